@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(rhw VERSION 0.1.0 DESCRIPTION "Direct3D on the CPU" LANGUAGES C)
+
+option(RHW_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(RHW_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RHW_BUILD_PROGRAMS "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(RHW_FUZZ "Build the libFuzzer targets" OFF)
+set(RHW_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+set(RHW_OPTIMIZE "-O2" CACHE STRING "Optimisation level of everything but the SIMD kernels")
+
+include(GNUInstallDirs)
+include(cmake/flags.cmake)
+include(cmake/headers.cmake)
+include(cmake/modules.cmake)
+include(cmake/products.cmake)
+
+if(RHW_BUILD_PROGRAMS)
+  add_subdirectory(bench)
+endif()
+if(RHW_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,58 @@
+# Each folder of src/ is a module, made of every C file in it. A module includes only from those before it here.
+
+set(RHW_FRONT_ENDS d3d9 dxgi d3d11 d3dcompiler d3dx9)
+set(RHW_MODULES base format ir bytecode hlsl kernels render window inspect ${RHW_FRONT_ENDS} cli)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.h)
+add_custom_command(
+  OUTPUT include_order.stamp
+  COMMAND ${CMAKE_COMMAND} "-DMODULES=${RHW_MODULES}" -DROOT=${PROJECT_SOURCE_DIR}/src
+          -P ${CMAKE_CURRENT_LIST_DIR}/include_order.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch include_order.stamp
+  DEPENDS ${sources} ${CMAKE_CURRENT_LIST_DIR}/include_order.cmake
+  COMMENT "Checking the include order"
+  VERBATIM)
+add_custom_target(rhw_include_order DEPENDS include_order.stamp)
+
+# Every module in one archive: whatever links it takes only what it uses.
+add_library(rhw_modules STATIC)
+target_link_libraries(rhw_modules PUBLIC rhw_internal)
+add_dependencies(rhw_modules rhw_include_order)
+
+function(rhw_add_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE rhw_internal)
+  target_sources(rhw_modules PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+list(FILTER sources INCLUDE REGEX "\\.c$")
+foreach(source IN LISTS sources)
+  file(RELATIVE_PATH source ${PROJECT_SOURCE_DIR} ${source})
+  if(source MATCHES "^src/kernels/simd/")
+    list(APPEND simd_sources ${source})
+  elseif(source MATCHES "^src/([^/]+)/(dll_)?main\\.c$")
+    set(RHW_MAIN_${CMAKE_MATCH_1} ${source}) # An entry point belongs to one product, never to the archive.
+  elseif(source MATCHES "^src/([^/]+)/")
+    list(APPEND ${CMAKE_MATCH_1}_sources ${source})
+  endif()
+endforeach()
+
+foreach(module IN LISTS RHW_MODULES)
+  if(NOT ${module}_sources)
+    continue()
+  endif()
+  rhw_add_objects(rhw_${module} ${${module}_sources})
+  if(module IN_LIST RHW_FRONT_ENDS AND NOT WIN32)
+    # A version script can hide a symbol but cannot reveal one, so here it is the script that does the hiding.
+    set_target_properties(rhw_${module} PROPERTIES C_VISIBILITY_PRESET default)
+    target_compile_options(rhw_${module} PRIVATE -fno-semantic-interposition)
+  endif()
+endforeach()
+
+if(simd_sources)
+  foreach(isa IN LISTS RHW_ISAS)
+    rhw_add_objects(rhw_kernels_${isa} ${simd_sources})
+    target_compile_definitions(rhw_kernels_${isa} PRIVATE RHW_ISA=${isa})
+    target_compile_options(rhw_kernels_${isa} PRIVATE ${RHW_FLAGS_${isa}} $<$<NOT:$<BOOL:${RHW_SANITIZE}>>:-O2>)
+  endforeach()
+endif()

@@ -1,0 +1,62 @@
+# Each FOLDER/test_NAME.c is a cmocka program, linked with the other C files of its folder, with support/ and with
+# every module. Each fuzz/fuzz_NAME.c is a libFuzzer target.
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+find_library(RHW_CMOCKA cmocka REQUIRED)
+
+add_library(test_common INTERFACE)
+target_include_directories(test_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_common INTERFACE RHW_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                 RHW_COMMAND="${PROJECT_BINARY_DIR}/rhw")
+target_link_libraries(test_common INTERFACE rhw_modules ${RHW_CMOCKA})
+
+# Sets `helpers` to an archive of the files in the folder that are not programs, or to `below` if there are none.
+function(rhw_add_helpers folder below)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/(test|fuzz)_[^/]*$")
+  set(helpers ${below} PARENT_SCOPE)
+  if(sources)
+    add_library(${folder}_helpers STATIC EXCLUDE_FROM_ALL ${sources})
+    target_link_libraries(${folder}_helpers PUBLIC ${below})
+    set(helpers ${folder}_helpers PARENT_SCOPE)
+  endif()
+endfunction()
+
+rhw_add_helpers(support test_common)
+set(support ${helpers})
+
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(test IN LISTS tests)
+  string(REGEX MATCH "^(.+)/test_(.+)\\.c$" _ ${test})
+  set(folder ${CMAKE_MATCH_1})
+  set(name ${folder}_${CMAKE_MATCH_2})
+  if(NOT TARGET tests_${folder})
+    add_custom_target(tests_${folder})
+    rhw_add_helpers(${folder} ${support})
+  endif()
+  add_executable(test_${name} ${test})
+  target_link_libraries(test_${name} PRIVATE ${helpers})
+  add_dependencies(tests_${folder} test_${name})
+  if(folder STREQUAL "cli")
+    add_dependencies(test_${name} rhw_command)
+  endif()
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endforeach()
+
+# Without RHW_FUZZ the targets are still compiled, so that they keep up with the code they call.
+rhw_add_helpers(fuzz ${support})
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM name)
+  if(RHW_FUZZ)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE ${helpers})
+  target_compile_options(${name} PRIVATE -Wno-missing-prototypes)
+endforeach()
