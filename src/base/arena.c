@@ -1,0 +1,87 @@
+#include "base/arena.h"
+#include "base/memory.h"
+
+enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20, PIECE_ALIGNMENT = 16 };
+
+/* The pieces start one cache line in. */
+struct ArenaBlock {
+    ArenaBlock *next;
+    size_t size;
+};
+
+static void *fail(const Arena *arena) {
+    if (arena->escape) longjmp(*arena->escape, 1);
+    return NULL;
+}
+
+static void free_blocks(ArenaBlock *block) {
+    while (block) {
+        ArenaBlock *next = block->next;
+        memory_free_aligned(block);
+        block = next;
+    }
+}
+
+/* Spare blocks that are too small are freed, so that an arena never holds more than its largest use needed. */
+static ArenaBlock *take_block(Arena *arena, size_t size) {
+    while (arena->spare) {
+        ArenaBlock *block = arena->spare;
+        arena->spare = block->next;
+        if (block->size >= size) return block;
+        memory_free_aligned(block);
+    }
+    size = MAX(size, CLAMP(arena->size, SMALLEST_BLOCK, LARGEST_BLOCK));
+    ArenaBlock *block = memory_allocate_aligned(CACHE_LINE + size);
+    if (block) block->size = size;
+    return block;
+}
+
+void *arena_allocate_in_new_block(Arena *arena, size_t size) {
+    if (size > PTRDIFF_MAX / 2 || (arena->limit && arena->size + size > arena->limit)) return fail(arena);
+    ArenaBlock *block = take_block(arena, size);
+    if (!block) return fail(arena);
+    block->next = arena->used;
+    arena->used = block;
+    arena->size += block->size;
+    uint8_t *piece = (uint8_t *)block + CACHE_LINE;
+    arena->next = piece + size;
+    arena->end = piece + block->size;
+    return piece;
+}
+
+void *arena_zeroed(Arena *arena, size_t count, size_t size) {
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total)) return fail(arena);
+    void *piece = arena_allocate_raw(arena, total, PIECE_ALIGNMENT);
+    return piece ? memset(piece, 0, total) : NULL;
+}
+
+void *arena_duplicate(Arena *arena, const void *bytes, size_t size) {
+    void *piece = arena_allocate_raw(arena, size, PIECE_ALIGNMENT);
+    return piece && size ? memcpy(piece, bytes, size) : piece;
+}
+
+char *arena_string(Arena *arena, const char *characters, size_t length) {
+    char *copy = arena_allocate_raw(arena, length + 1, 1);
+    if (!copy) return NULL;
+    if (length) memcpy(copy, characters, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+void arena_reset(Arena *arena) {
+    while (arena->used) {
+        ArenaBlock *block = arena->used;
+        arena->used = block->next;
+        block->next = arena->spare;
+        arena->spare = block;
+    }
+    arena->next = arena->end = NULL;
+    arena->size = 0;
+}
+
+void arena_free(Arena *arena) {
+    arena_reset(arena);
+    free_blocks(arena->spare);
+    arena->spare = NULL;
+}

@@ -1,0 +1,35 @@
+/* Memory that is handed out in pieces and given back all at once. A zeroed arena is ready for use. */
+#pragma once
+#include "base/macros.h"
+#include <setjmp.h>
+
+typedef struct ArenaBlock ArenaBlock;
+
+typedef struct {
+    uint8_t *next, *end;
+    ArenaBlock *used, *spare;
+    size_t size;     /* Of the blocks in use. */
+    size_t limit;    /* If not 0, allocations fail once size would pass it. */
+    jmp_buf *escape; /* If set, a failed allocation jumps here and does not return null. */
+} Arena;
+
+void *arena_allocate_in_new_block(Arena *arena, size_t size);
+
+/* Not zeroed. The alignment is a power of two, at most a cache line. */
+static inline void *arena_allocate_raw(Arena *arena, size_t size, size_t alignment) {
+    size_t padding = -(uintptr_t)arena->next & (alignment - 1), room = (uintptr_t)arena->end - (uintptr_t)arena->next;
+    if (UNLIKELY(size >= room || padding > room - size)) return arena_allocate_in_new_block(arena, size);
+    uint8_t *piece = arena->next + padding;
+    arena->next = piece + size;
+    return piece;
+}
+
+void *arena_zeroed(Arena *arena, size_t count, size_t size);
+void *arena_duplicate(Arena *arena, const void *bytes, size_t size);
+/* A copy of `length` characters, with a null after them. */
+char *arena_string(Arena *arena, const char *characters, size_t length);
+#define ARENA_NEW(arena, Type, count) ((Type *)arena_zeroed(arena, count, sizeof(Type)))
+
+/* Forgets every piece, and keeps the blocks for reuse. */
+void arena_reset(Arena *arena);
+void arena_free(Arena *arena);

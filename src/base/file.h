@@ -1,0 +1,12 @@
+/* Whole files. Paths are UTF-8 natively, and in the program's code page on Windows. Failures leave errno set. */
+#pragma once
+#include "base/text.h"
+
+/* Adds the file's bytes to `contents`. A file of more than `limit` bytes fails with EFBIG. */
+bool file_read(const char *path, size_t limit, Text *contents);
+/* Either the whole new file is there afterwards, or the old one is. */
+bool file_write(const char *path, const void *bytes, size_t size);
+/* Adds to `found` the file that Windows would open for `path`: either slash divides, and letter case is ignored. */
+bool file_find(const char *path, Text *found);
+/* Makes the folder and those above it. One that exists is no failure. */
+bool file_make_folder(const char *path);

@@ -1,0 +1,57 @@
+#include "base/log.h"
+#include "base/settings.h"
+#include "base/table.h"
+#include "base/thread.h"
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { LONGEST_MESSAGE = 1024, REMEMBERED = 1024 };
+
+static Mutex mutex;
+static LogListener *current_listener;
+static void *listener_context;
+
+void log_listen(LogListener *listener, void *context) {
+    mutex_lock(&mutex);
+    current_listener = listener;
+    listener_context = context;
+    mutex_unlock(&mutex);
+}
+
+/* Counts by the text without its digits, so that a helper which logs for many callers does not silence them all. */
+static uint32_t count_repeat(const char *message) {
+    static struct {
+        uint64_t hash;
+        uint32_t count;
+    } heard[REMEMBERED];
+    char words[LONGEST_MESSAGE];
+    size_t length = 0;
+    for (; *message; message++)
+        if (*message < '0' || *message > '9') words[length++] = *message;
+    uint64_t hash = hash_bytes(words, length);
+    size_t slot = hash % REMEMBERED;
+    if (heard[slot].hash != hash) heard[slot].count = 0;
+    heard[slot].hash = hash;
+    heard[slot].count += heard[slot].count <= LOG_REPEATS;
+    return heard[slot].count;
+}
+
+void log_message(LogLevel level, const char *format, ...) {
+    static const char *const names[] = {[LOG_ERROR] = "error", [LOG_WARNING] = "warning", [LOG_INFO] = "info"};
+    char message[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    bool wanted = level <= settings()->log_level;
+    mutex_lock(&mutex);
+    if (current_listener) {
+        current_listener(listener_context, level, message);
+    } else if (wanted) {
+        uint32_t count = count_repeat(message);
+        if (count <= LOG_REPEATS)
+            fprintf(stderr, "rhw: %s: %s%s\n", names[level], message, count == LOG_REPEATS ? " (not said again)" : "");
+    }
+    mutex_unlock(&mutex);
+}

@@ -1,0 +1,63 @@
+#include "base/memory.h"
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static atomic_size_t allocations_until_failure;
+
+size_t memory_fail_nth(size_t nth) { return atomic_exchange(&allocations_until_failure, nth); }
+
+static bool must_fail(size_t size) {
+    size_t left = atomic_load_explicit(&allocations_until_failure, memory_order_relaxed);
+    while (left && !atomic_compare_exchange_weak(&allocations_until_failure, &left, left - 1)) {
+    }
+    return left == 1 || size > PTRDIFF_MAX;
+}
+
+void *memory_allocate(size_t size) { return must_fail(size) ? NULL : malloc(size ? size : 1); }
+
+void *memory_zeroed(size_t count, size_t size) {
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) || must_fail(total) ? NULL : calloc(total ? total : 1, 1);
+}
+
+void *memory_resize(void *block, size_t size) { return must_fail(size) ? NULL : realloc(block, size ? size : 1); }
+
+void *memory_duplicate(const void *bytes, size_t size) {
+    void *copy = memory_allocate(size);
+    return copy && size ? memcpy(copy, bytes, size) : copy;
+}
+
+void memory_free(void *block) { free(block); }
+
+/* C has no aligned calloc, so blocks are aligned by hand, with the distance moved kept in the byte before. */
+static void *align_block(uint8_t *block) {
+    if (!block) return NULL;
+    uint8_t distance = (uint8_t)(CACHE_LINE - (uintptr_t)block % CACHE_LINE);
+    block[distance - 1] = distance;
+    return block + distance;
+}
+
+void *memory_allocate_aligned(size_t size) {
+    return size > PTRDIFF_MAX ? NULL : align_block(memory_allocate(size + CACHE_LINE));
+}
+
+void *memory_zeroed_aligned(size_t size) {
+    return size > PTRDIFF_MAX ? NULL : align_block(memory_zeroed(size + CACHE_LINE, 1));
+}
+
+void memory_free_aligned(void *block) {
+    uint8_t *bytes = block;
+    if (bytes) free(bytes - bytes[-1]);
+}
+
+bool memory_grow_array(void *items_address, size_t *capacity, size_t total, size_t item_size) {
+    size_t grown = MAX(MAX(total, *capacity * 2), 8), size;
+    void *items;
+    memcpy((void *)&items, items_address, sizeof items);
+    if (__builtin_mul_overflow(grown, item_size, &size)) return false;
+    items = memory_resize(items, size);
+    if (!items) return false;
+    memcpy(items_address, (void *)&items, sizeof items);
+    *capacity = grown;
+    return true;
+}

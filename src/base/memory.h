@@ -1,0 +1,36 @@
+/* All of rhw's heap memory comes from here, so that tests can make any one allocation fail. */
+#pragma once
+#include "base/macros.h"
+
+enum { CACHE_LINE = 64 };
+
+/* These return null on failure, and their blocks go to memory_free. */
+void *memory_allocate(size_t size);
+void *memory_zeroed(size_t count, size_t size);
+void *memory_resize(void *block, size_t size);
+void *memory_duplicate(const void *bytes, size_t size);
+void memory_free(void *block);
+
+/* Blocks that start on a cache line. Large zeroed ones cost nothing until they are touched. */
+void *memory_allocate_aligned(size_t size);
+void *memory_zeroed_aligned(size_t size);
+void memory_free_aligned(void *block);
+
+/* For tests: the nth allocation from now fails, once; 0 cancels. Returns how many were left of the last request. */
+size_t memory_fail_nth(size_t nth);
+
+/* A growable array, empty when zeroed. */
+#define ARRAY_OF(Type) \
+    struct { \
+        Type *items; \
+        size_t count, capacity; \
+    }
+/* Both give false when memory runs out, and leave the array as it was. */
+#define ARRAY_RESERVE(array, total) \
+    ((total) <= (array).capacity || \
+     memory_grow_array((void *)&(array).items, &(array).capacity, total, sizeof *(array).items))
+#define ARRAY_PUSH(array, ...) \
+    (ARRAY_RESERVE(array, (array).count + 1) && ((array).items[(array).count] = (__VA_ARGS__), (array).count++, true))
+#define ARRAY_FREE(array) (memory_free((void *)(array).items), (void)memset(&(array), 0, sizeof(array)))
+
+bool memory_grow_array(void *items_address, size_t *capacity, size_t total, size_t item_size);

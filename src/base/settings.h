@@ -1,0 +1,20 @@
+/* Every RHW_* environment variable, read once. A value that makes no sense is reported, and the default is used. */
+#pragma once
+#include "base/cpu.h"
+#include "base/log.h"
+
+enum { MAX_THREADS = 64 };
+
+typedef struct {
+    uint32_t threads;   /* RHW_THREADS: how many draw, the calling thread included. */
+    Isa isa;            /* RHW_ISA */
+    LogLevel log_level; /* RHW_LOG */
+    const char *out;    /* RHW_OUT: the folder for presented frames, or null. */
+    /* The adapter's identity: RHW_VENDOR_ID, RHW_DEVICE_ID and RHW_ADAPTER. */
+    uint32_t vendor_id, device_id;
+    const char *adapter;
+} Settings;
+
+const Settings *settings(void);
+/* For tests: reads the environment again. No other thread may be in the library. */
+void settings_reload(void);

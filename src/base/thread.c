@@ -1,0 +1,86 @@
+#include "base/thread.h"
+
+#ifdef _WIN32
+#include <windows.h>
+
+static DWORD WINAPI enter(void *argument) {
+    Thread *thread = argument;
+    thread->run(thread->argument);
+    return 0;
+}
+
+bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
+    *thread = (Thread){.run = run, .argument = argument};
+    thread->handle = CreateThread(NULL, 0, enter, thread, 0, NULL);
+    return thread->handle;
+}
+
+void thread_join(Thread *thread) {
+    WaitForSingleObject(thread->handle, INFINITE);
+    CloseHandle(thread->handle);
+}
+
+uintptr_t thread_identity(void) { return GetCurrentThreadId(); }
+
+void thread_once(Once *once, void (*run)(void)) {
+    BOOL pending;
+    if (!InitOnceBeginInitialize((INIT_ONCE *)once, 0, &pending, NULL) || !pending) return;
+    run();
+    InitOnceComplete((INIT_ONCE *)once, 0, NULL);
+}
+
+void mutex_lock(Mutex *mutex) { AcquireSRWLockExclusive((SRWLOCK *)mutex); }
+void mutex_unlock(Mutex *mutex) { ReleaseSRWLockExclusive((SRWLOCK *)mutex); }
+void condition_wait(Condition *condition, Mutex *mutex) {
+    SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex, INFINITE, 0);
+}
+void condition_wake_one(Condition *condition) { WakeConditionVariable((CONDITION_VARIABLE *)condition); }
+void condition_wake_all(Condition *condition) { WakeAllConditionVariable((CONDITION_VARIABLE *)condition); }
+
+uint64_t clock_nanoseconds(void) {
+    LARGE_INTEGER count, frequency;
+    QueryPerformanceCounter(&count);
+    QueryPerformanceFrequency(&frequency);
+    uint64_t ticks = (uint64_t)count.QuadPart, per_second = (uint64_t)frequency.QuadPart;
+    return ticks / per_second * 1000000000u + ticks % per_second * 1000000000u / per_second;
+}
+
+#else
+#include <signal.h>
+#include <time.h>
+
+static void *enter(void *argument) {
+    Thread *thread = argument;
+    thread->run(thread->argument);
+    return NULL;
+}
+
+/* The thread starts with signals blocked: the program's handlers expect to run on the program's own threads. */
+bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
+    sigset_t blocked, before;
+    *thread = (Thread){.run = run, .argument = argument};
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGPROF);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(&thread->handle, NULL, enter, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return !error;
+}
+
+void thread_join(Thread *thread) { pthread_join(thread->handle, NULL); }
+uintptr_t thread_identity(void) { return (uintptr_t)pthread_self(); }
+void thread_once(Once *once, void (*run)(void)) { pthread_once(once, run); }
+void mutex_lock(Mutex *mutex) { pthread_mutex_lock(mutex); }
+void mutex_unlock(Mutex *mutex) { pthread_mutex_unlock(mutex); }
+void condition_wait(Condition *condition, Mutex *mutex) { pthread_cond_wait(condition, mutex); }
+void condition_wake_one(Condition *condition) { pthread_cond_signal(condition); }
+void condition_wake_all(Condition *condition) { pthread_cond_broadcast(condition); }
+
+uint64_t clock_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+#endif

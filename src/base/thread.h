@@ -1,0 +1,38 @@
+/* Threads and locks, the same on POSIX and Win32. A zeroed Mutex, Condition or Once is ready, and needs no freeing. */
+#pragma once
+#include "base/macros.h"
+
+#ifdef _WIN32
+typedef struct {
+    void *state;
+} Mutex, Condition, Once;
+typedef void *ThreadHandle;
+#else
+#include <pthread.h>
+typedef pthread_mutex_t Mutex;
+typedef pthread_cond_t Condition;
+typedef pthread_once_t Once;
+typedef pthread_t ThreadHandle;
+#endif
+
+typedef struct {
+    ThreadHandle handle;
+    void (*run)(void *argument);
+    void *argument;
+} Thread;
+
+/* The Thread must stay where it is until it is joined. */
+bool thread_start(Thread *thread, void (*run)(void *argument), void *argument);
+void thread_join(Thread *thread);
+/* Differs between any two running threads, and is never 0. */
+uintptr_t thread_identity(void);
+void thread_once(Once *once, void (*run)(void));
+
+void mutex_lock(Mutex *mutex);
+void mutex_unlock(Mutex *mutex);
+void condition_wait(Condition *condition, Mutex *mutex);
+void condition_wake_one(Condition *condition);
+void condition_wake_all(Condition *condition);
+
+/* From a steady clock with an arbitrary start. */
+uint64_t clock_nanoseconds(void);

@@ -1,0 +1,102 @@
+/* The pixel and vertex formats of both APIs. Names list the channels from the lowest bit up, as DXGI's do. */
+#pragma once
+#include "base/macros.h"
+
+typedef enum {
+    FORMAT_NONE,
+    FORMAT_B8G8R8A8_UNORM,
+    FORMAT_B8G8R8X8_UNORM,
+    FORMAT_R8G8B8A8_UNORM,
+    FORMAT_R8G8B8X8_UNORM,
+    FORMAT_R8G8B8A8_SNORM,
+    FORMAT_R8G8B8A8_USCALED,
+    FORMAT_B8G8R8_UNORM,
+    FORMAT_B5G6R5_UNORM,
+    FORMAT_B5G5R5A1_UNORM,
+    FORMAT_B5G5R5X1_UNORM,
+    FORMAT_B4G4R4A4_UNORM,
+    FORMAT_B4G4R4X4_UNORM,
+    FORMAT_B2G3R3_UNORM,
+    FORMAT_B2G3R3A8_UNORM,
+    FORMAT_R10G10B10A2_UNORM,
+    FORMAT_B10G10R10A2_UNORM,
+    FORMAT_R10G10B10X2_USCALED,
+    FORMAT_R10G10B10X2_SNORM,
+    FORMAT_A8_UNORM,
+    FORMAT_R8_UNORM,
+    FORMAT_R8G8_UNORM,
+    FORMAT_R8G8_SNORM,
+    FORMAT_L8_UNORM,
+    FORMAT_L8A8_UNORM,
+    FORMAT_L4A4_UNORM,
+    FORMAT_L16_UNORM,
+    FORMAT_U5V5L6,
+    FORMAT_U8V8L8X8,
+    FORMAT_U10V10W10A2,
+    FORMAT_R16G16_UNORM,
+    FORMAT_R16G16_SNORM,
+    FORMAT_R16G16_SSCALED,
+    FORMAT_R16G16B16A16_UNORM,
+    FORMAT_R16G16B16A16_SNORM,
+    FORMAT_R16G16B16A16_SSCALED,
+    FORMAT_R16_FLOAT,
+    FORMAT_R16G16_FLOAT,
+    FORMAT_R16G16B16A16_FLOAT,
+    FORMAT_R32_FLOAT,
+    FORMAT_R32G32_FLOAT,
+    FORMAT_R32G32B32_FLOAT,
+    FORMAT_R32G32B32A32_FLOAT,
+    FORMAT_D16_UNORM,
+    FORMAT_D24_UNORM_X8,
+    FORMAT_D24_UNORM_S8_UINT,
+    FORMAT_D32_FLOAT,
+    FORMAT_BC1,
+    FORMAT_BC2,
+    FORMAT_BC3,
+    FORMAT_BC4_UNORM,
+    FORMAT_BC5_UNORM,
+    FORMAT_ATI2, /* BC5 with its two halves swapped. */
+    FORMAT_YUY2,
+    FORMAT_UYVY,
+    FORMAT_COUNT
+} Format;
+
+typedef enum {
+    CHANNEL_ABSENT, /* Reads as 1 for alpha. For a colour it reads as 0, but as 1 from a Direct3D 9 texture. */
+    CHANNEL_ZERO,   /* Not stored, and reads as 0 everywhere. */
+    CHANNEL_UNORM,
+    CHANNEL_SNORM,
+    CHANNEL_USCALED, /* A whole number that reads as a float. */
+    CHANNEL_SSCALED,
+    CHANNEL_UINT,
+    CHANNEL_SINT,
+    CHANNEL_FLOAT, /* Of 16 or 32 bits. */
+} ChannelType;
+
+/* A channel never crosses a 32-bit boundary. */
+typedef struct {
+    uint8_t type; /* ChannelType */
+    uint8_t offset, bits;
+} FormatChannel;
+
+enum { FORMAT_DEPTH_CHANNEL = 0, FORMAT_STENCIL_CHANNEL = 1 };
+
+typedef struct {
+    const char *name;
+    uint8_t bytes;                     /* Of one block. */
+    uint8_t block_width, block_height; /* 1 by 1 unless compressed or subsampled. */
+    bool is_depth;
+    /* Red, green, blue and alpha, or depth and stencil. Luminance is the same bits three times. For a format in larger
+     * blocks, only the types count: they say which channels it has. */
+    FormatChannel channels[4];
+} FormatInfo;
+
+extern const FormatInfo format_table[FORMAT_COUNT];
+
+static inline const FormatInfo *format_info(Format format) { return &format_table[format]; }
+static inline bool format_has_blocks(Format format) { return format_table[format].block_width > 1; }
+
+/* Converts a rectangle that starts on a block boundary. A pitch is the bytes from one row of blocks to the next.
+ * Absent colour channels read as `absent`. */
+void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
+                    size_t from_pitch, uint32_t width, uint32_t height, float absent);

@@ -1,0 +1,123 @@
+/* The shader IR. Fixed-function state, both bytecodes and HLSL all become this.
+ *
+ * A program is one list of scalar instructions. Each gives an untyped 32-bit value, named by its place in the list,
+ * and set once; truth is all ones or 0. Control flow is nested IF and LOOP brackets. A value made inside a bracket is
+ * not visible after it (nor in the ELSE half): what must get out goes through a variable, so there are no phis.
+ * Variables and arrays start as 0. */
+#pragma once
+#include "base/arena.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "ir/ops.h"
+
+/* 0 is no value: instruction 0 is always a NOP. */
+typedef uint32_t IrValue;
+typedef uint32_t IrVariable;
+
+enum {
+    IR_MAX_ARGUMENTS = 16,
+    IR_IMMEDIATES = 4,
+    IR_MAX_SLOTS = 32,
+    IR_MAX_NESTING = 128,
+    IR_MAX_INSTRUCTIONS = 1 << 21,
+};
+
+typedef enum { IR_VERTEX, IR_PIXEL, IR_GEOMETRY, IR_HULL, IR_DOMAIN, IR_COMPUTE } IrStage;
+
+typedef enum {
+    IR_ZERO_WINS = 1 << 0, /* In MUL, MAD, LERP and DOT, 0 times anything is 0, as in Direct3D 9. */
+    IR_PRECISE = 1 << 1,   /* No pass may change the result, even by a rounding. */
+} IrFlag;
+
+/* What is known of a value read as a float. The builder works it out. */
+typedef enum {
+    IR_FINITE = 1 << 0,
+    IR_NOT_NEGATIVE = 1 << 1, /* And not NaN. */
+    IR_AT_MOST_ONE = 1 << 2,  /* And not NaN. */
+    IR_UNIT = IR_FINITE | IR_NOT_NEGATIVE | IR_AT_MOST_ONE,
+} IrRange;
+
+typedef struct {
+    uint8_t op; /* IrOp */
+    uint8_t flags, range, argument_count;
+    uint32_t place; /* The front end's own number for the source position, kept through passes. */
+    uint32_t imm[IR_IMMEDIATES];
+    IrValue *arguments;
+} IrInstruction;
+
+typedef enum {
+    IR_PIXEL_POSITION, /* x and y of the pixel's centre, by the draw's convention; then depth, and 1/w. */
+    IR_FRONT_FACING,
+    IR_VERTEX_ID,
+    IR_INSTANCE_ID,
+    IR_POINT_COORDINATE, /* From 0 to 1 across a point, rightwards and downwards. */
+    IR_SYSTEM_VALUE_COUNT
+} IrSystemValue;
+
+typedef enum { IR_SAMPLE_AUTO, IR_SAMPLE_BIAS, IR_SAMPLE_LEVEL, IR_SAMPLE_GRADIENT, IR_SAMPLE_GATHER } IrSampleMode;
+typedef enum { IR_TEXTURE_2D, IR_TEXTURE_3D, IR_TEXTURE_CUBE } IrDimension;
+
+/* Where SAMPLE's arguments stand. With a reference, each texel's red is compared with it, and the filtered verdict
+ * is in all four results. Gathering gives the reds of the lower left, lower right, upper right and upper left. */
+enum {
+    IR_SAMPLE_COORDINATE = 0, /* Up to four. */
+    IR_SAMPLE_LOD = 4,        /* The bias or the level. */
+    IR_SAMPLE_REFERENCE = 5,
+    IR_SAMPLE_DDX = 6,
+    IR_SAMPLE_DDY = 9,
+    IR_SAMPLE_ARGUMENTS = 12,
+};
+
+/* Stages are joined by meaning: an input takes the vertex element or earlier output that has the same semantic. */
+typedef enum {
+    IR_UNUSED,
+    IR_POSITION,      /* From the vertex stage. */
+    IR_POINT_SIZE,    /* In x, in pixels. */
+    IR_CLIP_DISTANCE, /* Indices 0 and 1 hold four each. What is below 0 is clipped. */
+    IR_TARGET,        /* From the pixel stage. */
+    IR_DEPTH,         /* In x. */
+    IR_FIRST_USAGE,   /* This and above mean what the front end likes. */
+} IrUsage;
+#define IR_SEMANTIC(usage, index) ((uint32_t)(usage) << 8 | (uint32_t)(index))
+
+typedef enum { IR_PERSPECTIVE, IR_FLAT, IR_SCREEN_LINEAR } IrInterpolation;
+
+typedef struct {
+    uint32_t semantic;
+    uint8_t interpolation; /* IrInterpolation, for a pixel input. */
+    bool centroid;
+    float fallback[4]; /* What an input reads in components that nothing feeds. */
+} IrSlot;
+
+typedef struct {
+    IrStage stage;
+    ARRAY_OF(IrInstruction) code;
+    uint32_t variable_count;
+    ARRAY_OF(uint32_t) array_lengths; /* In elements of four components. */
+    IrSlot inputs[IR_MAX_SLOTS], outputs[IR_MAX_SLOTS];
+    Arena arena; /* Holds the arguments. */
+} IrProgram;
+
+static inline IrInstruction *ir_at(const IrProgram *program, IrValue value) { return &program->code.items[value]; }
+static inline bool ir_has_trait(const IrInstruction *instruction, unsigned trait) {
+    return ir_ops[instruction->op].traits & trait;
+}
+
+void ir_free(IrProgram *program);
+/* Null if the program is well formed, or else what is wrong with it. */
+const char *ir_validate(const IrProgram *program);
+void ir_print(const IrProgram *program, Text *text);
+
+/* An arithmetic operation on constants, with the bits that running it gives. It expects cpu_enter_float_mode. */
+uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments);
+
+/* The passes give false when memory runs out; the program can then only be freed. None changes a finite result. */
+
+/* Folds, shares repeated work, carries variables' values forward and removes dead code, until little changes. */
+bool ir_optimize(IrProgram *program);
+/* Turns what has no effect into NOPs. */
+bool ir_remove_dead_code(IrProgram *program);
+/* Joins each product that is used once to the sum that uses it, as MAD. */
+bool ir_fuse_products(IrProgram *program);
+/* How often each value is an argument, for memory_free. */
+uint32_t *ir_count_uses(const IrProgram *program);

@@ -1,0 +1,195 @@
+/* Everything that a draw depends on. The front end owns one RenderState, starts it zeroed, changes it as it likes and
+ * says in `dirty` what it changed. What the state points to need only be alive during a draw call. */
+#pragma once
+#include "ir/ir.h"
+#include "render/resource.h"
+
+typedef struct RenderShader RenderShader;
+
+enum {
+    RENDER_MAX_TARGETS = 8,
+    RENDER_MAX_STREAMS = 16,
+    RENDER_MAX_TEXTURES = 16,
+    RENDER_MAX_CONSTANT_BUFFERS = 16,
+    RENDER_STAGES = 2, /* Indexed by IR_VERTEX and IR_PIXEL. */
+};
+
+/* The values of these enums are those of both APIs, so that front ends can pass them on. 0 is the default. */
+typedef enum {
+    RENDER_NEVER = 1,
+    RENDER_LESS,
+    RENDER_EQUAL,
+    RENDER_LESS_EQUAL,
+    RENDER_GREATER,
+    RENDER_NOT_EQUAL,
+    RENDER_GREATER_EQUAL,
+    RENDER_ALWAYS,
+} RenderCompare;
+
+typedef enum {
+    RENDER_KEEP = 1,
+    RENDER_SET_ZERO,
+    RENDER_REPLACE,
+    RENDER_INCREMENT_SATURATE,
+    RENDER_DECREMENT_SATURATE,
+    RENDER_INVERT,
+    RENDER_INCREMENT,
+    RENDER_DECREMENT,
+} RenderStencilOp;
+
+typedef enum {
+    RENDER_ZERO = 1,
+    RENDER_ONE,
+    RENDER_SOURCE_COLOR,
+    RENDER_INVERSE_SOURCE_COLOR,
+    RENDER_SOURCE_ALPHA,
+    RENDER_INVERSE_SOURCE_ALPHA,
+    RENDER_TARGET_ALPHA,
+    RENDER_INVERSE_TARGET_ALPHA,
+    RENDER_TARGET_COLOR,
+    RENDER_INVERSE_TARGET_COLOR,
+    RENDER_SOURCE_ALPHA_SATURATE,
+    RENDER_BLEND_COLOR = 14,
+    RENDER_INVERSE_BLEND_COLOR,
+    RENDER_SECOND_COLOR,
+    RENDER_INVERSE_SECOND_COLOR,
+    RENDER_SECOND_ALPHA,
+    RENDER_INVERSE_SECOND_ALPHA,
+} RenderBlendFactor;
+
+typedef enum { RENDER_ADD = 1, RENDER_SUBTRACT, RENDER_REVERSE_SUBTRACT, RENDER_MIN, RENDER_MAX } RenderBlendOp;
+typedef enum { RENDER_WRAP = 1, RENDER_MIRROR, RENDER_CLAMP, RENDER_BORDER, RENDER_MIRROR_ONCE } RenderAddress;
+typedef enum { RENDER_FILL_POINTS = 1, RENDER_FILL_LINES, RENDER_FILL_SOLID } RenderFill;
+
+typedef enum { RENDER_CULL_NONE, RENDER_CULL_FRONT, RENDER_CULL_BACK } RenderCull;
+
+/* Right and bottom are just outside. */
+typedef struct {
+    int32_t left, top, right, bottom;
+} RenderRect;
+
+/* The drawn area is what all of them have in common, but a depth buffer counts only while it is tested. */
+typedef struct {
+    RenderSurface colors[RENDER_MAX_TARGETS], depth;
+    /* With no colour image, the size to draw at; 0 takes the depth buffer's. */
+    uint32_t width, height;
+} RenderTargets;
+
+typedef struct {
+    uint32_t semantic;
+    uint8_t format; /* Format */
+    uint8_t stream;
+    uint16_t offset;
+} RenderElement;
+
+typedef struct {
+    uint8_t source, target, op; /* With no op, the source replaces the target. */
+} RenderEquation;
+
+typedef struct {
+    RenderEquation color, alpha;
+    uint8_t write_mask; /* Red is bit 0. */
+    bool srgb;
+} RenderBlend;
+
+/* The state that is compiled into programs. Keep its padding zero: it is compared as bytes. */
+typedef struct {
+    RenderShader *shaders[RENDER_STAGES]; /* The pixel shader may be null. */
+    RenderElement elements[IR_MAX_SLOTS];
+    uint32_t element_count;
+    RenderBlend blend[RENDER_MAX_TARGETS];
+    /* By the pixel shader's input slot: those taken from the first vertex, and those that points replace with their
+     * own (u, v, 0, 1). */
+    uint32_t flat_inputs, sprite_inputs;
+    /* By the same slots: the components that interpolate the short way round a circle of length 1. */
+    uint8_t wrapped_components[IR_MAX_SLOTS];
+    uint8_t clip_distances; /* Which of the eight apply. */
+    bool pretransformed;    /* The position is x and y in pixels, depth, and 1/w. */
+    bool whole_centers;     /* Pixel centres are at whole numbers, not halves. */
+    bool alpha_to_coverage;
+} RenderPipelineState;
+
+typedef struct {
+    uint8_t compare, fail, depth_fail, pass;
+} RenderStencilFace;
+
+typedef struct {
+    float x, y, width, height, min_depth, max_depth;
+} RenderViewport;
+
+typedef struct {
+    RenderViewport viewport;
+    RenderRect scissor;
+    bool has_scissor;
+    uint8_t cull, fill;
+    bool front_is_counterclockwise;
+    bool clips_depth; /* Otherwise depth is clamped to the viewport's range. */
+    bool last_pixel;
+    bool multisample;       /* Otherwise all of a pixel's samples are covered as its centre is. */
+    uint8_t masked_samples; /* These are left alone. */
+    float point_size, min_point_size, max_point_size; /* The size applies if the shader gives none. 0 means 1. */
+    float depth_bias, slope_bias;                     /* The first is in depth's own units, from 0 to 1. */
+
+    uint8_t depth_compare; /* With none, depth is neither tested nor written. */
+    bool writes_depth;
+    RenderStencilFace stencil[2]; /* Front, then back. With no front comparison, stencil is off. */
+    uint8_t stencil_reference, stencil_read_mask, stencil_write_mask;
+    float blend_color[4];
+} RenderRasterState;
+
+typedef struct {
+    RenderImage *image;   /* With none, samples are (0, 0, 0, 1) if absent_is_one, and otherwise all 0. */
+    uint32_t first_level; /* The level that counts as 0. */
+    bool srgb;
+    bool absent_is_one; /* See CHANNEL_ABSENT. */
+} RenderTexture;
+
+typedef enum { RENDER_MIP_NONE, RENDER_MIP_POINT, RENDER_MIP_LINEAR } RenderMipFilter;
+
+typedef struct {
+    bool linear_minify, linear_magnify;
+    uint8_t mip_filter;
+    uint8_t anisotropy; /* The most samples along the longer axis. */
+    uint8_t address[3];
+    uint8_t compare;         /* For samples with a reference, which stands on the left. */
+    float lod_bias, min_lod; /* Without a mip filter, min_lod picks the level. */
+    float border[4];
+} RenderSampler;
+
+typedef struct {
+    const void *words;
+    uint32_t word_count;
+} RenderConstants;
+
+typedef struct {
+    RenderConstants constants[RENDER_MAX_CONSTANT_BUFFERS]; /* A draw copies what it needs. */
+    RenderTexture textures[RENDER_MAX_TEXTURES];
+    RenderSampler samplers[RENDER_MAX_TEXTURES];
+} RenderBindings;
+
+/* Vertices past the end read as zeros. */
+typedef struct {
+    RenderBuffer *buffer;
+    const void *memory; /* Instead of a buffer: `memory_size` bytes that the draw copies. */
+    size_t memory_size;
+    uint32_t offset, stride;
+    uint32_t instance_step; /* If not 0, the stream moves on once in so many instances, and not with each vertex. */
+} RenderStream;
+
+typedef enum {
+    RENDER_DIRTY_TARGETS = 1 << 0,
+    RENDER_DIRTY_PIPELINE = 1 << 1,
+    RENDER_DIRTY_RASTER = 1 << 2,
+    RENDER_DIRTY_CONSTANTS = 1 << 3, /* Shifted left by the stage. Also when only the words changed. */
+    RENDER_DIRTY_TEXTURES = 1 << 5,  /* Shifted left by the stage. Covers samplers; a texture's contents need no bit. */
+    RENDER_DIRTY_ALL = (1 << 7) - 1,
+} RenderDirty;
+
+typedef struct {
+    uint32_t dirty; /* RenderDirty. A draw clears it. */
+    RenderTargets targets;
+    RenderPipelineState pipeline;
+    RenderRasterState raster;
+    RenderBindings bindings[RENDER_STAGES];
+    RenderStream streams[RENDER_MAX_STREAMS]; /* Read afresh by every draw. */
+} RenderState;
