@@ -1,0 +1,136 @@
+/* Shader models 1 to 3 as decoded instructions, and the ways between them, tokens and text. Opcodes, register types,
+ * modifiers and usages have the values of d3d9types.h. Each call that gives a bool adds its reason for false to
+ * `error`. */
+#pragma once
+#include "base/memory.h"
+#include "base/text.h"
+#include <d3d9.h>
+
+/* As in the version token. The 2_x, 2_a and 2_b profiles are all 2.1; the software profiles have the minor 0xff. */
+enum {
+    SM1_1_0 = 0x100,
+    SM1_1_1,
+    SM1_1_2,
+    SM1_1_3,
+    SM1_1_4,
+    SM1_2_0 = 0x200,
+    SM1_2_X,
+    SM1_2_SW = 0x2ff,
+    SM1_3_0,
+    SM1_3_SW = 0x3ff,
+};
+
+typedef struct {
+    bool pixel;
+    uint16_t version;
+} Sm1Profile;
+
+enum { SM1_MAX_SOURCES = 4, SM1_MAX_TOKENS = 1 << 22, SM1_ALL_COMPONENTS = 0xf, SM1_NO_SWIZZLE = 0xe4 };
+#define SM1_SWIZZLE(x, y, z, w) ((uint8_t)((x) | (y) << 2 | (z) << 4 | (w) << 6))
+#define SM1_REPLICATE(component) ((uint8_t)((component) * 0x55))
+
+typedef struct {
+    uint8_t type; /* D3DSPR_*. Every float constant is D3DSPR_CONST, whatever its index. */
+    uint16_t index;
+    bool relative;                         /* The address register's component is added to the index. */
+    uint8_t address_type, address_swizzle; /* D3DSPR_ADDR or D3DSPR_LOOP */
+} Sm1Register;
+
+/* D3DSPSM_* and D3DSPDM_*, shifted down. */
+typedef enum {
+    SM1_PLAIN,
+    SM1_NEGATE,
+    SM1_BIAS,
+    SM1_NEGATE_BIAS,
+    SM1_SIGN,
+    SM1_NEGATE_SIGN,
+    SM1_COMPLEMENT,
+    SM1_TWICE,
+    SM1_NEGATE_TWICE,
+    SM1_DIVIDE_BY_Z,
+    SM1_DIVIDE_BY_W,
+    SM1_ABS,
+    SM1_NEGATE_ABS,
+    SM1_NOT,
+    SM1_SOURCE_MODIFIERS
+} Sm1SourceModifier;
+enum { SM1_SATURATE = 1, SM1_PARTIAL_PRECISION = 2, SM1_CENTROID = 4 };
+
+typedef struct {
+    Sm1Register reg;
+    uint8_t swizzle, modifier;
+} Sm1Source;
+
+typedef struct {
+    Sm1Register reg;
+    uint8_t mask, modifiers;
+    int8_t shift; /* The result is multiplied by two to this power. */
+} Sm1Destination;
+
+/* An instruction's `control`: for comparisons, and for texld. */
+enum { SM1_GT = 1, SM1_EQ, SM1_GE, SM1_LT, SM1_NE, SM1_LE };
+enum { SM1_PROJECT = 1, SM1_LOD_BIAS };
+/* D3DSTT_*, shifted down. */
+enum { SM1_TEXTURE_UNKNOWN, SM1_TEXTURE_2D = 2, SM1_TEXTURE_CUBE, SM1_TEXTURE_VOLUME };
+
+/* The opcode's row says which operands count. The register of texkill, dcl and def is their destination. */
+typedef struct {
+    uint16_t opcode; /* D3DSIO_* */
+    uint8_t control;
+    bool coissued, predicated;
+    Sm1Destination destination;
+    Sm1Source predicate, sources[SM1_MAX_SOURCES];
+    uint8_t usage, usage_index, texture_type; /* dcl */
+    uint32_t literal[4];                      /* def, defi, defb */
+    uint32_t place;                           /* The token's position, or the line of the text. */
+} Sm1Instruction;
+
+typedef struct {
+    Sm1Profile profile;
+    ARRAY_OF(Sm1Instruction) code; /* Without comments and the end token. */
+    size_t token_count;            /* After sm1_read: how many it took, with the end token. */
+} Sm1Shader;
+
+void sm1_free(Sm1Shader *shader);
+
+typedef enum {
+    SM1_HAS_DESTINATION = 1 << 0,
+    SM1_COMPARES = 1 << 1,
+    SM1_TEXTURE_OP = 1 << 2, /* Counts as a texture instruction, not an arithmetic one. */
+    SM1_FLOW = 1 << 3,
+    SM1_DECLARES = 1 << 4,
+} Sm1Trait;
+
+/* A row of the opcode table. An opcode whose name or operands differ between versions has several. */
+typedef struct {
+    uint16_t opcode;
+    const char *name;
+    uint8_t traits, source_count;
+    uint8_t slots;           /* What it costs against a profile's instruction limit. */
+    uint16_t versions[2][2]; /* The first and last that have it, for vertex and for pixel shaders. */
+} Sm1Op;
+
+/* Both give null if the profile has no such instruction. A comparison's suffix is no part of the name. */
+const Sm1Op *sm1_op(Sm1Profile profile, uint32_t opcode);
+const Sm1Op *sm1_op_named(Sm1Profile profile, const char *name, bool compares);
+/* How many registers of a type the profile has; for 2_x, the most that any device has. */
+uint32_t sm1_register_count(Sm1Profile profile, uint32_t type);
+
+/* Decodes up to the end token, and looks at no more than `limit` tokens. Free the shader in either case. */
+bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error);
+/* Whether a device would take it: registers, modifiers, declarations, nesting and calls. */
+bool sm1_validate(const Sm1Shader *shader, Text *error);
+/* The contents of the first comment that starts with `tag`, after the tag, or null. */
+const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag, size_t *size);
+
+/* Adds the tokens to `bytes`. A comment, if given, follows the version token; its size is a multiple of 4. */
+void sm1_write(const Sm1Shader *shader, const void *comment, size_t comment_size, Text *bytes);
+
+/* From preprocessed text, which may have #line directives. Errors have the form "name(line): error X2000: ...".
+ * Like fxc it checks each instruction by itself; sm1_validate checks the whole. Free the shader in either case. */
+bool sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *shader, Text *error);
+
+/* In fxc's form: the version, the instructions, and the closing count of slots. */
+void sm1_list(const Sm1Shader *shader, Text *text);
+/* One instruction, without indentation or a line end. */
+void sm1_list_instruction(Sm1Profile profile, const Sm1Instruction *instruction, Text *text);
