@@ -1,0 +1,15 @@
+/* The draw path, as the rest of the device sees it. */
+#pragma once
+#include "d3d9/device.h"
+
+/* Null when memory runs out. */
+Draw *draw_create(Device *device);
+/* Runs after every shader is destroyed, and before the renderer is. */
+void draw_destroy(Draw *draw);
+
+/* Adds CreateVertexShader, CreatePixelShader, the four Draw calls and ProcessVertices. */
+void draw_add_methods(DeviceMethods *methods);
+
+/* The bits that a change of each state adds to State's `dirty`. */
+extern const uint64_t draw_render_state_dirty[STATE_RENDER_STATES];
+extern const uint64_t draw_stage_state_dirty[STATE_STAGE_STATES];

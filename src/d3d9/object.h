@@ -1,0 +1,62 @@
+/* What every COM object of a device starts with. A pointer to an object is also a pointer to its interface.
+ *
+ * An object has two counts. References are the program's, and while there are any the object references its device.
+ * Holds are rhw's own, from bindings and state blocks, and the program never sees them. It dies when both are 0. */
+#pragma once
+#define CONST_VTABLE
+#include "base/log.h"
+#include <d3d9.h>
+#include <stdatomic.h>
+
+typedef struct Device Device;
+typedef struct Object Object;
+
+typedef struct {
+    const void *vtable;
+    const IID *interfaces[3]; /* Besides IUnknown. */
+    /* Frees the object and all that it owns. Runs with the device locked. */
+    void (*destroy)(Object *object);
+} ObjectClass;
+
+struct Object {
+    const void *vtable;
+    const ObjectClass *kind;
+    Device *device;
+    Object *owner; /* Whose counts stand for this object's: itself, or the texture that it is a level of. */
+    atomic_uint references;
+    uint32_t holds; /* All the references together count as one. */
+};
+
+/* A zeroed object of `size` bytes, which go to memory_free, with one reference. Null when memory runs out. */
+void *object_create(Device *device, const ObjectClass *kind, size_t size);
+
+HRESULT WINAPI object_query_interface(void *self, REFIID iid, void **result);
+ULONG WINAPI object_add_ref(void *self);
+ULONG WINAPI object_release(void *self);
+HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result);
+
+/* Lets one function serve the vtables of several interfaces, which differ in the type of `this` alone. */
+#define METHOD(function) (__extension__(void *)(function))
+#define OBJECT_METHODS \
+    .QueryInterface = METHOD(object_query_interface), .AddRef = METHOD(object_add_ref), \
+    .Release = METHOD(object_release), .GetDevice = METHOD(object_get_device)
+
+/* These three take any object, or null. */
+static inline void object_hold(void *object) {
+    if (object) ((Object *)object)->owner->holds++;
+}
+
+static inline void object_drop(void *object) {
+    if (!object) return;
+    Object *owner = ((Object *)object)->owner;
+    if (UNLIKELY(--owner->holds == 0)) owner->kind->destroy(owner);
+}
+
+/* Returns the object with a new reference, for the program. */
+static inline void *object_share(void *object) {
+    if (object) object_add_ref(object);
+    return object;
+}
+
+/* Logs why a call is refused, and gives the result that goes with it. */
+#define REFUSE(...) (log_warning(__VA_ARGS__), D3DERR_INVALIDCALL)
