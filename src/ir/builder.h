@@ -64,7 +64,7 @@ typedef struct {
     uint32_t texture, sampler;
     IrSampleMode mode;
     IrDimension dimension;
-    IrValue coordinate[4], lod, reference, ddx[3], ddy[3];
+    IrValue coordinate[4], lod, reference, ddx[3], ddy[3], offset[3];
 } IrSample;
 void ir_sample(IrBuilder *builder, const IrSample *sample, IrValue result[4]);
 

@@ -51,11 +51,81 @@ typedef enum {
     IR_VERTEX_ID,
     IR_INSTANCE_ID,
     IR_POINT_COORDINATE, /* From 0 to 1 across a point, rightwards and downwards. */
+    IR_PRIMITIVE_ID,
+    IR_SAMPLE_INDEX,
+    IR_INPUT_COVERAGE,  /* One bit for each sample. */
+    IR_INVOCATION,      /* The geometry stage's instance, or the hull stage's output point. */
+    IR_DOMAIN_POINT,    /* u, v and w. */
+    IR_GROUP_ID,        /* x, y and z. */
+    IR_THREAD_IN_GROUP, /* x, y and z. */
     IR_SYSTEM_VALUE_COUNT
 } IrSystemValue;
 
-typedef enum { IR_SAMPLE_AUTO, IR_SAMPLE_BIAS, IR_SAMPLE_LEVEL, IR_SAMPLE_GRADIENT, IR_SAMPLE_GATHER } IrSampleMode;
-typedef enum { IR_TEXTURE_2D, IR_TEXTURE_3D, IR_TEXTURE_CUBE } IrDimension;
+typedef enum { IR_NO_HINT, IR_PREFER_BRANCH, IR_PREFER_FLATTEN } IrBranchHint;
+
+typedef enum {
+    IR_SAMPLE_AUTO,
+    IR_SAMPLE_BIAS,
+    IR_SAMPLE_LEVEL,
+    IR_SAMPLE_GRADIENT,
+    IR_SAMPLE_GATHER, /* Of red. */
+    IR_SAMPLE_GATHER_GREEN,
+    IR_SAMPLE_GATHER_BLUE,
+    IR_SAMPLE_GATHER_ALPHA,
+    IR_SAMPLE_QUERY_LEVEL, /* Gives the level that IR_SAMPLE_AUTO would use, and then the same unclamped. */
+} IrSampleMode;
+
+/* An array's layer is the coordinate after the others. */
+typedef enum {
+    IR_TEXTURE_2D,
+    IR_TEXTURE_3D,
+    IR_TEXTURE_CUBE,
+    IR_TEXTURE_1D,
+    IR_TEXTURE_1D_ARRAY,
+    IR_TEXTURE_2D_ARRAY,
+    IR_TEXTURE_CUBE_ARRAY,
+    IR_TEXTURE_MULTISAMPLED,
+    IR_TEXTURE_MULTISAMPLED_ARRAY,
+    IR_TYPED_BUFFER,      /* Its address is an element. */
+    IR_RAW_BUFFER,        /* Its address is a byte offset, and its size is in bytes. */
+    IR_STRUCTURED_BUFFER, /* Its address is an element and a byte offset within that. */
+    IR_DIMENSION_COUNT
+} IrDimension;
+
+/* Direct3D's t#, u# and g#; and the render target, for the count and positions of its samples. */
+typedef enum { IR_READ_ONLY, IR_READ_WRITE, IR_GROUP_SHARED, IR_RASTERIZER } IrSpace;
+
+/* Where the arguments of READ, MEMORY_LOAD, MEMORY_STORE and ATOMIC stand. */
+enum {
+    IR_MEMORY_ADDRESS = 0, /* Up to three integers. */
+    IR_MEMORY_LEVEL = 3,   /* In a READ of a texture, the level or the sample. */
+    IR_MEMORY_VALUE = 4,   /* Up to four. For ATOMIC, the operand and then what COMPARE_EXCHANGE expects. */
+    IR_MEMORY_ARGUMENTS = 8,
+};
+
+typedef enum {
+    IR_ATOMIC_ADD,
+    IR_ATOMIC_AND,
+    IR_ATOMIC_OR,
+    IR_ATOMIC_XOR,
+    IR_ATOMIC_IMIN,
+    IR_ATOMIC_IMAX,
+    IR_ATOMIC_UMIN,
+    IR_ATOMIC_UMAX,
+    IR_ATOMIC_EXCHANGE,
+    IR_ATOMIC_COMPARE_EXCHANGE,
+} IrAtomic;
+
+/* With the values that DXBC gives them. */
+typedef enum {
+    IR_WAIT_FOR_GROUP = 1 << 0,
+    IR_ORDER_SHARED = 1 << 1,
+    IR_ORDER_VIEWS_IN_GROUP = 1 << 2,
+    IR_ORDER_VIEWS = 1 << 3,
+} IrBarrier;
+
+/* The centroid takes no arguments, a sample its index, and an offset x and y from -8 to 7, in sixteenths of a pixel. */
+typedef enum { IR_AT_CENTROID, IR_AT_SAMPLE, IR_AT_OFFSET } IrSpot;
 
 /* Where SAMPLE's arguments stand. With a reference, each texel's red is compared with it, and the filtered verdict
  * is in all four results. Gathering gives the reds of the lower left, lower right, upper right and upper left. */
@@ -65,7 +135,8 @@ enum {
     IR_SAMPLE_REFERENCE = 5,
     IR_SAMPLE_DDX = 6,
     IR_SAMPLE_DDY = 9,
-    IR_SAMPLE_ARGUMENTS = 12,
+    IR_SAMPLE_OFFSET = 12, /* Up to three integers, in texels. Only a gather's may vary. */
+    IR_SAMPLE_ARGUMENTS = 15,
 };
 
 /* Stages are joined by meaning: an input takes the vertex element or earlier output that has the same semantic. */
@@ -76,6 +147,7 @@ typedef enum {
     IR_CLIP_DISTANCE, /* Indices 0 and 1 hold four each. What is below 0 is clipped. */
     IR_TARGET,        /* From the pixel stage. */
     IR_DEPTH,         /* In x. */
+    IR_COVERAGE,      /* In x, from the pixel stage: a mask of samples. */
     IR_FIRST_USAGE,   /* This and above mean what the front end likes. */
 } IrUsage;
 #define IR_SEMANTIC(usage, index) ((uint32_t)(usage) << 8 | (uint32_t)(index))

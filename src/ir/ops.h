@@ -62,9 +62,24 @@ enum { IR_VARIADIC = 255 };
     /* imm: array, component; a is the element, and b the value. Out of range, loads give 0 and stores do nothing. */ \
     X(ARRAY_LOAD, 1, 0) X(ARRAY_STORE, 2, IR_NO_VALUE) \
     X(DISCARD, 1, IR_ACTION)        /* If a is true. The pixel runs on, for its neighbours' derivatives. */ \
+    /* imm of IF: IrBranchHint. */ \
     X(IF, 1, IR_FLOW) X(ELSE, 0, IR_FLOW) X(END_IF, 0, IR_FLOW) \
     X(LOOP, 0, IR_FLOW) X(END_LOOP, 0, IR_FLOW) \
     X(BREAK, 1, IR_FLOW) X(CONTINUE, 1, IR_FLOW) /* If a is true. */ \
+    /* An input of vertex a of the primitive or patch. imm: slot, component, 1 for the hull stage's own points. */ \
+    X(VERTEX_INPUT, 1, IR_REPEATABLE) \
+    X(INTERPOLATE, IR_VARIADIC, IR_REPEATABLE) /* An input at another spot. imm: slot, component, IrSpot. */ \
+    X(EMIT, 0, IR_ACTION) X(CUT, 0, IR_ACTION) /* imm: stream. EMIT sends the outputs, and leaves them undefined. */ \
+    /* From here to COUNTER, imm: resource, IrSpace, IrDimension. Out of range, reads give 0 and writes do nothing. */ \
+    /* Integers, at level a: the extent along each coordinate, and in the fourth the count of levels or samples. */ \
+    X(SIZE, IR_VARIADIC, IR_TUPLE | IR_REPEATABLE) \
+    X(SAMPLE_POSITION, 1, IR_TUPLE | IR_REPEATABLE) /* Of sample a, in pixels from the centre. */ \
+    /* The texel, or up to four words, at an address. READ is for IR_READ_ONLY, and MEMORY_LOAD for what may change. */ \
+    X(READ, IR_VARIADIC, IR_TUPLE | IR_REPEATABLE) X(MEMORY_LOAD, IR_VARIADIC, IR_TUPLE) \
+    X(MEMORY_STORE, IR_VARIADIC, IR_ACTION) /* A texel, or as many words as are given. */ \
+    X(ATOMIC, IR_VARIADIC, IR_EFFECT) /* The last imm: IrAtomic. Gives the word as it was before. */ \
+    X(COUNTER, 0, IR_EFFECT)        /* The last imm: 1 or -1, added to the view's counter. Gives the lower count. */ \
+    X(BARRIER, 0, IR_ACTION)        /* imm: IrBarrier flags. */ \
     /* What the renderer adds around a shader. */ \
     X(FETCH, 0, IR_TUPLE | IR_REPEATABLE) /* imm: stream, byte offset in the vertex. Four raw words. */ \
     X(TARGET_LOAD, 0, 0)            /* imm: target, word of the pixel. */ \

@@ -1,0 +1,27 @@
+/* The DXBC container: a header with a checksum, and chunks that are named by four characters. */
+#pragma once
+#include "base/text.h"
+
+#define DXBC_TAG(a, b, c, d) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
+
+enum { DXBC_MAX_CHUNKS = 32 };
+
+typedef struct {
+    uint32_t tag, size;
+    const uint8_t *bytes; /* Not aligned. */
+} DxbcChunk;
+
+typedef struct {
+    DxbcChunk chunks[DXBC_MAX_CHUNKS];
+    uint32_t count;
+} DxbcContainer;
+
+/* Whether the bytes start as a container does. */
+bool dxbc_is_container(const void *bytes, size_t size);
+/* Null, or what is wrong. The chunks point into `bytes`. */
+const char *dxbc_read_container(const void *bytes, size_t size, DxbcContainer *container);
+/* Of a container that could be read. */
+bool dxbc_checksum_matches(const void *bytes, size_t size);
+/* Null if there is none. */
+const DxbcChunk *dxbc_find_chunk(const DxbcContainer *container, uint32_t tag);
+void dxbc_write_container(const DxbcContainer *container, Text *out);

@@ -1,0 +1,26 @@
+/* The targets that shaders are compiled for, and what each allows. */
+#pragma once
+#include "ir/ir.h"
+
+typedef enum {
+    PROFILE_STATIC_FLOW = 1 << 0,  /* Branches on bool constants, and loops that run a constant's count. */
+    PROFILE_DYNAMIC_FLOW = 1 << 1, /* Any branch, and loops with breaks. */
+    PROFILE_GRADIENTS = 1 << 2,
+    PROFILE_ANY_SWIZZLE = 1 << 3,
+    PROFILE_SOFTWARE = 1 << 4,
+} ProfileFeature;
+
+typedef struct Profile {
+    const char *name;
+    IrStage stage;
+    uint8_t major, minor; /* As in the version token: 2_a and 2_b are 2.1, and the level_9 profiles 4.0. */
+    uint8_t features;     /* ProfileFeature */
+    uint16_t temporaries;
+    uint16_t constants; /* Float registers, below shader model 4. */
+    uint16_t slots;     /* For instructions; 0 for no limit. */
+    /* For a level_9 profile, the shader model 2 profile that the shader must also compile for. */
+    const char *companion;
+} Profile;
+
+/* Null if there is none of that name. */
+const Profile *profile_find(const char *name);
