@@ -100,3 +100,23 @@ static inline bool format_has_blocks(Format format) { return format_table[format
  * Absent colour channels read as `absent`. */
 void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
                     size_t from_pitch, uint32_t width, uint32_t height, float absent);
+
+static inline size_t format_row_bytes(Format format, uint32_t width) {
+    return (size_t)DIVIDE_UP((uint64_t)width, format_table[format].block_width) * format_table[format].bytes;
+}
+
+static inline uint32_t format_row_count(Format format, uint32_t height) {
+    return (uint32_t)DIVIDE_UP((uint64_t)height, format_table[format].block_height);
+}
+
+static inline bool format_stores(const FormatChannel *channel) { return channel->type > CHANNEL_ZERO; }
+
+/* When such a format is written, the luminance is taken from red. */
+static inline bool format_is_luminance(Format format) {
+    const FormatChannel *channels = format_table[format].channels;
+    return channels[0].bits && channels[1].bits && channels[0].offset == channels[1].offset;
+}
+
+/* IEEE half precision. Narrowing rounds to nearest, and to even on a tie. */
+float format_float_from_half(uint16_t half);
+uint16_t format_half_from_float(float value);

@@ -1,0 +1,161 @@
+/* Converts rectangles: picks a direct loop for the commonest pairs, and takes blocks through strips of B8G8R8A8. */
+#include "base/cpu.h"
+#include "format/internal.h"
+
+typedef struct {
+    Format format;
+    uint8_t *bytes;
+    size_t pitch;
+} Rows;
+
+typedef uint16_t Shorts __attribute__((vector_size(16)));
+typedef uint8_t EightBytes __attribute__((vector_size(8)));
+
+static bool is_bgra(Format format) { return format == FORMAT_B8G8R8A8_UNORM || format == FORMAT_B8G8R8X8_UNORM; }
+static bool is_rgba(Format format) { return format == FORMAT_R8G8B8A8_UNORM || format == FORMAT_R8G8B8X8_UNORM; }
+static bool has_alpha(Format format) { return format_stores(&format_info(format)->channels[3]); }
+static uint8_t byte_of_float(float value) { return value > 0 ? (uint8_t)(MIN(value, 1) * 255.0 + 0.5) : 0; }
+
+ALWAYS_INLINE void shuffle_row(uint8_t *to, const uint8_t *from, size_t count, size_t from_bytes, bool swap,
+                               uint32_t alpha) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t pixel = format_load32(from + i * from_bytes);
+        if (swap) pixel = (pixel & 0xff00ff00) | (pixel >> 16 & 0xff) | (pixel & 0xff) << 16;
+        pixel |= alpha;
+        memcpy(to + i * 4, &pixel, 4);
+    }
+}
+
+static bool is_narrow(const FormatInfo *info) {
+    for (uint32_t c = 0; c < 4; c++)
+        if (info->channels[c].type > CHANNEL_UNORM || info->channels[c].bits > 8) return false;
+    return info->bytes <= 2;
+}
+
+/* From pixels of one or two bytes to B8G8R8A8, eight at a time. Gives the number done. */
+static uint32_t widen_row(uint8_t *to, const FormatInfo *info, const uint8_t *from, uint32_t count, uint8_t absent) {
+    /* By channel size: (value * factor + bias) >> 8 is value * 255 / largest, rounded. */
+    static const uint16_t factors[9] = {0, 65280, 21760, 9326, 4352, 2108, 1036, 514, 256};
+    static const uint16_t biases[9] = {0, 0, 0, 128, 0, 92, 132, 128, 0};
+    Shorts mask[4], factor[4], bias[4];
+    uint16_t shift[4];
+    for (uint32_t c = 0; c < 4; c++) {
+        FormatChannel channel = info->channels[c];
+        uint16_t constant = channel.type != CHANNEL_ABSENT ? biases[channel.bits] : c == 3 ? 0xff00 : absent << 8;
+        shift[c] = channel.offset;
+        mask[c] = (Shorts){0} + (uint16_t)low_bits(channel.bits);
+        factor[c] = (Shorts){0} + factors[channel.bits];
+        bias[c] = (Shorts){0} + constant;
+    }
+    uint32_t done = 0;
+    for (size_t bytes = info->bytes; done + 8 <= count; done += 8, from += 8 * bytes, to += 32) {
+        Shorts pixels, wide[4];
+        EightBytes small;
+        memcpy(&small, from, sizeof small);
+        if (bytes == 2)
+            memcpy(&pixels, from, sizeof pixels);
+        else
+            pixels = __builtin_convertvector(small, Shorts);
+        for (uint32_t c = 0; c < 4; c++) wide[c] = (pixels >> shift[c] & mask[c]) * factor[c] + bias[c];
+        Shorts low = wide[2] >> 8 | (wide[1] & 0xff00), high = wide[0] >> 8 | (wide[3] & 0xff00);
+        Shorts result[2] = {__builtin_shufflevector(low, high, 0, 8, 1, 9, 2, 10, 3, 11),
+                            __builtin_shufflevector(low, high, 4, 12, 5, 13, 6, 14, 7, 15)};
+        memcpy(to, result, sizeof result);
+    }
+    return done;
+}
+
+/* Converts as much of the row as a direct loop can, and gives the number of pixels. */
+static uint32_t convert_directly(Format to_format, uint8_t *to, Format from_format, const uint8_t *from, uint32_t count,
+                                 float absent) {
+    if (!is_bgra(to_format) && !is_rgba(to_format)) return 0;
+    uint32_t alpha = has_alpha(to_format) && has_alpha(from_format) ? 0 : 0xff000000;
+    if (from_format == FORMAT_B8G8R8_UNORM) { /* The last pixel cannot be read as four bytes. */
+        shuffle_row(to, from, count - 1, 3, is_rgba(to_format), alpha);
+        return count - 1;
+    }
+    if (is_bgra(from_format) || is_rgba(from_format)) {
+        if (is_bgra(from_format) == is_bgra(to_format))
+            shuffle_row(to, from, count, 4, false, alpha);
+        else
+            shuffle_row(to, from, count, 4, true, alpha);
+        return count;
+    }
+    bool keeps_alpha = has_alpha(to_format) || !has_alpha(from_format);
+    if (!is_bgra(to_format) || !keeps_alpha || !is_narrow(format_info(from_format))) return 0;
+    return widen_row(to, format_info(from_format), from, count, byte_of_float(absent));
+}
+
+static void copy_rows(Rows to, Rows from, size_t bytes, uint32_t rows) {
+    if (to.pitch == bytes && from.pitch == bytes)
+        memmove(to.bytes, from.bytes, bytes * rows);
+    else
+        for (size_t y = 0; y < rows; y++) memmove(to.bytes + y * to.pitch, from.bytes + y * from.pitch, bytes);
+}
+
+static void convert_pixels(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
+    const FormatInfo *to_info = format_info(to.format), *from_info = format_info(from.format);
+    for (size_t y = 0; y < height; y++) {
+        uint8_t *target = to.bytes + y * to.pitch;
+        const uint8_t *source = from.bytes + y * from.pitch;
+        for (size_t x = convert_directly(to.format, target, from.format, source, width, absent); x < width;
+             x += FORMAT_RUN)
+            format_convert_run(to_info, target + x * to_info->bytes, from_info, source + x * from_info->bytes,
+                               MIN(width - x, FORMAT_RUN), absent);
+    }
+}
+
+static Rows rows_at(Rows rows, uint32_t x, uint32_t y) {
+    rows.bytes += format_row_count(rows.format, y) * rows.pitch + format_row_bytes(rows.format, x);
+    return rows;
+}
+
+static void decode_rows(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
+    const FormatInfo *info = format_info(from.format);
+    for (uint32_t y = 0; y < height; y += info->block_height)
+        format_decode_blocks(from.format, to.bytes + y * to.pitch, to.pitch, rows_at(from, 0, y).bytes,
+                             DIVIDE_UP(width, info->block_width), byte_of_float(absent));
+}
+
+/* At most FORMAT_RUN by 4 pixels. */
+static void convert_strip(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
+    uint32_t pixels[4][FORMAT_RUN];
+    Rows strip = {FORMAT_B8G8R8A8_UNORM, (uint8_t *)pixels, sizeof *pixels};
+    (format_has_blocks(from.format) ? decode_rows : convert_pixels)(strip, from, width, height, absent);
+    if (!format_has_blocks(to.format)) {
+        convert_pixels(to, strip, width, height, absent);
+        return;
+    }
+    /* Repeating the pixels that are there keeps the rest of a block from pulling at its colours. */
+    for (uint32_t y = 0; y < 4; y++)
+        for (uint32_t x = y < height ? width : 0; x < ALIGN_UP(width, 4); x++)
+            pixels[y][x] = pixels[y % height][x < width ? x : width / 4 * 4 + x % 4 % (width % 4)];
+    const FormatInfo *info = format_info(to.format);
+    for (uint32_t y = 0; y < height; y += info->block_height)
+        format_encode_blocks(to.format, rows_at(to, 0, y).bytes, (uint8_t *)pixels[y], strip.pitch,
+                             DIVIDE_UP(width, info->block_width));
+}
+
+static void convert_blocks(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
+    bool decodes_in_place = to.format == FORMAT_B8G8R8A8_UNORM;
+    for (uint32_t y = 0; y < height; y += 4) {
+        uint32_t rows = MIN(height - y, 4), x = decodes_in_place && rows == 4 ? width / 4 * 4 : 0;
+        if (x) decode_rows(rows_at(to, 0, y), rows_at(from, 0, y), x, rows, absent);
+        for (; x < width; x += FORMAT_RUN)
+            convert_strip(rows_at(to, x, y), rows_at(from, x, y), MIN(width - x, FORMAT_RUN), rows, absent);
+    }
+}
+
+void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
+                    size_t from_pitch, uint32_t width, uint32_t height, float absent) {
+    if (!width || !height || to_format == FORMAT_NONE || from_format == FORMAT_NONE) return;
+    Rows target = {to_format, to, to_pitch}, source = {from_format, (uint8_t *)from, from_pitch};
+    if (to_format == from_format) {
+        copy_rows(target, source, format_row_bytes(to_format, width), format_row_count(to_format, height));
+        return;
+    }
+    uint32_t mode = cpu_enter_float_mode();
+    bool has_blocks = format_has_blocks(to_format) || format_has_blocks(from_format);
+    (has_blocks ? convert_blocks : convert_pixels)(target, source, width, height, absent);
+    cpu_restore_float_mode(mode);
+}

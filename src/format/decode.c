@@ -1,0 +1,104 @@
+/* From compressed and subsampled blocks to B8G8R8A8. */
+#include "format/internal.h"
+
+#define OPAQUE_BLACK 0xff000000u
+
+/* Blue, green and red, 21 bits apart, so that one multiplication works on all three. */
+ALWAYS_INLINE uint64_t spread_565(uint32_t colour) {
+    uint64_t blue = ((colour & 31) * 527 + 23) >> 6, red = ((colour >> 11) * 527 + 23) >> 6;
+    uint64_t green = ((colour >> 5 & 63) * 259 + 33) >> 6;
+    return blue | green << 21 | red << 42;
+}
+
+ALWAYS_INLINE uint32_t gather(uint64_t spread) {
+    return (spread & 0xff) | (spread >> 13 & 0xff00) | (spread >> 26 & 0xff0000) | OPAQUE_BLACK;
+}
+
+ALWAYS_INLINE void colour_palette(uint32_t ends, bool always_opaque, uint32_t palette[4]) {
+    const uint64_t ones = 1 | 1ull << 21 | 1ull << 42;
+    uint64_t first = spread_565(ends & 0xffff), second = spread_565(ends >> 16), sum = first + second + ones;
+    bool thirds = always_opaque || (ends & 0xffff) > ends >> 16;
+    palette[0] = gather(first);
+    palette[1] = gather(second);
+    palette[2] = gather(thirds ? (sum + first) * 683 >> 11 : sum >> 1); /* 683 / 2048 is a third, below 768. */
+    palette[3] = thirds ? gather((sum + second) * 683 >> 11) : 0;
+}
+
+void format_bc1_palette(uint32_t ends, bool always_opaque, uint32_t palette[4]) {
+    colour_palette(ends, always_opaque, palette);
+}
+
+/* The sixteen values of a BC4 block, which is also BC3's alpha. */
+ALWAYS_INLINE void decode_ramp(const uint8_t *block, uint8_t values[16]) {
+    uint32_t first = block[0], second = block[1];
+    uint8_t ramp[8] = {first, second, 0, 0, 0, 0, 0, 255};
+    if (first > second)
+        for (uint32_t i = 1; i < 7; i++) ramp[i + 1] = (first * (7 - i) + second * i + 3) / 7;
+    else
+        for (uint32_t i = 1; i < 5; i++) ramp[i + 1] = (first * (5 - i) + second * i + 2) / 5;
+    uint64_t picks;
+    memcpy(&picks, block, sizeof picks);
+#pragma GCC unroll 16
+    for (uint32_t i = 0; i < 16; i++) values[i] = ramp[picks >> (16 + 3 * i) & 7];
+}
+
+ALWAYS_INLINE void store_pixel(uint8_t *pixels, size_t pitch, uint32_t index, uint32_t pixel) {
+    memcpy(pixels + index / 4 * pitch + index % 4 * 4, &pixel, sizeof pixel);
+}
+
+ALWAYS_INLINE void decode_colour_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *block,
+                                        uint32_t count) {
+    uint32_t colours_at = format == FORMAT_BC1 ? 0 : 8;
+    for (; count; count--, block += colours_at + 8, pixels += 16) {
+        uint32_t palette[4], picks = format_load32(block + colours_at + 4);
+        uint8_t alpha[16];
+        colour_palette(format_load32(block + colours_at), format != FORMAT_BC1, palette);
+        if (format == FORMAT_BC3) decode_ramp(block, alpha);
+#pragma GCC unroll 16
+        for (uint32_t i = 0; i < 16; i++) {
+            uint32_t pixel = palette[picks >> 2 * i & 3];
+            if (format == FORMAT_BC2) alpha[i] = (block[i / 2] >> i % 2 * 4 & 15) * 17;
+            if (format != FORMAT_BC1) pixel = (pixel & ~OPAQUE_BLACK) | (uint32_t)alpha[i] << 24;
+            store_pixel(pixels, pitch, i, pixel);
+        }
+    }
+}
+
+static void decode_ramp_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *block, uint32_t count,
+                               uint8_t absent) {
+    uint8_t red[16], green[16];
+    memset(green, absent, sizeof green);
+    for (; count; count--, block += format_info(format)->bytes, pixels += 16) {
+        decode_ramp(block + (format == FORMAT_ATI2 ? 8 : 0), red);
+        if (format != FORMAT_BC4_UNORM) decode_ramp(block + (format == FORMAT_ATI2 ? 0 : 8), green);
+        for (uint32_t i = 0; i < 16; i++)
+            store_pixel(pixels, pitch, i, OPAQUE_BLACK | red[i] << 16 | green[i] << 8 | absent);
+    }
+}
+
+static uint32_t byte_of_fixed(int32_t value) { return (uint32_t)CLAMP(value + 0x8000, 0, 0xffffff) >> 16; }
+
+/* BT.601 with video levels. */
+static void decode_yuv(uint8_t *pixels, const uint8_t *block, uint32_t count, uint32_t luma_at) {
+    for (; count; count--, block += 4, pixels += 8) {
+        int32_t u = block[1 - luma_at] - 128, v = block[3 - luma_at] - 128;
+        for (uint32_t i = 0; i < 2; i++) {
+            int32_t y = (block[luma_at + 2 * i] - 16) * 76309;
+            store_pixel(pixels, 0, i,
+                        OPAQUE_BLACK | byte_of_fixed(y + 104597 * v) << 16 |
+                            byte_of_fixed(y - 25675 * u - 53279 * v) << 8 | byte_of_fixed(y + 132201 * u));
+        }
+    }
+}
+
+void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *blocks, uint32_t count,
+                          uint8_t absent) {
+    switch (format) {
+    case FORMAT_BC1: decode_colour_blocks(FORMAT_BC1, pixels, pitch, blocks, count); break;
+    case FORMAT_BC2: decode_colour_blocks(FORMAT_BC2, pixels, pitch, blocks, count); break;
+    case FORMAT_BC3: decode_colour_blocks(FORMAT_BC3, pixels, pitch, blocks, count); break;
+    case FORMAT_YUY2:
+    case FORMAT_UYVY: decode_yuv(pixels, blocks, count, format == FORMAT_UYVY); break;
+    default: decode_ramp_blocks(format, pixels, pitch, blocks, count, absent);
+    }
+}
