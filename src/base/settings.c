@@ -70,6 +70,7 @@ static void load(void) {
     current.threads = read_number("RHW_THREADS", 1, MAX_THREADS, MIN(cores, MAX_THREADS));
     current.isa = read_isa();
     current.out = read_string("RHW_OUT", out, NULL);
+    current.frame_rate = read_number("RHW_FPS", 0, 1000, 0);
     current.vendor_id = read_number("RHW_VENDOR_ID", 0, UINT16_MAX, 0);
     current.device_id = read_number("RHW_DEVICE_ID", 0, UINT16_MAX, 0);
     current.adapter = read_string("RHW_ADAPTER", adapter, "rhw software renderer");

@@ -6,10 +6,11 @@
 enum { MAX_THREADS = 64 };
 
 typedef struct {
-    uint32_t threads;   /* RHW_THREADS: how many draw, the calling thread included. */
-    Isa isa;            /* RHW_ISA */
-    LogLevel log_level; /* RHW_LOG */
-    const char *out;    /* RHW_OUT: the folder for presented frames, or null. */
+    uint32_t threads;    /* RHW_THREADS: how many draw, the calling thread included. */
+    Isa isa;             /* RHW_ISA */
+    LogLevel log_level;  /* RHW_LOG */
+    const char *out;     /* RHW_OUT: the folder for presented frames, or null. */
+    uint32_t frame_rate; /* RHW_FPS: the most frames presented in a second, or 0 for no limit. */
     /* The adapter's identity: RHW_VENDOR_ID, RHW_DEVICE_ID and RHW_ADAPTER. */
     uint32_t vendor_id, device_id;
     const char *adapter;

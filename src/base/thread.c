@@ -21,6 +21,7 @@ void thread_join(Thread *thread) {
 }
 
 uintptr_t thread_identity(void) { return GetCurrentThreadId(); }
+void thread_sleep(uint64_t nanoseconds) { Sleep((DWORD)(nanoseconds / 1000000)); }
 
 void thread_once(Once *once, void (*run)(void)) {
     BOOL pending;
@@ -71,6 +72,9 @@ bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
 
 void thread_join(Thread *thread) { pthread_join(thread->handle, NULL); }
 uintptr_t thread_identity(void) { return (uintptr_t)pthread_self(); }
+void thread_sleep(uint64_t nanoseconds) {
+    nanosleep(&(struct timespec){(time_t)(nanoseconds / 1000000000u), (long)(nanoseconds % 1000000000u)}, NULL);
+}
 void thread_once(Once *once, void (*run)(void)) { pthread_once(once, run); }
 void mutex_lock(Mutex *mutex) { pthread_mutex_lock(mutex); }
 void mutex_unlock(Mutex *mutex) { pthread_mutex_unlock(mutex); }

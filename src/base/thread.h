@@ -26,6 +26,7 @@ bool thread_start(Thread *thread, void (*run)(void *argument), void *argument);
 void thread_join(Thread *thread);
 /* Differs between any two running threads, and is never 0. */
 uintptr_t thread_identity(void);
+void thread_sleep(uint64_t nanoseconds);
 void thread_once(Once *once, void (*run)(void));
 
 void mutex_lock(Mutex *mutex);
