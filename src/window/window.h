@@ -1,66 +1,63 @@
-// Where frames go: to a window, to PNG files when a setting asks, or nowhere.
-// A window is an HWND on Windows and an SDL_Window * elsewhere. Null is always allowed and means no window.
+/* Where frames go: to a window, to PNG files when a setting asks, or nowhere.
+ * A window is an HWND on Windows and an SDL_Window * elsewhere. Null is always allowed and means no window. */
 #pragma once
+#include "base/memory.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-// Laid out as a RECT.
+/* Laid out as a RECT. */
 typedef struct {
     int32_t left, top, right, bottom;
 } WindowRect;
 
-// Laid out as a D3DGAMMARAMP.
+/* Laid out as a D3DGAMMARAMP. */
 typedef struct {
     uint16_t red[256], green[256], blue[256];
 } WindowGamma;
 
 typedef struct {
-    const void *pixels; // Rows of BGRA8 from the top down. Alpha is ignored.
+    const void *pixels; /* Rows of BGRA8 from the top down. Alpha is ignored. */
     uint32_t width, height;
-    size_t pitch;                  // A multiple of 4.
-    const WindowRect *source;      // Null for the whole frame.
-    const WindowRect *destination; // Null for the whole client area.
-    const WindowGamma *gamma;      // Null for none.
+    size_t pitch;                  /* A multiple of 4. */
+    const WindowRect *source;      /* Null for the whole frame. */
+    const WindowRect *destination; /* Null for the whole client area. */
+    const WindowGamma *gamma;      /* Null for none. */
 } WindowFrame;
 
 typedef struct {
     uint32_t width, height, refresh_rate;
 } WindowMode;
 
-// What a swap chain keeps between frames. It starts zeroed, and its fields are private.
+/* What a swap chain keeps between frames. It starts zeroed, and its fields are private. */
 typedef struct {
-    uint32_t *scratch;
-    size_t scratch_count;
+    ARRAY_OF(uint32_t) corrected;
+    uint64_t next_frame_time;
     void *fullscreen_window;
     WindowRect windowed_rect;
     uint32_t windowed_style, windowed_extended_style;
     bool changed_mode;
 } WindowOutput;
 
-// Whether window_present would do anything. If not, the caller can skip fetching the frame's pixels.
+/* Whether window_present would do anything. If not, the caller can skip fetching the frame's pixels. */
 bool window_wants_frames(void *window);
 
-// Shows the frame, and saves it if a setting asks. Returns false only when memory runs out.
+/* Shows the frame, and saves it if a setting asks. Returns false only when memory runs out. */
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame);
 
-// Makes the window cover the display at this size. It may be called again with another size.
+/* Makes the window cover the display at this size. It may be called again with another size. */
 void window_enter_fullscreen(WindowOutput *output, void *window, WindowMode mode);
 
-// Puts back the window and the display mode. Does nothing if the output isn't full-screen.
+/* Puts back the window and the display mode. Does nothing if the output isn't full-screen. */
 void window_leave_fullscreen(WindowOutput *output);
 
-// Leaves full screen and frees the output's memory. The output can be used again.
+/* Leaves full screen and frees the output's memory. The output can be used again. */
 void window_output_release(WindowOutput *output);
 
-// Returns false, and zeros, if there is no such window.
+/* Returns false, and zeros, if there is no such window. */
 bool window_client_size(void *window, uint32_t *width, uint32_t *height);
 
-// The display's mode now: 1920 by 1080 at 60 Hz where there is no display.
+/* The display's mode now: 1920 by 1080 at 60 Hz where there is no display. */
 WindowMode window_current_mode(void);
 
-// Writes the modes that full screen accepts, each once, by rising width, height and rate, and returns their number.
-// They are the display's own and the common sizes up to the largest of those, so there are always some.
+/* Writes the modes that full screen accepts, each once, by rising width, height and rate, and returns their number.
+ * They are the display's own and the common sizes up to the largest of those, so there are always some. */
 enum { WINDOW_MAX_MODES = 256 };
 uint32_t window_list_modes(WindowMode modes[WINDOW_MAX_MODES]);

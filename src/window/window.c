@@ -1,0 +1,120 @@
+/* Presenting a frame: cropping, the gamma ramp, PNG files and pacing. */
+#include "window/system.h"
+
+#include "base/file.h"
+#include "base/settings.h"
+#include "base/thread.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stb/stb_image_write.h>
+
+static const uint32_t *frame_row(const WindowFrame *frame, int32_t y) {
+    return (const uint32_t *)((const char *)frame->pixels + (size_t)y * frame->pitch);
+}
+
+/* Gives false if the ramp changes nothing, as is the case in most programs. */
+static bool narrow_gamma(const WindowGamma *gamma, uint32_t table[3][256]) {
+    const uint16_t *channels[] = {gamma->blue, gamma->green, gamma->red};
+    bool changes = false;
+    for (uint32_t channel = 0; channel < 3; channel++) {
+        for (uint32_t level = 0; level < 256; level++) {
+            uint32_t value = channels[channel][level] >> 8;
+            table[channel][level] = value << 8 * channel;
+            changes |= value != level;
+        }
+    }
+    return changes;
+}
+
+/* Points the frame at a corrected copy, if its ramp makes a difference. */
+static bool apply_gamma(WindowOutput *output, WindowFrame *frame, WindowRect area) {
+    uint32_t table[3][256];
+    if (!frame->gamma || !narrow_gamma(frame->gamma, table)) return true;
+    if (!ARRAY_RESERVE(output->corrected, (size_t)frame->width * frame->height)) return false;
+    for (int32_t y = area.top; y < area.bottom; y++) {
+        const uint32_t *from = frame_row(frame, y);
+        uint32_t *to = output->corrected.items + (size_t)y * frame->width;
+        for (int32_t x = area.left; x < area.right; x++)
+            to[x] = table[0][from[x] & 255] | table[1][from[x] >> 8 & 255] | table[2][from[x] >> 16 & 255];
+    }
+    frame->pixels = output->corrected.items;
+    frame->pitch = frame->width * sizeof(uint32_t);
+    return true;
+}
+
+static void add_to_text(void *text, void *bytes, int size) { text_add_bytes(text, bytes, (size_t)size); }
+
+static bool encode_png(const WindowFrame *frame, WindowRect area, Text *png) {
+    int32_t width = area.right - area.left, height = area.bottom - area.top;
+    uint8_t *rgb = memory_allocate((size_t)width * height * 3), *to = rgb;
+    if (!rgb) return false;
+    for (int32_t y = area.top; y < area.bottom; y++) {
+        const uint32_t *from = frame_row(frame, y);
+        for (int32_t x = area.left; x < area.right; x++)
+            for (int shift = 16; shift >= 0; shift -= 8) *to++ = from[x] >> shift;
+    }
+    bool encoded = stbi_write_png_to_func(add_to_text, png, width, height, 3, rgb, 0) && !png->failed;
+    memory_free(rgb);
+    return encoded;
+}
+
+/* Frames are numbered across all swap chains, so that none overwrites another's. A folder that can't be written is
+ * reported but doesn't fail the call, since the program has done nothing wrong. */
+static bool save_frame(const WindowFrame *frame, WindowRect area, const char *folder) {
+    static atomic_uint frames_saved;
+    Text png = {0}, path = {0};
+    text_print(&path, "%s/frame-%06u.png", folder, atomic_fetch_add(&frames_saved, 1));
+    bool encoded = !path.failed && encode_png(frame, area, &png);
+    if (encoded && !(file_make_folder(folder) && file_write(path.characters, png.characters, png.length)))
+        log_error("Cannot write %s: %s", path.characters, strerror(errno));
+    text_free(&png);
+    text_free(&path);
+    return encoded;
+}
+
+/* Holds frames to the rate in the settings. A late frame earns no credit, so the next ones don't rush. */
+static void pace(WindowOutput *output, uint32_t frames_per_second) {
+    uint64_t now = clock_nanoseconds();
+    if (now < output->next_frame_time) thread_sleep(output->next_frame_time - now);
+    output->next_frame_time = MAX(now, output->next_frame_time) + 1000000000u / frames_per_second;
+}
+
+static WindowRect source_area(const WindowFrame *frame) {
+    WindowRect whole = {0, 0, (int32_t)frame->width, (int32_t)frame->height};
+    const WindowRect *asked = frame->source ? frame->source : &whole;
+    return (WindowRect){MAX(asked->left, 0), MAX(asked->top, 0), MIN(asked->right, whole.right),
+                        MIN(asked->bottom, whole.bottom)};
+}
+
+/* The system's calls take a width and a height, which must not overflow. */
+static bool is_drawable(WindowRect rect) {
+    int64_t width = (int64_t)rect.right - rect.left, height = (int64_t)rect.bottom - rect.top;
+    return width > 0 && height > 0 && width <= INT16_MAX && height <= INT16_MAX;
+}
+
+bool window_wants_frames(void *window) {
+    uint32_t width, height;
+    return settings()->out || settings()->frame_rate || window_client_size(window, &width, &height);
+}
+
+bool window_present(WindowOutput *output, void *window, const WindowFrame *frame) {
+    WindowFrame shown = *frame;
+    WindowRect source = source_area(frame);
+    if (settings()->frame_rate) pace(output, settings()->frame_rate);
+    if (!is_drawable(source)) return true;
+    if (!apply_gamma(output, &shown, source)) return false;
+
+    uint32_t width, height;
+    if (window_client_size(window, &width, &height)) {
+        WindowRect destination =
+            frame->destination ? *frame->destination : (WindowRect){0, 0, (int32_t)width, (int32_t)height};
+        if (is_drawable(destination)) window_system_show(window, &shown, source, destination);
+    }
+    return !settings()->out || save_frame(&shown, source, settings()->out);
+}
+
+void window_output_release(WindowOutput *output) {
+    window_leave_fullscreen(output);
+    ARRAY_FREE(output->corrected);
+}
