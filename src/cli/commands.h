@@ -1,0 +1,6 @@
+/* The commands of `rhw`. Each gets its own name in argv[0], and returns the exit status. */
+#pragma once
+
+enum { EXIT_USAGE = 2 };
+
+int cli_info(int argc, char **argv);

@@ -1,0 +1,37 @@
+/* The rhw command: picks a command from the table and runs it. */
+#include "cli/commands.h"
+
+#include "base/macros.h"
+#include <stdio.h>
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"info", "Show the version, instruction set and thread count in use", cli_info},
+};
+
+static int print_help(FILE *stream) {
+    fputs("rhw: Direct3D on the CPU\n\nusage: rhw COMMAND [ARGUMENTS]\n\n", stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-6s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n`rhw COMMAND --help` explains a command, and `rhw --version` prints the version.\n", stream);
+    return stream == stderr ? EXIT_USAGE : 0;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 1) return print_help(stderr);
+    if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) return print_help(stdout);
+    if (!strcmp(argv[0], "--version")) return puts("rhw " RHW_VERSION) < 0;
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (!strcmp(argv[0], commands[i].name)) return commands[i].run(argc, argv);
+    fprintf(stderr, "rhw: there is no command '%s'. `rhw --help` lists them.\n", argv[0]);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    perror("rhw: cannot write to standard output");
+    return 1;
+}
