@@ -15,6 +15,7 @@ include(cmake/modules.cmake)
 include(cmake/products.cmake)
 
 if(RHW_BUILD_PROGRAMS)
+  add_subdirectory(examples)
   add_subdirectory(bench)
 endif()
 if(RHW_BUILD_TESTS)

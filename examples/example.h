@@ -1,0 +1,28 @@
+/* What the examples share: a device, and either a window or a picture file. The rest of each is plain Direct3D. */
+#pragma once
+
+#include <d3d9.h>
+#include <d3dx9.h>
+
+typedef struct {
+    const char *title;
+    int width, height;
+    void (*prepare)(IDirect3DDevice9 *device); /* May be null. */
+    void (*draw)(IDirect3DDevice9 *device, float seconds);
+} Example;
+
+/* Each example defines this. `PROGRAM` shows it in a window, and `PROGRAM FILE.png` saves its first frame. */
+extern const Example example;
+
+/* Ends the program if a call failed. */
+#define CHECK(call) check(call, #call)
+void check(HRESULT result, const char *call);
+
+/* Direct3D takes some floats through DWORD arguments. */
+static inline DWORD as_dword(float value) {
+    union {
+        float value;
+        DWORD bits;
+    } both = {value};
+    return both.bits;
+}
