@@ -9,9 +9,8 @@ typedef struct {
 } IrKnownValue;
 
 typedef struct {
-    IrValue start;   /* The IF, ELSE or LOOP. */
-    size_t changes;  /* How many there were when it opened. */
-    size_t previous; /* For an ELSE, the same of its IF. */
+    IrValue start;  /* The IF, ELSE or LOOP. */
+    size_t changes; /* How many there were when it opened. */
 } IrScope;
 
 typedef struct {
@@ -37,7 +36,10 @@ const char *ir_finish(IrBuilder *builder, IrProgram *program);
 /* Ends the builder and drops its program. */
 void ir_abandon(IrBuilder *builder);
 
-/* Any instruction. `imm` is null or has IR_IMMEDIATES members. */
+/* Records the reason, if it is the first, and returns 0. */
+IrValue ir_fail(IrBuilder *builder, const char *reason);
+
+/* Any instruction but a bracket, a LOAD or a STORE. `imm` is null or has IR_IMMEDIATES members. */
 IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t count, const uint32_t *imm);
 /* An instruction without immediates: IR(builder, MAD, a, b, c). */
 #define IR(builder, op, ...) \
@@ -77,6 +79,7 @@ IrValue ir_array_load(IrBuilder *builder, uint32_t array, IrValue element, uint3
 void ir_array_store(IrBuilder *builder, uint32_t array, IrValue element, uint32_t component, IrValue value);
 
 void ir_if(IrBuilder *builder, IrValue condition);
+void ir_if_with_hint(IrBuilder *builder, IrValue condition, IrBranchHint hint);
 void ir_else(IrBuilder *builder);
 void ir_end_if(IrBuilder *builder);
 /* Forgets every variable's value, since any may change in the loop. ir_optimize finds those that don't. */

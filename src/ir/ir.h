@@ -25,8 +25,9 @@ enum {
 typedef enum { IR_VERTEX, IR_PIXEL, IR_GEOMETRY, IR_HULL, IR_DOMAIN, IR_COMPUTE } IrStage;
 
 typedef enum {
-    IR_ZERO_WINS = 1 << 0, /* In MUL, MAD, LERP and DOT, 0 times anything is 0, as in Direct3D 9. */
-    IR_PRECISE = 1 << 1,   /* No pass may change the result, even by a rounding. */
+    IR_ZERO_WINS = 1 << 0,     /* In MUL, MAD, LERP and DOT, 0 times anything is 0, as in Direct3D 9. */
+    IR_PRECISE = 1 << 1,       /* No pass may change the result, even by a rounding. */
+    IR_ASSUME_FINITE = 1 << 2, /* The arguments may be taken as finite, as fxc takes them: x * 0 folds to 0. */
 } IrFlag;
 
 /* What is known of a value read as a float. The builder works it out. */
@@ -161,11 +162,14 @@ typedef struct {
     float fallback[4]; /* What an input reads in components that nothing feeds. */
 } IrSlot;
 
+typedef ARRAY_OF(IrInstruction) IrCode;
+typedef ARRAY_OF(uint32_t) IrLengths;
+
 typedef struct {
     IrStage stage;
-    ARRAY_OF(IrInstruction) code;
+    IrCode code;
     uint32_t variable_count;
-    ARRAY_OF(uint32_t) array_lengths; /* In elements of four components. */
+    IrLengths array_lengths; /* In elements of four components. */
     IrSlot inputs[IR_MAX_SLOTS], outputs[IR_MAX_SLOTS];
     Arena arena; /* Holds the arguments. */
 } IrProgram;
@@ -175,6 +179,15 @@ static inline bool ir_has_trait(const IrInstruction *instruction, unsigned trait
     return ir_ops[instruction->op].traits & trait;
 }
 
+/* Constants, uniforms, inputs and system values are visible to the program's end, wherever they stand. */
+static inline bool ir_is_leaf(const IrInstruction *instruction) {
+    return !instruction->argument_count && ir_has_trait(instruction, IR_REPEATABLE);
+}
+
+#define IR_OUT_OF_MEMORY "out of memory"
+
+/* The ELSE, END_IF or END_LOOP that closes an IF, ELSE or LOOP. */
+IrValue ir_bracket_end(const IrProgram *program, IrValue start);
 void ir_free(IrProgram *program);
 /* Null if the program is well formed, or else what is wrong with it. */
 const char *ir_validate(const IrProgram *program);

@@ -1,0 +1,27 @@
+/* The primitives that base/simd.h lists, for AVX2. */
+#pragma once
+#include <immintrin.h>
+
+ALWAYS_INLINE uint32_t v_bits(VInt mask) { return (uint32_t)_mm256_movemask_ps((__m256)mask); }
+ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm256_min_ps(a, b); }
+ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return _mm256_max_ps(a, b); }
+ALWAYS_INLINE VFloat v_sqrt(VFloat a) { return _mm256_sqrt_ps(a); }
+ALWAYS_INLINE VFloat v_round(VFloat a) { return _mm256_round_ps(a, _MM_FROUND_TO_NEAREST_INT); }
+ALWAYS_INLINE VFloat v_floor(VFloat a) { return _mm256_floor_ps(a); }
+ALWAYS_INLINE VInt v_round_to_int(VFloat a) { return (VInt)_mm256_cvtps_epi32(a); }
+ALWAYS_INLINE VInt v_truncate(VFloat a) { return (VInt)_mm256_cvttps_epi32(a); }
+ALWAYS_INLINE VShort v_multiply_high(VShort a, VShort b) { return (VShort)_mm256_mulhi_epu16((__m256i)a, (__m256i)b); }
+
+ALWAYS_INLINE VUint v_join(const Quad quads[QUADS]) {
+    return (VUint)_mm256_set_m128i((__m128i)quads[1], (__m128i)quads[0]);
+}
+
+ALWAYS_INLINE void v_split(VUint v, Quad quads[QUADS]) {
+    quads[0] = (Quad)_mm256_castsi256_si128((__m256i)v);
+    quads[1] = (Quad)_mm256_extracti128_si256((__m256i)v, 1);
+}
+
+ALWAYS_INLINE VUint v_repeat(Quad quad) { return (VUint)_mm256_broadcastsi128_si256((__m128i)quad); }
+
+#include "base/simd/gather.h"
+#include "base/simd/without_masks.h"

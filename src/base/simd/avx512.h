@@ -1,0 +1,35 @@
+/* The primitives that base/simd.h lists, for AVX-512. */
+#pragma once
+#include <immintrin.h>
+
+ALWAYS_INLINE uint32_t v_bits(VInt mask) { return _mm512_movepi32_mask((__m512i)mask); }
+ALWAYS_INLINE VInt v_mask(uint32_t bits) { return (VInt)_mm512_movm_epi32((__mmask16)bits); }
+ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm512_min_ps(a, b); }
+ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return _mm512_max_ps(a, b); }
+ALWAYS_INLINE VFloat v_sqrt(VFloat a) { return _mm512_sqrt_ps(a); }
+ALWAYS_INLINE VFloat v_round(VFloat a) { return _mm512_roundscale_ps(a, _MM_FROUND_TO_NEAREST_INT); }
+ALWAYS_INLINE VFloat v_floor(VFloat a) { return _mm512_roundscale_ps(a, _MM_FROUND_TO_NEG_INF); }
+ALWAYS_INLINE VInt v_round_to_int(VFloat a) { return (VInt)_mm512_cvtps_epi32(a); }
+ALWAYS_INLINE VInt v_truncate(VFloat a) { return (VInt)_mm512_cvttps_epi32(a); }
+ALWAYS_INLINE VShort v_multiply_high(VShort a, VShort b) { return (VShort)_mm512_mulhi_epu16((__m512i)a, (__m512i)b); }
+
+ALWAYS_INLINE VUint v_join(const Quad quads[QUADS]) {
+    __m512i v = _mm512_inserti32x4(_mm512_castsi128_si512((__m128i)quads[0]), (__m128i)quads[1], 1);
+    return (VUint)_mm512_inserti32x4(_mm512_inserti32x4(v, (__m128i)quads[2], 2), (__m128i)quads[3], 3);
+}
+
+ALWAYS_INLINE void v_split(VUint v, Quad quads[QUADS]) {
+    quads[0] = (Quad)_mm512_castsi512_si128((__m512i)v);
+    quads[1] = (Quad)_mm512_extracti32x4_epi32((__m512i)v, 1);
+    quads[2] = (Quad)_mm512_extracti32x4_epi32((__m512i)v, 2);
+    quads[3] = (Quad)_mm512_extracti32x4_epi32((__m512i)v, 3);
+}
+
+ALWAYS_INLINE VUint v_repeat(Quad quad) { return (VUint)_mm512_broadcast_i32x4((__m128i)quad); }
+
+/* In a register first: compressing straight to memory is very slow on Zen 4. */
+ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
+    v_store(to, (VUint)_mm512_maskz_compress_epi32((__mmask16)bits, (__m512i)v));
+}
+
+#include "base/simd/gather.h"

@@ -1,0 +1,9 @@
+/* The primitives that instruction sets with four lanes share. */
+#pragma once
+
+ALWAYS_INLINE VUint v_join(const Quad quads[QUADS]) { return quads[0]; }
+ALWAYS_INLINE void v_split(VUint v, Quad quads[QUADS]) { quads[0] = v; }
+ALWAYS_INLINE VUint v_repeat(Quad quad) { return quad; }
+
+#include "base/simd/gather.h"
+#include "base/simd/without_masks.h"

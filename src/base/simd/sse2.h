@@ -1,0 +1,24 @@
+/* The primitives that base/simd.h lists, for SSE2. */
+#pragma once
+#include <emmintrin.h>
+
+ALWAYS_INLINE uint32_t v_bits(VInt mask) { return (uint32_t)_mm_movemask_ps((__m128)mask); }
+ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm_min_ps(a, b); }
+ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return _mm_max_ps(a, b); }
+ALWAYS_INLINE VFloat v_sqrt(VFloat a) { return _mm_sqrt_ps(a); }
+ALWAYS_INLINE VInt v_round_to_int(VFloat a) { return (VInt)_mm_cvtps_epi32(a); }
+ALWAYS_INLINE VInt v_truncate(VFloat a) { return (VInt)_mm_cvttps_epi32(a); }
+ALWAYS_INLINE VShort v_multiply_high(VShort a, VShort b) { return (VShort)_mm_mulhi_epu16((__m128i)a, (__m128i)b); }
+
+/* From 2^23 on every float is whole. The sign is put back for a result of -0. */
+ALWAYS_INLINE VFloat v_round(VFloat a) {
+    VFloat whole = (VFloat)((VInt)v_to_float(v_round_to_int(a)) | ((VInt)a & INT32_MIN));
+    return v_select(v_abs(a) < 0x1p23f, whole, a);
+}
+
+ALWAYS_INLINE VFloat v_floor(VFloat a) {
+    VFloat nearest = v_round(a);
+    return nearest - v_keep(nearest > a, v_float(1));
+}
+
+#include "base/simd/one_quad.h"

@@ -1,0 +1,61 @@
+/* Functions that libm or the hardware would compute differently from one machine to the next. */
+#pragma once
+#include "base/simd.h"
+
+#define V_INFINITY ((VFloat)v_uint(0x7f800000))
+#define V_NAN ((VFloat)v_uint(0x7fc00000))
+
+ALWAYS_INLINE VInt v_is_nan(VFloat a) { return a != a; } /* NOLINT(misc-redundant-expression) */
+ALWAYS_INLINE VFloat v_lerp(VFloat a, VFloat b, VFloat t) { return (b - a) * t + a; }
+
+/* Exact for whole numbers, and otherwise within 2^-22 of the result. */
+ALWAYS_INLINE VFloat v_exp2(VFloat x) {
+    x = v_min(v_float(128), v_max(v_float(-127), x));
+    VFloat whole = v_floor(x), f = x - whole;
+    VFloat power = (((((1.8671300e-3f * f + 9.0170303e-3f) * f) + 5.5799913e-2f) * f + 0.24016445f) * f + 0.69315131f);
+    return (power * f + 1) * (VFloat)(((VUint)v_truncate(whole) + 127) << 23);
+}
+
+/* For a positive, normal x. Exact for powers of two. */
+ALWAYS_INLINE VFloat v_log2_of_normal(VFloat x) {
+    enum { ROOT_OF_HALF = 0x3f3504f3 };
+    VInt exponent = (VInt)((VUint)x - ROOT_OF_HALF) >> 23;
+    VFloat mantissa = (VFloat)((VUint)x - ((VUint)exponent << 23));
+    VFloat s = (mantissa - 1) / (mantissa + 1), square = s * s;
+    return (((0.43425594f * square + 0.57658454f) * square + 0.96180076f) * square + 2.8853901f) * s +
+           v_to_float(exponent);
+}
+
+ALWAYS_INLINE VFloat v_log2(VFloat x) {
+    VFloat not_positive = v_select(x == 0, -V_INFINITY, V_NAN);
+    return v_select(x > 0, v_select(x < V_INFINITY, v_log2_of_normal(x), x), not_positive);
+}
+
+/* The sine of x plus `quarters` right angles. */
+ALWAYS_INLINE VFloat v_sine(VFloat x, uint32_t quarters) {
+    VFloat turns = v_round(x * 0.63661977f);
+    VFloat r = ((x - turns * 1.5703125f) - turns * 4.8375130e-4f) - turns * 7.5497900e-8f;
+    r = v_min(v_float(1), v_max(v_float(-1), r)); /* Huge angles have no precision left, but must stay in range. */
+    VFloat square = r * r;
+    VFloat sine = ((-1.9515296e-4f * square + 8.3321609e-3f) * square - 0.16666655f) * square * r + r;
+    VFloat cosine = (((2.4433157e-5f * square - 1.3887316e-3f) * square + 4.1666646e-2f) * square - 0.5f) * square + 1;
+    VUint quadrant = (VUint)v_truncate(turns) + quarters;
+    return (VFloat)((VUint)v_select((quadrant & 1) == 0, sine, cosine) ^ (quadrant & 2) << 30);
+}
+
+/* From the low 16 bits. */
+ALWAYS_INLINE VFloat v_from_half(VUint half) {
+    VInt magnitude = (VInt)(half & 0x7fff);
+    VInt normal = (magnitude << 13) + v_choose(magnitude >= 0x7c00, v_int(224 << 23), v_int(112 << 23));
+    VInt bits = v_choose(magnitude < 0x400, (VInt)(v_to_float(magnitude) * 0x1p-24f), normal);
+    return (VFloat)((VUint)bits | (half & 0x8000) << 16);
+}
+
+/* Rounds to nearest. Finite values stay finite, as in Direct3D, and every NaN becomes the same one. */
+ALWAYS_INLINE VUint v_to_half(VFloat x) {
+    VFloat size = v_min(v_abs(x), v_float(65504));
+    VUint normal = ((VUint)size - (112u << 23) + 0xfff + ((VUint)size >> 13 & 1)) >> 13;
+    VUint half = v_choose_bits(size < 0x1p-14f, (VUint)v_round_to_int(size * 0x1p24f), normal);
+    half = v_choose_bits(v_abs(x) == V_INFINITY, v_uint(0x7c00), half) | ((VUint)x >> 16 & 0x8000);
+    return v_choose_bits(v_is_nan(x), v_uint(0x7e00), half);
+}

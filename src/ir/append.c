@@ -1,0 +1,102 @@
+/* Copies a program through the builder, which simplifies it again. Branches that are never taken stay behind. */
+#include "ir/builder.h"
+
+typedef struct {
+    IrBuilder *builder;
+    const IrProgram *source;
+    IrValue *copies;
+    IrVariable first_variable;
+    uint32_t first_array;
+    bool is_dissolved[IR_MAX_NESTING + 1]; /* By open IF: its condition was constant, so it has no bracket. */
+    uint32_t depth;
+} Copier;
+
+IrValue ir_bracket_end(const IrProgram *program, IrValue start) {
+    for (uint32_t depth = 0; ++start < program->code.count;) {
+        IrOp op = ir_at(program, start)->op;
+        if (op == IR_IF || op == IR_LOOP)
+            depth++;
+        else if (op == IR_ELSE ? !depth : (op == IR_END_IF || op == IR_END_LOOP) && !depth--)
+            break;
+    }
+    return start;
+}
+
+static void copy_loop(Copier *copier, IrValue start) {
+    ARRAY_OF(IrVariable) stored = {0};
+    for (IrValue value = start, end = ir_bracket_end(copier->source, start); value < end; value++) {
+        const IrInstruction *instruction = ir_at(copier->source, value);
+        if (instruction->op == IR_STORE && !ARRAY_PUSH(stored, copier->first_variable + instruction->imm[0]))
+            ir_fail(copier->builder, IR_OUT_OF_MEMORY);
+    }
+    ir_loop_storing(copier->builder, stored.items, stored.count);
+    ARRAY_FREE(stored);
+}
+
+/* Returns the next instruction to copy. */
+static IrValue copy_branch(Copier *copier, IrValue at, const IrInstruction *instruction) {
+    IrBuilder *builder = copier->builder;
+    uint32_t bits = 0;
+    if (instruction->op == IR_IF) {
+        bool is_constant = ir_is_constant(&builder->program, instruction->arguments[0], &bits);
+        copier->is_dissolved[copier->depth++] = is_constant;
+        if (!is_constant) ir_if_with_hint(builder, instruction->arguments[0], instruction->imm[0]);
+        if (!is_constant || bits) return at + 1;
+        at = ir_bracket_end(copier->source, at);
+        return at + (ir_at(copier->source, at)->op == IR_ELSE);
+    }
+    if (instruction->op == IR_ELSE) {
+        if (copier->is_dissolved[copier->depth - 1]) return ir_bracket_end(copier->source, at);
+        ir_else(builder);
+    } else if (!copier->is_dissolved[--copier->depth]) {
+        ir_end_if(builder);
+    }
+    return at + 1;
+}
+
+static IrValue copy_plain(Copier *copier, IrValue at, IrInstruction *instruction) {
+    IrBuilder *builder = copier->builder;
+    switch (instruction->op) {
+    case IR_NOP: return 0;
+    case IR_LOOP: copy_loop(copier, at); return 0;
+    case IR_END_LOOP: ir_end_loop(builder); return 0;
+    case IR_LOAD: return ir_load(builder, copier->first_variable + instruction->imm[0]);
+    case IR_STORE: ir_store(builder, copier->first_variable + instruction->imm[0], instruction->arguments[0]); return 0;
+    case IR_ARRAY_LOAD:
+    case IR_ARRAY_STORE: instruction->imm[0] += copier->first_array; break;
+    default: break;
+    }
+    IrValue value =
+        ir_emit(builder, instruction->op, instruction->arguments, instruction->argument_count, instruction->imm);
+    if (!ir_has_trait(instruction, IR_ARITHMETIC)) ir_assume(builder, value, instruction->range);
+    return value;
+}
+
+void ir_append(IrBuilder *builder, const IrProgram *source, IrReplace *replace, void *context) {
+    Copier copier = {.builder = builder,
+                     .source = source,
+                     .copies = memory_zeroed(source->code.count, sizeof(IrValue)),
+                     .first_variable = source->variable_count ? ir_variables(builder, source->variable_count) : 0,
+                     .first_array = (uint32_t)builder->program.array_lengths.count};
+    if (!copier.copies) ir_fail(builder, IR_OUT_OF_MEMORY);
+    for (size_t i = 0; i < source->array_lengths.count; i++) ir_array(builder, source->array_lengths.items[i]);
+    uint8_t flags = builder->flags;
+    for (IrValue at = 1; at < source->code.count && !builder->error;) {
+        IrInstruction instruction = *ir_at(source, at);
+        IrValue arguments[IR_MAX_ARGUMENTS];
+        for (uint32_t i = 0; i < instruction.argument_count; i++)
+            arguments[i] = copier.copies[instruction.arguments[i]];
+        instruction.arguments = arguments;
+        builder->flags = instruction.flags;
+        builder->place = instruction.place;
+        if (instruction.op == IR_IF || instruction.op == IR_ELSE || instruction.op == IR_END_IF) {
+            at = copy_branch(&copier, at, &instruction);
+            continue;
+        }
+        if (!replace || !replace(context, &instruction, &copier.copies[at]))
+            copier.copies[at] = copy_plain(&copier, at, &instruction);
+        at++;
+    }
+    builder->flags = flags;
+    memory_free(copier.copies);
+}

@@ -1,0 +1,110 @@
+/* What each arithmetic operation computes. The constant folder and the SIMD stages both use this, so they agree. */
+#pragma once
+#include "base/simd_math.h"
+#include "ir/ops.h"
+
+ALWAYS_INLINE VFloat ir_product(VFloat a, VFloat b, bool zero_wins) {
+    return zero_wins ? v_keep((a != 0) & (b != 0), a * b) : a * b;
+}
+
+ALWAYS_INLINE VFloat ir_sum_of_products(const VUint *factors, uint32_t terms, bool zero_wins) {
+    VFloat sum = ir_product((VFloat)factors[0], (VFloat)factors[1], zero_wins);
+    UNROLL for (uint32_t i = 1; i < 4; i++) if (i < terms) sum +=
+        ir_product((VFloat)factors[2 * i], (VFloat)factors[2 * i + 1], zero_wins);
+    return sum;
+}
+
+ALWAYS_INLINE VInt ir_float_to_int(VFloat a) { return (v_truncate(a) ^ (a >= 0x1p31f)) & ~v_is_nan(a); }
+
+ALWAYS_INLINE VUint ir_float_to_uint(VFloat a) {
+    VInt high = a >= 0x1p31f;
+    VInt low_part = v_truncate(v_max(a - v_keep(high, v_float(0x1p31f)), v_float(0)));
+    return (VUint)(low_part | (high & INT32_MIN) | (a >= 0x1p32f));
+}
+
+/* Instruction sets have few of these for vectors, and shaders seldom use them. */
+ALWAYS_INLINE uint32_t ir_lane_by_lane(IrOp op, uint32_t a, uint32_t b) {
+    switch (op) {
+    case IR_IMULHI: return (uint32_t)((uint64_t)((int64_t)(int32_t)a * (int32_t)b) >> 32);
+    case IR_UMULHI: return (uint32_t)((uint64_t)a * b >> 32);
+    case IR_UDIV: return b ? a / b : UINT32_MAX;
+    case IR_UMOD: return b ? a % b : UINT32_MAX;
+    case IR_COUNTBITS: return (uint32_t)__builtin_popcount(a);
+    case IR_LEADINGZEROS: return a ? (uint32_t)__builtin_clz(a) : UINT32_MAX;
+    case IR_TRAILINGZEROS: return a ? (uint32_t)__builtin_ctz(a) : UINT32_MAX;
+    default:
+        a = (a & 0x55555555) << 1 | (a >> 1 & 0x55555555);
+        a = (a & 0x33333333) << 2 | (a >> 2 & 0x33333333);
+        return __builtin_bswap32((a & 0x0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f));
+    }
+}
+
+/* `arguments` has at least three members, whatever the operation. */
+ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *arguments) {
+    VUint x = arguments[0], y = arguments[1], z = arguments[2];
+    VFloat a = (VFloat)x, b = (VFloat)y, c = (VFloat)z;
+    VInt i = (VInt)x, j = (VInt)y;
+    switch (op) {
+    case IR_NEG: return x ^ 0x80000000u;
+    case IR_ABS: return (VUint)v_abs(a);
+    case IR_SAT: return (VUint)v_clamp(a, 0, 1);
+    case IR_ADD: return (VUint)(a + b);
+    case IR_SUB: return (VUint)(a - b);
+    case IR_MUL: return (VUint)ir_product(a, b, zero_wins);
+    case IR_DIV: return (VUint)(a / b);
+    case IR_MAD: return (VUint)(ir_product(a, b, zero_wins) + c);
+    case IR_LERP: return (VUint)(ir_product(b - a, c, zero_wins) + a);
+    case IR_DOT2: return (VUint)ir_sum_of_products(arguments, 2, zero_wins);
+    case IR_DOT3: return (VUint)ir_sum_of_products(arguments, 3, zero_wins);
+    case IR_DOT4: return (VUint)ir_sum_of_products(arguments, 4, zero_wins);
+    case IR_MIN: return (VUint)v_select(v_is_nan(b), a, v_min(a, b));
+    case IR_MAX: return (VUint)v_select(v_is_nan(b), a, v_max(a, b));
+    case IR_RCP: return (VUint)(1 / a);
+    case IR_RSQ: return (VUint)(1 / v_sqrt(a));
+    case IR_SQRT: return (VUint)v_sqrt(a);
+    case IR_EXP2: return (VUint)v_exp2(a);
+    case IR_LOG2: return (VUint)v_log2(a);
+    case IR_SIN: return (VUint)v_sine(a, 0);
+    case IR_COS: return (VUint)v_sine(a, 1);
+    case IR_FLOOR: return (VUint)v_floor(a);
+    case IR_CEIL: return (VUint)-v_floor(-a);
+    case IR_TRUNC: return (VUint)v_floor(v_abs(a)) | (x & 0x80000000u);
+    case IR_FRACT: return (VUint)v_min(v_float(0x1.fffffep-1f), a - v_floor(a));
+    case IR_ROUND: return (VUint)v_round(a);
+    case IR_EQ: return (VUint)(a == b);
+    case IR_NE: return (VUint)(a != b);
+    case IR_LT: return (VUint)(a < b);
+    case IR_GE: return (VUint)(a >= b);
+    case IR_SELECT: return v_choose_bits(i, y, z);
+    case IR_FTOI: return (VUint)ir_float_to_int(a);
+    case IR_FTOU: return ir_float_to_uint(a);
+    case IR_ITOF: return (VUint)v_to_float(i);
+    case IR_UTOF: return (VUint)(v_to_float((VInt)(x >> 16)) * 65536 + v_to_float((VInt)(x & 0xffff)));
+    case IR_F32TOF16: return v_to_half(a);
+    case IR_F16TOF32: return (VUint)v_from_half(x);
+    case IR_INEG: return -x;
+    case IR_IADD: return x + y;
+    case IR_ISUB: return x - y;
+    case IR_IMUL: return x * y;
+    case IR_IMIN: return (VUint)v_imin(i, j);
+    case IR_IMAX: return (VUint)v_imax(i, j);
+    case IR_UMIN: return v_umin(x, y);
+    case IR_UMAX: return v_umax(x, y);
+    case IR_IEQ: return (VUint)(x == y);
+    case IR_INE: return (VUint)(x != y);
+    case IR_ILT: return (VUint)(i < j);
+    case IR_IGE: return (VUint)(i >= j);
+    case IR_ULT: return (VUint)(x < y);
+    case IR_UGE: return (VUint)(x >= y);
+    case IR_NOT: return ~x;
+    case IR_AND: return x & y;
+    case IR_OR: return x | y;
+    case IR_XOR: return x ^ y;
+    case IR_SHL: return x << (y & 31);
+    case IR_ISHR: return (VUint)(i >> (j & 31));
+    case IR_USHR: return x >> (y & 31);
+    default:
+        for (uint32_t lane = 0; lane < LANES; lane++) x[lane] = ir_lane_by_lane(op, x[lane], y[lane]);
+        return x;
+    }
+}

@@ -1,0 +1,30 @@
+#include "ir/ir.h"
+#include "ir/arithmetic.h"
+
+const IrOpInfo ir_ops[IR_OP_COUNT] = {
+#define X(name, count, traits) {#name, count, traits},
+    IR_OPS(X)
+#undef X
+};
+
+void ir_free(IrProgram *program) {
+    ARRAY_FREE(program->code);
+    ARRAY_FREE(program->array_lengths);
+    arena_free(&program->arena);
+}
+
+uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments) {
+    VUint vectors[8];
+    vectors[0] = vectors[1] = vectors[2] = v_uint(arguments[0]);
+    for (uint32_t i = 1; i < ir_ops[op].argument_count; i++) vectors[i] = v_uint(arguments[i]);
+    return ir_arithmetic(op, flags & IR_ZERO_WINS, vectors)[0];
+}
+
+uint32_t *ir_count_uses(const IrProgram *program) {
+    uint32_t *uses = memory_zeroed(program->code.count, sizeof *uses);
+    for (IrValue value = 0; uses && value < program->code.count; value++) {
+        const IrInstruction *instruction = ir_at(program, value);
+        for (uint32_t i = 0; i < instruction->argument_count; i++) uses[instruction->arguments[i]]++;
+    }
+    return uses;
+}

@@ -1,0 +1,72 @@
+/* The general clean-up: the builder does the simplifying, so a round is a copy and a removal of dead code. */
+#include "ir/builder.h"
+
+enum { MOST_ROUNDS = 6, LONGEST_SPLIT_ARRAY = 4096 };
+
+static bool is_array_access(const IrInstruction *instruction) {
+    return instruction->op == IR_ARRAY_LOAD || instruction->op == IR_ARRAY_STORE;
+}
+
+/* An array whose every index is a constant in range becomes variables. */
+static bool split_arrays(IrProgram *program) {
+    enum { UNUSED, INDEXED, SPLIT };
+    if (!program->array_lengths.count) return true;
+    uint32_t *fates = memory_zeroed(program->array_lengths.count, sizeof *fates), element = 0;
+    if (!fates) return false;
+    for (IrValue value = 1; value < program->code.count; value++) {
+        const IrInstruction *access = ir_at(program, value);
+        if (!is_array_access(access)) continue;
+        uint32_t length = program->array_lengths.items[access->imm[0]];
+        if (!ir_is_constant(program, access->arguments[0], &element) || element >= length ||
+            length > LONGEST_SPLIT_ARRAY)
+            fates[access->imm[0]] = INDEXED;
+    }
+    for (IrValue value = 1; value < program->code.count; value++) {
+        IrInstruction *access = ir_at(program, value);
+        if (!is_array_access(access) || fates[access->imm[0]] == INDEXED) continue;
+        uint32_t array = access->imm[0];
+        if (fates[array] == UNUSED) {
+            fates[array] = SPLIT + program->variable_count;
+            program->variable_count += 4 * program->array_lengths.items[array];
+        }
+        ir_is_constant(program, access->arguments[0], &element);
+        access->op = access->op == IR_ARRAY_LOAD ? IR_LOAD : IR_STORE;
+        access->imm[0] = fates[array] - SPLIT + 4 * element + access->imm[1];
+        access->imm[1] = 0;
+        access->arguments++;
+        access->argument_count--;
+    }
+    memory_free(fates);
+    return true;
+}
+
+static size_t count_instructions(const IrProgram *program) {
+    size_t count = 0;
+    for (IrValue value = 1; value < program->code.count; value++) count += ir_at(program, value)->op != IR_NOP;
+    return count;
+}
+
+/* Everything about the program but its code stays as it is. */
+static bool rebuild(IrProgram *program) {
+    IrBuilder builder;
+    IrProgram rebuilt;
+    ir_begin(&builder, program->stage);
+    ir_append(&builder, program, NULL, NULL);
+    if (ir_finish(&builder, &rebuilt)) return false;
+    ir_free(program);
+    program->code = rebuilt.code;
+    program->array_lengths = rebuilt.array_lengths;
+    program->arena = rebuilt.arena;
+    return true;
+}
+
+bool ir_optimize(IrProgram *program) {
+    if (!ir_remove_dead_code(program)) return false;
+    size_t before = SIZE_MAX, after = count_instructions(program);
+    for (uint32_t round = 0; round < MOST_ROUNDS && after < before; round++) {
+        if (!split_arrays(program) || !rebuild(program) || !ir_remove_dead_code(program)) return false;
+        before = after;
+        after = count_instructions(program);
+    }
+    return true;
+}

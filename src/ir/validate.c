@@ -1,0 +1,81 @@
+/* Checks the rules that ir.h states, which passes and back ends rely on. */
+#include "ir/ir.h"
+
+typedef struct {
+    const IrProgram *program;
+    IrValue *owners; /* By value: the bracket that it stands in, or 0. */
+    bool *is_closed; /* By bracket. */
+    IrValue open[IR_MAX_NESTING + 1];
+    uint32_t depth, loops;
+} Validator;
+
+static const char *check_arguments(const Validator *validator, IrValue value) {
+    const IrInstruction *instruction = ir_at(validator->program, value);
+    uint32_t wanted = ir_ops[instruction->op].argument_count;
+    if (wanted == IR_VARIADIC ? instruction->argument_count > IR_MAX_ARGUMENTS : instruction->argument_count != wanted)
+        return "an instruction has the wrong number of arguments";
+    for (uint32_t i = 0; i < instruction->argument_count; i++) {
+        IrValue argument = instruction->arguments[i];
+        if (!argument && wanted == IR_VARIADIC) continue;
+        if (argument >= value) return "a value is used before it is made";
+        const IrInstruction *source = ir_at(validator->program, argument);
+        if (ir_has_trait(source, IR_NO_VALUE)) return "an argument is no value";
+        if (ir_has_trait(source, IR_TUPLE) != (instruction->op == IR_EXTRACT)) return "only EXTRACT takes tuples";
+        if (!ir_is_leaf(source) && validator->is_closed[validator->owners[argument]])
+            return "a value is used after its bracket has closed";
+    }
+    return NULL;
+}
+
+static const char *check_immediates(const IrProgram *program, const IrInstruction *instruction) {
+    const uint32_t *imm = instruction->imm;
+    switch (instruction->op) {
+    case IR_INPUT:
+    case IR_OUTPUT: return imm[1] < 4 ? NULL : "a component does not exist";
+    case IR_EXTRACT: return imm[0] < 4 ? NULL : "a component does not exist";
+    case IR_LOAD:
+    case IR_STORE: return imm[0] < program->variable_count ? NULL : "a variable does not exist";
+    case IR_ARRAY_LOAD:
+    case IR_ARRAY_STORE: return imm[0] < program->array_lengths.count && imm[1] < 4 ? NULL : "an array does not exist";
+    default: return NULL;
+    }
+}
+
+static const char *check_nesting(Validator *validator, IrValue value) {
+    IrOp op = ir_at(validator->program, value)->op;
+    IrValue innermost = validator->open[validator->depth];
+    IrOp opener = ir_at(validator->program, innermost)->op;
+    validator->owners[value] = innermost;
+    if ((op == IR_BREAK || op == IR_CONTINUE) && !validator->loops) return "a jump stands outside any loop";
+    if (op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP) {
+        bool matches =
+            op == IR_END_LOOP ? opener == IR_LOOP : opener == IR_IF || (op == IR_END_IF && opener == IR_ELSE);
+        if (!matches) return "ifs and loops do not nest";
+        validator->is_closed[innermost] = true;
+        validator->depth--;
+        validator->loops -= op == IR_END_LOOP;
+    }
+    if (op == IR_IF || op == IR_ELSE || op == IR_LOOP) {
+        if (validator->depth == IR_MAX_NESTING) return "ifs and loops are nested too deeply";
+        validator->open[++validator->depth] = value;
+        validator->loops += op == IR_LOOP;
+    }
+    return NULL;
+}
+
+const char *ir_validate(const IrProgram *program) {
+    if (!program->code.count || ir_at(program, 0)->op != IR_NOP) return "the first instruction is not a NOP";
+    Validator validator = {.program = program,
+                           .owners = memory_zeroed(program->code.count, sizeof(IrValue)),
+                           .is_closed = memory_zeroed(program->code.count, sizeof(bool))};
+    const char *fault = validator.owners && validator.is_closed ? NULL : IR_OUT_OF_MEMORY;
+    for (IrValue value = 1; !fault && value < program->code.count; value++) {
+        if (ir_at(program, value)->op >= IR_OP_COUNT) fault = "an operation does not exist";
+        if (!fault) fault = check_arguments(&validator, value);
+        if (!fault) fault = check_immediates(program, ir_at(program, value));
+        if (!fault) fault = check_nesting(&validator, value);
+    }
+    memory_free(validator.owners);
+    memory_free(validator.is_closed);
+    return fault || !validator.depth ? fault : "an if or a loop is never closed";
+}
