@@ -13,7 +13,7 @@ bool window_client_size(void *window, uint32_t *width, uint32_t *height) {
 }
 
 void window_system_show(void *window, const WindowFrame *frame, WindowRect source, WindowRect destination) {
-    HDC context = GetDCEx(window, NULL, DCX_USESTYLE | DCX_CACHE);
+    HDC context = GetDC(window);
     if (!context) return;
     /* The bitmap is made of just the rows that are shown, as Windows and Wine count a source's y in different ways. */
     int32_t rows = source.bottom - source.top;
