@@ -25,6 +25,11 @@ typedef struct {
     uint16_t version;
 } Sm1Profile;
 
+/* Limits on a shader with its subroutines put in place. Each call counts as a level of nesting. */
+enum { SM1_MAX_INSTRUCTIONS = 1 << 16, SM1_MAX_NESTING = 64 };
+/* How a reason ends when the fault is not the shader's. */
+#define SM1_OUT_OF_MEMORY "out of memory"
+
 enum { SM1_MAX_SOURCES = 4, SM1_MAX_TOKENS = 1 << 22, SM1_ALL_COMPONENTS = 0xf, SM1_NO_SWIZZLE = 0xe4 };
 #define SM1_SWIZZLE(x, y, z, w) ((uint8_t)((x) | (y) << 2 | (z) << 4 | (w) << 6))
 #define SM1_REPLICATE(component) ((uint8_t)((component) * 0x55))
@@ -115,6 +120,12 @@ const Sm1Op *sm1_op(Sm1Profile profile, uint32_t opcode);
 const Sm1Op *sm1_op_named(Sm1Profile profile, const char *name, bool compares);
 /* How many registers of a type the profile has; for 2_x, the most that any device has. */
 uint32_t sm1_register_count(Sm1Profile profile, uint32_t type);
+
+/* For m4x4 and its kind: the length of the dot products, and how many there are. Zeros for other opcodes. */
+typedef struct {
+    uint8_t length, rows;
+} Sm1MatrixShape;
+Sm1MatrixShape sm1_matrix_shape(uint32_t opcode);
 
 /* Decodes up to the end token, and looks at no more than `limit` tokens. Free the shader in either case. */
 bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error);
