@@ -14,7 +14,7 @@ typedef uint8_t EightBytes __attribute__((vector_size(8)));
 static bool is_bgra(Format format) { return format == FORMAT_B8G8R8A8_UNORM || format == FORMAT_B8G8R8X8_UNORM; }
 static bool is_rgba(Format format) { return format == FORMAT_R8G8B8A8_UNORM || format == FORMAT_R8G8B8X8_UNORM; }
 static bool has_alpha(Format format) { return format_stores(&format_info(format)->channels[3]); }
-static uint8_t byte_of_float(float value) { return value > 0 ? (uint8_t)(MIN(value, 1) * 255.0 + 0.5) : 0; }
+static uint8_t byte_of_float(float value) { return value > 0 ? ((uint32_t)(MIN(value, 1) * 510.0) + 1) / 2 : 0; }
 
 ALWAYS_INLINE void shuffle_row(uint8_t *to, const uint8_t *from, size_t count, size_t from_bytes, bool swap,
                                uint32_t alpha) {

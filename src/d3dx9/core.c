@@ -1,0 +1,56 @@
+/* ID3DXBuffer, and the calls that belong to no larger part. */
+#include "d3dx9/d3dx.h"
+
+HRESULT d3dx_query(IUnknown *object, REFIID iid, void **result, const IID *const *known) {
+    if (!result) return E_POINTER;
+    *result = NULL;
+    while (*known && !IsEqualGUID(iid, *known)) known++;
+    if (!*known) return E_NOINTERFACE;
+    RETAIN(object);
+    *result = object;
+    return S_OK;
+}
+
+typedef struct {
+    ID3DXBuffer iface;
+    atomic_uint references;
+    DWORD size;
+    max_align_t bytes[];
+} Buffer;
+
+DEFINE_UNKNOWN(buffer, ID3DXBuffer, Buffer, memory_free, &IID_ID3DXBuffer)
+static void *WINAPI buffer_pointer(ID3DXBuffer *self) { return ((Buffer *)self)->bytes; }
+static DWORD WINAPI buffer_size(ID3DXBuffer *self) { return ((Buffer *)self)->size; }
+
+HRESULT WINAPI D3DXCreateBuffer(DWORD size, ID3DXBuffer **result) {
+    static const ID3DXBufferVtbl methods = {UNKNOWN_METHODS(buffer), .GetBufferPointer = buffer_pointer,
+                                            .GetBufferSize = buffer_size};
+    REQUIRE(result);
+    Buffer *buffer = size <= INT32_MAX ? memory_zeroed(1, sizeof *buffer + size) : NULL;
+    *result = (ID3DXBuffer *)buffer;
+    if (!buffer) return E_OUTOFMEMORY;
+    buffer->iface.lpVtbl = &methods;
+    buffer->references = 1;
+    buffer->size = size;
+    return D3D_OK;
+}
+
+HRESULT d3dx_buffer_of(const void *bytes, size_t size, ID3DXBuffer **buffer) {
+    if (!buffer) return D3D_OK;
+    TRY(D3DXCreateBuffer(MIN(size, UINT32_MAX), buffer));
+    if (size) memcpy(CALL(*buffer, GetBufferPointer), bytes, size);
+    return D3D_OK;
+}
+
+/* The headers that are in use today give either number. */
+BOOL WINAPI D3DXCheckVersion(UINT d3d_version, UINT d3dx_version) {
+    return d3d_version == D3D_SDK_VERSION && (d3dx_version == 43 || d3dx_version == D3DX_SDK_VERSION);
+}
+
+/* Only the debug build of D3DX has anything to mute. */
+BOOL WINAPI D3DXDebugMute(BOOL mute) {
+    (void)mute;
+    return FALSE;
+}
+
+UINT WINAPI D3DXGetDriverLevel(IDirect3DDevice9 *device) { return device ? 900 : 0; }

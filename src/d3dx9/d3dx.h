@@ -1,0 +1,59 @@
+/* What every part of D3DX shares: its headers, IUnknown, and how a call is refused. */
+#pragma once
+#define CONST_VTABLE
+#include "base/log.h"
+#include "base/memory.h"
+#include <d3dx9.h>
+#include <stdatomic.h>
+
+/* Both log the cause, and give the error. */
+#define INVALID_CALL(...) (log_warning(__VA_ARGS__), D3DERR_INVALIDCALL)
+#define INVALID_DATA(...) (log_warning(__VA_ARGS__), (HRESULT)D3DXERR_INVALIDDATA)
+#define NOT_IMPLEMENTED(name) (log_error("%s is not implemented", name), E_NOTIMPL)
+
+/* Leaves the function unless its arguments meet the condition. */
+#define REQUIRE(condition) \
+    do { \
+        if (UNLIKELY(!(condition))) return INVALID_CALL("%s needs %s", __func__, #condition); \
+    } while (0)
+
+/* Leaves the function with the call's error, if it has one. */
+#define TRY(call) \
+    do { \
+        HRESULT try_result = (call); \
+        if (FAILED(try_result)) return try_result; \
+    } while (0)
+
+#define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
+#define RETAIN(object) ((object) ? (void)CALL(object, AddRef) : (void)0)
+#define RELEASE(object) ((object) ? (void)(CALL(object, Release), (object) = NULL) : (void)0)
+
+/* Defines IUnknown's methods for a Type that starts with its Interface and has `atomic_uint references`. The object
+ * also answers to the IIDs whose addresses follow. */
+#define DEFINE_UNKNOWN(prefix, Interface, Type, destroy, ...) \
+    static ULONG WINAPI prefix##_add_ref(Interface *self) { return ++((Type *)self)->references; } \
+    static ULONG WINAPI prefix##_release(Interface *self) { \
+        ULONG left = --((Type *)self)->references; \
+        if (!left) destroy((Type *)self); \
+        return left; \
+    } \
+    static HRESULT WINAPI prefix##_query(Interface *self, REFIID iid, void **result) { \
+        return d3dx_query((IUnknown *)self, iid, result, (const IID *const[]){&IID_IUnknown, __VA_ARGS__, NULL}); \
+    }
+#define UNKNOWN_METHODS(prefix) \
+    .QueryInterface = prefix##_query, .AddRef = prefix##_add_ref, .Release = prefix##_release
+
+/* Defines GetDevice for a Type that has `device`. */
+#define DEFINE_GET_DEVICE(prefix, Interface, Type) \
+    static HRESULT WINAPI prefix##_get_device(Interface *self, IDirect3DDevice9 **device) { \
+        REQUIRE(device); \
+        *device = ((Type *)self)->device; \
+        RETAIN(*device); \
+        return D3D_OK; \
+    }
+
+HRESULT d3dx_query(IUnknown *object, REFIID iid, void **result, const IID *const *known);
+/* A new buffer that holds a copy of the bytes. Does nothing if `buffer` is null. */
+HRESULT d3dx_buffer_of(const void *bytes, size_t size, ID3DXBuffer **buffer);
+
+static inline float d3dx_luminance(const float *rgb) { return rgb[0] * 0.2125f + rgb[1] * 0.7154f + rgb[2] * 0.0721f; }
