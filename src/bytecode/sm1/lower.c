@@ -1,0 +1,175 @@
+/* Flow control. Subroutines are put in place, and what the constants decide is decided here. */
+#include "bytecode/sm1/lowering.h"
+
+/* Loops of known length are unrolled until a shader has grown this long, which makes their addresses constants. */
+enum { UNROLL_BUDGET = 1024, MAX_ITERATIONS = 255 };
+
+static void lower_block(Lowering *lowering, uint32_t position, uint32_t end);
+
+static const Sm1Instruction *instruction_at(const Lowering *lowering, uint32_t position) {
+    return &lowering->shader->code.items[position];
+}
+
+static void find_partners(Lowering *lowering) {
+    uint32_t open[SM1_MAX_NESTING] = {0}, depth = 0;
+    for (uint32_t position = 0; position < lowering->shader->code.count; position++) {
+        const Sm1Instruction *instruction = instruction_at(lowering, position);
+        if (sm1_closes_bracket(instruction->opcode)) lowering->partners[open[--depth]] = position;
+        if (sm1_opens_bracket(instruction->opcode)) open[depth++] = position;
+        if (sm1_literal_count(instruction->opcode))
+            lowering->definitions[sm1_definition_place(instruction->destination.reg)] = position;
+        if (instruction->opcode == D3DSIO_LABEL)
+            lowering->definitions[sm1_definition_place(instruction->sources[0].reg)] = position;
+    }
+}
+
+static IrValue condition_of(Lowering *lowering, const Sm1Instruction *instruction) {
+    switch (instruction->opcode) {
+    case D3DSIO_IFC:
+    case D3DSIO_BREAKC: return sm1_compare(lowering, instruction, 0);
+    case D3DSIO_IF:
+    case D3DSIO_BREAKP: return sm1_read_source(lowering, &instruction->sources[0], 0);
+    case D3DSIO_CALLNZ: return sm1_read_source(lowering, &instruction->sources[1], 0);
+    default: return ir_bits(lowering->builder, UINT32_MAX);
+    }
+}
+
+/* The first half runs from `start` to `middle`, and the second from there to `end`. */
+static void lower_choice(Lowering *lowering, IrValue condition, uint32_t start, uint32_t middle, uint32_t end) {
+    IrBuilder *builder = lowering->builder;
+    uint32_t known;
+    if (ir_is_constant(&builder->program, condition, &known)) {
+        lower_block(lowering, known ? start : middle, known ? middle : end);
+        return;
+    }
+    ir_if(builder, condition);
+    lower_block(lowering, start, middle);
+    if (middle != end) {
+        ir_else(builder);
+        lower_block(lowering, middle, end);
+    }
+    ir_end_if(builder);
+}
+
+static bool has_break(const Lowering *lowering, uint32_t position, uint32_t end) {
+    for (; position < end; position++) {
+        uint32_t opcode = instruction_at(lowering, position)->opcode;
+        if (opcode == D3DSIO_BREAK || opcode == D3DSIO_BREAKC || opcode == D3DSIO_BREAKP) return true;
+        if (opcode == D3DSIO_REP || opcode == D3DSIO_LOOP) position = lowering->partners[position];
+    }
+    return false;
+}
+
+static void lower_loop(Lowering *lowering, uint32_t position) {
+    IrBuilder *builder = lowering->builder;
+    const Sm1Instruction *instruction = instruction_at(lowering, position);
+    bool has_index = instruction->opcode == D3DSIO_LOOP;
+    Sm1Vector control = sm1_read_vector(
+        lowering, &(Sm1Source){.reg = instruction->sources[has_index].reg, .swizzle = SM1_NO_SWIZZLE}, 3);
+    IrValue zero = ir_bits(builder, 0), outer_index = lowering->loop_index, index = control.value[1],
+            step = control.value[2];
+    IrValue count = IR(builder, IMIN, IR(builder, IMAX, control.value[0], zero), ir_bits(builder, MAX_ITERATIONS));
+    uint32_t start = position + 1, end = lowering->partners[position], left;
+    if (ir_is_constant(&builder->program, count, &left) && !has_break(lowering, start, end)) {
+        /* The budget is asked each time round, since calls and inner loops make a body longer than it looks. */
+        for (; left && lowering->lowered + left * (end - start) <= UNROLL_BUDGET; left--) {
+            if (has_index) lowering->loop_index = index;
+            lower_block(lowering, start, end);
+            index = IR(builder, IADD, index, step);
+        }
+        count = ir_bits(builder, left);
+    }
+    if (count != zero) {
+        IrVariable counter = ir_variables(builder, 1);
+        ir_store(builder, counter, zero);
+        ir_loop(builder);
+        IrValue done = ir_load(builder, counter);
+        IR(builder, BREAK, IR(builder, IGE, done, count));
+        if (has_index) lowering->loop_index = IR(builder, IADD, IR(builder, IMUL, done, step), index);
+        lower_block(lowering, start, end);
+        ir_store(builder, counter, IR(builder, IADD, done, ir_bits(builder, 1)));
+        ir_end_loop(builder);
+    }
+    lowering->loop_index = outer_index;
+}
+
+/* Gives the position of the last instruction that it dealt with. */
+static uint32_t lower_flow(Lowering *lowering, uint32_t position) {
+    const Sm1Instruction *instruction = instruction_at(lowering, position);
+    uint32_t partner = lowering->partners[position], code_end = (uint32_t)lowering->shader->code.count;
+    switch (instruction->opcode) {
+    case D3DSIO_IF:
+    case D3DSIO_IFC: {
+        uint32_t end = instruction_at(lowering, partner)->opcode == D3DSIO_ELSE ? lowering->partners[partner] : partner;
+        lower_choice(lowering, condition_of(lowering, instruction), position + 1, partner, end);
+        return end;
+    }
+    case D3DSIO_REP:
+    case D3DSIO_LOOP: lower_loop(lowering, position); return partner;
+    case D3DSIO_CALL:
+    case D3DSIO_CALLNZ: {
+        uint32_t label = lowering->definitions[sm1_definition_place(instruction->sources[0].reg)];
+        lower_choice(lowering, condition_of(lowering, instruction), label + 1, code_end, code_end);
+        return position;
+    }
+    case D3DSIO_BREAK:
+    case D3DSIO_BREAKC:
+    case D3DSIO_BREAKP: IR(lowering->builder, BREAK, condition_of(lowering, instruction)); return position;
+    case D3DSIO_RET:
+    case D3DSIO_LABEL: return code_end;
+    default: return position;
+    }
+}
+
+static Sm1Vector lower_value(Lowering *lowering, const Sm1Instruction *instruction) {
+    uint32_t traits = sm1_op(lowering->profile, instruction->opcode)->traits;
+    if ((traits & (SM1_HAS_DESTINATION | SM1_DECLARES)) != SM1_HAS_DESTINATION) return (Sm1Vector){0};
+    return traits & SM1_TEXTURE_OP ? sm1_lower_texture(lowering, instruction)
+                                   : sm1_lower_arithmetic(lowering, instruction);
+}
+
+static void lower_block(Lowering *lowering, uint32_t position, uint32_t end) {
+    for (; position < end && !lowering->builder->error; position++) {
+        const Sm1Instruction *instruction = instruction_at(lowering, position);
+        lowering->builder->place = instruction->place;
+        lowering->lowered++;
+        if (sm1_op(lowering->profile, instruction->opcode)->traits & SM1_FLOW) {
+            position = lower_flow(lowering, position);
+            continue;
+        }
+        /* A co-issued pair reads all its sources before either half writes. */
+        bool is_pair = position + 1 < end && instruction[1].coissued;
+        Sm1Vector result = lower_value(lowering, instruction);
+        Sm1Vector second = is_pair ? lower_value(lowering, &instruction[1]) : (Sm1Vector){0};
+        sm1_write_result(lowering, instruction, result);
+        if (is_pair) sm1_write_result(lowering, instruction_at(lowering, ++position), second);
+    }
+}
+
+void sm1_lower(IrBuilder *builder, const Sm1Shader *shader, const Sm1Environment *environment, Sm1Outputs *outputs) {
+    size_t table_size = (SM1_DEFINITION_PLACES + shader->code.count) * sizeof(uint32_t);
+    uint32_t *tables = memory_allocate(table_size);
+    outputs->count = 0;
+    if (!tables) {
+        ir_fail(builder, IR_OUT_OF_MEMORY);
+        return;
+    }
+    memset(tables, 0xff, table_size);
+    IrValue zero = ir_bits(builder, 0);
+    Lowering lowering = {.builder = builder,
+                         .shader = shader,
+                         .profile = shader->profile,
+                         .environment = environment,
+                         .definitions = tables,
+                         .partners = tables + SM1_DEFINITION_PLACES,
+                         .matrix_products = {zero, zero},
+                         .matrix_eye = {zero, zero}};
+    uint8_t flags = builder->flags;
+    builder->flags = IR_ZERO_WINS;
+    find_partners(&lowering);
+    sm1_begin_registers(&lowering);
+    lower_block(&lowering, 0, (uint32_t)shader->code.count);
+    sm1_collect_outputs(&lowering, outputs);
+    builder->flags = flags;
+    memory_free(tables);
+}
