@@ -1,10 +1,17 @@
 # Each FOLDER/test_NAME.c is a cmocka program, linked with the other C files of its folder, with support/ and with
 # every module. Each fuzz/fuzz_NAME.c is a libFuzzer target.
 
+if(NOT CMAKE_CROSSCOMPILING)
+  find_library(RHW_CMOCKA cmocka)
+  if(NOT RHW_CMOCKA)
+    message(STATUS "The tests are left out: they need cmocka (libcmocka-dev)")
+    return()
+  endif()
+endif()
+
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
-find_library(RHW_CMOCKA cmocka REQUIRED)
 
 add_library(test_common INTERFACE)
 target_include_directories(test_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -41,6 +48,8 @@ foreach(test IN LISTS tests)
   add_dependencies(tests_${folder} test_${name})
   if(folder STREQUAL "cli")
     add_dependencies(test_${name} rhw_command)
+  elseif(name STREQUAL "window_sdl2")
+    target_link_libraries(test_${name} PRIVATE SDL2)
   endif()
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)

@@ -23,6 +23,7 @@ WEAK const char *SDL_GetError(void);
 WEAK const char *SDL_GetCurrentVideoDriver(void);
 WEAK int SDL_SetHintWithPriority(const char *name, const char *value, int priority);
 WEAK void SDL_GetWindowSize(void *window, int *width, int *height);
+WEAK void SDL_SetWindowSize(void *window, int width, int height);
 WEAK void *SDL_GetWindowSurface(void *window);
 WEAK int SDL_UpdateWindowSurface(void *window);
 WEAK void *SDL_CreateRGBSurfaceWithFormatFrom(const void *pixels, int width, int height, int bits, int pitch,
@@ -81,13 +82,19 @@ void window_enter_fullscreen(WindowOutput *output, void *window, WindowMode mode
     if (output->fullscreen_window != window) window_leave_fullscreen(output);
     if (!window || !has_video()) return;
     SdlDisplayMode wanted = {0, (int)mode.width, (int)mode.height, (int)mode.refresh_rate, NULL};
+    if (!output->fullscreen_window)
+        SDL_GetWindowSize(window, &output->windowed_rect.right, &output->windowed_rect.bottom);
     output->fullscreen_window = window;
     if (SDL_SetWindowDisplayMode(window, &wanted) || SDL_SetWindowFullscreen(window, SDL_WINDOW_FULLSCREEN))
         log_error("SDL cannot go full-screen: %s", SDL_GetError());
 }
 
 void window_leave_fullscreen(WindowOutput *output) {
-    if (output->fullscreen_window && has_video()) SDL_SetWindowFullscreen(output->fullscreen_window, 0);
+    void *window = output->fullscreen_window;
     output->fullscreen_window = NULL;
+    if (!window || !has_video()) return;
+    SDL_SetWindowFullscreen(window, 0);
+    /* SDL leaves this to the window manager, and a virtual display has none. */
+    SDL_SetWindowSize(window, output->windowed_rect.right, output->windowed_rect.bottom);
 }
 #endif
