@@ -1,11 +1,26 @@
-# Short names for the CMake presets.
-build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build $(2)
+# Short names for the CMake presets. docs/building.md explains each.
+build = cmake --preset $(1) >/dev/null && cmake --build $(if $(filter native,$(1)),build,build/$(1))
 
-.PHONY: all windows clean
+.PHONY: all windows demo test bench clean
 all:
-	$(call build,native,build --target rhw rhw_command)
+	$(call build,native) --target rhw rhw_command
 windows:
-	$(call build,win64,build/win64)
-	$(call build,win32,build/win32)
+	$(call build,win64)
+	$(call build,win32)
+demo:
+	@scripts/install-packages demo
+	$(call build,native) --target rhw_command demo
+	@echo "The pictures:" && ls -1 "$(CURDIR)"/build/demo/*.png
+test:
+	@scripts/install-packages test
+	$(MAKE) --no-print-directory windows
+	$(call build,arm64)
+	$(call build,native)
+	ctest --test-dir build --parallel $(shell nproc) --no-tests=error --output-on-failure
+bench:
+	@scripts/install-packages bench
+	$(call build,win64)
+	$(call build,native) --target bench
+	bench/compare.py $(ARGS)
 clean:
 	rm -rf build

@@ -65,8 +65,8 @@ static const struct {
 } panels[] = {
     {"1  Point list", points},
     {"2  Line strip", strip},
-    {"3  Line list: one vertex left over", odd_vertex},
-    {"4  z = -0.5 and 1.5 are clipped", z_out_of_range},
+    {"3  Line list: odd vertex left", odd_vertex},
+    {"4  z = -0.5 and 1.5 clip", z_out_of_range},
     {"5  Depth buffer: near red wins", near_then_far},
     {"6  No buffer: later green wins", no_depth_buffer},
     {"7  Equal rhw", equal_rhw},
