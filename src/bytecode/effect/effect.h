@@ -1,0 +1,101 @@
+/* An fx_2_0 effect apart from its encoding, and the ways between it and bytes. */
+#pragma once
+#include "base/arena.h"
+#include "base/text.h"
+#include <d3dx9.h>
+
+#define FX_VERSION_TOKEN 0xfeff0901u
+/* The reader refuses types that nest deeper, and effects that have more parameters, elements and members in all. */
+enum { FX_MAX_NESTING = 64, FX_MAX_PARTS = 1 << 20 };
+
+typedef struct FxType {
+    const char *name, *semantic;    /* Either may be null. */
+    D3DXPARAMETER_CLASS type_class; /* fxc calls every matrix D3DXPC_MATRIX_ROWS, whatever its packing. */
+    D3DXPARAMETER_TYPE type;        /* D3DXPT_VOID for a struct. */
+    uint32_t rows, columns;         /* 0 for structs and objects. */
+    uint32_t elements;              /* 0 if it is no array. */
+    uint32_t member_count;
+    struct FxType *members;
+} FxType;
+
+typedef struct FxState FxState;
+
+/* A string with its null, or a shader's tokens, or a sampler's states. A texture and a null shader have nothing. */
+typedef struct {
+    const void *data;
+    uint32_t size;
+    FxState *states;
+    uint32_t state_count;
+} FxObject;
+
+/* The numbers and the objects each come in the order of elements and members. Matrices go row by row, unpadded. */
+typedef struct {
+    FxType type;
+    uint32_t *words;
+    FxObject *objects;
+} FxValue;
+
+typedef enum {
+    FX_CONSTANT,   /* The value itself: `ZEnable = true`, `PixelShader = compile ...`. */
+    FX_PARAMETER,  /* What `name` holds: `Texture = <diffuse>`. The name may be like "a[2].b". */
+    FX_ELEMENT,    /* The element of array `name` that `code` computes: `VertexShader = (shaders[i])`. */
+    FX_EXPRESSION, /* What `code` computes: `FogStart = (range * 2)`. */
+} FxSource;
+
+struct FxState {
+    uint32_t operation; /* An index into fx_operations. */
+    uint32_t index;     /* In brackets after the name, or 0. */
+    FxValue value;      /* Of the state's own type; zeros or an empty object unless the source is FX_CONSTANT. */
+    FxSource source;
+    const char *name;
+    const void *code; /* See expression.h. */
+    uint32_t code_size;
+};
+
+typedef struct {
+    FxValue *items;
+    uint32_t count;
+} FxAnnotations;
+
+typedef struct {
+    FxValue value;
+    uint32_t flags; /* D3DX_PARAMETER_SHARED */
+    FxAnnotations annotations;
+} FxParameter;
+
+typedef struct {
+    const char *name;
+    FxAnnotations annotations;
+    FxState *states;
+    uint32_t state_count;
+} FxPass;
+
+typedef struct {
+    const char *name;
+    FxAnnotations annotations;
+    FxPass *passes;
+    uint32_t pass_count;
+} FxTechnique;
+
+typedef struct {
+    FxParameter *parameters;
+    FxTechnique *techniques;
+    uint32_t parameter_count, technique_count;
+} FxEffect;
+
+static inline bool fx_is_number(D3DXPARAMETER_TYPE type) { return type >= D3DXPT_BOOL && type <= D3DXPT_FLOAT; }
+static inline bool fx_is_texture(D3DXPARAMETER_TYPE type) {
+    return type >= D3DXPT_TEXTURE && type <= D3DXPT_TEXTURECUBE;
+}
+static inline bool fx_is_sampler(D3DXPARAMETER_TYPE type) {
+    return type >= D3DXPT_SAMPLER && type <= D3DXPT_SAMPLERCUBE;
+}
+static inline bool fx_is_shader(D3DXPARAMETER_TYPE type) {
+    return type == D3DXPT_PIXELSHADER || type == D3DXPT_VERTEXSHADER;
+}
+
+/* Null, or why the bytes are no effect. The result points into the bytes, which must be aligned to four, and into the
+ * arena, which must have its escape set. */
+const char *fx_read(const void *bytes, size_t size, Arena *arena, FxEffect *effect);
+/* Adds the effect to `bytes`, which has `failed` set if memory ran out. */
+void fx_write(const FxEffect *effect, Text *bytes);

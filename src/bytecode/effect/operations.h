@@ -1,0 +1,41 @@
+/* The states that a pass or a sampler can set. An effect names one by its index in fx_operations. */
+#pragma once
+#include "bytecode/effect/effect.h"
+
+/* What the operation's `target` means follows each. */
+typedef enum {
+    FX_SET_RENDER_STATE, /* D3DRS_* */
+    FX_SET_STAGE_STATE,  /* D3DTSS_* */
+    FX_SET_PATCH_SEGMENTS,
+    FX_SET_FVF,
+    FX_SET_TRANSFORM, /* D3DTS_* */
+    FX_SET_MATERIAL,  /* An offset in D3DMATERIAL9. */
+    FX_SET_LIGHT,     /* An offset in D3DLIGHT9. */
+    FX_SET_LIGHT_ENABLE,
+    FX_SET_VERTEX_SHADER,
+    FX_SET_PIXEL_SHADER,
+    FX_SET_VERTEX_CONSTANT, /* D3DXRS_* */
+    FX_SET_PIXEL_CONSTANT,  /* D3DXRS_* */
+    FX_SET_TEXTURE,
+    FX_SET_SAMPLER_STATE, /* D3DSAMP_* */
+    FX_SET_SAMPLER,
+} FxAction;
+
+typedef struct {
+    const char *name; /* Null at the end of a list. */
+    uint32_t value;
+} FxWord;
+
+/* Names are matched without regard to letter case. */
+typedef struct {
+    const char *name;
+    FxAction action;
+    uint32_t target;
+    D3DXPARAMETER_TYPE type;
+    uint8_t rows, columns; /* 0 for an object; 0 rows for constants that take as many registers as they are given. */
+    bool is_colour;        /* An int that may be given as a vector of floats. */
+    const FxWord *words;   /* The names of its values, or null. */
+} FxOperation;
+
+enum { FX_OPERATION_COUNT = 179 };
+extern const FxOperation fx_operations[FX_OPERATION_COUNT];
