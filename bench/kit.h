@@ -5,6 +5,10 @@
 #include <d3d9.h>
 #include <d3dx9.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define CALL(object, method, ...) check((object)->lpVtbl->method(object, ##__VA_ARGS__), #method)
 #define RELEASE(object) (object)->lpVtbl->Release(object)
 #define DEV(method, ...) CALL(device, method, ##__VA_ARGS__)
@@ -49,3 +53,7 @@ Shaders make_shaders(const char *vertex_assembly, const char *pixel_assembly);
 void set_shaders(Shaders shaders);
 void set_filter(int sampler, D3DTEXTUREFILTERTYPE filter, D3DTEXTUREFILTERTYPE mip);
 void set_blend(D3DBLEND source, D3DBLEND destination);
+
+#ifdef __cplusplus
+}
+#endif

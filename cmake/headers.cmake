@@ -38,5 +38,6 @@ endif()
 add_library(rhw_internal INTERFACE)
 target_include_directories(rhw_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(rhw_internal SYSTEM INTERFACE ${RHW_PACKAGE_HEADERS})
-target_compile_definitions(rhw_internal INTERFACE RHW_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(rhw_internal INTERFACE RHW_VERSION="${PROJECT_VERSION}"
+                           $<$<BOOL:${WIN32}>:WIN32_LEAN_AND_MEAN>)
 target_link_libraries(rhw_internal INTERFACE rhw_headers ${RHW_SYSTEM_LIBRARIES})

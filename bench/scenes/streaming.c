@@ -123,7 +123,8 @@ static void draw_text(float seconds) {
     clear();
     STATE(SCISSORTESTENABLE, TRUE);
     seed_random(1);
-    for (int panel = 0; panel < 12; panel++) draw_panel(panel % 4 * width / 4 + 50 * seconds, panel / 4 * height / 3);
+    for (int panel = 0; panel < 12; panel++)
+        draw_panel(panel % 4 * width / 4 + (int)(50 * seconds), panel / 4 * height / 3);
 }
 
 static void prepare_tiles(void) {
