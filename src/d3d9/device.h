@@ -5,7 +5,7 @@
 #include "render/render.h"
 
 typedef struct Draw Draw;
-typedef IDirect3DDevice9ExVtbl DeviceMethods;
+typedef struct IDirect3DDevice9ExVtbl DeviceMethods;
 
 /* One thread may take it several times over. */
 typedef struct {

@@ -1,0 +1,165 @@
+/* The four Draw calls, and the way from the dirty bits to the parts that follow them. */
+#include "base/cpu.h"
+#include "d3d9/draw/internal.h"
+
+enum { MAX_PRIMITIVES = 0xffffff, FREQUENCY_BITS = 0x3fffffff };
+
+Draw *draw_create(Device *device) {
+    Draw *draw = memory_zeroed(1, sizeof *draw);
+    if (!draw) return NULL;
+    draw->device = device;
+    draw->render.pipeline.whole_centers = true;
+    draw->render.dirty = RENDER_DIRTY_ALL;
+    const State *state = &device->state;
+    RenderConstants *vertex = draw->render.bindings[IR_VERTEX].constants,
+                    *pixel = draw->render.bindings[IR_PIXEL].constants;
+    vertex[SM1_INTEGER_BUFFER] = (RenderConstants){state->vertex_integers, sizeof state->vertex_integers / 4};
+    vertex[SM1_BOOLEAN_BUFFER] = (RenderConstants){state->vertex_booleans, sizeof state->vertex_booleans / 4};
+    vertex[OWN_BUFFER] = (RenderConstants){&draw->vertex_constants, sizeof draw->vertex_constants / 4};
+    vertex[TEXTURE_MATRIX_BUFFER] = (RenderConstants){&state->transforms[D3DTS_TEXTURE0], 16 * STATE_STAGES};
+    pixel[SM1_FLOAT_BUFFER] = (RenderConstants){state->pixel_floats, sizeof state->pixel_floats / 4};
+    pixel[SM1_BUMP_BUFFER] = (RenderConstants){draw->bumps, sizeof draw->bumps / 4};
+    pixel[OWN_BUFFER] = (RenderConstants){&draw->pixel_constants, sizeof draw->pixel_constants / 4};
+    return draw;
+}
+
+void draw_destroy(Draw *draw) {
+    if (!draw) return;
+    for (uint32_t stage = 0; stage < RENDER_STAGES; stage++) program_free_cache(&draw->fixed_programs[stage]);
+    ARRAY_FREE(draw->defined_floats);
+    memory_free(draw);
+}
+
+/* The number of instances is always that of stream 0, and counts only if some stream has data for each. */
+static void update_streams(Draw *draw) {
+    const State *state = &draw->device->state;
+    draw->instances = 1;
+    FOR_EACH_BIT (index, state->declaration->streams) {
+        Stream stream = state->streams[index];
+        uint32_t step = 0;
+        if (state->frequencies[index] & D3DSTREAMSOURCE_INSTANCEDATA) {
+            step = state->frequencies[index] & FREQUENCY_BITS;
+            if (!step) step = UINT32_MAX;
+            draw->instances = state->frequencies[0] & FREQUENCY_BITS;
+        }
+        draw->render.streams[index] = (RenderStream){.buffer = stream.buffer ? stream.buffer->storage : NULL,
+                                                     .offset = stream.offset,
+                                                     .stride = stream.stride,
+                                                     .instance_step = step};
+    }
+}
+
+HRESULT draw_prepare(Draw *draw) {
+    State *state = &draw->device->state;
+    if (UNLIKELY(!state->declaration)) return REFUSE("nothing can be drawn without an FVF or a vertex declaration");
+    device_begin_draw(draw->device);
+    if (!state->dirty) return D3D_OK;
+    uint32_t mode = cpu_enter_float_mode();
+    if (state->dirty & (DIRTY_TEXTURES | DIRTY_TEXTURE_KINDS | DIRTY_SAMPLERS))
+        draw_update_samplers(draw, &state->dirty);
+    HRESULT result = draw_update_vertex_stage(draw, &state->dirty);
+    if (SUCCEEDED(result)) result = draw_update_pixel_stage(draw, &state->dirty);
+    if (SUCCEEDED(result)) {
+        draw_update_output(draw, state->dirty);
+        if (state->dirty & (DIRTY_STREAMS | DIRTY_DECLARATION)) update_streams(draw);
+        state->dirty = 0;
+    }
+    cpu_restore_float_mode(mode);
+    return result;
+}
+
+static HRESULT begin(Device *device, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call) {
+    static const struct {
+        uint8_t each, more;
+    } vertices[] = {[D3DPT_POINTLIST] = {1, 0},    [D3DPT_LINELIST] = {2, 0},      [D3DPT_LINESTRIP] = {1, 1},
+                    [D3DPT_TRIANGLELIST] = {3, 0}, [D3DPT_TRIANGLESTRIP] = {1, 2}, [D3DPT_TRIANGLEFAN] = {1, 2}};
+    if (!valid_or(type, D3DPT_TRIANGLEFAN, 0)) return REFUSE("%u is not a primitive type", (unsigned)type);
+    if (primitives > MAX_PRIMITIVES)
+        return REFUSE("a draw has at most %d primitives, not %u", MAX_PRIMITIVES, primitives);
+    call->topology = (RenderTopology)type;
+    call->count = primitives ? primitives * vertices[type].each + vertices[type].more : 0;
+    return draw_prepare(device->draw);
+}
+
+static HRESULT submit(Device *device, const RenderDraw *call) {
+    return !call->count || render_draw(device->renderer, &device->draw->render, call) ? D3D_OK : E_OUTOFMEMORY;
+}
+
+static HRESULT WINAPI draw_primitive(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, UINT first, UINT primitives) {
+    ENTER_DEVICE(self);
+    RenderDraw call = {.first = first};
+    HRESULT result = begin(device, type, primitives, &call);
+    return FAILED(result) ? result : submit(device, &call);
+}
+
+/* The range of vertices is only a hint, and programs get it wrong. */
+static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, INT base_vertex, UINT first_vertex,
+                                   UINT vertex_count, UINT first, UINT primitives) {
+    (void)first_vertex, (void)vertex_count;
+    ENTER_DEVICE(self);
+    RenderDraw call = {.first = first, .base_vertex = base_vertex};
+    HRESULT result = begin(device, type, primitives, &call);
+    if (FAILED(result)) return result;
+    const Buffer *indices = device->state.indices;
+    if (!indices) {
+        log_warning("DrawIndexedPrimitive draws nothing without an index buffer");
+        return D3D_OK;
+    }
+    call.indices = indices->storage;
+    call.index_size = indices->index_size;
+    call.instances = device->draw->instances;
+    return submit(device, &call);
+}
+
+/* Afterwards stream 0 has no buffer, even if the call fails. */
+static HRESULT draw_from_memory(Device *device, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call,
+                                const void *vertices, UINT vertex_count, UINT stride) {
+    State *state = &device->state;
+    HRESULT result = stride && vertices ? begin(device, type, primitives, call)
+                                        : REFUSE("the vertices' address and stride must not be 0");
+    Stream stream = state->streams[0];
+    if (stream.buffer || stream.stride || stream.offset)
+        state_bind_stream(state, 0, (Stream){.stride = FAILED(result) ? stream.stride : 0});
+    if (FAILED(result)) return result;
+    if (!call->index_size) vertex_count = call->count;
+    /* The caller's memory may end with the last vertex's last element. */
+    uint64_t size =
+        vertex_count ? (uint64_t)(vertex_count - 1) * stride + MIN(stride, state->declaration->vertex_sizes[0]) : 0;
+    if (size > INT32_MAX) return REFUSE("the vertices take more than 2 GiB");
+    RenderStream *source = &device->draw->render.streams[0];
+    *source = (RenderStream){.memory = vertices, .memory_size = (size_t)size, .stride = stride};
+    result = submit(device, call);
+    *source = (RenderStream){0};
+    return result;
+}
+
+static HRESULT WINAPI draw_primitive_up(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, UINT primitives,
+                                        const void *vertices, UINT stride) {
+    ENTER_DEVICE(self);
+    return draw_from_memory(device, type, primitives, &(RenderDraw){0}, vertices, 0, stride);
+}
+
+static HRESULT WINAPI draw_indexed_up(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, UINT first_vertex,
+                                      UINT vertex_count, UINT primitives, const void *indices, D3DFORMAT format,
+                                      const void *vertices, UINT stride) {
+    ENTER_DEVICE(self);
+    if (device->state.indices) state_bind_indices(&device->state, NULL);
+    if (!indices || (format != D3DFMT_INDEX16 && format != D3DFMT_INDEX32))
+        return REFUSE("the indices need an address, and the format INDEX16 or INDEX32");
+    if ((uint64_t)first_vertex * stride > INT32_MAX) return REFUSE("the first vertex lies more than 2 GiB on");
+    RenderDraw call = {
+        .index_memory = indices, .index_size = format == D3DFMT_INDEX16 ? 2 : 4, .base_vertex = (int32_t)-first_vertex};
+    return draw_from_memory(device, type, primitives, &call,
+                            vertices ? (const char *)vertices + (size_t)first_vertex * stride : NULL, vertex_count,
+                            stride);
+}
+
+void draw_add_methods(DeviceMethods *methods) {
+    methods->CreateVertexShader = shader_create_vertex;
+    methods->CreatePixelShader = shader_create_pixel;
+    methods->DrawPrimitive = draw_primitive;
+    methods->DrawIndexedPrimitive = draw_indexed;
+    methods->DrawPrimitiveUP = draw_primitive_up;
+    methods->DrawIndexedPrimitiveUP = draw_indexed_up;
+    methods->ProcessVertices = draw_process_vertices;
+}

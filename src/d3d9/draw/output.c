@@ -1,0 +1,158 @@
+/* The state that the renderer applies by itself: rasterization, depth, stencil, blending, and how programs are fed. */
+#include "d3d9/draw/internal.h"
+
+static bool is_multisampled(const State *state) { return state->colors[0] && state->colors[0]->multisample; }
+
+bool draw_alpha_becomes_coverage(const State *state) {
+    return state->render[D3DRS_ADAPTIVETESS_Y] == FOURCC_ATOC && state->render[D3DRS_ALPHATESTENABLE] &&
+           is_multisampled(state);
+}
+
+/* Its four states stand in a row. */
+static RenderStencilFace stencil_face(const DWORD *states) {
+    return (RenderStencilFace){
+        .fail = valid_or(states[0], RENDER_DECREMENT, RENDER_KEEP),
+        .depth_fail = valid_or(states[1], RENDER_DECREMENT, RENDER_KEEP),
+        .pass = valid_or(states[2], RENDER_DECREMENT, RENDER_KEEP),
+        .compare = valid_or(states[3], RENDER_ALWAYS, RENDER_ALWAYS),
+    };
+}
+
+static void set_depth_and_stencil(const State *state, RenderRasterState *raster) {
+    const DWORD *render = state->render;
+    if (state->depth && render[D3DRS_ZENABLE]) {
+        raster->depth_compare = valid_or(render[D3DRS_ZFUNC], RENDER_ALWAYS, RENDER_ALWAYS);
+        raster->writes_depth = render[D3DRS_ZWRITEENABLE];
+    }
+    raster->clips_depth = raster->depth_compare || !state->declaration->pretransformed;
+    raster->depth_bias = render_state_float(state, D3DRS_DEPTHBIAS);
+    raster->slope_bias = render_state_float(state, D3DRS_SLOPESCALEDEPTHBIAS);
+    if (!render[D3DRS_STENCILENABLE] || !state->depth || !(state->depth->format->traits & TRAIT_STENCIL)) return;
+    raster->stencil[0] = stencil_face(&render[D3DRS_STENCILFAIL]);
+    raster->stencil[1] =
+        render[D3DRS_TWOSIDEDSTENCILMODE] ? stencil_face(&render[D3DRS_CCW_STENCILFAIL]) : raster->stencil[0];
+    raster->stencil_reference = render[D3DRS_STENCILREF];
+    raster->stencil_read_mask = render[D3DRS_STENCILMASK];
+    raster->stencil_write_mask = render[D3DRS_STENCILWRITEMASK];
+}
+
+/* The renderer takes a size of 0 for 1, where Direct3D draws nothing. */
+static float point_size(const State *state, D3DRENDERSTATETYPE which) {
+    float size = render_state_float(state, which);
+    return size > 0x1p-20f ? MIN(size, 256.0f) : 0x1p-20f;
+}
+
+static void update_raster(const State *state, RenderRasterState *raster) {
+    const DWORD *render = state->render;
+    D3DVIEWPORT9 view = state->viewport;
+    RECT scissor = state->scissor;
+    *raster = (RenderRasterState){
+        .viewport = {(float)view.X, (float)view.Y, (float)view.Width, (float)view.Height, view.MinZ, view.MaxZ},
+        .scissor = {scissor.left, scissor.top, scissor.right, scissor.bottom},
+        .has_scissor = render[D3DRS_SCISSORTESTENABLE],
+        .cull = render[D3DRS_CULLMODE] == D3DCULL_CW    ? RENDER_CULL_FRONT
+                : render[D3DRS_CULLMODE] == D3DCULL_CCW ? RENDER_CULL_BACK
+                                                        : RENDER_CULL_NONE,
+        .fill = valid_or(render[D3DRS_FILLMODE], RENDER_FILL_SOLID, RENDER_FILL_SOLID),
+        .last_pixel = render[D3DRS_LASTPIXEL],
+        .multisample = render[D3DRS_MULTISAMPLEANTIALIAS],
+        .point_size = point_size(state, D3DRS_POINTSIZE),
+        .min_point_size = point_size(state, D3DRS_POINTSIZE_MIN),
+        .max_point_size = point_size(state, D3DRS_POINTSIZE_MAX),
+    };
+    if (state->colors[0] && state->colors[0]->multisample > D3DMULTISAMPLE_NONMASKABLE)
+        raster->masked_samples = (uint8_t)~render[D3DRS_MULTISAMPLEMASK];
+    set_depth_and_stencil(state, raster);
+    unpack_color(render[D3DRS_BLENDFACTOR], raster->blend_color);
+}
+
+static uint8_t blend_factor(DWORD value, uint8_t otherwise) {
+    if (value == D3DBLEND_BOTHSRCALPHA) return RENDER_SOURCE_ALPHA;
+    if (value == D3DBLEND_BOTHINVSRCALPHA) return RENDER_INVERSE_SOURCE_ALPHA;
+    return valid_or(value, RENDER_INVERSE_SECOND_COLOR, otherwise);
+}
+
+static RenderEquation blend_equation(DWORD source, DWORD target, DWORD op) {
+    if (source == D3DBLEND_BOTHSRCALPHA) target = D3DBLEND_INVSRCALPHA;
+    if (source == D3DBLEND_BOTHINVSRCALPHA) target = D3DBLEND_SRCALPHA;
+    RenderEquation equation = {blend_factor(source, RENDER_ONE), blend_factor(target, RENDER_ZERO),
+                               valid_or(op, RENDER_MAX, RENDER_ADD)};
+    if (equation.op >= RENDER_MIN) equation.source = equation.target = RENDER_ONE;
+    bool replaces = equation.source == RENDER_ONE && equation.target == RENDER_ZERO && equation.op == RENDER_ADD;
+    return replaces ? (RenderEquation){0} : equation;
+}
+
+static void update_blend(const State *state, const Program *program, RenderPipelineState *pipeline) {
+    const DWORD *render = state->render;
+    RenderBlend common = {0};
+    if (render[D3DRS_ALPHABLENDENABLE]) {
+        common.color = common.alpha =
+            blend_equation(render[D3DRS_SRCBLEND], render[D3DRS_DESTBLEND], render[D3DRS_BLENDOP]);
+        if (render[D3DRS_SEPARATEALPHABLENDENABLE])
+            common.alpha =
+                blend_equation(render[D3DRS_SRCBLENDALPHA], render[D3DRS_DESTBLENDALPHA], render[D3DRS_BLENDOPALPHA]);
+    }
+    for (uint32_t target = 0; target < STATE_TARGETS; target++) {
+        const Surface *surface = state->colors[target];
+        uint32_t mask = render[target ? D3DRS_COLORWRITEENABLE1 + target - 1 : D3DRS_COLORWRITEENABLE] & 0xf;
+        RenderBlend *blend = &pipeline->blend[target];
+        *blend = (RenderBlend){0};
+        if (!surface || !mask || !(program->targets >> target & 1)) continue;
+        *blend = common;
+        blend->write_mask = mask;
+        blend->srgb = render[D3DRS_SRGBWRITEENABLE] && surface->format->traits & TRAIT_SRGB;
+    }
+    pipeline->alpha_to_coverage =
+        draw_alpha_becomes_coverage(state) || (state->alpha_to_coverage && is_multisampled(state));
+}
+
+static void update_interpolation(const State *state, const Program *program, RenderPipelineState *pipeline) {
+    const DWORD *render = state->render;
+    pipeline->flat_inputs = render[D3DRS_SHADEMODE] == D3DSHADE_FLAT ? program->color_inputs : 0;
+    pipeline->sprite_inputs = render[D3DRS_POINTSPRITEENABLE] ? program->coordinate_inputs : 0;
+    memset(pipeline->wrapped_components, 0, sizeof pipeline->wrapped_components);
+    FOR_EACH_BIT (slot, program->coordinate_inputs) {
+        uint32_t index = program->coordinate_indices[slot];
+        pipeline->wrapped_components[slot] = render[index < 8 ? D3DRS_WRAP0 + index : D3DRS_WRAP8 + index - 8] & 0xf;
+    }
+}
+
+/* Only the elements that the program reads, so that more layouts share a pipeline. */
+static void update_elements(const Declaration *declaration, const Program *program, RenderPipelineState *pipeline) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < declaration->count && count < IR_MAX_SLOTS; i++) {
+        RenderElement element = declaration->render_elements[i];
+        uint32_t usage = (element.semantic >> 8) - IR_FIRST_USAGE, index = element.semantic & 0xff;
+        if (usage < USAGE_COUNT && index < 16 && program->usages[usage] >> index & 1)
+            pipeline->elements[count++] = element;
+    }
+    for (uint32_t i = count; i < pipeline->element_count; i++) pipeline->elements[i] = (RenderElement){0};
+    pipeline->element_count = count;
+    pipeline->pretransformed = declaration->pretransformed;
+}
+
+void draw_update_output(Draw *draw, uint64_t dirty) {
+    const State *state = &draw->device->state;
+    RenderState *render = &draw->render;
+    if (dirty & DIRTY_TARGETS) {
+        render->targets = state->targets;
+        render->dirty |= RENDER_DIRTY_TARGETS;
+    }
+    bool changes_space =
+        dirty & DIRTY_DECLARATION && render->pipeline.pretransformed != state->declaration->pretransformed;
+    if (changes_space || dirty & (DIRTY_RASTER | DIRTY_VIEWPORT | DIRTY_SCISSOR | DIRTY_TARGETS)) {
+        update_raster(state, &render->raster);
+        render->dirty |= RENDER_DIRTY_RASTER;
+    }
+    const uint64_t blend = DIRTY_BLEND | DIRTY_TARGETS | DIRTY_PIXEL_PROGRAM,
+                   interpolation = DIRTY_INTERPOLATION | DIRTY_PIXEL_PROGRAM;
+    const uint64_t elements = DIRTY_DECLARATION | DIRTY_VERTEX_PROGRAM;
+    if (!(dirty & (blend | interpolation | elements))) return;
+    if (dirty & blend) update_blend(state, draw->programs[IR_PIXEL], &render->pipeline);
+    if (dirty & interpolation) update_interpolation(state, draw->programs[IR_PIXEL], &render->pipeline);
+    if (dirty & elements) update_elements(state->declaration, draw->programs[IR_VERTEX], &render->pipeline);
+    for (uint32_t stage = 0; stage < RENDER_STAGES; stage++)
+        render->pipeline.shaders[stage] = draw->programs[stage]->shader;
+    render->pipeline.clip_distances = draw->vertex_key.clip_planes;
+    render->dirty |= RENDER_DIRTY_PIPELINE;
+}

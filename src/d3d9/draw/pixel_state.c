@@ -1,0 +1,130 @@
+/* The pixel stage's key and constants, from the device's state. */
+#include "d3d9/draw/internal.h"
+
+/* A bit for each argument that an operation reads. */
+static uint32_t arguments_of(uint32_t op) {
+    switch (op) {
+    case D3DTOP_SELECTARG1:
+    case D3DTOP_PREMODULATE: return 1 << 1;
+    case D3DTOP_SELECTARG2: return 1 << 2;
+    case D3DTOP_BUMPENVMAP:
+    case D3DTOP_BUMPENVMAPLUMINANCE: return 0;
+    case D3DTOP_MULTIPLYADD:
+    case D3DTOP_LERP: return 1 << 0 | 1 << 1 | 1 << 2;
+    default: return 1 << 1 | 1 << 2;
+    }
+}
+
+/* An operation that names a texture where there is none passes the current colour on. */
+static CombinerKey make_combiner(DWORD op, const DWORD arguments[3], bool has_texture, bool *samples) {
+    CombinerKey key = {.op = valid_or(op, D3DTOP_LERP, D3DTOP_DISABLE)};
+    if (key.op == D3DTOP_DISABLE) return (CombinerKey){0};
+    bool names_texture = false;
+    FOR_EACH_BIT (i, arguments_of(key.op)) {
+        key.arguments[i] = arguments[i] & (D3DTA_SELECTMASK | D3DTA_COMPLEMENT | D3DTA_ALPHAREPLICATE);
+        names_texture |= (arguments[i] & D3DTA_SELECTMASK) == D3DTA_TEXTURE;
+    }
+    if (names_texture && !has_texture) return (CombinerKey){D3DTOP_SELECTARG1, {[1] = D3DTA_CURRENT}};
+    *samples |= names_texture || key.op == D3DTOP_BLENDTEXTUREALPHA || key.op == D3DTOP_BLENDTEXTUREALPHAPM ||
+                !arguments_of(key.op);
+    return key;
+}
+
+/* Gives a bit for each stage whose texture is sampled. */
+static uint32_t make_stage_keys(const Draw *draw, PixelKey *key) {
+    uint32_t sampled = 0;
+    bool premodulated = false;
+    for (; key->stage_count < STATE_STAGES; key->stage_count++) {
+        const DWORD *states = draw->device->state.stages[key->stage_count];
+        const DWORD colors[] = {states[D3DTSS_COLORARG0], states[D3DTSS_COLORARG1], states[D3DTSS_COLORARG2]};
+        const DWORD alphas[] = {states[D3DTSS_ALPHAARG0], states[D3DTSS_ALPHAARG1], states[D3DTSS_ALPHAARG2]};
+        StageKey *stage = &key->stages[key->stage_count];
+        bool has_texture = draw->sampler_kinds[key->stage_count], samples = premodulated;
+        stage->color = make_combiner(states[D3DTSS_COLOROP], colors, has_texture, &samples);
+        if (!stage->color.op) break;
+        if (stage->color.op != D3DTOP_DOTPRODUCT3)
+            stage->alpha = make_combiner(states[D3DTSS_ALPHAOP], alphas, has_texture, &samples);
+        stage->writes_temporary = states[D3DTSS_RESULTARG] == D3DTA_TEMP;
+        premodulated = stage->color.op == D3DTOP_PREMODULATE || stage->alpha.op == D3DTOP_PREMODULATE;
+        sampled |= (uint32_t)samples << key->stage_count;
+    }
+    return sampled;
+}
+
+/* Fixed-function transforms move the divisor to w, and a vertex shader has to put it there. */
+static uint8_t projection_of(const State *state, uint32_t stage) {
+    DWORD flags = state->stages[stage][D3DTSS_TEXTURETRANSFORMFLAGS], count = flags & ~D3DTTFF_PROJECTED;
+    if (!(flags & D3DTTFF_PROJECTED)) return 0;
+    return state->declaration->pretransformed && (count == D3DTTFF_COUNT2 || count == D3DTTFF_COUNT3) ? count - 1 : 3;
+}
+
+static uint8_t alpha_test_of(const State *state) {
+    if (!state->render[D3DRS_ALPHATESTENABLE] || draw_alpha_becomes_coverage(state)) return 0;
+    uint8_t test = valid_or(state->render[D3DRS_ALPHAFUNC], D3DCMP_GREATEREQUAL, 0),
+            reference = state->render[D3DRS_ALPHAREF];
+    bool always_passes =
+        (test == D3DCMP_GREATEREQUAL && reference == 0) || (test == D3DCMP_LESSEQUAL && reference == UINT8_MAX);
+    return always_passes ? 0 : test;
+}
+
+/* Table fog goes by depth if the projection leaves w alone. */
+static void make_fog_key(const State *state, PixelKey *key) {
+    const D3DMATRIX *projection = &state->transforms[D3DTS_PROJECTION];
+    key->fog_mode = valid_or(state->render[D3DRS_FOGTABLEMODE], D3DFOG_LINEAR, FOG_FROM_VERTEX);
+    if (key->fog_mode != FOG_FROM_VERTEX)
+        key->fog_by_w = projection->m[0][3] != 0 || projection->m[1][3] != 0 || projection->m[2][3] != 0 ||
+                        projection->m[3][3] != 1;
+}
+
+static HRESULT update_program(Draw *draw, uint64_t *dirty) {
+    const State *state = &draw->device->state;
+    Shader *shader = state->pixel_shader;
+    uint32_t version = shader ? shader->code.profile.version : 0;
+    PixelKey key;
+    memset(&key, 0, sizeof key);
+    if (shader) flow_make_key(shader, state->pixel_integers, state->pixel_booleans, &key.flow);
+    FOR_EACH_BIT (sampler, shader ? shader->samplers : make_stage_keys(draw, &key)) {
+        key.samplers[sampler] = draw->sampler_kinds[sampler];
+        if (version < SM1_1_4) key.projections[sampler] = projection_of(state, sampler);
+    }
+    if (state->render[D3DRS_FOGENABLE] && version < SM1_3_0) make_fog_key(state, &key);
+    key.adds_specular = !shader && state->render[D3DRS_SPECULARENABLE];
+    key.alpha_test = alpha_test_of(state);
+    if (!(*dirty & DIRTY_PIXEL_SHADER) && draw->programs[IR_PIXEL] && !memcmp(&key, &draw->pixel_key, sizeof key))
+        return D3D_OK;
+    memcpy(&draw->pixel_key, &key, sizeof key);
+    Table *cache = shader ? &shader->programs : &draw->fixed_programs[IR_PIXEL];
+    draw->programs[IR_PIXEL] = program_find(draw->device->renderer, cache, IR_PIXEL, shader, &key, sizeof key);
+    *dirty |= DIRTY_PIXEL_PROGRAM;
+    return draw->programs[IR_PIXEL] ? D3D_OK : E_OUTOFMEMORY;
+}
+
+static void update_values(const State *state, PixelConstants *constants) {
+    unpack_color(state->render[D3DRS_TEXTUREFACTOR], constants->texture_factor);
+    unpack_color(state->render[D3DRS_FOGCOLOR], constants->fog_color);
+    fog_update_constants(state, state->render[D3DRS_FOGTABLEMODE], &constants->fog);
+    float reference = (float)(state->render[D3DRS_ALPHAREF] & 0xff);
+    constants->alpha_low = (reference - 0.5f) / 255;
+    constants->alpha_high = (reference + 0.5f) / 255;
+}
+
+static void update_stage_values(Draw *draw) {
+    for (uint32_t stage = 0; stage < STATE_STAGES; stage++) {
+        const DWORD *states = draw->device->state.stages[stage];
+        Sm1Bump *bump = &draw->bumps[stage];
+        unpack_color(states[D3DTSS_CONSTANT], draw->pixel_constants.stage_colors[stage]);
+        memcpy(bump->matrix, &states[D3DTSS_BUMPENVMAT00], sizeof bump->matrix);
+        bump->luminance_scale = float_of_bits(states[D3DTSS_BUMPENVLSCALE]);
+        bump->luminance_offset = float_of_bits(states[D3DTSS_BUMPENVLOFFSET]);
+    }
+}
+
+HRESULT draw_update_pixel_stage(Draw *draw, uint64_t *dirty) {
+    const uint64_t keyed = DIRTY_PIXEL_KEY | DIRTY_PIXEL_SHADER | DIRTY_PIXEL_INTEGERS | DIRTY_PIXEL_BOOLEANS |
+                           DIRTY_DECLARATION | DIRTY_PROJECTION | DIRTY_TARGETS;
+    if (*dirty & DIRTY_PIXEL_VALUES) update_values(&draw->device->state, &draw->pixel_constants);
+    if (*dirty & DIRTY_STAGE_VALUES) update_stage_values(draw);
+    if (*dirty & (DIRTY_PIXEL_VALUES | DIRTY_STAGE_VALUES | DIRTY_PIXEL_FLOATS))
+        draw->render.dirty |= RENDER_DIRTY_CONSTANTS << IR_PIXEL;
+    return *dirty & keyed ? update_program(draw, dirty) : D3D_OK;
+}

@@ -1,0 +1,105 @@
+/* Vertex and pixel shader objects. Bytecode is checked here, and becomes programs when it is drawn with. */
+#include "d3d9/draw/programs.h"
+
+static void destroy(Object *object) {
+    Shader *shader = (Shader *)object;
+    program_free_cache(&shader->programs);
+    sm1_free(&shader->code);
+    memory_free(shader->tokens);
+    memory_free(shader);
+}
+
+static HRESULT WINAPI get_function(void *self, void *tokens, UINT *size) {
+    const Shader *shader = self;
+    UINT needed = (UINT)shader->code.token_count * sizeof *shader->tokens;
+    if (!size) return REFUSE("GetFunction needs somewhere to put the size");
+    if (tokens && *size < needed) return REFUSE("GetFunction needs %u bytes, and has %u", needed, *size);
+    if (tokens)
+        memcpy(tokens, shader->tokens, needed);
+    else
+        *size = needed;
+    return D3D_OK;
+}
+
+static const IDirect3DVertexShader9Vtbl methods = {OBJECT_METHODS, .GetFunction = METHOD(get_function)};
+static const ObjectClass vertex_class = {&methods, {&IID_IDirect3DVertexShader9}, destroy};
+static const ObjectClass pixel_class = {&methods, {&IID_IDirect3DPixelShader9}, destroy};
+
+static void note_register(Shader *shader, Sm1Register reg) {
+    uint32_t bit = reg.index < SM1_FIXED_REGISTERS ? 1u << reg.index : 0;
+    if (reg.type == D3DSPR_SAMPLER) shader->samplers |= bit;
+    if (reg.type == D3DSPR_CONSTINT) shader->integers |= bit;
+    if (reg.type == D3DSPR_CONSTBOOL) shader->booleans |= bit;
+    if (reg.type == D3DSPR_CONST && reg.index >= STATE_HARDWARE_FLOATS) shader->needs_software = true;
+}
+
+/* Finds what state the shader depends on. */
+static void survey(Shader *shader) {
+    Sm1Profile profile = shader->code.profile;
+    bool defines = false, indexes = false;
+    uint32_t defined_integers = 0, defined_booleans = 0;
+    shader->needs_software = profile.version == SM1_2_SW || profile.version == SM1_3_SW;
+    for (size_t i = 0; i < shader->code.code.count; i++) {
+        const Sm1Instruction *instruction = &shader->code.code.items[i];
+        const Sm1Op *op = sm1_op(profile, instruction->opcode);
+        Sm1Register written = instruction->destination.reg;
+        uint32_t bit = written.index < SM1_FIXED_REGISTERS ? 1u << written.index : 0;
+        if (op->opcode == D3DSIO_DEF) note_register(shader, written);
+        if (op->opcode == D3DSIO_DEFI) defined_integers |= bit;
+        if (op->opcode == D3DSIO_DEFB) defined_booleans |= bit;
+        if (op->opcode == D3DSIO_DCL && written.type == D3DSPR_INPUT)
+            shader->usages[instruction->usage] |= 1u << instruction->usage_index;
+        if (op->traits & SM1_TEXTURE_OP && profile.version < SM1_2_0) shader->samplers |= bit;
+        defines |= op->opcode == D3DSIO_DEF;
+        for (uint32_t source = 0; source < op->source_count; source++) {
+            Sm1Register reg = instruction->sources[source].reg;
+            note_register(shader, reg);
+            indexes |= reg.relative && reg.type == D3DSPR_CONST;
+        }
+    }
+    shader->integers &= ~defined_integers;
+    shader->booleans &= ~defined_booleans;
+    shader->hides_definitions = defines && indexes;
+}
+
+static HRESULT load(Shader *shader, const uint32_t *tokens, bool pixel) {
+    const char *kind = pixel ? "pixel" : "vertex";
+    Text error = {0};
+    if (!sm1_read(tokens, SM1_MAX_TOKENS, &shader->code, &error) || !sm1_validate(&shader->code, &error)) {
+        bool lacks_memory = strstr(text_string(&error), SM1_OUT_OF_MEMORY);
+        HRESULT result =
+            lacks_memory ? E_OUTOFMEMORY : REFUSE("the %s shader is malformed: %s", kind, text_string(&error));
+        text_free(&error);
+        return result;
+    }
+    if (shader->code.profile.pixel != pixel) return REFUSE("the bytecode is not that of a %s shader", kind);
+    survey(shader);
+    DWORD software = D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING;
+    if (shader->needs_software && pixel) return REFUSE("no device runs the software pixel shader profiles");
+    if (shader->needs_software && !(shader->object.device->creation.BehaviorFlags & software))
+        return REFUSE("the shader's profile or constants need a device with software vertex processing");
+    shader->tokens = memory_duplicate(tokens, shader->code.token_count * sizeof *tokens);
+    return shader->tokens ? D3D_OK : E_OUTOFMEMORY;
+}
+
+static HRESULT create(IDirect3DDevice9Ex *self, const DWORD *tokens, bool pixel, void **result) {
+    ENTER_DEVICE(self);
+    if (result) *result = NULL;
+    if (!tokens || !result) return REFUSE("a shader needs bytecode, and somewhere to put the result");
+    Shader *shader = object_create(device, pixel ? &pixel_class : &vertex_class, sizeof *shader);
+    if (!shader) return E_OUTOFMEMORY;
+    HRESULT loaded = load(shader, (const uint32_t *)tokens, pixel);
+    if (SUCCEEDED(loaded))
+        *result = shader;
+    else
+        object_release(shader);
+    return loaded;
+}
+
+HRESULT WINAPI shader_create_vertex(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DVertexShader9 **result) {
+    return create(self, tokens, false, (void **)result);
+}
+
+HRESULT WINAPI shader_create_pixel(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DPixelShader9 **result) {
+    return create(self, tokens, true, (void **)result);
+}

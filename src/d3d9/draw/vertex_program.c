@@ -1,0 +1,230 @@
+/* Vertex programs as IR: the fixed-function transforms, fog and texture coordinates, and what follows any shader. */
+#include "d3d9/draw/programs.h"
+
+#define VERTEX_WORD(member) WORD_OF(VertexConstants, member)
+
+typedef struct {
+    IrValue at[4][4];
+} Matrix;
+
+static void read_element(IrBuilder *builder, uint32_t usage, uint32_t index, uint32_t count, IrValue *values) {
+    for (uint32_t i = 0; i < count; i++) values[i] = sm1_input(builder, SM1_SEMANTIC(usage, index), i);
+}
+
+/* With an offset, the matrix is that many rows further on. */
+static Matrix read_matrix(IrBuilder *builder, uint32_t buffer, uint32_t word, uint32_t rows, IrValue offset) {
+    Matrix matrix = {0};
+    for (uint32_t i = 0; i < 4 * rows; i++)
+        matrix.at[i / 4][i % 4] =
+            offset ? ir_uniform_at(builder, buffer, word + i, offset) : ir_uniform(builder, buffer, word + i);
+    return matrix;
+}
+
+/* Terms whose factor is a constant 0 or 1 fold away. */
+static void transform(IrBuilder *builder, const IrValue *vector, uint32_t length, const Matrix *matrix, uint32_t count,
+                      IrValue *result) {
+    for (uint32_t column = 0; column < count; column++) {
+        IrValue factors[4];
+        for (uint32_t row = 0; row < length; row++) factors[row] = matrix->at[row][column];
+        bool adds_last = vector[length - 1] == ir_float(builder, 1) && length > 1;
+        result[column] = ir_dot(builder, vector, factors, length - adds_last);
+        if (adds_last) result[column] = IR(builder, ADD, result[column], factors[length - 1]);
+    }
+}
+
+void write_normalize(IrBuilder *builder, IrValue vector[3]) {
+    IrValue scale =
+        IR(builder, RSQ, IR(builder, MAX, ir_dot(builder, vector, vector, 3), ir_float(builder, 0x1p-126f)));
+    for (uint32_t i = 0; i < 3; i++) vector[i] = IR(builder, MUL, vector[i], scale);
+}
+
+/* The transposed inverse of the upper left 3 by 3 is this, divided by the determinant. */
+static Matrix cofactors(IrBuilder *builder, const Matrix *matrix) {
+    Matrix result = {0};
+    for (uint32_t i = 0; i < 9; i++) {
+        const IrValue *a = matrix->at[(i / 3 + 1) % 3], *b = matrix->at[(i / 3 + 2) % 3];
+        IrValue product = IR(builder, MUL, a[(i + 1) % 3], b[(i + 2) % 3]);
+        result.at[i / 3][i % 3] = IR(builder, SUB, product, IR(builder, MUL, a[(i + 2) % 3], b[(i + 1) % 3]));
+    }
+    return result;
+}
+
+/* Takes both to world space. The last weight is what the others leave of 1. */
+static void blend(IrBuilder *builder, const FixedVertexKey *key, IrValue position[4], IrValue normal[3]) {
+    IrValue zero = ir_float(builder, 0), rest = ir_float(builder, 1),
+            sums[2][3] = {{zero, zero, zero}, {zero, zero, zero}};
+    for (uint32_t i = 0; i < key->blended_matrices; i++) {
+        IrValue weight = i + 1 < key->blended_matrices
+                             ? sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_BLENDWEIGHT, 0), i)
+                             : rest,
+                offset = 0;
+        rest = IR(builder, SUB, rest, weight);
+        if (key->indexed) {
+            /* Indices in a D3DCOLOR are still bytes, in their order in memory. */
+            IrValue index = sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_BLENDINDICES, 0),
+                                      key->indices_are_color && i < 3 ? 2 - i : i);
+            if (key->indices_are_color)
+                index = IR(builder, MAD, index, ir_float(builder, 255), ir_float(builder, 0.5f));
+            offset = IR(builder, SHL, IR(builder, FTOI, index), ir_bits(builder, 2));
+        }
+        Matrix world = read_matrix(builder, WORLD_BUFFER, key->indexed ? 0 : 16 * i, 4, offset),
+               turn = cofactors(builder, &world);
+        IrValue moved[3], turned[3], determinant = ir_dot(builder, world.at[0], turn.at[0], 3);
+        IrValue quotient = IR(builder, DIV, weight, determinant);
+        IrValue normal_weight = IR(builder, SELECT, IR(builder, NE, determinant, zero), quotient, zero);
+        transform(builder, position, 4, &world, 3, moved);
+        transform(builder, normal, 3, &turn, 3, turned);
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            sums[0][axis] = IR(builder, MAD, moved[axis], weight, sums[0][axis]);
+            sums[1][axis] = IR(builder, MAD, turned[axis], normal_weight, sums[1][axis]);
+        }
+    }
+    memcpy(position, sums[0], sizeof sums[0]);
+    memcpy(normal, sums[1], sizeof sums[1]);
+}
+
+static void read_tweened(IrBuilder *builder, const FixedVertexKey *key, uint32_t usage, IrValue vector[3]) {
+    read_element(builder, usage, 0, 3, vector);
+    for (uint32_t i = 0; key->tweens && i < 3; i++) {
+        IrValue second = sm1_input(builder, SM1_SEMANTIC(usage, 1), i);
+        vector[i] = IR(builder, LERP, vector[i], second, own_constant(builder, VERTEX_WORD(tween)));
+    }
+}
+
+/* The vertex's own w is ignored, even if it has one. */
+static void write_transforms(IrBuilder *builder, const FixedVertexKey *key, IrValue position[4], IrValue clip[4],
+                             ViewVertex *view) {
+    IrValue zero = ir_float(builder, 0), normal[3] = {zero, zero, zero};
+    read_tweened(builder, key, D3DDECLUSAGE_POSITION, position);
+    position[3] = ir_float(builder, 1);
+    if (key->has_normal) read_tweened(builder, key, D3DDECLUSAGE_NORMAL, normal);
+    if (key->blended_matrices) blend(builder, key, position, normal);
+    Matrix to_clip = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_clip), 4, 0);
+    Matrix to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_view), 4, 0);
+    Matrix normal_to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(normal_to_view), 3, 0);
+    transform(builder, position, 4, &to_clip, 4, clip);
+    transform(builder, position, 4, &to_view, 3, view->position);
+    transform(builder, normal, 3, &normal_to_view, 3, view->normal);
+    if (key->normalizes) write_normalize(builder, view->normal);
+    for (uint32_t i = 0; i < 3; i++)
+        view->from_viewer[i] = key->local_viewer ? view->position[i] : ir_float(builder, i == 2 ? 1 : 0);
+    write_normalize(builder, view->from_viewer);
+}
+
+static void generate_coordinates(IrBuilder *builder, uint32_t generation, const ViewVertex *view, IrValue values[3]) {
+    if (generation == D3DTSS_TCI_CAMERASPACENORMAL || generation == D3DTSS_TCI_CAMERASPACEPOSITION) {
+        memcpy(values, generation == D3DTSS_TCI_CAMERASPACENORMAL ? view->normal : view->position, sizeof view->normal);
+        return;
+    }
+    IrValue scale = IR(builder, MUL, ir_dot(builder, view->from_viewer, view->normal, 3), ir_float(builder, -2));
+    for (uint32_t i = 0; i < 3; i++) values[i] = IR(builder, MAD, view->normal[i], scale, view->from_viewer[i]);
+    if (generation != D3DTSS_TCI_SPHEREMAP) return;
+    values[2] = IR(builder, ADD, values[2], ir_float(builder, 1));
+    write_normalize(builder, values);
+    IrValue half = ir_float(builder, 0.5f);
+    for (uint32_t i = 0; i < 2; i++) values[i] = IR(builder, MAD, values[i], half, half);
+    values[2] = ir_float(builder, 0);
+}
+
+/* A matrix sees a 1 after the last component that there is. A divisor always ends up in w. */
+static void write_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t stage, const ViewVertex *view,
+                              IrValue result[4]) {
+    IrValue values[4];
+    for (uint32_t i = 0; i < 4; i++) result[i] = values[i] = ir_float(builder, 0);
+    if (key.generation)
+        generate_coordinates(builder, (uint32_t)key.generation << 16, view, values);
+    else
+        read_element(builder, D3DDECLUSAGE_TEXCOORD, key.index, key.size, values);
+    if (key.transformed) {
+        Matrix matrix = read_matrix(builder, TEXTURE_MATRIX_BUFFER, 16 * stage, 4, 0);
+        uint32_t size = key.size ? key.size : 2;
+        if (size < 4) values[size++] = ir_float(builder, 1);
+        transform(builder, values, size, &matrix, key.transformed, result);
+    } else {
+        memcpy(result, values, sizeof values);
+    }
+    if (key.projected) result[3] = result[(key.transformed ? key.transformed : key.size) - 1];
+}
+
+static IrValue write_point_size(IrBuilder *builder, const FixedVertexKey *key, const ViewVertex *view) {
+    IrValue size = key->has_point_size ? sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_PSIZE, 0), 0)
+                                       : own_constant(builder, VERTEX_WORD(point_size));
+    if (!key->scales_points) return size;
+    IrValue square = ir_dot(builder, view->position, view->position, 3),
+            powers[2] = {IR(builder, SQRT, square), square};
+    IrValue sum = own_constant(builder, VERTEX_WORD(point_scale));
+    for (uint32_t i = 0; i < 2; i++)
+        sum = IR(builder, MAD, powers[i], own_constant(builder, VERTEX_WORD(point_scale) + 1 + i), sum);
+    size = IR(builder, MUL, size, own_constant(builder, VERTEX_WORD(viewport_height)));
+    return IR(builder, MUL, size, IR(builder, RSQ, sum));
+}
+
+/* With no formula the factor is the specular alpha. */
+static IrValue write_fog(IrBuilder *builder, const FixedVertexKey *key, const ViewVertex *view) {
+    if (!key->fog_mode) return key->has_specular ? IR(builder, SAT, view->colors[1][3]) : ir_float(builder, 1);
+    IrValue distance = key->range_fog ? IR(builder, SQRT, ir_dot(builder, view->position, view->position, 3))
+                                      : IR(builder, ABS, view->position[2]);
+    return write_fog_factor(builder, key->fog_mode, VERTEX_WORD(fog), distance);
+}
+
+/* `clipped` is what the user clip planes apply to. */
+static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm1Outputs *outputs, IrValue clipped[4]) {
+    ViewVertex view = {0};
+    IrValue *position = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0));
+    if (key->pretransformed)
+        read_element(builder, D3DDECLUSAGE_POSITION, 0, 4, position);
+    else
+        write_transforms(builder, key, clipped, position, &view);
+    if (key->has_diffuse) read_element(builder, D3DDECLUSAGE_COLOR, 0, 4, view.colors[0]);
+    if (key->has_specular) read_element(builder, D3DDECLUSAGE_COLOR, 1, 4, view.colors[1]);
+    *sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_FOG, 0)) = write_fog(builder, key, &view);
+    if (key->lighting.enabled) write_lighting(builder, &key->lighting, &view);
+    for (uint32_t index = 0; index < 2; index++)
+        for (uint32_t i = 0; i < 4; i++)
+            if (view.colors[index][i])
+                sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, index))[i] =
+                    IR(builder, SAT, view.colors[index][i]);
+    for (uint32_t stage = 0; stage < STATE_STAGES; stage++) {
+        CoordinateKey coordinates = key->coordinates[stage];
+        if (!coordinates.size && !coordinates.transformed) continue;
+        IrValue *result = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_TEXCOORD, stage));
+        if (key->pretransformed)
+            read_element(builder, D3DDECLUSAGE_TEXCOORD, coordinates.index, coordinates.size, result);
+        else
+            write_coordinates(builder, coordinates, stage, &view, result);
+    }
+    if (key->has_point_size || key->scales_points)
+        *sm1_output(outputs, IR_SEMANTIC(IR_POINT_SIZE, 0)) = write_point_size(builder, key, &view);
+    for (uint32_t usage = 0; usage < USAGE_COUNT; usage++)
+        FOR_EACH_BIT (index, key->passed[usage])
+            read_element(builder, usage, index, 4, sm1_output(outputs, SM1_SEMANTIC(usage, index)));
+}
+
+static void write_vertex_shader(IrBuilder *builder, const Shader *shader, const VertexKey *key, Sm1Outputs *outputs,
+                                IrValue clipped[4]) {
+    write_shader(builder, shader, &key->flow, &(Samplers){key->samplers, VERTEX_WORD(half_texels)}, NULL, outputs);
+    for (Sm1Output *output = outputs->items; output < outputs->items + outputs->count; output++) {
+        if (output->semantic == SM1_SEMANTIC(D3DDECLUSAGE_POSITION, 0)) output->semantic = IR_SEMANTIC(IR_POSITION, 0);
+        if (output->semantic == SM1_SEMANTIC(D3DDECLUSAGE_PSIZE, 0)) output->semantic = IR_SEMANTIC(IR_POINT_SIZE, 0);
+    }
+    IrValue *position = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0));
+    for (uint32_t i = 0; i < 4; i++)
+        clipped[i] = position[i] = position[i] ? position[i] : ir_float(builder, i == 3 ? 1 : 0);
+    IrValue *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_FOG, 0));
+    if (!*fog && shader->code.profile.version < SM1_3_0)
+        *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 1))[3];
+}
+
+void write_vertex_program(IrBuilder *builder, const Shader *shader, const void *vertex_key, Sm1Outputs *outputs) {
+    const VertexKey *key = vertex_key;
+    IrValue clipped[4] = {0};
+    if (shader)
+        write_vertex_shader(builder, shader, key, outputs, clipped);
+    else
+        write_fixed_vertex(builder, &key->fixed, outputs, clipped);
+    FOR_EACH_BIT (index, key->clip_planes) {
+        IrValue plane[4];
+        for (uint32_t i = 0; i < 4; i++) plane[i] = own_constant(builder, VERTEX_WORD(clip_planes) + 4 * index + i);
+        sm1_output(outputs, IR_SEMANTIC(IR_CLIP_DISTANCE, index / 4))[index % 4] = ir_dot(builder, clipped, plane, 4);
+    }
+}
