@@ -32,8 +32,10 @@ else()
   set_target_properties(rhw PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                                        LINK_DEPENDS ${script})
   target_link_libraries(rhw PUBLIC rhw_headers m PRIVATE rhw_modules)
-  target_link_options(rhw PRIVATE LINKER:--version-script=${script} ${exports}
-                      $<$<NOT:$<BOOL:${RHW_SANITIZE}>>:LINKER:--no-undefined>)
+  target_link_options(rhw PRIVATE LINKER:--version-script=${script} ${exports})
+  if(NOT RHW_SANITIZE)
+    target_link_options(rhw PRIVATE LINKER:--no-undefined)
+  endif()
 endif()
 
 add_executable(rhw_command ${RHW_MAIN_cli})
