@@ -1,0 +1,60 @@
+/* Words in chunks: reading them with bounds checks, and writing them with later patches. */
+#pragma once
+#include "bytecode/dxbc/container.h"
+
+/* A read outside the chunk gives 0 or "" and sets `failed`, so a parser need look only once. */
+typedef struct {
+    const DxbcChunk *chunk;
+    bool failed;
+} ChunkReader;
+
+static inline bool chunk_holds(ChunkReader *reader, uint64_t offset, uint64_t count, uint32_t size) {
+    if (offset + count * size > reader->chunk->size) reader->failed = true;
+    return !reader->failed;
+}
+
+static inline uint32_t chunk_word(ChunkReader *reader, uint64_t offset) {
+    uint32_t word = 0;
+    if (chunk_holds(reader, offset, 1, sizeof word)) memcpy(&word, reader->chunk->bytes + offset, sizeof word);
+    return word;
+}
+
+/* The string that the word at `offset` points to. */
+static inline const char *chunk_string(ChunkReader *reader, uint64_t offset) {
+    enum { LONGEST = 4096 };
+    uint32_t start = chunk_word(reader, offset);
+    if (!chunk_holds(reader, start, 1, 1)) return "";
+    const char *string = (const char *)reader->chunk->bytes + start;
+    if (memchr(string, 0, MIN(reader->chunk->size - start, LONGEST))) return string;
+    reader->failed = true;
+    return "";
+}
+
+/* Each of these gives the offset of what it added. */
+static inline uint32_t put_bytes(Text *out, const void *bytes, size_t size) {
+    uint32_t offset = (uint32_t)out->length;
+    text_add_bytes(out, bytes, size);
+    return offset;
+}
+
+#define PUT_WORDS(out, ...) put_bytes(out, (const uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}))
+
+static inline uint32_t put_zeros(Text *out, size_t words) {
+    uint32_t offset = (uint32_t)out->length;
+    while (words--) PUT_WORDS(out, 0);
+    return offset;
+}
+
+/* Pads to a whole word, with the byte that fxc uses. */
+static inline uint32_t put_string(Text *out, const char *string) {
+    uint32_t offset = put_bytes(out, string, strlen(string) + 1);
+    put_bytes(out, "\xab\xab\xab", -out->length & 3);
+    return offset;
+}
+
+static inline void set_bytes(Text *out, size_t offset, const void *bytes, size_t size) {
+    if (!out->failed) memcpy(out->characters + offset, bytes, size);
+}
+
+#define SET_WORDS(out, offset, ...) \
+    set_bytes(out, offset, (const uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}))

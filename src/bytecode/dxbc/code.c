@@ -1,0 +1,193 @@
+/* Instructions from tokens, and tokens from instructions. */
+#include "bytecode/dxbc/code.h"
+#include "bytecode/dxbc/bytes.h"
+
+#define EXTENDED 0x80000000u
+enum { EXTENSION_OFFSETS = 1, EXTENSION_DIMENSION, EXTENSION_RETURN_TYPES };
+enum { EXTENSION_MODIFIERS = 1 };
+enum { INDEX_CONSTANT, INDEX_RELATIVE = 2, INDEX_SUM };
+enum { DEEPEST_INDEX = 2 };
+
+/* By the number that the version token gives them. */
+static const IrStage stages[] = {IR_PIXEL, IR_VERTEX, IR_GEOMETRY, IR_HULL, IR_DOMAIN, IR_COMPUTE};
+
+typedef struct {
+    const uint32_t *next, *end;
+    Arena *arena;
+    const char *error;
+} Decoder;
+
+static uint32_t fail(Decoder *decoder, const char *reason) {
+    if (!decoder->error) decoder->error = reason;
+    return 0;
+}
+
+static uint32_t take(Decoder *decoder) {
+    return decoder->next < decoder->end ? *decoder->next++ : fail(decoder, "an instruction is cut short");
+}
+
+static void decode_selection(uint32_t token, DxbcOperand *operand) {
+    operand->components = (token & 3) == 2 ? 4 : token & 1;
+    operand->mask = 1;
+    if (operand->components != 4) return;
+    operand->selection = token >> 2 & 3;
+    operand->mask = operand->selection == DXBC_BY_MASK ? token >> 4 & 0xf : 0xf;
+    operand->swizzle = operand->selection == DXBC_BY_SWIZZLE ? token >> 4 & 0xff
+                       : operand->selection == DXBC_BY_ONE   ? (token >> 4 & 3) * 0x55
+                                                             : DXBC_NO_SWIZZLE;
+}
+
+static void decode_literal(Decoder *decoder, DxbcOperand *operand) {
+    uint32_t words = operand->components == 4 ? 4 : operand->type == DXBC_DOUBLE_LITERAL ? 2 : 1;
+    for (uint32_t i = 0; i < 4; i++) operand->literal[i] = i < words ? take(decoder) : operand->literal[i - words];
+    operand->swizzle = DXBC_NO_SWIZZLE;
+}
+
+static void decode_operand(Decoder *decoder, DxbcOperand *operand, uint32_t depth) {
+    uint32_t token = take(decoder);
+    *operand = (DxbcOperand){.type = token >> 12 & 0xff, .index_count = token >> 20 & 3};
+    decode_selection(token, operand);
+    if (operand->type >= DXBC_REGISTER_TYPES || operand->selection > DXBC_BY_ONE)
+        fail(decoder, "an operand is of no known kind");
+    for (uint32_t extension = token; extension & EXTENDED;) {
+        extension = take(decoder);
+        if ((extension & 0x3f) == EXTENSION_MODIFIERS) operand->modifiers = extension >> 6 & 3;
+    }
+    for (uint32_t i = 0; i < operand->index_count && !decoder->error; i++) {
+        uint32_t form = token >> (22 + 3 * i) & 7;
+        if (form == INDEX_CONSTANT || form == INDEX_SUM) operand->index[i] = take(decoder);
+        if (form == INDEX_CONSTANT) continue;
+        if ((form != INDEX_RELATIVE && form != INDEX_SUM) || depth == DEEPEST_INDEX) {
+            fail(decoder, "an index is of no known form");
+            return;
+        }
+        DxbcOperand *relative = ARENA_NEW(decoder->arena, DxbcOperand, 1);
+        if (relative) decode_operand(decoder, relative, depth + 1);
+        if (!(operand->relative[i] = relative)) fail(decoder, IR_OUT_OF_MEMORY);
+    }
+    if (operand->type == DXBC_LITERAL || operand->type == DXBC_DOUBLE_LITERAL) decode_literal(decoder, operand);
+}
+
+static void decode_extensions(Decoder *decoder, uint32_t token, DxbcInstruction *instruction) {
+    while (token & EXTENDED) {
+        token = take(decoder);
+        switch (token & 0x3f) {
+        case EXTENSION_OFFSETS:
+            for (uint32_t i = 0; i < 3; i++)
+                instruction->offsets[i] = (int8_t)((int)((token >> (9 + 4 * i) & 15) ^ 8) - 8);
+            break;
+        case EXTENSION_DIMENSION:
+            instruction->dimension = token >> 6 & 0x1f;
+            instruction->stride = token >> 11 & 0xfff;
+            break;
+        case EXTENSION_RETURN_TYPES: instruction->return_types = token >> 6 & 0xffff; break;
+        }
+    }
+}
+
+static void decode_operands(Decoder *decoder, DxbcInstruction *instruction) {
+    const char *letters = dxbc_ops[instruction->opcode].operands;
+    size_t count = strcspn(letters, "n");
+    DxbcOperand *operands = count ? ARENA_NEW(decoder->arena, DxbcOperand, count) : NULL;
+    if (count && !operands) fail(decoder, IR_OUT_OF_MEMORY);
+    for (size_t i = 0; i < count && !decoder->error; i++) decode_operand(decoder, &operands[i], 0);
+    instruction->operands = operands;
+    instruction->operand_count = (uint8_t)count;
+    instruction->words = decoder->next;
+    instruction->word_count = (uint32_t)(decoder->end - decoder->next);
+    if (instruction->word_count < strlen(letters + count)) fail(decoder, "an instruction is cut short");
+}
+
+static void decode_instruction(Decoder *decoder, DxbcInstruction *instruction) {
+    const uint32_t *start = decoder->next, *end = decoder->end;
+    uint32_t token = take(decoder), opcode = token & 0x7ff;
+    bool is_data = opcode == DXBC_CUSTOMDATA;
+    uint32_t length = is_data ? take(decoder) : token >> 24 & 0x7f;
+    *instruction = (DxbcInstruction){.opcode = (uint16_t)opcode, .control = token >> 11 & 0x1fff};
+    if (opcode >= DXBC_OPCODE_COUNT || !dxbc_ops[opcode].name) fail(decoder, "an opcode is unknown");
+    if (length < 1u + is_data || length > (size_t)(end - start)) fail(decoder, "an instruction has a wrong length");
+    if (decoder->error) return;
+    decoder->end = start + length;
+    if (!is_data) decode_extensions(decoder, token, instruction);
+    decode_operands(decoder, instruction);
+    decoder->next = decoder->end;
+    decoder->end = end;
+}
+
+const char *dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
+    *code = (DxbcCode){0};
+    const DxbcChunk *chunk = dxbc_find_chunk(container, DXBC_TAG('S', 'H', 'E', 'X'));
+    if (!chunk) chunk = dxbc_find_chunk(container, DXBC_TAG('S', 'H', 'D', 'R'));
+    if (!chunk) return "the container holds no code";
+    ChunkReader reader = {.chunk = chunk};
+    uint32_t version = chunk_word(&reader, 0), length = chunk_word(&reader, 4);
+    if (!chunk_holds(&reader, 0, length, 4) || length < 2) return "the code has a wrong length";
+    if (version >> 16 >= COUNT_OF(stages)) return "the code is for no known stage";
+    code->stage = stages[version >> 16];
+    code->major = version >> 4 & 0xf;
+    code->minor = version & 0xf;
+
+    uint32_t *tokens = ARENA_NEW(&code->arena, uint32_t, length);
+    if (!tokens) return IR_OUT_OF_MEMORY;
+    memcpy(tokens, chunk->bytes, length * sizeof *tokens);
+    Decoder decoder = {.next = tokens + 2, .end = tokens + length, .arena = &code->arena};
+    while (decoder.next < decoder.end && !decoder.error) {
+        DxbcInstruction instruction;
+        decode_instruction(&decoder, &instruction);
+        if (!decoder.error && !ARRAY_PUSH(code->instructions, instruction)) return IR_OUT_OF_MEMORY;
+    }
+    return decoder.error;
+}
+
+void dxbc_free_code(DxbcCode *code) {
+    ARRAY_FREE(code->instructions);
+    arena_free(&code->arena);
+}
+
+static void encode_operand(const DxbcOperand *operand, Text *out) {
+    uint32_t token = (operand->components == 4 ? 2 : operand->components) | (uint32_t)operand->type << 12 |
+                     (uint32_t)operand->index_count << 20;
+    uint32_t selected = operand->selection == DXBC_BY_MASK      ? operand->mask
+                        : operand->selection == DXBC_BY_SWIZZLE ? operand->swizzle
+                                                                : operand->swizzle & 3;
+    if (operand->components == 4) token |= (uint32_t)operand->selection << 2 | selected << 4;
+    for (uint32_t i = 0; i < operand->index_count; i++)
+        if (operand->relative[i]) token |= (uint32_t)(operand->index[i] ? INDEX_SUM : INDEX_RELATIVE) << (22 + 3 * i);
+    PUT_WORDS(out, token | (operand->modifiers ? EXTENDED : 0));
+    if (operand->modifiers) PUT_WORDS(out, EXTENSION_MODIFIERS | (uint32_t)operand->modifiers << 6);
+    for (uint32_t i = 0; i < operand->index_count; i++) {
+        if (operand->index[i] || !operand->relative[i]) PUT_WORDS(out, operand->index[i]);
+        if (operand->relative[i]) encode_operand(operand->relative[i], out);
+    }
+    if (operand->type == DXBC_LITERAL) put_bytes(out, operand->literal, operand->components * sizeof(uint32_t));
+}
+
+static void encode_instruction(const DxbcInstruction *instruction, Text *out) {
+    uint32_t tokens[4] = {instruction->opcode | (uint32_t)instruction->control << 11}, count = 1, offsets = 0;
+    for (uint32_t i = 0; i < 3; i++) offsets |= ((uint32_t)instruction->offsets[i] & 15) << (9 + 4 * i);
+    if (offsets) tokens[count++] = EXTENSION_OFFSETS | offsets;
+    if (instruction->dimension) {
+        tokens[count++] =
+            EXTENSION_DIMENSION | (uint32_t)instruction->dimension << 6 | (uint32_t)instruction->stride << 11;
+        tokens[count++] = EXTENSION_RETURN_TYPES | (uint32_t)instruction->return_types << 6;
+    }
+    for (uint32_t i = 0; i + 1 < count; i++) tokens[i] |= EXTENDED;
+    uint32_t start = put_bytes(out, tokens, count * sizeof *tokens);
+    if (instruction->opcode == DXBC_CUSTOMDATA) PUT_WORDS(out, instruction->word_count + 2);
+    for (uint32_t i = 0; i < instruction->operand_count; i++) encode_operand(&instruction->operands[i], out);
+    if (instruction->word_count) put_bytes(out, instruction->words, instruction->word_count * sizeof(uint32_t));
+    if (instruction->opcode != DXBC_CUSTOMDATA)
+        SET_WORDS(out, start, tokens[0] | (uint32_t)(out->length - start) / 4 << 24);
+}
+
+uint32_t dxbc_version_token(const DxbcCode *code) {
+    uint32_t type = 0;
+    while (stages[type] != code->stage) type++;
+    return type << 16 | (uint32_t)code->major << 4 | code->minor;
+}
+
+void dxbc_write_code(const DxbcCode *code, Text *chunk) {
+    PUT_WORDS(chunk, dxbc_version_token(code), 0);
+    for (size_t i = 0; i < code->instructions.count; i++) encode_instruction(&code->instructions.items[i], chunk);
+    SET_WORDS(chunk, 4, (uint32_t)chunk->length / 4);
+}

@@ -1,0 +1,178 @@
+/* The comments around a listing: buffers, bindings, signatures and the count of instructions. */
+#include "bytecode/dxbc/list.h"
+#include "bytecode/dxbc/definitions.h"
+#include <d3dcompiler.h>
+#include <stdio.h>
+
+/* Types may share members, so a few bytes could describe more lines than can be written. */
+enum { COMMENT_COLUMN = 40, LONGEST_COMMENTS = 16 << 20 };
+
+void dxbc_list_declarator(const char *name, const ShaderType *type, Text *text) {
+    static const char *const names[] = {[D3D_SVT_VOID] = "void",
+                                        [D3D_SVT_BOOL] = "bool",
+                                        [D3D_SVT_INT] = "int",
+                                        [D3D_SVT_FLOAT] = "float",
+                                        [D3D_SVT_UINT] = "uint",
+                                        [D3D_SVT_DOUBLE] = "double",
+                                        [D3D_SVT_SAMPLER] = "sampler",
+                                        [D3D_SVT_SAMPLER1D] = "sampler1D",
+                                        [D3D_SVT_SAMPLER2D] = "sampler2D",
+                                        [D3D_SVT_SAMPLER3D] = "sampler3D",
+                                        [D3D_SVT_SAMPLERCUBE] = "samplerCUBE"};
+    const char *base = DXBC_NAME_IN(names, (uint32_t)type->base);
+    switch (type->type_class) {
+    case D3D_SVC_SCALAR: text_add(text, base); break;
+    case D3D_SVC_VECTOR: text_print(text, "%s%u", base, type->columns); break;
+    case D3D_SVC_MATRIX_ROWS: text_print(text, "row_major %s%ux%u", base, type->rows, type->columns); break;
+    case D3D_SVC_MATRIX_COLUMNS: text_print(text, "%s%ux%u", base, type->rows, type->columns); break;
+    case D3D_SVC_STRUCT: text_add(text, "}"); break;
+    default: text_add(text, type->name ? type->name : base);
+    }
+    text_print(text, type->elements ? " %s[%u];" : " %s;", name, type->elements);
+}
+
+/* Leaves the line open. */
+static void list_field(const char *name, const ShaderType *type, uint32_t offset, int indent, Text *text) {
+    if (type->type_class == D3D_SVC_STRUCT) {
+        text_print(text, "//%*s\n//%*sstruct %s\n//%*s{\n//%*s\n", indent, "", indent, "", type->name ? type->name : "",
+                   indent, "", indent + 4, "");
+        for (uint32_t i = 0; i < type->member_count && text->length < LONGEST_COMMENTS && !text->failed; i++) {
+            const ShaderMember *member = &type->members[i];
+            list_field(member->name, member->type, offset + member->offset, indent + 4, text);
+            text_add(text, "\n");
+        }
+        text_add(text, "//\n");
+    }
+    size_t start = text->length;
+    text_print(text, "//%*s", indent, "");
+    dxbc_list_declarator(name, type, text);
+    text_print(text, "%*s// Offset: %4u", COMMENT_COLUMN - (int)MIN(text->length - start, COMMENT_COLUMN), "", offset);
+}
+
+static void list_variable(const DxbcVariable *variable, Text *text) {
+    list_field(variable->name, variable->type, variable->offset, 3, text);
+    text_print(text, " Size: %5u%s\n", variable->size, variable->flags & D3D_SVF_USED ? "" : " [unused]");
+    uint32_t words = variable->initial ? variable->size / 4 : 0, word;
+    for (uint32_t i = 0; i < words; i++) {
+        memcpy(&word, (const uint8_t *)variable->initial + 4 * i, sizeof word);
+        text_print(text, "%s0x%08x %s",
+                   i % 4 ? ""
+                   : i   ? "//        "
+                         : "//      = ",
+                   word, i % 4 == 3 || i + 1 == words ? "\n" : "");
+    }
+}
+
+static void list_buffers(const DxbcDefinitions *definitions, Text *text) {
+    static const char *const kinds[] = {"cbuffer", "tbuffer", "interfaces", "Resource bind info for"};
+    if (definitions->buffer_count) text_add(text, "//\n// Buffer Definitions: \n//\n");
+    for (uint32_t i = 0; i < definitions->buffer_count; i++) {
+        const DxbcBuffer *buffer = &definitions->buffers[i];
+        text_print(text, "// %s %s\n// {\n//\n", DXBC_NAME_IN(kinds, buffer->kind), buffer->name);
+        for (uint32_t j = 0; j < buffer->variable_count && text->length < LONGEST_COMMENTS; j++)
+            list_variable(&buffer->variables[j], text);
+        text_add(text, "//\n// }\n//\n");
+    }
+}
+
+static const char *view_dimension_name(uint32_t view_dimension) {
+    for (IrDimension dimension = 0; dimension < IR_DIMENSION_COUNT; dimension++)
+        if (dxbc_dimensions[dimension].view_dimension == view_dimension) return dxbc_dimensions[dimension].short_name;
+    return "NA";
+}
+
+static void list_binding(const DxbcBinding *binding, Text *text) {
+    /* By D3D_SHADER_INPUT_TYPE. Where there is no format or dimension, the binding's own are shown. */
+    static const struct {
+        const char *type, *prefix, *format, *dimension;
+    } kinds[] = {{"cbuffer", "cb", NULL, NULL},    {"tbuffer", "t", NULL, NULL},      {"texture", "t", NULL, NULL},
+                 {"sampler", "s", NULL, NULL},     {"UAV", "u", NULL, NULL},          {"texture", "t", "struct", "r/o"},
+                 {"UAV", "u", "struct", "r/w"},    {"texture", "t", "byte", "r/o"},   {"UAV", "u", "byte", "r/w"},
+                 {"UAV", "u", "struct", "append"}, {"UAV", "u", "struct", "consume"}, {"UAV", "u", "struct", "r/w+cnt"},
+                 {"unknown", "", NULL, NULL}};
+    uint32_t kind = MIN(binding->kind, COUNT_OF(kinds) - 1), more_components = binding->flags >> 2 & 3;
+    char format[24], slot[24];
+    snprintf(format, sizeof format, more_components ? "%s%u" : "%s", dxbc_return_type_name(binding->return_type),
+             more_components + 1);
+    snprintf(slot, sizeof slot, "%s%u", kinds[kind].prefix, binding->slot);
+    text_print(text, "// %-30s %10s %7s %11s %14s %6u \n", binding->name,
+               binding->flags & D3D_SIF_COMPARISON_SAMPLER ? "sampler_c" : kinds[kind].type,
+               kinds[kind].format ? kinds[kind].format : format,
+               kinds[kind].dimension ? kinds[kind].dimension : view_dimension_name(binding->dimension), slot,
+               binding->count);
+}
+
+static void list_bindings(const DxbcDefinitions *definitions, Text *text) {
+    if (!definitions->binding_count) return;
+    text_add(text, "//\n// Resource Bindings:\n//\n"
+                   "// Name                                 Type  Format         Dim      HLSL Bind  Count\n"
+                   "// ------------------------------ ---------- ------- ----------- -------------- ------\n");
+    for (uint32_t i = 0; i < definitions->binding_count; i++) list_binding(&definitions->bindings[i], text);
+    text_add(text, "//\n");
+}
+
+static void spell_mask(uint32_t mask, char letters[5]) {
+    memcpy(letters, "    ", 5);
+    FOR_EACH_BIT (lane, mask & 0xf) letters[lane] = "xyzw"[lane];
+}
+
+static void list_element(const DxbcElement *element, IrStage stage, bool is_output, Text *text) {
+    static const char *const types[] = {"unknown", "uint", "int", "float"};
+    char mask[5], used[5], place[24];
+    spell_mask(element->mask, mask);
+    spell_mask(is_output ? element->mask & ~element->use_mask : element->use_mask, used);
+    snprintf(place, sizeof place, "%u", element->register_index);
+    if (element->register_index == DXBC_NO_REGISTER) {
+        const DxbcSystemValue *value = dxbc_system_value(element->semantic, stage, is_output);
+        snprintf(place, sizeof place, "%s", !value || !is_output ? "primID" : dxbc_registers[value->own_register].name);
+        memcpy(used, used[0] == 'x' ? " YES" : "  NO", sizeof used);
+        memcpy(mask, " N/A", sizeof mask);
+    }
+    text_print(text, element->stream ? "// m%u:" : "// ", element->stream);
+    text_print(text, "%-20s %5u %6s %8s %8s %7s %6s\n", element->semantic, element->semantic_index, mask, place,
+               dxbc_system_value_name(element->system_value), DXBC_NAME_IN(types, element->type), used);
+}
+
+static void list_signature(const DxbcShader *shader, DxbcSignatureKind kind, Text *text) {
+    static const char *const titles[] = {"Input", "Output", "Patch Constant"};
+    const DxbcSignature *signature = &shader->signatures[kind];
+    IrStage stage = shader->code.stage;
+    if (kind == DXBC_PATCH_CONSTANTS && !signature->count) return;
+    text_print(text,
+               "//\n// %s signature:\n//\n"
+               "// Name                 Index   Mask Register SysValue  Format   Used\n"
+               "// -------------------- ----- ------ -------- -------- ------- ------\n",
+               titles[kind]);
+    bool is_output = kind == DXBC_OUTPUTS || (kind == DXBC_PATCH_CONSTANTS && stage == IR_HULL);
+    for (uint32_t i = 0; i < signature->count; i++) list_element(&signature->items[i], stage, is_output, text);
+    text_print(text, signature->count ? "//\n" : "// no %s\n", titles[kind]);
+}
+
+static void list_comments(const DxbcShader *shader, const DxbcDefinitions *definitions, Text *text) {
+    text_print(text, "//\n// Generated by %s\n//\n",
+               definitions->creator ? definitions->creator : "an unknown compiler");
+    list_buffers(definitions, text);
+    list_bindings(definitions, text);
+    text_add(text, "//\n");
+    list_signature(shader, DXBC_PATCH_CONSTANTS, text);
+    list_signature(shader, DXBC_INPUTS, text);
+    list_signature(shader, DXBC_OUTPUTS, text);
+}
+
+const char *dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text) {
+    DxbcShader shader;
+    DxbcDefinitions definitions;
+    const char *error = dxbc_read(bytes, size, &shader);
+    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &definitions);
+    if (!error) {
+        uint32_t statistics[DXBC_STAT_WORDS];
+        bool has_comments = !(flags & D3D_DISASM_INSTRUCTION_ONLY);
+        dxbc_count(&shader.code, statistics);
+        if (has_comments) list_comments(&shader, &definitions, text);
+        dxbc_list_code(&shader.code, flags, text);
+        if (has_comments)
+            text_print(text, "// Approximately %u instruction slots used\n", statistics[DXBC_STAT_INSTRUCTIONS]);
+    }
+    dxbc_free(&shader);
+    return error ? error : text->failed ? IR_OUT_OF_MEMORY : NULL;
+}

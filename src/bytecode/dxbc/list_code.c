@@ -1,0 +1,268 @@
+/* The text of instructions and declarations. */
+#include "bytecode/dxbc/list.h"
+#include <d3dcompiler.h>
+#include <math.h>
+
+const char *dxbc_return_type_name(uint32_t type) {
+    static const char *const names[] = {"NA",    "unorm", "snorm",  "sint",     "uint",
+                                        "float", "mixed", "double", "continued"};
+    return DXBC_NAME_IN(names, type);
+}
+
+static void list_float(float value, Text *text) {
+    size_t start = text->length;
+    text_print(text, "%f", (double)value);
+    char *comma = text->failed ? NULL : strchr(text->characters + start, ','); /* From the program's locale. */
+    if (comma) *comma = '.';
+}
+
+/* Bits that would be a denormal or not a number are more likely an integer. */
+static void list_number(uint32_t bits, char letter, Text *text) {
+    float value = float_of_bits(bits);
+    bool is_small = (int32_t)bits >= -10000 && (int32_t)bits <= 10000, is_integer = strchr("iut", letter);
+    if (letter == 'f' ? isfinite(value) && (isnormal(value) || !(bits << 1)) : !is_integer && isnormal(value))
+        list_float(value, text);
+    else if (is_small && (letter != 'f' || (int32_t)bits >= 0))
+        text_print(text, "%d", (int32_t)bits);
+    else
+        text_print(text, "0x%08x", bits);
+}
+
+static void list_literal(const DxbcOperand *operand, char letter, Text *text) {
+    for (uint32_t i = 0; i < MAX(operand->components, 1u); i++) {
+        text_add(text, !i ? "(" : letter == 'b' ? "," : ", ");
+        list_number(operand->literal[i], operand->type == DXBC_LITERAL ? letter : 'u', text);
+    }
+    text_add(text, ")");
+}
+
+static void list_components(const DxbcOperand *operand, Text *text) {
+    if (operand->components != 4 || !operand->mask) return;
+    text_add(text, ".");
+    FOR_EACH_BIT (lane, operand->selection == DXBC_BY_ONE ? 1 : operand->mask)
+        text_add_bytes(text, &"xyzw"[dxbc_component(operand, lane)], 1);
+}
+
+static void list_operand(const DxbcOperand *operand, char letter, Text *text);
+
+static void list_indices(const DxbcOperand *operand, Text *text) {
+    bool starts_with_vertex = operand->index_count == 2 && operand->type != DXBC_BUFFER && operand->type != DXBC_ARRAY;
+    for (uint32_t i = 0; i < operand->index_count; i++) {
+        bool is_bare = !i && !operand->relative[0] && !starts_with_vertex && operand->type != DXBC_TABLE;
+        if (!is_bare) text_add(text, "[");
+        if (operand->relative[i]) {
+            list_operand(operand->relative[i], 'i', text);
+            text_add(text, " + ");
+        }
+        text_print(text, is_bare ? "%d" : "%d]", (int32_t)operand->index[i]);
+    }
+}
+
+static void list_operand(const DxbcOperand *operand, char letter, Text *text) {
+    const char *bar = operand->modifiers & DXBC_ABSOLUTE ? "|" : "";
+    text_print(text, "%s%s%s", operand->modifiers & DXBC_NEGATE ? "-" : "", bar, dxbc_registers[operand->type].name);
+    list_indices(operand, text);
+    if (operand->type == DXBC_LITERAL || operand->type == DXBC_DOUBLE_LITERAL)
+        list_literal(operand, letter, text);
+    else
+        list_components(operand, text);
+    text_add(text, bar);
+}
+
+static void list_return_types(uint32_t types, Text *text) {
+    for (uint32_t i = 0; i < 4; i++)
+        text_print(text, "%c%s", i ? ',' : '(', dxbc_return_type_name(types >> 4 * i & 15));
+    text_add(text, ")");
+}
+
+static const char *dimension_name(uint32_t value) {
+    IrDimension dimension = dxbc_dimension_of(value);
+    return dimension == IR_DIMENSION_COUNT ? "unknown" : dxbc_dimensions[dimension].name;
+}
+
+static void list_flags(uint32_t flags, const char *const *names, uint32_t count, const char *joint, Text *text) {
+    const char *before = "";
+    FOR_EACH_BIT (bit, flags & low_bits(count)) {
+        text_print(text, "%s%s", before, names[bit]);
+        before = joint;
+    }
+}
+
+static void list_suffixes(const DxbcInstruction *instruction, Text *text) {
+    const char *letters = dxbc_ops[instruction->opcode].operands;
+    const int8_t *offsets = instruction->offsets;
+    uint32_t control = instruction->control;
+    bool has_offsets = offsets[0] || offsets[1] || offsets[2];
+    if (letters[0] == 't') text_add(text, control & DXBC_IF_NOT_ZERO ? "_nz" : "_z");
+    if (has_offsets) text_add(text, "_aoffimmi");
+    if (instruction->dimension) text_add(text, "_indexable");
+    if (has_offsets) text_print(text, "(%d,%d,%d)", offsets[0], offsets[1], offsets[2]);
+    if (instruction->dimension) {
+        text_print(text, "(%s", dimension_name(instruction->dimension));
+        text_print(text, instruction->stride ? ", stride=%u)" : ")", instruction->stride);
+        list_return_types(instruction->return_types, text);
+    }
+    if (instruction->opcode == DXBC_RESINFO && control & 3)
+        text_add(text, control & DXBC_SIZE_INTEGER ? "_uint" : "_rcpFloat");
+    if (instruction->opcode == DXBC_SAMPLEINFO && control & DXBC_COUNT_INTEGER) text_add(text, "_uint");
+    if (instruction->opcode == DXBC_SYNC) {
+        static const char *const names[] = {"_t", "_g", "_ugroup", "_uglobal"};
+        for (uint32_t bit = COUNT_OF(names); bit--;)
+            if (control >> bit & 1) text_add(text, names[bit]);
+    } else if (letters[0] == 'F' && control & DXBC_SATURATE) {
+        text_add(text, "_sat");
+    }
+    uint32_t precise = control >> DXBC_PRECISE_SHIFT & 0xf;
+    if (!precise) return;
+    text_add(text, precise == 0xf ? " [precise" : " [precise(");
+    if (precise != 0xf) list_flags(precise, (const char *const[]){"x", "y", "z", "w"}, 4, "", text);
+    text_add(text, precise == 0xf ? "]" : ")]");
+}
+
+static void list_table(const DxbcInstruction *instruction, Text *text) {
+    text_add(text, "dcl_immediateConstantBuffer { ");
+    for (uint32_t i = 0; i < instruction->word_count; i++) {
+        text_add(text, i % 4 ? ", " : i ? "},\n                              { " : "{ ");
+        list_number(instruction->words[i], 'b', text);
+    }
+    text_add(text, "} }");
+}
+
+static void list_primitive(uint32_t primitive, Text *text) {
+    static const char *const names[] = {[1] = "point", "line", "triangle", [6] = "lineadj", "triangleadj"};
+    if (primitive >= D3D_PRIMITIVE_1_CONTROL_POINT_PATCH)
+        text_print(text, "patch%u", primitive - D3D_PRIMITIVE_1_CONTROL_POINT_PATCH + 1);
+    else
+        text_add(text, DXBC_NAME_IN(names, primitive));
+}
+
+/* The declarations that name no register. */
+static void list_setting(const DxbcInstruction *instruction, Text *text) {
+    static const char *const topologies[] = {NULL,        "pointlist",    "linelist",
+                                             "linestrip", "trianglelist", "trianglestrip"};
+    static const char *const domains[] = {NULL, "isoline", "tri", "quad"};
+    static const char *const partitionings[] = {NULL, "integer", "pow2", "fractional_odd", "fractional_even"};
+    static const char *const primitives[] = {NULL, "point", "line", "triangle_cw", "triangle_ccw"};
+    static const char *const flags[] = {"refactoringAllowed",         "enableDoublePrecisionFloatOps",
+                                        "forceEarlyDepthStencil",     "enableRawAndStructuredBuffers",
+                                        "skipOptimization",           "enableMinimumPrecision",
+                                        "enable11_1DoubleExtensions", "enable11_1ShaderExtensions"};
+    const uint32_t *words = instruction->words;
+    uint32_t value = instruction->control & 0x3f;
+    text_add(text, " ");
+    switch (instruction->opcode) {
+    case DXBC_DCL_GLOBAL_FLAGS: list_flags(instruction->control, flags, COUNT_OF(flags), " | ", text); break;
+    case DXBC_DCL_OUTPUTTOPOLOGY: text_print(text, "%s ", DXBC_NAME_IN(topologies, value)); break;
+    case DXBC_DCL_INPUTPRIMITIVE: list_primitive(value, text); break;
+    case DXBC_DCL_INDEXABLE_TEMP: text_print(text, "x%u[%u], %u", words[0], words[1], words[2]); break;
+    case DXBC_DCL_INPUT_CONTROL_POINT_COUNT:
+    case DXBC_DCL_OUTPUT_CONTROL_POINT_COUNT: text_print(text, "%u", value); break;
+    case DXBC_DCL_TESSELLATOR_DOMAIN: text_print(text, "domain_%s", DXBC_NAME_IN(domains, value)); break;
+    case DXBC_DCL_TESSELLATOR_PARTITIONING:
+        text_print(text, "partitioning_%s", DXBC_NAME_IN(partitionings, value));
+        break;
+    case DXBC_DCL_TESSELLATOR_OUTPUT_PRIMITIVE: text_print(text, "output_%s", DXBC_NAME_IN(primitives, value)); break;
+    case DXBC_DCL_HS_MAX_TESSFACTOR:
+        text_add(text, "l");
+        list_literal(&(DxbcOperand){.type = DXBC_LITERAL, .components = 1, .literal = {words[0]}}, 'f', text);
+        break;
+    default:
+        for (uint32_t i = 0; i < instruction->word_count; i++) text_print(text, i ? ", %u" : "%u", words[i]);
+    }
+}
+
+static const char *declared_system_value(uint32_t value) {
+    static const char *const names[] = {NULL,
+                                        "position",
+                                        "clip_distance",
+                                        "cull_distance",
+                                        "rendertarget_array_index",
+                                        "viewport_array_index",
+                                        "vertex_id",
+                                        "primitive_id",
+                                        "instance_id",
+                                        "is_front_face",
+                                        "sampleIndex",
+                                        "finalQuadUeq0EdgeTessFactor",
+                                        "finalQuadVeq0EdgeTessFactor",
+                                        "finalQuadUeq1EdgeTessFactor",
+                                        "finalQuadVeq1EdgeTessFactor",
+                                        "finalQuadUInsideTessFactor",
+                                        "finalQuadVInsideTessFactor",
+                                        "finalTriUeq0EdgeTessFactor",
+                                        "finalTriVeq0EdgeTessFactor",
+                                        "finalTriWeq0EdgeTessFactor",
+                                        "finalTriInsideTessFactor",
+                                        "finalLineDetailTessFactor",
+                                        "finalLineDensityTessFactor"};
+    return DXBC_NAME_IN(names, value);
+}
+
+static void list_declaration(const DxbcInstruction *instruction, Text *text) {
+    static const char *const sampler_modes[] = {"mode_default", "mode_comparison", "mode_mono"};
+    DxbcOperand operand = instruction->operands[0];
+    uint32_t opcode = instruction->opcode, control = instruction->control;
+    bool is_typed = opcode == DXBC_DCL_RESOURCE || opcode == DXBC_DCL_UAV_TYPED;
+    if (is_typed) text_print(text, "_%s", dimension_name(control & 0x1f));
+    IrDimension dimension = dxbc_dimension_of(control & 0x1f);
+    if (is_typed && (dimension == IR_TEXTURE_MULTISAMPLED || dimension == IR_TEXTURE_MULTISAMPLED_ARRAY))
+        text_print(text, "(%u)", control >> DXBC_SAMPLES_SHIFT & 0x7f);
+    if (operand.type == DXBC_VIEW && control & DXBC_COHERENT) text_add(text, "_glc");
+    if (operand.type == DXBC_VIEW && control & DXBC_HAS_COUNTER) text_add(text, "_opc");
+    text_add(text, " ");
+    if (is_typed) {
+        list_return_types(instruction->words[0], text);
+        text_add(text, " ");
+    }
+    if (opcode >= DXBC_DCL_INPUT_PS && opcode <= DXBC_DCL_INPUT_PS_SIV && control & 7)
+        text_print(text, "%s ", dxbc_interpolations[control & 7].name);
+    if (opcode == DXBC_DCL_CONSTANTBUFFER) {
+        text_print(text, "CB%u[%u], %sIndexed", operand.index[0], operand.index[1],
+                   control & 1 ? "dynamic" : "immediate");
+        return;
+    }
+    list_operand(&operand, 'D', text);
+    if (opcode == DXBC_DCL_SAMPLER) text_print(text, ", %s", DXBC_NAME_IN(sampler_modes, control & 0xf));
+    for (uint32_t i = 0; i < instruction->word_count && !is_typed; i++) {
+        if (dxbc_ops[opcode].class == DXBC_CLASS_SIGNATURE)
+            text_print(text, ", %s", declared_system_value(instruction->words[i]));
+        else
+            text_print(text, opcode == DXBC_DCL_INDEXRANGE ? " %u" : ", %u", instruction->words[i]);
+    }
+}
+
+static void list_instruction(const DxbcInstruction *instruction, Text *text) {
+    const DxbcOp *op = &dxbc_ops[instruction->opcode];
+    if (instruction->opcode == DXBC_CUSTOMDATA && instruction->control == DXBC_TABLE_DATA) {
+        list_table(instruction, text);
+        return;
+    }
+    text_add(text, op->name);
+    if (dxbc_declares(instruction->opcode)) {
+        (instruction->operand_count ? list_declaration : list_setting)(instruction, text);
+        return;
+    }
+    list_suffixes(instruction, text);
+    text_add(text, " ");
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (i) text_add(text, ", ");
+        list_operand(&instruction->operands[i], op->operands[i], text);
+    }
+}
+
+void dxbc_list_code(const DxbcCode *code, uint32_t flags, Text *text) {
+    text_print(text, "%cs_%u_%u\n", "vpghdc"[code->stage], code -> major, code -> minor);
+    uint32_t depth = 0, number = 0;
+    for (size_t i = 0; i < code->instructions.count; i++) {
+        const DxbcInstruction *instruction = &code->instructions.items[i];
+        uint32_t opcode = instruction->opcode;
+        if (opcode == DXBC_ELSE || opcode == DXBC_ENDIF || opcode == DXBC_ENDLOOP || opcode == DXBC_ENDSWITCH)
+            depth -= depth > 0;
+        if (flags & D3D_DISASM_ENABLE_INSTRUCTION_NUMBERING && !dxbc_declares(opcode))
+            text_print(text, "%4u: ", number++);
+        text_print(text, "%*s", 2 * (int)MIN(depth, DXBC_MAX_NESTING), "");
+        list_instruction(instruction, text);
+        text_add(text, "\n");
+        depth += opcode == DXBC_IF || opcode == DXBC_ELSE || opcode == DXBC_LOOP || opcode == DXBC_SWITCH;
+    }
+}
