@@ -78,6 +78,9 @@ bool window_system_mode(uint32_t index, WindowMode *mode) {
     return has_video() && SDL_GetDisplayMode(0, (int)index, &found) == 0 && from_sdl(&found, mode);
 }
 
+void window_change_mode(WindowOutput *output, WindowMode mode) { (void)output, (void)mode; }
+void window_restore_mode(WindowOutput *output) { (void)output; }
+
 void window_enter_fullscreen(WindowOutput *output, void *window, WindowMode mode) {
     if (output->fullscreen_window != window) window_leave_fullscreen(output);
     if (!window || !has_video()) return;

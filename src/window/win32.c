@@ -39,47 +39,56 @@ bool window_system_mode(uint32_t index, WindowMode *mode) {
 
 bool window_system_current_mode(WindowMode *mode) { return window_system_mode(ENUM_CURRENT_SETTINGS, mode); }
 
-static bool change_mode(WindowMode mode) {
+static bool is_current(WindowMode mode) {
     WindowMode current = window_current_mode();
-    if (mode.width == current.width && mode.height == current.height) return false;
+    return mode.width == current.width && mode.height == current.height;
+}
+
+void window_change_mode(WindowOutput *output, WindowMode mode) {
     DEVMODEW wanted = {.dmSize = sizeof wanted,
                        .dmFields = DM_PELSWIDTH | DM_PELSHEIGHT,
                        .dmPelsWidth = mode.width,
                        .dmPelsHeight = mode.height};
-    return ChangeDisplaySettingsW(&wanted, CDS_FULLSCREEN) == DISP_CHANGE_SUCCESSFUL;
+    output->changed_mode = true;
+    if (!is_current(mode)) ChangeDisplaySettingsW(&wanted, CDS_FULLSCREEN);
+}
+
+/* As Direct3D does, this goes to the user's saved mode, whoever changed it. */
+void window_restore_mode(WindowOutput *output) {
+    WindowMode saved;
+    if (output->changed_mode && window_system_mode(ENUM_REGISTRY_SETTINGS, &saved) && !is_current(saved))
+        ChangeDisplaySettingsW(NULL, 0);
+    output->changed_mode = false;
+}
+
+enum { FRAME_STYLES = WS_CAPTION | WS_THICKFRAME, FRAME_EXTENDED_STYLES = WS_EX_WINDOWEDGE | WS_EX_CLIENTEDGE };
+
+/* Returns those of the bits that the window had. */
+static uint32_t change_style(HWND window, int which, uint32_t removed, uint32_t added) {
+    uint32_t style = (uint32_t)GetWindowLongW(window, which), wanted = (style & ~removed) | added;
+    if (wanted != style) SetWindowLongW(window, which, (LONG)wanted);
+    return style & removed;
 }
 
 /* A display that can't change its mode, such as a virtual one, gets a borderless window of that size in its corner. */
 void window_enter_fullscreen(WindowOutput *output, void *window, WindowMode mode) {
-    if (output->fullscreen_window != window) {
-        RECT rect;
-        window_leave_fullscreen(output);
-        if (!GetWindowRect(window, &rect)) return;
-        output->fullscreen_window = window;
-        output->windowed_rect = (WindowRect){rect.left, rect.top, rect.right, rect.bottom};
-        output->windowed_style = (uint32_t)GetWindowLongW(window, GWL_STYLE);
-        output->windowed_extended_style = (uint32_t)GetWindowLongW(window, GWL_EXSTYLE);
-    }
+    if (output->fullscreen_window != window) window_leave_fullscreen(output);
     if (!window) return;
-    output->changed_mode |= change_mode(mode);
-    SetWindowLongW(window, GWL_STYLE, (LONG)((output->windowed_style | WS_POPUP) & ~(WS_CAPTION | WS_THICKFRAME)));
-    SetWindowLongW(window, GWL_EXSTYLE,
-                   (LONG)(output->windowed_extended_style & ~(WS_EX_WINDOWEDGE | WS_EX_CLIENTEDGE)));
-    SetWindowPos(window, HWND_TOPMOST, 0, 0, (int)mode.width, (int)mode.height,
-                 SWP_FRAMECHANGED | SWP_SHOWWINDOW | SWP_NOACTIVATE);
+    output->fullscreen_window = window;
+    output->windowed_extended_style |= change_style(window, GWL_EXSTYLE, FRAME_EXTENDED_STYLES, 0);
+    output->windowed_style |= change_style(window, GWL_STYLE, FRAME_STYLES, 0);
+    SetWindowPos(window, HWND_TOPMOST, 0, 0, (int)mode.width, (int)mode.height, SWP_FRAMECHANGED | SWP_NOACTIVATE);
+    ShowWindow(window, SW_SHOW);
 }
 
+/* Direct3D leaves the window's place and size to the program, which has often set them already. */
 void window_leave_fullscreen(WindowOutput *output) {
     HWND window = output->fullscreen_window;
-    WindowRect rect = output->windowed_rect;
     if (!window) return;
+    change_style(window, GWL_STYLE, 0, output->windowed_style);
+    change_style(window, GWL_EXSTYLE, 0, output->windowed_extended_style);
+    SetWindowPos(window, HWND_NOTOPMOST, 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE | SWP_FRAMECHANGED | SWP_NOACTIVATE);
     output->fullscreen_window = NULL;
-    if (output->changed_mode) ChangeDisplaySettingsW(NULL, 0);
-    output->changed_mode = false;
-    LONG visible = GetWindowLongW(window, GWL_STYLE) & WS_VISIBLE;
-    SetWindowLongW(window, GWL_STYLE, (LONG)(output->windowed_style & ~WS_VISIBLE) | visible);
-    SetWindowLongW(window, GWL_EXSTYLE, (LONG)output->windowed_extended_style);
-    SetWindowPos(window, output->windowed_extended_style & WS_EX_TOPMOST ? HWND_TOPMOST : HWND_NOTOPMOST, rect.left,
-                 rect.top, rect.right - rect.left, rect.bottom - rect.top, SWP_FRAMECHANGED | SWP_NOACTIVATE);
+    output->windowed_style = output->windowed_extended_style = 0;
 }
 #endif

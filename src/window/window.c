@@ -115,6 +115,7 @@ bool window_present(WindowOutput *output, void *window, const WindowFrame *frame
 }
 
 void window_output_release(WindowOutput *output) {
+    window_restore_mode(output);
     window_leave_fullscreen(output);
     ARRAY_FREE(output->corrected);
 }

@@ -42,10 +42,15 @@ bool window_wants_frames(void *window);
 /* Shows the frame, and saves it if a setting asks. Returns false only when memory runs out. */
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame);
 
+/* Gives the display this mode, if it has it, until window_restore_mode. SDL ties the mode to a full-screen window, so
+ * there both do nothing. */
+void window_change_mode(WindowOutput *output, WindowMode mode);
+void window_restore_mode(WindowOutput *output);
+
 /* Makes the window cover the display at this size. It may be called again with another size. */
 void window_enter_fullscreen(WindowOutput *output, void *window, WindowMode mode);
 
-/* Puts back the window and the display mode. Does nothing if the output isn't full-screen. */
+/* Gives the window its frame back. Does nothing if the output isn't full-screen. */
 void window_leave_fullscreen(WindowOutput *output);
 
 /* Leaves full screen and frees the output's memory. The output can be used again. */
