@@ -1,10 +1,12 @@
 /* The device. Its methods are spread over files by concern, and each file adds its own to the one vtable. */
 #pragma once
+#include "base/table.h"
 #include "base/thread.h"
 #include "d3d9/state.h"
 #include "render/render.h"
 
 typedef struct Draw Draw;
+typedef struct StateBlock StateBlock;
 typedef struct IDirect3DDevice9ExVtbl DeviceMethods;
 
 /* One thread may take it several times over. */
@@ -14,6 +16,17 @@ typedef struct {
     uint32_t depth;
 } DeviceLock;
 
+typedef enum {
+    DEVICE_READY,
+    DEVICE_LOST,      /* It is full-screen, and its program is in the background. */
+    DEVICE_NOT_RESET, /* Only Reset makes it ready again. */
+} DeviceStatus;
+
+typedef struct {
+    void *handle;
+    bool has_picture, is_shown;
+} Cursor;
+
 struct Device {
     const DeviceMethods *vtable;
     atomic_uint references;
@@ -21,10 +34,36 @@ struct Device {
     bool has_stale_textures; /* Something must be brought up to date before the next draw. */
     D3DDEVICE_CREATION_PARAMETERS creation;
     Renderer *renderer;
-    Draw *draw; /* The draw path's own data. */
+    Draw *draw;            /* The draw path's own data. */
+    StateBlock *recording; /* If set, changes of state go to it instead. */
     DeviceLock lock;
+
+    IDirect3D9Ex *direct3d;
+    SwapChain *swap_chain;
+    Surface *automatic_depth;
+    atomic_int status; /* DeviceStatus. The thread of the focus window writes it too. */
+    uint32_t reset_blockers;
+    uint64_t video_bytes; /* Taken by the default pool. */
+    Texture *shadowed_textures;
+    Table fvf_declarations, palettes;
+    Declaration *recent_fvf_declarations[16];
+    Cursor cursor;
+    D3DCLIPSTATUS9 clip_status;
+    UINT palette, frame_latency;
+    INT thread_priority;
+    float patch_segments;
     State state;
 };
+
+HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATION_PARAMETERS *creation,
+                      D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode, Device **result);
+ULONG WINAPI device_add_ref(void *self);
+ULONG WINAPI device_release(void *self);
+
+/* Whether vertex processing is in software, or may be. */
+static inline bool device_allows_software(const Device *device) {
+    return device->creation.BehaviorFlags & (D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING);
+}
 
 void device_acquire(Device *device);
 void device_yield(Device *device);

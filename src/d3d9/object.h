@@ -13,7 +13,7 @@ typedef struct Object Object;
 
 typedef struct {
     const void *vtable;
-    const IID *interfaces[3]; /* Besides IUnknown. */
+    const IID *interfaces[4]; /* Besides IUnknown. The last is null. */
     /* Frees the object and all that it owns. Runs with the device locked. */
     void (*destroy)(Object *object);
 } ObjectClass;
@@ -24,12 +24,20 @@ struct Object {
     Device *device;
     Object *owner; /* Whose counts stand for this object's: itself, or the texture that it is a level of. */
     atomic_uint references;
-    uint32_t holds; /* All the references together count as one. */
+    uint32_t holds;    /* All the references together count as one. */
+    bool blocks_reset; /* While it has references. */
 };
 
 /* A zeroed object of `size` bytes, which go to memory_free, with one reference. Null when memory runs out. */
 void *object_create(Device *device, const ObjectClass *kind, size_t size);
 
+/* Turns the only reference into a hold, for an object that rhw made for itself. */
+void object_adopt(Object *object);
+/* From now on, Reset fails while the object, which has a reference, has any. */
+void object_block_reset(Object *object);
+
+/* QueryInterface for any COM object, given its interfaces and a null. */
+HRESULT object_find_interface(void *self, const IID *const *interfaces, REFIID iid, void **result);
 HRESULT WINAPI object_query_interface(void *self, REFIID iid, void **result);
 ULONG WINAPI object_add_ref(void *self);
 ULONG WINAPI object_release(void *self);
@@ -60,3 +68,12 @@ static inline void *object_share(void *object) {
 
 /* Logs why a call is refused, and gives the result that goes with it. */
 #define REFUSE(...) (log_warning(__VA_ARGS__), D3DERR_INVALIDCALL)
+/* For the first lines of a method. */
+#define NEED(pointer) \
+    if (UNLIKELY(!(pointer))) return REFUSE("%s: '%s' is null", __func__, #pointer)
+#define NEED_OWN(device_, object) \
+    if (UNLIKELY((object) && ((const Object *)(object))->device != (device_))) \
+    return REFUSE("%s: '%s' belongs to another device", __func__, #object)
+
+/* Logs that memory ran out, and gives the result that goes with it. */
+HRESULT out_of_memory(const char *what);

@@ -1,9 +1,10 @@
 /* Buffers, textures, their levels and plain surfaces. */
 #pragma once
 #include "d3d9/formats.h"
-#include "render/resource.h"
+#include "render/render.h"
 
 typedef struct PrivateData PrivateData;
+typedef struct SwapChain SwapChain;
 typedef struct Texture Texture;
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     D3DRESOURCETYPE type;
     D3DPOOL pool;
     DWORD usage, priority;
-    bool blocks_reset; /* Counted in the device's `reset_blockers`. */
+    uint64_t video_bytes;
     PrivateData *private_data;
 } Resource;
 
@@ -34,20 +35,57 @@ typedef struct {
     DWORD quality;
     RenderSurface view; /* The NULL format has no image. */
     Texture *texture;
-    Object *swap_chain;
-    bool lockable, locked;
+    SwapChain *swap_chain;
+    bool is_on_display; /* A back buffer whose image is the front buffer too, until it next changes. */
+    bool lockable, locked, locked_to_write;
+    uint8_t *staging; /* For TRAIT_STAGED. A texture's first surface owns that of all. */
     HDC dc;
     HANDLE bitmap;
 } Surface;
+
+/* The parts of a face that changed, in the first level's pixels. */
+typedef struct {
+    uint32_t count;
+    D3DBOX boxes[6];
+} DirtyRegion;
 
 /* Flat, cube or volume, as `resource.type` says. */
 struct Texture {
     Resource resource;
     const FormatTraits *format;
-    RenderImage *image; /* Ready to sample after device_begin_draw. Null in the scratch pool and for NULL. */
-    uint32_t lod;       /* From SetLOD: the first level to sample. */
+    /* Ready to sample after device_begin_draw. Null in the scratch pool and for NULL. The surfaces view it too, unless
+     * the texture is shadowed: managed, and with a second image for its locks. */
+    RenderImage *image;
+    uint32_t lod; /* From SetLOD: the first level to sample. */
     uint32_t levels, faces;
     D3DTEXTUREFILTERTYPE mip_filter;
-    bool is_stale; /* Its generated levels are out of date. */
-    Surface surfaces[];
+    bool is_stale; /* Its generated levels, or the image of a managed one, are out of date. */
+    bool has_dc;
+    Texture *next_shadowed, **shadowed_link;
+    DirtyRegion dirty[6];
+    Surface surfaces[]; /* Each face's levels in turn. */
 };
+
+/* resource.c */
+
+/* As object_create. `bytes` is what it takes of video memory, if it is in the default pool. */
+void *resource_create(Device *device, const ObjectClass *kind, size_t size, D3DRESOURCETYPE type, D3DPOOL pool,
+                      DWORD usage, uint64_t bytes);
+void resource_clean_up(Resource *resource);
+/* Checks what all creation calls have in common. */
+HRESULT resource_check_pool(const Device *device, D3DPOOL pool, DWORD usage, const HANDLE *shared);
+
+HRESULT WINAPI resource_set_private_data(void *self, REFGUID tag, const void *bytes, DWORD size, DWORD flags);
+HRESULT WINAPI resource_get_private_data(void *self, REFGUID tag, void *bytes, DWORD *size);
+HRESULT WINAPI resource_free_private_data(void *self, REFGUID tag);
+DWORD WINAPI resource_set_priority(void *self, DWORD priority);
+DWORD WINAPI resource_get_priority(void *self);
+void WINAPI resource_preload(void *self);
+D3DRESOURCETYPE WINAPI resource_get_type(void *self);
+
+#define PRIVATE_DATA_METHODS \
+    OBJECT_METHODS, .SetPrivateData = METHOD(resource_set_private_data), \
+        .GetPrivateData = METHOD(resource_get_private_data), .FreePrivateData = METHOD(resource_free_private_data)
+#define RESOURCE_METHODS \
+    PRIVATE_DATA_METHODS, .SetPriority = METHOD(resource_set_priority), .GetPriority = METHOD(resource_get_priority), \
+        .PreLoad = METHOD(resource_preload), .GetType = METHOD(resource_get_type)

@@ -96,6 +96,7 @@ typedef struct {
     D3DMATERIAL9 material;
     D3DLIGHT9 active_lights[STATE_ACTIVE_LIGHTS];
     uint32_t active_light_count;
+    DWORD active_light_indices[STATE_ACTIVE_LIGHTS];
     ARRAY_OF(Light) lights; /* Every one that was ever set, by rising index. */
     float clip_planes[STATE_CLIP_PLANES][4];
     D3DMATRIX transforms[STATE_TRANSFORMS]; /* By D3DTRANSFORMSTATETYPE. */
@@ -103,6 +104,7 @@ typedef struct {
     float pixel_floats[STATE_PIXEL_FLOATS][4];
     int32_t pixel_integers[STATE_INTEGERS][4];
     BOOL pixel_booleans[STATE_INTEGERS]; /* Any value but 0 is true. */
+    uint32_t vertex_float_count;         /* Those from here on are all 0. */
     float vertex_floats[STATE_SOFTWARE_FLOATS][4];
     int32_t vertex_integers[STATE_SOFTWARE_INTEGERS][4];
     BOOL vertex_booleans[STATE_SOFTWARE_INTEGERS];
@@ -111,3 +113,16 @@ typedef struct {
 /* These go straight to the device's state, even while a state block is being recorded. */
 void state_bind_stream(State *state, uint32_t index, Stream stream);
 void state_bind_indices(State *state, Buffer *buffer);
+
+/* Drops every object, and leaves the state zeroed. */
+void state_release(State *state);
+/* Gives a zeroed state the values that a new device has, apart from its targets. */
+void state_set_defaults(State *state, bool has_depth);
+
+/* A light that was never set starts as a white directional one. Null when memory runs out. */
+Light *state_make_light(State *state, DWORD index);
+/* Null if it was never set. */
+Light *state_find_light(State *state, DWORD index);
+/* Both give false when memory runs out. */
+bool state_set_light(State *state, DWORD index, const D3DLIGHT9 *value);
+bool state_enable_light(State *state, DWORD index, bool enabled);

@@ -56,10 +56,6 @@ static inline float render_state_float(const State *state, D3DRENDERSTATETYPE wh
     return float_of_bits(state->render[which]);
 }
 
-static inline void unpack_color(D3DCOLOR color, float rgba[4]) {
-    for (uint32_t i = 0; i < 4; i++) rgba[i] = (float)(color >> (i == 3 ? 24 : 16 - 8 * i) & 0xff) / 255;
-}
-
 /* A state's value if it is from 1 to `last`, since states are stored unchecked. */
 static inline uint8_t valid_or(DWORD value, uint32_t last, uint8_t otherwise) {
     return value - 1 < last ? (uint8_t)value : otherwise;

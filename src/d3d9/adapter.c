@@ -1,0 +1,260 @@
+/* IDirect3D9Ex: the adapter, its display modes, what formats it takes, and the creation of devices. */
+#include "d3d9/adapter.h"
+#include "base/settings.h"
+#include "d3d9/swap_chain.h"
+#include <stdio.h>
+
+typedef struct {
+    const IDirect3D9ExVtbl *vtable;
+    atomic_uint references;
+    bool is_ex;
+    /* Programs go through the modes one call at a time, and listing them is slow. */
+    uint32_t mode_count;
+    WindowMode modes[WINDOW_MAX_MODES];
+} Direct3d;
+
+#define NEED_ADAPTER(adapter) \
+    if (adapter) return REFUSE("%s: there is only adapter 0", __func__)
+/* The reference device is the same renderer. No other software device can be registered. */
+#define NEED_DEVICE_TYPE(type) \
+    if ((type) != D3DDEVTYPE_HAL && (type) != D3DDEVTYPE_REF && (type) != D3DDEVTYPE_NULLREF) \
+    return (type) == D3DDEVTYPE_SW ? D3DERR_NOTAVAILABLE : REFUSE("%s: there is no device type %u", __func__, type)
+
+/* Most methods need nothing from the object. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static HRESULT WINAPI query_interface(IDirect3D9Ex *self, REFIID iid, void **result) {
+    const IID *const interfaces[] = {&IID_IDirect3D9, ((Direct3d *)self)->is_ex ? &IID_IDirect3D9Ex : NULL, NULL};
+    return object_find_interface(self, interfaces, iid, result);
+}
+
+static ULONG WINAPI add_ref(IDirect3D9Ex *self) { return atomic_fetch_add(&((Direct3d *)self)->references, 1) + 1; }
+
+static ULONG WINAPI release(IDirect3D9Ex *self) {
+    ULONG references = atomic_fetch_sub(&((Direct3d *)self)->references, 1) - 1;
+    if (!references) memory_free(self);
+    return references;
+}
+
+static HRESULT WINAPI register_software_device(IDirect3D9Ex *self, void *initialize) {
+    log_error("RegisterSoftwareDevice is not supported");
+    return D3DERR_NOTAVAILABLE;
+}
+
+static UINT WINAPI count_adapters(IDirect3D9Ex *self) { return 1; }
+static HMONITOR WINAPI get_monitor(IDirect3D9Ex *self, UINT adapter) { return adapter ? NULL : system_monitor(); }
+
+static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD flags, D3DADAPTER_IDENTIFIER9 *result) {
+    NEED_ADAPTER(adapter);
+    NEED(result);
+    const Settings *chosen = settings();
+    *result = (D3DADAPTER_IDENTIFIER9){
+        .Driver = "rhw.dll",
+        .DeviceName = "\\\\.\\DISPLAY1",
+        /* 31.0.15.9999, as games refuse drivers that look old. */
+        .DriverVersion.QuadPart = 0x001f0000000f270f,
+        .VendorId = chosen->vendor_id,
+        .DeviceId = chosen->device_id,
+        .DeviceIdentifier = {0x39776872, (WORD)chosen->vendor_id, (WORD)chosen->device_id, "software"},
+        .WHQLLevel = flags & D3DENUM_WHQL_LEVEL ? 1 : 0,
+    };
+    snprintf(result->Description, sizeof result->Description, "%s", chosen->adapter);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_luid(IDirect3D9Ex *self, UINT adapter, LUID *luid) {
+    NEED_ADAPTER(adapter);
+    NEED(luid);
+    *luid = (LUID){MAKEFOURCC('r', 'h', 'w', 0), 0};
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_caps(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DCAPS9 *caps) {
+    NEED_ADAPTER(adapter);
+    NEED_DEVICE_TYPE(type);
+    NEED(caps);
+    adapter_get_caps(type, false, caps);
+    return D3D_OK;
+}
+
+static bool is_display_format(D3DFORMAT format) { return format_has(format_traits(format), TRAIT_DISPLAY); }
+
+D3DFORMAT adapter_display_format(D3DFORMAT back_buffer) {
+    return back_buffer == D3DFMT_A8R8G8B8 ? D3DFMT_X8R8G8B8 : back_buffer;
+}
+
+D3DDISPLAYMODE adapter_display_mode(void) {
+    WindowMode mode = window_current_mode();
+    return (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, D3DFMT_X8R8G8B8};
+}
+
+bool adapter_has_mode(UINT width, UINT height) {
+    WindowMode modes[WINDOW_MAX_MODES];
+    for (uint32_t i = window_list_modes(modes); i--;)
+        if (modes[i].width == width && modes[i].height == height) return true;
+    return false;
+}
+
+HRESULT adapter_extend_mode(D3DDISPLAYMODE mode, D3DDISPLAYMODEEX *extended, D3DDISPLAYROTATION *rotation) {
+    if (extended && extended->Size != sizeof *extended) return REFUSE("a D3DDISPLAYMODEEX must have its Size set");
+    if (extended)
+        *extended = (D3DDISPLAYMODEEX){sizeof *extended, mode.Width,  mode.Height,
+                                       mode.RefreshRate, mode.Format, D3DSCANLINEORDERING_PROGRESSIVE};
+    if (rotation) *rotation = system_rotation();
+    return D3D_OK;
+}
+
+static UINT WINAPI count_modes(IDirect3D9Ex *self, UINT adapter, D3DFORMAT format) {
+    return !adapter && is_display_format(format) ? ((Direct3d *)self)->mode_count : 0;
+}
+
+static HRESULT WINAPI get_mode(IDirect3D9Ex *self, UINT adapter, D3DFORMAT format, UINT index, D3DDISPLAYMODE *result) {
+    NEED(result);
+    if (index >= count_modes(self, adapter, format)) return D3DERR_INVALIDCALL;
+    WindowMode mode = ((Direct3d *)self)->modes[index];
+    *result = (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, format};
+    return D3D_OK;
+}
+
+static UINT WINAPI count_modes_ex(IDirect3D9Ex *self, UINT adapter, const D3DDISPLAYMODEFILTER *filter) {
+    if (!filter || filter->ScanLineOrdering == D3DSCANLINEORDERING_INTERLACED) return 0;
+    return count_modes(self, adapter, filter->Format);
+}
+
+static HRESULT WINAPI get_mode_ex(IDirect3D9Ex *self, UINT adapter, const D3DDISPLAYMODEFILTER *filter, UINT index,
+                                  D3DDISPLAYMODEEX *result) {
+    NEED(result);
+    D3DDISPLAYMODE mode;
+    if (index >= count_modes_ex(self, adapter, filter) || FAILED(get_mode(self, adapter, filter->Format, index, &mode)))
+        return D3DERR_INVALIDCALL;
+    result->Size = sizeof *result;
+    return adapter_extend_mode(mode, result, NULL);
+}
+
+static HRESULT WINAPI get_display_mode(IDirect3D9Ex *self, UINT adapter, D3DDISPLAYMODE *mode) {
+    NEED_ADAPTER(adapter);
+    NEED(mode);
+    *mode = adapter_display_mode();
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_display_mode_ex(IDirect3D9Ex *self, UINT adapter, D3DDISPLAYMODEEX *mode,
+                                          D3DDISPLAYROTATION *rotation) {
+    NEED_ADAPTER(adapter);
+    return adapter_extend_mode(adapter_display_mode(), mode, rotation);
+}
+
+static HRESULT available_if(bool condition) { return condition ? D3D_OK : D3DERR_NOTAVAILABLE; }
+
+static HRESULT WINAPI check_format(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display, DWORD usage,
+                                   D3DRESOURCETYPE resource, D3DFORMAT format) {
+    NEED_ADAPTER(adapter);
+    if (!display) return REFUSE("CheckDeviceFormat: the display format cannot be unknown");
+    NEED_DEVICE_TYPE(type);
+    return is_display_format(display) ? format_check_use(format_traits(format), resource, usage) : D3DERR_NOTAVAILABLE;
+}
+
+/* StretchRect and Present convert from any colour format to any target that has three colours. */
+static HRESULT WINAPI check_conversion(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT source,
+                                       D3DFORMAT destination) {
+    NEED_ADAPTER(adapter);
+    NEED_DEVICE_TYPE(type);
+    if (source == destination) return D3D_OK;
+    const FormatTraits *from = format_traits(source), *to = format_traits(destination);
+    return available_if(format_has(from, TRAIT_PLAIN) && !format_has(from, TRAIT_OPAQUE) &&
+                        format_has(to, TRAIT_TARGET) && format_stores(&format_info(to->format)->channels[2]) &&
+                        !format_is_luminance(to->format));
+}
+
+static HRESULT WINAPI check_type(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display,
+                                 D3DFORMAT back_buffer, BOOL windowed) {
+    NEED_ADAPTER(adapter);
+    NEED_DEVICE_TYPE(type);
+    if (windowed && !back_buffer) back_buffer = display;
+    return available_if(is_display_format(display) && format_has(format_traits(back_buffer), TRAIT_BACK) &&
+                        (windowed || adapter_display_format(back_buffer) == display));
+}
+
+static HRESULT WINAPI check_multisample(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT name,
+                                        BOOL windowed, D3DMULTISAMPLE_TYPE multisample, DWORD *qualities) {
+    NEED_ADAPTER(adapter);
+    NEED_DEVICE_TYPE(type);
+    if (!name || (UINT)multisample > D3DMULTISAMPLE_16_SAMPLES)
+        return REFUSE("CheckDeviceMultiSampleType: the format is unknown, or there is no such type");
+    const FormatTraits *format = format_traits(name);
+    if (qualities) *qualities = multisample && format_sample_count(format, multisample, 1) ? 2 : 1;
+    return available_if(format_sample_count(format, multisample, 0));
+}
+
+static HRESULT WINAPI check_depth_match(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display,
+                                        D3DFORMAT target, D3DFORMAT depth) {
+    NEED_ADAPTER(adapter);
+    NEED_DEVICE_TYPE(type);
+    return available_if(format_has(format_traits(target), TRAIT_TARGET) &&
+                        format_has(format_traits(depth), TRAIT_DEPTH));
+}
+
+static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, HWND focus, DWORD flags,
+                                       D3DPRESENT_PARAMETERS *parameters, D3DDISPLAYMODEEX *mode,
+                                       IDirect3DDevice9Ex **result) {
+    NEED(result);
+    *result = NULL;
+    NEED_ADAPTER(adapter);
+    NEED_DEVICE_TYPE(type);
+    NEED(parameters);
+    DWORD processing = flags & (D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_HARDWARE_VERTEXPROCESSING |
+                                D3DCREATE_MIXED_VERTEXPROCESSING);
+    if (__builtin_popcount(processing) != 1)
+        return REFUSE("CreateDevice needs just one of the flags for software, hardware and mixed vertex processing");
+    D3DDEVICE_CREATION_PARAMETERS creation = {adapter, type, focus, flags};
+    return device_create(self, ((Direct3d *)self)->is_ex, &creation, parameters, parameters->Windowed ? NULL : mode,
+                         (Device **)result);
+}
+
+static HRESULT WINAPI create_device(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, HWND focus, DWORD flags,
+                                    D3DPRESENT_PARAMETERS *parameters, IDirect3DDevice9 **result) {
+    return create_device_ex(self, adapter, type, focus, flags, parameters, NULL, (IDirect3DDevice9Ex **)result);
+}
+
+static IDirect3D9ExVtbl methods = {
+    .QueryInterface = query_interface,
+    .AddRef = add_ref,
+    .Release = release,
+    .RegisterSoftwareDevice = register_software_device,
+    .GetAdapterCount = count_adapters,
+    .GetAdapterIdentifier = get_identifier,
+    .GetAdapterModeCount = count_modes,
+    .EnumAdapterModes = get_mode,
+    .GetAdapterDisplayMode = get_display_mode,
+    .CheckDeviceType = check_type,
+    .CheckDeviceFormat = check_format,
+    .CheckDeviceMultiSampleType = check_multisample,
+    .CheckDepthStencilMatch = check_depth_match,
+    .CheckDeviceFormatConversion = check_conversion,
+    .GetDeviceCaps = get_caps,
+    .GetAdapterMonitor = get_monitor,
+    .CreateDevice = create_device,
+    .GetAdapterModeCountEx = count_modes_ex,
+    .EnumAdapterModesEx = get_mode_ex,
+    .GetAdapterDisplayModeEx = get_display_mode_ex,
+    .CreateDeviceEx = create_device_ex,
+    .GetAdapterLUID = get_luid,
+};
+
+static Direct3d *create(bool is_ex) {
+    Direct3d *direct3d = memory_zeroed(1, sizeof *direct3d);
+    if (!direct3d) return NULL;
+    direct3d->vtable = &methods;
+    atomic_init(&direct3d->references, 1);
+    direct3d->is_ex = is_ex;
+    direct3d->mode_count = window_list_modes(direct3d->modes);
+    return direct3d;
+}
+
+IDirect3D9 *WINAPI Direct3DCreate9(UINT sdk_version) { return (IDirect3D9 *)create(false); }
+
+HRESULT WINAPI Direct3DCreate9Ex(UINT sdk_version, IDirect3D9Ex **result) {
+    NEED(result);
+    *result = (IDirect3D9Ex *)create(true);
+    return *result ? D3D_OK : out_of_memory("Direct3D");
+}

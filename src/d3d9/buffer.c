@@ -1,0 +1,115 @@
+/* IDirect3DVertexBuffer9 and IDirect3DIndexBuffer9. */
+#include "d3d9/methods.h"
+
+static void destroy(Object *object) {
+    Buffer *buffer = (Buffer *)object;
+    for (; buffer->lock_count; buffer->lock_count--) render_buffer_unmap(buffer->storage);
+    render_buffer_release(buffer->storage);
+    resource_clean_up(&buffer->resource);
+    memory_free(buffer);
+}
+
+static RenderMapMode map_mode(const Buffer *buffer, DWORD flags) {
+    const Resource *resource = &buffer->resource;
+    bool is_dynamic = resource->usage & D3DUSAGE_DYNAMIC;
+    if (flags & D3DLOCK_NOOVERWRITE && is_dynamic) return RENDER_MAP_NO_OVERWRITE;
+    /* Only video memory is ever discarded on Windows, and programs count on the rest keeping its contents. */
+    bool is_in_video_memory = resource->pool == D3DPOOL_DEFAULT && !(resource->usage & D3DUSAGE_SOFTWAREPROCESSING) &&
+                              !(resource->object.device->creation.BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING);
+    if (flags & D3DLOCK_DISCARD && is_dynamic && is_in_video_memory) return RENDER_MAP_DISCARD;
+    return flags & D3DLOCK_READONLY ? RENDER_MAP_READ : RENDER_MAP_WRITE;
+}
+
+/* The size is not checked: Windows does not, and programs ask for more than they write. */
+static HRESULT WINAPI lock(void *self, UINT offset, UINT size, void **result, DWORD flags) {
+    Buffer *buffer = self;
+    LOCK_DEVICE(buffer->resource.object.device);
+    (void)size;
+    NEED(result);
+    *result = NULL;
+    if (offset > buffer->size) return REFUSE("Lock: offset %u is past the end of %u bytes", offset, buffer->size);
+    *result = (uint8_t *)render_buffer_map(buffer->storage, map_mode(buffer, flags)) + offset;
+    buffer->lock_count++;
+    return D3D_OK;
+}
+
+static HRESULT WINAPI unlock(void *self) {
+    Buffer *buffer = self;
+    LOCK_DEVICE(buffer->resource.object.device);
+    if (!buffer->lock_count) return D3D_OK;
+    buffer->lock_count--;
+    render_buffer_unmap(buffer->storage);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_vertex_desc(void *self, D3DVERTEXBUFFER_DESC *desc) {
+    const Buffer *buffer = self;
+    NEED(desc);
+    *desc = (D3DVERTEXBUFFER_DESC){D3DFMT_VERTEXDATA,     D3DRTYPE_VERTEXBUFFER, buffer->resource.usage,
+                                   buffer->resource.pool, buffer->size,          buffer->fvf};
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_index_desc(void *self, D3DINDEXBUFFER_DESC *desc) {
+    const Buffer *buffer = self;
+    NEED(desc);
+    *desc = (D3DINDEXBUFFER_DESC){buffer->index_size == 2 ? D3DFMT_INDEX16 : D3DFMT_INDEX32, D3DRTYPE_INDEXBUFFER,
+                                  buffer->resource.usage, buffer->resource.pool, buffer->size};
+    return D3D_OK;
+}
+
+#define BUFFER_METHODS RESOURCE_METHODS, .Lock = METHOD(lock), .Unlock = METHOD(unlock)
+static IDirect3DVertexBuffer9Vtbl vertex_methods = {BUFFER_METHODS, .GetDesc = METHOD(get_vertex_desc)};
+static IDirect3DIndexBuffer9Vtbl index_methods = {BUFFER_METHODS, .GetDesc = METHOD(get_index_desc)};
+static const ObjectClass classes[] = {
+    [D3DRTYPE_VERTEXBUFFER] = {&vertex_methods, {&IID_IDirect3DVertexBuffer9, &IID_IDirect3DResource9}, destroy},
+    [D3DRTYPE_INDEXBUFFER] = {&index_methods, {&IID_IDirect3DIndexBuffer9, &IID_IDirect3DResource9}, destroy},
+};
+
+static HRESULT create(Device *device, D3DRESOURCETYPE type, UINT size, DWORD usage, D3DPOOL pool, const HANDLE *shared,
+                      Buffer **result) {
+    NEED(result);
+    *result = NULL;
+    HRESULT status = resource_check_pool(device, pool, usage, shared);
+    if (FAILED(status)) return status;
+    if (shared) {
+        log_warning("the program's own memory cannot back a buffer");
+        return D3DERR_NOTAVAILABLE;
+    }
+    if (!size || pool == D3DPOOL_SCRATCH) return REFUSE("a buffer cannot be empty, or in the scratch pool");
+    if (usage & (D3DUSAGE_RENDERTARGET | D3DUSAGE_DEPTHSTENCIL | D3DUSAGE_AUTOGENMIPMAP))
+        return REFUSE("a buffer cannot have usage %#x", (unsigned)usage);
+    RenderBuffer *storage = size <= INT32_MAX ? render_buffer_create(device->renderer, size) : NULL;
+    Buffer *buffer = storage ? resource_create(device, &classes[type], sizeof *buffer, type, pool, usage, size) : NULL;
+    if (!buffer) {
+        if (storage) render_buffer_release(storage);
+        return out_of_memory("a buffer");
+    }
+    buffer->storage = storage;
+    buffer->size = size;
+    *result = buffer;
+    return D3D_OK;
+}
+
+static HRESULT WINAPI create_vertex_buffer(IDirect3DDevice9Ex *self, UINT size, DWORD usage, DWORD fvf, D3DPOOL pool,
+                                           IDirect3DVertexBuffer9 **result, HANDLE *shared) {
+    ENTER_DEVICE(self);
+    HRESULT status = create(device, D3DRTYPE_VERTEXBUFFER, size, usage, pool, shared, (Buffer **)result);
+    if (SUCCEEDED(status)) (*(Buffer **)result)->fvf = fvf;
+    return status;
+}
+
+static HRESULT WINAPI create_index_buffer(IDirect3DDevice9Ex *self, UINT size, DWORD usage, D3DFORMAT format,
+                                          D3DPOOL pool, IDirect3DIndexBuffer9 **result, HANDLE *shared) {
+    ENTER_DEVICE(self);
+    if (result) *result = NULL;
+    if (format != D3DFMT_INDEX16 && format != D3DFMT_INDEX32) return REFUSE("format %#x is not one of indices", format);
+    HRESULT status = create(device, D3DRTYPE_INDEXBUFFER, size, usage, pool, shared, (Buffer **)result);
+    if (SUCCEEDED(status)) (*(Buffer **)result)->index_size = format == D3DFMT_INDEX16 ? 2 : 4;
+    return status;
+}
+
+void buffer_add_methods(DeviceMethods *methods) {
+    methods->CreateVertexBuffer = create_vertex_buffer;
+    methods->CreateIndexBuffer = create_index_buffer;
+}

@@ -1,0 +1,251 @@
+/* IDirect3DDevice9Ex: its life, its lock, its vtable, and the methods that belong to no other file. */
+#include "d3d9/adapter.h"
+#include "d3d9/draw/draw.h"
+#include "d3d9/methods.h"
+#include "d3d9/swap_chain.h"
+
+enum { DEFAULT_FRAME_LATENCY = 3, MAX_FRAME_LATENCY = 30, MAX_THREAD_PRIORITY = 7 };
+
+void device_acquire(Device *device) {
+    DeviceLock *lock = &device->lock;
+    uintptr_t thread = thread_identity();
+    if (atomic_load_explicit(&lock->holder, memory_order_relaxed) != thread) {
+        mutex_lock(&lock->mutex);
+        atomic_store_explicit(&lock->holder, thread, memory_order_relaxed);
+    }
+    lock->depth++;
+}
+
+void device_yield(Device *device) {
+    DeviceLock *lock = &device->lock;
+    if (--lock->depth) return;
+    atomic_store_explicit(&lock->holder, 0, memory_order_relaxed);
+    mutex_unlock(&lock->mutex);
+}
+
+static void drop(void *object) { object_drop(object); }
+
+static void destroy(Device *device) {
+    /* Private data may be released from here on, and may touch the count. */
+    atomic_store(&device->references, INT32_MAX);
+    object_drop(device->recording);
+    state_release(&device->state);
+    object_drop(device->automatic_depth);
+    object_drop(device->swap_chain);
+    table_free(&device->fvf_declarations, drop);
+    table_free(&device->palettes, memory_free);
+    cursor_release(&device->cursor);
+    if (device->draw) draw_destroy(device->draw);
+    if (device->renderer) render_destroy(device->renderer);
+    IDirect3D9Ex_Release(device->direct3d);
+    memory_free_aligned(device);
+}
+
+ULONG WINAPI device_add_ref(void *self) { return atomic_fetch_add(&((Device *)self)->references, 1) + 1; }
+
+ULONG WINAPI device_release(void *self) {
+    ULONG references = atomic_fetch_sub(&((Device *)self)->references, 1) - 1;
+    if (!references) destroy(self);
+    return references;
+}
+
+static HRESULT WINAPI query_interface(IDirect3DDevice9Ex *self, REFIID iid, void **result) {
+    const IID *const interfaces[] = {&IID_IDirect3DDevice9, ((Device *)self)->is_ex ? &IID_IDirect3DDevice9Ex : NULL,
+                                     NULL};
+    return object_find_interface(self, interfaces, iid, result);
+}
+
+static HRESULT WINAPI get_direct3d(IDirect3DDevice9Ex *self, IDirect3D9 **result) {
+    NEED(result);
+    *result = (IDirect3D9 *)((Device *)self)->direct3d;
+    IDirect3D9_AddRef(*result);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_caps(IDirect3DDevice9Ex *self, D3DCAPS9 *caps) {
+    const D3DDEVICE_CREATION_PARAMETERS *creation = &((Device *)self)->creation;
+    NEED(caps);
+    adapter_get_caps(creation->DeviceType, creation->BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING, caps);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_creation_parameters(IDirect3DDevice9Ex *self, D3DDEVICE_CREATION_PARAMETERS *result) {
+    NEED(result);
+    *result = ((Device *)self)->creation;
+    return D3D_OK;
+}
+
+/* Just under 2 GiB, as programs keep it in signed integers. Direct3D 9Ex pages its memory, and so never has less. */
+static UINT WINAPI get_available_memory(IDirect3DDevice9Ex *self) {
+    enum { MEBIBYTE = 1 << 20, TOTAL = 2032 * MEBIBYTE };
+    ENTER_DEVICE(self);
+    return device->is_ex ? TOTAL : (UINT)(TOTAL - MIN(device->video_bytes, TOTAL)) / MEBIBYTE * MEBIBYTE;
+}
+
+static HRESULT WINAPI begin_scene(IDirect3DDevice9Ex *self) {
+    ENTER_DEVICE(self);
+    if (device->in_scene) return REFUSE("BeginScene: a scene has already begun");
+    device->in_scene = true;
+    return D3D_OK;
+}
+
+static HRESULT WINAPI end_scene(IDirect3DDevice9Ex *self) {
+    ENTER_DEVICE(self);
+    if (!device->in_scene) return REFUSE("EndScene: no scene has begun");
+    device->in_scene = false;
+    return D3D_OK;
+}
+
+/* Frames go through the window system, so dialog boxes always show. */
+static HRESULT WINAPI set_dialog_box_mode(IDirect3DDevice9Ex *self, BOOL enabled) {
+    (void)self, (void)enabled;
+    return D3D_OK;
+}
+
+#define GETTER(name, Type, member) \
+    static HRESULT WINAPI name(IDirect3DDevice9Ex *self, Type *result) { \
+        ENTER_DEVICE(self); \
+        NEED(result); \
+        *result = device->member; \
+        return D3D_OK; \
+    }
+GETTER(get_clip_status, D3DCLIPSTATUS9, clip_status)
+GETTER(get_frame_latency, UINT, frame_latency)
+GETTER(get_thread_priority, INT, thread_priority)
+
+static HRESULT WINAPI set_clip_status(IDirect3DDevice9Ex *self, const D3DCLIPSTATUS9 *status) {
+    ENTER_DEVICE(self);
+    NEED(status);
+    device->clip_status = *status;
+    return D3D_OK;
+}
+
+static HRESULT WINAPI set_frame_latency(IDirect3DDevice9Ex *self, UINT frames) {
+    ENTER_DEVICE(self);
+    if (frames > MAX_FRAME_LATENCY) return REFUSE("the frame latency can be at most %d", MAX_FRAME_LATENCY);
+    device->frame_latency = frames ? frames : DEFAULT_FRAME_LATENCY;
+    return D3D_OK;
+}
+
+static HRESULT WINAPI set_thread_priority(IDirect3DDevice9Ex *self, INT priority) {
+    ENTER_DEVICE(self);
+    if (priority < -MAX_THREAD_PRIORITY || priority > MAX_THREAD_PRIORITY)
+        return REFUSE("there is no priority %d", priority);
+    device->thread_priority = priority;
+    return D3D_OK;
+}
+
+/* Nothing is ever paged out. */
+static HRESULT WINAPI check_residency(IDirect3DDevice9Ex *self, IDirect3DResource9 **resources, UINT32 count) {
+    (void)self;
+    NEED(resources || !count);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI set_patch_segments(IDirect3DDevice9Ex *self, float segments) {
+    ENTER_DEVICE(self);
+    if (segments > 1) log_error("N-patches are not supported, as the capabilities say");
+    device->patch_segments = segments;
+    return D3D_OK;
+}
+
+static float WINAPI get_patch_segments(IDirect3DDevice9Ex *self) {
+    ENTER_DEVICE(self);
+    return device->patch_segments;
+}
+
+static HRESULT lack(const char *feature) {
+    log_error("%s are not supported, as the capabilities say", feature);
+    return D3DERR_INVALIDCALL;
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+static HRESULT WINAPI draw_patch(void *self, UINT handle, const float *segments, const void *info) {
+    return lack("patches");
+}
+static HRESULT WINAPI delete_patch(IDirect3DDevice9Ex *self, UINT handle) { return lack("patches"); }
+
+static HRESULT WINAPI set_mono_kernel(IDirect3DDevice9Ex *self, UINT width, UINT height, float *rows, float *columns) {
+    return lack("one-bit surfaces");
+}
+
+static HRESULT WINAPI compose_rects(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, IDirect3DSurface9 *destination,
+                                    IDirect3DVertexBuffer9 *source_rects, UINT count,
+                                    IDirect3DVertexBuffer9 *destination_rects, D3DCOMPOSERECTSOP operation, INT x,
+                                    INT y) {
+    return lack("one-bit surfaces");
+}
+#pragma GCC diagnostic pop
+
+/* All devices share it, and it is writable: overlays patch the vtable of a device of their own to hook the game's. */
+static DeviceMethods methods = {
+    .QueryInterface = query_interface,
+    .AddRef = METHOD(device_add_ref),
+    .Release = METHOD(device_release),
+    .GetDirect3D = get_direct3d,
+    .GetDeviceCaps = get_caps,
+    .GetCreationParameters = get_creation_parameters,
+    .GetAvailableTextureMem = get_available_memory,
+    .BeginScene = begin_scene,
+    .EndScene = end_scene,
+    .SetDialogBoxMode = set_dialog_box_mode,
+    .SetClipStatus = set_clip_status,
+    .GetClipStatus = get_clip_status,
+    .SetMaximumFrameLatency = set_frame_latency,
+    .GetMaximumFrameLatency = get_frame_latency,
+    .SetGPUThreadPriority = set_thread_priority,
+    .GetGPUThreadPriority = get_thread_priority,
+    .CheckResourceResidency = check_residency,
+    .SetNPatchMode = set_patch_segments,
+    .GetNPatchMode = get_patch_segments,
+    .DrawRectPatch = METHOD(draw_patch),
+    .DrawTriPatch = METHOD(draw_patch),
+    .DeletePatch = delete_patch,
+    .SetConvolutionMonoKernel = set_mono_kernel,
+    .ComposeRects = compose_rects,
+};
+
+static void add_all_methods(void) {
+    static void (*const parts[])(DeviceMethods *) = {
+        binding_add_methods,    buffer_add_methods, cursor_add_methods,      declaration_add_methods,
+        draw_add_methods,       light_add_methods,  palette_add_methods,     query_add_methods,
+        reset_add_methods,      state_add_methods,  state_block_add_methods, surface_add_methods,
+        swap_chain_add_methods, target_add_methods, texture_add_methods,     texture_update_add_methods,
+        transfer_add_methods,
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](&methods);
+}
+
+static HRESULT start(Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode) {
+    if (!(device->renderer = render_create()) || !(device->draw = draw_create(device)) ||
+        !(device->swap_chain = swap_chain_create(device)))
+        return out_of_memory("a device");
+    object_adopt(&device->swap_chain->object);
+    return device_reset(device, parameters, mode);
+}
+
+HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATION_PARAMETERS *creation,
+                      D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode, Device **result) {
+    static Once once;
+    thread_once(&once, add_all_methods);
+    Device *device = memory_zeroed_aligned(sizeof *device);
+    if (!device) return out_of_memory("a device");
+    device->vtable = &methods;
+    atomic_init(&device->references, 1);
+    device->is_ex = is_ex;
+    device->is_multithreaded = creation->BehaviorFlags & D3DCREATE_MULTITHREADED;
+    device->creation = *creation;
+    device->direct3d = direct3d;
+    IDirect3D9Ex_AddRef(direct3d);
+    device->frame_latency = DEFAULT_FRAME_LATENCY;
+    device->clip_status.ClipIntersection = UINT32_MAX;
+    HRESULT status = start(device, parameters, mode);
+    if (FAILED(status)) {
+        destroy(device);
+        return status;
+    }
+    if (!(creation->BehaviorFlags & D3DCREATE_FPU_PRESERVE)) system_use_single_precision();
+    *result = device;
+    return D3D_OK;
+}

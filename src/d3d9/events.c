@@ -1,0 +1,18 @@
+/* The calls that talk to a profiler or to the debug runtime. Neither is ever there, so only the nesting is kept. */
+#include "d3d9/object.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static atomic_int nesting;
+
+int WINAPI D3DPERF_BeginEvent(D3DCOLOR color, const WCHAR *name) { return atomic_fetch_add(&nesting, 1); }
+int WINAPI D3DPERF_EndEvent(void) { return atomic_fetch_sub(&nesting, 1) - 1; }
+DWORD WINAPI D3DPERF_GetStatus(void) { return 0; }
+BOOL WINAPI D3DPERF_QueryRepeatFrame(void) { return FALSE; }
+void WINAPI D3DPERF_SetMarker(D3DCOLOR color, const WCHAR *name) {}
+void WINAPI D3DPERF_SetOptions(DWORD options) {}
+void WINAPI D3DPERF_SetRegion(D3DCOLOR color, const WCHAR *name) {}
+
+/* Microsoft's D3DX looks for this one. */
+void WINAPI DebugSetMute(void);
+void WINAPI DebugSetMute(void) {}

@@ -1,0 +1,78 @@
+/* IUnknown for every object of a device. */
+#include "d3d9/device.h"
+
+void *object_create(Device *device, const ObjectClass *kind, size_t size) {
+    Object *object = memory_zeroed(1, size);
+    if (!object) return NULL;
+    *object = (Object){.vtable = kind->vtable, .kind = kind, .device = device, .owner = object, .holds = 1};
+    atomic_init(&object->references, 1);
+    device_add_ref(device);
+    return object;
+}
+
+void object_adopt(Object *object) {
+    object_hold(object);
+    object_release(object);
+}
+
+void object_block_reset(Object *object) {
+    object->blocks_reset = true;
+    object->device->reset_blockers++;
+}
+
+HRESULT out_of_memory(const char *what) {
+    log_error("out of memory for %s", what);
+    return E_OUTOFMEMORY;
+}
+
+HRESULT object_find_interface(void *self, const IID *const *interfaces, REFIID iid, void **result) {
+    if (!result) return E_POINTER;
+    bool found = iid && IsEqualGUID(iid, &IID_IUnknown);
+    for (; iid && *interfaces; interfaces++) found |= IsEqualGUID(iid, *interfaces);
+    *result = found ? self : NULL;
+    if (found) ((IUnknown *)self)->lpVtbl->AddRef(self);
+    return found ? S_OK : E_NOINTERFACE;
+}
+
+HRESULT WINAPI object_query_interface(void *self, REFIID iid, void **result) {
+    return object_find_interface(self, ((Object *)self)->kind->interfaces, iid, result);
+}
+
+ULONG WINAPI object_add_ref(void *self) {
+    Object *object = ((Object *)self)->owner;
+    ULONG references = atomic_fetch_add(&object->references, 1) + 1;
+    if (references > 1) return references;
+    ENTER_DEVICE(object->device);
+    device_add_ref(device);
+    device->reset_blockers += object->blocks_reset;
+    object_hold(object);
+    return references;
+}
+
+static void drop_references(Object *object) {
+    ENTER_DEVICE(object->device);
+    device->reset_blockers -= object->blocks_reset;
+    object_drop(object);
+}
+
+ULONG WINAPI object_release(void *self) {
+    Object *object = ((Object *)self)->owner;
+    Device *device = object->device;
+    /* Programs release a back buffer once too often, and Windows lets them. */
+    unsigned references = atomic_load(&object->references);
+    do {
+        if (!references) return 0;
+    } while (!atomic_compare_exchange_weak(&object->references, &references, references - 1));
+    if (references > 1) return references - 1;
+    drop_references(object);
+    device_release(device);
+    return 0;
+}
+
+HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result) {
+    NEED(result);
+    Device *device = ((Object *)self)->device;
+    device_add_ref(device);
+    *result = (IDirect3DDevice9 *)device;
+    return D3D_OK;
+}

@@ -1,0 +1,158 @@
+/* Present, the front buffer, and the display's timing.
+ *
+ * A lone back buffer keeps its contents when it is presented, as it does in a window on Windows. It serves as the front
+ * buffer too until it next changes. If that change is a clear, as it mostly is, the two swap images and nothing is
+ * copied. */
+#include "d3d9/methods.h"
+#include "d3d9/surface.h"
+#include "d3d9/swap_chain.h"
+
+static void swap_with_front(SwapChain *chain, Surface *buffer) {
+    RenderImage *image = buffer->view.image;
+    buffer->view.image = chain->front;
+    chain->front = image;
+}
+
+void swap_chain_keep_front(SwapChain *chain, bool whole) {
+    Device *device = chain->object.device;
+    Surface *buffer = chain->buffers[0];
+    buffer->is_on_display = false;
+    if (whole && !buffer->locked) {
+        swap_with_front(chain, buffer);
+        target_refresh(device);
+    } else {
+        render_copy(device->renderer, (RenderSurface){.image = chain->front}, 0, 0, 0, buffer->view,
+                    render_box(surface_box(buffer)));
+    }
+}
+
+static bool flips(const SwapChain *chain) {
+    D3DSWAPEFFECT effect = chain->parameters.SwapEffect;
+    return chain->parameters.BackBufferCount > 1 || effect == D3DSWAPEFFECT_FLIP || effect == D3DSWAPEFFECT_FLIPEX;
+}
+
+/* The surfaces stay where they are, and their images move up. */
+static void advance(SwapChain *chain) {
+    if (flips(chain))
+        for (UINT i = chain->parameters.BackBufferCount; i--;) swap_with_front(chain, chain->buffers[i]);
+    else
+        chain->buffers[0]->is_on_display = true;
+    target_refresh(chain->object.device);
+    chain->present_count++;
+}
+
+/* The front buffer, as 8 bits each of blue, green and red. It has no image when memory runs out. */
+static RenderSurface displayable_front(SwapChain *chain) {
+    Renderer *renderer = chain->object.device->renderer;
+    const Surface *buffer = chain->buffers[0];
+    RenderSurface front = {.image = buffer->is_on_display ? buffer->view.image : chain->front};
+    if (!buffer->multisample && (buffer->format->name == D3DFMT_X8R8G8B8 || buffer->format->name == D3DFMT_A8R8G8B8))
+        return front;
+    RenderImageDesc desc = {.format = FORMAT_B8G8R8X8_UNORM, .width = buffer->width, .height = buffer->height};
+    if (!chain->converted) chain->converted = render_image_create(renderer, &desc);
+    RenderRect all = {0, 0, (int32_t)buffer->width, (int32_t)buffer->height};
+    RenderBlit blit = {.to = {.image = chain->converted}, .from = front, .to_rect = all, .from_rect = all};
+    return chain->converted && render_blit(renderer, &blit) ? blit.to : (RenderSurface){0};
+}
+
+static bool has_gamma(const SwapChain *chain) {
+    const WindowGamma *gamma = &chain->gamma;
+    for (int i = 0; !chain->parameters.Windowed && i < 256; i++)
+        if (gamma->red[i] >> 8 != i || gamma->green[i] >> 8 != i || gamma->blue[i] >> 8 != i) return true;
+    return false;
+}
+
+static bool show(SwapChain *chain, HWND window, const RECT *source, const RECT *destination) {
+    RenderSurface front = displayable_front(chain);
+    if (!front.image) return false;
+    RenderPixels pixels = render_image_map(front, RENDER_MAP_READ);
+    WindowFrame frame = {pixels.bytes,
+                         pixels.width,
+                         pixels.height,
+                         pixels.row_pitch,
+                         (const WindowRect *)source,
+                         (const WindowRect *)destination,
+                         has_gamma(chain) ? &chain->gamma : NULL};
+    bool shown = window_present(&chain->output, window, &frame);
+    render_image_unmap(front);
+    return shown;
+}
+
+static uint64_t refresh_period(const SwapChain *chain) {
+    LOCK_DEVICE(chain->object.device);
+    return 1000000000 / CLAMP(swap_chain_display_mode(chain).RefreshRate, 24, 1000);
+}
+
+/* Games that take the whole display may time themselves by it, so their frames come no faster than it refreshes. */
+static void keep_pace(SwapChain *chain) {
+    UINT interval = chain->parameters.PresentationInterval;
+    if (chain->parameters.Windowed || !chain->parameters.hDeviceWindow || interval == D3DPRESENT_INTERVAL_IMMEDIATE)
+        return;
+    uint64_t now = clock_nanoseconds(), refreshes = interval ? 1 + (uint64_t)__builtin_ctz(interval) : 1;
+    if (now < chain->next_present_time) thread_sleep(chain->next_present_time - now);
+    chain->next_present_time = MAX(now, chain->next_present_time) + refreshes * refresh_period(chain);
+}
+
+HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *destination, HWND window,
+                                  const RGNDATA *dirty, DWORD flags) {
+    SwapChain *chain = self;
+    ENTER_DEVICE(chain->object.device);
+    (void)dirty, (void)flags; /* Both are only hints. */
+    HRESULT status = device_present_status(device);
+    if (status != D3D_OK && status != S_PRESENT_MODE_CHANGED) return status;
+    for (UINT i = 0; flips(chain) && i < chain->parameters.BackBufferCount; i++)
+        if (chain->buffers[i]->locked) return REFUSE("Present: a back buffer is locked");
+    advance(chain);
+    render_flush(device->renderer);
+    keep_pace(chain);
+    if (!window) window = chain->parameters.hDeviceWindow;
+    if (window_wants_frames(window) && !show(chain, window, source, destination)) return out_of_memory("a frame");
+    return device_present_status(device);
+}
+
+HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destination) {
+    SwapChain *chain = self;
+    ENTER_DEVICE(chain->object.device);
+    NEED(destination);
+    NEED_OWN(device, destination);
+    Surface *surface = (Surface *)destination;
+    if (surface->format->name != D3DFMT_A8R8G8B8 || surface->resource.pool == D3DPOOL_DEFAULT)
+        return REFUSE("GetFrontBufferData needs an A8R8G8B8 surface in system memory");
+    RenderSurface front = displayable_front(chain);
+    if (!front.image) return out_of_memory("a frame");
+
+    /* A surface of the desktop's size gets the picture where the window is. */
+    D3DDISPLAYMODE display = swap_chain_display_mode(chain);
+    bool is_desktop =
+        chain->parameters.Windowed && surface->width == display.Width && surface->height == display.Height;
+    POINT origin = is_desktop ? system_client_origin(chain->parameters.hDeviceWindow) : (POINT){0, 0};
+    D3DLOCKED_RECT to;
+    HRESULT status = surface_lock_rect(surface, &to, NULL, 0);
+    if (FAILED(status)) return status;
+    RenderPixels from = render_image_map(front, RENDER_MAP_READ);
+    LONG left = MAX(origin.x, 0), right = MIN(origin.x + (LONG)from.width, (LONG)surface->width);
+    LONG top = MAX(origin.y, 0), bottom = MIN(origin.y + (LONG)from.height, (LONG)surface->height);
+    if (left < right && top < bottom)
+        format_convert(FORMAT_B8G8R8A8_UNORM, (char *)to.pBits + (size_t)top * to.Pitch + (size_t)left * 4,
+                       (size_t)to.Pitch, FORMAT_B8G8R8X8_UNORM,
+                       from.bytes + (size_t)(top - origin.y) * from.row_pitch + (size_t)(left - origin.x) * 4,
+                       from.row_pitch, (uint32_t)(right - left), (uint32_t)(bottom - top), 1);
+    render_image_unmap(front);
+    return surface_unlock(surface);
+}
+
+/* There is no beam to ask, so one is made from the clock. It blanks for the last twentieth of each refresh. */
+HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status) {
+    const SwapChain *chain = self;
+    LOCK_DEVICE(chain->object.device);
+    NEED(status);
+    uint64_t period = refresh_period(chain), height = swap_chain_display_mode(chain).Height;
+    uint64_t line = clock_nanoseconds() % period * (height + height / 19) / period;
+    *status = (D3DRASTER_STATUS){line >= height, line < height ? (UINT)line : 0};
+    return D3D_OK;
+}
+
+void swap_chain_wait_for_blank(const SwapChain *chain) {
+    uint64_t period = refresh_period(chain);
+    thread_sleep(period - (clock_nanoseconds() + period / 20) % period);
+}

@@ -1,0 +1,107 @@
+/* Reset, and the ways in which a device is lost. */
+#include "d3d9/methods.h"
+#include "d3d9/surface.h"
+#include "d3d9/swap_chain.h"
+
+static HRESULT create_depth(Device *device, const D3DPRESENT_PARAMETERS *parameters, Surface **result) {
+    *result = NULL;
+    if (!parameters->EnableAutoDepthStencil) return D3D_OK;
+    ImageRequest request = {.width = parameters->BackBufferWidth,
+                            .height = parameters->BackBufferHeight,
+                            .usage = D3DUSAGE_DEPTHSTENCIL,
+                            .format = parameters->AutoDepthStencilFormat,
+                            .multisample = parameters->MultiSampleType,
+                            .quality = parameters->MultiSampleQuality};
+    HRESULT status = surface_create(device, &request, result);
+    if (SUCCEEDED(status)) object_adopt(&(*result)->resource.object);
+    return status;
+}
+
+static void start_afresh(Device *device) {
+    object_drop(device->recording);
+    device->recording = NULL;
+    device->in_scene = false;
+    state_release(&device->state);
+    state_set_defaults(&device->state, device->automatic_depth);
+    device->state.software_processing = device->creation.BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING;
+    device->state.viewport.MaxZ = 1;
+}
+
+static void bind_own_targets(Device *device) {
+    D3DVIEWPORT9 previous = device->state.viewport;
+    for (uint32_t i = 0; i < STATE_TARGETS; i++)
+        target_bind_color(device, i, i ? NULL : device->swap_chain->buffers[0]);
+    target_bind_depth(device, device->automatic_depth);
+    device->state.viewport.MinZ = previous.MinZ;
+    device->state.viewport.MaxZ = previous.MaxZ;
+}
+
+HRESULT device_reset(Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode) {
+    HRESULT status = swap_chain_check_parameters(device, parameters);
+    if (FAILED(status)) return status;
+    if (mode && (parameters->Windowed || mode->Width != parameters->BackBufferWidth ||
+                 mode->Height != parameters->BackBufferHeight))
+        return REFUSE("a display mode goes with a full-screen back buffer of its size");
+    if (!device->is_ex && device->reset_blockers)
+        return REFUSE("Reset: %u resources of the default pool, back buffers or swap chains are not released",
+                      device->reset_blockers);
+    Surface *depth;
+    if (FAILED(status = create_depth(device, parameters, &depth))) return status;
+    status = swap_chain_make_buffers(device->swap_chain, parameters);
+    object_drop(SUCCEEDED(status) ? device->automatic_depth : depth);
+    if (FAILED(status)) return status;
+    device->automatic_depth = depth;
+
+    /* Direct3D 9Ex keeps its state. */
+    if (!device->is_ex || !device->state.colors[0]) start_afresh(device);
+    bind_own_targets(device);
+    if (render_is_lost(device->renderer)) render_recover(device->renderer);
+    fullscreen_update(device->swap_chain);
+    atomic_store(&device->status, DEVICE_READY);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI reset(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *parameters) {
+    ENTER_DEVICE(self);
+    if (device->is_ex) return device_reset(device, parameters, NULL);
+    if (atomic_load(&device->status) == DEVICE_LOST) return D3DERR_DEVICELOST;
+    HRESULT status = device_reset(device, parameters, NULL);
+    if (FAILED(status)) atomic_store(&device->status, DEVICE_NOT_RESET);
+    return status;
+}
+
+static HRESULT WINAPI reset_ex(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *parameters, D3DDISPLAYMODEEX *mode) {
+    ENTER_DEVICE(self);
+    NEED(parameters);
+    NEED(mode || parameters->Windowed);
+    return device_reset(device, parameters, mode);
+}
+
+HRESULT device_present_status(Device *device) {
+    DeviceStatus status = atomic_load(&device->status);
+    if (render_is_lost(device->renderer)) return device->is_ex ? D3DERR_DEVICEHUNG : D3DERR_DEVICELOST;
+    if (status == DEVICE_READY) return D3D_OK;
+    return !device->is_ex ? D3DERR_DEVICELOST : status == DEVICE_LOST ? S_PRESENT_OCCLUDED : S_PRESENT_MODE_CHANGED;
+}
+
+static HRESULT WINAPI test_cooperative_level(IDirect3DDevice9Ex *self) {
+    ENTER_DEVICE(self);
+    if (device->is_ex || device_present_status(device) == D3D_OK) return D3D_OK;
+    return atomic_load(&device->status) == DEVICE_LOST ? D3DERR_DEVICELOST : D3DERR_DEVICENOTRESET;
+}
+
+static HRESULT WINAPI check_device_state(IDirect3DDevice9Ex *self, HWND window) {
+    ENTER_DEVICE(self);
+    HRESULT status = device_present_status(device);
+    const D3DPRESENT_PARAMETERS *parameters = &device->swap_chain->parameters;
+    if (FAILED(status) || parameters->Windowed || window == parameters->hDeviceWindow) return status;
+    /* Any other window is hidden just when the full-screen one is not. */
+    return status == S_PRESENT_OCCLUDED ? D3D_OK : S_PRESENT_OCCLUDED;
+}
+
+void reset_add_methods(DeviceMethods *methods) {
+    methods->Reset = reset;
+    methods->ResetEx = reset_ex;
+    methods->TestCooperativeLevel = test_cooperative_level;
+    methods->CheckDeviceState = check_device_state;
+}

@@ -1,0 +1,75 @@
+/* Changing a slot of the state. It is all inline, so that each setter compiles to just the code that its slot needs. */
+#pragma once
+#include "d3d9/draw/draw.h"
+#include "d3d9/slots.h"
+
+ALWAYS_INLINE uint32_t transform_dirty(uint32_t index) {
+    if (index >= D3DTS_WORLDMATRIX(0)) return DIRTY_WORLD;
+    return index == D3DTS_VIEW ? DIRTY_VIEW : index == D3DTS_PROJECTION ? DIRTY_PROJECTION : DIRTY_TEXTURE_MATRICES;
+}
+
+ALWAYS_INLINE void note_texture_change(State *state, uint32_t index, const Texture *before, const Texture *after) {
+    state->dirty_textures |= 1u << index;
+    if (!before || !after || before->format != after->format || before->resource.type != after->resource.type ||
+        !before->image != !after->image)
+        state->dirty |= DIRTY_TEXTURE_KINDS;
+    if (after && UNLIKELY(after->is_stale)) after->resource.object.device->has_stale_textures = true;
+}
+
+/* AMD's drivers take orders through the point size. */
+#define POINT_SIZE_RESOLVE_DEPTH 0x7fa05000
+#define POINT_SIZE_COVERAGE_ON MAKEFOURCC('A', '2', 'M', '1')
+#define POINT_SIZE_COVERAGE_OFF MAKEFOURCC('A', '2', 'M', '0')
+
+ALWAYS_INLINE void note_render_state_change(State *state, uint32_t index) {
+    DWORD value = state->render[index];
+    state->dirty |= draw_render_state_dirty[index];
+    if (UNLIKELY(index == D3DRS_POINTSIZE) && (value == POINT_SIZE_COVERAGE_ON || value == POINT_SIZE_COVERAGE_OFF)) {
+        state->alpha_to_coverage = value == POINT_SIZE_COVERAGE_ON;
+        state->dirty |= draw_render_state_dirty[D3DRS_ADAPTIVETESS_Y];
+    }
+}
+
+/* Not for lights. The caller has checked the range. */
+ALWAYS_INLINE void slot_store(State *state, Slot slot, uint32_t index, uint32_t count, const void *values) {
+    void *place = slot_place(state, slot, index);
+    size_t size = (size_t)count * slot_table[slot].size;
+    if (!memcmp(place, values, size)) return;
+    void *before = slot_object(slot, place), *after = slot_object(slot, values);
+    memcpy(place, values, size);
+    state->dirty |= slot_table[slot].dirty;
+    switch (slot) {
+    case SLOT_RENDER: note_render_state_change(state, index); break;
+    case SLOT_STAGE: state->dirty |= draw_stage_state_dirty[index % STATE_STAGE_STATES]; break;
+    case SLOT_SAMPLER: state->dirty_samplers |= 1u << index / STATE_SAMPLER_STATES; break;
+    case SLOT_TEXTURE: note_texture_change(state, index, before, after); break;
+    case SLOT_TRANSFORM: state->dirty |= transform_dirty(index); break;
+    case SLOT_VERTEX_FLOAT: state->vertex_float_count = MAX(state->vertex_float_count, index + count); break;
+    default: break;
+    }
+    object_hold(after);
+    object_drop(before);
+}
+
+/* What a setter does once its arguments are checked. */
+ALWAYS_INLINE HRESULT slot_set(Device *device, Slot slot, uint32_t index, uint32_t count, const void *values) {
+    LOCK_DEVICE(device);
+    if (UNLIKELY(device->recording)) return state_block_record(device->recording, slot, index, count, values);
+    slot_store(&device->state, slot, index, count, values);
+    return D3D_OK;
+}
+
+/* Likewise for a getter. An object gets a reference. */
+static inline HRESULT slot_get(Device *device, Slot slot, uint32_t index, uint32_t count, void *values) {
+    LOCK_DEVICE(device);
+    NEED(values);
+    memcpy(values, slot_place(&device->state, slot, index), (size_t)count * slot_table[slot].size);
+    object_share(slot_object(slot, values));
+    return D3D_OK;
+}
+
+/* The number in State of a sampler that a program names, or STATE_SAMPLERS or more if there is none. */
+ALWAYS_INLINE uint32_t sampler_number(DWORD sampler) {
+    if (LIKELY(sampler < STATE_PIXEL_SAMPLERS)) return sampler;
+    return sampler >= D3DDMAPSAMPLER ? sampler - D3DDMAPSAMPLER + STATE_PIXEL_SAMPLERS : STATE_SAMPLERS;
+}

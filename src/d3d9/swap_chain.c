@@ -1,0 +1,284 @@
+/* IDirect3DSwapChain9 and its buffers, and the device's calls that pass on to its own swap chain. */
+#include "d3d9/swap_chain.h"
+#include "d3d9/adapter.h"
+#include "d3d9/methods.h"
+#include "d3d9/surface.h"
+
+static bool is_valid_interval(UINT interval) {
+    return interval == D3DPRESENT_INTERVAL_IMMEDIATE ||
+           (interval <= D3DPRESENT_INTERVAL_FOUR && !(interval & (interval - 1)));
+}
+
+static HRESULT check_swapping(const Device *device, const D3DPRESENT_PARAMETERS *parameters) {
+    D3DSWAPEFFECT effect = parameters->SwapEffect;
+    if ((effect < D3DSWAPEFFECT_DISCARD || effect > D3DSWAPEFFECT_COPY) &&
+        !(device->is_ex && effect == D3DSWAPEFFECT_FLIPEX))
+        return REFUSE("swap effect %u is not supported", effect);
+    UINT most = effect == D3DSWAPEFFECT_COPY ? 1 : device->is_ex ? MAX_BACK_BUFFERS_EX : MAX_BACK_BUFFERS;
+    if (parameters->BackBufferCount > most) return REFUSE("there can be at most %u back buffers", most);
+    if (!is_valid_interval(parameters->PresentationInterval))
+        return REFUSE("there is no presentation interval %#x", parameters->PresentationInterval);
+    if (parameters->MultiSampleType && effect != D3DSWAPEFFECT_DISCARD)
+        return REFUSE("multisampling needs D3DSWAPEFFECT_DISCARD");
+    return D3D_OK;
+}
+
+static HWND window_of(const Device *device, const D3DPRESENT_PARAMETERS *parameters) {
+    return parameters->hDeviceWindow ? parameters->hDeviceWindow : device->creation.hFocusWindow;
+}
+
+static HRESULT fill_in_windowed(const Device *device, D3DPRESENT_PARAMETERS *parameters) {
+    if (parameters->FullScreen_RefreshRateInHz) return REFUSE("a window cannot have a refresh rate");
+    if (!parameters->BackBufferFormat) parameters->BackBufferFormat = adapter_display_mode().Format;
+    if (parameters->BackBufferWidth && parameters->BackBufferHeight) return D3D_OK;
+    uint32_t width, height;
+    if (!window_client_size(window_of(device, parameters), &width, &height))
+        return REFUSE("with no window, the back buffer's width and height must be given");
+    if (!parameters->BackBufferWidth) parameters->BackBufferWidth = MAX(width, 1);
+    if (!parameters->BackBufferHeight) parameters->BackBufferHeight = MAX(height, 1);
+    return D3D_OK;
+}
+
+HRESULT swap_chain_check_parameters(const Device *device, D3DPRESENT_PARAMETERS *parameters) {
+    NEED(parameters);
+    HRESULT status = check_swapping(device, parameters);
+    if (SUCCEEDED(status) && parameters->Windowed) status = fill_in_windowed(device, parameters);
+    if (FAILED(status)) return status;
+    if (!parameters->Windowed && !adapter_has_mode(parameters->BackBufferWidth, parameters->BackBufferHeight))
+        return REFUSE("there is no display mode of %u by %u", parameters->BackBufferWidth,
+                      parameters->BackBufferHeight);
+    if (!format_has(format_traits(parameters->BackBufferFormat), TRAIT_BACK))
+        return REFUSE("a back buffer cannot have format %#x", parameters->BackBufferFormat);
+    parameters->BackBufferCount = MAX(parameters->BackBufferCount, 1);
+    return D3D_OK;
+}
+
+/* A back buffer that is still referenced or bound lives on as an ordinary render target. */
+static void release_buffers(SwapChain *chain) {
+    for (size_t i = 0; i < COUNT_OF(chain->buffers) && chain->buffers[i]; i++) {
+        chain->buffers[i]->swap_chain = NULL;
+        chain->buffers[i]->is_on_display = false;
+        object_drop(chain->buffers[i]);
+    }
+    if (chain->front) render_image_release(chain->front);
+    if (chain->converted) render_image_release(chain->converted);
+    chain->converted = NULL;
+}
+
+HRESULT swap_chain_make_buffers(SwapChain *chain, const D3DPRESENT_PARAMETERS *parameters) {
+    Device *device = chain->object.device;
+    ImageRequest request = {.width = parameters->BackBufferWidth,
+                            .height = parameters->BackBufferHeight,
+                            .usage = D3DUSAGE_RENDERTARGET,
+                            .format = parameters->BackBufferFormat,
+                            .multisample = parameters->MultiSampleType,
+                            .quality = parameters->MultiSampleQuality,
+                            .lockable = parameters->Flags & D3DPRESENTFLAG_LOCKABLE_BACKBUFFER};
+    SwapChain made = {0};
+    HRESULT status = D3D_OK;
+    for (UINT i = 0;
+         i < parameters->BackBufferCount && SUCCEEDED(status = surface_create(device, &request, &made.buffers[i]));
+         i++) {
+        made.buffers[i]->swap_chain = chain;
+        object_adopt(&made.buffers[i]->resource.object);
+    }
+    if (SUCCEEDED(status))
+        status = image_create(device, &request, render_image_desc(made.buffers[0]->view.image), &made.front);
+    release_buffers(SUCCEEDED(status) ? chain : &made);
+    if (FAILED(status)) return status;
+    memcpy(chain->buffers, made.buffers, sizeof chain->buffers);
+    chain->front = made.front;
+    chain->parameters = *parameters;
+    chain->parameters.hDeviceWindow = window_of(device, parameters);
+    return D3D_OK;
+}
+
+static void destroy(Object *object) {
+    SwapChain *chain = (SwapChain *)object;
+    fullscreen_leave(chain);
+    window_output_release(&chain->output);
+    release_buffers(chain);
+    memory_free(chain);
+}
+
+D3DDISPLAYMODE swap_chain_display_mode(const SwapChain *chain) {
+    const D3DPRESENT_PARAMETERS *parameters = &chain->parameters;
+    D3DDISPLAYMODE mode = adapter_display_mode();
+    if (parameters->Windowed) return mode;
+    return (D3DDISPLAYMODE){parameters->BackBufferWidth, parameters->BackBufferHeight,
+                            parameters->FullScreen_RefreshRateInHz ? parameters->FullScreen_RefreshRateInHz
+                                                                   : mode.RefreshRate,
+                            adapter_display_format(parameters->BackBufferFormat)};
+}
+
+static HRESULT WINAPI get_back_buffer(void *self, UINT index, D3DBACKBUFFER_TYPE type, IDirect3DSurface9 **result) {
+    SwapChain *chain = self;
+    LOCK_DEVICE(chain->object.device);
+    (void)type;
+    NEED(result);
+    if (index >= chain->parameters.BackBufferCount) return REFUSE("there is no back buffer %u", index);
+    *result = object_share(chain->buffers[index]);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_display_mode(void *self, D3DDISPLAYMODE *mode) {
+    LOCK_DEVICE(((Object *)self)->device);
+    NEED(mode);
+    *mode = swap_chain_display_mode(self);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_display_mode_ex(void *self, D3DDISPLAYMODEEX *mode, D3DDISPLAYROTATION *rotation) {
+    LOCK_DEVICE(((Object *)self)->device);
+    return adapter_extend_mode(swap_chain_display_mode(self), mode, rotation);
+}
+
+static HRESULT WINAPI get_parameters(void *self, D3DPRESENT_PARAMETERS *parameters) {
+    const SwapChain *chain = self;
+    LOCK_DEVICE(chain->object.device);
+    NEED(parameters);
+    *parameters = chain->parameters;
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_present_count(void *self, UINT *count) {
+    const SwapChain *chain = self;
+    LOCK_DEVICE(chain->object.device);
+    NEED(count);
+    *count = chain->present_count;
+    return D3D_OK;
+}
+
+/* Windows too gives zeros for the refresh counts of frames that are copied to a window. */
+static HRESULT WINAPI get_statistics(void *self, D3DPRESENTSTATS *statistics) {
+    NEED(statistics);
+    *statistics = (D3DPRESENTSTATS){0};
+    return get_present_count(self, &statistics->PresentCount);
+}
+
+static IDirect3DSwapChain9ExVtbl chain_methods = {
+    OBJECT_METHODS,
+    .Present = METHOD(swap_chain_present),
+    .GetFrontBufferData = METHOD(swap_chain_get_front_buffer),
+    .GetBackBuffer = METHOD(get_back_buffer),
+    .GetRasterStatus = METHOD(swap_chain_get_raster_status),
+    .GetDisplayMode = METHOD(get_display_mode),
+    .GetPresentParameters = METHOD(get_parameters),
+    .GetLastPresentCount = METHOD(get_present_count),
+    .GetPresentStats = METHOD(get_statistics),
+    .GetDisplayModeEx = METHOD(get_display_mode_ex),
+};
+static const ObjectClass plain_class = {&chain_methods, {&IID_IDirect3DSwapChain9}, destroy};
+static const ObjectClass ex_class = {&chain_methods, {&IID_IDirect3DSwapChain9, &IID_IDirect3DSwapChain9Ex}, destroy};
+
+SwapChain *swap_chain_create(Device *device) {
+    SwapChain *chain = object_create(device, device->is_ex ? &ex_class : &plain_class, sizeof *chain);
+    for (int i = 0; chain && i < 256; i++)
+        chain->gamma.red[i] = chain->gamma.green[i] = chain->gamma.blue[i] = (uint16_t)(i * 0x101);
+    return chain;
+}
+
+static HRESULT WINAPI create_additional(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *parameters,
+                                        IDirect3DSwapChain9 **result) {
+    ENTER_DEVICE(self);
+    NEED(result);
+    *result = NULL;
+    HRESULT status = swap_chain_check_parameters(device, parameters);
+    if (FAILED(status)) return status;
+    if (!parameters->Windowed || !device->swap_chain->parameters.Windowed)
+        return REFUSE("an additional swap chain and its device must both be windowed");
+    SwapChain *chain = swap_chain_create(device);
+    if (!chain) return out_of_memory("a swap chain");
+    object_block_reset(&chain->object);
+    if (FAILED(status = swap_chain_make_buffers(chain, parameters)))
+        object_release(chain);
+    else
+        *result = (IDirect3DSwapChain9 *)chain;
+    return status;
+}
+
+static SwapChain *own_chain(IDirect3DDevice9Ex *self) { return ((Device *)self)->swap_chain; }
+
+#define NEED_CHAIN(index) \
+    if (index) return REFUSE("%s: the device has only swap chain 0", __func__)
+
+static UINT WINAPI device_count_chains(IDirect3DDevice9Ex *self) { return own_chain(self) != NULL; }
+
+static HRESULT WINAPI device_get_chain(IDirect3DDevice9Ex *self, UINT index, IDirect3DSwapChain9 **result) {
+    NEED(result);
+    *result = NULL;
+    NEED_CHAIN(index);
+    *result = object_share(own_chain(self));
+    return D3D_OK;
+}
+
+static HRESULT WINAPI device_get_back_buffer(IDirect3DDevice9Ex *self, UINT index, UINT buffer, D3DBACKBUFFER_TYPE type,
+                                             IDirect3DSurface9 **result) {
+    if (result) *result = NULL;
+    NEED_CHAIN(index);
+    return get_back_buffer(own_chain(self), buffer, type, result);
+}
+
+static HRESULT WINAPI device_present_ex(IDirect3DDevice9Ex *self, const RECT *source, const RECT *destination,
+                                        HWND window, const RGNDATA *dirty, DWORD flags) {
+    return swap_chain_present(own_chain(self), source, destination, window, dirty, flags);
+}
+
+static HRESULT WINAPI device_present(IDirect3DDevice9Ex *self, const RECT *source, const RECT *destination, HWND window,
+                                     const RGNDATA *dirty) {
+    return device_present_ex(self, source, destination, window, dirty, 0);
+}
+
+static HRESULT WINAPI device_get_front_buffer(IDirect3DDevice9Ex *self, UINT index, IDirect3DSurface9 *destination) {
+    NEED_CHAIN(index);
+    return swap_chain_get_front_buffer(own_chain(self), destination);
+}
+
+static HRESULT WINAPI device_get_display_mode(IDirect3DDevice9Ex *self, UINT index, D3DDISPLAYMODE *mode) {
+    NEED_CHAIN(index);
+    return get_display_mode(own_chain(self), mode);
+}
+
+static HRESULT WINAPI device_get_display_mode_ex(IDirect3DDevice9Ex *self, UINT index, D3DDISPLAYMODEEX *mode,
+                                                 D3DDISPLAYROTATION *rotation) {
+    NEED_CHAIN(index);
+    return get_display_mode_ex(own_chain(self), mode, rotation);
+}
+
+static HRESULT WINAPI device_get_raster_status(IDirect3DDevice9Ex *self, UINT index, D3DRASTER_STATUS *status) {
+    NEED_CHAIN(index);
+    return swap_chain_get_raster_status(own_chain(self), status);
+}
+
+static HRESULT WINAPI device_wait_for_blank(IDirect3DDevice9Ex *self, UINT index) {
+    NEED_CHAIN(index);
+    swap_chain_wait_for_blank(own_chain(self));
+    return D3D_OK;
+}
+
+static void WINAPI device_set_gamma(IDirect3DDevice9Ex *self, UINT index, DWORD flags, const D3DGAMMARAMP *ramp) {
+    ENTER_DEVICE(self);
+    (void)flags;
+    if (!index && ramp) memcpy(&device->swap_chain->gamma, ramp, sizeof *ramp);
+}
+
+static void WINAPI device_get_gamma(IDirect3DDevice9Ex *self, UINT index, D3DGAMMARAMP *ramp) {
+    ENTER_DEVICE(self);
+    if (!index && ramp) memcpy(ramp, &device->swap_chain->gamma, sizeof *ramp);
+}
+
+void swap_chain_add_methods(DeviceMethods *methods) {
+    methods->CreateAdditionalSwapChain = create_additional;
+    methods->GetNumberOfSwapChains = device_count_chains;
+    methods->GetSwapChain = device_get_chain;
+    methods->GetBackBuffer = device_get_back_buffer;
+    methods->Present = device_present;
+    methods->PresentEx = device_present_ex;
+    methods->GetFrontBufferData = device_get_front_buffer;
+    methods->GetDisplayMode = device_get_display_mode;
+    methods->GetDisplayModeEx = device_get_display_mode_ex;
+    methods->GetRasterStatus = device_get_raster_status;
+    methods->WaitForVBlank = device_wait_for_blank;
+    methods->SetGammaRamp = device_set_gamma;
+    methods->GetGammaRamp = device_get_gamma;
+}

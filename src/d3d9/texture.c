@@ -1,0 +1,217 @@
+/* IDirect3DTexture9, IDirect3DCubeTexture9 and IDirect3DVolumeTexture9. */
+#include "d3d9/methods.h"
+#include "d3d9/surface.h"
+
+static void destroy(Object *object) {
+    Texture *texture = (Texture *)object;
+    /* The first surface comes last, as it owns memory that the others use. */
+    for (uint32_t i = texture->levels * texture->faces; i--;) surface_clean_up(&texture->surfaces[i]);
+    texture_remove_shadow(texture);
+    if (texture->surfaces->view.image) render_image_release(texture->surfaces->view.image);
+    resource_clean_up(&texture->resource);
+    memory_free(texture);
+}
+
+static DWORD WINAPI set_lod(void *self, DWORD lod) {
+    Texture *texture = self;
+    ENTER_DEVICE(texture->resource.object.device);
+    DWORD previous = texture->lod;
+    if (texture->resource.pool == D3DPOOL_MANAGED) texture->lod = MIN(lod, texture->levels - 1);
+    for (uint32_t i = 0; texture->lod != previous && i < STATE_SAMPLERS; i++) {
+        if (device->state.textures[i] != texture) continue;
+        device->state.dirty |= DIRTY_TEXTURES;
+        device->state.dirty_textures |= 1u << i;
+    }
+    return previous;
+}
+
+static DWORD WINAPI get_lod(void *self) {
+    const Texture *texture = self;
+    LOCK_DEVICE(texture->resource.object.device);
+    return texture->lod;
+}
+
+static DWORD WINAPI get_level_count(void *self) { return ((const Texture *)self)->levels; }
+
+static HRESULT WINAPI set_mip_filter(void *self, D3DTEXTUREFILTERTYPE filter) {
+    Texture *texture = self;
+    LOCK_DEVICE(texture->resource.object.device);
+    if (filter == D3DTEXF_NONE) return REFUSE("SetAutoGenFilterType: levels cannot be generated with no filter");
+    if (filter != texture->mip_filter) surface_will_change(texture->surfaces, false);
+    texture->mip_filter = filter;
+    return D3D_OK;
+}
+
+static D3DTEXTUREFILTERTYPE WINAPI get_mip_filter(void *self) {
+    const Texture *texture = self;
+    LOCK_DEVICE(texture->resource.object.device);
+    return texture->mip_filter;
+}
+
+static void WINAPI generate_levels(void *self) {
+    Texture *texture = self;
+    ENTER_DEVICE(texture->resource.object.device);
+    if (texture->is_stale) texture_refresh(texture);
+    /* If it is a bound target, the next draw must mark it stale again. */
+    device->has_stale_textures = true;
+}
+
+/* Null, with a logged reason, if there is none. */
+static Surface *find_level(void *self, UINT face, UINT level) {
+    Texture *texture = self;
+    if (face < texture->faces && level < texture->levels) return &texture->surfaces[face * texture->levels + level];
+    log_warning("the texture has no level %u of face %u", level, face);
+    return NULL;
+}
+
+static HRESULT WINAPI get_level_desc(void *self, UINT level, void *desc) {
+    Surface *surface = find_level(self, 0, level);
+    if (!surface) return D3DERR_INVALIDCALL;
+    return surface->resource.type == D3DRTYPE_VOLUME ? volume_get_desc(surface, desc) : surface_get_desc(surface, desc);
+}
+
+static HRESULT WINAPI get_face(void *self, D3DCUBEMAP_FACES face, UINT level, void **result) {
+    NEED(result);
+    *result = object_share(find_level(self, face, level));
+    return *result ? D3D_OK : D3DERR_INVALIDCALL;
+}
+
+static HRESULT WINAPI get_level(void *self, UINT level, void **result) { return get_face(self, 0, level, result); }
+
+static HRESULT WINAPI lock_face(void *self, D3DCUBEMAP_FACES face, UINT level, D3DLOCKED_RECT *locked, const RECT *rect,
+                                DWORD flags) {
+    Surface *surface = find_level(self, face, level);
+    return surface ? surface_lock_rect(surface, locked, rect, flags) : D3DERR_INVALIDCALL;
+}
+
+static HRESULT WINAPI lock_rect(void *self, UINT level, D3DLOCKED_RECT *locked, const RECT *rect, DWORD flags) {
+    return lock_face(self, 0, level, locked, rect, flags);
+}
+
+static HRESULT WINAPI lock_box(void *self, UINT level, D3DLOCKED_BOX *locked, const D3DBOX *box, DWORD flags) {
+    Surface *volume = find_level(self, 0, level);
+    return volume ? volume_lock_box(volume, locked, box, flags) : D3DERR_INVALIDCALL;
+}
+
+static HRESULT WINAPI unlock_face(void *self, D3DCUBEMAP_FACES face, UINT level) {
+    Surface *surface = find_level(self, face, level);
+    if (!surface) return D3DERR_INVALIDCALL;
+    LOCK_DEVICE(surface->resource.object.device);
+    return surface->lockable && !surface->locked ? D3D_OK : surface_unlock(surface);
+}
+
+static HRESULT WINAPI unlock_level(void *self, UINT level) {
+    Surface *surface = find_level(self, 0, level);
+    return surface ? surface_unlock(surface) : D3DERR_INVALIDCALL;
+}
+
+static HRESULT add_dirty(Texture *texture, UINT face, D3DBOX box) {
+    LOCK_DEVICE(texture->resource.object.device);
+    if (face >= texture->faces || !surface_holds(texture->surfaces, box))
+        return REFUSE("the dirty area is empty or reaches outside the texture");
+    texture_mark_dirty(texture, face, 0, box);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI add_dirty_face_rect(void *self, D3DCUBEMAP_FACES face, const RECT *rect) {
+    return add_dirty(self, face, surface_box_of_rect(((Texture *)self)->surfaces, rect));
+}
+
+static HRESULT WINAPI add_dirty_rect(void *self, const RECT *rect) { return add_dirty_face_rect(self, 0, rect); }
+
+static HRESULT WINAPI add_dirty_box(void *self, const D3DBOX *box) {
+    return add_dirty(self, 0, box ? *box : surface_box(((Texture *)self)->surfaces));
+}
+
+#define TEXTURE_METHODS \
+    RESOURCE_METHODS, .SetLOD = METHOD(set_lod), .GetLOD = METHOD(get_lod), .GetLevelCount = METHOD(get_level_count), \
+        .SetAutoGenFilterType = METHOD(set_mip_filter), .GetAutoGenFilterType = METHOD(get_mip_filter), \
+        .GenerateMipSubLevels = METHOD(generate_levels), .GetLevelDesc = METHOD(get_level_desc)
+
+static IDirect3DTexture9Vtbl flat_methods = {
+    TEXTURE_METHODS,
+    .GetSurfaceLevel = METHOD(get_level),
+    .LockRect = METHOD(lock_rect),
+    .UnlockRect = METHOD(unlock_level),
+    .AddDirtyRect = METHOD(add_dirty_rect),
+};
+static IDirect3DCubeTexture9Vtbl cube_methods = {
+    TEXTURE_METHODS,
+    .GetCubeMapSurface = METHOD(get_face),
+    .LockRect = METHOD(lock_face),
+    .UnlockRect = METHOD(unlock_face),
+    .AddDirtyRect = METHOD(add_dirty_face_rect),
+};
+static IDirect3DVolumeTexture9Vtbl volume_methods = {
+    TEXTURE_METHODS,
+    .GetVolumeLevel = METHOD(get_level),
+    .LockBox = METHOD(lock_box),
+    .UnlockBox = METHOD(unlock_level),
+    .AddDirtyBox = METHOD(add_dirty_box),
+};
+
+#define TEXTURE_CLASS(methods, iid) {&(methods), {&(iid), &IID_IDirect3DBaseTexture9, &IID_IDirect3DResource9}, destroy}
+static const ObjectClass classes[] = {
+    [D3DRTYPE_TEXTURE] = TEXTURE_CLASS(flat_methods, IID_IDirect3DTexture9),
+    [D3DRTYPE_CUBETEXTURE] = TEXTURE_CLASS(cube_methods, IID_IDirect3DCubeTexture9),
+    [D3DRTYPE_VOLUMETEXTURE] = TEXTURE_CLASS(volume_methods, IID_IDirect3DVolumeTexture9),
+};
+
+static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **result) {
+    ENTER_DEVICE(self);
+    NEED(result);
+    *result = NULL;
+    const FormatTraits *format;
+    RenderImageDesc desc;
+    RenderImage *image;
+    HRESULT status = image_describe(device, &request, &format, &desc);
+    if (FAILED(status) || FAILED(status = image_create(device, &request, &desc, &image))) return status;
+
+    uint32_t levels = request.usage & D3DUSAGE_AUTOGENMIPMAP ? 1 : desc.levels;
+    size_t size = sizeof(Texture) + sizeof(Surface) * levels * desc.layers;
+    Texture *texture = resource_create(device, &classes[request.type], size, request.type, request.pool, request.usage,
+                                       image_bytes(&desc));
+    if (!texture) {
+        if (image) render_image_release(image);
+        return out_of_memory("a texture");
+    }
+    texture->format = format;
+    texture->image = request.pool == D3DPOOL_SCRATCH ? NULL : image;
+    texture->levels = levels;
+    texture->faces = desc.layers;
+    texture->mip_filter = D3DTEXF_LINEAR;
+    for (uint32_t face = 0; face < texture->faces; face++) {
+        Surface *surfaces = &texture->surfaces[face * levels];
+        for (uint32_t level = 0; level < levels; level++)
+            surface_init_level(&surfaces[level], texture, &request, (RenderSurface){image, level, face});
+        texture_mark_dirty(texture, face, 0, surface_box(surfaces));
+    }
+    *result = texture;
+    return D3D_OK;
+}
+
+static HRESULT WINAPI create_texture(IDirect3DDevice9Ex *self, UINT width, UINT height, UINT levels, DWORD usage,
+                                     D3DFORMAT format, D3DPOOL pool, IDirect3DTexture9 **result, HANDLE *shared) {
+    ImageRequest request = {D3DRTYPE_TEXTURE, width, height, 1, levels, usage, format, pool, .shared = shared};
+    return create(self, request, (void **)result);
+}
+
+static HRESULT WINAPI create_cube(IDirect3DDevice9Ex *self, UINT size, UINT levels, DWORD usage, D3DFORMAT format,
+                                  D3DPOOL pool, IDirect3DCubeTexture9 **result, HANDLE *shared) {
+    ImageRequest request = {D3DRTYPE_CUBETEXTURE, size, size, 1, levels, usage, format, pool, .shared = shared};
+    return create(self, request, (void **)result);
+}
+
+static HRESULT WINAPI create_volume(IDirect3DDevice9Ex *self, UINT width, UINT height, UINT depth, UINT levels,
+                                    DWORD usage, D3DFORMAT format, D3DPOOL pool, IDirect3DVolumeTexture9 **result,
+                                    HANDLE *shared) {
+    ImageRequest request = {D3DRTYPE_VOLUMETEXTURE, width, height, depth, levels, usage, format, pool,
+                            .shared = shared};
+    return create(self, request, (void **)result);
+}
+
+void texture_add_methods(DeviceMethods *methods) {
+    methods->CreateTexture = create_texture;
+    methods->CreateCubeTexture = create_cube;
+    methods->CreateVolumeTexture = create_volume;
+}
