@@ -113,7 +113,7 @@ static const Sm1Op ops[] = {
     {D3DSIO_RET, "ret", FLOW, 0, 1, {FROM(2_0), FROM(2_X)}},
 };
 
-enum { BOTH = SM1_READ | SM1_WRITTEN, INPUT = SM1_READ | SM1_NEEDS_DCL };
+enum { BOTH = SM1_READ | SM1_WRITTEN, INPUTS = SM1_READ | SM1_NEEDS_DCL };
 
 /* The first row that fits counts. */
 static const Sm1RegisterFile files[] = {
@@ -127,9 +127,9 @@ static const Sm1RegisterFile files[] = {
     {D3DSPR_CONST, "c", -1, SM1_READ, 224, 224, {NEVER, FROM(3_0)}},
     {D3DSPR_CONST, "c", -1, SM1_READ, 32, 32, {NEVER, FROM(2_0)}},
     {D3DSPR_CONST, "c", -1, SM1_READ, 8, 8, {NEVER, ALWAYS}},
-    {D3DSPR_INPUT, "v", -1, INPUT | SM1_INDEXED, 16, 16, {FROM(3_0), NEVER}},
-    {D3DSPR_INPUT, "v", -1, INPUT, 16, 16, {ALWAYS, NEVER}},
-    {D3DSPR_INPUT, "v", -1, INPUT | SM1_INDEXED, 10, 10, {NEVER, FROM(3_0)}},
+    {D3DSPR_INPUT, "v", -1, INPUTS | SM1_INDEXED, 16, 16, {FROM(3_0), NEVER}},
+    {D3DSPR_INPUT, "v", -1, INPUTS, 16, 16, {ALWAYS, NEVER}},
+    {D3DSPR_INPUT, "v", -1, INPUTS | SM1_INDEXED, 10, 10, {NEVER, FROM(3_0)}},
     {D3DSPR_INPUT, "v", -1, SM1_READ, 2, 2, {NEVER, ALWAYS}},
     {D3DSPR_ADDR, "a", -1, SM1_WRITTEN, 1, 1, {ALWAYS, NEVER}},
     {D3DSPR_TEXTURE, "t", -1, BOTH, 4, 4, OLD_PIXEL(1_0)},
