@@ -27,7 +27,7 @@ struct Draw {
     Table fixed_programs[RENDER_STAGES];
     uint8_t sampler_kinds[STATE_SAMPLERS];
     uint32_t instances;
-    uint64_t stale_transforms; /* Changes that the fixed-function constants missed while a shader ran. */
+    uint64_t missed_changes; /* Those that the fixed-function constants have yet to follow. */
     VertexConstants vertex_constants;
     PixelConstants pixel_constants;
     Sm1Bump bumps[STATE_STAGES];

@@ -23,7 +23,7 @@ struct Shader {
     Table programs;
     uint16_t samplers, integers, booleans; /* A bit for each that it reads, of the first sixteen. */
     uint16_t usages[USAGE_COUNT];          /* Of its declared inputs. */
-    bool hides_definitions;                /* It has both def and relative addressing. */
+    uint32_t hidden_floats;                /* With relative addressing: one past the last register that it defines. */
     bool needs_software, was_refused;
 };
 

@@ -36,8 +36,8 @@ static void note_register(Shader *shader, Sm1Register reg) {
 /* Finds what state the shader depends on. */
 static void survey(Shader *shader) {
     Sm1Profile profile = shader->code.profile;
-    bool defines = false, indexes = false;
-    uint32_t defined_integers = 0, defined_booleans = 0;
+    bool indexes = false;
+    uint32_t defined_floats = 0, defined_integers = 0, defined_booleans = 0;
     shader->needs_software = profile.version == SM1_2_SW || profile.version == SM1_3_SW;
     for (size_t i = 0; i < shader->code.code.count; i++) {
         const Sm1Instruction *instruction = &shader->code.code.items[i];
@@ -50,7 +50,7 @@ static void survey(Shader *shader) {
         if (op->opcode == D3DSIO_DCL && written.type == D3DSPR_INPUT)
             shader->usages[instruction->usage] |= 1u << instruction->usage_index;
         if (op->traits & SM1_TEXTURE_OP && profile.version < SM1_2_0) shader->samplers |= bit;
-        defines |= op->opcode == D3DSIO_DEF;
+        if (op->opcode == D3DSIO_DEF) defined_floats = MAX(defined_floats, written.index + 1u);
         for (uint32_t source = 0; source < op->source_count; source++) {
             Sm1Register reg = instruction->sources[source].reg;
             note_register(shader, reg);
@@ -59,7 +59,7 @@ static void survey(Shader *shader) {
     }
     shader->integers &= ~defined_integers;
     shader->booleans &= ~defined_booleans;
-    shader->hides_definitions = defines && indexes;
+    shader->hidden_floats = indexes ? defined_floats : 0;
 }
 
 static HRESULT load(Shader *shader, const uint32_t *tokens, bool pixel) {

@@ -182,12 +182,13 @@ static void update_fixed_constants(Draw *draw, uint64_t dirty) {
 
 static bool update_shader_constants(Draw *draw) {
     const State *state = &draw->device->state;
-    uint32_t count = state->software_processing ? STATE_SOFTWARE_FLOATS : STATE_HARDWARE_FLOATS;
+    uint32_t limit = state->software_processing ? STATE_SOFTWARE_FLOATS : STATE_HARDWARE_FLOATS;
+    uint32_t count = MIN(limit, MAX(state->vertex_float_count, draw->vertex_shader->hidden_floats));
     RenderConstants *floats = &draw->render.bindings[IR_VERTEX].constants[SM1_FLOAT_BUFFER];
     *floats = (RenderConstants){state->vertex_floats, 4 * count};
     if (draw->vertex_key.clip_planes)
         memcpy(draw->vertex_constants.clip_planes, state->clip_planes, sizeof state->clip_planes);
-    if (!draw->vertex_shader->hides_definitions) return true;
+    if (!draw->vertex_shader->hidden_floats) return true;
     if (!ARRAY_RESERVE(draw->defined_floats, floats->word_count)) return false;
     floats->words = memcpy(draw->defined_floats.items, state->vertex_floats, count * sizeof *state->vertex_floats);
     sm1_apply_definitions(&draw->vertex_shader->code, (float(*)[4])draw->defined_floats.items, count);
@@ -206,16 +207,16 @@ HRESULT draw_update_vertex_stage(Draw *draw, uint64_t *dirty) {
         HRESULT result = update_program(draw, dirty);
         if (FAILED(result)) return result;
     }
-    draw->stale_transforms |= *dirty & FIXED_STATE;
+    draw->missed_changes |= *dirty & FIXED_STATE;
     if (draw->vertex_shader) {
         const uint64_t used = DIRTY_VERTEX_FLOATS | DIRTY_VERTEX_INTEGERS | DIRTY_VERTEX_BOOLEANS | DIRTY_CLIP_PLANES |
                               DIRTY_PROCESSING | DIRTY_VERTEX_PROGRAM;
         if (!(*dirty & used)) return D3D_OK;
         if (!update_shader_constants(draw)) return E_OUTOFMEMORY;
     } else {
-        if (!draw->stale_transforms || draw->vertex_key.fixed.pretransformed) return D3D_OK;
-        update_fixed_constants(draw, draw->stale_transforms);
-        draw->stale_transforms = 0;
+        if (!draw->missed_changes || draw->vertex_key.fixed.pretransformed) return D3D_OK;
+        update_fixed_constants(draw, draw->missed_changes);
+        draw->missed_changes = 0;
     }
     draw->render.dirty |= RENDER_DIRTY_CONSTANTS << IR_VERTEX;
     return D3D_OK;
