@@ -138,21 +138,14 @@ static void convert_channel(Plane *values, FormatChannel to, FormatChannel from,
     from_floats(values, to, vectors);
 }
 
-/* Bits that belong to no channel are written as ones, so that the pixel is opaque if it is read with alpha. */
-static uint32_t spare_bits(const FormatInfo *info) {
-    uint32_t used = 0;
-    for (uint32_t c = 0; c < 4; c++) used |= low_bits(info->channels[c].bits) << info->channels[c].offset % 32;
-    return info->is_depth ? 0 : ~used;
-}
-
 void format_convert_run(const FormatInfo *to_info, uint8_t *to, const FormatInfo *from_info, const uint8_t *from,
                         uint32_t count, float absent) {
     Plane input[4], output[4], values;
-    uint32_t vectors = DIVIDE_UP(count, LANES), spare = spare_bits(to_info);
+    uint32_t vectors = DIVIDE_UP(count, LANES);
     for (uint32_t w = 0; w < 4; w++) input[w].words[vectors - 1] = (Words){0};
     WITH_CONSTANT_SIZE(load_words, from_info->bytes, input, from, count)
     for (uint32_t w = 0; w * 4 < to_info->bytes; w++)
-        for (uint32_t i = 0; i < vectors; i++) output[w].words[i] = (Words){0} + spare;
+        for (uint32_t i = 0; i < vectors; i++) output[w].words[i] = (Words){0};
 
     for (uint32_t c = 0; c < 4; c++) {
         FormatChannel target = to_info->channels[c], source = from_info->channels[c];

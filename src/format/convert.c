@@ -17,11 +17,11 @@ static bool has_alpha(Format format) { return format_stores(&format_info(format)
 static uint8_t byte_of_float(float value) { return value > 0 ? ((uint32_t)(MIN(value, 1) * 510.0) + 1) / 2 : 0; }
 
 ALWAYS_INLINE void shuffle_row(uint8_t *to, const uint8_t *from, size_t count, size_t from_bytes, bool swap,
-                               uint32_t alpha) {
+                               uint32_t keep, uint32_t alpha) {
     for (size_t i = 0; i < count; i++) {
         uint32_t pixel = format_load32(from + i * from_bytes);
         if (swap) pixel = (pixel & 0xff00ff00) | (pixel >> 16 & 0xff) | (pixel & 0xff) << 16;
-        pixel |= alpha;
+        pixel = (pixel | alpha) & keep;
         memcpy(to + i * 4, &pixel, 4);
     }
 }
@@ -69,20 +69,19 @@ static uint32_t widen_row(uint8_t *to, const FormatInfo *info, const uint8_t *fr
 static uint32_t convert_directly(Format to_format, uint8_t *to, Format from_format, const uint8_t *from, uint32_t count,
                                  float absent) {
     if (!is_bgra(to_format) && !is_rgba(to_format)) return 0;
-    uint32_t alpha = has_alpha(to_format) && has_alpha(from_format) ? 0 : 0xff000000;
+    uint32_t alpha = has_alpha(from_format) ? 0 : 0xff000000, keep = has_alpha(to_format) ? UINT32_MAX : 0xffffff;
     if (from_format == FORMAT_B8G8R8_UNORM) { /* The last pixel cannot be read as four bytes. */
-        shuffle_row(to, from, count - 1, 3, is_rgba(to_format), alpha);
+        shuffle_row(to, from, count - 1, 3, is_rgba(to_format), keep, alpha);
         return count - 1;
     }
     if (is_bgra(from_format) || is_rgba(from_format)) {
         if (is_bgra(from_format) == is_bgra(to_format))
-            shuffle_row(to, from, count, 4, false, alpha);
+            shuffle_row(to, from, count, 4, false, keep, alpha);
         else
-            shuffle_row(to, from, count, 4, true, alpha);
+            shuffle_row(to, from, count, 4, true, keep, alpha);
         return count;
     }
-    bool keeps_alpha = has_alpha(to_format) || !has_alpha(from_format);
-    if (!is_bgra(to_format) || !keeps_alpha || !is_narrow(format_info(from_format))) return 0;
+    if (to_format != FORMAT_B8G8R8A8_UNORM || !is_narrow(format_info(from_format))) return 0;
     return widen_row(to, format_info(from_format), from, count, byte_of_float(absent));
 }
 

@@ -46,6 +46,8 @@ Format format_from_d3d9(D3DFORMAT format) {
     case D3DFMT_ATI2: return FORMAT_ATI2;
     case D3DFMT_YUY2: return FORMAT_YUY2;
     case D3DFMT_UYVY: return FORMAT_UYVY;
+    case D3DFMT_R8G8_B8G8: return FORMAT_G8R8_G8B8;
+    case D3DFMT_G8R8_G8B8: return FORMAT_R8G8_B8G8;
     case D3DFMT_D16: return FORMAT_D16_UNORM;
     case D3DFMT_D16_LOCKABLE: return FORMAT_D16_UNORM;
     case D3DFMT_DF16: return FORMAT_D16_UNORM;

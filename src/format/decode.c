@@ -91,6 +91,13 @@ static void decode_yuv(uint8_t *pixels, const uint8_t *block, uint32_t count, ui
     }
 }
 
+static void decode_pairs(uint8_t *pixels, const uint8_t *block, uint32_t count, uint32_t green_at) {
+    for (; count; count--, block += 4, pixels += 8)
+        for (uint32_t i = 0; i < 2; i++)
+            store_pixel(pixels, 0, i,
+                        OPAQUE_BLACK | block[1 - green_at] << 16 | block[green_at + 2 * i] << 8 | block[3 - green_at]);
+}
+
 void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *blocks, uint32_t count,
                           uint8_t absent) {
     switch (format) {
@@ -99,6 +106,8 @@ void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const ui
     case FORMAT_BC3: decode_colour_blocks(FORMAT_BC3, pixels, pitch, blocks, count); break;
     case FORMAT_YUY2:
     case FORMAT_UYVY: decode_yuv(pixels, blocks, count, format == FORMAT_UYVY); break;
+    case FORMAT_R8G8_B8G8:
+    case FORMAT_G8R8_G8B8: decode_pairs(pixels, blocks, count, format == FORMAT_R8G8_B8G8); break;
     default: decode_ramp_blocks(format, pixels, pitch, blocks, count, absent);
     }
 }

@@ -33,7 +33,8 @@ static void encode_colours(uint8_t *to, const Block *block) {
 static void encode_bc1(uint8_t *to, Block *block) {
     uint32_t solid = 0, picks = 0, palette[4];
     for (uint32_t i = 0; i < 16; i++) solid |= (uint32_t)(block->pixels[i][ALPHA] >> 7) << i;
-    if (solid) FOR_EACH_BIT(i, ~solid & 0xffff) memcpy(block->pixels[i], block->pixels[__builtin_ctz(solid)], 4);
+    if (solid)
+        FOR_EACH_BIT (i, ~solid & 0xffff) memcpy(block->pixels[i], block->pixels[__builtin_ctz(solid)], 4);
     encode_colours(to, block);
     if (solid == 0xffff) return;
     uint32_t ends = format_load32(to);
@@ -79,11 +80,17 @@ static void encode_yuv(uint8_t *to, const uint8_t *pair, uint32_t luma_at) {
     to[3 - luma_at] = (28784 * red - 24103 * green - 4681 * blue + 0x1010000) >> 17;
 }
 
+static void encode_pair(uint8_t *to, const uint8_t *pair, uint32_t green_at) {
+    to[green_at] = pair[1], to[green_at + 2] = pair[5];
+    to[1 - green_at] = (pair[2] + pair[6] + 1) / 2, to[3 - green_at] = (pair[0] + pair[4] + 1) / 2;
+}
+
 void format_encode_blocks(Format format, uint8_t *blocks, const uint8_t *pixels, size_t pitch, uint32_t count) {
     const FormatInfo *info = format_info(format);
     for (; count; count--, blocks += info->bytes, pixels += info->block_width * 4) {
         if (info->block_height == 1) {
-            encode_yuv(blocks, pixels, format == FORMAT_UYVY);
+            bool is_yuv = format == FORMAT_YUY2 || format == FORMAT_UYVY;
+            (is_yuv ? encode_yuv : encode_pair)(blocks, pixels, format == FORMAT_UYVY || format == FORMAT_R8G8_B8G8);
             continue;
         }
         Block block;

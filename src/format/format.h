@@ -58,6 +58,8 @@ typedef enum {
     FORMAT_ATI2, /* BC5 with its two halves swapped. */
     FORMAT_YUY2,
     FORMAT_UYVY,
+    FORMAT_R8G8_B8G8, /* Two pixels share their red and blue. */
+    FORMAT_G8R8_G8B8,
     FORMAT_COUNT
 } Format;
 
@@ -97,7 +99,7 @@ static inline const FormatInfo *format_info(Format format) { return &format_tabl
 static inline bool format_has_blocks(Format format) { return format_table[format].block_width > 1; }
 
 /* Converts a rectangle that starts on a block boundary. A pitch is the bytes from one row of blocks to the next.
- * Absent colour channels read as `absent`. */
+ * Absent colour channels read as `absent`. Bits that belong to no channel are written as 0. */
 void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
                     size_t from_pitch, uint32_t width, uint32_t height, float absent);
 

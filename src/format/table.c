@@ -71,5 +71,7 @@ const FormatInfo format_table[FORMAT_COUNT] = {
     BLOCK(ATI2,                 16, 4, 4, HAS, HAS, NO, NO),
     BLOCK(YUY2,                  4, 2, 1, HAS, HAS, HAS, NO),
     BLOCK(UYVY,                  4, 2, 1, HAS, HAS, HAS, NO),
+    BLOCK(R8G8_B8G8,             4, 2, 1, HAS, HAS, HAS, NO),
+    BLOCK(G8R8_G8B8,             4, 2, 1, HAS, HAS, HAS, NO),
 };
 // clang-format on

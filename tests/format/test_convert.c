@@ -107,7 +107,7 @@ static void blocks_of_any_size_come_back(void **state) {
     static uint8_t from[HEIGHT][WIDTH][4], blocks[HEIGHT][WIDTH * 8], back[HEIGHT][WIDTH][4];
     for (uint32_t y = 0; y < HEIGHT; y++)
         for (uint32_t x = 0; x < WIDTH; x++) memcpy(from[y][x], (uint8_t[]){255, x / 2, 9 + y, 255}, 4);
-    for (Format format = FORMAT_BC1; format <= FORMAT_UYVY; format++) {
+    for (Format format = FORMAT_BC1; format <= FORMAT_G8R8_G8B8; format++) {
         format_convert(format, blocks, sizeof *blocks, BGRA, from, sizeof *from, WIDTH, HEIGHT, 1);
         format_convert(BGRA, back, sizeof *back, format, blocks, sizeof *blocks, WIDTH, HEIGHT, 1);
         for (size_t i = 0; i < sizeof from; i++)
