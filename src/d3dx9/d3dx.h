@@ -6,7 +6,14 @@
 #include <d3dx9.h>
 #include <stdatomic.h>
 
-/* Both log the cause, and give the error. */
+/* The package's headers leave these out. */
+float *WINAPI D3DXSHMultiply5(float *out, const float *f, const float *g);
+float *WINAPI D3DXSHMultiply6(float *out, const float *f, const float *g);
+HRESULT WINAPI D3DXSHProjectCubeMap(UINT order, IDirect3DCubeTexture9 *texture, float *red, float *green, float *blue);
+HRESULT WINAPI D3DXSaveVolumeToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT kind, IDirect3DVolume9 *volume,
+                                            const PALETTEENTRY *palette, const D3DBOX *box);
+
+/* These log the cause, and give the error. */
 #define INVALID_CALL(...) (log_warning(__VA_ARGS__), D3DERR_INVALIDCALL)
 #define INVALID_DATA(...) (log_warning(__VA_ARGS__), (HRESULT)D3DXERR_INVALIDDATA)
 #define NOT_IMPLEMENTED(name) (log_error("%s is not implemented", name), E_NOTIMPL)

@@ -1,15 +1,28 @@
 /* Reads and runs expressions. Like D3DX, it computes in doubles and keeps floats. */
 #include "bytecode/effect/expression.h"
-#include "bytecode/sm1/sm1.h"
+#include <d3d9.h>
 #include <math.h>
 
 typedef struct {
     const uint32_t *at, *end;
 } Words;
 
+const uint32_t *fx_find_section(const uint32_t *tokens, size_t count, uint32_t tag, size_t *size) {
+    for (size_t at = 1; at < count && (tokens[at] & D3DSI_OPCODE_MASK) == D3DSIO_COMMENT;) {
+        size_t length = (tokens[at++] & D3DSI_COMMENTSIZE_MASK) >> D3DSI_COMMENTSIZE_SHIFT;
+        if (length > count - at) break;
+        if (length && tokens[at] == tag) {
+            *size = (length - 1) * 4;
+            return tokens + at + 1;
+        }
+        at += length;
+    }
+    return NULL;
+}
+
 static Words find_section(const uint32_t *tokens, size_t count, uint32_t tag) {
     size_t size = 0;
-    const uint32_t *words = sm1_find_comment(tokens, count, tag, &size);
+    const uint32_t *words = fx_find_section(tokens, count, tag, &size);
     return (Words){words, words ? words + size / 4 : NULL};
 }
 

@@ -74,6 +74,8 @@ typedef struct {
         sizes[FX_BANKS]; /* How many components of each bank it names. The caller may raise that of FX_PARAMETERS. */
 } FxExpression;
 
+/* The contents, after the tag, of one of the comments that follow the version token. Null if there is none. */
+const uint32_t *fx_find_section(const uint32_t *tokens, size_t count, uint32_t tag, size_t *size);
 /* Null, or why the tokens are no expression. The arena must have its escape set. */
 const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *arena, FxExpression *expression);
 /* Each bank but FX_LITERALS is an array of at least its size: of floats, or of 32-bit integers for FX_INTS and

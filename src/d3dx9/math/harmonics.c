@@ -207,7 +207,6 @@ static float *multiply(float *out, const float *f, const float *g, int order) {
 }
 
 #define DEFINE_MULTIPLY(order) \
-    float *WINAPI D3DXSHMultiply##order(float *out, const float *f, const float *g); \
     float *WINAPI D3DXSHMultiply##order(float *out, const float *f, const float *g) { \
         return multiply(out, f, g, order); \
     }

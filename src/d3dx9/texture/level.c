@@ -1,0 +1,115 @@
+#include "d3dx9/texture/level.h"
+
+HRESULT level_of_texture(Level *level, IDirect3DBaseTexture9 *texture, uint32_t face, uint32_t index) {
+    *level = (Level){0};
+    switch (CALL(texture, GetType)) {
+    case D3DRTYPE_TEXTURE: return CALL((IDirect3DTexture9 *)texture, GetSurfaceLevel, index, &level->surface);
+    case D3DRTYPE_CUBETEXTURE:
+        return CALL((IDirect3DCubeTexture9 *)texture, GetCubeMapSurface, face, index, &level->surface);
+    case D3DRTYPE_VOLUMETEXTURE: return CALL((IDirect3DVolumeTexture9 *)texture, GetVolumeLevel, index, &level->volume);
+    default: return INVALID_CALL("the resource is no texture");
+    }
+}
+
+static Pixels describe(const Level *level) {
+    D3DVOLUME_DESC volume = {0};
+    D3DSURFACE_DESC surface = {0};
+    if (level->volume) {
+        CALL(level->volume, GetDesc, &volume);
+        return pixels_packed(volume.Format, NULL, volume.Width, volume.Height, volume.Depth);
+    }
+    CALL(level->surface, GetDesc, &surface);
+    return pixels_packed(surface.Format, NULL, surface.Width, surface.Height, 1);
+}
+
+HRESULT texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info) {
+    Level level;
+    TRY(level_of_texture(&level, texture, 0, 0));
+    Pixels first = describe(&level);
+    *info = (D3DXIMAGE_INFO){first.width,  first.height,           first.depth, CALL(texture, GetLevelCount),
+                             first.format, CALL(texture, GetType), D3DXIFF_DDS};
+    return level_close(&level, D3D_OK);
+}
+
+static IDirect3DDevice9 *device_of(IDirect3DSurface9 *surface) {
+    IDirect3DDevice9 *device = NULL;
+    CALL(surface, GetDevice, &device);
+    CALL(device, Release); /* The surface keeps it. */
+    return device;
+}
+
+static HRESULT make_stand_in(Level *level) {
+    IDirect3DDevice9 *device = device_of(level->surface);
+    const Pixels *pixels = &level->pixels;
+    if (level->writes) {
+        const FormatInfo *info = format_info(pixels_layout(pixels->format));
+        return CALL(device, CreateOffscreenPlainSurface, ALIGN_UP(pixels->width, info->block_width),
+                    ALIGN_UP(pixels->height, info->block_height), pixels->format, D3DPOOL_SYSTEMMEM, &level->stand_in,
+                    NULL);
+    }
+    TRY(CALL(device, CreateRenderTarget, pixels->width, pixels->height, pixels->format, D3DMULTISAMPLE_NONE, 0, TRUE,
+             &level->stand_in, NULL));
+    return CALL(device, StretchRect, level->surface, NULL, level->stand_in, NULL, D3DTEXF_NONE);
+}
+
+HRESULT level_open(Level *level, const PALETTEENTRY *palette, const D3DBOX *box, bool writes) {
+    level->writes = writes;
+    level->pixels = describe(level);
+    level->pixels.palette = palette;
+    TRY(pixels_select(&level->pixels, box));
+    DWORD flags = writes ? 0 : D3DLOCK_READONLY;
+    D3DLOCKED_BOX locked;
+    D3DLOCKED_RECT rect;
+    if (level->volume) {
+        TRY(CALL(level->volume, LockBox, &locked, NULL, flags));
+    } else {
+        if (FAILED(CALL(level->surface, LockRect, &rect, NULL, flags))) {
+            TRY(make_stand_in(level));
+            TRY(CALL(level->stand_in, LockRect, &rect, NULL, flags));
+        }
+        locked = (D3DLOCKED_BOX){rect.Pitch, 0, rect.pBits};
+    }
+    level->locked = true;
+    level->pixels.bytes = locked.pBits;
+    level->pixels.pitch = locked.RowPitch;
+    level->pixels.slice_pitch = locked.SlicePitch;
+    /* Drivers give the pitch of these as if they had a byte for each pixel. */
+    if (level->pixels.format == D3DFMT_ATI1 || level->pixels.format == D3DFMT_ATI2)
+        level->pixels.pitch = describe(level).pitch;
+    return D3D_OK;
+}
+
+static HRESULT upload(const Level *level) {
+    D3DSURFACE_DESC desc;
+    CALL(level->surface, GetDesc, &desc);
+    D3DBOX box = level->pixels.box;
+    if (box_is_empty(box)) return D3D_OK;
+    if (desc.MultiSampleType)
+        return log_warning("as on Windows, pixels from memory do not reach a multisampled surface"), D3D_OK;
+    return CALL(device_of(level->surface), UpdateSurface, level->stand_in,
+                &(RECT){box.Left, box.Top, box.Right, box.Bottom}, level->surface, &(POINT){box.Left, box.Top});
+}
+
+HRESULT level_close(Level *level, HRESULT result) {
+    if (level->locked && level->volume) CALL(level->volume, UnlockBox);
+    if (level->locked && level->surface) CALL(level->stand_in ? level->stand_in : level->surface, UnlockRect);
+    if (SUCCEEDED(result) && level->writes && level->stand_in) result = upload(level);
+    RELEASE(level->stand_in);
+    RELEASE(level->surface);
+    RELEASE(level->volume);
+    level->locked = false;
+    return result;
+}
+
+HRESULT level_load(Level level, const PALETTEENTRY *palette, const D3DBOX *box, const Pixels *from, DWORD filter,
+                   D3DCOLOR key) {
+    HRESULT result = pixels_check_filter(&filter);
+    if (SUCCEEDED(result)) result = level_open(&level, palette, box, true);
+    if (SUCCEEDED(result)) result = pixels_copy(&level.pixels, from, filter, key);
+    return level_close(&level, result);
+}
+
+D3DXVECTOR3 cube_direction(uint32_t face, float s, float t) {
+    const D3DXVECTOR3 faces[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}};
+    return faces[face];
+}

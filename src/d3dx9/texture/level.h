@@ -1,0 +1,46 @@
+/* A surface, a volume or one level of any texture, opened to reach its pixels. */
+#pragma once
+#include "d3dx9/texture/image.h"
+
+typedef struct {
+    IDirect3DSurface9 *surface;
+    IDirect3DVolume9 *volume;
+    IDirect3DSurface9 *stand_in; /* For a surface that cannot be locked. */
+    bool writes, locked;
+    Pixels pixels;
+} Level;
+
+/* A level starts as a surface or a volume that it holds a reference to. Close it whatever these give. */
+HRESULT level_of_texture(Level *level, IDirect3DBaseTexture9 *texture, uint32_t face, uint32_t index);
+HRESULT level_open(Level *level, const PALETTEENTRY *palette, const D3DBOX *box, bool writes);
+/* Gives `result`, or if that is a success, how the writing went. */
+HRESULT level_close(Level *level, HRESULT result);
+/* Opens the level, copies into it and closes it. */
+HRESULT level_load(Level level, const PALETTEENTRY *palette, const D3DBOX *box, const Pixels *from, DWORD filter,
+                   D3DCOLOR key);
+
+static inline Level level_of_surface(IDirect3DSurface9 *surface) {
+    return RETAIN(surface), (Level){.surface = surface};
+}
+static inline Level level_of_volume(IDirect3DVolume9 *volume) { return RETAIN(volume), (Level){.volume = volume}; }
+#define BOX_OF(rect) ((rect) ? &(D3DBOX){(rect)->left, (rect)->top, (rect)->right, (rect)->bottom, 0, 1} : NULL)
+
+/* The texture's kind, first level and count of levels. */
+HRESULT texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info);
+/* Where a point of a cube's face lies, for s and t from -1 to 1. */
+D3DXVECTOR3 cube_direction(uint32_t face, float s, float t);
+
+/* requirements.c */
+typedef struct {
+    D3DRESOURCETYPE type;
+    UINT width, height, depth, levels;
+    DWORD usage;
+    D3DFORMAT format;
+    D3DPOOL pool;
+    bool needs_alpha;
+} TextureRequest;
+
+/* Changes the request to the nearest that the device can do. */
+HRESULT texture_fit(IDirect3DDevice9 *device, TextureRequest *request);
+HRESULT texture_create(IDirect3DDevice9 *device, const TextureRequest *request, IDirect3DBaseTexture9 **texture);
+uint32_t next_power_of_two(uint32_t size);

@@ -1,0 +1,141 @@
+/* Loads surfaces and volumes, from memory, from files and from each other. */
+#include "d3dx9/source.h"
+#include "d3dx9/texture/level.h"
+
+static HRESULT describe_memory(Pixels *pixels, const void *memory, D3DFORMAT format, const D3DBOX *box) {
+    REQUIRE(memory && box);
+    if (format == D3DFMT_UNKNOWN || (INT)box->Left >= (INT)box->Right || (INT)box->Top >= (INT)box->Bottom ||
+        box->Front >= box->Back)
+        return log_warning("the pixels to load have no format or no size"), E_FAIL;
+    *pixels = pixels_packed(format, memory, box->Right, box->Bottom, box->Back);
+    pixels->box = *box;
+    return D3D_OK;
+}
+
+HRESULT WINAPI D3DXLoadSurfaceFromMemory(IDirect3DSurface9 *surface, const PALETTEENTRY *palette, const RECT *rect,
+                                         const void *memory, D3DFORMAT format, UINT pitch,
+                                         const PALETTEENTRY *from_palette, const RECT *from_rect, DWORD filter,
+                                         D3DCOLOR key) {
+    REQUIRE(surface);
+    Pixels from;
+    TRY(describe_memory(&from, memory, format, BOX_OF(from_rect)));
+    from.pitch = (INT)pitch, from.palette = from_palette;
+    return level_load(level_of_surface(surface), palette, BOX_OF(rect), &from, filter, key);
+}
+
+HRESULT WINAPI D3DXLoadVolumeFromMemory(IDirect3DVolume9 *volume, const PALETTEENTRY *palette, const D3DBOX *box,
+                                        const void *memory, D3DFORMAT format, UINT pitch, UINT slice_pitch,
+                                        const PALETTEENTRY *from_palette, const D3DBOX *from_box, DWORD filter,
+                                        D3DCOLOR key) {
+    REQUIRE(volume && (!box || !box_is_empty(*box)));
+    Pixels from;
+    TRY(describe_memory(&from, memory, format, from_box));
+    from.pitch = (INT)pitch, from.slice_pitch = (INT)slice_pitch, from.palette = from_palette;
+    return level_load(level_of_volume(volume), palette, box, &from, filter, key);
+}
+
+static HRESULT load_file(Level level, const PALETTEENTRY *palette, const D3DBOX *box, ImageFile file,
+                         const D3DBOX *from_box, DWORD filter, D3DCOLOR key, D3DXIMAGE_INFO *info) {
+    Image image;
+    HRESULT result = image_open(&image, file.bytes, file.size, true);
+    Pixels from = SUCCEEDED(result) ? image_level(&image, 0, 0) : (Pixels){0};
+    if (level.surface) from.box.Back = 1;
+    if (SUCCEEDED(result)) result = pixels_select(&from, from_box);
+    if (SUCCEEDED(result) && box_is_empty(from.box))
+        result = (log_warning("the part of the image to load is empty"), E_FAIL);
+    result = SUCCEEDED(result) ? level_load(level, palette, box, &from, filter, key) : level_close(&level, result);
+    if (SUCCEEDED(result) && info) *info = image.info;
+    image_close(&image);
+    return result;
+}
+
+HRESULT WINAPI D3DXLoadSurfaceFromFileInMemory(IDirect3DSurface9 *surface, const PALETTEENTRY *palette,
+                                               const RECT *rect, const void *bytes, UINT size, const RECT *from_rect,
+                                               DWORD filter, D3DCOLOR key, D3DXIMAGE_INFO *info) {
+    REQUIRE(surface && bytes && size);
+    return load_file(level_of_surface(surface), palette, BOX_OF(rect), (ImageFile){bytes, size, true},
+                     BOX_OF(from_rect), filter, key, info);
+}
+
+HRESULT WINAPI D3DXLoadVolumeFromFileInMemory(IDirect3DVolume9 *volume, const PALETTEENTRY *palette, const D3DBOX *box,
+                                              const void *bytes, UINT size, const D3DBOX *from_box, DWORD filter,
+                                              D3DCOLOR key, D3DXIMAGE_INFO *info) {
+    REQUIRE(volume && bytes && size);
+    return load_file(level_of_volume(volume), palette, box, (ImageFile){bytes, size, true}, from_box, filter, key,
+                     info);
+}
+
+#define DEFINE_LOADERS(Kind, Region) \
+    DEFINE_SOURCE_FORMS( \
+        D3DXLoad##Kind, , (IDirect3D##Kind##9 * to, const PALETTEENTRY *palette, const Region *region, ), \
+        (const Region *from, DWORD filter, D3DCOLOR key, D3DXIMAGE_INFO *info), NULL, \
+        D3DXLoad##Kind##FromFileInMemory(to, palette, region, source.bytes, source.size, from, filter, key, info))
+DEFINE_LOADERS(Surface, RECT)
+DEFINE_LOADERS(Volume, D3DBOX)
+
+/* Closes both. A level that is copied onto itself is read into memory first. */
+static HRESULT load_level(Level to, const PALETTEENTRY *palette, const D3DBOX *box, Level from,
+                          const PALETTEENTRY *from_palette, const D3DBOX *from_box, DWORD filter, D3DCOLOR key) {
+    Text copy = {0};
+    HRESULT result = level_open(&from, from_palette, from_box, false);
+    Pixels pixels = from.pixels;
+    if (SUCCEEDED(result) && to.surface == from.surface && to.volume == from.volume) {
+        result = image_add_pixels(&copy, pixels.format, &pixels);
+        result = level_close(&from, result);
+        pixels = pixels_packed(pixels.format, copy.characters, box_width(pixels.box), box_height(pixels.box),
+                               box_depth(pixels.box));
+        pixels.palette = from_palette;
+    }
+    if (SUCCEEDED(result) && filter != D3DX_FILTER_NONE && (box_is_empty(pixels.box) || (box && box_is_empty(*box))))
+        result = (log_warning("nothing can be filtered from or to an empty rectangle"), E_FAIL);
+    result = SUCCEEDED(result) ? level_load(to, palette, box, &pixels, filter, key) : level_close(&to, result);
+    text_free(&copy);
+    return level_close(&from, result);
+}
+
+HRESULT WINAPI D3DXLoadSurfaceFromSurface(IDirect3DSurface9 *to, const PALETTEENTRY *palette, const RECT *rect,
+                                          IDirect3DSurface9 *from, const PALETTEENTRY *from_palette,
+                                          const RECT *from_rect, DWORD filter, D3DCOLOR key) {
+    REQUIRE(to && from);
+    D3DSURFACE_DESC desc;
+    CALL(to, GetDesc, &desc);
+    if (desc.MultiSampleType && !key) { /* Only the device can write to it. */
+        IDirect3DDevice9 *device;
+        TRY(CALL(to, GetDevice, &device));
+        HRESULT result = CALL(device, StretchRect, from, from_rect, to, rect,
+                              (filter & FILTER_KIND) > D3DX_FILTER_POINT ? D3DTEXF_LINEAR : D3DTEXF_POINT);
+        RELEASE(device);
+        if (SUCCEEDED(result)) return result;
+    }
+    return load_level(level_of_surface(to), palette, BOX_OF(rect), level_of_surface(from), from_palette,
+                      BOX_OF(from_rect), filter, key);
+}
+
+HRESULT WINAPI D3DXLoadVolumeFromVolume(IDirect3DVolume9 *to, const PALETTEENTRY *palette, const D3DBOX *box,
+                                        IDirect3DVolume9 *from, const PALETTEENTRY *from_palette,
+                                        const D3DBOX *from_box, DWORD filter, D3DCOLOR key) {
+    REQUIRE(to && from);
+    return load_level(level_of_volume(to), palette, box, level_of_volume(from), from_palette, from_box, filter, key);
+}
+
+HRESULT WINAPI D3DXFilterTexture(IDirect3DBaseTexture9 *texture, const PALETTEENTRY *palette, UINT first,
+                                 DWORD filter) {
+    REQUIRE(texture);
+    D3DXIMAGE_INFO info;
+    TRY(texture_describe(texture, &info));
+    if (first == D3DX_DEFAULT) first = 0;
+    REQUIRE(first < info.MipLevels);
+    bool powers_of_two = __builtin_popcount(info.Width * info.Height * info.Depth) == 1;
+    if (filter == D3DX_DEFAULT && powers_of_two) filter = D3DX_FILTER_BOX;
+    TRY(pixels_check_filter(&filter));
+    if (info.ResourceType == D3DRTYPE_CUBETEXTURE) filter |= D3DX_FILTER_MIRROR;
+    for (uint32_t face = 0; face < face_count(info.ResourceType); face++)
+        for (uint32_t index = first + 1; index < info.MipLevels; index++) {
+            Level from, to;
+            TRY(level_of_texture(&from, texture, face, index - 1));
+            HRESULT result = level_of_texture(&to, texture, face, index);
+            TRY(SUCCEEDED(result) ? load_level(to, palette, NULL, from, palette, NULL, filter, 0)
+                                  : level_close(&from, result));
+        }
+    return D3D_OK;
+}

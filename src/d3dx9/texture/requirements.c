@@ -1,0 +1,190 @@
+/* Fits a texture's size and format to a device, and creates it. */
+#include "d3dx9/texture/level.h"
+
+uint32_t next_power_of_two(uint32_t size) { return size > 1 ? 1u << MIN(32 - __builtin_clz(size - 1), 31) : 1; }
+
+typedef struct {
+    uint8_t bits[4];
+    uint32_t family;
+} Shape;
+
+static Shape shape_of(D3DFORMAT format) {
+    enum { COLOUR, GREY, SIGNED, FLOATING };
+    Format layout = pixels_layout(format);
+    const FormatChannel *channels = format_info(layout)->channels;
+    Shape shape = {.family = channels[0].type == CHANNEL_SNORM   ? SIGNED
+                             : channels[0].type == CHANNEL_FLOAT ? FLOATING
+                             : format_is_luminance(layout)       ? GREY
+                                                                 : COLOUR};
+    for (uint32_t c = 0; c < 4; c++)
+        shape.bits[c] =
+            is_indexed(format) || (format_has_blocks(layout) && format_stores(&channels[c])) ? 8 : channels[c].bits;
+    if (format == D3DFMT_CxV8U8) shape.bits[2] = 8;
+    return shape;
+}
+
+/* Losing a channel is worst, then changing kind, then losing bits; spare ones cost only room. */
+static uint32_t cost_of(Shape offered, Shape wanted) {
+    uint32_t cost = offered.family == wanted.family ? 0 : 512;
+    for (uint32_t c = 0; c < 4; c++) {
+        uint32_t has = offered.bits[c], needs = wanted.bits[c];
+        cost += has >= needs ? has - needs + (has && !needs ? 32 : 0) : has ? (needs - has) * 24 : 2048;
+    }
+    return cost;
+}
+
+typedef struct {
+    IDirect3D9 *d3d;
+    D3DDEVICE_CREATION_PARAMETERS made;
+    D3DDISPLAYMODE mode;
+} Adapter;
+
+static bool supports(const Adapter *adapter, const TextureRequest *request, D3DFORMAT format) {
+    if (request->pool == D3DPOOL_SCRATCH) return pixels_layout(format);
+    return format != D3DFMT_R8G8B8 &&
+           SUCCEEDED(CALL(adapter->d3d, CheckDeviceFormat, adapter->made.AdapterOrdinal, adapter->made.DeviceType,
+                          adapter->mode.Format, request->usage, request->type, format));
+}
+
+static D3DFORMAT nearest_format(const Adapter *adapter, const TextureRequest *request) {
+    static const D3DFORMAT wide[] = {D3DFMT_A16B16G16R16, D3DFMT_Q16W16V16U16,  D3DFMT_R16F,
+                                     D3DFMT_G16R16F,      D3DFMT_A16B16G16R16F, D3DFMT_R32F,
+                                     D3DFMT_G32R32F,      D3DFMT_A32B32G32R32F, D3DFMT_UNKNOWN};
+    bool lacks_alpha = request->needs_alpha && !has_alpha(request->format);
+    if (!lacks_alpha && supports(adapter, request, request->format)) return request->format;
+    if (!pixels_layout(request->format)) return D3DFMT_UNKNOWN;
+    Shape wanted = shape_of(request->format);
+    if (lacks_alpha) wanted.bits[3] = 1;
+    D3DFORMAT best = D3DFMT_UNKNOWN;
+    uint32_t least = UINT32_MAX;
+    for (int list = 0; list < 2; list++)
+        for (const D3DFORMAT *format = list ? wide : image_masked_formats; *format; format++) {
+            uint32_t cost = cost_of(shape_of(*format), wanted);
+            if (cost < least && !is_indexed(*format) && supports(adapter, request, *format))
+                best = *format, least = cost;
+        }
+    return best;
+}
+
+static HRESULT fit_format(IDirect3DDevice9 *device, TextureRequest *request) {
+    if (request->format == D3DFMT_UNKNOWN || request->format == D3DX_DEFAULT) request->format = D3DFMT_A8R8G8B8;
+    Adapter adapter;
+    TRY(CALL(device, GetCreationParameters, &adapter.made));
+    TRY(CALL(device, GetDisplayMode, 0, &adapter.mode));
+    TRY(CALL(device, GetDirect3D, &adapter.d3d));
+    D3DFORMAT format = nearest_format(&adapter, request);
+    RELEASE(adapter.d3d);
+    if (!format)
+        return log_warning("the device has nothing like format 0x%x", (unsigned)request->format), D3DERR_NOTAVAILABLE;
+    request->format = format;
+    return D3D_OK;
+}
+
+static void fit_size(const D3DCAPS9 *caps, TextureRequest *request) {
+    bool cube = request->type == D3DRTYPE_CUBETEXTURE, volume = request->type == D3DRTYPE_VOLUMETEXTURE;
+    DWORD can = request->pool == D3DPOOL_SCRATCH
+                    ? D3DPTEXTURECAPS_MIPMAP | D3DPTEXTURECAPS_MIPCUBEMAP | D3DPTEXTURECAPS_MIPVOLUMEMAP
+                    : caps->TextureCaps;
+    if (request->width == D3DX_DEFAULT) request->width = request->height == D3DX_DEFAULT ? 256 : request->height;
+    if (request->height == D3DX_DEFAULT) request->height = request->width;
+    if (request->depth == D3DX_DEFAULT) request->depth = 1;
+    if (cube || (!volume && can & D3DPTEXTURECAPS_SQUAREONLY))
+        request->width = request->height = MAX(request->width, request->height);
+    if (!(can & (cube ? D3DPTEXTURECAPS_MIPCUBEMAP : volume ? D3DPTEXTURECAPS_MIPVOLUMEMAP : D3DPTEXTURECAPS_MIPMAP)))
+        request->levels = 1;
+
+    const FormatInfo *info = format_info(format_from_d3d9(request->format));
+    bool powers = can & (cube     ? D3DPTEXTURECAPS_CUBEMAP_POW2
+                         : volume ? D3DPTEXTURECAPS_VOLUMEMAP_POW2
+                                  : D3DPTEXTURECAPS_POW2);
+    if (!cube && !volume && can & D3DPTEXTURECAPS_NONPOW2CONDITIONAL && request->levels == 1 && info->block_height == 1)
+        powers = false;
+    UINT *sides[] = {&request->width, &request->height, &request->depth};
+    uint32_t blocks[] = {info->block_width, info->block_height, 1},
+             limits[] = {caps->MaxTextureWidth, caps->MaxTextureHeight, 1}, all = 0;
+    for (uint32_t i = 0; i < 3; i++) {
+        uint32_t side = CLAMP(*sides[i], 1, volume ? caps->MaxVolumeExtent : limits[i]);
+        *sides[i] = ALIGN_UP(powers ? next_power_of_two(side) : side, blocks[i]);
+        all |= *sides[i];
+    }
+    uint32_t most_levels = 32 - __builtin_clz(all | 1);
+    if (request->usage & D3DUSAGE_AUTOGENMIPMAP)
+        request->levels = request->levels == 1;
+    else if (!request->levels || request->levels > most_levels)
+        request->levels = most_levels;
+}
+
+HRESULT texture_fit(IDirect3DDevice9 *device, TextureRequest *request) {
+    if (request->usage == D3DX_DEFAULT) request->usage = 0;
+    REQUIRE(device && (uint32_t)request->pool <= D3DPOOL_SCRATCH);
+    REQUIRE(!(request->usage &
+              (D3DUSAGE_WRITEONLY | D3DUSAGE_DONOTCLIP | D3DUSAGE_POINTS | D3DUSAGE_RTPATCHES | D3DUSAGE_NPATCHES)));
+    D3DCAPS9 caps;
+    TRY(CALL(device, GetDeviceCaps, &caps));
+    TRY(fit_format(device, request));
+    fit_size(&caps, request);
+    return D3D_OK;
+}
+
+HRESULT texture_create(IDirect3DDevice9 *device, const TextureRequest *r, IDirect3DBaseTexture9 **texture) {
+    if (r->type == D3DRTYPE_CUBETEXTURE)
+        return CALL(device, CreateCubeTexture, r->width, r->levels, r->usage, r->format, r->pool, (void *)texture,
+                    NULL);
+    if (r->type == D3DRTYPE_TEXTURE)
+        return CALL(device, CreateTexture, r->width, r->height, r->levels, r->usage, r->format, r->pool,
+                    (void *)texture, NULL);
+    return CALL(device, CreateVolumeTexture, r->width, r->height, r->depth, r->levels, r->usage, r->format, r->pool,
+                (void *)texture, NULL);
+}
+
+static HRESULT check(IDirect3DDevice9 *device, D3DRESOURCETYPE type, UINT *const given[4], DWORD usage,
+                     D3DFORMAT *format, D3DPOOL pool) {
+    TextureRequest request = {.type = type, .usage = usage, .format = format ? *format : D3DFMT_UNKNOWN, .pool = pool};
+    UINT *fields[] = {&request.width, &request.height, &request.depth, &request.levels};
+    for (int i = 0; i < 4; i++) *fields[i] = given[i] ? *given[i] : D3DX_DEFAULT;
+    TRY(texture_fit(device, &request));
+    for (int i = 0; i < 4; i++)
+        if (given[i]) *given[i] = *fields[i];
+    if (format) *format = request.format;
+    return D3D_OK;
+}
+
+HRESULT WINAPI D3DXCheckTextureRequirements(IDirect3DDevice9 *device, UINT *width, UINT *height, UINT *levels,
+                                            DWORD usage, D3DFORMAT *format, D3DPOOL pool) {
+    return check(device, D3DRTYPE_TEXTURE, (UINT *[]){width, height, NULL, levels}, usage, format, pool);
+}
+
+HRESULT WINAPI D3DXCheckCubeTextureRequirements(IDirect3DDevice9 *device, UINT *size, UINT *levels, DWORD usage,
+                                                D3DFORMAT *format, D3DPOOL pool) {
+    return check(device, D3DRTYPE_CUBETEXTURE, (UINT *[]){size, NULL, NULL, levels}, usage, format, pool);
+}
+
+HRESULT WINAPI D3DXCheckVolumeTextureRequirements(IDirect3DDevice9 *device, UINT *width, UINT *height, UINT *depth,
+                                                  UINT *levels, DWORD usage, D3DFORMAT *format, D3DPOOL pool) {
+    return check(device, D3DRTYPE_VOLUMETEXTURE, (UINT *[]){width, height, depth, levels}, usage, format, pool);
+}
+
+static HRESULT fit_and_create(IDirect3DDevice9 *device, TextureRequest request, void *texture) {
+    REQUIRE(texture);
+    TRY(texture_fit(device, &request));
+    return texture_create(device, &request, texture);
+}
+
+HRESULT WINAPI D3DXCreateTexture(IDirect3DDevice9 *device, UINT width, UINT height, UINT levels, DWORD usage,
+                                 D3DFORMAT format, D3DPOOL pool, IDirect3DTexture9 **texture) {
+    return fit_and_create(
+        device, (TextureRequest){D3DRTYPE_TEXTURE, width, height, 1, levels, usage, format, pool, false}, texture);
+}
+
+HRESULT WINAPI D3DXCreateCubeTexture(IDirect3DDevice9 *device, UINT size, UINT levels, DWORD usage, D3DFORMAT format,
+                                     D3DPOOL pool, IDirect3DCubeTexture9 **texture) {
+    return fit_and_create(
+        device, (TextureRequest){D3DRTYPE_CUBETEXTURE, size, size, 1, levels, usage, format, pool, false}, texture);
+}
+
+HRESULT WINAPI D3DXCreateVolumeTexture(IDirect3DDevice9 *device, UINT width, UINT height, UINT depth, UINT levels,
+                                       DWORD usage, D3DFORMAT format, D3DPOOL pool, IDirect3DVolumeTexture9 **texture) {
+    return fit_and_create(
+        device, (TextureRequest){D3DRTYPE_VOLUMETEXTURE, width, height, depth, levels, usage, format, pool, false},
+        texture);
+}

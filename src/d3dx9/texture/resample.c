@@ -1,0 +1,157 @@
+/* The filters. Each axis gets a list of taps for every pixel written, and source rows are kept as floats while they
+ * are needed. Terms are summed in the order of the source's pixels, as D3DX sums them, so that ties round alike. */
+#include "base/arena.h"
+#include "d3dx9/texture/pixels.h"
+
+typedef struct {
+    uint32_t index;
+    float weight;
+} Tap;
+
+typedef struct {
+    Tap *taps; /* `width` for each pixel, by rising index. Those left over have no weight. */
+    uint32_t width;
+    uint32_t from, to; /* The sizes. */
+    bool mirror;
+    Tap *first, *next; /* Of the pixel that is being planned. */
+} Axis;
+
+static void add_tap(Axis *axis, int64_t index, float weight) {
+    int64_t size = axis->from;
+    if (weight <= 0 || axis->next == axis->first + axis->width) return;
+    index = axis->mirror ? CLAMP(index, 0, size - 1) : (index + size) % size;
+    Tap *place = axis->next++;
+    for (; place > axis->first && place[-1].index > index; place--) *place = place[-1];
+    *place = (Tap){index, weight};
+}
+
+/* The area, over one pixel written, of the tent that stands on a source pixel. In floats, as D3DX has it. */
+static float tent_area(const Axis *axis, int64_t source, uint32_t pixel) {
+    float scale = (float)axis->to / (float)axis->from, area = 0;
+    for (int falling = 0; falling < 2; falling++) {
+        float foot = (float)(source + falling) - 0.5f, start = foot * scale;
+        float left = MAX(start, (float)pixel), right = MIN(start + scale, (float)pixel + 1);
+        float height = (left + right) * (0.5f / scale) - foot;
+        if (left < right) area += (right - left) * (falling ? 1 - height : height);
+    }
+    return area;
+}
+
+static void add_taps(Axis *axis, DWORD kind, uint32_t pixel) {
+    double scale = (double)axis->from / axis->to, start = pixel * scale - 0.5;
+    if (kind == D3DX_FILTER_NONE) {
+        add_tap(axis, pixel, pixel < axis->from);
+    } else if (kind == D3DX_FILTER_POINT) { /* D3DX steps in 16.16 fixed point. */
+        add_tap(axis, (int64_t)(((uint64_t)axis->from << 16) / axis->to * pixel >> 16), 1);
+    } else if (kind == D3DX_FILTER_LINEAR) {
+        float after = ((float)pixel + 0.5f) * (float)scale + 0.5f, share = after - floorf(after);
+        add_tap(axis, (int64_t)after - 1, 1 - share);
+        add_tap(axis, (int64_t)after, share);
+    } else { /* The mean, over the pixel, of the source joined up by straight lines. */
+        for (int64_t i = (int64_t)floor(start); (double)i < start + scale + 1; i++)
+            add_tap(axis, i, tent_area(axis, i, pixel));
+    }
+}
+
+static bool plan_axis(Axis *axis, Arena *arena, DWORD kind) {
+    if (axis->from == axis->to) kind = D3DX_FILTER_NONE;
+    axis->width = kind == D3DX_FILTER_TRIANGLE ? DIVIDE_UP(axis->from, axis->to) + 2
+                  : kind == D3DX_FILTER_LINEAR ? 2
+                                               : 1;
+    axis->taps = ARENA_NEW(arena, Tap, (size_t)axis->to * axis->width);
+    for (uint32_t i = 0; axis->taps && i < axis->to; i++) {
+        axis->first = axis->next = axis->taps + (size_t)i * axis->width;
+        add_taps(axis, kind, i);
+        /* The spare taps read the pixel's own source or the row's zero, so that they bring no NaN from afar. */
+        for (Tap *tap = axis->next; tap < axis->first + axis->width; tap++)
+            tap->index = axis->next > axis->first ? axis->first->index : axis->from;
+    }
+    return axis->taps;
+}
+
+typedef struct {
+    const RowCodec *from;
+    Axis x, y, z;
+    Float4 *sum, *kept;   /* A kept row has a zero after it. */
+    uint64_t *kept_names; /* Of the row in each slot, plus one. */
+    uint32_t rows_kept, slices_kept;
+} Sampler;
+
+static const Float4 *source_row(Sampler *sampler, uint32_t y, uint32_t z) {
+    size_t slot = z % sampler->slices_kept * sampler->rows_kept + y % sampler->rows_kept;
+    uint64_t name = ((uint64_t)z << 32 | y) + 1;
+    Float4 *row = sampler->kept + slot * (sampler->x.from + 1);
+    if (sampler->kept_names[slot] != name) rows_read(sampler->from, y, z, row);
+    sampler->kept_names[slot] = name;
+    return row;
+}
+
+ALWAYS_INLINE void add_row(Float4 *sum, const Float4 *row, const Axis *x, float weight, uint32_t taps) {
+    const Tap *tap = x->taps;
+    for (Float4 *end = sum + x->to; sum < end; sum++, tap += taps) {
+        Float4 total = *sum;
+        for (uint32_t i = 0; i < taps; i++) total += row[tap[i].index] * (tap[i].weight * weight);
+        *sum = total;
+    }
+}
+
+static void sum_rows(Sampler *sampler, uint32_t y, uint32_t z) {
+    const Axis *x = &sampler->x;
+    memset(sampler->sum, 0, x->to * sizeof(Float4));
+    for (const Tap *k = sampler->z.taps + z * sampler->z.width, *k_end = k + sampler->z.width;
+         k < k_end && k->weight > 0; k++)
+        for (const Tap *j = sampler->y.taps + y * sampler->y.width, *j_end = j + sampler->y.width;
+             j < j_end && j->weight > 0; j++) {
+            const Float4 *row = source_row(sampler, j->index, k->index);
+            float weight = j->weight * k->weight;
+            switch (x->width) {
+            case 1: add_row(sampler->sum, row, x, weight, 1); break;
+            case 2: add_row(sampler->sum, row, x, weight, 2); break;
+            case 3: add_row(sampler->sum, row, x, weight, 3); break;
+            case 4: add_row(sampler->sum, row, x, weight, 4); break;
+            default: add_row(sampler->sum, row, x, weight, x->width);
+            }
+        }
+}
+
+static bool halves(const Axis *axis) { return axis->from == axis->to * 2 || (axis->from == 1 && axis->to == 1); }
+
+static bool prepare(Sampler *sampler, Arena *arena, DWORD kind) {
+    enum { MOST_KEPT = 8 };
+    /* A box is only for halving, where it is the same as the linear filter. */
+    if (kind == D3DX_FILTER_BOX)
+        kind = halves(&sampler->x) && halves(&sampler->y) && halves(&sampler->z) ? D3DX_FILTER_LINEAR
+                                                                                 : D3DX_FILTER_TRIANGLE;
+    if (!plan_axis(&sampler->x, arena, kind) || !plan_axis(&sampler->y, arena, kind) ||
+        !plan_axis(&sampler->z, arena, kind))
+        return false;
+    sampler->rows_kept = MIN(sampler->y.width, MOST_KEPT);
+    sampler->slices_kept = MIN(sampler->z.width, MOST_KEPT);
+    size_t slots = sampler->rows_kept * sampler->slices_kept;
+    sampler->kept_names = ARENA_NEW(arena, uint64_t, slots);
+    sampler->sum =
+        arena_allocate_raw(arena, (sampler->x.to + slots * (sampler->x.from + 1)) * sizeof(Float4), sizeof(Float4));
+    if (!sampler->kept_names || !sampler->sum) return false;
+    sampler->kept = sampler->sum + sampler->x.to;
+    for (size_t slot = 1; slot <= slots; slot++) sampler->kept[slot * (sampler->x.from + 1) - 1] = (Float4){0};
+    return true;
+}
+
+HRESULT resample(const RowCodec *to, const RowCodec *from) {
+    D3DBOX source = from->pixels->box, target = to->pixels->box;
+    Sampler sampler = {
+        .from = from,
+        .x = {.from = box_width(source), .to = box_width(target), .mirror = from->filter & D3DX_FILTER_MIRROR_U},
+        .y = {.from = box_height(source), .to = box_height(target), .mirror = from->filter & D3DX_FILTER_MIRROR_V},
+        .z = {.from = box_depth(source), .to = box_depth(target), .mirror = from->filter & D3DX_FILTER_MIRROR_W},
+    };
+    Arena arena = {0};
+    bool ready = prepare(&sampler, &arena, from->filter & FILTER_KIND);
+    for (uint32_t z = 0; ready && z < sampler.z.to; z++)
+        for (uint32_t y = 0; y < sampler.y.to; y++) {
+            sum_rows(&sampler, y, z);
+            rows_write(to, y, z, sampler.sum);
+        }
+    arena_free(&arena);
+    return ready ? D3D_OK : E_OUTOFMEMORY;
+}
