@@ -22,9 +22,11 @@ typedef uint32_t Quad __attribute__((vector_size(16), may_alias));
 
 #ifdef __clang__
 #define UNROLL _Pragma("clang loop unroll(full)")
+#define NO_UNROLL _Pragma("clang loop unroll(disable)")
 #define V_PERMUTE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define UNROLL _Pragma("GCC unroll 16")
+#define NO_UNROLL _Pragma("GCC unroll 1")
 #define V_PERMUTE(a, b, ...) __builtin_shuffle(a, b, (VInt){__VA_ARGS__})
 #endif
 
@@ -86,8 +88,9 @@ ALWAYS_INLINE VUint v_umax(VUint a, VUint b) { return v_choose_bits(a > b, a, b)
  *   v_multiply_high(a, b)        the upper halves of unsigned 16-bit products
  *   v_join(quads), v_split(v, quads), v_repeat(quad)
  *   v_compress(to, v, bits)      writes the chosen lanes side by side, and may write anything in the rest of a vector
- *   v_gather(base, offsets)      32 bits from each byte offset
- *   v_gather_pairs(base, offsets, &first, &second)   64 bits from each */
+ *   v_lookup(table, indices)     from a table of 16 words
+ *   v_gather(base, offsets)      32 bits from each byte offset; v_gather_at takes the offsets from memory
+ *   v_gather_pairs_at(base, &offsets, &first, &second)   64 bits from each */
 #if LANES == 16
 #include "base/simd/avx512.h"
 #elif LANES == 8

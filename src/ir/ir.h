@@ -162,6 +162,12 @@ typedef struct {
     float fallback[4]; /* What an input reads in components that nothing feeds. */
 } IrSlot;
 
+/* What UNIFORM reads. */
+typedef struct {
+    const void *words;
+    uint32_t word_count;
+} IrBuffer;
+
 typedef ARRAY_OF(IrInstruction) IrCode;
 typedef ARRAY_OF(uint32_t) IrLengths;
 

@@ -81,12 +81,20 @@ enum { IR_VARIADIC = 255 };
     X(COUNTER, 0, IR_EFFECT)        /* The last imm: 1 or -1, added to the view's counter. Gives the lower count. */ \
     X(BARRIER, 0, IR_ACTION)        /* imm: IrBarrier flags. */ \
     /* What the renderer adds around a shader. */ \
+    X(UNIFORM_ROW, 1, IR_TUPLE | IR_REPEATABLE) /* UNIFORM_AT, for four words from a multiple of four. */ \
     X(FETCH, 0, IR_TUPLE | IR_REPEATABLE) /* imm: stream, byte offset in the vertex. Four raw words. */ \
-    X(TARGET_LOAD, 0, 0)            /* imm: target, word of the pixel. */ \
-    X(TARGET_STORE, 1, IR_ACTION)   /* imm: target, word of the pixel, mask of the bits to write. */ \
+    X(STORE_DISTANCE, 2, IR_EFFECT) /* imm: which. Gives the clip codes b, with that of the distance a. */ \
+    X(STORE_POSITION, 5, IR_ACTION) /* x, y, z, w and the clip codes so far. */ \
+    X(STORE_VARYINGS, 4, IR_ACTION) /* imm: byte offset in the shaded vertex. */ \
+    X(WEIGHTS, 0, IR_TUPLE | IR_REPEATABLE) /* Those of the second and third corner; depth; and 1/w. */ \
+    X(VARYINGS, 2, IR_TUPLE | IR_REPEATABLE) /* Mixed by a and b. imm: byte offset, which to saturate. */ \
+    X(CORNER, 0, IR_TUPLE | IR_REPEATABLE)  /* The same as one corner has them. imm: byte offset, corner. */ \
+    X(TARGET_LOAD, 0, 0)            /* imm: plane of the tile. */ \
+    X(TARGET_STORE, 1, IR_ACTION)   /* imm: plane, sample, mask of the bits to write. */ \
     X(UNPACK, 1, IR_REPEATABLE)     /* imm: ChannelType, bit offset in word a, bits. */ \
     X(PACK, 2, IR_REPEATABLE)       /* The reverse, of a, joined to the word b. */ \
     X(FROM_SRGB, 1, IR_REPEATABLE) X(TO_SRGB, 1, IR_REPEATABLE) \
+    X(COVER, 1, IR_ACTION)          /* Keeps only the samples in the mask a. */ \
     X(LATE_TEST, IR_VARIADIC, IR_ACTION) /* The depth and stencil tests, with the depth a if it is given. */
 /* clang-format on */
 

@@ -1,6 +1,7 @@
 /* Everything that a draw depends on. The front end owns one RenderState, starts it zeroed, changes it as it likes and
  * says in `dirty` what it changed. What the state points to need only be alive during a draw call. */
 #pragma once
+#include "base/rect.h"
 #include "ir/ir.h"
 #include "render/resource.h"
 
@@ -10,8 +11,8 @@ enum {
     RENDER_MAX_TARGETS = 8,
     RENDER_MAX_STREAMS = 16,
     RENDER_MAX_TEXTURES = 16,
-    RENDER_MAX_CONSTANT_BUFFERS = 16,
-    RENDER_STAGES = 2, /* Indexed by IR_VERTEX and IR_PIXEL. */
+    RENDER_MAX_CONSTANT_BUFFERS = 16, /* The renderer keeps the last for itself. */
+    RENDER_STAGES = 2,                /* Indexed by IR_VERTEX and IR_PIXEL. */
 };
 
 /* The values of these enums are those of both APIs, so that front ends can pass them on. 0 is the default. */
@@ -63,10 +64,7 @@ typedef enum { RENDER_FILL_POINTS = 1, RENDER_FILL_LINES, RENDER_FILL_SOLID } Re
 
 typedef enum { RENDER_CULL_NONE, RENDER_CULL_FRONT, RENDER_CULL_BACK } RenderCull;
 
-/* Right and bottom are just outside. */
-typedef struct {
-    int32_t left, top, right, bottom;
-} RenderRect;
+typedef Rect RenderRect;
 
 /* The drawn area is what all of them have in common, but a depth buffer counts only while it is tested. */
 typedef struct {
@@ -138,8 +136,8 @@ typedef struct {
 } RenderRasterState;
 
 typedef struct {
-    RenderImage *image;   /* With none, samples are (0, 0, 0, 1) if absent_is_one, and otherwise all 0. */
-    uint32_t first_level; /* The level that counts as 0. */
+    RenderImage *image;                /* With none, samples are (0, 0, 0, 1) if absent_is_one, and otherwise all 0. */
+    uint32_t first_level, first_layer; /* Those that count as 0. */
     bool srgb;
     bool absent_is_one; /* See CHANNEL_ABSENT. */
 } RenderTexture;
@@ -156,10 +154,7 @@ typedef struct {
     float border[4];
 } RenderSampler;
 
-typedef struct {
-    const void *words;
-    uint32_t word_count;
-} RenderConstants;
+typedef IrBuffer RenderConstants;
 
 typedef struct {
     RenderConstants constants[RENDER_MAX_CONSTANT_BUFFERS]; /* A draw copies what it needs. */

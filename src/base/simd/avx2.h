@@ -23,5 +23,10 @@ ALWAYS_INLINE void v_split(VUint v, Quad quads[QUADS]) {
 
 ALWAYS_INLINE VUint v_repeat(Quad quad) { return (VUint)_mm256_broadcastsi128_si256((__m128i)quad); }
 
+ALWAYS_INLINE VInt v_lookup(const int32_t *table, VInt indices) {
+    VInt low = (VInt)_mm256_permutevar8x32_epi32((__m256i)v_load(table), (__m256i)indices);
+    return v_choose(indices > 7, (VInt)_mm256_permutevar8x32_epi32((__m256i)v_load(table + 8), (__m256i)indices), low);
+}
+
 #include "base/simd/gather.h"
 #include "base/simd/without_masks.h"

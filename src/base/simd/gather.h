@@ -12,15 +12,19 @@ typedef union {
     Spilled name = {v}; \
     __asm__("" : "+m"(name))
 
-ALWAYS_INLINE VUint v_gather(const uint8_t *base, VUint offsets) {
-    V_SPILL(at, offsets);
+ALWAYS_INLINE VUint v_gather_at(const uint8_t *base, const VUint *offsets) {
     Quad quads[QUADS];
     UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
-        const uint32_t *lane = at.lanes + 4 * quad;
+        const uint32_t *lane = (const uint32_t *)offsets + 4 * quad;
         quads[quad] = (Quad){word_load(base + lane[0]), word_load(base + lane[1]), word_load(base + lane[2]),
                              word_load(base + lane[3])};
     }
     return v_join(quads);
+}
+
+ALWAYS_INLINE VUint v_gather(const uint8_t *base, VUint offsets) {
+    V_SPILL(spilled, offsets);
+    return v_gather_at(base, &spilled.vector);
 }
 
 ALWAYS_INLINE Quad load_two_pairs(const uint8_t *first, const uint8_t *second) {
@@ -30,11 +34,10 @@ ALWAYS_INLINE Quad load_two_pairs(const uint8_t *first, const uint8_t *second) {
     return (Quad)(WordPairs){low, high};
 }
 
-ALWAYS_INLINE void v_gather_pairs(const uint8_t *base, VUint offsets, VUint *first, VUint *second) {
-    V_SPILL(at, offsets);
+ALWAYS_INLINE void v_gather_pairs_at(const uint8_t *base, const VUint *offsets, VUint *first, VUint *second) {
     Quad low[QUADS], high[QUADS];
     UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
-        const uint32_t *lane = at.lanes + 4 * quad;
+        const uint32_t *lane = (const uint32_t *)offsets + 4 * quad;
         low[quad] = load_two_pairs(base + lane[0], base + lane[1]);
         high[quad] = load_two_pairs(base + lane[2], base + lane[3]);
     }

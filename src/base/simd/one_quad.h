@@ -5,5 +5,9 @@ ALWAYS_INLINE VUint v_join(const Quad quads[QUADS]) { return quads[0]; }
 ALWAYS_INLINE void v_split(VUint v, Quad quads[QUADS]) { quads[0] = v; }
 ALWAYS_INLINE VUint v_repeat(Quad quad) { return quad; }
 
+ALWAYS_INLINE VInt v_lookup(const int32_t *table, VInt indices) {
+    return (VInt){table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
+}
+
 #include "base/simd/gather.h"
 #include "base/simd/without_masks.h"

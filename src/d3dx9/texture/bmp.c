@@ -118,7 +118,7 @@ HRESULT bmp_read(Image *image, ImageFile file, bool has_file_header) {
         return INVALID_DATA("the BMP file has an unknown format: %u bits, compression %u", header.bits,
                             header.compression);
     uint32_t height = header.height < 0 ? 0u - (uint32_t)header.height : (uint32_t)header.height;
-    TRY(image_describe(image, has_file_header ? D3DXIFF_BMP : D3DXIFF_DIB, format, header.width, height));
+    TRY(image_set_shape(image, has_file_header ? D3DXIFF_BMP : D3DXIFF_DIB, format, header.width, height));
 
     size_t entry_size = header.size == CORE_SIZE ? 3 : 4;
     size_t colours = header.bits > 8 ? 0 : header.colours ? MIN(header.colours, 256) : 1u << header.bits;

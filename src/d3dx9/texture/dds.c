@@ -91,7 +91,7 @@ HRESULT dds_read(Image *image, ImageFile file) {
     if (header.format.flags & FOUR_CC && header.format.four_cc == MAKEFOURCC('D', 'X', '1', '0'))
         return INVALID_DATA("the DDS file has a DX10 header, which Direct3D 9 programs cannot load");
     if (!format) return INVALID_DATA("the DDS file has an unknown pixel format");
-    TRY(image_describe(image, D3DXIFF_DDS, format, header.width, header.height));
+    TRY(image_set_shape(image, D3DXIFF_DDS, format, header.width, header.height));
 
     D3DXIMAGE_INFO *info = &image->info;
     info->MipLevels = MAX(header.levels, 1);

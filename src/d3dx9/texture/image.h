@@ -30,7 +30,7 @@ typedef struct {
 } ImageFile;
 
 /* Fills in a plain image's description, if its size is within the limits. */
-HRESULT image_describe(Image *image, D3DXIMAGE_FILEFORMAT kind, D3DFORMAT format, uint32_t width, uint32_t height);
+HRESULT image_set_shape(Image *image, D3DXIMAGE_FILEFORMAT kind, D3DFORMAT format, uint32_t width, uint32_t height);
 /* Gives `first` zeroed memory. */
 HRESULT image_allocate(Image *image);
 /* Adds the pixels' box to the file, in another format, without gaps. */

@@ -19,7 +19,7 @@ void image_masks(D3DFORMAT format, uint32_t masks[4]) {
     if (format == D3DFMT_A8P8) masks[3] = 0xff00;
 }
 
-HRESULT image_describe(Image *image, D3DXIMAGE_FILEFORMAT kind, D3DFORMAT format, uint32_t width, uint32_t height) {
+HRESULT image_set_shape(Image *image, D3DXIMAGE_FILEFORMAT kind, D3DFORMAT format, uint32_t width, uint32_t height) {
     uint64_t count = (uint64_t)width * height;
     if (!count || MAX(width, height) > IMAGE_MAX_SIDE || count > IMAGE_MAX_PIXELS ||
         count * format_info(pixels_layout(format))->bytes > D3DX_MAX_FILE_SIZE)
@@ -52,7 +52,7 @@ static HRESULT read_with_stb(Image *image, ImageFile file, D3DXIMAGE_FILEFORMAT 
     int width, height, channels, size = (int)file.size;
     if (!stbi_info_from_memory(file.bytes, size, &width, &height, &channels)) return stb_failure();
     D3DFORMAT format = reported_format(file, kind, channels);
-    TRY(image_describe(image, kind, format, width, height));
+    TRY(image_set_shape(image, kind, format, width, height));
     /* No format packs a pixel into less than this, so a small file cannot ask for much memory. */
     enum { MOST_PIXELS_PER_BYTE = 8 * 1032 };
     if ((uint64_t)width * height / MOST_PIXELS_PER_BYTE > file.size) return INVALID_DATA("the image is cut short");
@@ -80,7 +80,7 @@ static HRESULT read_pfm(Image *image, ImageFile file) {
     at += strspn(at, " \r\n");
     bool swapped = *at != '-';
     size_t start = (size_t)(at - header) + strcspn(at, "\n") + 1, channels = header[1] == 'F' ? 3 : 1;
-    TRY(image_describe(image, D3DXIFF_PFM, D3DFMT_A32B32G32R32F, MIN(width, UINT32_MAX), MIN(height, UINT32_MAX)));
+    TRY(image_set_shape(image, D3DXIFF_PFM, D3DFMT_A32B32G32R32F, MIN(width, UINT32_MAX), MIN(height, UINT32_MAX)));
     if (start + (uint64_t)width * height * channels * 4 > file.size) return INVALID_DATA("the PFM file is cut short");
     if (!file.with_pixels) return D3D_OK;
     TRY(image_allocate(image));

@@ -62,7 +62,7 @@ HRESULT tga_read(Image *image, ImageFile file) {
     size_t pixels_at = palette_at + header->colours * DIVIDE_UP(header->colour_bits, 8u),
            bytes = DIVIDE_UP(header->bits, 8u);
     if (pixels_at > file.size) return INVALID_DATA("the TGA file's header is cut short");
-    TRY(image_describe(image, D3DXIFF_TGA, find_format(header), header->width, header->height));
+    TRY(image_set_shape(image, D3DXIFF_TGA, find_format(header), header->width, header->height));
     if (!file.with_pixels) return D3D_OK;
 
     Pixels *pixels = &image->first;

@@ -1,0 +1,13 @@
+/* Rectangles of pixels. */
+#pragma once
+#include "base/macros.h"
+
+/* Right and bottom are just outside. */
+typedef struct {
+    int32_t left, top, right, bottom;
+} Rect;
+
+static inline Rect rect_intersection(Rect a, Rect b) {
+    return (Rect){MAX(a.left, b.left), MAX(a.top, b.top), MIN(a.right, b.right), MIN(a.bottom, b.bottom)};
+}
+static inline bool rect_is_empty(Rect rect) { return rect.left >= rect.right || rect.top >= rect.bottom; }

@@ -1,0 +1,62 @@
+/* Between a format's stored channels and floats, for vertices, textures and targets alike. */
+#pragma once
+#include "base/simd_math.h"
+#include "format/format.h"
+
+/* `word` is the 32 bits that hold the channel. Integer channels stay integers. */
+ALWAYS_INLINE VFloat channel_unpack(VUint word, ChannelType type, uint32_t shift, uint32_t bits) {
+    if (type == CHANNEL_SNORM || type == CHANNEL_SSCALED || type == CHANNEL_SINT) {
+        VInt whole = (VInt)(word << (32 - shift - bits)) >> (32 - bits);
+        if (type != CHANNEL_SNORM) return type == CHANNEL_SINT ? (VFloat)whole : v_to_float(whole);
+        return v_max(v_to_float(whole) * (1 / (float)low_bits(bits - 1)), v_float(-1));
+    }
+    VUint whole = word >> shift & low_bits(bits);
+    if (type == CHANNEL_UNORM) return v_to_float((VInt)whole) * (1 / (float)low_bits(bits));
+    if (type == CHANNEL_USCALED) return v_to_float((VInt)whole);
+    /* Floats of 10 and 11 bits are halves without the sign and the last digits. */
+    if (type == CHANNEL_FLOAT && bits < 32) return v_from_half(bits == 16 ? whole : whole << (15 - bits));
+    return (VFloat)whole;
+}
+
+/* Gives the channel in its place in the word, with zeros elsewhere. */
+ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift, uint32_t bits) {
+    if (type == CHANNEL_UNORM) return (VUint)v_round_to_int(v_clamp(value, 0, 1) * (float)low_bits(bits)) << shift;
+    int32_t largest = (int32_t)low_bits(bits - 1);
+    VFloat number = v_keep(~v_is_nan(value), value);
+    VUint whole;
+    switch (type) {
+    case CHANNEL_SNORM: whole = (VUint)v_round_to_int(v_clamp(number, -1, 1) * (float)largest); break;
+    case CHANNEL_USCALED: whole = (VUint)v_round_to_int(v_clamp(number, 0, (float)low_bits(bits))); break;
+    case CHANNEL_SSCALED: whole = (VUint)v_round_to_int(v_clamp(number, (float)(-largest - 1), (float)largest)); break;
+    case CHANNEL_UINT: whole = v_umin((VUint)value, v_uint(low_bits(bits))); break;
+    case CHANNEL_SINT: whole = (VUint)v_iclamp((VInt)value, v_int(-largest - 1), v_int(largest)); break;
+    default:
+        /* Processors disagree on the bits of a new NaN. */
+        if (bits == 32) return (VUint)v_select(v_is_nan(value), V_NAN, value);
+        whole = bits == 16 ? v_to_half(value) : (v_to_half(v_max(v_float(0), value)) & 0x7fff) >> (15 - bits);
+    }
+    return (whole & low_bits(bits)) << shift;
+}
+
+/* The two curves are fitted polynomials, within a sixteenth of an 8-bit step and exact at 0 and 1. */
+ALWAYS_INLINE VFloat channel_from_srgb(VFloat x) {
+    VFloat curve = (((-0.11115448f * x + 0.51834502f) * x + 0.5637844f) * x + 0.02796463f) * x + 0.0010607f;
+    return v_select(x <= 0.04045f, x * (1 / 12.92f), v_min(curve, v_float(1)));
+}
+
+ALWAYS_INLINE VFloat channel_to_srgb(VFloat linear) {
+    linear = v_clamp(linear, 0, 1);
+    VFloat x = v_sqrt(v_sqrt(linear));
+    VFloat curve = (((0.078505853f * x - 0.32912123f) * x + 1.1176332f) * x + 0.19777793f) * x - 0.0647955f;
+    return v_select(linear <= 0.0031308f, linear * 12.92f, v_min(curve, v_float(1)));
+}
+
+/* The largest stored integer, or 0 for a float. */
+ALWAYS_INLINE float channel_depth_scale(const FormatChannel *depth) {
+    return depth->type == CHANNEL_UNORM ? (float)low_bits(depth->bits) : 0;
+}
+
+/* Stored depths compare as integers either way. */
+ALWAYS_INLINE VUint channel_pack_depth(VFloat depth, float scale) {
+    return scale != 0 ? (VUint)v_round_to_int(depth * scale) : (VUint)v_abs(depth);
+}

@@ -1,0 +1,34 @@
+/* From the IR to a Program. */
+#include "kernels/compiler.h"
+
+void compiler_fail(Compiler *compiler, const char *reason) {
+    compiler->error = reason;
+    longjmp(*compiler->scratch.escape, 1);
+}
+
+static bool compile(Compiler *compiler, const StageForm *const *form_lists) {
+    jmp_buf escape;
+    compiler->scratch.escape = compiler->program->arena.escape = &escape;
+    if (setjmp(escape)) return false;
+    compiler_find_uniforms(compiler);
+    compiler_widen(compiler);
+    compiler->cells = ARENA_NEW(&compiler->scratch, Cell, 4 * compiler->source->code.count);
+    compiler_lay_out_uniforms(compiler);
+    compiler_schedule(compiler, form_lists);
+    return true;
+}
+
+const char *program_compile(Program *program, IrProgram *source, const StageForm *const *form_lists) {
+    Compiler compiler = {.program = program, .source = source, .error = IR_OUT_OF_MEMORY};
+    *program = (Program){0};
+    bool compiled = compile(&compiler, form_lists);
+    program->arena.escape = NULL;
+    arena_free(&compiler.scratch);
+    if (!compiled) program_free(program);
+    return compiled ? NULL : compiler.error;
+}
+
+void program_free(Program *program) {
+    arena_free(&program->arena);
+    *program = (Program){0};
+}

@@ -1,0 +1,37 @@
+/* What the steps of program_compile share. */
+#pragma once
+#include "kernels/program.h"
+
+/* One scalar of the program. Each instruction has four, for the components of a tuple. */
+typedef struct {
+    IrValue last_use;      /* 0 if there is none. */
+    uint32_t offset;       /* Of its register or its uniform, in bytes. */
+    uint32_t next_to_free; /* The next cell with the same last use. */
+} Cell;
+
+typedef struct {
+    Program *program;
+    IrProgram *source;
+    Arena scratch; /* Allocations from this and from the program's arena jump out when they fail. */
+    const char *error;
+    bool *is_uniform; /* By value. */
+    bool *saturates;  /* By value: it has taken in the SAT that was its only use. */
+    Cell *cells;
+} Compiler;
+
+static inline Cell *compiler_cell(const Compiler *compiler, IrValue value) {
+    const IrInstruction *instruction = ir_at(compiler->source, value);
+    return &compiler->cells[instruction->op == IR_EXTRACT ? 4 * instruction->arguments[0] + instruction->imm[0]
+                                                          : 4 * value];
+}
+
+_Noreturn void compiler_fail(Compiler *compiler, const char *reason);
+
+/* Finds the values that are the same for all lanes. */
+void compiler_find_uniforms(Compiler *compiler);
+/* Joins instructions into the wider ones that stages exist for. */
+void compiler_widen(Compiler *compiler);
+/* Gives each uniform value its place, and writes the program's per-draw work. */
+void compiler_lay_out_uniforms(Compiler *compiler);
+/* Writes the stages. */
+void compiler_schedule(Compiler *compiler, const StageForm *const *form_lists);

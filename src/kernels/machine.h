@@ -1,0 +1,90 @@
+/* One worker's state while it runs programs. */
+#pragma once
+#include "kernels/tile.h"
+
+enum {
+    BATCH_QUADS = BATCH / 4,
+    PIECE_PRIMITIVES = 2048,
+    PIECE_VERTICES = 3 * PIECE_PRIMITIVES,
+    PIECE_BYTES = INT16_MAX * VERTEX_STEP, /* Of shaded vertices: as far as a bin entry can reach. */
+    VERTEX_CACHE = 4096,
+};
+
+/* A bit for each lane of a batch. */
+typedef union {
+    uint64_t words[BATCH / 64];
+    uint16_t blocks[BATCH / 16];
+    uint8_t bytes[BATCH / 8];
+} LaneSet;
+
+/* A share of a draw that one worker takes from indices to bins: the same primitives of one or more instances. */
+typedef struct {
+    const Draw *draw;
+    uint32_t first_primitive, primitive_count, first_instance, instance_count;
+} Piece;
+
+/* A piece on its way through the vertex stage. Arrays have room for a batch more than they hold. */
+typedef struct {
+    _Alignas(CACHE_LINE) uint32_t vertex_ids[PIECE_VERTICES + BATCH];
+    uint32_t instance_ids[PIECE_VERTICES + BATCH];
+    /* Three for each primitive, as in a BinEntry: byte offsets into `vertices`. */
+    uint32_t corners[3 * (PIECE_PRIMITIVES + BATCH)];
+    float clip_position[4][PIECE_VERTICES + BATCH], clip_distances[MAX_CLIP_DISTANCES][PIECE_VERTICES + BATCH];
+    uint32_t indices[PIECE_VERTICES + BATCH];
+    uint16_t cache[VERTEX_CACHE];
+    uint8_t *vertices;
+    uint32_t vertex_count, primitive_count;
+    uint32_t batch_start; /* The vertex in lane 0. */
+} Geometry;
+
+/* A vertex that needs clipping has this for x, and its clip codes for y. */
+#define NEEDS_CLIPPING INT32_MIN
+
+typedef struct {
+    uint32_t sites[BATCH_QUADS];
+    LaneSet coverage[MAX_SAMPLES];
+    bool has_whole_blocks; /* Each four quads are one block of one primitive. */
+} PixelBatch;
+
+struct Machine {
+    uint8_t *registers;
+    const uint32_t *uniforms;
+    uint32_t vectors; /* A bit for each vector of the batch that has an active lane. */
+    LaneSet active;
+    const BoundProgram *bound;
+    const Draw *draw;
+    Geometry *geometry;
+    Tile *tile;
+    PixelBatch pixels;
+    uint64_t passed_samples;
+    int32_t stages_left;
+    bool ran_without_end;
+    struct {
+        LaneSet waiting; /* For an IF, the other half's lanes. For a LOOP, those that have left it. */
+        LaneSet continuing;
+    } brackets[IR_MAX_NESTING];
+};
+
+/* What is compiled once for each instruction set. */
+typedef struct {
+    const StageForm *const *form_lists; /* Each list, and the list of them, ends with a null. */
+
+    /* Lists the piece's vertices and the corners of its primitives. */
+    void (*assemble)(Geometry *geometry, const Piece *piece);
+    /* Fills `vertices`, which has room for a multiple of 16. */
+    void (*shade_vertices)(Machine *machine);
+    /* Culls, clips and bins. `tag` is that of the first primitive. */
+    void (*bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag);
+
+    /* Runs the early tests on up to RASTER_GROUP primitives, and adds their fragments. It writes the tile's next
+     * primitives without counting them. */
+    void (*rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
+    void (*shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
+    void (*load_planes)(uint32_t *planes, const TileWindow *window);
+    void (*store_planes)(const uint32_t *planes, const TileWindow *window);
+    /* Sets the given bits inside a rectangle of the tile. */
+    void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
+} Kernels;
+
+/* For the instruction set that the settings name. */
+const Kernels *kernels_choose(void);

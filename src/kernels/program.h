@@ -1,0 +1,97 @@
+/* A shader as the renderer runs it: a list of precompiled stages, each of which works through a whole batch of
+ * vertices or pixels. A value is a register, which has one word for each lane of the batch. */
+#pragma once
+#include "ir/ir.h"
+
+enum {
+    BATCH = 128,
+    /* One cache line more than a register needs: at a power of two, loads would wait on unrelated stores. */
+    REGISTER_STRIDE = 4 * BATCH + CACHE_LINE,
+    MAX_REGISTERS = 1 << 16,
+    MAX_CONSTANT_BUFFERS = 16,
+    MAX_TEXTURE_UNITS = 128,
+    STAGE_OPERANDS = 8,
+};
+
+/* Windows' convention would make each stage save ten vector registers. */
+#if defined(_WIN64) && defined(__x86_64__)
+#define STAGE_ABI __attribute__((sysv_abi))
+#else
+#define STAGE_ABI
+#endif
+
+typedef struct Stage Stage;
+typedef struct Machine Machine;
+/* Returns the stage to run next, or null to end the batch. */
+typedef STAGE_ABI const Stage *StageFunction(const Stage *stage, Machine *machine);
+
+/* Byte offsets of registers. Register 0 holds zeros, so an absent operand reads as that; an unused result is 0 too. */
+typedef struct {
+    uint32_t results[4], operands[IR_MAX_ARGUMENTS];
+} WideStage;
+
+struct Stage {
+    StageFunction *run;
+    uint32_t result;
+    uint32_t imm[IR_IMMEDIATES];
+    union {
+        uint32_t operands[STAGE_OPERANDS]; /* Byte offsets of registers, or of uniforms as the form says. */
+        const WideStage *wide;             /* For a tuple or a variadic operation. */
+    };
+};
+
+/* Where a control stage's immediates stand. A jump is counted in stages from the one that makes it. */
+enum {
+    CONTROL_DEPTH, /* Of the bracket that it acts on. */
+    CONTROL_SKIP,  /* Where to go when no lane is left to run: the end of the innermost open bracket. */
+    CONTROL_BACK,  /* For END_LOOP, the loop's length. */
+};
+
+/* Stages that are no operation of the IR. */
+enum { STAGE_SPLAT = IR_OP_COUNT, STAGE_CLEAR, STAGE_END, STAGE_OP_COUNT };
+
+/* One compiled variant of an operation. */
+typedef struct {
+    uint8_t op;
+    uint8_t uniform_operands; /* A bit for each operand that it reads as one word for all lanes. */
+    bool zero_wins, saturates;
+    StageFunction *run;
+} StageForm;
+
+/* Work that is the same for a whole draw. Operands index the uniforms; the result is the next uniform. */
+typedef struct {
+    uint8_t op, flags;
+    uint32_t operands[STAGE_OPERANDS];
+} UniformStep;
+
+/* Words to copy from a constant buffer to the next uniforms. */
+typedef struct {
+    uint32_t buffer, first_word, word_count;
+} UniformCopy;
+
+/* A texture and a sampler that some SAMPLE uses together. */
+typedef struct {
+    uint8_t texture, sampler;
+} UnitUse;
+
+typedef struct {
+    const Stage *stages;
+    uint32_t stage_count, register_count;
+    /* The uniforms are the constants, then the copies, then the results of the steps. */
+    const uint32_t *constants;
+    const UniformCopy *copies;
+    const UniformStep *steps;
+    uint32_t constant_count, copy_count, step_count, uniform_count;
+    uint32_t indexed_buffers; /* A bit for each constant buffer that lanes index. */
+    const UnitUse *units;
+    uint32_t unit_count;
+    Arena arena;
+} Program;
+
+/* Whether an instruction gives the same for all lanes, given the same of the values before it. */
+bool program_can_hoist(const IrInstruction *instruction, const bool *is_uniform);
+/* Changes `source`. Returns null, or the reason why there is no program. */
+const char *program_compile(Program *program, IrProgram *source, const StageForm *const *form_lists);
+void program_free(Program *program);
+/* Fills in the program's uniform_count words. */
+void program_find_uniforms(const Program *program, const IrBuffer *buffers, uint32_t *uniforms);

@@ -1,0 +1,158 @@
+/* Culls primitives a vector at a time, and adds those that may cover a sample to the bins. */
+#include "kernels/simd/bounds.h"
+#include "kernels/simd/clip.h"
+
+typedef struct {
+    const Geometry *geometry;
+    const Setup *setup;
+    Binner *binner;
+    const uint8_t *vertices;
+    const uint32_t *corners;
+    uint32_t count;
+    uint32_t tag, tag_step;
+    bool is_clipped;
+} Primitives;
+
+static void bin_primitives(const Primitives *primitives);
+
+static void clip_and_bin(const Primitives *whole, const uint32_t corners[3], uint32_t tag) {
+    Clipped clipped;
+    PER_ISA(clip)(&clipped, whole->geometry, whole->setup, whole->binner, corners);
+    if (clipped.primitive_count)
+        bin_primitives(&(Primitives){whole->geometry, whole->setup, whole->binner, clipped.vertices, clipped.corners,
+                                     clipped.primitive_count, tag, 0, true});
+}
+
+ALWAYS_INLINE VUint corner_offsets(const uint32_t *corners, uint32_t corner) {
+    return v_gather((const uint8_t *)(corners + corner), (VUint)V_LANE_NUMBERS * 12);
+}
+
+ALWAYS_INLINE void load_positions(const uint8_t *vertices, const uint32_t *corners, VInt *x, VInt *y) {
+    Quad low[QUADS], high[QUADS];
+    UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
+        const uint32_t *offset = corners + 12 * quad;
+        low[quad] = load_two_pairs(vertices + offset[0], vertices + offset[3]);
+        high[quad] = load_two_pairs(vertices + offset[6], vertices + offset[9]);
+    }
+    VFloat a = (VFloat)v_join(low), b = (VFloat)v_join(high);
+    *x = (VInt)V_SHUFFLE(a, b, 0, 2, 4, 6);
+    *y = (VInt)V_SHUFFLE(a, b, 1, 3, 5, 7);
+}
+
+typedef struct {
+    uint32_t visible, clipped, counterclockwise; /* A bit for each lane. */
+    Bounds tiles;
+} Verdict;
+
+ALWAYS_INLINE Verdict judge(const Primitives *primitives, PrimitiveKind kind, const uint32_t *corners) {
+    const Setup *setup = primitives->setup;
+    Corners at;
+    load_positions(primitives->vertices, corners + 1, &at.x[1], &at.y[1]);
+    at.x[0] = at.x[2] = at.x[1];
+    at.y[0] = at.y[2] = at.y[1];
+    if (kind != PRIMITIVE_POINT) load_positions(primitives->vertices, corners + 2, &at.x[2], &at.y[2]);
+    if (kind == PRIMITIVE_TRIANGLE) load_positions(primitives->vertices, corners, &at.x[0], &at.y[0]);
+
+    VFloat sizes = v_float(0);
+    if (kind == PRIMITIVE_POINT && setup->layout.point_size_offset)
+        sizes = (VFloat)v_gather(primitives->vertices + setup->layout.point_size_offset, corner_offsets(corners, 1));
+    Bounds bounds = find_bounds(setup, kind, &at, point_sizes(setup, sizes));
+    Verdict verdict = {.visible = v_bits(cut_bounds(&bounds, setup->bounds))};
+    verdict.tiles = (Bounds){bounds.left >> TILE_SHIFT, bounds.top >> TILE_SHIFT, bounds.right >> TILE_SHIFT,
+                             bounds.bottom >> TILE_SHIFT};
+    if (kind == PRIMITIVE_TRIANGLE) {
+        VFloat area = find_area(&at);
+        verdict.counterclockwise = v_bits(area < 0);
+        verdict.visible &= (setup->culls_clockwise ? 0 : v_bits(area > 0)) |
+                           (setup->culls_counterclockwise ? 0 : verdict.counterclockwise);
+    }
+
+    uint32_t outside = v_bits(v_imin(v_imin(at.x[0], at.x[1]), at.x[2]) == NEEDS_CLIPPING);
+    if (UNLIKELY(outside)) {
+        VInt shared_codes = v_int(-1);
+        UNROLL for (uint32_t i = 0; i < 3; i++) shared_codes &= at.y[i] & (at.x[i] == NEEDS_CLIPPING);
+        verdict.visible &= ~outside;
+        verdict.clipped = kind == PRIMITIVE_POINT ? 0 : outside & v_bits(shared_codes == 0);
+    }
+    if (UNLIKELY(setup->layout.is_wrapped) && kind != PRIMITIVE_POINT && !primitives->is_clipped)
+        verdict.clipped |= verdict.visible;
+    return verdict;
+}
+
+ALWAYS_INLINE void bin_kind(const Primitives *primitives, PrimitiveKind kind) {
+    Binner *binner = primitives->binner;
+    const uint8_t *vertices = primitives->vertices;
+    Bin *bins = binner->bins;
+    uint32_t front = kind == PRIMITIVE_TRIANGLE && primitives->setup->front_is_counterclockwise;
+    for (uint32_t first = 0; first < primitives->count; first += LANES) {
+        Verdict verdict = judge(primitives, kind, primitives->corners + 3 * first);
+        const Bounds *tiles = &verdict.tiles;
+        uint32_t spanning = v_bits((tiles->left != tiles->right) | (tiles->top != tiles->bottom));
+        V_SPILL(tile, (VUint)tiles->top * binner->columns + (VUint)tiles->left);
+        FOR_EACH_BIT (lane, (verdict.visible | verdict.clipped) & low_bits(MIN(primitives->count - first, LANES))) {
+            const uint32_t *corners = primitives->corners + 3 * (first + lane);
+            uint32_t tag = primitives->tag + (first + lane) * primitives->tag_step;
+            /* The rasterizer takes only clockwise triangles. */
+            uint32_t swap = verdict.counterclockwise >> lane & 1;
+            BinEntry entry = {vertices + corners[0],
+                              {(int16_t)((int32_t)(corners[1 + swap] - corners[0]) >> 4),
+                               (int16_t)((int32_t)(corners[2 - swap] - corners[0]) >> 4)},
+                              tag | (swap ^ front)};
+            if (LIKELY(!((spanning | verdict.clipped) >> lane & 1)))
+                bins_add(binner, &bins[tile.lanes[lane]], entry);
+            else if (verdict.clipped >> lane & 1)
+                clip_and_bin(primitives, corners, tag);
+            else
+                bins_add_to_tiles(
+                    binner, entry,
+                    (Rect){tiles->left[lane], tiles->top[lane], tiles->right[lane] + 1, tiles->bottom[lane] + 1});
+        }
+    }
+}
+
+static void bin_primitives(const Primitives *primitives) {
+    switch (primitives->setup->kind) {
+    case PRIMITIVE_POINT: bin_kind(primitives, PRIMITIVE_POINT); break;
+    case PRIMITIVE_LINE: bin_kind(primitives, PRIMITIVE_LINE); break;
+    default: bin_kind(primitives, PRIMITIVE_TRIANGLE);
+    }
+}
+
+/* Triangles that are filled with lines or points are culled as triangles, and then become three primitives each. */
+static void bin_outlines(const Primitives *triangles) {
+    const Setup *setup = triangles->setup;
+    uint32_t corners[3 * (3 + LANES)] = {0};
+    Primitives outline = *triangles;
+    outline.corners = corners;
+    outline.count = 3;
+    for (uint32_t i = 0; i < triangles->count; i++) {
+        const uint32_t *triangle = triangles->corners + 3 * i;
+        bool is_clockwise = PER_ISA(orientation)(triangles->geometry, setup, triangle) > 0;
+        if (is_clockwise ? setup->culls_clockwise : setup->culls_counterclockwise) continue;
+        for (uint32_t side = 0; side < 3; side++) {
+            corners[3 * side] = triangle[0];
+            corners[3 * side + 1] = triangle[side];
+            corners[3 * side + 2] = triangle[(side + (setup->kind == PRIMITIVE_LINE)) % 3];
+        }
+        outline.tag = triangles->tag + 3 * i * outline.tag_step + (is_clockwise == setup->front_is_counterclockwise);
+        bin_primitives(&outline);
+    }
+}
+
+void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag) {
+    _Static_assert(VERTEX_STEP == 1 << 4, "steps between corners are found by a shift");
+    _Static_assert(3 * PIECE_PRIMITIVES << TAG_PRIMITIVE_SHIFT <= 1 << TAG_PIECE_SHIFT, "outlines need three tags");
+    Primitives primitives = {geometry,
+                             draw->setup,
+                             binner,
+                             geometry->vertices,
+                             geometry->corners,
+                             geometry->primitive_count,
+                             tag,
+                             1 << TAG_PRIMITIVE_SHIFT,
+                             false};
+    if (draw->setup->kind == topology_kind(draw->topology))
+        bin_primitives(&primitives);
+    else
+        bin_outlines(&primitives);
+}

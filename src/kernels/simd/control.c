@@ -1,0 +1,137 @@
+/* Runs programs. Every lane of a batch goes through the same stages; a mask says which of them count, and vectors or
+ * whole brackets in which none does are skipped. Only stores heed the mask, since other values stay in their bracket.
+ */
+#include "kernels/simd/stage.h"
+
+/* A batch that loops over more stages than this is taken to run without end. It is about a second's work. */
+enum { MOST_LOOPED_STAGES = 1 << 26 };
+
+void PER_ISA(run_program)(Machine *machine, uint32_t lanes) {
+    machine->vectors = low_bits(DIVIDE_UP(lanes, LANES));
+    UNROLL for (uint32_t i = 0; i < BATCH / 64; i++) {
+        uint32_t rest = lanes - MIN(lanes, 64 * i);
+        machine->active.words[i] = rest >= 64 ? UINT64_MAX : ((uint64_t)1 << rest) - 1;
+    }
+    machine->stages_left = machine->ran_without_end ? 0 : MOST_LOOPED_STAGES;
+    const Stage *stage = machine->bound->program->stages;
+    do stage = stage->run(stage, machine);
+    while (stage);
+}
+
+STAGE(end) {
+    (void)stage, (void)machine;
+    return NULL;
+}
+
+#define FOR_EACH_WORD(i) UNROLL for (uint32_t i = 0; i < BATCH / 64; i++)
+
+/* The active lanes in which the stage's operand is true. */
+ALWAYS_INLINE LaneSet true_lanes(const Stage *stage, const Machine *machine, bool is_uniform) {
+    if (is_uniform) return uniform_at(machine, stage->operands[0]) ? machine->active : (LaneSet){0};
+    const VInt *condition = (const VInt *)words_at(machine, stage->operands[0]);
+    LaneSet lanes;
+    FOR_EACH_WORD (i) {
+        uint64_t word = 0;
+        UNROLL for (uint32_t j = 0; j < 64 / LANES; j++) word |= (uint64_t)v_bits(condition[64 / LANES * i + j])
+                                                                 << LANES * j;
+        lanes.words[i] = word & machine->active.words[i];
+    }
+    return lanes;
+}
+
+ALWAYS_INLINE void move_lanes(LaneSet *to, LaneSet *from, LaneSet lanes) {
+    FOR_EACH_WORD (i) {
+        to->words[i] |= lanes.words[i];
+        from->words[i] &= ~lanes.words[i];
+    }
+}
+
+ALWAYS_INLINE const Stage *go_on(const Stage *stage, Machine *machine, const Stage *next) {
+    uint32_t vectors = 0;
+    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) vectors |=
+        (uint32_t)((machine->active.words[vector * LANES / 64] >> vector * LANES % 64 & ALL_LANES) != 0) << vector;
+    machine->vectors = vectors;
+    return vectors ? next : stage + stage->imm[CONTROL_SKIP];
+}
+
+#define BRACKET (&machine->brackets[stage->imm[CONTROL_DEPTH]])
+
+ALWAYS_INLINE const Stage *branch(const Stage *stage, Machine *machine, LaneSet taken) {
+    FOR_EACH_WORD (i) BRACKET->waiting.words[i] = machine->active.words[i] & ~taken.words[i];
+    machine->active = taken;
+    return go_on(stage, machine, stage + 1);
+}
+
+STAGE(begin_if) { return branch(stage, machine, true_lanes(stage, machine, false)); }
+STAGE(begin_uniform_if) { return branch(stage, machine, true_lanes(stage, machine, true)); }
+STAGE(begin_else) { return branch(stage, machine, BRACKET->waiting); }
+
+STAGE(end_if) {
+    move_lanes(&machine->active, &BRACKET->waiting, BRACKET->waiting);
+    return go_on(stage, machine, stage + 1);
+}
+
+STAGE(begin_loop) {
+    BRACKET->waiting = BRACKET->continuing = (LaneSet){0};
+    return stage + 1;
+}
+
+ALWAYS_INLINE const Stage *jump(const Stage *stage, Machine *machine, LaneSet *to) {
+    LaneSet lanes = true_lanes(stage, machine, false);
+    if (!lanes_any(&lanes)) return stage + 1;
+    move_lanes(to, &machine->active, lanes);
+    return go_on(stage, machine, stage + 1);
+}
+
+STAGE(break_loop) { return jump(stage, machine, &BRACKET->waiting); }
+STAGE(continue_loop) { return jump(stage, machine, &BRACKET->continuing); }
+
+STAGE(end_loop) {
+    move_lanes(&machine->active, &BRACKET->continuing, BRACKET->continuing);
+    if (!lanes_any(&machine->active)) {
+        machine->active = BRACKET->waiting;
+        return go_on(stage, machine, stage + 1);
+    }
+    machine->stages_left -= (int32_t)stage->imm[CONTROL_BACK];
+    if (LIKELY(machine->stages_left > 0)) return go_on(stage, machine, stage - stage->imm[CONTROL_BACK] + 1);
+    machine->ran_without_end = true;
+    return NULL;
+}
+
+/* Once nothing is covered, the rest of the program has no effect. */
+STAGE(discard) {
+    LaneSet lanes = true_lanes(stage, machine, false), left = {0};
+    for (uint32_t sample = 0; sample < machine->draw->setup->samples; sample++)
+        FOR_EACH_WORD (i) left.words[i] |= machine->pixels.coverage[sample].words[i] &= ~lanes.words[i];
+    return lanes_any(&left) ? stage + 1 : NULL;
+}
+
+ALWAYS_INLINE const Stage *store_variable(const Stage *stage, const Machine *machine, bool is_uniform) {
+    VUint *variable = words_at(machine, stage->result);
+    const VUint *values = is_uniform ? NULL : words_at(machine, stage->operands[0]);
+    VUint uniform = v_uint(is_uniform ? uniform_at(machine, stage->operands[0]) : 0);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VInt is_active = v_mask(lanes_get(&machine->active, vector));
+        variable[vector] = v_choose_bits(is_active, is_uniform ? uniform : values[vector], variable[vector]);
+    }
+    return stage + 1;
+}
+
+STAGE(store) { return store_variable(stage, machine, false); }
+STAGE(store_uniform) { return store_variable(stage, machine, true); }
+
+const StageForm PER_ISA(control_forms)[] = {
+    FORM(STAGE_END, end),
+    FORM(IR_IF, begin_if),
+    {IR_IF, 1, false, false, begin_uniform_if},
+    FORM(IR_ELSE, begin_else),
+    FORM(IR_END_IF, end_if),
+    FORM(IR_LOOP, begin_loop),
+    FORM(IR_BREAK, break_loop),
+    FORM(IR_CONTINUE, continue_loop),
+    FORM(IR_END_LOOP, end_loop),
+    FORM(IR_DISCARD, discard),
+    FORM(IR_STORE, store),
+    {IR_STORE, 1, false, false, store_uniform},
+    {0},
+};

@@ -1,0 +1,105 @@
+/* Stages that move values about or change how they are stored. */
+#include "kernels/channel.h"
+#include "kernels/simd/stage.h"
+
+/* A stage that gives VALUE, of its first two operands `a` and `b`. */
+#define MAP(VALUE) \
+    do { \
+        VUint *result = words_at(machine, stage->result); \
+        const VUint *first = words_at(machine, stage->operands[0]), *second = words_at(machine, stage->operands[1]); \
+        FOR_EACH_BIT (vector, machine->vectors) { \
+            VUint a = first[vector], b = second[vector]; \
+            (void)b; \
+            result[vector] = (VUint)(VALUE); \
+        } \
+        return stage + 1; \
+    } while (0)
+
+STAGE(splat) {
+    VUint *result = words_at(machine, stage->result), value = v_uint(uniform_at(machine, stage->operands[0]));
+    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] = value;
+    return stage + 1;
+}
+
+STAGE(clear) {
+    for (uint32_t i = 0; i < stage->imm[0]; i++) {
+        VUint *result = words_at(machine, stage->result + i * REGISTER_STRIDE);
+        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] = v_uint(0);
+    }
+    return stage + 1;
+}
+
+STAGE(copy) { MAP(a); }
+STAGE(from_srgb) { MAP(channel_from_srgb((VFloat)a)); }
+STAGE(to_srgb) { MAP(channel_to_srgb((VFloat)a)); }
+
+STAGE(unpack) {
+    uint32_t type = stage->imm[0], shift = stage->imm[1], bits = stage->imm[2];
+    if (type == CHANNEL_UNORM && bits == 8) MAP(channel_unpack(a, CHANNEL_UNORM, shift, 8));
+    if (type == CHANNEL_UNORM) MAP(channel_unpack(a, CHANNEL_UNORM, shift, bits));
+    MAP(channel_unpack(a, type, shift, bits));
+}
+
+STAGE(pack) {
+    uint32_t type = stage->imm[0], shift = stage->imm[1], bits = stage->imm[2];
+    if (type == CHANNEL_UNORM) MAP(channel_pack((VFloat)a, CHANNEL_UNORM, shift, bits) | b);
+    MAP(channel_pack((VFloat)a, type, shift, bits) | b);
+}
+
+STAGE(derive_across) {
+    if (stage->imm[0]) MAP(V_SHUFFLE((VFloat)a, (VFloat)a, 1, 1, 3, 3) - V_SHUFFLE((VFloat)a, (VFloat)a, 0, 0, 2, 2));
+    MAP(V_SPREAD((VFloat)a, 1) - V_SPREAD((VFloat)a, 0));
+}
+
+STAGE(derive_down) {
+    if (stage->imm[0]) MAP(V_SHUFFLE((VFloat)a, (VFloat)a, 2, 3, 2, 3) - V_SHUFFLE((VFloat)a, (VFloat)a, 0, 1, 0, 1));
+    MAP(V_SPREAD((VFloat)a, 2) - V_SPREAD((VFloat)a, 0));
+}
+
+/* Where each lane's element lies among the registers. imm: the first element's offset, the array's length. */
+ALWAYS_INLINE VUint element_offsets(const Stage *stage, VUint elements, uint32_t vector) {
+    return stage->imm[0] + elements * (4 * REGISTER_STRIDE) + (vector * LANES + (VUint)V_LANE_NUMBERS) * 4;
+}
+
+STAGE(array_load) { MAP(v_gather(machine->registers, element_offsets(stage, a, vector) & (VUint)(a < stage->imm[1]))); }
+
+STAGE(array_store) {
+    const VUint *elements = words_at(machine, stage->operands[0]), *values = words_at(machine, stage->operands[1]);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        V_SPILL(offsets, element_offsets(stage, elements[vector], vector));
+        FOR_EACH_BIT (lane, lanes_get(&machine->active, vector) & v_bits(elements[vector] < stage->imm[1]))
+            memcpy(machine->registers + offsets.lanes[lane], (const uint32_t *)&values[vector] + lane, 4);
+    }
+    return stage + 1;
+}
+
+/* A recorded buffer has a row of zeros after its end, for indices out of range. */
+STAGE(uniform_row) {
+    const IrBuffer *buffer = &machine->bound->buffers[stage->imm[0]];
+    const uint8_t *bytes = buffer->words;
+    const VUint *indices = words_at(machine, stage->wide->operands[0]);
+    Results results = results_of(stage, machine);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        V_SPILL(offsets, v_umin(indices[vector] + stage->imm[1] / 4, v_uint(buffer->word_count / 4)) * 16);
+        VUint words[4];
+        V_LOAD_RECORDS(words, lane, bytes + offsets.lanes[lane]);
+        SET_RESULTS(results, vector, i, words[i]);
+    }
+    return stage + 1;
+}
+
+const StageForm PER_ISA(data_forms)[] = {
+    FORM(STAGE_SPLAT, splat),
+    FORM(STAGE_CLEAR, clear),
+    FORM(IR_LOAD, copy),
+    FORM(IR_FROM_SRGB, from_srgb),
+    FORM(IR_TO_SRGB, to_srgb),
+    FORM(IR_UNPACK, unpack),
+    FORM(IR_PACK, pack),
+    FORM(IR_DDX, derive_across),
+    FORM(IR_DDY, derive_down),
+    FORM(IR_ARRAY_LOAD, array_load),
+    FORM(IR_ARRAY_STORE, array_store),
+    FORM(IR_UNIFORM_ROW, uniform_row),
+    {0},
+};

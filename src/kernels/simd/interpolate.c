@@ -1,0 +1,103 @@
+/* The stages at the start of a pixel program. Varyings are mixed straight from the three shaded vertices, four at a
+ * time, so a primitive needs no set-up for them and each quad of a batch can belong to another. */
+#include "kernels/simd/pixel.h"
+
+/* Stamps a stage out for batches of whole blocks and for batches of loose quads. */
+#define BATCH_STAGE(name) \
+    STAGE(name) { \
+        if (QUADS > 1 && machine->pixels.has_whole_blocks) \
+            name##_of(stage, machine, true); \
+        else \
+            name##_of(stage, machine, false); \
+        return stage + 1; \
+    }
+
+ALWAYS_INLINE void weights_of(const Stage *stage, const Machine *machine, bool is_whole) {
+    const Setup *setup = machine->draw->setup;
+    Results results = results_of(stage, machine);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VFloat x, y;
+        find_pixels(machine, vector, is_whole, &x, &y);
+        QuadEquations equations = find_equations(machine, vector, is_whole);
+        VFloat inverse_w = EVALUATE_EQUATION(equations, 2, x, y), w = v_keep(inverse_w != 0, 1 / inverse_w);
+        if (results.components[0]) results.components[0][vector] = EVALUATE_EQUATION(equations, 0, x, y) * w;
+        if (results.components[1]) results.components[1][vector] = EVALUATE_EQUATION(equations, 1, x, y) * w;
+        if (results.components[2])
+            results.components[2][vector] =
+                v_clamp(EVALUATE_EQUATION(equations, 3, x, y), setup->min_depth, setup->max_depth);
+        if (results.components[3]) results.components[3][vector] = inverse_w;
+    }
+}
+BATCH_STAGE(weights)
+
+ALWAYS_INLINE VFloat load_corner(const Machine *machine, uint32_t vector, bool is_whole, uint32_t corner,
+                                 uint32_t offset) {
+    VUint words;
+    EACH_QUAD_IS(words, is_whole, quad,
+                 quad_load(bin_corner(&quad_primitive(machine, vector, quad)->entry, corner) + offset));
+    return (VFloat)words;
+}
+
+ALWAYS_INLINE VFloat saturate_if(bool wanted, VFloat value) { return wanted ? v_clamp(value, 0, 1) : value; }
+
+#define MIX(i) (V_SPREAD(to_second, i) * second + (V_SPREAD(to_third, i) * third + V_SPREAD(first, i)))
+
+ALWAYS_INLINE void varyings_of(const Stage *stage, const Machine *machine, bool is_whole) {
+    const VFloat *seconds = floats_at(machine, stage->wide->operands[0]),
+                 *thirds = floats_at(machine, stage->wide->operands[1]);
+    Results results = results_of(stage, machine);
+    uint32_t offset = stage->imm[0], saturated = stage->imm[1];
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VFloat first = load_corner(machine, vector, is_whole, 0, offset);
+        VFloat to_second = load_corner(machine, vector, is_whole, 1, offset) - first;
+        VFloat to_third = load_corner(machine, vector, is_whole, 2, offset) - first;
+        VFloat second = seconds[vector], third = thirds[vector];
+        SET_RESULTS(results, vector, i,
+                    saturate_if(saturated >> i & 1, i == 0   ? MIX(0)
+                                                    : i == 1 ? MIX(1)
+                                                    : i == 2 ? MIX(2)
+                                                             : MIX(3)));
+    }
+}
+BATCH_STAGE(varyings)
+
+ALWAYS_INLINE void corner_of(const Stage *stage, const Machine *machine, bool is_whole) {
+    Results results = results_of(stage, machine);
+    uint32_t offset = stage->imm[0], corner = stage->imm[1];
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VFloat words = load_corner(machine, vector, is_whole, corner, offset);
+        SET_RESULTS(results, vector, i,
+                    i == 0   ? V_SPREAD(words, 0)
+                    : i == 1 ? V_SPREAD(words, 1)
+                    : i == 2 ? V_SPREAD(words, 2)
+                             : V_SPREAD(words, 3));
+    }
+}
+BATCH_STAGE(corner)
+
+/* The position is the pixel's own whole x or y. */
+ALWAYS_INLINE VUint find_system_value(const Machine *machine, IrSystemValue which, uint32_t component,
+                                      uint32_t vector) {
+    if (which == IR_FRONT_FACING) return (VUint)~find_back_faces(machine, vector);
+    if (which == IR_INPUT_COVERAGE) {
+        VUint mask = v_uint(0);
+        for (uint32_t sample = 0; sample < machine->draw->setup->samples; sample++)
+            mask |= (VUint)v_mask(lanes_get(&machine->pixels.coverage[sample], vector)) & 1u << sample;
+        return mask;
+    }
+    VFloat x, y;
+    find_pixels(machine, vector, false, &x, &y);
+    return (VUint)(component ? y + (float)machine->tile->y : x + (float)machine->tile->x);
+}
+
+STAGE(system_value) {
+    IrSystemValue which = stage->imm[0];
+    if (which == IR_VERTEX_ID || which == IR_INSTANCE_ID) return PER_ISA(vertex_system_value)(stage, machine);
+    FOR_EACH_BIT (vector, machine->vectors)
+        words_at(machine, stage->result)[vector] = find_system_value(machine, which, stage->imm[1], vector);
+    return stage + 1;
+}
+
+const StageForm PER_ISA(interpolation_forms)[] = {
+    FORM(IR_WEIGHTS, weights), FORM(IR_VARYINGS, varyings), FORM(IR_CORNER, corner), FORM(IR_SYSTEM, system_value), {0},
+};

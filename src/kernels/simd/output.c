@@ -1,0 +1,119 @@
+/* The stages at the end of a pixel program, which read and write the tile. */
+#include "kernels/simd/pixel.h"
+
+ALWAYS_INLINE VUint load_pixels(const Machine *machine, const uint32_t *plane, uint32_t vector, bool is_whole) {
+    if (is_whole) return *(const VUint *)(plane + quad_place(machine, vector, 0));
+    VUint words;
+    EACH_QUAD_IS(words, false, quad, quad_load(plane + quad_place(machine, vector, quad)));
+    return words;
+}
+
+/* Quad by quad, since two of a vector may share a place, each with pixels of its own. */
+ALWAYS_INLINE void store_pixels(const Machine *machine, uint32_t *plane, uint32_t vector, bool is_whole, VUint words,
+                                VUint bits) {
+    if (is_whole) {
+        VUint *place = (VUint *)(plane + quad_place(machine, vector, 0));
+        *place = v_choose_bits((VInt)bits, words, *place);
+        return;
+    }
+    Quad quads[QUADS], masks[QUADS];
+    v_split(words, quads);
+    v_split(bits, masks);
+    UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
+        Quad *place = (Quad *)(plane + quad_place(machine, vector, quad));
+        *place = (quads[quad] & masks[quad]) | (*place & ~masks[quad]);
+    }
+}
+
+STAGE(target_load) {
+    const uint32_t *plane = tile_plane(machine->tile, stage->imm[0]);
+    VUint *result = words_at(machine, stage->result);
+    if (machine->pixels.has_whole_blocks) {
+        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] =
+            load_pixels(machine, plane, vector, true);
+    } else {
+        FOR_EACH_BIT (vector, machine->vectors) result[vector] = load_pixels(machine, plane, vector, false);
+    }
+    return stage + 1;
+}
+
+ALWAYS_INLINE void store_target(const Stage *stage, const Machine *machine, bool is_whole) {
+    uint32_t *plane = tile_plane(machine->tile, stage->imm[0]), bits = stage->imm[2];
+    const LaneSet *coverage = &machine->pixels.coverage[stage->imm[1]];
+    const VUint *words = words_at(machine, stage->operands[0]);
+    FOR_EACH_BIT (vector, machine->vectors)
+        store_pixels(machine, plane, vector, is_whole, words[vector],
+                     (VUint)v_mask(lanes_get(coverage, vector)) & bits);
+}
+
+STAGE(target_store) {
+    if (machine->pixels.has_whole_blocks)
+        store_target(stage, machine, true);
+    else
+        store_target(stage, machine, false);
+    return stage + 1;
+}
+
+STAGE(cover) {
+    const VUint *masks = words_at(machine, stage->operands[0]);
+    for (uint32_t sample = 0; sample < machine->draw->setup->samples; sample++) {
+        LaneSet *coverage = &machine->pixels.coverage[sample];
+        FOR_EACH_BIT (vector, machine->vectors)
+            lanes_set(coverage, vector, lanes_get(coverage, vector) & v_bits((masks[vector] & 1u << sample) != 0));
+    }
+    return stage + 1;
+}
+
+ALWAYS_INLINE VInt test_late(const Machine *machine, const Setup *setup, uint32_t sample, uint32_t vector,
+                             bool is_whole, VInt covered, VFloat depth) {
+    const DepthStencil *test = &setup->late;
+    uint32_t *plane = tile_plane(machine->tile, setup->depth_plane + sample * setup->depth_words);
+    uint32_t *second = plane + test->stencil_word * TILE_PIXELS;
+    VUint stored = stored_depth(setup, depth), words[2] = {load_pixels(machine, plane, vector, is_whole)};
+    if (test->stencil_word) words[1] = load_pixels(machine, second, vector, is_whole);
+    VInt back = test->tests_stencil ? find_back_faces(machine, vector) : v_int(0);
+    VInt passed = test_depth_and_stencil(test, 0, covered & ~back, stored, words);
+    if (test->tests_stencil) passed |= test_depth_and_stencil(test, 1, covered & back, stored, words);
+    store_pixels(machine, plane, vector, is_whole, words[0], (VUint)covered);
+    if (test->stencil_word) store_pixels(machine, second, vector, is_whole, words[1], (VUint)covered);
+    return passed;
+}
+
+ALWAYS_INLINE void test_batch_late(const Stage *stage, Machine *machine, bool is_whole) {
+    const Setup setup = *machine->draw->setup;
+    uint32_t given = stage->wide->operands[0];
+    for (uint32_t sample = 0; sample < setup.samples; sample++) {
+        LaneSet *coverage = &machine->pixels.coverage[sample];
+        FOR_EACH_BIT (vector, setup.late.tests_depth || setup.late.tests_stencil ? machine->vectors : 0) {
+            VFloat depth = floats_at(machine, given)[vector];
+            if (!given) {
+                VFloat x, y;
+                find_pixels(machine, vector, is_whole, &x, &y);
+                QuadEquations equations = find_equations(machine, vector, is_whole);
+                depth = EVALUATE_EQUATION(equations, 3, x + sample_offset(&setup, sample, 0),
+                                          y + sample_offset(&setup, sample, 1));
+            }
+            VInt covered = v_mask(lanes_get(coverage, vector));
+            lanes_set(coverage, vector, v_bits(test_late(machine, &setup, sample, vector, is_whole, covered, depth)));
+        }
+        for (size_t i = 0; machine->draw->passed_samples && i < COUNT_OF(coverage->words); i++)
+            machine->passed_samples += (uint32_t)__builtin_popcountll(coverage->words[i]);
+    }
+}
+
+STAGE(late_test) {
+    if (!machine->draw->setup->tests_late) return stage + 1;
+    if (machine->pixels.has_whole_blocks)
+        test_batch_late(stage, machine, true);
+    else
+        test_batch_late(stage, machine, false);
+    return stage + 1;
+}
+
+const StageForm PER_ISA(output_forms)[] = {
+    FORM(IR_TARGET_LOAD, target_load),
+    FORM(IR_TARGET_STORE, target_store),
+    FORM(IR_COVER, cover),
+    FORM(IR_LATE_TEST, late_test),
+    {0},
+};

@@ -1,0 +1,122 @@
+/* What the rasterizer and the pixel stages share: positions in a tile, and the depth and stencil tests. */
+#pragma once
+#include "kernels/channel.h"
+#include "kernels/simd/stage.h"
+
+/* Where the samples lie when there are two and when there are four, in sixteenths of a pixel from the centre. */
+static const int8_t sample_positions[MAX_SAMPLES + 1][MAX_SAMPLES][2] = {
+    [2] = {{4, 4}, {-4, -4}}, [4] = {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}}};
+
+ALWAYS_INLINE VInt x_of_places(VInt places) { return (places >> 2 & 0x3c) | (places >> 1 & 2) | (places & 1); }
+ALWAYS_INLINE VInt y_of_places(VInt places) { return (places >> 6 & 0x3c) | (places >> 2 & 2) | (places >> 1 & 1); }
+ALWAYS_INLINE int32_t x_of_block(uint32_t block) { return (int32_t)(block % BLOCKS_ACROSS * 4); }
+ALWAYS_INLINE int32_t y_of_block(uint32_t block) { return (int32_t)(block / BLOCKS_ACROSS * 4); }
+
+/* The order of these operations is part of the picture: all that find a pixel's depth must agree. */
+ALWAYS_INLINE VFloat evaluate(VFloat per_x, VFloat per_y, VFloat at_corner, VFloat x, VFloat y) {
+    return per_x * x + (per_y * y + at_corner);
+}
+
+/* From a pixel's centre to one of its samples. */
+ALWAYS_INLINE float sample_offset(const Setup *setup, uint32_t sample, uint32_t axis) {
+    return setup->covers_by_sample ? (float)sample_positions[setup->samples][sample][axis] / 16 : 0;
+}
+
+ALWAYS_INLINE VUint stored_depth(const Setup *setup, VFloat depth) {
+    return channel_pack_depth(v_clamp(depth, setup->min_depth, setup->max_depth), setup->depth_scale);
+}
+
+ALWAYS_INLINE VInt passes(Comparison comparison, VUint a, VUint b) { return a - b - comparison.low <= comparison.span; }
+
+ALWAYS_INLINE VInt test_depth(const DepthStencil *test, VUint depth, VUint word) {
+    return passes(test->comparison, depth, word & test->depth_bits);
+}
+
+ALWAYS_INLINE VUint write_depth(const DepthStencil *test, VUint depth, VUint word, VInt passed) {
+    return v_choose_bits(passed, (word & ~test->written_depth_bits) | (depth & test->written_depth_bits), word);
+}
+
+ALWAYS_INLINE VInt apply_stencil_op(const StencilOp *op, VInt lanes, VInt old, VInt result) {
+    if (!op->changes) return result;
+    return v_choose(lanes, v_iclamp(((old & op->keep) ^ op->flip) + op->step, v_int(op->low), v_int(op->high)), result);
+}
+
+/* Tests the covered lanes of one sample, whose words it updates. Returns those that pass. */
+ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t face, VInt covered, VUint depth,
+                                          VUint words[2]) {
+    VInt passed = test->tests_depth ? covered & test_depth(test, depth, words[0]) : covered;
+    if (test->tests_stencil) {
+        const StencilOp *ops = test->faces[face].ops;
+        VUint word = test->stencil_word ? words[1] : words[0];
+        VInt old = (VInt)(word >> test->stencil_shift & 0xff), stencil = old;
+        VInt allowed = passes(test->faces[face].comparison, v_uint(test->reference & test->read_mask),
+                              (VUint)old & test->read_mask);
+        stencil = apply_stencil_op(&ops[STENCIL_FAIL], covered & ~allowed, old, stencil);
+        stencil = apply_stencil_op(&ops[STENCIL_DEPTH_FAIL], covered & allowed & ~passed, old, stencil);
+        passed &= allowed;
+        stencil = apply_stencil_op(&ops[STENCIL_PASS], passed, old, stencil);
+        word ^= ((VUint)(old ^ stencil) & test->write_mask) << test->stencil_shift;
+        if (test->stencil_word)
+            words[1] = word;
+        else
+            words[0] = word;
+    }
+    words[0] = write_depth(test, depth, words[0], passed);
+    return passed;
+}
+
+/* The first pixel of a quad of the batch, as an index into a plane. */
+ALWAYS_INLINE uint32_t quad_place(const Machine *machine, uint32_t vector, uint32_t quad) {
+    return site_place(machine->pixels.sites[vector * QUADS + quad]);
+}
+
+ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, uint32_t vector, uint32_t quad) {
+    return &machine->tile->primitives[machine->pixels.sites[vector * QUADS + quad] >> PLACE_BITS];
+}
+
+/* A vector whose every quad is VALUE, which may use `quad`. In a whole block only the first is looked at. */
+#define EACH_QUAD_IS(result, is_whole, quad, VALUE) \
+    do { \
+        Quad quads_[QUADS]; \
+        UNROLL for (uint32_t quad = 0; quad < ((is_whole) ? 1 : QUADS); quad++) quads_[quad] = (VALUE); \
+        (result) = (is_whole) ? v_repeat(quads_[0]) : v_join(quads_); \
+    } while (0)
+
+ALWAYS_INLINE Quad quad_of(uint32_t word) { return (Quad){word, word, word, word}; }
+
+ALWAYS_INLINE void find_pixels(const Machine *machine, uint32_t vector, bool is_whole, VFloat *x, VFloat *y) {
+    if (is_whole && LANES == BLOCK_PIXELS) {
+        uint32_t block = quad_place(machine, vector, 0) / BLOCK_PIXELS;
+        *x = v_to_float(x_of_places(V_LANE_NUMBERS) + x_of_block(block));
+        *y = v_to_float(y_of_places(V_LANE_NUMBERS) + y_of_block(block));
+        return;
+    }
+    VUint places;
+    EACH_QUAD_IS(places, false, quad, quad_of(machine->pixels.sites[vector * QUADS + quad]));
+    places |= (VUint)V_LANE_NUMBERS & 3;
+    *x = v_to_float(x_of_places((VInt)places));
+    *y = v_to_float(y_of_places((VInt)places));
+}
+
+/* Each quad's four equations. */
+typedef struct {
+    VUint per_x, per_y, at_corner;
+} QuadEquations;
+
+ALWAYS_INLINE QuadEquations find_equations(const Machine *machine, uint32_t vector, bool is_whole) {
+    QuadEquations equations;
+    EACH_QUAD_IS(equations.per_x, is_whole, quad, quad_load(quad_primitive(machine, vector, quad)->per_x));
+    EACH_QUAD_IS(equations.per_y, is_whole, quad, quad_load(quad_primitive(machine, vector, quad)->per_y));
+    EACH_QUAD_IS(equations.at_corner, is_whole, quad, quad_load(quad_primitive(machine, vector, quad)->at_corner));
+    return equations;
+}
+
+#define EVALUATE_EQUATION(equations, which, x, y) \
+    evaluate((VFloat)V_SPREAD((equations).per_x, which), (VFloat)V_SPREAD((equations).per_y, which), \
+             (VFloat)V_SPREAD((equations).at_corner, which), x, y)
+
+ALWAYS_INLINE VInt find_back_faces(const Machine *machine, uint32_t vector) {
+    VUint tags;
+    EACH_QUAD_IS(tags, false, quad, quad_of(quad_primitive(machine, vector, quad)->entry.tag));
+    return (tags & TAG_BACK) != 0;
+}

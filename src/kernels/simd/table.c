@@ -1,0 +1,17 @@
+#include "kernels/simd/stage.h"
+
+static const StageForm *const form_lists[] = {
+    PER_ISA(arithmetic_forms),    PER_ISA(control_forms), PER_ISA(data_forms),   PER_ISA(vertex_forms),
+    PER_ISA(interpolation_forms), PER_ISA(output_forms),  PER_ISA(sample_forms), NULL};
+
+const Kernels PER_ISA(kernels) = {
+    .form_lists = form_lists,
+    .assemble = PER_ISA(assemble),
+    .shade_vertices = PER_ISA(shade_vertices),
+    .bin = PER_ISA(bin),
+    .rasterize = PER_ISA(rasterize),
+    .shade_fragments = PER_ISA(shade_fragments),
+    .load_planes = PER_ISA(load_planes),
+    .store_planes = PER_ISA(store_planes),
+    .fill_plane = PER_ISA(fill_plane),
+};

@@ -1,0 +1,48 @@
+/* A tile while one worker draws it. Each 32-bit word of each sample of each target is a plane. A plane is blocks of
+ * 4 by 4 pixels, row by row; a block is four quads of 2 by 2; and a block's coverage has one bit for each of its 16
+ * pixels in that order, once for each sample. */
+#pragma once
+#include "kernels/bins.h"
+
+enum {
+    BLOCK_PIXELS = 16,
+    BLOCKS_ACROSS = TILE_SIZE / 4,
+    TILE_BLOCKS = BLOCKS_ACROSS * BLOCKS_ACROSS,
+    TILE_PIXELS = TILE_SIZE * TILE_SIZE,
+    PLACE_BITS = 2 * TILE_SHIFT,
+    RASTER_GROUP = 16, /* The most primitives that are set up together. */
+    TILE_PRIMITIVES = 4096,
+    TILE_FRAGMENTS = 4 * RASTER_GROUP * TILE_BLOCKS,
+};
+
+enum { EQUATION_WEIGHT_1, EQUATION_WEIGHT_2, EQUATION_INVERSE_W, EQUATION_DEPTH, EQUATIONS };
+
+/* What varies linearly over a primitive, in pixels from the tile's corner. The weights are still divided by w. */
+typedef struct {
+    float per_x[EQUATIONS], per_y[EQUATIONS], at_corner[EQUATIONS];
+    BinEntry entry;
+} Primitive;
+
+/* A place is a pixel's index in a plane. A site is a place, with the index of a primitive above it. */
+static inline uint32_t site_place(uint32_t site) { return site & (TILE_PIXELS - 1); }
+static inline uint32_t site_block(uint32_t site) { return site_place(site) / BLOCK_PIXELS; }
+
+typedef struct {
+    Primitive primitives[TILE_PRIMITIVES];
+    /* A fragment is the part of one block that a primitive won in the early test, and that awaits shading. */
+    uint32_t sites[TILE_FRAGMENTS];
+    uint64_t coverage[TILE_FRAGMENTS];
+    uint64_t queued[TILE_BLOCKS]; /* The samples that wait in a batch; all 0 between draws. */
+    uint32_t primitive_count, fragment_count;
+    int32_t x, y;
+    uint32_t *planes;
+} Tile;
+
+static inline uint32_t *tile_plane(const Tile *tile, uint32_t plane) { return tile->planes + plane * TILE_PIXELS; }
+
+/* The part of an image, or of one of its samples, that a tile covers. */
+typedef struct {
+    uint8_t *corner;
+    size_t pitch;
+    uint32_t pixel_bytes, width, height;
+} TileWindow;

@@ -1,0 +1,96 @@
+#include "render/renderer.h"
+
+Storage *image_create_storage(const RenderImageDesc *desc, Format format) {
+    TextureLayout layout = {0};
+    void *borrowed = format == desc->format ? desc->memory : NULL;
+    uint64_t size = 0;
+    /* Levels past the last repeat it, so that any index is safe. */
+    for (uint32_t entry = 0; entry < TEXTURE_LEVELS; entry++) {
+        uint32_t level = MIN(entry, desc->levels - 1);
+        uint32_t width = MAX(desc->width >> level, 1), height = MAX(desc->height >> level, 1);
+        uint32_t slices = desc->samples * MAX(desc->depth >> level, 1);
+        uint64_t row_pitch = borrowed ? desc->memory_pitch : ALIGN_UP(format_row_bytes(format, width), 4);
+        uint64_t slice_pitch = row_pitch * format_row_count(format, height);
+        layout.offset[entry] = entry == level ? (int32_t)size : layout.offset[level];
+        layout.row_pitch[entry] = (int32_t)row_pitch;
+        layout.slice_pitch[entry] = (int32_t)slice_pitch;
+        layout.size[0][entry] = (int32_t)width;
+        layout.size[1][entry] = (int32_t)height;
+        layout.size[2][entry] = (int32_t)slices;
+        if (entry == level) size += slice_pitch * slices;
+    }
+    layout.layer_pitch = (int32_t)size;
+    Storage *storage = storage_create((size_t)MIN(size * desc->layers, INT32_MAX), borrowed);
+    if (storage) storage->layout = layout;
+    return storage;
+}
+
+static bool is_possible(const RenderImageDesc *desc) {
+    return desc->format != FORMAT_NONE && desc->format < FORMAT_COUNT && desc->width - 1 < RENDER_MAX_SIZE &&
+           desc->height - 1 < RENDER_MAX_SIZE && desc->depth <= RENDER_MAX_SIZE && desc->layers <= RENDER_MAX_LAYERS &&
+           desc->levels <= RENDER_MAX_LEVELS && desc->samples <= RENDER_MAX_SAMPLES && desc->samples != 3;
+}
+
+RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc) {
+    RenderImage image = {.renderer = renderer, .desc = *desc, .stale_levels = UINT32_MAX};
+    image.desc.depth = MAX(desc->depth, 1);
+    image.desc.layers = MAX(desc->layers, 1);
+    image.desc.levels = MAX(desc->levels, 1);
+    image.desc.samples = MAX(desc->samples, 1);
+    if (!is_possible(&image.desc)) {
+        log_error("an image of %u by %u is beyond the renderer's limits", desc->width, desc->height);
+        return NULL;
+    }
+    image.storage = image_create_storage(&image.desc, desc->format);
+    RenderImage *created = image.storage ? memory_duplicate(&image, sizeof image) : NULL;
+    if (!created) storage_release(renderer, image.storage);
+    return created;
+}
+
+void render_image_release(RenderImage *image) {
+    if (!image) return;
+    storage_release(image->renderer, image->storage);
+    storage_release(image->renderer, image->stand_in);
+    memory_free(image);
+}
+
+const RenderImageDesc *render_image_desc(const RenderImage *image) { return &image->desc; }
+
+RenderPixels image_pixels(const RenderImage *image, const Storage *storage, uint32_t level, uint32_t layer) {
+    const TextureLayout *layout = &storage->layout;
+    level = MIN(level, image->desc.levels - 1);
+    uint32_t slice = image->desc.depth > 1 ? MIN(layer, (uint32_t)layout->size[2][level] - 1) : 0;
+    size_t offset = (size_t)layout->offset[level] + (size_t)slice * (size_t)layout->slice_pitch[level] +
+                    (size_t)MIN(layer, image->desc.layers - 1) * (size_t)layout->layer_pitch;
+    return (RenderPixels){storage->bytes + offset,
+                          (uint32_t)layout->size[0][level],
+                          (uint32_t)layout->size[1][level],
+                          (uint32_t)layout->size[2][level] - slice,
+                          (uint32_t)layout->row_pitch[level],
+                          (uint32_t)layout->slice_pitch[level]};
+}
+
+void image_note_write(RenderImage *image, uint32_t level) {
+    image->stale_levels |= 1u << level;
+    image->renderer->stale |= DIRTY_ALL_TEXTURES;
+}
+
+RenderPixels render_image_map(RenderSurface surface, RenderMapMode mode) {
+    RenderImage *image = surface.image;
+    const Storage *before = image->storage;
+    storage_map(image->renderer, &image->storage, mode, image->maps++);
+    if (image->storage != before) image->renderer->stale = RENDER_DIRTY_ALL;
+    if (mode != RENDER_MAP_READ) image->written_levels |= 1u << surface.level;
+    return image_pixels(image, image->storage, surface.level, surface.layer);
+}
+
+void render_image_unmap(RenderSurface surface) {
+    RenderImage *image = surface.image;
+    if (image->written_levels >> surface.level & 1) image_note_write(image, surface.level);
+    image->maps -= image->maps > 0;
+    if (!image->maps) image->written_levels = 0;
+}
+
+bool render_image_is_busy(const RenderImage *image) {
+    return !pass_is_done(image->renderer, image->storage->last_write);
+}

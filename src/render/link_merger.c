@@ -1,0 +1,171 @@
+/* The output merger, as IR: the builder folds each blend equation down to the work that it really needs. */
+#include "render/pipeline.h"
+
+typedef struct {
+    IrBuilder *builder;
+    const RenderBlend *blend;
+    const FormatInfo *format;
+    bool is_unit;
+    IrValue source[4], second[4], constant[4], target[4];
+} Blender;
+
+IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel) {
+    if (channel.bits == 32) return word;
+    IrValue value = ir_emit(builder, IR_UNPACK, &word, 1, IR_IMM(channel.type, channel.offset % 32, channel.bits));
+    ir_assume(builder, value, channel.type == CHANNEL_UNORM ? IR_UNIT : channel.type < CHANNEL_UINT ? IR_FINITE : 0);
+    return value;
+}
+
+static IrValue find_factor(const Blender *blender, RenderBlendFactor factor, uint32_t channel) {
+    IrBuilder *builder = blender->builder;
+    IrValue one = ir_float(builder, 1);
+    switch (factor) {
+    case RENDER_ZERO: return ir_float(builder, 0);
+    case RENDER_SOURCE_COLOR: return blender->source[channel];
+    case RENDER_SOURCE_ALPHA: return blender->source[3];
+    case RENDER_TARGET_ALPHA: return blender->target[3];
+    case RENDER_TARGET_COLOR: return blender->target[channel];
+    case RENDER_BLEND_COLOR: return blender->constant[channel];
+    case RENDER_SECOND_COLOR: return blender->second[channel];
+    case RENDER_SECOND_ALPHA: return blender->second[3];
+    case RENDER_SOURCE_ALPHA_SATURATE:
+        return channel == 3 ? one : IR(builder, MIN, blender->source[3], IR(builder, SUB, one, blender->target[3]));
+    case RENDER_INVERSE_SOURCE_COLOR:
+    case RENDER_INVERSE_SOURCE_ALPHA:
+    case RENDER_INVERSE_TARGET_ALPHA:
+    case RENDER_INVERSE_TARGET_COLOR:
+    case RENDER_INVERSE_BLEND_COLOR:
+    case RENDER_INVERSE_SECOND_COLOR:
+    case RENDER_INVERSE_SECOND_ALPHA: return IR(builder, SUB, one, find_factor(blender, factor - 1, channel));
+    default: return one;
+    }
+}
+
+static IrValue blend_channel(const Blender *blender, uint32_t channel) {
+    IrBuilder *builder = blender->builder;
+    RenderEquation equation = channel < 3 ? blender->blend->color : blender->blend->alpha;
+    IrValue source = blender->source[channel], target = blender->target[channel];
+    if (!equation.op) return source;
+    if (equation.op == RENDER_MIN) return IR(builder, MIN, source, target);
+    if (equation.op == RENDER_MAX) return IR(builder, MAX, source, target);
+    if (blender->is_unit && equation.op == RENDER_ADD && equation.source == RENDER_SOURCE_ALPHA &&
+        equation.target == RENDER_INVERSE_SOURCE_ALPHA)
+        return IR(builder, LERP, target, source, blender->source[3]);
+    source = IR(builder, MUL, source, find_factor(blender, equation.source, channel));
+    target = IR(builder, MUL, target, find_factor(blender, equation.target, channel));
+    if (equation.op == RENDER_SUBTRACT) return IR(builder, SUB, source, target);
+    return equation.op == RENDER_ADD ? IR(builder, ADD, source, target) : IR(builder, SUB, target, source);
+}
+
+static void read_target(Blender *blender, uint32_t first_plane) {
+    IrBuilder *builder = blender->builder;
+    IrValue words[4] = {0};
+    for (uint32_t i = 0; i < 4; i++) {
+        FormatChannel channel = blender->format->channels[i];
+        IrValue *word = &words[channel.offset / 32], *value = &blender->target[i];
+        if (!format_stores(&channel)) {
+            *value = ir_float(builder, i == 3);
+            continue;
+        }
+        if (!*word) *word = ir_emit(builder, IR_TARGET_LOAD, NULL, 0, IR_IMM(first_plane + channel.offset / 32));
+        *value = link_unpack(builder, *word, channel);
+        if (blender->blend->srgb && i < 3) *value = IR(builder, FROM_SRGB, *value);
+    }
+}
+
+static IrValue pack(const Blender *blender, IrValue value, uint32_t index, IrValue word) {
+    IrBuilder *builder = blender->builder;
+    FormatChannel channel = blender->format->channels[index];
+    /* Packing saturates anyway. */
+    const IrInstruction *instruction = ir_at(&builder->program, value);
+    if (value && instruction->op == IR_SAT && channel.type == CHANNEL_UNORM) value = instruction->arguments[0];
+    if (blender->blend->srgb && index < 3) value = IR(builder, TO_SRGB, value);
+    return ir_emit(builder, IR_PACK, (const IrValue[]){value, word}, 2,
+                   IR_IMM(channel.type, channel.offset % 32, channel.bits));
+}
+
+/* Returns whether it writes every bit. Those of no channel are set, as an absent alpha reads. */
+static bool write_target(const Blender *blender, uint32_t first_plane, uint32_t sample) {
+    IrBuilder *builder = blender->builder;
+    bool writes_all = true;
+    for (uint32_t word = 0; 4 * word < blender->format->bytes; word++) {
+        uint32_t stored = 0, written = 0, channels = 0;
+        for (uint32_t i = 0; i < 4; i++) {
+            FormatChannel channel = blender->format->channels[i];
+            uint32_t bits = low_bits(channel.bits) << channel.offset % 32;
+            if (!format_stores(&channel) || channel.offset / 32 != word || (stored & bits)) continue;
+            stored |= bits;
+            if (blender->blend->write_mask >> i & 1) written |= bits, channels |= 1u << i;
+        }
+        writes_all &= written == stored;
+        if (!written) continue;
+        IrValue packed = ir_bits(builder, ~stored);
+        FOR_EACH_BIT (i, channels) packed = pack(blender, blend_channel(blender, i), i, packed);
+        ir_emit(builder, IR_TARGET_STORE, &packed, 1, IR_IMM(first_plane + word, sample, written | ~stored));
+    }
+    return writes_all;
+}
+
+static IrValue limit(const Blender *blender, IrValue value) {
+    IrBuilder *builder = blender->builder;
+    if (blender->is_unit) return IR(builder, SAT, value);
+    if (blender->format->channels[0].type != CHANNEL_SNORM) return value;
+    return IR(builder, MIN, IR(builder, MAX, value, ir_float(builder, -1)), ir_float(builder, 1));
+}
+
+/* Returns whether the result is the same whatever the target held. */
+static bool merge_target(const Linker *linker, const Inliner *inliner, uint32_t index, int slot) {
+    const PipelineKey *key = linker->key;
+    const FormatInfo *format = format_info(key->targets[index].format);
+    Blender blender = {inliner->builder, &key->state.blend[index], format,
+                       .is_unit =
+                           format->channels[0].type == CHANNEL_UNORM || format->channels[3].type == CHANNEL_UNORM};
+    int second = shader_find_output(key->state.shaders[IR_PIXEL], IR_SEMANTIC(IR_TARGET, 1));
+    for (uint32_t i = 0; i < 4; i++) {
+        blender.source[i] = limit(&blender, link_output(inliner, slot, i));
+        blender.second[i] = limit(&blender, link_output(inliner, second < 0 ? slot : second, i));
+        blender.constant[i] = limit(&blender, ir_uniform(inliner->builder, RENDERER_CONSTANTS, i));
+    }
+    bool replaces = true;
+    for (uint32_t sample = 0; sample < key->samples; sample++) {
+        uint32_t first_plane = key->targets[index].first_plane + sample * DIVIDE_UP(format->bytes, 4u);
+        read_target(&blender, first_plane);
+        replaces &= write_target(&blender, first_plane, sample);
+        for (uint32_t i = 0; i < 4; i++) replaces &= blend_channel(&blender, i) == blender.source[i];
+    }
+    return replaces;
+}
+
+/* Alpha covers its share of the samples, to the nearest. */
+static void cover_by_alpha(IrBuilder *builder, IrValue alpha, uint32_t samples) {
+    IrValue scaled = IR(builder, MUL, IR(builder, SAT, alpha), ir_float(builder, (float)samples));
+    IrValue count = IR(builder, FTOI, IR(builder, ADD, scaled, ir_float(builder, 0.5f)));
+    IR(builder, COVER, IR(builder, NOT, IR(builder, SHL, ir_bits(builder, UINT32_MAX), count)));
+}
+
+void link_output_merger(Linker *linker, const Inliner *inliner) {
+    IrBuilder *builder = inliner->builder;
+    const PipelineKey *key = linker->key;
+    const RenderShader *shader = key->state.shaders[IR_PIXEL];
+    Pipeline *pipeline = linker->pipeline;
+    builder->flags = IR_ASSUME_FINITE; /* A factor of zero leaves out even an infinite colour. */
+
+    int first = shader_find_output(shader, IR_SEMANTIC(IR_TARGET, 0)),
+        depth = shader_find_output(shader, IR_SEMANTIC(IR_DEPTH, 0));
+    int coverage = shader_find_output(shader, IR_SEMANTIC(IR_COVERAGE, 0));
+    bool covers_by_alpha = key->state.alpha_to_coverage && first >= 0 && coverage < 0;
+    if (covers_by_alpha) cover_by_alpha(builder, link_output(inliner, first, 3), key->samples);
+    if (coverage >= 0) IR(builder, COVER, link_output(inliner, coverage, 0));
+    pipeline->may_discard = covers_by_alpha || coverage >= 0;
+    pipeline->gives_depth = depth >= 0;
+    IR(builder, LATE_TEST, depth >= 0 ? link_output(inliner, depth, 0) : 0);
+
+    pipeline->replaces_color = true;
+    for (uint32_t index = 0; index < MAX_TARGETS; index++) {
+        if (!key->targets[index].format) continue;
+        int slot = shader_find_output(shader, IR_SEMANTIC(IR_TARGET, index));
+        bool is_written = slot >= 0 && (key->state.blend[index].write_mask & 15);
+        pipeline->written_targets |= (uint8_t)(is_written << index);
+        pipeline->replaces_color &= is_written && merge_target(linker, inliner, index, slot);
+    }
+}

@@ -1,0 +1,204 @@
+/* Builds the whole pixel program. The shader and what follows it are simplified first, so that only the varyings which
+ * still matter get a place in the shaded vertex. */
+#include "render/pipeline.h"
+
+enum { FIRST_VARYING_WORD = sizeof(ScreenPosition) / 4 };
+
+typedef struct {
+    Linker *linker;
+    Inliner inliner;
+    uint8_t words[IR_MAX_SLOTS][4]; /* Where each input lies in the shaded vertex. */
+    uint32_t word_count;
+    IrValue inputs[IR_MAX_SLOTS][4], system_values[IR_SYSTEM_VALUE_COUNT][4];
+} PixelLinker;
+
+static const RenderShader *shader_of(const PixelLinker *pixel, IrStage stage) {
+    return pixel->linker->key->state.shaders[stage];
+}
+
+static Varying find_source(const PixelLinker *pixel, uint32_t slot, uint32_t component) {
+    const RenderShader *vertex = shader_of(pixel, IR_VERTEX);
+    int source = shader_find_output(vertex, shader_of(pixel, IR_PIXEL)->program.inputs[slot].semantic);
+    return (Varying){source >= 0 && (vertex->written_components[source] >> component & 1), (uint8_t)source,
+                     (uint8_t)component};
+}
+
+/* The vertex shader's own value, if it is known. */
+static IrValue value_of(const PixelLinker *pixel, Varying varying) {
+    return varying.is_used ? shader_of(pixel, IR_VERTEX)->outputs[varying.slot][varying.component] : 0;
+}
+
+static bool is_unit(const PixelLinker *pixel, Varying varying) {
+    return ir_at(&shader_of(pixel, IR_VERTEX)->program, value_of(pixel, varying))->range == IR_UNIT;
+}
+
+static IrValue simplify_input(const PixelLinker *pixel, uint32_t slot, uint32_t component) {
+    IrBuilder *builder = pixel->inliner.builder;
+    const PipelineKey *key = pixel->linker->key;
+    if (key->kind == PRIMITIVE_POINT && (key->state.sprite_inputs >> slot & 1))
+        return component < 2 ? ir_system(builder, IR_POINT_COORDINATE, component)
+                             : ir_float(builder, (float)component - 2);
+    Varying source = find_source(pixel, slot, component);
+    uint32_t bits;
+    if (!source.is_used) return ir_float(builder, shader_of(pixel, IR_PIXEL)->program.inputs[slot].fallback[component]);
+    if (ir_is_constant(&shader_of(pixel, IR_VERTEX)->program, value_of(pixel, source), &bits))
+        return ir_bits(builder, bits);
+    IrValue input = ir_input(builder, slot, component);
+    if (is_unit(pixel, source)) ir_assume(builder, input, IR_UNIT);
+    return input;
+}
+
+static bool simplify(void *context, const IrInstruction *instruction, IrValue *value) {
+    const PixelLinker *pixel = context;
+    IrBuilder *builder = pixel->inliner.builder;
+    if (instruction->op == IR_INPUT) {
+        *value = simplify_input(pixel, instruction->imm[0], instruction->imm[1]);
+        return true;
+    }
+    if (instruction->op != IR_EXTRACT || !instruction->arguments[0])
+        return link_replace(&pixel->inliner, instruction, value);
+    const IrInstruction *tuple = ir_at(&builder->program, instruction->arguments[0]);
+    bool is_unit_texel = tuple->op == IR_SAMPLE && tuple->imm[2] != IR_SAMPLE_QUERY_LEVEL &&
+                         (pixel->linker->key->unit_textures >> tuple->imm[0] & 1);
+    *value = ir_extract(builder, instruction->arguments[0], instruction->imm[0]);
+    ir_assume(builder, *value, is_unit_texel ? IR_UNIT : instruction->range);
+    return true;
+}
+
+static IrInterpolation interpolation_of(const PixelLinker *pixel, uint32_t slot) {
+    if (pixel->linker->key->state.flat_inputs >> slot & 1) return IR_FLAT;
+    return shader_of(pixel, IR_PIXEL)->program.inputs[slot].interpolation;
+}
+
+/* Inputs that are one value of the vertex shader share a word. */
+static void place_input(PixelLinker *pixel, uint32_t first_word, uint32_t slot, uint32_t component) {
+    Linker *linker = pixel->linker;
+    Pipeline *pipeline = linker->pipeline;
+    Varying source = find_source(pixel, slot, component);
+    bool is_wrapped = linker->key->state.wrapped_components[slot] >> component & 1;
+    IrValue value = value_of(pixel, source);
+    uint32_t word = first_word;
+    while (word < pixel->word_count &&
+           !(value && value == value_of(pixel, linker->words[word]) && is_wrapped == pipeline->is_wrapped[word]))
+        word++;
+    pixel->word_count = MAX(pixel->word_count, word + 1);
+    pixel->words[slot][component] = (uint8_t)word;
+    linker->words[word] = source;
+    pipeline->is_wrapped[word] = is_wrapped;
+    if (is_wrapped) pipeline->layout.is_wrapped = pipeline->is_wrapped;
+}
+
+/* Returns the byte offset after them. */
+static uint32_t place_inputs(PixelLinker *pixel, const uint8_t *used, IrInterpolation interpolation,
+                             uint32_t first_word) {
+    for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++)
+        FOR_EACH_BIT (component, used[slot] && interpolation_of(pixel, slot) == interpolation ? used[slot] : 0)
+            place_input(pixel, first_word, slot, component);
+    pixel->word_count = ALIGN_UP(pixel->word_count, 4);
+    return 4 * pixel->word_count;
+}
+
+static void lay_out_vertex(PixelLinker *pixel, const uint8_t *used) {
+    Linker *linker = pixel->linker;
+    VertexLayout *layout = &linker->pipeline->layout;
+    pixel->word_count = FIRST_VARYING_WORD;
+    layout->linear_offset = place_inputs(pixel, used, IR_PERSPECTIVE, pixel->word_count);
+    layout->flat_offset = place_inputs(pixel, used, IR_SCREEN_LINEAR, pixel->word_count);
+    int size = shader_find_output(shader_of(pixel, IR_VERTEX), IR_SEMANTIC(IR_POINT_SIZE, 0));
+    if (size >= 0 && linker->key->kind == PRIMITIVE_POINT) {
+        layout->point_size_offset = layout->flat_offset;
+        linker->words[pixel->word_count++] = (Varying){true, (uint8_t)size, 0};
+    }
+    layout->stride = place_inputs(pixel, used, IR_FLAT, pixel->word_count);
+}
+
+static IrValue weight(IrBuilder *builder, uint32_t which) {
+    return ir_extract(builder, ir_emit(builder, IR_WEIGHTS, NULL, 0, NULL), which);
+}
+
+static IrValue corner_word(IrBuilder *builder, uint32_t corner, uint32_t word) {
+    return ir_extract(builder, ir_emit(builder, IR_CORNER, NULL, 0, IR_IMM(word / 4 * VERTEX_STEP, corner)), word % 4);
+}
+
+static IrValue interpolate(const PixelLinker *pixel, uint32_t word) {
+    IrBuilder *builder = pixel->inliner.builder;
+    const Linker *linker = pixel->linker;
+    const VertexLayout *layout = &linker->pipeline->layout;
+    if (4 * word >= layout->flat_offset) return corner_word(builder, 0, word);
+    if (linker->key->kind == PRIMITIVE_POINT) return corner_word(builder, 1, word);
+    IrValue weights[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        weights[i] = weight(builder, EQUATION_WEIGHT_1 + i);
+        if (4 * word < layout->linear_offset) continue;
+        weights[i] = IR(builder, MUL, weights[i], weight(builder, EQUATION_INVERSE_W));
+        weights[i] = IR(builder, DIV, weights[i], corner_word(builder, 1 + i, offsetof(ScreenPosition, inverse_w) / 4));
+    }
+    /* Rounding, and samples just outside a primitive, must not take a value out of the range that was assumed for it.
+     */
+    uint32_t saturated = 0, first = word / 4 * 4;
+    for (uint32_t i = 0; i < 4; i++) saturated |= (uint32_t)is_unit(pixel, linker->words[first + i]) << i;
+    return ir_extract(builder, ir_emit(builder, IR_VARYINGS, weights, 2, IR_IMM(4 * first, saturated)), word % 4);
+}
+
+static IrValue find_system_value(const PixelLinker *pixel, IrSystemValue which, uint32_t component) {
+    IrBuilder *builder = pixel->inliner.builder;
+    if (which == IR_FRONT_FACING || which == IR_INPUT_COVERAGE) return ir_system(builder, which, 0);
+    if (which == IR_POINT_COORDINATE) return weight(builder, EQUATION_WEIGHT_1 + component % 2);
+    if (which != IR_PIXEL_POSITION) return ir_fail(builder, "a pixel has no such system value");
+    if (component >= 2) return weight(builder, component == 2 ? EQUATION_DEPTH : EQUATION_INVERSE_W);
+    IrValue whole = ir_system(builder, which, component);
+    return IR(builder, ADD, whole, ir_float(builder, pixel->linker->key->state.whole_centers ? 0 : 0.5f));
+}
+
+/* Interpolation stands at the top, outside all brackets, so that derivatives have whole quads. */
+static void read_inputs(PixelLinker *pixel, const IrProgram *simplified) {
+    uint8_t used[IR_MAX_SLOTS] = {0};
+    for (IrValue value = 1; value < simplified->code.count; value++) {
+        const IrInstruction *instruction = ir_at(simplified, value);
+        if (instruction->op == IR_INPUT) used[instruction->imm[0]] |= (uint8_t)(1 << instruction->imm[1]);
+        pixel->linker->pipeline->may_discard |= instruction->op == IR_DISCARD;
+        pixel->linker->pipeline->reads_blend_color |=
+            instruction->op == IR_UNIFORM && instruction->imm[0] == RENDERER_CONSTANTS;
+    }
+    lay_out_vertex(pixel, used);
+    for (IrValue value = 1; value < simplified->code.count; value++) {
+        const IrInstruction *instruction = ir_at(simplified, value);
+        uint32_t which = instruction->imm[0], component = instruction->imm[1] % 4;
+        if (instruction->op == IR_SYSTEM)
+            pixel->system_values[which % IR_SYSTEM_VALUE_COUNT][component] = find_system_value(pixel, which, component);
+        if (instruction->op != IR_INPUT) continue;
+        pixel->inputs[which][component] = interpolate(pixel, pixel->words[which][component]);
+        ir_assume(pixel->inliner.builder, pixel->inputs[which][component], instruction->range);
+    }
+}
+
+static bool connect(void *context, const IrInstruction *instruction, IrValue *value) {
+    const PixelLinker *pixel = context;
+    const Pipeline *pipeline = pixel->linker->pipeline;
+    const uint32_t *imm = instruction->imm;
+    *value = 0;
+    if (instruction->op == IR_INPUT) *value = pixel->inputs[imm[0]][imm[1]];
+    if (instruction->op == IR_SYSTEM) *value = pixel->system_values[imm[0] % IR_SYSTEM_VALUE_COUNT][imm[1] % 4];
+    return *value || (instruction->op == IR_LATE_TEST && !pipeline->may_discard && !pipeline->gives_depth);
+}
+
+const char *link_pixel_program(Linker *linker, IrProgram *program) {
+    IrBuilder builder;
+    IrProgram simplified;
+    ir_begin(&builder, IR_PIXEL);
+    PixelLinker pixel = {.linker = linker, .inliner = {&builder, ir_variables(&builder, 4 * IR_MAX_SLOTS)}};
+    if (shader_of(&pixel, IR_PIXEL)) ir_append(&builder, &shader_of(&pixel, IR_PIXEL)->program, simplify, &pixel);
+    link_output_merger(linker, &pixel.inliner);
+    const char *fault = ir_finish(&builder, &simplified);
+    if (fault) return fault;
+
+    ir_begin(&builder, IR_PIXEL);
+    if (ir_remove_dead_code(&simplified)) {
+        read_inputs(&pixel, &simplified);
+        ir_append(&builder, &simplified, connect, &pixel);
+    } else {
+        ir_fail(&builder, IR_OUT_OF_MEMORY);
+    }
+    ir_free(&simplified);
+    return ir_finish(&builder, program);
+}

@@ -1,0 +1,120 @@
+/* Builds the whole vertex program: reading and unpacking the elements, the shader, and storing what pixels need. */
+#include "render/pipeline.h"
+
+enum { FETCH_BYTES = 16 };
+
+typedef struct {
+    Inliner inliner;
+    IrValue inputs[IR_MAX_SLOTS][4], ids[2];
+} VertexLinker;
+
+static IrValue read_channel(IrBuilder *builder, const RenderElement *element, FormatChannel channel) {
+    /* Aligned elements share fetches with their neighbours. */
+    uint32_t offset = element->offset + channel.offset / 32 * 4u;
+    uint32_t start = element->offset % 4 ? element->offset : offset / FETCH_BYTES * FETCH_BYTES;
+    IrValue word =
+        ir_extract(builder, ir_emit(builder, IR_FETCH, NULL, 0, IR_IMM(element->stream, start)), (offset - start) / 4);
+    return link_unpack(builder, word, channel);
+}
+
+static const RenderElement *find_element(const RenderPipelineState *state, uint32_t semantic) {
+    for (const RenderElement *element = state->elements; element < state->elements + state->element_count; element++)
+        if (element->semantic == semantic && element->format && element->stream < RENDER_MAX_STREAMS) return element;
+    return NULL;
+}
+
+/* Fetches stand at the top, outside all brackets. */
+static void read_inputs(Linker *linker, VertexLinker *vertex) {
+    IrBuilder *builder = vertex->inliner.builder;
+    const IrProgram *shader = &linker->key->state.shaders[IR_VERTEX]->program;
+    Pipeline *pipeline = linker->pipeline;
+    for (IrValue value = 1; value < shader->code.count; value++) {
+        const IrInstruction *input = ir_at(shader, value);
+        uint32_t slot = input->imm[0], component = input->imm[1];
+        if (input->op == IR_SYSTEM && (slot == IR_VERTEX_ID || slot == IR_INSTANCE_ID)) {
+            vertex->ids[slot == IR_INSTANCE_ID] = ir_system(builder, slot, 0);
+            pipeline->reads_vertex_id |= slot == IR_VERTEX_ID;
+        }
+        if (input->op != IR_INPUT) continue;
+        const RenderElement *element = find_element(&linker->key->state, shader->inputs[slot].semantic);
+        IrValue *result = &vertex->inputs[slot][component];
+        if (!element) {
+            *result = ir_float(builder, shader->inputs[slot].fallback[component]);
+            continue;
+        }
+        const FormatInfo *format = format_info(element->format);
+        bool is_integer = format->channels[0].type == CHANNEL_UINT || format->channels[0].type == CHANNEL_SINT;
+        if (format_stores(&format->channels[component]))
+            *result = read_channel(builder, element, format->channels[component]);
+        else
+            *result = ir_bits(builder, component < 3 ? 0 : is_integer ? 1 : bits_of_float(1));
+        pipeline->streams |= 1u << element->stream;
+        uint32_t *extent = &pipeline->stream_extents[element->stream];
+        *extent = MAX(*extent, (uint32_t)element->offset + format->bytes);
+    }
+}
+
+static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
+    const VertexLinker *vertex = context;
+    const uint32_t *imm = instruction->imm;
+    switch (instruction->op) {
+    case IR_INPUT: *value = vertex->inputs[imm[0]][imm[1]]; return true;
+    case IR_SYSTEM:
+        *value = imm[0] == IR_VERTEX_ID || imm[0] == IR_INSTANCE_ID
+                     ? vertex->ids[imm[0] == IR_INSTANCE_ID]
+                     : ir_fail(vertex->inliner.builder, "a vertex has no such system value");
+        return true;
+    case IR_DISCARD: *value = ir_fail(vertex->inliner.builder, "a vertex cannot be discarded"); return true;
+    default: return link_replace(&vertex->inliner, instruction, value);
+    }
+}
+
+static void store_position(const Linker *linker, const Inliner *inliner) {
+    IrBuilder *builder = inliner->builder;
+    const RenderShader *shader = linker->key->state.shaders[IR_VERTEX];
+    int position = shader_find_output(shader, IR_SEMANTIC(IR_POSITION, 0));
+    if (!(linker->pipeline->has_position = position >= 0)) return;
+    IrValue arguments[5] = {[4] = ir_bits(builder, 0)};
+    FOR_EACH_BIT (plane, linker->key->state.clip_distances) {
+        int slot = shader_find_output(shader, IR_SEMANTIC(IR_CLIP_DISTANCE, plane / 4));
+        if (slot < 0) continue;
+        const IrValue distance[] = {link_output(inliner, slot, plane % 4), arguments[4]};
+        arguments[4] = ir_emit(builder, IR_STORE_DISTANCE, distance, COUNT_OF(distance), IR_IMM(plane));
+    }
+    for (uint32_t i = 0; i < 4; i++) arguments[i] = link_output(inliner, position, i);
+    ir_emit(builder, IR_STORE_POSITION, arguments, COUNT_OF(arguments), NULL);
+}
+
+static void list_outputs(Linker *linker) {
+    const PipelineKey *key = linker->key;
+    linker->pipeline->layout.stride = key->listed_count * VERTEX_STEP;
+    for (uint32_t i = 0; i < 4 * key->listed_count; i++) {
+        int slot = shader_find_output(key->state.shaders[IR_VERTEX], key->listed[i / 4]);
+        linker->words[i] = (Varying){slot >= 0, (uint8_t)slot, i % 4};
+    }
+}
+
+static void store_varyings(const Linker *linker, const Inliner *inliner) {
+    for (uint32_t offset = 0; offset < linker->pipeline->layout.stride; offset += VERTEX_STEP) {
+        const Varying *words = &linker->words[offset / 4];
+        IrValue values[4];
+        for (uint32_t i = 0; i < 4; i++)
+            values[i] = words[i].is_used ? link_output(inliner, words[i].slot, words[i].component)
+                                         : ir_bits(inliner->builder, 0);
+        if (words[0].is_used) ir_emit(inliner->builder, IR_STORE_VARYINGS, values, 4, IR_IMM(offset));
+    }
+}
+
+const char *link_vertex_program(Linker *linker, IrProgram *program) {
+    IrBuilder builder;
+    ir_begin(&builder, IR_VERTEX);
+    VertexLinker vertex = {.inliner = {&builder, ir_variables(&builder, 4 * IR_MAX_SLOTS)}};
+    read_inputs(linker, &vertex);
+    ir_append(&builder, &linker->key->state.shaders[IR_VERTEX]->program, replace, &vertex);
+    if (linker->key->listed_count)
+        list_outputs(linker);
+    else
+        store_position(linker, &vertex.inliner);
+    store_varyings(linker, &vertex.inliner);
+    return ir_finish(&builder, program);
+}

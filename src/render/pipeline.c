@@ -1,0 +1,121 @@
+/* Compiles pipelines and keeps them. */
+#include "render/pipeline.h"
+
+enum { MOST_PIPELINES = 8192 };
+
+bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrValue *value) {
+    IrBuilder *builder = inliner->builder;
+    const uint32_t *imm = instruction->imm;
+    if (instruction->op == IR_OUTPUT) {
+        ir_store(builder, inliner->outputs + 4 * imm[0] + imm[1], instruction->arguments[0]);
+        *value = 0;
+    }
+    return instruction->op == IR_OUTPUT;
+}
+
+typedef struct {
+    IrBuilder builder;
+    ARRAY_OF(bool) is_uniform; /* By value of the new program. */
+} RowFinder;
+
+static bool is_uniform(RowFinder *finder, IrValue value) {
+    const IrProgram *program = &finder->builder.program;
+    while (finder->is_uniform.count <= value) {
+        const IrInstruction *instruction = ir_at(program, (IrValue)finder->is_uniform.count);
+        if (!ARRAY_PUSH(finder->is_uniform, program_can_hoist(instruction, finder->is_uniform.items)))
+            return ir_fail(&finder->builder, IR_OUT_OF_MEMORY);
+    }
+    return finder->is_uniform.items[value];
+}
+
+/* Where lanes index a constant buffer, the four words of a row are read together. */
+static bool read_whole_rows(void *context, const IrInstruction *instruction, IrValue *value) {
+    RowFinder *finder = context;
+    if (instruction->op != IR_UNIFORM_AT || is_uniform(finder, instruction->arguments[0])) return false;
+    IrValue row = ir_emit(&finder->builder, IR_UNIFORM_ROW, instruction->arguments, 1,
+                          IR_IMM(instruction->imm[0], instruction->imm[1] & ~3u));
+    *value = ir_extract(&finder->builder, row, instruction->imm[1] % 4);
+    return true;
+}
+
+static const char *compile_stage(const Renderer *renderer, Linker *linker, IrStage stage) {
+    IrProgram linked, final;
+    const char *fault = stage == IR_PIXEL ? link_pixel_program(linker, &linked) : link_vertex_program(linker, &linked);
+    if (fault) return fault;
+    RowFinder finder = {0};
+    ir_begin(&finder.builder, stage);
+    if (ir_remove_dead_code(&linked))
+        ir_append(&finder.builder, &linked, read_whole_rows, &finder);
+    else
+        ir_fail(&finder.builder, IR_OUT_OF_MEMORY);
+    fault = ir_finish(&finder.builder, &final);
+    if (!fault && !ir_remove_dead_code(&final)) fault = IR_OUT_OF_MEMORY;
+    if (!fault) fault = program_compile(&linker->pipeline->programs[stage], &final, renderer->kernels->form_lists);
+    ARRAY_FREE(finder.is_uniform);
+    ir_free(&linked);
+    ir_free(&final);
+    return fault;
+}
+
+static void free_pipeline(Epilogue *epilogue, Renderer *renderer) {
+    Pipeline *pipeline = CONTAINER_OF(epilogue, Pipeline, release);
+    (void)renderer;
+    for (IrStage stage = IR_VERTEX; stage <= IR_PIXEL; stage++) {
+        program_free(&pipeline->programs[stage]);
+        shader_drop_reference(pipeline->shaders[stage]);
+    }
+    memory_free(pipeline);
+}
+
+static bool has_released_shader(const Pipeline *pipeline) {
+    return pipeline->shaders[IR_VERTEX]->is_released ||
+           (pipeline->shaders[IR_PIXEL] && pipeline->shaders[IR_PIXEL]->is_released);
+}
+
+static void drop_pipelines(Renderer *renderer, bool all) {
+    Table *table = &renderer->pipelines;
+    for (size_t i = 0; i < table->capacity;) {
+        const TableSlot *slot = &table->slots[i];
+        Pipeline *pipeline = slot->value;
+        if (!slot->key || !(all || has_released_shader(pipeline))) {
+            i++;
+            continue;
+        }
+        pass_add_epilogue(renderer->pass, &pipeline->release);
+        table_remove(table, slot->key, slot->key_size); /* Another may move into the slot. */
+    }
+    renderer->released_shaders = 0;
+    renderer->stale = RENDER_DIRTY_ALL;
+    renderer->recorded.pipeline = NULL;
+}
+
+void pipeline_drop_all(Renderer *renderer) {
+    drop_pipelines(renderer, true);
+    table_free(&renderer->pipelines, NULL);
+}
+
+/* Sweeping the table for each shader would take quadratic time. */
+void pipeline_note_released_shader(Renderer *renderer) {
+    if (++renderer->released_shaders * 16 >= renderer->pipelines.capacity) drop_pipelines(renderer, false);
+}
+
+const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key) {
+    size_t key_size = offsetof(PipelineKey, listed) + key->listed_count * sizeof *key->listed;
+    Pipeline *pipeline = table_find(&renderer->pipelines, key, key_size);
+    if (pipeline) return pipeline;
+    if (renderer->pipelines.count >= MOST_PIPELINES) pipeline_drop_all(renderer);
+    pipeline = memory_zeroed(1, sizeof *pipeline);
+    if (!pipeline) return renderer_out_of_memory("a pipeline"), NULL;
+    pipeline->release.run = free_pipeline;
+    for (IrStage stage = IR_VERTEX; stage <= IR_PIXEL; stage++)
+        if ((pipeline->shaders[stage] = key->state.shaders[stage])) pipeline->shaders[stage]->references++;
+
+    Linker linker = {.key = key, .pipeline = pipeline};
+    const char *fault = key->listed_count ? NULL : compile_stage(renderer, &linker, IR_PIXEL);
+    if (!fault) fault = compile_stage(renderer, &linker, IR_VERTEX);
+    if (!fault && !table_set(&renderer->pipelines, key, key_size, pipeline)) fault = IR_OUT_OF_MEMORY;
+    if (!fault) return pipeline;
+    log_error("a draw's shaders cannot be compiled: %s", fault);
+    free_pipeline(&pipeline->release, renderer);
+    return NULL;
+}

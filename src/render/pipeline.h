@@ -1,0 +1,85 @@
+/* A pipeline is a pair of shaders, joined to each other and to the state that is compiled in: the vertex format before
+ * them and the blending after. Compiling one takes tens of microseconds, so it is done when a draw first needs it. */
+#pragma once
+#include "ir/builder.h"
+#include "render/renderer.h"
+
+enum { RENDERER_CONSTANTS = RENDER_MAX_CONSTANT_BUFFERS - 1 /* Holds the blend colour. */ };
+
+struct RenderShader {
+    Renderer *renderer;
+    IrProgram program;
+    uint32_t references; /* The front end's, and one for each pipeline. */
+    bool is_released;
+    uint32_t textures;
+    uint8_t written_components[IR_MAX_SLOTS];
+    IrValue outputs[IR_MAX_SLOTS][4]; /* What each is, if it is written outside all brackets. */
+};
+
+void shader_drop_reference(RenderShader *shader);
+/* The slot that has the semantic and that the shader writes, or -1. */
+int shader_find_output(const RenderShader *shader, uint32_t semantic);
+
+typedef struct {
+    RenderPipelineState state;
+    struct {
+        uint8_t format, first_plane;
+    } targets[MAX_TARGETS];
+    uint8_t samples, kind;
+    uint32_t unit_textures; /* The pixel shader's textures whose every sample lies in [0, 1]. */
+    /* If there are any, the vertex shader only writes these outputs, one after another. */
+    uint32_t listed_count, listed[IR_MAX_SLOTS];
+} PipelineKey;
+
+struct Pipeline {
+    Epilogue release;
+    RenderShader *shaders[RENDER_STAGES];
+    Program programs[RENDER_STAGES];
+    VertexLayout layout;
+    bool is_wrapped[4 * (IR_MAX_SLOTS + 4)];
+    uint32_t streams;                            /* A bit for each that it reads. */
+    uint32_t stream_extents[RENDER_MAX_STREAMS]; /* How many bytes of an element. */
+    bool reads_vertex_id, has_position;
+    uint8_t written_targets;
+    bool replaces_color; /* All of every target, whatever was there. */
+    bool may_discard, gives_depth, reads_blend_color;
+};
+
+/* Null, with a logged reason, if it cannot be compiled. */
+const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key);
+void pipeline_note_released_shader(Renderer *renderer);
+void pipeline_drop_all(Renderer *renderer);
+
+/* One word of a shaded vertex: a component of one of the vertex shader's outputs. */
+typedef struct {
+    bool is_used;
+    uint8_t slot, component;
+} Varying;
+
+typedef struct {
+    const PipelineKey *key;
+    Pipeline *pipeline;
+    Varying words[COUNT_OF(((Pipeline *)0)->is_wrapped)];
+} Linker;
+
+/* Each returns null, or the reason why it failed. The pixel side comes first: it decides which varyings there are. */
+const char *link_pixel_program(Linker *linker, IrProgram *program);
+const char *link_vertex_program(Linker *linker, IrProgram *program);
+
+/* While a shader is appended, its outputs go to variables, four for each slot. */
+typedef struct {
+    IrBuilder *builder;
+    IrVariable outputs;
+} Inliner;
+
+/* Replaces the instructions that both stages treat alike. */
+bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrValue *value);
+
+static inline IrValue link_output(const Inliner *inliner, int slot, uint32_t component) {
+    return ir_load(inliner->builder, inliner->outputs + 4 * (uint32_t)slot + component);
+}
+
+/* The channel, from the word that holds it. */
+IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel);
+/* Adds all that follows the pixel shader: coverage, the late test, blending and the stores. */
+void link_output_merger(Linker *linker, const Inliner *inliner);

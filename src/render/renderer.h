@@ -1,0 +1,86 @@
+/* The renderer's own state. Workers touch only their Worker, the passes and what those point to. */
+#pragma once
+#include "base/table.h"
+#include "render/pass.h"
+#include "render/pool.h"
+
+enum {
+    DIRTY_ALL_CONSTANTS = 3 * RENDER_DIRTY_CONSTANTS,
+    DIRTY_ALL_TEXTURES = 3 * RENDER_DIRTY_TEXTURES,
+    BLIT_SHADERS = 4,
+};
+
+/* Some of a tile's fragments, all of one draw. */
+typedef struct {
+    const Draw *draw;
+    uint32_t first, end;
+} FragmentRun;
+
+typedef struct {
+    Geometry geometry;
+    _Alignas(CACHE_LINE) Tile tile;
+    FragmentRun runs[TILE_PRIMITIVES];
+    Machine machine;
+    uint32_t register_capacity, plane_capacity;
+    Arena arena; /* Shaded vertices and bins. */
+    Binner binner;
+    uint64_t binned_pass; /* The pass that those two belong to. */
+} Worker;
+
+typedef struct Pipeline Pipeline;
+
+/* What the last draw recorded, for the next to reuse. It lies in the current pass's arena. */
+typedef struct {
+    const RenderState *state;
+    Framebuffer framebuffer;
+    const Pipeline *pipeline;
+    PrimitiveKind kind;
+    uint32_t unit_textures;
+    const Setup *setup;
+    BoundProgram programs[RENDER_STAGES];
+    bool has_effect;
+    bool must_finish; /* It uses the caller's memory. */
+} Recorded;
+
+struct Renderer {
+    Pool pool;
+    const Kernels *kernels;
+    Worker *workers[MAX_THREADS];
+    uint32_t worker_count;
+    atomic_bool is_lost, ran_out_of_memory;
+
+    Pass *pass;                         /* Being recorded. */
+    Pass *first_running, *last_running; /* Ended, and perhaps not done. */
+    Pass *spare_passes;
+    uint32_t pass_count;
+    uint64_t finished_pass;
+    StorageQueue old_storage;
+
+    uint32_t stale; /* RenderDirty: what must be recorded again although the state has not changed. */
+    Recorded recorded;
+    Table pipelines;
+    size_t released_shaders;
+
+    uint32_t open_queries;
+    atomic_uint_least64_t *sample_counter; /* Of the draws since the last query began or ended, in this pass. */
+    uint64_t passed_samples;               /* In all finished passes. */
+
+    RenderState *blit_state;
+    RenderShader *blit_shaders[1 + BLIT_SHADERS]; /* The vertex shader, then the pixel shaders. */
+};
+
+/* Logs it, and gives false. */
+bool renderer_out_of_memory(const char *what);
+/* For workers, which cannot tell the caller: the loss is logged when the pass is done. */
+void renderer_note_lost_work(Renderer *renderer);
+
+/* These give false when memory runs out. */
+bool worker_reserve_registers(Worker *worker, const Program *program);
+bool worker_reserve_planes(Worker *worker, uint32_t count);
+/* Assembles and shades a piece into the worker's geometry, with vertices from `arena`. */
+bool worker_shade_piece(Renderer *renderer, Worker *worker, const Piece *piece, Arena *arena);
+/* To be called after programs have run. */
+void worker_check_for_endless_shader(Renderer *renderer, Worker *worker);
+
+/* Gives the counter for the next draw, or null when memory runs out. */
+atomic_uint_least64_t *query_counter(Renderer *renderer);

@@ -1,0 +1,52 @@
+/* The memory behind buffers and images. Recorded work points straight into it, so instead of being counted it notes
+ * the last pass that uses it, and is kept until that pass is done. */
+#pragma once
+#include "kernels/texture.h"
+#include "render/resource.h"
+
+typedef struct Storage {
+    struct Storage *next;
+    size_t size;
+    /* The numbers of passes. A draw's use is carried out at the pass's end, but a copy's where it is recorded. */
+    uint64_t last_use, last_write, last_draw, last_target;
+    bool is_reusable, is_borrowed;
+    uint8_t *bytes;
+    TextureLayout layout;
+} Storage;
+
+/* Storage that a pass may still use, or that waits to be used again, oldest first. */
+typedef struct {
+    Storage *first, *last;
+    size_t size;
+} StorageQueue;
+
+/* `borrowed` is null, or the caller's own memory. */
+Storage *storage_create(size_t size, void *borrowed);
+void storage_release(Renderer *renderer, Storage *storage);
+/* Makes it safe for the caller to use, by waiting or by putting other storage in its place. */
+void storage_map(Renderer *renderer, Storage **storage, RenderMapMode mode, bool must_stay);
+/* Frees what no pass uses and no map is likely to want. */
+void storage_collect(Renderer *renderer, bool everything);
+
+struct RenderBuffer {
+    Renderer *renderer;
+    Storage *storage;
+    uint32_t maps;
+};
+
+struct RenderImage {
+    Renderer *renderer;
+    RenderImageDesc desc;
+    Storage *storage;
+    /* What samplers read if they cannot read the image: its texels decoded, or as they were before the draw. */
+    Storage *stand_in;
+    uint32_t stale_levels; /* Of the stand-in. */
+    uint32_t maps, written_levels;
+};
+
+/* Lays out and allocates an image of the same shape in the given format. */
+Storage *image_create_storage(const RenderImageDesc *desc, Format format);
+/* For a volume, the slices from the one that `layer` picks. */
+RenderPixels image_pixels(const RenderImage *image, const Storage *storage, uint32_t level, uint32_t layer);
+/* To be called when a write to the level is recorded or done. */
+void image_note_write(RenderImage *image, uint32_t level);
