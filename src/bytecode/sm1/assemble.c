@@ -240,8 +240,9 @@ static Sm1Source parse_source(Parser *parser) {
     parse_offset(parser, &source.reg);
     if (!*suffix.characters) suffix = parse_source_suffix(parser);
     source.swizzle = parse_swizzle(parser);
-    for (; source.modifier < SM1_SOURCE_MODIFIERS; source.modifier++) {
-        const Sm1ModifierInfo *modifier = &sm1_source_modifiers[source.modifier];
+    for (uint32_t i = 0; i < SM1_SOURCE_MODIFIERS; i++) {
+        const Sm1ModifierInfo *modifier = &sm1_source_modifiers[i];
+        source.modifier = i;
         if (!strcmp(modifier->prefix, prefix) && !strcmp(modifier->suffix, suffix.characters)) return source;
     }
     fail(parser, "invalid source modifier '%s%s'", prefix, suffix.characters);
@@ -393,7 +394,8 @@ bool sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *
         parse_instruction(&parser, &instruction);
         if (shader->code.count == SM1_MAX_INSTRUCTIONS)
             fail(&parser, "a shader has at most %d instructions", SM1_MAX_INSTRUCTIONS);
-        if (!parser.failed && !ARRAY_PUSH(shader->code, instruction)) fail(&parser, SM1_OUT_OF_MEMORY);
+        if (parser.failed) break;
+        if (!ARRAY_PUSH(shader->code, instruction)) fail(&parser, SM1_OUT_OF_MEMORY);
     }
     return !parser.failed;
 }

@@ -112,7 +112,8 @@ bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *err
         Sm1Instruction instruction;
         read_instruction(&reader, token, &instruction);
         if (!reader.failure) reader.failure = sm1_check(reader.profile, &instruction);
-        if (!reader.failure && !ARRAY_PUSH(shader->code, instruction)) reader.failure = SM1_OUT_OF_MEMORY;
+        if (reader.failure) break;
+        if (!ARRAY_PUSH(shader->code, instruction)) reader.failure = SM1_OUT_OF_MEMORY;
     }
     text_print(error, "token %u: %s", (unsigned)place, reader.failure);
     return false;

@@ -34,19 +34,19 @@ static CombinerKey make_combiner(DWORD op, const DWORD arguments[3], bool has_te
 static uint32_t make_stage_keys(const Draw *draw, PixelKey *key) {
     uint32_t sampled = 0;
     bool premodulated = false;
-    for (; key->stage_count < STATE_STAGES; key->stage_count++) {
-        const DWORD *states = draw->device->state.stages[key->stage_count];
+    for (uint32_t index = 0; index < STATE_STAGES; index++, key->stage_count++) {
+        const DWORD *states = draw->device->state.stages[index];
         const DWORD colors[] = {states[D3DTSS_COLORARG0], states[D3DTSS_COLORARG1], states[D3DTSS_COLORARG2]};
         const DWORD alphas[] = {states[D3DTSS_ALPHAARG0], states[D3DTSS_ALPHAARG1], states[D3DTSS_ALPHAARG2]};
-        StageKey *stage = &key->stages[key->stage_count];
-        bool has_texture = draw->sampler_kinds[key->stage_count], samples = premodulated;
+        StageKey *stage = &key->stages[index];
+        bool has_texture = draw->sampler_kinds[index], samples = premodulated;
         stage->color = make_combiner(states[D3DTSS_COLOROP], colors, has_texture, &samples);
         if (!stage->color.op) break;
         if (stage->color.op != D3DTOP_DOTPRODUCT3)
             stage->alpha = make_combiner(states[D3DTSS_ALPHAOP], alphas, has_texture, &samples);
         stage->writes_temporary = states[D3DTSS_RESULTARG] == D3DTA_TEMP;
         premodulated = stage->color.op == D3DTOP_PREMODULATE || stage->alpha.op == D3DTOP_PREMODULATE;
-        sampled |= (uint32_t)samples << key->stage_count;
+        sampled |= (uint32_t)samples << index;
     }
     return sampled;
 }
