@@ -83,16 +83,6 @@ static uint64_t refresh_period(const SwapChain *chain) {
     return 1000000000 / CLAMP(swap_chain_display_mode(chain).RefreshRate, 24, 1000);
 }
 
-/* Games that take the whole display may time themselves by it, so their frames come no faster than it refreshes. */
-static void keep_pace(SwapChain *chain) {
-    UINT interval = chain->parameters.PresentationInterval;
-    if (chain->parameters.Windowed || !chain->parameters.hDeviceWindow || interval == D3DPRESENT_INTERVAL_IMMEDIATE)
-        return;
-    uint64_t now = clock_nanoseconds(), refreshes = interval ? 1 + (uint64_t)__builtin_ctz(interval) : 1;
-    if (now < chain->next_present_time) thread_sleep(chain->next_present_time - now);
-    chain->next_present_time = MAX(now, chain->next_present_time) + refreshes * refresh_period(chain);
-}
-
 HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *destination, HWND window,
                                   const RGNDATA *dirty, DWORD flags) {
     SwapChain *chain = self;
@@ -104,7 +94,6 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
         if (chain->buffers[i]->locked) return REFUSE("Present: a back buffer is locked");
     advance(chain);
     render_flush(device->renderer);
-    keep_pace(chain);
     if (!window) window = chain->parameters.hDeviceWindow;
     if (window_wants_frames(window) && !show(chain, window, source, destination)) return out_of_memory("a frame");
     return device_present_status(device);

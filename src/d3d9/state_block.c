@@ -24,10 +24,10 @@ static size_t size_of(const Entry *entry) { return (size_t)entry->count * slot_t
 static bool add_entry(StateBlock *block, Slot slot, uint32_t index, uint32_t count) {
     Entry entry = {slot, index, count, (uint32_t)block->values.count};
     size_t words = DIVIDE_UP(size_of(&entry), sizeof(uint64_t));
-    if (!ARRAY_RESERVE(block->values, block->values.count + words) || !ARRAY_PUSH(block->entries, entry)) {
-        block->failed = true;
-        return false;
-    }
+    block->failed |= !ARRAY_RESERVE(block->values, block->values.count + words) ||
+                     !ARRAY_RESERVE(block->entries, block->entries.count + 1);
+    if (block->failed) return false;
+    block->entries.items[block->entries.count++] = entry;
     memset(values_of(block, &entry), 0, words * sizeof(uint64_t));
     block->values.count += words;
     return true;

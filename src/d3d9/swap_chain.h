@@ -16,7 +16,6 @@ struct SwapChain {
     Focus *focus;
     WindowGamma gamma;
     UINT present_count;
-    uint64_t next_present_time;
 };
 
 /* swap_chain.c */
