@@ -60,6 +60,41 @@ typedef enum {
     FORMAT_UYVY,
     FORMAT_R8G8_B8G8, /* Two pixels share their red and blue. */
     FORMAT_G8R8_G8B8,
+    FORMAT_R8_SNORM,
+    FORMAT_R8_UINT,
+    FORMAT_R8_SINT,
+    FORMAT_R8G8_UINT,
+    FORMAT_R8G8_SINT,
+    FORMAT_R8G8B8A8_UINT,
+    FORMAT_R8G8B8A8_SINT,
+    FORMAT_R16_UNORM,
+    FORMAT_R16_SNORM,
+    FORMAT_R16_UINT,
+    FORMAT_R16_SINT,
+    FORMAT_R16G16_UINT,
+    FORMAT_R16G16_SINT,
+    FORMAT_R16G16B16A16_UINT,
+    FORMAT_R16G16B16A16_SINT,
+    FORMAT_R32_UINT,
+    FORMAT_R32_SINT,
+    FORMAT_R32G32_UINT,
+    FORMAT_R32G32_SINT,
+    FORMAT_R32G32B32_UINT,
+    FORMAT_R32G32B32_SINT,
+    FORMAT_R32G32B32A32_UINT,
+    FORMAT_R32G32B32A32_SINT,
+    FORMAT_R10G10B10A2_UINT,
+    FORMAT_R11G11B10_FLOAT,
+    FORMAT_X24_G8_UINT, /* The stencil of a depth format, read as green. */
+    FORMAT_X32_G8X24_UINT,
+    FORMAT_D32_FLOAT_S8X24_UINT,
+    FORMAT_D32_FLOAT_X32,
+    FORMAT_BC4_SNORM,
+    FORMAT_BC5_SNORM,
+    FORMAT_BC6H_UFLOAT,
+    FORMAT_BC6H_SFLOAT,
+    FORMAT_BC7,
+    FORMAT_R9G9B9E5, /* Three mantissas share an exponent, so it counts as a block of one pixel. */
     FORMAT_COUNT
 } Format;
 
@@ -72,7 +107,7 @@ typedef enum {
     CHANNEL_SSCALED,
     CHANNEL_UINT,
     CHANNEL_SINT,
-    CHANNEL_FLOAT, /* Of 16 or 32 bits. */
+    CHANNEL_FLOAT, /* Of 16 or 32 bits, or of 10 or 11 with no sign. */
 } ChannelType;
 
 /* A channel never crosses a 32-bit boundary. */
@@ -96,10 +131,22 @@ typedef struct {
 extern const FormatInfo format_table[FORMAT_COUNT];
 
 static inline const FormatInfo *format_info(Format format) { return &format_table[format]; }
-static inline bool format_has_blocks(Format format) { return format_table[format].block_width > 1; }
+static inline bool format_has_blocks(Format format) {
+    return format_table[format].block_width > 1 || format == FORMAT_R9G9B9E5;
+}
+
+/* The format that a format's blocks decode to. */
+static inline Format format_decoded(Format format) {
+    switch (format_table[format].channels[0].type) {
+    case CHANNEL_FLOAT: return FORMAT_R16G16B16A16_FLOAT;
+    case CHANNEL_SNORM: return FORMAT_R16G16B16A16_SNORM;
+    default: return FORMAT_B8G8R8A8_UNORM;
+    }
+}
 
 /* Converts a rectangle that starts on a block boundary. A pitch is the bytes from one row of blocks to the next.
- * Absent colour channels read as `absent`. Bits that belong to no channel are written as 0. */
+ * Absent colour channels read as `absent`. Bits that belong to no channel are written as 0. Signed blocks, BC6H and
+ * BC7 have no encoder, and are written as zeros. */
 void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
                     size_t from_pitch, uint32_t width, uint32_t height, float absent);
 

@@ -9,6 +9,7 @@
 #define US(offset, bits) {CHANNEL_USCALED, offset, bits}
 #define SS(offset, bits) {CHANNEL_SSCALED, offset, bits}
 #define UI(offset, bits) {CHANNEL_UINT, offset, bits}
+#define SI(offset, bits) {CHANNEL_SINT, offset, bits}
 #define FL(offset, bits) {CHANNEL_FLOAT, offset, bits}
 #define HAS UN(0, 0)
 #define PIXEL(name, bytes, ...) [FORMAT_##name] = {#name, bytes, 1, 1, false, {__VA_ARGS__}}
@@ -73,5 +74,40 @@ const FormatInfo format_table[FORMAT_COUNT] = {
     BLOCK(UYVY,                  4, 2, 1, HAS, HAS, HAS, NO),
     BLOCK(R8G8_B8G8,             4, 2, 1, HAS, HAS, HAS, NO),
     BLOCK(G8R8_G8B8,             4, 2, 1, HAS, HAS, HAS, NO),
+    PIXEL(R8_SNORM,              1, SN(0, 8), NO, NO, NO),
+    PIXEL(R8_UINT,               1, UI(0, 8), NO, NO, NO),
+    PIXEL(R8_SINT,               1, SI(0, 8), NO, NO, NO),
+    PIXEL(R8G8_UINT,             2, UI(0, 8), UI(8, 8), NO, NO),
+    PIXEL(R8G8_SINT,             2, SI(0, 8), SI(8, 8), NO, NO),
+    PIXEL(R8G8B8A8_UINT,         4, UI(0, 8), UI(8, 8), UI(16, 8), UI(24, 8)),
+    PIXEL(R8G8B8A8_SINT,         4, SI(0, 8), SI(8, 8), SI(16, 8), SI(24, 8)),
+    PIXEL(R16_UNORM,             2, UN(0, 16), NO, NO, NO),
+    PIXEL(R16_SNORM,             2, SN(0, 16), NO, NO, NO),
+    PIXEL(R16_UINT,              2, UI(0, 16), NO, NO, NO),
+    PIXEL(R16_SINT,              2, SI(0, 16), NO, NO, NO),
+    PIXEL(R16G16_UINT,           4, UI(0, 16), UI(16, 16), NO, NO),
+    PIXEL(R16G16_SINT,           4, SI(0, 16), SI(16, 16), NO, NO),
+    PIXEL(R16G16B16A16_UINT,     8, UI(0, 16), UI(16, 16), UI(32, 16), UI(48, 16)),
+    PIXEL(R16G16B16A16_SINT,     8, SI(0, 16), SI(16, 16), SI(32, 16), SI(48, 16)),
+    PIXEL(R32_UINT,              4, UI(0, 32), NO, NO, NO),
+    PIXEL(R32_SINT,              4, SI(0, 32), NO, NO, NO),
+    PIXEL(R32G32_UINT,           8, UI(0, 32), UI(32, 32), NO, NO),
+    PIXEL(R32G32_SINT,           8, SI(0, 32), SI(32, 32), NO, NO),
+    PIXEL(R32G32B32_UINT,       12, UI(0, 32), UI(32, 32), UI(64, 32), NO),
+    PIXEL(R32G32B32_SINT,       12, SI(0, 32), SI(32, 32), SI(64, 32), NO),
+    PIXEL(R32G32B32A32_UINT,    16, UI(0, 32), UI(32, 32), UI(64, 32), UI(96, 32)),
+    PIXEL(R32G32B32A32_SINT,    16, SI(0, 32), SI(32, 32), SI(64, 32), SI(96, 32)),
+    PIXEL(R10G10B10A2_UINT,      4, UI(0, 10), UI(10, 10), UI(20, 10), UI(30, 2)),
+    PIXEL(R11G11B10_FLOAT,       4, FL(0, 11), FL(11, 11), FL(22, 10), NO),
+    PIXEL(X24_G8_UINT,           4, ZERO, UI(24, 8), NO, NO),
+    PIXEL(X32_G8X24_UINT,        8, ZERO, UI(32, 8), NO, NO),
+    DEPTH(D32_FLOAT_S8X24_UINT,  8, FL(0, 32), UI(32, 8), NO, NO),
+    DEPTH(D32_FLOAT_X32,         8, FL(0, 32), NO, NO, NO),
+    BLOCK(BC4_SNORM,             8, 4, 4, SN(0, 0), NO, NO, NO),
+    BLOCK(BC5_SNORM,            16, 4, 4, SN(0, 0), SN(0, 0), NO, NO),
+    BLOCK(BC6H_UFLOAT,          16, 4, 4, FL(0, 0), FL(0, 0), FL(0, 0), NO),
+    BLOCK(BC6H_SFLOAT,          16, 4, 4, FL(0, 0), FL(0, 0), FL(0, 0), NO),
+    BLOCK(BC7,                  16, 4, 4, HAS, HAS, HAS, HAS),
+    BLOCK(R9G9B9E5,              4, 1, 1, FL(0, 0), FL(0, 0), FL(0, 0), NO),
 };
 // clang-format on
