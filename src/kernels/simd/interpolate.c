@@ -22,10 +22,10 @@ ALWAYS_INLINE void weights_of(const Stage *stage, const Machine *machine, bool i
         VFloat inverse_w = EVALUATE_EQUATION(equations, 2, x, y), w = v_keep(inverse_w != 0, 1 / inverse_w);
         if (results.components[0]) results.components[0][vector] = EVALUATE_EQUATION(equations, 0, x, y) * w;
         if (results.components[1]) results.components[1][vector] = EVALUATE_EQUATION(equations, 1, x, y) * w;
-        if (results.components[2])
-            results.components[2][vector] =
+        if (results.components[EQUATION_DEPTH])
+            results.components[EQUATION_DEPTH][vector] =
                 v_clamp(EVALUATE_EQUATION(equations, 3, x, y), setup->min_depth, setup->max_depth);
-        if (results.components[3]) results.components[3][vector] = inverse_w;
+        if (results.components[EQUATION_INVERSE_W]) results.components[EQUATION_INVERSE_W][vector] = inverse_w;
     }
 }
 BATCH_STAGE(weights)
