@@ -36,11 +36,10 @@ enum {
     SAMPLER_VOLUME,
     SAMPLER_CUBE,
     SAMPLER_SHAPE = 3,
-    SAMPLER_UNIT = 1 << 2,         /* Its texels are from 0 to 1. */
-    SAMPLER_SHADOW = 1 << 3,       /* It compares the third coordinate with the depth. */
-    SAMPLER_DEPTH_IN_ALL = 1 << 4, /* INTZ */
-    SAMPLER_DEPTH_IN_RED = 1 << 5, /* DF16 and DF24 */
-    SAMPLER_GATHERS = 1 << 6,      /* Fetch4 */
+    SAMPLER_SHADOW = 1 << 2,       /* It compares the third coordinate with the depth. */
+    SAMPLER_DEPTH_IN_ALL = 1 << 3, /* INTZ */
+    SAMPLER_DEPTH_IN_RED = 1 << 4, /* DF16 and DF24 */
+    SAMPLER_GATHERS = 1 << 5,      /* Fetch4 */
 };
 
 /* Flow control by constants is decided when a program is made, and the shader runs without it. */

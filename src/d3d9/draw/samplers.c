@@ -26,9 +26,8 @@ static uint8_t kind_of(const Texture *texture, const DWORD *states) {
                    : type == D3DRTYPE_VOLUMETEXTURE ? SAMPLER_VOLUME
                                                     : SAMPLER_2D;
     bool is_flat = kind == SAMPLER_2D;
-    if (format_info(format->format)->channels[0].type <= CHANNEL_UNORM) kind |= SAMPLER_UNIT;
     if (is_flat && states[D3DSAMP_MIPMAPLODBIAS] == GATHER_ON && can_gather(format)) return kind | SAMPLER_GATHERS;
-    if (is_flat && format->traits & TRAIT_SHADOW) return kind | SAMPLER_SHADOW | SAMPLER_UNIT;
+    if (is_flat && format->traits & TRAIT_SHADOW) return kind | SAMPLER_SHADOW;
     if (format->traits & TRAIT_DEPTH) kind |= format->name == D3DFMT_INTZ ? SAMPLER_DEPTH_IN_ALL : SAMPLER_DEPTH_IN_RED;
     return kind;
 }
@@ -119,8 +118,5 @@ void write_sample(const void *samplers, IrBuilder *builder, const IrSample *samp
     IrValue texel[4];
     ir_sample(builder, &actual, texel);
     const uint8_t *order = orders[kind & SAMPLER_GATHERS ? 2 : kind & SAMPLER_DEPTH_IN_ALL ? 1 : 0];
-    for (uint32_t i = 0; i < (kind & SAMPLER_DEPTH_IN_RED ? 1 : 4); i++) {
-        result[i] = texel[order[i]];
-        if (kind & SAMPLER_UNIT) ir_assume(builder, result[i], IR_UNIT);
-    }
+    for (uint32_t i = 0; i < (kind & SAMPLER_DEPTH_IN_RED ? 1 : 4); i++) result[i] = texel[order[i]];
 }
