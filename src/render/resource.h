@@ -22,6 +22,9 @@ void render_buffer_release(RenderBuffer *buffer);
  * may be drawn from while mapped. */
 void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode);
 void render_buffer_unmap(RenderBuffer *buffer);
+/* The byte at which stream output goes on writing. */
+uint32_t render_buffer_filled(const RenderBuffer *buffer);
+void render_buffer_set_filled(RenderBuffer *buffer, uint32_t bytes);
 
 typedef struct {
     Format format;

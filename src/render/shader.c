@@ -9,7 +9,7 @@ static const char *survey(RenderShader *shader) {
         depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
         if ((op == IR_INPUT || op == IR_OUTPUT) && imm[0] >= IR_MAX_SLOTS)
             return "it has more than 32 inputs or outputs";
-        if (op == IR_SAMPLE && MAX(imm[0], imm[1]) >= RENDER_MAX_TEXTURES) return "a texture or sampler does not exist";
+        if (op == IR_SAMPLE && MAX(imm[0], imm[1]) >= RENDER_MAX_SAMPLERS) return "a texture or sampler does not exist";
         if (op == IR_SAMPLE) shader->textures |= 1u << imm[0];
         if (op != IR_OUTPUT) continue;
         shader->written_components[imm[0]] |= (uint8_t)(1 << imm[1]);

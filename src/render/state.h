@@ -2,17 +2,22 @@
  * says in `dirty` what it changed. What the state points to need only be alive during a draw call. */
 #pragma once
 #include "base/rect.h"
-#include "ir/ir.h"
+#include "ir/stage.h"
 #include "render/resource.h"
 
 typedef struct RenderShader RenderShader;
 
 enum {
     RENDER_MAX_TARGETS = 8,
-    RENDER_MAX_STREAMS = 16,
-    RENDER_MAX_TEXTURES = 16,
+    RENDER_MAX_STREAMS = 32,
+    RENDER_MAX_TEXTURES = 128,
+    RENDER_MAX_SAMPLERS = 16,
+    RENDER_MAX_VIEWS = 8,
+    RENDER_MAX_VIEWPORTS = 16,
+    RENDER_MAX_OUTPUT_BUFFERS = 4,
     RENDER_MAX_CONSTANT_BUFFERS = 16, /* The renderer keeps the last for itself. */
-    RENDER_STAGES = 2,                /* Indexed by IR_VERTEX and IR_PIXEL. */
+    RENDER_STAGES = 2,                /* Those that a pipeline joins: IR_VERTEX and IR_PIXEL. */
+    RENDER_ALL_STAGES = IR_COMPUTE + 1,
 };
 
 /* The values of these enums are those of both APIs, so that front ends can pass them on. 0 is the default. */
@@ -71,6 +76,9 @@ typedef struct {
     RenderSurface colors[RENDER_MAX_TARGETS], depth;
     /* With no colour image, the size to draw at; 0 takes the depth buffer's. */
     uint32_t width, height;
+    uint32_t layers; /* How many a geometry shader can choose from, starting at each surface's own. 0 means 1. */
+    /* What to take each colour image's texels for, and then the depth buffer's. None is the image's own format. */
+    uint8_t formats[RENDER_MAX_TARGETS + 1];
 } RenderTargets;
 
 typedef struct {
@@ -101,10 +109,11 @@ typedef struct {
     uint32_t flat_inputs, sprite_inputs;
     /* By the same slots: the components that interpolate the short way round a circle of length 1. */
     uint8_t wrapped_components[IR_MAX_SLOTS];
-    uint8_t clip_distances; /* Which of the eight apply. */
+    uint8_t clip_distances; /* Which of the eight apply. Those that are roles always do. */
     bool pretransformed;    /* The position is x and y in pixels, depth, and 1/w. */
     bool whole_centers;     /* Pixel centres are at whole numbers, not halves. */
     bool alpha_to_coverage;
+    uint8_t shaded_sample; /* The renderer's own. */
 } RenderPipelineState;
 
 typedef struct {
@@ -127,6 +136,11 @@ typedef struct {
     uint8_t masked_samples; /* These are left alone. */
     float point_size, min_point_size, max_point_size; /* The size applies if the shader gives none. 0 means 1. */
     float depth_bias, slope_bias;                     /* The first is in depth's own units, from 0 to 1. */
+    int32_t depth_bias_steps;   /* More bias, in the least steps that the depth buffer resolves. */
+    float depth_bias_clamp;     /* If not 0, the bias goes no further than this. */
+    bool biases_only_triangles; /* However they are filled. */
+    bool masks_single_sample;   /* masked_samples applies even if a pixel has only one. */
+    bool wide_lines;            /* With several samples, lines are rectangles that are 1.4 pixels wide. */
 
     uint8_t depth_compare; /* With none, depth is neither tested nor written. */
     bool writes_depth;
@@ -135,11 +149,22 @@ typedef struct {
     float blend_color[4];
 } RenderRasterState;
 
+/* A view of an image or of a buffer, for a shader to read or to write. */
 typedef struct {
     RenderImage *image;                /* With none, samples are (0, 0, 0, 1) if absent_is_one, and otherwise all 0. */
     uint32_t first_level, first_layer; /* Those that count as 0. */
     bool srgb;
     bool absent_is_one; /* See CHANNEL_ABSENT. */
+    /* One whose blocks are as large as the image's, or none for its own. A raw or structured buffer has none. */
+    uint8_t format;
+    /* 0 means all that follow. In a volume that is written, layers are slices. A cube has six layers. */
+    uint32_t level_count, layer_count;
+    float min_lod; /* Counted from the image's own first level. */
+
+    RenderBuffer *buffer; /* Instead of an image. */
+    uint32_t first_element, element_count;
+    uint32_t stride;       /* Of a structured buffer. A raw buffer's elements are four bytes. */
+    RenderBuffer *counter; /* Null, or four bytes that hold the view's counter. */
 } RenderTexture;
 
 typedef enum { RENDER_MIP_NONE, RENDER_MIP_POINT, RENDER_MIP_LINEAR } RenderMipFilter;
@@ -152,6 +177,9 @@ typedef struct {
     uint8_t compare;         /* For samples with a reference, which stands on the left. */
     float lod_bias, min_lod; /* Without a mip filter, min_lod picks the level. */
     float border[4];
+    bool has_max_lod;
+    bool seamless; /* A cube's filter reaches over the edges of its faces. */
+    float max_lod;
 } RenderSampler;
 
 typedef IrBuffer RenderConstants;
@@ -159,7 +187,8 @@ typedef IrBuffer RenderConstants;
 typedef struct {
     RenderConstants constants[RENDER_MAX_CONSTANT_BUFFERS]; /* A draw copies what it needs. */
     RenderTexture textures[RENDER_MAX_TEXTURES];
-    RenderSampler samplers[RENDER_MAX_TEXTURES];
+    RenderSampler samplers[RENDER_MAX_SAMPLERS];
+    RenderTexture views[RENDER_MAX_VIEWS]; /* What a pixel or compute shader may write. */
 } RenderBindings;
 
 /* Vertices past the end read as zeros. */
@@ -171,13 +200,39 @@ typedef struct {
     uint32_t instance_step; /* If not 0, the stream moves on once in so many instances, and not with each vertex. */
 } RenderStream;
 
+/* Components of one output register, which go to the same place in each vertex of an output buffer. */
+typedef struct {
+    uint8_t stream, slot, first_component, component_count;
+    uint8_t buffer;
+    uint16_t offset; /* In bytes. */
+} RenderOutputEntry;
+
+/* Stream output takes the primitives of the last stage before the rasterizer. */
+typedef struct {
+    const RenderOutputEntry *entries;
+    uint32_t entry_count;
+    uint32_t strides[RENDER_MAX_OUTPUT_BUFFERS];
+    uint8_t buffer_streams[RENDER_MAX_OUTPUT_BUFFERS]; /* Which stream feeds each buffer whose stride is not 0. */
+    uint32_t rasterized_stream;                        /* None, if it is IR_MAX_STREAMS or more. */
+} RenderStreamOutput;
+
+/* The stages that only Direct3D 11 has. Every draw or dispatch reads this afresh, and their bindings too. */
+typedef struct {
+    RenderShader *hull, *domain, *geometry, *compute;
+    const RenderStreamOutput *stream_output;
+    RenderBuffer *output_buffers[RENDER_MAX_OUTPUT_BUFFERS];
+    /* For a geometry shader that chooses among them. All other draws take the raster state's. */
+    RenderViewport viewports[RENDER_MAX_VIEWPORTS];
+    RenderRect scissors[RENDER_MAX_VIEWPORTS];
+} RenderStages;
+
 typedef enum {
     RENDER_DIRTY_TARGETS = 1 << 0,
     RENDER_DIRTY_PIPELINE = 1 << 1,
     RENDER_DIRTY_RASTER = 1 << 2,
     RENDER_DIRTY_CONSTANTS = 1 << 3, /* Shifted left by the stage. Also when only the words changed. */
-    RENDER_DIRTY_TEXTURES = 1 << 5,  /* Shifted left by the stage. Covers samplers; a texture's contents need no bit. */
-    RENDER_DIRTY_ALL = (1 << 7) - 1,
+    RENDER_DIRTY_TEXTURES = 1 << 9,  /* Shifted likewise. Covers samplers and views; their contents need no bit. */
+    RENDER_DIRTY_ALL = (1 << 15) - 1,
 } RenderDirty;
 
 typedef struct {
@@ -185,6 +240,7 @@ typedef struct {
     RenderTargets targets;
     RenderPipelineState pipeline;
     RenderRasterState raster;
-    RenderBindings bindings[RENDER_STAGES];
+    RenderBindings bindings[RENDER_ALL_STAGES];
     RenderStream streams[RENDER_MAX_STREAMS]; /* Read afresh by every draw. */
+    RenderStages stages;
 } RenderState;
