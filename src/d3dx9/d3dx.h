@@ -31,6 +31,7 @@ HRESULT WINAPI D3DXSaveVolumeToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILE
         if (FAILED(try_result)) return try_result; \
     } while (0)
 
+#define UNPACK(...) __VA_ARGS__
 #define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
 #define RETAIN(object) ((object) ? (void)CALL(object, AddRef) : (void)0)
 #define RELEASE(object) ((object) ? (void)(CALL(object, Release), (object) = NULL) : (void)0)
@@ -58,6 +59,10 @@ HRESULT WINAPI D3DXSaveVolumeToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILE
         RETAIN(*device); \
         return D3D_OK; \
     }
+
+/* For OnResetDevice, where whatever was lost is made again when it is next needed. */
+#define DEFINE_NOTHING_TO_DO(name, Interface) \
+    static HRESULT WINAPI name(Interface *self) { return (void)self, D3D_OK; }
 
 HRESULT d3dx_query(IUnknown *object, REFIID iid, void **result, const IID *const *known);
 /* A new buffer that holds a copy of the bytes. Does nothing if `buffer` is null. */

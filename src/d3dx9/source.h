@@ -22,7 +22,6 @@ void source_close(Source *source);
 /* Writes the buffer to a file if `result` is a success, and releases it. */
 HRESULT d3dx_save_buffer(HRESULT result, ID3DXBuffer *buffer, const void *path, bool wide);
 
-#define UNPACK(...) __VA_ARGS__
 #define DEFINE_WITH_SOURCE(name, parameters, open, call) \
     HRESULT WINAPI name parameters { \
         Source source = {0}; \
