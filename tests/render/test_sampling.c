@@ -1,0 +1,161 @@
+/* The sampler against a reference in doubles. */
+#include "canvas.h"
+#include <math.h>
+
+enum { WIDTH = 21, HEIGHT = 16, LEVELS = 5 };
+
+static float texels[LEVELS][HEIGHT][WIDTH][4];
+
+static RenderImage *make_texture(Format format) {
+    RenderImage *image = render_image_create(canvas.renderer, &(RenderImageDesc){format, WIDTH, HEIGHT, .levels = LEVELS});
+    for (uint32_t level = 0; level < LEVELS; level++) {
+        for (size_t i = 0; i < 4 * WIDTH * HEIGHT; i++) texels[level][i / 4 / WIDTH][i / 4 % WIDTH][i % 4] = canvas_uniform(0, 1);
+        RenderPixels pixels = render_image_map((RenderSurface){image, level, 0}, RENDER_MAP_WRITE);
+        format_convert(format, pixels.bytes, pixels.row_pitch, FORMAT_R32G32B32A32_FLOAT, texels[level], sizeof **texels, pixels.width, pixels.height, 0);
+        format_convert(FORMAT_R32G32B32A32_FLOAT, texels[level], sizeof **texels, format, pixels.bytes, pixels.row_pitch, pixels.width, pixels.height, 0);
+        render_image_unmap((RenderSurface){image, level, 0});
+    }
+    return image;
+}
+
+/* -1 for the border. */
+static int address(int texel, int size, RenderAddress mode) {
+    int mirrored = texel < 0 ? -1 - texel : texel;
+    switch (mode) {
+    case RENDER_WRAP: return (texel % size + size) % size;
+    case RENDER_MIRROR: return mirrored / size % 2 ? size - 1 - mirrored % size : mirrored % size;
+    case RENDER_MIRROR_ONCE: return MIN(mirrored, size - 1);
+    case RENDER_BORDER: return texel < 0 || texel >= size ? -1 : texel;
+    default: return CLAMP(texel, 0, size - 1);
+    }
+}
+
+static double sample_level(const RenderSampler *sampler, int level, double u, double v, bool is_linear, int channel) {
+    int width = WIDTH >> level, height = HEIGHT >> level;
+    double x = u * width - (is_linear ? 0.5 : 0), y = v * height - (is_linear ? 0.5 : 0), sum = 0;
+    for (int i = 0; i < (is_linear ? 4 : 1); i++) {
+        int column = (int)floor(x) + i % 2, row = (int)floor(y) + i / 2;
+        double weight = is_linear ? (1 - fabs(x - column)) * (1 - fabs(y - row)) : 1;
+        column = address(column, width, sampler->address[0]);
+        row = address(row, height, sampler->address[1]);
+        sum += weight * (column < 0 || row < 0 ? sampler->border[channel] : texels[level][row][column][channel]);
+    }
+    return sum;
+}
+
+static double sample(const RenderSampler *sampler, double lod, double u, double v, int channel) {
+    bool is_linear = lod > 0 ? sampler->linear_minify : sampler->linear_magnify;
+    lod = sampler->mip_filter == RENDER_MIP_NONE ? 0 : CLAMP(lod, 0, LEVELS - 1);
+    if (sampler->mip_filter == RENDER_MIP_POINT) lod = round(lod);
+    double first = sample_level(sampler, (int)lod, u, v, is_linear, channel);
+    return first + (lod - floor(lod)) * (sample_level(sampler, (int)ceil(lod), u, v, is_linear, channel) - first);
+}
+
+static void use_sampling_shader(IrDimension dimension) {
+    IrBuilder builder;
+    IrValue color[4];
+    canvas_begin_shader(&builder);
+    IrSample lookup = {.dimension = dimension};
+    for (uint32_t i = 0; i < 3; i++) lookup.coordinate[i] = ir_input(&builder, 0, i);
+    ir_sample(&builder, &lookup, color);
+    for (uint32_t i = 0; i < 4; i++) ir_output(&builder, 0, i, color[i]);
+    canvas_use_shader(&builder);
+}
+
+/* Coordinates are rounded to 1/256 of a texel, which decides the texel for a point filter near an edge. */
+static bool is_near_edge(double coordinate, int size) {
+    bool is_near = false;
+    for (; size; size /= 2) is_near |= fabs(coordinate * size - round(coordinate * size)) < 0.01;
+    return is_near;
+}
+
+static void check_sampler(const RenderSampler *sampler) {
+    float span = exp2f((float)canvas_random(7) - 2.3f) * CANVAS_WIDTH / WIDTH / 2;
+    float low[4] = {canvas_uniform(-1.5f, 0), canvas_uniform(-1.5f, 0)}, high[4] = {low[0] + span, low[1] + span / 2};
+    canvas.state.bindings[IR_PIXEL].samplers[0] = *sampler;
+    canvas_fill(0, low, high);
+    CanvasPicture *picture = canvas_read();
+    double lod = log2((double)span * WIDTH / CANVAS_WIDTH);
+    for (int i = 0; i < 1500; i++) {
+        int x = (int)canvas_random(i % 2 ? CANVAS_WIDTH : 20), y = (int)canvas_random(i % 2 ? CANVAS_HEIGHT : 20), channel = i / 2 % 4;
+        double u = low[0] + (double)span * x / CANVAS_WIDTH, v = low[1] + (double)span / 2 * y / CANVAS_HEIGHT;
+        if (!(sampler->linear_minify && sampler->linear_magnify) && (is_near_edge(u, WIDTH) || is_near_edge(v, HEIGHT))) continue;
+        double wanted = sample(sampler, lod, u, v, channel);
+        if (!(fabs((*picture)[y][x][channel] - wanted) < 0.012))
+            fail_msg("channel %d of %d,%d is %.4f, not %.4f", channel, x, y, (*picture)[y][x][channel], wanted);
+    }
+}
+
+static void every_filter_and_address_mode_matches(void **state) {
+    static const Format formats[] = {FORMAT_B8G8R8A8_UNORM, FORMAT_R8G8B8X8_UNORM, FORMAT_B5G6R5_UNORM, FORMAT_L16_UNORM,
+                                     FORMAT_R10G10B10A2_UNORM, FORMAT_R16G16B16A16_FLOAT, FORMAT_R32G32B32A32_FLOAT, FORMAT_R8G8_SNORM};
+    (void)state;
+    use_sampling_shader(IR_TEXTURE_2D);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        RenderImage *image = canvas.state.bindings[IR_PIXEL].textures[0].image = make_texture(formats[i]);
+        for (uint32_t round = 0; round < (i ? 10 : 60); round++) {
+            uint8_t across = (uint8_t)(RENDER_WRAP + round % 5), down = round % 2 ? across : (uint8_t)(RENDER_WRAP + canvas_random(5));
+            check_sampler(&(RenderSampler){.linear_minify = canvas_random(3), .linear_magnify = canvas_random(3), .mip_filter = (uint8_t)canvas_random(3),
+                                           .address = {across, down}, .border = {0.1f, 0.9f, 0.4f, 0.6f}});
+        }
+        render_image_release(image);
+    }
+}
+
+static void each_direction_finds_its_face_and_its_corner(void **state) {
+    /* For each face, a direction that meets it in its upper right quarter. */
+    static const float directions[6][4] = {{2, 1, -1}, {-2, 1, 1}, {1, 2, -1}, {1, -2, 1}, {1, 1, 2}, {-1, 1, -2}};
+    RenderImage *cube = render_image_create(canvas.renderer, &(RenderImageDesc){FORMAT_R32_FLOAT, 2, 2, .layers = 6});
+    (void)state;
+    for (uint32_t face = 0; face < 6; face++) {
+        memcpy(render_image_map((RenderSurface){cube, 0, face}, RENDER_MAP_WRITE).bytes, (float[]){-1, (float)face, -2, -3}, 16);
+        render_image_unmap((RenderSurface){cube, 0, face});
+    }
+    use_sampling_shader(IR_TEXTURE_CUBE);
+    canvas.state.bindings[IR_PIXEL].textures[0].image = cube;
+    for (uint32_t face = 0; face < 6; face++) {
+        canvas_fill(0, directions[face], directions[face]);
+        assert_true((*canvas_read())[3][3][0] == (float)face);
+    }
+    render_image_release(cube);
+}
+
+/* Rows alternate, and are minified only along their length. */
+static void anisotropy_keeps_the_detail_across_the_stretch(void **state) {
+    RenderImage *image = render_image_create(canvas.renderer, &(RenderImageDesc){FORMAT_B8G8R8A8_UNORM, 16, 16, .levels = 5});
+    RenderPixels pixels = render_image_map((RenderSurface){image, 0, 0}, RENDER_MAP_WRITE);
+    (void)state;
+    for (uint32_t row = 0; row < 16; row += 2) memset(pixels.bytes + row * pixels.row_pitch, 255, pixels.row_pitch);
+    render_image_unmap((RenderSurface){image, 0, 0});
+    assert_true(render_generate_mips(canvas.renderer, image, true));
+    use_sampling_shader(IR_TEXTURE_2D);
+    canvas.state.bindings[IR_PIXEL].textures[0].image = image;
+    for (uint8_t taps = 1; taps <= 8; taps += 7) {
+        canvas.state.bindings[IR_PIXEL].samplers[0] = (RenderSampler){true, true, RENDER_MIP_LINEAR, .anisotropy = taps};
+        canvas_fill(0, (float[]){0, 0.5f / 16, 0, 0}, (float[]){CANVAS_WIDTH * 7.0f / 16, (CANVAS_HEIGHT + 0.5f) / 16, 0, 0});
+        CanvasPicture *picture = canvas_read();
+        assert_float_equal((*picture)[10][10][0] - (*picture)[11][10][0], taps > 1, 0.01f);
+    }
+    render_image_release(image);
+}
+
+static void a_target_that_is_also_sampled_reads_as_it_was_before_the_draw(void **state) {
+    (void)state;
+    canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){CANVAS_WIDTH, 0, 0, 0});
+    use_sampling_shader(IR_TEXTURE_2D);
+    canvas.state.bindings[IR_PIXEL].textures[0].image = canvas.color;
+    float shift = 70.5f / CANVAS_WIDTH;
+    for (int i = 0; i < 2; i++) canvas_fill(0, (float[]){shift, 0, 0, 0}, (float[]){1 + shift, 1, 0, 0});
+    CanvasPicture *picture = canvas_read();
+    FOR_EACH_PIXEL (x, y) assert_float_equal((*picture)[y][x][0], (x + 140) % CANVAS_WIDTH, 0.01f);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CANVAS_TEST(every_filter_and_address_mode_matches),
+        CANVAS_TEST(each_direction_finds_its_face_and_its_corner),
+        CANVAS_TEST(anisotropy_keeps_the_detail_across_the_stretch),
+        CANVAS_TEST(a_target_that_is_also_sampled_reads_as_it_was_before_the_draw),
+    };
+    return canvas_run_tests(tests, COUNT_OF(tests));
+}
