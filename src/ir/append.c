@@ -81,21 +81,20 @@ void ir_append(IrBuilder *builder, const IrProgram *source, IrReplace *replace, 
     if (!copier.copies) ir_fail(builder, IR_OUT_OF_MEMORY);
     for (size_t i = 0; i < source->array_lengths.count; i++) ir_array(builder, source->array_lengths.items[i]);
     uint8_t flags = builder->flags;
-    for (IrValue at = 1; at < source->code.count && !builder->error;) {
+    for (IrValue at = 1, resume = 0; at < source->code.count && !builder->error; at++) {
         IrInstruction instruction = *ir_at(source, at);
+        /* A leaf may be used after the branch that it stands in. */
+        if (at < resume && !ir_is_leaf(&instruction)) continue;
         IrValue arguments[IR_MAX_ARGUMENTS];
         for (uint32_t i = 0; i < instruction.argument_count; i++)
             arguments[i] = copier.copies[instruction.arguments[i]];
         instruction.arguments = arguments;
         builder->flags = instruction.flags;
         builder->place = instruction.place;
-        if (instruction.op == IR_IF || instruction.op == IR_ELSE || instruction.op == IR_END_IF) {
-            at = copy_branch(&copier, at, &instruction);
-            continue;
-        }
-        if (!replace || !replace(context, &instruction, &copier.copies[at]))
+        if (instruction.op == IR_IF || instruction.op == IR_ELSE || instruction.op == IR_END_IF)
+            resume = copy_branch(&copier, at, &instruction);
+        else if (!replace || !replace(context, &instruction, &copier.copies[at]))
             copier.copies[at] = copy_plain(&copier, at, &instruction);
-        at++;
     }
     builder->flags = flags;
     memory_free(copier.copies);

@@ -147,7 +147,7 @@ static void a_target_that_is_also_sampled_reads_as_it_was_before_the_draw(void *
     float shift = 70.5f / CANVAS_WIDTH;
     for (int i = 0; i < 2; i++) canvas_fill(0, (float[]){shift, 0, 0, 0}, (float[]){1 + shift, 1, 0, 0});
     CanvasPicture *picture = canvas_read();
-    FOR_EACH_PIXEL (x, y) assert_float_equal((*picture)[y][x][0], (x + 140) % CANVAS_WIDTH, 0.01f);
+    FOR_EACH_PIXEL (x, y) assert_float_equal((*picture)[y][x][0], (float)((x + 140) % CANVAS_WIDTH), 0.01f);
 }
 
 int main(void) {

@@ -65,7 +65,7 @@ ALWAYS_INLINE VInt is_in_diamond(VInt x, VInt y, VInt is_steep) {
     x -= nearest_pixel(x) << SUBPIXEL_BITS;
     y -= nearest_pixel(y) << SUBPIXEL_BITS;
     VInt distance = v_iabs(x) + v_iabs(y);
-    return (distance < HALF_PIXEL) | ((distance == HALF_PIXEL) & ((y > 0) | (is_steep & (x > 0))));
+    return (distance < HALF_PIXEL) | ((distance == HALF_PIXEL) & ((y > 0) | (is_steep & (x == HALF_PIXEL))));
 }
 
 /* The first pixel along the major axis whose diamond the line leaves at or after a point. */
