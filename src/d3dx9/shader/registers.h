@@ -1,7 +1,7 @@
 /* How a shader's constants lie in its registers. */
 #pragma once
-#include "bytecode/constant_table.h"
 #include "d3dx9/shader/named.h"
+#include "bytecode/constant_table.h"
 
 /* A constant, or one of its elements or members. */
 typedef struct ConstantPart {
