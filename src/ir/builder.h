@@ -92,3 +92,6 @@ void ir_end_loop(IrBuilder *builder);
  * arguments already translated, and returns true after setting the value that stands for it. Slots are not copied. */
 typedef bool IrReplace(void *context, const IrInstruction *instruction, IrValue *value);
 void ir_append(IrBuilder *builder, const IrProgram *source, IrReplace *replace, void *context);
+/* Replaces a program's code with such a copy, made in `builder`, which this begins and ends. If it gives false, the
+ * builder's error says why. */
+bool ir_rebuild(IrProgram *program, IrBuilder *builder, IrReplace *replace, void *context);

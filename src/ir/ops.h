@@ -71,7 +71,7 @@ enum { IR_VARIADIC = 255 };
     X(INTERPOLATE, IR_VARIADIC, IR_REPEATABLE) /* An input at another spot. imm: slot, component, IrSpot. */ \
     X(EMIT, 0, IR_ACTION) X(CUT, 0, IR_ACTION) /* imm: stream. EMIT sends the outputs, and leaves them undefined. */ \
     /* From here to COUNTER, imm: resource, IrSpace, IrDimension. Out of range, reads give 0 and writes do nothing. */ \
-    /* Integers, at level a: the extent along each coordinate, and in the fourth the count of levels or samples. */ \
+    /* Integers, at level a: the extents, then any layers or cubes, then zeros; last, the levels or samples. */ \
     X(SIZE, IR_VARIADIC, IR_TUPLE | IR_REPEATABLE) \
     X(SAMPLE_POSITION, 1, IR_TUPLE | IR_REPEATABLE) /* Of sample a, in pixels from the centre. */ \
     /* The texel, or up to four words, at an address. READ is for IR_READ_ONLY, and MEMORY_LOAD for what may change. */ \

@@ -46,15 +46,14 @@ static size_t count_instructions(const IrProgram *program) {
     return count;
 }
 
-/* Everything about the program but its code stays as it is. */
-static bool rebuild(IrProgram *program) {
-    IrBuilder builder;
+bool ir_rebuild(IrProgram *program, IrBuilder *builder, IrReplace *replace, void *context) {
     IrProgram rebuilt;
-    ir_begin(&builder, program->stage);
-    ir_append(&builder, program, NULL, NULL);
-    if (ir_finish(&builder, &rebuilt)) return false;
+    ir_begin(builder, program->stage);
+    ir_append(builder, program, replace, context);
+    if (ir_finish(builder, &rebuilt)) return false;
     ir_free(program);
     program->code = rebuilt.code;
+    program->variable_count = rebuilt.variable_count;
     program->array_lengths = rebuilt.array_lengths;
     program->arena = rebuilt.arena;
     return true;
@@ -64,7 +63,9 @@ bool ir_optimize(IrProgram *program) {
     if (!ir_remove_dead_code(program)) return false;
     size_t before = SIZE_MAX, after = count_instructions(program);
     for (uint32_t round = 0; round < MOST_ROUNDS && after < before; round++) {
-        if (!split_arrays(program) || !rebuild(program) || !ir_remove_dead_code(program)) return false;
+        IrBuilder builder;
+        if (!split_arrays(program) || !ir_rebuild(program, &builder, NULL, NULL) || !ir_remove_dead_code(program))
+            return false;
         before = after;
         after = count_instructions(program);
     }
