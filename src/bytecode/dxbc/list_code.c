@@ -256,13 +256,12 @@ void dxbc_list_code(const DxbcCode *code, uint32_t flags, Text *text) {
     for (size_t i = 0; i < code->instructions.count; i++) {
         const DxbcInstruction *instruction = &code->instructions.items[i];
         uint32_t opcode = instruction->opcode;
-        if (opcode == DXBC_ELSE || opcode == DXBC_ENDIF || opcode == DXBC_ENDLOOP || opcode == DXBC_ENDSWITCH)
-            depth -= depth > 0;
+        if (opcode == DXBC_ELSE || dxbc_closes(opcode)) depth -= depth > 0;
         if (flags & D3D_DISASM_ENABLE_INSTRUCTION_NUMBERING && !dxbc_declares(opcode))
             text_print(text, "%4u: ", number++);
         text_print(text, "%*s", 2 * (int)MIN(depth, DXBC_MAX_NESTING), "");
         list_instruction(instruction, text);
         text_add(text, "\n");
-        depth += opcode == DXBC_IF || opcode == DXBC_ELSE || opcode == DXBC_LOOP || opcode == DXBC_SWITCH;
+        depth += opcode == DXBC_ELSE || dxbc_opens(opcode);
     }
 }

@@ -276,5 +276,14 @@ static inline bool dxbc_declares(uint32_t opcode) {
     return dxbc_ops[opcode].class == DXBC_CLASS_DECLARATION || dxbc_ops[opcode].class == DXBC_CLASS_SIGNATURE;
 }
 
+static inline bool dxbc_starts_phase(uint32_t opcode) {
+    return opcode >= DXBC_HS_DECLS && opcode <= DXBC_HS_JOIN_PHASE;
+}
+
+static inline bool dxbc_opens(uint32_t opcode) {
+    return opcode == DXBC_IF || opcode == DXBC_LOOP || opcode == DXBC_SWITCH;
+}
+static inline bool dxbc_closes(uint32_t opcode) { return opcode >= DXBC_ENDIF && opcode <= DXBC_ENDSWITCH; }
+
 /* The two forms of each IrAtomic: the one that gives the old value, and the one that does not. */
 extern const uint8_t dxbc_atomics[10][2];

@@ -1,0 +1,78 @@
+/* The DXBC instructions that work on each component alike, and the dot products. */
+#include "bytecode/dxbc/lowering.h"
+
+static IrValue low_ones(IrBuilder *builder, IrValue count) {
+    IrValue one = ir_bits(builder, 1);
+    return IR(builder, ISUB, IR(builder, SHL, one, count), one);
+}
+
+static IrValue signed_field(IrBuilder *builder, IrValue width, IrValue offset, IrValue word) {
+    IrValue spare = IR(builder, INEG, width), zero = ir_bits(builder, 0);
+    IrValue field = IR(builder, ISHR, IR(builder, SHL, IR(builder, ISHR, word, offset), spare), spare);
+    return IR(builder, SELECT, IR(builder, IEQ, IR(builder, AND, width, ir_bits(builder, 31)), zero), zero, field);
+}
+
+static IrValue inserted_field(IrBuilder *builder, const IrValue *sources) {
+    IrValue mask = IR(builder, SHL, low_ones(builder, sources[0]), sources[1]);
+    return IR(builder, OR, IR(builder, AND, IR(builder, SHL, sources[2], sources[1]), mask),
+              IR(builder, AND, sources[3], IR(builder, NOT, mask)));
+}
+
+static IrValue choose(IrBuilder *builder, IrValue tested, IrValue a, IrValue b) {
+    return IR(builder, SELECT, IR(builder, INE, tested, ir_bits(builder, 0)), a, b);
+}
+
+/* The first or second result of an instruction that no one operation of the IR stands for. */
+static IrValue compose(IrBuilder *builder, uint32_t opcode, const IrValue *sources, bool is_second) {
+    IrValue a = sources[0], b = sources[1], c = sources[2];
+    switch (opcode) {
+    case DXBC_MOVC: return choose(builder, a, b, c);
+    case DXBC_SWAPC: return is_second ? choose(builder, a, b, c) : choose(builder, a, c, b);
+    case DXBC_SINCOS: return is_second ? IR(builder, COS, a) : IR(builder, SIN, a);
+    case DXBC_IMAD:
+    case DXBC_UMAD: return IR(builder, IADD, IR(builder, IMUL, a, b), c);
+    case DXBC_IMUL: return ir_emit(builder, is_second ? IR_IMUL : IR_IMULHI, sources, 2, NULL);
+    case DXBC_UMUL: return ir_emit(builder, is_second ? IR_IMUL : IR_UMULHI, sources, 2, NULL);
+    case DXBC_UDIV: return ir_emit(builder, is_second ? IR_UMOD : IR_UDIV, sources, 2, NULL);
+    case DXBC_UADDC:
+        return is_second ? IR(builder, INEG, IR(builder, ULT, IR(builder, IADD, a, b), a)) : IR(builder, IADD, a, b);
+    case DXBC_USUBB: return is_second ? IR(builder, INEG, IR(builder, ULT, a, b)) : IR(builder, ISUB, a, b);
+    case DXBC_FIRSTBIT_SHI:
+        return IR(builder, LEADINGZEROS, IR(builder, XOR, a, IR(builder, ISHR, a, ir_bits(builder, 31))));
+    case DXBC_UBFE: return IR(builder, AND, IR(builder, USHR, c, b), low_ones(builder, a));
+    case DXBC_IBFE: return signed_field(builder, a, b, c);
+    case DXBC_BFI: return inserted_field(builder, sources);
+    default: return a;
+    }
+}
+
+static IrValue dot_product(DxbcLowering *lowering, const DxbcInstruction *instruction) {
+    IrValue sides[2][4];
+    uint32_t count = instruction->opcode - DXBC_DP2 + 2u;
+    for (uint32_t i = 0; i < 2 * count; i++)
+        sides[i % 2][i / 2] = dxbc_read_lane(lowering, instruction, 1 + i % 2, i / 2);
+    return ir_dot(lowering->builder, sides[0], sides[1], count);
+}
+
+static IrValue work_out(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t result_count,
+                        uint32_t result, uint32_t lane) {
+    uint32_t opcode = instruction->opcode, count = instruction->operand_count - result_count;
+    IrOp op = dxbc_ops[opcode].ir;
+    if (op >= IR_DOT2 && op <= IR_DOT4) return dot_product(lowering, instruction);
+    if (opcode >= DXBC_EVAL_SNAPPED && opcode <= DXBC_EVAL_CENTROID)
+        return dxbc_interpolate(lowering, instruction, lane);
+    IrValue sources[4] = {0};
+    for (uint32_t i = 0; i < count; i++) sources[i] = dxbc_read_lane(lowering, instruction, result_count + i, lane);
+    if (op == IR_NOP) return compose(lowering->builder, opcode, sources, result);
+    return ir_emit(lowering->builder, op, sources, count,
+                   IR_IMM(opcode == DXBC_DERIV_RTX_FINE || opcode == DXBC_DERIV_RTY_FINE));
+}
+
+void dxbc_lower_arithmetic(DxbcLowering *lowering, const DxbcInstruction *instruction) {
+    uint32_t count = (uint32_t)strspn(dxbc_ops[instruction->opcode].operands, "FIU");
+    DxbcVector results[2] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        FOR_EACH_BIT (lane, instruction->operands[i].type == DXBC_NULL ? 0 : instruction->operands[i].mask)
+            results[i].lanes[lane] = work_out(lowering, instruction, count, i, lane);
+    dxbc_write_results(lowering, instruction, results, count);
+}

@@ -1,0 +1,194 @@
+/* Reading and writing DXBC's registers in the IR. */
+#include "bytecode/dxbc/lowering.h"
+
+static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component);
+
+static IrValue index_of(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t which) {
+    const DxbcOperand *relative = operand->relative[which];
+    IrValue base = ir_bits(lowering->builder, operand->index[which]);
+    return relative ? IR(lowering->builder, IADD, read_component(lowering, relative, dxbc_component(relative, 0)), base)
+                    : base;
+}
+
+static IrValue read_constant(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t buffer, uint32_t component) {
+    uint32_t last = operand->index_count - 1u, base = operand->index[last];
+    const DxbcOperand *relative = operand->relative[last];
+    if (base >= DXBC_MAX_BUFFER_SIZE)
+        return ir_uniform_at(lowering->builder, buffer, component, index_of(lowering, operand, last));
+    if (!relative) return ir_uniform(lowering->builder, buffer, 4 * base + component);
+    return ir_uniform_at(lowering->builder, buffer, 4 * base + component,
+                         read_component(lowering, relative, dxbc_component(relative, 0)));
+}
+
+static IrValue read_plain_input(DxbcLowering *lowering, uint32_t index, uint32_t component) {
+    IrBuilder *builder = lowering->builder;
+    switch (lowering->input_names[index][component]) {
+    case D3D_NAME_POSITION:
+        return component < 3 ? ir_system(builder, IR_PIXEL_POSITION, component)
+                             : IR(builder, RCP, ir_system(builder, IR_PIXEL_POSITION, 3));
+    case D3D_NAME_VERTEX_ID: return ir_system(builder, IR_VERTEX_ID, 0);
+    case D3D_NAME_INSTANCE_ID: return ir_system(builder, IR_INSTANCE_ID, 0);
+    case D3D_NAME_PRIMITIVE_ID: return ir_system(builder, IR_PRIMITIVE_ID, 0);
+    case D3D_NAME_IS_FRONT_FACE: return ir_system(builder, IR_FRONT_FACING, 0);
+    case D3D_NAME_SAMPLE_INDEX: return ir_system(builder, IR_SAMPLE_INDEX, 0);
+    default: return ir_input(builder, index, component);
+    }
+}
+
+/* How a register is read once its number is known. */
+typedef struct {
+    const DxbcOperand *operand;
+    uint32_t component;
+    IrValue arguments[2]; /* The vertex, or where to interpolate. */
+    uint32_t argument_count;
+    const IrSpot *spot;
+} Reading;
+
+static IrValue read_numbered(DxbcLowering *lowering, const Reading *reading, uint32_t index) {
+    IrBuilder *builder = lowering->builder;
+    uint32_t type = reading->operand->type, component = reading->component;
+    if (reading->spot)
+        return ir_emit(builder, IR_INTERPOLATE, reading->arguments, reading->argument_count,
+                       IR_IMM(index, component, *reading->spot));
+    if (reading->argument_count)
+        return ir_emit(builder, IR_VERTEX_INPUT, reading->arguments, 1,
+                       IR_IMM(index, component, type == DXBC_OUTPUT_POINT));
+    if (type == DXBC_INPUT) return read_plain_input(lowering, index, component);
+    bool is_own = lowering->shader->code.stage == IR_HULL;
+    return is_own ? ir_load(builder, lowering->outputs + 4 * index + component) : ir_input(builder, index, component);
+}
+
+/* An index that varies picks among the registers that are declared. */
+static IrValue read_input(DxbcLowering *lowering, const Reading *reading) {
+    IrBuilder *builder = lowering->builder;
+    IrValue index = index_of(lowering, reading->operand, reading->operand->index_count - 1u),
+            value = ir_bits(builder, 0);
+    uint32_t known;
+    if (ir_is_constant(&builder->program, index, &known))
+        return known < DXBC_MAX_REGISTERS ? read_numbered(lowering, reading, known) : value;
+    FOR_EACH_BIT (candidate,
+                  reading->operand->type == DXBC_PATCH_CONSTANT ? lowering->patch_constants : lowering->inputs)
+        value = IR(builder, SELECT, IR(builder, IEQ, index, ir_bits(builder, candidate)),
+                   read_numbered(lowering, reading, candidate), value);
+    return value;
+}
+
+static IrValue read_thread_number(DxbcLowering *lowering, uint32_t type, uint32_t component) {
+    IrBuilder *builder = lowering->builder;
+    const uint32_t *threads = lowering->shader->layout.threads;
+    IrValue number = ir_bits(builder, 0);
+    if (type == DXBC_THREAD_INDEX) {
+        for (uint32_t i = 3; i--;)
+            number = IR(builder, IADD, IR(builder, IMUL, number, ir_bits(builder, threads[i])),
+                        ir_system(builder, IR_THREAD_IN_GROUP, i));
+        return number;
+    }
+    if (component == 3) return number;
+    if (type != DXBC_THREAD_ID)
+        return ir_system(builder, type == DXBC_GROUP_ID ? IR_GROUP_ID : IR_THREAD_IN_GROUP, component);
+    IrValue first = IR(builder, IMUL, ir_system(builder, IR_GROUP_ID, component), ir_bits(builder, threads[component]));
+    return IR(builder, IADD, first, ir_system(builder, IR_THREAD_IN_GROUP, component));
+}
+
+static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component) {
+    IrBuilder *builder = lowering->builder;
+    switch (operand->type) {
+    case DXBC_TEMP: return ir_load(builder, lowering->temps + 4 * operand->index[0] + component);
+    case DXBC_LITERAL: return ir_bits(builder, operand->literal[component]);
+    case DXBC_ARRAY:
+        return ir_array_load(builder, lowering->arrays[operand->index[0]], index_of(lowering, operand, 1), component);
+    case DXBC_BUFFER: return read_constant(lowering, operand, operand->index[0], component);
+    case DXBC_TABLE: return read_constant(lowering, operand, DXBC_TABLE_BUFFER, component);
+    case DXBC_PRIMITIVE_ID: return ir_system(builder, IR_PRIMITIVE_ID, 0);
+    case DXBC_POINT_ID:
+    case DXBC_GS_INSTANCE: return ir_system(builder, IR_INVOCATION, 0);
+    case DXBC_FORK_INSTANCE:
+    case DXBC_JOIN_INSTANCE: return ir_bits(builder, lowering->instance);
+    case DXBC_DOMAIN_POINT: return component < 3 ? ir_system(builder, IR_DOMAIN_POINT, component) : ir_bits(builder, 0);
+    case DXBC_INPUT_COVERAGE: return ir_system(builder, IR_INPUT_COVERAGE, 0);
+    case DXBC_THREAD_ID:
+    case DXBC_GROUP_ID:
+    case DXBC_THREAD_IN_GROUP:
+    case DXBC_THREAD_INDEX: return read_thread_number(lowering, operand->type, component);
+    default: {
+        bool has_vertex = operand->index_count == 2;
+        return read_input(
+            lowering,
+            &(Reading){operand, component, {has_vertex ? index_of(lowering, operand, 0) : 0}, has_vertex, NULL});
+    }
+    }
+}
+
+static IrValue modified(IrBuilder *builder, IrValue value, uint32_t modifiers, char letter) {
+    bool is_float = letter == 'f' || letter == 'b';
+    if (modifiers & DXBC_ABSOLUTE)
+        value = is_float ? IR(builder, ABS, value) : IR(builder, IMAX, value, IR(builder, INEG, value));
+    return modifiers & DXBC_NEGATE ? ir_emit(builder, is_float ? IR_NEG : IR_INEG, &value, 1, NULL) : value;
+}
+
+IrValue dxbc_read_lane(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t operand, uint32_t lane) {
+    const DxbcOperand *source = &instruction->operands[operand];
+    IrValue value = read_component(lowering, source, dxbc_component(source, lane));
+    return modified(lowering->builder, value, source->modifiers, dxbc_ops[instruction->opcode].operands[operand]);
+}
+
+IrValue dxbc_interpolate(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t lane) {
+    IrBuilder *builder = lowering->builder;
+    const DxbcOperand *source = &instruction->operands[1];
+    IrSpot spot = instruction->opcode == DXBC_EVAL_CENTROID  ? IR_AT_CENTROID
+                  : instruction->opcode == DXBC_EVAL_SNAPPED ? IR_AT_OFFSET
+                                                             : IR_AT_SAMPLE;
+    Reading reading = {
+        source, dxbc_component(source, lane), {0}, spot == IR_AT_OFFSET ? 2 : spot == IR_AT_SAMPLE, &spot};
+    for (uint32_t i = 0; i < reading.argument_count; i++) {
+        IrValue value = dxbc_read_lane(lowering, instruction, 2, i), spare_bits = ir_bits(builder, 28);
+        reading.arguments[i] =
+            spot == IR_AT_OFFSET ? IR(builder, ISHR, IR(builder, SHL, value, spare_bits), spare_bits) : value;
+    }
+    return modified(builder, read_input(lowering, &reading), source->modifiers, 'f');
+}
+
+static void write_output(DxbcLowering *lowering, IrValue index, uint32_t component, IrValue value) {
+    IrBuilder *builder = lowering->builder;
+    uint32_t known;
+    if (ir_is_constant(&builder->program, index, &known)) {
+        if (known < DXBC_MAX_REGISTERS) ir_store(builder, lowering->outputs + 4 * known + component, value);
+        return;
+    }
+    FOR_EACH_BIT (candidate, lowering->written) {
+        IrVariable variable = lowering->outputs + 4 * candidate + component;
+        ir_store(builder, variable,
+                 IR(builder, SELECT, IR(builder, IEQ, index, ir_bits(builder, candidate)), value,
+                    ir_load(builder, variable)));
+    }
+}
+
+static void write_component(DxbcLowering *lowering, const DxbcOperand *operand, IrValue index, uint32_t component,
+                            IrValue value) {
+    IrBuilder *builder = lowering->builder;
+    switch (operand->type) {
+    case DXBC_TEMP: ir_store(builder, lowering->temps + 4 * operand->index[0] + component, value); break;
+    case DXBC_ARRAY: ir_array_store(builder, lowering->arrays[operand->index[0]], index, component, value); break;
+    case DXBC_OUTPUT: write_output(lowering, index, component, value); break;
+    case DXBC_OUTPUT_COVERAGE: ir_store(builder, lowering->outputs + DXBC_COVERAGE_VARIABLE, value); break;
+    default: ir_store(builder, lowering->outputs + DXBC_DEPTH_VARIABLE, value);
+    }
+}
+
+void dxbc_write_results(DxbcLowering *lowering, const DxbcInstruction *instruction, const DxbcVector *results,
+                        uint32_t count) {
+    bool saturates = instruction->control & DXBC_SATURATE && dxbc_ops[instruction->opcode].operands[0] == 'F';
+    IrValue indices[2];
+    for (uint32_t i = 0; i < count; i++) {
+        const DxbcOperand *operand = &instruction->operands[i];
+        indices[i] = operand->type == DXBC_ARRAY || operand->type == DXBC_OUTPUT
+                         ? index_of(lowering, operand, operand->index_count - 1u)
+                         : 0;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const DxbcOperand *operand = &instruction->operands[i];
+        FOR_EACH_BIT (lane, operand->type == DXBC_NULL ? 0 : operand->mask)
+            write_component(lowering, operand, indices[i], lane,
+                            saturates ? IR(lowering->builder, SAT, results[i].lanes[lane]) : results[i].lanes[lane]);
+    }
+}
