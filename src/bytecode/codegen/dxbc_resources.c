@@ -1,0 +1,268 @@
+/* Buffers, textures, samplers and views in DXBC: which are used, their slots, their declarations and their description.
+ */
+#include "bytecode/codegen/dxbc_target.h"
+#include <stdlib.h>
+#include <d3dcompiler.h>
+
+DxbcRegisterType dxbc_resource_type(const ShaderResource *resource) {
+    switch ((uint32_t)resource->kind) {
+    case D3D_SIT_CBUFFER: return DXBC_BUFFER;
+    case D3D_SIT_SAMPLER: return DXBC_SAMPLER;
+    case D3D_SIT_TBUFFER:
+    case D3D_SIT_TEXTURE:
+    case D3D_SIT_STRUCTURED:
+    case D3D_SIT_BYTEADDRESS: return DXBC_RESOURCE;
+    case SHADER_GROUP_SHARED: return DXBC_SHARED;
+    default: return DXBC_VIEW;
+    }
+}
+
+static Binding *binding_of(const DxbcTarget *target, const ShaderResource *resource) {
+    return &target->bindings[resource - target->job->shader->resources];
+}
+
+static Binding *use(DxbcTarget *target, uint32_t id) {
+    const ShaderResource *resource = job_resource(target->job, id);
+    Binding *binding = binding_of(target, resource);
+    binding->used_count = MAX(binding->used_count, id - resource->id + 1);
+    return binding;
+}
+
+static void note_constants(DxbcTarget *target, const Operand *operand) {
+    Binding *binding = use(target, operand->index);
+    binding->is_indexed |= operand->relative != 0;
+    uint32_t extent =
+        operand->relative ? DIVIDE_UP(job_resource(target->job, operand->index)->size, 16) : operand->offset + 1;
+    binding->extent = MAX(binding->extent, extent);
+}
+
+void dxbc_note_resources(DxbcTarget *target, const Machine *machine) {
+    for (size_t i = 0; i < machine->steps.count; i++) {
+        const Step *step = machine->steps.items[i];
+        const char *letters = dxbc_ops[step->opcode].operands;
+        if (strpbrk(letters, "rR") && step->imm[IMM_RESOURCE] != RASTERIZER_ID)
+            use(target, step->imm[IMM_RESOURCE])->counts |=
+                step->opcode == DXBC_IMM_ATOMIC_ALLOC || step->opcode == DXBC_IMM_ATOMIC_CONSUME;
+        if (strchr(letters, 's')) use(target, step->imm[IMM_SAMPLER]);
+        for (const Operand *source = step->sources; source < step->sources + step->source_count; source++) {
+            if (source->file == FILE_OF_TARGET + DXBC_BUFFER) note_constants(target, source);
+            target->uses_table |= source->file == FILE_OF_TARGET + DXBC_TABLE;
+        }
+    }
+}
+
+static uint32_t count_targets(const DxbcTarget *target) {
+    const DxbcSignature *outputs = &target->signatures[DXBC_OUTPUTS];
+    uint32_t count = 0;
+    for (const DxbcElement *element = outputs->items; element < outputs->items + outputs->count; element++)
+        if (element->system_value == D3D_NAME_TARGET) count = MAX(count, element->register_index + 1);
+    return count;
+}
+
+/* Those that name their slots have them first, even if they are not used. */
+static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter, uint32_t limit) {
+    enum { USED_AND_PLACED, PLACED, USED, ROUNDS };
+    Job *job = target->job;
+    bool taken[DXBC_MAX_RESOURCES] = {false};
+    if (type == DXBC_VIEW) memset(taken, true, MIN(count_targets(target), limit));
+    for (uint32_t i = 0; i < ROUNDS * job->shader->resource_count; i++) {
+        const ShaderResource *resource = &job->shader->resources[i % job->shader->resource_count];
+        Binding *binding = binding_of(target, resource);
+        uint32_t round = !resource->slot.given ? USED
+                         : binding->used_count ? USED_AND_PLACED
+                                               : PLACED,
+                 first = resource->slot.index;
+        if (dxbc_resource_type(resource) != type || round != i / job->shader->resource_count) continue;
+        if (round == USED_AND_PLACED)
+            job_reserve_slots(job, taken, limit, binding->slot = first, binding->used_count, letter, resource->name);
+        if (round == PLACED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
+        if (round == USED && binding->used_count &&
+            (binding->slot = job_take_slots(taken, limit, binding->used_count)) == limit)
+            job_fail(job, 0, ERROR_TOO_MANY_RESOURCES, "no %c register is left for '%s': %s has %u", letter,
+                     resource->name, job->profile->name, limit);
+    }
+}
+
+void dxbc_assign_slots(DxbcTarget *target) {
+    Job *job = target->job;
+    bool is_5 = job->profile->major >= 5;
+    assign_slots(target, DXBC_BUFFER, 'b', DXBC_MAX_BUFFERS);
+    assign_slots(target, DXBC_SAMPLER, 's', DXBC_MAX_SAMPLERS);
+    assign_slots(target, DXBC_RESOURCE, 't', DXBC_MAX_RESOURCES);
+    assign_slots(target, DXBC_VIEW, 'u', is_5 ? DXBC_MAX_VIEWS : job->profile->stage == IR_COMPUTE);
+    uint64_t shared_bytes = 0, limit = is_5 ? DXBC_MAX_SHARED_BYTES : DXBC_MAX_SHARED_BYTES / 2;
+    for (uint32_t i = 0, slot = 0; i < job->shader->resource_count; i++) {
+        const ShaderResource *resource = &job->shader->resources[i];
+        if (!target->bindings[i].used_count) continue;
+        if (resource->kind == D3D_SIT_CBUFFER && resource->size > 16 * DXBC_MAX_BUFFER_SIZE)
+            job_fail(job, 0, ERROR_TOO_MANY_CONSTANTS, "'%s' is larger than %d registers", resource->name,
+                     DXBC_MAX_BUFFER_SIZE);
+        if (resource->kind != SHADER_GROUP_SHARED) continue;
+        target->bindings[i].slot = slot++;
+        shared_bytes += resource->size;
+    }
+    if (shared_bytes > limit)
+        job_fail(job, 0, ERROR_TOO_MANY_RESOURCES, "%s has only %u bytes of shared memory", job->profile->name,
+                 (uint32_t)limit);
+}
+
+DxbcOperand dxbc_resource_operand(DxbcTarget *target, uint32_t id) {
+    if (id == RASTERIZER_ID) return (DxbcOperand){.type = DXBC_RASTERIZER};
+    const ShaderResource *resource = job_resource(target->job, id);
+    return (DxbcOperand){.type = dxbc_resource_type(resource),
+                         .index_count = 1,
+                         .index = {binding_of(target, resource)->slot + id - resource->id}};
+}
+
+static bool is_untyped(const ShaderResource *resource) {
+    return resource->kind == D3D_SIT_TBUFFER || resource->dimension >= IR_RAW_BUFFER;
+}
+
+uint16_t dxbc_return_types(const ShaderResource *resource) {
+    return 0x1111 * (is_untyped(resource) ? D3D_RETURN_TYPE_MIXED : resource->return_type);
+}
+
+static bool has_counter(const ShaderResource *resource, const Binding *binding) {
+    return resource->kind == D3D_SIT_UAV_RWSTRUCTURED_WITH_COUNTER ||
+           (resource->kind == D3D_SIT_UAV_RWSTRUCTURED && binding->counts);
+}
+
+static void declare_resource(DxbcTarget *target, const ShaderResource *resource, DxbcOperand operand) {
+    static const uint8_t opcodes[][3] = {
+        [DXBC_RESOURCE] = {DXBC_DCL_RESOURCE, DXBC_DCL_RESOURCE_RAW, DXBC_DCL_RESOURCE_STRUCTURED},
+        [DXBC_VIEW] = {DXBC_DCL_UAV_TYPED, DXBC_DCL_UAV_RAW, DXBC_DCL_UAV_STRUCTURED},
+        [DXBC_SHARED] = {DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_STRUCTURED}};
+    const Binding *binding = binding_of(target, resource);
+    IrDimension dimension = resource->kind == D3D_SIT_TBUFFER ? IR_TYPED_BUFFER : resource->dimension;
+    uint32_t control =
+        (resource->globally_coherent ? DXBC_COHERENT : 0) | (has_counter(resource, binding) ? DXBC_HAS_COUNTER : 0);
+    if (operand.type == DXBC_SAMPLER) {
+        dxbc_declare(target, DXBC_DCL_SAMPLER, resource->flags & D3D_SIF_COMPARISON_SAMPLER ? 1 : 0, &operand, 0, 0, 0);
+    } else if (operand.type == DXBC_BUFFER) {
+        operand = (DxbcOperand){.type = DXBC_BUFFER,
+                                .components = 4,
+                                .selection = DXBC_BY_SWIZZLE,
+                                .swizzle = DXBC_NO_SWIZZLE,
+                                .index_count = 2,
+                                .index = {operand.index[0], binding->extent}};
+        dxbc_declare(target, DXBC_DCL_CONSTANTBUFFER, binding->is_indexed, &operand, 0, 0, 0);
+    } else if (dimension == IR_STRUCTURED_BUFFER) {
+        dxbc_declare(target, opcodes[operand.type][2], control, &operand, resource->stride,
+                     resource->size / MAX(resource->stride, 1), 0);
+    } else if (dimension == IR_RAW_BUFFER) {
+        dxbc_declare(target, opcodes[operand.type][1], control, &operand, resource->size, 0, 0);
+    } else {
+        control |= dxbc_dimensions[dimension].value | (resource->samples & 0x7f) << DXBC_SAMPLES_SHIFT;
+        dxbc_declare(target, opcodes[operand.type][0], control, &operand, dxbc_return_types(resource), 0, 0);
+    }
+}
+
+typedef struct {
+    uint32_t rank, slot;
+    const ShaderResource *resource;
+} Ranked;
+
+static int compare_ranks(const void *left, const void *right) {
+    const Ranked *a = left, *b = right;
+    return a->rank != b->rank ? (int)a->rank - (int)b->rank : (int)a->slot - (int)b->slot;
+}
+
+/* The used resources of some types, in the order of those and then by slot. A null resource ends them. */
+static const Ranked *rank(const DxbcTarget *target, const uint8_t *types, size_t type_count) {
+    const Shader *shader = target->job->shader;
+    Ranked *ranked = JOB_NEW(target->job, Ranked, shader->resource_count);
+    size_t count = 0;
+    for (uint32_t i = 0; i < shader->resource_count; i++) {
+        const uint8_t *type = memchr(types, dxbc_resource_type(&shader->resources[i]), type_count);
+        if (type && target->bindings[i].used_count)
+            ranked[count++] = (Ranked){(uint32_t)(type - types), target->bindings[i].slot, &shader->resources[i]};
+    }
+    qsort(ranked, count, sizeof *ranked, compare_ranks);
+    return ranked;
+}
+
+void dxbc_declare_resources(DxbcTarget *target) {
+    static const uint8_t types[] = {DXBC_BUFFER, DXBC_SAMPLER, DXBC_RESOURCE, DXBC_VIEW, DXBC_SHARED};
+    const Shader *shader = target->job->shader;
+    if (target->uses_table && shader->table_words > 4 * DXBC_MAX_BUFFER_SIZE)
+        job_fail(target->job, 0, ERROR_TOO_MANY_CONSTANTS, "the constant arrays are larger than %d registers",
+                 DXBC_MAX_BUFFER_SIZE);
+    if (target->uses_table)
+        dxbc_emit(target, &(DxbcInstruction){.opcode = DXBC_CUSTOMDATA,
+                                             .control = DXBC_TABLE_DATA,
+                                             .words = shader->table,
+                                             .word_count = shader->table_words});
+    for (const Ranked *ranked = rank(target, types, sizeof types); ranked->resource; ranked++)
+        for (uint32_t i = 0; i < binding_of(target, ranked->resource)->used_count; i++)
+            declare_resource(target, ranked->resource, dxbc_resource_operand(target, ranked->resource->id + i));
+}
+
+static DxbcBinding describe_binding(const ShaderResource *resource, const Binding *binding) {
+    DxbcBinding described = {
+        .name = resource->name,
+        .kind = has_counter(resource, binding) ? D3D_SIT_UAV_RWSTRUCTURED_WITH_COUNTER : resource->kind,
+        .slot = binding->slot,
+        .count = binding->used_count,
+        .flags = (resource->flags & D3D_SIF_COMPARISON_SAMPLER) | (resource->slot.given ? D3D_SIF_USERPACKED : 0)};
+    if (resource->kind == D3D_SIT_CBUFFER || resource->kind == D3D_SIT_TBUFFER || resource->kind == D3D_SIT_SAMPLER)
+        return described;
+    bool is_multisampled =
+        resource->dimension == IR_TEXTURE_MULTISAMPLED || resource->dimension == IR_TEXTURE_MULTISAMPLED_ARRAY;
+    described.return_type = dxbc_return_types(resource) & 0xf;
+    described.dimension = dxbc_dimensions[resource->dimension].view_dimension;
+    described.samples = is_untyped(resource) ? resource->stride : is_multisampled ? resource->samples : UINT32_MAX;
+    if (!is_untyped(resource)) described.flags |= (MAX(resource->components, 1) - 1) * D3D_SIF_TEXTURE_COMPONENT_0;
+    return described;
+}
+
+static DxbcBuffer describe_buffer(Job *job, const ShaderResource *resource) {
+    DxbcBuffer buffer = {.name = resource->name,
+                         .size = ALIGN_UP(resource->size, 16),
+                         .flags = resource->flags & D3D_SIF_USERPACKED ? D3D_CBF_USERPACKED : 0,
+                         .kind = resource->kind == D3D_SIT_TBUFFER ? D3D_CT_TBUFFER : D3D_CT_CBUFFER,
+                         .variables = JOB_NEW(job, DxbcVariable, resource->variable_count),
+                         .variable_count = resource->variable_count};
+    for (uint32_t i = 0; i < resource->variable_count; i++) {
+        const ShaderVariable *variable = &resource->variables[i];
+        uint32_t flags = (variable->used ? D3D_SVF_USED : 0) | (buffer.flags ? D3D_SVF_USERPACKED : 0);
+        buffer.variables[i] = (DxbcVariable){variable->name,
+                                             variable->offset,
+                                             variable->size,
+                                             flags,
+                                             variable->type,
+                                             variable->initial,
+                                             {UINT32_MAX, 0, UINT32_MAX, 0}};
+    }
+    return buffer;
+}
+
+static DxbcBuffer describe_element(Job *job, const ShaderResource *resource) {
+    DxbcVariable *element = JOB_NEW(job, DxbcVariable, 0);
+    *element = (DxbcVariable){
+        "$Element", 0, resource->stride, D3D_SVF_USED, resource->type, NULL, {UINT32_MAX, 0, UINT32_MAX, 0}};
+    return (DxbcBuffer){resource->name, resource->stride, 0, D3D_CT_RESOURCE_BIND_INFO, element, 1};
+}
+
+void dxbc_describe_resources(DxbcTarget *target, DxbcDefinitions *definitions) {
+    static const uint8_t types[] = {DXBC_SAMPLER, DXBC_RESOURCE, DXBC_VIEW, DXBC_BUFFER};
+    Job *job = target->job;
+    const Shader *shader = job->shader;
+    *definitions = (DxbcDefinitions){.stage = job->profile->stage,
+                                     .major = job->profile->major,
+                                     .minor = job->profile->minor,
+                                     .flags = shader->flags | D3DCOMPILE_NO_PRESHADER,
+                                     .creator = JOB_CREATOR,
+                                     .bindings = JOB_NEW(job, DxbcBinding, shader->resource_count),
+                                     .buffers = JOB_NEW(job, DxbcBuffer, shader->resource_count)};
+    for (const ShaderResource *resource = shader->resources; resource < shader->resources + shader->resource_count;
+         resource++)
+        if (binding_of(target, resource)->used_count &&
+            (resource->kind == D3D_SIT_CBUFFER || resource->kind == D3D_SIT_TBUFFER))
+            definitions->buffers[definitions->buffer_count++] = describe_buffer(job, resource);
+    for (const Ranked *ranked = rank(target, types, sizeof types); ranked->resource; ranked++) {
+        const ShaderResource *resource = ranked->resource;
+        definitions->bindings[definitions->binding_count++] = describe_binding(resource, binding_of(target, resource));
+        if (resource->dimension == IR_STRUCTURED_BUFFER && resource->type)
+            definitions->buffers[definitions->buffer_count++] = describe_element(job, resource);
+    }
+}

@@ -1,0 +1,221 @@
+/* Selection of branches, loops and texkill for shader models 1 to 3. Every loop is a `rep`: with its true count where
+ * that is known, and otherwise with the highest, and breaks. */
+#include "bytecode/codegen/sm1_target.h"
+
+enum { MOST_ROUNDS = 255, DEEPEST_LOOP = 4, DEEPEST_BRACKET = 24 };
+
+static IrValue without_nots(const IrProgram *program, IrValue value, bool *inverted) {
+    for (*inverted = false; ir_at(program, value)->op == IR_NOT; *inverted ^= true)
+        value = ir_at(program, value)->arguments[0];
+    return value;
+}
+
+const IrInstruction *sm1_static_condition(Job *job, const IrProgram *program, IrValue condition, bool *inverted) {
+    const IrInstruction *test = ir_at(program, without_nots(program, condition, inverted));
+    uint32_t bits;
+    if ((test->op != IR_NE && test->op != IR_EQ) || !ir_is_constant(program, test->arguments[1], &bits) || bits)
+        return NULL;
+    *inverted ^= test->op == IR_EQ;
+    const IrInstruction *uniform = ir_at(program, test->arguments[0]);
+    return sm1_is_uniform_of(job, uniform, D3D_SVT_BOOL) ? uniform : NULL;
+}
+
+static void add_flow(Selector *selector, uint16_t opcode, unsigned traits, const Operand *source) {
+    Step step = {.opcode = opcode, .traits = (uint16_t)(STEP_FLOW | traits), .source_count = source != NULL};
+    if (source) step.sources[0] = *source;
+    select_step(selector, &step, 0);
+}
+
+static void add_comparison(Selector *selector, uint16_t opcode, IrValue condition) {
+    static const uint8_t controls[IR_OP_COUNT][2] = {
+        [IR_EQ] = {SM1_EQ, SM1_NE}, [IR_NE] = {SM1_NE, SM1_EQ}, [IR_LT] = {SM1_LT, SM1_GE}, [IR_GE] = {SM1_GE, SM1_LT}};
+    bool inverted;
+    IrValue value = without_nots(selector->program, condition, &inverted);
+    const IrInstruction *test = select_at(selector, value);
+    bool compares = controls[test->op][0];
+    Step step = {.opcode = opcode,
+                 .traits = STEP_FLOW,
+                 .source_count = 2,
+                 .imm = {controls[compares ? test->op : IR_NE][inverted]}};
+    step.sources[0] = selector->values[compares ? test->arguments[0] : value];
+    step.sources[1] = compares ? selector->values[test->arguments[1]] : operand_negated(step.sources[0]);
+    select_step(selector, &step, 0);
+}
+
+static void begin_branch(Selector *selector, IrValue condition, Sm1Bracket *bracket) {
+    Sm1Target *target = ((Sm1Selection *)selector->context)->target;
+    bool inverted;
+    const IrInstruction *uniform = sm1_static_condition(target->job, selector->program, condition, &inverted);
+    if (uniform && sm1_has(target, PROFILE_STATIC_FLOW)) {
+        Operand test = sm1_uniform_operand(target, uniform->imm[0], uniform->imm[1], CONSTANT_BOOLS);
+        add_flow(selector, D3DSIO_IF, 0, &test);
+        if (!inverted) return;
+        add_flow(selector, D3DSIO_ELSE, 0, NULL);
+        bracket->inverted_test = test;
+    } else if (sm1_has(target, PROFILE_DYNAMIC_FLOW)) {
+        add_comparison(selector, D3DSIO_IFC, condition);
+    } else {
+        select_refuse(selector, "branches, and this one holds a loop or a break");
+    }
+}
+
+/* A loop that starts by comparing a variable with a limit, and adds a constant to that variable once in each round. */
+typedef struct {
+    IrValue exit;
+    const IrInstruction *test;
+    bool inverted;
+    uint32_t counter_side, start, step;
+} Counter;
+
+static bool is_load_of(const IrProgram *program, IrValue value, IrVariable variable) {
+    return ir_at(program, value)->op == IR_LOAD && ir_at(program, value)->imm[0] == variable;
+}
+
+static bool find_step(const IrProgram *program, IrValue loop, IrVariable variable, Counter *counter) {
+    uint32_t stores = 0, depth = 0;
+    for (IrValue value = counter->exit, end = ir_bracket_end(program, loop); value < end; value++) {
+        const IrInstruction *instruction = ir_at(program, value);
+        depth += (instruction->op == IR_IF || instruction->op == IR_LOOP) -
+                 (instruction->op == IR_END_IF || instruction->op == IR_END_LOOP);
+        if (instruction->op != IR_STORE || instruction->imm[0] != variable) continue;
+        const IrInstruction *sum = ir_at(program, instruction->arguments[0]);
+        if (depth || stores++ || (sum->op != IR_ADD && sum->op != IR_SUB) || sum->arguments[0] < loop ||
+            !is_load_of(program, sum->arguments[0], variable) ||
+            !ir_is_constant(program, sum->arguments[1], &counter->step))
+            return false;
+        if (sum->op == IR_SUB) counter->step ^= 0x80000000u;
+    }
+    return stores;
+}
+
+static bool find_start(const IrProgram *program, IrValue loop, IrVariable variable, Counter *counter) {
+    for (IrValue value = loop; --value && !ir_has_trait(ir_at(program, value), IR_CONTROL);) {
+        const IrInstruction *store = ir_at(program, value);
+        if (store->op == IR_STORE && store->imm[0] == variable)
+            return ir_is_constant(program, store->arguments[0], &counter->start);
+    }
+    return false;
+}
+
+static bool find_counter(const IrProgram *program, IrValue loop, Counter *counter) {
+    counter->exit = loop + 1;
+    while (ir_at(program, counter->exit)->op == IR_NOP || !ir_has_trait(ir_at(program, counter->exit), IR_NO_VALUE))
+        counter->exit++;
+    if (ir_at(program, counter->exit)->op != IR_BREAK) return false;
+    counter->test =
+        ir_at(program, without_nots(program, ir_at(program, counter->exit)->arguments[0], &counter->inverted));
+    if (counter->test->op < IR_EQ || counter->test->op > IR_GE) return false;
+    counter->counter_side = ir_at(program, counter->test->arguments[1])->op == IR_LOAD;
+    IrValue load = counter->test->arguments[counter->counter_side];
+    IrVariable variable = ir_at(program, load)->imm[0];
+    return load > loop && is_load_of(program, load, variable) && find_start(program, loop, variable, counter) &&
+           find_step(program, loop, variable, counter);
+}
+
+/* At most one more than the most that a loop may have. */
+static uint32_t count_rounds(const Counter *counter, uint32_t limit) {
+    uint32_t sides[2] = {limit, limit}, *value = &sides[counter->counter_side], rounds = 0;
+    for (*value = counter->start;
+         rounds <= MOST_ROUNDS && !ir_evaluate(counter->test->op, 0, sides) != counter->inverted; rounds++)
+        *value = ir_evaluate(IR_ADD, 0, (const uint32_t[]){*value, counter->step});
+    return rounds;
+}
+
+static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
+    Sm1Selection *selection = selector->context;
+    Sm1Target *target = selection->target;
+    Job *job = target->job;
+    uint32_t place = select_at(selector, selector->current)->place, bits;
+    if (!sm1_has(target, PROFILE_STATIC_FLOW))
+        job_fail(job, place, ERROR_LOOP, "unable to unroll loop, and %s has no loops", job->profile->name);
+    if (++selection->loop_depth > (sm1_has(target, PROFILE_DYNAMIC_FLOW) ? DEEPEST_LOOP : 1))
+        select_refuse(selector, "loops nested so deeply");
+    Operand count = operand_of_register(D3DSPR_CONSTINT, SM1_LITERAL_COUNT, MOST_ROUNDS, 0);
+    Counter counter;
+    if (find_counter(selector->program, selector->current, &counter)) {
+        IrValue limit = counter.test->arguments[!counter.counter_side];
+        const IrInstruction *uniform = select_at(selector, limit);
+        if (ir_is_constant(selector->program, limit, &bits)) {
+            if ((count.offset = count_rounds(&counter, bits)) > MOST_ROUNDS)
+                job_fail(job, place, ERROR_LOOP, "the loop runs more than %d times, the most that %s allows",
+                         MOST_ROUNDS, job->profile->name);
+            bracket->counted_break = counter.exit;
+        } else if (sm1_is_uniform_of(job, uniform, D3D_SVT_INT) && counter.step == bits_of_float(1) &&
+                   count_rounds(&counter, bits_of_float(-1)) == 0 && count_rounds(&counter, bits_of_float(2)) == 2) {
+            count = sm1_uniform_operand(target, uniform->imm[0], uniform->imm[1], CONSTANT_INTS);
+            bracket->counted_break = counter.exit;
+        }
+    }
+    add_flow(selector, D3DSIO_REP, STEP_OPENS_LOOP, &count);
+}
+
+static void add_break(Selector *selector, IrValue condition) {
+    Sm1Target *target = ((Sm1Selection *)selector->context)->target;
+    if (!sm1_has(target, PROFILE_DYNAMIC_FLOW))
+        job_fail(target->job, select_at(selector, selector->current)->place, ERROR_LOOP,
+                 "unable to unroll loop, and %s cannot leave one early", target->job->profile->name);
+    if (selector->values[condition].file == FILE_LITERAL)
+        add_flow(selector, D3DSIO_BREAK, 0, NULL);
+    else
+        add_comparison(selector, D3DSIO_BREAKC, condition);
+}
+
+static void flush_kills(Selector *selector) {
+    Sm1Selection *selection = selector->context;
+    for (uint32_t i = selection->kill_count; i < 4; i++) selection->kills[i] = selection->kills[i - 1];
+    selection->kill_count = 0;
+    SELECT(selector, D3DSIO_TEXKILL, STEP_EFFECT, select_gather(selector, selection->kills, 4, GATHER_IN_ORDER));
+}
+
+/* texkill tests four signs at once. */
+static void add_kill(Selector *selector, IrValue condition, uint32_t depth) {
+    Sm1Selection *selection = selector->context;
+    const IrInstruction *either = depth ? select_sole(selector, condition, IR_OR) : NULL;
+    if (either) {
+        add_kill(selector, either->arguments[0], depth - 1);
+        add_kill(selector, either->arguments[1], depth - 1);
+        return;
+    }
+    if (selection->kill_count == 4) flush_kills(selector);
+    Sm1Condition sign = sm1_condition(selector, condition);
+    selection->kills[selection->kill_count++] =
+        sign.inverted ? sign.test : operand_negated(selector->values[condition]);
+}
+
+static void discard(Selector *selector, IrValue condition) {
+    enum { REACH = 8, DEEPEST_OR = 4 };
+    if (selector->machine->job->profile->stage != IR_PIXEL) select_refuse(selector, "discard");
+    add_kill(selector, condition, DEEPEST_OR);
+    for (IrValue value = selector->current + 1; value < MIN(selector->current + REACH, selector->program->code.count);
+         value++) {
+        if (select_at(selector, value)->op == IR_DISCARD) return;
+        if (ir_has_trait(select_at(selector, value), IR_CONTROL)) break;
+    }
+    flush_kills(selector);
+}
+
+bool sm1_select_flow(Selector *selector, const IrInstruction *instruction) {
+    Sm1Selection *selection = selector->context;
+    Sm1Bracket *bracket = &selection->brackets[selector->depth];
+    if (instruction->op == IR_IF || instruction->op == IR_LOOP) *bracket = (Sm1Bracket){0};
+    if (selector->depth > DEEPEST_BRACKET) select_refuse(selector, "nesting deeper than 24");
+    switch (instruction->op) {
+    case IR_IF: begin_branch(selector, instruction->arguments[0], bracket); break;
+    case IR_ELSE:
+        add_flow(selector, bracket->inverted_test.file ? D3DSIO_ENDIF : D3DSIO_ELSE, 0, NULL);
+        if (bracket->inverted_test.file) add_flow(selector, D3DSIO_IF, 0, &bracket->inverted_test);
+        break;
+    case IR_END_IF: add_flow(selector, D3DSIO_ENDIF, 0, NULL); break;
+    case IR_LOOP: begin_loop(selector, bracket); break;
+    case IR_END_LOOP:
+        add_flow(selector, D3DSIO_ENDREP, STEP_CLOSES_LOOP, NULL);
+        selection->loop_depth--;
+        break;
+    case IR_BREAK:
+        if (bracket->counted_break != selector->current) add_break(selector, instruction->arguments[0]);
+        break;
+    case IR_DISCARD: discard(selector, instruction->arguments[0]); break;
+    default: return false;
+    }
+    return true;
+}

@@ -1,0 +1,299 @@
+/* Rewrites, in the IR, what shader models 1 to 3 have no instruction for. */
+#include "bytecode/codegen/sm1_target.h"
+#include "ir/flatten.h"
+
+#define PI 3.14159265f
+/* The immediate that marks a rounding whose argument is whole already. */
+enum { IS_WHOLE = 3 };
+
+typedef struct {
+    Sm1Target *target;
+    const IrProgram *source;
+    IrBuilder builder;
+    bool has_begun, adds_variables, continues;
+    IrVariable *arrays;
+    /* By depth of loop: true once the round has met a continue, from where on it is to have no effect. */
+    IrVariable skips;
+    bool may_skip[IR_MAX_NESTING + 1];
+    uint32_t depth;
+} Preparer;
+
+static bool is_whole(Job *job, const IrInstruction *instruction, const bool *values, const bool *is_fractional) {
+    const IrValue *arguments = instruction->arguments;
+    const ShaderVariable *variable;
+    switch (instruction->op) {
+    case IR_CONSTANT: return ir_evaluate(IR_FLOOR, 0, instruction->imm) == instruction->imm[0];
+    case IR_UNIFORM:
+    case IR_UNIFORM_AT:
+        variable =
+            instruction->imm[0] == SHADER_TABLE ? NULL : job_variable(job, instruction->imm[0], instruction->imm[1]);
+        return variable && (variable->type->base == D3D_SVT_INT || variable->type->base == D3D_SVT_UINT);
+    case IR_LOAD: return !is_fractional[instruction->imm[0]];
+    case IR_FLOOR:
+    case IR_CEIL:
+    case IR_TRUNC:
+    case IR_ROUND: return true;
+    case IR_NEG:
+    case IR_ABS: return values[arguments[0]];
+    case IR_ADD:
+    case IR_SUB:
+    case IR_MUL:
+    case IR_MIN:
+    case IR_MAX: return values[arguments[0]] && values[arguments[1]];
+    case IR_SELECT: return values[arguments[1]] && values[arguments[2]];
+    default: return false;
+    }
+}
+
+static bool is_rounding(IrOp op) {
+    return op == IR_FLOOR || op == IR_CEIL || op == IR_TRUNC || op == IR_ROUND || op == IR_FTOI || op == IR_FTOU;
+}
+
+/* Variables are taken to hold whole numbers until a store shows otherwise. */
+static void mark_needless_roundings(Job *job, IrProgram *program) {
+    enum { MOST_ROUNDS = 4 };
+    bool *values = JOB_NEW(job, bool, program->code.count),
+         *is_fractional = JOB_NEW(job, bool, program->variable_count), changed = true;
+    for (uint32_t round = 0; changed; round++) {
+        changed = false;
+        if (round == MOST_ROUNDS) memset(is_fractional, true, program->variable_count);
+        for (IrValue value = 1; value < program->code.count; value++) {
+            IrInstruction *instruction = ir_at(program, value);
+            values[value] = is_whole(job, instruction, values, is_fractional);
+            if (is_rounding(instruction->op)) instruction->imm[IS_WHOLE] = values[instruction->arguments[0]];
+            if (instruction->op != IR_STORE || values[instruction->arguments[0]] || is_fractional[instruction->imm[0]])
+                continue;
+            changed = is_fractional[instruction->imm[0]] = true;
+        }
+    }
+}
+
+static void add_instruction(Job *job, IrProgram *program, IrInstruction instruction, IrValue argument) {
+    instruction.argument_count = argument != 0;
+    instruction.arguments = arena_duplicate(&program->arena, &argument, sizeof argument);
+    job_require(job, instruction.arguments && ARRAY_PUSH(program->code, instruction));
+}
+
+/* So that branches can be flattened, outputs that are written in one go through variables. */
+static void move_outputs_to_end(Job *job, IrProgram *program) {
+    uint32_t depth = 0, components = 4 * job->shader->outputs.count, end = (uint32_t)program->code.count;
+    bool any = false, *is_written = JOB_NEW(job, bool, components);
+    for (IrValue value = 1; value < end; value++) {
+        IrOp op = ir_at(program, value)->op;
+        depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
+        any |= depth && op == IR_OUTPUT;
+    }
+    for (IrValue value = 1; value < end && any; value++) {
+        IrInstruction *output = ir_at(program, value);
+        uint32_t component = 4 * output->imm[0] + output->imm[1];
+        if (output->op != IR_OUTPUT || component >= components) continue;
+        is_written[component] = true;
+        output->op = IR_STORE;
+        memcpy(output->imm, IR_IMM(program->variable_count + component), sizeof output->imm);
+    }
+    for (uint32_t i = 0; i < components && any; i++) {
+        if (!is_written[i]) continue;
+        add_instruction(job, program, (IrInstruction){.op = IR_LOAD, .imm = {program->variable_count + i}}, 0);
+        add_instruction(job, program, (IrInstruction){.op = IR_OUTPUT, .imm = {i / 4, i % 4}},
+                        (IrValue)program->code.count - 1);
+    }
+    if (any) program->variable_count += components;
+}
+
+static IrValue floored(IrBuilder *builder, IrValue x) { return IR(builder, SUB, x, IR(builder, FRACT, x)); }
+
+static IrValue rounded(IrBuilder *builder, const IrInstruction *instruction) {
+    IrValue x = instruction->arguments[0];
+    IrOp op = instruction->op;
+    /* An index is not negative, so its floor will do. */
+    if (op == IR_FTOI || op == IR_FTOU) return IR(builder, FTOI, instruction->imm[IS_WHOLE] ? x : floored(builder, x));
+    if (instruction->imm[IS_WHOLE]) return x;
+    if (op == IR_CEIL) return IR(builder, ADD, x, IR(builder, FRACT, IR(builder, NEG, x)));
+    if (op != IR_TRUNC) return floored(builder, op == IR_ROUND ? IR(builder, ADD, x, ir_float(builder, 0.5f)) : x);
+    IrValue size = floored(builder, IR(builder, ABS, x));
+    return IR(builder, SELECT, IR(builder, GE, x, ir_float(builder, 0)), size, IR(builder, NEG, size));
+}
+
+static IrValue reciprocal(IrBuilder *builder, IrValue x) {
+    const IrInstruction *maker = ir_at(&builder->program, x);
+    return maker->op == IR_RCP && ir_at(&builder->program, maker->arguments[0])->op == IR_RSQ ? maker->arguments[0]
+                                                                                              : IR(builder, RCP, x);
+}
+
+static IrValue scaled(IrBuilder *builder, IrValue x, float scale, float bias) {
+    return IR(builder, ADD, IR(builder, MUL, x, ir_float(builder, scale)), ir_float(builder, bias));
+}
+
+/* sincos takes only -pi to pi. Shader model 1 has none, and sums the series of the cosine. */
+static IrValue wave(Preparer *preparer, IrOp op, IrValue x) {
+    static const float series[] = {-2.19363724e-7f, 2.41929556e-5f, -1.38587899e-3f,
+                                   4.16609524e-2f,  -0.499996178f,  0.999999443f};
+    IrBuilder *builder = &preparer->builder;
+    bool has_sincos = preparer->target->profile.version >= SM1_2_0;
+    IrValue turns = IR(builder, FRACT, scaled(builder, x, 1 / (2 * PI), op == IR_SIN && !has_sincos ? 0.25f : 0.5f));
+    IrValue angle = scaled(builder, turns, 2 * PI, -PI);
+    if (has_sincos) return ir_emit(builder, op, &angle, 1, NULL);
+    IrValue square = IR(builder, MUL, angle, angle), sum = ir_float(builder, series[0]);
+    for (size_t i = 1; i < COUNT_OF(series); i++)
+        sum = IR(builder, ADD, IR(builder, MUL, sum, square), ir_float(builder, series[i]));
+    return sum;
+}
+
+/* Splits an index into a value, times a stride, plus a constant. */
+static IrValue split_index(const IrProgram *program, IrValue index, uint32_t *stride, uint32_t *start) {
+    const IrInstruction *maker = ir_at(program, index);
+    uint32_t bits;
+    *stride = 1;
+    *start = 0;
+    if (maker->op == IR_IADD && ir_is_constant(program, maker->arguments[1], &bits) && bits <= INT16_MAX) {
+        *start = bits;
+        maker = ir_at(program, index = maker->arguments[0]);
+    }
+    if (maker->op != IR_IMUL || !ir_is_constant(program, maker->arguments[1], &bits) || bits - 1 > INT16_MAX)
+        return index;
+    *stride = bits;
+    return maker->arguments[0];
+}
+
+/* Where there is no addressing, a chain of selects picks the element. */
+static IrValue pick(Preparer *preparer, const IrInstruction *load, uint32_t length) {
+    IrBuilder *builder = &preparer->builder;
+    uint32_t stride, element;
+    IrValue index = split_index(&builder->program, load->arguments[0], &stride, &element), picked = ir_bits(builder, 0);
+    for (uint32_t i = 0; element < length && !builder->error; i++, element += stride) {
+        IrValue value = load->op == IR_ARRAY_LOAD
+                            ? ir_load(builder, preparer->arrays[load->imm[0]] + 4 * element + load->imm[1])
+                            : ir_uniform(builder, load->imm[0], load->imm[1] + 4 * element);
+        picked = i ? IR(builder, SELECT, IR(builder, IGE, index, ir_bits(builder, i)), value, picked) : value;
+    }
+    return picked;
+}
+
+static uint32_t count_reachable_registers(Job *job, const IrInstruction *load) {
+    uint32_t first = load->imm[1] / 4, end = job->shader->table_words / 4;
+    if (load->imm[0] == SHADER_TABLE) return MIN(load->imm[2] ? load->imm[2] : end, end - MIN(first, end));
+    const ShaderVariable *variable = job_variable(job, load->imm[0], load->imm[1]);
+    return variable ? DIVIDE_UP(variable->offset + variable->size, 16) - first : 0;
+}
+
+static IrValue unless_skipped(Preparer *preparer, IrValue condition) {
+    IrBuilder *builder = &preparer->builder;
+    if (!preparer->may_skip[preparer->depth]) return condition;
+    return IR(builder, AND, IR(builder, NOT, ir_load(builder, preparer->skips + preparer->depth)), condition);
+}
+
+static void store_if(Preparer *preparer, IrVariable variable, IrValue condition, IrValue value) {
+    IrBuilder *builder = &preparer->builder;
+    ir_store(builder, variable,
+             IR(builder, SELECT, unless_skipped(preparer, condition), value, ir_load(builder, variable)));
+}
+
+static void store_element(Preparer *preparer, const IrInstruction *store) {
+    IrBuilder *builder = &preparer->builder;
+    uint32_t stride, element, length = preparer->source->array_lengths.items[store->imm[0]];
+    IrValue index = split_index(&builder->program, store->arguments[0], &stride, &element);
+    for (uint32_t i = 0; element < length && !builder->error; i++, element += stride) {
+        IrValue matches = IR(builder, IEQ, index, ir_bits(builder, i));
+        uint32_t bits;
+        if (!ir_is_constant(&builder->program, matches, &bits) || bits)
+            store_if(preparer, preparer->arrays[store->imm[0]] + 4 * element + store->imm[1], matches,
+                     store->arguments[1]);
+    }
+}
+
+static void begin_loop(Preparer *preparer) {
+    IrBuilder *builder = &preparer->builder;
+    ir_loop(builder);
+    if (preparer->may_skip[preparer->depth]) IR(builder, BREAK, ir_load(builder, preparer->skips + preparer->depth));
+    preparer->may_skip[++preparer->depth] = false;
+    if (preparer->continues) ir_store(builder, preparer->skips + preparer->depth, ir_bits(builder, 0));
+}
+
+static bool replace_effect(Preparer *preparer, const IrInstruction *instruction) {
+    IrBuilder *builder = &preparer->builder;
+    IrValue argument = instruction->argument_count ? instruction->arguments[0] : 0;
+    IrVariable skip = preparer->skips + preparer->depth;
+    switch (instruction->op) {
+    case IR_LOOP: begin_loop(preparer); return true;
+    case IR_END_LOOP: preparer->depth--; return false;
+    case IR_ARRAY_STORE: store_element(preparer, instruction); return true;
+    case IR_STORE: store_if(preparer, instruction->imm[0], ir_bits(builder, UINT32_MAX), argument); return true;
+    case IR_CONTINUE:
+        ir_store(builder, skip, IR(builder, OR, ir_load(builder, skip), argument));
+        return preparer->may_skip[preparer->depth] = true;
+    case IR_BREAK:
+    case IR_DISCARD:
+        ir_emit(builder, instruction->op, (const IrValue[]){unless_skipped(preparer, argument)}, 1, NULL);
+        return true;
+    default: return false;
+    }
+}
+
+static void add_variables(Preparer *preparer) {
+    enum { LONGEST_ARRAY = 4096 };
+    const IrLengths *lengths = &preparer->source->array_lengths;
+    preparer->has_begun = true;
+    if (preparer->continues) preparer->skips = ir_variables(&preparer->builder, IR_MAX_NESTING + 1);
+    for (size_t i = 0; i < lengths->count && preparer->adds_variables; i++) {
+        if (lengths->items[i] > LONGEST_ARRAY)
+            ir_fail(&preparer->builder, "an array that is indexed at run time is too long");
+        preparer->arrays[i] = ir_variables(&preparer->builder, 4 * lengths->items[i]);
+    }
+}
+
+static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
+    Preparer *preparer = context;
+    IrBuilder *builder = &preparer->builder;
+    const IrValue *arguments = instruction->arguments;
+    if (!preparer->has_begun) add_variables(preparer);
+    if (builder->error) return true;
+    switch (instruction->op) {
+    case IR_DIV: *value = IR(builder, MUL, arguments[0], reciprocal(builder, arguments[1])); return true;
+    case IR_RCP: *value = reciprocal(builder, arguments[0]); return true;
+    case IR_SQRT: *value = IR(builder, RCP, IR(builder, RSQ, arguments[0])); return true;
+    case IR_SIN:
+    case IR_COS: *value = wave(preparer, instruction->op, arguments[0]); return true;
+    case IR_ARRAY_LOAD:
+        *value = pick(preparer, instruction, preparer->source->array_lengths.items[instruction->imm[0]]);
+        return true;
+    case IR_UNIFORM_AT:
+        if (!preparer->target->profile.pixel) return false;
+        *value = pick(preparer, instruction, count_reachable_registers(preparer->target->job, instruction));
+        return true;
+    default:
+        if (!is_rounding(instruction->op)) return preparer->adds_variables && replace_effect(preparer, instruction);
+        *value = rounded(builder, instruction);
+        return true;
+    }
+}
+
+static bool can_branch(void *context, const IrProgram *program, IrValue condition) {
+    Sm1Target *target = context;
+    bool inverted;
+    return sm1_has(target, PROFILE_STATIC_FLOW) && sm1_static_condition(target->job, program, condition, &inverted);
+}
+
+void sm1_prepare(Sm1Target *target) {
+    enum { CHEAP_BRANCH = 20 };
+    Job *job = target->job;
+    IrProgram *program = &job->shader->program;
+    job_require(job, ir_optimize(program));
+    move_outputs_to_end(job, program);
+    /* This also meets any undeclared buffer, and so fails before a builder holds memory. */
+    mark_needless_roundings(job, program);
+    Preparer preparer = {
+        .target = target, .source = program, .arrays = JOB_NEW(job, IrVariable, program->array_lengths.count)};
+    for (IrValue value = 1; value < program->code.count; value++) {
+        IrOp op = ir_at(program, value)->op;
+        preparer.continues |= op == IR_CONTINUE;
+        preparer.adds_variables |= op == IR_CONTINUE || op == IR_ARRAY_LOAD;
+    }
+    if (!ir_rebuild(program, &preparer.builder, replace, &preparer))
+        job_fail(job, preparer.builder.place,
+                 strcmp(preparer.builder.error, IR_OUT_OF_MEMORY) ? ERROR_TOO_MANY_INSTRUCTIONS : 0, "%s",
+                 preparer.builder.error);
+    IrFlattening flattening = {job->optimizes ? CHEAP_BRANCH : 0,
+                               sm1_has(target, PROFILE_DYNAMIC_FLOW) ? NULL : can_branch, target};
+    job_require(job, (preparer.adds_variables ? ir_optimize : ir_remove_dead_code)(program) &&
+                         ir_flatten(program, &flattening));
+}

@@ -1,0 +1,403 @@
+/* Selection for shader models 1 to 3, but for control flow. A truth is 1 or 0 in a register. Pixel shaders have cmp,
+ * which chooses by a sign, and vertex shaders slt and sge, whose results are multiplied in. */
+#include "bytecode/codegen/sm1_target.h"
+
+enum { PRODUCT = STEP_ARITHMETIC | STEP_COMMUTES, SCALAR = STEP_BROADCAST | STEP_SATURATES };
+
+static Sm1Selection *selection_of(const Selector *selector) { return selector->context; }
+static Sm1Target *target_of(const Selector *selector) { return selection_of(selector)->target; }
+static bool is_pixel(const Selector *selector) { return target_of(selector)->profile.pixel; }
+static uint32_t version_of(const Selector *selector) { return target_of(selector)->profile.version; }
+static bool is_literal(const Operand *operand, float value) {
+    return operand->file == FILE_LITERAL && float_of_bits(operand->lanes[0]) == value;
+}
+
+/* Bits that would be a denormal are an index. */
+static Operand constant(uint32_t bits) {
+    return bits == UINT32_MAX ? operand_of_float(1)
+           : bits < 1u << 23  ? operand_of_float((float)bits)
+                              : operand_of_bits(bits);
+}
+
+static Operand integer_argument(const Selector *selector, uint32_t index) {
+    uint32_t bits;
+    bool is_constant =
+        ir_is_constant(selector->program, select_at(selector, selector->current)->arguments[index], &bits);
+    return is_constant ? operand_of_float((float)(int32_t)bits) : select_argument(selector, index);
+}
+
+static Operand absolute(Selector *selector, Operand x) {
+    if (version_of(selector) >= SM1_3_0 || x.file == FILE_LITERAL) return operand_absolute(x);
+    if (version_of(selector) >= SM1_2_0) return SELECT(selector, D3DSIO_ABS, STEP_ARITHMETIC, x);
+    return SELECT(selector, D3DSIO_MAX, PRODUCT, operand_negated(x), x);
+}
+
+static Operand difference(Selector *selector, Operand a, Operand b) {
+    if (is_literal(&b, 0)) return a;
+    if (is_literal(&a, 0)) return operand_negated(b);
+    if (a.file == FILE_LITERAL) return SELECT(selector, D3DSIO_ADD, PRODUCT, operand_negated(b), a);
+    return SELECT(selector, D3DSIO_ADD, PRODUCT, a, operand_negated(b));
+}
+
+Sm1Condition sm1_condition(Selector *selector, IrValue value) {
+    Sm1Condition known = selection_of(selector)->conditions[value];
+    return known.test.file ? known : (Sm1Condition){operand_negated(selector->values[value]), true};
+}
+
+static Operand choose_by_sign(Selector *selector, Sm1Condition condition, Operand a, Operand b) {
+    return SELECT(selector, D3DSIO_CMP, STEP_ARITHMETIC, condition.test, condition.inverted ? b : a,
+                  condition.inverted ? a : b);
+}
+
+static Operand truth_of(Selector *selector, Sm1Condition condition) {
+    selection_of(selector)->conditions[selector->current] = condition;
+    return choose_by_sign(selector, condition, operand_of_float(1), operand_of_float(0));
+}
+
+/* What has the sign of a value, which for the face saves making it 1 or -1. */
+static Operand sign_of(Selector *selector, uint32_t index, Operand value, const Operand *other) {
+    const Sm1Condition *known =
+        &selection_of(selector)->conditions[select_at(selector, selector->current)->arguments[index]];
+    bool is_face = select_at(selector, select_at(selector, selector->current)->arguments[index])->op == IR_INPUT &&
+                   known->test.file;
+    return is_face && is_literal(other, 0) ? known->test : value;
+}
+
+static Operand compare(Selector *selector, IrOp op) {
+    bool is_ordered = op == IR_LT || op == IR_GE || op == IR_ILT || op == IR_IGE,
+         is_integer = op == IR_ILT || op == IR_IGE;
+    bool inverted = op == IR_LT || op == IR_ILT || op == IR_NE || op == IR_INE || op == IR_XOR;
+    Operand a = is_integer ? integer_argument(selector, 0) : select_argument(selector, 0);
+    Operand b = is_integer ? integer_argument(selector, 1) : select_argument(selector, 1);
+    if (!is_ordered) {
+        b = absolute(selector, difference(selector, a, b));
+        a = operand_negated(b);
+    }
+    if (!is_pixel(selector)) return SELECT(selector, inverted ? D3DSIO_SLT : D3DSIO_SGE, STEP_ARITHMETIC, a, b);
+    if (is_ordered) a = difference(selector, sign_of(selector, 0, a, &b), sign_of(selector, 1, b, &a));
+    return truth_of(selector, (Sm1Condition){a, inverted});
+}
+
+static Operand choose(Selector *selector, IrValue condition, Operand a, Operand b) {
+    Operand truth = selector->values[condition];
+    if (is_pixel(selector)) return choose_by_sign(selector, sm1_condition(selector, condition), a, b);
+    if (is_literal(&b, 0)) return is_literal(&a, 1) ? truth : SELECT(selector, D3DSIO_MUL, PRODUCT, truth, a);
+    if (a.file == FILE_LITERAL && b.file == FILE_LITERAL) {
+        float span = float_of_bits(a.lanes[0]) - float_of_bits(b.lanes[0]);
+        if (span + float_of_bits(b.lanes[0]) == float_of_bits(a.lanes[0]))
+            return SELECT(selector, D3DSIO_MAD, PRODUCT, truth, operand_of_float(span), b);
+    }
+    /* Unlike b + truth * (a - b), this gives a exactly. */
+    Operand rest = SELECT(selector, D3DSIO_MAD, PRODUCT, operand_negated(truth), b, b);
+    return is_literal(&a, 0) ? rest : SELECT(selector, D3DSIO_MAD, PRODUCT, truth, a, rest);
+}
+
+static Operand logic(Selector *selector, const IrInstruction *instruction) {
+    IrValue first = instruction->arguments[0];
+    if (instruction->op == IR_AND) return choose(selector, first, select_argument(selector, 1), operand_of_float(0));
+    if (instruction->op == IR_OR && is_pixel(selector))
+        return choose(selector, first, operand_of_float(1), select_argument(selector, 1));
+    if (instruction->op == IR_OR)
+        return SELECT(selector, D3DSIO_MAX, PRODUCT, select_argument(selector, 0), select_argument(selector, 1));
+    if (!is_pixel(selector)) return difference(selector, operand_of_float(1), select_argument(selector, 0));
+    Sm1Condition condition = sm1_condition(selector, first);
+    return truth_of(selector, (Sm1Condition){condition.test, !condition.inverted});
+}
+
+/* rsq, log and pow take the absolute value themselves. */
+static Operand magnitude(const Selector *selector, IrValue value) {
+    const IrInstruction *maker = select_at(selector, value);
+    return selector->values[maker->op == IR_ABS ? maker->arguments[0] : value];
+}
+
+static bool has_neighbour_alike(const Selector *selector) {
+    enum { REACH = 4 };
+    const IrInstruction *instruction = select_at(selector, selector->current);
+    for (IrValue value = selector->current - MIN(selector->current, REACH);
+         value <= selector->current + REACH && value < selector->program->code.count; value++)
+        if (value != selector->current && select_at(selector, value)->op == instruction->op &&
+            select_at(selector, value)->place == instruction->place)
+            return true;
+    return false;
+}
+
+/* For a vector, logs, one mul and exps take fewer slots than pows. */
+static Operand power_of_two(Selector *selector, const IrInstruction *instruction) {
+    const IrInstruction *product = select_sole(selector, instruction->arguments[0], IR_MUL);
+    for (uint32_t i = 0; i < 2 && product && version_of(selector) >= SM1_2_0; i++) {
+        const IrInstruction *logarithm = select_sole(selector, product->arguments[i], IR_LOG2);
+        if (logarithm && !has_neighbour_alike(selector))
+            return SELECT(selector, D3DSIO_POW, SCALAR | STEP_TEMPORARY | STEP_APART,
+                          magnitude(selector, logarithm->arguments[0]), selector->values[product->arguments[1 - i]]);
+    }
+    return SELECT(selector, D3DSIO_EXP, SCALAR, select_argument(selector, 0));
+}
+
+static Operand sine_or_cosine(Selector *selector, const IrInstruction *instruction) {
+    Sm1Selection *selection = selection_of(selector);
+    uint32_t key[2] = {instruction->arguments[0], selector->block};
+    if (memcmp(key, selection->angle_key, sizeof key) != 0) {
+        uint32_t mask = selector->uses[key[0]] > 1 ? 3 : instruction->op == IR_SIN ? 2 : 1;
+        Step step = {.opcode = D3DSIO_SINCOS,
+                     .traits = STEP_TUPLE | STEP_UNSWIZZLED | STEP_TEMPORARY | STEP_APART,
+                     .source_count = 1,
+                     .sources = {select_argument(selector, 0)}};
+        /* Shader model 2 leaves z undefined, so nothing else may live there. */
+        selection->sine_and_cosine = select_step(selector, &step, version_of(selector) < SM1_3_0 ? 7 : mask);
+        memcpy(selection->angle_key, key, sizeof key);
+    }
+    return operand_lane(&selection->sine_and_cosine, instruction->op == IR_SIN);
+}
+
+static Operand fraction(Selector *selector) {
+    if (version_of(selector) >= SM1_2_0)
+        return SELECT(selector, D3DSIO_FRC, STEP_ARITHMETIC, select_argument(selector, 0));
+    Step step = {.opcode = D3DSIO_EXPP,
+                 .traits = STEP_TUPLE | STEP_UNSWIZZLED,
+                 .source_count = 1,
+                 .sources = {select_argument(selector, 0)}};
+    Operand parts = select_step(selector, &step, 2);
+    return operand_lane(&parts, 1);
+}
+
+/* dp2add needs a literal 0, which cannot be read beside a uniform. */
+static bool suits_dp2add(const Selector *selector, IrValue value) {
+    const IrInstruction *dot = select_at(selector, value);
+    for (uint32_t i = 0; i < dot->argument_count; i++)
+        if (sm1_is_file(&selector->values[dot->arguments[i]], D3DSPR_CONST)) return false;
+    return is_pixel(selector) && !select_prefers_mads(selector, value);
+}
+
+static Operand dot_of_two(Selector *selector, IrValue dot, Operand addend) {
+    Operand sources[3] = {[2] = addend};
+    select_dot_sides(selector, select_at(selector, dot), sources);
+    return select_scalar(selector, D3DSIO_DP2ADD, SCALAR, sources, 3);
+}
+
+static bool select_arithmetic(Selector *selector, const IrInstruction *instruction, Operand *result) {
+    const IrValue *arguments = instruction->arguments;
+    Operand a = select_argument(selector, 0), b = instruction->argument_count > 1 ? select_argument(selector, 1) : a;
+    switch (instruction->op) {
+    case IR_ABS: *result = absolute(selector, a); break;
+    case IR_SAT:
+        if (is_pixel(selector) || version_of(selector) >= SM1_3_0) return false;
+        *result = SELECT(selector, D3DSIO_MIN, PRODUCT, SELECT(selector, D3DSIO_MAX, PRODUCT, a, operand_of_float(0)),
+                         operand_of_float(1));
+        break;
+    case IR_ADD:
+        for (uint32_t i = 0; i < 2; i++) {
+            if (!select_sole(selector, arguments[i], IR_DOT2) || !suits_dp2add(selector, arguments[i])) continue;
+            *result = dot_of_two(selector, arguments[i], i ? a : b);
+            return true;
+        }
+        return false;
+    case IR_DOT2:
+        *result = suits_dp2add(selector, selector->current)
+                      ? dot_of_two(selector, selector->current, operand_of_float(0))
+                      : select_dot_by_mads(selector, instruction);
+        break;
+    case IR_LERP:
+        if (!is_pixel(selector) || (a.file == FILE_LITERAL && b.file == FILE_LITERAL)) return false;
+        *result = SELECT(selector, D3DSIO_LRP, STEP_ARITHMETIC | STEP_TEMPORARY | STEP_APART,
+                         select_argument(selector, 2), b, a);
+        break;
+    case IR_MIN: *result = SELECT(selector, D3DSIO_MIN, PRODUCT, a, b); break;
+    case IR_MAX: *result = SELECT(selector, D3DSIO_MAX, PRODUCT, a, b); break;
+    case IR_RCP: *result = SELECT(selector, D3DSIO_RCP, SCALAR, a); break;
+    case IR_RSQ: *result = SELECT(selector, D3DSIO_RSQ, SCALAR, magnitude(selector, arguments[0])); break;
+    case IR_LOG2: *result = SELECT(selector, D3DSIO_LOG, SCALAR, magnitude(selector, arguments[0])); break;
+    case IR_EXP2: *result = power_of_two(selector, instruction); break;
+    case IR_SIN:
+    case IR_COS: *result = sine_or_cosine(selector, instruction); break;
+    case IR_FRACT: *result = fraction(selector); break;
+    case IR_EQ:
+    case IR_NE:
+    case IR_LT:
+    case IR_GE:
+    case IR_IEQ:
+    case IR_INE:
+    case IR_ILT:
+    case IR_IGE:
+    case IR_XOR: *result = compare(selector, instruction->op); break;
+    case IR_SELECT: *result = choose(selector, arguments[0], b, select_argument(selector, 2)); break;
+    case IR_AND:
+    case IR_OR:
+    case IR_NOT: *result = logic(selector, instruction); break;
+    case IR_FTOI:
+    case IR_ITOF:
+    case IR_UTOF: *result = a; break;
+    case IR_IADD: *result = SELECT(selector, D3DSIO_ADD, PRODUCT, a, integer_argument(selector, 1)); break;
+    case IR_IMUL: *result = SELECT(selector, D3DSIO_MUL, PRODUCT, a, integer_argument(selector, 1)); break;
+    case IR_ISUB: *result = difference(selector, integer_argument(selector, 0), integer_argument(selector, 1)); break;
+    default: return false;
+    }
+    return true;
+}
+
+static bool lies_in_order(const Operand *scalars, uint32_t count, uint32_t type) {
+    for (uint32_t i = 0; i < count; i++)
+        if (!operands_agree(&scalars[i], &scalars[0]) || scalars[i].lanes[0] != i) return false;
+    return sm1_is_file(scalars, type) && !scalars[0].modifiers;
+}
+
+/* The value that all the coordinates are divided by, or 0. It leaves the dividends. */
+static IrValue find_projection(const Selector *selector, const IrValue *coordinates, uint32_t count, Operand *scalars) {
+    for (uint32_t side = 0; side < 2 && select_at(selector, coordinates[0])->op == IR_MUL; side++) {
+        IrValue reciprocal = select_at(selector, coordinates[0])->arguments[side];
+        Operand dividends[3];
+        uint32_t found = 0;
+        for (; found < count && select_at(selector, reciprocal)->op == IR_RCP; found++) {
+            const IrInstruction *product = select_at(selector, coordinates[found]);
+            if (product->op != IR_MUL || (product->arguments[0] != reciprocal && product->arguments[1] != reciprocal))
+                break;
+            dividends[found] = selector->values[product->arguments[product->arguments[0] == reciprocal]];
+        }
+        if (found < count) continue;
+        memcpy(scalars, dividends, count * sizeof *scalars);
+        return select_at(selector, reciprocal)->arguments[0];
+    }
+    return 0;
+}
+
+static Operand texture_vector(Selector *selector, Operand *scalars, uint32_t count, IrValue fourth) {
+    if (count == 1) scalars[count++] = scalars[0];
+    if (fourth) {
+        scalars[3] = selector->values[fourth];
+        if (count == 2) scalars[2] = scalars[3];
+        if (count == 2 && sm1_is_file(&scalars[3], D3DSPR_TEXTURE) && operands_agree(&scalars[0], &scalars[3]))
+            scalars[2].lanes[0] = 2;
+        count = 4;
+    }
+    bool is_free = version_of(selector) >= SM1_3_0 || lies_in_order(scalars, count, D3DSPR_TEXTURE);
+    return select_gather(selector, scalars, count, is_free ? 0 : GATHER_IN_ORDER);
+}
+
+static Operand sample(Selector *selector, const IrInstruction *instruction) {
+    const IrValue *arguments = instruction->arguments;
+    IrSampleMode mode = instruction->imm[2];
+    IrDimension dimension = instruction->imm[3];
+    uint32_t opcode = mode == IR_SAMPLE_LEVEL ? D3DSIO_TEXLDL : mode == IR_SAMPLE_GRADIENT ? D3DSIO_TEXLDD : D3DSIO_TEX;
+    if (mode > IR_SAMPLE_GRADIENT || dimension > IR_TEXTURE_1D || arguments[IR_SAMPLE_REFERENCE] ||
+        arguments[IR_SAMPLE_OFFSET] || !sm1_op(target_of(selector)->profile, opcode) ||
+        (opcode == D3DSIO_TEXLDD && !sm1_has(target_of(selector), PROFILE_GRADIENTS)))
+        select_refuse(selector, "such way of sampling");
+    uint32_t count = dimension == IR_TEXTURE_1D ? 1 : dimension == IR_TEXTURE_2D ? 2 : 3;
+    Step step = {.opcode = (uint16_t)opcode,
+                 .source_count = mode == IR_SAMPLE_GRADIENT ? 3 : 1,
+                 .traits = STEP_TUPLE | STEP_UNSWIZZLED | STEP_UNMASKED | (is_pixel(selector) ? 0 : STEP_TEMPORARY),
+                 .imm = {mode == IR_SAMPLE_BIAS ? SM1_LOD_BIAS : 0, instruction->imm[1],
+                         count < 3                    ? SM1_TEXTURE_2D
+                         : dimension == IR_TEXTURE_3D ? SM1_TEXTURE_VOLUME
+                                                      : SM1_TEXTURE_CUBE}};
+    for (uint32_t i = 0; i < step.source_count; i++) {
+        const IrValue *values = &arguments[!i ? IR_SAMPLE_COORDINATE : i == 1 ? IR_SAMPLE_DDX : IR_SAMPLE_DDY];
+        Operand scalars[4];
+        for (uint32_t j = 0; j < count; j++) scalars[j] = values[j] ? selector->values[values[j]] : operand_of_float(0);
+        IrValue divisor = mode == IR_SAMPLE_AUTO ? find_projection(selector, values, count, scalars) : 0;
+        if (divisor) step.imm[SM1_IMM_CONTROL] = SM1_PROJECT;
+        step.sources[i] =
+            texture_vector(selector, scalars, count,
+                           mode == IR_SAMPLE_BIAS || mode == IR_SAMPLE_LEVEL ? arguments[IR_SAMPLE_LOD] : divisor);
+    }
+    return select_step(selector, &step, 0xf);
+}
+
+static Operand uniform(Selector *selector, const IrInstruction *instruction) {
+    const Shader *shader = selector->machine->job->shader;
+    uint32_t word = instruction->imm[1];
+    if (instruction->imm[0] == SHADER_TABLE && instruction->op == IR_UNIFORM)
+        return constant(word < shader->table_words ? shader->table[word] : 0);
+    Operand operand = sm1_uniform_operand(target_of(selector), instruction->imm[0], word, CONSTANT_FLOATS);
+    if (instruction->op == IR_UNIFORM_AT && operand.file != FILE_LITERAL)
+        select_index(selector, &operand, instruction->arguments[0]);
+    return operand;
+}
+
+static Operand input(Selector *selector, const IrInstruction *instruction) {
+    Job *job = selector->machine->job;
+    if (instruction->imm[0] >= job->shader->inputs.count) select_refuse(selector, "such input");
+    const ShaderElement *element = &job->shader->inputs.items[instruction->imm[0]];
+    const Sm1Port *port = &target_of(selector)->inputs[instruction->imm[0]];
+    if (!port->is_valid)
+        job_fail(job, element->place, ERROR_SEMANTIC, "invalid %s input semantic '%s%u'", job->profile->name,
+                 element->semantic, element->semantic_index);
+    Operand operand = operand_of_register(port->type, port->index, 0, instruction->imm[1]);
+    if (port->type != D3DSPR_MISCTYPE) return operand;
+    if (port->index == D3DSMO_POSITION) return instruction->imm[1] < 2 ? operand : operand_of_float(0);
+    /* Only the sign of the face is defined. */
+    Sm1Condition is_front = {operand_of_register(port->type, port->index, 0, 0), false};
+    if (element->type != D3D_REGISTER_COMPONENT_FLOAT32)
+        return choose_by_sign(selector, is_front, operand_of_float(1), operand_of_float(0));
+    selection_of(selector)->conditions[selector->current] = is_front;
+    return choose_by_sign(selector, is_front, operand_of_float(1), operand_of_float(-1));
+}
+
+static void output(Selector *selector, const IrInstruction *instruction) {
+    Machine *machine = selector->machine;
+    const Sm1Port *port = &target_of(selector)->outputs[instruction->imm[0]];
+    uint8_t file = FILE_OF_TARGET + port->type;
+    if (!machine->target.moves_to_outputs || port->type != D3DSPR_COLOROUT) {
+        select_output(selector, machine_output(machine, file, port->index, instruction->imm[1]),
+                      select_argument(selector, 0));
+        return;
+    }
+    /* Below shader model 3 a colour is written once and whole, by a move without a swizzle. */
+    Operand *color = selection_of(selector)->colors[port->index];
+    color[instruction->imm[1]] = select_argument(selector, 0);
+    if (selection_of(selector)->last_outputs[port->index] != selector->current) return;
+    Step step = {
+        .opcode = D3DSIO_MOV, .traits = STEP_LANEWISE, .source_count = 1, .result = {.file = FILE_CELLS, .count = 4}};
+    for (uint32_t i = 0; i < 4; i++) {
+        step.result.lanes[i] = machine_output(machine, file, port->index, i);
+        if (!color[i].file) color[i] = operand_of_float(0);
+    }
+    bool is_ready = color[0].file >= FILE_OF_TARGET && lies_in_order(color, 4, color[0].file - FILE_OF_TARGET);
+    step.sources[0] = select_gather(selector, color, 4, is_ready ? 0 : GATHER_IN_ORDER);
+    select_step(selector, &step, 0);
+}
+
+static bool select_instruction(Selector *selector, IrValue value, const IrInstruction *instruction) {
+    Operand *result = &selector->values[value];
+    switch (instruction->op) {
+    case IR_CONSTANT: *result = constant(instruction->imm[0]); break;
+    case IR_UNIFORM:
+    case IR_UNIFORM_AT: *result = uniform(selector, instruction); break;
+    case IR_INPUT: *result = input(selector, instruction); break;
+    case IR_OUTPUT: output(selector, instruction); break;
+    case IR_SAMPLE: *result = sample(selector, instruction); break;
+    case IR_DDX:
+    case IR_DDY:
+        if (!sm1_has(target_of(selector), PROFILE_GRADIENTS)) select_refuse(selector, "derivatives");
+        *result = SELECT(selector, instruction->op == IR_DDX ? D3DSIO_DSX : D3DSIO_DSY, STEP_ARITHMETIC,
+                         select_argument(selector, 0));
+        break;
+    default:
+        return ir_has_trait(instruction, IR_ARITHMETIC) ? select_arithmetic(selector, instruction, result)
+                                                        : sm1_select_flow(selector, instruction);
+    }
+    return true;
+}
+
+void sm1_select(Sm1Target *target) {
+    Job *job = target->job;
+    const IrProgram *program = &job->shader->program;
+    Target description = {D3DSIO_MOV,
+                          D3DSIO_ADD,
+                          D3DSIO_MUL,
+                          D3DSIO_MAD,
+                          {D3DSIO_DP2ADD, D3DSIO_DP3, D3DSIO_DP4},
+                          .zero_wins = true,
+                          .moves_to_outputs = target->profile.pixel && target->profile.version < SM1_3_0,
+                          .literal_file = FILE_OF_TARGET + D3DSPR_CONST};
+    Sm1Selection selection = {.target = target, .conditions = JOB_NEW(job, Sm1Condition, program->code.count)};
+    for (IrValue value = 1; value < program->code.count; value++) {
+        const IrInstruction *instruction = ir_at(program, value);
+        if (instruction->op != IR_OUTPUT) continue;
+        if (instruction->imm[0] >= job->shader->outputs.count)
+            job_fail(job, instruction->place, ERROR_SEMANTIC, "an output is not declared");
+        const Sm1Port *port = &target->outputs[instruction->imm[0]];
+        if (port->type == D3DSPR_COLOROUT) selection.last_outputs[port->index] = value;
+    }
+    machine_begin(&target->machine, job, &description);
+    select_program(&target->machine, program, select_instruction, &selection);
+}

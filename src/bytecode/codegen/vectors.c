@@ -1,0 +1,193 @@
+/* Instructions that take whole vectors: gathering their scalars, and choosing the form of a dot product. */
+#include "bytecode/codegen/select.h"
+
+static bool is_same_scalar(const Operand *a, const Operand *b) {
+    return operands_agree(a, b) && a->lanes[0] == b->lanes[0];
+}
+
+static const Operand *find_gathered(const Selector *selector, const Operand *scalars, uint32_t count, unsigned how) {
+    for (uint32_t i = 0; i < MIN(selector->gather_count, REMEMBERED_GATHERS); i++) {
+        const Gathered *gathered = &selector->gathers[i];
+        bool matches = gathered->vector.count == count && gathered->how == how;
+        for (uint32_t j = 0; j < count && matches; j++) matches = is_same_scalar(&gathered->scalars[j], &scalars[j]);
+        if (matches) return &gathered->vector;
+    }
+    return NULL;
+}
+
+static bool gather_in_place(Selector *selector, const Operand *scalars, uint32_t count, unsigned how, Operand *vector) {
+    Cell pairs[3][2];
+    *vector = scalars[0];
+    vector->count = (uint8_t)count;
+    if (how & GATHER_IN_ORDER || (vector->modifiers && !(how & GATHER_FLOATS))) return false;
+    for (uint32_t i = 1; i < count; i++) {
+        if (!operands_agree(&scalars[0], &scalars[i])) return false;
+        pairs[i - 1][0] = vector->lanes[0];
+        pairs[i - 1][1] = vector->lanes[i] = scalars[i].lanes[0];
+    }
+    return vector->file != FILE_CELLS || machine_unite(selector->machine, (const Cell(*)[2])pairs, count - 1);
+}
+
+/* The cell that a scalar could bring to a vector, or 0 if it has to be copied. */
+static Cell own_cell(const Operand *scalars, uint32_t count, uint32_t lane, unsigned how) {
+    for (uint32_t i = 0; i < count && how & GATHER_IN_ORDER; i++)
+        if (i != lane && is_same_scalar(&scalars[i], &scalars[lane])) return 0;
+    return scalars[lane].file == FILE_CELLS && !scalars[lane].modifiers ? scalars[lane].lanes[0] : 0;
+}
+
+/* Whether a bundle can hold the vector: its own cells where they are, and one more for each other lane. */
+static bool can_host(const Machine *machine, const Bundle *bundle, const Cell *cells, uint32_t count, unsigned how) {
+    uint32_t missing = 0, pinned = 0;
+    for (uint32_t i = 0; i < bundle->count; i++) pinned |= 1u << cell_info(machine, bundle->cells[i])->component;
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_there = cells[i] && cell_bundle(machine, cells[i]) == bundle;
+        uint32_t component = is_there ? cell_info(machine, cells[i])->component : ANY_COMPONENT;
+        if (how & GATHER_IN_ORDER && component != i && (pinned >> i & 1 || component != ANY_COMPONENT)) return false;
+        missing += !is_there;
+    }
+    return bundle->count + missing <= 4;
+}
+
+static Operand gather_by_moves(Selector *selector, const Operand *scalars, uint32_t count, unsigned how) {
+    Machine *machine = selector->machine;
+    Operand vector = {.file = FILE_CELLS, .count = (uint8_t)count};
+    Cell *cells = vector.lanes, host = 0;
+    for (uint32_t i = 0; i < count; i++) cells[i] = own_cell(scalars, count, i, how);
+    for (uint32_t i = 0; i < count && !host; i++)
+        if (cells[i] && can_host(machine, cell_bundle(machine, cells[i]), cells, count, how)) host = cells[i];
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t first = how & GATHER_IN_ORDER ? i : 0;
+        while (!is_same_scalar(&scalars[first], &scalars[i])) first++;
+        const Bundle *bundle = cell_bundle(machine, cells[i]);
+        /* A cell that has a bundle to itself takes no more room than its copy would. */
+        bool stays = cells[i] && ((host && bundle == cell_bundle(machine, host)) ||
+                                  (bundle->count == 1 && cell_info(machine, cells[i])->component == ANY_COMPONENT));
+        if (first < i) {
+            cells[i] = cells[first];
+        } else if (!stays) {
+            cells[i] = machine_cell(machine);
+            select_move(selector, cells[i], scalars[i], how & GATHER_FLOATS ? STEP_ON_FLOATS : 0);
+        }
+        if (!host) host = cells[i];
+        machine_unite_two(machine, host, cells[i]);
+        if (how & GATHER_IN_ORDER) machine_pin(machine, cells[i], i);
+    }
+    return vector;
+}
+
+Operand select_gather(Selector *selector, const Operand *given, uint32_t count, unsigned how) {
+    Gathered gathered = {.how = how};
+    for (uint32_t i = 0; i < count; i++) {
+        gathered.scalars[i] = given[i];
+        select_prefer_variables(selector, &gathered.scalars[i]);
+    }
+    if (gather_in_place(selector, gathered.scalars, count, how, &gathered.vector)) return gathered.vector;
+    const Operand *known = find_gathered(selector, gathered.scalars, count, how);
+    if (known) return *known;
+    gathered.vector = gather_by_moves(selector, gathered.scalars, count, how);
+    selector->gathers[selector->gather_count++ % REMEMBERED_GATHERS] = gathered;
+    return gathered.vector;
+}
+
+Operand select_gather_values(Selector *selector, const IrValue *values, uint32_t count, unsigned how) {
+    Operand scalars[4];
+    for (uint32_t i = 0; i < count; i++) scalars[i] = selector->values[values[i]];
+    return select_gather(selector, scalars, count, how);
+}
+
+static bool is_dot(const IrInstruction *instruction) {
+    return instruction->op >= IR_DOT2 && instruction->op <= IR_DOT4;
+}
+static bool is_uniform(const IrInstruction *instruction) {
+    return instruction->op == IR_UNIFORM || instruction->op == IR_UNIFORM_AT;
+}
+
+static uint32_t find_shape(const Selector *selector, const IrInstruction *instruction) {
+    uint32_t op = instruction->op, arguments = 0, first = instruction->argument_count ? instruction->arguments[0] : 0;
+    switch (op) {
+    case IR_UNIFORM:
+    case IR_UNIFORM_AT:
+        return select_hash(select_hash(select_hash(op, instruction->imm[0]), instruction->imm[1] / 4), first);
+    case IR_INPUT:
+    case IR_VERTEX_INPUT:
+    case IR_ARRAY_LOAD: return select_hash(select_hash(op, instruction->imm[0]), first);
+    case IR_EXTRACT: return select_hash(op, first);
+    }
+    /* The dot products of one vector with the columns of a matrix are a vector. */
+    for (uint32_t i = 0; i < instruction->argument_count; i++)
+        if (!is_dot(instruction) || !is_uniform(select_at(selector, instruction->arguments[i])))
+            arguments += select_hash(selector->shapes[instruction->arguments[i]], 1);
+    return select_hash(op, arguments);
+}
+
+void select_find_shapes(Selector *selector) {
+    const IrProgram *program = selector->program;
+    uint32_t *stored = JOB_NEW(selector->machine->job, uint32_t, program->variable_count);
+    selector->shapes = JOB_NEW(selector->machine->job, uint32_t, program->code.count);
+    for (IrValue value = 1; value < program->code.count; value++) {
+        const IrInstruction *instruction = ir_at(program, value);
+        if (instruction->op == IR_STORE)
+            stored[instruction->imm[0]] = selector->shapes[instruction->arguments[0]];
+        else if (instruction->op != IR_NOP)
+            selector->shapes[value] =
+                instruction->op == IR_LOAD ? stored[instruction->imm[0]] : find_shape(selector, instruction);
+    }
+}
+
+/* Whether the nearest dot product in one direction has the same shape in every term, and so would pack with it. */
+static bool has_sibling(const Selector *selector, IrValue value, int direction) {
+    enum { REACH = 24 };
+    const IrInstruction *dot = select_at(selector, value);
+    for (uint32_t i = 0; i < REACH && (value += (IrValue)direction) && value < selector->program->code.count; i++) {
+        const IrInstruction *other = select_at(selector, value);
+        if (!is_dot(other)) continue;
+        bool matches = other->op == dot->op;
+        for (uint32_t j = 0; j < dot->argument_count && matches; j++)
+            matches = selector->shapes[dot->arguments[j]] == selector->shapes[other->arguments[j]];
+        return matches;
+    }
+    return false;
+}
+
+bool select_prefers_mads(const Selector *selector, IrValue value) {
+    const IrInstruction *dot = select_at(selector, value);
+    bool is_mixed = false;
+    for (uint32_t side = 0; side < 2; side++) {
+        bool is_scattered = true; /* Each in a register of its own, from which it would have to be moved. */
+        for (uint32_t i = side; i < dot->argument_count; i += 2) {
+            const Operand *term = &selector->values[dot->arguments[i]];
+            is_mixed |= selector->shapes[dot->arguments[i]] != selector->shapes[dot->arguments[side]];
+            is_scattered &= term->file >= FILE_OF_TARGET;
+            for (uint32_t j = side; j < i; j += 2)
+                is_scattered &= !operands_agree(term, &selector->values[dot->arguments[j]]);
+        }
+        if (is_scattered) return true;
+    }
+    return is_mixed && (has_sibling(selector, value, -1) || has_sibling(selector, value, 1));
+}
+
+void select_dot_sides(Selector *selector, const IrInstruction *dot, Operand sides[2]) {
+    for (uint32_t side = 0; side < 2; side++) {
+        IrValue terms[4];
+        for (uint32_t i = 0; i < dot->argument_count / 2u; i++) terms[i] = dot->arguments[2 * i + side];
+        sides[side] = select_gather_values(selector, terms, dot->argument_count / 2, GATHER_FLOATS);
+    }
+}
+
+Operand select_dot_by_mads(Selector *selector, const IrInstruction *dot) {
+    const Target *target = &selector->machine->target;
+    const unsigned traits = STEP_ARITHMETIC | STEP_COMMUTES;
+    Operand total = {0};
+    for (uint32_t i = 0; i < dot->argument_count / 2u; i++) {
+        /* In fxc's order: y, x, z, w. The first sum commutes, so the bits are those of the dot product. */
+        const IrValue *term = &dot->arguments[2 * (i < 2 ? 1 - i : i)];
+        bool swapped = selector->values[term[0]].file == FILE_LITERAL;
+        Operand a = selector->values[term[swapped]], b = selector->values[term[!swapped]];
+        if (i && b.file == FILE_LITERAL && b.lanes[0] == bits_of_float(1) && a.file != FILE_LITERAL)
+            total = SELECT(selector, target->add, traits, total, a);
+        else
+            total =
+                i ? SELECT(selector, target->mad, traits, a, b, total) : SELECT(selector, target->mul, traits, a, b);
+    }
+    return total;
+}
