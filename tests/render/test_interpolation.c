@@ -1,7 +1,6 @@
 /* Varyings against references in doubles. */
 #include "canvas.h"
 #include <math.h>
-#include <stdio.h>
 
 static double determinant(const double a[3], const double b[3], const double c[3]) {
     return a[0] * (b[1] * c[2] - b[2] * c[1]) - a[1] * (b[0] * c[2] - b[2] * c[0]) + a[2] * (b[0] * c[1] - b[1] * c[0]);
@@ -55,7 +54,7 @@ static void check_random_triangles(bool is_screen_linear) {
             if (round % 2)
                 memcpy(triangle[i].position, (float[]){canvas_uniform(-50, 250), canvas_uniform(-50, 180), canvas_uniform(-0.4f, 1.4f), w}, 16);
         }
-        printf("%d %g %g %g\n",round,triangle[0].position[3],triangle[1].position[3],triangle[2].position[3]);checked += check_triangle(triangle, is_screen_linear);
+        checked += check_triangle(triangle, is_screen_linear);
     }
     assert_true(checked > 30000);
 }
