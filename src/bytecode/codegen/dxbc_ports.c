@@ -4,7 +4,7 @@
 #include <d3dcompiler.h>
 #include <strings.h>
 
-enum { STREAMS = 4, TARGETS = 8, FLAT = 1, LINEAR = 2 };
+enum { STREAMS = 4, FLAT = 1, LINEAR = 2 };
 
 typedef struct {
     uint8_t taken; /* Components. */
@@ -152,7 +152,8 @@ static void place(Placer *placer, const ShaderElement *element, Port *port) {
         if (element->components > dxbc_registers[port->type].components)
             refuse(placer, element, ": it must be a scalar");
     } else if (name == D3D_NAME_TARGET) {
-        if ((port->index = element->semantic_index) >= TARGETS) refuse(placer, element, ": there are eight targets");
+        if ((port->index = element->semantic_index) >= DXBC_MAX_TARGETS)
+            refuse(placer, element, ": there are eight targets");
     } else {
         pack(placer, element, name, port);
     }
@@ -208,11 +209,8 @@ static void find_touched(const Machine *machine, Touched touched) {
 }
 
 static uint32_t count_vertices(const Shader *shader, DxbcRegisterType type) {
-    static const uint8_t counts[] = {[D3D_PRIMITIVE_POINT] = 1, 2, 3, [D3D_PRIMITIVE_LINE_ADJ] = 4, 6};
-    uint32_t primitive = shader->layout.input_primitive;
-    if (shader->profile->stage != IR_GEOMETRY)
-        return type == DXBC_OUTPUT_POINT ? shader->layout.output_points : shader->layout.input_points;
-    return primitive < COUNT_OF(counts) ? counts[primitive] : primitive - D3D_PRIMITIVE_1_CONTROL_POINT_PATCH + 1;
+    if (shader->profile->stage == IR_GEOMETRY) return dxbc_primitive_vertices(shader->layout.input_primitive);
+    return type == DXBC_OUTPUT_POINT ? shader->layout.output_points : shader->layout.input_points;
 }
 
 static void declare_port(DxbcTarget *target, const Port *port, DxbcRegisterType type, uint32_t mask,

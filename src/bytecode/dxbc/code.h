@@ -41,6 +41,7 @@ enum {
     DXBC_MAX_OPERANDS = 6,
     DXBC_MAX_TEMPS = 4096,
     DXBC_MAX_REGISTERS = 32, /* Of inputs, of outputs and of patch constants. */
+    DXBC_MAX_TARGETS = 8,
     DXBC_MAX_BUFFERS = 14,
     DXBC_MAX_BUFFER_SIZE = 4096, /* In registers; also of the table. */
     DXBC_MAX_RESOURCES = 128,
@@ -128,6 +129,8 @@ const char *dxbc_read_code(const DxbcContainer *container, DxbcCode *code);
 void dxbc_free_code(DxbcCode *code);
 void dxbc_write_code(const DxbcCode *code, Text *chunk);
 uint32_t dxbc_version_token(const DxbcCode *code);
+/* 0 for a value that is no D3D_PRIMITIVE. */
+uint32_t dxbc_primitive_vertices(uint32_t primitive);
 void dxbc_find_layout(const DxbcCode *code, ShaderLayout *layout);
 
 /* The words of the STAT chunk that no DxbcClass names. */

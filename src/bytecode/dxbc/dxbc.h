@@ -9,7 +9,8 @@ typedef struct {
     bool compares, has_counter;
     uint8_t dimension; /* IrDimension */
     uint32_t stride;
-    uint32_t size; /* In bytes, of a constant buffer or a shared variable. */
+    uint32_t size;  /* In bytes, of a constant buffer or a shared variable. */
+    uint32_t start; /* A shared variable's first byte, when all lie in a row. */
 } DxbcResource;
 
 enum { DXBC_MAX_SHARED = 256 };
@@ -19,10 +20,11 @@ typedef struct {
     DxbcCode code; /* Its arena holds the signatures too. */
     DxbcSignature signatures[DXBC_SIGNATURE_KINDS];
     ShaderLayout layout;
-    DxbcResource buffers[DXBC_MAX_BUFFERS + 1], samplers[DXBC_MAX_SAMPLERS], resources[DXBC_MAX_RESOURCES];
+    DxbcResource buffers[DXBC_MAX_BUFFERS], samplers[DXBC_MAX_SAMPLERS], resources[DXBC_MAX_RESOURCES];
     DxbcResource views[DXBC_MAX_VIEWS], shared[DXBC_MAX_SHARED];
     const uint32_t *table; /* The immediate constant buffer. */
     uint32_t table_words;
+    uint64_t shared_bytes;
 } DxbcShader;
 
 /* Null, or what is wrong. The shader points into `bytes`. Free it in either case. */

@@ -95,10 +95,7 @@ static void begin_case(Walk *walk, const DxbcInstruction *instruction) {
 static void emit_or_cut(Walk *walk, const DxbcInstruction *instruction) {
     uint32_t opcode = instruction->opcode, stream = instruction->operand_count ? instruction->operands[0].index[0] : 0;
     if (dxbc_ops[opcode].class == DXBC_CLASS_EMIT) {
-        for (uint32_t i = 0; i < DXBC_MAX_REGISTERS; i++)
-            FOR_EACH_BIT (component, walk->lowering.output_masks[stream][i])
-                ir_output(walk->builder, i, component,
-                          ir_load(walk->builder, walk->lowering.outputs + 4 * i + component));
+        dxbc_send_outputs(&walk->lowering, stream);
         ir_emit(walk->builder, IR_EMIT, NULL, 0, IR_IMM(stream));
     }
     if (opcode != DXBC_EMIT && opcode != DXBC_EMIT_STREAM) ir_emit(walk->builder, IR_CUT, NULL, 0, IR_IMM(stream));
@@ -180,32 +177,6 @@ static void lower_routine(Walk *walk, const DxbcInstruction *start) {
     if (returns_early) close_frame(walk, false);
 }
 
-static void declare_input(DxbcLowering *lowering, const DxbcInstruction *instruction) {
-    const DxbcOperand *operand = &instruction->operands[0];
-    if (!operand->index_count) return;
-    uint32_t index = operand->index[operand->index_count - 1];
-    *(operand->type == DXBC_PATCH_CONSTANT ? &lowering->patch_constants : &lowering->inputs) |= 1u << index;
-    if (operand->type != DXBC_INPUT || operand->index_count != 1) return;
-    uint32_t name = strchr(dxbc_ops[instruction->opcode].operands, 'n') ? instruction->words[0] : D3D_NAME_UNDEFINED;
-    bool is_pixel = lowering->shader->code.stage == IR_PIXEL;
-    bool is_system = is_pixel ? name == D3D_NAME_POSITION || name == D3D_NAME_PRIMITIVE_ID ||
-                                    name == D3D_NAME_IS_FRONT_FACE || name == D3D_NAME_SAMPLE_INDEX
-                              : name == D3D_NAME_VERTEX_ID || name == D3D_NAME_INSTANCE_ID;
-    FOR_EACH_BIT (component, operand->mask) lowering->input_names[index][component] = is_system ? (uint8_t)name : 0;
-    const DxbcInterpolation *mode = &dxbc_interpolations[is_pixel ? instruction->control & 7 : 0];
-    if (!is_system)
-        lowering->builder->program.inputs[index] =
-            (IrSlot){DXBC_SEMANTIC(index), mode->interpolation, mode->centroid, {0}};
-}
-
-static void declare_output(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t stream) {
-    lowering->has_coverage |= operand->type == DXBC_OUTPUT_COVERAGE;
-    lowering->has_depth |= operand->type != DXBC_OUTPUT_COVERAGE && operand->type != DXBC_OUTPUT;
-    if (operand->type != DXBC_OUTPUT) return;
-    lowering->output_masks[stream][operand->index[0]] |= operand->mask;
-    lowering->written |= 1u << operand->index[0];
-}
-
 /* Reads a phase's declarations and finds its labels. Gives its count of instances. */
 static uint32_t declare(Walk *walk, const DxbcInstruction *start) {
     DxbcLowering *lowering = &walk->lowering;
@@ -215,9 +186,9 @@ static uint32_t declare(Walk *walk, const DxbcInstruction *start) {
         uint32_t opcode = instruction->opcode;
         bool is_port = instruction->operand_count && !dxbc_find_resource(lowering->shader, &instruction->operands[0]);
         if (is_port && opcode >= DXBC_DCL_INPUT && opcode <= DXBC_DCL_INPUT_PS_SIV)
-            declare_input(lowering, instruction);
+            dxbc_declare_input(lowering, instruction);
         if (is_port && opcode >= DXBC_DCL_OUTPUT && opcode <= DXBC_DCL_OUTPUT_SIV)
-            declare_output(lowering, &instruction->operands[0], stream);
+            dxbc_declare_output(lowering, instruction, stream);
         if (opcode == DXBC_DCL_STREAM) stream = instruction->operands[0].index[0] % COUNT_OF(lowering->output_masks);
         if (opcode == DXBC_DCL_TEMPS) temps = MAX(temps, instruction->words[0]);
         if (opcode == DXBC_DCL_INDEXABLE_TEMP)
@@ -238,65 +209,50 @@ static void lower_phase(Walk *walk, const DxbcInstruction *start) {
         lower_routine(walk, start);
 }
 
-/* Without a phase for its points, a hull shader hands on its inputs. */
-static void pass_points_through(Walk *walk) {
-    IrBuilder *builder = walk->builder;
-    const DxbcSignature *signature = &walk->lowering.shader->signatures[DXBC_OUTPUTS];
-    for (const DxbcElement *element = signature->items; element != signature->items + signature->count; element++) {
-        uint32_t index = element->register_index;
-        FOR_EACH_BIT (component, index < DXBC_MAX_REGISTERS ? element->mask : 0) {
-            IrValue point = ir_system(builder, IR_INVOCATION, 0);
-            ir_store(builder, walk->lowering.outputs + 4 * index + component,
-                     ir_emit(builder, IR_VERTEX_INPUT, &point, 1, IR_IMM(index, component)));
-            walk->lowering.output_masks[0][index] |= 1u << component;
-        }
-    }
+static bool begins(const DxbcInstruction *instruction, bool is_patch_program) {
+    uint32_t opcode = instruction->opcode;
+    return is_patch_program ? opcode == DXBC_HS_FORK_PHASE || opcode == DXBC_HS_JOIN_PHASE
+                            : opcode == DXBC_HS_CONTROL_POINT_PHASE;
 }
 
-static void lower_hull(Walk *walk, DxbcProgram program) {
-    bool has_phase = false;
-    for (const DxbcInstruction *instruction = walk->first; instruction < walk->end && !walk->builder->error;
-         instruction++) {
-        uint32_t opcode = instruction->opcode;
-        if (program == DXBC_MAIN_PROGRAM ? opcode != DXBC_HS_CONTROL_POINT_PHASE
-                                         : opcode != DXBC_HS_FORK_PHASE && opcode != DXBC_HS_JOIN_PHASE)
-            continue;
-        lower_phase(walk, instruction + 1);
-        has_phase = true;
-    }
-    if (!has_phase && program == DXBC_MAIN_PROGRAM) pass_points_through(walk);
-}
-
-static void collect_outputs(DxbcLowering *lowering, DxbcOutputs *outputs) {
-    IrBuilder *builder = lowering->builder;
-    for (uint32_t i = 0; i < DXBC_MAX_REGISTERS; i++)
-        FOR_EACH_BIT (component, lowering->output_masks[0][i])
-            outputs->registers[i][component] = ir_load(builder, lowering->outputs + 4 * i + component);
-    if (lowering->has_depth) outputs->depth = ir_load(builder, lowering->outputs + DXBC_DEPTH_VARIABLE);
-    if (lowering->has_coverage) outputs->coverage = ir_load(builder, lowering->outputs + DXBC_COVERAGE_VARIABLE);
-}
-
-void dxbc_lower(IrBuilder *builder, const DxbcShader *shader, DxbcProgram program, DxbcOutputs *outputs) {
-    *outputs = (DxbcOutputs){0};
-    if (!shader->code.instructions.count) return;
-    Walk *walk = memory_zeroed(1, sizeof *walk);
-    if (!walk) {
-        ir_fail(builder, IR_OUT_OF_MEMORY);
-        return;
-    }
-    uint8_t flags = builder->flags;
-    walk->lowering = (DxbcLowering){.builder = builder,
+/* A hull shader that has no phase for its points leaves that program without code. */
+static const char *lower_program(Walk *walk, const DxbcShader *shader, IrShader *lowered, bool is_patch_program) {
+    IrBuilder builder;
+    IrStage stage = shader->code.stage;
+    ir_begin(&builder, stage);
+    memset(walk, 0, sizeof *walk);
+    walk->lowering = (DxbcLowering){.builder = &builder,
                                     .shader = shader,
-                                    .outputs = ir_variables(builder, DXBC_OUTPUT_VARIABLES),
+                                    .layout = &lowered->layout,
+                                    .outputs = ir_variables(&builder, 4 * DXBC_MAX_REGISTERS),
                                     .arrays = walk->array_numbers};
-    walk->builder = builder;
+    walk->builder = &builder;
     walk->first = shader->code.instructions.items;
     walk->end = walk->first + shader->code.instructions.count;
-    if (shader->code.stage == IR_HULL)
-        lower_hull(walk, program);
-    else
-        lower_phase(walk, walk->first);
-    builder->flags = flags;
-    if (shader->code.stage != IR_GEOMETRY) collect_outputs(&walk->lowering, outputs);
+    bool has_code = stage != IR_HULL || is_patch_program;
+    if (stage != IR_HULL) lower_phase(walk, walk->first);
+    for (const DxbcInstruction *instruction = walk->first;
+         stage == IR_HULL && instruction < walk->end && !builder.error; instruction++) {
+        if (!begins(instruction, is_patch_program)) continue;
+        lower_phase(walk, instruction + 1);
+        has_code = true;
+    }
+    builder.flags = 0;
+    if (stage != IR_GEOMETRY) dxbc_send_outputs(&walk->lowering, 0);
+    if (has_code) return ir_finish(&builder, is_patch_program ? &lowered->patch_program : &lowered->program);
+    ir_abandon(&builder);
+    lowered->program.stage = stage;
+    return NULL;
+}
+
+const char *dxbc_lower(const DxbcShader *shader, IrShader *lowered) {
+    *lowered = (IrShader){0};
+    Walk *walk = memory_allocate(sizeof *walk);
+    if (!walk) return IR_OUT_OF_MEMORY;
+    dxbc_lower_layout(shader, &lowered->layout);
+    const char *error = lower_program(walk, shader, lowered, false);
+    if (!error && shader->code.stage == IR_HULL && (error = lower_program(walk, shader, lowered, true)))
+        ir_free(&lowered->program);
     memory_free(walk);
+    return error;
 }

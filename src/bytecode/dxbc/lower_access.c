@@ -20,8 +20,19 @@ static void read_lanes(const Access *access, uint32_t operand, uint32_t count, I
 }
 
 static IrValue emit(const Access *access, IrOp op, const IrValue *arguments, uint32_t count, uint32_t last_imm) {
-    return ir_emit(access->builder, op, arguments, count,
-                   IR_IMM(access->resource->index[0], access->space, access->dimension, last_imm));
+    IrBuilder *builder = access->builder;
+    if (access->space != IR_GROUP_SHARED)
+        return ir_emit(builder, op, arguments, count,
+                       IR_IMM(access->resource->index[0], access->space, access->dimension, last_imm));
+    /* The shared variables lie in a row in one raw buffer. */
+    const DxbcResource *variable = dxbc_find_resource(access->lowering->shader, access->resource);
+    IrValue moved[IR_MEMORY_ARGUMENTS], *address = &moved[IR_MEMORY_ADDRESS];
+    memcpy(moved, arguments, sizeof moved);
+    if (variable->dimension == IR_STRUCTURED_BUFFER)
+        address[0] = IR(builder, IADD, IR(builder, IMUL, address[0], ir_bits(builder, variable->stride)), address[1]);
+    address[0] = IR(builder, IADD, address[0], ir_bits(builder, variable->start));
+    address[1] = 0;
+    return ir_emit(builder, op, moved, count, IR_IMM(0, IR_GROUP_SHARED, IR_RAW_BUFFER, last_imm));
 }
 
 static DxbcVector extract(const Access *access, IrValue tuple) {

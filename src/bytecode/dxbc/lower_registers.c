@@ -170,8 +170,8 @@ static void write_component(DxbcLowering *lowering, const DxbcOperand *operand, 
     case DXBC_TEMP: ir_store(builder, lowering->temps + 4 * operand->index[0] + component, value); break;
     case DXBC_ARRAY: ir_array_store(builder, lowering->arrays[operand->index[0]], index, component, value); break;
     case DXBC_OUTPUT: write_output(lowering, index, component, value); break;
-    case DXBC_OUTPUT_COVERAGE: ir_store(builder, lowering->outputs + DXBC_COVERAGE_VARIABLE, value); break;
-    default: ir_store(builder, lowering->outputs + DXBC_DEPTH_VARIABLE, value);
+    case DXBC_OUTPUT_COVERAGE: ir_store(builder, lowering->outputs + 4 * DXBC_COVERAGE_SLOT, value); break;
+    default: ir_store(builder, lowering->outputs + 4 * DXBC_DEPTH_SLOT, value);
     }
 }
 

@@ -46,7 +46,11 @@ static void find_resources(DxbcShader *shader) {
         }
         if (dxbc_ops[instruction->opcode].operands[0] != 'D') continue;
         DxbcResource *resource = (DxbcResource *)dxbc_find_resource(shader, &instruction->operands[0]);
-        if (resource) *resource = declared_by(instruction);
+        if (!resource) continue;
+        *resource = declared_by(instruction);
+        if (instruction->operands[0].type != DXBC_SHARED) continue;
+        resource->start = (uint32_t)shader->shared_bytes;
+        shader->shared_bytes += ALIGN_UP((uint64_t)resource->size, 4);
     }
 }
 

@@ -57,3 +57,9 @@ IrDimension dxbc_dimension_of(uint32_t value) {
     while (dimension < IR_DIMENSION_COUNT && dxbc_dimensions[dimension].value != value) dimension++;
     return dimension;
 }
+
+uint32_t dxbc_primitive_vertices(uint32_t primitive) {
+    static const uint8_t counts[] = {[D3D_PRIMITIVE_POINT] = 1, 2, 3, [D3D_PRIMITIVE_LINE_ADJ] = 4, 6};
+    uint32_t points = primitive - D3D_PRIMITIVE_1_CONTROL_POINT_PATCH + 1;
+    return primitive < COUNT_OF(counts) ? counts[primitive] : points <= 32 ? points : 0;
+}

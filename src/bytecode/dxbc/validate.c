@@ -64,6 +64,9 @@ static bool is_in_range(const Validator *validator, const DxbcOperand *operand) 
     case DXBC_LABEL_NAME: return first < DXBC_MAX_LABELS;
     case DXBC_STREAM: return first < COUNT_OF(validator->shader->layout.output_topologies);
     case DXBC_TABLE: return true;
+    case DXBC_OUTPUT:
+        return operand->relative[0] ||
+               first < (validator->shader->code.stage == IR_PIXEL ? DXBC_MAX_TARGETS : DXBC_MAX_REGISTERS);
     case DXBC_BUFFER:
     case DXBC_SAMPLER:
     case DXBC_RESOURCE:
@@ -93,6 +96,8 @@ static bool suits(uint32_t opcode, uint32_t type, IrDimension dimension) {
     bool is_multisampled = dimension == IR_TEXTURE_MULTISAMPLED || dimension == IR_TEXTURE_MULTISAMPLED_ARRAY;
     bool is_cube = dimension == IR_TEXTURE_CUBE || dimension == IR_TEXTURE_CUBE_ARRAY;
     if (type == DXBC_RASTERIZER) return opcode == DXBC_SAMPLEPOS || opcode == DXBC_SAMPLEINFO;
+    if (type == DXBC_SHARED && dimension < IR_RAW_BUFFER) return false;
+    if (opcode == DXBC_IMM_ATOMIC_ALLOC || opcode == DXBC_IMM_ATOMIC_CONSUME) return type == DXBC_VIEW;
     if (dxbc_ops[opcode].class == DXBC_CLASS_ATOMIC) return !is_multisampled && !is_cube;
     switch (opcode) {
     case DXBC_LD_RAW:
@@ -222,15 +227,20 @@ static const char *check_layout(const DxbcShader *shader) {
     enum { MOST_THREADS = 1024, DEEPEST_GROUP = 64, MOST_POINTS = 32, MOST_VERTICES = 1024, MOST_INSTANCES = 32 };
     const ShaderLayout *layout = &shader->layout;
     IrStage stage = shader->code.stage;
-    uint64_t threads = 1, shared_bytes = 0;
+    uint64_t threads = 1;
     for (uint32_t i = 0; i < 3; i++) threads *= MIN(layout->threads[i], MOST_THREADS + 1);
-    for (uint32_t i = 0; i < DXBC_MAX_SHARED; i++) shared_bytes += shader->shared[i].size;
+
     if (stage == IR_COMPUTE && (!threads || threads > MOST_THREADS || layout->threads[2] > DEEPEST_GROUP))
         return "the thread group has a wrong size";
-    if (shared_bytes > DXBC_MAX_SHARED_BYTES) return "the shared memory is too large";
+    if (shader->shared_bytes > DXBC_MAX_SHARED_BYTES) return "the shared memory is too large";
     if (layout->input_points > MOST_POINTS || layout->output_points > MOST_POINTS) return "a patch has too many points";
     if ((stage == IR_HULL || stage == IR_DOMAIN) && layout->domain - 1u >= D3D_TESSELLATOR_DOMAIN_QUAD)
         return "the domain is unknown";
+    if (stage == IR_GEOMETRY && !dxbc_primitive_vertices(layout->input_primitive))
+        return "the input primitive is unknown";
+    if (stage == IR_HULL && (layout->partitioning - 1u >= D3D_TESSELLATOR_PARTITIONING_FRACTIONAL_EVEN ||
+                             layout->output_primitive - 1u >= D3D_TESSELLATOR_OUTPUT_TRIANGLE_CCW))
+        return "the partitioning or the output primitive is unknown";
     if (layout->max_vertices > MOST_VERTICES || layout->instances > MOST_INSTANCES)
         return "the geometry stage makes too much";
     if (shader->table_words > 4 * DXBC_MAX_BUFFER_SIZE) return "the immediate constant buffer is too large";
@@ -249,6 +259,7 @@ const char *dxbc_validate(const DxbcShader *shader) {
     const DxbcCode *code = &shader->code;
     if (code->major == 4 ? code->minor > 1 : code->major != 5 || code->minor)
         return "the shader model is not 4.0, 4.1 or 5.0";
+    if (!code->instructions.count) return "the shader has no instructions";
     Validator validator = {.shader = shader};
     const char *error = check_layout(shader);
     for (size_t i = 0; i < code->instructions.count && !error; i++)
