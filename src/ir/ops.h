@@ -89,6 +89,9 @@ enum { IR_VARIADIC = 255 };
     X(WEIGHTS, 0, IR_TUPLE | IR_REPEATABLE) /* Those of the second and third corner; depth; and 1/w. */ \
     X(VARYINGS, 2, IR_TUPLE | IR_REPEATABLE) /* Mixed by a and b. imm: byte offset, which to saturate. */ \
     X(CORNER, 0, IR_TUPLE | IR_REPEATABLE)  /* The same as one corner has them. imm: byte offset, corner. */ \
+    X(WEIGHTS_AT, 2, IR_TUPLE | IR_REPEATABLE) /* WEIGHTS, a and b pixels right of and below the centre. */ \
+    X(PRIMITIVE_NUMBER, 0, IR_REPEATABLE) /* Of a pixel's primitive, within its instance. */ \
+    X(ROW, 0, IR_REPEATABLE)        /* imm: which of the scratch's rows. */ \
     X(TARGET_LOAD, 0, 0)            /* imm: plane of the tile. */ \
     X(TARGET_STORE, 1, IR_ACTION)   /* imm: plane, sample, mask of the bits to write. */ \
     X(UNPACK, 1, IR_REPEATABLE)     /* imm: ChannelType, bit offset in word a, bits. */ \

@@ -7,6 +7,10 @@
 
 enum { MAX_STREAMS = 32, MAX_SAMPLES = 4, MAX_TARGETS = 8, MAX_CLIP_DISTANCES = 8, SUBPIXEL_BITS = 8 };
 
+/* Where the samples lie when there are two and when there are four, in sixteenths of a pixel from the centre. */
+static const int8_t sample_positions[MAX_SAMPLES + 1][MAX_SAMPLES][2] = {
+    [2] = {{4, 4}, {-4, -4}}, [4] = {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}}};
+
 typedef struct {
     const Program *program;
     const uint32_t *uniforms;
@@ -64,6 +68,7 @@ enum {
     CLIP_PLANE_COUNT = CLIP_FIRST_DISTANCE + MAX_CLIP_DISTANCES,
     CLIP_FIRST_SIDE = CLIP_PLANE_COUNT, /* The drawn area's four sides, which reject but never cut. */
     CLIP_NOT_FINITE = 1 << (CLIP_FIRST_SIDE + 4),
+    CLIP_FIRST_CULL_DISTANCE = CLIP_FIRST_SIDE + 5, /* These too only reject. */
 };
 
 /* Less than 2^15 pixels apart, which keeps edge functions within a tile in 32 bits. */
@@ -88,6 +93,8 @@ typedef struct {
     bool covers_by_sample;
     uint64_t sample_mask; /* As in a block's coverage. */
     float depth_bias, slope_bias, min_depth, max_depth;
+    float relative_bias; /* Times the power of two of the primitive's greatest depth. */
+    float bias_clamp;
     float depth_scale; /* From depth to its stored integer; 0 if it is stored as a float. */
     uint32_t depth_plane, depth_words;
     DepthStencil early, late; /* Before and after the pixel shader. */
@@ -114,6 +121,11 @@ typedef enum {
     TOPOLOGY_TRIANGLE_FAN,
 } Topology;
 
+/* For a draw that passes on part of what earlier stages made. */
+typedef struct {
+    uint32_t layer, primitive; /* Where it draws, and the number of its first primitive. */
+} DrawOrigin;
+
 typedef struct {
     BoundProgram vertex, pixel;
     const Setup *setup;
@@ -122,6 +134,7 @@ typedef struct {
     uint32_t index_size;
     uint32_t base_vertex; /* Added to each index, or to each vertex's number in the draw. */
     Topology topology;
+    DrawOrigin origin;
     atomic_uint_least64_t *passed_samples; /* Null unless a query counts. */
 } Draw;
 

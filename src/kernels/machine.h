@@ -1,5 +1,6 @@
 /* One worker's state while it runs programs. */
 #pragma once
+#include "kernels/scratch.h"
 #include "kernels/tile.h"
 
 enum {
@@ -59,6 +60,10 @@ struct Machine {
     uint64_t passed_samples;
     int32_t stages_left;
     bool ran_without_end;
+    const Piece *pieces; /* Of the tile's pass. */
+    const Scratch *scratch;
+    uint32_t first_lane; /* Of the batch, among all that use the scratch. */
+    const Stage *after_barrier;
     struct {
         LaneSet waiting; /* For an IF, the other half's lanes. For a LOOP, those that have left it. */
         LaneSet continuing;
@@ -84,6 +89,11 @@ typedef struct {
     void (*store_planes)(const uint32_t *planes, const TileWindow *window);
     /* Sets the given bits inside a rectangle of the tile. */
     void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
+
+    /* These run a program that uses the scratch. A group heeds barriers, and needs registers for each of its batches.
+     */
+    void (*run_lanes)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
+    void (*run_group)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
 } Kernels;
 
 /* For the instruction set that the settings name. */

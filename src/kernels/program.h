@@ -9,7 +9,7 @@ enum {
     REGISTER_STRIDE = 4 * BATCH + CACHE_LINE,
     MAX_REGISTERS = 1 << 16,
     MAX_CONSTANT_BUFFERS = 16,
-    MAX_TEXTURE_UNITS = 128,
+    MAX_TEXTURE_UNITS = 256,
     STAGE_OPERANDS = 8,
 };
 
@@ -74,6 +74,9 @@ typedef struct {
     uint8_t texture, sampler;
 } UnitUse;
 
+/* In a sampler's place: the texture is read without one, or it is one of the views that may be written. */
+enum { UNIT_UNSAMPLED = 254, UNIT_WRITABLE };
+
 typedef struct {
     const Stage *stages;
     uint32_t stage_count, register_count;
@@ -85,6 +88,7 @@ typedef struct {
     uint32_t indexed_buffers; /* A bit for each constant buffer that lanes index. */
     const UnitUse *units;
     uint32_t unit_count;
+    bool shades_pixels;
     Arena arena;
 } Program;
 

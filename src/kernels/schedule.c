@@ -230,6 +230,16 @@ static void resolve_names(Scheduler *scheduler, const IrInstruction *instruction
         break;
     case IR_UNIFORM_ROW: compiler->program->indexed_buffers |= 1u << name; break;
     case IR_SAMPLE: stage->imm[0] = find_unit(scheduler, name, instruction->imm[1]); break;
+    case IR_SIZE:
+    case IR_READ:
+    case IR_MEMORY_LOAD:
+    case IR_MEMORY_STORE:
+    case IR_ATOMIC:
+    case IR_COUNTER:
+        if (instruction->imm[1] == IR_GROUP_SHARED) break;
+        stage->imm[0] =
+            find_unit(scheduler, name, instruction->imm[1] == IR_READ_ONLY ? UNIT_UNSAMPLED : UNIT_WRITABLE);
+        break;
     default:
         if (ir_has_trait(instruction, IR_CONTROL)) link_control(scheduler, instruction->op, stage);
     }
@@ -302,6 +312,7 @@ void compiler_schedule(Compiler *compiler, const StageForm *const *form_lists) {
                            .units = ARENA_NEW(&program->arena, UnitUse, MAX_TEXTURE_UNITS)};
     program->units = scheduler.units;
     program->register_count = 1;
+    program->shades_pixels = compiler->source->stage == IR_PIXEL;
     index_forms(&scheduler, form_lists);
     find_last_uses(&scheduler);
     place_variables(&scheduler);

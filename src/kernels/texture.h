@@ -1,6 +1,7 @@
 /* A texture and its sampler, as the sampling stages read them. */
 #pragma once
 #include "format/format.h"
+#include <stdatomic.h>
 
 enum { TEXTURE_LEVELS = 16 };
 
@@ -31,4 +32,9 @@ typedef struct {
     uint8_t mip_filter, anisotropy, address[3], passing;
     float lod_bias, min_lod, max_lod;
     float border[4];
+    bool is_seamless;
+
+    uint32_t slice_count;           /* The most that a view of a volume has. */
+    uint32_t element_count, stride; /* Of a buffer, which has no layout. */
+    atomic_uint *counter;
 } TextureUnit;

@@ -70,6 +70,14 @@ RenderPixels image_pixels(const RenderImage *image, const Storage *storage, uint
                           (uint32_t)layout->slice_pitch[level]};
 }
 
+Format image_view_format(const RenderImage *image, Format asked) {
+    if (!asked || asked >= FORMAT_COUNT) return image->desc.format;
+    const FormatInfo *own = format_info(image->desc.format), *other = format_info(asked);
+    bool is_alike = own->bytes == other->bytes && own->block_width == other->block_width &&
+                    own->block_height == other->block_height;
+    return is_alike ? asked : image->desc.format;
+}
+
 void image_note_write(RenderImage *image, uint32_t level) {
     image->stale_levels |= 1u << level;
     image->renderer->stale |= DIRTY_ALL_TEXTURES;

@@ -11,32 +11,6 @@ enum {
     PIECE_WORK = 64,
 };
 
-void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets) {
-    *framebuffer =
-        (Framebuffer){.width = MIN(targets->width, RENDER_MAX_SIZE), .height = MIN(targets->height, RENDER_MAX_SIZE)};
-    for (uint32_t i = 0; i < ATTACHMENTS; i++) {
-        RenderSurface surface = target_surface(targets, i);
-        if (!surface.image || format_has_blocks(surface.image->desc.format)) continue;
-        const RenderImageDesc *desc = &surface.image->desc;
-        RenderPixels pixels = image_pixels(surface.image, surface.image->storage, surface.level, surface.layer);
-        Attachment *attachment = &framebuffer->attachments[i];
-        *attachment = (Attachment){pixels.bytes,
-                                   pixels.width,
-                                   pixels.height,
-                                   pixels.row_pitch,
-                                   pixels.slice_pitch,
-                                   desc->format,
-                                   desc->samples,
-                                   framebuffer->plane_count,
-                                   DIVIDE_UP(format_info(desc->format)->bytes, 4u)};
-        framebuffer->plane_count += attachment->samples * attachment->words;
-        framebuffer->width = MAX(framebuffer->width, pixels.width);
-        framebuffer->height = MAX(framebuffer->height, pixels.height);
-        if (!framebuffer->samples) framebuffer->samples = desc->samples;
-    }
-    framebuffer->samples = MAX(framebuffer->samples, 1);
-}
-
 bool pass_is_full(const Pass *pass) {
     return pass->piece_count == PASS_PIECES || pass->geometry_bytes > MOST_GEOMETRY_BYTES ||
            pass->arena.size > MOST_RECORDED_BYTES;
@@ -55,7 +29,7 @@ void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebu
     }
 }
 
-static void submit_geometry(Renderer *renderer) {
+void pass_submit_geometry(Renderer *renderer) {
     Pass *pass = renderer->pass;
     if (pass->submitted_pieces == pass->piece_count) return;
     bool follows_geometry = pass->last_geometry_job && pass->last_geometry_job == renderer->pool.submitted;
@@ -67,7 +41,7 @@ static void submit_geometry(Renderer *renderer) {
 
 void pass_add_piece(Renderer *renderer, Piece piece, uint32_t work) {
     Pass *pass = renderer->pass;
-    if (pass->unsubmitted_work >= JOB_WORK * MAX(renderer->worker_count / 4, 1)) submit_geometry(renderer);
+    if (pass->unsubmitted_work >= JOB_WORK * MAX(renderer->worker_count / 4, 1)) pass_submit_geometry(renderer);
     pass->pieces[pass->piece_count++] = piece;
     pass->unsubmitted_work += work + PIECE_WORK;
 }
@@ -122,8 +96,8 @@ static void open_pass(Renderer *renderer, uint64_t number) {
 
 static void end_even_if_empty(Renderer *renderer) {
     Pass *pass = renderer->pass;
-    submit_geometry(renderer);
-    uint32_t tiles = DIVIDE_UP(pass->framebuffer.width, TILE_SIZE) * DIVIDE_UP(pass->framebuffer.height, TILE_SIZE);
+    pass_submit_geometry(renderer);
+    uint32_t tiles = framebuffer_tiles(&pass->framebuffer) * pass->framebuffer.layers;
     pass->last_job = pool_submit(&renderer->pool, pass_run_tile, pass, 0, pass->piece_count ? tiles : 0, false);
     *(renderer->last_running ? &renderer->last_running->next : &renderer->first_running) = pass;
     renderer->last_running = pass;

@@ -9,7 +9,7 @@ enum { DEPTH_ATTACHMENT = MAX_TARGETS, ATTACHMENTS, PASS_PIECES = 1 << 14 };
 
 typedef struct {
     uint8_t *bytes; /* Null if there is none. */
-    uint32_t width, height, row_pitch, sample_pitch;
+    uint32_t width, height, row_pitch, sample_pitch, layer_pitch;
     uint32_t format, samples;
     uint32_t first_plane, words; /* The planes are by sample, and then by word. */
 } Attachment;
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Attachment attachments[ATTACHMENTS];
     uint32_t width, height; /* Enough for the largest. */
-    uint32_t samples, plane_count;
+    uint32_t samples, layers, plane_count;
 } Framebuffer;
 
 /* What a bin entry points to if its piece has no draw. */
@@ -51,6 +51,11 @@ typedef struct Pass {
 
 void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets);
 
+/* Of one layer. */
+static inline uint32_t framebuffer_tiles(const Framebuffer *framebuffer) {
+    return DIVIDE_UP(framebuffer->width, TILE_SIZE) * DIVIDE_UP(framebuffer->height, TILE_SIZE);
+}
+
 static inline RenderSurface target_surface(const RenderTargets *targets, uint32_t attachment) {
     return attachment == DEPTH_ATTACHMENT ? targets->depth : targets->colors[attachment];
 }
@@ -60,6 +65,8 @@ void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebu
 bool pass_is_full(const Pass *pass);
 /* `work` is about the number of vertices. */
 void pass_add_piece(Renderer *renderer, Piece piece, uint32_t work);
+/* Hands the pieces that have been added to the workers. */
+void pass_submit_geometry(Renderer *renderer);
 void pass_add_epilogue(Pass *pass, Epilogue *epilogue);
 /* Ends the current pass, if anything is recorded in it, and opens the next. */
 void pass_end(Renderer *renderer);

@@ -22,8 +22,8 @@ typedef struct {
     FragmentRun runs[TILE_PRIMITIVES];
     Machine machine;
     uint32_t register_capacity, plane_capacity;
-    Arena arena; /* Shaded vertices and bins. */
-    Binner binner;
+    Arena arena;          /* Shaded vertices and bins. */
+    Binner *binners;      /* By layer. Those that nothing has been drawn to have no bins. */
     uint64_t binned_pass; /* The pass that those two belong to. */
 } Worker;
 

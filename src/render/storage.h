@@ -48,5 +48,7 @@ struct RenderImage {
 Storage *image_create_storage(const RenderImageDesc *desc, Format format);
 /* For a volume, the slices from the one that `layer` picks. */
 RenderPixels image_pixels(const RenderImage *image, const Storage *storage, uint32_t level, uint32_t layer);
+/* The format that a view asks for, or the image's own if it asks for none or for one of another shape. */
+Format image_view_format(const RenderImage *image, Format asked);
 /* To be called when a write to the level is recorded or done. */
 void image_note_write(RenderImage *image, uint32_t level);

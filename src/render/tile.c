@@ -9,6 +9,7 @@ typedef struct {
     const Kernels *kernels;
     Worker *worker;
     Tile *tile;
+    uint32_t layer;
     uint32_t unloaded, changed; /* A bit for each attachment. */
     uint32_t run_count;
     bool has_occluder;
@@ -21,6 +22,7 @@ static void move_attachment(const Painter *painter, uint32_t index, bool loads) 
     if (x >= attachment->width || y >= attachment->height) return;
     TileWindow window = {attachment->bytes + (size_t)y * attachment->row_pitch + x * bytes, attachment->row_pitch,
                          bytes, MIN(attachment->width - x, TILE_SIZE), MIN(attachment->height - y, TILE_SIZE)};
+    window.corner += (size_t)painter->layer * attachment->layer_pitch;
     for (uint32_t sample = 0; sample < attachment->samples; sample++, window.corner += attachment->sample_pitch) {
         uint32_t *planes = tile_plane(painter->tile, attachment->first_plane + sample * attachment->words);
         if (loads)
@@ -172,18 +174,24 @@ void pass_run_tile(void *context, uint32_t index, uint32_t worker_index) {
     Renderer *renderer = pass->renderer;
     Worker *worker = renderer->workers[worker_index];
     uint32_t columns = DIVIDE_UP(pass->framebuffer.width, TILE_SIZE);
+    uint32_t layer = index / framebuffer_tiles(&pass->framebuffer);
+    index %= framebuffer_tiles(&pass->framebuffer);
     BinCursor cursors[2 * (MAX_THREADS + 1)];
     BinReader reader = {cursors, 0, (int32_t)(index % columns), (int32_t)(index / columns)};
     if (pass->clears.bins) bins_open(&reader, &pass->clears);
-    for (uint32_t i = 0; i < renderer->worker_count; i++)
-        if (renderer->workers[i]->binned_pass == pass->number) bins_open(&reader, &renderer->workers[i]->binner);
+    for (uint32_t i = 0; i < renderer->worker_count; i++) {
+        const Worker *other = renderer->workers[i];
+        if (other->binned_pass == pass->number && other->binners[layer].bins)
+            bins_open(&reader, &other->binners[layer]);
+    }
     if (!reader.count || render_is_lost(renderer)) return;
     if (!worker_reserve_planes(worker, pass->framebuffer.plane_count)) {
         renderer_note_lost_work(renderer);
         return;
     }
 
-    Painter painter = {pass, renderer->kernels, worker, &worker->tile, .unloaded = low_bits(ATTACHMENTS)};
+    Painter painter = {pass, renderer->kernels, worker, &worker->tile, layer, .unloaded = low_bits(ATTACHMENTS)};
+    worker->machine.pieces = pass->pieces;
     worker->tile.x = reader.column * TILE_SIZE;
     worker->tile.y = reader.row * TILE_SIZE;
     BinEntry entries[ENTRIES_AT_ONCE];

@@ -49,11 +49,14 @@ void pass_run_piece(void *context, uint32_t index, uint32_t worker_index) {
     /* The tiles of earlier passes are done, so their geometry can go. */
     if (worker->binned_pass != pass->number) {
         arena_reset(&worker->arena);
-        bool has_bins = bins_start(&worker->binner, &worker->arena, pass->framebuffer.width, pass->framebuffer.height);
-        worker->binned_pass = has_bins ? pass->number : 0;
+        worker->binners = ARENA_NEW(&worker->arena, Binner, pass->framebuffer.layers);
+        worker->binned_pass = worker->binners ? pass->number : 0;
     }
-    bool is_shaded = worker->binned_pass && worker_shade_piece(renderer, worker, piece, &worker->arena);
+    Binner *binner = worker->binners ? &worker->binners[piece->draw->origin.layer] : NULL;
+    bool has_bins = binner && (binner->bins ||
+                               bins_start(binner, &worker->arena, pass->framebuffer.width, pass->framebuffer.height));
+    bool is_shaded = has_bins && worker_shade_piece(renderer, worker, piece, &worker->arena);
     if (is_shaded && !render_is_lost(renderer))
-        renderer->kernels->bin(&worker->geometry, piece->draw, &worker->binner, index << TAG_PIECE_SHIFT);
-    if (!is_shaded || worker->binner.failed) renderer_note_lost_work(renderer);
+        renderer->kernels->bin(&worker->geometry, piece->draw, binner, index << TAG_PIECE_SHIFT);
+    if (!is_shaded || binner->failed) renderer_note_lost_work(renderer);
 }

@@ -18,14 +18,7 @@ ALWAYS_INLINE void weights_of(const Stage *stage, const Machine *machine, bool i
     FOR_EACH_BIT (vector, machine->vectors) {
         VFloat x, y;
         find_pixels(machine, vector, is_whole, &x, &y);
-        QuadEquations equations = find_equations(machine, vector, is_whole);
-        VFloat inverse_w = EVALUATE_EQUATION(equations, 2, x, y), w = v_keep(inverse_w != 0, 1 / inverse_w);
-        if (results.components[0]) results.components[0][vector] = EVALUATE_EQUATION(equations, 0, x, y) * w;
-        if (results.components[1]) results.components[1][vector] = EVALUATE_EQUATION(equations, 1, x, y) * w;
-        if (results.components[EQUATION_DEPTH])
-            results.components[EQUATION_DEPTH][vector] =
-                v_clamp(EVALUATE_EQUATION(equations, 3, x, y), setup->min_depth, setup->max_depth);
-        if (results.components[EQUATION_INVERSE_W]) results.components[EQUATION_INVERSE_W][vector] = inverse_w;
+        set_weights(&results, setup, vector, find_equations(machine, vector, is_whole), x, y);
     }
 }
 BATCH_STAGE(weights)

@@ -3,10 +3,6 @@
 #include "kernels/channel.h"
 #include "kernels/simd/stage.h"
 
-/* Where the samples lie when there are two and when there are four, in sixteenths of a pixel from the centre. */
-static const int8_t sample_positions[MAX_SAMPLES + 1][MAX_SAMPLES][2] = {
-    [2] = {{4, 4}, {-4, -4}}, [4] = {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}}};
-
 ALWAYS_INLINE VInt x_of_places(VInt places) { return (places >> 2 & 0x3c) | (places >> 1 & 2) | (places & 1); }
 ALWAYS_INLINE VInt y_of_places(VInt places) { return (places >> 6 & 0x3c) | (places >> 2 & 2) | (places >> 1 & 1); }
 ALWAYS_INLINE int32_t x_of_block(uint32_t block) { return (int32_t)(block % BLOCKS_ACROSS * 4); }
@@ -114,6 +110,17 @@ ALWAYS_INLINE QuadEquations find_equations(const Machine *machine, uint32_t vect
 #define EVALUATE_EQUATION(equations, which, x, y) \
     evaluate((VFloat)V_SPREAD((equations).per_x, which), (VFloat)V_SPREAD((equations).per_y, which), \
              (VFloat)V_SPREAD((equations).at_corner, which), x, y)
+
+ALWAYS_INLINE void set_weights(const Results *results, const Setup *setup, uint32_t vector, QuadEquations equations,
+                               VFloat x, VFloat y) {
+    VFloat inverse_w = EVALUATE_EQUATION(equations, 2, x, y), w = v_keep(inverse_w != 0, 1 / inverse_w);
+    if (results->components[0]) results->components[0][vector] = EVALUATE_EQUATION(equations, 0, x, y) * w;
+    if (results->components[1]) results->components[1][vector] = EVALUATE_EQUATION(equations, 1, x, y) * w;
+    if (results->components[EQUATION_DEPTH])
+        results->components[EQUATION_DEPTH][vector] =
+            v_clamp(EVALUATE_EQUATION(equations, 3, x, y), setup->min_depth, setup->max_depth);
+    if (results->components[EQUATION_INVERSE_W]) results->components[EQUATION_INVERSE_W][vector] = inverse_w;
+}
 
 ALWAYS_INLINE VInt find_back_faces(const Machine *machine, uint32_t vector) {
     VUint tags;

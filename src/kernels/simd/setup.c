@@ -128,6 +128,13 @@ ALWAYS_INLINE void write_equations(const Primitives *primitives, PrimitiveKind k
     }
     VFloat bias = v_float(setup->depth_bias);
     if (setup->slope_bias != 0) bias += setup->slope_bias * v_max(v_abs(depth.per_x), v_abs(depth.per_y));
+    if (UNLIKELY(setup->relative_bias != 0)) {
+        VFloat greatest = v_max(v_max(primitives->z[0], primitives->z[1]), primitives->z[2]);
+        bias += setup->relative_bias * v_keep((VInt)V_INFINITY, greatest);
+    }
+    if (UNLIKELY(setup->bias_clamp != 0))
+        bias =
+            setup->bias_clamp > 0 ? v_min(bias, v_float(setup->bias_clamp)) : v_max(bias, v_float(setup->bias_clamp));
     depth.at_corner += bias;
     v_store_records(records->per_x, sizeof *records, (VUint)first.per_x, (VUint)second.per_x, (VUint)inverse_w.per_x,
                     (VUint)depth.per_x);

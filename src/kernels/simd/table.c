@@ -2,7 +2,8 @@
 
 static const StageForm *const form_lists[] = {
     PER_ISA(arithmetic_forms),    PER_ISA(control_forms), PER_ISA(data_forms),   PER_ISA(vertex_forms),
-    PER_ISA(interpolation_forms), PER_ISA(output_forms),  PER_ISA(sample_forms), NULL};
+    PER_ISA(interpolation_forms), PER_ISA(output_forms),  PER_ISA(sample_forms), PER_ISA(read_forms),
+    PER_ISA(write_forms),         PER_ISA(lane_forms),    PER_ISA(spot_forms),   NULL};
 
 const Kernels PER_ISA(kernels) = {
     .form_lists = form_lists,
@@ -14,4 +15,6 @@ const Kernels PER_ISA(kernels) = {
     .load_planes = PER_ISA(load_planes),
     .store_planes = PER_ISA(store_planes),
     .fill_plane = PER_ISA(fill_plane),
+    .run_lanes = PER_ISA(run_lanes),
+    .run_group = PER_ISA(run_group),
 };
