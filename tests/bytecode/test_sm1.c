@@ -123,6 +123,7 @@ static void validation_names_the_instruction_and_the_cause(void **state) {
         {"vs_2_0 mov r0, v1", "mov r0, v1: a register is used but not declared"},
         {"ps_2_0 texld r0, r0, s0", "not declared"},
         {"ps_2_0 texld r0, r0, r1", "wrong type of register"},
+        {"ps_3_0 dcl_position v0", "is in vPos"},
         {"vs_2_0 mov c0, r0", "cannot be written"},
         {"vs_2_0 mov r0, oPos", "cannot be read"},
         {"vs_2_0 add a0.x, r0, r0", "a0 is written by mova"},

@@ -133,10 +133,10 @@ TEST(depth_textures_compare_or_give_their_depth) {
     assert_color(drawn(0, 0), 0xff990000, 0);
 }
 
-TEST(fetch4_gathers_four_texels) {
+static void check_gathering(D3DFORMAT format, D3DCOLOR plain) {
     IDirect3DTexture9 *texture;
     D3DLOCKED_RECT locked;
-    OK(device, CreateTexture, 2, 2, 1, 0, D3DFMT_L8, D3DPOOL_MANAGED, &texture, NULL);
+    OK(device, CreateTexture, 2, 2, 1, 0, format, D3DPOOL_MANAGED, &texture, NULL);
     OK(texture, LockRect, 0, &locked, NULL, 0);
     for (int i = 0; i < 4; i++) ((uint8_t *)locked.pBits)[i / 2 * locked.Pitch + i % 2] = 0x10 * (i + 1);
     OK(texture, UnlockRect, 0);
@@ -144,7 +144,12 @@ TEST(fetch4_gathers_four_texels) {
     SAMPLER(0, MIPMAPLODBIAS, MAKEFOURCC('G', 'E', 'T', '4'));
     assert_color(drawn(0xffffffff, 0), 0x10203040, 0);
     SAMPLER(0, MIPMAPLODBIAS, MAKEFOURCC('G', 'E', 'T', '1'));
-    assert_color(drawn(0xffffffff, 0), 0xff101010, 0);
+    assert_color(drawn(0xffffffff, 0), plain, 0);
+}
+
+TEST(fetch4_gathers_four_texels) {
+    check_gathering(D3DFMT_L8, 0xff101010);
+    check_gathering(D3DFMT_A8, 0x10000000);
 }
 
 TEST(the_finest_level_is_the_coarser_of_two_limits) {
@@ -202,6 +207,13 @@ TEST(counterclockwise_faces_have_their_own_stencil_and_cull) {
     assert_int_equal(drawn(1, 0), mirrored);
 }
 
+TEST(an_empty_depth_range_is_widened) {
+    OK(device, Clear, 0, NULL, D3DCLEAR_ZBUFFER, 0, 0.5005f, 0);
+    OK(device, SetViewport, &(D3DVIEWPORT9){0, 0, FIXTURE_SIZE, FIXTURE_SIZE, 0.5f, 0});
+    assert_color(drawn(1, 0.6f), 0, 0);
+    assert_color(drawn(1, 0.4f), 1, 0);
+}
+
 TEST(each_target_takes_its_own_output) {
     IDirect3DSurface9 *targets[2];
     for (DWORD i = 0; i < 2; i++) {
@@ -231,6 +243,7 @@ int main(void) {
         DEVICE_TEST(the_alpha_test_compares_bytes),
         DEVICE_TEST(blending_knows_the_old_factors_and_separate_alpha),
         DEVICE_TEST(counterclockwise_faces_have_their_own_stencil_and_cull),
+        DEVICE_TEST(an_empty_depth_range_is_widened),
         DEVICE_TEST(each_target_takes_its_own_output),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

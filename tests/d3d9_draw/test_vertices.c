@@ -154,10 +154,11 @@ TEST(vertex_fog_follows_its_formulas) {
     ASSERT_PIXEL(0, 0, 0.25f, 1, 0.25f, 1);
 }
 
-TEST(table_fog_goes_by_depth_or_by_w) {
+TEST(table_fog_goes_by_z_or_by_w) {
     const Vertex vertex = {.diffuse = 0xffff0000};
     begin_probing(NULL);
     STATE(FOGENABLE, TRUE);
+    STATE(ZENABLE, FALSE);
     STATE(FOGTABLEMODE, D3DFOG_LINEAR);
     FLOAT_STATE(FOGEND, 5);
     draw_vertex(vertex);
@@ -165,6 +166,10 @@ TEST(table_fog_goes_by_depth_or_by_w) {
     use_transform(D3DTS_PROJECTION, (D3DMATRIX){.m = {[3] = {-4, 4, 2, 4}}});
     draw_vertex(vertex);
     ASSERT_PIXEL(0, 0, 0.2f, 0, 0, 1);
+    use_transform(D3DTS_PROJECTION, scaling_then_translation(1, 0, 0, 0));
+    use_shader("vs_1_1 def c0, -4, 4, 3, 4 dcl_color v0 mov oPos, c0 mov oD0, v0");
+    draw_vertex(vertex);
+    ASSERT_PIXEL(0, 0, 0.4f, 0, 0, 1);
     use_shader("ps_3_0 dcl_color v0 mov oC0, v0");
     draw_vertex(vertex);
     ASSERT_PIXEL(0, 0, 1, 0, 0, 1);
@@ -183,7 +188,7 @@ TEST(coordinates_are_generated_and_transformed) {
         {D3DTSS_TCI_CAMERASPACEPOSITION, D3DTTFF_COUNT4, {104, 14, 8, 1}},
         {D3DTSS_TCI_CAMERASPACENORMAL, 0, {0, -1, 0, 0}},
         {D3DTSS_TCI_CAMERASPACEREFLECTIONVECTOR, 0, {0, -0.6f, 0.8f, 0}},
-        {D3DTSS_TCI_SPHEREMAP, 0, {0.5f, 0.341886f, 0, 0}},
+        {D3DTSS_TCI_SPHEREMAP, 0, {0.5f, 0.025658f, 0, 0}},
     };
     begin_probing("ps_2_0 dcl t2 mov oC0, t2");
     use_transform(D3DTS_VIEW, scaling_then_translation(1, 0, 0, 4));
@@ -314,7 +319,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(lighting_follows_the_equations),
         DEVICE_TEST(vertex_fog_follows_its_formulas),
-        DEVICE_TEST(table_fog_goes_by_depth_or_by_w),
+        DEVICE_TEST(table_fog_goes_by_z_or_by_w),
         DEVICE_TEST(coordinates_are_generated_and_transformed),
         DEVICE_TEST(vertices_blend_their_matrices),
         DEVICE_TEST(vertices_tween),

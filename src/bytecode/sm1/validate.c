@@ -130,6 +130,11 @@ static const char *check_written(const Validator *validator, const Sm1Instructio
 
 static const char *check_operands(const Validator *validator, const Sm1Instruction *instruction) {
     const Sm1Op *op = sm1_op(validator->shader->profile, instruction->opcode);
+    if (op->opcode == D3DSIO_DCL && validator->shader->profile.pixel &&
+        sm1_declares_usage(validator->shader->profile, instruction))
+        return instruction->usage == D3DDECLUSAGE_POSITION && !instruction->usage_index
+                   ? "a pixel's position is in vPos"
+                   : NULL;
     if (op->traits & SM1_DECLARES) return NULL;
     const char *failure = op->traits & SM1_HAS_DESTINATION ? check_written(validator, instruction, op) : NULL;
     for (uint32_t i = 0; !failure && i < op->source_count; i++) {

@@ -25,7 +25,7 @@ Draw *draw_create(Device *device) {
 
 void draw_destroy(Draw *draw) {
     if (!draw) return;
-    for (uint32_t stage = 0; stage < RENDER_STAGES; stage++) program_free_cache(&draw->fixed_programs[stage]);
+    for (uint32_t stage = 0; stage < RENDER_STAGES; stage++) draw_free_programs(&draw->fixed_programs[stage]);
     ARRAY_FREE(draw->defined_floats);
     memory_free(draw);
 }
@@ -155,8 +155,8 @@ static HRESULT WINAPI draw_indexed_up(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE
 }
 
 void draw_add_methods(DeviceMethods *methods) {
-    methods->CreateVertexShader = shader_create_vertex;
-    methods->CreatePixelShader = shader_create_pixel;
+    methods->CreateVertexShader = draw_create_vertex_shader;
+    methods->CreatePixelShader = draw_create_pixel_shader;
     methods->DrawPrimitive = draw_primitive;
     methods->DrawIndexedPrimitive = draw_indexed;
     methods->DrawPrimitiveUP = draw_primitive_up;

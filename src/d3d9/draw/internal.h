@@ -44,8 +44,8 @@ HRESULT draw_update_vertex_stage(Draw *draw, uint64_t *dirty);
 HRESULT draw_update_pixel_stage(Draw *draw, uint64_t *dirty);
 void draw_update_output(Draw *draw, uint64_t dirty);
 
-void lighting_make_key(const State *state, LightingKey *key);
-void lighting_update_constants(const State *state, LightingConstants *constants);
+void draw_make_lighting_key(const State *state, LightingKey *key);
+void draw_update_lighting(const State *state, LightingConstants *constants);
 bool draw_alpha_becomes_coverage(const State *state);
 
 HRESULT WINAPI draw_process_vertices(IDirect3DDevice9Ex *self, UINT first, UINT destination_first, UINT count,

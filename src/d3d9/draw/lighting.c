@@ -15,7 +15,7 @@ static uint8_t color_source(const State *state, D3DRENDERSTATETYPE which) {
                                                                                                     : D3DMCS_MATERIAL;
 }
 
-void lighting_make_key(const State *state, LightingKey *key) {
+void draw_make_lighting_key(const State *state, LightingKey *key) {
     key->enabled = true;
     key->diffuse_source = color_source(state, D3DRS_DIFFUSEMATERIALSOURCE);
     key->ambient_source = color_source(state, D3DRS_AMBIENTMATERIALSOURCE);
@@ -62,7 +62,7 @@ static void place_light(const D3DLIGHT9 *light, const Float4 view[4], LightConst
     constants->cone_scale = 1 / MAX(width, 0x1p-60f);
 }
 
-void lighting_update_constants(const State *state, LightingConstants *constants) {
+void draw_update_lighting(const State *state, LightingConstants *constants) {
     Float4 view[4];
     float ambient[4];
     memcpy(view, &state->transforms[D3DTS_VIEW], sizeof view);
@@ -165,7 +165,7 @@ static IrValue write_unlit(IrBuilder *builder, const LightingKey *key, const Vie
               material_color(builder, vertex, key->emissive_source, LIGHTING_WORD(material.Emissive), i));
 }
 
-void write_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex) {
+void draw_write_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex) {
     IrValue zero = ir_float(builder, 0);
     Received received = {{zero, zero, zero}, {zero, zero, zero}, {zero, zero, zero}};
     for (uint32_t index = 0; index < (uint32_t)key->directional_count + key->point_count + key->spot_count; index++)

@@ -46,6 +46,8 @@ static void update_raster(const State *state, RenderRasterState *raster) {
     const DWORD *render = state->render;
     D3DVIEWPORT9 view = state->viewport;
     RECT scissor = state->scissor;
+    /* Windows widens a depth range that is empty or backwards. */
+    if (view.MaxZ <= view.MinZ) view.MaxZ = MIN(view.MinZ + 0.001f, MAX(view.MinZ, 1));
     *raster = (RenderRasterState){
         .viewport = {(float)view.X, (float)view.Y, (float)view.Width, (float)view.Height, view.MinZ, view.MaxZ},
         .scissor = {scissor.left, scissor.top, scissor.right, scissor.bottom},

@@ -91,7 +91,7 @@ static void sample_stage(IrBuilder *builder, const PixelKey *key, const Samplers
             sm1_project(builder, sample.coordinate, sm1_input(builder, semantic, key->projections[stage]));
         if (is_bump(earlier_op)) sm1_bump(builder, stage - 1, texel, sample.coordinate);
     }
-    write_sample(samplers, builder, &sample, texel);
+    draw_write_sample(samplers, builder, &sample, texel);
     if (earlier_op == D3DTOP_BUMPENVMAPLUMINANCE) sm1_bump_luminance(builder, stage - 1, luminance, texel);
 }
 
@@ -147,24 +147,29 @@ static void write_alpha_test(IrBuilder *builder, D3DCMPFUNC test, IrValue alpha)
     IR(builder, DISCARD, fails);
 }
 
+static IrValue read_fog_distance(IrBuilder *builder, FogDistance distance) {
+    if (distance == FOG_BY_Z) return sm1_input(builder, FOG_SEMANTIC, 1);
+    if (distance == FOG_BY_DEPTH) return ir_system(builder, IR_PIXEL_POSITION, 2);
+    return IR(builder, RCP, ir_system(builder, IR_PIXEL_POSITION, 3));
+}
+
 static void write_fog(IrBuilder *builder, const PixelKey *key, IrValue color[4]) {
     IrValue fog[4], factor;
     if (key->fog_mode == FOG_FROM_VERTEX) {
-        factor = as_unit(builder, sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_FOG, 0), 0));
+        factor = as_unit(builder, sm1_input(builder, FOG_SEMANTIC, 0));
     } else {
-        IrValue distance = ir_system(builder, IR_PIXEL_POSITION, key->fog_by_w ? 3 : 2);
-        factor = write_fog_factor(builder, key->fog_mode, PIXEL_WORD(fog),
-                                  key->fog_by_w ? IR(builder, RCP, distance) : distance);
+        factor = draw_write_fog_factor(builder, key->fog_mode, PIXEL_WORD(fog),
+                                       read_fog_distance(builder, key->fog_distance));
     }
     read_constant_color(builder, PIXEL_WORD(fog_color), fog);
     for (uint32_t i = 0; i < 3; i++)
         if (color[i]) color[i] = IR(builder, LERP, fog[i], IR(builder, SAT, color[i]), factor);
 }
 
-void write_pixel_program(IrBuilder *builder, const Shader *shader, const void *pixel_key, Sm1Outputs *outputs) {
+void draw_write_pixel_program(IrBuilder *builder, const Shader *shader, const void *pixel_key, Sm1Outputs *outputs) {
     const PixelKey *key = pixel_key;
     Samplers samplers = {key->samplers, PIXEL_WORD(half_texels)};
-    if (shader) write_shader(builder, shader, &key->flow, &samplers, key->projections, outputs);
+    if (shader) draw_write_shader(builder, shader, &key->flow, &samplers, key->projections, outputs);
     IrValue *color = sm1_output(outputs, IR_SEMANTIC(IR_TARGET, 0));
     if (!shader) write_stages(builder, key, &samplers, color);
     if (key->alpha_test && color[ALPHA]) write_alpha_test(builder, key->alpha_test, color[ALPHA]);

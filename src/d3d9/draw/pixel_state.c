@@ -67,13 +67,15 @@ static uint8_t alpha_test_of(const State *state) {
     return always_passes ? 0 : test;
 }
 
-/* Table fog goes by depth if the projection leaves w alone. */
+/* Table fog goes by z if the projection leaves w alone. That is z before the division, as on NVIDIA's drivers, so that
+ * fog also works for a program whose shaders project and which never sets the matrix. */
 static void make_fog_key(const State *state, PixelKey *key) {
     const D3DMATRIX *projection = &state->transforms[D3DTS_PROJECTION];
     key->fog_mode = valid_or(state->render[D3DRS_FOGTABLEMODE], D3DFOG_LINEAR, FOG_FROM_VERTEX);
-    if (key->fog_mode != FOG_FROM_VERTEX)
-        key->fog_by_w = projection->m[0][3] != 0 || projection->m[1][3] != 0 || projection->m[2][3] != 0 ||
-                        projection->m[3][3] != 1;
+    if (key->fog_mode == FOG_FROM_VERTEX) return;
+    bool changes_w =
+        projection->m[0][3] != 0 || projection->m[1][3] != 0 || projection->m[2][3] != 0 || projection->m[3][3] != 1;
+    key->fog_distance = changes_w ? FOG_BY_W : state->declaration->pretransformed ? FOG_BY_DEPTH : FOG_BY_Z;
 }
 
 static HRESULT update_program(Draw *draw, uint64_t *dirty) {
@@ -82,7 +84,7 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
     uint32_t version = shader ? shader->code.profile.version : 0;
     PixelKey key;
     memset(&key, 0, sizeof key);
-    if (shader) flow_make_key(shader, state->pixel_integers, state->pixel_booleans, &key.flow);
+    if (shader) draw_make_flow_key(shader, state->pixel_integers, state->pixel_booleans, &key.flow);
     FOR_EACH_BIT (sampler, shader ? shader->samplers : make_stage_keys(draw, &key)) {
         key.samplers[sampler] = draw->sampler_kinds[sampler];
         if (version < SM1_1_4) key.projections[sampler] = projection_of(state, sampler);
@@ -94,7 +96,7 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
         return D3D_OK;
     memcpy(&draw->pixel_key, &key, sizeof key);
     Table *cache = shader ? &shader->programs : &draw->fixed_programs[IR_PIXEL];
-    draw->programs[IR_PIXEL] = program_find(draw->device->renderer, cache, IR_PIXEL, shader, &key, sizeof key);
+    draw->programs[IR_PIXEL] = draw_find_program(draw->device->renderer, cache, IR_PIXEL, shader, &key, sizeof key);
     *dirty |= DIRTY_PIXEL_PROGRAM;
     return draw->programs[IR_PIXEL] ? D3D_OK : E_OUTOFMEMORY;
 }
@@ -102,7 +104,7 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
 static void update_values(const State *state, PixelConstants *constants) {
     unpack_color(state->render[D3DRS_TEXTUREFACTOR], constants->texture_factor);
     unpack_color(state->render[D3DRS_FOGCOLOR], constants->fog_color);
-    fog_update_constants(state, state->render[D3DRS_FOGTABLEMODE], &constants->fog);
+    draw_update_fog(state, state->render[D3DRS_FOGTABLEMODE], &constants->fog);
     float reference = (float)(state->render[D3DRS_ALPHAREF] & 0xff);
     constants->alpha_low = (reference - 0.5f) / 255;
     constants->alpha_high = (reference + 0.5f) / 255;

@@ -35,7 +35,7 @@ static Layout make_layout(const Draw *draw, const Declaration *declaration, DWOR
         layout.semantics[layout.count] = element.semantic;
         layout.elements[layout.count++] = element;
     }
-    layout.semantics[layout.count] = USAGE_SEMANTIC(D3DDECLUSAGE_FOG, 0);
+    layout.semantics[layout.count] = FOG_SEMANTIC;
     return layout;
 }
 

@@ -9,7 +9,7 @@ static void release(void *program) {
     memory_free(program);
 }
 
-void program_free_cache(Table *cache) { table_free(cache, release); }
+void draw_free_programs(Table *cache) { table_free(cache, release); }
 
 static void describe(const IrProgram *code, Program *program) {
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {
@@ -31,7 +31,7 @@ static Program *make(Renderer *renderer, IrStage stage, const Shader *shader, co
     ir_begin(&builder, stage);
     /* Fixed function has no special values to keep, so its products with a constant 0 can go. */
     if (!shader) builder.flags = IR_ASSUME_FINITE;
-    (stage == IR_VERTEX ? write_vertex_program : write_pixel_program)(&builder, shader, key, &outputs);
+    (stage == IR_VERTEX ? draw_write_vertex_program : draw_write_pixel_program)(&builder, shader, key, &outputs);
     sm1_emit_outputs(&builder, &outputs);
     const char *failure = ir_finish(&builder, &code);
     if (failure) {
@@ -46,11 +46,11 @@ static Program *make(Renderer *renderer, IrStage stage, const Shader *shader, co
     return made;
 }
 
-const Program *program_find(Renderer *renderer, Table *cache, IrStage stage, const Shader *shader, const void *key,
-                            size_t key_size) {
+const Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const Shader *shader, const void *key,
+                                 size_t key_size) {
     Program *program = table_find(cache, key, key_size);
     if (LIKELY(program)) return program;
-    if (cache->count >= (shader ? PROGRAMS_KEPT_OF_A_SHADER : FIXED_PROGRAMS_KEPT)) program_free_cache(cache);
+    if (cache->count >= (shader ? PROGRAMS_KEPT_OF_A_SHADER : FIXED_PROGRAMS_KEPT)) draw_free_programs(cache);
     program = make(renderer, stage, shader, key);
     if (!program || table_set(cache, key, key_size, program)) return program;
     release(program);
@@ -58,7 +58,7 @@ const Program *program_find(Renderer *renderer, Table *cache, IrStage stage, con
 }
 
 /* Hardware keeps a loop's count and start in a byte each, and its step in a signed one. */
-void flow_make_key(const Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key) {
+void draw_make_flow_key(const Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key) {
     FOR_EACH_BIT (index, shader->booleans) key->booleans |= (booleans[index] != 0) << index;
     FOR_EACH_BIT (index, shader->integers) {
         key->integers[index][0] = CLAMP(integers[index][0], 0, UINT8_MAX);
@@ -67,27 +67,27 @@ void flow_make_key(const Shader *shader, const int32_t (*integers)[4], const BOO
     }
 }
 
-void write_shader(IrBuilder *builder, const Shader *shader, const FlowKey *flow, const Samplers *samplers,
-                  const uint8_t *projections, Sm1Outputs *outputs) {
+void draw_write_shader(IrBuilder *builder, const Shader *shader, const FlowKey *flow, const Samplers *samplers,
+                       const uint8_t *projections, Sm1Outputs *outputs) {
     int32_t integers[SM1_FIXED_REGISTERS][4] = {0};
     for (uint32_t index = 0; index < SM1_FIXED_REGISTERS; index++)
         for (uint32_t i = 0; i < 3; i++) integers[index][i] = flow->integers[index][i] + (i == 2 ? INT8_MIN : 0);
     Sm1Environment environment = {.integers = (const int32_t(*)[4])integers,
                                   .booleans = &flow->booleans,
-                                  .sample = write_sample,
+                                  .sample = draw_write_sample,
                                   .context = samplers};
     if (projections) memcpy(environment.projections, projections, sizeof environment.projections);
     sm1_lower(builder, &shader->code, &environment, outputs);
 }
 
-void fog_update_constants(const State *state, D3DFOGMODE mode, FogConstants *constants) {
+void draw_update_fog(const State *state, D3DFOGMODE mode, FogConstants *constants) {
     const float log2_of_e = 1.44269504f, its_root = 1.20112241f;
     constants->end = render_state_float(state, D3DRS_FOGEND);
     constants->scale = 1 / (constants->end - render_state_float(state, D3DRS_FOGSTART));
     constants->density = render_state_float(state, D3DRS_FOGDENSITY) * (mode == D3DFOG_EXP ? -log2_of_e : its_root);
 }
 
-IrValue write_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance) {
+IrValue draw_write_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance) {
     if (mode == D3DFOG_LINEAR) {
         IrValue left = IR(builder, SUB, own_constant(builder, word + WORD_OF(FogConstants, end)), distance);
         return IR(builder, SAT, IR(builder, MUL, left, own_constant(builder, word + WORD_OF(FogConstants, scale))));

@@ -27,8 +27,9 @@ struct Shader {
     bool needs_software, was_refused;
 };
 
-HRESULT WINAPI shader_create_vertex(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DVertexShader9 **result);
-HRESULT WINAPI shader_create_pixel(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DPixelShader9 **result);
+HRESULT WINAPI draw_create_vertex_shader(IDirect3DDevice9Ex *self, const DWORD *tokens,
+                                         IDirect3DVertexShader9 **result);
+HRESULT WINAPI draw_create_pixel_shader(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DPixelShader9 **result);
 
 /* What a sampler's texture means to a program. 0 is no texture. */
 enum {
@@ -39,7 +40,9 @@ enum {
     SAMPLER_SHADOW = 1 << 2,       /* It compares the third coordinate with the depth. */
     SAMPLER_DEPTH_IN_ALL = 1 << 3, /* INTZ */
     SAMPLER_DEPTH_IN_RED = 1 << 4, /* DF16 and DF24 */
-    SAMPLER_GATHERS = 1 << 5,      /* Fetch4 */
+    SAMPLER_GATHERS_RED = 1 << 5,  /* Fetch4 */
+    SAMPLER_GATHERS_ALPHA = 1 << 6,
+    SAMPLER_GATHERS = SAMPLER_GATHERS_RED | SAMPLER_GATHERS_ALPHA,
 };
 
 /* Flow control by constants is decided when a program is made, and the shader runs without it. */
@@ -94,10 +97,14 @@ typedef struct {
 } StageKey;
 
 enum { FOG_FROM_VERTEX = D3DFOG_LINEAR + 1 };
+/* The vertex stage gives its fog factor in x, and for table fog its z, in y. */
+#define FOG_SEMANTIC SM1_SEMANTIC(D3DDECLUSAGE_FOG, 0)
+typedef enum { FOG_BY_Z, FOG_BY_W, FOG_BY_DEPTH } FogDistance;
 
 typedef struct {
-    uint8_t fog_mode; /* D3DFOG_*, or FOG_FROM_VERTEX. */
-    bool fog_by_w, adds_specular;
+    uint8_t fog_mode;     /* D3DFOG_*, or FOG_FROM_VERTEX. */
+    uint8_t fog_distance; /* FogDistance */
+    bool adds_specular;
     uint8_t alpha_test; /* D3DCMP_*, or 0. */
     uint8_t samplers[STATE_PIXEL_SAMPLERS];
     uint8_t projections[STATE_STAGES]; /* As in Sm1Environment. */
@@ -153,18 +160,18 @@ typedef struct {
 static inline IrValue own_constant(IrBuilder *builder, uint32_t word) { return ir_uniform(builder, OWN_BUFFER, word); }
 
 typedef void ProgramWriter(IrBuilder *builder, const Shader *shader, const void *key, Sm1Outputs *outputs);
-ProgramWriter write_vertex_program, write_pixel_program;
+ProgramWriter draw_write_vertex_program, draw_write_pixel_program;
 
 /* Finds or makes the program for a key; `shader` is null for fixed function. It may release the cache's other programs.
  * Null on failure, which is logged. */
-const Program *program_find(Renderer *renderer, Table *cache, IrStage stage, const Shader *shader, const void *key,
-                            size_t key_size);
-void program_free_cache(Table *cache);
+const Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const Shader *shader, const void *key,
+                                 size_t key_size);
+void draw_free_programs(Table *cache);
 
-void flow_make_key(const Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
-void fog_update_constants(const State *state, D3DFOGMODE mode, FogConstants *constants);
+void draw_make_flow_key(const Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
+void draw_update_fog(const State *state, D3DFOGMODE mode, FogConstants *constants);
 /* From 1 for none to 0. `word` is where the FogConstants stand. */
-IrValue write_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance);
+IrValue draw_write_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance);
 
 typedef struct {
     const uint8_t *kinds;
@@ -172,10 +179,10 @@ typedef struct {
 } Samplers;
 
 /* `samplers` points to a Samplers. The sample has three coordinates. */
-void write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
+void draw_write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
 /* `projections` may be null. */
-void write_shader(IrBuilder *builder, const Shader *shader, const FlowKey *flow, const Samplers *samplers,
-                  const uint8_t *projections, Sm1Outputs *outputs);
+void draw_write_shader(IrBuilder *builder, const Shader *shader, const FlowKey *flow, const Samplers *samplers,
+                       const uint8_t *projections, Sm1Outputs *outputs);
 
 /* A vertex in view space, as lighting and texture coordinate generation need it. */
 typedef struct {
@@ -183,6 +190,6 @@ typedef struct {
     IrValue colors[2][4]; /* Diffuse and specular. */
 } ViewVertex;
 
-void write_normalize(IrBuilder *builder, IrValue vector[3]);
+void draw_write_normalize(IrBuilder *builder, IrValue vector[3]);
 /* Replaces the vertex's colours. */
-void write_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex);
+void draw_write_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex);

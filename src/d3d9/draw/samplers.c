@@ -13,7 +13,7 @@ static bool can_gather(const FormatTraits *format) {
     case FORMAT_L16_UNORM:
     case FORMAT_R16_FLOAT:
     case FORMAT_R32_FLOAT:
-    case FORMAT_BC4_UNORM: return true;
+    case FORMAT_A8_UNORM: return true;
     default: return (format->traits & (TRAIT_DEPTH | TRAIT_SHADOW)) == TRAIT_DEPTH;
     }
 }
@@ -26,7 +26,8 @@ static uint8_t kind_of(const Texture *texture, const DWORD *states) {
                    : type == D3DRTYPE_VOLUMETEXTURE ? SAMPLER_VOLUME
                                                     : SAMPLER_2D;
     bool is_flat = kind == SAMPLER_2D;
-    if (is_flat && states[D3DSAMP_MIPMAPLODBIAS] == GATHER_ON && can_gather(format)) return kind | SAMPLER_GATHERS;
+    if (is_flat && states[D3DSAMP_MIPMAPLODBIAS] == GATHER_ON && can_gather(format))
+        return kind | (format->format == FORMAT_A8_UNORM ? SAMPLER_GATHERS_ALPHA : SAMPLER_GATHERS_RED);
     if (is_flat && format->traits & TRAIT_SHADOW) return kind | SAMPLER_SHADOW;
     if (format->traits & TRAIT_DEPTH) kind |= format->name == D3DFMT_INTZ ? SAMPLER_DEPTH_IN_ALL : SAMPLER_DEPTH_IN_RED;
     return kind;
@@ -93,7 +94,7 @@ void draw_update_samplers(Draw *draw, uint64_t *dirty) {
 }
 
 /* The texture's own shape wins over what the shader declares, as on most drivers. */
-void write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]) {
+void draw_write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]) {
     static const IrDimension dimensions[] = {
         [SAMPLER_2D] = IR_TEXTURE_2D, [SAMPLER_VOLUME] = IR_TEXTURE_3D, [SAMPLER_CUBE] = IR_TEXTURE_CUBE};
     static const uint8_t orders[3][4] = {{0, 1, 2, 3}, {0, 0, 0, 0}, {2, 0, 1, 3}};
@@ -109,7 +110,7 @@ void write_sample(const void *samplers, IrBuilder *builder, const IrSample *samp
         /* The texel that the coordinates fall in is the upper left of the four. */
         actual = (IrSample){.texture = sample->texture,
                             .sampler = sample->sampler,
-                            .mode = IR_SAMPLE_GATHER,
+                            .mode = kind & SAMPLER_GATHERS_RED ? IR_SAMPLE_GATHER : IR_SAMPLE_GATHER_ALPHA,
                             .dimension = IR_TEXTURE_2D};
         for (uint32_t i = 0; i < 2; i++)
             actual.coordinate[i] = IR(builder, ADD, sample->coordinate[i],

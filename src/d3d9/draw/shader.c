@@ -3,7 +3,7 @@
 
 static void destroy(Object *object) {
     Shader *shader = (Shader *)object;
-    program_free_cache(&shader->programs);
+    draw_free_programs(&shader->programs);
     sm1_free(&shader->code);
     memory_free(shader->tokens);
     memory_free(shader);
@@ -96,10 +96,11 @@ static HRESULT create(IDirect3DDevice9Ex *self, const DWORD *tokens, bool pixel,
     return loaded;
 }
 
-HRESULT WINAPI shader_create_vertex(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DVertexShader9 **result) {
+HRESULT WINAPI draw_create_vertex_shader(IDirect3DDevice9Ex *self, const DWORD *tokens,
+                                         IDirect3DVertexShader9 **result) {
     return create(self, tokens, false, (void **)result);
 }
 
-HRESULT WINAPI shader_create_pixel(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DPixelShader9 **result) {
+HRESULT WINAPI draw_create_pixel_shader(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DPixelShader9 **result) {
     return create(self, tokens, true, (void **)result);
 }

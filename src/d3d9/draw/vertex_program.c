@@ -32,7 +32,7 @@ static void transform(IrBuilder *builder, const IrValue *vector, uint32_t length
     }
 }
 
-void write_normalize(IrBuilder *builder, IrValue vector[3]) {
+void draw_write_normalize(IrBuilder *builder, IrValue vector[3]) {
     IrValue scale =
         IR(builder, RSQ, IR(builder, MAX, ir_dot(builder, vector, vector, 3), ir_float(builder, 0x1p-126f)));
     for (uint32_t i = 0; i < 3; i++) vector[i] = IR(builder, MUL, vector[i], scale);
@@ -105,10 +105,10 @@ static void write_transforms(IrBuilder *builder, const FixedVertexKey *key, IrVa
     transform(builder, position, 4, &to_clip, 4, clip);
     transform(builder, position, 4, &to_view, 3, view->position);
     transform(builder, normal, 3, &normal_to_view, 3, view->normal);
-    if (key->normalizes) write_normalize(builder, view->normal);
+    if (key->normalizes) draw_write_normalize(builder, view->normal);
     for (uint32_t i = 0; i < 3; i++)
         view->from_viewer[i] = key->local_viewer ? view->position[i] : ir_float(builder, i == 2 ? 1 : 0);
-    write_normalize(builder, view->from_viewer);
+    draw_write_normalize(builder, view->from_viewer);
 }
 
 static void generate_coordinates(IrBuilder *builder, uint32_t generation, const ViewVertex *view, IrValue values[3]) {
@@ -119,8 +119,8 @@ static void generate_coordinates(IrBuilder *builder, uint32_t generation, const 
     IrValue scale = IR(builder, MUL, ir_dot(builder, view->from_viewer, view->normal, 3), ir_float(builder, -2));
     for (uint32_t i = 0; i < 3; i++) values[i] = IR(builder, MAD, view->normal[i], scale, view->from_viewer[i]);
     if (generation != D3DTSS_TCI_SPHEREMAP) return;
-    values[2] = IR(builder, ADD, values[2], ir_float(builder, 1));
-    write_normalize(builder, values);
+    values[2] = IR(builder, SUB, values[2], ir_float(builder, 1));
+    draw_write_normalize(builder, values);
     IrValue half = ir_float(builder, 0.5f);
     for (uint32_t i = 0; i < 2; i++) values[i] = IR(builder, MAD, values[i], half, half);
     values[2] = ir_float(builder, 0);
@@ -164,7 +164,7 @@ static IrValue write_fog(IrBuilder *builder, const FixedVertexKey *key, const Vi
     if (!key->fog_mode) return key->has_specular ? IR(builder, SAT, view->colors[1][3]) : ir_float(builder, 1);
     IrValue distance = key->range_fog ? IR(builder, SQRT, ir_dot(builder, view->position, view->position, 3))
                                       : IR(builder, ABS, view->position[2]);
-    return write_fog_factor(builder, key->fog_mode, VERTEX_WORD(fog), distance);
+    return draw_write_fog_factor(builder, key->fog_mode, VERTEX_WORD(fog), distance);
 }
 
 /* `clipped` is what the user clip planes apply to. */
@@ -177,8 +177,8 @@ static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm
         write_transforms(builder, key, clipped, position, &view);
     if (key->has_diffuse) read_element(builder, D3DDECLUSAGE_COLOR, 0, 4, view.colors[0]);
     if (key->has_specular) read_element(builder, D3DDECLUSAGE_COLOR, 1, 4, view.colors[1]);
-    *sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_FOG, 0)) = write_fog(builder, key, &view);
-    if (key->lighting.enabled) write_lighting(builder, &key->lighting, &view);
+    *sm1_output(outputs, FOG_SEMANTIC) = write_fog(builder, key, &view);
+    if (key->lighting.enabled) draw_write_lighting(builder, &key->lighting, &view);
     for (uint32_t index = 0; index < 2; index++)
         for (uint32_t i = 0; i < 4; i++)
             if (view.colors[index][i])
@@ -202,7 +202,7 @@ static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm
 
 static void write_vertex_shader(IrBuilder *builder, const Shader *shader, const VertexKey *key, Sm1Outputs *outputs,
                                 IrValue clipped[4]) {
-    write_shader(builder, shader, &key->flow, &(Samplers){key->samplers, VERTEX_WORD(half_texels)}, NULL, outputs);
+    draw_write_shader(builder, shader, &key->flow, &(Samplers){key->samplers, VERTEX_WORD(half_texels)}, NULL, outputs);
     for (Sm1Output *output = outputs->items; output < outputs->items + outputs->count; output++) {
         if (output->semantic == SM1_SEMANTIC(D3DDECLUSAGE_POSITION, 0)) output->semantic = IR_SEMANTIC(IR_POSITION, 0);
         if (output->semantic == SM1_SEMANTIC(D3DDECLUSAGE_PSIZE, 0)) output->semantic = IR_SEMANTIC(IR_POINT_SIZE, 0);
@@ -210,18 +210,20 @@ static void write_vertex_shader(IrBuilder *builder, const Shader *shader, const 
     IrValue *position = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0));
     for (uint32_t i = 0; i < 4; i++)
         clipped[i] = position[i] = position[i] ? position[i] : ir_float(builder, i == 3 ? 1 : 0);
-    IrValue *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_FOG, 0));
+    IrValue *fog = sm1_output(outputs, FOG_SEMANTIC);
     if (!*fog && shader->code.profile.version < SM1_3_0)
         *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 1))[3];
 }
 
-void write_vertex_program(IrBuilder *builder, const Shader *shader, const void *vertex_key, Sm1Outputs *outputs) {
+void draw_write_vertex_program(IrBuilder *builder, const Shader *shader, const void *vertex_key, Sm1Outputs *outputs) {
     const VertexKey *key = vertex_key;
     IrValue clipped[4] = {0};
     if (shader)
         write_vertex_shader(builder, shader, key, outputs, clipped);
     else
         write_fixed_vertex(builder, &key->fixed, outputs, clipped);
+    IrValue *fog = sm1_output(outputs, FOG_SEMANTIC);
+    if (!fog[1]) fog[1] = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0))[2];
     FOR_EACH_BIT (index, key->clip_planes) {
         IrValue plane[4];
         for (uint32_t i = 0; i < 4; i++) plane[i] = own_constant(builder, VERTEX_WORD(clip_planes) + 4 * index + i);

@@ -80,7 +80,7 @@ static void make_fixed_key(const State *state, FixedVertexKey *key) {
         key->fog_mode = valid_or(render[D3DRS_FOGVERTEXMODE], D3DFOG_LINEAR, 0);
     key->range_fog = key->fog_mode && render[D3DRS_RANGEFOGENABLE];
     make_blending_key(state, key);
-    if (render[D3DRS_LIGHTING]) lighting_make_key(state, &key->lighting);
+    if (render[D3DRS_LIGHTING]) draw_make_lighting_key(state, &key->lighting);
 }
 
 /* Windows refuses the first draw with a shader that only software could run, and then goes on without it. */
@@ -105,7 +105,7 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
     if (shader) {
         FOR_EACH_BIT (sampler, shader->samplers)
             key.samplers[sampler] = draw->sampler_kinds[STATE_FIRST_VERTEX_SAMPLER + sampler];
-        flow_make_key(shader, state->vertex_integers, state->vertex_booleans, &key.flow);
+        draw_make_flow_key(shader, state->vertex_integers, state->vertex_booleans, &key.flow);
     } else {
         make_fixed_key(state, &key.fixed);
     }
@@ -114,7 +114,7 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
     memcpy(&draw->vertex_key, &key, sizeof key);
     draw->vertex_shader = shader;
     Table *cache = shader ? &shader->programs : &draw->fixed_programs[IR_VERTEX];
-    draw->programs[IR_VERTEX] = program_find(draw->device->renderer, cache, IR_VERTEX, shader, &key, sizeof key);
+    draw->programs[IR_VERTEX] = draw_find_program(draw->device->renderer, cache, IR_VERTEX, shader, &key, sizeof key);
     *dirty |= DIRTY_VERTEX_PROGRAM;
     return draw->programs[IR_VERTEX] ? D3D_OK : E_OUTOFMEMORY;
 }
@@ -161,7 +161,7 @@ static void update_transforms(const State *state, const VertexKey *key, VertexCo
 }
 
 static void update_values(const State *state, VertexConstants *constants) {
-    fog_update_constants(state, state->render[D3DRS_FOGVERTEXMODE], &constants->fog);
+    draw_update_fog(state, state->render[D3DRS_FOGVERTEXMODE], &constants->fog);
     /* With no distance between start and end, vertex fog covers everything. */
     if (constants->fog.end == render_state_float(state, D3DRS_FOGSTART)) constants->fog.scale = 0;
     constants->point_size = render_state_float(state, D3DRS_POINTSIZE);
@@ -173,7 +173,7 @@ static void update_values(const State *state, VertexConstants *constants) {
 static void update_fixed_constants(Draw *draw, uint64_t dirty) {
     const State *state = &draw->device->state;
     if (dirty & TRANSFORM_STATE) update_transforms(state, &draw->vertex_key, &draw->vertex_constants);
-    if (dirty & LIGHTING_STATE) lighting_update_constants(state, &draw->vertex_constants.lighting);
+    if (dirty & LIGHTING_STATE) draw_update_lighting(state, &draw->vertex_constants.lighting);
     if (dirty & (DIRTY_VERTEX_VALUES | DIRTY_VIEWPORT)) update_values(state, &draw->vertex_constants);
     uint32_t matrices = state->software_processing ? SOFTWARE_BLEND_MATRICES : HARDWARE_BLEND_MATRICES;
     draw->render.bindings[IR_VERTEX].constants[WORLD_BUFFER] =
