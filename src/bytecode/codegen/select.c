@@ -195,10 +195,16 @@ static void count_uses(Selector *selector) {
     }
 }
 
+static bool is_empty_else(const Selector *selector, IrValue value) {
+    if (select_at(selector, value++)->op != IR_ELSE) return false;
+    while (select_at(selector, value)->op == IR_NOP || ir_is_leaf(select_at(selector, value))) value++;
+    return select_at(selector, value)->op == IR_END_IF;
+}
+
 static void select_instructions(Selector *selector, SelectInstruction *select_own, bool leaves) {
     for (IrValue value = 1; value < selector->program->code.count; value++) {
         const IrInstruction *instruction = select_at(selector, value);
-        if (instruction->op == IR_NOP || ir_is_leaf(instruction) != leaves) continue;
+        if (instruction->op == IR_NOP || ir_is_leaf(instruction) != leaves || is_empty_else(selector, value)) continue;
         selector->current = value;
         select_follow_variables(selector, instruction);
         if (instruction->op != IR_LOAD && instruction->op != IR_STORE && !select_own(selector, value, instruction))

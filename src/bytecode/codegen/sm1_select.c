@@ -69,13 +69,26 @@ static Operand compare(Selector *selector, IrOp op) {
     bool inverted = op == IR_LT || op == IR_ILT || op == IR_NE || op == IR_INE || op == IR_XOR;
     Operand a = is_integer ? integer_argument(selector, 0) : select_argument(selector, 0);
     Operand b = is_integer ? integer_argument(selector, 1) : select_argument(selector, 1);
+    bool is_negated;
+    if (!is_pixel(selector) &&
+        sm1_static_condition(selector->machine->job, selector->program, selector->current, &is_negated))
+        return is_negated ? difference(selector, operand_of_float(1), a) : a;
     if (!is_ordered) {
         b = absolute(selector, difference(selector, a, b));
         a = operand_negated(b);
     }
-    if (!is_pixel(selector)) return SELECT(selector, inverted ? D3DSIO_SLT : D3DSIO_SGE, STEP_ARITHMETIC, a, b);
+    if (!is_pixel(selector)) {
+        selection_of(selector)->opposites[selector->current] =
+            SELECT(selector, inverted ? D3DSIO_SGE : D3DSIO_SLT, STEP_ARITHMETIC, a, b);
+        return SELECT(selector, inverted ? D3DSIO_SLT : D3DSIO_SGE, STEP_ARITHMETIC, a, b);
+    }
     if (is_ordered) a = difference(selector, sign_of(selector, 0, a, &b), sign_of(selector, 1, b, &a));
     return truth_of(selector, (Sm1Condition){a, inverted});
+}
+
+static Operand opposite(Selector *selector, IrValue truth) {
+    Operand known = selection_of(selector)->opposites[truth];
+    return known.file ? known : difference(selector, operand_of_float(1), selector->values[truth]);
 }
 
 static Operand choose(Selector *selector, IrValue condition, Operand a, Operand b) {
@@ -87,8 +100,8 @@ static Operand choose(Selector *selector, IrValue condition, Operand a, Operand 
         if (span + float_of_bits(b.lanes[0]) == float_of_bits(a.lanes[0]))
             return SELECT(selector, D3DSIO_MAD, PRODUCT, truth, operand_of_float(span), b);
     }
-    /* Unlike b + truth * (a - b), this gives a exactly. */
-    Operand rest = SELECT(selector, D3DSIO_MAD, PRODUCT, operand_negated(truth), b, b);
+    /* Unlike b + truth * (a - b), this is exact, even where the other choice is infinite. */
+    Operand rest = SELECT(selector, D3DSIO_MUL, PRODUCT, opposite(selector, condition), b);
     return is_literal(&a, 0) ? rest : SELECT(selector, D3DSIO_MAD, PRODUCT, truth, a, rest);
 }
 
@@ -99,7 +112,10 @@ static Operand logic(Selector *selector, const IrInstruction *instruction) {
         return choose(selector, first, operand_of_float(1), select_argument(selector, 1));
     if (instruction->op == IR_OR)
         return SELECT(selector, D3DSIO_MAX, PRODUCT, select_argument(selector, 0), select_argument(selector, 1));
-    if (!is_pixel(selector)) return difference(selector, operand_of_float(1), select_argument(selector, 0));
+    if (!is_pixel(selector)) {
+        selection_of(selector)->opposites[selector->current] = select_argument(selector, 0);
+        return opposite(selector, first);
+    }
     Sm1Condition condition = sm1_condition(selector, first);
     return truth_of(selector, (Sm1Condition){condition.test, !condition.inverted});
 }
@@ -389,7 +405,9 @@ void sm1_select(Sm1Target *target) {
                           .zero_wins = true,
                           .moves_to_outputs = target->profile.pixel && target->profile.version < SM1_3_0,
                           .literal_file = FILE_OF_TARGET + D3DSPR_CONST};
-    Sm1Selection selection = {.target = target, .conditions = JOB_NEW(job, Sm1Condition, program->code.count)};
+    Sm1Selection selection = {.target = target,
+                              .conditions = JOB_NEW(job, Sm1Condition, target->profile.pixel ? program->code.count : 0),
+                              .opposites = JOB_NEW(job, Operand, target->profile.pixel ? 0 : program->code.count)};
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         if (instruction->op != IR_OUTPUT) continue;

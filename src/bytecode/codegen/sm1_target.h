@@ -83,7 +83,9 @@ typedef struct {
 /* The selector's context. */
 typedef struct {
     Sm1Target *target;
-    Sm1Condition *conditions; /* By value, where it is cheaper than the value itself. */
+    /* By truth, where they are known: for a pixel shader its sign, and for a vertex shader its opposite. */
+    Sm1Condition *conditions;
+    Operand *opposites;
     Sm1Bracket brackets[IR_MAX_NESTING + 1];
     uint32_t loop_depth;
     Operand kills[4];

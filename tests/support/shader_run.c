@@ -1,0 +1,386 @@
+/* A plain interpreter of the IR, and the names that each form of a shader gives to its slots and registers. */
+#include "support/shader_run.h"
+#include "base/cpu.h"
+#include "bytecode/constant_table.h"
+#include "bytecode/dxbc/definitions.h"
+#include "bytecode/dxbc/lower.h"
+#include "bytecode/sm1/lower.h"
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct {
+    const Shader *shader; /* One of these three. */
+    const DxbcShader *dxbc;
+    const ConstantTable *constants;
+    DxbcDefinitions definitions;
+    float literals[256][4]; /* Those of `def`, which an index may reach. */
+    const IrProgram *program;
+    uint32_t seed;
+    RunResult *result;
+} World;
+
+static uint32_t mix(uint32_t a, uint32_t b) {
+    uint32_t x = (a ^ b * 0x9e3779b1u) * 0x85ebca6bu;
+    x = (x ^ x >> 13) * 0xc2b2ae35u;
+    return (x ^ x >> 16) + 1;
+}
+
+static uint32_t hash_name(const char *name) {
+    uint32_t hash = 0;
+    while (*name) hash = mix(hash, (uint32_t)tolower(*name++));
+    return hash;
+}
+
+static uint32_t semantic_key(const char *semantic, uint32_t index, uint32_t component) {
+    const char *plain = !strcasecmp(semantic, "SV_Target") ? "COLOR"
+                        : strncasecmp(semantic, "SV_", 3)  ? semantic
+                                                           : semantic + 3;
+    return mix(hash_name(plain), 4 * index + component);
+}
+
+/* Multiples of 1/64 from -2 to 2, so that equal values turn up too. */
+static uint32_t some_float(const World *world, uint32_t key) {
+    return bits_of_float((float)(mix(world->seed, key) % 257) / 64 - 2);
+}
+
+static uint32_t some_value(const World *world, uint32_t key, D3D_SHADER_VARIABLE_TYPE type, bool as_float) {
+    if (type != D3D_SVT_BOOL && type != D3D_SVT_INT && type != D3D_SVT_UINT) return some_float(world, key);
+    uint32_t value = mix(world->seed, key) % (type == D3D_SVT_BOOL ? 2 : 4);
+    return as_float ? bits_of_float((float)value) : value;
+}
+
+static uint32_t word_of(const uint32_t *words, uint32_t count, uint32_t word) { return word < count ? words[word] : 0; }
+
+static uint32_t variable_word(const World *world, const char *name, const ShaderType *type, uint32_t word,
+                              bool as_float) {
+    return some_value(world, mix(hash_name(name), word), type->base, as_float);
+}
+
+static uint32_t shader_uniform(const World *world, uint32_t id, uint32_t word) {
+    const Shader *shader = world->shader;
+    if (id == SHADER_TABLE) return word_of(shader->table, shader->table_words, word);
+    for (const ShaderResource *buffer = shader->resources; buffer < shader->resources + shader->resource_count;
+         buffer++)
+        for (const ShaderVariable *variable = buffer->variables;
+             buffer->id == id && variable < buffer->variables + buffer->variable_count; variable++)
+            if (word - variable->offset / 4 < variable->size / 4)
+                return variable_word(world, variable->name, variable->type, word - variable->offset / 4,
+                                     shader->profile->major < 4);
+    return 0;
+}
+
+static const DxbcBinding *find_binding(const World *world, char letter, uint32_t slot) {
+    for (uint32_t i = 0; i < world->definitions.binding_count; i++) {
+        const DxbcBinding *binding = &world->definitions.bindings[i];
+        if ("bttsututuuuu"[binding->kind] == letter && slot - binding->slot < binding->count) return binding;
+    }
+    return NULL;
+}
+
+static uint32_t dxbc_uniform(const World *world, uint32_t slot, uint32_t word) {
+    if (slot == DXBC_TABLE_BUFFER) return word_of(world->dxbc->table, world->dxbc->table_words, word);
+    const DxbcBinding *binding = find_binding(world, 'b', slot);
+    for (uint32_t i = 0; i < world->definitions.buffer_count && binding; i++) {
+        const DxbcBuffer *buffer = &world->definitions.buffers[i];
+        for (const DxbcVariable *variable = buffer->variables;
+             !strcmp(buffer->name, binding->name) && variable < buffer->variables + buffer->variable_count; variable++)
+            if (word - variable->offset / 4 < variable->size / 4)
+                return variable_word(world, variable->name, variable->type, word - variable->offset / 4, false);
+    }
+    return 0;
+}
+
+static const Constant *find_constant(const World *world, ConstantSet set, uint32_t index) {
+    for (uint32_t i = 0; i < world->constants->count; i++) {
+        const Constant *constant = &world->constants->constants[i];
+        if (constant->set == set && index - constant->first < constant->count) return constant;
+    }
+    return NULL;
+}
+
+static uint32_t sm1_uniform(const World *world, uint32_t buffer, uint32_t word) {
+    ConstantSet set = buffer == SM1_FLOAT_BUFFER     ? CONSTANT_FLOATS
+                      : buffer == SM1_INTEGER_BUFFER ? CONSTANT_INTS
+                                                     : CONSTANT_BOOLS;
+    if (set == CONSTANT_BOOLS) word *= 4;
+    const Constant *constant = find_constant(world, set, word / 4);
+    if (!constant) return word / 4 < COUNT_OF(world->literals) ? bits_of_float(world->literals[word / 4][word % 4]) : 0;
+    return variable_word(world, constant->name, constant->type, word - 4 * constant->first, set == CONSTANT_FLOATS);
+}
+
+static uint32_t sm1_semantic_key(uint32_t semantic, uint32_t component) {
+    static const char *const names[] = {
+        "POSITION",   "BLENDWEIGHT", "BLENDINDICES", "NORMAL", "PSIZE", "TEXCOORD", "TANGENT", "BINORMAL",
+        "TESSFACTOR", "POSITIONT",   "COLOR",        "FOG",    "DEPTH", "SAMPLE",   "",        ""};
+    uint32_t usage = semantic >> 8;
+    return semantic_key(usage == IR_TARGET  ? "COLOR"
+                        : usage == IR_DEPTH ? "DEPTH"
+                                            : names[(usage - IR_FIRST_USAGE) % 16],
+                        semantic & 0xff, component);
+}
+
+static uint32_t port_key(const World *world, DxbcSignatureKind kind, uint32_t slot, uint32_t component,
+                         bool *is_integer) {
+    if (world->constants)
+        return sm1_semantic_key((kind == DXBC_INPUTS ? world->program->inputs : world->program->outputs)[slot].semantic,
+                                component);
+    if (world->shader) {
+        const ShaderElement *element =
+            &(kind == DXBC_INPUTS ? world->shader->inputs : world->shader->outputs).items[slot];
+        *is_integer = element->type != D3D_REGISTER_COMPONENT_FLOAT32;
+        return semantic_key(element->semantic, element->semantic_index, component);
+    }
+    const DxbcSignature *signature = &world->dxbc->signatures[kind];
+    for (uint32_t i = 0; i < signature->count; i++) {
+        const DxbcElement *element = &signature->items[i];
+        if (element->register_index != slot || !(element->mask >> component & 1)) continue;
+        *is_integer = element->type != D3D_REGISTER_COMPONENT_FLOAT32;
+        return semantic_key(element->semantic, element->semantic_index,
+                            component - (uint32_t)__builtin_ctz(element->mask));
+    }
+    return semantic_key("DEPTH", 0, 0);
+}
+
+static uint32_t resource_key(const World *world, char letter, uint32_t id) {
+    if (world->constants) {
+        const Constant *sampler = find_constant(world, CONSTANT_SAMPLERS, id);
+        return sampler ? mix(hash_name(sampler->name), id - sampler->first) : 0;
+    }
+    const DxbcBinding *binding = world->dxbc ? find_binding(world, letter, id) : NULL;
+    for (uint32_t i = 0; world->shader && i < world->shader->resource_count && letter != 'g'; i++) {
+        const ShaderResource *resource = &world->shader->resources[i];
+        if (id - resource->id < resource->count) return mix(hash_name(resource->name), id - resource->id);
+    }
+    return binding ? mix(hash_name(binding->name), id - binding->slot) : 0;
+}
+
+/* Smooth in each argument, so that a rounding in one makes no leap. */
+static void sample(const World *world, const IrInstruction *instruction, const uint32_t *arguments,
+                   uint32_t results[4]) {
+    uint32_t key = mix(resource_key(world, 't', instruction->imm[0]),
+                       resource_key(world, 's', instruction->imm[1]) + instruction->imm[2]);
+    for (uint32_t component = 0; component < 4; component++) {
+        float phase = float_of_bits(some_float(world, mix(key, arguments[IR_SAMPLE_REFERENCE] ? 0 : component)));
+        for (uint32_t i = 0; i < instruction->argument_count; i++) {
+            float value = i < IR_SAMPLE_OFFSET ? float_of_bits(arguments[i]) : (float)(int32_t)arguments[i];
+            phase += value * (float)(mix(component, i) % 8 + 1) / 8;
+        }
+        results[component] = bits_of_float(0.5f + 0.5f * sinf(phase));
+    }
+}
+
+static void set_output(RunResult *result, uint32_t key, uint32_t bits) {
+    uint32_t i = 0;
+    while (i < result->output_count && result->outputs[i].key != key) i++;
+    result->outputs[i] = (RunOutput){key, bits};
+    result->output_count += i == result->output_count;
+}
+
+static uint32_t without_zero_sign(uint32_t bits) { return bits << 1 ? bits : 0; }
+
+/* What may change is a function of all the effects so far. */
+static void access(World *world, const IrInstruction *instruction, const uint32_t *arguments, uint32_t results[4]) {
+    uint32_t key = mix(resource_key(world, "tugr"[instruction->imm[1]], instruction -> imm[0]), instruction->imm[3]);
+    for (uint32_t i = 0; i < IR_MEMORY_ARGUMENTS; i++) key = mix(key, without_zero_sign(arguments[i]));
+    if (!ir_has_trait(instruction, IR_REPEATABLE)) key = mix(key, world->result->trace);
+    if (ir_has_trait(instruction, IR_EFFECT)) world->result->trace = key;
+    for (uint32_t i = 0; i < 4; i++) results[i] = some_float(world, mix(key, i));
+}
+
+static void emit_vertex(RunResult *result) {
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < result->output_count; i++)
+        sum += mix(result->outputs[i].key, without_zero_sign(result->outputs[i].bits));
+    result->trace = mix(result->trace, sum);
+    result->output_count = 0;
+}
+
+static void consult_world(World *world, const IrInstruction *instruction, const uint32_t *arguments,
+                          uint32_t results[4]) {
+    const uint32_t *imm = instruction->imm;
+    bool is_integer = false;
+    uint32_t key;
+    switch (instruction->op) {
+    case IR_CONSTANT:
+        results[0] = imm[0];
+        world->result->is_wild |= (imm[0] & 0x7fbfffff) == 0x7f800000; /* Folded to infinity or NaN. */
+        break;
+    case IR_UNIFORM:
+    case IR_UNIFORM_AT:
+        results[0] = (world->shader ? shader_uniform
+                      : world->dxbc ? dxbc_uniform
+                                    : sm1_uniform)(world, imm[0], imm[1] + 4 * arguments[0]);
+        break;
+    case IR_INPUT:
+    case IR_VERTEX_INPUT:
+        key = port_key(world, DXBC_INPUTS, imm[0], imm[1], &is_integer) + arguments[0];
+        results[0] = some_value(world, key, is_integer ? D3D_SVT_UINT : D3D_SVT_FLOAT, false);
+        break;
+    case IR_SYSTEM:
+        key = mix(imm[0], imm[1]);
+        results[0] = imm[0] == IR_PIXEL_POSITION ? some_float(world, key)
+                     : imm[0] == IR_FRONT_FACING ? -(mix(world->seed, key) & 1)
+                                                 : some_value(world, key, D3D_SVT_UINT, false);
+        break;
+    case IR_OUTPUT:
+        set_output(world->result, port_key(world, DXBC_OUTPUTS, imm[0], imm[1], &is_integer), arguments[0]);
+        break;
+    case IR_DDX:
+    case IR_DDY:
+        results[0] = bits_of_float(float_of_bits(arguments[0]) * (instruction->op == IR_DDX ? 0.25f : 0.5f));
+        break;
+    case IR_SAMPLE: sample(world, instruction, arguments, results); break;
+    case IR_DISCARD: world->result->discarded |= arguments[0] != 0; break;
+    case IR_EMIT: emit_vertex(world->result); break;
+    case IR_CUT:
+    case IR_BARRIER: world->result->trace = mix(world->result->trace, instruction->op + imm[0]); break;
+    case IR_NOP: break;
+    default: access(world, instruction, arguments, results);
+    }
+}
+
+/* Gives the instruction before the next to run. */
+static IrValue follow_flow(const IrProgram *program, IrValue at, bool holds, IrValue *loops, uint32_t *depth) {
+    switch (ir_at(program, at)->op) {
+    case IR_IF: return holds ? at : ir_bracket_end(program, at);
+    case IR_ELSE: return ir_bracket_end(program, at);
+    case IR_LOOP: return loops[(*depth)++] = at;
+    case IR_END_LOOP: return loops[*depth - 1];
+    case IR_BREAK: return holds ? ir_bracket_end(program, loops[--*depth]) : at;
+    case IR_CONTINUE: return holds ? loops[*depth - 1] : at;
+    default: return at;
+    }
+}
+
+static void interpret(World *world, const IrProgram *program) {
+    enum { MOST_STEPS = 1 << 20, LONGEST_ARRAY = 256 };
+    uint32_t(*values)[4] = calloc(program->code.count, sizeof *values),
+    *variables = calloc(program->variable_count + 1, sizeof *variables);
+    uint32_t(*arrays)[LONGEST_ARRAY][4] = calloc(program->array_lengths.count + 1, sizeof *arrays);
+    uint32_t mode = cpu_enter_float_mode(), depth = 0, steps = 0;
+    IrValue loops[IR_MAX_NESTING];
+    world->program = program;
+    for (IrValue at = 1; at < program->code.count; at++)
+        if (ir_is_leaf(ir_at(program, at)))
+            consult_world(world, ir_at(program, at), (const uint32_t[IR_MAX_ARGUMENTS]){0}, values[at]);
+    for (IrValue at = 1; at < program->code.count && ++steps < MOST_STEPS; at++) {
+        const IrInstruction *instruction = ir_at(program, at);
+        uint32_t arguments[IR_MAX_ARGUMENTS] = {0}, *value = values[at], name = instruction->imm[0], outside = 0;
+        for (uint32_t i = 0; i < instruction->argument_count; i++) arguments[i] = values[instruction->arguments[i]][0];
+        IrOp op = instruction->op;
+        if (ir_has_trait(instruction, IR_ARITHMETIC)) {
+            *value = ir_evaluate(op, instruction->flags, arguments);
+            float size = fabsf(float_of_bits(*value));
+            world->result->is_wild |= op <= IR_ROUND && size != 0 && !(size > 1e-30f && size < 1e6f);
+        } else if (ir_has_trait(instruction, IR_CONTROL)) {
+            at = follow_flow(program, at, arguments[0], loops, &depth);
+        } else if (op == IR_ARRAY_LOAD || op == IR_ARRAY_STORE) {
+            uint32_t *word = arguments[0] < MIN(program->array_lengths.items[name], LONGEST_ARRAY)
+                                 ? &arrays[name][arguments[0]][instruction->imm[1]]
+                                 : &outside;
+            *value = op == IR_ARRAY_LOAD ? *word : (*word = arguments[1]);
+        } else if (op == IR_LOAD || op == IR_STORE) {
+            *value = op == IR_LOAD ? variables[name] : (variables[name] = arguments[0]);
+        } else if (op == IR_EXTRACT) {
+            *value = values[instruction->arguments[0]][name];
+        } else {
+            consult_world(world, instruction, arguments, value);
+        }
+    }
+    world->result->is_wild |= steps == MOST_STEPS;
+    cpu_restore_float_mode(mode);
+    free(values);
+    free(variables);
+    free(arrays);
+}
+
+void run_shader(const Shader *shader, uint32_t seed, RunResult *result) {
+    *result = (RunResult){0};
+    interpret(&(World){.shader = shader, .seed = seed, .result = result}, &shader->program);
+}
+
+static const char *finish_and_interpret(World *world, IrBuilder *builder) {
+    IrProgram program;
+    const char *error = ir_finish(builder, &program);
+    if (!error) error = ir_validate(&program);
+    if (!error) interpret(world, &program);
+    ir_free(&program);
+    return error;
+}
+
+static const char *run_dxbc(World *world, const void *bytes, size_t size) {
+    DxbcShader shader;
+    const char *error = dxbc_read(bytes, size, &shader);
+    if (!error) error = dxbc_checksum_matches(bytes, size) ? dxbc_validate(&shader) : "the checksum is wrong";
+    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &world->definitions);
+    IrShader lowered = {0};
+    if (!error) error = dxbc_lower(&shader, &lowered);
+    if (!error) error = ir_validate(&lowered.program);
+    world->dxbc = &shader;
+    if (!error) interpret(world, &lowered.program);
+    ir_free(&lowered.program);
+    ir_free(&lowered.patch_program);
+    dxbc_free(&shader);
+    return error;
+}
+
+static const char *run_sm1(World *world, const uint32_t *tokens, size_t count) {
+    static Text reason;
+    Sm1Shader shader;
+    ConstantTable constants;
+    Arena arena = {0};
+    size_t size = 0;
+    text_free(&reason);
+    const char *error =
+        sm1_read(tokens, count, &shader, &reason) && sm1_validate(&shader, &reason) ? NULL : text_string(&reason);
+    const void *comment = sm1_find_comment(tokens, count, CONSTANT_TABLE_TAG, &size);
+    if (!error) error = constant_table_read(comment, size, &arena, &constants);
+    if (!error) {
+        IrBuilder builder;
+        Sm1Outputs outputs;
+        ir_begin(&builder, shader.profile.pixel ? IR_PIXEL : IR_VERTEX);
+        sm1_lower(&builder, &shader, &(Sm1Environment){0}, &outputs);
+        sm1_emit_outputs(&builder, &outputs);
+        world->constants = &constants;
+        sm1_apply_definitions(&shader, world->literals, COUNT_OF(world->literals));
+        error = finish_and_interpret(world, &builder);
+    }
+    sm1_free(&shader);
+    arena_free(&arena);
+    return error;
+}
+
+const char *run_bytecode(const void *bytes, size_t size, uint32_t seed, RunResult *result) {
+    *result = (RunResult){0};
+    World world = {.seed = seed, .result = result};
+    return dxbc_is_container(bytes, size) ? run_dxbc(&world, bytes, size) : run_sm1(&world, bytes, size / 4);
+}
+
+static const RunOutput *find_output(const RunResult *result, uint32_t key) {
+    for (uint32_t i = 0; i < result->output_count; i++)
+        if (result->outputs[i].key == key) return &result->outputs[i];
+    return NULL;
+}
+
+bool run_results_match(const RunResult *expected, const RunResult *actual, float tolerance) {
+    if (expected->discarded != actual->discarded || expected->trace != actual->trace) return false;
+    for (uint32_t i = 0; i < expected->output_count && !expected->discarded; i++) {
+        const RunOutput *wanted = &expected->outputs[i], *found = find_output(actual, wanted->key);
+        float value = float_of_bits(wanted->bits);
+        if (!found || (found->bits != wanted->bits &&
+                       !(fabsf(float_of_bits(found->bits) - value) <= tolerance * MAX(fabsf(value), 1))))
+            return false;
+    }
+    return true;
+}
+
+float run_input(uint32_t seed, const char *semantic, uint32_t index, uint32_t component) {
+    return float_of_bits(some_float(&(World){.seed = seed}, semantic_key(semantic, index, component)));
+}
+
+float run_output(const RunResult *result, const char *semantic, uint32_t index, uint32_t component) {
+    const RunOutput *output = find_output(result, semantic_key(semantic, index, component));
+    return output ? float_of_bits(output->bits) : NAN;
+}
