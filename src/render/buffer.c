@@ -22,3 +22,7 @@ void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode) {
 }
 
 void render_buffer_unmap(RenderBuffer *buffer) { buffer->maps -= buffer->maps > 0; }
+
+bool render_buffer_is_busy(const RenderBuffer *buffer) {
+    return !pass_is_done(buffer->renderer, buffer->storage->last_use);
+}

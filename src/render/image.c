@@ -19,6 +19,7 @@ Storage *image_create_storage(const RenderImageDesc *desc, Format format) {
         layout.size[2][entry] = (int32_t)slices;
         if (entry == level) size += slice_pitch * slices;
     }
+    if (desc->layers > 1) size = ALIGN_UP(size, 16);
     layout.layer_pitch = (int32_t)size;
     Storage *storage = storage_create((size_t)MIN(size * desc->layers, INT32_MAX), borrowed);
     if (storage) storage->layout = layout;

@@ -22,6 +22,8 @@ void render_buffer_release(RenderBuffer *buffer);
  * may be drawn from while mapped. */
 void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode);
 void render_buffer_unmap(RenderBuffer *buffer);
+/* Whether recorded work has yet to read the buffer. */
+bool render_buffer_is_busy(const RenderBuffer *buffer);
 /* The byte at which stream output goes on writing. */
 uint32_t render_buffer_filled(const RenderBuffer *buffer);
 void render_buffer_set_filled(RenderBuffer *buffer, uint32_t bytes);
@@ -36,7 +38,8 @@ typedef struct {
     uint32_t memory_pitch;
 } RenderImageDesc;
 
-/* A layer's levels follow each other in memory, and rows are padded to 4 bytes. Each sample is a slice. */
+/* A layer's levels follow each other in memory, rows are padded to 4 bytes, and layers to 16. Each sample is a slice.
+ */
 typedef struct {
     uint8_t *bytes;
     uint32_t width, height, depth;
