@@ -137,8 +137,10 @@ HRESULT surface_create(Device *device, const ImageRequest *wanted, Surface **res
 /* `extra` is the usage that the Ex calls take. */
 static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, DWORD extra, IDirect3DSurface9 **result) {
     ENTER_DEVICE(self);
-    if (extra & (D3DUSAGE_RENDERTARGET | D3DUSAGE_DEPTHSTENCIL))
-        return REFUSE("the call already says whether the surface is a render target or a depth buffer");
+    DWORD allowed = D3DUSAGE_RESTRICTED_CONTENT | D3DUSAGE_RESTRICT_SHARED_RESOURCE |
+                    D3DUSAGE_RESTRICT_SHARED_RESOURCE_DRIVER | D3DUSAGE_NONSECURE;
+    /* A missing format is the first thing that Windows refuses, and only that clears the result. */
+    if (request.format && extra & ~allowed) return REFUSE("a surface cannot be given usage %#x", (unsigned)extra);
     request.usage |= extra;
     return surface_create(device, &request, (Surface **)result);
 }
