@@ -1,22 +1,20 @@
 /* IDirect3DVertexBuffer9 and IDirect3DIndexBuffer9. */
 #include "d3d9/methods.h"
+#include "d3d9/pinned.h"
 
 static void destroy(Object *object) {
     Buffer *buffer = (Buffer *)object;
     for (; buffer->lock_count; buffer->lock_count--) render_buffer_unmap(buffer->storage);
+    if (buffer->pinned) pinned_stop(buffer);
     render_buffer_release(buffer->storage);
     resource_clean_up(&buffer->resource);
     memory_free(buffer);
 }
 
 static RenderMapMode map_mode(const Buffer *buffer, DWORD flags) {
-    const Resource *resource = &buffer->resource;
-    bool is_dynamic = resource->usage & D3DUSAGE_DYNAMIC;
+    bool is_dynamic = buffer->resource.usage & D3DUSAGE_DYNAMIC;
     if (flags & D3DLOCK_NOOVERWRITE && is_dynamic) return RENDER_MAP_NO_OVERWRITE;
-    /* Only video memory is ever discarded on Windows, and programs count on the rest keeping its contents. */
-    bool is_in_video_memory = resource->pool == D3DPOOL_DEFAULT && !(resource->usage & D3DUSAGE_SOFTWAREPROCESSING) &&
-                              !(resource->object.device->creation.BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING);
-    if (flags & D3DLOCK_DISCARD && is_dynamic && is_in_video_memory) return RENDER_MAP_DISCARD;
+    if (flags & D3DLOCK_DISCARD && is_dynamic) return RENDER_MAP_DISCARD;
     return flags & D3DLOCK_READONLY ? RENDER_MAP_READ : RENDER_MAP_WRITE;
 }
 
@@ -28,7 +26,9 @@ static HRESULT WINAPI lock(void *self, UINT offset, UINT size, void **result, DW
     NEED(result);
     *result = NULL;
     if (offset > buffer->size) return REFUSE("Lock: offset %u is past the end of %u bytes", offset, buffer->size);
-    *result = (uint8_t *)render_buffer_map(buffer->storage, map_mode(buffer, flags)) + offset;
+    RenderMapMode mode = map_mode(buffer, flags);
+    if (buffer->pinned && (mode == RENDER_MAP_WRITE || mode == RENDER_MAP_DISCARD)) pinned_will_change(buffer);
+    *result = (uint8_t *)render_buffer_map(buffer->storage, mode) + offset;
     buffer->lock_count++;
     return D3D_OK;
 }
@@ -87,6 +87,9 @@ static HRESULT create(Device *device, D3DRESOURCETYPE type, UINT size, DWORD usa
     }
     buffer->storage = storage;
     buffer->size = size;
+    if (pool != D3DPOOL_DEFAULT || usage & D3DUSAGE_SOFTWAREPROCESSING ||
+        device->creation.BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING)
+        pinned_start(buffer);
     *result = buffer;
     return D3D_OK;
 }

@@ -34,8 +34,9 @@ struct Device {
     bool has_stale_textures; /* Something must be brought up to date before the next draw. */
     D3DDEVICE_CREATION_PARAMETERS creation;
     Renderer *renderer;
-    Draw *draw;            /* The draw path's own data. */
-    StateBlock *recording; /* If set, changes of state go to it instead. */
+    Draw *draw;              /* The draw path's own data. */
+    StateBlock *recording;   /* If set, changes of state go to it instead. */
+    uint32_t copied_buffers; /* How many have a copy allowance. */
     DeviceLock lock;
 
     IDirect3D9Ex *direct3d;

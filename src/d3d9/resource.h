@@ -24,6 +24,9 @@ typedef struct {
     uint32_t index_size; /* 2 or 4, or 0 for vertices. */
     DWORD fvf;
     uint32_t lock_count;
+    uint8_t *pinned;         /* Its bytes, if it is not in video memory: see pinned.h. */
+    uint64_t copy_allowance; /* How many more bytes draws copy from it, before they refer to it again. */
+    uint32_t waits;
 } Buffer;
 
 /* A surface or a volume: a level of a texture, a back buffer, or one that stands alone. */

@@ -54,6 +54,44 @@ TEST(discarding_keeps_what_is_not_in_video_memory) {
     RELEASE(buffer);
 }
 
+TEST(a_buffer_outside_video_memory_stays_put_while_draws_copy_from_it) {
+    enum { POINTS = 16, ROUNDS = 40 };
+    IDirect3DVertexBuffer9 *vertices = make_vertices((POINTS + 1) * sizeof(Point), 0, D3DPOOL_MANAGED);
+    IDirect3DIndexBuffer9 *indices;
+    void *first = NULL, *points, *numbers;
+    OK(device, CreateIndexBuffer, 8, 0, D3DFMT_INDEX16, D3DPOOL_SYSTEMMEM, &indices, NULL);
+    OK(device, SetFVF, D3DFVF_XYZRHW | D3DFVF_DIFFUSE);
+    OK(device, SetStreamSource, 0, vertices, sizeof(Point), sizeof(Point));
+    OK(device, SetIndices, indices);
+    for (UINT x = 0; x < ROUNDS; x++) {
+        OK(vertices, Lock, sizeof(Point), 0, &points, 0);
+        OK(indices, Lock, 0, 0, &numbers, 0);
+        assert_ptr_equal(points, x ? first : (first = points));
+        for (UINT y = 0; y < POINTS; y++) ((Point *)points)[y] = (Point){(float)x, (float)y, 0, 1, GREEN + x};
+        memcpy(numbers, (uint16_t[]){0, 7, (uint16_t)(2 + x % 2), 0}, 8);
+        OK(vertices, Unlock);
+        OK(indices, Unlock);
+        /* Now and then, enough draws to go back to referring to the buffers. */
+        for (UINT i = 0; i < (x % 8 ? 1 : 2000); i++) OK(device, DrawIndexedPrimitive, D3DPT_POINTLIST, 4, 0, 1, 1, 2);
+        OK(device, DrawPrimitive, D3DPT_POINTLIST, POINTS - 1, 1);
+    }
+    for (UINT x = 0; x < ROUNDS; x++)
+        for (UINT y = 1; y < POINTS; y++)
+            assert_color(fixture_pixel(x, y), y == 11 || y == 6 + x % 2 || y == POINTS - 1 ? GREEN + x : 0, 0);
+    RELEASE(vertices);
+    RELEASE(indices);
+}
+
+TEST(cube_faces_follow_each_other_on_16_byte_boundaries) {
+    IDirect3DCubeTexture9 *cube;
+    D3DLOCKED_RECT first, second;
+    OK(device, CreateCubeTexture, 3, 0, 0, D3DFMT_A8R8G8B8, D3DPOOL_MANAGED, &cube, NULL);
+    OK(cube, LockRect, D3DCUBEMAP_FACE_POSITIVE_X, 0, &first, NULL, 0);
+    OK(cube, LockRect, D3DCUBEMAP_FACE_NEGATIVE_X, 1, &second, NULL, 0);
+    assert_int_equal((char *)second.pBits - (char *)first.pBits, 48 + 36);
+    RELEASE(cube);
+}
+
 TEST(pitches_and_offsets_follow_the_format) {
     static const struct {
         D3DFORMAT format;
@@ -164,6 +202,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(no_lock_disturbs_earlier_draws),
         DEVICE_TEST(discarding_keeps_what_is_not_in_video_memory),
+        DEVICE_TEST(a_buffer_outside_video_memory_stays_put_while_draws_copy_from_it),
+        DEVICE_TEST(cube_faces_follow_each_other_on_16_byte_boundaries),
         DEVICE_TEST(pitches_and_offsets_follow_the_format),
         DEVICE_TEST(the_default_pool_locks_only_what_asked_for_it),
         DEVICE_TEST(a_rewritten_dynamic_texture_leaves_earlier_draws_alone),

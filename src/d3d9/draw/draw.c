@@ -1,6 +1,7 @@
 /* The four Draw calls, and the way from the dirty bits to the parts that follow them. */
 #include "base/cpu.h"
 #include "d3d9/draw/internal.h"
+#include "d3d9/pinned.h"
 
 enum { MAX_PRIMITIVES = 0xffffff, FREQUENCY_BITS = 0x3fffffff };
 
@@ -85,11 +86,16 @@ static HRESULT submit(Device *device, const RenderDraw *call) {
     return !call->count || render_draw(device->renderer, &device->draw->render, call) ? D3D_OK : E_OUTOFMEMORY;
 }
 
+static HRESULT submit_buffers(Device *device, const RenderDraw *call) {
+    if (LIKELY(!device->copied_buffers) || !call->count) return submit(device, call);
+    return pinned_draw(device, &device->draw->render, *call) ? D3D_OK : E_OUTOFMEMORY;
+}
+
 static HRESULT WINAPI draw_primitive(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, UINT first, UINT primitives) {
     ENTER_DEVICE(self);
     RenderDraw call = {.first = first};
     HRESULT result = begin(device, type, primitives, &call);
-    return FAILED(result) ? result : submit(device, &call);
+    return FAILED(result) ? result : submit_buffers(device, &call);
 }
 
 /* The range of vertices is only a hint, and programs get it wrong. */
@@ -108,7 +114,7 @@ static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE ty
     call.indices = indices->storage;
     call.index_size = indices->index_size;
     call.instances = device->draw->instances;
-    return submit(device, &call);
+    return submit_buffers(device, &call);
 }
 
 /* Afterwards stream 0 has no buffer, even if the call fails. */
