@@ -34,11 +34,13 @@ typedef struct {
     const char *name;        /* For messages and for finding includes. May be null. */
     const HlslMacro *macros; /* Null, or ended by a null name. */
     HlslIncluder includer;   /* Used if `open` is set. */
-    /* Otherwise, if this is set, includes are files: beside the first file, beside those that include them, in the
-     * working folder, then in `folders`. */
+    /* Otherwise, if this is set, includes are files: beside the first file, beside those that include them, in
+     * `folders`, then in the working folder. */
     bool include_files;
+    bool nearest_first;         /* Beside the including file comes first, as in fxc. */
     const char *const *folders; /* Null, or ended by null. */
     Text *included;             /* If set, gets the path of each file that was included, and a null after each. */
+    Text *functions;            /* Likewise, the name of each function that is defined. */
 } HlslSource;
 
 /* The bits of D3DCOMPILE_*, which D3DXSHADER_* shares up to 1 << 12. */

@@ -1,0 +1,92 @@
+/* The compiler's entry points: each runs the phases that it needs. */
+#include "hlsl/effect/effect.h"
+#include "bytecode/sm1/sm1.h"
+
+typedef struct {
+    const char *entry, *profile;
+    Text *output;
+    Unit unit;
+} Request;
+
+const Profile *hlsl_profile(Compiler *c, const char *name, Place place) {
+    char *spelled = arena_string(&c->arena, name, strlen(name));
+    for (char *dot = spelled; (dot = strchr(dot, '.'));) *dot = '_';
+    bool is_first_pixel_model = !strncmp(spelled, "ps_1_", 5);
+    /* As in D3DX, the oldest pixel shaders become ps_2_0. */
+    if (is_first_pixel_model && (place || c->flags & HLSL_BACKWARDS_COMPATIBLE)) return profile_find("ps_2_0");
+    if (is_first_pixel_model)
+        hlsl_error(c, place, 3539, "ps_1_x is no longer supported; use /Gec to compile it as ps_2_0");
+    const Profile *profile = profile_find(strcmp(spelled, "vs_1_0") != 0 ? spelled : "vs_1_1");
+    if (!profile) hlsl_error(c, place, 3506, "unrecognized compiler target '%s'", name);
+    return profile;
+}
+
+static Function *find_entry(Compiler *c, const char *name) {
+    for (Function *function = hlsl_name_of(c, name)->functions; function; function = function->next)
+        if (function->body) return function;
+    hlsl_error(c, 0, 3501, "'%s': entrypoint not found", name);
+}
+
+static void compile(Compiler *c, void *context) {
+    Request *request = context;
+    Unit *unit = &request->unit;
+    Parser parser;
+    bool is_effect = !strcmp(request->profile, "fx_2_0");
+    const Profile *profile = is_effect ? NULL : hlsl_profile(c, request->profile, 0);
+    unit->c = c;
+    c->clean_up = hlsl_free_unit;
+    c->owned = unit;
+    hlsl_parse(&parser, unit);
+    if (is_effect)
+        effect_compile(&parser, request->output);
+    else
+        hlsl_generate(unit, find_entry(c, request->entry), profile, NULL, request->output);
+    if (request->output->failed) hlsl_out_of_memory(c);
+}
+
+/* A failure leaves the output as it was. */
+static HlslStatus run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
+                      Request request) {
+    size_t length = request.output->length;
+    HlslStatus status = hlsl_run(source, flags, messages, phases, &request);
+    if (status != HLSL_OK && request.output->characters)
+        request.output->characters[request.output->length = length] = '\0';
+    return status;
+}
+
+HlslStatus hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
+                        Text *messages) {
+    return run(source, flags, messages, compile,
+               (Request){entry ? entry : "main", profile ? profile : "", output, {0}});
+}
+
+static void preprocess(Compiler *c, void *context) {
+    Tokens tokens = hlsl_tokens(c, true);
+    hlsl_print_tokens(c, tokens.items, tokens.count, ((Request *)context)->output);
+}
+
+HlslStatus hlsl_preprocess(const HlslSource *source, Text *output, Text *messages) {
+    return run(source, 0, messages, preprocess, (Request){.output = output});
+}
+
+void hlsl_assemble_tokens(Compiler *c, const Token *tokens, size_t count, Text *output) {
+    hlsl_print_tokens(c, tokens, count, &c->scratch);
+    size_t length = c->scratch.length;
+    const char *text = hlsl_take_scratch(c);
+    Sm1Shader shader = {0};
+    bool assembled = sm1_assemble(text, length, c->source->name ? c->source->name : "memory", &shader, &c->scratch);
+    if (assembled) sm1_write(&shader, NULL, 0, output);
+    sm1_free(&shader);
+    const char *error = hlsl_take_scratch(c);
+    if (output->failed || strstr(error, SM1_OUT_OF_MEMORY)) hlsl_out_of_memory(c);
+    if (!assembled) hlsl_refuse(c, error);
+}
+
+static void assemble(Compiler *c, void *context) {
+    Tokens tokens = hlsl_tokens(c, false);
+    hlsl_assemble_tokens(c, tokens.items, tokens.count, ((Request *)context)->output);
+}
+
+HlslStatus hlsl_assemble(const HlslSource *source, Text *output, Text *messages) {
+    return run(source, 0, messages, assemble, (Request){.output = output});
+}

@@ -1,0 +1,244 @@
+/* The table of intrinsic functions, and those among them that are not arithmetic. Textures are in objects.c. */
+#include "hlsl/lower/math.h"
+#include <math.h>
+
+static LOWERS(operation) { return lower_each(l, call->intrinsic->detail, x); }
+
+static LOWERS(reinterpret) {
+    Base base = call->operands[0]->type->base;
+    if (base == BASE_BOOL || base == BASE_DOUBLE)
+        hlsl_error(l->c, call->place, 3013, "'%s': it takes a float, an int or a uint", call->intrinsic->name);
+    return x[0];
+}
+
+/* any and all */
+static LOWERS(reduce) {
+    Value result = lower_part(x[0], 0, 1);
+    for (uint32_t i = 1; i < x[0].count; i++)
+        result = lower_each(l, call->intrinsic->detail, (Value[]){result, lower_part(x[0], i, 1)});
+    return result;
+}
+
+static LOWERS(clip) {
+    Value negative = EACH(LT, x[0], REAL(0));
+    for (uint32_t i = 0; i < negative.count; i++) IR(l->ir, DISCARD, negative.at[i]);
+    return lower_new(l, 0);
+}
+
+static Value differentiate(Lowering *l, IrOp op, bool fine, Value value) {
+    Value result = lower_new(l, value.count);
+    l->gradients++;
+    for (uint32_t i = 0; i < value.count; i++) result.at[i] = ir_emit(l->ir, op, &value.at[i], 1, IR_IMM(fine));
+    return result;
+}
+
+static LOWERS(derivative) { return differentiate(l, call->intrinsic->detail, false, x[0]); }
+static LOWERS(fine_derivative) { return differentiate(l, call->intrinsic->detail, true, x[0]); }
+
+static LOWERS(width) {
+    return EACH(ADD, EACH(ABS, differentiate(l, IR_DDX, false, x[0])),
+                EACH(ABS, differentiate(l, IR_DDY, false, x[0])));
+}
+
+static LOWERS(barrier) {
+    ir_emit(l->ir, IR_BARRIER, NULL, 0, IR_IMM(call->intrinsic->detail));
+    return lower_new(l, 0);
+}
+
+static LOWERS(interpolate) {
+    Value result = lower_new(l, x[0].count), spot = call->count > 1 ? x[1] : (Value){0};
+    for (uint32_t i = 0; i < result.count; i++) {
+        const IrInstruction *input = ir_at(&l->builder.program, x[0].at[i]);
+        if (input->op != IR_INPUT)
+            hlsl_error(l->c, call->place, 3667, "'%s' takes an input of the shader itself", call->intrinsic->name);
+        result.at[i] = ir_emit(l->ir, IR_INTERPOLATE, spot.at, spot.count,
+                               IR_IMM(input->imm[0], input->imm[1], call->intrinsic->detail));
+    }
+    return result;
+}
+
+static LOWERS(sample_count) {
+    IrValue size = ir_emit(l->ir, IR_SIZE, NULL, 0, IR_IMM(0, IR_RASTERIZER, IR_TEXTURE_MULTISAMPLED));
+    return lower_one(l, ir_extract(l->ir, size, 3));
+}
+
+static LOWERS(sample_position) {
+    return lower_extract(
+        l, ir_emit(l->ir, IR_SAMPLE_POSITION, x[0].at, 1, IR_IMM(0, IR_RASTERIZER, IR_TEXTURE_MULTISAMPLED)), 2);
+}
+
+/* InterlockedAdd(memory, value, original), and buffer.InterlockedAdd(address, value, original) */
+Value lower_atomic(Lowering *l, const Expression *call, Value *x) {
+    const Expression *first = call->operands[0];
+    uint32_t at = 1 + call->is_method, kind = call->intrinsic->detail;
+    Base base = call->is_method ? BASE_UINT : first->type->base;
+    if (is_real(base) && kind != IR_ATOMIC_EXCHANGE)
+        hlsl_error(l->c, call->place, 3013, "'%s': it works on one integer", call->intrinsic->name);
+    Reference target = call->is_method ? (Reference){0} : lower_reference(l, first);
+    Home home = call->is_method ? lower_contents(l, x[0], first->type) : lower_address_of(l, &target);
+    if (call->is_method) home.address[0] = *x[1].at;
+    Base given = call->operands[at]->type->base;
+    if ((kind == IR_ATOMIC_IMIN || kind == IR_ATOMIC_IMAX) && is_unsigned(call->is_method ? given : base))
+        kind += IR_ATOMIC_UMIN - IR_ATOMIC_IMIN;
+    uint32_t count = kind == IR_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
+    IrValue operands[2];
+    for (uint32_t i = 0; i < count; i++) operands[i] = lower_change_base(l, *x[at + count - 1 - i].at, given, base);
+    Value original = lower_one(l, lower_access(l, IR_ATOMIC, &home, (Value){operands, count}, kind));
+    if (call->count > at + count) lower_assign(l, call->operands[at + count], original, hlsl_scalar(l->c, base));
+    return lower_new(l, 0);
+}
+
+#define MATH(name, parameters, result) {#name, parameters, result, math_##name, 0, 0, 0}
+#define NAMED(name, parameters, result, function, detail, model) {name, parameters, result, function, detail, model, 0}
+#define OPERATION(name, parameters, op) NAMED(name, parameters, '=', operation, IR_##op, 0)
+#define BARRIERS(name, flags) \
+    NAMED(name, "", '0', barrier, flags, 40), \
+        NAMED(name "WithGroupSync", "", '0', barrier, (flags) | IR_WAIT_FOR_GROUP, 40)
+#define ATOMIC(name, parameters, kind) NAMED("Interlocked" name, parameters, '0', lower_atomic, IR_ATOMIC_##kind, 50)
+
+static const Intrinsic intrinsics[] = {
+    MATH(abs, "n", '='),
+    MATH(acos, "f", '='),
+    NAMED("all", "b", 'B', reduce, IR_AND, 0),
+    NAMED("any", "b", 'B', reduce, IR_OR, 0),
+    NAMED("asfloat", "*", 'f', reinterpret, 0, 40),
+    MATH(asin, "f", '='),
+    NAMED("asint", "*", 'i', reinterpret, 0, 40),
+    NAMED("asuint", "*", 'u', reinterpret, 0, 40),
+    MATH(atan, "f", '='),
+    MATH(atan2, "ff", '='),
+    OPERATION("ceil", "f", CEIL),
+    MATH(clamp, "nnn", '='),
+    NAMED("clip", "f", '0', clip, 0, 0),
+    OPERATION("cos", "f", COS),
+    MATH(cosh, "f", '='),
+    NAMED("countbits", "i", 'u', operation, IR_COUNTBITS, 50),
+    MATH(cross, "33", '3'),
+    NAMED("D3DCOLORtoUBYTE4", "4", 'K', math_color_to_bytes, 0, 0),
+    NAMED("ddx", "f", '=', derivative, IR_DDX, 0),
+    NAMED("ddx_coarse", "f", '=', derivative, IR_DDX, 50),
+    NAMED("ddx_fine", "f", '=', fine_derivative, IR_DDX, 50),
+    NAMED("ddy", "f", '=', derivative, IR_DDY, 0),
+    NAMED("ddy_coarse", "f", '=', derivative, IR_DDY, 50),
+    NAMED("ddy_fine", "f", '=', fine_derivative, IR_DDY, 50),
+    MATH(degrees, "f", '='),
+    MATH(determinant, "m", '1'),
+    MATH(distance, "vv", 's'),
+    MATH(dot, "ww", 's'),
+    MATH(dst, "44", '4'),
+    NAMED("EvaluateAttributeAtCentroid", "n", '=', interpolate, IR_AT_CENTROID, 50),
+    NAMED("EvaluateAttributeAtSample", "nU", '=', interpolate, IR_AT_SAMPLE, 50),
+    NAMED("EvaluateAttributeCentroid", "n", '=', interpolate, IR_AT_CENTROID, 50),
+    NAMED("EvaluateAttributeSnapped", "nJ", '=', interpolate, IR_AT_OFFSET, 50),
+    MATH(exp, "f", '='),
+    OPERATION("exp2", "f", EXP2),
+    NAMED("f16tof32", "u", 'f', operation, IR_F16TOF32, 40),
+    NAMED("f32tof16", "f", 'u', operation, IR_F32TOF16, 40),
+    MATH(faceforward, "vvv", '='),
+    NAMED("firstbithigh", "i", '=', math_first_bit_high, 0, 50),
+    NAMED("firstbitlow", "i", '=', operation, IR_TRAILINGZEROS, 50),
+    OPERATION("floor", "f", FLOOR),
+    MATH(fmod, "ff", '='),
+    OPERATION("frac", "f", FRACT),
+    MATH(frexp, "fF", '='),
+    NAMED("fwidth", "f", '=', width, 0, 0),
+    NAMED("GetRenderTargetSampleCount", "", 'U', sample_count, 0, 41),
+    NAMED("GetRenderTargetSamplePosition", "I", '2', sample_position, 0, 41),
+    NAMED("isfinite", "f", 'b', math_is_finite, 0, 0),
+    NAMED("isinf", "f", 'b', math_is_infinite, 0, 0),
+    NAMED("isnan", "f", 'b', math_is_nan, 0, 0),
+    MATH(ldexp, "ff", '='),
+    MATH(length, "v", 's'),
+    OPERATION("lerp", "fff", LERP),
+    MATH(lit, "111", '4'),
+    MATH(log, "f", '='),
+    MATH(log10, "f", '='),
+    OPERATION("log2", "f", LOG2),
+    MATH(mad, "nnn", '='),
+    MATH(max, "nn", '='),
+    MATH(min, "nn", '='),
+    MATH(modf, "fF", '='),
+    MATH(mul, "**", 'M'),
+    MATH(normalize, "v", '='),
+    MATH(pow, "ff", '='),
+    MATH(radians, "f", '='),
+    OPERATION("rcp", "f", RCP),
+    MATH(reflect, "vv", '='),
+    MATH(refract, "vv1", '='),
+    NAMED("reversebits", "i", '=', operation, IR_REVERSEBITS, 50),
+    MATH(round, "f", '='),
+    OPERATION("rsqrt", "f", RSQ),
+    OPERATION("saturate", "f", SAT),
+    MATH(sign, "n", 'i'),
+    OPERATION("sin", "f", SIN),
+    MATH(sincos, "fFF", '0'),
+    MATH(sinh, "f", '='),
+    MATH(smoothstep, "fff", '='),
+    OPERATION("sqrt", "f", SQRT),
+    MATH(step, "ff", '='),
+    MATH(tan, "f", '='),
+    MATH(tanh, "f", '='),
+    MATH(transpose, "m", 'T'),
+    OPERATION("trunc", "f", TRUNC),
+    BARRIERS("AllMemoryBarrier", IR_ORDER_SHARED | IR_ORDER_VIEWS),
+    BARRIERS("DeviceMemoryBarrier", IR_ORDER_VIEWS),
+    BARRIERS("GroupMemoryBarrier", IR_ORDER_SHARED),
+#define X(name, parameters, kind) ATOMIC(name, "D" parameters, kind),
+    HLSL_ATOMICS(X)
+#undef X
+        {0},
+};
+
+const Intrinsic *hlsl_find_row(const Intrinsic *table, const char *name) {
+    for (; table->name; table++)
+        if (*table->name == *name && !strcmp(table->name, name)) return table;
+    return NULL;
+}
+
+const Intrinsic *hlsl_find_intrinsic(const char *name) {
+    return hlsl_find_row(strncmp(name, "tex", 3) != 0 ? intrinsics : hlsl_texture_functions, name);
+}
+
+/* Constants get the true value, not that of the instructions that approximate it: programs write acos(-1) for pi. */
+static bool fold_exactly(Lowering *l, const Expression *call, const Value *x, Value *result) {
+    static const struct {
+        const char *name;
+        double (*one)(double), (*two)(double, double);
+    } functions[] = {{"acos", acos, NULL}, {"asin", asin, NULL}, {"atan", atan, NULL}, {"atan2", NULL, atan2},
+                     {"cos", cos, NULL},   {"exp", exp, NULL},   {"log", log, NULL},   {"log10", log10, NULL},
+                     {"log2", log2, NULL}, {"pow", NULL, pow},   {"sin", sin, NULL},   {"tan", tan, NULL}};
+    if (!call->count || !x[0].at || !lower_all_constant(l, x[0]) || !lower_all_constant(l, x[call->count - 1]))
+        return false;
+    for (size_t row = 0; row < COUNT_OF(functions); row++) {
+        if (strcmp(functions[row].name, call->intrinsic->name) != 0) continue;
+        *result = lower_new(l, x[0].count);
+        for (uint32_t i = 0, a, b; i < result->count; i++) {
+            if (!lower_is_constant(l, x[0].at[i], &a) || !lower_is_constant(l, x[call->count - 1].at[i], &b))
+                return false;
+            double exact = functions[row].one ? functions[row].one(float_of_bits(a))
+                                              : functions[row].two(float_of_bits(a), float_of_bits(b));
+            result->at[i] = ir_float(l->ir, isnan(exact) ? NAN : (float)exact);
+        }
+        return true;
+    }
+    return false;
+}
+
+char lower_letter(const Expression *call, uint32_t operand) {
+    const char *letters = call->intrinsic->parameters;
+    if (operand < call->is_method) return 0;
+    operand -= call->is_method;
+    return letters[operand + (operand >= strcspn(letters, "|"))];
+}
+
+Value lower_intrinsic(Lowering *l, const Expression *call) {
+    const Intrinsic *intrinsic = call->intrinsic;
+    Value *arguments = NEW(l->c, Value, call->count), result;
+    for (uint32_t i = 0; i < call->count; i++) {
+        char letter = lower_letter(call, i);
+        if (letter != 'F' && letter != 'O' && letter != 'D') arguments[i] = lower_expression(l, call->operands[i]);
+    }
+    l->unit->place = l->builder.place = call->place;
+    lower_require_model(l, intrinsic->model, intrinsic->name);
+    return fold_exactly(l, call, arguments, &result) ? result : intrinsic->lower(l, call, arguments);
+}

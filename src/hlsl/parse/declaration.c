@@ -1,0 +1,358 @@
+/* Parses variables and functions. */
+#include "hlsl/parse/parser.h"
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { MOST_PARAMETERS = 1024, MOST_OVERLOADS = 1024, HIGHEST_REGISTER = 1 << 20 };
+
+/* The number after a register's letter. */
+static uint32_t register_number(Parser *p, const Token *token) {
+    char *end;
+    unsigned long number = strtoul(token->name->text + 1, &end, 10);
+    if (*end || number > HIGHEST_REGISTER)
+        hlsl_error(p->c, token->place, 3530, "invalid register '%s'", token->name->text);
+    return (uint32_t)number;
+}
+
+/* register = "register" "(" (profile ",")? identifier ("[" constant "]")? ")" */
+static Reservation parse_register(Parser *p) {
+    Reservation reservation = {.place = parser_expect(p, '(')->place};
+    const Token *name = parser_expect(p, T_NAME);
+    if (parser_accept(p, ',')) {
+        reservation.profile = name->name->text;
+        name = parser_expect(p, T_NAME);
+    }
+    if (!strncmp(name->name->text, "space", 5))
+        hlsl_error(p->c, name->place, 3721, "register spaces need shader model 5.1");
+    reservation.set = (char)tolower(*name->name->text);
+    reservation.index = register_number(p, name);
+    if (parser_accept(p, '[')) {
+        uint32_t offset = parse_constant(p, "a register offset");
+        reservation.index += MIN(offset, HIGHEST_REGISTER);
+        parser_expect(p, ']');
+    }
+    parser_expect(p, ')');
+    return reservation;
+}
+
+/* packoffset = "packoffset" "(" identifier ("." component)? ")" */
+static uint32_t parse_packoffset(Parser *p) {
+    static const char components[] = "xyzwrgba";
+    parser_expect(p, '(');
+    const Token *name = parser_expect(p, T_NAME);
+    if (tolower(*name->name->text) != 'c') hlsl_error(p->c, name->place, 3530, "packoffset takes a c register");
+    uint32_t word = 4 * register_number(p, name);
+    if (parser_accept(p, '.')) {
+        name = parser_expect(p, T_NAME);
+        const char *component = strchr(components, *name->name->text);
+        if (!component || name->name->length != 1)
+            hlsl_error(p->c, name->place, 3530, "packoffset takes one component");
+        word += (uint32_t)(component - components) % 4;
+    }
+    parser_expect(p, ')');
+    return word;
+}
+
+/* bindings = (":" (register | packoffset | semantic))* */
+void parse_bindings(Parser *p, Variable *variable) {
+    while (parser_accept(p, ':')) {
+        if (parser_accept(p, T_REGISTER)) {
+            LIST_PUSH(p->c, variable->reservations, parse_register(p));
+        } else if (parser_accept(p, T_PACKOFFSET)) {
+            variable->is_packed = true;
+            variable->packed_word = parse_packoffset(p);
+        } else {
+            variable->semantic = parser_expect(p, T_NAME)->name;
+        }
+    }
+}
+
+/* declarator = identifier dimensions bindings */
+Variable *parse_declarator(Parser *p, const Specifier *specifier) {
+    Variable *variable = NEW(p->c, Variable, 1);
+    variable->place = p->at->place;
+    variable->name = parser_expect(p, T_NAME)->name;
+    variable->modifiers = specifier->modifiers;
+    variable->type = parser_pack(p, parse_dimensions(p, specifier->type));
+    if (variable->type->kind == TYPE_VOID)
+        hlsl_error(p->c, variable->place, 3038, "'%s': variables cannot be void", variable->name->text);
+    parse_bindings(p, variable);
+    return variable;
+}
+
+/* list = "{" ((list | assignment) ","?)* "}". The inner braces mean nothing. */
+void parse_list(Parser *p, Expressions *parts) {
+    hlsl_enter(p->c, parser_expect(p, '{')->place);
+    while (p->at->kind != '}') {
+        if (p->at->kind == '{') {
+            parse_list(p, parts);
+        } else {
+            Expression *part = parse_assignment(p);
+            LIST_PUSH(p->c, *parts, part);
+        }
+        if (!parser_accept(p, ',')) break;
+    }
+    parser_expect(p, '}');
+    hlsl_leave(p->c);
+}
+
+static void set_implicit_length(Parser *p, Variable *variable, Expressions parts) {
+    const Type *element = variable->type->element;
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < parts.count; i++) total += parts.items[i]->type->components;
+    if (!element->components || !total || total % element->components || total / element->components > HLSL_MAX_ARRAY)
+        hlsl_error(p->c, variable->place, 3017, "'%s': initializer does not match type", variable->name->text);
+    variable->type = hlsl_array(p->c, element, (uint32_t)(total / element->components), variable->place);
+}
+
+/* initializer = list | assignment */
+void parse_initializer(Parser *p, Variable *variable) {
+    Place place = p->at->place;
+    Expressions parts = {0};
+    bool listed = p->at->kind == '{';
+    Expression *value = listed ? NULL : parse_assignment(p);
+    if (listed) parse_list(p, &parts);
+    if (variable->type->kind == TYPE_ARRAY && !variable->type->length) set_implicit_length(p, variable, parts);
+    variable->initializer =
+        listed ? check_construct(p, place, variable->type, parts) : check_convert(p, value, variable->type);
+}
+
+/* state objects = states | "{" (state objects ","?)* "}", as in `SamplerState s { Filter = POINT; }` */
+static void parse_state_objects(Parser *p, const Type *type, Expressions *parts) {
+    if (p->at->kind != '{' || p->at[1].kind != '{') {
+        Expression *states = parse_states(p, type);
+        LIST_PUSH(p->c, *parts, states);
+        return;
+    }
+    hlsl_enter(p->c, p->at++->place);
+    do parse_state_objects(p, type, parts);
+    while (parser_accept(p, ',') && p->at->kind != '}');
+    parser_expect(p, '}');
+    hlsl_leave(p->c);
+}
+
+static Storage storage_of(Parser *p, const Specifier *specifier, bool global) {
+    enum {
+        ANYWHERE = MODIFIERS_TYPE | MODIFIER_STATIC | MODIFIER_VOLATILE | MODIFIER_PRECISE | MODIFIERS_INTERPOLATION
+    };
+    enum { GLOBAL = MODIFIER_UNIFORM | MODIFIER_EXTERN | MODIFIER_SHARED | MODIFIER_GROUP_SHARED | MODIFIER_COHERENT };
+    uint32_t modifiers = specifier->modifiers;
+    parser_allow_modifiers(p, specifier, global ? ANYWHERE | GLOBAL : ANYWHERE,
+                           global ? "a global variable" : "a local variable");
+    if (modifiers & (MODIFIER_STATIC | MODIFIER_GROUP_SHARED))
+        parser_allow_modifiers(p, specifier, ~(uint32_t)(MODIFIER_UNIFORM | MODIFIER_EXTERN),
+                               "a static or shared variable");
+    if (modifiers & MODIFIER_GROUP_SHARED) return STORAGE_SHARED;
+    return modifiers & MODIFIER_STATIC ? STORAGE_STATIC : global ? STORAGE_UNIFORM : STORAGE_LOCAL;
+}
+
+void parser_evaluate_default(Parser *p, Variable *variable) {
+    if (!variable->initializer || !variable->type->has_numbers) return;
+    uint32_t *components = NEW(p->c, uint32_t, variable->type->components);
+    if (!hlsl_evaluate(p->unit, variable->initializer, true, components))
+        hlsl_error(p->c, variable->place, 3011, "'%s': initial value must be a literal expression",
+                   variable->name->text);
+    variable->initial = components;
+}
+
+static void check_variable_declaration(Parser *p, const Variable *variable) {
+    const Type *type = variable->type;
+    const char *problem = NULL;
+    if (type->kind == TYPE_ARRAY && !type->length)
+        problem = "implicit array missing initial value";
+    else if (variable->storage == STORAGE_LOCAL && variable->modifiers & MODIFIER_CONST && !variable->initializer)
+        problem = "missing initial value";
+    else if (p->function && variable->semantic)
+        problem = "semantics are not allowed on local variables";
+    else if (variable->is_packed && !variable->buffer)
+        problem = "packoffset is only allowed in a constant buffer";
+    else if (variable->storage == STORAGE_STATIC && type->has_numbers && type->has_objects)
+        problem = "static variables cannot have both numeric and resource components";
+    else if (variable->storage == STORAGE_SHARED && type->has_objects)
+        problem = "groupshared variables cannot hold resources";
+    if (problem) hlsl_error(p->c, variable->place, 3012, "'%s': %s", variable->name->text, problem);
+}
+
+/* variable = declarator annotations? ("=" initializer | state objects)? */
+static Variable *parse_variable(Parser *p, const Specifier *specifier, Buffer *buffer, Storage storage) {
+    Variable *variable = parse_declarator(p, specifier);
+    variable->name = parser_qualify(p, variable->name);
+    variable->storage = storage;
+    variable->buffer = storage == STORAGE_UNIFORM ? buffer : NULL;
+    variable->annotations = parse_annotations(p);
+    if (parser_accept(p, '=')) {
+        parse_initializer(p, variable);
+    } else if (p->at->kind == '{') {
+        Expressions parts = {0};
+        const Type *inner = hlsl_innermost(variable->type);
+        parse_state_objects(p, inner, &parts);
+        if (inner->object) variable->initializer = check_construct(p, variable->place, variable->type, parts);
+    }
+    check_variable_declaration(p, variable);
+    if (storage == STORAGE_UNIFORM) parser_evaluate_default(p, variable);
+    parser_declare(p, variable->name, variable->place)->variable = variable;
+    return variable;
+}
+
+/* variables = (variable ("," variable)*)? ";" */
+void parse_variables(Parser *p, const Specifier *specifier, Buffer *buffer, Statement *block) {
+    if (specifier->type->kind == TYPE_STRUCT && p->at->kind == ';') {
+        if (!specifier->type->name)
+            hlsl_error(p->c, specifier->place, 3000, "an unnamed struct must declare a variable");
+        parser_allow_modifiers(p, specifier, 0, "a struct without a variable");
+        p->at++;
+        return;
+    }
+    Storage storage = storage_of(p, specifier, !block);
+    do {
+        Variable *variable = parse_variable(p, specifier, buffer, storage);
+        if (variable->buffer) LIST_PUSH(p->c, buffer->variables, variable);
+        if (storage != STORAGE_LOCAL) {
+            LIST_PUSH(p->c, p->unit->globals, variable);
+            continue;
+        }
+        Statement *statement = parser_statement(p, STATEMENT_DECLARE, variable->place);
+        statement->variable = variable;
+        LIST_PUSH(p->c, block->list, statement);
+    } while (parser_accept(p, ','));
+    parser_expect(p, ';');
+}
+
+/* parameter = specifier declarator ("=" initializer)? */
+static Variable *parse_parameter(Parser *p, const Function *function) {
+    Specifier specifier = parse_specifier(p);
+    parser_allow_modifiers(p, &specifier,
+                           MODIFIERS_TYPE | MODIFIERS_INTERPOLATION | MODIFIERS_PRIMITIVE | MODIFIER_IN | MODIFIER_OUT |
+                               MODIFIER_UNIFORM | MODIFIER_PRECISE | MODIFIER_COHERENT,
+                           "a parameter");
+    if (specifier.modifiers & MODIFIER_OUT)
+        parser_allow_modifiers(p, &specifier, ~(uint32_t)(MODIFIER_UNIFORM | MODIFIER_CONST), "an output parameter");
+    else
+        specifier.modifiers |= MODIFIER_IN;
+    Variable *parameter = parse_declarator(p, &specifier);
+    parameter->annotations = parse_annotations(p);
+    parameter->is_assigned = parameter->modifiers & MODIFIER_OUT;
+    parameter->is_parameter = true;
+    const char *problem = NULL;
+    if (parameter->type->kind == TYPE_ARRAY && !parameter->type->length) problem = "array dimensions must be explicit";
+    if (parameter->is_packed) problem = "packoffset is only allowed in a constant buffer";
+    if (!problem && parser_accept(p, '=')) {
+        if (parameter->is_assigned) problem = "output parameters cannot have default values";
+        parse_initializer(p, parameter);
+        parser_evaluate_default(p, parameter);
+    } else if (function->parameters.count && LIST_LAST(function->parameters)->initializer) {
+        problem = "missing default value for parameter";
+    }
+    if (function->parameters.count == MOST_PARAMETERS) problem = "too many parameters";
+    if (problem) hlsl_error(p->c, parameter->place, 3044, "'%s': %s", parameter->name->text, problem);
+    return parameter;
+}
+
+bool parser_at_function(const Parser *p) {
+    return p->at->kind == T_NAME && (p->at[1].kind == '(' || p->at[1].kind == T_SCOPE);
+}
+
+static bool same_parameters(const Function *a, const Function *b) {
+    if (a->parameters.count != b->parameters.count) return false;
+    for (uint32_t i = 0; i < a->parameters.count; i++)
+        if (!hlsl_same_type(a->parameters.items[i]->type, b->parameters.items[i]->type)) return false;
+    return true;
+}
+
+/* A definition takes the place of its prototype, which calls already point to. */
+static Function *add_function(Parser *p, Function *function) {
+    Name *name = function->name;
+    uint32_t count = 0;
+    if (name->symbol) hlsl_error(p->c, function->place, 3003, "redefinition of '%s'", name->text);
+    for (Function *old = name->functions; old; old = old->next) {
+        if (++count == MOST_OVERLOADS)
+            hlsl_error(p->c, function->place, 3079, "'%s' has too many overloads", name->text);
+        if (!same_parameters(old, function)) continue;
+        if (!hlsl_same_type(old->result, function->result) || (old->body && p->at->kind != ';'))
+            hlsl_error(p->c, function->place, 3003, "redefinition of '%s'", name->text);
+        if (p->at->kind == ';') return old;
+        for (uint32_t i = 0; i < old->parameters.count; i++) {
+            Variable *parameter = function->parameters.items[i], *declared = old->parameters.items[i];
+            if ((parameter->modifiers ^ declared->modifiers) & (MODIFIER_IN | MODIFIER_OUT))
+                hlsl_error(p->c, parameter->place, 3003, "'%s' differs from its prototype in 'in' or 'out'",
+                           name->text);
+            if (!parameter->initializer) parameter->initializer = declared->initializer;
+        }
+        function->next = old->next;
+        return memcpy(old, function, sizeof *old);
+    }
+    function->next = name->functions;
+    return name->functions = function;
+}
+
+/* function = (name "::")? identifier "(" ("void" | parameter ("," parameter)*)? ")" bindings (";" | block) */
+Function *parse_function_head(Parser *p, const Specifier *specifier, Attributes attributes, const Type *owner) {
+    parser_allow_modifiers(p, specifier,
+                           MODIFIERS_TYPE | MODIFIERS_INTERPOLATION | MODIFIER_STATIC | MODIFIER_INLINE |
+                               MODIFIER_PRECISE | MODIFIER_EXPORT,
+                           "a function");
+    if (p->at->kind == T_NAME && p->at[1].kind == T_SCOPE) {
+        const Symbol *symbol = parser_qualify(p, p->at->name)->symbol;
+        owner = symbol ? symbol->type : NULL;
+        if (!owner || !owner->name) hlsl_error(p->c, p->at->place, 3000, "this is not the name of a struct");
+        p->at += 2;
+    }
+    const Token *name = parser_expect(p, T_NAME);
+    Function *function = NEW(p->c, Function, 1);
+    *function =
+        (Function){.name = owner ? parser_member_name(p, owner->name, name->name) : parser_qualify(p, name->name),
+                   .place = name->place,
+                   .result = parser_pack(p, specifier->type),
+                   .modifiers = specifier->modifiers,
+                   .attributes = attributes,
+                   .space = owner ? owner->name : p->space};
+    function->is_method = owner && !(specifier->modifiers & MODIFIER_STATIC);
+    if (function->is_method) {
+        Variable *self = NEW(p->c, Variable, 1);
+        *self = (Variable){.name = hlsl_name_of(p->c, "this"),
+                           .place = name->place,
+                           .type = owner,
+                           .modifiers = MODIFIER_IN,
+                           .is_parameter = true};
+        LIST_PUSH(p->c, function->parameters, self);
+    }
+    parser_expect(p, '(');
+    if (p->at->kind == T_VOID && p->at[1].kind == ')') p->at++;
+    for (bool more = p->at->kind != ')'; more; more = parser_accept(p, ',')) {
+        Variable *parameter = parse_parameter(p, function);
+        LIST_PUSH(p->c, function->parameters, parameter);
+    }
+    parser_expect(p, ')');
+    Variable bindings = {0};
+    parse_bindings(p, &bindings);
+    parse_annotations(p);
+    function->semantic = bindings.semantic;
+    if (bindings.semantic && function->result->kind == TYPE_VOID)
+        hlsl_error(p->c, name->place, 3076, "'%s': void function cannot have a semantic", name->name->text);
+    if (bindings.is_packed) hlsl_error(p->c, name->place, 3530, "packoffset is only allowed in a constant buffer");
+    return add_function(p, function);
+}
+
+void parse_function_body(Parser *p, Function *function) {
+    const Name *outer = p->space;
+    p->space = function->space;
+    p->function = function;
+    parser_open_scope(p);
+    for (uint32_t i = 0; i < function->parameters.count; i++) {
+        Variable *parameter = function->parameters.items[i];
+        parser_declare(p, parameter->name, parameter->place)->variable = parameter;
+    }
+    Statement *body = parse_block(p);
+    parser_close_scope(p);
+    function->exit_count -= body->list.count && LIST_LAST(body->list)->kind == STATEMENT_RETURN;
+    if (function->result->kind != TYPE_VOID && !(body->exits & EXIT_RETURN))
+        hlsl_error(p->c, function->place, 3080, "'%s': function must return a value", function->name->text);
+    /* A method that changes its object hands it back. */
+    if (function->is_method && function->parameters.items[0]->is_assigned)
+        function->parameters.items[0]->modifiers |= MODIFIER_OUT;
+    function->body = body;
+    if (p->c->source->functions)
+        text_add_bytes(p->c->source->functions, function->name->text, function->name->length + 1);
+    p->function = NULL;
+    p->space = outer;
+}

@@ -1,0 +1,336 @@
+/* Parses types: modifiers, names, template arguments, structs and array dimensions. */
+#include "hlsl/parse/parser.h"
+
+static const struct {
+    const char *name;
+    uint32_t modifier;
+    bool reserved; /* The others are modifiers only before a type, and may name variables. */
+} modifiers[] = {
+    {"const", MODIFIER_CONST, true},
+    {"row_major", MODIFIER_ROW_MAJOR, true},
+    {"column_major", MODIFIER_COLUMN_MAJOR, true},
+    {"unorm", MODIFIER_UNORM, true},
+    {"snorm", MODIFIER_SNORM, true},
+    {"static", MODIFIER_STATIC, true},
+    {"uniform", MODIFIER_UNIFORM, true},
+    {"extern", MODIFIER_EXTERN, true},
+    {"shared", MODIFIER_SHARED, true},
+    {"groupshared", MODIFIER_GROUP_SHARED, true},
+    {"volatile", MODIFIER_VOLATILE, true},
+    {"precise", MODIFIER_PRECISE, false},
+    {"inline", MODIFIER_INLINE, true},
+    {"in", MODIFIER_IN, true},
+    {"out", MODIFIER_OUT, true},
+    {"inout", MODIFIER_IN | MODIFIER_OUT, true},
+    {"globallycoherent", MODIFIER_COHERENT, false},
+    {"linear", MODIFIER_LINEAR, false},
+    {"centroid", MODIFIER_CENTROID, false},
+    {"nointerpolation", MODIFIER_FLAT, true},
+    {"noperspective", MODIFIER_NO_PERSPECTIVE, false},
+    {"sample", MODIFIER_SAMPLE, false},
+    {"point", MODIFIER_POINT, false},
+    {"line", MODIFIER_LINE, false},
+    {"triangle", MODIFIER_TRIANGLE, false},
+    {"lineadj", MODIFIER_LINE_ADJACENT, false},
+    {"triangleadj", MODIFIER_TRIANGLE_ADJACENT, false},
+    {"export", MODIFIER_EXPORT, false},
+};
+
+void parser_add_modifiers(Compiler *c) {
+    for (size_t i = 0; i < COUNT_OF(modifiers); i++) {
+        Name *name = hlsl_name_of(c, modifiers[i].name);
+        name->modifier = modifiers[i].modifier;
+        if (modifiers[i].reserved) name->keyword = T_MODIFIER;
+    }
+}
+
+void parser_allow_modifiers(Parser *p, const Specifier *specifier, uint32_t allowed, const char *what) {
+    uint32_t refused = specifier->modifiers & ~allowed;
+    for (size_t i = 0; refused && i < COUNT_OF(modifiers); i++)
+        if (refused & modifiers[i].modifier)
+            hlsl_error(p->c, specifier->place, 3006, "%s cannot be declared '%s'", what, modifiers[i].name);
+}
+
+static bool at_modifier(const Parser *p) {
+    if (p->at->kind != T_NAME) return p->at->kind == T_MODIFIER;
+    const Name *name = p->at->name;
+    return name->modifier && !(name->symbol && name->symbol->type) &&
+           (p->at[1].kind == T_NAME || p->at[1].kind >= T_FIRST_KEYWORD);
+}
+
+/* Null, with nothing read, if no type is named here. */
+static const Type *parse_type_name(Parser *p) {
+    const Token *start = p->at;
+    if (start->kind != T_NAME && (start->kind != T_SCOPE || start[1].kind != T_NAME)) return NULL;
+    Name *name = parse_name(p, false);
+    if (!name->symbol) parser_look_up_built_in(p, name);
+    const Type *type = name->symbol ? name->symbol->type : name->built_in_type;
+    if (!type) p->at = start;
+    return type;
+}
+
+bool parser_at_type(Parser *p) {
+    const Token *start = p->at;
+    unsigned kind = start->kind;
+    bool found = kind == T_STRUCT || kind == T_CLASS || kind == T_INTERFACE || kind == T_VOID || kind == T_UNSIGNED ||
+                 at_modifier(p) || parse_type_name(p);
+    p->at = start;
+    return found;
+}
+
+/* The >> that ends two argument lists is read one half at a time. */
+static void expect_closing_angle(Parser *p) {
+    if (p->at->kind == T_SHR)
+        ((Token *)p->at)->kind = '>';
+    else
+        parser_expect(p, '>');
+}
+
+static uint32_t parse_template_number(Parser *p, uint32_t least, uint32_t most) {
+    Place place = parser_expect(p, ',')[1].place;
+    bool outer = p->in_angles;
+    p->in_angles = true;
+    uint32_t number = parse_constant(p, "a template argument");
+    p->in_angles = outer;
+    if (number < least || number > most) hlsl_error(p->c, place, 3052, "this must be between %u and %u", least, most);
+    return number;
+}
+
+/* shape = "<" specifier "," constant ("," constant)? ">" */
+static const Type *parse_shape(Parser *p, TypeKind kind) {
+    Specifier element = parse_specifier(p);
+    if (element.type->kind != TYPE_SCALAR) hlsl_error(p->c, element.place, 3122, "the element type must be a scalar");
+    uint32_t rows = kind == TYPE_MATRIX ? parse_template_number(p, 1, 4) : 1, columns = parse_template_number(p, 1, 4);
+    expect_closing_angle(p);
+    return hlsl_with_modifiers(p->c, hlsl_numeric(p->c, kind, element.type->base, rows, columns),
+                               element.type->modifiers);
+}
+
+static void check_element(Parser *p, const ObjectClass *object, const Specifier *element) {
+    const Type *type = element->type;
+    bool fits = type->has_numbers && !type->has_objects;
+    if (fits && object->dimension <= IR_TYPED_BUFFER) {
+        const uint8_t *bases = hlsl_bases(p->c, type);
+        fits = type->components <= (*bases == BASE_DOUBLE ? 2 : 4) && !memcmp(bases, bases + 1, type->components - 1) &&
+               (type->kind <= TYPE_VECTOR || object->kind == OBJECT_TEXTURE || type->kind == TYPE_MATRIX);
+    }
+    if (!fits) hlsl_error(p->c, element->place, 3037, "%s cannot hold '%s'", object->name, hlsl_type_name(p->c, type));
+}
+
+/* contents = "<" specifier ("," constant)? ">" */
+static const Type *parse_contents(Parser *p, const ObjectClass *object) {
+    enum { MOST_POINTS = 32, MOST_SAMPLES = 128 };
+    Specifier element = parse_specifier(p);
+    parser_allow_modifiers(p, &element, MODIFIERS_TYPE, "an element type");
+    element.type = parser_pack(p, parse_dimensions(p, element.type));
+    check_element(p, object, &element);
+    Type *type = hlsl_object(p->c, object, element.type);
+    if (object->kind == OBJECT_PATCH) {
+        type = hlsl_array(p->c, element.type, parse_template_number(p, 1, MOST_POINTS), element.place);
+        type->object = object;
+    } else if (p->at->kind == ',' && is_multisampled(object->dimension)) {
+        type->length = parse_template_number(p, 0, MOST_SAMPLES);
+    }
+    expect_closing_angle(p);
+    return type;
+}
+
+/* named type = name (shape | contents)? */
+static const Type *parse_named_type(Parser *p) {
+    const Token *name = p->at;
+    const Type *type = parse_type_name(p);
+    if (!type && name->kind == T_NAME)
+        hlsl_error(p->c, name->place, 3000, "unrecognized identifier '%s'", name->name->text);
+    if (!type) parser_unexpected(p);
+    if (name->kind != T_NAME || type != name->name->built_in_type) return type;
+    if ((parser_is_word(name, "vector") || parser_is_word(name, "matrix")) && parser_accept(p, '<'))
+        return parse_shape(p, type->kind);
+    const ObjectClass *object = type->object;
+    if (!object) return type;
+    bool needs_contents = object->kind == OBJECT_STREAM || object->kind == OBJECT_PATCH ||
+                          object->dimension == IR_STRUCTURED_BUFFER || is_multisampled(object->dimension) ||
+                          (object->kind == OBJECT_VIEW && type->element);
+    if (needs_contents) parser_expect(p, '<');
+    return needs_contents || (type->element && parser_accept(p, '<')) ? parse_contents(p, object) : type;
+}
+
+typedef struct {
+    LIST_OF(Field) fields;
+    LIST_OF(const Token *) methods; /* They are read once the struct is whole. */
+    uint32_t first_own;
+} Members;
+
+static void skip_method(Parser *p) {
+    while (p->at->kind != '{' && p->at->kind != ';' && p->at->kind != T_END) {
+        if (p->at->kind == '(')
+            parser_skip_brackets(p);
+        else
+            p->at++;
+    }
+    if (!parser_accept(p, ';')) parser_skip_brackets(p);
+}
+
+/* A method's result may be of its own struct, so it is recognised without reading types. */
+static bool at_method(const Parser *p) {
+    const Token *token = p->at;
+    while (token->kind != T_END && (token->kind >= T_NAME || !strchr("(:;{[=", token->kind))) token++;
+    return token->kind == '(' || p->at->kind == '[';
+}
+
+/* member = specifier declarator ("," declarator)* ";" | function */
+static void parse_member(Parser *p, Members *members) {
+    enum { MOST_FIELDS = 4096 };
+    if (at_method(p)) {
+        LIST_PUSH(p->c, members->methods, p->at);
+        skip_method(p);
+        return;
+    }
+    Specifier specifier = parse_specifier(p);
+    if (specifier.modifiers & MODIFIER_STATIC)
+        hlsl_error(p->c, specifier.place, 3006, "static members are not supported");
+    parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE | MODIFIERS_INTERPOLATION | MODIFIER_PRECISE,
+                           "a struct member");
+    do {
+        const Variable *field = parse_declarator(p, &specifier);
+        if (field->type->kind == TYPE_ARRAY && !field->type->length)
+            hlsl_error(p->c, field->place, 3072, "'%s': array dimensions of a member must be explicit",
+                       field->name->text);
+        if (members->fields.count == MOST_FIELDS)
+            hlsl_error(p->c, field->place, 3079, "a struct may have %d members", MOST_FIELDS);
+        for (uint32_t i = members->first_own; i < members->fields.count; i++)
+            if (members->fields.items[i].name == field->name)
+                hlsl_error(p->c, field->place, 3003, "redefinition of '%s'", field->name->text);
+        LIST_PUSH(p->c, members->fields,
+                  (Field){field->name, field->semantic, field->type, field->modifiers, 0, field->place});
+    } while (parser_accept(p, ','));
+    parser_expect(p, ';');
+}
+
+/* All heads come before any body, so that methods can call each other. */
+static void parse_methods(Parser *p, const Type *owner, const Members *members) {
+    const Token *end = p->at;
+    Function **functions = NEW(p->c, Function *, members->methods.count);
+    const Token **bodies = NEW(p->c, const Token *, members->methods.count);
+    for (uint32_t i = 0; i < members->methods.count; i++) {
+        p->at = members->methods.items[i];
+        if (!owner->name || p->depth)
+            hlsl_error(p->c, p->at->place, 3000, "only a named, global struct may have methods");
+        Attributes attributes = parse_attributes(p);
+        Specifier specifier = parse_specifier(p);
+        functions[i] = parse_function_head(p, &specifier, attributes, owner);
+        bodies[i] = p->at;
+    }
+    for (uint32_t i = 0; i < members->methods.count; i++) {
+        p->at = bodies[i];
+        if (p->at->kind != ';') parse_function_body(p, functions[i]);
+    }
+    p->at = end;
+}
+
+/* struct = ("struct" | "class") (name | identifier? (":" name)? "{" member* "}") */
+static const Type *parse_struct(Parser *p) {
+    Place place = p->at++->place;
+    if (p->at->kind == T_NAME && p->at[1].kind != '{' && p->at[1].kind != ':') {
+        const Type *type = parse_type_name(p);
+        if (!type || type->kind != TYPE_STRUCT)
+            hlsl_error(p->c, p->at->place, 3000, "this is not the name of a struct");
+        return type;
+    }
+    Name *name = p->at->kind == T_NAME ? parser_qualify(p, p->at++->name) : NULL;
+    const Type *parent = parser_accept(p, ':') ? parse_named_type(p) : NULL;
+    if (parent && parent->kind != TYPE_STRUCT) hlsl_error(p->c, place, 3093, "a struct's base must be a struct");
+    Members members = {.first_own = parent ? parent->field_count : 0};
+    for (uint32_t i = 0; i < members.first_own; i++) LIST_PUSH(p->c, members.fields, parent->fields[i]);
+    parser_expect(p, '{');
+    while (!parser_accept(p, '}'))
+        if (!parser_accept(p, ';')) parse_member(p, &members);
+    Type *type = hlsl_struct(p->c, name, members.fields.items, members.fields.count, place);
+    type->parent = parent;
+    if (name) parser_declare(p, name, place)->type = type;
+    parse_methods(p, type, &members);
+    return type;
+}
+
+/* type = "void" | "unsigned" named type | struct | named type */
+static const Type *parse_type(Parser *p) {
+    Place place = p->at->place;
+    if (parser_accept(p, T_VOID)) return hlsl_void(p->c);
+    if (p->at->kind == T_STRUCT || p->at->kind == T_CLASS) return parse_struct(p);
+    if (p->at->kind == T_INTERFACE) hlsl_error(p->c, place, 3000, "interfaces and class linkage are not supported");
+    if (!parser_accept(p, T_UNSIGNED)) return parse_named_type(p);
+    const Type *type = parse_named_type(p);
+    if (type->base != BASE_INT && type->base != BASE_UINT)
+        hlsl_error(p->c, place, 3085, "unsigned cannot be used with this type");
+    return hlsl_with_base(p->c, type, BASE_UINT);
+}
+
+static void parse_modifiers(Parser *p, Specifier *specifier, bool after_type) {
+    for (; after_type ? p->at->kind == T_MODIFIER : at_modifier(p); p->at++) {
+        uint32_t modifier = p->at->name->modifier;
+        if (specifier->modifiers & modifier & (MODIFIER_IN | MODIFIER_OUT))
+            hlsl_error(p->c, p->at->place, 3048, "duplicate usages specified");
+        specifier->modifiers |= modifier;
+    }
+}
+
+/* specifier = modifier* type modifier* */
+Specifier parse_specifier(Parser *p) {
+    Specifier specifier = {.place = p->at->place};
+    hlsl_enter(p->c, specifier.place);
+    parse_modifiers(p, &specifier, false);
+    const Type *type = parse_type(p), *inner = hlsl_innermost(type);
+    parse_modifiers(p, &specifier, true);
+    hlsl_leave(p->c);
+    uint32_t own = specifier.modifiers & MODIFIERS_TYPE, all = own | inner->modifiers;
+    if (own & MODIFIERS_PACKING && inner->kind != TYPE_MATRIX)
+        hlsl_error(p->c, specifier.place, 3077, "non-matrix types cannot be declared 'row_major' or 'column_major'");
+    if ((all & MODIFIERS_PACKING) == MODIFIERS_PACKING)
+        hlsl_error(p->c, specifier.place, 3048, "matrix types cannot be both column_major and row_major");
+    if (own & (MODIFIER_UNORM | MODIFIER_SNORM) &&
+        (!is_real(inner->base) || (all & MODIFIER_UNORM && all & MODIFIER_SNORM)))
+        hlsl_error(p->c, specifier.place, 3085, "only a float type can be unorm or snorm, and not both");
+    specifier.type = hlsl_with_modifiers(p->c, type, own & ~MODIFIER_CONST);
+    specifier.modifiers |= inner->modifiers & MODIFIER_CONST;
+    p->unit->has_precise |= specifier.modifiers & MODIFIER_PRECISE;
+    return specifier;
+}
+
+const Type *parser_pack(Parser *p, const Type *type) {
+    const Type *inner = hlsl_innermost(type);
+    Packing packing = p->at[-1].packing;
+    if (inner->kind != TYPE_MATRIX || inner->modifiers & MODIFIERS_PACKING || packing == PACKING_UNSET) return type;
+    return hlsl_with_modifiers(p->c, type, packing == PACKING_ROWS ? MODIFIER_ROW_MAJOR : MODIFIER_COLUMN_MAJOR);
+}
+
+/* dimensions = ("[" constant? "]")* */
+const Type *parse_dimensions(Parser *p, const Type *element) {
+    Place place = p->at->place;
+    if (!parser_accept(p, '[')) return element;
+    uint32_t length = 0;
+    if (p->at->kind != ']' && (length = parse_constant(p, "an array dimension")) - 1 >= HLSL_MAX_ARRAY)
+        hlsl_error(p->c, place, 3059, "array dimension must be between 1 and %d", HLSL_MAX_ARRAY);
+    parser_expect(p, ']');
+    hlsl_enter(p->c, place);
+    element = parse_dimensions(p, element);
+    hlsl_leave(p->c);
+    if (element->kind == TYPE_VOID) hlsl_error(p->c, place, 3038, "an array cannot be of void");
+    if (element->kind == TYPE_ARRAY && !element->length)
+        hlsl_error(p->c, place, 3073, "secondary array dimensions must be explicit");
+    return hlsl_array(p->c, element, length, place);
+}
+
+/* typedef = "typedef" specifier identifier dimensions ("," identifier dimensions)* ";" */
+void parse_typedef(Parser *p) {
+    p->at++;
+    Specifier specifier = parse_specifier(p);
+    parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE, "a typedef");
+    do {
+        const Token *name = parser_expect(p, T_NAME);
+        const Type *type = parser_pack(p, parse_dimensions(p, specifier.type));
+        if (type->kind == TYPE_ARRAY && !type->length)
+            hlsl_error(p->c, name->place, 3072, "'%s': array dimensions of a type must be explicit", name->name->text);
+        type = hlsl_with_modifiers(p->c, type, specifier.modifiers & MODIFIER_CONST);
+        parser_declare(p, parser_qualify(p, name->name), name->place)->type = type;
+    } while (parser_accept(p, ','));
+    parser_expect(p, ';');
+}

@@ -1,0 +1,268 @@
+/* Makes, names and compares types. */
+#include "hlsl/type.h"
+#include <strings.h>
+
+/* The first of each base is its name in messages. */
+static const struct {
+    const char *name;
+    Base base;
+} base_names[] = {
+    {"float", BASE_FLOAT},
+    {"half", BASE_HALF},
+    {"int", BASE_INT},
+    {"uint", BASE_UINT},
+    {"bool", BASE_BOOL},
+    {"double", BASE_DOUBLE},
+    {"dword", BASE_UINT},
+    {"min16float", BASE_MIN_FLOAT},
+    {"min10float", BASE_MIN_FLOAT},
+    {"min16int", BASE_MIN_INT},
+    {"min12int", BASE_MIN_INT},
+    {"min16uint", BASE_MIN_UINT},
+};
+
+#define SAMPLER(name, reflected, dimension) {name, OBJECT_SAMPLER, D3D_SVT_##reflected, dimension, D3D_SIT_SAMPLER}
+#define TEXTURE(name, reflected, dimension) {name, OBJECT_TEXTURE, D3D_SVT_##reflected, dimension, D3D_SIT_TEXTURE}
+#define TYPED_VIEW(name, reflected, dimension) {name, OBJECT_VIEW, D3D_SVT_##reflected, dimension, D3D_SIT_UAV_RWTYPED}
+#define OTHER(name, kind, reflected) {name, OBJECT_##kind, D3D_SVT_##reflected, ANY_DIMENSION, 0}
+#define STREAM(name, topology) {name, OBJECT_STREAM, D3D_SVT_VOID, ANY_DIMENSION, D3D_PRIMITIVE_TOPOLOGY_##topology}
+
+static const ObjectClass objects[] = {
+    SAMPLER("sampler", SAMPLER, ANY_DIMENSION),
+    SAMPLER("SamplerState", SAMPLER, ANY_DIMENSION),
+    SAMPLER("SamplerComparisonState", SAMPLER, ANY_DIMENSION),
+    SAMPLER("sampler1D", SAMPLER1D, IR_TEXTURE_1D),
+    SAMPLER("sampler2D", SAMPLER2D, IR_TEXTURE_2D),
+    SAMPLER("sampler3D", SAMPLER3D, IR_TEXTURE_3D),
+    SAMPLER("samplerCUBE", SAMPLERCUBE, IR_TEXTURE_CUBE),
+    TEXTURE("texture", TEXTURE, ANY_DIMENSION),
+    TEXTURE("Texture1D", TEXTURE1D, IR_TEXTURE_1D),
+    TEXTURE("Texture2D", TEXTURE2D, IR_TEXTURE_2D),
+    TEXTURE("Texture3D", TEXTURE3D, IR_TEXTURE_3D),
+    TEXTURE("TextureCube", TEXTURECUBE, IR_TEXTURE_CUBE),
+    TEXTURE("Texture1DArray", TEXTURE1DARRAY, IR_TEXTURE_1D_ARRAY),
+    TEXTURE("Texture2DArray", TEXTURE2DARRAY, IR_TEXTURE_2D_ARRAY),
+    TEXTURE("TextureCubeArray", TEXTURECUBEARRAY, IR_TEXTURE_CUBE_ARRAY),
+    TEXTURE("Texture2DMS", TEXTURE2DMS, IR_TEXTURE_MULTISAMPLED),
+    TEXTURE("Texture2DMSArray", TEXTURE2DMSARRAY, IR_TEXTURE_MULTISAMPLED_ARRAY),
+    TEXTURE("Buffer", BUFFER, IR_TYPED_BUFFER),
+    {"ByteAddressBuffer", OBJECT_TEXTURE, D3D_SVT_BYTEADDRESS_BUFFER, IR_RAW_BUFFER, D3D_SIT_BYTEADDRESS},
+    {"StructuredBuffer", OBJECT_TEXTURE, D3D_SVT_STRUCTURED_BUFFER, IR_STRUCTURED_BUFFER, D3D_SIT_STRUCTURED},
+    TYPED_VIEW("RWTexture1D", RWTEXTURE1D, IR_TEXTURE_1D),
+    TYPED_VIEW("RWTexture2D", RWTEXTURE2D, IR_TEXTURE_2D),
+    TYPED_VIEW("RWTexture3D", RWTEXTURE3D, IR_TEXTURE_3D),
+    TYPED_VIEW("RWTexture1DArray", RWTEXTURE1DARRAY, IR_TEXTURE_1D_ARRAY),
+    TYPED_VIEW("RWTexture2DArray", RWTEXTURE2DARRAY, IR_TEXTURE_2D_ARRAY),
+    TYPED_VIEW("RWBuffer", RWBUFFER, IR_TYPED_BUFFER),
+    {"RWByteAddressBuffer", OBJECT_VIEW, D3D_SVT_RWBYTEADDRESS_BUFFER, IR_RAW_BUFFER, D3D_SIT_UAV_RWBYTEADDRESS},
+    {"RWStructuredBuffer", OBJECT_VIEW, D3D_SVT_RWSTRUCTURED_BUFFER, IR_STRUCTURED_BUFFER, D3D_SIT_UAV_RWSTRUCTURED},
+    {"AppendStructuredBuffer", OBJECT_VIEW, D3D_SVT_APPEND_STRUCTURED_BUFFER, IR_STRUCTURED_BUFFER,
+     D3D_SIT_UAV_APPEND_STRUCTURED},
+    {"ConsumeStructuredBuffer", OBJECT_VIEW, D3D_SVT_CONSUME_STRUCTURED_BUFFER, IR_STRUCTURED_BUFFER,
+     D3D_SIT_UAV_CONSUME_STRUCTURED},
+    STREAM("PointStream", POINTLIST),
+    STREAM("LineStream", LINESTRIP),
+    STREAM("TriangleStream", TRIANGLESTRIP),
+    OTHER("InputPatch", PATCH, VOID),
+    OTHER("OutputPatch", PATCH, VOID),
+    OTHER("string", STRING, STRING),
+    OTHER("VertexShader", SHADER, VERTEXSHADER),
+    OTHER("PixelShader", SHADER, PIXELSHADER),
+    OTHER("GeometryShader", SHADER, GEOMETRYSHADER),
+    OTHER("HullShader", SHADER, HULLSHADER),
+    OTHER("DomainShader", SHADER, DOMAINSHADER),
+    OTHER("ComputeShader", SHADER, COMPUTESHADER),
+    OTHER("BlendState", STATE, BLEND),
+    OTHER("DepthStencilState", STATE, DEPTHSTENCIL),
+    OTHER("RasterizerState", STATE, RASTERIZER),
+    OTHER("DepthStencilView", STATE, DEPTHSTENCILVIEW),
+    OTHER("RenderTargetView", STATE, RENDERTARGETVIEW),
+    /* No source can spell these. */
+    OTHER("<mips>", MIPS, VOID),
+    OTHER("<shader>", SHADER, VOID),
+    OTHER("<null>", NULL, VOID),
+};
+
+/* Direct3D 9 took these in any letter case. */
+static const char *const caseless_names[] = {"float",     "dword",     "string",      "texture",      "Texture1D",
+                                             "Texture2D", "Texture3D", "TextureCube", "VertexShader", "PixelShader"};
+
+static Type *new_type(Compiler *c, Type model) {
+    model.cache = NEW(c, struct TypeCache, 1);
+    return arena_duplicate(&c->arena, &model, sizeof model);
+}
+
+const Type *hlsl_void(Compiler *c) {
+    const Type **slot = &c->numeric_types[NUMERIC_TYPE_SLOTS - 1];
+    return *slot ? *slot : (*slot = new_type(c, (Type){.kind = TYPE_VOID, .base = BASE_OBJECT}));
+}
+
+const Type *hlsl_numeric(Compiler *c, TypeKind kind, Base base, uint32_t rows, uint32_t columns) {
+    enum { SHAPES = 1 + 4 + 16 };
+    const Type **slot = &c->numeric_types[base * SHAPES + (kind == TYPE_MATRIX ? rows * 4 + columns : kind * columns)];
+    if (*slot) return *slot;
+    return *slot = new_type(c, (Type){.kind = kind,
+                                      .base = base,
+                                      .rows = rows,
+                                      .columns = columns,
+                                      .components = rows * columns,
+                                      .has_numbers = true});
+}
+
+const Type *hlsl_scalar(Compiler *c, Base base) { return hlsl_vector(c, base, 1); }
+
+const Type *hlsl_vector(Compiler *c, Base base, uint32_t count) {
+    return hlsl_numeric(c, count == 1 ? TYPE_SCALAR : TYPE_VECTOR, base, 1, count);
+}
+
+const Type *hlsl_with_base(Compiler *c, const Type *shape, Base base) {
+    return hlsl_numeric(c, shape->kind, base, shape->rows, shape->columns);
+}
+
+static void add_part(Compiler *c, Type *whole, const Type *part, uint32_t count, Place place) {
+    /* An empty struct counts as one, since walking an array of them still takes time. */
+    uint64_t weight = whole->weight + (uint64_t)MAX(MAX(part->weight, part->components), 1) * count;
+    if (weight > HLSL_MAX_COMPONENTS) hlsl_error(c, place, 3059, "a type may have %d components", HLSL_MAX_COMPONENTS);
+    if (part->depth >= HLSL_MAX_NESTING) hlsl_error(c, place, 3079, "types nest more than %d deep", HLSL_MAX_NESTING);
+    whole->weight = (uint32_t)weight;
+    whole->components += part->components * count;
+    whole->depth = MAX(whole->depth, part->depth + 1);
+    whole->has_numbers |= part->has_numbers;
+    whole->has_objects |= part->has_objects;
+}
+
+Type *hlsl_array(Compiler *c, const Type *element, uint32_t length, Place place) {
+    Type *type = new_type(c, (Type){.kind = TYPE_ARRAY, .base = BASE_OBJECT, .element = element, .length = length});
+    add_part(c, type, element, length, place);
+    return type;
+}
+
+Type *hlsl_struct(Compiler *c, const Name *name, Field *fields, uint32_t count, Place place) {
+    Type *type = new_type(
+        c, (Type){.kind = TYPE_STRUCT, .base = BASE_OBJECT, .name = name, .fields = fields, .field_count = count});
+    for (uint32_t i = 0; i < count; i++) {
+        fields[i].offset = type->components;
+        add_part(c, type, fields[i].type, 1, place);
+    }
+    return type;
+}
+
+Type *hlsl_object(Compiler *c, const ObjectClass *object, const Type *element) {
+    return new_type(c, (Type){.kind = TYPE_OBJECT,
+                              .base = BASE_OBJECT,
+                              .rows = 1,
+                              .columns = 1,
+                              .components = 1,
+                              .has_objects = true,
+                              .element = element,
+                              .object = object});
+}
+
+const Type *hlsl_object_named(Compiler *c, const char *name) {
+    for (const ObjectClass *object = objects; object < objects + COUNT_OF(objects); object++) {
+        if (*object->name != *name || strcmp(object->name, name) != 0) continue;
+        bool typed = object->kind != OBJECT_SAMPLER && object->dimension <= IR_TYPED_BUFFER;
+        return hlsl_object(c, object, typed ? hlsl_vector(c, BASE_FLOAT, 4) : NULL);
+    }
+    return NULL;
+}
+
+const Type *hlsl_with_modifiers(Compiler *c, const Type *type, uint32_t modifiers) {
+    if (!(modifiers & ~hlsl_innermost(type)->modifiers)) return type;
+    Type *copy = new_type(c, *type);
+    if (type->kind == TYPE_ARRAY)
+        copy->element = hlsl_with_modifiers(c, type->element, modifiers);
+    else
+        copy->modifiers |= modifiers;
+    return copy;
+}
+
+static bool is_size(char character) { return character >= '1' && character <= '4'; }
+
+const Type *hlsl_built_in_type(Compiler *c, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(base_names); i++) {
+        if (*name != *base_names[i].name || strncmp(name, base_names[i].name, strlen(base_names[i].name)) != 0)
+            continue;
+        const char *shape = name + strlen(base_names[i].name);
+        Base base = base_names[i].base;
+        if (!*shape) return hlsl_scalar(c, base);
+        if (is_size(shape[0]) && !shape[1]) return hlsl_numeric(c, TYPE_VECTOR, base, 1, shape[0] - '0');
+        if (is_size(shape[0]) && shape[1] == 'x' && is_size(shape[2]) && !shape[3])
+            return hlsl_numeric(c, TYPE_MATRIX, base, shape[0] - '0', shape[2] - '0');
+    }
+    if (!strcasecmp(name, "vector")) return hlsl_vector(c, BASE_FLOAT, 4);
+    if (!strcasecmp(name, "matrix")) return hlsl_numeric(c, TYPE_MATRIX, BASE_FLOAT, 4, 4);
+    for (size_t i = 0; i < COUNT_OF(caseless_names); i++) {
+        const char *proper = caseless_names[i];
+        if ((*name | 32) == (*proper | 32) && !strcasecmp(name, proper) && strcmp(name, proper) != 0)
+            return hlsl_built_in_type(c, proper);
+    }
+    return hlsl_object_named(c, name);
+}
+
+const Type *hlsl_innermost(const Type *type) {
+    while (type->kind == TYPE_ARRAY) type = type->element;
+    return type;
+}
+
+const Type *hlsl_leaf(const Type *type, uint32_t component) {
+    while (type->kind == TYPE_ARRAY || type->kind == TYPE_STRUCT) {
+        if (type->kind == TYPE_ARRAY) {
+            type = type->element;
+            component %= type->components;
+            continue;
+        }
+        const Field *field = type->fields;
+        while (component >= field->offset + field->type->components) field++;
+        component -= field->offset;
+        type = field->type;
+    }
+    return type;
+}
+
+bool hlsl_same_type(const Type *a, const Type *b) {
+    if (a == b) return true;
+    if (a->kind != b->kind || a->base != b->base || a->rows != b->rows || a->columns != b->columns) return false;
+    if (a->length != b->length || a->fields != b->fields || a->name != b->name || !a->object != !b->object)
+        return false;
+    if (a->object && a->object != b->object && (a->object > &objects[1] || b->object > &objects[1])) return false;
+    return a->element && b->element ? hlsl_same_type(a->element, b->element) : a->element == b->element;
+}
+
+const char *hlsl_type_name(Compiler *c, const Type *type) {
+    if (type->kind == TYPE_VOID) return "void";
+    if (type->kind == TYPE_STRUCT) return type->name ? type->name->text : "<unnamed>";
+    if (type->object && !type->element) return type->object->name;
+    if (type->object) return hlsl_format(c, "%s<%s>", type->object->name, hlsl_type_name(c, type->element));
+    if (type->kind == TYPE_ARRAY) return hlsl_format(c, "%s[%u]", hlsl_type_name(c, type->element), type->length);
+    size_t i = 0;
+    while (base_names[i].base != type->base) i++;
+    if (type->kind == TYPE_SCALAR) return base_names[i].name;
+    return type->kind == TYPE_VECTOR ? hlsl_format(c, "%s%u", base_names[i].name, type->columns)
+                                     : hlsl_format(c, "%s%ux%u", base_names[i].name, type->rows, type->columns);
+}
+
+static uint8_t *list_bases(const Type *type, uint8_t *bases) {
+    if (type->kind != TYPE_ARRAY && type->kind != TYPE_STRUCT)
+        return (uint8_t *)memset(bases, type->base, type->components) + type->components;
+    for (uint32_t i = 0; i < type->length; i++) bases = list_bases(type->element, bases);
+    for (uint32_t i = 0; i < type->field_count; i++) bases = list_bases(type->fields[i].type, bases);
+    return bases;
+}
+
+const uint8_t *hlsl_bases(Compiler *c, const Type *type) {
+    if (type->cache->bases) return type->cache->bases;
+    uint8_t *bases = NEW(c, uint8_t, type->components + 1);
+    list_bases(type, bases);
+    return type->cache->bases = bases;
+}
+
+uint32_t hlsl_axes(IrDimension dimension) {
+    if (dimension == IR_TEXTURE_3D || dimension == IR_TEXTURE_CUBE || dimension == IR_TEXTURE_CUBE_ARRAY) return 3;
+    return dimension == IR_TEXTURE_1D || dimension == IR_TEXTURE_1D_ARRAY || dimension >= IR_TYPED_BUFFER ? 1 : 2;
+}
+
+uint32_t hlsl_coordinates(IrDimension dimension) {
+    return hlsl_axes(dimension) + (dimension == IR_TEXTURE_1D_ARRAY || dimension == IR_TEXTURE_2D_ARRAY ||
+                                   dimension == IR_TEXTURE_CUBE_ARRAY || dimension == IR_TEXTURE_MULTISAMPLED_ARRAY);
+}
