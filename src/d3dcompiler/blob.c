@@ -1,0 +1,91 @@
+/* ID3DBlob, and blobs to and from files. */
+#include "d3dcompiler/d3dcompiler.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/wide_path.h"
+#include <errno.h>
+#include <stdatomic.h>
+
+typedef struct {
+    ID3DBlob iface;
+    atomic_uint references;
+    size_t size;
+    max_align_t bytes[];
+} Blob;
+
+static ULONG WINAPI add_reference(ID3DBlob *self) { return ++((Blob *)self)->references; }
+static void *WINAPI get_pointer(ID3DBlob *self) { return ((Blob *)self)->bytes; }
+static SIZE_T WINAPI get_size(ID3DBlob *self) { return ((Blob *)self)->size; }
+
+static HRESULT WINAPI query(ID3DBlob *self, REFIID iid, void **result) {
+    if (!result) return E_POINTER;
+    *result = IsEqualGUID(iid, &IID_ID3D10Blob) || IsEqualGUID(iid, &IID_IUnknown) ? self : NULL;
+    return *result && add_reference(self) ? S_OK : E_NOINTERFACE;
+}
+
+static ULONG WINAPI release(ID3DBlob *self) {
+    ULONG left = --((Blob *)self)->references;
+    if (!left) memory_free(self);
+    return left;
+}
+
+HRESULT WINAPI D3DCreateBlob(SIZE_T size, ID3DBlob **result) {
+    static const ID3D10BlobVtbl methods = {query, add_reference, release, get_pointer, get_size};
+    if (!result) return D3DERR_INVALIDCALL;
+    Blob *blob = size <= PTRDIFF_MAX ? memory_zeroed(1, sizeof *blob + size) : NULL;
+    *result = (ID3DBlob *)blob;
+    if (!blob) return E_OUTOFMEMORY;
+    blob->iface.lpVtbl = &methods;
+    blob->references = 1;
+    blob->size = size;
+    return S_OK;
+}
+
+HRESULT blob_from_text(Text *text, bool is_string, ID3DBlob **blob) {
+    HRESULT result = text->failed ? E_OUTOFMEMORY : blob ? D3DCreateBlob(text->length + is_string, blob) : S_OK;
+    if (blob && SUCCEEDED(result)) memcpy(get_pointer(*blob), text_string(text), text->length);
+    text_free(text);
+    return result;
+}
+
+static HRESULT file_error(void) {
+    if (errno == ENOMEM) return E_OUTOFMEMORY;
+    return errno == ENOENT ? HRESULT_FROM_WIN32(ERROR_FILE_NOT_FOUND) : errno == EACCES ? E_ACCESSDENIED : E_FAIL;
+}
+
+HRESULT blob_read_file(const WCHAR *path, Text *found, Text *contents) {
+    if (!path) return E_INVALIDARG;
+    Text narrow = {0};
+    path_from_wide(&narrow, path);
+    HRESULT result = narrow.failed ? E_OUTOFMEMORY : S_OK;
+    if (SUCCEEDED(result) &&
+        (!file_find(text_string(&narrow), found) || !file_read(text_string(found), COMPILER_MAX_FILE_SIZE, contents)))
+        result = file_error();
+    text_free(&narrow);
+    return result;
+}
+
+HRESULT WINAPI D3DReadFileToBlob(const WCHAR *path, ID3DBlob **blob) {
+    Text found = {0}, contents = {0};
+    HRESULT result = blob_read_file(path, &found, &contents);
+    if (SUCCEEDED(result)) result = blob ? blob_from_text(&contents, false, blob) : E_INVALIDARG;
+    text_free(&found);
+    text_free(&contents);
+    return result;
+}
+
+HRESULT WINAPI D3DWriteBlobToFile(ID3DBlob *blob, const WCHAR *path, BOOL overwrite) {
+    if (!blob || !path) return E_INVALIDARG;
+    Text narrow = {0}, found = {0};
+    path_from_wide(&narrow, path);
+    bool exists = file_find(text_string(&narrow), &found);
+    HRESULT result = narrow.failed || found.failed ? E_OUTOFMEMORY
+                     : exists && !overwrite        ? HRESULT_FROM_WIN32(ERROR_FILE_EXISTS)
+                                                   : S_OK;
+    if (SUCCEEDED(result) && !file_write(text_string(exists ? &found : &narrow), blob->lpVtbl->GetBufferPointer(blob),
+                                         blob->lpVtbl->GetBufferSize(blob)))
+        result = file_error();
+    text_free(&narrow);
+    text_free(&found);
+    return result;
+}

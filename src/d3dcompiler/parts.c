@@ -1,0 +1,166 @@
+/* The calls that take bytecode: listing it, and taking parts out of it. */
+#include "d3dcompiler/d3dcompiler.h"
+#include "bytecode/constant_table.h"
+#include "bytecode/dxbc/container.h"
+#include "bytecode/dxbc/list.h"
+#include "bytecode/effect/effect.h"
+#include "bytecode/sm1/sm1.h"
+
+enum { HEADER_SIZE = 32 };
+#define NOT_BYTECODE "it is not shader bytecode"
+
+static bool has_tag(const DxbcChunk *chunk, const char *tags) {
+    for (; *tags; tags += 4)
+        if (!memcmp(&chunk->tag, tags, 4)) return true;
+    return false;
+}
+
+/* Keeps the chunks that have one of the tags, or those that have none. */
+static void filter(DxbcContainer *container, const char *tags, bool keep) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < container->count; i++)
+        if (has_tag(&container->chunks[i], tags) == keep) container->chunks[count++] = container->chunks[i];
+    container->count = count;
+}
+
+static void list_constants(const uint32_t *tokens, size_t count, Text *listing) {
+    size_t size;
+    const void *comment = sm1_find_comment(tokens, count, CONSTANT_TABLE_TAG, &size);
+    Arena arena = {0};
+    ConstantTable table;
+    if (comment && !constant_table_read(comment, size, &arena, &table)) constant_table_list(&table, listing);
+    arena_free(&arena);
+}
+
+/* Lists the shader, or writes it again without its comments. */
+static const char *convert_tokens(const void *bytes, size_t size, bool as_listing, Text *output) {
+    uint32_t *tokens = memory_duplicate(bytes, size);
+    Sm1Shader shader = {0};
+    Text error = {0};
+    bool is_shader = tokens && sm1_read(tokens, size / 4, &shader, &error);
+    output->failed |= !tokens;
+    if (is_shader && as_listing) {
+        list_constants(tokens, size / 4, output);
+        sm1_list(&shader, output);
+    } else if (is_shader) {
+        sm1_write(&shader, NULL, 0, output);
+    } else {
+        log_info("%s", text_string(&error));
+    }
+    bool is_effect = tokens && size >= 4 && *tokens == FX_VERSION_TOKEN;
+    sm1_free(&shader);
+    text_free(&error);
+    memory_free(tokens);
+    return is_shader ? NULL : is_effect ? "it is an effect, and only shaders can be listed or stripped" : NOT_BYTECODE;
+}
+
+const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *listing) {
+    return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing)
+                                          : convert_tokens(bytes, size, true, listing);
+}
+
+const char *bytecode_strip(const void *bytes, size_t size, uint32_t flags, Text *stripped) {
+    /* By the bits of the flags. */
+    static const char *const tags[] = {"RDEFSTAT", "SDBGSPDBILDBILDN", "", "PRIV", "RTS0"};
+    DxbcContainer container;
+    if (!dxbc_is_container(bytes, size)) return convert_tokens(bytes, size, false, stripped);
+    const char *problem = dxbc_read_container(bytes, size, &container);
+    if (problem) return problem;
+    FOR_EACH_BIT (bit, flags & low_bits(COUNT_OF(tags))) filter(&container, tags[bit], false);
+    dxbc_write_container(&container, stripped);
+    return NULL;
+}
+
+static HRESULT finish(const char *call, const char *problem, HRESULT refusal, Text *text, bool is_string,
+                      ID3DBlob **blob) {
+    if (problem) log_warning("%s: %s", call, problem);
+    HRESULT result = blob_from_text(text, is_string, problem ? NULL : blob);
+    return problem && SUCCEEDED(result) ? refusal : result;
+}
+
+HRESULT WINAPI D3DDisassemble(const void *bytes, SIZE_T size, UINT flags, const char *comments, ID3DBlob **blob) {
+    if (!bytes || !size || !blob) return E_INVALIDARG;
+    Text listing = {0};
+    if (comments) text_add(&listing, comments);
+    return finish(__func__, bytecode_list(bytes, size, flags, &listing), E_FAIL, &listing, true, blob);
+}
+
+HRESULT WINAPI D3DStripShader(const void *bytes, SIZE_T size, UINT flags, ID3DBlob **blob) {
+    if (!blob) return E_FAIL;
+    if (!bytes || size < HEADER_SIZE) return D3DERR_INVALIDCALL;
+    Text stripped = {0};
+    bool is_whole = !dxbc_is_container(bytes, size) && !(flags & D3DCOMPILER_STRIP_REFLECTION_DATA);
+    const char *problem = bytecode_strip(bytes, size, flags, &stripped);
+    if (!problem && is_whole) {
+        stripped.length = 0;
+        text_add_bytes(&stripped, bytes, size);
+    }
+    return finish(__func__, problem, D3DERR_INVALIDCALL, &stripped, false, blob);
+}
+
+#define INPUTS "ISGNISG1"
+#define OUTPUTS "OSGNOSG5OSG1"
+#define PATCH "PCSGPSG1"
+
+/* By D3D_BLOB_PART. Signatures come in a container of their own. */
+static const struct {
+    const char *tags;
+    uint32_t count;
+    bool contained;
+} parts[] = {{INPUTS, 1, true},
+             {OUTPUTS, 1, true},
+             {INPUTS OUTPUTS, 2, true},
+             {PATCH, 1, true},
+             {INPUTS OUTPUTS PATCH, 3, true},
+             {"SDBG", 1, false},
+             {"Aon9", 1, false},
+             {"XNAP", 1, false},
+             {"XNAS", 1, false},
+             {"SPDB", 1, false},
+             {"PRIV", 1, false},
+             {"RTS0", 1, true},
+             {"ILDN", 1, false}};
+
+static bool read_container(const void *bytes, size_t size, DxbcContainer *container) {
+    return bytes && !dxbc_read_container(bytes, size, container);
+}
+
+HRESULT WINAPI D3DGetBlobPart(const void *bytes, SIZE_T size, D3D_BLOB_PART part, UINT flags, ID3DBlob **blob) {
+    DxbcContainer container;
+    bool is_test_part = part >= D3D_BLOB_TEST_ALTERNATE_SHADER && part <= D3D_BLOB_TEST_COMPILE_REPORT;
+    if (!blob || flags || ((size_t)part >= COUNT_OF(parts) && !is_test_part) ||
+        !read_container(bytes, size, &container))
+        return D3DERR_INVALIDCALL;
+    if (is_test_part) return E_FAIL;
+    filter(&container, parts[part].tags, true);
+    if (container.count != parts[part].count) return E_FAIL;
+    Text contents = {0};
+    if (parts[part].contained)
+        dxbc_write_container(&container, &contents);
+    else
+        text_add_bytes(&contents, container.chunks->bytes, container.chunks->size);
+    return blob_from_text(&contents, false, blob);
+}
+
+HRESULT WINAPI D3DSetBlobPart(const void *bytes, SIZE_T size, D3D_BLOB_PART part, UINT flags, const void *data,
+                              SIZE_T data_size, ID3DBlob **blob) {
+    DxbcContainer container;
+    if (!blob || flags || !data || data_size > COMPILER_MAX_FILE_SIZE || part != D3D_BLOB_PRIVATE_DATA ||
+        !read_container(bytes, size, &container))
+        return D3DERR_INVALIDCALL;
+    filter(&container, parts[part].tags, false);
+    if (container.count == DXBC_MAX_CHUNKS) return E_FAIL;
+    container.chunks[container.count++] = (DxbcChunk){DXBC_TAG('P', 'R', 'I', 'V'), (uint32_t)data_size, data};
+    Text contents = {0};
+    dxbc_write_container(&container, &contents);
+    return blob_from_text(&contents, false, blob);
+}
+
+#define PART_CALL(name, part) \
+    HRESULT WINAPI name(const void *bytes, SIZE_T size, ID3DBlob **blob) { \
+        return D3DGetBlobPart(bytes, size, D3D_BLOB_##part, 0, blob); \
+    }
+PART_CALL(D3DGetInputSignatureBlob, INPUT_SIGNATURE_BLOB)
+PART_CALL(D3DGetOutputSignatureBlob, OUTPUT_SIGNATURE_BLOB)
+PART_CALL(D3DGetInputAndOutputSignatureBlob, INPUT_AND_OUTPUT_SIGNATURE_BLOB)
+PART_CALL(D3DGetDebugInfo, DEBUG_INFO)
