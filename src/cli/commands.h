@@ -3,4 +3,5 @@
 
 enum { EXIT_USAGE = 2 };
 
+int cli_fxc(int argc, char **argv);
 int cli_info(int argc, char **argv);
