@@ -32,8 +32,8 @@ set(RHW_FLAGS_avx512 ${RHW_FLAGS_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512d
 if(RHW_SANITIZE)
   add_compile_options(-fsanitize=${RHW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RHW_SANITIZE})
-  # One function serves as a method of several COM interfaces, which differ in the type of `this`.
-  add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>)
+  # COM objects are C structs to C++, and one function serves interfaces that differ in the type of `this`.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=vptr> $<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
 if(RHW_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
