@@ -33,6 +33,7 @@ static void compile(Compiler *c, void *context) {
     Parser parser;
     bool is_effect = !strcmp(request->profile, "fx_2_0");
     const Profile *profile = is_effect ? NULL : hlsl_profile(c, request->profile, 0);
+    if (is_effect) c->flags |= HLSL_BACKWARDS_COMPATIBLE;
     unit->c = c;
     c->clean_up = hlsl_free_unit;
     c->owned = unit;

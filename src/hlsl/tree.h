@@ -215,6 +215,7 @@ struct Intrinsic {
 /* The first row of that name, or null. Rows of one name stand together, and a table ends with a null name. */
 const Intrinsic *hlsl_find_intrinsic(const char *name);
 const Intrinsic *hlsl_find_method(const Type *object, const char *name);
+extern const Intrinsic hlsl_length_property[];
 
 /* False if the expression is not constant. With `defaults`, uniforms count as their initial values. */
 bool hlsl_evaluate(Unit *unit, const Expression *expression, bool defaults, uint32_t *components);

@@ -60,7 +60,8 @@ static uint32_t add_element(Lowering *l, Walk *walk, ShaderElement element) {
         if (old->semantic_index != element.semantic_index || old->stream != element.stream ||
             strcasecmp(old->semantic, element.semantic) != 0)
             continue;
-        if (walk->is_output || old->type != element.type)
+        if (walk->is_output ||
+            (old->type == D3D_REGISTER_COMPONENT_FLOAT32) != (element.type == D3D_REGISTER_COMPONENT_FLOAT32))
             hlsl_error(l->c, element.place, 4503, "semantic '%s%u' is used more than once", element.semantic,
                        element.semantic_index);
         old->components = MAX(old->components, element.components);
@@ -154,6 +155,8 @@ static void declare_primitive(Lowering *l, const Variable *parameter) {
             primitive = primitives[i].primitive;
     if (!primitive || parameter->type->kind != TYPE_ARRAY)
         refuse_parameter(l, parameter, "it must be an array of the primitive's vertices");
+    if (parameter->type->object && (modifier || l->profile->major < 5))
+        refuse_parameter(l, parameter, "a geometry shader's patch needs shader model 5, and takes no primitive type");
     D3D_PRIMITIVE *declared = &l->shader.layout.input_primitive;
     if (*declared && *declared != primitive)
         refuse_parameter(l, parameter, "its primitive differs from an earlier parameter's");
@@ -167,7 +170,7 @@ static void bind_vertices(Lowering *l, Variable *parameter, bool is_patch_functi
     bool is_output_patch = type->object && !strcmp(type->object->name, "OutputPatch");
     bool own_points = is_output_patch && is_patch_function;
     if (is_output_patch ? stage != IR_DOMAIN && !own_points : stage != IR_GEOMETRY && stage != IR_HULL)
-        refuse_parameter(l, parameter, "this function cannot take such a patch");
+        refuse_parameter(l, parameter, "this function cannot take such a primitive or patch");
     if (parameter->modifiers & MODIFIER_OUT) refuse_parameter(l, parameter, "a primitive or a patch can only be read");
     uint32_t *points = own_points ? &layout->output_points : &layout->input_points;
     if (stage == IR_GEOMETRY)
@@ -217,8 +220,7 @@ static void bind_parameter(Lowering *l, Variable *parameter, const Expression *a
         if (parameter->is_assigned) lower_bind(l, parameter, lower_load(l, parameter->uniform), true);
     } else if (is_object(type, OBJECT_STREAM)) {
         bind_stream(l, parameter);
-    } else if (is_object(type, OBJECT_PATCH) ||
-               (l->profile->stage == IR_GEOMETRY && parameter->modifiers & MODIFIERS_PRIMITIVE)) {
+    } else if (is_object(type, OBJECT_PATCH) || parameter->modifiers & MODIFIERS_PRIMITIVE) {
         bind_vertices(l, parameter, is_patch_function);
     } else {
         lower_bind(l, parameter, parameter->modifiers & MODIFIER_IN ? read_inputs(l, parameter) : (Value){0},

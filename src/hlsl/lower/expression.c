@@ -71,8 +71,7 @@ Value lower_inline(Lowering *l, Function *function, Place place) {
         hlsl_error(l->c, place, 3501, "function '%s' is declared but not defined", function->name->text);
     if (function->is_running)
         hlsl_error(l->c, place, 3500, "'%s': recursive functions are not allowed", function->name->text);
-    if (function->result->kind != TYPE_VOID && !function->body->may_end_function)
-        hlsl_error(l->c, function->place, 3507, "'%s': not all control paths return a value", function->name->text);
+
     function->is_running = true;
     Value result = lower_body(l, function);
     function->is_running = false;

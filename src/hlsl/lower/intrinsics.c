@@ -150,7 +150,7 @@ static const Intrinsic intrinsics[] = {
     MATH(ldexp, "ff", '='),
     MATH(length, "v", 's'),
     OPERATION("lerp", "fff", LERP),
-    MATH(lit, "111", '4'),
+    MATH(lit, "xxx", '4'),
     MATH(log, "f", '='),
     MATH(log10, "f", '='),
     OPERATION("log2", "f", LOG2),

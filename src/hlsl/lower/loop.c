@@ -140,8 +140,8 @@ void lower_loop(Lowering *l, Statement *loop) {
     uint32_t guards = l->guards.count;
     bool may_keep = can_keep(l, PROFILE_STATIC_FLOW) && loop->form != LOOP_UNROLLED;
     if (loop->form_is_given && loop->form == LOOP_KEPT && l->profile && !may_keep)
-        hlsl_error(l->c, loop->place, 3531, "can't unroll loops marked with loop attribute, and %s has no loops",
-                   l->profile->name);
+        hlsl_warning(l->c, loop->place, 3531, "%s has no loops, so this one is unrolled in spite of its attribute",
+                     l->profile->name);
     l->region = &region;
     if (may_keep && (loop->form == LOOP_KEPT || loop->test_has_effects || !loop->value)) {
         keep_loop(l, loop, &region, loop->tests_last);

@@ -123,11 +123,21 @@ static LOWERS(store) {
     return lower_new(l, 0);
 }
 
+static Value sizes_at(Lowering *l, const Home *home, IrValue level) {
+    return lower_extract(l, ir_emit(l->ir, IR_SIZE, &level, 1, IR_IMM(home->id, home->space, home->dimension)), 4);
+}
+
+static LOWERS(length) {
+    Home home = contents_of(l, call, x);
+    return lower_part(sizes_at(l, &home, ir_bits(l->ir, 0)), 0, call->type->components);
+}
+
+const Intrinsic hlsl_length_property[] = {{"Length", "", 'Z', length, 0, 40, 0}, {0}};
+
 static LOWERS(dimensions) {
     Home home = contents_of(l, call, x);
     uint32_t first = lower_letter(call, 1) == 'U' ? 2 : 1;
-    IrValue level = first == 2 ? *x[1].at : ir_bits(l->ir, 0);
-    Value sizes = lower_extract(l, ir_emit(l->ir, IR_SIZE, &level, 1, IR_IMM(home.id, home.space, home.dimension)), 4);
+    Value sizes = sizes_at(l, &home, first == 2 ? *x[1].at : ir_bits(l->ir, 0));
     if (first == 2 || is_multisampled(home.dimension)) sizes.at[call->count - first - 1] = sizes.at[3];
     if (home.kind == HOME_MEMORY) sizes.at[1] = ir_bits(l->ir, 4 * hlsl_layout(l->c, home.type, LAYOUT_TIGHT)->size);
     for (uint32_t i = first; i < call->count; i++)
@@ -177,7 +187,7 @@ enum {
         name, parameters, result, sample_by_method, form, model, CUBES \
     }
 #define GATHER(name, parameters, result, form) \
-    SAMPLE(name, parameters, result, form, 50, PLANES), { \
+    SAMPLE(name, parameters, result, form, (form) == IR_SAMPLE_GATHER && (result) == 'G' ? 41 : 50, PLANES), { \
         name, parameters "JJJJ", result, sample_by_method, form, 50, PLANES \
     }
 #define GATHERS(colour, form) GATHER("Gather" colour, "Sc", 'G', form), GATHER("GatherCmp" colour, "Cc1", '4', form)

@@ -47,7 +47,9 @@ Reference *lower_home_of(Lowering *l, Variable *variable) {
     if (variable->pass == l->pass) return variable->home;
     if (variable->storage >= STORAGE_UNIFORM && !l->only_constants) return variable->uniform;
     bool is_fixed = variable->modifiers & MODIFIER_CONST || (variable->storage != STORAGE_LOCAL && l->with_defaults);
-    if (variable->storage == STORAGE_UNIFORM) is_fixed = l->with_defaults && variable->initializer;
+    if (variable->storage == STORAGE_UNIFORM)
+        is_fixed = l->with_defaults && variable->initializer &&
+                   (variable->modifiers & MODIFIER_CONST || l->c->flags & HLSL_BACKWARDS_COMPATIBLE);
     if (l->only_constants && (!is_fixed || variable->is_parameter)) return unknown(l, variable);
     Value value = variable->initializer ? lower_expression(l, variable->initializer) : (Value){0};
     lower_bind(l, variable, value, false);

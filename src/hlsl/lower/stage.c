@@ -18,7 +18,7 @@ static double number_in(Lowering *l, const Attribute *attribute, uint32_t index,
     Base base = argument->type->base;
     uint32_t bits;
     if (is_single(argument->type) && base != BASE_BOOL && !(whole && is_real(base)) &&
-        hlsl_evaluate(l->unit, argument, false, &bits)) {
+        hlsl_evaluate(l->unit, argument, true, &bits)) {
         double number = is_real(base) ? (double)float_of_bits(bits) : (double)(int32_t)bits;
         if (number >= least && number <= most) return number;
     }

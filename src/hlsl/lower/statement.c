@@ -211,6 +211,8 @@ Value lower_body(Lowering *l, const Function *function) {
     }
     l->frame = &frame;
     lower_arm(l, function->body);
+    if (count && l->reachable && !function->body->may_end_function)
+        hlsl_error(l->c, function->place, 3507, "'%s': not all control paths return a value", function->name->text);
     l->frame = caller;
     l->reachable = true;
     l->pending = 0;

@@ -41,7 +41,9 @@ static uint64_t call_cost(Compiler *c, const Function *function, Expressions arg
                           ? conversion_cost(c, type, parameter->type, arguments.items[i]->is_literal)
                           : 0;
         uint64_t out = parameter->modifiers & MODIFIER_OUT ? conversion_cost(c, parameter->type, type, false) : 0;
-        if (in == NO_MATCH || out == NO_MATCH) return NO_MATCH;
+        bool resizes =
+            parameter->modifiers & MODIFIER_OUT && is_numeric(type) && type->components > parameter->type->components;
+        if ((resizes && !(c->flags & HLSL_BACKWARDS_COMPATIBLE)) || in == NO_MATCH || out == NO_MATCH) return NO_MATCH;
         total += MAX(in, out);
     }
     return total;
@@ -92,8 +94,8 @@ static bool intrinsic_may_take(const Intrinsic *intrinsic, Expressions arguments
 
 Expression *check_call(Parser *p, Place place, Name *name, Expressions arguments) {
     Choice choice = choose(p->c, name->functions, arguments);
-    /* A function of an intrinsic's name hides it where it fits about as well, and not inside itself. */
-    bool fits = choice.cost < COST_SPLAT && choice.function != p->function;
+    /* A function of an intrinsic's name hides it, except inside itself and where it would lose components. */
+    bool fits = choice.cost < COST_TRUNCATION && choice.function != p->function;
     if (!fits && !name->intrinsic) name->intrinsic = hlsl_find_intrinsic(name->text);
     if (!fits && name->intrinsic && (!choice.function || intrinsic_may_take(name->intrinsic, arguments)))
         return check_intrinsic(p, place, name->intrinsic, false, arguments);

@@ -28,7 +28,8 @@ static bool is_line(const Type *type) { return type->rows == 1 || type->columns 
 static bool converts_numbers(const Type *from, const Type *to) {
     if (from->components == 1 || to->components == 1) return true;
     if (from->kind == to->kind) return from->rows >= to->rows && from->columns >= to->columns;
-    return from->components == to->components || (is_line(from) && is_line(to) && from->components > to->components);
+    return from->components == to->components ||
+           (is_line(from) && (to->kind == TYPE_VECTOR || to->rows == 1) && from->components > to->components);
 }
 
 static bool converts_objects(const Type *from, const Type *to) {
@@ -37,6 +38,7 @@ static bool converts_objects(const Type *from, const Type *to) {
     if (a->kind != b->kind) return false;
     if (a->kind == OBJECT_SHADER) return a->reflected == D3D_SVT_VOID;
     if (a->kind > OBJECT_TEXTURE || is_comparison_sampler(from) != is_comparison_sampler(to)) return false;
+    if (a == b && from->element && hlsl_same_type(from->element, to->element)) return true;
     return a->dimension == ANY_DIMENSION || b->dimension == ANY_DIMENSION;
 }
 
@@ -89,7 +91,9 @@ static bool casts(const Type *from, const Type *to) {
     if (from->kind == TYPE_VOID || (to->kind == TYPE_ARRAY && !to->length)) return false;
     if (is_single(from)) return !to->has_objects;
     if (is_numeric(from) && is_numeric(to)) return converts_numbers(from, to);
-    if (from->kind == TYPE_MATRIX && !is_line(from) && from->components != to->components) return false;
+    if (((to->kind == TYPE_MATRIX && to->rows > 1) || (from->kind == TYPE_MATRIX && !is_line(from))) &&
+        from->components != to->components)
+        return false;
     return from->components >= to->components && components_convert(from, to, 0, to->components);
 }
 
@@ -299,6 +303,11 @@ static const Type *mips_type(Parser *p, const Type *texture, uint32_t subscripts
     return type;
 }
 
+static bool has_subscript(const ObjectClass *object) {
+    return (object->kind == OBJECT_TEXTURE || object->kind == OBJECT_VIEW) && !is_cube(object->dimension) &&
+           object->detail != D3D_SIT_UAV_APPEND_STRUCTURED && object->detail != D3D_SIT_UAV_CONSUME_STRUCTURED;
+}
+
 Expression *check_member(Parser *p, Expression *whole, const Token *name) {
     const Type *type = whole->type;
     const char *text = name->name->text;
@@ -313,6 +322,8 @@ Expression *check_member(Parser *p, Expression *whole, const Token *name) {
         part->type = count ? hlsl_vector(p->c, type->base, count) : NULL;
     } else if (type->kind == TYPE_ARRAY && !strcmp(text, "Length")) {
         return check_literal(p, name->place, BASE_UINT, type->length);
+    } else if (type->kind == TYPE_OBJECT && type->element && has_subscript(type->object) && !strcmp(text, "Length")) {
+        return check_intrinsic(p, name->place, hlsl_length_property, true, (Expressions){&whole, 1, 1});
     } else if (is_object(type, OBJECT_TEXTURE) && type->object->dimension < IR_TYPED_BUFFER &&
                !is_cube(type->object->dimension) &&
                !strcmp(text, is_multisampled(type->object->dimension) ? "sample" : "mips")) {
@@ -320,11 +331,6 @@ Expression *check_member(Parser *p, Expression *whole, const Token *name) {
     }
     if (!part->type) hlsl_error(p->c, name->place, 3018, "invalid subscript '%s'", text);
     return part;
-}
-
-static bool has_subscript(const ObjectClass *object) {
-    return (object->kind == OBJECT_TEXTURE || object->kind == OBJECT_VIEW) && !is_cube(object->dimension) &&
-           object->detail != D3D_SIT_UAV_APPEND_STRUCTURED && object->detail != D3D_SIT_UAV_CONSUME_STRUCTURED;
 }
 
 Expression *check_index(Parser *p, Place place, Expression *whole, Expression *index) {
@@ -336,9 +342,9 @@ Expression *check_index(Parser *p, Place place, Expression *whole, Expression *i
     } else if (type->kind == TYPE_OBJECT && type->element && has_subscript(type->object)) {
         result = type->element;
         coordinates = hlsl_coordinates(type->object->dimension);
-    } else if (type->kind == TYPE_ARRAY || type->kind == TYPE_VECTOR || type->kind == TYPE_MATRIX) {
+    } else if (type->kind == TYPE_ARRAY || is_numeric(type)) {
         result = type->kind == TYPE_ARRAY    ? type->element
-                 : type->kind == TYPE_VECTOR ? hlsl_scalar(p->c, type->base)
+                 : type->kind != TYPE_MATRIX ? hlsl_scalar(p->c, type->base)
                                              : hlsl_numeric(p->c, TYPE_VECTOR, type->base, 1, type->columns);
         if (!is_single(index->type))
             hlsl_error(p->c, index->place, 3120, "invalid type for index: it must be a scalar");

@@ -111,7 +111,10 @@ void parse_initializer(Parser *p, Variable *variable) {
     Expressions parts = {0};
     bool listed = p->at->kind == '{';
     Expression *value = listed ? NULL : parse_assignment(p);
-    if (listed) parse_list(p, &parts);
+    if (listed)
+        parse_list(p, &parts);
+    else if (value->type->kind == TYPE_ARRAY)
+        LIST_PUSH(p->c, parts, value);
     if (variable->type->kind == TYPE_ARRAY && !variable->type->length) set_implicit_length(p, variable, parts);
     variable->initializer =
         listed ? check_construct(p, place, variable->type, parts) : check_convert(p, value, variable->type);
@@ -226,7 +229,7 @@ static Variable *parse_parameter(Parser *p, const Function *function) {
                                MODIFIER_UNIFORM | MODIFIER_PRECISE | MODIFIER_COHERENT,
                            "a parameter");
     if (specifier.modifiers & MODIFIER_OUT)
-        parser_allow_modifiers(p, &specifier, ~(uint32_t)(MODIFIER_UNIFORM | MODIFIER_CONST), "an output parameter");
+        parser_allow_modifiers(p, &specifier, ~(uint32_t)MODIFIER_UNIFORM, "an output parameter");
     else
         specifier.modifiers |= MODIFIER_IN;
     Variable *parameter = parse_declarator(p, &specifier);
@@ -279,6 +282,7 @@ static Function *add_function(Parser *p, Function *function) {
             if (!parameter->initializer) parameter->initializer = declared->initializer;
         }
         function->next = old->next;
+        if (!function->attributes.count) function->attributes = old->attributes;
         return memcpy(old, function, sizeof *old);
     }
     function->next = name->functions;
@@ -342,7 +346,8 @@ void parse_function_body(Parser *p, Function *function) {
         Variable *parameter = function->parameters.items[i];
         parser_declare(p, parameter->name, parameter->place)->variable = parameter;
     }
-    Statement *body = parse_block(p);
+    /* Direct3D 9 let a local variable hide a parameter. */
+    Statement *body = parse_block(p, p->c->flags & HLSL_BACKWARDS_COMPATIBLE);
     parser_close_scope(p);
     function->exit_count -= body->list.count && LIST_LAST(body->list)->kind == STATEMENT_RETURN;
     if (function->result->kind != TYPE_VOID && !(body->exits & EXIT_RETURN))

@@ -19,6 +19,7 @@ Variables parse_annotations(Parser *p) {
     while (!parser_accept(p, '>')) {
         if (parser_accept(p, ';')) continue;
         Specifier specifier = parse_specifier(p);
+        parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE, "an annotation");
         do {
             Variable *annotation = parse_declarator(p, &specifier);
             parser_expect(p, '=');
@@ -67,6 +68,10 @@ static States parse_state_list(Parser *p) {
     return states;
 }
 
+void parser_require_global(Parser *p) {
+    if (p->function) hlsl_error(p->c, p->at->place, 3064, "object literals are not allowed inside functions");
+}
+
 Expression *parse_states(Parser *p, const Type *type) {
     Expression *object = check_node(p, EXPRESSION_STATES, p->at->place, type, NULL, 0);
     States states = parse_state_list(p);
@@ -78,6 +83,7 @@ Expression *parse_states(Parser *p, const Type *type) {
  * arguments */
 Expression *parse_shader(Parser *p) {
     Expression *shader = check_node(p, EXPRESSION_SHADER, p->at->place, hlsl_object_named(p->c, "<shader>"), NULL, 0);
+    parser_require_global(p);
     shader->shader = p->at;
     if (p->at++->kind == T_COMPILE) {
         parser_expect(p, T_NAME);

@@ -86,7 +86,10 @@ static Expression *parse_primary(Parser *p) {
     case T_FALSE: return check_literal(p, p->at++->place, BASE_BOOL, token->kind == T_TRUE ? UINT32_MAX : 0);
     case T_NULL: return check_node(p, EXPRESSION_NULL, p->at++->place, hlsl_object_named(p->c, "<null>"), NULL, 0);
     case T_STRING: return parse_strings(p);
-    case T_SAMPLER_STATE: p->at++; return parse_states(p, hlsl_object_named(p->c, "sampler"));
+    case T_SAMPLER_STATE:
+        parser_require_global(p);
+        p->at++;
+        return parse_states(p, hlsl_object_named(p->c, "sampler"));
     case T_COMPILE:
     case T_ASM: return parse_shader(p);
     case '(': {

@@ -92,7 +92,7 @@ void parse_bindings(Parser *p, Variable *variable);
 
 Attributes parse_attributes(Parser *p);
 Statement *parser_statement(Parser *p, StatementKind kind, Place place);
-Statement *parse_block(Parser *p);
+Statement *parse_block(Parser *p, bool has_scope);
 
 Expression *parse_expression(Parser *p);
 Expression *parse_assignment(Parser *p);
@@ -102,6 +102,7 @@ uint32_t parser_constant(Parser *p, Expression *expression, Base base, const cha
 uint32_t parse_constant(Parser *p, const char *what);
 
 Variables parse_annotations(Parser *p);
+void parser_require_global(Parser *p);
 Expression *parse_states(Parser *p, const Type *type);
 Expression *parse_shader(Parser *p);
 /* False if no technique or group starts here. */

@@ -3,13 +3,12 @@
  *
  * Of the shape that all these share:  f float   n any number   i integer   u uint   b bool   * left as it is
  *                                     v float vector   w any vector   F written, as float
- * Of a fixed shape:                   1 2 3 4 floats   I int   J int2   U uint   V W X uint2 to uint4
- *                                     O written, as one number   m a matrix   D memory that an atomic changes
- * By the object:                      S sampler   C comparison sampler   c coordinates   g gradient   o offset
- *                                     a integer address   A the same with a level   e element
+ * Of a fixed shape:                   1 2 3 4 floats   x a float, and no vector   I int   J int2   U uint   V W X uint2
+ * to uint4 O written, as one number   m a matrix   D memory that an atomic changes By the object: S sampler   C
+ * comparison sampler   c coordinates   g gradient   o offset a integer address   A the same with a level   e element
  *
  * Results: = the shared type, or f i u b with its shape; s a scalar of it; 1 to 4, U to X, K int4, B bool; 0 void;
- * e the element; G four of its base; M a product; T a transpose. */
+ * e the element; G four of its base; Z its size; M a product; T a transpose. */
 #include "hlsl/parse/parser.h"
 
 typedef struct {
@@ -36,6 +35,14 @@ static bool takes(Call *call, const Intrinsic *row) {
     return call->count >= least && call->count <= count;
 }
 
+/* Unlike operators, intrinsics cut both matrices to fit, and never mix them with vectors. */
+static const Type *shared_shape(const Call *call, const Type *a, const Type *b) {
+    if (a->kind != TYPE_MATRIX && b->kind != TYPE_MATRIX) return check_common_shape(call->p, call->place, a, b);
+    if (a->kind == TYPE_VECTOR || b->kind == TYPE_VECTOR) refuse(call, "it cannot mix vectors and matrices");
+    if (a->components == 1 || b->components == 1) return a->components == 1 ? b : a;
+    return hlsl_numeric(call->p->c, TYPE_MATRIX, a->base, MIN(a->rows, b->rows), MIN(a->columns, b->columns));
+}
+
 static void find_shared_type(Call *call) {
     Expression *sharing[sizeof call->letters];
     uint32_t count = 0;
@@ -44,10 +51,8 @@ static void find_shared_type(Call *call) {
         if (!strchr("fniubvw*", call->letters[i])) continue;
         const Type *type = check_numeric(call->p, sharing[count++] = call->arguments[i]);
         kind = call->letters[i];
-        if ((kind == 'v' || kind == 'w') && type->rows > 1 && type->columns > 1)
-            refuse(call, "it takes vectors, not matrices");
-        if (!call->shared || kind != '*')
-            call->shared = call->shared ? check_common_shape(call->p, call->place, call->shared, type) : type;
+        if ((kind == 'v' || kind == 'w') && type->kind == TYPE_MATRIX) refuse(call, "it takes vectors, not matrices");
+        if (!call->shared || kind != '*') call->shared = call->shared ? shared_shape(call, call->shared, type) : type;
     }
     if (!count) return;
     Base base = check_common_base(sharing, count);
@@ -97,6 +102,8 @@ static const Type *type_of_letter(const Call *call, char letter) {
     case 'u': return hlsl_with_base(c, call->shared, BASE_UINT);
     case 'b': return hlsl_with_base(c, call->shared, BASE_BOOL);
     case '1' ... '4': return hlsl_vector(c, BASE_FLOAT, (uint32_t)(letter - '0'));
+    case 'x': return hlsl_scalar(c, BASE_FLOAT);
+    case 'Z': return hlsl_vector(c, BASE_UINT, hlsl_coordinates(dimension));
     case 'I' ... 'J': return hlsl_vector(c, BASE_INT, (uint32_t)(letter - 'I' + 1));
     case 'U' ... 'X': return hlsl_vector(c, BASE_UINT, (uint32_t)(letter - 'U' + 1));
     case 'c': return hlsl_vector(c, BASE_FLOAT, hlsl_coordinates(dimension));
@@ -120,6 +127,9 @@ static void check_sampler(const Call *call, const Type *type, bool comparison) {
 static void check_argument(const Call *call, Expression **argument, char letter) {
     Parser *p = call->p;
     const Type *given = (*argument)->type, *type = type_of_letter(call, letter == 'i' ? 'n' : letter);
+    if (letter >= '1' && letter <= '4' && given->kind == TYPE_MATRIX && !call->object)
+        refuse(call, "it takes vectors, not matrices");
+    if (letter == 'x' && given->components > 1) refuse(call, "it takes scalars");
     if (type) *argument = check_convert(p, *argument, type);
     if (letter == 'S' || letter == 'C') check_sampler(call, given, letter == 'C');
     if (letter == 'm' && check_numeric(p, *argument)->kind == TYPE_VECTOR) refuse(call, "it takes a matrix");

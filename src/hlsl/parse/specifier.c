@@ -112,7 +112,7 @@ static void check_element(Parser *p, const ObjectClass *object, const Specifier 
     if (fits && object->dimension <= IR_TYPED_BUFFER) {
         const uint8_t *bases = hlsl_bases(p->c, type);
         fits = type->components <= (*bases == BASE_DOUBLE ? 2 : 4) && !memcmp(bases, bases + 1, type->components - 1) &&
-               (type->kind <= TYPE_VECTOR || object->kind == OBJECT_TEXTURE || type->kind == TYPE_MATRIX);
+               type->kind != TYPE_ARRAY;
     }
     if (!fits) hlsl_error(p->c, element->place, 3037, "%s cannot hold '%s'", object->name, hlsl_type_name(p->c, type));
 }
@@ -195,6 +195,7 @@ static void parse_member(Parser *p, Members *members) {
         if (field->type->kind == TYPE_ARRAY && !field->type->length)
             hlsl_error(p->c, field->place, 3072, "'%s': array dimensions of a member must be explicit",
                        field->name->text);
+        if (field->is_packed) hlsl_error(p->c, field->place, 3530, "packoffset is not allowed on a member");
         if (members->fields.count == MOST_FIELDS)
             hlsl_error(p->c, field->place, 3079, "a struct may have %d members", MOST_FIELDS);
         for (uint32_t i = members->first_own; i < members->fields.count; i++)
@@ -259,15 +260,14 @@ static const Type *parse_type(Parser *p) {
     if (p->at->kind == T_INTERFACE) hlsl_error(p->c, place, 3000, "interfaces and class linkage are not supported");
     if (!parser_accept(p, T_UNSIGNED)) return parse_named_type(p);
     const Type *type = parse_named_type(p);
-    if (type->base != BASE_INT && type->base != BASE_UINT)
-        hlsl_error(p->c, place, 3085, "unsigned cannot be used with this type");
+    if (type->base != BASE_INT) hlsl_error(p->c, place, 3085, "unsigned cannot be used with this type");
     return hlsl_with_base(p->c, type, BASE_UINT);
 }
 
 static void parse_modifiers(Parser *p, Specifier *specifier, bool after_type) {
     for (; after_type ? p->at->kind == T_MODIFIER : at_modifier(p); p->at++) {
         uint32_t modifier = p->at->name->modifier;
-        if (specifier->modifiers & modifier & (MODIFIER_IN | MODIFIER_OUT))
+        if (specifier->modifiers & modifier & (MODIFIER_IN | MODIFIER_OUT | MODIFIERS_PACKING))
             hlsl_error(p->c, p->at->place, 3048, "duplicate usages specified");
         specifier->modifiers |= modifier;
     }
@@ -323,7 +323,7 @@ const Type *parse_dimensions(Parser *p, const Type *element) {
 void parse_typedef(Parser *p) {
     p->at++;
     Specifier specifier = parse_specifier(p);
-    parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE, "a typedef");
+    parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE | MODIFIER_PRECISE, "a typedef");
     do {
         const Token *name = parser_expect(p, T_NAME);
         const Type *type = parser_pack(p, parse_dimensions(p, specifier.type));

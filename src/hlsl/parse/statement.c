@@ -12,9 +12,16 @@ Statement *parser_statement(Parser *p, StatementKind kind, Place place) {
 
 /* attributes = ("[" identifier arguments? "]")* */
 Attributes parse_attributes(Parser *p) {
+    enum { MOST_ATTRIBUTES = 64 };
     Attributes attributes = {0};
     while (parser_accept(p, '[')) {
         Attribute attribute = {.name = parser_expect(p, T_NAME)};
+        bool is_repeated = false;
+        for (uint32_t i = 0; i < attributes.count; i++)
+            is_repeated |= attributes.items[i].name->name == attribute.name->name;
+        if (is_repeated || attributes.count == MOST_ATTRIBUTES)
+            hlsl_error(p->c, attribute.name->place, 3554, "attribute '%s' is given twice, or is one too many",
+                       attribute.name->name->text);
         if (p->at->kind == '(') attribute.arguments = parse_arguments(p);
         parser_expect(p, ']');
         LIST_PUSH(p->c, attributes, attribute);
@@ -42,11 +49,11 @@ static void append(Parser *p, Statement *block, Statement *statement) {
 }
 
 /* block = "{" statement* "}" */
-Statement *parse_block(Parser *p) {
+Statement *parse_block(Parser *p, bool has_scope) {
     Statement *block = parser_statement(p, STATEMENT_BLOCK, parser_expect(p, '{')->place);
-    parser_open_scope(p);
+    if (has_scope) parser_open_scope(p);
     while (!parser_accept(p, '}')) append(p, block, parse_statement(p));
-    parser_close_scope(p);
+    if (has_scope) parser_close_scope(p);
     return block;
 }
 
@@ -252,7 +259,7 @@ static Statement *parse_simple(Parser *p) {
 static Statement *parse_attributed(Parser *p, const Attributes *attributes) {
     Statement *statement;
     switch (p->at->kind) {
-    case '{': return parse_block(p);
+    case '{': return parse_block(p, true);
     case T_IF: return parse_if(p, attributes);
     case T_FOR:
     case T_WHILE:

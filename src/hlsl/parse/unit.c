@@ -27,7 +27,18 @@ void parser_close_scope(Parser *p) {
     p->depth--;
 }
 
+/* Other built-in type names may be hidden, and under Direct3D 9's rules these too. */
+static bool is_reserved(const Name *name) {
+    static const char *const words[] = {"vector",      "matrix",    "string",      "VertexShader",
+                                        "PixelShader", "technique", "technique10", "technique11"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (*name->text == *words[i] && !strcmp(name->text, words[i])) return true;
+    return false;
+}
+
 Symbol *parser_declare(Parser *p, Name *name, Place place) {
+    if (!(p->c->flags & HLSL_BACKWARDS_COMPATIBLE) && is_reserved(name))
+        hlsl_error(p->c, place, 3000, "syntax error: '%s' is a reserved word", name->text);
     const Symbol *old = name->symbol;
     if ((old && old->depth == p->depth && !old->from_loop && !p->in_loop_start) || (!p->depth && name->functions))
         hlsl_error(p->c, place, 3003, "redefinition of '%s'", name->text);
@@ -105,7 +116,7 @@ static void parse_namespace(Parser *p) {
 /* global = ";" | typedef | buffer | namespace | technique | attributes specifier (function | variables) */
 static void parse_global(Parser *p, Buffer *buffer) {
     if (parser_accept(p, ';') || parse_technique(p)) return;
-    if (parser_is_word(p->at, "single") && !p->at->name->symbol && p->at[1].kind == T_CBUFFER) p->at++;
+    if (parser_is_word(p->at, "single") && !parser_at_type(p) && p->at[1].kind == T_CBUFFER) p->at++;
     if (p->at->kind == T_MODIFIER && (p->at[1].kind == T_CBUFFER || p->at[1].kind == T_TBUFFER)) p->at++;
     if (p->at->kind == T_CBUFFER || p->at->kind == T_TBUFFER) {
         parse_buffer(p);
@@ -117,6 +128,7 @@ static void parse_global(Parser *p, Buffer *buffer) {
         Attributes attributes = parse_attributes(p);
         Specifier specifier = parse_specifier(p);
         if (!parser_at_function(p)) {
+            if (attributes.count) hlsl_error(p->c, specifier.place, 3000, "a variable cannot have attributes");
             parse_variables(p, &specifier, buffer, NULL);
             return;
         }
