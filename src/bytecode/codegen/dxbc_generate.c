@@ -111,7 +111,7 @@ static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions,
     dxbc_count(code, statistics);
     put_bytes(&texts[count], statistics,
               sizeof(uint32_t) * (code->major >= 5 ? DXBC_STAT_WORDS : DXBC_STAT_WORDS_IN_4));
-    tags[count++] = DXBC_TAG('S', 'T', 'A', 'T');
+    tags[count++] = DXBC_STATISTICS_TAG;
 
     DxbcContainer container = {.count = count};
     for (uint32_t i = 0; i < count; i++) {

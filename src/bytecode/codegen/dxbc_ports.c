@@ -49,7 +49,7 @@ static const DxbcSystemValue *find_meaning(const Placer *placer, const ShaderEle
     if (placer->stage == IR_COMPUTE || (placer->stage == IR_PIXEL && placer->is_output)) refuse(placer, element, "");
     /* What one stage is given may be handed on under the same name, and a vertex may be read from any. */
     bool is_plain = value && (value->name == D3D_NAME_VERTEX_ID || value->name == D3D_NAME_INSTANCE_ID ||
-                              (value->name == D3D_NAME_POSITION && placer->stage == IR_VERTEX));
+                              value->name == D3D_NAME_POSITION);
     if (!is_plain && !strncasecmp(semantic, "SV_", 3)) refuse(placer, element, "");
     return NULL;
 }

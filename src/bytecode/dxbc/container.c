@@ -78,10 +78,13 @@ const char *dxbc_read_container(const void *bytes, size_t size, DxbcContainer *c
     return NULL;
 }
 
+uint32_t dxbc_container_size(const void *bytes) {
+    return chunk_word(&(ChunkReader){.chunk = &(DxbcChunk){.size = HEADER_SIZE, .bytes = bytes}}, SIZE_AT);
+}
+
 bool dxbc_checksum_matches(const void *bytes, size_t size) {
-    ChunkReader reader = {.chunk = &(DxbcChunk){.size = (uint32_t)MIN(size, UINT32_MAX), .bytes = bytes}};
     uint32_t checksum[4];
-    find_checksum(bytes, chunk_word(&reader, SIZE_AT), checksum);
+    find_checksum(bytes, (uint32_t)MIN(size, dxbc_container_size(bytes)), checksum);
     return !memcmp(checksum, (const uint8_t *)bytes + CHECKSUM_AT, sizeof checksum);
 }
 

@@ -4,6 +4,10 @@
 
 #define DXBC_TAG(a, b, c, d) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
 
+#define DXBC_STATISTICS_TAG DXBC_TAG('S', 'T', 'A', 'T')
+/* The shader model 2 code of a level_9 profile. */
+#define DXBC_COMPANION_TAG DXBC_TAG('A', 'o', 'n', '9')
+
 enum { DXBC_MAX_CHUNKS = 32 };
 
 typedef struct {
@@ -20,7 +24,8 @@ typedef struct {
 bool dxbc_is_container(const void *bytes, size_t size);
 /* Null, or what is wrong. The chunks point into `bytes`. */
 const char *dxbc_read_container(const void *bytes, size_t size, DxbcContainer *container);
-/* Of a container that could be read. */
+/* These two are for a container that could be read. */
+uint32_t dxbc_container_size(const void *bytes);
 bool dxbc_checksum_matches(const void *bytes, size_t size);
 /* Null if there is none. */
 const DxbcChunk *dxbc_find_chunk(const DxbcContainer *container, uint32_t tag);

@@ -129,9 +129,9 @@ typedef enum {
     X(0x59, DCL_CONSTANTBUFFER, "dcl_constantbuffer", "D", NOP, DECLARATION) \
     X(0x5a, DCL_SAMPLER, "dcl_sampler", "D", NOP, DECLARATION) \
     X(0x5b, DCL_INDEXRANGE, "dcl_indexrange", "Dn", NOP, DECLARATION) \
-    X(0x5c, DCL_OUTPUTTOPOLOGY, "dcl_outputtopology", "", NOP, SIGNATURE) \
-    X(0x5d, DCL_INPUTPRIMITIVE, "dcl_inputprimitive", "", NOP, SIGNATURE) \
-    X(0x5e, DCL_MAXOUT, "dcl_maxout", "n", NOP, SIGNATURE) \
+    X(0x5c, DCL_OUTPUTTOPOLOGY, "dcl_outputtopology", "", NOP, DECLARATION) \
+    X(0x5d, DCL_INPUTPRIMITIVE, "dcl_inputprimitive", "", NOP, DECLARATION) \
+    X(0x5e, DCL_MAXOUT, "dcl_maxout", "n", NOP, DECLARATION) \
     X(0x5f, DCL_INPUT, "dcl_input", "D", NOP, SIGNATURE) \
     X(0x60, DCL_INPUT_SGV, "dcl_input_sgv", "Dn", NOP, SIGNATURE) \
     X(0x61, DCL_INPUT_SIV, "dcl_input_siv", "Dn", NOP, SIGNATURE) \

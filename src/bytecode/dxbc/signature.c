@@ -8,7 +8,7 @@ enum { VS = 1 << IR_VERTEX, PS = 1 << IR_PIXEL, GS = 1 << IR_GEOMETRY, HS = 1 <<
 enum { CS = 1 << IR_COMPUTE, AFTER_VS = HS | DS | GS | PS, BEFORE_PS = VS | HS | DS | GS };
 
 static const DxbcSystemValue system_values[] = {
-    {"SV_Position", "POS", D3D_NAME_POSITION, AFTER_VS, BEFORE_PS, 0, 0},
+    {"SV_Position", "POS", D3D_NAME_POSITION, AFTER_VS & ~DS, BEFORE_PS, 0, 0},
     {"SV_ClipDistance", "CLIPDST", D3D_NAME_CLIP_DISTANCE, AFTER_VS, BEFORE_PS, 0, 0},
     {"SV_CullDistance", "CULLDST", D3D_NAME_CULL_DISTANCE, AFTER_VS, BEFORE_PS, 0, 0},
     {"SV_RenderTargetArrayIndex", "RTINDEX", D3D_NAME_RENDER_TARGET_ARRAY_INDEX, AFTER_VS, BEFORE_PS, 0, 0},

@@ -1,0 +1,256 @@
+/* D3DReflect, and the reflection of a whole shader. */
+#include "d3dcompiler/reflect.h"
+#include "base/log.h"
+#include "bytecode/dxbc/bytes.h"
+#include "bytecode/dxbc/dxbc.h"
+#include <d3d9.h>
+#include <stdatomic.h>
+
+typedef ID3D12ShaderReflection Face;
+
+typedef struct {
+    Face face;
+    atomic_uint references;
+    size_t binding_size; /* Direct3D 11's description ends sooner. */
+    DxbcShader shader;
+    DxbcDefinitions definitions;
+    ReflectedBuffer *buffers;
+    uint32_t statistics[DXBC_STAT_WORDS];
+    uint8_t bytes[];
+} Reflection;
+
+static Reflection *self(Face *face) { return (Reflection *)face; }
+
+/* 0 if the chunk is not there, or is shorter. */
+static uint32_t word_of_chunk(const Reflection *reflection, uint32_t tag, uint32_t index) {
+    ChunkReader reader = {.chunk = dxbc_find_chunk(&reflection->shader.container, tag)};
+    return reader.chunk ? chunk_word(&reader, 4 * index) : 0;
+}
+
+static bool is_reflection(REFIID iid) {
+    return IsEqualGUID(iid, &IID_ID3D11ShaderReflection) || IsEqualGUID(iid, &IID_ID3D12ShaderReflection);
+}
+
+static ULONG WINAPI add_reference(Face *face) { return ++self(face)->references; }
+
+static HRESULT WINAPI query_interface(Face *face, REFIID iid, void **object) {
+    if (!object) return E_POINTER;
+    *object = is_reflection(iid) || IsEqualGUID(iid, &IID_IUnknown) ? face : NULL;
+    if (*object) add_reference(face);
+    return *object ? S_OK : E_NOINTERFACE;
+}
+
+static ULONG WINAPI release(Face *face) {
+    ULONG left = --self(face)->references;
+    if (left) return left;
+    dxbc_free(&self(face)->shader);
+    memory_free(face);
+    return 0;
+}
+
+static HRESULT WINAPI get_desc(Face *face, D3D12_SHADER_DESC *desc) {
+    const DxbcShader *shader = &self(face)->shader;
+    const DxbcDefinitions *definitions = &self(face)->definitions;
+    const uint32_t *counts = self(face)->statistics;
+    if (!desc) return E_FAIL;
+    memset(desc, 0, sizeof *desc);
+    desc->Version = dxbc_version_token(&shader->code);
+    desc->Creator = definitions->creator;
+    desc->Flags = definitions->flags;
+    desc->ConstantBuffers = definitions->buffer_count;
+    desc->BoundResources = definitions->binding_count;
+    desc->InputParameters = shader->signatures[DXBC_INPUTS].count;
+    desc->OutputParameters = shader->signatures[DXBC_OUTPUTS].count;
+    desc->PatchConstantParameters = shader->signatures[DXBC_PATCH_CONSTANTS].count;
+    desc->InstructionCount = counts[DXBC_STAT_INSTRUCTIONS];
+    desc->TempRegisterCount = counts[DXBC_STAT_TEMPS];
+    desc->TempArrayCount = counts[DXBC_STAT_ARRAY_REGISTERS];
+    desc->DefCount = counts[DXBC_STAT_DEFINITIONS];
+    desc->DclCount = counts[DXBC_CLASS_SIGNATURE];
+    desc->TextureNormalInstructions = counts[DXBC_CLASS_SAMPLE];
+    desc->TextureLoadInstructions = counts[DXBC_CLASS_LOAD];
+    desc->TextureCompInstructions = counts[DXBC_CLASS_COMPARE];
+    desc->TextureBiasInstructions = counts[DXBC_CLASS_BIAS];
+    desc->TextureGradientInstructions = counts[DXBC_CLASS_GRADIENT];
+    desc->FloatInstructionCount = counts[DXBC_CLASS_FLOAT];
+    desc->IntInstructionCount = counts[DXBC_CLASS_INT];
+    desc->UintInstructionCount = counts[DXBC_CLASS_UINT];
+    desc->StaticFlowControlCount = counts[DXBC_CLASS_STATIC];
+    desc->DynamicFlowControlCount = counts[DXBC_CLASS_DYNAMIC];
+    desc->MacroInstructionCount = counts[DXBC_STAT_MACROS];
+    desc->ArrayInstructionCount = counts[DXBC_STAT_ARRAY_INSTRUCTIONS];
+    desc->CutInstructionCount = counts[DXBC_CLASS_CUT];
+    desc->EmitInstructionCount = counts[DXBC_CLASS_EMIT];
+    desc->GSOutputTopology = counts[DXBC_STAT_OUTPUT_TOPOLOGY];
+    desc->GSMaxOutputVertexCount = counts[DXBC_STAT_MAX_VERTICES];
+    desc->InputPrimitive = counts[DXBC_STAT_INPUT_PRIMITIVE];
+    desc->cGSInstanceCount = counts[DXBC_STAT_INSTANCES];
+    desc->cControlPoints = counts[DXBC_STAT_CONTROL_POINTS];
+    desc->HSOutputPrimitive = counts[DXBC_STAT_OUTPUT_PRIMITIVE];
+    desc->HSPartitioning = counts[DXBC_STAT_PARTITIONING];
+    desc->TessellatorDomain = counts[DXBC_STAT_DOMAIN];
+    desc->cBarrierInstructions = counts[DXBC_CLASS_BARRIER];
+    desc->cInterlockedInstructions = counts[DXBC_CLASS_ATOMIC];
+    desc->cTextureStoreInstructions = counts[DXBC_CLASS_STORE];
+    return S_OK;
+}
+
+static ID3D12ShaderReflectionConstantBuffer *WINAPI get_buffer_by_index(Face *face, UINT index) {
+    return index < self(face)->definitions.buffer_count ? &self(face)->buffers[index].face : &reflect_no_buffer.face;
+}
+
+static ID3D12ShaderReflectionConstantBuffer *WINAPI get_buffer_by_name(Face *face, const char *name) {
+    const DxbcDefinitions *definitions = &self(face)->definitions;
+    uint32_t index = name ? 0 : UINT32_MAX;
+    while (index < definitions->buffer_count && strcmp(definitions->buffers[index].name, name) != 0) index++;
+    return get_buffer_by_index(face, index);
+}
+
+static ID3D12ShaderReflectionVariable *WINAPI get_variable_by_name(Face *face, const char *name) {
+    ID3D12ShaderReflectionVariable *found = &reflect_no_variable.face;
+    for (uint32_t i = 0; i < self(face)->definitions.buffer_count && found == &reflect_no_variable.face; i++) {
+        ID3D12ShaderReflectionConstantBuffer *buffer = get_buffer_by_index(face, i);
+        found = buffer->lpVtbl->GetVariableByName(buffer, name);
+    }
+    return found;
+}
+
+static HRESULT WINAPI get_binding(Face *face, UINT index, D3D12_SHADER_INPUT_BIND_DESC *desc) {
+    if (!desc || index >= self(face)->definitions.binding_count) return E_INVALIDARG;
+    const DxbcBinding *binding = &self(face)->definitions.bindings[index];
+    D3D12_SHADER_INPUT_BIND_DESC whole = {binding->name,  binding->kind,        binding->slot,      binding->count,
+                                          binding->flags, binding->return_type, binding->dimension, binding->samples,
+                                          binding->space, binding->id};
+    memcpy(desc, &whole, self(face)->binding_size);
+    return S_OK;
+}
+
+static HRESULT WINAPI get_binding_by_name(Face *face, const char *name, D3D12_SHADER_INPUT_BIND_DESC *desc) {
+    const DxbcDefinitions *definitions = &self(face)->definitions;
+    uint32_t index = name ? 0 : UINT32_MAX;
+    while (index < definitions->binding_count && strcmp(definitions->bindings[index].name, name) != 0) index++;
+    return get_binding(face, index, desc);
+}
+
+static HRESULT get_parameter(Face *face, DxbcSignatureKind kind, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
+    const DxbcSignature *signature = &self(face)->shader.signatures[kind];
+    if (!desc || index >= signature->count) return E_INVALIDARG;
+    const DxbcElement *element = &signature->items[index];
+    memset(desc, 0, sizeof *desc);
+    desc->SemanticName = element->semantic;
+    desc->SemanticIndex = element->semantic_index;
+    desc->Register = element->register_index;
+    desc->SystemValueType = element->system_value;
+    desc->ComponentType = element->type;
+    desc->Mask = element->mask;
+    desc->ReadWriteMask = element->use_mask;
+    desc->Stream = element->stream;
+    desc->MinPrecision = element->precision;
+    return S_OK;
+}
+
+static HRESULT WINAPI get_input(Face *face, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
+    return get_parameter(face, DXBC_INPUTS, index, desc);
+}
+static HRESULT WINAPI get_output(Face *face, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
+    return get_parameter(face, DXBC_OUTPUTS, index, desc);
+}
+static HRESULT WINAPI get_patch_constant(Face *face, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
+    return get_parameter(face, DXBC_PATCH_CONSTANTS, index, desc);
+}
+
+static UINT WINAPI count_moves(Face *face) { return self(face)->statistics[DXBC_CLASS_MOV]; }
+static UINT WINAPI count_conditional_moves(Face *face) { return self(face)->statistics[DXBC_CLASS_MOVC]; }
+static UINT WINAPI count_conversions(Face *face) { return self(face)->statistics[DXBC_CLASS_CONVERSION]; }
+static UINT WINAPI count_bitwise(Face *face) { return self(face)->statistics[DXBC_STAT_BITWISE]; }
+static D3D_PRIMITIVE WINAPI get_input_primitive(Face *face) {
+    return self(face)->statistics[DXBC_STAT_INPUT_PRIMITIVE];
+}
+static BOOL WINAPI is_per_sample(Face *face) { return self(face)->statistics[DXBC_STAT_PER_SAMPLE] != 0; }
+static UINT WINAPI count_interface_slots(Face *face) {
+    return word_of_chunk(self(face), DXBC_TAG('I', 'F', 'C', 'E'), 3);
+}
+
+static HRESULT WINAPI get_feature_level(Face *face, D3D_FEATURE_LEVEL *level) {
+    const DxbcCode *code = &self(face)->shader.code;
+    uint32_t companion = word_of_chunk(self(face), DXBC_COMPANION_TAG, 1);
+    if (!level) return E_INVALIDARG;
+    *level = code->major >= 5 ? D3D_FEATURE_LEVEL_11_0 : code->minor ? D3D_FEATURE_LEVEL_10_1 : D3D_FEATURE_LEVEL_10_0;
+    if (companion) *level = D3DSHADER_VERSION_MINOR(companion) ? D3D_FEATURE_LEVEL_9_3 : D3D_FEATURE_LEVEL_9_1;
+    return S_OK;
+}
+
+static UINT WINAPI get_group_size(Face *face, UINT *x, UINT *y, UINT *z) {
+    const uint32_t *threads = self(face)->shader.layout.threads;
+    if (x) *x = threads[0];
+    if (y) *y = threads[1];
+    if (z) *z = threads[2];
+    return threads[0] * threads[1] * threads[2];
+}
+
+static UINT64 WINAPI get_requirements(Face *face) {
+    enum { EARLY_DEPTH_STENCIL = 2 }; /* In the chunk this bit means something else. */
+    uint32_t tag = DXBC_TAG('S', 'F', 'I', '0'), low = word_of_chunk(self(face), tag, 0) & ~EARLY_DEPTH_STENCIL;
+    return (UINT64)word_of_chunk(self(face), tag, 1) << 32 | low |
+           (self(face)->shader.layout.early_depth_stencil ? EARLY_DEPTH_STENCIL : 0);
+}
+
+static const ID3D12ShaderReflectionVtbl methods = {query_interface,
+                                                   add_reference,
+                                                   release,
+                                                   get_desc,
+                                                   get_buffer_by_index,
+                                                   get_buffer_by_name,
+                                                   get_binding,
+                                                   get_input,
+                                                   get_output,
+                                                   get_patch_constant,
+                                                   get_variable_by_name,
+                                                   get_binding_by_name,
+                                                   count_moves,
+                                                   count_conditional_moves,
+                                                   count_conversions,
+                                                   count_bitwise,
+                                                   get_input_primitive,
+                                                   is_per_sample,
+                                                   count_interface_slots,
+                                                   get_feature_level,
+                                                   get_group_size,
+                                                   get_requirements};
+
+static const char *read_shader(Reflection *reflection, size_t size) {
+    DxbcShader *shader = &reflection->shader;
+    const char *error = dxbc_read(reflection->bytes, size, shader);
+    if (!error) error = dxbc_read_definitions(&shader->container, &shader->code.arena, &reflection->definitions);
+    if (error) return error;
+    for (uint32_t i = 0; i < DXBC_STAT_WORDS; i++)
+        reflection->statistics[i] = word_of_chunk(reflection, DXBC_STATISTICS_TAG, i);
+    reflection->buffers = reflect_buffers(&reflection->definitions, &shader->code.arena);
+    return reflection->buffers ? NULL : IR_OUT_OF_MEMORY;
+}
+
+HRESULT WINAPI D3DReflect(const void *data, SIZE_T size, REFIID iid, void **object) {
+    DxbcContainer container;
+    const char *error = !data || !object ? "a pointer is null" : dxbc_read_container(data, size, &container);
+    if (object) *object = NULL;
+    if (error) {
+        log_warning("D3DReflect: %s", error);
+        return D3DERR_INVALIDCALL;
+    }
+    if (!is_reflection(iid)) return E_INVALIDARG;
+    size = dxbc_container_size(data);
+    Reflection *reflection = memory_zeroed(1, sizeof *reflection + size);
+    if (!reflection) return E_OUTOFMEMORY;
+    reflection->face.lpVtbl = &methods;
+    reflection->references = 1;
+    reflection->binding_size = IsEqualGUID(iid, &IID_ID3D12ShaderReflection) ? sizeof(D3D12_SHADER_INPUT_BIND_DESC)
+                                                                             : sizeof(D3D11_SHADER_INPUT_BIND_DESC);
+    memcpy(reflection->bytes, data, size);
+    if ((error = read_shader(reflection, size))) {
+        log_warning("D3DReflect: %s", error);
+        release(&reflection->face);
+        return strcmp(error, IR_OUT_OF_MEMORY) ? E_FAIL : E_OUTOFMEMORY;
+    }
+    *object = reflection;
+    return S_OK;
+}

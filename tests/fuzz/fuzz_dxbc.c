@@ -1,0 +1,42 @@
+/* Any bytes as a DXBC shader: read, listed, reflected, validated, lowered and optimised. */
+#include "d3dcompiler/reflect.h"
+#include "bytecode/constant_table.h"
+#include "bytecode/dxbc/list.h"
+#include "bytecode/dxbc/lower.h"
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_program(IrProgram *program) {
+    if (program->code.count && (ir_validate(program) || !ir_optimize(program) || ir_validate(program))) abort();
+    ir_free(program);
+}
+
+static void list_as_constant_table(const uint8_t *data, size_t size, Text *text) {
+    Arena arena = {0};
+    ConstantTable table;
+    if (!constant_table_read(data, size, &arena, &table)) constant_table_list(&table, text);
+    arena_free(&arena);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Text text = {0};
+    if (dxbc_list(data, size, 0, &text)) list_as_constant_table(data, size, &text);
+    bool is_readable = dxbc_is_container(data, size) && text.length;
+    text_free(&text);
+
+    ID3D12ShaderReflection *reflection;
+    if (is_readable && SUCCEEDED(D3DReflect(data, size, &IID_ID3D12ShaderReflection, (void **)&reflection))) {
+        reflection->lpVtbl->GetVariableByName(reflection, "name");
+        reflection->lpVtbl->Release(reflection);
+    }
+
+    DxbcShader shader;
+    IrShader lowered;
+    if (!dxbc_read(data, size, &shader) && !dxbc_validate(&shader) && !dxbc_lower(&shader, &lowered)) {
+        check_program(&lowered.program);
+        check_program(&lowered.patch_program);
+    }
+    dxbc_free(&shader);
+    return 0;
+}
