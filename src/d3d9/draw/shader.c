@@ -30,7 +30,7 @@ static void note_register(Shader *shader, Sm1Register reg) {
     if (reg.type == D3DSPR_SAMPLER) shader->samplers |= bit;
     if (reg.type == D3DSPR_CONSTINT) shader->integers |= bit;
     if (reg.type == D3DSPR_CONSTBOOL) shader->booleans |= bit;
-    if (reg.type == D3DSPR_CONST && reg.index >= STATE_HARDWARE_FLOATS) shader->needs_software = true;
+    if (reg.type == D3DSPR_CONST && !reg.relative && reg.index >= STATE_HARDWARE_FLOATS) shader->needs_software = true;
 }
 
 /* Finds what state the shader depends on. */
