@@ -77,8 +77,8 @@ static IrValue pack(const Blender *blender, IrValue value, uint32_t index, IrVal
     IrBuilder *builder = blender->builder;
     FormatChannel channel = blender->format->channels[index];
     /* Packing saturates anyway. */
-    const IrInstruction *instruction = ir_at(&builder->program, value);
-    if (value && instruction->op == IR_SAT && channel.type == CHANNEL_UNORM) value = instruction->arguments[0];
+    const IrInstruction *instruction = value ? ir_at(&builder->program, value) : NULL;
+    if (instruction && instruction->op == IR_SAT && channel.type == CHANNEL_UNORM) value = instruction->arguments[0];
     if (blender->blend->srgb && index < 3) value = IR(builder, TO_SRGB, value);
     return ir_emit(builder, IR_PACK, (const IrValue[]){value, word}, 2,
                    IR_IMM(channel.type, channel.offset % 32, channel.bits));

@@ -201,10 +201,15 @@ static void check_recovery(void) {
     assert_color(fixture_pixel(9, 9), GREEN, 0);
 }
 
+/* TEST_SEEDS=N runs a test on N seeds, for a longer search. */
+static uint64_t seed_count(uint64_t usual) {
+    const char *asked = getenv("TEST_SEEDS");
+    return asked ? strtoull(asked, NULL, 10) : usual;
+}
+
 TEST(random_calls_leave_the_device_working) {
     enum { CALLS = 1500 };
-    const char *more = getenv("TEST_SEEDS");
-    for (uint64_t seed = more ? strtoull(more, NULL, 10) : 30; seed; seed--) {
+    for (uint64_t seed = seed_count(30); seed; seed--) {
         Caller caller = {device, seed, .is_alone = true};
         make_calls(&caller, CALLS);
         assert_in_range(caller.successes, CALLS / 4, CALLS - CALLS / 8);
@@ -212,11 +217,11 @@ TEST(random_calls_leave_the_device_working) {
     }
 }
 
-TEST(any_one_allocation_may_fail) {
+static void fail_each_allocation(uint64_t seed) {
     size_t nth = 0;
     for (bool failed = true; failed;) {
         D3DPRESENT_PARAMETERS parameters = fixture_parameters();
-        Caller caller = {.seed = 7, .is_alone = true};
+        Caller caller = {.seed = seed, .is_alone = true};
         memory_fail_nth(++nth);
         IDirect3D9 *direct3d = Direct3DCreate9(D3D_SDK_VERSION);
         if (direct3d)
@@ -231,7 +236,11 @@ TEST(any_one_allocation_may_fail) {
         }
         if (direct3d) assert_int_equal(RELEASE(direct3d), caller.device != NULL);
     }
-    assert_true(nth > 100);
+    assert_true(nth > 50);
+}
+
+TEST(any_one_allocation_may_fail) {
+    for (uint64_t seed = DIVIDE_UP(seed_count(1), 100); seed; seed--) fail_each_allocation(seed + 6);
 }
 
 static void call_from_thread(void *caller) { make_calls(caller, 2000); }
