@@ -6,10 +6,14 @@ foreach(source IN LISTS sources)
   target_link_libraries(micro_${name} PRIVATE rhw_modules)
 endforeach()
 
-add_library(kit STATIC EXCLUDE_FROM_ALL kit.c)
+add_library(kit STATIC kit.c)
 target_include_directories(kit PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kit PUBLIC rhw_program)
 
 file(GLOB scenes CONFIGURE_DEPENDS scenes/*.c)
-add_executable(bench EXCLUDE_FROM_ALL main.c geometry.c texture.c ${scenes})
+add_executable(bench main.c geometry.c texture.c ${scenes})
 target_link_libraries(bench PRIVATE kit)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME bench_scenes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/try-scenes $<TARGET_FILE:bench>)
+endif()

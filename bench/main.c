@@ -102,6 +102,7 @@ int main(int argc, char **argv) {
     scene->prepare();
     double first = time_frame(scene, 0);
     if (argc == 6) save_picture(argv[5]);
-    printf("%.3f %.3f\n", first, median_frame(scene, atof(argv[4])));
+    double seconds = atof(argv[4]);
+    printf("%.3f %.3f\n", first, seconds > 0 ? median_frame(scene, seconds) : first);
     return 0;
 }

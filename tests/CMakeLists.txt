@@ -9,8 +9,13 @@ if(NOT CMAKE_CROSSCOMPILING)
   endif()
 endif()
 
+add_subdirectory(portable)
 if(CMAKE_CROSSCOMPILING)
   return()
+endif()
+add_subdirectory(imgui)
+if(RHW_TEST_PRODUCTS)
+  add_subdirectory(package)
 endif()
 
 add_library(test_common INTERFACE)

@@ -1,0 +1,84 @@
+/* Present, seen from outside: what a Win32 window shows, and what full screen does to it. Windows only. */
+#include "expect.h"
+
+enum { SIDE = 64 };
+static const DWORD quarters[4] = {0xff0000, 0x00ff00, 0x0000ff, 0x808080};
+
+static HWND window;
+
+static D3DPRESENT_PARAMETERS parameters(UINT columns, UINT rows, BOOL windowed) {
+    return (D3DPRESENT_PARAMETERS){.BackBufferWidth = columns,
+                                   .BackBufferHeight = rows,
+                                   .BackBufferFormat = D3DFMT_X8R8G8B8,
+                                   .SwapEffect = D3DSWAPEFFECT_COPY,
+                                   .Windowed = windowed};
+}
+
+static void expect_shown(int x, int y, DWORD wanted) {
+    HDC context = GetDC(window);
+    COLORREF color = GetPixel(context, x, y);
+    ReleaseDC(window, context);
+    expect_color(x, y, D3DCOLOR_XRGB(GetRValue(color), GetGValue(color), GetBValue(color)), wanted);
+}
+
+static void expect_client_size(long columns, long rows) {
+    RECT client;
+    GetClientRect(window, &client);
+    expect("client width", client.right, columns);
+    expect("client height", client.bottom, rows);
+}
+
+static void the_frame_is_stretched_over_the_window(void) {
+    DEV(Present, NULL, NULL, NULL, NULL);
+    for (int i = 0; i < 4; i++) expect_shown(i % 2 ? 102 : 98, i / 2 ? 52 : 48, quarters[i]);
+}
+
+static void rectangles_choose_what_goes_where(void) {
+    DEV(Present, &(RECT){0, 0, 32, 32}, NULL, NULL, NULL);
+    DEV(Present, &(RECT){32, 40, 64, 60}, &(RECT){10, 20, 42, 40}, NULL, NULL);
+    expect_shown(10, 20, quarters[3]);
+    expect_shown(41, 39, quarters[3]);
+    expect_shown(9, 20, quarters[0]);
+    expect_shown(41, 40, quarters[0]);
+}
+
+static void full_screen_is_undone_by_reset(void) {
+    D3DPRESENT_PARAMETERS full = parameters(800, 600, FALSE), windowed = parameters(SIDE, SIDE, TRUE);
+    int screen_width = GetSystemMetrics(SM_CXSCREEN);
+    DEV(Reset, &full);
+    expect_client_size(800, 600);
+    DEV(Clear, 0, NULL, D3DCLEAR_TARGET, 0x123456, 1, 0);
+    DEV(Present, NULL, NULL, NULL, NULL);
+    expect_shown(799, 599, 0x123456);
+    DEV(Reset, &windowed);
+    expect("screen width", GetSystemMetrics(SM_CXSCREEN), screen_width);
+}
+
+static void a_destroyed_window_is_survived(void) {
+    DestroyWindow(window);
+    expect("Present", device->lpVtbl->Present(device, NULL, NULL, NULL, NULL), D3D_OK);
+}
+
+static void begin_case(void) {
+    D3DPRESENT_PARAMETERS present = parameters(SIDE, SIDE, TRUE);
+    IDirect3D9 *d3d = Direct3DCreate9(D3D_SDK_VERSION);
+    window = open_window(200, 100, TRUE);
+    for (MSG message; PeekMessageA(&message, NULL, 0, 0, PM_REMOVE);) DispatchMessageA(&message);
+    CALL(d3d, CreateDevice, 0, D3DDEVTYPE_HAL, window, D3DCREATE_HARDWARE_VERTEXPROCESSING, &present, &device);
+    RELEASE(d3d);
+    for (int i = 0; i < 4; i++) {
+        int x = i % 2 * SIDE / 2, y = i / 2 * SIDE / 2;
+        DEV(Clear, 1, &(D3DRECT){x, y, x + SIDE / 2, y + SIDE / 2}, D3DCLEAR_TARGET, quarters[i], 1, 0);
+    }
+}
+
+static void end_case(void) {
+    RELEASE(device);
+    DestroyWindow(window);
+}
+
+int main(void) {
+    static const Case cases[] = {CASE(the_frame_is_stretched_over_the_window), CASE(rectangles_choose_what_goes_where),
+                                 CASE(full_screen_is_undone_by_reset), CASE(a_destroyed_window_is_survived)};
+    return run_cases(cases, ARRAYSIZE(cases), begin_case, end_case);
+}
