@@ -30,13 +30,29 @@ ALWAYS_INLINE void note_render_state_change(State *state, uint32_t index) {
     }
 }
 
+/* Copies rows of 16 bytes, and gives how many there are up to the last that changed. For the few rows of a usual call,
+ * this is several times as fast as memcmp and memcpy. */
+ALWAYS_INLINE uint32_t copy_rows(void *to, const void *from, size_t size) {
+    uint32_t changed = 0;
+    for (size_t at = 0; at < size; at += 16) {
+        uint64_t before[2], after[2];
+        memcpy(before, (char *)to + at, 16);
+        memcpy(after, (const char *)from + at, 16);
+        memcpy((char *)to + at, (const char *)from + at, 16);
+        changed = (before[0] ^ after[0]) | (before[1] ^ after[1]) ? (uint32_t)(at / 16 + 1) : changed;
+    }
+    return changed;
+}
+
 /* Not for lights. The caller has checked the range. */
 ALWAYS_INLINE void slot_store(State *state, Slot slot, uint32_t index, uint32_t count, const void *values) {
     void *place = slot_place(state, slot, index);
     size_t size = (size_t)count * slot_table[slot].size;
-    if (!memcmp(place, values, size)) return;
+    bool is_in_rows = slot_table[slot].size % 16 == 0 && !slot_table[slot].has_object;
+    uint32_t changed = is_in_rows ? copy_rows(place, values, size) : memcmp(place, values, size) != 0;
+    if (!changed) return;
     void *before = slot_object(slot, place), *after = slot_object(slot, values);
-    memcpy(place, values, size);
+    if (!is_in_rows) memcpy(place, values, size);
     state->dirty |= slot_table[slot].dirty;
     switch (slot) {
     case SLOT_RENDER: note_render_state_change(state, index); break;
@@ -44,7 +60,7 @@ ALWAYS_INLINE void slot_store(State *state, Slot slot, uint32_t index, uint32_t 
     case SLOT_SAMPLER: state->dirty_samplers |= 1u << index / STATE_SAMPLER_STATES; break;
     case SLOT_TEXTURE: note_texture_change(state, index, before, after); break;
     case SLOT_TRANSFORM: state->dirty |= transform_dirty(index); break;
-    case SLOT_VERTEX_FLOAT: state->vertex_float_count = MAX(state->vertex_float_count, index + count); break;
+    case SLOT_VERTEX_FLOAT: state->vertex_float_count = MAX(state->vertex_float_count, index + changed); break;
     default: break;
     }
     object_hold(after);

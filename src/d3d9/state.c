@@ -154,9 +154,16 @@ static HRESULT WINAPI validate_device(IDirect3DDevice9Ex *self, DWORD *passes) {
 }
 
 bool slot_write(Device *device, Slot slot, uint32_t index, uint32_t count, const void *values) {
-    if (slot == SLOT_LIGHT) return state_set_light(&device->state, index, values);
-    if (slot == SLOT_LIGHT_ENABLED) return state_enable_light(&device->state, index, *(const BOOL *)values);
-    slot_store(&device->state, slot, index, count, values);
+    State *state = &device->state;
+    switch (slot) {
+    case SLOT_LIGHT: return state_set_light(state, index, values);
+    case SLOT_LIGHT_ENABLED: return state_enable_light(state, index, *(const BOOL *)values);
+    /* Most of a block is these, so they get code of their own. */
+    case SLOT_RENDER: slot_store(state, SLOT_RENDER, index, 1, values); break;
+    case SLOT_STAGE: slot_store(state, SLOT_STAGE, index, 1, values); break;
+    case SLOT_SAMPLER: slot_store(state, SLOT_SAMPLER, index, 1, values); break;
+    default: slot_store(state, slot, index, count, values);
+    }
     return true;
 }
 
