@@ -83,9 +83,33 @@ D3DFORMAT adapter_display_format(D3DFORMAT back_buffer) {
     return back_buffer == D3DFMT_A8R8G8B8 ? D3DFMT_X8R8G8B8 : back_buffer;
 }
 
+/* The mode that a full-screen device has set, which the real display may only imitate. */
+static struct {
+    Mutex mutex;
+    const void *owner;
+    D3DDISPLAYMODE mode;
+} taken;
+
+void adapter_take_display(const void *owner, D3DDISPLAYMODE mode) {
+    mutex_lock(&taken.mutex);
+    taken.owner = owner;
+    taken.mode = mode;
+    mutex_unlock(&taken.mutex);
+}
+
+void adapter_give_back_display(const void *owner) {
+    mutex_lock(&taken.mutex);
+    if (taken.owner == owner) taken.owner = NULL;
+    mutex_unlock(&taken.mutex);
+}
+
 D3DDISPLAYMODE adapter_display_mode(void) {
-    WindowMode mode = window_current_mode();
-    return (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, D3DFMT_X8R8G8B8};
+    WindowMode real = window_current_mode();
+    mutex_lock(&taken.mutex);
+    D3DDISPLAYMODE mode = taken.owner ? taken.mode : (D3DDISPLAYMODE){real.width, real.height, 0, DESKTOP_FORMAT};
+    mutex_unlock(&taken.mutex);
+    if (!mode.RefreshRate) mode.RefreshRate = real.refresh_rate;
+    return mode;
 }
 
 bool adapter_has_mode(UINT width, UINT height) {

@@ -1,6 +1,7 @@
 /* The device's cursor, which is the window system's. */
+#include "d3d9/adapter.h"
 #include "d3d9/methods.h"
-#include "d3d9/swap_chain.h"
+#include "d3d9/system.h"
 
 void cursor_release(Cursor *cursor) {
     if (cursor->handle) system_destroy_cursor(cursor->handle);
@@ -14,7 +15,7 @@ static HRESULT WINAPI set_properties(IDirect3DDevice9Ex *self, UINT hot_x, UINT 
     NEED(picture);
     NEED_OWN(device, picture);
     const Surface *surface = (Surface *)picture;
-    D3DDISPLAYMODE display = swap_chain_display_mode(device->swap_chain);
+    D3DDISPLAYMODE display = adapter_display_mode();
     if (surface->format->name != D3DFMT_A8R8G8B8 || !fits(surface->width, display.Width) ||
         !fits(surface->height, display.Height))
         return REFUSE("a cursor must be A8R8G8B8, with sides that are powers of two and fit the display");

@@ -1,4 +1,5 @@
 /* Full screen: taking the display, and giving it up while the program is in the background. */
+#include "d3d9/adapter.h"
 #include "d3d9/swap_chain.h"
 
 static bool may_change_window(const SwapChain *chain) {
@@ -13,17 +14,25 @@ static WindowMode mode_of(const SwapChain *chain) {
 
 static void take_display(SwapChain *chain, bool changes_mode) {
     HWND window = chain->parameters.hDeviceWindow;
+    WindowMode mode = mode_of(chain);
+    D3DFORMAT format = adapter_display_format(chain->parameters.BackBufferFormat);
     bool was_muted = system_mute_focus(chain->focus, true);
-    if (window && changes_mode) window_change_mode(&chain->output, mode_of(chain));
-    if (may_change_window(chain)) window_enter_fullscreen(&chain->output, window, mode_of(chain));
+    if (changes_mode) adapter_take_display(chain, (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, format});
+    if (changes_mode && window) window_change_mode(&chain->output, mode);
+    if (may_change_window(chain)) window_enter_fullscreen(&chain->output, window, mode);
     system_mute_focus(chain->focus, was_muted);
+}
+
+static void restore_mode(SwapChain *chain) {
+    adapter_give_back_display(chain);
+    window_restore_mode(&chain->output);
 }
 
 static void give_up_display(SwapChain *chain) {
     Device *device = chain->object.device;
     bool was_muted = system_mute_focus(chain->focus, true);
     atomic_store(&device->status, DEVICE_NOT_RESET);
-    window_restore_mode(&chain->output);
+    restore_mode(chain);
     if (may_change_window(chain)) system_minimize(chain->parameters.hDeviceWindow);
     atomic_store(&device->status, DEVICE_LOST);
     system_mute_focus(chain->focus, was_muted);
@@ -47,7 +56,7 @@ static void follow_focus(void *context, FocusEvent event) {
 
 void fullscreen_leave(SwapChain *chain) {
     system_mute_focus(chain->focus, true);
-    window_restore_mode(&chain->output);
+    restore_mode(chain);
     window_leave_fullscreen(&chain->output);
     system_unwatch_focus(chain->focus);
     chain->focus = NULL;

@@ -3,6 +3,7 @@
  * A lone back buffer keeps its contents when it is presented, as it does in a window on Windows. It serves as the front
  * buffer too until it next changes. If that change is a clear, as it mostly is, the two swap images and nothing is
  * copied. */
+#include "d3d9/adapter.h"
 #include "d3d9/methods.h"
 #include "d3d9/surface.h"
 #include "d3d9/swap_chain.h"
@@ -78,11 +79,6 @@ static bool show(SwapChain *chain, HWND window, const RECT *source, const RECT *
     return shown;
 }
 
-static uint64_t refresh_period(const SwapChain *chain) {
-    LOCK_DEVICE(chain->object.device);
-    return 1000000000 / CLAMP(swap_chain_display_mode(chain).RefreshRate, 24, 1000);
-}
-
 HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *destination, HWND window,
                                   const RGNDATA *dirty, DWORD flags) {
     SwapChain *chain = self;
@@ -111,7 +107,7 @@ HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destin
     if (!front.image) return out_of_memory("a frame");
 
     /* A surface of the desktop's size gets the picture where the window is. */
-    D3DDISPLAYMODE display = swap_chain_display_mode(chain);
+    D3DDISPLAYMODE display = adapter_display_mode();
     bool is_desktop =
         chain->parameters.Windowed && surface->width == display.Width && surface->height == display.Height;
     POINT origin = is_desktop ? system_client_origin(chain->parameters.hDeviceWindow) : (POINT){0, 0};
@@ -130,18 +126,20 @@ HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destin
     return surface_unlock(surface);
 }
 
+static uint64_t refresh_period(D3DDISPLAYMODE mode) { return 1000000000 / CLAMP(mode.RefreshRate, 24, 1000); }
+
 /* There is no beam to ask, so one is made from the clock. It blanks for the last twentieth of each refresh. */
 HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status) {
-    const SwapChain *chain = self;
-    LOCK_DEVICE(chain->object.device);
+    (void)self;
     NEED(status);
-    uint64_t period = refresh_period(chain), height = swap_chain_display_mode(chain).Height;
-    uint64_t line = clock_nanoseconds() % period * (height + height / 19) / period;
-    *status = (D3DRASTER_STATUS){line >= height, line < height ? (UINT)line : 0};
+    D3DDISPLAYMODE mode = adapter_display_mode();
+    uint64_t period = refresh_period(mode);
+    uint64_t line = clock_nanoseconds() % period * (mode.Height + mode.Height / 19) / period;
+    *status = (D3DRASTER_STATUS){line >= mode.Height, line < mode.Height ? (UINT)line : 0};
     return D3D_OK;
 }
 
-void swap_chain_wait_for_blank(const SwapChain *chain) {
-    uint64_t period = refresh_period(chain);
+void swap_chain_wait_for_blank(void) {
+    uint64_t period = refresh_period(adapter_display_mode());
     thread_sleep(period - (clock_nanoseconds() + period / 20) % period);
 }

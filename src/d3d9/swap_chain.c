@@ -29,7 +29,7 @@ static HWND window_of(const Device *device, const D3DPRESENT_PARAMETERS *paramet
 
 static HRESULT fill_in_windowed(const Device *device, D3DPRESENT_PARAMETERS *parameters) {
     if (parameters->FullScreen_RefreshRateInHz) return REFUSE("a window cannot have a refresh rate");
-    if (!parameters->BackBufferFormat) parameters->BackBufferFormat = adapter_display_mode().Format;
+    if (!parameters->BackBufferFormat) parameters->BackBufferFormat = DESKTOP_FORMAT;
     if (parameters->BackBufferWidth && parameters->BackBufferHeight) return D3D_OK;
     uint32_t width, height;
     if (!window_client_size(window_of(device, parameters), &width, &height))
@@ -101,16 +101,6 @@ static void destroy(Object *object) {
     memory_free(chain);
 }
 
-D3DDISPLAYMODE swap_chain_display_mode(const SwapChain *chain) {
-    const D3DPRESENT_PARAMETERS *parameters = &chain->parameters;
-    D3DDISPLAYMODE mode = adapter_display_mode();
-    if (parameters->Windowed) return mode;
-    return (D3DDISPLAYMODE){parameters->BackBufferWidth, parameters->BackBufferHeight,
-                            parameters->FullScreen_RefreshRateInHz ? parameters->FullScreen_RefreshRateInHz
-                                                                   : mode.RefreshRate,
-                            adapter_display_format(parameters->BackBufferFormat)};
-}
-
 static HRESULT WINAPI get_back_buffer(void *self, UINT index, D3DBACKBUFFER_TYPE type, IDirect3DSurface9 **result) {
     SwapChain *chain = self;
     LOCK_DEVICE(chain->object.device);
@@ -122,15 +112,15 @@ static HRESULT WINAPI get_back_buffer(void *self, UINT index, D3DBACKBUFFER_TYPE
 }
 
 static HRESULT WINAPI get_display_mode(void *self, D3DDISPLAYMODE *mode) {
-    LOCK_DEVICE(((Object *)self)->device);
+    (void)self;
     NEED(mode);
-    *mode = swap_chain_display_mode(self);
+    *mode = adapter_display_mode();
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_display_mode_ex(void *self, D3DDISPLAYMODEEX *mode, D3DDISPLAYROTATION *rotation) {
-    LOCK_DEVICE(((Object *)self)->device);
-    return adapter_extend_mode(swap_chain_display_mode(self), mode, rotation);
+    (void)self;
+    return adapter_extend_mode(adapter_display_mode(), mode, rotation);
 }
 
 static HRESULT WINAPI get_parameters(void *self, D3DPRESENT_PARAMETERS *parameters) {
@@ -252,7 +242,8 @@ static HRESULT WINAPI device_get_raster_status(IDirect3DDevice9Ex *self, UINT in
 
 static HRESULT WINAPI device_wait_for_blank(IDirect3DDevice9Ex *self, UINT index) {
     NEED_CHAIN(index);
-    swap_chain_wait_for_blank(own_chain(self));
+    (void)self;
+    swap_chain_wait_for_blank();
     return D3D_OK;
 }
 

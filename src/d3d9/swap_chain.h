@@ -26,7 +26,6 @@ SwapChain *swap_chain_create(Device *device);
 HRESULT swap_chain_check_parameters(const Device *device, D3DPRESENT_PARAMETERS *parameters);
 /* Replaces the buffers. On failure the old ones stay. */
 HRESULT swap_chain_make_buffers(SwapChain *chain, const D3DPRESENT_PARAMETERS *parameters);
-D3DDISPLAYMODE swap_chain_display_mode(const SwapChain *chain);
 
 /* present.c */
 
@@ -34,7 +33,7 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
                                   const RGNDATA *dirty, DWORD flags);
 HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destination);
 HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status);
-void swap_chain_wait_for_blank(const SwapChain *chain);
+void swap_chain_wait_for_blank(void);
 /* The back buffer on display is about to change, wholly or in part: gives the front buffer its own image. */
 void swap_chain_keep_front(SwapChain *chain, bool whole);
 

@@ -36,8 +36,14 @@ TEST(listed_modes_go_full_screen_and_others_do_not) {
     OK(device, Reset, &parameters);
     OK(device, GetDisplayMode, 0, &current);
     assert_memory_equal(&current, &mode, sizeof mode);
+    OK(direct3d(), GetAdapterDisplayMode, 0, &current);
+    assert_memory_equal(&current, &mode, sizeof mode);
     parameters.BackBufferWidth++;
     REFUSED(device, Reset, &parameters);
+    parameters.Windowed = TRUE;
+    OK(device, Reset, &parameters);
+    OK(device, GetDisplayMode, 0, &current);
+    assert_int_equal(current.Format, D3DFMT_X8R8G8B8);
 }
 
 static HRESULT try_to_create(D3DRESOURCETYPE type, DWORD usage, D3DFORMAT format) {
