@@ -6,5 +6,6 @@
 
 #include <d3d9.h>
 #include <d3dx9.h>
-#include <d3d11.h>
+#include <d3d11_4.h>
+#include <dxgi1_6.h>
 #include <d3dcompiler.h>

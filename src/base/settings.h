@@ -5,6 +5,10 @@
 
 enum { MAX_THREADS = 64 };
 
+/* The rest of the adapter's identity. The version is 31.0.15.9999, as games refuse drivers that look old. */
+#define ADAPTER_DRIVER_VERSION 0x001f0000000f270f
+#define ADAPTER_LUID 0x776872
+
 typedef struct {
     uint32_t threads;    /* RHW_THREADS: how many draw, the calling thread included. */
     Isa isa;             /* RHW_ISA */

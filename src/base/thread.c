@@ -1,4 +1,5 @@
 #include "base/thread.h"
+#include <stdatomic.h>
 
 #ifdef _WIN32
 #include <windows.h>
@@ -88,3 +89,18 @@ uint64_t clock_nanoseconds(void) {
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 #endif
+
+void recursive_mutex_lock(RecursiveMutex *lock) {
+    uintptr_t thread = thread_identity();
+    if (atomic_load_explicit(&lock->holder, memory_order_relaxed) != thread) {
+        mutex_lock(&lock->mutex);
+        atomic_store_explicit(&lock->holder, thread, memory_order_relaxed);
+    }
+    lock->depth++;
+}
+
+void recursive_mutex_unlock(RecursiveMutex *lock) {
+    if (--lock->depth) return;
+    atomic_store_explicit(&lock->holder, 0, memory_order_relaxed);
+    mutex_unlock(&lock->mutex);
+}

@@ -21,6 +21,13 @@ typedef struct {
     void *argument;
 } Thread;
 
+/* Its holder may lock it again. */
+typedef struct {
+    Mutex mutex;
+    _Atomic uintptr_t holder;
+    uint32_t depth;
+} RecursiveMutex;
+
 /* The Thread must stay where it is until it is joined. */
 bool thread_start(Thread *thread, void (*run)(void *argument), void *argument);
 void thread_join(Thread *thread);
@@ -31,6 +38,8 @@ void thread_once(Once *once, void (*run)(void));
 
 void mutex_lock(Mutex *mutex);
 void mutex_unlock(Mutex *mutex);
+void recursive_mutex_lock(RecursiveMutex *lock);
+void recursive_mutex_unlock(RecursiveMutex *lock);
 void condition_wait(Condition *condition, Mutex *mutex);
 void condition_wake_one(Condition *condition);
 void condition_wake_all(Condition *condition);

@@ -25,7 +25,7 @@ typedef struct {
 
 static HRESULT WINAPI query_interface(IDirect3D9Ex *self, REFIID iid, void **result) {
     const IID *const interfaces[] = {&IID_IDirect3D9, ((Direct3d *)self)->is_ex ? &IID_IDirect3D9Ex : NULL, NULL};
-    return object_find_interface(self, interfaces, iid, result);
+    return com_find_interface(self, interfaces, iid, result);
 }
 
 static ULONG WINAPI add_ref(IDirect3D9Ex *self) { return atomic_fetch_add(&((Direct3d *)self)->references, 1) + 1; }
@@ -42,7 +42,7 @@ static HRESULT WINAPI register_software_device(IDirect3D9Ex *self, void *initial
 }
 
 static UINT WINAPI count_adapters(IDirect3D9Ex *self) { return 1; }
-static HMONITOR WINAPI get_monitor(IDirect3D9Ex *self, UINT adapter) { return adapter ? NULL : system_monitor(); }
+static HMONITOR WINAPI get_monitor(IDirect3D9Ex *self, UINT adapter) { return adapter ? NULL : window_monitor(); }
 
 static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD flags, D3DADAPTER_IDENTIFIER9 *result) {
     NEED_ADAPTER(adapter);
@@ -51,8 +51,7 @@ static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD fla
     *result = (D3DADAPTER_IDENTIFIER9){
         .Driver = "rhw.dll",
         .DeviceName = "\\\\.\\DISPLAY1",
-        /* 31.0.15.9999, as games refuse drivers that look old. */
-        .DriverVersion.QuadPart = 0x001f0000000f270f,
+        .DriverVersion.QuadPart = ADAPTER_DRIVER_VERSION,
         .VendorId = chosen->vendor_id,
         .DeviceId = chosen->device_id,
         .DeviceIdentifier = {0x39776872, (WORD)chosen->vendor_id, (WORD)chosen->device_id, "software"},
@@ -65,7 +64,7 @@ static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD fla
 static HRESULT WINAPI get_luid(IDirect3D9Ex *self, UINT adapter, LUID *luid) {
     NEED_ADAPTER(adapter);
     NEED(luid);
-    *luid = (LUID){MAKEFOURCC('r', 'h', 'w', 0), 0};
+    *luid = (LUID){ADAPTER_LUID, 0};
     return D3D_OK;
 }
 

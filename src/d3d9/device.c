@@ -6,23 +6,6 @@
 
 enum { DEFAULT_FRAME_LATENCY = 3, MAX_FRAME_LATENCY = 30, MAX_THREAD_PRIORITY = 7 };
 
-void device_acquire(Device *device) {
-    DeviceLock *lock = &device->lock;
-    uintptr_t thread = thread_identity();
-    if (atomic_load_explicit(&lock->holder, memory_order_relaxed) != thread) {
-        mutex_lock(&lock->mutex);
-        atomic_store_explicit(&lock->holder, thread, memory_order_relaxed);
-    }
-    lock->depth++;
-}
-
-void device_yield(Device *device) {
-    DeviceLock *lock = &device->lock;
-    if (--lock->depth) return;
-    atomic_store_explicit(&lock->holder, 0, memory_order_relaxed);
-    mutex_unlock(&lock->mutex);
-}
-
 static void drop(void *object) { object_drop(object); }
 
 static void destroy(Device *device) {
@@ -52,7 +35,7 @@ ULONG WINAPI device_release(void *self) {
 static HRESULT WINAPI query_interface(IDirect3DDevice9Ex *self, REFIID iid, void **result) {
     const IID *const interfaces[] = {&IID_IDirect3DDevice9, ((Device *)self)->is_ex ? &IID_IDirect3DDevice9Ex : NULL,
                                      NULL};
-    return object_find_interface(self, interfaces, iid, result);
+    return com_find_interface(self, interfaces, iid, result);
 }
 
 static HRESULT WINAPI get_direct3d(IDirect3DDevice9Ex *self, IDirect3D9 **result) {

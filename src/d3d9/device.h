@@ -9,13 +9,6 @@ typedef struct Draw Draw;
 typedef struct StateBlock StateBlock;
 typedef struct IDirect3DDevice9ExVtbl DeviceMethods;
 
-/* One thread may take it several times over. */
-typedef struct {
-    Mutex mutex;
-    atomic_uintptr_t holder;
-    uint32_t depth;
-} DeviceLock;
-
 typedef enum {
     DEVICE_READY,
     DEVICE_LOST,      /* It is full-screen, and its program is in the background. */
@@ -37,7 +30,7 @@ struct Device {
     Draw *draw;              /* The draw path's own data. */
     StateBlock *recording;   /* If set, changes of state go to it instead. */
     uint32_t copied_buffers; /* How many have a copy allowance. */
-    DeviceLock lock;
+    RecursiveMutex lock;
 
     IDirect3D9Ex *direct3d;
     SwapChain *swap_chain;
@@ -66,17 +59,14 @@ static inline bool device_allows_software(const Device *device) {
     return device->creation.BehaviorFlags & (D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING);
 }
 
-void device_acquire(Device *device);
-void device_yield(Device *device);
-
 static inline Device *device_enter(Device *device) {
     if (LIKELY(!device->is_multithreaded)) return NULL;
-    device_acquire(device);
+    recursive_mutex_lock(&device->lock);
     return device;
 }
 
 static inline void device_leave(Device **locked) {
-    if (UNLIKELY(*locked)) device_yield(*locked);
+    if (UNLIKELY(*locked)) recursive_mutex_unlock(&(*locked)->lock);
 }
 
 /* Locks a multithreaded device until the end of the block. */

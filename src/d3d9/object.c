@@ -20,22 +20,8 @@ void object_block_reset(Object *object) {
     object->device->reset_blockers++;
 }
 
-HRESULT out_of_memory(const char *what) {
-    log_error("out of memory for %s", what);
-    return E_OUTOFMEMORY;
-}
-
-HRESULT object_find_interface(void *self, const IID *const *interfaces, REFIID iid, void **result) {
-    if (!result) return E_POINTER;
-    bool found = iid && IsEqualGUID(iid, &IID_IUnknown);
-    for (; iid && *interfaces; interfaces++) found |= IsEqualGUID(iid, *interfaces);
-    *result = found ? self : NULL;
-    if (found) ((IUnknown *)self)->lpVtbl->AddRef(self);
-    return found ? S_OK : E_NOINTERFACE;
-}
-
 HRESULT WINAPI object_query_interface(void *self, REFIID iid, void **result) {
-    return object_find_interface(self, ((Object *)self)->kind->interfaces, iid, result);
+    return com_find_interface(self, ((Object *)self)->kind->interfaces, iid, result);
 }
 
 ULONG WINAPI object_add_ref(void *self) {

@@ -3,8 +3,7 @@
  * An object has two counts. References are the program's, and while there are any the object references its device.
  * Holds are rhw's own, from bindings and state blocks, and the program never sees them. It dies when both are 0. */
 #pragma once
-#define CONST_VTABLE
-#include "base/log.h"
+#include "base/com.h"
 #include <d3d9.h>
 #include <stdatomic.h>
 
@@ -36,15 +35,11 @@ void object_adopt(Object *object);
 /* From now on, Reset fails while the object, which has a reference, has any. */
 void object_block_reset(Object *object);
 
-/* QueryInterface for any COM object, given its interfaces and a null. */
-HRESULT object_find_interface(void *self, const IID *const *interfaces, REFIID iid, void **result);
 HRESULT WINAPI object_query_interface(void *self, REFIID iid, void **result);
 ULONG WINAPI object_add_ref(void *self);
 ULONG WINAPI object_release(void *self);
 HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result);
 
-/* Lets one function serve the vtables of several interfaces, which differ in the type of `this` alone. */
-#define METHOD(function) (__extension__(void *)(function))
 #define OBJECT_METHODS \
     .QueryInterface = METHOD(object_query_interface), .AddRef = METHOD(object_add_ref), \
     .Release = METHOD(object_release), .GetDevice = METHOD(object_get_device)
@@ -74,6 +69,3 @@ static inline void *object_share(void *object) {
 #define NEED_OWN(device_, object) \
     if (UNLIKELY((object) && ((const Object *)(object))->device != (device_))) \
     return REFUSE("%s: '%s' belongs to another device", __func__, #object)
-
-/* Logs that memory ran out, and gives the result that goes with it. */
-HRESULT out_of_memory(const char *what);

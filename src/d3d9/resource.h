@@ -3,7 +3,6 @@
 #include "d3d9/formats.h"
 #include "render/render.h"
 
-typedef struct PrivateData PrivateData;
 typedef struct SwapChain SwapChain;
 typedef struct Texture Texture;
 

@@ -2,7 +2,6 @@
 #pragma once
 #include "d3d9/resource.h"
 
-HMONITOR system_monitor(void);
 D3DDISPLAYROTATION system_rotation(void);
 /* Where the window's client area starts on the screen. */
 POINT system_client_origin(HWND window);

@@ -4,11 +4,6 @@
 #ifndef _WIN32
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-HMONITOR system_monitor(void) {
-    static char monitor;
-    return &monitor;
-}
-
 D3DDISPLAYROTATION system_rotation(void) { return D3DDISPLAYROTATION_IDENTITY; }
 POINT system_client_origin(HWND window) { return (POINT){0, 0}; }
 void system_use_single_precision(void) {}

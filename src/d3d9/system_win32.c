@@ -3,8 +3,6 @@
 #include "d3d9/system.h"
 
 #ifdef _WIN32
-HMONITOR system_monitor(void) { return MonitorFromPoint((POINT){0, 0}, MONITOR_DEFAULTTOPRIMARY); }
-
 D3DDISPLAYROTATION system_rotation(void) {
     DEVMODEW mode = {.dmSize = sizeof mode};
     EnumDisplaySettingsExW(NULL, ENUM_CURRENT_SETTINGS, &mode, EDS_ROTATEDMODE);

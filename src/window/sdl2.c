@@ -46,6 +46,15 @@ bool window_client_size(void *window, uint32_t *width, uint32_t *height) {
     return size[0] > 0;
 }
 
+void window_resize(void *window, uint32_t width, uint32_t height) {
+    if (window && has_video()) SDL_SetWindowSize(window, (int)width, (int)height);
+}
+
+void *window_monitor(void) {
+    static char monitor;
+    return &monitor;
+}
+
 static SdlRect to_sdl(WindowRect rect) {
     return (SdlRect){rect.left, rect.top, rect.right - rect.left, rect.bottom - rect.top};
 }

@@ -12,6 +12,17 @@ bool window_client_size(void *window, uint32_t *width, uint32_t *height) {
     return exists;
 }
 
+void window_resize(void *window, uint32_t width, uint32_t height) {
+    RECT outer = {0, 0, (LONG)width, (LONG)height};
+    if (!window) return;
+    AdjustWindowRectEx(&outer, (DWORD)GetWindowLongW(window, GWL_STYLE), GetMenu(window) != NULL,
+                       (DWORD)GetWindowLongW(window, GWL_EXSTYLE));
+    SetWindowPos(window, NULL, 0, 0, outer.right - outer.left, outer.bottom - outer.top,
+                 SWP_NOMOVE | SWP_NOZORDER | SWP_NOACTIVATE);
+}
+
+void *window_monitor(void) { return MonitorFromPoint((POINT){0, 0}, MONITOR_DEFAULTTOPRIMARY); }
+
 void window_system_show(void *window, const WindowFrame *frame, WindowRect source, WindowRect destination) {
     HDC context = GetDC(window);
     if (!context) return;

@@ -59,6 +59,12 @@ void window_output_release(WindowOutput *output);
 /* Returns false, and zeros, if there is no such window. */
 bool window_client_size(void *window, uint32_t *width, uint32_t *height);
 
+/* Gives the window's client area this size. */
+void window_resize(void *window, uint32_t width, uint32_t height);
+
+/* The display's HMONITOR. */
+void *window_monitor(void);
+
 /* The display's mode now: 1920 by 1080 at 60 Hz where there is no display. */
 WindowMode window_current_mode(void);
 
