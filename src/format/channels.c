@@ -95,9 +95,17 @@ static void rescale(Plane *values, FormatChannel to, FormatChannel from, uint32_
     }
 }
 
+/* Floats of 10 and 11 bits are halves without the sign and the last digits. */
+static uint32_t digits_short_of_half(FormatChannel channel) { return channel.bits < 16 ? 15u - channel.bits : 0; }
+
 static void to_floats(Plane *values, FormatChannel from, uint32_t vectors) {
     if (from.type == CHANNEL_FLOAT) {
-        for (uint32_t i = 0; from.bits == 16 && i < vectors; i++) values->words[i] = widen_halves(values->words[i]);
+        for (uint32_t i = 0; from.bits < 32 && i < vectors; i++)
+            values->words[i] = widen_halves(values->words[i] << digits_short_of_half(from));
+        return;
+    }
+    if (from.type == CHANNEL_UINT) {
+        for (uint32_t i = 0; i < vectors; i++) values->floats[i] = __builtin_convertvector(values->words[i], Floats);
         return;
     }
     int32_t range = is_normalised(from) ? (int32_t)largest(from) : 1;
@@ -110,8 +118,18 @@ static void to_floats(Plane *values, FormatChannel from, uint32_t vectors) {
 
 static void from_floats(Plane *values, FormatChannel to, uint32_t vectors) {
     if (to.type == CHANNEL_FLOAT) {
-        for (uint32_t i = 0; to.bits == 16 && i < vectors * LANES; i++)
-            values->word[i] = format_half_from_float(float_of_bits(values->word[i]));
+        for (uint32_t i = 0; to.bits < 32 && i < vectors * LANES; i++) {
+            float value = float_of_bits(values->word[i]);
+            values->word[i] = format_half_from_float(to.bits < 16 && value < 0 ? 0 : value) >> digits_short_of_half(to);
+        }
+        return;
+    }
+    if (to.bits == 32) { /* These do not fit the lanes below. */
+        double low = is_signed(to) ? INT32_MIN : 0, high = largest(to);
+        for (uint32_t i = 0; i < vectors * LANES; i++) {
+            double value = float_of_bits(values->word[i]);
+            values->word[i] = __builtin_isnan(value) ? 0 : (uint32_t)(int64_t)CLAMP(value, low, high);
+        }
         return;
     }
     double scale = is_normalised(to) ? largest(to) : 1;

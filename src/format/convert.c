@@ -1,4 +1,4 @@
-/* Converts rectangles: picks a direct loop for the commonest pairs, and takes blocks through strips of B8G8R8A8. */
+/* Converts rectangles: picks a direct loop for the commonest pairs, and takes blocks through strips of pixels. */
 #include "base/cpu.h"
 #include "format/internal.h"
 
@@ -118,13 +118,19 @@ static void decode_rows(Rows to, Rows from, uint32_t width, uint32_t height, flo
 
 /* At most FORMAT_RUN by 4 pixels. */
 static void convert_strip(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
-    uint32_t pixels[4][FORMAT_RUN];
-    Rows strip = {FORMAT_B8G8R8A8_UNORM, (uint8_t *)pixels, sizeof *pixels};
-    (format_has_blocks(from.format) ? decode_rows : convert_pixels)(strip, from, width, height, absent);
+    uint64_t decoded[4][FORMAT_RUN];
+    if (format_has_blocks(from.format)) {
+        Rows rows = {format_decoded(from.format), (uint8_t *)decoded, sizeof *decoded};
+        decode_rows(rows, from, width, height, absent);
+        from = rows;
+    }
     if (!format_has_blocks(to.format)) {
-        convert_pixels(to, strip, width, height, absent);
+        convert_pixels(to, from, width, height, absent);
         return;
     }
+    uint32_t pixels[4][FORMAT_RUN];
+    Rows strip = {FORMAT_B8G8R8A8_UNORM, (uint8_t *)pixels, sizeof *pixels};
+    convert_pixels(strip, from, width, height, absent);
     /* Repeating the pixels that are there keeps the rest of a block from pulling at its colours. */
     for (uint32_t y = 0; y < 4; y++)
         for (uint32_t x = y < height ? width : 0; x < ALIGN_UP(width, 4); x++)
@@ -136,7 +142,7 @@ static void convert_strip(Rows to, Rows from, uint32_t width, uint32_t height, f
 }
 
 static void convert_blocks(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
-    bool decodes_in_place = to.format == FORMAT_B8G8R8A8_UNORM;
+    bool decodes_in_place = to.format == format_decoded(from.format);
     for (uint32_t y = 0; y < height; y += 4) {
         uint32_t rows = MIN(height - y, 4), x = decodes_in_place && rows == 4 ? width / 4 * 4 : 0;
         if (x) decode_rows(rows_at(to, 0, y), rows_at(from, 0, y), x, rows, absent);

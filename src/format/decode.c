@@ -1,4 +1,4 @@
-/* From compressed and subsampled blocks to B8G8R8A8. */
+/* From compressed and subsampled blocks to pixels. */
 #include "format/internal.h"
 
 #define OPAQUE_BLACK 0xff000000u
@@ -76,6 +76,38 @@ static void decode_ramp_blocks(Format format, uint8_t *pixels, size_t pitch, con
     }
 }
 
+/* To one channel of pixels in R16G16B16A16_SNORM. */
+static void decode_signed_ramp(uint8_t *channel, size_t pitch, const uint8_t *block) {
+    int32_t first = MAX((int8_t)block[0], -127), second = MAX((int8_t)block[1], -127);
+    int32_t steps = (int8_t)block[0] > (int8_t)block[1] ? 7 : 5;
+    int16_t ramp[8] = {[6] = -INT16_MAX, INT16_MAX};
+    for (int32_t i = 0; i <= steps; i++) {
+        int32_t sum = (first * (steps - i) + second * i) * INT16_MAX, whole = 127 * steps;
+        ramp[i == 0 ? 0 : i == steps ? 1 : i + 1] = (sum + (sum < 0 ? -whole : whole) / 2) / whole;
+    }
+    uint64_t picks;
+    memcpy(&picks, block, sizeof picks);
+    for (uint32_t i = 0; i < 16; i++) memcpy(channel + i / 4 * pitch + i % 4 * 8, &ramp[picks >> (16 + 3 * i) & 7], 2);
+}
+
+static void decode_signed_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *block, uint32_t count) {
+    for (; count; count--, block += format_info(format)->bytes, pixels += 32) {
+        for (uint32_t i = 0; i < 16; i++) memcpy(pixels + i / 4 * pitch + i % 4 * 8, (int16_t[4]){[3] = INT16_MAX}, 8);
+        decode_signed_ramp(pixels, pitch, block);
+        if (format == FORMAT_BC5_SNORM) decode_signed_ramp(pixels + 2, pitch, block + 8);
+    }
+}
+
+static void decode_shared_exponents(uint8_t *pixels, const uint8_t *block, uint32_t count) {
+    for (; count; count--, block += 4, pixels += 8) {
+        uint32_t word = format_load32(block);
+        float unit = float_of_bits(((word >> 27) + 127 - 24) << 23);
+        uint16_t halves[4] = {[3] = FORMAT_HALF_ONE};
+        for (uint32_t c = 0; c < 3; c++) halves[c] = format_half_from_float((float)(word >> 9 * c & 511) * unit);
+        memcpy(pixels, halves, sizeof halves);
+    }
+}
+
 static uint32_t byte_of_fixed(int32_t value) { return (uint32_t)CLAMP(value + 0x8000, 0, 0xffffff) >> 16; }
 
 /* BT.601 with video levels. */
@@ -108,6 +140,17 @@ void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const ui
     case FORMAT_UYVY: decode_yuv(pixels, blocks, count, format == FORMAT_UYVY); break;
     case FORMAT_R8G8_B8G8:
     case FORMAT_G8R8_G8B8: decode_pairs(pixels, blocks, count, format == FORMAT_R8G8_B8G8); break;
+    case FORMAT_BC4_SNORM:
+    case FORMAT_BC5_SNORM: decode_signed_blocks(format, pixels, pitch, blocks, count); break;
+    case FORMAT_BC6H_UFLOAT:
+    case FORMAT_BC6H_SFLOAT:
+        for (size_t i = 0; i < count; i++)
+            format_decode_bc6(pixels + 32 * i, pitch, blocks + 16 * i, format == FORMAT_BC6H_SFLOAT);
+        break;
+    case FORMAT_BC7:
+        for (size_t i = 0; i < count; i++) format_decode_bc7(pixels + 16 * i, pitch, blocks + 16 * i);
+        break;
+    case FORMAT_R9G9B9E5: decode_shared_exponents(pixels, blocks, count); break;
     default: decode_ramp_blocks(format, pixels, pitch, blocks, count, absent);
     }
 }

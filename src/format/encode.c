@@ -87,6 +87,10 @@ static void encode_pair(uint8_t *to, const uint8_t *pair, uint32_t green_at) {
 
 void format_encode_blocks(Format format, uint8_t *blocks, const uint8_t *pixels, size_t pitch, uint32_t count) {
     const FormatInfo *info = format_info(format);
+    if (format == FORMAT_BC7 || format_decoded(format) != FORMAT_B8G8R8A8_UNORM) {
+        memset(blocks, 0, (size_t)count * info->bytes);
+        return;
+    }
     for (; count; count--, blocks += info->bytes, pixels += info->block_width * 4) {
         if (info->block_height == 1) {
             bool is_yuv = format == FORMAT_YUY2 || format == FORMAT_UYVY;

@@ -145,8 +145,8 @@ static inline Format format_decoded(Format format) {
 }
 
 /* Converts a rectangle that starts on a block boundary. A pitch is the bytes from one row of blocks to the next.
- * Absent colour channels read as `absent`. Bits that belong to no channel are written as 0. Signed blocks, BC6H and
- * BC7 have no encoder, and are written as zeros. */
+ * Absent colour channels read as `absent`. Bits that belong to no channel are written as 0. Signed blocks, BC6H, BC7
+ * and R9G9B9E5 have no encoder, and are written as zeros. */
 void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
                     size_t from_pitch, uint32_t width, uint32_t height, float absent);
 
@@ -159,6 +159,11 @@ static inline uint32_t format_row_count(Format format, uint32_t height) {
 }
 
 static inline bool format_stores(const FormatChannel *channel) { return channel->type > CHANNEL_ZERO; }
+
+static inline bool format_is_integer(Format format) {
+    return format_table[format].channels[0].type == CHANNEL_UINT ||
+           format_table[format].channels[0].type == CHANNEL_SINT;
+}
 
 /* When such a format is written, the luminance is taken from red. */
 static inline bool format_is_luminance(Format format) {
