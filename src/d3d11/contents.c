@@ -1,0 +1,55 @@
+/* The bytes of a resource, wherever it keeps them. */
+#include "d3d11/resource.h"
+
+RenderPixels d3d11_open(Resource *resource, UINT subresource, RenderMapMode mode) {
+    if (resource->image) return render_image_map(d3d11_surface(resource, subresource), mode);
+    uint32_t size = resource->desc.width;
+    uint8_t *bytes = resource->buffer ? render_buffer_map(resource->buffer, mode) : resource->constants;
+    return (RenderPixels){bytes, size, 1, 1, size, size};
+}
+
+void d3d11_close(Resource *resource, UINT subresource) {
+    if (resource->image)
+        render_image_unmap(d3d11_surface(resource, subresource));
+    else if (resource->buffer)
+        render_buffer_unmap(resource->buffer);
+    else
+        resource->object.device->render.dirty |= resource->constant_dirty;
+}
+
+void d3d11_copy_rows(Format format, RenderPixels to, const D3D11_SUBRESOURCE_DATA *from) {
+    for (size_t z = 0; z < to.depth; z++)
+        format_convert(format, to.bytes + z * to.slice_pitch, to.row_pitch, format,
+                       (const char *)from->pSysMem + z * from->SysMemSlicePitch, from->SysMemPitch, to.width, to.height,
+                       0);
+}
+
+void d3d11_write(Resource *resource, UINT subresource, RenderBox box, const D3D11_SUBRESOURCE_DATA *data) {
+    const ResourceDesc *desc = &resource->desc;
+    bool replaces_all = box.width >= desc->width && box.height >= desc->height && box.depth >= desc->depth &&
+                        d3d11_subresource_count(resource) == 1;
+    RenderPixels to = d3d11_open(resource, subresource, replaces_all ? RENDER_MAP_DISCARD : RENDER_MAP_WRITE);
+    if (resource->image) {
+        to.bytes += (size_t)box.z * to.slice_pitch + (size_t)format_row_count(resource->format, box.y) * to.row_pitch +
+                    format_row_bytes(resource->format, box.x);
+        to.width = box.width, to.height = box.height, to.depth = box.depth;
+        d3d11_copy_rows(resource->format, to, data);
+    } else {
+        memmove(to.bytes + box.x, data->pSysMem, box.width);
+    }
+    d3d11_close(resource, subresource);
+}
+
+static void move_stand_in(const View *view, bool stores) {
+    RenderSurface surface = d3d11_view_surface(view);
+    size_t size = format_info(view->texture.format)->bytes;
+    uint8_t *row = render_image_map(surface, stores ? RENDER_MAP_READ : RENDER_MAP_DISCARD).bytes;
+    uint8_t *elements = d3d11_open(view->resource, 0, stores ? RENDER_MAP_WRITE : RENDER_MAP_READ).bytes;
+    elements += size * view->texture.first_element;
+    memcpy(stores ? elements : row, stores ? row : elements, size * view->texture.element_count);
+    d3d11_close(view->resource, 0);
+    render_image_unmap(surface);
+}
+
+void d3d11_load_stand_in(const View *view) { move_stand_in(view, false); }
+void d3d11_store_stand_in(const View *view) { move_stand_in(view, true); }

@@ -1,0 +1,171 @@
+/* ID3D11DeviceContext1: its life, the way of commands, and swapping its whole state. */
+#include "d3d11/context.h"
+
+void d3d11_run(Device *device, const Command *command) {
+    Query *predicate = device->state->predicate.query;
+    if (UNLIKELY(predicate) && command->is_predicated && ((Object *)predicate)->device == device &&
+        d3d11_predicate_is(predicate, device->state->predicate.value))
+        return;
+    command->run(device, command);
+}
+
+void d3d11_submit(Context *context, const Command *command) {
+    Device *device = context->object.device;
+    for (uint32_t i = 0; i < COUNT_OF(command->objects); i++)
+        DROP_IF(command->objects[i] && ((Object *)command->objects[i])->device != device,
+                "a context was given an object of another device");
+    if (context->is_deferred) {
+        d3d11_record(context, command);
+        return;
+    }
+    LOCK_DEVICE(device);
+    device->changed |= context->changed;
+    context->changed = 0;
+    d3d11_run(device, command);
+}
+
+void WINAPI d3d11_clear_context(Context *context) {
+    GUARD(context);
+    d3d11_clear_state(&context->state);
+    context->changed = ALL_GROUPS;
+}
+
+static void WINAPI flush(Context *context) {
+    if (context->is_deferred) return;
+    LOCK_DEVICE(context->object.device);
+    render_flush(context->object.device->renderer);
+}
+
+static D3D11_DEVICE_CONTEXT_TYPE WINAPI get_type(Context *context) {
+    return context->is_deferred ? D3D11_DEVICE_CONTEXT_DEFERRED : D3D11_DEVICE_CONTEXT_IMMEDIATE;
+}
+
+static UINT WINAPI get_flags(IGNORED Context *context) { return 0; }
+
+/* As on Windows when no profiler listens. */
+static INT WINAPI begin_event(IGNORED Facet *facet, IGNORED LPCWSTR name) { return -1; }
+static INT WINAPI end_event(IGNORED Facet *facet) { return -1; }
+static void WINAPI set_marker(IGNORED Facet *facet, IGNORED LPCWSTR name) {}
+static BOOL WINAPI get_status(IGNORED Facet *facet) { return FALSE; }
+
+static const ID3DUserDefinedAnnotationVtbl annotation_vtable = {
+    FACET_METHODS,
+    .BeginEvent = METHOD(begin_event),
+    .EndEvent = METHOD(end_event),
+    .SetMarker = METHOD(set_marker),
+    .GetStatus = METHOD(get_status),
+};
+
+/* ID3DDeviceContextState. While its state is in use, that is in the context and this one is empty. */
+typedef struct {
+    Object object;
+    State state;
+} StateHolder;
+
+static void clean_up_holder(void *self) { d3d11_clear_state(&((StateHolder *)self)->state); }
+
+static StateHolder *create_holder(Device *device) {
+    static const ID3DDeviceContextStateVtbl vtable = {CHILD_METHODS};
+    static const ObjectClass kind = {
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3DDeviceContextState}, clean_up_holder, NULL};
+    StateHolder *holder = d3d11_create(device, &kind, sizeof *holder);
+    if (holder) d3d11_clear_state(&holder->state);
+    return holder;
+}
+
+static HRESULT WINAPI create_state(Device *device, IGNORED UINT flags, const D3D_FEATURE_LEVEL *levels, UINT count,
+                                   IGNORED UINT sdk_version, IGNORED REFIID emulated, D3D_FEATURE_LEVEL *chosen,
+                                   StateHolder **result) {
+    if (chosen) *chosen = 0;
+    BEGIN_CREATION(device, result);
+    D3D_FEATURE_LEVEL level = levels ? d3d11_choose_level(levels, count) : 0;
+    if (!level) return INVALID_ARGUMENT("CreateDeviceContextState needs a feature level of 11_0 or less");
+    if (chosen) *chosen = level;
+    if (!result) return S_FALSE;
+    *result = create_holder(device);
+    return *result ? S_OK : out_of_memory("a context's state");
+}
+
+static void move_state(State *to, State *from) {
+    *to = *from;
+    memset(from, 0, sizeof *from);
+}
+
+static void WINAPI swap_state(Context *context, StateHolder *next, StateHolder **previous_result) {
+    GUARD(context);
+    if (previous_result) *previous_result = NULL;
+    DROP_IF(context->is_deferred || !next, "SwapDeviceContextState needs the immediate context and a state");
+    StateHolder *previous =
+        context->state_holder ? com_retain(context->state_holder) : create_holder(context->object.device);
+    DROP_IF(!previous, "out of memory for a context's state");
+    move_state(&previous->state, &context->state);
+    move_state(&context->state, &next->state);
+    context->changed = ALL_GROUPS;
+    d3d11_bind(&context->state_holder, next);
+    if (previous_result) *previous_result = com_retain(previous);
+    com_release(previous);
+}
+
+static void clean_up(void *self) {
+    Context *context = self;
+    d3d11_abandon_recording(context);
+    d3d11_clear_state(&context->state);
+    d3d11_drop(context->state_holder);
+}
+
+static void *find_facet(void *self, REFIID iid) {
+    Context *context = self;
+    if (IsEqualGUID(iid, &IID_ID3DUserDefinedAnnotation)) return &context->annotation;
+    return !context->is_deferred && IsEqualGUID(iid, &IID_ID3D11Multithread) ? &context->multithread : NULL;
+}
+
+static ContextMethods vtable = {
+    CHILD_METHODS,
+    .ClearState = METHOD(d3d11_clear_context),
+    .Flush = METHOD(flush),
+    .GetType = METHOD(get_type),
+    .GetContextFlags = METHOD(get_flags),
+    .SwapDeviceContextState = METHOD(swap_state),
+};
+
+static void complete_vtable(void) {
+    d3d11_add_stage_methods(&vtable);
+    d3d11_add_fixed_stage_methods(&vtable);
+    d3d11_add_output_methods(&vtable);
+    d3d11_add_draw_methods(&vtable);
+    d3d11_add_clear_methods(&vtable);
+    d3d11_add_copy_methods(&vtable);
+    d3d11_add_map_methods(&vtable);
+    d3d11_add_query_methods(&vtable);
+    d3d11_add_list_methods(&vtable);
+}
+
+Context *d3d11_create_context(Device *device, bool is_deferred) {
+    static const ObjectClass kind = {
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11DeviceContext, &IID_ID3D11DeviceContext1}, clean_up, find_facet};
+    static Once once;
+    thread_once(&once, complete_vtable);
+    Context *context = d3d11_create(device, &kind, sizeof *context);
+    if (!context) return NULL;
+    context->is_deferred = is_deferred;
+    context->annotation = (Facet){&annotation_vtable, context};
+    context->multithread = (Facet){&d3d11_multithread_vtable, context};
+    d3d11_clear_context(context);
+    return context;
+}
+
+static HRESULT WINAPI create_deferred(Device *device, UINT flags, Context **result) {
+    BEGIN_CREATION(device, result);
+    if (device->flags & D3D11_CREATE_DEVICE_SINGLETHREADED)
+        return INVALID_CALL("a single-threaded device has no deferred contexts");
+    if (flags) return INVALID_ARGUMENT("CreateDeferredContext has no flags");
+    if (!result) return S_FALSE;
+    *result = d3d11_create_context(device, true);
+    return *result ? S_OK : out_of_memory("a deferred context");
+}
+
+void d3d11_add_context_creation(DeviceMethods *methods) {
+    methods->CreateDeferredContext = METHOD(create_deferred);
+    methods->CreateDeferredContext1 = METHOD(create_deferred);
+    methods->CreateDeviceContextState = METHOD(create_state);
+}

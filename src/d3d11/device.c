@@ -1,0 +1,127 @@
+/* ID3D11Device1: its life, its own few values, and the locking interface. */
+#include "d3d11/context.h"
+
+HRESULT d3d11_device_status(Device *device) {
+    LOCK_DEVICE(device);
+    return render_is_lost(device->renderer) ? DXGI_ERROR_DEVICE_REMOVED : S_OK;
+}
+
+static HRESULT WINAPI get_removed_reason(Device *device) {
+    return FAILED(d3d11_device_status(device)) ? DXGI_ERROR_DEVICE_HUNG : S_OK;
+}
+
+static D3D_FEATURE_LEVEL WINAPI get_feature_level(Device *device) { return device->level; }
+static UINT WINAPI get_creation_flags(Device *device) { return device->flags; }
+static UINT WINAPI get_exception_mode(Device *device) { return device->exception_mode; }
+
+static HRESULT WINAPI set_exception_mode(Device *device, UINT flags) {
+    if (flags > 1) return INVALID_ARGUMENT("SetExceptionMode: unknown flags %#x", flags);
+    device->exception_mode = flags;
+    return S_OK;
+}
+
+static void WINAPI get_immediate_context(Device *device, void **result) {
+    if (result) *result = com_retain(device->immediate);
+}
+
+static HRESULT WINAPI open_shared(IGNORED Device *device, IGNORED HANDLE handle, IGNORED REFIID iid, void **result) {
+    if (result) *result = NULL;
+    log_error("sharing resources between devices is not supported");
+    return E_INVALIDARG;
+}
+
+static HRESULT WINAPI open_shared_by_name(Device *device, IGNORED LPCWSTR name, IGNORED DWORD access, REFIID iid,
+                                          void **result) {
+    return open_shared(device, NULL, iid, result);
+}
+
+static void *find_facet(void *self, REFIID iid) {
+    static const IID *const dxgi[] = {&IID_IDXGIObject,  &IID_IDXGIDevice,  &IID_IDXGIDevice1,
+                                      &IID_IDXGIDevice2, &IID_IDXGIDevice3, NULL};
+    Device *device = self;
+    if (com_is_among(dxgi, iid)) return &device->dxgi;
+    if (IsEqualGUID(iid, &IID_ID3D11Multithread)) return &device->multithread;
+    return IsEqualGUID(iid, &dxgi_swap_chain_maker_iid) ? &device->swap_chain_maker : NULL;
+}
+
+static DeviceMethods vtable = {
+    OBJECT_METHODS,
+    .GetFeatureLevel = METHOD(get_feature_level),
+    .GetCreationFlags = METHOD(get_creation_flags),
+    .GetDeviceRemovedReason = METHOD(get_removed_reason),
+    .GetImmediateContext = METHOD(get_immediate_context),
+    .GetImmediateContext1 = METHOD(get_immediate_context),
+    .SetExceptionMode = METHOD(set_exception_mode),
+    .GetExceptionMode = METHOD(get_exception_mode),
+    .OpenSharedResource = METHOD(open_shared),
+    .OpenSharedResource1 = METHOD(open_shared),
+    .OpenSharedResourceByName = METHOD(open_shared_by_name),
+};
+
+static void complete_vtable(void) {
+    d3d11_add_feature_checks(&vtable);
+    d3d11_add_resource_creation(&vtable);
+    d3d11_add_view_creation(&vtable);
+    d3d11_add_state_creation(&vtable);
+    d3d11_add_layout_creation(&vtable);
+    d3d11_add_shader_creation(&vtable);
+    d3d11_add_query_creation(&vtable);
+    d3d11_add_context_creation(&vtable);
+}
+
+HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT flags, Device **result) {
+    static const ObjectClass kind = {&vtable, {&IID_ID3D11Device, &IID_ID3D11Device1}, NULL, find_facet};
+    static Once once;
+    thread_once(&once, complete_vtable);
+    Device *device = memory_zeroed(1, sizeof *device);
+    if (!device) return out_of_memory("a device");
+    device->object = (Object){&vtable, &kind, device, 1, 1, NULL};
+    device->level = level;
+    device->flags = flags;
+    device->adapter = com_retain(adapter);
+    device->dxgi = (Facet){&d3d11_dxgi_device_vtable, device};
+    device->multithread = (Facet){&d3d11_multithread_vtable, device};
+    device->swap_chain_maker = (Facet){&d3d11_swap_chain_maker_vtable, device};
+    device->renderer = render_create();
+    device->immediate = device->renderer ? d3d11_create_context(device, false) : NULL;
+    if (!device->immediate) {
+        com_release(device);
+        return out_of_memory("a device");
+    }
+    d3d11_adopt(device->immediate);
+    device->state = &device->immediate->state;
+    *result = device;
+    return S_OK;
+}
+
+void d3d11_close_device(Device *device) {
+    /* Private data may be released from here on, and may touch the count. */
+    device->object.references = INT32_MAX;
+    com_free_private_data(&device->object.private_data);
+    d3d11_drop(device->immediate);
+    d3d11_drop(device);
+}
+
+void d3d11_destroy_device(Device *device) {
+    for (StateKind kind = 0; kind < STATE_KINDS; kind++) table_free(&device->state_objects[kind], NULL);
+    if (device->renderer) render_destroy(device->renderer);
+    com_release(device->adapter);
+    memory_free(device);
+}
+
+static Device *device_of(const Facet *facet) { return ((Object *)facet->owner)->device; }
+static void WINAPI enter(Facet *facet) { recursive_mutex_lock(&device_of(facet)->lock); }
+static void WINAPI leave(Facet *facet) { recursive_mutex_unlock(&device_of(facet)->lock); }
+static BOOL WINAPI get_protected(Facet *facet) { return device_of(facet)->is_protected; }
+
+static BOOL WINAPI set_protected(Facet *facet, BOOL protect) {
+    return atomic_exchange(&device_of(facet)->is_protected, protect != FALSE);
+}
+
+const ID3D11MultithreadVtbl d3d11_multithread_vtable = {
+    FACET_METHODS,
+    .Enter = METHOD(enter),
+    .Leave = METHOD(leave),
+    .SetMultithreadProtected = METHOD(set_protected),
+    .GetMultithreadProtected = METHOD(get_protected),
+};

@@ -1,0 +1,77 @@
+/* The device. Any thread may make and release its objects, so whoever touches the renderer locks the device. */
+#pragma once
+#include "base/table.h"
+#include "base/thread.h"
+#include "d3d11/object.h"
+#include "render/render.h"
+
+typedef struct Context Context;
+typedef struct State State;
+
+typedef enum { STATE_BLEND, STATE_DEPTH, STATE_RASTERIZER, STATE_SAMPLER, STATE_KINDS } StateKind;
+
+struct Device {
+    Object object;
+    RecursiveMutex lock;
+    atomic_bool is_protected; /* Whether every call of the immediate context locks too. */
+    D3D_FEATURE_LEVEL level;
+    UINT flags, exception_mode, frame_latency;
+    INT thread_priority;
+    IDXGIAdapter *adapter;
+    Context *immediate;
+    Facet dxgi, multithread, swap_chain_maker;
+    Table state_objects[STATE_KINDS]; /* By their descriptions. They are not held. */
+
+    Renderer *renderer;
+    const State *state; /* What commands run with: the immediate context's, or that of the list being executed. */
+    uint64_t changed;   /* The groups of it that `render` does not reflect yet. */
+    uint32_t stand_ins; /* The targets that are views of buffers. */
+    RenderState render;
+};
+
+HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT flags, Device **result);
+/* The first for its last reference, the second for its last hold. */
+void d3d11_close_device(Device *device);
+void d3d11_destroy_device(Device *device);
+/* The first of the levels that rhw has, or 0. */
+D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count);
+
+/* DXGI_ERROR_DEVICE_REMOVED after a shader ran without end. */
+HRESULT d3d11_device_status(Device *device);
+/* Opens a method that makes an object. With no place for the result, it only checks its arguments. */
+#define BEGIN_CREATION(device, result) \
+    if (result) *(result) = NULL; \
+    TRY(d3d11_device_status(device))
+
+static inline Device *d3d11_lock(Device *device) {
+    recursive_mutex_lock(&device->lock);
+    return device;
+}
+
+static inline void d3d11_unlock(Device **locked) {
+    if (*locked) recursive_mutex_unlock(&(*locked)->lock);
+}
+
+/* Until the end of the block. */
+#define LOCK_DEVICE(device) Device *locked_device __attribute__((cleanup(d3d11_unlock), unused)) = d3d11_lock(device)
+
+/* D3D11_FORMAT_SUPPORT bits. */
+UINT d3d11_format_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format);
+/* Those of any format that a resource of this one can be viewed in. */
+UINT d3d11_family_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format);
+bool d3d11_can_multisample(D3D_FEATURE_LEVEL level, DXGI_FORMAT format, UINT samples);
+
+/* Each file puts its own methods in the vtable. */
+typedef ID3D11Device1Vtbl DeviceMethods;
+void d3d11_add_feature_checks(DeviceMethods *methods);
+void d3d11_add_resource_creation(DeviceMethods *methods);
+void d3d11_add_view_creation(DeviceMethods *methods);
+void d3d11_add_state_creation(DeviceMethods *methods);
+void d3d11_add_layout_creation(DeviceMethods *methods);
+void d3d11_add_shader_creation(DeviceMethods *methods);
+void d3d11_add_query_creation(DeviceMethods *methods);
+void d3d11_add_context_creation(DeviceMethods *methods);
+
+extern const IDXGIDevice3Vtbl d3d11_dxgi_device_vtable;
+extern const SwapChainMakerVtbl d3d11_swap_chain_maker_vtable;
+extern const ID3D11MultithreadVtbl d3d11_multithread_vtable;

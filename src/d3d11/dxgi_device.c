@@ -1,0 +1,102 @@
+/* IDXGIDevice3: the device as DXGI sees it. All memory is the system's, so everything is always resident. */
+#include "d3d11/resource.h"
+
+enum { DEFAULT_LATENCY = 3, MAX_LATENCY = 16 };
+
+static HRESULT WINAPI get_parent(Facet *facet, REFIID iid, void **result) {
+    return com_query(((Device *)facet->owner)->adapter, iid, result);
+}
+
+static HRESULT WINAPI get_adapter(Facet *facet, void **result) { return get_parent(facet, &IID_IDXGIAdapter, result); }
+
+static HRESULT WINAPI create_surfaces(Facet *facet, const DXGI_SURFACE_DESC *desc, UINT count, DXGI_USAGE usage,
+                                      IGNORED const DXGI_SHARED_RESOURCE *shared, void **results) {
+    NEED(desc);
+    NEED(results);
+    ResourceDesc common = d3d11_surface_desc(desc, usage);
+    for (UINT i = 0; i < count; i++) {
+        Resource *resource;
+        HRESULT status = d3d11_create_resource(facet->owner, common, NULL, &resource);
+        if (FAILED(status)) {
+            while (i--) com_release(results[i]);
+            return status;
+        }
+        results[i] = &resource->dxgi_surface;
+    }
+    return S_OK;
+}
+
+static HRESULT WINAPI query_residency(IGNORED Facet *facet, IGNORED IUnknown *const *resources, DXGI_RESIDENCY *results,
+                                      UINT count) {
+    NEED(results);
+    for (UINT i = 0; i < count; i++) results[i] = DXGI_RESIDENCY_FULLY_RESIDENT;
+    return S_OK;
+}
+
+static HRESULT WINAPI set_priority(Facet *facet, INT priority) {
+    if (priority < -7 || priority > 7) return INVALID_ARGUMENT("SetGPUThreadPriority takes -7 to 7");
+    ((Device *)facet->owner)->thread_priority = priority;
+    return S_OK;
+}
+
+static HRESULT WINAPI get_priority(Facet *facet, INT *priority) {
+    if (!priority) return E_POINTER;
+    *priority = ((Device *)facet->owner)->thread_priority;
+    return S_OK;
+}
+
+static HRESULT WINAPI set_latency(Facet *facet, UINT frames) {
+    if (frames > MAX_LATENCY) return INVALID_CALL("SetMaximumFrameLatency takes at most 16");
+    ((Device *)facet->owner)->frame_latency = frames;
+    return S_OK;
+}
+
+static HRESULT WINAPI get_latency(Facet *facet, UINT *frames) {
+    const Device *device = facet->owner;
+    if (!frames) return INVALID_CALL("GetMaximumFrameLatency: there is nowhere to put it");
+    *frames = device->frame_latency ? device->frame_latency : DEFAULT_LATENCY;
+    return S_OK;
+}
+
+static HRESULT WINAPI offer(IGNORED Facet *facet, IGNORED UINT count, IGNORED IDXGIResource *const *resources,
+                            IGNORED DXGI_OFFER_RESOURCE_PRIORITY priority) {
+    return S_OK;
+}
+
+static HRESULT WINAPI reclaim(IGNORED Facet *facet, UINT count, IGNORED IDXGIResource *const *resources,
+                              BOOL *discarded) {
+    for (UINT i = 0; discarded && i < count; i++) discarded[i] = FALSE;
+    return S_OK;
+}
+
+static void WINAPI finish(Facet *facet) {
+    Device *device = facet->owner;
+    LOCK_DEVICE(device);
+    render_finish(device->renderer);
+}
+
+static HRESULT WINAPI enqueue_event(Facet *facet, HANDLE event) {
+    NEED(event);
+    finish(facet);
+#ifdef _WIN32
+    return SetEvent(event) ? S_OK : INVALID_ARGUMENT("EnqueueSetEvent: the handle is no event");
+#else
+    return UNSUPPORTED("an event outside Windows");
+#endif
+}
+
+const IDXGIDevice3Vtbl d3d11_dxgi_device_vtable = {
+    DXGI_FACET_METHODS,
+    .GetParent = METHOD(get_parent),
+    .GetAdapter = METHOD(get_adapter),
+    .CreateSurface = METHOD(create_surfaces),
+    .QueryResourceResidency = METHOD(query_residency),
+    .SetGPUThreadPriority = METHOD(set_priority),
+    .GetGPUThreadPriority = METHOD(get_priority),
+    .SetMaximumFrameLatency = METHOD(set_latency),
+    .GetMaximumFrameLatency = METHOD(get_latency),
+    .OfferResources = METHOD(offer),
+    .ReclaimResources = METHOD(reclaim),
+    .EnqueueSetEvent = METHOD(enqueue_event),
+    .Trim = METHOD(finish),
+};

@@ -1,0 +1,142 @@
+/* IDXGIResource1 and IDXGISurface2: a resource as DXGI sees it. */
+#include "d3d11/context.h"
+
+static const struct {
+    DXGI_USAGE usage;
+    UINT bind;
+} usages[] = {{DXGI_USAGE_SHADER_INPUT, D3D11_BIND_SHADER_RESOURCE},
+              {DXGI_USAGE_RENDER_TARGET_OUTPUT, D3D11_BIND_RENDER_TARGET},
+              {DXGI_USAGE_UNORDERED_ACCESS, D3D11_BIND_UNORDERED_ACCESS}};
+
+ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usage) {
+    UINT bind = 0;
+    for (size_t i = 0; i < COUNT_OF(usages); i++) bind |= usage & usages[i].usage ? usages[i].bind : 0;
+    return (ResourceDesc){D3D11_RESOURCE_DIMENSION_TEXTURE2D,
+                          surface->Width,
+                          surface->Height,
+                          1,
+                          1,
+                          1,
+                          surface->Format,
+                          surface->SampleDesc,
+                          D3D11_USAGE_DEFAULT,
+                          bind,
+                          0,
+                          0,
+                          0};
+}
+
+static HRESULT WINAPI get_usage(Facet *facet, DXGI_USAGE *usage) {
+    const Resource *resource = facet->owner;
+    NEED(usage);
+    *usage = resource->swap_chain_usage;
+    for (size_t i = 0; i < COUNT_OF(usages); i++) *usage |= resource->desc.bind & usages[i].bind ? usages[i].usage : 0;
+    return S_OK;
+}
+
+static HRESULT WINAPI get_device(Facet *facet, REFIID iid, void **result) {
+    return com_query(((Object *)facet->owner)->device, iid, result);
+}
+
+static HRESULT WINAPI set_priority(Facet *facet, UINT priority) {
+    ((Resource *)facet->owner)->eviction_priority = priority;
+    return S_OK;
+}
+
+static HRESULT WINAPI get_priority(Facet *facet, UINT *priority) {
+    NEED(priority);
+    *priority = ((Resource *)facet->owner)->eviction_priority;
+    return S_OK;
+}
+
+static HRESULT WINAPI get_shared_handle(Facet *facet, HANDLE *handle) {
+    NEED(handle);
+    *handle = NULL;
+    UINT shared = D3D11_RESOURCE_MISC_SHARED | D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX;
+    return ((Resource *)facet->owner)->desc.misc & shared ? UNSUPPORTED("sharing resources") : S_OK;
+}
+
+static HRESULT WINAPI create_shared_handle(IGNORED Facet *facet, IGNORED const void *attributes, IGNORED DWORD access,
+                                           IGNORED const WCHAR *name, IGNORED HANDLE *handle) {
+    return UNSUPPORTED("sharing resources");
+}
+
+static HRESULT WINAPI create_surface(IGNORED Facet *facet, IGNORED UINT index, IGNORED void **result) {
+    return UNSUPPORTED("a surface for one of several subresources");
+}
+
+static const IDXGIResource1Vtbl resource_vtable = {
+    DXGI_FACET_METHODS,
+    .GetParent = METHOD(get_device),
+    .GetDevice = METHOD(get_device),
+    .GetSharedHandle = METHOD(get_shared_handle),
+    .GetUsage = METHOD(get_usage),
+    .SetEvictionPriority = METHOD(set_priority),
+    .GetEvictionPriority = METHOD(get_priority),
+    .CreateSubresourceSurface = METHOD(create_surface),
+    .CreateSharedHandle = METHOD(create_shared_handle),
+};
+
+static HRESULT WINAPI get_desc(Facet *facet, DXGI_SURFACE_DESC *result) {
+    const ResourceDesc *desc = &((Resource *)facet->owner)->desc;
+    NEED(result);
+    *result = (DXGI_SURFACE_DESC){desc->width, desc->height, desc->format, desc->samples};
+    return S_OK;
+}
+
+static HRESULT WINAPI map(Facet *facet, DXGI_MAPPED_RECT *result, UINT flags) {
+    Resource *resource = facet->owner;
+    NEED(result);
+    D3D11_MAPPED_SUBRESOURCE mapped;
+    D3D11_MAP type = flags & DXGI_MAP_DISCARD ? D3D11_MAP_WRITE_DISCARD : (D3D11_MAP)flags;
+    TRY(d3d11_map(resource->object.device->immediate, resource, 0, type, 0, &mapped));
+    *result = (DXGI_MAPPED_RECT){(INT)mapped.RowPitch, mapped.pData};
+    return S_OK;
+}
+
+static HRESULT WINAPI unmap(Facet *facet) {
+    Resource *resource = facet->owner;
+    d3d11_unmap(resource->object.device->immediate, resource, 0);
+    return S_OK;
+}
+
+static HRESULT WINAPI get_dc(IGNORED Facet *facet, IGNORED BOOL discards, IGNORED HDC *dc) {
+    return UNSUPPORTED("drawing to a DXGI surface with GDI");
+}
+
+static HRESULT WINAPI release_dc(IGNORED Facet *facet, IGNORED RECT *dirty) {
+    return INVALID_CALL("ReleaseDC: the surface has no device context");
+}
+
+static HRESULT WINAPI get_resource(Facet *facet, REFIID iid, void **result, UINT *subresource) {
+    if (subresource) *subresource = 0;
+    return com_query(facet->owner, iid, result);
+}
+
+static const IDXGISurface2Vtbl surface_vtable = {
+    DXGI_FACET_METHODS,
+    .GetParent = METHOD(get_device),
+    .GetDevice = METHOD(get_device),
+    .GetDesc = METHOD(get_desc),
+    .Map = METHOD(map),
+    .Unmap = METHOD(unmap),
+    .GetDC = METHOD(get_dc),
+    .ReleaseDC = METHOD(release_dc),
+    .GetResource = METHOD(get_resource),
+};
+
+void d3d11_add_dxgi_facets(Resource *resource) {
+    resource->dxgi_resource = (Facet){&resource_vtable, resource};
+    resource->dxgi_surface = (Facet){&surface_vtable, resource};
+}
+
+void *d3d11_find_dxgi_facet(void *self, REFIID iid) {
+    static const IID *const resources[] = {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGIResource,
+                                           &IID_IDXGIResource1, NULL};
+    static const IID *const surfaces[] = {&IID_IDXGISurface, &IID_IDXGISurface1, &IID_IDXGISurface2, NULL};
+    Resource *resource = self;
+    if (com_is_among(resources, iid)) return &resource->dxgi_resource;
+    bool is_surface =
+        d3d11_subresource_count(resource) == 1 && resource->desc.dimension != D3D11_RESOURCE_DIMENSION_TEXTURE3D;
+    return is_surface && com_is_among(surfaces, iid) ? &resource->dxgi_surface : NULL;
+}

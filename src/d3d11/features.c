@@ -1,0 +1,93 @@
+/* What the device says that it can do. */
+#include "d3d11/resource.h"
+
+static HRESULT WINAPI check_format(Device *device, DXGI_FORMAT format, UINT *support) {
+    NEED(support);
+    *support = d3d11_format_support(device->level, format);
+    return *support ? S_OK : E_FAIL;
+}
+
+static HRESULT check_format2(Device *device, DXGI_FORMAT format, UINT *support) {
+    enum { ATOMICS = 0x3f, TYPED_LOAD = 0x40, TYPED_STORE = 0x80 };
+    HRESULT status = check_format(device, format, support);
+    bool has_atomics = format == DXGI_FORMAT_R32_UINT || format == DXGI_FORMAT_R32_SINT;
+    bool is_unordered = *support & D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW;
+    *support = is_unordered ? TYPED_LOAD | TYPED_STORE | (has_atomics ? ATOMICS : 0) : 0;
+    return status;
+}
+
+static HRESULT WINAPI check_multisampling(Device *device, DXGI_FORMAT format, UINT samples, UINT *qualities) {
+    NEED(qualities);
+    if ((UINT)format > DXGI_FORMAT_V408) return INVALID_ARGUMENT("there is no format %u", format);
+    *qualities = d3d11_can_multisample(device->level, format, samples);
+    return samples && samples <= D3D11_MAX_MULTISAMPLE_SAMPLE_COUNT ? S_OK : E_FAIL;
+}
+
+#define FEATURE(name, ...) \
+    { \
+        D3D11_FEATURE_##name, sizeof(D3D11_FEATURE_DATA_##name), &(const D3D11_FEATURE_DATA_##name) { __VA_ARGS__ } \
+    }
+
+static const struct {
+    D3D11_FEATURE feature;
+    size_t size;
+    const void *answer;
+} features[] = {
+    FEATURE(THREADING, .DriverConcurrentCreates = TRUE, .DriverCommandLists = TRUE),
+    FEATURE(DOUBLES, 0),
+    FEATURE(D3D10_X_HARDWARE_OPTIONS, TRUE),
+    FEATURE(D3D11_OPTIONS, .ClearView = TRUE, .CopyWithOverlap = TRUE, .ConstantBufferPartialUpdate = TRUE,
+            .ConstantBufferOffsetting = TRUE, .MapNoOverwriteOnDynamicConstantBuffer = TRUE,
+            .MapNoOverwriteOnDynamicBufferSRV = TRUE),
+    FEATURE(ARCHITECTURE_INFO, .TileBasedDeferredRenderer = TRUE),
+    FEATURE(D3D9_OPTIONS, .FullNonPow2TextureSupport = TRUE),
+    FEATURE(SHADER_MIN_PRECISION_SUPPORT, 0),
+    FEATURE(D3D9_SHADOW_SUPPORT, TRUE),
+    FEATURE(D3D11_OPTIONS1, .ClearViewAlsoSupportsDepthOnlyFormats = TRUE),
+    FEATURE(D3D9_SIMPLE_INSTANCING_SUPPORT, TRUE),
+    FEATURE(MARKER_SUPPORT, 0),
+    FEATURE(D3D9_OPTIONS1, TRUE, TRUE, TRUE, TRUE),
+    FEATURE(D3D11_OPTIONS2, .TypedUAVLoadAdditionalFormats = TRUE, .UnifiedMemoryArchitecture = TRUE),
+    FEATURE(D3D11_OPTIONS3, 0),
+    FEATURE(D3D11_OPTIONS4, 0),
+};
+
+static HRESULT WINAPI check_feature(Device *device, D3D11_FEATURE feature, void *data, UINT size) {
+    NEED(data);
+    D3D11_FEATURE_DATA_FORMAT_SUPPORT *question = data;
+    if (feature == D3D11_FEATURE_FORMAT_SUPPORT && size == sizeof *question)
+        return check_format(device, question->InFormat, &question->OutFormatSupport);
+    if (feature == D3D11_FEATURE_FORMAT_SUPPORT2 && size == sizeof *question)
+        return check_format2(device, question->InFormat, &question->OutFormatSupport);
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        if (features[i].feature != feature || features[i].size != size) continue;
+        memcpy(data, features[i].answer, size);
+        return S_OK;
+    }
+    return INVALID_ARGUMENT("CheckFeatureSupport: there is no feature %u of %u bytes", feature, size);
+}
+
+static void WINAPI check_counter_info(IGNORED Device *device, D3D11_COUNTER_INFO *info) {
+    if (info) *info = (D3D11_COUNTER_INFO){0};
+}
+
+static HRESULT WINAPI check_counter(IGNORED Device *device, IGNORED const D3D11_COUNTER_DESC *desc,
+                                    IGNORED D3D11_COUNTER_TYPE *type, IGNORED UINT *active, IGNORED LPSTR name,
+                                    IGNORED UINT *name_length, IGNORED LPSTR units, IGNORED UINT *units_length,
+                                    IGNORED LPSTR text, IGNORED UINT *text_length) {
+    return INVALID_ARGUMENT("CheckCounter: the device has no counters");
+}
+
+static HRESULT WINAPI create_counter(Device *device, IGNORED const D3D11_COUNTER_DESC *desc, void **result) {
+    BEGIN_CREATION(device, result);
+    return INVALID_ARGUMENT("CreateCounter: the device has no counters");
+}
+
+void d3d11_add_feature_checks(DeviceMethods *methods) {
+    methods->CheckFormatSupport = METHOD(check_format);
+    methods->CheckMultisampleQualityLevels = METHOD(check_multisampling);
+    methods->CheckFeatureSupport = METHOD(check_feature);
+    methods->CheckCounterInfo = METHOD(check_counter_info);
+    methods->CheckCounter = METHOD(check_counter);
+    methods->CreateCounter = METHOD(create_counter);
+}

@@ -1,0 +1,102 @@
+/* IUnknown and ID3D11DeviceChild for every object, and the same for facets, which pass the calls on. */
+#include "d3d11/device.h"
+
+void *d3d11_create(Device *device, const ObjectClass *kind, size_t size) {
+    Object *object = memory_zeroed(1, size);
+    if (!object) return NULL;
+    *object = (Object){kind->vtable, kind, device, 1, 1, NULL};
+    d3d11_hold(com_retain(device));
+    return object;
+}
+
+HRESULT d3d11_hand_over(void *object, HRESULT status, void **result) {
+    if (SUCCEEDED(status) && result) {
+        *result = object;
+        return S_OK;
+    }
+    com_release(object);
+    return FAILED(status) ? status : S_FALSE;
+}
+
+void d3d11_destroy(Object *object) {
+    Device *device = object->device;
+    if (object == &device->object) {
+        d3d11_destroy_device(device);
+        return;
+    }
+    com_free_private_data(&object->private_data);
+    if (object->kind->clean_up) {
+        LOCK_DEVICE(device);
+        object->kind->clean_up(object);
+    }
+    memory_free(object);
+    d3d11_drop(device);
+}
+
+HRESULT WINAPI d3d11_query_interface(Object *object, REFIID iid, void **result) {
+    HRESULT status = com_find_interface(object, object->kind->interfaces, iid, result);
+    if (status != E_NOINTERFACE || !iid || !object->kind->find_interface) return status;
+    *result = com_retain(object->kind->find_interface(object, iid));
+    return *result ? S_OK : E_NOINTERFACE;
+}
+
+ULONG WINAPI d3d11_add_ref(Object *object) {
+    ULONG references = ++object->references;
+    if (references == 1) {
+        d3d11_hold(object);
+        com_retain(object->device);
+    }
+    return references;
+}
+
+ULONG WINAPI d3d11_release(Object *object) {
+    Device *device = object->device;
+    /* Programs release a bound object once too often, and Windows lets them. */
+    unsigned references = object->references;
+    do {
+        if (!references) return 0;
+    } while (!atomic_compare_exchange_weak(&object->references, &references, references - 1));
+    if (references > 1) return references - 1;
+    if (object == &device->object) {
+        d3d11_close_device(device);
+        return 0;
+    }
+    d3d11_drop(object);
+    com_release(device);
+    return 0;
+}
+
+void WINAPI d3d11_get_device(Object *object, void **result) {
+    if (result) *result = com_retain(object->device);
+}
+
+HRESULT WINAPI d3d11_set_private_data(Object *object, REFGUID tag, UINT size, const void *bytes) {
+    return com_set_private_data(&object->private_data, tag, size, bytes);
+}
+
+HRESULT WINAPI d3d11_set_private_interface(Object *object, REFGUID tag, const IUnknown *value) {
+    return com_set_private_interface(&object->private_data, tag, value);
+}
+
+HRESULT WINAPI d3d11_get_private_data(Object *object, REFGUID tag, UINT *size, void *bytes) {
+    return com_get_private_data(&object->private_data, tag, size, bytes);
+}
+
+HRESULT WINAPI d3d11_facet_query_interface(Facet *facet, REFIID iid, void **result) {
+    return d3d11_query_interface(facet->owner, iid, result);
+}
+
+ULONG WINAPI d3d11_facet_add_ref(Facet *facet) { return d3d11_add_ref(facet->owner); }
+ULONG WINAPI d3d11_facet_release(Facet *facet) { return d3d11_release(facet->owner); }
+
+HRESULT WINAPI d3d11_facet_set_private_data(Facet *facet, REFGUID tag, UINT size, const void *bytes) {
+    return d3d11_set_private_data(facet->owner, tag, size, bytes);
+}
+
+HRESULT WINAPI d3d11_facet_set_private_interface(Facet *facet, REFGUID tag, const IUnknown *value) {
+    return d3d11_set_private_interface(facet->owner, tag, value);
+}
+
+HRESULT WINAPI d3d11_facet_get_private_data(Facet *facet, REFGUID tag, UINT *size, void *bytes) {
+    return d3d11_get_private_data(facet->owner, tag, size, bytes);
+}

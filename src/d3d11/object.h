@@ -1,0 +1,114 @@
+/* What the device and each of its COM objects start with. A pointer to an object is also a pointer to its interface.
+ *
+ * An object has two counts. References are the program's, and while there are any the object references its device.
+ * Holds are rhw's own, from bindings, views and command lists, and the program never sees them. An object dies when
+ * both are 0, and holds its device until then. */
+#pragma once
+#include "dxgi/object.h"
+#include <d3d11_4.h>
+
+typedef struct Device Device;
+typedef struct Object Object;
+
+typedef struct {
+    const void *vtable;
+    const IID *interfaces[7]; /* Besides IUnknown. The last is null. */
+    /* Both may be null. The first frees what the object owns, with the device locked. The second gives an interface
+     * that is not in the list, or null. */
+    void (*clean_up)(void *object);
+    void *(*find_interface)(void *object, REFIID iid);
+} ObjectClass;
+
+struct Object {
+    const void *vtable;
+    const ObjectClass *kind;
+    Device *device;
+    atomic_uint references, holds; /* All the references together count as one hold. */
+    PrivateData *private_data;
+};
+
+/* A further interface of an object, with a vtable of its own. */
+typedef struct {
+    const void *vtable;
+    void *owner;
+} Facet;
+
+/* A zeroed object of `size` bytes, with one reference. Null when memory runs out. */
+void *d3d11_create(Device *device, const ObjectClass *kind, size_t size);
+void d3d11_destroy(Object *object);
+/* Ends the making of an object: the program gets it if all went well and there is a place for it. */
+HRESULT d3d11_hand_over(void *object, HRESULT status, void **result);
+
+/* These take any object, or null. */
+static inline void d3d11_hold(void *object) {
+    if (object) atomic_fetch_add_explicit(&((Object *)object)->holds, 1, memory_order_relaxed);
+}
+
+static inline void d3d11_drop(void *object) {
+    if (object && UNLIKELY(--((Object *)object)->holds == 0)) d3d11_destroy(object);
+}
+
+/* Windows lets a context bind another device's objects. For drawing they count as null. */
+static inline void *d3d11_own(const Device *device, void *object) {
+    return object && LIKELY(((Object *)object)->device == device) ? object : NULL;
+}
+
+/* Turns a reference into a hold. */
+static inline void d3d11_adopt(void *object) {
+    d3d11_hold(object);
+    com_release(object);
+}
+
+/* Puts the object in a slot that holds what it points to. Says whether that changed it. */
+static inline bool d3d11_bind(void *slot, void *object) {
+    void *old = *(void **)slot;
+    if (old == object) return false;
+    d3d11_hold(object);
+    *(void **)slot = object;
+    d3d11_drop(old);
+    return true;
+}
+
+HRESULT WINAPI d3d11_query_interface(Object *object, REFIID iid, void **result);
+ULONG WINAPI d3d11_add_ref(Object *object);
+ULONG WINAPI d3d11_release(Object *object);
+void WINAPI d3d11_get_device(Object *object, void **result);
+HRESULT WINAPI d3d11_set_private_data(Object *object, REFGUID tag, UINT size, const void *bytes);
+HRESULT WINAPI d3d11_set_private_interface(Object *object, REFGUID tag, const IUnknown *value);
+HRESULT WINAPI d3d11_get_private_data(Object *object, REFGUID tag, UINT *size, void *bytes);
+
+#define OBJECT_METHODS \
+    .QueryInterface = METHOD(d3d11_query_interface), .AddRef = METHOD(d3d11_add_ref), \
+    .Release = METHOD(d3d11_release), .SetPrivateData = METHOD(d3d11_set_private_data), \
+    .SetPrivateDataInterface = METHOD(d3d11_set_private_interface), .GetPrivateData = METHOD(d3d11_get_private_data)
+#define CHILD_METHODS OBJECT_METHODS, .GetDevice = METHOD(d3d11_get_device)
+
+HRESULT WINAPI d3d11_facet_query_interface(Facet *facet, REFIID iid, void **result);
+ULONG WINAPI d3d11_facet_add_ref(Facet *facet);
+ULONG WINAPI d3d11_facet_release(Facet *facet);
+HRESULT WINAPI d3d11_facet_set_private_data(Facet *facet, REFGUID tag, UINT size, const void *bytes);
+HRESULT WINAPI d3d11_facet_set_private_interface(Facet *facet, REFGUID tag, const IUnknown *value);
+HRESULT WINAPI d3d11_facet_get_private_data(Facet *facet, REFGUID tag, UINT *size, void *bytes);
+
+#define FACET_METHODS \
+    .QueryInterface = METHOD(d3d11_facet_query_interface), .AddRef = METHOD(d3d11_facet_add_ref), \
+    .Release = METHOD(d3d11_facet_release)
+#define DXGI_FACET_METHODS \
+    FACET_METHODS, .SetPrivateData = METHOD(d3d11_facet_set_private_data), \
+        .SetPrivateDataInterface = METHOD(d3d11_facet_set_private_interface), \
+        .GetPrivateData = METHOD(d3d11_facet_get_private_data)
+
+/* Leaves a method that has no result, and logs why. */
+#define DROP_IF(condition, ...) \
+    do { \
+        if (UNLIKELY(condition)) { \
+            log_warning(__VA_ARGS__); \
+            return; \
+        } \
+    } while (0)
+
+#define TRY(call) \
+    do { \
+        HRESULT tried = (call); \
+        if (FAILED(tried)) return tried; \
+    } while (0)

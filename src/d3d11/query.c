@@ -1,0 +1,172 @@
+/* Queries and predicates. GetData finishes the work before a query's end, which costs less than being polled. */
+#include "d3d11/context.h"
+
+struct Query {
+    Object object;
+    D3D11_QUERY_DESC desc;
+    RenderQuery *render;
+    enum { UNUSED_YET, BEGUN, ENDED } phase;
+    uint64_t timestamp;
+};
+
+typedef union {
+    BOOL verdict;
+    UINT64 count;
+    D3D11_QUERY_DATA_TIMESTAMP_DISJOINT disjoint;
+    D3D11_QUERY_DATA_PIPELINE_STATISTICS pipeline;
+    D3D11_QUERY_DATA_SO_STATISTICS stream;
+} Answer;
+
+/* From the seventh on, statistics and overflow take turns: for all streams, and then for each. */
+static bool is_predicate(D3D11_QUERY type) { return type >= D3D11_QUERY_OCCLUSION_PREDICATE && type % 2; }
+static bool has_begin(D3D11_QUERY type) { return type != D3D11_QUERY_EVENT && type != D3D11_QUERY_TIMESTAMP; }
+
+static UINT WINAPI get_data_size(Query *query) {
+    switch (query->desc.Query) {
+    case D3D11_QUERY_EVENT: return sizeof(BOOL);
+    case D3D11_QUERY_OCCLUSION:
+    case D3D11_QUERY_TIMESTAMP: return sizeof(UINT64);
+    case D3D11_QUERY_TIMESTAMP_DISJOINT: return sizeof(D3D11_QUERY_DATA_TIMESTAMP_DISJOINT);
+    case D3D11_QUERY_PIPELINE_STATISTICS: return sizeof(D3D11_QUERY_DATA_PIPELINE_STATISTICS);
+    default: return is_predicate(query->desc.Query) ? sizeof(BOOL) : sizeof(D3D11_QUERY_DATA_SO_STATISTICS);
+    }
+}
+
+static void WINAPI get_desc(Query *query, D3D11_QUERY_DESC *desc) {
+    if (desc) *desc = query->desc;
+}
+
+static void clean_up(void *self) { render_query_release(((Query *)self)->render); }
+
+static void *find_predicate(void *self, REFIID iid) {
+    return is_predicate(((Query *)self)->desc.Query) && IsEqualGUID(iid, &IID_ID3D11Predicate) ? self : NULL;
+}
+
+static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc, void **result) {
+    static const ID3D11QueryVtbl vtable = {CHILD_METHODS, .GetDataSize = METHOD(get_data_size),
+                                           .GetDesc = METHOD(get_desc)};
+    static const ObjectClass kind = {
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query}, clean_up, find_predicate};
+    BEGIN_CREATION(device, result);
+    NEED(desc);
+    UINT allowed_flags = desc->Query == D3D11_QUERY_OCCLUSION_PREDICATE ? D3D11_QUERY_MISC_PREDICATEHINT : 0;
+    if ((UINT)desc->Query > D3D11_QUERY_SO_OVERFLOW_PREDICATE_STREAM3 || desc->MiscFlags & ~allowed_flags)
+        return INVALID_ARGUMENT("CreateQuery: there is no query %u with flags %#x", desc->Query, desc->MiscFlags);
+    Query *query = d3d11_create(device, &kind, sizeof *query);
+    if (!query) return out_of_memory("a query");
+    query->desc = *desc;
+    LOCK_DEVICE(device);
+    query->render = render_query_create(device->renderer);
+    return d3d11_hand_over(query, query->render ? S_OK : out_of_memory("a query"), result);
+}
+
+static HRESULT WINAPI create_predicate(Device *device, const D3D11_QUERY_DESC *desc, void **result) {
+    BEGIN_CREATION(device, result);
+    if (desc && desc->Query != D3D11_QUERY_OCCLUSION_PREDICATE && desc->Query != D3D11_QUERY_SO_OVERFLOW_PREDICATE)
+        return INVALID_ARGUMENT("CreatePredicate: query %u is no predicate", desc->Query);
+    return create_query(device, desc, result);
+}
+
+static void run_begin(IGNORED Device *device, const void *command) {
+    Query *query = ((const Command *)command)->objects[0];
+    query->phase = BEGUN;
+    render_query_begin(query->render);
+}
+
+static void run_end(Device *device, const void *command) {
+    Query *query = ((const Command *)command)->objects[0];
+    if (query->phase != BEGUN && has_begin(query->desc.Query)) run_begin(device, command);
+    query->phase = ENDED;
+    render_query_end(query->render);
+    if (query->desc.Query != D3D11_QUERY_TIMESTAMP) return;
+    render_finish(device->renderer);
+    query->timestamp = clock_nanoseconds();
+}
+
+static void WINAPI begin(Context *context, Query *query) {
+    DROP_IF(!query || !has_begin(query->desc.Query), "Begin needs a query that is no event and no timestamp");
+    d3d11_submit(context, &(Command)COMMAND(run_begin, Command, .objects = {query}));
+}
+
+static void WINAPI end(Context *context, Query *query) {
+    DROP_IF(!query, "End needs a query");
+    d3d11_submit(context, &(Command)COMMAND(run_end, Command, .objects = {query}));
+}
+
+static Answer answer_for_streams(const Query *query) {
+    RenderStatistics statistics = render_query_statistics(query->render);
+    D3D11_QUERY type = query->desc.Query;
+    D3D11_QUERY_DATA_SO_STATISTICS sum = {0};
+    for (uint32_t stream = 0; stream < IR_MAX_STREAMS; stream++) {
+        if (type >= D3D11_QUERY_SO_STATISTICS_STREAM0 && (type - D3D11_QUERY_SO_STATISTICS_STREAM0) / 2u != stream)
+            continue;
+        sum.NumPrimitivesWritten += statistics.written[stream];
+        sum.PrimitivesStorageNeeded += statistics.needed[stream];
+    }
+    return is_predicate(type) ? (Answer){.verdict = sum.PrimitivesStorageNeeded > sum.NumPrimitivesWritten}
+                              : (Answer){.stream = sum};
+}
+
+static Answer answer(const Query *query) {
+    uint64_t samples = render_query_result(query->render);
+    switch (query->desc.Query) {
+    case D3D11_QUERY_EVENT: return (Answer){.verdict = TRUE};
+    case D3D11_QUERY_OCCLUSION: return (Answer){.count = samples};
+    case D3D11_QUERY_OCCLUSION_PREDICATE: return (Answer){.verdict = samples > 0};
+    case D3D11_QUERY_TIMESTAMP: return (Answer){.count = query->timestamp};
+    case D3D11_QUERY_TIMESTAMP_DISJOINT: return (Answer){.disjoint = {1000000000, FALSE}};
+    case D3D11_QUERY_PIPELINE_STATISTICS: {
+        RenderStatistics statistics = render_query_statistics(query->render);
+        Answer result;
+        memcpy(&result, &statistics, sizeof result.pipeline);
+        return result;
+    }
+    default: return answer_for_streams(query);
+    }
+}
+
+bool d3d11_predicate_is(Query *predicate, bool value) {
+    return predicate->phase == ENDED && answer(predicate).verdict == value;
+}
+
+static HRESULT WINAPI get_data(Context *context, Query *query, void *data, UINT size, IGNORED UINT flags) {
+    if (context->is_deferred) return INVALID_CALL("GetData is only for the immediate context");
+    NEED(query);
+    NEED(data || !size);
+    if (query->object.device != context->object.device)
+        return INVALID_ARGUMENT("GetData: the query is another device's");
+    if (size && size != get_data_size(query))
+        return INVALID_ARGUMENT("GetData: the query has %u bytes, not %u", get_data_size(query), size);
+    LOCK_DEVICE(context->object.device);
+    if (query->phase != ENDED) return INVALID_CALL("GetData: the query has not ended");
+    Answer result = answer(query);
+    if (size) memcpy(data, &result, size);
+    return d3d11_device_status(context->object.device);
+}
+
+static void WINAPI set_predication(Context *context, Query *query, BOOL value) {
+    GUARD(context);
+    DROP_IF(query && !is_predicate(query->desc.Query), "SetPredication: the query is no predicate");
+    d3d11_bind(&context->state.predicate.query, query);
+    context->state.predicate.value = value;
+    context->changed |= GROUP_BIT(GROUP_PREDICATE);
+}
+
+static void WINAPI get_predication(Context *context, void **query, BOOL *value) {
+    GUARD(context);
+    if (query) *query = com_retain(context->state.predicate.query);
+    if (value) *value = context->state.predicate.value;
+}
+
+void d3d11_add_query_creation(DeviceMethods *methods) {
+    methods->CreateQuery = METHOD(create_query);
+    methods->CreatePredicate = METHOD(create_predicate);
+}
+
+void d3d11_add_query_methods(ContextMethods *methods) {
+    methods->Begin = METHOD(begin);
+    methods->End = METHOD(end);
+    methods->GetData = METHOD(get_data);
+    methods->SetPredication = METHOD(set_predication);
+    methods->GetPredication = METHOD(get_predication);
+}

@@ -1,0 +1,136 @@
+/* The shaders of the six stages, from DXBC to the renderer's, and the class linkage that may come with them. */
+#include "bytecode/dxbc/lower.h"
+#include "d3d11/objects.h"
+
+static void clean_up(void *self) {
+    ShaderObject *shader = self;
+    render_shader_release(shader->render);
+    memory_free((void *)shader->table.words);
+    memory_free((void *)shader->stream_output.entries);
+}
+
+/* The interfaces differ in name alone. */
+static const ID3D11DeviceChildVtbl vtable = {CHILD_METHODS};
+#define SHADER_CLASS(Interface) {&vtable, {&IID_ID3D11DeviceChild, &IID_##Interface}, clean_up, NULL}
+static const ObjectClass classes[RENDER_ALL_STAGES] = {
+    [IR_VERTEX] = SHADER_CLASS(ID3D11VertexShader),     [IR_PIXEL] = SHADER_CLASS(ID3D11PixelShader),
+    [IR_GEOMETRY] = SHADER_CLASS(ID3D11GeometryShader), [IR_HULL] = SHADER_CLASS(ID3D11HullShader),
+    [IR_DOMAIN] = SHADER_CLASS(ID3D11DomainShader),     [IR_COMPUTE] = SHADER_CLASS(ID3D11ComputeShader),
+};
+
+HRESULT d3d11_refuse_bytecode(const char *what, const char *error) {
+    return strcmp(error, IR_OUT_OF_MEMORY) == 0 ? out_of_memory(what)
+                                                : INVALID_ARGUMENT("%s is refused: %s", what, error);
+}
+
+static D3D_FEATURE_LEVEL level_needed(const DxbcShader *dxbc) {
+    if (dxbc_find_chunk(&dxbc->container, DXBC_TAG('A', 'o', 'n', '9'))) return D3D_FEATURE_LEVEL_9_1;
+    return dxbc->code.major > 4 ? D3D_FEATURE_LEVEL_11_0
+           : dxbc->code.minor   ? D3D_FEATURE_LEVEL_10_1
+                                : D3D_FEATURE_LEVEL_10_0;
+}
+
+static void note_slots(uint32_t *bits, const DxbcResource *resources, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) bits[i / 32] |= (uint32_t)resources[i].is_declared << i % 32;
+}
+
+static HRESULT compile(ShaderObject *shader, const DxbcShader *dxbc) {
+    note_slots(&shader->constant_slots, dxbc->buffers, CONSTANT_SLOTS);
+    note_slots(&shader->sampler_slots, dxbc->samplers, RENDER_MAX_SAMPLERS);
+    note_slots(shader->resource_slots, dxbc->resources, RENDER_MAX_TEXTURES);
+    if (dxbc->table_words) {
+        shader->table =
+            (RenderConstants){memory_duplicate(dxbc->table, 4 * (size_t)dxbc->table_words), dxbc->table_words};
+        if (!shader->table.words) return out_of_memory("a shader");
+    }
+    IrShader lowered;
+    const char *error = dxbc_lower(dxbc, &lowered);
+    if (error) return d3d11_refuse_bytecode("a shader", error);
+    shader->input_points = lowered.layout.input_points;
+    Device *device = shader->object.device;
+    LOCK_DEVICE(device);
+    shader->render = render_stage_create(device->renderer, &lowered);
+    return shader->render ? S_OK : E_OUTOFMEMORY;
+}
+
+static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc, const StreamOutputDesc *output) {
+    D3D_FEATURE_LEVEL level = shader->object.device->level;
+    bool passes_through =
+        output && output->entry_count && (dxbc->code.stage == IR_VERTEX || dxbc->code.stage == IR_DOMAIN);
+    const char *error = dxbc->code.stage == stage || passes_through ? dxbc_validate(dxbc) : "it is for another stage";
+    if (!error && level < level_needed(dxbc)) error = "its profile is above the device's feature level";
+    if (error) return d3d11_refuse_bytecode("a shader", error);
+    shader->streams_out = output;
+    if (output) TRY(d3d11_plan_stream_output(level, dxbc, output, &shader->stream_output));
+    return passes_through ? S_OK : compile(shader, dxbc);
+}
+
+static HRESULT create_shader(Device *device, IrStage stage, const void *bytecode, size_t size,
+                             const StreamOutputDesc *output, void **result) {
+    BEGIN_CREATION(device, result);
+    NEED(bytecode);
+    ShaderObject *shader = d3d11_create(device, &classes[stage], sizeof *shader);
+    if (!shader) return out_of_memory("a shader");
+    shader->stage = stage;
+    DxbcShader dxbc;
+    const char *error = dxbc_read(bytecode, size, &dxbc);
+    if (!error && !dxbc_checksum_matches(bytecode, size)) error = "its checksum is wrong";
+    HRESULT status = error ? d3d11_refuse_bytecode("a shader", error) : build(shader, stage, &dxbc, output);
+    dxbc_free(&dxbc);
+    return d3d11_hand_over(shader, status, result);
+}
+
+#define CREATOR(name, stage) \
+    static HRESULT WINAPI name(Device *device, const void *bytecode, SIZE_T size, IGNORED void *linkage, \
+                               void **result) { \
+        return create_shader(device, stage, bytecode, size, NULL, result); \
+    }
+CREATOR(create_vertex_shader, IR_VERTEX)
+CREATOR(create_pixel_shader, IR_PIXEL)
+CREATOR(create_geometry_shader, IR_GEOMETRY)
+CREATOR(create_hull_shader, IR_HULL)
+CREATOR(create_domain_shader, IR_DOMAIN)
+CREATOR(create_compute_shader, IR_COMPUTE)
+
+static HRESULT WINAPI create_streaming_shader(Device *device, const void *bytecode, SIZE_T size,
+                                              const D3D11_SO_DECLARATION_ENTRY *entries, UINT entry_count,
+                                              const UINT *strides, UINT stride_count, UINT rasterized_stream,
+                                              IGNORED void *linkage, void **result) {
+    StreamOutputDesc output = {entries, entry_count, strides, strides ? stride_count : 0, rasterized_stream};
+    return create_shader(device, IR_GEOMETRY, bytecode, size, &output, result);
+}
+
+/* Effect frameworks make a linkage whether or not a shader has interfaces, so it exists, but it has no classes. */
+static HRESULT WINAPI get_class_instance(IGNORED Object *linkage, IGNORED LPCSTR name, IGNORED UINT index,
+                                         void **result) {
+    if (result) *result = NULL;
+    log_error("shader interfaces and class instances are not supported");
+    return E_NOTIMPL;
+}
+
+static HRESULT WINAPI create_class_instance(Object *linkage, LPCSTR name, IGNORED UINT buffer, IGNORED UINT vector,
+                                            IGNORED UINT texture, IGNORED UINT sampler, void **result) {
+    return get_class_instance(linkage, name, 0, result);
+}
+
+static HRESULT WINAPI create_linkage(Device *device, void **result) {
+    static const ID3D11ClassLinkageVtbl methods = {CHILD_METHODS, .GetClassInstance = METHOD(get_class_instance),
+                                                   .CreateClassInstance = METHOD(create_class_instance)};
+    static const ObjectClass kind = {.vtable = &methods,
+                                     .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11ClassLinkage}};
+    BEGIN_CREATION(device, result);
+    NEED(result);
+    *result = d3d11_create(device, &kind, sizeof(Object));
+    return *result ? S_OK : out_of_memory("a class linkage");
+}
+
+void d3d11_add_shader_creation(DeviceMethods *methods) {
+    methods->CreateVertexShader = METHOD(create_vertex_shader);
+    methods->CreatePixelShader = METHOD(create_pixel_shader);
+    methods->CreateGeometryShader = METHOD(create_geometry_shader);
+    methods->CreateGeometryShaderWithStreamOutput = METHOD(create_streaming_shader);
+    methods->CreateHullShader = METHOD(create_hull_shader);
+    methods->CreateDomainShader = METHOD(create_domain_shader);
+    methods->CreateComputeShader = METHOD(create_compute_shader);
+    methods->CreateClassLinkage = METHOD(create_linkage);
+}

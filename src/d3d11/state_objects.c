@@ -1,0 +1,271 @@
+/* Blend, depth-stencil, rasterizer and sampler states. What a description does not use is set to its default, so that
+ * descriptions with one effect give one object. */
+#include "d3d11/objects.h"
+#include <float.h>
+
+#define NO_BLEND \
+    {FALSE, \
+     FALSE, \
+     D3D11_BLEND_ONE, \
+     D3D11_BLEND_ZERO, \
+     D3D11_BLEND_OP_ADD, \
+     D3D11_BLEND_ONE, \
+     D3D11_BLEND_ZERO, \
+     D3D11_BLEND_OP_ADD, \
+     D3D11_LOGIC_OP_NOOP, \
+     D3D11_COLOR_WRITE_ENABLE_ALL}
+#define NO_STENCIL {D3D11_STENCIL_OP_KEEP, D3D11_STENCIL_OP_KEEP, D3D11_STENCIL_OP_KEEP, D3D11_COMPARISON_ALWAYS}
+
+const StateDesc d3d11_default_states[STATE_KINDS] = {
+    [STATE_BLEND].blend = {.RenderTarget = {NO_BLEND, NO_BLEND, NO_BLEND, NO_BLEND, NO_BLEND, NO_BLEND, NO_BLEND,
+                                            NO_BLEND}},
+    [STATE_DEPTH].depth = {TRUE, D3D11_DEPTH_WRITE_MASK_ALL, D3D11_COMPARISON_LESS, FALSE, 0xff, 0xff, NO_STENCIL,
+                           NO_STENCIL},
+    [STATE_RASTERIZER].rasterizer = {.FillMode = D3D11_FILL_SOLID,
+                                     .CullMode = D3D11_CULL_BACK,
+                                     .DepthClipEnable = TRUE},
+    [STATE_SAMPLER].sampler = {D3D11_FILTER_MIN_MAG_MIP_LINEAR,
+                               D3D11_TEXTURE_ADDRESS_CLAMP,
+                               D3D11_TEXTURE_ADDRESS_CLAMP,
+                               D3D11_TEXTURE_ADDRESS_CLAMP,
+                               0,
+                               1,
+                               D3D11_COMPARISON_NEVER,
+                               {1, 1, 1, 1},
+                               -FLT_MAX,
+                               FLT_MAX},
+};
+
+enum { MIP_LINEAR = 0x01, MAGNIFY_LINEAR = 0x04, MINIFY_LINEAR = 0x10, ANISOTROPIC = 0x40, COMPARISON = 0x80 };
+
+RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
+    RenderSampler sampler = {
+        .linear_minify = desc->Filter & MINIFY_LINEAR,
+        .linear_magnify = desc->Filter & MAGNIFY_LINEAR,
+        .mip_filter = desc->Filter & MIP_LINEAR ? RENDER_MIP_LINEAR : RENDER_MIP_POINT,
+        .anisotropy = desc->MaxAnisotropy,
+        .address = {desc->AddressU, desc->AddressV, desc->AddressW},
+        .compare = desc->ComparisonFunc,
+        .lod_bias = desc->MipLODBias,
+        .min_lod = MAX(desc->MinLOD, 0),
+        .has_max_lod = desc->MaxLOD < RENDER_MAX_LEVELS,
+        .max_lod = MIN(desc->MaxLOD, RENDER_MAX_LEVELS),
+        .seamless = true,
+    };
+    memcpy(sampler.border, desc->BorderColor, sizeof sampler.border);
+    return sampler;
+}
+
+/* These give the fields that both versions of a target's blending have, from one to the other. */
+#define COPY_EQUATIONS(to, from) \
+    ((to)->SrcBlend = (from)->SrcBlend, (to)->DestBlend = (from)->DestBlend, (to)->BlendOp = (from)->BlendOp, \
+     (to)->SrcBlendAlpha = (from)->SrcBlendAlpha, (to)->DestBlendAlpha = (from)->DestBlendAlpha, \
+     (to)->BlendOpAlpha = (from)->BlendOpAlpha)
+#define COPY_BLEND(to, from) \
+    (to)->AlphaToCoverageEnable = (from)->AlphaToCoverageEnable; \
+    (to)->IndependentBlendEnable = (from)->IndependentBlendEnable; \
+    for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) { \
+        (to)->RenderTarget[i].BlendEnable = (from)->RenderTarget[i].BlendEnable; \
+        (to)->RenderTarget[i].RenderTargetWriteMask = (from)->RenderTarget[i].RenderTargetWriteMask; \
+        COPY_EQUATIONS(&(to)->RenderTarget[i], &(from)->RenderTarget[i]); \
+    }
+
+static const size_t desc_sizes[STATE_KINDS] = {sizeof(D3D11_BLEND_DESC1), sizeof(D3D11_DEPTH_STENCIL_DESC),
+                                               sizeof(D3D11_RASTERIZER_DESC1), sizeof(D3D11_SAMPLER_DESC)};
+
+static void WINAPI get_desc(StateObject *state, void *result) {
+    if (result) memcpy(result, &state->desc, desc_sizes[state->kind]);
+}
+
+static void WINAPI get_older_blend_desc(StateObject *state, D3D11_BLEND_DESC *result) {
+    if (!result) return;
+    COPY_BLEND(result, &state->desc.blend)
+}
+
+static void WINAPI get_older_rasterizer_desc(StateObject *state, D3D11_RASTERIZER_DESC *result) {
+    if (result) memcpy(result, &state->desc, sizeof *result);
+}
+
+static void clean_up(void *self) {
+    StateObject *state = self;
+    Table *table = &state->object.device->state_objects[state->kind];
+    size_t size = desc_sizes[state->kind];
+    if (table_find(table, &state->desc, size) == state) table_remove(table, &state->desc, size);
+}
+
+static const ObjectClass classes[STATE_KINDS] = {
+    {&(const ID3D11BlendState1Vtbl){CHILD_METHODS, .GetDesc = METHOD(get_older_blend_desc),
+                                    .GetDesc1 = METHOD(get_desc)},
+     {&IID_ID3D11DeviceChild, &IID_ID3D11BlendState, &IID_ID3D11BlendState1},
+     clean_up,
+     NULL},
+    {&(const ID3D11DepthStencilStateVtbl){CHILD_METHODS, .GetDesc = METHOD(get_desc)},
+     {&IID_ID3D11DeviceChild, &IID_ID3D11DepthStencilState},
+     clean_up,
+     NULL},
+    {&(const ID3D11RasterizerState1Vtbl){CHILD_METHODS, .GetDesc = METHOD(get_older_rasterizer_desc),
+                                         .GetDesc1 = METHOD(get_desc)},
+     {&IID_ID3D11DeviceChild, &IID_ID3D11RasterizerState, &IID_ID3D11RasterizerState1},
+     clean_up,
+     NULL},
+    {&(const ID3D11SamplerStateVtbl){CHILD_METHODS, .GetDesc = METHOD(get_desc)},
+     {&IID_ID3D11DeviceChild, &IID_ID3D11SamplerState},
+     clean_up,
+     NULL},
+};
+
+/* Fails for an object whose last hold another thread has just dropped. */
+static bool try_to_hold(Object *object) {
+    unsigned holds = object->holds;
+    while (holds && !atomic_compare_exchange_weak(&object->holds, &holds, holds + 1)) continue;
+    return holds;
+}
+
+/* The description's padding is zero. */
+static HRESULT find_or_create(Device *device, StateKind kind, const StateDesc *desc, StateObject **result) {
+    if (!result) return S_FALSE;
+    LOCK_DEVICE(device);
+    Table *table = &device->state_objects[kind];
+    StateObject *state = table_find(table, desc, desc_sizes[kind]);
+    if (state && try_to_hold(&state->object)) {
+        *result = com_retain(state);
+        d3d11_drop(state);
+        return S_OK;
+    }
+    if (table->count >= D3D11_REQ_BLEND_OBJECT_COUNT_PER_DEVICE) {
+        log_warning("a device has at most 4096 different state objects of a kind");
+        return D3D11_ERROR_TOO_MANY_UNIQUE_STATE_OBJECTS;
+    }
+    state = d3d11_create(device, &classes[kind], sizeof *state);
+    if (!state) return out_of_memory("a state object");
+    state->kind = kind;
+    memcpy(&state->desc, desc, sizeof *desc);
+    if (kind == STATE_SAMPLER) state->sampler = d3d11_render_sampler(&desc->sampler);
+    if (!table_set(table, desc, desc_sizes[kind], state)) {
+        com_release(state);
+        return out_of_memory("a state object");
+    }
+    *result = state;
+    return S_OK;
+}
+
+static bool is_within(UINT value, UINT last) { return value >= 1 && value <= last; }
+
+static bool is_factor(D3D11_BLEND factor, bool for_alpha) {
+    enum {
+        COLORS = 1 << D3D11_BLEND_SRC_COLOR | 1 << D3D11_BLEND_INV_SRC_COLOR | 1 << D3D11_BLEND_DEST_COLOR |
+                 1 << D3D11_BLEND_INV_DEST_COLOR | 1 << D3D11_BLEND_SRC1_COLOR | 1 << D3D11_BLEND_INV_SRC1_COLOR,
+        UNUSED_VALUES = 3 << (D3D11_BLEND_SRC_ALPHA_SAT + 1),
+    };
+    return is_within(factor, D3D11_BLEND_INV_SRC1_ALPHA) && !(1 << factor & (UNUSED_VALUES | (for_alpha ? COLORS : 0)));
+}
+
+static bool has_valid_equations(const D3D11_RENDER_TARGET_BLEND_DESC1 *target) {
+    return is_factor(target->SrcBlend, false) && is_factor(target->DestBlend, false) &&
+           is_factor(target->SrcBlendAlpha, true) && is_factor(target->DestBlendAlpha, true) &&
+           is_within(target->BlendOp, D3D11_BLEND_OP_MAX) && is_within(target->BlendOpAlpha, D3D11_BLEND_OP_MAX);
+}
+
+static HRESULT WINAPI create_blend1(Device *device, const D3D11_BLEND_DESC1 *desc, StateObject **result) {
+    BEGIN_CREATION(device, result);
+    NEED(desc);
+    StateDesc key;
+    memcpy(&key, &d3d11_default_states[STATE_BLEND], sizeof key);
+    key.blend.AlphaToCoverageEnable = desc->AlphaToCoverageEnable != 0;
+    key.blend.IndependentBlendEnable = desc->IndependentBlendEnable != 0;
+    for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
+        const D3D11_RENDER_TARGET_BLEND_DESC1 *from = &desc->RenderTarget[desc->IndependentBlendEnable ? i : 0];
+        D3D11_RENDER_TARGET_BLEND_DESC1 *to = &key.blend.RenderTarget[i];
+        if (from->LogicOpEnable) return INVALID_ARGUMENT("CreateBlendState1: the device has no logic operations");
+        if (from->RenderTargetWriteMask > D3D11_COLOR_WRITE_ENABLE_ALL ||
+            (from->BlendEnable && !has_valid_equations(from)))
+            return INVALID_ARGUMENT("CreateBlendState: target %u has a wrong factor, operation or write mask", i);
+        to->BlendEnable = from->BlendEnable != 0;
+        to->RenderTargetWriteMask = from->RenderTargetWriteMask;
+        if (from->BlendEnable) COPY_EQUATIONS(to, from);
+    }
+    return find_or_create(device, STATE_BLEND, &key, result);
+}
+
+static HRESULT WINAPI create_blend(Device *device, const D3D11_BLEND_DESC *desc, StateObject **result) {
+    if (!desc) return create_blend1(device, NULL, result);
+    D3D11_BLEND_DESC1 newer = {0};
+    COPY_BLEND(&newer, desc)
+    return create_blend1(device, &newer, result);
+}
+
+static bool is_valid_face(const D3D11_DEPTH_STENCILOP_DESC *face) {
+    return is_within(face->StencilFailOp, D3D11_STENCIL_OP_DECR) &&
+           is_within(face->StencilDepthFailOp, D3D11_STENCIL_OP_DECR) &&
+           is_within(face->StencilPassOp, D3D11_STENCIL_OP_DECR) &&
+           is_within(face->StencilFunc, D3D11_COMPARISON_ALWAYS);
+}
+
+static HRESULT WINAPI create_depth(Device *device, const D3D11_DEPTH_STENCIL_DESC *desc, StateObject **result) {
+    BEGIN_CREATION(device, result);
+    NEED(desc);
+    StateDesc key;
+    memcpy(&key, &d3d11_default_states[STATE_DEPTH], sizeof key);
+    D3D11_DEPTH_STENCIL_DESC *kept = &key.depth;
+    kept->DepthEnable = desc->DepthEnable != 0;
+    kept->StencilEnable = desc->StencilEnable != 0;
+    if (desc->DepthEnable) kept->DepthWriteMask = desc->DepthWriteMask, kept->DepthFunc = desc->DepthFunc;
+    if (desc->StencilEnable) {
+        kept->StencilReadMask = desc->StencilReadMask, kept->StencilWriteMask = desc->StencilWriteMask;
+        kept->FrontFace = desc->FrontFace, kept->BackFace = desc->BackFace;
+    }
+    if ((UINT)kept->DepthWriteMask > D3D11_DEPTH_WRITE_MASK_ALL ||
+        !is_within(kept->DepthFunc, D3D11_COMPARISON_ALWAYS) || !is_valid_face(&kept->FrontFace) ||
+        !is_valid_face(&kept->BackFace))
+        return INVALID_ARGUMENT("CreateDepthStencilState: a mask, a comparison or an operation is unknown");
+    return find_or_create(device, STATE_DEPTH, &key, result);
+}
+
+static HRESULT WINAPI create_rasterizer1(Device *device, const D3D11_RASTERIZER_DESC1 *desc, StateObject **result) {
+    BEGIN_CREATION(device, result);
+    NEED(desc);
+    if ((desc->FillMode != D3D11_FILL_SOLID && desc->FillMode != D3D11_FILL_WIREFRAME) ||
+        !is_within(desc->CullMode, D3D11_CULL_BACK))
+        return INVALID_ARGUMENT("CreateRasterizerState: the fill mode or the cull mode is unknown");
+    if (desc->ForcedSampleCount)
+        return INVALID_ARGUMENT("CreateRasterizerState1: a forced sample count needs level 11_1");
+    return find_or_create(device, STATE_RASTERIZER, &(StateDesc){.rasterizer = *desc}, result);
+}
+
+static HRESULT WINAPI create_rasterizer(Device *device, const D3D11_RASTERIZER_DESC *desc, StateObject **result) {
+    D3D11_RASTERIZER_DESC1 newer = {0};
+    if (desc) memcpy(&newer, desc, sizeof *desc);
+    return create_rasterizer1(device, desc ? &newer : NULL, result);
+}
+
+static HRESULT WINAPI create_sampler(Device *device, const D3D11_SAMPLER_DESC *desc, StateObject **result) {
+    BEGIN_CREATION(device, result);
+    NEED(desc);
+    StateDesc key = {.sampler = *desc};
+    D3D11_SAMPLER_DESC *kept = &key.sampler;
+    if (!(desc->Filter & ANISOTROPIC)) kept->MaxAnisotropy = 0;
+    if (!(desc->Filter & COMPARISON)) kept->ComparisonFunc = D3D11_COMPARISON_NEVER;
+    const D3D11_TEXTURE_ADDRESS_MODE modes[] = {desc->AddressU, desc->AddressV, desc->AddressW};
+    bool has_border = false;
+    for (uint32_t i = 0; i < COUNT_OF(modes); i++) {
+        if (!is_within(modes[i], D3D11_TEXTURE_ADDRESS_MIRROR_ONCE))
+            return INVALID_ARGUMENT("CreateSamplerState: there is no address mode %u", modes[i]);
+        has_border |= modes[i] == D3D11_TEXTURE_ADDRESS_BORDER;
+    }
+    if (!has_border) memset(kept->BorderColor, 0, sizeof kept->BorderColor);
+    if (desc->Filter & ~(UINT)D3D11_FILTER_COMPARISON_ANISOTROPIC || kept->MaxAnisotropy > D3D11_MAX_MAXANISOTROPY ||
+        !is_within(kept->ComparisonFunc, D3D11_COMPARISON_ALWAYS))
+        return INVALID_ARGUMENT("CreateSamplerState: the filter, the anisotropy or the comparison is not offered");
+    if (!(desc->MipLODBias >= -16 && desc->MipLODBias <= 16) || __builtin_isunordered(desc->MinLOD, desc->MaxLOD))
+        return INVALID_ARGUMENT("CreateSamplerState: the bias is beyond 16, or a level is no number");
+    return find_or_create(device, STATE_SAMPLER, &key, result);
+}
+
+void d3d11_add_state_creation(DeviceMethods *methods) {
+    methods->CreateBlendState = METHOD(create_blend);
+    methods->CreateBlendState1 = METHOD(create_blend1);
+    methods->CreateDepthStencilState = METHOD(create_depth);
+    methods->CreateRasterizerState = METHOD(create_rasterizer);
+    methods->CreateRasterizerState1 = METHOD(create_rasterizer1);
+    methods->CreateSamplerState = METHOD(create_sampler);
+}

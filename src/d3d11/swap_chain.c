@@ -1,0 +1,309 @@
+/* IDXGISwapChain3: its buffers, its window and its description. */
+#include "d3d11/swap_chain.h"
+
+static HRESULT check_desc(const Device *device, const DXGI_SWAP_CHAIN_DESC1 *desc) {
+    if (!(d3d11_format_support(device->level, desc->Format) & D3D11_FORMAT_SUPPORT_DISPLAY))
+        return INVALID_ARGUMENT("a swap chain cannot have format %u", desc->Format);
+    if ((UINT)desc->SwapEffect > DXGI_SWAP_EFFECT_FLIP_DISCARD || desc->SwapEffect == 2 || desc->Stereo)
+        return INVALID_CALL("a swap chain has an unknown effect, or is stereo");
+    bool flips = d3d11_is_flip_model(desc->SwapEffect);
+    if (desc->BufferCount < 1u + flips || desc->BufferCount > DXGI_MAX_SWAP_CHAIN_BUFFERS)
+        return INVALID_CALL("a swap chain has 1 to 16 buffers, and at least 2 in the flip model");
+    if (desc->SampleDesc.Count != 1 && desc->SwapEffect != DXGI_SWAP_EFFECT_DISCARD)
+        return INVALID_CALL("only a swap chain with DXGI_SWAP_EFFECT_DISCARD can be multisampled");
+    if (flips && format_from_dxgi(desc->Format)->srgb)
+        return INVALID_CALL("in the flip model, only a view of the buffer can be sRGB");
+    return S_OK;
+}
+
+static void drop_buffers(Resource **buffers) {
+    for (uint32_t i = 0; i < DXGI_MAX_SWAP_CHAIN_BUFFERS; i++) d3d11_bind(&buffers[i], NULL);
+}
+
+/* A side of 0 is the window's. The chain stays as it was after a failure. */
+static HRESULT make_buffers(SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
+    enum { SIDE_WITHOUT_WINDOW = 8 };
+    Device *device = chain->object.device;
+    TRY(check_desc(device, &desc));
+    uint32_t width, height;
+    window_client_size(chain->window, &width, &height);
+    if (!desc.Width) desc.Width = width ? width : SIDE_WITHOUT_WINDOW;
+    if (!desc.Height) desc.Height = height ? height : SIDE_WITHOUT_WINDOW;
+    bool is_biased = desc.Format == DXGI_FORMAT_R10G10B10_XR_BIAS_A2_UNORM;
+    DXGI_SURFACE_DESC surface = {desc.Width, desc.Height, is_biased ? DXGI_FORMAT_R10G10B10A2_UNORM : desc.Format,
+                                 desc.SampleDesc};
+    bool discards = desc.SwapEffect == DXGI_SWAP_EFFECT_DISCARD || desc.SwapEffect == DXGI_SWAP_EFFECT_FLIP_DISCARD;
+    Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS] = {0};
+    for (UINT i = 0; i < (discards ? 1 : desc.BufferCount); i++) {
+        HRESULT status =
+            d3d11_create_resource(device, d3d11_surface_desc(&surface, desc.BufferUsage), NULL, &buffers[i]);
+        if (FAILED(status)) {
+            drop_buffers(buffers);
+            return status;
+        }
+        buffers[i]->desc.format = desc.Format;
+        buffers[i]->swap_chain_usage =
+            DXGI_USAGE_BACK_BUFFER | (discards ? DXGI_USAGE_DISCARD_ON_PRESENT : 0) | (i ? DXGI_USAGE_READ_ONLY : 0);
+        d3d11_adopt(buffers[i]);
+    }
+    drop_buffers(chain->buffers);
+    d3d11_forget_frames(chain);
+    memcpy(chain->buffers, buffers, sizeof buffers);
+    chain->desc = desc;
+    chain->source_width = desc.Width, chain->source_height = desc.Height;
+    return S_OK;
+}
+
+static HRESULT WINAPI resize_buffers(SwapChain *chain, UINT count, UINT width, UINT height, DXGI_FORMAT format,
+                                     UINT flags) {
+    LOCK_DEVICE(chain->object.device);
+    TRY(d3d11_device_status(chain->object.device));
+    for (UINT i = 0; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
+        d3d11_unbind(chain->object.device->immediate, chain->buffers[i], NULL);
+        if (chain->buffers[i]->object.holds > 1)
+            return INVALID_CALL("ResizeBuffers: buffer %u, or a view of it, has not been released", i);
+    }
+    DXGI_SWAP_CHAIN_DESC1 desc = chain->desc;
+    desc.Width = width, desc.Height = height, desc.Flags = flags;
+    if (count) desc.BufferCount = count;
+    if (format) desc.Format = format;
+    return make_buffers(chain, desc);
+}
+
+static HRESULT WINAPI resize_buffers1(IGNORED SwapChain *chain, IGNORED UINT count, IGNORED UINT width,
+                                      IGNORED UINT height, IGNORED DXGI_FORMAT format, IGNORED UINT flags,
+                                      IGNORED const UINT *nodes, IGNORED IUnknown *const *queues) {
+    return INVALID_CALL("ResizeBuffers1 is only for Direct3D 12");
+}
+
+static HRESULT WINAPI get_buffer(SwapChain *chain, UINT index, REFIID iid, void **result) {
+    LOCK_DEVICE(chain->object.device);
+    if (result) *result = NULL;
+    if (index >= chain->desc.BufferCount || !chain->buffers[index])
+        return INVALID_CALL("GetBuffer: there is no buffer %u to get", index);
+    return com_query(chain->buffers[index], iid, result);
+}
+
+static void cover_display(SwapChain *chain, WindowMode mode) {
+    if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_ALLOW_MODE_SWITCH) window_change_mode(&chain->output, mode);
+    window_enter_fullscreen(&chain->output, chain->window, window_current_mode());
+}
+
+/* The device is not locked while a window changes, since the program's window procedure runs. */
+static HRESULT WINAPI set_fullscreen(SwapChain *chain, BOOL is_fullscreen, IDXGIOutput *output) {
+    if (!is_fullscreen && output) return INVALID_CALL("SetFullscreenState: a window has no output");
+    if (!is_fullscreen == !!chain->fullscreen.Windowed) return S_OK;
+    chain->fullscreen.Windowed = !is_fullscreen;
+    if (is_fullscreen) {
+        window_client_size(chain->window, &chain->windowed_width, &chain->windowed_height);
+        cover_display(chain, (WindowMode){chain->desc.Width, chain->desc.Height, 0});
+    } else {
+        window_output_release(&chain->output);
+        window_resize(chain->window, chain->windowed_width, chain->windowed_height);
+    }
+    return S_OK;
+}
+
+static HRESULT WINAPI resize_target(SwapChain *chain, const DXGI_MODE_DESC *mode) {
+    if (!mode) return INVALID_CALL("ResizeTarget needs a mode");
+    if (!mode->Width || !mode->Height) return S_OK;
+    if (chain->fullscreen.Windowed)
+        window_resize(chain->window, mode->Width, mode->Height);
+    else
+        cover_display(chain, (WindowMode){mode->Width, mode->Height, 0});
+    return S_OK;
+}
+
+static HRESULT WINAPI get_output(SwapChain *chain, IDXGIOutput **result) {
+    IDXGIAdapter *adapter = chain->object.device->adapter;
+    return adapter->lpVtbl->EnumOutputs(adapter, 0, result);
+}
+
+static HRESULT WINAPI get_fullscreen(SwapChain *chain, BOOL *is_fullscreen, IDXGIOutput **output) {
+    if (is_fullscreen) *is_fullscreen = !chain->fullscreen.Windowed;
+    if (output) *output = NULL;
+    return output && !chain->fullscreen.Windowed ? get_output(chain, output) : S_OK;
+}
+
+static HRESULT WINAPI get_desc(SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
+    const DXGI_SWAP_CHAIN_DESC1 *desc = &chain->desc;
+    const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen = &chain->fullscreen;
+    NEED(result);
+    *result = (DXGI_SWAP_CHAIN_DESC){{desc->Width, desc->Height, fullscreen->RefreshRate, desc->Format,
+                                      fullscreen->ScanlineOrdering, fullscreen->Scaling},
+                                     desc->SampleDesc,
+                                     desc->BufferUsage,
+                                     desc->BufferCount,
+                                     chain->window,
+                                     fullscreen->Windowed,
+                                     desc->SwapEffect,
+                                     desc->Flags};
+    return S_OK;
+}
+
+#define GETTER(name, Type, ...) \
+    static HRESULT WINAPI name(IGNORED SwapChain *chain, Type *result) { \
+        NEED(result); \
+        *result = __VA_ARGS__; \
+        return S_OK; \
+    }
+GETTER(get_desc1, DXGI_SWAP_CHAIN_DESC1, chain->desc)
+GETTER(get_fullscreen_desc, DXGI_SWAP_CHAIN_FULLSCREEN_DESC, chain->fullscreen)
+GETTER(get_window, HWND, chain->window)
+GETTER(get_present_count, UINT, chain->present_count)
+GETTER(get_background, DXGI_RGBA, chain->background)
+GETTER(get_rotation, DXGI_MODE_ROTATION, DXGI_MODE_ROTATION_IDENTITY)
+GETTER(get_restriction, void *, NULL)
+GETTER(get_latency, UINT, chain->frame_latency)
+
+static HRESULT WINAPI get_parent(SwapChain *chain, REFIID iid, void **result) {
+    return com_query(chain->factory, iid, result);
+}
+static HRESULT WINAPI get_device(SwapChain *chain, REFIID iid, void **result) {
+    return com_query(chain->object.device, iid, result);
+}
+
+static HRESULT WINAPI present1(SwapChain *chain, UINT interval, UINT flags,
+                               IGNORED const DXGI_PRESENT_PARAMETERS *hints) {
+    return d3d11_present(chain, interval, flags);
+}
+
+/* As for a window on Windows, there is no record of when frames reached the display. */
+static HRESULT WINAPI get_statistics(IGNORED SwapChain *chain, IGNORED DXGI_FRAME_STATISTICS *statistics) {
+    return DXGI_ERROR_FRAME_STATISTICS_DISJOINT;
+}
+
+static HRESULT WINAPI get_core_window(IGNORED SwapChain *chain, IGNORED REFIID iid, void **result) {
+    if (result) *result = NULL;
+    return INVALID_CALL("GetCoreWindow: the swap chain has none");
+}
+
+static HRESULT WINAPI set_background(SwapChain *chain, const DXGI_RGBA *color) {
+    NEED(color);
+    chain->background = *color;
+    return S_OK;
+}
+
+static HRESULT WINAPI set_rotation(IGNORED SwapChain *chain, DXGI_MODE_ROTATION rotation) {
+    return rotation == DXGI_MODE_ROTATION_IDENTITY ? S_OK : UNSUPPORTED("rotating a swap chain");
+}
+
+static HRESULT WINAPI use_transform(IGNORED SwapChain *chain, IGNORED void *matrix) {
+    return UNSUPPORTED("a swap chain's transform");
+}
+
+static HRESULT WINAPI set_source_size(SwapChain *chain, UINT width, UINT height) {
+    if (width - 1 >= chain->desc.Width || height - 1 >= chain->desc.Height)
+        return INVALID_ARGUMENT("SetSourceSize: the size does not lie in the buffers");
+    chain->source_width = width, chain->source_height = height;
+    return S_OK;
+}
+
+static HRESULT WINAPI get_source_size(SwapChain *chain, UINT *width, UINT *height) {
+    NEED(width && height);
+    *width = chain->source_width, *height = chain->source_height;
+    return S_OK;
+}
+
+static HRESULT WINAPI set_latency(SwapChain *chain, UINT frames) {
+    if (!(chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT) || !frames)
+        return INVALID_CALL("SetMaximumFrameLatency needs a waitable swap chain, and a frame or more");
+    chain->frame_latency = frames;
+    return S_OK;
+}
+
+/* Present shows its frame before it returns, so there is never one to wait for. */
+static HANDLE WINAPI get_waitable(IGNORED SwapChain *chain) {
+#ifdef _WIN32
+    if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT)
+        return CreateEventW(NULL, TRUE, TRUE, NULL);
+#endif
+    return NULL;
+}
+
+/* For the index of the back buffer, which in Direct3D 11 is always the first, and for temporary mono. */
+static UINT WINAPI get_zero(IGNORED SwapChain *chain) { return 0; }
+
+static bool shows_in(const SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
+    bool is_linear = chain->desc.Format == DXGI_FORMAT_R16G16B16A16_FLOAT;
+    return space == (is_linear ? DXGI_COLOR_SPACE_RGB_FULL_G10_NONE_P709 : DXGI_COLOR_SPACE_RGB_FULL_G22_NONE_P709);
+}
+
+static HRESULT WINAPI check_color_space(SwapChain *chain, DXGI_COLOR_SPACE_TYPE space, UINT *support) {
+    NEED(support);
+    *support = shows_in(chain, space) ? DXGI_SWAP_CHAIN_COLOR_SPACE_SUPPORT_FLAG_PRESENT : 0;
+    return S_OK;
+}
+
+static HRESULT WINAPI set_color_space(SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
+    return shows_in(chain, space) ? S_OK
+                                  : INVALID_ARGUMENT("SetColorSpace1: the buffers are not shown in space %u", space);
+}
+
+static const IDXGISwapChain3Vtbl vtable = {
+    OBJECT_METHODS,
+    .GetParent = METHOD(get_parent),
+    .GetDevice = METHOD(get_device),
+    .Present = METHOD(d3d11_present),
+    .GetBuffer = METHOD(get_buffer),
+    .SetFullscreenState = METHOD(set_fullscreen),
+    .GetFullscreenState = METHOD(get_fullscreen),
+    .GetDesc = METHOD(get_desc),
+    .ResizeBuffers = METHOD(resize_buffers),
+    .ResizeTarget = METHOD(resize_target),
+    .GetContainingOutput = METHOD(get_output),
+    .GetFrameStatistics = METHOD(get_statistics),
+    .GetLastPresentCount = METHOD(get_present_count),
+    .GetDesc1 = METHOD(get_desc1),
+    .GetFullscreenDesc = METHOD(get_fullscreen_desc),
+    .GetHwnd = METHOD(get_window),
+    .GetCoreWindow = METHOD(get_core_window),
+    .Present1 = METHOD(present1),
+    .IsTemporaryMonoSupported = METHOD(get_zero),
+    .GetRestrictToOutput = METHOD(get_restriction),
+    .SetBackgroundColor = METHOD(set_background),
+    .GetBackgroundColor = METHOD(get_background),
+    .SetRotation = METHOD(set_rotation),
+    .GetRotation = METHOD(get_rotation),
+    .SetSourceSize = METHOD(set_source_size),
+    .GetSourceSize = METHOD(get_source_size),
+    .SetMaximumFrameLatency = METHOD(set_latency),
+    .GetMaximumFrameLatency = METHOD(get_latency),
+    .GetFrameLatencyWaitableObject = METHOD(get_waitable),
+    .SetMatrixTransform = METHOD(use_transform),
+    .GetMatrixTransform = METHOD(use_transform),
+    .GetCurrentBackBufferIndex = METHOD(get_zero),
+    .CheckColorSpaceSupport = METHOD(check_color_space),
+    .SetColorSpace1 = METHOD(set_color_space),
+    .ResizeBuffers1 = METHOD(resize_buffers1),
+};
+
+static void clean_up(void *self) {
+    SwapChain *chain = self;
+    window_output_release(&chain->output);
+    drop_buffers(chain->buffers);
+    d3d11_forget_frames(chain);
+    com_release(chain->factory);
+}
+
+static HRESULT WINAPI create(Facet *maker, IDXGIFactory *factory, HWND window, const DXGI_SWAP_CHAIN_DESC1 *desc,
+                             const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, void **result) {
+    static const ObjectClass kind = {&vtable,
+                                     {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGISwapChain,
+                                      &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3},
+                                     clean_up,
+                                     NULL};
+    BEGIN_CREATION(maker->owner, result);
+    SwapChain *chain = d3d11_create(maker->owner, &kind, sizeof *chain);
+    if (!chain) return out_of_memory("a swap chain");
+    chain->factory = com_retain(factory);
+    chain->window = window;
+    chain->fullscreen = *fullscreen;
+    chain->fullscreen.Windowed = TRUE;
+    chain->frame_latency = 1;
+    HRESULT status = make_buffers(chain, *desc);
+    if (SUCCEEDED(status)) status = set_fullscreen(chain, !fullscreen->Windowed, NULL);
+    return d3d11_hand_over(chain, status, result);
+}
+
+const SwapChainMakerVtbl d3d11_swap_chain_maker_vtable = {FACET_METHODS, .Create = METHOD(create)};

@@ -1,0 +1,58 @@
+/* IDXGIAdapter, up to version 2. There is one adapter, and it has one output. */
+#include "base/settings.h"
+#include "dxgi/object.h"
+#include <d3d10_1.h>
+
+static HRESULT WINAPI enum_outputs(DxgiObject *adapter, UINT index, IDXGIOutput **result) {
+    NEED(result);
+    *result = NULL;
+    return index ? DXGI_ERROR_NOT_FOUND : dxgi_create_output(adapter, result);
+}
+
+/* Each version of the description starts with the one before. */
+static HRESULT describe(void *result, size_t size) {
+    NEED(result);
+    const Settings *chosen = settings();
+    /* Just under 2 GiB, as programs keep it in signed integers. */
+    enum { MEMORY = 2047 << 20 };
+    DXGI_ADAPTER_DESC2 desc = {.VendorId = chosen->vendor_id,
+                               .DeviceId = chosen->device_id,
+                               .DedicatedVideoMemory = MEMORY,
+                               .SharedSystemMemory = MEMORY,
+                               .AdapterLuid = {ADAPTER_LUID, 0}};
+    for (size_t i = 0; chosen->adapter[i] && i + 1 < COUNT_OF(desc.Description); i++)
+        desc.Description[i] = (unsigned char)chosen->adapter[i];
+    memcpy(result, &desc, size);
+    return S_OK;
+}
+
+static HRESULT WINAPI get_desc(IGNORED DxgiObject *self, DXGI_ADAPTER_DESC *desc) {
+    return describe(desc, sizeof *desc);
+}
+static HRESULT WINAPI get_desc1(IGNORED DxgiObject *self, DXGI_ADAPTER_DESC1 *desc) {
+    return describe(desc, sizeof *desc);
+}
+static HRESULT WINAPI get_desc2(IGNORED DxgiObject *self, DXGI_ADAPTER_DESC2 *desc) {
+    return describe(desc, sizeof *desc);
+}
+
+/* Programs ask for one of these three to learn the driver's version. */
+static HRESULT WINAPI check_interface(IGNORED DxgiObject *adapter, REFGUID iid, LARGE_INTEGER *version) {
+    static const IID *const known[] = {&IID_IDXGIDevice, &IID_ID3D10Device, &IID_ID3D10Device1, NULL};
+    if (!com_is_among(known, iid)) return DXGI_ERROR_UNSUPPORTED;
+    if (version) version->QuadPart = ADAPTER_DRIVER_VERSION;
+    return S_OK;
+}
+
+static const IDXGIAdapter2Vtbl vtable = {
+    DXGI_OBJECT_METHODS,           .EnumOutputs = METHOD(enum_outputs),
+    .GetDesc = METHOD(get_desc),   .CheckInterfaceSupport = METHOD(check_interface),
+    .GetDesc1 = METHOD(get_desc1), .GetDesc2 = METHOD(get_desc2),
+};
+
+HRESULT dxgi_create_adapter(void *factory, REFIID iid, void **result) {
+    static const IID *const interfaces[] = {&IID_IDXGIObject, &IID_IDXGIAdapter, &IID_IDXGIAdapter1, &IID_IDXGIAdapter2,
+                                            NULL};
+    DxgiObject start = {.vtable = &vtable, .interfaces = interfaces, .parent = factory};
+    return dxgi_create(&start, sizeof start, iid, result);
+}

@@ -1,0 +1,176 @@
+/* IDXGIFactory, up to version 6, and the functions that make one. */
+#include "base/settings.h"
+#include "dxgi/object.h"
+
+typedef struct {
+    DxgiObject object;
+    UINT flags;
+} Factory;
+
+const IID dxgi_swap_chain_maker_iid = {0x31776872, 0x5c01, 0x4d11, {'s', 'w', 'a', 'p', 'p', 'i', 'n', 'g'}};
+
+static HRESULT adapter_at(Factory *factory, UINT index, REFIID iid, void **result) {
+    if (!index || !result) return dxgi_create_adapter(factory, iid, result);
+    *result = NULL;
+    return DXGI_ERROR_NOT_FOUND;
+}
+
+static HRESULT WINAPI enum_adapters(Factory *factory, UINT index, void **result) {
+    return adapter_at(factory, index, &IID_IDXGIAdapter1, result);
+}
+
+static HRESULT WINAPI enum_by_luid(Factory *factory, LUID luid, REFIID iid, void **result) {
+    return adapter_at(factory, luid.LowPart != ADAPTER_LUID || luid.HighPart, iid, result);
+}
+
+static HRESULT WINAPI enum_by_preference(Factory *factory, UINT index, IGNORED DXGI_GPU_PREFERENCE preference,
+                                         REFIID iid, void **result) {
+    return adapter_at(factory, index, iid, result);
+}
+
+static HRESULT WINAPI enum_warp(Factory *factory, REFIID iid, void **result) {
+    return adapter_at(factory, 0, iid, result);
+}
+
+static HRESULT WINAPI create_software_adapter(Factory *factory, IGNORED HMODULE module, void **result) {
+    return enum_adapters(factory, 0, result);
+}
+
+/* rhw watches no window's messages, which is all that the flags can ask for. */
+static HRESULT WINAPI make_window_association(IGNORED Factory *factory, IGNORED HWND window, UINT flags) {
+    return flags > 7 ? INVALID_CALL("MakeWindowAssociation: unknown flags %#x", flags) : S_OK;
+}
+
+static HRESULT WINAPI get_window_association(IGNORED Factory *factory, HWND *window) {
+    if (!window) return INVALID_CALL("GetWindowAssociation: there is nowhere to put the window");
+    *window = NULL;
+    return S_OK;
+}
+
+static HRESULT make_chain(IDXGIFactory *factory, IUnknown *device, HWND window, const DXGI_SWAP_CHAIN_DESC1 *desc,
+                          const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, IDXGISwapChain1 **result) {
+    if (result) *result = NULL;
+    if (!device || !desc || !result) return INVALID_CALL("a swap chain needs a device, a description and a result");
+    SwapChainMaker *maker;
+    if (FAILED(com_query(device, &dxgi_swap_chain_maker_iid, (void **)&maker)))
+        return UNSUPPORTED("a swap chain for a device that is not from rhw's d3d11.dll");
+    static const DXGI_SWAP_CHAIN_FULLSCREEN_DESC windowed = {.Windowed = TRUE};
+    HRESULT status = maker->lpVtbl->Create(maker, factory, window, desc, fullscreen ? fullscreen : &windowed, result);
+    com_release(maker);
+    return status;
+}
+
+static HRESULT WINAPI create_for_window(IDXGIFactory *factory, IUnknown *device, HWND window,
+                                        const DXGI_SWAP_CHAIN_DESC1 *desc,
+                                        const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, IGNORED IDXGIOutput *output,
+                                        IDXGISwapChain1 **result) {
+#ifdef _WIN32
+    if (result) *result = NULL;
+    if (!window) return INVALID_CALL("only CreateSwapChainForComposition makes a swap chain without a window");
+#endif
+    return make_chain(factory, device, window, desc, fullscreen, result);
+}
+
+HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, const DXGI_SWAP_CHAIN_DESC *desc,
+                                      IDXGISwapChain **result) {
+    if (!desc) return make_chain(factory, device, NULL, NULL, NULL, (IDXGISwapChain1 **)result);
+    const DXGI_MODE_DESC *mode = &desc->BufferDesc;
+    DXGI_SWAP_CHAIN_DESC1 newer = {.Width = mode->Width,
+                                   .Height = mode->Height,
+                                   .Format = mode->Format,
+                                   .SampleDesc = desc->SampleDesc,
+                                   .BufferUsage = desc->BufferUsage,
+                                   .BufferCount = desc->BufferCount,
+                                   .SwapEffect = desc->SwapEffect,
+                                   .AlphaMode = DXGI_ALPHA_MODE_IGNORE,
+                                   .Flags = desc->Flags};
+    DXGI_SWAP_CHAIN_FULLSCREEN_DESC fullscreen = {mode->RefreshRate, mode->ScanlineOrdering, mode->Scaling,
+                                                  desc->Windowed};
+    return create_for_window(factory, device, desc->OutputWindow, &newer, &fullscreen, NULL,
+                             (IDXGISwapChain1 **)result);
+}
+
+static HRESULT WINAPI create_for_composition(IDXGIFactory *factory, IUnknown *device, const DXGI_SWAP_CHAIN_DESC1 *desc,
+                                             IGNORED IDXGIOutput *output, IDXGISwapChain1 **result) {
+    return make_chain(factory, device, NULL, desc, NULL, result);
+}
+
+static HRESULT WINAPI create_for_core_window(IGNORED Factory *factory, IGNORED IUnknown *device,
+                                             IGNORED IUnknown *window, IGNORED const void *desc,
+                                             IGNORED IDXGIOutput *output, IGNORED void **result) {
+    return UNSUPPORTED("a swap chain for a CoreWindow");
+}
+
+static HRESULT WINAPI get_shared_luid(IGNORED Factory *factory, IGNORED HANDLE resource, IGNORED LUID *luid) {
+    return UNSUPPORTED("sharing resources");
+}
+
+/* The display is never stereo and a window never counts as occluded, so there will be nothing to tell. */
+static HRESULT WINAPI register_event(IGNORED Factory *factory, IGNORED HANDLE event, DWORD *cookie) {
+    NEED(cookie);
+    *cookie = 1;
+    return S_OK;
+}
+
+static HRESULT WINAPI register_window(Factory *factory, HWND window, IGNORED UINT message, DWORD *cookie) {
+    return register_event(factory, window, cookie);
+}
+
+static void WINAPI unregister(IGNORED Factory *factory, IGNORED DWORD cookie) {}
+static BOOL WINAPI is_current(IGNORED Factory *factory) { return TRUE; }
+static BOOL WINAPI is_stereo(IGNORED Factory *factory) { return FALSE; }
+static UINT WINAPI get_creation_flags(Factory *factory) { return factory->flags; }
+
+static HRESULT WINAPI check_feature(IGNORED Factory *factory, DXGI_FEATURE feature, BOOL *supported, UINT size) {
+    if (feature != DXGI_FEATURE_PRESENT_ALLOW_TEARING || !supported || size != sizeof *supported)
+        return INVALID_CALL("CheckFeatureSupport: DXGI has no feature %u of %u bytes", feature, size);
+    *supported = TRUE;
+    return S_OK;
+}
+
+static const IDXGIFactory6Vtbl vtable = {
+    DXGI_OBJECT_METHODS,
+    .EnumAdapters = METHOD(enum_adapters),
+    .MakeWindowAssociation = METHOD(make_window_association),
+    .GetWindowAssociation = METHOD(get_window_association),
+    .CreateSwapChain = METHOD(dxgi_create_swap_chain),
+    .CreateSoftwareAdapter = METHOD(create_software_adapter),
+    .EnumAdapters1 = METHOD(enum_adapters),
+    .IsCurrent = METHOD(is_current),
+    .IsWindowedStereoEnabled = METHOD(is_stereo),
+    .CreateSwapChainForHwnd = METHOD(create_for_window),
+    .CreateSwapChainForCoreWindow = METHOD(create_for_core_window),
+    .GetSharedResourceAdapterLuid = METHOD(get_shared_luid),
+    .RegisterStereoStatusWindow = METHOD(register_window),
+    .RegisterStereoStatusEvent = METHOD(register_event),
+    .UnregisterStereoStatus = METHOD(unregister),
+    .RegisterOcclusionStatusWindow = METHOD(register_window),
+    .RegisterOcclusionStatusEvent = METHOD(register_event),
+    .UnregisterOcclusionStatus = METHOD(unregister),
+    .CreateSwapChainForComposition = METHOD(create_for_composition),
+    .GetCreationFlags = METHOD(get_creation_flags),
+    .EnumAdapterByLuid = METHOD(enum_by_luid),
+    .EnumWarpAdapter = METHOD(enum_warp),
+    .CheckFeatureSupport = METHOD(check_feature),
+    .EnumAdapterByGpuPreference = METHOD(enum_by_preference),
+};
+
+HRESULT WINAPI CreateDXGIFactory2(UINT flags, REFIID iid, void **result) {
+    static const IID *const interfaces[] = {&IID_IDXGIObject,   &IID_IDXGIFactory,  &IID_IDXGIFactory1,
+                                            &IID_IDXGIFactory2, &IID_IDXGIFactory3, &IID_IDXGIFactory4,
+                                            &IID_IDXGIFactory5, &IID_IDXGIFactory6, NULL};
+    HRESULT status =
+        dxgi_create(&(DxgiObject){.vtable = &vtable, .interfaces = interfaces}, sizeof(Factory), iid, result);
+    if (SUCCEEDED(status)) ((Factory *)*result)->flags = flags;
+    return status;
+}
+
+HRESULT WINAPI CreateDXGIFactory1(REFIID iid, void **result) { return CreateDXGIFactory2(0, iid, result); }
+HRESULT WINAPI CreateDXGIFactory(REFIID iid, void **result) { return CreateDXGIFactory2(0, iid, result); }
+
+/* As on a Windows without the graphics tools. */
+HRESULT WINAPI DXGIGetDebugInterface1(IGNORED UINT flags, IGNORED REFIID iid, void **result) {
+    NEED(result);
+    *result = NULL;
+    return E_NOINTERFACE;
+}

@@ -1,0 +1,58 @@
+/* The factory, the adapter and its output, and the way from a factory to a device's swap chains. */
+#pragma once
+#include "base/com.h"
+#include <dxgi1_6.h>
+#include <stdatomic.h>
+
+/* A pointer to one is also a pointer to its interface. */
+typedef struct {
+    const void *vtable;
+    const IID *const *interfaces;
+    atomic_uint references;
+    void *parent; /* Referenced. */
+    PrivateData *private_data;
+} DxgiObject;
+
+/* Makes a zeroed object of `size` bytes, and gives its interface of this IID. */
+HRESULT dxgi_create(const DxgiObject *start, size_t size, REFIID iid, void **result);
+HRESULT dxgi_create_adapter(void *factory, REFIID iid, void **result);
+HRESULT dxgi_create_output(void *adapter, IDXGIOutput **result);
+
+HRESULT WINAPI dxgi_query_interface(DxgiObject *object, REFIID iid, void **result);
+ULONG WINAPI dxgi_add_ref(DxgiObject *object);
+ULONG WINAPI dxgi_release(DxgiObject *object);
+HRESULT WINAPI dxgi_set_private_data(DxgiObject *object, REFGUID tag, UINT size, const void *bytes);
+HRESULT WINAPI dxgi_set_private_interface(DxgiObject *object, REFGUID tag, const IUnknown *value);
+HRESULT WINAPI dxgi_get_private_data(DxgiObject *object, REFGUID tag, UINT *size, void *bytes);
+HRESULT WINAPI dxgi_get_parent(DxgiObject *object, REFIID iid, void **result);
+
+#define DXGI_OBJECT_METHODS \
+    .QueryInterface = METHOD(dxgi_query_interface), .AddRef = METHOD(dxgi_add_ref), .Release = METHOD(dxgi_release), \
+    .SetPrivateData = METHOD(dxgi_set_private_data), .SetPrivateDataInterface = METHOD(dxgi_set_private_interface), \
+    .GetPrivateData = METHOD(dxgi_get_private_data), .GetParent = METHOD(dxgi_get_parent)
+
+/* These log why a call fails, and give the result that goes with it. */
+#define INVALID_CALL(...) (log_warning(__VA_ARGS__), DXGI_ERROR_INVALID_CALL)
+#define INVALID_ARGUMENT(...) (log_warning(__VA_ARGS__), E_INVALIDARG)
+#define UNSUPPORTED(what) (log_error("%s is not supported", what), DXGI_ERROR_UNSUPPORTED)
+/* For the first lines of a method. */
+#define NEED(pointer) \
+    if (UNLIKELY(!(pointer))) return INVALID_ARGUMENT("%s: '%s' is null", __func__, #pointer)
+
+/* A device has this interface of rhw's own, since on Windows it lives in another DLL than the factory. */
+typedef struct SwapChainMaker SwapChainMaker;
+typedef struct {
+    HRESULT(WINAPI *QueryInterface)(SwapChainMaker *self, REFIID iid, void **result);
+    ULONG(WINAPI *AddRef)(SwapChainMaker *self);
+    ULONG(WINAPI *Release)(SwapChainMaker *self);
+    HRESULT(WINAPI *Create)(SwapChainMaker *self, IDXGIFactory *factory, HWND window, const DXGI_SWAP_CHAIN_DESC1 *desc,
+                            const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, IDXGISwapChain1 **result);
+} SwapChainMakerVtbl;
+struct SwapChainMaker {
+    const SwapChainMakerVtbl *lpVtbl;
+};
+extern const IID dxgi_swap_chain_maker_iid;
+
+/* IDXGIFactory::CreateSwapChain, which leaves the factory's kind open. */
+HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, const DXGI_SWAP_CHAIN_DESC *desc,
+                                      IDXGISwapChain **result);
