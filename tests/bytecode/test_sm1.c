@@ -54,7 +54,7 @@ static void spelling_does_not_matter(void **state) {
 static void listings_survive_the_round_trip(void **state) {
     (void)state;
     static const char *const listings[] = {
-        "    vs_3_0\n    def c9, 0.100000001, -2, 1.#QNAN, 1e+10\n    defi i1, 4, -3, 1, 0\n    defb b2, true\n"
+        "    vs_3_0\n    def c9, 0.100000001, -2, 1.#QNAN, 1e+010\n    defi i1, 4, -3, 1, 0\n    defb b2, true\n"
         "    dcl_position v0\n    dcl_texcoord2 o1.xy\n    dcl_cube s1\n    loop aL, i1\n      if_ge r0.x, "
         "-c0_abs[aL].y\n"
         "        breakp !p0.z\n      else\n        (p0) mov_sat o1[aL].y, v0.xyxy\n      endif\n    endloop\n"
@@ -62,7 +62,7 @@ static void listings_survive_the_round_trip(void **state) {
         "    ps_1_4\n    texld r0, t1_dw.xyww\n    phase\n    mad_x4_sat r0.xyz, 1-r0, -v0_bias, c1_x2\n  + mov r0.w, "
         "r0.z\n"
         "\n// approximately 2 instruction slots used (1 texture, 1 arithmetic)\n",
-        ("    ps_3_0\n    dcl vPos.xy\n    dcl vFace\n    dcl_color1_pp_centroid v0\n    mov oDepth, vFace\n"
+        ("    ps_3_0\n    dcl vPos.xy\n    dcl vFace\n    dcl_color1_pp_centroid v0\n    texkill v0\n"
          "\n// approximately 1 instruction slot used\n"),
     };
     for (size_t i = 0; i < COUNT_OF(listings); i++) {

@@ -1,4 +1,5 @@
 /* The Draw calls, shader objects and ProcessVertices: what they do, and what they refuse. */
+#include "d3d9/draw/validator.h"
 #include "scene.h"
 #include "base/memory.h"
 #include <math.h>
@@ -178,6 +179,32 @@ TEST(shaders_are_checked_and_give_their_tokens_back) {
     memory_free(tokens);
 }
 
+static HRESULT WINAPI add_line(const char *file, int line, DWORD_PTR severity, DWORD_PTR number, const char *message,
+                               void *sum) {
+    (void)file, (void)severity, (void)number, (void)message;
+    *(int *)sum += line;
+    return S_OK;
+}
+
+TEST(the_validator_reports_each_bad_instruction) {
+    Validator *validator = Direct3DShaderValidatorCreate9();
+    const ValidatorMethods *methods = *(const ValidatorMethods **)validator;
+    DWORD *tokens = assemble("ps_2_0 mov r0, c31");
+    for (int is_bad = 1; is_bad >= 0; is_bad--) {
+        int lines = 0;
+        tokens[3] += is_bad ? 1 : -1;
+        assert_int_equal(methods->Begin(validator, add_line, &lines, 0), S_OK);
+        assert_int_equal(methods->Instruction(validator, "test", 1, &tokens[0], 1), S_OK);
+        assert_int_equal(methods->Instruction(validator, "test", 20, &tokens[1], 3), S_OK);
+        assert_int_equal(methods->Instruction(validator, "test", 300, &tokens[4], 1), S_OK);
+        assert_int_equal(methods->End(validator), is_bad ? E_FAIL : S_OK);
+        assert_int_equal(lines, is_bad ? 20 : 0);
+    }
+    assert_int_equal(methods->End(validator), E_FAIL);
+    assert_int_equal(methods->Release(validator), 0);
+    memory_free(tokens);
+}
+
 TEST(software_processing_has_more_constants) {
     RELEASE(device);
     device = fixture_create_device(D3DCREATE_MIXED_VERTEXPROCESSING, fixture_parameters());
@@ -231,6 +258,7 @@ int main(void) {
         DEVICE_TEST(instances_step_their_own_streams),
         DEVICE_TEST(processed_vertices_are_on_the_screen_and_fogged),
         DEVICE_TEST(shaders_are_checked_and_give_their_tokens_back),
+        DEVICE_TEST(the_validator_reports_each_bad_instruction),
         DEVICE_TEST(software_processing_has_more_constants),
         DEVICE_TEST(a_shader_outlives_its_cache_of_programs),
         DEVICE_TEST(a_failed_allocation_spoils_only_its_own_call),

@@ -45,7 +45,12 @@ static void list_float(uint32_t bits, Text *text) {
     snprintf(digits, sizeof digits, "%.9g", (double)float_of_bits(bits));
     char *comma = strchr(digits, ','); /* From the program's locale. */
     if (comma) *comma = '.';
-    text_add(text, digits);
+    /* An exponent has three digits. */
+    const char *exponent = strchr(digits, 'e');
+    if (exponent && strlen(exponent) == 4)
+        text_print(text, "%.*s0%s", (int)(exponent + 2 - digits), digits, exponent + 2);
+    else
+        text_add(text, digits);
 }
 
 static void list_literals(const Sm1Instruction *instruction, Text *text) {
@@ -117,7 +122,7 @@ void sm1_list(const Sm1Shader *shader, Text *text) {
         const Sm1Op *op = sm1_op(shader->profile, instruction->opcode);
         if (!op || instruction->coissued) continue;
         slots += op->slots;
-        if (op->traits & SM1_TEXTURE_OP) texture_slots += op->slots;
+        if (op->traits & SM1_TEXTURE_OP && op->opcode != D3DSIO_TEXKILL) texture_slots += op->slots;
     }
     text_print(text, "\n// approximately %u instruction slot%s used", slots, slots == 1 ? "" : "s");
     if (texture_slots) text_print(text, " (%u texture, %u arithmetic)", texture_slots, slots - texture_slots);

@@ -1,10 +1,6 @@
-/* The undocumented IDirect3DShaderValidator9. Microsoft's D3DX and some games feed it a shader one instruction at a
- * time, and go by the numbers of its messages. It finds what is wrong with an instruction by itself. */
+/* The shader validator reads each instruction as a shader of its own. */
+#include "d3d9/draw/validator.h"
 #include "bytecode/sm1/sm1.h"
-#include "d3d9/object.h"
-
-typedef HRESULT WINAPI Listener(const char *file, int line, DWORD_PTR severity, DWORD_PTR number, const char *message,
-                                void *context);
 
 enum {
     OUT_OF_ORDER = 0xeb,
@@ -17,16 +13,6 @@ enum {
 };
 
 typedef enum { AWAITS_BEGIN, AWAITS_VERSION, AWAITS_INSTRUCTIONS, AWAITS_END, BROKEN } Phase;
-
-typedef struct Validator Validator;
-typedef struct {
-    HRESULT(WINAPI *QueryInterface)(Validator *self, REFIID iid, void **result);
-    ULONG(WINAPI *AddRef)(Validator *self);
-    ULONG(WINAPI *Release)(Validator *self);
-    HRESULT(WINAPI *Begin)(Validator *self, Listener *listener, void *context, DWORD_PTR flags);
-    HRESULT(WINAPI *Instruction)(Validator *self, const char *file, int line, const DWORD *tokens, UINT count);
-    HRESULT(WINAPI *End)(Validator *self);
-} ValidatorMethods;
 
 struct Validator {
     const ValidatorMethods *vtable;
@@ -116,9 +102,7 @@ static HRESULT WINAPI end(Validator *self) {
     return self->has_errors ? E_FAIL : S_OK;
 }
 
-void *WINAPI Direct3DShaderValidatorCreate9(void);
-
-void *WINAPI Direct3DShaderValidatorCreate9(void) {
+Validator *WINAPI Direct3DShaderValidatorCreate9(void) {
     static const ValidatorMethods methods = {query_interface, add_ref, release, begin, instruction, end};
     return memory_duplicate(&(Validator){.vtable = &methods, .references = 1}, sizeof(Validator));
 }
