@@ -173,9 +173,9 @@ static LOWERS(emit) {
 
 #define ON(dimension) (1 << IR_TEXTURE_##dimension)
 enum {
-    PLANES = ON(2D) | ON(2D_ARRAY),
+    FLAT_SHAPES = ON(2D) | ON(2D_ARRAY),
     CUBES = ON(CUBE) | ON(CUBE_ARRAY),
-    GRIDS = ON(1D) | ON(1D_ARRAY) | PLANES | ON(3D), /* Those that take offsets. */
+    GRIDS = ON(1D) | ON(1D_ARRAY) | FLAT_SHAPES | ON(3D), /* Those that take offsets. */
     MULTISAMPLED = ON(MULTISAMPLED) | ON(MULTISAMPLED_ARRAY),
     TWO_SIZES = ON(1D_ARRAY) | ON(2D) | ON(CUBE),
     THREE_SIZES = ON(2D_ARRAY) | ON(3D) | ON(CUBE_ARRAY),
@@ -187,8 +187,8 @@ enum {
         name, parameters, result, sample_by_method, form, model, CUBES \
     }
 #define GATHER(name, parameters, result, form) \
-    SAMPLE(name, parameters, result, form, (form) == IR_SAMPLE_GATHER && (result) == 'G' ? 41 : 50, PLANES), { \
-        name, parameters "JJJJ", result, sample_by_method, form, 50, PLANES \
+    SAMPLE(name, parameters, result, form, (form) == IR_SAMPLE_GATHER && (result) == 'G' ? 41 : 50, FLAT_SHAPES), { \
+        name, parameters "JJJJ", result, sample_by_method, form, 50, FLAT_SHAPES \
     }
 #define GATHERS(colour, form) GATHER("Gather" colour, "Sc", 'G', form), GATHER("GatherCmp" colour, "Cc1", '4', form)
 #define SIZES(parameters, where) {"GetDimensions", parameters, '0', dimensions, 0, 40, where}
@@ -200,8 +200,8 @@ static const Intrinsic texture_methods[] = {
     SAMPLE("SampleGrad", "Scgg", 'e', IR_SAMPLE_GRADIENT, 0, GRIDS),
     SAMPLE("SampleCmp", "Cc1", '1', IR_SAMPLE_AUTO, 40, GRIDS & ~ON(3D)),
     SAMPLE("SampleCmpLevelZero", "Cc1", '1', LEVEL_ZERO, 40, GRIDS & ~ON(3D)),
-    SAMPLE("Gather", "Sc", 'G', IR_SAMPLE_GATHER, 41, PLANES),
-    SAMPLE("GatherCmp", "Cc1", '4', IR_SAMPLE_GATHER, 50, PLANES),
+    SAMPLE("Gather", "Sc", 'G', IR_SAMPLE_GATHER, 41, FLAT_SHAPES),
+    SAMPLE("GatherCmp", "Cc1", '4', IR_SAMPLE_GATHER, 50, FLAT_SHAPES),
     GATHERS("Red", IR_SAMPLE_GATHER),
     GATHERS("Green", IR_SAMPLE_GATHER_GREEN),
     GATHERS("Blue", IR_SAMPLE_GATHER_BLUE),
