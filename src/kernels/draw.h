@@ -123,7 +123,8 @@ typedef enum {
 
 /* For a draw that passes on part of what earlier stages made. */
 typedef struct {
-    uint32_t layer, primitive; /* Where it draws, and the number of its first primitive. */
+    uint32_t layer;               /* Where it draws. */
+    uint32_t primitive, instance; /* The numbers of its first. */
 } DrawOrigin;
 
 typedef struct {

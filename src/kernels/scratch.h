@@ -27,6 +27,9 @@ enum {
     SCRATCH_ROWS,
 };
 
+/* A mark is 0 until its vertex is emitted. */
+enum { MARK_STREAM = 3, MARK_CONTINUES = 4, MARK_EMITTED = 8 };
+
 typedef struct {
     TextureUnit buffers[SCRATCH_BUFFERS];
     const uint32_t *rows[SCRATCH_ROWS]; /* Each can be read as far as a multiple of 16 lanes. */

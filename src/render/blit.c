@@ -1,5 +1,6 @@
 /* Scaling, resolving and making mips. They are draws, so that filtering and conversion exist once. */
 #include "ir/builder.h"
+#include "render/record.h"
 #include "render/transfer.h"
 
 enum { COORDINATE = IR_SEMANTIC(IR_FIRST_USAGE, 0), FLAT_SOURCE = 0 };
@@ -75,8 +76,24 @@ static void place_vertices(BlitVertex vertices[3], BlitConstants *constants, con
     }
 }
 
+/* What the texels on both sides are taken for. */
+typedef struct {
+    Format format;
+    bool srgb;
+} Reading;
+
+/* No query counts it. */
+static bool draw_unseen(Renderer *renderer, RenderState *state) {
+    uint32_t open_queries = renderer->open_queries;
+    renderer->open_queries = 0;
+    bool succeeded =
+        draw_directly(renderer, state, &(RenderDraw){.topology = RENDER_TRIANGLES, .count = 3}, (DrawOrigin){0});
+    renderer->open_queries = open_queries;
+    return succeeded;
+}
+
 /* `slice` is where to read a volume, from 0 to 1. */
-static bool draw_blit(Renderer *renderer, const RenderBlit *blit, float slice) {
+static bool draw_blit(Renderer *renderer, const RenderBlit *blit, float slice, Reading reading) {
     const RenderImageDesc *source = &blit->from.image->desc;
     uint32_t slices = source->samples > 1 ? source->samples : source->depth > 1;
     if (!renderer->blit_state) renderer->blit_state = memory_zeroed(1, sizeof(RenderState));
@@ -100,7 +117,8 @@ static bool draw_blit(Renderer *renderer, const RenderBlit *blit, float slice) {
     state->pipeline.elements[0] = (RenderElement){IR_SEMANTIC(IR_POSITION, 0), FORMAT_R32G32B32A32_FLOAT, 0, 0};
     state->pipeline.elements[1] = (RenderElement){COORDINATE, FORMAT_R32G32_FLOAT, 0, offsetof(BlitVertex, coordinate)};
     state->pipeline.element_count = 2;
-    state->pipeline.blend[0].write_mask = 15;
+    state->targets.formats[0] = (uint8_t)reading.format;
+    state->pipeline.blend[0] = (RenderBlend){.write_mask = 15, .srgb = reading.srgb};
     state->raster.viewport = (RenderViewport){
         (float)to->left, (float)to->top, (float)(to->right - to->left), (float)(to->bottom - to->top), 0, 1};
     state->streams[0] = (RenderStream){.memory = vertices, .memory_size = sizeof vertices, .stride = sizeof *vertices};
@@ -109,11 +127,14 @@ static bool draw_blit(Renderer *renderer, const RenderBlit *blit, float slice) {
     bindings->textures[0] = (RenderTexture){.image = blit->from.image,
                                             .first_level = blit->from.level,
                                             .first_layer = blit->from.layer,
-                                            .absent_is_one = blit->absent_is_one};
+                                            .srgb = reading.srgb,
+                                            .absent_is_one = blit->absent_is_one,
+                                            .format = (uint8_t)reading.format,
+                                            .layer_count = 1};
     bindings->samplers[0] = (RenderSampler){.linear_minify = blit->linear,
                                             .linear_magnify = blit->linear,
                                             .address = {RENDER_CLAMP, RENDER_CLAMP, RENDER_CLAMP}};
-    return render_draw(renderer, state, &(RenderDraw){.topology = RENDER_TRIANGLES, .count = 3});
+    return draw_unseen(renderer, state);
 }
 
 static TransferSide side_of(RenderSurface surface, Rect rect) {
@@ -146,7 +167,8 @@ bool render_blit(Renderer *renderer, const RenderBlit *blit) {
         RenderBlit drawn = *blit;
         drawn.linear &= is_scaled;
         return draw_blit(renderer, &drawn,
-                         ((float)blit->from.layer + 0.5f) / (float)MAX(from->depth >> blit->from.level, 1));
+                         ((float)blit->from.layer + 0.5f) / (float)MAX(from->depth >> blit->from.level, 1),
+                         (Reading){0});
     }
     Transfer transfer = {side_of(blit->to, blit->to_rect),
                          side_of(blit->from, blit->from_rect),
@@ -163,19 +185,31 @@ static Rect whole_level(const RenderImageDesc *desc, uint32_t level) {
     return (Rect){0, 0, (int32_t)MAX(desc->width >> level, 1), (int32_t)MAX(desc->height >> level, 1)};
 }
 
-bool render_generate_mips(Renderer *renderer, RenderImage *image, bool linear) {
+bool render_resolve(Renderer *renderer, RenderSurface to, RenderSurface from, Format format, bool srgb) {
+    Rect rect = rect_intersection(whole_level(&to.image->desc, to.level), whole_level(&from.image->desc, from.level));
+    return draw_blit(renderer, &(RenderBlit){to, from, rect, rect, false, false}, 0, (Reading){format, srgb});
+}
+
+bool render_generate_view_mips(Renderer *renderer, const RenderTexture *view, bool linear) {
+    RenderImage *image = view->image;
     const RenderImageDesc *desc = &image->desc;
-    for (uint32_t level = 1; level < desc->levels; level++) {
-        uint32_t layers = desc->layers * MAX(desc->depth >> level, 1);
-        for (uint32_t layer = 0; layer < layers; layer++) {
-            RenderBlit blit = {{image, level, layer},
-                               {image, level - 1, layer},
+    ImageRange range = image_view_range(view, false);
+    for (uint32_t level = range.first_level + 1; level < range.first_level + range.level_count; level++) {
+        uint32_t count = range.layer_count * MAX(desc->depth >> level, 1);
+        for (uint32_t i = 0; i < count; i++) {
+            RenderBlit blit = {{image, level, range.first_layer + i},
+                               {image, level - 1, range.first_layer + i},
                                whole_level(desc, level),
                                whole_level(desc, level - 1),
                                linear,
                                false};
-            if (!draw_blit(renderer, &blit, ((float)layer + 0.5f) / (float)layers)) return false;
+            if (!draw_blit(renderer, &blit, ((float)i + 0.5f) / (float)count, (Reading){view->format, view->srgb}))
+                return false;
         }
     }
     return true;
+}
+
+bool render_generate_mips(Renderer *renderer, RenderImage *image, bool linear) {
+    return render_generate_view_mips(renderer, &(RenderTexture){.image = image}, linear);
 }

@@ -106,16 +106,19 @@ static uint32_t record_indices(Renderer *renderer, Draw *draw, const RenderDraw 
                                         (const uint8_t *)call->index_memory + call->first * size, call->count * size);
         return call->count;
     }
-    Storage *storage = call->indices->storage;
-    size_t first = MIN(call->first, storage->size / size);
-    record_use(renderer, storage);
-    draw->indices = storage->bytes + first * size;
-    return (uint32_t)MIN(call->count, storage->size / size - first);
+    uint32_t count = call->count;
+    record_use(renderer, call->indices->storage);
+    draw->indices = buffer_find_indices(call, &count);
+    return count;
 }
 
 /* Null when memory runs out. */
-static const Draw *record_draw(Renderer *renderer, RenderState *state, const RenderDraw *call, uint32_t *primitives) {
-    const Recorded *recorded = &renderer->recorded;
+static const Draw *record_draw(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin,
+                               uint32_t *primitives) {
+    Recorded *recorded = &renderer->recorded;
+    bool has_triangles = call->topology >= RENDER_TRIANGLES;
+    if (has_triangles != recorded->has_triangles) renderer->stale |= RENDER_DIRTY_RASTER;
+    recorded->has_triangles = has_triangles;
     if (!record_state(renderer, state, find_kind(state, call->topology))) return NULL;
     Draw *draw = arena_allocate_raw(&renderer->pass->arena, sizeof *draw, _Alignof(Draw));
     uint32_t most_vertices;
@@ -123,11 +126,13 @@ static const Draw *record_draw(Renderer *renderer, RenderState *state, const Ren
     *draw = (Draw){.vertex = recorded->programs[IR_VERTEX],
                    .pixel = recorded->programs[IR_PIXEL],
                    .setup = recorded->setup,
-                   .streams = record_streams(renderer, state, recorded->pipeline, &most_vertices),
+                   .streams = record_streams(renderer, state, recorded->pipeline, call->first_instance, &most_vertices),
                    .index_size = call->index_size,
                    .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
                    .topology = (Topology)call->topology,
-                   .passed_samples = renderer->open_queries ? query_counter(renderer) : NULL};
+                   .origin = origin,
+                   .passed_samples =
+                       renderer->open_queries ? query_counter(renderer, state->pipeline.shaders[IR_PIXEL]) : NULL};
     uint32_t count = record_indices(renderer, draw, call, most_vertices), sides = topology_kind(draw->topology);
     *primitives = !recorded->has_effect              ? 0
                   : topology_is_list(draw->topology) ? count / sides
@@ -154,11 +159,11 @@ static void add_pieces(Renderer *renderer, Piece *next, uint32_t primitives, uin
     } while (next->first_instance < instances && !pass_is_full(renderer->pass));
 }
 
-bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *call) {
-    uint32_t instances = MAX(call->instances, 1), primitives = 1;
-    if (!state->pipeline.shaders[IR_VERTEX]) return true;
-    for (Piece next = {0}; primitives && next.first_instance < instances && !render_is_lost(renderer);) {
-        if (!(next.draw = record_draw(renderer, state, call, &primitives))) {
+bool draw_directly(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin) {
+    uint32_t instances = origin.instance + MAX(call->instances, 1), primitives = 1;
+    for (Piece next = {.first_instance = origin.instance};
+         primitives && next.first_instance < instances && !render_is_lost(renderer);) {
+        if (!(next.draw = record_draw(renderer, state, call, origin, &primitives))) {
             renderer->stale = RENDER_DIRTY_ALL;
             log_error("a draw is left out, for want of memory or of its shaders");
             return false;

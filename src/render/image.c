@@ -79,6 +79,17 @@ Format image_view_format(const RenderImage *image, Format asked) {
     return is_alike ? asked : image->desc.format;
 }
 
+static uint32_t cut_count(uint32_t asked, uint32_t present) { return asked ? MIN(asked, present) : present; }
+
+ImageRange image_view_range(const RenderTexture *view, bool is_written) {
+    const RenderImageDesc *desc = &view->image->desc;
+    uint32_t level = MIN(view->first_level, desc->levels - 1);
+    uint32_t layers = is_written && desc->depth > 1 ? MAX(desc->depth >> level, 1) : desc->layers;
+    uint32_t layer = MIN(view->first_layer, layers - 1);
+    return (ImageRange){level, is_written ? 1 : cut_count(view->level_count, desc->levels - level), layer,
+                        cut_count(view->layer_count, layers - layer)};
+}
+
 void image_note_write(RenderImage *image, uint32_t level) {
     image->stale_levels |= 1u << level;
     image->renderer->stale |= DIRTY_ALL_TEXTURES;

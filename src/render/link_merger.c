@@ -127,7 +127,7 @@ static bool merge_target(const Linker *linker, const Inliner *inliner, uint32_t 
         blender.constant[i] = limit(&blender, ir_uniform(inliner->builder, RENDERER_CONSTANTS, i));
     }
     bool replaces = true;
-    for (uint32_t sample = 0; sample < key->samples; sample++) {
+    FOR_EACH_BIT (sample, key->state.shaded_sample ? 1u << (key->state.shaded_sample - 1) : low_bits(key->samples)) {
         uint32_t first_plane = key->targets[index].first_plane + sample * DIVIDE_UP(format->bytes, 4u);
         read_target(&blender, first_plane);
         replaces &= write_target(&blender, first_plane, sample);
@@ -158,6 +158,8 @@ void link_output_merger(Linker *linker, const Inliner *inliner) {
     if (coverage >= 0) IR(builder, COVER, link_output(inliner, coverage, 0));
     pipeline->may_discard = covers_by_alpha || coverage >= 0;
     pipeline->gives_depth = depth >= 0;
+    pipeline->has_side_effects = shader && shader->has_side_effects;
+    pipeline->tests_early = shader && shader->layout.tests_early;
     IR(builder, LATE_TEST, depth >= 0 ? link_output(inliner, depth, 0) : 0);
 
     pipeline->replaces_color = true;

@@ -9,6 +9,7 @@ typedef struct {
     Inliner inliner;
     uint8_t words[IR_MAX_SLOTS][4]; /* Where each input lies in the shaded vertex. */
     uint32_t word_count;
+    uint32_t id_slot; /* A spare one, if the stage before gives the primitive's id as a varying. */
     IrValue inputs[IR_MAX_SLOTS][4], system_values[IR_SYSTEM_VALUE_COUNT][4];
 } PixelLinker;
 
@@ -16,8 +17,22 @@ static const RenderShader *shader_of(const PixelLinker *pixel, IrStage stage) {
     return pixel->linker->key->state.shaders[stage];
 }
 
+static uint32_t find_id_slot(const PixelLinker *pixel) {
+    const RenderShader *shader = shader_of(pixel, IR_PIXEL);
+    if (!shader || !shader->reads_primitive_id ||
+        shader_find_role(shader_of(pixel, IR_VERTEX), 0, IR_ROLE_PRIMITIVE_ID) < 0)
+        return IR_MAX_SLOTS;
+    uint32_t slot = 0;
+    while (slot < IR_MAX_SLOTS && shader->program.inputs[slot].semantic) slot++;
+    return slot;
+}
+
 static Varying find_source(const PixelLinker *pixel, uint32_t slot, uint32_t component) {
     const RenderShader *vertex = shader_of(pixel, IR_VERTEX);
+    if (slot == pixel->id_slot) {
+        int word = shader_find_role(vertex, 0, IR_ROLE_PRIMITIVE_ID);
+        return (Varying){true, (uint8_t)(word / 4), (uint8_t)(word % 4)};
+    }
     int source = shader_find_output(vertex, shader_of(pixel, IR_PIXEL)->program.inputs[slot].semantic);
     return (Varying){source >= 0 && (vertex->written_components[source] >> component & 1), (uint8_t)source,
                      (uint8_t)component};
@@ -51,14 +66,19 @@ static IrValue simplify_input(const PixelLinker *pixel, uint32_t slot, uint32_t 
 static bool simplify(void *context, const IrInstruction *instruction, IrValue *value) {
     const PixelLinker *pixel = context;
     IrBuilder *builder = pixel->inliner.builder;
-    if (instruction->op == IR_INPUT) {
-        *value = simplify_input(pixel, instruction->imm[0], instruction->imm[1]);
+    const uint32_t *imm = instruction->imm;
+    if (instruction->op == IR_INPUT || instruction->op == IR_INTERPOLATE) {
+        *value = simplify_input(pixel, imm[0], imm[1]);
+        return instruction->op == IR_INPUT || ir_at(&builder->program, *value)->op != IR_INPUT;
+    }
+    if (instruction->op == IR_SYSTEM && imm[0] == IR_PRIMITIVE_ID && pixel->id_slot < IR_MAX_SLOTS) {
+        *value = simplify_input(pixel, pixel->id_slot, 0);
         return true;
     }
-    if (instruction->op != IR_EXTRACT || !instruction->arguments[0])
-        return link_replace(&pixel->inliner, instruction, value);
+    if (link_replace(&pixel->inliner, instruction, value)) return true;
+    if (instruction->op != IR_EXTRACT || !instruction->arguments[0]) return false;
     const IrInstruction *tuple = ir_at(&builder->program, instruction->arguments[0]);
-    bool is_unit_texel = tuple->op == IR_SAMPLE && tuple->imm[2] != IR_SAMPLE_QUERY_LEVEL &&
+    bool is_unit_texel = tuple->op == IR_SAMPLE && tuple->imm[2] != IR_SAMPLE_QUERY_LEVEL && tuple->imm[0] < 32 &&
                          (pixel->linker->key->unit_textures >> tuple->imm[0] & 1);
     *value = ir_extract(builder, instruction->arguments[0], instruction->imm[0]);
     ir_assume(builder, *value, is_unit_texel ? IR_UNIT : instruction->range);
@@ -66,7 +86,7 @@ static bool simplify(void *context, const IrInstruction *instruction, IrValue *v
 }
 
 static IrInterpolation interpolation_of(const PixelLinker *pixel, uint32_t slot) {
-    if (pixel->linker->key->state.flat_inputs >> slot & 1) return IR_FLAT;
+    if ((pixel->linker->key->state.flat_inputs >> slot & 1) || slot == pixel->id_slot) return IR_FLAT;
     return shader_of(pixel, IR_PIXEL)->program.inputs[slot].interpolation;
 }
 
@@ -112,15 +132,56 @@ static void lay_out_vertex(PixelLinker *pixel, const uint8_t *used) {
     layout->stride = place_inputs(pixel, used, IR_FLAT, pixel->word_count);
 }
 
-static IrValue weight(IrBuilder *builder, uint32_t which) {
-    return ir_extract(builder, ir_emit(builder, IR_WEIGHTS, NULL, 0, NULL), which);
+/* A place in the pixel, from its centre. With no values it is the centre. */
+typedef struct {
+    IrValue offsets[2];
+} Spot;
+
+static IrValue weight(IrBuilder *builder, Spot spot, uint32_t which) {
+    IrValue weights = spot.offsets[0] ? ir_emit(builder, IR_WEIGHTS_AT, spot.offsets, 2, NULL)
+                                      : ir_emit(builder, IR_WEIGHTS, NULL, 0, NULL);
+    return ir_extract(builder, weights, which);
+}
+
+static Spot spot_of_sample(const PixelLinker *pixel, IrValue index) {
+    IrBuilder *builder = pixel->inliner.builder;
+    IrValue samples = ir_bits(builder, pixel->inliner.samples);
+    if (pixel->inliner.samples == 1) return (Spot){0};
+    return (Spot){{link_sample_position(builder, samples, index, 0), link_sample_position(builder, samples, index, 1)}};
+}
+
+/* The centre if all samples are covered or none is, and otherwise the first that is. */
+static Spot find_centroid(const PixelLinker *pixel) {
+    IrBuilder *builder = pixel->inliner.builder;
+    if (pixel->inliner.samples == 1) return (Spot){0};
+    IrValue coverage = pixel->system_values[IR_INPUT_COVERAGE][0];
+    IrValue is_full = IR(builder, IEQ, coverage, ir_bits(builder, low_bits(pixel->inliner.samples)));
+    return spot_of_sample(pixel, IR(builder, OR, IR(builder, TRAILINGZEROS, coverage), is_full));
+}
+
+static Spot find_own_spot(const PixelLinker *pixel, uint32_t slot) {
+    const RenderShader *shader = shader_of(pixel, IR_PIXEL);
+    uint32_t sample = pixel->linker->key->state.shaded_sample;
+    bool is_centroid = shader->program.inputs[slot].centroid;
+    if (sample && (is_centroid || (shader->layout.per_sample_inputs >> slot & 1)))
+        return spot_of_sample(pixel, ir_bits(pixel->inliner.builder, sample - 1));
+    return is_centroid ? find_centroid(pixel) : (Spot){0};
+}
+
+static Spot find_asked_spot(const PixelLinker *pixel, const IrInstruction *instruction) {
+    IrBuilder *builder = pixel->inliner.builder;
+    const IrValue *arguments = instruction->arguments;
+    if (instruction->imm[2] == IR_AT_SAMPLE && instruction->argument_count >= 1)
+        return spot_of_sample(pixel, arguments[0]);
+    if (instruction->imm[2] != IR_AT_OFFSET || instruction->argument_count < 2) return find_centroid(pixel);
+    return (Spot){{link_sixteenths(builder, arguments[0]), link_sixteenths(builder, arguments[1])}};
 }
 
 static IrValue corner_word(IrBuilder *builder, uint32_t corner, uint32_t word) {
     return ir_extract(builder, ir_emit(builder, IR_CORNER, NULL, 0, IR_IMM(word / 4 * VERTEX_STEP, corner)), word % 4);
 }
 
-static IrValue interpolate(const PixelLinker *pixel, uint32_t word) {
+static IrValue interpolate(const PixelLinker *pixel, uint32_t word, Spot spot) {
     IrBuilder *builder = pixel->inliner.builder;
     const Linker *linker = pixel->linker;
     const VertexLayout *layout = &linker->pipeline->layout;
@@ -128,9 +189,9 @@ static IrValue interpolate(const PixelLinker *pixel, uint32_t word) {
     if (linker->key->kind == PRIMITIVE_POINT) return corner_word(builder, 1, word);
     IrValue weights[2];
     for (uint32_t i = 0; i < 2; i++) {
-        weights[i] = weight(builder, EQUATION_WEIGHT_1 + i);
+        weights[i] = weight(builder, spot, EQUATION_WEIGHT_1 + i);
         if (4 * word < layout->linear_offset) continue;
-        weights[i] = IR(builder, MUL, weights[i], weight(builder, EQUATION_INVERSE_W));
+        weights[i] = IR(builder, MUL, weights[i], weight(builder, spot, EQUATION_INVERSE_W));
         weights[i] = IR(builder, DIV, weights[i], corner_word(builder, 1 + i, offsetof(ScreenPosition, inverse_w) / 4));
     }
     /* Rounding, and samples just outside a primitive, must not take a value out of the range that was assumed for it.
@@ -143,9 +204,11 @@ static IrValue interpolate(const PixelLinker *pixel, uint32_t word) {
 static IrValue find_system_value(const PixelLinker *pixel, IrSystemValue which, uint32_t component) {
     IrBuilder *builder = pixel->inliner.builder;
     if (which == IR_FRONT_FACING || which == IR_INPUT_COVERAGE) return ir_system(builder, which, 0);
-    if (which == IR_POINT_COORDINATE) return weight(builder, EQUATION_WEIGHT_1 + component % 2);
+    if (which == IR_POINT_COORDINATE) return weight(builder, (Spot){0}, EQUATION_WEIGHT_1 + component % 2);
+    if (which == IR_PRIMITIVE_ID) return ir_emit(builder, IR_PRIMITIVE_NUMBER, NULL, 0, NULL);
+    if (which == IR_SAMPLE_INDEX) return ir_bits(builder, MAX(pixel->linker->key->state.shaded_sample, 1) - 1u);
     if (which != IR_PIXEL_POSITION) return ir_fail(builder, "a pixel has no such system value");
-    if (component >= 2) return weight(builder, component == 2 ? EQUATION_DEPTH : EQUATION_INVERSE_W);
+    if (component >= 2) return weight(builder, (Spot){0}, component == 2 ? EQUATION_DEPTH : EQUATION_INVERSE_W);
     IrValue whole = ir_system(builder, which, component);
     return IR(builder, ADD, whole, ir_float(builder, pixel->linker->key->state.whole_centers ? 0 : 0.5f));
 }
@@ -155,19 +218,22 @@ static void read_inputs(PixelLinker *pixel, const IrProgram *simplified) {
     uint8_t used[IR_MAX_SLOTS] = {0};
     for (IrValue value = 1; value < simplified->code.count; value++) {
         const IrInstruction *instruction = ir_at(simplified, value);
-        if (instruction->op == IR_INPUT) used[instruction->imm[0]] |= (uint8_t)(1 << instruction->imm[1]);
+        if (instruction->op == IR_INPUT || instruction->op == IR_INTERPOLATE)
+            used[instruction->imm[0]] |= (uint8_t)(1 << instruction->imm[1]);
         pixel->linker->pipeline->may_discard |= instruction->op == IR_DISCARD;
         pixel->linker->pipeline->reads_blend_color |=
             instruction->op == IR_UNIFORM && instruction->imm[0] == RENDERER_CONSTANTS;
     }
     lay_out_vertex(pixel, used);
+    pixel->system_values[IR_INPUT_COVERAGE][0] = find_system_value(pixel, IR_INPUT_COVERAGE, 0);
     for (IrValue value = 1; value < simplified->code.count; value++) {
         const IrInstruction *instruction = ir_at(simplified, value);
         uint32_t which = instruction->imm[0], component = instruction->imm[1] % 4;
         if (instruction->op == IR_SYSTEM)
             pixel->system_values[which % IR_SYSTEM_VALUE_COUNT][component] = find_system_value(pixel, which, component);
         if (instruction->op != IR_INPUT) continue;
-        pixel->inputs[which][component] = interpolate(pixel, pixel->words[which][component]);
+        pixel->inputs[which][component] =
+            interpolate(pixel, pixel->words[which][component], find_own_spot(pixel, which));
         ir_assume(pixel->inliner.builder, pixel->inputs[which][component], instruction->range);
     }
 }
@@ -178,15 +244,19 @@ static bool connect(void *context, const IrInstruction *instruction, IrValue *va
     const uint32_t *imm = instruction->imm;
     *value = 0;
     if (instruction->op == IR_INPUT) *value = pixel->inputs[imm[0]][imm[1]];
+    if (instruction->op == IR_INTERPOLATE)
+        *value = interpolate(pixel, pixel->words[imm[0]][imm[1]], find_asked_spot(pixel, instruction));
     if (instruction->op == IR_SYSTEM) *value = pixel->system_values[imm[0] % IR_SYSTEM_VALUE_COUNT][imm[1] % 4];
-    return *value || (instruction->op == IR_LATE_TEST && !pipeline->may_discard && !pipeline->gives_depth);
+    return *value || (instruction->op == IR_LATE_TEST && !pipeline->may_discard && !pipeline->gives_depth &&
+                      !pipeline->has_side_effects);
 }
 
 const char *link_pixel_program(Linker *linker, IrProgram *program) {
     IrBuilder builder;
     IrProgram simplified;
     ir_begin(&builder, IR_PIXEL);
-    PixelLinker pixel = {.linker = linker, .inliner = {&builder, ir_variables(&builder, 4 * IR_MAX_SLOTS)}};
+    PixelLinker pixel = {.linker = linker, .inliner = link_begin_inlining(&builder, linker->key->samples)};
+    pixel.id_slot = find_id_slot(&pixel);
     if (shader_of(&pixel, IR_PIXEL)) ir_append(&builder, &shader_of(&pixel, IR_PIXEL)->program, simplify, &pixel);
     link_output_merger(linker, &pixel.inliner);
     const char *fault = ir_finish(&builder, &simplified);

@@ -69,12 +69,31 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     }
 }
 
+/* A negative cull distance is a clip code for a plane that nothing is cut to. */
+static IrValue add_distance_roles(const RenderShader *shader, const Inliner *inliner, IrValue codes) {
+    IrBuilder *builder = inliner->builder;
+    for (uint32_t word = 0, plane = 0; word < 4 * IR_MAX_SLOTS && plane < MAX_CLIP_DISTANCES; word++) {
+        IrRole role = shader->layout.roles[0][word / 4][word % 4];
+        if (role != IR_ROLE_CLIP_DISTANCE && role != IR_ROLE_CULL_DISTANCE) continue;
+        IrValue distance = link_output(inliner, (int)word / 4, word % 4);
+        if (role == IR_ROLE_CLIP_DISTANCE) {
+            codes = ir_emit(builder, IR_STORE_DISTANCE, (const IrValue[]){distance, codes}, 2, IR_IMM(plane++));
+        } else {
+            IrValue is_outside = IR(builder, NOT, IR(builder, GE, distance, ir_float(builder, 0)));
+            codes = IR(builder, OR, codes,
+                       IR(builder, AND, is_outside, ir_bits(builder, 1u << (CLIP_FIRST_CULL_DISTANCE + plane++))));
+        }
+    }
+    return codes;
+}
+
 static void store_position(const Linker *linker, const Inliner *inliner) {
     IrBuilder *builder = inliner->builder;
     const RenderShader *shader = linker->key->state.shaders[IR_VERTEX];
-    int position = shader_find_output(shader, IR_SEMANTIC(IR_POSITION, 0));
+    int role = shader_find_role(shader, 0, IR_ROLE_POSITION);
+    int position = role >= 0 ? role / 4 : shader_find_output(shader, IR_SEMANTIC(IR_POSITION, 0));
     if (!(linker->pipeline->has_position = position >= 0)) return;
-    IrValue arguments[5] = {[4] = ir_bits(builder, 0)};
+    IrValue arguments[5] = {[4] = add_distance_roles(shader, inliner, ir_bits(builder, 0))};
     FOR_EACH_BIT (plane, linker->key->state.clip_distances) {
         int slot = shader_find_output(shader, IR_SEMANTIC(IR_CLIP_DISTANCE, plane / 4));
         if (slot < 0) continue;
@@ -108,7 +127,7 @@ static void store_varyings(const Linker *linker, const Inliner *inliner) {
 const char *link_vertex_program(Linker *linker, IrProgram *program) {
     IrBuilder builder;
     ir_begin(&builder, IR_VERTEX);
-    VertexLinker vertex = {.inliner = {&builder, ir_variables(&builder, 4 * IR_MAX_SLOTS)}};
+    VertexLinker vertex = {.inliner = link_begin_inlining(&builder, 1)};
     read_inputs(linker, &vertex);
     ir_append(&builder, &linker->key->state.shaders[IR_VERTEX]->program, replace, &vertex);
     if (linker->key->listed_count)

@@ -3,16 +3,6 @@
 
 enum { MOST_PIPELINES = 8192 };
 
-bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrValue *value) {
-    IrBuilder *builder = inliner->builder;
-    const uint32_t *imm = instruction->imm;
-    if (instruction->op == IR_OUTPUT) {
-        ir_store(builder, inliner->outputs + 4 * imm[0] + imm[1], instruction->arguments[0]);
-        *value = 0;
-    }
-    return instruction->op == IR_OUTPUT;
-}
-
 typedef struct {
     IrBuilder builder;
     ARRAY_OF(bool) is_uniform; /* By value of the new program. */
@@ -40,10 +30,13 @@ static bool read_whole_rows(void *context, const IrInstruction *instruction, IrV
 
 static const char *compile_stage(const Renderer *renderer, Linker *linker, IrStage stage) {
     IrProgram linked, final;
-    const char *fault = stage == IR_PIXEL ? link_pixel_program(linker, &linked) : link_vertex_program(linker, &linked);
+    const char *fault = linker->pipeline->shaders[0]->program.stage != IR_VERTEX
+                            ? link_stage_program(linker, stage, &linked)
+                        : stage == IR_PIXEL ? link_pixel_program(linker, &linked)
+                                            : link_vertex_program(linker, &linked);
     if (fault) return fault;
     RowFinder finder = {0};
-    ir_begin(&finder.builder, stage);
+    ir_begin(&finder.builder, linked.stage);
     if (ir_remove_dead_code(&linked))
         ir_append(&finder.builder, &linked, read_whole_rows, &finder);
     else
@@ -111,7 +104,9 @@ const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key) {
         if ((pipeline->shaders[stage] = key->state.shaders[stage])) pipeline->shaders[stage]->references++;
 
     Linker linker = {.key = key, .pipeline = pipeline};
-    const char *fault = key->listed_count ? NULL : compile_stage(renderer, &linker, IR_PIXEL);
+    IrStage first = key->state.shaders[0]->program.stage;
+    bool has_second = first == IR_HULL || (first == IR_VERTEX && !key->listed_count);
+    const char *fault = has_second ? compile_stage(renderer, &linker, IR_PIXEL) : NULL;
     if (!fault) fault = compile_stage(renderer, &linker, IR_VERTEX);
     if (!fault && !table_set(&renderer->pipelines, key, key_size, pipeline)) fault = IR_OUT_OF_MEMORY;
     if (!fault) return pipeline;

@@ -8,10 +8,14 @@ enum { RENDERER_CONSTANTS = RENDER_MAX_CONSTANT_BUFFERS - 1 /* Holds the blend c
 
 struct RenderShader {
     Renderer *renderer;
-    IrProgram program;
+    IrProgram program, patch_program;
+    IrLayout layout;
     uint32_t references; /* The front end's, and one for each pipeline. */
     bool is_released;
-    uint32_t textures;
+    bool has_side_effects, reads_primitive_id;
+    uint32_t textures;                     /* Those of the first 32 that it samples. */
+    uint32_t slot_count, patch_slot_count; /* Up to the last that each program writes. */
+    RenderShader *relays[IR_MAX_STREAMS];  /* See relay.c. */
     uint8_t written_components[IR_MAX_SLOTS];
     IrValue outputs[IR_MAX_SLOTS][4]; /* What each is, if it is written outside all brackets. */
 };
@@ -19,6 +23,17 @@ struct RenderShader {
 void shader_drop_reference(RenderShader *shader);
 /* The slot that has the semantic and that the shader writes, or -1. */
 int shader_find_output(const RenderShader *shader, uint32_t semantic);
+/* Four times the slot plus the component of the first output with the role, or -1. */
+int shader_find_role(const RenderShader *shader, uint32_t stream, IrRole role);
+
+static inline uint32_t layout_threads(const IrLayout *layout) {
+    return layout->threads[0] * layout->threads[1] * layout->threads[2];
+}
+
+/* How many compute groups run side by side. */
+static inline uint32_t layout_groups_in_batch(const IrLayout *layout) {
+    return CLAMP(BATCH / layout_threads(layout), 1, WORKER_SHARED_BYTES / MAX(ALIGN_UP(layout->shared_bytes, 4), 1));
+}
 
 typedef struct {
     RenderPipelineState state;
@@ -33,6 +48,7 @@ typedef struct {
 
 struct Pipeline {
     Epilogue release;
+    /* A shader of any other stage stands alone, in the vertex shader's place. The second program is its patches'. */
     RenderShader *shaders[RENDER_STAGES];
     Program programs[RENDER_STAGES];
     VertexLayout layout;
@@ -43,6 +59,7 @@ struct Pipeline {
     uint8_t written_targets;
     bool replaces_color; /* All of every target, whatever was there. */
     bool may_discard, gives_depth, reads_blend_color;
+    bool has_side_effects, tests_early, has_barriers;
 };
 
 /* Null, with a logged reason, if it cannot be compiled. */
@@ -65,20 +82,27 @@ typedef struct {
 /* Each returns null, or the reason why it failed. The pixel side comes first: it decides which varyings there are. */
 const char *link_pixel_program(Linker *linker, IrProgram *program);
 const char *link_vertex_program(Linker *linker, IrProgram *program);
+const char *link_stage_program(Linker *linker, bool is_patch_program, IrProgram *program);
 
 /* While a shader is appended, its outputs go to variables, four for each slot. */
 typedef struct {
     IrBuilder *builder;
     IrVariable outputs;
+    uint32_t samples; /* Of the target. */
 } Inliner;
 
-/* Replaces the instructions that both stages treat alike. */
+Inliner link_begin_inlining(IrBuilder *builder, uint32_t samples);
+/* Replaces the instructions that all stages treat alike. */
 bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrValue *value);
 
 static inline IrValue link_output(const Inliner *inliner, int slot, uint32_t component) {
     return ir_load(inliner->builder, inliner->outputs + 4 * (uint32_t)slot + component);
 }
 
+/* The low four bits, as a signed number of sixteenths. */
+IrValue link_sixteenths(IrBuilder *builder, IrValue bits);
+/* From the pixel's centre, along one axis. It is 0 for a sample that does not exist. */
+IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index, uint32_t axis);
 /* The channel, from the word that holds it. */
 IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel);
 /* Adds all that follows the pixel shader: coverage, the late test, blending and the stores. */

@@ -1,45 +1,32 @@
 /* Runs a vertex shader for its outputs alone, on the calling thread. */
 #include "render/record.h"
 
-static bool record(Renderer *renderer, const RenderState *state, const Pipeline *pipeline, Draw *draw) {
-    uint32_t most_vertices;
-    draw->vertex.program = &pipeline->programs[IR_VERTEX];
-    if (!record_prepare_textures(renderer, state, IR_VERTEX, draw->vertex.program)) return false;
-    /* What vertex textures hold must be final. */
-    if (draw->vertex.program->unit_count || pass_is_full(renderer->pass)) render_finish(renderer);
-    return record_constants(renderer, state, IR_VERTEX, &draw->vertex) &&
-           record_textures(renderer, state, IR_VERTEX, &draw->vertex) &&
-           (draw->streams = record_streams(renderer, state, pipeline, &most_vertices));
-}
-
-static void copy_outputs(float (*outputs)[4], const Geometry *geometry, const PipelineKey *key) {
-    const RenderShader *shader = key->state.shaders[IR_VERTEX];
+static void copy_outputs(float (*outputs)[4], const Geometry *geometry, const RenderShader *shader,
+                         const uint32_t *semantics, uint32_t count) {
     const float(*shaded)[4] = (const float(*)[4])geometry->vertices;
-    for (uint32_t i = 0; i < key->listed_count; i++) {
-        int slot = shader_find_output(shader, key->listed[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        int slot = shader_find_output(shader, semantics[i]);
         FOR_EACH_BIT (component, slot < 0 ? 0 : shader->written_components[slot])
-            for (size_t at = i; at < (size_t)geometry->vertex_count * key->listed_count; at += key->listed_count)
+            for (size_t at = i; at < (size_t)geometry->vertex_count * count; at += count)
                 outputs[at][component] = shaded[at][component];
     }
 }
 
 bool render_process_vertices(Renderer *renderer, RenderState *state, uint32_t first, uint32_t count,
                              const uint32_t *semantics, uint32_t semantic_count, float (*outputs)[4]) {
-    if (!semantic_count || semantic_count > IR_MAX_SLOTS || !state->pipeline.shaders[IR_VERTEX]) return !semantic_count;
-    PipelineKey key;
-    memset(&key, 0, sizeof key);
-    key.state.shaders[IR_VERTEX] = state->pipeline.shaders[IR_VERTEX];
-    key.state.element_count = state->pipeline.element_count;
-    memcpy(key.state.elements, state->pipeline.elements, sizeof key.state.elements);
-    key.listed_count = semantic_count;
-    memcpy(key.listed, semantics, semantic_count * sizeof *semantics);
-    const Pipeline *pipeline = pipeline_find(renderer, &key);
-    if (!pipeline) return false;
-    Setup setup = {.layout = pipeline->layout};
+    const RenderShader *shader = state->pipeline.shaders[IR_VERTEX];
+    if (!semantic_count || semantic_count > IR_MAX_SLOTS || !shader) return !semantic_count;
+    /* What vertex textures and their stand-ins hold must be final. */
+    if (shader->textures) render_finish(renderer);
+    Setup setup = {0};
     Draw draw = {.setup = &setup, .base_vertex = first, .topology = TOPOLOGY_POINTS};
-    bool succeeded = record(renderer, state, pipeline, &draw);
+    const Pipeline *pipeline = record_listing(renderer, state, semantics, semantic_count, 0, &draw);
+    if (!pipeline) return false;
+    if (shader->textures) pool_wait(&renderer->pool, renderer->pool.submitted);
+    setup.layout = pipeline->layout;
 
     Worker *worker = renderer->workers[0];
+    bool succeeded = true;
     Arena arena = {0};
     uint32_t mode = cpu_enter_float_mode();
     for (Piece piece = {&draw, .instance_count = 1}; succeeded && piece.first_primitive < count;
@@ -48,7 +35,9 @@ bool render_process_vertices(Renderer *renderer, RenderState *state, uint32_t fi
         arena_reset(&arena);
         succeeded = worker_shade_piece(renderer, worker, &piece, &arena);
         if (render_is_lost(renderer)) break;
-        if (succeeded) copy_outputs(outputs + (size_t)piece.first_primitive * semantic_count, &worker->geometry, &key);
+        if (succeeded)
+            copy_outputs(outputs + (size_t)piece.first_primitive * semantic_count, &worker->geometry, shader, semantics,
+                         semantic_count);
     }
     cpu_restore_float_mode(mode);
     arena_free(&arena);

@@ -2,38 +2,49 @@
  * order, and each begin or end notes the total so far, so any number of queries may overlap. */
 #include "render/renderer.h"
 
+typedef struct {
+    uint64_t passed_samples;
+    RenderStatistics statistics;
+} Totals;
+
 struct RenderQuery {
     Epilogue release;
     Renderer *renderer;
     uint64_t last_pass;
-    uint64_t at_begin, at_end;
+    Totals at_begin, at_end;
     bool is_open;
 };
 
 typedef struct {
     Epilogue epilogue;
-    _Alignas(8) atomic_uint_least64_t passed_samples;
-    uint64_t *total; /* Where to note the sum, if anywhere. */
+    _Alignas(8) atomic_uint_least64_t passed_samples[2]; /* By draws without a pixel shader, and with one. */
+    uint32_t samples;                                    /* In a pixel. */
+    Totals *total;                                       /* Where to note the sums, if anywhere. */
 } Stretch;
 
 static void add_up(Epilogue *epilogue, Renderer *renderer) {
     Stretch *stretch = CONTAINER_OF(epilogue, Stretch, epilogue);
-    renderer->passed_samples += atomic_load_explicit(&stretch->passed_samples, memory_order_relaxed);
-    if (stretch->total) *stretch->total = renderer->passed_samples;
+    uint64_t shaded = atomic_load_explicit(&stretch->passed_samples[1], memory_order_relaxed);
+    renderer->passed_samples += shaded + atomic_load_explicit(&stretch->passed_samples[0], memory_order_relaxed);
+    renderer->shaded_pixels += DIVIDE_UP(shaded, stretch->samples);
+    if (!stretch->total) return;
+    stretch->total->passed_samples = renderer->passed_samples;
+    stretch->total->statistics.pixel_invocations = renderer->shaded_pixels;
 }
 
 static Stretch *add_stretch(Renderer *renderer) {
     Stretch *stretch = ARENA_NEW(&renderer->pass->arena, Stretch, 1);
     if (!stretch) return NULL;
     stretch->epilogue.run = add_up;
+    stretch->samples = MAX(renderer->pass->framebuffer.samples, 1);
     pass_add_epilogue(renderer->pass, &stretch->epilogue);
     return stretch;
 }
 
-atomic_uint_least64_t *query_counter(Renderer *renderer) {
+atomic_uint_least64_t *query_counter(Renderer *renderer, bool is_shaded) {
     Stretch *stretch = renderer->sample_counter ? NULL : add_stretch(renderer);
-    if (stretch) renderer->sample_counter = &stretch->passed_samples;
-    return renderer->sample_counter;
+    if (stretch) renderer->sample_counter = stretch->passed_samples;
+    return renderer->sample_counter ? renderer->sample_counter + is_shaded : NULL;
 }
 
 RenderQuery *render_query_create(Renderer *renderer) {
@@ -65,10 +76,11 @@ void render_query_release(RenderQuery *query) {
         pass_add_epilogue(query->renderer->pass, &query->release);
 }
 
-static bool note_total(RenderQuery *query, uint64_t *total) {
+static bool note_total(RenderQuery *query, Totals *total) {
     Stretch *stretch = add_stretch(query->renderer);
     if (!stretch) return renderer_out_of_memory("a query");
     stretch->total = total;
+    total->statistics = query->renderer->statistics;
     query->last_pass = query->renderer->pass->number;
     return true;
 }
@@ -87,5 +99,19 @@ bool render_query_end(RenderQuery *query) {
 
 uint64_t render_query_result(RenderQuery *query) {
     pass_wait(query->renderer, query->last_pass);
-    return query->at_end - query->at_begin;
+    return query->at_end.passed_samples - query->at_begin.passed_samples;
+}
+
+RenderStatistics render_query_statistics(RenderQuery *query) {
+    union {
+        RenderStatistics statistics;
+        uint64_t counts[sizeof(RenderStatistics) / sizeof(uint64_t)];
+    } before, after;
+    pass_wait(query->renderer, query->last_pass);
+    before.statistics = query->at_begin.statistics;
+    after.statistics = query->at_end.statistics;
+    for (size_t i = 0; i < COUNT_OF(after.counts); i++) after.counts[i] -= before.counts[i];
+    /* The guard band spares the clipper nearly all cutting, and rejecting is left to the binner. */
+    after.statistics.clipper_outputs = after.statistics.clipper_inputs;
+    return after.statistics;
 }

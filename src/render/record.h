@@ -17,7 +17,21 @@ bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage
 bool record_constants(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound);
 /* `most_vertices` becomes the length of the longest stream that moves with each vertex. */
 const VertexStream *record_streams(Renderer *renderer, const RenderState *state, const Pipeline *pipeline,
-                                   uint32_t *most_vertices);
+                                   uint32_t first_instance, uint32_t *most_vertices);
+
+/* These two do all of that for a program that runs on its own, and may end the pass. A hull shader fills two. */
+const Pipeline *record_stage(Renderer *renderer, const RenderState *state, RenderShader *shader, BoundProgram *bound);
+/* The vertex shader, for the listed outputs alone. */
+const Pipeline *record_listing(Renderer *renderer, const RenderState *state, const uint32_t *semantics, uint32_t count,
+                               uint32_t first_instance, Draw *draw);
+
+/* The pixels that a viewport can reach. */
+Rect record_viewport_area(const RenderViewport *viewport);
+
+/* From the vertex shader straight to the rasterizer, in one of Direct3D 9's topologies. */
+bool draw_directly(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
+/* The same, as often as the pixel shader needs it. */
+bool draw_with_pixel_stage(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
 
 static inline void record_use(const Renderer *renderer, Storage *storage) {
     storage->last_use = storage->last_draw = renderer->pass->number;

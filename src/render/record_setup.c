@@ -75,8 +75,10 @@ static bool set_up_tests(Setup *setup, Renderer *renderer, const RenderRasterSta
     setup->depth_words = buffer->words;
     setup->uses_depth_buffer = test.tests_depth || test.tests_stencil;
     setup->writes_depth_buffer = test.written_depth_bits || changing;
-    setup->tests_late = (pipeline->gives_depth && test.tests_depth) ||
-                        (pipeline->may_discard && (setup->writes_depth_buffer || renderer->open_queries));
+    setup->tests_late =
+        !pipeline->tests_early &&
+        ((pipeline->gives_depth && test.tests_depth) || (pipeline->has_side_effects && setup->uses_depth_buffer) ||
+         (pipeline->may_discard && (setup->writes_depth_buffer || renderer->open_queries)));
     setup->early = test;
     if (!setup->tests_late) return true;
 
@@ -85,17 +87,20 @@ static bool set_up_tests(Setup *setup, Renderer *renderer, const RenderRasterSta
     setup->late = test;
     setup->early.tests_stencil = false;
     setup->early.written_depth_bits = 0;
-    setup->early.tests_depth &=
-        !pipeline->gives_depth && raster->depth_compare != RENDER_NOT_EQUAL && !(changing & ~(1u << STENCIL_PASS));
+    setup->early.tests_depth &= !pipeline->gives_depth && !pipeline->has_side_effects &&
+                                raster->depth_compare != RENDER_NOT_EQUAL && !(changing & ~(1u << STENCIL_PASS));
     return true;
 }
 
 static int32_t whole_pixels(float coordinate) { return (int32_t)v_clamp(v_float(coordinate), 0, RENDER_MAX_SIZE)[0]; }
 
+Rect record_viewport_area(const RenderViewport *viewport) {
+    return (Rect){whole_pixels(viewport->x), whole_pixels(viewport->y), whole_pixels(viewport->x + viewport->width),
+                  whole_pixels(viewport->y + viewport->height)};
+}
+
 static Rect find_bounds(const Setup *setup, const Framebuffer *framebuffer, const RenderState *state) {
-    const RenderViewport *viewport = &state->raster.viewport;
-    Rect bounds = {whole_pixels(viewport->x), whole_pixels(viewport->y), whole_pixels(viewport->x + viewport->width),
-                   whole_pixels(viewport->y + viewport->height)};
+    Rect bounds = record_viewport_area(&state->raster.viewport);
     if (state->raster.has_scissor) bounds = rect_intersection(bounds, state->raster.scissor);
     bounds = rect_intersection(bounds, (Rect){0, 0, (int32_t)framebuffer->width, (int32_t)framebuffer->height});
     for (uint32_t i = 0; i < (setup->uses_depth_buffer ? ATTACHMENTS : MAX_TARGETS); i++) {
@@ -138,12 +143,19 @@ static void set_up_primitives(Setup *setup, const RenderRasterState *raster) {
     setup->point_size = point_size_or(raster->point_size, 1);
     setup->min_point_size = point_size_or(raster->min_point_size, 0);
     setup->max_point_size = point_size_or(raster->max_point_size, MAX_POINT_SIZE);
-    setup->depth_bias = raster->depth_bias;
-    setup->slope_bias = raster->slope_bias;
     setup->covers_by_sample = setup->samples > 1 && raster->multisample && setup->kind == PRIMITIVE_TRIANGLE;
     for (uint32_t sample = 0; sample < setup->samples; sample++)
-        if (setup->samples == 1 || !(raster->masked_samples >> sample & 1))
+        if ((setup->samples == 1 && !raster->masks_single_sample) || !(raster->masked_samples >> sample & 1))
             setup->sample_mask |= (uint64_t)UINT16_MAX << BLOCK_PIXELS * sample;
+}
+
+/* A float's least step is 2^-23 of its power of two. */
+static void set_up_bias(Setup *setup, const RenderRasterState *raster) {
+    float steps = (float)raster->depth_bias_steps;
+    setup->depth_bias = raster->depth_bias + (setup->depth_scale != 0 ? steps / setup->depth_scale : 0);
+    setup->relative_bias = setup->depth_scale != 0 ? 0 : steps * 0x1p-23f;
+    setup->slope_bias = raster->slope_bias;
+    setup->bias_clamp = raster->depth_bias_clamp;
 }
 
 const Setup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect) {
@@ -158,13 +170,15 @@ const Setup *record_setup(Renderer *renderer, const RenderState *state, bool *ha
     uint32_t mode = cpu_enter_float_mode();
     set_up_viewport(setup, state);
     set_up_primitives(setup, &state->raster);
+    if (recorded->has_triangles || !state->raster.biases_only_triangles) set_up_bias(setup, &state->raster);
     setup->bounds = find_bounds(setup, &recorded->framebuffer, state);
     cpu_restore_float_mode(mode);
     setup->written_targets = pipeline->written_targets;
-    setup->needs_shading = setup->written_targets || setup->tests_late;
-    setup->occludes =
-        setup->written_targets && pipeline->replaces_color && !pipeline->may_discard && !setup->tests_late;
-    *has_effect = pipeline->has_position && !rect_is_empty(setup->bounds) &&
-                  (setup->written_targets || setup->writes_depth_buffer || renderer->open_queries);
+    setup->needs_shading = setup->written_targets || setup->tests_late || pipeline->has_side_effects;
+    setup->occludes = setup->written_targets && pipeline->replaces_color && !pipeline->may_discard &&
+                      !setup->tests_late && !pipeline->has_side_effects;
+    *has_effect =
+        pipeline->has_position && !rect_is_empty(setup->bounds) && setup->sample_mask &&
+        (setup->written_targets || pipeline->has_side_effects || setup->writes_depth_buffer || renderer->open_queries);
     return setup;
 }

@@ -1,9 +1,7 @@
-/* Binds textures. Samplers read an image where it lies, with two exceptions, which they read from a stand-in: formats
- * that are faster once decoded to four bytes, and an image that the draw also has as a target. */
+/* Binds textures and views. Shaders read an image where it lies, with two exceptions, which they read from a stand-in:
+ * formats that are faster once decoded, and an image that the draw also has as a target. */
 #include "render/record.h"
 #include "render/transfer.h"
-
-#define DECODED_FORMAT FORMAT_B8G8R8A8_UNORM
 
 static bool has_only(const FormatInfo *info, ChannelType type, uint32_t fewest_bits, uint32_t most_bits) {
     bool has = true;
@@ -14,7 +12,8 @@ static bool has_only(const FormatInfo *info, ChannelType type, uint32_t fewest_b
 }
 
 typedef struct {
-    bool is_decoded, is_unit, has_byte_channels;
+    uint8_t decoded; /* The format that it is read in, if that is not its own. */
+    bool is_unit, is_integer, has_byte_channels;
 } FormatTraits;
 
 static FormatTraits format_traits[FORMAT_COUNT];
@@ -24,61 +23,88 @@ static void find_format_traits(void) {
         const FormatInfo *info = format_info(format);
         FormatTraits *traits = &format_traits[format];
         bool is_bytes = info->bytes == 4 && !format_has_blocks(format) && has_only(info, CHANNEL_UNORM, 8, 8);
-        traits->is_decoded = format_has_blocks(format) || (!is_bytes && has_only(info, CHANNEL_UNORM, 0, 8));
+        if (format_has_blocks(format) || (!is_bytes && has_only(info, CHANNEL_UNORM, 0, 8)))
+            traits->decoded = (uint8_t)format_decoded(format);
         traits->is_unit = has_only(info, CHANNEL_UNORM, 0, 32);
-        traits->has_byte_channels = is_bytes || traits->is_decoded;
+        traits->is_integer = has_only(info, CHANNEL_UINT, 0, 32) || has_only(info, CHANNEL_SINT, 0, 32);
+        traits->has_byte_channels = is_bytes || (traits->decoded && traits->is_unit);
     }
 }
-
-static const FormatTraits *traits_of(const RenderImage *image) { return &format_traits[image->desc.format]; }
 
 void record_start(void) {
     static Once once;
     thread_once(&once, find_format_traits);
 }
 
+static Format format_of(const RenderTexture *texture) {
+    return texture->format ? image_view_format(texture->image, texture->format) : texture->image->desc.format;
+}
+
 uint32_t record_find_unit_textures(const RenderState *state) {
     const RenderShader *shader = state->pipeline.shaders[IR_PIXEL];
     uint32_t units = 0;
     FOR_EACH_BIT (slot, shader ? shader->textures : 0) {
-        const RenderImage *image = state->bindings[IR_PIXEL].textures[slot].image;
-        units |= (uint32_t)(!image || traits_of(image)->is_unit) << slot;
+        const RenderTexture *texture = &state->bindings[IR_PIXEL].textures[slot];
+        units |= (uint32_t)(!texture->image || format_traits[format_of(texture)].is_unit) << slot;
     }
     return units;
 }
 
-/* A bit for each level that the sampler can reach. */
-static uint32_t sampled_levels(const RenderTexture *texture, const RenderSampler *sampler) {
-    uint32_t levels = low_bits(texture->image->desc.levels),
-             first = MIN(texture->first_level, texture->image->desc.levels - 1);
-    return sampler->mip_filter == RENDER_MIP_NONE && sampler->min_lod <= 0 ? 1u << first : levels & ~low_bits(first);
-}
+/* One use of an image by a program. */
+typedef struct {
+    const RenderTexture *texture;
+    ImageRange range;
+    Format format;
+    uint32_t levels; /* A bit for each that it can reach. */
+    bool needs_stand_in;
+    Format decoded_as;
+} ImageUse;
 
-static bool is_also_target(const RenderState *state, const RenderImage *image, uint32_t levels) {
+static bool is_also_target(const RenderState *state, const ImageUse *use) {
+    const RenderImage *image = use->texture->image;
     bool is_target = false;
     for (uint32_t i = 0; i < ATTACHMENTS; i++) {
         RenderSurface surface = target_surface(&state->targets, i);
-        is_target |= surface.image == image && (levels >> surface.level & 1);
+        if (surface.image != image || !(use->levels >> surface.level & 1)) continue;
+        is_target |= image->desc.depth > 1 || (surface.layer < use->range.first_layer + use->range.layer_count &&
+                                               use->range.first_layer < surface.layer + MAX(state->targets.layers, 1));
     }
     return is_target;
 }
 
-static bool refresh_stand_in(Renderer *renderer, RenderImage *image, uint32_t levels) {
+static ImageUse find_use(const RenderState *state, IrStage stage, UnitUse unit) {
+    const RenderBindings *bindings = &state->bindings[stage];
+    const RenderTexture *texture = &bindings->textures[unit.texture];
+    const RenderSampler *sampler = unit.sampler < RENDER_MAX_SAMPLERS ? &bindings->samplers[unit.sampler] : NULL;
+    ImageUse use = {.texture = texture, .range = image_view_range(texture, false), .format = format_of(texture)};
+    bool has_one_level =
+        sampler && sampler->mip_filter == RENDER_MIP_NONE && sampler->min_lod <= 0 && texture->min_lod <= 0;
+    use.levels = low_bits(has_one_level ? 1 : use.range.level_count) << use.range.first_level;
+    use.decoded_as = format_traits[use.format].decoded ? use.format : FORMAT_NONE;
+    use.needs_stand_in = use.decoded_as || (stage != IR_COMPUTE && is_also_target(state, &use));
+    return use;
+}
+
+static bool refresh_stand_in(Renderer *renderer, const ImageUse *use) {
+    RenderImage *image = use->texture->image;
     const RenderImageDesc *desc = &image->desc;
-    Format format = traits_of(image)->is_decoded ? DECODED_FORMAT : desc->format;
-    if (!image->stand_in) {
+    Format format = use->decoded_as ? format_traits[use->format].decoded : use->format;
+    if (!image->stand_in || image->decoded_as != use->decoded_as) {
         RenderImageDesc own = *desc;
         own.memory = NULL;
+        storage_release(renderer, image->stand_in);
+        image->stale_levels = UINT32_MAX;
+        image->decoded_as = use->decoded_as;
         if (!(image->stand_in = image_create_storage(&own, format))) return false;
     }
     /* Small levels first: they are done at once unless a job already waits to write the stand-in. */
-    for (uint32_t level = desc->levels; level--;) {
-        if (!((levels & image->stale_levels) >> level & 1)) continue;
+    for (uint32_t level = desc->levels; level-- && (use->levels & image->stale_levels);) {
+        if (!((use->levels & image->stale_levels) >> level & 1)) continue;
         for (uint32_t layer = 0; layer < desc->layers; layer++) {
             RenderPixels to = image_pixels(image, image->stand_in, level, layer),
                          from = image_pixels(image, image->storage, level, layer);
             Transfer transfer = {transfer_side(image->stand_in, format, to, 0, 0, 0),
-                                 transfer_side(image->storage, desc->format, from, 0, 0, 0),
+                                 transfer_side(image->storage, use->format, from, 0, 0, 0),
                                  to.width,
                                  to.height,
                                  to.depth,
@@ -90,25 +116,16 @@ static bool refresh_stand_in(Renderer *renderer, RenderImage *image, uint32_t le
     return true;
 }
 
-static bool needs_stand_in(const RenderState *state, const RenderTexture *texture, const RenderSampler *sampler) {
-    return traits_of(texture->image)->is_decoded ||
-           is_also_target(state, texture->image, sampled_levels(texture, sampler));
-}
-
 bool record_prepare_textures(Renderer *renderer, const RenderState *state, IrStage stage, const Program *program) {
-    const RenderBindings *bindings = &state->bindings[stage];
-    for (const UnitUse *use = program->units; use < program->units + program->unit_count; use++) {
-        const RenderTexture *texture = &bindings->textures[use->texture];
-        const RenderSampler *sampler = &bindings->samplers[use->sampler];
-        if (!texture->image || !needs_stand_in(state, texture, sampler)) continue;
-        uint32_t levels = sampled_levels(texture, sampler);
-        if ((levels & texture->image->stale_levels) && !refresh_stand_in(renderer, texture->image, levels))
-            return false;
+    for (const UnitUse *unit = program->units; unit < program->units + program->unit_count; unit++) {
+        if (unit->sampler == UNIT_WRITABLE || !state->bindings[stage].textures[unit->texture].image) continue;
+        ImageUse use = find_use(state, stage, *unit);
+        if (use.needs_stand_in && !refresh_stand_in(renderer, &use)) return false;
     }
     return true;
 }
 
-static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, bool is_unit) {
+static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, const ImageUse *use) {
     _Static_assert(RENDER_LESS - 1 == PASS_LESS && RENDER_EQUAL - 1 == PASS_EQUAL && RENDER_GREATER - 1 == PASS_GREATER,
                    "a comparison is one more than the outcomes that pass it");
     unit->linear_minify = sampler->linear_minify;
@@ -118,29 +135,92 @@ static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, bo
     for (uint32_t i = 0; i < 3; i++) unit->address[i] = sampler->address[i] ? sampler->address[i] : ADDRESS_WRAP;
     unit->passing = (uint8_t)(sampler->compare - 1);
     unit->lod_bias = sampler->lod_bias;
-    unit->min_lod = sampler->min_lod > 0 ? MIN(sampler->min_lod, TEXTURE_LEVELS) : 0;
-    unit->max_lod = TEXTURE_LEVELS;
+    float finest = MAX(use->texture->min_lod - (float)use->range.first_level, 0);
+    float lowest = MAX(sampler->min_lod, finest), highest = sampler->has_max_lod ? sampler->max_lod : TEXTURE_LEVELS;
+    unit->min_lod = MIN(lowest, TEXTURE_LEVELS);
+    unit->max_lod = CLAMP(highest, unit->min_lod, TEXTURE_LEVELS);
+    unit->is_seamless = sampler->seamless && unit->layer_count >= 6;
+    bool is_unit = format_traits[use->format].is_unit;
     for (uint32_t i = 0; i < 4; i++) unit->border[i] = is_unit ? CLAMP(sampler->border[i], 0, 1) : sampler->border[i];
 }
 
-static void describe_texture(TextureUnit *unit, const RenderTexture *texture, const Storage *storage) {
-    const RenderImageDesc *desc = &texture->image->desc;
-    const FormatTraits *traits = traits_of(texture->image);
-    const FormatInfo *own = format_info(desc->format), *read = traits->is_decoded ? format_info(DECODED_FORMAT) : own;
-    uint32_t first_layer = MIN(texture->first_layer, desc->layers - 1);
-    unit->layout = &storage->layout;
-    unit->texels = storage->bytes + (size_t)first_layer * (size_t)storage->layout.layer_pitch;
-    unit->layer_count = desc->layers - first_layer;
-    unit->first_level = MIN(texture->first_level, desc->levels - 1);
-    unit->level_count = desc->levels - unit->first_level;
+/* `stored` is the format in memory, which is the view's own unless that has been decoded. */
+static void describe_format(TextureUnit *unit, const RenderTexture *texture, Format format, Format stored) {
+    const FormatTraits *traits = &format_traits[format];
+    const FormatInfo *own = format_info(format), *read = format_info(stored);
     unit->texel_bytes = read->bytes;
     unit->srgb = texture->srgb && traits->is_unit;
     unit->has_byte_channels = traits->has_byte_channels && !unit->srgb;
     for (uint32_t i = 0; i < 4; i++) {
         bool is_stored = format_stores(&own->channels[i]) && !(own->is_depth && i != FORMAT_DEPTH_CHANNEL);
+        bool is_one = own->channels[i].type != CHANNEL_ZERO && (i == 3 || texture->absent_is_one);
         unit->channels[i] = is_stored ? read->channels[i] : (FormatChannel){CHANNEL_ABSENT, 0, 0};
-        unit->absent[i] = own->channels[i].type != CHANNEL_ZERO && (i == 3 || texture->absent_is_one);
+        unit->absent[i] = float_of_bits(!is_one ? 0 : traits->is_integer ? 1 : bits_of_float(1));
     }
+}
+
+static void describe_range(TextureUnit *unit, const RenderImage *image, const Storage *storage, ImageRange range) {
+    const TextureLayout *layout = unit->layout = &storage->layout;
+    bool is_volume = image->desc.depth > 1;
+    unit->texels =
+        storage->bytes +
+        (size_t)range.first_layer * (size_t)(is_volume ? layout->slice_pitch[range.first_level] : layout->layer_pitch);
+    unit->layer_count = is_volume ? 1 : range.layer_count;
+    unit->slice_count = UINT32_MAX;
+    unit->first_level = range.first_level;
+    unit->level_count = range.level_count;
+}
+
+static void bind_image(Renderer *renderer, const RenderState *state, IrStage stage, UnitUse which, TextureUnit *unit) {
+    ImageUse use = find_use(state, stage, which);
+    const RenderImage *image = use.texture->image;
+    if (use.needs_stand_in && image->decoded_as != use.decoded_as) {
+        log_error("a shader cannot read one image in two formats that both need a copy");
+        return;
+    }
+    Storage *storage = use.needs_stand_in ? image->stand_in : image->storage;
+    record_use(renderer, storage);
+    renderer->recorded.must_finish |= storage->is_borrowed;
+    /* If the draw changes what it reads, the next must look again. */
+    if (use.needs_stand_in && image->storage->last_target == renderer->pass->number)
+        renderer->stale |= RENDER_DIRTY_RASTER | (uint32_t)RENDER_DIRTY_TEXTURES << stage;
+    describe_range(unit, image, storage, use.range);
+    describe_format(unit, use.texture, use.format, use.decoded_as ? format_traits[use.format].decoded : use.format);
+    if (which.sampler != UNIT_UNSAMPLED) describe_sampler(unit, &state->bindings[stage].samplers[which.sampler], &use);
+}
+
+static void bind_buffer(Renderer *renderer, const RenderTexture *view, TextureUnit *unit) {
+    BufferRange range = buffer_view_range(view);
+    record_use(renderer, view->buffer->storage);
+    view->buffer->is_viewed = true;
+    unit->texels = range.bytes;
+    unit->element_count = range.count;
+    unit->stride = range.stride;
+    if (view->format) describe_format(unit, view, view->format, view->format);
+}
+
+static void note_write(const Renderer *renderer, Storage *storage) {
+    record_use(renderer, storage);
+    storage->last_write = renderer->pass->number;
+}
+
+static void bind_writable(Renderer *renderer, const RenderTexture *view, TextureUnit *unit) {
+    RenderImage *image = view->image;
+    if (image && !format_has_blocks(format_of(view))) {
+        ImageRange range = image_view_range(view, true);
+        describe_range(unit, image, image->storage, range);
+        describe_format(unit, view, format_of(view), format_of(view));
+        if (image->desc.depth > 1) unit->slice_count = range.layer_count;
+        note_write(renderer, image->storage);
+        image_note_write(image, range.first_level);
+    } else if (view->buffer) {
+        bind_buffer(renderer, view, unit);
+        note_write(renderer, view->buffer->storage);
+    }
+    if (!view->counter || view->counter->storage->size < sizeof *unit->counter) return;
+    unit->counter = (atomic_uint *)view->counter->storage->bytes;
+    view->counter->is_viewed = true;
+    note_write(renderer, view->counter->storage);
 }
 
 bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound) {
@@ -151,21 +231,15 @@ bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage
         arena_allocate_raw(&renderer->pass->arena, program->unit_count * sizeof *unit, _Alignof(TextureUnit));
     if (!(bound->units = unit)) return false;
     for (const UnitUse *use = program->units; use < program->units + program->unit_count; use++, unit++) {
-        const RenderTexture *texture = &bindings->textures[use->texture];
-        const RenderSampler *sampler = &bindings->samplers[use->sampler];
-        RenderImage *image = texture->image;
-        if (!image) {
-            *unit = (TextureUnit){.absent[3] = texture->absent_is_one};
-            continue;
-        }
-        Storage *storage = needs_stand_in(state, texture, sampler) ? image->stand_in : image->storage;
-        record_use(renderer, storage);
-        renderer->recorded.must_finish |= storage->is_borrowed;
-        /* If the draw changes what it reads, the next must look again. */
-        if (storage == image->stand_in && image->storage->last_target == renderer->pass->number)
-            renderer->stale |= RENDER_DIRTY_RASTER | (uint32_t)RENDER_DIRTY_TEXTURES << stage;
-        describe_texture(unit, texture, storage);
-        describe_sampler(unit, sampler, traits_of(image)->is_unit);
+        const RenderTexture *texture =
+            &(use->sampler == UNIT_WRITABLE ? bindings->views : bindings->textures)[use->texture];
+        *unit = (TextureUnit){.absent[3] = texture->absent_is_one};
+        if (use->sampler == UNIT_WRITABLE)
+            bind_writable(renderer, texture, unit);
+        else if (texture->image)
+            bind_image(renderer, state, stage, *use, unit);
+        else if (texture->buffer && use->sampler == UNIT_UNSAMPLED)
+            bind_buffer(renderer, texture, unit);
     }
     return true;
 }

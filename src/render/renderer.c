@@ -29,6 +29,7 @@ static void free_renderer(Renderer *renderer) {
     free_passes(renderer->pass);
     free_passes(renderer->spare_passes);
     memory_free(renderer->blit_state);
+    ARRAY_FREE(renderer->sorting);
     memory_free_aligned(renderer);
 }
 
@@ -61,6 +62,10 @@ Renderer *render_create(void) {
 void render_destroy(Renderer *renderer) {
     if (!renderer) return;
     for (size_t i = 0; i < COUNT_OF(renderer->blit_shaders); i++) render_shader_release(renderer->blit_shaders[i]);
+    for (const Ring *ring = renderer->rings; ring < renderer->rings + CHAIN_STEPS; ring++) {
+        render_buffer_release(ring->buffer);
+        memory_free(ring->tasks);
+    }
     pipeline_drop_all(renderer);
     render_finish(renderer);
     pool_stop(&renderer->pool);

@@ -8,6 +8,8 @@ enum {
     DIRTY_ALL_CONSTANTS = 63 * RENDER_DIRTY_CONSTANTS,
     DIRTY_ALL_TEXTURES = 63 * RENDER_DIRTY_TEXTURES,
     BLIT_SHADERS = 4,
+    CHAIN_STEPS = 4,
+    WORKER_SHARED_BYTES = 2 * IR_MAX_SHARED_BYTES,
 };
 
 /* Some of a tile's fragments, all of one draw. */
@@ -25,7 +27,15 @@ typedef struct {
     Arena arena;          /* Shaded vertices and bins. */
     Binner *binners;      /* By layer. Those that nothing has been drawn to have no bins. */
     uint64_t binned_pass; /* The pass that those two belong to. */
+    _Alignas(CACHE_LINE) uint8_t shared[WORKER_SHARED_BYTES + CACHE_LINE];
 } Worker;
+
+/* The memory of a step of a chain. */
+typedef struct {
+    RenderBuffer *buffer;
+    size_t used;
+    void *tasks;
+} Ring;
 
 typedef struct Pipeline Pipeline;
 
@@ -35,6 +45,7 @@ typedef struct {
     Framebuffer framebuffer;
     const Pipeline *pipeline;
     PrimitiveKind kind;
+    bool has_triangles; /* However they are filled. */
     uint32_t unit_textures;
     const Setup *setup;
     BoundProgram programs[RENDER_STAGES];
@@ -62,8 +73,13 @@ struct Renderer {
     size_t released_shaders;
 
     uint32_t open_queries;
-    atomic_uint_least64_t *sample_counter; /* Of the draws since the last query began or ended, in this pass. */
+    atomic_uint_least64_t *sample_counter; /* Two, of the draws since the last query began or ended, in this pass. */
     uint64_t passed_samples;               /* In all finished passes. */
+    uint64_t shaded_pixels;                /* Likewise. */
+    RenderStatistics statistics;           /* Of all that is recorded, but for pixels. */
+
+    Ring rings[CHAIN_STEPS];
+    ARRAY_OF(uint32_t) sorting;
 
     RenderState *blit_state;
     RenderShader *blit_shaders[1 + BLIT_SHADERS]; /* The vertex shader, then the pixel shaders. */
@@ -83,4 +99,4 @@ bool worker_shade_piece(Renderer *renderer, Worker *worker, const Piece *piece, 
 void worker_check_for_endless_shader(Renderer *renderer, Worker *worker);
 
 /* Gives the counter for the next draw, or null when memory runs out. */
-atomic_uint_least64_t *query_counter(Renderer *renderer);
+atomic_uint_least64_t *query_counter(Renderer *renderer, bool is_shaded);

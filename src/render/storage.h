@@ -2,7 +2,7 @@
  * the last pass that uses it, and is kept until that pass is done. */
 #pragma once
 #include "kernels/texture.h"
-#include "render/resource.h"
+#include "render/render.h"
 
 typedef struct Storage {
     struct Storage *next;
@@ -31,8 +31,27 @@ void storage_collect(Renderer *renderer, bool everything);
 struct RenderBuffer {
     Renderer *renderer;
     Storage *storage;
-    uint32_t maps;
+    uint32_t maps, filled;
+    bool is_viewed; /* A draw has had it as a texture. */
 };
+
+/* Waits for the bytes to be written, and copies them. False if they are not all there. */
+bool buffer_read(RenderBuffer *buffer, uint32_t offset, void *to, size_t size);
+/* The draw's first index. It cuts `count` to those that the buffer has. */
+const uint8_t *buffer_find_indices(const RenderDraw *call, uint32_t *count);
+
+/* As much of a view as its resource has. */
+typedef struct {
+    uint8_t *bytes;
+    uint32_t count, stride;
+} BufferRange;
+
+typedef struct {
+    uint32_t first_level, level_count, first_layer, layer_count;
+} ImageRange;
+
+BufferRange buffer_view_range(const RenderTexture *view);
+ImageRange image_view_range(const RenderTexture *view, bool is_written);
 
 struct RenderImage {
     Renderer *renderer;
@@ -41,6 +60,7 @@ struct RenderImage {
     /* What samplers read if they cannot read the image: its texels decoded, or as they were before the draw. */
     Storage *stand_in;
     uint32_t stale_levels; /* Of the stand-in. */
+    Format decoded_as;     /* What the stand-in took the texels for, or none if it is a plain copy. */
     uint32_t maps, written_levels;
 };
 

@@ -1,0 +1,165 @@
+/* Builds the programs of the compute, geometry, hull and domain stages. Whatever such a shader takes in or gives out
+ * becomes a load or a store in the worker's scratch, so a program does not depend on the stages around it. */
+#include "render/pipeline.h"
+
+typedef struct {
+    Inliner inliner;
+    const RenderShader *shader;
+    IrStage stage;
+    IrValue rows[SCRATCH_ROWS];
+    IrVariable emitted, is_strip_open;
+    bool has_barriers;
+} StageLinker;
+
+static IrValue number(const StageLinker *linker, uint32_t value) { return ir_bits(linker->inliner.builder, value); }
+
+/* Four words from an element of one of the scratch's buffers. */
+static IrValue read_words(const StageLinker *linker, uint32_t buffer, IrValue element, IrValue offset) {
+    const IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, offset};
+    return ir_emit(linker->inliner.builder, IR_READ, arguments, IR_MEMORY_ARGUMENTS,
+                   IR_IMM(buffer, IR_GROUP_SHARED, IR_STRUCTURED_BUFFER));
+}
+
+static IrValue read_slot(const StageLinker *linker, uint32_t buffer, IrValue element, const uint32_t *imm) {
+    IrValue words = read_words(linker, buffer, element, number(linker, imm[0] * VERTEX_STEP));
+    return ir_extract(linker->inliner.builder, words, imm[1]);
+}
+
+static void write_words(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t offset,
+                        const IrValue values[4]) {
+    IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, offset ? number(linker, offset) : 0};
+    memcpy(arguments + IR_MEMORY_VALUE, values, 4 * sizeof *values);
+    ir_emit(linker->inliner.builder, IR_MEMORY_STORE, arguments, IR_MEMORY_ARGUMENTS,
+            IR_IMM(buffer, IR_GROUP_SHARED, IR_STRUCTURED_BUFFER));
+}
+
+static void write_outputs(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t slot_count) {
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        IrValue values[4];
+        for (uint32_t i = 0; i < 4; i++) values[i] = link_output(&linker->inliner, (int)slot, i);
+        if (linker->stage == IR_DOMAIN && linker->shader->layout.roles[0][slot][0] == IR_ROLE_PRIMITIVE_ID)
+            values[0] = linker->rows[ROW_PRIMITIVE_ID];
+        write_words(linker, buffer, element, slot * VERTEX_STEP, values);
+    }
+}
+
+static IrValue read_point(const StageLinker *linker, const IrInstruction *instruction) {
+    IrBuilder *builder = linker->inliner.builder;
+    IrValue primitive = linker->rows[ROW_PRIMITIVE], point = instruction->arguments[0];
+    if (instruction->imm[2] && linker->stage == IR_HULL && linker->shader->program.code.count) {
+        IrValue first = IR(builder, IMUL, primitive, number(linker, linker->shader->layout.output_points));
+        return read_slot(linker, SCRATCH_OUTPUTS, IR(builder, IADD, first, point), instruction->imm);
+    }
+    IrValue corner = read_words(linker, SCRATCH_CORNERS, primitive, IR(builder, SHL, point, number(linker, 2)));
+    return read_slot(linker, SCRATCH_INPUTS, ir_extract(builder, corner, 0), instruction->imm);
+}
+
+/* Each lane has room for the most vertices that it may emit. */
+static void emit_vertex(const StageLinker *linker, uint32_t stream) {
+    IrBuilder *builder = linker->inliner.builder;
+    IrValue most = number(linker, linker->shader->layout.output_points), emitted = ir_load(builder, linker->emitted);
+    IrValue vertex = IR(builder, IADD, IR(builder, IMUL, linker->rows[ROW_LANE], most), emitted);
+    vertex = IR(builder, OR, vertex, IR(builder, UGE, emitted, most)); /* Out of range, if it is one too many. */
+    write_outputs(linker, SCRATCH_OUTPUTS, vertex, linker->shader->slot_count);
+    IrValue mark = IR(builder, OR, ir_load(builder, linker->is_strip_open), number(linker, MARK_EMITTED | stream));
+    write_words(linker, SCRATCH_MARKS, vertex, 0, (const IrValue[4]){mark});
+    ir_store(builder, linker->emitted, IR(builder, IADD, emitted, number(linker, 1)));
+    ir_store(builder, linker->is_strip_open, number(linker, MARK_CONTINUES));
+}
+
+static IrValue find_system_value(const StageLinker *linker, IrSystemValue which, uint32_t component) {
+    IrBuilder *builder = linker->inliner.builder;
+    const IrValue *rows = linker->rows, *point = rows + ROW_DOMAIN_POINT;
+    IrValue value = 0;
+    if (which == IR_PRIMITIVE_ID) value = rows[ROW_PRIMITIVE_ID];
+    if (which == IR_INVOCATION) value = rows[ROW_INVOCATION];
+    if (which == IR_GROUP_ID && component < 3) value = rows[ROW_GROUP + component];
+    if (which == IR_THREAD_IN_GROUP && component < 3) value = rows[ROW_THREAD + component];
+    if (which == IR_DOMAIN_POINT && component < 2) value = point[component];
+    if (which == IR_DOMAIN_POINT && component >= 2 && point[0])
+        value = linker->shader->layout.domain == IR_DOMAIN_TRIANGLE
+                    ? IR(builder, SUB, IR(builder, SUB, ir_float(builder, 1), point[0]), point[1])
+                    : number(linker, 0);
+    return value ? value : ir_fail(builder, "the stage has no such system value");
+}
+
+/* Groups that share a batch have their shared variables one after another. */
+static bool move_to_own_group(const StageLinker *linker, const IrInstruction *instruction) {
+    IrValue *address = instruction->arguments;
+    if (instruction->imm[1] == IR_GROUP_SHARED && layout_groups_in_batch(&linker->shader->layout) > 1 &&
+        instruction->argument_count && *address)
+        *address = IR(linker->inliner.builder, IADD, *address, linker->rows[ROW_SHARED_OFFSET]);
+    return false;
+}
+
+static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
+    StageLinker *linker = context;
+    IrBuilder *builder = linker->inliner.builder;
+    IrStage stage = linker->stage;
+    const uint32_t *imm = instruction->imm;
+    bool is_allowed = true;
+    *value = 0;
+    switch (instruction->op) {
+    case IR_SYSTEM: *value = find_system_value(linker, imm[0], imm[1]); break;
+    case IR_INPUT:
+        if ((is_allowed = stage == IR_DOMAIN))
+            *value = read_slot(linker, SCRATCH_CONSTANTS, linker->rows[ROW_PRIMITIVE], imm);
+        break;
+    case IR_VERTEX_INPUT:
+        if ((is_allowed = stage != IR_COMPUTE)) *value = read_point(linker, instruction);
+        break;
+    case IR_EMIT:
+        if ((is_allowed = stage == IR_GEOMETRY)) emit_vertex(linker, imm[0]);
+        break;
+    case IR_CUT: ir_store(builder, linker->is_strip_open, number(linker, 0)); break;
+    case IR_DISCARD: is_allowed = false; break;
+    case IR_BARRIER:
+        if (stage != IR_COMPUTE || !(imm[0] & IR_WAIT_FOR_GROUP) || layout_threads(&linker->shader->layout) <= BATCH)
+            break;
+        linker->has_barriers = true;
+        return false;
+    case IR_READ:
+    case IR_MEMORY_LOAD:
+    case IR_MEMORY_STORE:
+    case IR_ATOMIC: return move_to_own_group(linker, instruction);
+    default: return link_replace(&linker->inliner, instruction, value);
+    }
+    if (!is_allowed) ir_fail(builder, "the stage has no such operation");
+    return true;
+}
+
+/* Rows, and the patch constants that go with them, are seen everywhere, so they stand outside all brackets. */
+static void read_leaves(StageLinker *linker, const IrProgram *source) {
+    enum { PRIMITIVE_ROWS = 1 << ROW_LANE | 1 << ROW_PRIMITIVE | 1 << ROW_PRIMITIVE_ID };
+    static const uint32_t rows[RENDER_ALL_STAGES] = {[IR_GEOMETRY] = PRIMITIVE_ROWS | 1 << ROW_INVOCATION,
+                                                     [IR_HULL] = PRIMITIVE_ROWS | 1 << ROW_INVOCATION,
+                                                     [IR_DOMAIN] = PRIMITIVE_ROWS | 3 << ROW_DOMAIN_POINT,
+                                                     [IR_COMPUTE] =
+                                                         7 << ROW_GROUP | 7 << ROW_THREAD | 1 << ROW_SHARED_OFFSET};
+    FOR_EACH_BIT (row, rows[linker->stage])
+        linker->rows[row] = ir_emit(linker->inliner.builder, IR_ROW, NULL, 0, IR_IMM(row));
+    for (IrValue value = 1, unused; value < source->code.count; value++) {
+        const IrInstruction *instruction = ir_at(source, value);
+        if (instruction->op == IR_INPUT || instruction->op == IR_SYSTEM) replace(linker, instruction, &unused);
+    }
+}
+
+const char *link_stage_program(Linker *linker, bool is_patch_program, IrProgram *program) {
+    const RenderShader *shader = linker->key->state.shaders[0];
+    const IrProgram *source = is_patch_program ? &shader->patch_program : &shader->program;
+    IrBuilder builder;
+    ir_begin(&builder, shader->program.stage);
+    StageLinker stage = {.inliner = link_begin_inlining(&builder, 1), .shader = shader, .stage = shader->program.stage};
+    stage.emitted = ir_variables(&builder, 2);
+    stage.is_strip_open = stage.emitted + 1;
+    ir_store(&builder, stage.emitted, number(&stage, 0));
+    ir_store(&builder, stage.is_strip_open, number(&stage, 0));
+    read_leaves(&stage, source);
+    if (source->code.count) ir_append(&builder, source, replace, &stage);
+    if (is_patch_program)
+        write_outputs(&stage, SCRATCH_CONSTANTS, stage.rows[ROW_LANE], shader->patch_slot_count);
+    else if (stage.stage == IR_HULL || stage.stage == IR_DOMAIN)
+        write_outputs(&stage, SCRATCH_OUTPUTS, stage.rows[ROW_LANE], shader->slot_count);
+    linker->pipeline->has_barriers |= stage.has_barriers;
+    return ir_finish(&builder, program);
+}
