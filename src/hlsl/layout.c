@@ -12,7 +12,7 @@ static bool is_stored_by_columns(const Compiler *c, const Type *type) {
 }
 
 uint32_t hlsl_align(Compiler *c, const Type *type, LayoutRule rule, uint32_t word) {
-    if (rule == LAYOUT_TIGHT || !type->has_numbers) return word;
+    if (rule == LAYOUT_TIGHT || (!type->has_numbers && (type->kind != TYPE_STRUCT || !type->has_objects))) return word;
     bool fits = rule == LAYOUT_BUFFER && is_numeric(type) && word % 4 + hlsl_layout(c, type, rule)->size <= 4;
     return fits ? word : ALIGN_UP(word, 4);
 }

@@ -170,7 +170,7 @@ static ShaderVariable place_variable(Lowering *l, Variable *variable, uint32_t b
 
 /* The word that packoffset gives, or register(c#) outside a cbuffer. */
 static ShaderRegister given_word(Lowering *l, const Variable *variable) {
-    if (!l->has_integers) return (ShaderRegister){0};
+    if (!l->has_integers || variable->is_parameter) return (ShaderRegister){0};
     if (!variable->buffer) {
         ShaderRegister given = reserved(l, &variable->reservations, 'c');
         return (ShaderRegister){given.given, 4 * given.index};

@@ -107,11 +107,16 @@ static void forget_loops(Unit *unit) {
     for (uint32_t i = 0; i < unit->loops.count; i++) unit->loops.items[i]->form = LOOP_EITHER;
 }
 
-/* A loop that a profile without real branches cannot run may still unroll. */
-static bool unroll_kept_loops(Lowering *l) {
-    if (l->profile->features & PROFILE_DYNAMIC_FLOW) return false;
-    for (uint32_t i = 0; i < l->kept.count; i++) l->kept.items[i]->form = LOOP_UNROLLED;
-    return l->kept.count;
+/* A loop that the profile cannot run may still unroll. Without real branches, any may be the cause of the error. */
+static bool unroll_kept_loops(Lowering *l, const ShaderError *error) {
+    bool changed = false;
+    for (uint32_t i = 0; i < l->kept.count; i++) {
+        Statement *loop = l->kept.items[i];
+        if (l->profile->features & PROFILE_DYNAMIC_FLOW && (l->has_integers || loop->place != error->place)) continue;
+        loop->form = LOOP_UNROLLED;
+        changed = true;
+    }
+    return changed;
 }
 
 void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments, Text *bytecode) {
@@ -132,7 +137,7 @@ void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Ex
         bool generated = shader_generate(shader, bytecode, &error);
         if (bytecode->failed || (!generated && !error.code)) hlsl_out_of_memory(c);
         if (generated) return;
-        if (!unroll_kept_loops(unit->lowering))
+        if (!unroll_kept_loops(unit->lowering, &error))
             hlsl_error(c, error.place ? error.place : entry->place, error.code, "%s", error.message);
     }
 }

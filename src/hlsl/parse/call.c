@@ -2,9 +2,9 @@
 #include "hlsl/parse/parser.h"
 
 /* What each conversion counts against an overload. Any number of the cheaper kinds is better than one of a dearer. */
-#define COST_PROMOTION 1ull
-#define COST_SIGN 2ull
-#define COST_SPLAT (1ull << 12)
+#define COST_SPLAT 1ull
+#define COST_PROMOTION (1ull << 11)
+#define COST_SIGN (2ull << 11)
 #define COST_NARROWING (1ull << 23)
 #define COST_FAMILY (1ull << 34)
 #define COST_TRUNCATION (1ull << 45)
@@ -40,7 +40,9 @@ static uint64_t call_cost(Compiler *c, const Function *function, Expressions arg
         uint64_t in = parameter->modifiers & MODIFIER_IN
                           ? conversion_cost(c, type, parameter->type, arguments.items[i]->is_literal)
                           : 0;
-        uint64_t out = parameter->modifiers & MODIFIER_OUT ? conversion_cost(c, parameter->type, type, false) : 0;
+        uint64_t out = parameter->modifiers & MODIFIER_OUT && (i || !function->is_method)
+                           ? conversion_cost(c, parameter->type, type, false)
+                           : 0;
         bool resizes =
             parameter->modifiers & MODIFIER_OUT && is_numeric(type) && type->components > parameter->type->components;
         if ((resizes && !(c->flags & HLSL_BACKWARDS_COMPATIBLE)) || in == NO_MATCH || out == NO_MATCH) return NO_MATCH;

@@ -73,7 +73,7 @@ Variable *parse_declarator(Parser *p, const Specifier *specifier) {
     variable->place = p->at->place;
     variable->name = parser_expect(p, T_NAME)->name;
     variable->modifiers = specifier->modifiers;
-    variable->type = parser_pack(p, parse_dimensions(p, specifier->type));
+    variable->type = parse_dimensions(p, parser_pack(p, specifier->type));
     if (variable->type->kind == TYPE_VOID)
         hlsl_error(p->c, variable->place, 3038, "'%s': variables cannot be void", variable->name->text);
     parse_bindings(p, variable);

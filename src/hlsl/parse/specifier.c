@@ -122,7 +122,7 @@ static const Type *parse_contents(Parser *p, const ObjectClass *object) {
     enum { MOST_POINTS = 32, MOST_SAMPLES = 128 };
     Specifier element = parse_specifier(p);
     parser_allow_modifiers(p, &element, MODIFIERS_TYPE, "an element type");
-    element.type = parser_pack(p, parse_dimensions(p, element.type));
+    element.type = parse_dimensions(p, parser_pack(p, element.type));
     check_element(p, object, &element);
     Type *type = hlsl_object(p->c, object, element.type);
     if (object->kind == OBJECT_PATCH) {
@@ -296,9 +296,8 @@ Specifier parse_specifier(Parser *p) {
 }
 
 const Type *parser_pack(Parser *p, const Type *type) {
-    const Type *inner = hlsl_innermost(type);
     Packing packing = p->at[-1].packing;
-    if (inner->kind != TYPE_MATRIX || inner->modifiers & MODIFIERS_PACKING || packing == PACKING_UNSET) return type;
+    if (type->kind != TYPE_MATRIX || type->modifiers & MODIFIERS_PACKING || packing == PACKING_UNSET) return type;
     return hlsl_with_modifiers(p->c, type, packing == PACKING_ROWS ? MODIFIER_ROW_MAJOR : MODIFIER_COLUMN_MAJOR);
 }
 
@@ -326,7 +325,7 @@ void parse_typedef(Parser *p) {
     parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE | MODIFIER_PRECISE, "a typedef");
     do {
         const Token *name = parser_expect(p, T_NAME);
-        const Type *type = parser_pack(p, parse_dimensions(p, specifier.type));
+        const Type *type = parse_dimensions(p, parser_pack(p, specifier.type));
         if (type->kind == TYPE_ARRAY && !type->length)
             hlsl_error(p->c, name->place, 3072, "'%s': array dimensions of a type must be explicit", name->name->text);
         type = hlsl_with_modifiers(p->c, type, specifier.modifiers & MODIFIER_CONST);

@@ -1,6 +1,8 @@
 /* Parses statements, and notes how control can leave each. */
 #include "hlsl/parse/parser.h"
 
+enum { LONGEST_CHAIN = 12 };
+
 static Statement *parse_statement(Parser *p);
 
 Statement *parser_statement(Parser *p, StatementKind kind, Place place) {
@@ -80,19 +82,66 @@ static IrBranchHint hint_of(Parser *p, const Attributes *attributes) {
     return branch ? IR_PREFER_BRANCH : flatten ? IR_PREFER_FLATTEN : IR_NO_HINT;
 }
 
-/* if = "if" test statement ("else" statement)? */
+static Statement *set_flag(Parser *p, Variable *flag, bool truth) {
+    Statement *statement = parser_statement(p, STATEMENT_EXPRESSION, flag->place);
+    Expression *value = check_literal(p, flag->place, BASE_BOOL, truth ? UINT32_MAX : 0);
+    statement->value = check_assign(p, flag->place, '=', check_variable(p, flag->place, flag), value);
+    return statement;
+}
+
+/* Makes each link the `else` of the one before it, and `last` that of the last. */
+static Statement *join_links(Statement *const *links, uint32_t count, Statement *last) {
+    for (; count--; last = links[count]) {
+        Statement *link = links[count];
+        link->otherwise = last;
+        link->exits = escaping(link->body) | (last ? escaping(last) : 0);
+        link->always_exits = last && last->always_exits && link->body->always_exits;
+        link->may_end_function = last && last->may_end_function && link->body->may_end_function;
+    }
+    return last;
+}
+
+/* Hardware limits how deep branches nest, so a long chain is cut into pieces. Each sets a flag if the next is to run.
+ */
+static Statement *cut_chain(Parser *p, Statements links, Statement *last) {
+    Statement *whole = parser_statement(p, STATEMENT_BLOCK, links.items[0]->place);
+    Statement *declaration = parser_statement(p, STATEMENT_DECLARE, whole->place);
+    Variable *more = declaration->variable = NEW(p->c, Variable, 1);
+    *more = (Variable){.place = whole->place, .type = hlsl_scalar(p->c, BASE_BOOL)};
+    append(p, whole, declaration);
+    append(p, whole, set_flag(p, more, true));
+    for (uint32_t first = 0; first < links.count; first += LONGEST_CHAIN) {
+        uint32_t count = MIN(LONGEST_CHAIN, links.count - first);
+        Statement *piece = parser_statement(p, STATEMENT_IF, links.items[first]->place);
+        piece->value = check_variable(p, piece->place, more);
+        piece->body = parser_statement(p, STATEMENT_BLOCK, piece->place);
+        append(p, piece->body, set_flag(p, more, false));
+        append(p, piece->body,
+               join_links(links.items + first, count, first + count < links.count ? set_flag(p, more, true) : last));
+        append(p, whole, join_links(&piece, 1, NULL));
+    }
+    whole->always_exits = last && last->always_exits;
+    whole->may_end_function = last && last->may_end_function;
+    for (uint32_t i = 0; i < links.count; i++) {
+        whole->always_exits &= links.items[i]->body->always_exits;
+        whole->may_end_function &= links.items[i]->body->may_end_function;
+    }
+    return whole;
+}
+
+/* if = "if" test statement ("else" "if" test statement)* ("else" statement)? */
 static Statement *parse_if(Parser *p, const Attributes *attributes) {
-    Statement *branch = parser_statement(p, STATEMENT_IF, p->at++->place);
-    branch->hint = hint_of(p, attributes);
-    branch->value = check_condition(p, parse_test(p));
-    branch->body = parse_scoped(p);
-    branch->exits = escaping(branch->body);
-    if (!parser_accept(p, T_ELSE)) return branch;
-    branch->otherwise = parse_scoped(p);
-    branch->exits |= escaping(branch->otherwise);
-    branch->always_exits = branch->body->always_exits && branch->otherwise->always_exits;
-    branch->may_end_function = branch->body->may_end_function && branch->otherwise->may_end_function;
-    return branch;
+    Statements links = {0};
+    bool has_else;
+    do {
+        Statement *link = parser_statement(p, STATEMENT_IF, p->at++->place);
+        link->hint = links.count ? IR_NO_HINT : hint_of(p, attributes);
+        link->value = check_condition(p, parse_test(p));
+        link->body = parse_scoped(p);
+        LIST_PUSH(p->c, links, link);
+    } while ((has_else = parser_accept(p, T_ELSE)) && p->at->kind == T_IF);
+    Statement *last = has_else ? parse_scoped(p) : NULL;
+    return links.count > LONGEST_CHAIN ? cut_chain(p, links, last) : join_links(links.items, links.count, last);
 }
 
 static void read_loop_attributes(Parser *p, Statement *loop, const Attributes *attributes) {

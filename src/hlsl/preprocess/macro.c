@@ -152,7 +152,7 @@ static Tokens substitute(Preprocessor *p, const Macro *macro, const Tokens *argu
              i < part.count; i++) {
             LIST_PUSH(p->c, result, part.items[i]);
             if (i) continue;
-            LIST_LAST(result).spaced = spaced;
+            LIST_LAST(result).spaced = spaced && !pasting;
             LIST_LAST(result).at_seam = after_parameter || at->kind == T_PARAMETER;
         }
         left_empty = !part.count && (left_empty || !pasting);

@@ -1,0 +1,82 @@
+/* fx_2_0 effects, as the reader finds them. */
+#include "compile.h"
+#include "bytecode/effect/expression.h"
+#include "bytecode/effect/operations.h"
+
+static jmp_buf escape;
+static Arena arena = {.escape = &escape};
+
+static FxEffect read_effect(const char *source) {
+    FxEffect effect;
+    must_compile(source, "fx_2_0", 0);
+    arena_reset(&arena);
+    if (setjmp(escape)) fail();
+    assert_null(fx_read(code.characters, code.length, &arena, &effect));
+    return effect;
+}
+
+/* The parameters' registers are in the order of their first use. */
+static float compute(const FxState *state, const float *parameters) {
+    FxExpression expression;
+    assert_null(fx_expression_read(state->code, state->code_size / 4, &arena, &expression));
+    float result[4] = {0}, *temporaries = ARENA_NEW(&arena, float, expression.sizes[FX_TEMPORARIES] + 4);
+    fx_expression_run(
+        &expression,
+        (void *[FX_BANKS]){[FX_PARAMETERS] = (void *)parameters, [FX_FLOATS] = result, [FX_TEMPORARIES] = temporaries});
+    return *result;
+}
+
+TEST(parameters_keep_their_values_and_annotations) {
+    FxEffect effect =
+        read_effect("shared float2x2 m : WORLD < string label = \"a\" \"b\"; bool on = 5; > = {1, 2, 3, 4};"
+                    "static float hidden; struct { int n; float2 v; } s[2] = {1, 2, 3, 4, 5, 6}; texture Texture;"
+                    "sampler2D image = sampler_state { Texture = <Texture>; MinFilter = linear; AddressU = CLAMP; };");
+    assert_int_equal(effect.parameter_count, 4);
+    const FxParameter *m = &effect.parameters[0];
+    assert_string_equal(m->value.type.semantic, "WORLD");
+    assert_int_equal(m->flags, D3DX_PARAMETER_SHARED);
+    assert_memory_equal(m->value.words, ((float[]){1, 2, 3, 4}), 16);
+    assert_string_equal(m->annotations.items[0].objects->data, "ab");
+    assert_int_equal(*m->annotations.items[1].words, 1);
+    assert_int_equal(effect.parameters[1].value.words[3], 4);
+    const FxState *states = effect.parameters[3].value.objects->states;
+    assert_string_equal(states[0].name, "Texture");
+    assert_int_equal(fx_operations[states[1].operation].target, D3DSAMP_MINFILTER);
+    assert_int_equal(*states[1].value.words, D3DTEXF_LINEAR);
+}
+
+TEST(passes_hold_shaders_and_states) {
+    FxEffect effect = read_effect(
+        "float4 shade(uniform float k) : COLOR { return k; } int choice; float range;"
+        "PixelShader shaders[2] = {compile ps_1_1 shade(1), compile ps_3_0 shade(range)};"
+        "static const int order[] = {1, 0, 1}; float f(float x) { if (x > 2) return x * x; return -x; }"
+        "technique T { pass P { PixelShader = (shaders[order[choice]]); FogEnd = (f(range) + 1); FogStart = <range>;"
+        "ColorWriteEnable = RED | Blue; TextureFactor = float4(1, 0, 0, 1); ColorOp[2] = Add;"
+        "VertexShader = asm { vs_1_1 // it's short\n mov oPos, c0 }; Texture[1] = NULL; } }");
+    const FxObject *shaders = effect.parameters[2].value.objects;
+    assert_int_equal(*(const uint32_t *)shaders[0].data, D3DPS_VERSION(2, 0));
+    assert_int_equal(*(const uint32_t *)shaders[1].data, D3DPS_VERSION(3, 0));
+    const FxState *states = effect.techniques->passes->states;
+    assert_int_equal(states[0].source, FX_ELEMENT);
+    for (int i = 0; i < 3; i++) assert_true(compute(&states[0], (float[4]){(float)i}) == (float)(i != 1));
+    assert_true(compute(&states[1], (float[4]){3}) == 10 && compute(&states[1], (float[4]){2}) == -1);
+    assert_int_equal(states[2].source, FX_PARAMETER);
+    assert_int_equal(*states[3].value.words, D3DCOLORWRITEENABLE_RED | D3DCOLORWRITEENABLE_BLUE);
+    assert_int_equal(*states[4].value.words, 0xffff0000);
+    assert_int_equal(states[5].index, 2);
+    assert_int_equal(*(const uint32_t *)states[6].value.objects->data, D3DVS_VERSION(1, 1));
+}
+
+TEST(wrong_states_are_refused) {
+    must_refuse("technique { pass { Colour = 1; } }", "fx_2_0", "'Colour' is not a state of a pass");
+    must_refuse("technique { pass { CullMode = SIDEWAYS; } }", "fx_2_0", "undeclared identifier 'SIDEWAYS'");
+    must_refuse("float4 f() : COLOR { return 0; } technique { pass { VertexShader = compile ps_2_0 f(); } }", "fx_2_0",
+                "a vertex shader is needed");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(parameters_keep_their_values_and_annotations),
+                                       cmocka_unit_test(passes_hold_shaders_and_states),
+                                       cmocka_unit_test(wrong_states_are_refused)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

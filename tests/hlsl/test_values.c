@@ -1,0 +1,181 @@
+/* What the language computes. In each case z is 0: once as a constant, so that all is folded, and once from an input,
+ * so that the generated code does the work. */
+#include "compile.h"
+#include <math.h>
+
+typedef struct {
+    const char *globals, *body;
+    float expected[4];
+} Case;
+
+static void check_case(const Case *test, const char *profile, const char *zero) {
+    static Text source;
+    text_free(&source);
+    text_print(&source, "static int z;\n%s\nfloat4 main(float t : TEXCOORD0) : SV_Target { z = %s; %s }", test->globals,
+               zero, test->body);
+    must_compile(source.characters, profile, 0);
+    RunResult result = run(1);
+    for (uint32_t i = 0; i < 4; i++) {
+        float value = run_output(&result, "COLOR", 0, i), expected = test->expected[i];
+        if (!(fabsf(value - expected) <= 2e-4f * MAX(1, fabsf(expected))))
+            fail_msg("%s\nin %s gives %g, not %g, in component %u", source.characters, profile, value, expected, i);
+    }
+}
+
+static void check(const Case *cases, size_t count, bool needs_integers) {
+    for (size_t i = 0; i < 2 * count; i++) {
+        const char *zero = i % 2 ? "abs(t) / 4" : "0";
+        check_case(&cases[i / 2], "ps_5_0", zero);
+        if (!needs_integers) check_case(&cases[i / 2], "ps_3_0", zero);
+    }
+}
+#define CHECK(needs_integers, ...) \
+    static const Case cases[] = {__VA_ARGS__}; \
+    check(cases, COUNT_OF(cases), needs_integers)
+
+TEST(operators) {
+    CHECK(false, {"", "return float4(1 + 2 * 3 + z, (7 + z) / 2, (-7 + z) / 2, (-7 + z) % 4);", {7, 3, -3, -3}},
+          {"",
+           "return float4((49 + z) / (49 + z), (7.5 + z) % 2, (-7.5 + z) % 2, 7.0 / (2 + z));",
+           {1, 1.5f, -1.5f, 3.5f}},
+          {"", "int i = z; int a = i++, b = ++i; i *= 2.5; return float4(a, b, i, i--);", {0, 2, 5, 5}},
+          {"", "return (float4(1, 2, 3, 4) + z > 2) ? 10 : float4(1, 2, 3, 4);", {1, 2, 10, 10}},
+          {"", "int n = z; bool b = false && n++ > 0; return float4(n, b, !n, true + true);", {1, 0, 0, 2}},
+          {"", "bool a = z, b = z + 5; return float4(a == b, a != b, a || b, (int)-2.7 + z);", {0, 1, 1, -2}},
+          {"", "return float4(0x10, 010, 1e-1, .5f) + 1.xxxx + (1 << 2 | 1) + z;", {22, 14, 6.1f, 6.5f}});
+}
+
+TEST(integers) {
+    CHECK(true,
+          {"",
+           "uint u = 0xffffffff + z; int i = -8 + z; return float4(u >> 28, i >> 1, ~i, u / 0x20000000u);",
+           {15, -4, 7, 7}},
+          {"",
+           "int i = 0x7fffffff + z; return float4(i + 1 < 0, (uint)-1 > (uint)i, (z - 9) / 4, (z + 9) / -4);",
+           {1, 1, -2, -2}},
+          {"",
+           "uint u = 40 + z; return float4(countbits(u), firstbithigh(u), firstbitlow(u), reversebits(u) >> 26);",
+           {2, 5, 3, 5}},
+          {"",
+           "return float4(asfloat(0x40000000 + z), asuint(1.0 + z) >> 23, f16tof32(f32tof16(1.5 + z)), firstbithigh(z "
+           "- 1));",
+           {2, 127, 1.5f, -1}});
+}
+
+TEST(vectors_and_matrices) {
+    CHECK(false, {"", "float4 v = z; v.wyz.yx = float2(5, 6); v.x = v.ww.y + 1; return v;", {7, 5, 0, 6}},
+          {"", "float2x3 m = float2x3(1, 2, 3, 4, 5, 6) + z; return float4(m._m12, m._21, m[0].yz);", {6, 4, 2, 3}},
+          {"",
+           "float2x3 m = {1, 2, 3, 4, 5, 6 + z}; return float4(mul(m, float3(1, 0, 1)), mul(float2(1, 1), m).xz);",
+           {4, 10, 5, 9}},
+          {"", "float2x2 m = {1, 2, 3, 4 + z}; return mul(m, transpose(m));", {5, 11, 11, 25}},
+          {"",
+           "float3x3 m = {2, 0, 1, 1, 3, 2, 1, 1, 2 + z}; return float4(determinant(m), determinant((float2x2)m), "
+           "((float2x2)m)[1]);",
+           {6, 6, 1, 3}},
+          {"",
+           "float4x4 m = {1, 0, 2, -1, 3, 0, 0, 5, 2, 1, 4, -3, 1, 0, 5, z}; return determinant(m);",
+           {30, 30, 30, 30}},
+          {"",
+           "float4 v = {1, 2, 3, 4}; v[z + 1] = v.wzyx[z]; float2x2 m = v; return float4(m[z + 1], m[z][z + 1], v[z]);",
+           {3, 4, 4, 1}});
+}
+
+TEST(arrays_and_structs) {
+    CHECK(false,
+          {"struct S { float2 a; int b[2]; };",
+           "S s = {1.5, 2, 3.5, 4 + z}, u = (S)0; u.b = s.b; return float4(s.a, u.b);",
+           {1.5f, 2, 3, 4}},
+          {"static const float2 table[] = {1, 2, 3, 4, 5, 6, 7, 8};",
+           "return float4(table[z + 2], table[3 - z].yx);",
+           {5, 6, 8, 7}},
+          {"",
+           "float a[2][3] = {1, 2, 3, 4, 5, 6}; a[z + 1][z] += 10; return float4(a[1][0], a[z][z + 2], a[1][z + 1], "
+           "a.Length);",
+           {14, 3, 5, 2}},
+          {"struct A { float a; float twice() { return 2 * get(); } float get() { return a; } void set(float v) { a = "
+           "v; } };"
+           "struct B : A { float b; };",
+           "B b = {1, 2}; b.set(3 + z); A a = b; return float4(a.a, b.twice(), b.b, 0);",
+           {3, 6, 2, 0}},
+          {"namespace N { static const int k = 2; namespace M { float f() { return k; } } } static const int k = 5;",
+           "return float4(N::M::f(), N::k, k, z);",
+           {2, 2, 5, 0}});
+}
+
+TEST(functions) {
+    CHECK(false,
+          {"float f(int x) { return 1; } float f(float x) { return 2; } float f(float2 x, float y = 3) { return y; }",
+           "return float4(f(z), f(1.0h), f(float2(z, z)), f(z, 4));",
+           {1, 2, 3, 4}},
+          {"void swap(inout float a, inout int b, out float c) { c = a; a = b; b = c; }",
+           "float a = 1.5, c; float b = 2.5 + z; swap(a, b, c); return float4(a, b, c, 0);",
+           {2, 1, 1.5f, 0}},
+          {"int next() { static int n = 10; return n++; }",
+           "int a = next(); for (int i = 0; i < z + 3; i++) next(); return float4(a, next(), 0, 0);",
+           {10, 14, 0, 0}},
+          {"float later(float x); float f(float x) { x += 1; return later(x); } float later(float x) { return x * 2; }",
+           "float x = z; float length = length(float2(3, 4)); return float4(f(f(x)), x, length, 0);",
+           {6, 0, 5, 0}});
+}
+
+TEST(control_flow) {
+    CHECK(false,
+          {"float f(int n) { for (int i = 0; i < 4; i++) { for (int j = 0; j < n; j++) if (i * j == 6) return i * 10 + "
+           "j; } return -1; }",
+           "return float4(f(z + 4), f(z + 3), f(z + 2), f(z));",
+           {23, 32, -1, -1}},
+          {"",
+           "int s = 0; [unroll] for (int i = 0; i < 8; i++) { if (i == z + 1) continue; if (i > z + 4) break; s += i; "
+           "} return float4(s, i, 0, 0);",
+           {9, 5, 0, 0}},
+          {"",
+           "int n = z, m = 0; do n++; while (n < 3); while (m++ < z + 2) n *= 2; [unroll(2)] while (n > z) n -= 5; "
+           "return float4(n, m, 0, 0);",
+           {2, 3, 0, 0}},
+          {"int f(int x) { switch (x) { case 1: case 2: return 10; default: x = 5; break; case 3: if (z == 0) break; "
+           "return 0; } return x; }",
+           "return float4(f(z + 1), f(z + 2), f(z + 3), f(z + 9));",
+           {10, 10, 3, 5}},
+          {"", "float s = z; for (int i = 0; i < 300; i++) s += i; return s;", {44850, 44850, 44850, 44850}});
+}
+
+TEST(intrinsics) {
+    CHECK(
+        false,
+        {"", "float x = z - 1.5; return float4(floor(x), ceil(x), trunc(x), frac(x - 0.25));", {-2, -1, -1, 0.25f}},
+        {"",
+         "float x = z + 0.5; return float4(asin(x), acos(-x), atan(4 * x), atan2(-x, -x));",
+         {0.5236f, 2.0944f, 1.10715f, -2.3562f}},
+        {"",
+         "float x = z + 1, s, c; sincos(x, s, c); return float4(s, c, tan(x), tanh(x));",
+         {0.84147f, 0.5403f, 1.55741f, 0.76159f}},
+        {"",
+         "float x = z + 2; return float4(exp(x), log(x), log10(50 * x), pow(x, 2.5));",
+         {7.38906f, 0.69315f, 2, 5.65685f}},
+        {"", "float x = z - 2; return float4(pow(x, 3), sign(x), sinh(x), ldexp(x, 3));", {-8, -1, -3.62686f, -16}},
+        {"",
+         "float e, w; float m = frexp(z + 12.0, e), f = modf(z - 2.25, w); return float4(m, e, f, w);",
+         {0.75f, 4, -0.25f, -2}},
+        {"",
+         "float x = z + 3; return float4(smoothstep(2, 6, x), step(x, 3), lerp(1, x, 0.5), clamp(x, 0, 2));",
+         {0.15625f, 1, 2, 2}},
+        {"",
+         "float3 a = float3(1, 2, 2 + z); return float4(cross(a, float3(0, 1, 0)), distance(a, 2 * a));",
+         {-2, 0, 1, 3}},
+        {"",
+         "float2 i = normalize(float2(3, z - 4)), n = float2(0, 1); return float4(reflect(i, n), refract(i, n, 0.5));",
+         {0.6f, 0.8f, 0.3f, -0.95394f}},
+        {"", "return lit(z + 0.5, 0.5, 3) + dst(float4(0, 2, 3, 0), float4(0, 4, 0, z + 5));", {2, 8.5f, 3.125f, 6}},
+        {"",
+         "float2 v = float2(z, 1); return float4(any(v), all(v), isnan(v.x), faceforward(v, v, v).y);",
+         {1, 0, 0, -1}});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(operators),          cmocka_unit_test(integers),  cmocka_unit_test(vectors_and_matrices),
+        cmocka_unit_test(arrays_and_structs), cmocka_unit_test(functions), cmocka_unit_test(control_flow),
+        cmocka_unit_test(intrinsics)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
