@@ -13,6 +13,7 @@ include(cmake/flags.cmake)
 include(cmake/headers.cmake)
 include(cmake/modules.cmake)
 include(cmake/products.cmake)
+include(cmake/rhw-shaders.cmake)
 include(cmake/install.cmake)
 
 if(RHW_BUILD_TESTS)
