@@ -77,7 +77,7 @@ enum {
 #define MAX_POINT_SIZE 8192.0f
 
 /* All that turns shaded vertices into fragments. */
-typedef struct {
+typedef struct Setup {
     float scale[3], offset[3]; /* From the projected position to pixels and depth. */
     bool pretransformed;
     uint32_t depth_planes; /* Which of CLIP_NEAR and CLIP_FAR apply. */
@@ -86,6 +86,8 @@ typedef struct {
     PrimitiveKind kind; /* What is rasterized: a triangle's fill mode may make it lines or points. */
     bool culls_clockwise, culls_counterclockwise, front_is_counterclockwise;
     bool last_pixel;
+    /* Points or lines that become triangles are binned by a set-up of their own. Each of the two names the other. */
+    const struct Setup *thin, *wide;
     Rect bounds;
     float point_size, min_point_size, max_point_size;
 

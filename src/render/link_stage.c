@@ -112,6 +112,10 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
         if ((is_allowed = stage == IR_GEOMETRY)) emit_vertex(linker, imm[0]);
         break;
     case IR_CUT: ir_store(builder, linker->is_strip_open, number(linker, 0)); break;
+    case IR_LOOP:
+        /* Emitting stores to variables that the shader's own code does not show. */
+        if (stage == IR_GEOMETRY) ir_loop(builder);
+        return stage == IR_GEOMETRY;
     case IR_DISCARD: is_allowed = false; break;
     case IR_BARRIER:
         if (stage != IR_COMPUTE || !(imm[0] & IR_WAIT_FOR_GROUP) || layout_threads(&linker->shader->layout) <= BATCH)

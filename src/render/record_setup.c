@@ -158,6 +158,19 @@ static void set_up_bias(Setup *setup, const RenderRasterState *raster) {
     setup->bias_clamp = raster->depth_bias_clamp;
 }
 
+static bool widen_if_asked(Setup *setup, Arena *arena, const RenderRasterState *raster) {
+    bool is_asked =
+        setup->kind == PRIMITIVE_LINE ? raster->wide_lines : setup->kind == PRIMITIVE_POINT && raster->points_by_sample;
+    if (!is_asked || setup->samples == 1) return true;
+    Setup *thin = arena_duplicate(arena, setup, sizeof *setup);
+    if (!(setup->thin = thin)) return false;
+    thin->wide = setup;
+    setup->kind = PRIMITIVE_TRIANGLE;
+    setup->covers_by_sample = true;
+    setup->culls_clockwise = setup->culls_counterclockwise = setup->front_is_counterclockwise = false;
+    return true;
+}
+
 const Setup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect) {
     const Recorded *recorded = &renderer->recorded;
     const Pipeline *pipeline = recorded->pipeline;
@@ -180,5 +193,5 @@ const Setup *record_setup(Renderer *renderer, const RenderState *state, bool *ha
     *has_effect =
         pipeline->has_position && !rect_is_empty(setup->bounds) && setup->sample_mask &&
         (setup->written_targets || pipeline->has_side_effects || setup->writes_depth_buffer || renderer->open_queries);
-    return setup;
+    return widen_if_asked(setup, &renderer->pass->arena, &state->raster) ? setup : NULL;
 }

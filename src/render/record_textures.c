@@ -139,7 +139,8 @@ static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, co
     float lowest = MAX(sampler->min_lod, finest), highest = sampler->has_max_lod ? sampler->max_lod : TEXTURE_LEVELS;
     unit->min_lod = MIN(lowest, TEXTURE_LEVELS);
     unit->max_lod = CLAMP(highest, unit->min_lod, TEXTURE_LEVELS);
-    unit->is_seamless = sampler->seamless && unit->layer_count >= 6;
+    unit->is_seamless =
+        sampler->seamless && unit->layer_count >= 6 && unit->layout->size[0][0] == unit->layout->size[1][0];
     bool is_unit = format_traits[use->format].is_unit;
     for (uint32_t i = 0; i < 4; i++) unit->border[i] = is_unit ? CLAMP(sampler->border[i], 0, 1) : sampler->border[i];
 }

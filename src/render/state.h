@@ -141,6 +141,7 @@ typedef struct {
     bool biases_only_triangles; /* However they are filled. */
     bool masks_single_sample;   /* masked_samples applies even if a pixel has only one. */
     bool wide_lines;            /* With several samples, lines are rectangles that are 1.4 pixels wide. */
+    bool points_by_sample;      /* With several samples, a point is a square of one pixel. */
 
     uint8_t depth_compare; /* With none, depth is neither tested nor written. */
     bool writes_depth;

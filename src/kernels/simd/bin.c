@@ -18,9 +18,11 @@ static void bin_primitives(const Primitives *primitives);
 static void clip_and_bin(const Primitives *whole, const uint32_t corners[3], uint32_t tag) {
     Clipped clipped;
     PER_ISA(clip)(&clipped, whole->geometry, whole->setup, whole->binner, corners);
+    const Setup *wide = whole->setup->wide;
+    if (clipped.primitive_count && wide) PER_ISA(widen)(&clipped, whole->setup, whole->binner);
     if (clipped.primitive_count)
-        bin_primitives(&(Primitives){whole->geometry, whole->setup, whole->binner, clipped.vertices, clipped.corners,
-                                     clipped.primitive_count, tag, 0, true});
+        bin_primitives(&(Primitives){whole->geometry, wide ? wide : whole->setup, whole->binner, clipped.vertices,
+                                     clipped.corners, clipped.primitive_count, tag, 0, true});
 }
 
 ALWAYS_INLINE VUint corner_offsets(const uint32_t *corners, uint32_t corner) {
@@ -74,7 +76,8 @@ ALWAYS_INLINE Verdict judge(const Primitives *primitives, PrimitiveKind kind, co
         verdict.visible &= ~outside;
         verdict.clipped = kind == PRIMITIVE_POINT ? 0 : outside & v_bits(shared_codes == 0);
     }
-    if (UNLIKELY(setup->layout.is_wrapped) && kind != PRIMITIVE_POINT && !primitives->is_clipped)
+    if (UNLIKELY(setup->layout.is_wrapped && kind != PRIMITIVE_POINT && !primitives->is_clipped) ||
+        (kind != PRIMITIVE_TRIANGLE && setup->wide))
         verdict.clipped |= verdict.visible;
     return verdict;
 }
@@ -143,7 +146,7 @@ void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, ui
     _Static_assert(VERTEX_STEP == 1 << 4, "steps between corners are found by a shift");
     _Static_assert(3 * PIECE_PRIMITIVES << TAG_PRIMITIVE_SHIFT <= 1 << TAG_PIECE_SHIFT, "outlines need three tags");
     Primitives primitives = {geometry,
-                             draw->setup,
+                             draw->setup->thin ? draw->setup->thin : draw->setup,
                              binner,
                              geometry->vertices,
                              geometry->corners,
@@ -151,7 +154,7 @@ void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, ui
                              tag,
                              1 << TAG_PRIMITIVE_SHIFT,
                              false};
-    if (draw->setup->kind == topology_kind(draw->topology))
+    if (primitives.setup->kind == topology_kind(draw->topology))
         bin_primitives(&primitives);
     else
         bin_outlines(&primitives);

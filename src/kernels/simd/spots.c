@@ -18,7 +18,8 @@ STAGE(weights_at) {
 /* The tag tells the piece and the place in it. An outline has three tags for each triangle. */
 STAGE(primitive_number) {
     const Draw *draw = machine->draw;
-    uint32_t tags_each = draw->setup->kind == topology_kind(draw->topology) ? 1 : 3;
+    uint32_t tags_each =
+        (draw->setup->thin ? draw->setup->thin : draw->setup)->kind == topology_kind(draw->topology) ? 1 : 3;
     Quad *results = (Quad *)words_at(machine, stage->result);
     FOR_EACH_BIT (vector, machine->vectors) {
         for (uint32_t quad = 0; quad < QUADS; quad++) {
