@@ -59,11 +59,12 @@ const char *constant_table_read(const void *bytes, size_t size, Arena *arena, Co
     Reader reader = {.chunk.chunk = &(DxbcChunk){.size = (uint32_t)MIN(size, UINT32_MAX), .bytes = bytes},
                      .arena = arena};
     ChunkReader *chunk = &reader.chunk;
-    *table = (ConstantTable){.creator = chunk_string(chunk, 4),
+    ChunkReader lenient = *chunk; /* Windows does not mind if the creator or the target is cut short. */
+    *table = (ConstantTable){.creator = chunk_string(&lenient, 4),
                              .version = chunk_word(chunk, 8),
                              .count = chunk_word(chunk, 12),
                              .flags = chunk_word(chunk, 20),
-                             .target = chunk_string(chunk, 24)};
+                             .target = chunk_string(&lenient, 24)};
     uint32_t first = chunk_word(chunk, 16);
     if (chunk_word(chunk, 0) != HEADER) chunk->failed = true;
     if (table->count && chunk_holds(chunk, first, table->count, CONSTANT))

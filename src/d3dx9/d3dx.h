@@ -9,6 +9,7 @@
 /* The package's headers leave these out. */
 float *WINAPI D3DXSHMultiply5(float *out, const float *f, const float *g);
 float *WINAPI D3DXSHMultiply6(float *out, const float *f, const float *g);
+HRESULT WINAPI D3DXComputeTangentFrame(ID3DXMesh *mesh, DWORD flags);
 HRESULT WINAPI D3DXSHProjectCubeMap(UINT order, IDirect3DCubeTexture9 *texture, float *red, float *green, float *blue);
 HRESULT WINAPI D3DXSaveVolumeToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT kind, IDirect3DVolume9 *volume,
                                             const PALETTEENTRY *palette, const D3DBOX *box);

@@ -3,7 +3,7 @@
 #include "base/wide_path.h"
 #include <errno.h>
 
-HRESULT source_open_file(Source *source, const char *path, ID3DXInclude *include) {
+HRESULT d3dx_source_open_file(Source *source, const char *path, ID3DXInclude *include) {
     REQUIRE(path);
     if (include) {
         text_add(&source->path, path);
@@ -20,17 +20,17 @@ HRESULT source_open_file(Source *source, const char *path, ID3DXInclude *include
     return source->size ? D3D_OK : INVALID_DATA("%s is empty", path);
 }
 
-HRESULT source_open_wide_file(Source *source, const WCHAR *path, ID3DXInclude *include) {
+HRESULT d3dx_source_open_wide_file(Source *source, const WCHAR *path, ID3DXInclude *include) {
     REQUIRE(path);
     Text narrow = {0};
     path_from_wide(&narrow, path);
-    HRESULT result = narrow.failed ? E_OUTOFMEMORY : source_open_file(source, text_string(&narrow), include);
+    HRESULT result = narrow.failed ? E_OUTOFMEMORY : d3dx_source_open_file(source, text_string(&narrow), include);
     text_free(&narrow);
     return result;
 }
 
 #ifdef _WIN32
-HRESULT source_open_resource(Source *source, HMODULE module, const void *name, const void *type, bool wide) {
+HRESULT d3dx_source_open_resource(Source *source, HMODULE module, const void *name, const void *type, bool wide) {
     const void *types[] = {type ? type : RT_RCDATA, type ? type : RT_BITMAP};
     for (size_t i = 0; name && i < COUNT_OF(types); i++) {
         HRSRC found = wide ? FindResourceW(module, name, types[i]) : FindResourceA(module, name, types[i]);
@@ -42,13 +42,13 @@ HRESULT source_open_resource(Source *source, HMODULE module, const void *name, c
     return INVALID_DATA("the module has no such resource");
 }
 #else
-HRESULT source_open_resource(Source *source, HMODULE module, const void *name, const void *type, bool wide) {
+HRESULT d3dx_source_open_resource(Source *source, HMODULE module, const void *name, const void *type, bool wide) {
     (void)source, (void)module, (void)name, (void)type, (void)wide;
     return INVALID_DATA("only Windows programs have resources: load from a file or from memory");
 }
 #endif
 
-void source_close(Source *source) {
+void d3dx_source_close(Source *source) {
     if (source->lender) CALL(source->lender, Close, source->bytes);
     text_free(&source->path);
     text_free(&source->contents);

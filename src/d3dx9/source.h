@@ -14,10 +14,10 @@ typedef struct {
 } Source;
 
 /* Close the source whatever these give. A file is opened through `include` if there is one. */
-HRESULT source_open_file(Source *source, const char *path, ID3DXInclude *include);
-HRESULT source_open_wide_file(Source *source, const WCHAR *path, ID3DXInclude *include);
-HRESULT source_open_resource(Source *source, HMODULE module, const void *name, const void *type, bool wide);
-void source_close(Source *source);
+HRESULT d3dx_source_open_file(Source *source, const char *path, ID3DXInclude *include);
+HRESULT d3dx_source_open_wide_file(Source *source, const WCHAR *path, ID3DXInclude *include);
+HRESULT d3dx_source_open_resource(Source *source, HMODULE module, const void *name, const void *type, bool wide);
+void d3dx_source_close(Source *source);
 
 /* Writes the buffer to a file if `result` is a success, and releases it. */
 HRESULT d3dx_save_buffer(HRESULT result, ID3DXBuffer *buffer, const void *path, bool wide);
@@ -27,7 +27,7 @@ HRESULT d3dx_save_buffer(HRESULT result, ID3DXBuffer *buffer, const void *path, 
         Source source = {0}; \
         HRESULT result = open; \
         if (SUCCEEDED(result)) result = call; \
-        source_close(&source); \
+        d3dx_source_close(&source); \
         return result; \
     }
 
@@ -35,10 +35,10 @@ HRESULT d3dx_save_buffer(HRESULT result, ID3DXBuffer *buffer, const void *path, 
  * is followed by a comma. `call` has `source` to read from. */
 #define DEFINE_SOURCE_FORMS(stem, ex, before, after, include, call) \
     DEFINE_WITH_SOURCE(stem##FromFile##ex##A, (UNPACK before const char *path, UNPACK after), \
-                       source_open_file(&source, path, include), call) \
+                       d3dx_source_open_file(&source, path, include), call) \
     DEFINE_WITH_SOURCE(stem##FromFile##ex##W, (UNPACK before const WCHAR *path, UNPACK after), \
-                       source_open_wide_file(&source, path, include), call) \
+                       d3dx_source_open_wide_file(&source, path, include), call) \
     DEFINE_WITH_SOURCE(stem##FromResource##ex##A, (UNPACK before HMODULE module, const char *name, UNPACK after), \
-                       source_open_resource(&source, module, name, NULL, false), call) \
+                       d3dx_source_open_resource(&source, module, name, NULL, false), call) \
     DEFINE_WITH_SOURCE(stem##FromResource##ex##W, (UNPACK before HMODULE module, const WCHAR *name, UNPACK after), \
-                       source_open_resource(&source, module, name, NULL, true), call)
+                       d3dx_source_open_resource(&source, module, name, NULL, true), call)

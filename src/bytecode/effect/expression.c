@@ -1,4 +1,4 @@
-/* Reads and runs expressions. Like D3DX, it computes in doubles and keeps floats. */
+/* Reads and runs expressions. Like D3DX, it computes in doubles. */
 #include "bytecode/effect/expression.h"
 #include <d3d9.h>
 #include <math.h>
@@ -91,7 +91,7 @@ const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *aren
 static double value_at(const FxExpression *expression, void *const *banks, uint32_t bank, uint32_t offset) {
     if (bank == FX_LITERALS) return expression->literals[offset];
     if (bank == FX_INTS || bank == FX_BOOLS) return ((int32_t *)banks[bank])[offset];
-    return ((float *)banks[bank])[offset];
+    return bank == FX_TEMPORARIES ? ((double *)banks[bank])[offset] : ((float *)banks[bank])[offset];
 }
 
 static int32_t nearest_integer(double value) { return fabs(value) < INT32_MAX ? (int32_t)lrint(value) : INT32_MIN; }
@@ -109,6 +109,16 @@ static double indexed_value(const FxExpression *expression, void *const *banks, 
 /* Windows gives a NaN with the sign set. */
 static double with_negative_nan(double value) { return isnan(value) ? copysign(value, -1) : value; }
 
+/* Takes whole turns off a large angle, which not every C library does accurately. Each product is exact for a float. */
+static double reduced(double angle) {
+    static const double turns_per_radian[] = {0x28be60p-24,  0xdb9391p-48,  0x054a7fp-72,  0x09d5f4p-96,
+                                              0x7d4d37p-120, 0x7036d8p-144, 0xa5664fp-168, 0x10e410p-192};
+    if (fabs(angle) < 1e6) return angle;
+    double turns = 0;
+    for (size_t i = 0; i < COUNT_OF(turns_per_radian); i++) turns += fmod(angle * turns_per_radian[i], 1);
+    return turns * 6.283185307179586;
+}
+
 static double compute(FxOpcode opcode, const double *v, uint32_t count) {
     switch (opcode) {
     case FX_MOV: return v[0];
@@ -118,8 +128,8 @@ static double compute(FxOpcode opcode, const double *v, uint32_t count) {
     case FX_EXP: return exp2(v[0]);
     case FX_LOG: return v[0] == 0 ? 0 : log2(fabs(v[0]));
     case FX_RSQ: return 1 / sqrt(fabs(v[0]));
-    case FX_SIN: return sin(v[0]);
-    case FX_COS: return cos(v[0]);
+    case FX_SIN: return sin(reduced(v[0]));
+    case FX_COS: return cos(reduced(v[0]));
     case FX_ASIN: return with_negative_nan(asin(v[0]));
     case FX_ACOS: return with_negative_nan(acos(v[0]));
     case FX_ATAN: return atan(v[0]);
@@ -159,6 +169,8 @@ void fx_expression_run(const FxExpression *expression, void *const banks[FX_BANK
         for (uint32_t c = 0; c < fx_result_components(step); c++) {
             if (bank == FX_INTS || bank == FX_BOOLS)
                 ((int32_t *)banks[bank])[offset + c] = bank == FX_INTS ? nearest_integer(results[c]) : results[c] != 0;
+            else if (bank == FX_TEMPORARIES)
+                ((double *)banks[bank])[offset + c] = results[c];
             else
                 ((float *)banks[bank])[offset + c] = (float)results[c];
         }

@@ -78,8 +78,8 @@ typedef struct {
 const uint32_t *fx_find_section(const uint32_t *tokens, size_t count, uint32_t tag, size_t *size);
 /* Null, or why the tokens are no expression. The arena must have its escape set. */
 const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *arena, FxExpression *expression);
-/* Each bank but FX_LITERALS is an array of at least its size: of floats, or of 32-bit integers for FX_INTS and
- * FX_BOOLS. */
+/* Each bank but FX_LITERALS is an array of at least its size: of floats, of doubles for FX_TEMPORARIES, or of 32-bit
+ * integers for FX_INTS and FX_BOOLS. */
 void fx_expression_run(const FxExpression *expression, void *const banks[FX_BANKS]);
 
 static inline uint32_t fx_result_components(const FxInstruction *instruction) {

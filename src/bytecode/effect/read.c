@@ -12,6 +12,7 @@ typedef struct {
     FxObject **objects; /* By their numbers. */
     uint32_t object_count;
     size_t parts;
+    uint32_t widest; /* The most rows or columns: a state's list of numbers is one long row. */
     const char *problem;
     jmp_buf escape;
 } Reader;
@@ -75,7 +76,8 @@ static void read_shape(Reader *reader, Cursor *cursor, FxType *type) {
     uint32_t first = read_word(reader, cursor), second = read_word(reader, cursor);
     type->rows = type->type_class == D3DXPC_VECTOR ? second : first;
     type->columns = type->type_class == D3DXPC_VECTOR ? first : second;
-    if (!fx_is_number(type->type) || first - 1 > 3 || second - 1 > 3) fail(reader, "a number has an unknown type");
+    if (!fx_is_number(type->type) || first - 1 >= reader->widest || second - 1 >= reader->widest)
+        fail(reader, "a number has an unknown type");
 }
 
 static Extent read_type(Reader *reader, Cursor *cursor, FxType *type, uint32_t depth) {
@@ -103,6 +105,7 @@ static Extent read_type(Reader *reader, Cursor *cursor, FxType *type, uint32_t d
         if ((uint32_t)type->type_class > D3DXPC_STRUCT) fail(reader, "a type has an unknown class");
         read_shape(reader, cursor, type);
         extent.words = type->rows * type->columns;
+        extent.parts += extent.words / 32;
     }
     uint64_t repeats = MAX(type->elements, 1);
     if (MAX(repeats, extent.parts) > FX_MAX_PARTS || repeats * extent.parts > FX_MAX_PARTS)
@@ -151,7 +154,9 @@ static FxState *read_states(Reader *reader, Cursor *cursor, uint32_t count, bool
         state->operation = read_word(reader, cursor);
         state->index = read_word(reader, cursor);
         if (state->operation >= FX_OPERATION_COUNT) fail(reader, "it sets an unknown state");
+        reader->widest = 1 << 15;
         read_value(reader, cursor, &state->value, in_sampler);
+        reader->widest = 4;
     }
     return states;
 }
@@ -248,7 +253,7 @@ static void try_read(Reader *reader, FxEffect *effect) {
 }
 
 const char *fx_read(const void *bytes, size_t size, Arena *arena, FxEffect *effect) {
-    Reader reader = {.heap = bytes, .end = (const uint8_t *)bytes + size, .arena = arena};
+    Reader reader = {.heap = bytes, .end = (const uint8_t *)bytes + size, .arena = arena, .widest = 4};
     try_read(&reader, effect);
     return reader.problem;
 }

@@ -41,6 +41,7 @@ static HRESULT WINAPI get_constant_desc(ID3DXConstantTable *self, D3DXHANDLE han
     REQUIRE(part);
     /* Programs often leave the count unset, so only one description is ever written. */
     if (desc) *desc = part->desc;
+    if (desc && part->stated_count) desc->RegisterCount = part->stated_count;
     if (count) *count = 1;
     return D3D_OK;
 }
@@ -80,8 +81,8 @@ static HRESULT WINAPI set_defaults(ID3DXConstantTable *self, IDirect3DDevice9 *d
     REQUIRE(device);
     NamedList parts = ((Constants *)self)->parts;
     for (uint32_t i = 0; i < parts.count; i++) {
-        const D3DXCONSTANT_DESC *desc = &((ConstantPart *)named_at(parts, i))->desc;
-        if (desc->DefaultValue) upload(self, device, desc, desc->DefaultValue, desc->RegisterCount);
+        const ConstantPart *part = named_at(parts, i);
+        if (part->desc.DefaultValue) upload(self, device, &part->desc, part->desc.DefaultValue, part->stated_count);
     }
     return D3D_OK;
 }

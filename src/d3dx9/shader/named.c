@@ -17,7 +17,8 @@ void *named_follow(Named *from, const char *steps) {
     if (*steps == '.') return from->is_array ? NULL : named_find(from->children, steps + 1);
     char *end;
     unsigned long index = strtoul(steps + 1, &end, 10);
-    if (*steps != '[' || end == steps + 1 || *end != ']' || !from->is_array || index >= from->children.count)
-        return NULL;
+    if (*steps != '[' || end == steps + 1 || *end != ']') return NULL;
+    if (!from->is_array) return from->kind == KIND_CONSTANT && !index ? named_follow(from, end + 1) : NULL;
+    if (index >= from->children.count) return NULL;
     return named_follow(named_at(from->children, index), end + 1);
 }

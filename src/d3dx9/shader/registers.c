@@ -22,7 +22,7 @@ static void place(Placer *placer, ConstantPart *part, const char *name, const Sh
     part->named = (Named){.kind = KIND_CONSTANT, .is_array = elements, .name = name};
     part->desc = (D3DXCONSTANT_DESC){name,
                                      constant->set,
-                                     first,
+                                     MIN(first, end),
                                      0,
                                      (D3DXPARAMETER_CLASS)type->type_class,
                                      (D3DXPARAMETER_TYPE)type->base,
@@ -58,6 +58,7 @@ const char *constant_parts_read(const void *bytes, size_t size, Arena *arena, Co
         ConstantPart *part = named_at(*parts, i);
         placer.next_register = constant->first, placer.next_word = 0;
         place(&placer, part, constant->name, constant->type, constant->type->elements);
+        part->stated_count = constant->count;
         if (i && !strcmp(part[-1].named.name, constant->name)) part[-1].namesake = part;
     }
     return placer.problem;

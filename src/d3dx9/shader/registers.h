@@ -7,6 +7,7 @@
 typedef struct ConstantPart {
     Named named;
     D3DXCONSTANT_DESC desc;
+    uint32_t stated_count; /* Of a whole constant: its registers as the table has them, which for ints is too many. */
     struct ConstantPart *namesake; /* The same variable in another set of registers. */
 } ConstantPart;
 
@@ -51,4 +52,4 @@ void registers_fill(const D3DXCONSTANT_DESC *constant, uint32_t *registers, cons
 
 static inline bool is_pixel_version(DWORD version) { return version >> 16 == D3DPS_VERSION(0, 0) >> 16; }
 /* Whether the end token comes before `count` tokens are used up. A device is told no size, so it would read on. */
-bool tokens_end_within(const uint32_t *code, size_t count);
+bool d3dx_tokens_end_within(const uint32_t *code, size_t count);

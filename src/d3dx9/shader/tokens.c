@@ -40,7 +40,7 @@ HRESULT WINAPI D3DXFindShaderComment(const DWORD *code, DWORD tag, const void **
     return S_FALSE;
 }
 
-bool tokens_end_within(const uint32_t *code, size_t count) {
+bool d3dx_tokens_end_within(const uint32_t *code, size_t count) {
     size_t end = end_of(code, count);
     if (end >= count) return false;
     /* From model 2 on, a device goes by the length that each instruction states. */

@@ -11,7 +11,7 @@ typedef struct {
 } Loading;
 
 static UINT side_for(UINT asked, UINT in_file) {
-    if (asked == D3DX_DEFAULT) return next_power_of_two(in_file);
+    if (asked == D3DX_DEFAULT) return d3dx_next_power_of_two(in_file);
     return !asked || asked == D3DX_DEFAULT_NONPOW2 || asked == D3DX_FROM_FILE ? in_file : asked;
 }
 
@@ -25,7 +25,7 @@ static HRESULT plan(IDirect3DDevice9 *device, TextureRequest *request, const D3D
     if (own_format || asked.format == D3DFMT_FROM_FILE) request->format = file->Format;
     request->needs_alpha = own_format && key;
     TextureRequest wanted = *request;
-    TRY(texture_fit(device, request));
+    TRY(d3dx_texture_fit(device, request));
     if ((asked.width == D3DX_FROM_FILE && request->width != wanted.width) ||
         (asked.height == D3DX_FROM_FILE && request->height != wanted.height) ||
         (asked.depth == D3DX_FROM_FILE && request->depth != wanted.depth) ||
@@ -82,10 +82,10 @@ static HRESULT create_filled(IDirect3DDevice9 *device, const Image *image, uint3
                              IDirect3DBaseTexture9 **result) {
     TextureRequest request = loading->request;
     IDirect3DBaseTexture9 *texture = NULL, *staging = NULL;
-    HRESULT status = texture_create(device, &request, &texture);
+    HRESULT status = d3dx_texture_create(device, &request, &texture);
     if (SUCCEEDED(status) && request.pool == D3DPOOL_DEFAULT && !(request.usage & D3DUSAGE_DYNAMIC)) {
         request.pool = D3DPOOL_SYSTEMMEM, request.usage = 0, request.levels = CALL(texture, GetLevelCount);
-        status = texture_create(device, &request, &staging);
+        status = d3dx_texture_create(device, &request, &staging);
     }
     if (SUCCEEDED(status)) status = fill(staging ? staging : texture, image, skipped, loading);
     if (SUCCEEDED(status) && staging) status = CALL(device, UpdateTexture, staging, texture);

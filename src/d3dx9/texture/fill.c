@@ -34,13 +34,14 @@ typedef struct {
 static void compute_level(const Pixels *floats, const Filler *filler, bool cube, uint32_t face) {
     D3DXVECTOR3 size = {1 / (float)floats->width, 1 / (float)floats->height, 1 / (float)floats->depth};
     if (cube) {
-        D3DXVECTOR3 corner = cube_direction(face, 2 * size.x, 2 * size.x), middle = cube_direction(face, 0, 0);
+        D3DXVECTOR3 corner = d3dx_cube_direction(face, 2 * size.x, 2 * size.x),
+                    middle = d3dx_cube_direction(face, 0, 0);
         size = (D3DXVECTOR3){fabsf(corner.x - middle.x), fabsf(corner.y - middle.y), fabsf(corner.z - middle.z)};
     }
     D3DXVECTOR4 *colours = (D3DXVECTOR4 *)floats->bytes;
     for (size_t i = 0; i < pixels_size(floats) / sizeof *colours; i++) {
         D3DXVECTOR3 at = centre_of(floats, i);
-        if (cube) at = cube_direction(face, at.x * 2 - 1, at.y * 2 - 1);
+        if (cube) at = d3dx_cube_direction(face, at.x * 2 - 1, at.y * 2 - 1);
         if (filler->flat)
             filler->flat(&colours[i], &(D3DXVECTOR2){at.x, at.y}, &(D3DXVECTOR2){size.x, size.y}, filler->data);
         else
@@ -151,7 +152,7 @@ HRESULT WINAPI D3DXSHProjectCubeMap(UINT order, IDirect3DCubeTexture9 *texture, 
         Pixels floats;
         HRESULT result = read_floats(texture, face, 0, NULL, &floats);
         for (size_t i = 0; SUCCEEDED(result) && i < (size_t)floats.width * floats.height; i++) {
-            D3DXVECTOR3 at = centre_of(&floats, i), direction = cube_direction(face, at.x * 2 - 1, at.y * 2 - 1);
+            D3DXVECTOR3 at = centre_of(&floats, i), direction = d3dx_cube_direction(face, at.x * 2 - 1, at.y * 2 - 1);
             float basis[COUNT_OF(*sums)], length = D3DXVec3Length(&direction);
             double share = 1 / (length * length * length); /* Of the sphere. */
             D3DXSHEvalDirection(basis, order, D3DXVec3Normalize(&direction, &direction));

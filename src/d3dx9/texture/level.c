@@ -22,7 +22,7 @@ static Pixels describe(const Level *level) {
     return pixels_packed(surface.Format, NULL, surface.Width, surface.Height, 1);
 }
 
-HRESULT texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info) {
+HRESULT d3dx_texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info) {
     Level level;
     TRY(level_of_texture(&level, texture, 0, 0));
     Pixels first = describe(&level);
@@ -38,14 +38,25 @@ static IDirect3DDevice9 *device_of(IDirect3DSurface9 *surface) {
     return device;
 }
 
-static HRESULT make_stand_in(Level *level) {
+/* Trying would tell too, but a device reports each lock that it refuses. */
+static bool needs_stand_in(IDirect3DSurface9 *surface, const D3DSURFACE_DESC *desc) {
+    if (desc->Pool != D3DPOOL_DEFAULT || desc->Usage & (D3DUSAGE_DYNAMIC | D3DUSAGE_DEPTHSTENCIL)) return false;
+    IUnknown *texture = NULL;
+    bool needs = desc->Usage & D3DUSAGE_RENDERTARGET ||
+                 SUCCEEDED(CALL(surface, GetContainer, &IID_IDirect3DBaseTexture9, (void **)&texture));
+    RELEASE(texture);
+    return needs;
+}
+
+static HRESULT make_stand_in(Level *level, const D3DSURFACE_DESC *desc) {
     IDirect3DDevice9 *device = device_of(level->surface);
     const Pixels *pixels = &level->pixels;
-    if (level->writes) {
+    if (level->writes || (desc->Usage & D3DUSAGE_RENDERTARGET && !desc->MultiSampleType)) {
         const FormatInfo *info = format_info(pixels_layout(pixels->format));
-        return CALL(device, CreateOffscreenPlainSurface, ALIGN_UP(pixels->width, info->block_width),
-                    ALIGN_UP(pixels->height, info->block_height), pixels->format, D3DPOOL_SYSTEMMEM, &level->stand_in,
-                    NULL);
+        TRY(CALL(device, CreateOffscreenPlainSurface, ALIGN_UP(pixels->width, info->block_width),
+                 ALIGN_UP(pixels->height, info->block_height), pixels->format, D3DPOOL_SYSTEMMEM, &level->stand_in,
+                 NULL));
+        return level->writes ? D3D_OK : CALL(device, GetRenderTargetData, level->surface, level->stand_in);
     }
     TRY(CALL(device, CreateRenderTarget, pixels->width, pixels->height, pixels->format, D3DMULTISAMPLE_NONE, 0, TRUE,
              &level->stand_in, NULL));
@@ -63,10 +74,10 @@ HRESULT level_open(Level *level, const PALETTEENTRY *palette, const D3DBOX *box,
     if (level->volume) {
         TRY(CALL(level->volume, LockBox, &locked, NULL, flags));
     } else {
-        if (FAILED(CALL(level->surface, LockRect, &rect, NULL, flags))) {
-            TRY(make_stand_in(level));
-            TRY(CALL(level->stand_in, LockRect, &rect, NULL, flags));
-        }
+        D3DSURFACE_DESC desc;
+        CALL(level->surface, GetDesc, &desc);
+        if (needs_stand_in(level->surface, &desc)) TRY(make_stand_in(level, &desc));
+        TRY(CALL(level->stand_in ? level->stand_in : level->surface, LockRect, &rect, NULL, flags));
         locked = (D3DLOCKED_BOX){rect.Pitch, 0, rect.pBits};
     }
     level->locked = true;
@@ -109,7 +120,7 @@ HRESULT level_load(Level level, const PALETTEENTRY *palette, const D3DBOX *box, 
     return level_close(&level, result);
 }
 
-D3DXVECTOR3 cube_direction(uint32_t face, float s, float t) {
+D3DXVECTOR3 d3dx_cube_direction(uint32_t face, float s, float t) {
     const D3DXVECTOR3 faces[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}};
     return faces[face];
 }

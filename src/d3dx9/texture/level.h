@@ -26,9 +26,9 @@ static inline Level level_of_volume(IDirect3DVolume9 *volume) { return RETAIN(vo
 #define BOX_OF(rect) ((rect) ? &(D3DBOX){(rect)->left, (rect)->top, (rect)->right, (rect)->bottom, 0, 1} : NULL)
 
 /* The texture's kind, first level and count of levels. */
-HRESULT texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info);
+HRESULT d3dx_texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info);
 /* Where a point of a cube's face lies, for s and t from -1 to 1. */
-D3DXVECTOR3 cube_direction(uint32_t face, float s, float t);
+D3DXVECTOR3 d3dx_cube_direction(uint32_t face, float s, float t);
 
 /* requirements.c */
 typedef struct {
@@ -41,6 +41,6 @@ typedef struct {
 } TextureRequest;
 
 /* Changes the request to the nearest that the device can do. */
-HRESULT texture_fit(IDirect3DDevice9 *device, TextureRequest *request);
-HRESULT texture_create(IDirect3DDevice9 *device, const TextureRequest *request, IDirect3DBaseTexture9 **texture);
-uint32_t next_power_of_two(uint32_t size);
+HRESULT d3dx_texture_fit(IDirect3DDevice9 *device, TextureRequest *request);
+HRESULT d3dx_texture_create(IDirect3DDevice9 *device, const TextureRequest *request, IDirect3DBaseTexture9 **texture);
+uint32_t d3dx_next_power_of_two(uint32_t size);

@@ -122,7 +122,7 @@ HRESULT WINAPI D3DXFilterTexture(IDirect3DBaseTexture9 *texture, const PALETTEEN
                                  DWORD filter) {
     REQUIRE(texture);
     D3DXIMAGE_INFO info;
-    TRY(texture_describe(texture, &info));
+    TRY(d3dx_texture_describe(texture, &info));
     if (first == D3DX_DEFAULT) first = 0;
     REQUIRE(first < info.MipLevels);
     bool powers_of_two = __builtin_popcount(info.Width * info.Height * info.Depth) == 1;

@@ -108,7 +108,7 @@ static void halve(const Pixels *to, const Pixels *from, size_t bytes) {
 }
 
 static bool can_halve(const Pixels *to, const Pixels *from, DWORD kind) {
-    if (!layout_has_bytes(pixels_layout(to->format))) return false;
+    if (!d3dx_layout_has_bytes(pixels_layout(to->format))) return false;
     uint32_t width = box_width(from->box), height = box_height(from->box);
     return (kind == D3DX_FILTER_BOX || kind == D3DX_FILTER_LINEAR) && to->format == from->format &&
            box_depth(from->box) == 1 && box_depth(to->box) == 1 && (width == 1 || width % 2 == 0) &&
@@ -189,7 +189,7 @@ HRESULT pixels_copy(const Pixels *to, const Pixels *from, DWORD filter, D3DCOLOR
     Unpacked written = {0}, read = {0};
     HRESULT result = unpack(&target, &written, false) && unpack(&source, &read, true) ? D3D_OK : E_OUTOFMEMORY;
     rows_match_ranges(&source, to->format);
-    if (SUCCEEDED(result) && !copy_directly(&target, &source)) result = resample(&target, &source);
+    if (SUCCEEDED(result) && !copy_directly(&target, &source)) result = d3dx_resample(&target, &source);
     if (SUCCEEDED(result) && written.whole.bytes) convert(&written.blocks, &written.whole);
     memory_free(written.whole.bytes);
     memory_free(read.whole.bytes);

@@ -47,11 +47,11 @@ typedef struct {
 /* Whether format_convert does all that D3DX would between the two. */
 bool rows_are_plain(D3DFORMAT to, D3DFORMAT from);
 /* Whether each channel that it has is one unsigned byte. */
-bool layout_has_bytes(Format layout);
+bool d3dx_layout_has_bytes(Format layout);
 void rows_match_ranges(RowCodec *from, D3DFORMAT to);
 void rows_read(const RowCodec *codec, uint32_t y, uint32_t z, Float4 *row);
 /* Spoils the row. */
 void rows_write(const RowCodec *codec, uint32_t y, uint32_t z, Float4 *row);
 
 /* resample.c */
-HRESULT resample(const RowCodec *to, const RowCodec *from);
+HRESULT d3dx_resample(const RowCodec *to, const RowCodec *from);

@@ -1,7 +1,7 @@
 /* Fits a texture's size and format to a device, and creates it. */
 #include "d3dx9/texture/level.h"
 
-uint32_t next_power_of_two(uint32_t size) { return size > 1 ? 1u << MIN(32 - __builtin_clz(size - 1), 31) : 1; }
+uint32_t d3dx_next_power_of_two(uint32_t size) { return size > 1 ? 1u << MIN(32 - __builtin_clz(size - 1), 31) : 1; }
 
 typedef struct {
     uint8_t bits[4];
@@ -104,7 +104,7 @@ static void fit_size(const D3DCAPS9 *caps, TextureRequest *request) {
              limits[] = {caps->MaxTextureWidth, caps->MaxTextureHeight, 1}, all = 0;
     for (uint32_t i = 0; i < 3; i++) {
         uint32_t side = CLAMP(*sides[i], 1, volume ? caps->MaxVolumeExtent : limits[i]);
-        *sides[i] = ALIGN_UP(powers ? next_power_of_two(side) : side, blocks[i]);
+        *sides[i] = ALIGN_UP(powers ? d3dx_next_power_of_two(side) : side, blocks[i]);
         all |= *sides[i];
     }
     uint32_t most_levels = 32 - __builtin_clz(all | 1);
@@ -114,7 +114,7 @@ static void fit_size(const D3DCAPS9 *caps, TextureRequest *request) {
         request->levels = most_levels;
 }
 
-HRESULT texture_fit(IDirect3DDevice9 *device, TextureRequest *request) {
+HRESULT d3dx_texture_fit(IDirect3DDevice9 *device, TextureRequest *request) {
     if (request->usage == D3DX_DEFAULT) request->usage = 0;
     REQUIRE(device && (uint32_t)request->pool <= D3DPOOL_SCRATCH);
     REQUIRE(!(request->usage &
@@ -126,7 +126,7 @@ HRESULT texture_fit(IDirect3DDevice9 *device, TextureRequest *request) {
     return D3D_OK;
 }
 
-HRESULT texture_create(IDirect3DDevice9 *device, const TextureRequest *r, IDirect3DBaseTexture9 **texture) {
+HRESULT d3dx_texture_create(IDirect3DDevice9 *device, const TextureRequest *r, IDirect3DBaseTexture9 **texture) {
     if (r->type == D3DRTYPE_CUBETEXTURE)
         return CALL(device, CreateCubeTexture, r->width, r->levels, r->usage, r->format, r->pool, (void *)texture,
                     NULL);
@@ -142,7 +142,7 @@ static HRESULT check(IDirect3DDevice9 *device, D3DRESOURCETYPE type, UINT *const
     TextureRequest request = {.type = type, .usage = usage, .format = format ? *format : D3DFMT_UNKNOWN, .pool = pool};
     UINT *fields[] = {&request.width, &request.height, &request.depth, &request.levels};
     for (int i = 0; i < 4; i++) *fields[i] = given[i] ? *given[i] : D3DX_DEFAULT;
-    TRY(texture_fit(device, &request));
+    TRY(d3dx_texture_fit(device, &request));
     for (int i = 0; i < 4; i++)
         if (given[i]) *given[i] = *fields[i];
     if (format) *format = request.format;
@@ -166,8 +166,8 @@ HRESULT WINAPI D3DXCheckVolumeTextureRequirements(IDirect3DDevice9 *device, UINT
 
 static HRESULT fit_and_create(IDirect3DDevice9 *device, TextureRequest request, void *texture) {
     REQUIRE(texture);
-    TRY(texture_fit(device, &request));
-    return texture_create(device, &request, texture);
+    TRY(d3dx_texture_fit(device, &request));
+    return d3dx_texture_create(device, &request, texture);
 }
 
 HRESULT WINAPI D3DXCreateTexture(IDirect3DDevice9 *device, UINT width, UINT height, UINT levels, DWORD usage,

@@ -137,7 +137,7 @@ static bool prepare(Sampler *sampler, Arena *arena, DWORD kind) {
     return true;
 }
 
-HRESULT resample(const RowCodec *to, const RowCodec *from) {
+HRESULT d3dx_resample(const RowCodec *to, const RowCodec *from) {
     D3DBOX source = from->pixels->box, target = to->pixels->box;
     Sampler sampler = {
         .from = from,

@@ -71,7 +71,7 @@ static void swap_blue_and_alpha(Float4 *row, uint32_t count) {
     for (uint32_t x = 0; x < count; x++) row[x] = __builtin_shufflevector(row[x], row[x], 0, 1, 3, 2);
 }
 
-bool layout_has_bytes(Format layout) {
+bool d3dx_layout_has_bytes(Format layout) {
     for (uint32_t c = RED; c <= ALPHA; c++) {
         FormatChannel channel = format_info(layout)->channels[c];
         if (format_stores(&channel) && (channel.bits != 8 || channel.type != CHANNEL_UNORM)) return false;
@@ -119,7 +119,8 @@ void rows_read(const RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
     const uint8_t *bytes = pixels_at(pixels, 0, y, z);
     uint32_t count = box_width(pixels->box), step = pixels->format == D3DFMT_A8P8 ? 2 : 1;
     Format layout = pixels_layout(pixels->format);
-    if (!is_indexed(pixels->format)) (layout_has_bytes(layout) ? read_bytes : read_floats)(layout, bytes, row, count);
+    if (!is_indexed(pixels->format))
+        (d3dx_layout_has_bytes(layout) ? read_bytes : read_floats)(layout, bytes, row, count);
     for (size_t x = 0; is_indexed(pixels->format) && x < count; x++) {
         row[x] = palette_colour(pixels->palette, bytes[x * step]);
         if (step == 2) row[x][ALPHA] = (float)bytes[x * 2 + 1] / 255;
@@ -189,7 +190,7 @@ void rows_write(const RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
     }
     if (codec->filter & (D3DX_FILTER_DITHER | D3DX_FILTER_DITHER_DIFFUSION) && dot(coarse, coarse) > 0)
         dither(row, count, y, z, coarse);
-    if (layout_has_bytes(layout))
+    if (d3dx_layout_has_bytes(layout))
         write_bytes(layout, bytes, row, count);
     else
         format_convert(layout, bytes, 0, FORMAT_R32G32B32A32_FLOAT, row, 0, count, 1, 1);

@@ -46,7 +46,7 @@ HRESULT WINAPI D3DXSaveTextureToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FIL
     REQUIRE(buffer && texture);
     D3DXIMAGE_INFO info;
     Text file = {0};
-    TRY(texture_describe(texture, &info));
+    TRY(d3dx_texture_describe(texture, &info));
     HRESULT result = D3D_OK;
     uint32_t count = kind == D3DXIFF_DDS ? face_count(info.ResourceType) * info.MipLevels : 1;
     for (uint32_t i = 0; SUCCEEDED(result) && i < count; i++) {

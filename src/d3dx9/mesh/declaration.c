@@ -1,0 +1,159 @@
+/* Vertex declarations and FVF codes. */
+#include "d3dx9/mesh/mesh.h"
+#include "format/d3d9.h"
+
+static uint32_t size_of(D3DDECLTYPE type) { return format_info(format_from_declaration_type(type))->bytes; }
+
+UINT WINAPI D3DXGetDeclLength(const D3DVERTEXELEMENT9 *elements) {
+    UINT length = 0;
+    while (elements && elements[length].Stream != 0xff) length++;
+    return length;
+}
+
+UINT WINAPI D3DXGetDeclVertexSize(const D3DVERTEXELEMENT9 *elements, DWORD stream) {
+    UINT size = 0;
+    if (elements)
+        FOR_EACH_ELEMENT(element, elements)
+        if (element->Stream == stream && size_of(element->Type)) size =
+            MAX(size, element->Offset + size_of(element->Type));
+    return size;
+}
+
+const D3DVERTEXELEMENT9 *layout_find(const Layout *layout, DWORD usage, DWORD index) {
+    FOR_EACH_ELEMENT(element, layout->elements)
+    if (element->Usage == usage && element->UsageIndex == index) return element;
+    return NULL;
+}
+
+void layout_add(Layout *layout, D3DDECLTYPE type, D3DDECLUSAGE usage, uint32_t index) {
+    UINT length = D3DXGetDeclLength(layout->elements);
+    if (length == MAXD3DDECLLENGTH || layout_find(layout, usage, index)) return;
+    layout->elements[length + 1] = layout->elements[length];
+    layout->elements[length] = (D3DVERTEXELEMENT9){0, layout->stride, type, D3DDECLMETHOD_DEFAULT, usage, index};
+    layout->stride += size_of(type);
+}
+
+HRESULT layout_from_elements(Layout *layout, const D3DVERTEXELEMENT9 *elements) {
+    REQUIRE(elements && D3DXGetDeclLength(elements) <= MAXD3DDECLLENGTH);
+    FOR_EACH_ELEMENT(element, elements) REQUIRE(element->Stream == 0);
+    memcpy(layout->elements, elements, (D3DXGetDeclLength(elements) + 1) * sizeof *elements);
+    layout->stride = D3DXGetDeclVertexSize(elements, 0);
+    return D3D_OK;
+}
+
+void element_convert(D3DDECLTYPE to_type, void *to, size_t to_stride, D3DDECLTYPE from_type, const void *from,
+                     size_t from_stride, uint32_t count) {
+    /* Gathered into rows, since format_convert would take each vertex for a row of one pixel. */
+    enum { RUN = 128 };
+    uint8_t before[RUN * 16], after[RUN * 16];
+    size_t from_size = size_of(from_type), to_size = size_of(to_type);
+    for (size_t done = 0; from_size && done < count; done += RUN) {
+        size_t run = MIN(count - done, RUN);
+        for (size_t i = 0; i < run; i++)
+            memcpy(before + i * from_size, (const char *)from + (done + i) * from_stride, from_size);
+        format_convert(format_from_declaration_type(to_type), after, 0, format_from_declaration_type(from_type), before,
+                       0, run, 1, 0);
+        for (size_t i = 0; i < run; i++) memcpy((char *)to + (done + i) * to_stride, after + i * to_size, to_size);
+    }
+}
+
+void layout_convert(const Layout *to_layout, uint8_t *to, const Layout *from_layout, const uint8_t *from,
+                    uint32_t count) {
+    if (!memcmp(to_layout->elements, from_layout->elements,
+                (D3DXGetDeclLength(from_layout->elements) + 1) * sizeof(D3DVERTEXELEMENT9))) {
+        memcpy(to, from, (size_t)count * to_layout->stride);
+        return;
+    }
+    FOR_EACH_ELEMENT(element, to_layout->elements) {
+        const D3DVERTEXELEMENT9 *source = layout_find(from_layout, element->Usage, element->UsageIndex);
+        if (source)
+            element_convert(element->Type, to + element->Offset, to_layout->stride, source->Type, from + source->Offset,
+                            from_layout->stride, count);
+    }
+}
+
+/* By the two bits that an FVF has for each set. */
+static const D3DDECLTYPE coordinate_types[] = {D3DDECLTYPE_FLOAT2, D3DDECLTYPE_FLOAT3, D3DDECLTYPE_FLOAT4,
+                                               D3DDECLTYPE_FLOAT1};
+
+static const struct {
+    DWORD bit;
+    D3DDECLTYPE type;
+    D3DDECLUSAGE usage;
+    uint32_t index;
+} plain_parts[] = {
+    {D3DFVF_NORMAL, D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_NORMAL, 0},
+    {D3DFVF_PSIZE, D3DDECLTYPE_FLOAT1, D3DDECLUSAGE_PSIZE, 0},
+    {D3DFVF_DIFFUSE, D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, 0},
+    {D3DFVF_SPECULAR, D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, 1},
+};
+
+static uint32_t betas_of(DWORD fvf) {
+    DWORD position = fvf & D3DFVF_POSITION_MASK;
+    return position >= D3DFVF_XYZB1 && position <= D3DFVF_XYZB5 ? (position - D3DFVF_XYZRHW) / 2 : 0;
+}
+
+static Layout layout_of_fvf(DWORD fvf) {
+    Layout layout = EMPTY_LAYOUT;
+    DWORD position = fvf & D3DFVF_POSITION_MASK;
+    bool four = position == D3DFVF_XYZRHW || position == D3DFVF_XYZW;
+    if (position)
+        layout_add(&layout, four ? D3DDECLTYPE_FLOAT4 : D3DDECLTYPE_FLOAT3,
+                   position == D3DFVF_XYZRHW ? D3DDECLUSAGE_POSITIONT : D3DDECLUSAGE_POSITION, 0);
+    uint32_t betas = betas_of(fvf),
+             indexed = betas == 5 || (betas && fvf & (D3DFVF_LASTBETA_UBYTE4 | D3DFVF_LASTBETA_D3DCOLOR));
+    if (betas > indexed) layout_add(&layout, D3DDECLTYPE_FLOAT1 + betas - indexed - 1, D3DDECLUSAGE_BLENDWEIGHT, 0);
+    if (indexed)
+        layout_add(&layout, fvf & D3DFVF_LASTBETA_UBYTE4 ? D3DDECLTYPE_UBYTE4 : D3DDECLTYPE_D3DCOLOR,
+                   D3DDECLUSAGE_BLENDINDICES, 0);
+    for (size_t i = 0; i < COUNT_OF(plain_parts); i++)
+        if (fvf & plain_parts[i].bit)
+            layout_add(&layout, plain_parts[i].type, plain_parts[i].usage, plain_parts[i].index);
+    for (uint32_t i = 0; i < (fvf & D3DFVF_TEXCOUNT_MASK) >> D3DFVF_TEXCOUNT_SHIFT; i++)
+        layout_add(&layout, coordinate_types[(uint64_t)fvf >> (16 + 2 * i) & 3], D3DDECLUSAGE_TEXCOORD, i);
+    return layout;
+}
+
+UINT WINAPI D3DXGetFVFVertexSize(DWORD fvf) { return layout_of_fvf(fvf).stride; }
+
+HRESULT WINAPI D3DXDeclaratorFromFVF(DWORD fvf, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
+    const DWORD reserved = D3DFVF_RESERVED0 | 0x6000;
+    REQUIRE(elements && !(fvf & reserved) &&
+            (betas_of(fvf) < 5 || fvf & (D3DFVF_LASTBETA_UBYTE4 | D3DFVF_LASTBETA_D3DCOLOR)));
+    Layout layout = layout_of_fvf(fvf);
+    memcpy(elements, layout.elements, (D3DXGetDeclLength(layout.elements) + 1) * sizeof *elements);
+    return D3D_OK;
+}
+
+/* The code that the elements would have if they stood in the right order. */
+static DWORD guess_fvf(const D3DVERTEXELEMENT9 *elements) {
+    DWORD fvf = 0, position = 0, betas = 0;
+    FOR_EACH_ELEMENT(element, elements) {
+        for (size_t i = 0; i < COUNT_OF(plain_parts); i++)
+            if (element->Usage == plain_parts[i].usage && element->UsageIndex == plain_parts[i].index)
+                fvf |= plain_parts[i].bit;
+        switch (element->Usage) {
+        case D3DDECLUSAGE_POSITION: position = D3DFVF_XYZ; break;
+        case D3DDECLUSAGE_POSITIONT: position = D3DFVF_XYZRHW; break;
+        case D3DDECLUSAGE_BLENDWEIGHT: betas += size_of(element->Type) / 4; break;
+        case D3DDECLUSAGE_BLENDINDICES:
+            betas++, fvf |= element->Type == D3DDECLTYPE_UBYTE4 ? D3DFVF_LASTBETA_UBYTE4 : D3DFVF_LASTBETA_D3DCOLOR;
+            break;
+        case D3DDECLUSAGE_TEXCOORD:
+            fvf = (fvf + D3DFVF_TEX1) | (element->Type + 3u) % 4 << (16 + element->UsageIndex % 8 * 2);
+            break;
+        }
+    }
+    return fvf | (betas ? D3DFVF_XYZRHW + 2 * MIN(betas, 5) : position);
+}
+
+HRESULT WINAPI D3DXFVFFromDeclarator(const D3DVERTEXELEMENT9 *elements, DWORD *fvf) {
+    REQUIRE(elements && fvf);
+    DWORD guess = guess_fvf(elements);
+    Layout layout = layout_of_fvf(guess);
+    UINT length = D3DXGetDeclLength(elements);
+    bool same =
+        length == D3DXGetDeclLength(layout.elements) && !memcmp(elements, layout.elements, length * sizeof *elements);
+    *fvf = same ? guess : 0;
+    return same ? D3D_OK : D3DERR_INVALIDCALL; /* Programs ask in order to find out, so this is not logged. */
+}

@@ -1,0 +1,229 @@
+/* Ready-made meshes, with their vertices and faces in the order that D3DX gives them. */
+#include "d3dx9/mesh/mesh.h"
+
+typedef struct {
+    Geometry geometry;
+    Arena *arena;
+    float sizes[3];
+    UINT slices, stacks;
+} Shape;
+
+static HRESULT make_room(Shape *shape, uint64_t vertices, uint64_t faces) {
+    REQUIRE(vertices <= UNUSED16);
+    Geometry *geometry = &shape->geometry;
+    *geometry = (Geometry){.layout = EMPTY_LAYOUT, .vertex_count = vertices, .face_count = faces};
+    layout_add(&geometry->layout, D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_POSITION, 0);
+    layout_add(&geometry->layout, D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_NORMAL, 0);
+    geometry_allocate(geometry, shape->arena);
+    geometry->vertex_count = geometry->face_count = 0;
+    return D3D_OK;
+}
+
+static DWORD add_vertex(Shape *shape, Float4 position, Float4 normal) {
+    D3DXVECTOR3 *vertex = (D3DXVECTOR3 *)geometry_vertex(&shape->geometry, shape->geometry.vertex_count);
+    STORE(&vertex[0], position);
+    STORE(&vertex[1], normal);
+    return shape->geometry.vertex_count++;
+}
+
+static void add_face(Shape *shape, DWORD a, DWORD b, DWORD c) {
+    memcpy(shape->geometry.indices + geometry_corners(&shape->geometry), (DWORD[]){a, b, c}, 3 * sizeof(DWORD));
+    shape->geometry.face_count++;
+}
+
+static Float4 around(float turns) { return (Float4){cosf(2 * D3DX_PI * turns), sinf(2 * D3DX_PI * turns)}; }
+static const Float4 UP = {0, 0, 1};
+
+static HRESULT make_box(Shape *shape) {
+    /* Four corners for each side: bit 0 is x, bit 1 is y and bit 2 is z. */
+    static const uint8_t sides[6][4] = {{0, 4, 6, 2}, {2, 6, 7, 3}, {3, 7, 5, 1},
+                                        {4, 0, 1, 5}, {4, 5, 7, 6}, {0, 2, 3, 1}};
+    TRY(make_room(shape, 24, 12));
+    for (DWORD side = 0; side < 6; side++) {
+        Float4 corners[4];
+        for (int i = 0; i < 4; i++)
+            corners[i] = (Float4){sides[side][i] & 1, sides[side][i] >> 1 & 1, sides[side][i] >> 2, 0.5f} - 0.5f;
+        for (int i = 0; i < 4; i++) add_vertex(shape, corners[i] * LOAD(&shape->sizes), corners[0] + corners[2]);
+        add_face(shape, side * 4, side * 4 + 1, side * 4 + 2);
+        add_face(shape, side * 4 + 2, side * 4 + 3, side * 4);
+    }
+    return D3D_OK;
+}
+
+static HRESULT make_polygon(Shape *shape) {
+    UINT sides = shape->slices;
+    REQUIRE(sides >= 3);
+    TRY(make_room(shape, sides + 1ull, sides));
+    add_vertex(shape, (Float4){0}, UP);
+    for (UINT i = 0; i < sides; i++) {
+        add_vertex(shape, around((float)i / (float)sides) * (shape->sizes[0] / 2 / sinf(D3DX_PI / (float)sides)), UP);
+        add_face(shape, 0, i + 1, (i + 1) % sides + 1);
+    }
+    return D3D_OK;
+}
+
+/* Starts at +y and goes clockwise. Gives the first vertex. */
+static DWORD add_ring(Shape *shape, float radius, float z, float outward, float upward) {
+    for (UINT i = 0; i < shape->slices; i++) {
+        Float4 direction = around(0.25f - (float)i / (float)shape->slices);
+        add_vertex(shape, direction * radius + UP * z, normalise(direction * outward + UP * upward));
+    }
+    return shape->geometry.vertex_count - shape->slices;
+}
+
+#define FOR_EACH_SLICE(shape, i, next) \
+    for (UINT i = 0, next = 1; i < (shape)->slices; i++, next = (i + 1) % (shape)->slices)
+
+static HRESULT make_sphere(Shape *shape) {
+    uint64_t slices = shape->slices, stacks = shape->stacks;
+    float radius = shape->sizes[0];
+    REQUIRE(slices >= 2 && stacks >= 2);
+    TRY(make_room(shape, slices * (stacks - 1) + 2, 2 * slices * (stacks - 1)));
+    DWORD above = add_vertex(shape, UP * radius, UP);
+    for (UINT stack = 1; stack < stacks; stack++) {
+        Float4 angle = around((float)stack / (float)stacks / 2);
+        DWORD ring = add_ring(shape, radius * angle[1], radius * angle[0], angle[1], angle[0]);
+        FOR_EACH_SLICE(shape, i, next) {
+            if (stack > 1) add_face(shape, above + i, above + next, ring + i);
+            add_face(shape, stack > 1 ? above + next : above, ring + next, ring + i);
+        }
+        above = ring;
+    }
+    DWORD pole = add_vertex(shape, -UP * radius, -UP);
+    FOR_EACH_SLICE(shape, i, next) add_face(shape, above + i, above + next, pole);
+    return D3D_OK;
+}
+
+static HRESULT make_cylinder(Shape *shape) {
+    uint64_t slices = shape->slices, stacks = shape->stacks;
+    float first = shape->sizes[0], last = shape->sizes[1], length = shape->sizes[2];
+    REQUIRE(slices >= 2 && stacks >= 1 && stacks <= UNUSED16);
+    TRY(make_room(shape, slices * (stacks + 3) + 2, 2 * slices * (stacks + 1)));
+    DWORD centre = add_vertex(shape, UP * -length / 2, -UP), below = add_ring(shape, first, -length / 2, 0, -1);
+    FOR_EACH_SLICE(shape, i, next) add_face(shape, centre, below + i, below + next);
+    for (UINT stack = 0; stack <= stacks; stack++) {
+        float along = (float)stack / (float)stacks;
+        DWORD ring = add_ring(shape, first + (last - first) * along, length * (along - 0.5f),
+                              length > 0 || first != last ? length : 1, first - last);
+        if (stack)
+            FOR_EACH_SLICE(shape, i, next)
+            add_face(shape, below + i, ring + i, below + next), add_face(shape, below + next, ring + i, ring + next);
+        below = ring;
+    }
+    DWORD top = add_ring(shape, last, length / 2, 0, 1);
+    centre = add_vertex(shape, UP * length / 2, UP);
+    FOR_EACH_SLICE(shape, i, next) add_face(shape, top + i, centre, top + next);
+    return D3D_OK;
+}
+
+static HRESULT make_torus(Shape *shape) {
+    uint64_t sides = shape->slices, rings = shape->stacks;
+    REQUIRE(sides >= 3 && rings >= 3);
+    TRY(make_room(shape, sides * rings, 2 * sides * rings));
+    for (UINT ring = 0; ring < rings; ring++) {
+        Float4 outward = around(-(float)ring / (float)rings);
+        DWORD own = ring * sides, following = (ring + 1) % rings * sides;
+        FOR_EACH_SLICE(shape, i, next) {
+            Float4 angle = around((float)i / (float)sides), normal = outward * angle[0] + UP * angle[1];
+            add_vertex(shape, outward * shape->sizes[1] + normal * shape->sizes[0], normal);
+            add_face(shape, own + i, own + next, following + i);
+            add_face(shape, following + i, own + next, following + next);
+        }
+    }
+    return D3D_OK;
+}
+
+/* Martin Newell's teapot as bicubic patches, with y up. Rim, body, lid and bottom are outlines of radius and height
+ * that are turned about y. Handle and spout are given by their two edges in the plane z = 0, and their half width. */
+static const float outlines[6][4][2] = {
+    {{1.4f, 2.4f}, {1.3375f, 2.53125f}, {1.4375f, 2.53125f}, {1.5f, 2.4f}},
+    {{1.5f, 2.4f}, {1.75f, 1.875f}, {2, 1.35f}, {2, 0.9f}},
+    {{2, 0.9f}, {2, 0.45f}, {1.5f, 0.225f}, {1.5f, 0.15f}},
+    {{1.5f, 0.15f}, {1.5f, 0.075f}, {1.425f, 0}, {0, 0}},
+    {{0, 3.15f}, {0.8f, 3.15f}, {0, 2.85f}, {0.2f, 2.7f}},
+    {{0.2f, 2.7f}, {0.4f, 2.55f}, {1.3f, 2.55f}, {1.3f, 2.4f}},
+};
+static const float tubes[4][4][5] = {
+    {{-1.6f, 2.025f, -1.5f, 2.25f, 0.3f},
+     {-2.3f, 2.025f, -2.5f, 2.25f, 0.3f},
+     {-2.7f, 2.025f, -3, 2.25f, 0.3f},
+     {-2.7f, 1.8f, -3, 1.8f, 0.3f}},
+    {{-2.7f, 1.8f, -3, 1.8f, 0.3f},
+     {-2.7f, 1.575f, -3, 1.35f, 0.3f},
+     {-2.5f, 1.125f, -2.65f, 0.9375f, 0.3f},
+     {-2, 0.9f, -1.9f, 0.6f, 0.3f}},
+    {{1.7f, 1.425f, 1.7f, 0.6f, 0.66f},
+     {2.6f, 1.425f, 3.1f, 0.825f, 0.66f},
+     {2.3f, 2.1f, 2.4f, 2.025f, 0.25f},
+     {2.7f, 2.4f, 3.3f, 2.4f, 0.25f}},
+    {{2.7f, 2.4f, 3.3f, 2.4f, 0.25f},
+     {2.8f, 2.475f, 3.525f, 2.49375f, 0.25f},
+     {2.9f, 2.475f, 3.45f, 2.5125f, 0.15f},
+     {2.8f, 2.4f, 3.2f, 2.4f, 0.15f}},
+};
+enum { PATCH_STEPS = 6, TURNED_PATCHES = 24, PATCHES = 32 };
+
+static Float4 control_point(uint32_t patch, uint32_t row, uint32_t column) {
+    if (patch < TURNED_PATCHES) {
+        static const float quarter[4][2] = {{1, 0}, {1, 0.56f}, {0.56f, 1}, {0, 1}};
+        const float *outline = outlines[patch / 4][row];
+        Float4 point = {quarter[column][0] * outline[0], outline[1], quarter[column][1] * outline[0]};
+        for (uint32_t turn = 0; turn < patch % 4; turn++) point = (Float4){-point[2], point[1], point[0]};
+        return point;
+    }
+    const float *tube = tubes[(patch - TURNED_PATCHES) / 2][row], *edge = tube + (column / 2 ^ patch % 2) * 2;
+    return (Float4){edge[0], edge[1], column % 3 ? patch % 2 ? -tube[4] : tube[4] : 0};
+}
+
+static Float4 patch_point(uint32_t patch, float s, float t) {
+    Float4 point = {0},
+           by_row = {(1 - s) * (1 - s) * (1 - s), 3 * s * (1 - s) * (1 - s), 3 * s * s * (1 - s), s * s * s};
+    Float4 by_column = {(1 - t) * (1 - t) * (1 - t), 3 * t * (1 - t) * (1 - t), 3 * t * t * (1 - t), t * t * t};
+    for (uint32_t i = 0; i < 16; i++) point += control_point(patch, i / 4, i % 4) * (by_row[i / 4] * by_column[i % 4]);
+    return (point - (Float4){0, 1.575f}) / 2;
+}
+
+static HRESULT make_teapot(Shape *shape) {
+    enum { SIDE = PATCH_STEPS + 1, BOTTOM = 3, KNOB = 4 };
+    TRY(make_room(shape, PATCHES * SIDE * SIDE, PATCHES * PATCH_STEPS * PATCH_STEPS * 2));
+    for (uint32_t patch = 0; patch < PATCHES; patch++)
+        for (uint32_t row = 0; row < SIDE; row++)
+            for (uint32_t column = 0; column < SIDE; column++) {
+                float s = (float)row / PATCH_STEPS, t = (float)column / PATCH_STEPS, inside = CLAMP(s, 0.01f, 0.99f),
+                      step = 0.005f;
+                Float4 down = patch_point(patch, inside + step, t) - patch_point(patch, inside - step, t);
+                Float4 across = patch_point(patch, inside, t + step) - patch_point(patch, inside, t - step);
+                DWORD own = add_vertex(shape, patch_point(patch, s, t), normalise(cross(across, down)));
+                if (!row || !column) continue;
+                /* At a pole, one of the two faces has no area. */
+                if (patch / 4 != KNOB || row > 1) add_face(shape, own - SIDE - 1, own - SIDE, own);
+                if (patch / 4 != BOTTOM || row < PATCH_STEPS) add_face(shape, own - SIDE - 1, own, own - 1);
+            }
+    return D3D_OK;
+}
+
+#define RESULTS ID3DXMesh **mesh, ID3DXBuffer **adjacency
+
+static HRESULT build(Arena *arena, HRESULT (*make)(Shape *), Shape shape, IDirect3DDevice9 *device, RESULTS) {
+    REQUIRE(device && mesh && shape.sizes[0] >= 0 && shape.sizes[1] >= 0 && shape.sizes[2] >= 0);
+    shape.arena = arena;
+    TRY(make(&shape));
+    TRY(geometry_adjacency_buffer(&shape.geometry, arena, adjacency));
+    HRESULT result = geometry_create_mesh(&shape.geometry, D3DXMESH_MANAGED, true, device, mesh);
+    if (FAILED(result) && adjacency) RELEASE(*adjacency);
+    return result;
+}
+
+#define DEFINE_SHAPE(Name, parameters, make, ...) \
+    HRESULT WINAPI D3DXCreate##Name(IDirect3DDevice9 *device, UNPACK parameters RESULTS) { \
+        WITH_ARENA(arena, build(arena, make, (Shape){__VA_ARGS__}, device, mesh, adjacency)); \
+    }
+DEFINE_SHAPE(Box, (float width, float height, float depth, ), make_box, .sizes = {width, height, depth})
+DEFINE_SHAPE(Polygon, (float length, UINT sides, ), make_polygon, .sizes = {length}, .slices = sides)
+DEFINE_SHAPE(Sphere, (float radius, UINT slices, UINT stacks, ), make_sphere, .sizes = {radius}, .slices = slices,
+             .stacks = stacks)
+DEFINE_SHAPE(Cylinder, (float first, float last, float length, UINT slices, UINT stacks, ), make_cylinder,
+             .sizes = {first, last, length}, .slices = slices, .stacks = stacks)
+DEFINE_SHAPE(Torus, (float inner, float outer, UINT sides, UINT rings, ), make_torus, .sizes = {inner, outer},
+             .slices = sides, .stacks = rings)
+DEFINE_SHAPE(Teapot, (), make_teapot, .sizes = {0})

@@ -1,0 +1,283 @@
+/* Parses a .x file's templates and objects. */
+#include "d3dx9/xfile/tokens.h"
+#include <strings.h>
+
+enum { OUT_OF_MEMORY = 1, LONGEST_NAME = 256 };
+
+typedef struct {
+    XTokens tokens;
+    XDocument *document;
+    const XTemplates *known;
+    bool lenient;
+    ARRAY_OF(uint8_t) data;      /* Of the object that is being read. */
+    ARRAY_OF(XObject *) pending; /* The children so far of each object that is open. */
+    uint64_t steps_left;         /* Templates that hold nothing would let a short file ask for any amount of work. */
+} Parser;
+
+static void need_memory(const Parser *parser, bool has_it) {
+    if (!has_it) longjmp(*parser->tokens.escape, OUT_OF_MEMORY);
+}
+
+static bool take_if(Parser *parser, int kind) {
+    if (parser->tokens.kind != kind) return false;
+    xtokens_next(&parser->tokens);
+    return true;
+}
+
+static bool is_word(const XTokens *tokens, const char *word) {
+    return tokens->kind == TOKEN_NAME && tokens->length == strlen(word) &&
+           !strncasecmp(tokens->text, word, tokens->length);
+}
+
+/* Empty if no name is next. In text, a name may look like a number. */
+static const char *take_name(Parser *parser, Arena *arena) {
+    XTokens *tokens = &parser->tokens;
+    if (tokens->kind != TOKEN_NAME && (tokens->kind != TOKEN_NUMBER || tokens->binary)) return "";
+    const char *name = arena_string(arena, tokens->text, tokens->length);
+    xtokens_next(tokens);
+    return name;
+}
+
+static size_t lower_case(char key[LONGEST_NAME], const char *name, size_t length) {
+    length = MIN(length, LONGEST_NAME);
+    for (size_t i = 0; i < length; i++) key[i] = name[i] >= 'A' && name[i] <= 'Z' ? (char)(name[i] | 32) : name[i];
+    return length;
+}
+
+static const XTemplate *find_template(const Parser *parser) {
+    char key[LONGEST_NAME];
+    size_t length = lower_case(key, parser->tokens.text, parser->tokens.length);
+    const XTemplate *found = table_find(&parser->document->templates.by_name, key, length);
+    return found || !parser->known ? found : table_find(&parser->known->by_name, key, length);
+}
+
+static _Noreturn void fail_unknown_template(Parser *parser) {
+    xtokens_fail(&parser->tokens, "there is no template ",
+                 arena_string(&parser->document->arena, parser->tokens.text, MIN(parser->tokens.length, LONGEST_NAME)));
+}
+
+static void parse_member_type(Parser *parser, XMember *member) {
+    static const XMember primitives[] = {
+        {"dword", X_INTEGER, .size = 4}, {"float", X_REAL, .size = 4},     {"word", X_INTEGER, .size = 2},
+        {"string", X_STRING, .size = 0}, {"sdword", X_INTEGER, .size = 4}, {"sword", X_INTEGER, .size = 2},
+        {"char", X_INTEGER, .size = 1},  {"uchar", X_INTEGER, .size = 1},  {"byte", X_INTEGER, .size = 1},
+        {"double", X_REAL, .size = 8},   {"cstring", X_STRING, .size = 0}, {"lpstr", X_STRING, .size = 0},
+    };
+    if (parser->tokens.kind != TOKEN_NAME) xtokens_fail(&parser->tokens, "a member has no type", NULL);
+    size_t i = 0;
+    while (i < COUNT_OF(primitives) && !is_word(&parser->tokens, primitives[i].name)) i++;
+    *member = i < COUNT_OF(primitives) ? primitives[i] : (XMember){.kind = X_RECORD, .record = find_template(parser)};
+    if (member->kind == X_RECORD && !member->record) fail_unknown_template(parser);
+    xtokens_next(&parser->tokens);
+}
+
+/* member: ["array"] type [name] {"[" number or name "]"} ";" */
+static void parse_member(Parser *parser, XMember *members, uint32_t index) {
+    XTokens *tokens = &parser->tokens;
+    XMember *member = &members[index];
+    bool is_array = is_word(tokens, "array") && take_if(parser, TOKEN_NAME);
+    parse_member_type(parser, member);
+    member->name = take_name(parser, &parser->document->templates.arena);
+    while (is_array && tokens->kind == '[' && (!member->dimension_count || !tokens->separated)) {
+        xtokens_next(tokens);
+        uint32_t counter = 0;
+        while (counter < index && !is_word(tokens, members[counter].name)) counter++;
+        bool counted = counter < index && members[counter].kind == X_INTEGER && !members[counter].dimension_count;
+        if (member->dimension_count == X_MAX_DIMENSIONS ||
+            (!counted && (tokens->kind != TOKEN_NUMBER || !(tokens->number >= 0 && tokens->number < X_MAX_SIZE))))
+            xtokens_fail(tokens, "there is no size for the array ", member->name);
+        member->dimensions[member->dimension_count].is_member = counted;
+        member->dimensions[member->dimension_count++].value = counted ? counter : (uint32_t)tokens->number;
+        xtokens_next(tokens);
+        if (!take_if(parser, ']')) xtokens_fail(tokens, "a ] is missing", NULL);
+    }
+}
+
+static uint32_t floats_in(const XMember *member) {
+    return member->record ? member->record->floats : member->kind == X_REAL && member->size == 4;
+}
+
+/* template: "template" name "{" guid {member} ["[" what may be inside "]"] "}" */
+static void parse_template(Parser *parser) {
+    XTokens *tokens = &parser->tokens;
+    XTemplates *templates = &parser->document->templates;
+    XTemplate *type = ARENA_NEW(&templates->arena, XTemplate, 1);
+    XMember members[X_MAX_MEMBERS];
+    xtokens_next(tokens);
+    type->name = take_name(parser, &templates->arena);
+    if (!*type->name || !take_if(parser, '{')) xtokens_fail(tokens, "a template has no name", NULL);
+    if (tokens->kind == TOKEN_GUID) type->id = tokens->id;
+    take_if(parser, TOKEN_GUID);
+    bool only_floats = true;
+    for (; tokens->kind != '[' && tokens->kind != '}'; type->member_count++) {
+        if (type->member_count == X_MAX_MEMBERS) xtokens_fail(tokens, "there are too many members in ", type->name);
+        parse_member(parser, members, type->member_count);
+        const XMember *member = &members[type->member_count];
+        if (member->record) type->depth = MAX(type->depth, member->record->depth + 1);
+        only_floats &= floats_in(member) && !member->dimension_count;
+        type->floats += floats_in(member);
+    }
+    if (!only_floats || type->floats > UINT16_MAX) type->floats = 0;
+    if (type->depth > X_MAX_NESTING) xtokens_fail(tokens, "templates nest too deeply in ", type->name);
+    for (; !take_if(parser, '}'); xtokens_next(tokens))
+        if (tokens->kind == TOKEN_END) xtokens_fail(tokens, "", NULL);
+    type->members = arena_duplicate(&templates->arena, members, type->member_count * sizeof *members);
+    char key[LONGEST_NAME];
+    need_memory(parser, table_set(&templates->by_name, key, lower_case(key, type->name, strlen(type->name)), type));
+}
+
+static uint8_t *more_data(Parser *parser, size_t size) {
+    need_memory(parser,
+                parser->data.count + size <= X_MAX_SIZE && ARRAY_RESERVE(parser->data, parser->data.count + size + 8));
+    parser->data.count += size;
+    return parser->data.items + parser->data.count - size;
+}
+
+static void read_record(Parser *parser, const XTemplate *type);
+
+/* Gives the value, if it is an integer. */
+static uint32_t read_one(Parser *parser, const XTemplate *type, const XMember *member) {
+    XTokens *tokens = &parser->tokens;
+    if (member->kind == X_RECORD) return read_record(parser, member->record), 0;
+    if (tokens->kind != (member->kind == X_STRING ? TOKEN_STRING : TOKEN_NUMBER))
+        xtokens_fail(tokens, "there is too little data for ", type->name);
+    uint32_t integer =
+        tokens->number >= INT32_MIN && tokens->number <= UINT32_MAX ? (uint32_t)(int64_t)tokens->number : 0;
+    if (member->kind == X_STRING) {
+        size_t length = strnlen(tokens->text, tokens->length);
+        uint8_t *string = more_data(parser, length + 1);
+        for (size_t i = 0; i < length; i++) { /* Text doubles its backslashes, though not every exporter knows. */
+            *string++ = tokens->text[i];
+            if (!tokens->binary && tokens->text[i] == '\\' && i && i + 1 < length && tokens->text[i + 1] == '\\')
+                i++, parser->data.count--;
+        }
+        *string = 0;
+    } else if (member->kind == X_REAL) {
+        memcpy(more_data(parser, 8), &tokens->number, 8);
+    } else {
+        memcpy(more_data(parser, member->size), &integer, 4);
+    }
+    xtokens_next(tokens);
+    return integer;
+}
+
+static void read_record(Parser *parser, const XTemplate *type) {
+    XTokens *tokens = &parser->tokens;
+    uint32_t values[X_MAX_MEMBERS];
+    for (uint32_t m = 0; m < type->member_count; m++) {
+        const XMember *member = &type->members[m];
+        uint64_t count = 1, floats = floats_in(member), left = (uint64_t)(tokens->end - tokens->at) + 1;
+        for (uint32_t d = 0; d < member->dimension_count && count <= left; d++)
+            count *=
+                member->dimensions[d].is_member ? values[member->dimensions[d].value] : member->dimensions[d].value;
+        if (count > left || count * floats > left || count >= parser->steps_left)
+            xtokens_fail(tokens, "the file is too short for the count in ", type->name);
+        parser->steps_left -= count + 1;
+        if (floats) xtokens_read_floats(tokens, more_data(parser, count * floats * 4), count * floats);
+        for (uint64_t i = 0; !floats && i < count; i++) values[m] = read_one(parser, type, member);
+    }
+}
+
+static void skip_block(Parser *parser) {
+    XTokens *tokens = &parser->tokens;
+    for (size_t depth = 0; depth || tokens->kind != '}'; xtokens_next(tokens)) {
+        if (tokens->kind == TOKEN_END) xtokens_fail(tokens, "", NULL);
+        depth += (tokens->kind == '{') - (tokens->kind == '}');
+    }
+    xtokens_next(tokens);
+}
+
+/* reference: "{" [name] [guid] "}". Only objects that have ended can be named, so there are no cycles. */
+static XObject *parse_reference(Parser *parser) {
+    XDocument *document = parser->document;
+    const char *name = take_name(parser, &document->arena);
+    const XObject *target = *name ? table_find(&document->by_name, name, strlen(name)) : NULL;
+    if (!target && parser->tokens.kind == TOKEN_GUID)
+        target = table_find(&document->by_id, &parser->tokens.id, sizeof(GUID));
+    if (!target && !parser->lenient) xtokens_fail(&parser->tokens, "there is no object called ", name);
+    skip_block(parser);
+    if (!target) return NULL;
+    XObject *reference = arena_duplicate(&document->arena, target, sizeof *target);
+    reference->is_reference = true;
+    return reference;
+}
+
+static void parse_children(Parser *parser, XObject *parent, int last, uint32_t depth);
+
+/* object: template's name [name] "{" [guid] data {object or reference} "}" */
+static XObject *parse_object(Parser *parser, uint32_t depth) {
+    XTokens *tokens = &parser->tokens;
+    XDocument *document = parser->document;
+    if (tokens->kind != TOKEN_NAME)
+        xtokens_fail(tokens,
+                     tokens->kind == TOKEN_NUMBER ? "there is more data than the template has room for"
+                                                  : "an object's type is missing",
+                     NULL);
+    if (depth > X_MAX_NESTING) xtokens_fail(tokens, "objects nest too deeply", NULL);
+    XObject *object = ARENA_NEW(&document->arena, XObject, 1);
+    *object = (XObject){.iface = {&xfile_data_methods}, .document = document, .type = find_template(parser)};
+    if (!object->type && !parser->lenient) fail_unknown_template(parser);
+    xtokens_next(tokens);
+    object->name = take_name(parser, &document->arena);
+    while (parser->lenient && !tokens->binary && *take_name(parser, &document->arena))
+        continue; /* Some exporters leave spaces in names. */
+    if (!take_if(parser, '{')) xtokens_fail(tokens, "a { is missing after ", object->name);
+    if (!object->type) return skip_block(parser), NULL;
+    if (tokens->kind == TOKEN_GUID) object->id = tokens->id;
+    bool has_id = take_if(parser, TOKEN_GUID);
+    parser->data.count = 0;
+    more_data(parser, 0);
+    read_record(parser, object->type);
+    object->size = parser->data.count;
+    object->data = arena_duplicate(&document->arena, parser->data.items, object->size);
+    parse_children(parser, object, '}', depth + 1);
+    if (*object->name) need_memory(parser, table_set(&document->by_name, object->name, strlen(object->name), object));
+    if (has_id) need_memory(parser, table_set(&document->by_id, &object->id, sizeof(GUID), object));
+    return object;
+}
+
+static void parse_children(Parser *parser, XObject *parent, int last, uint32_t depth) {
+    size_t first = parser->pending.count;
+    while (!take_if(parser, last)) {
+        XObject *child = NULL;
+        if (is_word(&parser->tokens, "template"))
+            parse_template(parser);
+        else
+            child = take_if(parser, '{') ? parse_reference(parser) : parse_object(parser, depth);
+        if (child) need_memory(parser, ARRAY_PUSH(parser->pending, child));
+    }
+    parent->child_count = parser->pending.count - first;
+    if (parent->child_count)
+        parent->children = arena_duplicate(&parser->document->arena, parser->pending.items + first,
+                                           parent->child_count * sizeof(XObject *));
+    parser->pending.count = first;
+}
+
+static HRESULT try_parse(Parser *parser) {
+    jmp_buf escape;
+    parser->tokens.escape = parser->document->arena.escape = parser->document->templates.arena.escape = &escape;
+    switch (setjmp(escape)) {
+    case 0: break;
+    case OUT_OF_MEMORY: return E_OUTOFMEMORY;
+    default: return D3DXFERR_PARSEERROR;
+    }
+    parser->steps_left = 16 * (uint64_t)(parser->tokens.end - parser->tokens.at) + 1024;
+    xtokens_next(&parser->tokens);
+    parse_children(parser, &parser->document->root, TOKEN_END, 0);
+    return D3D_OK;
+}
+
+HRESULT xfile_parse(XDocument *document, const void *bytes, size_t size, const XTemplates *known, bool lenient) {
+    Parser parser = {.document = document, .known = known, .lenient = lenient};
+    Text expanded = {0};
+    HRESULT result = xtokens_open(&parser.tokens, bytes, size, &expanded);
+    if (SUCCEEDED(result)) result = try_parse(&parser);
+    text_free(&expanded);
+    ARRAY_FREE(parser.data);
+    ARRAY_FREE(parser.pending);
+    return result;
+}
+
+bool xfile_is(const XObject *object, const char *template_name) {
+    return !strcasecmp(object->type->name, template_name);
+}

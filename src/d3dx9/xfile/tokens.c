@@ -1,0 +1,232 @@
+#include "d3dx9/xfile/tokens.h"
+#include <math.h>
+#include <stb/stb_image.h>
+
+_Noreturn void xtokens_fail(const XTokens *tokens, const char *problem, const char *name) {
+    size_t place = tokens->binary ? (size_t)(tokens->at - tokens->start) + 16 : 1;
+    for (const uint8_t *at = tokens->start; !tokens->binary && at < tokens->at; at++) place += *at == '\n';
+    log_warning("the .x file, at %s %u: %s%s", tokens->binary ? "byte" : "line", (unsigned)place,
+                tokens->kind == TOKEN_END && tokens->at == tokens->end ? "it is cut short" : problem,
+                name && tokens->kind != TOKEN_END ? name : "");
+    longjmp(*tokens->escape, 2);
+}
+
+/* MSZIP: deflated blocks, each of which may refer back into the one before. stb keeps no such history, so it is handed
+ * that block again, stored, in front of the next. */
+static HRESULT expand(const uint8_t *at, const uint8_t *end, Text *expanded) {
+    enum { BLOCK = 32768, ROOM = 4 * BLOCK, HEADER = 5 };
+    char *input = memory_zeroed(2, ROOM), *output = input + ROOM;
+    HRESULT result = input ? D3D_OK : E_OUTOFMEMORY;
+    while (SUCCEEDED(result) && end - at >= 6 && !expanded->failed) {
+        uint16_t sizes[2], history = MIN(expanded->length, BLOCK);
+        memcpy(sizes, at, sizeof sizes);
+        int made = -1;
+        if (sizes[1] >= 2 && sizes[1] <= end - at - 4 && !memcmp(at + 4, "CK", 2) && expanded->length < X_MAX_SIZE) {
+            memcpy(input + 1, (uint16_t[]){history, ~history}, 4);
+            memcpy(input + HEADER, text_string(expanded) + expanded->length - history, history);
+            memcpy(input + HEADER + history, at + 6, sizes[1] - 2);
+            made = stbi_zlib_decode_noheader_buffer(output, history + BLOCK, input, HEADER + history + sizes[1] + 4) -
+                   history;
+        }
+        if (made < 0)
+            result = (log_warning("the .x file's compressed data is damaged"), D3DXFERR_BADFILE);
+        else
+            text_add_bytes(expanded, output + history, made), at += 4 + sizes[1];
+    }
+    memory_free(input);
+    return expanded->failed ? E_OUTOFMEMORY : result;
+}
+
+HRESULT xtokens_open(XTokens *tokens, const uint8_t *bytes, size_t size, Text *expanded) {
+    if (size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3)) bytes += 3, size -= 3;
+#define SAYS(at, text) !memcmp(bytes + (at), text, 4)
+#define REFUSE(error, reason) return log_warning(reason), error
+    if (size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)))
+        REFUSE(D3DXFERR_BADFILETYPE, "the .x file is saved as UTF-16");
+    if (size < 16 || !SAYS(0, "xof "))
+        REFUSE(D3DXFERR_BADFILETYPE, "the file is no .x file: it does not start with \"xof \"");
+    if (size > X_MAX_SIZE) REFUSE(D3DXFERR_BADFILE, "the .x file is too large");
+    if (!SAYS(4, "0302") && !SAYS(4, "0303"))
+        REFUSE(D3DXFERR_BADFILEVERSION, "the .x file is not of version 3.2 or 3.3");
+    bool compressed = SAYS(8, "tzip") || SAYS(8, "bzip");
+    if (!compressed && !SAYS(8, "txt ") && !SAYS(8, "bin "))
+        REFUSE(D3DXFERR_BADFILETYPE, "the .x file is neither text nor binary");
+    if (!SAYS(12, "0032") && !SAYS(12, "0064"))
+        REFUSE(D3DXFERR_BADFILEFLOATSIZE, "the .x file's floats have neither 32 nor 64 bits");
+    *tokens = (XTokens){
+        .at = bytes + 16, .end = bytes + size, .binary = bytes[8] == 'b', .real_size = SAYS(12, "0064") ? 8 : 4};
+    if (compressed) {
+        TRY(expand(bytes + MIN(size, 20), bytes + size, expanded));
+        tokens->at = (const uint8_t *)text_string(expanded), tokens->end = tokens->at + expanded->length;
+    }
+    tokens->start = tokens->at;
+    return D3D_OK;
+}
+
+static const uint8_t *take(XTokens *tokens, uint64_t size) {
+    if (size > (size_t)(tokens->end - tokens->at)) xtokens_fail(tokens, "it is cut short", NULL);
+    tokens->at += size;
+    return tokens->at - size;
+}
+
+static uint32_t take_word(XTokens *tokens) {
+    uint32_t word;
+    memcpy(&word, take(tokens, 4), 4);
+    return word;
+}
+
+static void next_in_list(XTokens *tokens) {
+    tokens->list_left--;
+    tokens->kind = TOKEN_NUMBER;
+    if (tokens->list_item_size == 8)
+        memcpy(&tokens->number, take(tokens, 8), 8);
+    else
+        tokens->number = tokens->list_is_real ? (double)float_of_bits(take_word(tokens)) : take_word(tokens);
+}
+
+static void start_list(XTokens *tokens, uint32_t count, bool is_real) {
+    tokens->list_left = count, tokens->list_is_real = is_real, tokens->list_item_size = is_real ? tokens->real_size : 4;
+    tokens->at = take(tokens, (uint64_t)count * tokens->list_item_size);
+}
+
+static void next_binary(XTokens *tokens) {
+    enum {
+        NAME = 1,
+        STRING,
+        INTEGER,
+        ID = 5,
+        INTEGERS,
+        REALS,
+        FIRST_MARK = 10,
+        COMMA = 19,
+        SEMICOLON,
+        TEMPLATE = 31,
+        FIRST_WORD = 40
+    };
+    static const char *const words[] = {"word",   "dword", "float",  "double",  "char",    "uchar", "sword",
+                                        "sdword", "void",  "string", "unicode", "cstring", "array"};
+    while (!tokens->list_left) {
+        if (tokens->end - tokens->at < 2) {
+            tokens->kind = TOKEN_END, tokens->at = tokens->end;
+            return;
+        }
+        uint32_t code = tokens->at[0] | tokens->at[1] << 8;
+        tokens->at += 2;
+        tokens->separated |= code == SEMICOLON;
+        if (code == INTEGER || code == INTEGERS || code == REALS)
+            start_list(tokens, code == INTEGER ? 1 : take_word(tokens), code == REALS);
+        if (code == INTEGER || code == INTEGERS || code == REALS || code == COMMA || code == SEMICOLON || !code)
+            continue;
+        if (code == NAME || code == STRING) {
+            tokens->kind = code == NAME ? TOKEN_NAME : TOKEN_STRING, tokens->length = take_word(tokens);
+            tokens->text = (const char *)take(tokens, tokens->length);
+        } else if (code == ID) {
+            tokens->kind = TOKEN_GUID;
+            memcpy(&tokens->id, take(tokens, sizeof(GUID)), sizeof(GUID));
+        } else if (code == TEMPLATE || code - FIRST_WORD < COUNT_OF(words)) {
+            tokens->kind = TOKEN_NAME, tokens->text = code == TEMPLATE ? "template" : words[code - FIRST_WORD],
+            tokens->length = strlen(tokens->text);
+        } else {
+            if (code - FIRST_MARK >= COMMA - FIRST_MARK) xtokens_fail(tokens, "an unknown token", NULL);
+            tokens->kind = (uint8_t)"{}()[]<>."[code - FIRST_MARK];
+        }
+        return;
+    }
+    next_in_list(tokens);
+}
+
+static bool is_digit(uint8_t c) { return (uint8_t)(c - '0') < 10; }
+static bool is_separator(uint8_t c) { return c <= ' ' || c == ',' || c == ';'; }
+static bool ends_word(uint8_t c) {
+    return is_separator(c) || c == '{' || c == '}' || c == '[' || c == ']' || c == '<' || c == '"';
+}
+
+/* strtod would follow the program's locale, and is slow. Gives the number's end, or null if the word is none. */
+static const uint8_t *scan_number(const uint8_t *at, const uint8_t *end, double *number) {
+    static const double powers[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+    bool negative = *at == '-', after_point = false, has_digits = false;
+    int64_t digits = 0, exponent = 0;
+    for (at += *at == '-' || *at == '+'; at < end && (is_digit(*at) || (*at == '.' && !after_point)); at++) {
+        if (*at == '.')
+            after_point = true;
+        else if (digits < (int64_t)1e17)
+            digits = digits * 10 + *at - '0', exponent -= after_point, has_digits = true;
+        else
+            exponent += !after_point;
+    }
+    if (!has_digits) return NULL;
+    if (end - at > 1 && (*at | 32) == 'e') {
+        int64_t power = 0, sign = at[1] == '-' ? -1 : 1;
+        for (at += 1 + (at[1] == '-' || at[1] == '+'); at < end && is_digit(*at); at++)
+            power = MIN(power * 10 + *at - '0', 9999);
+        exponent += sign * power;
+    }
+    if (after_point && at < end && *at == '#') /* How old C libraries print NaN and infinity. */
+        for (digits = 0; at < end && !ends_word(*at);) at++;
+    double size = exponent <= 0 && exponent > -(int64_t)COUNT_OF(powers) ? (double)digits / powers[-exponent]
+                  : digits                                               ? (double)digits * pow(10, (double)exponent)
+                                                                         : 0;
+    *number = negative ? -size : size;
+    return at == end || ends_word(*at) || *at == '/' || *at == '#' ? at : NULL;
+}
+
+static void scan_id(XTokens *tokens) {
+    uint8_t bytes[16] = {0};
+    uint32_t count = 0;
+    for (uint8_t c; (c = *take(tokens, 1)) != '>';) {
+        if (c == '-' || c <= ' ') continue;
+        if (count == 32 || !(is_digit(c) || (uint8_t)((c | 32) - 'a') < 6))
+            xtokens_fail(tokens, "a GUID is malformed", NULL);
+        bytes[count / 2] = bytes[count / 2] << 4 | (is_digit(c) ? c - '0' : (c | 32) - 'a' + 10);
+        count++;
+    }
+    static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6};
+    for (uint32_t i = 0; i < 16; i++) ((uint8_t *)&tokens->id)[i] = bytes[i < 8 ? order[i] : i];
+}
+
+static void next_text(XTokens *tokens) {
+    const uint8_t *at = tokens->at, *end = tokens->end, *after;
+    for (; at < end; at++) {
+        tokens->separated |= *at == ';';
+        if (is_separator(*at)) continue;
+        if (*at != '#' && !(*at == '/' && end - at > 1 && at[1] == '/')) break;
+        while (at + 1 < end && *at != '\n' && *at != '\r') at++;
+    }
+    tokens->at = at;
+    if (at == end) {
+        tokens->kind = TOKEN_END;
+    } else if ((after = scan_number(at, end, &tokens->number))) {
+        tokens->kind = TOKEN_NUMBER, tokens->at = after;
+    } else if (*at == '"') {
+        tokens->kind = TOKEN_STRING, tokens->text = (const char *)++tokens->at;
+        while (*take(tokens, 1) != '"') continue;
+        tokens->length = (size_t)(tokens->at - at) - 2;
+    } else if (*at == '<') {
+        tokens->kind = TOKEN_GUID, tokens->at++;
+        scan_id(tokens);
+    } else if (ends_word(*at)) {
+        tokens->kind = *tokens->at++;
+    } else {
+        while (tokens->at < end && !ends_word(*tokens->at)) tokens->at++;
+        tokens->kind = TOKEN_NAME;
+    }
+    if (tokens->kind == TOKEN_NAME || tokens->kind == TOKEN_NUMBER)
+        tokens->text = (const char *)at, tokens->length = (size_t)(tokens->at - at);
+}
+
+void xtokens_next(XTokens *tokens) {
+    tokens->separated = false;
+    (tokens->binary ? next_binary : next_text)(tokens);
+}
+
+void xtokens_read_floats(XTokens *tokens, uint8_t *to, size_t count) {
+    while (count) {
+        if (tokens->kind != TOKEN_NUMBER) xtokens_fail(tokens, "a number is missing", NULL);
+        memcpy(to, &(float){(float)tokens->number}, 4);
+        size_t listed = tokens->list_is_real && tokens->list_item_size == 4 ? MIN(count - 1, tokens->list_left) : 0;
+        if (listed) memcpy(to + 4, take(tokens, listed * 4), listed * 4);
+        tokens->list_left -= listed, count -= listed + 1, to += (listed + 1) * 4;
+        xtokens_next(tokens);
+    }
+}
