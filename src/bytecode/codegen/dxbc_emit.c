@@ -152,7 +152,6 @@ static void emit_step(const Emitter *emitter, const Step *step) {
 
 void dxbc_emit_steps(DxbcTarget *target, const Machine *machine, bool is_patch_program) {
     Emitter emitter = {target, machine, is_patch_program};
-    for (size_t i = 0; i < machine->steps.count; i++)
-        if (!step_is_idle(machine, machine->steps.items[i])) emit_step(&emitter, machine->steps.items[i]);
+    for (size_t i = 0; i < machine->steps.count; i++) emit_step(&emitter, machine->steps.items[i]);
     dxbc_emit(target, &(DxbcInstruction){.opcode = DXBC_RET});
 }

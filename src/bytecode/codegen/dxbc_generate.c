@@ -9,6 +9,7 @@ static void compile(DxbcTarget *target, IrProgram *program, Machine *machine) {
     Job *job = target->job;
     job_require(job, ir_optimize(program) &&
                          ir_flatten(program, &(IrFlattening){.cheap = job->optimizes ? CHEAP_BRANCH : 0}));
+    dxbc_prepare(job, program);
     dxbc_select(target, program, machine);
     machine_allocate(machine);
     dxbc_note_resources(target, machine);

@@ -444,8 +444,8 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
 }
 
 void dxbc_select(DxbcTarget *target, const IrProgram *program, Machine *machine) {
-    static const Target description = {DXBC_MOV, DXBC_ADD, DXBC_MUL, DXBC_MAD, {DXBC_DP2, DXBC_DP3, DXBC_DP4},
-                                       false,    false,    FILE_NONE};
+    static const Target description = {
+        DXBC_MOV, DXBC_ADD, DXBC_MUL, DXBC_MAD, {DXBC_DP2, DXBC_DP3, DXBC_DP4}, .literal_file = FILE_NONE};
     Context context = {.target = target, .is_patch_program = program == &target->job->shader->patch_program};
     for (uint32_t opcode = 0; opcode < DXBC_OPCODE_COUNT; opcode++)
         context.opcodes[dxbc_ops[opcode].ir] = (uint8_t)(opcode + 1);

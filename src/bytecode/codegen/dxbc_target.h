@@ -47,6 +47,7 @@ static inline const ShaderElements *shader_elements(const Shader *shader, DxbcSi
 }
 
 void dxbc_place_elements(DxbcTarget *target);
+void dxbc_prepare(Job *job, IrProgram *program);
 void dxbc_select(DxbcTarget *target, const IrProgram *program, Machine *machine);
 /* Declares the inputs and outputs that a program uses, and notes them in the signatures. */
 void dxbc_declare_ports(DxbcTarget *target, const Machine *machine, bool is_patch_program);

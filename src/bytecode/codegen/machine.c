@@ -20,18 +20,22 @@ Cell machine_cell(Machine *machine) {
     return cell;
 }
 
-Cell machine_output(Machine *machine, uint8_t file, uint32_t index, uint32_t component) {
-    for (size_t i = 0; i < machine->outputs.count; i++) {
-        const Bundle *bundle = &machine->bundles.items[machine->outputs.items[i]];
-        if (bundle->file == file && bundle->index == index) return bundle->cells[component];
-    }
+Cell machine_register(Machine *machine, uint8_t file, uint32_t index) {
     Cell first = (Cell)machine->cells.count;
     uint32_t bundle = (uint32_t)machine->bundles.count;
     for (uint8_t i = 0; i < 4; i++)
         JOB_PUSH(machine->job, machine->cells, (CellInfo){.bundle = bundle, .component = i});
     JOB_PUSH(machine->job, machine->bundles, (Bundle){4, file, index, {first, first + 1, first + 2, first + 3}});
-    JOB_PUSH(machine->job, machine->outputs, bundle);
-    return first + component;
+    return first;
+}
+
+Cell machine_output(Machine *machine, uint8_t file, uint32_t index, uint32_t component) {
+    for (size_t i = 0; i < machine->outputs.count; i++) {
+        const Bundle *bundle = &machine->bundles.items[machine->outputs.items[i]];
+        if (bundle->file == file && bundle->index == index) return bundle->cells[component];
+    }
+    JOB_PUSH(machine->job, machine->outputs, (uint32_t)machine->bundles.count);
+    return machine_register(machine, file, index) + component;
 }
 
 Step *machine_add(Machine *machine, const Step *step) {
@@ -94,17 +98,6 @@ uint32_t operand_mask(const Machine *machine, const Operand *operand) {
 
 uint32_t step_position(const Machine *machine, const Step *step, uint32_t lane) {
     return step->traits & STEP_LANEWISE ? operand_component(machine, &step->result, lane) : lane;
-}
-
-bool step_is_idle(const Machine *machine, const Step *step) {
-    const Operand *result = &step->result, *source = &step->sources[0];
-    if (step->opcode != machine->target.mov || step->saturate || source->modifiers || source->file != FILE_CELLS ||
-        result->file != FILE_CELLS || cell_is_output(machine, result->lanes[0]) ||
-        cell_bundle(machine, source->lanes[0])->index != cell_bundle(machine, result->lanes[0])->index)
-        return false;
-    for (uint32_t i = 0; i < result->count; i++)
-        if (operand_component(machine, result, i) != operand_component(machine, source, i)) return false;
-    return true;
 }
 
 uint32_t step_reads(const Step *step, Cell cells[STEP_MOST_READS]) {

@@ -71,6 +71,9 @@ typedef struct {
     bool zero_wins;                       /* Zero times anything is zero. */
     bool moves_to_outputs;                /* Only a move may write one. */
     uint8_t literal_file;                 /* The file whose one read port the literals share, or FILE_NONE. */
+    /* Whether a step that was merged after allocation keeps the target's rules. Null if any does. */
+    bool (*allows)(const void *context, const Step *step);
+    const void *context;
 } Target;
 
 typedef ARRAY_OF(Step *) Steps;
@@ -82,12 +85,15 @@ typedef struct {
     ARRAY_OF(CellInfo) cells;
     ARRAY_OF(Bundle) bundles;
     ARRAY_OF(uint32_t) outputs; /* Their bundles. */
-    uint32_t temporaries;       /* After allocation. */
+    bool is_allocated;
+    uint32_t temporaries;
 } Machine;
 
 void machine_begin(Machine *machine, Job *job, const Target *target);
 /* In a bundle of its own. */
 Cell machine_cell(Machine *machine);
+/* The first of four new cells, which are the components of one register. */
+Cell machine_register(Machine *machine, uint8_t file, uint32_t index);
 /* The one cell for that component of an output register. */
 Cell machine_output(Machine *machine, uint8_t file, uint32_t index, uint32_t component);
 Step *machine_add(Machine *machine, const Step *step);
@@ -122,8 +128,6 @@ uint32_t operand_component(const Machine *machine, const Operand *operand, uint3
 uint32_t operand_mask(const Machine *machine, const Operand *operand);
 /* Where a lane of a source stands in its swizzle. */
 uint32_t step_position(const Machine *machine, const Step *step, uint32_t lane);
-/* Whether it is a move that allocation has left with nothing to do. */
-bool step_is_idle(const Machine *machine, const Step *step);
 
 enum { STEP_MOST_READS = 5 * STEP_SOURCES + 1 };
 /* Lists the cells that a step reads, and gives their count. */
@@ -149,4 +153,7 @@ void machine_remove_dead_steps(Machine *machine);
 /* Merges scalar steps into vector ones, and has results written where moves would take them. */
 void machine_pack(Machine *machine);
 void machine_coalesce(Machine *machine);
+/* Afterwards each bundle is a register, and each of its components is one cell. */
 void machine_allocate(Machine *machine);
+/* Merges the steps that allocation has brought into the same registers. */
+void machine_pack_registers(Machine *machine);

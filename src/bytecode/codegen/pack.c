@@ -6,7 +6,8 @@
 
 typedef enum { AMONG_KIN, WITHIN_REGISTER, ANYWHERE } Round;
 
-enum { KIN_REACH = 48, REACH = 64, LONGEST_SPAN = 4 * REACH, ONE = 0x3f800000 };
+/* A merge of strangers makes their values live longer, so it reaches less far. */
+enum { SHORT_REACH = 16, REACH = 64, LONGEST_SPAN = 4 * REACH, ONE = 0x3f800000 };
 
 typedef struct {
     Machine *machine;
@@ -95,6 +96,8 @@ static bool join_lanes(Machine *machine, const Step *a, const Step *b, bool swap
         count += to->file == FILE_CELLS;
         append_lanes(to, from);
     }
+    if (machine->is_allocated && machine->target.allows && !machine->target.allows(machine->target.context, &joined))
+        return false;
     if (!machine_unite(machine, (const Cell(*)[2])pairs, count)) return false;
     joined.traits &= b->traits | ~STEP_ON_FLOATS;
     joined.place = b->place;
@@ -186,7 +189,7 @@ static bool try_merge(Packer *packer, Step **span, size_t length) {
     const Step *a = span[0], *b = span[length];
     Step alike[2];
     if (!does_the_same(machine, a, b)) {
-        if (packer->round != WITHIN_REGISTER) return false;
+        if (packer->round != WITHIN_REGISTER || machine->is_allocated) return false;
         alike[0] = *a;
         alike[1] = *b;
         a = &alike[0];
@@ -225,11 +228,11 @@ static bool merge_with_earlier(Packer *packer, size_t at) {
     if (packer->round == AMONG_KIN && step->opcode == packer->machine->target.mov && step->result.file == FILE_CELLS &&
         !step->saturate && !(step->traits & STEP_READS))
         return false;
-    uint32_t reach = packer->round == AMONG_KIN ? KIN_REACH : REACH;
+    uint32_t reach = packer->round == ANYWHERE ? SHORT_REACH : REACH;
     for (size_t length = 1; length <= MIN(at, LONGEST_SPAN) && reach; length++) {
         const Step *earlier = steps[at - length];
         if (!earlier) continue;
-        if (earlier->traits & STEP_FLOW) break;
+        if (earlier->traits & STEP_FLOW || (packer->round == AMONG_KIN && earlier->place != step->place)) break;
         if (is_candidate(packer, earlier, step) && try_merge(packer, &steps[at - length], length)) return true;
         reach--;
     }
@@ -250,6 +253,7 @@ static void run_round(Packer *packer, Round round) {
 static void find_sinks(Packer *packer) {
     enum { MANY = UINT32_MAX };
     const Machine *machine = packer->machine;
+    packer->sinks = JOB_NEW(machine->job, uint32_t, machine->cells.count);
     for (size_t i = 0; i < machine->steps.count; i++) {
         const Step *step = machine->steps.items[i];
         bool is_export = step->opcode == machine->target.mov && step_write_count(step) &&
@@ -265,17 +269,25 @@ static void find_sinks(Packer *packer) {
         if (packer->sinks[cell] == MANY) packer->sinks[cell] = 0;
 }
 
-void machine_pack(Machine *machine) {
+static Packer begin_packing(Machine *machine) {
     size_t cells = machine->cells.count;
-    Packer packer = {.machine = machine,
-                     .sinks = JOB_NEW(machine->job, uint32_t, cells),
-                     .read_at = JOB_NEW(machine->job, uint32_t, cells),
-                     .written_at = JOB_NEW(machine->job, uint32_t, cells)};
+    return (Packer){.machine = machine,
+                    .read_at = JOB_NEW(machine->job, uint32_t, cells),
+                    .written_at = JOB_NEW(machine->job, uint32_t, cells)};
+}
+
+void machine_pack(Machine *machine) {
+    Packer packer = begin_packing(machine);
     find_sinks(&packer);
     run_round(&packer, AMONG_KIN);
     machine_coalesce(machine);
     run_round(&packer, WITHIN_REGISTER);
     if (!machine->job->optimizes) return;
     run_round(&packer, ANYWHERE);
+    run_round(&packer, WITHIN_REGISTER);
+}
+
+void machine_pack_registers(Machine *machine) {
+    Packer packer = begin_packing(machine);
     run_round(&packer, WITHIN_REGISTER);
 }

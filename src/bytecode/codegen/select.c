@@ -123,31 +123,41 @@ static const IrInstruction *find_product(const Selector *selector, IrValue term,
     return select_sole(selector, negation ? negation->arguments[0] : term, IR_MUL);
 }
 
-static Operand sum(Selector *selector, const IrInstruction *instruction) {
-    const Target *target = &selector->machine->target;
-    Operand terms[2] = {select_argument(selector, 0), select_argument(selector, 1)};
-    bool subtracts = instruction->op == IR_SUB, negated;
-    if (subtracts) terms[1] = operand_negated(terms[1]);
-    for (uint32_t i = 2; i-- && selector->machine->job->optimizes && !(instruction->flags & IR_PRECISE);) {
-        const IrInstruction *product = find_product(selector, instruction->arguments[i], &negated);
-        if (!product) continue;
-        Operand factors[2] = {selector->values[product->arguments[0]], selector->values[product->arguments[1]]};
-        Operand *signed_factor = &factors[factors[1].file == FILE_LITERAL];
-        if (negated != (subtracts && i == 1)) *signed_factor = operand_negated(*signed_factor);
-        return SELECT(selector, target->mad, STEP_ARITHMETIC | STEP_COMMUTES, factors[0], factors[1], terms[1 - i]);
-    }
-    bool swapped = terms[0].file == FILE_LITERAL;
-    return SELECT(selector, target->add, STEP_ARITHMETIC | STEP_COMMUTES, terms[swapped], terms[!swapped]);
+/* A term, negated or not, plus an operand, as a mad. It has no file if the term is no product. */
+static Operand fused_sum(Selector *selector, IrValue term, bool negated, Operand addend) {
+    bool is_negation,
+        is_exact = !selector->machine->job->optimizes || select_at(selector, selector->current)->flags & IR_PRECISE;
+    const IrInstruction *product = is_exact ? NULL : find_product(selector, term, &is_negation);
+    if (!product) return (Operand){0};
+    Operand factors[2] = {selector->values[product->arguments[0]], selector->values[product->arguments[1]]};
+    Operand *signed_factor = &factors[factors[1].file == FILE_LITERAL];
+    if (negated != is_negation) *signed_factor = operand_negated(*signed_factor);
+    return SELECT(selector, selector->machine->target.mad, STEP_ARITHMETIC | STEP_COMMUTES, factors[0], factors[1],
+                  addend);
 }
 
-static Operand interpolated(Selector *selector) {
-    const Target *target = &selector->machine->target;
+static Operand sum(Selector *selector, IrValue first, IrValue second, bool subtracts) {
+    Operand terms[2] = {selector->values[first],
+                        subtracts ? operand_negated(selector->values[second]) : selector->values[second]};
+    Operand fused = fused_sum(selector, second, subtracts, terms[0]);
+    if (!fused.file) fused = fused_sum(selector, first, false, terms[1]);
+    if (fused.file) return fused;
+    bool swapped = terms[0].file == FILE_LITERAL;
+    return SELECT(selector, selector->machine->target.add, STEP_ARITHMETIC | STEP_COMMUTES, terms[swapped],
+                  terms[!swapped]);
+}
+
+static Operand interpolated(Selector *selector, const IrValue *arguments) {
     Operand from = select_argument(selector, 0), to = select_argument(selector, 1), span;
     if (from.file == FILE_LITERAL && to.file == FILE_LITERAL)
         span = operand_of_bits(ir_evaluate(IR_SUB, 0, (const uint32_t[]){to.lanes[0], from.lanes[0]}));
-    else
-        span = SELECT(selector, target->add, STEP_ARITHMETIC | STEP_COMMUTES, to, operand_negated(from));
-    return SELECT(selector, target->mad, STEP_ARITHMETIC | STEP_COMMUTES, select_argument(selector, 2), span, from);
+    else if (to.file == FILE_LITERAL && !to.lanes[0])
+        span = operand_negated(from);
+    else if (!(span = fused_sum(selector, arguments[1], false, operand_negated(from))).file)
+        span =
+            SELECT(selector, selector->machine->target.add, STEP_ARITHMETIC | STEP_COMMUTES, to, operand_negated(from));
+    return SELECT(selector, selector->machine->target.mad, STEP_ARITHMETIC | STEP_COMMUTES,
+                  select_argument(selector, 2), span, from);
 }
 
 static Operand dot_product(Selector *selector, const IrInstruction *dot) {
@@ -170,14 +180,14 @@ static Operand select_shared(Selector *selector, const IrInstruction *instructio
     case IR_ABS: return operand_absolute(select_argument(selector, 0));
     case IR_SAT: return saturated(selector, instruction->arguments[0]);
     case IR_ADD:
-    case IR_SUB: return sum(selector, instruction);
+    case IR_SUB: return sum(selector, instruction->arguments[0], instruction->arguments[1], instruction->op == IR_SUB);
     case IR_MUL:
         return SELECT(selector, target->mul, STEP_ARITHMETIC | STEP_COMMUTES, select_argument(selector, 0),
                       select_argument(selector, 1));
     case IR_MAD:
         return SELECT(selector, target->mad, STEP_ARITHMETIC | STEP_COMMUTES, select_argument(selector, 0),
                       select_argument(selector, 1), select_argument(selector, 2));
-    case IR_LERP: return interpolated(selector);
+    case IR_LERP: return interpolated(selector, instruction->arguments);
     case IR_DOT2:
     case IR_DOT3:
     case IR_DOT4: return dot_product(selector, instruction);

@@ -220,9 +220,7 @@ void generate_sm1(Job *job, Text *bytecode) {
     sm1_declare_ports(&target);
 
     Emitter emitter = {.target = &target};
-    for (size_t i = 0; i < target.machine.steps.count; i++)
-        if (!step_is_idle(&target.machine, target.machine.steps.items[i]))
-            emit_step(&emitter, target.machine.steps.items[i]);
+    for (size_t i = 0; i < target.machine.steps.count; i++) emit_step(&emitter, target.machine.steps.items[i]);
     check_slots(&emitter);
     assemble(&emitter);
 

@@ -404,7 +404,9 @@ void sm1_select(Sm1Target *target) {
                           {D3DSIO_DP2ADD, D3DSIO_DP3, D3DSIO_DP4},
                           .zero_wins = true,
                           .moves_to_outputs = target->profile.pixel && target->profile.version < SM1_3_0,
-                          .literal_file = FILE_OF_TARGET + D3DSPR_CONST};
+                          .literal_file = FILE_OF_TARGET + D3DSPR_CONST,
+                          .allows = sm1_allows_swizzles,
+                          .context = target};
     Sm1Selection selection = {.target = target,
                               .conditions = JOB_NEW(job, Sm1Condition, target->profile.pixel ? program->code.count : 0),
                               .opposites = JOB_NEW(job, Operand, target->profile.pixel ? 0 : program->code.count)};

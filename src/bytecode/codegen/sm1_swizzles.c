@@ -91,6 +91,13 @@ bool sm1_fit_literals(const Sm1Target *target, const Step *step, Literals *liter
     return fit_sources(target, step, 0, literals, swizzles);
 }
 
+bool sm1_allows_swizzles(const void *context, const Step *step) {
+    uint8_t swizzles[STEP_SOURCES];
+    for (const Operand *source = step->sources; source < step->sources + step->source_count; source++)
+        if (source->file != FILE_LITERAL && sm1_source_swizzle(context, step, source) < 0) return false;
+    return sm1_fit_literals(context, step, &(Literals){0}, swizzles);
+}
+
 typedef struct Use {
     const Step *step;
     struct Use *next;

@@ -107,5 +107,7 @@ void sm1_choose_components(Sm1Target *target);
 /* A swizzle that has `wanted` in the positions of the mask, or -1 if the profile has none. */
 int sm1_find_swizzle(const Sm1Target *target, const uint32_t wanted[4], uint32_t mask);
 int sm1_source_swizzle(const Sm1Target *target, const Step *step, const Operand *source);
+/* Whether a step's sources and literals all have swizzles. The context is the target. */
+bool sm1_allows_swizzles(const void *context, const Step *step);
 /* Adds a step's literals to one register's, and gives the swizzle of each source. False if they don't fit. */
 bool sm1_fit_literals(const Sm1Target *target, const Step *step, Literals *literals, uint8_t swizzles[STEP_SOURCES]);
