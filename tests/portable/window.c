@@ -54,6 +54,55 @@ static void full_screen_is_undone_by_reset(void) {
     expect("screen width", GetSystemMetrics(SM_CXSCREEN), screen_width);
 }
 
+static void expect_level(HRESULT wanted) {
+    expect("TestCooperativeLevel", device->lpVtbl->TestCooperativeLevel(device), wanted);
+}
+
+static void the_background_loses_a_full_screen_device(void) {
+    D3DPRESENT_PARAMETERS full = parameters(800, 600, FALSE), windowed = parameters(SIDE, SIDE, TRUE);
+    LONG_PTR procedure = GetWindowLongPtrA(window, GWLP_WNDPROC);
+    DEV(Reset, &full);
+    SendMessageA(window, WM_ACTIVATEAPP, FALSE, 0);
+    expect_level(D3DERR_DEVICELOST);
+    expect("minimized", IsIconic(window), TRUE);
+    expect("Reset", device->lpVtbl->Reset(device, &full), D3DERR_DEVICELOST);
+    ShowWindow(window, SW_RESTORE);
+    SendMessageA(window, WM_ACTIVATEAPP, TRUE, 0);
+    expect_level(D3DERR_DEVICENOTRESET);
+    DEV(Reset, &windowed);
+    expect_level(D3D_OK);
+    expect("the window procedure is back", GetWindowLongPtrA(window, GWLP_WNDPROC) == procedure, TRUE);
+}
+
+static void gdi_draws_into_a_surface(void) {
+    IDirect3DSurface9 *surface, *back;
+    HDC context;
+    DEV(CreateOffscreenPlainSurface, SIDE, SIDE, D3DFMT_R5G6B5, D3DPOOL_DEFAULT, &surface, NULL);
+    CALL(surface, GetDC, &context);
+    PatBlt(context, 0, 0, SIDE, SIDE / 2, WHITENESS);
+    CALL(surface, ReleaseDC, context);
+    DEV(GetRenderTarget, 0, &back);
+    DEV(StretchRect, surface, NULL, back, NULL, D3DTEXF_NONE);
+    DEV(Present, NULL, NULL, NULL, NULL);
+    expect_shown(100, 48, 0xffffff);
+    expect_shown(100, 52, 0);
+    RELEASE(back);
+    RELEASE(surface);
+}
+
+static void the_cursor_is_the_systems(void) {
+    IDirect3DSurface9 *picture;
+    ICONINFO shown = {0};
+    DEV(CreateOffscreenPlainSurface, 32, 32, D3DFMT_A8R8G8B8, D3DPOOL_SCRATCH, &picture, NULL);
+    DEV(SetCursorProperties, 5, 7, picture);
+    RELEASE(picture);
+    device->lpVtbl->ShowCursor(device, TRUE);
+    GetIconInfo(GetCursor(), &shown);
+    expect("hot spot", (long)shown.yHotspot, 7);
+    device->lpVtbl->ShowCursor(device, FALSE);
+    expect("hidden", GetCursor() == NULL, TRUE);
+}
+
 static void a_destroyed_window_is_survived(void) {
     DestroyWindow(window);
     expect("Present", device->lpVtbl->Present(device, NULL, NULL, NULL, NULL), D3D_OK);
@@ -78,7 +127,12 @@ static void end_case(void) {
 }
 
 int main(void) {
-    static const Case cases[] = {CASE(the_frame_is_stretched_over_the_window), CASE(rectangles_choose_what_goes_where),
-                                 CASE(full_screen_is_undone_by_reset), CASE(a_destroyed_window_is_survived)};
+    static const Case cases[] = {CASE(the_frame_is_stretched_over_the_window),
+                                 CASE(rectangles_choose_what_goes_where),
+                                 CASE(full_screen_is_undone_by_reset),
+                                 CASE(the_background_loses_a_full_screen_device),
+                                 CASE(gdi_draws_into_a_surface),
+                                 CASE(the_cursor_is_the_systems),
+                                 CASE(a_destroyed_window_is_survived)};
     return run_cases(cases, ARRAYSIZE(cases), begin_case, end_case);
 }
