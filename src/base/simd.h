@@ -80,8 +80,19 @@ ALWAYS_INLINE VInt v_imax(VInt a, VInt b) { return v_choose(a > b, a, b); }
 ALWAYS_INLINE VUint v_umin(VUint a, VUint b) { return v_choose_bits(a < b, a, b); }
 ALWAYS_INLINE VUint v_umax(VUint a, VUint b) { return v_choose_bits(a > b, a, b); }
 
+/* Hides how a vector was made, where a compiler would use the knowledge to write slower code. */
+ALWAYS_INLINE VUint v_opaque(VUint v) {
+#ifndef __aarch64__
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
 /* Each instruction set supplies these:
- *   v_bits(mask), v_mask(bits)   between a mask and one bit for each lane
+ *   v_expand(words)              each of QUADS words, in all of a quad
+ *   v_pack_bytes(a, b, c, d)     each held between 0 and 255, with a in the lowest byte
+ *   v_twice(v), v_twice_high(v)  the low byte, in the low or high half of both 16-bit lanes
+ *   v_bits(mask), v_mask(bits)   between a mask, or any vector's signs, and one bit for each lane
  *   v_min(a, b), v_max(a, b)     b if either is NaN
  *   v_sqrt, v_round, v_floor
  *   v_round_to_int, v_truncate   INT32_MIN for NaN and for what does not fit

@@ -43,19 +43,28 @@ ALWAYS_INLINE VFloat v_sine(VFloat x, uint32_t quarters) {
     return (VFloat)((VUint)v_select((quadrant & 1) == 0, sine, cosine) ^ (quadrant & 2) << 30);
 }
 
-/* From the low 16 bits. */
-ALWAYS_INLINE VFloat v_from_half(VUint half) {
-    VInt magnitude = (VInt)(half & 0x7fff);
+#if LANES == 4
+/* What wider instruction sets have instructions for. A NaN comes out quiet, and a finite value is in range. */
+
+ALWAYS_INLINE VFloat widen_halves(VUint halves) {
+    VInt magnitude = (VInt)(halves & 0x7fff);
     VInt normal = (magnitude << 13) + v_choose(magnitude >= 0x7c00, v_int(224 << 23), v_int(112 << 23));
     VInt bits = v_choose(magnitude < 0x400, (VInt)(v_to_float(magnitude) * 0x1p-24f), normal);
-    return (VFloat)((VUint)bits | (half & 0x8000) << 16);
+    return (VFloat)((VUint)(bits | ((magnitude > 0x7c00) & 1 << 22)) | (halves & 0x8000) << 16);
 }
+
+ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
+    VFloat size = v_abs(x);
+    VUint normal = ((VUint)size - (112u << 23) + 0xfff + ((VUint)size >> 13 & 1)) >> 13;
+    return v_choose_bits(size < 0x1p-14f, (VUint)v_round_to_int(size * 0x1p24f), normal) | ((VUint)x >> 16 & 0x8000);
+}
+#endif
+
+/* From the low 16 bits. */
+ALWAYS_INLINE VFloat v_from_half(VUint half) { return widen_halves(half); }
 
 /* Rounds to nearest. Finite values stay finite, as in Direct3D, and every NaN becomes the same one. */
 ALWAYS_INLINE VUint v_to_half(VFloat x) {
-    VFloat size = v_min(v_abs(x), v_float(65504));
-    VUint normal = ((VUint)size - (112u << 23) + 0xfff + ((VUint)size >> 13 & 1)) >> 13;
-    VUint half = v_choose_bits(size < 0x1p-14f, (VUint)v_round_to_int(size * 0x1p24f), normal);
-    half = v_choose_bits(v_abs(x) == V_INFINITY, v_uint(0x7c00), half) | ((VUint)x >> 16 & 0x8000);
+    VUint half = narrow_to_halves(v_clamp(x, -65504, 65504)) - (VUint)(v_abs(x) == V_INFINITY);
     return v_choose_bits(v_is_nan(x), v_uint(0x7e00), half);
 }

@@ -43,6 +43,7 @@ typedef struct {
 
 typedef struct {
     uint32_t sites[BATCH_QUADS];
+    const Primitive *primitives[BATCH_QUADS];
     LaneSet coverage[MAX_SAMPLES];
     bool has_whole_blocks; /* Each four quads are one block of one primitive. */
 } PixelBatch;

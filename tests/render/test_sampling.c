@@ -38,7 +38,9 @@ static double sample_level(const RenderSampler *sampler, int level, double u, do
         double weight = is_linear ? (1 - fabs(x - column)) * (1 - fabs(y - row)) : 1;
         column = address(column, width, sampler->address[0]);
         row = address(row, height, sampler->address[1]);
-        sum += weight * (column < 0 || row < 0 ? sampler->border[channel] : texels[level][row][column][channel]);
+        Format format = render_image_desc(canvas.state.bindings[IR_PIXEL].textures[0].image)->format;
+        bool is_border = (column < 0 || row < 0) && format_stores(&format_info(format)->channels[channel]);
+        sum += weight * (is_border ? sampler->border[channel] : texels[level][MAX(row, 0)][MAX(column, 0)][channel]);
     }
     return sum;
 }

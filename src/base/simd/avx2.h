@@ -28,5 +28,29 @@ ALWAYS_INLINE VInt v_lookup(const int32_t *table, VInt indices) {
     return v_choose(indices > 7, (VInt)_mm256_permutevar8x32_epi32((__m256i)v_load(table + 8), (__m256i)indices), low);
 }
 
+ALWAYS_INLINE VUint v_expand(const uint32_t *words) {
+    __m256i both = _mm256_castsi128_si256(_mm_loadl_epi64((const __m128i *)words));
+    return (VUint)_mm256_permutevar8x32_epi32(both, (__m256i)(V_LANE_NUMBERS >> 2));
+}
+
+ALWAYS_INLINE VUint shuffle_bytes(VUint v, Quad order) {
+    return (VUint)_mm256_shuffle_epi8((__m256i)v, (__m256i)v_repeat(order));
+}
+
+ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
+    __m256i bytes =
+        _mm256_packus_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b), _mm256_packs_epi32((__m256i)c, (__m256i)d));
+    return shuffle_bytes((VUint)bytes, (Quad){0x0c080400, 0x0d090501, 0x0e0a0602, 0x0f0b0703});
+}
+
+ALWAYS_INLINE VFloat widen_halves(VUint halves) {
+    __m256i packed = (__m256i)shuffle_bytes(halves, (Quad){0x05040100, 0x0d0c0908, 0, 0});
+    return _mm256_cvtph_ps(_mm256_castsi256_si128(_mm256_permute4x64_epi64(packed, 0x08)));
+}
+ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
+    return (VUint)_mm256_cvtepu16_epi32(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+#include "base/simd/byte_shuffles.h"
 #include "base/simd/gather.h"
 #include "base/simd/without_masks.h"

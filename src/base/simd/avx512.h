@@ -36,4 +36,25 @@ ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
     v_store(to, (VUint)_mm512_maskz_compress_epi32((__mmask16)bits, (__m512i)v));
 }
 
+ALWAYS_INLINE VUint v_expand(const uint32_t *words) {
+    return (VUint)_mm512_permutexvar_epi32((__m512i)(V_LANE_NUMBERS >> 2),
+                                           _mm512_castsi128_si512((__m128i)quad_load(words)));
+}
+
+ALWAYS_INLINE VUint shuffle_bytes(VUint v, Quad order) {
+    return (VUint)_mm512_shuffle_epi8((__m512i)v, (__m512i)v_repeat(order));
+}
+
+ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
+    __m512i bytes =
+        _mm512_packus_epi16(_mm512_packs_epi32((__m512i)a, (__m512i)b), _mm512_packs_epi32((__m512i)c, (__m512i)d));
+    return shuffle_bytes((VUint)bytes, (Quad){0x0c080400, 0x0d090501, 0x0e0a0602, 0x0f0b0703});
+}
+
+ALWAYS_INLINE VFloat widen_halves(VUint halves) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)halves)); }
+ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
+    return (VUint)_mm512_cvtepu16_epi32(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC));
+}
+
+#include "base/simd/byte_shuffles.h"
 #include "base/simd/gather.h"

@@ -1,6 +1,12 @@
 /* Gathers from plain loads. The gather instructions are slower on AMD, and on Intel since the Downfall microcode. */
 #pragma once
 
+#if defined(__has_feature)
+#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define SANITIZED 0
+#endif
+
 typedef uint64_t WordPairs __attribute__((vector_size(16)));
 
 /* The offsets go through memory: that is cheaper than taking a vector apart, which compilers prefer. */
@@ -28,20 +34,50 @@ ALWAYS_INLINE VUint v_gather(const uint8_t *base, VUint offsets) {
 }
 
 ALWAYS_INLINE Quad load_two_pairs(const uint8_t *first, const uint8_t *second) {
-    uint64_t low, high;
+    uint64_t low;
     memcpy(&low, first, sizeof low);
-    memcpy(&high, second, sizeof high);
-    return (Quad)(WordPairs){low, high};
+    WordPairs pairs = {low, 0};
+#if defined(__AVX__) && !SANITIZED
+    /* Compilers spend two instructions on this. */
+    __asm__("vmovhps %1, %0, %0" : "+v"(pairs) : "m"(*(const uint8_t(*)[8])second));
+#else
+    memcpy(&low, second, sizeof low);
+    pairs[1] = low;
+#endif
+    return (Quad)pairs;
 }
 
-ALWAYS_INLINE void v_gather_pairs_at(const uint8_t *base, const VUint *offsets, VUint *first, VUint *second) {
-    Quad low[QUADS], high[QUADS];
-    UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
-        const uint32_t *lane = (const uint32_t *)offsets + 4 * quad;
-        low[quad] = load_two_pairs(base + lane[0], base + lane[1]);
-        high[quad] = load_two_pairs(base + lane[2], base + lane[3]);
-    }
+ALWAYS_INLINE void split_pairs(const Quad low[QUADS], const Quad high[QUADS], VUint *first, VUint *second) {
     VFloat a = (VFloat)v_join(low), b = (VFloat)v_join(high);
     *first = (VUint)V_SHUFFLE(a, b, 0, 2, 4, 6);
     *second = (VUint)V_SHUFFLE(a, b, 1, 3, 5, 7);
+}
+
+/* The offsets are `step` words apart. */
+ALWAYS_INLINE void v_gather_pairs_by(const uint8_t *base, const uint32_t *offsets, uint32_t step, VUint *first,
+                                     VUint *second) {
+    Quad low[QUADS], high[QUADS];
+    UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
+        const uint32_t *lane = offsets + 4 * step * quad;
+        low[quad] = load_two_pairs(base + lane[0], base + lane[step]);
+        high[quad] = load_two_pairs(base + lane[2 * step], base + lane[3 * step]);
+    }
+    split_pairs(low, high, first, second);
+}
+
+ALWAYS_INLINE void v_gather_pairs_at(const uint8_t *base, const VUint *offsets, VUint *first, VUint *second) {
+    v_gather_pairs_by(base, (const uint32_t *)offsets, 1, first, second);
+}
+
+/* A pair from each of two rows, with the offsets read once. */
+ALWAYS_INLINE void v_gather_squares_at(const uint8_t *upper, const uint8_t *lower, const VUint *offsets,
+                                       VUint words[4]) {
+    Quad halves[4][QUADS];
+    UNROLL for (uint32_t i = 0; i < 2 * QUADS; i++) {
+        const uint32_t *lane = (const uint32_t *)offsets + 2 * i;
+        halves[i % 2][i / 2] = load_two_pairs(upper + lane[0], upper + lane[1]);
+        halves[2 + i % 2][i / 2] = load_two_pairs(lower + lane[0], lower + lane[1]);
+    }
+    split_pairs(halves[0], halves[1], &words[0], &words[1]);
+    split_pairs(halves[2], halves[3], &words[2], &words[3]);
 }

@@ -23,4 +23,11 @@ ALWAYS_INLINE VShort v_multiply_high(VShort a, VShort b) {
     return (VShort)vuzp2q_u16((uint16x8_t)low, (uint16x8_t)vmull_high_u16((uint16x8_t)a, (uint16x8_t)b));
 }
 
+ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
+    uint16x8_t first = vqmovun_high_s32(vqmovun_s32((int32x4_t)a), (int32x4_t)b);
+    uint16x8_t second = vqmovun_high_s32(vqmovun_s32((int32x4_t)c), (int32x4_t)d);
+    Quad order = {0x0c080400, 0x0d090501, 0x0e0a0602, 0x0f0b0703};
+    return (VUint)vqtbl1q_u8(vqmovn_high_u16(vqmovn_u16(first), second), (uint8x16_t)order);
+}
+
 #include "base/simd/one_quad.h"

@@ -21,4 +21,10 @@ ALWAYS_INLINE VFloat v_floor(VFloat a) {
     return nearest - v_keep(nearest > a, v_float(1));
 }
 
+ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
+    __m128i bytes = _mm_packus_epi16(_mm_packs_epi32((__m128i)a, (__m128i)c), _mm_packs_epi32((__m128i)b, (__m128i)d));
+    __m128i pairs = _mm_unpacklo_epi8(bytes, _mm_srli_si128(bytes, 8));
+    return (VUint)_mm_unpacklo_epi16(pairs, _mm_srli_si128(pairs, 8));
+}
+
 #include "base/simd/one_quad.h"

@@ -30,15 +30,7 @@ ALWAYS_INLINE VUint corner_offsets(const uint32_t *corners, uint32_t corner) {
 }
 
 ALWAYS_INLINE void load_positions(const uint8_t *vertices, const uint32_t *corners, VInt *x, VInt *y) {
-    Quad low[QUADS], high[QUADS];
-    UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
-        const uint32_t *offset = corners + 12 * quad;
-        low[quad] = load_two_pairs(vertices + offset[0], vertices + offset[3]);
-        high[quad] = load_two_pairs(vertices + offset[6], vertices + offset[9]);
-    }
-    VFloat a = (VFloat)v_join(low), b = (VFloat)v_join(high);
-    *x = (VInt)V_SHUFFLE(a, b, 0, 2, 4, 6);
-    *y = (VInt)V_SHUFFLE(a, b, 1, 3, 5, 7);
+    v_gather_pairs_by(vertices, corners, 3, (VUint *)x, (VUint *)y);
 }
 
 typedef struct {

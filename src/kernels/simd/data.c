@@ -35,15 +35,40 @@ STAGE(to_srgb) { MAP(channel_to_srgb((VFloat)a)); }
 
 STAGE(unpack) {
     uint32_t type = stage->imm[0], shift = stage->imm[1], bits = stage->imm[2];
-    if (type == CHANNEL_UNORM && bits == 8) MAP(channel_unpack(a, CHANNEL_UNORM, shift, 8));
+
     if (type == CHANNEL_UNORM) MAP(channel_unpack(a, CHANNEL_UNORM, shift, bits));
+    if (type == CHANNEL_FLOAT && bits == 16) MAP(channel_unpack(a, CHANNEL_FLOAT, shift, 16));
     MAP(channel_unpack(a, type, shift, bits));
 }
 
 STAGE(pack) {
     uint32_t type = stage->imm[0], shift = stage->imm[1], bits = stage->imm[2];
     if (type == CHANNEL_UNORM) MAP(channel_pack((VFloat)a, CHANNEL_UNORM, shift, bits) | b);
+    if (type == CHANNEL_FLOAT && bits == 16) MAP(channel_pack((VFloat)a, CHANNEL_FLOAT, shift, 16) | b);
     MAP(channel_pack((VFloat)a, type, shift, bits) | b);
+}
+
+STAGE(unpack_bytes) {
+    const VUint *words = words_at(machine, stage->wide->operands[0]);
+    Results results = results_of(stage, machine);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VUint word = words[vector];
+        SET_RESULTS(results, vector, i, channel_unpack(word, CHANNEL_UNORM, 8 * i, 8));
+    }
+    return stage + 1;
+}
+
+/* The lower limit is left to v_pack_bytes, to which NaN comes as the least integer. */
+STAGE(pack_bytes) {
+    VUint *result = words_at(machine, stage->result);
+    const VFloat *channels[4];
+    UNROLL for (uint32_t i = 0; i < 4; i++) channels[i] = floats_at(machine, stage->operands[i]);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VInt whole[4];
+        UNROLL for (uint32_t i = 0; i < 4; i++) whole[i] = v_round_to_int(v_min(v_float(1), channels[i][vector]) * 255);
+        result[vector] = v_pack_bytes(whole[0], whole[1], whole[2], whole[3]);
+    }
+    return stage + 1;
 }
 
 STAGE(derive_across) {
@@ -96,6 +121,8 @@ const StageForm PER_ISA(data_forms)[] = {
     FORM(IR_TO_SRGB, to_srgb),
     FORM(IR_UNPACK, unpack),
     FORM(IR_PACK, pack),
+    FORM(IR_UNPACK_BYTES, unpack_bytes),
+    FORM(IR_PACK_BYTES, pack_bytes),
     FORM(IR_DDX, derive_across),
     FORM(IR_DDY, derive_down),
     FORM(IR_ARRAY_LOAD, array_load),

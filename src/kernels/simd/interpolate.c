@@ -12,14 +12,21 @@
         return stage + 1; \
     }
 
-ALWAYS_INLINE void weights_of(const Stage *stage, const Machine *machine, bool is_whole) {
+ALWAYS_INLINE void weigh(const Machine *machine, Results results, bool is_whole) {
     const Setup *setup = machine->draw->setup;
-    Results results = results_of(stage, machine);
     FOR_EACH_BIT (vector, machine->vectors) {
         VFloat x, y;
         find_pixels(machine, vector, is_whole, &x, &y);
         set_weights(&results, setup, vector, find_equations(machine, vector, is_whole), x, y);
     }
+}
+
+ALWAYS_INLINE void weights_of(const Stage *stage, const Machine *machine, bool is_whole) {
+    const uint32_t *wanted = stage->wide->results;
+    if (wanted[0] && wanted[1] && !(wanted[2] | wanted[3]))
+        weigh(machine, (Results){{floats_at(machine, wanted[0]), floats_at(machine, wanted[1])}}, is_whole);
+    else
+        weigh(machine, results_of(stage, machine), is_whole);
 }
 BATCH_STAGE(weights)
 
@@ -35,22 +42,40 @@ ALWAYS_INLINE VFloat saturate_if(bool wanted, VFloat value) { return wanted ? v_
 
 #define MIX(i) (V_SPREAD(to_second, i) * second + (V_SPREAD(to_third, i) * third + V_SPREAD(first, i)))
 
-ALWAYS_INLINE void varyings_of(const Stage *stage, const Machine *machine, bool is_whole) {
-    const VFloat *seconds = floats_at(machine, stage->wide->operands[0]),
-                 *thirds = floats_at(machine, stage->wide->operands[1]);
+/* With a count of 0, which components are wanted is found as it runs. */
+ALWAYS_INLINE void mix(const Stage *stage, const Machine *machine, bool is_whole, uint32_t count, uint32_t saturated) {
+    const VFloat *seconds = floats_at(machine, stage->wide->operands[0]);
+    const VFloat *thirds = floats_at(machine, stage->wide->operands[1]);
     Results results = results_of(stage, machine);
-    uint32_t offset = stage->imm[0], saturated = stage->imm[1];
+    uint32_t offset = stage->imm[0];
     FOR_EACH_BIT (vector, machine->vectors) {
         VFloat first = load_corner(machine, vector, is_whole, 0, offset);
         VFloat to_second = load_corner(machine, vector, is_whole, 1, offset) - first;
         VFloat to_third = load_corner(machine, vector, is_whole, 2, offset) - first;
         VFloat second = seconds[vector], third = thirds[vector];
-        SET_RESULTS(results, vector, i,
-                    saturate_if(saturated >> i & 1, i == 0   ? MIX(0)
-                                                    : i == 1 ? MIX(1)
-                                                    : i == 2 ? MIX(2)
-                                                             : MIX(3)));
+        UNROLL for (uint32_t i = 0; i < 4; i++) {
+            if (count ? i < count : results.components[i] != NULL)
+                results.components[i][vector] = saturate_if(saturated >> i & 1, i == 0   ? MIX(0)
+                                                                                : i == 1 ? MIX(1)
+                                                                                : i == 2 ? MIX(2)
+                                                                                         : MIX(3));
+        }
     }
+}
+
+ALWAYS_INLINE void varyings_of(const Stage *stage, const Machine *machine, bool is_whole) {
+    const uint32_t *wanted = stage->wide->results;
+    uint32_t saturated = stage->imm[1];
+    bool has_two = wanted[0] && wanted[1] && !(wanted[2] | wanted[3]),
+         has_four = wanted[0] && wanted[1] && wanted[2] && wanted[3];
+    if (has_two && !saturated)
+        mix(stage, machine, is_whole, 2, 0);
+    else if (has_four && !saturated)
+        mix(stage, machine, is_whole, 4, 0);
+    else if (has_four && saturated == 15)
+        mix(stage, machine, is_whole, 4, 15);
+    else
+        mix(stage, machine, is_whole, 0, saturated);
 }
 BATCH_STAGE(varyings)
 

@@ -5,8 +5,6 @@
 
 ALWAYS_INLINE VInt x_of_places(VInt places) { return (places >> 2 & 0x3c) | (places >> 1 & 2) | (places & 1); }
 ALWAYS_INLINE VInt y_of_places(VInt places) { return (places >> 6 & 0x3c) | (places >> 2 & 2) | (places >> 1 & 1); }
-ALWAYS_INLINE int32_t x_of_block(uint32_t block) { return (int32_t)(block % BLOCKS_ACROSS * 4); }
-ALWAYS_INLINE int32_t y_of_block(uint32_t block) { return (int32_t)(block / BLOCKS_ACROSS * 4); }
 
 /* The order of these operations is part of the picture: all that find a pixel's depth must agree. */
 ALWAYS_INLINE VFloat evaluate(VFloat per_x, VFloat per_y, VFloat at_corner, VFloat x, VFloat y) {
@@ -29,7 +27,7 @@ ALWAYS_INLINE VInt test_depth(const DepthStencil *test, VUint depth, VUint word)
 }
 
 ALWAYS_INLINE VUint write_depth(const DepthStencil *test, VUint depth, VUint word, VInt passed) {
-    return v_choose_bits(passed, (word & ~test->written_depth_bits) | (depth & test->written_depth_bits), word);
+    return v_choose_bits(passed, word ^ ((word ^ depth) & test->written_depth_bits), word);
 }
 
 ALWAYS_INLINE VInt apply_stencil_op(const StencilOp *op, VInt lanes, VInt old, VInt result) {
@@ -67,7 +65,7 @@ ALWAYS_INLINE uint32_t quad_place(const Machine *machine, uint32_t vector, uint3
 }
 
 ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, uint32_t vector, uint32_t quad) {
-    return &machine->tile->primitives[machine->pixels.sites[vector * QUADS + quad] >> PLACE_BITS];
+    return machine->pixels.primitives[vector * QUADS + quad];
 }
 
 /* A vector whose every quad is VALUE, which may use `quad`. In a whole block only the first is looked at. */
@@ -75,23 +73,29 @@ ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, uint32_t v
     do { \
         Quad quads_[QUADS]; \
         UNROLL for (uint32_t quad = 0; quad < ((is_whole) ? 1 : QUADS); quad++) quads_[quad] = (VALUE); \
-        (result) = (is_whole) ? v_repeat(quads_[0]) : v_join(quads_); \
+        (result) = (is_whole) ? v_opaque(v_repeat(quads_[0])) : v_join(quads_); \
     } while (0)
 
 ALWAYS_INLINE Quad quad_of(uint32_t word) { return (Quad){word, word, word, word}; }
 
+/* As floats too, since adding one from memory is cheaper than converting. */
+static const int32_t block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
+static const float float_block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
+
+/* Of the vector that starts `first` pixels into a block. */
+ALWAYS_INLINE void find_block_pixels(uint32_t block, uint32_t first, VFloat *x, VFloat *y) {
+    *x = v_to_float(x_of_places(V_LANE_NUMBERS + (int32_t)first)) + float_block_edges[block % BLOCKS_ACROSS];
+    *y = v_to_float(y_of_places(V_LANE_NUMBERS + (int32_t)first)) + float_block_edges[block / BLOCKS_ACROSS];
+}
+
 ALWAYS_INLINE void find_pixels(const Machine *machine, uint32_t vector, bool is_whole, VFloat *x, VFloat *y) {
     if (is_whole && LANES == BLOCK_PIXELS) {
-        uint32_t block = quad_place(machine, vector, 0) / BLOCK_PIXELS;
-        *x = v_to_float(x_of_places(V_LANE_NUMBERS) + x_of_block(block));
-        *y = v_to_float(y_of_places(V_LANE_NUMBERS) + y_of_block(block));
+        find_block_pixels(quad_place(machine, vector, 0) / BLOCK_PIXELS, 0, x, y);
         return;
     }
-    VUint places;
-    EACH_QUAD_IS(places, false, quad, quad_of(machine->pixels.sites[vector * QUADS + quad]));
-    places |= (VUint)V_LANE_NUMBERS & 3;
-    *x = v_to_float(x_of_places((VInt)places));
-    *y = v_to_float(y_of_places((VInt)places));
+    VInt places = (VInt)v_expand(machine->pixels.sites + vector * QUADS) | (V_LANE_NUMBERS & 3);
+    *x = v_to_float(x_of_places(places));
+    *y = v_to_float(y_of_places(places));
 }
 
 /* Each quad's four equations. */

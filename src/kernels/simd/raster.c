@@ -51,46 +51,50 @@ static uint32_t *add_near_blocks(uint32_t *end, const uint32_t *near, uint32_t c
     return end;
 }
 
-/* Walks the rectangle, a row of blocks at a time, and leaves out those that lie wholly outside an edge. */
-ALWAYS_INLINE uint32_t *add_all_blocks(uint32_t *end, const Group *group, uint32_t index, uint32_t edge_count,
-                                       uint32_t samples) {
-    int32_t left = group->left[index], top = group->top[index], right = group->right[index];
-    int32_t bottom = group->bottom[index];
-    for (int32_t first = left & ~3; first <= right; first += 4 * LANES) {
-        VInt x = first + 4 * V_LANE_NUMBERS;
-        VUint columns = pixels_between(from_column, left - x, right - x) << CANDIDATE_PIXELS, best[3];
-        VUint blocks = (index << CANDIDATE_PRIMITIVE) + (VUint)(x >> 2);
+typedef struct {
+    uint32_t *end;        /* Of the candidates that need their edges tested. */
+    uint32_t *inside_end; /* Of those that don't, if they are kept apart. */
+} Lists;
+
+/* Walks the rectangle in patches of blocks, four across, and leaves out those that lie wholly outside an edge. */
+ALWAYS_INLINE Lists add_all_blocks(Lists lists, const Group *group, uint32_t index, uint32_t edge_count,
+                                   uint32_t samples, bool finds_inside) {
+    int32_t left = group->left[index], top = group->top[index], right = group->right[index],
+            bottom = group->bottom[index];
+    int32_t per_x[3], per_y[3], best[3], worst[3];
+    UNROLL for (uint32_t i = 0; i < 3; i++) {
+        if (i >= edge_count) continue;
+        const Edges *edges = &group->edges[i];
+        per_x[i] = edges->per_x[index];
+        per_y[i] = edges->per_y[index];
+        best[i] = worst[i] = edges->at_corner[0][index];
+        for (uint32_t sample = 1; sample < samples; sample++) {
+            best[i] = MAX(best[i], edges->at_corner[sample][index]);
+            worst[i] = MIN(worst[i], edges->at_corner[sample][index]);
+        }
+        best[i] += 3 * MAX(per_x[i], 0) + 3 * MAX(per_y[i], 0);
+        worst[i] += 3 * MIN(per_x[i], 0) + 3 * MIN(per_y[i], 0);
+    }
+    for (int32_t first_x = left & ~3, first_y = top & ~3; first_y <= bottom;) {
+        VInt x = first_x + 4 * (V_LANE_NUMBERS & 3), y = first_y + (V_LANE_NUMBERS & ~3);
+        VUint pixels = pixels_between(from_column, left - x, right - x) & pixels_between(from_row, top - y, bottom - y);
+        VUint candidates =
+            pixels << CANDIDATE_PIXELS | ((index << CANDIDATE_PRIMITIVE) + (VUint)(y * (BLOCKS_ACROSS / 4) + (x >> 2)));
+        VUint outside = v_uint(0), crossed = v_uint(0);
         UNROLL for (uint32_t i = 0; i < 3; i++) {
             if (i >= edge_count) continue;
-            const Edges *edges = &group->edges[i];
-            int32_t at_corner = edges->at_corner[0][index];
-            for (uint32_t sample = 1; sample < samples; sample++)
-                at_corner = MAX(at_corner, edges->at_corner[sample][index]);
-            int32_t per_x = edges->per_x[index], per_y = edges->per_y[index];
-            best[i] = (VUint)x * (uint32_t)per_x + (uint32_t)(at_corner + 3 * MAX(per_x, 0) + 3 * MAX(per_y, 0));
+            VUint step = (VUint)x * (uint32_t)per_x[i] + (VUint)y * (uint32_t)per_y[i];
+            outside |= step + (uint32_t)best[i];
+            crossed |= step + (uint32_t)worst[i];
         }
-        for (int32_t y = top & ~3; y <= bottom; y += 4) {
-            uint32_t rows = (uint32_t)(from_row[MAX(top - y, 0)] & ~from_row[MIN(bottom - y + 1, 4)]);
-            VUint outside = v_uint(0);
-            UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) outside |=
-                best[i] + (uint32_t)(y * group->edges[i].per_y[index]);
-            end =
-                add_candidates(end, (columns & rows << CANDIDATE_PIXELS) | (blocks + (uint32_t)y * (BLOCKS_ACROSS / 4)),
-                               ~v_bits((VInt)outside));
-        }
+        uint32_t touched = ~v_bits((VInt)outside), inside = finds_inside ? ~v_bits((VInt)crossed) : 0;
+        lists.end = add_candidates(lists.end, candidates, touched & ~inside);
+        if (finds_inside) lists.inside_end = add_candidates(lists.inside_end, candidates, inside);
+        bool ends_row = first_x + 16 > right;
+        first_x = ends_row ? left & ~3 : first_x + 16;
+        first_y += ends_row ? LANES : 0;
     }
-    return end;
-}
-
-ALWAYS_INLINE uint32_t *list_candidates(uint32_t *end, const Group *group, uint32_t edge_count, uint32_t samples) {
-    _Alignas(CACHE_LINE) uint32_t near[RASTER_GROUP + QUADS][4];
-    uint32_t done = 0, count = 32 - (uint32_t)__builtin_clz(group->visible);
-    FOR_EACH_BIT (index, list_near_blocks(group, near)) {
-        end = add_near_blocks(end, near[done], 4 * (index - done));
-        end = add_all_blocks(end, group, index, edge_count, samples);
-        done = index + 1;
-    }
-    return add_near_blocks(end, near[done], 4 * (count - done));
+    return lists;
 }
 
 ALWAYS_INLINE VInt find_inside(const Group *group, uint32_t index, uint32_t edge_count, uint32_t sample, VInt x,
@@ -110,78 +114,70 @@ ALWAYS_INLINE VUint find_depth(const Setup *setup, const Primitive *primitive, V
                                  v_float(primitive->at_corner[EQUATION_DEPTH]), x, y));
 }
 
-typedef enum { TEST_NOTHING, TEST_DEPTH, TEST_ANYTHING } Tests;
+typedef enum { TEST_NOTHING, TEST_DEPTH, TEST_STENCIL } Tests;
 
 typedef struct {
+    Tile *tile;
+    const Setup *setup;
     const Group *group;
     const Primitive *primitives; /* The group's. */
     uint32_t *depth_plane;
-    uint32_t edge_count;
-    Tests tests;
 } Walk;
 
-/* The samples of a vector of pixels that pass, as in a block's coverage. */
-ALWAYS_INLINE uint64_t test_samples(const Walk *walk, const Setup *setup, uint32_t index, uint32_t place, VInt x,
-                                    VInt y, VInt in_rectangle) {
+ALWAYS_INLINE VInt test_sample(const Setup *setup, const Primitive *primitive, VUint *stored, VFloat x, VFloat y,
+                               VInt covered, Tests tests) {
     const DepthStencil *test = &setup->early;
-    const Primitive *primitive = &walk->primitives[index];
-    uint64_t coverage = 0;
-    for (uint32_t sample = 0; sample < setup->samples; sample++) {
-        if (!(setup->sample_mask >> BLOCK_PIXELS * sample & 1)) continue;
-        VInt passed = in_rectangle &
-                      find_inside(walk->group, index, walk->edge_count, setup->covers_by_sample ? sample : 0, x, y);
-        if (test->tests_depth || test->tests_stencil) {
-            VUint *stored = (VUint *)(walk->depth_plane + sample * setup->depth_words * TILE_PIXELS + place);
-            VUint *second = stored + test->stencil_word * (TILE_PIXELS / LANES), words[2] = {*stored, *second};
-            VUint depth = find_depth(setup, primitive, v_to_float(x) + sample_offset(setup, sample, 0),
-                                     v_to_float(y) + sample_offset(setup, sample, 1));
-            passed = test_depth_and_stencil(test, primitive->entry.tag & TAG_BACK, passed, depth, words);
-            *second = words[1];
-            *stored = words[0];
-        }
-        coverage |= (uint64_t)v_bits(passed) << BLOCK_PIXELS * sample;
+    VUint depth = find_depth(setup, primitive, x, y);
+
+    if (tests == TEST_DEPTH) {
+        covered &= test_depth(test, depth, *stored);
+        *stored = write_depth(test, depth, *stored, covered);
+        return covered;
     }
-    return coverage;
+    VUint *second = stored + test->stencil_word * (TILE_PIXELS / LANES), words[2] = {*stored, *second};
+    covered = test_depth_and_stencil(test, primitive->entry.tag & TAG_BACK, covered, depth, words);
+    if (test->stencil_word) *second = words[1];
+    *stored = words[0];
+    return covered;
 }
 
-ALWAYS_INLINE uint64_t test_block(const Walk *walk, const Setup *setup, uint32_t candidate) {
-    uint32_t index = candidate >> CANDIDATE_PRIMITIVE & (RASTER_GROUP - 1), block = candidate % TILE_BLOCKS;
+ALWAYS_INLINE uint64_t test_block(const Walk *walk, const Setup *setup, uint32_t candidate, uint32_t index,
+                                  uint32_t edge_count, Tests tests, bool is_multisampled) {
+    uint32_t block = candidate % TILE_BLOCKS;
     uint64_t coverage = 0;
     UNROLL for (uint32_t first = 0; first < BLOCK_PIXELS; first += LANES) {
-        VInt x = x_of_places(V_LANE_NUMBERS + (int32_t)first) + x_of_block(block);
-        VInt y = y_of_places(V_LANE_NUMBERS + (int32_t)first) + y_of_block(block);
-        VInt passed = v_mask(candidate >> (CANDIDATE_PIXELS + first));
-        uint32_t place = block * BLOCK_PIXELS + first;
-        if (walk->tests == TEST_ANYTHING) {
-            coverage |= test_samples(walk, setup, index, place, x, y, passed) << first;
-            continue;
+        VInt x = x_of_places(V_LANE_NUMBERS + (int32_t)first) + block_edges[block % BLOCKS_ACROSS];
+        VInt y = y_of_places(V_LANE_NUMBERS + (int32_t)first) + block_edges[block / BLOCKS_ACROSS];
+        VFloat center_x, center_y;
+        find_block_pixels(block, first, &center_x, &center_y);
+        for (uint32_t sample = 0; sample < (is_multisampled ? setup->samples : 1); sample++) {
+            VInt passed = v_mask(candidate >> (CANDIDATE_PIXELS + first) &
+                                 (is_multisampled ? (uint32_t)(setup->sample_mask >> BLOCK_PIXELS * sample) : ~0u));
+            passed &= find_inside(walk->group, index, edge_count, setup->covers_by_sample ? sample : 0, x, y);
+            VUint *stored =
+                (VUint *)(walk->depth_plane + sample * setup->depth_words * TILE_PIXELS + block * BLOCK_PIXELS + first);
+            if (tests != TEST_NOTHING)
+                passed =
+                    test_sample(setup, &walk->primitives[index], stored,
+                                is_multisampled ? center_x + sample_offset(setup, sample, 0) : center_x,
+                                is_multisampled ? center_y + sample_offset(setup, sample, 1) : center_y, passed, tests);
+            coverage |= (uint64_t)v_bits(passed) << (BLOCK_PIXELS * sample + first);
         }
-        passed &= find_inside(walk->group, index, walk->edge_count, 0, x, y);
-        if (walk->tests == TEST_DEPTH) {
-            VUint *stored = (VUint *)(walk->depth_plane + place);
-            VUint depth = find_depth(setup, &walk->primitives[index], v_to_float(x), v_to_float(y));
-            passed &= test_depth(&setup->early, depth, *stored);
-            *stored = write_depth(&setup->early, depth, *stored, passed);
-        }
-        coverage |= (uint64_t)v_bits(passed) << first;
     }
     return coverage;
 }
 
-ALWAYS_INLINE void walk_group(Tile *tile, const Setup *shared_setup, const Group *group, uint32_t edge_count,
-                              Tests tests) {
-    /* A copy, which the compiler can see that the stores below leave alone. */
-    const Setup setup = *shared_setup;
-    /* Fragments overwrite the candidates that they come from. */
-    uint32_t count = tile->fragment_count, *next = tile->sites + count;
-    const uint32_t *end =
-        list_candidates(next, group, edge_count, tests == TEST_ANYTHING && setup.covers_by_sample ? setup.samples : 1);
-    Walk walk = {group, tile->primitives + tile->primitive_count, tile_plane(tile, setup.depth_plane), edge_count,
-                 tests};
-    uint32_t first_site = tile->primitive_count << PLACE_BITS;
+/* Adds the fragments of candidates, which may lie where those go.  */
+ALWAYS_INLINE void test_candidates(const Walk *shared_walk, const uint32_t *next, const uint32_t *end,
+                                   uint32_t edge_count, Tests tests, bool is_multisampled) {
+    /* Copies, which the compiler can see that the stores below leave alone. */
+    const Walk walk = *shared_walk;
+    const Setup setup = *walk.setup;
+    Tile *tile = walk.tile;
+    uint32_t count = tile->fragment_count, first_site = tile->primitive_count << PLACE_BITS;
     for (; next < end; next++) {
-        uint32_t candidate = *next;
-        uint64_t coverage = test_block(&walk, &setup, candidate);
+        uint32_t candidate = *next, index = (uint8_t)(candidate >> CANDIDATE_PRIMITIVE);
+        uint64_t coverage = test_block(&walk, &setup, candidate, index, edge_count, tests, is_multisampled);
         tile->sites[count] = first_site + (candidate & low_bits(CANDIDATE_PIXELS)) * BLOCK_PIXELS;
         tile->coverage[count] = coverage;
         count += coverage != 0;
@@ -189,13 +185,63 @@ ALWAYS_INLINE void walk_group(Tile *tile, const Setup *shared_setup, const Group
     tile->fragment_count = count;
 }
 
-ALWAYS_INLINE void walk_with_tests(Tile *tile, const Setup *setup, const Group *group, uint32_t edge_count) {
-    if (setup->samples > 1 || setup->early.tests_stencil)
-        walk_group(tile, setup, group, edge_count, TEST_ANYTHING);
-    else if (setup->early.tests_depth)
-        walk_group(tile, setup, group, edge_count, TEST_DEPTH);
+ALWAYS_INLINE void test_with_edges(const Walk *walk, const uint32_t *next, const uint32_t *end, uint32_t edge_count) {
+    const Setup *setup = walk->setup;
+    if (setup->samples > 1) {
+        if (setup->early.tests_stencil)
+            test_candidates(walk, next, end, edge_count, TEST_STENCIL, true);
+        else if (setup->early.tests_depth)
+            test_candidates(walk, next, end, edge_count, TEST_DEPTH, true);
+        else
+            test_candidates(walk, next, end, edge_count, TEST_NOTHING, true);
+    } else if (setup->early.tests_stencil) {
+        test_candidates(walk, next, end, edge_count, TEST_STENCIL, false);
+    } else if (setup->early.tests_depth) {
+        test_candidates(walk, next, end, edge_count, TEST_DEPTH, false);
+    } else {
+        test_candidates(walk, next, end, edge_count, TEST_NOTHING, false);
+    }
+}
+
+static __attribute__((noinline)) void test_list(const Walk *walk, const uint32_t *next, const uint32_t *end,
+                                                uint32_t edge_count) {
+    if (next == end) return;
+    if (edge_count == 3)
+        test_with_edges(walk, next, end, 3);
+    else if (edge_count == 2)
+        test_with_edges(walk, next, end, 2);
     else
-        walk_group(tile, setup, group, edge_count, TEST_NOTHING);
+        test_with_edges(walk, next, end, 0);
+}
+
+/* In a triangle so large, enough blocks lie wholly inside to be worth a loop of their own. */
+ALWAYS_INLINE bool is_roomy(const Group *group, uint32_t index) {
+    enum { LEAST_SIDE = 24 };
+    return MIN(group->right[index] - group->left[index], group->bottom[index] - group->top[index]) >= LEAST_SIDE;
+}
+
+ALWAYS_INLINE void walk_group(const Walk *walk, uint32_t edge_count) {
+    const Group *group = walk->group;
+    Tile *tile = walk->tile;
+    _Alignas(CACHE_LINE) uint32_t near[RASTER_GROUP + QUADS][4];
+    uint32_t inside[TILE_BLOCKS + LANES], samples = walk->setup->covers_by_sample ? walk->setup->samples : 1;
+    uint32_t done = 0, count = 32 - (uint32_t)__builtin_clz(group->visible);
+    /* Fragments overwrite the candidates that they come from. */
+    uint32_t *end = tile->sites + tile->fragment_count;
+    FOR_EACH_BIT (index, list_near_blocks(group, near)) {
+        end = add_near_blocks(end, near[done], 4 * (index - done));
+        done = index + 1;
+        if (edge_count < 3 || !is_roomy(group, index)) {
+            end = add_all_blocks((Lists){end, NULL}, group, index, edge_count, samples, false).end;
+            continue;
+        }
+        Lists lists = add_all_blocks((Lists){end, inside}, group, index, edge_count, samples, true);
+        test_list(walk, tile->sites + tile->fragment_count, lists.end, edge_count);
+        test_list(walk, inside, lists.inside_end, 0);
+        end = tile->sites + tile->fragment_count;
+    }
+    end = add_near_blocks(end, near[done], 4 * (count - done));
+    test_list(walk, tile->sites + tile->fragment_count, end, edge_count);
 }
 
 void PER_ISA(rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count) {
@@ -203,10 +249,11 @@ void PER_ISA(rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries,
     Group group;
     PER_ISA(set_up)(&group, tile, setup, entries, count);
     if (!group.visible) return;
+    Walk walk = {tile, setup, &group, tile->primitives + tile->primitive_count, tile_plane(tile, setup->depth_plane)};
     if (setup->kind == PRIMITIVE_POINT)
-        walk_with_tests(tile, setup, &group, 0);
+        walk_group(&walk, 0);
     else if (setup->kind == PRIMITIVE_LINE)
-        walk_with_tests(tile, setup, &group, 2);
+        walk_group(&walk, 2);
     else
-        walk_with_tests(tile, setup, &group, 3);
+        walk_group(&walk, 3);
 }

@@ -1,8 +1,15 @@
 /* The SAMPLE stage. imm: the unit, nothing, IrSampleMode, IrDimension. */
 #include "kernels/simd/sample.h"
 
+static void filter(const Lookup *lookup, const Results *results) {
+    if (lookup->unit->has_byte_channels && !lookup->reference && lookup->gathered_channel < 0)
+        PER_ISA(filter_bytes)(lookup, results);
+    else
+        PER_ISA(filter_floats)(lookup, results);
+}
+
 /* Averages evenly spaced taps. A lane with one tap gets the same bits as it would without this. */
-static void filter_anisotropically(Lookup *lookup, const Results *results) {
+static __attribute__((noinline)) void filter_anisotropically(Lookup *lookup, const Results *results) {
     VFloat coordinates[2][VECTORS], colors[4][VECTORS];
     const VFloat *centers[2] = {lookup->coordinates[0], lookup->coordinates[1]};
     Results tap_results = {0};
@@ -14,7 +21,7 @@ static void filter_anisotropically(Lookup *lookup, const Results *results) {
             UNROLL for (uint32_t i = 0; i < 2; i++) coordinates[i][vector] =
                 centers[i][vector] + lookup->tap_steps[i][vector] * distance;
         }
-        PER_ISA(filter)(lookup, tap ? &tap_results : results);
+        filter(lookup, tap ? &tap_results : results);
         uint32_t unfinished = 0;
         FOR_EACH_BIT (vector, lookup->vectors) {
             VInt counts = lookup->taps[vector] > (float)tap;
@@ -60,10 +67,12 @@ STAGE(sample) {
     }
     PER_ISA(choose_levels)(&lookup, stage, machine);
     if (mode == IR_SAMPLE_QUERY_LEVEL) return stage + 1;
+    lookup.is_plain = !lookup.is_volume && lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] &&
+                      !lookup.texel_offsets[1];
     if (lookup.anisotropic_vectors)
         filter_anisotropically(&lookup, &results);
     else
-        PER_ISA(filter)(&lookup, &results);
+        filter(&lookup, &results);
     return stage + 1;
 }
 

@@ -6,7 +6,8 @@
 enum { FRACTION_BITS = 8, FRACTION_ONE = 1 << FRACTION_BITS };
 
 typedef struct {
-    VInt level[VECTORS], level_fraction[VECTORS], is_linear[VECTORS];
+    VInt levels[VECTORS]; /* With a fraction, which is 0 unless there are two levels. */
+    VInt is_linear[VECTORS];
     VInt layer_offsets[VECTORS];
     VFloat face_coordinates[2][VECTORS];
     VFloat taps[VECTORS], tap_steps[2][VECTORS]; /* Along the longer axis of an anisotropic footprint. */
@@ -14,10 +15,13 @@ typedef struct {
     const TextureUnit *unit;
     const VFloat *coordinates[3], *reference;
     const VInt *texel_offsets[3]; /* Null where there are none. */
-    uint32_t vectors;
-    uint32_t two_level_vectors, anisotropic_vectors;
+    uint32_t vectors, anisotropic_vectors;
     bool is_volume, is_cube, has_layers;
+    /* A batch whose lanes agree takes shorter ways to the same bits. With one level, `levels` is not set. */
+    bool has_one_level, has_two_levels;
+    uint32_t only_level;
     bool has_linear, has_point; /* Which filters the lanes use. With both, `is_linear` tells them apart. */
+    bool is_plain;              /* It has two dimensions, one filter and no offsets. */
     int gathered_channel;       /* Or -1. */
 } Lookup;
 
@@ -27,13 +31,30 @@ void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *m
 /* The texels that each lane reads in one level: upper left, upper right, lower left, lower right. */
 typedef struct {
     VUint offsets[4][VECTORS];
-    VInt fractions[3][VECTORS];
+    VInt fractions[3][VECTORS]; /* In the low byte. */
+
     VUint next_slice[VECTORS]; /* What to add for the second slice of a volume. */
     VInt in_border[VECTORS];   /* A bit for each of the eight texels. */
-    uint32_t paired_vectors;   /* Those in which each right texel lies just after its left one. */
-    bool has_border;
+    uint32_t paired_vectors;   /* Those in which each right texel lies just after its left one, and has no offset. */
+
+    uint32_t border_vectors; /* Those that have `in_border`. */
+    uint32_t shared_pitch;   /* If not 0, paired vectors' lower texels lie so far after their upper ones. */
 } Footprint;
 
 /* For the lookup's level, or for the one after it where there is a fraction. */
-void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level);
-void PER_ISA(filter)(const Lookup *lookup, const Results *results);
+void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is_second_level);
+
+void PER_ISA(filter_bytes)(const Lookup *lookup, const Results *results);
+void PER_ISA(filter_floats)(const Lookup *lookup, const Results *results);
+
+/* By vector, the four texels' words; without a linear filter, only the first. */
+typedef VUint Squares[VECTORS][4];
+/* For texels of four bytes. */
+void PER_ISA(gather_squares)(Squares squares, const Lookup *lookup, const Footprint *footprint, uint32_t vectors);
+
+static inline void move_to_next_slice(Footprint *footprint, uint32_t vectors) {
+    FOR_EACH_BIT (vector, vectors) {
+        UNROLL for (uint32_t i = 0; i < 4; i++) footprint->offsets[i][vector] += footprint->next_slice[vector];
+        footprint->in_border[vector] >>= 4;
+    }
+}

@@ -23,8 +23,17 @@ ALWAYS_INLINE VFloat fold_coordinate(AddressMode mode, VFloat u) {
     }
 }
 
+ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_second_level, bool has_one_level) {
+    if (has_one_level) return v_int((int32_t)lookup->only_level);
+    return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
+}
+
+ALWAYS_INLINE AddressMode mode_of(const Lookup *lookup, uint32_t axis) {
+    return lookup->is_cube ? ADDRESS_CLAMP : lookup->unit->address[axis];
+}
+
 ALWAYS_INLINE Axis find_axis(const Lookup *lookup, Variant variant, uint32_t axis, uint32_t vector, VInt level) {
-    AddressMode mode = variant.mode ? variant.mode : lookup->is_cube ? ADDRESS_CLAMP : lookup->unit->address[axis];
+    AddressMode mode = variant.mode ? variant.mode : mode_of(lookup, axis);
     VInt size = v_lookup(lookup->unit->layout->size[axis], level), last = size - 1;
     VFloat u = lookup->coordinates[axis][vector];
     if (variant.is_general && lookup->texel_offsets[axis])
@@ -56,11 +65,10 @@ ALWAYS_INLINE Axis find_axis(const Lookup *lookup, Variant variant, uint32_t axi
 ALWAYS_INLINE void find_variant(Footprint *restrict footprint, const Lookup *restrict lookup, uint32_t vectors,
                                 bool is_second_level, Variant variant) {
     const TextureLayout *layout = lookup->unit->layout;
-    int32_t bytes = variant.is_general ? lookup->unit->texel_bytes : 4;
-    uint32_t paired_vectors = 0;
+    int32_t bytes = lookup->unit->texel_bytes;
+    uint32_t paired_vectors = 0, border_vectors = 0;
     FOR_EACH_BIT (vector, vectors) {
-        VInt level = lookup->level[vector];
-        if (is_second_level) level -= lookup->level_fraction[vector] != 0;
+        VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
         Axis x = find_axis(lookup, variant, 0, vector, level), y = find_axis(lookup, variant, 1, vector, level);
         VInt pitch = v_lookup(layout->row_pitch, level), base = v_lookup(layout->offset, level);
         if (lookup->has_layers) base += lookup->layer_offsets[vector];
@@ -74,7 +82,10 @@ ALWAYS_INLINE void find_variant(Footprint *restrict footprint, const Lookup *res
             footprint->fractions[2][vector] = z.fraction;
             in_border |= (z.first_outside & 0x0f) | (z.second_outside & 0xf0);
         }
-        if (variant.is_general) footprint->in_border[vector] = in_border;
+        if (variant.is_general) {
+            footprint->in_border[vector] = in_border;
+            border_vectors |= (uint32_t)v_any(in_border != 0) << vector;
+        }
         VInt upper = base + y.first * pitch, lower = base + y.second * pitch;
         footprint->offsets[0][vector] = (VUint)(upper + x.first * bytes);
         if (!variant.has_linear) continue;
@@ -85,7 +96,8 @@ ALWAYS_INLINE void find_variant(Footprint *restrict footprint, const Lookup *res
         footprint->fractions[1][vector] = y.fraction;
         paired_vectors |= (uint32_t)!v_any(x.second != x.first + 1) << vector;
     }
-    footprint->paired_vectors = paired_vectors;
+    if (!footprint->shared_pitch) footprint->paired_vectors |= paired_vectors;
+    footprint->border_vectors = border_vectors;
 }
 
 ALWAYS_INLINE void find_for_mode(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level,
@@ -98,18 +110,73 @@ ALWAYS_INLINE void find_for_mode(Footprint *footprint, const Lookup *lookup, uin
         find_variant(footprint, lookup, vectors, is_second_level, (Variant){mode, true, true, is_general});
 }
 
-void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level) {
-    const TextureUnit *unit = lookup->unit;
-    const uint8_t *modes = unit->address;
-    footprint->has_border = !lookup->is_cube && (modes[0] == ADDRESS_BORDER || modes[1] == ADDRESS_BORDER ||
-                                                 (lookup->is_volume && modes[2] == ADDRESS_BORDER));
-    bool is_plain =
-        unit->texel_bytes == 4 && !lookup->is_volume && !lookup->texel_offsets[0] && !lookup->texel_offsets[1];
-    AddressMode mode = lookup->is_cube ? ADDRESS_CLAMP : modes[0] == modes[1] ? modes[0] : 0;
-    if (is_plain && mode == ADDRESS_WRAP)
+/* Most vectors are nowhere near a level's edge, and there all address modes are alike. Returns those that are. */
+ALWAYS_INLINE uint32_t find_inner(Footprint *footprint, const Lookup *lookup, bool is_second_level, AddressMode mode,
+                                  bool has_one_level) {
+    /* Copies, which the compiler can see that the stores below leave alone. */
+    const TextureLayout layout = *lookup->unit->layout;
+    const VFloat *coordinates[2] = {lookup->coordinates[0], lookup->coordinates[1]};
+    const VInt only_level = v_int((int32_t)lookup->only_level);
+    const uint32_t bytes = lookup->unit->texel_bytes, half = lookup->has_linear ? FRACTION_ONE / 2 : 0;
+    const bool has_layers = lookup->has_layers;
+    const uint32_t vectors = lookup->vectors;
+    /* Tests cost more than arithmetic, so signs are kept, and looked at only if one is set. */
+    VInt margins[VECTORS], any_margin = v_int(0);
+    FOR_EACH_BIT (vector, vectors) {
+        VInt level = has_one_level ? only_level : level_of(lookup, vector, is_second_level, false), margin = v_int(0);
+        VUint texel[2];
+        UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+            VInt size = v_lookup(layout.size[axis], level);
+            VFloat u = coordinates[axis][vector];
+            /* What is not finite lands outside, and so needs no limits. */
+            u = mode == ADDRESS_WRAP ? u - v_floor(u) : mode ? u : fold_coordinate(mode_of(lookup, axis), u);
+            VInt fixed = (VInt)((VUint)v_round_to_int(u * v_to_float(size << FRACTION_BITS)) - half);
+            footprint->fractions[axis][vector] = fixed;
+            texel[axis] = (VUint)fixed >> FRACTION_BITS;
+            margin |= size - (half ? 2 : 1) - (VInt)texel[axis];
+        }
+        any_margin |= margins[vector] = margin;
+        VUint pitch = (VUint)v_lookup(layout.row_pitch, level);
+        VUint offset = (VUint)v_lookup(layout.offset, level) + texel[0] * bytes + texel[1] * pitch;
+        if (has_layers) offset += (VUint)lookup->layer_offsets[vector];
+        footprint->offsets[0][vector] = offset;
+        footprint->offsets[2][vector] = offset + pitch;
+    }
+    uint32_t outer = 0;
+    FOR_EACH_BIT (vector, v_any(any_margin) ? vectors : 0) outer |= (uint32_t)v_any(margins[vector]) << vector;
+    footprint->paired_vectors = vectors & ~outer;
+    if (has_one_level) footprint->shared_pitch = (uint32_t)lookup->unit->layout->row_pitch[lookup->only_level];
+    return outer;
+}
+
+ALWAYS_INLINE uint32_t find_inner_for_mode(Footprint *footprint, const Lookup *lookup, bool is_second_level,
+                                           AddressMode mode) {
+    return lookup->has_one_level ? find_inner(footprint, lookup, false, mode, true)
+                                 : find_inner(footprint, lookup, is_second_level, mode, false);
+}
+
+static __attribute__((noinline)) void find_outer(Footprint *footprint, const Lookup *lookup, uint32_t vectors,
+                                                 bool is_second_level, AddressMode mode) {
+    if (mode == ADDRESS_WRAP)
         find_for_mode(footprint, lookup, vectors, is_second_level, ADDRESS_WRAP, false);
-    else if (is_plain && mode == ADDRESS_CLAMP)
+    else if (mode == ADDRESS_CLAMP)
         find_for_mode(footprint, lookup, vectors, is_second_level, ADDRESS_CLAMP, false);
     else
         find_for_mode(footprint, lookup, vectors, is_second_level, 0, true);
+}
+
+void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is_second_level) {
+    bool is_simple = !lookup->is_volume && !lookup->texel_offsets[0] && !lookup->texel_offsets[1];
+    AddressMode mode = is_simple && mode_of(lookup, 0) == mode_of(lookup, 1) ? mode_of(lookup, 0) : 0;
+    uint32_t outer = lookup->vectors;
+    footprint->paired_vectors = footprint->border_vectors = footprint->shared_pitch = 0;
+    if (lookup->is_plain) {
+        if (mode == ADDRESS_WRAP)
+            outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_WRAP);
+        else if (mode == ADDRESS_CLAMP)
+            outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_CLAMP);
+        else
+            outer = find_inner_for_mode(footprint, lookup, is_second_level, 0);
+    }
+    if (outer) find_outer(footprint, lookup, outer, is_second_level, mode);
 }

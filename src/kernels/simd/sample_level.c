@@ -25,11 +25,15 @@ ALWAYS_INLINE VInt project_on_cube(const VFloat direction[3], VFloat face[2], VF
 }
 
 typedef struct {
-    const VFloat *points[3]; /* What the derivatives are taken of. */
-    VFloat on_cube[3][VECTORS], cube_scale[VECTORS];
-    VFloat lod[VECTORS];
     float size[3];
     uint32_t axes, most_taps;
+} Scale;
+
+typedef struct {
+    const VFloat *points[3]; /* What the derivatives are taken of. */
+    VFloat on_cube[3][VECTORS], cube_scale[VECTORS];
+
+    Scale scale;
 } Measure;
 
 static void find_layers(Lookup *lookup, Measure *measure, const VFloat *layers) {
@@ -53,102 +57,161 @@ static void find_layers(Lookup *lookup, Measure *measure, const VFloat *layers) 
     }
 }
 
-ALWAYS_INLINE VFloat squared_length(const Measure *measure, const VFloat gradient[3]) {
-    VFloat u = gradient[0] * measure->size[0], v = gradient[1] * measure->size[1], sum = u * u + v * v;
-    if (measure->axes == 3) sum += (gradient[2] * measure->size[2]) * (gradient[2] * measure->size[2]);
+ALWAYS_INLINE VFloat squared_length(const Scale *scale, const VFloat gradient[3]) {
+    VFloat u = gradient[0] * scale->size[0], v = gradient[1] * scale->size[1], sum = u * u + v * v;
+    if (scale->axes == 3) sum += (gradient[2] * scale->size[2]) * (gradient[2] * scale->size[2]);
     return v_clamp(sum, 0x1p-60f, 0x1p60f);
 }
 
-ALWAYS_INLINE Stretch find_stretch(const Measure *measure, const Gradients *gradients) {
-    VFloat across = squared_length(measure, gradients->across), down = squared_length(measure, gradients->down);
+ALWAYS_INLINE Stretch find_stretch(const Scale *scale, const Gradients *gradients) {
+    VFloat across = squared_length(scale, gradients->across), down = squared_length(scale, gradients->down);
     VFloat longer = v_max(across, down);
     Stretch stretch = {.taps = v_float(1)};
-    if (measure->most_taps > 1) {
+    if (scale->most_taps > 1) {
         /* A tap covers at least a texel, so magnified footprints need fewer. */
         VFloat shorter = v_max(v_min(across, down), v_float(1));
-        VFloat ratio = v_clamp(v_sqrt(longer / shorter), 1, (float)measure->most_taps);
+        VFloat ratio = v_clamp(v_sqrt(longer / shorter), 1, (float)scale->most_taps);
         stretch.taps = -v_floor(0.25f - ratio);
         UNROLL for (uint32_t i = 0; i < 2; i++) stretch.steps[i] =
             v_clamp(v_select(across > down, gradients->across[i], gradients->down[i]), -0x1p20f, 0x1p20f) /
             stretch.taps;
         longer /= ratio * ratio;
     }
-    stretch.level = v_log2_of_normal(longer) * 0.5f;
+    /* A float's bits are nearly its logarithm; one parabola more brings that within 1/256 of a level. */
+    VFloat mantissa = (VFloat)(((VUint)longer & 0x7fffff) | 0x3f800000);
+    stretch.level = (v_to_float((VInt)longer - 0x3f800000) * 0x1p-24f) + (mantissa - 1) * ((2 - mantissa) * 0.1733f);
     return stretch;
 }
 
-ALWAYS_INLINE void keep_stretch(Lookup *lookup, Measure *measure, uint32_t vector, Stretch stretch) {
-    measure->lod[vector] = stretch.level;
-    if (measure->most_taps == 1) return;
-    lookup->taps[vector] = stretch.taps;
-    lookup->tap_steps[0][vector] = stretch.steps[0];
-    lookup->tap_steps[1][vector] = stretch.steps[1];
-    lookup->anisotropic_vectors |= (uint32_t)v_any(stretch.taps > 1) << vector & lookup->vectors;
+/* Turns levels of detail into levels and filters, and notes how far the lanes agree. */
+typedef struct {
+    float bias, lowest, highest, low, high;
+    int32_t rounding, kept_bits, minify, magnify;
+    VInt all_levels, any_levels, all_linear, any_linear;
+} Picker;
+
+ALWAYS_INLINE Picker start_picking(const TextureUnit *unit) {
+    float last = (float)(unit->level_count - 1);
+    if (unit->mip_filter == MIP_NONE) last = CLAMP(unit->min_lod, 0, last);
+    bool blends = unit->mip_filter == MIP_LINEAR;
+    return (Picker){unit->lod_bias,
+                    unit->min_lod,
+                    unit->max_lod,
+                    CLAMP(MIN(unit->min_lod, unit->max_lod), 0, last),
+                    CLAMP(unit->max_lod, 0, last),
+                    (int32_t)unit->first_level * FRACTION_ONE + (blends ? 0 : FRACTION_ONE / 2 - 1),
+                    blends ? -1 : -FRACTION_ONE,
+                    -(int32_t)unit->linear_minify,
+                    -(int32_t)unit->linear_magnify,
+                    v_int(-1),
+                    v_int(0),
+                    v_int(-1),
+                    v_int(0)};
 }
 
-#define SPREAD_STRETCH(stretch, i) \
-    (Stretch) { \
-        V_SPREAD((stretch).level, i), V_SPREAD((stretch).taps, i), { \
-            V_SPREAD((stretch).steps[0], i), V_SPREAD((stretch).steps[1], i) \
-        } \
+typedef struct {
+    VInt level, is_linear;
+    VFloat taps, steps[2];
+} Choice;
+
+ALWAYS_INLINE Choice pick(const Picker *picker, Stretch stretch, VFloat bias) {
+    VFloat lod = stretch.level + (bias + picker->bias);
+    VInt fixed = v_round_to_int(v_clamp(lod, picker->low, picker->high) * FRACTION_ONE) + picker->rounding;
+    VInt is_minified = v_clamp(lod, picker->lowest, picker->highest) > 0;
+    return (Choice){fixed & picker->kept_bits,
+                    v_choose(is_minified, v_int(picker->minify), v_int(picker->magnify)),
+                    stretch.taps,
+                    {stretch.steps[0], stretch.steps[1]}};
+}
+
+ALWAYS_INLINE void keep(Lookup *lookup, Picker *picker, uint32_t vector, Choice choice, bool is_anisotropic) {
+    picker->all_levels &= choice.level;
+    picker->any_levels |= lookup->levels[vector] = choice.level;
+    if (picker->minify != picker->magnify) {
+        picker->all_linear &= choice.is_linear;
+        picker->any_linear |= lookup->is_linear[vector] = choice.is_linear;
     }
+    if (!is_anisotropic) return;
+    lookup->taps[vector] = choice.taps;
+    lookup->tap_steps[0][vector] = choice.steps[0];
+    lookup->tap_steps[1][vector] = choice.steps[1];
+    lookup->anisotropic_vectors |= (uint32_t)v_any(choice.taps > 1) << vector;
+}
+
+ALWAYS_INLINE void finish_picking(Lookup *lookup, const Picker *picker) {
+    VInt all = picker->all_levels, any = picker->any_levels;
+    lookup->has_two_levels = v_any((any & (FRACTION_ONE - 1)) != 0);
+    lookup->has_one_level = !lookup->has_two_levels && !v_any(((all ^ any[0]) | (any ^ any[0])) != 0);
+    lookup->only_level = (uint32_t)any[0] >> FRACTION_BITS;
+    if (picker->minify == picker->magnify) return;
+    lookup->has_linear = v_any(picker->any_linear);
+    lookup->has_point = v_any(~picker->all_linear);
+}
+
+#define SPREAD_CHOICE(choice, i) \
+    ((Choice){V_SPREAD((choice).level, i), \
+              V_SPREAD((choice).is_linear, i), \
+              V_SPREAD((choice).taps, i), \
+              {V_SPREAD((choice).steps[0], i), V_SPREAD((choice).steps[1], i)}})
 
 /* A quad has one level, so four vectors are transposed and measured as one. */
-static void measure_quads(Lookup *lookup, Measure *measure) {
+ALWAYS_INLINE void pick_by_quad(Lookup *lookup, Scale scale, const VFloat *const points[3]) {
+    Picker picker = start_picking(lookup->unit);
+    uint32_t vectors = lookup->vectors;
     for (uint32_t first = 0; first < VECTORS; first += 4) {
-        if (!(lookup->vectors >> first & 15)) continue;
+        if (!(vectors >> first & 15)) continue;
         Gradients gradients = {0};
         UNROLL for (uint32_t axis = 0; axis < 3; axis++) {
-            if (axis == 2 && measure->axes == 2) continue;
-            const VUint *points = (const VUint *)measure->points[axis] + first;
-            VUint pixels[4] = {points[0], points[1], points[2], points[3]};
+            if (axis == scale.axes) continue;
+            const VUint *row = (const VUint *)points[axis] + first;
+            VUint pixels[4] = {row[0], row[1], row[2], row[3]};
             v_transpose(pixels);
             gradients.across[axis] = (VFloat)pixels[1] - (VFloat)pixels[0];
             gradients.down[axis] = (VFloat)pixels[2] - (VFloat)pixels[0];
         }
-        Stretch stretch = find_stretch(measure, &gradients);
-        keep_stretch(lookup, measure, first, SPREAD_STRETCH(stretch, 0));
-        keep_stretch(lookup, measure, first + 1, SPREAD_STRETCH(stretch, 1));
-        keep_stretch(lookup, measure, first + 2, SPREAD_STRETCH(stretch, 2));
-        keep_stretch(lookup, measure, first + 3, SPREAD_STRETCH(stretch, 3));
+        Choice choice = pick(&picker, find_stretch(&scale, &gradients), v_float(0));
+        if (vectors >> first & 1) keep(lookup, &picker, first, SPREAD_CHOICE(choice, 0), scale.most_taps > 1);
+        if (vectors >> first & 2) keep(lookup, &picker, first + 1, SPREAD_CHOICE(choice, 1), scale.most_taps > 1);
+        if (vectors >> first & 4) keep(lookup, &picker, first + 2, SPREAD_CHOICE(choice, 2), scale.most_taps > 1);
+        if (vectors >> first & 8) keep(lookup, &picker, first + 3, SPREAD_CHOICE(choice, 3), scale.most_taps > 1);
     }
+    finish_picking(lookup, &picker);
 }
 
-static void measure_gradients(Lookup *lookup, Measure *measure, const Stage *stage, const Machine *machine) {
-    FOR_EACH_BIT (vector, lookup->vectors) {
-        VFloat scale = lookup->is_cube ? measure->cube_scale[vector] : v_float(1);
-        Gradients gradients;
-        UNROLL for (uint32_t axis = 0; axis < 3; axis++) {
+ALWAYS_INLINE Stretch measure_lanes(const Lookup *lookup, const Measure *measure, const Stage *stage,
+                                    const Machine *machine, uint32_t vector) {
+    Gradients gradients = {0};
+    VFloat scale = lookup->is_cube ? measure->cube_scale[vector] : v_float(1);
+    UNROLL for (uint32_t axis = 0; axis < 3; axis++) {
+        if (axis == measure->scale.axes) continue;
+        if (stage->imm[2] == IR_SAMPLE_GRADIENT) {
             gradients.across[axis] = floats_at(machine, stage->wide->operands[IR_SAMPLE_DDX + axis])[vector] * scale;
             gradients.down[axis] = floats_at(machine, stage->wide->operands[IR_SAMPLE_DDY + axis])[vector] * scale;
+        } else {
+            VFloat points = measure->points[axis][vector];
+            gradients.across[axis] = V_SPREAD(points, 1) - V_SPREAD(points, 0);
+            gradients.down[axis] = V_SPREAD(points, 2) - V_SPREAD(points, 0);
         }
-        keep_stretch(lookup, measure, vector, find_stretch(measure, &gradients));
     }
+    return find_stretch(&measure->scale, &gradients);
 }
 
-static void pick_levels(Lookup *lookup, const VFloat *lods, const VFloat *biases) {
-    const TextureUnit *unit = lookup->unit;
-    float bias = unit->lod_bias, lowest = unit->min_lod, highest = unit->max_lod, last = (float)(unit->level_count - 1);
-    if (unit->mip_filter == MIP_NONE) last = CLAMP(lowest, 0, last);
-    int32_t rounding = unit->mip_filter == MIP_LINEAR ? 0 : FRACTION_ONE / 2 - 1;
-    int32_t fraction_bits = unit->mip_filter == MIP_LINEAR ? FRACTION_ONE - 1 : 0, first = (int32_t)unit->first_level;
-    int32_t minify = -(int32_t)unit->linear_minify, magnify = -(int32_t)unit->linear_magnify;
-    uint32_t two_level_vectors = 0;
+ALWAYS_INLINE void pick_by_lane(Lookup *lookup, const Measure *measure, const Stage *stage, const Machine *machine,
+                                bool measures) {
+    const VFloat *biases = floats_at(machine, stage->wide->operands[IR_SAMPLE_LOD]);
+    Picker picker = start_picking(lookup->unit);
     FOR_EACH_BIT (vector, lookup->vectors) {
-        VFloat lod = v_clamp(lods[vector] + biases[vector] + bias, lowest, highest);
-        if (minify != magnify) lookup->is_linear[vector] = v_choose(lod > 0, v_int(minify), v_int(magnify));
-        VInt fixed = v_round_to_int(v_clamp(lod, 0, last) * FRACTION_ONE) + rounding;
-        lookup->level[vector] = (fixed >> FRACTION_BITS) + first;
-        lookup->level_fraction[vector] = fixed & fraction_bits;
-        two_level_vectors |= (uint32_t)v_any((fixed & fraction_bits) != 0) << vector;
+        Stretch stretch = measures ? measure_lanes(lookup, measure, stage, machine, vector) : (Stretch){0};
+        keep(lookup, &picker, vector, pick(&picker, stretch, biases[vector]), measures && measure->scale.most_taps > 1);
     }
-    lookup->two_level_vectors = two_level_vectors;
+    finish_picking(lookup, &picker);
 }
 
-static void report_levels(const Lookup *lookup, const VFloat *lods, Results results) {
+static void report_levels(const Lookup *lookup, const Measure *measure, const Stage *stage, const Machine *machine) {
     const TextureUnit *unit = lookup->unit;
+    Results results = results_of(stage, machine);
     FOR_EACH_BIT (vector, lookup->vectors) {
-        VFloat lod = lods[vector] + unit->lod_bias;
+        VFloat lod = measure_lanes(lookup, measure, stage, machine, vector).level + unit->lod_bias;
         VFloat used = v_clamp(v_clamp(lod, unit->min_lod, unit->max_lod), 0, (float)(unit->level_count - 1));
         SET_RESULTS(results, vector, i, i == 0 ? used : i == 1 ? lod : v_float(0));
     }
@@ -161,38 +224,48 @@ static const VFloat *layer_coordinates(const Stage *stage, const Machine *machin
     return axis ? floats_at(machine, stage->wide->operands[IR_SAMPLE_COORDINATE + axis]) : NULL;
 }
 
-void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *machine) {
-    const TextureUnit *unit = lookup->unit;
+ALWAYS_INLINE Scale find_scale(const Lookup *lookup, uint32_t axes, uint32_t most_taps) {
+    Scale scale = {.axes = axes, .most_taps = most_taps};
+    UNROLL for (uint32_t i = 0; i < 3; i++) scale.size[i] =
+        (float)lookup->unit->layout->size[lookup->is_cube ? 0 : i][lookup->unit->first_level];
+    return scale;
+}
+
+static __attribute__((noinline)) void measure_and_pick(Lookup *lookup, const Stage *stage, const Machine *machine,
+                                                       bool is_settled) {
     IrSampleMode mode = stage->imm[2];
     Measure measure;
-    measure.axes = lookup->is_cube || lookup->is_volume ? 3 : 2;
-    measure.most_taps = measure.axes == 2 ? MAX(unit->anisotropy, 1) : 1;
-    for (uint32_t i = 0; i < 3; i++) {
-        measure.points[i] = lookup->coordinates[i];
-        measure.size[i] = (float)unit->layout->size[lookup->is_cube ? 0 : i][unit->first_level];
-    }
-    const VFloat *layers = layer_coordinates(stage, machine);
-    lookup->has_layers = layers || lookup->is_cube;
-    if (lookup->has_layers) find_layers(lookup, &measure, layers);
+    bool is_flat = !lookup->is_cube && !lookup->is_volume;
+    measure.scale = find_scale(lookup, is_flat ? 2 : 3, is_flat ? MAX(lookup->unit->anisotropy, 1) : 1);
+    memcpy(measure.points, lookup->coordinates, sizeof measure.points);
+    if (lookup->has_layers) find_layers(lookup, &measure, layer_coordinates(stage, machine));
+    if (is_settled) return;
+    if (mode == IR_SAMPLE_AUTO)
+        pick_by_quad(lookup, measure.scale, measure.points);
+    else if (mode == IR_SAMPLE_LEVEL)
+        pick_by_lane(lookup, &measure, stage, machine, false);
+    else if (mode == IR_SAMPLE_QUERY_LEVEL)
+        report_levels(lookup, &measure, stage, machine);
+    else
+        pick_by_lane(lookup, &measure, stage, machine, true);
+}
 
+void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *machine) {
+    const TextureUnit *unit = lookup->unit;
     bool gathers = lookup->gathered_channel >= 0;
+    lookup->has_layers = lookup->is_cube || layer_coordinates(stage, machine);
     lookup->has_linear = gathers || unit->linear_minify || unit->linear_magnify;
     lookup->has_point = !gathers && !(unit->linear_minify && unit->linear_magnify);
-    lookup->two_level_vectors = lookup->anisotropic_vectors = 0;
-    bool has_one_level = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
-    bool is_settled = has_one_level && lookup->has_linear != lookup->has_point && measure.most_taps == 1;
-    if (gathers || (is_settled && mode != IR_SAMPLE_QUERY_LEVEL)) {
-        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) lookup->level[vector] =
-            v_int((int32_t)unit->first_level);
-        return;
-    }
-    if (mode == IR_SAMPLE_GRADIENT)
-        measure_gradients(lookup, &measure, stage, machine);
-    else if (mode != IR_SAMPLE_LEVEL)
-        measure_quads(lookup, &measure);
-    if (mode == IR_SAMPLE_QUERY_LEVEL)
-        report_levels(lookup, measure.lod, results_of(stage, machine));
+    lookup->anisotropic_vectors = 0;
+    lookup->has_two_levels = false;
+    lookup->has_one_level = true;
+    lookup->only_level = unit->first_level;
+    bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
+    bool is_settled = gathers || (has_no_mips && lookup->has_linear != lookup->has_point && unit->anisotropy <= 1 &&
+                                  stage->imm[2] != IR_SAMPLE_QUERY_LEVEL);
+    if (is_settled && !lookup->has_layers) return;
+    if (!lookup->has_layers && !lookup->is_volume && unit->anisotropy <= 1 && stage->imm[2] == IR_SAMPLE_AUTO)
+        pick_by_quad(lookup, find_scale(lookup, 2, 1), lookup->coordinates);
     else
-        pick_levels(lookup, mode == IR_SAMPLE_LEVEL ? floats_at(machine, 0) : measure.lod,
-                    floats_at(machine, stage->wide->operands[IR_SAMPLE_LOD]));
+        measure_and_pick(lookup, stage, machine, is_settled);
 }

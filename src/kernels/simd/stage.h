@@ -14,6 +14,7 @@ enum { VECTORS = BATCH / LANES, BLOCK_VECTORS = BLOCK_PIXELS / LANES };
 #define FORM(op, function) {op, 0, false, false, function}
 
 ALWAYS_INLINE VUint *words_at(const Machine *machine, uint32_t offset) {
+    if (!machine->registers) __builtin_unreachable();
     return (VUint *)(machine->registers + offset);
 }
 ALWAYS_INLINE VFloat *floats_at(const Machine *machine, uint32_t offset) { return (VFloat *)words_at(machine, offset); }

@@ -1,0 +1,110 @@
+/* A block of pixels that is not much minified reads from one window of 8 by 8 texels. With AVX-512, loading the window
+ * whole and permuting it costs a third as much as gathering. Narrower vectors gain nothing by it. */
+#include "kernels/simd/sample_bytes.h"
+
+#if LANES == 16
+enum { WINDOW = 8 };
+
+typedef struct {
+    VInt fixed[2][VECTORS];
+    VUint places[VECTORS];        /* Of each lane's upper left texel. */
+    uint16_t corners[VECTORS][2]; /* x and y. */
+    bool blends[2];               /* False if no lane has a fraction across, or down. */
+} Windows;
+
+/* x and y share a lane, 16 bits each. A block's least coordinates are at its corners. */
+ALWAYS_INLINE __m512i find_corner(VUint texels, __m512i last_corner) {
+    __m512i least = (__m512i)V_PERMUTE(texels, texels, EACH_QUAD(QUAD_COPY, 0, 5, 10, 15));
+    least = _mm512_min_epu16(least, _mm512_shuffle_epi32(least, _MM_PERM_BADC));
+    return _mm512_min_epu16(_mm512_min_epu16(least, last_corner), _mm512_shuffle_epi32(least, _MM_PERM_CDAB));
+}
+
+/* Windows lie inside the level, where only wrapping differs from the other address modes. */
+ALWAYS_INLINE bool find_windows(Windows *windows, const Lookup *lookup, const int32_t size[2], bool wraps) {
+    const VFloat *coordinates[2] = {lookup->coordinates[0], lookup->coordinates[1]};
+    const float scale[2] = {(float)(size[0] * FRACTION_ONE), (float)(size[1] * FRACTION_ONE)};
+    __m512i last_corner = _mm512_set1_epi32((size[0] - WINDOW) | (size[1] - WINDOW) << 16),
+            furthest = _mm512_setzero_si512();
+    uint32_t half = lookup->has_linear ? FRACTION_ONE / 2 : 0;
+    VUint any[2] = {0};
+    FOR_EACH_BIT (vector, lookup->vectors) {
+        VUint fixed[2];
+        UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+            VFloat u = coordinates[axis][vector];
+            any[axis] |= fixed[axis] = (VUint)v_round_to_int((wraps ? u - v_floor(u) : u) * scale[axis]) - half;
+            windows->fixed[axis][vector] = (VInt)fixed[axis];
+        }
+        VUint texels = fixed[0] >> FRACTION_BITS | (fixed[1] << (16 - FRACTION_BITS) & 0xffff0000);
+        __m512i corner = find_corner(texels, last_corner), local = _mm512_sub_epi16((__m512i)texels, corner);
+        memcpy(windows->corners[vector], &corner, sizeof windows->corners[vector]);
+        windows->places[vector] = (VUint)_mm512_madd_epi16(local, _mm512_set1_epi32(WINDOW << 16 | 1));
+        furthest = _mm512_max_epu16(furthest, local);
+    }
+    UNROLL for (uint32_t axis = 0; axis < 2; axis++) windows->blends[axis] = half && v_any((any[axis] & 0xff) != 0);
+    return !v_any((any[0] | any[1]) >> (16 + FRACTION_BITS) != 0) &&
+           !_mm512_cmpgt_epu16_mask(furthest, _mm512_set1_epi16((int16_t)(WINDOW - 1 - (half != 0))));
+}
+
+ALWAYS_INLINE __m512i load_two_rows(const uint8_t *upper, size_t pitch) {
+    __m512i first = _mm512_castsi256_si512(_mm256_loadu_si256((const __m256i *)upper));
+    return _mm512_inserti64x4(first, _mm256_loadu_si256((const __m256i *)(upper + pitch)), 1);
+}
+
+ALWAYS_INLINE VUint pick(const __m512i rows[WINDOW / 2], VUint places, VInt is_in_lower_half) {
+    return v_choose_bits(is_in_lower_half, (VUint)_mm512_permutex2var_epi32(rows[2], (__m512i)places, rows[3]),
+                         (VUint)_mm512_permutex2var_epi32(rows[0], (__m512i)places, rows[1]));
+}
+
+ALWAYS_INLINE void filter_by(Results by_byte, const Windows *windows, const Lookup *lookup, bool across, bool down) {
+    const TextureLayout *layout = lookup->unit->layout;
+    const uint8_t *texels = lookup->unit->texels + layout->offset[lookup->only_level];
+    size_t pitch = (size_t)layout->row_pitch[lookup->only_level];
+    Bytes blended[VECTORS];
+    FOR_EACH_BIT (vector, lookup->vectors) {
+        const uint8_t *corner = texels + (size_t)windows->corners[vector][0] * 4 + windows->corners[vector][1] * pitch;
+        __m512i rows[WINDOW / 2];
+        VUint words[4] = {0};
+        UNROLL for (size_t i = 0; i < WINDOW / 2; i++) rows[i] = load_two_rows(corner + 2 * i * pitch, pitch);
+        UNROLL for (uint32_t row = 0; row <= down; row++) {
+            VUint left = windows->places[vector] + row * WINDOW;
+            VInt is_in_lower_half = (left & WINDOW * WINDOW / 2) != 0;
+            UNROLL for (uint32_t column = 0; column <= across; column++) words[2 * row + column] =
+                pick(rows, left + column, is_in_lower_half);
+        }
+        blended[vector] = blend_square(words, windows->fixed[0][vector], windows->fixed[1][vector], across, down);
+    }
+    FOR_EACH_BIT (vector, lookup->vectors) write_floats(&by_byte, vector, blended[vector]);
+}
+
+/* A guess from one vector's diagonal, which spares most lookups that would fail the trouble of trying. */
+static bool looks_close(const Lookup *lookup, const int32_t size[2]) {
+    uint32_t vector = (uint32_t)__builtin_ctz(lookup->vectors);
+    bool is_close = true;
+    UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+        const float *lanes = (const float *)&lookup->coordinates[axis][vector];
+        is_close &= size[axis] >= WINDOW && __builtin_fabsf(lanes[15] - lanes[0]) * (float)size[axis] < WINDOW - 2;
+    }
+    return is_close;
+}
+
+bool PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte) {
+    const TextureUnit *unit = lookup->unit;
+    const int32_t size[2] = {unit->layout->size[0][lookup->only_level], unit->layout->size[1][lookup->only_level]};
+    bool wraps = unit->address[0] == ADDRESS_WRAP;
+    if (!lookup->is_plain || lookup->has_layers || wraps != (unit->address[1] == ADDRESS_WRAP) ||
+        !looks_close(lookup, size))
+        return false;
+    Windows windows;
+    if (!(wraps ? find_windows(&windows, lookup, size, true) : find_windows(&windows, lookup, size, false)))
+        return false;
+    if (windows.blends[0] && windows.blends[1])
+        filter_by(*by_byte, &windows, lookup, true, true);
+    else if (windows.blends[0])
+        filter_by(*by_byte, &windows, lookup, true, false);
+    else if (windows.blends[1])
+        filter_by(*by_byte, &windows, lookup, false, true);
+    else
+        filter_by(*by_byte, &windows, lookup, false, false);
+    return true;
+}
+#endif
