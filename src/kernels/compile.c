@@ -12,6 +12,7 @@ static bool compile(Compiler *compiler, const StageForm *const *form_lists) {
     if (setjmp(escape)) return false;
     compiler_find_uniforms(compiler);
     compiler_widen(compiler);
+    compiler_merge_loop_stores(compiler);
     compiler->cells = ARENA_NEW(&compiler->scratch, Cell, 4 * compiler->source->code.count);
     compiler_lay_out_uniforms(compiler);
     compiler_schedule(compiler, form_lists);

@@ -14,8 +14,9 @@ typedef struct {
     IrProgram *source;
     Arena scratch; /* Allocations from this and from the program's arena jump out when they fail. */
     const char *error;
-    bool *is_uniform; /* By value. */
-    bool *saturates;  /* By value: it has taken in the SAT that was its only use. */
+    bool *is_uniform;       /* By value. */
+    bool *saturates;        /* By value: it has taken in the SAT that was its only use. */
+    IrVariable *overwrites; /* By value: one more than the variable whose register it is written to, or 0. */
     Cell *cells;
 } Compiler;
 
@@ -31,6 +32,8 @@ _Noreturn void compiler_fail(Compiler *compiler, const char *reason);
 void compiler_find_uniforms(Compiler *compiler);
 /* Joins instructions into the wider ones that stages exist for. */
 void compiler_widen(Compiler *compiler);
+/* Drops the stores that need not heed the active lanes. */
+void compiler_merge_loop_stores(Compiler *compiler);
 /* Gives each uniform value its place, and writes the program's per-draw work. */
 void compiler_lay_out_uniforms(Compiler *compiler);
 /* Writes the stages. */

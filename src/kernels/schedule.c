@@ -70,6 +70,8 @@ static void give_back(Scheduler *scheduler, uint32_t offset) {
 /* A value that nothing uses is freed at once. */
 static uint32_t define(Scheduler *scheduler, IrValue value, uint32_t component) {
     Cell *cell = &scheduler->compiler->cells[4 * value + component];
+    IrVariable overwritten = scheduler->compiler->overwrites[value];
+    if (overwritten) return cell->offset = scheduler->variable_offsets[overwritten - 1];
     IrValue last_use = MAX(cell->last_use, value);
     cell->offset = take_register(scheduler);
     cell->next_to_free = scheduler->first_to_free[last_use];
@@ -118,6 +120,7 @@ static void place_variables(Scheduler *scheduler) {
     for (IrValue value = (IrValue)source->code.count; --value;) {
         const IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_STORE) stores[instruction->imm[0]] = value;
+        if (compiler->overwrites[value]) stores[compiler->overwrites[value] - 1] = value;
         if (instruction->op == IR_LOAD) scheduler->next_store[value] = stores[instruction->imm[0]];
     }
 }

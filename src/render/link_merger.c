@@ -9,9 +9,15 @@ typedef struct {
     IrValue source[4], second[4], constant[4], target[4];
 } Blender;
 
+static bool is_byte(FormatChannel channel) {
+    return channel.type == CHANNEL_UNORM && channel.bits == 8 && channel.offset % 8 == 0;
+}
+
 IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel) {
     if (channel.bits == 32) return word;
-    IrValue value = ir_emit(builder, IR_UNPACK, &word, 1, IR_IMM(channel.type, channel.offset % 32, channel.bits));
+    IrValue value = is_byte(channel) ? ir_extract(builder, IR(builder, UNPACK_BYTES, word), channel.offset % 32 / 8)
+                                     : ir_emit(builder, IR_UNPACK, &word, 1,
+                                               IR_IMM(channel.type, channel.offset % 32, channel.bits));
     ir_assume(builder, value, channel.type == CHANNEL_UNORM ? IR_UNIT : channel.type < CHANNEL_UINT ? IR_FINITE : 0);
     return value;
 }
@@ -73,15 +79,30 @@ static void read_target(Blender *blender, uint32_t first_plane) {
     }
 }
 
-static IrValue pack(const Blender *blender, IrValue value, uint32_t index, IrValue word) {
+static IrValue value_to_pack(const Blender *blender, uint32_t index) {
     IrBuilder *builder = blender->builder;
-    FormatChannel channel = blender->format->channels[index];
+    IrValue value = blend_channel(blender, index);
     /* Packing saturates anyway. */
     const IrInstruction *instruction = value ? ir_at(&builder->program, value) : NULL;
-    if (instruction && instruction->op == IR_SAT && channel.type == CHANNEL_UNORM) value = instruction->arguments[0];
-    if (blender->blend->srgb && index < 3) value = IR(builder, TO_SRGB, value);
-    return ir_emit(builder, IR_PACK, (const IrValue[]){value, word}, 2,
-                   IR_IMM(channel.type, channel.offset % 32, channel.bits));
+    if (instruction && instruction->op == IR_SAT && blender->format->channels[index].type == CHANNEL_UNORM)
+        value = instruction->arguments[0];
+    return blender->blend->srgb && index < 3 ? IR(builder, TO_SRGB, value) : value;
+}
+
+/* Gives a word with these channels, and with the other bits that are given set. */
+static IrValue pack(const Blender *blender, uint32_t channels, uint32_t set_bits) {
+    IrBuilder *builder = blender->builder;
+    IrValue packed = ir_bits(builder, set_bits), bytes[4];
+    bool are_bytes = channels & (channels - 1);
+    for (uint32_t i = 0; i < 4; i++) bytes[i] = ir_float(builder, (float)(set_bits >> 8 * i & 1));
+    FOR_EACH_BIT (i, channels) {
+        FormatChannel channel = blender->format->channels[i];
+        IrValue value = bytes[channel.offset % 32 / 8] = value_to_pack(blender, i);
+        packed = ir_emit(builder, IR_PACK, (const IrValue[]){value, packed}, 2,
+                         IR_IMM(channel.type, channel.offset % 32, channel.bits));
+        are_bytes &= is_byte(channel);
+    }
+    return are_bytes ? ir_emit(builder, IR_PACK_BYTES, bytes, 4, NULL) : packed;
 }
 
 /* Returns whether it writes every bit. Those of no channel are set, as an absent alpha reads. */
@@ -99,8 +120,7 @@ static bool write_target(const Blender *blender, uint32_t first_plane, uint32_t 
         }
         writes_all &= written == stored;
         if (!written) continue;
-        IrValue packed = ir_bits(builder, ~stored);
-        FOR_EACH_BIT (i, channels) packed = pack(blender, blend_channel(blender, i), i, packed);
+        IrValue packed = pack(blender, channels, ~stored);
         ir_emit(builder, IR_TARGET_STORE, &packed, 1, IR_IMM(first_plane + word, sample, written | ~stored));
     }
     return writes_all;

@@ -21,6 +21,12 @@ static bool is_uniform(RowFinder *finder, IrValue value) {
 /* Where lanes index a constant buffer, the four words of a row are read together. */
 static bool read_whole_rows(void *context, const IrInstruction *instruction, IrValue *value) {
     RowFinder *finder = context;
+    const IrValue *arguments = instruction->arguments;
+    /* Stages join these again, unless the product turns out to be the same for all lanes. */
+    if (instruction->op == IR_MAD) {
+        *value = IR(&finder->builder, ADD, IR(&finder->builder, MUL, arguments[0], arguments[1]), arguments[2]);
+        return true;
+    }
     if (instruction->op != IR_UNIFORM_AT || is_uniform(finder, instruction->arguments[0])) return false;
     IrValue row = ir_emit(&finder->builder, IR_UNIFORM_ROW, instruction->arguments, 1,
                           IR_IMM(instruction->imm[0], instruction->imm[1] & ~3u));

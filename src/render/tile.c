@@ -2,7 +2,7 @@
  * waits as long as it can, and then leaves out whatever a later opaque fragment has covered. */
 #include "render/renderer.h"
 
-enum { ENTRIES_AT_ONCE = 16 * RASTER_GROUP, ALL_COLORS = (1 << MAX_TARGETS) - 1 };
+enum { LATE_FRAGMENTS = 64, ENTRIES_AT_ONCE = 16 * RASTER_GROUP, ALL_COLORS = (1 << MAX_TARGETS) - 1 };
 
 typedef struct {
     const Pass *pass;
@@ -12,6 +12,7 @@ typedef struct {
     uint32_t layer;
     uint32_t unloaded, changed; /* A bit for each attachment. */
     uint32_t run_count;
+    uint32_t late_group; /* How many primitives to rasterize at once if they are tested late. */
     bool has_occluder;
 } Painter;
 
@@ -128,6 +129,11 @@ static void rasterize(Painter *painter, const Draw *draw, const BinEntry *entrie
     runs[painter->run_count - 1].end = tile->fragment_count;
     tile->primitive_count = primitives + count;
     painter->has_occluder |= setup->occludes;
+    if (!setup->tests_late || !setup->early.tests_depth || !setup->late.written_depth_bits) return;
+    /* Until these are shaded their depth cannot turn later ones away, so they go ahead once they are worth a few
+     * batches, and large primitives are taken a few at a time. */
+    painter->late_group = CLAMP(LATE_FRAGMENTS * count / (tile->fragment_count - first), 2, RASTER_GROUP);
+    if (tile->fragment_count - runs[painter->run_count - 1].first >= LATE_FRAGMENTS) shade(painter);
 }
 
 static void clear(Painter *painter, const Clear *command) {
@@ -162,7 +168,7 @@ static void paint_entries(Painter *painter, const BinEntry *entries, uint32_t co
             continue;
         }
         /* A draw's pieces stand together, so if the last of a group is the draw's, they all are. */
-        uint32_t limit = MIN(first + RASTER_GROUP, count);
+        uint32_t limit = MIN(first + (draw->setup->tests_late ? painter->late_group : RASTER_GROUP), count);
         if (pieces[entries[limit - 1].tag >> TAG_PIECE_SHIFT].draw == draw) end = limit;
         while (end < limit && pieces[entries[end].tag >> TAG_PIECE_SHIFT].draw == draw) end++;
         rasterize(painter, draw, entries + first, end - first);
@@ -190,7 +196,13 @@ void pass_run_tile(void *context, uint32_t index, uint32_t worker_index) {
         return;
     }
 
-    Painter painter = {pass, renderer->kernels, worker, &worker->tile, layer, .unloaded = low_bits(ATTACHMENTS)};
+    Painter painter = {pass,
+                       renderer->kernels,
+                       worker,
+                       &worker->tile,
+                       layer,
+                       .unloaded = low_bits(ATTACHMENTS),
+                       .late_group = RASTER_GROUP / 2};
     worker->machine.pieces = pass->pieces;
     worker->tile.x = reader.column * TILE_SIZE;
     worker->tile.y = reader.row * TILE_SIZE;

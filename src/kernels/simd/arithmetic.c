@@ -37,7 +37,7 @@ ALWAYS_INLINE const Stage *run(const Stage *stage, const Machine *machine, Shape
         else
             operands.registers[i] = words_at(machine, stage->operands[i]);
     }
-    if (shape.is_unrolled && LIKELY(machine->vectors == ALL_VECTORS)) {
+    if (shape.is_unrolled && LIKELY(machine->is_dense)) {
         NO_UNROLL for (uint32_t first = 0; first < VECTORS; first += UNROLLED) {
             UNROLL for (uint32_t i = 0; i < UNROLLED; i++) compute(shape, &operands, first + i);
         }

@@ -6,8 +6,13 @@
 /* A batch that loops over more stages than this is taken to run without end. It is about a second's work. */
 enum { MOST_LOOPED_STAGES = 1 << 26 };
 
+ALWAYS_INLINE void set_vectors(Machine *machine, uint32_t vectors) {
+    machine->vectors = vectors;
+    machine->is_dense = __builtin_popcount(vectors) > (VECTORS == 8 ? 2 : VECTORS / 2);
+}
+
 void PER_ISA(run_program)(Machine *machine, uint32_t lanes) {
-    machine->vectors = low_bits(DIVIDE_UP(lanes, LANES));
+    set_vectors(machine, low_bits(DIVIDE_UP(lanes, LANES)));
     UNROLL for (uint32_t i = 0; i < BATCH / 64; i++) {
         uint32_t rest = lanes - MIN(lanes, 64 * i);
         machine->active.words[i] = rest >= 64 ? UINT64_MAX : ((uint64_t)1 << rest) - 1;
@@ -46,11 +51,23 @@ ALWAYS_INLINE void move_lanes(LaneSet *to, LaneSet *from, LaneSet lanes) {
     }
 }
 
+/* A bit for each vector of 64 lanes that has one of them set. */
+ALWAYS_INLINE uint32_t filled_vectors(uint64_t lanes) {
+    const uint64_t lowest = UINT64_MAX / ALL_LANES, highest = lowest << (LANES - 1);
+    uint64_t filled = (((lanes & ~highest) + ~highest) | lanes) & highest;
+#if defined(__BMI2__) && defined(__x86_64__)
+    return (uint32_t)_pext_u64(filled, highest);
+#else
+    uint32_t vectors = 0;
+    UNROLL for (uint32_t i = 0; i < 64 / LANES; i++) vectors |= (uint32_t)(filled >> (LANES * i + LANES - 1) & 1) << i;
+    return vectors;
+#endif
+}
+
 ALWAYS_INLINE const Stage *go_on(const Stage *stage, Machine *machine, const Stage *next) {
     uint32_t vectors = 0;
-    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) vectors |=
-        (uint32_t)((machine->active.words[vector * LANES / 64] >> vector * LANES % 64 & ALL_LANES) != 0) << vector;
-    machine->vectors = vectors;
+    FOR_EACH_WORD (i) vectors |= filled_vectors(machine->active.words[i]) << 64 / LANES * i;
+    set_vectors(machine, vectors);
     return vectors ? next : stage + stage->imm[CONTROL_SKIP];
 }
 
@@ -78,7 +95,6 @@ STAGE(begin_loop) {
 
 ALWAYS_INLINE const Stage *jump(const Stage *stage, Machine *machine, LaneSet *to) {
     LaneSet lanes = true_lanes(stage, machine, false);
-    if (!lanes_any(&lanes)) return stage + 1;
     move_lanes(to, &machine->active, lanes);
     return go_on(stage, machine, stage + 1);
 }
@@ -110,10 +126,9 @@ ALWAYS_INLINE const Stage *store_variable(const Stage *stage, const Machine *mac
     VUint *variable = words_at(machine, stage->result);
     const VUint *values = is_uniform ? NULL : words_at(machine, stage->operands[0]);
     VUint uniform = v_uint(is_uniform ? uniform_at(machine, stage->operands[0]) : 0);
-    FOR_EACH_BIT (vector, machine->vectors) {
-        VInt is_active = v_mask(lanes_get(&machine->active, vector));
-        variable[vector] = v_choose_bits(is_active, is_uniform ? uniform : values[vector], variable[vector]);
-    }
+    const LaneSet active = machine->active;
+    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) variable[vector] =
+        v_choose_bits(v_mask(lanes_get(&active, vector)), is_uniform ? uniform : values[vector], variable[vector]);
     return stage + 1;
 }
 

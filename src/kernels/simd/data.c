@@ -104,6 +104,17 @@ STAGE(uniform_row) {
     const uint8_t *bytes = buffer->words;
     const VUint *indices = words_at(machine, stage->wide->operands[0]);
     Results results = results_of(stage, machine);
+    /* A loop's counter is the same in all lanes that are still in the loop. */
+    uint32_t first = (uint32_t)__builtin_ctz(machine->vectors);
+    uint32_t index = ((const uint32_t *)&indices[first])[__builtin_ctz(lanes_get(&machine->active, first))];
+    VUint differences = v_uint(0);
+    FOR_EACH_BIT (vector, machine->vectors)
+        differences |= (indices[vector] ^ index) & (VUint)v_mask(lanes_get(&machine->active, vector));
+    if (!v_any(differences != 0)) {
+        Quad row = quad_load(bytes + (size_t)MIN(index + stage->imm[1] / 4, buffer->word_count / 4) * 16);
+        FOR_EACH_BIT (vector, machine->vectors) SET_RESULTS(results, vector, i, v_uint(row[i]));
+        return stage + 1;
+    }
     FOR_EACH_BIT (vector, machine->vectors) {
         V_SPILL(offsets, v_umin(indices[vector] + stage->imm[1] / 4, v_uint(buffer->word_count / 4)) * 16);
         VUint words[4];

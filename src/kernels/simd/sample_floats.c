@@ -103,10 +103,9 @@ ALWAYS_INLINE void filter_variant(const Channel *channel, Variant variant) {
         values[i] = type <= CHANNEL_ZERO ? v_float(unit->absent[channel->index])
                                          : channel_unpack(words[vector][i], type, shift, bits);
         if (decodes) EACH_TEXEL(i) values[i] = channel_from_srgb(values[i]);
-        if (variant.may_do_rest && type > CHANNEL_ZERO && (footprint->border_vectors >> vector & 1))
-            EACH_TEXEL(i)
-            values[i] = v_select((footprint->in_border[vector] & 1 << i) != 0, v_float(unit->border[channel->index]),
-                                 values[i]);
+        if (variant.may_do_rest && type > CHANNEL_ZERO && (footprint->border_vectors >> vector & 1)) EACH_TEXEL(i)
+        values[i] =
+            v_select((footprint->in_border[vector] & 1 << i) != 0, v_float(unit->border[channel->index]), values[i]);
         if (references) {
             VFloat reference = type == CHANNEL_UNORM ? v_clamp(references[vector], 0, 1) : references[vector];
             EACH_TEXEL(i) values[i] = compare_texel(passing, reference, values[i]);
