@@ -39,7 +39,7 @@ static void compile(Compiler *c, void *context) {
     c->owned = unit;
     hlsl_parse(&parser, unit);
     if (is_effect)
-        effect_compile(&parser, request->output);
+        hlsl_compile_effect(&parser, request->output);
     else
         hlsl_generate(unit, find_entry(c, request->entry), profile, NULL, request->output);
     if (request->output->failed) hlsl_out_of_memory(c);

@@ -159,7 +159,7 @@ static FxTechnique technique_of(Parser *p, const Technique *source) {
     return technique;
 }
 
-void effect_compile(Parser *p, Text *output) {
+void hlsl_compile_effect(Parser *p, Text *output) {
     const Unit *unit = p->unit;
     FxEffect effect = {NEW(p->c, FxParameter, unit->globals.count), NEW(p->c, FxTechnique, unit->techniques.count), 0,
                        0};

@@ -5,7 +5,7 @@
 #include "hlsl/lower/lower.h"
 #include "hlsl/parse/parser.h"
 
-void effect_compile(Parser *p, Text *output);
+void hlsl_compile_effect(Parser *p, Text *output);
 
 /* A shader, a string or a sampler's states. Anything else is an empty object. */
 FxObject effect_object(Parser *p, const Expression *value, D3DXPARAMETER_TYPE type);
