@@ -77,6 +77,7 @@ ALWAYS_INLINE VFloat v_abs(VFloat a) { return (VFloat)((VInt)a & INT32_MAX); }
 ALWAYS_INLINE VFloat v_to_float(VInt a) { return __builtin_convertvector(a, VFloat); }
 ALWAYS_INLINE VInt v_imin(VInt a, VInt b) { return v_choose(a < b, a, b); }
 ALWAYS_INLINE VInt v_imax(VInt a, VInt b) { return v_choose(a > b, a, b); }
+ALWAYS_INLINE VInt v_iabs(VInt a) { return v_imax(a, -a); }
 ALWAYS_INLINE VUint v_umin(VUint a, VUint b) { return v_choose_bits(a < b, a, b); }
 ALWAYS_INLINE VUint v_umax(VUint a, VUint b) { return v_choose_bits(a > b, a, b); }
 
@@ -94,6 +95,8 @@ ALWAYS_INLINE VUint v_opaque(VUint v) {
  *   v_twice(v), v_twice_high(v)  the low byte, in the low or high half of both 16-bit lanes
  *   v_bits(mask), v_mask(bits)   between a mask, or any vector's signs, and one bit for each lane
  *   v_min(a, b), v_max(a, b)     b if either is NaN
+
+ *   v_are_ordered(a, b)          neither is NaN
  *   v_sqrt, v_round, v_floor
  *   v_round_to_int, v_truncate   INT32_MIN for NaN and for what does not fit
  *   v_multiply_high(a, b)        the upper halves of unsigned 16-bit products

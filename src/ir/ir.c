@@ -17,7 +17,9 @@ uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments) {
     VUint vectors[8];
     vectors[0] = vectors[1] = vectors[2] = v_uint(arguments[0]);
     for (uint32_t i = 1; i < ir_ops[op].argument_count; i++) vectors[i] = v_uint(arguments[i]);
-    return ir_arithmetic(op, flags & IR_ZERO_WINS, vectors)[0];
+    VUint plain = ir_arithmetic(op, false, vectors);
+    /* As the stages do, which keeps the sign of a zero the same. */
+    return (flags & IR_ZERO_WINS) && v_is_nan((VFloat)plain)[0] ? ir_arithmetic(op, true, vectors)[0] : plain[0];
 }
 
 uint32_t *ir_count_uses(const IrProgram *program) {

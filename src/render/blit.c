@@ -163,7 +163,10 @@ bool render_blit(Renderer *renderer, const RenderBlit *blit) {
         width != blit->from_rect.right - blit->from_rect.left || height != blit->from_rect.bottom - blit->from_rect.top;
     /* Depth is not averaged: its first sample stands for all. */
     bool is_averaged = from->samples > 1 && from->samples != to->samples && !format_info(from->format)->is_depth;
-    if (is_scaled || is_averaged || !starts_on_block(blit->from, blit->from_rect)) {
+    const FormatChannel *red = format_info(from->format)->channels;
+    bool averages_bytes =
+        is_averaged && to->format == from->format && to->samples == 1 && red->type == CHANNEL_UNORM && red->bits == 8;
+    if (is_scaled || (is_averaged && !averages_bytes) || !starts_on_block(blit->from, blit->from_rect)) {
         RenderBlit drawn = *blit;
         drawn.linear &= is_scaled;
         return draw_blit(renderer, &drawn,
@@ -175,8 +178,9 @@ bool render_blit(Renderer *renderer, const RenderBlit *blit) {
                          (uint32_t)width,
                          (uint32_t)height,
                          to->samples,
-                         blit->absent_is_one};
-    if (from->samples != to->samples) transfer.from.slice_pitch = 0;
+                         blit->absent_is_one,
+                         averages_bytes ? from->samples : 0};
+    if (from->samples != to->samples && !averages_bytes) transfer.from.slice_pitch = 0;
     image_note_write(blit->to.image, blit->to.level);
     return !starts_on_block(blit->to, blit->to_rect) || transfer_record(renderer, &transfer);
 }

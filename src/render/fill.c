@@ -10,10 +10,10 @@ static TransferSide bytes_at(Storage *storage, uint8_t *bytes, uint32_t row_pitc
 /* As whole rows, which workers can share, and the rest. */
 static bool transfer_run(Renderer *renderer, TransferSide to, TransferSide from, uint32_t size) {
     uint32_t rows = to.storage == from.storage ? 0 : size / ROW_BYTES;
-    if (!transfer_record(renderer, &(Transfer){to, from, ROW_BYTES, rows, 1, false})) return false;
+    if (!transfer_record(renderer, &(Transfer){to, from, ROW_BYTES, rows, 1, .absent_is_one = false})) return false;
     to.bytes += (size_t)rows * to.row_pitch;
     from.bytes += (size_t)rows * from.row_pitch;
-    return transfer_record(renderer, &(Transfer){to, from, size - rows * ROW_BYTES, 1, 1, false});
+    return transfer_record(renderer, &(Transfer){to, from, size - rows * ROW_BYTES, 1, 1, .absent_is_one = false});
 }
 
 bool render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset, RenderBuffer *from,
@@ -66,7 +66,7 @@ bool render_clear_view(Renderer *renderer, const RenderTexture *view, const uint
     bool succeeded =
         row && transfer_record(renderer, &(Transfer){bytes_at(image->storage, pixels.bytes, pixels.row_pitch, pitch),
                                                      bytes_at(row, row->bytes, 0, 0), size, pixels.height,
-                                                     range.layer_count, false});
+                                                     range.layer_count, .absent_is_one = false});
     storage_release(renderer, row);
     return succeeded;
 }

@@ -42,6 +42,16 @@ static void count_finished_jobs(Pool *pool) {
     announce(pool);
 }
 
+/* Neighbouring items share memory, so they are taken in runs, which shrink towards the end to even the load out. */
+static void run_items(Job *job, uint32_t worker, uint32_t workers) {
+    enum { LONGEST_RUN = 16, RUNS_EACH = 8 };
+    for (uint32_t item = atomic_load_explicit(&job->next, memory_order_relaxed); item < job->end;) {
+        uint32_t run = CLAMP((job->end - item) / (workers * RUNS_EACH), 1, LONGEST_RUN);
+        item = atomic_fetch_add_explicit(&job->next, run, memory_order_relaxed);
+        for (uint32_t end = MIN(item + run, job->end); item < end; item++) job->run(job->context, item, worker);
+    }
+}
+
 /* With the lock held: works on one job until its items are gone, or waits for there to be one. */
 static void work_or_wait(Pool *pool, uint32_t worker) {
     Job *job = find_job(pool);
@@ -50,9 +60,9 @@ static void work_or_wait(Pool *pool, uint32_t worker) {
         return;
     }
     job->busy_workers++;
+    uint32_t workers = pool->worker_count;
     mutex_unlock(&pool->mutex);
-    for (uint32_t item; (item = atomic_fetch_add_explicit(&job->next, 1, memory_order_relaxed)) < job->end;)
-        job->run(job->context, item, worker);
+    run_items(job, worker, workers);
     mutex_lock(&pool->mutex);
     job->busy_workers--;
     count_finished_jobs(pool);
@@ -68,7 +78,7 @@ static void run_thread(void *argument) {
 }
 
 void pool_start(Pool *pool, uint32_t workers) {
-    pool->wanted_workers = workers;
+    pool->worker_count = pool->wanted_workers = workers;
     pool->started_workers = 1;
 }
 

@@ -32,7 +32,7 @@ struct Pool {
     atomic_uint changes; /* Lets a worker watch for news without the lock. */
     atomic_uint_least64_t done;
     uint64_t submitted;
-    uint32_t wanted_workers, started_workers, sleepers;
+    uint32_t worker_count, wanted_workers, started_workers, sleepers;
     bool stops;
     PoolThread threads[MAX_THREADS];
 };

@@ -108,7 +108,7 @@ static bool refresh_stand_in(Renderer *renderer, const ImageUse *use) {
                                  to.width,
                                  to.height,
                                  to.depth,
-                                 false};
+                                 .absent_is_one = false};
             if (!transfer_record(renderer, &transfer)) return false;
         }
         image->stale_levels &= ~(1u << level);

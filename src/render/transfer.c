@@ -20,6 +20,13 @@ static uint8_t *row_at(const TransferSide *side, uint32_t y, uint32_t slice) {
            (size_t)(y / format_info(side->format)->block_height) * side->row_pitch;
 }
 
+static void average_row(uint8_t *restrict to, const uint8_t *restrict from, size_t size, size_t slice_pitch,
+                        uint32_t slices) {
+    const uint8_t *second = from + slice_pitch, *third = slices > 2 ? second + slice_pitch : from,
+                  *fourth = third + slice_pitch;
+    for (size_t i = 0; i < size; i++) to[i] = (uint8_t)((from[i] + second[i] + third[i] + fourth[i] + 2) / 4);
+}
+
 static void move_rows(const Transfer *transfer, uint32_t slice, uint32_t y, uint32_t height) {
     const TransferSide *to = &transfer->to, *from = &transfer->from;
     uint8_t *to_row = row_at(to, y, slice), *from_row = row_at(from, y, slice);
@@ -30,6 +37,12 @@ static void move_rows(const Transfer *transfer, uint32_t slice, uint32_t y, uint
     }
     size_t size = format_row_bytes(to->format, transfer->width), rows = format_row_count(to->format, height);
     if (size == to->row_pitch && size == from->row_pitch) size *= rows, rows = 1;
+    if (transfer->averaged_slices) {
+        for (size_t row = 0; row < rows; row++)
+            average_row(to_row + row * to->row_pitch, from_row + row * from->row_pitch, size, from->slice_pitch,
+                        transfer->averaged_slices);
+        return;
+    }
     for (size_t i = 0; i < rows; i++) {
         size_t row = to->storage == from->storage && to_row > from_row ? rows - 1 - i : i;
         memmove(to_row + row * to->row_pitch, from_row + row * from->row_pitch, size);
@@ -83,7 +96,7 @@ bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, u
                          MIN(MIN(box.width, source.width - box.x), columns * from_info->block_width),
                          MIN(MIN(box.height, source.height - box.y), rows * from_info->block_height),
                          MIN(MIN(box.depth, source.depth - box.z), target.depth - z),
-                         false};
+                         .absent_is_one = false};
     transfer.to.format = transfer.from.format;
     image_note_write(to.image, to.level);
     return transfer_record(renderer, &transfer);

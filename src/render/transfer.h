@@ -13,6 +13,7 @@ typedef struct {
     TransferSide to, from;
     uint32_t width, height, slices; /* In pixels. */
     bool absent_is_one;
+    uint32_t averaged_slices; /* If not 0, each byte is the mean of that in so many slices: 2 or 4. */
 } Transfer;
 
 /* x and y are on a block's corner. */

@@ -6,6 +6,7 @@
 ALWAYS_INLINE uint32_t v_bits(VInt mask) { return vaddvq_u32((uint32x4_t)((mask >> 31) & (VInt){1, 2, 4, 8})); }
 ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return v_select(a < b, a, b); }
 ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return v_select(a > b, a, b); }
+ALWAYS_INLINE VInt v_are_ordered(VFloat a, VFloat b) { return (a >= b) | (a < b); }
 ALWAYS_INLINE VFloat v_sqrt(VFloat a) { return (VFloat)vsqrtq_f32((float32x4_t)a); }
 ALWAYS_INLINE VFloat v_round(VFloat a) { return (VFloat)vrndnq_f32((float32x4_t)a); }
 ALWAYS_INLINE VFloat v_floor(VFloat a) { return (VFloat)vrndmq_f32((float32x4_t)a); }

@@ -2,6 +2,8 @@
 #include "ir/arithmetic.h"
 #include "kernels/simd/stage.h"
 
+enum { UNROLLED = 8 };
+
 typedef struct {
     IrOp op;
     uint32_t count, uniforms;
@@ -14,7 +16,7 @@ typedef struct {
     VUint uniforms[STAGE_OPERANDS];
 } Operands;
 
-ALWAYS_INLINE void compute(Shape shape, const Operands *operands, uint32_t vector) {
+ALWAYS_INLINE VFloat compute(Shape shape, const Operands *operands, uint32_t vector, bool zero_wins) {
     VUint arguments[STAGE_OPERANDS];
     UNROLL for (uint32_t i = 0; i < STAGE_OPERANDS; i++) {
         if (i >= shape.count)
@@ -22,12 +24,38 @@ ALWAYS_INLINE void compute(Shape shape, const Operands *operands, uint32_t vecto
         else
             arguments[i] = shape.uniforms >> i & 1 ? operands->uniforms[i] : operands->registers[i][vector];
     }
-    VUint result = ir_arithmetic(shape.op, shape.zero_wins, arguments);
-    operands->result[vector] = shape.saturates ? (VUint)v_clamp((VFloat)result, 0, 1) : result;
+    return (VFloat)ir_arithmetic(shape.op, zero_wins, arguments);
+}
+
+ALWAYS_INLINE void finish(Shape shape, const Operands *operands, uint32_t vector, VFloat result) {
+    operands->result[vector] = (VUint)(shape.saturates ? v_clamp(result, 0, 1) : result);
+}
+
+/* The rule that 0 wins only ever replaces a NaN, and those are rare, so it is looked at only when there is one. */
+ALWAYS_INLINE void compute_several(Shape shape, const Operands *operands, uint32_t first, uint32_t count) {
+    VFloat results[UNROLLED];
+    VInt are_numbers = v_int(-1);
+    UNROLL for (uint32_t i = 0; i < UNROLLED; i++) {
+        if (i >= count) continue;
+        results[i] = compute(shape, operands, first + i, false);
+        if (!shape.zero_wins)
+            finish(shape, operands, first + i, results[i]);
+        else if (i % 2 || count == 1)
+            are_numbers &= v_are_ordered(results[i], results[i - i % 2]);
+    }
+    if (!shape.zero_wins) return;
+    if (UNLIKELY(v_bits(are_numbers) != ALL_LANES)) {
+        NO_UNROLL for (uint32_t vector = first; vector < first + count; vector++) {
+            VFloat plain = compute(shape, operands, vector, false);
+            finish(shape, operands, vector, v_select(v_is_nan(plain), compute(shape, operands, vector, true), plain));
+        }
+        return;
+    }
+    UNROLL for (uint32_t i = 0; i < UNROLLED; i++) if (i < count) finish(shape, operands, first + i, results[i]);
 }
 
 ALWAYS_INLINE const Stage *run(const Stage *stage, const Machine *machine, Shape shape) {
-    enum { UNROLLED = 8 };
+
     Operands operands;
     operands.result = words_at(machine, stage->result);
     UNROLL for (uint32_t i = 0; i < STAGE_OPERANDS; i++) {
@@ -38,11 +66,10 @@ ALWAYS_INLINE const Stage *run(const Stage *stage, const Machine *machine, Shape
             operands.registers[i] = words_at(machine, stage->operands[i]);
     }
     if (shape.is_unrolled && LIKELY(machine->is_dense)) {
-        NO_UNROLL for (uint32_t first = 0; first < VECTORS; first += UNROLLED) {
-            UNROLL for (uint32_t i = 0; i < UNROLLED; i++) compute(shape, &operands, first + i);
-        }
+        NO_UNROLL for (uint32_t first = 0; first < VECTORS; first += UNROLLED)
+            compute_several(shape, &operands, first, UNROLLED);
     } else {
-        FOR_EACH_BIT (vector, machine->vectors) compute(shape, &operands, vector);
+        FOR_EACH_BIT (vector, machine->vectors) compute_several(shape, &operands, vector, 1);
     }
     return stage + 1;
 }
@@ -66,10 +93,11 @@ ALWAYS_INLINE const Stage *run(const Stage *stage, const Machine *machine, Shape
     PRODUCT(F, DOT2, 4, 0) PRODUCT(F, DOT2, 4, 0x2) PRODUCT(F, DOT2, 4, 0x8) PRODUCT(F, DOT2, 4, 0xa) \
     PRODUCT(F, DOT3, 6, 0) PRODUCT(F, DOT3, 6, 0x2a) \
     PRODUCT(F, DOT4, 8, 0) PRODUCT(F, DOT4, 8, 0xaa) PRODUCT(F, DOT4, 8, 0xea) \
-    BINARY(F, MIN) BINARY(F, MAX) PLAIN(F, RCP, 1, 0) PLAIN(F, RSQ, 1, 0) PLAIN(F, FLOOR, 1, 0) PLAIN(F, FRACT, 1, 0) \
+    BINARY(F, MIN) BINARY(F, MAX) PLAIN(F, EXP2, 1, 0) PLAIN(F, RCP, 1, 0) PLAIN(F, RSQ, 1, 0) PLAIN(F, FLOOR, 1, 0) PLAIN(F, FRACT, 1, 0) \
     BINARY(F, EQ) BINARY(F, NE) ORDERED(F, LT) ORDERED(F, GE) \
     PLAIN(F, SELECT, 3, 0) PLAIN(F, SELECT, 3, 2) PLAIN(F, SELECT, 3, 4) PLAIN(F, SELECT, 3, 6) \
     BINARY(F, IADD) BINARY(F, IMUL) BINARY(F, IEQ) BINARY(F, INE) BINARY(F, ILT) BINARY(F, IGE) \
+    BINARY(F, ULT) BINARY(F, UGE) ORDERED(F, ISUB) BINARY(F, ISHR) PLAIN(F, NOT, 1, 0) PLAIN(F, ITOF, 1, 0) \
     BINARY(F, AND) BINARY(F, OR) BINARY(F, XOR) BINARY(F, SHL) BINARY(F, USHR)
 /* clang-format on */
 

@@ -12,11 +12,15 @@ typedef struct {
     bool blends[2];               /* False if no lane has a fraction across, or down. */
 } Windows;
 
-/* x and y share a lane, 16 bits each. A block's least coordinates are at its corners. */
-ALWAYS_INLINE __m512i find_corner(VUint texels, __m512i last_corner) {
-    __m512i least = (__m512i)V_PERMUTE(texels, texels, EACH_QUAD(QUAD_COPY, 0, 5, 10, 15));
-    least = _mm512_min_epu16(least, _mm512_shuffle_epi32(least, _MM_PERM_BADC));
-    return _mm512_min_epu16(_mm512_min_epu16(least, last_corner), _mm512_shuffle_epi32(least, _MM_PERM_CDAB));
+/* x and y share a lane, 16 bits each. This says which lanes have the least of each: in a block, one of its corners, and
+ * most likely the same in every block. A wrong guess only makes the windows fail. */
+ALWAYS_INLINE __m512i guess_least_lanes(const Lookup *lookup) {
+    uint32_t vector = (uint32_t)__builtin_ctz(lookup->vectors), halves = 1 << 16;
+    UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+        const float *lanes = (const float *)&lookup->coordinates[axis][vector];
+        halves += 2 * ((lanes[5] < lanes[0] ? 5u : 0) + (lanes[10] < lanes[0] ? 10u : 0)) << 16 * axis;
+    }
+    return (__m512i)v_uint(halves);
 }
 
 /* Windows lie inside the level, where only wrapping differs from the other address modes. */
@@ -27,6 +31,7 @@ ALWAYS_INLINE bool find_windows(Windows *windows, const Lookup *lookup, const in
             furthest = _mm512_setzero_si512();
     uint32_t half = lookup->has_linear ? FRACTION_ONE / 2 : 0;
     VUint any[2] = {0};
+    __m512i least_lanes = guess_least_lanes(lookup);
     FOR_EACH_BIT (vector, lookup->vectors) {
         VUint fixed[2];
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
@@ -35,7 +40,8 @@ ALWAYS_INLINE bool find_windows(Windows *windows, const Lookup *lookup, const in
             windows->fixed[axis][vector] = (VInt)fixed[axis];
         }
         VUint texels = fixed[0] >> FRACTION_BITS | (fixed[1] << (16 - FRACTION_BITS) & 0xffff0000);
-        __m512i corner = find_corner(texels, last_corner), local = _mm512_sub_epi16((__m512i)texels, corner);
+        __m512i corner = _mm512_min_epu16(_mm512_permutexvar_epi16(least_lanes, (__m512i)texels), last_corner);
+        __m512i local = _mm512_sub_epi16((__m512i)texels, corner);
         memcpy(windows->corners[vector], &corner, sizeof windows->corners[vector]);
         windows->places[vector] = (VUint)_mm512_madd_epi16(local, _mm512_set1_epi32(WINDOW << 16 | 1));
         furthest = _mm512_max_epu16(furthest, local);
@@ -62,6 +68,8 @@ ALWAYS_INLINE void filter_by(Results by_byte, const Windows *windows, const Look
     Bytes blended[VECTORS];
     FOR_EACH_BIT (vector, lookup->vectors) {
         const uint8_t *corner = texels + (size_t)windows->corners[vector][0] * 4 + windows->corners[vector][1] * pitch;
+        /* Pictures are mostly read as they are drawn, from left to right, and no hardware follows so many rows. */
+        __builtin_prefetch(corner + windows->corners[vector][0] / 4 % 4 * pitch + 2 * CACHE_LINE);
         __m512i rows[WINDOW / 2];
         VUint words[4] = {0};
         UNROLL for (size_t i = 0; i < WINDOW / 2; i++) rows[i] = load_two_rows(corner + 2 * i * pitch, pitch);

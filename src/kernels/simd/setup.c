@@ -14,6 +14,7 @@ typedef struct {
     Corners corners; /* From the tile's corner. */
     VFloat z[3], inverse_w[3];
     Bounds bounds;
+    VInt misses;         /* The sign says that the whole tile is outside an edge. */
     Equation weights[2]; /* Of the second and third corner, on the screen. */
 } Primitives;
 
@@ -21,8 +22,8 @@ typedef uint64_t VWide __attribute__((vector_size(8 * LANES)));
 
 /* The edge through (x, y) with the normal (a, b). `excludes` is -1 where samples on the edge itself are outside.
  * Returns the edge function at the tile's corner, in square subpixels. */
-ALWAYS_INLINE VFloat add_edge(const Primitives *primitives, uint32_t which, VInt a, VInt b, VInt x, VInt y,
-                              VInt excludes, bool by_sample) {
+ALWAYS_INLINE VFloat add_edge(Primitives *primitives, uint32_t which, VInt a, VInt b, VInt x, VInt y, VInt excludes,
+                              bool by_sample) {
     const Setup *setup = primitives->setup;
     Edges *edges = &primitives->group->edges[which];
     v_store(edges->per_x + primitives->first, (VUint)a);
@@ -30,6 +31,9 @@ ALWAYS_INLINE VFloat add_edge(const Primitives *primitives, uint32_t which, VInt
     VDouble exact = -(V_WIDEN(a) * V_WIDEN(x) + V_WIDEN(b) * V_WIDEN(y));
     VFloat rough = __builtin_convertvector(exact, VFloat);
     /* So far from the tile that no step within it changes the sign. */
+    primitives->misses |=
+        (VInt)(rough + v_to_float(v_imax(a, v_int(0)) + v_imax(b, v_int(0))) * (TILE_SIZE * SUBPIXELS) +
+               v_to_float(v_iabs(a) + v_iabs(b)) * SUBPIXELS);
     VInt is_far = v_abs(rough) > 0x1p38f, far = ((VInt)rough >> 31 ^ (1 << 30)) - ((VInt)rough >> 31);
     for (uint32_t sample = 0; sample < (by_sample ? setup->samples : 1); sample++) {
         const int8_t *position = sample_positions[setup->samples][sample];
@@ -57,7 +61,6 @@ ALWAYS_INLINE void set_up_triangles(Primitives *primitives, bool by_sample) {
     }
 }
 
-ALWAYS_INLINE VInt v_iabs(VInt a) { return v_imax(a, -a); }
 ALWAYS_INLINE VInt nearest_pixel(VInt subpixels) { return (subpixels + (HALF_PIXEL - 1)) >> SUBPIXEL_BITS; }
 
 /* A diamond has its lower edges and its bottom corner; for a steep line, its right corner too. */
@@ -182,7 +185,7 @@ ALWAYS_INLINE void set_up_kind(Group *group, Tile *tile, const Setup *setup, uin
         else
             set_up_triangles(&primitives, by_sample);
         write_equations(&primitives, kind, records);
-        group->visible |= v_bits(cut_bounds(&primitives.bounds, inside)) << first;
+        group->visible |= v_bits(cut_bounds(&primitives.bounds, inside) & ~primitives.misses) << first;
         v_store(group->left + first, (VUint)primitives.bounds.left);
         v_store(group->top + first, (VUint)primitives.bounds.top);
         v_store(group->right + first, (VUint)primitives.bounds.right);
