@@ -21,12 +21,3 @@ uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments) {
     /* As the stages do, which keeps the sign of a zero the same. */
     return (flags & IR_ZERO_WINS) && v_is_nan((VFloat)plain)[0] ? ir_arithmetic(op, true, vectors)[0] : plain[0];
 }
-
-uint32_t *ir_count_uses(const IrProgram *program) {
-    uint32_t *uses = memory_zeroed(program->code.count, sizeof *uses);
-    for (IrValue value = 0; uses && value < program->code.count; value++) {
-        const IrInstruction *instruction = ir_at(program, value);
-        for (uint32_t i = 0; i < instruction->argument_count; i++) uses[instruction->arguments[i]]++;
-    }
-    return uses;
-}

@@ -208,7 +208,3 @@ uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments);
 bool ir_optimize(IrProgram *program);
 /* Turns what has no effect into NOPs. */
 bool ir_remove_dead_code(IrProgram *program);
-/* Joins each product that is used once to the sum that uses it, as MAD. */
-bool ir_fuse_products(IrProgram *program);
-/* How often each value is an argument, for memory_free. */
-uint32_t *ir_count_uses(const IrProgram *program);

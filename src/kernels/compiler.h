@@ -14,8 +14,8 @@ typedef struct {
     IrProgram *source;
     Arena scratch; /* Allocations from this and from the program's arena jump out when they fail. */
     const char *error;
-    bool *is_uniform;       /* By value. */
-    bool *saturates;        /* By value: it has taken in the SAT that was its only use. */
+    bool *is_uniform; /* By value. */
+
     IrVariable *overwrites; /* By value: one more than the variable whose register it is written to, or 0. */
     Cell *cells;
 } Compiler;
@@ -28,10 +28,14 @@ static inline Cell *compiler_cell(const Compiler *compiler, IrValue value) {
 
 _Noreturn void compiler_fail(Compiler *compiler, const char *reason);
 
+/* Rewrites a program in the operations that there are stages for. Returns null, or the reason why it could not. */
+const char *compiler_split(IrProgram *result, const IrProgram *source);
+/* Whether an instruction gives the same for all lanes, given the same of the values before it. */
+bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform);
 /* Finds the values that are the same for all lanes. */
 void compiler_find_uniforms(Compiler *compiler);
-/* Joins instructions into the wider ones that stages exist for. */
-void compiler_widen(Compiler *compiler);
+/* Puts arithmetic in the order that makes long chains. It renumbers the values. */
+void compiler_form_chains(Compiler *compiler);
 /* Drops the stores that need not heed the active lanes. */
 void compiler_merge_loop_stores(Compiler *compiler);
 /* Gives each uniform value its place, and writes the program's per-draw work. */

@@ -5,7 +5,7 @@
 /* Copying a few unused words is cheaper than starting another copy. */
 enum { WIDEST_GAP = 12 };
 
-bool program_can_hoist(const IrInstruction *instruction, const bool *is_uniform) {
+bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform) {
     IrOp op = instruction->op;
     bool can = op == IR_UNIFORM || op == IR_UNIFORM_AT || op == IR_CONSTANT || ir_has_trait(instruction, IR_ARITHMETIC);
     for (uint32_t i = 0; i < instruction->argument_count; i++) can &= is_uniform[instruction->arguments[i]];
@@ -20,7 +20,7 @@ void compiler_find_uniforms(Compiler *compiler) {
         bool reads_buffer = instruction->op == IR_UNIFORM || instruction->op == IR_UNIFORM_AT;
         if ((reads_buffer || instruction->op == IR_UNIFORM_ROW) && instruction->imm[0] >= MAX_CONSTANT_BUFFERS)
             compiler_fail(compiler, "a constant buffer does not exist");
-        compiler->is_uniform[value] = program_can_hoist(instruction, compiler->is_uniform);
+        compiler->is_uniform[value] = compiler_can_hoist(instruction, compiler->is_uniform);
     }
 }
 

@@ -52,7 +52,7 @@ struct Machine {
     uint8_t *registers;
     const uint32_t *uniforms;
     uint32_t vectors; /* A bit for each vector of the batch that has an active lane. */
-    bool is_dense;    /* So many are that arithmetic had better run over all, without a loop. */
+
     LaneSet active;
     const BoundProgram *bound;
     const Draw *draw;

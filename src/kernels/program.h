@@ -47,6 +47,15 @@ enum {
     CONTROL_BACK,  /* For END_LOOP, the loop's length. */
 };
 
+/* Arithmetic stages that follow each other are links of one chain, which the first of them runs. A link's result stays
+ * in the processor's registers for the next, and is stored only if it has a `result`. These are its immediates. */
+enum {
+    LINK_KIND,
+    LINK_HELD,  /* Where to load the held operand from, or LINK_CONTINUES. */
+    LINK_COUNT, /* In the first: the chain's length. */
+};
+#define LINK_CONTINUES UINT32_MAX
+
 /* Stages that are no operation of the IR. */
 enum { STAGE_SPLAT = IR_OP_COUNT, STAGE_CLEAR, STAGE_END, STAGE_OP_COUNT };
 
@@ -54,8 +63,10 @@ enum { STAGE_SPLAT = IR_OP_COUNT, STAGE_CLEAR, STAGE_END, STAGE_OP_COUNT };
 typedef struct {
     uint8_t op;
     uint8_t uniform_operands; /* A bit for each operand that it reads as one word for all lanes. */
-    bool zero_wins, saturates;
+    uint8_t held_operands; /* Not 0 for a link of a chain: the operands that it takes from the processor's registers. */
+    bool zero_wins;
     StageFunction *run;
+    uint8_t link; /* Which link it is. */
 } StageForm;
 
 /* Work that is the same for a whole draw. Operands index the uniforms; the result is the next uniform. */
@@ -92,10 +103,8 @@ typedef struct {
     Arena arena;
 } Program;
 
-/* Whether an instruction gives the same for all lanes, given the same of the values before it. */
-bool program_can_hoist(const IrInstruction *instruction, const bool *is_uniform);
-/* Changes `source`. Returns null, or the reason why there is no program. */
-const char *program_compile(Program *program, IrProgram *source, const StageForm *const *form_lists);
+/* Returns null, or the reason why there is no program. */
+const char *program_compile(Program *program, const IrProgram *source, const StageForm *const *form_lists);
 void program_free(Program *program);
 /* Fills in the program's uniform_count words. */
 void program_find_uniforms(const Program *program, const IrBuffer *buffers, uint32_t *uniforms);

@@ -14,6 +14,8 @@ typedef struct {
     const StageForm *forms[STAGE_OP_COUNT]; /* The first of each operation's, which stand together. */
     Stage *stages;
     uint32_t stage_count;
+    Stage *chain; /* Its first link, if the last stage is one. */
+    IrValue held; /* What that last link gave. */
     uint32_t *free_offsets, free_count;
     uint32_t *first_to_free; /* By value: a cell whose last use that is. */
     IrValue *next_store;     /* By LOAD. */
@@ -90,6 +92,12 @@ static Stage *add_stage(Scheduler *scheduler, const StageForm *form) {
     if (!form) compiler_fail(scheduler->compiler, "the shader uses an operation that the renderer lacks");
     Stage *stage = &scheduler->stages[scheduler->stage_count++];
     stage->run = form->run;
+    scheduler->held = 0;
+    scheduler->chain = !form->held_operands ? NULL : scheduler->chain ? scheduler->chain : stage;
+    if (!scheduler->chain) return stage;
+    scheduler->chain->imm[LINK_COUNT]++;
+    stage->imm[LINK_KIND] = form->link;
+    stage->imm[LINK_HELD] = LINK_CONTINUES;
     return stage;
 }
 
@@ -125,37 +133,46 @@ static void place_variables(Scheduler *scheduler) {
     }
 }
 
-/* Forms take a product's uniform factor second. */
-static void put_uniforms_second(const Compiler *compiler, const IrInstruction *instruction) {
-    bool is_dot = instruction->op >= IR_DOT2 && instruction->op <= IR_DOT4;
-    uint32_t pairs = is_dot ? instruction->argument_count / 2 : ir_has_trait(instruction, IR_COMMUTATIVE);
-    for (IrValue *pair = instruction->arguments; pairs--; pair += 2) {
-        IrValue first = pair[0];
-        if (!compiler->is_uniform[first]) continue;
-        pair[0] = pair[1];
-        pair[1] = first;
-    }
+/* A bit for each argument that is the value. */
+static uint32_t places_of(const IrInstruction *instruction, IrValue value) {
+    uint32_t places = 0;
+    for (uint32_t i = 0; value && i < instruction->argument_count; i++)
+        places |= (uint32_t)(instruction->arguments[i] == value) << i;
+    return places;
 }
 
-/* The form that takes the most uniforms as they are; and of those, one that saturates if that is wanted. */
-static const StageForm *choose_form(const Scheduler *scheduler, IrValue value) {
-    const Compiler *compiler = scheduler->compiler;
-    const IrInstruction *instruction = ir_at(compiler->source, value);
-    const StageForm *best = NULL;
-    uint32_t uniforms = 0;
-    int best_score = -1;
-    for (uint32_t i = 0; i < instruction->argument_count; i++)
-        uniforms |= (uint32_t)compiler->is_uniform[instruction->arguments[i]] << i;
-    const StageForm *form = scheduler->forms[instruction->op];
-    for (; form && form->run && form->op == instruction->op; form++) {
-        int score = 2 * __builtin_popcount(form->uniform_operands) + form->saturates;
-        if ((form->uniform_operands & ~uniforms) || form->saturates > compiler->saturates[value] ||
-            form->zero_wins != (bool)(instruction->flags & IR_ZERO_WINS) || score <= best_score)
+/* Prefers a form that takes uniforms as they are, and then one that continues the chain. */
+static const StageForm *choose_form(const Scheduler *scheduler, const IrInstruction *instruction) {
+    const bool *is_uniform = scheduler->compiler->is_uniform;
+    IrValue *arguments = instruction->arguments;
+    if (ir_has_trait(instruction, IR_COMMUTATIVE) && (is_uniform[arguments[0]] || arguments[1] == scheduler->held)) {
+        IrValue first = arguments[0];
+        arguments[0] = arguments[1];
+        arguments[1] = first;
+    }
+    uint32_t uniforms = 0, held = places_of(instruction, scheduler->held);
+    for (uint32_t i = 0; i < instruction->argument_count; i++) uniforms |= (uint32_t)is_uniform[arguments[i]] << i;
+    const StageForm *best = NULL, *form = scheduler->forms[instruction->op];
+    for (int best_score = -1; form && form->run && form->op == instruction->op; form++) {
+        uint32_t taken = form->held_operands;
+        if ((form->uniform_operands & ~uniforms) || form->zero_wins != (bool)(instruction->flags & IR_ZERO_WINS) ||
+            (taken && (taken & ~places_of(instruction, arguments[__builtin_ctz(taken)]))))
             continue;
-        best = form;
-        best_score = score;
+        int score = 8 * __builtin_popcount(form->uniform_operands) + (taken & held ? 4 : 0) + __builtin_popcount(taken);
+        if (score > best_score) best = form, best_score = score;
     }
     return best;
+}
+
+/* Tells a link where its held operand is. The link before need not store a result that is used only so. */
+static void hold_operand(const Scheduler *scheduler, IrValue value, const StageForm *form, Stage *stage, IrValue held) {
+    const Compiler *compiler = scheduler->compiler;
+    uint32_t places = places_of(ir_at(compiler->source, value), held);
+    bool continues = places & form->held_operands;
+    stage->imm[LINK_HELD] = continues ? LINK_CONTINUES : stage->operands[__builtin_ctz(form->held_operands)];
+    if (places == form->held_operands && compiler_cell(compiler, held)->last_use == value &&
+        !compiler->overwrites[held])
+        stage[-1].result = 0;
 }
 
 static bool is_constant_zero(const Compiler *compiler, IrValue value) {
@@ -262,11 +279,11 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
     const Compiler *compiler = scheduler->compiler;
     const IrInstruction *instruction = ir_at(compiler->source, value);
     uint32_t operands[IR_MAX_ARGUMENTS];
-    put_uniforms_second(compiler, instruction);
-    const StageForm *form = choose_form(scheduler, value);
+    const StageForm *form = choose_form(scheduler, instruction);
     uint32_t spread = find_operands(scheduler, instruction, form, operands);
+    IrValue held = scheduler->held;
     Stage *stage = add_stage(scheduler, form);
-    memcpy(stage->imm, instruction->imm, sizeof stage->imm);
+    if (!form->held_operands) memcpy(stage->imm, instruction->imm, sizeof stage->imm);
     if (ir_has_trait(instruction, IR_TUPLE) || ir_ops[instruction->op].argument_count == IR_VARIADIC) {
         add_wide_operands(scheduler, value, stage, operands);
     } else {
@@ -277,10 +294,9 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
     if (!ir_has_trait(instruction, IR_NO_VALUE | IR_TUPLE)) stage->result = define(scheduler, value, 0);
     FOR_EACH_BIT (i, spread) give_back(scheduler, operands[i]);
     resolve_names(scheduler, instruction, stage);
-    if (compiler->saturates[value] && !form->saturates) {
-        Stage *saturate = add_stage(scheduler, scheduler->forms[IR_SAT]);
-        saturate->result = saturate->operands[0] = stage->result;
-    }
+    if (!form->held_operands) return;
+    hold_operand(scheduler, value, form, stage, held);
+    scheduler->held = value;
 }
 
 /* A load needs no copy if the variable stays as it is for as long as the value is used. */

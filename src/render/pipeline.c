@@ -3,56 +3,18 @@
 
 enum { MOST_PIPELINES = 8192 };
 
-typedef struct {
-    IrBuilder builder;
-    ARRAY_OF(bool) is_uniform; /* By value of the new program. */
-} RowFinder;
-
-static bool is_uniform(RowFinder *finder, IrValue value) {
-    const IrProgram *program = &finder->builder.program;
-    while (finder->is_uniform.count <= value) {
-        const IrInstruction *instruction = ir_at(program, (IrValue)finder->is_uniform.count);
-        if (!ARRAY_PUSH(finder->is_uniform, program_can_hoist(instruction, finder->is_uniform.items)))
-            return ir_fail(&finder->builder, IR_OUT_OF_MEMORY);
-    }
-    return finder->is_uniform.items[value];
-}
-
-/* Where lanes index a constant buffer, the four words of a row are read together. */
-static bool read_whole_rows(void *context, const IrInstruction *instruction, IrValue *value) {
-    RowFinder *finder = context;
-    const IrValue *arguments = instruction->arguments;
-    /* Stages join these again, unless the product turns out to be the same for all lanes. */
-    if (instruction->op == IR_MAD) {
-        *value = IR(&finder->builder, ADD, IR(&finder->builder, MUL, arguments[0], arguments[1]), arguments[2]);
-        return true;
-    }
-    if (instruction->op != IR_UNIFORM_AT || is_uniform(finder, instruction->arguments[0])) return false;
-    IrValue row = ir_emit(&finder->builder, IR_UNIFORM_ROW, instruction->arguments, 1,
-                          IR_IMM(instruction->imm[0], instruction->imm[1] & ~3u));
-    *value = ir_extract(&finder->builder, row, instruction->imm[1] % 4);
-    return true;
-}
-
 static const char *compile_stage(const Renderer *renderer, Linker *linker, IrStage stage) {
-    IrProgram linked, final;
+    IrProgram linked;
     const char *fault = linker->pipeline->shaders[0]->program.stage != IR_VERTEX
                             ? link_stage_program(linker, stage, &linked)
                         : stage == IR_PIXEL ? link_pixel_program(linker, &linked)
                                             : link_vertex_program(linker, &linked);
     if (fault) return fault;
-    RowFinder finder = {0};
-    ir_begin(&finder.builder, linked.stage);
-    if (ir_remove_dead_code(&linked))
-        ir_append(&finder.builder, &linked, read_whole_rows, &finder);
-    else
-        ir_fail(&finder.builder, IR_OUT_OF_MEMORY);
-    fault = ir_finish(&finder.builder, &final);
-    if (!fault && !ir_remove_dead_code(&final)) fault = IR_OUT_OF_MEMORY;
-    if (!fault) fault = program_compile(&linker->pipeline->programs[stage], &final, renderer->kernels->form_lists);
-    ARRAY_FREE(finder.is_uniform);
+    fault = ir_remove_dead_code(&linked)
+                ? program_compile(&linker->pipeline->programs[stage], &linked, renderer->kernels->form_lists)
+                : IR_OUT_OF_MEMORY;
     ir_free(&linked);
-    ir_free(&final);
+
     return fault;
 }
 

@@ -1,117 +1,129 @@
-/* The arithmetic stages: one template, stamped out for each operation and each useful choice of uniform operands. */
+/* The arithmetic stages. The common operations are links of chains: one function runs a whole chain over eight vectors,
+ * with the last result in the processor's registers. Each link is one template, stamped out for an operation and for
+ * where its operands are. */
 #include "ir/arithmetic.h"
 #include "kernels/simd/stage.h"
 
-enum { UNROLLED = 8 };
+enum { HELD_VECTORS = 8, MOST_OPERANDS = 3 };
 
 typedef struct {
     IrOp op;
-    uint32_t count, uniforms;
-    bool zero_wins, saturates, is_unrolled;
+    uint32_t count, held, uniforms; /* The last two have a bit for each operand. */
+    bool zero_wins;
 } Shape;
 
+#define EACH_HELD(i) UNROLL for (uint32_t i = 0; i < HELD_VECTORS; i++)
+
 typedef struct {
-    VUint *result;
-    const VUint *registers[STAGE_OPERANDS];
-    VUint uniforms[STAGE_OPERANDS];
+    const VUint *registers[MOST_OPERANDS];
+    VUint uniforms[MOST_OPERANDS];
 } Operands;
 
-ALWAYS_INLINE VFloat compute(Shape shape, const Operands *operands, uint32_t vector, bool zero_wins) {
-    VUint arguments[STAGE_OPERANDS];
-    UNROLL for (uint32_t i = 0; i < STAGE_OPERANDS; i++) {
-        if (i >= shape.count)
-            arguments[i] = v_uint(0);
-        else
-            arguments[i] = shape.uniforms >> i & 1 ? operands->uniforms[i] : operands->registers[i][vector];
+ALWAYS_INLINE VFloat compute(Shape shape, const Operands *operands, VUint held, uint32_t vector, bool zero_wins) {
+    VUint arguments[MOST_OPERANDS] = {0};
+    UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
+        if (i < shape.count)
+            arguments[i] = shape.uniforms >> i & 1 ? operands->uniforms[i]
+                           : shape.held >> i & 1   ? held
+                                                   : operands->registers[i][vector];
     }
-    return (VFloat)ir_arithmetic(shape.op, zero_wins, arguments);
+    return (VFloat)((int)shape.op == STAGE_SPLAT ? arguments[0] : ir_arithmetic(shape.op, zero_wins, arguments));
 }
 
-ALWAYS_INLINE void finish(Shape shape, const Operands *operands, uint32_t vector, VFloat result) {
-    operands->result[vector] = (VUint)(shape.saturates ? v_clamp(result, 0, 1) : result);
-}
-
-/* The rule that 0 wins only ever replaces a NaN, and those are rare, so it is looked at only when there is one. */
-ALWAYS_INLINE void compute_several(Shape shape, const Operands *operands, uint32_t first, uint32_t count) {
-    VFloat results[UNROLLED];
-    VInt are_numbers = v_int(-1);
-    UNROLL for (uint32_t i = 0; i < UNROLLED; i++) {
-        if (i >= count) continue;
-        results[i] = compute(shape, operands, first + i, false);
-        if (!shape.zero_wins)
-            finish(shape, operands, first + i, results[i]);
-        else if (i % 2 || count == 1)
-            are_numbers &= v_are_ordered(results[i], results[i - i % 2]);
-    }
-    if (!shape.zero_wins) return;
-    if (UNLIKELY(v_bits(are_numbers) != ALL_LANES)) {
-        NO_UNROLL for (uint32_t vector = first; vector < first + count; vector++) {
-            VFloat plain = compute(shape, operands, vector, false);
-            finish(shape, operands, vector, v_select(v_is_nan(plain), compute(shape, operands, vector, true), plain));
-        }
-        return;
-    }
-    UNROLL for (uint32_t i = 0; i < UNROLLED; i++) if (i < count) finish(shape, operands, first + i, results[i]);
-}
-
-ALWAYS_INLINE const Stage *run(const Stage *stage, const Machine *machine, Shape shape) {
-
+ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *link, const uint8_t *registers,
+                            const uint8_t *uniforms) {
     Operands operands;
-    operands.result = words_at(machine, stage->result);
-    UNROLL for (uint32_t i = 0; i < STAGE_OPERANDS; i++) {
-        if (i >= shape.count) continue;
-        if (shape.uniforms >> i & 1)
-            operands.uniforms[i] = v_uint(uniform_at(machine, stage->operands[i]));
-        else
-            operands.registers[i] = words_at(machine, stage->operands[i]);
+    UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
+        operands.registers[i] = (const VUint *)(registers + link->operands[i]);
+        if (shape.uniforms >> i & 1) operands.uniforms[i] = v_uint(word_load(uniforms + link->operands[i]));
     }
-    if (shape.is_unrolled && LIKELY(machine->is_dense)) {
-        NO_UNROLL for (uint32_t first = 0; first < VECTORS; first += UNROLLED)
-            compute_several(shape, &operands, first, UNROLLED);
-    } else {
-        FOR_EACH_BIT (vector, machine->vectors) compute_several(shape, &operands, vector, 1);
+    VFloat results[HELD_VECTORS];
+    EACH_HELD(i) results[i] = compute(shape, &operands, held[i], i, false);
+    /* The rule that 0 wins only ever replaces a NaN, and those are rare, so it is looked at only when there is one. */
+    VInt are_numbers = v_int(-1);
+    EACH_HELD(i) if (shape.zero_wins && i % 2) are_numbers &= v_are_ordered(results[i], results[i - 1]);
+    if (shape.zero_wins && UNLIKELY(v_bits(are_numbers) != ALL_LANES)) {
+        __asm__ volatile("" : : : "memory"); /* Or the operands would be kept in registers for this. */
+        EACH_HELD(i)
+        results[i] = v_select(v_is_nan(results[i]), compute(shape, &operands, held[i], i, true), results[i]);
     }
-    return stage + 1;
+    EACH_HELD(i) held[i] = (VUint)results[i];
 }
 
 /* clang-format off */
-/* F(operation, argument count, uniform operands, zero wins, saturates, unrolled) */
-#define PLAIN(F, op, count, uniforms) F(op, count, uniforms, 0, 0, 1)
-#define SUM(F, op, count, uniforms) PLAIN(F, op, count, uniforms) F(op, count, uniforms, 0, 1, 1)
-#define PRODUCT(F, op, count, uniforms) \
-    SUM(F, op, count, uniforms) F(op, count, uniforms, 1, 0, 1) F(op, count, uniforms, 1, 1, 1)
-#define BINARY(F, op) PLAIN(F, op, 2, 0) PLAIN(F, op, 2, 2)
-#define ORDERED(F, op) BINARY(F, op) PLAIN(F, op, 2, 1)
-#define LERP(F, uniforms) PLAIN(F, LERP, 3, uniforms) F(LERP, 3, uniforms, 1, 0, 1)
+/* F(operation, argument count, held operands, uniform operands, zero wins). One operation's stand together. */
+#define UNARY(F, op) F(op, 1, 1, 0, 0)
+#define BINARY(F, op) F(op, 2, 1, 0, 0) F(op, 2, 1, 2, 0)
+#define ORDERED(F, op) BINARY(F, op) F(op, 2, 2, 0, 0) F(op, 2, 2, 1, 0)
+#define PRODUCT(F, op, count, held, uniforms) F(op, count, held, uniforms, 0) F(op, count, held, uniforms, 1)
 
-#define TUNED_FORMS(F) \
-    PLAIN(F, NEG, 1, 0) PLAIN(F, ABS, 1, 0) PLAIN(F, SAT, 1, 0) \
-    SUM(F, ADD, 2, 0) SUM(F, ADD, 2, 2) SUM(F, SUB, 2, 0) SUM(F, SUB, 2, 1) SUM(F, SUB, 2, 2) \
-    PRODUCT(F, MUL, 2, 0) PRODUCT(F, MUL, 2, 2) ORDERED(F, DIV) \
-    PRODUCT(F, MAD, 3, 0) PRODUCT(F, MAD, 3, 2) PRODUCT(F, MAD, 3, 4) PRODUCT(F, MAD, 3, 6) \
-    LERP(F, 0) LERP(F, 1) LERP(F, 2) LERP(F, 3) LERP(F, 4) \
-    PRODUCT(F, DOT2, 4, 0) PRODUCT(F, DOT2, 4, 0x2) PRODUCT(F, DOT2, 4, 0x8) PRODUCT(F, DOT2, 4, 0xa) \
-    PRODUCT(F, DOT3, 6, 0) PRODUCT(F, DOT3, 6, 0x2a) \
-    PRODUCT(F, DOT4, 8, 0) PRODUCT(F, DOT4, 8, 0xaa) PRODUCT(F, DOT4, 8, 0xea) \
-    BINARY(F, MIN) BINARY(F, MAX) PLAIN(F, EXP2, 1, 0) PLAIN(F, RCP, 1, 0) PLAIN(F, RSQ, 1, 0) PLAIN(F, FLOOR, 1, 0) PLAIN(F, FRACT, 1, 0) \
-    BINARY(F, EQ) BINARY(F, NE) ORDERED(F, LT) ORDERED(F, GE) \
-    PLAIN(F, SELECT, 3, 0) PLAIN(F, SELECT, 3, 2) PLAIN(F, SELECT, 3, 4) PLAIN(F, SELECT, 3, 6) \
-    BINARY(F, IADD) BINARY(F, IMUL) BINARY(F, IEQ) BINARY(F, INE) BINARY(F, ILT) BINARY(F, IGE) \
-    BINARY(F, ULT) BINARY(F, UGE) ORDERED(F, ISUB) BINARY(F, ISHR) PLAIN(F, NOT, 1, 0) PLAIN(F, ITOF, 1, 0) \
-    BINARY(F, AND) BINARY(F, OR) BINARY(F, XOR) BINARY(F, SHL) BINARY(F, USHR)
+#define LINKS(F) \
+    F(STAGE_SPLAT, 1, 1, 1, 0) UNARY(F, IR_NEG) UNARY(F, IR_ABS) UNARY(F, IR_SAT) \
+    BINARY(F, IR_ADD) F(IR_ADD, 2, 3, 0, 0) ORDERED(F, IR_SUB) ORDERED(F, IR_DIV) \
+    PRODUCT(F, IR_MUL, 2, 1, 0) PRODUCT(F, IR_MUL, 2, 1, 2) F(IR_MUL, 2, 3, 0, 0) \
+    PRODUCT(F, IR_MAD, 3, 1, 0) PRODUCT(F, IR_MAD, 3, 1, 2) PRODUCT(F, IR_MAD, 3, 1, 4) PRODUCT(F, IR_MAD, 3, 1, 6) \
+    PRODUCT(F, IR_MAD, 3, 4, 0) PRODUCT(F, IR_MAD, 3, 4, 2) F(IR_MAD, 3, 3, 0, 0) \
+    BINARY(F, IR_MIN) BINARY(F, IR_MAX) UNARY(F, IR_RCP) UNARY(F, IR_RSQ) UNARY(F, IR_SQRT) \
+    UNARY(F, IR_EXP2) UNARY(F, IR_LOG2) UNARY(F, IR_FLOOR) UNARY(F, IR_FRACT) UNARY(F, IR_ROUND) \
+    BINARY(F, IR_EQ) BINARY(F, IR_NE) ORDERED(F, IR_LT) ORDERED(F, IR_GE) \
+    F(IR_SELECT, 3, 1, 0, 0) F(IR_SELECT, 3, 1, 2, 0) F(IR_SELECT, 3, 1, 4, 0) F(IR_SELECT, 3, 1, 6, 0) \
+    F(IR_SELECT, 3, 2, 0, 0) F(IR_SELECT, 3, 2, 4, 0) F(IR_SELECT, 3, 4, 0, 0) F(IR_SELECT, 3, 4, 2, 0) \
+    UNARY(F, IR_FTOI) UNARY(F, IR_ITOF) UNARY(F, IR_UTOF) UNARY(F, IR_NOT) \
+    BINARY(F, IR_IADD) ORDERED(F, IR_ISUB) BINARY(F, IR_IMUL) \
+    BINARY(F, IR_IMIN) BINARY(F, IR_IMAX) BINARY(F, IR_UMIN) BINARY(F, IR_UMAX) \
+    BINARY(F, IR_IEQ) BINARY(F, IR_INE) BINARY(F, IR_ILT) BINARY(F, IR_IGE) BINARY(F, IR_ULT) BINARY(F, IR_UGE) \
+    BINARY(F, IR_AND) BINARY(F, IR_OR) BINARY(F, IR_XOR) BINARY(F, IR_SHL) BINARY(F, IR_ISHR) BINARY(F, IR_USHR)
+
+/* Those that are seldom used have a stage each. F(operation, argument count) */
+#define LONE_OPS(F) \
+    F(IR_SIN, 1) F(IR_COS, 1) F(IR_CEIL, 1) F(IR_TRUNC, 1) F(IR_FTOU, 1) F(IR_F32TOF16, 1) F(IR_F16TOF32, 1) \
+    F(IR_INEG, 1) F(IR_IMULHI, 2) F(IR_UMULHI, 2) F(IR_UDIV, 2) F(IR_UMOD, 2) \
+    F(IR_COUNTBITS, 1) F(IR_REVERSEBITS, 1) F(IR_LEADINGZEROS, 1) F(IR_TRAILINGZEROS, 1)
+
+#define LINK_NAME(op, count, held, uniforms, zero_wins) op##_LINK_##held##uniforms##zero_wins
+#define NAME_LINK(...) LINK_NAME(__VA_ARGS__),
+#define RUN_LINK(op, ...) \
+    case LINK_NAME(op, __VA_ARGS__): run_link((Shape){(IrOp)op, __VA_ARGS__}, held, link, registers, uniforms); break;
+#define LIST_LINK(op, count, held, uniforms, zero_wins) \
+    {op, uniforms, held, zero_wins, chain, LINK_NAME(op, count, held, uniforms, zero_wins)},
 /* clang-format on */
 
-#define DEFINE_FORM(op, count, uniforms, zero_wins, saturates, is_unrolled) \
-    STAGE(op##_##uniforms##_##zero_wins##saturates##is_unrolled) { \
-        return run(stage, machine, (Shape){IR_##op, count, uniforms, zero_wins, saturates, is_unrolled}); \
+typedef enum { LINKS(NAME_LINK) } LinkKind;
+
+STAGE(chain) {
+    const Stage *end = stage + stage->imm[LINK_COUNT];
+    const uint8_t *uniforms = (const uint8_t *)machine->uniforms;
+    for (uint32_t first = 0; first < VECTORS; first += HELD_VECTORS) {
+        if (VECTORS > HELD_VECTORS && !(machine->vectors >> first & low_bits(HELD_VECTORS))) continue;
+        uint8_t *registers = machine->registers + first * sizeof(VUint);
+        VUint held[HELD_VECTORS] = {0};
+        for (const Stage *link = stage; link < end; link++) {
+            if (link->imm[LINK_HELD] != LINK_CONTINUES) {
+                const VUint *operand = (const VUint *)(registers + link->imm[LINK_HELD]);
+                EACH_HELD(i) held[i] = operand[i];
+            }
+            switch ((LinkKind)link->imm[LINK_KIND]) {
+                LINKS(RUN_LINK)
+            default: __builtin_unreachable();
+            }
+            VUint *result = (VUint *)(registers + link->result);
+            if (link->result) EACH_HELD(i) result[i] = held[i];
+        }
     }
-#define LIST_FORM(op, count, uniforms, zero_wins, saturates, is_unrolled) \
-    {IR_##op, uniforms, zero_wins, saturates, op##_##uniforms##_##zero_wins##saturates##is_unrolled},
-#define DEFINE_GENERAL_FORM(op, count, traits) DEFINE_FORM(op, count, 0, 0, 0, 0)
-#define LIST_GENERAL_FORM(op, count, traits) LIST_FORM(op, count, 0, 0, 0, 0)
+    return end;
+}
 
-TUNED_FORMS(DEFINE_FORM)
-IR_ARITHMETIC_OPS(DEFINE_GENERAL_FORM)
+ALWAYS_INLINE const Stage *run_alone(const Stage *stage, const Machine *machine, Shape shape) {
+    Operands operands = {.registers = {words_at(machine, stage->operands[0]), words_at(machine, stage->operands[1])}};
+    VFloat *result = floats_at(machine, stage->result);
+    FOR_EACH_BIT (vector, machine->vectors) result[vector] = compute(shape, &operands, v_uint(0), vector, false);
+    return stage + 1;
+}
 
-/* The first run of forms that an operation has is the one that counts. */
-const StageForm PER_ISA(arithmetic_forms)[] = {TUNED_FORMS(LIST_FORM) IR_ARITHMETIC_OPS(LIST_GENERAL_FORM){0}};
+#define DEFINE_LONE(op, count) \
+    STAGE(op##_alone) { return run_alone(stage, machine, (Shape){op, count, .held = 0}); }
+#define LIST_LONE(op, count) FORM(op, op##_alone),
+
+LONE_OPS(DEFINE_LONE)
+
+const StageForm PER_ISA(arithmetic_forms)[] = {LINKS(LIST_LINK) LONE_OPS(LIST_LONE){0}};

@@ -6,13 +6,8 @@
 /* A batch that loops over more stages than this is taken to run without end. It is about a second's work. */
 enum { MOST_LOOPED_STAGES = 1 << 26 };
 
-ALWAYS_INLINE void set_vectors(Machine *machine, uint32_t vectors) {
-    machine->vectors = vectors;
-    machine->is_dense = __builtin_popcount(vectors) > (VECTORS == 8 ? 2 : VECTORS / 2);
-}
-
 void PER_ISA(run_program)(Machine *machine, uint32_t lanes) {
-    set_vectors(machine, low_bits(DIVIDE_UP(lanes, LANES)));
+    machine->vectors = low_bits(DIVIDE_UP(lanes, LANES));
     UNROLL for (uint32_t i = 0; i < BATCH / 64; i++) {
         uint32_t rest = lanes - MIN(lanes, 64 * i);
         machine->active.words[i] = rest >= 64 ? UINT64_MAX : ((uint64_t)1 << rest) - 1;
@@ -67,7 +62,7 @@ ALWAYS_INLINE uint32_t filled_vectors(uint64_t lanes) {
 ALWAYS_INLINE const Stage *go_on(const Stage *stage, Machine *machine, const Stage *next) {
     uint32_t vectors = 0;
     FOR_EACH_WORD (i) vectors |= filled_vectors(machine->active.words[i]) << 64 / LANES * i;
-    set_vectors(machine, vectors);
+    machine->vectors = vectors;
     return vectors ? next : stage + stage->imm[CONTROL_SKIP];
 }
 
@@ -138,7 +133,7 @@ STAGE(store_uniform) { return store_variable(stage, machine, true); }
 const StageForm PER_ISA(control_forms)[] = {
     FORM(STAGE_END, end),
     FORM(IR_IF, begin_if),
-    {IR_IF, 1, false, false, begin_uniform_if},
+    {IR_IF, .uniform_operands = 1, .run = begin_uniform_if},
     FORM(IR_ELSE, begin_else),
     FORM(IR_END_IF, end_if),
     FORM(IR_LOOP, begin_loop),
@@ -147,6 +142,6 @@ const StageForm PER_ISA(control_forms)[] = {
     FORM(IR_END_LOOP, end_loop),
     FORM(IR_DISCARD, discard),
     FORM(IR_STORE, store),
-    {IR_STORE, 1, false, false, store_uniform},
+    {IR_STORE, .uniform_operands = 1, .run = store_uniform},
     {0},
 };

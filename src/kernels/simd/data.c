@@ -15,12 +15,6 @@
         return stage + 1; \
     } while (0)
 
-STAGE(splat) {
-    VUint *result = words_at(machine, stage->result), value = v_uint(uniform_at(machine, stage->operands[0]));
-    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] = value;
-    return stage + 1;
-}
-
 STAGE(clear) {
     for (uint32_t i = 0; i < stage->imm[0]; i++) {
         VUint *result = words_at(machine, stage->result + i * REGISTER_STRIDE);
@@ -125,7 +119,7 @@ STAGE(uniform_row) {
 }
 
 const StageForm PER_ISA(data_forms)[] = {
-    FORM(STAGE_SPLAT, splat),
+
     FORM(STAGE_CLEAR, clear),
     FORM(IR_LOAD, copy),
     FORM(IR_FROM_SRGB, from_srgb),

@@ -11,7 +11,7 @@ enum { VECTORS = BATCH / LANES, BLOCK_VECTORS = BLOCK_PIXELS / LANES };
 #define ALL_VECTORS ((uint32_t)((1ull << VECTORS) - 1))
 
 #define STAGE(name) static STAGE_ABI const Stage *name(const Stage *stage, Machine *machine)
-#define FORM(op, function) {op, 0, false, false, function}
+#define FORM(op, function) {op, .run = function}
 
 ALWAYS_INLINE VUint *words_at(const Machine *machine, uint32_t offset) {
     if (!machine->registers) __builtin_unreachable();
