@@ -46,10 +46,9 @@ static bool enter_block(BinCursor *cursor, const BinBlock *block) {
     cursor->block = block;
     cursor->next = block->entries;
     cursor->end = block->next ? block->entries + block->capacity : cursor->bin->next;
-    if (block->next) {
-        __builtin_prefetch(block->next);
-        __builtin_prefetch((const char *)block->next + CACHE_LINE);
-    }
+    /* The next block is about as long, and lies anywhere. */
+    for (uint32_t i = 0; block->next && i <= block->capacity; i += CACHE_LINE / sizeof(BinEntry))
+        __builtin_prefetch((const BinEntry *)block->next + i);
     return true;
 }
 
@@ -94,6 +93,7 @@ uint32_t bins_read(BinReader *reader, BinEntry *entries, uint32_t room) {
             const BinEntry *next = cursor->next, *end = next + MIN((size_t)(cursor->end - next), room - count);
             do {
                 __builtin_prefetch(next->first);
+                __builtin_prefetch(bin_corner(next, 2));
                 entries[count++] = *next++;
             } while (next < end && next->tag <= limit);
             cursor->next = next;

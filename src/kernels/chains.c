@@ -80,7 +80,8 @@ void compiler_form_chains(Compiler *compiler) {
         /* Other stages read what is stored, so nothing is gained by waiting for them. */
         IrValue user = order.users[value];
         bool waits = user && height < TALLEST_TREE &&
-                     (ir_at(source, user)->op == IR_NOP || ir_has_trait(ir_at(source, user), IR_ARITHMETIC));
+                     (ir_at(source, user)->op == IR_NOP || ir_has_trait(ir_at(source, user), IR_ARITHMETIC) ||
+                      compiler_is_conditional(ir_at(source, user)));
         if (waits)
             order.heights[value] = height;
         else

@@ -26,6 +26,10 @@ static inline Cell *compiler_cell(const Compiler *compiler, IrValue value) {
                                                           : 4 * value];
 }
 
+static inline bool compiler_is_conditional(const IrInstruction *instruction) {
+    return instruction->op == IR_DISCARD || (ir_has_trait(instruction, IR_CONTROL) && instruction->argument_count);
+}
+
 _Noreturn void compiler_fail(Compiler *compiler, const char *reason);
 
 /* Rewrites a program in the operations that there are stages for. Returns null, or the reason why it could not. */

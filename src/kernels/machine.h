@@ -45,6 +45,7 @@ typedef struct {
     uint32_t sites[BATCH_QUADS];
     const Primitive *primitives[BATCH_QUADS];
     LaneSet coverage[MAX_SAMPLES];
+    bool has_perspective;
     bool has_whole_blocks; /* Each four quads are one block of one primitive. */
 } PixelBatch;
 
@@ -53,7 +54,7 @@ struct Machine {
     const uint32_t *uniforms;
     uint32_t vectors; /* A bit for each vector of the batch that has an active lane. */
 
-    LaneSet active;
+    LaneSet active, tested;
     const BoundProgram *bound;
     const Draw *draw;
     Geometry *geometry;

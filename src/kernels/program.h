@@ -42,9 +42,10 @@ struct Stage {
 
 /* Where a control stage's immediates stand. A jump is counted in stages from the one that makes it. */
 enum {
-    CONTROL_DEPTH, /* Of the bracket that it acts on. */
-    CONTROL_SKIP,  /* Where to go when no lane is left to run: the end of the innermost open bracket. */
-    CONTROL_BACK,  /* For END_LOOP, the loop's length. */
+    CONTROL_DEPTH,      /* Of the bracket that it acts on. */
+    CONTROL_SKIP,       /* Where to go when no lane is left to run: the end of the innermost open bracket. */
+    CONTROL_BACK,       /* For END_LOOP, the loop's length. */
+    CONTROL_IS_UNIFORM, /* Of its condition. DISCARD has this too. */
 };
 
 /* Arithmetic stages that follow each other are links of one chain, which the first of them runs. A link's result stays
@@ -56,8 +57,8 @@ enum {
 };
 #define LINK_CONTINUES UINT32_MAX
 
-/* Stages that are no operation of the IR. */
-enum { STAGE_SPLAT = IR_OP_COUNT, STAGE_CLEAR, STAGE_END, STAGE_OP_COUNT };
+/* Stages that are no operation of the IR. A test turns a value into the bits that a control stage then acts on. */
+enum { STAGE_SPLAT = IR_OP_COUNT, STAGE_TEST, STAGE_CLEAR, STAGE_END, STAGE_OP_COUNT };
 
 /* One compiled variant of an operation. */
 typedef struct {

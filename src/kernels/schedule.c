@@ -282,8 +282,14 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
     const StageForm *form = choose_form(scheduler, instruction);
     uint32_t spread = find_operands(scheduler, instruction, form, operands);
     IrValue held = scheduler->held;
+    if (compiler_is_conditional(instruction) && !form->uniform_operands) {
+        Stage *test = add_stage(scheduler, scheduler->forms[STAGE_TEST]);
+        test->operands[0] = operands[0];
+        hold_operand(scheduler, value, scheduler->forms[STAGE_TEST], test, held);
+    }
     Stage *stage = add_stage(scheduler, form);
     if (!form->held_operands) memcpy(stage->imm, instruction->imm, sizeof stage->imm);
+    if (compiler_is_conditional(instruction)) stage->imm[CONTROL_IS_UNIFORM] = form->uniform_operands;
     if (ir_has_trait(instruction, IR_TUPLE) || ir_ops[instruction->op].argument_count == IR_VARIADIC) {
         add_wide_operands(scheduler, value, stage, operands);
     } else {

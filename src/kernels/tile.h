@@ -34,6 +34,7 @@ typedef struct {
     uint64_t coverage[TILE_FRAGMENTS];
     uint64_t queued[TILE_BLOCKS]; /* The samples that wait in a batch; all 0 between draws. */
     uint32_t primitive_count, fragment_count;
+    bool has_perspective; /* Set when a primitive is set up whose 1/w is not 1 throughout. */
     int32_t x, y;
     uint32_t *planes;
 } Tile;

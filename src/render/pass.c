@@ -4,7 +4,7 @@
 enum {
     MOST_PASSES = 8,
     /* A pass ends here, so that memory is bounded and shaded vertices are still in the cache when tiles read them. */
-    MOST_GEOMETRY_BYTES = 32 << 20,
+    MOST_GEOMETRY_BYTES = 24 << 20,
     MOST_RECORDED_BYTES = 8 << 20,
     /* Geometry is handed to the workers in jobs of this many vertices. A piece costs as much as a few more. */
     JOB_WORK = 16384,

@@ -16,6 +16,7 @@ enum {
 typedef struct {
     const Draw *draw;
     uint32_t first, end;
+    bool has_perspective;
 } FragmentRun;
 
 typedef struct {

@@ -79,6 +79,7 @@ static void shade_run(Painter *painter, const FragmentRun *run) {
     painter->changed |= run->draw->setup->written_targets;
     machine->draw = run->draw;
     machine->passed_samples = 0;
+    machine->pixels.has_perspective = run->has_perspective;
     painter->kernels->shade_fragments(machine, run->first, run->end);
     add_passed_samples(run->draw, machine->passed_samples);
     worker_check_for_endless_shader(renderer, painter->worker);
@@ -112,6 +113,7 @@ static void rasterize(Painter *painter, const Draw *draw, const BinEntry *entrie
     if (setup->uses_depth_buffer) load(painter, 1u << DEPTH_ATTACHMENT);
     painter->changed |= (uint32_t)setup->writes_depth_buffer << DEPTH_ATTACHMENT;
     uint32_t first = tile->fragment_count, primitives = tile->primitive_count;
+    tile->has_perspective = false;
     painter->kernels->rasterize(tile, setup, entries, count);
     if (draw->passed_samples && !setup->tests_late) {
         uint64_t passed = 0;
@@ -125,8 +127,9 @@ static void rasterize(Painter *painter, const Draw *draw, const BinEntry *entrie
     }
     FragmentRun *runs = painter->worker->runs;
     if (!painter->run_count || runs[painter->run_count - 1].draw != draw)
-        runs[painter->run_count++] = (FragmentRun){draw, first, 0};
+        runs[painter->run_count++] = (FragmentRun){draw, .first = first};
     runs[painter->run_count - 1].end = tile->fragment_count;
+    runs[painter->run_count - 1].has_perspective |= tile->has_perspective;
     tile->primitive_count = primitives + count;
     painter->has_occluder |= setup->occludes;
     if (!setup->tests_late || !setup->early.tests_depth || !setup->late.written_depth_bits) return;

@@ -2,6 +2,8 @@
 #pragma once
 #include <immintrin.h>
 
+#define V_REGISTER "ymm"
+
 ALWAYS_INLINE uint32_t v_bits(VInt mask) { return (uint32_t)_mm256_movemask_ps((__m256)mask); }
 ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm256_min_ps(a, b); }
 ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return _mm256_max_ps(a, b); }

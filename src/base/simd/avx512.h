@@ -2,6 +2,8 @@
 #pragma once
 #include <immintrin.h>
 
+#define V_REGISTER "zmm"
+
 ALWAYS_INLINE uint32_t v_bits(VInt mask) { return _mm512_movepi32_mask((__m512i)mask); }
 ALWAYS_INLINE VInt v_mask(uint32_t bits) { return (VInt)_mm512_movm_epi32((__mmask16)bits); }
 ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm512_min_ps(a, b); }

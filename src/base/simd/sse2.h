@@ -2,6 +2,8 @@
 #pragma once
 #include <emmintrin.h>
 
+#define V_REGISTER "xmm"
+
 ALWAYS_INLINE uint32_t v_bits(VInt mask) { return (uint32_t)_mm_movemask_ps((__m128)mask); }
 ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm_min_ps(a, b); }
 ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return _mm_max_ps(a, b); }

@@ -1,10 +1,11 @@
-/* The arithmetic stages. The common operations are links of chains: one function runs a whole chain over eight vectors,
+/* The arithmetic stages. The common operations are links of chains: one function runs a whole chain over some vectors,
  * with the last result in the processor's registers. Each link is one template, stamped out for an operation and for
  * where its operands are. */
 #include "ir/arithmetic.h"
 #include "kernels/simd/stage.h"
 
-enum { HELD_VECTORS = 8, MOST_OPERANDS = 3 };
+/* Half of the processor's vector registers, of which 32-bit x86 has eight. */
+enum { HELD_VECTORS = sizeof(void *) == 8 ? 8 : 4, MOST_OPERANDS = 3 };
 
 typedef struct {
     IrOp op;
@@ -28,6 +29,34 @@ ALWAYS_INLINE VFloat compute(Shape shape, const Operands *operands, VUint held, 
                                                    : operands->registers[i][vector];
     }
     return (VFloat)((int)shape.op == STAGE_SPLAT ? arguments[0] : ir_arithmetic(shape.op, zero_wins, arguments));
+}
+
+/* Left to itself, a compiler moves the held vectors to other registers and back for every link. */
+ALWAYS_INLINE void pin(VUint held[HELD_VECTORS]) {
+#ifdef __x86_64__
+#define PINNED(i) register VUint pinned##i __asm__(V_REGISTER #i) = held[i]
+    PINNED(0);
+    PINNED(1);
+    PINNED(2);
+    PINNED(3);
+    PINNED(4);
+    PINNED(5);
+    PINNED(6);
+    PINNED(7);
+    __asm__(""
+            : "+v"(pinned0), "+v"(pinned1), "+v"(pinned2), "+v"(pinned3), "+v"(pinned4), "+v"(pinned5), "+v"(pinned6),
+              "+v"(pinned7));
+    held[0] = pinned0, held[1] = pinned1, held[2] = pinned2, held[3] = pinned3;
+    held[4] = pinned4, held[5] = pinned5, held[6] = pinned6, held[7] = pinned7;
+#else
+    (void)held;
+#endif
+}
+
+ALWAYS_INLINE void test(LaneSet *tested, const VUint held[HELD_VECTORS], uint32_t first) {
+    uint64_t words[2] = {0};
+    EACH_HELD(i) words[i * LANES / 64] |= (uint64_t)v_bits((VInt)held[i]) << i * LANES % 64;
+    memcpy(tested->bytes + first * LANES / 8, words, HELD_VECTORS * LANES / 8);
 }
 
 ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *link, const uint8_t *registers,
@@ -88,7 +117,7 @@ ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *
     {op, uniforms, held, zero_wins, chain, LINK_NAME(op, count, held, uniforms, zero_wins)},
 /* clang-format on */
 
-typedef enum { LINKS(NAME_LINK) } LinkKind;
+typedef enum { LINKS(NAME_LINK) TEST_LINK } LinkKind;
 
 STAGE(chain) {
     const Stage *end = stage + stage->imm[LINK_COUNT];
@@ -102,10 +131,13 @@ STAGE(chain) {
                 const VUint *operand = (const VUint *)(registers + link->imm[LINK_HELD]);
                 EACH_HELD(i) held[i] = operand[i];
             }
+            pin(held);
             switch ((LinkKind)link->imm[LINK_KIND]) {
                 LINKS(RUN_LINK)
+            case TEST_LINK: test(&machine->tested, held, first); break;
             default: __builtin_unreachable();
             }
+            pin(held);
             VUint *result = (VUint *)(registers + link->result);
             if (link->result) EACH_HELD(i) result[i] = held[i];
         }
@@ -126,4 +158,5 @@ ALWAYS_INLINE const Stage *run_alone(const Stage *stage, const Machine *machine,
 
 LONE_OPS(DEFINE_LONE)
 
-const StageForm PER_ISA(arithmetic_forms)[] = {LINKS(LIST_LINK) LONE_OPS(LIST_LONE){0}};
+const StageForm PER_ISA(arithmetic_forms)[] = {{STAGE_TEST, .held_operands = 1, .run = chain, .link = TEST_LINK},
+                                               LINKS(LIST_LINK) LONE_OPS(LIST_LONE){0}};

@@ -25,8 +25,11 @@ static void clip_and_bin(const Primitives *whole, const uint32_t corners[3], uin
                                      clipped.corners, clipped.primitive_count, tag, 0, true});
 }
 
-ALWAYS_INLINE VUint corner_offsets(const uint32_t *corners, uint32_t corner) {
-    return v_gather((const uint8_t *)(corners + corner), (VUint)V_LANE_NUMBERS * 12);
+/* The first, second and third of each three words. */
+ALWAYS_INLINE void load_triples(const uint32_t *words, VUint triples[3]) {
+    VUint records[4];
+    V_LOAD_RECORDS(records, lane, words + 3 * lane);
+    memcpy(triples, records, 3 * sizeof *records);
 }
 
 ALWAYS_INLINE void load_positions(const uint8_t *vertices, const uint32_t *corners, VInt *x, VInt *y) {
@@ -48,8 +51,11 @@ ALWAYS_INLINE Verdict judge(const Primitives *primitives, PrimitiveKind kind, co
     if (kind == PRIMITIVE_TRIANGLE) load_positions(primitives->vertices, corners, &at.x[0], &at.y[0]);
 
     VFloat sizes = v_float(0);
-    if (kind == PRIMITIVE_POINT && setup->layout.point_size_offset)
-        sizes = (VFloat)v_gather(primitives->vertices + setup->layout.point_size_offset, corner_offsets(corners, 1));
+    if (kind == PRIMITIVE_POINT && setup->layout.point_size_offset) {
+        VUint offsets[3];
+        load_triples(corners, offsets);
+        sizes = (VFloat)v_gather(primitives->vertices + setup->layout.point_size_offset, offsets[1]);
+    }
     Bounds bounds = find_bounds(setup, kind, &at, point_sizes(setup, sizes));
     Verdict verdict = {.visible = v_bits(cut_bounds(&bounds, setup->bounds))};
     verdict.tiles = (Bounds){bounds.left >> TILE_SHIFT, bounds.top >> TILE_SHIFT, bounds.right >> TILE_SHIFT,
@@ -74,29 +80,36 @@ ALWAYS_INLINE Verdict judge(const Primitives *primitives, PrimitiveKind kind, co
     return verdict;
 }
 
-ALWAYS_INLINE void bin_kind(const Primitives *primitives, PrimitiveKind kind) {
-    Binner *binner = primitives->binner;
-    const uint8_t *vertices = primitives->vertices;
+ALWAYS_INLINE void bin_kind(const Primitives *shared, PrimitiveKind kind) {
+    /* A copy, which the compiler can see that the stores below leave alone. */
+    const Primitives primitives = *shared;
+    Binner *binner = primitives.binner;
     Bin *bins = binner->bins;
-    uint32_t front = kind == PRIMITIVE_TRIANGLE && primitives->setup->front_is_counterclockwise;
-    for (uint32_t first = 0; first < primitives->count; first += LANES) {
-        Verdict verdict = judge(primitives, kind, primitives->corners + 3 * first);
+    uint32_t front = kind == PRIMITIVE_TRIANGLE && primitives.setup->front_is_counterclockwise;
+    for (uint32_t first = 0; first < primitives.count; first += LANES) {
+        const uint32_t *corners = primitives.corners + 3 * first;
+        Verdict verdict = judge(&primitives, kind, corners);
+        uint32_t lanes = (verdict.visible | verdict.clipped) & low_bits(MIN(primitives.count - first, LANES));
+        if (!lanes) continue;
         const Bounds *tiles = &verdict.tiles;
-        uint32_t spanning = v_bits((tiles->left != tiles->right) | (tiles->top != tiles->bottom));
+        uint32_t unusual = v_bits((tiles->left != tiles->right) | (tiles->top != tiles->bottom)) | verdict.clipped;
         V_SPILL(tile, (VUint)tiles->top * binner->columns + (VUint)tiles->left);
-        FOR_EACH_BIT (lane, (verdict.visible | verdict.clipped) & low_bits(MIN(primitives->count - first, LANES))) {
-            const uint32_t *corners = primitives->corners + 3 * (first + lane);
-            uint32_t tag = primitives->tag + (first + lane) * primitives->tag_step;
-            /* The rasterizer takes only clockwise triangles. */
-            uint32_t swap = verdict.counterclockwise >> lane & 1;
-            BinEntry entry = {vertices + corners[0],
-                              {(int16_t)((int32_t)(corners[1 + swap] - corners[0]) >> 4),
-                               (int16_t)((int32_t)(corners[2 - swap] - corners[0]) >> 4)},
-                              tag | (swap ^ front)};
-            if (LIKELY(!((spanning | verdict.clipped) >> lane & 1)))
+        /* The rasterizer takes only clockwise triangles. */
+        VInt swaps = v_mask(verdict.counterclockwise);
+        VUint offsets[3], steps[2];
+        load_triples(corners, offsets);
+        UNROLL for (uint32_t i = 0; i < 2; i++) steps[i] =
+            (v_choose_bits(swaps, offsets[2 - i], offsets[1 + i]) - offsets[0]) / VERTEX_STEP;
+        V_SPILL(both_steps, (steps[0] & 0xffff) | steps[1] << 16);
+        V_SPILL(tags, (primitives.tag + (first + (VUint)V_LANE_NUMBERS) * primitives.tag_step) |
+                          (((VUint)swaps & 1) ^ front));
+        FOR_EACH_BIT (lane, lanes) {
+            BinEntry entry = {primitives.vertices + corners[3 * lane], .tag = tags.lanes[lane]};
+            memcpy(entry.steps, &both_steps.lanes[lane], sizeof entry.steps);
+            if (LIKELY(!(unusual >> lane & 1)))
                 bins_add(binner, &bins[tile.lanes[lane]], entry);
             else if (verdict.clipped >> lane & 1)
-                clip_and_bin(primitives, corners, tag);
+                clip_and_bin(shared, corners + 3 * lane, primitives.tag + (first + lane) * primitives.tag_step);
             else
                 bins_add_to_tiles(
                     binner, entry,
@@ -135,7 +148,7 @@ static void bin_outlines(const Primitives *triangles) {
 }
 
 void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag) {
-    _Static_assert(VERTEX_STEP == 1 << 4, "steps between corners are found by a shift");
+
     _Static_assert(3 * PIECE_PRIMITIVES << TAG_PRIMITIVE_SHIFT <= 1 << TAG_PIECE_SHIFT, "outlines need three tags");
     Primitives primitives = {geometry,
                              draw->setup->thin ? draw->setup->thin : draw->setup,

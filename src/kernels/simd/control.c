@@ -25,17 +25,13 @@ STAGE(end) {
 
 #define FOR_EACH_WORD(i) UNROLL for (uint32_t i = 0; i < BATCH / 64; i++)
 
-/* The active lanes in which the stage's operand is true. */
-ALWAYS_INLINE LaneSet true_lanes(const Stage *stage, const Machine *machine, bool is_uniform) {
-    if (is_uniform) return uniform_at(machine, stage->operands[0]) ? machine->active : (LaneSet){0};
-    const VInt *condition = (const VInt *)words_at(machine, stage->operands[0]);
+/* The active lanes in which the stage's condition is true. A test has come before, unless that is uniform. */
+ALWAYS_INLINE LaneSet true_lanes(const Stage *stage, const Machine *machine) {
+    uint64_t uniform = stage->imm[CONTROL_IS_UNIFORM] && uniform_at(machine, stage->operands[0]) ? UINT64_MAX : 0;
     LaneSet lanes;
-    FOR_EACH_WORD (i) {
-        uint64_t word = 0;
-        UNROLL for (uint32_t j = 0; j < 64 / LANES; j++) word |= (uint64_t)v_bits(condition[64 / LANES * i + j])
-                                                                 << LANES * j;
-        lanes.words[i] = word & machine->active.words[i];
-    }
+    FOR_EACH_WORD (i)
+        lanes.words[i] =
+            (stage->imm[CONTROL_IS_UNIFORM] ? uniform : machine->tested.words[i]) & machine->active.words[i];
     return lanes;
 }
 
@@ -74,8 +70,8 @@ ALWAYS_INLINE const Stage *branch(const Stage *stage, Machine *machine, LaneSet 
     return go_on(stage, machine, stage + 1);
 }
 
-STAGE(begin_if) { return branch(stage, machine, true_lanes(stage, machine, false)); }
-STAGE(begin_uniform_if) { return branch(stage, machine, true_lanes(stage, machine, true)); }
+STAGE(begin_if) { return branch(stage, machine, true_lanes(stage, machine)); }
+
 STAGE(begin_else) { return branch(stage, machine, BRACKET->waiting); }
 
 STAGE(end_if) {
@@ -89,7 +85,7 @@ STAGE(begin_loop) {
 }
 
 ALWAYS_INLINE const Stage *jump(const Stage *stage, Machine *machine, LaneSet *to) {
-    LaneSet lanes = true_lanes(stage, machine, false);
+    LaneSet lanes = true_lanes(stage, machine);
     move_lanes(to, &machine->active, lanes);
     return go_on(stage, machine, stage + 1);
 }
@@ -111,7 +107,7 @@ STAGE(end_loop) {
 
 /* Once nothing is covered, the rest of the program has no effect. */
 STAGE(discard) {
-    LaneSet lanes = true_lanes(stage, machine, false), left = {0};
+    LaneSet lanes = true_lanes(stage, machine), left = {0};
     for (uint32_t sample = 0; sample < machine->draw->setup->samples; sample++)
         FOR_EACH_WORD (i) left.words[i] |= machine->pixels.coverage[sample].words[i] &= ~lanes.words[i];
     return lanes_any(&left) ? stage + 1 : NULL;
@@ -130,17 +126,20 @@ ALWAYS_INLINE const Stage *store_variable(const Stage *stage, const Machine *mac
 STAGE(store) { return store_variable(stage, machine, false); }
 STAGE(store_uniform) { return store_variable(stage, machine, true); }
 
+#define CONDITIONAL(op, function) \
+    FORM(op, function), { op, .uniform_operands = 1, .run = function }
+
 const StageForm PER_ISA(control_forms)[] = {
     FORM(STAGE_END, end),
-    FORM(IR_IF, begin_if),
-    {IR_IF, .uniform_operands = 1, .run = begin_uniform_if},
+    CONDITIONAL(IR_IF, begin_if),
+
     FORM(IR_ELSE, begin_else),
     FORM(IR_END_IF, end_if),
     FORM(IR_LOOP, begin_loop),
-    FORM(IR_BREAK, break_loop),
-    FORM(IR_CONTINUE, continue_loop),
+    CONDITIONAL(IR_BREAK, break_loop),
+    CONDITIONAL(IR_CONTINUE, continue_loop),
     FORM(IR_END_LOOP, end_loop),
-    FORM(IR_DISCARD, discard),
+    CONDITIONAL(IR_DISCARD, discard),
     FORM(IR_STORE, store),
     {IR_STORE, .uniform_operands = 1, .run = store_uniform},
     {0},

@@ -12,21 +12,29 @@
         return stage + 1; \
     }
 
-ALWAYS_INLINE void weigh(const Machine *machine, Results results, bool is_whole) {
+ALWAYS_INLINE void weigh(const Machine *machine, Results results, bool is_whole, bool divides) {
     const Setup *setup = machine->draw->setup;
     FOR_EACH_BIT (vector, machine->vectors) {
         VFloat x, y;
         find_pixels(machine, vector, is_whole, &x, &y);
-        set_weights(&results, setup, vector, find_equations(machine, vector, is_whole), x, y);
+        QuadEquations equations = find_equations(machine, vector, is_whole);
+        if (divides)
+            set_weights(&results, setup, vector, equations, x, y);
+        else
+            SET_RESULTS(results, vector, i,
+                        i ? EVALUATE_EQUATION(equations, 1, x, y) : EVALUATE_EQUATION(equations, 0, x, y));
     }
 }
 
 ALWAYS_INLINE void weights_of(const Stage *stage, const Machine *machine, bool is_whole) {
     const uint32_t *wanted = stage->wide->results;
-    if (wanted[0] && wanted[1] && !(wanted[2] | wanted[3]))
-        weigh(machine, (Results){{floats_at(machine, wanted[0]), floats_at(machine, wanted[1])}}, is_whole);
+    Results both = {{floats_at(machine, wanted[0]), floats_at(machine, wanted[1])}};
+    if (!wanted[0] || !wanted[1] || wanted[2] || wanted[3])
+        weigh(machine, results_of(stage, machine), is_whole, true);
+    else if (machine->pixels.has_perspective)
+        weigh(machine, both, is_whole, true);
     else
-        weigh(machine, results_of(stage, machine), is_whole);
+        weigh(machine, both, is_whole, false);
 }
 BATCH_STAGE(weights)
 

@@ -185,6 +185,8 @@ ALWAYS_INLINE void set_up_kind(Group *group, Tile *tile, const Setup *setup, uin
         else
             set_up_triangles(&primitives, by_sample);
         write_equations(&primitives, kind, records);
+        tile->has_perspective |=
+            v_any((primitives.inverse_w[0] != 1) | (primitives.inverse_w[1] != 1) | (primitives.inverse_w[2] != 1));
         group->visible |= v_bits(cut_bounds(&primitives.bounds, inside) & ~primitives.misses) << first;
         v_store(group->left + first, (VUint)primitives.bounds.left);
         v_store(group->top + first, (VUint)primitives.bounds.top);
