@@ -92,6 +92,7 @@ enum { IR_VARIADIC = 255 };
     X(WEIGHTS_AT, 2, IR_TUPLE | IR_REPEATABLE) /* WEIGHTS, a and b pixels right of and below the centre. */ \
     X(PRIMITIVE_NUMBER, 0, IR_REPEATABLE) /* Of a pixel's primitive, within its instance. */ \
     X(ROW, 0, IR_REPEATABLE)        /* imm: which of the scratch's rows. */ \
+    X(SHARED_LOAD, 1, IR_TUPLE) X(SHARED_STORE, IR_VARIADIC, IR_ACTION) /* At word a, in planes. */ \
     X(TARGET_LOAD, 0, 0)            /* imm: plane of the tile. */ \
     X(TARGET_STORE, 1, IR_ACTION)   /* imm: plane, sample, mask of the bits to write. */ \
     X(UNPACK, 1, IR_REPEATABLE)     /* imm: ChannelType, bit offset in word a, bits. */ \

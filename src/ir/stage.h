@@ -48,7 +48,9 @@ typedef struct {
     float max_factor;
 
     uint32_t threads[3];
-    uint32_t shared_bytes; /* All shared variables lie in one IR_RAW_BUFFER: resource 0 of IR_GROUP_SHARED. */
+    /* All shared variables lie in one IR_RAW_BUFFER: resource 0 of IR_GROUP_SHARED. If the last imm of a load or a
+     * store there is not 0, its words lie so many words apart. */
+    uint32_t shared_bytes;
 } IrLayout;
 
 typedef struct {

@@ -38,6 +38,13 @@ ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift,
     return (whole & low_bits(bits)) << shift;
 }
 
+/* One vector of four fractions. The lower limit is left to v_pack_bytes, to which NaN comes as the least integer. */
+ALWAYS_INLINE VUint channel_pack_bytes(const VFloat *const channels[4], uint32_t vector) {
+    VInt whole[4];
+    UNROLL for (uint32_t i = 0; i < 4; i++) whole[i] = v_round_to_int(v_min(v_float(1), channels[i][vector]) * 255);
+    return v_pack_bytes(whole[0], whole[1], whole[2], whole[3]);
+}
+
 /* The two curves are fitted polynomials, within a sixteenth of an 8-bit step and exact at 0 and 1. */
 ALWAYS_INLINE VFloat channel_from_srgb(VFloat x) {
     VFloat curve = (((-0.11115448f * x + 0.51834502f) * x + 0.5637844f) * x + 0.02796463f) * x + 0.0010607f;

@@ -20,10 +20,10 @@ enum {
     ROW_PRIMITIVE,
     ROW_PRIMITIVE_ID,
     ROW_INVOCATION,
-    ROW_DOMAIN_POINT,                 /* Two. */
-    ROW_GROUP = ROW_DOMAIN_POINT + 2, /* Three. */
-    ROW_THREAD = ROW_GROUP + 3,       /* Three. */
-    ROW_SHARED_OFFSET = ROW_THREAD + 3,
+    ROW_DOMAIN_POINT,                   /* Two. */
+    ROW_GROUP = ROW_DOMAIN_POINT + 2,   /* Three. */
+    ROW_THREAD = ROW_GROUP + 3,         /* Three. */
+    ROW_SHARED_OFFSET = ROW_THREAD + 3, /* In words. */
     SCRATCH_ROWS,
 };
 

@@ -66,7 +66,7 @@ static bool number_threads(Dispatch *dispatch, Arena *arena, const IrLayout *lay
     for (uint32_t group = 0, lane = 0; lane < lanes; group++) {
         for (uint32_t i = 0; i < dispatch->threads; i++, lane++, count_up(place, layout->threads)) {
             for (uint32_t axis = 0; axis < 3; axis++) dispatch->rows[ROW_THREAD + axis][lane] = place[axis];
-            dispatch->rows[ROW_SHARED_OFFSET][lane] = group * dispatch->shared_bytes;
+            dispatch->rows[ROW_SHARED_OFFSET][lane] = group * dispatch->shared_bytes / 4;
         }
     }
     return true;

@@ -41,12 +41,22 @@ static bool answer_about_samples(const Inliner *inliner, IrInstruction tuple, ui
     return true;
 }
 
+/* An absent part of an address reads as 0 too, and lets the stage leave out work. */
+static void drop_zeros(const IrProgram *program, const IrInstruction *instruction) {
+    for (uint32_t i = 0, bits; i < MIN(instruction->argument_count, IR_MEMORY_VALUE); i++)
+        if (ir_is_constant(program, instruction->arguments[i], &bits) && !bits) instruction->arguments[i] = 0;
+}
+
 bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrValue *value) {
     IrBuilder *builder = inliner->builder;
     const uint32_t *imm = instruction->imm;
     *value = 0;
     switch (instruction->op) {
     case IR_OUTPUT: ir_store(builder, inliner->outputs + 4 * imm[0] + imm[1], instruction->arguments[0]); return true;
+    case IR_READ:
+    case IR_MEMORY_LOAD:
+    case IR_MEMORY_STORE:
+    case IR_ATOMIC: drop_zeros(&builder->program, instruction); return false;
     case IR_EXTRACT:
         return instruction->arguments[0] &&
                answer_about_samples(inliner, *ir_at(&builder->program, instruction->arguments[0]), imm[0], value);

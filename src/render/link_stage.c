@@ -27,7 +27,7 @@ static IrValue read_slot(const StageLinker *linker, uint32_t buffer, IrValue ele
 
 static void write_words(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t offset,
                         const IrValue values[4]) {
-    IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, offset ? number(linker, offset) : 0};
+    IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, number(linker, offset)};
     memcpy(arguments + IR_MEMORY_VALUE, values, 4 * sizeof *values);
     ir_emit(linker->inliner.builder, IR_MEMORY_STORE, arguments, IR_MEMORY_ARGUMENTS,
             IR_IMM(buffer, IR_GROUP_SHARED, IR_STRUCTURED_BUFFER));
@@ -83,13 +83,54 @@ static IrValue find_system_value(const StageLinker *linker, IrSystemValue which,
     return value ? value : ir_fail(builder, "the stage has no such system value");
 }
 
-/* Groups that share a batch have their shared variables one after another. */
-static bool move_to_own_group(const StageLinker *linker, const IrInstruction *instruction) {
-    IrValue *address = instruction->arguments;
-    if (instruction->imm[1] == IR_GROUP_SHARED && layout_groups_in_batch(&linker->shader->layout) > 1 &&
-        instruction->argument_count && *address)
-        *address = IR(linker->inliner.builder, IADD, *address, linker->rows[ROW_SHARED_OFFSET]);
+/* If the value is the operation on something and a constant, leaves the something. */
+static bool peel(const IrProgram *program, IrValue *value, IrOp op, uint32_t *constant) {
+    const IrInstruction *instruction = ir_at(program, *value);
+    for (uint32_t i = 0; instruction->op == op && i < (ir_has_trait(instruction, IR_COMMUTATIVE) ? 2u : 1u); i++) {
+        if (!ir_is_constant(program, instruction->arguments[1 - i], constant)) continue;
+        *value = instruction->arguments[i];
+        return true;
+    }
     return false;
+}
+
+static uint32_t peel_sum(const IrProgram *program, IrValue *value) {
+    uint32_t sum = 0;
+    for (uint32_t term; peel(program, value, IR_IADD, &term);) sum += term;
+    return sum;
+}
+
+/* Takes a byte offset apart into a word's index and a constant, which then cost no stages. */
+static uint32_t split_address(IrBuilder *builder, IrValue *address) {
+    const IrProgram *program = &builder->program;
+    IrValue scaled = *address;
+    uint32_t bytes = peel_sum(program, &scaled), factor;
+    bool is_of_words =
+        peel(program, &scaled, IR_IMUL, &factor) ? factor == 4 : peel(program, &scaled, IR_SHL, &factor) && factor == 2;
+    *address = is_of_words ? scaled : IR(builder, USHR, *address, ir_bits(builder, 2));
+    return is_of_words ? (uint32_t)((int32_t)bytes >> 2) + peel_sum(program, address) : 0;
+}
+
+/* Groups that share a batch have their shared variables one after another. */
+static bool access_shared(const StageLinker *linker, const IrInstruction *instruction, IrValue *value) {
+    IrBuilder *builder = linker->inliner.builder;
+    IrValue *address = instruction->arguments, group = linker->rows[ROW_SHARED_OFFSET];
+    if (instruction->imm[1] != IR_GROUP_SHARED || instruction->argument_count != IR_MEMORY_ARGUMENTS || !*address)
+        return false;
+    bool is_alone = layout_groups_in_batch(&linker->shader->layout) == 1;
+    uint32_t plane = instruction->op == IR_ATOMIC ? 0 : MIN(instruction->imm[3], IR_MAX_SHARED_BYTES);
+    if (!plane) {
+        if (!is_alone) *address = IR(builder, IADD, *address, IR(builder, SHL, group, number(linker, 2)));
+        return false;
+    }
+    IrValue arguments[5] = {*address};
+    uint32_t start = split_address(builder, arguments);
+    if (!is_alone) arguments[0] = IR(builder, IADD, arguments[0], group);
+    memcpy(arguments + 1, instruction->arguments + IR_MEMORY_VALUE, 4 * sizeof *arguments);
+    bool stores = instruction->op == IR_MEMORY_STORE;
+    *value =
+        ir_emit(builder, stores ? IR_SHARED_STORE : IR_SHARED_LOAD, arguments, stores ? 5 : 1, IR_IMM(start, plane));
+    return true;
 }
 
 static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
@@ -125,7 +166,8 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     case IR_READ:
     case IR_MEMORY_LOAD:
     case IR_MEMORY_STORE:
-    case IR_ATOMIC: return move_to_own_group(linker, instruction);
+    case IR_ATOMIC:
+        return access_shared(linker, instruction, value) || link_replace(&linker->inliner, instruction, value);
     default: return link_replace(&linker->inliner, instruction, value);
     }
     if (!is_allowed) ir_fail(builder, "the stage has no such operation");

@@ -19,6 +19,8 @@ static void read_lanes(const Access *access, uint32_t operand, uint32_t count, I
     for (uint32_t i = 0; i < count; i++) values[i] = read_lane(access, operand, i);
 }
 
+enum { LARGEST_SPLIT_ELEMENT = 48 };
+
 static IrValue emit(const Access *access, IrOp op, const IrValue *arguments, uint32_t count, uint32_t last_imm) {
     IrBuilder *builder = access->builder;
     if (access->space != IR_GROUP_SHARED)
@@ -28,8 +30,15 @@ static IrValue emit(const Access *access, IrOp op, const IrValue *arguments, uin
     const DxbcResource *variable = dxbc_find_resource(access->lowering->shader, access->resource);
     IrValue moved[IR_MEMORY_ARGUMENTS], *address = &moved[IR_MEMORY_ADDRESS];
     memcpy(moved, arguments, sizeof moved);
-    if (variable->dimension == IR_STRUCTURED_BUFFER)
-        address[0] = IR(builder, IADD, IR(builder, IMUL, address[0], ir_bits(builder, variable->stride)), address[1]);
+    if (variable->dimension == IR_STRUCTURED_BUFFER) {
+        /* Threads mostly take elements side by side, so each word of a small one gets a plane. Larger ones are rows. */
+        uint32_t plane =
+            variable->stride && variable->stride <= LARGEST_SPLIT_ELEMENT ? variable->size / variable->stride : 0;
+        IrValue within = plane ? IR(builder, IMUL, address[1], ir_bits(builder, plane)) : address[1];
+        address[0] =
+            IR(builder, IADD, IR(builder, IMUL, address[0], ir_bits(builder, plane ? 4 : variable->stride)), within);
+        if (op != IR_ATOMIC) last_imm = plane;
+    }
     address[0] = IR(builder, IADD, address[0], ir_bits(builder, variable->start));
     address[1] = 0;
     return ir_emit(builder, op, moved, count, IR_IMM(0, IR_GROUP_SHARED, IR_RAW_BUFFER, last_imm));

@@ -52,16 +52,11 @@ STAGE(unpack_bytes) {
     return stage + 1;
 }
 
-/* The lower limit is left to v_pack_bytes, to which NaN comes as the least integer. */
 STAGE(pack_bytes) {
     VUint *result = words_at(machine, stage->result);
     const VFloat *channels[4];
     UNROLL for (uint32_t i = 0; i < 4; i++) channels[i] = floats_at(machine, stage->operands[i]);
-    FOR_EACH_BIT (vector, machine->vectors) {
-        VInt whole[4];
-        UNROLL for (uint32_t i = 0; i < 4; i++) whole[i] = v_round_to_int(v_min(v_float(1), channels[i][vector]) * 255);
-        result[vector] = v_pack_bytes(whole[0], whole[1], whole[2], whole[3]);
-    }
+    FOR_EACH_BIT (vector, machine->vectors) result[vector] = channel_pack_bytes(channels, vector);
     return stage + 1;
 }
 

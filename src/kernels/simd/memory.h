@@ -18,9 +18,28 @@ ALWAYS_INLINE const TextureUnit *unit_of(const Stage *stage, const Machine *mach
 
 ALWAYS_INLINE bool has_format(const Stage *stage) { return stage->imm[2] < IR_RAW_BUFFER; }
 
+ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {
+    return unit->has_byte_channels &&
+           unit->channels[0].bits + unit->channels[1].bits + unit->channels[2].bits + unit->channels[3].bits == 32;
+}
+
 /* Whether each quad's four words lie side by side. */
 ALWAYS_INLINE bool fills_quads(VUint offsets) {
     return !v_any(offsets - V_SPREAD(offsets, 0) != ((VUint)V_LANE_NUMBERS & 3) * 4);
+}
+
+/* Threads side by side read whole quads, and pixels side by side read pairs. */
+MAY_RACE ALWAYS_INLINE VUint load_word(const uint8_t *bytes, const VUint *offsets) {
+    const uint32_t *at = (const uint32_t *)offsets;
+    Quad quads[QUADS];
+    if (fills_quads(*offsets)) {
+        UNROLL for (uint32_t i = 0; i < QUADS; i++) quads[i] = quad_load(bytes + at[4 * i]);
+    } else if (!v_any(*offsets - V_SHUFFLE(*offsets, *offsets, 0, 0, 2, 2) != ((VUint)V_LANE_NUMBERS & 1) * 4)) {
+        UNROLL for (uint32_t i = 0; i < QUADS; i++) quads[i] = load_two_pairs(bytes + at[4 * i], bytes + at[4 * i + 2]);
+    } else {
+        return v_gather_at(bytes, offsets);
+    }
+    return v_join(quads);
 }
 
 void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine, const TextureUnit *unit);

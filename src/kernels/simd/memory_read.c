@@ -26,8 +26,8 @@ ALWAYS_INLINE VUint extent_along(const TextureUnit *unit, uint32_t axis, VUint l
     return axis == 2 ? v_umin(extent, v_uint(unit->slice_count)) : extent;
 }
 
-ALWAYS_INLINE void find_texels(Addresses *addresses, const Stage *stage, const Machine *machine,
-                               const TextureUnit *unit, Shape shape) {
+static void find_texels(Addresses *addresses, const Stage *stage, const Machine *machine, const TextureUnit *unit,
+                        Shape shape) {
     const TextureLayout *layout = unit->layout;
     const VUint *across = operand(stage, machine, 0), *down = operand(stage, machine, 1);
     const VUint *levels = operand(stage, machine, IR_MEMORY_LEVEL), *layers = operand(stage, machine, shape.axes);
@@ -55,6 +55,21 @@ ALWAYS_INLINE void find_texels(Addresses *addresses, const Stage *stage, const M
     }
 }
 
+/* The usual case: the view's first level, in two dimensions. */
+ALWAYS_INLINE void find_plain_texels(Addresses *restrict addresses, const Stage *stage, const Machine *machine,
+                                     const TextureUnit *unit) {
+    const TextureLayout *layout = unit->layout;
+    const VUint *across = operand(stage, machine, 0), *down = operand(stage, machine, 1);
+    uint32_t level = unit->first_level, bytes = unit->texel_bytes, start = (uint32_t)layout->offset[level];
+    uint32_t width = (uint32_t)layout->size[0][level], height = (uint32_t)layout->size[1][level],
+             pitch = (uint32_t)layout->row_pitch[level];
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VUint is_inside = (VUint)((across[vector] < width) & (down[vector] < height));
+        addresses->offsets[vector] = (start + across[vector] * bytes + down[vector] * pitch) & is_inside;
+        addresses->room[vector] = bytes & is_inside;
+    }
+}
+
 void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine,
                              const TextureUnit *unit) {
     IrDimension dimension = stage->imm[2];
@@ -74,25 +89,11 @@ void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Mac
             addresses->offsets[vector] = (first[vector] * stride + within) & is_inside;
             addresses->room[vector] = (stride - within) & is_inside;
         }
-    } else if (dimension == IR_TEXTURE_2D) {
-        find_texels(addresses, stage, machine, unit, shapes[IR_TEXTURE_2D]);
+    } else if (dimension == IR_TEXTURE_2D && !stage->wide->operands[IR_MEMORY_LEVEL]) {
+        find_plain_texels(addresses, stage, machine, unit);
     } else {
         find_texels(addresses, stage, machine, unit, shapes[dimension]);
     }
-}
-
-/* Threads side by side read whole quads, and pixels side by side read pairs. */
-MAY_RACE ALWAYS_INLINE VUint load_word(const uint8_t *bytes, const VUint *offsets) {
-    const uint32_t *at = (const uint32_t *)offsets;
-    Quad quads[QUADS];
-    if (fills_quads(*offsets)) {
-        UNROLL for (uint32_t i = 0; i < QUADS; i++) quads[i] = quad_load(bytes + at[4 * i]);
-    } else if (!v_any(*offsets - V_SHUFFLE(*offsets, *offsets, 0, 0, 2, 2) != ((VUint)V_LANE_NUMBERS & 1) * 4)) {
-        UNROLL for (uint32_t i = 0; i < QUADS; i++) quads[i] = load_two_pairs(bytes + at[4 * i], bytes + at[4 * i + 2]);
-    } else {
-        return v_gather_at(bytes, offsets);
-    }
-    return v_join(quads);
 }
 
 MAY_RACE ALWAYS_INLINE void load_words(VUint words[4], const uint8_t *bytes, const VUint *offsets, uint32_t count) {
@@ -142,6 +143,18 @@ static void unpack_channel(VFloat *to, const VFloat *words, uint32_t vectors, Fo
         unpack_as(to, words, vectors, channel.type, channel.offset % 32, channel.bits);
 }
 
+/* Four 8-bit fractions are unpacked as they are read. */
+MAY_RACE static void load_bytes(const Results *results, const TextureUnit *unit, const Addresses *addresses,
+                                uint32_t vectors) {
+    const uint8_t *texels = unit->texels;
+    Results by_byte = {0};
+    UNROLL for (uint32_t i = 0; i < 4; i++) by_byte.components[unit->channels[i].offset / 8] = results->components[i];
+    FOR_EACH_BIT (vector, vectors) {
+        VUint word = load_word(texels, &addresses->offsets[vector]) & (VUint)(addresses->room[vector] != 0);
+        SET_RESULTS(by_byte, vector, i, channel_unpack(word, CHANNEL_UNORM, 8 * i, 8));
+    }
+}
+
 static void load_texels(const Results *results, const TextureUnit *unit, const Addresses *addresses, uint32_t vectors) {
     VFloat packed[4][VECTORS];
     Results words = {0};
@@ -180,7 +193,9 @@ STAGE(load) {
     }
     Addresses addresses;
     PER_ISA(find_addresses)(&addresses, stage, machine, unit);
-    if (has_format(stage))
+    if (has_format(stage) && has_four_bytes(unit))
+        load_bytes(&results, unit, &addresses, machine->vectors);
+    else if (has_format(stage))
         load_texels(&results, unit, &addresses, machine->vectors);
     else
         load_batch(&results, unit->texels, &addresses, machine->vectors);

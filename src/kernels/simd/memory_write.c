@@ -71,12 +71,22 @@ ALWAYS_INLINE void pack_as(VUint *words, const VUint *values, uint32_t vectors, 
 }
 
 static void pack_texels(VUint packed[4][VECTORS], Store *store, const TextureUnit *unit, uint32_t vectors) {
+    if (has_four_bytes(unit)) {
+        const VFloat *by_byte[4] = {0};
+        UNROLL for (uint32_t i = 0; i < 4; i++) by_byte[unit->channels[i].offset / 8] =
+            (const VFloat *)store->values[i];
+        FOR_EACH_BIT (vector, vectors) packed[0][vector] = channel_pack_bytes(by_byte, vector);
+        store->values[0] = packed[0];
+        return;
+    }
     memset(packed, 0, DIVIDE_UP(unit->texel_bytes, 4u) * sizeof *packed);
     for (uint32_t i = 0; i < 4; i++) {
         FormatChannel channel = unit->channels[i];
         VUint *words = packed[channel.offset / 32];
         if (channel.type == CHANNEL_UNORM)
             pack_as(words, store->values[i], vectors, CHANNEL_UNORM, channel.offset % 32, channel.bits);
+        else if (channel.type == CHANNEL_FLOAT && channel.bits == 16)
+            pack_as(words, store->values[i], vectors, CHANNEL_FLOAT, channel.offset % 32, 16);
         else if (format_stores(&channel))
             pack_as(words, store->values[i], vectors, channel.type, channel.offset % 32, channel.bits);
         store->values[i] = packed[i];

@@ -25,6 +25,11 @@ typedef struct {
     int gathered_channel;       /* Or -1. */
 } Lookup;
 
+ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_second_level, bool has_one_level) {
+    if (has_one_level) return v_int((int32_t)lookup->only_level);
+    return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
+}
+
 /* Finds each lane's face or layer, level and filter. For IR_SAMPLE_QUERY_LEVEL it writes the results instead. */
 void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *machine);
 
@@ -43,6 +48,8 @@ typedef struct {
 
 /* For the lookup's level, or for the one after it where there is a fraction. */
 void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is_second_level);
+/* Puts right those of its texels that lie beyond a face. */
+void PER_ISA(cross_cube_edges)(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level);
 
 void PER_ISA(filter_bytes)(const Lookup *lookup, const Results *results);
 void PER_ISA(filter_floats)(const Lookup *lookup, const Results *results);

@@ -23,11 +23,6 @@ ALWAYS_INLINE VFloat fold_coordinate(AddressMode mode, VFloat u) {
     }
 }
 
-ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_second_level, bool has_one_level) {
-    if (has_one_level) return v_int((int32_t)lookup->only_level);
-    return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
-}
-
 ALWAYS_INLINE AddressMode mode_of(const Lookup *lookup, uint32_t axis) {
     return lookup->is_cube ? ADDRESS_CLAMP : lookup->unit->address[axis];
 }
@@ -163,6 +158,8 @@ static __attribute__((noinline)) void find_outer(Footprint *footprint, const Loo
         find_for_mode(footprint, lookup, vectors, is_second_level, ADDRESS_CLAMP, false);
     else
         find_for_mode(footprint, lookup, vectors, is_second_level, 0, true);
+    if (lookup->is_cube && lookup->unit->is_seamless && lookup->has_linear)
+        PER_ISA(cross_cube_edges)(footprint, lookup, vectors, is_second_level);
 }
 
 void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is_second_level) {
