@@ -28,7 +28,8 @@ static bool is_whole(Job *job, const IrInstruction *instruction, const bool *val
         variable =
             instruction->imm[0] == SHADER_TABLE ? NULL : job_variable(job, instruction->imm[0], instruction->imm[1]);
         return variable && (variable->type->base == D3D_SVT_INT || variable->type->base == D3D_SVT_UINT);
-    case IR_LOAD: return !is_fractional[instruction->imm[0]];
+    case IR_INPUT: return instruction->imm[0] < job->shader->inputs.count && job->shader->inputs.items[instruction->imm[0]].type != D3D_REGISTER_COMPONENT_FLOAT32;
+case IR_LOAD: return !is_fractional[instruction->imm[0]];
     case IR_FLOOR:
     case IR_CEIL:
     case IR_TRUNC:
