@@ -80,7 +80,7 @@ ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *argument
     case IR_FTOU: return ir_float_to_uint(a);
     case IR_ITOF: return (VUint)v_to_float(i);
     case IR_UTOF: return (VUint)(v_to_float((VInt)(x >> 16)) * 65536 + v_to_float((VInt)(x & 0xffff)));
-    case IR_F32TOF16: return v_to_half(a);
+    case IR_F32TOF16: /* Towards zero. */ return v_to_half(a) + (VUint)(v_abs(v_from_half(v_to_half(a))) > v_abs(a));
     case IR_F16TOF32: return (VUint)v_from_half(x);
     case IR_INEG: return -x;
     case IR_IADD: return x + y;
