@@ -18,7 +18,7 @@ typedef struct Profile {
     uint16_t temporaries;
     uint16_t constants; /* Float registers, below shader model 4. */
     uint16_t slots;     /* For instructions; 0 for no limit. */
-    /* For a level_9 profile, the shader model 2 profile that the shader must also compile for. */
+    /* For a level_9 profile, the shader model 2 profile that it is also compiled for, and whose features it has. */
     const char *companion;
 } Profile;
 

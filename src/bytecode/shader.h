@@ -10,11 +10,11 @@
  * - A buffer, texture, sampler, view or shared variable is named by its resource's `id`, plus its place in an array.
  * - OUTPUT may stand anywhere. Loops that the profile cannot run are already unrolled; branches are flattened here.
  *
- * Below shader model 4 there are no integers. There the IR holds them as floats, and an index is FTOI of a float, with
- * IADD and IMUL on top if need be. Truth is still all ones, from comparisons, AND, OR and NOT; a bool constant is read
- * as NE(UNIFORM, 0). All numeric constants are variables of one constant buffer, with each vector, array element and
- * member in a register of its own. A SAMPLE's texture and sampler are both the sampler; dividing its coordinates by one
- * value makes it projective. */
+ * Below shader model 4 there are no integers. There the IR holds them as floats, and an index is FTOI of a whole one,
+ * with IADD and IMUL on top if need be. Truth is still all ones, from comparisons, AND, OR and NOT; a bool constant is
+ * read as NE(UNIFORM, 0). All numeric constants are variables of one constant buffer, with each vector, array element
+ * and member in a register of its own. A SAMPLE's texture and sampler are both the sampler; dividing its coordinates by
+ * one value makes it projective. */
 #pragma once
 #include "bytecode/profile.h"
 #include <windows.h>
@@ -120,9 +120,7 @@ typedef struct {
     const uint32_t *table; /* Constant arrays that are indexed at run time, four words to an element. */
     uint32_t table_words;
     ShaderLayout layout;
-    /* For a level_9 profile: the same source, already compiled for the profile's companion. */
-    const void *companion;
-    size_t companion_size;
+
 } Shader;
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* From a Shader to a DXBC container: the order of the passes, of the declarations and of the chunks. */
-#include "bytecode/codegen/dxbc_target.h"
+#include "bytecode/codegen/level9.h"
 #include "bytecode/dxbc/bytes.h"
 #include "ir/flatten.h"
 #include <stdlib.h>
@@ -36,7 +36,7 @@ static void declare_tessellation(DxbcTarget *target) {
 static bool uses_untyped_buffers(const DxbcTarget *target) {
     const Shader *shader = target->job->shader;
     for (uint32_t i = 0; i < shader->resource_count; i++)
-        if (target->bindings[i].used_count && shader->resources[i].dimension >= IR_RAW_BUFFER) return true;
+        if (target->bindings[i].used_count && shader->resources[i].kind >= D3D_SIT_STRUCTURED) return true;
     return false;
 }
 
@@ -90,12 +90,16 @@ static int compare_elements(const void *left, const void *right) {
     return a->mask != b->mask ? a->mask - b->mask : (int)b->system_value - (int)a->system_value;
 }
 
-/* Nothing here can jump, since the chunks are not in the arena. */
+/* Once a chunk is written nothing can jump, since they are not in the arena. */
 static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions, Text *bytecode) {
     enum { MOST_CHUNKS = 6 };
     const DxbcCode *code = &target->code;
     Text texts[MOST_CHUNKS] = {0};
     uint32_t tags[MOST_CHUNKS], count = 0, statistics[DXBC_STAT_WORDS];
+    if (target->job->profile->companion) {
+        level9_generate(target, &texts[count]);
+        tags[count++] = DXBC_COMPANION_TAG;
+    }
     dxbc_write_definitions(definitions, &texts[count]);
     tags[count++] = DXBC_DEFINITIONS_TAG;
     for (DxbcSignatureKind kind = 0; kind < DXBC_SIGNATURE_KINDS; kind++) {

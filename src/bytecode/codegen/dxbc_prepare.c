@@ -1,4 +1,4 @@
-/* Rewrites, in the IR, the operations on bits that came only with shader model 5. */
+/* Rewrites, in the IR, the conversions of halves, which came only with shader model 5. */
 #include "bytecode/codegen/dxbc_target.h"
 #include "ir/builder.h"
 
@@ -25,37 +25,12 @@ static IrValue from_half(IrBuilder *builder, IrValue x) {
     return IR(builder, OR, bits, WITH(SHL, WITH(AND, x, 0x8000), 16));
 }
 
-/* Joins the halves of ever larger groups of bits: as a sum to count them, or swapped to reverse them. */
-static IrValue join_groups(IrBuilder *builder, IrValue x, bool reverses) {
-    static const uint32_t lower_halves[] = {0x55555555, 0x33333333, 0x0f0f0f0f, 0x00ff00ff, 0x0000ffff};
-    for (uint32_t i = 0; i < COUNT_OF(lower_halves); i++) {
-        IrValue low = WITH(AND, x, lower_halves[i]), high = WITH(AND, WITH(USHR, x, 1u << i), lower_halves[i]);
-        x = IR(builder, IADD, high, reverses ? WITH(SHL, low, 1u << i) : low);
-    }
-    return x;
-}
-
-static IrValue count_zeros(IrBuilder *builder, IrValue x, bool leading) {
-    IrValue spread = leading ? x : IR(builder, OR, x, IR(builder, INEG, x));
-    for (uint32_t shift = 1; shift < 32 && leading; shift *= 2)
-        spread = IR(builder, OR, spread, WITH(USHR, spread, shift));
-    return IR(builder, OR, join_groups(builder, IR(builder, NOT, spread), false), WITH(IEQ, x, 0));
-}
-
-static bool is_missing(IrOp op) {
-    return op == IR_F32TOF16 || op == IR_F16TOF32 || (op >= IR_COUNTBITS && op <= IR_TRAILINGZEROS);
-}
+static bool is_missing(IrOp op) { return op == IR_F32TOF16 || op == IR_F16TOF32; }
 
 static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
-    IrBuilder *builder = context;
-    IrOp op = instruction->op;
-    if (!is_missing(op)) return false;
-    IrValue x = instruction->arguments[0];
-    *value = op == IR_F32TOF16                            ? to_half(builder, x)
-             : op == IR_F16TOF32                          ? from_half(builder, x)
-             : op == IR_COUNTBITS || op == IR_REVERSEBITS ? join_groups(builder, x, op == IR_REVERSEBITS)
-                                                          : count_zeros(builder, x, op == IR_LEADINGZEROS);
-    return true;
+    if (is_missing(instruction->op))
+        *value = (instruction->op == IR_F32TOF16 ? to_half : from_half)(context, instruction->arguments[0]);
+    return is_missing(instruction->op);
 }
 
 void dxbc_prepare(Job *job, IrProgram *program) {

@@ -75,13 +75,13 @@ void job_reserve_slots(Job *job, bool *taken, uint32_t limit, uint32_t first, ui
     memset(&taken[first], true, count);
 }
 
-static bool run(Job *job, Text *bytecode) {
+static bool run(Job *job, Generator *generate, Text *bytecode) {
     if (setjmp(job->escape)) return false;
-    (job->profile->major >= 4 ? generate_dxbc : generate_sm1)(job, bytecode);
+    generate(job, bytecode);
     return !bytecode->failed;
 }
 
-bool shader_generate(Shader *shader, Text *bytecode, ShaderError *error) {
+bool job_run(Shader *shader, Generator *generate, Text *bytecode, ShaderError *error) {
     *error = (ShaderError){.message = IR_OUT_OF_MEMORY};
     Job job = {.shader = shader,
                .profile = shader->profile,
@@ -89,8 +89,12 @@ bool shader_generate(Shader *shader, Text *bytecode, ShaderError *error) {
                .error = error,
                .arena.escape = &job.escape};
     uint32_t mode = cpu_enter_float_mode();
-    bool succeeded = run(&job, bytecode);
+    bool succeeded = run(&job, generate, bytecode);
     cpu_restore_float_mode(mode);
     arena_free(&job.arena);
     return succeeded;
+}
+
+bool shader_generate(Shader *shader, Text *bytecode, ShaderError *error) {
+    return job_run(shader, shader->profile->major >= 4 ? generate_dxbc : generate_sm1, bytecode, error);
 }

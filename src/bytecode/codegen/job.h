@@ -51,5 +51,7 @@ uint32_t job_take_slots(bool *taken, uint32_t limit, uint32_t count);
 void job_reserve_slots(Job *job, bool *taken, uint32_t limit, uint32_t first, uint32_t count, char letter,
                        const char *name);
 
-void generate_dxbc(Job *job, Text *bytecode);
-void generate_sm1(Job *job, Text *bytecode);
+/* The last leaves out the constant table. */
+typedef void Generator(Job *job, Text *bytecode);
+Generator generate_dxbc, generate_sm1, generate_bare_sm1;
+bool job_run(Shader *shader, Generator *generate, Text *bytecode, ShaderError *error);

@@ -178,8 +178,9 @@ static void add_kill(Selector *selector, IrValue condition, uint32_t depth) {
     }
     if (selection->kill_count == 4) flush_kills(selector);
     Sm1Condition sign = sm1_condition(selector, condition);
-    selection->kills[selection->kill_count++] =
-        sign.inverted ? sign.test : SELECT(selector, D3DSIO_CMP, STEP_ARITHMETIC, sign.test, operand_of_float(-1), operand_of_float(0));
+    selection->kills[selection->kill_count++] = sign.inverted ? sign.test
+                                                              : SELECT(selector, D3DSIO_CMP, STEP_ARITHMETIC, sign.test,
+                                                                       operand_of_float(-1), operand_of_float(0));
 }
 
 static void discard(Selector *selector, IrValue condition) {

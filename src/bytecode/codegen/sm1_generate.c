@@ -204,26 +204,36 @@ static void assemble(Emitter *emitter) {
     for (size_t i = 0; i < emitter->body.count; i++) JOB_PUSH(job, target->shader.code, emitter->body.items[i]);
 }
 
-void generate_sm1(Job *job, Text *bytecode) {
-    enum { LONGEST_COMMENT = 4 * 0x7fff };
+static void compile(Job *job, Sm1Target *target) {
     const Profile *profile = job->profile;
-    Sm1Target target = {.job = job,
-                        .profile = {profile->stage == IR_PIXEL, (uint16_t)(profile->major << 8 | profile->minor)}};
-    sm1_place_elements(&target);
-    sm1_list_uniforms(&target);
-    sm1_prepare(&target);
-    sm1_select(&target);
-    if (!sm1_has(&target, PROFILE_ANY_SWIZZLE)) check_dependent_reads(&target);
-    sm1_legalize(&target);
-    machine_allocate(&target.machine);
-    sm1_assign_constants(&target);
-    sm1_declare_ports(&target);
+    *target = (Sm1Target){.job = job,
+                          .profile = {profile->stage == IR_PIXEL, (uint16_t)(profile->major << 8 | profile->minor)}};
+    sm1_place_elements(target);
+    sm1_list_uniforms(target);
+    sm1_prepare(target);
+    sm1_select(target);
+    if (!sm1_has(target, PROFILE_ANY_SWIZZLE)) check_dependent_reads(target);
+    sm1_legalize(target);
+    machine_allocate(&target->machine);
+    sm1_assign_constants(target);
+    sm1_declare_ports(target);
 
-    Emitter emitter = {.target = &target};
-    for (size_t i = 0; i < target.machine.steps.count; i++) emit_step(&emitter, target.machine.steps.items[i]);
+    Emitter emitter = {.target = target};
+    for (size_t i = 0; i < target->machine.steps.count; i++) emit_step(&emitter, target->machine.steps.items[i]);
     check_slots(&emitter);
     assemble(&emitter);
+}
 
+void generate_bare_sm1(Job *job, Text *bytecode) {
+    Sm1Target target;
+    compile(job, &target);
+    sm1_write(&target.shader, NULL, 0, bytecode);
+}
+
+void generate_sm1(Job *job, Text *bytecode) {
+    enum { LONGEST_COMMENT = 4 * 0x7fff };
+    Sm1Target target;
+    compile(job, &target);
     ConstantTable table;
     Text comment = {0};
     sm1_describe_constants(&target, &table);

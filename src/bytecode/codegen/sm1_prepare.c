@@ -28,8 +28,8 @@ static bool is_whole(Job *job, const IrInstruction *instruction, const bool *val
         variable =
             instruction->imm[0] == SHADER_TABLE ? NULL : job_variable(job, instruction->imm[0], instruction->imm[1]);
         return variable && (variable->type->base == D3D_SVT_INT || variable->type->base == D3D_SVT_UINT);
-    case IR_INPUT: return instruction->imm[0] < job->shader->inputs.count && job->shader->inputs.items[instruction->imm[0]].type != D3D_REGISTER_COMPONENT_FLOAT32;
-case IR_LOAD: return !is_fractional[instruction->imm[0]];
+
+    case IR_LOAD: return !is_fractional[instruction->imm[0]];
     case IR_FLOOR:
     case IR_CEIL:
     case IR_TRUNC:
@@ -46,9 +46,7 @@ case IR_LOAD: return !is_fractional[instruction->imm[0]];
     }
 }
 
-static bool is_rounding(IrOp op) {
-    return op == IR_FLOOR || op == IR_CEIL || op == IR_TRUNC || op == IR_ROUND || op == IR_FTOI || op == IR_FTOU;
-}
+static bool is_rounding(IrOp op) { return op == IR_FLOOR || op == IR_CEIL || op == IR_TRUNC || op == IR_ROUND; }
 
 /* Variables are taken to hold whole numbers until a store shows otherwise. */
 static void mark_needless_roundings(Job *job, IrProgram *program) {
@@ -66,6 +64,17 @@ static void mark_needless_roundings(Job *job, IrProgram *program) {
                 continue;
             changed = is_fractional[instruction->imm[0]] = true;
         }
+    }
+}
+
+/* An index is not negative, so its floor will do, which is cheaper. */
+static void floor_indices(Job *job, IrProgram *program) {
+    bool *is_number = JOB_NEW(job, bool, program->code.count);
+    for (IrValue value = (IrValue)program->code.count; --value;) {
+        IrInstruction *instruction = ir_at(program, value);
+        if (instruction->op == IR_TRUNC && !is_number[value]) instruction->op = IR_FLOOR;
+        for (uint32_t i = 0; i < instruction->argument_count && instruction->op != IR_FTOI; i++)
+            is_number[instruction->arguments[i]] = true;
     }
 }
 
@@ -106,8 +115,7 @@ static IrValue floored(IrBuilder *builder, IrValue x) { return IR(builder, SUB, 
 static IrValue rounded(IrBuilder *builder, const IrInstruction *instruction) {
     IrValue x = instruction->arguments[0];
     IrOp op = instruction->op;
-    /* An index is not negative, so its floor will do. */
-    if (op == IR_FTOI || op == IR_FTOU) return IR(builder, FTOI, instruction->imm[IS_WHOLE] ? x : floored(builder, x));
+
     if (instruction->imm[IS_WHOLE]) return x;
     if (op == IR_CEIL) return IR(builder, ADD, x, IR(builder, FRACT, IR(builder, NEG, x)));
     if (op != IR_TRUNC) return floored(builder, op == IR_ROUND ? IR(builder, ADD, x, ir_float(builder, 0.5f)) : x);
@@ -125,10 +133,10 @@ static IrValue scaled(IrBuilder *builder, IrValue x, float scale, float bias) {
     return IR(builder, ADD, IR(builder, MUL, x, ir_float(builder, scale)), ir_float(builder, bias));
 }
 
-/* sincos takes only -pi to pi. Shader model 1 has none, and sums the series of the cosine. */
+/* sincos takes only -pi to pi. Shader model 1 has none, and sums a polynomial fitted to the cosine. */
 static IrValue wave(Preparer *preparer, IrOp op, IrValue x) {
-    static const float series[] = {-2.19363724e-7f, 2.41929556e-5f, -1.38587899e-3f,
-                                   4.16609524e-2f,  -0.499996178f,  0.999999443f};
+    static const float series[] = {-2.19670447e-07f, 2.42014793e-05f, -0.00138586635f,
+                                   0.0416597332f,    -0.499994158f,   0.9999992f};
     IrBuilder *builder = &preparer->builder;
     bool has_sincos = preparer->target->profile.version >= SM1_2_0;
     IrValue turns = IR(builder, FRACT, scaled(builder, x, 1 / (2 * PI), op == IR_SIN && !has_sincos ? 0.25f : 0.5f));
@@ -280,6 +288,7 @@ void sm1_prepare(Sm1Target *target) {
     IrProgram *program = &job->shader->program;
     job_require(job, ir_optimize(program));
     move_outputs_to_end(job, program);
+    floor_indices(job, program);
     /* This also meets any undeclared buffer, and so fails before a builder holds memory. */
     mark_needless_roundings(job, program);
     Preparer preparer = {

@@ -342,8 +342,7 @@ static Operand input(Selector *selector, const IrInstruction *instruction) {
     if (port->index == D3DSMO_POSITION) return instruction->imm[1] < 2 ? operand : operand_of_float(0);
     /* Only the sign of the face is defined. */
     Sm1Condition is_front = {operand_of_register(port->type, port->index, 0, 0), false};
-    if (element->type != D3D_REGISTER_COMPONENT_FLOAT32)
-        return choose_by_sign(selector, is_front, operand_of_float(1), operand_of_float(0));
+
     selection_of(selector)->conditions[selector->current] = is_front;
     return choose_by_sign(selector, is_front, operand_of_float(1), operand_of_float(-1));
 }

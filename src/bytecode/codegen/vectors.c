@@ -167,9 +167,12 @@ bool select_prefers_mads(const Selector *selector, IrValue value) {
 }
 
 void select_dot_sides(Selector *selector, const IrInstruction *dot, Operand sides[2]) {
+    /* As with fxc, a matrix stands second. */
+    bool swapped =
+        is_uniform(select_at(selector, dot->arguments[0])) && !is_uniform(select_at(selector, dot->arguments[1]));
     for (uint32_t side = 0; side < 2; side++) {
         IrValue terms[4];
-        for (uint32_t i = 0; i < dot->argument_count / 2u; i++) terms[i] = dot->arguments[2 * i + side];
+        for (uint32_t i = 0; i < dot->argument_count / 2u; i++) terms[i] = dot->arguments[2 * i + (side != swapped)];
         sides[side] = select_gather_values(selector, terms, dot->argument_count / 2, GATHER_FLOATS);
     }
 }
@@ -181,7 +184,12 @@ Operand select_dot_by_mads(Selector *selector, const IrInstruction *dot) {
     for (uint32_t i = 0; i < dot->argument_count / 2u; i++) {
         /* In fxc's order: y, x, z, w. The first sum commutes, so the bits are those of the dot product. */
         const IrValue *term = &dot->arguments[2 * (i < 2 ? 1 - i : i)];
-        bool swapped = selector->values[term[0]].file == FILE_LITERAL;
+        /* A literal stands second. Otherwise, as with fxc, a matrix stands second in the mul and first in the mads. */
+        bool is_second_uniform = is_uniform(select_at(selector, term[1])),
+             is_first_uniform = is_uniform(select_at(selector, term[0]));
+        bool swapped = selector->values[term[0]].file == FILE_LITERAL ||
+                       (selector->values[term[1]].file != FILE_LITERAL && is_first_uniform != is_second_uniform &&
+                        is_second_uniform == (i != 0));
         Operand a = selector->values[term[swapped]], b = selector->values[term[!swapped]];
         if (i && b.file == FILE_LITERAL && b.lanes[0] == bits_of_float(1) && a.file != FILE_LITERAL)
             total = SELECT(selector, target->add, traits, total, a);

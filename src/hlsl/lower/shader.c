@@ -121,18 +121,10 @@ static bool unroll_kept_loops(Lowering *l, const ShaderError *error) {
 
 void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments, Text *bytecode) {
     Compiler *c = unit->c;
-    const void *companion = NULL;
-    size_t start = bytecode->length, companion_size = 0;
-    if (profile->companion) {
-        hlsl_generate(unit, entry, profile_find(profile->companion), arguments, bytecode);
-        companion_size = bytecode->length - start;
-        companion = arena_duplicate(&c->arena, bytecode->characters + start, companion_size);
-    }
+    size_t start = bytecode->length;
     forget_loops(unit);
     for (ShaderError error;;) {
         Shader *shader = lower_shader(unit, entry, profile, arguments);
-        shader->companion = companion;
-        shader->companion_size = companion_size;
         bytecode->length = start;
         bool generated = shader_generate(shader, bytecode, &error);
         if (bytecode->failed || (!generated && !error.code)) hlsl_out_of_memory(c);
