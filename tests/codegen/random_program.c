@@ -33,7 +33,7 @@ static Vector expression(Writer *writer, uint32_t count, uint32_t depth);
 static IrValue some_index(Writer *writer) {
     IrBuilder *builder = &writer->builder;
     IrValue part = IR(builder, FRACT, ir_input(builder, below(writer, 2), below(writer, 3)));
-    return IR(builder, FTOI, IR(builder, MUL, part, ir_float(builder, ARRAY_LENGTH)));
+    return IR(builder, FTOI, IR(builder, TRUNC, IR(builder, MUL, part, ir_float(builder, ARRAY_LENGTH))));
 }
 
 static Vector leaf(Writer *writer, uint32_t count) {
