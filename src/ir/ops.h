@@ -98,6 +98,7 @@ enum { IR_VARIADIC = 255 };
     X(UNPACK, 1, IR_REPEATABLE)     /* imm: ChannelType, bit offset in word a, bits. */ \
     X(PACK, 2, IR_REPEATABLE)       /* The reverse, of a, joined to the word b. */ \
     X(UNPACK_BYTES, 1, IR_TUPLE | IR_REPEATABLE) X(PACK_BYTES, 4, IR_REPEATABLE) /* Four 8-bit fractions. */ \
+    X(TARGET_LOAD_BYTES, 0, IR_TUPLE) X(TARGET_STORE_BYTES, 4, IR_ACTION) /* Those two, joined to the target's. */ \
     X(FROM_SRGB, 1, IR_REPEATABLE) X(TO_SRGB, 1, IR_REPEATABLE) \
     X(COVER, 1, IR_ACTION)          /* Keeps only the samples in the mask a. */ \
     X(LATE_TEST, IR_VARIADIC, IR_ACTION) /* The depth and stencil tests, with the depth a if it is given. */

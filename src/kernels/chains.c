@@ -6,6 +6,7 @@ enum { TALLEST_TREE = 64 };
 
 typedef struct {
     Compiler *compiler;
+    uint32_t *uses;   /* By value. */
     IrValue *users;   /* By value: its only user, if that stands before the next bracket; or else 0. */
     uint8_t *heights; /* By value: of the tree that waits with it for its user; 0 if it does not wait. */
     IrValue *places;  /* By value: its new number. */
@@ -15,15 +16,16 @@ typedef struct {
 
 static void find_only_users(const Order *order) {
     const IrProgram *source = order->compiler->source;
-    bool *is_used = ARENA_NEW(&order->compiler->scratch, bool, source->code.count);
+
     for (IrValue value = 1, edge = 0; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         for (uint32_t i = 0; i < instruction->argument_count; i++) {
             IrValue argument = instruction->arguments[i];
             bool can_move = argument > edge && ir_has_trait(ir_at(source, argument), IR_ARITHMETIC) &&
                             !order->compiler->is_uniform[argument];
-            order->users[argument] = can_move && (!is_used[argument] || order->users[argument] == value) ? value : 0;
-            is_used[argument] = true;
+            order->users[argument] =
+                can_move && (!order->uses[argument] || order->users[argument] == value) ? value : 0;
+            order->uses[argument]++;
         }
         if (ir_has_trait(instruction, IR_CONTROL)) edge = value;
     }
@@ -42,6 +44,23 @@ static void join_product(const Order *order, IrValue value) {
                                .arguments = arena_duplicate(&order->compiler->scratch, arguments, sizeof arguments)};
         *product = (IrInstruction){.op = IR_NOP};
     }
+}
+
+/* Reading and writing a target take in the conversion of its bytes, if nothing else wants that. */
+static void join_target(const Order *order, IrValue value) {
+    IrInstruction *outer = ir_at(order->compiler->source, value);
+    if ((outer->op != IR_UNPACK_BYTES && outer->op != IR_TARGET_STORE) || order->uses[outer->arguments[0]] != 1) return;
+    IrInstruction *inner = ir_at(order->compiler->source, outer->arguments[0]);
+    if (outer->op == IR_TARGET_STORE && inner->op == IR_PACK_BYTES) {
+        outer->op = IR_TARGET_STORE_BYTES;
+        outer->arguments = inner->arguments;
+        outer->argument_count = inner->argument_count;
+    } else if (outer->op == IR_UNPACK_BYTES && inner == outer - 1 && inner->op == IR_TARGET_LOAD) {
+        *outer = (IrInstruction){.op = IR_TARGET_LOAD_BYTES, .imm = {inner->imm[0]}};
+    } else {
+        return;
+    }
+    *inner = (IrInstruction){.op = IR_NOP};
 }
 
 /* The tallest tree goes last, since only the last is held. */
@@ -64,13 +83,17 @@ void compiler_form_chains(Compiler *compiler) {
     IrProgram *source = compiler->source;
     size_t count = source->code.count;
     Order order = {compiler,
+                   ARENA_NEW(&compiler->scratch, uint32_t, count),
                    ARENA_NEW(&compiler->scratch, IrValue, count),
                    ARENA_NEW(&compiler->scratch, uint8_t, count),
                    ARENA_NEW(&compiler->scratch, IrValue, count),
                    ARENA_NEW(&compiler->scratch, IrInstruction, count),
                    1};
     find_only_users(&order);
-    for (IrValue value = 1; value < count; value++) join_product(&order, value);
+    for (IrValue value = 1; value < count; value++) {
+        join_product(&order, value);
+        join_target(&order, value);
+    }
     for (IrValue value = 1; value < count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_NOP) continue;

@@ -48,7 +48,9 @@ ALWAYS_INLINE VFloat load_corner(const Machine *machine, uint32_t vector, bool i
 
 ALWAYS_INLINE VFloat saturate_if(bool wanted, VFloat value) { return wanted ? v_clamp(value, 0, 1) : value; }
 
-#define MIX(i) (V_SPREAD(to_second, i) * second + (V_SPREAD(to_third, i) * third + V_SPREAD(first, i)))
+/* For an index that is constant only once its loop is unrolled. */
+#define SPREAD_ANY(v, i) \
+    ((i) == 0 ? V_SPREAD(v, 0) : (i) == 1 ? V_SPREAD(v, 1) : (i) == 2 ? V_SPREAD(v, 2) : V_SPREAD(v, 3))
 
 /* With a count of 0, which components are wanted is found as it runs. */
 ALWAYS_INLINE void mix(const Stage *stage, const Machine *machine, bool is_whole, uint32_t count, uint32_t saturated) {
@@ -63,12 +65,28 @@ ALWAYS_INLINE void mix(const Stage *stage, const Machine *machine, bool is_whole
         VFloat second = seconds[vector], third = thirds[vector];
         UNROLL for (uint32_t i = 0; i < 4; i++) {
             if (count ? i < count : results.components[i] != NULL)
-                results.components[i][vector] = saturate_if(saturated >> i & 1, i == 0   ? MIX(0)
-                                                                                : i == 1 ? MIX(1)
-                                                                                : i == 2 ? MIX(2)
-                                                                                         : MIX(3));
+                results.components[i][vector] =
+                    saturate_if(saturated >> i & 1, SPREAD_ANY(to_second, i) * second +
+                                                        (SPREAD_ANY(to_third, i) * third + SPREAD_ANY(first, i)));
         }
     }
+}
+
+/* Sprites, text and particles mostly have one colour each. Returns false, with the results spoilt, if these don't. */
+ALWAYS_INLINE bool copy_plain_colors(const Stage *stage, const Machine *machine, bool is_whole) {
+    uint32_t offset = stage->imm[0];
+    const BinEntry *entry = &quad_primitive(machine, 0, 0)->entry;
+    if (word_load(entry->first + offset) != word_load(bin_corner(entry, 1) + offset)) return false;
+    Results results = results_of(stage, machine);
+    VUint differences = v_uint(0);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VUint first = (VUint)load_corner(machine, vector, is_whole, 0, offset);
+        UNROLL for (uint32_t corner = 1; corner < 3; corner++) differences |=
+            first ^ (VUint)load_corner(machine, vector, is_whole, corner, offset);
+        VFloat color = v_clamp((VFloat)first, 0, 1);
+        UNROLL for (uint32_t i = 0; i < 4; i++) results.components[i][vector] = SPREAD_ANY(color, i);
+    }
+    return !v_any(differences != 0);
 }
 
 ALWAYS_INLINE void varyings_of(const Stage *stage, const Machine *machine, bool is_whole) {
@@ -76,6 +94,7 @@ ALWAYS_INLINE void varyings_of(const Stage *stage, const Machine *machine, bool 
     uint32_t saturated = stage->imm[1];
     bool has_two = wanted[0] && wanted[1] && !(wanted[2] | wanted[3]),
          has_four = wanted[0] && wanted[1] && wanted[2] && wanted[3];
+    if (has_four && saturated == 15 && copy_plain_colors(stage, machine, is_whole)) return;
     if (has_two && !saturated)
         mix(stage, machine, is_whole, 2, 0);
     else if (has_four && !saturated)
@@ -92,11 +111,7 @@ ALWAYS_INLINE void corner_of(const Stage *stage, const Machine *machine, bool is
     uint32_t offset = stage->imm[0], corner = stage->imm[1];
     FOR_EACH_BIT (vector, machine->vectors) {
         VFloat words = load_corner(machine, vector, is_whole, corner, offset);
-        SET_RESULTS(results, vector, i,
-                    i == 0   ? V_SPREAD(words, 0)
-                    : i == 1 ? V_SPREAD(words, 1)
-                    : i == 2 ? V_SPREAD(words, 2)
-                             : V_SPREAD(words, 3));
+        SET_RESULTS(results, vector, i, SPREAD_ANY(words, i));
     }
 }
 BATCH_STAGE(corner)

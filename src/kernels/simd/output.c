@@ -37,22 +37,44 @@ STAGE(target_load) {
     return stage + 1;
 }
 
-ALWAYS_INLINE void store_target(const Stage *stage, const Machine *machine, bool is_whole) {
+ALWAYS_INLINE void load_bytes(const Stage *stage, const Machine *machine, bool is_whole) {
+    const uint32_t *plane = tile_plane(machine->tile, stage->imm[0]);
+    Results results = results_of(stage, machine);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VUint word = load_pixels(machine, plane, vector, is_whole);
+        SET_RESULTS(results, vector, i, channel_unpack(word, CHANNEL_UNORM, 8 * i, 8));
+    }
+}
+
+STAGE(target_load_bytes) {
+    if (machine->pixels.has_whole_blocks)
+        load_bytes(stage, machine, true);
+    else
+        load_bytes(stage, machine, false);
+    return stage + 1;
+}
+
+ALWAYS_INLINE void store_target(const Stage *stage, const Machine *machine, bool is_whole, bool packs) {
     uint32_t *plane = tile_plane(machine->tile, stage->imm[0]), bits = stage->imm[2];
     const LaneSet *coverage = &machine->pixels.coverage[stage->imm[1]];
-    const VUint *words = words_at(machine, stage->operands[0]);
+    const VFloat *operands[4];
+    UNROLL for (uint32_t i = 0; i < 4; i++) operands[i] = floats_at(machine, stage->operands[i]);
     FOR_EACH_BIT (vector, machine->vectors)
-        store_pixels(machine, plane, vector, is_whole, words[vector],
+        store_pixels(machine, plane, vector, is_whole,
+                     packs ? channel_pack_bytes(operands, vector) : (VUint)operands[0][vector],
                      (VUint)v_mask(lanes_get(coverage, vector)) & bits);
 }
 
-STAGE(target_store) {
+ALWAYS_INLINE const Stage *store_batch(const Stage *stage, const Machine *machine, bool packs) {
     if (machine->pixels.has_whole_blocks)
-        store_target(stage, machine, true);
+        store_target(stage, machine, true, packs);
     else
-        store_target(stage, machine, false);
+        store_target(stage, machine, false, packs);
     return stage + 1;
 }
+
+STAGE(target_store) { return store_batch(stage, machine, false); }
+STAGE(target_store_bytes) { return store_batch(stage, machine, true); }
 
 STAGE(cover) {
     const VUint *masks = words_at(machine, stage->operands[0]);
@@ -113,6 +135,8 @@ STAGE(late_test) {
 const StageForm PER_ISA(output_forms)[] = {
     FORM(IR_TARGET_LOAD, target_load),
     FORM(IR_TARGET_STORE, target_store),
+    FORM(IR_TARGET_LOAD_BYTES, target_load_bytes),
+    FORM(IR_TARGET_STORE_BYTES, target_store_bytes),
     FORM(IR_COVER, cover),
     FORM(IR_LATE_TEST, late_test),
     {0},

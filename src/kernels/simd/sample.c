@@ -1,7 +1,7 @@
 /* The SAMPLE stage. imm: the unit, nothing, IrSampleMode, IrDimension. */
 #include "kernels/simd/sample.h"
 
-static void filter(const Lookup *lookup, const Results *results) {
+static void filter(Lookup *lookup, const Results *results) {
     if (lookup->unit->has_byte_channels && !lookup->reference && lookup->gathered_channel < 0)
         PER_ISA(filter_bytes)(lookup, results);
     else
@@ -21,9 +21,9 @@ static __attribute__((noinline)) void filter_anisotropically(Lookup *lookup, con
             UNROLL for (uint32_t i = 0; i < 2; i++) coordinates[i][vector] =
                 centers[i][vector] + lookup->tap_steps[i][vector] * distance;
         }
+        uint32_t vectors = lookup->vectors, unfinished = 0;
         filter(lookup, tap ? &tap_results : results);
-        uint32_t unfinished = 0;
-        FOR_EACH_BIT (vector, lookup->vectors) {
+        FOR_EACH_BIT (vector, vectors) {
             VInt counts = lookup->taps[vector] > (float)tap;
             unfinished |= (uint32_t)v_any(lookup->taps[vector] > (float)tap + 1) << vector;
             if (tap)

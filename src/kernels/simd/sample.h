@@ -51,7 +51,8 @@ void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is
 /* Puts right those of its texels that lie beyond a face. */
 void PER_ISA(cross_cube_edges)(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level);
 
-void PER_ISA(filter_bytes)(const Lookup *lookup, const Results *results);
+/* The first uses up the lookup's `vectors`. */
+void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results);
 void PER_ISA(filter_floats)(const Lookup *lookup, const Results *results);
 
 /* By vector, the four texels' words; without a linear filter, only the first. */

@@ -44,7 +44,7 @@ static void filter_level(Bytes *result, const Lookup *lookup, bool is_second_lev
                                      footprint.fractions[2][vector]);
 }
 
-void PER_ISA(filter_bytes)(const Lookup *lookup, const Results *results) {
+void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results) {
     const TextureUnit *unit = lookup->unit;
     Results by_byte = {0};
     UNROLL for (uint32_t i = 0; i < 4; i++) {
@@ -54,7 +54,8 @@ void PER_ISA(filter_bytes)(const Lookup *lookup, const Results *results) {
             FOR_EACH_BIT (vector, lookup->vectors) results->components[i][vector] = v_float(unit->absent[i]);
         }
     }
-    if (LANES == 16 && lookup->has_one_level && PER_ISA(filter_windows)(lookup, &by_byte)) return;
+    if (LANES == 16 && lookup->has_one_level) lookup->vectors ^= PER_ISA(filter_windows)(lookup, &by_byte);
+    if (!lookup->vectors) return;
     const Results to = by_byte;
     Bytes first[VECTORS], second[VECTORS];
     filter_level(first, lookup, false);

@@ -33,5 +33,5 @@ ALWAYS_INLINE void write_floats(const Results *by_byte, uint32_t vector, Bytes b
                     (1.0f / 255 / FRACTION_ONE));
 }
 
-/* Filters a lookup with one level, if every vector's texels lie close together. */
-bool PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte);
+/* Filters those vectors of a lookup with one level whose texels lie close together, and returns them. */
+uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte);

@@ -7,8 +7,9 @@ enum { WINDOW = 8 };
 
 typedef struct {
     VInt fixed[2][VECTORS];
-    VUint places[VECTORS];        /* Of each lane's upper left texel. */
+    VUint places[VECTORS];        /* Of each lane's upper left texel in its window: x and y, in 16 bits each. */
     uint16_t corners[VECTORS][2]; /* x and y. */
+    uint32_t vectors;             /* Those that fit. */
     bool blends[2];               /* False if no lane has a fraction across, or down. */
 } Windows;
 
@@ -23,8 +24,14 @@ ALWAYS_INLINE __m512i guess_least_lanes(const Lookup *lookup) {
     return (__m512i)v_uint(halves);
 }
 
+/* The places mean nothing unless the coordinates fit in 16 bits. A linear filter needs the next texel too. */
+ALWAYS_INLINE bool fits(VUint places, VUint fixed, bool is_linear) {
+    return !_mm512_cmpgt_epu16_mask((__m512i)(places | (fixed & 0xff000000)),
+                                    _mm512_set1_epi16((int16_t)(WINDOW - 1 - is_linear)));
+}
+
 /* Windows lie inside the level, where only wrapping differs from the other address modes. */
-ALWAYS_INLINE bool find_windows(Windows *windows, const Lookup *lookup, const int32_t size[2], bool wraps) {
+ALWAYS_INLINE void find_windows(Windows *windows, const Lookup *lookup, const int32_t size[2], bool wraps) {
     const VFloat *coordinates[2] = {lookup->coordinates[0], lookup->coordinates[1]};
     const float scale[2] = {(float)(size[0] * FRACTION_ONE), (float)(size[1] * FRACTION_ONE)};
     __m512i last_corner = _mm512_set1_epi32((size[0] - WINDOW) | (size[1] - WINDOW) << 16),
@@ -43,12 +50,16 @@ ALWAYS_INLINE bool find_windows(Windows *windows, const Lookup *lookup, const in
         __m512i corner = _mm512_min_epu16(_mm512_permutexvar_epi16(least_lanes, (__m512i)texels), last_corner);
         __m512i local = _mm512_sub_epi16((__m512i)texels, corner);
         memcpy(windows->corners[vector], &corner, sizeof windows->corners[vector]);
-        windows->places[vector] = (VUint)_mm512_madd_epi16(local, _mm512_set1_epi32(WINDOW << 16 | 1));
+        windows->places[vector] = (VUint)local;
         furthest = _mm512_max_epu16(furthest, local);
     }
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) windows->blends[axis] = half && v_any((any[axis] & 0xff) != 0);
-    return !v_any((any[0] | any[1]) >> (16 + FRACTION_BITS) != 0) &&
-           !_mm512_cmpgt_epu16_mask(furthest, _mm512_set1_epi16((int16_t)(WINDOW - 1 - (half != 0))));
+    windows->vectors = lookup->vectors;
+    if (fits((VUint)furthest, any[0] | any[1], half)) return;
+    FOR_EACH_BIT (vector, lookup->vectors)
+        windows->vectors ^= (uint32_t)!fits(windows->places[vector],
+                                            (VUint)(windows->fixed[0][vector] | windows->fixed[1][vector]), half)
+                            << vector;
 }
 
 ALWAYS_INLINE __m512i load_two_rows(const uint8_t *upper, size_t pitch) {
@@ -66,7 +77,8 @@ ALWAYS_INLINE void filter_by(Results by_byte, const Windows *windows, const Look
     const uint8_t *texels = lookup->unit->texels + layout->offset[lookup->only_level];
     size_t pitch = (size_t)layout->row_pitch[lookup->only_level];
     Bytes blended[VECTORS];
-    FOR_EACH_BIT (vector, lookup->vectors) {
+    FOR_EACH_BIT (vector, windows->vectors) {
+        VUint places = (VUint)_mm512_madd_epi16((__m512i)windows->places[vector], _mm512_set1_epi32(WINDOW << 16 | 1));
         const uint8_t *corner = texels + (size_t)windows->corners[vector][0] * 4 + windows->corners[vector][1] * pitch;
         /* Pictures are mostly read as they are drawn, from left to right, and no hardware follows so many rows. */
         __builtin_prefetch(corner + windows->corners[vector][0] / 4 % 4 * pitch + 2 * CACHE_LINE);
@@ -74,14 +86,14 @@ ALWAYS_INLINE void filter_by(Results by_byte, const Windows *windows, const Look
         VUint words[4] = {0};
         UNROLL for (size_t i = 0; i < WINDOW / 2; i++) rows[i] = load_two_rows(corner + 2 * i * pitch, pitch);
         UNROLL for (uint32_t row = 0; row <= down; row++) {
-            VUint left = windows->places[vector] + row * WINDOW;
+            VUint left = places + row * WINDOW;
             VInt is_in_lower_half = (left & WINDOW * WINDOW / 2) != 0;
             UNROLL for (uint32_t column = 0; column <= across; column++) words[2 * row + column] =
                 pick(rows, left + column, is_in_lower_half);
         }
         blended[vector] = blend_square(words, windows->fixed[0][vector], windows->fixed[1][vector], across, down);
     }
-    FOR_EACH_BIT (vector, lookup->vectors) write_floats(&by_byte, vector, blended[vector]);
+    FOR_EACH_BIT (vector, windows->vectors) write_floats(&by_byte, vector, blended[vector]);
 }
 
 /* A guess from one vector's diagonal, which spares most lookups that would fail the trouble of trying. */
@@ -90,21 +102,23 @@ static bool looks_close(const Lookup *lookup, const int32_t size[2]) {
     bool is_close = true;
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
         const float *lanes = (const float *)&lookup->coordinates[axis][vector];
-        is_close &= size[axis] >= WINDOW && __builtin_fabsf(lanes[15] - lanes[0]) * (float)size[axis] < WINDOW - 2;
+        is_close &= size[axis] >= WINDOW && __builtin_fabsf(lanes[15] - lanes[0]) * (float)size[axis] < WINDOW - 1.7f;
     }
     return is_close;
 }
 
-bool PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte) {
+uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte) {
     const TextureUnit *unit = lookup->unit;
     const int32_t size[2] = {unit->layout->size[0][lookup->only_level], unit->layout->size[1][lookup->only_level]};
     bool wraps = unit->address[0] == ADDRESS_WRAP;
     if (!lookup->is_plain || lookup->has_layers || wraps != (unit->address[1] == ADDRESS_WRAP) ||
         !looks_close(lookup, size))
-        return false;
+        return 0;
     Windows windows;
-    if (!(wraps ? find_windows(&windows, lookup, size, true) : find_windows(&windows, lookup, size, false)))
-        return false;
+    if (wraps)
+        find_windows(&windows, lookup, size, true);
+    else
+        find_windows(&windows, lookup, size, false);
     if (windows.blends[0] && windows.blends[1])
         filter_by(*by_byte, &windows, lookup, true, true);
     else if (windows.blends[0])
@@ -113,6 +127,6 @@ bool PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte) {
         filter_by(*by_byte, &windows, lookup, false, true);
     else
         filter_by(*by_byte, &windows, lookup, false, false);
-    return true;
+    return windows.vectors;
 }
 #endif
