@@ -18,7 +18,7 @@ void render_buffer_release(RenderBuffer *buffer) {
 
 void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode) {
     const Storage *before = buffer->storage;
-    storage_map(buffer->renderer, &buffer->storage, mode, buffer->maps++);
+    storage_map(buffer->renderer, &buffer->storage, mode, buffer->maps++ || buffer->is_target);
     if (buffer->is_viewed && buffer->storage != before) buffer->renderer->stale |= DIRTY_ALL_TEXTURES;
     return buffer->storage->bytes;
 }

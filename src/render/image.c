@@ -32,6 +32,17 @@ static bool is_possible(const RenderImageDesc *desc) {
            desc->levels <= RENDER_MAX_LEVELS && desc->samples <= RENDER_MAX_SAMPLES && desc->samples != 3;
 }
 
+static RenderImage *create_in_buffer(RenderImage *image) {
+    const RenderImageDesc *desc = &image->desc;
+    image->storage = desc->buffer->storage;
+    desc->buffer->is_target = true;
+    if (desc->buffer_offset + (uint64_t)format_row_bytes(desc->format, desc->width) <= image->storage->size &&
+        (desc->height | desc->depth | desc->layers | desc->levels | desc->samples) == 1)
+        return memory_duplicate(image, sizeof *image);
+    log_error("a target does not fit in its buffer");
+    return NULL;
+}
+
 RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc) {
     RenderImage image = {.renderer = renderer, .desc = *desc, .stale_levels = UINT32_MAX};
     image.desc.depth = MAX(desc->depth, 1);
@@ -42,6 +53,7 @@ RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc
         log_error("an image of %u by %u is beyond the renderer's limits", desc->width, desc->height);
         return NULL;
     }
+    if (desc->buffer) return create_in_buffer(&image);
     image.storage = image_create_storage(&image.desc, desc->format);
     RenderImage *created = image.storage ? memory_duplicate(&image, sizeof image) : NULL;
     if (!created) storage_release(renderer, image.storage);
@@ -50,7 +62,7 @@ RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc
 
 void render_image_release(RenderImage *image) {
     if (!image) return;
-    storage_release(image->renderer, image->storage);
+    if (!image->desc.buffer) storage_release(image->renderer, image->storage);
     storage_release(image->renderer, image->stand_in);
     memory_free(image);
 }
@@ -59,6 +71,8 @@ const RenderImageDesc *render_image_desc(const RenderImage *image) { return &ima
 
 RenderPixels image_pixels(const RenderImage *image, const Storage *storage, uint32_t level, uint32_t layer) {
     const TextureLayout *layout = &storage->layout;
+    if (image->desc.buffer)
+        return (RenderPixels){storage->bytes + image->desc.buffer_offset, image->desc.width, 1, 1, 0, 0};
     level = MIN(level, image->desc.levels - 1);
     uint32_t slice = image->desc.depth > 1 ? MIN(layer, (uint32_t)layout->size[2][level] - 1) : 0;
     size_t offset = (size_t)layout->offset[level] + (size_t)slice * (size_t)layout->slice_pitch[level] +

@@ -36,6 +36,9 @@ typedef struct {
      */
     void *memory;
     uint32_t memory_pitch;
+    /* If set, the image is one row in this buffer, which must outlive it. It can only be a target. */
+    RenderBuffer *buffer;
+    uint32_t buffer_offset;
 } RenderImageDesc;
 
 /* A layer's levels follow each other in memory, rows are padded to 4 bytes, and layers to 16. Each sample is a slice.

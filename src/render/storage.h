@@ -32,6 +32,7 @@ struct RenderBuffer {
     Renderer *renderer;
     Storage *storage;
     uint32_t maps, filled;
+    bool is_target; /* An image has lain in it, so its storage must stay. */
     bool is_viewed; /* A draw has had it as a texture. */
 };
 

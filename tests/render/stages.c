@@ -67,8 +67,8 @@ int stages_set_up(void **state) {
 
 int stages_tear_down(void **state) {
     for (IrStage stage = IR_VERTEX; stage <= IR_COMPUTE; stage++) stages_use(stage, NULL);
-    for (uint32_t i = 0; i < owned.buffer_count; i++) render_buffer_release(owned.buffers[i]);
     for (uint32_t i = 0; i < owned.image_count; i++) render_image_release(owned.images[i]);
+    for (uint32_t i = 0; i < owned.buffer_count; i++) render_buffer_release(owned.buffers[i]);
     return canvas_tear_down(state);
 }
 

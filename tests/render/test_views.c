@@ -159,6 +159,17 @@ static void a_seamless_cube_has_no_edges(void **state) {
     }
 }
 
+static void a_buffer_can_be_a_target(void **state) {
+    (void)state;
+    RenderBuffer *buffer = stages_buffer(24, NULL);
+    RenderImage *row = stages_image((RenderImageDesc){FORMAT_R32_FLOAT, 4, 1, .buffer = buffer, .buffer_offset = 4});
+    canvas.state.targets = (RenderTargets){.colors[0].image = row, .formats[0] = FORMAT_R16G16_SINT};
+    stages_use_plain_shaders();
+    stages_use(IR_PIXEL, "int2 main(Vertex v) : SV_Target { return int2(v.position.x, -100000); }");
+    stages_cover();
+    assert_words(stages_words(buffer), 0, 0x80000000, 0x80000001, 0x80000002, 0x80000003, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {STAGES_TEST(loads_stay_inside_the_view),
                                        STAGES_TEST(samplers_keep_to_levels_and_layers),
@@ -167,6 +178,7 @@ int main(void) {
                                        STAGES_TEST(large_buffers_are_filled_and_copied_whole),
                                        STAGES_TEST(mips_are_made_within_a_view),
 
+                                       STAGES_TEST(a_buffer_can_be_a_target),
                                        STAGES_TEST(a_seamless_cube_has_no_edges)};
     return canvas_run_tests(tests, COUNT_OF(tests));
 }
