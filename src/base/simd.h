@@ -21,13 +21,21 @@ typedef double VDouble __attribute__((vector_size(8 * LANES)));
 typedef uint32_t Quad __attribute__((vector_size(16), may_alias));
 
 #ifdef __clang__
-#define UNROLL _Pragma("clang loop unroll(full)")
+#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
 #define NO_UNROLL _Pragma("clang loop unroll(disable)")
 #define V_PERMUTE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define UNROLL _Pragma("GCC unroll 16")
+#define SANITIZED 0
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #define V_PERMUTE(a, b, ...) __builtin_shuffle(a, b, (VInt){__VA_ARGS__})
+#endif
+
+#if SANITIZED
+#define UNROLL /* With a sanitizer's checks, unrolled kernels take minutes to compile. */
+#elif defined(__clang__)
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
 #endif
 
 #if LANES == 16

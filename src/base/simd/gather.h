@@ -1,11 +1,7 @@
 /* Gathers from plain loads. The gather instructions are slower on AMD, and on Intel since the Downfall microcode. */
 #pragma once
 
-#if defined(__has_feature)
-#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
-#else
-#define SANITIZED 0
-#endif
+
 
 typedef uint64_t WordPairs __attribute__((vector_size(16)));
 
