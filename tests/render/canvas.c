@@ -26,7 +26,8 @@ static void use_vertex_shader(void) {
     const uint32_t semantics[] = {IR_SEMANTIC(IR_POSITION, 0), CANVAS_VALUE};
     for (uint32_t slot = 0; slot < 2; slot++) {
         builder.program.inputs[slot].semantic = builder.program.outputs[slot].semantic = semantics[slot];
-        canvas.state.pipeline.elements[slot] = (RenderElement){semantics[slot], FORMAT_R32G32B32A32_FLOAT, 0, 16 * slot};
+        canvas.state.pipeline.elements[slot] =
+            (RenderElement){semantics[slot], FORMAT_R32G32B32A32_FLOAT, 0, 16 * slot};
         for (uint32_t i = 0; i < 4; i++) ir_output(&builder, slot, i, ir_input(&builder, slot, i));
     }
     canvas.state.pipeline.element_count = 2;
@@ -44,7 +45,8 @@ void canvas_begin_shader(IrBuilder *builder) {
 void canvas_use_shader(IrBuilder *builder) { finish_shader(builder); }
 
 void canvas_clear(void) {
-    RenderClear clear = {{0, 0, CANVAS_WIDTH, CANVAS_HEIGHT}, 1, .clears_depth = true, .clears_stencil = true, .depth = 1};
+    RenderClear clear = {
+        {0, 0, CANVAS_WIDTH, CANVAS_HEIGHT}, 1, .clears_depth = true, .clears_stencil = true, .depth = 1};
     assert_true(render_clear(canvas.renderer, &canvas.state.targets, &clear));
 }
 
@@ -76,7 +78,8 @@ int canvas_set_up(void **state) {
 
 int canvas_tear_down(void **state) {
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(canvas.state.pipeline.shaders); i++) render_shader_release(canvas.state.pipeline.shaders[i]);
+    for (size_t i = 0; i < COUNT_OF(canvas.state.pipeline.shaders); i++)
+        render_shader_release(canvas.state.pipeline.shaders[i]);
     render_image_release(canvas.color);
     render_image_release(canvas.depth);
     render_destroy(canvas.renderer);
@@ -102,7 +105,8 @@ void canvas_blend(RenderBlendFactor source, RenderBlendFactor target) {
 
 void canvas_draw(RenderTopology topology, const CanvasVertex *vertices, uint32_t count) {
     canvas.state.dirty = RENDER_DIRTY_ALL;
-    canvas.state.streams[0] = (RenderStream){.memory = vertices, .memory_size = count * sizeof *vertices, .stride = sizeof *vertices};
+    canvas.state.streams[0] =
+        (RenderStream){.memory = vertices, .memory_size = count * sizeof *vertices, .stride = sizeof *vertices};
     assert_true(render_draw(canvas.renderer, &canvas.state, &(RenderDraw){.topology = topology, .count = count}));
 }
 
@@ -119,8 +123,8 @@ void canvas_fill(float depth, const float low[4], const float high[4]) {
 CanvasPicture *canvas_read(void) {
     static CanvasPicture picture;
     RenderPixels pixels = render_image_map((RenderSurface){canvas.color, 0, 0}, RENDER_MAP_READ);
-    format_convert(FORMAT_R32G32B32A32_FLOAT, picture, sizeof *picture, render_image_desc(canvas.color)->format, pixels.bytes,
-                   pixels.row_pitch, CANVAS_WIDTH, CANVAS_HEIGHT, 0);
+    format_convert(FORMAT_R32G32B32A32_FLOAT, picture, sizeof *picture, render_image_desc(canvas.color)->format,
+                   pixels.bytes, pixels.row_pitch, CANVAS_WIDTH, CANVAS_HEIGHT, 0);
     render_image_unmap((RenderSurface){canvas.color, 0, 0});
     return &picture;
 }

@@ -47,7 +47,9 @@ void canvas_fill(float depth, const float low[4], const float high[4]);
 typedef float CanvasPicture[CANVAS_HEIGHT][CANVAS_WIDTH][4];
 CanvasPicture *canvas_read(void);
 
-#define FOR_EACH_PIXEL(x, y) for (int y = 0; y < CANVAS_HEIGHT; y++) for (int x = 0; x < CANVAS_WIDTH; x++)
+#define FOR_EACH_PIXEL(x, y) \
+    for (int y = 0; y < CANVAS_HEIGHT; y++) \
+        for (int x = 0; x < CANVAS_WIDTH; x++)
 
 /* Seeded anew for each test. */
 uint32_t canvas_random(uint32_t limit);

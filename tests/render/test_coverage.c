@@ -18,9 +18,13 @@ static Point random_point(Point near, uint32_t reach, uint32_t grid) {
                    near.y + ((int64_t)canvas_random(2 * steps + 1) - steps) * grid};
 }
 
-static Point random_pixel(void) { return (Point){ONE * canvas_random(CANVAS_WIDTH), ONE * canvas_random(CANVAS_HEIGHT)}; }
+static Point random_pixel(void) {
+    return (Point){ONE * canvas_random(CANVAS_WIDTH), ONE * canvas_random(CANVAS_HEIGHT)};
+}
 
-static CanvasVertex vertex_at(Point point) { return (CanvasVertex){{(float)point.x / ONE, (float)point.y / ONE, 0.5f, 1}, {1, 0, 0, 1}}; }
+static CanvasVertex vertex_at(Point point) {
+    return (CanvasVertex){{(float)point.x / ONE, (float)point.y / ONE, 0.5f, 1}, {1, 0, 0, 1}};
+}
 
 static void check_counts(void) {
     CanvasPicture *picture = canvas_read();
@@ -31,7 +35,9 @@ static void check_counts(void) {
     canvas_clear();
 }
 
-static int64_t cross(Point from, Point to, Point p) { return (to.x - from.x) * (p.y - from.y) - (to.y - from.y) * (p.x - from.x); }
+static int64_t cross(Point from, Point to, Point p) {
+    return (to.x - from.x) * (p.y - from.y) - (to.y - from.y) * (p.x - from.x);
+}
 
 /* A sample on an edge counts if a tiny step right, or failing that down, takes it inside. */
 static bool triangle_covers(const Point corners[3], Point p) {
@@ -54,8 +60,10 @@ static void check_triangles(Point sample) {
         for (size_t first = 0; first < COUNT_OF(vertices); first += 3) {
             Point center = random_pixel(), corners[3];
             for (size_t i = 0; i < 3; i++)
-                vertices[first + i] = vertex_at(corners[i] = random_point(center, reaches[canvas_random(round % 5 + 1)], grids[round % 3]));
-            FOR_EACH_PIXEL (x, y) expected[y][x] += triangle_covers(corners, (Point){x * ONE + sample.x, y * ONE + sample.y});
+                vertices[first + i] = vertex_at(
+                    corners[i] = random_point(center, reaches[canvas_random(round % 5 + 1)], grids[round % 3]));
+            FOR_EACH_PIXEL (x, y)
+                expected[y][x] += triangle_covers(corners, (Point){x * ONE + sample.x, y * ONE + sample.y});
         }
         canvas_draw(RENDER_TRIANGLES, vertices, COUNT_OF(vertices));
         check_counts();
@@ -98,7 +106,8 @@ static bool narrow(Limit range[2], int64_t start, int64_t change) {
     return compare(range[0], range[1]) < 0 || (!compare(range[0], range[1]) && !range[0].is_open && !range[1].is_open);
 }
 
-/* Turned by 45 degrees the diamond is a square that has its two lower sides. For steep lines it has its right corner. */
+/* Turned by 45 degrees the diamond is a square that has its two lower sides. For steep lines it has its right corner.
+ */
 static bool meets_diamond(Point from, Point to, Point center, bool is_steep) {
     Point corner = {center.x + HALF, center.y};
     if (is_steep && !cross(from, to, corner) && corner.y >= MIN(from.y, to.y) && corner.y <= MAX(from.y, to.y) &&
@@ -114,7 +123,8 @@ static void expect_line(Point from, Point to, bool last_pixel) {
     for (int64_t y = MAX(MIN(from.y, to.y) / ONE - 1, 0); y < MIN(MAX(from.y, to.y) / ONE + 2, CANVAS_HEIGHT); y++)
         for (int64_t x = MAX(MIN(from.x, to.x) / ONE - 1, 0); x < MIN(MAX(from.x, to.x) / ONE + 2, CANVAS_WIDTH); x++) {
             Point center = {x * ONE, y * ONE};
-            expected[y][x] += meets_diamond(from, to, center, is_steep) && (last_pixel || !meets_diamond(to, to, center, is_steep));
+            expected[y][x] +=
+                meets_diamond(from, to, center, is_steep) && (last_pixel || !meets_diamond(to, to, center, is_steep));
         }
 }
 
@@ -147,8 +157,8 @@ static void points_are_squares_with_their_top_and_left_edges(void **state) {
             Point p = random_point(random_pixel(), 20, HALF / 2);
             vertices[i] = vertex_at(p);
             FOR_EACH_PIXEL (x, y)
-                expected[y][x] += 2 * (x * ONE - p.x) >= -size && 2 * (x * ONE - p.x) < size && 2 * (y * ONE - p.y) >= -size &&
-                                  2 * (y * ONE - p.y) < size;
+                expected[y][x] += 2 * (x * ONE - p.x) >= -size && 2 * (x * ONE - p.x) < size &&
+                                  2 * (y * ONE - p.y) >= -size && 2 * (y * ONE - p.y) < size;
         }
         canvas.state.raster.point_size = (float)size / ONE;
         canvas_draw(RENDER_POINTS, vertices, COUNT_OF(vertices));
@@ -161,15 +171,19 @@ enum { RINGS = 9, SIDES = 14 };
 /* A crumpled ball around the eye, so that every ray meets it once. Its radius is about 1. */
 static void make_ball(CanvasVertex *triangles, float zoom, float near_plane) {
     CanvasVertex grid[RINGS + 1][SIDES];
-    float tilt = canvas_uniform(0, 6.3f), plane[3] = {canvas_uniform(-1, 1), canvas_uniform(-1, 1), canvas_uniform(-0.1f, 0.1f)};
+    float tilt = canvas_uniform(0, 6.3f),
+          plane[3] = {canvas_uniform(-1, 1), canvas_uniform(-1, 1), canvas_uniform(-0.1f, 0.1f)};
     for (int i = 0; i < (RINGS + 1) * SIDES; i++) {
         int ring = i / SIDES, side = i % SIDES;
         bool is_pole = ring == 0 || ring == RINGS;
         float down = 3.14159265f * ((float)ring + (is_pole ? 0 : canvas_uniform(-0.1f, 0.1f))) / RINGS;
-        float around = 6.2831853f * ((float)side + canvas_uniform(-0.1f, 0.1f)) / SIDES, radius = canvas_uniform(0.7f, 1.4f);
-        float x = radius * sinf(down) * cosf(around), up = radius * cosf(down), ahead = radius * sinf(down) * sinf(around);
+        float around = 6.2831853f * ((float)side + canvas_uniform(-0.1f, 0.1f)) / SIDES,
+              radius = canvas_uniform(0.7f, 1.4f);
+        float x = radius * sinf(down) * cosf(around), up = radius * cosf(down),
+              ahead = radius * sinf(down) * sinf(around);
         float y = up * cosf(tilt) - ahead * sinf(tilt), z = up * sinf(tilt) + ahead * cosf(tilt);
-        CanvasVertex vertex = {{x * zoom, y * zoom, z - near_plane, z}, {1, 0, 0, x * plane[0] + y * plane[1] + z * plane[2] / zoom}};
+        CanvasVertex vertex = {{x * zoom, y * zoom, z - near_plane, z},
+                               {1, 0, 0, x * plane[0] + y * plane[1] + z * plane[2] / zoom}};
         grid[ring][side] = is_pole && side ? grid[ring][0] : vertex;
     }
     for (int i = 0; i < 6 * RINGS * SIDES; i++)

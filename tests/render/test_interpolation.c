@@ -17,7 +17,8 @@ static double value_at(const CanvasVertex triangle[3], double x, double y, bool 
         corners[i][2] = w;
     }
     for (int i = 0; i < 3; i++) {
-        double weight = determinant(ray, corners[(i + 1) % 3], corners[(i + 2) % 3]) * (is_screen_linear ? corners[i][2] : 1);
+        double weight =
+            determinant(ray, corners[(i + 1) % 3], corners[(i + 2) % 3]) * (is_screen_linear ? corners[i][2] : 1);
         sum += weight * triangle[i].value[0];
         total += weight;
     }
@@ -35,7 +36,8 @@ static uint32_t check_triangle(const CanvasVertex triangle[3], bool is_screen_li
         double exact = value_at(triangle, x, y, is_screen_linear);
         double slack = fabs(value_at(triangle, x + 1.0 / 256, y, is_screen_linear) - exact) +
                        fabs(value_at(triangle, x, y + 1.0 / 256, is_screen_linear) - exact) + 2e-5 * (1 + fabs(exact));
-        if (!(fabs((*picture)[y][x][0] - exact) <= slack)) fail_msg("pixel %d,%d is %.7f, not %.7f", x, y, (*picture)[y][x][0], exact);
+        if (!(fabs((*picture)[y][x][0] - exact) <= slack))
+            fail_msg("pixel %d,%d is %.7f, not %.7f", x, y, (*picture)[y][x][0], exact);
         assert_true((*picture)[y][x][1] == 0.3f);
         checked++;
     }
@@ -50,9 +52,12 @@ static void check_random_triangles(bool is_screen_linear) {
         canvas.state.pipeline.pretransformed = round % 2;
         for (int i = 0; i < 3; i++) {
             float w = canvas_uniform(round % 4 ? 0.3f : -2, 6);
-            triangle[i] = (CanvasVertex){{canvas_uniform(-3, 3), canvas_uniform(-3, 3), 1.2f * w - 0.9f, w}, {canvas_uniform(0, 1), 0.3f}};
+            triangle[i] = (CanvasVertex){{canvas_uniform(-3, 3), canvas_uniform(-3, 3), 1.2f * w - 0.9f, w},
+                                         {canvas_uniform(0, 1), 0.3f}};
             if (round % 2)
-                memcpy(triangle[i].position, (float[]){canvas_uniform(-50, 250), canvas_uniform(-50, 180), canvas_uniform(-0.4f, 1.4f), w}, 16);
+                memcpy(triangle[i].position,
+                       (float[]){canvas_uniform(-50, 250), canvas_uniform(-50, 180), canvas_uniform(-0.4f, 1.4f), w},
+                       16);
         }
         checked += check_triangle(triangle, is_screen_linear);
     }
@@ -79,7 +84,9 @@ static void lines_are_weighted_along_their_major_axis(void **state) {
     for (uint32_t round = 0; round < 30; round++) {
         CanvasVertex ends[2];
         for (int i = 0; i < 2; i++)
-            ends[i] = (CanvasVertex){{(float)canvas_random(CANVAS_WIDTH), (float)canvas_random(CANVAS_HEIGHT), 0, canvas_uniform(0.2f, 4)}, {(float)i, 1}};
+            ends[i] = (CanvasVertex){
+                {(float)canvas_random(CANVAS_WIDTH), (float)canvas_random(CANVAS_HEIGHT), 0, canvas_uniform(0.2f, 4)},
+                {(float)i, 1}};
         canvas_clear();
         canvas_draw(RENDER_LINES, ends, 2);
         const float *from = ends[0].position, *to = ends[1].position;

@@ -2,8 +2,9 @@
 #include "canvas.h"
 
 static CanvasVertex random_vertex(float x, float y, float reach) {
-    return (CanvasVertex){{x + canvas_uniform(-reach, reach), y + canvas_uniform(-reach, reach), canvas_uniform(0, 1), 1},
-                          {canvas_uniform(0, 1), canvas_uniform(0, 1), canvas_uniform(0, 1), canvas_uniform(0, 1)}};
+    return (CanvasVertex){
+        {x + canvas_uniform(-reach, reach), y + canvas_uniform(-reach, reach), canvas_uniform(0, 1), 1},
+        {canvas_uniform(0, 1), canvas_uniform(0, 1), canvas_uniform(0, 1), canvas_uniform(0, 1)}};
 }
 
 static void use_random_shader(void) {
@@ -28,8 +29,9 @@ static void use_random_state(void) {
     raster->point_size = canvas_uniform(1, 9);
     raster->multisample = true;
     for (int side = 0; side < 2; side++)
-        raster->stencil[side] = (RenderStencilFace){(uint8_t)(canvas_random(3) ? 0 : 1 + canvas_random(8)), (uint8_t)(1 + canvas_random(8)),
-                                                    (uint8_t)(1 + canvas_random(8)), (uint8_t)(1 + canvas_random(8))};
+        raster->stencil[side] =
+            (RenderStencilFace){(uint8_t)(canvas_random(3) ? 0 : 1 + canvas_random(8)), (uint8_t)(1 + canvas_random(8)),
+                                (uint8_t)(1 + canvas_random(8)), (uint8_t)(1 + canvas_random(8))};
     raster->stencil_reference = (uint8_t)canvas_random(3);
     raster->stencil_read_mask = raster->stencil_write_mask = 255;
 }
@@ -101,7 +103,8 @@ static void a_huge_draw_keeps_its_order(void **state) {
     (void)state;
     for (uint32_t i = 0; i < POINTS; i++) {
         uint32_t row = i / CANVAS_WIDTH % CANVAS_HEIGHT, layer = i / (CANVAS_WIDTH * CANVAS_HEIGHT);
-        points[i] = (CanvasVertex){{(float)(i % CANVAS_WIDTH), (float)row, 0, 1}, {(float)(layer % 3 == 0), 0, 0, 0.5f}};
+        points[i] =
+            (CanvasVertex){{(float)(i % CANVAS_WIDTH), (float)row, 0, 1}, {(float)(layer % 3 == 0), 0, 0, 0.5f}};
     }
     canvas_blend(RENDER_ONE, RENDER_SOURCE_ALPHA);
     canvas_draw(RENDER_POINTS, points, POINTS);
@@ -122,7 +125,8 @@ static void rewriting_or_releasing_a_buffer_leaves_earlier_draws_alone(void **st
     (void)state;
     for (uint32_t x = 0; x < CANVAS_WIDTH; x += 4) {
         RenderBuffer *buffer = render_buffer_create(canvas.renderer, x % 8 ? 64 : 1 << 20);
-        for (uint32_t i = 0; i < 4; i++) draw_point_from(buffer, i % 2 ? RENDER_MAP_DISCARD : RENDER_MAP_WRITE, (float)(x + i));
+        for (uint32_t i = 0; i < 4; i++)
+            draw_point_from(buffer, i % 2 ? RENDER_MAP_DISCARD : RENDER_MAP_WRITE, (float)(x + i));
         render_buffer_release(buffer);
     }
     CanvasPicture *picture = canvas_read();
@@ -139,8 +143,13 @@ static void scattered_indices_and_instances_find_their_vertices(void **state) {
         vertices[indices[i]] = (CanvasVertex){{(float)(i % USED), 5, 0, 1}, {1}};
     }
     canvas_blend(RENDER_ONE, RENDER_ONE);
-    canvas.state.streams[0] = (RenderStream){.memory = vertices, .memory_size = sizeof vertices, .stride = sizeof *vertices};
-    RenderDraw draw = {.topology = RENDER_POINTS, .count = COUNT_OF(indices), .instances = 11, .index_size = 4, .index_memory = indices};
+    canvas.state.streams[0] =
+        (RenderStream){.memory = vertices, .memory_size = sizeof vertices, .stride = sizeof *vertices};
+    RenderDraw draw = {.topology = RENDER_POINTS,
+                       .count = COUNT_OF(indices),
+                       .instances = 11,
+                       .index_size = 4,
+                       .index_memory = indices};
     assert_true(render_draw(canvas.renderer, &canvas.state, &draw));
     draw.base_vertex = VERTICES;
     assert_true(render_draw(canvas.renderer, &canvas.state, &draw));

@@ -42,10 +42,14 @@ static void build_block(IrBuilder *builder, const Statement *statement) {
         IrValue few = IR(builder, AND, a, ir_bits(builder, 3)), is_chosen = IR(builder, IEQ, few, ir_bits(builder, 1));
         IrVariable counter = statement->kind == REPEAT ? ir_variables(builder, 1) : 0;
         switch (statement->kind) {
-        case ASSIGN: ir_store(builder, statement->target, ir_emit(builder, statement->op, (IrValue[]){a, b}, 2, NULL)); break;
+        case ASSIGN:
+            ir_store(builder, statement->target, ir_emit(builder, statement->op, (IrValue[]){a, b}, 2, NULL));
+            break;
         case PUT: ir_array_store(builder, 0, few, 2, b); break;
         case GET: ir_store(builder, statement->target, IR(builder, XOR, b, ir_array_load(builder, 0, few, 2))); break;
-        case READ_ROW: ir_store(builder, statement->target, IR(builder, XOR, b, ir_uniform_at(builder, 0, 1, few))); break;
+        case READ_ROW:
+            ir_store(builder, statement->target, IR(builder, XOR, b, ir_uniform_at(builder, 0, 1, few)));
+            break;
         case LEAVE: IR(builder, BREAK, is_chosen); break;
         case SKIP: IR(builder, CONTINUE, is_chosen); break;
         case BRANCH:
@@ -74,7 +78,8 @@ typedef struct {
 static Kind interpret(Lane *lane, const Statement *statement) {
     for (; statement; statement = statement->next) {
         uint32_t sources[2], *target = &lane->variables[statement->target];
-        for (int i = 0; i < 2; i++) sources[i] = (statement->sources[i] < VARIABLES ? lane->variables : uniforms)[statement->sources[i]];
+        for (int i = 0; i < 2; i++)
+            sources[i] = (statement->sources[i] < VARIABLES ? lane->variables : uniforms)[statement->sources[i]];
         uint32_t few = sources[0] & 3;
         Kind ending = ASSIGN;
         switch (statement->kind) {
@@ -84,7 +89,8 @@ static Kind interpret(Lane *lane, const Statement *statement) {
         case READ_ROW: *target = sources[1] ^ (4 * few + 1 < UNIFORMS ? uniforms[4 * few + 1] : 0); break;
         case BRANCH: ending = interpret(lane, few == 1 ? statement->body : statement->other); break;
         case REPEAT:
-            while (few-- && interpret(lane, statement->body) != LEAVE) {}
+            while (few-- && interpret(lane, statement->body) != LEAVE) {
+            }
             break;
         default: ending = few == 1 ? statement->kind : ASSIGN;
         }
@@ -104,7 +110,8 @@ static void use_program(const Statement *program) {
     }
     build_block(&builder, program);
     for (uint32_t i = 0; i < 4; i++)
-        ir_output(&builder, 0, i, IR(&builder, UTOF, IR(&builder, AND, ir_load(&builder, i + 1), ir_bits(&builder, 0xffff))));
+        ir_output(&builder, 0, i,
+                  IR(&builder, UTOF, IR(&builder, AND, ir_load(&builder, i + 1), ir_bits(&builder, 0xffff))));
     canvas_use_shader(&builder);
 }
 
@@ -139,7 +146,8 @@ static void an_endless_loop_loses_the_renderer_until_it_recovers(void **state) {
     canvas_begin_shader(&builder);
     IrVariable sum = ir_variables(&builder, 1);
     ir_loop(&builder);
-    for (int i = 0; i < 50; i++) ir_store(&builder, sum, IR(&builder, ADD, ir_load(&builder, sum), ir_input(&builder, 0, 0)));
+    for (int i = 0; i < 50; i++)
+        ir_store(&builder, sum, IR(&builder, ADD, ir_load(&builder, sum), ir_input(&builder, 0, 0)));
     IR(&builder, BREAK, IR(&builder, GE, ir_load(&builder, sum), ir_float(&builder, 70)));
     ir_end_loop(&builder);
     ir_output(&builder, 0, 0, ir_load(&builder, sum));

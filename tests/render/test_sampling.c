@@ -7,12 +7,16 @@ enum { WIDTH = 21, HEIGHT = 16, LEVELS = 5 };
 static float texels[LEVELS][HEIGHT][WIDTH][4];
 
 static RenderImage *make_texture(Format format) {
-    RenderImage *image = render_image_create(canvas.renderer, &(RenderImageDesc){format, WIDTH, HEIGHT, .levels = LEVELS});
+    RenderImage *image =
+        render_image_create(canvas.renderer, &(RenderImageDesc){format, WIDTH, HEIGHT, .levels = LEVELS});
     for (uint32_t level = 0; level < LEVELS; level++) {
-        for (size_t i = 0; i < 4 * WIDTH * HEIGHT; i++) texels[level][i / 4 / WIDTH][i / 4 % WIDTH][i % 4] = canvas_uniform(0, 1);
+        for (size_t i = 0; i < 4 * WIDTH * HEIGHT; i++)
+            texels[level][i / 4 / WIDTH][i / 4 % WIDTH][i % 4] = canvas_uniform(0, 1);
         RenderPixels pixels = render_image_map((RenderSurface){image, level, 0}, RENDER_MAP_WRITE);
-        format_convert(format, pixels.bytes, pixels.row_pitch, FORMAT_R32G32B32A32_FLOAT, texels[level], sizeof **texels, pixels.width, pixels.height, 0);
-        format_convert(FORMAT_R32G32B32A32_FLOAT, texels[level], sizeof **texels, format, pixels.bytes, pixels.row_pitch, pixels.width, pixels.height, 0);
+        format_convert(format, pixels.bytes, pixels.row_pitch, FORMAT_R32G32B32A32_FLOAT, texels[level],
+                       sizeof **texels, pixels.width, pixels.height, 0);
+        format_convert(FORMAT_R32G32B32A32_FLOAT, texels[level], sizeof **texels, format, pixels.bytes,
+                       pixels.row_pitch, pixels.width, pixels.height, 0);
         render_image_unmap((RenderSurface){image, level, 0});
     }
     return image;
@@ -79,9 +83,11 @@ static void check_sampler(const RenderSampler *sampler) {
     CanvasPicture *picture = canvas_read();
     double lod = log2((double)span * WIDTH / CANVAS_WIDTH);
     for (int i = 0; i < 1500; i++) {
-        int x = (int)canvas_random(i % 2 ? CANVAS_WIDTH : 20), y = (int)canvas_random(i % 2 ? CANVAS_HEIGHT : 20), channel = i / 2 % 4;
+        int x = (int)canvas_random(i % 2 ? CANVAS_WIDTH : 20), y = (int)canvas_random(i % 2 ? CANVAS_HEIGHT : 20),
+            channel = i / 2 % 4;
         double u = low[0] + (double)span * x / CANVAS_WIDTH, v = low[1] + (double)span / 2 * y / CANVAS_HEIGHT;
-        if (!(sampler->linear_minify && sampler->linear_magnify) && (is_near_edge(u, WIDTH) || is_near_edge(v, HEIGHT))) continue;
+        if (!(sampler->linear_minify && sampler->linear_magnify) && (is_near_edge(u, WIDTH) || is_near_edge(v, HEIGHT)))
+            continue;
         double wanted = sample(sampler, lod, u, v, channel);
         if (!(fabs((*picture)[y][x][channel] - wanted) < 0.012))
             fail_msg("channel %d of %d,%d is %.4f, not %.4f", channel, x, y, (*picture)[y][x][channel], wanted);
@@ -89,16 +95,21 @@ static void check_sampler(const RenderSampler *sampler) {
 }
 
 static void every_filter_and_address_mode_matches(void **state) {
-    static const Format formats[] = {FORMAT_B8G8R8A8_UNORM, FORMAT_R8G8B8X8_UNORM, FORMAT_B5G6R5_UNORM, FORMAT_L16_UNORM,
-                                     FORMAT_R10G10B10A2_UNORM, FORMAT_R16G16B16A16_FLOAT, FORMAT_R32G32B32A32_FLOAT, FORMAT_R8G8_SNORM};
+    static const Format formats[] = {FORMAT_B8G8R8A8_UNORM,     FORMAT_R8G8B8X8_UNORM,    FORMAT_B5G6R5_UNORM,
+                                     FORMAT_L16_UNORM,          FORMAT_R10G10B10A2_UNORM, FORMAT_R16G16B16A16_FLOAT,
+                                     FORMAT_R32G32B32A32_FLOAT, FORMAT_R8G8_SNORM};
     (void)state;
     use_sampling_shader(IR_TEXTURE_2D);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         RenderImage *image = canvas.state.bindings[IR_PIXEL].textures[0].image = make_texture(formats[i]);
         for (uint32_t round = 0; round < (i ? 10 : 60); round++) {
-            uint8_t across = (uint8_t)(RENDER_WRAP + round % 5), down = round % 2 ? across : (uint8_t)(RENDER_WRAP + canvas_random(5));
-            check_sampler(&(RenderSampler){.linear_minify = canvas_random(3), .linear_magnify = canvas_random(3), .mip_filter = (uint8_t)canvas_random(3),
-                                           .address = {across, down}, .border = {0.1f, 0.9f, 0.4f, 0.6f}});
+            uint8_t across = (uint8_t)(RENDER_WRAP + round % 5),
+                    down = round % 2 ? across : (uint8_t)(RENDER_WRAP + canvas_random(5));
+            check_sampler(&(RenderSampler){.linear_minify = canvas_random(3),
+                                           .linear_magnify = canvas_random(3),
+                                           .mip_filter = (uint8_t)canvas_random(3),
+                                           .address = {across, down},
+                                           .border = {0.1f, 0.9f, 0.4f, 0.6f}});
         }
         render_image_release(image);
     }
@@ -110,7 +121,8 @@ static void each_direction_finds_its_face_and_its_corner(void **state) {
     RenderImage *cube = render_image_create(canvas.renderer, &(RenderImageDesc){FORMAT_R32_FLOAT, 2, 2, .layers = 6});
     (void)state;
     for (uint32_t face = 0; face < 6; face++) {
-        memcpy(render_image_map((RenderSurface){cube, 0, face}, RENDER_MAP_WRITE).bytes, (float[]){-1, (float)face, -2, -3}, 16);
+        memcpy(render_image_map((RenderSurface){cube, 0, face}, RENDER_MAP_WRITE).bytes,
+               (float[]){-1, (float)face, -2, -3}, 16);
         render_image_unmap((RenderSurface){cube, 0, face});
     }
     use_sampling_shader(IR_TEXTURE_CUBE);
@@ -124,7 +136,8 @@ static void each_direction_finds_its_face_and_its_corner(void **state) {
 
 /* Rows alternate, and are minified only along their length. */
 static void anisotropy_keeps_the_detail_across_the_stretch(void **state) {
-    RenderImage *image = render_image_create(canvas.renderer, &(RenderImageDesc){FORMAT_B8G8R8A8_UNORM, 16, 16, .levels = 5});
+    RenderImage *image =
+        render_image_create(canvas.renderer, &(RenderImageDesc){FORMAT_B8G8R8A8_UNORM, 16, 16, .levels = 5});
     RenderPixels pixels = render_image_map((RenderSurface){image, 0, 0}, RENDER_MAP_WRITE);
     (void)state;
     for (uint32_t row = 0; row < 16; row += 2) memset(pixels.bytes + row * pixels.row_pitch, 255, pixels.row_pitch);
@@ -133,8 +146,10 @@ static void anisotropy_keeps_the_detail_across_the_stretch(void **state) {
     use_sampling_shader(IR_TEXTURE_2D);
     canvas.state.bindings[IR_PIXEL].textures[0].image = image;
     for (uint8_t taps = 1; taps <= 8; taps += 7) {
-        canvas.state.bindings[IR_PIXEL].samplers[0] = (RenderSampler){true, true, RENDER_MIP_LINEAR, .anisotropy = taps};
-        canvas_fill(0, (float[]){0, 0.5f / 16, 0, 0}, (float[]){CANVAS_WIDTH * 7.0f / 16, (CANVAS_HEIGHT + 0.5f) / 16, 0, 0});
+        canvas.state.bindings[IR_PIXEL].samplers[0] =
+            (RenderSampler){true, true, RENDER_MIP_LINEAR, .anisotropy = taps};
+        canvas_fill(0, (float[]){0, 0.5f / 16, 0, 0},
+                    (float[]){CANVAS_WIDTH * 7.0f / 16, (CANVAS_HEIGHT + 0.5f) / 16, 0, 0});
         CanvasPicture *picture = canvas_read();
         assert_float_equal((*picture)[10][10][0] - (*picture)[11][10][0], taps > 1, 0.01f);
     }
