@@ -12,3 +12,5 @@ endif()
 
 add_executable(consumer main.c)
 target_link_libraries(consumer PRIVATE rhw::rhw)
+rhw_add_shader(consumer white.hlsl PROFILE ps_2_0 DEFINES LEVEL=1 VARIABLE white)
+target_compile_definitions(consumer PRIVATE HAS_SHADER)

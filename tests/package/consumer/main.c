@@ -5,6 +5,9 @@
 #include <d3dcompiler.h>
 #include <rhw.h>
 #include <stdio.h>
+#ifdef HAS_SHADER
+#include "white_main.h"
+#endif
 
 int main(void) {
     static const float triangle[3][4] = {{0, 0, 0, 1}, {8, 0, 0, 1}, {0, 8, 0, 1}};
@@ -23,6 +26,11 @@ int main(void) {
                                        &device)))
         return 1;
     IDirect3DDevice9_Clear(device, 0, NULL, D3DCLEAR_TARGET, 0x0000ff, 1, 0);
+#ifdef HAS_SHADER
+    IDirect3DPixelShader9 *shader;
+    if (FAILED(IDirect3DDevice9_CreatePixelShader(device, (const DWORD *)white, &shader))) return 1;
+    IDirect3DDevice9_SetPixelShader(device, shader);
+#endif
     IDirect3DDevice9_BeginScene(device);
     IDirect3DDevice9_SetFVF(device, D3DFVF_XYZRHW);
     IDirect3DDevice9_DrawPrimitiveUP(device, D3DPT_TRIANGLELIST, 1, triangle, sizeof *triangle);
