@@ -67,6 +67,14 @@ TEST(passes_hold_shaders_and_states) {
     assert_int_equal(*(const uint32_t *)states[6].value.objects->data, D3DVS_VERSION(1, 1));
 }
 
+TEST(the_language_is_that_of_d3dx) {
+    FxEffect effect =
+        read_effect(repeated("shared float4 f(float4 t : TEXCOORD0_centroid) : COLOR { float2 a, b; float4(a, b) = t;",
+                             "a = a * b.yx + #;", 80, "return a.xyxy; } PixelShader long_one = compile ps_2_0 f();"));
+    assert_int_equal(*(const uint32_t *)effect.parameters->value.objects->data, D3DPS_VERSION(2, 1));
+    assert_non_null(strstr(text_string(&messages), "it is compiled as ps_2_b"));
+}
+
 TEST(wrong_states_are_refused) {
     must_refuse("technique { pass { Colour = 1; } }", "fx_2_0", "'Colour' is not a state of a pass");
     must_refuse("technique { pass { CullMode = SIDEWAYS; } }", "fx_2_0", "undeclared identifier 'SIDEWAYS'");
@@ -77,6 +85,7 @@ TEST(wrong_states_are_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(parameters_keep_their_values_and_annotations),
                                        cmocka_unit_test(passes_hold_shaders_and_states),
+                                       cmocka_unit_test(the_language_is_that_of_d3dx),
                                        cmocka_unit_test(wrong_states_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

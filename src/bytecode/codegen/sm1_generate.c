@@ -51,8 +51,8 @@ static Sm1Register loop_count(Emitter *emitter, uint32_t count) {
 static Sm1Register find_literals(Sm1Target *target, const Step *step, uint8_t swizzles[STEP_SOURCES]) {
     Literals *best = NULL;
     int least = 5;
-    for (Literals *literals = target->literals.items;
-         literals != target->literals.items + target->literals.count && least; literals++) {
+    for (size_t i = 0; i < target->literals.count && least; i++) {
+        Literals *literals = &target->literals.items[i];
         Literals tried = *literals;
         int added = sm1_fit_literals(target, step, &tried, swizzles)
                         ? __builtin_popcount(tried.filled ^ literals->filled)

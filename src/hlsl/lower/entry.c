@@ -19,12 +19,18 @@ typedef struct {
     uint32_t *index;
     uint32_t modifiers;
     bool in_array;
+    bool is_centroid; /* By the semantic, as in TEXCOORD0_centroid. */
     Place place;
 } Label;
 
 static Label with_semantic(Lowering *l, Label label, const Name *semantic) {
     if (label.semantic || !semantic) return label;
+    static const char suffix[] = "_centroid";
     size_t length = semantic->length;
+    if (length > strlen(suffix) && !strcasecmp(semantic->text + length - strlen(suffix), suffix)) {
+        length -= strlen(suffix);
+        label.is_centroid = true;
+    }
     while (semantic->text[length - 1] >= '0' && semantic->text[length - 1] <= '9') length--;
     label.semantic = arena_string(&l->c->arena, semantic->text, length);
     label.index = NEW(l->c, uint32_t, 1);
@@ -44,7 +50,7 @@ static ShaderElement describe(const Lowering *l, const Walk *walk, const Label *
                            .interpolation = modifiers & MODIFIER_FLAT || !is_float ? IR_FLAT
                                             : modifiers & MODIFIER_NO_PERSPECTIVE  ? IR_SCREEN_LINEAR
                                                                                    : IR_PERSPECTIVE,
-                           .centroid = modifiers & MODIFIER_CENTROID,
+                           .centroid = modifiers & MODIFIER_CENTROID || label->is_centroid,
                            .per_sample = modifiers & MODIFIER_SAMPLE,
                            .in_array = label->in_array || walk->starts_register,
                            .stream = walk->stream,

@@ -45,7 +45,19 @@ static Value lower_binary(Lowering *l, const Expression *last) {
     return left;
 }
 
+static Value assign_to_list(Lowering *l, const Expression *list, Value value) {
+    for (uint32_t i = 0, first = 0; i < list->count; first += list->operands[i++]->type->components) {
+        const Type *type = list->operands[i]->type;
+        if (!is_numeric(type)) hlsl_error(l->c, list->place, 3025, "only numbers can be assigned to in a constructor");
+        lower_assign(l, list->operands[i], lower_part(value, first, type->components),
+                     hlsl_with_base(l->c, type, list->type->base));
+    }
+    return value;
+}
+
 static Value lower_assignment(Lowering *l, const Expression *assignment) {
+    if (assignment->operands[0]->kind == EXPRESSION_CONSTRUCT)
+        return assign_to_list(l, assignment->operands[0], lower_expression(l, assignment->operands[1]));
     const Type *type = assignment->type, *operation = assignment->operands[1]->type;
     Reference target = lower_reference(l, assignment->operands[0]);
     Value value = lower_expression(l, assignment->operands[1]), old = value;

@@ -3,7 +3,13 @@
 #include "hlsl/lower/lower.h"
 
 /* How far a trial goes, in turns and in scalar instructions. */
-enum { TRIAL_TURNS = 32, TRIAL_LENGTH = 600, LONG_TRIAL_TURNS = 255, LONG_TRIAL_LENGTH = 24000 };
+enum {
+    TRIAL_TURNS = 32,
+    SHORT_TRIAL_LENGTH = 100,
+    TRIAL_LENGTH = 600,
+    LONG_TRIAL_TURNS = 255,
+    LONG_TRIAL_LENGTH = 24000
+};
 
 typedef LIST_OF(IrVariable) VariableList;
 
@@ -93,7 +99,9 @@ static bool trial_has_failed(const Lowering *l, const Progress *start, uint32_t 
     size_t length = l->builder.program.code.count - start->length;
     if (pays && (l->gradients != start->gradients || start->subscripts != l->subscripts))
         return turns > LONG_TRIAL_TURNS || length > LONG_TRIAL_LENGTH;
-    return turns > TRIAL_TURNS || length > TRIAL_LENGTH;
+    /* From shader model 4 on a loop is cheap, unless it makes local variables need addresses. */
+    bool is_cheap = l->has_integers && start->subscripts == l->subscripts;
+    return turns > TRIAL_TURNS || length > (is_cheap ? SHORT_TRIAL_LENGTH : TRIAL_LENGTH);
 }
 
 static void refuse_unrolling(Lowering *l, const Statement *loop) {

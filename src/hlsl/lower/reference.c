@@ -115,7 +115,9 @@ static uint32_t constant_subscript(Lowering *l, uint32_t bits, uint32_t count) {
 static Reference subscript(Lowering *l, const Expression *part) {
     Reference whole = lower_reference(l, part->operands[0]);
     IrValue index = *lower_expression(l, part->operands[1]).at;
-    l->subscripts += part->operands[1]->kind != EXPRESSION_LITERAL;
+    bool has_addresses = l->has_integers && (whole.home->kind == HOME_MEMORY ||
+                                             (whole.home->kind == HOME_UNIFORM && whole.type->kind == TYPE_ARRAY));
+    l->subscripts += !has_addresses && part->operands[1]->kind != EXPRESSION_LITERAL;
     uint32_t stride = part->type->components, bits;
     uint32_t count = whole.type->kind == TYPE_ARRAY ? whole.type->length : whole.type->components / stride;
     if (lower_is_constant(l, index, &bits))

@@ -1,5 +1,6 @@
 /* Lowers a whole shader and hands it to the code generator; and evaluates constant expressions. */
 #include "hlsl/lower/lower.h"
+#include "bytecode/codegen/job.h"
 
 static void release(Lowering *l) {
     if (!l) return;
@@ -119,6 +120,15 @@ static bool unroll_kept_loops(Lowering *l, const ShaderError *error) {
     return changed;
 }
 
+/* fxc makes room in an effect's shaders by moving work on uniforms to the CPU. Here they get a larger profile. */
+static const Profile *next_profile(const Profile *profile, const ShaderError *error) {
+    static const char *const steps[][2] = {{"vs_1_1", "vs_2_0"}, {"ps_2_0", "ps_2_b"}};
+    bool lacks_room = error->code == ERROR_TOO_MANY_INSTRUCTIONS || error->code == ERROR_TOO_MANY_TEMPORARIES;
+    for (size_t i = 0; lacks_room && i < COUNT_OF(steps); i++)
+        if (!strcmp(profile->name, steps[i][0])) return profile_find(steps[i][1]);
+    return NULL;
+}
+
 void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments, Text *bytecode) {
     Compiler *c = unit->c;
     size_t start = bytecode->length;
@@ -129,7 +139,11 @@ void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Ex
         bool generated = shader_generate(shader, bytecode, &error);
         if (bytecode->failed || (!generated && !error.code)) hlsl_out_of_memory(c);
         if (generated) return;
-        if (!unroll_kept_loops(unit->lowering, &error))
-            hlsl_error(c, error.place ? error.place : entry->place, error.code, "%s", error.message);
+        if (unroll_kept_loops(unit->lowering, &error)) continue;
+        Place place = error.place ? error.place : entry->place;
+        if (!arguments || !(profile = next_profile(profile, &error)))
+            hlsl_error(c, place, error.code, "%s", error.message);
+        hlsl_warning(c, place, error.code, "%s; it is compiled as %s", error.message, profile->name);
+        forget_loops(unit);
     }
 }

@@ -251,7 +251,10 @@ void check_target(Parser *p, const Expression *target) {
 
 /* The second operand of a compound assignment has the type that the operation is done in. */
 Expression *check_assign(Parser *p, Place place, unsigned op, Expression *target, Expression *value) {
-    check_target(p, target);
+    /* Direct3D 9 took float4(a, b) = c. */
+    bool is_list = op == '=' && target->kind == EXPRESSION_CONSTRUCT && p->c->flags & HLSL_BACKWARDS_COMPATIBLE;
+    for (uint32_t i = 0; i < (is_list ? target->count : 1); i++)
+        check_target(p, is_list ? target->operands[i] : target);
     if (op == '=') {
         value = check_convert(p, value, target->type);
     } else {

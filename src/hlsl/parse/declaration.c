@@ -293,7 +293,7 @@ static Function *add_function(Parser *p, Function *function) {
 Function *parse_function_head(Parser *p, const Specifier *specifier, Attributes attributes, const Type *owner) {
     parser_allow_modifiers(p, specifier,
                            MODIFIERS_TYPE | MODIFIERS_INTERPOLATION | MODIFIER_STATIC | MODIFIER_INLINE |
-                               MODIFIER_PRECISE | MODIFIER_EXPORT,
+                               MODIFIER_PRECISE | MODIFIER_EXPORT | MODIFIER_SHARED,
                            "a function");
     if (p->at->kind == T_NAME && p->at[1].kind == T_SCOPE) {
         const Symbol *symbol = parser_qualify(p, p->at->name)->symbol;
