@@ -6,7 +6,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(micro_${name} PRIVATE rhw_modules)
 endforeach()
 
-add_library(kit STATIC kit.c)
+add_library(kit STATIC kit.c kit11.c)
 target_include_directories(kit PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kit PUBLIC rhw_program)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the same Direct3D 9 program on rhw and on Wine's d3d9 over llvmpipe, and compares the pictures."""
+"""Times the same program on rhw and on Wine's Direct3D over llvmpipe, and compares the pictures."""
 import argparse
 import os
 import shutil
@@ -22,9 +22,12 @@ class Entrant:
     command: list[str]
     settings: dict[str, str] = field(default_factory=dict)
 
-    def run(self, *arguments: str) -> str:
-        result = subprocess.run([*self.command, *arguments], cwd=WORK, env=os.environ | self.settings, text=True,
-                                capture_output=True, check=False)
+    def run(self, *arguments: str, has_hlsl: bool = False) -> str:
+        """Wine's own compiler cannot build the Direct3D 11 scenes' shaders, so there all entrants use rhw's."""
+        settings = os.environ | self.settings
+        settings["WINEDLLOVERRIDES"] = f"{settings.get('WINEDLLOVERRIDES')};d3dcompiler_47={'n' if has_hlsl else 'b'}"
+        result = subprocess.run([*self.command, *arguments], cwd=WORK, env=settings, text=True, capture_output=True,
+                                check=False)
         if result.returncode or not result.stdout:
             sys.exit(f"\n{self.name} failed on {' '.join(arguments)}: {result.stderr.strip()[-500:]}")
         return result.stdout
@@ -56,13 +59,13 @@ def find_mesa(given: Path | None) -> Path | None:
 
 
 def under_wine(name: str, build: str, ours: bool, settings: dict[str, str]) -> Entrant:
-    """Only d3d9.dll differs between entrants: all use Wine's D3DX."""
+    """Only d3d9.dll and d3d11.dll differ between entrants: all use Wine's D3DX."""
     folder = WORK / (build if ours else "peer")
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(BUILD / build / "bench/bench.exe", folder)
-    if ours:
-        shutil.copy(BUILD / build / "d3d9.dll", folder)
-    overrides = f"mscoree,mshtml,winemenubuilder.exe=;d3d9={'n' if ours else 'b'}"
+    for library in ("d3d9", "d3d11", "d3dcompiler_47") if ours else ("d3dcompiler_47",):
+        shutil.copy(BUILD / build / f"{library}.dll", folder)
+    overrides = f"mscoree,mshtml,winemenubuilder.exe=;d3d9,d3d11={'n' if ours else 'b'}"
     return Entrant(name, ["wine", str(folder / "bench.exe")], settings | {"WINEDLLOVERRIDES": overrides})
 
 
@@ -74,11 +77,11 @@ def differing(first: Path, second: Path, width: int) -> float:
     return sum(any(abs(a[i + c] - b[i + c]) > VISIBLE for c in range(3)) for i in places) / len(places)
 
 
-def choose_scenes(listing: str, wanted: list[str]) -> list[str]:
+def choose_scenes(listing: str, wanted: list[str]) -> list[list[str]]:
     rows = [line.split()[:2] for line in listing.splitlines()]
     if unknown := set(wanted).difference(*rows):
         sys.exit(f"There is no scene or group named {', '.join(sorted(unknown))}. These exist:\n{listing}")
-    return [scene for scene, group in rows if not wanted or scene in wanted or group in wanted]
+    return [[scene, group] for scene, group in rows if not wanted or scene in wanted or group in wanted]
 
 
 def compare(args: argparse.Namespace) -> int:
@@ -96,11 +99,12 @@ def compare(args: argparse.Namespace) -> int:
     print(f"Median frame (first frame) in ms at {args.size}. The pictures are in {WORK}.")
     print(f"{'':11}{''.join(f'{entrant.name:>15}' for entrant in entrants)}  speed-up  pixels that differ")
     ratios, wrong = {}, []
-    for scene in scenes:
+    for scene, group in scenes:
         print(f"{scene:11}", end="")
         medians = {}
         for entrant in entrants:
-            times = entrant.run(scene, width, height, args.seconds, entrant.picture(scene).name)
+            times = entrant.run(scene, width, height, args.seconds, entrant.picture(scene).name,
+                                has_hlsl=group == "d3d11")
             first, medians[entrant.name] = map(float, times.split())
             print(f"{medians[entrant.name]:.1f} ({first:.0f})".rjust(15), end="", flush=True)
         ratios[scene] = min(medians[peer.name] for peer in peers) / medians[dll.name]

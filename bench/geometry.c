@@ -21,26 +21,35 @@ IDirect3DIndexBuffer9 *make_indices(const WORD *data, UINT count) {
     return buffer;
 }
 
-Mesh make_grid(int rows, int columns, MeshVertex (*surface)(float u, float v)) {
-    Mesh mesh = {.vertex_count = (rows + 1) * (columns + 1), .triangle_count = 2 * rows * columns};
-    MeshVertex *vertices = allocate(mesh.vertex_count, sizeof *vertices), *vertex = vertices;
+Grid lay_out_grid(int rows, int columns, MeshVertex (*surface)(float u, float v)) {
+    Grid grid = {.vertex_count = (rows + 1) * (columns + 1), .index_count = 6 * rows * columns};
+    MeshVertex *vertex = grid.vertices = allocate(grid.vertex_count, sizeof *vertex);
     for (int row = 0; row <= rows; row++)
         for (int column = 0; column <= columns; column++)
             *vertex++ = surface((float)row / rows, (float)column / columns);
-    mesh.vertices = make_vertices(vertices, mesh.vertex_count * sizeof *vertices);
-    free(vertices);
 
-    WORD *indices = allocate(3 * mesh.triangle_count, sizeof *indices);
+    grid.indices = allocate(grid.index_count, sizeof *grid.indices);
     for (int cell = 0; cell < rows * columns; cell++) {
         WORD a = cell + cell / columns, b = a + columns + 1;
-        memcpy(&indices[6 * cell], (WORD[]){a, a + 1, b, b, a + 1, b + 1}, 6 * sizeof *indices);
+        memcpy(&grid.indices[6 * cell], (WORD[]){a, a + 1, b, b, a + 1, b + 1}, 6 * sizeof *grid.indices);
     }
-    mesh.indices = make_indices(indices, 3 * mesh.triangle_count);
-    free(indices);
+    return grid;
+}
+
+void free_grid(Grid grid) {
+    free(grid.vertices);
+    free(grid.indices);
+}
+
+Mesh make_grid(int rows, int columns, MeshVertex (*surface)(float u, float v)) {
+    Grid grid = lay_out_grid(rows, columns, surface);
+    Mesh mesh = {make_vertices(grid.vertices, grid.vertex_count * sizeof *grid.vertices),
+                 make_indices(grid.indices, grid.index_count), grid.vertex_count, grid.index_count / 3};
+    free_grid(grid);
     return mesh;
 }
 
-static MeshVertex torus_point(float u, float v) {
+MeshVertex torus_point(float u, float v) {
     float a = 2 * D3DX_PI * u, b = 2 * D3DX_PI * v, radius = 1 + .45f * cosf(b);
     return (MeshVertex){{radius * cosf(a), .45f * sinf(b), radius * sinf(a)},
                         {cosf(b) * cosf(a), sinf(b), cosf(b) * sinf(a)},
@@ -48,7 +57,7 @@ static MeshVertex torus_point(float u, float v) {
                         2 * v};
 }
 
-static MeshVertex hill_point(float u, float v) {
+MeshVertex hill_point(float u, float v) {
     return (MeshVertex){{120 * u - 60, sinf(40 * u) * cosf(34 * v) - 2, 120 * v - 60}, {0, 1, 0}, 24 * u, 24 * v};
 }
 
@@ -103,13 +112,23 @@ void set_light(void) {
     STATE(LIGHTING, TRUE);
 }
 
+static D3DXMATRIX aim(D3DXMATRIX *view, D3DXMATRIX *projection, D3DXVECTOR3 eye) {
+    D3DXMATRIX both;
+    D3DXMatrixLookAtLH(view, &eye, &(D3DXVECTOR3){0, 0, 0}, &(D3DXVECTOR3){0, 1, 0});
+    D3DXMatrixPerspectiveFovLH(projection, 1, (float)width / height, .25f, 200);
+    return *D3DXMatrixMultiply(&both, view, projection);
+}
+
+D3DXMATRIX look_from(float x, float y, float z) {
+    D3DXMATRIX view, projection;
+    return aim(&view, &projection, (D3DXVECTOR3){x, y, z});
+}
+
 D3DXMATRIX set_camera(float x, float y, float z) {
-    D3DXMATRIX view, projection, both;
-    D3DXMatrixLookAtLH(&view, &(D3DXVECTOR3){x, y, z}, &(D3DXVECTOR3){0, 0, 0}, &(D3DXVECTOR3){0, 1, 0});
-    D3DXMatrixPerspectiveFovLH(&projection, 1, (float)width / height, .25f, 200);
+    D3DXMATRIX view, projection, both = aim(&view, &projection, (D3DXVECTOR3){x, y, z});
     DEV(SetTransform, D3DTS_VIEW, &view);
     DEV(SetTransform, D3DTS_PROJECTION, &projection);
-    set_transposed(4, D3DXMatrixMultiply(&both, &view, &projection));
+    set_transposed(4, &both);
     return both;
 }
 

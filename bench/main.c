@@ -1,4 +1,5 @@
-/* Times one scene on whichever Direct3D 9 it is linked with. With no arguments, lists the scenes. */
+/* Times one scene on whichever Direct3D it is linked with. With no arguments, lists the scenes. */
+#include "kit11.h"
 #include "scene.h"
 
 #include <stdio.h>
@@ -12,11 +13,8 @@ enum { MIN_FRAMES = 5, MAX_FRAMES = 100000, MAX_SIZE = 8192 };
 static const struct {
     const char *name;
     const Scene *scenes;
-} groups[] = {{"basic", basic_scenes},
-              {"textures", texture_scenes},
-              {"passes", pass_scenes},
-              {"shaders", shader_scenes},
-              {"streaming", streaming_scenes}};
+} groups[] = {{"basic", basic_scenes},    {"textures", texture_scenes},    {"passes", pass_scenes},
+              {"shaders", shader_scenes}, {"streaming", streaming_scenes}, {"d3d11", direct3d11_scenes}};
 
 static double now_ms(void) {
 #ifdef _WIN32
@@ -31,8 +29,24 @@ static double now_ms(void) {
 #endif
 }
 
+static BOOL is_direct3d11(const Scene *scene) {
+    const Scene *other = direct3d11_scenes;
+    while (other->name && other != scene) other++;
+    return other == scene;
+}
+
+static double time_frame11(const Scene *scene, float seconds) {
+    Image corner = {.texture = screen.texture, .width = 1, .height = 1};
+    DWORD pixel;
+    double start = now_ms();
+    scene->draw(seconds);
+    read_image(&corner, sizeof pixel, &pixel);
+    return now_ms() - start;
+}
+
 /* A frame ends when one pixel of it has been read back: that blocks on every implementation without spinning. */
 static double time_frame(const Scene *scene, float seconds) {
+    if (device11) return time_frame11(scene, seconds);
     static IDirect3DSurface9 *probe;
     D3DLOCKED_RECT lock;
     if (!probe) DEV(CreateRenderTarget, 1, 1, D3DFMT_A8R8G8B8, D3DMULTISAMPLE_NONE, 0, TRUE, &probe, NULL);
@@ -50,7 +64,7 @@ static double time_frame(const Scene *scene, float seconds) {
 static void save_picture(const char *path) {
     DWORD *pixels = allocate(width * height, sizeof *pixels);
     BYTE *rgb = allocate(width * height, 3);
-    read_target(pixels);
+    (device11 ? read_screen : read_target)(pixels);
     for (int i = 0; i < 3 * width * height; i++) rgb[i] = pixels[i / 3] >> (16 - i % 3 * 8);
     const char *extension = strrchr(path, '.');
     int saved = extension && strcmp(extension, ".bmp") == 0 ? stbi_write_bmp(path, width, height, 3, rgb)
@@ -98,7 +112,7 @@ int main(int argc, char **argv) {
             MAX_SIZE);
         return 2;
     }
-    open_device(columns, rows);
+    (is_direct3d11(scene) ? open_device11 : open_device)(columns, rows);
     scene->prepare();
     double first = time_frame(scene, 0);
     if (argc == 6) save_picture(argv[5]);

@@ -12,7 +12,8 @@ typedef struct {
 } Scene;
 
 /* Each list ends with a null name. */
-extern const Scene basic_scenes[], texture_scenes[], pass_scenes[], shader_scenes[], streaming_scenes[];
+extern const Scene basic_scenes[], texture_scenes[], pass_scenes[], shader_scenes[], streaming_scenes[],
+    direct3d11_scenes[];
 
 typedef struct {
     D3DXVECTOR3 position, normal;
@@ -43,6 +44,17 @@ void set_address(int sampler, D3DTEXTUREADDRESS mode);
 
 IDirect3DVertexBuffer9 *make_vertices(const void *data, UINT bytes);
 IDirect3DIndexBuffer9 *make_indices(const WORD *data, UINT count);
+/* A surface as triangles in memory, for either API. */
+typedef struct {
+    MeshVertex *vertices;
+    WORD *indices;
+    UINT vertex_count, index_count;
+} Grid;
+Grid lay_out_grid(int rows, int columns, MeshVertex (*surface)(float u, float v));
+void free_grid(Grid grid);
+MeshVertex torus_point(float u, float v);
+MeshVertex hill_point(float u, float v);
+
 Mesh make_grid(int rows, int columns, MeshVertex (*surface)(float u, float v));
 Mesh make_torus(int rings, int sides);
 Mesh make_hills(int cells);
@@ -55,6 +67,8 @@ void draw_fullscreen(void);
 
 void clear(void);
 void set_light(void);
+/* The view of the origin, times the projection. */
+D3DXMATRIX look_from(float x, float y, float z);
 /* Sets the fixed-function view and projection, and their transposed product in c4 to c7, which it returns as it is. */
 D3DXMATRIX set_camera(float x, float y, float z);
 void set_transposed(UINT first_register, const D3DXMATRIX *matrix);

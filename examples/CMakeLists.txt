@@ -1,4 +1,4 @@
-# Each C file but example.c is a program. The target `demo` saves a picture of each.
+# Each C file but example*.c is a program. The target `demo` saves a picture of each.
 
 if(NOT WIN32)
   find_library(RHW_SDL2 SDL2)
@@ -8,14 +8,14 @@ if(NOT WIN32)
   endif()
 endif()
 
-add_library(example OBJECT example.c)
+add_library(example STATIC example.c example_window.c)
 target_link_libraries(example PUBLIC rhw_program ${RHW_SDL2})
 
 set(folder ${PROJECT_BINARY_DIR}/demo)
 add_custom_target(demo COMMAND ${CMAKE_COMMAND} -E make_directory ${folder})
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/example\\.c$")
+list(FILTER sources EXCLUDE REGEX "/example[^/]*$")
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})

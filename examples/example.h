@@ -11,8 +11,15 @@ typedef struct {
     void (*draw)(IDirect3DDevice9 *device, float seconds);
 } Example;
 
-/* Each example defines this. `PROGRAM` shows it in a window, and `PROGRAM FILE.png` saves its first frame. */
+/* Each Direct3D 9 example defines this. `PROGRAM` shows it in a window, and `PROGRAM FILE.png` saves its first frame. */
 extern const Example example;
+
+/* Ends the program if the command line is neither of those. */
+BOOL wants_window(int argc, char **argv);
+/* Outside Windows, one that is not visible is null. */
+HWND open_window(const char *title, int width, int height, BOOL visible);
+BOOL stays_open(void);
+DWORD milliseconds(void);
 
 /* Ends the program if a call failed. */
 #define CHECK(call) check(call, #call)

@@ -11,7 +11,7 @@ typedef struct {
 static bool are_alike(const View *a, const View *b) {
     RenderBox first = d3d11_whole_box(a->resource, a->texture.first_level);
     RenderBox second = d3d11_whole_box(b->resource, b->texture.first_level);
-    return first.width == second.width && first.height == second.height && !a->stand_in && !b->stand_in &&
+    return first.width == second.width && first.height == second.height && !a->row && !b->row &&
            a->texture.layer_count == b->texture.layer_count;
 }
 
@@ -42,9 +42,7 @@ static void run_clear(Device *device, const void *command) {
     RenderClear clear = call->clear;
     clear.color_mask = (uint8_t)(1u << slot);
     clear.srgb = view->texture.srgb;
-    if (view->stand_in) d3d11_load_stand_in(view);
     render_clear(device->renderer, &targets, &clear);
-    if (view->stand_in) d3d11_store_stand_in(view);
 }
 
 static void submit_clear(Context *context, View *view, RenderClear clear) {

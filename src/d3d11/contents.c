@@ -39,17 +39,3 @@ void d3d11_write(Resource *resource, UINT subresource, RenderBox box, const D3D1
     }
     d3d11_close(resource, subresource);
 }
-
-static void move_stand_in(const View *view, bool stores) {
-    RenderSurface surface = d3d11_view_surface(view);
-    size_t size = format_info(view->texture.format)->bytes;
-    uint8_t *row = render_image_map(surface, stores ? RENDER_MAP_READ : RENDER_MAP_DISCARD).bytes;
-    uint8_t *elements = d3d11_open(view->resource, 0, stores ? RENDER_MAP_WRITE : RENDER_MAP_READ).bytes;
-    elements += size * view->texture.first_element;
-    memcpy(stores ? elements : row, stores ? row : elements, size * view->texture.element_count);
-    d3d11_close(view->resource, 0);
-    render_image_unmap(surface);
-}
-
-void d3d11_load_stand_in(const View *view) { move_stand_in(view, false); }
-void d3d11_store_stand_in(const View *view) { move_stand_in(view, true); }

@@ -78,6 +78,15 @@ static RenderBox box_in(const Resource *to, const Resource *from, RenderBox box)
     return box;
 }
 
+static bool is_indivisible(const Resource *resource) {
+    return resource->desc.bind & D3D11_BIND_DEPTH_STENCIL || resource->desc.samples.Count > 1;
+}
+
+static bool is_whole(const Resource *resource, UINT subresource, RenderBox box) {
+    RenderBox whole = d3d11_whole_box(resource, subresource);
+    return box.width == whole.width && box.height == whole.height;
+}
+
 static void WINAPI copy_region(Context *context, Resource *to, UINT to_subresource, UINT x, UINT y, UINT z,
                                Resource *from, UINT from_subresource, const D3D11_BOX *box) {
     const char *error = check_pair(to, from);
@@ -87,6 +96,9 @@ static void WINAPI copy_region(Context *context, Resource *to, UINT to_subresour
     DROP_IF(!fits(from, from_subresource, source) ||
                 !fits(to, to_subresource, (RenderBox){x, y, z, size.width, size.height, size.depth}),
             "a copy is dropped: its box is not whole blocks inside both subresources");
+    DROP_IF((is_indivisible(to) || is_indivisible(from)) &&
+                !(is_whole(from, from_subresource, source) && is_whole(to, to_subresource, size)),
+            "a copy is dropped: depth buffers and multisampled textures are copied only whole");
     CopyCommand call = {COMMAND(run_copy, CopyCommand, .is_predicated = true, .objects = {to, from}),
                         to_subresource,
                         x,
@@ -143,8 +155,9 @@ RenderPixels d3d11_record_write(Context *context, Resource *resource, UINT subre
 static void WINAPI update(Context *context, Resource *resource, UINT subresource, const D3D11_BOX *given,
                           const void *bytes, UINT row_pitch, UINT slice_pitch) {
     DROP_IF(!resource || !bytes, "UpdateSubresource needs a resource and data");
-    DROP_IF(resource->desc.usage != D3D11_USAGE_DEFAULT && resource->desc.usage != D3D11_USAGE_STAGING,
-            "UpdateSubresource is not for dynamic or immutable resources");
+    DROP_IF(resource->desc.usage != D3D11_USAGE_DEFAULT &&
+                (resource->desc.usage != D3D11_USAGE_STAGING || !resource->image),
+            "UpdateSubresource is not for dynamic or immutable resources, nor for staging buffers");
     DROP_IF(resource->desc.samples.Count > 1, "UpdateSubresource is not for multisampled textures");
     if (is_empty(given)) return;
     RenderBox box = box_of(resource, subresource, given);

@@ -25,7 +25,6 @@ struct Device {
     Renderer *renderer;
     const State *state; /* What commands run with: the immediate context's, or that of the list being executed. */
     uint64_t changed;   /* The groups of it that `render` does not reflect yet. */
-    uint32_t stand_ins; /* The targets that are views of buffers. */
     RenderState render;
 };
 

@@ -59,12 +59,10 @@ static void run_draw(Device *device, const void *command) {
         draw.base_vertex = call->base_vertex;
         draw.restarts = true;
     }
-    FOR_EACH_BIT (i, device->stand_ins) d3d11_load_stand_in(state->outputs.colors[i]);
     if (arguments)
         render_draw_indirect(device->renderer, &device->render, &draw, arguments->buffer, call->argument_offset);
     else if (draw.count && draw.instances)
         render_draw(device->renderer, &device->render, &draw);
-    FOR_EACH_BIT (i, device->stand_ins) d3d11_store_stand_in(state->outputs.colors[i]);
 }
 
 #define SUBMIT_DRAW(context, buffer, ...) \

@@ -52,13 +52,13 @@ static HRESULT WINAPI get_priority(Facet *facet, UINT *priority) {
 static HRESULT WINAPI get_shared_handle(Facet *facet, HANDLE *handle) {
     NEED(handle);
     *handle = NULL;
-    UINT shared = D3D11_RESOURCE_MISC_SHARED | D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX;
-    return ((Resource *)facet->owner)->desc.misc & shared ? UNSUPPORTED("sharing resources") : S_OK;
+    return ((Resource *)facet->owner)->desc.misc & D3D11_RESOURCE_MISC_SHARED ? UNSUPPORTED("sharing resources") : S_OK;
 }
 
 static HRESULT WINAPI create_shared_handle(IGNORED Facet *facet, IGNORED const void *attributes, IGNORED DWORD access,
-                                           IGNORED const WCHAR *name, IGNORED HANDLE *handle) {
-    return UNSUPPORTED("sharing resources");
+                                           IGNORED const WCHAR *name, HANDLE *handle) {
+    if (handle) *handle = NULL;
+    return INVALID_ARGUMENT("CreateSharedHandle: the resource lacks SHARED_NTHANDLE");
 }
 
 static HRESULT WINAPI create_surface(IGNORED Facet *facet, IGNORED UINT index, IGNORED void **result) {
@@ -100,14 +100,6 @@ static HRESULT WINAPI unmap(Facet *facet) {
     return S_OK;
 }
 
-static HRESULT WINAPI get_dc(IGNORED Facet *facet, IGNORED BOOL discards, IGNORED HDC *dc) {
-    return UNSUPPORTED("drawing to a DXGI surface with GDI");
-}
-
-static HRESULT WINAPI release_dc(IGNORED Facet *facet, IGNORED RECT *dirty) {
-    return INVALID_CALL("ReleaseDC: the surface has no device context");
-}
-
 static HRESULT WINAPI get_resource(Facet *facet, REFIID iid, void **result, UINT *subresource) {
     if (subresource) *subresource = 0;
     return com_query(facet->owner, iid, result);
@@ -120,8 +112,8 @@ static const IDXGISurface2Vtbl surface_vtable = {
     .GetDesc = METHOD(get_desc),
     .Map = METHOD(map),
     .Unmap = METHOD(unmap),
-    .GetDC = METHOD(get_dc),
-    .ReleaseDC = METHOD(release_dc),
+    .GetDC = METHOD(d3d11_get_dc),
+    .ReleaseDC = METHOD(d3d11_release_dc),
     .GetResource = METHOD(get_resource),
 };
 

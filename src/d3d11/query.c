@@ -17,7 +17,7 @@ typedef union {
     D3D11_QUERY_DATA_SO_STATISTICS stream;
 } Answer;
 
-/* From the seventh on, statistics and overflow take turns: for all streams, and then for each. */
+/* From the seventh on, statistics and overflow take turns: without a stream, and then for each. */
 static bool is_predicate(D3D11_QUERY type) { return type >= D3D11_QUERY_OCCLUSION_PREDICATE && type % 2; }
 static bool has_begin(D3D11_QUERY type) { return type != D3D11_QUERY_EVENT && type != D3D11_QUERY_TIMESTAMP; }
 
@@ -96,6 +96,7 @@ static void WINAPI end(Context *context, Query *query) {
 static Answer answer_for_streams(const Query *query) {
     RenderStatistics statistics = render_query_statistics(query->render);
     D3D11_QUERY type = query->desc.Query;
+    if (type == D3D11_QUERY_SO_STATISTICS) type = D3D11_QUERY_SO_STATISTICS_STREAM0;
     D3D11_QUERY_DATA_SO_STATISTICS sum = {0};
     for (uint32_t stream = 0; stream < IR_MAX_STREAMS; stream++) {
         if (type >= D3D11_QUERY_SO_STATISTICS_STREAM0 && (type - D3D11_QUERY_SO_STATISTICS_STREAM0) / 2u != stream)

@@ -26,6 +26,7 @@ typedef struct {
     float min_lod;
     UINT eviction_priority;
     DXGI_USAGE swap_chain_usage; /* Not 0 for a back buffer. */
+    HDC dc;                      /* Between GetDC and ReleaseDC. */
     Facet dxgi_resource, dxgi_surface;
 } Resource;
 
@@ -38,7 +39,7 @@ typedef struct {
     ViewKind kind;
     uint32_t aspects;      /* Those that it reads or, for an output, writes. */
     RenderTexture texture; /* Without the image, which a swap chain may change. Its counts are never 0. */
-    RenderImage *stand_in; /* What a buffer's target view is drawn to. */
+    RenderImage *row;      /* For a buffer's target view: its elements as an image. */
     UINT desc[6];          /* The words of its kind's description. */
 } View;
 
@@ -50,6 +51,8 @@ enum {
 /* Fills in what the description leaves open. */
 HRESULT d3d11_check_resource(const Device *device, ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data);
 HRESULT d3d11_create_resource(Device *device, ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data, Resource **result);
+HRESULT WINAPI d3d11_get_dc(Facet *surface, BOOL discards, HDC *dc);
+HRESULT WINAPI d3d11_release_dc(Facet *surface, RECT *dirty);
 void d3d11_add_dxgi_facets(Resource *resource);
 void *d3d11_find_dxgi_facet(void *resource, REFIID iid);
 ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usage);
@@ -85,7 +88,7 @@ static inline RenderTexture d3d11_view_texture(const View *view) {
 }
 
 static inline RenderSurface d3d11_view_surface(const View *view) {
-    RenderImage *image = view->stand_in ? view->stand_in : view->resource->image;
+    RenderImage *image = view->row ? view->row : view->resource->image;
     return (RenderSurface){image, view->texture.first_level, view->texture.first_layer};
 }
 
@@ -95,6 +98,3 @@ void d3d11_close(Resource *resource, UINT subresource);
 void d3d11_copy_rows(Format format, RenderPixels to, const D3D11_SUBRESOURCE_DATA *from);
 /* With the device locked: fills a box that lies inside the subresource. */
 void d3d11_write(Resource *resource, UINT subresource, RenderBox box, const D3D11_SUBRESOURCE_DATA *data);
-/* Before and after a buffer's target view is drawn to. */
-void d3d11_load_stand_in(const View *view);
-void d3d11_store_stand_in(const View *view);

@@ -90,6 +90,10 @@ static const char *check_format(D3D_FEATURE_LEVEL level, const ResourceDesc *des
     if (desc->bind & D3D11_BIND_RENDER_TARGET) needed |= D3D11_FORMAT_SUPPORT_RENDER_TARGET;
     if (desc->bind & D3D11_BIND_DEPTH_STENCIL) needed |= D3D11_FORMAT_SUPPORT_DEPTH_STENCIL;
     if (desc->bind & D3D11_BIND_UNORDERED_ACCESS) needed |= D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW;
+    /* Windows accepts this flag for an sRGB texture, though it can have no such view. */
+    const DxgiFormat *entry = format_from_dxgi(desc->format);
+    if (entry->srgb)
+        support |= d3d11_family_support(level, entry->family) & D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW;
     bool is_readable = support & (D3D11_FORMAT_SUPPORT_SHADER_LOAD | D3D11_FORMAT_SUPPORT_SHADER_SAMPLE);
     if (!has_all(support, needed) || (desc->bind & D3D11_BIND_SHADER_RESOURCE && !is_readable))
         return "its format does not allow its dimension or its binds";
@@ -115,6 +119,9 @@ static const char *check_texture(D3D_FEATURE_LEVEL level, ResourceDesc *desc, bo
     if (desc->misc & D3D11_RESOURCE_MISC_GENERATE_MIPS &&
         !has_all(desc->bind, D3D11_BIND_RENDER_TARGET | D3D11_BIND_SHADER_RESOURCE))
         return "generating levels needs the binds of a render target and a shader resource";
+    if (desc->misc & D3D11_RESOURCE_MISC_GDI_COMPATIBLE &&
+        (desc->usage != D3D11_USAGE_DEFAULT || format_from_dxgi(desc->format)->format != FORMAT_B8G8R8A8_UNORM))
+        return "GDI needs B8G8R8A8 and default usage";
     const char *error = check_format(level, desc);
     if (!error) error = check_shape(level, desc);
     return error ? error : check_samples(level, desc, has_data);
@@ -126,6 +133,10 @@ HRESULT d3d11_check_resource(const Device *device, ResourceDesc *desc, const D3D
     if (!error) error = is_buffer ? check_buffer(device->level, desc) : check_texture(device->level, desc, data);
     for (UINT i = 0; !error && data && i < desc->levels * desc->layers; i++)
         if (!data[i].pSysMem) error = "the pointer to its data is null";
+    if (!error && desc->misc & (D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX | D3D11_RESOURCE_MISC_SHARED_NTHANDLE)) {
+        log_error("keyed mutexes and sharing resources are not supported");
+        return E_OUTOFMEMORY; /* As from Microsoft's software devices, when they had neither. */
+    }
     if (!error) return S_OK;
     if (is_buffer) return INVALID_ARGUMENT("a buffer of %u bytes is refused: %s", desc->width, error);
     return INVALID_ARGUMENT("a texture of %u by %u in format %u is refused: %s", desc->width, desc->height,

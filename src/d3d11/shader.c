@@ -30,6 +30,15 @@ static D3D_FEATURE_LEVEL level_needed(const DxbcShader *dxbc) {
                                 : D3D_FEATURE_LEVEL_10_0;
 }
 
+/* A chunk lists the optional features that a shader needs. */
+static bool needs_missing_feature(const DxbcShader *dxbc) {
+    enum { RAW_BUFFERS_AT_LEVEL_10 = 0x2, MINIMUM_PRECISION = 0x10, COMPARISON_AT_LEVEL_9 = 0x80, TYPED_LOADS = 0x800 };
+    const DxbcChunk *chunk = dxbc_find_chunk(&dxbc->container, DXBC_TAG('S', 'F', 'I', '0'));
+    uint32_t needed = 0;
+    if (chunk) memcpy(&needed, chunk->bytes, MIN(chunk->size, sizeof needed));
+    return needed & ~(uint32_t)(RAW_BUFFERS_AT_LEVEL_10 | MINIMUM_PRECISION | COMPARISON_AT_LEVEL_9 | TYPED_LOADS);
+}
+
 static void note_slots(uint32_t *bits, const DxbcResource *resources, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) bits[i / 32] |= (uint32_t)resources[i].is_declared << i % 32;
 }
@@ -59,6 +68,7 @@ static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc
         output && output->entry_count && (dxbc->code.stage == IR_VERTEX || dxbc->code.stage == IR_DOMAIN);
     const char *error = dxbc->code.stage == stage || passes_through ? dxbc_validate(dxbc) : "it is for another stage";
     if (!error && level < level_needed(dxbc)) error = "its profile is above the device's feature level";
+    if (!error && needs_missing_feature(dxbc)) error = "it needs a feature that CheckFeatureSupport does not offer";
     if (error) return d3d11_refuse_bytecode("a shader", error);
     shader->streams_out = output;
     if (output) TRY(d3d11_plan_stream_output(level, dxbc, output, &shader->stream_output));

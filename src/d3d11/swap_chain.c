@@ -44,6 +44,8 @@ static HRESULT make_buffers(SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
         buffers[i]->desc.format = desc.Format;
         buffers[i]->swap_chain_usage =
             DXGI_USAGE_BACK_BUFFER | (discards ? DXGI_USAGE_DISCARD_ON_PRESENT : 0) | (i ? DXGI_USAGE_READ_ONLY : 0);
+        if (desc.Flags & DXGI_SWAP_CHAIN_FLAG_GDI_COMPATIBLE && buffers[i]->format == FORMAT_B8G8R8A8_UNORM)
+            buffers[i]->desc.misc = D3D11_RESOURCE_MISC_GDI_COMPATIBLE;
         d3d11_adopt(buffers[i]);
     }
     drop_buffers(chain->buffers);

@@ -92,7 +92,7 @@ static void translate_streams(Device *device) {
 static void translate_rasterizer(Device *device) {
     const D3D11_RASTERIZER_DESC1 *desc = &desc_of(device->state->rasterizer, STATE_RASTERIZER)->rasterizer;
     RenderRasterState *raster = &device->render.raster;
-    raster->multisample = raster->biases_only_triangles = raster->masks_single_sample = true;
+    raster->points_by_sample = raster->multisample = raster->biases_only_triangles = raster->masks_single_sample = true;
     raster->fill = desc->FillMode;
     raster->cull = desc->CullMode - D3D11_CULL_NONE;
     raster->front_is_counterclockwise = desc->FrontCounterClockwise;
@@ -110,6 +110,12 @@ static void translate_area(Device *device) {
     _Static_assert(sizeof(RenderViewport) == sizeof(D3D11_VIEWPORT) && sizeof(RenderRect) == sizeof(D3D11_RECT), "");
     memcpy(render->stages.viewports, device->state->area.viewports, sizeof render->stages.viewports);
     memcpy(render->stages.scissors, device->state->area.scissors, sizeof render->stages.scissors);
+    /* Below level 11_0 a viewport is whole pixels. */
+    for (UINT i = 0; device->level < D3D_FEATURE_LEVEL_11_0 && i < device->state->area.viewport_count; i++) {
+        RenderViewport *viewport = &render->stages.viewports[i];
+        viewport->x = (float)(int)viewport->x, viewport->y = (float)(int)viewport->y;
+        viewport->width = (float)(int)viewport->width, viewport->height = (float)(int)viewport->height;
+    }
     render->raster.viewport = render->stages.viewports[0];
     render->raster.scissor = render->stages.scissors[0];
     render->dirty |= RENDER_DIRTY_RASTER;
@@ -191,15 +197,6 @@ static void translate_views(Device *device, IrStage stage, View *const *views) {
     device->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
 }
 
-static void translate_outputs(Device *device) {
-    const Outputs *outputs = &device->state->outputs;
-    translate_views(device, IR_PIXEL, outputs->views);
-    device->stand_ins = 0;
-    for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++)
-        if (d3d11_own(device, outputs->colors[i]) && outputs->colors[i]->stand_in) device->stand_ins |= 1u << i;
-    device->render.dirty |= RENDER_DIRTY_TARGETS;
-}
-
 void d3d11_translate_state(Device *device) {
     uint64_t changed = device->changed;
     device->changed = 0;
@@ -214,6 +211,6 @@ void d3d11_translate_state(Device *device) {
     if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_AREA))) translate_targets(device);
     if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_BLEND))) translate_blend(device);
     if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_DEPTH))) translate_depth(device);
-    if (changed & GROUP_BIT(GROUP_OUTPUTS)) translate_outputs(device);
+    if (changed & GROUP_BIT(GROUP_OUTPUTS)) translate_views(device, IR_PIXEL, device->state->outputs.views);
     if (changed & GROUP_BIT(GROUP_COMPUTE_VIEWS)) translate_views(device, IR_COMPUTE, device->state->compute_views);
 }

@@ -62,7 +62,7 @@ static void WINAPI get_desc(View *view, void *result);
 static void clean_up(void *self) {
     View *view = self;
     render_buffer_release(view->texture.counter);
-    render_image_release(view->stand_in);
+    render_image_release(view->row);
     d3d11_drop(view->resource);
 }
 
@@ -78,12 +78,12 @@ static const struct {
     UINT bind, support; /* The format needs one of these bits. */
     ObjectClass class;
 } kinds[] = {
-    [VIEW_SHADER] = {"shader resource", sizeof(D3D11_SHADER_RESOURCE_VIEW_DESC), D3D11_BIND_SHADER_RESOURCE,
+    [VIEW_SHADER] = {"shaders to read", sizeof(D3D11_SHADER_RESOURCE_VIEW_DESC), D3D11_BIND_SHADER_RESOURCE,
                      D3D11_FORMAT_SUPPORT_SHADER_LOAD | D3D11_FORMAT_SUPPORT_SHADER_SAMPLE,
                      VIEW_CLASS(ID3D11ShaderResourceView)},
-    [VIEW_TARGET] = {"render target", sizeof(D3D11_RENDER_TARGET_VIEW_DESC), D3D11_BIND_RENDER_TARGET,
+    [VIEW_TARGET] = {"drawing", sizeof(D3D11_RENDER_TARGET_VIEW_DESC), D3D11_BIND_RENDER_TARGET,
                      D3D11_FORMAT_SUPPORT_RENDER_TARGET, VIEW_CLASS(ID3D11RenderTargetView)},
-    [VIEW_DEPTH] = {"depth-stencil", sizeof(D3D11_DEPTH_STENCIL_VIEW_DESC), D3D11_BIND_DEPTH_STENCIL,
+    [VIEW_DEPTH] = {"depth and stencil", sizeof(D3D11_DEPTH_STENCIL_VIEW_DESC), D3D11_BIND_DEPTH_STENCIL,
                     D3D11_FORMAT_SUPPORT_DEPTH_STENCIL, VIEW_CLASS(ID3D11DepthStencilView)},
     [VIEW_UNORDERED] = {"unordered access", sizeof(D3D11_UNORDERED_ACCESS_VIEW_DESC), D3D11_BIND_UNORDERED_ACCESS,
                         D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW, VIEW_CLASS(ID3D11UnorderedAccessView)},
@@ -193,6 +193,8 @@ static uint32_t find_aspects(const View *view, UINT flags) {
 static const char *settle(View *view, UINT fields[FIELD_COUNT]) {
     const ResourceDesc *desc = &view->resource->desc;
     if (!(desc->bind & kinds[view->kind].bind)) return "the resource lacks the bind flag";
+    if (view->kind != VIEW_SHADER && view->resource->swap_chain_usage & DXGI_USAGE_READ_ONLY)
+        return "only the first buffer of a swap chain is written";
     UINT value = view->desc[WORD_DIMENSION];
     const Dimension *dimension = &dimensions[view->kind][value < COUNT_OF(*dimensions) ? value : 0];
     if (dimension->resource != desc->dimension) return "its dimension is not the resource's";
@@ -212,8 +214,13 @@ static bool allocate_extras(View *view, UINT flags) {
     if (!d3d11_is_buffer(view->resource)) return true;
     LOCK_DEVICE(device);
     if (view->kind == VIEW_TARGET) {
-        RenderImageDesc row = {.format = view->texture.format, .width = view->texture.element_count, .height = 1};
-        return (view->stand_in = render_image_create(device->renderer, &row));
+        RenderImageDesc desc = {.format = view->texture.format,
+                                .width = view->texture.element_count,
+                                .height = 1,
+                                .buffer = view->texture.buffer,
+                                .buffer_offset =
+                                    view->texture.first_element * format_info(view->texture.format)->bytes};
+        return (view->row = render_image_create(device->renderer, &desc));
     }
     return !view->texture.stride || !flags || (view->texture.counter = render_buffer_create(device->renderer, 4));
 }
@@ -228,7 +235,7 @@ static HRESULT create_view(Device *device, ViewKind kind, Resource *resource, co
         describe_whole(&plan);
     UINT fields[FIELD_COUNT] = {0};
     const char *error = resource->object.device == device ? settle(&plan, fields) : "the resource is another device's";
-    if (error) return INVALID_ARGUMENT("a %s view is refused: %s", kinds[kind].name, error);
+    if (error) return INVALID_ARGUMENT("a view for %s is refused: %s", kinds[kind].name, error);
     if (!result) return S_FALSE;
     View *view = d3d11_create(device, &kinds[kind].class, sizeof *view);
     if (!view) return out_of_memory("a view");

@@ -1,4 +1,4 @@
-# Dear ImGui's demo, through the Direct3D 9 back end exactly as libimgui-dev ships it.
+# Dear ImGui's demo, through the Direct3D 9 and 11 back ends exactly as libimgui-dev ships them.
 
 find_library(RHW_IMGUI imgui)
 find_path(RHW_IMGUI_HEADERS imgui.h PATH_SUFFIXES imgui)
@@ -12,8 +12,9 @@ if(NOT (RHW_IMGUI AND RHW_IMGUI_HEADERS AND RHW_IMGUI_BACK_END AND RHW_STB))
 endif()
 
 enable_language(CXX)
-add_executable(imgui_demo demo.cpp ${RHW_IMGUI_BACK_END})
-set_source_files_properties(${RHW_IMGUI_BACK_END} PROPERTIES COMPILE_OPTIONS -w)
+string(REPLACE dx9.cpp dx11.cpp newer ${RHW_IMGUI_BACK_END})
+add_executable(imgui_demo demo.cpp ${RHW_IMGUI_BACK_END} ${newer})
+set_source_files_properties(${RHW_IMGUI_BACK_END} ${newer} PROPERTIES COMPILE_OPTIONS -w)
 target_include_directories(imgui_demo SYSTEM PRIVATE ${RHW_IMGUI_HEADERS} ${RHW_IMGUI_HEADERS}/backends)
 target_link_libraries(imgui_demo PRIVATE kit ${RHW_IMGUI} ${RHW_STB})
 add_test(NAME imgui_demo COMMAND imgui_demo ${PROJECT_BINARY_DIR}/imgui.png)

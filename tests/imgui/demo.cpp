@@ -1,6 +1,7 @@
 /* Draws Dear ImGui's demo through its Direct3D 9 back end, and compares the picture with one that a plain loop over
- * the same triangles makes. The picture is also saved, under the name given. */
-#include "kit.h"
+ * the same triangles makes. The picture is also saved, under the name given. Its Direct3D 11 back end must
+ * then give the same. */
+#include "kit11.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include <imgui.h>
+#include <imgui_impl_dx11.h>
 #include <imgui_impl_dx9.h>
 
 enum { WIDTH = 1280, HEIGHT = 720, BACKGROUND = 0x60, TOLERANCE = 8 };
@@ -64,7 +66,6 @@ static void draw_reference(const ImDrawList &list) {
 
 static void lay_out_frame() {
     static float color[4] = {.9f, .4f, .1f, .6f};
-    ImGui_ImplDX9_NewFrame();
     ImGui::NewFrame();
     ImGui::ShowDemoWindow();
     ImGui::SetNextWindowPos(ImVec2(20, 20));
@@ -76,6 +77,26 @@ static void lay_out_frame() {
     ImGui::Render();
 }
 
+/* How many channels are more than 2 away from the Direct3D 9 picture. */
+static int compare_direct3d11(const std::vector<DWORD> &older) {
+    const float background[4] = {BACKGROUND / 255.f, BACKGROUND / 255.f, BACKGROUND / 255.f, 1};
+    open_device11(WIDTH, HEIGHT);
+    ImGui_ImplDX11_Init(device11, context);
+    ImGui_ImplDX11_NewFrame();
+    lay_out_frame();
+    context->ClearRenderTargetView(screen.target, background);
+    ImGui_ImplDX11_RenderDrawData(ImGui::GetDrawData());
+    std::vector<DWORD> pixels(WIDTH * HEIGHT);
+    read_screen(pixels.data());
+    ImGui_ImplDX11_Shutdown();
+    close_device11();
+    int wrong = 0;
+    for (int i = 0; i < 3 * WIDTH * HEIGHT; i++)
+        wrong += std::abs((BYTE)(pixels[i / 3] >> i % 3 * 8) - (BYTE)(older[i / 3] >> i % 3 * 8)) > 2;
+    std::printf("%d channels differ between Direct3D 9 and 11\n", wrong);
+    return wrong;
+}
+
 int main(int argc, char **argv) {
     open_device(WIDTH, HEIGHT);
     ImGui::CreateContext();
@@ -83,6 +104,7 @@ int main(int argc, char **argv) {
     ImGui::GetIO().IniFilename = nullptr;
     ImGui_ImplDX9_Init(device);
     for (int frame = 0; frame < 3; frame++) {
+        ImGui_ImplDX9_NewFrame();
         lay_out_frame();
         device->Clear(0, nullptr, D3DCLEAR_TARGET, 0xff000000 | BACKGROUND * 0x010101, 1, 0);
         device->BeginScene();
@@ -101,6 +123,7 @@ int main(int argc, char **argv) {
     std::printf("%d of %d drawn channels differ\n", wrong, drawn);
     if (argc > 1) check(D3DXSaveSurfaceToFileA(argv[1], D3DXIFF_PNG, target, nullptr, nullptr), "Saving the picture");
     ImGui_ImplDX9_Shutdown();
+    wrong = std::max(wrong, compare_direct3d11(pixels));
     ImGui::DestroyContext();
     close_device();
     /* Snapping vertices to 1/256 of a pixel moves a few edge pixels from one triangle to the next. */

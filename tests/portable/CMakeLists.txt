@@ -2,7 +2,9 @@
 # other builds' programs too, under Wine and qemu-user.
 
 add_executable(rules rules.c)
-add_executable(same_bits same_bits.c random_state.c random_shaders.c)
+add_executable(same_bits same_bits.c random_state.c random_shaders.c random_d3d11.c)
+add_executable(matrices matrices.c)
+target_link_libraries(matrices PRIVATE kit)
 target_link_libraries(rules PRIVATE kit)
 target_link_libraries(same_bits PRIVATE kit)
 if(WIN32)
@@ -14,6 +16,7 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 add_test(NAME rules_native COMMAND rules)
+add_test(NAME matrices_native COMMAND matrices)
 
 # The hashes are compared between runs rather than with a stored list, which every change of rounding would outdate.
 set(RHW_HASHES ${PROJECT_BINARY_DIR}/hashes.txt CACHE INTERNAL "")
@@ -48,11 +51,12 @@ rhw_add_same_bits(arm64 compare-odd RHW_THREADS=2 ${qemu} ${programs}/same_bits)
 foreach(windows win64 win32)
   set(wine ${CMAKE_CURRENT_SOURCE_DIR}/under-wine ${PROJECT_BINARY_DIR}/${windows})
   add_test(NAME rules_${windows} COMMAND ${wine} tests/portable/rules.exe)
+  add_test(NAME matrices_${windows} COMMAND ${wine} tests/portable/matrices.exe)
   add_test(NAME window_${windows} COMMAND ${wine} tests/portable/window.exe)
   add_test(NAME info_${windows} COMMAND ${wine} rhw.exe info)
   set_tests_properties(info_${windows} PROPERTIES PASS_REGULAR_EXPRESSION "version: ${PROJECT_VERSION}.*threads: ")
   rhw_add_same_bits(${windows} compare-odd RHW_THREADS=3 ${wine} tests/portable/same_bits.exe)
-  set_tests_properties(rules_${windows} window_${windows} info_${windows} same_bits_${windows}
+  set_tests_properties(rules_${windows} matrices_${windows} window_${windows} info_${windows} same_bits_${windows}
                        PROPERTIES RESOURCE_LOCK wine TIMEOUT 300)
   add_test(NAME imports_${windows} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-imports ${PROJECT_BINARY_DIR}/${windows})
 endforeach()

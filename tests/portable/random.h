@@ -25,3 +25,6 @@ void set_random_rasterizer(void);
 void set_random_output(void);
 /* Sets constants too. `model` is 1, 2 or 3. */
 void set_random_shaders(int model, BOOL with_vertex_shader);
+
+/* Draws a whole scene on a Direct3D 11 device of its own. Gives the size of its pixels, of up to 16 bytes each. */
+size_t draw_random_d3d11(int columns, int rows, void *pixels);

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-enum { SCENES = 400, WIDTH = 203, HEIGHT = 141, MOST_VERTICES = 9000 };
+enum { DIRECT3D9_SCENES = 400, SCENES = 500, WIDTH = 203, HEIGHT = 141, MOST_VERTICES = 9000 };
 
 typedef struct {
     float position[4]; /* The fourth is rhw, or a blend weight. */
@@ -142,9 +142,14 @@ static DWORD hash_scene(int seed, FILE *raw_pixels) {
     const TargetKind *kind = &target_kinds[seed % ARRAYSIZE(target_kinds)];
     size_t count = WIDTH * HEIGHT * kind->bytes / sizeof *words;
     seed_random(seed * 0x9e3779b97f4a7c15ull);
-    open_device(WIDTH, HEIGHT);
-    draw_scene(kind, (BYTE *)words);
-    close_device();
+    if (seed < DIRECT3D9_SCENES) {
+        open_device(WIDTH, HEIGHT);
+        draw_scene(kind, (BYTE *)words);
+        close_device();
+    } else {
+        kind = target_kinds;
+        count = draw_random_d3d11(WIDTH, HEIGHT, words) / sizeof *words;
+    }
     if (raw_pixels) fwrite(words, sizeof *words, count, raw_pixels);
     UINT64 hash = 0;
     for (size_t i = 0; i < count; i++)
