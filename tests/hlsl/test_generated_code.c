@@ -43,6 +43,14 @@ TEST(indices_share_one_load_of_the_address_register) {
               "vs_2_0", 0, "mova a0.xyz, ", "c0[a0.y]", "c0[a0.z]", NULL);
 }
 
+TEST(an_index_is_moved_to_a_temporary_once) {
+    must_list(VERTEX("return a[n] * a[n + 1];"), "vs_4_0", 0, "mul o0.xyzw, cb0[r0.x + 1].xyzw, cb0[r0.x + 2].xyzw",
+              "Approximately 3 ", NULL);
+    must_list("struct V { uint4 x : X; }; [maxvertexcount(1)] void main(point V v[1], uint id : SV_PrimitiveID, inout "
+              "PointStream<V> s) { s.Append((V)id); }",
+              "gs_4_0", 0, "mov r0.x, vPrim\nmov o0.xyzw, r0.xxxx\n", NULL);
+}
+
 TEST(branches_stay_or_go) {
     must_list(PIXEL("if (t.x > 0) t = c; return t;"), "ps_5_0", 0, "movc o0.xyzw", NULL);
     must_list(PIXEL("[branch] if (t.x > 0) t = c; return t;"), "ps_5_0", 0, "if_nz", NULL);
@@ -99,6 +107,8 @@ TEST(only_what_is_used_gets_a_register) {
               "ps_2_0", 0, "// z c0 1\n// x c1 1\n// y c2 3\n", NULL);
     must_list("Texture2D a, b : register(t0), c; float4 main() : SV_Target { return c.Load(0); }", "ps_4_0", 0,
               "// c texture float4 2d t1 1", NULL);
+    must_list("Texture2D a[4], b; float4 main() : SV_Target { return a[1].Load(0) + b.Load(0); }", "ps_4_0", 0,
+              "2d t0 2 ", "2d t4 1 ", NULL);
     must_list("RWBuffer<float> u; float4 main() : SV_Target1 { u[0] = 1; return 0; }", "ps_5_0", 0,
               "(float,float,float,float) u2", NULL);
 }
@@ -166,6 +176,7 @@ int main(void) {
                                        cmocka_unit_test(the_wide_instructions_are_used),
                                        cmocka_unit_test(static_flow_uses_its_own_registers),
                                        cmocka_unit_test(indices_share_one_load_of_the_address_register),
+                                       cmocka_unit_test(an_index_is_moved_to_a_temporary_once),
                                        cmocka_unit_test(branches_stay_or_go),
                                        cmocka_unit_test(missing_functions_are_built_from_others),
                                        cmocka_unit_test(shader_model_4_converts_halves_as_5_does),

@@ -73,11 +73,12 @@ static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter,
                                                : PLACED,
                  first = resource->slot.index;
         if (dxbc_resource_type(resource) != type || round != i / job->shader->resource_count) continue;
+        /* An array that is used in part keeps all its slots, unless it is of samplers. */
+        uint32_t count = type == DXBC_SAMPLER ? binding->used_count : resource->count;
         if (round == USED_AND_PLACED)
             job_reserve_slots(job, taken, limit, binding->slot = first, binding->used_count, letter, resource->name);
-        if (round == PLACED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
-        if (round == USED && binding->used_count &&
-            (binding->slot = job_take_slots(taken, limit, binding->used_count)) == limit)
+        if (round != USED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
+        if (round == USED && binding->used_count && (binding->slot = job_take_slots(taken, limit, count)) == limit)
             job_fail(job, 0, ERROR_TOO_MANY_RESOURCES, "no %c register is left for '%s': %s has %u", letter,
                      resource->name, job->profile->name, limit);
     }

@@ -120,7 +120,12 @@ static Operand input(Selector *selector, const IrInstruction *instruction) {
     DxbcRegisterType type = is_own ? DXBC_OUTPUT_POINT : is_per_vertex ? DXBC_INPUT_POINT : port->type;
     Operand operand = operand_of_register(type, port->index, 0, (port->first + instruction->imm[1]) & 3);
     if (is_per_vertex) select_index(selector, &operand, instruction->arguments[0]);
-    return operand;
+    if (dxbc_registers[type].components == 4) return operand;
+    /* Not every implementation can spread a register of one component, so it is moved once, and that move stays as it
+     * is. */
+    Operand copy = SELECT(selector, DXBC_MOV, STEP_BROADCAST, operand);
+    cell_info(selector->machine, copy.lanes[0])->is_variable = true;
+    return copy;
 }
 
 static Operand interpolated_input(Selector *selector, const IrInstruction *instruction) {

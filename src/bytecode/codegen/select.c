@@ -93,9 +93,11 @@ void select_index(Selector *selector, Operand *operand, IrValue index) {
         index = sum->arguments[0];
     }
     Operand scalar = selector->values[index];
-    if (scalar.file != FILE_CELLS || scalar.modifiers)
-        scalar = SELECT(selector, selector->machine->target.mov, STEP_ARITHMETIC, scalar);
-    operand->relative = scalar.lanes[0];
+    Cell *copy = &selector->index_copies[index];
+    bool needs_copy = scalar.file != FILE_CELLS || scalar.modifiers;
+    if (needs_copy && (!*copy || select_origin(selector, *copy)->block != selector->block))
+        *copy = SELECT(selector, selector->machine->target.mov, STEP_ARITHMETIC, scalar).lanes[0];
+    operand->relative = needs_copy ? *copy : scalar.lanes[0];
 }
 
 static Operand saturated(Selector *selector, IrValue value) {
@@ -227,6 +229,7 @@ void select_program(Machine *machine, const IrProgram *program, SelectInstructio
                          .program = program,
                          .context = context,
                          .values = JOB_NEW(machine->job, Operand, program->code.count),
+                         .index_copies = JOB_NEW(machine->job, Cell, program->code.count),
                          .uses = JOB_NEW(machine->job, uint32_t, program->code.count)};
     count_uses(&selector);
     select_find_shapes(&selector);

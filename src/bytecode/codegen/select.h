@@ -33,7 +33,8 @@ struct Selector {
     IrValue current;
     uint32_t block; /* Changes at each bracket. */
 
-    uint32_t *shapes; /* By value: equal for values that are likely to share a register. */
+    uint32_t *shapes;   /* By value: equal for values that are likely to share a register. */
+    Cell *index_copies; /* By value: the last temporary that it was moved to, to serve as an index. */
     Cell *variables;
     bool *needs_zero; /* By variable: it can be read before it is written. */
     uint32_t depth;
