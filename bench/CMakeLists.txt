@@ -14,6 +14,9 @@ file(GLOB scenes CONFIGURE_DEPENDS scenes/*.c)
 add_executable(bench main.c geometry.c texture.c ${scenes})
 target_link_libraries(bench PRIVATE kit)
 
+add_executable(bench_d3dx d3dx/main.c)
+target_link_libraries(bench_d3dx PRIVATE kit)
+
 if(NOT CMAKE_CROSSCOMPILING)
   add_test(NAME bench_scenes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/try-scenes $<TARGET_FILE:bench>)
 endif()

@@ -1,11 +1,10 @@
 /* What the D3DX tests share. */
 #pragma once
-#include "d3dx9/d3dx.h"
+#include "base/memory.h"
+#include "support/d3d9.h"
+#include <d3dx9.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
-#include <cmocka.h>
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define assert_ok(call) assert_int_equal((HRESULT)(call), D3D_OK)
@@ -18,3 +17,20 @@
 
 /* Seeded, between -1 and 1. */
 static inline float random_float(void) { return (float)(drand48() * 2 - 1); }
+
+#define assert_logged(words) assert_non_null(strstr(fixture_last_message(), words))
+#define BYTES_OF(buffer) CALL(buffer, GetBufferPointer)
+#define SIZE_OF(buffer) CALL(buffer, GetBufferSize)
+
+/* Fails each allocation of `attempt` in turn. It must release what it makes, and give its first error. */
+static inline void survive_failed_allocations(HRESULT (*attempt)(void)) {
+    for (size_t nth = 1, left = 0; !left; nth++) {
+        memory_fail_nth(nth);
+        HRESULT result = attempt();
+        left = memory_fail_nth(0);
+        if (left || SUCCEEDED(result))
+            assert_ok(result);
+        else
+            assert_true(result == E_OUTOFMEMORY || result == D3DERR_OUTOFVIDEOMEMORY);
+    }
+}

@@ -79,7 +79,7 @@ static void apply_program(Applier *applier, Program *program, bool only_changes)
     }
 }
 
-/* Each row takes a register, and is cut or filled up with zeros to fit. Scalars just follow each other. */
+/* Each row or column takes a register, and is cut or filled up with zeros to fit. Scalars just follow each other. */
 static void set_constants(Applier *applier, const State *state, uint32_t index, const Parameter *value) {
     enum { MOST = 64 };
     const FxOperation *operation = state->operation;
@@ -87,9 +87,11 @@ static void set_constants(Applier *applier, const State *state, uint32_t index, 
     bool is_struct = !fx_is_number(value->type->type);
     uint32_t width = register_words(operation->target), count = value->size / 4, chunk[MOST * 4];
     bool is_list = is_struct || width == 1 || value->type->type_class == D3DXPC_SCALAR;
-    uint32_t row = is_list ? width : value->type->columns, registers = DIVIDE_UP(count, MIN(row, width));
-    if (is_list && width == 4 && state->source == FX_CONSTANT)
-        count = MIN(count, 4); /* Windows sends zeros for the rest. */
+    uint32_t row = is_list                                            ? width
+                   : value->type->type_class == D3DXPC_MATRIX_COLUMNS ? value->type->rows
+                                                                      : value->type->columns,
+             registers = DIVIDE_UP(count, MIN(row, width));
+
     for (uint32_t done = 0; done < registers; done += MOST) {
         Range range = {operation->target, index + done, MIN(registers - done, MOST)};
         for (uint32_t i = 0; i < range.count * width; i++) {

@@ -12,10 +12,8 @@ UINT WINAPI D3DXGetDeclLength(const D3DVERTEXELEMENT9 *elements) {
 
 UINT WINAPI D3DXGetDeclVertexSize(const D3DVERTEXELEMENT9 *elements, DWORD stream) {
     UINT size = 0;
-    if (elements)
-        FOR_EACH_ELEMENT(element, elements)
-        if (element->Stream == stream && size_of(element->Type)) size =
-            MAX(size, element->Offset + size_of(element->Type));
+    if (elements) FOR_EACH_ELEMENT(element, elements)
+    if (element->Stream == stream && size_of(element->Type)) size = MAX(size, element->Offset + size_of(element->Type));
     return size;
 }
 
@@ -130,7 +128,8 @@ static DWORD guess_fvf(const D3DVERTEXELEMENT9 *elements) {
     DWORD fvf = 0, position = 0, betas = 0;
     FOR_EACH_ELEMENT(element, elements) {
         for (size_t i = 0; i < COUNT_OF(plain_parts); i++)
-            if (element->Usage == plain_parts[i].usage && element->UsageIndex == plain_parts[i].index)
+            if (element->Usage == plain_parts[i].usage &&
+                (element->Usage != D3DDECLUSAGE_COLOR || element->UsageIndex == plain_parts[i].index))
                 fvf |= plain_parts[i].bit;
         switch (element->Usage) {
         case D3DDECLUSAGE_POSITION: position = D3DFVF_XYZ; break;
@@ -152,8 +151,11 @@ HRESULT WINAPI D3DXFVFFromDeclarator(const D3DVERTEXELEMENT9 *elements, DWORD *f
     DWORD guess = guess_fvf(elements);
     Layout layout = layout_of_fvf(guess);
     UINT length = D3DXGetDeclLength(elements);
-    bool same =
-        length == D3DXGetDeclLength(layout.elements) && !memcmp(elements, layout.elements, length * sizeof *elements);
+    bool same = length == D3DXGetDeclLength(layout.elements);
+    for (UINT i = 0; same && i < length; i++) {
+        bool any_index = elements[i].Usage == D3DDECLUSAGE_POSITION || elements[i].Usage == D3DDECLUSAGE_NORMAL;
+        same = !memcmp(&elements[i], &layout.elements[i], sizeof *elements - any_index);
+    }
     *fvf = same ? guess : 0;
     return same ? D3D_OK : D3DERR_INVALIDCALL; /* Programs ask in order to find out, so this is not logged. */
 }

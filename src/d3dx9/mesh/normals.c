@@ -74,7 +74,8 @@ static void finish_partials(Float4 *u, Float4 *v, const Float4 *normal, DWORD fl
 static HRESULT store_channel(const Geometry *geometry, Channel channel, Float4 *vectors) {
     if (channel.usage == D3DX_DEFAULT) return D3D_OK;
     const D3DVERTEXELEMENT9 *element = layout_find(&geometry->layout, channel.usage, channel.index);
-    if (!element) return INVALID_CALL("the mesh's vertices have no place for usage %u", (unsigned)channel.usage);
+    if (!element || element->Type == D3DDECLTYPE_FLOAT1 || element->Type == D3DDECLTYPE_FLOAT2)
+        return INVALID_CALL("the mesh's vertices have no place for usage %u", (unsigned)channel.usage);
     element_convert(element->Type, geometry->vertices + element->Offset, geometry->layout.stride, D3DDECLTYPE_FLOAT3,
                     vectors, sizeof *vectors, geometry->vertex_count);
     return D3D_OK;
@@ -89,8 +90,10 @@ static HRESULT compute_frames(Arena *arena, void *mesh, Request request) {
     bool makes_normals = request.flags & D3DXTANGENT_CALCULATE_NORMALS;
     Float4 *normals = makes_normals ? compute_normals(&geometry, arena, places, representatives, request.flags)
                                     : geometry_floats(&geometry, arena, D3DDECLUSAGE_NORMAL, 0);
+    bool makes_partials = request.along_u.usage != D3DX_DEFAULT || request.along_v.usage != D3DX_DEFAULT;
+    REQUIRE(makes_partials || (makes_normals && request.normal.usage != D3DX_DEFAULT));
     if (makes_normals) TRY(store_channel(&geometry, request.normal, normals));
-    if (request.along_u.usage != D3DX_DEFAULT || request.along_v.usage != D3DX_DEFAULT) {
+    if (makes_partials) {
         const Float4 *coordinates =
             geometry_floats(&geometry, arena, request.coordinates.usage, request.coordinates.index);
         REQUIRE(coordinates);

@@ -59,7 +59,8 @@ HRESULT d3dx_compile_shader(HlslSource source, const char *entry, const char *pr
 static HRESULT translate(HlslSource source, bool assembles, ID3DXBuffer **buffer, ID3DXBuffer **errors) {
     Text output = {0}, messages = {0};
     HlslStatus status = (assembles ? hlsl_assemble : hlsl_preprocess)(&source, &output, &messages);
-    return hand_over(d3dx_compile_report(status, &messages, errors, D3DXERR_INVALIDDATA), &output, !assembles, buffer);
+    return hand_over(d3dx_compile_report(status, &messages, errors, assembles ? (HRESULT)D3DXERR_INVALIDDATA : E_FAIL),
+                     &output, !assembles, buffer);
 }
 
 #define RESULTS ID3DXBuffer **shader, ID3DXBuffer **errors

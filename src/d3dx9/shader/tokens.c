@@ -1,6 +1,7 @@
 /* What can be told from a shader's tokens, and from a device's capabilities. */
-#include "bytecode/sm1/sm1.h"
 #include "d3dx9/shader/registers.h"
+#include "bytecode/sm1/sm1.h"
+#include "d3dcompiler/d3dcompiler.h"
 
 /* How far it is to the next token that could be an instruction. The words of a comment or a literal may look like any.
  */
@@ -129,24 +130,13 @@ HRESULT WINAPI D3DXGetShaderOutputSemantics(const DWORD *code, D3DXSEMANTIC *sem
 HRESULT WINAPI D3DXDisassembleShader(const DWORD *code, BOOL coloured, const char *comment, ID3DXBuffer **listing) {
     REQUIRE(code && listing);
     if (coloured) return NOT_IMPLEMENTED("D3DXDisassembleShader's HTML listing");
-    Sm1Shader shader;
     Text text = {0};
-    Arena arena = {0};
-    ConstantTable table;
-    const void *bytes;
-    UINT size;
-    HRESULT result = read_shader(code, &shader);
-    if (SUCCEEDED(result)) {
-        if (comment) text_add(&text, comment);
-        if (D3DXFindShaderComment(code, CONSTANT_TABLE_TAG, &bytes, &size) == D3D_OK &&
-            !constant_table_read(bytes, size, &arena, &table))
-            constant_table_list(&table, &text);
-        sm1_list(&shader, &text);
-        result = text.failed ? E_OUTOFMEMORY : d3dx_buffer_of(text.characters, text.length + 1, listing);
-    }
-    arena_free(&arena);
+    if (comment) text_add(&text, comment);
+    const char *problem = bytecode_list(code, D3DXGetShaderSize(code), 0, &text);
+    HRESULT result = text.failed ? E_OUTOFMEMORY
+                     : problem   ? INVALID_DATA("%s", problem)
+                                 : d3dx_buffer_of(text.characters, text.length + 1, listing);
     text_free(&text);
-    sm1_free(&shader);
     return result;
 }
 

@@ -40,6 +40,9 @@ void image_masks(D3DFORMAT format, uint32_t masks[4]);
 /* The formats that have masks, ending with D3DFMT_UNKNOWN. */
 extern const D3DFORMAT image_masked_formats[];
 
+HRESULT stb_inspect(ImageFile file, int *width, int *height, int *channels, bool *is_deep);
+/* The format has its channels in the order of the file's. */
+HRESULT stb_decode(Image *image, ImageFile file, D3DFORMAT format);
 HRESULT dds_read(Image *image, ImageFile file);
 /* The format that is stored for these pixels. */
 D3DFORMAT dds_format_for(const Pixels *pixels);

@@ -1,7 +1,6 @@
 /* Tells image files apart, and reads those that have no file of their own. */
 #include "d3dx9/source.h"
 #include "d3dx9/texture/image.h"
-#include <stb/stb_image.h>
 #include <stdlib.h>
 
 const D3DFORMAT image_masked_formats[] = {
@@ -34,42 +33,27 @@ HRESULT image_allocate(Image *image) {
     return image->owned ? D3D_OK : E_OUTOFMEMORY;
 }
 
-static HRESULT stb_failure(void) {
-    const char *reason = stbi_failure_reason();
-    if (reason && !strcmp(reason, "Out of memory")) return E_OUTOFMEMORY;
-    return INVALID_DATA("the image cannot be decoded: %s", reason ? reason : "it is damaged");
-}
-
-static D3DFORMAT reported_format(ImageFile file, D3DXIMAGE_FILEFORMAT kind, int channels) {
+static D3DFORMAT reported_format(ImageFile file, D3DXIMAGE_FILEFORMAT kind, int channels, bool is_deep) {
     enum { PNG_COLOUR_TYPE_AT = 25, PNG_INDEXED = 3 };
     if (kind == D3DXIFF_HDR) return D3DFMT_A32B32G32R32F;
-    if (stbi_is_16_bit_from_memory(file.bytes, (int)file.size)) return channels == 1 ? D3DFMT_L16 : D3DFMT_A16B16G16R16;
+    if (is_deep) return channels == 1 ? D3DFMT_L16 : D3DFMT_A16B16G16R16;
     if (kind == D3DXIFF_PNG && file.bytes[PNG_COLOUR_TYPE_AT] == PNG_INDEXED) return D3DFMT_P8;
     return channels == 1 ? D3DFMT_L8 : channels == 2 ? D3DFMT_A8L8 : channels == 3 ? D3DFMT_X8R8G8B8 : D3DFMT_A8R8G8B8;
 }
 
 static HRESULT read_with_stb(Image *image, ImageFile file, D3DXIMAGE_FILEFORMAT kind) {
-    int width, height, channels, size = (int)file.size;
-    if (!stbi_info_from_memory(file.bytes, size, &width, &height, &channels)) return stb_failure();
-    D3DFORMAT format = reported_format(file, kind, channels);
+    int width, height, channels;
+    bool is_deep;
+    TRY(stb_inspect(file, &width, &height, &channels, &is_deep));
+    D3DFORMAT format = reported_format(file, kind, channels, is_deep);
     TRY(image_set_shape(image, kind, format, width, height));
     /* No format packs a pixel into less than this, so a small file cannot ask for much memory. */
     enum { MOST_PIXELS_PER_BYTE = 8 * 1032 };
     if ((uint64_t)width * height / MOST_PIXELS_PER_BYTE > file.size) return INVALID_DATA("the image is cut short");
     if (!file.with_pixels) return D3D_OK;
 
-    int wanted = format == D3DFMT_L8 || format == D3DFMT_L16 ? 1 : format == D3DFMT_A8L8 ? 2 : 4;
-    if (kind == D3DXIFF_HDR) {
-        image->owned = stbi_loadf_from_memory(file.bytes, size, &width, &height, &channels, wanted);
-    } else if (format == D3DFMT_L16 || format == D3DFMT_A16B16G16R16) {
-        image->owned = stbi_load_16_from_memory(file.bytes, size, &width, &height, &channels, wanted);
-    } else {
-        image->owned = stbi_load_from_memory(file.bytes, size, &width, &height, &channels, wanted);
-        if (wanted == 4) format = D3DFMT_A8B8G8R8;
-    }
-    if (!image->owned) return stb_failure();
-    image->first = pixels_packed(format, image->owned, width, height, 1);
-    return D3D_OK;
+    bool is_rgba = format == D3DFMT_P8 || format == D3DFMT_X8R8G8B8 || format == D3DFMT_A8R8G8B8;
+    return stb_decode(image, file, is_rgba ? D3DFMT_A8B8G8R8 : format);
 }
 
 /* "PF" or "Pf", the size, a scale whose sign tells the byte order, and floats from the bottom row up. */

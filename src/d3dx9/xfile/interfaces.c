@@ -43,6 +43,7 @@ static HRESULT WINAPI get_enum(ID3DXFileData *self, ID3DXFileEnumObject **result
 
 static HRESULT WINAPI get_name(ID3DXFileData *self, char *name, SIZE_T *size) {
     size_t needed = strlen(OBJECT->name) + 1;
+    if (size && !*size && needed == 1) name = NULL;
     if (!size || (name && *size < needed)) return D3DXFERR_BADVALUE;
     if (name) memcpy(name, OBJECT->name, needed);
     return GIVE(size, needed);

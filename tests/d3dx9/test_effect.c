@@ -1,0 +1,211 @@
+/* Effects, from source and from binaries. */
+#include "common.h"
+
+static const char source[] =
+    "shared float4 tint : COLOUR <string label = \"Tint\";> = {0, 1, 0, 1};\n"
+    "struct Pair { float2 near; int count; } pairs[2];\n"
+    "float4x3 shape; float range = 4; int choice; texture picture; float4 own : register(c9);\n"
+    "sampler reader = sampler_state { Texture = <picture>; AddressU = Clamp; MaxMipLevel = (choice + 2); };\n"
+    "float4 flat() : COLOR { return tint + own; }\n"
+    "float4 textured(float2 at : TEXCOORD) : COLOR { return tex2D(reader, at); }\n"
+    "PixelShader shaders[2] = { compile ps_2_0 flat(), compile ps_2_0 textured() };\n"
+    "technique First { pass P { FogStart = (range * 2); TextureFactor = <tint>; ZEnable = false; Texture[3] = NULL;\n"
+    "                           LightRange[1] = <range>; LightType[1] = Point; PixelShader = (shaders[choice]); } }\n"
+    "technique Second { pass { CullMode = CW; } }";
+
+static ID3DXEffect *create(ID3DXEffectPool *pool) {
+    ID3DXEffect *effect;
+    assert_ok(D3DXCreateEffect(device, source, sizeof source, NULL, NULL, 0, pool, &effect, NULL));
+    return effect;
+}
+
+static DWORD render_state(D3DRENDERSTATETYPE state) {
+    DWORD value;
+    OK(device, GetRenderState, state, &value);
+    return value;
+}
+
+static float float_of(ID3DXEffect *effect, const char *name) {
+    float value;
+    OK(effect, GetFloatArray, name, &value, 1);
+    return value;
+}
+
+static D3DCOLOR drawn(void) {
+    fixture_draw_quad(0, 0);
+    return fixture_pixel(9, 9);
+}
+
+TEST(a_pass_sets_follows_and_restores_state) {
+    ID3DXEffect *effect = create(NULL);
+    IDirect3DTexture9 *texture = fixture_create_texture(1, 1, (D3DCOLOR[]){0xff123456});
+    D3DLIGHT9 light;
+    DWORD level;
+    REFUSED(effect, BeginPass, 0);
+    OK(effect, Begin, NULL, 0);
+    OK(effect, BeginPass, 0);
+    assert_int_equal(render_state(D3DRS_FOGSTART), bits_of_float(8));
+    assert_int_equal(render_state(D3DRS_TEXTUREFACTOR), 0xff00ff00);
+    OK(device, GetLight, 1, &light);
+    assert_true(light.Range == 4);
+    assert_color(drawn(), 0xff00ff00, 0);
+
+    OK(device, SetRenderState, D3DRS_FOGSTART, 0);
+    OK(effect, SetInt, "tint", 0xff0000ff);
+    OK(effect, CommitChanges);
+    assert_int_equal(render_state(D3DRS_FOGSTART), 0); /* Only what has changed is set again. */
+    assert_color(drawn(), 0xff0000ff, 0);
+
+    OK(effect, SetInt, "choice", 1);
+    OK(effect, SetTexture, "picture", (IDirect3DBaseTexture9 *)texture);
+    OK(effect, CommitChanges);
+    assert_color(drawn(), 0xff123456, 0);
+    OK(device, GetSamplerState, 0, D3DSAMP_MAXMIPLEVEL, &level);
+    assert_int_equal(level, 3);
+    OK(effect, EndPass);
+    OK(effect, End);
+    assert_int_equal(render_state(D3DRS_ZENABLE), TRUE);
+    OK(device, GetSamplerState, 0, D3DSAMP_MAXMIPLEVEL, &level); /* Though the first shader does not sample. */
+    assert_int_equal(level, 0);
+    RELEASE(effect);
+    assert_int_equal(RELEASE(texture), 0);
+}
+
+TEST(an_index_out_of_range_fails_once) {
+    ID3DXEffect *effect = create(NULL);
+    D3DXHANDLE next;
+    OK(effect, Begin, NULL, D3DXFX_DONOTSAVESTATE);
+    OK(effect, SetInt, "choice", 2);
+    GIVES(E_FAIL, effect, BeginPass, 0);
+    OK(effect, FindNextValidTechnique, NULL, &next);
+    assert_ptr_equal(next, CALL(effect, GetTechniqueByName, "Second"));
+    OK(effect, BeginPass, 0);
+    RELEASE(effect);
+}
+
+TEST(parameters_are_found_and_converted) {
+    ID3DXEffect *effect = create(NULL);
+    const char *label;
+    D3DXMATRIX matrix;
+    OK(effect, GetString, "tint@label", &label);
+    assert_string_equal(label, "Tint");
+    assert_ptr_equal(CALL(effect, GetParameterBySemantic, NULL, "colour"), CALL(effect, GetParameter, NULL, 0));
+    OK(effect, SetFloat, "pairs[1].count", 2.9f);
+    assert_true(float_of(effect, "pairs[1].count") == 2);
+    OK(effect, SetMatrixTranspose, "shape", D3DXMatrixTranslation(&matrix, 5, 6, 7));
+    OK(effect, GetMatrix, "shape", &matrix);
+    assert_true(matrix._41 == 0 && matrix._14 == 0 && matrix._33 == 1);
+    OK(effect, SetRawValue, "shape", (float[]){1, 2, 3, 4, 5}, 32, 20); /* Its last column, and on into `range`. */
+    OK(effect, GetMatrix, "shape", &matrix);
+    assert_true(matrix._23 == 2 && float_of(effect, "range") == 5);
+    REFUSED(effect, SetMatrix, "range", &matrix);
+    REFUSED(effect, SetFloat, "nothing", 1);
+    assert_logged("nothing");
+    assert_true(CALL(effect, IsParameterUsed, "picture", "First") &&
+                !CALL(effect, IsParameterUsed, "picture", "Second"));
+    RELEASE(effect);
+}
+
+TEST(a_pool_shares_and_a_clone_copies) {
+    ID3DXEffectPool *pool;
+    assert_ok(D3DXCreateEffectPool(&pool));
+    ID3DXEffect *first = create(pool), *second = create(pool), *clone;
+    OK(first, SetVector, "tint", &(D3DXVECTOR4){3, 0, 0, 0});
+    OK(first, SetFloat, "range", 7);
+    OK(first, CloneEffect, device, &clone);
+    RELEASE(first);
+    assert_true(float_of(second, "tint") == 3 && float_of(second, "range") == 4 && float_of(clone, "range") == 7);
+    RELEASE(second), RELEASE(clone);
+    first = create(pool);
+    assert_true(float_of(first, "tint") == 0);
+    RELEASE(first);
+    assert_int_equal(RELEASE(pool), 0);
+}
+
+TEST(a_block_puts_changes_off) {
+    ID3DXEffect *effect = create(NULL);
+    IDirect3DTexture9 *texture = fixture_create_texture(1, 1, (D3DCOLOR[]){0});
+    OK(effect, BeginParameterBlock);
+    OK(effect, SetFloat, "range", 1);
+    OK(effect, SetTexture, "picture", (IDirect3DBaseTexture9 *)texture);
+    D3DXHANDLE block = CALL(effect, EndParameterBlock);
+    assert_true(float_of(effect, "range") == 4);
+    OK(effect, ApplyParameterBlock, block);
+    assert_true(float_of(effect, "range") == 1);
+    OK(effect, DeleteParameterBlock, block);
+    REFUSED(effect, ApplyParameterBlock, block);
+    assert_int_equal(RELEASE(texture), 1);
+    RELEASE(effect);
+}
+
+TEST(only_a_constant_with_its_own_register_can_be_skipped) {
+    ID3DXEffect *effect;
+    assert_fails(D3DXCreateEffectEx(device, source, sizeof source, NULL, NULL, "tint", 0, NULL, &effect, NULL),
+                 D3DERR_INVALIDCALL);
+    assert_ok(D3DXCreateEffectEx(device, source, sizeof source, NULL, NULL, "owner;own", 0, NULL, &effect, NULL));
+    OK(device, SetPixelShaderConstantF, 9, (float[]){1, 0, 0, 0}, 1);
+    OK(effect, Begin, NULL, 0);
+    OK(effect, BeginPass, 0);
+    assert_color(drawn(), 0xffffff00, 0);
+    OK(effect, End);
+    RELEASE(effect);
+}
+
+static ID3DXBuffer *binary;
+
+static void compile_binary(void) {
+    ID3DXEffectCompiler *compiler;
+    ID3DXBuffer *shader;
+    assert_ok(D3DXCreateEffectCompiler(source, sizeof source, NULL, NULL, 0, &compiler, NULL));
+    ID3DXEffect *base = (ID3DXEffect *)compiler; /* The two interfaces start alike. */
+    OK(base, SetFloat, "range", 11);
+    D3DXHANDLE function = CALL(base, GetFunction, 1);
+    OK(compiler, CompileShader, function, "ps_3_0", 0, &shader, NULL, NULL);
+    OK(compiler, CompileEffect, 0, &binary, NULL);
+    RELEASE(shader), RELEASE(compiler);
+}
+
+TEST(a_binary_keeps_the_compilers_values_and_is_refused_when_cut) {
+    ID3DXEffect *effect;
+    compile_binary();
+    assert_ok(D3DXCreateEffect(device, BYTES_OF(binary), SIZE_OF(binary), NULL, NULL, 0, NULL, &effect, NULL));
+    assert_true(float_of(effect, "range") == 11);
+    RELEASE(effect);
+    for (UINT size = 4; size < SIZE_OF(binary); size += 7)
+        assert_fails(D3DXCreateEffect(device, BYTES_OF(binary), size, NULL, NULL, 0, NULL, &effect, NULL),
+                     D3DXERR_INVALIDDATA);
+    RELEASE(binary);
+}
+
+static HRESULT load_and_clone(void) {
+    ID3DXEffectPool *pool;
+    ID3DXEffect *effect = NULL, *clone;
+    HRESULT result = D3DXCreateEffectPool(&pool);
+    if (FAILED(result)) return result;
+    result = D3DXCreateEffect(device, BYTES_OF(binary), SIZE_OF(binary), NULL, NULL, 0, pool, &effect, NULL);
+    if (SUCCEEDED(result)) result = CALL(effect, CloneEffect, device, &clone);
+    if (SUCCEEDED(result)) RELEASE(clone);
+    if (effect) RELEASE(effect);
+    assert_int_equal(RELEASE(pool), 0);
+    return result;
+}
+
+TEST(memory_may_run_out_anywhere) {
+    compile_binary();
+    survive_failed_allocations(load_and_clone);
+    RELEASE(binary);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        DEVICE_TEST(a_pass_sets_follows_and_restores_state),
+        DEVICE_TEST(an_index_out_of_range_fails_once),
+        DEVICE_TEST(parameters_are_found_and_converted),
+        DEVICE_TEST(a_pool_shares_and_a_clone_copies),
+        DEVICE_TEST(a_block_puts_changes_off),
+        DEVICE_TEST(only_a_constant_with_its_own_register_can_be_skipped),
+        DEVICE_TEST(a_binary_keeps_the_compilers_values_and_is_refused_when_cut),
+        DEVICE_TEST(memory_may_run_out_anywhere),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,90 @@
+/* Compiling and assembling, and constant tables. */
+#include "common.h"
+
+static const char source[] =
+    "column_major float4x3 by_columns : register(c0); row_major float4x3 by_rows : register(c4);\n"
+    "struct Lamp { float3 place; float power; } lamps[2] : register(c8);\n"
+    "float4 tint : register(c12) = {1, 2, 3, 4}; float4 rows[4] : register(c16);\n"
+    "float4 main(float4 v : POSITION) : POSITION {\n"
+    "    float3 sum = mul(v, by_columns) + mul(v, by_rows) + lamps[0].place + lamps[1].power;\n"
+    "    return sum.xyzz * tint + rows[v.x];\n}";
+
+static ID3DXConstantTable *table_of_source(void) {
+    ID3DXConstantTable *table;
+    assert_ok(D3DXCompileShader(source, sizeof source, NULL, NULL, "main", "vs_2_0", 0, NULL, NULL, &table));
+    return table;
+}
+
+static void expect_register(UINT index, D3DXVECTOR4 expected) {
+    D3DXVECTOR4 found;
+    OK(device, GetVertexShaderConstantF, index, (float *)&found, 1);
+    assert_near(found, expected);
+}
+
+TEST(matrices_follow_each_constants_packing) {
+    ID3DXConstantTable *table = table_of_source();
+    D3DXMATRIX matrix;
+    for (int i = 0; i < 16; i++) matrix.m[i / 4][i % 4] = (float)i;
+    OK(table, SetMatrix, device, "by_columns", &matrix);
+    OK(table, SetMatrix, device, "by_rows", &matrix);
+    expect_register(1, (D3DXVECTOR4){1, 5, 9, 13});
+    expect_register(3, (D3DXVECTOR4){0});
+    expect_register(5, (D3DXVECTOR4){4, 5, 6, 0});
+    OK(table, SetMatrixTranspose, device, "by_columns", &matrix);
+    OK(table, SetMatrixTranspose, device, "by_rows", &matrix);
+    OK(table, SetMatrixTranspose, device, "rows", &matrix);
+    expect_register(1, (D3DXVECTOR4){4, 5, 6, 7});
+    expect_register(5, (D3DXVECTOR4){1, 5, 9, 0});
+    expect_register(18, (D3DXVECTOR4){2, 6, 10, 14});
+    RELEASE(table);
+}
+
+TEST(members_and_elements_have_names) {
+    ID3DXConstantTable *table = table_of_source();
+    OK(table, SetValue, device, "lamps", (float[]){1, 2, 3, 4, 5, 6, 7, 8}, 32);
+    OK(table, SetInt, device, "lamps[1].power", 9);
+    expect_register(10, (D3DXVECTOR4){5, 6, 7, 0});
+    expect_register(11, (D3DXVECTOR4){9, 0, 0, 0});
+    REFUSED(table, SetInt, device, "lamps[2].power", 9);
+    assert_ptr_equal(CALL(table, GetConstantByName, NULL, "tint[0]"), CALL(table, GetConstantByName, NULL, "tint"));
+    OK(table, SetDefaults, device);
+    OK(table, SetFloat, device, "tint", 7); /* Too little for it. */
+    expect_register(12, (D3DXVECTOR4){1, 2, 3, 4});
+    RELEASE(table);
+}
+
+TEST(assembly_is_preprocessed_and_listed) {
+    static const char text[] =
+        "vs_2_0\ndef c0, 9.18340949e-41, 0, 0, 0\ndcl_position v0\ndcl_texcoord3 v1\nmov oPos, v0\nmov OUT, v1";
+    ID3DXBuffer *shader, *listing, *errors;
+    D3DXSEMANTIC semantics[MAXD3DDECLLENGTH];
+    UINT count;
+    assert_ok(D3DXAssembleShader(text, sizeof text, (D3DXMACRO[]){{"OUT", "oT2"}, {0}}, NULL, 0, &shader, &errors));
+    assert_int_equal(D3DXGetShaderSize(BYTES_OF(shader)), SIZE_OF(shader)); /* The literal has the end token's bits. */
+    assert_ok(D3DXGetShaderInputSemantics(BYTES_OF(shader), semantics, &count));
+    assert_true(count == 2 && semantics[1].Usage == D3DDECLUSAGE_TEXCOORD && semantics[1].UsageIndex == 3);
+    assert_ok(D3DXGetShaderOutputSemantics(BYTES_OF(shader), semantics, &count));
+    assert_true(count == 2 && semantics[0].UsageIndex == 2);
+    assert_ok(D3DXDisassembleShader(BYTES_OF(shader), FALSE, NULL, &listing));
+    assert_non_null(strstr(BYTES_OF(listing), "mov oT2, v1"));
+    RELEASE(shader), RELEASE(listing);
+    assert_fails(D3DXAssembleShader(text, sizeof text, NULL, NULL, 0, &shader, &errors), D3DXERR_INVALIDDATA);
+    assert_non_null(strstr(BYTES_OF(errors), "(6"));
+    RELEASE(errors);
+}
+
+TEST(what_is_missing_says_so) {
+    ID3DXFont *font;
+    assert_fails(D3DXCreateFontIndirectA(device, NULL, &font), E_NOTIMPL);
+    assert_logged("D3DXCreateFontIndirectA");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        DEVICE_TEST(matrices_follow_each_constants_packing),
+        DEVICE_TEST(members_and_elements_have_names),
+        DEVICE_TEST(assembly_is_preprocessed_and_listed),
+        DEVICE_TEST(what_is_missing_says_so),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
