@@ -31,8 +31,8 @@ ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift,
     case CHANNEL_UINT: whole = v_umin((VUint)value, v_uint(low_bits(bits))); break;
     case CHANNEL_SINT: whole = (VUint)v_iclamp((VInt)value, v_int(-largest - 1), v_int(largest)); break;
     default:
-        /* Processors disagree on the bits of a new NaN. */
-        if (bits == 32) return (VUint)v_select(v_is_nan(value), V_NAN, value);
+        /* Processors disagree on the sign of a new NaN. Any other may be data that a shader packed. */
+        if (bits == 32) return (VUint)value | ((VUint)((VUint)value == (VUint)V_NAN) << 31);
         whole = bits == 16 ? v_to_half(value) : (v_to_half(v_max(v_float(0), value)) & 0x7fff) >> (15 - bits);
     }
     return (whole & low_bits(bits)) << shift;

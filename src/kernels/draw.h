@@ -7,10 +7,6 @@
 
 enum { MAX_STREAMS = 32, MAX_SAMPLES = 4, MAX_TARGETS = 8, MAX_CLIP_DISTANCES = 8, SUBPIXEL_BITS = 8 };
 
-/* Where the samples lie when there are two and when there are four, in sixteenths of a pixel from the centre. */
-static const int8_t sample_positions[MAX_SAMPLES + 1][MAX_SAMPLES][2] = {
-    [2] = {{4, 4}, {-4, -4}}, [4] = {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}}};
-
 typedef struct {
     const Program *program;
     const uint32_t *uniforms;
@@ -92,6 +88,7 @@ typedef struct Setup {
     float point_size, min_point_size, max_point_size;
 
     uint32_t samples;
+    int8_t sample_positions[MAX_SAMPLES][2]; /* In sixteenths of a pixel from the centre. */
     bool covers_by_sample;
     uint64_t sample_mask; /* As in a block's coverage. */
     float depth_bias, slope_bias, min_depth, max_depth;

@@ -46,7 +46,7 @@ static void build_pixel_shader(IrBuilder *builder, uint32_t slices) {
 }
 
 static RenderShader *find_shader(Renderer *renderer, IrStage stage, uint32_t slices) {
-    RenderShader **shader = &renderer->blit_shaders[stage == IR_VERTEX ? 0 : 1 + MIN(slices, BLIT_SHADERS - 1)];
+    RenderShader **shader = &renderer->blit_shaders[stage == IR_VERTEX ? 0 : slices ? 2 + __builtin_ctz(slices) : 1];
     if (*shader) return *shader;
     IrBuilder builder;
     IrProgram program;
@@ -86,8 +86,8 @@ typedef struct {
 static bool draw_unseen(Renderer *renderer, RenderState *state) {
     uint32_t open_queries = renderer->open_queries;
     renderer->open_queries = 0;
-    bool succeeded =
-        draw_directly(renderer, state, &(RenderDraw){.topology = RENDER_TRIANGLES, .count = 3}, (DrawOrigin){0});
+    bool succeeded = draw_with_pixel_stage(renderer, state, &(RenderDraw){.topology = RENDER_TRIANGLES, .count = 3},
+                                           (DrawOrigin){0});
     renderer->open_queries = open_queries;
     return succeeded;
 }

@@ -20,6 +20,7 @@ static const Pipeline *find_pipeline(Renderer *renderer, const RenderState *stat
     memset(&key, 0, offsetof(PipelineKey, listed));
     memcpy(&key.state, &state->pipeline, sizeof key.state);
     key.samples = (uint8_t)recorded->framebuffer.samples;
+    key.pixel_samples = (uint8_t)(key.samples * recorded->framebuffer.halves);
     key.kind = (uint8_t)recorded->kind;
     key.unit_textures = recorded->unit_textures;
     for (uint32_t i = 0; i < MAX_TARGETS; i++) {

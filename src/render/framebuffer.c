@@ -16,6 +16,10 @@ static uint32_t describe_attachment(Attachment *attachment, RenderSurface surfac
                                .format = format,
                                .samples = desc->samples,
                                .words = DIVIDE_UP(format_info(format)->bytes, 4u)};
+    if (desc->samples > MAX_SAMPLES) {
+        attachment->samples /= 2;
+        attachment->layer_pitch /= 2;
+    }
     return is_volume ? pixels.depth : desc->layers - MIN(surface.layer, desc->layers - 1);
 }
 
@@ -27,7 +31,9 @@ void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets
         RenderSurface surface = target_surface(targets, i);
         if (!surface.image) continue;
         Format format = image_view_format(surface.image, targets->formats[i]);
-        if (format_has_blocks(format)) continue;
+        uint32_t halves = DIVIDE_UP(surface.image->desc.samples, MAX_SAMPLES);
+        if (format_has_blocks(format) || (framebuffer->halves && halves != framebuffer->halves)) continue;
+        framebuffer->halves = halves;
         Attachment *attachment = &framebuffer->attachments[i];
         uint32_t layers = describe_attachment(attachment, surface, format);
         attachment->first_plane = framebuffer->plane_count;
@@ -38,4 +44,6 @@ void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets
         if (!framebuffer->samples) framebuffer->samples = attachment->samples;
     }
     framebuffer->samples = MAX(framebuffer->samples, 1);
+    framebuffer->halves = MAX(framebuffer->halves, 1);
+    framebuffer->layers *= framebuffer->halves;
 }

@@ -29,7 +29,8 @@ Storage *image_create_storage(const RenderImageDesc *desc, Format format) {
 static bool is_possible(const RenderImageDesc *desc) {
     return desc->format != FORMAT_NONE && desc->format < FORMAT_COUNT && desc->width - 1 < RENDER_MAX_SIZE &&
            desc->height - 1 < RENDER_MAX_SIZE && desc->depth <= RENDER_MAX_SIZE && desc->layers <= RENDER_MAX_LAYERS &&
-           desc->levels <= RENDER_MAX_LEVELS && desc->samples <= RENDER_MAX_SAMPLES && desc->samples != 3;
+           desc->levels <= RENDER_MAX_LEVELS && desc->samples <= RENDER_MAX_SAMPLES &&
+           !(desc->samples & (desc->samples - 1)) && (desc->samples == 1 || (desc->depth | desc->levels) == 1);
 }
 
 static RenderImage *create_in_buffer(RenderImage *image) {
@@ -53,6 +54,7 @@ RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc
         log_error("an image of %u by %u is beyond the renderer's limits", desc->width, desc->height);
         return NULL;
     }
+    renderer->has_halves |= desc->samples > MAX_SAMPLES;
     if (desc->buffer) return create_in_buffer(&image);
     image.storage = image_create_storage(&image.desc, desc->format);
     RenderImage *created = image.storage ? memory_duplicate(&image, sizeof image) : NULL;

@@ -8,7 +8,7 @@ Inliner link_begin_inlining(IrBuilder *builder, uint32_t samples) {
 /* A pattern's positions along one axis, four bits each. */
 static uint32_t pack_positions(uint32_t samples, uint32_t axis) {
     uint32_t packed = 0;
-    for (uint32_t i = 0; i < samples; i++) packed |= ((uint32_t)sample_positions[samples][i][axis] & 15) << 4 * i;
+    for (uint32_t i = 0; i < samples; i++) packed |= ((uint32_t)sample_patterns[samples][i][axis] & 15) << 4 * i;
     return packed;
 }
 
@@ -19,7 +19,7 @@ IrValue link_sixteenths(IrBuilder *builder, IrValue bits) {
 
 IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index, uint32_t axis) {
     IrValue packed = ir_bits(builder, 0);
-    for (uint32_t count = 2; count <= MAX_SAMPLES; count *= 2)
+    for (uint32_t count = 2; count <= RENDER_MAX_SAMPLES; count *= 2)
         packed = IR(builder, SELECT, IR(builder, IEQ, samples, ir_bits(builder, count)),
                     ir_bits(builder, pack_positions(count, axis)), packed);
     IrValue bits = IR(builder, USHR, packed, IR(builder, SHL, index, ir_bits(builder, 2)));

@@ -157,10 +157,10 @@ static bool merge_target(const Linker *linker, const Inliner *inliner, uint32_t 
 }
 
 /* Alpha covers its share of the samples, to the nearest. */
-static void cover_by_alpha(IrBuilder *builder, IrValue alpha, uint32_t samples) {
+static IrValue cover_by_alpha(IrBuilder *builder, IrValue alpha, uint32_t samples) {
     IrValue scaled = IR(builder, MUL, IR(builder, SAT, alpha), ir_float(builder, (float)samples));
     IrValue count = IR(builder, FTOI, IR(builder, ADD, scaled, ir_float(builder, 0.5f)));
-    IR(builder, COVER, IR(builder, NOT, IR(builder, SHL, ir_bits(builder, UINT32_MAX), count)));
+    return IR(builder, NOT, IR(builder, SHL, ir_bits(builder, UINT32_MAX), count));
 }
 
 void link_output_merger(Linker *linker, const Inliner *inliner) {
@@ -174,9 +174,12 @@ void link_output_merger(Linker *linker, const Inliner *inliner) {
         depth = shader_find_output(shader, IR_SEMANTIC(IR_DEPTH, 0));
     int coverage = shader_find_output(shader, IR_SEMANTIC(IR_COVERAGE, 0));
     bool covers_by_alpha = key->state.alpha_to_coverage && first >= 0 && coverage < 0;
-    if (covers_by_alpha) cover_by_alpha(builder, link_output(inliner, first, 3), key->samples);
-    if (coverage >= 0) IR(builder, COVER, link_output(inliner, coverage, 0));
     pipeline->may_discard = covers_by_alpha || coverage >= 0;
+    if (pipeline->may_discard) {
+        IrValue mask = covers_by_alpha ? cover_by_alpha(builder, link_output(inliner, first, 3), key->pixel_samples)
+                                       : link_output(inliner, coverage, 0);
+        IR(builder, COVER, IR(builder, USHR, mask, ir_bits(builder, key->state.first_sample)));
+    }
     pipeline->gives_depth = depth >= 0;
     pipeline->has_side_effects = shader && shader->has_side_effects;
     pipeline->tests_early = shader && shader->layout.tests_early;

@@ -154,17 +154,22 @@ static Spot spot_of_sample(const PixelLinker *pixel, IrValue index) {
 static Spot find_centroid(const PixelLinker *pixel) {
     IrBuilder *builder = pixel->inliner.builder;
     if (pixel->inliner.samples == 1) return (Spot){0};
+    const PipelineKey *key = pixel->linker->key;
     IrValue coverage = pixel->system_values[IR_INPUT_COVERAGE][0];
-    IrValue is_full = IR(builder, IEQ, coverage, ir_bits(builder, low_bits(pixel->inliner.samples)));
+    IrValue is_full = IR(builder, IEQ, coverage, ir_bits(builder, low_bits(key->samples) << key->state.first_sample));
     return spot_of_sample(pixel, IR(builder, OR, IR(builder, TRAILINGZEROS, coverage), is_full));
+}
+
+static IrValue shaded_sample(const PixelLinker *pixel) {
+    const RenderPipelineState *state = &pixel->linker->key->state;
+    return ir_bits(pixel->inliner.builder, state->shaded_sample ? state->first_sample + state->shaded_sample - 1u : 0);
 }
 
 static Spot find_own_spot(const PixelLinker *pixel, uint32_t slot) {
     const RenderShader *shader = shader_of(pixel, IR_PIXEL);
-    uint32_t sample = pixel->linker->key->state.shaded_sample;
     bool is_centroid = shader->program.inputs[slot].centroid;
-    if (sample && (is_centroid || (shader->layout.per_sample_inputs >> slot & 1)))
-        return spot_of_sample(pixel, ir_bits(pixel->inliner.builder, sample - 1));
+    if (pixel->linker->key->state.shaded_sample && (is_centroid || (shader->layout.per_sample_inputs >> slot & 1)))
+        return spot_of_sample(pixel, shaded_sample(pixel));
     return is_centroid ? find_centroid(pixel) : (Spot){0};
 }
 
@@ -201,16 +206,29 @@ static IrValue interpolate(const PixelLinker *pixel, uint32_t word, Spot spot) {
     return ir_extract(builder, ir_emit(builder, IR_VARYINGS, weights, 2, IR_IMM(4 * first, saturated)), word % 4);
 }
 
+/* An input with the position's semantic says where in the pixel it is taken. */
+static IrValue find_position(const PixelLinker *pixel, uint32_t component) {
+    IrBuilder *builder = pixel->inliner.builder;
+    Spot spot = {0};
+    for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++)
+        if (shader_of(pixel, IR_PIXEL)->program.inputs[slot].semantic == IR_SEMANTIC(IR_POSITION, 0))
+            spot = find_own_spot(pixel, slot);
+    if (component >= 2) return weight(builder, spot, component == 2 ? EQUATION_DEPTH : EQUATION_INVERSE_W);
+    IrValue center = ir_float(builder, pixel->linker->key->state.whole_centers ? 0 : 0.5f);
+    if (spot.offsets[0]) center = IR(builder, ADD, center, spot.offsets[component]);
+    return IR(builder, ADD, ir_system(builder, IR_PIXEL_POSITION, component), center);
+}
+
 static IrValue find_system_value(const PixelLinker *pixel, IrSystemValue which, uint32_t component) {
     IrBuilder *builder = pixel->inliner.builder;
-    if (which == IR_FRONT_FACING || which == IR_INPUT_COVERAGE) return ir_system(builder, which, 0);
+    if (which == IR_FRONT_FACING) return ir_system(builder, which, 0);
+    if (which == IR_INPUT_COVERAGE)
+        return IR(builder, SHL, ir_system(builder, which, 0), ir_bits(builder, pixel->linker->key->state.first_sample));
     if (which == IR_POINT_COORDINATE) return weight(builder, (Spot){0}, EQUATION_WEIGHT_1 + component % 2);
     if (which == IR_PRIMITIVE_ID) return ir_emit(builder, IR_PRIMITIVE_NUMBER, NULL, 0, NULL);
-    if (which == IR_SAMPLE_INDEX) return ir_bits(builder, MAX(pixel->linker->key->state.shaded_sample, 1) - 1u);
-    if (which != IR_PIXEL_POSITION) return ir_fail(builder, "a pixel has no such system value");
-    if (component >= 2) return weight(builder, (Spot){0}, component == 2 ? EQUATION_DEPTH : EQUATION_INVERSE_W);
-    IrValue whole = ir_system(builder, which, component);
-    return IR(builder, ADD, whole, ir_float(builder, pixel->linker->key->state.whole_centers ? 0 : 0.5f));
+    if (which == IR_SAMPLE_INDEX) return shaded_sample(pixel);
+    return which == IR_PIXEL_POSITION ? find_position(pixel, component)
+                                      : ir_fail(builder, "a pixel has no such system value");
 }
 
 /* Interpolation stands at the top, outside all brackets, so that derivatives have whole quads. */
@@ -255,7 +273,7 @@ const char *link_pixel_program(Linker *linker, IrProgram *program) {
     IrBuilder builder;
     IrProgram simplified;
     ir_begin(&builder, IR_PIXEL);
-    PixelLinker pixel = {.linker = linker, .inliner = link_begin_inlining(&builder, linker->key->samples)};
+    PixelLinker pixel = {.linker = linker, .inliner = link_begin_inlining(&builder, linker->key->pixel_samples)};
     pixel.id_slot = find_id_slot(&pixel);
     if (shader_of(&pixel, IR_PIXEL)) ir_append(&builder, &shader_of(&pixel, IR_PIXEL)->program, simplify, &pixel);
     link_output_merger(linker, &pixel.inliner);

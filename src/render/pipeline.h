@@ -6,6 +6,9 @@
 
 enum { RENDERER_CONSTANTS = RENDER_MAX_CONSTANT_BUFFERS - 1 /* Holds the blend colour. */ };
 
+/* The standard patterns, by their count, in sixteenths of a pixel from the centre. */
+extern const int8_t sample_patterns[RENDER_MAX_SAMPLES + 1][RENDER_MAX_SAMPLES][2];
+
 struct RenderShader {
     Renderer *renderer;
     IrProgram program, patch_program;
@@ -41,6 +44,7 @@ typedef struct {
         uint8_t format, first_plane;
     } targets[MAX_TARGETS];
     uint8_t samples, kind;
+    uint8_t pixel_samples;  /* Of both halves, if there are two. */
     uint32_t unit_textures; /* The pixel shader's textures whose every sample lies in [0, 1]. */
     /* If there are any, the vertex shader only writes these outputs, one after another. */
     uint32_t listed_count, listed[IR_MAX_SLOTS];

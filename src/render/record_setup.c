@@ -2,6 +2,11 @@
 #include "kernels/channel.h"
 #include "render/record.h"
 
+const int8_t sample_patterns[RENDER_MAX_SAMPLES + 1][RENDER_MAX_SAMPLES][2] = {
+    [2] = {{4, 4}, {-4, -4}},
+    [4] = {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}},
+    [8] = {{1, -3}, {-1, 3}, {5, 1}, {-3, -5}, {-5, 5}, {-7, -1}, {3, 7}, {7, -7}}};
+
 /* Stored depths and stencils are below 2^31, so their difference has the sign of the comparison. */
 static Comparison find_comparison(RenderCompare compare) {
     static const Comparison comparisons[] = {
@@ -179,6 +184,9 @@ const Setup *record_setup(Renderer *renderer, const RenderState *state, bool *ha
     setup->layout = pipeline->layout;
     setup->kind = recorded->kind;
     setup->samples = recorded->framebuffer.samples;
+    memcpy(setup->sample_positions,
+           sample_patterns[(size_t)setup->samples * recorded->framebuffer.halves] + state->pipeline.first_sample,
+           sizeof setup->sample_positions);
     if (!set_up_tests(setup, renderer, &state->raster)) return NULL;
     uint32_t mode = cpu_enter_float_mode();
     set_up_viewport(setup, state);

@@ -121,8 +121,10 @@ static Relay describe_relay(const Step *step, RenderState *state, uint32_t strea
                    .state = state,
                    .ring = step->ring->buffer,
                    .stream = stream,
-                   .layers = framebuffer.layers,
-                   .layer_word = framebuffer.layers > 1 ? shader_find_role(step->shader, stream, IR_ROLE_LAYER) : -1,
+                   .layers = framebuffer.layers / framebuffer.halves,
+                   .layer_word = framebuffer.layers > framebuffer.halves
+                                     ? shader_find_role(step->shader, stream, IR_ROLE_LAYER)
+                                     : -1,
                    .viewport_word = shader_find_role(step->shader, stream, IR_ROLE_VIEWPORT)};
     relay.viewports_overlap = relay.viewport_word >= 0 && viewports_overlap(state);
     return relay;

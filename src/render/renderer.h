@@ -7,7 +7,7 @@
 enum {
     DIRTY_ALL_CONSTANTS = 63 * RENDER_DIRTY_CONSTANTS,
     DIRTY_ALL_TEXTURES = 63 * RENDER_DIRTY_TEXTURES,
-    BLIT_SHADERS = 4,
+    BLIT_SHADERS = 5,
     CHAIN_STEPS = 4,
     WORKER_SHARED_BYTES = 2 * IR_MAX_SHARED_BYTES,
 };
@@ -68,7 +68,8 @@ struct Renderer {
     uint64_t finished_pass;
     StorageQueue old_storage;
 
-    uint32_t stale; /* RenderDirty: what must be recorded again although the state has not changed. */
+    bool has_halves; /* Some image has had more samples than a tile holds. */
+    uint32_t stale;  /* RenderDirty: what must be recorded again although the state has not changed. */
     Recorded recorded;
     Table pipelines;
     size_t released_shaders;

@@ -6,7 +6,7 @@ typedef struct Renderer Renderer;
 typedef struct RenderBuffer RenderBuffer;
 typedef struct RenderImage RenderImage;
 
-enum { RENDER_MAX_SIZE = 16384, RENDER_MAX_LEVELS = 15, RENDER_MAX_LAYERS = 2048, RENDER_MAX_SAMPLES = 4 };
+enum { RENDER_MAX_SIZE = 16384, RENDER_MAX_LEVELS = 15, RENDER_MAX_LAYERS = 2048, RENDER_MAX_SAMPLES = 8 };
 
 typedef enum {
     RENDER_MAP_READ,

@@ -14,20 +14,26 @@ static bool uses_view_in_pass(const Renderer *renderer, const RenderState *state
     return uses;
 }
 
-/* Samples are independent, so a shader that runs for each is drawn once for each. */
-static bool draw_each_sample(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin) {
+/* Samples are independent. So eight are drawn as two fours, and a shader that runs for each is drawn once for each. */
+static bool draw_by_samples(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin,
+                            bool is_each) {
     Framebuffer framebuffer;
     framebuffer_describe(&framebuffer, &state->targets);
-    if (framebuffer.samples == 1) return draw_directly(renderer, state, call, origin);
+    uint32_t count = framebuffer.samples * framebuffer.halves, step = is_each ? 1 : framebuffer.samples,
+             layer = origin.layer;
+    if (step == count) return draw_directly(renderer, state, call, origin);
     uint8_t masked = state->raster.masked_samples;
     bool succeeded = true;
-    FOR_EACH_BIT (sample, low_bits(framebuffer.samples) & ~masked) {
-        state->pipeline.shaded_sample = (uint8_t)(1 + sample);
-        state->raster.masked_samples = (uint8_t)~(1u << sample);
+    for (uint32_t sample = 0; sample < count; sample += step) {
+        uint32_t half = sample / MAX_SAMPLES, first = half * MAX_SAMPLES;
+        origin.layer = layer * framebuffer.halves + half;
+        state->pipeline.first_sample = (uint8_t)first;
+        state->pipeline.shaded_sample = is_each ? (uint8_t)(1 + sample - first) : 0;
+        state->raster.masked_samples = (uint8_t)((masked | ~(low_bits(step) << sample)) >> first);
         state->dirty |= RENDER_DIRTY_PIPELINE | RENDER_DIRTY_RASTER;
         succeeded &= draw_directly(renderer, state, call, origin);
     }
-    state->pipeline.shaded_sample = 0;
+    state->pipeline.shaded_sample = state->pipeline.first_sample = 0;
     state->raster.masked_samples = masked;
     state->dirty |= RENDER_DIRTY_PIPELINE | RENDER_DIRTY_RASTER;
     return succeeded;
@@ -35,8 +41,9 @@ static bool draw_each_sample(Renderer *renderer, RenderState *state, const Rende
 
 bool draw_with_pixel_stage(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin) {
     const RenderShader *shader = state->pipeline.shaders[IR_PIXEL];
-    return shader && shader->layout.per_sample ? draw_each_sample(renderer, state, call, origin)
-                                               : draw_directly(renderer, state, call, origin);
+    bool is_each = shader && shader->layout.per_sample;
+    return UNLIKELY(is_each || renderer->has_halves) ? draw_by_samples(renderer, state, call, origin, is_each)
+                                                     : draw_directly(renderer, state, call, origin);
 }
 
 /* For adjacency that nothing reads, and for strips with cuts. */

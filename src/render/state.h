@@ -113,7 +113,7 @@ typedef struct {
     bool pretransformed;    /* The position is x and y in pixels, depth, and 1/w. */
     bool whole_centers;     /* Pixel centres are at whole numbers, not halves. */
     bool alpha_to_coverage;
-    uint8_t shaded_sample; /* The renderer's own. */
+    uint8_t shaded_sample, first_sample; /* The renderer's own. */
 } RenderPipelineState;
 
 typedef struct {

@@ -71,6 +71,42 @@ static void inputs_are_read_at_their_spots(void **state) {
     for (int i = 0; i < 8; i++) assert_float_equal(sample_at(10 + i / 4, 30, 1)[i % 4], expected[i / 4][i % 4], 0.001);
 }
 
+static void eight_samples_act_as_one_pixel(void **state) {
+    (void)state;
+    static const float eight[8][2] = {{1, -3}, {-1, 3}, {5, 1}, {-3, -5}, {-5, 5}, {-7, -1}, {3, 7}, {7, -7}};
+    canvas_use_target(FORMAT_R32G32B32A32_FLOAT, 8);
+    stages_use_plain_shaders();
+    const CanvasVertex corners[] = {vertex_at(10.5f, 0), vertex_at(100, 0), vertex_at(10.5f, 100)};
+    stages_use(IR_PIXEL, "float4 main(sample float4 at : SV_Position, uint i : SV_SampleIndex) : SV_Target {"
+                         "    return float4(at.xy, i, GetRenderTargetSampleCount()); }");
+    canvas.state.raster.masked_samples = 64;
+    canvas_draw(RENDER_TRIANGLES, corners, 3);
+    for (uint32_t i = 0; i < 8; i++) {
+        float is_in = (float)(eight[i][0] > 0 && i != 6);
+        const float expected[] = {is_in * (10.5f + eight[i][0] / 16), is_in * (30.5f + eight[i][1] / 16),
+                                  is_in * (float)i, is_in * 8};
+        assert_memory_equal(sample_at(10, 30, i), expected, sizeof expected);
+    }
+    canvas_clear();
+    canvas.state.raster.masked_samples = 0;
+    stages_use(IR_PIXEL, "float4 main(uint given : SV_Coverage, out uint kept : SV_Coverage) : SV_Target { kept = "
+                         "given & 0xb9; return 8; }");
+    canvas_draw(RENDER_TRIANGLES, corners, 3);
+    RenderSurface resolved = {.image = stages_image((RenderImageDesc){FORMAT_R32_FLOAT, .width = 20, .height = 1})};
+    assert_true(render_resolve(canvas.renderer, resolved, canvas.state.targets.colors[0], FORMAT_NONE, false));
+    assert_memory_equal(stages_pixels(resolved, RENDER_MAP_READ).bytes + 36, ((const float[]){0, 2, 5}), 12);
+}
+
+static void float_targets_keep_packed_bits(void **state) {
+    (void)state;
+    static const uint32_t bits[] = {0xffc00000, 0x7f812345, 0xffffffff, 1};
+    stages_use_plain_shaders();
+    stages_use(IR_PIXEL, "float4 packed; float4 main() : SV_Target { return packed; }");
+    canvas.state.bindings[IR_PIXEL].constants[0] = (RenderConstants){bits, 4};
+    stages_cover();
+    assert_memory_equal(sample_at(0, 0, 0), bits, sizeof bits);
+}
+
 static void samples_are_loaded_and_resolved(void **state) {
     (void)state;
     RenderImage *samples = stages_image((RenderImageDesc){FORMAT_R8G8B8A8_UNORM, 2, 2, .samples = 4});
@@ -194,6 +230,7 @@ static void wide_lines_and_points_cover_samples(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STAGES_TEST(hidden_pixels_have_side_effects),    STAGES_TEST(inputs_are_read_at_their_spots),
+        STAGES_TEST(eight_samples_act_as_one_pixel),     STAGES_TEST(float_targets_keep_packed_bits),
         STAGES_TEST(samples_are_loaded_and_resolved),    STAGES_TEST(distances_clip_and_cull),
         STAGES_TEST(bias_counts_in_the_formats_steps),   STAGES_TEST(float_depth_keeps_a_stencil),
         STAGES_TEST(wide_lines_and_points_cover_samples)};

@@ -21,11 +21,13 @@ void dxbc_declare_input(DxbcLowering *lowering, const DxbcInstruction *instructi
     lowering->layout->per_sample |= mode->per_sample || (stage == IR_PIXEL && name == D3D_NAME_SAMPLE_INDEX);
     if (operand->type == DXBC_INPUT && is_from_system(stage, name)) {
         FOR_EACH_BIT (component, operand->mask) lowering->input_names[index][component] = (uint8_t)name;
-        return;
+        if (name != D3D_NAME_POSITION) return;
     }
     lowering->layout->per_sample_inputs |= (uint32_t)mode->per_sample << index;
-    lowering->builder->program.inputs[index] =
-        (IrSlot){.semantic = DXBC_SEMANTIC(index), .interpolation = mode->interpolation, .centroid = mode->centroid};
+    lowering->builder->program.inputs[index] = (IrSlot){
+        .semantic = stage == IR_PIXEL && name == D3D_NAME_POSITION ? IR_SEMANTIC(IR_POSITION, 0) : DXBC_SEMANTIC(index),
+        .interpolation = mode->interpolation,
+        .centroid = mode->centroid};
 }
 
 static IrRole role_of(uint32_t name) {

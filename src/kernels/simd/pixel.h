@@ -13,7 +13,7 @@ ALWAYS_INLINE VFloat evaluate(VFloat per_x, VFloat per_y, VFloat at_corner, VFlo
 
 /* From a pixel's centre to one of its samples. */
 ALWAYS_INLINE float sample_offset(const Setup *setup, uint32_t sample, uint32_t axis) {
-    return setup->covers_by_sample ? (float)sample_positions[setup->samples][sample][axis] / 16 : 0;
+    return setup->covers_by_sample ? (float)setup->sample_positions[sample][axis] / 16 : 0;
 }
 
 ALWAYS_INLINE VUint stored_depth(const Setup *setup, VFloat depth) {

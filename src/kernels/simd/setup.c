@@ -36,7 +36,7 @@ ALWAYS_INLINE VFloat add_edge(Primitives *primitives, uint32_t which, VInt a, VI
                v_to_float(v_iabs(a) + v_iabs(b)) * SUBPIXELS);
     VInt is_far = v_abs(rough) > 0x1p38f, far = ((VInt)rough >> 31 ^ (1 << 30)) - ((VInt)rough >> 31);
     for (uint32_t sample = 0; sample < (by_sample ? setup->samples : 1); sample++) {
-        const int8_t *position = sample_positions[setup->samples][sample];
+        const int8_t *position = setup->sample_positions[sample];
         VInt shift = by_sample ? excludes + (a * position[0] + b * position[1]) * (SUBPIXELS / 16) : excludes;
         /* Steps are whole pixels, so the subpixels can be rounded down. The sum leaves that in the double's low bits.
          */
