@@ -168,8 +168,8 @@ static void follow_bracket(Flattener *flattener, const IrInstruction *bracket) {
         IrValue opposite = IR(builder, NOT, branch->condition);
         branch->reached = flattener->depth > 1 ? IR(builder, AND, branch[-1].reached, opposite) : opposite;
         branch->in_else = true;
-        for (Held *held = flattener->held.items + branch->first_held;
-             held < flattener->held.items + flattener->held.count; held++) {
+        for (size_t i = branch->first_held; i < flattener->held.count; i++) {
+            Held *held = &flattener->held.items[i];
             held->halves[0] = held->halves[1];
             held->halves[1] = 0;
         }
