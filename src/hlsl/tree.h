@@ -108,6 +108,7 @@ struct Statement {
     uint32_t first_store, end_store; /* Its part of the unit's `stores`. */
     LoopForm form;                   /* By its attribute, or by what lowering has learned. */
     bool form_is_given;
+    bool is_long;        /* It was kept though its test was still constant. */
     uint32_t most_turns; /* [unroll(n)] */
 
     /* A case's. */
@@ -148,6 +149,7 @@ struct Variable {
     bool is_packed;
     uint32_t packed_word; /* packoffset */
     bool is_parameter, is_used, is_assigned;
+    bool is_timeless; /* Its initializer gives the same value wherever it is evaluated. */
 
     /* Lowering's. */
     bool is_indexed; /* At run time. */

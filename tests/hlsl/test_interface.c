@@ -29,9 +29,10 @@ TEST(samplers_and_textures_serve_both_generations) {
     must_list(source, "ps_3_0", 0, "old s2 1", "state+image s0 1", NULL);
     must_list(source, "ps_4_0", 0, "t2.xyzw, s2", "t5.xyzw, s1", NULL);
     must_compile(source, "ps_4_0_level_9_1", 0);
-    must_list("Texture2D layers[40]; SamplerState s; float4 main(float2 t : TEXCOORD0) : SV_Target {"
-              "float4 sum = 0; for (int i = 0; i < 40; i++) sum += layers[i].Sample(s, t); return sum; }",
-              "ps_5_0", 0, "t39.xyzw", NULL);
+    must_list(
+        "Texture2D layers[40]; SamplerState s; float4 main(float2 t : TEXCOORD0) : SV_Target {"
+        "float4 sum = 0; for (int i = 0; i < 40; i++) while (sum.x < i) sum += layers[i].Sample(s, t); return sum; }",
+        "ps_5_0", 0, "t39.xyzw", NULL);
 }
 
 TEST(uniform_arrays_stay_addressable_through_calls) {

@@ -62,6 +62,27 @@ TEST(integers) {
            {2, 127, 1.5f, -1}});
 }
 
+TEST(bit_operations_of_shader_model_4) {
+    static const Case cases[] = {
+        {"",
+         "return float4(countbits(0xf0000f01 + z), f16tof32(0xc100 + z), f16tof32(3 + z) * 16777216, "
+         "isinf(f16tof32(0x7c00 + z)));",
+         {9, -2.5f, 3, 1}},
+        {"", "return f32tof16(float4(-2.5, 3.0 / 16777216, 1e9, 0) + z) % 1024;", {256, 3, 1023, 0}}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) check_case(&cases[i], "ps_4_0", "abs(t) / 4");
+}
+
+TEST(static_variables) {
+    CHECK(false,
+          {"float f(float x) { static float first = x; static const float twice = 2 * x; return first++ + twice; }",
+           "float a = f(z + 1); return float4(a, f(1), 0, 0);",
+           {3, 4, 0, 0}},
+          {"static float n = 1; static const float early = n; float u; static const float late = u * 0.5 - u / 2 + 2; "
+           "static const int unused = (int)u << 1;",
+           "n = 5; float a = 0; if (z == 0) a = late; return float4(early, a, late, n);",
+           {1, 2, 2, 5}});
+}
+
 TEST(vectors_and_matrices) {
     CHECK(false, {"", "float4 v = z; v.wyz.yx = float2(5, 6); v.x = v.ww.y + 1; return v;", {7, 5, 0, 6}},
           {"", "float2x3 m = float2x3(1, 2, 3, 4, 5, 6) + z; return float4(m._m12, m._21, m[0].yz);", {6, 4, 2, 3}},
@@ -173,9 +194,14 @@ TEST(intrinsics) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(operators),          cmocka_unit_test(integers),  cmocka_unit_test(vectors_and_matrices),
-        cmocka_unit_test(arrays_and_structs), cmocka_unit_test(functions), cmocka_unit_test(control_flow),
-        cmocka_unit_test(intrinsics)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(operators),
+                                       cmocka_unit_test(integers),
+                                       cmocka_unit_test(bit_operations_of_shader_model_4),
+                                       cmocka_unit_test(static_variables),
+                                       cmocka_unit_test(vectors_and_matrices),
+                                       cmocka_unit_test(arrays_and_structs),
+                                       cmocka_unit_test(functions),
+                                       cmocka_unit_test(control_flow),
+                                       cmocka_unit_test(intrinsics)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -128,6 +128,7 @@ static void unroll(Lowering *l, Statement *loop, Region *region, bool on_trial) 
         if (is_known && !truth) return;
         if (on_trial && (!is_known || trial_has_failed(l, &start, turn))) {
             if (turn) loop->form = LOOP_KEPT;
+            loop->is_long = is_known;
             l->again |= turn;
             keep_loop(l, loop, region, !turn && loop->tests_last);
             return;

@@ -39,6 +39,8 @@ typedef struct {
     uint32_t element_words; /* In shared memory that is structured. */
     const Slot *slots;      /* Of one vertex. */
     bool own_points;
+    IrValue bracket; /* If not 0, the values are visible only while this is open, at this depth. */
+    uint32_t depth;
 } Home;
 
 /* One that is not constant. */
@@ -167,7 +169,7 @@ Reference *lower_home_of(Lowering *l, Variable *variable);
 /* Gives a variable its home, holding `value` if that is not empty. */
 void lower_bind(Lowering *l, Variable *variable, Value value, bool may_change);
 void lower_alias(Lowering *l, Variable *variable, Reference *reference);
-/* Has the innermost IR loop unrolled in the next pass, so that something may become constant. Without one it refuses.
+/* Has an enclosing IR loop unrolled in the next pass, so that something may become constant. Without one it refuses.
  */
 void lower_need_constant(Lowering *l, const char *what);
 
@@ -225,9 +227,10 @@ extern const Intrinsic hlsl_texture_functions[];
 /* Both functions and methods: X(name after "Interlocked", parameters after the place, IrAtomic). */
 #define HLSL_ATOMICS(X) \
     X("Add", "n|O", ADD) \
-    X("And", "n|O", AND) X("Or", "n|O", OR) X("Xor", "n|O", XOR) X("Min", "n|O", IMIN) X("Max", "n|O", IMAX) \
-        X("Exchange", "nO", EXCHANGE) X("CompareStore", "nn", COMPARE_EXCHANGE) \
-            X("CompareExchange", "nnO", COMPARE_EXCHANGE)
+    X("And", "n|O", AND) \
+    X("Or", "n|O", OR) \
+    X("Xor", "n|O", XOR) X("Min", "n|O", IMIN) X("Max", "n|O", IMAX) X("Exchange", "nO", EXCHANGE) \
+        X("CompareStore", "nn", COMPARE_EXCHANGE) X("CompareExchange", "nnO", COMPARE_EXCHANGE)
 
 /* What a row of an intrinsic's table points to. */
 #define LOWERS(name) \

@@ -143,6 +143,41 @@ LOWERS(math_first_bit_high) {
     return EACH(SELECT, EACH(INE, bits, BITS(0)), EACH(ISUB, BITS(31), EACH(LEADINGZEROS, bits)), BITS(UINT32_MAX));
 }
 
+/* Shader model 4 has no instructions for the next three. */
+static bool has_bit_operations(const Lowering *l) { return !l->profile || l->profile->major > 4; }
+
+LOWERS(math_count_bits) {
+    if (has_bit_operations(l)) return EACH(COUNTBITS, x[0]);
+    Value pairs = EACH(ISUB, x[0], EACH(AND, EACH(USHR, x[0], BITS(1)), BITS(0x55555555)));
+    Value fours =
+        EACH(IADD, EACH(AND, pairs, BITS(0x33333333)), EACH(AND, EACH(USHR, pairs, BITS(2)), BITS(0x33333333)));
+    Value bytes = EACH(AND, EACH(IADD, fours, EACH(USHR, fours, BITS(4))), BITS(0x0f0f0f0f));
+    return EACH(USHR, EACH(IMUL, bytes, BITS(0x01010101)), BITS(24));
+}
+
+enum { HALF_SHIFT = 13, HALF_BIAS = (127 - 15) << 23, HALF_INFINITY = 0x7c00, HALF_NORMAL = 0x400, HALF_SIGN = 0x8000 };
+
+LOWERS(math_from_half) {
+    if (has_bit_operations(l)) return EACH(F16TOF32, x[0]);
+    Value size = EACH(AND, x[0], BITS(HALF_SIGN - 1));
+    Value bias = EACH(SELECT, EACH(ULT, size, BITS(HALF_INFINITY)), BITS(HALF_BIAS), BITS(2 * HALF_BIAS));
+    Value normal = EACH(IADD, EACH(SHL, size, BITS(HALF_SHIFT)), bias),
+          tiny = EACH(MUL, EACH(UTOF, size), REAL(0x1p-24f));
+    Value sign = EACH(SHL, EACH(AND, x[0], BITS(HALF_SIGN)), BITS(16));
+    return EACH(OR, EACH(SELECT, EACH(ULT, size, BITS(HALF_NORMAL)), tiny, normal), sign);
+}
+
+/* Rounds towards zero. */
+LOWERS(math_to_half) {
+    if (has_bit_operations(l)) return EACH(F32TOF16, x[0]);
+    Value size = magnitude_bits(l, x[0]), shifted = EACH(USHR, EACH(ISUB, size, BITS(HALF_BIAS)), BITS(HALF_SHIFT));
+    Value half = EACH(UMIN, shifted, BITS(HALF_INFINITY - 1)), tiny = EACH(FTOU, EACH(MUL, size, REAL(0x1p24f)));
+    Value special = EACH(SELECT, EACH(IEQ, size, BITS(INFINITY_BITS)), BITS(HALF_INFINITY), BITS(HALF_SIGN - 1));
+    half = EACH(SELECT, EACH(LT, size, REAL(0x1p-14f)), tiny, half);
+    half = EACH(SELECT, EACH(ULT, size, BITS(INFINITY_BITS)), half, special);
+    return EACH(OR, half, EACH(AND, EACH(USHR, x[0], BITS(16)), BITS(HALF_SIGN)));
+}
+
 static Value dot(Lowering *l, Base base, Value a, Value b) {
     if (lower_is_float(l, base)) return lower_one(l, ir_dot(l->ir, a.at, b.at, a.count));
     Value products = EACH(IMUL, a, b), sum = lower_part(products, 0, 1);

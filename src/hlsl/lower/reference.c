@@ -43,8 +43,15 @@ static Reference *unknown(Lowering *l, Variable *variable) {
         (Home){.kind = HOME_VARIABLES, .type = variable->type, .id = ir_variables(l->ir, variable->type->components)});
 }
 
+/* A static variable that was first used inside a bracket is evaluated again after it. */
+static bool is_visible(Lowering *l, const Variable *variable) {
+    const Home *home = variable->home->home;
+    if (variable->storage != STORAGE_STATIC || variable->is_assigned || !home->bracket) return true;
+    return l->builder.depth >= home->depth && l->builder.scopes[home->depth - 1].start == home->bracket;
+}
+
 Reference *lower_home_of(Lowering *l, Variable *variable) {
-    if (variable->pass == l->pass) return variable->home;
+    if (variable->pass == l->pass && is_visible(l, variable)) return variable->home;
     if (variable->storage >= STORAGE_UNIFORM && !l->only_constants) return variable->uniform;
     bool is_fixed = variable->modifiers & MODIFIER_CONST || (variable->storage != STORAGE_LOCAL && l->with_defaults);
     if (variable->storage == STORAGE_UNIFORM)
@@ -53,19 +60,25 @@ Reference *lower_home_of(Lowering *l, Variable *variable) {
     if (l->only_constants && (!is_fixed || variable->is_parameter)) return unknown(l, variable);
     Value value = variable->initializer ? lower_expression(l, variable->initializer) : (Value){0};
     lower_bind(l, variable, value, false);
+    if (l->builder.depth && !lower_all_constant(l, value)) {
+        variable->home->home->depth = l->builder.depth;
+        variable->home->home->bracket = l->builder.scopes[l->builder.depth - 1].start;
+    }
     /* Only what is surely constant is remembered from one constant expression to the next. */
     if (l->only_constants && (l->met_variable || l->with_defaults)) LIST_PUSH(l->c, l->borrowed, variable);
     return variable->home;
 }
 
 void lower_need_constant(Lowering *l, const char *what) {
-    for (Region *region = l->region; region; region = region->outer) {
-        if (!region->is_kept || region->statement->form_is_given) continue;
-        region->statement->form = LOOP_UNROLLED;
-        l->again = true;
-        break;
-    }
-    if (!l->again) hlsl_error(l->c, l->unit->place, 3512, "%s must be a literal expression", what);
+    /* A loop that was kept only for its length is known to unroll, and so comes before those inside it. */
+    Statement *loop = NULL;
+    for (Region *region = l->region; region && (!loop || !loop->is_long); region = region->outer)
+        if (region->is_kept && !region->statement->form_is_given && (!loop || region->statement->is_long))
+            loop = region->statement;
+    /* What made the next pass necessary may settle this too. */
+    if (loop && (!l->again || loop->is_long)) loop->form = LOOP_UNROLLED;
+    if (!loop && !l->again) hlsl_error(l->c, l->unit->place, 3512, "%s must be a literal expression", what);
+    l->again = true;
 }
 
 static Reference of_value(Lowering *l, Value value, const Type *type) {

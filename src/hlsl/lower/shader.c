@@ -56,8 +56,8 @@ void lower_statics(Lowering *l) {
         Variable *variable = l->unit->globals.items[i];
         if (variable->storage == STORAGE_UNIFORM && variable->is_assigned)
             lower_bind(l, variable, lower_load(l, variable->uniform), true);
-        if (variable->storage != STORAGE_STATIC || (!variable->is_used && variable->modifiers & MODIFIER_CONST))
-            continue;
+        /* The others wait for their use, since a file's constants may need more than this profile has. */
+        if (variable->storage != STORAGE_STATIC || (variable->is_timeless && !variable->is_assigned)) continue;
         lower_bind(l, variable, variable->initializer ? lower_expression(l, variable->initializer) : (Value){0},
                    variable->is_assigned);
     }

@@ -20,6 +20,9 @@ Expression *check_variable(Parser *p, Place place, Variable *variable) {
     Expression *use = check_node(p, EXPRESSION_VARIABLE, place, variable->type, NULL, 0);
     use->variable = variable;
     variable->is_used = true;
+    p->local_uses += variable->storage == STORAGE_LOCAL;
+    p->static_uses += variable->storage != STORAGE_LOCAL && variable->storage != STORAGE_UNIFORM &&
+                      !(variable->modifiers & MODIFIER_CONST);
     return use;
 }
 

@@ -184,7 +184,9 @@ static Variable *parse_variable(Parser *p, const Specifier *specifier, Buffer *b
     variable->buffer = storage == STORAGE_UNIFORM ? buffer : NULL;
     variable->annotations = parse_annotations(p);
     if (parser_accept(p, '=')) {
+        uint32_t changing = p->calls + p->static_uses + p->unit->stores.count;
         parse_initializer(p, variable);
+        variable->is_timeless = changing == p->calls + p->static_uses + p->unit->stores.count;
     } else if (p->at->kind == '{') {
         Expressions parts = {0};
         const Type *inner = hlsl_innermost(variable->type);
@@ -208,9 +210,12 @@ void parse_variables(Parser *p, const Specifier *specifier, Buffer *buffer, Stat
     }
     Storage storage = storage_of(p, specifier, !block);
     do {
+        uint32_t local_uses = p->local_uses;
         Variable *variable = parse_variable(p, specifier, buffer, storage);
+        if (block && storage == STORAGE_STATIC && p->local_uses != local_uses)
+            parser_initialize_on_arrival(p, variable, block);
         if (variable->buffer) LIST_PUSH(p->c, buffer->variables, variable);
-        if (storage != STORAGE_LOCAL) {
+        if (variable->storage != STORAGE_LOCAL) {
             LIST_PUSH(p->c, p->unit->globals, variable);
             continue;
         }

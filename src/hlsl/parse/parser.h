@@ -39,7 +39,8 @@ typedef struct {
     uint32_t depth;
     const Name *space; /* The namespace or struct whose members are being read. */
     Function *function;
-    uint32_t loops, breakables, calls;
+    uint32_t loops, breakables;
+    uint32_t calls, local_uses, static_uses; /* Counts that tell what an expression depends on. */
     bool in_loop_start;
     bool in_angles; /* A > ends the expression. */
 } Parser;
@@ -92,6 +93,8 @@ void parse_bindings(Parser *p, Variable *variable);
 
 Attributes parse_attributes(Parser *p);
 Statement *parser_statement(Parser *p, StatementKind kind, Place place);
+/* For a static variable whose initializer needs its function's variables. */
+void parser_initialize_on_arrival(Parser *p, Variable *variable, Statement *block);
 Statement *parse_block(Parser *p, bool has_scope);
 
 Expression *parse_expression(Parser *p);

@@ -89,6 +89,28 @@ static Statement *set_flag(Parser *p, Variable *flag, bool truth) {
     return statement;
 }
 
+void parser_initialize_on_arrival(Parser *p, Variable *variable, Statement *block) {
+    if (variable->modifiers & MODIFIER_CONST) {
+        variable->storage = STORAGE_LOCAL;
+        return;
+    }
+    Place place = variable->place;
+    Variable *is_new = NEW(p->c, Variable, 1);
+    *is_new = (Variable){.place = place,
+                         .type = hlsl_scalar(p->c, BASE_BOOL),
+                         .storage = STORAGE_STATIC,
+                         .initializer = check_literal(p, place, BASE_BOOL, UINT32_MAX)};
+    LIST_PUSH(p->c, p->unit->globals, is_new);
+    Statement *first = parser_statement(p, STATEMENT_IF, place),
+              *store = parser_statement(p, STATEMENT_EXPRESSION, place);
+    first->value = check_variable(p, place, is_new);
+    first->body = store;
+    store->value = check_assign(p, place, '=', check_variable(p, place, variable), variable->initializer);
+    variable->initializer = NULL;
+    append(p, block, first);
+    append(p, block, set_flag(p, is_new, false));
+}
+
 /* Makes each link the `else` of the one before it, and `last` that of the last. */
 static Statement *join_links(Statement *const *links, uint32_t count, Statement *last) {
     for (; count--; last = links[count]) {
