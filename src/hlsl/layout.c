@@ -81,7 +81,9 @@ const ShaderType *hlsl_reflect(Compiler *c, const Type *type, LayoutRule rule) {
         reflected->elements = MAX(reflected->elements, 1) * type->length;
         return type->cache->reflected[rule] = reflected;
     }
-    *reflected = (ShaderType){.name = hlsl_type_name(c, type), .rows = type->rows, .columns = type->columns};
+    *reflected = (ShaderType){.name = type->alias ? type->alias->text : hlsl_type_name(c, type),
+                              .rows = type->rows,
+                              .columns = type->columns};
     if (type->kind == TYPE_STRUCT) {
         reflect_members(c, type, rule, reflected);
     } else if (type->kind == TYPE_OBJECT) {

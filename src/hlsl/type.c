@@ -177,6 +177,12 @@ const Type *hlsl_with_modifiers(Compiler *c, const Type *type, uint32_t modifier
     return copy;
 }
 
+const Type *hlsl_with_alias(Compiler *c, const Type *type, const Name *alias) {
+    Type *copy = new_type(c, *type);
+    copy->alias = alias;
+    return copy;
+}
+
 static bool is_size(char character) { return character >= '1' && character <= '4'; }
 
 const Type *hlsl_built_in_type(Compiler *c, const char *name) {

@@ -113,7 +113,8 @@ struct Type {
     const Type *element; /* Of an array, or of an object that holds data. */
     uint32_t length;     /* Of an array: 0 until its initializer gives it. Of a multisampled texture: its samples. */
     const ObjectClass *object;
-    const Name *name; /* Of a struct, if it has one. */
+    const Name *name;  /* Of a struct, if it has one. */
+    const Name *alias; /* From a typedef, for reflection. */
     const Field *fields;
     uint32_t field_count;
     const Type *parent;
@@ -154,6 +155,7 @@ Type *hlsl_object(Compiler *c, const ObjectClass *object, const Type *element);
 const Type *hlsl_object_named(Compiler *c, const char *name);
 /* Of an array, its innermost elements get them. */
 const Type *hlsl_with_modifiers(Compiler *c, const Type *type, uint32_t modifiers);
+const Type *hlsl_with_alias(Compiler *c, const Type *type, const Name *alias);
 /* Null if the name is of no built-in type. */
 const Type *hlsl_built_in_type(Compiler *c, const char *name);
 

@@ -46,7 +46,7 @@ static void failures_give_messages_and_no_code(void **state) {
 
 static void assembly_is_preprocessed(void **state) {
     (void)state;
-    static const char text[] = "vs.1.1 ; it's old\nmov oPos, c[SCALE]";
+    static const char text[] = "vs.1.1 ; it's old\nmov oPos, c[SCALE]\0 the rest of a buffer";
     ID3DBlob *code;
     assert_int_equal(D3DAssemble(text, sizeof text, NULL, macros, NULL, 0, &code, NULL), S_OK);
     assert_true(lists(code, "mov oPos, c2"));

@@ -9,9 +9,11 @@ TEST(buffers_are_packed_by_the_rules) {
         "ps_5_0", 0, "b; // Offset: 4 Size: 8", "c; // Offset: 16 ", "d[2]; // Offset: 32 Size: 20",
         "e; // Offset: 52 ", "g; // Offset: 64 ", "h; // Offset: 68 ", "i; // Offset: 80 Size: 48",
         "j; // Offset: 128 Size: 60", "k; // Offset: 188 ", "0x40000000", "cb3[0]", NULL);
-    must_list("cbuffer B { float2 a : packoffset(c2.z); float b : packoffset(c0.y); } float c : register(c4); float d;"
+    must_list("typedef float Scale; cbuffer B { float2 a : packoffset(c2.z); float b : packoffset(c0.y); } float c : "
+              "register(c4); Scale d;"
               "float4 main() : SV_Target { return a.x + c; }",
               "ps_5_0", 0, "a; // Offset: 40 ", "b; // Offset: 4 ", "c; // Offset: 64 ", "d; // Offset: 68 ", NULL);
+    assert_non_null(memmem(code.characters, code.length, "Scale", 6));
 }
 
 TEST(packing_follows_keyword_then_pragma_then_flag) {
@@ -29,6 +31,9 @@ TEST(samplers_and_textures_serve_both_generations) {
     must_list(source, "ps_3_0", 0, "old s2 1", "state+image s0 1", NULL);
     must_list(source, "ps_4_0", 0, "t2.xyzw, s2", "t5.xyzw, s1", NULL);
     must_compile(source, "ps_4_0_level_9_1", 0);
+    must_list(
+        "float4 main(sampler a, uniform sampler b, uniform float2 at) : COLOR { return tex2D(a, at) + tex2D(b, at); }",
+        "ps_2_0", 0, "// a s0", "$b s1", "$at c0", NULL);
     must_list(
         "Texture2D layers[40]; SamplerState s; float4 main(float2 t : TEXCOORD0) : SV_Target {"
         "float4 sum = 0; for (int i = 0; i < 40; i++) while (sum.x < i) sum += layers[i].Sample(s, t); return sum; }",

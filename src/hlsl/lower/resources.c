@@ -93,8 +93,9 @@ static void declare_objects(Lowering *l, Objects *objects, const char *name, con
 }
 
 static const char *name_of(Lowering *l, const Variable *variable) {
-    return variable->is_parameter && !l->has_integers ? hlsl_format(l->c, "$%s", variable->name->text)
-                                                      : variable->name->text;
+    return variable->is_parameter && variable->modifiers & MODIFIER_UNIFORM && !l->has_integers
+               ? hlsl_format(l->c, "$%s", variable->name->text)
+               : variable->name->text;
 }
 
 static void declare_uniform(Lowering *l, Variable *variable) {

@@ -329,7 +329,7 @@ void parse_typedef(Parser *p) {
         if (type->kind == TYPE_ARRAY && !type->length)
             hlsl_error(p->c, name->place, 3072, "'%s': array dimensions of a type must be explicit", name->name->text);
         type = hlsl_with_modifiers(p->c, type, specifier.modifiers & MODIFIER_CONST);
-        parser_declare(p, parser_qualify(p, name->name), name->place)->type = type;
+        parser_declare(p, parser_qualify(p, name->name), name->place)->type = hlsl_with_alias(p->c, type, name->name);
     } while (parser_accept(p, ','));
     parser_expect(p, ';');
 }

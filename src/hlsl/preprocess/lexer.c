@@ -26,6 +26,8 @@ Lexer hlsl_lexer(Compiler *c, const SourceFile *file) {
     if (starts_with(&lexer, lexer.at, "\xff\xfe") || starts_with(&lexer, lexer.at, "\xfe\xff") ||
         (file->size > 4 && file->text[0] && !file->text[1] && file->text[2] && !file->text[3]))
         hlsl_error(c, 0, 3000, "'%s' is UTF-16 or not text: save it as UTF-8", file->name);
+    /* Programs pass the size of a buffer that holds a shorter string. */
+    lexer.end = lexer.start + strnlen(file->text, file->size);
     return lexer;
 }
 

@@ -57,7 +57,7 @@ static const char *find_beside(Compiler *c, const char *file, const char *name) 
 static const char *find_include(Preprocessor *p, const char *name) {
     const HlslSource *source = p->c->source;
     if (is_absolute(name)) return find_in(p->c, "", 0, name);
-    const char *path = source->name && !source->nearest_first ? find_beside(p->c, source->name, name) : NULL;
+    const char *path = source->nearest_first ? NULL : find_beside(p->c, p->files.items->file->name, name);
     for (uint32_t i = p->files.count; i-- && !path;) path = find_beside(p->c, p->files.items[i].file->name, name);
     for (const char *const *folder = source->folders; !path && folder && *folder; folder++)
         path = find_in(p->c, *folder, strlen(*folder), name);
