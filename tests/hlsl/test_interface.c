@@ -40,6 +40,14 @@ TEST(samplers_and_textures_serve_both_generations) {
         "ps_5_0", 0, "t39.xyzw", NULL);
 }
 
+TEST(a_plain_sampler_has_the_dimension_of_its_live_use) {
+#define BOTH \
+    "sampler s; float4 main(float3 t : TEXCOORD0) : SV_Target { float4 flat = tex2D(s, t.xy), cube = texCUBE(s, t);"
+    must_list(BOTH "return cube; }", "ps_2_0", 0, "samplerCUBE s;", "dcl_cube s0", NULL);
+    must_list(BOTH "return cube; }", "ps_4_0", 0, "dcl_resource_texturecube", NULL);
+    must_refuse(BOTH "return cube + flat; }", "ps_2_0", "inconsistent usage of sampler 's'");
+}
+
 TEST(uniform_arrays_stay_addressable_through_calls) {
     const char *source =
         "float4x3 bones[60]; float3 skin(float4x3 all[60], float4 v, int i) { return mul(v, all[i]); }"
@@ -86,6 +94,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(buffers_are_packed_by_the_rules),
                                        cmocka_unit_test(packing_follows_keyword_then_pragma_then_flag),
                                        cmocka_unit_test(samplers_and_textures_serve_both_generations),
+                                       cmocka_unit_test(a_plain_sampler_has_the_dimension_of_its_live_use),
                                        cmocka_unit_test(uniform_arrays_stay_addressable_through_calls),
                                        cmocka_unit_test(semantics_run_on_through_arrays_and_structs),
                                        cmocka_unit_test(every_stage_compiles)};

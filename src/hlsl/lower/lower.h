@@ -66,6 +66,7 @@ typedef struct {
     const Type *type; /* Of one object. Null for a buffer of constants and for shared memory. */
     Place place;
     uint32_t parts[2]; /* The ids that it was made to stand for, if the source does not declare it. */
+    bool is_settled;
 } Resource;
 
 /* A loop or a switch that is being lowered. */
@@ -110,6 +111,7 @@ struct Lowering {
 
     LIST_OF(Resource) resources;
     uint32_t next_id;
+    bool has_mixed_samplers;
     LIST_OF(uint32_t) table, tables; /* Its words, and where each array starts. */
     Elements inputs, outputs, patch_constants;
     const Slot *streams[4];
@@ -201,13 +203,18 @@ Region *lower_kept_loop(const Lowering *l);
 /* Lays out the globals, and the uniform ones among `parameters`. */
 void lower_declare_resources(Lowering *l, const Variables *parameters);
 void lower_list_resources(Lowering *l);
+Resource *lower_add_resource(Lowering *l, ShaderResource shader, const Type *type, Place place);
 Resource *lower_resource(Lowering *l, uint32_t id);
 /* The id that a value of an object type holds, or 0 if the pass is to be repeated. */
 uint32_t lower_object(Lowering *l, Value value);
 /* The home of what an object holds, at an address that is still to be filled in. */
 Home lower_contents(Lowering *l, Value object, const Type *type);
-/* Direct3D 9 has only samplers, and Direct3D 11 has both: these give the ids that the profile's SAMPLE takes. */
+
+/* samplers.c */
+/* Sets the ids that the profile's SAMPLE takes. `texture` is 0 for tex2D and its kind. */
 void lower_pair(Lowering *l, IrSample *sample, uint32_t texture, uint32_t sampler);
+/* Where one sampler is used with two dimensions, finds which use is not dead code. */
+void lower_settle_samplers(Lowering *l);
 
 /* entry.c, stage.c */
 bool lower_is_uniform_parameter(const Variable *parameter);
@@ -229,7 +236,8 @@ extern const Intrinsic hlsl_texture_functions[];
     X("Add", "n|O", ADD) \
     X("And", "n|O", AND) \
     X("Or", "n|O", OR) \
-    X("Xor", "n|O", XOR) X("Min", "n|O", IMIN) X("Max", "n|O", IMAX) X("Exchange", "nO", EXCHANGE) \
+    X("Xor", "n|O", XOR) \
+    X("Min", "n|O", IMIN) X("Max", "n|O", IMAX) X("Exchange", "nO", EXCHANGE) \
         X("CompareStore", "nn", COMPARE_EXCHANGE) X("CompareExchange", "nnO", COMPARE_EXCHANGE)
 
 /* What a row of an intrinsic's table points to. */

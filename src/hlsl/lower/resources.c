@@ -4,7 +4,7 @@
 
 enum { MOST_IDS = SHADER_TABLE - 1, MOST_BUFFER_WORDS = 1 << 24 };
 
-static Resource *add_resource(Lowering *l, ShaderResource shader, const Type *type, Place place) {
+Resource *lower_add_resource(Lowering *l, ShaderResource shader, const Type *type, Place place) {
     shader.id = l->next_id + 1;
     shader.count = MAX(shader.count, 1);
     if ((l->next_id += shader.count) > MOST_IDS) hlsl_error(l->c, place, 3079, "more than %d resources", MOST_IDS);
@@ -85,7 +85,7 @@ static void declare_objects(Lowering *l, Objects *objects, const char *name, con
                             first + field->offset);
         return;
     }
-    ShaderResource *shader = &add_resource(l, describe(l, name, type), inner, objects->variable->place)->shader;
+    ShaderResource *shader = &lower_add_resource(l, describe(l, name, type), inner, objects->variable->place)->shader;
     shader->globally_coherent = objects->variable->modifiers & MODIFIER_COHERENT;
     shader->slot = objects->next[inner->object->kind];
     objects->next[inner->object->kind].index += shader->count;
@@ -124,7 +124,7 @@ static void declare_shared(Lowering *l, Variable *variable) {
     lower_count_steps(l, type->components);
     variable->uniform = lower_new_home(l, (Home){.kind = HOME_MEMORY,
                                                  .type = type,
-                                                 .id = add_resource(l, shader, NULL, variable->place)->shader.id,
+                                                 .id = lower_add_resource(l, shader, NULL, variable->place)->shader.id,
                                                  .words = hlsl_words(l->c, type, LAYOUT_TIGHT),
                                                  .space = IR_GROUP_SHARED,
                                                  .dimension = shader.dimension,
@@ -223,7 +223,7 @@ static void declare_buffer(Lowering *l, const Buffer *buffer) {
     if (is_used) check_overlaps(l, &shader, buffer->place);
     shader.flags = packed ? D3D_SIF_USERPACKED : 0;
     shader.size = 4 * ALIGN_UP(end, 4);
-    if (shader.variable_count || shader.slot.given) add_resource(l, shader, NULL, buffer->place);
+    if (shader.variable_count || shader.slot.given) lower_add_resource(l, shader, NULL, buffer->place);
 }
 
 void lower_declare_resources(Lowering *l, const Variables *parameters) {
@@ -286,79 +286,4 @@ Home lower_contents(Lowering *l, Value object, const Type *type) {
     home.kind = HOME_MEMORY;
     home.words = hlsl_words(l->c, type->element, LAYOUT_TIGHT);
     return home;
-}
-
-static uint32_t made_for(const Lowering *l, uint32_t texture, uint32_t sampler) {
-    for (uint32_t i = l->resources.count; i-- && l->resources.items[i].parts[1];)
-        if (l->resources.items[i].parts[0] == texture && l->resources.items[i].parts[1] == sampler)
-            return l->resources.items[i].shader.id;
-    return 0;
-}
-
-static uint32_t make(Lowering *l, ShaderResource shader, uint32_t texture, uint32_t sampler) {
-    const Resource *model = lower_resource(l, sampler);
-    Resource *made = add_resource(l, shader, model->type, model->place);
-    made->parts[0] = texture;
-    made->parts[1] = sampler;
-    return made->shader.id;
-}
-
-/* Below shader model 4, texture.Sample(sampler) takes a sampler that is named after both. */
-static uint32_t combined_sampler(Lowering *l, uint32_t texture, uint32_t sampler) {
-    uint32_t id = made_for(l, texture, sampler);
-    if (id) return id;
-    const Resource *image = lower_resource(l, texture);
-    const char *name = hlsl_format(l->c, "%s+%s", lower_resource(l, sampler)->shader.name, image->shader.name);
-    ShaderType *type = arena_duplicate(&l->c->arena, hlsl_reflect(l->c, image->type, LAYOUT_REGISTERS), sizeof *type);
-    type->columns = image->shader.components;
-    return make(
-        l, (ShaderResource){.name = name, .kind = D3D_SIT_SAMPLER, .dimension = image->shader.dimension, .type = type},
-        texture, sampler);
-}
-
-/* From shader model 4 on, tex2D(sampler) takes a texture that has the sampler's name and register. */
-static uint32_t implied_texture(Lowering *l, uint32_t sampler, IrDimension dimension) {
-    ShaderResource model = lower_resource(l, sampler)->shader;
-    uint32_t id = made_for(l, 0, model.id);
-    if (!id)
-        id = make(l,
-                  (ShaderResource){.name = model.name,
-                                   .kind = D3D_SIT_TEXTURE,
-                                   .count = model.count,
-                                   .slot = model.slot,
-                                   .dimension = dimension,
-                                   .return_type = D3D_RETURN_TYPE_FLOAT,
-                                   .components = 4},
-                  0, model.id);
-    return id + sampler - model.id;
-}
-
-/* A plain `sampler` gets its dimension from its first use. */
-static void settle_dimension(Lowering *l, Resource *sampler, IrDimension dimension) {
-    static const char *const types[] = {[IR_TEXTURE_1D] = "sampler1D",
-                                        [IR_TEXTURE_2D] = "sampler2D",
-                                        [IR_TEXTURE_3D] = "sampler3D",
-                                        [IR_TEXTURE_CUBE] = "samplerCUBE"};
-    ShaderResource *shader = &sampler->shader;
-    if (shader->dimension == dimension) return;
-    if (shader->dimension != ANY_DIMENSION)
-        hlsl_error(l->c, l->unit->place, 4539, "inconsistent usage of sampler '%s'", shader->name);
-    shader->dimension = dimension;
-    if (!shader->type) return;
-    ShaderType *type = arena_duplicate(&l->c->arena, shader->type, sizeof *type);
-    type->base = hlsl_object_named(l->c, types[dimension])->object->reflected;
-    shader->type = type;
-}
-
-void lower_pair(Lowering *l, IrSample *sample, uint32_t texture, uint32_t sampler) {
-    if (!texture) settle_dimension(l, lower_resource(l, sampler), sample->dimension);
-    if (!l->has_integers && texture) sampler = combined_sampler(l, texture, sampler);
-    if (sample->dimension == IR_TEXTURE_1D && (!l->has_integers || !texture)) {
-        sample->dimension = IR_TEXTURE_2D;
-        sample->coordinate[1] = l->has_integers ? ir_float(l->ir, 0.5f) : sample->coordinate[0];
-        sample->ddx[1] = sample->ddx[0];
-        sample->ddy[1] = sample->ddy[0];
-    }
-    sample->sampler = sampler;
-    sample->texture = !l->has_integers ? sampler : texture ? texture : implied_texture(l, sampler, sample->dimension);
 }

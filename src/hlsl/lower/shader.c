@@ -94,6 +94,7 @@ static Shader *lower_shader(Unit *unit, Function *entry, const Profile *profile,
     do l = lower_once(unit, entry, profile, arguments);
     while (l->again);
     Shader *shader = &l->shader;
+    if (l->has_mixed_samplers) lower_settle_samplers(l);
     lower_list_resources(l);
     shader->inputs = (ShaderElements){l->inputs.items, l->inputs.count};
     shader->outputs = (ShaderElements){l->outputs.items, l->outputs.count};
