@@ -109,6 +109,8 @@ TEST(only_what_is_used_gets_a_register) {
               "// c texture float4 2d t1 1", NULL);
     must_list("Texture2D a[4], b; float4 main() : SV_Target { return a[1].Load(0) + b.Load(0); }", "ps_4_0", 0,
               "2d t0 2 ", "2d t4 1 ", NULL);
+    must_list("float4 unused[31] : register(c1), x; float4 main() : COLOR { return x + 3; }", "ps_2_0", 0, "def c1, 3",
+              NULL);
     must_list("RWBuffer<float> u; float4 main() : SV_Target1 { u[0] = 1; return 0; }", "ps_5_0", 0,
               "(float,float,float,float) u2", NULL);
 }

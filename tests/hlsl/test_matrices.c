@@ -39,12 +39,21 @@ TEST(computed_rows_take_mads_too) {
               "ps_5_0", 0, "Approximately 7 instruction", NULL);
 }
 
+TEST(products_of_matrices_take_sixteen_instructions_each) {
+    static const char *const sources[] = {
+        "float4x4 W, V, P; float4 main(float4 v : V) : SV_Position { return mul(v, mul(mul(W, V), P)); }",
+        "float4x4 W, V, P; float4 main(float4 v : V) : SV_Position { return mul(mul(P, mul(V, W)), v); }"};
+    for (uint32_t i = 0; i < 2 * COUNT_OF(sources); i++)
+        must_list(sources[i / 2], "vs_5_0", i % 2 ? HLSL_ROW_MAJOR : 0, "Approximately 37 instruction", NULL);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(columns_on_the_right_take_dot_products),
                                        cmocka_unit_test(columns_on_the_left_take_mads),
                                        cmocka_unit_test(rows_on_the_right_take_mads),
                                        cmocka_unit_test(rows_on_the_left_take_dot_products),
                                        cmocka_unit_test(a_matrix_that_is_not_square_takes_the_registers_of_its_packing),
-                                       cmocka_unit_test(computed_rows_take_mads_too)};
+                                       cmocka_unit_test(computed_rows_take_mads_too),
+                                       cmocka_unit_test(products_of_matrices_take_sixteen_instructions_each)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,8 +22,10 @@ void sm1_list_uniforms(Sm1Target *target) {
         for (uint32_t j = 0; j < shader->resources[i].variable_count; j++)
             target->uniforms[target->uniform_count++].variable = &shader->resources[i].variables[j];
     target->uniform_count++;
-    for (ConstantSet set = 0; set < CONSTANT_SETS; set++)
+    for (ConstantSet set = 0; set < CONSTANT_SETS; set++) {
         target->taken[set] = JOB_NEW(job, bool, count_registers(target, set));
+        target->spared[set] = JOB_NEW(job, bool, count_registers(target, set));
+    }
 }
 
 Operand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, ConstantSet set) {
@@ -66,9 +68,11 @@ static void note_uses(Sm1Target *target, const Step *step) {
 
 uint32_t sm1_take_constant(Sm1Target *target, ConstantSet set, uint32_t count) {
     uint32_t limit = count_registers(target, set), first = job_take_slots(target->taken[set], limit, count);
-    if (first == limit)
+    for (uint32_t i = 0; i < limit && first == limit; i++) target->taken[set][i] &= !target->spared[set][i];
+    if (first == limit && (first = job_take_slots(target->taken[set], limit, count)) == limit)
         job_fail(target->job, 0, set == CONSTANT_SAMPLERS ? ERROR_TOO_MANY_RESOURCES : ERROR_TOO_MANY_CONSTANTS,
                  "maximum %s %c register index exceeded: it has %u", target->job->profile->name, "bics"[set], limit);
+    memset(&target->spared[set][first], false, count);
     return first;
 }
 
@@ -92,9 +96,13 @@ static void settle(Sm1Target *target, ConstantSet set, Claim *claims, uint32_t c
         if (claim->wish.given && claim->used)
             job_reserve_slots(target->job, target->taken[set], limit, *claim->first = claim->wish.index, claim->used,
                               "bics"[set], claim -> name);
-    for (const Claim *claim = claims; claim < claims + count; claim++)
-        if (claim->wish.given && claim->wish.index < limit)
-            memset(&target->taken[set][claim->wish.index], true, MIN(claim->size, limit - claim->wish.index));
+    for (const Claim *claim = claims; claim < claims + count; claim++) {
+        for (uint32_t i = claim->wish.index; claim->wish.given && i < limit && i - claim->wish.index < claim->size;
+             i++) {
+            target->spared[set][i] |= !target->taken[set][i];
+            target->taken[set][i] = true;
+        }
+    }
     for (const Claim *claim = claims; claim < claims + count; claim++)
         if (!claim->wish.given && claim->used) *claim->first = sm1_take_constant(target, set, claim->used);
 }

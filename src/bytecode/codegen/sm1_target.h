@@ -36,7 +36,8 @@ typedef struct {
     Uniform *uniforms; /* The table is the last. */
     uint32_t uniform_count;
     SamplerBinding *samplers; /* By resource. */
-    bool *taken[CONSTANT_SETS];
+    /* By register. One that `register` names but nothing reads is taken too, and is spared until no other is left. */
+    bool *taken[CONSTANT_SETS], *spared[CONSTANT_SETS];
     ARRAY_OF(Literals) literals;
     Sm1Shader shader; /* In the job's arena. */
 } Sm1Target;

@@ -102,6 +102,14 @@ static bool is_uniform(const IrInstruction *instruction) {
     return instruction->op == IR_UNIFORM || instruction->op == IR_UNIFORM_AT;
 }
 
+/* Whether no two terms on one side of a dot product have the same shape, as in a row of a matrix held by columns. */
+static bool lies_across(const Selector *selector, const IrInstruction *dot, uint32_t side) {
+    for (uint32_t i = side; i < dot->argument_count; i += 2)
+        for (uint32_t j = side; j < i; j += 2)
+            if (selector->shapes[dot->arguments[i]] == selector->shapes[dot->arguments[j]]) return false;
+    return true;
+}
+
 static uint32_t find_shape(const Selector *selector, const IrInstruction *instruction) {
     uint32_t op = instruction->op, arguments = 0, first = instruction->argument_count ? instruction->arguments[0] : 0;
     switch (op) {
@@ -114,8 +122,10 @@ static uint32_t find_shape(const Selector *selector, const IrInstruction *instru
     case IR_EXTRACT: return select_hash(op, first);
     }
     /* The dot products of one vector with the columns of a matrix are a vector. */
+    bool ignores_matrix =
+        is_dot(instruction) && !lies_across(selector, instruction, 0) && !lies_across(selector, instruction, 1);
     for (uint32_t i = 0; i < instruction->argument_count; i++)
-        if (!is_dot(instruction) || !is_uniform(select_at(selector, instruction->arguments[i])))
+        if (!ignores_matrix || !is_uniform(select_at(selector, instruction->arguments[i])))
             arguments += select_hash(selector->shapes[instruction->arguments[i]], 1);
     return select_hash(op, arguments);
 }
@@ -134,17 +144,19 @@ void select_find_shapes(Selector *selector) {
     }
 }
 
-/* Whether the nearest dot product in one direction has the same shape in every term, and so would pack with it. */
-static bool has_sibling(const Selector *selector, IrValue value, int direction) {
-    enum { REACH = 24 };
+/* Whether one of the nearest dot products in one direction has the same shape in every term, and so would pack with it.
+ */
+static bool has_sibling(const Selector *selector, IrValue value, int direction, uint32_t candidates) {
+    enum { REACH = 48 };
     const IrInstruction *dot = select_at(selector, value);
-    for (uint32_t i = 0; i < REACH && (value += (IrValue)direction) && value < selector->program->code.count; i++) {
+    for (uint32_t i = 0;
+         i < REACH && candidates && (value += (IrValue)direction) && value < selector->program->code.count; i++) {
         const IrInstruction *other = select_at(selector, value);
-        if (!is_dot(other)) continue;
-        bool matches = other->op == dot->op;
+        bool matches = other->op == dot->op && other->place == dot->place;
         for (uint32_t j = 0; j < dot->argument_count && matches; j++)
             matches = selector->shapes[dot->arguments[j]] == selector->shapes[other->arguments[j]];
-        return matches;
+        if (matches) return true;
+        candidates -= is_dot(other);
     }
     return false;
 }
@@ -163,7 +175,9 @@ bool select_prefers_mads(const Selector *selector, IrValue value) {
         }
         if (is_scattered) return true;
     }
-    return is_mixed && (has_sibling(selector, value, -1) || has_sibling(selector, value, 1));
+    /* In a product of two matrices, the sibling may be a whole row away. */
+    uint32_t candidates = lies_across(selector, dot, 0) || lies_across(selector, dot, 1) ? 4 : is_mixed;
+    return has_sibling(selector, value, -1, candidates) || has_sibling(selector, value, 1, candidates);
 }
 
 void select_dot_sides(Selector *selector, const IrInstruction *dot, Operand sides[2]) {
