@@ -190,7 +190,7 @@ static UINT WINAPI get_group_size(Face *face, UINT *x, UINT *y, UINT *z) {
 
 static UINT64 WINAPI get_requirements(Face *face) {
     enum { EARLY_DEPTH_STENCIL = 2 }; /* In the chunk this bit means something else. */
-    uint32_t tag = DXBC_TAG('S', 'F', 'I', '0'), low = word_of_chunk(self(face), tag, 0) & ~EARLY_DEPTH_STENCIL;
+    uint32_t tag = DXBC_FEATURES_TAG, low = word_of_chunk(self(face), tag, 0) & ~EARLY_DEPTH_STENCIL;
     return (UINT64)word_of_chunk(self(face), tag, 1) << 32 | low |
            (self(face)->shader.layout.early_depth_stencil ? EARLY_DEPTH_STENCIL : 0);
 }

@@ -89,6 +89,13 @@ TEST(signatures_and_feature_levels_are_described) {
     CALL(reflection, Release);
 }
 
+TEST(what_a_shader_needs_beyond_its_level_is_stated) {
+    ID3D11ShaderReflection *reflection =
+        reflect("RWBuffer<float> u : register(u9); float4 main() : X { return u[0]; }", "vs_5_0");
+    assert_int_equal(CALL(reflection, GetRequiresFlags), 4 | 8); /* Views in every stage, and more than eight. */
+    CALL(reflection, Release);
+}
+
 TEST(failures_leave_no_object) {
     ID3DBlob *code = compile(source, "cs_5_0");
     ID3D11ShaderReflection *reflection;
@@ -107,6 +114,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(variables_have_their_places_types_and_defaults),
                                        cmocka_unit_test(bindings_and_the_stage_are_described),
                                        cmocka_unit_test(signatures_and_feature_levels_are_described),
+                                       cmocka_unit_test(what_a_shader_needs_beyond_its_level_is_stated),
                                        cmocka_unit_test(failures_leave_no_object)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

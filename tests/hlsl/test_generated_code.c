@@ -54,6 +54,7 @@ TEST(an_index_is_moved_to_a_temporary_once) {
 TEST(branches_stay_or_go) {
     must_list(PIXEL("if (t.x > 0) t = c; return t;"), "ps_5_0", 0, "movc o0.xyzw", NULL);
     must_list(PIXEL("[branch] if (t.x > 0) t = c; return t;"), "ps_5_0", 0, "if_nz", NULL);
+    must_list(PIXEL("if (t.x > 0) t = c; return t;"), "ps_5_0", HLSL_PREFER_FLOW_CONTROL, "if_nz", NULL);
     /* A sample needs its neighbours, unless all pixels go the same way. */
     must_list(PIXEL("if (t.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "cmp oC0", NULL);
     must_list(PIXEL("if (c.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "if_lt", NULL);
@@ -128,6 +129,7 @@ TEST(limits_are_named) {
     must_refuse("float4 main() : NORMAL { return 0; }", "ps_3_0", "X4502");
     must_refuse("float4 main() : COLOR { return 0; }", "ps_4_0", "X4502");
     must_refuse(VERTEX("return ddx(v);"), "vs_5_0", "X4532");
+    must_refuse(PIXEL("GroupMemoryBarrier(); return t;"), "ps_5_0", "no thread groups");
     must_refuse(PIXEL("return ddx(t);"), "ps_2_0", "X4532");
     must_refuse(PIXEL("return asint(t) & 5;"), "ps_4_0_level_9_1", "no bitwise operations");
 }

@@ -5,10 +5,9 @@
 #include <stdlib.h>
 
 static void compile(DxbcTarget *target, IrProgram *program, Machine *machine) {
-    enum { CHEAP_BRANCH = 16 };
+
     Job *job = target->job;
-    job_require(job, ir_optimize(program) &&
-                         ir_flatten(program, &(IrFlattening){.cheap = job->optimizes ? CHEAP_BRANCH : 0}));
+    job_require(job, ir_optimize(program) && ir_flatten(program, &(IrFlattening){.cheap = job_cheap_branch(job)}));
     dxbc_prepare(job, program);
     dxbc_select(target, program, machine);
     machine_allocate(machine);
@@ -83,6 +82,26 @@ static void emit_program(DxbcTarget *target, const IrProgram *program, const Mac
     dxbc_emit_steps(target, machine, is_patch_program);
 }
 
+static uint32_t find_features(const DxbcTarget *target) {
+    enum { RAW_BUFFERS_IN_4 = 2, VIEWS_IN_EVERY_STAGE = 4, MORE_THAN_8_VIEWS = 8, LAYER_FROM_ANY_STAGE = 0x2000 };
+    const Shader *shader = target->job->shader;
+    const DxbcSignature *outputs = &target->signatures[DXBC_OUTPUTS];
+    IrStage stage = target->code.stage;
+    uint32_t features = target->code.major < 5 && uses_untyped_buffers(target) ? RAW_BUFFERS_IN_4 : 0;
+    for (uint32_t i = 0; i < shader->resource_count; i++) {
+        const Binding *binding = &target->bindings[i];
+        if (!binding->used_count || dxbc_resource_type(&shader->resources[i]) != DXBC_VIEW) continue;
+        if (stage != IR_PIXEL && stage != IR_COMPUTE) features |= VIEWS_IN_EVERY_STAGE;
+        if (binding->slot + binding->used_count > 8) features |= MORE_THAN_8_VIEWS;
+    }
+    for (uint32_t i = 0; i < outputs->count && (stage == IR_VERTEX || stage == IR_DOMAIN); i++) {
+        uint32_t name = outputs->items[i].system_value;
+        if (name == D3D_NAME_RENDER_TARGET_ARRAY_INDEX || name == D3D_NAME_VIEWPORT_ARRAY_INDEX)
+            features |= LAYER_FROM_ANY_STAGE;
+    }
+    return features;
+}
+
 static int compare_elements(const void *left, const void *right) {
     const DxbcElement *a = left, *b = right;
     if (a->stream != b->stream) return a->stream < b->stream ? -1 : 1;
@@ -92,7 +111,7 @@ static int compare_elements(const void *left, const void *right) {
 
 /* Once a chunk is written nothing can jump, since they are not in the arena. */
 static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions, Text *bytecode) {
-    enum { MOST_CHUNKS = 6 };
+    enum { MOST_CHUNKS = 7 };
     const DxbcCode *code = &target->code;
     Text texts[MOST_CHUNKS] = {0};
     uint32_t tags[MOST_CHUNKS], count = 0, statistics[DXBC_STAT_WORDS];
@@ -113,6 +132,11 @@ static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions,
     dxbc_write_code(code, &texts[count]);
     tags[count++] =
         code->major >= 5 || code->stage == IR_COMPUTE ? DXBC_TAG('S', 'H', 'E', 'X') : DXBC_TAG('S', 'H', 'D', 'R');
+    uint32_t features = find_features(target);
+    if (features) {
+        PUT_WORDS(&texts[count], features, 0);
+        tags[count++] = DXBC_FEATURES_TAG;
+    }
     dxbc_count(code, statistics);
     put_bytes(&texts[count], statistics,
               sizeof(uint32_t) * (code->major >= 5 ? DXBC_STAT_WORDS : DXBC_STAT_WORDS_IN_4));

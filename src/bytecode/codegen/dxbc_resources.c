@@ -91,7 +91,9 @@ void dxbc_assign_slots(DxbcTarget *target) {
     assign_slots(target, DXBC_SAMPLER, 's', DXBC_MAX_SAMPLERS);
     assign_slots(target, DXBC_RESOURCE, 't', DXBC_MAX_RESOURCES);
     assign_slots(target, DXBC_VIEW, 'u', is_5 ? DXBC_MAX_VIEWS : job->profile->stage == IR_COMPUTE);
-    uint64_t shared_bytes = 0, limit = is_5 ? DXBC_MAX_SHARED_BYTES : DXBC_MAX_SHARED_BYTES / 2;
+    uint64_t shared_bytes = 0, limit = job->profile->stage != IR_COMPUTE ? 0
+                                       : is_5                            ? DXBC_MAX_SHARED_BYTES
+                                                                         : DXBC_MAX_SHARED_BYTES / 2;
     for (uint32_t i = 0, slot = 0; i < job->shader->resource_count; i++) {
         const ShaderResource *resource = &job->shader->resources[i];
         if (!target->bindings[i].used_count) continue;
@@ -99,6 +101,8 @@ void dxbc_assign_slots(DxbcTarget *target) {
             job_fail(job, 0, ERROR_TOO_MANY_CONSTANTS, "'%s' is larger than %d registers", resource->name,
                      DXBC_MAX_BUFFER_SIZE);
         if (resource->kind != SHADER_GROUP_SHARED) continue;
+        if (slot == DXBC_MAX_SHARED)
+            job_fail(job, 0, ERROR_TOO_MANY_RESOURCES, "there are over %d shared variables", DXBC_MAX_SHARED);
         target->bindings[i].slot = slot++;
         shared_bytes += resource->size;
     }

@@ -94,7 +94,11 @@ static bool select_flow(Selector *selector, const IrInstruction *instruction) {
     case IR_END_LOOP: plain_flow(selector, DXBC_ENDLOOP, STEP_CLOSES_LOOP, 0, 0); break;
     case IR_EMIT: plain_flow(selector, has_streams ? DXBC_EMIT_STREAM : DXBC_EMIT, 0, 0, instruction->imm[0]); break;
     case IR_CUT: plain_flow(selector, has_streams ? DXBC_CUT_STREAM : DXBC_CUT, 0, 0, instruction->imm[0]); break;
-    case IR_BARRIER: plain_flow(selector, DXBC_SYNC, 0, instruction->imm[0], 0); break;
+    case IR_BARRIER:
+        if (profile_of(selector)->stage != IR_COMPUTE && instruction->imm[0] != IR_ORDER_VIEWS)
+            select_refuse(selector, "thread groups");
+        plain_flow(selector, DXBC_SYNC, 0, instruction->imm[0], 0);
+        break;
     default: return false;
     }
     if (selector->depth > DXBC_MAX_NESTING) select_refuse(selector, "nesting deeper than 64");

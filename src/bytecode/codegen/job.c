@@ -27,6 +27,14 @@ void job_require(Job *job, bool had_memory) {
     if (!had_memory) job_fail(job, 0, 0, IR_OUT_OF_MEMORY);
 }
 
+uint32_t job_cheap_branch(const Job *job) {
+    enum { USUAL = 16, ANY = IR_MAX_INSTRUCTIONS };
+    uint32_t flags = job->shader->flags;
+    return flags & D3DCOMPILE_AVOID_FLOW_CONTROL                       ? ANY
+           : flags & D3DCOMPILE_PREFER_FLOW_CONTROL || !job->optimizes ? 0
+                                                                       : USUAL;
+}
+
 ShaderResource *job_resource(Job *job, uint32_t id) {
     const Shader *shader = job->shader;
     uint32_t start = job->last_found ? (uint32_t)(job->last_found - shader->resources) : 0;

@@ -42,6 +42,9 @@ _Noreturn void job_fail(Job *job, uint32_t place, uint32_t code, const char *for
 /* For what gives false when memory runs out. */
 void job_require(Job *job, bool had_memory);
 
+/* The most scalar operations in a branch that is flattened for speed, as the flags would have it. */
+uint32_t job_cheap_branch(const Job *job);
+
 ShaderResource *job_resource(Job *job, uint32_t id);
 /* The variable of a buffer that holds a word, or null. */
 ShaderVariable *job_variable(Job *job, uint32_t id, uint32_t word);

@@ -81,11 +81,6 @@ Operand operand_absolute(Operand operand) {
     return operand;
 }
 
-bool operands_agree(const Operand *a, const Operand *b) {
-    return a->file == b->file && a->modifiers == b->modifiers && a->index == b->index && a->offset == b->offset &&
-           a->relative == b->relative;
-}
-
 uint32_t operand_component(const Machine *machine, const Operand *operand, uint32_t lane) {
     return operand->file == FILE_CELLS ? cell_info(machine, operand->lanes[lane])->component : operand->lanes[lane];
 }

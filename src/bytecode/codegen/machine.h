@@ -122,7 +122,10 @@ Operand operand_lane(const Operand *operand, uint32_t lane);
 Operand operand_negated(Operand operand);
 Operand operand_absolute(Operand operand);
 /* Whether they could be lanes of one operand, if their cells were in one bundle. */
-bool operands_agree(const Operand *a, const Operand *b);
+static inline bool operands_agree(const Operand *a, const Operand *b) {
+    return a->file == b->file && a->modifiers == b->modifiers && a->index == b->index && a->offset == b->offset &&
+           a->relative == b->relative;
+}
 /* The component that a lane reads or writes. For a cell it is known after allocation. */
 uint32_t operand_component(const Machine *machine, const Operand *operand, uint32_t lane);
 uint32_t operand_mask(const Machine *machine, const Operand *operand);

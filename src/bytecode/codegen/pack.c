@@ -39,6 +39,7 @@ static bool find_followers(Packer *packer, Step *const *span, size_t length, boo
     unsigned memory = 0, first_memory = span[0]->traits & (STEP_READS | STEP_EFFECT);
     packer->stamp++;
     mark(packer, span[0]);
+    if (must_follow(packer, span[length], 0)) return false;
     for (size_t i = 1; i < length; i++) {
         follows[i] = span[i] && must_follow(packer, span[i], memory | first_memory);
         if (!follows[i]) continue;
@@ -72,12 +73,17 @@ static bool shares_register(const Machine *machine, const Operand *a, const Oper
     return a->file != FILE_CELLS || cell_info(machine, a->lanes[0])->bundle == cell_info(machine, b->lanes[0])->bundle;
 }
 
+static bool could_share_register(const Machine *machine, const Operand *a, const Operand *b) {
+    return shares_register(machine, a, b) ||
+           cell_bundle(machine, a->lanes[0])->count + cell_bundle(machine, b->lanes[0])->count <= 4;
+}
+
 /* How well the sources line up: negative if they cannot, and otherwise the count that share registers already. */
 static int rate_sources(const Machine *machine, const Step *a, const Step *b, bool swapped) {
     int rating = 0;
     for (uint32_t i = 0; i < a->source_count; i++) {
         const Operand *other = &b->sources[swapped && i < 2 ? 1 - i : i];
-        if (!operands_agree(&a->sources[i], other)) return -1;
+        if (!operands_agree(&a->sources[i], other) || !could_share_register(machine, &a->sources[i], other)) return -1;
         rating += shares_register(machine, &a->sources[i], other);
     }
     return rating;
@@ -212,7 +218,8 @@ static bool is_candidate(const Packer *packer, const Step *a, const Step *b) {
     if (packer->round == AMONG_KIN ? a->kin != b->kin : packer->round == ANYWHERE && a->opcode != b->opcode)
         return false;
     if (!(a->traits & STEP_LANEWISE) || a->result.count + b->result.count > 4 || a->saturate != b->saturate ||
-        !operands_agree(&a->result, &b->result) || writes_same_component(&a->result, &b->result))
+        !operands_agree(&a->result, &b->result) || writes_same_component(&a->result, &b->result) ||
+        !could_share_register(packer->machine, &a->result, &b->result))
         return false;
     if (packer->round == WITHIN_REGISTER) return shares_register(packer->machine, &a->result, &b->result);
     if (packer->round == ANYWHERE || a->result.file != FILE_CELLS) return true;

@@ -283,7 +283,7 @@ static bool can_branch(void *context, const IrProgram *program, IrValue conditio
 }
 
 void sm1_prepare(Sm1Target *target) {
-    enum { CHEAP_BRANCH = 20 };
+
     Job *job = target->job;
     IrProgram *program = &job->shader->program;
     job_require(job, ir_optimize(program));
@@ -302,8 +302,8 @@ void sm1_prepare(Sm1Target *target) {
         job_fail(job, preparer.builder.place,
                  strcmp(preparer.builder.error, IR_OUT_OF_MEMORY) ? ERROR_TOO_MANY_INSTRUCTIONS : 0, "%s",
                  preparer.builder.error);
-    IrFlattening flattening = {job->optimizes ? CHEAP_BRANCH : 0,
-                               sm1_has(target, PROFILE_DYNAMIC_FLOW) ? NULL : can_branch, target};
+    IrFlattening flattening = {job_cheap_branch(job), sm1_has(target, PROFILE_DYNAMIC_FLOW) ? NULL : can_branch,
+                               target};
     job_require(job, (preparer.adds_variables ? ir_optimize : ir_remove_dead_code)(program) &&
                          ir_flatten(program, &flattening));
 }

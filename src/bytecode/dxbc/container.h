@@ -5,6 +5,8 @@
 #define DXBC_TAG(a, b, c, d) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
 
 #define DXBC_STATISTICS_TAG DXBC_TAG('S', 'T', 'A', 'T')
+/* Flags for what a shader needs beyond its feature level. */
+#define DXBC_FEATURES_TAG DXBC_TAG('S', 'F', 'I', '0')
 /* The shader model 2 code of a level_9 profile. */
 #define DXBC_COMPANION_TAG DXBC_TAG('A', 'o', 'n', '9')
 

@@ -13,8 +13,6 @@ typedef struct {
     uint32_t start; /* A shared variable's first byte, when all lie in a row. */
 } DxbcResource;
 
-enum { DXBC_MAX_SHARED = 256 };
-
 typedef struct {
     DxbcContainer container;
     DxbcCode code; /* Its arena holds the signatures too. */
