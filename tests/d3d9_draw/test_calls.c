@@ -190,8 +190,9 @@ TEST(the_validator_reports_each_bad_instruction) {
     Validator *validator = Direct3DShaderValidatorCreate9();
     const ValidatorMethods *methods = *(const ValidatorMethods **)validator;
     DWORD *tokens = assemble("ps_2_0 mov r0, c31");
+    int lines;
     for (int is_bad = 1; is_bad >= 0; is_bad--) {
-        int lines = 0;
+        lines = 0;
         tokens[3] += is_bad ? 1 : -1;
         assert_int_equal(methods->Begin(validator, add_line, &lines, 0), S_OK);
         assert_int_equal(methods->Instruction(validator, "test", 1, &tokens[0], 1), S_OK);
