@@ -51,7 +51,8 @@ static IrValue blend_channel(const Blender *blender, uint32_t channel) {
     IrBuilder *builder = blender->builder;
     RenderEquation equation = channel < 3 ? blender->blend->color : blender->blend->alpha;
     IrValue source = blender->source[channel], target = blender->target[channel];
-    if (!equation.op) return source;
+    ChannelType type = blender->format->channels[0].type;
+    if (!equation.op || type == CHANNEL_UINT || type == CHANNEL_SINT) return source;
     if (equation.op == RENDER_MIN) return IR(builder, MIN, source, target);
     if (equation.op == RENDER_MAX) return IR(builder, MAX, source, target);
     if (blender->is_unit && equation.op == RENDER_ADD && equation.source == RENDER_SOURCE_ALPHA &&

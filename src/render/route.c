@@ -80,7 +80,8 @@ static void count_inputs(Renderer *renderer, const RenderState *state, const Ren
     if (!has_later_stages(&state->stages)) statistics->clipper_inputs += primitives;
 }
 
-static bool route(Renderer *renderer, RenderState *state, const RenderDraw *call) {
+/* Out of line, so that plain draws don't pay for its large frame. */
+__attribute__((noinline)) static bool route(Renderer *renderer, RenderState *state, const RenderDraw *call) {
     const RenderStages *stages = &state->stages;
     bool has_patches = call->topology >= RENDER_PATCHES;
     if (!stages->hull != !stages->domain || (stages->hull ? !has_patches : has_patches && !has_later_stages(stages))) {

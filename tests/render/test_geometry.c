@@ -171,10 +171,38 @@ static void the_first_instance_moves_streams_but_not_ids(void **state) {
     for (size_t i = 0; i < 5; i++) assert_true(float_of_bits(stages_words(buffer)[4 * i]) == expected[i]);
 }
 
+static void a_failed_allocation_spoils_only_its_own_call(void **state) {
+    (void)state;
+    RenderImage *layers = stages_image((RenderImageDesc){FORMAT_R32_FLOAT, 1, 1, .layers = 2});
+    canvas.state.targets = (RenderTargets){.colors[0].image = layers, .layers = 2};
+    canvas.state.raster.viewport = (RenderViewport){0, 0, 1, 1, 0, 1};
+    stages_use_plain_shaders();
+    use_numbered_vertices();
+    float *pixel = (float *)stages_pixels((RenderSurface){layers, 0, 1}, RENDER_MAP_WRITE).bytes;
+    uint32_t failures = 0;
+    for (size_t nth = 1, left = 0; !left; nth++) {
+        stages_use(IR_GEOMETRY, "struct Out { Vertex v; uint layer : SV_RenderTargetArrayIndex; };"
+                                "[maxvertexcount(1)] void main(point Vertex v[1], inout PointStream<Out> s) { Out o = "
+                                "{v[0], 1}; s.Append(o); }");
+        memory_fail_nth(nth);
+        canvas.state.dirty = RENDER_DIRTY_ALL;
+        failures += !render_draw(canvas.renderer, &canvas.state, &(RenderDraw){RENDER_POINTS, .count = 1});
+        render_finish(canvas.renderer);
+        left = memory_fail_nth(0);
+        stages_draw((RenderDraw){RENDER_POINTS, .count = (uint32_t)nth + 1});
+        render_finish(canvas.renderer);
+        assert_true(*pixel == (float)nth);
+    }
+    assert_true(failures > 10);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        STAGES_TEST(topologies_unfold_to_lists),        STAGES_TEST(amplified_output_stays_in_order),
-        STAGES_TEST(streams_have_buffers_of_their_own), STAGES_TEST(primitives_choose_layers_and_viewports),
-        STAGES_TEST(pixels_know_their_primitive),       STAGES_TEST(the_first_instance_moves_streams_but_not_ids)};
+    const struct CMUnitTest tests[] = {STAGES_TEST(topologies_unfold_to_lists),
+                                       STAGES_TEST(amplified_output_stays_in_order),
+                                       STAGES_TEST(streams_have_buffers_of_their_own),
+                                       STAGES_TEST(primitives_choose_layers_and_viewports),
+                                       STAGES_TEST(a_failed_allocation_spoils_only_its_own_call),
+                                       STAGES_TEST(pixels_know_their_primitive),
+                                       STAGES_TEST(the_first_instance_moves_streams_but_not_ids)};
     return canvas_run_tests(tests, COUNT_OF(tests));
 }

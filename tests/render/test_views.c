@@ -166,6 +166,7 @@ static void a_buffer_can_be_a_target(void **state) {
     canvas.state.targets = (RenderTargets){.colors[0].image = row, .formats[0] = FORMAT_R16G16_SINT};
     stages_use_plain_shaders();
     stages_use(IR_PIXEL, "int2 main(Vertex v) : SV_Target { return int2(v.position.x, -100000); }");
+    canvas_blend(RENDER_ZERO, RENDER_ZERO); /* Integers are never blended. */
     stages_cover();
     assert_words(stages_words(buffer), 0, 0x80000000, 0x80000001, 0x80000002, 0x80000003, 0);
 }
