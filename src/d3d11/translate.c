@@ -171,6 +171,7 @@ void d3d11_describe_targets(const Device *device, const Outputs *outputs, Render
         if (!view) continue;
         *(i < RENDER_MAX_TARGETS ? &targets->colors[i] : &targets->depth) = d3d11_view_surface(view);
         targets->formats[i] = view->texture.format;
+        targets->depth_is_fixed = i == RENDER_MAX_TARGETS && !(view->aspects & ASPECT_MAIN);
         targets->layers = targets->layers ? MIN(targets->layers, view->texture.layer_count) : view->texture.layer_count;
     }
 }

@@ -38,6 +38,7 @@ static void describe(Clear *command, const Framebuffer *framebuffer, const Rende
 bool render_clear(Renderer *renderer, const RenderTargets *targets, const RenderClear *clear) {
     Framebuffer framebuffer;
     framebuffer_describe(&framebuffer, targets);
+    framebuffer.depth_is_fixed &= !clear->clears_depth;
     Clear command = {
         .rect = rect_intersection(clear->rect, (Rect){0, 0, (int32_t)framebuffer.width, (int32_t)framebuffer.height})};
     describe(&command, &framebuffer, clear);

@@ -26,7 +26,8 @@ static uint32_t describe_attachment(Attachment *attachment, RenderSurface surfac
 void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets) {
     *framebuffer = (Framebuffer){.width = MIN(targets->width, RENDER_MAX_SIZE),
                                  .height = MIN(targets->height, RENDER_MAX_SIZE),
-                                 .layers = CLAMP(targets->layers, 1, RENDER_MAX_LAYERS)};
+                                 .layers = CLAMP(targets->layers, 1, RENDER_MAX_LAYERS),
+                                 .depth_is_fixed = targets->depth_is_fixed};
     for (uint32_t i = 0; i < ATTACHMENTS; i++) {
         RenderSurface surface = target_surface(targets, i);
         if (!surface.image) continue;

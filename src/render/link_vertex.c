@@ -77,12 +77,13 @@ static IrValue add_distance_roles(const RenderShader *shader, const Inliner *inl
         if (role != IR_ROLE_CLIP_DISTANCE && role != IR_ROLE_CULL_DISTANCE) continue;
         IrValue distance = link_output(inliner, (int)word / 4, word % 4);
         if (role == IR_ROLE_CLIP_DISTANCE) {
-            codes = ir_emit(builder, IR_STORE_DISTANCE, (const IrValue[]){distance, codes}, 2, IR_IMM(plane++));
+            codes = ir_emit(builder, IR_STORE_DISTANCE, (const IrValue[]){distance, codes}, 2, IR_IMM(plane));
         } else {
             IrValue is_outside = IR(builder, NOT, IR(builder, GE, distance, ir_float(builder, 0)));
             codes = IR(builder, OR, codes,
-                       IR(builder, AND, is_outside, ir_bits(builder, 1u << (CLIP_FIRST_CULL_DISTANCE + plane++))));
+                       IR(builder, AND, is_outside, ir_bits(builder, 1u << (CLIP_FIRST_CULL_DISTANCE + plane))));
         }
+        plane++;
     }
     return codes;
 }

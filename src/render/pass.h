@@ -20,6 +20,7 @@ typedef struct {
     uint32_t width, height; /* Enough for the largest. */
     uint32_t samples, layers, plane_count;
     uint32_t halves; /* 2 if each of the images' layers is drawn as two, with half of its eight samples in each. */
+    uint32_t depth_is_fixed; /* So that what writes depth gets another pass. */
 } Framebuffer;
 
 /* What a bin entry points to if its piece has no draw. */

@@ -63,7 +63,9 @@ typedef struct {
 static bool is_also_target(const RenderState *state, const ImageUse *use) {
     const RenderImage *image = use->texture->image;
     bool is_target = false;
-    for (uint32_t i = 0; i < ATTACHMENTS; i++) {
+    bool is_fixed =
+        state->targets.depth_is_fixed && format_stores(&format_info(use->format)->channels[FORMAT_DEPTH_CHANNEL]);
+    for (uint32_t i = 0; i < (is_fixed ? MAX_TARGETS : ATTACHMENTS); i++) {
         RenderSurface surface = target_surface(&state->targets, i);
         if (surface.image != image || !(use->levels >> surface.level & 1)) continue;
         is_target |= image->desc.depth > 1 || (surface.layer < use->range.first_layer + use->range.layer_count &&

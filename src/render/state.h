@@ -79,6 +79,7 @@ typedef struct {
     uint32_t layers; /* How many a geometry shader can choose from, starting at each surface's own. 0 means 1. */
     /* What to take each colour image's texels for, and then the depth buffer's. None is the image's own format. */
     uint8_t formats[RENDER_MAX_TARGETS + 1];
+    bool depth_is_fixed; /* Draws write no depth, so shaders can read it with no copy. Stencil may still change. */
 } RenderTargets;
 
 typedef struct {

@@ -193,6 +193,23 @@ static void float_depth_keeps_a_stencil(void **state) {
     FOR_EACH_PIXEL (x, y) assert_true((*picture)[y][x][0] == 14.5f);
 }
 
+static void fixed_depth_is_read_between_its_writes(void **state) {
+    (void)state;
+    canvas_blend(RENDER_ONE, RENDER_ONE);
+    stages_use_plain_shaders();
+    stages_use(IR_PIXEL, "Texture2D<float> depth; float4 main(Vertex v) : SV_Target { return depth[float2(200, 135) - "
+                         "v.position.xy]; }");
+    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderTexture){canvas.depth, .format = FORMAT_D24_UNORM_X8};
+    canvas.state.targets.depth_is_fixed = true;
+    for (int i = 1; i <= 3; i++) {
+        RenderClear clear = {{0, 0, CANVAS_WIDTH, CANVAS_HEIGHT}, .clears_depth = true, .depth = 0.25f * (float)i};
+        assert_true(render_clear(canvas.renderer, &canvas.state.targets, &clear));
+        stages_cover();
+    }
+    CanvasPicture *picture = canvas_read();
+    FOR_EACH_PIXEL (x, y) assert_float_equal((*picture)[y][x][0], 1.5, 0.0001);
+}
+
 /* Samples too near the rectangle's edge for the rounding of its corners are not judged. */
 static void check_rectangle(const float center[2], const float along[2], float length, float width) {
     for (int i = 0; i < 4 * 40 * 40; i++) {
@@ -229,10 +246,10 @@ static void wide_lines_and_points_cover_samples(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STAGES_TEST(hidden_pixels_have_side_effects),    STAGES_TEST(inputs_are_read_at_their_spots),
-        STAGES_TEST(eight_samples_act_as_one_pixel),     STAGES_TEST(float_targets_keep_packed_bits),
-        STAGES_TEST(samples_are_loaded_and_resolved),    STAGES_TEST(distances_clip_and_cull),
-        STAGES_TEST(bias_counts_in_the_formats_steps),   STAGES_TEST(float_depth_keeps_a_stencil),
-        STAGES_TEST(wide_lines_and_points_cover_samples)};
+        STAGES_TEST(hidden_pixels_have_side_effects),        STAGES_TEST(inputs_are_read_at_their_spots),
+        STAGES_TEST(eight_samples_act_as_one_pixel),         STAGES_TEST(float_targets_keep_packed_bits),
+        STAGES_TEST(samples_are_loaded_and_resolved),        STAGES_TEST(distances_clip_and_cull),
+        STAGES_TEST(bias_counts_in_the_formats_steps),       STAGES_TEST(float_depth_keeps_a_stencil),
+        STAGES_TEST(fixed_depth_is_read_between_its_writes), STAGES_TEST(wide_lines_and_points_cover_samples)};
     return canvas_run_tests(tests, COUNT_OF(tests));
 }
