@@ -19,8 +19,10 @@ HRESULT blob_from_text(Text *text, bool is_string, ID3DBlob **blob);
 /* `found` gets the path as the file system spells it. */
 HRESULT blob_read_file(const WCHAR *path, Text *found, Text *contents);
 
-/* Both take bytecode of any shader model, and return null or what is wrong with it. */
-/* The flags are D3D_DISASM_*. */
+/* These return null, or what is wrong with the bytecode. */
+const char *bytecode_list_tokens(const void *bytes, size_t size, Text *listing);
+const char *bytecode_list_effect(const void *bytes, size_t size, Text *listing);
+/* Of any shader or effect. The flags are D3D_DISASM_*. */
 const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *listing);
-/* The flags are D3DCOMPILER_STRIP_*. */
+/* Of any shader. The flags are D3DCOMPILER_STRIP_*. */
 const char *bytecode_strip(const void *bytes, size_t size, uint32_t flags, Text *stripped);

@@ -7,7 +7,6 @@
 #include "bytecode/sm1/sm1.h"
 
 enum { HEADER_SIZE = 32 };
-#define NOT_BYTECODE "it is not shader bytecode"
 
 static bool has_tag(const DxbcChunk *chunk, const char *tags) {
     for (; *tags; tags += 4)
@@ -47,16 +46,22 @@ static const char *convert_tokens(const void *bytes, size_t size, bool as_listin
     } else {
         log_info("%s", text_string(&error));
     }
-    bool is_effect = tokens && size >= 4 && *tokens == FX_VERSION_TOKEN;
+
     sm1_free(&shader);
     text_free(&error);
     memory_free(tokens);
-    return is_shader ? NULL : is_effect ? "it is an effect, and only shaders can be listed or stripped" : NOT_BYTECODE;
+    return is_shader ? NULL : "it is not shader bytecode";
+}
+
+const char *bytecode_list_tokens(const void *bytes, size_t size, Text *listing) {
+    return convert_tokens(bytes, size, true, listing);
 }
 
 const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *listing) {
+    if (size >= 4 && !memcmp(bytes, &(uint32_t){FX_VERSION_TOKEN}, 4))
+        return bytecode_list_effect(bytes, size, listing);
     return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing)
-                                          : convert_tokens(bytes, size, true, listing);
+                                          : bytecode_list_tokens(bytes, size, listing);
 }
 
 const char *bytecode_strip(const void *bytes, size_t size, uint32_t flags, Text *stripped) {

@@ -75,6 +75,15 @@ TEST(the_language_is_that_of_d3dx) {
     assert_non_null(strstr(text_string(&messages), "it is compiled as ps_2_b"));
 }
 
+TEST(an_effect_has_a_listing) {
+    must_list("float3x2 m : M; texture t; sampler s { Texture = (t); MipFilter = Point; }; float4 f() : COLOR { return "
+              "tex2D(s, m[0]); }"
+              "technique T { pass P { PixelShader = compile ps_2_0 f(); MaterialPower = 1.5; ColorOp[1] = Add; FogEnd "
+              "= (m._11 + 1); } }",
+              "fx_2_0", 0, "float3x2 m : M;", "Texture = <t>;", "MIPFILTER = POINT;", "pass P {", "texld",
+              "MaterialPower = 1.5;", "COLOROP[1] = ADD;", "(preshader)", NULL);
+}
+
 TEST(wrong_states_are_refused) {
     must_refuse("technique { pass { Colour = 1; } }", "fx_2_0", "'Colour' is not a state of a pass");
     must_refuse("technique { pass { CullMode = SIDEWAYS; } }", "fx_2_0", "undeclared identifier 'SIDEWAYS'");
@@ -83,9 +92,9 @@ TEST(wrong_states_are_refused) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(parameters_keep_their_values_and_annotations),
-                                       cmocka_unit_test(passes_hold_shaders_and_states),
-                                       cmocka_unit_test(the_language_is_that_of_d3dx),
-                                       cmocka_unit_test(wrong_states_are_refused)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(parameters_keep_their_values_and_annotations),
+        cmocka_unit_test(passes_hold_shaders_and_states), cmocka_unit_test(the_language_is_that_of_d3dx),
+        cmocka_unit_test(an_effect_has_a_listing), cmocka_unit_test(wrong_states_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

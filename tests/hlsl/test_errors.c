@@ -31,7 +31,7 @@ TEST(mistakes_are_named) {
         {"float4 main(float4 t) : SV_Target { return t; }", "X3502: 't': input missing semantics"},
         {"Texture2D x[2];" MAIN("return x[t.x].Load(0);"), "X3512"},
         {"cbuffer c { float4 a : packoffset(c0.y); }" MAIN("return a;"), "not aligned"},
-        {"double d;" MAIN("return d;"), "double precision is not supported"},
+        {"double d; float f;" MAIN("return f;"), "double precision is not supported"},
         {"interface I { float f(); };", "interfaces and class linkage are not supported"},
         {"float other() { return 1; }", "'main': entrypoint not found"},
     };
@@ -39,6 +39,8 @@ TEST(mistakes_are_named) {
     must_refuse(MAIN("return t;"), "ps_9_9", "unrecognized compiler target 'ps_9_9'");
     must_refuse(MAIN("return (int)t.x & 1;"), "ps_3_0", "bitwise");
     must_refuse(MAIN("return ddx_fine(t);"), "ps_4_0", "needs shader model 5.0");
+    must_refuse("[maxvertexcount(1)] void main(point float4 p[1] : P, uint i : I) {}", "gs_4_0",
+                "'I' must be a part of the input primitive");
     must_refuse("void main() {}", "cs_5_0", "[numthreads]");
 }
 

@@ -110,13 +110,13 @@ static Node *statement(int size, int loops, bool in_switch, int function) {
 }
 
 static void print(Text *text, const Node *node) {
-    for (const char *at = forms[node->kind]; *at; at++) {
+    for (const char *at = forms[node->kind]; *at; at += 1 + (*at == '$')) {
         if (*at != '$')
             text_add_bytes(text, at, 1);
-        else if (*++at == 'n' || *at == 'd')
-            text_print(text, "%d", *at == 'n' ? node->number : node->depth);
+        else if (at[1] == 'n' || at[1] == 'd')
+            text_print(text, "%d", at[1] == 'n' ? node->number : node->depth);
         else
-            print(text, node->children[*at - '0']);
+            print(text, node->children[at[1] - '0']);
     }
 }
 

@@ -120,12 +120,22 @@ static const Slot *slots_of(Lowering *l, Walk walk, const Variable *variable, co
     return slots;
 }
 
+/* Beside its vertices, a geometry or hull shader can be told only which it is. */
+static void check_lone_input(Lowering *l, const ShaderElement *element) {
+    IrStage stage = l->profile->stage;
+    if ((stage == IR_GEOMETRY || stage == IR_HULL) && strcasecmp(element->semantic, "SV_PrimitiveID") != 0 &&
+        strcasecmp(element->semantic, stage == IR_HULL ? "SV_OutputControlPointID" : "SV_GSInstanceID") != 0)
+        hlsl_error(l->c, element->place, 4502, "'%s' must be a part of the input primitive or patch",
+                   element->semantic);
+}
+
 static Value read_inputs(Lowering *l, const Variable *parameter) {
     Elements *elements = l->profile->stage == IR_DOMAIN ? &l->patch_constants : &l->inputs;
     const Slot *slots = slots_of(l, (Walk){.elements = elements}, parameter, parameter->type);
     const uint8_t *bases = hlsl_bases(l->c, parameter->type);
     Value value = lower_new(l, parameter->type->components);
     for (uint32_t i = 0; i < value.count; i++) {
+        check_lone_input(l, &elements->items[slots[i].element]);
         IrValue word = ir_input(l->ir, slots[i].element, slots[i].component);
         /* Direct3D 9 tells the face by a sign. */
         bool is_sign = !l->has_integers && !strcasecmp(elements->items[slots[i].element].semantic, "SV_IsFrontFace");

@@ -147,6 +147,11 @@ static const void *initial_words(Lowering *l, const Variable *variable, const ui
     return initial;
 }
 
+/* Even an unused double would move the members after it. */
+static void refuse_doubles(Lowering *l, const Type *type, Place place) {
+    if (l->has_integers && memchr(hlsl_bases(l->c, type), BASE_DOUBLE, type->components)) lower_refuse_double(l, place);
+}
+
 static ShaderVariable place_variable(Lowering *l, Variable *variable, uint32_t buffer, uint32_t word) {
     LayoutRule rule = l->has_integers ? LAYOUT_BUFFER : LAYOUT_REGISTERS;
     uint32_t size = hlsl_layout(l->c, variable->type, rule)->size;
@@ -154,6 +159,7 @@ static ShaderVariable place_variable(Lowering *l, Variable *variable, uint32_t b
     lower_count_steps(l, variable->type->components);
     if (word > MOST_BUFFER_WORDS)
         hlsl_error(l->c, variable->place, 3079, "a buffer may have %d MB", MOST_BUFFER_WORDS >> 18);
+    refuse_doubles(l, variable->type, variable->place);
     home->id = buffer;
     home->start = word;
     home->words = hlsl_words(l->c, variable->type, rule);
@@ -283,6 +289,7 @@ Home lower_contents(Lowering *l, Value object, const Type *type) {
                  .space = is_object(type, OBJECT_VIEW) ? IR_READ_WRITE : IR_READ_ONLY};
     if (home.space == IR_READ_ONLY && dimension < IR_TYPED_BUFFER) home.level = ir_bits(l->ir, 0);
     if (dimension != IR_STRUCTURED_BUFFER) return home;
+    refuse_doubles(l, type->element, l->unit->place);
     home.kind = HOME_MEMORY;
     home.words = hlsl_words(l->c, type->element, LAYOUT_TIGHT);
     return home;

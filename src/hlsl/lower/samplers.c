@@ -3,9 +3,10 @@
 #include "hlsl/lower/lower.h"
 
 static uint32_t made_for(const Lowering *l, uint32_t texture, uint32_t sampler) {
-    for (uint32_t i = l->resources.count; i-- && l->resources.items[i].parts[1];)
-        if (l->resources.items[i].parts[0] == texture && l->resources.items[i].parts[1] == sampler)
-            return l->resources.items[i].shader.id;
+    for (uint32_t i = l->resources.count; i && l->resources.items[i - 1].parts[1]; i--) {
+        const Resource *made = &l->resources.items[i - 1];
+        if (made->parts[0] == texture && made->parts[1] == sampler) return made->shader.id;
+    }
     return 0;
 }
 

@@ -133,6 +133,7 @@ static const Profile *next_profile(const Profile *profile, const ShaderError *er
 void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments, Text *bytecode) {
     Compiler *c = unit->c;
     size_t start = bytecode->length;
+    unit->steps = 0;
     forget_loops(unit);
     for (ShaderError error;;) {
         Shader *shader = lower_shader(unit, entry, profile, arguments);

@@ -55,7 +55,11 @@ typedef struct {
 /* Reads the whole source into the unit. The parser is then at the outermost scope, for the states of an effect. */
 void hlsl_parse(Parser *p, Unit *unit);
 
-static inline bool parser_accept(Parser *p, unsigned kind) { return p->at->kind == kind && ++p->at; }
+static inline bool parser_accept(Parser *p, unsigned kind) {
+    if (p->at->kind != kind) return false;
+    p->at++;
+    return true;
+}
 const Token *parser_expect(Parser *p, unsigned kind);
 _Noreturn void parser_unexpected(Parser *p);
 /* In any letter case. */

@@ -158,8 +158,8 @@ static const Type *result_of(Call *call) {
 Expression *check_intrinsic(Parser *p, Place place, const Intrinsic *first, bool is_method, Expressions arguments) {
     Call call = {p, place, first, is_method ? arguments.items[0]->type : NULL, .count = arguments.count - is_method};
     call.arguments = arguments.count ? arguments.items + is_method : NULL;
-    for (const Intrinsic *row = first; !takes(&call, row);)
-        if (!(++row)->name || strcmp(row->name, first->name) != 0)
+    for (const Intrinsic *row = first; !takes(&call, row); row++)
+        if (!row[1].name || strcmp(row[1].name, first->name) != 0)
             refuse(&call, hlsl_format(p->c, "no matching %u parameter intrinsic %s", call.count,
                                       is_method ? "method" : "function"));
     find_shared_type(&call);
