@@ -100,6 +100,31 @@ static HRESULT WINAPI unmap(Facet *facet) {
     return S_OK;
 }
 
+/* The surface stays mapped while GDI draws to it. */
+static HRESULT WINAPI get_dc(Facet *facet, IGNORED BOOL discards, HDC *dc) {
+    enum { D3DFMT_A8R8G8B8 = 21 };
+    Resource *resource = facet->owner;
+    LOCK_DEVICE(resource->object.device);
+    NEED(dc);
+    if (!(resource->desc.misc & D3D11_RESOURCE_MISC_GDI_COMPATIBLE) || resource->dc.dc)
+        return INVALID_CALL("GetDC needs a GDI-compatible surface that has no device context yet");
+    RenderPixels pixels = d3d11_open(resource, 0, RENDER_MAP_WRITE);
+    resource->dc = window_open_dc(pixels.bytes, D3DFMT_A8R8G8B8, pixels.width, pixels.height, pixels.row_pitch);
+    *dc = resource->dc.dc;
+    if (!*dc) d3d11_close(resource, 0);
+    return *dc ? S_OK : DXGI_ERROR_UNSUPPORTED;
+}
+
+HRESULT WINAPI d3d11_release_dc(Facet *facet, IGNORED RECT *dirty) {
+    Resource *resource = facet->owner;
+    LOCK_DEVICE(resource->object.device);
+    if (!resource->dc.dc) return INVALID_CALL("ReleaseDC: the surface has no device context");
+    window_close_dc(resource->dc);
+    resource->dc = (WindowDc){0};
+    d3d11_close(resource, 0);
+    return S_OK;
+}
+
 static HRESULT WINAPI get_resource(Facet *facet, REFIID iid, void **result, UINT *subresource) {
     if (subresource) *subresource = 0;
     return com_query(facet->owner, iid, result);
@@ -112,7 +137,7 @@ static const IDXGISurface2Vtbl surface_vtable = {
     .GetDesc = METHOD(get_desc),
     .Map = METHOD(map),
     .Unmap = METHOD(unmap),
-    .GetDC = METHOD(d3d11_get_dc),
+    .GetDC = METHOD(get_dc),
     .ReleaseDC = METHOD(d3d11_release_dc),
     .GetResource = METHOD(get_resource),
 };

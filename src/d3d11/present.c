@@ -98,6 +98,7 @@ HRESULT WINAPI d3d11_present(SwapChain *chain, UINT interval, UINT flags) {
     Device *device = chain->object.device;
     LOCK_DEVICE(device);
     if (interval > 4) return INVALID_CALL("Present: the interval is at most 4");
+    if (chain->buffers[0]->dc.dc) return INVALID_CALL("Present: GDI still has the back buffer");
     TRY(d3d11_device_status(device));
     if (flags & DXGI_PRESENT_TEST) return S_OK;
     render_flush(device->renderer);

@@ -38,7 +38,7 @@ static void WINAPI describe_3d(Resource *resource, D3D11_TEXTURE3D_DESC *result)
 
 static void clean_up(void *self) {
     Resource *resource = self;
-    if (resource->dc) d3d11_release_dc(&resource->dxgi_surface, NULL);
+    if (resource->dc.dc) d3d11_release_dc(&resource->dxgi_surface, NULL);
     render_image_release(resource->image);
     render_buffer_release(resource->buffer);
     memory_free_aligned(resource->constants);

@@ -2,6 +2,7 @@
 #pragma once
 #include "d3d11/device.h"
 #include "format/dxgi.h"
+#include "window/gdi.h"
 
 /* One description for all four kinds. Sizes and counts that do not apply are 1; a buffer's width is in bytes. */
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
     float min_lod;
     UINT eviction_priority;
     DXGI_USAGE swap_chain_usage; /* Not 0 for a back buffer. */
-    HDC dc;                      /* Between GetDC and ReleaseDC. */
+    WindowDc dc;                 /* Between GetDC and ReleaseDC. */
     Facet dxgi_resource, dxgi_surface;
 } Resource;
 
@@ -51,7 +52,6 @@ enum {
 /* Fills in what the description leaves open. */
 HRESULT d3d11_check_resource(const Device *device, ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data);
 HRESULT d3d11_create_resource(Device *device, ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data, Resource **result);
-HRESULT WINAPI d3d11_get_dc(Facet *surface, BOOL discards, HDC *dc);
 HRESULT WINAPI d3d11_release_dc(Facet *surface, RECT *dirty);
 void d3d11_add_dxgi_facets(Resource *resource);
 void *d3d11_find_dxgi_facet(void *resource, REFIID iid);

@@ -1,7 +1,7 @@
 /* Locks of surfaces and volumes, and GDI's device contexts over them. */
 #include "d3d9/device.h"
 #include "d3d9/surface.h"
-#include "d3d9/system.h"
+#include "window/gdi.h"
 
 static RenderMapMode map_mode(const Surface *surface, bool whole, DWORD flags) {
     if (flags & D3DLOCK_READONLY) return RENDER_MAP_READ;
@@ -57,7 +57,7 @@ static HRESULT lock(Surface *surface, D3DBOX box, DWORD flags, D3DLOCKED_BOX *lo
 void surface_end_lock(Surface *surface) {
     if (!surface->locked) return;
     Texture *texture = surface->texture;
-    if (surface->dc) system_delete_dc(surface->dc, surface->bitmap);
+    if (surface->dc) window_close_dc((WindowDc){surface->dc, surface->bitmap});
     if (surface->dc && texture) texture->has_dc = false;
     surface->dc = NULL;
     surface->locked = false;
@@ -116,10 +116,13 @@ HRESULT WINAPI surface_get_dc(void *self, HDC *dc) {
     D3DLOCKED_BOX locked;
     HRESULT result = lock(surface, surface_box(surface), 0, &locked);
     if (FAILED(result)) return result;
-    result = system_create_dc(surface, locked.pBits, (uint32_t)locked.RowPitch, &surface->dc, &surface->bitmap);
-    if (FAILED(result)) {
+    WindowDc opened =
+        window_open_dc(locked.pBits, surface->format->name, surface->width, surface->height, (uint32_t)locked.RowPitch);
+    surface->dc = opened.dc;
+    surface->bitmap = opened.bitmap;
+    if (!opened.dc) {
         surface_end_lock(surface);
-        return result;
+        return D3DERR_NOTAVAILABLE;
     }
     if (surface->texture) surface->texture->has_dc = true;
     *dc = surface->dc;

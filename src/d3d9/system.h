@@ -8,10 +8,6 @@ POINT system_client_origin(HWND window);
 /* What creating a device does to the x87 unit of a 32-bit program, unless it asks to be left alone. */
 void system_use_single_precision(void);
 
-/* A device context that draws to a surface's locked pixels. */
-HRESULT system_create_dc(const Surface *surface, void *pixels, uint32_t pitch, HDC *dc, HANDLE *bitmap);
-void system_delete_dc(HDC dc, HANDLE bitmap);
-
 /* From A8R8G8B8 pixels. Null if the system cannot show it. */
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y);
 void system_destroy_cursor(void *cursor);

@@ -8,13 +8,6 @@ D3DDISPLAYROTATION system_rotation(void) { return D3DDISPLAYROTATION_IDENTITY; }
 POINT system_client_origin(HWND window) { return (POINT){0, 0}; }
 void system_use_single_precision(void) {}
 
-HRESULT system_create_dc(const Surface *surface, void *pixels, uint32_t pitch, HDC *dc, HANDLE *bitmap) {
-    log_error("GetDC needs GDI, which only Windows has");
-    return D3DERR_NOTAVAILABLE;
-}
-
-void system_delete_dc(HDC dc, HANDLE bitmap) {}
-
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y) {
     log_info("a cursor's picture is shown only on Windows");
     return NULL;

@@ -25,38 +25,6 @@ void system_use_single_precision(void) {
 #endif
 }
 
-/* From the driver kit's d3dkmthk.h, which mingw-w64 lacks. */
-typedef struct {
-    void *memory;
-    D3DFORMAT format;
-    UINT width, height, pitch;
-    HDC device_dc;
-    PALETTEENTRY *colors;
-    HDC dc;
-    HANDLE bitmap;
-} MemoryDc;
-
-static bool call_gdi(const char *name, void *arguments) {
-    LONG(WINAPI * function)(void *) = METHOD(GetProcAddress(GetModuleHandleW(L"gdi32.dll"), name));
-    return function && function(arguments) == 0;
-}
-
-HRESULT system_create_dc(const Surface *surface, void *pixels, uint32_t pitch, HDC *dc, HANDLE *bitmap) {
-    MemoryDc request = {
-        pixels, surface->format->name, surface->width, surface->height, pitch, .device_dc = CreateCompatibleDC(NULL)};
-    bool created = call_gdi("D3DKMTCreateDCFromMemory", &request);
-    DeleteDC(request.device_dc);
-    if (!created) return REFUSE("GetDC: GDI gave no device context");
-    *dc = request.dc;
-    *bitmap = request.bitmap;
-    return D3D_OK;
-}
-
-void system_delete_dc(HDC dc, HANDLE bitmap) {
-    GdiFlush();
-    call_gdi("D3DKMTDestroyDCFromMemory", (HANDLE[]){dc, bitmap});
-}
-
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y) {
     /* Windows uses the mask only if the picture is wholly transparent, and must then show nothing. */
     size_t mask_size = (size_t)DIVIDE_UP(pixels.width, 16) * 2 * pixels.height;
