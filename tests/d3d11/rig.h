@@ -1,0 +1,51 @@
+/* A Direct3D 11 device for tests, with a small target, and short ways to make things and to read them. */
+#pragma once
+#include "base/com.h"
+#include <d3d11_1.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+#define CALL(object, Method, ...) (object)->lpVtbl->Method(object, ##__VA_ARGS__)
+#define GIVES(result, ...) assert_int_equal((uint32_t)CALL(__VA_ARGS__), (uint32_t)(result))
+#define OK(...) GIVES(S_OK, __VA_ARGS__)
+#define DO(...) CALL(context, __VA_ARGS__)
+/* Makes an object that is released after the test. */
+#define MAKE(Kind, result, ...) \
+    do { \
+        OK(gpu, Create##Kind, __VA_ARGS__, (void *)(result)); \
+        rig_keep(*(result)); \
+    } while (0)
+
+enum { SIDE = 16, BLACK = 0 };
+#define RED 0xff0000ffu
+#define GREEN 0xff00ff00u
+
+/* A RIG_TEST starts with `canvas` bound and black, and with a vertex shader whose three vertices cover it. It fails if
+ * it leaves a reference to the device. Logged messages are not printed. */
+extern ID3D11Device1 *gpu;
+extern ID3D11DeviceContext1 *context;
+extern ID3D11Resource *canvas;
+extern ID3D11RenderTargetView *canvas_view;
+int rig_set_up(void **state);
+int rig_tear_down(void **state);
+#define RIG_TEST(test) cmocka_unit_test_setup_teardown(test, rig_set_up, rig_tear_down)
+
+void rig_keep(void *object);
+/* Fails unless the last message since the last call has these words. */
+void assert_logged(const char *words);
+/* Gives another context what the immediate one starts with. */
+void rig_prepare(ID3D11DeviceContext1 *other);
+
+ID3DBlob *rig_compile(const char *source, const char *profile);
+/* From a function named main. The profile says which interface it is. */
+void *rig_shader(const char *source, const char *profile);
+/* Sets a pixel shader that gives the first constant of slot 0, and a buffer there. */
+ID3D11Buffer *rig_set_color(ID3D11DeviceContext1 *on, uint32_t color);
+
+void *rig_buffer(UINT bind, UINT misc, UINT stride, const void *data, UINT size);
+D3D11_TEXTURE2D_DESC rig_texture_desc(DXGI_FORMAT format, UINT bind);
+/* The first bytes of a buffer, or of a row of a 2D texture's subresource. */
+void rig_read(void *resource, UINT subresource, UINT row, void *bytes, size_t size);
+uint32_t rig_pixel(void *texture, UINT x, UINT y);

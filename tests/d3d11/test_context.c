@@ -1,0 +1,251 @@
+/* Bindings, draws, queries and command lists. */
+#include "rig.h"
+
+static void a_draw_sees_the_constants_of_its_moment(IGNORED void **state) {
+    ID3D11Buffer *buffer = rig_set_color(context, RED);
+    DO(Draw, 3, 0);
+    DO(UpdateSubresource, (void *)buffer, 0, NULL, (uint32_t[4]){GREEN}, 0, 0);
+    DO(RSSetViewports, 1, &(D3D11_VIEWPORT){0, 0, 4, SIDE, 0, 1});
+    DO(Draw, 3, 0);
+    DO(UpdateSubresource, (void *)buffer, 0, NULL, (uint32_t[4]){BLACK}, 0, 0);
+    assert_int_equal(rig_pixel(canvas, 3, 0), GREEN);
+    assert_int_equal(rig_pixel(canvas, 4, 0), RED);
+}
+
+static void constants_start_at_their_offset_and_end_in_zeros(IGNORED void **state) {
+    uint32_t words[128] = {RED, [64] = GREEN};
+    ID3D11Buffer *buffer = rig_buffer(D3D11_BIND_CONSTANT_BUFFER, 0, 0, words, sizeof words);
+    rig_set_color(context, BLACK);
+    for (UINT first = 0; first <= 32; first += 16) {
+        DO(PSSetConstantBuffers1, 0, 1, &buffer, &first, &(UINT){16});
+        DO(Draw, 3, 0);
+        assert_int_equal(rig_pixel(canvas, 0, 0), first < 32 ? words[4 * first] : BLACK);
+    }
+}
+
+static void nothing_is_read_and_written_at_once(IGNORED void **state) {
+    ID3D11ShaderResourceView *view, *bound;
+    MAKE(ShaderResourceView, &view, canvas, NULL);
+    DO(PSSetShaderResources, 5, 1, &view);
+    assert_logged("still bound as an output");
+    DO(OMSetRenderTargets, 0, NULL, NULL);
+    DO(PSSetShaderResources, 5, 1, &view);
+    DO(PSGetShaderResources, 5, 1, &bound);
+    assert_ptr_equal(bound, view);
+    com_release(bound);
+    DO(OMSetRenderTargets, 1, &canvas_view, NULL);
+    DO(PSGetShaderResources, 5, 1, &bound);
+    assert_null(bound);
+}
+
+static void an_impossible_draw_is_dropped_with_a_reason(IGNORED void **state) {
+    rig_set_color(context, RED);
+    DO(DrawIndexed, 3, 0, 0);
+    assert_logged("no index buffer");
+    DO(IASetPrimitiveTopology, D3D11_PRIMITIVE_TOPOLOGY_3_CONTROL_POINT_PATCHLIST);
+    DO(Draw, 3, 0);
+    assert_logged("patches");
+    DO(ClearState);
+    DO(Draw, 3, 0);
+    assert_logged("no vertex shader");
+    assert_int_equal(rig_pixel(canvas, 0, 0), BLACK);
+}
+
+static void elements_of_one_slot_step_at_their_own_rates(IGNORED void **state) {
+    static const char source[] =
+        "void main(float x : X, float g : G, float a : A, out float4 p : SV_Position, out float4 c : C) {\n"
+        "    p = float4((x + 0.5) / 8 - 1, 0.95, 0, 1), c = float4(0, g, 0, a) / 255;\n"
+        "}";
+    const D3D11_INPUT_ELEMENT_DESC elements[] = {
+        {"X", 0, DXGI_FORMAT_R32_FLOAT, 31, 0, D3D11_INPUT_PER_INSTANCE_DATA, 1},
+        {"G", 0, DXGI_FORMAT_R32_FLOAT, 31, D3D11_APPEND_ALIGNED_ELEMENT, D3D11_INPUT_PER_INSTANCE_DATA, 2},
+        {"A", 0, DXGI_FORMAT_R32_FLOAT, 31, D3D11_APPEND_ALIGNED_ELEMENT, D3D11_INPUT_PER_INSTANCE_DATA, 0}};
+    const float data[4][3] = {{0, 10, 7}, {1, 20, 8}, {2, 30, 9}, {3, 40, 10}};
+    ID3DBlob *code = rig_compile(source, "vs_4_0");
+    ID3D11InputLayout *layout;
+    MAKE(InputLayout, &layout, elements, 3, CALL(code, GetBufferPointer), CALL(code, GetBufferSize));
+    ID3D11Buffer *buffer = rig_buffer(D3D11_BIND_VERTEX_BUFFER, 0, 0, data, sizeof data);
+    DO(IASetInputLayout, layout);
+    DO(IASetVertexBuffers, 31, 1, &buffer, &(UINT){sizeof *data}, &(UINT){0});
+    DO(IASetPrimitiveTopology, D3D11_PRIMITIVE_TOPOLOGY_POINTLIST);
+    DO(VSSetShader, rig_shader(source, "vs_4_0"), NULL, 0);
+    DO(PSSetShader, rig_shader("float4 main(float4 p : SV_Position, float4 c : C) : SV_Target { return c; }", "ps_4_0"),
+       NULL, 0);
+    DO(DrawInstanced, 1, 4, 0, 0);
+    for (uint32_t x = 0; x < 4; x++) assert_int_equal(rig_pixel(canvas, x, 0), 7u << 24 | (x / 2 + 1) * 10 << 8);
+}
+
+static void a_predicate_skips_draws_and_clears(IGNORED void **state) {
+    ID3D11Predicate *predicate;
+    BOOL passed;
+    MAKE(Predicate, &predicate, &(D3D11_QUERY_DESC){.Query = D3D11_QUERY_OCCLUSION_PREDICATE});
+    GIVES(DXGI_ERROR_INVALID_CALL, context, GetData, (void *)predicate, &passed, sizeof passed, 0);
+    rig_set_color(context, RED);
+    DO(Begin, (void *)predicate);
+    DO(Draw, 3, 0);
+    DO(End, (void *)predicate);
+    OK(context, GetData, (void *)predicate, &passed, sizeof passed, 0);
+    assert_true(passed);
+    rig_set_color(context, GREEN);
+    for (BOOL skips = TRUE; skips >= FALSE; skips--) {
+        DO(SetPredication, predicate, skips);
+        DO(ClearRenderTargetView, canvas_view, (float[4]){0});
+        DO(Draw, 3, 0);
+        DO(SetPredication, NULL, FALSE);
+        assert_int_equal(rig_pixel(canvas, 0, 0), skips ? RED : GREEN);
+    }
+}
+
+static void streamed_vertices_are_drawn_again(IGNORED void **state) {
+    ID3DBlob *code = rig_compile("float4 main(float4 p : SV_Position) : SV_Position { return p; }", "vs_4_0");
+    const void *bytes = CALL(code, GetBufferPointer);
+    size_t size = CALL(code, GetBufferSize);
+    ID3D11Buffer *buffer = rig_buffer(D3D11_BIND_STREAM_OUTPUT | D3D11_BIND_VERTEX_BUFFER, 0, 0, NULL, 80);
+    void *streamer, *layout, *query, *shader;
+    MAKE(GeometryShaderWithStreamOutput, &streamer, bytes, size,
+         &(D3D11_SO_DECLARATION_ENTRY){0, "SV_Position", 0, 0, 4, 0}, 1, NULL, 0, D3D11_SO_NO_RASTERIZED_STREAM, NULL);
+    MAKE(InputLayout, &layout,
+         &(D3D11_INPUT_ELEMENT_DESC){.SemanticName = "SV_Position", .Format = DXGI_FORMAT_R32G32B32A32_FLOAT}, 1, bytes,
+         size);
+    MAKE(VertexShader, &shader, bytes, size, NULL);
+    MAKE(Query, &query, &(D3D11_QUERY_DESC){.Query = D3D11_QUERY_SO_STATISTICS});
+    rig_set_color(context, GREEN);
+    DO(GSSetShader, streamer, NULL, 0);
+    DO(SOSetTargets, 1, &buffer, &(UINT){0});
+    DO(Begin, query);
+    DO(DrawInstanced, 3, 2, 0, 0);
+    DO(End, query);
+    D3D11_QUERY_DATA_SO_STATISTICS counts;
+    OK(context, GetData, query, &counts, sizeof counts, 0);
+    assert_true(counts.NumPrimitivesWritten == 1 && counts.PrimitivesStorageNeeded == 2);
+    assert_int_equal(rig_pixel(canvas, 9, 9), BLACK);
+    DO(SOSetTargets, 0, NULL, NULL);
+    DO(GSSetShader, NULL, NULL, 0);
+    DO(VSSetShader, shader, NULL, 0);
+    DO(IASetInputLayout, layout);
+    DO(IASetVertexBuffers, 0, 1, &buffer, &(UINT){16}, &(UINT){0});
+    DO(DrawAuto);
+    assert_int_equal(rig_pixel(canvas, 9, 9), GREEN);
+}
+
+static void a_counter_feeds_an_indirect_draw(IGNORED void **state) {
+    void *list = rig_buffer(D3D11_BIND_UNORDERED_ACCESS, D3D11_RESOURCE_MISC_BUFFER_STRUCTURED, 4, NULL, 64);
+    void *arguments = rig_buffer(0, D3D11_RESOURCE_MISC_DRAWINDIRECT_ARGS, 0, (UINT[]){0, 1, 0, 0}, 16);
+    D3D11_UNORDERED_ACCESS_VIEW_DESC desc = {.ViewDimension = D3D11_UAV_DIMENSION_BUFFER,
+                                             .Buffer = {0, 16, D3D11_BUFFER_UAV_FLAG_APPEND}};
+    ID3D11UnorderedAccessView *view;
+    MAKE(UnorderedAccessView, &view, list, &desc);
+    DO(CSSetShader,
+       rig_shader("AppendStructuredBuffer<uint> b; [numthreads(2, 1, 1)] void main() { b.Append(9); }", "cs_5_0"), NULL,
+       0);
+    DO(CSSetUnorderedAccessViews, 0, 1, &view, &(UINT){1});
+    DO(Dispatch, 1, 1, 1);
+    DO(CopyStructureCount, arguments, 0, view);
+    rig_set_color(context, GREEN);
+    DO(DrawInstancedIndirect, arguments, 0);
+    uint32_t words[4];
+    rig_read(list, 0, 0, words, sizeof words);
+    assert_memory_equal(words, ((uint32_t[]){0, 9, 9, 0}), sizeof words);
+    assert_int_equal(rig_pixel(canvas, 0, 0), GREEN);
+}
+
+static ID3D11DeviceContext1 *make_deferred(void) {
+    ID3D11DeviceContext1 *deferred;
+    MAKE(DeferredContext1, &deferred, 0);
+    return deferred;
+}
+
+static ID3D11CommandList *finish(ID3D11DeviceContext1 *deferred) {
+    ID3D11CommandList *list;
+    OK(deferred, FinishCommandList, FALSE, &list);
+    rig_keep(list);
+    return list;
+}
+
+static void a_list_runs_later_on_a_state_of_its_own(IGNORED void **state) {
+    ID3D11DeviceContext1 *inner = make_deferred(), *outer = make_deferred();
+    rig_prepare(inner);
+    ID3D11Buffer *buffer = rig_set_color(inner, BLACK);
+    uint32_t color[4] = {GREEN};
+    CALL(inner, UpdateSubresource, (void *)buffer, 0, NULL, color, 0, 0);
+    color[0] = BLACK;
+    CALL(inner, Draw, 3, 0);
+    CALL(outer, ExecuteCommandList, finish(inner), FALSE);
+    ID3D11CommandList *list = finish(outer);
+    rig_set_color(context, RED);
+    for (int run = 0; run < 2; run++) {
+        DO(Draw, 3, 0);
+        assert_int_equal(rig_pixel(canvas, 0, 0), RED);
+        DO(ExecuteCommandList, list, run == 0);
+        assert_int_equal(rig_pixel(canvas, 0, 0), GREEN);
+    }
+    DO(Draw, 3, 0);
+    assert_logged("no vertex shader");
+}
+
+static void a_list_maps_memory_of_its_own(IGNORED void **state) {
+    ID3D11DeviceContext1 *deferred = make_deferred();
+    ID3D11Resource *buffer;
+    D3D11_MAPPED_SUBRESOURCE mapped;
+    MAKE(Buffer, &buffer,
+         &(D3D11_BUFFER_DESC){8, D3D11_USAGE_DYNAMIC, D3D11_BIND_VERTEX_BUFFER, D3D11_CPU_ACCESS_WRITE, 0, 0}, NULL);
+    GIVES(D3D11_ERROR_DEFERRED_CONTEXT_MAP_WITHOUT_INITIAL_DISCARD, deferred, Map, buffer, 0,
+          D3D11_MAP_WRITE_NO_OVERWRITE, 0, &mapped);
+    for (uint32_t i = 0; i < 2; i++) {
+        OK(deferred, Map, buffer, 0, i ? D3D11_MAP_WRITE_NO_OVERWRITE : D3D11_MAP_WRITE_DISCARD, 0, &mapped);
+        ((uint32_t *)mapped.pData)[i] = 5 + i;
+        CALL(deferred, Unmap, buffer, 0);
+    }
+    uint32_t before[2], after[2];
+    rig_read(buffer, 0, 0, before, sizeof before);
+    DO(ExecuteCommandList, finish(deferred), FALSE);
+    rig_read(buffer, 0, 0, after, sizeof after);
+    assert_true(before[0] == 0 && after[0] == 5 && after[1] == 6);
+}
+
+static void whole_states_are_swapped(IGNORED void **state) {
+    ID3DDeviceContextState *fresh, *previous;
+    MAKE(DeviceContextState, &fresh, 0, &(D3D_FEATURE_LEVEL){D3D_FEATURE_LEVEL_11_0}, 1, D3D11_SDK_VERSION,
+         &IID_ID3D11Device, NULL);
+    rig_set_color(context, GREEN);
+    DO(SwapDeviceContextState, fresh, &previous);
+    DO(Draw, 3, 0);
+    assert_logged("no vertex shader");
+    DO(SwapDeviceContextState, previous, NULL);
+    com_release(previous);
+    DO(Draw, 3, 0);
+    assert_int_equal(rig_pixel(canvas, 0, 0), GREEN);
+}
+
+static void a_shader_without_end_removes_the_device(IGNORED void **state) {
+    void *query;
+    MAKE(Query, &query, &(D3D11_QUERY_DESC){.Query = D3D11_QUERY_EVENT});
+    DO(RSSetViewports, 1, &(D3D11_VIEWPORT){0, 0, 1, 1, 0, 1});
+    DO(PSSetShader,
+       rig_shader("float4 main(float4 p : SV_Position) : SV_Target { [loop] while (p.z > 0) p.x++; return p; }",
+                  "ps_4_0"),
+       NULL, 0);
+    DO(Draw, 3, 0);
+    DO(End, query);
+    GIVES(DXGI_ERROR_DEVICE_REMOVED, context, GetData, query, NULL, 0, 0);
+    GIVES(DXGI_ERROR_DEVICE_HUNG, gpu, GetDeviceRemovedReason);
+    GIVES(DXGI_ERROR_DEVICE_REMOVED, gpu, CreateQuery, &(D3D11_QUERY_DESC){0}, (void *)&query);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_draw_sees_the_constants_of_its_moment),
+        RIG_TEST(constants_start_at_their_offset_and_end_in_zeros),
+        RIG_TEST(nothing_is_read_and_written_at_once),
+        RIG_TEST(an_impossible_draw_is_dropped_with_a_reason),
+        RIG_TEST(elements_of_one_slot_step_at_their_own_rates),
+        RIG_TEST(a_predicate_skips_draws_and_clears),
+        RIG_TEST(streamed_vertices_are_drawn_again),
+        RIG_TEST(a_counter_feeds_an_indirect_draw),
+        RIG_TEST(a_list_runs_later_on_a_state_of_its_own),
+        RIG_TEST(a_list_maps_memory_of_its_own),
+        RIG_TEST(whole_states_are_swapped),
+        RIG_TEST(a_shader_without_end_removes_the_device),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

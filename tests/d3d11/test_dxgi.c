@@ -1,0 +1,127 @@
+/* The factory, the adapter, its output, and swap chains. */
+#include "base/file.h"
+#include "base/settings.h"
+#include "rig.h"
+#include <stb/stb_image.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static IDXGIFactory2 *make_factory(void) {
+    IDXGIFactory2 *factory;
+    assert_int_equal(CreateDXGIFactory1(&IID_IDXGIFactory2, (void **)&factory), S_OK);
+    rig_keep(factory);
+    return factory;
+}
+
+static IDXGISwapChain1 *make_chain(DXGI_FORMAT format, UINT samples, DXGI_SWAP_EFFECT effect) {
+    DXGI_SWAP_CHAIN_DESC1 desc = {
+        SIDE, SIDE, format, .SampleDesc = {samples, 0}, DXGI_USAGE_RENDER_TARGET_OUTPUT, 2, .SwapEffect = effect};
+    IDXGIFactory2 *factory = make_factory();
+    IDXGISwapChain1 *chain;
+    OK(factory, CreateSwapChainForHwnd, (IUnknown *)gpu, NULL, &desc, NULL, NULL, &chain);
+    rig_keep(chain);
+    return chain;
+}
+
+static ID3D11RenderTargetView *bind_back_buffer(IDXGISwapChain1 *chain) {
+    ID3D11RenderTargetView *view;
+    void *buffer;
+    OK(chain, GetBuffer, 0, &IID_ID3D11Texture2D, &buffer);
+    OK(gpu, CreateRenderTargetView, buffer, NULL, &view);
+    com_release(buffer);
+    DO(OMSetRenderTargets, 1, &view, NULL);
+    return view;
+}
+
+static void there_is_one_adapter_with_one_output(IGNORED void **state) {
+    IDXGIFactory2 *factory = make_factory();
+    IDXGIAdapter1 *adapter;
+    IDXGIOutput *output;
+    GIVES(DXGI_ERROR_NOT_FOUND, factory, EnumAdapters1, 1, &adapter);
+    OK(factory, EnumAdapters1, 0, &adapter);
+    rig_keep(adapter);
+    GIVES(DXGI_ERROR_NOT_FOUND, adapter, EnumOutputs, 1, &output);
+    OK(adapter, EnumOutputs, 0, &output);
+    rig_keep(output);
+    DXGI_MODE_DESC mode;
+    GIVES(DXGI_ERROR_MORE_DATA, output, GetDisplayModeList, DXGI_FORMAT_R8G8B8A8_UNORM, 0, &(UINT){1}, &mode);
+    OK(output, FindClosestMatchingMode, &(DXGI_MODE_DESC){.Width = 1270, .Height = 715}, &mode, (IUnknown *)gpu);
+    assert_true(mode.Width == 1280 && mode.Height == 720);
+}
+
+static void a_flip_moves_the_buffers_and_unbinds_the_first(IGNORED void **state) {
+    IDXGISwapChain1 *chain = make_chain(DXGI_FORMAT_R8G8B8A8_UNORM, 1, DXGI_SWAP_EFFECT_FLIP_SEQUENTIAL);
+    ID3D11RenderTargetView *view = bind_back_buffer(chain), *bound;
+    rig_keep(view);
+    for (int frame = 0; frame < 2; frame++) {
+        DO(OMSetRenderTargets, 1, &view, NULL);
+        rig_set_color(context, frame ? GREEN : RED);
+        DO(Draw, 3, 0);
+        OK(chain, Present, 0, 0);
+    }
+    DO(OMGetRenderTargets, 1, &bound, NULL);
+    assert_null(bound);
+    for (UINT i = 0; i < 2; i++) {
+        void *buffer;
+        OK(chain, GetBuffer, i, &IID_ID3D11Texture2D, &buffer);
+        assert_int_equal(rig_pixel(buffer, 0, 0), i ? GREEN : RED);
+        com_release(buffer);
+    }
+}
+
+static void resizing_waits_for_views_to_be_released(IGNORED void **state) {
+    IDXGISwapChain1 *chain = make_chain(DXGI_FORMAT_B8G8R8A8_UNORM, 1, DXGI_SWAP_EFFECT_DISCARD);
+    ID3D11RenderTargetView *view = bind_back_buffer(chain);
+    GIVES(DXGI_ERROR_INVALID_CALL, chain, ResizeBuffers, 0, 40, 30, DXGI_FORMAT_UNKNOWN, 0);
+    assert_logged("has not been released");
+    DO(OMSetRenderTargets, 1, &view, NULL);
+    com_release(view);
+    GIVES(E_INVALIDARG, chain, ResizeBuffers, 0, 40, 30, DXGI_FORMAT_BC1_UNORM, 0);
+    OK(chain, ResizeBuffers, 0, 40, 30, DXGI_FORMAT_UNKNOWN, 0);
+    DXGI_SWAP_CHAIN_DESC1 desc;
+    OK(chain, GetDesc1, &desc);
+    assert_true(desc.Width == 40 && desc.Height == 30 && desc.Format == DXGI_FORMAT_B8G8R8A8_UNORM);
+}
+
+static void every_display_format_is_shown(IGNORED void **state) {
+    static const struct {
+        DXGI_FORMAT format;
+        UINT samples, quarter;
+    } cases[] = {{DXGI_FORMAT_R8G8B8A8_UNORM, 1, 64},
+                 {DXGI_FORMAT_B8G8R8A8_UNORM, 4, 64},
+                 {DXGI_FORMAT_R8G8B8A8_UNORM_SRGB, 4, 137},
+                 {DXGI_FORMAT_R10G10B10A2_UNORM, 1, 64},
+                 {DXGI_FORMAT_R16G16B16A16_FLOAT, 1, 137}};
+    char folder[] = "/tmp/rhw-frames-XXXXXX", path[64];
+    setenv("RHW_OUT", mkdtemp(folder), 1);
+    settings_reload();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        IDXGISwapChain1 *chain = make_chain(cases[i].format, cases[i].samples, DXGI_SWAP_EFFECT_DISCARD);
+        ID3D11RenderTargetView *view = bind_back_buffer(chain);
+        rig_keep(view);
+        DO(ClearRenderTargetView, view, (float[]){1, .25f, 0, 1});
+        OK(chain, Present, 0, 0);
+        snprintf(path, sizeof path, "%s/frame-%06zu.png", folder, i);
+        int columns, rows;
+        Text png = {0};
+        assert_true(file_read(path, 1 << 20, &png));
+        uint8_t *pixels = stbi_load_from_memory((uint8_t *)png.characters, (int)png.length, &columns, &rows, NULL, 3);
+        text_free(&png);
+        unlink(path);
+        assert_non_null(pixels);
+        assert_memory_equal(pixels + 3 * (SIDE * SIDE - 1), ((uint8_t[]){255, cases[i].quarter, 0}), 3);
+        stbi_image_free(pixels);
+    }
+    rmdir(folder);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(there_is_one_adapter_with_one_output),
+        RIG_TEST(a_flip_moves_the_buffers_and_unbinds_the_first),
+        RIG_TEST(resizing_waits_for_views_to_be_released),
+        RIG_TEST(every_display_format_is_shown),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
