@@ -11,7 +11,8 @@ typedef struct {
     void (*draw)(IDirect3DDevice9 *device, float seconds);
 } Example;
 
-/* Each Direct3D 9 example defines this. `PROGRAM` shows it in a window, and `PROGRAM FILE.png` saves its first frame. */
+/* Each Direct3D 9 example defines this. `PROGRAM` shows it in a window, and `PROGRAM FILE.png` saves its first frame.
+ */
 extern const Example example;
 
 /* Ends the program if the command line is neither of those. */

@@ -1,8 +1,6 @@
 /* Gathers from plain loads. The gather instructions are slower on AMD, and on Intel since the Downfall microcode. */
 #pragma once
 
-
-
 typedef uint64_t WordPairs __attribute__((vector_size(16)));
 
 /* The offsets go through memory: that is cheaper than taking a vector apart, which compilers prefer. */

@@ -113,7 +113,7 @@ void canvas_forget(Canvas *canvas) {
 HRESULT canvas_draw_quads(IDirect3DDevice9 *device, const CanvasVertex *vertices, uint32_t quads) {
     if (!quads) return D3D_OK;
     uint16_t indices[CANVAS_MOST_QUADS][6];
-    for (uint16_t i = 0, at = 0; i < quads; i++, at += 4)
+    for (uint32_t i = 0, at = 0; i < quads; i++, at += 4)
         memcpy(indices[i], (uint16_t[]){at, at + 1, at + 2, at, at + 2, at + 3}, sizeof *indices);
     CALL(device, SetFVF, CANVAS_FVF);
     return CALL(device, DrawIndexedPrimitiveUP, D3DPT_TRIANGLELIST, 0, quads * 4, quads * 2, indices, D3DFMT_INDEX16,

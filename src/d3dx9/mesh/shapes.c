@@ -105,9 +105,8 @@ static HRESULT make_cylinder(Shape *shape) {
         float along = (float)stack / (float)stacks;
         DWORD ring = add_ring(shape, first + (last - first) * along, length * (along - 0.5f),
                               length > 0 || first != last ? length : 1, first - last);
-        if (stack)
-            FOR_EACH_SLICE(shape, i, next)
-            add_face(shape, below + i, ring + i, below + next), add_face(shape, below + next, ring + i, ring + next);
+        if (stack) FOR_EACH_SLICE(shape, i, next)
+        add_face(shape, below + i, ring + i, below + next), add_face(shape, below + next, ring + i, ring + next);
         below = ring;
     }
     DWORD top = add_ring(shape, last, length / 2, 0, 1);

@@ -237,8 +237,10 @@ extern const Intrinsic hlsl_texture_functions[];
     X("And", "n|O", AND) \
     X("Or", "n|O", OR) \
     X("Xor", "n|O", XOR) \
-    X("Min", "n|O", IMIN) X("Max", "n|O", IMAX) X("Exchange", "nO", EXCHANGE) \
-        X("CompareStore", "nn", COMPARE_EXCHANGE) X("CompareExchange", "nnO", COMPARE_EXCHANGE)
+    X("Min", "n|O", IMIN) \
+    X("Max", "n|O", IMAX) \
+    X("Exchange", "nO", EXCHANGE) \
+    X("CompareStore", "nn", COMPARE_EXCHANGE) X("CompareExchange", "nnO", COMPARE_EXCHANGE)
 
 /* What a row of an intrinsic's table points to. */
 #define LOWERS(name) \
