@@ -31,6 +31,9 @@ TEST(samplers_and_textures_serve_both_generations) {
     must_list(source, "ps_3_0", 0, "old s2 1", "state+image s0 1", NULL);
     must_list(source, "ps_4_0", 0, "t2.xyzw, s2", "t5.xyzw, s1", NULL);
     must_compile(source, "ps_4_0_level_9_1", 0);
+    must_list("sampler a, b, c; Texture2D t; float4 main() : COLOR { return t.Sample(b, 0) + t.Sample(a, 0) + "
+              "t.Sample(c, 0); }",
+              "ps_2_0", 0, "a+t s0", "b+t s1", "c+t s2", NULL);
     must_list(
         "float4 main(sampler a, uniform sampler b, uniform float2 at) : COLOR { return tex2D(a, at) + tex2D(b, at); }",
         "ps_2_0", 0, "// a s0", "$b s1", "$at c0", NULL);

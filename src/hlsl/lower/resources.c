@@ -255,17 +255,21 @@ static bool is_listed(const Lowering *l, const Resource *resource) {
     return resource->shader.kind == D3D_SIT_SAMPLER || (l->has_integers && resource->shader.dimension != ANY_DIMENSION);
 }
 
+/* fxc gives the first registers to the resources that it makes up, and to pairs in the order of their samplers. */
+static int by_precedence(const void *left, const void *right) {
+    const Resource *a = left, *b = right;
+    if (!a->parts[1] != !b->parts[1]) return a->parts[1] ? -1 : 1;
+    if (a->parts[0] && a->parts[1] != b->parts[1]) return a->parts[1] < b->parts[1] ? -1 : 1;
+    return (a->shader.id > b->shader.id) - (a->shader.id < b->shader.id);
+}
+
 void lower_list_resources(Lowering *l) {
     Shader *shader = &l->shader;
+    Resource *sorted = arena_duplicate(&l->c->arena, l->resources.items, l->resources.count * sizeof *sorted);
+    qsort(sorted, l->resources.count, sizeof *sorted, by_precedence);
     shader->resources = NEW(l->c, ShaderResource, l->resources.count);
-    /* fxc gives the first registers to the resources that it makes up: samplers newest first, and textures oldest. */
-    for (uint32_t i = 0; i < 2 * l->resources.count; i++) {
-        bool made_up = i < l->resources.count;
-        uint32_t index = made_up && !l->has_integers ? l->resources.count - 1 - i : i % l->resources.count;
-        const Resource *resource = &l->resources.items[index];
-        if (is_listed(l, resource) && made_up == (resource->parts[1] != 0))
-            shader->resources[shader->resource_count++] = resource->shader;
-    }
+    for (uint32_t i = 0; i < l->resources.count; i++)
+        if (is_listed(l, &sorted[i])) shader->resources[shader->resource_count++] = sorted[i].shader;
 }
 
 uint32_t lower_object(Lowering *l, Value value) {
