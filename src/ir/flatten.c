@@ -122,7 +122,9 @@ static void store(Flattener *flattener, IrVariable variable, IrValue value) {
         ir_store(&flattener->builder, variable, value);
     } else if (*entry > flattener->branches[flattener->depth].first_held) {
         flattener->held.items[*entry - 1].halves[1] = value;
-    } else if (ARRAY_PUSH(flattener->held, (Held){variable, held_value(flattener, *entry), {0, value}, *entry})) {
+    } else if (ARRAY_RESERVE(flattener->held, flattener->held.count + 1)) {
+        Held held = {variable, held_value(flattener, *entry), {0, value}, *entry};
+        flattener->held.items[flattener->held.count++] = held;
         *entry = flattener->held.count;
     } else {
         ir_fail(&flattener->builder, IR_OUT_OF_MEMORY);

@@ -25,6 +25,8 @@ static uint32_t below(Writer *writer, uint32_t limit) {
 }
 
 static bool is_modern(const Writer *writer) { return writer->profile->major >= 4; }
+/* Whether it must do without what shader model 2 lacks. */
+static bool is_limited(const Writer *writer) { return writer->profile->major < 3 || writer->profile->companion; }
 static bool has(const Writer *writer, ProfileFeature feature) { return writer->profile->features & feature; }
 static IrValue number(Writer *writer) { return ir_float(&writer->builder, (float)below(writer, 9) / 2 - 1); }
 static Vector expression(Writer *writer, uint32_t count, uint32_t depth);
@@ -49,8 +51,8 @@ static Vector leaf(Writer *writer, uint32_t count) {
             : kind < 5   ? ir_uniform(builder, GLOBALS, VECTORS_AT + 4 * (which % 8) + lane)
             : kind < 7   ? number(writer)
             : kind == 14 ? ir_uniform_at(builder, which % 2 ? GLOBALS : SHADER_TABLE, 4 * (which % 3) + lane, index)
-            : kind == 15 && which < 20 && writer->profile->major > 2 ? ir_array_load(builder, 0, index, lane)
-            : kind < 10 && writer->pool_count ? writer->pool[which % writer->pool_count].lanes[lane]
+            : kind == 15 && which < 20 && !is_limited(writer) ? ir_array_load(builder, 0, index, lane)
+            : kind < 10 && writer->pool_count                 ? writer->pool[which % writer->pool_count].lanes[lane]
                                               : ir_load(builder, writer->variables + 4 * (which % VARIABLES) + lane);
     }
     return vector;
@@ -92,23 +94,27 @@ static Vector transformed(Writer *writer, Vector vector, uint32_t count) {
 
 static Vector sampled(Writer *writer, Vector where) {
     bool is_pixel = writer->profile->stage == IR_PIXEL;
-    if (!is_pixel && writer->profile->major < 3) return where;
+    if (!is_pixel && is_limited(writer)) return where;
     IrSample sample = {.texture = is_modern(writer) ? TEXTURE : SAMPLER,
                        .sampler = SAMPLER,
                        .coordinate = {where.lanes[0], where.lanes[1]}};
-    sample.mode = is_pixel ? below(writer, writer->profile->major < 3 ? 2 : 3) : IR_SAMPLE_LEVEL;
+    sample.mode = is_pixel ? below(writer, is_limited(writer) ? 2 : 3) : IR_SAMPLE_LEVEL;
     if (sample.mode != IR_SAMPLE_AUTO) sample.lod = where.lanes[3];
     ir_sample(&writer->builder, &sample, where.lanes);
     return where;
 }
 
 static IrValue through_integers(Writer *writer, IrValue a, IrValue b, uint32_t kind) {
-    static const uint8_t ops[] = {IR_IADD, IR_ISUB, IR_IMUL, IR_UDIV, IR_UMOD,   IR_IMIN,
-                                  IR_UMAX, IR_XOR,  IR_SHL,  IR_ISHR, IR_IMULHI, IR_ILT};
+    static const uint8_t ops[] = {IR_IADD, IR_ISUB, IR_IMUL, IR_IMIN, IR_ILT,  IR_IEQ,   IR_UDIV,
+                                  IR_UMOD, IR_UMAX, IR_XOR,  IR_SHL,  IR_ISHR, IR_IMULHI};
     IrBuilder *builder = &writer->builder;
     IrValue sides[2] = {IR(builder, FTOI, IR(builder, MUL, a, ir_float(builder, 9))), IR(builder, FTOI, b)};
-    IrValue mixed = IR(builder, IADD, ir_emit(builder, ops[kind % COUNT_OF(ops)], sides, 2, NULL), sides[0]);
-    return IR(builder, ITOF, IR(builder, AND, mixed, ir_bits(builder, 7)));
+    IrValue mixed =
+        IR(builder, IADD, ir_emit(builder, ops[kind % (is_limited(writer) ? 6 : COUNT_OF(ops))], sides, 2, NULL),
+           sides[0]);
+    return IR(builder, ITOF,
+              ir_emit(builder, is_limited(writer) ? IR_IMAX : IR_AND,
+                      (const IrValue[]){mixed, ir_bits(builder, is_limited(writer) ? -7u : 7)}, 2, NULL));
 }
 
 static IrValue operate(Writer *writer, uint32_t kind, uint32_t variant, const IrValue *arguments,
@@ -127,7 +133,7 @@ static IrValue operate(Writer *writer, uint32_t kind, uint32_t variant, const Ir
         return IR(builder, SELECT, variant % 2 ? shared_condition : comparison(writer, a, arguments[2], variant / 2), a,
                   arguments[1]);
     if (kind == 15 && is_modern(writer)) return through_integers(writer, a, arguments[1], variant);
-    IrOp op = rare_ops[variant % (is_modern(writer) ? COUNT_OF(rare_ops) : 7)];
+    IrOp op = rare_ops[variant % (is_modern(writer) && !is_limited(writer) ? COUNT_OF(rare_ops) : 7)];
     if (op >= IR_RCP && op <= IR_LOG2) a = IR(builder, ADD, IR(builder, ABS, a), ir_float(builder, 0.5f));
     return ir_emit(builder, op, &a, 1, NULL);
 }
@@ -173,9 +179,10 @@ static void loop(Writer *writer) {
     IrBuilder *builder = &writer->builder;
     IrVariable counter = ir_variables(builder, 1);
     IrValue count = ir_uniform(builder, GLOBALS, COUNT_AT);
-    IrValue limit = below(writer, 2)    ? ir_float(builder, (float)below(writer, 4))
-                    : is_modern(writer) ? IR(builder, ITOF, count)
-                                        : count;
+    bool has_count_registers = !writer->profile->companion || has(writer, PROFILE_DYNAMIC_FLOW);
+    IrValue limit = below(writer, 2) || !has_count_registers ? ir_float(builder, (float)below(writer, 4))
+                    : is_modern(writer)                      ? IR(builder, ITOF, count)
+                                                             : count;
     ir_store(builder, counter, ir_float(builder, 0));
     ir_loop(builder);
     IR(builder, BREAK, IR(builder, NOT, IR(builder, LT, ir_load(builder, counter), limit)));
@@ -231,7 +238,7 @@ static void block(Writer *writer, uint32_t statements) {
         } else if (kind == 10 && writer->profile->major == 5) {
             use_view(writer);
         } else {
-            assign(writer, kind == 11 && writer->profile->major > 2);
+            assign(writer, kind == 11 && !is_limited(writer));
         }
     }
 }

@@ -39,21 +39,27 @@ static uint32_t check_program(const Profile *profile, uint32_t seed) {
     ShaderError error;
     Text bytecode = {0};
     RunResult expected[WORLDS], actual;
-    random_shader(profile, seed, 1 + seed % (profile->major < 3 ? 6 : 16), &shader);
+    random_shader(profile, seed, 1 + seed % (profile->major < 3 || profile->companion ? 6 : 16), &shader);
     assert_null(ir_validate(&shader.program));
     for (uint32_t i = 0; i < WORLDS; i++) run_shader(&shader, seed + i, &expected[i]);
     shader.flags = seed % 5 ? 0 : D3DCOMPILE_SKIP_OPTIMIZATION;
     bool compiled = shader_generate(&shader, &bytecode, &error);
-    if (!compiled && !(profile->major < 4 && is_a_limit(&error))) report(&shader, &bytecode, seed, error.message);
+    if (!compiled && !((profile->major < 4 || profile->companion) && is_a_limit(&error)))
+        report(&shader, &bytecode, seed, error.message);
     const char *fault =
         compiled && profile->major < 4 ? sm1_broken_rule(profile, bytecode.characters, bytecode.length) : NULL;
     uint32_t compared = 0;
     for (uint32_t i = 0; i < WORLDS && compiled && !fault; i++) {
         if (expected[i].is_wild) continue;
-        run_shader(&shader, seed + i, &actual);
-        fault = run_results_match(&expected[i], &actual, 0)
-                    ? run_bytecode(bytecode.characters, bytecode.length, seed + i, &actual)
-                    : "the optimised IR differs";
+        /* Making a companion uses the program up. */
+        if (profile->companion)
+            fault = run_companion(bytecode.characters, bytecode.length, seed + i, &actual);
+        else
+            run_shader(&shader, seed + i, &actual);
+        if (!fault)
+            fault = run_results_match(&expected[i], &actual, 0)
+                        ? run_bytecode(bytecode.characters, bytecode.length, seed + i, &actual)
+                        : "the optimised IR or the companion differs";
         if (!fault && !run_results_match(&expected[i], &actual, 0)) fault = "the bytecode differs";
         for (uint32_t j = 0; j < expected[i].output_count && fault; j++)
             print_message("%u: expected %g, got %g\n", j, (double)float_of_bits(expected[i].outputs[j].bits),
@@ -75,8 +81,10 @@ static void test_profile(void **state) {
 
 int main(void) {
 #define PROFILE(name) {#name, test_profile, NULL, NULL, #name}
-    const struct CMUnitTest tests[] = {PROFILE(vs_1_1), PROFILE(vs_2_0), PROFILE(vs_2_a), PROFILE(vs_3_0),
-                                       PROFILE(ps_2_0), PROFILE(ps_2_a), PROFILE(ps_2_b), PROFILE(ps_3_0),
-                                       PROFILE(vs_4_0), PROFILE(ps_4_1), PROFILE(vs_5_0), PROFILE(ps_5_0)};
+    const struct CMUnitTest tests[] = {
+        PROFILE(vs_1_1),           PROFILE(vs_2_0),           PROFILE(vs_2_a),           PROFILE(vs_3_0),
+        PROFILE(ps_2_0),           PROFILE(ps_2_a),           PROFILE(ps_2_b),           PROFILE(ps_3_0),
+        PROFILE(vs_4_0),           PROFILE(ps_4_1),           PROFILE(vs_5_0),           PROFILE(ps_5_0),
+        PROFILE(vs_4_0_level_9_1), PROFILE(vs_4_0_level_9_3), PROFILE(ps_4_0_level_9_1), PROFILE(ps_4_0_level_9_3)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* D3DReflect on shaders that D3DCompile made. */
 #include "base/memory.h"
 #include <stdarg.h>
+#include <windows.h>
 #include <d3d9.h>
 #include <d3dcompiler.h>
 #include <setjmp.h>

@@ -15,7 +15,8 @@ typedef struct {
     const DxbcShader *dxbc;
     const ConstantTable *constants;
     DxbcDefinitions definitions;
-    float literals[256][4]; /* Those of `def`, which an index may reach. */
+    float literals[256][4];   /* Those of `def`, which an index may reach. */
+    const uint8_t *companion; /* The Aon9 chunk, if it is that half of the DXBC which runs. */
     const IrProgram *program;
     uint32_t seed;
     RunResult *result;
@@ -92,6 +93,36 @@ static uint32_t dxbc_uniform(const World *world, uint32_t slot, uint32_t word) {
     return 0;
 }
 
+/* The entries of one of the companion's tables. */
+static const uint16_t *companion_table(const World *world, uint32_t table, uint32_t *count) {
+    const uint16_t *header = (const uint16_t *)world->companion + 8 + 2 * table;
+    *count = header[0];
+    return (const uint16_t *)(world->companion + header[1]);
+}
+
+static uint32_t companion_uniform(const World *world, uint32_t buffer, uint32_t word) {
+    uint32_t count;
+    for (const uint16_t *entry = companion_table(world, 0, &count); count-- && buffer == SM1_FLOAT_BUFFER; entry += 6) {
+        if (word / 4 - entry[3] >= entry[2]) continue;
+        uint32_t bits = dxbc_uniform(world, entry[0], word + 4 * (entry[1] - entry[3]));
+        return ((const uint8_t *)&entry[4])[word % 4] ? bits_of_float((float)bits) : bits;
+    }
+    return word / 4 < COUNT_OF(world->literals) ? bits_of_float(world->literals[word / 4][word % 4]) : 0;
+}
+
+/* The DXBC register of one of the companion's slots. */
+static uint32_t companion_register(const World *world, DxbcSignatureKind kind, uint32_t slot) {
+    uint32_t semantic = (kind == DXBC_INPUTS ? world->program->inputs : world->program->outputs)[slot].semantic,
+             index = semantic & 0xff;
+    const DxbcSignature *signature = &world->dxbc->signatures[kind];
+    for (const DxbcElement *element = signature->items; element < signature->items + signature->count; element++) {
+        if (element->system_value != D3D_NAME_POSITION) continue;
+        if (semantic == SM1_SEMANTIC(D3DDECLUSAGE_POSITION, 0)) return element->register_index;
+        index += index >= element->register_index;
+    }
+    return index;
+}
+
 static const Constant *find_constant(const World *world, ConstantSet set, uint32_t index) {
     for (uint32_t i = 0; i < world->constants->count; i++) {
         const Constant *constant = &world->constants->constants[i];
@@ -133,6 +164,7 @@ static uint32_t port_key(const World *world, DxbcSignatureKind kind, uint32_t sl
         return semantic_key(element->semantic, element->semantic_index, component);
     }
     const DxbcSignature *signature = &world->dxbc->signatures[kind];
+    if (world->companion) slot = companion_register(world, kind, slot);
     for (uint32_t i = 0; i < signature->count; i++) {
         const DxbcElement *element = &signature->items[i];
         if (element->register_index != slot || !(element->mask >> component & 1)) continue;
@@ -148,6 +180,8 @@ static uint32_t resource_key(const World *world, char letter, uint32_t id) {
         const Constant *sampler = find_constant(world, CONSTANT_SAMPLERS, id);
         return sampler ? mix(hash_name(sampler->name), id - sampler->first) : 0;
     }
+    uint32_t count;
+    if (world->companion) id = ((const uint8_t *)companion_table(world, 3, &count))[4 * id + (letter == 's')];
     const DxbcBinding *binding = world->dxbc ? find_binding(world, letter, id) : NULL;
     for (uint32_t i = 0; world->shader && i < world->shader->resource_count && letter != 'g'; i++) {
         const ShaderResource *resource = &world->shader->resources[i];
@@ -209,9 +243,10 @@ static void consult_world(World *world, const IrInstruction *instruction, const 
         break;
     case IR_UNIFORM:
     case IR_UNIFORM_AT:
-        results[0] = (world->shader ? shader_uniform
-                      : world->dxbc ? dxbc_uniform
-                                    : sm1_uniform)(world, imm[0], imm[1] + 4 * arguments[0]);
+        results[0] = (world->shader      ? shader_uniform
+                      : world->companion ? companion_uniform
+                      : world->dxbc      ? dxbc_uniform
+                                         : sm1_uniform)(world, imm[0], imm[1] + 4 * arguments[0]);
         break;
     case IR_INPUT:
     case IR_VERTEX_INPUT:
@@ -301,61 +336,71 @@ void run_shader(const Shader *shader, uint32_t seed, RunResult *result) {
     interpret(&(World){.shader = shader, .seed = seed, .result = result}, &shader->program);
 }
 
-static const char *finish_and_interpret(World *world, IrBuilder *builder) {
-    IrProgram program;
-    const char *error = ir_finish(builder, &program);
-    if (!error) error = ir_validate(&program);
-    if (!error) interpret(world, &program);
-    ir_free(&program);
-    return error;
-}
-
-static const char *run_dxbc(World *world, const void *bytes, size_t size) {
-    DxbcShader shader;
-    const char *error = dxbc_read(bytes, size, &shader);
-    if (!error) error = dxbc_checksum_matches(bytes, size) ? dxbc_validate(&shader) : "the checksum is wrong";
-    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &world->definitions);
-    IrShader lowered = {0};
-    if (!error) error = dxbc_lower(&shader, &lowered);
-    if (!error) error = ir_validate(&lowered.program);
-    world->dxbc = &shader;
-    if (!error) interpret(world, &lowered.program);
-    ir_free(&lowered.program);
-    ir_free(&lowered.patch_program);
-    dxbc_free(&shader);
-    return error;
-}
-
-static const char *run_sm1(World *world, const uint32_t *tokens, size_t count) {
+static const char *run_tokens(World *world, const uint32_t *tokens, size_t count) {
     static Text reason;
     Sm1Shader shader;
-    ConstantTable constants;
-    Arena arena = {0};
-    size_t size = 0;
+    IrProgram program = {0};
     text_free(&reason);
     const char *error =
         sm1_read(tokens, count, &shader, &reason) && sm1_validate(&shader, &reason) ? NULL : text_string(&reason);
-    const void *comment = sm1_find_comment(tokens, count, CONSTANT_TABLE_TAG, &size);
-    if (!error) error = constant_table_read(comment, size, &arena, &constants);
     if (!error) {
         IrBuilder builder;
         Sm1Outputs outputs;
         ir_begin(&builder, shader.profile.pixel ? IR_PIXEL : IR_VERTEX);
         sm1_lower(&builder, &shader, &(Sm1Environment){0}, &outputs);
         sm1_emit_outputs(&builder, &outputs);
-        world->constants = &constants;
         sm1_apply_definitions(&shader, world->literals, COUNT_OF(world->literals));
-        error = finish_and_interpret(world, &builder);
+        error = ir_finish(&builder, &program);
     }
+    if (!error) interpret(world, &program);
+    ir_free(&program);
     sm1_free(&shader);
-    arena_free(&arena);
+    return error;
+}
+
+static const char *run_lowered(World *world, bool runs_companion) {
+    const DxbcChunk *companion = dxbc_find_chunk(&world->dxbc->container, DXBC_COMPANION_TAG);
+    if (runs_companion) {
+        if (!companion) return "there is no companion";
+        const uint32_t *words = (const uint32_t *)(world->companion = companion->bytes);
+        return run_tokens(world, words + words[3] / 4, words[2] / 4);
+    }
+    IrShader lowered;
+    const char *error = dxbc_lower(world->dxbc, &lowered);
+    if (error) return error;
+    if (!(error = ir_validate(&lowered.program))) interpret(world, &lowered.program);
+    ir_free(&lowered.program);
+    ir_free(&lowered.patch_program);
+    return error;
+}
+
+static const char *run_dxbc(const void *bytes, size_t size, uint32_t seed, RunResult *result, bool runs_companion) {
+    DxbcShader shader;
+    World world = {.dxbc = &shader, .seed = seed, .result = result};
+    *result = (RunResult){0};
+    const char *error = dxbc_read(bytes, size, &shader);
+    if (!error) error = dxbc_checksum_matches(bytes, size) ? dxbc_validate(&shader) : "the checksum is wrong";
+    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &world.definitions);
+    if (!error) error = run_lowered(&world, runs_companion);
+    dxbc_free(&shader);
     return error;
 }
 
 const char *run_bytecode(const void *bytes, size_t size, uint32_t seed, RunResult *result) {
+    if (dxbc_is_container(bytes, size)) return run_dxbc(bytes, size, seed, result, false);
+    ConstantTable constants;
+    Arena arena = {0};
+    size_t comment_size = 0;
+    const void *comment = sm1_find_comment(bytes, size / 4, CONSTANT_TABLE_TAG, &comment_size);
+    const char *error = constant_table_read(comment, comment_size, &arena, &constants);
     *result = (RunResult){0};
-    World world = {.seed = seed, .result = result};
-    return dxbc_is_container(bytes, size) ? run_dxbc(&world, bytes, size) : run_sm1(&world, bytes, size / 4);
+    if (!error) error = run_tokens(&(World){.constants = &constants, .seed = seed, .result = result}, bytes, size / 4);
+    arena_free(&arena);
+    return error;
+}
+
+const char *run_companion(const void *bytes, size_t size, uint32_t seed, RunResult *result) {
+    return run_dxbc(bytes, size, seed, result, true);
 }
 
 static const RunOutput *find_output(const RunResult *result, uint32_t key) {

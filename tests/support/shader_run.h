@@ -22,6 +22,8 @@ typedef struct {
 void run_shader(const Shader *shader, uint32_t seed, RunResult *result);
 /* Runs either kind of bytecode. Null, or why it is not valid. */
 const char *run_bytecode(const void *bytes, size_t size, uint32_t seed, RunResult *result);
+/* The same for the shader model 2 half of a level_9 shader. */
+const char *run_companion(const void *bytes, size_t size, uint32_t seed, RunResult *result);
 /* Whether `actual` has all that `expected` has, each float to within `tolerance` of its size or of 1. */
 bool run_results_match(const RunResult *expected, const RunResult *actual, float tolerance);
 

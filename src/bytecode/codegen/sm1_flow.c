@@ -89,7 +89,7 @@ static bool find_step(const IrProgram *program, IrValue loop, IrVariable variabl
 }
 
 static bool find_start(const IrProgram *program, IrValue loop, IrVariable variable, Counter *counter) {
-    for (IrValue value = loop; --value && !ir_has_trait(ir_at(program, value), IR_CONTROL);) {
+    for (IrValue value = loop - 1; value && !ir_has_trait(ir_at(program, value), IR_CONTROL); value--) {
         const IrInstruction *store = ir_at(program, value);
         if (store->op == IR_STORE && store->imm[0] == variable)
             return ir_is_constant(program, store->arguments[0], &counter->start);

@@ -81,7 +81,8 @@ static void floor_indices(Job *job, IrProgram *program) {
 static void add_instruction(Job *job, IrProgram *program, IrInstruction instruction, IrValue argument) {
     instruction.argument_count = argument != 0;
     instruction.arguments = arena_duplicate(&program->arena, &argument, sizeof argument);
-    job_require(job, instruction.arguments && ARRAY_PUSH(program->code, instruction));
+    job_require(job, instruction.arguments);
+    job_require(job, ARRAY_PUSH(program->code, instruction));
 }
 
 /* So that branches can be flattened, outputs that are written in one go through variables. */

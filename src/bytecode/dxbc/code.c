@@ -134,7 +134,8 @@ const char *dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
     while (decoder.next < decoder.end && !decoder.error) {
         DxbcInstruction instruction;
         decode_instruction(&decoder, &instruction);
-        if (!decoder.error && !ARRAY_PUSH(code->instructions, instruction)) return IR_OUT_OF_MEMORY;
+        if (decoder.error) break;
+        if (!ARRAY_PUSH(code->instructions, instruction)) return IR_OUT_OF_MEMORY;
     }
     return decoder.error;
 }
