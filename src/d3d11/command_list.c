@@ -46,14 +46,16 @@ void *d3d11_recording_memory(Context *context, size_t size) {
 
 static void keep(Context *context, void *object) {
     if (!object) return;
-    if (ARRAY_PUSH(context->recording->held, object))
+    CommandList *list = context->recording;
+    if (ARRAY_PUSH(list->held, object))
         d3d11_hold(object);
     else
         context->lost_commands = true;
 }
 
 static void append(Context *context, const Command *command) {
-    context->lost_commands |= !ARRAY_PUSH(context->recording->commands, command);
+    CommandList *list = context->recording;
+    context->lost_commands |= !ARRAY_PUSH(list->commands, command);
 }
 
 static void run_group(Device *device, const void *command) {

@@ -21,8 +21,12 @@ static const char *check_usage(const ResourceDesc *desc, bool has_data) {
     if (has_all(desc->misc, D3D11_RESOURCE_MISC_SHARED | D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX))
         return "it is shared in two ways";
     bool is_input = desc->bind && !(desc->bind & OUTPUT_BINDS);
+    /* Windows lets such a texture ask for access, and then never maps it. */
+    bool ignores_access =
+        desc->dimension != D3D11_RESOURCE_DIMENSION_BUFFER && desc->bind & (VIEW_BINDS | D3D11_BIND_RENDER_TARGET);
     switch (desc->usage) {
-    case D3D11_USAGE_DEFAULT: return desc->cpu_access ? "with default usage, the CPU has no access" : NULL;
+    case D3D11_USAGE_DEFAULT:
+        return desc->cpu_access && !ignores_access ? "with default usage, the CPU has no access" : NULL;
     case D3D11_USAGE_IMMUTABLE:
         return is_input && has_data && !desc->cpu_access
                    ? NULL

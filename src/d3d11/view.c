@@ -166,7 +166,8 @@ static const char *settle_texture(View *view, const Dimension *dimension, UINT f
     const ResourceDesc *desc = &view->resource->desc;
     UINT faces = dimension->shape >= CUBE ? 6 : 1;
     if (faces > 1 && !(desc->misc & D3D11_RESOURCE_MISC_TEXTURECUBE)) return "the texture is no cube";
-    if (desc->samples.Count > 1 && dimension->shape != MULTISAMPLED && dimension->shape != MULTISAMPLED_ARRAY)
+    if (view->kind == VIEW_SHADER && desc->samples.Count > 1 && dimension->shape != MULTISAMPLED &&
+        dimension->shape != MULTISAMPLED_ARRAY)
         return "a multisampled texture needs a multisampled dimension";
     if (!settle_range(fields[FIRST_LEVEL], &fields[LEVELS], desc->levels, 1))
         return "its levels do not lie in the texture";

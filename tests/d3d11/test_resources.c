@@ -24,6 +24,15 @@ static void boxes_go_where_they_are_sent_or_nowhere(IGNORED void **state) {
     assert_logged("only whole");
 }
 
+static void a_default_texture_may_ask_for_access_in_vain(IGNORED void **state) {
+    D3D11_TEXTURE2D_DESC desc = rig_texture_desc(DXGI_FORMAT_R8_UNORM, D3D11_BIND_SHADER_RESOURCE);
+    desc.CPUAccessFlags = D3D11_CPU_ACCESS_WRITE;
+    void *texture;
+    MAKE(Texture2D, &texture, &desc, NULL);
+    GIVES(E_INVALIDARG, context, Map, texture, 0, D3D11_MAP_WRITE, 0, &(D3D11_MAPPED_SUBRESOURCE){0});
+    assert_logged("usage");
+}
+
 static void blocks_are_copied_to_whole_numbers(IGNORED void **state) {
     void *packed = make_texture(DXGI_FORMAT_BC1_UNORM, 0), *words = make_texture(DXGI_FORMAT_R32G32_UINT, 0);
     DO(UpdateSubresource, packed, 0, &(D3D11_BOX){4, 8, 0, 8, 12, 1}, (uint32_t[]){11, 22}, 8, 0);
@@ -117,9 +126,13 @@ static void every_packed_format_is_read(IGNORED void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        RIG_TEST(boxes_go_where_they_are_sent_or_nowhere), RIG_TEST(blocks_are_copied_to_whole_numbers),
-        RIG_TEST(rectangles_and_buffers_are_cleared),      RIG_TEST(a_view_is_cleared_beyond_the_other_targets),
-        RIG_TEST(every_target_format_holds_what_is_drawn), RIG_TEST(every_packed_format_is_read),
+        RIG_TEST(boxes_go_where_they_are_sent_or_nowhere),
+        RIG_TEST(a_default_texture_may_ask_for_access_in_vain),
+        RIG_TEST(blocks_are_copied_to_whole_numbers),
+        RIG_TEST(rectangles_and_buffers_are_cleared),
+        RIG_TEST(a_view_is_cleared_beyond_the_other_targets),
+        RIG_TEST(every_target_format_holds_what_is_drawn),
+        RIG_TEST(every_packed_format_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
