@@ -149,6 +149,22 @@ static void a_counter_feeds_an_indirect_draw(IGNORED void **state) {
     assert_int_equal(rig_pixel(canvas, 0, 0), GREEN);
 }
 
+static void a_draw_with_no_target_writes_its_views(IGNORED void **state) {
+    D3D11_TEXTURE2D_DESC desc = rig_texture_desc(DXGI_FORMAT_R32_FLOAT, D3D11_BIND_UNORDERED_ACCESS);
+    ID3D11UnorderedAccessView *view;
+    void *texture;
+    MAKE(Texture2D, &texture, &desc, NULL);
+    MAKE(UnorderedAccessView, &view, texture, NULL);
+    DO(OMSetRenderTargetsAndUnorderedAccessViews, 0, NULL, NULL, 1, 1, &view, NULL);
+    DO(ClearUnorderedAccessViewFloat, view, (float[]){1, 0, 0, 0});
+    DO(RSSetViewports, 1, &(D3D11_VIEWPORT){0, 0, 640, 480, 0, 1});
+    DO(PSSetShader,
+       rig_shader("RWTexture2D<float> u : register(u1); void main(float4 p : SV_Position) { u[p.xy] += 2; }", "ps_5_0"),
+       NULL, 0);
+    DO(Draw, 3, 0);
+    assert_int_equal(rig_pixel(texture, SIDE - 1, SIDE - 1), bits_of_float(3));
+}
+
 static ID3D11DeviceContext1 *make_deferred(void) {
     ID3D11DeviceContext1 *deferred;
     MAKE(DeferredContext1, &deferred, 0);
@@ -242,6 +258,7 @@ int main(void) {
         RIG_TEST(a_predicate_skips_draws_and_clears),
         RIG_TEST(streamed_vertices_are_drawn_again),
         RIG_TEST(a_counter_feeds_an_indirect_draw),
+        RIG_TEST(a_draw_with_no_target_writes_its_views),
         RIG_TEST(a_list_runs_later_on_a_state_of_its_own),
         RIG_TEST(a_list_maps_memory_of_its_own),
         RIG_TEST(whole_states_are_swapped),
