@@ -71,6 +71,24 @@ TEST(a_pass_sets_follows_and_restores_state) {
     assert_int_equal(RELEASE(texture), 0);
 }
 
+TEST(matrices_reach_their_registers_by_columns) {
+    static const char text[] = "float4x3 bones[2] : register(c0); float4x4 lens : register(c6);"
+                               "float4 f(float4 v : POSITION) : POSITION { return mul(mul(v, bones[v.x]).xyzx, lens); }"
+                               "technique { pass { VertexShader = compile vs_2_0 f(); } }";
+    ID3DXEffect *effect;
+    D3DXMATRIX given[2];
+    float registers[10][4];
+    for (int i = 0; i < 32; i++) given[i / 16].m[i / 4 % 4][i % 4] = (float)i;
+    assert_ok(D3DXCreateEffect(device, text, sizeof text, NULL, NULL, 0, NULL, &effect, NULL));
+    assert_ok(CALL(effect, SetMatrixArray, "bones", given, 2) | CALL(effect, SetMatrix, "lens", given));
+    OK(effect, Begin, NULL, D3DXFX_DONOTSAVESTATE);
+    OK(effect, BeginPass, 0);
+    OK(device, GetVertexShaderConstantF, 0, *registers, 10);
+    assert_near(registers[5], (float[]){18, 22, 26, 30});
+    assert_near(registers[9], (float[]){3, 7, 11, 15});
+    RELEASE(effect);
+}
+
 TEST(an_index_out_of_range_fails_once) {
     ID3DXEffect *effect = create(NULL);
     D3DXHANDLE next;
@@ -199,6 +217,7 @@ TEST(memory_may_run_out_anywhere) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(a_pass_sets_follows_and_restores_state),
+        DEVICE_TEST(matrices_reach_their_registers_by_columns),
         DEVICE_TEST(an_index_out_of_range_fails_once),
         DEVICE_TEST(parameters_are_found_and_converted),
         DEVICE_TEST(a_pool_shares_and_a_clone_copies),

@@ -42,6 +42,12 @@ TEST(filters_weigh_and_wrap) {
     EXPECT_GREYS(D3DX_FILTER_TRIANGLE | D3DX_FILTER_MIRROR_U, 45, 195);
 }
 
+TEST(halving_in_integers_rounds_each_channel) {
+    const uint16_t from[10] = {0xffff, 0, 0x0821, 0, 0xf800, 0x001f, 0, 0, 0x1234, 0x1234};
+    expect_row(D3DFMT_R5G6B5, from, 10, D3DX_FILTER_BOX, 0, D3DFMT_R5G6B5, 5,
+               (uint16_t[]){0x8410, 0x0821, 0x8010, 0, 0x1234}, 10);
+}
+
 TEST(conversions_follow_d3dx) {
     expect_row(ARGB, colours, 3, D3DX_FILTER_NONE, 0, D3DFMT_L8, 3, (uint8_t[]){54, 182, 18}, 3);
     expect_row(ARGB, colours, 1, D3DX_FILTER_NONE, 0, D3DFMT_V8U8, 1, (int8_t[]){127, -126}, 2);
@@ -220,6 +226,7 @@ TEST(memory_may_run_out_anywhere) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(filters_weigh_and_wrap),
+        DEVICE_TEST(halving_in_integers_rounds_each_channel),
         DEVICE_TEST(conversions_follow_d3dx),
         DEVICE_TEST(part_of_a_block_leaves_the_rest),
         DEVICE_TEST(every_kind_of_file_comes_back_and_is_refused_when_cut),

@@ -52,7 +52,7 @@ typedef enum {
     FX_DOT_SCALARS = 0x70e,
 } FxOpcode;
 
-enum { FX_MAX_SOURCES = 8, FX_MAX_OFFSET = 1 << 18 };
+enum { FX_MAX_SOURCES = 8, FX_MAX_OFFSET = 1 << 16 };
 
 typedef struct {
     uint32_t bank, offset;

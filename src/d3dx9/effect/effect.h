@@ -40,6 +40,7 @@ typedef struct {
     const D3DXCONSTANT_DESC *constant;
     uint32_t offset, columns;
     D3DXPARAMETER_TYPE type;
+    bool is_whole_matrix; /* A float4x4 or float4x3 that goes by columns, as most do. */
 } Move;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* Ties the registers of shaders and expressions to the parameters that feed them. */
 #include "d3dx9/effect/effect.h"
+#include "d3dx9/math/lanes.h"
 
 #define PRESHADER_TAG MAKEFOURCC('P', 'R', 'E', 'S')
 
@@ -8,6 +9,12 @@ static uint32_t count_leaves(const ConstantPart *constant) {
     for (uint32_t i = 0; i < constant->named.children.count; i++)
         count += count_leaves(named_at(constant->named.children, i));
     return constant->desc.RegisterCount ? count : 0;
+}
+
+static bool is_whole_matrix(const D3DXCONSTANT_DESC *desc, const FxType *type) {
+    return desc->RegisterSet == D3DXRS_FLOAT4 && desc->Type == D3DXPT_FLOAT && type->type == D3DXPT_FLOAT &&
+           desc->Class == D3DXPC_MATRIX_COLUMNS && desc->Rows == 4 && type->columns >= 3 &&
+           desc->RegisterCount == type->columns;
 }
 
 static void add_moves(Effect *effect, Binding *binding, const ConstantPart *constant, const Parameter *part) {
@@ -22,7 +29,8 @@ static void add_moves(Effect *effect, Binding *binding, const ConstantPart *cons
     for (uint32_t i = 0; i < children.count; i++)
         add_moves(effect, binding, named_at(children, i), named_at(part->named.children, i));
     if (!children.count)
-        binding->moves[binding->move_count++] = (Move){desc, part->offset, part->type->columns, part->type->type};
+        binding->moves[binding->move_count++] =
+            (Move){desc, part->offset, part->type->columns, part->type->type, is_whole_matrix(desc, part->type)};
 }
 
 /* An expression has no list of samplers. */
@@ -56,14 +64,30 @@ static void bind_table(Effect *effect, const void *bytes, size_t size, Bindings 
     }
 }
 
+ALWAYS_INLINE void transpose(uint32_t *registers, const uint8_t *matrix, size_t columns) {
+    Float4 rows[4];
+    for (size_t r = 0; r < 3; r++) memcpy(&rows[r], matrix + r * columns * 4, 16);
+    memcpy(&rows[3], matrix + columns * 16 - 16, 16); /* So as not to read past the end. */
+    if (columns == 3) rows[3] = __builtin_shufflevector(rows[3], rows[3], 1, 2, 3, 3);
+    D3DXMATRIX turned;
+    memcpy(registers, store_columns(&turned, rows[0], rows[1], rows[2], rows[3]), columns * 16);
+}
+
 bool effect_binding_update(Binding *binding, uint32_t *registers) {
     const Store *store = binding->parameter->store;
     if (binding->version == store->version) return false;
     binding->version = store->version;
     uint32_t words = register_words(binding->range.set);
-    for (const Move *move = binding->moves; move < binding->moves + binding->move_count; move++)
-        registers_fill(move->constant, registers + move->constant->RegisterIndex * words,
-                       &(Numbers){store->bytes + move->offset, move->type, move->columns, 1});
+    for (const Move *move = binding->moves; move < binding->moves + binding->move_count; move++) {
+        uint32_t *first = registers + move->constant->RegisterIndex * words;
+        const uint8_t *value = store->bytes + move->offset;
+        if (!move->is_whole_matrix)
+            registers_fill(move->constant, first, &(Numbers){value, move->type, move->columns, 1});
+        else if (move->columns == 4)
+            transpose(first, value, 4);
+        else
+            transpose(first, value, 3);
+    }
     return true;
 }
 

@@ -168,6 +168,8 @@ static HRESULT set_grids(ID3DXEffect *self, Parameter *parameter, Grids grids) {
         if (grids.transposed) grid = D3DXMatrixTranspose(&turned, (const D3DXMATRIX *)grid)->m[0];
         if (type == D3DXPT_FLOAT && size == sizeof turned)
             memcpy(place, grid, sizeof turned);
+        else if (type == D3DXPT_FLOAT && rows == 4 && columns == 3) /* Bones. */
+            for (size_t r = 0; r < 4; r++) memcpy(place + 12 * r, grid + 4 * r, 12);
         else
             for (uint32_t k = 0, r = 0; r < rows; r++)
                 for (uint32_t c = 0; c < columns; c++)

@@ -33,6 +33,13 @@ ALWAYS_INLINE D3DXMATRIX *store_rows(D3DXMATRIX *out, Float4 x, Float4 y, Float4
     return memcpy(out, &(Rows){{x, y, z, w}}, sizeof *out);
 }
 
+ALWAYS_INLINE D3DXMATRIX *store_columns(D3DXMATRIX *out, Float4 x, Float4 y, Float4 z, Float4 w) {
+    Float4 a = __builtin_shufflevector(x, y, 0, 4, 1, 5), b = __builtin_shufflevector(z, w, 0, 4, 1, 5);
+    Float4 c = __builtin_shufflevector(x, y, 2, 6, 3, 7), d = __builtin_shufflevector(z, w, 2, 6, 3, 7);
+    return store_rows(out, __builtin_shufflevector(a, b, 0, 1, 4, 5), __builtin_shufflevector(a, b, 2, 3, 6, 7),
+                      __builtin_shufflevector(c, d, 0, 1, 4, 5), __builtin_shufflevector(c, d, 2, 3, 6, 7));
+}
+
 ALWAYS_INLINE float dot(Float4 a, Float4 b) {
     Float4 p = a * b;
     return p[0] + p[1] + p[2] + p[3];

@@ -3,13 +3,6 @@
 
 static const Float4 AXIS_X = {1, 0, 0, 0}, AXIS_Y = {0, 1, 0, 0}, AXIS_Z = {0, 0, 1, 0}, AXIS_W = {0, 0, 0, 1};
 
-ALWAYS_INLINE D3DXMATRIX *store_columns(D3DXMATRIX *out, Float4 x, Float4 y, Float4 z, Float4 w) {
-    Float4 a = __builtin_shufflevector(x, y, 0, 4, 1, 5), b = __builtin_shufflevector(z, w, 0, 4, 1, 5);
-    Float4 c = __builtin_shufflevector(x, y, 2, 6, 3, 7), d = __builtin_shufflevector(z, w, 2, 6, 3, 7);
-    return store_rows(out, __builtin_shufflevector(a, b, 0, 1, 4, 5), __builtin_shufflevector(a, b, 2, 3, 6, 7),
-                      __builtin_shufflevector(c, d, 0, 1, 4, 5), __builtin_shufflevector(c, d, 2, 3, 6, 7));
-}
-
 D3DXMATRIX *WINAPI D3DXMatrixTranspose(D3DXMATRIX *out, const D3DXMATRIX *matrix) {
     Rows m = load_rows(matrix);
     return store_columns(out, m.row[0], m.row[1], m.row[2], m.row[3]);

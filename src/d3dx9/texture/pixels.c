@@ -93,7 +93,29 @@ ALWAYS_INLINE void halve_four(uint8_t *to, const uint8_t *top, const uint8_t *bo
     memcpy(to, &mean, sizeof mean);
 }
 
-static void halve(const Pixels *to, const Pixels *from, size_t bytes) {
+typedef uint32_t Words __attribute__((vector_size(16)));
+
+/* Up to four 16-bit pixels, one channel after another. A word holds two neighbours; `next` is 0 if there is only one.
+ */
+ALWAYS_INLINE void halve_shorts(uint8_t *to, const uint8_t *top, const uint8_t *bottom, const uint32_t masks[4],
+                                size_t count, size_t next) {
+    Words above = {0}, below = {0}, mean = {0};
+    memcpy(&above, top, count * (2 + next));
+    memcpy(&below, bottom, count * (2 + next));
+    for (int c = 0; c < 4; c++) {
+        uint32_t mask = masks[c];
+        Words sum = (above & mask) + (above >> 8 * (uint32_t)next & mask) + (below & mask) +
+                    (below >> 8 * (uint32_t)next & mask);
+        mean |= (sum + 2 * (mask & -mask)) >> 2 & mask;
+    }
+    Shorts packed = __builtin_shufflevector((Shorts)mean, (Shorts)mean, 0, 2, 4, 6, 0, 2, 4, 6);
+    memcpy(to, &packed, count * 2);
+}
+
+static void halve(const Pixels *to, const Pixels *from, const FormatInfo *info) {
+    size_t bytes = info->bytes;
+    uint32_t masks[4];
+    for (int c = 0; c < 4; c++) masks[c] = low_bits(info->channels[c].bits) << info->channels[c].offset;
     size_t width = box_width(to->box), next = box_width(from->box) > 1 ? bytes : 0;
     for (uint32_t y = 0; y < box_height(to->box); y++) {
         uint8_t *row = pixels_at(to, 0, y, 0);
@@ -101,6 +123,9 @@ static void halve(const Pixels *to, const Pixels *from, size_t bytes) {
                       *bottom = box_height(from->box) > 1 ? top + from->pitch : top;
         size_t x = 0;
         for (; bytes == 4 && x + 4 <= width; x += 4) halve_four(row + 4 * x, top + 8 * x, bottom + 8 * x);
+        for (; bytes == 2 && x + 4 <= width; x += 4)
+            halve_shorts(row + 2 * x, top + 4 * x, bottom + 4 * x, masks, 4, 2);
+        for (; bytes == 2 && x < width; x++) halve_shorts(row + 2 * x, top + 4 * x, bottom + 4 * x, masks, 1, next);
         for (; x < width; x++)
             for (size_t at = 2 * x * bytes, i = 0; i < bytes; i++, at++)
                 row[x * bytes + i] = (top[at] + top[at + next] + bottom[at] + bottom[at + next] + 2) / 4;
@@ -108,7 +133,8 @@ static void halve(const Pixels *to, const Pixels *from, size_t bytes) {
 }
 
 static bool can_halve(const Pixels *to, const Pixels *from, DWORD kind) {
-    if (!d3dx_layout_has_bytes(pixels_layout(to->format))) return false;
+    Format layout = pixels_layout(to->format);
+    if (!d3dx_layout_has_bytes(layout) && format_info(layout)->bytes != 2) return false;
     uint32_t width = box_width(from->box), height = box_height(from->box);
     return (kind == D3DX_FILTER_BOX || kind == D3DX_FILTER_LINEAR) && to->format == from->format &&
            box_depth(from->box) == 1 && box_depth(to->box) == 1 && (width == 1 || width % 2 == 0) &&
@@ -138,8 +164,8 @@ static bool copy_directly(const RowCodec *target, const RowCodec *source) {
     if (same_size(to->box, from->box) && (same || (plain && !dithers)) && fills_its_blocks(to) &&
         fills_its_blocks(from) && !flips_blocks)
         convert(to, from);
-    else if (plain && can_halve(to, from, source->filter & FILTER_KIND))
-        halve(to, from, info->bytes);
+    else if (plain && !dithers && can_halve(to, from, source->filter & FILTER_KIND))
+        halve(to, from, info);
     else
         return false;
     return true;

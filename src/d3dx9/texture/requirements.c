@@ -36,14 +36,15 @@ static uint32_t cost_of(Shape offered, Shape wanted) {
 typedef struct {
     IDirect3D9 *d3d;
     D3DDEVICE_CREATION_PARAMETERS made;
-    D3DDISPLAYMODE mode;
+
 } Adapter;
 
+/* Every display has a mode in X8R8G8B8, and asking for the current one takes longer than loading a small texture. */
 static bool supports(const Adapter *adapter, const TextureRequest *request, D3DFORMAT format) {
     if (request->pool == D3DPOOL_SCRATCH) return pixels_layout(format);
     return format != D3DFMT_R8G8B8 &&
            SUCCEEDED(CALL(adapter->d3d, CheckDeviceFormat, adapter->made.AdapterOrdinal, adapter->made.DeviceType,
-                          adapter->mode.Format, request->usage, request->type, format));
+                          D3DFMT_X8R8G8B8, request->usage, request->type, format));
 }
 
 static D3DFORMAT nearest_format(const Adapter *adapter, const TextureRequest *request) {
@@ -70,7 +71,7 @@ static HRESULT fit_format(IDirect3DDevice9 *device, TextureRequest *request) {
     if (request->format == D3DFMT_UNKNOWN || request->format == D3DX_DEFAULT) request->format = D3DFMT_A8R8G8B8;
     Adapter adapter;
     TRY(CALL(device, GetCreationParameters, &adapter.made));
-    TRY(CALL(device, GetDisplayMode, 0, &adapter.mode));
+
     TRY(CALL(device, GetDirect3D, &adapter.d3d));
     D3DFORMAT format = nearest_format(&adapter, request);
     RELEASE(adapter.d3d);
