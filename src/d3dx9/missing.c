@@ -1,7 +1,7 @@
 /* The exports of d3dx9_43.dll that rhw does not implement. Each logs its name and gives E_NOTIMPL. Only the number of
  * parameters matters, since 32-bit Windows has the callee pop them. */
 #include "base/log.h"
-#include <windows.h>
+#include <d3d9.h>
 
 #define WORDS_1 void *p1 __attribute__((unused))
 #define WORDS_2 WORDS_1, void *p2 __attribute__((unused))

@@ -289,8 +289,7 @@ static HRESULT WINAPI set_raw_value(ID3DXEffect *self, D3DXHANDLE handle, const 
     Raw raw = {data, offset, (uint64_t)offset + size, 0};
     TRY(take_raw(EFFECT, parameter, &raw));
     size_t index = ((uintptr_t)parameter - (uintptr_t)EFFECT->parameters.items) / sizeof *parameter;
-    while (index < EFFECT->parameters.count && raw.at < raw.end && (parameter = named_at(EFFECT->parameters, ++index)))
-        TRY(take_raw(EFFECT, parameter, &raw));
+    for (; index < (size_t)MAX(EFFECT->parameters.count, 1) - 1 && raw.at < raw.end; index++) TRY(take_raw(EFFECT, named_at(EFFECT->parameters, index + 1), &raw));
     return D3D_OK;
 }
 
