@@ -1,7 +1,7 @@
 # Short names for the CMake presets. docs/building.md explains each.
 build = cmake --preset $(1) >/dev/null && cmake --build $(if $(filter native,$(1)),build,build/$(1))
 
-.PHONY: all windows demo test bench clean
+.PHONY: all windows demo test bench packages clean
 all:
 	$(call build,native) --target rhw rhw_command
 windows:
@@ -23,5 +23,9 @@ bench:
 	$(call build,win64)
 	$(call build,native) --target bench
 	bench/compare.py $(ARGS)
+packages: all windows
+	@scripts/install-packages packages
+	cpack --config build/CPackConfig.cmake
+	cpack --config build/win64/CPackConfig.cmake -B build
 clean:
 	rm -rf build

@@ -9,6 +9,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   endif()
 endif()
 
+add_subdirectory(inspect)
 add_subdirectory(portable)
 if(CMAKE_CROSSCOMPILING)
   return()

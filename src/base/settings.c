@@ -10,6 +10,7 @@ static Once once;
 
 /* Printed directly, because the log itself asks for the settings. */
 static void complain(const char *name, const char *value, const char *wanted) {
+    current.has_faults = true;
     if (current.log_level >= LOG_ERROR) fprintf(stderr, "rhw: error: %s=%s is ignored: %s\n", name, value, wanted);
 }
 
@@ -62,10 +63,49 @@ static Isa read_isa(void) {
     return best;
 }
 
+/* Reads up to `most` numbers with `separator` between them. Returns how many, or 0 if that is not what stands there. */
+static size_t read_numbers(const char *value, char separator, uint32_t *numbers, size_t most) {
+    for (size_t count = 0; count < most && *value >= '0' && *value <= '9';) {
+        char *end;
+        unsigned long number = strtoul(value, &end, 10);
+        numbers[count++] = (uint32_t)number;
+        if (number >= INT32_MAX || (*end && *end != separator)) break;
+        if (!*end) return count;
+        value = end + 1;
+    }
+    return 0;
+}
+
+static void read_frames(void) {
+    const char *value = lookup("RHW_FRAMES");
+    uint32_t numbers[2];
+    size_t count = value ? read_numbers(value, '-', numbers, 2) : 0;
+    current.stops = count == 1 ? numbers[0] > 0 : count == 2 && numbers[0] <= numbers[1];
+    if (value && !current.stops) complain("RHW_FRAMES", value, "give a count, or a first and a last frame as in 10-20");
+    if (!current.stops) return;
+    current.first_frame = count == 2 ? numbers[0] : 0;
+    current.last_frame = count == 2 ? numbers[1] : numbers[0] - 1;
+}
+
+static void read_inspection(InspectSettings *inspect) {
+    static char report[LONGEST_STRING];
+    const char *value = lookup("RHW_EXPLAIN");
+    uint32_t numbers[3] = {0, 0, current.last_frame};
+    inspect->explains = value && read_numbers(value, ',', numbers, 3) >= 2;
+    if (value && !inspect->explains) complain("RHW_EXPLAIN", value, "give X,Y or X,Y,FRAME");
+    inspect->x = numbers[0];
+    inspect->y = numbers[1];
+    inspect->frame = numbers[2];
+    inspect->report = read_string("RHW_REPORT", report, NULL);
+    inspect->skips_drawing = read_number("RHW_NO_DRAW", 0, 1, 0);
+    inspect->has_stats = read_number("RHW_STATS", 0, 1, 0);
+    inspect->checks = read_number("RHW_CHECK", 0, 1, 0) || inspect->report;
+}
+
 static void load(void) {
-    static char out[LONGEST_STRING], adapter[LONGEST_STRING];
+    static char out[LONGEST_STRING], adapter[LONGEST_STRING], expect[LONGEST_STRING], progress[LONGEST_STRING];
     uint32_t cores = cpu_core_count();
-    current.log_level = LOG_WARNING;
+    current = (Settings){.log_level = LOG_WARNING};
     current.log_level = read_log_level();
     current.threads = read_number("RHW_THREADS", 1, MAX_THREADS, MIN(cores, MAX_THREADS));
     current.isa = read_isa();
@@ -74,11 +114,20 @@ static void load(void) {
     current.vendor_id = read_number("RHW_VENDOR_ID", 0, UINT16_MAX, 0);
     current.device_id = read_number("RHW_DEVICE_ID", 0, UINT16_MAX, 0);
     current.adapter = read_string("RHW_ADAPTER", adapter, "rhw software renderer");
+    current.expect = read_string("RHW_EXPECT", expect, NULL);
+    current.progress = read_string("RHW_PROGRESS", progress, NULL);
+    read_frames();
+    read_inspection(&current.inspect);
 }
 
 const Settings *settings(void) {
     thread_once(&once, load);
     return &current;
+}
+
+bool settings_ask_to_inspect(void) {
+    const InspectSettings *inspect = &settings()->inspect;
+    return inspect->skips_drawing || inspect->has_stats || inspect->checks || inspect->explains;
 }
 
 void settings_reload(void) {

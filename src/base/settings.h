@@ -10,6 +10,15 @@ enum { MAX_THREADS = 64 };
 #define ADAPTER_LUID 0x776872
 
 typedef struct {
+    bool skips_drawing; /* RHW_NO_DRAW */
+    bool has_stats;     /* RHW_STATS */
+    bool checks;        /* RHW_CHECK, or a report. */
+    bool explains;      /* RHW_EXPLAIN, which gives the pixel and perhaps the frame. */
+    uint32_t x, y, frame;
+    const char *report; /* RHW_REPORT */
+} InspectSettings;
+
+typedef struct {
     uint32_t threads;    /* RHW_THREADS: how many draw, the calling thread included. */
     Isa isa;             /* RHW_ISA */
     LogLevel log_level;  /* RHW_LOG */
@@ -18,8 +27,16 @@ typedef struct {
     /* The adapter's identity: RHW_VENDOR_ID, RHW_DEVICE_ID and RHW_ADAPTER. */
     uint32_t vendor_id, device_id;
     const char *adapter;
+
+    bool stops; /* RHW_FRAMES: the process ends after the last. */
+    uint32_t first_frame, last_frame;
+    const char *expect;   /* RHW_EXPECT: the folder of frames to compare with, or null. */
+    const char *progress; /* RHW_PROGRESS: a file in which to keep the counts of frames and failures, or null. */
+    InspectSettings inspect;
+    bool has_faults; /* Some value made no sense. */
 } Settings;
 
 const Settings *settings(void);
-/* For tests: reads the environment again. No other thread may be in the library. */
+bool settings_ask_to_inspect(void);
+/* Reads the environment again. No other thread may be in the library. */
 void settings_reload(void);

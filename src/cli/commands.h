@@ -5,3 +5,4 @@ enum { EXIT_USAGE = 2 };
 
 int cli_fxc(int argc, char **argv);
 int cli_info(int argc, char **argv);
+int cli_run(int argc, char **argv);

@@ -8,6 +8,7 @@ static const struct {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"run", "Run a Direct3D program on rhw, save its frames, or explain a pixel", cli_run},
     {"fxc", "Compile HLSL, with the options of fxc", cli_fxc},
     {"info", "Show the version, instruction set and thread count in use", cli_info},
 };

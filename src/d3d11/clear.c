@@ -42,7 +42,7 @@ static void run_clear(Device *device, const void *command) {
     RenderClear clear = call->clear;
     clear.color_mask = (uint8_t)(1u << slot);
     clear.srgb = view->texture.srgb;
-    render_clear(device->renderer, &targets, &clear);
+    inspect_clear(device->inspector, device->renderer, &targets, &clear);
 }
 
 static void submit_clear(Context *context, View *view, RenderClear clear) {

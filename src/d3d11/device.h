@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "d3d11/object.h"
 #include "render/render.h"
+#include "inspect/inspect.h"
 
 typedef struct Context Context;
 typedef struct State State;
@@ -23,8 +24,9 @@ struct Device {
     Table state_objects[STATE_KINDS]; /* By their descriptions. They are not held. */
 
     Renderer *renderer;
-    const State *state; /* What commands run with: the immediate context's, or that of the list being executed. */
-    uint64_t changed;   /* The groups of it that `render` does not reflect yet. */
+    Inspector *inspector; /* Null unless a setting asks for it. */
+    const State *state;   /* What commands run with: the immediate context's, or that of the list being executed. */
+    uint64_t changed;     /* The groups of it that `render` does not reflect yet. */
     RenderState render;
 };
 

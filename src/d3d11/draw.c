@@ -62,7 +62,7 @@ static void run_draw(Device *device, const void *command) {
     if (arguments)
         render_draw_indirect(device->renderer, &device->render, &draw, arguments->buffer, call->argument_offset);
     else if (draw.count && draw.instances)
-        render_draw(device->renderer, &device->render, &draw);
+        inspect_draw(device->inspector, device->renderer, &device->render, &draw);
 }
 
 #define SUBMIT_DRAW(context, buffer, ...) \

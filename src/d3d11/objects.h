@@ -46,6 +46,7 @@ typedef struct {
     /* One bit for each slot that it declares. */
     uint32_t constant_slots, sampler_slots, resource_slots[RENDER_MAX_TEXTURES / 32];
     RenderConstants table; /* Its immediate constant buffer. */
+    Text listing;          /* For a report, if one is asked for. */
     bool streams_out;
     RenderStreamOutput stream_output;
 } ShaderObject;

@@ -102,6 +102,7 @@ HRESULT WINAPI d3d11_present(SwapChain *chain, UINT interval, UINT flags) {
     TRY(d3d11_device_status(device));
     if (flags & DXGI_PRESENT_TEST) return S_OK;
     render_flush(device->renderer);
+    inspect_end_frame(device->inspector);
     if (window_wants_frames(chain->window) && !show(chain)) return out_of_memory("a frame");
     if (!(flags & DXGI_PRESENT_DO_NOT_SEQUENCE)) advance(chain);
     chain->present_count++;

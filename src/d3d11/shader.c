@@ -1,10 +1,13 @@
 /* The shaders of the six stages, from DXBC to the renderer's, and the class linkage that may come with them. */
+#include "base/settings.h"
+#include "bytecode/dxbc/list.h"
 #include "bytecode/dxbc/lower.h"
 #include "d3d11/objects.h"
 
 static void clean_up(void *self) {
     ShaderObject *shader = self;
     render_shader_release(shader->render);
+    text_free(&shader->listing);
     memory_free((void *)shader->table.words);
     memory_free((void *)shader->stream_output.entries);
 }
@@ -86,6 +89,7 @@ static HRESULT create_shader(Device *device, IrStage stage, const void *bytecode
     const char *error = dxbc_read(bytecode, size, &dxbc);
     if (!error && !dxbc_checksum_matches(bytecode, size)) error = "its checksum is wrong";
     HRESULT status = error ? d3d11_refuse_bytecode("a shader", error) : build(shader, stage, &dxbc, output);
+    if (SUCCEEDED(status) && settings()->inspect.report) dxbc_list(bytecode, size, 0, &shader->listing);
     dxbc_free(&dxbc);
     return d3d11_hand_over(shader, status, result);
 }

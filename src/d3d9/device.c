@@ -11,6 +11,7 @@ static void drop(void *object) { object_drop(object); }
 static void destroy(Device *device) {
     /* Private data may be released from here on, and may touch the count. */
     atomic_store(&device->references, INT32_MAX);
+    inspect_destroy(device->inspector);
     object_drop(device->recording);
     state_release(&device->state);
     object_drop(device->automatic_depth);
@@ -205,6 +206,7 @@ static HRESULT start(Device *device, D3DPRESENT_PARAMETERS *parameters, const D3
         !(device->swap_chain = swap_chain_create(device)))
         return out_of_memory("a device");
     object_adopt(&device->swap_chain->object);
+    device->inspector = draw_create_inspector(device);
     return device_reset(device, parameters, mode);
 }
 

@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "d3d9/state.h"
 #include "render/render.h"
+#include "inspect/inspect.h"
 
 typedef struct Draw Draw;
 typedef struct StateBlock StateBlock;
@@ -27,6 +28,7 @@ struct Device {
     bool has_stale_textures; /* Something must be brought up to date before the next draw. */
     D3DDEVICE_CREATION_PARAMETERS creation;
     Renderer *renderer;
+    Inspector *inspector;    /* Null unless a setting asks for it. */
     Draw *draw;              /* The draw path's own data. */
     StateBlock *recording;   /* If set, changes of state go to it instead. */
     uint32_t copied_buffers; /* How many have a copy allowance. */

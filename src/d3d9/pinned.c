@@ -104,7 +104,7 @@ bool pinned_draw(Device *device, RenderState *render, RenderDraw call) {
         call.first = 0;
         note_copy(indices, (uint64_t)call.count * call.index_size);
     }
-    bool drawn = render_draw(device->renderer, render, &call);
+    bool drawn = inspect_draw(device->inspector, device->renderer, render, &call);
     FOR_EACH_BIT (i, streams) render->streams[i] = before[i];
     return drawn;
 }

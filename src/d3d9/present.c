@@ -90,6 +90,7 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
         if (chain->buffers[i]->locked) return REFUSE("Present: a back buffer is locked");
     advance(chain);
     render_flush(device->renderer);
+    inspect_end_frame(device->inspector);
     if (!window) window = chain->parameters.hDeviceWindow;
     if (window_wants_frames(window) && !show(chain, window, source, destination)) return out_of_memory("a frame");
     return device_present_status(device);

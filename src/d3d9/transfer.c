@@ -166,7 +166,9 @@ static HRESULT WINAPI color_fill(IDirect3DDevice9Ex *self, IDirect3DSurface9 *de
     }
     RenderClear clear = {.rect = render_rect(box), .color_mask = 1};
     unpack_color(color, clear.color);
-    return render_clear(device->renderer, &(RenderTargets){.colors = {surface->view}}, &clear) ? D3D_OK : E_OUTOFMEMORY;
+    return inspect_clear(device->inspector, device->renderer, &(RenderTargets){.colors = {surface->view}}, &clear)
+               ? D3D_OK
+               : E_OUTOFMEMORY;
 }
 
 void transfer_add_methods(DeviceMethods *methods) {

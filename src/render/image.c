@@ -65,7 +65,7 @@ RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc
 void render_image_release(RenderImage *image) {
     if (!image) return;
     if (!image->desc.buffer) storage_release(image->renderer, image->storage);
-    storage_release(image->renderer, image->stand_in);
+    image_set_stand_in(image, NULL);
     memory_free(image);
 }
 
@@ -104,6 +104,33 @@ ImageRange image_view_range(const RenderTexture *view, bool is_written) {
     uint32_t layer = MIN(view->first_layer, layers - 1);
     return (ImageRange){level, is_written ? 1 : cut_count(view->level_count, desc->levels - level), layer,
                         cut_count(view->layer_count, layers - layer)};
+}
+
+void image_set_stand_in(RenderImage *image, Storage *stand_in) {
+    Renderer *renderer = image->renderer;
+    if (image->stand_in) {
+        renderer->stand_in_bytes -= image->stand_in->size;
+        *image->link_to_stand_in = image->next_with_stand_in;
+        if (image->next_with_stand_in) image->next_with_stand_in->link_to_stand_in = image->link_to_stand_in;
+        storage_release(renderer, image->stand_in);
+    }
+    image->stale_levels = UINT32_MAX;
+    if (!(image->stand_in = stand_in)) return;
+    renderer->stand_in_bytes += stand_in->size;
+    image->link_to_stand_in = &renderer->first_with_stand_in;
+    image->next_with_stand_in = renderer->first_with_stand_in;
+    if (image->next_with_stand_in) image->next_with_stand_in->link_to_stand_in = &image->next_with_stand_in;
+    renderer->first_with_stand_in = image;
+}
+
+/* Of those that were last used in the same pass the newest goes, so a frame that does not fit keeps most of its own. */
+void image_trim_stand_ins(Renderer *renderer) {
+    while (renderer->stand_in_bytes > renderer->stand_in_budget) {
+        RenderImage *oldest = renderer->first_with_stand_in;
+        for (RenderImage *image = oldest; image; image = image->next_with_stand_in)
+            if (image->stand_in->last_use < oldest->stand_in->last_use) oldest = image;
+        image_set_stand_in(oldest, NULL);
+    }
 }
 
 void image_note_write(RenderImage *image, uint32_t level) {

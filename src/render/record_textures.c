@@ -94,10 +94,9 @@ static bool refresh_stand_in(Renderer *renderer, const ImageUse *use) {
     if (!image->stand_in || image->decoded_as != use->decoded_as) {
         RenderImageDesc own = *desc;
         own.memory = NULL;
-        storage_release(renderer, image->stand_in);
-        image->stale_levels = UINT32_MAX;
+        image_set_stand_in(image, image_create_storage(&own, format));
         image->decoded_as = use->decoded_as;
-        if (!(image->stand_in = image_create_storage(&own, format))) return false;
+        if (!image->stand_in) return false;
     }
     /* Small levels first: they are done at once unless a job already waits to write the stand-in. */
     for (uint32_t level = desc->levels; level-- && (use->levels & image->stale_levels);) {

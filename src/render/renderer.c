@@ -37,6 +37,8 @@ Renderer *render_create(void) {
     Renderer *renderer = memory_zeroed_aligned(sizeof *renderer);
     if (!renderer) return renderer_out_of_memory("a renderer"), NULL;
     record_start();
+    /* Decoded textures take up to eight times the room, which a 32-bit process does not have. */
+    renderer->stand_in_budget = (size_t)(sizeof(void *) == 4 ? 384 : 2048) << 20;
     renderer->kernels = kernels_choose();
     renderer->worker_count = settings()->threads;
     renderer->stale = RENDER_DIRTY_ALL;

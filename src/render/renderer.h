@@ -67,6 +67,8 @@ struct Renderer {
     uint32_t pass_count;
     uint64_t finished_pass;
     StorageQueue old_storage;
+    RenderImage *first_with_stand_in;
+    size_t stand_in_bytes, stand_in_budget;
 
     bool has_halves; /* Some image has had more samples than a tile holds. */
     uint32_t stale;  /* RenderDirty: what must be recorded again although the state has not changed. */

@@ -101,6 +101,7 @@ bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *call)
     const RenderShader *pixel = state->pipeline.shaders[IR_PIXEL];
     bool has_side_effects = pixel && pixel->has_side_effects;
     if (!state->pipeline.shaders[IR_VERTEX]) return true;
+    if (UNLIKELY(renderer->stand_in_bytes > renderer->stand_in_budget)) image_trim_stand_ins(renderer);
     if (LIKELY(!has_side_effects && !has_later_stages(&state->stages) && !renderer->open_queries &&
                call->topology <= RENDER_TRIANGLE_FAN && !(call->restarts && unfolder_has_strips(call->topology))))
         return draw_with_pixel_stage(renderer, state, call, (DrawOrigin){0});

@@ -52,6 +52,7 @@ void storage_collect(Renderer *renderer, bool everything) {
 }
 
 static void bound_queue(Renderer *renderer) {
+    if (renderer->old_storage.size > MOST_QUEUED) storage_collect(renderer, false);
     if (renderer->old_storage.size > MOST_QUEUED) pass_wait(renderer, renderer->old_storage.first->last_use);
 }
 

@@ -60,8 +60,9 @@ struct RenderImage {
     Storage *storage;
     /* What samplers read if they cannot read the image: its texels decoded, or as they were before the draw. */
     Storage *stand_in;
-    uint32_t stale_levels; /* Of the stand-in. */
-    Format decoded_as;     /* What the stand-in took the texels for, or none if it is a plain copy. */
+    RenderImage *next_with_stand_in, **link_to_stand_in; /* The list of the images that have one. */
+    uint32_t stale_levels;                               /* Of the stand-in. */
+    Format decoded_as; /* What the stand-in took the texels for, or none if it is a plain copy. */
     uint32_t maps, written_levels;
 };
 
@@ -71,5 +72,9 @@ Storage *image_create_storage(const RenderImageDesc *desc, Format format);
 RenderPixels image_pixels(const RenderImage *image, const Storage *storage, uint32_t level, uint32_t layer);
 /* The format that a view asks for, or the image's own if it asks for none or for one of another shape. */
 Format image_view_format(const RenderImage *image, Format asked);
+/* Replaces the image's stand-in with one whose every level is stale, or with null. */
+void image_set_stand_in(RenderImage *image, Storage *stand_in);
+/* Drops the stand-ins that were used longest ago, if there are too many. Not while a draw is being recorded. */
+void image_trim_stand_ins(Renderer *renderer);
 /* To be called when a write to the level is recorded or done. */
 void image_note_write(RenderImage *image, uint32_t level);

@@ -1,13 +1,10 @@
-/* Presenting a frame: cropping, the gamma ramp, PNG files and pacing. */
+/* Presenting a frame: cropping, the gamma ramp and pacing. */
 #include "window/system.h"
 
-#include "base/file.h"
 #include "base/settings.h"
 #include "base/thread.h"
 
-#include <errno.h>
-#include <stdatomic.h>
-#include <stb/stb_image_write.h>
+#include "window/frames.h"
 
 static const uint32_t *frame_row(const WindowFrame *frame, int32_t y) {
     return (const uint32_t *)((const char *)frame->pixels + (size_t)y * frame->pitch);
@@ -43,36 +40,6 @@ static bool apply_gamma(WindowOutput *output, WindowFrame *frame, WindowRect are
     return true;
 }
 
-static void add_to_text(void *text, void *bytes, int size) { text_add_bytes(text, bytes, (size_t)size); }
-
-static bool encode_png(const WindowFrame *frame, WindowRect area, Text *png) {
-    int32_t width = area.right - area.left, height = area.bottom - area.top;
-    uint8_t *rgb = memory_allocate((size_t)width * height * 3), *to = rgb;
-    if (!rgb) return false;
-    for (int32_t y = area.top; y < area.bottom; y++) {
-        const uint32_t *from = frame_row(frame, y);
-        for (int32_t x = area.left; x < area.right; x++)
-            for (int shift = 16; shift >= 0; shift -= 8) *to++ = from[x] >> shift;
-    }
-    bool encoded = stbi_write_png_to_func(add_to_text, png, width, height, 3, rgb, 0) && !png->failed;
-    memory_free(rgb);
-    return encoded;
-}
-
-/* Frames are numbered across all swap chains, so that none overwrites another's. A folder that can't be written is
- * reported but doesn't fail the call, since the program has done nothing wrong. */
-static bool save_frame(const WindowFrame *frame, WindowRect area, const char *folder) {
-    static atomic_uint frames_saved;
-    Text png = {0}, path = {0};
-    text_print(&path, "%s/frame-%06u.png", folder, atomic_fetch_add(&frames_saved, 1));
-    bool encoded = !path.failed && encode_png(frame, area, &png);
-    if (encoded && !(file_make_folder(folder) && file_write(path.characters, png.characters, png.length)))
-        log_error("Cannot write %s: %s", path.characters, strerror(errno));
-    text_free(&png);
-    text_free(&path);
-    return encoded;
-}
-
 /* Holds frames to the rate in the settings. A late frame earns no credit, so the next ones don't rush. */
 static void pace(WindowOutput *output, uint32_t frames_per_second) {
     uint64_t now = clock_nanoseconds();
@@ -95,7 +62,7 @@ static bool is_drawable(WindowRect rect) {
 
 bool window_wants_frames(void *window) {
     uint32_t width, height;
-    return settings()->out || settings()->frame_rate || window_client_size(window, &width, &height);
+    return frames_are_wanted() || settings()->frame_rate || window_client_size(window, &width, &height);
 }
 
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame) {
@@ -111,7 +78,7 @@ bool window_present(WindowOutput *output, void *window, const WindowFrame *frame
             frame->destination ? *frame->destination : (WindowRect){0, 0, (int32_t)width, (int32_t)height};
         if (is_drawable(destination)) window_system_show(window, &shown, source, destination);
     }
-    return !settings()->out || save_frame(&shown, source, settings()->out);
+    return frames_add(&shown, source);
 }
 
 void window_output_release(WindowOutput *output) {

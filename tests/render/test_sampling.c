@@ -1,5 +1,6 @@
 /* The sampler against a reference in doubles. */
 #include "canvas.h"
+#include "render/renderer.h"
 #include <math.h>
 
 enum { WIDTH = 21, HEIGHT = 16, LEVELS = 5 };
@@ -167,9 +168,29 @@ static void a_target_that_is_also_sampled_reads_as_it_was_before_the_draw(void *
     FOR_EACH_PIXEL (x, y) assert_float_equal((*picture)[y][x][0], (float)((x + 140) % CANVAS_WIDTH), 0.01f);
 }
 
+static void decoded_copies_stay_within_their_budget(void **state) {
+    (void)state;
+    static CanvasPicture first_pictures[3];
+    RenderImage *textures[3];
+    use_sampling_shader(IR_TEXTURE_2D);
+    for (size_t i = 0; i < 3; i++) textures[i] = make_texture(FORMAT_B5G6R5_UNORM);
+    for (size_t i = 0; i < 9; i++) {
+        canvas.state.bindings[IR_PIXEL].textures[0].image = textures[i % 3];
+        canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
+        if (i < 3)
+            memcpy(first_pictures[i], canvas_read(), sizeof(CanvasPicture));
+        else
+            assert_memory_equal(first_pictures[i % 3], canvas_read(), sizeof(CanvasPicture));
+        assert_in_range(canvas.renderer->stand_in_bytes, 1, canvas.renderer->stand_in_budget);
+        if (!i) canvas.renderer->stand_in_budget = 2 * canvas.renderer->stand_in_bytes;
+    }
+    for (size_t i = 0; i < 3; i++) render_image_release(textures[i]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CANVAS_TEST(every_filter_and_address_mode_matches),
+        CANVAS_TEST(decoded_copies_stay_within_their_budget),
         CANVAS_TEST(each_direction_finds_its_face_and_its_corner),
         CANVAS_TEST(anisotropy_keeps_the_detail_across_the_stretch),
         CANVAS_TEST(a_target_that_is_also_sampled_reads_as_it_was_before_the_draw),

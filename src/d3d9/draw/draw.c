@@ -83,7 +83,9 @@ static HRESULT begin(Device *device, D3DPRIMITIVETYPE type, UINT primitives, Ren
 }
 
 static HRESULT submit(Device *device, const RenderDraw *call) {
-    return !call->count || render_draw(device->renderer, &device->draw->render, call) ? D3D_OK : E_OUTOFMEMORY;
+    return !call->count || inspect_draw(device->inspector, device->renderer, &device->draw->render, call)
+               ? D3D_OK
+               : E_OUTOFMEMORY;
 }
 
 static HRESULT submit_buffers(Device *device, const RenderDraw *call) {

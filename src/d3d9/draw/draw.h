@@ -7,6 +7,9 @@ Draw *draw_create(Device *device);
 /* Runs after every shader is destroyed, and before the renderer is. */
 void draw_destroy(Draw *draw);
 
+/* Null unless a setting asks for the debugger. */
+Inspector *draw_create_inspector(Device *device);
+
 /* Adds CreateVertexShader, CreatePixelShader, the four Draw calls and ProcessVertices. */
 void draw_add_methods(DeviceMethods *methods);
 

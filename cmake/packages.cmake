@@ -1,0 +1,17 @@
+# What `cpack` makes of the installed tree: a .deb from the native build, and a .zip from the Windows ones.
+
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+if(WIN32)
+  set(CPACK_GENERATOR ZIP)
+  set(CPACK_SYSTEM_NAME windows)
+else()
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The rhw project")
+  set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "wine, xvfb")
+  set(CPACK_PACKAGE_DESCRIPTION "Direct3D 9 and 11 as a library and as Windows DLLs, an HLSL compiler and a debugger.")
+endif()
+include(CPack)

@@ -1,0 +1,90 @@
+/* The mistakes, their fixes, and which have been named. */
+#include "base/thread.h"
+#include "inspect/inspector.h"
+#include <stdio.h>
+
+static const struct {
+    const char *id, *fix;
+} mistakes[MISTAKE_COUNT] = {
+    [MISTAKE_TRANSPOSED_MATRIX] =
+        {"transposed-matrix",
+         "Change exactly one of these: transpose before upload, declare the matrix row_major, or swap mul's operands."},
+    [MISTAKE_RHW_WITH_NORMAL] = {"xyzrhw-with-normal",
+                                 "Drop D3DFVF_NORMAL and give colours, or use D3DFVF_XYZ and have the vertices lit."},
+    [MISTAKE_RHW_WITH_XYZ] = {"xyzrhw-with-xyz", "Use D3DFVF_XYZRHW or D3DFVF_XYZ, not both."},
+    [MISTAKE_RHW_WITH_SHADER] = {"xyzrhw-with-shader",
+                                 "Use D3DFVF_XYZ or D3DDECLUSAGE_POSITION, or set no vertex shader."},
+    [MISTAKE_Z_OUT_OF_RANGE] = {"z-out-of-range", "Keep z from 0 to 1, or turn D3DRS_ZENABLE off."},
+    [MISTAKE_ZERO_RHW] = {"zero-rhw", "Set rhw to 1, or to 1/w."},
+    [MISTAKE_NO_DEPTH_BUFFER] =
+        {"no-depth-buffer", "Set EnableAutoDepthStencil or call SetDepthStencilSurface; or turn D3DRS_ZENABLE off."},
+    [MISTAKE_DEPTH_NOT_CLEARED] = {"depth-not-cleared", "Clear it, usually to 1, at the start of each frame."},
+    [MISTAKE_VERTEX_LEFT_OVER] = {"vertex-left-over", "Give a list whole primitives, or draw a strip."},
+    [MISTAKE_PAST_THE_BUFFER] = {"past-the-buffer",
+                                 "Check the count. Direct3D 9 counts primitives, and Direct3D 11 vertices or indices."},
+    [MISTAKE_SHORT_STRIDE] =
+        {"short-stride", "Make the stride, and the FVF, declaration or input layout, agree with the vertex structure."},
+    [MISTAKE_NO_NORMALS] = {"lighting-without-normals", "Give the vertices normals, or set D3DRS_LIGHTING to FALSE."},
+    [MISTAKE_NO_LIGHTS] = {"lighting-without-lights", "Set and enable a light, or set D3DRS_LIGHTING to FALSE."},
+    [MISTAKE_ALL_CULLED] = {"all-culled", "Reverse the order of each triangle's vertices, or change the cull mode."},
+    [MISTAKE_EMPTY_VIEWPORT] = {"empty-viewport", "Set a viewport of the target's size."},
+    [MISTAKE_EMPTY_DEPTH_RANGE] = {"empty-depth-range", "Set the viewport's greatest depth to 1."},
+    [MISTAKE_HALF_PIXEL] = {"half-pixel",
+                            "Subtract 0.5 from x and y: in Direct3D 9, pixel centres are at whole numbers."},
+    [MISTAKE_SMALL_CONSTANT_BUFFER] =
+        {"small-constant-buffer",
+         "Bind a buffer of the size that `rhw fxc` lists; members move on rather than straddle 16 bytes."},
+    [MISTAKE_FAILED_CALL] = {"failed-call", NULL},
+};
+
+enum { MOST_FAILED_CALLS = 100 };
+
+static Mutex mutex;
+static Text findings;
+static uint32_t named, failed_calls;
+
+bool findings_have(Mistake mistake) {
+    mutex_lock(&mutex);
+    bool has = named >> mistake & 1;
+    mutex_unlock(&mutex);
+    return has;
+}
+
+void findings_copy(Text *text) {
+    mutex_lock(&mutex);
+    text_add(text, text_string(&findings));
+    mutex_unlock(&mutex);
+}
+
+void inspect_found(Inspector *inspector, Mistake mistake, const char *format, ...) {
+    mutex_lock(&mutex);
+    if (!(named >> mistake & 1)) {
+        size_t start = findings.length;
+        va_list arguments;
+        va_start(arguments, format);
+        text_print(&findings, "rhw: check [%s] frame %u, draw %u: ", mistakes[mistake].id, inspector->frame,
+                   inspector->draw);
+        text_print_list(&findings, format, arguments);
+        text_print(&findings, ".\n  Fix: %s\n", mistakes[mistake].fix);
+        va_end(arguments);
+        fputs(text_string(&findings) + start, stderr);
+    }
+    named |= 1u << mistake;
+    mutex_unlock(&mutex);
+}
+
+/* Every call that fails logs why. */
+static void hear(void *context, LogLevel level, const char *message) {
+    (void)context;
+    if (level == LOG_INFO) return;
+    mutex_lock(&mutex);
+    if (failed_calls < MOST_FAILED_CALLS && !strstr(text_string(&findings), message)) {
+        size_t start = findings.length;
+        text_print(&findings, "rhw: check [%s] %s\n", mistakes[MISTAKE_FAILED_CALL].id, message);
+        if (++failed_calls == MOST_FAILED_CALLS) text_add(&findings, "rhw: no more failed calls are named.\n");
+        fputs(text_string(&findings) + start, stderr);
+    }
+    mutex_unlock(&mutex);
+}
+
+void findings_listen(void) { log_listen(hear, NULL); }

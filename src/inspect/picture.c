@@ -1,0 +1,59 @@
+/* Small pictures of targets, for the report. */
+#include "inspect/inspector.h"
+#include "window/frames.h"
+
+enum { LONGEST_SIDE = 320 };
+
+static void add_base64(Text *text, const uint8_t *bytes, size_t size) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < size; at += 3) {
+        uint32_t group = 0;
+        char word[4];
+        for (size_t i = 0; i < 3; i++) group = group << 8 | (at + i < size ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++) word[i] = at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=';
+        text_add_bytes(text, word, sizeof word);
+    }
+}
+
+/* Each of its pixels is the mean of `step` by `step`. */
+static bool shrink(float (*means)[4], uint32_t columns, RenderPixels pixels, Format format, uint32_t step) {
+    float(*row)[4] = memory_zeroed(pixels.width, sizeof *row);
+    for (uint32_t y = 0; row && y < pixels.height; y++) {
+        format_convert(FORMAT_R32G32B32A32_FLOAT, row, 0, format, pixels.bytes + (size_t)y * pixels.row_pitch, 0,
+                       pixels.width, 1, 0);
+        for (uint32_t x = 0; x < pixels.width; x++) {
+            float count =
+                (float)(MIN(step, pixels.width - x / step * step) * MIN(step, pixels.height - y / step * step));
+            for (uint32_t i = 0; i < 3; i++) means[y / step * columns + x / step][i] += row[x][i] / count;
+        }
+    }
+    memory_free(row);
+    return row;
+}
+
+static void spread_depths(float (*means)[4], size_t count) {
+    float nearest = 1, furthest = 0;
+    for (size_t i = 0; i < count; i++) nearest = MIN(nearest, means[i][0]), furthest = MAX(furthest, means[i][0]);
+    for (size_t i = 0; i < count; i++)
+        means[i][0] = means[i][1] = means[i][2] =
+            furthest - nearest > 1e-5f ? (means[i][0] - nearest) / (furthest - nearest) : furthest;
+}
+
+void picture_add_thumbnail(Text *text, RenderSurface surface, Format format) {
+    RenderPixels pixels = render_image_map(surface, RENDER_MAP_READ);
+    uint32_t step = DIVIDE_UP(MAX(pixels.width, pixels.height), LONGEST_SIDE);
+    uint32_t width = DIVIDE_UP(pixels.width, step), height = DIVIDE_UP(pixels.height, step);
+    float(*means)[4] = memory_zeroed((size_t)width * height, sizeof *means);
+    uint8_t *rgb = memory_zeroed((size_t)width * height, 3);
+    Text png = {0};
+    if (means && rgb && shrink(means, width, pixels, format, step)) {
+        if (format_info(format)->is_depth) spread_depths(means, (size_t)width * height);
+        for (size_t i = 0; i < 3 * (size_t)width * height; i++)
+            rgb[i] = (uint8_t)(means[i / 3][i % 3] > 0 ? MIN(means[i / 3][i % 3], 1) * 255 + 0.5f : 0);
+        if (frames_encode_png(&png, rgb, width, height)) add_base64(text, (const uint8_t *)png.characters, png.length);
+    }
+    render_image_unmap(surface);
+    text_free(&png);
+    memory_free(rgb);
+    memory_free(means);
+}

@@ -1,0 +1,239 @@
+#include "inspect/replay.h"
+#include "ir/builder.h"
+
+enum { PROBED = IR_SEMANTIC(IR_FIRST_USAGE, 0) };
+
+static Renderer *renderer_of(const Replay *replay) { return replay->subject->inspector->renderer; }
+
+bool replay_open(Replay *replay, const Subject *subject, int32_t x, int32_t y) {
+    const RenderTargets *targets = &subject->state->targets;
+    RenderSurface surface = targets->colors[0].image ? targets->colors[0] : targets->depth;
+    if (!surface.image) return false;
+    const RenderImageDesc *desc = render_image_desc(surface.image);
+    *replay = (Replay){subject, x, y, .width = MAX(desc->width >> surface.level, 1),
+                       .height = MAX(desc->height >> surface.level, 1)};
+    return (uint32_t)x < replay->width && (uint32_t)y < replay->height;
+}
+
+/* Only the pixel's tile is ever touched, so the size costs nothing. */
+static bool copy_target(const Replay *replay, RenderImage **copy, RenderSurface surface, Format format) {
+    if (!surface.image) return true;
+    RenderImageDesc desc = {format, replay->width, replay->height,
+                            .samples = render_image_desc(surface.image)->samples};
+    uint32_t x = (uint32_t)replay->x, y = (uint32_t)replay->y;
+    return (*copy = render_image_create(renderer_of(replay), &desc)) &&
+           render_copy(renderer_of(replay), (RenderSurface){.image = *copy}, x, y, 0, surface,
+                       (RenderBox){x, y, 0, 1, 1, 1});
+}
+
+bool replay_copy_targets(Replay *replay) {
+    const RenderTargets *targets = &replay->subject->state->targets;
+    RenderImageDesc floats = {FORMAT_R32G32B32A32_FLOAT, replay->width, replay->height, .samples = 1};
+    return copy_target(replay, &replay->color, targets->colors[0], inspect_target_format(targets, 0)) &&
+           copy_target(replay, &replay->depth, targets->depth, inspect_target_format(targets, RENDER_MAX_TARGETS)) &&
+           (replay->floats = render_image_create(renderer_of(replay), &floats));
+}
+
+void replay_close(Replay *replay) {
+    render_image_release(replay->color);
+    render_image_release(replay->depth);
+    render_image_release(replay->floats);
+}
+
+static void read_pixel(RenderSurface surface, Format format, int32_t x, int32_t y, float value[4]) {
+    if (!surface.image) return;
+    RenderPixels pixels = render_image_map(surface, RENDER_MAP_READ);
+    if ((uint32_t)x < pixels.width && (uint32_t)y < pixels.height)
+        format_convert(FORMAT_R32G32B32A32_FLOAT, value, 0, format,
+                       pixels.bytes + (size_t)y * pixels.row_pitch + format_row_bytes(format, (uint32_t)x), 0, 1, 1, 0);
+    render_image_unmap(surface);
+}
+
+PixelValues replay_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y) {
+    PixelValues values = {0};
+    float depth[4] = {0};
+    read_pixel(targets->colors[color], inspect_target_format(targets, color), x, y, values.color);
+    read_pixel(targets->depth, inspect_target_format(targets, RENDER_MAX_TARGETS), x, y, depth);
+    values.depth = depth[FORMAT_DEPTH_CHANNEL];
+    values.stencil = (uint32_t)depth[FORMAT_STENCIL_CHANNEL];
+    return values;
+}
+
+static RenderTargets stand_ins(const Replay *replay) {
+    return (RenderTargets){.colors = {{.image = replay->color}},
+                           .depth = {.image = replay->depth},
+                           .width = replay->width,
+                           .height = replay->height};
+}
+
+PixelValues replay_read(const Replay *replay) {
+    RenderTargets targets = stand_ins(replay);
+    return replay_read_targets(&targets, 0, replay->x, replay->y);
+}
+
+/* The draw's state on the pixel, with only the tests before `first_off`. Below TOPIC_COUNT it writes nothing. */
+static RenderState *limit_state(const Replay *replay, Topic first_off) {
+    RenderState *state = subject_copy_state(replay->subject);
+    RenderRasterState *raster = &state->raster;
+    Rect pixel = {replay->x, replay->y, replay->x + 1, replay->y + 1};
+    state->targets = stand_ins(replay);
+    raster->scissor =
+        raster->has_scissor && first_off > TOPIC_SCISSOR ? rect_intersection(raster->scissor, pixel) : pixel;
+    for (size_t i = 0; i < COUNT_OF(state->stages.scissors); i++) state->stages.scissors[i] = raster->scissor;
+    raster->has_scissor = true;
+    if (first_off <= TOPIC_DEPTH_CLIP) raster->clips_depth = false;
+    if (first_off <= TOPIC_CLIP_PLANES) state->pipeline.clip_distances = 0;
+    if (first_off <= TOPIC_CULL) raster->cull = RENDER_CULL_NONE;
+    if (first_off <= TOPIC_DISCARD) state->pipeline.shaders[IR_PIXEL] = NULL;
+    if (first_off <= TOPIC_STENCIL) memset(raster->stencil, 0, sizeof raster->stencil);
+    if (first_off <= TOPIC_DEPTH) raster->depth_compare = 0;
+    if (first_off == TOPIC_COUNT) return state;
+    raster->writes_depth = false;
+    raster->stencil_write_mask = state->pipeline.blend[0].write_mask = 0;
+    return state;
+}
+
+static bool draw_part(const Subject *subject, RenderState *state, Part part) {
+    static const RenderTopology lists[] = {0, RENDER_POINTS, RENDER_LINES, RENDER_TRIANGLES};
+    Renderer *renderer = subject->inspector->renderer;
+    if (!subject->is_plain) return render_draw(renderer, state, &subject->call);
+    uint32_t *indices = memory_zeroed(part.count, subject->sides * sizeof *indices);
+    for (uint32_t i = 0; indices && i < part.count; i++)
+        subject_corners(subject, part.first + i, indices + (size_t)i * subject->sides);
+    RenderDraw call = {.topology = lists[subject->sides],
+                       .count = part.count * subject->sides,
+                       .index_size = sizeof *indices,
+                       .index_memory = indices,
+                       .first_instance = subject->call.first_instance,
+                       .base_vertex = subject->indices ? subject->call.base_vertex : (int32_t)subject->call.first};
+    bool is_drawn = indices && render_draw_from_instance(renderer, state, &call, part.instance);
+    memory_free(indices);
+    return is_drawn;
+}
+
+static bool passes(const Replay *replay, RenderState *state, Part part) {
+    RenderQuery *query = replay->subject->inspector->query;
+    bool is_drawn = render_query_begin(query) && draw_part(replay->subject, state, part);
+    return render_query_end(query) && is_drawn && render_query_result(query);
+}
+
+bool replay_reaches(const Replay *replay, Part part) {
+    return passes(replay, limit_state(replay, TOPIC_DEPTH_CLIP), part);
+}
+
+Topic replay_find_verdict(const Replay *replay, Part part) {
+    Topic test = TOPIC_DEPTH_CLIP;
+    while (test < TOPIC_BLEND && passes(replay, limit_state(replay, test + 1), part)) test++;
+    return test;
+}
+
+void replay_apply(const Replay *replay, Part part) {
+    draw_part(replay->subject, limit_state(replay, TOPIC_COUNT), part);
+}
+
+static RenderShader *finish_shader(const Replay *replay, IrBuilder *builder) {
+    IrProgram program;
+    return ir_finish(builder, &program) ? NULL : render_shader_create(renderer_of(replay), &program);
+}
+
+/* A shader that gives one of its inputs, in the slot that the real one has it in, as the first target. */
+static RenderShader *make_copying_shader(const Replay *replay, IrStage stage, uint32_t slot, IrSlot input) {
+    IrBuilder builder;
+    ir_begin(&builder, stage);
+    builder.program.inputs[slot] = input;
+    builder.program.outputs[0].semantic = IR_SEMANTIC(IR_TARGET, 0);
+    for (uint32_t i = 0; i < 4; i++) ir_output(&builder, 0, i, ir_input(&builder, slot, i));
+    return finish_shader(replay, &builder);
+}
+
+static RenderState *capturing_state(const Replay *replay, RenderShader *shader) {
+    RenderState *state = limit_state(replay, TOPIC_DEPTH_CLIP);
+    state->targets = (RenderTargets){.colors = {{.image = replay->floats}}};
+    state->pipeline.shaders[IR_PIXEL] = shader;
+    state->pipeline.blend[0] = (RenderBlend){.write_mask = 15};
+    state->pipeline.alpha_to_coverage = false;
+    return state;
+}
+
+static bool read_capture(const Replay *replay, RenderShader *shader, bool is_drawn, float value[4]) {
+    read_pixel((RenderSurface){.image = replay->floats}, FORMAT_R32G32B32A32_FLOAT, replay->x, replay->y, value);
+    render_shader_release(shader);
+    return is_drawn;
+}
+
+static bool capture(const Replay *replay, Part part, RenderShader *shader, float value[4]) {
+    return shader && read_capture(replay, shader, passes(replay, capturing_state(replay, shader), part), value);
+}
+
+bool replay_input(const Replay *replay, Part part, uint32_t slot, float value[4]) {
+    const IrProgram *real = render_shader_program(replay->subject->state->pipeline.shaders[IR_PIXEL]);
+    return capture(replay, part, make_copying_shader(replay, IR_PIXEL, slot, real->inputs[slot]), value);
+}
+
+typedef struct {
+    IrBuilder builder;
+    const IrProgram *real;
+    uint32_t semantic;
+    bool has_output;
+} OutputFilter;
+
+static bool keep_one_output(void *context, const IrInstruction *instruction, IrValue *value) {
+    OutputFilter *filter = context;
+    *value = 0;
+    if (instruction->op == IR_OUTPUT && filter->real->outputs[instruction->imm[0]].semantic == filter->semantic) {
+        ir_output(&filter->builder, 0, instruction->imm[1], instruction->arguments[0]);
+        filter->has_output = true;
+    }
+    return instruction->op == IR_OUTPUT || instruction->op == IR_DISCARD;
+}
+
+bool replay_output(const Replay *replay, Part part, IrUsage usage, float value[4]) {
+    const RenderShader *shader = replay->subject->state->pipeline.shaders[IR_PIXEL];
+    OutputFilter filter = {.real = shader ? render_shader_program(shader) : NULL, .semantic = IR_SEMANTIC(usage, 0)};
+    IrBuilder *builder = &filter.builder;
+    ir_begin(builder, IR_PIXEL);
+    builder->program.outputs[0].semantic = IR_SEMANTIC(IR_TARGET, 0);
+    if (shader) {
+        memcpy(builder->program.inputs, filter.real->inputs, sizeof builder->program.inputs);
+        ir_append(builder, filter.real, keep_one_output, &filter);
+    }
+    if (!filter.has_output && usage != IR_DEPTH) return ir_abandon(builder), false;
+    if (!filter.has_output) ir_output(builder, 0, 0, ir_system(builder, IR_PIXEL_POSITION, 2));
+    return capture(replay, part, finish_shader(replay, builder), value);
+}
+
+/* The primitive is drawn again from its positions, with a varying that is 1 at one corner in each component. */
+bool replay_weights(const Replay *replay, const float positions[3][4], float weights[4]) {
+    float vertices[3][2][4] = {0};
+    IrBuilder builder;
+    ir_begin(&builder, IR_VERTEX);
+    RenderShader *pixel = make_copying_shader(replay, IR_PIXEL, 0, (IrSlot){.semantic = PROBED});
+    RenderState *state = capturing_state(replay, pixel);
+    for (uint32_t slot = 0; slot < 2; slot++) {
+        uint32_t semantic = builder.program.inputs[slot].semantic = builder.program.outputs[slot].semantic =
+            slot ? PROBED : IR_SEMANTIC(IR_POSITION, 0);
+        state->pipeline.elements[slot] = (RenderElement){semantic, FORMAT_R32G32B32A32_FLOAT, 0, (uint16_t)(16 * slot)};
+        for (uint32_t i = 0; i < 4; i++) ir_output(&builder, slot, i, ir_input(&builder, slot, i));
+    }
+    for (uint32_t i = 0; i < 3; i++) {
+        memcpy(vertices[i][0], positions[i], sizeof positions[i]);
+        vertices[i][1][i] = 1;
+    }
+    RenderShader *vertex = state->pipeline.shaders[IR_VERTEX] = finish_shader(replay, &builder);
+    state->pipeline.element_count = 2;
+    state->pipeline.flat_inputs = state->pipeline.sprite_inputs = state->pipeline.wrapped_components[0] = 0;
+    state->streams[0] = (RenderStream){.memory = vertices, .memory_size = sizeof vertices, .stride = sizeof *vertices};
+    uint32_t sides = replay->subject->sides;
+    RenderDraw call = {.topology = sides == 3 ? RENDER_TRIANGLES : RENDER_LINES, .count = sides};
+    bool is_drawn = pixel && vertex && render_draw(renderer_of(replay), state, &call);
+    render_shader_release(vertex);
+    return read_capture(replay, pixel, is_drawn, weights);
+}
+
+bool replay_element(const Replay *replay, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]) {
+    RenderShader *shader = make_copying_shader(replay, IR_VERTEX, 0, (IrSlot){.semantic = semantic});
+    subject_copy_state(replay->subject)->pipeline.shaders[IR_VERTEX] = shader;
+    bool is_shaded = shader && subject_shade(replay->subject, instance, index, IR_SEMANTIC(IR_TARGET, 0), value);
+    render_shader_release(shader);
+    return is_shaded;
+}

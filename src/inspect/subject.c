@@ -1,0 +1,95 @@
+/* A draw as a row of primitives, whose vertices can be shaded one at a time. */
+#include "inspect/inspector.h"
+
+static uint32_t sides_of(RenderTopology topology) {
+    return topology == RENDER_POINTS ? 1 : topology <= RENDER_LINE_STRIP ? 2 : 3;
+}
+static bool is_list(RenderTopology topology) {
+    return topology == RENDER_POINTS || topology == RENDER_LINES || topology == RENDER_TRIANGLES;
+}
+
+static uint32_t count_primitives(const RenderDraw *call) {
+    uint32_t sides = sides_of(call->topology);
+    return is_list(call->topology) ? call->count / sides : call->count - MIN(call->count, sides - 1);
+}
+
+static uint32_t index_at(const Subject *subject, uint32_t position) {
+    uint32_t index = subject->indices ? 0 : position, size = subject->call.index_size;
+    if (subject->indices) memcpy(&index, subject->indices + (size_t)position * size, size);
+    return index;
+}
+
+/* The count is cut to the indices that there are. */
+static const uint8_t *find_indices(RenderDraw *call) {
+    size_t start = (size_t)call->first * call->index_size;
+    if (!call->indices) return (const uint8_t *)call->index_memory + start;
+    size_t size = render_buffer_size(call->indices);
+    start = MIN(start + call->index_offset, size);
+    call->count = (uint32_t)MIN(call->count, (size - start) / call->index_size);
+    const uint8_t *bytes = render_buffer_map(call->indices, RENDER_MAP_READ);
+    render_buffer_unmap(call->indices);
+    return bytes + start;
+}
+
+Subject subject_open(Inspector *inspector, const RenderState *state, const RenderDraw *call) {
+    const RenderStages *stages = &state->stages;
+    Subject subject = {inspector, state, *call, .sides = sides_of(call->topology), .asked_count = call->count};
+    subject.is_plain = call->topology <= RENDER_TRIANGLE_FAN && !stages->hull && !stages->geometry;
+    if (call->index_size) subject.indices = find_indices(&subject.call);
+    for (uint32_t i = 0; call->restarts && !is_list(call->topology) && i < subject.call.count; i++)
+        subject.is_plain &= index_at(&subject, i) != low_bits(8 * call->index_size);
+    subject.primitive_count = subject.is_plain ? count_primitives(&subject.call) : 0;
+    return subject;
+}
+
+void subject_corners(const Subject *subject, uint32_t primitive, uint32_t corners[3]) {
+    RenderTopology topology = subject->call.topology;
+    uint32_t first = is_list(topology) ? primitive * subject->sides : primitive;
+    uint32_t swap = topology == RENDER_TRIANGLE_STRIP && primitive % 2,
+             positions[3] = {first, first + 1 + swap, first + 2 - swap};
+    if (topology == RENDER_TRIANGLE_FAN) positions[0] = first + 1, positions[1] = first + 2, positions[2] = 0;
+    for (uint32_t i = 0; i < subject->sides; i++) corners[i] = index_at(subject, positions[i]);
+}
+
+RenderState *subject_copy_state(const Subject *subject) {
+    RenderState *copy = &subject->inspector->state;
+    *copy = *subject->state;
+    copy->dirty = RENDER_DIRTY_ALL;
+    memset(copy->bindings[IR_PIXEL].views, 0, sizeof copy->bindings[IR_PIXEL].views);
+    memset(copy->stages.output_buffers, 0, sizeof copy->stages.output_buffers);
+    if (subject->is_plain) copy->stages.stream_output = NULL;
+    return copy;
+}
+
+bool subject_shade(const Subject *subject, uint32_t instance, uint32_t index, uint32_t semantic, float output[4]) {
+    memcpy(output, (float[4]){0, 0, 0, 1}, 4 * sizeof *output);
+    return render_process_draw(subject->inspector->renderer, &subject->inspector->state, &subject->call, instance,
+                               index, 1, &semantic, 1, (float(*)[4])output);
+}
+
+void subject_project(const Subject *subject, const float position[4], float screen[4]) {
+    const RenderViewport *viewport = &subject->state->raster.viewport;
+    memcpy(screen, position, 4 * sizeof *screen);
+    if (subject->state->pipeline.pretransformed) return;
+    screen[0] = viewport->x + (1 + position[0] / position[3]) * viewport->width / 2;
+    screen[1] = viewport->y + (1 - position[1] / position[3]) * viewport->height / 2;
+    screen[2] = viewport->min_depth + position[2] / position[3] * (viewport->max_depth - viewport->min_depth);
+    screen[3] = 1 / position[3];
+}
+
+void subject_summarize(const RenderState *state, const RenderDraw *call, Text *text) {
+    static const char *const kinds[] = {"", "point", "line", "triangle"};
+    bool is_counted = call->topology <= RENDER_TRIANGLE_FAN;
+    uint32_t count = is_counted ? count_primitives(call) : call->count;
+    text_print(text, "%u %s%s", count, is_counted ? kinds[sides_of(call->topology)] : "point", count == 1 ? "" : "s");
+    if (!is_counted) text_add(text, call->topology >= RENDER_PATCHES ? " in patches" : " with adjacency");
+    if (call->instances > 1) text_print(text, ", %u instances", call->instances);
+    for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++) {
+        RenderSurface surface = i < RENDER_MAX_TARGETS ? state->targets.colors[i] : state->targets.depth;
+        if (!surface.image) continue;
+        const RenderImageDesc *desc = render_image_desc(surface.image);
+        text_print(text, " to %ux%u %s", MAX(desc->width >> surface.level, 1), MAX(desc->height >> surface.level, 1),
+                   format_info(inspect_target_format(&state->targets, i))->name);
+        break;
+    }
+}

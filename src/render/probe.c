@@ -1,0 +1,29 @@
+#include "render/probe.h"
+#include "render/record.h"
+
+RenderTotals render_save_totals(Renderer *renderer) {
+    render_finish(renderer);
+    return (RenderTotals){renderer->passed_samples, renderer->shaded_pixels, renderer->statistics};
+}
+
+void render_restore_totals(Renderer *renderer, const RenderTotals *totals) {
+    render_finish(renderer);
+    renderer->passed_samples = totals->passed_samples;
+    renderer->shaded_pixels = totals->shaded_pixels;
+    renderer->statistics = totals->statistics;
+}
+
+bool render_draw_from_instance(Renderer *renderer, RenderState *state, const RenderDraw *draw, uint32_t instance) {
+    return draw_with_pixel_stage(renderer, state, draw, (DrawOrigin){.instance = instance});
+}
+
+const IrProgram *render_shader_program(const RenderShader *shader) { return &shader->program; }
+
+uint32_t render_shader_position(const RenderShader *shader) {
+    for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++)
+        if (shader->layout.roles[0][slot][0] == IR_ROLE_POSITION) return shader->program.outputs[slot].semantic;
+    return IR_SEMANTIC(IR_POSITION, 0);
+}
+
+bool render_image_is_untouched(const RenderImage *image) { return !image->storage->last_write; }
+size_t render_buffer_size(const RenderBuffer *buffer) { return buffer->storage->size; }

@@ -1,0 +1,130 @@
+#include "window/frames.h"
+#include "base/file.h"
+#include "base/settings.h"
+#include "base/stb_image.h"
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <stb/stb_image_write.h>
+
+enum { LARGEST_PNG = 1 << 30 };
+
+static atomic_uint presented, failures;
+
+typedef struct {
+    uint8_t *rgb;
+    uint32_t width, height, number;
+} Picture;
+
+uint32_t frames_presented(void) { return atomic_load(&presented); }
+bool frames_is_last(uint32_t frame) { return settings()->stops && frame == settings()->last_frame; }
+
+bool frames_are_wanted(void) {
+    const Settings *wanted = settings();
+    return wanted->out || wanted->expect || wanted->stops || wanted->progress || settings_ask_to_inspect();
+}
+
+void frames_path(Text *path, const char *folder, const char *kind, uint32_t frame) {
+    text_print(path, "%s/%s-%06u.png", folder, kind, frame);
+}
+
+/* `rhw run` reads this to show progress, and to learn how the run went even if the program ends by itself. */
+static void write_progress(void) {
+    char line[32];
+    int length = snprintf(line, sizeof line, "%u %u\n", atomic_load(&presented), atomic_load(&failures));
+    if (settings()->progress) file_write(settings()->progress, line, (size_t)length);
+}
+
+void frames_note_failure(const char *format, ...) {
+    enum { MOST_PRINTED = 10 };
+    Text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_print_list(&message, format, arguments);
+    va_end(arguments);
+    if (atomic_fetch_add(&failures, 1) < MOST_PRINTED && settings()->log_level >= LOG_ERROR)
+        fprintf(stderr, "rhw: error: %s\n", text_string(&message));
+    text_free(&message);
+    write_progress();
+}
+
+static void add_to_text(void *text, void *bytes, int size) { text_add_bytes(text, bytes, (size_t)size); }
+
+bool frames_encode_png(Text *png, const uint8_t *rgb, uint32_t width, uint32_t height) {
+    return stbi_write_png_to_func(add_to_text, png, (int)width, (int)height, 3, rgb, 0) && !png->failed;
+}
+
+static void save(const Picture *picture, const char *folder, const char *kind) {
+    Text png = {0}, path = {0};
+    frames_path(&path, folder, kind, picture->number);
+    errno = ENOMEM;
+    if (path.failed || !frames_encode_png(&png, picture->rgb, picture->width, picture->height) ||
+        !file_make_folder(folder) || !file_write(path.characters, png.characters, png.length))
+        frames_note_failure("cannot write %s: %s", text_string(&path), strerror(errno));
+    text_free(&png);
+    text_free(&path);
+}
+
+/* Turns `expected` into a dimmed copy with the pixels that differ in magenta, and counts those. */
+static size_t mark_differences(uint8_t *expected, const Picture *picture) {
+    size_t count = 0;
+    for (size_t at = 0; at < (size_t)picture->width * picture->height * 3; at += 3) {
+        bool differs = memcmp(expected + at, picture->rgb + at, 3) != 0;
+        for (size_t i = 0; i < 3; i++) expected[at + i] = differs ? (i == 1 ? 0 : 255) : expected[at + i] / 4;
+        count += differs;
+    }
+    return count;
+}
+
+static void compare(const Picture *picture, const char *folder) {
+    Text path = {0}, file = {0};
+    int width = 0, height = 0, channels;
+    frames_path(&path, folder, "frame", picture->number);
+    bool is_read = file_read(text_string(&path), LARGEST_PNG, &file);
+    uint8_t *expected = is_read ? stbi_load_from_memory((const uint8_t *)file.characters, (int)file.length, &width,
+                                                        &height, &channels, 3)
+                                : NULL;
+    size_t count;
+    if (!expected) {
+        frames_note_failure("cannot read %s: %s", text_string(&path), is_read ? "it is no picture" : strerror(errno));
+    } else if ((uint32_t)width != picture->width || (uint32_t)height != picture->height) {
+        frames_note_failure("frame %u is %ux%u, but %s is %dx%d", picture->number, picture->width, picture->height,
+                            path.characters, width, height);
+    } else if ((count = mark_differences(expected, picture))) {
+        const char *out = settings()->out ? settings()->out : ".";
+        frames_note_failure("frame %u differs from %s in %u pixels: see %s/difference-%06u.png", picture->number,
+                            path.characters, (unsigned)count, out, picture->number);
+        save(&(Picture){expected, picture->width, picture->height, picture->number}, out, "difference");
+    }
+    stbi_image_free(expected);
+    text_free(&file);
+    text_free(&path);
+}
+
+static bool keep(const WindowFrame *frame, WindowRect area, uint32_t number) {
+    Picture picture = {NULL, (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), number};
+    uint8_t *to = picture.rgb = memory_allocate((size_t)picture.width * picture.height * 3);
+    if (!to) return false;
+    for (int32_t y = area.top; y < area.bottom; y++) {
+        const uint32_t *from = (const uint32_t *)((const char *)frame->pixels + (size_t)y * frame->pitch);
+        for (int32_t x = area.left; x < area.right; x++)
+            for (int shift = 16; shift >= 0; shift -= 8) *to++ = (uint8_t)(from[x] >> shift);
+    }
+    /* The two folders may be the same. */
+    if (settings()->expect) compare(&picture, settings()->expect);
+    if (settings()->out) save(&picture, settings()->out, "frame");
+    memory_free(picture.rgb);
+    return true;
+}
+
+bool frames_add(const WindowFrame *frame, WindowRect area) {
+    uint32_t number = atomic_fetch_add(&presented, 1);
+    bool is_kept =
+        !(settings()->out || settings()->expect) || number < settings()->first_frame || keep(frame, area, number);
+    write_progress();
+    if (!frames_is_last(number)) return is_kept;
+    /* The program is in the middle of a call, so its own clean-up must not run. */
+    fflush(NULL);
+    _Exit(!is_kept || atomic_load(&failures) ? EXIT_FAILURE : EXIT_SUCCESS);
+}

@@ -1,0 +1,21 @@
+# `rhw run` and the debugger, driven as users drive them.
+
+add_executable(mistakes mistakes.c)
+add_executable(story story.c)
+target_link_libraries(mistakes PRIVATE kit)
+target_link_libraries(story PRIVATE kit)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+set(topics checks explain frames endings)
+if(RHW_TEST_PRODUCTS)
+  list(APPEND topics report win64 win32)
+endif()
+foreach(topic IN LISTS topics)
+  add_test(NAME run_${topic} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/drive ${topic} ${PROJECT_BINARY_DIR})
+  set_tests_properties(run_${topic} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+  if(topic MATCHES win)
+    set_tests_properties(run_${topic} PROPERTIES RESOURCE_LOCK wine)
+  endif()
+endforeach()
