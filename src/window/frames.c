@@ -37,14 +37,13 @@ static void write_progress(void) {
 }
 
 void frames_note_failure(const char *format, ...) {
-    enum { MOST_PRINTED = 10 };
     Text message = {0};
     va_list arguments;
     va_start(arguments, format);
     text_print_list(&message, format, arguments);
     va_end(arguments);
-    if (atomic_fetch_add(&failures, 1) < MOST_PRINTED && settings()->log_level >= LOG_ERROR)
-        fprintf(stderr, "rhw: error: %s\n", text_string(&message));
+    atomic_fetch_add(&failures, 1);
+    log_error("%s", text_string(&message));
     text_free(&message);
     write_progress();
 }
@@ -55,15 +54,17 @@ bool frames_encode_png(Text *png, const uint8_t *rgb, uint32_t width, uint32_t h
     return stbi_write_png_to_func(add_to_text, png, (int)width, (int)height, 3, rgb, 0) && !png->failed;
 }
 
-static void save(const Picture *picture, const char *folder, const char *kind) {
+/* Returns false if memory ran out. */
+static bool save(const Picture *picture, const char *folder, const char *kind) {
     Text png = {0}, path = {0};
     frames_path(&path, folder, kind, picture->number);
     errno = ENOMEM;
-    if (path.failed || !frames_encode_png(&png, picture->rgb, picture->width, picture->height) ||
-        !file_make_folder(folder) || !file_write(path.characters, png.characters, png.length))
+    bool has_memory = !path.failed && frames_encode_png(&png, picture->rgb, picture->width, picture->height);
+    if (!has_memory || !file_make_folder(folder) || !file_write(path.characters, png.characters, png.length))
         frames_note_failure("cannot write %s: %s", text_string(&path), strerror(errno));
     text_free(&png);
     text_free(&path);
+    return has_memory;
 }
 
 /* Turns `expected` into a dimmed copy with the pixels that differ in magenta, and counts those. */
@@ -113,9 +114,9 @@ static bool keep(const WindowFrame *frame, WindowRect area, uint32_t number) {
     }
     /* The two folders may be the same. */
     if (settings()->expect) compare(&picture, settings()->expect);
-    if (settings()->out) save(&picture, settings()->out, "frame");
+    bool has_memory = !settings()->out || save(&picture, settings()->out, "frame");
     memory_free(picture.rgb);
-    return true;
+    return has_memory;
 }
 
 bool frames_add(const WindowFrame *frame, WindowRect area) {
