@@ -1,8 +1,8 @@
 /* Compute shaders. A dispatch is one job, whose items are runs of groups. Small groups share a batch. */
 #include "render/record.h"
 
-enum { MOST_GROUPS_ACROSS = 65535, ITEM_THREADS = 4096, ITEMS_FOR_EACH_WORKER = 8 };
-#define MOST_THREADS ((uint64_t)1 << 36)
+enum { MOST_GROUPS_ACROSS = 65535, ITEMS_FOR_EACH_WORKER = 16 };
+#define MOST_THREADS ((uint64_t)1 << 35)
 
 typedef struct {
     Renderer *renderer;
@@ -79,9 +79,9 @@ static bool record_dispatch(Renderer *renderer, const RenderState *state, Dispat
     const Pipeline *pipeline = record_stage(renderer, state, shader, &dispatch->bound);
     if (!pipeline || !number_threads(dispatch, &renderer->pass->arena, &shader->layout)) return false;
     dispatch->has_barriers = pipeline->has_barriers;
+    /* Long runs keep workers apart, even where groups side by side write to the same cache lines. */
     uint64_t groups = dispatch->group_count / ((uint64_t)ITEMS_FOR_EACH_WORKER * renderer->worker_count);
-    dispatch->groups_in_item =
-        (uint32_t)ALIGN_UP(CLAMP(groups, 1, ITEM_THREADS / dispatch->threads), dispatch->groups_in_batch);
+    dispatch->groups_in_item = (uint32_t)ALIGN_UP(MAX(groups, 1), dispatch->groups_in_batch);
     Dispatch *recorded = arena_duplicate(&renderer->pass->arena, dispatch, sizeof *dispatch);
     if (recorded)
         pool_submit(&renderer->pool, run_groups, recorded, 0,
@@ -102,7 +102,7 @@ bool render_dispatch(Renderer *renderer, RenderState *state, const uint32_t grou
         dispatch.group_count *= dispatch.groups[axis] = groups[axis];
     }
     if (dispatch.group_count * dispatch.threads > MOST_THREADS) {
-        log_error("a dispatch of more than 2^36 threads is taken to run without end, so the device is lost");
+        log_error("a dispatch of more than 2^35 threads is taken to run without end, so the device is lost");
         atomic_store(&renderer->is_lost, true);
         return true;
     }

@@ -51,10 +51,12 @@ STAGE(barrier) {
 STAGE(row) {
     const uint32_t *words = machine->scratch->rows[stage->imm[0]];
     VUint *result = words_at(machine, stage->result);
-    FOR_EACH_BIT (vector, machine->vectors) {
-        uint32_t first = machine->first_lane + vector * LANES;
-        result[vector] = stage->imm[0] == ROW_LANE ? first + (VUint)V_LANE_NUMBERS : v_load(words + first);
-    }
+    uint32_t first = machine->first_lane;
+    if (stage->imm[0] == ROW_LANE)
+        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] =
+            first + vector * LANES + (VUint)V_LANE_NUMBERS;
+    else
+        FOR_EACH_BIT (vector, machine->vectors) result[vector] = v_load(words + first + vector * LANES);
     return stage + 1;
 }
 

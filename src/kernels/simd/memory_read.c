@@ -184,6 +184,15 @@ static void give_zeros(Results results, uint32_t vectors) {
     FOR_EACH_BIT (vector, vectors) SET_RESULTS(results, vector, i, v_uint(0));
 }
 
+/* A tile's rows are too short for the processor to see where reading goes next: to the blocks below. */
+static void prefetch_below(const TextureUnit *unit, const Addresses *addresses, uint32_t vectors) {
+    enum { ROWS_AHEAD = 8 };
+    uintptr_t below = (uintptr_t)unit->texels + ROWS_AHEAD * (uintptr_t)unit->layout->row_pitch[unit->first_level];
+    FOR_EACH_BIT (vector, vectors)
+        UNROLL for (uint32_t row = 0; row < MAX(QUADS, 2); row++) __builtin_prefetch(
+            (const void *)(below + ((const uint32_t *)&addresses->offsets[vector])[row / 2 * 8 + row % 2 * 2]));
+}
+
 STAGE(load) {
     const TextureUnit *unit = unit_of(stage, machine);
     Results results = results_of(stage, machine);
@@ -193,6 +202,7 @@ STAGE(load) {
     }
     Addresses addresses;
     PER_ISA(find_addresses)(&addresses, stage, machine, unit);
+    if (machine->bound->program->shades_pixels && unit->layout) prefetch_below(unit, &addresses, machine->vectors);
     if (has_format(stage) && has_four_bytes(unit))
         load_bytes(&results, unit, &addresses, machine->vectors);
     else if (has_format(stage))

@@ -23,6 +23,23 @@ ALWAYS_INLINE bool is_run(const SharedArray *array, uint32_t vector, uint32_t st
            (uint64_t)*first + (uint64_t)step * (LANES - 1) < array->limit;
 }
 
+/* The same for the whole batch, which then needs no more decisions. */
+ALWAYS_INLINE bool load_whole_run(const SharedArray *array, const Results *results, uint32_t step) {
+    uint32_t index = *(const uint32_t *)array->indices, first = index + array->start;
+    VUint differences = v_uint(0);
+    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) differences |=
+        array->indices[vector] ^ (index + step * (vector * LANES + (VUint)V_LANE_NUMBERS));
+    if (v_any(differences != 0) || (uint64_t)first + (uint64_t)step * (BATCH - 1) >= array->limit) return false;
+    UNROLL for (uint32_t i = 0; i < 4; i++) {
+        VUint *restrict result = (VUint *)results->components[i];
+        if (!result) continue;
+        const uint32_t *restrict words = array->words + first + i * array->plane;
+        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] =
+            step ? v_load(words + vector * LANES) : v_uint(*words);
+    }
+    return true;
+}
+
 STAGE(shared_load) {
     Results results = results_of(stage, machine);
     SharedArray array = open_array(stage, machine,
@@ -30,6 +47,8 @@ STAGE(shared_load) {
                                    : results.components[2] ? 3
                                    : results.components[1] ? 2
                                                            : 1);
+    if (machine->vectors == ALL_VECTORS && (load_whole_run(&array, &results, 1) || load_whole_run(&array, &results, 0)))
+        return stage + 1;
     FOR_EACH_BIT (vector, machine->vectors) {
         uint32_t first;
         if (is_run(&array, vector, 1, &first)) {
@@ -52,18 +71,24 @@ STAGE(shared_store) {
     const uint32_t *values = stage->wide->operands + 1;
     uint32_t planes = values[3] ? 4 : values[2] ? 3 : values[1] ? 2 : 1;
     SharedArray array = open_array(stage, machine, planes);
+    const LaneSet active = machine->active;
+    const VUint *sources[4];
+    UNROLL for (uint32_t i = 0; i < 4; i++) sources[i] = words_at(machine, values[i]);
     FOR_EACH_BIT (vector, machine->vectors) {
-        uint32_t first, lanes = lanes_get(&machine->active, vector);
+        uint32_t first, lanes = lanes_get(&active, vector);
         if (is_run(&array, vector, 1, &first)) {
-            for (uint32_t i = 0, *to = array.words + first; i < planes; i++, to += array.plane)
-                v_store(to, v_choose_bits(v_mask(lanes), words_at(machine, values[i])[vector], v_load(to)));
+            UNROLL for (uint32_t i = 0; i < 4; i++) {
+                if (i >= planes) continue;
+                uint32_t *to = array.words + first + i * array.plane;
+                v_store(to, lanes == ALL_LANES ? sources[i][vector]
+                                               : v_choose_bits(v_mask(lanes), sources[i][vector], v_load(to)));
+            }
             continue;
         }
         V_SPILL(index, array.indices[vector] + array.start);
         FOR_EACH_BIT (lane, lanes & v_bits(index.vector < array.limit))
             for (uint32_t i = 0; i < planes; i++)
-                array.words[index.lanes[lane] + i * array.plane] =
-                    ((const uint32_t *)&words_at(machine, values[i])[vector])[lane];
+                array.words[index.lanes[lane] + i * array.plane] = ((const uint32_t *)&sources[i][vector])[lane];
     }
     return stage + 1;
 }
