@@ -90,17 +90,27 @@ uint64_t clock_nanoseconds(void) {
 }
 #endif
 
+static bool try_to_take(RecursiveMutex *lock, uintptr_t thread) {
+    return atomic_compare_exchange_strong(&lock->holder, &(uintptr_t){0}, thread);
+}
+
 void recursive_mutex_lock(RecursiveMutex *lock) {
     uintptr_t thread = thread_identity();
-    if (atomic_load_explicit(&lock->holder, memory_order_relaxed) != thread) {
+    if (atomic_load_explicit(&lock->holder, memory_order_relaxed) != thread && UNLIKELY(!try_to_take(lock, thread))) {
         mutex_lock(&lock->mutex);
-        atomic_store_explicit(&lock->holder, thread, memory_order_relaxed);
+        atomic_fetch_add(&lock->waiters, 1);
+        while (!try_to_take(lock, thread)) condition_wait(&lock->freed, &lock->mutex);
+        atomic_fetch_sub(&lock->waiters, 1);
+        mutex_unlock(&lock->mutex);
     }
     lock->depth++;
 }
 
 void recursive_mutex_unlock(RecursiveMutex *lock) {
     if (--lock->depth) return;
-    atomic_store_explicit(&lock->holder, 0, memory_order_relaxed);
+    atomic_store(&lock->holder, 0);
+    if (LIKELY(!atomic_load(&lock->waiters))) return;
+    mutex_lock(&lock->mutex);
+    condition_wake_one(&lock->freed);
     mutex_unlock(&lock->mutex);
 }

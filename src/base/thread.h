@@ -21,11 +21,14 @@ typedef struct {
     void *argument;
 } Thread;
 
-/* Its holder may lock it again. */
+/* Its holder may lock it again. Games take it for every call, and the system's mutex would cost them many times what a
+ * call does, so that is only for waiting. */
 typedef struct {
-    Mutex mutex;
     _Atomic uintptr_t holder;
     uint32_t depth;
+    _Atomic uint32_t waiters;
+    Mutex mutex;
+    Condition freed;
 } RecursiveMutex;
 
 /* The Thread must stay where it is until it is joined. */
