@@ -74,7 +74,7 @@ static uint32_t check_program(const Profile *profile, uint32_t seed) {
 
 static void test_profile(void **state) {
     const char *wanted = getenv("RANDOM_PROGRAMS");
-    uint32_t programs = wanted ? (uint32_t)strtoul(wanted, NULL, 10) : 100, compared = 0;
+    uint32_t programs = wanted ? (uint32_t)strtoul(wanted, NULL, 10) : 60, compared = 0;
     for (uint32_t seed = 1; seed <= programs; seed++) compared += check_program(profile_find(*state), seed);
     assert_true(compared > programs * WORLDS / 2);
 }

@@ -25,6 +25,7 @@ TEST(the_wide_instructions_are_used) {
     must_list(PIXEL("return tex2Dproj(s, t);"), "ps_2_0", 0, "texldp r0, t0, s0\n mov oC0, r0\n", NULL);
     must_list(PIXEL("return pow(t.x, t.y) + dot(t.xy, t.zw);"), "ps_3_0", 0, "pow r0.x, v0.x, v0.y\n dp2add oC0, ",
               NULL);
+    must_compile(PIXEL("return tan(t);"), "ps_2_0", 0); /* It fits only with one sincos for each component. */
     must_list(PIXEL("clip(t); return t;"), "ps_3_0", 0, "mov r0, v0\n texkill r0\n", "3 instruction slots", NULL);
     must_list(VERTEX("return float4(v.xyz, 1);"), "vs_1_1", 0, "mad oPos, v0.xyz", "1 instruction slot", NULL);
 }
@@ -112,6 +113,10 @@ TEST(only_what_is_used_gets_a_register) {
               "2d t0 2 ", "2d t4 1 ", NULL);
     must_list("float4 unused[31] : register(c1), x; float4 main() : COLOR { return x + 3; }", "ps_2_0", 0, "def c1, 3",
               NULL);
+    must_list("Texture2D t; sampler a[2], b[2]; float4 main() : SV_Target { return t.Load(0) + tex2D(a[0], 0) + "
+              "tex2D(b[1], 0); }",
+              "ps_4_0", HLSL_BACKWARDS_COMPATIBLE, "b texture float4 2d t0 2", "a texture float4 2d t2 1",
+              "t texture float4 2d t3 1", NULL);
     must_list("RWBuffer<float> u; float4 main() : SV_Target1 { u[0] = 1; return 0; }", "ps_5_0", 0,
               "(float,float,float,float) u2", NULL);
 }

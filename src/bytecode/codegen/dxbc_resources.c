@@ -59,26 +59,52 @@ static uint32_t count_targets(const DxbcTarget *target) {
     return count;
 }
 
-/* Those that name their slots have them first, even if they are not used. */
+typedef struct {
+    uint32_t rank, slot;
+    const ShaderResource *resource;
+} Ranked;
+
+static int compare_ranks(const void *left, const void *right) {
+    const Ranked *a = left, *b = right;
+    return a->rank != b->rank ? (int)a->rank - (int)b->rank : (int)a->slot - (int)b->slot;
+}
+
+/* tex2D and its kind make a texture that has their sampler's name. */
+static bool is_implied(const Shader *shader, const ShaderResource *texture) {
+    for (uint32_t i = 0; i < shader->resource_count && texture->kind == D3D_SIT_TEXTURE; i++)
+        if (shader->resources[i].kind == D3D_SIT_SAMPLER && !strcmp(shader->resources[i].name, texture->name))
+            return true;
+    return false;
+}
+
+/* As with fxc: first those that name their slots, used or not, then implied textures from the longest, then the rest.
+ */
 static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter, uint32_t limit) {
-    enum { USED_AND_PLACED, PLACED, USED, ROUNDS };
+    enum { USED_AND_PLACED, PLACED, OTHER = PLACED + 1 + DXBC_MAX_SAMPLERS };
     Job *job = target->job;
+    Ranked *order = JOB_NEW(job, Ranked, job->shader->resource_count), *end = order;
+    for (uint32_t i = 0; i < job->shader->resource_count; i++) {
+        const ShaderResource *resource = &job->shader->resources[i];
+        uint32_t used = target->bindings[i].used_count;
+        if (dxbc_resource_type(resource) != type || (!used && !resource->slot.given)) continue;
+        uint32_t rank = resource->slot.given
+                            ? !used
+                            : OTHER - (is_implied(job->shader, resource) ? MIN(used, DXBC_MAX_SAMPLERS) : 0);
+        *end++ = (Ranked){rank, i, resource};
+    }
+    qsort(order, (size_t)(end - order), sizeof *order, compare_ranks);
     bool taken[DXBC_MAX_RESOURCES] = {false};
     if (type == DXBC_VIEW) memset(taken, true, MIN(count_targets(target), limit));
-    for (uint32_t i = 0; i < ROUNDS * job->shader->resource_count; i++) {
-        const ShaderResource *resource = &job->shader->resources[i % job->shader->resource_count];
+    for (; order < end; order++) {
+        const ShaderResource *resource = order->resource;
         Binding *binding = binding_of(target, resource);
-        uint32_t round = !resource->slot.given ? USED
-                         : binding->used_count ? USED_AND_PLACED
-                                               : PLACED,
-                 first = resource->slot.index;
-        if (dxbc_resource_type(resource) != type || round != i / job->shader->resource_count) continue;
+        uint32_t first = resource->slot.index;
         /* An array that is used in part keeps all its slots, unless it is of samplers. */
-        uint32_t count = type == DXBC_SAMPLER ? binding->used_count : resource->count;
-        if (round == USED_AND_PLACED)
-            job_reserve_slots(job, taken, limit, binding->slot = first, binding->used_count, letter, resource->name);
-        if (round != USED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
-        if (round == USED && binding->used_count && (binding->slot = job_take_slots(taken, limit, count)) == limit)
+        uint32_t count = type == DXBC_SAMPLER || order->rank != OTHER ? binding->used_count : resource->count;
+        if (order->rank == USED_AND_PLACED)
+            job_reserve_slots(job, taken, limit, binding->slot = first, count, letter, resource->name);
+        if (order->rank <= PLACED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
+        if (order->rank > PLACED && (binding->slot = job_take_slots(taken, limit, count)) == limit)
             job_fail(job, 0, ERROR_TOO_MANY_RESOURCES, "no %c register is left for '%s': %s has %u", letter,
                      resource->name, job->profile->name, limit);
     }
@@ -160,16 +186,6 @@ static void declare_resource(DxbcTarget *target, const ShaderResource *resource,
         control |= dxbc_dimensions[dimension].value | (resource->samples & 0x7f) << DXBC_SAMPLES_SHIFT;
         dxbc_declare(target, opcodes[operand.type][0], control, &operand, dxbc_return_types(resource), 0, 0);
     }
-}
-
-typedef struct {
-    uint32_t rank, slot;
-    const ShaderResource *resource;
-} Ranked;
-
-static int compare_ranks(const void *left, const void *right) {
-    const Ranked *a = left, *b = right;
-    return a->rank != b->rank ? (int)a->rank - (int)b->rank : (int)a->slot - (int)b->slot;
 }
 
 /* The used resources of some types, in the order of those and then by slot. A null resource ends them. */

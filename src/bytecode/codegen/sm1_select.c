@@ -151,18 +151,22 @@ static Operand power_of_two(Selector *selector, const IrInstruction *instruction
 
 static Operand sine_or_cosine(Selector *selector, const IrInstruction *instruction) {
     Sm1Selection *selection = selection_of(selector);
-    uint32_t key[2] = {instruction->arguments[0], selector->block};
-    if (memcmp(key, selection->angle_key, sizeof key) != 0) {
-        uint32_t mask = selector->uses[key[0]] > 1 ? 3 : instruction->op == IR_SIN ? 2 : 1;
-        Step step = {.opcode = D3DSIO_SINCOS,
-                     .traits = STEP_TUPLE | STEP_UNSWIZZLED | STEP_TEMPORARY | STEP_APART,
-                     .source_count = 1,
-                     .sources = {select_argument(selector, 0)}};
-        /* Shader model 2 leaves z undefined, so nothing else may live there. */
-        selection->sine_and_cosine = select_step(selector, &step, version_of(selector) < SM1_3_0 ? 7 : mask);
-        memcpy(selection->angle_key, key, sizeof key);
-    }
-    return operand_lane(&selection->sine_and_cosine, instruction->op == IR_SIN);
+    IrValue angle = instruction->arguments[0];
+    bool is_sine = instruction->op == IR_SIN;
+    for (const Sm1Wave *wave = selection->waves; wave < selection->waves + COUNT_OF(selection->waves); wave++)
+        if (wave->angle == angle && wave->block == selector->block)
+            return operand_lane(&wave->cosine_and_sine, is_sine);
+    Step step = {.opcode = D3DSIO_SINCOS,
+                 .traits = STEP_TUPLE | STEP_UNSWIZZLED | STEP_TEMPORARY | STEP_APART,
+                 .source_count = 1,
+                 .sources = {select_argument(selector, 0)}};
+    /* Shader model 2 leaves z undefined, so nothing else may live there. */
+    Operand both = select_step(selector, &step,
+                               version_of(selector) < SM1_3_0 ? 7
+                               : selector->uses[angle] > 1    ? 3
+                                                              : 1u << is_sine);
+    selection->waves[selection->wave_count++ % COUNT_OF(selection->waves)] = (Sm1Wave){angle, selector->block, both};
+    return operand_lane(&both, is_sine);
 }
 
 static Operand fraction(Selector *selector) {

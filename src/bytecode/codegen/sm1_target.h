@@ -81,6 +81,12 @@ typedef struct {
     IrValue counted_break; /* The break that a loop's count stands for. */
 } Sm1Bracket;
 
+typedef struct {
+    IrValue angle;
+    uint32_t block;
+    Operand cosine_and_sine;
+} Sm1Wave;
+
 /* The selector's context. */
 typedef struct {
     Sm1Target *target;
@@ -93,8 +99,8 @@ typedef struct {
     uint32_t kill_count;
     Operand colors[4][4];
     IrValue last_outputs[4];
-    Operand sine_and_cosine;
-    uint32_t angle_key[2];
+    Sm1Wave waves[4]; /* The last few, since a vector's sines may all come before its cosines. */
+    uint32_t wave_count;
 } Sm1Selection;
 
 void sm1_select(Sm1Target *target);
