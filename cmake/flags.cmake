@@ -29,6 +29,11 @@ endif()
 set(RHW_FLAGS_avx2 -mavx2 -mbmi -mbmi2 -mf16c -mpopcnt)
 set(RHW_FLAGS_avx512 ${RHW_FLAGS_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512dq -mprefer-vector-width=512)
 
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 rejects ?: between a may_alias vector and a plain one, so it is told that everything may alias instead.
+  add_compile_options(-fno-strict-aliasing $<$<COMPILE_LANGUAGE:C>:-Dmay_alias=>)
+endif()
+
 if(RHW_SANITIZE)
   add_compile_options(-fsanitize=${RHW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RHW_SANITIZE})

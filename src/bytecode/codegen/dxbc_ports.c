@@ -136,7 +136,7 @@ static void place(Placer *placer, const ShaderElement *element, Port *port) {
                    .interpolation = find_interpolation(element, name),
                    .declared_name = name < D3D_NAME_TARGET ? name : 0};
     const Port *same = find_same(placer, element, semantic, port);
-    if (same && (placer->is_output || same->mask >> same->first < low_bits(element->components)))
+    if (same && (placer->is_output || (uint32_t)same->mask >> same->first < low_bits(element->components)))
         refuse(placer, element, ": it is used more than once");
     if (same) {
         *port = *same;

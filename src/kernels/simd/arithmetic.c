@@ -123,7 +123,7 @@ STAGE(chain) {
     const Stage *end = stage + stage->imm[LINK_COUNT];
     const uint8_t *uniforms = (const uint8_t *)machine->uniforms;
     for (uint32_t first = 0; first < VECTORS; first += HELD_VECTORS) {
-        if (VECTORS > HELD_VECTORS && !(machine->vectors >> first & low_bits(HELD_VECTORS))) continue;
+        if ((int)VECTORS > HELD_VECTORS && !(machine->vectors >> first & low_bits(HELD_VECTORS))) continue;
         uint8_t *registers = machine->registers + first * sizeof(VUint);
         VUint held[HELD_VECTORS] = {0};
         for (const Stage *link = stage; link < end; link++) {

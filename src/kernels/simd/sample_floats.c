@@ -83,7 +83,7 @@ ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat te
     return v_keep(passes, v_float(1));
 }
 
-#define EACH_TEXEL(i) UNROLL for (uint32_t i = 0; i < (variant.is_linear ? 4 : 1); i++)
+#define EACH_TEXEL(i) UNROLL for (uint32_t i = 0; i <= 3u * variant.is_linear; i++)
 
 ALWAYS_INLINE void filter_variant(const Channel *channel, Variant variant) {
     const Lookup *lookup = channel->lookup;
