@@ -10,8 +10,13 @@ static const uint32_t pixels[] = {0x00ff0000, 0x8000ff00, 0xdead, 0xff0000ff, 0x
 static const WindowFrame whole = {.pixels = pixels, .width = 2, .height = 2, .pitch = 12};
 static WindowOutput output;
 
+/* SDL starts libdbus, which never frees its tables. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) { return "leak:libdbus"; }
+
 static int open_window(void **window) {
     SDL_setenv("SDL_VIDEODRIVER", "dummy", 1);
+    SDL_setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:", 1);
     return SDL_Init(SDL_INIT_VIDEO) || !(*window = SDL_CreateWindow("", 0, 0, 40, 20, 0));
 }
 
