@@ -102,7 +102,8 @@ typedef struct Setup {
     bool uses_depth_buffer, writes_depth_buffer;
     bool needs_shading;
     bool tests_late;
-    bool occludes; /* Each fragment that passes the early test replaces all the colour under it. */
+    bool occludes;       /* Each fragment that passes the early test replaces all the colour under it. */
+    bool reads_coverage; /* So a fragment that is partly hidden must stay whole. */
 } Setup;
 
 typedef struct {

@@ -155,6 +155,7 @@ static Spot find_centroid(const PixelLinker *pixel) {
     IrBuilder *builder = pixel->inliner.builder;
     if (pixel->inliner.samples == 1) return (Spot){0};
     const PipelineKey *key = pixel->linker->key;
+    pixel->linker->pipeline->reads_coverage = true;
     IrValue coverage = pixel->system_values[IR_INPUT_COVERAGE][0];
     IrValue is_full = IR(builder, IEQ, coverage, ir_bits(builder, low_bits(key->samples) << key->state.first_sample));
     return spot_of_sample(pixel, IR(builder, OR, IR(builder, TRAILINGZEROS, coverage), is_full));
@@ -239,6 +240,8 @@ static void read_inputs(PixelLinker *pixel, const IrProgram *simplified) {
         if (instruction->op == IR_INPUT || instruction->op == IR_INTERPOLATE)
             used[instruction->imm[0]] |= (uint8_t)(1 << instruction->imm[1]);
         pixel->linker->pipeline->may_discard |= instruction->op == IR_DISCARD;
+        pixel->linker->pipeline->reads_coverage |=
+            instruction->op == IR_SYSTEM && instruction->imm[0] == IR_INPUT_COVERAGE;
         pixel->linker->pipeline->reads_blend_color |=
             instruction->op == IR_UNIFORM && instruction->imm[0] == RENDERER_CONSTANTS;
     }

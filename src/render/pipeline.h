@@ -62,7 +62,7 @@ struct Pipeline {
     bool reads_vertex_id, has_position;
     uint8_t written_targets;
     bool replaces_color; /* All of every target, whatever was there. */
-    bool may_discard, gives_depth, reads_blend_color;
+    bool may_discard, gives_depth, reads_blend_color, reads_coverage;
     bool has_side_effects, tests_early, has_barriers;
 };
 

@@ -80,10 +80,12 @@ static bool set_up_tests(Setup *setup, Renderer *renderer, const RenderRasterSta
     setup->depth_words = buffer->words;
     setup->uses_depth_buffer = test.tests_depth || test.tests_stencil;
     setup->writes_depth_buffer = test.written_depth_bits || changing;
+    /* What such a shader sees of its coverage must not depend on a query, or on how much has been shaded so far. */
+    setup->reads_coverage = pipeline->reads_coverage && setup->samples > 1;
     setup->tests_late =
         !pipeline->tests_early &&
         ((pipeline->gives_depth && test.tests_depth) || (pipeline->has_side_effects && setup->uses_depth_buffer) ||
-         (pipeline->may_discard && (setup->writes_depth_buffer || renderer->open_queries)));
+         (pipeline->may_discard && (setup->writes_depth_buffer || renderer->open_queries || setup->reads_coverage)));
     setup->early = test;
     if (!setup->tests_late) return true;
 
@@ -92,7 +94,7 @@ static bool set_up_tests(Setup *setup, Renderer *renderer, const RenderRasterSta
     setup->late = test;
     setup->early.tests_stencil = false;
     setup->early.written_depth_bits = 0;
-    setup->early.tests_depth &= !pipeline->gives_depth && !pipeline->has_side_effects &&
+    setup->early.tests_depth &= !pipeline->gives_depth && !pipeline->has_side_effects && !setup->reads_coverage &&
                                 raster->depth_compare != RENDER_NOT_EQUAL && !(changing & ~(1u << STENCIL_PASS));
     return true;
 }

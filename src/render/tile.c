@@ -45,6 +45,7 @@ static void remove_hidden_fragments(Painter *painter) {
     uint32_t kept = tile->fragment_count;
     for (FragmentRun *run = painter->worker->runs + painter->run_count; run-- > painter->worker->runs;) {
         uint64_t occludes = run->draw->setup->occludes ? UINT64_MAX : 0;
+        bool stays_whole = run->draw->setup->reads_coverage;
         uint32_t next = run->end, first = run->first;
         run->end = kept;
         while (next-- > first) {
@@ -52,7 +53,7 @@ static void remove_hidden_fragments(Painter *painter) {
             uint64_t visible = tile->coverage[next] & ~covered[site_block(site)];
             covered[site_block(site)] |= visible & occludes;
             tile->sites[kept - 1] = site;
-            tile->coverage[kept - 1] = visible;
+            tile->coverage[kept - 1] = stays_whole ? tile->coverage[next] : visible;
             kept -= visible != 0;
         }
         run->first = kept;

@@ -11,6 +11,7 @@ static void use_random_shader(void) {
     IrBuilder builder;
     uint32_t kind = canvas_random(6);
     canvas_begin_shader(&builder);
+    builder.program.inputs[0].centroid = canvas_random(2);
     for (uint32_t i = 0; i < 4; i++) ir_output(&builder, 0, i, ir_input(&builder, 0, i));
     if (kind < 2) IR(&builder, DISCARD, IR(&builder, LT, ir_input(&builder, 0, 0), ir_float(&builder, 0.45f)));
     builder.program.outputs[1].semantic = IR_SEMANTIC(IR_DEPTH, 0);
@@ -65,7 +66,7 @@ static void check_order(uint32_t samples) {
         use_random_state();
         float x = canvas_uniform(40, 110), y = canvas_uniform(40, 90), reach = canvas_random(2) ? 9 : 120;
         for (uint32_t j = 0; j < VERTICES; j++) draws[i].vertices[j] = random_vertex(x, y, reach);
-        draws[i].sides = MIN(1 + canvas_random(6), 3);
+        draws[i].sides = canvas_random(2) ? 3 : 1 + canvas_random(3);
         draws[i].state = canvas.state;
         draw_random_primitives(draws[i].vertices, VERTICES, draws[i].sides, VERTICES);
         canvas.state.pipeline.shaders[IR_PIXEL] = NULL; /* Kept for the second time. */

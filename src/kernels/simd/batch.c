@@ -151,9 +151,10 @@ void PER_ISA(shade_fragments)(Machine *machine, uint32_t first, uint32_t end) {
     queues.samples = setup->samples;
     queues.whole_count = queues.quad_count = 0;
     machine_bind(machine, &machine->draw->pixel);
-    /* Fragments that occlude have already been taken off each other. */
+    /* Fragments that occlude have already been taken off each other, unless they stay whole. */
+    bool may_overlap = !setup->occludes || setup->reads_coverage;
     if (setup->samples > 2)
-        shade_run(&queues, first, end, !setup->occludes, true);
+        shade_run(&queues, first, end, may_overlap, true);
     else
-        shade_run(&queues, first, end, !setup->occludes, false);
+        shade_run(&queues, first, end, may_overlap, false);
 }
