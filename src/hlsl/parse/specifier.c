@@ -64,7 +64,9 @@ static const Type *parse_type_name(Parser *p) {
     if (start->kind != T_NAME && (start->kind != T_SCOPE || start[1].kind != T_NAME)) return NULL;
     Name *name = parse_name(p, false);
     if (!name->symbol) parser_look_up_built_in(p, name);
-    const Type *type = name->symbol ? name->symbol->type : name->built_in_type;
+    const Type *type = name->symbol                            ? name->symbol->type
+                       : name->functions && p->at->kind == '(' ? NULL
+                                                               : name->built_in_type;
     if (!type) p->at = start;
     return type;
 }
