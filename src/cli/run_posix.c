@@ -3,6 +3,8 @@
 #ifndef _WIN32
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/thread.h"
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -110,6 +112,23 @@ static void stop(pid_t child) {
     waitpid(child, NULL, 0);
 }
 
+static int count_open_files(pid_t process) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/fd", process);
+    DIR *folder = opendir(path);
+    int count = 0;
+    while (folder && readdir(folder)) count++;
+    if (folder) closedir(folder);
+    return count;
+}
+
+/* Wine's desktop outlives the program by a second, and complains if its display goes first. */
+static void stop_display(pid_t server, int idle_files) {
+    enum { MOST_WAITS = 60, WAIT_NANOSECONDS = 50000000 };
+    for (int i = 0; i < MOST_WAITS && count_open_files(server) > idle_files; i++) thread_sleep(WAIT_NANOSECONDS);
+    stop(server);
+}
+
 /* Xvfb picks a free display, and writes its number once it is ready. Returns its process, or 0. */
 static pid_t start_display(void) {
     int ends[2];
@@ -117,7 +136,8 @@ static pid_t start_display(void) {
     pid_t server = 0;
     if (pipe(ends)) return 0;
     snprintf(file, sizeof file, "%d", ends[1]);
-    char *arguments[] = {"Xvfb", "-displayfd", file, "-nolisten", "tcp", "-screen", "0", "1920x1080x24", NULL};
+    char *arguments[] = {"Xvfb",     "-displayfd", file, "-nolisten",    "tcp",
+                         "-noreset", "-screen",    "0",  "1920x1080x24", NULL};
     int error = spawn(&server, arguments, true);
     close(ends[1]);
     size_t length = 1;
@@ -160,10 +180,10 @@ static int run_under_wine(char **program, int bits, const char *progress) {
     do is_ready &= ARRAY_PUSH(arguments, *++program);
     while (*program);
     pid_t display = is_ready && needs_display ? start_display() : 0;
-    int status = EXIT_CANNOT_RUN;
+    int status = EXIT_CANNOT_RUN, idle_files = display ? count_open_files(display) : 0;
     if (is_ready && (display || !needs_display))
         status = run_to_end(arguments.items, bits == 32 ? "wine and wine32:i386" : "wine and wine64", progress);
-    if (display) stop(display);
+    if (display) stop_display(display, idle_files);
     remove(text_string(&lifeline));
     text_free(&lifeline);
     ARRAY_FREE(arguments);
