@@ -113,7 +113,8 @@ TEST(parameters_are_found_and_converted) {
     OK(effect, SetMatrixTranspose, "shape", D3DXMatrixTranslation(&matrix, 5, 6, 7));
     OK(effect, GetMatrix, "shape", &matrix);
     assert_true(matrix._41 == 0 && matrix._14 == 0 && matrix._33 == 1);
-    OK(effect, SetRawValue, "shape", (float[]){1, 2, 3, 4, 5}, 32, 20); /* Its last column, and on into `range`. */
+    OK(effect, SetRawValue, "shape", (float[]){1, 2, 3, 4, 0, 0, 0, 0, 5}, 32,
+       36); /* Its last column, and on into `range`. */
     OK(effect, GetMatrix, "shape", &matrix);
     assert_true(matrix._23 == 2 && float_of(effect, "range") == 5);
     REFUSED(effect, SetMatrix, "range", &matrix);

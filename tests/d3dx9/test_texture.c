@@ -55,6 +55,8 @@ TEST(conversions_follow_d3dx) {
     expect_row(D3DFMT_R32F, (float[]){NAN, -1}, 2, D3DX_FILTER_NONE, 0, ARGB, 2, (D3DCOLOR[]){0xffffffff, 0xff00ffff},
                8);
     expect_row(D3DFMT_R16F, (uint16_t[]){0x7c00}, 1, D3DX_FILTER_NONE, 0, D3DFMT_R32F, 1, (float[]){65536}, 4);
+    expect_row(D3DFMT_DXT4, (uint8_t[16]){0x88, [8] = 0x10, 0x84}, 1, D3DX_FILTER_NONE, 0, ARGB, 1,
+               (D3DCOLOR[]){0x88f7f3f7}, 4);
     expect_row(D3DFMT_R5G6B5, (uint16_t[]){0xf81f, 0xf800}, 2, D3DX_FILTER_NONE, 0xffff00ff, ARGB, 2,
                (D3DCOLOR[]){0, 0xffff0000}, 8);
 }
@@ -122,6 +124,8 @@ TEST(a_header_that_asks_for_too_much_is_refused) {
     header[3] = header[4] = 0x80000000;
     assert_fails(D3DXGetImageInfoFromFileInMemory(header, SIZE_OF(file), &(D3DXIMAGE_INFO){0}), D3DXERR_INVALIDDATA);
     assert_logged("too large");
+    assert_fails(D3DXGetImageInfoFromFileInMemory("P5 4294967297 1 255 x", 21, &(D3DXIMAGE_INFO){0}),
+                 D3DXERR_INVALIDDATA);
     RELEASE(file);
 }
 

@@ -272,7 +272,7 @@ static HRESULT take_raw(Effect *effect, Parameter *part, Raw *raw) {
     if (part->named.children.count || !is_numbers(part)) return D3D_OK;
     uint32_t words[16], columns = part->type->columns;
     uint64_t first = raw->at;
-    raw->at += 16 * (is_matrix(part) ? columns : 1);
+    raw->at += is_matrix(part) ? 64 : 16;
     if (raw->at <= raw->start) return D3D_OK;
     memcpy(words, parameter_bytes(part), part->size);
     for (uint32_t i = 0; i < part->size / 4; i++) {
@@ -283,13 +283,15 @@ static HRESULT take_raw(Effect *effect, Parameter *part, Raw *raw) {
                        16);
 }
 
-/* The data is laid out as registers, with matrices by columns, and may run on into the parameters that follow. */
+/* The data is laid out as registers, with each matrix by columns in four, and may run on into the parameters that
+ * follow. */
 static HRESULT WINAPI set_raw_value(ID3DXEffect *self, D3DXHANDLE handle, const void *data, UINT offset, UINT size) {
     FIND(parameter->type->type_class != D3DXPC_OBJECT && (data || !size));
     Raw raw = {data, offset, (uint64_t)offset + size, 0};
     TRY(take_raw(EFFECT, parameter, &raw));
     size_t index = ((uintptr_t)parameter - (uintptr_t)EFFECT->parameters.items) / sizeof *parameter;
-    for (; index < (size_t)MAX(EFFECT->parameters.count, 1) - 1 && raw.at < raw.end; index++) TRY(take_raw(EFFECT, named_at(EFFECT->parameters, index + 1), &raw));
+    for (; index < (size_t)MAX(EFFECT->parameters.count, 1) - 1 && raw.at < raw.end; index++)
+        TRY(take_raw(EFFECT, named_at(EFFECT->parameters, index + 1), &raw));
     return D3D_OK;
 }
 

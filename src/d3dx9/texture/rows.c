@@ -114,6 +114,17 @@ static void read_floats(Format layout, const uint8_t *from, Float4 *row, uint32_
         row[x] = (Float4)((Int4)row[x] - ((((Int4)row[x] & 0x7f800000) == 0x7f800000) & 112 << 23));
 }
 
+/* Dividing would magnify the rounding to bytes, so a block's own colours first get their 5 or 6 bits' exact values
+ * back. */
+static void divide_by_alpha(Float4 *row, uint32_t count) {
+    for (uint32_t x = 0; x < count; x++)
+        for (uint32_t c = RED; c <= BLUE; c++) {
+            float steps = c == GREEN ? 63 : 31, value = row[x][c], exact = roundf(value * steps) / steps;
+            if (fabsf(exact - value) < 0.5f / 255) value = exact;
+            row[x][c] = row[x][ALPHA] > 0 ? fminf(value / row[x][ALPHA], 1) : 0;
+        }
+}
+
 void rows_read(const RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
     const Pixels *pixels = codec->pixels;
     const uint8_t *bytes = pixels_at(pixels, 0, y, z);
@@ -128,8 +139,7 @@ void rows_read(const RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
     if (is_bump_luminance(codec->meaning)) swap_blue_and_alpha(row, count);
     for (uint32_t x = 0; codec->meaning == D3DFMT_CxV8U8 && x < count; x++)
         row[x][BLUE] = sqrtf(fmaxf(1 - row[x][RED] * row[x][RED] - row[x][GREEN] * row[x][GREEN], 0));
-    for (uint32_t x = 0; is_premultiplied(codec->meaning) && x < count; x++)
-        for (uint32_t c = RED; c <= BLUE; c++) row[x][c] = row[x][ALPHA] > 0 ? fminf(row[x][c] / row[x][ALPHA], 1) : 0;
+    if (is_premultiplied(codec->meaning)) divide_by_alpha(row, count);
     if (codec->key) apply_key(codec, row, count);
     if (dot(codec->bias, codec->bias) != 0)
         for (uint32_t x = 0; x < count; x++) row[x] = row[x] * codec->scale + codec->bias;
