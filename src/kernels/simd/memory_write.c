@@ -14,6 +14,8 @@ ALWAYS_INLINE LaneSet find_writers(const Machine *machine) {
 MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, uint32_t lanes, const VUint words[4],
                                          uint32_t size) {
     const uint32_t *at = (const uint32_t *)offsets;
+    /* Of lanes that all write to one place, only the last counts. */
+    if (at[0] == at[LANES - 1] && lanes == ALL_LANES && !v_any(*offsets != at[0])) lanes = 1u << (LANES - 1);
     if (size == 4 && lanes == ALL_LANES && fills_quads(*offsets)) {
         Quad quads[QUADS];
         v_split(words[0], quads);
