@@ -21,6 +21,7 @@ test:
 bench:
 	@scripts/install-packages bench
 	$(call build,win64)
+	$(call build,win32)
 	$(call build,native) --target bench
 	bench/compare.py $(ARGS)
 packages: all windows

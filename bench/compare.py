@@ -42,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--size", default="1920x1080")
     parser.add_argument("--seconds", default="1", help="for each scene and implementation")
     parser.add_argument("--mesa", type=Path, help="the prefix of the Mesa to compare with")
-    parser.add_argument("--win32", action="store_true", help="time the 32-bit DLL too (run make windows first)")
+    parser.add_argument("--all", action="store_true", help="also time the 32-bit DLL, AVX2 and one thread")
     parser.add_argument("--each", type=float, default=0, help="fail unless every scene reaches this speed-up")
     parser.add_argument("--mean", type=float, default=0, help="fail unless the geometric mean reaches this")
     return parser.parse_args()
@@ -90,32 +90,42 @@ def compare(args: argparse.Namespace) -> int:
     gl |= {"LD_LIBRARY_PATH": str(mesa / "lib")} if mesa else {}
     peers = [under_wine(f"Wine csmt={n}", "win64", False, gl | {"WINE_D3D_CONFIG": f"csmt={n}"}) for n in (0, 1)]
     dll, native = under_wine("rhw win64", "win64", True, {}), Entrant("rhw native", [str(BUILD / "bench/bench")])
-    entrants = [*peers, dll, *([under_wine("rhw win32", "win32", True, {})] if args.win32 else []), native]
+    ours = [dll, native]
+    if args.all:
+        ours += [under_wine("rhw win32", "win32", True, {}), Entrant("native AVX2", native.command, {"RHW_ISA": "avx2"}),
+                 Entrant("native 1 core", native.command, {"RHW_THREADS": "1"})]
+    entrants = peers + ours
     scenes = choose_scenes(native.run(), args.scenes)
     width, _, height = args.size.partition("x")
 
     print(f"Wine draws with the llvmpipe in {mesa}." if mesa else
           "Wine draws with the system's llvmpipe, which may be old. Install micromamba or give --mesa for a newer one.")
     print(f"Median frame (first frame) in ms at {args.size}. The pictures are in {WORK}.")
-    print(f"{'':11}{''.join(f'{entrant.name:>15}' for entrant in entrants)}  speed-up  pixels that differ")
-    ratios, wrong = {}, []
+    print(f"{'':11}{''.join(f'{entrant.name:>15}' for entrant in entrants)}  speed-up  differs  peak MiB")
+    ratios: dict[str, dict[str, float]] = {entrant.name: {} for entrant in ours}
+    wrong = []
     for scene, group in scenes:
         print(f"{scene:11}", end="")
-        medians = {}
+        medians, peaks = {}, {}
         for entrant in entrants:
             times = entrant.run(scene, width, height, args.seconds, entrant.picture(scene).name,
                                 has_hlsl=group == "d3d11")
-            first, medians[entrant.name] = map(float, times.split())
+            first, medians[entrant.name], peaks[entrant.name] = map(float, times.split())
             print(f"{medians[entrant.name]:.1f} ({first:.0f})".rjust(15), end="", flush=True)
-        ratios[scene] = min(medians[peer.name] for peer in peers) / medians[dll.name]
+        rival = min((peer.name for peer in peers), key=medians.__getitem__)
+        for name, by_scene in ratios.items():
+            by_scene[scene] = medians[rival] / medians[name]
         share = differing(dll.picture(scene), peers[0].picture(scene), int(width))
         wrong += [scene] * (share > MOST_DIFFERING)
-        print(f"{ratios[scene]:9.2f}x{share:8.1%}")
+        print(f"{ratios[dll.name][scene]:9.2f}x{share:9.1%}{peaks[dll.name]:6.0f}/{peaks[rival]:.0f}")
 
-    worst, mean = min(ratios, key=ratios.__getitem__), geometric_mean(ratios.values())
-    print(f"The 64-bit DLL is {mean:.2f}x the faster Wine by geometric mean, and {ratios[worst]:.2f}x at worst ({worst}).")
+    for name, by_scene in ratios.items():
+        worst = min(by_scene, key=by_scene.__getitem__)
+        print(f"{name} is {geometric_mean(by_scene.values()):.2f}x the faster Wine by geometric mean, "
+              f"and {by_scene[worst]:.2f}x at worst ({worst}).")
     print(f"Pictures with over {MOST_DIFFERING:.0%} of pixels differing: {' '.join(wrong) or 'none'}")
-    return int(bool(wrong) or mean < args.mean or ratios[worst] < args.each)
+    judged = ratios[dll.name].values()
+    return int(bool(wrong) or geometric_mean(judged) < args.mean or min(judged) < args.each)
 
 
 def main() -> int:

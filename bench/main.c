@@ -4,6 +4,11 @@
 
 #include <stdio.h>
 #include <time.h>
+#ifdef _WIN32
+#include <psapi.h>
+#else
+#include <sys/resource.h>
+#endif
 
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb/stb_image_write.h>
@@ -26,6 +31,18 @@ static double now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return 1e3 * now.tv_sec + 1e-6 * now.tv_nsec;
+#endif
+}
+
+static double peak_megabytes(void) {
+#ifdef _WIN32
+    PROCESS_MEMORY_COUNTERS counters = {0};
+    K32GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters);
+    return counters.PeakWorkingSetSize / 0x1p20;
+#else
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss / 0x1p10;
 #endif
 }
 
@@ -105,18 +122,18 @@ int main(int argc, char **argv) {
     if (argc == 1) return 0;
     int columns = argc > 3 ? atoi(argv[2]) : 0, rows = argc > 3 ? atoi(argv[3]) : 0;
     if (!scene || argc < 5 || argc > 6 || columns < 64 || rows < 64 || columns > MAX_SIZE || rows > MAX_SIZE) {
-        fprintf(
-            stderr,
-            "usage: bench SCENE WIDTH HEIGHT SECONDS [PICTURE]\n"
-            "Prints the first and the median frame time in ms. Sizes are 64 to %d. `bench` alone lists the scenes.\n",
-            MAX_SIZE);
+        fprintf(stderr,
+                "usage: bench SCENE WIDTH HEIGHT SECONDS [PICTURE]\n"
+                "Prints the first and the median frame time in ms, and the peak memory in MiB.\n"
+                "Sizes are 64 to %d. `bench` alone lists the scenes.\n",
+                MAX_SIZE);
         return 2;
     }
     (is_direct3d11(scene) ? open_device11 : open_device)(columns, rows);
     scene->prepare();
     double first = time_frame(scene, 0);
     if (argc == 6) save_picture(argv[5]);
-    double seconds = atof(argv[4]);
-    printf("%.3f %.3f\n", first, seconds > 0 ? median_frame(scene, seconds) : first);
+    double seconds = atof(argv[4]), median = seconds > 0 ? median_frame(scene, seconds) : first;
+    printf("%.3f %.3f %.0f\n", first, median, peak_megabytes());
     return 0;
 }
