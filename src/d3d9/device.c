@@ -190,6 +190,19 @@ static DeviceMethods methods = {
     .ComposeRects = compose_rects,
 };
 
+#ifdef __i386__
+/* Mods of 32-bit games find that vtable by searching d3d9.dll for the instructions with which Microsoft's stores it.
+ * The address is kept among the same bytes, and is volatile so that the linker keeps them. */
+static const volatile struct __attribute__((packed)) {
+    uint8_t before[2];
+    const DeviceMethods *methods;
+    uint8_t after[8];
+} signpost = {{0xc7, 0x06}, &methods, {0x89, 0x86, 0, 0, 0, 0, 0x89, 0x86}};
+#define VTABLE signpost.methods
+#else
+#define VTABLE (&methods)
+#endif
+
 static void add_all_methods(void) {
     static void (*const parts[])(DeviceMethods *) = {
         binding_add_methods,    buffer_add_methods, cursor_add_methods,      declaration_add_methods,
@@ -216,7 +229,7 @@ HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATI
     thread_once(&once, add_all_methods);
     Device *device = memory_zeroed_aligned(sizeof *device);
     if (!device) return out_of_memory("a device");
-    device->vtable = &methods;
+    device->vtable = VTABLE;
     atomic_init(&device->references, 1);
     device->is_ex = is_ex;
     device->is_multithreaded = creation->BehaviorFlags & D3DCREATE_MULTITHREADED;
