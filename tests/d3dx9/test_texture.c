@@ -124,6 +124,9 @@ TEST(a_header_that_asks_for_too_much_is_refused) {
     header[3] = header[4] = 0x80000000;
     assert_fails(D3DXGetImageInfoFromFileInMemory(header, SIZE_OF(file), &(D3DXIMAGE_INFO){0}), D3DXERR_INVALIDDATA);
     assert_logged("too large");
+    static const char jpeg[] = "\xff\xd8\xff\xc4\0\x20\0\xff\xff";
+    assert_fails(D3DXGetImageInfoFromFileInMemory(jpeg, sizeof jpeg, &(D3DXIMAGE_INFO){0}), D3DXERR_INVALIDDATA);
+    assert_logged("too many codes");
     assert_fails(D3DXGetImageInfoFromFileInMemory("P5 4294967297 1 255 x", 21, &(D3DXIMAGE_INFO){0}),
                  D3DXERR_INVALIDDATA);
     RELEASE(file);
