@@ -128,12 +128,13 @@ void run_show_progress(const char *progress) {
     fputs("\r", stderr);
 }
 
-/* A program that is killed while a picture is being written leaves that under a name of its own. */
-static void remove_unfinished_pictures(const char *path) {
+/* A program that is killed while a file is being written leaves that under a name of its own. */
+static void remove_unfinished_files(const char *path, const char *prefix, const char *middle) {
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const char *ending = strrchr(entry->d_name, '.');
-        if (strncmp(entry->d_name, "frame-", 6) != 0 || !strstr(entry->d_name, ".png.") || strcmp(ending, ".part") != 0)
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0 || !strstr(entry->d_name, middle) ||
+            strcmp(ending, ".part") != 0)
             continue;
         Text file = {0};
         text_print(&file, "%s/%s", path, entry->d_name);
@@ -143,12 +144,22 @@ static void remove_unfinished_pictures(const char *path) {
     if (folder) closedir(folder);
 }
 
+/* Cuts `path` short. */
+static void remove_progress(char *path) {
+    char *name = path + strlen(path);
+    remove(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\') name--;
+    if (name == path) return;
+    name[-1] = 0;
+    remove_unfinished_files(path, name, ".");
+}
+
 static int sum_up(Progress progress, int status) {
     const Settings *wanted = settings();
     uint32_t kept = progress.frames - MIN(progress.frames, wanted->first_frame);
     bool is_short = wanted->stops && progress.frames <= wanted->last_frame;
     if (shows_progress()) fprintf(stderr, "%40s\r", "");
-    if (wanted->out) remove_unfinished_pictures(wanted->out);
+    if (wanted->out) remove_unfinished_files(wanted->out, "frame-", ".png.");
     if (!progress.frames && (wanted->stops || wanted->out) && status < EXIT_CANNOT_RUN)
         fputs("rhw: the program presented no frame through rhw\n", stderr);
     else if (is_short && progress.frames)
@@ -176,7 +187,7 @@ int cli_run(int argc, char **argv) {
     }
     int status = run_program(program, progress.characters);
     status = sum_up(read_progress(progress.characters), status);
-    remove(progress.characters);
+    remove_progress(progress.characters);
     text_free(&progress);
     return status;
 }
