@@ -1,6 +1,15 @@
 /* Copies a program through the builder, which simplifies it again. Branches that are never taken stay behind. */
 #include "ir/builder.h"
 
+enum { MOST_UNROLLED_TURNS = 64, MOST_UNROLLED_INSTRUCTIONS = 2048 };
+
+typedef struct {
+    IrValue start;
+    bool is_unrolled;
+    uint32_t turns, builder_depth, depth;
+    size_t size_before;
+} OpenLoop;
+
 typedef struct {
     IrBuilder *builder;
     const IrProgram *source;
@@ -9,6 +18,9 @@ typedef struct {
     uint32_t first_array;
     bool is_dissolved[IR_MAX_NESTING + 1]; /* By open IF: its condition was constant, so it has no bracket. */
     uint32_t depth;
+    bool *stays_loop; /* By value; or null, to unroll nothing. */
+    OpenLoop loops[IR_MAX_NESTING + 1];
+    uint32_t loop_count;
 } Copier;
 
 IrValue ir_bracket_end(const IrProgram *program, IrValue start) {
@@ -72,8 +84,42 @@ static IrValue copy_plain(Copier *copier, IrValue at, IrInstruction *instruction
     return value;
 }
 
-void ir_append(IrBuilder *builder, const IrProgram *source, IrReplace *replace, void *context) {
+static void give_up_unrolling(Copier *copier, const OpenLoop *loop) {
+    copier->stays_loop[loop->start] = true;
+    ir_fail(copier->builder, IR_LOOP_STAYS);
+}
+
+/* Returns the next instruction to copy, or 0 if this one is no part of a loop that is being unrolled. */
+static IrValue unroll(Copier *copier, IrValue at, const IrInstruction *instruction) {
+    const IrBuilder *builder = copier->builder;
+    IrOp op = instruction->op;
+    if (op == IR_LOOP)
+        copier->loops[copier->loop_count++] =
+            (OpenLoop){at, !copier->stays_loop[at], 0, builder->depth, copier->depth, builder->program.code.count};
+    else if (op != IR_END_LOOP && op != IR_BREAK && op != IR_CONTINUE)
+        return 0;
+    OpenLoop *loop = &copier->loops[copier->loop_count - 1];
+    if (!loop->is_unrolled) {
+        copier->loop_count -= op == IR_END_LOOP;
+        return 0;
+    }
+    if (op == IR_END_LOOP && (++loop->turns > MOST_UNROLLED_TURNS ||
+                              builder->program.code.count - loop->size_before > MOST_UNROLLED_INSTRUCTIONS))
+        give_up_unrolling(copier, loop);
+    if (op == IR_LOOP || op == IR_END_LOOP) return loop->start + 1;
+    uint32_t is_taken = 0;
+    if (!ir_is_constant(&builder->program, instruction->arguments[0], &is_taken) ||
+        (is_taken && builder->depth != loop->builder_depth))
+        give_up_unrolling(copier, loop);
+    if (!is_taken) return at + 1;
+    copier->depth = loop->depth;
+    copier->loop_count -= op == IR_BREAK;
+    return ir_bracket_end(copier->source, loop->start) + (op == IR_BREAK);
+}
+
+static void copy(IrBuilder *builder, const IrProgram *source, IrReplace *replace, void *context, bool *stays_loop) {
     Copier copier = {.builder = builder,
+                     .stays_loop = stays_loop,
                      .source = source,
                      .copies = memory_zeroed(source->code.count, sizeof(IrValue)),
                      .first_variable = source->variable_count ? ir_variables(builder, source->variable_count) : 0,
@@ -91,11 +137,23 @@ void ir_append(IrBuilder *builder, const IrProgram *source, IrReplace *replace, 
         instruction.arguments = arguments;
         builder->flags = instruction.flags;
         builder->place = instruction.place;
-        if (instruction.op == IR_IF || instruction.op == IR_ELSE || instruction.op == IR_END_IF)
+        IrValue next = stays_loop ? unroll(&copier, at, &instruction) : 0;
+        if (next) {
+            resume = next;
+            at = MIN(at, next - 1);
+        } else if (instruction.op == IR_IF || instruction.op == IR_ELSE || instruction.op == IR_END_IF)
             resume = copy_branch(&copier, at, &instruction);
         else if (!replace || !replace(context, &instruction, &copier.copies[at]))
             copier.copies[at] = copy_plain(&copier, at, &instruction);
     }
     builder->flags = flags;
     memory_free(copier.copies);
+}
+
+void ir_append(IrBuilder *builder, const IrProgram *source, IrReplace *replace, void *context) {
+    copy(builder, source, replace, context, NULL);
+}
+
+void ir_append_unrolled(IrBuilder *builder, const IrProgram *source, bool *stays_loop) {
+    copy(builder, source, NULL, NULL, stays_loop);
 }

@@ -92,6 +92,10 @@ void ir_end_loop(IrBuilder *builder);
  * arguments already translated, and returns true after setting the value that stands for it. Slots are not copied. */
 typedef bool IrReplace(void *context, const IrInstruction *instruction, IrValue *value);
 void ir_append(IrBuilder *builder, const IrProgram *source, IrReplace *replace, void *context);
-/* Replaces a program's code with such a copy, made in `builder`, which this begins and ends. If it gives false, the
- * builder's error says why. */
+/* The same, with each loop unrolled unless `stays_loop`, by value, says otherwise. At a loop that is too long or whose
+ * count is not constant, it sets that and fails with IR_LOOP_STAYS. */
+#define IR_LOOP_STAYS "a loop cannot be unrolled"
+void ir_append_unrolled(IrBuilder *builder, const IrProgram *source, bool *stays_loop);
+/* Replaces a program's code with ir_append's copy, made in `builder`, which this begins and ends. If it gives false,
+ * the builder's error says why. */
 bool ir_rebuild(IrProgram *program, IrBuilder *builder, IrReplace *replace, void *context);

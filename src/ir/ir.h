@@ -206,5 +206,7 @@ uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments);
 
 /* Folds, shares repeated work, carries variables' values forward and removes dead code, until little changes. */
 bool ir_optimize(IrProgram *program);
+/* Unrolls short loops of constant count, so that what they index by their counters is known. */
+bool ir_unroll_loops(IrProgram *program);
 /* Turns what has no effect into NOPs. */
 bool ir_remove_dead_code(IrProgram *program);

@@ -46,10 +46,8 @@ static size_t count_instructions(const IrProgram *program) {
     return count;
 }
 
-bool ir_rebuild(IrProgram *program, IrBuilder *builder, IrReplace *replace, void *context) {
+static bool take_code(IrProgram *program, IrBuilder *builder) {
     IrProgram rebuilt;
-    ir_begin(builder, program->stage);
-    ir_append(builder, program, replace, context);
     if (ir_finish(builder, &rebuilt)) return false;
     ir_free(program);
     program->code = rebuilt.code;
@@ -57,6 +55,31 @@ bool ir_rebuild(IrProgram *program, IrBuilder *builder, IrReplace *replace, void
     program->array_lengths = rebuilt.array_lengths;
     program->arena = rebuilt.arena;
     return true;
+}
+
+bool ir_rebuild(IrProgram *program, IrBuilder *builder, IrReplace *replace, void *context) {
+    ir_begin(builder, program->stage);
+    ir_append(builder, program, replace, context);
+    return take_code(program, builder);
+}
+
+/* Each attempt that fails rules one loop out. The limit keeps time and growth in bounds. */
+bool ir_unroll_loops(IrProgram *program) {
+    enum { MOST_LOOPS = 8 };
+    uint32_t loops = 0;
+    for (IrValue value = 1; value < program->code.count; value++) loops += ir_at(program, value)->op == IR_LOOP;
+    if (!loops || loops > MOST_LOOPS) return true;
+    bool *stays_loop = memory_zeroed(program->code.count, sizeof *stays_loop), is_unrolled = false,
+         has_memory = stays_loop;
+    for (; has_memory && loops && !is_unrolled; loops--) {
+        IrBuilder builder;
+        ir_begin(&builder, program->stage);
+        ir_append_unrolled(&builder, program, stays_loop);
+        has_memory = !builder.error || strcmp(builder.error, IR_OUT_OF_MEMORY) != 0;
+        is_unrolled = take_code(program, &builder);
+    }
+    memory_free(stays_loop);
+    return has_memory && (!is_unrolled || ir_optimize(program));
 }
 
 bool ir_optimize(IrProgram *program) {

@@ -34,7 +34,7 @@ static const char *check_instruction(RenderShader *shader, const IrInstruction *
 /* `slot_count` becomes one more than the highest slot that the program writes. */
 static const char *survey(RenderShader *shader, IrProgram *program, uint32_t *slot_count) {
     const char *fault = ir_validate(program);
-    if (!fault && !ir_optimize(program)) fault = IR_OUT_OF_MEMORY;
+    if (!fault && !(ir_optimize(program) && ir_unroll_loops(program))) fault = IR_OUT_OF_MEMORY;
     for (IrValue value = 1, depth = 0; !fault && value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         IrOp op = instruction->op;

@@ -90,8 +90,47 @@ static void deep_nesting_is_refused(void **state) {
     assert_string_equal(ir_finish(&builder, &program), "ifs and loops are nested too deeply");
 }
 
+/* Counts from 0 until `limit`, and keeps in `sum` the greatest of the turns' uniforms, from the third turn on. */
+static void scan_rows(IrVariable sum, IrValue limit) {
+    IrVariable counter = ir_variables(&builder, 1);
+    ir_loop(&builder);
+    IrValue turn = ir_load(&builder, counter);
+    ir_if(&builder, IR(&builder, IGE, turn, limit));
+    IR(&builder, BREAK, ir_bits(&builder, UINT32_MAX));
+    ir_end_if(&builder);
+    ir_store(&builder, counter, IR(&builder, IADD, turn, ir_bits(&builder, 1)));
+    IR(&builder, CONTINUE, IR(&builder, ILT, turn, ir_bits(&builder, 2)));
+    ir_store(&builder, sum, IR(&builder, MAX, ir_load(&builder, sum), ir_uniform_at(&builder, 0, 0, turn)));
+    ir_end_loop(&builder);
+}
+
+static void only_short_loops_of_constant_count_unroll(void **state) {
+    (void)state;
+    for (uint32_t round = 0; round < 3; round++) {
+        IrProgram program;
+        IrVariable sum = ir_variables(&builder, 1);
+        scan_rows(sum, round == 2 ? ir_input(&builder, 0, 0) : ir_bits(&builder, round ? 1000 : 3));
+        scan_rows(sum, ir_bits(&builder, 5));
+        ir_output(&builder, 0, 0, ir_load(&builder, sum));
+        assert_null(ir_finish(&builder, &program));
+        assert_true(ir_unroll_loops(&program));
+        assert_null(ir_validate(&program));
+        uint32_t loops = 0, rows = 0;
+        for (const IrInstruction *next = program.code.items; next < program.code.items + program.code.count; next++) {
+            loops += next->op == IR_LOOP;
+            if (next->op == IR_UNIFORM) rows |= 1u << next->imm[1] / 4;
+        }
+        assert_int_equal(loops, round > 0);
+        assert_int_equal(rows, 1 << 2 | 1 << 3 | 1 << 4);
+        ir_free(&program);
+        ir_begin(&builder, IR_PIXEL);
+    }
+    ir_abandon(&builder);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(only_short_loops_of_constant_count_unroll, begin),
         cmocka_unit_test_setup(repeated_work_is_shared_and_identities_go, begin),
         cmocka_unit_test_setup(known_ranges_drop_saturates_and_the_zero_rule, begin),
         cmocka_unit_test_setup(a_loop_keeps_only_the_variables_that_matter, begin),
