@@ -15,6 +15,10 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+if(RHW_SANITIZE STREQUAL "thread")
+  target_compile_definitions(same_bits PRIVATE THINNING=10)
+endif()
+
 add_test(NAME rules_native COMMAND rules)
 add_test(NAME matrices_native COMMAND matrices)
 

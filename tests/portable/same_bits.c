@@ -8,7 +8,11 @@
 #include <stddef.h>
 #include <stdio.h>
 
-enum { DIRECT3D9_SCENES = 400, SCENES = 500, WIDTH = 203, HEIGHT = 141, MOST_VERTICES = 9000 };
+#ifndef THINNING /* A build that runs slowly draws one scene in so many. */
+#define THINNING 1
+#endif
+enum { DIRECT3D9_SCENES = 400 / THINNING, SCENES = 500 / THINNING };
+enum { WIDTH = 203, HEIGHT = 141, MOST_VERTICES = 9000 };
 
 typedef struct {
     float position[4]; /* The fourth is rhw, or a blend weight. */
