@@ -179,9 +179,8 @@ int cli_run(int argc, char **argv) {
     if (settings()->progress) return run_program(program, NULL);
     if (!check_settings()) return EXIT_USAGE;
     Text progress = {0};
-    bool is_watched = frames_are_wanted() && !settings()->inspect.skips_drawing;
-    if (!run_make_temporary_file(&progress) ||
-        ((is_watched || settings()->stops) && !run_set_variable("RHW_PROGRESS", progress.characters))) {
+    bool is_watched = settings()->out || settings()->stops || settings()->inspect.report;
+    if (!run_make_temporary_file(&progress) || (is_watched && !run_set_variable("RHW_PROGRESS", progress.characters))) {
         perror("rhw run: cannot make a temporary file");
         return EXIT_CANNOT_RUN;
     }
