@@ -52,6 +52,12 @@ uint32_t cpu_enter_float_mode(void) {
     return (uint32_t)mode;
 }
 
+uint32_t cpu_enter_double_mode(void) {
+    uint32_t mode = cpu_enter_float_mode();
+    cpu_restore_float_mode(0);
+    return mode;
+}
+
 void cpu_relax(void) { __asm__ volatile("yield"); }
 #else
 #include <xmmintrin.h>
@@ -68,6 +74,12 @@ uint32_t cpu_enter_float_mode(void) {
     enum { DENORMALS_ARE_ZERO = 0x40 };
     uint32_t mode = _mm_getcsr();
     _mm_setcsr(_MM_MASK_MASK | _MM_FLUSH_ZERO_ON | DENORMALS_ARE_ZERO);
+    return mode;
+}
+
+uint32_t cpu_enter_double_mode(void) {
+    uint32_t mode = _mm_getcsr();
+    _mm_setcsr(_MM_MASK_MASK);
     return mode;
 }
 

@@ -12,6 +12,8 @@ uint32_t cpu_core_count(void);
 
 /* Rounds to nearest, flushes denormals and masks exceptions. Returns the caller's mode, to be restored. */
 uint32_t cpu_enter_float_mode(void);
+/* The same, but denormals are kept. */
+uint32_t cpu_enter_double_mode(void);
 void cpu_restore_float_mode(uint32_t mode);
 
 /* For the body of a short wait. */

@@ -64,6 +64,7 @@ typedef struct {
     ShaderRegister slot;
     uint32_t flags; /* D3D_SIF_COMPARISON_SAMPLER; D3D_SIF_USERPACKED for a buffer with packoffset. */
     bool globally_coherent;
+    bool is_ordered; /* A view that overlapping pixels reach in the order of their primitives. */
     IrDimension dimension;
     D3D_RESOURCE_RETURN_TYPE return_type; /* Of a texture or a typed buffer, with 1 to 4 components. */
     uint32_t components, samples;

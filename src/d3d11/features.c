@@ -34,11 +34,11 @@ static const struct {
     const void *answer;
 } features[] = {
     FEATURE(THREADING, .DriverConcurrentCreates = TRUE, .DriverCommandLists = TRUE),
-    FEATURE(DOUBLES, 0),
+    FEATURE(DOUBLES, TRUE),
     FEATURE(D3D10_X_HARDWARE_OPTIONS, TRUE),
     FEATURE(D3D11_OPTIONS, .ClearView = TRUE, .CopyWithOverlap = TRUE, .ConstantBufferPartialUpdate = TRUE,
             .ConstantBufferOffsetting = TRUE, .MapNoOverwriteOnDynamicConstantBuffer = TRUE,
-            .MapNoOverwriteOnDynamicBufferSRV = TRUE),
+            .MapNoOverwriteOnDynamicBufferSRV = TRUE, .ExtendedDoublesShaderInstructions = TRUE),
     FEATURE(ARCHITECTURE_INFO, .TileBasedDeferredRenderer = TRUE),
     FEATURE(D3D9_OPTIONS, .FullNonPow2TextureSupport = TRUE),
     FEATURE(SHADER_MIN_PRECISION_SUPPORT, 0),

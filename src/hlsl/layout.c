@@ -11,8 +11,14 @@ static bool is_stored_by_columns(const Compiler *c, const Type *type) {
     return type->kind == TYPE_MATRIX && !hlsl_is_row_major(c, type);
 }
 
+/* Direct3D 9 took doubles as floats. */
+static uint32_t widest_component(const Type *type, LayoutRule rule) {
+    return type->has_doubles && rule != LAYOUT_REGISTERS ? 2 : 1;
+}
+
 uint32_t hlsl_align(Compiler *c, const Type *type, LayoutRule rule, uint32_t word) {
-    if (rule == LAYOUT_TIGHT || (!type->has_numbers && (type->kind != TYPE_STRUCT || !type->has_objects))) return word;
+    word = ALIGN_UP(word, widest_component(type, rule));
+    if (rule == LAYOUT_TIGHT || (!type->has_numbers && (type->kind == TYPE_OBJECT || !type->has_objects))) return word;
     bool fits = rule == LAYOUT_BUFFER && is_numeric(type) && word % 4 + hlsl_layout(c, type, rule)->size <= 4;
     return fits ? word : ALIGN_UP(word, 4);
 }
@@ -26,10 +32,12 @@ const Layout *hlsl_layout(Compiler *c, const Type *type, LayoutRule rule) {
             layout->members[i] = hlsl_align(c, type->fields[i].type, rule, layout->size);
             layout->size = layout->members[i] + hlsl_layout(c, type->fields[i].type, rule)->size;
         }
+        if (rule == LAYOUT_TIGHT) layout->size = ALIGN_UP(layout->size, widest_component(type, rule));
     } else if (type->has_numbers) {
         bool is_array = type->kind == TYPE_ARRAY, by_columns = is_stored_by_columns(c, type);
         uint32_t count = is_array ? type->length : by_columns ? type->columns : type->rows;
-        uint32_t each = is_array ? hlsl_layout(c, type->element, rule)->size : type->components / count;
+        uint32_t each = is_array ? hlsl_layout(c, type->element, rule)->size
+                                 : type->components / count * widest_component(type, rule);
         layout->stride = rule == LAYOUT_TIGHT ? each : ALIGN_UP(each, 4);
         layout->size = (count - 1) * layout->stride + each;
     }
@@ -41,7 +49,8 @@ static uint32_t *list_words(Compiler *c, const Type *type, LayoutRule rule, uint
     bool by_columns = is_stored_by_columns(c, type);
     for (uint32_t row = 0; row < type->rows; row++)
         for (uint32_t column = 0; column < type->columns; column++)
-            *words++ = start + (by_columns ? column * layout->stride + row : row * layout->stride + column);
+            *words++ = start + (by_columns ? column : row) * layout->stride +
+                       (by_columns ? row : column) * widest_component(type, rule);
     for (uint32_t i = 0; type->kind == TYPE_ARRAY && i < type->length; i++)
         words = list_words(c, type->element, rule, start + i * layout->stride, words);
     for (uint32_t i = 0; i < type->field_count; i++)
@@ -58,6 +67,7 @@ const uint32_t *hlsl_words(Compiler *c, const Type *type, LayoutRule rule) {
 
 static D3D_SHADER_VARIABLE_TYPE reflect_base(Base base) {
     if (base == BASE_BOOL) return D3D_SVT_BOOL;
+    if (base == BASE_DOUBLE) return D3D_SVT_DOUBLE;
     return is_real(base) ? D3D_SVT_FLOAT : is_unsigned(base) ? D3D_SVT_UINT : D3D_SVT_INT;
 }
 
@@ -90,7 +100,7 @@ const ShaderType *hlsl_reflect(Compiler *c, const Type *type, LayoutRule rule) {
         reflected->type_class = D3D_SVC_OBJECT;
         reflected->base = type->object->reflected;
     } else {
-        reflected->base = reflect_base(type->base);
+        reflected->base = reflect_base(type->has_doubles && rule == LAYOUT_REGISTERS ? BASE_FLOAT : type->base);
         reflected->type_class = type->kind == TYPE_SCALAR       ? D3D_SVC_SCALAR
                                 : type->kind == TYPE_VECTOR     ? D3D_SVC_VECTOR
                                 : is_stored_by_columns(c, type) ? D3D_SVC_MATRIX_COLUMNS

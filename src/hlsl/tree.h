@@ -28,6 +28,7 @@ typedef enum {
     EXPRESSION_SWIZZLE,
     EXPRESSION_INDEX,
     EXPRESSION_CONVERT,
+    EXPRESSION_RETYPE,    /* A target that is read and written as another base than it has. */
     EXPRESSION_CONSTRUCT, /* From all its operands' components. */
     EXPRESSION_UNARY,
     EXPRESSION_BINARY,
@@ -49,13 +50,17 @@ struct Expression {
     const Type *type;
     Expression **operands;
     uint32_t count;
-    uint16_t op;     /* An operator's token kind; for an assignment '=', or that of the binary operator. */
-    bool is_literal; /* Of numbers without a suffix, whose type yields to the other operand's. */
-    bool gives_old;  /* x++ and x-- */
+    uint16_t op;      /* An operator's token kind; for an assignment '=', or that of the binary operator. */
+    bool is_literal;  /* Of numbers without a suffix, whose type yields to the other operand's. */
+    bool of_literals; /* It is made of numbers, operators and casts alone. */
+    bool gives_old;   /* x++ and x-- */
     bool is_method;
     bool is_scaling; /* A mul with a scalar. */
     union {
-        uint32_t bits;
+        struct {
+            uint32_t bits;
+            double real; /* As it is written, in case it is to be a double. */
+        };
         Variable *variable;
         uint32_t offset; /* A member's first component. */
         uint8_t swizzle[4];

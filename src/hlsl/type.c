@@ -25,6 +25,7 @@ static const struct {
 #define TEXTURE(name, reflected, dimension) {name, OBJECT_TEXTURE, D3D_SVT_##reflected, dimension, D3D_SIT_TEXTURE}
 #define TYPED_VIEW(name, reflected, dimension) {name, OBJECT_VIEW, D3D_SVT_##reflected, dimension, D3D_SIT_UAV_RWTYPED}
 #define OTHER(name, kind, reflected) {name, OBJECT_##kind, D3D_SVT_##reflected, ANY_DIMENSION, 0}
+#define ORDERED "RasterizerOrdered"
 #define STREAM(name, topology) {name, OBJECT_STREAM, D3D_SVT_VOID, ANY_DIMENSION, D3D_PRIMITIVE_TOPOLOGY_##topology}
 
 static const ObjectClass objects[] = {
@@ -56,6 +57,15 @@ static const ObjectClass objects[] = {
     TYPED_VIEW("RWBuffer", RWBUFFER, IR_TYPED_BUFFER),
     {"RWByteAddressBuffer", OBJECT_VIEW, D3D_SVT_RWBYTEADDRESS_BUFFER, IR_RAW_BUFFER, D3D_SIT_UAV_RWBYTEADDRESS},
     {"RWStructuredBuffer", OBJECT_VIEW, D3D_SVT_RWSTRUCTURED_BUFFER, IR_STRUCTURED_BUFFER, D3D_SIT_UAV_RWSTRUCTURED},
+    TYPED_VIEW(ORDERED "Texture1D", RWTEXTURE1D, IR_TEXTURE_1D),
+    TYPED_VIEW(ORDERED "Texture2D", RWTEXTURE2D, IR_TEXTURE_2D),
+    TYPED_VIEW(ORDERED "Texture3D", RWTEXTURE3D, IR_TEXTURE_3D),
+    TYPED_VIEW(ORDERED "Texture1DArray", RWTEXTURE1DARRAY, IR_TEXTURE_1D_ARRAY),
+    TYPED_VIEW(ORDERED "Texture2DArray", RWTEXTURE2DARRAY, IR_TEXTURE_2D_ARRAY),
+    TYPED_VIEW(ORDERED "Buffer", RWBUFFER, IR_TYPED_BUFFER),
+    {ORDERED "ByteAddressBuffer", OBJECT_VIEW, D3D_SVT_RWBYTEADDRESS_BUFFER, IR_RAW_BUFFER, D3D_SIT_UAV_RWBYTEADDRESS},
+    {ORDERED "StructuredBuffer", OBJECT_VIEW, D3D_SVT_RWSTRUCTURED_BUFFER, IR_STRUCTURED_BUFFER,
+     D3D_SIT_UAV_RWSTRUCTURED},
     {"AppendStructuredBuffer", OBJECT_VIEW, D3D_SVT_APPEND_STRUCTURED_BUFFER, IR_STRUCTURED_BUFFER,
      D3D_SIT_UAV_APPEND_STRUCTURED},
     {"ConsumeStructuredBuffer", OBJECT_VIEW, D3D_SVT_CONSUME_STRUCTURED_BUFFER, IR_STRUCTURED_BUFFER,
@@ -106,7 +116,8 @@ const Type *hlsl_numeric(Compiler *c, TypeKind kind, Base base, uint32_t rows, u
                                       .rows = rows,
                                       .columns = columns,
                                       .components = rows * columns,
-                                      .has_numbers = true});
+                                      .has_numbers = true,
+                                      .has_doubles = base == BASE_DOUBLE});
 }
 
 const Type *hlsl_scalar(Compiler *c, Base base) { return hlsl_vector(c, base, 1); }
@@ -129,6 +140,7 @@ static void add_part(Compiler *c, Type *whole, const Type *part, uint32_t count,
     whole->depth = MAX(whole->depth, part->depth + 1);
     whole->has_numbers |= part->has_numbers;
     whole->has_objects |= part->has_objects;
+    whole->has_doubles |= part->has_doubles;
 }
 
 Type *hlsl_array(Compiler *c, const Type *element, uint32_t length, Place place) {
@@ -166,6 +178,8 @@ const Type *hlsl_object_named(Compiler *c, const char *name) {
     }
     return NULL;
 }
+
+bool hlsl_is_ordered_view(const Type *type) { return !strncmp(type->object->name, ORDERED, strlen(ORDERED)); }
 
 const Type *hlsl_with_modifiers(Compiler *c, const Type *type, uint32_t modifiers) {
     if (!(modifiers & ~hlsl_innermost(type)->modifiers)) return type;

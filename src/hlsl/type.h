@@ -109,7 +109,7 @@ struct Type {
     uint32_t modifiers; /* Those of MODIFIERS_TYPE. */
     uint32_t components;
     uint32_t weight, depth; /* How long and how deep a walk over it is. */
-    bool has_numbers, has_objects;
+    bool has_numbers, has_objects, has_doubles;
     const Type *element; /* Of an array, or of an object that holds data. */
     uint32_t length;     /* Of an array: 0 until its initializer gives it. Of a multisampled texture: its samples. */
     const ObjectClass *object;
@@ -162,6 +162,7 @@ const Type *hlsl_built_in_type(Compiler *c, const char *name);
 const Type *hlsl_innermost(const Type *type);
 /* The scalar, vector, matrix or object that holds a component. */
 const Type *hlsl_leaf(const Type *type, uint32_t component);
+bool hlsl_is_ordered_view(const Type *type);
 bool hlsl_same_type(const Type *a, const Type *b);
 const char *hlsl_type_name(Compiler *c, const Type *type);
 /* The Base of each component. */

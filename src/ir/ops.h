@@ -57,6 +57,7 @@ enum { IR_VARIADIC = 255 };
     X(EXTRACT, 1, IR_REPEATABLE)    /* imm: component. */ \
     IR_ARITHMETIC_OPS(X) \
     X(DDX, 1, IR_REPEATABLE) X(DDY, 1, IR_REPEATABLE) /* imm: 1 for fine, 0 for one value in each 2x2 pixels. */ \
+    X(DOUBLE, IR_VARIADIC, IR_TUPLE | IR_REPEATABLE) /* imm: IrDoubleOp, of doubles.h. */ \
     X(SAMPLE, IR_VARIADIC, IR_TUPLE | IR_REPEATABLE) /* imm: texture, sampler, IrSampleMode, IrDimension. */ \
     X(LOAD, 0, 0) X(STORE, 1, IR_NO_VALUE) /* imm: variable. */ \
     /* imm: array, component; a is the element, and b the value. Out of range, loads give 0 and stores do nothing. */ \

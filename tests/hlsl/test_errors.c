@@ -31,7 +31,15 @@ TEST(mistakes_are_named) {
         {"float4 main(float4 t) : SV_Target { return t; }", "X3502: 't': input missing semantics"},
         {"Texture2D x[2];" MAIN("return x[t.x].Load(0);"), "X3512"},
         {"cbuffer c { float4 a : packoffset(c0.y); }" MAIN("return a;"), "not aligned"},
-        {"double d; float f;" MAIN("return f;"), "double precision is not supported"},
+        {"float4 main(double d : D) : SV_Target { return d; }", "a double cannot be an input"},
+        {MAIN("(int4)t = 1; return t;"), "no l-value"},
+        {"cbuffer c { float4 a; Texture2D x : register(t1); }" MAIN("return a;"), "cannot mix packoffset"},
+        {"float4 a : register(c0) : register(c1);", "conflicting register"},
+        {"float4 a : register(qs, c0);", "invalid shader target 'qs'"},
+        {"float4 a : register(c0, space1);", "register spaces need shader model 5.1"},
+        {"float a < int n = 1; int n = 2; >;", "annotation 'n' is given twice"},
+        {MAIN("return noise(t);"), "only for texture shaders"},
+        {MAIN("printf(\"%f\", t.x); return t;"), "reference device"},
         {"interface I { float f(); };", "interfaces and class linkage are not supported"},
         {"float other() { return 1; }", "'main': entrypoint not found"},
     };
@@ -41,6 +49,9 @@ TEST(mistakes_are_named) {
     must_refuse(MAIN("return ddx_fine(t);"), "ps_4_0", "needs shader model 5.0");
     must_refuse("[maxvertexcount(1)] void main(point float4 p[1] : P, uint i : I) {}", "gs_4_0",
                 "'I' must be a part of the input primitive");
+    must_refuse("double d;" MAIN("return d;"), "ps_4_0", "double precision needs shader model 5");
+    must_refuse("struct V { float4 p : P; }; [maxvertexcount(257)] void main(point V v[1], inout PointStream<V> s) {}",
+                "gs_4_0", "1024 at most");
     must_refuse("void main() {}", "cs_5_0", "[numthreads]");
 }
 

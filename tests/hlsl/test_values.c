@@ -68,8 +68,63 @@ TEST(bit_operations_of_shader_model_4) {
          "return float4(countbits(0xf0000f01 + z), f16tof32(0xc100 + z), f16tof32(3 + z) * 16777216, "
          "isinf(f16tof32(0x7c00 + z)));",
          {9, -2.5f, 3, 1}},
-        {"", "return f32tof16(float4(-2.5, 3.0 / 16777216, 1e9, 0) + z) % 1024;", {256, 3, 1023, 0}}};
+        {"", "return f32tof16(float4(-2.5, 3.0 / 16777216, 1e9, 0) + z) % 1024;", {256, 3, 1023, 0}},
+        {"",
+         "uint u = 0x1ffffff8 + z; return float4(firstbithigh(u), firstbitlow(u), firstbitlow(z), reversebits(u + 1) "
+         ">> 24);",
+         {28, 3, -1, 159}},
+        {"", "return msad4(0x0a00ff01 + z, uint2(0x04030201, 0x08070605), uint4(0, 1, 2, 3));", {259, 259, 259, 259}},
+        {"", "return msad4(0x00000500 + z, uint2(0x04030201, 0x08070605), 10);", {13, 12, 11, 10}}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) check_case(&cases[i], "ps_4_0", "abs(t) / 4");
+}
+
+TEST(doubles) {
+    CHECK(true,
+          {"",
+           "double big = 1e10 + (double)z, sum = big + 0.1; return float4(sum - big, sum > big, (int)(sum / 1e9), -sum "
+           "== -big);",
+           {0.1f, 1, 10, 0}},
+          {"double f(double x, int n) { for (int i = 0; i < n; i++) { x = x * 2 + 1e-12; if (x > 100) return -x; } "
+           "return x; }",
+           "return float4((f(1, z + 3) - 8) * 1e12, f(1, z + 50), abs(f(1, z + 50)), saturate(f(0.1, z + 1)));",
+           {7, -128, 128, 0.2f}},
+          {"struct S { float a; double2 b; };",
+           "S s[3] = {1, 2, 3, 4, 5, 6, 7, 8, 9}; s[z + 1].b.y += 1e-9; double2 d = z ? s[0].b : s[z + 1].b; return "
+           "float4((d.y - 6) * 1e9, dot(d, 1.0L), max(d.x, 5.5), min(d.x, 5.5));",
+           {1, 11, 5.5f, 5}},
+          {"",
+           "uint low, high; asuint(1.5L + z, low, high); return float4(low, high >> 19, asdouble(1u + z, 0u) * 1e300 * "
+           "1e24, rcp(z + 4.0L));",
+           {0, 2047, 4.94066f, 0.25f}},
+          {"",
+           "double x = 1 + (double)z + 1 / 1073741824.0; return float4(fma(x, x, -(x * x)) * 1152921504606846976.0, "
+           "(uint)(x * 3e9) % 8, (bool)x, sqrt(4 * x));",
+           {1, 2, 1, 2}});
+}
+
+TEST(targets_and_order) {
+    CHECK(false,
+          {"void f(out float4 x) { x = float4(1.5, -2.5, 3.5, 4.5) + z; }",
+           "float4 v; f((int4)v); return v;",
+           {1, -2, 3, 4}},
+          {"float4 next() { static int n; return ++n * 10 + float4(0, 1, 2, 3); }",
+           "return next()[next().x - 9 + z];",
+           {21, 21, 21, 21}},
+          {"",
+           "int i = 3000000000; return float4(i, -1u, 4000000000u + 294967300u, 3000000000) + z;",
+           {-1294967296.0f, 4294967296.0f, 4, -1294967296.0f}},
+          {"",
+           "int n = 10 + z; return float4(16777216 % n, -16777216 % n, 999990 / n - 99990, -29 / -n);",
+           {6, -6, 9, 2}},
+          {"", "switch (z) { case 0: if (true) break; z = 5; case 1: z = 7; break; } return z;", {0, 0, 0, 0}},
+          {"struct S { static const int n = 3; static float k; float a[n]; float f() { return a[n - 1] * k; } }; float "
+           "S::k = 2;",
+           "S s = {1, 2, 3 + z}; S::k += 1; return float4(s.f(), S::n, s.k, 0);",
+           {9, 3, 3, 0}});
+    check_case(&(Case){"",
+                       "float4 v = 9; ((int4)v).yz = float2(1.5, z - 2.5); (float)(int4)v = 0.5; return v;",
+                       {0.5f, 1, -2, 9}},
+               "ps_3_0", "abs(t) / 4");
 }
 
 TEST(static_variables) {
@@ -200,6 +255,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(operators),
                                        cmocka_unit_test(integers),
                                        cmocka_unit_test(bit_operations_of_shader_model_4),
+                                       cmocka_unit_test(doubles),
+                                       cmocka_unit_test(targets_and_order),
                                        cmocka_unit_test(static_variables),
                                        cmocka_unit_test(vectors_and_matrices),
                                        cmocka_unit_test(arrays_and_structs),

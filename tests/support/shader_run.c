@@ -266,6 +266,13 @@ static void consult_world(World *world, const IrInstruction *instruction, const 
     case IR_DDY:
         results[0] = bits_of_float(float_of_bits(arguments[0]) * (instruction->op == IR_DDX ? 0.25f : 0.5f));
         break;
+    case IR_DOUBLE: {
+        uint32_t mode = cpu_enter_double_mode();
+        uint64_t bits = ir_evaluate_double(imm[0], arguments);
+        cpu_restore_float_mode(mode);
+        memcpy(results, &bits, sizeof bits);
+        break;
+    }
     case IR_SAMPLE: sample(world, instruction, arguments, results); break;
     case IR_DISCARD: world->result->discarded |= arguments[0] != 0; break;
     case IR_EMIT: emit_vertex(world->result); break;

@@ -76,6 +76,15 @@ static DxbcOperand source_of(const Emitter *emitter, const Step *step, const Ope
     return encoded;
 }
 
+/* The one double stands in both halves. */
+static DxbcOperand double_of(const Emitter *emitter, const Step *step, const Operand *source) {
+    DxbcOperand encoded = source_of(emitter, step, source);
+    encoded.swizzle = (encoded.swizzle & 0xf) * 0x11;
+    memcpy(&encoded.literal[2], encoded.literal, sizeof encoded.literal / 2);
+    if (encoded.type == DXBC_LITERAL) encoded.type = DXBC_DOUBLE_LITERAL;
+    return encoded;
+}
+
 /* A resource's swizzle takes each pick to the component of its cell. */
 static DxbcOperand read_resource(const Emitter *emitter, const Step *step, DxbcInstruction *instruction) {
     uint32_t id = step->imm[IMM_RESOURCE], lanes[4] = {0, 1, 2, 3};
@@ -138,6 +147,7 @@ static void emit_step(const Emitter *emitter, const Step *step) {
             if (strspn(letters, "FIU") == 2 && i != step->imm[IMM_WHICH_RESULT])
                 operands[i] = (DxbcOperand){.type = DXBC_NULL};
             break;
+        case 'd': operands[i] = double_of(emitter, step, source++); break;
         case 'r': operands[i] = read_resource(emitter, step, &instruction); break;
         case 'R': operands[i] = written_resource(emitter, step); break;
         case 's': operands[i] = sampler_of(emitter, step); break;

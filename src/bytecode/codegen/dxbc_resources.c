@@ -126,6 +126,9 @@ void dxbc_assign_slots(DxbcTarget *target) {
         if (resource->kind == D3D_SIT_CBUFFER && resource->size > 16 * DXBC_MAX_BUFFER_SIZE)
             job_fail(job, 0, ERROR_TOO_MANY_CONSTANTS, "'%s' is larger than %d registers", resource->name,
                      DXBC_MAX_BUFFER_SIZE);
+        if (resource->is_ordered && job->profile->stage != IR_PIXEL)
+            job_fail(job, 0, ERROR_NOT_IN_PROFILE, "'%s': only pixel shaders have rasterizer-ordered views",
+                     resource->name);
         if (resource->kind != SHADER_GROUP_SHARED) continue;
         if (slot == DXBC_MAX_SHARED)
             job_fail(job, 0, ERROR_TOO_MANY_RESOURCES, "there are over %d shared variables", DXBC_MAX_SHARED);
@@ -165,8 +168,8 @@ static void declare_resource(DxbcTarget *target, const ShaderResource *resource,
         [DXBC_SHARED] = {DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_STRUCTURED}};
     const Binding *binding = binding_of(target, resource);
     IrDimension dimension = resource->kind == D3D_SIT_TBUFFER ? IR_TYPED_BUFFER : resource->dimension;
-    uint32_t control =
-        (resource->globally_coherent ? DXBC_COHERENT : 0) | (has_counter(resource, binding) ? DXBC_HAS_COUNTER : 0);
+    uint32_t control = (resource->globally_coherent ? DXBC_COHERENT : 0) | (resource->is_ordered ? DXBC_ORDERED : 0) |
+                       (has_counter(resource, binding) ? DXBC_HAS_COUNTER : 0);
     if (operand.type == DXBC_SAMPLER) {
         dxbc_declare(target, DXBC_DCL_SAMPLER, resource->flags & D3D_SIF_COMPARISON_SAMPLER ? 1 : 0, &operand, 0, 0, 0);
     } else if (operand.type == DXBC_BUFFER) {

@@ -367,6 +367,28 @@ static Operand choice(Selector *selector, const IrInstruction *instruction) {
                   select_argument(selector, if_not_zero ? 1 : 2), select_argument(selector, if_not_zero ? 2 : 1));
 }
 
+/* A double has to lie in xy or in zw. */
+static Operand double_source(Selector *selector, const IrValue *words) {
+    Operand low = selector->values[words[0]], high = selector->values[words[1]];
+    bool is_in_place = low.file == FILE_LITERAL ||
+                       (low.file >= FILE_OF_TARGET && !(low.lanes[0] % 2) && high.lanes[0] == low.lanes[0] + 1);
+    return select_gather_values(selector, words, 2,
+                                is_in_place && operands_agree(&low, &high) && !low.modifiers ? 0 : GATHER_IN_ORDER);
+}
+
+static Operand double_operation(Selector *selector, const IrInstruction *instruction) {
+    const Context *context = selector->context;
+    IrDoubleOp op = instruction->imm[0];
+    Step step = {.opcode = dxbc_double_opcodes[op],
+                 .traits = STEP_TEMPORARY |
+                           (ir_double_gives_word(op) ? STEP_BROADCAST : STEP_TUPLE | STEP_UNSWIZZLED | STEP_UNMASKED)};
+    for (uint32_t i = 0; i < instruction->argument_count; i += 2)
+        add_source(&step, ir_double_takes_word(op) ? plain_argument(selector, instruction->arguments[i])
+                                                   : double_source(selector, &instruction->arguments[i]));
+    context->target->double_flags |= DXBC_DOUBLES | (step.opcode >= DXBC_DDIV ? DXBC_DOUBLE_EXTENSIONS : 0);
+    return add(selector, &step, 1);
+}
+
 static Operand derivative(Selector *selector, const IrInstruction *instruction) {
     bool is_vertical = instruction->op == IR_DDY, is_fine = instruction->imm[0];
     if (profile_of(selector)->stage != IR_PIXEL) select_refuse(selector, "derivatives");
@@ -423,6 +445,7 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
     case IR_DDY: *result = derivative(selector, instruction); break;
     case IR_ARRAY_LOAD:
     case IR_ARRAY_STORE: *result = access_array(selector, instruction); break;
+    case IR_DOUBLE: *result = double_operation(selector, instruction); break;
     case IR_SAMPLE: *result = sample(selector, instruction); break;
     case IR_READ:
     case IR_MEMORY_LOAD: *result = load(selector, instruction); break;

@@ -29,7 +29,8 @@ typedef struct {
     DxbcSignature signatures[DXBC_SIGNATURE_KINDS];
     Binding *bindings; /* By resource. */
     bool uses_table;
-    DxbcCode code; /* In the job's arena. */
+    uint32_t double_flags; /* Those of dcl_globalFlags. */
+    DxbcCode code;         /* In the job's arena. */
 } DxbcTarget;
 
 /* The immediates of a step. In operands, a buffer's index is its id, and a vertex is the offset. */

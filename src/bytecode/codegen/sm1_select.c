@@ -74,7 +74,10 @@ static Operand compare(Selector *selector, IrOp op) {
         sm1_static_condition(selector->machine->job, selector->program, selector->current, &is_negated))
         return is_negated ? difference(selector, operand_of_float(1), a) : a;
     if (!is_ordered) {
-        b = absolute(selector, difference(selector, a, b));
+        b = difference(selector, a, b);
+        /* As with fxc, a square serves where the absolute value is not free. */
+        bool squares = is_pixel(selector) && selector->machine->job->profile->major < 3;
+        b = squares ? SELECT(selector, D3DSIO_MUL, PRODUCT, b, b) : absolute(selector, b);
         a = operand_negated(b);
     }
     if (!is_pixel(selector)) {

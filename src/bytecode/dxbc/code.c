@@ -37,8 +37,16 @@ static void decode_selection(uint32_t token, DxbcOperand *operand) {
                                                              : DXBC_NO_SWIZZLE;
 }
 
+static bool is_literal(const DxbcOperand *operand) {
+    return operand->type == DXBC_LITERAL || operand->type == DXBC_DOUBLE_LITERAL;
+}
+
+static uint32_t literal_words(const DxbcOperand *operand) {
+    return operand->components == 4 ? 4 : operand->type == DXBC_DOUBLE_LITERAL ? 2 : 1;
+}
+
 static void decode_literal(Decoder *decoder, DxbcOperand *operand) {
-    uint32_t words = operand->components == 4 ? 4 : operand->type == DXBC_DOUBLE_LITERAL ? 2 : 1;
+    uint32_t words = literal_words(operand);
     for (uint32_t i = 0; i < 4; i++) operand->literal[i] = i < words ? take(decoder) : operand->literal[i - words];
     operand->swizzle = DXBC_NO_SWIZZLE;
 }
@@ -65,7 +73,7 @@ static void decode_operand(Decoder *decoder, DxbcOperand *operand, uint32_t dept
         if (relative) decode_operand(decoder, relative, depth + 1);
         if (!(operand->relative[i] = relative)) fail(decoder, IR_OUT_OF_MEMORY);
     }
-    if (operand->type == DXBC_LITERAL || operand->type == DXBC_DOUBLE_LITERAL) decode_literal(decoder, operand);
+    if (is_literal(operand)) decode_literal(decoder, operand);
 }
 
 static void decode_extensions(Decoder *decoder, uint32_t token, DxbcInstruction *instruction) {
@@ -160,7 +168,7 @@ static void encode_operand(const DxbcOperand *operand, Text *out) {
         if (operand->index[i] || !operand->relative[i]) PUT_WORDS(out, operand->index[i]);
         if (operand->relative[i]) encode_operand(operand->relative[i], out);
     }
-    if (operand->type == DXBC_LITERAL) put_bytes(out, operand->literal, operand->components * sizeof(uint32_t));
+    if (is_literal(operand)) put_bytes(out, operand->literal, literal_words(operand) * sizeof(uint32_t));
 }
 
 static void encode_instruction(const DxbcInstruction *instruction, Text *out) {

@@ -3,6 +3,7 @@
 #include "bytecode/dxbc/container.h"
 #include "bytecode/dxbc/opcodes.h"
 #include "bytecode/shader.h"
+#include "ir/doubles.h"
 
 /* X(NAME, listed name, components, least indices, most indices), in the order of their values. */
 /* clang-format off */
@@ -81,13 +82,22 @@ enum {
     DXBC_COUNT_INTEGER = 1, /* sampleinfo */
     DXBC_SAMPLES_SHIFT = 5, /* dcl_resource, above the dimension. */
     DXBC_COHERENT = 1 << 5, /* dcl_uav */
+    DXBC_ORDERED = 1 << 6,
     DXBC_HAS_COUNTER = 1 << 12,
     DXBC_REFACTORING_ALLOWED = 1, /* dcl_globalFlags */
+    DXBC_DOUBLES = 2,
     DXBC_EARLY_DEPTH_STENCIL = 4,
     DXBC_RAW_BUFFERS = 8,
     DXBC_SKIP_OPTIMIZATION = 16,
+    DXBC_DOUBLE_EXTENSIONS = 64,
     DXBC_TABLE_DATA = 3, /* customdata */
 };
+
+extern const uint8_t dxbc_double_opcodes[IR_DOUBLE_OP_COUNT];
+static inline bool dxbc_is_on_doubles(uint32_t opcode) {
+    return (opcode >= DXBC_DADD && opcode <= DXBC_FTOD) ||
+           (opcode >= DXBC_DDIV && opcode <= DXBC_UTOD && opcode != DXBC_MSAD);
+}
 
 /* The control of dcl_input_ps. */
 typedef struct {

@@ -9,9 +9,9 @@ const char *dxbc_return_type_name(uint32_t type) {
     return DXBC_NAME_IN(names, type);
 }
 
-static void list_float(float value, Text *text) {
+static void list_float(double value, Text *text) {
     size_t start = text->length;
-    text_print(text, "%f", (double)value);
+    text_print(text, "%f", value);
     char *comma = text->failed ? NULL : strchr(text->characters + start, ','); /* From the program's locale. */
     if (comma) *comma = '.';
 }
@@ -21,17 +21,27 @@ static void list_number(uint32_t bits, char letter, Text *text) {
     float value = float_of_bits(bits);
     bool is_small = (int32_t)bits >= -10000 && (int32_t)bits <= 10000, is_integer = strchr("iut", letter);
     if (letter == 'f' ? isfinite(value) && (isnormal(value) || !(bits << 1)) : !is_integer && isnormal(value))
-        list_float(value, text);
+        list_float((double)value, text);
     else if (is_small && (letter != 'f' || (int32_t)bits >= 0))
         text_print(text, "%d", (int32_t)bits);
     else
         text_print(text, "0x%08x", bits);
 }
 
+static void list_doubles(const DxbcOperand *operand, Text *text) {
+    double values[2];
+    memcpy(values, operand->literal, sizeof values);
+    for (uint32_t i = 0; i < (operand->components == 4 ? 2u : 1u); i++) {
+        text_add(text, i ? "l, " : "(");
+        list_float(values[i], text);
+    }
+    text_add(text, "l)");
+}
+
 static void list_literal(const DxbcOperand *operand, char letter, Text *text) {
     for (uint32_t i = 0; i < MAX(operand->components, 1u); i++) {
         text_add(text, !i ? "(" : letter == 'b' ? "," : ", ");
-        list_number(operand->literal[i], operand->type == DXBC_LITERAL ? letter : 'u', text);
+        list_number(operand->literal[i], letter, text);
     }
     text_add(text, ")");
 }
@@ -62,7 +72,9 @@ static void list_operand(const DxbcOperand *operand, char letter, Text *text) {
     const char *bar = operand->modifiers & DXBC_ABSOLUTE ? "|" : "";
     text_print(text, "%s%s%s", operand->modifiers & DXBC_NEGATE ? "-" : "", bar, dxbc_registers[operand->type].name);
     list_indices(operand, text);
-    if (operand->type == DXBC_LITERAL || operand->type == DXBC_DOUBLE_LITERAL)
+    if (operand->type == DXBC_DOUBLE_LITERAL)
+        list_doubles(operand, text);
+    else if (operand->type == DXBC_LITERAL)
         list_literal(operand, letter, text);
     else
         list_components(operand, text);
@@ -208,6 +220,7 @@ static void list_declaration(const DxbcInstruction *instruction, Text *text) {
     if (is_typed && (dimension == IR_TEXTURE_MULTISAMPLED || dimension == IR_TEXTURE_MULTISAMPLED_ARRAY))
         text_print(text, "(%u)", control >> DXBC_SAMPLES_SHIFT & 0x7f);
     if (operand.type == DXBC_VIEW && control & DXBC_COHERENT) text_add(text, "_glc");
+    if (operand.type == DXBC_VIEW && control & DXBC_ORDERED) text_add(text, "_rov");
     if (operand.type == DXBC_VIEW && control & DXBC_HAS_COUNTER) text_add(text, "_opc");
     text_add(text, " ");
     if (is_typed) {

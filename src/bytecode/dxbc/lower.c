@@ -152,6 +152,8 @@ static void lower_instruction(Walk *walk, const DxbcInstruction *instruction) {
             emit_or_cut(walk, instruction);
         else if (strpbrk(op->operands, "rR"))
             dxbc_lower_access(&walk->lowering, instruction);
+        else if (dxbc_is_on_doubles(instruction->opcode))
+            dxbc_lower_doubles(&walk->lowering, instruction);
         else if (strspn(op->operands, "FIU"))
             dxbc_lower_arithmetic(&walk->lowering, instruction);
     }

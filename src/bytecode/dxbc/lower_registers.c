@@ -94,6 +94,7 @@ static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand
     IrBuilder *builder = lowering->builder;
     switch (operand->type) {
     case DXBC_TEMP: return ir_load(builder, lowering->temps + 4 * operand->index[0] + component);
+    case DXBC_DOUBLE_LITERAL:
     case DXBC_LITERAL: return ir_bits(builder, operand->literal[component]);
     case DXBC_ARRAY:
         return ir_array_load(builder, lowering->arrays[operand->index[0]], index_of(lowering, operand, 1), component);
@@ -120,6 +121,7 @@ static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand
 }
 
 static IrValue modified(IrBuilder *builder, IrValue value, uint32_t modifiers, char letter) {
+    if (letter == 'd') return value;
     bool is_float = letter == 'f' || letter == 'b';
     if (modifiers & DXBC_ABSOLUTE)
         value = is_float ? IR(builder, ABS, value) : IR(builder, IMAX, value, IR(builder, INEG, value));

@@ -26,7 +26,7 @@ void dxbc_declare_output(DxbcLowering *lowering, const DxbcInstruction *instruct
 void dxbc_send_outputs(DxbcLowering *lowering, uint32_t stream);
 void dxbc_lower_layout(const DxbcShader *shader, IrLayout *layout);
 
-/* One lane of a source, with its modifiers as the opcode's letter for it means them. */
+/* One lane of a source, with its modifiers as the opcode's letter for it means them. Half a double has none. */
 IrValue dxbc_read_lane(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t operand, uint32_t lane);
 /* Writes the first `count` operands, having worked out all their indices first. */
 void dxbc_write_results(DxbcLowering *lowering, const DxbcInstruction *instruction, const DxbcVector *results,
@@ -35,5 +35,6 @@ void dxbc_write_results(DxbcLowering *lowering, const DxbcInstruction *instructi
 IrValue dxbc_interpolate(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t lane);
 
 void dxbc_lower_arithmetic(DxbcLowering *lowering, const DxbcInstruction *instruction);
+void dxbc_lower_doubles(DxbcLowering *lowering, const DxbcInstruction *instruction);
 /* Any instruction that has a resource among its operands. */
 void dxbc_lower_access(DxbcLowering *lowering, const DxbcInstruction *instruction);

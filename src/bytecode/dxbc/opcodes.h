@@ -2,7 +2,7 @@
  * validator, lister, lowering and code generator all work from this table.
  *
  * One letter stands for each operand. Results: F float, I signed, U unsigned. Sources: f, i and u likewise, b any bits,
- * t a tested value, d what involves doubles. Then r a resource that is read, R one that is written, s a sampler,
+ * t a tested value, d doubles. Then r a resource that is read, R one that is written, s a sampler,
  * l a label, m a stream, D the register that is declared, and n a plain word. */
 #pragma once
 #include "ir/ops.h"
@@ -237,7 +237,7 @@ typedef enum {
     X(0xc7, DMOV, "dmov", "Fd", NOP, MOV) \
     X(0xc8, DMOVC, "dmovc", "Fudd", NOP, MOVC) \
     X(0xc9, DTOF, "dtof", "Fd", NOP, CONVERSION) \
-    X(0xca, FTOD, "ftod", "Fd", NOP, CONVERSION) \
+    X(0xca, FTOD, "ftod", "Ff", NOP, CONVERSION) \
     X(0xcb, EVAL_SNAPPED, "eval_snapped", "Ffi", NOP, NONE) \
     X(0xcc, EVAL_SAMPLE_INDEX, "eval_sample_index", "Ffi", NOP, NONE) \
     X(0xcd, EVAL_CENTROID, "eval_centroid", "Ff", NOP, NONE) \
@@ -250,8 +250,8 @@ typedef enum {
     X(0xd5, MSAD, "msad", "Uuuu", NOP, UINT) \
     X(0xd6, DTOI, "dtoi", "Id", NOP, CONVERSION) \
     X(0xd7, DTOU, "dtou", "Ud", NOP, CONVERSION) \
-    X(0xd8, ITOD, "itod", "Fd", NOP, CONVERSION) \
-    X(0xd9, UTOD, "utod", "Fd", NOP, CONVERSION)
+    X(0xd8, ITOD, "itod", "Fi", NOP, CONVERSION) \
+    X(0xd9, UTOD, "utod", "Fu", NOP, CONVERSION)
 
 typedef enum {
 #define X(value, id, name, operands, ir, class) DXBC_##id = value,

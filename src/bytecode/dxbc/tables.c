@@ -63,3 +63,11 @@ uint32_t dxbc_primitive_vertices(uint32_t primitive) {
     uint32_t points = primitive - D3D_PRIMITIVE_1_CONTROL_POINT_PATCH + 1;
     return primitive < COUNT_OF(counts) ? counts[primitive] : points <= 32 ? points : 0;
 }
+
+const uint8_t dxbc_double_opcodes[IR_DOUBLE_OP_COUNT] = {
+    [IR_DOUBLE_COPY] = DXBC_DMOV,      [IR_DOUBLE_ADD] = DXBC_DADD,        [IR_DOUBLE_MUL] = DXBC_DMUL,
+    [IR_DOUBLE_DIV] = DXBC_DDIV,       [IR_DOUBLE_FMA] = DXBC_DFMA,        [IR_DOUBLE_MIN] = DXBC_DMIN,
+    [IR_DOUBLE_MAX] = DXBC_DMAX,       [IR_DOUBLE_FROM_FLOAT] = DXBC_FTOD, [IR_DOUBLE_FROM_INT] = DXBC_ITOD,
+    [IR_DOUBLE_FROM_UINT] = DXBC_UTOD, [IR_DOUBLE_EQ] = DXBC_DEQ,          [IR_DOUBLE_NE] = DXBC_DNE,
+    [IR_DOUBLE_LT] = DXBC_DLT,         [IR_DOUBLE_GE] = DXBC_DGE,          [IR_DOUBLE_TO_FLOAT] = DXBC_DTOF,
+    [IR_DOUBLE_TO_INT] = DXBC_DTOI,    [IR_DOUBLE_TO_UINT] = DXBC_DTOU};

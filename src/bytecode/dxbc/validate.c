@@ -5,8 +5,8 @@
 #define OUTPUTS (BIT(OUTPUT) | BIT(DEPTH) | BIT(DEPTH_AT_LEAST) | BIT(DEPTH_AT_MOST) | BIT(OUTPUT_COVERAGE))
 #define MEMORIES (BIT(VIEW) | BIT(SHARED))
 #define EVERYWHERE \
-    (BIT(TEMP) | BIT(ARRAY) | BIT(LITERAL) | BIT(SAMPLER) | BIT(RESOURCE) | BIT(BUFFER) | BIT(TABLE) | \
-     BIT(LABEL_NAME) | BIT(NULL) | BIT(VIEW))
+    (BIT(TEMP) | BIT(ARRAY) | BIT(LITERAL) | BIT(DOUBLE_LITERAL) | BIT(SAMPLER) | BIT(RESOURCE) | BIT(BUFFER) | \
+     BIT(TABLE) | BIT(LABEL_NAME) | BIT(NULL) | BIT(VIEW))
 #define NOT_VALUES \
     (OUTPUTS | MEMORIES | BIT(SAMPLER) | BIT(RESOURCE) | BIT(LABEL_NAME) | BIT(NULL) | BIT(RASTERIZER) | BIT(STREAM))
 
@@ -43,8 +43,11 @@ static uint64_t types_for(char letter) {
     case 's': return BIT(SAMPLER);
     case 'l': return BIT(LABEL_NAME);
     case 'm': return BIT(STREAM);
-    case 'D': return ~(BIT(TEMP) | BIT(ARRAY) | BIT(LITERAL) | BIT(LABEL_NAME) | BIT(NULL) | BIT(TABLE));
-    default: return ~NOT_VALUES;
+    case 'D':
+        return ~(BIT(TEMP) | BIT(ARRAY) | BIT(LITERAL) | BIT(DOUBLE_LITERAL) | BIT(LABEL_NAME) | BIT(NULL) |
+                 BIT(TABLE));
+    case 'd': return ~NOT_VALUES;
+    default: return ~(NOT_VALUES | BIT(DOUBLE_LITERAL));
     }
 }
 
@@ -206,7 +209,7 @@ static const char *check_declaration(Validator *validator, const DxbcInstruction
 
 static const char *check_instruction(Validator *validator, const DxbcInstruction *instruction) {
     uint32_t opcode = instruction->opcode;
-    if (strchr(dxbc_ops[opcode].operands, 'd') || opcode == DXBC_MSAD) return "doubles and msad are not supported";
+    if (opcode == DXBC_MSAD) return "msad is not supported";
     if (opcode == DXBC_FCALL || (opcode >= DXBC_DCL_FUNCTION_BODY && opcode <= DXBC_DCL_INTERFACE))
         return "class linkage is not supported";
     if (!is_in_stage(&validator->shader->code, opcode)) return "an instruction is not for this stage";

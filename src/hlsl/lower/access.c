@@ -7,6 +7,7 @@ enum { SHORTEST_INDEXED = 3 };
 
 typedef struct {
     const Reference *reference;
+    const Type *type; /* As it is stored. */
     Home *home;
     IrValue step;    /* What the subscripts add to the address: registers, or bytes of memory. */
     IrValue element; /* The vertex, or the element of shared memory that is structured. */
@@ -46,7 +47,7 @@ static bool is_addressed(Lowering *l, Home *home, const Subscript *subscript) {
     if (whole->kind != TYPE_ARRAY || whole->has_objects) return false;
     bool has_addresses = l->has_integers || l->profile->stage == IR_VERTEX;
     if (home->kind == HOME_UNIFORM || home->kind == HOME_ARRAY) return has_addresses;
-    if (home->type->has_objects) return false;
+    if (home->type->has_objects || (home->type->has_doubles && l->has_doubles)) return false;
     if (home->kind == HOME_VALUES && has_addresses && !home->in_table &&
         lower_all_constant(l, (Value){home->values, home->type->components}))
         put_in_table(l, home);
@@ -71,7 +72,9 @@ static void add_to_address(Lowering *l, Access *access, const Subscript *subscri
 /* Takes the subscripts that are part of the address. Returns the others. */
 static const Subscript *begin_access(Lowering *l, Access *access, const Reference *reference) {
     const Subscript *choices = NULL;
-    *access = (Access){.reference = reference, .home = reference->home};
+    *access = (Access){.reference = reference,
+                       .type = reference->stored ? reference->stored : reference->type,
+                       .home = reference->home};
     for (const Subscript *subscript = reference->subscripts; subscript; subscript = subscript->outer) {
         if (is_addressed(l, access->home, subscript)) {
             add_to_address(l, access, subscript);
@@ -88,10 +91,8 @@ static IrValue plus(Lowering *l, IrValue step, uint32_t constant) {
     return step ? IR(l->ir, IADD, step, ir_bits(l->ir, constant)) : ir_bits(l->ir, constant);
 }
 
-static Home address_of(Lowering *l, const Access *access, uint32_t component) {
+static Home address_of(Lowering *l, const Access *access, uint32_t word) {
     Home home = *access->home;
-    if (home.kind == HOME_TEXEL) return home;
-    uint32_t word = home.words[component];
     if (home.element_words) {
         home.address[0] = plus(l, access->element, word / home.element_words);
         word %= home.element_words;
@@ -106,7 +107,8 @@ Home lower_address_of(Lowering *l, const Reference *reference) {
     if ((kind != HOME_MEMORY && kind != HOME_TEXEL) || (kind == HOME_TEXEL && reference->home->type->components > 1))
         hlsl_error(l->c, l->unit->place, 3669, "interlocked targets must be groupshared or scalar UAV elements");
     begin_access(l, &access, reference);
-    return address_of(l, &access, component_of(reference, reference->offset, 0));
+    if (kind == HOME_TEXEL) return *access.home;
+    return address_of(l, &access, access.home->words[component_of(reference, reference->offset, 0)]);
 }
 
 IrValue lower_access(Lowering *l, IrOp op, const Home *home, Value operands, uint32_t detail) {
@@ -127,44 +129,54 @@ Value lower_read(Lowering *l, const Home *home, uint32_t count) {
         l, lower_access(l, home->space == IR_READ_ONLY ? IR_READ : IR_MEMORY_LOAD, home, (Value){0}, 0), count);
 }
 
-/* The reference's components in the order of their words, so that neighbours move together. */
-static uint32_t *order_by_word(Lowering *l, const Access *access, uint32_t offset) {
-    const Reference *reference = access->reference;
-    uint32_t *order = lower_new(l, reference->type->components).at;
-    const uint32_t *words = access->home->words;
-    for (uint32_t i = 0; i < reference->type->components; i++) {
-        uint32_t at = i;
-        for (; at && words[component_of(reference, offset, order[at - 1])] > words[component_of(reference, offset, i)];
-             at--)
-            order[at] = order[at - 1];
-        order[at] = i;
-    }
-    return order;
+/* A word of memory, and where its value is. */
+typedef struct {
+    uint32_t word;
+    IrValue *value;
+} Move;
+typedef LIST_OF(Move) Moves;
+
+static void insert_by_word(Lowering *l, Moves *moves, Move move) {
+    LIST_PUSH(l->c, *moves, move);
+    uint32_t at = moves->count - 1;
+    for (; at && moves->items[at - 1].word > move.word; at--) moves->items[at] = moves->items[at - 1];
+    moves->items[at] = move;
 }
 
-/* Moves the words of `value` to or from a buffer, up to four at a time. */
-static void move_words(Lowering *l, const Access *access, uint32_t offset, Value value, bool storing) {
-    const uint32_t *order = order_by_word(l, access, offset), *words = access->home->words;
+/* Moves words to or from a buffer, up to four neighbours at a time. Doubles also have high words. */
+static void move_words(Lowering *l, const Access *access, uint32_t offset, Value words, Value high_words,
+                       bool storing) {
+    const uint8_t *bases = hlsl_bases(l->c, access->type);
     uint32_t element_words = access->home->element_words;
-    for (uint32_t i = 0, count; i < value.count; i += count) {
-        uint32_t first = component_of(access->reference, offset, order[i]);
+    Moves moves = {0};
+    for (uint32_t i = 0; i < words.count; i++) {
+        uint32_t word = access->home->words[component_of(access->reference, offset, i)];
+        insert_by_word(l, &moves, (Move){word, &words.at[i]});
+        if (lower_is_double(l, bases[i])) insert_by_word(l, &moves, (Move){word + 1, &high_words.at[i]});
+    }
+    for (uint32_t i = 0, count; i < moves.count; i += count) {
+        const Move *first = &moves.items[i];
         IrValue run[4];
-        for (count = 0; count < 4 && i + count < value.count; count++) {
-            uint32_t word = words[component_of(access->reference, offset, order[i + count])];
-            if (word != words[first] + count || (count && element_words && !(word % element_words))) break;
-            if (storing) run[count] = value.at[order[i + count]];
+        for (count = 0; count < 4 && i + count < moves.count; count++) {
+            uint32_t word = first[count].word;
+            if (word != first->word + count || (count && element_words && !(word % element_words))) break;
+            if (storing) run[count] = *first[count].value;
         }
-        Home home = address_of(l, access, first);
+        Home home = address_of(l, access, first->word);
         if (storing) {
             lower_access(l, IR_MEMORY_STORE, &home, (Value){run, count}, 0);
             continue;
         }
         Value loaded = lower_read(l, &home, count);
-        for (uint32_t j = 0; j < count; j++) value.at[order[i + j]] = loaded.at[j];
+        for (uint32_t j = 0; j < count; j++) *first[j].value = loaded.at[j];
     }
 }
 
-static IrValue load_word(Lowering *l, const Access *access, uint32_t component) {
+static Value room_for_high_words(Lowering *l, const Type *type) {
+    return type->has_doubles ? lower_new(l, type->components) : (Value){0};
+}
+
+static IrValue load_word(Lowering *l, const Access *access, uint32_t component, bool is_high) {
     const Home *home = access->home;
     if (home->kind == HOME_VERTICES) {
         uint32_t each = home->type->element->components;
@@ -172,7 +184,7 @@ static IrValue load_word(Lowering *l, const Access *access, uint32_t component) 
         IrValue vertex = plus(l, access->element, component / each);
         return ir_emit(l->ir, IR_VERTEX_INPUT, &vertex, 1, IR_IMM(slot->element, slot->component, home->own_points));
     }
-    uint32_t word = home->start + home->words[component];
+    uint32_t word = home->start + home->words[component] + is_high;
     if (home->kind == HOME_ARRAY) return ir_array_load(l->ir, home->id, plus(l, access->step, word / 4), word % 4);
     if (!access->step) return ir_uniform(l->ir, home->id, word);
     if (!home->in_table) return ir_uniform_at(l->ir, home->id, word, access->step);
@@ -185,20 +197,25 @@ static Value load_at(Lowering *l, const Access *access, uint32_t offset) {
     const Reference *reference = access->reference;
     bool holds_values = home->kind == HOME_VALUES && !access->step;
     if (holds_values && !reference->map) return (Value){home->values + offset, reference->type->components};
-    const uint8_t *bases = hlsl_bases(l->c, reference->type);
-    Value value = lower_new(l, reference->type->components), texel = {0};
-    if (home->kind == HOME_MEMORY) move_words(l, access, offset, value, false);
+    const uint8_t *bases = hlsl_bases(l->c, access->type);
+    Value value = lower_new(l, reference->type->components), high = room_for_high_words(l, access->type), texel = {0};
+    if (home->kind == HOME_MEMORY) move_words(l, access, offset, value, high, false);
     if (home->kind == HOME_TEXEL) texel = lower_read(l, home, home->type->components);
     for (uint32_t i = 0; i < value.count; i++) {
         uint32_t component = component_of(reference, offset, i);
-        if (holds_values || home->kind == HOME_VARIABLES)
-            value.at[i] = holds_values ? home->values[component] : ir_load(l->ir, home->id + component);
-        else if (bases[i] == BASE_OBJECT)
+        bool is_double = lower_is_double(l, bases[i]);
+        if (holds_values || home->kind == HOME_VARIABLES) {
+            value.at[i] =
+                holds_values ? home->values[component] : lower_load_variable(l, home->id, home->type, component);
+        } else if (bases[i] == BASE_OBJECT) {
             value.at[i] = ir_bits(l->ir, home->objects[component]);
-        else if (home->kind == HOME_MEMORY || texel.at)
-            value.at[i] = lower_from_word(l, texel.at ? texel.at[component] : value.at[i], bases[i]);
-        else
-            value.at[i] = lower_from_word(l, load_word(l, access, component), bases[i]);
+        } else {
+            if (home->kind != HOME_MEMORY)
+                value.at[i] = texel.at ? texel.at[component] : load_word(l, access, component, false);
+            if (home->kind != HOME_MEMORY && is_double) high.at[i] = load_word(l, access, component, true);
+            value.at[i] = is_double ? lower_join(l, (IrDouble){value.at[i], high.at[i]})
+                                    : lower_from_word(l, value.at[i], bases[i]);
+        }
     }
     return value;
 }
@@ -224,7 +241,7 @@ static Value load_choices(Lowering *l, const Access *access, const Subscript *ch
 Value lower_load(Lowering *l, const Reference *reference) {
     Access access;
     const Subscript *choices = begin_access(l, &access, reference);
-    return load_choices(l, &access, choices, reference->offset);
+    return lower_convert(l, load_choices(l, &access, choices, reference->offset), access.type, reference->type);
 }
 
 static void store_texel(Lowering *l, const Access *access, uint32_t offset, Value words) {
@@ -242,13 +259,18 @@ static void store_at(Lowering *l, const Access *access, uint32_t offset, Value v
     if (home->kind == HOME_VARIABLES) {
         lower_count_steps(l, value.count);
         for (uint32_t i = 0; i < value.count; i++)
-            ir_store(l->ir, home->id + component_of(access->reference, offset, i), value.at[i]);
+            lower_store_variable(l, home->id, home->type, component_of(access->reference, offset, i), value.at[i]);
         return;
     }
-    const uint8_t *bases = hlsl_bases(l->c, access->reference->type);
-    Value words = lower_new(l, value.count);
-    for (uint32_t i = 0; i < value.count; i++) words.at[i] = lower_to_word(l, value.at[i], bases[i]);
-    if (home->kind == HOME_MEMORY) move_words(l, access, offset, words, true);
+    const uint8_t *bases = hlsl_bases(l->c, access->type);
+    Value words = lower_new(l, value.count), high = room_for_high_words(l, access->type);
+    for (uint32_t i = 0; i < value.count; i++) {
+        IrDouble both = lower_is_double(l, bases[i]) ? lower_split(l, value.at[i])
+                                                     : (IrDouble){lower_to_word(l, value.at[i], bases[i]), 0};
+        words.at[i] = both.low;
+        if (high.at) high.at[i] = both.high;
+    }
+    if (home->kind == HOME_MEMORY) move_words(l, access, offset, words, high, true);
     if (home->kind == HOME_TEXEL) store_texel(l, access, offset, words);
     for (uint32_t i = 0; home->kind == HOME_ARRAY && i < words.count; i++) {
         uint32_t word = home->words[component_of(access->reference, offset, i)];
@@ -279,7 +301,7 @@ void lower_store(Lowering *l, const Reference *reference, Value value) {
     }
     Access access;
     const Subscript *choices = begin_access(l, &access, reference);
-    store_choices(l, &access, choices, reference->offset, value, 0);
+    store_choices(l, &access, choices, reference->offset, lower_convert(l, value, reference->type, access.type), 0);
 }
 
 void lower_assign(Lowering *l, const Expression *target, Value value, const Type *type) {

@@ -9,6 +9,7 @@ enum { MOST_ELEMENTS = 1024 };
 typedef struct {
     Elements *elements;
     bool is_output, starts_register;
+    bool passes_objects; /* They are uniforms, and have no slots. */
     uint8_t stream;
     Slot *next;
 } Walk;
@@ -79,11 +80,13 @@ static uint32_t add_element(Lowering *l, Walk *walk, ShaderElement element) {
 }
 
 static void walk_numbers(Lowering *l, Walk *walk, const Type *type, Label label) {
+    if (lower_is_double(l, type->base))
+        hlsl_error(l->c, label.place, 3649, "'%s': a double cannot be an input or an output; pass its two uints",
+                   label.name);
     if (!label.semantic)
         hlsl_error(l->c, label.place, walk->is_output ? 3503 : 3502, "'%s': %s missing semantics", label.name,
                    walk->is_output ? "output" : "input");
-    if (label.modifiers & MODIFIER_FLAT && label.modifiers & (MODIFIERS_INTERPOLATION & ~MODIFIER_FLAT))
-        hlsl_error(l->c, label.place, 3048, "'%s': nointerpolation cannot be used with other modes", label.name);
+    if (label.modifiers & MODIFIER_FLAT) label.modifiers = MODIFIER_FLAT;
     bool by_columns = type->kind == TYPE_MATRIX && !hlsl_is_row_major(l->c, type);
     uint32_t registers = by_columns ? type->columns : type->rows, each = type->components / registers;
     label.in_array |= registers > 1;
@@ -96,8 +99,12 @@ static void walk_numbers(Lowering *l, Walk *walk, const Type *type, Label label)
 }
 
 static void walk_type(Lowering *l, Walk *walk, const Type *type, Label label) {
-    if (type->has_objects)
-        hlsl_error(l->c, label.place, 3502, "'%s': an input or output cannot hold an object", label.name);
+    if (type->has_objects && !walk->passes_objects)
+        hlsl_error(l->c, label.place, 3502, "'%s': this input or output cannot hold an object", label.name);
+    if (type->kind == TYPE_OBJECT) {
+        walk->next++;
+        return;
+    }
     lower_count_steps(l, 1);
     if (is_numeric(type)) walk_numbers(l, walk, type, label);
     label.in_array |= type->kind == TYPE_ARRAY;
@@ -107,7 +114,7 @@ static void walk_type(Lowering *l, Walk *walk, const Type *type, Label label) {
         Label inner = with_semantic(l, label, field->semantic);
         inner.name = field->name->text;
         inner.place = field->place;
-        if (!(label.modifiers & MODIFIERS_INTERPOLATION)) inner.modifiers = field->modifiers;
+        inner.modifiers |= field->modifiers;
         walk->starts_register |= !i;
         walk_type(l, walk, field->type, inner);
     }
@@ -131,10 +138,15 @@ static void check_lone_input(Lowering *l, const ShaderElement *element) {
 
 static Value read_inputs(Lowering *l, const Variable *parameter) {
     Elements *elements = l->profile->stage == IR_DOMAIN ? &l->patch_constants : &l->inputs;
-    const Slot *slots = slots_of(l, (Walk){.elements = elements}, parameter, parameter->type);
+    const Slot *slots =
+        slots_of(l, (Walk){.elements = elements, .passes_objects = parameter->uniform}, parameter, parameter->type);
     const uint8_t *bases = hlsl_bases(l->c, parameter->type);
     Value value = lower_new(l, parameter->type->components);
     for (uint32_t i = 0; i < value.count; i++) {
+        if (bases[i] == BASE_OBJECT) {
+            value.at[i] = ir_bits(l->ir, parameter->uniform->home->objects[i]);
+            continue;
+        }
         check_lone_input(l, &elements->items[slots[i].element]);
         IrValue word = ir_input(l->ir, slots[i].element, slots[i].component);
         /* Direct3D 9 tells the face by a sign. */

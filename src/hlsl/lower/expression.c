@@ -5,6 +5,7 @@ static void go_to(Lowering *l, const Expression *expression) { l->unit->place = 
 
 static Value lower_literal(Lowering *l, const Expression *literal) {
     Base base = literal->type->base;
+    if (lower_is_double(l, base)) return lower_one(l, lower_join(l, ir_double_constant(l->ir, literal->real)));
     if (base == BASE_BOOL || is_real(base)) return BITS(literal->bits);
     return lower_one(l, lower_integer(l, base, (int32_t)literal->bits));
 }
@@ -62,6 +63,8 @@ static Value lower_assignment(Lowering *l, const Expression *assignment) {
     Reference target = lower_reference(l, assignment->operands[0]);
     Value value = lower_expression(l, assignment->operands[1]), old = value;
     go_to(l, assignment);
+    if (target.stored && l->has_integers && l->profile)
+        hlsl_error(l->c, assignment->place, 3025, "from shader model 4 on, a cast to another base type is no l-value");
     if (assignment->op != '=') {
         old = lower_load(l, &target);
         value = lower_operator(l, assignment->op, operation->base, lower_convert(l, old, type, operation), value);
@@ -136,13 +139,26 @@ static Value lower_call(Lowering *l, const Expression *call) {
     return result;
 }
 
+/* Floats stand in for integers only at run time: what is written out wraps and divides as an integer. */
+static bool fold_as_integer(Lowering *l, const Expression *expression, Value *value) {
+    Base base = expression->type->base;
+    uint32_t bits;
+    if (l->has_integers || !expression->of_literals || !is_single(expression->type) || is_real(base) ||
+        base == BASE_BOOL || !hlsl_evaluate(l->unit, expression, false, &bits))
+        return false;
+    *value = lower_one(l, lower_integer(l, base, (int32_t)bits));
+    return true;
+}
+
 static Value evaluate(Lowering *l, const Expression *expression) {
     Value value = {0};
+    if (fold_as_integer(l, expression, &value)) return value;
     switch (expression->kind) {
     case EXPRESSION_LITERAL: return lower_literal(l, expression);
     case EXPRESSION_VARIABLE:
     case EXPRESSION_MEMBER:
     case EXPRESSION_SWIZZLE:
+    case EXPRESSION_RETYPE:
     case EXPRESSION_INDEX: {
         Reference reference = lower_reference(l, expression);
         return lower_load(l, &reference);

@@ -11,6 +11,16 @@ static LOWERS(reinterpret) {
     return x[0];
 }
 
+/* These may stand in a function that the entry point never calls. */
+static LOWERS(only_for_textures) {
+    hlsl_error(l->c, call->place, 4532, "'noise' is only for texture shaders, which are not supported");
+}
+
+static LOWERS(only_for_debugging) {
+    hlsl_error(l->c, call->place, 4532, "'%s' is only for Microsoft's reference device, and is not supported",
+               call->intrinsic->name);
+}
+
 /* any and all */
 static LOWERS(reduce) {
     Value result = lower_part(x[0], 0, 1);
@@ -94,17 +104,24 @@ Value lower_atomic(Lowering *l, const Expression *call, Value *x) {
 #define BARRIERS(name, flags) \
     NAMED(name, "", '0', barrier, flags, 40), \
         NAMED(name "WithGroupSync", "", '0', barrier, (flags) | IR_WAIT_FOR_GROUP, 40)
+#define FACTORS(domain, parameters) \
+    NAMED("Process" domain "TessFactorsAvg", parameters, '0', math_patch_factors, IR_ADD, 50), \
+        NAMED("Process" domain "TessFactorsMax", parameters, '0', math_patch_factors, IR_MAX, 50), \
+        NAMED("Process" domain "TessFactorsMin", parameters, '0', math_patch_factors, IR_MIN, 50)
 #define ATOMIC(name, parameters, kind) NAMED("Interlocked" name, parameters, '0', lower_atomic, IR_ATOMIC_##kind, 50)
 
 static const Intrinsic intrinsics[] = {
+    NAMED("abort", "", '0', only_for_debugging, 0, 40),
     MATH(abs, "n", '='),
     MATH(acos, "f", '='),
     NAMED("all", "b", 'B', reduce, IR_AND, 0),
     NAMED("any", "b", 'B', reduce, IR_OR, 0),
+    NAMED("asdouble", "uu", 'd', math_join_double, 0, 50),
     NAMED("asfloat", "*", 'f', reinterpret, 0, 40),
     MATH(asin, "f", '='),
     NAMED("asint", "*", 'i', reinterpret, 0, 40),
     NAMED("asuint", "*", 'u', reinterpret, 0, 40),
+    NAMED("asuint", "*FF", '0', math_split_double, 0, 50),
     MATH(atan, "f", '='),
     MATH(atan2, "ff", '='),
     OPERATION("ceil", "f", CEIL),
@@ -130,14 +147,16 @@ static const Intrinsic intrinsics[] = {
     NAMED("EvaluateAttributeAtSample", "nU", '=', interpolate, IR_AT_SAMPLE, 50),
     NAMED("EvaluateAttributeCentroid", "n", '=', interpolate, IR_AT_CENTROID, 50),
     NAMED("EvaluateAttributeSnapped", "nJ", '=', interpolate, IR_AT_OFFSET, 50),
+    NAMED("errorf", "?|??????????????", '0', only_for_debugging, 0, 40),
     MATH(exp, "f", '='),
     OPERATION("exp2", "f", EXP2),
     NAMED("f16tof32", "u", 'f', math_from_half, 0, 40),
     NAMED("f32tof16", "f", 'u', math_to_half, 0, 40),
     MATH(faceforward, "vvv", '='),
-    NAMED("firstbithigh", "i", '=', math_first_bit_high, 0, 50),
-    NAMED("firstbitlow", "i", '=', operation, IR_TRAILINGZEROS, 50),
+    NAMED("firstbithigh", "i", '=', math_first_bit_high, 0, 40),
+    NAMED("firstbitlow", "i", '=', math_first_bit_low, 0, 40),
     OPERATION("floor", "f", FLOOR),
+    NAMED("fma", "rrr", '=', math_fma, 0, 50),
     MATH(fmod, "ff", '='),
     OPERATION("frac", "f", FRACT),
     MATH(frexp, "fF", '='),
@@ -158,17 +177,20 @@ static const Intrinsic intrinsics[] = {
     MATH(max, "nn", '='),
     MATH(min, "nn", '='),
     MATH(modf, "fF", '='),
+    NAMED("msad4", "UVX", 'X', math_masked_differences, 0, 40),
     MATH(mul, "**", 'M'),
+    NAMED("noise", "v", '1', only_for_textures, 0, 0),
     MATH(normalize, "v", '='),
     MATH(pow, "ff", '='),
+    NAMED("printf", "?|??????????????", '0', only_for_debugging, 0, 40),
     MATH(radians, "f", '='),
-    OPERATION("rcp", "f", RCP),
+    MATH(rcp, "r", '='),
     MATH(reflect, "vv", '='),
     MATH(refract, "vv1", '='),
-    NAMED("reversebits", "i", '=', operation, IR_REVERSEBITS, 50),
+    NAMED("reversebits", "i", '=', math_reverse_bits, 0, 40),
     MATH(round, "f", '='),
     OPERATION("rsqrt", "f", RSQ),
-    OPERATION("saturate", "f", SAT),
+    MATH(saturate, "r", '='),
     MATH(sign, "n", 'i'),
     OPERATION("sin", "f", SIN),
     MATH(sincos, "fFF", '0'),
@@ -180,6 +202,10 @@ static const Intrinsic intrinsics[] = {
     MATH(tanh, "f", '='),
     MATH(transpose, "m", 'T'),
     OPERATION("trunc", "f", TRUNC),
+    NAMED("ProcessIsolineTessFactors", "11OO", '0', math_line_factors, 0, 50),
+    FACTORS("Tri", "31OOO"),
+    FACTORS("Quad", "41OOO"),
+    FACTORS("2DQuad", "42OOO"),
     BARRIERS("AllMemoryBarrier", IR_ORDER_SHARED | IR_ORDER_VIEWS),
     BARRIERS("DeviceMemoryBarrier", IR_ORDER_VIEWS),
     BARRIERS("GroupMemoryBarrier", IR_ORDER_SHARED),

@@ -18,7 +18,8 @@ static void add_variable(Lowering *l, VariableList *list, Variable *variable) {
         return;
     variable->visit = l->unit->visits;
     lower_count_steps(l, variable->type->components);
-    for (uint32_t i = 0; i < variable->type->components; i++) LIST_PUSH(l->c, *list, variable->home->home->id + i);
+    for (uint32_t i = 0; i < lower_variable_count(variable->type); i++)
+        LIST_PUSH(l->c, *list, variable->home->home->id + i);
 }
 
 /* The IR variables that a loop may store to, of those that exist before it. */

@@ -5,7 +5,7 @@
  * noted in the tree, and the shader is lowered again. */
 #pragma once
 #include "hlsl/tree.h"
-#include "ir/builder.h"
+#include "ir/doubles.h"
 
 typedef enum {
     HOME_VALUES, /* Never changes. */
@@ -58,6 +58,7 @@ typedef struct Reference {
     uint32_t offset;
     const uint8_t *map; /* If its components do not follow one another from `offset` on. */
     const Subscript *subscripts;
+    const Type *stored; /* If it is not `type`. */
 } Reference;
 
 /* As a value, an object is the constant that is its id. 0 is no object. */
@@ -66,7 +67,7 @@ typedef struct {
     const Type *type; /* Of one object. Null for a buffer of constants and for shared memory. */
     Place place;
     uint32_t parts[2]; /* The ids that it was made to stand for, if the source does not declare it. */
-    bool is_settled;
+
 } Resource;
 
 /* A loop or a switch that is being lowered. */
@@ -94,7 +95,7 @@ struct Lowering {
     Shader shader;
     const Profile *profile; /* Null for constant expressions and preshaders. */
     uint32_t pass, depth;
-    bool has_integers;
+    bool has_integers, has_doubles;
     bool only_constants, with_defaults, met_variable;
     Variables borrowed; /* Those whose homes hold for one constant expression only. */
     bool again;
@@ -149,7 +150,7 @@ IrValue lower_change_base(Lowering *l, IrValue value, Base from, Base to);
 Value lower_convert(Lowering *l, Value value, const Type *from, const Type *to);
 /* The component that a conversion takes one from. */
 uint32_t lower_source_of(const Type *from, const Type *to, uint32_t component);
-/* Direct3D 9 took doubles as floats, and constants still are. */
+/* Unless the profile has them. Direct3D 9 took doubles as floats, and constant expressions still do. */
 void lower_refuse_double(Lowering *l, Place place);
 /* Between a value and its word in a buffer or a signature. */
 IrValue lower_from_word(Lowering *l, IrValue word, Base base);
@@ -158,6 +159,21 @@ Value lower_negate(Lowering *l, Base base, Value value);
 /* `op` is a token kind. */
 Value lower_operator(Lowering *l, unsigned op, Base base, Value a, Value b);
 void lower_require_model(Lowering *l, unsigned model, const char *what);
+
+/* doubles.c */
+static inline bool lower_is_double(const Lowering *l, Base base) { return base == BASE_DOUBLE && l->has_doubles; }
+IrValue lower_join(Lowering *l, IrDouble words);
+bool lower_is_joined(const Lowering *l, IrValue value);
+IrDouble lower_split(Lowering *l, IrValue value);
+Value lower_double_unary(Lowering *l, IrDouble (*operation)(IrBuilder *, IrDouble), Value x);
+Value lower_double_binary(Lowering *l, IrDoubleOp op, Value a, Value b);
+Value lower_double_operator(Lowering *l, unsigned op, Value a, Value b);
+IrValue lower_from_double(Lowering *l, IrValue value, Base to);
+IrValue lower_to_double(Lowering *l, IrValue value, Base from);
+/* A value lies in IR variables from `first` on, with the high words of any doubles after all the others. */
+uint32_t lower_variable_count(const Type *type);
+IrValue lower_load_variable(Lowering *l, IrVariable first, const Type *type, uint32_t component);
+void lower_store_variable(Lowering *l, IrVariable first, const Type *type, uint32_t component, IrValue value);
 
 /* expression.c */
 Value lower_expression(Lowering *l, const Expression *expression);
@@ -222,6 +238,8 @@ void lower_entry(Lowering *l, Function *function, const Expressions *arguments, 
 void lower_write_outputs(Lowering *l, const Slot *slots, const Type *type, Value value);
 /* Fills in the shader's layout from the attributes. For the hull stage it gives the patch constant function. */
 Function *lower_attributes(Lowering *l, const Function *entry);
+/* Once its parameters are known. */
+void lower_check_geometry(Lowering *l, const Function *entry);
 
 /* intrinsics.c */
 Value lower_intrinsic(Lowering *l, const Expression *call);

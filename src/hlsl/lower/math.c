@@ -10,6 +10,7 @@ static Base base_of(const Expression *call) { return call->operands[0]->type->ba
 static Value as_number(Lowering *l, Value truth) { return EACH(SELECT, truth, REAL(1), REAL(0)); }
 
 static Value choose(Lowering *l, Base base, IrOp real, IrOp integer, IrOp natural, Value a, Value b) {
+    if (lower_is_double(l, base)) return lower_double_binary(l, real == IR_MIN ? IR_DOUBLE_MIN : IR_DOUBLE_MAX, a, b);
     return lower_each(l, lower_is_float(l, base) ? real : is_unsigned(base) ? natural : integer, (Value[]){a, b});
 }
 
@@ -17,7 +18,15 @@ LOWERS(math_min) { return choose(l, base_of(call), IR_MIN, IR_IMIN, IR_UMIN, x[0
 LOWERS(math_max) { return choose(l, base_of(call), IR_MAX, IR_IMAX, IR_UMAX, x[0], x[1]); }
 LOWERS(math_clamp) { return math_min(l, call, (Value[]){math_max(l, call, x), x[2]}); }
 
+LOWERS(math_saturate) {
+    return lower_is_double(l, base_of(call)) ? lower_double_unary(l, ir_double_saturate, x[0]) : EACH(SAT, x[0]);
+}
+LOWERS(math_rcp) {
+    return lower_is_double(l, base_of(call)) ? lower_double_operator(l, '/', REAL(1), x[0]) : EACH(RCP, x[0]);
+}
+
 LOWERS(math_abs) {
+    if (lower_is_double(l, base_of(call))) return lower_double_unary(l, ir_double_abs, x[0]);
     if (lower_is_float(l, base_of(call))) return EACH(ABS, x[0]);
     return is_unsigned(base_of(call)) ? x[0] : EACH(IMAX, x[0], EACH(INEG, x[0]));
 }
@@ -123,65 +132,22 @@ LOWERS(math_atan2) {
 
 LOWERS(math_atan) { return math_atan2(l, call, (Value[]){x[0], REAL(1)}); }
 
-static Value magnitude_bits(Lowering *l, Value x) { return EACH(AND, x, BITS(0x7fffffff)); }
-enum { INFINITY_BITS = 0x7f800000 };
-
 LOWERS(math_is_nan) { return EACH(NE, x[0], x[0]); }
 
 LOWERS(math_is_infinite) {
-    if (l->has_integers) return EACH(IEQ, magnitude_bits(l, x[0]), BITS(INFINITY_BITS));
+    if (l->has_integers) return EACH(IEQ, math_magnitude_bits(l, x[0]), BITS(INFINITY_BITS));
     return EACH(LT, BITS(INFINITY_BITS - 1), EACH(ABS, x[0]));
 }
 
 LOWERS(math_is_finite) {
-    if (l->has_integers) return EACH(ULT, magnitude_bits(l, x[0]), BITS(INFINITY_BITS));
+    if (l->has_integers) return EACH(ULT, math_magnitude_bits(l, x[0]), BITS(INFINITY_BITS));
     return EACH(GE, BITS(INFINITY_BITS - 1), EACH(ABS, x[0]));
 }
 
-LOWERS(math_first_bit_high) {
-    Value bits = is_unsigned(base_of(call)) ? x[0] : EACH(XOR, x[0], EACH(ISHR, x[0], BITS(31)));
-    return EACH(SELECT, EACH(INE, bits, BITS(0)), EACH(ISUB, BITS(31), EACH(LEADINGZEROS, bits)), BITS(UINT32_MAX));
-}
-
-/* Shader model 4 has no instructions for the next three. */
-static bool has_bit_operations(const Lowering *l) { return !l->profile || l->profile->major > 4; }
-
-LOWERS(math_count_bits) {
-    if (has_bit_operations(l)) return EACH(COUNTBITS, x[0]);
-    Value pairs = EACH(ISUB, x[0], EACH(AND, EACH(USHR, x[0], BITS(1)), BITS(0x55555555)));
-    Value fours =
-        EACH(IADD, EACH(AND, pairs, BITS(0x33333333)), EACH(AND, EACH(USHR, pairs, BITS(2)), BITS(0x33333333)));
-    Value bytes = EACH(AND, EACH(IADD, fours, EACH(USHR, fours, BITS(4))), BITS(0x0f0f0f0f));
-    return EACH(USHR, EACH(IMUL, bytes, BITS(0x01010101)), BITS(24));
-}
-
-enum { HALF_SHIFT = 13, HALF_BIAS = (127 - 15) << 23, HALF_INFINITY = 0x7c00, HALF_NORMAL = 0x400, HALF_SIGN = 0x8000 };
-
-LOWERS(math_from_half) {
-    if (has_bit_operations(l)) return EACH(F16TOF32, x[0]);
-    Value size = EACH(AND, x[0], BITS(HALF_SIGN - 1));
-    Value bias = EACH(SELECT, EACH(ULT, size, BITS(HALF_INFINITY)), BITS(HALF_BIAS), BITS(2 * HALF_BIAS));
-    Value normal = EACH(IADD, EACH(SHL, size, BITS(HALF_SHIFT)), bias),
-          tiny = EACH(MUL, EACH(UTOF, size), REAL(0x1p-24f));
-    Value sign = EACH(SHL, EACH(AND, x[0], BITS(HALF_SIGN)), BITS(16));
-    return EACH(OR, EACH(SELECT, EACH(ULT, size, BITS(HALF_NORMAL)), tiny, normal), sign);
-}
-
-/* Rounds towards zero. */
-LOWERS(math_to_half) {
-    if (has_bit_operations(l)) return EACH(F32TOF16, x[0]);
-    Value size = magnitude_bits(l, x[0]), shifted = EACH(USHR, EACH(ISUB, size, BITS(HALF_BIAS)), BITS(HALF_SHIFT));
-    Value half = EACH(UMIN, shifted, BITS(HALF_INFINITY - 1)), tiny = EACH(FTOU, EACH(MUL, size, REAL(0x1p24f)));
-    Value special = EACH(SELECT, EACH(IEQ, size, BITS(INFINITY_BITS)), BITS(HALF_INFINITY), BITS(HALF_SIGN - 1));
-    half = EACH(SELECT, EACH(LT, size, REAL(0x1p-14f)), tiny, half);
-    half = EACH(SELECT, EACH(ULT, size, BITS(INFINITY_BITS)), half, special);
-    return EACH(OR, half, EACH(AND, EACH(USHR, x[0], BITS(16)), BITS(HALF_SIGN)));
-}
-
 static Value dot(Lowering *l, Base base, Value a, Value b) {
-    if (lower_is_float(l, base)) return lower_one(l, ir_dot(l->ir, a.at, b.at, a.count));
-    Value products = EACH(IMUL, a, b), sum = lower_part(products, 0, 1);
-    for (uint32_t i = 1; i < products.count; i++) sum = EACH(IADD, sum, lower_part(products, i, 1));
+    if (lower_is_float(l, base) && !lower_is_double(l, base)) return lower_one(l, ir_dot(l->ir, a.at, b.at, a.count));
+    Value products = lower_operator(l, '*', base, a, b), sum = lower_part(products, 0, 1);
+    for (uint32_t i = 1; i < products.count; i++) sum = lower_operator(l, '+', base, sum, lower_part(products, i, 1));
     return sum;
 }
 

@@ -3,7 +3,7 @@
 
 Reference *lower_new_home(Lowering *l, Home home) {
     lower_count_steps(l, sizeof home / sizeof(IrValue) / 4);
-    Reference reference = {arena_duplicate(&l->c->arena, &home, sizeof home), home.type, 0, NULL, NULL};
+    Reference reference = {.home = arena_duplicate(&l->c->arena, &home, sizeof home), .type = home.type};
     return arena_duplicate(&l->c->arena, &reference, sizeof reference);
 }
 
@@ -16,7 +16,7 @@ void lower_bind(Lowering *l, Variable *variable, Value value, bool may_change) {
     enum { MOST_CLEARED = 64 };
     const Type *type = variable->type;
     Home home = {.kind = HOME_VALUES, .type = type, .variable = variable, .values = value.at};
-    bool is_indexed = variable->is_indexed && l->has_integers && l->profile;
+    bool is_indexed = variable->is_indexed && l->has_integers && l->profile && !type->has_doubles;
     if (is_indexed && (may_change || !value.at || !lower_all_constant(l, value))) {
         home.kind = HOME_ARRAY;
         home.words = hlsl_words(l->c, type, LAYOUT_REGISTERS);
@@ -24,7 +24,7 @@ void lower_bind(Lowering *l, Variable *variable, Value value, bool may_change) {
     } else if (may_change) {
         lower_count_steps(l, type->components);
         home.kind = HOME_VARIABLES;
-        home.id = ir_variables(l->ir, type->components);
+        home.id = ir_variables(l->ir, lower_variable_count(type));
         /* In a loop, this keeps the last turn's value from seeming to be needed. */
         if (!value.at && l->region && type->components <= MOST_CLEARED) value = lower_zeros(l, type->components);
     } else if (!value.at) {
@@ -38,9 +38,9 @@ void lower_bind(Lowering *l, Variable *variable, Value value, bool may_change) {
 static Reference *unknown(Lowering *l, Variable *variable) {
     l->met_variable = true;
     lower_count_steps(l, variable->type->components);
-    return lower_new_home(
-        l,
-        (Home){.kind = HOME_VARIABLES, .type = variable->type, .id = ir_variables(l->ir, variable->type->components)});
+    return lower_new_home(l, (Home){.kind = HOME_VARIABLES,
+                                    .type = variable->type,
+                                    .id = ir_variables(l->ir, lower_variable_count(variable->type))});
 }
 
 /* A static variable that was first used inside a bracket is evaluated again after it. */
@@ -126,8 +126,9 @@ static uint32_t constant_subscript(Lowering *l, uint32_t bits, uint32_t count) {
 }
 
 static Reference subscript(Lowering *l, const Expression *part) {
-    Reference whole = lower_reference(l, part->operands[0]);
+    /* As in fxc, the index is evaluated first. */
     IrValue index = *lower_expression(l, part->operands[1]).at;
+    Reference whole = lower_reference(l, part->operands[0]);
     bool has_addresses = l->has_integers && (whole.home->kind == HOME_MEMORY ||
                                              (whole.home->kind == HOME_UNIFORM && whole.type->kind == TYPE_ARRAY));
     l->subscripts += !has_addresses && part->operands[1]->kind != EXPRESSION_LITERAL;
@@ -165,6 +166,12 @@ static Reference find(Lowering *l, const Expression *part) {
     case EXPRESSION_MEMBER: return narrow(lower_reference(l, whole), part->type, part->offset);
     case EXPRESSION_SWIZZLE: return rearrange(l, part);
     case EXPRESSION_INDEX: return whole->type->kind == TYPE_OBJECT ? contents(l, part) : subscript(l, part);
+    case EXPRESSION_RETYPE: {
+        Reference reference = lower_reference(l, whole);
+        reference.stored = reference.type;
+        reference.type = part->type;
+        return reference;
+    }
     case EXPRESSION_CONVERT:
         if (only_drops(l->c, whole->type, part->type)) return rearrange(l, part);
         break;

@@ -52,6 +52,7 @@ static ShaderResource describe(Lowering *l, const char *name, const Type *whole)
                              .kind = type->object->detail,
                              .count = whole->components,
                              .dimension = type->object->dimension,
+                             .is_ordered = hlsl_is_ordered_view(type),
                              .samples = type->length};
     if (is_comparison_sampler(type)) shader.flags = D3D_SIF_COMPARISON_SAMPLER;
     if (!l->has_integers) shader.type = hlsl_reflect(l->c, whole, LAYOUT_REGISTERS);
@@ -143,13 +144,10 @@ static const void *initial_words(Lowering *l, const Variable *variable, const ui
                                  : is_unsigned(bases[i]) ? (float)bits
                                                          : (float)(int32_t)bits);
         initial[words[i]] = bits;
+        if (lower_is_double(l, bases[i]))
+            memcpy(&initial[words[i]], &(double){(double)float_of_bits(bits)}, sizeof(double));
     }
     return initial;
-}
-
-/* Even an unused double would move the members after it. */
-static void refuse_doubles(Lowering *l, const Type *type, Place place) {
-    if (l->has_integers && memchr(hlsl_bases(l->c, type), BASE_DOUBLE, type->components)) lower_refuse_double(l, place);
 }
 
 static ShaderVariable place_variable(Lowering *l, Variable *variable, uint32_t buffer, uint32_t word) {
@@ -159,7 +157,7 @@ static ShaderVariable place_variable(Lowering *l, Variable *variable, uint32_t b
     lower_count_steps(l, variable->type->components);
     if (word > MOST_BUFFER_WORDS)
         hlsl_error(l->c, variable->place, 3079, "a buffer may have %d MB", MOST_BUFFER_WORDS >> 18);
-    refuse_doubles(l, variable->type, variable->place);
+
     home->id = buffer;
     home->start = word;
     home->words = hlsl_words(l->c, variable->type, rule);
@@ -201,13 +199,30 @@ static void check_overlaps(Lowering *l, const ShaderResource *buffer, Place plac
             hlsl_error(l->c, place, 4019, "'%s' and '%s' overlap in '%s'", at->name, at[1].name, buffer->name);
 }
 
+/* The register of a texture, a sampler or a view counts as a packoffset does. */
+static bool is_placed_by_hand(const Lowering *l, const Variable *variable) {
+    const Reservations *wishes = &variable->reservations;
+    return variable->is_packed || reserved(l, wishes, 's').given || reserved(l, wishes, 't').given ||
+           reserved(l, wishes, 'u').given;
+}
+
+static bool is_packed_by_hand(Lowering *l, const Buffer *buffer) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; l->has_integers && i < buffer->variables.count; i++)
+        count += buffer->variables.items[i]->buffer && is_placed_by_hand(l, buffer->variables.items[i]);
+    if (count && count != buffer->variables.count)
+        hlsl_error(l->c, buffer->place, 3530,
+                   "cannot mix packoffset elements with nonpackoffset elements in a cbuffer");
+    return count;
+}
+
 /* Those with a given place come first, and the others after the last of them. */
 static void declare_buffer(Lowering *l, const Buffer *buffer) {
     ShaderResource shader = {.name = buffer->name->text,
                              .kind = buffer->is_texture_buffer ? D3D_SIT_TBUFFER : D3D_SIT_CBUFFER,
                              .slot = reserved(l, &buffer->reservations, buffer->is_texture_buffer ? 't' : 'b'),
                              .variables = NEW(l->c, ShaderVariable, buffer->variables.count)};
-    uint32_t end = 0, packed = 0;
+    uint32_t end = 0;
     bool is_used = false;
     for (uint32_t i = 0; i < 2 * buffer->variables.count; i++) {
         Variable *variable = buffer->variables.items[i % buffer->variables.count];
@@ -219,15 +234,12 @@ static void declare_buffer(Lowering *l, const Buffer *buffer) {
         ShaderVariable *placed = &shader.variables[shader.variable_count++];
         *placed = place_variable(l, variable, l->next_id + 1, word);
         end = MAX(end, word + placed->size / 4);
-        packed += given.given && variable->buffer;
+
         is_used |= variable->is_used;
     }
-    if (packed && packed != shader.variable_count)
-        hlsl_error(l->c, buffer->place, 3530,
-                   "cannot mix packoffset elements with nonpackoffset elements in a cbuffer");
     qsort(shader.variables, shader.variable_count, sizeof *shader.variables, by_offset);
     if (is_used) check_overlaps(l, &shader, buffer->place);
-    shader.flags = packed ? D3D_SIF_USERPACKED : 0;
+    shader.flags = is_packed_by_hand(l, buffer) ? D3D_SIF_USERPACKED : 0;
     shader.size = 4 * ALIGN_UP(end, 4);
     if (shader.variable_count || shader.slot.given) lower_add_resource(l, shader, NULL, buffer->place);
 }
@@ -241,6 +253,7 @@ void lower_declare_resources(Lowering *l, const Variables *parameters) {
         if (variable->storage == STORAGE_SHARED) declare_shared(l, variable);
         if (variable->storage != STORAGE_UNIFORM && !variable->is_parameter) continue;
         declare_uniform(l, variable);
+        if (variable->is_parameter && !lower_is_uniform_parameter(variable)) continue;
         Buffer *buffer = variable->is_parameter && l->has_integers ? &given : &globals;
         if (!variable->buffer || !l->has_integers) LIST_PUSH(l->c, buffer->variables, variable);
     }
@@ -292,8 +305,10 @@ Home lower_contents(Lowering *l, Value object, const Type *type) {
                  .dimension = dimension,
                  .space = is_object(type, OBJECT_VIEW) ? IR_READ_WRITE : IR_READ_ONLY};
     if (home.space == IR_READ_ONLY && dimension < IR_TYPED_BUFFER) home.level = ir_bits(l->ir, 0);
+    if (dimension < IR_RAW_BUFFER && type->element->has_doubles)
+        hlsl_error(l->c, l->unit->place, 3649,
+                   "doubles in a texture or a typed buffer are not supported: use a structured buffer");
     if (dimension != IR_STRUCTURED_BUFFER) return home;
-    refuse_doubles(l, type->element, l->unit->place);
     home.kind = HOME_MEMORY;
     home.words = hlsl_words(l->c, type->element, LAYOUT_TIGHT);
     return home;

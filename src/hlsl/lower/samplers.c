@@ -20,15 +20,21 @@ static uint32_t make(Lowering *l, ShaderResource shader, uint32_t texture, uint3
 
 /* Below shader model 4, texture.Sample(sampler) takes a sampler that is named after both. */
 static uint32_t combined_sampler(Lowering *l, uint32_t texture, uint32_t sampler) {
-    uint32_t id = made_for(l, texture, sampler);
-    if (id) return id;
-    const Resource *image = lower_resource(l, texture);
-    const char *name = hlsl_format(l->c, "%s+%s", lower_resource(l, sampler)->shader.name, image->shader.name);
-    ShaderType *type = arena_duplicate(&l->c->arena, hlsl_reflect(l->c, image->type, LAYOUT_REGISTERS), sizeof *type);
-    type->columns = image->shader.components;
-    return make(
-        l, (ShaderResource){.name = name, .kind = D3D_SIT_SAMPLER, .dimension = image->shader.dimension, .type = type},
-        texture, sampler);
+    ShaderResource image = lower_resource(l, texture)->shader;
+    uint32_t id = made_for(l, image.id, sampler);
+    if (!id) {
+        ShaderType *type = arena_duplicate(&l->c->arena, image.type, sizeof *type);
+        type->columns = image.components;
+        const char *name = hlsl_format(l->c, "%s+%s", lower_resource(l, sampler)->shader.name, image.name);
+        id = make(l,
+                  (ShaderResource){.name = name,
+                                   .kind = D3D_SIT_SAMPLER,
+                                   .count = image.count,
+                                   .dimension = image.dimension,
+                                   .type = type},
+                  image.id, sampler);
+    }
+    return id + texture - image.id;
 }
 
 /* From shader model 4 on, tex2D(sampler) takes a texture that has the sampler's name and register. */
@@ -63,12 +69,15 @@ static void set_dimension(Lowering *l, ShaderResource *shader, IrDimension dimen
 void lower_settle_samplers(Lowering *l) {
     IrProgram *program = &l->shader.program;
     if (!ir_optimize(program)) hlsl_out_of_memory(l->c);
+    uint8_t *dimensions = NEW(l->c, uint8_t, l->next_id + 1); /* By id, plus one. */
     for (const IrInstruction *at = program->code.items; at < program->code.items + program->code.count; at++) {
         Resource *resource = at->op == IR_SAMPLE ? lower_resource(l, at->imm[0]) : NULL;
         if (!resource || !is_object(resource->type, OBJECT_SAMPLER) || resource->parts[0]) continue;
-        if (resource->is_settled && resource->shader.dimension != at->imm[3])
+        /* Only Direct3D 9 lets the samplers of an array differ. */
+        uint8_t *dimension = &dimensions[l->has_integers ? resource->shader.id : at->imm[0]];
+        if (*dimension && *dimension != at->imm[3] + 1)
             hlsl_error(l->c, at->place, 4539, "inconsistent usage of sampler '%s'", resource->shader.name);
-        resource->is_settled = true;
+        *dimension = (uint8_t)(at->imm[3] + 1);
         set_dimension(l, &resource->shader, at->imm[3]);
     }
 }

@@ -46,6 +46,7 @@ Lowering *lower_begin(Unit *unit, const Profile *profile) {
     release(unit->lowering);
     Lowering *l = unit->lowering = unit->lowering ? unit->lowering : NEW(unit->c, Lowering, 1);
     *l = (Lowering){.c = unit->c, .unit = unit, .profile = profile, .has_integers = profile && profile->major >= 4};
+    l->has_doubles = profile && profile->major >= 5;
     l->shader = (Shader){.profile = profile, .flags = unit->c->flags};
     begin_program(l);
     return l;
@@ -72,15 +73,18 @@ static Lowering *lower_once(Unit *unit, Function *entry, const Profile *profile,
     Lowering *l = lower_begin(unit, profile);
     Function *patch_function = lower_attributes(l, entry);
     Variables uniforms = {0};
-    for (uint32_t i = 0; !arguments && i < entry->parameters.count; i++)
-        if (lower_is_uniform_parameter(entry->parameters.items[i]))
-            LIST_PUSH(l->c, uniforms, entry->parameters.items[i]);
+    for (uint32_t i = 0; i < entry->parameters.count; i++) {
+        Variable *parameter = entry->parameters.items[i];
+        bool is_mixed = parameter->type->has_objects && parameter->type->has_numbers;
+        parameter->uniform = NULL;
+        if (!arguments && (is_mixed || lower_is_uniform_parameter(parameter))) LIST_PUSH(l->c, uniforms, parameter);
+    }
     lower_declare_resources(l, &uniforms);
     lower_statics(l);
     lower_entry(l, entry, arguments, false);
     lower_finish(l, &l->shader.program);
-    if (profile->stage == IR_GEOMETRY && !l->shader.layout.input_primitive)
-        hlsl_error(l->c, entry->place, 3514, "'%s' must take a primitive", entry->name->text);
+
+    if (profile->stage == IR_GEOMETRY) lower_check_geometry(l, entry);
     if (!patch_function) return l;
     begin_program(l);
     lower_statics(l);

@@ -89,3 +89,16 @@ Function *lower_attributes(Lowering *l, const Function *entry) {
         layout->domain = word_of(l, entry, "domain", (const char *[]){"isoline", "tri", "quad", NULL});
     return stage == IR_HULL ? read_hull(l, entry) : NULL;
 }
+
+void lower_check_geometry(Lowering *l, const Function *entry) {
+    enum { MOST_SCALARS = 1024 };
+    const ShaderLayout *layout = &l->shader.layout;
+    if (!layout->input_primitive) hlsl_error(l->c, entry->place, 3514, "'%s' must take a primitive", entry->name->text);
+    uint32_t scalars[COUNT_OF(l->streams)] = {0};
+    for (uint32_t i = 0; i < l->outputs.count; i++) {
+        const ShaderElement *element = &l->outputs.items[i];
+        if ((scalars[element->stream] += element->components) * layout->max_vertices > MOST_SCALARS)
+            hlsl_error(l->c, entry->place, 8000, "maxvertexcount times the scalars of a vertex may be %d at most",
+                       MOST_SCALARS);
+    }
+}

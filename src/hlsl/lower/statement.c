@@ -83,7 +83,7 @@ static void lower_return(Lowering *l, const Statement *statement) {
     if (statement->value) frame->value = lower_expression(l, statement->value);
     if (!frame->function->exit_count) return;
     for (uint32_t i = 0; i < frame->function->result->components; i++)
-        ir_store(l->ir, frame->result + i, frame->value.at[i]);
+        lower_store_variable(l, frame->result, frame->function->result, i, frame->value.at[i]);
     lower_exit(l, EXIT_RETURN);
 }
 
@@ -207,7 +207,7 @@ Value lower_body(Lowering *l, const Function *function) {
     uint32_t count = function->result->components;
     if (function->exit_count) {
         frame.returned = lower_flag(l);
-        frame.result = ir_variables(l->ir, count);
+        frame.result = ir_variables(l->ir, lower_variable_count(function->result));
     }
     l->frame = &frame;
     lower_arm(l, function->body);
@@ -218,6 +218,7 @@ Value lower_body(Lowering *l, const Function *function) {
     l->pending = 0;
     if (!function->exit_count && frame.value.at) return frame.value;
     Value result = lower_zeros(l, count);
-    for (uint32_t i = 0; function->exit_count && i < count; i++) result.at[i] = ir_load(l->ir, frame.result + i);
+    for (uint32_t i = 0; function->exit_count && i < count; i++)
+        result.at[i] = lower_load_variable(l, frame.result, function->result, i);
     return result;
 }

@@ -52,9 +52,14 @@ Value lower_each(Lowering *l, IrOp op, const Value *operands) {
     for (uint32_t i = 0; i < arity; i++) count = count ? MAX(count, operands[i].count) : 0;
     Value result = lower_new(l, count);
     for (uint32_t i = 0; i < count; i++) {
-        IrValue arguments[3];
+        IrValue arguments[3] = {0};
         for (uint32_t j = 0; j < arity; j++) arguments[j] = operands[j].at[operands[j].count == 1 ? 0 : i];
-        result.at[i] = ir_emit(l->ir, op, arguments, arity, NULL);
+        if (op == IR_SELECT && (lower_is_joined(l, arguments[1]) || lower_is_joined(l, arguments[2]))) {
+            IrDouble first = lower_split(l, arguments[1]);
+            result.at[i] = lower_join(l, ir_double_select(l->ir, arguments[0], first, lower_split(l, arguments[2])));
+        } else {
+            result.at[i] = ir_emit(l->ir, op, arguments, arity, NULL);
+        }
     }
     return result;
 }
@@ -73,6 +78,8 @@ IrValue lower_integer(Lowering *l, Base base, int32_t number) {
 IrValue lower_change_base(Lowering *l, IrValue value, Base from, Base to) {
     uint32_t bits;
     if (from == to || from == BASE_OBJECT || to == BASE_OBJECT) return value;
+    if (lower_is_double(l, from)) return lower_from_double(l, value, to);
+    if (lower_is_double(l, to)) return lower_to_double(l, value, from);
     if (to == BASE_BOOL)
         return ir_emit(l->ir, lower_is_float(l, from) ? IR_NE : IR_INE, (IrValue[]){value, ir_bits(l->ir, 0)}, 2, NULL);
     if (from == BASE_BOOL) return IR(l->ir, SELECT, value, lower_integer(l, to, 1), ir_bits(l->ir, 0));
@@ -85,8 +92,8 @@ IrValue lower_change_base(Lowering *l, IrValue value, Base from, Base to) {
 }
 
 void lower_refuse_double(Lowering *l, Place place) {
-    if (l->profile && (l->has_integers || !(l->c->flags & HLSL_BACKWARDS_COMPATIBLE)))
-        hlsl_error(l->c, place, 3649, "double precision is not supported: use float");
+    if (l->profile && !l->has_doubles && (l->has_integers || !(l->c->flags & HLSL_BACKWARDS_COMPATIBLE)))
+        hlsl_error(l->c, place, 3649, "double precision needs shader model 5");
 }
 
 Value lower_convert(Lowering *l, Value value, const Type *from, const Type *to) {
@@ -118,6 +125,7 @@ IrValue lower_to_word(Lowering *l, IrValue value, Base base) {
 }
 
 Value lower_negate(Lowering *l, Base base, Value value) {
+    if (lower_is_double(l, base)) return lower_double_unary(l, ir_double_negate, value);
     return lower_is_float(l, base) ? EACH(NEG, value) : EACH(INEG, value);
 }
 
@@ -133,18 +141,23 @@ static Value divide_unsigned(Lowering *l, bool remainder, Value a, Value b) {
     return remainder ? EACH(AND, a, EACH(ISUB, b, BITS(1))) : EACH(USHR, a, EACH(TRAILINGZEROS, b));
 }
 
+static Value divide_whole_floats(Lowering *l, bool remainder, Base base, Value a, Value b) {
+    Value sizes[] = {is_unsigned(base) ? a : EACH(ABS, a), is_unsigned(base) ? b : EACH(ABS, b)};
+    /* The half keeps a whole quotient from being rounded to just below itself. */
+    bool exact = lower_all_constant(l, a) && lower_all_constant(l, b);
+    Value size = EACH(FLOOR, exact ? EACH(DIV, sizes[0], sizes[1])
+                                   : EACH(MUL, EACH(ADD, sizes[0], REAL(0.5f)), EACH(RCP, sizes[1])));
+    if (remainder) size = EACH(SUB, sizes[0], EACH(MUL, sizes[1], size));
+    if (is_unsigned(base)) return size;
+    return EACH(SELECT, EACH(GE, remainder ? a : EACH(MUL, a, b), REAL(0)), size, EACH(NEG, size));
+}
+
 static Value divide_integers(Lowering *l, bool remainder, Base base, Value a, Value b) {
     uint32_t bits;
     for (uint32_t i = 0; i < b.count; i++)
         if (lower_is_constant(l, b.at[i], &bits) && !bits && !l->region && !l->builder.depth)
             hlsl_error(l->c, l->unit->place, 4010, "integer divide by zero");
-    if (!l->has_integers) {
-        /* The reciprocal is raised a little, so that a whole quotient is never rounded to just below itself. */
-        bool exact = lower_all_constant(l, a) && lower_all_constant(l, b);
-        Value quotient =
-            EACH(TRUNC, exact ? EACH(DIV, a, b) : EACH(MUL, a, EACH(MUL, EACH(RCP, b), REAL(1 + 0x1p-21f))));
-        return remainder ? EACH(SUB, a, EACH(MUL, b, quotient)) : quotient;
-    }
+    if (!l->has_integers) return divide_whole_floats(l, remainder, base, a, b);
     if (is_unsigned(base)) return divide_unsigned(l, remainder, a, b);
     Value negative = EACH(ILT, remainder || is_power_of_two(l, b) ? a : EACH(XOR, a, b), BITS(0));
     Value sizes[] = {EACH(IMAX, a, EACH(INEG, a)), EACH(IMAX, b, EACH(INEG, b))};
@@ -182,6 +195,7 @@ Value lower_operator(Lowering *l, unsigned op, Base base, Value a, Value b) {
         {'|', 0, IR_OR, IR_OR, false, true},           {'^', 0, IR_XOR, IR_XOR, false, true},
         {T_SHL, 0, IR_SHL, IR_SHL, false, true},       {T_SHR, 0, IR_ISHR, IR_USHR, false, true},
     };
+    if (lower_is_double(l, base)) return lower_double_operator(l, op, a, b);
     if ((op == '/' || op == '%') && !is_real(base)) return divide_integers(l, op == '%', base, a, b);
     if (op == '/' || op == '%') return op == '/' ? EACH(DIV, a, b) : float_remainder(l, a, b);
     if (base == BASE_BOOL && (op == T_EQ || op == T_NE) && !l->has_integers)

@@ -78,7 +78,7 @@ static Expression *call(Parser *p, Place place, const Name *name, Choice choice,
         Expression **argument = &arguments.items[i];
         /* A method whose body is still to come may turn out to change its object. */
         bool may_change = !i && function->is_method && !function->body && check_is_writable(p, *argument);
-        if (parameter->modifiers & MODIFIER_OUT || may_change) check_target(p, *argument);
+        if (parameter->modifiers & MODIFIER_OUT || may_change) *argument = check_target(p, *argument);
         if (!(parameter->modifiers & MODIFIER_OUT) || parameter->type->kind == TYPE_STRUCT)
             *argument = check_convert(p, *argument, parameter->type);
     }

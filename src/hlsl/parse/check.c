@@ -6,7 +6,9 @@ Expression *check_node(Parser *p, ExpressionKind kind, Place place, const Type *
     Expression *node = arena_allocate_raw(&p->c->arena, sizeof *node + count * sizeof *operands, _Alignof(Expression));
     *node =
         (Expression){.kind = kind, .place = place, .type = type, .operands = (Expression **)(node + 1), .count = count};
-    for (uint32_t i = 0; i < count; i++) node->operands[i] = operands[i];
+    node->of_literals = kind == EXPRESSION_LITERAL || kind == EXPRESSION_CONVERT || kind == EXPRESSION_UNARY ||
+                        kind == EXPRESSION_BINARY;
+    for (uint32_t i = 0; i < count; i++) node->of_literals &= (node->operands[i] = operands[i])->of_literals;
     return node;
 }
 
@@ -83,7 +85,17 @@ void check_conversion(Parser *p, Place place, const Type *from, const Type *to) 
         hlsl_warning(p->c, place, 3206, "implicit truncation of vector type");
 }
 
+/* Numbers without a suffix keep all their digits where a double is wanted. */
+static void widen_literals(Parser *p, Expression *value) {
+    for (; value->type->base == BASE_FLOAT && value->type->kind == TYPE_SCALAR; value = value->operands[0]) {
+        value->type = hlsl_scalar(p->c, BASE_DOUBLE);
+        for (uint32_t i = 1; i < value->count; i++) widen_literals(p, value->operands[i]);
+        if (!value->count) break;
+    }
+}
+
 Expression *check_convert(Parser *p, Expression *value, const Type *type) {
+    if (value->is_literal && type->base == BASE_DOUBLE) widen_literals(p, value);
     if (hlsl_same_type(value->type, type)) return value;
     check_conversion(p, value->place, value->type, type);
     return check_node(p, EXPRESSION_CONVERT, value->place, type, &value, 1);
@@ -102,6 +114,7 @@ static bool casts(const Type *from, const Type *to) {
 
 Expression *check_cast(Parser *p, Place place, Expression *value, const Type *type) {
     if (!casts(value->type, type)) refuse_conversion(p, place, "", value->type, type);
+    if (value->is_literal && type->base == BASE_DOUBLE) widen_literals(p, value);
     return check_node(p, EXPRESSION_CONVERT, place, type, &value, 1);
 }
 
@@ -112,6 +125,8 @@ Expression *check_construct(Parser *p, Place place, const Type *type, Expression
         bool fits = total + part->components <= type->components;
         if (part->kind == TYPE_VOID || (fits && !components_convert(part, type, (uint32_t)total, part->components)))
             refuse_conversion(p, parts.items[i]->place, "", part, type);
+        if (fits && type->has_doubles && parts.items[i]->is_literal && hlsl_bases(p->c, type)[total] == BASE_DOUBLE)
+            widen_literals(p, parts.items[i]);
         total += part->components;
     }
     if (total != type->components)
@@ -160,7 +175,7 @@ Expression *check_unary(Parser *p, const Token *op, Expression *value) {
     bool is_literal = value->is_literal && op->kind != '!';
     if (op->kind == '~') require_integer(p, op->place, base == BASE_BOOL ? BASE_FLOAT : base);
     base = op->kind == '!' ? BASE_BOOL : base == BASE_BOOL ? BASE_INT : base;
-    /* -2147483648 is an int, though its digits are not. */
+    /* -0x80000000 is an int, though its digits are not. */
     if (is_literal && op->kind == '-' && base == BASE_UINT) base = BASE_INT;
     value = check_convert(p, value, hlsl_with_base(p->c, value->type, base));
     Expression *node = check_node(p, EXPRESSION_UNARY, op->place, value->type, &value, 1);
@@ -239,7 +254,19 @@ bool check_is_writable(const Parser *p, const Expression *target) {
            (whole->variable->storage != STORAGE_UNIFORM || p->c->flags & HLSL_BACKWARDS_COMPATIBLE);
 }
 
-void check_target(Parser *p, const Expression *target) {
+/* The same part of the whole, with the base that the whole has. */
+static Expression *without_base_changes(Parser *p, Expression *part) {
+    if (!is_writable_part(part) || !is_numeric(part->operands[0]->type)) return part;
+    Expression *whole = without_base_changes(p, part->operands[0]);
+    if (!is_numeric(part->type) || (whole == part->operands[0] && whole->type->base == part->type->base)) return part;
+    const Type *type = hlsl_with_base(p->c, part->type, whole->type->base);
+    Expression *copy = check_node(p, part->kind, part->place, type, part->operands, part->count);
+    memcpy(copy->swizzle, part->swizzle, sizeof copy->swizzle);
+    copy->operands[0] = whole;
+    return copy;
+}
+
+Expression *check_target(Parser *p, Expression *target) {
     const Expression *whole = whole_of(target);
     Variable *variable = whole->kind == EXPRESSION_VARIABLE ? whole->variable : NULL;
     if (!check_is_writable(p, target))
@@ -247,17 +274,21 @@ void check_target(Parser *p, const Expression *target) {
                    variable && variable->storage == STORAGE_UNIFORM
                        ? "global variables are implicitly constant, enable compatibility mode to allow modification"
                        : "l-value specifies const object");
-    if (!variable) return;
-    variable->is_assigned = true;
-    LIST_PUSH(p->c, p->unit->stores, variable);
+    if (variable) {
+        variable->is_assigned = true;
+        LIST_PUSH(p->c, p->unit->stores, variable);
+    }
+    /* Of the casts in a target, only the outermost converts what is stored. */
+    Expression *stored = without_base_changes(p, target);
+    return stored == target ? target : check_node(p, EXPRESSION_RETYPE, target->place, target->type, &stored, 1);
 }
 
 /* The second operand of a compound assignment has the type that the operation is done in. */
 Expression *check_assign(Parser *p, Place place, unsigned op, Expression *target, Expression *value) {
     /* Direct3D 9 took float4(a, b) = c. */
     bool is_list = op == '=' && target->kind == EXPRESSION_CONSTRUCT && p->c->flags & HLSL_BACKWARDS_COMPATIBLE;
-    for (uint32_t i = 0; i < (is_list ? target->count : 1); i++)
-        check_target(p, is_list ? target->operands[i] : target);
+    for (uint32_t i = 0; is_list && i < target->count; i++) target->operands[i] = check_target(p, target->operands[i]);
+    if (!is_list) target = check_target(p, target);
     if (op == '=') {
         value = check_convert(p, value, target->type);
     } else {
@@ -322,6 +353,9 @@ Expression *check_member(Parser *p, Expression *whole, const Token *name) {
     if (field) {
         part->type = hlsl_with_modifiers(p->c, field->type, field->modifiers & MODIFIER_CONST);
         part->offset = field->offset;
+    } else if (type->kind == TYPE_STRUCT && type->name) {
+        const Symbol *symbol = parser_member_name(p, type->name, name->name)->symbol;
+        if (symbol && symbol->variable) return check_variable(p, name->place, symbol->variable);
     } else if (is_numeric(type)) {
         uint32_t count = (type->kind == TYPE_MATRIX ? matrix_swizzle : vector_swizzle)(type, text, part->swizzle);
         part->kind = EXPRESSION_SWIZZLE;

@@ -5,34 +5,64 @@
 
 enum { MOST_PARAMETERS = 1024, MOST_OVERLOADS = 1024, HIGHEST_REGISTER = 1 << 20 };
 
-/* The number after a register's letter. */
+/* The number after a register's letter. As in fxc, what follows the digits is ignored. */
 static uint32_t register_number(Parser *p, const Token *token) {
-    char *end;
-    unsigned long number = strtoul(token->name->text + 1, &end, 10);
-    if (*end || number > HIGHEST_REGISTER)
+    unsigned long number = strtoul(token->name->text + 1, NULL, 10);
+    bool is_word = token->name->length > 1 && !isdigit((unsigned char)token->name->text[1]);
+    if (is_word || number > HIGHEST_REGISTER)
         hlsl_error(p->c, token->place, 3530, "invalid register '%s'", token->name->text);
     return (uint32_t)number;
 }
 
-/* register = "register" "(" (profile ",")? identifier ("[" constant "]")? ")" */
+/* subscript = ("[" constant "]")? */
+static int32_t parse_register_subscript(Parser *p) {
+    if (!parser_accept(p, '[')) return 0;
+    int32_t offset = (int32_t)parse_constant(p, "a register offset");
+    parser_expect(p, ']');
+    return MAX(-HIGHEST_REGISTER, MIN(offset, HIGHEST_REGISTER));
+}
+
+static void check_register_profile(Parser *p, const Token *name) {
+    const char *text = name->name->text;
+    bool is_stage = name->name->length == 2 && strchr("vpghdc", text[0]) && text[1] == 's';
+    /* The oldest pixel shaders are no targets here, but Direct3D 9's sources name them. */
+    if (!is_stage && !profile_find(text) && strncmp(text, "ps_1_", 5) != 0 &&
+        !(p->c->flags & HLSL_BACKWARDS_COMPATIBLE) && !strstr(text, "_5_1"))
+        hlsl_error(p->c, name->place, 3089, "invalid shader target '%s' in a register", text);
+}
+
+/* register = "register" "(" (profile subscript ",")? identifier subscript ")" */
 static Reservation parse_register(Parser *p) {
     Reservation reservation = {.place = parser_expect(p, '(')->place};
     const Token *name = parser_expect(p, T_NAME);
+    int32_t offset = parse_register_subscript(p);
+    if (p->at->kind == ',' && p->at[1].name && !strncmp(p->at[1].name->text, "space", 5))
+        hlsl_error(p->c, p->at[1].place, 3721, "register spaces need shader model 5.1");
     if (parser_accept(p, ',')) {
+        check_register_profile(p, name);
         reservation.profile = name->name->text;
         name = parser_expect(p, T_NAME);
+        offset = parse_register_subscript(p);
     }
-    if (!strncmp(name->name->text, "space", 5))
-        hlsl_error(p->c, name->place, 3721, "register spaces need shader model 5.1");
     reservation.set = (char)tolower(*name->name->text);
-    reservation.index = register_number(p, name);
-    if (parser_accept(p, '[')) {
-        uint32_t offset = parse_constant(p, "a register offset");
-        reservation.index += MIN(offset, HIGHEST_REGISTER);
-        parser_expect(p, ']');
-    }
+    /* fxc takes any word that starts with a b, and drops it. */
+    if (reservation.set == 'b' && isalpha((unsigned char)name->name->text[1]))
+        reservation.set = '?';
+    else
+        reservation.index = register_number(p, name) + (uint32_t)offset;
     parser_expect(p, ')');
     return reservation;
+}
+
+static void add_reservation(Parser *p, Variable *variable, Reservation added) {
+    enum { MOST_RESERVATIONS = 64 };
+    if (variable->reservations.count == MOST_RESERVATIONS) hlsl_error(p->c, added.place, 3079, "too many registers");
+    for (uint32_t i = 0; i < variable->reservations.count; i++) {
+        const Reservation *old = &variable->reservations.items[i];
+        if (old->profile == added.profile && old->set == added.set && old->index != added.index)
+            hlsl_error(p->c, added.place, 4509, "conflicting register semantics");
+    }
+    LIST_PUSH(p->c, variable->reservations, added);
 }
 
 /* packoffset = "packoffset" "(" identifier ("." component)? ")" */
@@ -57,7 +87,7 @@ static uint32_t parse_packoffset(Parser *p) {
 void parse_bindings(Parser *p, Variable *variable) {
     while (parser_accept(p, ':')) {
         if (parser_accept(p, T_REGISTER)) {
-            LIST_PUSH(p->c, variable->reservations, parse_register(p));
+            add_reservation(p, variable, parse_register(p));
         } else if (parser_accept(p, T_PACKOFFSET)) {
             variable->is_packed = true;
             variable->packed_word = parse_packoffset(p);
@@ -173,6 +203,10 @@ static void check_variable_declaration(Parser *p, const Variable *variable) {
         problem = "static variables cannot have both numeric and resource components";
     else if (variable->storage == STORAGE_SHARED && type->has_objects)
         problem = "groupshared variables cannot hold resources";
+    else if (variable->storage == STORAGE_UNIFORM && is_object(hlsl_innermost(type), OBJECT_STREAM))
+        problem = "a stream cannot be global";
+    else if (p->function && variable->annotations.count)
+        problem = "annotations are not allowed on local variables";
     if (problem) hlsl_error(p->c, variable->place, 3012, "'%s': %s", variable->name->text, problem);
 }
 
@@ -197,6 +231,19 @@ static Variable *parse_variable(Parser *p, const Specifier *specifier, Buffer *b
     if (storage == STORAGE_UNIFORM) parser_evaluate_default(p, variable);
     parser_declare(p, variable->name, variable->place)->variable = variable;
     return variable;
+}
+
+/* static member = name dimensions ("=" initializer)? ";", which its struct has declared. */
+void parse_static_member(Parser *p, const Specifier *specifier) {
+    Place place = p->at->place;
+    const Name *name = parse_name(p, false);
+    Variable *member = name->symbol ? name->symbol->variable : NULL;
+    if (!member || member->storage != STORAGE_STATIC || member->initializer ||
+        !hlsl_same_type(member->type, parse_dimensions(p, specifier->type)))
+        hlsl_error(p->c, place, 3003, "'%s' is no static member of this type that lacks its value", name->text);
+
+    if (parser_accept(p, '=')) parse_initializer(p, member);
+    parser_expect(p, ';');
 }
 
 /* variables = (variable ("," variable)*)? ";" */
@@ -257,7 +304,8 @@ static Variable *parse_parameter(Parser *p, const Function *function) {
 }
 
 bool parser_at_function(const Parser *p) {
-    return p->at->kind == T_NAME && (p->at[1].kind == '(' || p->at[1].kind == T_SCOPE);
+    return p->at->kind == T_NAME &&
+           (p->at[1].kind == '(' || (p->at[1].kind == T_SCOPE && p->at[2].kind == T_NAME && p->at[3].kind == '('));
 }
 
 static bool same_parameters(const Function *a, const Function *b) {

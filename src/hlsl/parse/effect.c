@@ -14,6 +14,7 @@ void parser_skip_brackets(Parser *p) {
 
 /* annotations = "<" (specifier declarator "=" initializer ("," declarator "=" initializer)* ";")* ">" */
 Variables parse_annotations(Parser *p) {
+    enum { MOST_ANNOTATIONS = 1024 };
     Variables annotations = {0};
     if (!parser_accept(p, '<')) return annotations;
     while (!parser_accept(p, '>')) {
@@ -24,6 +25,10 @@ Variables parse_annotations(Parser *p) {
             Variable *annotation = parse_declarator(p, &specifier);
             parser_expect(p, '=');
             parse_initializer(p, annotation);
+            for (uint32_t i = 0; i < annotations.count; i++)
+                if (annotations.items[i]->name == annotation->name || i == MOST_ANNOTATIONS)
+                    hlsl_error(p->c, annotation->place, 3003, "annotation '%s' is given twice, or is one too many",
+                               annotation->name->text);
             LIST_PUSH(p->c, annotations, annotation);
         } while (parser_accept(p, ','));
         parser_expect(p, ';');

@@ -7,10 +7,13 @@ static Expression *parse_number(Parser *p) {
     static const Base bases[] = {BASE_INT, BASE_UINT, BASE_HALF, BASE_FLOAT, BASE_DOUBLE};
     const Token *token = p->at++;
     Number number = hlsl_number(p->c, token);
-    Base base = number.kind == NUMBER_INT && number.integer > INT32_MAX ? BASE_UINT : bases[number.kind];
+    /* A decimal without its u wraps around. */
+    bool is_unsigned = number.kind == NUMBER_INT && number.integer > INT32_MAX && *hlsl_spelling(p->c, token) == '0';
+    Base base = is_unsigned ? BASE_UINT : bases[number.kind];
     Expression *literal = check_literal(p, token->place, base,
                                         is_real(base) ? bits_of_float((float)number.real) : (uint32_t)number.integer);
     literal->is_literal = !number.suffixed;
+    literal->real = number.real;
     return literal;
 }
 

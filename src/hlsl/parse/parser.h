@@ -86,6 +86,7 @@ void parse_typedef(Parser *p);
 
 /* These follow a specifier. The first adds what must run to `block`, unless the variables are global. */
 void parse_variables(Parser *p, const Specifier *specifier, Buffer *buffer, Statement *block);
+void parse_static_member(Parser *p, const Specifier *specifier);
 bool parser_at_function(const Parser *p);
 Function *parse_function_head(Parser *p, const Specifier *specifier, Attributes attributes, const Type *owner);
 void parse_function_body(Parser *p, Function *function);
@@ -134,8 +135,8 @@ Expression *check_unary(Parser *p, const Token *op, Expression *value);
 Expression *check_binary(Parser *p, Place place, unsigned op, Expression *left, Expression *right);
 Expression *check_conditional(Parser *p, Place place, Expression *test, Expression *yes, Expression *no);
 bool check_is_writable(const Parser *p, const Expression *target);
-/* Refuses what cannot be assigned to, and notes the store. */
-void check_target(Parser *p, const Expression *target);
+/* Refuses what cannot be assigned to, and notes the store. Gives what is to stand in the target's place. */
+Expression *check_target(Parser *p, Expression *target);
 Expression *check_assign(Parser *p, Place place, unsigned op, Expression *target, Expression *value);
 const Field *check_find_field(const Type *type, const Name *name);
 Expression *check_member(Parser *p, Expression *whole, const Token *name);

@@ -1,13 +1,17 @@
 /* Checks a call of an intrinsic against the letters of its signature, one for each argument after a method's object.
  * Arguments after a | may be left out.
  *
- * Of the shape that all these share:  f float   n any number   i integer   u uint   b bool   * left as it is
- *                                     v float vector   w any vector   F written, as float
- * Of a fixed shape:                   1 2 3 4 floats   x a float, and no vector   I int   J int2   U uint   V W X uint2
- * to uint4 O written, as one number   m a matrix   D memory that an atomic changes By the object: S sampler   C
- * comparison sampler   c coordinates   g gradient   o offset a integer address   A the same with a level   e element
+ * Of the shape that all these share:
+ *   f float   r float or double   n any number   i integer   u uint   b bool   * left as it is
+ *   v float vector   w any vector   F written, as a number
+ * Of a fixed shape:
+ *   1 2 3 4 floats   x a float, and no vector   I int   J int2   U uint   V W X uint2 to uint4
+ *   O written, as a number   m a matrix   D memory that an atomic changes   ? anything
+ * By the object:
+ *   S sampler   C comparison sampler   c coordinates   g gradient   o offset
+ *   a integer address   A the same with a level   e element
  *
- * Results: = the shared type, or f i u b with its shape; s a scalar of it; 1 to 4, U to X, K int4, B bool; 0 void;
+ * Results: = the shared type, or f d i u b with its shape; s a scalar of it; 1 to 4, U to X, K int4, B bool; 0 void;
  * e the element; G four of its base; Z its size; M a product; T a transpose. */
 #include "hlsl/parse/parser.h"
 
@@ -48,7 +52,7 @@ static void find_shared_type(Call *call) {
     uint32_t count = 0;
     char kind = 0;
     for (uint32_t i = 0; i < call->count; i++) {
-        if (!strchr("fniubvw*", call->letters[i])) continue;
+        if (!strchr("frniubvw*", call->letters[i])) continue;
         const Type *type = check_numeric(call->p, sharing[count++] = call->arguments[i]);
         kind = call->letters[i];
         if ((kind == 'v' || kind == 'w') && type->kind == TYPE_MATRIX) refuse(call, "it takes vectors, not matrices");
@@ -57,8 +61,8 @@ static void find_shared_type(Call *call) {
     if (!count) return;
     Base base = check_common_base(sharing, count);
     if (kind == 'i' && is_real(base)) refuse(call, "it takes integers");
-    if (kind == 'f' || kind == 'v')
-        base = is_real(base) ? base : BASE_FLOAT;
+    if (kind == 'f' || kind == 'v' || kind == 'r')
+        base = is_real(base) && (base != BASE_DOUBLE || kind == 'r') ? base : BASE_FLOAT;
     else if (kind == 'u' || kind == 'b')
         base = kind == 'u' ? BASE_UINT : BASE_BOOL;
     else if (base == BASE_BOOL)
@@ -96,9 +100,11 @@ static const Type *type_of_letter(const Call *call, char letter) {
     switch (letter) {
     case 'f':
     case 'v': return is_real(call->shared->base) ? call->shared : hlsl_with_base(c, call->shared, BASE_FLOAT);
+    case 'r':
     case 'n':
     case 'w':
     case '=': return call->shared;
+    case 'd': return hlsl_with_base(c, call->shared, BASE_DOUBLE);
     case 'u': return hlsl_with_base(c, call->shared, BASE_UINT);
     case 'b': return hlsl_with_base(c, call->shared, BASE_BOOL);
     case '1' ... '4': return hlsl_vector(c, BASE_FLOAT, (uint32_t)(letter - '0'));
@@ -134,7 +140,7 @@ static void check_argument(const Call *call, Expression **argument, char letter)
     if (letter == 'S' || letter == 'C') check_sampler(call, given, letter == 'C');
     if (letter == 'm' && check_numeric(p, *argument)->kind == TYPE_VECTOR) refuse(call, "it takes a matrix");
     if (letter == 'D' && (!is_single(given) || given->base == BASE_BOOL)) refuse(call, "it works on one integer");
-    if (letter == 'F' || letter == 'O' || letter == 'D') check_target(p, *argument);
+    if (letter == 'F' || letter == 'O' || letter == 'D') *argument = check_target(p, *argument);
     if (letter == 'O' && !is_numeric(given)) refuse(call, "it writes to numbers");
     if (letter == 'F') check_conversion(p, call->place, call->shared, given);
 }

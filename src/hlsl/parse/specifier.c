@@ -160,6 +160,7 @@ typedef struct {
     LIST_OF(Field) fields;
     LIST_OF(const Token *) methods; /* They are read once the struct is whole. */
     uint32_t first_own;
+    const Name *name;
 } Members;
 
 static void skip_method(Parser *p) {
@@ -188,12 +189,22 @@ static void parse_member(Parser *p, Members *members) {
         return;
     }
     Specifier specifier = parse_specifier(p);
-    if (specifier.modifiers & MODIFIER_STATIC)
-        hlsl_error(p->c, specifier.place, 3006, "static members are not supported");
+    const Name *outer = p->space;
+    if (specifier.modifiers & MODIFIER_STATIC) {
+        if (!members->name || p->depth)
+            hlsl_error(p->c, specifier.place, 3006, "only a named, global struct may have static members");
+        p->space = members->name;
+        parse_variables(p, &specifier, NULL, NULL);
+        p->space = outer;
+        return;
+    }
     parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE | MODIFIERS_INTERPOLATION | MODIFIER_PRECISE,
                            "a struct member");
     do {
+        /* A dimension may name a static member. */
+        p->space = members->name ? members->name : outer;
         const Variable *field = parse_declarator(p, &specifier);
+        p->space = outer;
         if (field->type->kind == TYPE_ARRAY && !field->type->length)
             hlsl_error(p->c, field->place, 3072, "'%s': array dimensions of a member must be explicit",
                        field->name->text);
@@ -242,7 +253,7 @@ static const Type *parse_struct(Parser *p) {
     Name *name = p->at->kind == T_NAME ? parser_qualify(p, p->at++->name) : NULL;
     const Type *parent = parser_accept(p, ':') ? parse_named_type(p) : NULL;
     if (parent && parent->kind != TYPE_STRUCT) hlsl_error(p->c, place, 3093, "a struct's base must be a struct");
-    Members members = {.first_own = parent ? parent->field_count : 0};
+    Members members = {.first_own = parent ? parent->field_count : 0, .name = name};
     for (uint32_t i = 0; i < members.first_own; i++) LIST_PUSH(p->c, members.fields, parent->fields[i]);
     parser_expect(p, '{');
     while (!parser_accept(p, '}'))
@@ -269,7 +280,7 @@ static const Type *parse_type(Parser *p) {
 static void parse_modifiers(Parser *p, Specifier *specifier, bool after_type) {
     for (; after_type ? p->at->kind == T_MODIFIER : at_modifier(p); p->at++) {
         uint32_t modifier = p->at->name->modifier;
-        if (specifier->modifiers & modifier & (MODIFIER_IN | MODIFIER_OUT | MODIFIERS_PACKING))
+        if (specifier->modifiers & modifier & (MODIFIER_IN | MODIFIER_OUT | MODIFIERS_PACKING | MODIFIER_CONST))
             hlsl_error(p->c, p->at->place, 3048, "duplicate usages specified");
         specifier->modifiers |= modifier;
     }
@@ -291,6 +302,8 @@ Specifier parse_specifier(Parser *p) {
     if (own & (MODIFIER_UNORM | MODIFIER_SNORM) &&
         (!is_real(inner->base) || (all & MODIFIER_UNORM && all & MODIFIER_SNORM)))
         hlsl_error(p->c, specifier.place, 3085, "only a float type can be unorm or snorm, and not both");
+    if (specifier.modifiers & MODIFIER_FLAT && specifier.modifiers & MODIFIERS_INTERPOLATION & ~MODIFIER_FLAT)
+        hlsl_error(p->c, specifier.place, 3048, "nointerpolation cannot be used with other interpolation modes");
     specifier.type = hlsl_with_modifiers(p->c, type, own & ~MODIFIER_CONST);
     specifier.modifiers |= inner->modifiers & MODIFIER_CONST;
     p->unit->has_precise |= specifier.modifiers & MODIFIER_PRECISE;

@@ -111,13 +111,19 @@ void parser_initialize_on_arrival(Parser *p, Variable *variable, Statement *bloc
     append(p, block, set_flag(p, is_new, false));
 }
 
+static bool is_always_true(Parser *p, const Expression *test) {
+    uint32_t truth;
+    return test->of_literals && hlsl_evaluate(p->unit, test, false, &truth) && truth;
+}
+
 /* Makes each link the `else` of the one before it, and `last` that of the last. */
-static Statement *join_links(Statement *const *links, uint32_t count, Statement *last) {
+static Statement *join_links(Parser *p, Statement *const *links, uint32_t count, Statement *last) {
     for (; count--; last = links[count]) {
         Statement *link = links[count];
         link->otherwise = last;
         link->exits = escaping(link->body) | (last ? escaping(last) : 0);
-        link->always_exits = last && last->always_exits && link->body->always_exits;
+        link->always_exits =
+            link->body->always_exits && ((last && last->always_exits) || is_always_true(p, link->value));
         link->may_end_function = last && last->may_end_function && link->body->may_end_function;
     }
     return last;
@@ -139,8 +145,8 @@ static Statement *cut_chain(Parser *p, Statements links, Statement *last) {
         piece->body = parser_statement(p, STATEMENT_BLOCK, piece->place);
         append(p, piece->body, set_flag(p, more, false));
         append(p, piece->body,
-               join_links(links.items + first, count, first + count < links.count ? set_flag(p, more, true) : last));
-        append(p, whole, join_links(&piece, 1, NULL));
+               join_links(p, links.items + first, count, first + count < links.count ? set_flag(p, more, true) : last));
+        append(p, whole, join_links(p, &piece, 1, NULL));
     }
     whole->always_exits = last && last->always_exits;
     whole->may_end_function = last && last->may_end_function;
@@ -163,7 +169,7 @@ static Statement *parse_if(Parser *p, const Attributes *attributes) {
         LIST_PUSH(p->c, links, link);
     } while ((has_else = parser_accept(p, T_ELSE)) && p->at->kind == T_IF);
     Statement *last = has_else ? parse_scoped(p) : NULL;
-    return links.count > LONGEST_CHAIN ? cut_chain(p, links, last) : join_links(links.items, links.count, last);
+    return links.count > LONGEST_CHAIN ? cut_chain(p, links, last) : join_links(p, links.items, links.count, last);
 }
 
 static void read_loop_attributes(Parser *p, Statement *loop, const Attributes *attributes) {

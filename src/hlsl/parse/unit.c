@@ -113,7 +113,8 @@ static void parse_namespace(Parser *p) {
     p->space = outer;
 }
 
-/* global = ";" | typedef | buffer | namespace | technique | attributes specifier (function | variables) */
+/* global = ";" | typedef | buffer | namespace | technique | attributes specifier (function | variables | static member)
+ */
 static void parse_global(Parser *p, Buffer *buffer) {
     if (parser_accept(p, ';') || parse_technique(p)) return;
     if (parser_is_word(p->at, "single") && !parser_at_type(p) && p->at[1].kind == T_CBUFFER) p->at++;
@@ -129,7 +130,10 @@ static void parse_global(Parser *p, Buffer *buffer) {
         Specifier specifier = parse_specifier(p);
         if (!parser_at_function(p)) {
             if (attributes.count) hlsl_error(p->c, specifier.place, 3000, "a variable cannot have attributes");
-            parse_variables(p, &specifier, buffer, NULL);
+            if (p->at->kind == T_NAME && p->at[1].kind == T_SCOPE)
+                parse_static_member(p, &specifier);
+            else
+                parse_variables(p, &specifier, buffer, NULL);
             return;
         }
         Function *function = parse_function_head(p, &specifier, attributes, NULL);

@@ -1,0 +1,119 @@
+#include "ir/doubles.h"
+#include "base/cpu.h"
+#include <math.h>
+
+static uint64_t bits_of(double number) {
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+static double double_of(uint64_t bits) {
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+/* A number as the sum of its nearest double and what that leaves. */
+typedef struct {
+    double nearest, rest;
+} Exact;
+
+static Exact exact_sum(double a, double b) {
+    double sum = a + b, part_of_b = sum - a;
+    return (Exact){sum, (a - (sum - part_of_b)) + (b - part_of_b)};
+}
+
+static double upper_half(double a) {
+    double scaled = a * (0x1p27 + 1);
+    return scaled - (scaled - a);
+}
+
+/* Boldo and Melquiond's method, since the C libraries' fma differ. Near the ends of the range it may round twice. */
+static double fused(double a, double b, double c) {
+    double a1 = upper_half(a), b1 = upper_half(b), a0 = a - a1, b0 = b - b1, product = a * b;
+    Exact upper = exact_sum(c, product);
+    Exact lower = exact_sum(upper.rest, ((a1 * b1 - product) + a1 * b0 + a0 * b1) + a0 * b0);
+    if (!isfinite(lower.nearest) || lower.nearest == 0) return upper.nearest;
+    uint64_t odd = bits_of(lower.nearest);
+    if (lower.rest != 0 && !(odd & 1)) odd += (lower.rest > 0) == (lower.nearest > 0) ? 1 : UINT64_MAX;
+    return upper.nearest + double_of(odd);
+}
+
+static double arithmetic(IrDoubleOp op, double a, double b, double c, uint32_t word) {
+    switch (op) {
+    case IR_DOUBLE_ADD: return a + b;
+    case IR_DOUBLE_MUL: return a * b;
+    case IR_DOUBLE_DIV: return a / b;
+    case IR_DOUBLE_FMA: return fused(a, b, c);
+    case IR_DOUBLE_MIN: return a < b || isnan(b) ? a : b;
+    case IR_DOUBLE_MAX: return a >= b || isnan(b) ? a : b;
+    case IR_DOUBLE_FROM_FLOAT: return (double)float_of_bits(word);
+    case IR_DOUBLE_FROM_INT: return (int32_t)word;
+    default: return word;
+    }
+}
+
+uint64_t ir_evaluate_double(IrDoubleOp op, const uint32_t words[IR_DOUBLE_ARGUMENTS]) {
+    double x[IR_DOUBLE_ARGUMENTS / 2];
+    memcpy(x, words, sizeof x);
+    switch (op) {
+    case IR_DOUBLE_COPY: return (uint64_t)words[1] << 32 | words[0];
+    case IR_DOUBLE_EQ: return x[0] == x[1] ? UINT32_MAX : 0;
+    case IR_DOUBLE_NE: return x[0] != x[1] ? UINT32_MAX : 0;
+    case IR_DOUBLE_LT: return x[0] < x[1] ? UINT32_MAX : 0;
+    case IR_DOUBLE_GE: return x[0] >= x[1] ? UINT32_MAX : 0;
+    case IR_DOUBLE_TO_FLOAT: return bits_of_float(isnan(x[0]) ? NAN : (float)x[0]);
+    case IR_DOUBLE_TO_INT:
+        return isnan(x[0]) ? 0 : (uint32_t)(int32_t)MAX((double)INT32_MIN, MIN(x[0], (double)INT32_MAX));
+    case IR_DOUBLE_TO_UINT: return x[0] > 0 ? (uint32_t)MIN(x[0], (double)UINT32_MAX) : 0;
+    default: {
+        /* Processors disagree on the bits of a NaN. */
+        double result = arithmetic(op, x[0], x[1], x[2], words[0]);
+        return isnan(result) ? 0x7ff8000000000000u : bits_of(result);
+    }
+    }
+}
+
+static IrDouble constant_of(IrBuilder *builder, uint64_t bits) {
+    IrValue low = ir_bits(builder, (uint32_t)bits);
+    return (IrDouble){low, ir_bits(builder, (uint32_t)(bits >> 32))};
+}
+
+IrDouble ir_double_constant(IrBuilder *builder, double number) { return constant_of(builder, bits_of(number)); }
+
+IrDouble ir_double(IrBuilder *builder, IrDoubleOp op, const IrDouble *operands, uint32_t count) {
+    IrValue arguments[IR_DOUBLE_ARGUMENTS];
+    uint32_t words[IR_DOUBLE_ARGUMENTS] = {0}, word_count = ir_double_takes_word(op) ? 1 : 2 * count;
+    bool is_constant = true;
+    for (uint32_t i = 0; i < word_count; i++) {
+        arguments[i] = i % 2 ? operands[i / 2].high : operands[i / 2].low;
+        is_constant &= ir_is_constant(&builder->program, arguments[i], &words[i]);
+    }
+    if (is_constant) {
+        uint32_t mode = cpu_enter_double_mode();
+        volatile uint64_t bits = ir_evaluate_double(op, words); /* Volatile, so that it is computed in that mode. */
+        cpu_restore_float_mode(mode);
+        return constant_of(builder, bits);
+    }
+    IrValue tuple = ir_emit(builder, IR_DOUBLE, arguments, word_count, IR_IMM(op)), low = ir_extract(builder, tuple, 0);
+    return (IrDouble){low, ir_double_gives_word(op) ? 0 : ir_extract(builder, tuple, 1)};
+}
+
+IrDouble ir_double_negate(IrBuilder *builder, IrDouble x) {
+    return (IrDouble){x.low, IR(builder, XOR, x.high, ir_bits(builder, 0x80000000u))};
+}
+
+IrDouble ir_double_abs(IrBuilder *builder, IrDouble x) {
+    return (IrDouble){x.low, IR(builder, AND, x.high, ir_bits(builder, INT32_MAX))};
+}
+
+IrDouble ir_double_saturate(IrBuilder *builder, IrDouble x) {
+    IrDouble not_negative = IR_DOUBLE_OF(builder, MAX, x, ir_double_constant(builder, 0));
+    return IR_DOUBLE_OF(builder, MIN, not_negative, ir_double_constant(builder, 1));
+}
+
+IrDouble ir_double_select(IrBuilder *builder, IrValue condition, IrDouble a, IrDouble b) {
+    IrValue low = IR(builder, SELECT, condition, a.low, b.low);
+    return (IrDouble){low, IR(builder, SELECT, condition, a.high, b.high)};
+}
