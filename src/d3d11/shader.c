@@ -35,11 +35,14 @@ static D3D_FEATURE_LEVEL level_needed(const DxbcShader *dxbc) {
 
 /* A chunk lists the optional features that a shader needs. */
 static bool needs_missing_feature(const DxbcShader *dxbc) {
-    enum { RAW_BUFFERS_AT_LEVEL_10 = 0x2, MINIMUM_PRECISION = 0x10, COMPARISON_AT_LEVEL_9 = 0x80, TYPED_LOADS = 0x800 };
-    const DxbcChunk *chunk = dxbc_find_chunk(&dxbc->container, DXBC_TAG('S', 'F', 'I', '0'));
+    enum {
+        OFFERED = DXBC_NEEDS_DOUBLES | DXBC_NEEDS_RAW_BUFFERS_IN_4 | DXBC_NEEDS_MINIMUM_PRECISION |
+                  DXBC_NEEDS_DOUBLE_EXTENSIONS | DXBC_NEEDS_COMPARISON_IN_9 | DXBC_NEEDS_TYPED_LOADS
+    };
+    const DxbcChunk *chunk = dxbc_find_chunk(&dxbc->container, DXBC_FEATURES_TAG);
     uint32_t needed = 0;
     if (chunk) memcpy(&needed, chunk->bytes, MIN(chunk->size, sizeof needed));
-    return needed & ~(uint32_t)(RAW_BUFFERS_AT_LEVEL_10 | MINIMUM_PRECISION | COMPARISON_AT_LEVEL_9 | TYPED_LOADS);
+    return needed & ~(uint32_t)OFFERED;
 }
 
 static void note_slots(uint32_t *bits, const DxbcResource *resources, uint32_t count) {

@@ -150,13 +150,30 @@ static Spot spot_of_sample(const PixelLinker *pixel, IrValue index) {
     return (Spot){{link_sample_position(builder, samples, index, 0), link_sample_position(builder, samples, index, 1)}};
 }
 
+/* Shading by sample, a fragment has only its own, so the triangle's weights must tell which others it covers. */
+static IrValue whole_coverage(const PixelLinker *pixel) {
+    IrBuilder *builder = pixel->inliner.builder;
+    const PipelineKey *key = pixel->linker->key;
+    IrValue coverage = pixel->system_values[IR_INPUT_COVERAGE][0], zero = ir_float(builder, 0);
+    for (uint32_t i = 0; key->state.shaded_sample && i < key->samples; i++) {
+        uint32_t sample = key->state.first_sample + i;
+        Spot spot = spot_of_sample(pixel, ir_bits(builder, sample));
+        IrValue second = weight(builder, spot, EQUATION_WEIGHT_1), third = weight(builder, spot, EQUATION_WEIGHT_2);
+        IrValue first = IR(builder, SUB, IR(builder, SUB, ir_float(builder, 1), second), third);
+        IrValue is_inside = IR(builder, GE, IR(builder, MIN, first, IR(builder, MIN, second, third)), zero);
+        if (key->kind != PRIMITIVE_TRIANGLE) is_inside = ir_bits(builder, UINT32_MAX);
+        coverage = IR(builder, OR, coverage, IR(builder, AND, is_inside, ir_bits(builder, 1u << sample)));
+    }
+    return coverage;
+}
+
 /* The centre if all samples are covered or none is, and otherwise the first that is. */
 static Spot find_centroid(const PixelLinker *pixel) {
     IrBuilder *builder = pixel->inliner.builder;
     if (pixel->inliner.samples == 1) return (Spot){0};
     const PipelineKey *key = pixel->linker->key;
     pixel->linker->pipeline->reads_coverage = true;
-    IrValue coverage = pixel->system_values[IR_INPUT_COVERAGE][0];
+    IrValue coverage = whole_coverage(pixel);
     IrValue is_full = IR(builder, IEQ, coverage, ir_bits(builder, low_bits(key->samples) << key->state.first_sample));
     return spot_of_sample(pixel, IR(builder, OR, IR(builder, TRAILINGZEROS, coverage), is_full));
 }
@@ -168,10 +185,9 @@ static IrValue shaded_sample(const PixelLinker *pixel) {
 
 static Spot find_own_spot(const PixelLinker *pixel, uint32_t slot) {
     const RenderShader *shader = shader_of(pixel, IR_PIXEL);
-    bool is_centroid = shader->program.inputs[slot].centroid;
-    if (pixel->linker->key->state.shaded_sample && (is_centroid || (shader->layout.per_sample_inputs >> slot & 1)))
+    if (pixel->linker->key->state.shaded_sample && (shader->layout.per_sample_inputs >> slot & 1))
         return spot_of_sample(pixel, shaded_sample(pixel));
-    return is_centroid ? find_centroid(pixel) : (Spot){0};
+    return shader->program.inputs[slot].centroid ? find_centroid(pixel) : (Spot){0};
 }
 
 static Spot find_asked_spot(const PixelLinker *pixel, const IrInstruction *instruction) {

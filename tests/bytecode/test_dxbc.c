@@ -153,7 +153,7 @@ TEST(validation_names_the_fault) {
     assert_refused("does not suit",
                    CODE(DO(DCL_RESOURCE_RAW, X(RESOURCE, 0)), START, DO(LD, R(0), L(0), X(RESOURCE, 0))));
     assert_refused("cut short", CODE(START, DO(ADD, R(0), R(0))));
-    assert_refused("doubles", CODE(START, DO(DMOV, R(0), R(0))));
+    assert_refused("msad", CODE(START, DO(MSAD, R(0), R(0), R(0), R(0))));
 }
 
 TEST(the_listing_has_the_usual_form) {

@@ -121,6 +121,34 @@ TEST(only_what_is_used_gets_a_register) {
               "(float,float,float,float) u2", NULL);
 }
 
+TEST(objects_and_doubles_take_their_places) {
+    must_list("Texture2D a, b[2]; sampler s; float4 main() : COLOR { return a.Sample(s, 0) + b[1].Sample(s, 0); }",
+              "ps_2_0", 0, "// s+b s0 2\n// s+a s2 1\n", NULL);
+    must_list("sampler s[2]; float4 main() : COLOR { return tex2D(s[0], 0) + tex3D(s[1], 0); }", "ps_2_0", 0,
+              "dcl_2d s0", "dcl_volume s1", NULL);
+    must_list("struct S { float a; Texture2D t[2]; float b; }; S s; float4 main() : SV_Target { return s.b; }",
+              "ps_5_0", 0, "cb0[1].xxxx", NULL);
+    must_list("struct S { Texture2D t; float2 x : X; }; float4 main(S s) : SV_Target { return s.t[s.x]; }", "ps_5_0", 0,
+              "s.t texture float4 2d t0", "linear v0.xy", NULL);
+    must_list("float a : register(c3[-1]); float4 main() : COLOR { return a; }", "ps_2_0", 0, "// a c2 1", NULL);
+    must_list("RasterizerOrderedBuffer<uint> u; void main() { u[0]++; }", "ps_5_0", 0, "dcl_uav_typed_buffer_rov",
+              NULL);
+    must_list("float f; double d; double3 v; float4 main() : SV_Target { return d * 0.5 + v.z; }", "ps_5_0", 0,
+              "double d; // Offset: 8 Size: 8", "double3 v; // Offset: 16 Size: 24", "enableDoublePrecisionFloatOps\n",
+              "cb0[0].zwzw, d(0.500000l, 0.500000l)", "cb0[2].xyxy", NULL);
+}
+
+TEST(true_is_written_as_all_ones) {
+    must_list("bool main(float x : X) : SV_Target { return x > 1; }", "ps_4_0", 0, "lt o0.x, l(1.000000), v0.x\nret",
+              NULL);
+}
+
+TEST(interpolation_modes_add_up) {
+    must_list("struct S { nointerpolation float4 a : A; noperspective float4 b : B; }; float4 main(centroid S s) : "
+              "SV_Target { return s.a + s.b; }",
+              "ps_4_0", 0, "constant v0", "linear noperspective centroid v1", NULL);
+}
+
 TEST(limits_are_named) {
     must_refuse(repeated("float4 main(float4 t : TEXCOORD) : COLOR {", "t = t * t.yzxw + t.wzyx;", 70, "return t; }"),
                 "ps_2_0", "X5608");
@@ -191,6 +219,9 @@ int main(void) {
                                        cmocka_unit_test(shader_model_4_converts_halves_as_5_does),
                                        cmocka_unit_test(elements_are_packed_as_other_compilers_pack_them),
                                        cmocka_unit_test(only_what_is_used_gets_a_register),
+                                       cmocka_unit_test(objects_and_doubles_take_their_places),
+                                       cmocka_unit_test(true_is_written_as_all_ones),
+                                       cmocka_unit_test(interpolation_modes_add_up),
                                        cmocka_unit_test(limits_are_named),
                                        cmocka_unit_test(level_9_shaders_hold_shader_model_2_code)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -127,6 +127,31 @@ TEST(targets_and_order) {
                "ps_3_0", "abs(t) / 4");
 }
 
+TEST(tessellation_factors) {
+    static const struct {
+        const char *partitioning, *call, *factors;
+    } cases[] = {{"integer", "ProcessTriTessFactorsAvg(float3(0, 2.5, 99), 0.5, e.xyz, i.x, u.x)",
+                  "l(1.000000,3.000000,64.000000,12.000000)"},
+                 {"pow2", "ProcessQuadTessFactorsMax(float4(3, 4, 4.5, 20), 0.5, e, i, u)",
+                  "l(4.000000,4.000000,8.000000,16.000000)"},
+                 {"fractional_even", "Process2DQuadTessFactorsMin(float4(1, 9, 7.5, 8), float2(1, 2), e, i, u)",
+                  "l(2.000000,9.000000,7.500000,8.000000)"},
+                 {"fractional_odd", "ProcessQuadTessFactorsMin(float4(1, 2, 3, 4), 1, e, i, u)",
+                  "l(1.000000,2.000000,3.000000,2.500000)"},
+                 {"integer", "ProcessIsolineTessFactors(2.5, 0, e.x, e.y)", "l(3.000000,1.000000,0,0)"}};
+    static Text source;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        text_free(&source);
+        text_print(&source,
+                   "void patch(out float f[2] : SV_TessFactor, out float4 r : R) { float4 e = 0; float2 i = 0, u; %s; "
+                   "f[0] = f[1] = 1; r = float4(e.xyz, max(i.x, i.y)); }"
+                   "[domain(\"isoline\")] [partitioning(\"%s\")] [outputtopology(\"line\")] [outputcontrolpoints(0)] "
+                   "[patchconstantfunc(\"patch\")] void main() {}",
+                   cases[i].call, cases[i].partitioning);
+        must_list(source.characters, "hs_5_0", 0, cases[i].factors, NULL);
+    }
+}
+
 TEST(static_variables) {
     CHECK(false,
           {"float f(float x) { static float first = x; static const float twice = 2 * x; return first++ + twice; }",
@@ -257,6 +282,7 @@ int main(void) {
                                        cmocka_unit_test(bit_operations_of_shader_model_4),
                                        cmocka_unit_test(doubles),
                                        cmocka_unit_test(targets_and_order),
+                                       cmocka_unit_test(tessellation_factors),
                                        cmocka_unit_test(static_variables),
                                        cmocka_unit_test(vectors_and_matrices),
                                        cmocka_unit_test(arrays_and_structs),

@@ -69,6 +69,11 @@ static void inputs_are_read_at_their_spots(void **state) {
     canvas_draw(RENDER_TRIANGLES, corners, 3);
     const float expected[2][4] = {{10.875f, 10, 10, 30.875f}, {11.5f, 15, 11, 30.875f}};
     for (int i = 0; i < 8; i++) assert_float_equal(sample_at(10 + i / 4, 30, 1)[i % 4], expected[i / 4][i % 4], 0.001);
+    /* Shading by sample does not move the centroid. */
+    stages_use(IR_PIXEL, "float4 main(float4 at : SV_Position, centroid float4 value : VALUE, uint i : SV_SampleIndex) "
+                         ": SV_Target { return float4(value.x, i, 0, 0); }");
+    canvas_draw(RENDER_TRIANGLES, corners, 3);
+    for (int i = 0; i < 2; i++) assert_float_equal(sample_at(10 + i, 30, 3)[0], expected[i][0], 0.001);
 }
 
 static void eight_samples_act_as_one_pixel(void **state) {

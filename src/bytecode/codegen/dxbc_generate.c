@@ -83,32 +83,24 @@ static void emit_program(DxbcTarget *target, const IrProgram *program, const Mac
 }
 
 static uint32_t find_features(const DxbcTarget *target) {
-    enum {
-        DOUBLES = 1,
-        RAW_BUFFERS_IN_4 = 2,
-        VIEWS_IN_EVERY_STAGE = 4,
-        MORE_THAN_8_VIEWS = 8,
-        DOUBLE_EXTENSIONS = 0x20,
-        ORDERED_VIEWS = 0x1000,
-        LAYER_FROM_ANY_STAGE = 0x2000
-    };
     const Shader *shader = target->job->shader;
     const DxbcSignature *outputs = &target->signatures[DXBC_OUTPUTS];
     IrStage stage = target->code.stage;
-    uint32_t features = target->code.major < 5 && uses_untyped_buffers(target) ? RAW_BUFFERS_IN_4 : 0;
+    uint32_t features = target->code.major < 5 && uses_untyped_buffers(target) ? DXBC_NEEDS_RAW_BUFFERS_IN_4 : 0;
     if (target->double_flags)
-        features |= DOUBLES | (target->double_flags & DXBC_DOUBLE_EXTENSIONS ? DOUBLE_EXTENSIONS : 0);
+        features |=
+            DXBC_NEEDS_DOUBLES | (target->double_flags & DXBC_DOUBLE_EXTENSIONS ? DXBC_NEEDS_DOUBLE_EXTENSIONS : 0);
     for (uint32_t i = 0; i < shader->resource_count; i++) {
         const Binding *binding = &target->bindings[i];
         if (!binding->used_count || dxbc_resource_type(&shader->resources[i]) != DXBC_VIEW) continue;
-        if (stage != IR_PIXEL && stage != IR_COMPUTE) features |= VIEWS_IN_EVERY_STAGE;
-        if (binding->slot + binding->used_count > 8) features |= MORE_THAN_8_VIEWS;
-        if (shader->resources[i].is_ordered) features |= ORDERED_VIEWS;
+        if (stage != IR_PIXEL && stage != IR_COMPUTE) features |= DXBC_NEEDS_VIEWS_IN_EVERY_STAGE;
+        if (binding->slot + binding->used_count > 8) features |= DXBC_NEEDS_MORE_THAN_8_VIEWS;
+        if (shader->resources[i].is_ordered) features |= DXBC_NEEDS_ORDERED_VIEWS;
     }
     for (uint32_t i = 0; i < outputs->count && (stage == IR_VERTEX || stage == IR_DOMAIN); i++) {
         uint32_t name = outputs->items[i].system_value;
         if (name == D3D_NAME_RENDER_TARGET_ARRAY_INDEX || name == D3D_NAME_VIEWPORT_ARRAY_INDEX)
-            features |= LAYER_FROM_ANY_STAGE;
+            features |= DXBC_NEEDS_LAYER_FROM_ANY_STAGE;
     }
     return features;
 }

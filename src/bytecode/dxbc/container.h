@@ -32,3 +32,17 @@ bool dxbc_checksum_matches(const void *bytes, size_t size);
 /* Null if there is none. */
 const DxbcChunk *dxbc_find_chunk(const DxbcContainer *container, uint32_t tag);
 void dxbc_write_container(const DxbcContainer *container, Text *out);
+
+/* In the first word of the features' chunk. */
+enum {
+    DXBC_NEEDS_DOUBLES = 0x1,
+    DXBC_NEEDS_RAW_BUFFERS_IN_4 = 0x2,
+    DXBC_NEEDS_VIEWS_IN_EVERY_STAGE = 0x4,
+    DXBC_NEEDS_MORE_THAN_8_VIEWS = 0x8,
+    DXBC_NEEDS_MINIMUM_PRECISION = 0x10,
+    DXBC_NEEDS_DOUBLE_EXTENSIONS = 0x20,
+    DXBC_NEEDS_COMPARISON_IN_9 = 0x80,
+    DXBC_NEEDS_TYPED_LOADS = 0x800,
+    DXBC_NEEDS_ORDERED_VIEWS = 0x1000,
+    DXBC_NEEDS_LAYER_FROM_ANY_STAGE = 0x2000,
+};

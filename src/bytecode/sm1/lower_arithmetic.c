@@ -58,7 +58,7 @@ static IrValue lower_component(Lowering *lowering, const Sm1Instruction *instruc
     case D3DSIO_SGN:
         return IR(builder, SELECT, IR(builder, LT, a, zero), ir_float(builder, -1),
                   one_if(builder, IR(builder, LT, zero, a)));
-    case D3DSIO_MOVA: return IR(builder, ADD, a, ir_float(builder, 0.5f)); /* The address register rounds down. */
+    case D3DSIO_MOVA: return IR(builder, ROUND, a);
     case D3DSIO_DSX: return IR(builder, DDX, a);
     case D3DSIO_DSY: return IR(builder, DDY, a);
     case D3DSIO_SETP: return sm1_compare(lowering, instruction, component);

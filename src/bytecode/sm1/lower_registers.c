@@ -127,7 +127,7 @@ void sm1_collect_outputs(Lowering *lowering, Sm1Outputs *outputs) {
     if (profile.pixel && profile.version < SM1_2_0) {
         IrValue *color = sm1_output(outputs, IR_SEMANTIC(IR_TARGET, 0));
         for (uint32_t component = 0; component < 4; component++)
-            color[component] = ir_load(builder, lowering->temporaries + component);
+            color[component] = IR(builder, SAT, ir_load(builder, lowering->temporaries + component));
         if (lowering->depth) *sm1_output(outputs, IR_SEMANTIC(IR_DEPTH, 0)) = lowering->depth;
     }
     for (uint32_t index = 0; index < LOWERED_OUTPUTS; index++) {

@@ -121,7 +121,9 @@ IrValue lower_from_word(Lowering *l, IrValue word, Base base) {
 
 IrValue lower_to_word(Lowering *l, IrValue value, Base base) {
     if (base == BASE_DOUBLE) lower_refuse_double(l, l->unit->place);
-    return base == BASE_BOOL ? lower_change_base(l, value, base, BASE_UINT) : value;
+    /* As with fxc, true is stored as all ones where there are integers. */
+    bool keeps_truth = l->has_integers && !(l->profile && l->profile->companion);
+    return base == BASE_BOOL && !keeps_truth ? lower_change_base(l, value, base, BASE_UINT) : value;
 }
 
 Value lower_negate(Lowering *l, Base base, Value value) {

@@ -40,7 +40,8 @@ static Reservation parse_register(Parser *p) {
         hlsl_error(p->c, p->at[1].place, 3721, "register spaces need shader model 5.1");
     if (parser_accept(p, ',')) {
         check_register_profile(p, name);
-        reservation.profile = name->name->text;
+        /* With a subscript, fxc takes it for no profile's name. */
+        reservation.profile = offset ? "?" : name->name->text;
         name = parser_expect(p, T_NAME);
         offset = parse_register_subscript(p);
     }
@@ -335,7 +336,7 @@ static Function *add_function(Parser *p, Function *function) {
             if (!parameter->initializer) parameter->initializer = declared->initializer;
         }
         function->next = old->next;
-        if (!function->attributes.count) function->attributes = old->attributes;
+        if (old->attributes.count) function->attributes = old->attributes;
         return memcpy(old, function, sizeof *old);
     }
     function->next = name->functions;

@@ -55,6 +55,8 @@ STAGE(sample) {
     lookup.gathered_channel =
         mode >= IR_SAMPLE_GATHER && mode <= IR_SAMPLE_GATHER_ALPHA ? (int)mode - IR_SAMPLE_GATHER : -1;
     lookup.reference = operands[IR_SAMPLE_REFERENCE] ? floats_at(machine, operands[IR_SAMPLE_REFERENCE]) : NULL;
+    /* What can be compared has only red. */
+    if (lookup.reference) lookup.gathered_channel = MIN(lookup.gathered_channel, 0);
     for (uint32_t i = 0; i < 3; i++) {
         uint32_t offset = operands[IR_SAMPLE_OFFSET + i];
         lookup.coordinates[i] = floats_at(machine, operands[IR_SAMPLE_COORDINATE + i]);
