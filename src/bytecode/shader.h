@@ -75,6 +75,9 @@ typedef struct {
     uint32_t variable_count;
 } ShaderResource;
 
+/* The variable of a buffer that holds a word, or null. */
+ShaderVariable *shader_variable_at(const ShaderResource *buffer, uint32_t word);
+
 /* The buffer number under which UNIFORM and UNIFORM_AT read the shader's `table`. No resource may have this id. */
 enum { SHADER_TABLE = 15 << 16 };
 

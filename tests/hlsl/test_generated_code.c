@@ -44,6 +44,12 @@ TEST(indices_share_one_load_of_the_address_register) {
               "vs_2_0", 0, "mova a0.xyz, ", "c0[a0.y]", "c0[a0.z]", NULL);
 }
 
+TEST(a_choice_among_parts_of_one_uniform_is_an_address) {
+    must_list("row_major float4x4 m; int i; float4 main() : POSITION { return m[i]; }", "vs_2_0", 0,
+              "mov oPos, c0[a0.x]", NULL);
+    must_list(VERTEX("float4 some[3] = {a[1], a[3], a[5]}; return some[n];"), "vs_2_0", 0, "mov oPos, c1[a0.x]", NULL);
+}
+
 TEST(an_index_is_moved_to_a_temporary_once) {
     must_list(VERTEX("return a[n] * a[n + 1];"), "vs_4_0", 0, "mul o0.xyzw, cb0[r0.x + 1].xyzw, cb0[r0.x + 2].xyzw",
               "Approximately 3 ", NULL);
@@ -214,6 +220,7 @@ int main(void) {
                                        cmocka_unit_test(static_flow_uses_its_own_registers),
                                        cmocka_unit_test(indices_share_one_load_of_the_address_register),
                                        cmocka_unit_test(an_index_is_moved_to_a_temporary_once),
+                                       cmocka_unit_test(a_choice_among_parts_of_one_uniform_is_an_address),
                                        cmocka_unit_test(branches_stay_or_go),
                                        cmocka_unit_test(missing_functions_are_built_from_others),
                                        cmocka_unit_test(shader_model_4_converts_halves_as_5_does),

@@ -47,8 +47,7 @@ ShaderResource *job_resource(Job *job, uint32_t id) {
     job_fail(job, 0, ERROR_NOT_IN_PROFILE, "the program uses a resource that is not declared");
 }
 
-ShaderVariable *job_variable(Job *job, uint32_t id, uint32_t word) {
-    const ShaderResource *buffer = job_resource(job, id);
+ShaderVariable *shader_variable_at(const ShaderResource *buffer, uint32_t word) {
     for (uint32_t low = 0, high = buffer->variable_count; low < high;) {
         uint32_t middle = (low + high) / 2;
         ShaderVariable *variable = &buffer->variables[middle];

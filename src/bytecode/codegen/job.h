@@ -46,8 +46,9 @@ void job_require(Job *job, bool had_memory);
 uint32_t job_cheap_branch(const Job *job);
 
 ShaderResource *job_resource(Job *job, uint32_t id);
-/* The variable of a buffer that holds a word, or null. */
-ShaderVariable *job_variable(Job *job, uint32_t id, uint32_t word);
+static inline ShaderVariable *job_variable(Job *job, uint32_t id, uint32_t word) {
+    return shader_variable_at(job_resource(job, id), word);
+}
 /* Takes the lowest run of `count` free slots, and gives the first, or `limit` if there is none. */
 uint32_t job_take_slots(bool *taken, uint32_t limit, uint32_t count);
 /* Takes the slots that `register` names. */

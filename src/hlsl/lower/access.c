@@ -225,16 +225,48 @@ static IrValue is_choice(Lowering *l, const Subscript *subscript, uint32_t choic
     return ir_emit(l->ir, l->has_integers ? IR_IEQ : IR_EQ, operands, 2, NULL);
 }
 
-static Value load_choices(Lowering *l, const Access *access, const Subscript *choices, uint32_t offset) {
-    if (!choices) return load_at(l, access, offset);
-    Value value = load_choices(l, access, choices->outer, offset);
-    for (uint32_t i = 1; i < choices->count; i++) {
-        Value other = load_choices(l, access, choices->outer, offset + i * choices->stride);
+/* How many registers apart the choices for a component lie, if they are evenly spaced in one uniform; or else 0. */
+static uint32_t uniform_spacing(Lowering *l, const Value *choices, uint32_t count, uint32_t component) {
+    const IrProgram *program = &l->builder.program;
+    const IrInstruction *first = ir_at(program, choices[0].at[component]);
+    uint32_t word = first->imm[1], words = ir_at(program, choices[1].at[component])->imm[1] - word;
+    for (uint32_t i = 0; i < count; i++) {
+        const IrInstruction *read = ir_at(program, choices[i].at[component]);
+        if (read->op != IR_UNIFORM || read->imm[0] != first->imm[0] || read->imm[1] != word + i * words) return 0;
+    }
+    return words % 4 == 0 && (int32_t)words > 0 &&
+                   lower_is_one_uniform(l, first->imm[0], word, word + (count - 1) * words)
+               ? words / 4
+               : 0;
+}
+
+static IrValue choose_component(Lowering *l, const Subscript *subscript, const Value *choices, uint32_t component) {
+    IrValue value = choices[0].at[component];
+    /* Direct3D 9's vertex shaders have an address register, and no cheap way to choose. */
+    uint32_t spacing = l->profile && !l->has_integers && l->profile->stage == IR_VERTEX
+                           ? uniform_spacing(l, choices, subscript->count, component)
+                           : 0;
+    if (spacing) {
+        IrValue step = IR(l->ir, IMUL, IR(l->ir, FTOI, subscript->index), ir_bits(l->ir, spacing));
+        const IrInstruction *first = ir_at(&l->builder.program, value);
+        return ir_uniform_at(l->ir, first->imm[0], first->imm[1], step);
+    }
+    for (uint32_t i = 1; i < subscript->count; i++) {
         /* Without integers, a comparison with 0 is free and one for equality is not. */
         IrValue test =
-            l->has_integers ? is_choice(l, choices, i) : IR(l->ir, GE, choices->index, ir_float(l->ir, (float)i));
-        value = EACH(SELECT, lower_one(l, test), other, value);
+            l->has_integers ? is_choice(l, subscript, i) : IR(l->ir, GE, subscript->index, ir_float(l->ir, (float)i));
+        value = lower_select(l, test, choices[i].at[component], value);
     }
+    return value;
+}
+
+static Value load_choices(Lowering *l, const Access *access, const Subscript *subscript, uint32_t offset) {
+    if (!subscript) return load_at(l, access, offset);
+    Value *choices = NEW(l->c, Value, subscript->count), value = lower_new(l, access->type->components);
+    lower_count_steps(l, subscript->count * MAX(value.count, 4));
+    for (uint32_t i = 0; i < subscript->count; i++)
+        choices[i] = load_choices(l, access, subscript->outer, offset + i * subscript->stride);
+    for (uint32_t i = 0; i < value.count; i++) value.at[i] = choose_component(l, subscript, choices, i);
     return value;
 }
 

@@ -137,6 +137,7 @@ Value lower_zeros(Lowering *l, uint32_t count);
 static inline Value lower_part(Value value, uint32_t start, uint32_t count) { return (Value){value.at + start, count}; }
 bool lower_is_constant(const Lowering *l, IrValue value, uint32_t *bits);
 bool lower_all_constant(const Lowering *l, Value value);
+IrValue lower_select(Lowering *l, IrValue test, IrValue a, IrValue b);
 /* An operation on each component. An operand of one component serves for all. */
 Value lower_each(Lowering *l, IrOp op, const Value *operands);
 #define EACH(op, ...) lower_each(l, IR_##op, (const Value[]){__VA_ARGS__})
@@ -221,6 +222,8 @@ void lower_declare_resources(Lowering *l, const Variables *parameters);
 void lower_list_resources(Lowering *l);
 Resource *lower_add_resource(Lowering *l, ShaderResource shader, const Type *type, Place place);
 Resource *lower_resource(Lowering *l, uint32_t id);
+/* Whether two words of a buffer belong to one variable. */
+bool lower_is_one_uniform(Lowering *l, uint32_t buffer, uint32_t first, uint32_t last);
 /* The id that a value of an object type holds, or 0 if the pass is to be repeated. */
 uint32_t lower_object(Lowering *l, Value value);
 /* The home of what an object holds, at an address that is still to be filled in. */

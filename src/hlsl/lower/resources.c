@@ -285,6 +285,11 @@ void lower_list_resources(Lowering *l) {
         if (is_listed(l, &sorted[i])) shader->resources[shader->resource_count++] = sorted[i].shader;
 }
 
+bool lower_is_one_uniform(Lowering *l, uint32_t buffer, uint32_t first, uint32_t last) {
+    const ShaderVariable *variable = shader_variable_at(&lower_resource(l, buffer)->shader, first);
+    return variable && 4 * last < variable->offset + variable->size;
+}
+
 uint32_t lower_object(Lowering *l, Value value) {
     uint32_t id = 0;
     l->met_variable = true;

@@ -47,6 +47,12 @@ bool lower_all_constant(const Lowering *l, Value value) {
     return true;
 }
 
+IrValue lower_select(Lowering *l, IrValue test, IrValue a, IrValue b) {
+    if (!lower_is_joined(l, a) && !lower_is_joined(l, b)) return IR(l->ir, SELECT, test, a, b);
+    IrDouble first = lower_split(l, a);
+    return lower_join(l, ir_double_select(l->ir, test, first, lower_split(l, b)));
+}
+
 Value lower_each(Lowering *l, IrOp op, const Value *operands) {
     uint32_t arity = ir_ops[op].argument_count, count = operands[arity - 1].count;
     for (uint32_t i = 0; i < arity; i++) count = count ? MAX(count, operands[i].count) : 0;
@@ -54,12 +60,8 @@ Value lower_each(Lowering *l, IrOp op, const Value *operands) {
     for (uint32_t i = 0; i < count; i++) {
         IrValue arguments[3] = {0};
         for (uint32_t j = 0; j < arity; j++) arguments[j] = operands[j].at[operands[j].count == 1 ? 0 : i];
-        if (op == IR_SELECT && (lower_is_joined(l, arguments[1]) || lower_is_joined(l, arguments[2]))) {
-            IrDouble first = lower_split(l, arguments[1]);
-            result.at[i] = lower_join(l, ir_double_select(l->ir, arguments[0], first, lower_split(l, arguments[2])));
-        } else {
-            result.at[i] = ir_emit(l->ir, op, arguments, arity, NULL);
-        }
+        result.at[i] = op == IR_SELECT ? lower_select(l, arguments[0], arguments[1], arguments[2])
+                                       : ir_emit(l->ir, op, arguments, arity, NULL);
     }
     return result;
 }
