@@ -121,6 +121,11 @@ TEST(targets_and_order) {
            "S::k = 2;",
            "S s = {1, 2, 3 + z}; S::k += 1; return float4(s.f(), S::n, s.k, 0);",
            {9, 3, 3, 0}});
+    check_case(
+        &(Case){"",
+                "float2 v = t + 5; float a[2] = {t + 5, 7}; return float4(v[z + 2], v[z - 1], a[z + 2], a[z + 1]);",
+                {0, 0, 0, 7}},
+        "ps_3_0", "abs(t) / 4");
     check_case(&(Case){"",
                        "float4 v = 9; ((int4)v).yz = float2(1.5, z - 2.5); (float)(int4)v = 0.5; return v;",
                        {0.5f, 1, -2, 9}},

@@ -251,10 +251,13 @@ static IrValue choose_component(Lowering *l, const Subscript *subscript, const V
         const IrInstruction *first = ir_at(&l->builder.program, value);
         return ir_uniform_at(l->ir, first->imm[0], first->imm[1], step);
     }
-    for (uint32_t i = 1; i < subscript->count; i++) {
-        /* Without integers, a comparison with 0 is free and one for equality is not. */
-        IrValue test =
-            l->has_integers ? is_choice(l, subscript, i) : IR(l->ir, GE, subscript->index, ir_float(l->ir, (float)i));
+    /* As with fxc, an index out of range gives 0 in Direct3D 9's pixel shaders. Elsewhere it is undefined. */
+    bool has_default = l->profile && !l->has_integers && l->profile->stage == IR_PIXEL;
+    if (has_default) value = ir_bits(l->ir, 0);
+    for (uint32_t i = !has_default; i < subscript->count; i++) {
+        /* In Direct3D 9's vertex shaders, a test for equality takes longer. */
+        IrValue test = l->has_integers || has_default ? is_choice(l, subscript, i)
+                                                      : IR(l->ir, GE, subscript->index, ir_float(l->ir, (float)i));
         value = lower_select(l, test, choices[i].at[component], value);
     }
     return value;
