@@ -110,6 +110,7 @@ ALWAYS_INLINE VUint v_opaque(VUint v) {
  *   v_multiply_high(a, b)        the upper halves of unsigned 16-bit products
  *   v_join(quads), v_split(v, quads), v_repeat(quad)
  *   v_compress(to, v, bits)      writes the chosen lanes side by side, and may write anything in the rest of a vector
+  *   v_pick(v, lanes)             from a vector's lanes
  *   v_lookup(table, indices)     from a table of 16 words
  *   v_gather(base, offsets)      32 bits from each byte offset; v_gather_at takes the offsets from memory
  *   v_gather_pairs_at(base, &offsets, &first, &second)   64 bits from each */
@@ -136,6 +137,13 @@ ALWAYS_INLINE void v_transpose(VUint v[4]) {
     v[1] = V_SHUFFLE(low01, low23, 2, 3, 6, 7);
     v[2] = V_SHUFFLE(high01, high23, 0, 1, 4, 5);
     v[3] = V_SHUFFLE(high01, high23, 2, 3, 6, 7);
+}
+
+/* Puts lane 0 of all four vectors first, then lane 1, and so on. */
+ALWAYS_INLINE void v_interleave(const VUint from[4], VUint to[4]) {
+    UNROLL for (uint32_t i = 0; i < 4; i++) to[i] =
+        (VUint)v_pick((VInt)from[i], (V_LANE_NUMBERS & 3) * QUADS + (V_LANE_NUMBERS >> 2));
+    v_transpose(to);
 }
 
 /* Reads four words from the address that ADDRESS gives for each `lane`, into one vector for each word. */

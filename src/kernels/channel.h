@@ -63,7 +63,9 @@ ALWAYS_INLINE float channel_depth_scale(const FormatChannel *depth) {
     return depth->type == CHANNEL_UNORM ? (float)low_bits(depth->bits) : 0;
 }
 
+ALWAYS_INLINE VUint channel_scale_depth(VFloat depth, float scale) { return (VUint)v_round_to_int(depth * scale); }
+
 /* Stored depths compare as integers either way. */
 ALWAYS_INLINE VUint channel_pack_depth(VFloat depth, float scale) {
-    return scale != 0 ? (VUint)v_round_to_int(depth * scale) : (VUint)v_abs(depth);
+    return scale != 0 ? channel_scale_depth(depth, scale) : (VUint)v_abs(depth);
 }

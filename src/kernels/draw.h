@@ -90,7 +90,7 @@ typedef struct Setup {
     uint32_t samples;
     int8_t sample_positions[MAX_SAMPLES][2]; /* In sixteenths of a pixel from the centre. */
     bool covers_by_sample;
-    uint64_t sample_mask; /* As in a block's coverage. */
+    uint32_t sample_mask;
     float depth_bias, slope_bias, min_depth, max_depth;
     float relative_bias; /* Times the power of two of the primitive's greatest depth. */
     float bias_clamp;

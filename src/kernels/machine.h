@@ -42,8 +42,8 @@ typedef struct {
 #define NEEDS_CLIPPING INT32_MIN
 
 typedef struct {
-    uint32_t sites[BATCH_QUADS];
-    const Primitive *primitives[BATCH_QUADS];
+    _Alignas(CACHE_LINE) uint32_t sites[BATCH_QUADS];
+    uint32_t primitives[BATCH_QUADS]; /* Byte offsets among the tile's. */
     LaneSet coverage[MAX_SAMPLES];
     bool has_perspective;
     bool has_whole_blocks; /* Each four quads are one block of one primitive. */

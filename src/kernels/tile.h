@@ -30,9 +30,9 @@ static inline uint32_t site_block(uint32_t site) { return site_place(site) / BLO
 typedef struct {
     Primitive primitives[TILE_PRIMITIVES];
     /* A fragment is the part of one block that a primitive won in the early test, and that awaits shading. */
-    uint32_t sites[TILE_FRAGMENTS];
-    uint64_t coverage[TILE_FRAGMENTS];
-    uint64_t queued[TILE_BLOCKS]; /* The samples that wait in a batch; all 0 between draws. */
+    uint32_t sites[TILE_FRAGMENTS + RASTER_GROUP];
+    uint32_t coverage[2][TILE_FRAGMENTS + RASTER_GROUP]; /* Two samples to a word. With one sample, only the first. */
+    _Alignas(CACHE_LINE) uint64_t queued[TILE_BLOCKS];   /* The samples that wait in a batch; all 0 between draws. */
     uint32_t primitive_count, fragment_count;
     bool has_perspective; /* Set when a primitive is set up whose 1/w is not 1 throughout. */
     int32_t x, y;
@@ -40,6 +40,19 @@ typedef struct {
 } Tile;
 
 static inline uint32_t *tile_plane(const Tile *tile, uint32_t plane) { return tile->planes + plane * TILE_PIXELS; }
+
+static inline const Primitive *site_primitive(const Tile *tile, uint32_t site) {
+    return &tile->primitives[site >> PLACE_BITS];
+}
+
+static inline uint64_t tile_coverage(const Tile *tile, size_t fragment, bool is_multisampled) {
+    return tile->coverage[0][fragment] | (is_multisampled ? (uint64_t)tile->coverage[1][fragment] << 32 : 0);
+}
+
+static inline void tile_set_coverage(Tile *tile, size_t fragment, uint64_t coverage, bool is_multisampled) {
+    tile->coverage[0][fragment] = (uint32_t)coverage;
+    if (is_multisampled) tile->coverage[1][fragment] = (uint32_t)(coverage >> 32);
+}
 
 /* The part of an image, or of one of its samples, that a tile covers. */
 typedef struct {

@@ -153,7 +153,7 @@ static void set_up_primitives(Setup *setup, const RenderRasterState *raster) {
     setup->covers_by_sample = setup->samples > 1 && raster->multisample && setup->kind == PRIMITIVE_TRIANGLE;
     for (uint32_t sample = 0; sample < setup->samples; sample++)
         if ((setup->samples == 1 && !raster->masks_single_sample) || !(raster->masked_samples >> sample & 1))
-            setup->sample_mask |= (uint64_t)UINT16_MAX << BLOCK_PIXELS * sample;
+            setup->sample_mask |= 1u << sample;
 }
 
 /* A float's least step is 2^-23 of its power of two. */

@@ -38,25 +38,34 @@ static void load(Painter *painter, uint32_t attachments) {
     painter->unloaded &= ~attachments;
 }
 
-/* Walks backwards, taking from each fragment what later ones cover, and packs those that are left at the list's end. */
+/* Walks backwards, taking from each fragment what later ones cover, and packs those that are left before `kept`. */
+ALWAYS_INLINE size_t remove_hidden(Tile *tile, uint64_t *covered, const FragmentRun *run, size_t kept,
+                                   bool is_multisampled, bool is_plain) {
+    uint64_t occludes = is_plain || run->draw->setup->occludes ? UINT64_MAX : 0;
+    bool stays_whole = !is_plain && run->draw->setup->reads_coverage;
+    for (size_t next = run->end, first = run->first; next-- > first;) {
+        uint32_t site = tile->sites[next];
+        uint64_t coverage = tile_coverage(tile, next, is_multisampled), visible = coverage & ~covered[site_block(site)];
+        covered[site_block(site)] |= coverage & occludes;
+        tile->sites[kept - 1] = site;
+        tile_set_coverage(tile, kept - 1, stays_whole ? coverage : visible, is_multisampled);
+        kept -= visible != 0;
+    }
+    return kept;
+}
+
 static void remove_hidden_fragments(Painter *painter) {
     Tile *tile = painter->tile;
     uint64_t covered[TILE_BLOCKS] = {0};
-    uint32_t kept = tile->fragment_count;
+    size_t kept = tile->fragment_count;
     for (FragmentRun *run = painter->worker->runs + painter->run_count; run-- > painter->worker->runs;) {
-        uint64_t occludes = run->draw->setup->occludes ? UINT64_MAX : 0;
-        bool stays_whole = run->draw->setup->reads_coverage;
-        uint32_t next = run->end, first = run->first;
-        run->end = kept;
-        while (next-- > first) {
-            uint32_t site = tile->sites[next];
-            uint64_t visible = tile->coverage[next] & ~covered[site_block(site)];
-            covered[site_block(site)] |= visible & occludes;
-            tile->sites[kept - 1] = site;
-            tile->coverage[kept - 1] = stays_whole ? tile->coverage[next] : visible;
-            kept -= visible != 0;
-        }
-        run->first = kept;
+        const Setup *setup = run->draw->setup;
+        size_t end = kept;
+        kept = setup->samples == 1 && setup->occludes
+                   ? remove_hidden(tile, covered, run, kept, false, true)
+                   : remove_hidden(tile, covered, run, kept, setup->samples > 1, false);
+        run->first = (uint32_t)kept;
+        run->end = (uint32_t)end;
     }
     if (!(painter->unloaded & ALL_COLORS)) return;
     uint64_t everywhere = UINT64_MAX;
@@ -119,7 +128,7 @@ static void rasterize(Painter *painter, const Draw *draw, const BinEntry *entrie
     if (draw->passed_samples && !setup->tests_late) {
         uint64_t passed = 0;
         for (uint32_t i = first; i < tile->fragment_count; i++)
-            passed += (uint32_t)__builtin_popcountll(tile->coverage[i]);
+            passed += (uint32_t)__builtin_popcountll(tile_coverage(tile, i, setup->samples > 1));
         add_passed_samples(draw, passed);
     }
     if (!setup->needs_shading || first == tile->fragment_count) {

@@ -26,9 +26,22 @@ ALWAYS_INLINE void v_split(VUint v, Quad quads[QUADS]) {
 
 ALWAYS_INLINE VUint v_repeat(Quad quad) { return (VUint)_mm256_broadcastsi128_si256((__m128i)quad); }
 
+ALWAYS_INLINE VInt v_pick(VInt v, VInt lanes) { return (VInt)_mm256_permutevar8x32_epi32((__m256i)v, (__m256i)lanes); }
+
 ALWAYS_INLINE VInt v_lookup(const int32_t *table, VInt indices) {
-    VInt low = (VInt)_mm256_permutevar8x32_epi32((__m256i)v_load(table), (__m256i)indices);
-    return v_choose(indices > 7, (VInt)_mm256_permutevar8x32_epi32((__m256i)v_load(table + 8), (__m256i)indices), low);
+    return v_choose(indices > 7, v_pick((VInt)v_load(table + 8), indices), v_pick((VInt)v_load(table), indices));
+}
+
+ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
+    /* By four bits, the lanes that they choose. */
+    static const Quad orders[16] = {{0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+                                    {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    Quad quads[QUADS];
+    v_split(
+        (VUint)_mm256_permutevar_ps((__m256)v, (__m256i)v_join((Quad[]){orders[bits & 15], orders[bits >> 4 & 15]})),
+        quads);
+    quad_store(to, quads[0]);
+    quad_store((uint32_t *)to + __builtin_popcount(bits & 15), quads[1]);
 }
 
 ALWAYS_INLINE VUint v_expand(const uint32_t *words) {

@@ -9,8 +9,18 @@ ALWAYS_INLINE VUint v_expand(const uint32_t *words) { return v_uint(*words); }
 ALWAYS_INLINE VShort v_twice(VInt v) { return (VShort)((v & 0xff) | (v & 0xff) << 16); }
 ALWAYS_INLINE VShort v_twice_high(VInt v) { return v_twice(v) << 8; }
 
+ALWAYS_INLINE VInt v_pick(VInt v, VInt lanes) { return (VInt){v[lanes[0]], v[lanes[1]], v[lanes[2]], v[lanes[3]]}; }
+
 ALWAYS_INLINE VInt v_lookup(const int32_t *table, VInt indices) {
     return (VInt){table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
+}
+
+ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
+    uint32_t *next = to;
+    UNROLL for (uint32_t lane = 0; lane < LANES; lane++) {
+        *next = v[lane];
+        next += bits >> lane & 1;
+    }
 }
 
 #include "base/simd/gather.h"

@@ -5,11 +5,3 @@ ALWAYS_INLINE VInt v_mask(uint32_t bits) {
     VUint lane_bits = v_uint(1) << (VUint)V_LANE_NUMBERS;
     return (v_uint(bits) & lane_bits) == lane_bits;
 }
-
-ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
-    uint32_t *next = to;
-    UNROLL for (uint32_t lane = 0; lane < LANES; lane++) {
-        *next = v[lane];
-        next += bits >> lane & 1;
-    }
-}

@@ -4,41 +4,48 @@
 
 enum { BATCH_BLOCKS = BATCH / BLOCK_PIXELS, SORTED_AT_ONCE = 256, SLACK = 2 * BATCH_QUADS };
 
-/* Coverage is split into the first two samples and the last two. A quad's has four bits for each sample: at bits 0 and
- * 16 for the first two, and at 4 and 20 for the others. */
+/* Fragments, as the tile keeps them. */
 typedef struct {
-    Machine *machine;
-    uint32_t samples;
-    uint32_t whole_count, loose_count, quad_count;
-    uint32_t whole[SORTED_AT_ONCE + SLACK]; /* Indices of fragments. */
-    uint32_t loose_sites[SORTED_AT_ONCE + SLACK], loose_coverage[2][SORTED_AT_ONCE + SLACK];
+    _Alignas(CACHE_LINE) uint32_t sites[SORTED_AT_ONCE + SLACK];
+    uint32_t coverage[2][SORTED_AT_ONCE + SLACK];
+    uint32_t count;
+} Blocks;
+
+/* A quad's coverage has four bits for each sample: at bits 0 and 16 for the first two, and at 4 and 20 for the others.
+ */
+typedef struct {
+    Blocks whole, loose;
     uint32_t quad_sites[4 * SORTED_AT_ONCE + 2 * SLACK], quad_coverage[4 * SORTED_AT_ONCE + 2 * SLACK];
+    Machine *machine;
+    uint32_t samples, quad_count;
 } Queues;
 
-static void shade_blocks(const Queues *queues, const uint32_t *fragments) {
-    const Tile *tile = queues->machine->tile;
+#define QUAD_PLACES (((VUint)V_LANE_NUMBERS & 3) * 4)
+
+ALWAYS_INLINE void set_quads(PixelBatch *batch, uint32_t first, VUint sites) {
+    v_store(batch->sites + first, sites);
+    v_store(batch->primitives + first, (sites >> PLACE_BITS) * (uint32_t)sizeof(Primitive));
+}
+
+static void shade_blocks(const Queues *queues, uint32_t first, uint32_t count) {
+    const Blocks *blocks = &queues->whole;
     PixelBatch *batch = &queues->machine->pixels;
-    UNROLL for (uint32_t i = 0; i < BATCH_BLOCKS; i++) {
-        uint32_t site = tile->sites[fragments[i]];
-        quad_store(batch->sites + 4 * i, site + (Quad){0, 4, 8, 12});
-        UNROLL for (uint32_t quad = 0; quad < 4; quad++) batch->primitives[4 * i + quad] =
-            &tile->primitives[site >> PLACE_BITS];
-        batch->coverage[0].blocks[i] = (uint16_t)tile->coverage[fragments[i]];
+    UNROLL for (uint32_t i = 0; i < BATCH_BLOCKS; i += QUADS)
+        set_quads(batch, 4 * i, v_expand(blocks->sites + first + i) + QUAD_PLACES);
+    for (uint32_t sample = 0; sample < queues->samples; sample++) {
+        const uint32_t *coverage = blocks->coverage[sample / 2] + first;
+        UNROLL for (uint32_t i = 0; i < BATCH_BLOCKS; i++) batch->coverage[sample].blocks[i] =
+            (uint16_t)(coverage[i] >> sample % 2 * BLOCK_PIXELS);
     }
-    for (uint32_t sample = 1; sample < queues->samples; sample++)
-        for (uint32_t i = 0; i < BATCH_BLOCKS; i++)
-            batch->coverage[sample].blocks[i] = (uint16_t)(tile->coverage[fragments[i]] >> BLOCK_PIXELS * sample);
     batch->has_whole_blocks = true;
-    PER_ISA(run_program)(queues->machine, BATCH);
+    PER_ISA(run_program)(queues->machine, count * BLOCK_PIXELS);
 }
 
 /* A whole batch can be read from `first` on. */
 static void shade_quads(const Queues *queues, uint32_t first, uint32_t count) {
-    const Primitive *primitives = queues->machine->tile->primitives;
     PixelBatch *batch = &queues->machine->pixels;
-    memcpy(batch->sites, queues->quad_sites + first, sizeof batch->sites);
-    for (uint32_t i = 0; i < BATCH_QUADS; i++)
-        batch->primitives[i] = &primitives[queues->quad_sites[first + i] >> PLACE_BITS];
+    UNROLL for (uint32_t i = 0; i < BATCH_QUADS; i += LANES)
+        set_quads(batch, i, v_load(queues->quad_sites + first + i));
     for (uint32_t sample = 0; sample < queues->samples; sample++) {
         VUint bits = (v_uint(1) << ((VUint)V_LANE_NUMBERS & 3)) << (sample % 2 * 16 + sample / 2 * 4);
         UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++)
@@ -49,43 +56,42 @@ static void shade_quads(const Queues *queues, uint32_t first, uint32_t count) {
     PER_ISA(run_program)(queues->machine, 4 * count);
 }
 
-ALWAYS_INLINE void note_loose(Queues *queues, uint32_t at, uint32_t site, uint64_t coverage, bool has_many_samples) {
-    queues->loose_sites[at] = site;
-    queues->loose_coverage[0][at] = (uint32_t)coverage;
-    if (has_many_samples) queues->loose_coverage[1][at] = (uint32_t)(coverage >> 32);
+ALWAYS_INLINE void add_blocks(Blocks *blocks, VUint sites, const VUint coverage[2], uint32_t lanes,
+                              bool is_multisampled) {
+    uint32_t count = blocks->count;
+    v_compress(blocks->sites + count, sites, lanes);
+    UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) v_compress(blocks->coverage[i] + count, coverage[i], lanes);
+    blocks->count = count + (uint32_t)__builtin_popcount(lanes);
 }
 
-ALWAYS_INLINE void split_into_quads(Queues *queues, bool has_many_samples) {
-    VUint firsts = ((VUint)V_LANE_NUMBERS & 3) * 4;
-    uint32_t count = queues->quad_count, blocks = queues->loose_count;
-    quad_store(queues->loose_coverage[0] + blocks, (Quad){0});
-    quad_store(queues->loose_coverage[1] + blocks, (Quad){0});
-    for (uint32_t i = 0; i < blocks; i += QUADS) {
-        VUint coverage = v_expand(queues->loose_coverage[0] + i) >> firsts & 0x000f000f;
-        if (has_many_samples) coverage |= (v_expand(queues->loose_coverage[1] + i) >> firsts & 0x000f000f) << 4;
-        uint32_t filled = v_bits(coverage != 0);
-        v_compress(queues->quad_sites + count, v_expand(queues->loose_sites + i) + firsts, filled);
+ALWAYS_INLINE void split_into_quads(Queues *queues, const Blocks *blocks, uint32_t first, bool is_multisampled) {
+    uint32_t count = queues->quad_count;
+    for (uint32_t i = first, end = blocks->count; i < end; i += QUADS) {
+        VUint coverage = v_expand(blocks->coverage[0] + i) >> QUAD_PLACES & 0x000f000f;
+        if (is_multisampled) coverage |= (v_expand(blocks->coverage[1] + i) >> QUAD_PLACES & 0x000f000f) << 4;
+        uint32_t filled = v_bits(coverage != 0) & low_bits(4 * MIN(end - i, QUADS));
+        v_compress(queues->quad_sites + count, v_expand(blocks->sites + i) + QUAD_PLACES, filled);
         v_compress(queues->quad_coverage + count, coverage, filled);
         count += (uint32_t)__builtin_popcount(filled);
     }
     queues->quad_count = count;
-    queues->loose_count = 0;
 }
 
 /* Shades the full batches and keeps the rest, or else shades everything. */
-ALWAYS_INLINE void drain(Queues *queues, bool everything, bool has_many_samples) {
-    const Tile *tile = queues->machine->tile;
-    uint32_t done = 0;
-    for (; done + BATCH_BLOCKS <= queues->whole_count; done += BATCH_BLOCKS) shade_blocks(queues, queues->whole + done);
-    for (; everything && done < queues->whole_count; done++)
-        note_loose(queues, queues->loose_count++, tile->sites[queues->whole[done]], tile->coverage[queues->whole[done]],
-                   has_many_samples);
-    memmove(queues->whole, queues->whole + done, BATCH_BLOCKS * sizeof *queues->whole);
-    queues->whole_count -= done;
-
-    split_into_quads(queues, has_many_samples);
+ALWAYS_INLINE void drain(Queues *queues, bool everything, bool is_multisampled) {
+    Blocks *whole = &queues->whole;
+    uint32_t done = whole->count / BATCH_BLOCKS * BATCH_BLOCKS;
+    split_into_quads(queues, &queues->loose, 0, is_multisampled);
+    if (everything) split_into_quads(queues, whole, done, is_multisampled);
     uint32_t count = queues->quad_count;
+    for (uint32_t first = 0; first < done; first += BATCH_BLOCKS) shade_blocks(queues, first, BATCH_BLOCKS);
+    memmove(whole->sites, whole->sites + done, BATCH_BLOCKS * sizeof *whole->sites);
+    UNROLL for (uint32_t i = 0; i <= is_multisampled; i++)
+        memmove(whole->coverage[i], whole->coverage[i] + done, BATCH_BLOCKS * sizeof *whole->sites);
+    whole->count = everything ? 0 : whole->count - done;
+    queues->loose.count = 0;
     if (!count) return;
+
     /* A batch that is not full repeats its last quad, with nothing covered. */
     VUint last_site = v_uint(queues->quad_sites[count - 1]);
     UNROLL for (uint32_t i = 0; i < BATCH_QUADS; i += LANES) {
@@ -100,44 +106,39 @@ ALWAYS_INLINE void drain(Queues *queues, bool everything, bool has_many_samples)
     memmove(queues->quad_coverage, queues->quad_coverage + done, BATCH_QUADS * sizeof *queues->quad_coverage);
 }
 
-ALWAYS_INLINE bool touches_every_quad(uint64_t coverage, bool has_many_samples) {
-    uint32_t pixels = (uint32_t)(has_many_samples ? coverage | coverage >> 32 : coverage);
-    pixels |= pixels >> 16;
-    return !((pixels - 0x1111) & ~pixels & 0x8888);
+ALWAYS_INLINE void sort(Queues *queues, const Tile *tile, uint32_t next, uint32_t end, bool is_multisampled) {
+    for (; next < end; next += LANES) {
+        VUint sites = v_load(tile->sites + next), coverage[2] = {0};
+        UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) coverage[i] = v_load(tile->coverage[i] + next);
+        VUint pixels = coverage[0] | coverage[1];
+        if (is_multisampled) pixels |= pixels >> BLOCK_PIXELS;
+        uint32_t lanes = low_bits(MIN(end - next, LANES));
+        uint32_t with_empty_quads = v_bits(((pixels - 0x1111) & ~pixels & 0x8888) != 0);
+        add_blocks(&queues->whole, sites, coverage, lanes & ~with_empty_quads, is_multisampled);
+        add_blocks(&queues->loose, sites, coverage, lanes & with_empty_quads, is_multisampled);
+    }
 }
 
-/* Sorts without a branch on the kind. A batch reads its targets before it writes them, so it stops at a fragment that
- * overlaps one in the queues. Returns where it stopped. */
-ALWAYS_INLINE uint32_t sort(Queues *restrict queues, uint32_t next, uint32_t end, bool may_overlap,
-                            bool has_many_samples) {
-    Tile *tile = queues->machine->tile;
-    uint32_t whole_count = queues->whole_count, loose_count = 0;
+/* A batch reads its targets before it writes them, so the queues cannot take a fragment that overlaps one in them. */
+ALWAYS_INLINE uint32_t find_overlap(Tile *tile, uint32_t next, uint32_t end, bool is_multisampled) {
     for (; next < end; next++) {
-        uint32_t site = tile->sites[next];
-        uint64_t coverage = tile->coverage[next];
-        if (may_overlap) {
-            if (UNLIKELY(tile->queued[site_block(site)] & coverage)) break;
-            tile->queued[site_block(site)] |= coverage;
-        }
-        bool is_whole = touches_every_quad(coverage, has_many_samples);
-        queues->whole[whole_count] = next;
-        note_loose(queues, loose_count, site, coverage, has_many_samples);
-        whole_count += is_whole;
-        loose_count += !is_whole;
+        uint64_t coverage = tile_coverage(tile, next, is_multisampled);
+        uint64_t *queued = &tile->queued[site_block(tile->sites[next])];
+        if (UNLIKELY(*queued & coverage)) break;
+        *queued |= coverage;
     }
-    queues->whole_count = whole_count;
-    queues->loose_count = loose_count;
     return next;
 }
 
-ALWAYS_INLINE void shade_run(Queues *queues, uint32_t next, uint32_t end, bool may_overlap, bool has_many_samples) {
+ALWAYS_INLINE void shade_run(Queues *queues, uint32_t next, uint32_t end, bool may_overlap, bool is_multisampled) {
     Tile *tile = queues->machine->tile;
     while (next < end) {
         uint32_t limit = MIN(next + SORTED_AT_ONCE, end);
-        next = may_overlap ? sort(queues, next, limit, true, has_many_samples)
-                           : sort(queues, next, limit, false, has_many_samples);
+        uint32_t stop = may_overlap ? find_overlap(tile, next, limit, is_multisampled) : limit;
+        sort(queues, tile, next, stop, is_multisampled);
+        next = stop;
         bool everything = next < limit || next == end;
-        drain(queues, everything, has_many_samples);
+        drain(queues, everything, is_multisampled);
         if (!may_overlap || !everything) continue;
         UNROLL for (uint32_t i = 0; i < 2 * TILE_BLOCKS; i += LANES)
             v_store((uint8_t *)tile->queued + 4 * i, v_uint(0));
@@ -149,11 +150,11 @@ void PER_ISA(shade_fragments)(Machine *machine, uint32_t first, uint32_t end) {
     Queues queues;
     queues.machine = machine;
     queues.samples = setup->samples;
-    queues.whole_count = queues.quad_count = 0;
+    queues.whole.count = queues.loose.count = queues.quad_count = 0;
     machine_bind(machine, &machine->draw->pixel);
     /* Fragments that occlude have already been taken off each other, unless they stay whole. */
     bool may_overlap = !setup->occludes || setup->reads_coverage;
-    if (setup->samples > 2)
+    if (setup->samples > 1)
         shade_run(&queues, first, end, may_overlap, true);
     else
         shade_run(&queues, first, end, may_overlap, false);

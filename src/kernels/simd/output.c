@@ -86,12 +86,11 @@ STAGE(cover) {
     return stage + 1;
 }
 
-ALWAYS_INLINE VInt test_late(const Machine *machine, const Setup *setup, uint32_t sample, uint32_t vector,
+ALWAYS_INLINE VInt test_late(const Machine *machine, const Tester *tester, uint32_t *plane, uint32_t vector,
                              bool is_whole, VInt covered, VFloat depth) {
-    const DepthStencil *test = &setup->late;
-    uint32_t *plane = tile_plane(machine->tile, setup->depth_plane + sample * setup->depth_words);
+    const DepthStencil *test = &tester->test;
     uint32_t *second = plane + test->stencil_word * TILE_PIXELS;
-    VUint stored = stored_depth(setup, depth), words[2] = {load_pixels(machine, plane, vector, is_whole)};
+    VUint stored = stored_depth(tester, depth, false), words[2] = {load_pixels(machine, plane, vector, is_whole)};
     if (test->stencil_word) words[1] = load_pixels(machine, second, vector, is_whole);
     VInt back = test->tests_stencil ? find_back_faces(machine, vector) : v_int(0);
     VInt passed = test_depth_and_stencil(test, 0, covered & ~back, stored, words);
@@ -102,21 +101,23 @@ ALWAYS_INLINE VInt test_late(const Machine *machine, const Setup *setup, uint32_
 }
 
 ALWAYS_INLINE void test_batch_late(const Stage *stage, Machine *machine, bool is_whole) {
-    const Setup setup = *machine->draw->setup;
+    const Setup *setup = machine->draw->setup;
+    const Tester tester = tester_of(setup, &setup->late);
     uint32_t given = stage->wide->operands[0];
-    for (uint32_t sample = 0; sample < setup.samples; sample++) {
+    for (uint32_t sample = 0; sample < setup->samples; sample++) {
+        uint32_t *plane = tile_plane(machine->tile, setup->depth_plane + sample * setup->depth_words);
+        const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
         LaneSet *coverage = &machine->pixels.coverage[sample];
-        FOR_EACH_BIT (vector, setup.late.tests_depth || setup.late.tests_stencil ? machine->vectors : 0) {
+        FOR_EACH_BIT (vector, tester.test.tests_depth || tester.test.tests_stencil ? machine->vectors : 0) {
             VFloat depth = floats_at(machine, given)[vector];
             if (!given) {
                 VFloat x, y;
                 find_pixels(machine, vector, is_whole, &x, &y);
                 QuadEquations equations = find_equations(machine, vector, is_whole);
-                depth = EVALUATE_EQUATION(equations, 3, x + sample_offset(&setup, sample, 0),
-                                          y + sample_offset(&setup, sample, 1));
+                depth = EVALUATE_EQUATION(equations, 3, x + right, y + down);
             }
             VInt covered = v_mask(lanes_get(coverage, vector));
-            lanes_set(coverage, vector, v_bits(test_late(machine, &setup, sample, vector, is_whole, covered, depth)));
+            lanes_set(coverage, vector, v_bits(test_late(machine, &tester, plane, vector, is_whole, covered, depth)));
         }
         for (size_t i = 0; machine->draw->passed_samples && i < COUNT_OF(coverage->words); i++)
             machine->passed_samples += (uint32_t)__builtin_popcountll(coverage->words[i]);

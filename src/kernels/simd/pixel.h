@@ -16,8 +16,20 @@ ALWAYS_INLINE float sample_offset(const Setup *setup, uint32_t sample, uint32_t 
     return setup->covers_by_sample ? (float)setup->sample_positions[sample][axis] / 16 : 0;
 }
 
-ALWAYS_INLINE VUint stored_depth(const Setup *setup, VFloat depth) {
-    return channel_pack_depth(v_clamp(depth, setup->min_depth, setup->max_depth), setup->depth_scale);
+/* What a test needs of the set-up, in a form that can stay in registers while a loop stores. */
+typedef struct {
+    DepthStencil test;
+    float min_depth, max_depth, depth_scale;
+} Tester;
+
+ALWAYS_INLINE Tester tester_of(const Setup *setup, const DepthStencil *test) {
+    return (Tester){*test, setup->min_depth, setup->max_depth, setup->depth_scale};
+}
+
+ALWAYS_INLINE VUint stored_depth(const Tester *tester, VFloat depth, bool is_surely_scaled) {
+    depth = v_clamp(depth, tester->min_depth, tester->max_depth);
+    return is_surely_scaled ? channel_scale_depth(depth, tester->depth_scale)
+                            : channel_pack_depth(depth, tester->depth_scale);
 }
 
 ALWAYS_INLINE VInt passes(Comparison comparison, VUint a, VUint b) { return a - b - comparison.low <= comparison.span; }
@@ -65,7 +77,8 @@ ALWAYS_INLINE uint32_t quad_place(const Machine *machine, uint32_t vector, uint3
 }
 
 ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, uint32_t vector, uint32_t quad) {
-    return machine->pixels.primitives[vector * QUADS + quad];
+    return (const Primitive *)((const uint8_t *)machine->tile->primitives +
+                               machine->pixels.primitives[vector * QUADS + quad]);
 }
 
 /* A vector whose every quad is VALUE, which may use `quad`. In a whole block only the first is looked at. */
@@ -78,19 +91,19 @@ ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, uint32_t v
 
 ALWAYS_INLINE Quad quad_of(uint32_t word) { return (Quad){word, word, word, word}; }
 
-/* As floats too, since adding one from memory is cheaper than converting. */
-static const int32_t block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
-static const float float_block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
+/* Adding one of these from memory is cheaper than converting. */
+static const float block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
 
-/* Of the vector that starts `first` pixels into a block. */
-ALWAYS_INLINE void find_block_pixels(uint32_t block, uint32_t first, VFloat *x, VFloat *y) {
-    *x = v_to_float(x_of_places(V_LANE_NUMBERS + (int32_t)first)) + float_block_edges[block % BLOCKS_ACROSS];
-    *y = v_to_float(y_of_places(V_LANE_NUMBERS + (int32_t)first)) + float_block_edges[block / BLOCKS_ACROSS];
+/* Of the vector that starts `first` pixels into a site's block, moved within each pixel. The sums are exact. */
+ALWAYS_INLINE void find_block_pixels(uint32_t site, uint32_t first, float right, float down, VFloat *x, VFloat *y) {
+    VInt places = V_LANE_NUMBERS + (int32_t)first;
+    *x = (v_to_float(x_of_places(places)) + right) + block_edges[site_block(site) % BLOCKS_ACROSS];
+    *y = (v_to_float(y_of_places(places)) + down) + block_edges[site_block(site) / BLOCKS_ACROSS];
 }
 
 ALWAYS_INLINE void find_pixels(const Machine *machine, uint32_t vector, bool is_whole, VFloat *x, VFloat *y) {
     if (is_whole && LANES == BLOCK_PIXELS) {
-        find_block_pixels(quad_place(machine, vector, 0) / BLOCK_PIXELS, 0, x, y);
+        find_block_pixels(quad_place(machine, vector, 0), 0, 0, 0, x, y);
         return;
     }
     VInt places = (VInt)v_expand(machine->pixels.sites + vector * QUADS) | (V_LANE_NUMBERS & 3);

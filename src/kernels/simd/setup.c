@@ -172,6 +172,7 @@ ALWAYS_INLINE void set_up_kind(Group *group, Tile *tile, const Setup *setup, uin
                                bool by_sample) {
     Rect inside = {MAX(setup->bounds.left - tile->x, 0), MAX(setup->bounds.top - tile->y, 0),
                    MIN(setup->bounds.right - tile->x, TILE_SIZE), MIN(setup->bounds.bottom - tile->y, TILE_SIZE)};
+    group->is_cut = inside.left || inside.top || inside.right < TILE_SIZE || inside.bottom < TILE_SIZE;
     for (uint32_t first = 0; first < count; first += LANES) {
         Primitive *records = tile->primitives + tile->primitive_count + first;
         Primitives primitives = {.setup = setup, .group = group, .first = first};

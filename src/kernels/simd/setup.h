@@ -13,6 +13,7 @@ typedef struct {
     _Alignas(CACHE_LINE) Edges edges[3];
     int32_t left[RASTER_GROUP], top[RASTER_GROUP], right[RASTER_GROUP], bottom[RASTER_GROUP]; /* All inside. */
     uint32_t visible; /* A bit for each primitive whose rectangle is not empty. */
+    bool is_cut;      /* Whether the drawn area leaves out part of the tile. */
 } Group;
 
 /* Also writes the tile's next primitives, without counting them. */

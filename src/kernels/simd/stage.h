@@ -84,6 +84,7 @@ void PER_ISA(assemble)(Geometry *geometry, const Piece *piece);
 void PER_ISA(shade_vertices)(Machine *machine);
 void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag);
 void PER_ISA(rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
+void PER_ISA(test_early)(Tile *tile, const Setup *shared, uint32_t first);
 void PER_ISA(shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
 void PER_ISA(load_planes)(uint32_t *planes, const TileWindow *window);
 void PER_ISA(store_planes)(const uint32_t *planes, const TileWindow *window);
