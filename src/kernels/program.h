@@ -51,11 +51,11 @@ enum {
 /* Arithmetic stages that follow each other are links of one chain, which the first of them runs. A link's result stays
  * in the processor's registers for the next, and is stored only if it has a `result`. These are its immediates. */
 enum {
-    LINK_KIND,
-    LINK_HELD,  /* Where to load the held operand from, or LINK_CONTINUES. */
+    LINK_ENTRY, /* Twice its kind, and one more if it must load its held operand. */
+    LINK_HELD,  /* Where that is. */
+    LINK_NEXT,  /* The next link's entry, or 0. */
     LINK_COUNT, /* In the first: the chain's length. */
 };
-#define LINK_CONTINUES UINT32_MAX
 
 /* Stages that are no operation of the IR. A test turns a value into the bits that a control stage then acts on. */
 enum { STAGE_SPLAT = IR_OP_COUNT, STAGE_TEST, STAGE_CLEAR, STAGE_END, STAGE_OP_COUNT };

@@ -96,8 +96,8 @@ static Stage *add_stage(Scheduler *scheduler, const StageForm *form) {
     scheduler->chain = !form->held_operands ? NULL : scheduler->chain ? scheduler->chain : stage;
     if (!scheduler->chain) return stage;
     scheduler->chain->imm[LINK_COUNT]++;
-    stage->imm[LINK_KIND] = form->link;
-    stage->imm[LINK_HELD] = LINK_CONTINUES;
+    stage->imm[LINK_ENTRY] = 2 * form->link;
+    if (stage != scheduler->chain) stage[-1].imm[LINK_NEXT] = stage->imm[LINK_ENTRY];
     return stage;
 }
 
@@ -168,8 +168,11 @@ static const StageForm *choose_form(const Scheduler *scheduler, const IrInstruct
 static void hold_operand(const Scheduler *scheduler, IrValue value, const StageForm *form, Stage *stage, IrValue held) {
     const Compiler *compiler = scheduler->compiler;
     uint32_t places = places_of(ir_at(compiler->source, value), held);
-    bool continues = places & form->held_operands;
-    stage->imm[LINK_HELD] = continues ? LINK_CONTINUES : stage->operands[__builtin_ctz(form->held_operands)];
+    if (!(places & form->held_operands)) {
+        stage->imm[LINK_HELD] = stage->operands[__builtin_ctz(form->held_operands)];
+        stage->imm[LINK_ENTRY]++;
+        if (stage != scheduler->chain) stage[-1].imm[LINK_NEXT]++;
+    }
     if (places == form->held_operands && compiler_cell(compiler, held)->last_use == value &&
         !compiler->overwrites[held])
         stage[-1].result = 0;

@@ -111,38 +111,49 @@ ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *
 
 #define LINK_NAME(op, count, held, uniforms, zero_wins) op##_LINK_##held##uniforms##zero_wins
 #define NAME_LINK(...) LINK_NAME(__VA_ARGS__),
+#define LIST_ENTRIES(...) ENTRIES_OF(LINK_NAME(__VA_ARGS__))
 #define RUN_LINK(op, ...) \
-    case LINK_NAME(op, __VA_ARGS__): run_link((Shape){(IrOp)op, __VA_ARGS__}, held, link, registers, uniforms); break;
+    LINK(LINK_NAME(op, __VA_ARGS__), run_link((Shape){(IrOp)op, __VA_ARGS__}, held, link, registers, uniforms))
 #define LIST_LINK(op, count, held, uniforms, zero_wins) \
     {op, uniforms, held, zero_wins, chain, LINK_NAME(op, count, held, uniforms, zero_wins)},
 /* clang-format on */
 
-typedef enum { LINKS(NAME_LINK) TEST_LINK } LinkKind;
+typedef enum { NO_LINK, LINKS(NAME_LINK) TEST_LINK } LinkKind;
+
+/* A link has two entries, and jumps straight to one of the next link's: taken branches are what a chain waits for. */
+#define ENTRIES_OF(name) ENTRIES_AT(name)
+#define ENTRIES_AT(name) &&continue_##name, &&load_##name,
+#define LINK(name, WORK) LINK_AT(name, WORK)
+#define LINK_AT(name, WORK) \
+    load_##name : __asm__ volatile(""); \
+    EACH_HELD(i) held[i] = ((const VUint *)(registers + link->imm[LINK_HELD]))[i]; \
+    continue_##name : pin(held); \
+    WORK; \
+    pin(held); \
+    if (LIKELY(link->result)) { \
+        VUint *result = (VUint *)(registers + link->result); \
+        EACH_HELD(i) result[i] = held[i]; \
+    } \
+    next = entries[link++->imm[LINK_NEXT]]; \
+    __asm__ volatile("" : "+r"(next) : "i"(name)); \
+    goto *next;
 
 STAGE(chain) {
-    const Stage *end = stage + stage->imm[LINK_COUNT];
+    static const void *const entries[] = {&&end, &&end, LINKS(LIST_ENTRIES) ENTRIES_OF(TEST_LINK)};
     const uint8_t *uniforms = (const uint8_t *)machine->uniforms;
     for (uint32_t first = 0; first < VECTORS; first += HELD_VECTORS) {
         if ((int)VECTORS > HELD_VECTORS && !(machine->vectors >> first & low_bits(HELD_VECTORS))) continue;
         uint8_t *registers = machine->registers + first * sizeof(VUint);
         VUint held[HELD_VECTORS] = {0};
-        for (const Stage *link = stage; link < end; link++) {
-            if (link->imm[LINK_HELD] != LINK_CONTINUES) {
-                const VUint *operand = (const VUint *)(registers + link->imm[LINK_HELD]);
-                EACH_HELD(i) held[i] = operand[i];
-            }
-            pin(held);
-            switch ((LinkKind)link->imm[LINK_KIND]) {
-                LINKS(RUN_LINK)
-            case TEST_LINK: test(&machine->tested, held, first); break;
-            default: __builtin_unreachable();
-            }
-            pin(held);
-            VUint *result = (VUint *)(registers + link->result);
-            if (link->result) EACH_HELD(i) result[i] = held[i];
-        }
+        const Stage *link = stage;
+        const void *next;
+        goto *entries[link->imm[LINK_ENTRY]];
+        LINKS(RUN_LINK)
+        LINK(TEST_LINK, test(&machine->tested, held, first))
+    end:
+        if ((int)VECTORS == HELD_VECTORS) return link;
     }
-    return end;
+    return stage + stage->imm[LINK_COUNT];
 }
 
 ALWAYS_INLINE const Stage *run_alone(const Stage *stage, const Machine *machine, Shape shape) {
