@@ -99,11 +99,16 @@ enum { IR_VARIADIC = 255 };
     X(UNPACK, 1, IR_REPEATABLE)     /* imm: ChannelType, bit offset in word a, bits. */ \
     X(PACK, 2, IR_REPEATABLE)       /* The reverse, of a, joined to the word b. */ \
     X(UNPACK_BYTES, 1, IR_TUPLE | IR_REPEATABLE) X(PACK_BYTES, 4, IR_REPEATABLE) /* Four 8-bit fractions. */ \
-    X(TARGET_LOAD_BYTES, 0, IR_TUPLE) X(TARGET_STORE_BYTES, 4, IR_ACTION) /* Those two, joined to the target's. */ \
+        X(TARGET_LOAD_BYTES, 0, IR_TUPLE) /* UNPACK_BYTES of TARGET_LOAD. */ \
+    X(TARGET_STORE_BYTES, IR_VARIADIC, IR_ACTION) /* See IR_BYTES_VALUE. imm: as TARGET_STORE's, then bits to set. */ \
     X(FROM_SRGB, 1, IR_REPEATABLE) X(TO_SRGB, 1, IR_REPEATABLE) \
     X(COVER, 1, IR_ACTION)          /* Keeps only the samples in the mask a. */ \
     X(LATE_TEST, IR_VARIADIC, IR_ACTION) /* The depth and stencil tests, with the depth a if it is given. */
 /* clang-format on */
+
+/* The arguments of TARGET_STORE_BYTES. Each byte becomes value * gain * source factor + target * target factor, where
+ * an absent gain or source factor is 1. The factors come only with a target factor, and then all is within [0, 1]. */
+enum { IR_BYTES_VALUE, IR_BYTES_GAIN = 4, IR_BYTES_SOURCE_FACTOR = 8, IR_BYTES_TARGET_FACTOR, IR_BYTES_ARGUMENTS };
 
 typedef enum {
 #define X(name, count, traits) IR_##name,

@@ -46,21 +46,30 @@ static void join_product(const Order *order, IrValue value) {
     }
 }
 
-/* Reading and writing a target take in the conversion of its bytes, if nothing else wants that. */
-static void join_target(const Order *order, IrValue value) {
-    IrInstruction *outer = ir_at(order->compiler->source, value);
-    if ((outer->op != IR_UNPACK_BYTES && outer->op != IR_TARGET_STORE) || order->uses[outer->arguments[0]] != 1) return;
-    IrInstruction *inner = ir_at(order->compiler->source, outer->arguments[0]);
-    if (outer->op == IR_TARGET_STORE && inner->op == IR_PACK_BYTES) {
-        outer->op = IR_TARGET_STORE_BYTES;
-        outer->arguments = inner->arguments;
-        outer->argument_count = inner->argument_count;
-    } else if (outer->op == IR_UNPACK_BYTES && inner == outer - 1 && inner->op == IR_TARGET_LOAD) {
-        *outer = (IrInstruction){.op = IR_TARGET_LOAD_BYTES, .imm = {inner->imm[0]}};
-    } else {
+/* Reading a target takes in the conversion of its bytes, if nothing else wants the word. */
+static void join_target_load(const Order *order, IrValue value) {
+    IrInstruction *outer = ir_at(order->compiler->source, value), *inner = outer - 1;
+    if (outer->op != IR_UNPACK_BYTES || inner->op != IR_TARGET_LOAD || outer->arguments[0] != value - 1 ||
+        order->uses[value - 1] != 1)
         return;
-    }
+    *outer = (IrInstruction){.op = IR_TARGET_LOAD_BYTES, .imm = {inner->imm[0]}};
     *inner = (IrInstruction){.op = IR_NOP};
+}
+
+/* Most colours end in a product. Where zero would win, the NaN that comes instead is stored as zero too. */
+static void join_gains(const Order *order, IrValue value) {
+    const Compiler *compiler = order->compiler;
+    IrInstruction *store = ir_at(compiler->source, value);
+    for (uint32_t i = 0; store->op == IR_TARGET_STORE_BYTES && i < 4; i++) {
+        IrValue color = store->arguments[IR_BYTES_VALUE + i];
+        IrInstruction *product = ir_at(compiler->source, color);
+        if (product->op != IR_MUL || !order->users[color] || order->uses[color] != 1 ||
+            compiler->is_uniform[product->arguments[0]] || compiler->is_uniform[product->arguments[1]])
+            continue;
+        store->arguments[IR_BYTES_VALUE + i] = product->arguments[0];
+        store->arguments[IR_BYTES_GAIN + i] = product->arguments[1];
+        *product = (IrInstruction){.op = IR_NOP};
+    }
 }
 
 /* The tallest tree goes last, since only the last is held. */
@@ -92,7 +101,8 @@ void compiler_form_chains(Compiler *compiler) {
     find_only_users(&order);
     for (IrValue value = 1; value < count; value++) {
         join_product(&order, value);
-        join_target(&order, value);
+        join_target_load(&order, value);
+        join_gains(&order, value);
     }
     for (IrValue value = 1; value < count; value++) {
         const IrInstruction *instruction = ir_at(source, value);

@@ -38,11 +38,13 @@ ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift,
     return (whole & low_bits(bits)) << shift;
 }
 
-/* One vector of four fractions. The lower limit is left to v_pack_bytes, to which NaN comes as the least integer. */
+/* The lower limit is left to v_pack_bytes, to which NaN comes as the least integer. */
+ALWAYS_INLINE VInt channel_to_byte(VFloat fraction) { return v_round_to_int(v_min(v_float(1), fraction) * 255); }
+
+/* One vector of four fractions. */
 ALWAYS_INLINE VUint channel_pack_bytes(const VFloat *const channels[4], uint32_t vector) {
-    VInt whole[4];
-    UNROLL for (uint32_t i = 0; i < 4; i++) whole[i] = v_round_to_int(v_min(v_float(1), channels[i][vector]) * 255);
-    return v_pack_bytes(whole[0], whole[1], whole[2], whole[3]);
+    return v_pack_bytes(channel_to_byte(channels[0][vector]), channel_to_byte(channels[1][vector]),
+                        channel_to_byte(channels[2][vector]), channel_to_byte(channels[3][vector]));
 }
 
 /* The two curves are fitted polynomials, within a sixteenth of an 8-bit step and exact at 0 and 1. */

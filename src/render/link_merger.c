@@ -5,7 +5,7 @@ typedef struct {
     IrBuilder *builder;
     const RenderBlend *blend;
     const FormatInfo *format;
-    bool is_unit;
+    bool is_unit, is_multisampled;
     IrValue source[4], second[4], constant[4], target[4];
 } Blender;
 
@@ -47,9 +47,13 @@ static IrValue find_factor(const Blender *blender, RenderBlendFactor factor, uin
     }
 }
 
+static RenderEquation equation_of(const Blender *blender, uint32_t channel) {
+    return channel < 3 ? blender->blend->color : blender->blend->alpha;
+}
+
 static IrValue blend_channel(const Blender *blender, uint32_t channel) {
     IrBuilder *builder = blender->builder;
-    RenderEquation equation = channel < 3 ? blender->blend->color : blender->blend->alpha;
+    RenderEquation equation = equation_of(blender, channel);
     IrValue source = blender->source[channel], target = blender->target[channel];
     ChannelType type = blender->format->channels[0].type;
     if (!equation.op || type == CHANNEL_UINT || type == CHANNEL_SINT) return source;
@@ -90,20 +94,68 @@ static IrValue value_to_pack(const Blender *blender, uint32_t index) {
     return blender->blend->srgb && index < 3 ? IR(builder, TO_SRGB, value) : value;
 }
 
+static bool are_bytes(const Blender *blender, uint32_t channels) {
+    bool all_are = channels & (channels - 1);
+    FOR_EACH_BIT (i, channels) all_are &= is_byte(blender->format->channels[i]);
+    return all_are;
+}
+
+static uint32_t byte_of(const Blender *blender, uint32_t channel) {
+    return blender->format->channels[channel].offset % 32 / 8;
+}
+
 /* Gives a word with these channels, and with the other bits that are given set. */
 static IrValue pack(const Blender *blender, uint32_t channels, uint32_t set_bits) {
     IrBuilder *builder = blender->builder;
     IrValue packed = ir_bits(builder, set_bits), bytes[4];
-    bool are_bytes = channels & (channels - 1);
     for (uint32_t i = 0; i < 4; i++) bytes[i] = ir_float(builder, (float)(set_bits >> 8 * i & 1));
     FOR_EACH_BIT (i, channels) {
         FormatChannel channel = blender->format->channels[i];
-        IrValue value = bytes[channel.offset % 32 / 8] = value_to_pack(blender, i);
+        IrValue value = bytes[byte_of(blender, i)] = value_to_pack(blender, i);
         packed = ir_emit(builder, IR_PACK, (const IrValue[]){value, packed}, 2,
                          IR_IMM(channel.type, channel.offset % 32, channel.bits));
-        are_bytes &= is_byte(channel);
     }
-    return are_bytes ? ir_emit(builder, IR_PACK_BYTES, bytes, 4, NULL) : packed;
+    return are_bytes(blender, channels) ? ir_emit(builder, IR_PACK_BYTES, bytes, 4, NULL) : packed;
+}
+
+/* The usual blends add one share of the target to every channel, which the stage that stores bytes can do itself. */
+static bool find_shares(const Blender *blender, uint32_t channels, IrValue arguments[IR_BYTES_ARGUMENTS]) {
+    IrBuilder *builder = blender->builder;
+    IrValue factors[4], share = 0;
+    uint32_t first = (uint32_t)__builtin_ctz(channels);
+    bool have_one_factor = true;
+    FOR_EACH_BIT (i, channels) {
+        RenderEquation equation = equation_of(blender, i);
+        if (equation.op != RENDER_ADD || equation.target == RENDER_ZERO || blender->blend->srgb) return false;
+        if (i == first) share = find_factor(blender, equation.target, i);
+        if (share != find_factor(blender, equation.target, i)) return false;
+        factors[i] = find_factor(blender, equation.source, i);
+        have_one_factor &= factors[i] == factors[first];
+    }
+    FOR_EACH_BIT (i, channels)
+        arguments[IR_BYTES_VALUE + byte_of(blender, i)] =
+            have_one_factor ? blender->source[i] : IR(builder, MUL, blender->source[i], factors[i]);
+    arguments[IR_BYTES_SOURCE_FACTOR] = have_one_factor && factors[first] != ir_float(builder, 1) ? factors[first] : 0;
+    arguments[IR_BYTES_TARGET_FACTOR] = share;
+    return true;
+}
+
+/* Leaves it to the caller where several samples can share one packed word. `imm` is that of the store. */
+static bool store_bytes(const Blender *blender, uint32_t channels, uint32_t imm[IR_IMMEDIATES]) {
+    IrValue arguments[IR_BYTES_ARGUMENTS] = {0};
+    if (!are_bytes(blender, channels)) return false;
+    if (!find_shares(blender, channels, arguments)) {
+        if (blender->is_multisampled) return false;
+        FOR_EACH_BIT (i, channels) {
+            IrValue value = value_to_pack(blender, i);
+            if (value == ir_float(blender->builder, 1))
+                imm[3] |= 0xffu << 8 * byte_of(blender, i);
+            else
+                arguments[IR_BYTES_VALUE + byte_of(blender, i)] = value;
+        }
+    }
+    ir_emit(blender->builder, IR_TARGET_STORE_BYTES, arguments, IR_BYTES_ARGUMENTS, imm);
+    return true;
 }
 
 /* Returns whether it writes every bit. Those of no channel are set, as an absent alpha reads. */
@@ -120,9 +172,10 @@ static bool write_target(const Blender *blender, uint32_t first_plane, uint32_t 
             if (blender->blend->write_mask >> i & 1) written |= bits, channels |= 1u << i;
         }
         writes_all &= written == stored;
-        if (!written) continue;
+        uint32_t imm[IR_IMMEDIATES] = {first_plane + word, sample, written | ~stored, ~stored};
+        if (!written || store_bytes(blender, channels, imm)) continue;
         IrValue packed = pack(blender, channels, ~stored);
-        ir_emit(builder, IR_TARGET_STORE, &packed, 1, IR_IMM(first_plane + word, sample, written | ~stored));
+        ir_emit(builder, IR_TARGET_STORE, &packed, 1, imm);
     }
     return writes_all;
 }
@@ -140,7 +193,8 @@ static bool merge_target(const Linker *linker, const Inliner *inliner, uint32_t 
     const FormatInfo *format = format_info(key->targets[index].format);
     Blender blender = {inliner->builder, &key->state.blend[index], format,
                        .is_unit =
-                           format->channels[0].type == CHANNEL_UNORM || format->channels[3].type == CHANNEL_UNORM};
+                           format->channels[0].type == CHANNEL_UNORM || format->channels[3].type == CHANNEL_UNORM,
+                       .is_multisampled = key->samples > 1};
     int second = shader_find_output(key->state.shaders[IR_PIXEL], IR_SEMANTIC(IR_TARGET, 1));
     for (uint32_t i = 0; i < 4; i++) {
         blender.source[i] = limit(&blender, link_output(inliner, slot, i));

@@ -2,16 +2,6 @@
  * time, so a primitive needs no set-up for them and each quad of a batch can belong to another. */
 #include "kernels/simd/pixel.h"
 
-/* Stamps a stage out for batches of whole blocks and for batches of loose quads. */
-#define BATCH_STAGE(name) \
-    STAGE(name) { \
-        if (QUADS > 1 && machine->pixels.has_whole_blocks) \
-            name##_of(stage, machine, true); \
-        else \
-            name##_of(stage, machine, false); \
-        return stage + 1; \
-    }
-
 ALWAYS_INLINE void weigh(const Machine *machine, Results results, bool is_whole, bool divides) {
     const Setup *setup = machine->draw->setup;
     FOR_EACH_BIT (vector, machine->vectors) {

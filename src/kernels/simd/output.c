@@ -37,7 +37,7 @@ STAGE(target_load) {
     return stage + 1;
 }
 
-ALWAYS_INLINE void load_bytes(const Stage *stage, const Machine *machine, bool is_whole) {
+ALWAYS_INLINE void target_load_bytes_of(const Stage *stage, const Machine *machine, bool is_whole) {
     const uint32_t *plane = tile_plane(machine->tile, stage->imm[0]);
     Results results = results_of(stage, machine);
     FOR_EACH_BIT (vector, machine->vectors) {
@@ -45,36 +45,60 @@ ALWAYS_INLINE void load_bytes(const Stage *stage, const Machine *machine, bool i
         SET_RESULTS(results, vector, i, channel_unpack(word, CHANNEL_UNORM, 8 * i, 8));
     }
 }
+BATCH_STAGE(target_load_bytes)
 
-STAGE(target_load_bytes) {
-    if (machine->pixels.has_whole_blocks)
-        load_bytes(stage, machine, true);
-    else
-        load_bytes(stage, machine, false);
-    return stage + 1;
-}
-
-ALWAYS_INLINE void store_target(const Stage *stage, const Machine *machine, bool is_whole, bool packs) {
+ALWAYS_INLINE void target_store_of(const Stage *stage, const Machine *machine, bool is_whole) {
     uint32_t *plane = tile_plane(machine->tile, stage->imm[0]), bits = stage->imm[2];
     const LaneSet *coverage = &machine->pixels.coverage[stage->imm[1]];
-    const VFloat *operands[4];
-    UNROLL for (uint32_t i = 0; i < 4; i++) operands[i] = floats_at(machine, stage->operands[i]);
+    const VUint *words = words_at(machine, stage->operands[0]);
     FOR_EACH_BIT (vector, machine->vectors)
-        store_pixels(machine, plane, vector, is_whole,
-                     packs ? channel_pack_bytes(operands, vector) : (VUint)operands[0][vector],
+        store_pixels(machine, plane, vector, is_whole, words[vector],
                      (VUint)v_mask(lanes_get(coverage, vector)) & bits);
 }
+BATCH_STAGE(target_store)
 
-ALWAYS_INLINE const Stage *store_batch(const Stage *stage, const Machine *machine, bool packs) {
-    if (machine->pixels.has_whole_blocks)
-        store_target(stage, machine, true, packs);
-    else
-        store_target(stage, machine, false, packs);
-    return stage + 1;
+ALWAYS_INLINE const VFloat *factor_at(const Machine *machine, uint32_t offset) {
+    static const VFloat ones[VECTORS] = {[0 ... VECTORS - 1] = {EACH_QUAD(QUAD_COPY, 1, 1, 1, 1)}};
+    return offset ? floats_at(machine, offset) : ones;
 }
 
-STAGE(target_store) { return store_batch(stage, machine, false); }
-STAGE(target_store_bytes) { return store_batch(stage, machine, true); }
+ALWAYS_INLINE void store_bytes(const Stage *stage, const Machine *machine, bool is_whole, bool has_gains, bool blends) {
+    uint32_t *plane = tile_plane(machine->tile, stage->imm[0]), bits = stage->imm[2], set_bits = stage->imm[3];
+    const LaneSet *coverage = &machine->pixels.coverage[stage->imm[1]];
+    const uint32_t *operands = stage->wide->operands;
+    const VFloat *values[4], *gains[4], *source_factors = factor_at(machine, operands[IR_BYTES_SOURCE_FACTOR]);
+    const VFloat *target_factors = floats_at(machine, operands[IR_BYTES_TARGET_FACTOR]);
+    UNROLL for (uint32_t i = 0; i < 4; i++) {
+        values[i] = floats_at(machine, operands[IR_BYTES_VALUE + i]);
+        gains[i] = factor_at(machine, operands[IR_BYTES_GAIN + i]);
+    }
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VUint target = load_pixels(machine, plane, vector, is_whole);
+        VInt bytes[4];
+        UNROLL for (uint32_t i = 0; i < 4; i++) {
+            VFloat value = has_gains ? values[i][vector] * gains[i][vector] : values[i][vector];
+            bytes[i] = blends ? v_round_to_int(value * (source_factors[vector] * 255) +
+                                               v_to_float((VInt)(target >> 8 * i & 0xff)) * target_factors[vector])
+                              : channel_to_byte(value);
+        }
+        store_pixels(machine, plane, vector, is_whole, v_pack_bytes(bytes[0], bytes[1], bytes[2], bytes[3]) | set_bits,
+                     (VUint)v_mask(lanes_get(coverage, vector)) & bits);
+    }
+}
+
+ALWAYS_INLINE void target_store_bytes_of(const Stage *stage, const Machine *machine, bool is_whole) {
+    const uint32_t *operands = stage->wide->operands, *gains = operands + IR_BYTES_GAIN;
+    bool has_gains = gains[0] | gains[1] | gains[2] | gains[3];
+    if (operands[IR_BYTES_TARGET_FACTOR] && has_gains)
+        store_bytes(stage, machine, is_whole, true, true);
+    else if (operands[IR_BYTES_TARGET_FACTOR])
+        store_bytes(stage, machine, is_whole, false, true);
+    else if (has_gains)
+        store_bytes(stage, machine, is_whole, true, false);
+    else
+        store_bytes(stage, machine, is_whole, false, false);
+}
+BATCH_STAGE(target_store_bytes)
 
 STAGE(cover) {
     const VUint *masks = words_at(machine, stage->operands[0]);

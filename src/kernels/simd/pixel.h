@@ -71,6 +71,16 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
     return passed;
 }
 
+/* Stamps a stage out for batches of whole blocks and for batches of loose quads. */
+#define BATCH_STAGE(name) \
+    STAGE(name) { \
+        if (QUADS > 1 && machine->pixels.has_whole_blocks) \
+            name##_of(stage, machine, true); \
+        else \
+            name##_of(stage, machine, false); \
+        return stage + 1; \
+    }
+
 /* The first pixel of a quad of the batch, as an index into a plane. */
 ALWAYS_INLINE uint32_t quad_place(const Machine *machine, uint32_t vector, uint32_t quad) {
     return site_place(machine->pixels.sites[vector * QUADS + quad]);
