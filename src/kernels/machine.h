@@ -41,12 +41,19 @@ typedef struct {
 /* A vertex that needs clipping has this for x, and its clip codes for y. */
 #define NEEDS_CLIPPING INT32_MIN
 
+typedef enum {
+    BATCH_OF_QUADS,
+    BATCH_OF_BLOCKS,        /* It is full, and each four quads are one block of one primitive. */
+    BATCH_OF_ONE_PRIMITIVE, /* The same, and the blocks share their primitive. */
+} BatchShape;
+
 typedef struct {
-    _Alignas(CACHE_LINE) uint32_t sites[BATCH_QUADS];
+    _Alignas(CACHE_LINE) uint32_t places[BATCH_QUADS]; /* These three are of each quad's first pixel, in the tile. */
+    float x[BATCH_QUADS], y[BATCH_QUADS];
     uint32_t primitives[BATCH_QUADS]; /* Byte offsets among the tile's. */
     LaneSet coverage[MAX_SAMPLES];
     bool has_perspective;
-    bool has_whole_blocks; /* Each four quads are one block of one primitive. */
+    BatchShape shape;
 } PixelBatch;
 
 struct Machine {

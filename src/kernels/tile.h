@@ -19,8 +19,10 @@ enum { EQUATION_WEIGHT_1, EQUATION_WEIGHT_2, EQUATION_INVERSE_W, EQUATION_DEPTH,
 
 /* What varies linearly over a primitive, in pixels from the tile's corner. The weights are still divided by w. */
 typedef struct {
-    float per_x[EQUATIONS], per_y[EQUATIONS], at_corner[EQUATIONS];
-    BinEntry entry;
+    _Alignas(16) float per_x[EQUATIONS];
+    float per_y[EQUATIONS], at_corner[EQUATIONS];
+    const uint8_t *corners[3]; /* These two are as in its BinEntry. */
+    uint32_t tag;
 } Primitive;
 
 /* A place is a pixel's index in a plane. A site is a place, with the index of a primitive above it. */

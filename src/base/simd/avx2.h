@@ -44,7 +44,7 @@ ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
     quad_store((uint32_t *)to + __builtin_popcount(bits & 15), quads[1]);
 }
 
-ALWAYS_INLINE VUint v_expand(const uint32_t *words) {
+ALWAYS_INLINE VUint v_expand(const void *words) {
     __m256i both = _mm256_castsi128_si256(_mm_loadl_epi64((const __m128i *)words));
     return (VUint)_mm256_permutevar8x32_epi32(both, (__m256i)(V_LANE_NUMBERS >> 2));
 }

@@ -38,7 +38,7 @@ ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
     v_store(to, (VUint)_mm512_maskz_compress_epi32((__mmask16)bits, (__m512i)v));
 }
 
-ALWAYS_INLINE VUint v_expand(const uint32_t *words) {
+ALWAYS_INLINE VUint v_expand(const void *words) {
     return (VUint)_mm512_permutexvar_epi32((__m512i)(V_LANE_NUMBERS >> 2),
                                            _mm512_castsi128_si512((__m128i)quad_load(words)));
 }

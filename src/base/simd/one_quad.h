@@ -5,7 +5,7 @@ ALWAYS_INLINE VUint v_join(const Quad quads[QUADS]) { return quads[0]; }
 ALWAYS_INLINE void v_split(VUint v, Quad quads[QUADS]) { quads[0] = v; }
 ALWAYS_INLINE VUint v_repeat(Quad quad) { return quad; }
 
-ALWAYS_INLINE VUint v_expand(const uint32_t *words) { return v_uint(*words); }
+ALWAYS_INLINE VUint v_expand(const void *words) { return v_uint(word_load(words)); }
 ALWAYS_INLINE VShort v_twice(VInt v) { return (VShort)((v & 0xff) | (v & 0xff) << 16); }
 ALWAYS_INLINE VShort v_twice_high(VInt v) { return v_twice(v) << 8; }
 

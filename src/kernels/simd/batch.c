@@ -1,6 +1,6 @@
 /* Gathers one draw's fragments into batches. Blocks that are well filled stay whole, which makes interpolation and
  * stores cheap. The rest give up their empty quads, so that small primitives fill the lanes too. */
-#include "kernels/simd/stage.h"
+#include "kernels/simd/pixel.h"
 
 enum { BATCH_BLOCKS = BATCH / BLOCK_PIXELS, SORTED_AT_ONCE = 256, SLACK = 2 * BATCH_QUADS };
 
@@ -23,11 +23,13 @@ typedef struct {
 #define QUAD_PLACES (((VUint)V_LANE_NUMBERS & 3) * 4)
 
 ALWAYS_INLINE void set_quads(PixelBatch *batch, uint32_t first, VUint sites) {
-    v_store(batch->sites + first, sites);
+    v_store(batch->places + first, sites % TILE_PIXELS);
+    v_store(batch->x + first, (VUint)v_to_float(x_of_places((VInt)sites & ~3)));
+    v_store(batch->y + first, (VUint)v_to_float(y_of_places((VInt)sites & ~3)));
     v_store(batch->primitives + first, (sites >> PLACE_BITS) * (uint32_t)sizeof(Primitive));
 }
 
-static void shade_blocks(const Queues *queues, uint32_t first, uint32_t count) {
+static void shade_blocks(const Queues *queues, uint32_t first) {
     const Blocks *blocks = &queues->whole;
     PixelBatch *batch = &queues->machine->pixels;
     UNROLL for (uint32_t i = 0; i < BATCH_BLOCKS; i += QUADS)
@@ -37,8 +39,10 @@ static void shade_blocks(const Queues *queues, uint32_t first, uint32_t count) {
         UNROLL for (uint32_t i = 0; i < BATCH_BLOCKS; i++) batch->coverage[sample].blocks[i] =
             (uint16_t)(coverage[i] >> sample % 2 * BLOCK_PIXELS);
     }
-    batch->has_whole_blocks = true;
-    PER_ISA(run_program)(queues->machine, count * BLOCK_PIXELS);
+    /* Fragments stand in the order of their primitives. */
+    bool have_one = (blocks->sites[first] ^ blocks->sites[first + BATCH_BLOCKS - 1]) >> PLACE_BITS == 0;
+    batch->shape = have_one ? BATCH_OF_ONE_PRIMITIVE : BATCH_OF_BLOCKS;
+    PER_ISA(run_program)(queues->machine, BATCH);
 }
 
 /* A whole batch can be read from `first` on. */
@@ -52,7 +56,7 @@ static void shade_quads(const Queues *queues, uint32_t first, uint32_t count) {
             lanes_set(&batch->coverage[sample], vector,
                       v_bits((v_expand(queues->quad_coverage + first + vector * QUADS) & bits) != 0));
     }
-    batch->has_whole_blocks = false;
+    batch->shape = BATCH_OF_QUADS;
     PER_ISA(run_program)(queues->machine, 4 * count);
 }
 
@@ -84,7 +88,7 @@ ALWAYS_INLINE void drain(Queues *queues, bool everything, bool is_multisampled) 
     split_into_quads(queues, &queues->loose, 0, is_multisampled);
     if (everything) split_into_quads(queues, whole, done, is_multisampled);
     uint32_t count = queues->quad_count;
-    for (uint32_t first = 0; first < done; first += BATCH_BLOCKS) shade_blocks(queues, first, BATCH_BLOCKS);
+    for (uint32_t first = 0; first < done; first += BATCH_BLOCKS) shade_blocks(queues, first);
     memmove(whole->sites, whole->sites + done, BATCH_BLOCKS * sizeof *whole->sites);
     UNROLL for (uint32_t i = 0; i <= is_multisampled; i++)
         memmove(whole->coverage[i], whole->coverage[i] + done, BATCH_BLOCKS * sizeof *whole->sites);

@@ -6,6 +6,16 @@ typedef struct {
     bool tests_stencil, is_usual;
 } Variant;
 
+/* Adding one of these from memory is cheaper than converting. */
+static const float block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
+
+/* Of the vector that starts `first` pixels into a site's block, moved within each pixel. The sums are exact. */
+ALWAYS_INLINE void find_block_pixels(uint32_t site, uint32_t first, float right, float down, VFloat *x, VFloat *y) {
+    VInt places = V_LANE_NUMBERS + (int32_t)first;
+    *x = (v_to_float(x_of_places(places)) + right) + block_edges[site_block(site) % BLOCKS_ACROSS];
+    *y = (v_to_float(y_of_places(places)) + down) + block_edges[site_block(site) / BLOCKS_ACROSS];
+}
+
 ALWAYS_INLINE VInt test_vector(const Tester *tester, const Primitive *primitive, VUint *stored, VFloat x, VFloat y,
                                VInt covered, Variant variant) {
     const DepthStencil *test = &tester->test;
@@ -20,7 +30,7 @@ ALWAYS_INLINE VInt test_vector(const Tester *tester, const Primitive *primitive,
         return covered;
     }
     VUint *second = stored + test->stencil_word * (TILE_PIXELS / LANES), words[2] = {*stored, *second};
-    covered = test_depth_and_stencil(test, primitive->entry.tag & TAG_BACK, covered, depth, words);
+    covered = test_depth_and_stencil(test, primitive->tag & TAG_BACK, covered, depth, words);
     if (test->stencil_word) *second = words[1];
     *stored = words[0];
     return covered;

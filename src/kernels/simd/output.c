@@ -28,7 +28,7 @@ ALWAYS_INLINE void store_pixels(const Machine *machine, uint32_t *plane, uint32_
 STAGE(target_load) {
     const uint32_t *plane = tile_plane(machine->tile, stage->imm[0]);
     VUint *result = words_at(machine, stage->result);
-    if (machine->pixels.has_whole_blocks) {
+    if (machine->pixels.shape != BATCH_OF_QUADS) {
         UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] =
             load_pixels(machine, plane, vector, true);
     } else {
@@ -137,7 +137,7 @@ ALWAYS_INLINE void test_batch_late(const Stage *stage, Machine *machine, bool is
             if (!given) {
                 VFloat x, y;
                 find_pixels(machine, vector, is_whole, &x, &y);
-                QuadEquations equations = find_equations(machine, vector, is_whole);
+                QuadEquations equations = find_equations(machine, machine->tile->primitives, vector, is_whole);
                 depth = EVALUATE_EQUATION(equations, 3, x + right, y + down);
             }
             VInt covered = v_mask(lanes_get(coverage, vector));
@@ -150,7 +150,7 @@ ALWAYS_INLINE void test_batch_late(const Stage *stage, Machine *machine, bool is
 
 STAGE(late_test) {
     if (!machine->draw->setup->tests_late) return stage + 1;
-    if (machine->pixels.has_whole_blocks)
+    if (machine->pixels.shape != BATCH_OF_QUADS)
         test_batch_late(stage, machine, true);
     else
         test_batch_late(stage, machine, false);

@@ -74,7 +74,7 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
 /* Stamps a stage out for batches of whole blocks and for batches of loose quads. */
 #define BATCH_STAGE(name) \
     STAGE(name) { \
-        if (QUADS > 1 && machine->pixels.has_whole_blocks) \
+        if (QUADS > 1 && machine->pixels.shape != BATCH_OF_QUADS) \
             name##_of(stage, machine, true); \
         else \
             name##_of(stage, machine, false); \
@@ -82,13 +82,14 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
     }
 
 /* The first pixel of a quad of the batch, as an index into a plane. */
-ALWAYS_INLINE uint32_t quad_place(const Machine *machine, uint32_t vector, uint32_t quad) {
-    return site_place(machine->pixels.sites[vector * QUADS + quad]);
+ALWAYS_INLINE uint32_t quad_place(const Machine *machine, size_t vector, uint32_t quad) {
+    return machine->pixels.places[vector * QUADS + quad];
 }
 
-ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, uint32_t vector, uint32_t quad) {
-    return (const Primitive *)((const uint8_t *)machine->tile->primitives +
-                               machine->pixels.primitives[vector * QUADS + quad]);
+/* `primitives` is the tile's, which a loop that stores would otherwise look up again and again. */
+ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, const Primitive *primitives, size_t vector,
+                                              uint32_t quad) {
+    return (const Primitive *)((const uint8_t *)primitives + machine->pixels.primitives[vector * QUADS + quad]);
 }
 
 /* A vector whose every quad is VALUE, which may use `quad`. In a whole block only the first is looked at. */
@@ -101,24 +102,11 @@ ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, uint32_t v
 
 ALWAYS_INLINE Quad quad_of(uint32_t word) { return (Quad){word, word, word, word}; }
 
-/* Adding one of these from memory is cheaper than converting. */
-static const float block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
-
-/* Of the vector that starts `first` pixels into a site's block, moved within each pixel. The sums are exact. */
-ALWAYS_INLINE void find_block_pixels(uint32_t site, uint32_t first, float right, float down, VFloat *x, VFloat *y) {
-    VInt places = V_LANE_NUMBERS + (int32_t)first;
-    *x = (v_to_float(x_of_places(places)) + right) + block_edges[site_block(site) % BLOCKS_ACROSS];
-    *y = (v_to_float(y_of_places(places)) + down) + block_edges[site_block(site) / BLOCKS_ACROSS];
-}
-
-ALWAYS_INLINE void find_pixels(const Machine *machine, uint32_t vector, bool is_whole, VFloat *x, VFloat *y) {
-    if (is_whole && LANES == BLOCK_PIXELS) {
-        find_block_pixels(quad_place(machine, vector, 0), 0, 0, 0, x, y);
-        return;
-    }
-    VInt places = (VInt)v_expand(machine->pixels.sites + vector * QUADS) | (V_LANE_NUMBERS & 3);
-    *x = v_to_float(x_of_places(places));
-    *y = v_to_float(y_of_places(places));
+ALWAYS_INLINE void find_pixels(const Machine *machine, size_t vector, bool is_whole, VFloat *x, VFloat *y) {
+    const float *lefts = machine->pixels.x + vector * QUADS, *tops = machine->pixels.y + vector * QUADS;
+    VInt places = is_whole ? V_LANE_NUMBERS : V_LANE_NUMBERS & 3;
+    *x = v_to_float(x_of_places(places)) + (is_whole ? v_float(*lefts) : (VFloat)v_expand(lefts));
+    *y = v_to_float(y_of_places(places)) + (is_whole ? v_float(*tops) : (VFloat)v_expand(tops));
 }
 
 /* Each quad's four equations. */
@@ -126,11 +114,13 @@ typedef struct {
     VUint per_x, per_y, at_corner;
 } QuadEquations;
 
-ALWAYS_INLINE QuadEquations find_equations(const Machine *machine, uint32_t vector, bool is_whole) {
+ALWAYS_INLINE QuadEquations find_equations(const Machine *machine, const Primitive *primitives, size_t vector,
+                                           bool is_whole) {
     QuadEquations equations;
-    EACH_QUAD_IS(equations.per_x, is_whole, quad, quad_load(quad_primitive(machine, vector, quad)->per_x));
-    EACH_QUAD_IS(equations.per_y, is_whole, quad, quad_load(quad_primitive(machine, vector, quad)->per_y));
-    EACH_QUAD_IS(equations.at_corner, is_whole, quad, quad_load(quad_primitive(machine, vector, quad)->at_corner));
+    EACH_QUAD_IS(equations.per_x, is_whole, quad, quad_load(quad_primitive(machine, primitives, vector, quad)->per_x));
+    EACH_QUAD_IS(equations.per_y, is_whole, quad, quad_load(quad_primitive(machine, primitives, vector, quad)->per_y));
+    EACH_QUAD_IS(equations.at_corner, is_whole, quad,
+                 quad_load(quad_primitive(machine, primitives, vector, quad)->at_corner));
     return equations;
 }
 
@@ -138,7 +128,7 @@ ALWAYS_INLINE QuadEquations find_equations(const Machine *machine, uint32_t vect
     evaluate((VFloat)V_SPREAD((equations).per_x, which), (VFloat)V_SPREAD((equations).per_y, which), \
              (VFloat)V_SPREAD((equations).at_corner, which), x, y)
 
-ALWAYS_INLINE void set_weights(const Results *results, const Setup *setup, uint32_t vector, QuadEquations equations,
+ALWAYS_INLINE void set_weights(const Results *results, const Setup *setup, size_t vector, QuadEquations equations,
                                VFloat x, VFloat y) {
     VFloat inverse_w = EVALUATE_EQUATION(equations, 2, x, y), w = v_keep(inverse_w != 0, 1 / inverse_w);
     if (results->components[0]) results->components[0][vector] = EVALUATE_EQUATION(equations, 0, x, y) * w;
@@ -151,6 +141,6 @@ ALWAYS_INLINE void set_weights(const Results *results, const Setup *setup, uint3
 
 ALWAYS_INLINE VInt find_back_faces(const Machine *machine, uint32_t vector) {
     VUint tags;
-    EACH_QUAD_IS(tags, false, quad, quad_of(quad_primitive(machine, vector, quad)->entry.tag));
+    EACH_QUAD_IS(tags, false, quad, quad_of(quad_primitive(machine, machine->tile->primitives, vector, quad)->tag));
     return (tags & TAG_BACK) != 0;
 }

@@ -153,7 +153,7 @@ ALWAYS_INLINE void load_corners(Primitives *primitives, PrimitiveKind kind, cons
         /* Corners that the kind lacks repeat the second. */
         bool exists = kind == PRIMITIVE_TRIANGLE || (kind == PRIMITIVE_LINE && corner);
         VUint words[4];
-        V_LOAD_RECORDS(words, lane, bin_corner(&records[lane].entry, exists ? corner : 1));
+        V_LOAD_RECORDS(words, lane, records[lane].corners[exists ? corner : 1]);
         primitives->corners.x[corner] = (VInt)words[0] - tile->x * SUBPIXELS;
         primitives->corners.y[corner] = (VInt)words[1] - tile->y * SUBPIXELS;
         primitives->z[corner] = (VFloat)words[2];
@@ -164,7 +164,7 @@ ALWAYS_INLINE void load_corners(Primitives *primitives, PrimitiveKind kind, cons
 ALWAYS_INLINE VFloat load_point_sizes(const Setup *setup, const Primitive *records) {
     VUint words[4] = {0};
     uint32_t offset = setup->layout.point_size_offset; /* It starts a group of four. */
-    if (offset) V_LOAD_RECORDS(words, lane, bin_corner(&records[lane].entry, 1) + offset);
+    if (offset) V_LOAD_RECORDS(words, lane, records[lane].corners[1] + offset);
     return point_sizes(setup, (VFloat)words[0]);
 }
 
@@ -198,7 +198,11 @@ ALWAYS_INLINE void set_up_kind(Group *group, Tile *tile, const Setup *setup, uin
 
 void PER_ISA(set_up)(Group *group, Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count) {
     Primitive *records = tile->primitives + tile->primitive_count;
-    for (uint32_t i = 0; i < ALIGN_UP(count, LANES); i++) records[i].entry = entries[MIN(i, count - 1)];
+    for (uint32_t i = 0; i < ALIGN_UP(count, LANES); i++) {
+        const BinEntry entry = entries[MIN(i, count - 1)];
+        UNROLL for (uint32_t corner = 0; corner < 3; corner++) records[i].corners[corner] = bin_corner(&entry, corner);
+        records[i].tag = entry.tag;
+    }
     group->visible = 0;
     if (setup->kind == PRIMITIVE_POINT)
         set_up_kind(group, tile, setup, count, PRIMITIVE_POINT, false);

@@ -10,7 +10,8 @@ STAGE(weights_at) {
         find_pixels(machine, vector, false, &x, &y);
         x += across[vector];
         y += down[vector];
-        set_weights(&results, machine->draw->setup, vector, find_equations(machine, vector, false), x, y);
+        set_weights(&results, machine->draw->setup, vector,
+                    find_equations(machine, machine->tile->primitives, vector, false), x, y);
     }
     return stage + 1;
 }
@@ -23,7 +24,7 @@ STAGE(primitive_number) {
     Quad *results = (Quad *)words_at(machine, stage->result);
     FOR_EACH_BIT (vector, machine->vectors) {
         for (uint32_t quad = 0; quad < QUADS; quad++) {
-            uint32_t tag = quad_primitive(machine, vector, quad)->entry.tag;
+            uint32_t tag = quad_primitive(machine, machine->tile->primitives, vector, quad)->tag;
             const Piece *piece = &machine->pieces[tag >> TAG_PIECE_SHIFT];
             uint32_t place = ((tag & low_bits(TAG_PIECE_SHIFT)) >> TAG_PRIMITIVE_SHIFT) / tags_each;
             results[vector * QUADS + quad] =
