@@ -24,7 +24,7 @@ typedef struct {
     uint32_t first_level, level_count, layer_count;
     FormatChannel channels[4];
     uint8_t texel_bytes;
-    bool has_byte_channels; /* Four bytes, each an unsigned fraction that needs no more decoding. */
+    bool has_byte_channels; /* Four bytes, each an unsigned fraction. Only the last is ever alpha. */
     bool srgb;
     float absent[4]; /* What the channels that are not stored read as. */
 

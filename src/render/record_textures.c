@@ -152,7 +152,7 @@ static void describe_format(TextureUnit *unit, const RenderTexture *texture, For
     const FormatInfo *own = format_info(format), *read = format_info(stored);
     unit->texel_bytes = read->bytes;
     unit->srgb = texture->srgb && traits->is_unit;
-    unit->has_byte_channels = traits->has_byte_channels && !unit->srgb;
+    unit->has_byte_channels = traits->has_byte_channels;
     for (uint32_t i = 0; i < 4; i++) {
         bool is_stored = format_stores(&own->channels[i]) && !(own->is_depth && i != FORMAT_DEPTH_CHANNEL);
         bool is_one = own->channels[i].type != CHANNEL_ZERO && (i == 3 || texture->absent_is_one);

@@ -19,7 +19,7 @@ ALWAYS_INLINE const TextureUnit *unit_of(const Stage *stage, const Machine *mach
 ALWAYS_INLINE bool has_format(const Stage *stage) { return stage->imm[2] < IR_RAW_BUFFER; }
 
 ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {
-    return unit->has_byte_channels &&
+    return unit->has_byte_channels && !unit->srgb &&
            unit->channels[0].bits + unit->channels[1].bits + unit->channels[2].bits + unit->channels[3].bits == 32;
 }
 

@@ -4,9 +4,12 @@
 
 static uint32_t pack_border(const TextureUnit *unit) {
     VUint word = v_uint(0);
-    for (uint32_t i = 0; i < 4; i++)
+    for (uint32_t i = 0; i < 4; i++) {
+        VFloat value = v_float(unit->border[i]);
         if (format_stores(&unit->channels[i]))
-            word |= channel_pack(v_float(unit->border[i]), CHANNEL_UNORM, unit->channels[i].offset, 8);
+            word |= channel_pack(unit->srgb && i < 3 ? channel_to_srgb(value) : value, CHANNEL_UNORM,
+                                 unit->channels[i].offset, 8);
+    }
     return word[0];
 }
 
@@ -20,28 +23,34 @@ static void gather(Squares squares, const Lookup *lookup, const Footprint *footp
                 v_choose_bits((footprint->in_border[vector] & 1 << i) != 0, border, squares[vector][i]);
 }
 
-ALWAYS_INLINE Bytes filter_square(Squares squares, const Footprint *footprint, uint32_t vector, bool is_linear) {
-    return blend_square(squares[vector], footprint->fractions[0][vector], footprint->fractions[1][vector], is_linear,
-                        is_linear);
+ALWAYS_INLINE void blend_squares(Bytes *result, Squares squares, const Footprint *footprint, uint32_t vectors,
+                                 bool is_linear, bool srgb) {
+    FOR_EACH_BIT (vector, vectors)
+        result[vector] = blend_square(squares[vector], footprint->fractions[0][vector], footprint->fractions[1][vector],
+                                      is_linear, is_linear, srgb);
+}
+
+ALWAYS_INLINE void filter_slice(Bytes *result, const Lookup *lookup, const Footprint *footprint) {
+    Squares squares;
+    gather(squares, lookup, footprint, lookup->vectors);
+    if (lookup->has_linear && !lookup->unit->srgb)
+        blend_squares(result, squares, footprint, lookup->vectors, true, false);
+    else if (lookup->has_linear)
+        blend_squares(result, squares, footprint, lookup->vectors, true, true);
+    else
+        blend_squares(result, squares, footprint, lookup->vectors, false, lookup->unit->srgb);
 }
 
 static void filter_level(Bytes *result, const Lookup *lookup, bool is_second_level) {
     Footprint footprint;
-    Squares squares;
-    uint32_t vectors = lookup->vectors;
     PER_ISA(find_footprint)(&footprint, lookup, is_second_level);
-    gather(squares, lookup, &footprint, vectors);
-    if (!lookup->has_linear) {
-        FOR_EACH_BIT (vector, vectors) result[vector] = filter_square(squares, &footprint, vector, false);
-        return;
-    }
-    FOR_EACH_BIT (vector, vectors) result[vector] = filter_square(squares, &footprint, vector, true);
-    if (!lookup->is_volume) return;
-    move_to_next_slice(&footprint, vectors);
-    gather(squares, lookup, &footprint, vectors);
-    FOR_EACH_BIT (vector, vectors)
-        result[vector] = blend_bytes(result[vector], filter_square(squares, &footprint, vector, true),
-                                     footprint.fractions[2][vector]);
+    filter_slice(result, lookup, &footprint);
+    if (!lookup->is_volume || !lookup->has_linear) return;
+    Bytes next[VECTORS];
+    move_to_next_slice(&footprint, lookup->vectors);
+    filter_slice(next, lookup, &footprint);
+    FOR_EACH_BIT (vector, lookup->vectors)
+        result[vector] = blend_bytes(result[vector], next[vector], footprint.fractions[2][vector]);
 }
 
 void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results) {
@@ -64,6 +73,6 @@ void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results) {
         FOR_EACH_BIT (vector, lookup->vectors)
             write_floats(&to, vector, blend_bytes(first[vector], second[vector], lookup->levels[vector]));
     } else {
-        FOR_EACH_BIT (vector, lookup->vectors) write_floats(&to, vector, first[vector]);
+        write_vectors(&by_byte, lookup->vectors, first);
     }
 }

@@ -10,6 +10,7 @@ typedef struct {
     VUint places[VECTORS];        /* Of each lane's upper left texel in its window: x and y, in 16 bits each. */
     uint16_t corners[VECTORS][2]; /* x and y. */
     uint32_t vectors;             /* Those that fit. */
+    bool is_low;                  /* Whether all read only the upper half. */
     bool blends[2];               /* False if no lane has a fraction across, or down. */
 } Windows;
 
@@ -55,6 +56,7 @@ ALWAYS_INLINE void find_windows(Windows *windows, const Lookup *lookup, const in
     }
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) windows->blends[axis] = half && v_any((any[axis] & 0xff) != 0);
     windows->vectors = lookup->vectors;
+    windows->is_low = !v_any((VUint)furthest >= (WINDOW / 2u - windows->blends[1]) << 16);
     if (fits((VUint)furthest, any[0] | any[1], half)) return;
     FOR_EACH_BIT (vector, lookup->vectors)
         windows->vectors ^= (uint32_t)!fits(windows->places[vector],
@@ -72,11 +74,16 @@ ALWAYS_INLINE VUint pick(const __m512i rows[WINDOW / 2], VUint places, VInt is_i
                          (VUint)_mm512_permutex2var_epi32(rows[0], (__m512i)places, rows[1]));
 }
 
-ALWAYS_INLINE void filter_by(Results by_byte, const Windows *windows, const Lookup *lookup, bool across, bool down) {
+/* What is fixed when a variant is compiled. */
+typedef struct {
+    bool across, down, is_low, srgb;
+} Variant;
+
+ALWAYS_INLINE void filter_by(Bytes *blended, const Windows *windows, const Lookup *lookup, Variant variant) {
     const TextureLayout *layout = lookup->unit->layout;
     const uint8_t *texels = lookup->unit->texels + layout->offset[lookup->only_level];
     size_t pitch = (size_t)layout->row_pitch[lookup->only_level];
-    Bytes blended[VECTORS];
+
     FOR_EACH_BIT (vector, windows->vectors) {
         VUint places = (VUint)_mm512_madd_epi16((__m512i)windows->places[vector], _mm512_set1_epi32(WINDOW << 16 | 1));
         const uint8_t *corner = texels + (size_t)windows->corners[vector][0] * 4 + windows->corners[vector][1] * pitch;
@@ -85,15 +92,27 @@ ALWAYS_INLINE void filter_by(Results by_byte, const Windows *windows, const Look
         __m512i rows[WINDOW / 2];
         VUint words[4] = {0};
         UNROLL for (size_t i = 0; i < WINDOW / 2; i++) rows[i] = load_two_rows(corner + 2 * i * pitch, pitch);
-        UNROLL for (uint32_t row = 0; row <= down; row++) {
+        UNROLL for (uint32_t row = 0; row <= variant.down; row++) {
             VUint left = places + row * WINDOW;
-            VInt is_in_lower_half = (left & WINDOW * WINDOW / 2) != 0;
-            UNROLL for (uint32_t column = 0; column <= across; column++) words[2 * row + column] =
+            VInt is_in_lower_half = variant.is_low ? v_int(0) : (left & WINDOW * WINDOW / 2) != 0;
+            UNROLL for (uint32_t column = 0; column <= variant.across; column++) words[2 * row + column] =
                 pick(rows, left + column, is_in_lower_half);
         }
-        blended[vector] = blend_square(words, windows->fixed[0][vector], windows->fixed[1][vector], across, down);
+        blended[vector] = blend_square(words, windows->fixed[0][vector], windows->fixed[1][vector], variant.across,
+                                       variant.down, variant.srgb);
     }
-    FOR_EACH_BIT (vector, windows->vectors) write_floats(&by_byte, vector, blended[vector]);
+}
+
+ALWAYS_INLINE void filter_by_axes(Bytes *blended, const Windows *windows, const Lookup *lookup, bool is_low,
+                                  bool srgb) {
+    if (windows->blends[0] && windows->blends[1])
+        filter_by(blended, windows, lookup, (Variant){true, true, is_low, srgb});
+    else if (windows->blends[0])
+        filter_by(blended, windows, lookup, (Variant){true, false, is_low, srgb});
+    else if (windows->blends[1])
+        filter_by(blended, windows, lookup, (Variant){false, true, is_low, srgb});
+    else
+        filter_by(blended, windows, lookup, (Variant){false, false, is_low, srgb});
 }
 
 /* A guess from one vector's diagonal, which spares most lookups that would fail the trouble of trying. */
@@ -119,14 +138,14 @@ uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte) {
         find_windows(&windows, lookup, size, true);
     else
         find_windows(&windows, lookup, size, false);
-    if (windows.blends[0] && windows.blends[1])
-        filter_by(*by_byte, &windows, lookup, true, true);
-    else if (windows.blends[0])
-        filter_by(*by_byte, &windows, lookup, true, false);
-    else if (windows.blends[1])
-        filter_by(*by_byte, &windows, lookup, false, true);
+    Bytes blended[VECTORS];
+    if (unit->srgb)
+        filter_by_axes(blended, &windows, lookup, false, true);
+    else if (windows.is_low)
+        filter_by_axes(blended, &windows, lookup, true, false);
     else
-        filter_by(*by_byte, &windows, lookup, false, false);
+        filter_by_axes(blended, &windows, lookup, false, false);
+    write_vectors(by_byte, windows.vectors, blended);
     return windows.vectors;
 }
 #endif
