@@ -110,7 +110,8 @@ ALWAYS_INLINE VUint v_opaque(VUint v) {
  *   v_multiply_high(a, b)        the upper halves of unsigned 16-bit products
  *   v_join(quads), v_split(v, quads), v_repeat(quad)
  *   v_compress(to, v, bits)      writes the chosen lanes side by side, and may write anything in the rest of a vector
-  *   v_pick(v, lanes)             from a vector's lanes
+   *   v_stream(to, v), quad_stream  aligned stores past the caches, which v_finish_streaming puts in order
+ *   v_pick(v, lanes)             from a vector's lanes
  *   v_lookup(table, indices)     from a table of 16 words
  *   v_gather(base, offsets)      32 bits from each byte offset; v_gather_at takes the offsets from memory
  *   v_gather_pairs_at(base, &offsets, &first, &second)   64 bits from each */

@@ -31,7 +31,7 @@ ALWAYS_INLINE uint32_t ir_lane_by_lane(IrOp op, uint32_t a, uint32_t b) {
     case IR_UMOD: return b ? a % b : UINT32_MAX;
     case IR_COUNTBITS: return (uint32_t)__builtin_popcount(a);
     case IR_LEADINGZEROS: return a ? (uint32_t)__builtin_clz(a) : UINT32_MAX;
-    case IR_TRAILINGZEROS: return a ? (uint32_t)__builtin_ctz(a) : UINT32_MAX;
+
     default:
         a = (a & 0x55555555) << 1 | (a >> 1 & 0x55555555);
         a = (a & 0x33333333) << 2 | (a >> 2 & 0x33333333);
@@ -103,6 +103,8 @@ ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *argument
     case IR_SHL: return x << (y & 31);
     case IR_ISHR: return (VUint)(i >> (j & 31));
     case IR_USHR: return x >> (y & 31);
+    case IR_TRAILINGZEROS: /* The lowest bit's exponent. */
+        return (((VUint)v_to_float((VInt)(x & -x)) >> 23 & 0xff) - 127) | (VUint)(x == 0);
     default:
         for (uint32_t lane = 0; lane < LANES; lane++) x[lane] = ir_lane_by_lane(op, x[lane], y[lane]);
         return x;

@@ -96,7 +96,7 @@ typedef struct {
     void (*rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
     void (*shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
     void (*load_planes)(uint32_t *planes, const TileWindow *window);
-    void (*store_planes)(const uint32_t *planes, const TileWindow *window);
+    void (*store_planes)(uint32_t *planes, const TileWindow *window);
     /* Sets the given bits inside a rectangle of the tile. */
     void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
 

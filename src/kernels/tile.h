@@ -61,4 +61,5 @@ typedef struct {
     uint8_t *corner;
     size_t pitch;
     uint32_t pixel_bytes, width, height;
+    bool skips_caches; /* When it is stored. */
 } TileWindow;

@@ -10,19 +10,30 @@ typedef struct {
     Worker *worker;
     Tile *tile;
     uint32_t layer;
-    uint32_t unloaded, changed; /* A bit for each attachment. */
+    uint32_t unloaded, loaded, changed; /* A bit for each attachment. */
     uint32_t run_count;
     uint32_t late_group; /* How many primitives to rasterize at once if they are tested late. */
     bool has_occluder;
 } Painter;
+
+/* Such targets will have left the caches before anything reads them, so storing need not fetch their lines first. */
+static bool exceeds_caches(const Framebuffer *framebuffer) {
+    enum { CACHE_BYTES = 40 << 20 };
+    return (uint64_t)framebuffer->width * framebuffer->height * framebuffer->plane_count * sizeof(uint32_t) >
+           CACHE_BYTES;
+}
 
 static void move_attachment(const Painter *painter, uint32_t index, bool loads) {
     const Attachment *attachment = &painter->pass->framebuffer.attachments[index];
     uint32_t x = (uint32_t)painter->tile->x, y = (uint32_t)painter->tile->y,
              bytes = format_info(attachment->format)->bytes;
     if (x >= attachment->width || y >= attachment->height) return;
-    TileWindow window = {attachment->bytes + (size_t)y * attachment->row_pitch + x * bytes, attachment->row_pitch,
-                         bytes, MIN(attachment->width - x, TILE_SIZE), MIN(attachment->height - y, TILE_SIZE)};
+    TileWindow window = {attachment->bytes + (size_t)y * attachment->row_pitch + x * bytes,
+                         attachment->row_pitch,
+                         bytes,
+                         MIN(attachment->width - x, TILE_SIZE),
+                         MIN(attachment->height - y, TILE_SIZE),
+                         exceeds_caches(&painter->pass->framebuffer) && !(painter->loaded >> index & 1)};
     window.corner += (size_t)painter->layer * attachment->layer_pitch;
     for (uint32_t sample = 0; sample < attachment->samples; sample++, window.corner += attachment->sample_pitch) {
         uint32_t *planes = tile_plane(painter->tile, attachment->first_plane + sample * attachment->words);
@@ -35,6 +46,7 @@ static void move_attachment(const Painter *painter, uint32_t index, bool loads) 
 
 static void load(Painter *painter, uint32_t attachments) {
     FOR_EACH_BIT (index, attachments & painter->unloaded) move_attachment(painter, index, true);
+    painter->loaded |= attachments & painter->unloaded;
     painter->unloaded &= ~attachments;
 }
 

@@ -8,6 +8,7 @@ ALWAYS_INLINE uint32_t v_bits(VInt mask) { return (uint32_t)_mm256_movemask_ps((
 ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm256_min_ps(a, b); }
 ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return _mm256_max_ps(a, b); }
 ALWAYS_INLINE VInt v_are_ordered(VFloat a, VFloat b) { return (VInt)_mm256_cmp_ps(a, b, _CMP_ORD_Q); }
+ALWAYS_INLINE void v_stream(void *to, VUint v) { _mm256_stream_si256(to, (__m256i)v); }
 ALWAYS_INLINE VFloat v_sqrt(VFloat a) { return _mm256_sqrt_ps(a); }
 ALWAYS_INLINE VFloat v_round(VFloat a) { return _mm256_round_ps(a, _MM_FROUND_TO_NEAREST_INT); }
 ALWAYS_INLINE VFloat v_floor(VFloat a) { return _mm256_floor_ps(a); }
@@ -70,3 +71,4 @@ ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
 #include "base/simd/byte_shuffles.h"
 #include "base/simd/gather.h"
 #include "base/simd/without_masks.h"
+#include "base/simd/streams.h"

@@ -9,6 +9,7 @@ ALWAYS_INLINE VInt v_mask(uint32_t bits) { return (VInt)_mm512_movm_epi32((__mma
 ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm512_min_ps(a, b); }
 ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return _mm512_max_ps(a, b); }
 ALWAYS_INLINE VInt v_are_ordered(VFloat a, VFloat b) { return v_mask(_mm512_cmp_ps_mask(a, b, _CMP_ORD_Q)); }
+ALWAYS_INLINE void v_stream(void *to, VUint v) { _mm512_stream_si512(to, (__m512i)v); }
 ALWAYS_INLINE VFloat v_sqrt(VFloat a) { return _mm512_sqrt_ps(a); }
 ALWAYS_INLINE VFloat v_round(VFloat a) { return _mm512_roundscale_ps(a, _MM_FROUND_TO_NEAREST_INT); }
 ALWAYS_INLINE VFloat v_floor(VFloat a) { return _mm512_roundscale_ps(a, _MM_FROUND_TO_NEG_INF); }
@@ -60,3 +61,4 @@ ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
 
 #include "base/simd/byte_shuffles.h"
 #include "base/simd/gather.h"
+#include "base/simd/streams.h"

@@ -31,4 +31,9 @@ ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
     return (VUint)vqtbl1q_u8(vqmovn_high_u16(vqmovn_u16(first), second), (uint8x16_t)order);
 }
 
+/* These processors notice by themselves that whole lines are being written. */
+ALWAYS_INLINE void v_stream(void *to, VUint v) { v_store(to, v); }
+ALWAYS_INLINE void quad_stream(void *to, Quad quad) { quad_store(to, quad); }
+ALWAYS_INLINE void v_finish_streaming(void) {}
+
 #include "base/simd/one_quad.h"

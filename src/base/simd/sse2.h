@@ -8,6 +8,7 @@ ALWAYS_INLINE uint32_t v_bits(VInt mask) { return (uint32_t)_mm_movemask_ps((__m
 ALWAYS_INLINE VFloat v_min(VFloat a, VFloat b) { return _mm_min_ps(a, b); }
 ALWAYS_INLINE VFloat v_max(VFloat a, VFloat b) { return _mm_max_ps(a, b); }
 ALWAYS_INLINE VInt v_are_ordered(VFloat a, VFloat b) { return (VInt)_mm_cmpord_ps(a, b); }
+ALWAYS_INLINE void v_stream(void *to, VUint v) { _mm_stream_si128(to, (__m128i)v); }
 ALWAYS_INLINE VFloat v_sqrt(VFloat a) { return _mm_sqrt_ps(a); }
 ALWAYS_INLINE VInt v_round_to_int(VFloat a) { return (VInt)_mm_cvtps_epi32(a); }
 ALWAYS_INLINE VInt v_truncate(VFloat a) { return (VInt)_mm_cvttps_epi32(a); }
@@ -31,3 +32,4 @@ ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
 }
 
 #include "base/simd/one_quad.h"
+#include "base/simd/streams.h"

@@ -87,5 +87,5 @@ void PER_ISA(rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries,
 void PER_ISA(test_early)(Tile *tile, const Setup *shared, uint32_t first);
 void PER_ISA(shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
 void PER_ISA(load_planes)(uint32_t *planes, const TileWindow *window);
-void PER_ISA(store_planes)(const uint32_t *planes, const TileWindow *window);
+void PER_ISA(store_planes)(uint32_t *planes, const TileWindow *window);
 void PER_ISA(fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
