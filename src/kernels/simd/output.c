@@ -111,10 +111,10 @@ STAGE(cover) {
 }
 
 ALWAYS_INLINE VInt test_late(const Machine *machine, const Tester *tester, uint32_t *plane, uint32_t vector,
-                             bool is_whole, VInt covered, VFloat depth) {
+                             bool is_whole, VInt covered, VUint stored) {
     const DepthStencil *test = &tester->test;
     uint32_t *second = plane + test->stencil_word * TILE_PIXELS;
-    VUint stored = stored_depth(tester, depth, false), words[2] = {load_pixels(machine, plane, vector, is_whole)};
+    VUint words[2] = {load_pixels(machine, plane, vector, is_whole)};
     if (test->stencil_word) words[1] = load_pixels(machine, second, vector, is_whole);
     VInt back = test->tests_stencil ? find_back_faces(machine, vector) : v_int(0);
     VInt passed = test_depth_and_stencil(test, 0, covered & ~back, stored, words);
@@ -124,10 +124,13 @@ ALWAYS_INLINE VInt test_late(const Machine *machine, const Tester *tester, uint3
     return passed;
 }
 
-ALWAYS_INLINE void test_batch_late(const Stage *stage, Machine *machine, bool is_whole) {
+/* Usually there is only an integer depth to test, which is the primitive's own. */
+ALWAYS_INLINE void test_batch_late(const Stage *stage, Machine *machine, bool is_whole, bool is_usual) {
     const Setup *setup = machine->draw->setup;
-    const Tester tester = tester_of(setup, &setup->late);
-    uint32_t given = stage->wide->operands[0];
+    Tester tester = tester_of(setup, &setup->late);
+    if (is_usual) tester.test.tests_depth = true, tester.test.tests_stencil = false, tester.test.stencil_word = 0;
+    const Primitive *primitives = machine->tile->primitives;
+    uint32_t given = is_usual ? 0 : stage->wide->operands[0];
     for (uint32_t sample = 0; sample < setup->samples; sample++) {
         uint32_t *plane = tile_plane(machine->tile, setup->depth_plane + sample * setup->depth_words);
         const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
@@ -137,25 +140,28 @@ ALWAYS_INLINE void test_batch_late(const Stage *stage, Machine *machine, bool is
             if (!given) {
                 VFloat x, y;
                 find_pixels(machine, vector, is_whole, &x, &y);
-                QuadEquations equations = find_equations(machine, machine->tile->primitives, vector, is_whole);
+                QuadEquations equations = find_equations(machine, primitives, vector, is_whole);
                 depth = EVALUATE_EQUATION(equations, 3, x + right, y + down);
             }
             VInt covered = v_mask(lanes_get(coverage, vector));
-            lanes_set(coverage, vector, v_bits(test_late(machine, &tester, plane, vector, is_whole, covered, depth)));
+            lanes_set(coverage, vector,
+                      v_bits(test_late(machine, &tester, plane, vector, is_whole, covered,
+                                       stored_depth(&tester, depth, is_usual))));
         }
         for (size_t i = 0; machine->draw->passed_samples && i < COUNT_OF(coverage->words); i++)
             machine->passed_samples += (uint32_t)__builtin_popcountll(coverage->words[i]);
     }
 }
 
-STAGE(late_test) {
-    if (!machine->draw->setup->tests_late) return stage + 1;
-    if (machine->pixels.shape != BATCH_OF_QUADS)
-        test_batch_late(stage, machine, true);
+ALWAYS_INLINE void late_test_of(const Stage *stage, Machine *machine, bool is_whole) {
+    const Setup *setup = machine->draw->setup;
+    if (!setup->tests_late) return;
+    if (setup->late.tests_depth && !setup->late.tests_stencil && setup->depth_scale != 0 && !stage->wide->operands[0])
+        test_batch_late(stage, machine, is_whole, true);
     else
-        test_batch_late(stage, machine, false);
-    return stage + 1;
+        test_batch_late(stage, machine, is_whole, false);
 }
+BATCH_STAGE(late_test)
 
 const StageForm PER_ISA(output_forms)[] = {
     FORM(IR_TARGET_LOAD, target_load),

@@ -74,7 +74,7 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
 /* Stamps a stage out for batches of whole blocks and for batches of loose quads. */
 #define BATCH_STAGE(name) \
     STAGE(name) { \
-        if (QUADS > 1 && machine->pixels.shape != BATCH_OF_QUADS) \
+        if (machine->pixels.shape != BATCH_OF_QUADS) \
             name##_of(stage, machine, true); \
         else \
             name##_of(stage, machine, false); \

@@ -178,40 +178,63 @@ ALWAYS_INLINE void pick_by_quad(Lookup *lookup, Scale scale, const VFloat *const
     finish_picking(lookup, &picker);
 }
 
-ALWAYS_INLINE Stretch measure_lanes(const Lookup *lookup, const Measure *measure, const Stage *stage,
-                                    const Machine *machine, uint32_t vector) {
-    Gradients gradients = {0};
-    VFloat scale = lookup->is_cube ? measure->cube_scale[vector] : v_float(1);
+/* Where a lookup's derivatives come from: the shader, or else the points of each quad. */
+typedef struct {
+    const VFloat *across[3], *down[3], *points[3], *cube_scale;
+    bool are_given;
+} Slopes;
+
+ALWAYS_INLINE Slopes slopes_of(const Stage *stage, const Machine *machine, const VFloat *const points[3],
+                               const VFloat *cube_scale) {
+    Slopes slopes = {.cube_scale = cube_scale, .are_given = stage->imm[2] == IR_SAMPLE_GRADIENT};
     UNROLL for (uint32_t axis = 0; axis < 3; axis++) {
-        if (axis == measure->scale.axes) continue;
-        if (stage->imm[2] == IR_SAMPLE_GRADIENT) {
-            gradients.across[axis] = floats_at(machine, stage->wide->operands[IR_SAMPLE_DDX + axis])[vector] * scale;
-            gradients.down[axis] = floats_at(machine, stage->wide->operands[IR_SAMPLE_DDY + axis])[vector] * scale;
+        slopes.across[axis] = floats_at(machine, stage->wide->operands[IR_SAMPLE_DDX + axis]);
+        slopes.down[axis] = floats_at(machine, stage->wide->operands[IR_SAMPLE_DDY + axis]);
+        slopes.points[axis] = points[axis];
+    }
+    return slopes;
+}
+
+ALWAYS_INLINE Stretch measure_lanes(const Scale *scale, const Slopes *slopes, uint32_t vector) {
+    Gradients gradients = {0};
+    VFloat factor = slopes->cube_scale ? slopes->cube_scale[vector] : v_float(1);
+    UNROLL for (uint32_t axis = 0; axis < 3; axis++) {
+        if (axis == scale->axes) continue;
+        if (slopes->are_given) {
+            gradients.across[axis] = slopes->across[axis][vector] * factor;
+            gradients.down[axis] = slopes->down[axis][vector] * factor;
         } else {
-            VFloat points = measure->points[axis][vector];
+            VFloat points = slopes->points[axis][vector];
             gradients.across[axis] = V_SPREAD(points, 1) - V_SPREAD(points, 0);
             gradients.down[axis] = V_SPREAD(points, 2) - V_SPREAD(points, 0);
         }
     }
-    return find_stretch(&measure->scale, &gradients);
+    return find_stretch(scale, &gradients);
 }
 
-ALWAYS_INLINE void pick_by_lane(Lookup *lookup, const Measure *measure, const Stage *stage, const Machine *machine,
-                                bool measures) {
-    const VFloat *biases = floats_at(machine, stage->wide->operands[IR_SAMPLE_LOD]);
+/* Without slopes, the biases are the levels. */
+ALWAYS_INLINE void pick_by_lane(Lookup *lookup, Scale scale, const Slopes *slopes, const VFloat *biases) {
     Picker picker = start_picking(lookup->unit);
-    FOR_EACH_BIT (vector, lookup->vectors) {
-        Stretch stretch = measures ? measure_lanes(lookup, measure, stage, machine, vector) : (Stretch){0};
-        keep(lookup, &picker, vector, pick(&picker, stretch, biases[vector]), measures && measure->scale.most_taps > 1);
+    const uint32_t vectors = lookup->vectors;
+    /* Two short loops run faster than a long one. */
+    VFloat levels[VECTORS];
+    bool measures_first = slopes && scale.most_taps == 1;
+    FOR_EACH_BIT (vector, measures_first ? vectors : 0) levels[vector] = measure_lanes(&scale, slopes, vector).level;
+    FOR_EACH_BIT (vector, vectors) {
+        Stretch stretch = measures_first ? (Stretch){.level = levels[vector]}
+                          : slopes       ? measure_lanes(&scale, slopes, vector)
+                                         : (Stretch){0};
+        keep(lookup, &picker, vector, pick(&picker, stretch, biases[vector]), slopes && scale.most_taps > 1);
     }
     finish_picking(lookup, &picker);
 }
 
-static void report_levels(const Lookup *lookup, const Measure *measure, const Stage *stage, const Machine *machine) {
+static void report_levels(const Lookup *lookup, const Scale *scale, const Slopes *slopes, const Stage *stage,
+                          const Machine *machine) {
     const TextureUnit *unit = lookup->unit;
     Results results = results_of(stage, machine);
     FOR_EACH_BIT (vector, lookup->vectors) {
-        VFloat lod = measure_lanes(lookup, measure, stage, machine, vector).level + unit->lod_bias;
+        VFloat lod = measure_lanes(scale, slopes, vector).level + unit->lod_bias;
         VFloat used = v_clamp(v_clamp(lod, unit->min_lod, unit->max_lod), 0, (float)(unit->level_count - 1));
         SET_RESULTS(results, vector, i, i == 0 ? used : i == 1 ? lod : v_float(0));
     }
@@ -240,14 +263,16 @@ static __attribute__((noinline)) void measure_and_pick(Lookup *lookup, const Sta
     memcpy(measure.points, lookup->coordinates, sizeof measure.points);
     if (lookup->has_layers) find_layers(lookup, &measure, layer_coordinates(stage, machine));
     if (is_settled) return;
+    const VFloat *biases = floats_at(machine, stage->wide->operands[IR_SAMPLE_LOD]);
+    const Slopes slopes = slopes_of(stage, machine, measure.points, lookup->is_cube ? measure.cube_scale : NULL);
     if (mode == IR_SAMPLE_AUTO)
         pick_by_quad(lookup, measure.scale, measure.points);
     else if (mode == IR_SAMPLE_LEVEL)
-        pick_by_lane(lookup, &measure, stage, machine, false);
+        pick_by_lane(lookup, measure.scale, NULL, biases);
     else if (mode == IR_SAMPLE_QUERY_LEVEL)
-        report_levels(lookup, &measure, stage, machine);
+        report_levels(lookup, &measure.scale, &slopes, stage, machine);
     else
-        pick_by_lane(lookup, &measure, stage, machine, true);
+        pick_by_lane(lookup, measure.scale, &slopes, biases);
 }
 
 void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *machine) {
@@ -264,8 +289,14 @@ void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *m
     bool is_settled = gathers || (has_no_mips && lookup->has_linear != lookup->has_point && unit->anisotropy <= 1 &&
                                   stage->imm[2] != IR_SAMPLE_QUERY_LEVEL);
     if (is_settled && !lookup->has_layers) return;
-    if (!lookup->has_layers && !lookup->is_volume && unit->anisotropy <= 1 && stage->imm[2] == IR_SAMPLE_AUTO)
+    bool is_usual = !lookup->has_layers && !lookup->is_volume && unit->anisotropy <= 1;
+    if (is_usual && stage->imm[2] == IR_SAMPLE_AUTO) {
         pick_by_quad(lookup, find_scale(lookup, 2, 1), lookup->coordinates);
-    else
+    } else if (is_usual && (stage->imm[2] == IR_SAMPLE_GRADIENT || stage->imm[2] == IR_SAMPLE_BIAS)) {
+        const Slopes slopes = slopes_of(stage, machine, lookup->coordinates, NULL);
+        pick_by_lane(lookup, find_scale(lookup, 2, 1), &slopes,
+                     floats_at(machine, stage->wide->operands[IR_SAMPLE_LOD]));
+    } else {
         measure_and_pick(lookup, stage, machine, is_settled);
+    }
 }
