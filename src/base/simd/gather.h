@@ -41,6 +41,18 @@ ALWAYS_INLINE Quad load_two_pairs(const uint8_t *first, const uint8_t *second) {
     return (Quad)pairs;
 }
 
+/* Two offsets that stand side by side. Gathering waits for the load ports, so they are read as one. */
+ALWAYS_INLINE void load_two_offsets(size_t to[2], const uint32_t *from) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    uint64_t both;
+    memcpy(&both, from, sizeof both);
+    __asm__("" : "+r"(both));
+    to[0] = (uint32_t)both, to[1] = both >> 32;
+#else
+    to[0] = from[0], to[1] = from[1];
+#endif
+}
+
 ALWAYS_INLINE void split_pairs(const Quad low[QUADS], const Quad high[QUADS], VUint *first, VUint *second) {
     VFloat a = (VFloat)v_join(low), b = (VFloat)v_join(high);
     *first = (VUint)V_SHUFFLE(a, b, 0, 2, 4, 6);
@@ -50,13 +62,13 @@ ALWAYS_INLINE void split_pairs(const Quad low[QUADS], const Quad high[QUADS], VU
 /* The offsets are `step` words apart. */
 ALWAYS_INLINE void v_gather_pairs_by(const uint8_t *base, const uint32_t *offsets, uint32_t step, VUint *first,
                                      VUint *second) {
-    Quad low[QUADS], high[QUADS];
-    UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
-        const uint32_t *lane = offsets + 4 * step * quad;
-        low[quad] = load_two_pairs(base + lane[0], base + lane[step]);
-        high[quad] = load_two_pairs(base + lane[2 * step], base + lane[3 * step]);
+    Quad halves[2][QUADS];
+    UNROLL for (uint32_t i = 0; i < 2 * QUADS; i++) {
+        size_t at[2] = {offsets[2 * i * step], offsets[(2 * i + 1) * step]};
+        if (step == 1) load_two_offsets(at, offsets + 2 * i);
+        halves[i % 2][i / 2] = load_two_pairs(base + at[0], base + at[1]);
     }
-    split_pairs(low, high, first, second);
+    split_pairs(halves[0], halves[1], first, second);
 }
 
 ALWAYS_INLINE void v_gather_pairs_at(const uint8_t *base, const VUint *offsets, VUint *first, VUint *second) {
@@ -68,7 +80,9 @@ ALWAYS_INLINE void v_gather_squares_at(const uint8_t *upper, const uint8_t *lowe
                                        VUint words[4]) {
     Quad halves[4][QUADS];
     UNROLL for (uint32_t i = 0; i < 2 * QUADS; i++) {
-        const uint32_t *lane = (const uint32_t *)offsets + 2 * i;
+        size_t lane[2];
+        load_two_offsets(lane, (const uint32_t *)offsets + 2 * i);
+
         halves[i % 2][i / 2] = load_two_pairs(upper + lane[0], upper + lane[1]);
         halves[2 + i % 2][i / 2] = load_two_pairs(lower + lane[0], lower + lane[1]);
     }

@@ -60,6 +60,16 @@ typedef VUint Squares[VECTORS][4];
 /* For texels of four bytes. */
 void PER_ISA(gather_squares)(Squares squares, const Lookup *lookup, const Footprint *footprint, uint32_t vectors);
 
+ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const Footprint *footprint, size_t shared_pitch,
+                                 size_t vector) {
+    if (shared_pitch) {
+        v_gather_squares_at(texels, texels + shared_pitch, &footprint->offsets[0][vector], words);
+        return;
+    }
+    v_gather_pairs_at(texels, &footprint->offsets[0][vector], &words[0], &words[1]);
+    v_gather_pairs_at(texels, &footprint->offsets[2][vector], &words[2], &words[3]);
+}
+
 static inline void move_to_next_slice(Footprint *footprint, uint32_t vectors) {
     FOR_EACH_BIT (vector, vectors) {
         UNROLL for (uint32_t i = 0; i < 4; i++) footprint->offsets[i][vector] += footprint->next_slice[vector];

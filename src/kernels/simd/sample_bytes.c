@@ -30,15 +30,37 @@ ALWAYS_INLINE void blend_squares(Bytes *result, Squares squares, const Footprint
                                       is_linear, is_linear, srgb);
 }
 
-ALWAYS_INLINE void filter_slice(Bytes *result, const Lookup *lookup, const Footprint *footprint) {
+static __attribute__((noinline)) void filter_gathered(Bytes *result, const Lookup *lookup, const Footprint *footprint,
+                                                      uint32_t vectors) {
     Squares squares;
-    gather(squares, lookup, footprint, lookup->vectors);
+    gather(squares, lookup, footprint, vectors);
     if (lookup->has_linear && !lookup->unit->srgb)
-        blend_squares(result, squares, footprint, lookup->vectors, true, false);
+        blend_squares(result, squares, footprint, vectors, true, false);
     else if (lookup->has_linear)
-        blend_squares(result, squares, footprint, lookup->vectors, true, true);
+        blend_squares(result, squares, footprint, vectors, true, true);
     else
-        blend_squares(result, squares, footprint, lookup->vectors, false, lookup->unit->srgb);
+        blend_squares(result, squares, footprint, vectors, false, lookup->unit->srgb);
+}
+
+/* The usual vectors are blended as they are read, which costs little more than reading. */
+ALWAYS_INLINE void filter_paired(Bytes *result, const uint8_t *texels, const Footprint *footprint, uint32_t vectors,
+                                 size_t shared_pitch) {
+    FOR_EACH_BIT (vector, vectors) {
+        VUint words[4];
+        gather_paired(words, texels, footprint, shared_pitch, vector);
+        result[vector] =
+            blend_square(words, footprint->fractions[0][vector], footprint->fractions[1][vector], true, true, false);
+    }
+}
+
+static void filter_slice(Bytes *result, const Lookup *lookup, const Footprint *footprint) {
+    bool is_usual = lookup->has_linear && !lookup->unit->srgb;
+    uint32_t paired = is_usual ? footprint->paired_vectors & ~footprint->border_vectors : 0;
+    if (footprint->shared_pitch)
+        filter_paired(result, lookup->unit->texels, footprint, paired, footprint->shared_pitch);
+    else
+        filter_paired(result, lookup->unit->texels, footprint, paired, 0);
+    if (paired != lookup->vectors) filter_gathered(result, lookup, footprint, lookup->vectors ^ paired);
 }
 
 static void filter_level(Bytes *result, const Lookup *lookup, bool is_second_level) {

@@ -108,31 +108,42 @@ ALWAYS_INLINE void find_for_mode(Footprint *footprint, const Lookup *lookup, uin
 /* Most vectors are nowhere near a level's edge, and there all address modes are alike. Returns those that are. */
 ALWAYS_INLINE uint32_t find_inner(Footprint *footprint, const Lookup *lookup, bool is_second_level, AddressMode mode,
                                   bool has_one_level) {
-    /* Copies, which the compiler can see that the stores below leave alone. */
-    const TextureLayout layout = *lookup->unit->layout;
+    const TextureLayout *layout = lookup->unit->layout;
     const VFloat *coordinates[2] = {lookup->coordinates[0], lookup->coordinates[1]};
     const VInt only_level = v_int((int32_t)lookup->only_level);
     const uint32_t bytes = lookup->unit->texel_bytes, half = lookup->has_linear ? FRACTION_ONE / 2 : 0;
     const bool has_layers = lookup->has_layers;
     const uint32_t vectors = lookup->vectors;
+    /* By level. Being copies, they can stay in registers while the loop stores. */
+    int32_t scales[2][TEXTURE_LEVELS], lasts[2][TEXTURE_LEVELS], pitches[TEXTURE_LEVELS], starts[TEXTURE_LEVELS];
+    UNROLL for (uint32_t first = 0; first < TEXTURE_LEVELS; first += LANES) {
+        UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+            VUint sizes = v_load(layout->size[axis] + first);
+            v_store(scales[axis] + first, (VUint)v_to_float((VInt)(sizes << FRACTION_BITS)));
+            v_store(lasts[axis] + first, sizes - (half ? 2 : 1));
+        }
+        v_store(pitches + first, v_load(layout->row_pitch + first));
+        v_store(starts + first, v_load(layout->offset + first));
+    }
     /* Tests cost more than arithmetic, so signs are kept, and looked at only if one is set. */
     VInt margins[VECTORS], any_margin = v_int(0);
     FOR_EACH_BIT (vector, vectors) {
         VInt level = has_one_level ? only_level : level_of(lookup, vector, is_second_level, false), margin = v_int(0);
-        VUint texel[2];
+        VUint texel[2], fixed[2];
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
-            VInt size = v_lookup(layout.size[axis], level);
             VFloat u = coordinates[axis][vector];
             /* What is not finite lands outside, and so needs no limits. */
             u = mode == ADDRESS_WRAP ? u - v_floor(u) : mode ? u : fold_coordinate(mode_of(lookup, axis), u);
-            VInt fixed = (VInt)((VUint)v_round_to_int(u * v_to_float(size << FRACTION_BITS)) - half);
-            footprint->fractions[axis][vector] = fixed;
-            texel[axis] = (VUint)fixed >> FRACTION_BITS;
-            margin |= size - (half ? 2 : 1) - (VInt)texel[axis];
+            fixed[axis] = (VUint)v_round_to_int(u * (VFloat)v_lookup(scales[axis], level)) - half;
+        }
+        UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+            footprint->fractions[axis][vector] = (VInt)fixed[axis];
+            texel[axis] = fixed[axis] >> FRACTION_BITS;
+            margin |= v_lookup(lasts[axis], level) - (VInt)texel[axis];
         }
         any_margin |= margins[vector] = margin;
-        VUint pitch = (VUint)v_lookup(layout.row_pitch, level);
-        VUint offset = (VUint)v_lookup(layout.offset, level) + texel[0] * bytes + texel[1] * pitch;
+        VUint pitch = (VUint)v_lookup(pitches, level);
+        VUint offset = (VUint)v_lookup(starts, level) + texel[0] * bytes + texel[1] * pitch;
         if (has_layers) offset += (VUint)lookup->layer_offsets[vector];
         footprint->offsets[0][vector] = offset;
         footprint->offsets[2][vector] = offset + pitch;
