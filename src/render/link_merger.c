@@ -121,7 +121,7 @@ static IrValue pack(const Blender *blender, uint32_t channels, uint32_t set_bits
 /* The usual blends add one share of the target to every channel, which the stage that stores bytes can do itself. */
 static bool find_shares(const Blender *blender, uint32_t channels, IrValue arguments[IR_BYTES_ARGUMENTS]) {
     IrBuilder *builder = blender->builder;
-    IrValue factors[4], share = 0;
+    IrValue factors[4] = {0}, share = 0;
     uint32_t first = (uint32_t)__builtin_ctz(channels);
     bool have_one_factor = true;
     FOR_EACH_BIT (i, channels) {

@@ -116,6 +116,47 @@ static void every_filter_and_address_mode_matches(void **state) {
     }
 }
 
+static double from_srgb(double x) { return x <= 0.04045 ? x / 12.92 : pow((x + 0.055) / 1.055, 2.4); }
+static double to_srgb(double x) { return x <= 0.0031308 ? x * 12.92 : 1.055 * pow(x, 1 / 2.4) - 0.055; }
+
+static void srgb_colours_are_decoded_and_then_filtered(void **state) {
+    (void)state;
+    use_sampling_shader(IR_TEXTURE_2D);
+    RenderImage *image = make_texture(FORMAT_B8G8R8A8_UNORM);
+    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderTexture){.image = image, .srgb = true};
+    for (float *value = ***texels; value < ***texels + sizeof texels / sizeof *value; value += 4)
+        for (int i = 0; i < 3; i++) value[i] = (float)from_srgb(value[i]);
+    for (uint32_t round = 0; round < 30; round++)
+        check_sampler(&(RenderSampler){.linear_minify = round % 4,
+                                       .linear_magnify = round % 4,
+                                       .mip_filter = (uint8_t)(round % 3),
+                                       .address = {(uint8_t)(RENDER_WRAP + round % 5), RENDER_WRAP},
+                                       .border = {0.1f, 0.9f, 0.4f, 0.6f}});
+    render_image_release(image);
+}
+
+/* Direct3D 11 allows half a step, measured after encoding again. */
+static void every_srgb_byte_decodes_to_within_half_a_step(void **state) {
+    RenderImage *image =
+        render_image_create(canvas.renderer, &(RenderImageDesc){FORMAT_R8G8B8A8_UNORM, 16, 16, .levels = 1});
+    (void)state;
+    RenderPixels pixels = render_image_map((RenderSurface){image, 0, 0}, RENDER_MAP_WRITE);
+    for (int byte = 0; byte < 256; byte++) memset(pixels.bytes + byte / 16 * pixels.row_pitch + byte % 16 * 4, byte, 4);
+    render_image_unmap((RenderSurface){image, 0, 0});
+    use_sampling_shader(IR_TEXTURE_2D);
+    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderTexture){.image = image, .srgb = true};
+    canvas_fill(0, (float[]){0.5f / 16, 0.5f / 16, 0, 0},
+                (float[]){(CANVAS_WIDTH + 0.5f) / 16, (CANVAS_HEIGHT + 0.5f) / 16, 0, 0});
+    CanvasPicture *picture = canvas_read();
+    for (int byte = 0; byte < 256; byte++) {
+        const float *color = (*picture)[byte / 16][byte % 16];
+        for (int i = 0; i < 4; i++)
+            assert_float_equal(((i < 3 ? to_srgb(color[i]) : color[i]) * 255), byte, (i < 3 ? 0.45f : 0.001f));
+        if (byte % 255 == 0) assert_true(color[0] == (float)byte / 255);
+    }
+    render_image_release(image);
+}
+
 static void each_direction_finds_its_face_and_its_corner(void **state) {
     /* For each face, a direction that meets it in its upper right quarter. */
     static const float directions[6][4] = {{2, 1, -1}, {-2, 1, 1}, {1, 2, -1}, {1, -2, 1}, {1, 1, 2}, {-1, 1, -2}};
@@ -191,6 +232,8 @@ static void decoded_copies_stay_within_their_budget(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CANVAS_TEST(every_filter_and_address_mode_matches),
+        CANVAS_TEST(srgb_colours_are_decoded_and_then_filtered),
+        CANVAS_TEST(every_srgb_byte_decodes_to_within_half_a_step),
         CANVAS_TEST(decoded_copies_stay_within_their_budget),
         CANVAS_TEST(each_direction_finds_its_face_and_its_corner),
         CANVAS_TEST(anisotropy_keeps_the_detail_across_the_stretch),

@@ -138,6 +138,7 @@ typedef enum { NO_LINK, LINKS(NAME_LINK) TEST_LINK } LinkKind;
     __asm__ volatile("" : "+r"(next) : "i"(name)); \
     goto *next;
 
+/* NOLINTNEXTLINE(readability-function-size): jumps by address need every link in one function. */
 STAGE(chain) {
     static const void *const entries[] = {&&end, &&end, LINKS(LIST_ENTRIES) ENTRIES_OF(TEST_LINK)};
     const uint8_t *uniforms = (const uint8_t *)machine->uniforms;

@@ -96,7 +96,7 @@ ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, const Prim
 #define EACH_QUAD_IS(result, is_whole, quad, VALUE) \
     do { \
         Quad quads_[QUADS]; \
-        UNROLL for (uint32_t quad = 0; quad <= (QUADS - 1u) * !(is_whole); quad++) quads_[quad] = (VALUE); \
+        UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) if (!quad || !(is_whole)) quads_[quad] = (VALUE); \
         (result) = (is_whole) ? v_opaque(v_repeat(quads_[0])) : v_join(quads_); \
     } while (0)
 

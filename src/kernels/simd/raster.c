@@ -163,7 +163,8 @@ ALWAYS_INLINE void add_fragments(const Walk *walk, VUint candidates, uint32_t co
         edges.at_block[i] = x * edges.per_x[i] + y * edges.per_y[i];
     }
     VUint coverage[2] = {0}, pixels = inside;
-    NO_UNROLL for (uint32_t sample = 0; sample < (is_multisampled ? setup->samples : 1); sample++) {
+    uint32_t samples = is_multisampled ? setup->samples : 1;
+    NO_UNROLL for (uint32_t sample = 0; sample < samples; sample++) {
         VUint at_corner[3];
         if (edge_count && (!sample || setup->covers_by_sample)) {
             UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) at_corner[i] =
