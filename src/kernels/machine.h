@@ -85,25 +85,25 @@ typedef struct {
     const StageForm *const *form_lists; /* Each list, and the list of them, ends with a null. */
 
     /* Lists the piece's vertices and the corners of its primitives. */
-    void (*assemble)(Geometry *geometry, const Piece *piece);
+    KERNEL_ABI void (*assemble)(Geometry *geometry, const Piece *piece);
     /* Fills `vertices`, which has room for a multiple of 16. */
-    void (*shade_vertices)(Machine *machine);
+    KERNEL_ABI void (*shade_vertices)(Machine *machine);
     /* Culls, clips and bins. `tag` is that of the first primitive. */
-    void (*bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag);
+    KERNEL_ABI void (*bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag);
 
     /* Runs the early tests on up to RASTER_GROUP primitives, and adds their fragments. It writes the tile's next
      * primitives without counting them. */
-    void (*rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
-    void (*shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
-    void (*load_planes)(uint32_t *planes, const TileWindow *window);
-    void (*store_planes)(uint32_t *planes, const TileWindow *window);
+    KERNEL_ABI void (*rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
+    KERNEL_ABI void (*shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
+    KERNEL_ABI void (*load_planes)(uint32_t *planes, const TileWindow *window);
+    KERNEL_ABI void (*store_planes)(uint32_t *planes, const TileWindow *window);
     /* Sets the given bits inside a rectangle of the tile. */
-    void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
+    KERNEL_ABI void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
 
     /* These run a program that uses the scratch. A group heeds barriers, and needs registers for each of its batches.
      */
-    void (*run_lanes)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
-    void (*run_group)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
+    KERNEL_ABI void (*run_lanes)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
+    KERNEL_ABI void (*run_group)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
 } Kernels;
 
 /* For the instruction set that the settings name. */

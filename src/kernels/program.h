@@ -13,17 +13,17 @@ enum {
     STAGE_OPERANDS = 8,
 };
 
-/* Windows' convention would make each stage save ten vector registers. */
+/* For what runs once a batch or more, where Windows' convention would have ten vector registers saved each time. */
 #if defined(_WIN64) && defined(__x86_64__)
-#define STAGE_ABI __attribute__((sysv_abi))
+#define KERNEL_ABI __attribute__((sysv_abi))
 #else
-#define STAGE_ABI
+#define KERNEL_ABI
 #endif
 
 typedef struct Stage Stage;
 typedef struct Machine Machine;
 /* Returns the stage to run next, or null to end the batch. */
-typedef STAGE_ABI const Stage *StageFunction(const Stage *stage, Machine *machine);
+typedef KERNEL_ABI const Stage *StageFunction(const Stage *stage, Machine *machine);
 
 /* Byte offsets of registers. Register 0 holds zeros, so an absent operand reads as that; an unused result is 0 too. */
 typedef struct {

@@ -29,7 +29,7 @@ ALWAYS_INLINE void set_quads(PixelBatch *batch, uint32_t first, VUint sites) {
     v_store(batch->primitives + first, (sites >> PLACE_BITS) * (uint32_t)sizeof(Primitive));
 }
 
-static void shade_blocks(const Queues *queues, uint32_t first) {
+static KERNEL_ABI void shade_blocks(const Queues *queues, uint32_t first) {
     const Blocks *blocks = &queues->whole;
     PixelBatch *batch = &queues->machine->pixels;
     UNROLL for (uint32_t i = 0; i < BATCH_BLOCKS; i += QUADS)
@@ -46,7 +46,7 @@ static void shade_blocks(const Queues *queues, uint32_t first) {
 }
 
 /* A whole batch can be read from `first` on. */
-static void shade_quads(const Queues *queues, uint32_t first, uint32_t count) {
+static KERNEL_ABI void shade_quads(const Queues *queues, uint32_t first, uint32_t count) {
     PixelBatch *batch = &queues->machine->pixels;
     UNROLL for (uint32_t i = 0; i < BATCH_QUADS; i += LANES)
         set_quads(batch, i, v_load(queues->quad_sites + first + i));

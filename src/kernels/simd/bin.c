@@ -13,7 +13,7 @@ typedef struct {
     bool is_clipped;
 } Primitives;
 
-static void bin_primitives(const Primitives *primitives);
+static KERNEL_ABI void bin_primitives(const Primitives *primitives);
 
 static void clip_and_bin(const Primitives *whole, const uint32_t corners[3], uint32_t tag) {
     Clipped clipped;
@@ -118,7 +118,7 @@ ALWAYS_INLINE void bin_kind(const Primitives *shared, PrimitiveKind kind) {
     }
 }
 
-static void bin_primitives(const Primitives *primitives) {
+static KERNEL_ABI void bin_primitives(const Primitives *primitives) {
     switch (primitives->setup->kind) {
     case PRIMITIVE_POINT: bin_kind(primitives, PRIMITIVE_POINT); break;
     case PRIMITIVE_LINE: bin_kind(primitives, PRIMITIVE_LINE); break;

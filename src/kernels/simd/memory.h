@@ -42,4 +42,5 @@ MAY_RACE ALWAYS_INLINE VUint load_word(const uint8_t *bytes, const VUint *offset
     return v_join(quads);
 }
 
-void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine, const TextureUnit *unit);
+KERNEL_ABI void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine,
+                                        const TextureUnit *unit);

@@ -9,7 +9,7 @@ static void filter(Lookup *lookup, const Results *results) {
 }
 
 /* Averages evenly spaced taps. A lane with one tap gets the same bits as it would without this. */
-static __attribute__((noinline)) void filter_anisotropically(Lookup *lookup, const Results *results) {
+static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *lookup, const Results *results) {
     VFloat coordinates[2][VECTORS], colors[4][VECTORS];
     const VFloat *centers[2] = {lookup->coordinates[0], lookup->coordinates[1]};
     Results tap_results = {0};

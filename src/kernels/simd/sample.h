@@ -31,7 +31,7 @@ ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_secon
 }
 
 /* Finds each lane's face or layer, level and filter. For IR_SAMPLE_QUERY_LEVEL it writes the results instead. */
-void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *machine);
+KERNEL_ABI void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *machine);
 
 /* The texels that each lane reads in one level: upper left, upper right, lower left, lower right. */
 typedef struct {
@@ -47,18 +47,20 @@ typedef struct {
 } Footprint;
 
 /* For the lookup's level, or for the one after it where there is a fraction. */
-void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is_second_level);
+KERNEL_ABI void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is_second_level);
 /* Puts right those of its texels that lie beyond a face. */
-void PER_ISA(cross_cube_edges)(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level);
+KERNEL_ABI void PER_ISA(cross_cube_edges)(Footprint *footprint, const Lookup *lookup, uint32_t vectors,
+                                          bool is_second_level);
 
 /* The first uses up the lookup's `vectors`. */
-void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results);
-void PER_ISA(filter_floats)(const Lookup *lookup, const Results *results);
+KERNEL_ABI void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results);
+KERNEL_ABI void PER_ISA(filter_floats)(const Lookup *lookup, const Results *results);
 
 /* By vector, the four texels' words; without a linear filter, only the first. */
 typedef VUint Squares[VECTORS][4];
 /* For texels of four bytes. */
-void PER_ISA(gather_squares)(Squares squares, const Lookup *lookup, const Footprint *footprint, uint32_t vectors);
+KERNEL_ABI void PER_ISA(gather_squares)(Squares squares, const Lookup *lookup, const Footprint *footprint,
+                                        uint32_t vectors);
 
 ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const Footprint *footprint, size_t shared_pitch,
                                  size_t vector) {

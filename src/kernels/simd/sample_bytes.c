@@ -30,8 +30,8 @@ ALWAYS_INLINE void blend_squares(Bytes *result, Squares squares, const Footprint
                                       is_linear, is_linear, srgb);
 }
 
-static __attribute__((noinline)) void filter_gathered(Bytes *result, const Lookup *lookup, const Footprint *footprint,
-                                                      uint32_t vectors) {
+static KERNEL_ABI __attribute__((noinline)) void filter_gathered(Bytes *result, const Lookup *lookup,
+                                                                 const Footprint *footprint, uint32_t vectors) {
     Squares squares;
     gather(squares, lookup, footprint, vectors);
     if (lookup->has_linear && !lookup->unit->srgb)
@@ -53,7 +53,7 @@ ALWAYS_INLINE void filter_paired(Bytes *result, const uint8_t *texels, const Foo
     }
 }
 
-static void filter_slice(Bytes *result, const Lookup *lookup, const Footprint *footprint) {
+static KERNEL_ABI void filter_slice(Bytes *result, const Lookup *lookup, const Footprint *footprint) {
     bool is_usual = lookup->has_linear && !lookup->unit->srgb;
     uint32_t paired = is_usual ? footprint->paired_vectors & ~footprint->border_vectors : 0;
     if (footprint->shared_pitch)
@@ -63,7 +63,7 @@ static void filter_slice(Bytes *result, const Lookup *lookup, const Footprint *f
     if (paired != lookup->vectors) filter_gathered(result, lookup, footprint, lookup->vectors ^ paired);
 }
 
-static void filter_level(Bytes *result, const Lookup *lookup, bool is_second_level) {
+static KERNEL_ABI void filter_level(Bytes *result, const Lookup *lookup, bool is_second_level) {
     Footprint footprint;
     PER_ISA(find_footprint)(&footprint, lookup, is_second_level);
     filter_slice(result, lookup, &footprint);

@@ -65,4 +65,4 @@ ALWAYS_INLINE void write_vectors(const Results *by_byte, uint32_t vectors, const
 }
 
 /* Filters those vectors of a lookup with one level whose texels lie close together, and returns them. */
-uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte);
+KERNEL_ABI uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte);

@@ -6,7 +6,8 @@
 typedef Squares Texels[4]; /* By word of the texel. */
 
 /* Rows are padded to four bytes, so a smaller texel can be read as part of an aligned word. */
-static void gather_one(Texels texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector, uint32_t which) {
+static KERNEL_ABI void gather_one(Texels texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
+                                  uint32_t which) {
     const uint8_t *base = unit->texels;
     VUint words[4];
     if (unit->texel_bytes < 4) {
@@ -22,7 +23,8 @@ static void gather_one(Texels texels, const TextureUnit *unit, const VUint *offs
     }
 }
 
-static void gather_row(Texels texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector, uint32_t left) {
+static KERNEL_ABI void gather_row(Texels texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
+                                  uint32_t left) {
     VUint words[4];
     if (unit->texel_bytes == 2) {
         words[0] = v_gather_at(unit->texels, offsets);
@@ -136,8 +138,8 @@ ALWAYS_INLINE void filter_type(const Channel *channel, bool is_linear) {
         filter_variant(channel, (Variant){0, 0, is_linear, true, true, true});
 }
 
-static void filter_slice(const Results *results, uint32_t channels, const Lookup *lookup, const Footprint *footprint,
-                         uint32_t vectors) {
+static KERNEL_ABI void filter_slice(const Results *results, uint32_t channels, const Lookup *lookup,
+                                    const Footprint *footprint, uint32_t vectors) {
     Texels texels;
     gather_texels(texels, lookup, footprint, vectors);
     FOR_EACH_BIT (index, channels) {
@@ -169,7 +171,8 @@ static void blend_in(const Results *results, const Spare *other, uint32_t channe
     }
 }
 
-static void filter_level(const Results *results, uint32_t channels, const Lookup *lookup, bool is_second_level) {
+static KERNEL_ABI void filter_level(const Results *results, uint32_t channels, const Lookup *lookup,
+                                    bool is_second_level) {
     Footprint footprint;
     uint32_t vectors = lookup->vectors;
     PER_ISA(find_footprint)(&footprint, lookup, is_second_level);

@@ -161,8 +161,8 @@ ALWAYS_INLINE uint32_t find_inner_for_mode(Footprint *footprint, const Lookup *l
                                  : find_inner(footprint, lookup, is_second_level, mode, false);
 }
 
-static __attribute__((noinline)) void find_outer(Footprint *footprint, const Lookup *lookup, uint32_t vectors,
-                                                 bool is_second_level, AddressMode mode) {
+static KERNEL_ABI __attribute__((noinline)) void find_outer(Footprint *footprint, const Lookup *lookup,
+                                                            uint32_t vectors, bool is_second_level, AddressMode mode) {
     if (mode == ADDRESS_WRAP)
         find_for_mode(footprint, lookup, vectors, is_second_level, ADDRESS_WRAP, false);
     else if (mode == ADDRESS_CLAMP)

@@ -254,8 +254,8 @@ ALWAYS_INLINE Scale find_scale(const Lookup *lookup, uint32_t axes, uint32_t mos
     return scale;
 }
 
-static __attribute__((noinline)) void measure_and_pick(Lookup *lookup, const Stage *stage, const Machine *machine,
-                                                       bool is_settled) {
+static KERNEL_ABI __attribute__((noinline)) void measure_and_pick(Lookup *lookup, const Stage *stage,
+                                                                  const Machine *machine, bool is_settled) {
     IrSampleMode mode = stage->imm[2];
     Measure measure;
     bool is_flat = !lookup->is_cube && !lookup->is_volume;

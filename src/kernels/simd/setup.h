@@ -17,4 +17,4 @@ typedef struct {
 } Group;
 
 /* Also writes the tile's next primitives, without counting them. */
-void PER_ISA(set_up)(Group *group, Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
+KERNEL_ABI void PER_ISA(set_up)(Group *group, Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);

@@ -10,7 +10,7 @@
 enum { VECTORS = BATCH / LANES, BLOCK_VECTORS = BLOCK_PIXELS / LANES };
 #define ALL_VECTORS ((uint32_t)((1ull << VECTORS) - 1))
 
-#define STAGE(name) static STAGE_ABI const Stage *name(const Stage *stage, Machine *machine)
+#define STAGE(name) static KERNEL_ABI const Stage *name(const Stage *stage, Machine *machine)
 #define FORM(op, function) {op, .run = function}
 
 ALWAYS_INLINE VUint *words_at(const Machine *machine, uint32_t offset) {
@@ -68,7 +68,7 @@ ALWAYS_INLINE void machine_bind(Machine *machine, const BoundProgram *bound) {
 }
 
 /* Runs it over the first `lanes` of a batch. */
-void PER_ISA(run_program)(Machine *machine, uint32_t lanes);
+KERNEL_ABI void PER_ISA(run_program)(Machine *machine, uint32_t lanes);
 
 extern const StageForm PER_ISA(arithmetic_forms)[], PER_ISA(control_forms)[], PER_ISA(data_forms)[],
     PER_ISA(vertex_forms)[], PER_ISA(interpolation_forms)[], PER_ISA(output_forms)[], PER_ISA(sample_forms)[];
@@ -76,16 +76,16 @@ extern const StageForm PER_ISA(read_forms)[], PER_ISA(write_forms)[], PER_ISA(la
     PER_ISA(shared_forms)[], PER_ISA(double_forms)[];
 
 /* The SYSTEM stage, for the values that a vertex has. */
-const Stage *PER_ISA(vertex_system_value)(const Stage *stage, Machine *machine);
+KERNEL_ABI const Stage *PER_ISA(vertex_system_value)(const Stage *stage, Machine *machine);
 
-void PER_ISA(run_lanes)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
-void PER_ISA(run_group)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
-void PER_ISA(assemble)(Geometry *geometry, const Piece *piece);
-void PER_ISA(shade_vertices)(Machine *machine);
-void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag);
-void PER_ISA(rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
-void PER_ISA(test_early)(Tile *tile, const Setup *shared, uint32_t first);
-void PER_ISA(shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
-void PER_ISA(load_planes)(uint32_t *planes, const TileWindow *window);
-void PER_ISA(store_planes)(uint32_t *planes, const TileWindow *window);
-void PER_ISA(fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
+KERNEL_ABI void PER_ISA(run_lanes)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
+KERNEL_ABI void PER_ISA(run_group)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
+KERNEL_ABI void PER_ISA(assemble)(Geometry *geometry, const Piece *piece);
+KERNEL_ABI void PER_ISA(shade_vertices)(Machine *machine);
+KERNEL_ABI void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag);
+KERNEL_ABI void PER_ISA(rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
+KERNEL_ABI void PER_ISA(test_early)(Tile *tile, const Setup *shared, uint32_t first);
+KERNEL_ABI void PER_ISA(shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
+KERNEL_ABI void PER_ISA(load_planes)(uint32_t *planes, const TileWindow *window);
+KERNEL_ABI void PER_ISA(store_planes)(uint32_t *planes, const TileWindow *window);
+KERNEL_ABI void PER_ISA(fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
