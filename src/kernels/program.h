@@ -13,9 +13,11 @@ enum {
     STAGE_OPERANDS = 8,
 };
 
-/* For what runs once a batch or more, where Windows' convention would have ten vector registers saved each time. */
+/* For what runs once a batch or more. The usual conventions save ten vector registers, or pass arguments in memory. */
 #if defined(_WIN64) && defined(__x86_64__)
 #define KERNEL_ABI __attribute__((sysv_abi))
+#elif defined(__i386__)
+#define KERNEL_ABI __attribute__((regparm(3)))
 #else
 #define KERNEL_ABI
 #endif
