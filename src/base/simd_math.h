@@ -46,7 +46,8 @@ ALWAYS_INLINE VFloat v_sine(VFloat x, uint32_t quarters) {
 #if LANES == 4
 /* What wider instruction sets have instructions for. A NaN comes out quiet, and a finite value is in range. */
 
-ALWAYS_INLINE VFloat widen_halves(VUint halves) {
+ALWAYS_INLINE VFloat widen_halves(VUint words, uint32_t which) {
+    VUint halves = words >> 16 * which;
     VInt magnitude = (VInt)(halves & 0x7fff);
     VInt normal = (magnitude << 13) + v_choose(magnitude >= 0x7c00, v_int(224 << 23), v_int(112 << 23));
     VInt bits = v_choose(magnitude < 0x400, (VInt)(v_to_float(magnitude) * 0x1p-24f), normal);
@@ -61,10 +62,11 @@ ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
 #endif
 
 /* From the low 16 bits. */
-ALWAYS_INLINE VFloat v_from_half(VUint half) { return widen_halves(half); }
+ALWAYS_INLINE VFloat v_from_half(VUint half) { return widen_halves(half, 0); }
 
 /* Rounds to nearest. Finite values stay finite, as in Direct3D, and every NaN becomes the same one. */
 ALWAYS_INLINE VUint v_to_half(VFloat x) {
+    if (LIKELY(v_bits(v_abs(x) <= 65504) == ALL_LANES)) return narrow_to_halves(x);
     VUint half = narrow_to_halves(v_clamp(x, -65504, 65504)) - (VUint)(v_abs(x) == V_INFINITY);
     return v_choose_bits(v_is_nan(x), v_uint(0x7e00), half);
 }

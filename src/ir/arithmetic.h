@@ -22,22 +22,35 @@ ALWAYS_INLINE VUint ir_float_to_uint(VFloat a) {
     return (VUint)(low_part | (high & INT32_MIN) | (a >= 0x1p32f));
 }
 
-/* Instruction sets have few of these for vectors, and shaders seldom use them. */
-ALWAYS_INLINE uint32_t ir_lane_by_lane(IrOp op, uint32_t a, uint32_t b) {
-    switch (op) {
-    case IR_IMULHI: return (uint32_t)((uint64_t)((int64_t)(int32_t)a * (int32_t)b) >> 32);
-    case IR_UMULHI: return (uint32_t)((uint64_t)a * b >> 32);
-    case IR_UDIV: return b ? a / b : UINT32_MAX;
-    case IR_UMOD: return b ? a % b : UINT32_MAX;
-    case IR_COUNTBITS: return (uint32_t)__builtin_popcount(a);
-    case IR_LEADINGZEROS: return a ? (uint32_t)__builtin_clz(a) : UINT32_MAX;
-
-    default:
-        a = (a & 0x55555555) << 1 | (a >> 1 & 0x55555555);
-        a = (a & 0x33333333) << 2 | (a >> 2 & 0x33333333);
-        return __builtin_bswap32((a & 0x0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f));
-    }
+/* A double's quotient is never near enough to the next whole number to round up to it. */
+ALWAYS_INLINE VUint ir_quotient(VUint a, VUint b) {
+    VDouble dividend = __builtin_convertvector((VInt)a ^ INT32_MIN, VDouble) + 0x1p31;
+    VDouble divisor = __builtin_convertvector((VInt)v_umax(b, v_uint(2)) ^ INT32_MIN, VDouble) + 0x1p31;
+    return v_choose_bits(b == 1, a, (VUint) __builtin_convertvector(dividend / divisor, VInt));
 }
+
+ALWAYS_INLINE VUint ir_high_product(VUint a, VUint b) {
+    typedef uint64_t Pairs __attribute__((vector_size(4 * LANES)));
+    Pairs even = ((Pairs)a & UINT32_MAX) * ((Pairs)b & UINT32_MAX), odd = ((Pairs)a >> 32) * ((Pairs)b >> 32);
+    return V_SHUFFLE((VUint)even, (VUint)odd, 1, 5, 3, 7);
+}
+
+ALWAYS_INLINE VUint ir_count_bits(VUint x) {
+    x -= x >> 1 & 0x55555555;
+    x = (x & 0x33333333) + (x >> 2 & 0x33333333);
+    return ((x + (x >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+
+ALWAYS_INLINE VUint ir_reverse_bits(VUint x) {
+    UNROLL for (uint32_t width = 1; width < 32; width *= 2) {
+        uint32_t lower = UINT32_MAX / ((1u << width) + 1);
+        x = (x & lower) << width | (x >> width & lower);
+    }
+    return x;
+}
+
+/* The place of the highest bit, of a number that has no two side by side and so does not round up. */
+ALWAYS_INLINE VUint ir_exponent(VUint x) { return ((VUint)v_to_float((VInt)x) >> 23 & 0xff) - 127; }
 
 /* `arguments` has at least three members, whatever the operation. */
 ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *arguments) {
@@ -103,10 +116,14 @@ ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *argument
     case IR_SHL: return x << (y & 31);
     case IR_ISHR: return (VUint)(i >> (j & 31));
     case IR_USHR: return x >> (y & 31);
-    case IR_TRAILINGZEROS: /* The lowest bit's exponent. */
-        return (((VUint)v_to_float((VInt)(x & -x)) >> 23 & 0xff) - 127) | (VUint)(x == 0);
-    default:
-        for (uint32_t lane = 0; lane < LANES; lane++) x[lane] = ir_lane_by_lane(op, x[lane], y[lane]);
-        return x;
+    case IR_UMULHI: return ir_high_product(x, y);
+    case IR_IMULHI: return ir_high_product(x, y) - (x & (VUint)(j < 0)) - (y & (VUint)(i < 0));
+    case IR_UDIV: return ir_quotient(x, y) | (VUint)(y == 0);
+    case IR_UMOD: return (x - ir_quotient(x, y) * y) | (VUint)(y == 0);
+    case IR_COUNTBITS: return ir_count_bits(x);
+    case IR_REVERSEBITS: return ir_reverse_bits(x);
+    case IR_LEADINGZEROS: return ((31 - ir_exponent(x & ~(x >> 1))) & (VUint)(i >= 0)) | (VUint)(x == 0);
+    case IR_TRAILINGZEROS: return ir_exponent(x & -x) | (VUint)(x == 0);
+    default: return x;
     }
 }

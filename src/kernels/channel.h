@@ -14,7 +14,8 @@ ALWAYS_INLINE VFloat channel_unpack(VUint word, ChannelType type, uint32_t shift
     if (type == CHANNEL_UNORM) return v_to_float((VInt)whole) * (1 / (float)low_bits(bits));
     if (type == CHANNEL_USCALED) return v_to_float((VInt)whole);
     /* Floats of 10 and 11 bits are halves without the sign and the last digits. */
-    if (type == CHANNEL_FLOAT && bits < 32) return v_from_half(bits == 16 ? whole : whole << (15 - bits));
+    if (type == CHANNEL_FLOAT && bits < 16) return v_from_half(whole << (15 - bits));
+    if (type == CHANNEL_FLOAT && bits == 16) return widen_halves(word, shift / 16);
     return (VFloat)whole;
 }
 

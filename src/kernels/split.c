@@ -23,6 +23,7 @@ static bool split(void *context, const IrInstruction *instruction, IrValue *valu
     IrBuilder *builder = &splitter->builder;
     const IrValue *arguments = instruction->arguments;
     const uint32_t *imm = instruction->imm;
+    uint32_t divisor;
     switch (instruction->op) {
     case IR_MAD: *value = IR(builder, ADD, IR(builder, MUL, arguments[0], arguments[1]), arguments[2]); return true;
     case IR_LERP:
@@ -35,6 +36,14 @@ static bool split(void *context, const IrInstruction *instruction, IrValue *valu
         *value = IR(builder, MUL, arguments[0], arguments[1]);
         for (uint32_t i = 2; i < instruction->argument_count; i += 2)
             *value = IR(builder, ADD, *value, IR(builder, MUL, arguments[i], arguments[i + 1]));
+        return true;
+    case IR_UDIV:
+    case IR_UMOD:
+        if (!ir_is_constant(&builder->program, arguments[1], &divisor) || __builtin_popcount(divisor) != 1)
+            return false;
+        *value = instruction->op == IR_UMOD
+                     ? IR(builder, AND, arguments[0], ir_bits(builder, divisor - 1))
+                     : IR(builder, USHR, arguments[0], ir_bits(builder, (uint32_t)__builtin_ctz(divisor)));
         return true;
     case IR_UNIFORM_AT:
         /* Where lanes index a constant buffer, the four words of a row are read together. */

@@ -60,8 +60,8 @@ ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
     return shuffle_bytes((VUint)bytes, (Quad){0x0c080400, 0x0d090501, 0x0e0a0602, 0x0f0b0703});
 }
 
-ALWAYS_INLINE VFloat widen_halves(VUint halves) {
-    __m256i packed = (__m256i)shuffle_bytes(halves, (Quad){0x05040100, 0x0d0c0908, 0, 0});
+ALWAYS_INLINE VFloat widen_halves(VUint words, uint32_t which) {
+    __m256i packed = (__m256i)shuffle_bytes(words, (Quad){0x05040100, 0x0d0c0908, 0, 0} + which * 0x02020202);
     return _mm256_cvtph_ps(_mm256_castsi256_si128(_mm256_permute4x64_epi64(packed, 0x08)));
 }
 ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {

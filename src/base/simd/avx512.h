@@ -54,7 +54,10 @@ ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
     return shuffle_bytes((VUint)bytes, (Quad){0x0c080400, 0x0d090501, 0x0e0a0602, 0x0f0b0703});
 }
 
-ALWAYS_INLINE VFloat widen_halves(VUint halves) { return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)halves)); }
+ALWAYS_INLINE VFloat widen_halves(VUint words, uint32_t which) {
+    VUint order = v_opaque(((VUint)V_LANE_NUMBERS * 4 + which) * 0x10001 + 0x20000);
+    return _mm512_cvtph_ps(_mm512_castsi512_si256(_mm512_permutexvar_epi16((__m512i)order, (__m512i)words)));
+}
 ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
     return (VUint)_mm512_cvtepu16_epi32(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC));
 }

@@ -97,7 +97,8 @@ ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *
     BINARY(F, IR_EQ) BINARY(F, IR_NE) ORDERED(F, IR_LT) ORDERED(F, IR_GE) \
     F(IR_SELECT, 3, 1, 0, 0) F(IR_SELECT, 3, 1, 2, 0) F(IR_SELECT, 3, 1, 4, 0) F(IR_SELECT, 3, 1, 6, 0) \
     F(IR_SELECT, 3, 2, 0, 0) F(IR_SELECT, 3, 2, 4, 0) F(IR_SELECT, 3, 4, 0, 0) F(IR_SELECT, 3, 4, 2, 0) \
-    UNARY(F, IR_FTOI) UNARY(F, IR_ITOF) UNARY(F, IR_UTOF) UNARY(F, IR_NOT) \
+    UNARY(F, IR_SIN) UNARY(F, IR_COS) UNARY(F, IR_INEG) \
+    UNARY(F, IR_FTOI) UNARY(F, IR_FTOU) UNARY(F, IR_ITOF) UNARY(F, IR_UTOF) UNARY(F, IR_NOT) \
     BINARY(F, IR_IADD) ORDERED(F, IR_ISUB) BINARY(F, IR_IMUL) \
     BINARY(F, IR_IMIN) BINARY(F, IR_IMAX) BINARY(F, IR_UMIN) BINARY(F, IR_UMAX) \
     BINARY(F, IR_IEQ) BINARY(F, IR_INE) BINARY(F, IR_ILT) BINARY(F, IR_IGE) BINARY(F, IR_ULT) BINARY(F, IR_UGE) \
@@ -105,8 +106,8 @@ ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *
 
 /* Those that are seldom used have a stage each. F(operation, argument count) */
 #define LONE_OPS(F) \
-    F(IR_SIN, 1) F(IR_COS, 1) F(IR_CEIL, 1) F(IR_TRUNC, 1) F(IR_FTOU, 1) F(IR_F32TOF16, 1) F(IR_F16TOF32, 1) \
-    F(IR_INEG, 1) F(IR_IMULHI, 2) F(IR_UMULHI, 2) F(IR_UDIV, 2) F(IR_UMOD, 2) \
+    F(IR_CEIL, 1) F(IR_TRUNC, 1) F(IR_F32TOF16, 1) F(IR_F16TOF32, 1) \
+    F(IR_IMULHI, 2) F(IR_UMULHI, 2) F(IR_UDIV, 2) F(IR_UMOD, 2) \
     F(IR_COUNTBITS, 1) F(IR_REVERSEBITS, 1) F(IR_LEADINGZEROS, 1) F(IR_TRAILINGZEROS, 1)
 
 #define LINK_NAME(op, count, held, uniforms, zero_wins) op##_LINK_##held##uniforms##zero_wins

@@ -37,6 +37,20 @@ static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *
         SET_RESULTS(*results, vector, i, results->components[i][vector] / lookup->taps[vector]);
 }
 
+/* With one level, an offset is one distance for all that follows. */
+ALWAYS_INLINE void apply_offsets(Lookup *lookup, VFloat moved[2][VECTORS]) {
+    UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+        const VInt *offsets = lookup->texel_offsets[axis];
+        if (!offsets) continue;
+        const VFloat *coordinates = lookup->coordinates[axis];
+        VInt size = v_int(lookup->unit->layout->size[axis][lookup->only_level]);
+        FOR_EACH_BIT (vector, lookup->vectors)
+            moved[axis][vector] = offset_coordinate(coordinates[vector], offsets[vector], size);
+        lookup->coordinates[axis] = moved[axis];
+        lookup->texel_offsets[axis] = NULL;
+    }
+}
+
 STAGE(sample) {
     const TextureUnit *unit = &machine->bound->units[stage->imm[0]];
     const uint32_t *operands = stage->wide->operands;
@@ -69,6 +83,8 @@ STAGE(sample) {
     }
     PER_ISA(choose_levels)(&lookup, stage, machine);
     if (mode == IR_SAMPLE_QUERY_LEVEL) return stage + 1;
+    VFloat moved[2][VECTORS];
+    if (lookup.has_one_level && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
     lookup.is_plain = !lookup.is_volume && lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] &&
                       !lookup.texel_offsets[1];
     if (lookup.anisotropic_vectors)

@@ -25,6 +25,14 @@ typedef struct {
     int gathered_channel;       /* Or -1. */
 } Lookup;
 
+ALWAYS_INLINE AddressMode mode_of(const Lookup *lookup, uint32_t axis) {
+    return lookup->is_cube ? ADDRESS_CLAMP : lookup->unit->address[axis];
+}
+
+ALWAYS_INLINE VFloat offset_coordinate(VFloat u, VInt offset, VInt size) {
+    return u + v_to_float(offset) * (1 / v_to_float(size));
+}
+
 ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_second_level, bool has_one_level) {
     if (has_one_level) return v_int((int32_t)lookup->only_level);
     return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
@@ -44,6 +52,7 @@ typedef struct {
 
     uint32_t border_vectors; /* Those that have `in_border`. */
     uint32_t shared_pitch;   /* If not 0, paired vectors' lower texels lie so far after their upper ones. */
+    uint32_t blended_axes;   /* For floats. With one, the first two texels and the first fraction are along it. */
 } Footprint;
 
 /* For the lookup's level, or for the one after it where there is a fraction. */
@@ -52,12 +61,15 @@ KERNEL_ABI void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *look
 KERNEL_ABI void PER_ISA(cross_cube_edges)(Footprint *footprint, const Lookup *lookup, uint32_t vectors,
                                           bool is_second_level);
 
-/* The first uses up the lookup's `vectors`. */
+/* These use up the lookup's `vectors`. */
 KERNEL_ABI void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results);
-KERNEL_ABI void PER_ISA(filter_floats)(const Lookup *lookup, const Results *results);
+KERNEL_ABI void PER_ISA(filter_floats)(Lookup *lookup, const Results *results);
 
 /* By vector, the four texels' words; without a linear filter, only the first. */
 typedef VUint Squares[VECTORS][4];
+typedef Squares Texels[4]; /* By word of the texel. */
+/* Reads those vectors of a lookup with one level whose texels lie close together, and returns them. */
+KERNEL_ABI uint32_t PER_ISA(read_windows)(Texels texels, Footprint *footprint, const Lookup *lookup);
 /* For texels of four bytes. */
 KERNEL_ABI void PER_ISA(gather_squares)(Squares squares, const Lookup *lookup, const Footprint *footprint,
                                         uint32_t vectors);

@@ -3,8 +3,6 @@
 #include "kernels/channel.h"
 #include "kernels/simd/sample.h"
 
-typedef Squares Texels[4]; /* By word of the texel. */
-
 /* Rows are padded to four bytes, so a smaller texel can be read as part of an aligned word. */
 static KERNEL_ABI void gather_one(Texels texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
                                   uint32_t which) {
@@ -56,17 +54,21 @@ static void gather_texels(Texels texels, const Lookup *lookup, const Footprint *
     }
 }
 
+ALWAYS_INLINE VFloat weight_of(VInt fraction) {
+    return v_to_float(fraction & (FRACTION_ONE - 1)) * (1.0f / FRACTION_ONE);
+}
+
 /* A weight of 0 leaves even an infinite neighbour out. */
-ALWAYS_INLINE VFloat blend_floats(VFloat a, VFloat b, VInt fraction) {
-    fraction &= FRACTION_ONE - 1;
-    return v_select(fraction != 0, v_lerp(a, b, v_to_float(fraction) * (1.0f / FRACTION_ONE)), a);
+ALWAYS_INLINE VFloat blend_floats(VFloat a, VFloat b, VFloat weight) {
+    return v_select(weight != 0, v_lerp(a, b, weight), a);
 }
 
 typedef struct {
     const Lookup *lookup;
     const Footprint *footprint;
     VUint (*words)[4];
-    uint32_t vectors, index;
+    VFloat (*weights)[VECTORS];
+    uint32_t index;
     FormatChannel stored;
     const Results *results;
 } Channel;
@@ -74,8 +76,9 @@ typedef struct {
 /* What is fixed when a variant is compiled. A type or a width of 0 is read from the channel. */
 typedef struct {
     ChannelType type;
-    uint32_t bits;
-    bool is_linear, may_decode, may_compare, may_do_rest;
+    uint32_t bits, axes;
+    uint32_t passing; /* If not 0, it compares so. */
+    bool is_general;  /* It looks for all that is rare: borders, sRGB and other comparisons. */
 } Variant;
 
 ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat texel) {
@@ -85,71 +88,108 @@ ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat te
     return v_keep(passes, v_float(1));
 }
 
-#define EACH_TEXEL(i) UNROLL for (uint32_t i = 0; i <= 3u * variant.is_linear; i++)
+#define EACH_TEXEL(i) UNROLL for (uint32_t i = 0; i < 1u << variant.axes; i++)
+
+ALWAYS_INLINE void apply_rarities(VFloat values[4], const Channel *channel, Variant variant, uint32_t vector) {
+    const TextureUnit *unit = channel->lookup->unit;
+    const Footprint *footprint = channel->footprint;
+    EACH_TEXEL(i) {
+        if (unit->srgb && channel->index < 3) values[i] = channel_from_srgb(values[i]);
+        if (!format_stores(&channel->stored))
+            values[i] = v_float(unit->absent[channel->index]);
+        else if (footprint->border_vectors >> vector & 1)
+            values[i] = v_select((footprint->in_border[vector] & 1 << i) != 0, v_float(unit->border[channel->index]),
+                                 values[i]);
+    }
+}
 
 ALWAYS_INLINE void filter_variant(const Channel *channel, Variant variant) {
     const Lookup *lookup = channel->lookup;
-    const Footprint *footprint = channel->footprint;
-    const TextureUnit *unit = lookup->unit;
     FormatChannel stored = channel->stored;
     ChannelType type = variant.type ? variant.type : stored.type;
-    uint32_t bits = variant.bits ? variant.bits : stored.bits, shift = bits == 32 ? 0 : stored.offset % 32,
-             passing = unit->passing;
-    bool decodes = variant.may_decode && unit->srgb && channel->index < 3;
-    const VFloat *references = variant.may_compare ? lookup->reference : NULL;
-    VFloat *result = channel->results->components[channel->index];
+    uint32_t bits = variant.bits ? variant.bits : stored.bits, shift = bits == 32 ? 0 : stored.offset % 32;
+    uint32_t passing = variant.passing ? variant.passing : lookup->unit->passing;
+    const VFloat *references = lookup->reference;
+    const Results results = *channel->results;
+    VFloat *result = results.components[channel->index], (*weights)[VECTORS] = channel->weights;
     VUint(*words)[4] = channel->words;
-    FOR_EACH_BIT (vector, channel->vectors) {
+    const bool gathers = variant.axes == 2 && lookup->gathered_channel >= 0;
+    FOR_EACH_BIT (vector, lookup->vectors) {
         VFloat values[4];
-        EACH_TEXEL(i)
-        values[i] = type <= CHANNEL_ZERO ? v_float(unit->absent[channel->index])
-                                         : channel_unpack(words[vector][i], type, shift, bits);
-        if (decodes) EACH_TEXEL(i) values[i] = channel_from_srgb(values[i]);
-        if (variant.may_do_rest && type > CHANNEL_ZERO && (footprint->border_vectors >> vector & 1)) EACH_TEXEL(i)
-        values[i] =
-            v_select((footprint->in_border[vector] & 1 << i) != 0, v_float(unit->border[channel->index]), values[i]);
-        if (references) {
+        EACH_TEXEL(i) values[i] = channel_unpack(words[vector][i], type, shift, bits);
+        if (variant.is_general) apply_rarities(values, channel, variant, vector);
+        if (variant.passing || (variant.is_general && references)) {
             VFloat reference = type == CHANNEL_UNORM ? v_clamp(references[vector], 0, 1) : references[vector];
             EACH_TEXEL(i) values[i] = compare_texel(passing, reference, values[i]);
         }
-        if (!variant.is_linear) {
-            result[vector] = values[0];
-        } else if (variant.may_do_rest && lookup->gathered_channel >= 0) {
-            SET_RESULTS(*channel->results, vector, i, values[i == 0 ? 2 : i == 1 ? 3 : i == 2 ? 1 : 0]);
-        } else {
-            VInt across = footprint->fractions[0][vector];
-            result[vector] = blend_floats(blend_floats(values[0], values[1], across),
-                                          blend_floats(values[2], values[3], across), footprint->fractions[1][vector]);
+        if (gathers) {
+            SET_RESULTS(results, vector, i, values[i == 0 ? 2 : i == 1 ? 3 : i == 2 ? 1 : 0]);
+            continue;
+        }
+        UNROLL for (uint32_t i = 0; i + 1 < 1u << variant.axes; i++) values[i % 2] =
+            (variant.passing ? v_lerp : blend_floats)(values[i % 2 * 2], values[i % 2 * 2 + 1], weights[i / 2][vector]);
+        result[vector] = values[0];
+    }
+}
+
+ALWAYS_INLINE void compare_as(const Channel *channel, uint32_t axes, uint32_t passing) {
+    if (channel->stored.type == CHANNEL_UNORM)
+        filter_variant(channel, (Variant){CHANNEL_UNORM, 0, axes, passing, false});
+    else
+        filter_variant(channel, (Variant){CHANNEL_FLOAT, 32, axes, passing, false});
+}
+
+/* Returns false if there is no variant for the channel. */
+ALWAYS_INLINE bool compare_plainly(const Channel *channel, uint32_t axes) {
+    if (channel->stored.type != CHANNEL_UNORM && (channel->stored.type != CHANNEL_FLOAT || channel->stored.bits != 32))
+        return false;
+    switch (channel->lookup->unit->passing) {
+    case PASS_LESS: return compare_as(channel, axes, PASS_LESS), true;
+    case PASS_LESS | PASS_EQUAL: return compare_as(channel, axes, PASS_LESS | PASS_EQUAL), true;
+    case PASS_GREATER: return compare_as(channel, axes, PASS_GREATER), true;
+    case PASS_GREATER | PASS_EQUAL: return compare_as(channel, axes, PASS_GREATER | PASS_EQUAL), true;
+    default: return false;
+    }
+}
+
+ALWAYS_INLINE bool filter_plainly(const Channel *channel, uint32_t axes) {
+    if (channel->stored.type == CHANNEL_UNORM)
+        return filter_variant(channel, (Variant){CHANNEL_UNORM, .axes = axes}), true;
+    switch (channel->stored.type == CHANNEL_FLOAT ? channel->stored.bits : 0) {
+    case 32: return filter_variant(channel, (Variant){CHANNEL_FLOAT, 32, .axes = axes}), true;
+    case 16: return filter_variant(channel, (Variant){CHANNEL_FLOAT, 16, .axes = axes}), true;
+    case 11: return filter_variant(channel, (Variant){CHANNEL_FLOAT, 11, .axes = axes}), true;
+    case 10: return filter_variant(channel, (Variant){CHANNEL_FLOAT, 10, .axes = axes}), true;
+    default: return false;
+    }
+}
+
+ALWAYS_INLINE void filter_channels(const Results *results, uint32_t channels, const Lookup *lookup,
+                                   const Footprint *footprint, Texels texels, uint32_t axes) {
+    const TextureUnit *unit = lookup->unit;
+    VFloat weights[2][VECTORS];
+    FOR_EACH_BIT (vector, axes ? lookup->vectors : 0)
+        UNROLL for (uint32_t i = 0; i < axes; i++) weights[i][vector] = weight_of(footprint->fractions[i][vector]);
+    FOR_EACH_BIT (index, channels) {
+        FormatChannel stored = unit->channels[index];
+        Channel channel = {lookup, footprint, texels[stored.offset / 32], weights, index, stored, results};
+        if (!format_stores(&stored) && !lookup->reference && lookup->gathered_channel < 0) {
+            FOR_EACH_BIT (vector, lookup->vectors) results->components[index][vector] = v_float(unit->absent[index]);
+        } else if (footprint->border_vectors || unit->srgb ||
+                   !(lookup->reference ? compare_plainly(&channel, axes) : filter_plainly(&channel, axes))) {
+            filter_variant(&channel, (Variant){.axes = axes, .is_general = true});
         }
     }
 }
 
-ALWAYS_INLINE void filter_type(const Channel *channel, bool is_linear) {
-    const Lookup *lookup = channel->lookup;
-    FormatChannel stored = channel->stored;
-    bool is_plain = !channel->footprint->border_vectors && lookup->gathered_channel < 0;
-    if (is_plain && stored.type == CHANNEL_UNORM)
-        filter_variant(channel, (Variant){CHANNEL_UNORM, 0, is_linear, true, true, false});
-    else if (is_plain && stored.type == CHANNEL_FLOAT && stored.bits == 32)
-        filter_variant(channel, (Variant){CHANNEL_FLOAT, 32, is_linear, false, true, false});
-    else if (is_plain && stored.type == CHANNEL_FLOAT && stored.bits == 16)
-        filter_variant(channel, (Variant){CHANNEL_FLOAT, 16, is_linear, false, true, false});
-    else
-        filter_variant(channel, (Variant){0, 0, is_linear, true, true, true});
-}
-
 static KERNEL_ABI void filter_slice(const Results *results, uint32_t channels, const Lookup *lookup,
-                                    const Footprint *footprint, uint32_t vectors) {
-    Texels texels;
-    gather_texels(texels, lookup, footprint, vectors);
-    FOR_EACH_BIT (index, channels) {
-        FormatChannel stored = lookup->unit->channels[index];
-        Channel channel = {lookup, footprint, texels[stored.offset / 32], vectors, index, stored, results};
-        if (lookup->has_linear)
-            filter_type(&channel, true);
-        else
-            filter_type(&channel, false);
-    }
+                                    const Footprint *footprint, Texels texels) {
+    if (footprint->blended_axes == 2)
+        filter_channels(results, channels, lookup, footprint, texels, 2);
+    else if (footprint->blended_axes == 1)
+        filter_channels(results, channels, lookup, footprint, texels, 1);
+    else
+        filter_channels(results, channels, lookup, footprint, texels, 0);
 }
 
 typedef struct {
@@ -167,24 +207,32 @@ static void blend_in(const Results *results, const Spare *other, uint32_t channe
     FOR_EACH_BIT (i, channels) {
         VFloat *result = results->components[i];
         FOR_EACH_BIT (vector, vectors)
-            result[vector] = blend_floats(result[vector], other->values[i][vector], fractions[vector]);
+            result[vector] = blend_floats(result[vector], other->values[i][vector], weight_of(fractions[vector]));
     }
 }
 
-static KERNEL_ABI void filter_level(const Results *results, uint32_t channels, const Lookup *lookup,
-                                    bool is_second_level) {
+static KERNEL_ABI void filter_level(const Results *results, uint32_t channels, Lookup *lookup, bool is_second_level) {
     Footprint footprint;
+    Texels texels;
     uint32_t vectors = lookup->vectors;
-    PER_ISA(find_footprint)(&footprint, lookup, is_second_level);
-    filter_slice(results, channels, lookup, &footprint, vectors);
+    footprint.border_vectors = 0;
+    footprint.blended_axes = lookup->has_linear ? 2 : 0;
+    if (LANES == 16 && lookup->has_one_level) lookup->vectors ^= PER_ISA(read_windows)(texels, &footprint, lookup);
+    if (lookup->vectors) {
+        PER_ISA(find_footprint)(&footprint, lookup, is_second_level);
+        gather_texels(texels, lookup, &footprint, lookup->vectors);
+    }
+    lookup->vectors = vectors;
+    filter_slice(results, channels, lookup, &footprint, texels);
     if (!lookup->is_volume || !lookup->has_linear) return;
     Spare next;
     move_to_next_slice(&footprint, vectors);
-    filter_slice(spare_results(&next), channels, lookup, &footprint, vectors);
+    gather_texels(texels, lookup, &footprint, vectors);
+    filter_slice(spare_results(&next), channels, lookup, &footprint, texels);
     blend_in(results, &next, channels, footprint.fractions[2], vectors);
 }
 
-void PER_ISA(filter_floats)(const Lookup *lookup, const Results *wanted) {
+void PER_ISA(filter_floats)(Lookup *lookup, const Results *wanted) {
     Results results = *wanted;
     uint32_t channels = 0;
     UNROLL for (uint32_t i = 0; i < 4; i++) channels |= (uint32_t)(results.components[i] != NULL) << i;

@@ -23,16 +23,12 @@ ALWAYS_INLINE VFloat fold_coordinate(AddressMode mode, VFloat u) {
     }
 }
 
-ALWAYS_INLINE AddressMode mode_of(const Lookup *lookup, uint32_t axis) {
-    return lookup->is_cube ? ADDRESS_CLAMP : lookup->unit->address[axis];
-}
-
 ALWAYS_INLINE Axis find_axis(const Lookup *lookup, Variant variant, uint32_t axis, uint32_t vector, VInt level) {
     AddressMode mode = variant.mode ? variant.mode : mode_of(lookup, axis);
     VInt size = v_lookup(lookup->unit->layout->size[axis], level), last = size - 1;
     VFloat u = lookup->coordinates[axis][vector];
     if (variant.is_general && lookup->texel_offsets[axis])
-        u += v_to_float(lookup->texel_offsets[axis][vector]) / v_to_float(size);
+        u = offset_coordinate(u, lookup->texel_offsets[axis][vector], size);
     VInt fixed = v_round_to_int(fold_coordinate(mode, u) * v_to_float(size << FRACTION_BITS));
     if (variant.has_point) {
         VInt nearest = fixed & -FRACTION_ONE;

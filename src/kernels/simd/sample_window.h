@@ -1,17 +1,19 @@
 /* A block of pixels that is not much minified reads from one window of 8 by 8 texels. With AVX-512, loading the window
  * whole and permuting it costs a third as much as gathering. Narrower vectors gain nothing by it. */
-#include "kernels/simd/sample_bytes.h"
+#pragma once
+#include "kernels/simd/sample.h"
 
 #if LANES == 16
 enum { WINDOW = 8 };
 
 typedef struct {
-    VInt fixed[2][VECTORS];
+    VInt (*fixed)[VECTORS];       /* Where to put the coordinates, whose low bytes are the fractions. */
     VUint places[VECTORS];        /* Of each lane's upper left texel in its window: x and y, in 16 bits each. */
     uint16_t corners[VECTORS][2]; /* x and y. */
-    uint32_t vectors;             /* Those that fit. */
-    bool is_low;                  /* Whether all read only the upper half. */
-    bool blends[2];               /* False if no lane has a fraction across, or down. */
+    uint32_t layer_offsets[VECTORS];
+    uint32_t vectors; /* Those that fit. */
+    bool is_low;      /* Whether all read only the upper half. */
+    bool blends[2];   /* False if no lane has a fraction across, or down. */
 } Windows;
 
 /* x and y share a lane, 16 bits each. This says which lanes have the least of each: in a block, one of its corners, and
@@ -52,6 +54,7 @@ ALWAYS_INLINE void find_windows(Windows *windows, const Lookup *lookup, const in
         __m512i local = _mm512_sub_epi16((__m512i)texels, corner);
         memcpy(windows->corners[vector], &corner, sizeof windows->corners[vector]);
         windows->places[vector] = (VUint)local;
+        windows->layer_offsets[vector] = 0;
         furthest = _mm512_max_epu16(furthest, local);
     }
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) windows->blends[axis] = half && v_any((any[axis] & 0xff) != 0);
@@ -74,49 +77,8 @@ ALWAYS_INLINE VUint pick(const __m512i rows[WINDOW / 2], VUint places, VInt is_i
                          (VUint)_mm512_permutex2var_epi32(rows[0], (__m512i)places, rows[1]));
 }
 
-/* What is fixed when a variant is compiled. */
-typedef struct {
-    bool across, down, is_low, srgb;
-} Variant;
-
-ALWAYS_INLINE void filter_by(Bytes *blended, const Windows *windows, const Lookup *lookup, Variant variant) {
-    const TextureLayout *layout = lookup->unit->layout;
-    const uint8_t *texels = lookup->unit->texels + layout->offset[lookup->only_level];
-    size_t pitch = (size_t)layout->row_pitch[lookup->only_level];
-
-    FOR_EACH_BIT (vector, windows->vectors) {
-        VUint places = (VUint)_mm512_madd_epi16((__m512i)windows->places[vector], _mm512_set1_epi32(WINDOW << 16 | 1));
-        const uint8_t *corner = texels + (size_t)windows->corners[vector][0] * 4 + windows->corners[vector][1] * pitch;
-        /* Pictures are mostly read as they are drawn, from left to right, and no hardware follows so many rows. */
-        __builtin_prefetch(corner + windows->corners[vector][0] / 4 % 4 * pitch + 2 * CACHE_LINE);
-        __m512i rows[WINDOW / 2];
-        VUint words[4] = {0};
-        UNROLL for (size_t i = 0; i < WINDOW / 2; i++) rows[i] = load_two_rows(corner + 2 * i * pitch, pitch);
-        UNROLL for (uint32_t row = 0; row <= variant.down; row++) {
-            VUint left = places + row * WINDOW;
-            VInt is_in_lower_half = variant.is_low ? v_int(0) : (left & WINDOW * WINDOW / 2) != 0;
-            UNROLL for (uint32_t column = 0; column <= variant.across; column++) words[2 * row + column] =
-                pick(rows, left + column, is_in_lower_half);
-        }
-        blended[vector] = blend_square(words, windows->fixed[0][vector], windows->fixed[1][vector], variant.across,
-                                       variant.down, variant.srgb);
-    }
-}
-
-ALWAYS_INLINE void filter_by_axes(Bytes *blended, const Windows *windows, const Lookup *lookup, bool is_low,
-                                  bool srgb) {
-    if (windows->blends[0] && windows->blends[1])
-        filter_by(blended, windows, lookup, (Variant){true, true, is_low, srgb});
-    else if (windows->blends[0])
-        filter_by(blended, windows, lookup, (Variant){true, false, is_low, srgb});
-    else if (windows->blends[1])
-        filter_by(blended, windows, lookup, (Variant){false, true, is_low, srgb});
-    else
-        filter_by(blended, windows, lookup, (Variant){false, false, is_low, srgb});
-}
-
 /* A guess from one vector's diagonal, which spares most lookups that would fail the trouble of trying. */
-static bool looks_close(const Lookup *lookup, const int32_t size[2]) {
+ALWAYS_INLINE bool looks_close(const Lookup *lookup, const int32_t size[2]) {
     uint32_t vector = (uint32_t)__builtin_ctz(lookup->vectors);
     bool is_close = true;
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
@@ -126,26 +88,56 @@ static bool looks_close(const Lookup *lookup, const int32_t size[2]) {
     return is_close;
 }
 
-uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte) {
+/* For a lookup with one level. Returns false if no vector fits. */
+ALWAYS_INLINE bool open_windows(Windows *windows, const Lookup *lookup) {
     const TextureUnit *unit = lookup->unit;
     const int32_t size[2] = {unit->layout->size[0][lookup->only_level], unit->layout->size[1][lookup->only_level]};
-    bool wraps = unit->address[0] == ADDRESS_WRAP;
-    if (!lookup->is_plain || lookup->has_layers || wraps != (unit->address[1] == ADDRESS_WRAP) ||
-        !looks_close(lookup, size))
-        return 0;
-    Windows windows;
+    bool wraps = mode_of(lookup, 0) == ADDRESS_WRAP;
+    if (!lookup->is_plain || wraps != (mode_of(lookup, 1) == ADDRESS_WRAP) || !looks_close(lookup, size)) return false;
     if (wraps)
-        find_windows(&windows, lookup, size, true);
+        find_windows(windows, lookup, size, true);
     else
-        find_windows(&windows, lookup, size, false);
-    Bytes blended[VECTORS];
-    if (unit->srgb)
-        filter_by_axes(blended, &windows, lookup, false, true);
-    else if (windows.is_low)
-        filter_by_axes(blended, &windows, lookup, true, false);
-    else
-        filter_by_axes(blended, &windows, lookup, false, false);
-    write_vectors(by_byte, windows.vectors, blended);
-    return windows.vectors;
+        find_windows(windows, lookup, size, false);
+    FOR_EACH_BIT (vector, lookup->has_layers ? windows->vectors : 0) {
+        VInt offsets = lookup->layer_offsets[vector];
+        windows->layer_offsets[vector] = (uint32_t)offsets[0];
+        windows->vectors ^= (uint32_t)v_any(offsets != offsets[0]) << vector;
+    }
+    return windows->vectors;
+}
+
+/* The level that windows are read from. */
+typedef struct {
+    const uint8_t *texels;
+    size_t pitch;
+} WindowSource;
+
+ALWAYS_INLINE WindowSource window_source(const Lookup *lookup) {
+    const TextureLayout *layout = lookup->unit->layout;
+    return (WindowSource){lookup->unit->texels + layout->offset[lookup->only_level],
+                          (size_t)layout->row_pitch[lookup->only_level]};
+}
+
+ALWAYS_INLINE const uint8_t *window_corner(const Windows *windows, WindowSource source, size_t vector,
+                                           size_t texel_bytes) {
+    size_t x = windows->corners[vector][0];
+    const uint8_t *corner =
+        source.texels + windows->layer_offsets[vector] + x * texel_bytes + windows->corners[vector][1] * source.pitch;
+    /* Pictures are mostly read as they are drawn, from left to right, and no hardware follows so many rows. */
+    UNROLL for (size_t i = 0; i < DIVIDE_UP(texel_bytes, 4); i++)
+        __builtin_prefetch(corner + (x / 4 * DIVIDE_UP(texel_bytes, 4) + i) % 4 * source.pitch + 2 * CACHE_LINE);
+    return corner;
+}
+
+/* Gives each lane's texel, and those of its neighbours that are wanted, in the order of a footprint. */
+ALWAYS_INLINE void pick_square(VUint words[4], const __m512i rows[WINDOW / 2], VUint coordinates, bool across,
+                               bool down, bool is_low) {
+    VUint places = (VUint)_mm512_madd_epi16((__m512i)coordinates, _mm512_set1_epi32(WINDOW << 16 | 1));
+    UNROLL for (uint32_t row = 0; row <= down; row++) {
+        VUint left = places + row * WINDOW;
+        VInt is_in_lower_half = is_low ? v_int(0) : (left & WINDOW * WINDOW / 2) != 0;
+        UNROLL for (uint32_t column = 0; column <= across; column++) words[2 * row + column] =
+            pick(rows, left + column, is_in_lower_half);
+    }
 }
 #endif
