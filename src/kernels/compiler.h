@@ -14,10 +14,15 @@ typedef struct {
     IrProgram *source;
     Arena scratch; /* Allocations from this and from the program's arena jump out when they fail. */
     const char *error;
-    bool *is_uniform; /* By value. */
-
+    IrValue *brackets;        /* By value: the innermost that it stands in, or 0. */
+    IrValue *plain_loop_ends; /* By LOOP; 0 if it has a CONTINUE, after which lanes that will be back are not active. */
+    bool *is_uniform;         /* By value: it has no register, and needs no stage of its own. */
+    bool *is_by_batch;        /* By value: it is a BatchStep, or a part of one. */
+    IrValue *counters; /* By LOAD and STORE: the STORE that starts the counter. Its own entry is 0 if that is none after
+                          all. */
     IrVariable *overwrites; /* By value: one more than the variable whose register it is written to, or 0. */
     Cell *cells;
+    uint32_t batch_step_count, batch_word_count;
 } Compiler;
 
 static inline Cell *compiler_cell(const Compiler *compiler, IrValue value) {
@@ -38,6 +43,8 @@ const char *compiler_split(IrProgram *result, const IrProgram *source);
 bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform);
 /* Finds the values that are the same for all lanes. */
 void compiler_find_uniforms(Compiler *compiler);
+/* The part of that which finds those that change while a batch runs. */
+void compiler_find_batch_uniforms(Compiler *compiler);
 /* Puts arithmetic in the order that makes long chains. It renumbers the values. */
 void compiler_form_chains(Compiler *compiler);
 /* Drops the stores that need not heed the active lanes. */

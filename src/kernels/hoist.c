@@ -12,6 +12,22 @@ bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform
     return can;
 }
 
+static void find_brackets(Compiler *compiler) {
+    const IrProgram *source = compiler->source;
+    IrValue open[IR_MAX_NESTING + 1] = {0}, loops[IR_MAX_NESTING + 1] = {0};
+    compiler->brackets = ARENA_NEW(&compiler->scratch, IrValue, source->code.count);
+    compiler->plain_loop_ends = ARENA_NEW(&compiler->scratch, IrValue, source->code.count);
+    for (IrValue value = 1, depth = 0, loop_depth = 0; value < source->code.count; value++) {
+        IrOp op = ir_at(source, value)->op;
+        depth -= op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP;
+        loop_depth -= op == IR_END_LOOP;
+        compiler->brackets[value] = open[depth];
+        if (op == IR_IF || op == IR_ELSE || op == IR_LOOP) open[++depth] = value;
+        if (op == IR_LOOP) compiler->plain_loop_ends[loops[++loop_depth] = value] = ir_bracket_end(source, value);
+        if (op == IR_CONTINUE) compiler->plain_loop_ends[loops[loop_depth]] = 0;
+    }
+}
+
 void compiler_find_uniforms(Compiler *compiler) {
     const IrProgram *source = compiler->source;
     compiler->is_uniform = ARENA_NEW(&compiler->scratch, bool, source->code.count);
@@ -22,6 +38,8 @@ void compiler_find_uniforms(Compiler *compiler) {
             compiler_fail(compiler, "a constant buffer does not exist");
         compiler->is_uniform[value] = compiler_can_hoist(instruction, compiler->is_uniform);
     }
+    find_brackets(compiler);
+    compiler_find_batch_uniforms(compiler);
 }
 
 static uint32_t count_of(const Compiler *compiler, IrOp op) {
@@ -81,7 +99,8 @@ static void lay_out_copies(Compiler *compiler) {
 }
 
 static bool is_step(const Compiler *compiler, IrValue value) {
-    return compiler->is_uniform[value] && ir_at(compiler->source, value)->argument_count;
+    return compiler->is_uniform[value] && !compiler->is_by_batch[value] &&
+           ir_at(compiler->source, value)->argument_count;
 }
 
 static void lay_out_steps(Compiler *compiler) {
@@ -101,8 +120,22 @@ static void lay_out_steps(Compiler *compiler) {
     }
 }
 
+/* A counter lives in the place of the store that starts it. */
+static void lay_out_batch_steps(Compiler *compiler) {
+    Program *program = compiler->program;
+    for (IrValue value = 1; value < compiler->source->code.count; value++) {
+        const IrInstruction *instruction = ir_at(compiler->source, value);
+        if (!compiler->is_by_batch[value] || instruction->op == IR_EXTRACT) continue;
+        compiler->batch_step_count++;
+        for (uint32_t i = 0; i < (ir_has_trait(instruction, IR_TUPLE) ? 4 : 1); i++)
+            compiler->cells[4 * value + i].offset =
+                (program->uniform_count + compiler->batch_word_count++) * (uint32_t)sizeof(uint32_t);
+    }
+}
+
 void compiler_lay_out_uniforms(Compiler *compiler) {
     lay_out_constants(compiler);
     lay_out_copies(compiler);
     lay_out_steps(compiler);
+    lay_out_batch_steps(compiler);
 }

@@ -32,6 +32,12 @@ typedef struct {
     uint32_t results[4], operands[IR_MAX_ARGUMENTS];
 } WideStage;
 
+/* Work that is the same for all lanes of a batch, but changes as it runs. Operands and results index the uniforms. */
+typedef struct {
+    uint8_t op, flags;
+    uint32_t result, operands[3], imm[3];
+} BatchStep;
+
 struct Stage {
     StageFunction *run;
     uint32_t result;
@@ -39,6 +45,7 @@ struct Stage {
     union {
         uint32_t operands[STAGE_OPERANDS]; /* Byte offsets of registers, or of uniforms as the form says. */
         const WideStage *wide;             /* For a tuple or a variadic operation. */
+        const BatchStep *steps;            /* As many as the first immediate says. */
     };
 };
 
@@ -60,7 +67,15 @@ enum {
 };
 
 /* Stages that are no operation of the IR. A test turns a value into the bits that a control stage then acts on. */
-enum { STAGE_SPLAT = IR_OP_COUNT, STAGE_TEST, STAGE_CLEAR, STAGE_END, STAGE_OP_COUNT };
+enum {
+    STAGE_SPLAT = IR_OP_COUNT,
+    STAGE_TEST,
+    STAGE_CLEAR,
+    STAGE_COPY_UNIFORMS,
+    STAGE_STEPS,
+    STAGE_END,
+    STAGE_OP_COUNT
+};
 
 /* One compiled variant of an operation. */
 typedef struct {

@@ -23,6 +23,8 @@ typedef struct {
     Bracket brackets[IR_MAX_NESTING + 1];
     uint32_t depth;
     UnitUse *units;
+    BatchStep *next_step;
+    Stage *steps; /* The stage that takes the latest, if more may join it. */
 } Scheduler;
 
 static void index_forms(Scheduler *scheduler, const StageForm *const *form_lists) {
@@ -117,7 +119,7 @@ static void place_variables(Scheduler *scheduler) {
         IrOp op = ir_at(source, value)->op;
         uint32_t name = ir_at(source, value)->imm[0];
         depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
-        if ((op == IR_LOAD || op == IR_STORE) && !scheduler->variable_offsets[name])
+        if ((op == IR_LOAD || op == IR_STORE) && !compiler->is_uniform[value] && !scheduler->variable_offsets[name])
             scheduler->variable_offsets[name] =
                 op == IR_STORE && !depth ? new_registers(scheduler, 1) : add_cleared_registers(scheduler, 1);
         if ((op == IR_ARRAY_LOAD || op == IR_ARRAY_STORE) && !scheduler->array_offsets[name])
@@ -308,6 +310,40 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
     scheduler->held = value;
 }
 
+static uint32_t uniform_index(const Compiler *compiler, IrValue value) {
+    return value ? compiler_cell(compiler, value)->offset / (uint32_t)sizeof(uint32_t) : 0;
+}
+
+/* Steps move up to join those before them, so that they do not break chains. */
+static void add_batch_step(Scheduler *scheduler, IrValue value) {
+    const Compiler *compiler = scheduler->compiler;
+    const IrInstruction *instruction = ir_at(compiler->source, value);
+    if (!scheduler->steps) {
+        scheduler->steps = add_stage(scheduler, scheduler->forms[STAGE_STEPS]);
+        scheduler->steps->steps = scheduler->next_step;
+    }
+    scheduler->steps->imm[0]++;
+    Stage names = {.imm = {instruction->imm[0]}};
+    resolve_names(scheduler, instruction, &names);
+    BatchStep *step = scheduler->next_step++;
+    *step = (BatchStep){instruction->op,
+                        instruction->flags,
+                        uniform_index(compiler, instruction->op == IR_STORE ? compiler->counters[value] : value),
+                        {uniform_index(compiler, compiler->counters[value])},
+                        {names.imm[0], instruction->imm[1], instruction->imm[2]}};
+    for (uint32_t i = 0; i < MIN(instruction->argument_count, COUNT_OF(step->operands)); i++)
+        step->operands[i] = uniform_index(compiler, instruction->arguments[i]);
+}
+
+static void make_room_for_batch_steps(Scheduler *scheduler) {
+    const Compiler *compiler = scheduler->compiler;
+    if (!compiler->batch_step_count) return;
+    uint64_t size = ((uint64_t)compiler->program->uniform_count + compiler->batch_word_count) * sizeof(uint32_t);
+    scheduler->next_step = ARENA_NEW(&compiler->program->arena, BatchStep, compiler->batch_step_count);
+    add_stage(scheduler, scheduler->forms[STAGE_COPY_UNIFORMS])->result =
+        new_registers(scheduler, DIVIDE_UP(size, REGISTER_STRIDE));
+}
+
 /* A load needs no copy if the variable stays as it is for as long as the value is used. */
 static bool share_variable(const Scheduler *scheduler, IrValue value) {
     const IrInstruction *instruction = ir_at(scheduler->compiler->source, value);
@@ -319,7 +355,7 @@ static bool share_variable(const Scheduler *scheduler, IrValue value) {
 }
 
 static size_t most_stages(const Compiler *compiler) {
-    size_t count = 1;
+    size_t count = 2 + compiler->batch_step_count;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         const IrInstruction *instruction = ir_at(compiler->source, value);
         count += instruction->op == IR_NOP ? 0 : 2;
@@ -343,9 +379,12 @@ void compiler_schedule(Compiler *compiler, const StageForm *const *form_lists) {
     program->shades_pixels = compiler->source->stage == IR_PIXEL;
     index_forms(&scheduler, form_lists);
     find_last_uses(&scheduler);
+    make_room_for_batch_steps(&scheduler);
     place_variables(&scheduler);
     for (IrValue value = 1; value < count; value++) {
         IrOp op = ir_at(compiler->source, value)->op;
+        if (ir_has_trait(ir_at(compiler->source, value), IR_CONTROL | IR_EFFECT)) scheduler.steps = NULL;
+        if (op != IR_EXTRACT && compiler->is_by_batch[value]) add_batch_step(&scheduler, value);
         if (op != IR_NOP && op != IR_EXTRACT && !compiler->is_uniform[value] && !share_variable(&scheduler, value))
             add_instruction(&scheduler, value);
         free_dead_cells(&scheduler, value);

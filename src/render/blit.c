@@ -164,8 +164,8 @@ bool render_blit(Renderer *renderer, const RenderBlit *blit) {
     /* Depth is not averaged: its first sample stands for all. */
     bool is_averaged = from->samples > 1 && from->samples != to->samples && !format_info(from->format)->is_depth;
     const FormatChannel *red = format_info(from->format)->channels;
-    bool averages_bytes =
-        is_averaged && to->format == from->format && to->samples == 1 && red->type == CHANNEL_UNORM && red->bits == 8;
+    bool averages_bytes = is_averaged && from->samples <= MAX_SAMPLES && to->format == from->format &&
+                          to->samples == 1 && red->type == CHANNEL_UNORM && red->bits == 8;
     if (is_scaled || (is_averaged && !averages_bytes) || !starts_on_block(blit->from, blit->from_rect)) {
         RenderBlit drawn = *blit;
         drawn.linear &= is_scaled;
@@ -191,7 +191,10 @@ static Rect whole_level(const RenderImageDesc *desc, uint32_t level) {
 
 bool render_resolve(Renderer *renderer, RenderSurface to, RenderSurface from, Format format, bool srgb) {
     Rect rect = rect_intersection(whole_level(&to.image->desc, to.level), whole_level(&from.image->desc, from.level));
-    return draw_blit(renderer, &(RenderBlit){to, from, rect, rect, false, false}, 0, (Reading){format, srgb});
+    RenderBlit blit = {to, from, rect, rect, false, false};
+    if (!srgb && to.image->desc.format == format && from.image->desc.format == format)
+        return render_blit(renderer, &blit);
+    return draw_blit(renderer, &blit, 0, (Reading){format, srgb});
 }
 
 bool render_generate_view_mips(Renderer *renderer, const RenderTexture *view, bool linear) {

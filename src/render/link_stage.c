@@ -118,8 +118,8 @@ static bool access_shared(const StageLinker *linker, const IrInstruction *instru
     if (instruction->imm[1] != IR_GROUP_SHARED || instruction->argument_count != IR_MEMORY_ARGUMENTS || !*address)
         return false;
     bool is_alone = layout_groups_in_batch(&linker->shader->layout) == 1;
-    uint32_t plane = instruction->op == IR_ATOMIC ? 0 : MIN(instruction->imm[3], IR_MAX_SHARED_BYTES);
-    if (!plane) {
+    uint32_t plane = CLAMP(instruction->imm[3], 1, IR_MAX_SHARED_BYTES);
+    if (instruction->op == IR_ATOMIC) {
         if (!is_alone) *address = IR(builder, IADD, *address, IR(builder, SHL, group, number(linker, 2)));
         return false;
     }

@@ -87,20 +87,19 @@ STAGE(array_store) {
     return stage + 1;
 }
 
-/* A recorded buffer has a row of zeros after its end, for indices out of range. */
 STAGE(uniform_row) {
     const IrBuffer *buffer = &machine->bound->buffers[stage->imm[0]];
     const uint8_t *bytes = buffer->words;
     const VUint *indices = words_at(machine, stage->wide->operands[0]);
     Results results = results_of(stage, machine);
-    /* A loop's counter is the same in all lanes that are still in the loop. */
+    /* Neighbours often agree, as the pixels of one tile do on its lights. */
     uint32_t first = (uint32_t)__builtin_ctz(machine->vectors);
     uint32_t index = ((const uint32_t *)&indices[first])[__builtin_ctz(lanes_get(&machine->active, first))];
     VUint differences = v_uint(0);
     FOR_EACH_BIT (vector, machine->vectors)
         differences |= (indices[vector] ^ index) & (VUint)v_mask(lanes_get(&machine->active, vector));
     if (!v_any(differences != 0)) {
-        Quad row = quad_load(bytes + (size_t)MIN(index + stage->imm[1] / 4, buffer->word_count / 4) * 16);
+        Quad row = uniform_row_at(buffer, index + stage->imm[1] / 4);
         FOR_EACH_BIT (vector, machine->vectors) SET_RESULTS(results, vector, i, v_uint(row[i]));
         return stage + 1;
     }

@@ -16,6 +16,21 @@ ALWAYS_INLINE const TextureUnit *unit_of(const Stage *stage, const Machine *mach
                                             : &machine->bound->units[stage->imm[0]];
 }
 
+typedef struct {
+    VUint offset, room;
+} BufferPlace;
+
+ALWAYS_INLINE BufferPlace place_in_raw(uint32_t count, uint32_t stride, VUint address) {
+    uint32_t size = count * stride & ~3u;
+    VUint offset = address & ~3u, is_inside = (VUint)(offset < size);
+    return (BufferPlace){offset & is_inside, (size - offset) & is_inside};
+}
+
+ALWAYS_INLINE BufferPlace place_in_element(uint32_t count, uint32_t stride, VUint element, VUint address) {
+    VUint within = address & ~3u, is_inside = (VUint)((element < count) & (within < stride));
+    return (BufferPlace){(element * stride + within) & is_inside, (stride - within) & is_inside};
+}
+
 ALWAYS_INLINE bool has_format(const Stage *stage) { return stage->imm[2] < IR_RAW_BUFFER; }
 
 ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {

@@ -70,25 +70,23 @@ ALWAYS_INLINE void find_plain_texels(Addresses *restrict addresses, const Stage 
     }
 }
 
+ALWAYS_INLINE void keep_place(Addresses *addresses, uint32_t vector, BufferPlace place) {
+    addresses->offsets[vector] = place.offset;
+    addresses->room[vector] = place.room;
+}
+
 void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine,
                              const TextureUnit *unit) {
     IrDimension dimension = stage->imm[2];
     const VUint *first = operand(stage, machine, 0);
     uint32_t count = unit->element_count, stride = unit->stride;
     if (dimension == IR_RAW_BUFFER) {
-        uint32_t size = count * stride & ~3u;
-        FOR_EACH_BIT (vector, machine->vectors) {
-            VUint offset = first[vector] & ~3u, is_inside = (VUint)(offset < size);
-            addresses->offsets[vector] = offset & is_inside;
-            addresses->room[vector] = (size - offset) & is_inside;
-        }
+        FOR_EACH_BIT (vector, machine->vectors)
+            keep_place(addresses, vector, place_in_raw(count, stride, first[vector]));
     } else if (dimension >= IR_TYPED_BUFFER || !unit->layout) {
         const VUint *second = dimension == IR_STRUCTURED_BUFFER ? operand(stage, machine, 1) : words_at(machine, 0);
-        FOR_EACH_BIT (vector, machine->vectors) {
-            VUint within = second[vector] & ~3u, is_inside = (VUint)((first[vector] < count) & (within < stride));
-            addresses->offsets[vector] = (first[vector] * stride + within) & is_inside;
-            addresses->room[vector] = (stride - within) & is_inside;
-        }
+        FOR_EACH_BIT (vector, machine->vectors)
+            keep_place(addresses, vector, place_in_element(count, stride, first[vector], second[vector]));
     } else if (dimension == IR_TEXTURE_2D && !stage->wide->operands[IR_MEMORY_LEVEL]) {
         find_plain_texels(addresses, stage, machine, unit);
     } else {

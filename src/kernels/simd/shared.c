@@ -1,5 +1,5 @@
-/* Shared arrays of small elements. Each word of the element has a plane of its own, so that threads which take elements
- * side by side, or all the same one, need no gather. imm: words to add to the index, words from plane to plane. */
+/* Shared arrays. Each word of a small element has a plane of its own, so that threads which take elements side by side,
+ * or all the same one, need no gather. imm: words to add to the index, words from plane to plane. */
 #include "kernels/simd/memory.h"
 
 typedef struct {
@@ -49,6 +49,7 @@ STAGE(shared_load) {
                                                            : 1);
     if (machine->vectors == ALL_VECTORS && (load_whole_run(&array, &results, 1) || load_whole_run(&array, &results, 0)))
         return stage + 1;
+    bool reads_records = array.plane == 1 && (results.components[1] || results.components[2] || results.components[3]);
     FOR_EACH_BIT (vector, machine->vectors) {
         uint32_t first;
         if (is_run(&array, vector, 1, &first)) {
@@ -58,10 +59,14 @@ STAGE(shared_load) {
         } else {
             VUint index = array.indices[vector] + array.start, is_inside = (VUint)(index < array.limit);
             V_SPILL(offsets, 4 * index & is_inside);
-            SET_RESULTS(
-                results, vector, i,
-                load_word((const uint8_t *)(array.words + (array.limit ? i * array.plane : 0)), &offsets.vector) &
-                    is_inside);
+            VUint words[4];
+            if (reads_records) V_LOAD_RECORDS(words, lane, (const uint8_t *)array.words + offsets.lanes[lane]);
+            SET_RESULTS(results, vector, i,
+                        is_inside &
+                            (reads_records
+                                 ? words[i]
+                                 : load_word((const uint8_t *)(array.words + (array.limit ? i * array.plane : 0)),
+                                             &offsets.vector)));
         }
     }
     return stage + 1;

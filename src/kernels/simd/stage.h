@@ -22,6 +22,11 @@ ALWAYS_INLINE uint32_t uniform_at(const Machine *machine, uint32_t offset) {
     return word_load((const uint8_t *)machine->uniforms + offset);
 }
 
+/* A recorded buffer has a row of zeros after its end, for indices out of range. */
+ALWAYS_INLINE Quad uniform_row_at(const IrBuffer *buffer, uint32_t row) {
+    return quad_load((const uint8_t *)buffer->words + (size_t)MIN(row, buffer->word_count / 4) * sizeof(Quad));
+}
+
 /* The registers of a tuple's components, with null for those that nothing uses. */
 typedef struct {
     VFloat *components[4];
@@ -73,7 +78,7 @@ KERNEL_ABI void PER_ISA(run_program)(Machine *machine, uint32_t lanes);
 extern const StageForm PER_ISA(arithmetic_forms)[], PER_ISA(control_forms)[], PER_ISA(data_forms)[],
     PER_ISA(vertex_forms)[], PER_ISA(interpolation_forms)[], PER_ISA(output_forms)[], PER_ISA(sample_forms)[];
 extern const StageForm PER_ISA(read_forms)[], PER_ISA(write_forms)[], PER_ISA(lane_forms)[], PER_ISA(spot_forms)[],
-    PER_ISA(shared_forms)[], PER_ISA(double_forms)[];
+    PER_ISA(shared_forms)[], PER_ISA(double_forms)[], PER_ISA(step_forms)[];
 
 /* The SYSTEM stage, for the values that a vertex has. */
 KERNEL_ABI const Stage *PER_ISA(vertex_system_value)(const Stage *stage, Machine *machine);
