@@ -302,7 +302,8 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
         /* These read each vector before they write it, so the result may take an operand's register. */
         free_dead_cells(scheduler, value);
     }
-    if (!ir_has_trait(instruction, IR_NO_VALUE | IR_TUPLE)) stage->result = define(scheduler, value, 0);
+    bool is_unwanted = instruction->op == IR_ATOMIC && !compiler_cell(compiler, value)->last_use;
+    if (!ir_has_trait(instruction, IR_NO_VALUE | IR_TUPLE) && !is_unwanted) stage->result = define(scheduler, value, 0);
     FOR_EACH_BIT (i, spread) give_back(scheduler, operands[i]);
     resolve_names(scheduler, instruction, stage);
     if (!form->held_operands) return;

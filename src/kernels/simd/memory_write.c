@@ -156,6 +156,15 @@ ALWAYS_INLINE void apply_to_view(const Atomics *atomics, uint8_t *bytes, const V
     }
 }
 
+/* Where nobody asks what the word was, most lanes of a histogram or of a search for a limit change nothing. */
+ALWAYS_INLINE VInt may_change(IrAtomic operation, const uint8_t *bytes, const VUint *offsets, VUint values) {
+    if (operation == IR_ATOMIC_ADD || operation == IR_ATOMIC_OR) return values != 0;
+    if ((operation != IR_ATOMIC_UMIN && operation != IR_ATOMIC_UMAX) || v_any(*offsets != (*offsets)[0]))
+        return v_int(-1);
+    uint32_t old = atomic_load((const atomic_uint *)(bytes + (*offsets)[0]));
+    return operation == IR_ATOMIC_UMIN ? values < old : values > old;
+}
+
 ALWAYS_INLINE void run_atomics(const Stage *stage, const Machine *machine, IrAtomic operation) {
     const TextureUnit *unit = unit_of(stage, machine);
     const uint32_t *operands = stage->wide->operands + IR_MEMORY_VALUE;
@@ -165,11 +174,12 @@ ALWAYS_INLINE void run_atomics(const Stage *stage, const Machine *machine, IrAto
     PER_ISA(find_addresses)(&addresses, stage, machine, unit);
     FOR_EACH_BIT (vector, machine->vectors) {
         const VUint *offsets = &addresses.offsets[vector];
-        VUint *results = words_at(machine, stage->result) + vector;
+        VUint unwanted, *results = stage->result ? words_at(machine, stage->result) + vector : &unwanted;
         Atomics atomics = {(const uint32_t *)(words_at(machine, operands[0]) + vector),
                            (const uint32_t *)(words_at(machine, operands[1]) + vector), (uint32_t *)results, operation};
         uint32_t lanes = lanes_get(&writers, vector) & v_bits((addresses.room[vector] >= 4) & ((*offsets & 3) == 0));
         *results = v_uint(0);
+        if (lanes && !stage->result) lanes &= v_bits(may_change(operation, bytes, offsets, v_load(atomics.values)));
         if (stage->imm[1] != IR_GROUP_SHARED) {
             apply_to_view(&atomics, bytes, offsets, lanes);
             continue;
@@ -182,10 +192,12 @@ ALWAYS_INLINE void run_atomics(const Stage *stage, const Machine *machine, IrAto
 }
 
 STAGE(atomic) {
-    if (stage->imm[3] == IR_ATOMIC_ADD)
-        run_atomics(stage, machine, IR_ATOMIC_ADD);
-    else
-        run_atomics(stage, machine, stage->imm[3]);
+    switch (stage->imm[3]) {
+    case IR_ATOMIC_ADD: run_atomics(stage, machine, IR_ATOMIC_ADD); break;
+    case IR_ATOMIC_UMIN: run_atomics(stage, machine, IR_ATOMIC_UMIN); break;
+    case IR_ATOMIC_UMAX: run_atomics(stage, machine, IR_ATOMIC_UMAX); break;
+    default: run_atomics(stage, machine, stage->imm[3]);
+    }
     return stage + 1;
 }
 

@@ -23,19 +23,23 @@ ALWAYS_INLINE bool is_run(const SharedArray *array, uint32_t vector, uint32_t st
            (uint64_t)*first + (uint64_t)step * (LANES - 1) < array->limit;
 }
 
-/* The same for the whole batch, which then needs no more decisions. */
-ALWAYS_INLINE bool load_whole_run(const SharedArray *array, const Results *results, uint32_t step) {
-    uint32_t index = *(const uint32_t *)array->indices, first = index + array->start;
-    VUint differences = v_uint(0);
-    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) differences |=
-        array->indices[vector] ^ (index + step * (vector * LANES + (VUint)V_LANE_NUMBERS));
-    if (v_any(differences != 0) || (uint64_t)first + (uint64_t)step * (BATCH - 1) >= array->limit) return false;
+/* The same for every vector of the batch, which then needs no more decisions. */
+ALWAYS_INLINE bool load_runs(const SharedArray *array, const Results *results, uint32_t step) {
+    const uint32_t *firsts = (const uint32_t *)array->indices;
+    VUint differences = v_uint(0), highest = v_uint(0);
+    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
+        differences |= (array->indices[vector] - step * (VUint)V_LANE_NUMBERS) ^ firsts[vector * LANES];
+        highest = v_umax(highest, array->indices[vector] + array->start);
+    }
+    if (v_any((differences != 0) | (highest >= array->limit))) return false;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
         VUint *restrict result = (VUint *)results->components[i];
         if (!result) continue;
-        const uint32_t *restrict words = array->words + first + i * array->plane;
-        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] =
-            step ? v_load(words + vector * LANES) : v_uint(*words);
+        const uint32_t *restrict words = array->words + i * array->plane;
+        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
+            const uint32_t *first = words + (firsts[vector * LANES] + array->start);
+            result[vector] = step ? v_load(first) : v_uint(*first);
+        }
     }
     return true;
 }
@@ -47,7 +51,9 @@ STAGE(shared_load) {
                                    : results.components[2] ? 3
                                    : results.components[1] ? 2
                                                            : 1);
-    if (machine->vectors == ALL_VECTORS && (load_whole_run(&array, &results, 1) || load_whole_run(&array, &results, 0)))
+    const uint32_t *lanes = (const uint32_t *)array.indices;
+    if (machine->vectors == ALL_VECTORS &&
+        (lanes[0] == lanes[1] ? load_runs(&array, &results, 0) : load_runs(&array, &results, 1)))
         return stage + 1;
     bool reads_records = array.plane == 1 && (results.components[1] || results.components[2] || results.components[3]);
     FOR_EACH_BIT (vector, machine->vectors) {
