@@ -11,3 +11,6 @@ static inline Rect rect_intersection(Rect a, Rect b) {
     return (Rect){MAX(a.left, b.left), MAX(a.top, b.top), MIN(a.right, b.right), MIN(a.bottom, b.bottom)};
 }
 static inline bool rect_is_empty(Rect rect) { return rect.left >= rect.right || rect.top >= rect.bottom; }
+static inline Rect rect_union(Rect a, Rect b) {
+    return (Rect){MIN(a.left, b.left), MIN(a.top, b.top), MAX(a.right, b.right), MAX(a.bottom, b.bottom)};
+}

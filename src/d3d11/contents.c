@@ -34,8 +34,11 @@ void d3d11_write(Resource *resource, UINT subresource, RenderBox box, const D3D1
                     format_row_bytes(resource->format, box.x);
         to.width = box.width, to.height = box.height, to.depth = box.depth;
         d3d11_copy_rows(resource->format, to, data);
+        render_image_unmap_part(
+            d3d11_surface(resource, subresource),
+            (Rect){(int32_t)box.x, (int32_t)box.y, (int32_t)(box.x + box.width), (int32_t)(box.y + box.height)});
     } else {
         memmove(to.bytes + box.x, data->pSysMem, box.width);
+        d3d11_close(resource, subresource);
     }
-    d3d11_close(resource, subresource);
 }

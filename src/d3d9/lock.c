@@ -49,6 +49,8 @@ static HRESULT lock(Surface *surface, D3DBOX box, DWORD flags, D3DLOCKED_BOX *lo
             : render_image_map(surface->view, map_mode(surface, surface_is_covered(surface, box), flags));
     if (!pixels.bytes) return out_of_memory("a lock");
     surface->locked = true;
+    surface->locked_box =
+        surface_holds(surface, box) && !(flags & D3DLOCK_NO_DIRTY_UPDATE) ? box : surface_box(surface);
     surface->locked_to_write = !(flags & D3DLOCK_READONLY);
     *locked = (D3DLOCKED_BOX){(INT)pixels.row_pitch, (INT)pixels.slice_pitch, address_of(surface, pixels, box)};
     return D3D_OK;
@@ -62,7 +64,7 @@ void surface_end_lock(Surface *surface) {
     surface->dc = NULL;
     surface->locked = false;
     if (!(surface->format->traits & TRAIT_STAGED))
-        render_image_unmap(surface->view);
+        render_image_unmap_part(surface->view, render_rect(surface->locked_box));
     else if (surface->locked_to_write)
         staging_close(surface);
     /* A draw during the lock may have generated levels from half a picture. */

@@ -40,7 +40,8 @@ typedef struct {
     SwapChain *swap_chain;
     bool is_on_display; /* A back buffer whose image is the front buffer too, until it next changes. */
     bool lockable, locked, locked_to_write;
-    uint8_t *staging; /* For TRAIT_STAGED. A texture's first surface owns that of all. */
+    D3DBOX locked_box; /* All that the program may change. */
+    uint8_t *staging;  /* For TRAIT_STAGED. A texture's first surface owns that of all. */
     HDC dc;
     HANDLE bitmap;
 } Surface;

@@ -48,6 +48,10 @@ static inline D3DBOX surface_box_of_rect(const Surface *surface, const RECT *rec
     return (D3DBOX){(UINT)rect->left, (UINT)rect->top, (UINT)rect->right, (UINT)rect->bottom, 0, 1};
 }
 
+static inline RenderRect render_rect(D3DBOX box) {
+    return (RenderRect){(int32_t)box.Left, (int32_t)box.Top, (int32_t)box.Right, (int32_t)box.Bottom};
+}
+
 static inline RenderBox render_box(D3DBOX box) {
     return (RenderBox){box.Left, box.Top, box.Front, box.Right - box.Left, box.Bottom - box.Top, box.Back - box.Front};
 }

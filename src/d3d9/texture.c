@@ -110,6 +110,7 @@ static HRESULT add_dirty(Texture *texture, UINT face, D3DBOX box) {
     if (face >= texture->faces || !surface_holds(texture->surfaces, box))
         return REFUSE("the dirty area is empty or reaches outside the texture");
     texture_mark_dirty(texture, face, 0, box);
+    if (texture->image) render_image_note_change((RenderSurface){texture->image, 0, face}, render_rect(box));
     return D3D_OK;
 }
 

@@ -2,10 +2,6 @@
 #include "d3d9/methods.h"
 #include "d3d9/surface.h"
 
-static RenderRect render_rect(D3DBOX box) {
-    return (RenderRect){(int32_t)box.Left, (int32_t)box.Top, (int32_t)box.Right, (int32_t)box.Bottom};
-}
-
 static bool is_plain(const Surface *surface) {
     return !surface->texture && !(surface->resource.usage & (D3DUSAGE_RENDERTARGET | D3DUSAGE_DEPTHSTENCIL));
 }

@@ -109,12 +109,17 @@ static uint32_t add_cleared_registers(Scheduler *scheduler, uint64_t count) {
     return stage->result = new_registers(scheduler, count);
 }
 
+/* Each component of an array that is used has registers of its own. */
+static uint32_t *array_offset(const Scheduler *scheduler, const IrInstruction *access) {
+    return &scheduler->array_offsets[4 * access->imm[0] + access->imm[1] % 4];
+}
+
 /* Variables and arrays keep their registers throughout. They are cleared unless a store comes first for all lanes. */
 static void place_variables(Scheduler *scheduler) {
     Compiler *compiler = scheduler->compiler;
     const IrProgram *source = compiler->source;
     scheduler->variable_offsets = ARENA_NEW(&compiler->scratch, uint32_t, source->variable_count);
-    scheduler->array_offsets = ARENA_NEW(&compiler->scratch, uint32_t, source->array_lengths.count);
+    scheduler->array_offsets = ARENA_NEW(&compiler->scratch, uint32_t, 4 * source->array_lengths.count);
     for (IrValue value = 1, depth = 0; value < source->code.count; value++) {
         IrOp op = ir_at(source, value)->op;
         uint32_t name = ir_at(source, value)->imm[0];
@@ -122,9 +127,9 @@ static void place_variables(Scheduler *scheduler) {
         if ((op == IR_LOAD || op == IR_STORE) && !compiler->is_uniform[value] && !scheduler->variable_offsets[name])
             scheduler->variable_offsets[name] =
                 op == IR_STORE && !depth ? new_registers(scheduler, 1) : add_cleared_registers(scheduler, 1);
-        if ((op == IR_ARRAY_LOAD || op == IR_ARRAY_STORE) && !scheduler->array_offsets[name])
-            scheduler->array_offsets[name] =
-                add_cleared_registers(scheduler, 4 * (uint64_t)MAX(source->array_lengths.items[name], 1));
+        if ((op == IR_ARRAY_LOAD || op == IR_ARRAY_STORE) && !*array_offset(scheduler, ir_at(source, value)))
+            *array_offset(scheduler, ir_at(source, value)) =
+                add_cleared_registers(scheduler, MAX(source->array_lengths.items[name], 1));
     }
     IrValue *stores = ARENA_NEW(&compiler->scratch, IrValue, source->variable_count);
     for (IrValue value = (IrValue)source->code.count; --value;) {
@@ -250,7 +255,7 @@ static void resolve_names(Scheduler *scheduler, const IrInstruction *instruction
     case IR_STORE: stage->result = scheduler->variable_offsets[name]; break;
     case IR_ARRAY_LOAD:
     case IR_ARRAY_STORE:
-        stage->imm[0] = scheduler->array_offsets[name] + instruction->imm[1] * REGISTER_STRIDE;
+        stage->imm[0] = *array_offset(scheduler, instruction);
         stage->imm[1] = compiler->source->array_lengths.items[name];
         break;
     case IR_UNIFORM_ROW: compiler->program->indexed_buffers |= 1u << name; break;

@@ -181,7 +181,7 @@ bool render_blit(Renderer *renderer, const RenderBlit *blit) {
                          blit->absent_is_one,
                          averages_bytes ? from->samples : 0};
     if (from->samples != to->samples && !averages_bytes) transfer.from.slice_pitch = 0;
-    image_note_write(blit->to.image, blit->to.level);
+    render_image_note_change(blit->to, blit->to_rect);
     return !starts_on_block(blit->to, blit->to_rect) || transfer_record(renderer, &transfer);
 }
 

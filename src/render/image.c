@@ -138,18 +138,34 @@ void image_note_write(RenderImage *image, uint32_t level) {
     image->renderer->stale |= DIRTY_ALL_TEXTURES;
 }
 
+void render_image_note_change(RenderSurface surface, Rect rect) {
+    RenderImage *image = surface.image;
+    uint32_t level = MIN(surface.level, image->desc.levels - 1), layer = MIN(surface.layer, image->desc.layers - 1);
+    ImagePart *part = &image->stale_parts[level];
+    *part = image->partly_stale_levels >> level & 1
+                ? (ImagePart){rect_union(part->rect, rect), MIN(part->first_layer, layer), MAX(part->last_layer, layer)}
+                : (ImagePart){rect, layer, layer};
+    image->partly_stale_levels |= 1u << level;
+    image->renderer->stale |= DIRTY_ALL_TEXTURES;
+}
+
 RenderPixels render_image_map(RenderSurface surface, RenderMapMode mode) {
     RenderImage *image = surface.image;
     const Storage *before = image->storage;
     storage_map(image->renderer, &image->storage, mode, image->maps++);
     if (image->storage != before) image->renderer->stale = RENDER_DIRTY_ALL;
+    if (mode == RENDER_MAP_DISCARD) image->stale_levels = UINT32_MAX;
     if (mode != RENDER_MAP_READ) image->written_levels |= 1u << surface.level;
     return image_pixels(image, image->storage, surface.level, surface.layer);
 }
 
 void render_image_unmap(RenderSurface surface) {
+    render_image_unmap_part(surface, (Rect){0, 0, RENDER_MAX_SIZE, RENDER_MAX_SIZE});
+}
+
+void render_image_unmap_part(RenderSurface surface, Rect written) {
     RenderImage *image = surface.image;
-    if (image->written_levels >> surface.level & 1) image_note_write(image, surface.level);
+    if (image->written_levels >> surface.level & 1) render_image_note_change(surface, written);
     image->maps -= image->maps > 0;
     if (!image->maps) image->written_levels = 0;
 }

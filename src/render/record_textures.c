@@ -87,6 +87,27 @@ static ImageUse find_use(const RenderState *state, IrStage stage, UnitUse unit) 
     return use;
 }
 
+static bool refresh_part(Renderer *renderer, const ImageUse *use, Format format, uint32_t level, ImagePart part) {
+    const RenderImage *image = use->texture->image;
+    const FormatInfo *info = format_info(use->format);
+    for (uint32_t layer = part.first_layer; layer <= part.last_layer; layer++) {
+        RenderPixels to = image_pixels(image, image->stand_in, level, layer),
+                     from = image_pixels(image, image->storage, level, layer);
+        Rect rect = rect_intersection(part.rect, (Rect){0, 0, (int32_t)to.width, (int32_t)to.height});
+        if (rect_is_empty(rect)) break;
+        uint32_t x = (uint32_t)rect.left / info->block_width * info->block_width,
+                 y = (uint32_t)rect.top / info->block_height * info->block_height;
+        Transfer transfer = {transfer_side(image->stand_in, format, to, x, y, 0),
+                             transfer_side(image->storage, use->format, from, x, y, 0),
+                             MIN(ALIGN_UP((uint32_t)rect.right, 4), to.width) - x,
+                             MIN(ALIGN_UP((uint32_t)rect.bottom, 4), to.height) - y,
+                             to.depth,
+                             .absent_is_one = false};
+        if (!transfer_record(renderer, &transfer)) return false;
+    }
+    return true;
+}
+
 static bool refresh_stand_in(Renderer *renderer, const ImageUse *use) {
     RenderImage *image = use->texture->image;
     const RenderImageDesc *desc = &image->desc;
@@ -99,20 +120,14 @@ static bool refresh_stand_in(Renderer *renderer, const ImageUse *use) {
         if (!image->stand_in) return false;
     }
     /* Small levels first: they are done at once unless a job already waits to write the stand-in. */
-    for (uint32_t level = desc->levels; level-- && (use->levels & image->stale_levels);) {
-        if (!((use->levels & image->stale_levels) >> level & 1)) continue;
-        for (uint32_t layer = 0; layer < desc->layers; layer++) {
-            RenderPixels to = image_pixels(image, image->stand_in, level, layer),
-                         from = image_pixels(image, image->storage, level, layer);
-            Transfer transfer = {transfer_side(image->stand_in, format, to, 0, 0, 0),
-                                 transfer_side(image->storage, use->format, from, 0, 0, 0),
-                                 to.width,
-                                 to.height,
-                                 to.depth,
-                                 .absent_is_one = false};
-            if (!transfer_record(renderer, &transfer)) return false;
-        }
+    for (uint32_t stale; (stale = use->levels & (image->stale_levels | image->partly_stale_levels));) {
+        uint32_t level = 31 - (uint32_t)__builtin_clz(stale);
+        ImagePart whole = {{0, 0, RENDER_MAX_SIZE, RENDER_MAX_SIZE}, 0, desc->layers - 1};
+        if (!refresh_part(renderer, use, format, level,
+                          image->stale_levels >> level & 1 ? whole : image->stale_parts[level]))
+            return false;
         image->stale_levels &= ~(1u << level);
+        image->partly_stale_levels &= ~(1u << level);
     }
     return true;
 }

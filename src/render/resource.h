@@ -62,5 +62,9 @@ const RenderImageDesc *render_image_desc(const RenderImage *image);
 /* As for buffers. What is written counts from the unmap on. */
 RenderPixels render_image_map(RenderSurface surface, RenderMapMode mode);
 void render_image_unmap(RenderSurface surface);
+/* For a caller that wrote only within a rectangle, in any of a volume's slices. */
+void render_image_unmap_part(RenderSurface surface, Rect written);
+/* Says that such a rectangle has changed. */
+void render_image_note_change(RenderSurface surface, Rect rect);
 /* Whether recorded work has yet to write the image. */
 bool render_image_is_busy(const RenderImage *image);

@@ -43,7 +43,7 @@ void storage_collect(Renderer *renderer, bool everything) {
     StorageQueue *queue = &renderer->old_storage;
     for (Storage *before = NULL, *storage = queue->first; storage; storage = before ? before->next : queue->first) {
         if (!everything && storage->last_use > renderer->finished_pass) break;
-        if (!everything && storage->is_reusable && queue->size <= MOST_QUEUED / 2 &&
+        if (!everything && storage->is_reusable && queue->size <= MOST_QUEUED &&
             storage->last_use + PASSES_KEPT > renderer->finished_pass)
             before = storage;
         else

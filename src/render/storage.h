@@ -54,6 +54,11 @@ typedef struct {
 BufferRange buffer_view_range(const RenderTexture *view);
 ImageRange image_view_range(const RenderTexture *view, bool is_written);
 
+typedef struct {
+    Rect rect;
+    uint32_t first_layer, last_layer;
+} ImagePart;
+
 struct RenderImage {
     Renderer *renderer;
     RenderImageDesc desc;
@@ -62,6 +67,8 @@ struct RenderImage {
     Storage *stand_in;
     RenderImage *next_with_stand_in, **link_to_stand_in; /* The list of the images that have one. */
     uint32_t stale_levels;                               /* Of the stand-in. */
+    uint32_t partly_stale_levels;                        /* Those of the others in which a part is stale. */
+    ImagePart stale_parts[RENDER_MAX_LEVELS];
     Format decoded_as; /* What the stand-in took the texels for, or none if it is a plain copy. */
     uint32_t maps, written_levels;
 };

@@ -98,6 +98,8 @@ bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, u
                          MIN(MIN(box.depth, source.depth - box.z), target.depth - z),
                          .absent_is_one = false};
     transfer.to.format = transfer.from.format;
-    image_note_write(to.image, to.level);
+    uint32_t width = DIVIDE_UP(transfer.width, from_info->block_width) * to_info->block_width,
+             height = DIVIDE_UP(transfer.height, from_info->block_height) * to_info->block_height;
+    render_image_note_change(to, (Rect){(int32_t)x, (int32_t)y, (int32_t)(x + width), (int32_t)(y + height)});
     return transfer_record(renderer, &transfer);
 }

@@ -60,8 +60,36 @@ static void special_values_follow_the_specification(void **state) {
     assert_int_equal(evaluate_bits(IR_FTOU, 0, -2, 0), 0);
 }
 
+static void check_integers(uint32_t a, uint32_t b) {
+    const uint32_t both[] = {a, b};
+    uint32_t reversed = 0;
+    for (uint32_t bit = 0; bit < 32; bit++) reversed |= (a >> bit & 1) << (31 - bit);
+    assert_int_equal(ir_evaluate(IR_UDIV, 0, both), b ? a / b : UINT32_MAX);
+    assert_int_equal(ir_evaluate(IR_UMOD, 0, both), b ? a % b : UINT32_MAX);
+    assert_int_equal(ir_evaluate(IR_UMULHI, 0, both), (uint64_t)a * b >> 32);
+    assert_int_equal(ir_evaluate(IR_IMULHI, 0, both), (uint64_t)((int64_t)(int32_t)a * (int32_t)b) >> 32);
+    assert_int_equal(ir_evaluate(IR_COUNTBITS, 0, both), __builtin_popcount(a));
+    assert_int_equal(ir_evaluate(IR_REVERSEBITS, 0, both), reversed);
+    assert_int_equal(ir_evaluate(IR_LEADINGZEROS, 0, both), a ? (uint32_t)__builtin_clz(a) : UINT32_MAX);
+    assert_int_equal(ir_evaluate(IR_TRAILINGZEROS, 0, both), a ? (uint32_t)__builtin_ctz(a) : UINT32_MAX);
+}
+
+/* These go through floats, so the numbers stand around powers of two and around whole quotients. */
+static void integer_operations_are_exact(void **state) {
+    (void)state;
+    for (uint32_t i = 0; i < 99; i++) {
+        uint32_t a = (uint32_t)(1ull << i / 3) + i % 3 - 1;
+        for (uint32_t j = 0; j < 99; j++) {
+            uint32_t b = (uint32_t)(1ull << j / 3) + j % 3 - 1, odd = b * 2654435761u >> j / 3 % 32 | 1;
+            check_integers(a, b);
+            check_integers(a / odd * odd - j % 2, odd);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(integer_operations_are_exact),
         cmocka_unit_test(functions_are_as_precise_as_direct3d_asks),
         cmocka_unit_test(powers_of_two_are_exact),
         cmocka_unit_test(special_values_follow_the_specification),

@@ -80,6 +80,37 @@ static void shared_elements_of_any_size_stay_whole(void **state) {
     }
 }
 
+/* The loop's counter, and all that is read at it, is worked out once for a batch. It runs past the buffers' ends. */
+static void a_uniform_loop_reads_buffers_and_shared_words(void **state) {
+    static const uint32_t numbers[] = {1, 2, 3, 4, 5, 6}, turns[4] = {5};
+    (void)state;
+    RenderBuffer *source = stages_buffer(sizeof numbers, numbers);
+    RenderBindings *bindings = &canvas.state.bindings[IR_COMPUTE];
+    bindings->textures[0] = (RenderTexture){.buffer = source, .element_count = 3, .stride = 8};
+    bindings->textures[1] = (RenderTexture){.buffer = source, .element_count = 6};
+    bindings->constants[0] = (RenderConstants){turns, 4};
+    for (size_t i = 1; i < COUNT_OF(sizes); i++) {
+        uint32_t count = sizes[i][0] * sizes[i][1] * sizes[i][2];
+        use_with_size(sizes[i],
+                      "RWStructuredBuffer<uint3> results; StructuredBuffer<uint2> pairs; ByteAddressBuffer words;"
+                      "uint turns; groupshared uint2 latest[5]; [numthreads(SIZE)]"
+                      "void main(uint3 group : SV_GroupID, uint index : SV_GroupIndex) {"
+                      "    uint3 sums = index;"
+                      "    for (uint i = 0; i < turns; i++) {"
+                      "        if (index == i) latest[i] = uint2(i, group.x);"
+                      "        GroupMemoryBarrierWithGroupSync();"
+                      "        sums += uint3(pairs[i].y, words.Load2(8 * i + 4).y, latest[i].x + latest[i].y); }"
+                      "    results[group.x * COUNT + index] = sums; }");
+        RenderBuffer *results = stages_bind_results(IR_COMPUTE, 0, 3 * count, 12);
+        stages_dispatch(3, 1, 1);
+        const uint32_t *sums = stages_words(results);
+        for (uint32_t n = 0; n < 3 * count; n++, sums += 3)
+            assert_memory_equal(
+                sums, ((const uint32_t[]){n % count + 2 + 4 + 6, n % count + 3 + 5, n % count + 10 + n / count * 5}),
+                12);
+    }
+}
+
 static void atomics_lose_nothing(void **state) {
     (void)state;
     stages_use(IR_COMPUTE,
@@ -92,6 +123,8 @@ static void atomics_lose_nothing(void **state) {
                "    InterlockedAdd(words[0], 1, ticket);"
                "    InterlockedAdd(words[16 + ticket], 1);"
                "    InterlockedMax(words[1], id);"
+               "    InterlockedMin(words[7], id + 3);"
+               "    InterlockedAdd(words[8], id % 3);"
                "    InterlockedOr(words[2], 1u << (id % 31));"
                "    InterlockedCompareExchange(words[3], 0, id + 1, old);"
                "    if (old == 0) InterlockedAdd(words[4], 1);"
@@ -101,8 +134,11 @@ static void atomics_lose_nothing(void **state) {
                "    if (index == 199) InterlockedAdd(words[5], local); }");
     RenderBuffer *results = stages_bind_results(IR_COMPUTE, 0, 16 + 6000, 4),
                  *lowest = stages_bind_results(IR_COMPUTE, 1, 1, 4);
+    stages_words(results)[7] = 9000;
     stages_dispatch(30, 1, 1);
     const uint32_t *words = stages_words(results);
+    assert_int_equal(words[7], 3);
+    assert_int_equal(words[8], 6000);
     assert_int_equal(words[0], 6000);
     assert_int_equal(words[1], 5999);
     assert_int_equal(words[2], INT32_MAX);
@@ -180,6 +216,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {STAGES_TEST(threads_know_their_place),
                                        STAGES_TEST(barriers_order_a_prefix_sum),
                                        STAGES_TEST(shared_elements_of_any_size_stay_whole),
+                                       STAGES_TEST(a_uniform_loop_reads_buffers_and_shared_words),
                                        STAGES_TEST(atomics_lose_nothing),
                                        STAGES_TEST(what_is_appended_is_consumed_once),
                                        STAGES_TEST(draws_and_dispatches_keep_their_order),

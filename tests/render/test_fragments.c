@@ -112,6 +112,19 @@ static void float_targets_keep_packed_bits(void **state) {
     assert_memory_equal(sample_at(0, 0, 0), bits, sizeof bits);
 }
 
+static void every_sample_has_its_share_of_a_resolve(void **state) {
+    (void)state;
+    for (uint32_t count = 2; count <= RENDER_MAX_SAMPLES; count *= 2) {
+        RenderSurface samples = {.image =
+                                     stages_image((RenderImageDesc){FORMAT_R8G8B8A8_UNORM, 2, 2, .samples = count})};
+        RenderSurface resolved = {.image =
+                                      stages_image((RenderImageDesc){FORMAT_R8G8B8A8_UNORM, .width = 2, .height = 2})};
+        memset(stages_pixels(samples, RENDER_MAP_WRITE).bytes + 16 * (count - 1), 240, 16);
+        assert_true(render_resolve(canvas.renderer, resolved, samples, FORMAT_R8G8B8A8_UNORM, false));
+        assert_int_equal(stages_pixels(resolved, RENDER_MAP_READ).bytes[13], 240 / count);
+    }
+}
+
 static void samples_are_loaded_and_resolved(void **state) {
     (void)state;
     RenderImage *samples = stages_image((RenderImageDesc){FORMAT_R8G8B8A8_UNORM, 2, 2, .samples = 4});
@@ -250,11 +263,16 @@ static void wide_lines_and_points_cover_samples(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        STAGES_TEST(hidden_pixels_have_side_effects),        STAGES_TEST(inputs_are_read_at_their_spots),
-        STAGES_TEST(eight_samples_act_as_one_pixel),         STAGES_TEST(float_targets_keep_packed_bits),
-        STAGES_TEST(samples_are_loaded_and_resolved),        STAGES_TEST(distances_clip_and_cull),
-        STAGES_TEST(bias_counts_in_the_formats_steps),       STAGES_TEST(float_depth_keeps_a_stencil),
-        STAGES_TEST(fixed_depth_is_read_between_its_writes), STAGES_TEST(wide_lines_and_points_cover_samples)};
+    const struct CMUnitTest tests[] = {STAGES_TEST(hidden_pixels_have_side_effects),
+                                       STAGES_TEST(inputs_are_read_at_their_spots),
+                                       STAGES_TEST(eight_samples_act_as_one_pixel),
+                                       STAGES_TEST(float_targets_keep_packed_bits),
+                                       STAGES_TEST(every_sample_has_its_share_of_a_resolve),
+                                       STAGES_TEST(samples_are_loaded_and_resolved),
+                                       STAGES_TEST(distances_clip_and_cull),
+                                       STAGES_TEST(bias_counts_in_the_formats_steps),
+                                       STAGES_TEST(float_depth_keeps_a_stencil),
+                                       STAGES_TEST(fixed_depth_is_read_between_its_writes),
+                                       STAGES_TEST(wide_lines_and_points_cover_samples)};
     return canvas_run_tests(tests, COUNT_OF(tests));
 }

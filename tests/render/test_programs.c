@@ -16,6 +16,7 @@ typedef struct Statement {
 
 static Statement pool[POOL];
 static uint32_t pool_count, uniforms[UNIFORMS];
+static uint32_t spacing; /* Of the array's elements that are used, since long arrays take other ways than short ones. */
 
 static const Statement *random_block(uint32_t depth, bool in_loop) {
     static const IrOp ops[] = {IR_IADD, IR_IADD, IR_ISUB, IR_IMUL, IR_XOR, IR_AND, IR_USHR, IR_UMIN, IR_ILT};
@@ -40,13 +41,16 @@ static void build_block(IrBuilder *builder, const Statement *statement) {
     for (; statement; statement = statement->next) {
         IrValue a = read_source(builder, statement->sources[0]), b = read_source(builder, statement->sources[1]);
         IrValue few = IR(builder, AND, a, ir_bits(builder, 3)), is_chosen = IR(builder, IEQ, few, ir_bits(builder, 1));
+        IrValue element = IR(builder, IMUL, few, ir_bits(builder, spacing));
         IrVariable counter = statement->kind == REPEAT ? ir_variables(builder, 1) : 0;
         switch (statement->kind) {
         case ASSIGN:
             ir_store(builder, statement->target, ir_emit(builder, statement->op, (IrValue[]){a, b}, 2, NULL));
             break;
-        case PUT: ir_array_store(builder, 0, few, 2, b); break;
-        case GET: ir_store(builder, statement->target, IR(builder, XOR, b, ir_array_load(builder, 0, few, 2))); break;
+        case PUT: ir_array_store(builder, 0, element, 2, b); break;
+        case GET:
+            ir_store(builder, statement->target, IR(builder, XOR, b, ir_array_load(builder, 0, element, 2)));
+            break;
         case READ_ROW:
             ir_store(builder, statement->target, IR(builder, XOR, b, ir_uniform_at(builder, 0, 1, few)));
             break;
@@ -103,7 +107,7 @@ static void use_program(const Statement *program) {
     IrBuilder builder;
     canvas_begin_shader(&builder);
     ir_variables(&builder, VARIABLES);
-    ir_array(&builder, ARRAY_LENGTH);
+    ir_array(&builder, ARRAY_LENGTH * spacing);
     for (uint32_t i = 0; i < 4; i++) {
         IrValue whole = IR(&builder, FTOU, ir_system(&builder, IR_PIXEL_POSITION, i % 2));
         ir_store(&builder, i, IR(&builder, USHR, whole, ir_bits(&builder, i & 2)));
@@ -121,6 +125,7 @@ static void random_programs_run_as_if_each_pixel_were_alone(void **state) {
     canvas.state.raster.viewport = (RenderViewport){0, 0, 29, 18, 0, 1};
     for (uint32_t round = 0; round < 150; round++) {
         pool_count = 0;
+        spacing = round % 2 ? 1 : 7;
         const Statement *program = random_block(0, false);
         for (uint32_t i = 0; i < UNIFORMS; i++) uniforms[i] = canvas_random(1000);
         use_program(program);

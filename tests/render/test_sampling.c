@@ -5,6 +5,8 @@
 
 enum { WIDTH = 21, HEIGHT = 16, LEVELS = 5 };
 
+#define REFERENCE 0.5f
+
 static float texels[LEVELS][HEIGHT][WIDTH][4];
 
 static RenderImage *make_texture(Format format) {
@@ -45,7 +47,9 @@ static double sample_level(const RenderSampler *sampler, int level, double u, do
         row = address(row, height, sampler->address[1]);
         Format format = render_image_desc(canvas.state.bindings[IR_PIXEL].textures[0].image)->format;
         bool is_border = (column < 0 || row < 0) && format_stores(&format_info(format)->channels[channel]);
-        sum += weight * (is_border ? sampler->border[channel] : texels[level][MAX(row, 0)][MAX(column, 0)][channel]);
+        float texel = is_border ? sampler->border[channel] : texels[level][MAX(row, 0)][MAX(column, 0)][channel];
+        int outcome = REFERENCE < texel ? 0 : REFERENCE == texel ? 1 : 2;
+        sum += weight * (sampler->compare ? (float)((sampler->compare - 1) >> outcome & 1) : texel);
     }
     return sum;
 }
@@ -111,6 +115,58 @@ static void every_filter_and_address_mode_matches(void **state) {
                                            .mip_filter = (uint8_t)canvas_random(3),
                                            .address = {across, down},
                                            .border = {0.1f, 0.9f, 0.4f, 0.6f}});
+        }
+        render_image_release(image);
+    }
+}
+
+static void use_offset_shader(int across, int down, bool compares) {
+    IrBuilder builder;
+    IrValue color[4];
+    canvas_begin_shader(&builder);
+    ir_sample(&builder,
+              &(IrSample){.dimension = IR_TEXTURE_2D,
+                          .coordinate = {ir_input(&builder, 0, 0), ir_input(&builder, 0, 1)},
+                          .reference = compares ? ir_float(&builder, REFERENCE) : 0,
+                          .offset = {ir_bits(&builder, (uint32_t)across), ir_bits(&builder, (uint32_t)down)}},
+              color);
+    for (uint32_t i = 0; i < 4; i++) ir_output(&builder, 0, i, color[i]);
+    canvas_use_shader(&builder);
+}
+
+/* One texel to a pixel, as in a pass over the screen, where an axis with no fraction is left out of the filter. */
+static void check_screen_pass(RenderSampler sampler, int fractions) {
+    int across = (int)canvas_random(7) - 3, down = (int)canvas_random(7) - 3;
+    float x = fractions & 1 ? 0.75f : 0.5f, y = fractions & 2 ? 0.25f : 0.5f;
+    use_offset_shader(across, down, sampler.compare);
+    canvas.state.bindings[IR_PIXEL].samplers[0] = sampler;
+    canvas_fill(0, (float[]){x / WIDTH, y / HEIGHT, 0, 0},
+                (float[]){(x + CANVAS_WIDTH) / WIDTH, (y + CANVAS_HEIGHT) / HEIGHT, 0, 0});
+    CanvasPicture *picture = canvas_read();
+    RenderViewport area = canvas.state.raster.viewport;
+    for (int i = 0, width = (int)area.width; i < 4 * width * MIN((int)area.height, HEIGHT); i++) {
+        int column = (int)area.x + i / 4 % width, row = (int)area.y + i / 4 / width,
+            channel = sampler.compare ? 0 : i % 4;
+        double u = (x + (double)(column + across)) / WIDTH, v = (y + (double)(row + down)) / HEIGHT;
+        assert_float_equal((*picture)[row][column][channel], sample_level(&sampler, 0, u, v, true, channel), 1e-4f);
+    }
+}
+
+static void screen_passes_take_offsets_and_comparisons(void **state) {
+    static const Format formats[] = {FORMAT_B8G8R8A8_UNORM, FORMAT_R16G16B16A16_FLOAT, FORMAT_R11G11B10_FLOAT,
+                                     FORMAT_R32_FLOAT, FORMAT_R16_UNORM};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        RenderImage *image = canvas.state.bindings[IR_PIXEL].textures[0].image = make_texture(formats[i]);
+        for (int round = 0; round < (i < 3 ? 8 : 8 + 4 * RENDER_ALWAYS); round++) {
+            /* A viewport of whole blocks away from the texture's edges has every vector read from a window. */
+            canvas.state.raster.viewport = round & 4 ? (RenderViewport){0, 0, CANVAS_WIDTH, CANVAS_HEIGHT, 0, 1}
+                                                     : (RenderViewport){4, 4, 12, 8, 0, 1};
+            check_screen_pass((RenderSampler){.linear_minify = true,
+                                              .linear_magnify = true,
+                                              .address = {RENDER_CLAMP, RENDER_CLAMP},
+                                              .compare = (uint8_t)MAX(round / 4 - 1, 0)},
+                              round % 4);
         }
         render_image_release(image);
     }
@@ -229,11 +285,46 @@ static void decoded_copies_stay_within_their_budget(void **state) {
     for (size_t i = 0; i < 3; i++) render_image_release(textures[i]);
 }
 
+/* Through maps and through copies, with several changes between draws. */
+static void a_change_to_part_of_a_texture_reaches_its_decoded_copy(void **state) {
+    static CanvasPicture updated;
+    (void)state;
+    use_sampling_shader(IR_TEXTURE_2D);
+    for (uint32_t round = 0; round < 2; round++) {
+        Format format = round ? FORMAT_BC1 : FORMAT_L8_UNORM;
+        const FormatInfo *info = format_info(format);
+        RenderSurface texture = {make_texture(format), 0, 0}, other = {make_texture(format), 0, 0};
+        for (uint32_t change = 0; change < 30; change++) {
+            uint32_t column = canvas_random(DIVIDE_UP(WIDTH, info->block_width)),
+                     row = canvas_random(HEIGHT / info->block_height);
+            uint32_t x = column * info->block_width, y = row * info->block_height;
+            if (canvas_random(2)) {
+                assert_true(render_copy(canvas.renderer, texture, x, y, 0, other, (RenderBox){4, 8, 0, 8, 4, 1}));
+            } else {
+                RenderPixels pixels = render_image_map(texture, RENDER_MAP_WRITE);
+                pixels.bytes[row * pixels.row_pitch + column * info->bytes] ^= 0xa5;
+                render_image_unmap_part(texture, (Rect){(int32_t)x, (int32_t)y, (int32_t)x + 1, (int32_t)y + 1});
+            }
+            if (change % 3) continue;
+            canvas.state.bindings[IR_PIXEL].textures[0].image = texture.image;
+            canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
+            memcpy(updated, canvas_read(), sizeof updated);
+            image_set_stand_in(texture.image, NULL);
+            canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
+            assert_memory_equal(updated, canvas_read(), sizeof updated);
+        }
+        render_image_release(texture.image);
+        render_image_release(other.image);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CANVAS_TEST(every_filter_and_address_mode_matches),
         CANVAS_TEST(srgb_colours_are_decoded_and_then_filtered),
         CANVAS_TEST(every_srgb_byte_decodes_to_within_half_a_step),
+        CANVAS_TEST(screen_passes_take_offsets_and_comparisons),
+        CANVAS_TEST(a_change_to_part_of_a_texture_reaches_its_decoded_copy),
         CANVAS_TEST(decoded_copies_stay_within_their_budget),
         CANVAS_TEST(each_direction_finds_its_face_and_its_corner),
         CANVAS_TEST(anisotropy_keeps_the_detail_across_the_stretch),

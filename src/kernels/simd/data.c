@@ -70,23 +70,6 @@ STAGE(derive_down) {
     MAP(V_SPREAD((VFloat)a, 2) - V_SPREAD((VFloat)a, 0));
 }
 
-/* Where each lane's element lies among the registers. imm: the first element's offset, the array's length. */
-ALWAYS_INLINE VUint element_offsets(const Stage *stage, VUint elements, uint32_t vector) {
-    return stage->imm[0] + elements * (4 * REGISTER_STRIDE) + (vector * LANES + (VUint)V_LANE_NUMBERS) * 4;
-}
-
-STAGE(array_load) { MAP(v_gather(machine->registers, element_offsets(stage, a, vector) & (VUint)(a < stage->imm[1]))); }
-
-STAGE(array_store) {
-    const VUint *elements = words_at(machine, stage->operands[0]), *values = words_at(machine, stage->operands[1]);
-    FOR_EACH_BIT (vector, machine->vectors) {
-        V_SPILL(offsets, element_offsets(stage, elements[vector], vector));
-        FOR_EACH_BIT (lane, lanes_get(&machine->active, vector) & v_bits(elements[vector] < stage->imm[1]))
-            memcpy(machine->registers + offsets.lanes[lane], (const uint32_t *)&values[vector] + lane, 4);
-    }
-    return stage + 1;
-}
-
 STAGE(uniform_row) {
     const IrBuffer *buffer = &machine->bound->buffers[stage->imm[0]];
     const uint8_t *bytes = buffer->words;
@@ -124,8 +107,6 @@ const StageForm PER_ISA(data_forms)[] = {
     FORM(IR_PACK_BYTES, pack_bytes),
     FORM(IR_DDX, derive_across),
     FORM(IR_DDY, derive_down),
-    FORM(IR_ARRAY_LOAD, array_load),
-    FORM(IR_ARRAY_STORE, array_store),
     FORM(IR_UNIFORM_ROW, uniform_row),
     {0},
 };

@@ -78,7 +78,7 @@ KERNEL_ABI void PER_ISA(run_program)(Machine *machine, uint32_t lanes);
 extern const StageForm PER_ISA(arithmetic_forms)[], PER_ISA(control_forms)[], PER_ISA(data_forms)[],
     PER_ISA(vertex_forms)[], PER_ISA(interpolation_forms)[], PER_ISA(output_forms)[], PER_ISA(sample_forms)[];
 extern const StageForm PER_ISA(read_forms)[], PER_ISA(write_forms)[], PER_ISA(lane_forms)[], PER_ISA(spot_forms)[],
-    PER_ISA(shared_forms)[], PER_ISA(double_forms)[], PER_ISA(step_forms)[];
+    PER_ISA(shared_forms)[], PER_ISA(double_forms)[], PER_ISA(step_forms)[], PER_ISA(array_forms)[];
 
 /* The SYSTEM stage, for the values that a vertex has. */
 KERNEL_ABI const Stage *PER_ISA(vertex_system_value)(const Stage *stage, Machine *machine);

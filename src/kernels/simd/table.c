@@ -1,11 +1,10 @@
 #include "kernels/simd/stage.h"
 
 static const StageForm *const form_lists[] = {
-    PER_ISA(arithmetic_forms), PER_ISA(control_forms),       PER_ISA(data_forms),
-    PER_ISA(vertex_forms),     PER_ISA(interpolation_forms), PER_ISA(output_forms),
-    PER_ISA(sample_forms),     PER_ISA(read_forms),          PER_ISA(write_forms),
-    PER_ISA(lane_forms),       PER_ISA(spot_forms),          PER_ISA(shared_forms),
-    PER_ISA(double_forms),     PER_ISA(step_forms),          NULL};
+    PER_ISA(arithmetic_forms),    PER_ISA(control_forms), PER_ISA(data_forms),   PER_ISA(vertex_forms),
+    PER_ISA(interpolation_forms), PER_ISA(output_forms),  PER_ISA(sample_forms), PER_ISA(read_forms),
+    PER_ISA(write_forms),         PER_ISA(lane_forms),    PER_ISA(spot_forms),   PER_ISA(shared_forms),
+    PER_ISA(double_forms),        PER_ISA(step_forms),    PER_ISA(array_forms),  NULL};
 
 const Kernels PER_ISA(kernels) = {
     .form_lists = form_lists,
