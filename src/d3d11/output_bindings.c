@@ -111,11 +111,11 @@ static void WINAPI set_outputs(Context *context, UINT color_count, View *const *
     for (UINT i = 0; colors && i < color_count; i++) wanted.colors[i] = colors[i];
     for (UINT i = 0; views && i < view_count; i++) wanted.views[first_view + i] = views[i];
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++)
-        DROP_IF(wanted.colors[i] && wanted.views[i], "OMSetRenderTargets: slot %u has both a target and a view", i);
+        if (wanted.views[i]) wanted.colors[i] = NULL;
     DROP_IF(overlap_each_other(wanted.all, OUTPUT_SLOTS), "OMSetRenderTargets: two views write one subresource");
     DROP_IF(!have_same_samples(&wanted), "OMSetRenderTargets: the targets differ in their counts of samples");
 
-    /* Targets and views share their slots, so one that is kept gives way to one that is set. */
+    /* Targets and views share their slots, so one that is kept gives way to one that is set, and a target to a view. */
     Outputs *bound = &context->state.outputs;
     for (uint32_t i = 0; i < OUTPUT_SLOTS; i++) d3d11_hold(wanted.all[i]);
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {

@@ -1,6 +1,6 @@
 /* Small pictures of targets, for the report. */
 #include "inspect/inspector.h"
-#include "window/frames.h"
+#include "base/stb_write.h"
 
 enum { LONGEST_SIDE = 320 };
 
@@ -50,7 +50,8 @@ void picture_add_thumbnail(Text *text, RenderSurface surface, Format format) {
         if (format_info(format)->is_depth) spread_depths(means, (size_t)width * height);
         for (size_t i = 0; i < 3 * (size_t)width * height; i++)
             rgb[i] = (uint8_t)(means[i / 3][i % 3] > 0 ? MIN(means[i / 3][i % 3], 1) * 255 + 0.5f : 0);
-        if (frames_encode_png(&png, rgb, width, height)) add_base64(text, (const uint8_t *)png.characters, png.length);
+        if (stb_write_png(&png, rgb, (int)width, (int)height, 3))
+            add_base64(text, (const uint8_t *)png.characters, png.length);
     }
     render_image_unmap(surface);
     text_free(&png);

@@ -2,11 +2,11 @@
 #include "base/file.h"
 #include "base/settings.h"
 #include "base/stb_image.h"
+#include "base/stb_write.h"
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <stb/stb_image_write.h>
 
 enum { LARGEST_PNG = 1 << 30 };
 
@@ -48,18 +48,12 @@ void frames_note_failure(const char *format, ...) {
     write_progress();
 }
 
-static void add_to_text(void *text, void *bytes, int size) { text_add_bytes(text, bytes, (size_t)size); }
-
-bool frames_encode_png(Text *png, const uint8_t *rgb, uint32_t width, uint32_t height) {
-    return stbi_write_png_to_func(add_to_text, png, (int)width, (int)height, 3, rgb, 0) && !png->failed;
-}
-
 /* Returns false if memory ran out. */
 static bool save(const Picture *picture, const char *folder, const char *kind) {
     Text png = {0}, path = {0};
     frames_path(&path, folder, kind, picture->number);
     errno = ENOMEM;
-    bool has_memory = !path.failed && frames_encode_png(&png, picture->rgb, picture->width, picture->height);
+    bool has_memory = !path.failed && stb_write_png(&png, picture->rgb, (int)picture->width, (int)picture->height, 3);
     if (!has_memory || !file_make_folder(folder) || !file_write(path.characters, png.characters, png.length))
         frames_note_failure("cannot write %s: %s", text_string(&path), strerror(errno));
     text_free(&png);

@@ -14,6 +14,5 @@ bool frames_add(const WindowFrame *frame, WindowRect area);
 
 /* Prints it, and makes the run count as failed. The program's own calls still succeed: it has done nothing wrong. */
 void frames_note_failure(const char *format, ...) PRINTF_LIKE(1, 2);
-bool frames_encode_png(Text *png, const uint8_t *rgb, uint32_t width, uint32_t height);
 /* As in "FOLDER/frame-000012.png". */
 void frames_path(Text *path, const char *folder, const char *kind, uint32_t frame);

@@ -1,6 +1,8 @@
-/* The hash table, files and settings. */
+/* The hash table, files, settings and writing PNG. */
 #include "base/file.h"
 #include "base/settings.h"
+#include "base/memory.h"
+#include "base/stb_write.h"
 #include "base/table.h"
 #include <errno.h>
 #include <setjmp.h>
@@ -85,11 +87,28 @@ static void a_setting_that_makes_no_sense_gets_its_default(void **state) {
     assert_true(cpu_supports(settings()->isa));
 }
 
+static void writing_png_survives_every_failed_allocation(void **state) {
+    static uint8_t noise[200 * 200 * 3];
+    (void)state;
+    for (size_t i = 0; i < sizeof noise; i++) noise[i] = (uint8_t)(i * i * 2654435761u >> 24);
+    for (size_t nth = 1;; nth++) {
+        Text png = {0};
+        memory_fail_nth(nth);
+        bool succeeded = stb_write_png(&png, noise, 200, 200, 3);
+        assert_int_equal(succeeded, memory_fail_nth(0) != 0);
+        text_free(&png);
+        if (!succeeded) continue;
+        assert_true(nth > 3);
+        return;
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_agrees_with_an_array),
         cmocka_unit_test(a_path_written_for_windows_finds_its_file),
         cmocka_unit_test(a_failed_write_leaves_the_old_file_whole),
+        cmocka_unit_test(writing_png_survives_every_failed_allocation),
         cmocka_unit_test(a_setting_that_makes_no_sense_gets_its_default),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);

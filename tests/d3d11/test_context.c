@@ -165,6 +165,20 @@ static void a_draw_with_no_target_writes_its_views(IGNORED void **state) {
     assert_int_equal(rig_pixel(texture, SIDE - 1, SIDE - 1), bits_of_float(3));
 }
 
+static void a_view_takes_the_slot_of_a_target_that_is_set_with_it(IGNORED void **state) {
+    D3D11_TEXTURE2D_DESC desc = rig_texture_desc(DXGI_FORMAT_R32_FLOAT, D3D11_BIND_UNORDERED_ACCESS);
+    ID3D11UnorderedAccessView *view, *bound_view;
+    ID3D11RenderTargetView *targets[2] = {0}, *bound_targets[2];
+    void *texture;
+    MAKE(Texture2D, &texture, &desc, NULL);
+    MAKE(UnorderedAccessView, &view, texture, NULL);
+    MAKE(RenderTargetView, &targets[1], canvas, NULL);
+    DO(OMSetRenderTargetsAndUnorderedAccessViews, 2, targets, NULL, 1, 1, &view, NULL);
+    DO(OMGetRenderTargetsAndUnorderedAccessViews, 2, bound_targets, NULL, 1, 1, &bound_view);
+    assert_true(!bound_targets[0] && !bound_targets[1] && bound_view == view);
+    bound_view->lpVtbl->Release(bound_view);
+}
+
 static ID3D11DeviceContext1 *make_deferred(void) {
     ID3D11DeviceContext1 *deferred;
     MAKE(DeferredContext1, &deferred, 0);
@@ -259,6 +273,7 @@ int main(void) {
         RIG_TEST(streamed_vertices_are_drawn_again),
         RIG_TEST(a_counter_feeds_an_indirect_draw),
         RIG_TEST(a_draw_with_no_target_writes_its_views),
+        RIG_TEST(a_view_takes_the_slot_of_a_target_that_is_set_with_it),
         RIG_TEST(a_list_runs_later_on_a_state_of_its_own),
         RIG_TEST(a_list_maps_memory_of_its_own),
         RIG_TEST(whole_states_are_swapped),

@@ -181,6 +181,29 @@ TEST(the_alpha_test_compares_bytes) {
     }
 }
 
+TEST(only_a_float_target_has_its_alpha_tested_above_one) {
+    IDirect3DSurface9 *target;
+    IDirect3DQuery9 *query;
+    OK(device, CreateQuery, D3DQUERYTYPE_OCCLUSION, &query);
+    use_shader("ps_2_0 def c0, 1, 1, 1, 1.5 mov oC0, c0");
+    STATE(ALPHATESTENABLE, TRUE);
+    STATE(ALPHAREF, 255);
+    for (int i = 0; i < 4; i++) {
+        DWORD passed;
+        OK(device, CreateRenderTarget, FIXTURE_SIZE, FIXTURE_SIZE, i / 2 ? D3DFMT_A16B16G16R16F : D3DFMT_A8R8G8B8,
+           D3DMULTISAMPLE_NONE, 0, FALSE, &target, NULL);
+        OK(device, SetRenderTarget, 0, target);
+        RELEASE(target);
+        STATE(ALPHAFUNC, i % 2 ? D3DCMP_GREATER : D3DCMP_LESSEQUAL);
+        OK(query, Issue, D3DISSUE_BEGIN);
+        drawn(0, 0);
+        OK(query, Issue, D3DISSUE_END);
+        OK(query, GetData, &passed, sizeof passed, D3DGETDATA_FLUSH);
+        assert_int_equal(passed != 0, i % 2 == i / 2);
+    }
+    RELEASE(query);
+}
+
 TEST(blending_knows_the_old_factors_and_separate_alpha) {
     drawn(0x80ff0000, 0);
     STATE(ALPHABLENDENABLE, TRUE);
@@ -241,6 +264,7 @@ int main(void) {
         DEVICE_TEST(fetch4_gathers_four_texels),
         DEVICE_TEST(the_finest_level_is_the_coarser_of_two_limits),
         DEVICE_TEST(the_alpha_test_compares_bytes),
+        DEVICE_TEST(only_a_float_target_has_its_alpha_tested_above_one),
         DEVICE_TEST(blending_knows_the_old_factors_and_separate_alpha),
         DEVICE_TEST(counterclockwise_faces_have_their_own_stencil_and_cull),
         DEVICE_TEST(an_empty_depth_range_is_widened),

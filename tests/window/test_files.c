@@ -1,6 +1,7 @@
 /* Frames saved as PNG files, and the modes of a machine with no display. */
 #include "base/file.h"
 #include "base/settings.h"
+#include "base/stb_write.h"
 #include "window/window.h"
 
 #include <glob.h>
@@ -10,7 +11,6 @@
 #include <unistd.h>
 
 #include <cmocka.h>
-#include <stb/stb_image_write.h>
 
 /* Two rows of two pixels, and one of padding. */
 static const uint32_t pixels[] = {0x00102030, 0xff405060, 0xdead, 0x80708090, 0x00a0b0c0, 0xdead};
@@ -40,8 +40,6 @@ static int tear_down(void **state) {
     return rmdir(root);
 }
 
-static void add_to_text(void *text, void *bytes, int size) { text_add_bytes(text, bytes, (size_t)size); }
-
 /* Compares the first file in the folder with these pixels, and removes it. */
 static void take_picture(const char *rgb, int width, int height) {
     char pattern[96];
@@ -50,7 +48,7 @@ static void take_picture(const char *rgb, int width, int height) {
     snprintf(pattern, sizeof pattern, "%s/frame-??????.png", folder);
     assert_int_equal(glob(pattern, 0, NULL, &found), 0);
     assert_true(file_read(found.gl_pathv[0], 4096, &saved));
-    assert_true(stbi_write_png_to_func(add_to_text, &wanted, width, height, 3, rgb, 0));
+    assert_true(stb_write_png(&wanted, rgb, width, height, 3));
     assert_int_equal(saved.length, wanted.length);
     assert_memory_equal(saved.characters, wanted.characters, wanted.length);
     remove(found.gl_pathv[0]);

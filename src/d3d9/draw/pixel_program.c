@@ -133,7 +133,6 @@ static void write_stages(IrBuilder *builder, const PixelKey *key, const Samplers
 /* Alpha is rounded to 8 bits, like the reference. */
 static void write_alpha_test(IrBuilder *builder, D3DCMPFUNC test, IrValue alpha) {
     IrValue low = own_constant(builder, PIXEL_WORD(alpha_low)), high = own_constant(builder, PIXEL_WORD(alpha_high));
-    alpha = IR(builder, SAT, alpha);
     IrValue less = IR(builder, LT, alpha, low), greater = IR(builder, GE, alpha, high), fails;
     switch (test) {
     case D3DCMP_LESS: fails = IR(builder, GE, alpha, low); break;
@@ -172,6 +171,8 @@ void draw_write_pixel_program(IrBuilder *builder, const Shader *shader, const vo
     if (shader) draw_write_shader(builder, shader, &key->flow, &samplers, key->projections, outputs);
     IrValue *color = sm1_output(outputs, IR_SEMANTIC(IR_TARGET, 0));
     if (!shader) write_stages(builder, key, &samplers, color);
-    if (key->alpha_test && color[ALPHA]) write_alpha_test(builder, key->alpha_test, color[ALPHA]);
+    if (key->alpha_test && color[ALPHA])
+        write_alpha_test(builder, key->alpha_test,
+                         key->tests_float_alpha ? color[ALPHA] : IR(builder, SAT, color[ALPHA]));
     if (key->fog_mode) write_fog(builder, key, color);
 }

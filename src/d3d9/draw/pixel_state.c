@@ -58,13 +58,13 @@ static uint8_t projection_of(const State *state, uint32_t stage) {
     return state->declaration->pretransformed && (count == D3DTTFF_COUNT2 || count == D3DTTFF_COUNT3) ? count - 1 : 3;
 }
 
-static uint8_t alpha_test_of(const State *state) {
+static uint8_t alpha_test_of(const State *state, bool is_float) {
     if (!state->render[D3DRS_ALPHATESTENABLE] || draw_alpha_becomes_coverage(state)) return 0;
     uint8_t test = valid_or(state->render[D3DRS_ALPHAFUNC], D3DCMP_GREATEREQUAL, 0),
             reference = state->render[D3DRS_ALPHAREF];
     bool always_passes =
         (test == D3DCMP_GREATEREQUAL && reference == 0) || (test == D3DCMP_LESSEQUAL && reference == UINT8_MAX);
-    return always_passes ? 0 : test;
+    return always_passes && !is_float ? 0 : test;
 }
 
 /* Table fog goes by z if the projection leaves w alone. That is z before the division, as on NVIDIA's drivers, so that
@@ -91,7 +91,9 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
     }
     if (state->render[D3DRS_FOGENABLE] && version < SM1_3_0) make_fog_key(state, &key);
     key.adds_specular = !shader && state->render[D3DRS_SPECULARENABLE];
-    key.alpha_test = alpha_test_of(state);
+    bool is_float = format_info(state->colors[0]->format->format)->channels[0].type == CHANNEL_FLOAT;
+    key.alpha_test = alpha_test_of(state, is_float);
+    key.tests_float_alpha = key.alpha_test && is_float;
     if (!(*dirty & DIRTY_PIXEL_SHADER) && draw->programs[IR_PIXEL] && !memcmp(&key, &draw->pixel_key, sizeof key))
         return D3D_OK;
     memcpy(&draw->pixel_key, &key, sizeof key);

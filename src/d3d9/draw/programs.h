@@ -106,6 +106,7 @@ typedef struct {
     uint8_t fog_distance; /* FogDistance */
     bool adds_specular;
     uint8_t alpha_test; /* D3DCMP_*, or 0. */
+    bool tests_float_alpha;
     uint8_t samplers[STATE_PIXEL_SAMPLERS];
     uint8_t projections[STATE_STAGES]; /* As in Sm1Environment. */
     union {

@@ -1,10 +1,6 @@
 /* Writes the image files that have no file of their own. */
 #include "d3dx9/texture/image.h"
-#include <stb/stb_image_write.h>
-#include <stdlib.h>
-
-/* stb's header leaves this out. */
-unsigned char *stbi_zlib_compress(unsigned char *data, int size, int *compressed_size, int quality);
+#include "base/stb_write.h"
 
 HRESULT image_add_pixels(Text *file, D3DFORMAT format, const Pixels *pixels) {
     Pixels to = pixels_packed(format, NULL, box_width(pixels->box), box_height(pixels->box), box_depth(pixels->box));
@@ -16,8 +12,6 @@ HRESULT image_add_pixels(Text *file, D3DFORMAT format, const Pixels *pixels) {
     memory_free(to.bytes);
     return file->failed ? E_OUTOFMEMORY : result;
 }
-
-static void add_to_file(void *file, void *bytes, int size) { text_add_bytes(file, bytes, size); }
 
 static void drop_alpha(Text *pixels, size_t channel_size) {
     for (size_t i = 0; i < pixels->length / channel_size / 4; i++)
@@ -40,26 +34,23 @@ static void add_png_chunk(Text *file, const char *name, const void *bytes, uint3
 
 /* stb writes PNG files of eight bits only. */
 static bool write_deep_png(Text *file, Text *pixels, uint32_t width, uint32_t height) {
-    Text rows = {0};
+    Text rows = {0}, packed = {0};
     uint16_t *values = (uint16_t *)pixels->characters;
     for (size_t i = 0; i < pixels->length / 2; i++) values[i] = __builtin_bswap16(values[i]);
     for (size_t y = 0; y < height; y++) {
         text_add_bytes(&rows, "", 1);
         text_add_bytes(&rows, values + y * width * 4, (size_t)width * 8);
     }
-    int size;
-    unsigned char *packed =
-        rows.failed ? NULL : stbi_zlib_compress((unsigned char *)rows.characters, (int)rows.length, &size, 8);
+    bool is_packed = !rows.failed && stb_write_zlib(&packed, rows.characters, (int)rows.length);
     text_free(&rows);
-    if (!packed) return false;
     enum { SIXTEEN_BITS_RGBA = 0x0610 };
     text_add(file, "\x89PNG\r\n\x1a\n");
     add_png_chunk(file, "IHDR", (uint32_t[]){__builtin_bswap32(width), __builtin_bswap32(height), SIXTEEN_BITS_RGBA, 0},
                   13);
-    add_png_chunk(file, "IDAT", packed, size);
+    add_png_chunk(file, "IDAT", packed.characters, (uint32_t)packed.length);
     add_png_chunk(file, "IEND", "", 0);
-    free(packed);
-    return true;
+    text_free(&packed);
+    return is_packed;
 }
 
 /* stb's writer for these needs its stdio. A pixel is three mantissas and their shared exponent. */
@@ -79,11 +70,11 @@ static bool encode(Text *file, D3DXIMAGE_FILEFORMAT kind, D3DFORMAT format, Text
     if (format == D3DFMT_X8B8G8R8 || kind == D3DXIFF_PFM) drop_alpha(pixels, kind == D3DXIFF_PFM ? 4 : 1);
     const void *bytes = pixels->characters;
     switch (kind) {
-    case D3DXIFF_JPG: return stbi_write_jpg_to_func(add_to_file, file, width, height, 3, bytes, JPEG_QUALITY);
+    case D3DXIFF_JPG: return stb_write_jpeg(file, bytes, width, height, JPEG_QUALITY);
     case D3DXIFF_HDR: write_hdr(file, bytes, width, height); return true;
     case D3DXIFF_PNG:
         if (format == D3DFMT_A16B16G16R16) return write_deep_png(file, pixels, width, height);
-        return stbi_write_png_to_func(add_to_file, file, width, height, format == D3DFMT_A8B8G8R8 ? 4 : 3, bytes, 0);
+        return stb_write_png(file, bytes, width, height, format == D3DFMT_A8B8G8R8 ? 4 : 3);
     case D3DXIFF_PPM:
         text_print(file, "P6\n%d %d\n255\n", width, height);
         text_add_bytes(file, bytes, pixels->length);
