@@ -62,7 +62,9 @@ typedef struct {
     D3D_SHADER_INPUT_TYPE kind;
     uint32_t id, count; /* It owns the ids from `id` to `id + count - 1`; count is 1 if it is no array. */
     ShaderRegister slot;
-    uint32_t flags; /* D3D_SIF_COMPARISON_SAMPLER; D3D_SIF_USERPACKED for a buffer with packoffset. */
+    const void *owner;      /* Null, or what the objects of one struct have in common. */
+    uint32_t slot_in_owner; /* Counted among those of its kind. */
+    uint32_t flags;         /* D3D_SIF_COMPARISON_SAMPLER; D3D_SIF_USERPACKED for a buffer with packoffset. */
     bool globally_coherent;
     bool is_ordered; /* A view that overlapping pixels reach in the order of their primitives. */
     IrDimension dimension;

@@ -43,6 +43,14 @@ TEST(samplers_and_textures_serve_both_generations) {
         "ps_5_0", 0, "t39.xyzw", NULL);
 }
 
+TEST(objects_in_a_struct_keep_their_distance) {
+    must_list("struct Maps { Texture2D idle; SamplerState spare; Texture2D pair[2]; SamplerState used; Texture2D last, "
+              "beyond; };"
+              "Texture2D before; Maps maps; Texture2D after; float4 main() : SV_Target { return before.Load(0) +"
+              "maps.pair[0].Sample(maps.used, 0) + maps.last.Load(0) + after.Load(0); }",
+              "ps_4_0", 0, "t0.xyzw", "t2.xyzw, s1", "t4.xyzw", "t5.xyzw", NULL);
+}
+
 TEST(a_plain_sampler_has_the_dimension_of_its_live_use) {
 #define BOTH \
     "sampler s; float4 main(float3 t : TEXCOORD0) : SV_Target { float4 flat = tex2D(s, t.xy), cube = texCUBE(s, t);"
@@ -97,6 +105,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(buffers_are_packed_by_the_rules),
                                        cmocka_unit_test(packing_follows_keyword_then_pragma_then_flag),
                                        cmocka_unit_test(samplers_and_textures_serve_both_generations),
+                                       cmocka_unit_test(objects_in_a_struct_keep_their_distance),
                                        cmocka_unit_test(a_plain_sampler_has_the_dimension_of_its_live_use),
                                        cmocka_unit_test(uniform_arrays_stay_addressable_through_calls),
                                        cmocka_unit_test(semantics_run_on_through_arrays_and_structs),

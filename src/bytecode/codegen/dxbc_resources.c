@@ -77,6 +77,25 @@ static bool is_implied(const Shader *shader, const ShaderResource *texture) {
     return false;
 }
 
+/* An array that is used in part keeps all its slots, unless it is of samplers or implied by one. */
+static uint32_t count_slots(const DxbcTarget *target, const ShaderResource *resource, bool is_ordinary) {
+    return is_ordinary && resource->kind != D3D_SIT_SAMPLER ? resource->count
+                                                            : binding_of(target, resource)->used_count;
+}
+
+/* The objects of a struct stay as far apart as they are declared, used or not. Gives the last of those that are used.
+ */
+static const Ranked *place_members(DxbcTarget *target, const Ranked *first, const Ranked *end, bool *taken,
+                                   uint32_t limit) {
+    const Ranked *last = first;
+    while (last + 1 < end && last[1].rank == first->rank && last[1].resource->owner == first->resource->owner) last++;
+    uint32_t start =
+        job_take_slots(taken, limit, last->resource->slot_in_owner + count_slots(target, last->resource, true));
+    for (const Ranked *member = first; member <= last; member++)
+        binding_of(target, member->resource)->slot = start == limit ? limit : start + member->resource->slot_in_owner;
+    return last;
+}
+
 /* As with fxc: first those that name their slots, used or not, then implied textures from the longest, then the rest.
  */
 static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter, uint32_t limit) {
@@ -99,12 +118,16 @@ static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter,
         const ShaderResource *resource = order->resource;
         Binding *binding = binding_of(target, resource);
         uint32_t first = resource->slot.index;
-        /* An array that is used in part keeps all its slots, unless it is of samplers. */
-        uint32_t count = type == DXBC_SAMPLER || order->rank != OTHER ? binding->used_count : resource->count;
+        uint32_t count = count_slots(target, resource, order->rank == OTHER);
         if (order->rank == USED_AND_PLACED)
             job_reserve_slots(job, taken, limit, binding->slot = first, count, letter, resource->name);
         if (order->rank <= PLACED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
-        if (order->rank > PLACED && (binding->slot = job_take_slots(taken, limit, count)) == limit)
+        if (order->rank <= PLACED) continue;
+        if (resource->owner && order->rank == OTHER)
+            order += place_members(target, order, end, taken, limit) - order;
+        else
+            binding->slot = job_take_slots(taken, limit, count);
+        if (binding->slot == limit)
             job_fail(job, 0, ERROR_TOO_MANY_RESOURCES, "no %c register is left for '%s': %s has %u", letter,
                      resource->name, job->profile->name, limit);
     }

@@ -69,7 +69,8 @@ static ShaderResource describe(Lowering *l, const char *name, const Type *whole)
 typedef struct {
     const Variable *variable;
     uint32_t *ids;
-    ShaderRegister next[3]; /* By ObjectKind. */
+    ShaderRegister next[3]; /* These two are by ObjectKind. */
+    uint32_t counts[3];
 } Objects;
 
 /* An array of objects is one resource. Those in structs are named by their paths. */
@@ -89,6 +90,9 @@ static void declare_objects(Lowering *l, Objects *objects, const char *name, con
     ShaderResource *shader = &lower_add_resource(l, describe(l, name, type), inner, objects->variable->place)->shader;
     shader->globally_coherent = objects->variable->modifiers & MODIFIER_COHERENT;
     shader->slot = objects->next[inner->object->kind];
+    if (type != objects->variable->type) shader->owner = objects->variable;
+    shader->slot_in_owner = objects->counts[inner->object->kind];
+    objects->counts[inner->object->kind] += shader->count;
     objects->next[inner->object->kind].index += shader->count;
     for (uint32_t i = 0; i < shader->count; i++) objects->ids[first + i] = shader->id + i;
 }
@@ -106,7 +110,8 @@ static void declare_uniform(Lowering *l, Variable *variable) {
         Objects objects = {
             variable,
             home.objects = NEW(l->c, uint32_t, variable->type->components),
-            {reserved(l, reservations, 's'), reserved(l, reservations, 't'), reserved(l, reservations, 'u')}};
+            {reserved(l, reservations, 's'), reserved(l, reservations, 't'), reserved(l, reservations, 'u')},
+            {0}};
         lower_count_steps(l, variable->type->components);
         declare_objects(l, &objects, name_of(l, variable), variable->type, 0);
     }
