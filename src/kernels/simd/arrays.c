@@ -21,16 +21,15 @@ STAGE(load_uniformly) {
     return stage + 1;
 }
 
-STAGE(store_uniformly) {
+ALWAYS_INLINE const Stage *store_at_uniform(const Stage *stage, const Machine *machine, bool is_uniform) {
     uint32_t element = uniform_at(machine, stage->operands[0]);
-    if (element >= stage->imm[1]) return stage + 1;
-    const VUint *values = words_at(machine, stage->operands[1]);
-    VUint *stored = element_at(stage, machine, element);
-    const LaneSet active = machine->active;
-    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) stored[vector] =
-        v_choose_bits(v_mask(lanes_get(&active, vector)), values[vector], stored[vector]);
+    if (element < stage->imm[1])
+        store_active_lanes(element_at(stage, machine, element), machine, stage->operands[1], is_uniform);
     return stage + 1;
 }
+
+STAGE(store_uniformly) { return store_at_uniform(stage, machine, false); }
+STAGE(store_uniform_uniformly) { return store_at_uniform(stage, machine, true); }
 
 STAGE(load_by_lane) {
     const VUint *indices = words_at(machine, stage->operands[0]), *first = element_at(stage, machine, 0);
@@ -79,5 +78,6 @@ const StageForm PER_ISA(array_forms)[] = {
     {IR_ARRAY_LOAD, .uniform_operands = 1, .run = load_uniformly},
     FORM(IR_ARRAY_STORE, store_by_lane),
     {IR_ARRAY_STORE, .uniform_operands = 1, .run = store_uniformly},
+    {IR_ARRAY_STORE, .uniform_operands = 3, .run = store_uniform_uniformly},
     {0},
 };

@@ -113,18 +113,12 @@ STAGE(discard) {
     return lanes_any(&left) ? stage + 1 : NULL;
 }
 
-ALWAYS_INLINE const Stage *store_variable(const Stage *stage, const Machine *machine, bool is_uniform) {
-    VUint *variable = words_at(machine, stage->result);
-    const VUint *values = is_uniform ? NULL : words_at(machine, stage->operands[0]);
-    VUint uniform = v_uint(is_uniform ? uniform_at(machine, stage->operands[0]) : 0);
-    const LaneSet active = machine->active;
-    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) variable[vector] =
-        v_choose_bits(v_mask(lanes_get(&active, vector)), is_uniform ? uniform : values[vector], variable[vector]);
-    return stage + 1;
+STAGE(store) {
+    return store_active_lanes(words_at(machine, stage->result), machine, stage->operands[0], false), stage + 1;
 }
-
-STAGE(store) { return store_variable(stage, machine, false); }
-STAGE(store_uniform) { return store_variable(stage, machine, true); }
+STAGE(store_uniform) {
+    return store_active_lanes(words_at(machine, stage->result), machine, stage->operands[0], true), stage + 1;
+}
 
 #define CONDITIONAL(op, function) \
     FORM(op, function), { op, .uniform_operands = 1, .run = function }

@@ -22,6 +22,7 @@ typedef struct {
     uint32_t only_level;
     bool has_linear, has_point; /* Which filters the lanes use. With both, `is_linear` tells them apart. */
     bool is_plain;              /* It has two dimensions, one filter and no offsets. */
+    bool decodes;               /* For bytes: they are sRGB, and a colour is wanted. */
     int gathered_channel;       /* Or -1. */
 } Lookup;
 

@@ -34,32 +34,33 @@ static KERNEL_ABI __attribute__((noinline)) void filter_gathered(Bytes *result, 
                                                                  const Footprint *footprint, uint32_t vectors) {
     Squares squares;
     gather(squares, lookup, footprint, vectors);
-    if (lookup->has_linear && !lookup->unit->srgb)
+    if (lookup->has_linear && !lookup->decodes)
         blend_squares(result, squares, footprint, vectors, true, false);
     else if (lookup->has_linear)
         blend_squares(result, squares, footprint, vectors, true, true);
     else
-        blend_squares(result, squares, footprint, vectors, false, lookup->unit->srgb);
+        blend_squares(result, squares, footprint, vectors, false, lookup->decodes);
 }
 
 /* The usual vectors are blended as they are read, which costs little more than reading. */
 ALWAYS_INLINE void filter_paired(Bytes *result, const uint8_t *texels, const Footprint *footprint, uint32_t vectors,
-                                 size_t shared_pitch) {
+                                 size_t shared_pitch, bool srgb) {
     FOR_EACH_BIT (vector, vectors) {
         VUint words[4];
         gather_paired(words, texels, footprint, shared_pitch, vector);
         result[vector] =
-            blend_square(words, footprint->fractions[0][vector], footprint->fractions[1][vector], true, true, false);
+            blend_square(words, footprint->fractions[0][vector], footprint->fractions[1][vector], true, true, srgb);
     }
 }
 
 static KERNEL_ABI void filter_slice(Bytes *result, const Lookup *lookup, const Footprint *footprint) {
-    bool is_usual = lookup->has_linear && !lookup->unit->srgb;
-    uint32_t paired = is_usual ? footprint->paired_vectors & ~footprint->border_vectors : 0;
-    if (footprint->shared_pitch)
-        filter_paired(result, lookup->unit->texels, footprint, paired, footprint->shared_pitch);
+    uint32_t paired = lookup->has_linear ? footprint->paired_vectors & ~footprint->border_vectors : 0;
+    if (lookup->decodes)
+        filter_paired(result, lookup->unit->texels, footprint, paired, footprint->shared_pitch, true);
+    else if (footprint->shared_pitch)
+        filter_paired(result, lookup->unit->texels, footprint, paired, footprint->shared_pitch, false);
     else
-        filter_paired(result, lookup->unit->texels, footprint, paired, 0);
+        filter_paired(result, lookup->unit->texels, footprint, paired, 0, false);
     if (paired != lookup->vectors) filter_gathered(result, lookup, footprint, lookup->vectors ^ paired);
 }
 
@@ -85,6 +86,7 @@ void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results) {
             FOR_EACH_BIT (vector, lookup->vectors) results->components[i][vector] = v_float(unit->absent[i]);
         }
     }
+    lookup->decodes = unit->srgb && (by_byte.components[0] || by_byte.components[1] || by_byte.components[2]);
     if (LANES == 16 && lookup->has_one_level) lookup->vectors ^= PER_ISA(filter_windows)(lookup, &by_byte);
     if (!lookup->vectors) return;
     const Results to = by_byte;

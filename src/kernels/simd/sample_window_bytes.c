@@ -40,7 +40,7 @@ uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte) {
     windows.fixed = fixed;
     if (!open_windows(&windows, lookup)) return 0;
     Bytes blended[VECTORS];
-    if (lookup->unit->srgb)
+    if (lookup->decodes)
         filter_by_axes(blended, &windows, lookup, false, true);
     else if (windows.is_low)
         filter_by_axes(blended, &windows, lookup, true, false);

@@ -66,6 +66,15 @@ ALWAYS_INLINE bool lanes_any(const LaneSet *set) {
     return any;
 }
 
+/* `operand` is the offset of a register or of a uniform. */
+ALWAYS_INLINE void store_active_lanes(VUint *to, const Machine *machine, uint32_t operand, bool is_uniform) {
+    const VUint *values = is_uniform ? NULL : words_at(machine, operand);
+    VUint uniform = v_uint(is_uniform ? uniform_at(machine, operand) : 0);
+    const LaneSet active = machine->active;
+    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) to[vector] =
+        v_choose_bits(v_mask(lanes_get(&active, vector)), is_uniform ? uniform : values[vector], to[vector]);
+}
+
 /* Makes the machine ready to run a program. */
 ALWAYS_INLINE void machine_bind(Machine *machine, const BoundProgram *bound) {
     machine->bound = bound;
