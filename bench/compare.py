@@ -109,7 +109,7 @@ def compare(args: argparse.Namespace) -> int:
         medians, peaks = {}, {}
         for entrant in entrants:
             times = entrant.run(scene, width, height, args.seconds, entrant.picture(scene).name,
-                                has_hlsl=group == "d3d11")
+                                has_hlsl=group in ("d3d11", "effects"))
             first, medians[entrant.name], peaks[entrant.name] = map(float, times.split())
             print(f"{medians[entrant.name]:.1f} ({first:.0f})".rjust(15), end="", flush=True)
         rival = min((peer.name for peer in peers), key=medians.__getitem__)

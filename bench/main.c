@@ -18,8 +18,11 @@ enum { MIN_FRAMES = 5, MAX_FRAMES = 100000, MAX_SIZE = 8192 };
 static const struct {
     const char *name;
     const Scene *scenes;
-} groups[] = {{"basic", basic_scenes},    {"textures", texture_scenes},    {"passes", pass_scenes},
-              {"shaders", shader_scenes}, {"streaming", streaming_scenes}, {"d3d11", direct3d11_scenes}};
+    BOOL is_direct3d11;
+} groups[] = {{"basic", basic_scenes, FALSE},         {"textures", texture_scenes, FALSE},
+              {"passes", pass_scenes, FALSE},         {"shaders", shader_scenes, FALSE},
+              {"streaming", streaming_scenes, FALSE}, {"d3d11", direct3d11_scenes, TRUE},
+              {"effects", effect_scenes, TRUE}};
 
 static double now_ms(void) {
 #ifdef _WIN32
@@ -44,12 +47,6 @@ static double peak_megabytes(void) {
     getrusage(RUSAGE_SELF, &usage);
     return usage.ru_maxrss / 0x1p10;
 #endif
-}
-
-static BOOL is_direct3d11(const Scene *scene) {
-    const Scene *other = direct3d11_scenes;
-    while (other->name && other != scene) other++;
-    return other == scene;
 }
 
 static double time_frame11(const Scene *scene, float seconds) {
@@ -107,8 +104,9 @@ static double median_frame(const Scene *scene, double seconds) {
 }
 
 /* With a null name, prints every scene. */
-static const Scene *find_scene(const char *name) {
+static const Scene *find_scene(const char *name, BOOL *is_direct3d11) {
     for (size_t group = 0; group < ARRAYSIZE(groups); group++) {
+        *is_direct3d11 = groups[group].is_direct3d11;
         for (const Scene *scene = groups[group].scenes; scene->name; scene++) {
             if (!name) printf("%-12s%-11s%s\n", scene->name, groups[group].name, scene->description);
             if (name && strcmp(scene->name, name) == 0) return scene;
@@ -118,7 +116,8 @@ static const Scene *find_scene(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    const Scene *scene = find_scene(argc > 1 ? argv[1] : NULL);
+    BOOL is_direct3d11;
+    const Scene *scene = find_scene(argc > 1 ? argv[1] : NULL, &is_direct3d11);
     if (argc == 1) return 0;
     int columns = argc > 3 ? atoi(argv[2]) : 0, rows = argc > 3 ? atoi(argv[3]) : 0;
     if (!scene || argc < 5 || argc > 6 || columns < 64 || rows < 64 || columns > MAX_SIZE || rows > MAX_SIZE) {
@@ -129,7 +128,7 @@ int main(int argc, char **argv) {
                 MAX_SIZE);
         return 2;
     }
-    (is_direct3d11(scene) ? open_device11 : open_device)(columns, rows);
+    (is_direct3d11 ? open_device11 : open_device)(columns, rows);
     scene->prepare();
     double first = time_frame(scene, 0);
     if (argc == 6) save_picture(argv[5]);
