@@ -44,6 +44,9 @@ STAGE(take_steps) {
             IN_LINE(IR_ULT)
             IN_LINE(IR_UGE)
             IN_LINE(IR_ITOF)
+            IN_LINE(IR_LT)
+            IN_LINE(IR_GE)
+            IN_LINE(IR_NOT)
         case IR_LOAD:
         case IR_STORE: *result = a; break;
         case IR_UNIFORM_ROW:
