@@ -45,6 +45,15 @@ TEST(parameters_keep_their_values_and_annotations) {
     assert_int_equal(*states[1].value.words, D3DTEXF_LINEAR);
 }
 
+TEST(a_double_parameter_is_a_float) {
+    FxEffect effect =
+        read_effect("double2 d < double weight = 0.5; > = {1.5, 2}; struct { double a; int n; } s = {3, 4};");
+    assert_int_equal(effect.parameters[0].value.type.type, D3DXPT_FLOAT);
+    assert_memory_equal(effect.parameters[0].value.words, ((float[]){1.5f, 2}), 8);
+    assert_int_equal(*effect.parameters[0].annotations.items[0].words, bits_of_float(0.5f));
+    assert_memory_equal(effect.parameters[1].value.words, ((uint32_t[]){bits_of_float(3), 4}), 8);
+}
+
 TEST(passes_hold_shaders_and_states) {
     FxEffect effect = read_effect(
         "float4 shade(uniform float k) : COLOR { return k; } int choice; float range;"
@@ -92,9 +101,11 @@ TEST(wrong_states_are_refused) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(parameters_keep_their_values_and_annotations),
-        cmocka_unit_test(passes_hold_shaders_and_states), cmocka_unit_test(the_language_is_that_of_d3dx),
-        cmocka_unit_test(an_effect_has_a_listing), cmocka_unit_test(wrong_states_are_refused)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(parameters_keep_their_values_and_annotations),
+                                       cmocka_unit_test(a_double_parameter_is_a_float),
+                                       cmocka_unit_test(passes_hold_shaders_and_states),
+                                       cmocka_unit_test(the_language_is_that_of_d3dx),
+                                       cmocka_unit_test(an_effect_has_a_listing),
+                                       cmocka_unit_test(wrong_states_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

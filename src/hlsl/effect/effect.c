@@ -85,7 +85,7 @@ FxObject effect_object(Parser *p, const Expression *value, D3DXPARAMETER_TYPE ty
 /* Direct3D 9's values for classes and types are the first of Direct3D 11's. */
 static FxType describe(Compiler *c, const Type *whole, const Name *name, const Name *semantic, Place place) {
     const Type *type = hlsl_innermost(whole);
-    const ShaderType *reflected = hlsl_reflect(c, whole, LAYOUT_TIGHT);
+    const ShaderType *reflected = hlsl_reflect(c, whole, LAYOUT_REGISTERS);
     FxType described = {name->text,
                         semantic ? semantic->text : NULL,
                         (D3DXPARAMETER_CLASS)reflected->type_class,
