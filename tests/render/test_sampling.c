@@ -180,8 +180,10 @@ static void srgb_colours_are_decoded_and_then_filtered(void **state) {
     use_sampling_shader(IR_TEXTURE_2D);
     RenderImage *image = make_texture(FORMAT_B8G8R8A8_UNORM);
     canvas.state.bindings[IR_PIXEL].textures[0] = (RenderTexture){.image = image, .srgb = true};
-    for (float *value = ***texels; value < ***texels + sizeof texels / sizeof *value; value += 4)
-        for (int i = 0; i < 3; i++) value[i] = (float)from_srgb(value[i]);
+    for (size_t i = 0; i < LEVELS * HEIGHT * WIDTH; i++) {
+        float *texel = texels[i / WIDTH / HEIGHT][i / WIDTH % HEIGHT][i % WIDTH];
+        for (int channel = 0; channel < 3; channel++) texel[channel] = (float)from_srgb(texel[channel]);
+    }
     for (uint32_t round = 0; round < 30; round++)
         check_sampler(&(RenderSampler){.linear_minify = round % 4,
                                        .linear_magnify = round % 4,
