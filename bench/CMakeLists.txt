@@ -14,8 +14,15 @@ file(GLOB scenes CONFIGURE_DEPENDS scenes/*.c)
 add_executable(bench main.c geometry.c texture.c ${scenes})
 target_link_libraries(bench PRIVATE kit)
 
-add_executable(bench_d3dx d3dx/main.c)
-target_link_libraries(bench_d3dx PRIVATE kit)
+# Each d3dx/time_NAME.c times one part of D3DX through its public calls.
+add_library(d3dx_measure STATIC d3dx/measure.c)
+target_link_libraries(d3dx_measure PUBLIC kit)
+file(GLOB sources CONFIGURE_DEPENDS d3dx/time_*.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE d3dx_measure)
+endforeach()
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_test(NAME bench_scenes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/try-scenes $<TARGET_FILE:bench>)

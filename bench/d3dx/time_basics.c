@@ -1,15 +1,6 @@
-/* Times D3DX calls, and prints a name and microseconds for each. The first run in a folder saves its inputs there, so
- * that a later run on another d3dx9_43.dll reads the very same bytes. */
-#include "kit.h"
+/* Times textures, .x files, array math and effects. */
+#include "measure.h"
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-
-typedef struct {
-    char *bytes;
-    UINT size;
-} Input;
 
 static Input input;
 static UINT side, count;
@@ -18,45 +9,6 @@ static ID3DXEffect *effect;
 static D3DXHANDLE bones, world;
 static D3DXVECTOR4 *points, *results;
 static D3DXMATRIX matrices[64];
-
-static double seconds(void) {
-#ifdef _WIN32
-    LARGE_INTEGER now, rate;
-    QueryPerformanceCounter(&now), QueryPerformanceFrequency(&rate);
-    return (double)now.QuadPart / (double)rate.QuadPart;
-#else
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-#endif
-}
-
-/* The best of five batches, each of at least 5 ms. */
-static void measure(const char *name, UINT size, void (*run)(void)) {
-    double best = 1e9;
-    for (int batch = 0, calls = 1; batch < 5;) {
-        double start = seconds();
-        for (int i = 0; i < calls; i++) run();
-        double taken = seconds() - start;
-        if (taken < 0.005)
-            calls *= 2;
-        else if (batch++, taken / calls < best)
-            best = taken / calls;
-    }
-    printf("%s %u\t%.4f\n", name, size, best * 1e6);
-}
-
-static void read_input(const char *kind, UINT size, void (*save)(const char *path)) {
-    char path[64];
-    snprintf(path, sizeof path, "d3dx-%u.%s", size, kind);
-    FILE *file = fopen(path, "rb");
-    if (!file) save(path), file = fopen(path, "rb");
-    check(file && !fseek(file, 0, SEEK_END) ? D3D_OK : E_FAIL, path);
-    free(input.bytes);
-    input.size = ftell(file), input.bytes = allocate(input.size, 1);
-    check(!fseek(file, 0, SEEK_SET) && fread(input.bytes, input.size, 1, file) ? D3D_OK : E_FAIL, path);
-    fclose(file);
-}
 
 static void WINAPI paint(D3DXVECTOR4 *colour, const D3DXVECTOR2 *at, const D3DXVECTOR2 *texel, void *data) {
     (void)texel, (void)data;
@@ -104,7 +56,7 @@ static void make_levels(void) {
 
 static void time_textures(void) {
     for (image = 0; image < sizeof images / sizeof *images; image++) {
-        read_input(images[image].kind, side, save_image);
+        read_input(&input, images[image].kind, side, save_image);
         measure(images[image].name, side, load_image);
     }
     for (int narrow = 0; narrow < 2; narrow++) {
@@ -147,7 +99,7 @@ static void project(void) {
 }
 
 static void time_arrays(void) {
-    read_input("x", count, save_model);
+    read_input(&input, "x", count, save_model);
     measure("load .x, vertices", count, load_model);
     measure("Vec4TransformArray", count, transform);
     measure("Vec3TransformCoordArray", count, transform_coordinates);
@@ -196,7 +148,7 @@ static void run_saving(void) { run_pass(0); }
 static void run_without_saving(void) { run_pass(D3DXFX_DONOTSAVESTATE); }
 
 static void time_effects(void) {
-    read_input("fxo", count, save_effect);
+    read_input(&input, "fxo", count, save_effect);
     measure("load effect, bones", count, load_effect);
     create_effect();
     world = effect->lpVtbl->GetParameterByName(effect, NULL, "world"),
