@@ -1,6 +1,5 @@
-/* Meshes, shapes and .x files. */
+/* Meshes and shapes. */
 #include "common.h"
-#include "base/text.h"
 
 typedef struct {
     D3DXVECTOR3 position, normal;
@@ -26,146 +25,6 @@ static Vertex vertex_of(ID3DXMesh *mesh, DWORD index) {
     memcpy(&vertex, bytes + index * CALL(mesh, GetNumBytesPerVertex), sizeof vertex);
     OK(mesh, UnlockVertexBuffer);
     return vertex;
-}
-
-TEST(a_text_file_is_collapsed_split_and_sorted) {
-    ID3DXMesh *mesh;
-    ID3DXBuffer *materials;
-    DWORD count;
-    D3DXATTRIBUTERANGE table[2];
-    assert_ok(D3DXLoadMeshFromXInMemory(model, sizeof model, D3DXMESH_MANAGED, device, NULL, &materials, NULL, &count,
-                                        &mesh));
-    assert_int_equal(count, 2);
-    assert_string_equal(((D3DXMATERIAL *)BYTES_OF(materials))->pTextureFilename, "art\\stone.png");
-    assert_int_equal(CALL(mesh, GetFVF), D3DFVF_XYZ | D3DFVF_NORMAL | D3DFVF_TEX1);
-    assert_int_equal(CALL(mesh, GetNumVertices), 7);
-    Vertex split = vertex_of(mesh, 5);
-    assert_near(split, (Vertex){{12, 2, 0}, {0, 0, 1}});
-    OK(mesh, GetAttributeTable, table, NULL);
-    assert_memory_equal(table, ((D3DXATTRIBUTERANGE[]){{0, 0, 1, 4, 3}, {1, 1, 2, 0, 4}}), sizeof table);
-    RELEASE(mesh), RELEASE(materials);
-}
-
-TEST(a_file_as_windows_editors_save_it_loads_alike) {
-    Text text = {0};
-    ID3DXMesh *mesh;
-    text_add(&text, "\xef\xbb\xbf");
-    for (const char *at = model; *at; at++) text_add(&text, *at == '\n' ? "\r\n" : (char[]){*at, 0});
-    assert_ok(load(text.characters, text.length, &mesh));
-    assert_int_equal(CALL(mesh, GetNumFaces), 3);
-    RELEASE(mesh);
-    text_free(&text);
-}
-
-TEST(binary_and_compressed_files_load) {
-    static const char body[] = "\1\0\4\0\0\0Mesh\12\0"
-                               "\6\0\1\0\0\0\3\0\0\0"
-                               "\7\0\11\0\0\0"
-                               "\0\0\0\0\0\0\0\0\0\0\0\0"
-                               "\0\0\0\0\0\0\x80\x3f\0\0\0\0"
-                               "\0\0\0\x40\0\0\0\0\0\0\0\0"
-                               "\6\0\5\0\0\0\1\0\0\0\3\0\0\0\0\0\0\0\1\0\0\0\2\0\0\0\13\0";
-    uint16_t size = sizeof body - 1;
-    for (int compressed = 0; compressed < 2; compressed++) {
-        Text file = {0};
-        ID3DXMesh *mesh;
-        text_add(&file, compressed ? "xof 0303bzip0032" : "xof 0303bin 0032");
-        if (compressed) { /* One block, which is stored as it is. */
-            text_add_bytes(&file, (uint16_t[]){size + 16, 0, size, size + 7}, 8);
-            text_add(&file, "CK\1");
-            text_add_bytes(&file, (uint16_t[]){size, ~size}, 4);
-        }
-        text_add_bytes(&file, body, size);
-        assert_ok(load(file.characters, file.length, &mesh));
-        D3DXVECTOR3 second = vertex_of(mesh, 1).position;
-        assert_near(second, (D3DXVECTOR3){0, 1, 0});
-        RELEASE(mesh);
-        assert_fails(load(file.characters, file.length - 9, &mesh), D3DXERR_INVALIDDATA);
-        text_free(&file);
-    }
-}
-
-TEST(a_bad_file_is_refused_with_its_cause) {
-    static const char *const cases[][2] = {
-        {"solid cube", "no .x file"},
-        {"xof 0303txt 0032 Mesh { 4000000000; }", "too short for the count"},
-        {"xof 0303txt 0032\n\nFrame {", "line 3: it is cut short"},
-        {"xof 0303txt 0032 Mesh M { 1; 0;0;0;; 1; 3;0,0,7;; }", "index 7"},
-        {"xof 0303txt 0032 Mesh { 1; 0;0;0;; 1; 3;0,0,0;; MeshMaterialList { 1; 1; 0; {Gone} } }",
-         "0 of its 1 materials"},
-    };
-    ID3DXMesh *mesh;
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_fails(load(cases[i][0], strlen(cases[i][0]), &mesh), D3DXERR_INVALIDDATA);
-        assert_logged(cases[i][1]);
-    }
-    Text text = {0};
-    text_add(&text, "xof 0303txt 0032 Frame f0 {}");
-    for (int i = 0; i < 60; i++) text_print(&text, "Frame f%d { {f%d} {f%d} }", i + 1, i, i);
-    assert_fails(load(text.characters, text.length, &mesh), D3DXERR_INVALIDDATA);
-    assert_logged("too many frames");
-    text_free(&text);
-}
-
-TEST(a_programs_own_templates_are_packed) {
-    static const char file[] = "xof 0302txt 0064 template T { <01020304-0506-0708-090a-0b0c0d0e0f10> WORD n; array "
-                               "CHAR c[n][2]; STRING s; [...] }"
-                               "T first { 1; 7, 8; \"hi\"; } T { 0; \"\"; { first } }";
-    ID3DXFile *reader;
-    ID3DXFileEnumObject *objects;
-    ID3DXFileData *second, *reference;
-    const void *data;
-    SIZE_T size;
-    GUID type;
-    assert_ok(D3DXFileCreate(&reader));
-    OK(reader, CreateEnumObject, &(D3DXF_FILELOADMEMORY){file, sizeof file}, D3DXF_FILELOAD_FROMMEMORY, &objects);
-    OK(objects, GetChild, 1, &second);
-    OK(second, GetChild, 0, &reference);
-    RELEASE(reader), RELEASE(objects), RELEASE(second);
-    OK(reference, Lock, &size, &data);
-    OK(reference, GetType, &type);
-    assert_true(size == 7 && type.Data1 == 0x01020304 && type.Data4[7] == 16 && CALL(reference, IsReference));
-    assert_memory_equal(data, "\1\0\7\10hi", 7);
-    RELEASE(reference);
-}
-
-static HRESULT WINAPI new_frame(ID3DXAllocateHierarchy *self, const char *name, D3DXFRAME **frame) {
-    (void)self;
-    *frame = calloc(1, sizeof **frame);
-    (*frame)->Name = strdup(name ? name : "");
-    return D3D_OK;
-}
-
-static HRESULT WINAPI new_container(ID3DXAllocateHierarchy *self, const char *name, const D3DXMESHDATA *data,
-                                    const D3DXMATERIAL *materials, const D3DXEFFECTINSTANCE *effects, DWORD count,
-                                    const DWORD *adjacency, ID3DXSkinInfo *skin, D3DXMESHCONTAINER **container) {
-    assert_true(self && !strcmp(name, "Roof") && count == 2 && materials->MatD3D.Power == 8 &&
-                effects->NumDefaults == 6 && adjacency && !skin);
-    *container = calloc(1, sizeof **container);
-    (*container)->MeshData = *data;
-    CALL(data->pMesh, AddRef);
-    return D3D_OK;
-}
-
-static HRESULT WINAPI free_frame(ID3DXAllocateHierarchy *self, D3DXFRAME *frame) {
-    return (void)self, free(frame->Name), free(frame), D3D_OK;
-}
-static HRESULT WINAPI free_container(ID3DXAllocateHierarchy *self, D3DXMESHCONTAINER *container) {
-    return (void)self, RELEASE(container->MeshData.pMesh), free(container), D3D_OK;
-}
-
-TEST(a_file_loads_as_a_tree) {
-    ID3DXAllocateHierarchy allocator = {
-        &(ID3DXAllocateHierarchyVtbl){new_frame, new_container, free_frame, free_container}};
-    D3DXFRAME *root;
-    D3DXVECTOR3 centre;
-    float radius;
-    assert_ok(D3DXLoadMeshHierarchyFromXInMemory(model, sizeof model, D3DXMESH_MANAGED, device, &allocator, NULL, &root,
-                                                 NULL));
-    assert_ptr_equal(D3DXFrameFind(root, "Inner"), root->pFrameFirstChild);
-    assert_ok(D3DXFrameCalculateBoundingSphere(root, &centre, &radius));
-    assert_near(centre, (D3DXVECTOR3){10 + 6 / 7.f, 8 / 7.f, 0});
-    assert_ok(D3DXFrameDestroy(root, &allocator));
 }
 
 static ID3DXMesh *shape(int kind, ID3DXBuffer **adjacency) {
@@ -245,30 +104,12 @@ TEST(fvf_codes_come_back_from_declarations) {
     }
 }
 
-static HRESULT load_with_everything(void) {
-    ID3DXMesh *mesh;
-    ID3DXBuffer *buffers[3];
-    HRESULT result = D3DXLoadMeshFromXInMemory(model, sizeof model, D3DXMESH_MANAGED, device, buffers, buffers + 1,
-                                               buffers + 2, NULL, &mesh);
-    if (SUCCEEDED(result)) RELEASE(mesh), RELEASE(buffers[0]), RELEASE(buffers[1]), RELEASE(buffers[2]);
-    return result;
-}
-
-TEST(memory_may_run_out_anywhere) { survive_failed_allocations(load_with_everything); }
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DEVICE_TEST(a_text_file_is_collapsed_split_and_sorted),
-        DEVICE_TEST(a_file_as_windows_editors_save_it_loads_alike),
-        DEVICE_TEST(binary_and_compressed_files_load),
-        DEVICE_TEST(a_bad_file_is_refused_with_its_cause),
-        DEVICE_TEST(a_programs_own_templates_are_packed),
-        DEVICE_TEST(a_file_loads_as_a_tree),
         DEVICE_TEST(shapes_are_closed_and_face_the_way_of_their_normals),
         DEVICE_TEST(welding_and_optimising_keep_the_surface),
         DEVICE_TEST(tangents_follow_the_texture),
         DEVICE_TEST(fvf_codes_come_back_from_declarations),
-        DEVICE_TEST(memory_may_run_out_anywhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

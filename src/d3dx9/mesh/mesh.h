@@ -76,13 +76,3 @@ void geometry_sort_by_attribute(Geometry *geometry, Arena *arena);
 /* One geometry of them all, each moved by its matrix, if any. Without a layout, it has the elements of all. */
 HRESULT geometry_join(Geometry *joined, Arena *arena, const Geometry *parts, const D3DXMATRIX *matrices, uint32_t count,
                       const Layout *layout);
-
-/* model.c: a Mesh object of a .x file. */
-struct XObject;
-typedef struct {
-    Geometry geometry;
-    D3DXMATERIAL *materials;
-    D3DXEFFECTINSTANCE *effects;
-    uint32_t material_count;
-} Model;
-HRESULT model_read(Model *model, Arena *arena, const struct XObject *object);

@@ -1,6 +1,6 @@
 /* Turns a .x file's Mesh object into geometry and materials. A file may lay its templates out in any way, so every
  * read is checked. */
-#include "d3dx9/mesh/mesh.h"
+#include "d3dx9/model/model.h"
 #include "d3dx9/xfile/xfile.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Loads a .x file as one mesh, or as a tree of frames. */
-#include "d3dx9/mesh/mesh.h"
+#include "d3dx9/model/model.h"
 #include "d3dx9/source.h"
 #include "d3dx9/xfile/xfile.h"
 
