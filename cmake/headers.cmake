@@ -21,17 +21,60 @@ set(RHW_PACKAGE_HEADERS ${PROJECT_BINARY_DIR}/include/packages)
 rhw_find_headers(RHW_STB_DIR stb_image_write.h libstb-dev /usr/include/stb)
 rhw_copy_headers(${RHW_STB_DIR} ${RHW_PACKAGE_HEADERS}/stb stb_*.h)
 
+# Direct3D's headers are mingw-w64's, with fixes and additions, for Windows as well as natively.
+set(RHW_DIRECT3D_HEADERS ${PROJECT_BINARY_DIR}/include/direct3d)
+rhw_find_headers(RHW_MINGW_DIR d3dx9math.inl mingw-w64-common /usr/share/mingw-w64/include
+                 /usr/x86_64-w64-mingw32/include /usr/x86_64-w64-mingw32/sys-root/mingw/include)
+set(patterns d3d9*.h d3dx9* d3d10*.h d3d11.h d3d11_*.h d3d11s*.h d3dcommon.h d3dcompiler.h d3d12shader.h dxgi*.h)
+if(NOT WIN32)
+  list(APPEND patterns _mingw_unicode.h pshpack*.h poppack.h)
+endif()
+list(TRANSFORM patterns PREPEND ${RHW_MINGW_DIR}/)
+file(GLOB headers RELATIVE ${RHW_MINGW_DIR} ${patterns})
+foreach(header IN LISTS headers)
+  file(READ ${RHW_MINGW_DIR}/${header} text_of_${header})
+endforeach()
+
+function(rhw_fix_header header expression replacement)
+  string(REGEX REPLACE "${expression}" "${replacement}" text "${text_of_${header}}")
+  set(text_of_${header} "${text}" PARENT_SCOPE)
+endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/header_fixes.cmake)
+
+# Includes additions/HEADER at the end of the package's header. Newer packages have some of the additions, so those test
+# RHW_LACKS_<NAME>, which is defined here if the package's header doesn't hold that name.
+function(rhw_extend_header header additions)
+  file(STRINGS ${additions} tests REGEX "^#ifdef RHW_LACKS_")
+  list(TRANSFORM tests REPLACE "^#ifdef RHW_LACKS_" "")
+  set(lines "")
+  foreach(name IN LISTS tests)
+    if(NOT text_of_${header} MATCHES "[^A-Za-z0-9_]${name}[^A-Za-z0-9_]")
+      string(APPEND lines "#define RHW_LACKS_${name}\n")
+    endif()
+  endforeach()
+  string(FIND "${text_of_${header}}" "#endif" guard_end REVERSE)
+  string(SUBSTRING "${text_of_${header}}" 0 ${guard_end} text)
+  set(text_of_${header} "${text}${lines}#include <additions/${header}>\n#endif\n" PARENT_SCOPE)
+endfunction()
+
+file(GLOB all_additions CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/direct3d/additions/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${all_additions})
+foreach(header IN LISTS headers)
+  set(additions ${PROJECT_SOURCE_DIR}/include/direct3d/additions/${header})
+  if(additions IN_LIST all_additions)
+    rhw_extend_header(${header} ${additions})
+  endif()
+  set(text "${text_of_${header}}")
+  file(CONFIGURE OUTPUT ${RHW_DIRECT3D_HEADERS}/${header} CONTENT "@text@" @ONLY)
+endforeach()
+
 # What a program that uses rhw includes.
 add_library(rhw_headers INTERFACE)
-target_include_directories(rhw_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(rhw_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                 $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/direct3d>)
+target_include_directories(rhw_headers SYSTEM INTERFACE $<BUILD_INTERFACE:${RHW_DIRECT3D_HEADERS}>)
 if(NOT WIN32)
-  set(RHW_DIRECT3D_HEADERS ${PROJECT_BINARY_DIR}/include/direct3d)
-  rhw_find_headers(RHW_MINGW_DIR d3dx9math.inl mingw-w64-common /usr/share/mingw-w64/include
-                   /usr/x86_64-w64-mingw32/include /usr/x86_64-w64-mingw32/sys-root/mingw/include)
-  rhw_copy_headers(${RHW_MINGW_DIR} ${RHW_DIRECT3D_HEADERS} d3d9*.h d3dx9* d3d10*.h d3d11.h d3d11_*.h d3d11s*.h
-                   d3dcommon.h d3dcompiler.h d3d12shader.h dxgi*.h _mingw_unicode.h pshpack*.h poppack.h)
   target_include_directories(rhw_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/native>)
-  target_include_directories(rhw_headers SYSTEM INTERFACE $<BUILD_INTERFACE:${RHW_DIRECT3D_HEADERS}>)
 endif()
 
 # What rhw's own code includes.

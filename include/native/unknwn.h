@@ -44,6 +44,11 @@ template <typename T> struct RhwUuid<const T> : RhwUuid<T> {};
     extern "C++" { \
     inline type operator|(type a, type b) { return type(int(a) | int(b)); } \
     inline type operator&(type a, type b) { return type(int(a) & int(b)); } \
+    inline type operator^(type a, type b) { return type(int(a) ^ int(b)); } \
+    inline type operator~(type a) { return type(~int(a)); } \
+    inline type &operator|=(type &a, type b) { return a = a | b; } \
+    inline type &operator&=(type &a, type b) { return a = a & b; } \
+    inline type &operator^=(type &a, type b) { return a = a ^ b; } \
     }
 #else
 typedef const GUID *REFGUID, *REFIID, *REFCLSID;

@@ -36,22 +36,22 @@
 #define EXTERN_C extern
 #endif
 
-typedef char CHAR, *LPSTR;
-typedef const char *LPCSTR;
-typedef wchar_t WCHAR, *LPWSTR; // 32 bits here, so that L"text" fits it.
-typedef const wchar_t *LPCWSTR;
+typedef char CHAR, *PCHAR, *LPSTR, *PSTR;
+typedef const char *LPCSTR, *PCSTR;
+typedef wchar_t WCHAR, *PWCHAR, *LPWSTR, *PWSTR; // 32 bits here, so that L"text" fits it.
+typedef const wchar_t *LPCWSTR, *PCWSTR;
 typedef int8_t INT8;
-typedef uint8_t BYTE, UCHAR, UINT8, BOOLEAN, *PBYTE, *LPBYTE;
+typedef uint8_t BYTE, UCHAR, UINT8, BOOLEAN, *PBYTE, *PUCHAR, *LPBYTE;
 typedef int16_t SHORT, INT16;
-typedef uint16_t WORD, USHORT, UINT16, *LPWORD;
-typedef int32_t INT, INT32, LONG, BOOL, WINBOOL, HRESULT, *LPINT, *LPLONG, *LPBOOL;
-typedef uint32_t UINT, UINT32, ULONG, DWORD, COLORREF, *PUINT, *PDWORD, *LPDWORD;
+typedef uint16_t WORD, USHORT, UINT16, *PWORD, *LPWORD;
+typedef int32_t INT, INT32, LONG, BOOL, WINBOOL, HRESULT, *PINT, *LPINT, *PLONG, *LPLONG, *PBOOL, *LPBOOL;
+typedef uint32_t UINT, UINT32, ULONG, DWORD, DWORD32, COLORREF, *PUINT, *PULONG, *PDWORD, *LPDWORD;
 typedef int64_t INT64, LONG64, LONGLONG;
-typedef uint64_t UINT64, ULONG64, DWORD64, ULONGLONG;
-typedef intptr_t INT_PTR, LONG_PTR;
-typedef uintptr_t UINT_PTR, ULONG_PTR, DWORD_PTR;
+typedef uint64_t UINT64, ULONG64, DWORD64, DWORDLONG, ULONGLONG;
+typedef intptr_t INT_PTR, LONG_PTR, SSIZE_T, LPARAM, LRESULT;
+typedef uintptr_t UINT_PTR, ULONG_PTR, DWORD_PTR, WPARAM;
 typedef size_t SIZE_T;
-typedef float FLOAT;
+typedef float FLOAT, *PFLOAT;
 typedef double DOUBLE;
 typedef void *PVOID, *LPVOID;
 typedef const void *LPCVOID;
@@ -67,8 +67,9 @@ typedef WCHAR TCHAR;
 typedef CHAR TCHAR;
 #define TEXT(text) text
 #endif
-typedef TCHAR *LPTSTR;
-typedef const TCHAR *LPCTSTR;
+#define __TEXT TEXT
+typedef TCHAR *LPTSTR, *PTSTR;
+typedef const TCHAR *LPCTSTR, *PCTSTR;
 
 #ifndef TRUE
 #define TRUE 1
@@ -78,6 +79,15 @@ typedef const TCHAR *LPCTSTR;
 #define LF_FACESIZE 32
 #define LOWORD(value) ((WORD)((DWORD_PTR)(value) & 0xffff))
 #define HIWORD(value) LOWORD((DWORD_PTR)(value) >> 16)
+#define LOBYTE(value) ((BYTE)((DWORD_PTR)(value) & 0xff))
+#define HIBYTE(value) LOBYTE((DWORD_PTR)(value) >> 8)
+#define MAKEWORD(low, high) ((WORD)(LOBYTE(low) | LOBYTE(high) << 8))
+#define MAKELONG(low, high) ((LONG)(LOWORD(low) | (DWORD)LOWORD(high) << 16))
+#define RGB(red, green, blue) ((COLORREF)(LOBYTE(red) | LOBYTE(green) << 8 | LOBYTE(blue) << 16))
+#define GetRValue(colour) LOBYTE(colour)
+#define GetGValue(colour) HIBYTE(colour)
+#define GetBValue(colour) LOBYTE((colour) >> 16)
+#define UNREFERENCED_PARAMETER(parameter) ((void)(parameter))
 #define ARRAYSIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define ZeroMemory(memory, size) memset(memory, 0, size)
 #define FillMemory(memory, size, value) memset(memory, value, size)

@@ -6,14 +6,6 @@
 #include <d3dx9.h>
 #include <stdatomic.h>
 
-/* The package's headers leave these out. */
-float *WINAPI D3DXSHMultiply5(float *out, const float *f, const float *g);
-float *WINAPI D3DXSHMultiply6(float *out, const float *f, const float *g);
-HRESULT WINAPI D3DXComputeTangentFrame(ID3DXMesh *mesh, DWORD flags);
-HRESULT WINAPI D3DXSHProjectCubeMap(UINT order, IDirect3DCubeTexture9 *texture, float *red, float *green, float *blue);
-HRESULT WINAPI D3DXSaveVolumeToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT kind, IDirect3DVolume9 *volume,
-                                            const PALETTEENTRY *palette, const D3DBOX *box);
-
 /* These log the cause, and give the error. */
 #define INVALID_CALL(...) (log_warning(__VA_ARGS__), D3DERR_INVALIDCALL)
 #define INVALID_DATA(...) (log_warning(__VA_ARGS__), (HRESULT)D3DXERR_INVALIDDATA)

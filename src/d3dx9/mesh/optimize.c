@@ -126,9 +126,9 @@ static float epsilon_for(const D3DXWELDEPSILONS *epsilons, const D3DVERTEXELEMEN
     switch (element->Usage) {
     case D3DDECLUSAGE_POSITION: return epsilons->Position;
     case D3DDECLUSAGE_BLENDWEIGHT: return epsilons->BlendWeights;
-    case D3DDECLUSAGE_NORMAL: return epsilons->Normals;
+    case D3DDECLUSAGE_NORMAL: return epsilons->Normal;
     case D3DDECLUSAGE_PSIZE: return epsilons->PSize;
-    case D3DDECLUSAGE_TEXCOORD: return epsilons->Texcoords[MIN(element->UsageIndex, 7)];
+    case D3DDECLUSAGE_TEXCOORD: return epsilons->Texcoord[MIN(element->UsageIndex, 7)];
     case D3DDECLUSAGE_TANGENT: return epsilons->Tangent;
     case D3DDECLUSAGE_BINORMAL: return epsilons->Binormal;
     case D3DDECLUSAGE_TESSFACTOR: return epsilons->TessFactor;

@@ -1,0 +1,31 @@
+# Where mingw-w64's Direct3D headers differ from the DirectX SDK's. Each fix does nothing to a header that is right.
+# rhw_fix_header(<header> <regular expression> <replacement>)
+
+rhw_fix_header(d3dx9math.inl "(D3DXPlaneDot(Coord|Normal)\\(const D3DXPLANE \\*pp, const D3DXVECTOR)4" "\\13")
+rhw_fix_header(d3dx9math.inl "(D3DX[A-Za-z]+IsIdentity\\()D3DX" "\\1const D3DX")
+
+# These members are defined in additions/d3dx9.h.
+foreach(type VECTOR2 VECTOR3 VECTOR4 MATRIX QUATERNION PLANE COLOR)
+  rhw_fix_header(d3dx9math.h "    D3DX${type}\\(\\);" "\\0\n    D3DX${type}(const struct D3DXFLOAT16 *halves);")
+endforeach()
+rhw_fix_header(d3dx9math.h "    D3DXVECTOR4\\(\\);" "\\0\n    D3DXVECTOR4(const D3DVECTOR &xyz, FLOAT last);")
+rhw_fix_header(d3dx9math.h "    D3DXPLANE\\(\\);" "\\0
+    D3DXPLANE &operator*=(FLOAT factor);
+    D3DXPLANE &operator/=(FLOAT divisor);
+    D3DXPLANE operator*(FLOAT factor) const;
+    D3DXPLANE operator/(FLOAT divisor) const;")
+
+rhw_fix_header(d3dx9core.h "    STDMETHOD\\(GetDescW\\)[^;]+;" "\\0
+#if defined(__cplusplus) && !defined(CINTERFACE)
+    HRESULT GetDesc(D3DXFONT_DESC *desc) { return __MINGW_NAME_AW(GetDesc)(desc); }
+    HRESULT PreloadText(const TCHAR *text, INT count) { return __MINGW_NAME_AW(PreloadText)(text, count); }
+#endif")
+
+rhw_fix_header(d3dx9mesh.h "FLOAT Normals;" "FLOAT Normal;")
+rhw_fix_header(d3dx9mesh.h "FLOAT Texcoords\\[" "FLOAT Texcoord[")
+rhw_fix_header(d3dx9mesh.h "VertexCout" "VertexCount")
+rhw_fix_header(d3dx9mesh.h "GetNumFVF" "GetFVF")
+rhw_fix_header(d3dx9mesh.h "SetPerTexelNormals" "SetPerTexelNormal")
+rhw_fix_header(d3dx9mesh.h "\\(SetCallback\\)" "(SetCallBack)")
+rhw_fix_header(d3dx9mesh.h "WINBOOL, Get(Width|Height)" "UINT, Get\\1")
+rhw_fix_header(d3dx9mesh.h "(D3DXLoadPatchMeshFromXof[^;]+)struct ID3DXBuffer \\*\\*adjacency, " "\\1")
