@@ -11,6 +11,20 @@ static Mutex mutex;
 static LogListener *current_listener;
 static void *listener_context;
 
+static _Thread_local LogCall current_call;
+
+bool log_enter_call(LogCall call) {
+    if (current_call.method) return false;
+    current_call = call;
+    return true;
+}
+
+void log_leave_call(const bool *is_outermost) {
+    if (*is_outermost) current_call = (LogCall){0};
+}
+
+LogCall log_current_call(void) { return current_call; }
+
 void log_listen(LogListener *listener, void *context) {
     mutex_lock(&mutex);
     current_listener = listener;
@@ -39,11 +53,13 @@ static uint32_t count_repeat(const char *message) {
 void log_message(LogLevel level, const char *format, ...) {
     static const char *const names[] = {[LOG_ERROR] = "error", [LOG_WARNING] = "warning", [LOG_INFO] = "info"};
     char message[LONGEST_MESSAGE];
+    int start = current_call.method ? snprintf(message, sizeof message, "%s: ", current_call.method) : 0;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(message + start, sizeof message - (size_t)start, format, arguments);
     va_end(arguments);
 
+    if (current_call.is_probe) level = LOG_INFO;
     bool wanted = level <= settings()->log_level;
     mutex_lock(&mutex);
     if (current_listener) {

@@ -14,6 +14,29 @@ void log_message(LogLevel level, const char *format, ...) PRINTF_LIKE(2, 3);
 #define log_warning(...) log_message(LOG_WARNING, __VA_ARGS__)
 #define log_info(...) log_message(LOG_INFO, __VA_ARGS__)
 
+/* Logs why a call fails, with the name of its result, and gives that result. */
+#define LOG_FAILURE(level, result, format, ...) (log_message(level, format " (" #result ")", ##__VA_ARGS__), result)
+
+/* The API call that a thread is in. Its name goes before each message, so that helpers which serve several methods
+ * need not know which. Where one method calls another, the outer one counts, since the program made that call. */
+typedef struct {
+    const char *method;
+    bool is_probe;      /* The program only asks whether the call would work, so a failure is logged as LOG_INFO. */
+    const void *caller; /* Null, or the address that the method returns to. */
+} LogCall;
+
+/* Gives whether the call is the outermost, which log_leave_call takes. */
+bool log_enter_call(LogCall call);
+void log_leave_call(const bool *is_outermost);
+/* All zeros outside a named call. */
+LogCall log_current_call(void);
+
+/* Names the call until the end of the block, from LogCall's members. It costs a few nanoseconds, so methods that
+ * programs call for every draw write their name in each message instead. */
+#define NAME_CALL(...) \
+    bool is_outermost_call __attribute__((cleanup(log_leave_call), unused)) = \
+        log_enter_call((LogCall){.method = __VA_ARGS__})
+
 /* While a listener is set it gets every message, of any level, and nothing is printed. */
 typedef void LogListener(void *context, LogLevel level, const char *message);
 void log_listen(LogListener *listener, void *context);

@@ -77,9 +77,9 @@ static HRESULT WINAPI create_state(Device *device, IGNORED UINT flags, const D3D
                                    IGNORED UINT sdk_version, IGNORED REFIID emulated, D3D_FEATURE_LEVEL *chosen,
                                    StateHolder **result) {
     if (chosen) *chosen = 0;
-    BEGIN_CREATION(device, result);
+    BEGIN_CREATION("CreateDeviceContextState", device, result);
     D3D_FEATURE_LEVEL level = levels ? d3d11_choose_level(levels, count) : 0;
-    if (!level) return INVALID_ARGUMENT("CreateDeviceContextState needs a feature level of 11_0 or less");
+    if (!level) return LOG_FAILURE(LOG_INFO, E_INVALIDARG, "there is no level above D3D_FEATURE_LEVEL_11_0");
     if (chosen) *chosen = level;
     if (!result) return S_FALSE;
     *result = create_holder(device);
@@ -97,7 +97,7 @@ static void WINAPI swap_state(Context *context, StateHolder *next, StateHolder *
     DROP_IF(context->is_deferred || !next, "SwapDeviceContextState needs the immediate context and a state");
     StateHolder *previous =
         context->state_holder ? com_retain(context->state_holder) : create_holder(context->object.device);
-    DROP_IF(!previous, "out of memory for a context's state");
+    DROP_IF(!previous, "SwapDeviceContextState: out of memory for a context's state");
     move_state(&previous->state, &context->state);
     move_state(&context->state, &next->state);
     context->changed = ALL_GROUPS;
@@ -155,10 +155,10 @@ Context *d3d11_create_context(Device *device, bool is_deferred) {
 }
 
 static HRESULT WINAPI create_deferred(Device *device, UINT flags, Context **result) {
-    BEGIN_CREATION(device, result);
+    BEGIN_CREATION("CreateDeferredContext", device, result);
     if (device->flags & D3D11_CREATE_DEVICE_SINGLETHREADED)
-        return INVALID_CALL("a single-threaded device has no deferred contexts");
-    if (flags) return INVALID_ARGUMENT("CreateDeferredContext has no flags");
+        return INVALID_CALL("a device with D3D11_CREATE_DEVICE_SINGLETHREADED has no deferred contexts");
+    if (flags) return INVALID_ARGUMENT("ContextFlags must be 0");
     if (!result) return S_FALSE;
     *result = d3d11_create_context(device, true);
     return *result ? S_OK : out_of_memory("a deferred context");

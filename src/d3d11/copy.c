@@ -90,15 +90,15 @@ static bool is_whole(const Resource *resource, UINT subresource, RenderBox box) 
 static void WINAPI copy_region(Context *context, Resource *to, UINT to_subresource, UINT x, UINT y, UINT z,
                                Resource *from, UINT from_subresource, const D3D11_BOX *box) {
     const char *error = check_pair(to, from);
-    DROP_IF(error, "a copy is dropped: %s", error);
+    DROP_IF(error, "CopySubresourceRegion: %s", error);
     if (is_empty(box)) return;
     RenderBox source = box_of(from, from_subresource, box), size = box_in(to, from, source);
     DROP_IF(!fits(from, from_subresource, source) ||
                 !fits(to, to_subresource, (RenderBox){x, y, z, size.width, size.height, size.depth}),
-            "a copy is dropped: its box is not whole blocks inside both subresources");
+            "CopySubresourceRegion: the box is not whole blocks inside both subresources");
     DROP_IF((is_indivisible(to) || is_indivisible(from)) &&
                 !(is_whole(from, from_subresource, source) && is_whole(to, to_subresource, size)),
-            "a copy is dropped: depth buffers and multisampled textures are copied only whole");
+            "CopySubresourceRegion: depth buffers and multisampled textures are copied only whole");
     CopyCommand call = {COMMAND(run_copy, CopyCommand, .is_predicated = true, .objects = {to, from}),
                         to_subresource,
                         x,
@@ -116,7 +116,7 @@ static void WINAPI copy_region1(Context *context, Resource *to, UINT to_subresou
 
 static void WINAPI copy_resource(Context *context, Resource *to, Resource *from) {
     const char *error = check_pair(to, from);
-    DROP_IF(error, "a copy is dropped: %s", error);
+    DROP_IF(error, "CopyResource: %s", error);
     RenderBox size = box_in(to, from, d3d11_whole_box(from, 0));
     const ResourceDesc *desc = &to->desc;
     DROP_IF(to == from || desc->dimension != from->desc.dimension || size.width != desc->width ||
@@ -243,7 +243,7 @@ static void run_generate_mips(Device *device, const void *command) {
 static void WINAPI generate_mips(Context *context, View *view) {
     DROP_IF(!view || !(view->resource->desc.misc & D3D11_RESOURCE_MISC_GENERATE_MIPS) ||
                 format_is_integer(view->texture.format),
-            "GenerateMips needs a view that can be filtered, of a texture with GENERATE_MIPS");
+            "GenerateMips needs a view that can be filtered, of a texture with D3D11_RESOURCE_MISC_GENERATE_MIPS");
     d3d11_submit(context, &(Command)COMMAND(run_generate_mips, Command, .is_predicated = true, .objects = {view}));
 }
 
@@ -259,8 +259,9 @@ static void run_clamp(Device *device, const void *command) {
 }
 
 static void WINAPI set_min_lod(Context *context, Resource *resource, float min_lod) {
-    DROP_IF(!resource || !(resource->desc.misc & D3D11_RESOURCE_MISC_RESOURCE_CLAMP) || !(min_lod >= 0),
-            "SetResourceMinLOD needs a texture with RESOURCE_CLAMP, and a level that is not negative");
+    DROP_IF(
+        !resource || !(resource->desc.misc & D3D11_RESOURCE_MISC_RESOURCE_CLAMP) || !(min_lod >= 0),
+        "SetResourceMinLOD needs a texture with D3D11_RESOURCE_MISC_RESOURCE_CLAMP, and a level that is not negative");
     ClampCommand call = {COMMAND(run_clamp, ClampCommand, .objects = {resource}), min_lod};
     d3d11_submit(context, &call.command);
 }

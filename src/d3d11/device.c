@@ -26,7 +26,7 @@ static void WINAPI get_immediate_context(Device *device, void **result) {
 
 static HRESULT WINAPI open_shared(IGNORED Device *device, IGNORED HANDLE handle, IGNORED REFIID iid, void **result) {
     if (result) *result = NULL;
-    log_error("sharing resources between devices is not supported");
+    log_error("OpenSharedResource: sharing resources between devices is not supported");
     return E_INVALIDARG;
 }
 

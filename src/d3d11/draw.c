@@ -20,7 +20,7 @@ static const char *check_pipeline(const Device *device) {
     const RenderStages *stages = &device->render.stages;
     uint32_t topology = state->indices.topology, points = points_of(topology);
     if (!device->render.pipeline.shaders[IR_VERTEX]) return "there is no vertex shader";
-    if (!points) return "no topology is set";
+    if (!points) return "IASetPrimitiveTopology has set no topology";
     if (!stages->hull != !stages->domain) return "a hull shader and a domain shader come together";
     if (stages->hull)
         return topology == RENDER_PATCHES + state->stages[IR_HULL].shader->input_points
@@ -39,6 +39,14 @@ static uint32_t streamed_vertices(const Device *device) {
     return filled > offset && state->vertices.strides[0] ? (filled - offset) / state->vertices.strides[0] : 0;
 }
 
+/* A command does not keep its method's name, so a draw of just one instance goes by the plain name. */
+static const char *method_of(const DrawCommand *call) {
+    if (call->is_automatic) return "DrawAuto";
+    if (call->command.objects[0]) return call->is_indexed ? "DrawIndexedInstancedIndirect" : "DrawInstancedIndirect";
+    if (call->instances != 1) return call->is_indexed ? "DrawIndexedInstanced" : "DrawInstanced";
+    return call->is_indexed ? "DrawIndexed" : "Draw";
+}
+
 static void run_draw(Device *device, const void *command) {
     const DrawCommand *call = command;
     const State *state = device->state;
@@ -46,7 +54,7 @@ static void run_draw(Device *device, const void *command) {
     const char *error = check_pipeline(device);
     const Resource *indices = d3d11_own(device, state->indices.buffer), *arguments = call->command.objects[0];
     if (call->is_indexed && !indices) error = "there is no index buffer";
-    DROP_IF(error, "a draw is dropped: %s", error);
+    DROP_IF(error, "%s is dropped: %s", method_of(call), error);
     RenderDraw draw = {.topology = (RenderTopology)state->indices.topology,
                        .first = call->first,
                        .count = call->is_automatic ? streamed_vertices(device) : call->count,
@@ -92,7 +100,8 @@ static void WINAPI draw_auto(Context *context) { SUBMIT_DRAW(context, NULL, .ins
 static bool has_arguments(const Resource *buffer, UINT offset) {
     if (buffer && buffer->buffer && buffer->desc.misc & D3D11_RESOURCE_MISC_DRAWINDIRECT_ARGS && offset % 4 == 0)
         return true;
-    log_warning("an indirect call needs a buffer with DRAWINDIRECT_ARGS, and an offset that is a multiple of 4");
+    log_warning("an indirect call needs a buffer with D3D11_RESOURCE_MISC_DRAWINDIRECT_ARGS, "
+                "and an offset that is a multiple of 4");
     return false;
 }
 
@@ -113,7 +122,7 @@ static void run_dispatch(Device *device, const void *command) {
     const DispatchCommand *call = command;
     const Resource *arguments = call->command.objects[0];
     if (device->changed) d3d11_translate_state(device);
-    DROP_IF(!device->render.stages.compute, "a dispatch is dropped: there is no compute shader");
+    DROP_IF(!device->render.stages.compute, "Dispatch is dropped: there is no compute shader");
     if (arguments)
         render_dispatch_indirect(device->renderer, &device->render, arguments->buffer, call->argument_offset);
     else

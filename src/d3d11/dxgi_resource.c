@@ -28,7 +28,7 @@ ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usa
 
 static HRESULT WINAPI get_usage(Facet *facet, DXGI_USAGE *usage) {
     const Resource *resource = facet->owner;
-    NEED(usage);
+    NEED(usage, "GetUsage: pUsage");
     *usage = resource->swap_chain_usage;
     for (size_t i = 0; i < COUNT_OF(usages); i++) *usage |= resource->desc.bind & usages[i].bind ? usages[i].usage : 0;
     return S_OK;
@@ -44,25 +44,27 @@ static HRESULT WINAPI set_priority(Facet *facet, UINT priority) {
 }
 
 static HRESULT WINAPI get_priority(Facet *facet, UINT *priority) {
-    NEED(priority);
+    NEED(priority, "GetEvictionPriority: pEvictionPriority");
     *priority = ((Resource *)facet->owner)->eviction_priority;
     return S_OK;
 }
 
 static HRESULT WINAPI get_shared_handle(Facet *facet, HANDLE *handle) {
-    NEED(handle);
+    NEED(handle, "GetSharedHandle: pSharedHandle");
     *handle = NULL;
-    return ((Resource *)facet->owner)->desc.misc & D3D11_RESOURCE_MISC_SHARED ? UNSUPPORTED("sharing resources") : S_OK;
+    return ((Resource *)facet->owner)->desc.misc & D3D11_RESOURCE_MISC_SHARED
+               ? UNSUPPORTED("GetSharedHandle: sharing resources")
+               : S_OK;
 }
 
 static HRESULT WINAPI create_shared_handle(IGNORED Facet *facet, IGNORED const void *attributes, IGNORED DWORD access,
                                            IGNORED const WCHAR *name, HANDLE *handle) {
     if (handle) *handle = NULL;
-    return INVALID_ARGUMENT("CreateSharedHandle: the resource lacks SHARED_NTHANDLE");
+    return INVALID_ARGUMENT("CreateSharedHandle: the resource lacks D3D11_RESOURCE_MISC_SHARED_NTHANDLE");
 }
 
 static HRESULT WINAPI create_surface(IGNORED Facet *facet, IGNORED UINT index, IGNORED void **result) {
-    return UNSUPPORTED("a surface for one of several subresources");
+    return UNSUPPORTED("CreateSubresourceSurface: a surface for one of several subresources");
 }
 
 static const IDXGIResource1Vtbl resource_vtable = {
@@ -79,14 +81,14 @@ static const IDXGIResource1Vtbl resource_vtable = {
 
 static HRESULT WINAPI get_desc(Facet *facet, DXGI_SURFACE_DESC *result) {
     const ResourceDesc *desc = &((Resource *)facet->owner)->desc;
-    NEED(result);
+    NEED(result, "GetDesc: pDesc");
     *result = (DXGI_SURFACE_DESC){desc->width, desc->height, desc->format, desc->samples};
     return S_OK;
 }
 
 static HRESULT WINAPI map(Facet *facet, DXGI_MAPPED_RECT *result, UINT flags) {
     Resource *resource = facet->owner;
-    NEED(result);
+    NEED(result, "Map: pLockedRect");
     D3D11_MAPPED_SUBRESOURCE mapped;
     D3D11_MAP type = flags & DXGI_MAP_DISCARD ? D3D11_MAP_WRITE_DISCARD : (D3D11_MAP)flags;
     TRY(d3d11_map(resource->object.device->immediate, resource, 0, type, 0, &mapped));
@@ -105,7 +107,7 @@ static HRESULT WINAPI get_dc(Facet *facet, IGNORED BOOL discards, HDC *dc) {
     enum { D3DFMT_A8R8G8B8 = 21 };
     Resource *resource = facet->owner;
     LOCK_DEVICE(resource->object.device);
-    NEED(dc);
+    NEED(dc, "GetDC: phdc");
     if (!(resource->desc.misc & D3D11_RESOURCE_MISC_GDI_COMPATIBLE) || resource->dc.dc)
         return INVALID_CALL("GetDC needs a GDI-compatible surface that has no device context yet");
     RenderPixels pixels = d3d11_open(resource, 0, RENDER_MAP_WRITE);

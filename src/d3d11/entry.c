@@ -35,14 +35,16 @@ HRESULT WINAPI D3D11CreateDeviceAndSwapChain(IDXGIAdapter *adapter, D3D_DRIVER_T
                                              IGNORED UINT sdk_version, const DXGI_SWAP_CHAIN_DESC *desc,
                                              IDXGISwapChain **chain, ID3D11Device **device_result,
                                              D3D_FEATURE_LEVEL *level_result, ID3D11DeviceContext **context) {
+    NAME_CALL(chain ? "D3D11CreateDeviceAndSwapChain" : "D3D11CreateDevice",
+              .is_probe = !chain && !device_result && !context);
     if (chain) *chain = NULL;
     if (device_result) *device_result = NULL;
     if (level_result) *level_result = 0;
     if (context) *context = NULL;
     if ((UINT)type > D3D_DRIVER_TYPE_WARP || !adapter == (type == D3D_DRIVER_TYPE_UNKNOWN))
-        return INVALID_ARGUMENT("D3D11CreateDevice needs either an adapter or a driver type");
+        return INVALID_ARGUMENT("DriverType must be D3D_DRIVER_TYPE_UNKNOWN with an adapter, and another without");
     D3D_FEATURE_LEVEL level = levels && level_count ? d3d11_choose_level(levels, level_count) : all_levels[0];
-    if (!level) return UNSUPPORTED("a feature level above 11_0");
+    if (!level) return LOG_FAILURE(LOG_INFO, DXGI_ERROR_UNSUPPORTED, "there is no level above D3D_FEATURE_LEVEL_11_0");
 
     bool wants_device = device_result || context || chain;
     if (wants_device) {

@@ -2,7 +2,7 @@
 #include "d3d11/resource.h"
 
 static HRESULT WINAPI check_format(Device *device, DXGI_FORMAT format, UINT *support) {
-    NEED(support);
+    NEED(support, "CheckFormatSupport: pFormatSupport");
     *support = d3d11_format_support(device->level, format);
     return *support ? S_OK : E_FAIL;
 }
@@ -17,8 +17,8 @@ static HRESULT check_format2(Device *device, DXGI_FORMAT format, UINT *support) 
 }
 
 static HRESULT WINAPI check_multisampling(Device *device, DXGI_FORMAT format, UINT samples, UINT *qualities) {
-    NEED(qualities);
-    if ((UINT)format > DXGI_FORMAT_V408) return INVALID_ARGUMENT("there is no format %u", format);
+    NEED(qualities, "CheckMultisampleQualityLevels: pNumQualityLevels");
+    if ((UINT)format > DXGI_FORMAT_V408) return DECLINE("CheckMultisampleQualityLevels: %u is no DXGI_FORMAT", format);
     *qualities = d3d11_can_multisample(device->level, format, samples);
     return samples && samples <= D3D11_MAX_MULTISAMPLE_SAMPLE_COUNT ? S_OK : E_FAIL;
 }
@@ -53,7 +53,7 @@ static const struct {
 };
 
 static HRESULT WINAPI check_feature(Device *device, D3D11_FEATURE feature, void *data, UINT size) {
-    NEED(data);
+    NEED(data, "CheckFeatureSupport: pFeatureSupportData");
     D3D11_FEATURE_DATA_FORMAT_SUPPORT *question = data;
     if (feature == D3D11_FEATURE_FORMAT_SUPPORT && size == sizeof *question)
         return check_format(device, question->InFormat, &question->OutFormatSupport);
@@ -64,7 +64,7 @@ static HRESULT WINAPI check_feature(Device *device, D3D11_FEATURE feature, void 
         memcpy(data, features[i].answer, size);
         return S_OK;
     }
-    return INVALID_ARGUMENT("CheckFeatureSupport: there is no feature %u of %u bytes", feature, size);
+    return DECLINE("CheckFeatureSupport: there is no D3D11_FEATURE %u of %u bytes", feature, size);
 }
 
 static void WINAPI check_counter_info(IGNORED Device *device, D3D11_COUNTER_INFO *info) {
@@ -75,12 +75,12 @@ static HRESULT WINAPI check_counter(IGNORED Device *device, IGNORED const D3D11_
                                     IGNORED D3D11_COUNTER_TYPE *type, IGNORED UINT *active, IGNORED LPSTR name,
                                     IGNORED UINT *name_length, IGNORED LPSTR units, IGNORED UINT *units_length,
                                     IGNORED LPSTR text, IGNORED UINT *text_length) {
-    return INVALID_ARGUMENT("CheckCounter: the device has no counters");
+    return DECLINE("CheckCounter: the device has no counters");
 }
 
 static HRESULT WINAPI create_counter(Device *device, IGNORED const D3D11_COUNTER_DESC *desc, void **result) {
-    BEGIN_CREATION(device, result);
-    return INVALID_ARGUMENT("CreateCounter: the device has no counters");
+    BEGIN_CREATION("CreateCounter", device, result);
+    return DECLINE("the device has no counters");
 }
 
 void d3d11_add_feature_checks(DeviceMethods *methods) {

@@ -15,7 +15,8 @@ static Resource *readable(const Context *context, Resource *buffer, UINT bind) {
     buffer = d3d11_bindable(buffer, bind);
     if (!buffer || !(buffer->desc.bind & OUTPUT_BINDS) || !d3d11_is_written(&context->state, buffer, NULL))
         return buffer;
-    log_warning("the input assembler gets null for a buffer that is still bound as an output");
+    log_warning("%s: a slot gets null, since its buffer is still bound as an output",
+                bind == D3D11_BIND_INDEX_BUFFER ? "IASetIndexBuffer" : "IASetVertexBuffers");
     return NULL;
 }
 
@@ -44,7 +45,8 @@ static void WINAPI get_vertices(Context *context, UINT first, UINT count, void *
 static void WINAPI set_indices(Context *context, Resource *buffer, DXGI_FORMAT format, UINT offset) {
     GUARD(context);
     DROP_IF(buffer && format != DXGI_FORMAT_R16_UINT && format != DXGI_FORMAT_R32_UINT,
-            "IASetIndexBuffer: indices are R16_UINT or R32_UINT");
+            "IASetIndexBuffer: indices are DXGI_FORMAT_R16_UINT or DXGI_FORMAT_R32_UINT, not %s",
+            api_name_of_dxgi_format(format).text);
     d3d11_bind(&context->state.indices.buffer, readable(context, buffer, D3D11_BIND_INDEX_BUFFER));
     context->state.indices.format = format;
     context->state.indices.offset = offset;
@@ -82,7 +84,8 @@ static void WINAPI get_rasterizer(Context *context, void **object) {
 /* For viewports and scissors, of `size` bytes each. Those past the count are zeros. */
 static void set_areas(Context *context, void *slots, UINT *slot_count, size_t size, const void *areas, UINT count) {
     GUARD(context);
-    DROP_IF(count > RENDER_MAX_VIEWPORTS || (count && !areas), "there are 16 viewports and 16 scissor rectangles");
+    DROP_IF(count > RENDER_MAX_VIEWPORTS || (count && !areas), "%s takes an array of up to 16",
+            slots == context->state.area.viewports ? "RSSetViewports" : "RSSetScissorRects");
     if (count == *slot_count && (!count || memcmp(slots, areas, count * size) == 0)) return;
     memset(slots, 0, *slot_count * size);
     if (count) memcpy(slots, areas, count * size);

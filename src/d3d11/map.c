@@ -32,8 +32,8 @@ static HRESULT map_later(Context *context, Resource *resource, D3D11_MAP type, R
         uint32_t size = resource->desc.width;
         *pixels = (RenderPixels){table_find(&context->discarded, &resource, sizeof resource), size, 1, 1, size, size};
         if (pixels->bytes) return S_OK;
-        log_warning("Map: a deferred context must discard a buffer before it adds to it");
-        return D3D11_ERROR_DEFERRED_CONTEXT_MAP_WITHOUT_INITIAL_DISCARD;
+        return LOG_FAILURE(LOG_WARNING, D3D11_ERROR_DEFERRED_CONTEXT_MAP_WITHOUT_INITIAL_DISCARD,
+                           "Map: a deferred context needs D3D11_MAP_WRITE_DISCARD before D3D11_MAP_WRITE_NO_OVERWRITE");
     }
     if (type != D3D11_MAP_WRITE_DISCARD) return INVALID_ARGUMENT("Map: a deferred context maps only dynamic resources");
     *pixels = d3d11_record_write(context, resource, 0, d3d11_whole_box(resource, 0), false);
@@ -45,14 +45,16 @@ static HRESULT map_later(Context *context, Resource *resource, D3D11_MAP type, R
 /* It waits even if asked not to: the calling thread helps with the work, so that is the quickest way to the data. */
 HRESULT WINAPI d3d11_map(Context *context, Resource *resource, UINT subresource, D3D11_MAP type, UINT flags,
                          D3D11_MAPPED_SUBRESOURCE *result) {
-    NEED(result);
+    NEED(result, "Map: pMappedResource");
     result->pData = NULL;
-    NEED(resource);
+    NEED(resource, "Map: pResource");
     if (resource->object.device != context->object.device || subresource >= d3d11_subresource_count(resource))
         return INVALID_ARGUMENT("Map: the device has no such subresource");
     if (!allows(resource, type) || flags & ~(UINT)D3D11_MAP_FLAG_DO_NOT_WAIT)
-        return INVALID_ARGUMENT("Map: the resource's usage and CPU access do not allow type %u with flags %#x", type,
-                                flags);
+        return INVALID_ARGUMENT("Map: a resource with %s and CPUAccessFlags %s does not allow %s with MapFlags %#x",
+                                api_name_of_d3d11_usage(resource->desc.usage).text,
+                                api_name_of_d3d11_cpu_access(resource->desc.cpu_access).text,
+                                api_name_of_d3d11_map_type(type).text, flags);
     RenderPixels pixels;
     TRY(context->is_deferred ? map_later(context, resource, type, &pixels)
                              : map_now(resource, subresource, type, &pixels));

@@ -47,11 +47,14 @@ static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc,
                                            .GetDesc = METHOD(get_desc)};
     static const ObjectClass kind = {
         &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query}, clean_up, find_predicate};
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateQuery", device, result);
+    NEED(desc, "pQueryDesc");
     UINT allowed_flags = desc->Query == D3D11_QUERY_OCCLUSION_PREDICATE ? D3D11_QUERY_MISC_PREDICATEHINT : 0;
-    if ((UINT)desc->Query > D3D11_QUERY_SO_OVERFLOW_PREDICATE_STREAM3 || desc->MiscFlags & ~allowed_flags)
-        return INVALID_ARGUMENT("CreateQuery: there is no query %u with flags %#x", desc->Query, desc->MiscFlags);
+    if ((UINT)desc->Query > D3D11_QUERY_SO_OVERFLOW_PREDICATE_STREAM3)
+        return DECLINE("%u is no D3D11_QUERY", desc->Query);
+    if (desc->MiscFlags & ~allowed_flags)
+        return INVALID_ARGUMENT("%s cannot have MiscFlags %#x", api_name_of_d3d11_query(desc->Query).text,
+                                desc->MiscFlags);
     Query *query = d3d11_create(device, &kind, sizeof *query);
     if (!query) return out_of_memory("a query");
     query->desc = *desc;
@@ -61,9 +64,9 @@ static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc,
 }
 
 static HRESULT WINAPI create_predicate(Device *device, const D3D11_QUERY_DESC *desc, void **result) {
-    BEGIN_CREATION(device, result);
+    BEGIN_CREATION("CreatePredicate", device, result);
     if (desc && desc->Query != D3D11_QUERY_OCCLUSION_PREDICATE && desc->Query != D3D11_QUERY_SO_OVERFLOW_PREDICATE)
-        return INVALID_ARGUMENT("CreatePredicate: query %u is no predicate", desc->Query);
+        return INVALID_ARGUMENT("%s is no predicate", api_name_of_d3d11_query(desc->Query).text);
     return create_query(device, desc, result);
 }
 
@@ -84,7 +87,8 @@ static void run_end(Device *device, const void *command) {
 }
 
 static void WINAPI begin(Context *context, Query *query) {
-    DROP_IF(!query || !has_begin(query->desc.Query), "Begin needs a query that is no event and no timestamp");
+    DROP_IF(!query || !has_begin(query->desc.Query),
+            "Begin needs a query that is not D3D11_QUERY_EVENT or D3D11_QUERY_TIMESTAMP");
     d3d11_submit(context, &(Command)COMMAND(run_begin, Command, .objects = {query}));
 }
 
@@ -132,8 +136,8 @@ bool d3d11_predicate_is(Query *predicate, bool value) {
 
 static HRESULT WINAPI get_data(Context *context, Query *query, void *data, UINT size, IGNORED UINT flags) {
     if (context->is_deferred) return INVALID_CALL("GetData is only for the immediate context");
-    NEED(query);
-    NEED(data || !size);
+    NEED(query, "GetData: pAsync");
+    NEED(data || !size, "GetData: pData");
     if (query->object.device != context->object.device)
         return INVALID_ARGUMENT("GetData: the query is another device's");
     if (size && size != get_data_size(query))

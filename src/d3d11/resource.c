@@ -109,8 +109,8 @@ HRESULT d3d11_create_resource(Device *device, ResourceDesc desc, const D3D11_SUB
 
 static HRESULT WINAPI create_buffer(Device *device, const D3D11_BUFFER_DESC *desc, const D3D11_SUBRESOURCE_DATA *data,
                                     Resource **result) {
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateBuffer", device, result);
+    NEED(desc, "pDesc");
     ResourceDesc common = {
         D3D11_RESOURCE_DIMENSION_BUFFER, desc->ByteWidth, 1, 1, 1, 1, DXGI_FORMAT_UNKNOWN, {1, 0}, USAGE_FROM(desc),
         desc->StructureByteStride};
@@ -119,8 +119,8 @@ static HRESULT WINAPI create_buffer(Device *device, const D3D11_BUFFER_DESC *des
 
 static HRESULT WINAPI create_1d(Device *device, const D3D11_TEXTURE1D_DESC *desc, const D3D11_SUBRESOURCE_DATA *data,
                                 Resource **result) {
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateTexture1D", device, result);
+    NEED(desc, "pDesc");
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE1D,
                            desc->Width,
                            1,
@@ -136,8 +136,8 @@ static HRESULT WINAPI create_1d(Device *device, const D3D11_TEXTURE1D_DESC *desc
 
 static HRESULT WINAPI create_2d(Device *device, const D3D11_TEXTURE2D_DESC *desc, const D3D11_SUBRESOURCE_DATA *data,
                                 Resource **result) {
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateTexture2D", device, result);
+    NEED(desc, "pDesc");
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE2D,
                            desc->Width,
                            desc->Height,
@@ -153,8 +153,8 @@ static HRESULT WINAPI create_2d(Device *device, const D3D11_TEXTURE2D_DESC *desc
 
 static HRESULT WINAPI create_3d(Device *device, const D3D11_TEXTURE3D_DESC *desc, const D3D11_SUBRESOURCE_DATA *data,
                                 Resource **result) {
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateTexture3D", device, result);
+    NEED(desc, "pDesc");
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE3D,
                            desc->Width,
                            desc->Height,

@@ -65,7 +65,7 @@ static inline UINT d3d11_subresource_count(const Resource *resource) {
 /* Null for a buffer that lacks the bind flag. */
 static inline Resource *d3d11_bindable(Resource *buffer, UINT bind) {
     if (LIKELY(!buffer || buffer->desc.bind & bind)) return buffer;
-    log_warning("a buffer without bind flag %#x is bound as null", bind);
+    log_warning("a buffer without %s is bound as null", api_name_of_d3d11_bind_flags(bind).text);
     return NULL;
 }
 

@@ -14,9 +14,9 @@ enum {
 static bool has_all(UINT flags, UINT wanted) { return (flags & wanted) == wanted; }
 
 static const char *check_usage(const ResourceDesc *desc, bool has_data) {
-    if (desc->bind & ~(UINT)(BUFFER_BINDS | VIEW_BINDS | OUTPUT_BINDS)) return "it has unknown bind flags";
+    if (desc->bind & ~(UINT)(BUFFER_BINDS | VIEW_BINDS | OUTPUT_BINDS)) return "it has unknown BindFlags";
     if (desc->cpu_access & ~(UINT)(D3D11_CPU_ACCESS_READ | D3D11_CPU_ACCESS_WRITE))
-        return "it has unknown access flags";
+        return "it has unknown CPUAccessFlags";
     if (desc->misc & (D3D11_RESOURCE_MISC_TILED | D3D11_RESOURCE_MISC_TILE_POOL)) return "there are no tiled resources";
     if (has_all(desc->misc, D3D11_RESOURCE_MISC_SHARED | D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX))
         return "it is shared in two ways";
@@ -26,17 +26,18 @@ static const char *check_usage(const ResourceDesc *desc, bool has_data) {
         desc->dimension != D3D11_RESOURCE_DIMENSION_BUFFER && desc->bind & (VIEW_BINDS | D3D11_BIND_RENDER_TARGET);
     switch (desc->usage) {
     case D3D11_USAGE_DEFAULT:
-        return desc->cpu_access && !ignores_access ? "with default usage, the CPU has no access" : NULL;
+        return desc->cpu_access && !ignores_access ? "D3D11_USAGE_DEFAULT allows no CPUAccessFlags" : NULL;
     case D3D11_USAGE_IMMUTABLE:
         return is_input && has_data && !desc->cpu_access
                    ? NULL
-                   : "what is immutable needs data, only input binds and no CPU access";
+                   : "D3D11_USAGE_IMMUTABLE needs pInitialData, only input BindFlags and no CPUAccessFlags";
     case D3D11_USAGE_DYNAMIC:
         return is_input && desc->cpu_access == D3D11_CPU_ACCESS_WRITE
                    ? NULL
-                   : "what is dynamic needs only input binds and only write access";
-    case D3D11_USAGE_STAGING: return desc->cpu_access && !desc->bind ? NULL : "staging needs CPU access and no binds";
-    default: return "its usage is unknown";
+                   : "D3D11_USAGE_DYNAMIC needs only input BindFlags, and D3D11_CPU_ACCESS_WRITE alone";
+    case D3D11_USAGE_STAGING:
+        return desc->cpu_access && !desc->bind ? NULL : "D3D11_USAGE_STAGING needs CPUAccessFlags and no BindFlags";
+    default: return "its Usage is unknown";
     }
 }
 
@@ -48,8 +49,9 @@ static const char *check_buffer(D3D_FEATURE_LEVEL level, ResourceDesc *desc) {
         return "feature level 9 has no views of buffers and no stream output";
     if (desc->bind & D3D11_BIND_CONSTANT_BUFFER &&
         (desc->bind != D3D11_BIND_CONSTANT_BUFFER || desc->width % CONSTANT_BYTES))
-        return "a constant buffer has no other binds, and a size that is a multiple of 16";
-    if (is_raw && !(desc->bind & VIEW_BINDS)) return "raw views need a bind flag for views";
+        return "a constant buffer has no other BindFlags, and a size that is a multiple of 16";
+    if (is_raw && !(desc->bind & VIEW_BINDS))
+        return "D3D11_RESOURCE_MISC_BUFFER_ALLOW_RAW_VIEWS needs a bind flag for views";
     if (!(desc->misc & D3D11_RESOURCE_MISC_BUFFER_STRUCTURED)) {
         desc->stride = 0;
         return NULL;
@@ -57,7 +59,7 @@ static const char *check_buffer(D3D_FEATURE_LEVEL level, ResourceDesc *desc) {
     if (is_raw || desc->bind & ~(UINT)VIEW_BINDS) return "a structured buffer is only for structured views";
     if (!desc->stride || desc->stride % 4 || desc->stride > D3D11_REQ_MULTI_ELEMENT_STRUCTURE_SIZE_IN_BYTES ||
         desc->width % desc->stride)
-        return "a structure's size is a multiple of 4, up to 2048, that divides the buffer's";
+        return "StructureByteStride is a multiple of 4, up to 2048, that divides ByteWidth";
     return NULL;
 }
 
@@ -76,11 +78,11 @@ static const char *check_shape(D3D_FEATURE_LEVEL level, ResourceDesc *desc) {
         return "it is too large for the feature level";
     UINT all_levels = 32 - (UINT)__builtin_clz(side);
     if (!desc->levels) desc->levels = all_levels;
-    if (desc->levels > all_levels) return "it has too many levels";
+    if (desc->levels > all_levels) return "it has too many MipLevels";
     const FormatInfo *info = format_info(format_from_dxgi(desc->format)->format);
     if (desc->width % info->block_width || desc->height % info->block_height) return "its sides are not whole blocks";
     if (desc->usage == D3D11_USAGE_DYNAMIC && desc->levels * desc->layers > 1)
-        return "a dynamic texture has one level and one layer";
+        return "with D3D11_USAGE_DYNAMIC, MipLevels and ArraySize are 1";
     if (desc->misc & D3D11_RESOURCE_MISC_TEXTURECUBE &&
         (desc->dimension != D3D11_RESOURCE_DIMENSION_TEXTURE2D || desc->width != desc->height || desc->layers < 6 ||
          (desc->layers > 6 && level < D3D_FEATURE_LEVEL_10_1)))
@@ -100,7 +102,7 @@ static const char *check_format(D3D_FEATURE_LEVEL level, const ResourceDesc *des
         support |= d3d11_family_support(level, entry->family) & D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW;
     bool is_readable = support & (D3D11_FORMAT_SUPPORT_SHADER_LOAD | D3D11_FORMAT_SUPPORT_SHADER_SAMPLE);
     if (!has_all(support, needed) || (desc->bind & D3D11_BIND_SHADER_RESOURCE && !is_readable))
-        return "its format does not allow its dimension or its binds";
+        return "its format does not allow its dimension or its BindFlags";
     return NULL;
 }
 
@@ -111,7 +113,7 @@ static const char *check_samples(D3D_FEATURE_LEVEL level, const ResourceDesc *de
         return "it has a count or a quality of samples that CheckMultisampleQualityLevels does not offer";
     if (desc->samples.Count > 1 && (desc->levels > 1 || desc->usage != D3D11_USAGE_DEFAULT || has_data ||
                                     desc->bind & D3D11_BIND_UNORDERED_ACCESS || desc->misc & TEXTURE_FLAGS))
-        return "a multisampled texture has one level, default usage, no data and no unordered access";
+        return "a multisampled texture has one level, D3D11_USAGE_DEFAULT, no data and no unordered access";
     return NULL;
 }
 
@@ -122,10 +124,10 @@ static const char *check_texture(D3D_FEATURE_LEVEL level, ResourceDesc *desc, bo
         return "a depth buffer is no other output, and no volume";
     if (desc->misc & D3D11_RESOURCE_MISC_GENERATE_MIPS &&
         !has_all(desc->bind, D3D11_BIND_RENDER_TARGET | D3D11_BIND_SHADER_RESOURCE))
-        return "generating levels needs the binds of a render target and a shader resource";
+        return "D3D11_RESOURCE_MISC_GENERATE_MIPS needs D3D11_BIND_RENDER_TARGET and D3D11_BIND_SHADER_RESOURCE";
     if (desc->misc & D3D11_RESOURCE_MISC_GDI_COMPATIBLE &&
         (desc->usage != D3D11_USAGE_DEFAULT || format_from_dxgi(desc->format)->format != FORMAT_B8G8R8A8_UNORM))
-        return "GDI needs B8G8R8A8 and default usage";
+        return "GDI needs DXGI_FORMAT_B8G8R8A8_UNORM or one of its family, and D3D11_USAGE_DEFAULT";
     const char *error = check_format(level, desc);
     if (!error) error = check_shape(level, desc);
     return error ? error : check_samples(level, desc, has_data);
@@ -136,13 +138,16 @@ HRESULT d3d11_check_resource(const Device *device, ResourceDesc *desc, const D3D
     const char *error = check_usage(desc, data);
     if (!error) error = is_buffer ? check_buffer(device->level, desc) : check_texture(device->level, desc, data);
     for (UINT i = 0; !error && data && i < desc->levels * desc->layers; i++)
-        if (!data[i].pSysMem) error = "the pointer to its data is null";
-    if (!error && desc->misc & (D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX | D3D11_RESOURCE_MISC_SHARED_NTHANDLE)) {
-        log_error("keyed mutexes and sharing resources are not supported");
-        return E_OUTOFMEMORY; /* As from Microsoft's software devices, when they had neither. */
-    }
+        if (!data[i].pSysMem) error = "pSysMem is null";
+    /* The result is that of Microsoft's software devices, when they had neither. */
+    if (!error && desc->misc & (D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX | D3D11_RESOURCE_MISC_SHARED_NTHANDLE))
+        return LOG_FAILURE(LOG_ERROR, E_OUTOFMEMORY, "keyed mutexes and sharing resources are not supported");
     if (!error) return S_OK;
-    if (is_buffer) return INVALID_ARGUMENT("a buffer of %u bytes is refused: %s", desc->width, error);
-    return INVALID_ARGUMENT("a texture of %u by %u in format %u is refused: %s", desc->width, desc->height,
-                            desc->format, error);
+
+    ApiName binds = api_name_of_d3d11_bind_flags(desc->bind);
+    if (is_buffer)
+        return INVALID_ARGUMENT("a buffer of %u bytes with BindFlags %s is refused: %s", desc->width, binds.text,
+                                error);
+    return INVALID_ARGUMENT("a texture of %u by %u in %s with BindFlags %s is refused: %s", desc->width, desc->height,
+                            api_name_of_dxgi_format(desc->format).text, binds.text, error);
 }

@@ -81,10 +81,10 @@ static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc
     return passes_through ? S_OK : compile(shader, dxbc);
 }
 
-static HRESULT create_shader(Device *device, IrStage stage, const void *bytecode, size_t size,
+static HRESULT create_shader(const char *method, Device *device, IrStage stage, const void *bytecode, size_t size,
                              const StreamOutputDesc *output, void **result) {
-    BEGIN_CREATION(device, result);
-    NEED(bytecode);
+    BEGIN_CREATION(method, device, result);
+    NEED(bytecode, "pShaderBytecode");
     ShaderObject *shader = d3d11_create(device, &classes[stage], sizeof *shader);
     if (!shader) return out_of_memory("a shader");
     shader->stage = stage;
@@ -97,31 +97,31 @@ static HRESULT create_shader(Device *device, IrStage stage, const void *bytecode
     return d3d11_hand_over(shader, status, result);
 }
 
-#define CREATOR(name, stage) \
+#define CREATOR(name, method, stage) \
     static HRESULT WINAPI name(Device *device, const void *bytecode, SIZE_T size, IGNORED void *linkage, \
                                void **result) { \
-        return create_shader(device, stage, bytecode, size, NULL, result); \
+        return create_shader(method, device, stage, bytecode, size, NULL, result); \
     }
-CREATOR(create_vertex_shader, IR_VERTEX)
-CREATOR(create_pixel_shader, IR_PIXEL)
-CREATOR(create_geometry_shader, IR_GEOMETRY)
-CREATOR(create_hull_shader, IR_HULL)
-CREATOR(create_domain_shader, IR_DOMAIN)
-CREATOR(create_compute_shader, IR_COMPUTE)
+CREATOR(create_vertex_shader, "CreateVertexShader", IR_VERTEX)
+CREATOR(create_pixel_shader, "CreatePixelShader", IR_PIXEL)
+CREATOR(create_geometry_shader, "CreateGeometryShader", IR_GEOMETRY)
+CREATOR(create_hull_shader, "CreateHullShader", IR_HULL)
+CREATOR(create_domain_shader, "CreateDomainShader", IR_DOMAIN)
+CREATOR(create_compute_shader, "CreateComputeShader", IR_COMPUTE)
 
 static HRESULT WINAPI create_streaming_shader(Device *device, const void *bytecode, SIZE_T size,
                                               const D3D11_SO_DECLARATION_ENTRY *entries, UINT entry_count,
                                               const UINT *strides, UINT stride_count, UINT rasterized_stream,
                                               IGNORED void *linkage, void **result) {
     StreamOutputDesc output = {entries, entry_count, strides, strides ? stride_count : 0, rasterized_stream};
-    return create_shader(device, IR_GEOMETRY, bytecode, size, &output, result);
+    return create_shader("CreateGeometryShaderWithStreamOutput", device, IR_GEOMETRY, bytecode, size, &output, result);
 }
 
 /* Effect frameworks make a linkage whether or not a shader has interfaces, so it exists, but it has no classes. */
 static HRESULT WINAPI get_class_instance(IGNORED Object *linkage, IGNORED LPCSTR name, IGNORED UINT index,
                                          void **result) {
     if (result) *result = NULL;
-    log_error("shader interfaces and class instances are not supported");
+    log_error("GetClassInstance: shader interfaces and class instances are not supported");
     return E_NOTIMPL;
 }
 
@@ -135,8 +135,8 @@ static HRESULT WINAPI create_linkage(Device *device, void **result) {
                                                    .CreateClassInstance = METHOD(create_class_instance)};
     static const ObjectClass kind = {.vtable = &methods,
                                      .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11ClassLinkage}};
-    BEGIN_CREATION(device, result);
-    NEED(result);
+    BEGIN_CREATION("CreateClassLinkage", device, result);
+    NEED(result, "ppLinkage");
     *result = d3d11_create(device, &kind, sizeof(Object));
     return *result ? S_OK : out_of_memory("a class linkage");
 }

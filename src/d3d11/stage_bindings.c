@@ -1,6 +1,12 @@
 /* What each of the six shader stages binds: its shader, constant buffers, samplers and resources. */
 #include "d3d11/context.h"
 
+#define STAGES(X) X(VS, IR_VERTEX) X(PS, IR_PIXEL) X(GS, IR_GEOMETRY) X(HS, IR_HULL) X(DS, IR_DOMAIN) X(CS, IR_COMPUTE)
+
+/* What the names of a stage's methods start with. */
+#define PREFIX(S, stage) [stage] = #S,
+static const char *const prefixes[] = {STAGES(PREFIX)};
+
 static bool are_valid_ranges(UINT count, const UINT *firsts, const UINT *counts) {
     if (!firsts || !counts) return !firsts && !counts;
     for (UINT i = 0; i < count; i++)
@@ -11,9 +17,11 @@ static bool are_valid_ranges(UINT count, const UINT *firsts, const UINT *counts)
 static void set_constants(Context *context, IrStage stage, UINT first, UINT count, Resource *const *buffers,
                           const UINT *firsts, const UINT *counts) {
     GUARD(context);
-    DROP_IF(!d3d11_range_fits(first, count, CONSTANT_SLOTS), "SetConstantBuffers: a stage has 14 slots");
+    DROP_IF(!d3d11_range_fits(first, count, CONSTANT_SLOTS), "%sSetConstantBuffers: a stage has 14 slots",
+            prefixes[stage]);
     DROP_IF(!are_valid_ranges(count, firsts, counts),
-            "SetConstantBuffers1 needs both the offsets and the sizes, in multiples of 16 constants and up to 4096");
+            "%sSetConstantBuffers1 needs both the offsets and the sizes, in multiples of 16 constants and up to 4096",
+            prefixes[stage]);
     StageState *state = &context->state.stages[stage];
     for (UINT i = 0, slot = first; i < count; i++, slot++) {
         Resource *buffer = d3d11_bindable(buffers ? buffers[i] : NULL, D3D11_BIND_CONSTANT_BUFFER);
@@ -37,7 +45,7 @@ static void get_constants(Context *context, IrStage stage, UINT first, UINT coun
 
 static void set_shader(Context *context, IrStage stage, ShaderObject *shader) {
     GUARD(context);
-    DROP_IF(shader && shader->stage != stage, "SetShader: the shader is for another stage");
+    DROP_IF(shader && shader->stage != stage, "%sSetShader: the shader is for another stage", prefixes[stage]);
     d3d11_set_object(context, GROUP_SHADER + stage, &context->state.stages[stage].shader, shader);
 }
 
@@ -49,7 +57,8 @@ static void get_shader(Context *context, IrStage stage, void **shader, UINT *ins
 
 static void set_samplers(Context *context, IrStage stage, UINT first, UINT count, StateObject *const *samplers) {
     GUARD(context);
-    DROP_IF(!d3d11_range_fits(first, count, RENDER_MAX_SAMPLERS), "SetSamplers: a stage has 16 slots");
+    DROP_IF(!d3d11_range_fits(first, count, RENDER_MAX_SAMPLERS), "%sSetSamplers: a stage has 16 slots",
+            prefixes[stage]);
     StateObject **slots = context->state.stages[stage].samplers + first;
     for (UINT i = 0; i < count; i++)
         d3d11_set_object(context, GROUP_SAMPLERS + stage, &slots[i], samplers ? samplers[i] : NULL);
@@ -57,13 +66,15 @@ static void set_samplers(Context *context, IrStage stage, UINT first, UINT count
 
 static void set_resources(Context *context, IrStage stage, UINT first, UINT count, View *const *views) {
     GUARD(context);
-    DROP_IF(!d3d11_range_fits(first, count, RENDER_MAX_TEXTURES), "SetShaderResources: a stage has 128 slots");
+    DROP_IF(!d3d11_range_fits(first, count, RENDER_MAX_TEXTURES), "%sSetShaderResources: a stage has 128 slots",
+            prefixes[stage]);
     State *state = &context->state;
     for (UINT i = 0, slot = first; i < count; i++, slot++) {
         View *view = views ? views[i] : NULL;
         if (view == state->stages[stage].resources[slot]) continue;
         if (view && view->resource->desc.bind & OUTPUT_BINDS && d3d11_is_written(state, view->resource, view)) {
-            log_warning("SetShaderResources: slot %u gets null, since its resource is still bound as an output", slot);
+            log_warning("%sSetShaderResources: slot %u gets null, since its resource is still bound as an output",
+                        prefixes[stage], slot);
             view = NULL;
         }
         d3d11_set_object(context, GROUP_RESOURCES + stage, &state->stages[stage].resources[slot], view);
@@ -75,8 +86,6 @@ static void get_slots(Context *context, const void *slots, UINT limit, UINT firs
     GUARD(context);
     d3d11_get_objects(slots, limit, first, count, results);
 }
-
-#define STAGES(X) X(VS, IR_VERTEX) X(PS, IR_PIXEL) X(GS, IR_GEOMETRY) X(HS, IR_HULL) X(DS, IR_DOMAIN) X(CS, IR_COMPUTE)
 
 #define DEFINE_METHODS(S, stage) \
     static void WINAPI set_constants_##S(Context *context, UINT first, UINT count, Resource *const *buffers) { \

@@ -167,8 +167,8 @@ static bool has_valid_equations(const D3D11_RENDER_TARGET_BLEND_DESC1 *target) {
 }
 
 static HRESULT WINAPI create_blend1(Device *device, const D3D11_BLEND_DESC1 *desc, StateObject **result) {
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateBlendState", device, result);
+    NEED(desc, "pBlendStateDesc");
     StateDesc key;
     memcpy(&key, &d3d11_default_states[STATE_BLEND], sizeof key);
     key.blend.AlphaToCoverageEnable = desc->AlphaToCoverageEnable != 0;
@@ -176,10 +176,11 @@ static HRESULT WINAPI create_blend1(Device *device, const D3D11_BLEND_DESC1 *des
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
         const D3D11_RENDER_TARGET_BLEND_DESC1 *from = &desc->RenderTarget[desc->IndependentBlendEnable ? i : 0];
         D3D11_RENDER_TARGET_BLEND_DESC1 *to = &key.blend.RenderTarget[i];
-        if (from->LogicOpEnable) return INVALID_ARGUMENT("CreateBlendState1: the device has no logic operations");
+        if (from->LogicOpEnable)
+            return INVALID_ARGUMENT("LogicOpEnable is set, but the device has no logic operations");
         if (from->RenderTargetWriteMask > D3D11_COLOR_WRITE_ENABLE_ALL ||
             (from->BlendEnable && !has_valid_equations(from)))
-            return INVALID_ARGUMENT("CreateBlendState: target %u has a wrong factor, operation or write mask", i);
+            return INVALID_ARGUMENT("target %u has a wrong factor, operation or write mask", i);
         to->BlendEnable = from->BlendEnable != 0;
         to->RenderTargetWriteMask = from->RenderTargetWriteMask;
         if (from->BlendEnable) COPY_EQUATIONS(to, from);
@@ -202,8 +203,8 @@ static bool is_valid_face(const D3D11_DEPTH_STENCILOP_DESC *face) {
 }
 
 static HRESULT WINAPI create_depth(Device *device, const D3D11_DEPTH_STENCIL_DESC *desc, StateObject **result) {
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateDepthStencilState", device, result);
+    NEED(desc, "pDepthStencilDesc");
     StateDesc key;
     memcpy(&key, &d3d11_default_states[STATE_DEPTH], sizeof key);
     D3D11_DEPTH_STENCIL_DESC *kept = &key.depth;
@@ -217,18 +218,17 @@ static HRESULT WINAPI create_depth(Device *device, const D3D11_DEPTH_STENCIL_DES
     if ((UINT)kept->DepthWriteMask > D3D11_DEPTH_WRITE_MASK_ALL ||
         !is_within(kept->DepthFunc, D3D11_COMPARISON_ALWAYS) || !is_valid_face(&kept->FrontFace) ||
         !is_valid_face(&kept->BackFace))
-        return INVALID_ARGUMENT("CreateDepthStencilState: a mask, a comparison or an operation is unknown");
+        return INVALID_ARGUMENT("a mask, a comparison or an operation is unknown");
     return find_or_create(device, STATE_DEPTH, &key, result);
 }
 
 static HRESULT WINAPI create_rasterizer1(Device *device, const D3D11_RASTERIZER_DESC1 *desc, StateObject **result) {
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateRasterizerState", device, result);
+    NEED(desc, "pRasterizerDesc");
     if ((desc->FillMode != D3D11_FILL_SOLID && desc->FillMode != D3D11_FILL_WIREFRAME) ||
         !is_within(desc->CullMode, D3D11_CULL_BACK))
-        return INVALID_ARGUMENT("CreateRasterizerState: the fill mode or the cull mode is unknown");
-    if (desc->ForcedSampleCount)
-        return INVALID_ARGUMENT("CreateRasterizerState1: a forced sample count needs level 11_1");
+        return INVALID_ARGUMENT("FillMode or CullMode is unknown");
+    if (desc->ForcedSampleCount) return INVALID_ARGUMENT("ForcedSampleCount needs D3D_FEATURE_LEVEL_11_1");
     return find_or_create(device, STATE_RASTERIZER, &(StateDesc){.rasterizer = *desc}, result);
 }
 
@@ -239,8 +239,8 @@ static HRESULT WINAPI create_rasterizer(Device *device, const D3D11_RASTERIZER_D
 }
 
 static HRESULT WINAPI create_sampler(Device *device, const D3D11_SAMPLER_DESC *desc, StateObject **result) {
-    BEGIN_CREATION(device, result);
-    NEED(desc);
+    BEGIN_CREATION("CreateSamplerState", device, result);
+    NEED(desc, "pSamplerDesc");
     StateDesc key = {.sampler = *desc};
     D3D11_SAMPLER_DESC *kept = &key.sampler;
     if (!(desc->Filter & ANISOTROPIC)) kept->MaxAnisotropy = 0;
@@ -249,15 +249,15 @@ static HRESULT WINAPI create_sampler(Device *device, const D3D11_SAMPLER_DESC *d
     bool has_border = false;
     for (uint32_t i = 0; i < COUNT_OF(modes); i++) {
         if (!is_within(modes[i], D3D11_TEXTURE_ADDRESS_MIRROR_ONCE))
-            return INVALID_ARGUMENT("CreateSamplerState: there is no address mode %u", modes[i]);
+            return INVALID_ARGUMENT("%u is no D3D11_TEXTURE_ADDRESS_MODE", modes[i]);
         has_border |= modes[i] == D3D11_TEXTURE_ADDRESS_BORDER;
     }
     if (!has_border) memset(kept->BorderColor, 0, sizeof kept->BorderColor);
     if (desc->Filter & ~(UINT)D3D11_FILTER_COMPARISON_ANISOTROPIC || kept->MaxAnisotropy > D3D11_MAX_MAXANISOTROPY ||
         !is_within(kept->ComparisonFunc, D3D11_COMPARISON_ALWAYS))
-        return INVALID_ARGUMENT("CreateSamplerState: the filter, the anisotropy or the comparison is not offered");
+        return INVALID_ARGUMENT("Filter, MaxAnisotropy or ComparisonFunc is not offered");
     if (!(desc->MipLODBias >= -16 && desc->MipLODBias <= 16) || __builtin_isunordered(desc->MinLOD, desc->MaxLOD))
-        return INVALID_ARGUMENT("CreateSamplerState: the bias is beyond 16, or a level is no number");
+        return INVALID_ARGUMENT("MipLODBias is beyond 16, or MinLOD or MaxLOD is no number");
     return find_or_create(device, STATE_SAMPLER, &key, result);
 }
 

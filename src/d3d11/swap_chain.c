@@ -3,7 +3,7 @@
 
 static HRESULT check_desc(const Device *device, const DXGI_SWAP_CHAIN_DESC1 *desc) {
     if (!(d3d11_format_support(device->level, desc->Format) & D3D11_FORMAT_SUPPORT_DISPLAY))
-        return INVALID_ARGUMENT("a swap chain cannot have format %u", desc->Format);
+        return INVALID_ARGUMENT("a swap chain cannot have the format %s", api_name_of_dxgi_format(desc->Format).text);
     if ((UINT)desc->SwapEffect > DXGI_SWAP_EFFECT_FLIP_DISCARD || desc->SwapEffect == 2 || desc->Stereo)
         return INVALID_CALL("a swap chain has an unknown effect, or is stereo");
     bool flips = d3d11_is_flip_model(desc->SwapEffect);
@@ -58,12 +58,13 @@ static HRESULT make_buffers(SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
 
 static HRESULT WINAPI resize_buffers(SwapChain *chain, UINT count, UINT width, UINT height, DXGI_FORMAT format,
                                      UINT flags) {
+    NAME_CALL("ResizeBuffers");
     LOCK_DEVICE(chain->object.device);
     TRY(d3d11_device_status(chain->object.device));
     for (UINT i = 0; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
         d3d11_unbind(chain->object.device->immediate, chain->buffers[i], NULL);
         if (chain->buffers[i]->object.holds > 1)
-            return INVALID_CALL("ResizeBuffers: buffer %u, or a view of it, has not been released", i);
+            return INVALID_CALL("buffer %u, or a view of it, has not been released", i);
     }
     DXGI_SWAP_CHAIN_DESC1 desc = chain->desc;
     desc.Width = width, desc.Height = height, desc.Flags = flags;
@@ -82,7 +83,7 @@ static HRESULT WINAPI get_buffer(SwapChain *chain, UINT index, REFIID iid, void 
     LOCK_DEVICE(chain->object.device);
     if (result) *result = NULL;
     if (index >= chain->desc.BufferCount || !chain->buffers[index])
-        return INVALID_CALL("GetBuffer: there is no buffer %u to get", index);
+        return LOG_FAILURE(LOG_INFO, DXGI_ERROR_INVALID_CALL, "GetBuffer: there is no buffer %u to get", index);
     return com_query(chain->buffers[index], iid, result);
 }
 
@@ -130,7 +131,7 @@ static HRESULT WINAPI get_fullscreen(SwapChain *chain, BOOL *is_fullscreen, IDXG
 static HRESULT WINAPI get_desc(SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
     const DXGI_SWAP_CHAIN_DESC1 *desc = &chain->desc;
     const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen = &chain->fullscreen;
-    NEED(result);
+    NEED(result, "GetDesc: pDesc");
     *result = (DXGI_SWAP_CHAIN_DESC){{desc->Width, desc->Height, fullscreen->RefreshRate, desc->Format,
                                       fullscreen->ScanlineOrdering, fullscreen->Scaling},
                                      desc->SampleDesc,
@@ -143,20 +144,20 @@ static HRESULT WINAPI get_desc(SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
     return S_OK;
 }
 
-#define GETTER(name, Type, ...) \
+#define GETTER(name, method, Type, ...) \
     static HRESULT WINAPI name(IGNORED SwapChain *chain, Type *result) { \
-        NEED(result); \
+        NEED(result, method ": the pointer for the result"); \
         *result = __VA_ARGS__; \
         return S_OK; \
     }
-GETTER(get_desc1, DXGI_SWAP_CHAIN_DESC1, chain->desc)
-GETTER(get_fullscreen_desc, DXGI_SWAP_CHAIN_FULLSCREEN_DESC, chain->fullscreen)
-GETTER(get_window, HWND, chain->window)
-GETTER(get_present_count, UINT, chain->present_count)
-GETTER(get_background, DXGI_RGBA, chain->background)
-GETTER(get_rotation, DXGI_MODE_ROTATION, DXGI_MODE_ROTATION_IDENTITY)
-GETTER(get_restriction, void *, NULL)
-GETTER(get_latency, UINT, chain->frame_latency)
+GETTER(get_desc1, "GetDesc1", DXGI_SWAP_CHAIN_DESC1, chain->desc)
+GETTER(get_fullscreen_desc, "GetFullscreenDesc", DXGI_SWAP_CHAIN_FULLSCREEN_DESC, chain->fullscreen)
+GETTER(get_window, "GetHwnd", HWND, chain->window)
+GETTER(get_present_count, "GetLastPresentCount", UINT, chain->present_count)
+GETTER(get_background, "GetBackgroundColor", DXGI_RGBA, chain->background)
+GETTER(get_rotation, "GetRotation", DXGI_MODE_ROTATION, DXGI_MODE_ROTATION_IDENTITY)
+GETTER(get_restriction, "GetRestrictToOutput", void *, NULL)
+GETTER(get_latency, "GetMaximumFrameLatency", UINT, chain->frame_latency)
 
 static HRESULT WINAPI get_parent(SwapChain *chain, REFIID iid, void **result) {
     return com_query(chain->factory, iid, result);
@@ -177,21 +178,21 @@ static HRESULT WINAPI get_statistics(IGNORED SwapChain *chain, IGNORED DXGI_FRAM
 
 static HRESULT WINAPI get_core_window(IGNORED SwapChain *chain, IGNORED REFIID iid, void **result) {
     if (result) *result = NULL;
-    return INVALID_CALL("GetCoreWindow: the swap chain has none");
+    return LOG_FAILURE(LOG_INFO, DXGI_ERROR_INVALID_CALL, "GetCoreWindow: the swap chain has none");
 }
 
 static HRESULT WINAPI set_background(SwapChain *chain, const DXGI_RGBA *color) {
-    NEED(color);
+    NEED(color, "SetBackgroundColor: pColor");
     chain->background = *color;
     return S_OK;
 }
 
 static HRESULT WINAPI set_rotation(IGNORED SwapChain *chain, DXGI_MODE_ROTATION rotation) {
-    return rotation == DXGI_MODE_ROTATION_IDENTITY ? S_OK : UNSUPPORTED("rotating a swap chain");
+    return rotation == DXGI_MODE_ROTATION_IDENTITY ? S_OK : UNSUPPORTED("SetRotation: rotating a swap chain");
 }
 
 static HRESULT WINAPI use_transform(IGNORED SwapChain *chain, IGNORED void *matrix) {
-    return UNSUPPORTED("a swap chain's transform");
+    return UNSUPPORTED("SetMatrixTransform or GetMatrixTransform: a swap chain's transform");
 }
 
 static HRESULT WINAPI set_source_size(SwapChain *chain, UINT width, UINT height) {
@@ -202,7 +203,7 @@ static HRESULT WINAPI set_source_size(SwapChain *chain, UINT width, UINT height)
 }
 
 static HRESULT WINAPI get_source_size(SwapChain *chain, UINT *width, UINT *height) {
-    NEED(width && height);
+    NEED(width && height, "GetSourceSize: pWidth or pHeight");
     *width = chain->source_width, *height = chain->source_height;
     return S_OK;
 }
@@ -232,7 +233,7 @@ static bool shows_in(const SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
 }
 
 static HRESULT WINAPI check_color_space(SwapChain *chain, DXGI_COLOR_SPACE_TYPE space, UINT *support) {
-    NEED(support);
+    NEED(support, "CheckColorSpaceSupport: pColorSpaceSupport");
     *support = shows_in(chain, space) ? DXGI_SWAP_CHAIN_COLOR_SPACE_SUPPORT_FLAG_PRESENT : 0;
     return S_OK;
 }
@@ -295,7 +296,7 @@ static HRESULT WINAPI create(Facet *maker, IDXGIFactory *factory, HWND window, c
                                       &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3},
                                      clean_up,
                                      NULL};
-    BEGIN_CREATION(maker->owner, result);
+    BEGIN_CREATION("CreateSwapChain", maker->owner, result);
     SwapChain *chain = d3d11_create(maker->owner, &kind, sizeof *chain);
     if (!chain) return out_of_memory("a swap chain");
     chain->factory = com_retain(factory);

@@ -73,19 +73,18 @@ static void clean_up(void *self) {
      NULL}
 
 static const struct {
-    const char *name;
     size_t desc_size;
     UINT bind, support; /* The format needs one of these bits. */
     ObjectClass class;
 } kinds[] = {
-    [VIEW_SHADER] = {"shaders to read", sizeof(D3D11_SHADER_RESOURCE_VIEW_DESC), D3D11_BIND_SHADER_RESOURCE,
+    [VIEW_SHADER] = {sizeof(D3D11_SHADER_RESOURCE_VIEW_DESC), D3D11_BIND_SHADER_RESOURCE,
                      D3D11_FORMAT_SUPPORT_SHADER_LOAD | D3D11_FORMAT_SUPPORT_SHADER_SAMPLE,
                      VIEW_CLASS(ID3D11ShaderResourceView)},
-    [VIEW_TARGET] = {"drawing", sizeof(D3D11_RENDER_TARGET_VIEW_DESC), D3D11_BIND_RENDER_TARGET,
+    [VIEW_TARGET] = {sizeof(D3D11_RENDER_TARGET_VIEW_DESC), D3D11_BIND_RENDER_TARGET,
                      D3D11_FORMAT_SUPPORT_RENDER_TARGET, VIEW_CLASS(ID3D11RenderTargetView)},
-    [VIEW_DEPTH] = {"depth and stencil", sizeof(D3D11_DEPTH_STENCIL_VIEW_DESC), D3D11_BIND_DEPTH_STENCIL,
-                    D3D11_FORMAT_SUPPORT_DEPTH_STENCIL, VIEW_CLASS(ID3D11DepthStencilView)},
-    [VIEW_UNORDERED] = {"unordered access", sizeof(D3D11_UNORDERED_ACCESS_VIEW_DESC), D3D11_BIND_UNORDERED_ACCESS,
+    [VIEW_DEPTH] = {sizeof(D3D11_DEPTH_STENCIL_VIEW_DESC), D3D11_BIND_DEPTH_STENCIL, D3D11_FORMAT_SUPPORT_DEPTH_STENCIL,
+                    VIEW_CLASS(ID3D11DepthStencilView)},
+    [VIEW_UNORDERED] = {sizeof(D3D11_UNORDERED_ACCESS_VIEW_DESC), D3D11_BIND_UNORDERED_ACCESS,
                         D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW, VIEW_CLASS(ID3D11UnorderedAccessView)},
 };
 
@@ -146,7 +145,7 @@ static const char *settle_buffer(View *view, const UINT fields[FIELD_COUNT]) {
     } else if (fields[FLAGS]) {
         if (fields[FLAGS] != D3D11_BUFFER_UAV_FLAG_RAW || format != DXGI_FORMAT_R32_TYPELESS ||
             !(desc->misc & D3D11_RESOURCE_MISC_BUFFER_ALLOW_RAW_VIEWS))
-            return "a raw view is R32_TYPELESS, has no counter, and needs a buffer that allows it";
+            return "a raw view is DXGI_FORMAT_R32_TYPELESS, has no counter, and needs a buffer that allows it";
         element_size = 4;
     } else {
         const char *error = settle_format(view, D3D11_FORMAT_SUPPORT_BUFFER);
@@ -165,7 +164,8 @@ static const char *settle_buffer(View *view, const UINT fields[FIELD_COUNT]) {
 static const char *settle_texture(View *view, const Dimension *dimension, UINT fields[FIELD_COUNT]) {
     const ResourceDesc *desc = &view->resource->desc;
     UINT faces = dimension->shape >= CUBE ? 6 : 1;
-    if (faces > 1 && !(desc->misc & D3D11_RESOURCE_MISC_TEXTURECUBE)) return "the texture is no cube";
+    if (faces > 1 && !(desc->misc & D3D11_RESOURCE_MISC_TEXTURECUBE))
+        return "the texture lacks D3D11_RESOURCE_MISC_TEXTURECUBE";
     if (view->kind == VIEW_SHADER && desc->samples.Count > 1 && dimension->shape != MULTISAMPLED &&
         dimension->shape != MULTISAMPLED_ARRAY)
         return "a multisampled texture needs a multisampled dimension";
@@ -226,9 +226,10 @@ static bool allocate_extras(View *view, UINT flags) {
     return !view->texture.stride || !flags || (view->texture.counter = render_buffer_create(device->renderer, 4));
 }
 
-static HRESULT create_view(Device *device, ViewKind kind, Resource *resource, const void *desc, View **result) {
-    BEGIN_CREATION(device, result);
-    NEED(resource);
+static HRESULT create_view(const char *method, Device *device, ViewKind kind, Resource *resource, const void *desc,
+                           View **result) {
+    BEGIN_CREATION(method, device, result);
+    NEED(resource, "pResource");
     View plan = {.resource = resource, .kind = kind, .texture = {.level_count = 1, .layer_count = 1}};
     if (desc)
         memcpy(plan.desc, desc, kinds[kind].desc_size);
@@ -236,7 +237,10 @@ static HRESULT create_view(Device *device, ViewKind kind, Resource *resource, co
         describe_whole(&plan);
     UINT fields[FIELD_COUNT] = {0};
     const char *error = resource->object.device == device ? settle(&plan, fields) : "the resource is another device's";
-    if (error) return INVALID_ARGUMENT("a view for %s is refused: %s", kinds[kind].name, error);
+    if (error)
+        return INVALID_ARGUMENT("a view of a resource with %s and BindFlags %s is refused: %s",
+                                api_name_of_dxgi_format(resource->desc.format).text,
+                                api_name_of_d3d11_bind_flags(resource->desc.bind).text, error);
     if (!result) return S_FALSE;
     View *view = d3d11_create(device, &kinds[kind].class, sizeof *view);
     if (!view) return out_of_memory("a view");
@@ -250,14 +254,14 @@ static HRESULT create_view(Device *device, ViewKind kind, Resource *resource, co
     return S_OK;
 }
 
-#define CREATOR(name, kind) \
+#define CREATOR(name, method, kind) \
     static HRESULT WINAPI name(Device *device, Resource *resource, const void *desc, View **result) { \
-        return create_view(device, kind, resource, desc, result); \
+        return create_view(method, device, kind, resource, desc, result); \
     }
-CREATOR(create_shader_view, VIEW_SHADER)
-CREATOR(create_target_view, VIEW_TARGET)
-CREATOR(create_depth_view, VIEW_DEPTH)
-CREATOR(create_unordered_view, VIEW_UNORDERED)
+CREATOR(create_shader_view, "CreateShaderResourceView", VIEW_SHADER)
+CREATOR(create_target_view, "CreateRenderTargetView", VIEW_TARGET)
+CREATOR(create_depth_view, "CreateDepthStencilView", VIEW_DEPTH)
+CREATOR(create_unordered_view, "CreateUnorderedAccessView", VIEW_UNORDERED)
 
 void d3d11_add_view_creation(DeviceMethods *methods) {
     methods->CreateShaderResourceView = METHOD(create_shader_view);

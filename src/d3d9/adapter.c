@@ -13,12 +13,17 @@ typedef struct {
     WindowMode modes[WINDOW_MAX_MODES];
 } Direct3d;
 
-#define NEED_ADAPTER(adapter) \
-    if (adapter) return REFUSE("%s: there is only adapter 0", __func__)
+/* For the methods that ask what there is. */
+#define NEED_ADAPTER(method, adapter) \
+    if (adapter) return DECLINE(method ": there is only adapter 0")
+#define NEED_DEVICE_TYPE(method, type) \
+    if (!has_device_type(type)) \
+    return (type) == D3DDEVTYPE_SW ? D3DERR_NOTAVAILABLE : DECLINE(method ": %u is no D3DDEVTYPE", type)
+
 /* The reference device is the same renderer. No other software device can be registered. */
-#define NEED_DEVICE_TYPE(type) \
-    if ((type) != D3DDEVTYPE_HAL && (type) != D3DDEVTYPE_REF && (type) != D3DDEVTYPE_NULLREF) \
-    return (type) == D3DDEVTYPE_SW ? D3DERR_NOTAVAILABLE : REFUSE("%s: there is no device type %u", __func__, type)
+static bool has_device_type(D3DDEVTYPE type) {
+    return type == D3DDEVTYPE_HAL || type == D3DDEVTYPE_REF || type == D3DDEVTYPE_NULLREF;
+}
 
 /* Most methods need nothing from the object. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -45,8 +50,8 @@ static UINT WINAPI count_adapters(IDirect3D9Ex *self) { return 1; }
 static HMONITOR WINAPI get_monitor(IDirect3D9Ex *self, UINT adapter) { return adapter ? NULL : window_monitor(); }
 
 static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD flags, D3DADAPTER_IDENTIFIER9 *result) {
-    NEED_ADAPTER(adapter);
-    NEED(result);
+    NEED_ADAPTER("GetAdapterIdentifier", adapter);
+    NEED(result, "GetAdapterIdentifier: pIdentifier");
     const Settings *chosen = settings();
     *result = (D3DADAPTER_IDENTIFIER9){
         .Driver = "rhw.dll",
@@ -62,16 +67,16 @@ static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD fla
 }
 
 static HRESULT WINAPI get_luid(IDirect3D9Ex *self, UINT adapter, LUID *luid) {
-    NEED_ADAPTER(adapter);
-    NEED(luid);
+    NEED_ADAPTER("GetAdapterLUID", adapter);
+    NEED(luid, "GetAdapterLUID: pLUID");
     *luid = (LUID){ADAPTER_LUID, 0};
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_caps(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DCAPS9 *caps) {
-    NEED_ADAPTER(adapter);
-    NEED_DEVICE_TYPE(type);
-    NEED(caps);
+    NEED_ADAPTER("GetDeviceCaps", adapter);
+    NEED_DEVICE_TYPE("GetDeviceCaps", type);
+    NEED(caps, "GetDeviceCaps: pCaps");
     adapter_get_caps(type, false, caps);
     return D3D_OK;
 }
@@ -132,7 +137,7 @@ static UINT WINAPI count_modes(IDirect3D9Ex *self, UINT adapter, D3DFORMAT forma
 }
 
 static HRESULT WINAPI get_mode(IDirect3D9Ex *self, UINT adapter, D3DFORMAT format, UINT index, D3DDISPLAYMODE *result) {
-    NEED(result);
+    NEED(result, "EnumAdapterModes: pMode");
     if (index >= count_modes(self, adapter, format)) return D3DERR_INVALIDCALL;
     WindowMode mode = ((Direct3d *)self)->modes[index];
     *result = (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, format};
@@ -146,7 +151,8 @@ static UINT WINAPI count_modes_ex(IDirect3D9Ex *self, UINT adapter, const D3DDIS
 
 static HRESULT WINAPI get_mode_ex(IDirect3D9Ex *self, UINT adapter, const D3DDISPLAYMODEFILTER *filter, UINT index,
                                   D3DDISPLAYMODEEX *result) {
-    NEED(result);
+    NAME_CALL("EnumAdapterModesEx");
+    NEED(result, "pMode");
     D3DDISPLAYMODE mode;
     if (index >= count_modes_ex(self, adapter, filter) || FAILED(get_mode(self, adapter, filter->Format, index, &mode)))
         return D3DERR_INVALIDCALL;
@@ -155,15 +161,16 @@ static HRESULT WINAPI get_mode_ex(IDirect3D9Ex *self, UINT adapter, const D3DDIS
 }
 
 static HRESULT WINAPI get_display_mode(IDirect3D9Ex *self, UINT adapter, D3DDISPLAYMODE *mode) {
-    NEED_ADAPTER(adapter);
-    NEED(mode);
+    NEED_ADAPTER("GetAdapterDisplayMode", adapter);
+    NEED(mode, "GetAdapterDisplayMode: pMode");
     *mode = adapter_display_mode();
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_display_mode_ex(IDirect3D9Ex *self, UINT adapter, D3DDISPLAYMODEEX *mode,
                                           D3DDISPLAYROTATION *rotation) {
-    NEED_ADAPTER(adapter);
+    NEED_ADAPTER("GetAdapterDisplayModeEx", adapter);
+    NAME_CALL("GetAdapterDisplayModeEx");
     return adapter_extend_mode(adapter_display_mode(), mode, rotation);
 }
 
@@ -171,17 +178,17 @@ static HRESULT available_if(bool condition) { return condition ? D3D_OK : D3DERR
 
 static HRESULT WINAPI check_format(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display, DWORD usage,
                                    D3DRESOURCETYPE resource, D3DFORMAT format) {
-    NEED_ADAPTER(adapter);
-    if (!display) return REFUSE("CheckDeviceFormat: the display format cannot be unknown");
-    NEED_DEVICE_TYPE(type);
+    NEED_ADAPTER("CheckDeviceFormat", adapter);
+    if (!display) return DECLINE("CheckDeviceFormat: AdapterFormat is D3DFMT_UNKNOWN");
+    NEED_DEVICE_TYPE("CheckDeviceFormat", type);
     return is_display_format(display) ? format_check_use(format_traits(format), resource, usage) : D3DERR_NOTAVAILABLE;
 }
 
 /* StretchRect and Present convert from any colour format to any target that has three colours. */
 static HRESULT WINAPI check_conversion(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT source,
                                        D3DFORMAT destination) {
-    NEED_ADAPTER(adapter);
-    NEED_DEVICE_TYPE(type);
+    NEED_ADAPTER("CheckDeviceFormatConversion", adapter);
+    NEED_DEVICE_TYPE("CheckDeviceFormatConversion", type);
     if (source == destination) return D3D_OK;
     const FormatTraits *from = format_traits(source), *to = format_traits(destination);
     return available_if(format_has(from, TRAIT_PLAIN) && !format_has(from, TRAIT_OPAQUE) &&
@@ -191,8 +198,8 @@ static HRESULT WINAPI check_conversion(IDirect3D9Ex *self, UINT adapter, D3DDEVT
 
 static HRESULT WINAPI check_type(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display,
                                  D3DFORMAT back_buffer, BOOL windowed) {
-    NEED_ADAPTER(adapter);
-    NEED_DEVICE_TYPE(type);
+    NEED_ADAPTER("CheckDeviceType", adapter);
+    NEED_DEVICE_TYPE("CheckDeviceType", type);
     if (windowed && !back_buffer) back_buffer = display;
     return available_if(is_display_format(display) && format_has(format_traits(back_buffer), TRAIT_BACK) &&
                         (windowed || adapter_display_format(back_buffer) == display));
@@ -200,10 +207,11 @@ static HRESULT WINAPI check_type(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE ty
 
 static HRESULT WINAPI check_multisample(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT name,
                                         BOOL windowed, D3DMULTISAMPLE_TYPE multisample, DWORD *qualities) {
-    NEED_ADAPTER(adapter);
-    NEED_DEVICE_TYPE(type);
+    NEED_ADAPTER("CheckDeviceMultiSampleType", adapter);
+    NEED_DEVICE_TYPE("CheckDeviceMultiSampleType", type);
     if (!name || (UINT)multisample > D3DMULTISAMPLE_16_SAMPLES)
-        return REFUSE("CheckDeviceMultiSampleType: the format is unknown, or there is no such type");
+        return DECLINE("CheckDeviceMultiSampleType: the format is D3DFMT_UNKNOWN, or %u is no D3DMULTISAMPLE_TYPE",
+                       multisample);
     const FormatTraits *format = format_traits(name);
     if (qualities) *qualities = multisample && format_sample_count(format, multisample, 1) ? 2 : 1;
     return available_if(format_sample_count(format, multisample, 0));
@@ -211,8 +219,8 @@ static HRESULT WINAPI check_multisample(IDirect3D9Ex *self, UINT adapter, D3DDEV
 
 static HRESULT WINAPI check_depth_match(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display,
                                         D3DFORMAT target, D3DFORMAT depth) {
-    NEED_ADAPTER(adapter);
-    NEED_DEVICE_TYPE(type);
+    NEED_ADAPTER("CheckDepthStencilMatch", adapter);
+    NEED_DEVICE_TYPE("CheckDepthStencilMatch", type);
     return available_if(format_has(format_traits(target), TRAIT_TARGET) &&
                         format_has(format_traits(depth), TRAIT_DEPTH));
 }
@@ -220,15 +228,18 @@ static HRESULT WINAPI check_depth_match(IDirect3D9Ex *self, UINT adapter, D3DDEV
 static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, HWND focus, DWORD flags,
                                        D3DPRESENT_PARAMETERS *parameters, D3DDISPLAYMODEEX *mode,
                                        IDirect3DDevice9Ex **result) {
-    NEED(result);
+    NAME_CALL("CreateDeviceEx");
+    NEED(result, "ppReturnedDeviceInterface");
     *result = NULL;
-    NEED_ADAPTER(adapter);
-    NEED_DEVICE_TYPE(type);
-    NEED(parameters);
+    if (adapter) return REFUSE("there is only adapter 0");
+    if (type == D3DDEVTYPE_SW) return D3DERR_NOTAVAILABLE;
+    if (!has_device_type(type)) return REFUSE("%u is no D3DDEVTYPE", type);
+    NEED(parameters, "pPresentationParameters");
     DWORD processing = flags & (D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_HARDWARE_VERTEXPROCESSING |
                                 D3DCREATE_MIXED_VERTEXPROCESSING);
     if (__builtin_popcount(processing) != 1)
-        return REFUSE("CreateDevice needs just one of the flags for software, hardware and mixed vertex processing");
+        return REFUSE("BehaviorFlags needs just one of D3DCREATE_SOFTWARE_VERTEXPROCESSING, "
+                      "D3DCREATE_HARDWARE_VERTEXPROCESSING and D3DCREATE_MIXED_VERTEXPROCESSING");
     D3DDEVICE_CREATION_PARAMETERS creation = {adapter, type, focus, flags};
     return device_create(self, ((Direct3d *)self)->is_ex, &creation, parameters, parameters->Windowed ? NULL : mode,
                          (Device **)result);
@@ -236,6 +247,7 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
 
 static HRESULT WINAPI create_device(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, HWND focus, DWORD flags,
                                     D3DPRESENT_PARAMETERS *parameters, IDirect3DDevice9 **result) {
+    NAME_CALL("CreateDevice");
     return create_device_ex(self, adapter, type, focus, flags, parameters, NULL, (IDirect3DDevice9Ex **)result);
 }
 
@@ -277,7 +289,7 @@ static Direct3d *create(bool is_ex) {
 IDirect3D9 *WINAPI Direct3DCreate9(UINT sdk_version) { return (IDirect3D9 *)create(false); }
 
 HRESULT WINAPI Direct3DCreate9Ex(UINT sdk_version, IDirect3D9Ex **result) {
-    NEED(result);
+    NEED(result, "Direct3DCreate9Ex: ppD3D");
     *result = (IDirect3D9Ex *)create(true);
     return *result ? D3D_OK : out_of_memory("Direct3D");
 }

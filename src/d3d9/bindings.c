@@ -7,30 +7,30 @@ void state_bind_stream(State *state, uint32_t index, Stream stream) {
 }
 void state_bind_indices(State *state, Buffer *buffer) { slot_store(state, SLOT_INDICES, 0, 1, &buffer); }
 
-#define SINGLE_OBJECT(name, slot, Interface) \
+#define SINGLE_OBJECT(name, Name, slot, Interface) \
     static HRESULT WINAPI set_##name(IDirect3DDevice9Ex *self, Interface *name) { \
-        NEED_OWN((Device *)self, name); \
+        NEED_OWN((Device *)self, name, "Set" #Name ": the object"); \
         return slot_set((Device *)self, slot, 0, 1, &name); \
     } \
     static HRESULT WINAPI get_##name(IDirect3DDevice9Ex *self, Interface **name) { \
-        return slot_get((Device *)self, slot, 0, 1, name); \
+        return slot_get("Get" #Name, (Device *)self, slot, 0, 1, name); \
     }
-SINGLE_OBJECT(declaration, SLOT_DECLARATION, IDirect3DVertexDeclaration9)
-SINGLE_OBJECT(indices, SLOT_INDICES, IDirect3DIndexBuffer9)
-SINGLE_OBJECT(vertex_shader, SLOT_VERTEX_SHADER, IDirect3DVertexShader9)
-SINGLE_OBJECT(pixel_shader, SLOT_PIXEL_SHADER, IDirect3DPixelShader9)
+SINGLE_OBJECT(declaration, VertexDeclaration, SLOT_DECLARATION, IDirect3DVertexDeclaration9)
+SINGLE_OBJECT(indices, Indices, SLOT_INDICES, IDirect3DIndexBuffer9)
+SINGLE_OBJECT(vertex_shader, VertexShader, SLOT_VERTEX_SHADER, IDirect3DVertexShader9)
+SINGLE_OBJECT(pixel_shader, PixelShader, SLOT_PIXEL_SHADER, IDirect3DPixelShader9)
 
 static HRESULT WINAPI set_texture(IDirect3DDevice9Ex *self, DWORD sampler, IDirect3DBaseTexture9 *texture) {
     uint32_t number = sampler_number(sampler);
-    NEED_OWN((Device *)self, texture);
+    NEED_OWN((Device *)self, texture, "SetTexture: pTexture");
     return LIKELY(number < STATE_SAMPLERS) ? slot_set((Device *)self, SLOT_TEXTURE, number, 1, &texture) : D3D_OK;
 }
 
 static HRESULT WINAPI get_texture(IDirect3DDevice9Ex *self, DWORD sampler, IDirect3DBaseTexture9 **texture) {
     uint32_t number = sampler_number(sampler);
-    NEED(texture);
+    NEED(texture, "GetTexture: ppTexture");
     *texture = NULL;
-    return number < STATE_SAMPLERS ? slot_get((Device *)self, SLOT_TEXTURE, number, 1, texture) : D3D_OK;
+    return number < STATE_SAMPLERS ? slot_get("GetTexture", (Device *)self, SLOT_TEXTURE, number, 1, texture) : D3D_OK;
 }
 
 static HRESULT WINAPI set_fvf(IDirect3DDevice9Ex *self, DWORD fvf) {
@@ -42,19 +42,19 @@ static HRESULT WINAPI set_fvf(IDirect3DDevice9Ex *self, DWORD fvf) {
 
 static HRESULT WINAPI get_fvf(IDirect3DDevice9Ex *self, DWORD *fvf) {
     ENTER_DEVICE(self);
-    NEED(fvf);
+    NEED(fvf, "GetFVF: pFVF");
     *fvf = device->state.declaration ? device->state.declaration->fvf : 0;
     return D3D_OK;
 }
 
-#define NEED_STREAM(index) \
-    if (UNLIKELY((index) >= STATE_STREAMS)) return REFUSE("there is no stream %u", index)
+#define NEED_STREAM(method, index) \
+    if (UNLIKELY((index) >= STATE_STREAMS)) return REFUSE(method ": there is no stream %u", index)
 
 static HRESULT WINAPI set_stream(IDirect3DDevice9Ex *self, UINT index, IDirect3DVertexBuffer9 *buffer, UINT offset,
                                  UINT stride) {
     ENTER_DEVICE(self);
-    NEED_STREAM(index);
-    NEED_OWN(device, buffer);
+    NEED_STREAM("SetStreamSource", index);
+    NEED_OWN(device, buffer, "SetStreamSource: pStreamData");
     /* Taking the buffer away leaves the offset and the stride. */
     const Stream *current = &device->state.streams[index];
     Stream stream = {(Buffer *)buffer, buffer ? offset : current->offset, buffer ? stride : current->stride};
@@ -64,8 +64,8 @@ static HRESULT WINAPI set_stream(IDirect3DDevice9Ex *self, UINT index, IDirect3D
 static HRESULT WINAPI get_stream(IDirect3DDevice9Ex *self, UINT index, IDirect3DVertexBuffer9 **buffer, UINT *offset,
                                  UINT *stride) {
     ENTER_DEVICE(self);
-    NEED_STREAM(index);
-    NEED(buffer);
+    if (index >= STATE_STREAMS) return DECLINE("GetStreamSource: there is no stream %u", index);
+    NEED(buffer, "GetStreamSource: ppStreamData");
     const Stream *stream = &device->state.streams[index];
     *buffer = object_share(stream->buffer);
     if (offset) *offset = stream->offset;
@@ -74,16 +74,17 @@ static HRESULT WINAPI get_stream(IDirect3DDevice9Ex *self, UINT index, IDirect3D
 }
 
 static HRESULT WINAPI set_frequency(IDirect3DDevice9Ex *self, UINT index, UINT frequency) {
-    NEED_STREAM(index);
+    NEED_STREAM("SetStreamSourceFreq", index);
     if (!frequency) return REFUSE("SetStreamSourceFreq: the frequency cannot be 0");
     if (frequency & D3DSTREAMSOURCE_INSTANCEDATA && (!index || frequency & D3DSTREAMSOURCE_INDEXEDDATA))
-        return REFUSE("SetStreamSourceFreq: instance data cannot be in stream 0, or be indexed data too");
+        return REFUSE("SetStreamSourceFreq: D3DSTREAMSOURCE_INSTANCEDATA is not for stream 0, "
+                      "and excludes D3DSTREAMSOURCE_INDEXEDDATA");
     return slot_set((Device *)self, SLOT_FREQUENCY, index, 1, &frequency);
 }
 
 static HRESULT WINAPI get_frequency(IDirect3DDevice9Ex *self, UINT index, UINT *frequency) {
-    NEED_STREAM(index);
-    return slot_get((Device *)self, SLOT_FREQUENCY, index, 1, frequency);
+    if (index >= STATE_STREAMS) return DECLINE("GetStreamSourceFreq: there is no stream %u", index);
+    return slot_get("GetStreamSourceFreq", (Device *)self, SLOT_FREQUENCY, index, 1, frequency);
 }
 
 void binding_add_methods(DeviceMethods *methods) {

@@ -23,7 +23,7 @@ static HRESULT WINAPI lock(void *self, UINT offset, UINT size, void **result, DW
     Buffer *buffer = self;
     LOCK_DEVICE(buffer->resource.object.device);
     (void)size;
-    NEED(result);
+    NEED(result, "Lock: ppbData");
     *result = NULL;
     if (offset > buffer->size) return REFUSE("Lock: offset %u is past the end of %u bytes", offset, buffer->size);
     RenderMapMode mode = map_mode(buffer, flags);
@@ -44,7 +44,7 @@ static HRESULT WINAPI unlock(void *self) {
 
 static HRESULT WINAPI get_vertex_desc(void *self, D3DVERTEXBUFFER_DESC *desc) {
     const Buffer *buffer = self;
-    NEED(desc);
+    NEED(desc, "GetDesc: pDesc");
     *desc = (D3DVERTEXBUFFER_DESC){D3DFMT_VERTEXDATA,     D3DRTYPE_VERTEXBUFFER, buffer->resource.usage,
                                    buffer->resource.pool, buffer->size,          buffer->fvf};
     return D3D_OK;
@@ -52,7 +52,7 @@ static HRESULT WINAPI get_vertex_desc(void *self, D3DVERTEXBUFFER_DESC *desc) {
 
 static HRESULT WINAPI get_index_desc(void *self, D3DINDEXBUFFER_DESC *desc) {
     const Buffer *buffer = self;
-    NEED(desc);
+    NEED(desc, "GetDesc: pDesc");
     *desc = (D3DINDEXBUFFER_DESC){buffer->index_size == 2 ? D3DFMT_INDEX16 : D3DFMT_INDEX32, D3DRTYPE_INDEXBUFFER,
                                   buffer->resource.usage, buffer->resource.pool, buffer->size};
     return D3D_OK;
@@ -68,17 +68,14 @@ static const ObjectClass classes[] = {
 
 static HRESULT create(Device *device, D3DRESOURCETYPE type, UINT size, DWORD usage, D3DPOOL pool, const HANDLE *shared,
                       Buffer **result) {
-    NEED(result);
+    NEED(result, "the pointer for the buffer");
     *result = NULL;
     HRESULT status = resource_check_pool(device, pool, usage, shared);
     if (FAILED(status)) return status;
-    if (shared) {
-        log_warning("the program's own memory cannot back a buffer");
-        return D3DERR_NOTAVAILABLE;
-    }
-    if (!size || pool == D3DPOOL_SCRATCH) return REFUSE("a buffer cannot be empty, or in the scratch pool");
+    if (shared) return LOG_FAILURE(LOG_WARNING, D3DERR_NOTAVAILABLE, "the program's own memory cannot back a buffer");
+    if (!size || pool == D3DPOOL_SCRATCH) return REFUSE("a buffer cannot be empty, or in D3DPOOL_SCRATCH");
     if (usage & (D3DUSAGE_RENDERTARGET | D3DUSAGE_DEPTHSTENCIL | D3DUSAGE_AUTOGENMIPMAP))
-        return REFUSE("a buffer cannot have usage %#x", (unsigned)usage);
+        return REFUSE("a buffer cannot have usage %s", api_name_of_d3d9_usage(usage).text);
     RenderBuffer *storage = size <= INT32_MAX ? render_buffer_create(device->renderer, size) : NULL;
     Buffer *buffer = storage ? resource_create(device, &classes[type], sizeof *buffer, type, pool, usage, size) : NULL;
     if (!buffer) {
@@ -96,6 +93,7 @@ static HRESULT create(Device *device, D3DRESOURCETYPE type, UINT size, DWORD usa
 
 static HRESULT WINAPI create_vertex_buffer(IDirect3DDevice9Ex *self, UINT size, DWORD usage, DWORD fvf, D3DPOOL pool,
                                            IDirect3DVertexBuffer9 **result, HANDLE *shared) {
+    NAME_CALL("CreateVertexBuffer");
     ENTER_DEVICE(self);
     HRESULT status = create(device, D3DRTYPE_VERTEXBUFFER, size, usage, pool, shared, (Buffer **)result);
     if (SUCCEEDED(status)) (*(Buffer **)result)->fvf = fvf;
@@ -104,9 +102,11 @@ static HRESULT WINAPI create_vertex_buffer(IDirect3DDevice9Ex *self, UINT size, 
 
 static HRESULT WINAPI create_index_buffer(IDirect3DDevice9Ex *self, UINT size, DWORD usage, D3DFORMAT format,
                                           D3DPOOL pool, IDirect3DIndexBuffer9 **result, HANDLE *shared) {
+    NAME_CALL("CreateIndexBuffer");
     ENTER_DEVICE(self);
     if (result) *result = NULL;
-    if (format != D3DFMT_INDEX16 && format != D3DFMT_INDEX32) return REFUSE("format %#x is not one of indices", format);
+    if (format != D3DFMT_INDEX16 && format != D3DFMT_INDEX32)
+        return REFUSE("the format is %s, not D3DFMT_INDEX16 or D3DFMT_INDEX32", api_name_of_d3d9_format(format).text);
     HRESULT status = create(device, D3DRTYPE_INDEXBUFFER, size, usage, pool, shared, (Buffer **)result);
     if (SUCCEEDED(status)) (*(Buffer **)result)->index_size = format == D3DFMT_INDEX16 ? 2 : 4;
     return status;

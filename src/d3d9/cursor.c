@@ -12,13 +12,14 @@ static bool fits(uint32_t size, uint32_t limit) { return size <= limit && !(size
 
 static HRESULT WINAPI set_properties(IDirect3DDevice9Ex *self, UINT hot_x, UINT hot_y, IDirect3DSurface9 *picture) {
     ENTER_DEVICE(self);
-    NEED(picture);
-    NEED_OWN(device, picture);
+    NEED(picture, "SetCursorProperties: pCursorBitmap");
+    NEED_OWN(device, picture, "SetCursorProperties: pCursorBitmap");
     const Surface *surface = (Surface *)picture;
     D3DDISPLAYMODE display = adapter_display_mode();
     if (surface->format->name != D3DFMT_A8R8G8B8 || !fits(surface->width, display.Width) ||
         !fits(surface->height, display.Height))
-        return REFUSE("a cursor must be A8R8G8B8, with sides that are powers of two and fit the display");
+        return REFUSE("SetCursorProperties: a cursor must be D3DFMT_A8R8G8B8, "
+                      "with sides that are powers of two and fit the display");
     Cursor previous = device->cursor;
     device->cursor.handle = system_create_cursor(render_image_map(surface->view, RENDER_MAP_READ), hot_x, hot_y);
     render_image_unmap(surface->view);

@@ -7,7 +7,7 @@ static void destroy(Object *object) { memory_free(object); }
 
 static HRESULT WINAPI get_elements(void *self, D3DVERTEXELEMENT9 *elements, UINT *count) {
     const Declaration *declaration = self;
-    NEED(count);
+    NEED(count, "GetDeclaration: pNumElements");
     *count = declaration->count + 1;
     if (elements) memcpy(elements, declaration->elements, *count * sizeof *elements);
     return D3D_OK;
@@ -132,24 +132,22 @@ static DWORD fvf_of_elements(const D3DVERTEXELEMENT9 *elements, uint32_t count) 
 
 static const char *fault_of(D3DVERTEXELEMENT9 element) {
     if (element.Stream >= STATE_STREAMS) return "names no stream";
-    if (element.Type >= D3DDECLTYPE_UNUSED) return "has no type";
+    if (element.Type >= D3DDECLTYPE_UNUSED) return "has no valid D3DDECLTYPE";
     if (element.Offset % 4) return "has an offset that is no multiple of 4";
-    if (element.Usage >= USAGE_COUNT || element.UsageIndex > MAX_USAGE_INDEX) return "has no valid usage";
+    if (element.Usage >= USAGE_COUNT || element.UsageIndex > MAX_USAGE_INDEX) return "has no valid D3DDECLUSAGE";
     return NULL;
 }
 
 static HRESULT WINAPI create_declaration(IDirect3DDevice9Ex *self, const D3DVERTEXELEMENT9 *elements,
                                          IDirect3DVertexDeclaration9 **result) {
     ENTER_DEVICE(self);
-    NEED(elements);
-    NEED(result);
+    NEED(elements, "CreateVertexDeclaration: pVertexElements");
+    NEED(result, "CreateVertexDeclaration: ppDecl");
     *result = NULL;
     uint32_t count = 0;
     for (; elements[count].Stream != END_STREAM; count++) {
         const char *fault = count == MAXD3DDECLLENGTH ? "is one too many" : fault_of(elements[count]);
-        if (!fault) continue;
-        log_warning("CreateVertexDeclaration: element %u %s", count, fault);
-        return E_FAIL;
+        if (fault) return LOG_FAILURE(LOG_WARNING, E_FAIL, "CreateVertexDeclaration: element %u %s", count, fault);
     }
     *result = (IDirect3DVertexDeclaration9 *)create(device, elements, count, fvf_of_elements(elements, count));
     return *result ? D3D_OK : out_of_memory("a vertex declaration");

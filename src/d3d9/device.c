@@ -40,7 +40,7 @@ static HRESULT WINAPI query_interface(IDirect3DDevice9Ex *self, REFIID iid, void
 }
 
 static HRESULT WINAPI get_direct3d(IDirect3DDevice9Ex *self, IDirect3D9 **result) {
-    NEED(result);
+    NEED(result, "GetDirect3D: ppD3D9");
     *result = (IDirect3D9 *)((Device *)self)->direct3d;
     IDirect3D9_AddRef(*result);
     return D3D_OK;
@@ -48,13 +48,13 @@ static HRESULT WINAPI get_direct3d(IDirect3DDevice9Ex *self, IDirect3D9 **result
 
 static HRESULT WINAPI get_caps(IDirect3DDevice9Ex *self, D3DCAPS9 *caps) {
     const D3DDEVICE_CREATION_PARAMETERS *creation = &((Device *)self)->creation;
-    NEED(caps);
+    NEED(caps, "GetDeviceCaps: pCaps");
     adapter_get_caps(creation->DeviceType, creation->BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING, caps);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_creation_parameters(IDirect3DDevice9Ex *self, D3DDEVICE_CREATION_PARAMETERS *result) {
-    NEED(result);
+    NEED(result, "GetCreationParameters: pParameters");
     *result = ((Device *)self)->creation;
     return D3D_OK;
 }
@@ -86,27 +86,28 @@ static HRESULT WINAPI set_dialog_box_mode(IDirect3DDevice9Ex *self, BOOL enabled
     return D3D_OK;
 }
 
-#define GETTER(name, Type, member) \
+#define GETTER(name, method, Type, member) \
     static HRESULT WINAPI name(IDirect3DDevice9Ex *self, Type *result) { \
         ENTER_DEVICE(self); \
-        NEED(result); \
+        NEED(result, method ": the pointer for the result"); \
         *result = device->member; \
         return D3D_OK; \
     }
-GETTER(get_clip_status, D3DCLIPSTATUS9, clip_status)
-GETTER(get_frame_latency, UINT, frame_latency)
-GETTER(get_thread_priority, INT, thread_priority)
+GETTER(get_clip_status, "GetClipStatus", D3DCLIPSTATUS9, clip_status)
+GETTER(get_frame_latency, "GetMaximumFrameLatency", UINT, frame_latency)
+GETTER(get_thread_priority, "GetGPUThreadPriority", INT, thread_priority)
 
 static HRESULT WINAPI set_clip_status(IDirect3DDevice9Ex *self, const D3DCLIPSTATUS9 *status) {
     ENTER_DEVICE(self);
-    NEED(status);
+    NEED(status, "SetClipStatus: pClipStatus");
     device->clip_status = *status;
     return D3D_OK;
 }
 
 static HRESULT WINAPI set_frame_latency(IDirect3DDevice9Ex *self, UINT frames) {
     ENTER_DEVICE(self);
-    if (frames > MAX_FRAME_LATENCY) return REFUSE("the frame latency can be at most %d", MAX_FRAME_LATENCY);
+    if (frames > MAX_FRAME_LATENCY)
+        return REFUSE("SetMaximumFrameLatency: the frame latency can be at most %d", MAX_FRAME_LATENCY);
     device->frame_latency = frames ? frames : DEFAULT_FRAME_LATENCY;
     return D3D_OK;
 }
@@ -114,7 +115,7 @@ static HRESULT WINAPI set_frame_latency(IDirect3DDevice9Ex *self, UINT frames) {
 static HRESULT WINAPI set_thread_priority(IDirect3DDevice9Ex *self, INT priority) {
     ENTER_DEVICE(self);
     if (priority < -MAX_THREAD_PRIORITY || priority > MAX_THREAD_PRIORITY)
-        return REFUSE("there is no priority %d", priority);
+        return REFUSE("SetGPUThreadPriority: there is no priority %d", priority);
     device->thread_priority = priority;
     return D3D_OK;
 }
@@ -122,13 +123,13 @@ static HRESULT WINAPI set_thread_priority(IDirect3DDevice9Ex *self, INT priority
 /* Nothing is ever paged out. */
 static HRESULT WINAPI check_residency(IDirect3DDevice9Ex *self, IDirect3DResource9 **resources, UINT32 count) {
     (void)self;
-    NEED(resources || !count);
+    NEED(resources || !count, "CheckResourceResidency: pResourceArray");
     return D3D_OK;
 }
 
 static HRESULT WINAPI set_patch_segments(IDirect3DDevice9Ex *self, float segments) {
     ENTER_DEVICE(self);
-    if (segments > 1) log_error("N-patches are not supported, as the capabilities say");
+    if (segments > 1) log_error("SetNPatchMode: N-patches are not supported, as D3DCAPS9 says");
     device->patch_segments = segments;
     return D3D_OK;
 }
@@ -139,26 +140,31 @@ static float WINAPI get_patch_segments(IDirect3DDevice9Ex *self) {
 }
 
 static HRESULT lack(const char *feature) {
-    log_error("%s are not supported, as the capabilities say", feature);
-    return D3DERR_INVALIDCALL;
+    return LOG_FAILURE(LOG_ERROR, D3DERR_INVALIDCALL, "%s are not supported, as D3DCAPS9 says", feature);
 }
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 static HRESULT WINAPI draw_patch(void *self, UINT handle, const float *segments, const void *info) {
+    NAME_CALL("DrawRectPatch or DrawTriPatch");
     return lack("patches");
 }
-static HRESULT WINAPI delete_patch(IDirect3DDevice9Ex *self, UINT handle) { return lack("patches"); }
+static HRESULT WINAPI delete_patch(IDirect3DDevice9Ex *self, UINT handle) {
+    NAME_CALL("DeletePatch");
+    return lack("patches");
+}
 
 static HRESULT WINAPI set_mono_kernel(IDirect3DDevice9Ex *self, UINT width, UINT height, float *rows, float *columns) {
-    return lack("one-bit surfaces");
+    NAME_CALL("SetConvolutionMonoKernel");
+    return lack("D3DFMT_A1 surfaces");
 }
 
 static HRESULT WINAPI compose_rects(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, IDirect3DSurface9 *destination,
                                     IDirect3DVertexBuffer9 *source_rects, UINT count,
                                     IDirect3DVertexBuffer9 *destination_rects, D3DCOMPOSERECTSOP operation, INT x,
                                     INT y) {
-    return lack("one-bit surfaces");
+    NAME_CALL("ComposeRects");
+    return lack("D3DFMT_A1 surfaces");
 }
 #pragma GCC diagnostic pop
 

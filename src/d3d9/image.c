@@ -10,30 +10,33 @@ static HRESULT check_size(const ImageRequest *request, const FormatTraits *forma
     /* The runtime knows the blocks of DXT alone. */
     const FormatInfo *info = format_info(format->format);
     if (info->block_height > 1 && !(format->traits & TRAIT_STAGED) && (width % 4 || height % 4))
-        return REFUSE("a DXT image of %u by %u is not made of whole blocks", width, height);
+        return REFUSE("the sides of a %s image are multiples of 4, not %u by %u",
+                      api_name_of_d3d9_format(request->format).text, width, height);
     return D3D_OK;
 }
 
 static HRESULT check_usage(const ImageRequest *request, const FormatTraits *format) {
     DWORD usage = request->usage, attached = usage & (D3DUSAGE_RENDERTARGET | D3DUSAGE_DEPTHSTENCIL);
     if ((attached || format->traits & TRAIT_DEPTH) && request->pool != D3DPOOL_DEFAULT)
-        return REFUSE("render targets and depth buffers must be in the default pool");
-    if (attached && usage & D3DUSAGE_DYNAMIC) return REFUSE("render targets and depth buffers cannot be dynamic");
-    if (usage & D3DUSAGE_WRITEONLY) return REFUSE("only buffers can be write-only");
+        return REFUSE("render targets and depth buffers must be in D3DPOOL_DEFAULT, not %s",
+                      api_name_of_d3d9_pool(request->pool).text);
+    if (attached && usage & D3DUSAGE_DYNAMIC)
+        return REFUSE("render targets and depth buffers cannot have D3DUSAGE_DYNAMIC");
+    if (usage & D3DUSAGE_WRITEONLY) return REFUSE("only buffers can have D3DUSAGE_WRITEONLY");
     if (usage & D3DUSAGE_AUTOGENMIPMAP && (request->pool == D3DPOOL_SYSTEMMEM || request->levels > 1))
-        return REFUSE("a texture with generated levels must ask for 0 or 1 of them, and not be in system memory");
+        return REFUSE("D3DUSAGE_AUTOGENMIPMAP needs 0 or 1 levels, and another pool than D3DPOOL_SYSTEMMEM");
     /* The scratch pool takes any format, as nothing draws from it. */
     if (request->pool == D3DPOOL_SCRATCH && format->format) return D3D_OK;
     if (FAILED(format_check_use(format, request->type, usage)))
-        return REFUSE("format %#x is not supported for resource type %u with usage %#x", request->format, request->type,
-                      (unsigned)usage);
+        return REFUSE("%s is not supported for %s with usage %s", api_name_of_d3d9_format(request->format).text,
+                      api_name_of_d3d9_resource_type(request->type).text, api_name_of_d3d9_usage(usage).text);
     return D3D_OK;
 }
 
 static HRESULT describe_user_memory(const ImageRequest *request, const FormatTraits *format, RenderImageDesc *desc) {
     bool is_flat = request->type == D3DRTYPE_SURFACE || request->type == D3DRTYPE_TEXTURE;
     if (request->pool != D3DPOOL_SYSTEMMEM || !is_flat || request->levels != 1 || format->traits & TRAIT_STAGED)
-        return REFUSE("the program's own memory can back only one flat level in the system memory pool");
+        return REFUSE("the program's own memory can back only one flat level in D3DPOOL_SYSTEMMEM");
     desc->memory = *request->shared;
     desc->memory_pitch = (uint32_t)format_row_bytes(desc->format, desc->width);
     return D3D_OK;
@@ -49,7 +52,8 @@ static uint32_t count_levels(const ImageRequest *request, const FormatTraits *fo
 HRESULT image_describe(const Device *device, const ImageRequest *request, const FormatTraits **traits,
                        RenderImageDesc *desc) {
     const FormatTraits *format = *traits = format_traits(request->format);
-    if (!format || format->traits & TRAIT_SIGNAL) return REFUSE("format %#x is not supported", request->format);
+    if (!format || format->traits & TRAIT_SIGNAL)
+        return REFUSE("the format %s is not supported", api_name_of_d3d9_format(request->format).text);
     HRESULT result = resource_check_pool(device, request->pool, request->usage, request->shared);
     if (FAILED(result) || FAILED(result = check_size(request, format)) || FAILED(result = check_usage(request, format)))
         return result;
@@ -63,8 +67,9 @@ HRESULT image_describe(const Device *device, const ImageRequest *request, const 
         .samples = format_sample_count(format, request->multisample, request->quality),
     };
     if (!desc->samples)
-        return REFUSE("multisample type %u, quality %u is not supported", request->multisample,
-                      (unsigned)request->quality);
+        return REFUSE("%s at quality %u is not supported for %s",
+                      api_name_of_d3d9_multisample_type(request->multisample).text, (unsigned)request->quality,
+                      api_name_of_d3d9_format(request->format).text);
     if (desc->samples > 1 && request->lockable) return REFUSE("a multisampled surface cannot be lockable");
     return request->shared ? describe_user_memory(request, format, desc) : D3D_OK;
 }

@@ -34,7 +34,8 @@ static void *address_of(const Surface *surface, RenderPixels pixels, D3DBOX box)
 }
 
 static HRESULT lock(Surface *surface, D3DBOX box, DWORD flags, D3DLOCKED_BOX *locked) {
-    if (!surface->lockable) return REFUSE("a surface in the default pool must be dynamic or lockable to be locked");
+    if (!surface->lockable)
+        return REFUSE("a surface in D3DPOOL_DEFAULT must have D3DUSAGE_DYNAMIC, or be created as lockable");
     if (surface->locked || (surface->texture && surface->texture->has_dc))
         return REFUSE("the surface is already locked");
     bool is_checked = surface->resource.type == D3DRTYPE_VOLUME ||
@@ -72,9 +73,10 @@ void surface_end_lock(Surface *surface) {
 }
 
 HRESULT WINAPI surface_lock_rect(void *self, D3DLOCKED_RECT *locked, const RECT *rect, DWORD flags) {
+    NAME_TRIED_CALL("LockRect");
     Surface *surface = self;
     LOCK_DEVICE(surface->resource.object.device);
-    NEED(locked);
+    NEED(locked, "pLockedRect");
     D3DLOCKED_BOX box;
     HRESULT result = lock(surface, surface_box_of_rect(surface, rect), flags, &box);
     if (SUCCEEDED(result)) *locked = (D3DLOCKED_RECT){box.RowPitch, box.pBits};
@@ -82,15 +84,17 @@ HRESULT WINAPI surface_lock_rect(void *self, D3DLOCKED_RECT *locked, const RECT 
 }
 
 HRESULT WINAPI volume_lock_box(void *self, D3DLOCKED_BOX *locked, const D3DBOX *box, DWORD flags) {
+    NAME_TRIED_CALL("LockBox");
     Surface *volume = self;
     LOCK_DEVICE(volume->resource.object.device);
-    NEED(locked);
+    NEED(locked, "pLockedVolume");
     *locked = (D3DLOCKED_BOX){0};
     return lock(volume, box ? *box : surface_box(volume), flags, locked);
 }
 
 HRESULT WINAPI surface_unlock(void *self) {
     Surface *surface = self;
+    NAME_CALL(surface->resource.type == D3DRTYPE_VOLUME ? "UnlockBox" : "UnlockRect");
     LOCK_DEVICE(surface->resource.object.device);
     if (surface->locked && !surface->dc) {
         surface_end_lock(surface);
@@ -110,11 +114,13 @@ static bool has_locked_level(const Texture *texture) {
 }
 
 HRESULT WINAPI surface_get_dc(void *self, HDC *dc) {
+    NAME_CALL("GetDC");
     Surface *surface = self;
     LOCK_DEVICE(surface->resource.object.device);
-    NEED(dc);
-    if (!(surface->format->traits & TRAIT_GDI)) return REFUSE("GetDC: GDI cannot draw in this format");
-    if (has_locked_level(surface->texture)) return REFUSE("GetDC: a level of the texture is locked");
+    NEED(dc, "phdc");
+    if (!(surface->format->traits & TRAIT_GDI))
+        return REFUSE("GDI cannot draw in %s", api_name_of_d3d9_format(surface->format->name).text);
+    if (has_locked_level(surface->texture)) return REFUSE("a level of the texture is locked");
     D3DLOCKED_BOX locked;
     HRESULT result = lock(surface, surface_box(surface), 0, &locked);
     if (FAILED(result)) return result;

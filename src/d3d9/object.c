@@ -1,5 +1,6 @@
 /* IUnknown for every object of a device. */
 #include "d3d9/device.h"
+#include "d3d9/system.h"
 
 void *object_create(Device *device, const ObjectClass *kind, size_t size) {
     Object *object = memory_zeroed(1, size);
@@ -56,9 +57,14 @@ ULONG WINAPI object_release(void *self) {
 }
 
 HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result) {
-    NEED(result);
+    NEED(result, "GetDevice: ppDevice");
     Device *device = ((Object *)self)->device;
     device_add_ref(device);
     *result = (IDirect3DDevice9 *)device;
     return D3D_OK;
+}
+
+LogLevel object_refusal_level(void) {
+    const void *caller = log_current_call().caller;
+    return caller && system_is_in_d3dx(caller) ? LOG_INFO : LOG_WARNING;
 }

@@ -4,6 +4,7 @@
  * Holds are rhw's own, from bindings and state blocks, and the program never sees them. It dies when both are 0. */
 #pragma once
 #include "base/com.h"
+#include "format/api_names.h"
 #include <d3d9.h>
 #include <stdatomic.h>
 
@@ -61,11 +62,20 @@ static inline void *object_share(void *object) {
     return object;
 }
 
-/* Logs why a call is refused, and gives the result that goes with it. */
-#define REFUSE(...) (log_warning(__VA_ARGS__), D3DERR_INVALIDCALL)
-/* For the first lines of a method. */
-#define NEED(pointer) \
-    if (UNLIKELY(!(pointer))) return REFUSE("%s: '%s' is null", __func__, #pointer)
-#define NEED_OWN(device_, object) \
+/* Logs why a call is refused, and gives the result that goes with it. A message starts with the method's name, unless
+ * NAME_CALL has given that. */
+#define REFUSE(...) LOG_FAILURE(object_refusal_level(), D3DERR_INVALIDCALL, __VA_ARGS__)
+/* The same where the refusal answers a question, as at the end of an enumeration. That is no mistake. */
+#define DECLINE(...) LOG_FAILURE(LOG_INFO, D3DERR_INVALIDCALL, __VA_ARGS__)
+
+/* Names a call that D3DX tries in the knowledge that it may fail, and then does in another way. Its refusal is a
+ * warning only if the program itself made it. */
+#define NAME_TRIED_CALL(method) NAME_CALL(method, .caller = __builtin_return_address(0))
+LogLevel object_refusal_level(void);
+
+/* For the first lines of a method. `name` is the parameter's in Direct3D's documentation. */
+#define NEED(pointer, name) \
+    if (UNLIKELY(!(pointer))) return REFUSE(name " is null")
+#define NEED_OWN(device_, object, name) \
     if (UNLIKELY((object) && ((const Object *)(object))->device != (device_))) \
-    return REFUSE("%s: '%s' belongs to another device", __func__, #object)
+    return REFUSE(name " belongs to another device")

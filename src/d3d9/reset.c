@@ -43,7 +43,7 @@ HRESULT device_reset(Device *device, D3DPRESENT_PARAMETERS *parameters, const D3
                  mode->Height != parameters->BackBufferHeight))
         return REFUSE("a display mode goes with a full-screen back buffer of its size");
     if (!device->is_ex && device->reset_blockers)
-        return REFUSE("Reset: %u resources of the default pool, back buffers or swap chains are not released",
+        return REFUSE("%u resources in D3DPOOL_DEFAULT, back buffers or swap chains are not released",
                       device->reset_blockers);
     Surface *depth;
     if (FAILED(status = create_depth(device, parameters, &depth))) return status;
@@ -62,6 +62,7 @@ HRESULT device_reset(Device *device, D3DPRESENT_PARAMETERS *parameters, const D3
 }
 
 static HRESULT WINAPI reset(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *parameters) {
+    NAME_CALL("Reset");
     ENTER_DEVICE(self);
     if (device->is_ex) return device_reset(device, parameters, NULL);
     if (atomic_load(&device->status) == DEVICE_LOST) return D3DERR_DEVICELOST;
@@ -71,9 +72,10 @@ static HRESULT WINAPI reset(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *par
 }
 
 static HRESULT WINAPI reset_ex(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *parameters, D3DDISPLAYMODEEX *mode) {
+    NAME_CALL("ResetEx");
     ENTER_DEVICE(self);
-    NEED(parameters);
-    NEED(mode || parameters->Windowed);
+    NEED(parameters, "pPresentationParameters");
+    NEED(mode || parameters->Windowed, "pFullscreenDisplayMode");
     return device_reset(device, parameters, mode);
 }
 

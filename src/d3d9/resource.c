@@ -22,42 +22,38 @@ void resource_clean_up(Resource *resource) {
 }
 
 HRESULT resource_check_pool(const Device *device, D3DPOOL pool, DWORD usage, const HANDLE *shared) {
-    if (shared && !device->is_ex) {
-        log_warning("only a Direct3D 9Ex device takes a shared handle");
-        return E_NOTIMPL;
-    }
-    if (shared && pool == D3DPOOL_DEFAULT) {
-        log_error("sharing resources between devices is not supported");
-        return D3DERR_NOTAVAILABLE;
-    }
-    if ((UINT)pool > D3DPOOL_SCRATCH) return REFUSE("there is no pool %u", pool);
-    if (pool == D3DPOOL_MANAGED && device->is_ex) return REFUSE("Direct3D 9Ex has no managed pool");
+    if (shared && !device->is_ex)
+        return LOG_FAILURE(LOG_WARNING, E_NOTIMPL, "only a Direct3D 9Ex device takes pSharedHandle");
+    if (shared && pool == D3DPOOL_DEFAULT)
+        return LOG_FAILURE(LOG_ERROR, D3DERR_NOTAVAILABLE, "sharing resources between devices is not supported");
+    if ((UINT)pool > D3DPOOL_SCRATCH) return REFUSE("%u is no D3DPOOL", pool);
+    if (pool == D3DPOOL_MANAGED && device->is_ex) return REFUSE("Direct3D 9Ex has no D3DPOOL_MANAGED");
     if (usage & D3DUSAGE_DYNAMIC && (pool == D3DPOOL_MANAGED || pool == D3DPOOL_SCRATCH))
-        return REFUSE("a dynamic resource cannot be in the managed or the scratch pool");
+        return REFUSE("a resource in %s cannot have D3DUSAGE_DYNAMIC", api_name_of_d3d9_pool(pool).text);
     return D3D_OK;
 }
 
 HRESULT WINAPI resource_set_private_data(void *self, REFGUID tag, const void *bytes, DWORD size, DWORD flags) {
     PrivateData **list = &((Resource *)self)->private_data;
-    NEED(tag);
-    NEED(bytes || !size);
+    NEED(tag, "SetPrivateData: refguid");
+    NEED(bytes || !size, "SetPrivateData: pData");
     if (!(flags & D3DSPD_IUNKNOWN)) return com_set_private_data(list, tag, size, bytes ? bytes : "");
     if (size != sizeof(IUnknown *)) return REFUSE("SetPrivateData: an interface must be given the size of a pointer");
     return com_set_private_interface(list, tag, bytes);
 }
 
 HRESULT WINAPI resource_get_private_data(void *self, REFGUID tag, void *bytes, DWORD *size) {
-    NEED(tag);
+    NEED(tag, "GetPrivateData: refguid");
     UINT room = size ? *size : 0;
     HRESULT status = com_get_private_data(&((Resource *)self)->private_data, tag, &room, size ? bytes : NULL);
     if (status == DXGI_ERROR_NOT_FOUND) return D3DERR_NOTFOUND;
-    NEED(size);
+    NEED(size, "GetPrivateData: pSizeOfData");
     *size = room;
     return status == DXGI_ERROR_MORE_DATA ? D3DERR_MOREDATA : D3D_OK;
 }
 
 HRESULT WINAPI resource_free_private_data(void *self, REFGUID tag) {
-    NEED(tag);
+    NEED(tag, "FreePrivateData: refguid");
     return com_set_private_data(&((Resource *)self)->private_data, tag, 0, NULL) == S_OK ? D3D_OK : D3DERR_NOTFOUND;
 }
 

@@ -76,9 +76,10 @@ ALWAYS_INLINE HRESULT slot_set(Device *device, Slot slot, uint32_t index, uint32
 }
 
 /* Likewise for a getter. An object gets a reference. */
-static inline HRESULT slot_get(Device *device, Slot slot, uint32_t index, uint32_t count, void *values) {
+static inline HRESULT slot_get(const char *method, Device *device, Slot slot, uint32_t index, uint32_t count,
+                               void *values) {
     LOCK_DEVICE(device);
-    NEED(values);
+    if (UNLIKELY(!values)) return REFUSE("%s: the pointer for the result is null", method);
     memcpy(values, slot_place(&device->state, slot, index), (size_t)count * slot_table[slot].size);
     object_share(slot_object(slot, values));
     return D3D_OK;

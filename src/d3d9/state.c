@@ -15,8 +15,8 @@ static HRESULT WINAPI set_render_state(IDirect3DDevice9Ex *self, D3DRENDERSTATET
 }
 
 static HRESULT WINAPI get_render_state(IDirect3DDevice9Ex *self, D3DRENDERSTATETYPE type, DWORD *value) {
-    if ((UINT)type >= STATE_RENDER_STATES) return REFUSE("there is no render state %u", type);
-    return slot_get((Device *)self, SLOT_RENDER, type, 1, value);
+    if ((UINT)type >= STATE_RENDER_STATES) return DECLINE("GetRenderState: %u is no D3DRENDERSTATETYPE", type);
+    return slot_get("GetRenderState", (Device *)self, SLOT_RENDER, type, 1, value);
 }
 
 static HRESULT WINAPI set_stage_state(IDirect3DDevice9Ex *self, DWORD stage, D3DTEXTURESTAGESTATETYPE type,
@@ -28,8 +28,8 @@ static HRESULT WINAPI set_stage_state(IDirect3DDevice9Ex *self, DWORD stage, D3D
 static HRESULT WINAPI get_stage_state(IDirect3DDevice9Ex *self, DWORD stage, D3DTEXTURESTAGESTATETYPE type,
                                       DWORD *value) {
     if (stage >= STATE_STAGES || (UINT)type >= STATE_STAGE_STATES)
-        return REFUSE("there is no state %u of texture stage %u", type, (unsigned)stage);
-    return slot_get((Device *)self, SLOT_STAGE, stage * STATE_STAGE_STATES + type, 1, value);
+        return DECLINE("GetTextureStageState: there is no state %u of texture stage %u", type, (unsigned)stage);
+    return slot_get("GetTextureStageState", (Device *)self, SLOT_STAGE, stage * STATE_STAGE_STATES + type, 1, value);
 }
 
 static HRESULT WINAPI set_sampler_state(IDirect3DDevice9Ex *self, DWORD sampler, D3DSAMPLERSTATETYPE type,
@@ -43,30 +43,30 @@ static HRESULT WINAPI get_sampler_state(IDirect3DDevice9Ex *self, DWORD sampler,
                                         DWORD *value) {
     uint32_t number = sampler_number(sampler);
     if (number >= STATE_SAMPLERS || (UINT)type >= STATE_SAMPLER_STATES)
-        return REFUSE("there is no state %u of sampler %u", type, (unsigned)sampler);
-    return slot_get((Device *)self, SLOT_SAMPLER, number * STATE_SAMPLER_STATES + type, 1, value);
+        return DECLINE("GetSamplerState: there is no state %u of sampler %u", type, (unsigned)sampler);
+    return slot_get("GetSamplerState", (Device *)self, SLOT_SAMPLER, number * STATE_SAMPLER_STATES + type, 1, value);
 }
 
-#define NEED_TRANSFORM(type) \
-    if (UNLIKELY((UINT)(type) >= STATE_TRANSFORMS)) return REFUSE("there is no transform %u", type)
+#define NEED_TRANSFORM(method, type) \
+    if (UNLIKELY((UINT)(type) >= STATE_TRANSFORMS)) return REFUSE(method ": %u is no D3DTRANSFORMSTATETYPE", type)
 
 static HRESULT WINAPI set_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMSTATETYPE type, const D3DMATRIX *matrix) {
-    NEED_TRANSFORM(type);
-    NEED(matrix);
+    NEED_TRANSFORM("SetTransform", type);
+    NEED(matrix, "SetTransform: pMatrix");
     return slot_set((Device *)self, SLOT_TRANSFORM, type, 1, matrix);
 }
 
 static HRESULT WINAPI get_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMSTATETYPE type, D3DMATRIX *matrix) {
-    NEED_TRANSFORM(type);
-    return slot_get((Device *)self, SLOT_TRANSFORM, type, 1, matrix);
+    NEED_TRANSFORM("GetTransform", type);
+    return slot_get("GetTransform", (Device *)self, SLOT_TRANSFORM, type, 1, matrix);
 }
 
 /* As on Windows, a state block never records this. */
 static HRESULT WINAPI multiply_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMSTATETYPE type,
                                          const D3DMATRIX *matrix) {
     ENTER_DEVICE(self);
-    NEED_TRANSFORM(type);
-    NEED(matrix);
+    NEED_TRANSFORM("MultiplyTransform", type);
+    NEED(matrix, "MultiplyTransform: pMatrix");
     D3DMATRIX product = {0};
     uint32_t float_mode = cpu_enter_float_mode();
     for (int row = 0; row < 4; row++)
@@ -78,56 +78,57 @@ static HRESULT WINAPI multiply_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMS
     return D3D_OK;
 }
 
-#define SINGLE_VALUE(name, slot, Type) \
+#define SINGLE_VALUE(name, Name, slot, Type) \
     static HRESULT WINAPI set_##name(IDirect3DDevice9Ex *self, const Type *name) { \
-        NEED(name); \
+        NEED(name, "Set" #Name ": the pointer to the " #Type); \
         return slot_set((Device *)self, slot, 0, 1, name); \
     } \
     static HRESULT WINAPI get_##name(IDirect3DDevice9Ex *self, Type *name) { \
-        return slot_get((Device *)self, slot, 0, 1, name); \
+        return slot_get("Get" #Name, (Device *)self, slot, 0, 1, name); \
     }
-SINGLE_VALUE(viewport, SLOT_VIEWPORT, D3DVIEWPORT9)
-SINGLE_VALUE(scissor, SLOT_SCISSOR, RECT)
-SINGLE_VALUE(material, SLOT_MATERIAL, D3DMATERIAL9)
+SINGLE_VALUE(viewport, Viewport, SLOT_VIEWPORT, D3DVIEWPORT9)
+SINGLE_VALUE(scissor, ScissorRect, SLOT_SCISSOR, RECT)
+SINGLE_VALUE(material, Material, SLOT_MATERIAL, D3DMATERIAL9)
 
 /* An index past the last plane means the last, as on Windows. */
 static HRESULT WINAPI set_clip_plane(IDirect3DDevice9Ex *self, DWORD index, const float *plane) {
-    NEED(plane);
+    NEED(plane, "SetClipPlane: pPlane");
     return slot_set((Device *)self, SLOT_CLIP_PLANE, MIN(index, STATE_CLIP_PLANES - 1), 1, plane);
 }
 
 static HRESULT WINAPI get_clip_plane(IDirect3DDevice9Ex *self, DWORD index, float *plane) {
-    return slot_get((Device *)self, SLOT_CLIP_PLANE, MIN(index, STATE_CLIP_PLANES - 1), 1, plane);
+    return slot_get("GetClipPlane", (Device *)self, SLOT_CLIP_PLANE, MIN(index, STATE_CLIP_PLANES - 1), 1, plane);
 }
 
-ALWAYS_INLINE HRESULT check_constants(const Device *device, Slot slot, UINT first, UINT count, const void *values) {
+ALWAYS_INLINE HRESULT check_constants(const char *method, const Device *device, Slot slot, UINT first, UINT count,
+                                      const void *values) {
     uint32_t limit = slot_constant_count(device, slot);
-    NEED(values);
+    if (UNLIKELY(!values)) return REFUSE("%s: pConstantData is null", method);
     if (LIKELY(first <= limit && count <= limit - first)) return D3D_OK;
-    return REFUSE("%u constants from register %u do not fit in %u", count, first, limit);
+    return REFUSE("%s: %u constants from register %u do not fit in %u", method, count, first, limit);
 }
 
-#define CONSTANTS(name, slot, Type) \
+#define CONSTANTS(name, Name, slot, Type) \
     static HRESULT WINAPI set_##name(IDirect3DDevice9Ex *self, UINT first, const Type *values, UINT count) { \
-        HRESULT status = check_constants((Device *)self, slot, first, count, values); \
+        HRESULT status = check_constants("Set" #Name, (Device *)self, slot, first, count, values); \
         return FAILED(status) ? status : slot_set((Device *)self, slot, first, count, values); \
     } \
     static HRESULT WINAPI get_##name(IDirect3DDevice9Ex *self, UINT first, Type *values, UINT count) { \
-        HRESULT status = check_constants((Device *)self, slot, first, count, values); \
-        return FAILED(status) ? status : slot_get((Device *)self, slot, first, count, values); \
+        HRESULT status = check_constants("Get" #Name, (Device *)self, slot, first, count, values); \
+        return FAILED(status) ? status : slot_get("Get" #Name, (Device *)self, slot, first, count, values); \
     }
-CONSTANTS(vertex_floats, SLOT_VERTEX_FLOAT, float)
-CONSTANTS(vertex_integers, SLOT_VERTEX_INTEGER, int)
-CONSTANTS(vertex_booleans, SLOT_VERTEX_BOOLEAN, BOOL)
-CONSTANTS(pixel_floats, SLOT_PIXEL_FLOAT, float)
-CONSTANTS(pixel_integers, SLOT_PIXEL_INTEGER, int)
-CONSTANTS(pixel_booleans, SLOT_PIXEL_BOOLEAN, BOOL)
+CONSTANTS(vertex_floats, VertexShaderConstantF, SLOT_VERTEX_FLOAT, float)
+CONSTANTS(vertex_integers, VertexShaderConstantI, SLOT_VERTEX_INTEGER, int)
+CONSTANTS(vertex_booleans, VertexShaderConstantB, SLOT_VERTEX_BOOLEAN, BOOL)
+CONSTANTS(pixel_floats, PixelShaderConstantF, SLOT_PIXEL_FLOAT, float)
+CONSTANTS(pixel_integers, PixelShaderConstantI, SLOT_PIXEL_INTEGER, int)
+CONSTANTS(pixel_booleans, PixelShaderConstantB, SLOT_PIXEL_BOOLEAN, BOOL)
 
 static HRESULT WINAPI set_software_processing(IDirect3DDevice9Ex *self, BOOL software) {
     ENTER_DEVICE(self);
     if (device->state.software_processing == !!software) return D3D_OK;
     if (!(device->creation.BehaviorFlags & D3DCREATE_MIXED_VERTEXPROCESSING))
-        return REFUSE("only a device with mixed vertex processing can switch it");
+        return REFUSE("SetSoftwareVertexProcessing: only a device with D3DCREATE_MIXED_VERTEXPROCESSING can switch");
     device->state.software_processing = software;
     device->state.dirty |= DIRTY_PROCESSING;
     return D3D_OK;
@@ -140,7 +141,7 @@ static BOOL WINAPI get_software_processing(IDirect3DDevice9Ex *self) {
 
 static HRESULT WINAPI validate_device(IDirect3DDevice9Ex *self, DWORD *passes) {
     ENTER_DEVICE(self);
-    NEED(passes);
+    NEED(passes, "ValidateDevice: pNumPasses");
     const State *state = &device->state;
     for (uint32_t i = 0; i < STATE_SAMPLERS; i++)
         if (!state->samplers[i][D3DSAMP_MINFILTER] || !state->samplers[i][D3DSAMP_MAGFILTER])

@@ -78,14 +78,14 @@ static void capture_all(StateBlock *block, bool takes_offsets) {
     }
 }
 
-#define NEED_NO_RECORDING(device) \
-    if ((device)->recording) return REFUSE("%s: a state block is being recorded", __func__)
+#define NEED_NO_RECORDING(method, device) \
+    if ((device)->recording) return REFUSE(method ": a state block is being recorded")
 
 /* On Windows, a block from CreateStateBlock keeps the stream offsets that it was created with. */
 static HRESULT WINAPI capture(void *self) {
     StateBlock *block = self;
     ENTER_DEVICE(block->object.device);
-    NEED_NO_RECORDING(device);
+    NEED_NO_RECORDING("Capture", device);
     capture_all(block, block->is_recorded);
     return D3D_OK;
 }
@@ -93,7 +93,7 @@ static HRESULT WINAPI capture(void *self) {
 static HRESULT WINAPI apply(void *self) {
     const StateBlock *block = self;
     ENTER_DEVICE(block->object.device);
-    NEED_NO_RECORDING(device);
+    NEED_NO_RECORDING("Apply", device);
     for (size_t i = 0; i < block->entries.count; i++) {
         const Entry *entry = &block->entries.items[i];
         const void *values = values_of(block, entry);
@@ -170,9 +170,10 @@ static HRESULT finish(StateBlock *block, IDirect3DStateBlock9 **result) {
 static HRESULT WINAPI create_state_block(IDirect3DDevice9Ex *self, D3DSTATEBLOCKTYPE type,
                                          IDirect3DStateBlock9 **result) {
     ENTER_DEVICE(self);
-    NEED(result);
-    NEED_NO_RECORDING(device);
-    if (type < D3DSBT_ALL || type > D3DSBT_VERTEXSTATE) return REFUSE("there is no state block type %u", type);
+    NEED(result, "CreateStateBlock: ppSB");
+    NEED_NO_RECORDING("CreateStateBlock", device);
+    if (type < D3DSBT_ALL || type > D3DSBT_VERTEXSTATE)
+        return REFUSE("CreateStateBlock: %u is no D3DSTATEBLOCKTYPE", type);
     *result = NULL;
     StateBlock *block = object_create(device, &block_class, sizeof *block);
     if (!block) return out_of_memory("a state block");
@@ -188,8 +189,9 @@ static HRESULT WINAPI create_state_block(IDirect3DDevice9Ex *self, D3DSTATEBLOCK
 }
 
 static HRESULT WINAPI begin_state_block(IDirect3DDevice9Ex *self) {
+    NAME_TRIED_CALL("BeginStateBlock");
     ENTER_DEVICE(self);
-    NEED_NO_RECORDING(device);
+    if (device->recording) return REFUSE("a state block is being recorded");
     StateBlock *block = object_create(device, &block_class, sizeof *block);
     if (!block) return out_of_memory("a state block");
     object_adopt(&block->object);
@@ -200,7 +202,7 @@ static HRESULT WINAPI begin_state_block(IDirect3DDevice9Ex *self) {
 
 static HRESULT WINAPI end_state_block(IDirect3DDevice9Ex *self, IDirect3DStateBlock9 **result) {
     ENTER_DEVICE(self);
-    NEED(result);
+    NEED(result, "EndStateBlock: ppSB");
     if (!device->recording) return REFUSE("EndStateBlock: no state block is being recorded");
     StateBlock *block = object_share(device->recording);
     device->recording = NULL;

@@ -43,7 +43,7 @@ static void destroy(Object *object) {
 static HRESULT WINAPI get_container(void *self, REFIID iid, void **result) {
     Surface *surface = self;
     ENTER_DEVICE(surface->resource.object.device);
-    NEED(result);
+    NEED(result, "GetContainer: ppContainer");
     if (surface->texture) return object_query_interface(surface->texture, iid, result);
     if (surface->swap_chain) return object_query_interface(surface->swap_chain, iid, result);
     return device->vtable->QueryInterface((IDirect3DDevice9Ex *)device, iid, result);
@@ -51,7 +51,7 @@ static HRESULT WINAPI get_container(void *self, REFIID iid, void **result) {
 
 HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc) {
     const Surface *surface = self;
-    NEED(desc);
+    NEED(desc, "GetDesc: pDesc");
     *desc = (D3DSURFACE_DESC){surface->format->name, D3DRTYPE_SURFACE, surface->resource.usage, surface->resource.pool,
                               surface->multisample,  surface->quality, surface->width,          surface->height};
     return D3D_OK;
@@ -59,7 +59,7 @@ HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc) {
 
 HRESULT WINAPI volume_get_desc(void *self, D3DVOLUME_DESC *desc) {
     const Surface *volume = self;
-    NEED(desc);
+    NEED(desc, "GetDesc: pDesc");
     *desc = (D3DVOLUME_DESC){volume->format->name, D3DRTYPE_VOLUME, volume->resource.usage, volume->resource.pool,
                              volume->width,        volume->height,  volume->depth};
     return D3D_OK;
@@ -111,7 +111,7 @@ void surface_init_level(Surface *surface, Texture *texture, const ImageRequest *
 }
 
 HRESULT surface_create(Device *device, const ImageRequest *wanted, Surface **result) {
-    NEED(result);
+    NEED(result, "ppSurface");
     *result = NULL;
     ImageRequest request = *wanted;
     request.type = D3DRTYPE_SURFACE;
@@ -121,7 +121,7 @@ HRESULT surface_create(Device *device, const ImageRequest *wanted, Surface **res
     RenderImage *image;
     HRESULT status = image_describe(device, &request, &format, &desc);
     if (FAILED(status)) return status;
-    if (request.pool == D3DPOOL_MANAGED) return REFUSE("a plain surface cannot be in the managed pool");
+    if (request.pool == D3DPOOL_MANAGED) return REFUSE("a plain surface cannot be in D3DPOOL_MANAGED");
     if (FAILED(status = image_create(device, &request, &desc, &image))) return status;
     Surface *surface = resource_create(device, &surface_class, sizeof *surface, request.type, request.pool,
                                        request.usage, image_bytes(&desc));
@@ -140,7 +140,8 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, DWORD extr
     DWORD allowed = D3DUSAGE_RESTRICTED_CONTENT | D3DUSAGE_RESTRICT_SHARED_RESOURCE |
                     D3DUSAGE_RESTRICT_SHARED_RESOURCE_DRIVER | D3DUSAGE_NONSECURE;
     /* A missing format is the first thing that Windows refuses, and only that clears the result. */
-    if (request.format && extra & ~allowed) return REFUSE("a surface cannot be given usage %#x", (unsigned)extra);
+    if (request.format && extra & ~allowed)
+        return REFUSE("a surface cannot be given usage %s", api_name_of_d3d9_usage(extra).text);
     request.usage |= extra;
     return surface_create(device, &request, (Surface **)result);
 }
@@ -148,6 +149,7 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, DWORD extr
 static HRESULT WINAPI create_render_target_ex(IDirect3DDevice9Ex *self, UINT width, UINT height, D3DFORMAT format,
                                               D3DMULTISAMPLE_TYPE multisample, DWORD quality, BOOL lockable,
                                               IDirect3DSurface9 **result, HANDLE *shared, DWORD usage) {
+    NAME_CALL("CreateRenderTargetEx");
     ImageRequest request = {.width = width,
                             .height = height,
                             .usage = D3DUSAGE_RENDERTARGET,
@@ -162,6 +164,7 @@ static HRESULT WINAPI create_render_target_ex(IDirect3DDevice9Ex *self, UINT wid
 static HRESULT WINAPI create_depth_stencil_ex(IDirect3DDevice9Ex *self, UINT width, UINT height, D3DFORMAT format,
                                               D3DMULTISAMPLE_TYPE multisample, DWORD quality, BOOL discard,
                                               IDirect3DSurface9 **result, HANDLE *shared, DWORD usage) {
+    NAME_CALL("CreateDepthStencilSurfaceEx");
     (void)discard; /* It allows the contents to be lost, and keeping them costs nothing. */
     ImageRequest request = {.width = width,
                             .height = height,
@@ -175,6 +178,7 @@ static HRESULT WINAPI create_depth_stencil_ex(IDirect3DDevice9Ex *self, UINT wid
 
 static HRESULT WINAPI create_plain_ex(IDirect3DDevice9Ex *self, UINT width, UINT height, D3DFORMAT format, D3DPOOL pool,
                                       IDirect3DSurface9 **result, HANDLE *shared, DWORD usage) {
+    NAME_CALL("CreateOffscreenPlainSurfaceEx");
     ImageRequest request = {
         .width = width, .height = height, .format = format, .pool = pool, .lockable = true, .shared = shared};
     return create(self, request, usage, result);
@@ -183,17 +187,20 @@ static HRESULT WINAPI create_plain_ex(IDirect3DDevice9Ex *self, UINT width, UINT
 static HRESULT WINAPI create_render_target(IDirect3DDevice9Ex *self, UINT width, UINT height, D3DFORMAT format,
                                            D3DMULTISAMPLE_TYPE multisample, DWORD quality, BOOL lockable,
                                            IDirect3DSurface9 **result, HANDLE *shared) {
+    NAME_CALL("CreateRenderTarget");
     return create_render_target_ex(self, width, height, format, multisample, quality, lockable, result, shared, 0);
 }
 
 static HRESULT WINAPI create_depth_stencil(IDirect3DDevice9Ex *self, UINT width, UINT height, D3DFORMAT format,
                                            D3DMULTISAMPLE_TYPE multisample, DWORD quality, BOOL discard,
                                            IDirect3DSurface9 **result, HANDLE *shared) {
+    NAME_CALL("CreateDepthStencilSurface");
     return create_depth_stencil_ex(self, width, height, format, multisample, quality, discard, result, shared, 0);
 }
 
 static HRESULT WINAPI create_plain(IDirect3DDevice9Ex *self, UINT width, UINT height, D3DFORMAT format, D3DPOOL pool,
                                    IDirect3DSurface9 **result, HANDLE *shared) {
+    NAME_CALL("CreateOffscreenPlainSurface");
     return create_plain_ex(self, width, height, format, pool, result, shared, 0);
 }
 

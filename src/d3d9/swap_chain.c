@@ -13,11 +13,11 @@ static HRESULT check_swapping(const Device *device, const D3DPRESENT_PARAMETERS 
     D3DSWAPEFFECT effect = parameters->SwapEffect;
     if ((effect < D3DSWAPEFFECT_DISCARD || effect > D3DSWAPEFFECT_COPY) &&
         !(device->is_ex && effect == D3DSWAPEFFECT_FLIPEX))
-        return REFUSE("swap effect %u is not supported", effect);
+        return REFUSE("the swap effect %s is not supported", api_name_of_d3d9_swap_effect(effect).text);
     UINT most = effect == D3DSWAPEFFECT_COPY ? 1 : device->is_ex ? MAX_BACK_BUFFERS_EX : MAX_BACK_BUFFERS;
-    if (parameters->BackBufferCount > most) return REFUSE("there can be at most %u back buffers", most);
+    if (parameters->BackBufferCount > most) return REFUSE("BackBufferCount can be at most %u", most);
     if (!is_valid_interval(parameters->PresentationInterval))
-        return REFUSE("there is no presentation interval %#x", parameters->PresentationInterval);
+        return REFUSE("%#x is no D3DPRESENT_INTERVAL", parameters->PresentationInterval);
     if (parameters->MultiSampleType && effect != D3DSWAPEFFECT_DISCARD)
         return REFUSE("multisampling needs D3DSWAPEFFECT_DISCARD");
     return D3D_OK;
@@ -28,19 +28,19 @@ static HWND window_of(const Device *device, const D3DPRESENT_PARAMETERS *paramet
 }
 
 static HRESULT fill_in_windowed(const Device *device, D3DPRESENT_PARAMETERS *parameters) {
-    if (parameters->FullScreen_RefreshRateInHz) return REFUSE("a window cannot have a refresh rate");
+    if (parameters->FullScreen_RefreshRateInHz) return REFUSE("in a window, FullScreen_RefreshRateInHz must be 0");
     if (!parameters->BackBufferFormat) parameters->BackBufferFormat = DESKTOP_FORMAT;
     if (parameters->BackBufferWidth && parameters->BackBufferHeight) return D3D_OK;
     uint32_t width, height;
     if (!window_client_size(window_of(device, parameters), &width, &height))
-        return REFUSE("with no window, the back buffer's width and height must be given");
+        return REFUSE("with no window, BackBufferWidth and BackBufferHeight must be given");
     if (!parameters->BackBufferWidth) parameters->BackBufferWidth = MAX(width, 1);
     if (!parameters->BackBufferHeight) parameters->BackBufferHeight = MAX(height, 1);
     return D3D_OK;
 }
 
 HRESULT swap_chain_check_parameters(const Device *device, D3DPRESENT_PARAMETERS *parameters) {
-    NEED(parameters);
+    NEED(parameters, "pPresentationParameters");
     HRESULT status = check_swapping(device, parameters);
     if (SUCCEEDED(status) && parameters->Windowed) status = fill_in_windowed(device, parameters);
     if (FAILED(status)) return status;
@@ -48,7 +48,8 @@ HRESULT swap_chain_check_parameters(const Device *device, D3DPRESENT_PARAMETERS 
         return REFUSE("there is no display mode of %u by %u", parameters->BackBufferWidth,
                       parameters->BackBufferHeight);
     if (!format_has(format_traits(parameters->BackBufferFormat), TRAIT_BACK))
-        return REFUSE("a back buffer cannot have format %#x", parameters->BackBufferFormat);
+        return REFUSE("a back buffer cannot have the format %s",
+                      api_name_of_d3d9_format(parameters->BackBufferFormat).text);
     parameters->BackBufferCount = MAX(parameters->BackBufferCount, 1);
     return D3D_OK;
 }
@@ -105,20 +106,21 @@ static HRESULT WINAPI get_back_buffer(void *self, UINT index, D3DBACKBUFFER_TYPE
     SwapChain *chain = self;
     LOCK_DEVICE(chain->object.device);
     (void)type;
-    NEED(result);
-    if (index >= chain->parameters.BackBufferCount) return REFUSE("there is no back buffer %u", index);
+    NEED(result, "GetBackBuffer: ppBackBuffer");
+    if (index >= chain->parameters.BackBufferCount) return DECLINE("GetBackBuffer: there is no back buffer %u", index);
     *result = object_share(chain->buffers[index]);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_display_mode(void *self, D3DDISPLAYMODE *mode) {
     (void)self;
-    NEED(mode);
+    NEED(mode, "GetDisplayMode: pMode");
     *mode = adapter_display_mode();
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_display_mode_ex(void *self, D3DDISPLAYMODEEX *mode, D3DDISPLAYROTATION *rotation) {
+    NAME_CALL("GetDisplayModeEx");
     (void)self;
     return adapter_extend_mode(adapter_display_mode(), mode, rotation);
 }
@@ -126,7 +128,7 @@ static HRESULT WINAPI get_display_mode_ex(void *self, D3DDISPLAYMODEEX *mode, D3
 static HRESULT WINAPI get_parameters(void *self, D3DPRESENT_PARAMETERS *parameters) {
     const SwapChain *chain = self;
     LOCK_DEVICE(chain->object.device);
-    NEED(parameters);
+    NEED(parameters, "GetPresentParameters: pPresentationParameters");
     *parameters = chain->parameters;
     return D3D_OK;
 }
@@ -134,14 +136,14 @@ static HRESULT WINAPI get_parameters(void *self, D3DPRESENT_PARAMETERS *paramete
 static HRESULT WINAPI get_present_count(void *self, UINT *count) {
     const SwapChain *chain = self;
     LOCK_DEVICE(chain->object.device);
-    NEED(count);
+    NEED(count, "GetLastPresentCount: pLastPresentCount");
     *count = chain->present_count;
     return D3D_OK;
 }
 
 /* Windows too gives zeros for the refresh counts of frames that are copied to a window. */
 static HRESULT WINAPI get_statistics(void *self, D3DPRESENTSTATS *statistics) {
-    NEED(statistics);
+    NEED(statistics, "GetPresentStats: pPresentationStatistics");
     *statistics = (D3DPRESENTSTATS){0};
     return get_present_count(self, &statistics->PresentCount);
 }
@@ -170,8 +172,9 @@ SwapChain *swap_chain_create(Device *device) {
 
 static HRESULT WINAPI create_additional(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *parameters,
                                         IDirect3DSwapChain9 **result) {
+    NAME_CALL("CreateAdditionalSwapChain");
     ENTER_DEVICE(self);
-    NEED(result);
+    NEED(result, "pSwapChain");
     *result = NULL;
     HRESULT status = swap_chain_check_parameters(device, parameters);
     if (FAILED(status)) return status;
@@ -189,15 +192,15 @@ static HRESULT WINAPI create_additional(IDirect3DDevice9Ex *self, D3DPRESENT_PAR
 
 static SwapChain *own_chain(IDirect3DDevice9Ex *self) { return ((Device *)self)->swap_chain; }
 
-#define NEED_CHAIN(index) \
-    if (index) return REFUSE("%s: the device has only swap chain 0", __func__)
+#define NEED_CHAIN(method, index) \
+    if (index) return REFUSE(method ": the device has only swap chain 0")
 
 static UINT WINAPI device_count_chains(IDirect3DDevice9Ex *self) { return own_chain(self) != NULL; }
 
 static HRESULT WINAPI device_get_chain(IDirect3DDevice9Ex *self, UINT index, IDirect3DSwapChain9 **result) {
-    NEED(result);
+    NEED(result, "GetSwapChain: pSwapChain");
     *result = NULL;
-    NEED_CHAIN(index);
+    if (index) return DECLINE("GetSwapChain: the device has only swap chain 0");
     *result = object_share(own_chain(self));
     return D3D_OK;
 }
@@ -205,7 +208,7 @@ static HRESULT WINAPI device_get_chain(IDirect3DDevice9Ex *self, UINT index, IDi
 static HRESULT WINAPI device_get_back_buffer(IDirect3DDevice9Ex *self, UINT index, UINT buffer, D3DBACKBUFFER_TYPE type,
                                              IDirect3DSurface9 **result) {
     if (result) *result = NULL;
-    NEED_CHAIN(index);
+    NEED_CHAIN("GetBackBuffer", index);
     return get_back_buffer(own_chain(self), buffer, type, result);
 }
 
@@ -220,28 +223,28 @@ static HRESULT WINAPI device_present(IDirect3DDevice9Ex *self, const RECT *sourc
 }
 
 static HRESULT WINAPI device_get_front_buffer(IDirect3DDevice9Ex *self, UINT index, IDirect3DSurface9 *destination) {
-    NEED_CHAIN(index);
+    NEED_CHAIN("GetFrontBufferData", index);
     return swap_chain_get_front_buffer(own_chain(self), destination);
 }
 
 static HRESULT WINAPI device_get_display_mode(IDirect3DDevice9Ex *self, UINT index, D3DDISPLAYMODE *mode) {
-    NEED_CHAIN(index);
+    NEED_CHAIN("GetDisplayMode", index);
     return get_display_mode(own_chain(self), mode);
 }
 
 static HRESULT WINAPI device_get_display_mode_ex(IDirect3DDevice9Ex *self, UINT index, D3DDISPLAYMODEEX *mode,
                                                  D3DDISPLAYROTATION *rotation) {
-    NEED_CHAIN(index);
+    NEED_CHAIN("GetDisplayModeEx", index);
     return get_display_mode_ex(own_chain(self), mode, rotation);
 }
 
 static HRESULT WINAPI device_get_raster_status(IDirect3DDevice9Ex *self, UINT index, D3DRASTER_STATUS *status) {
-    NEED_CHAIN(index);
+    NEED_CHAIN("GetRasterStatus", index);
     return swap_chain_get_raster_status(own_chain(self), status);
 }
 
 static HRESULT WINAPI device_wait_for_blank(IDirect3DDevice9Ex *self, UINT index) {
-    NEED_CHAIN(index);
+    NEED_CHAIN("WaitForVBlank", index);
     (void)self;
     swap_chain_wait_for_blank();
     return D3D_OK;

@@ -7,6 +7,8 @@ D3DDISPLAYROTATION system_rotation(void);
 POINT system_client_origin(HWND window);
 /* What creating a device does to the x87 unit of a 32-bit program, unless it asks to be left alone. */
 void system_use_single_precision(void);
+/* Whether the code at this address belongs to a d3dx9 DLL. */
+bool system_is_in_d3dx(const void *address);
 
 /* From A8R8G8B8 pixels. Null if the system cannot show it. */
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y);

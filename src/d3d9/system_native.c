@@ -7,6 +7,7 @@
 D3DDISPLAYROTATION system_rotation(void) { return D3DDISPLAYROTATION_IDENTITY; }
 POINT system_client_origin(HWND window) { return (POINT){0, 0}; }
 void system_use_single_precision(void) {}
+bool system_is_in_d3dx(const void *address) { return false; }
 
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y) {
     log_info("a cursor's picture is shown only on Windows");

@@ -25,6 +25,16 @@ void system_use_single_precision(void) {
 #endif
 }
 
+bool system_is_in_d3dx(const void *address) {
+    DWORD flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+    HMODULE module;
+    WCHAR path[MAX_PATH + 1] = {0};
+    if (!GetModuleHandleExW(flags, address, &module) || !GetModuleFileNameW(module, path, MAX_PATH)) return false;
+
+    const WCHAR *last_slash = wcsrchr(path, L'\\');
+    return last_slash && !_wcsnicmp(last_slash + 1, L"d3dx9", wcslen(L"d3dx9"));
+}
+
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y) {
     /* Windows uses the mask only if the picture is wholly transparent, and must then show nothing. */
     size_t mask_size = (size_t)DIVIDE_UP(pixels.width, 16) * 2 * pixels.height;

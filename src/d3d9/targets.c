@@ -41,35 +41,35 @@ void target_bind_depth(Device *device, Surface *surface) { bind_target(device, &
 
 static HRESULT WINAPI set_render_target(IDirect3DDevice9Ex *self, DWORD index, IDirect3DSurface9 *target) {
     ENTER_DEVICE(self);
-    NEED_OWN(device, target);
+    NEED_OWN(device, target, "SetRenderTarget: pRenderTarget");
     Surface *surface = (Surface *)target;
     if (index >= STATE_TARGETS) return REFUSE("SetRenderTarget: there are only %d targets", STATE_TARGETS);
     if (!index && !surface) return REFUSE("SetRenderTarget: the first target cannot be null");
     if (surface && !(surface->resource.usage & D3DUSAGE_RENDERTARGET))
-        return REFUSE("SetRenderTarget: the surface was not created as a render target");
+        return REFUSE("SetRenderTarget: the surface was not created with D3DUSAGE_RENDERTARGET");
     target_bind_color(device, index, surface);
     return D3D_OK;
 }
 
 static HRESULT WINAPI set_depth_stencil(IDirect3DDevice9Ex *self, IDirect3DSurface9 *depth) {
     ENTER_DEVICE(self);
-    NEED_OWN(device, depth);
+    NEED_OWN(device, depth, "SetDepthStencilSurface: pNewZStencil");
     Surface *surface = (Surface *)depth;
     if (surface && !(surface->resource.usage & D3DUSAGE_DEPTHSTENCIL))
-        return REFUSE("SetDepthStencilSurface: the surface was not created as a depth buffer");
+        return REFUSE("SetDepthStencilSurface: the surface was not created with D3DUSAGE_DEPTHSTENCIL");
     target_bind_depth(device, surface);
     return D3D_OK;
 }
 
 static HRESULT share_target(Surface *surface, IDirect3DSurface9 **result) {
-    NEED(result);
+    NEED(result, "GetRenderTarget or GetDepthStencilSurface: the pointer for the surface");
     *result = object_share(surface);
     return surface ? D3D_OK : D3DERR_NOTFOUND;
 }
 
 static HRESULT WINAPI get_render_target(IDirect3DDevice9Ex *self, DWORD index, IDirect3DSurface9 **result) {
     ENTER_DEVICE(self);
-    if (index >= STATE_TARGETS) return REFUSE("GetRenderTarget: there are only %d targets", STATE_TARGETS);
+    if (index >= STATE_TARGETS) return DECLINE("GetRenderTarget: there are only %d targets", STATE_TARGETS);
     return share_target(device->state.colors[index], result);
 }
 
@@ -111,7 +111,7 @@ static HRESULT WINAPI clear(IDirect3DDevice9Ex *self, DWORD count, const D3DRECT
     ENTER_DEVICE(self);
     const State *state = &device->state;
     if (flags & (D3DCLEAR_ZBUFFER | D3DCLEAR_STENCIL) && !state->depth)
-        return REFUSE("Clear: there is no depth buffer to clear, so nothing is cleared");
+        return REFUSE("Clear: D3DCLEAR_ZBUFFER and D3DCLEAR_STENCIL need a depth buffer, so nothing is cleared");
     RenderClear order = {
         .rect = clearable_area(state),
         .clears_depth = flags & D3DCLEAR_ZBUFFER,

@@ -36,7 +36,7 @@ static DWORD WINAPI get_level_count(void *self) { return ((const Texture *)self)
 static HRESULT WINAPI set_mip_filter(void *self, D3DTEXTUREFILTERTYPE filter) {
     Texture *texture = self;
     LOCK_DEVICE(texture->resource.object.device);
-    if (filter == D3DTEXF_NONE) return REFUSE("SetAutoGenFilterType: levels cannot be generated with no filter");
+    if (filter == D3DTEXF_NONE) return REFUSE("SetAutoGenFilterType: levels cannot be generated with D3DTEXF_NONE");
     if (filter != texture->mip_filter) surface_will_change(texture->surfaces, false);
     texture->mip_filter = filter;
     return D3D_OK;
@@ -56,44 +56,59 @@ static void WINAPI generate_levels(void *self) {
     device->has_stale_textures = true;
 }
 
+static bool is_volume(const Texture *texture) { return texture->resource.type == D3DRTYPE_VOLUMETEXTURE; }
+
 /* Null, with a logged reason, if there is none. */
 static Surface *find_level(void *self, UINT face, UINT level) {
     Texture *texture = self;
     if (face < texture->faces && level < texture->levels) return &texture->surfaces[face * texture->levels + level];
-    log_warning("the texture has no level %u of face %u", level, face);
+
+    /* Programs find the last level by asking for one more. */
+    bool ends_levels = face < texture->faces && level == texture->levels;
+    log_message(ends_levels ? LOG_INFO : LOG_WARNING, "the texture has no level %u of face %u (D3DERR_INVALIDCALL)",
+                level, face);
     return NULL;
 }
 
 static HRESULT WINAPI get_level_desc(void *self, UINT level, void *desc) {
+    NAME_CALL("GetLevelDesc");
     Surface *surface = find_level(self, 0, level);
     if (!surface) return D3DERR_INVALIDCALL;
     return surface->resource.type == D3DRTYPE_VOLUME ? volume_get_desc(surface, desc) : surface_get_desc(surface, desc);
 }
 
 static HRESULT WINAPI get_face(void *self, D3DCUBEMAP_FACES face, UINT level, void **result) {
-    NEED(result);
+    NAME_CALL("GetCubeMapSurface");
+    NEED(result, "the pointer for the level");
     *result = object_share(find_level(self, face, level));
     return *result ? D3D_OK : D3DERR_INVALIDCALL;
 }
 
-static HRESULT WINAPI get_level(void *self, UINT level, void **result) { return get_face(self, 0, level, result); }
+static HRESULT WINAPI get_level(void *self, UINT level, void **result) {
+    NAME_CALL(is_volume(self) ? "GetVolumeLevel" : "GetSurfaceLevel");
+    return get_face(self, 0, level, result);
+}
 
 static HRESULT WINAPI lock_face(void *self, D3DCUBEMAP_FACES face, UINT level, D3DLOCKED_RECT *locked, const RECT *rect,
                                 DWORD flags) {
+    NAME_TRIED_CALL("LockRect");
     Surface *surface = find_level(self, face, level);
     return surface ? surface_lock_rect(surface, locked, rect, flags) : D3DERR_INVALIDCALL;
 }
 
 static HRESULT WINAPI lock_rect(void *self, UINT level, D3DLOCKED_RECT *locked, const RECT *rect, DWORD flags) {
+    NAME_TRIED_CALL("LockRect");
     return lock_face(self, 0, level, locked, rect, flags);
 }
 
 static HRESULT WINAPI lock_box(void *self, UINT level, D3DLOCKED_BOX *locked, const D3DBOX *box, DWORD flags) {
+    NAME_TRIED_CALL("LockBox");
     Surface *volume = find_level(self, 0, level);
     return volume ? volume_lock_box(volume, locked, box, flags) : D3DERR_INVALIDCALL;
 }
 
 static HRESULT WINAPI unlock_face(void *self, D3DCUBEMAP_FACES face, UINT level) {
+    NAME_CALL("UnlockRect");
     Surface *surface = find_level(self, face, level);
     if (!surface) return D3DERR_INVALIDCALL;
     LOCK_DEVICE(surface->resource.object.device);
@@ -101,6 +116,7 @@ static HRESULT WINAPI unlock_face(void *self, D3DCUBEMAP_FACES face, UINT level)
 }
 
 static HRESULT WINAPI unlock_level(void *self, UINT level) {
+    NAME_CALL(is_volume(self) ? "UnlockBox" : "UnlockRect");
     Surface *surface = find_level(self, 0, level);
     return surface ? surface_unlock(surface) : D3DERR_INVALIDCALL;
 }
@@ -115,12 +131,14 @@ static HRESULT add_dirty(Texture *texture, UINT face, D3DBOX box) {
 }
 
 static HRESULT WINAPI add_dirty_face_rect(void *self, D3DCUBEMAP_FACES face, const RECT *rect) {
+    NAME_CALL("AddDirtyRect");
     return add_dirty(self, face, surface_box_of_rect(((Texture *)self)->surfaces, rect));
 }
 
 static HRESULT WINAPI add_dirty_rect(void *self, const RECT *rect) { return add_dirty_face_rect(self, 0, rect); }
 
 static HRESULT WINAPI add_dirty_box(void *self, const D3DBOX *box) {
+    NAME_CALL("AddDirtyBox");
     return add_dirty(self, 0, box ? *box : surface_box(((Texture *)self)->surfaces));
 }
 
@@ -160,7 +178,7 @@ static const ObjectClass classes[] = {
 
 static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **result) {
     ENTER_DEVICE(self);
-    NEED(result);
+    NEED(result, "the pointer for the texture");
     *result = NULL;
     const FormatTraits *format;
     RenderImageDesc desc;
@@ -193,12 +211,14 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **res
 
 static HRESULT WINAPI create_texture(IDirect3DDevice9Ex *self, UINT width, UINT height, UINT levels, DWORD usage,
                                      D3DFORMAT format, D3DPOOL pool, IDirect3DTexture9 **result, HANDLE *shared) {
+    NAME_CALL("CreateTexture");
     ImageRequest request = {D3DRTYPE_TEXTURE, width, height, 1, levels, usage, format, pool, .shared = shared};
     return create(self, request, (void **)result);
 }
 
 static HRESULT WINAPI create_cube(IDirect3DDevice9Ex *self, UINT size, UINT levels, DWORD usage, D3DFORMAT format,
                                   D3DPOOL pool, IDirect3DCubeTexture9 **result, HANDLE *shared) {
+    NAME_CALL("CreateCubeTexture");
     ImageRequest request = {D3DRTYPE_CUBETEXTURE, size, size, 1, levels, usage, format, pool, .shared = shared};
     return create(self, request, (void **)result);
 }
@@ -206,6 +226,7 @@ static HRESULT WINAPI create_cube(IDirect3DDevice9Ex *self, UINT size, UINT leve
 static HRESULT WINAPI create_volume(IDirect3DDevice9Ex *self, UINT width, UINT height, UINT depth, UINT levels,
                                     DWORD usage, D3DFORMAT format, D3DPOOL pool, IDirect3DVolumeTexture9 **result,
                                     HANDLE *shared) {
+    NAME_CALL("CreateVolumeTexture");
     ImageRequest request = {D3DRTYPE_VOLUMETEXTURE, width, height, depth, levels, usage, format, pool,
                             .shared = shared};
     return create(self, request, (void **)result);

@@ -152,13 +152,13 @@ static UINT longest_side(const Surface *surface) { return MAX(MAX(surface->width
 static HRESULT WINAPI update_texture(IDirect3DDevice9Ex *self, IDirect3DBaseTexture9 *source,
                                      IDirect3DBaseTexture9 *destination) {
     ENTER_DEVICE(self);
-    NEED(source);
-    NEED(destination);
-    NEED_OWN(device, source);
-    NEED_OWN(device, destination);
+    NEED(source, "UpdateTexture: pSourceTexture");
+    NEED(destination, "UpdateTexture: pDestinationTexture");
+    NEED_OWN(device, source, "UpdateTexture: pSourceTexture");
+    NEED_OWN(device, destination, "UpdateTexture: pDestinationTexture");
     Texture *from = (Texture *)source, *to = (Texture *)destination;
     if (from->resource.pool != D3DPOOL_SYSTEMMEM || to->resource.pool != D3DPOOL_DEFAULT)
-        return REFUSE("UpdateTexture copies from the system memory pool to the default pool");
+        return REFUSE("UpdateTexture copies from D3DPOOL_SYSTEMMEM to D3DPOOL_DEFAULT");
     if (from->resource.type != to->resource.type) return REFUSE("UpdateTexture: the textures differ in type");
     if (!from->image || !to->image) return D3D_OK;
     if (from->format->format != to->format->format &&

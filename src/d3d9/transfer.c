@@ -7,10 +7,10 @@ static bool is_plain(const Surface *surface) {
 }
 
 static HRESULT check_pair(const Device *device, const Surface *source, const Surface *destination) {
-    NEED(source);
-    NEED(destination);
-    NEED_OWN(device, source);
-    NEED_OWN(device, destination);
+    NEED(source, "the source");
+    NEED(destination, "the destination");
+    NEED_OWN(device, source, "the source");
+    NEED_OWN(device, destination, "the destination");
     return D3D_OK;
 }
 
@@ -34,10 +34,10 @@ static HRESULT blit(Device *device, Surface *to, D3DBOX to_box, const Surface *f
 static HRESULT check_depth_stretch(const Device *device, const Surface *to, D3DBOX to_box, const Surface *from,
                                    D3DBOX from_box) {
     if (!(to->format->traits & from->format->traits & TRAIT_DEPTH))
-        return REFUSE("StretchRect cannot copy between depth and colour");
-    if (device->in_scene) return REFUSE("StretchRect cannot copy depth inside a scene");
+        return REFUSE("it cannot copy between depth and colour");
+    if (device->in_scene) return REFUSE("it cannot copy depth between BeginScene and EndScene");
     if (!surface_is_covered(to, to_box) || !surface_is_covered(from, from_box) || !surface_is_covered(to, from_box))
-        return REFUSE("StretchRect copies only whole depth buffers of one size");
+        return REFUSE("it copies only whole depth buffers of one size");
     return D3D_OK;
 }
 
@@ -45,27 +45,32 @@ static HRESULT check_color_stretch(const Device *device, const Surface *to, cons
     /* Direct3D 9Ex also copies, with no scaling, to whatever is in the default pool. */
     bool takes_copy = (is_plain(to) && is_plain(from)) || device->is_ex;
     if (!(to->resource.usage & D3DUSAGE_RENDERTARGET) && (!takes_copy || scales))
-        return REFUSE("StretchRect writes to render targets, or unscaled from one plain surface to another");
+        return REFUSE("it writes to render targets, or unscaled from one plain surface to another");
     bool can_convert =
         !format_has_blocks(to->format->format) && !((to->format->traits | from->format->traits) & TRAIT_OPAQUE);
-    if (to->format != from->format && !can_convert) return REFUSE("StretchRect cannot convert between these formats");
+    if (to->format != from->format && !can_convert)
+        return REFUSE("it cannot convert %s to %s", api_name_of_d3d9_format(from->format->name).text,
+                      api_name_of_d3d9_format(to->format->name).text);
     return D3D_OK;
 }
 
 static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, const RECT *source_rect,
                                    IDirect3DSurface9 *destination, const RECT *destination_rect,
                                    D3DTEXTUREFILTERTYPE filter) {
+    NAME_TRIED_CALL("StretchRect");
     ENTER_DEVICE(self);
     Surface *from = (Surface *)source, *to = (Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
     if (from->resource.pool != D3DPOOL_DEFAULT || to->resource.pool != D3DPOOL_DEFAULT)
-        return REFUSE("StretchRect: both surfaces must be in the default pool");
-    if ((UINT)filter > D3DTEXF_LINEAR) return REFUSE("StretchRect: the filter must be none, point or linear");
-    if (from->locked || to->locked) return REFUSE("StretchRect: a surface is locked");
+        return REFUSE("both surfaces must be in D3DPOOL_DEFAULT, but it copies from %s to %s",
+                      api_name_of_d3d9_pool(from->resource.pool).text, api_name_of_d3d9_pool(to->resource.pool).text);
+    if ((UINT)filter > D3DTEXF_LINEAR)
+        return REFUSE("the filter must be D3DTEXF_NONE, D3DTEXF_POINT or D3DTEXF_LINEAR");
+    if (from->locked || to->locked) return REFUSE("a surface is locked");
     D3DBOX from_box = surface_box_of_rect(from, source_rect), to_box = surface_box_of_rect(to, destination_rect);
     if (!surface_holds(from, from_box) || !surface_holds(to, to_box))
-        return REFUSE("StretchRect: a rectangle is empty or reaches outside its surface");
+        return REFUSE("a rectangle is empty or reaches outside its surface");
     RenderBox read = render_box(from_box), written = render_box(to_box);
     bool scales = read.width != written.width || read.height != written.height;
     status = (to->format->traits | from->format->traits) & TRAIT_DEPTH
@@ -76,7 +81,7 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
     if (scales || to->format->format != from->format->format || to->multisample || from->multisample)
         return blit(device, to, to_box, from, from_box, filter == D3DTEXF_LINEAR);
     if (!surface_is_aligned(from, from_box) || !surface_is_aligned(to, to_box))
-        return REFUSE("StretchRect: a rectangle cuts through blocks");
+        return REFUSE("a rectangle cuts through blocks");
     return copy(device, to, to_box.Left, to_box.Top, from, from_box);
 }
 
@@ -90,38 +95,41 @@ void transfer_resolve_depth(Device *device) {
 
 static HRESULT WINAPI update_surface(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, const RECT *rect,
                                      IDirect3DSurface9 *destination, const POINT *point) {
+    NAME_TRIED_CALL("UpdateSurface");
     ENTER_DEVICE(self);
     Surface *from = (Surface *)source, *to = (Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
     if (from->resource.pool != D3DPOOL_SYSTEMMEM || to->resource.pool != D3DPOOL_DEFAULT)
-        return REFUSE("UpdateSurface copies from the system memory pool to the default pool");
+        return REFUSE("it copies from D3DPOOL_SYSTEMMEM to D3DPOOL_DEFAULT, not from %s to %s",
+                      api_name_of_d3d9_pool(from->resource.pool).text, api_name_of_d3d9_pool(to->resource.pool).text);
     if (from->format != to->format || to->multisample)
-        return REFUSE("UpdateSurface: the formats differ, or the destination is multisampled");
-    if (from->locked || to->locked) return REFUSE("UpdateSurface: a surface is locked");
+        return REFUSE("the formats differ, or the destination is multisampled");
+    if (from->locked || to->locked) return REFUSE("a surface is locked");
     D3DBOX box = surface_box_of_rect(from, rect);
     UINT x = point ? (UINT)point->x : 0, y = point ? (UINT)point->y : 0;
     D3DBOX written = {x, y, x + (box.Right - box.Left), y + (box.Bottom - box.Top), 0, 1};
     if (!surface_holds(from, box) || !surface_holds(to, written) || !surface_is_aligned(from, box) ||
         !surface_is_aligned(to, written))
-        return REFUSE("UpdateSurface: the rectangle is empty, reaches outside a surface, or cuts through blocks");
+        return REFUSE("the rectangle is empty, reaches outside a surface, or cuts through blocks");
     return copy(device, to, x, y, from, box);
 }
 
 static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source,
                                              IDirect3DSurface9 *destination) {
+    NAME_TRIED_CALL("GetRenderTargetData");
     ENTER_DEVICE(self);
     Surface *from = (Surface *)source, *to = (Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
     if (from->multisample || to->multisample)
-        return REFUSE("GetRenderTargetData cannot read a multisampled surface: resolve it with StretchRect");
-    if (!surface_is_covered(to, surface_box(from)) || from == to)
-        return REFUSE("GetRenderTargetData needs two surfaces of one size");
+        return REFUSE("it cannot read a multisampled surface: resolve it with StretchRect");
+    if (!surface_is_covered(to, surface_box(from)) || from == to) return REFUSE("it needs two surfaces of one size");
     if (from->format == to->format) return copy(device, to, 0, 0, from, surface_box(from));
     /* Programs read an X8R8G8B8 target as A8R8G8B8, and the other way round. */
     if (!(from->format->traits & to->format->traits & TRAIT_TARGET))
-        return REFUSE("GetRenderTargetData: the surfaces differ in format");
+        return REFUSE("the surfaces differ in format: %s and %s", api_name_of_d3d9_format(from->format->name).text,
+                      api_name_of_d3d9_format(to->format->name).text);
     if (to->texture) texture_mark_dirty(to->texture, to->view.layer, to->view.level, surface_box(to));
     return blit(device, to, surface_box(to), from, surface_box(from), false);
 }
@@ -145,12 +153,12 @@ static void fill_blocks(const Surface *surface, D3DBOX box, D3DCOLOR color) {
 static HRESULT WINAPI color_fill(IDirect3DDevice9Ex *self, IDirect3DSurface9 *destination, const RECT *rect,
                                  D3DCOLOR color) {
     ENTER_DEVICE(self);
-    NEED(destination);
-    NEED_OWN(device, destination);
+    NEED(destination, "ColorFill: pSurface");
+    NEED_OWN(device, destination, "ColorFill: pSurface");
     Surface *surface = (Surface *)destination;
     if (surface->resource.pool != D3DPOOL_DEFAULT ||
         !(is_plain(surface) || surface->resource.usage & D3DUSAGE_RENDERTARGET))
-        return REFUSE("ColorFill fills render targets, and plain surfaces in the default pool");
+        return REFUSE("ColorFill fills render targets, and plain surfaces in D3DPOOL_DEFAULT");
     D3DBOX box = surface_box_of_rect(surface, rect);
     if (!surface_holds(surface, box) || !surface_is_aligned(surface, box))
         return REFUSE("ColorFill: the rectangle is empty, reaches outside the surface, or cuts through blocks");

@@ -64,6 +64,7 @@ static HRESULT WINAPI create_for_window(IDXGIFactory *factory, IUnknown *device,
                                         const DXGI_SWAP_CHAIN_DESC1 *desc,
                                         const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, IGNORED IDXGIOutput *output,
                                         IDXGISwapChain1 **result) {
+    NAME_CALL("CreateSwapChainForHwnd");
 #ifdef _WIN32
     if (result) *result = NULL;
     if (!window) return INVALID_CALL("only CreateSwapChainForComposition makes a swap chain without a window");
@@ -73,6 +74,7 @@ static HRESULT WINAPI create_for_window(IDXGIFactory *factory, IUnknown *device,
 
 HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, const DXGI_SWAP_CHAIN_DESC *desc,
                                       IDXGISwapChain **result) {
+    NAME_CALL("CreateSwapChain");
     if (!desc) return make_chain(factory, device, NULL, NULL, NULL, (IDXGISwapChain1 **)result);
     const DXGI_MODE_DESC *mode = &desc->BufferDesc;
     DXGI_SWAP_CHAIN_DESC1 newer = {.Width = mode->Width,
@@ -92,22 +94,23 @@ HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, c
 
 static HRESULT WINAPI create_for_composition(IDXGIFactory *factory, IUnknown *device, const DXGI_SWAP_CHAIN_DESC1 *desc,
                                              IGNORED IDXGIOutput *output, IDXGISwapChain1 **result) {
+    NAME_CALL("CreateSwapChainForComposition");
     return make_chain(factory, device, NULL, desc, NULL, result);
 }
 
 static HRESULT WINAPI create_for_core_window(IGNORED Factory *factory, IGNORED IUnknown *device,
                                              IGNORED IUnknown *window, IGNORED const void *desc,
                                              IGNORED IDXGIOutput *output, IGNORED void **result) {
-    return UNSUPPORTED("a swap chain for a CoreWindow");
+    return UNSUPPORTED("CreateSwapChainForCoreWindow: a swap chain for a CoreWindow");
 }
 
 static HRESULT WINAPI get_shared_luid(IGNORED Factory *factory, IGNORED HANDLE resource, IGNORED LUID *luid) {
-    return UNSUPPORTED("sharing resources");
+    return UNSUPPORTED("GetSharedResourceAdapterLuid: sharing resources");
 }
 
 /* The display is never stereo and a window never counts as occluded, so there will be nothing to tell. */
 static HRESULT WINAPI register_event(IGNORED Factory *factory, IGNORED HANDLE event, DWORD *cookie) {
-    NEED(cookie);
+    NEED(cookie, "RegisterOcclusionStatusEvent: pdwCookie");
     *cookie = 1;
     return S_OK;
 }
@@ -123,7 +126,8 @@ static UINT WINAPI get_creation_flags(Factory *factory) { return factory->flags;
 
 static HRESULT WINAPI check_feature(IGNORED Factory *factory, DXGI_FEATURE feature, BOOL *supported, UINT size) {
     if (feature != DXGI_FEATURE_PRESENT_ALLOW_TEARING || !supported || size != sizeof *supported)
-        return INVALID_CALL("CheckFeatureSupport: DXGI has no feature %u of %u bytes", feature, size);
+        return LOG_FAILURE(LOG_INFO, DXGI_ERROR_INVALID_CALL,
+                           "CheckFeatureSupport: there is no DXGI_FEATURE %u of %u bytes", feature, size);
     *supported = TRUE;
     return S_OK;
 }
@@ -170,7 +174,7 @@ HRESULT WINAPI CreateDXGIFactory(REFIID iid, void **result) { return CreateDXGIF
 
 /* As on a Windows without the graphics tools. */
 HRESULT WINAPI DXGIGetDebugInterface1(IGNORED UINT flags, IGNORED REFIID iid, void **result) {
-    NEED(result);
+    NEED(result, "DXGIGetDebugInterface1: pDebug");
     *result = NULL;
     return E_NOINTERFACE;
 }

@@ -1,6 +1,7 @@
 /* The factory, the adapter and its output, and the way from a factory to a device's swap chains. */
 #pragma once
 #include "base/com.h"
+#include "format/api_names.h"
 #include <dxgi1_6.h>
 #include <stdatomic.h>
 
@@ -31,13 +32,16 @@ HRESULT WINAPI dxgi_get_parent(DxgiObject *object, REFIID iid, void **result);
     .SetPrivateData = METHOD(dxgi_set_private_data), .SetPrivateDataInterface = METHOD(dxgi_set_private_interface), \
     .GetPrivateData = METHOD(dxgi_get_private_data), .GetParent = METHOD(dxgi_get_parent)
 
-/* These log why a call fails, and give the result that goes with it. */
-#define INVALID_CALL(...) (log_warning(__VA_ARGS__), DXGI_ERROR_INVALID_CALL)
-#define INVALID_ARGUMENT(...) (log_warning(__VA_ARGS__), E_INVALIDARG)
-#define UNSUPPORTED(what) (log_error("%s is not supported", what), DXGI_ERROR_UNSUPPORTED)
-/* For the first lines of a method. */
-#define NEED(pointer) \
-    if (UNLIKELY(!(pointer))) return INVALID_ARGUMENT("%s: '%s' is null", __func__, #pointer)
+/* These log why a call fails, and give the result that goes with it. A message starts with the method's name, unless
+ * NAME_CALL has given that. */
+#define INVALID_CALL(...) LOG_FAILURE(LOG_WARNING, DXGI_ERROR_INVALID_CALL, __VA_ARGS__)
+#define INVALID_ARGUMENT(...) LOG_FAILURE(LOG_WARNING, E_INVALIDARG, __VA_ARGS__)
+#define UNSUPPORTED(what) LOG_FAILURE(LOG_ERROR, DXGI_ERROR_UNSUPPORTED, "%s is not supported", what)
+/* Where the failure answers a question about what the device can do. That is no mistake. */
+#define DECLINE(...) LOG_FAILURE(LOG_INFO, E_INVALIDARG, __VA_ARGS__)
+/* For the first lines of a method. `name` is the parameter's in Direct3D's documentation. */
+#define NEED(pointer, name) \
+    if (UNLIKELY(!(pointer))) return INVALID_ARGUMENT(name " is null")
 
 /* A device has this interface of rhw's own, since on Windows it lives in another DLL than the factory. */
 typedef struct SwapChainMaker SwapChainMaker;

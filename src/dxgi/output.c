@@ -4,7 +4,7 @@
 #include "window/window.h"
 
 static HRESULT WINAPI get_desc(IGNORED DxgiObject *output, DXGI_OUTPUT_DESC *desc) {
-    NEED(desc);
+    NEED(desc, "GetDesc: pDesc");
     WindowMode mode = window_current_mode();
     *desc = (DXGI_OUTPUT_DESC){L"\\\\.\\DISPLAY1",
                                {0, 0, (LONG)mode.width, (LONG)mode.height},
@@ -85,17 +85,18 @@ static HRESULT WINAPI wait_for_blank(IGNORED DxgiObject *output) {
 }
 
 static HRESULT WINAPI take_ownership(IGNORED DxgiObject *output, IGNORED IUnknown *device, IGNORED BOOL exclusive) {
-    return UNSUPPORTED("owning an output");
+    return UNSUPPORTED("TakeOwnership: owning an output");
 }
 
 static void WINAPI release_ownership(IGNORED DxgiObject *output) {}
 
 static HRESULT WINAPI need_ownership(IGNORED DxgiObject *output, IGNORED void *argument) {
-    return INVALID_CALL("an output's gamma, surface and statistics are only for its owner, and it has none");
+    return LOG_FAILURE(LOG_INFO, DXGI_ERROR_INVALID_CALL,
+                       "an output's gamma, surface and statistics are only for its owner, and it has none");
 }
 
 static HRESULT WINAPI duplicate(IGNORED DxgiObject *output, IGNORED IUnknown *device, IGNORED void **result) {
-    return UNSUPPORTED("duplicating the desktop");
+    return UNSUPPORTED("DuplicateOutput: duplicating the desktop");
 }
 
 static const IDXGIOutput1Vtbl vtable = {

@@ -17,7 +17,7 @@ static void the_first_level_on_offer_is_chosen(IGNORED void **state) {
     }
     assert_true(D3D11CreateDevice(NULL, D3D_DRIVER_TYPE_WARP, NULL, 0, levels, 1, D3D11_SDK_VERSION, NULL, &level,
                                   NULL) == DXGI_ERROR_UNSUPPORTED);
-    assert_logged("above 11_0");
+    assert_logged("above D3D_FEATURE_LEVEL_11_0");
 }
 
 static void a_binding_keeps_a_view_and_its_texture(IGNORED void **state) {
@@ -62,12 +62,12 @@ static void wrong_textures_are_refused_with_a_reason(IGNORED void **state) {
         const char *reason;
     } cases[] = {{0, 1, RGBA, 1, 0, READ, 0, "empty"},
                  {16385, 1, RGBA, 1, 0, READ, 0, "too large"},
-                 {16, 6, RGBA, 1, 0, READ, 0, "too many levels"},
+                 {16, 6, RGBA, 1, 0, READ, 0, "too many MipLevels"},
                  {18, 1, DXGI_FORMAT_BC7_UNORM, 1, 0, READ, 0, "whole blocks"},
                  {16, 1, DXGI_FORMAT_D32_FLOAT, 1, 0, READ, 0, "format"},
                  {16, 1, 9999, 1, 0, READ, 0, "format"},
                  {16, 1, RGBA, 3, 0, READ, 0, "samples"},
-                 {16, 1, RGBA, 1, D3D11_USAGE_IMMUTABLE, READ, 0, "needs data"},
+                 {16, 1, RGBA, 1, D3D11_USAGE_IMMUTABLE, READ, 0, "needs pInitialData"},
                  {16, 1, RGBA, 1, 0, READ, D3D11_RESOURCE_MISC_TEXTURECUBE, "six square faces"},
                  {16, 1, RGBA, 1, 0, READ, D3D11_RESOURCE_MISC_GDI_COMPATIBLE, "GDI"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -30,7 +30,7 @@ static void a_default_texture_may_ask_for_access_in_vain(IGNORED void **state) {
     void *texture;
     MAKE(Texture2D, &texture, &desc, NULL);
     GIVES(E_INVALIDARG, context, Map, texture, 0, D3D11_MAP_WRITE, 0, &(D3D11_MAPPED_SUBRESOURCE){0});
-    assert_logged("usage");
+    assert_logged("D3D11_USAGE_DEFAULT");
 }
 
 static void blocks_are_copied_to_whole_numbers(IGNORED void **state) {

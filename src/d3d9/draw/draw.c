@@ -50,9 +50,9 @@ static void update_streams(Draw *draw) {
     }
 }
 
-HRESULT draw_prepare(Draw *draw) {
+HRESULT draw_prepare(Draw *draw, const char *method) {
     State *state = &draw->device->state;
-    if (UNLIKELY(!state->declaration)) return REFUSE("nothing can be drawn without an FVF or a vertex declaration");
+    if (UNLIKELY(!state->declaration)) return REFUSE("%s: neither an FVF nor a vertex declaration is set", method);
     device_begin_draw(draw->device);
     if (!state->dirty) return D3D_OK;
     uint32_t mode = cpu_enter_float_mode();
@@ -69,17 +69,17 @@ HRESULT draw_prepare(Draw *draw) {
     return result;
 }
 
-static HRESULT begin(Device *device, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call) {
+static HRESULT begin(Device *device, const char *method, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call) {
     static const struct {
         uint8_t each, more;
     } vertices[] = {[D3DPT_POINTLIST] = {1, 0},    [D3DPT_LINELIST] = {2, 0},      [D3DPT_LINESTRIP] = {1, 1},
                     [D3DPT_TRIANGLELIST] = {3, 0}, [D3DPT_TRIANGLESTRIP] = {1, 2}, [D3DPT_TRIANGLEFAN] = {1, 2}};
-    if (!valid_or(type, D3DPT_TRIANGLEFAN, 0)) return REFUSE("%u is not a primitive type", (unsigned)type);
+    if (!valid_or(type, D3DPT_TRIANGLEFAN, 0)) return REFUSE("%s: %u is no D3DPRIMITIVETYPE", method, (unsigned)type);
     if (primitives > MAX_PRIMITIVES)
-        return REFUSE("a draw has at most %d primitives, not %u", MAX_PRIMITIVES, primitives);
+        return REFUSE("%s: a draw has at most %d primitives, not %u", method, MAX_PRIMITIVES, primitives);
     call->topology = (RenderTopology)type;
     call->count = primitives ? primitives * vertices[type].each + vertices[type].more : 0;
-    return draw_prepare(device->draw);
+    return draw_prepare(device->draw, method);
 }
 
 static HRESULT submit(Device *device, const RenderDraw *call) {
@@ -96,7 +96,7 @@ static HRESULT submit_buffers(Device *device, const RenderDraw *call) {
 static HRESULT WINAPI draw_primitive(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, UINT first, UINT primitives) {
     ENTER_DEVICE(self);
     RenderDraw call = {.first = first};
-    HRESULT result = begin(device, type, primitives, &call);
+    HRESULT result = begin(device, "DrawPrimitive", type, primitives, &call);
     return FAILED(result) ? result : submit_buffers(device, &call);
 }
 
@@ -106,7 +106,7 @@ static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE ty
     (void)first_vertex, (void)vertex_count;
     ENTER_DEVICE(self);
     RenderDraw call = {.first = first, .base_vertex = base_vertex};
-    HRESULT result = begin(device, type, primitives, &call);
+    HRESULT result = begin(device, "DrawIndexedPrimitive", type, primitives, &call);
     if (FAILED(result)) return result;
     const Buffer *indices = device->state.indices;
     if (!indices) {
@@ -123,8 +123,9 @@ static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE ty
 static HRESULT draw_from_memory(Device *device, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call,
                                 const void *vertices, UINT vertex_count, UINT stride) {
     State *state = &device->state;
-    HRESULT result = stride && vertices ? begin(device, type, primitives, call)
-                                        : REFUSE("the vertices' address and stride must not be 0");
+    const char *method = call->index_size ? "DrawIndexedPrimitiveUP" : "DrawPrimitiveUP";
+    HRESULT result = stride && vertices ? begin(device, method, type, primitives, call)
+                                        : REFUSE("%s: the vertices' address and stride must not be 0", method);
     Stream stream = state->streams[0];
     if (stream.buffer || stream.stride || stream.offset)
         state_bind_stream(state, 0, (Stream){.stride = FAILED(result) ? stream.stride : 0});
@@ -133,7 +134,7 @@ static HRESULT draw_from_memory(Device *device, D3DPRIMITIVETYPE type, UINT prim
     /* The caller's memory may end with the last vertex's last element. */
     uint64_t size =
         vertex_count ? (uint64_t)(vertex_count - 1) * stride + MIN(stride, state->declaration->vertex_sizes[0]) : 0;
-    if (size > INT32_MAX) return REFUSE("the vertices take more than 2 GiB");
+    if (size > INT32_MAX) return REFUSE("%s: the vertices take more than 2 GiB", method);
     RenderStream *source = &device->draw->render.streams[0];
     *source = (RenderStream){.memory = vertices, .memory_size = (size_t)size, .stride = stride};
     result = submit(device, call);
@@ -153,8 +154,9 @@ static HRESULT WINAPI draw_indexed_up(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE
     ENTER_DEVICE(self);
     if (device->state.indices) state_bind_indices(&device->state, NULL);
     if (!indices || (format != D3DFMT_INDEX16 && format != D3DFMT_INDEX32))
-        return REFUSE("the indices need an address, and the format INDEX16 or INDEX32");
-    if ((uint64_t)first_vertex * stride > INT32_MAX) return REFUSE("the first vertex lies more than 2 GiB on");
+        return REFUSE("DrawIndexedPrimitiveUP: the indices need an address, and D3DFMT_INDEX16 or D3DFMT_INDEX32");
+    if ((uint64_t)first_vertex * stride > INT32_MAX)
+        return REFUSE("DrawIndexedPrimitiveUP: the first vertex lies more than 2 GiB on");
     RenderDraw call = {
         .index_memory = indices, .index_size = format == D3DFMT_INDEX16 ? 2 : 4, .base_vertex = (int32_t)-first_vertex};
     return draw_from_memory(device, type, primitives, &call,

@@ -36,7 +36,7 @@ struct Draw {
 };
 
 /* Brings all of `render` up to date. After a failure, the next call tries again. */
-HRESULT draw_prepare(Draw *draw);
+HRESULT draw_prepare(Draw *draw, const char *method);
 
 /* These expect cpu_enter_float_mode, and add to `dirty` what follows from their work. */
 void draw_update_samplers(Draw *draw, uint64_t *dirty);

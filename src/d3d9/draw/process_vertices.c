@@ -94,11 +94,11 @@ HRESULT WINAPI draw_process_vertices(IDirect3DDevice9Ex *self, UINT first, UINT 
     const Declaration *declaration =
         described ? (const Declaration *)described : declaration_of_fvf(device, buffer->fvf);
     if (!declaration) return E_OUTOFMEMORY;
-    HRESULT result = draw_prepare(device->draw);
+    HRESULT result = draw_prepare(device->draw, "ProcessVertices");
     if (FAILED(result)) return result;
     Layout layout = make_layout(device->draw, declaration, flags);
     if (((uint64_t)destination_first + count) * layout.stride > buffer->size)
-        return REFUSE("the processed vertices do not fit in the buffer");
+        return REFUSE("ProcessVertices: the processed vertices do not fit in the buffer");
     if (!count || !layout.count) return D3D_OK;
     return process(device, &layout, first, count, buffer, (size_t)destination_first * layout.stride) ? D3D_OK
                                                                                                      : E_OUTOFMEMORY;

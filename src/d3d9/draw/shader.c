@@ -75,7 +75,7 @@ static HRESULT load(Shader *shader, const uint32_t *tokens, bool pixel) {
     if (shader->code.profile.pixel != pixel) return REFUSE("the bytecode is not that of a %s shader", kind);
     survey(shader);
     DWORD software = D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING;
-    if (shader->needs_software && pixel) return REFUSE("no device runs the software pixel shader profiles");
+    if (shader->needs_software && pixel) return REFUSE("no device runs ps_2_sw or ps_3_sw");
     if (shader->needs_software && !(shader->object.device->creation.BehaviorFlags & software))
         return REFUSE("the shader's profile or constants need a device with software vertex processing");
     shader->tokens = memory_duplicate(tokens, shader->code.token_count * sizeof *tokens);
@@ -98,9 +98,11 @@ static HRESULT create(IDirect3DDevice9Ex *self, const DWORD *tokens, bool pixel,
 
 HRESULT WINAPI draw_create_vertex_shader(IDirect3DDevice9Ex *self, const DWORD *tokens,
                                          IDirect3DVertexShader9 **result) {
+    NAME_CALL("CreateVertexShader");
     return create(self, tokens, false, (void **)result);
 }
 
 HRESULT WINAPI draw_create_pixel_shader(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DPixelShader9 **result) {
+    NAME_CALL("CreatePixelShader");
     return create(self, tokens, true, (void **)result);
 }

@@ -90,7 +90,7 @@ static HRESULT choose_shader(const State *state, Shader **chosen) {
     *chosen = NULL;
     if (shader->was_refused) return D3D_OK;
     shader->was_refused = true;
-    return REFUSE("the vertex shader needs software vertex processing");
+    return REFUSE("a draw needs SetSoftwareVertexProcessing(TRUE) for its vertex shader");
 }
 
 static HRESULT update_program(Draw *draw, uint64_t *dirty) {
