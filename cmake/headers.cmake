@@ -21,6 +21,16 @@ set(RHW_PACKAGE_HEADERS ${PROJECT_BINARY_DIR}/include/packages)
 rhw_find_headers(RHW_STB_DIR stb_image_write.h libstb-dev /usr/include/stb)
 rhw_copy_headers(${RHW_STB_DIR} ${RHW_PACKAGE_HEADERS}/stb stb_*.h)
 
+# Natively, glyphs come from fontconfig and FreeType. Those are loaded at run time, so the build takes only their headers.
+if(NOT WIN32)
+  rhw_find_headers(RHW_FONTCONFIG_DIR fontconfig.h libfontconfig-dev /usr/include/fontconfig)
+  rhw_copy_headers(${RHW_FONTCONFIG_DIR} ${RHW_PACKAGE_HEADERS}/fontconfig fontconfig.h)
+  rhw_find_headers(RHW_FREETYPE_DIR ft2build.h libfreetype-dev /usr/include/freetype2)
+  foreach(folder . freetype freetype/config)
+    rhw_copy_headers(${RHW_FREETYPE_DIR}/${folder} ${RHW_PACKAGE_HEADERS}/${folder} *.h)
+  endforeach()
+endif()
+
 # Direct3D's headers are mingw-w64's, with fixes and additions, for Windows as well as natively.
 set(RHW_DIRECT3D_HEADERS ${PROJECT_BINARY_DIR}/include/direct3d)
 rhw_find_headers(RHW_MINGW_DIR d3dx9math.inl mingw-w64-common /usr/share/mingw-w64/include

@@ -145,10 +145,6 @@ typedef struct tagPALETTEENTRY {
     BYTE peRed, peGreen, peBlue, peFlags;
 } PALETTEENTRY, *LPPALETTEENTRY;
 
-// D3DX's font calls name these. They need GDI, which only Windows has.
-typedef struct tagTEXTMETRICA TEXTMETRICA;
-typedef struct tagTEXTMETRICW TEXTMETRICW;
-typedef struct _GLYPHMETRICSFLOAT GLYPHMETRICSFLOAT;
-
+#include "wingdi.h"
 #include "winerror.h"
 #include "unknwn.h"

@@ -1,0 +1,240 @@
+/* The textures are laid out as D3DX lays them out, since programs see them through GetGlyphData: white, with the ink
+ * in alpha, and each glyph in the middle of a cell whose side is a power of two. So no mip level mixes two glyphs. */
+#include "d3dx9/font/atlas.h"
+#include "base/rect.h"
+#include "base/thread.h"
+#include <math.h>
+
+enum {
+    USUAL_PAGE_SIDE = 256,
+    MOST_CELLS_ACROSS = 16,
+    TEXEL_BUDGET = 8 << 20, /* Of one generation's top levels: 32 MiB. */
+    CLEAR_WHITE = 0x00ffffff,
+};
+
+/* Alpha is averaged as light is, with a gamma of 2.2, so that thin strokes do not fade in the smaller levels. */
+#define GAMMA 2.2f
+static float linear_of_alpha[256];
+static float least_linear_of_alpha[256];
+
+static void make_gamma_tables(void) {
+    for (int alpha = 1; alpha < 256; alpha++) {
+        linear_of_alpha[alpha] = powf((float)alpha / 255, GAMMA);
+        least_linear_of_alpha[alpha] = powf(((float)alpha - 0.5f) / 255, GAMMA);
+    }
+}
+
+static uint32_t alpha_of_linear(float linear) {
+    uint32_t alpha = 0;
+    for (uint32_t bit = 128; bit; bit /= 2) alpha |= least_linear_of_alpha[alpha | bit] <= linear ? bit : 0;
+    return alpha;
+}
+
+void atlas_open(Atlas *atlas, IDirect3DDevice9 *device, Typeface *typeface, uint32_t line_height,
+                uint32_t most_levels) {
+    atlas->device = device;
+    atlas->typeface = typeface;
+    atlas->line_height = line_height;
+    atlas->most_levels = most_levels ? most_levels : UINT32_MAX;
+    atlas->generation = 1;
+}
+
+static void free_pages(Pages *pages) {
+    for (size_t i = 0; i < pages->count; i++) RELEASE(pages->items[i].texture);
+    ARRAY_FREE(*pages);
+}
+
+void atlas_close(Atlas *atlas) {
+    free_pages(&atlas->pages);
+    free_pages(&atlas->retired_pages);
+    table_free(&atlas->by_id, NULL);
+    arena_free(&atlas->glyphs);
+    ARRAY_FREE(atlas->coverage);
+}
+
+Glyph *atlas_glyph(Atlas *atlas, GlyphId id) {
+    Glyph *glyph = table_find(&atlas->by_id, &id, sizeof id);
+    if (glyph) return glyph;
+
+    glyph = ARENA_NEW(&atlas->glyphs, Glyph, 1);
+    if (!glyph || !table_set(&atlas->by_id, &id, sizeof id, glyph)) return NULL;
+    glyph->id = id;
+    return glyph;
+}
+
+static HRESULT clear_page(const Page *page) {
+    for (uint32_t level = 0; level < page->levels; level++) {
+        D3DLOCKED_RECT locked;
+        TRY(CALL(page->texture, LockRect, level, &locked, NULL, 0));
+        uint32_t side = page->side >> level;
+        for (uint32_t y = 0; y < side; y++) {
+            uint32_t *row = (uint32_t *)((uint8_t *)locked.pBits + (size_t)y * locked.Pitch);
+            for (uint32_t x = 0; x < side; x++) row[x] = CLEAR_WHITE;
+        }
+        CALL(page->texture, UnlockRect, level);
+    }
+    return D3D_OK;
+}
+
+static void start_generation(Atlas *atlas) {
+    free_pages(&atlas->retired_pages);
+    atlas->retired_pages = atlas->pages;
+    atlas->pages = (Pages){0};
+    atlas->texels = 0;
+    atlas->generation++;
+}
+
+static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
+    Page page = {.side = MAX(MIN(cell_side * MOST_CELLS_ACROSS, USUAL_PAGE_SIDE), cell_side),
+                 .cell_side = cell_side,
+                 .levels = MIN((uint32_t)__builtin_ctz(cell_side) + 1, atlas->most_levels)};
+    size_t texels = (size_t)page.side * page.side;
+    if (atlas->texels && atlas->texels + texels > TEXEL_BUDGET) start_generation(atlas);
+
+    /* A Direct3D 9Ex device has no managed pool, and never loses what is in the default one. */
+    HRESULT result = CALL(atlas->device, CreateTexture, page.side, page.side, page.levels, 0, D3DFMT_A8R8G8B8,
+                          D3DPOOL_MANAGED, &page.texture, NULL);
+    if (result == D3DERR_INVALIDCALL)
+        result = CALL(atlas->device, CreateTexture, page.side, page.side, page.levels, D3DUSAGE_DYNAMIC,
+                      D3DFMT_A8R8G8B8, D3DPOOL_DEFAULT, &page.texture, NULL);
+    TRY(result);
+
+    result = clear_page(&page);
+    if (SUCCEEDED(result) && !ARRAY_PUSH(atlas->pages, page)) result = E_OUTOFMEMORY;
+    if (FAILED(result)) {
+        RELEASE(page.texture);
+        return result;
+    }
+    atlas->texels += texels;
+    return D3D_OK;
+}
+
+static HRESULT find_page_with_room(Atlas *atlas, uint32_t cell_side, Page **page) {
+    for (size_t i = atlas->pages.count; i--;) {
+        *page = &atlas->pages.items[i];
+        if ((*page)->cell_side != cell_side) continue;
+        uint32_t across = (*page)->side / cell_side;
+        if ((*page)->used_cells < across * across) return D3D_OK;
+        break;
+    }
+    TRY(add_page(atlas, cell_side));
+    *page = &atlas->pages.items[atlas->pages.count - 1];
+    return D3D_OK;
+}
+
+/* Empty if the image is blank. */
+static Rect find_ink(const GlyphImage *image) {
+    Rect ink = {image->width, image->height, 0, 0};
+    for (int32_t y = 0; y < image->height; y++) {
+        const uint8_t *row = image->alpha + (size_t)y * image->width;
+        uint8_t any = 0;
+        for (int32_t x = 0; x < image->width; x++) any |= row[x];
+        if (!any) continue;
+
+        int32_t left = 0, right = image->width;
+        while (left < ink.left && !row[left]) left++;
+        while (right > ink.right && !row[right - 1]) right--;
+        ink = (Rect){left, MIN(ink.top, y), right, y + 1};
+    }
+    return ink;
+}
+
+static HRESULT lock_area(const Page *page, uint32_t level, Rect area, D3DLOCKED_RECT *locked) {
+    return CALL(page->texture, LockRect, level, locked, &(RECT){area.left, area.top, area.right, area.bottom}, 0);
+}
+
+static uint32_t *locked_row(const D3DLOCKED_RECT *locked, int32_t y) {
+    return (uint32_t *)((uint8_t *)locked->pBits + (size_t)y * locked->Pitch);
+}
+
+/* Copies the ink to an area of the page's top level. */
+static HRESULT write_top_level(const Page *page, Rect area, const uint8_t *ink, size_t ink_pitch) {
+    D3DLOCKED_RECT locked;
+    TRY(lock_area(page, 0, area, &locked));
+    for (int32_t y = 0; y < area.bottom - area.top; y++, ink += ink_pitch) {
+        uint32_t *row = locked_row(&locked, y);
+        for (int32_t x = 0; x < area.right - area.left; x++) row[x] = (uint32_t)ink[x] << 24 | CLEAR_WHITE;
+    }
+    return CALL(page->texture, UnlockRect, 0);
+}
+
+static Rect grow_to_even(Rect area) {
+    return (Rect){area.left & ~1, area.top & ~1, ALIGN_UP(area.right, 2), ALIGN_UP(area.bottom, 2)};
+}
+
+/* Each level is made from the unrounded one above it, and only where the ink reaches. A level's coverage is kept
+ * from the even texel at or before the area's corner, so that the next level reads whole blocks of 2 × 2. */
+static HRESULT write_lower_levels(Atlas *atlas, const Page *page, Rect area, const uint8_t *ink, size_t ink_pitch) {
+    static Once once;
+    thread_once(&once, make_gamma_tables);
+    size_t pitch = area.right - area.left + 4, size = pitch * (area.bottom - area.top + 4);
+    if (!ARRAY_RESERVE(atlas->coverage, size * 2)) return E_OUTOFMEMORY;
+    float *above = atlas->coverage.items, *below = above + size;
+
+    memset(above, 0, size * sizeof *above);
+    for (int32_t y = 0; y < area.bottom - area.top; y++, ink += ink_pitch) {
+        float *row = above + (y + area.top % 2) * pitch + area.left % 2;
+        for (int32_t x = 0; x < area.right - area.left; x++) row[x] = linear_of_alpha[ink[x]];
+    }
+
+    for (uint32_t level = 1; level < page->levels; level++) {
+        area = grow_to_even(area);
+        area = (Rect){area.left / 2, area.top / 2, area.right / 2, area.bottom / 2};
+        D3DLOCKED_RECT locked;
+        TRY(lock_area(page, level, area, &locked));
+        memset(below, 0, pitch * (area.bottom - area.top + 2) * sizeof *below);
+
+        for (int32_t y = 0; y < area.bottom - area.top; y++) {
+            const float *from = above + (size_t)y * 2 * pitch;
+            float *to = below + (y + area.top % 2) * pitch + area.left % 2;
+            uint32_t *row = locked_row(&locked, y);
+            for (int32_t x = 0; x < area.right - area.left; x++, from += 2) {
+                to[x] = (from[0] + from[1] + from[pitch] + from[pitch + 1]) / 4;
+                row[x] = alpha_of_linear(to[x]) << 24 | CLEAR_WHITE;
+            }
+        }
+        CALL(page->texture, UnlockRect, level);
+
+        float *written = below;
+        below = above;
+        above = written;
+    }
+    return D3D_OK;
+}
+
+static HRESULT place_ink(Atlas *atlas, Glyph *glyph, const GlyphImage *image, Rect ink) {
+    int32_t width = ink.right - ink.left, height = ink.bottom - ink.top, side = 1;
+    while (side < width || side < height || side < (int32_t)atlas->line_height) side *= 2;
+    Page *page;
+    TRY(find_page_with_room(atlas, side, &page));
+
+    int32_t across = (int32_t)page->side / side, index = (int32_t)page->used_cells++;
+    Rect cell = {.left = index % across * side, .top = index / across * side};
+    cell.right = cell.left + side;
+    cell.bottom = cell.top + side;
+    Rect area = {.left = cell.left + (side - width) / 2, .top = cell.top + (side - height) / 2};
+    area.right = area.left + width;
+    area.bottom = area.top + height;
+
+    const uint8_t *first = image->alpha + (size_t)ink.top * image->width + ink.left;
+    TRY(write_top_level(page, area, first, image->width));
+    if (page->levels > 1) TRY(write_lower_levels(atlas, page, area, first, image->width));
+
+    Rect box = rect_intersection((Rect){area.left - 1, area.top - 1, area.right + 1, area.bottom + 1}, cell);
+    glyph->texture = page->texture;
+    glyph->box = (RECT){box.left, box.top, box.right, box.bottom};
+    glyph->offset = (POINT){image->left + ink.left + box.left - area.left, image->top + ink.top + box.top - area.top};
+    return D3D_OK;
+}
+
+HRESULT atlas_load(Atlas *atlas, Glyph *glyph) {
+    if (glyph->generation == atlas->generation) return D3D_OK;
+    GlyphImage image;
+    TRY(typeface_render(atlas->typeface, glyph->id, &image));
+
+    *glyph = (Glyph){.id = glyph->id};
+    Rect ink = find_ink(&image);
+    if (!rect_is_empty(ink)) TRY(place_ink(atlas, glyph, &image, ink));
+    glyph->generation = atlas->generation;
+    return D3D_OK;
+}

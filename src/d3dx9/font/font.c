@@ -1,0 +1,328 @@
+/* ID3DXFont. DrawText breaks its text into lines (layout.c), aligns them in the rectangle, and draws each glyph as a
+ * sprite from the font's textures (atlas.c). */
+#include "d3dx9/font/layout.h"
+
+typedef struct {
+    ID3DXFont iface;
+    atomic_uint references;
+    IDirect3DDevice9 *device;
+    D3DXFONT_DESCW desc;
+    Typeface *typeface;
+    Atlas atlas;
+    TextLayout layout;
+    ID3DXSprite *sprite; /* For calls that bring none. */
+} Font;
+
+#define FONT ((Font *)self)
+
+static void destroy(Font *font) {
+    RELEASE(font->sprite);
+    text_layout_free(&font->layout);
+    atlas_close(&font->atlas);
+    typeface_close(font->typeface);
+    RELEASE(font->device);
+    memory_free(font);
+}
+
+DEFINE_UNKNOWN(font, ID3DXFont, Font, destroy, &IID_ID3DXFont)
+DEFINE_GET_DEVICE(font, ID3DXFont, Font)
+DEFINE_NOTHING_TO_DO(on_reset_device, ID3DXFont)
+
+/* The textures are managed, so they outlive a lost device. */
+static HRESULT WINAPI on_lost_device(ID3DXFont *self) {
+    RELEASE(FONT->sprite);
+    return D3D_OK;
+}
+
+/* The two descriptions differ only in their last member. */
+_Static_assert(offsetof(D3DXFONT_DESCA, FaceName) == offsetof(D3DXFONT_DESCW, FaceName), "");
+
+static HRESULT WINAPI get_desc_a(ID3DXFont *self, D3DXFONT_DESCA *desc) {
+    REQUIRE(desc);
+    memcpy(desc, &FONT->desc, offsetof(D3DXFONT_DESCA, FaceName));
+    face_name_to_narrow(desc->FaceName, FONT->desc.FaceName);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_desc_w(ID3DXFont *self, D3DXFONT_DESCW *desc) {
+    REQUIRE(desc);
+    *desc = FONT->desc;
+    return D3D_OK;
+}
+
+static BOOL WINAPI get_metrics_a(ID3DXFont *self, TEXTMETRICA *metrics) {
+    return metrics && typeface_metrics_a(FONT->typeface, metrics);
+}
+
+static BOOL WINAPI get_metrics_w(ID3DXFont *self, TEXTMETRICW *metrics) {
+    return metrics && typeface_metrics_w(FONT->typeface, metrics);
+}
+
+static HDC WINAPI get_dc(ID3DXFont *self) { return typeface_dc(FONT->typeface); }
+
+static HRESULT load(Font *font, Glyph *glyph) { return glyph ? atlas_load(&font->atlas, glyph) : E_OUTOFMEMORY; }
+
+static HRESULT WINAPI get_glyph_data(ID3DXFont *self, UINT index, IDirect3DTexture9 **texture, RECT *box,
+                                     POINT *offset) {
+    Glyph blank = {0}, *glyph = &blank;
+    if (index < FALLBACK_GLYPHS) {
+        glyph = atlas_glyph(&FONT->atlas, index);
+        TRY(load(FONT, glyph));
+    }
+
+    if (texture) {
+        *texture = glyph->texture;
+        RETAIN(*texture);
+    }
+    if (box) *box = glyph->box;
+    if (offset) *offset = glyph->offset;
+    return D3D_OK;
+}
+
+static HRESULT WINAPI preload_characters(ID3DXFont *self, UINT first, UINT last) {
+    for (UINT character = first; character <= MIN(last, LAST_CHARACTER); character++) {
+        /* A range may span all of Unicode, so what the font itself lacks waits until it is drawn. */
+        GlyphId id = typeface_find_glyph(FONT->typeface, character);
+        if (id < FALLBACK_GLYPHS) TRY(load(FONT, atlas_glyph(&FONT->atlas, id)));
+    }
+    return D3D_OK;
+}
+
+static HRESULT WINAPI preload_glyphs(ID3DXFont *self, UINT first, UINT last) {
+    for (UINT index = first; index <= MIN(last, FALLBACK_GLYPHS - 1); index++)
+        TRY(load(FONT, atlas_glyph(&FONT->atlas, index)));
+    return D3D_OK;
+}
+
+static HRESULT preload_text(Font *font) {
+    TextLayout *layout = &font->layout;
+    TRY(text_layout_break_lines(layout, 0, INT64_MAX, SIZE_MAX));
+    for (size_t i = 0; i < layout->placed.count; i++) TRY(load(font, layout->placed.items[i].glyph));
+    return D3D_OK;
+}
+
+static HRESULT WINAPI preload_text_a(ID3DXFont *self, const char *string, INT length) {
+    REQUIRE(string || !length);
+    TRY(characters_from_narrow(&FONT->layout.characters, string, length, FONT->desc.CharSet));
+    return preload_text(FONT);
+}
+
+static HRESULT WINAPI preload_text_w(ID3DXFont *self, const WCHAR *string, INT length) {
+    REQUIRE(string || !length);
+    TRY(characters_from_wide(&FONT->layout.characters, string, length));
+    return preload_text(FONT);
+}
+
+/* One call of DrawText. */
+typedef struct {
+    Font *font;
+    ID3DXSprite *sprite;
+    RECT rect;
+    DWORD format;
+    D3DCOLOR colour;
+    int64_t left, top, width, height; /* Of the block that the lines make. */
+} Drawing;
+
+static int64_t align(int64_t start, int64_t end, int64_t size, bool centred, bool at_end) {
+    if (centred) return (start + end - size) / 2;
+    return at_end ? end - size : start;
+}
+
+static int64_t align_across(DWORD format, int64_t left, int64_t right, int64_t width) {
+    /* Text that is read from right to left starts on the right, and DT_RIGHT takes it to the other side. */
+    bool at_right = !(format & DT_RIGHT) != !(format & DT_RTLREADING);
+    return align(left, right, width, format & DT_CENTER, at_right);
+}
+
+static HRESULT break_lines(Drawing *drawing) {
+    TextLayout *layout = &drawing->font->layout;
+    const RECT *rect = &drawing->rect;
+    DWORD format = drawing->format;
+
+    int64_t width = (int64_t)rect->right - rect->left, height = (int64_t)rect->bottom - rect->top;
+    int64_t line_height = drawing->font->atlas.line_height;
+    bool wraps = format & DT_WORDBREAK && !(format & DT_SINGLELINE) && width > 0;
+    bool stops_at_bottom = !(format & (DT_NOCLIP | DT_CALCRECT | DT_VCENTER | DT_BOTTOM));
+    size_t most_lines = stops_at_bottom ? (size_t)MIN(MAX(height, 0) / line_height + 1, INT32_MAX) : SIZE_MAX;
+    TRY(text_layout_break_lines(layout, format, wraps ? width : INT64_MAX, most_lines));
+
+    for (size_t i = 0; i < layout->lines.count; i++) drawing->width = MAX(drawing->width, layout->lines.items[i].width);
+    drawing->height = (int64_t)layout->lines.count * line_height;
+    drawing->left = align_across(format, rect->left, rect->right, drawing->width);
+    drawing->top = align(rect->top, rect->bottom, drawing->height, format & DT_VCENTER, format & DT_BOTTOM);
+    return D3D_OK;
+}
+
+/* The pen is at x and y. */
+static HRESULT draw_glyph(const Drawing *drawing, const Glyph *glyph, int64_t x, int64_t y) {
+    RECT box = glyph->box;
+    int64_t left = x + glyph->offset.x, top = y + glyph->offset.y;
+    int32_t width = box.right - box.left, height = box.bottom - box.top;
+
+    /* A glyph's position is its middle, which is what a billboard turns about. */
+    D3DXVECTOR3 centre = {(float)width / 2, (float)height / 2, 0};
+    D3DXVECTOR3 position = {(float)left + centre.x, (float)top + centre.y, 0};
+
+    if (!(drawing->format & DT_NOCLIP)) {
+        const RECT *clip = &drawing->rect;
+        int64_t cut_left = MAX(clip->left - left, 0), cut_right = MAX(left + width - clip->right, 0);
+        int64_t cut_top = MAX(clip->top - top, 0), cut_bottom = MAX(top + height - clip->bottom, 0);
+        if (cut_left + cut_right >= width || cut_top + cut_bottom >= height) return D3D_OK;
+        box = (RECT){box.left + (LONG)cut_left, box.top + (LONG)cut_top, box.right - (LONG)cut_right,
+                     box.bottom - (LONG)cut_bottom};
+        centre.x -= (float)cut_left;
+        centre.y -= (float)cut_top;
+    }
+    return CALL(drawing->sprite, Draw, glyph->texture, &box, &centre, &position, drawing->colour);
+}
+
+static HRESULT draw_line(const Drawing *drawing, const TextLine *line, int64_t top) {
+    Atlas *atlas = &drawing->font->atlas;
+    const TextLayout *layout = &drawing->font->layout;
+    int64_t left = drawing->left + align_across(drawing->format, 0, drawing->width, line->width);
+
+    for (size_t i = line->first; i < line->end; i++) {
+        const PlacedGlyph *placed = &layout->placed.items[i];
+        uint32_t generation = atlas->generation;
+        if (placed->glyph->generation != generation) {
+            TRY(atlas_load(atlas, placed->glyph));
+            /* The sprite may hold no references to the textures that have just been retired. */
+            if (atlas->generation != generation) TRY(CALL(drawing->sprite, Flush));
+        }
+        if (placed->glyph->texture) TRY(draw_glyph(drawing, placed->glyph, left + placed->x, top + placed->y));
+    }
+    return D3D_OK;
+}
+
+static HRESULT draw_lines(const Drawing *drawing) {
+    const TextLayout *layout = &drawing->font->layout;
+    int64_t line_height = drawing->font->atlas.line_height, top = drawing->top;
+    for (size_t i = 0; i < layout->lines.count; i++, top += line_height) {
+        bool hidden = top > drawing->rect.bottom || top + line_height < drawing->rect.top;
+        if (!hidden || drawing->format & DT_NOCLIP) TRY(draw_line(drawing, &layout->lines.items[i], top));
+    }
+    return D3D_OK;
+}
+
+static HRESULT draw_with_own_sprite(Drawing *drawing) {
+    Font *font = drawing->font;
+    if (!font->sprite) TRY(D3DXCreateSprite(font->device, &font->sprite));
+    drawing->sprite = font->sprite;
+
+    TRY(CALL(font->sprite, Begin, D3DXSPRITE_ALPHABLEND | D3DXSPRITE_SORT_TEXTURE | D3DXSPRITE_DO_NOT_ADDREF_TEXTURE));
+    HRESULT result = draw_lines(drawing);
+    CALL(font->sprite, End);
+    return result;
+}
+
+static LONG saturate(int64_t value) { return (LONG)CLAMP(value, INT32_MIN, INT32_MAX); }
+
+/* Draws the layout's characters. It gives the distance from the rectangle's top to the text's bottom, or 0. */
+static INT draw_text(Font *font, ID3DXSprite *sprite, RECT *rect, DWORD format, D3DCOLOR colour) {
+    const DWORD placement = DT_CENTER | DT_RIGHT | DT_VCENTER | DT_BOTTOM | DT_WORDBREAK;
+    DWORD unknown = format & ~(placement | DT_SINGLELINE | DT_EXPANDTABS | DT_NOCLIP | DT_CALCRECT | DT_RTLREADING);
+    if (unknown) {
+        log_warning("ID3DXFont::DrawText does not take the format flags %#x", (unsigned)unknown);
+        return 0;
+    }
+    if (!font->layout.characters.count) return 0;
+
+    Drawing drawing = {font, sprite, rect ? *rect : (RECT){0}, format, .colour = colour};
+    if (!rect) drawing.format = (format & ~placement) | DT_NOCLIP;
+    if (FAILED(break_lines(&drawing))) return 0;
+    int64_t bottom = drawing.top + drawing.height, right = drawing.left + drawing.width;
+
+    if (format & DT_CALCRECT) {
+        if (rect) *rect = (RECT){saturate(drawing.left), saturate(drawing.top), saturate(right), saturate(bottom)};
+    } else if (FAILED(sprite ? draw_lines(&drawing) : draw_with_own_sprite(&drawing))) {
+        return 0;
+    }
+    return saturate(bottom - drawing.rect.top);
+}
+
+static INT WINAPI draw_text_a(ID3DXFont *self, ID3DXSprite *sprite, const char *string, INT length, RECT *rect,
+                              DWORD format, D3DCOLOR colour) {
+    if (!string || FAILED(characters_from_narrow(&FONT->layout.characters, string, length, FONT->desc.CharSet)))
+        return 0;
+    return draw_text(FONT, sprite, rect, format, colour);
+}
+
+static INT WINAPI draw_text_w(ID3DXFont *self, ID3DXSprite *sprite, const WCHAR *string, INT length, RECT *rect,
+                              DWORD format, D3DCOLOR colour) {
+    if (!string || FAILED(characters_from_wide(&FONT->layout.characters, string, length))) return 0;
+    return draw_text(FONT, sprite, rect, format, colour);
+}
+
+static const ID3DXFontVtbl methods = {
+    UNKNOWN_METHODS(font),
+    .GetDevice = font_get_device,
+    .GetDescA = get_desc_a,
+    .GetDescW = get_desc_w,
+    .GetTextMetricsA = get_metrics_a,
+    .GetTextMetricsW = get_metrics_w,
+    .GetDC = get_dc,
+    .GetGlyphData = get_glyph_data,
+    .PreloadCharacters = preload_characters,
+    .PreloadGlyphs = preload_glyphs,
+    .PreloadTextA = preload_text_a,
+    .PreloadTextW = preload_text_w,
+    .DrawTextA = draw_text_a,
+    .DrawTextW = draw_text_w,
+    .OnLostDevice = on_lost_device,
+    .OnResetDevice = on_reset_device,
+};
+
+HRESULT WINAPI D3DXCreateFontIndirectW(IDirect3DDevice9 *device, const D3DXFONT_DESCW *desc, ID3DXFont **result) {
+    REQUIRE(device && desc && result);
+    *result = NULL;
+    INT width = (INT)desc->Width;
+    if (desc->Height < -MAX_GLYPH_SIZE || desc->Height > MAX_GLYPH_SIZE || width < -MAX_GLYPH_SIZE ||
+        width > MAX_GLYPH_SIZE)
+        return INVALID_DATA("A font's height and width may be %d pixels at most", MAX_GLYPH_SIZE);
+
+    Font *font = memory_zeroed(1, sizeof *font);
+    if (!font) return E_OUTOFMEMORY;
+    font->desc = *desc;
+    font->desc.FaceName[LF_FACESIZE - 1] = 0;
+    HRESULT opened = typeface_open(&font->desc, &font->typeface);
+    if (FAILED(opened)) {
+        destroy(font);
+        return opened;
+    }
+
+    TEXTMETRICW metrics;
+    typeface_metrics_w(font->typeface, &metrics);
+    atlas_open(&font->atlas, device, font->typeface, MAX(metrics.tmHeight, 1), desc->MipLevels);
+    font->layout.atlas = &font->atlas;
+    font->iface.lpVtbl = &methods;
+    font->references = 1;
+    font->device = device;
+    RETAIN(device);
+    *result = &font->iface;
+    return D3D_OK;
+}
+
+HRESULT WINAPI D3DXCreateFontIndirectA(IDirect3DDevice9 *device, const D3DXFONT_DESCA *desc, ID3DXFont **result) {
+    REQUIRE(desc);
+    D3DXFONT_DESCW wide = {0};
+    memcpy(&wide, desc, offsetof(D3DXFONT_DESCA, FaceName));
+    face_name_to_wide(wide.FaceName, desc->FaceName);
+    return D3DXCreateFontIndirectW(device, &wide, result);
+}
+
+HRESULT WINAPI D3DXCreateFontW(IDirect3DDevice9 *device, INT height, UINT width, UINT weight, UINT levels, BOOL italic,
+                               DWORD charset, DWORD precision, DWORD quality, DWORD pitch_and_family, const WCHAR *name,
+                               ID3DXFont **result) {
+    D3DXFONT_DESCW desc = {height, width, weight, levels, italic, charset, precision, quality, pitch_and_family, {0}};
+    if (name) wcsncpy(desc.FaceName, name, LF_FACESIZE - 1);
+    return D3DXCreateFontIndirectW(device, &desc, result);
+}
+
+HRESULT WINAPI D3DXCreateFontA(IDirect3DDevice9 *device, INT height, UINT width, UINT weight, UINT levels, BOOL italic,
+                               DWORD charset, DWORD precision, DWORD quality, DWORD pitch_and_family, const char *name,
+                               ID3DXFont **result) {
+    WCHAR wide[LF_FACESIZE];
+    face_name_to_wide(wide, name ? name : "");
+    return D3DXCreateFontW(device, height, width, weight, levels, italic, charset, precision, quality, pitch_and_family,
+                           wide, result);
+}

@@ -1,0 +1,13 @@
+/* Finds font files natively. */
+#pragma once
+#include "base/text.h"
+#include "d3dx9/d3dx.h"
+
+typedef struct {
+    Text path;
+    int index; /* Of the face in the file. */
+} FontFile;
+
+/* Finds the installed font that is nearest to the description. If `character` is not 0, the font is one that has it,
+ * and the result is S_FALSE if none does. Free the path whatever the result. */
+HRESULT fontconfig_find(const D3DXFONT_DESCW *desc, uint32_t character, FontFile *file);

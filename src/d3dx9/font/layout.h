@@ -1,0 +1,29 @@
+/* Breaks text into lines, and finds where each line's glyphs stand along it. */
+#pragma once
+#include "d3dx9/font/run_cache.h"
+
+typedef struct {
+    Glyph *glyph;
+    int64_t x; /* From the start of the line. */
+    int32_t y;
+} PlacedGlyph;
+
+typedef struct {
+    size_t first, end; /* Among the placed glyphs. */
+    int64_t width;     /* Without the white space at its end. */
+} TextLine;
+
+typedef struct {
+    Atlas *atlas;
+    RunCache runs;
+    int32_t tab_width; /* 0 until a tab is first expanded. */
+
+    Characters characters;
+    ARRAY_OF(TextLine) lines;
+    ARRAY_OF(PlacedGlyph) placed;
+} TextLayout;
+
+/* Fills `lines` and `placed` from `characters`. `format` has DT_ flags. No word or line break is taken once
+ * `most_lines` lines are full. */
+HRESULT text_layout_break_lines(TextLayout *layout, DWORD format, int64_t wrap_width, size_t most_lines);
+void text_layout_free(TextLayout *layout);

@@ -1,0 +1,30 @@
+/* The native library needs only libc, so it loads the libraries behind fonts when a program first wants them. */
+#pragma once
+#include "base/log.h"
+#include "base/thread.h"
+#include <dlfcn.h>
+
+#define DECLARE_LIBRARY_CALL(name) __typeof__(name) *name;
+#define FIND_LIBRARY_CALL(name) found = found && (calls.name = (__typeof__(name) *)dlsym(library, #name));
+
+/* Defines the struct `table`, with a pointer for each function that the macro CALLS lists, and `bool table_load(void)`.
+ * That logs an error if the file or one of the functions is missing. */
+#define DEFINE_SHARED_LIBRARY(table, file, CALLS) \
+    static struct { \
+        CALLS(DECLARE_LIBRARY_CALL) \
+    } table; \
+    static bool table##_is_loaded; \
+    static void table##_load_once(void) { \
+        __typeof__(table) calls = {0}; \
+        void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL); \
+        bool found = library; \
+        CALLS(FIND_LIBRARY_CALL) \
+        (table) = calls; \
+        table##_is_loaded = found; \
+    } \
+    static bool table##_load(void) { \
+        static Once once; \
+        thread_once(&once, table##_load_once); \
+        if (!table##_is_loaded) log_error("This text needs %s, which is not installed or is too old", file); \
+        return table##_is_loaded; \
+    }

@@ -1,0 +1,69 @@
+/* A typeface is one of the system's fonts at one size. This is all that D3DX asks of the system: GDI answers in the
+ * DLLs (gdi.c and uniscribe.c), and fontconfig and FreeType do natively (freetype.c and fribidi.c). */
+#pragma once
+#include "d3dx9/font/characters.h"
+
+typedef struct Typeface Typeface;
+
+/* A glyph's index in the font. A character that the font lacks is taken from another font, and is then known as
+ * FALLBACK_GLYPHS plus its code point. */
+typedef uint32_t GlyphId;
+enum { FALLBACK_GLYPHS = 0x10000 };
+
+/* The limit on a font's height and width, and on the sides of a glyph's image, in pixels. */
+enum { MAX_GLYPH_SIZE = 16384 };
+
+HRESULT typeface_open(const D3DXFONT_DESCW *desc, Typeface **typeface);
+void typeface_close(Typeface *typeface);
+
+/* What ID3DXFont::GetDC gives. */
+HDC typeface_dc(Typeface *typeface);
+bool typeface_metrics_a(Typeface *typeface, TEXTMETRICA *metrics);
+bool typeface_metrics_w(Typeface *typeface, TEXTMETRICW *metrics);
+
+GlyphId typeface_find_glyph(Typeface *typeface, uint32_t character);
+int32_t typeface_advance(Typeface *typeface, GlyphId glyph);
+
+typedef struct {
+    const uint8_t *alpha; /* Rows of `width` bytes, which last until the typeface's next call. */
+    int32_t width, height;
+    int32_t left, top; /* From the pen, which is at the top of the line. */
+} GlyphImage;
+
+/* The image may have blank margins. A glyph that the font lacks is blank. */
+HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image);
+
+typedef struct {
+    GlyphId glyph;
+    int32_t advance;
+    int32_t x_offset, y_offset;
+} ShapedGlyph;
+typedef ARRAY_OF(ShapedGlyph) ShapedGlyphs;
+
+/* Replaces `glyphs` with those of a run of text, from left to right, joined and kerned as the font says. */
+HRESULT typeface_shape(Typeface *typeface, const uint32_t *characters, size_t count, bool right_to_left,
+                       ShapedGlyphs *glyphs);
+
+/* A glyph's outline is a list of steps, in font units, with y pointing up. Contours run clockwise around ink. */
+typedef enum {
+    STEP_MOVE,
+    STEP_LINE,
+    STEP_CURVE,
+    STEP_INNER_CURVE, /* A curve that the next one continues smoothly. */
+} StepKind;
+
+typedef struct {
+    StepKind kind;
+    D3DXVECTOR2 control; /* Of a curve, which is quadratic. */
+    D3DXVECTOR2 end;
+} OutlineStep;
+
+typedef struct {
+    ARRAY_OF(OutlineStep) steps;
+    GLYPHMETRICSFLOAT metrics;
+} Outline;
+
+/* Opens the font of a device context at the size that outlines are taken from, and gives the font units to an em. */
+HRESULT typeface_open_for_outlines(HDC dc, Typeface **typeface, float *em);
+/* Replaces the outline with the character's. */
+HRESULT typeface_outline(Typeface *typeface, uint32_t character, Outline *outline);

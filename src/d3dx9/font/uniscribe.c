@@ -1,0 +1,104 @@
+/* Shaping in the DLLs, by Uniscribe. It splits text into items of one script and direction, and finds each one's
+ * glyphs. usp10.dll is loaded when a program first draws text. */
+#include "d3dx9/font/typeface.h"
+
+#ifdef _WIN32
+#include "base/arena.h"
+#include "base/thread.h"
+#include "d3dx9/font/gdi.h"
+#include <usp10.h>
+
+#define UNISCRIBE_CALLS(X) X(ScriptItemize) X(ScriptLayout) X(ScriptShape) X(ScriptPlace) X(ScriptFreeCache)
+
+static struct {
+#define DECLARE(name) __typeof__(name) *name;
+    UNISCRIBE_CALLS(DECLARE)
+} usp;
+
+static void load_uniscribe(void) {
+    HMODULE library = LoadLibraryA("usp10.dll");
+    if (!library) return;
+#define FIND(name) usp.name = (__typeof__(usp.name))(void *)GetProcAddress(library, #name);
+    UNISCRIBE_CALLS(FIND)
+}
+
+void uniscribe_close(Typeface *typeface) {
+    if (typeface->script_cache) usp.ScriptFreeCache(&typeface->script_cache);
+}
+
+/* For a script that the font cannot shape: each character stands alone, and may come from a linked font. */
+static HRESULT add_unshaped(Typeface *typeface, const WCHAR *units, int length, bool reversed, ShapedGlyphs *glyphs) {
+    Characters characters = {0};
+    HRESULT result = characters_from_wide(&characters, units, length);
+    for (size_t i = 0; SUCCEEDED(result) && i < characters.count; i++) {
+        GlyphId glyph = typeface_find_glyph(typeface, characters.items[reversed ? characters.count - 1 - i : i]);
+        if (!ARRAY_PUSH(*glyphs, (ShapedGlyph){.glyph = glyph, .advance = typeface_advance(typeface, glyph)}))
+            result = E_OUTOFMEMORY;
+    }
+    ARRAY_FREE(characters);
+    return result;
+}
+
+static HRESULT add_item(Typeface *typeface, Arena *arena, const WCHAR *units, int length, SCRIPT_ANALYSIS analysis,
+                        ShapedGlyphs *glyphs) {
+    int capacity = length * 3 + 16, count;
+    WORD *indices = ARENA_NEW(arena, WORD, capacity), *clusters = ARENA_NEW(arena, WORD, length);
+    SCRIPT_VISATTR *attributes = ARENA_NEW(arena, SCRIPT_VISATTR, capacity);
+    int *advances = ARENA_NEW(arena, int, capacity);
+    GOFFSET *offsets = ARENA_NEW(arena, GOFFSET, capacity);
+    if (!indices || !clusters || !attributes || !advances || !offsets) return E_OUTOFMEMORY;
+
+    HDC dc = typeface->dc;
+    void **cache = &typeface->script_cache;
+    ABC total;
+    if (FAILED(usp.ScriptShape(dc, cache, units, length, capacity, &analysis, indices, clusters, attributes, &count)) ||
+        FAILED(usp.ScriptPlace(dc, cache, indices, count, attributes, &analysis, advances, offsets, &total)) ||
+        analysis.fNoGlyphIndex)
+        return add_unshaped(typeface, units, length, analysis.fRTL, glyphs);
+
+    /* Glyph 0 is the box that stands for a missing character. */
+    for (int i = 0; i < count; i++)
+        if (!indices[i]) return add_unshaped(typeface, units, length, analysis.fRTL, glyphs);
+
+    for (int i = 0; i < count; i++)
+        if (!ARRAY_PUSH(*glyphs, (ShapedGlyph){indices[i], advances[i], offsets[i].du, -offsets[i].dv}))
+            return E_OUTOFMEMORY;
+    return D3D_OK;
+}
+
+static HRESULT shape(Typeface *typeface, Arena *arena, const uint32_t *characters, size_t count, bool right_to_left,
+                     ShapedGlyphs *glyphs) {
+    WCHAR *units = ARENA_NEW(arena, WCHAR, count * 2);
+    SCRIPT_ITEM *items = ARENA_NEW(arena, SCRIPT_ITEM, count * 2 + 3);
+    BYTE *levels = ARENA_NEW(arena, BYTE, count * 2);
+    int *order = ARENA_NEW(arena, int, count * 2);
+    if (!units || !items || !levels || !order) return E_OUTOFMEMORY;
+
+    int length = 0, item_count;
+    for (size_t i = 0; i < count; i++) length += character_to_utf16(characters[i], units + length);
+    TRY(usp.ScriptItemize(units, length, length + 2, &(SCRIPT_CONTROL){0}, &(SCRIPT_STATE){.uBidiLevel = right_to_left},
+                          items, &item_count));
+
+    for (int i = 0; i < item_count; i++) levels[i] = items[i].a.s.uBidiLevel;
+    TRY(usp.ScriptLayout(item_count, levels, order, NULL));
+    for (int i = 0; i < item_count; i++) {
+        const SCRIPT_ITEM *item = &items[order[i]];
+        TRY(add_item(typeface, arena, units + item->iCharPos, item[1].iCharPos - item->iCharPos, item->a, glyphs));
+    }
+    return D3D_OK;
+}
+
+HRESULT typeface_shape(Typeface *typeface, const uint32_t *characters, size_t count, bool right_to_left,
+                       ShapedGlyphs *glyphs) {
+    static Once once;
+    thread_once(&once, load_uniscribe);
+    if (!usp.ScriptItemize) return NOT_IMPLEMENTED("Drawing text without usp10.dll");
+
+    Arena arena = {0};
+    glyphs->count = 0;
+    HRESULT result = shape(typeface, &arena, characters, count, right_to_left, glyphs);
+    arena_free(&arena);
+    return result;
+}
+
+#endif
