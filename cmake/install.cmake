@@ -2,9 +2,10 @@
 
 # The DLLs and rhw.exe of another build, if `make windows` has made them.
 function(rhw_install_windows build destination)
-  foreach(file rhw.exe d3d9.dll d3d11.dll dxgi.dll d3dcompiler_47.dll d3dx9_43.dll)
-    install(FILES ${build}/${file} DESTINATION ${destination} OPTIONAL)
-  endforeach()
+  install(CODE "file(GLOB files \"${build}/*.dll\" \"${build}/rhw.exe\")
+    if(files)
+      file(INSTALL \${files} DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${destination}\")
+    endif()")
 endfunction()
 
 if(WIN32)

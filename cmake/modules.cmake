@@ -1,7 +1,7 @@
 # Each folder of src/ is a module, made of every C file in it. A module includes only from those before it here.
 
 set(RHW_FRONT_ENDS d3d9 dxgi d3d11 d3dcompiler d3dx9 d3dx11)
-set(RHW_MODULES base format image ir bytecode hlsl kernels render window inspect ${RHW_FRONT_ENDS} cli)
+set(RHW_MODULES base format image ir bytecode hlsl kernels render window inspect ${RHW_FRONT_ENDS} versions cli)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.h)
 add_custom_command(
@@ -30,6 +30,8 @@ foreach(source IN LISTS sources)
   file(RELATIVE_PATH source ${PROJECT_SOURCE_DIR} ${source})
   if(source MATCHES "^src/kernels/simd/")
     list(APPEND simd_sources ${source})
+  elseif(source MATCHES "^src/versions/")
+    continue() # These call the newest DLLs, so they stay out of the archive that those are made from.
   elseif(source MATCHES "^src/([^/]+)/(dll_)?main\\.c$")
     set(RHW_MAIN_${CMAKE_MATCH_1} ${source}) # An entry point belongs to one product, never to the archive.
   elseif(source MATCHES "^src/([^/]+)/")

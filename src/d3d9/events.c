@@ -1,4 +1,4 @@
-/* The calls that talk to a profiler or to the debug runtime. Neither is ever there, so only the nesting is kept. */
+/* The calls that talk to a profiler. There never is one, so only the nesting is kept. */
 #include "d3d9/object.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -12,7 +12,3 @@ BOOL WINAPI D3DPERF_QueryRepeatFrame(void) { return FALSE; }
 void WINAPI D3DPERF_SetMarker(D3DCOLOR color, const WCHAR *name) {}
 void WINAPI D3DPERF_SetOptions(DWORD options) {}
 void WINAPI D3DPERF_SetRegion(D3DCOLOR color, const WCHAR *name) {}
-
-/* Microsoft's D3DX looks for this one. */
-void WINAPI DebugSetMute(void);
-void WINAPI DebugSetMute(void) {}

@@ -1,8 +1,9 @@
 /* D3DReflect, and the reflection of a whole shader. */
 #include "d3dcompiler/reflect.h"
-#include "base/log.h"
+#include "base/com.h"
 #include "bytecode/dxbc/bytes.h"
 #include "bytecode/dxbc/dxbc.h"
+#include <d3d10_1.h>
 #include <d3d9.h>
 #include <stdatomic.h>
 
@@ -11,7 +12,8 @@ typedef ID3D12ShaderReflection Face;
 typedef struct {
     Face face;
     atomic_uint references;
-    size_t binding_size; /* Direct3D 11's description ends sooner. */
+    uint32_t version; /* Of the DLL that was called. */
+    DescriptionSizes sizes;
     DxbcShader shader;
     DxbcDefinitions definitions;
     ReflectedBuffer *buffers;
@@ -27,15 +29,49 @@ static uint32_t word_of_chunk(const Reflection *reflection, uint32_t tag, uint32
     return reader.chunk ? chunk_word(&reader, 4 * index) : 0;
 }
 
-static bool is_reflection(REFIID iid) {
-    return IsEqualGUID(iid, &IID_ID3D11ShaderReflection) || IsEqualGUID(iid, &IID_ID3D12ShaderReflection);
+static const IID reflection_of_version_40 = {
+    0x17f27486, 0xa342, 0x4d10, {0x88, 0x42, 0xab, 0x08, 0x74, 0xe7, 0xf6, 0x70}};
+static const IID reflection_of_version_43 = {
+    0x0a233719, 0x3960, 0x4578, {0x9d, 0x7c, 0x20, 0x3b, 0x8b, 0x1d, 0x9c, 0xc1}};
+
+enum { FIRST_DIRECT3D_11_VERSION = 40, NEWEST_VERSION = 47 };
+
+static bool is_reflection(uint32_t version, REFIID iid) {
+    static const struct {
+        uint32_t first, last;
+        const IID *iid;
+    } interfaces[] = {
+        {33, 39, &IID_ID3D10ShaderReflection}, {33, 39, &IID_ID3D10ShaderReflection1},
+        {40, 42, &reflection_of_version_40},   {43, 45, &reflection_of_version_43},
+        {44, 47, &IID_ID3D11ShaderReflection}, {47, 47, &IID_ID3D12ShaderReflection},
+    };
+    for (size_t i = 0; i < COUNT_OF(interfaces); i++)
+        if (version >= interfaces[i].first && version <= interfaces[i].last && IsEqualGUID(iid, interfaces[i].iid))
+            return true;
+    return false;
+}
+
+static DescriptionSizes description_sizes(uint32_t version, REFIID iid) {
+    if (version < FIRST_DIRECT3D_11_VERSION)
+        return (DescriptionSizes){sizeof(D3D10_SHADER_DESC), sizeof(D3D10_SIGNATURE_PARAMETER_DESC),
+                                  sizeof(D3D10_SHADER_INPUT_BIND_DESC), sizeof(D3D10_SHADER_VARIABLE_DESC),
+                                  sizeof(D3D10_SHADER_TYPE_DESC)};
+
+    DescriptionSizes sizes = {sizeof(D3D11_SHADER_DESC), sizeof(D3D12_SIGNATURE_PARAMETER_DESC),
+                              sizeof(D3D11_SHADER_INPUT_BIND_DESC), sizeof(D3D11_SHADER_VARIABLE_DESC),
+                              sizeof(D3D11_SHADER_TYPE_DESC)};
+    if (version == 40) sizes.variable = sizeof(D3D10_SHADER_VARIABLE_DESC);
+    if (IsEqualGUID(iid, &reflection_of_version_40) || IsEqualGUID(iid, &reflection_of_version_43))
+        sizes.parameter = offsetof(D3D12_SIGNATURE_PARAMETER_DESC, MinPrecision);
+    if (IsEqualGUID(iid, &IID_ID3D12ShaderReflection)) sizes.binding = sizeof(D3D12_SHADER_INPUT_BIND_DESC);
+    return sizes;
 }
 
 static ULONG WINAPI add_reference(Face *face) { return ++self(face)->references; }
 
 static HRESULT WINAPI query_interface(Face *face, REFIID iid, void **object) {
     if (!object) return E_POINTER;
-    *object = is_reflection(iid) || IsEqualGUID(iid, &IID_IUnknown) ? face : NULL;
+    *object = is_reflection(self(face)->version, iid) || IsEqualGUID(iid, &IID_IUnknown) ? face : NULL;
     if (*object) add_reference(face);
     return *object ? S_OK : E_NOINTERFACE;
 }
@@ -48,50 +84,52 @@ static ULONG WINAPI release(Face *face) {
     return 0;
 }
 
-static HRESULT WINAPI get_desc(Face *face, D3D12_SHADER_DESC *desc) {
+static HRESULT WINAPI get_desc(Face *face, D3D12_SHADER_DESC *result) {
     const DxbcShader *shader = &self(face)->shader;
     const DxbcDefinitions *definitions = &self(face)->definitions;
     const uint32_t *counts = self(face)->statistics;
-    if (!desc) return E_FAIL;
-    memset(desc, 0, sizeof *desc);
-    desc->Version = dxbc_version_token(&shader->code);
-    desc->Creator = definitions->creator;
-    desc->Flags = definitions->flags;
-    desc->ConstantBuffers = definitions->buffer_count;
-    desc->BoundResources = definitions->binding_count;
-    desc->InputParameters = shader->signatures[DXBC_INPUTS].count;
-    desc->OutputParameters = shader->signatures[DXBC_OUTPUTS].count;
-    desc->PatchConstantParameters = shader->signatures[DXBC_PATCH_CONSTANTS].count;
-    desc->InstructionCount = counts[DXBC_STAT_INSTRUCTIONS];
-    desc->TempRegisterCount = counts[DXBC_STAT_TEMPS];
-    desc->TempArrayCount = counts[DXBC_STAT_ARRAY_REGISTERS];
-    desc->DefCount = counts[DXBC_STAT_DEFINITIONS];
-    desc->DclCount = counts[DXBC_CLASS_SIGNATURE];
-    desc->TextureNormalInstructions = counts[DXBC_CLASS_SAMPLE];
-    desc->TextureLoadInstructions = counts[DXBC_CLASS_LOAD];
-    desc->TextureCompInstructions = counts[DXBC_CLASS_COMPARE];
-    desc->TextureBiasInstructions = counts[DXBC_CLASS_BIAS];
-    desc->TextureGradientInstructions = counts[DXBC_CLASS_GRADIENT];
-    desc->FloatInstructionCount = counts[DXBC_CLASS_FLOAT];
-    desc->IntInstructionCount = counts[DXBC_CLASS_INT];
-    desc->UintInstructionCount = counts[DXBC_CLASS_UINT];
-    desc->StaticFlowControlCount = counts[DXBC_CLASS_STATIC];
-    desc->DynamicFlowControlCount = counts[DXBC_CLASS_DYNAMIC];
-    desc->MacroInstructionCount = counts[DXBC_STAT_MACROS];
-    desc->ArrayInstructionCount = counts[DXBC_STAT_ARRAY_INSTRUCTIONS];
-    desc->CutInstructionCount = counts[DXBC_CLASS_CUT];
-    desc->EmitInstructionCount = counts[DXBC_CLASS_EMIT];
-    desc->GSOutputTopology = counts[DXBC_STAT_OUTPUT_TOPOLOGY];
-    desc->GSMaxOutputVertexCount = counts[DXBC_STAT_MAX_VERTICES];
-    desc->InputPrimitive = counts[DXBC_STAT_INPUT_PRIMITIVE];
-    desc->cGSInstanceCount = counts[DXBC_STAT_INSTANCES];
-    desc->cControlPoints = counts[DXBC_STAT_CONTROL_POINTS];
-    desc->HSOutputPrimitive = counts[DXBC_STAT_OUTPUT_PRIMITIVE];
-    desc->HSPartitioning = counts[DXBC_STAT_PARTITIONING];
-    desc->TessellatorDomain = counts[DXBC_STAT_DOMAIN];
-    desc->cBarrierInstructions = counts[DXBC_CLASS_BARRIER];
-    desc->cInterlockedInstructions = counts[DXBC_CLASS_ATOMIC];
-    desc->cTextureStoreInstructions = counts[DXBC_CLASS_STORE];
+    if (!result) return E_FAIL;
+
+    D3D12_SHADER_DESC desc = {0};
+    desc.Version = dxbc_version_token(&shader->code);
+    desc.Creator = definitions->creator;
+    desc.Flags = definitions->flags;
+    desc.ConstantBuffers = definitions->buffer_count;
+    desc.BoundResources = definitions->binding_count;
+    desc.InputParameters = shader->signatures[DXBC_INPUTS].count;
+    desc.OutputParameters = shader->signatures[DXBC_OUTPUTS].count;
+    desc.PatchConstantParameters = shader->signatures[DXBC_PATCH_CONSTANTS].count;
+    desc.InstructionCount = counts[DXBC_STAT_INSTRUCTIONS];
+    desc.TempRegisterCount = counts[DXBC_STAT_TEMPS];
+    desc.TempArrayCount = counts[DXBC_STAT_ARRAY_REGISTERS];
+    desc.DefCount = counts[DXBC_STAT_DEFINITIONS];
+    desc.DclCount = counts[DXBC_CLASS_SIGNATURE];
+    desc.TextureNormalInstructions = counts[DXBC_CLASS_SAMPLE];
+    desc.TextureLoadInstructions = counts[DXBC_CLASS_LOAD];
+    desc.TextureCompInstructions = counts[DXBC_CLASS_COMPARE];
+    desc.TextureBiasInstructions = counts[DXBC_CLASS_BIAS];
+    desc.TextureGradientInstructions = counts[DXBC_CLASS_GRADIENT];
+    desc.FloatInstructionCount = counts[DXBC_CLASS_FLOAT];
+    desc.IntInstructionCount = counts[DXBC_CLASS_INT];
+    desc.UintInstructionCount = counts[DXBC_CLASS_UINT];
+    desc.StaticFlowControlCount = counts[DXBC_CLASS_STATIC];
+    desc.DynamicFlowControlCount = counts[DXBC_CLASS_DYNAMIC];
+    desc.MacroInstructionCount = counts[DXBC_STAT_MACROS];
+    desc.ArrayInstructionCount = counts[DXBC_STAT_ARRAY_INSTRUCTIONS];
+    desc.CutInstructionCount = counts[DXBC_CLASS_CUT];
+    desc.EmitInstructionCount = counts[DXBC_CLASS_EMIT];
+    desc.GSOutputTopology = counts[DXBC_STAT_OUTPUT_TOPOLOGY];
+    desc.GSMaxOutputVertexCount = counts[DXBC_STAT_MAX_VERTICES];
+    desc.InputPrimitive = counts[DXBC_STAT_INPUT_PRIMITIVE];
+    desc.cGSInstanceCount = counts[DXBC_STAT_INSTANCES];
+    desc.cControlPoints = counts[DXBC_STAT_CONTROL_POINTS];
+    desc.HSOutputPrimitive = counts[DXBC_STAT_OUTPUT_PRIMITIVE];
+    desc.HSPartitioning = counts[DXBC_STAT_PARTITIONING];
+    desc.TessellatorDomain = counts[DXBC_STAT_DOMAIN];
+    desc.cBarrierInstructions = counts[DXBC_CLASS_BARRIER];
+    desc.cInterlockedInstructions = counts[DXBC_CLASS_ATOMIC];
+    desc.cTextureStoreInstructions = counts[DXBC_CLASS_STORE];
+    memcpy(result, &desc, self(face)->sizes.shader);
     return S_OK;
 }
 
@@ -121,7 +159,7 @@ static HRESULT WINAPI get_binding(Face *face, UINT index, D3D12_SHADER_INPUT_BIN
     D3D12_SHADER_INPUT_BIND_DESC whole = {binding->name,  binding->kind,        binding->slot,      binding->count,
                                           binding->flags, binding->return_type, binding->dimension, binding->samples,
                                           binding->space, binding->id};
-    memcpy(desc, &whole, self(face)->binding_size);
+    memcpy(desc, &whole, self(face)->sizes.binding);
     return S_OK;
 }
 
@@ -132,20 +170,23 @@ static HRESULT WINAPI get_binding_by_name(Face *face, const char *name, D3D12_SH
     return get_binding(face, index, desc);
 }
 
-static HRESULT get_parameter(Face *face, DxbcSignatureKind kind, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
+static HRESULT get_parameter(Face *face, DxbcSignatureKind kind, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *result) {
     const DxbcSignature *signature = &self(face)->shader.signatures[kind];
-    if (!desc || index >= signature->count) return E_INVALIDARG;
+    if (!result || index >= signature->count) return E_INVALIDARG;
     const DxbcElement *element = &signature->items[index];
-    memset(desc, 0, sizeof *desc);
-    desc->SemanticName = element->semantic;
-    desc->SemanticIndex = element->semantic_index;
-    desc->Register = element->register_index;
-    desc->SystemValueType = element->system_value;
-    desc->ComponentType = element->type;
-    desc->Mask = element->mask;
-    desc->ReadWriteMask = element->use_mask;
-    desc->Stream = element->stream;
-    desc->MinPrecision = element->precision;
+
+    D3D12_SIGNATURE_PARAMETER_DESC desc;
+    memset(&desc, 0, sizeof desc);
+    desc.SemanticName = element->semantic;
+    desc.SemanticIndex = element->semantic_index;
+    desc.Register = element->register_index;
+    desc.SystemValueType = element->system_value;
+    desc.ComponentType = element->type;
+    desc.Mask = element->mask;
+    desc.ReadWriteMask = element->use_mask;
+    desc.Stream = element->stream;
+    desc.MinPrecision = element->precision;
+    memcpy(result, &desc, self(face)->sizes.parameter);
     return S_OK;
 }
 
@@ -195,28 +236,69 @@ static UINT64 WINAPI get_requirements(Face *face) {
            (self(face)->shader.layout.early_depth_stencil ? EARLY_DEPTH_STENCIL : 0);
 }
 
-static const ID3D12ShaderReflectionVtbl methods = {query_interface,
-                                                   add_reference,
-                                                   release,
-                                                   get_desc,
-                                                   get_buffer_by_index,
-                                                   get_buffer_by_name,
-                                                   get_binding,
-                                                   get_input,
-                                                   get_output,
-                                                   get_patch_constant,
-                                                   get_variable_by_name,
-                                                   get_binding_by_name,
-                                                   count_moves,
-                                                   count_conditional_moves,
-                                                   count_conversions,
-                                                   count_bitwise,
-                                                   get_input_primitive,
-                                                   is_per_sample,
-                                                   count_interface_slots,
-                                                   get_feature_level,
-                                                   get_group_size,
-                                                   get_requirements};
+static const ID3D12ShaderReflectionVtbl methods = {
+    query_interface,
+    add_reference,
+    release,
+    get_desc,
+    get_buffer_by_index,
+    get_buffer_by_name,
+    get_binding,
+    get_input,
+    get_output,
+    get_patch_constant,
+    get_variable_by_name,
+    get_binding_by_name,
+    count_moves,
+    count_conditional_moves,
+    count_conversions,
+    count_bitwise,
+    get_input_primitive,
+    is_per_sample,
+    count_interface_slots,
+    get_feature_level,
+    get_group_size,
+    get_requirements,
+};
+
+/* Direct3D 10.1's interface gives these answers through a pointer. */
+#define DEFINE_INDIRECT(name, Type, function) \
+    static HRESULT WINAPI name(Face *face, Type *result) { \
+        if (!result) return E_INVALIDARG; \
+        *result = function(face); \
+        return S_OK; \
+    }
+
+static BOOL is_level_9(Face *face) { return word_of_chunk(self(face), DXBC_COMPANION_TAG, 1) != 0; }
+
+DEFINE_INDIRECT(count_moves_10, UINT, count_moves)
+DEFINE_INDIRECT(count_conditional_moves_10, UINT, count_conditional_moves)
+DEFINE_INDIRECT(count_conversions_10, UINT, count_conversions)
+DEFINE_INDIRECT(count_bitwise_10, UINT, count_bitwise)
+DEFINE_INDIRECT(get_input_primitive_10, D3D_PRIMITIVE, get_input_primitive)
+DEFINE_INDIRECT(is_level_9_10, BOOL, is_level_9)
+DEFINE_INDIRECT(is_per_sample_10, BOOL, is_per_sample)
+
+static const ID3D10ShaderReflection1Vtbl methods_10 = {
+    .QueryInterface = METHOD(query_interface),
+    .AddRef = METHOD(add_reference),
+    .Release = METHOD(release),
+    .GetDesc = METHOD(get_desc),
+    .GetConstantBufferByIndex = METHOD(get_buffer_by_index),
+    .GetConstantBufferByName = METHOD(get_buffer_by_name),
+    .GetResourceBindingDesc = METHOD(get_binding),
+    .GetInputParameterDesc = METHOD(get_input),
+    .GetOutputParameterDesc = METHOD(get_output),
+    .GetVariableByName = METHOD(get_variable_by_name),
+    .GetResourceBindingDescByName = METHOD(get_binding_by_name),
+    .GetMovInstructionCount = METHOD(count_moves_10),
+    .GetMovcInstructionCount = METHOD(count_conditional_moves_10),
+    .GetConversionInstructionCount = METHOD(count_conversions_10),
+    .GetBitwiseInstructionCount = METHOD(count_bitwise_10),
+    .GetGSInputPrimitive = METHOD(get_input_primitive_10),
+    .IsLevel9Shader = METHOD(is_level_9_10),
+    .IsSampleFrequencyShader = METHOD(is_per_sample_10),
+};
 
 static const char *read_shader(Reflection *reflection, size_t size) {
     DxbcShader *shader = &reflection->shader;
@@ -225,26 +307,27 @@ static const char *read_shader(Reflection *reflection, size_t size) {
     if (error) return error;
     for (uint32_t i = 0; i < DXBC_STAT_WORDS; i++)
         reflection->statistics[i] = word_of_chunk(reflection, DXBC_STATISTICS_TAG, i);
-    reflection->buffers = reflect_buffers(&reflection->definitions, &shader->code.arena);
+    reflection->buffers = reflect_buffers(&reflection->definitions, &reflection->sizes, &shader->code.arena);
     return reflection->buffers ? NULL : IR_OUT_OF_MEMORY;
 }
 
-HRESULT WINAPI D3DReflect(const void *data, SIZE_T size, REFIID iid, void **object) {
+HRESULT WINAPI rhw_reflect(UINT version, const void *data, SIZE_T size, REFIID iid, void **object) {
     DxbcContainer container;
     const char *error = !data || !object ? "a pointer is null" : dxbc_read_container(data, size, &container);
     if (object) *object = NULL;
     if (error) {
         log_warning("D3DReflect: %s", error);
-        return D3DERR_INVALIDCALL;
+        return version >= 43 ? D3DERR_INVALIDCALL : E_INVALIDARG;
     }
-    if (!is_reflection(iid)) return E_INVALIDARG;
+    if (!is_reflection(version, iid)) return version >= 46 ? E_INVALIDARG : E_NOINTERFACE;
+
     size = dxbc_container_size(data);
     Reflection *reflection = memory_zeroed(1, sizeof *reflection + size);
     if (!reflection) return E_OUTOFMEMORY;
-    reflection->face.lpVtbl = &methods;
+    reflection->face.lpVtbl = version < FIRST_DIRECT3D_11_VERSION ? (const void *)&methods_10 : &methods;
     reflection->references = 1;
-    reflection->binding_size = IsEqualGUID(iid, &IID_ID3D12ShaderReflection) ? sizeof(D3D12_SHADER_INPUT_BIND_DESC)
-                                                                             : sizeof(D3D11_SHADER_INPUT_BIND_DESC);
+    reflection->version = version;
+    reflection->sizes = description_sizes(version, iid);
     memcpy(reflection->bytes, data, size);
     if ((error = read_shader(reflection, size))) {
         log_warning("D3DReflect: %s", error);
@@ -253,4 +336,8 @@ HRESULT WINAPI D3DReflect(const void *data, SIZE_T size, REFIID iid, void **obje
     }
     *object = reflection;
     return S_OK;
+}
+
+HRESULT WINAPI D3DReflect(const void *data, SIZE_T size, REFIID iid, void **object) {
+    return rhw_reflect(NEWEST_VERSION, data, size, iid, object);
 }

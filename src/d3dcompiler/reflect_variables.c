@@ -13,14 +13,15 @@ static uint32_t count_members(TypeFace *face) { return type_of(face) ? type_of(f
 static HRESULT WINAPI type_get_desc(TypeFace *face, D3D12_SHADER_TYPE_DESC *desc) {
     const ShaderType *type = type_of(face);
     if (!type || !desc) return E_FAIL;
-    *desc = (D3D12_SHADER_TYPE_DESC){type->type_class,
-                                     type->base,
-                                     type->rows,
-                                     type->columns,
-                                     type->elements,
-                                     type->member_count,
-                                     ((ReflectedType *)face)->offset,
-                                     type->name};
+    D3D12_SHADER_TYPE_DESC whole = {type->type_class,
+                                    type->base,
+                                    type->rows,
+                                    type->columns,
+                                    type->elements,
+                                    type->member_count,
+                                    ((ReflectedType *)face)->offset,
+                                    type->name};
+    memcpy(desc, &whole, ((ReflectedType *)face)->sizes->type);
     return S_OK;
 }
 
@@ -71,9 +72,10 @@ static const ID3D12ShaderReflectionTypeVtbl type_methods = {
 static HRESULT WINAPI variable_get_desc(VariableFace *face, D3D12_SHADER_VARIABLE_DESC *desc) {
     const DxbcVariable *variable = ((ReflectedVariable *)face)->variable;
     if (!variable || !desc) return E_FAIL;
-    *desc = (D3D12_SHADER_VARIABLE_DESC){variable->name,       variable->offset,          variable->size,
-                                         variable->flags,      (void *)variable->initial, variable->objects[0],
-                                         variable->objects[1], variable->objects[2],      variable->objects[3]};
+    D3D12_SHADER_VARIABLE_DESC whole = {variable->name,       variable->offset,          variable->size,
+                                        variable->flags,      (void *)variable->initial, variable->objects[0],
+                                        variable->objects[1], variable->objects[2],      variable->objects[3]};
+    memcpy(desc, &whole, ((ReflectedVariable *)face)->type.sizes->variable);
     return S_OK;
 }
 
@@ -118,18 +120,20 @@ ReflectedVariable reflect_no_variable = {
     .face = {&variable_methods}, .buffer = &reflect_no_buffer, .type.face = {&type_methods}};
 
 /* `known` holds the members of each struct, which all its uses share. */
-static bool reflect_type(const ShaderType *type, uint32_t offset, Arena *arena, Table *known,
-                         ReflectedType *reflected) {
-    *reflected = (ReflectedType){{&type_methods}, type, offset, table_find(known, (const void *)&type, sizeof(void *))};
+static bool reflect_type(const ShaderType *type, uint32_t offset, const DescriptionSizes *sizes, Arena *arena,
+                         Table *known, ReflectedType *reflected) {
+    *reflected =
+        (ReflectedType){{&type_methods}, type, offset, sizes, table_find(known, (const void *)&type, sizeof(void *))};
     if (reflected->members || !type->member_count) return true;
     reflected->members = ARENA_NEW(arena, ReflectedType, type->member_count);
     bool succeeded = reflected->members && table_set(known, (const void *)&type, sizeof(void *), reflected->members);
     for (uint32_t i = 0; i < type->member_count && succeeded; i++)
-        succeeded = reflect_type(type->members[i].type, type->members[i].offset, arena, known, &reflected->members[i]);
+        succeeded =
+            reflect_type(type->members[i].type, type->members[i].offset, sizes, arena, known, &reflected->members[i]);
     return succeeded;
 }
 
-ReflectedBuffer *reflect_buffers(const DxbcDefinitions *definitions, Arena *arena) {
+ReflectedBuffer *reflect_buffers(const DxbcDefinitions *definitions, const DescriptionSizes *sizes, Arena *arena) {
     Table known = {0};
     ReflectedBuffer *buffers = ARENA_NEW(arena, ReflectedBuffer, definitions->buffer_count + 1);
     bool succeeded = buffers;
@@ -142,7 +146,7 @@ ReflectedBuffer *reflect_buffers(const DxbcDefinitions *definitions, Arena *aren
             ReflectedVariable *variable = &buffers[i].variables[j];
             *variable = (ReflectedVariable){
                 .face = {&variable_methods}, .variable = &buffer->variables[j], .buffer = &buffers[i]};
-            succeeded = reflect_type(buffer->variables[j].type, 0, arena, &known, &variable->type);
+            succeeded = reflect_type(buffer->variables[j].type, 0, sizes, arena, &known, &variable->type);
         }
     }
     table_free(&known, NULL);

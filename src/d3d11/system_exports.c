@@ -1,0 +1,18 @@
+/* The exports of d3d11.dll that serve Windows itself, its tools and Direct3D 12, rather than programs. */
+#include "base/missing.h"
+
+WITHOUT_EFFECT(D3D11CoreGetLayeredDeviceSize, 2)
+WITHOUT_EFFECT(D3DPerformance_BeginEvent, 2)
+WITHOUT_EFFECT(D3DPerformance_EndEvent, 1)
+WITHOUT_EFFECT(D3DPerformance_GetStatus, 1)
+WITHOUT_EFFECT(D3DPerformance_SetMarker, 2)
+WITHOUT_EFFECT(EnableFeatureLevelUpgrade, 0)
+MISSING(CreateDirect3D11DeviceFromDXGIDevice, 2)
+MISSING(CreateDirect3D11SurfaceFromDXGISurface, 2)
+MISSING(D3D11CoreCreateLayeredDevice, 5)
+MISSING(D3D11CoreRegisterLayers, 2)
+MISSING(D3D11CreateDeviceForD3D12, 9)
+MISSING(D3D11On12CreateDevice, 10)
+
+/* Windows' Direct3D 10 asks for its device here. */
+MISSING(D3D11CoreCreateDevice, 10)
