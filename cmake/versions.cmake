@@ -16,8 +16,7 @@ function(rhw_add_versions family first last newest)
   list(TRANSFORM plain REPLACE "^([A-Za-z0-9_]+).*" "\\1")
   list(TRANSFORM ARGN REPLACE " .*" "" OUTPUT_VARIABLE ruled)
   list(REMOVE_ITEM plain "" ${ruled})
-  list(TRANSFORM plain REPLACE "(.+)" "\\1=${family}_${newest}.\\1\n")
-  list(JOIN plain "" plain)
+  list(TRANSFORM plain REPLACE "(.+)" "\\1=${family}_${newest}.\\1")
 
   set(code ${PROJECT_SOURCE_DIR}/src/versions/${family}.c)
   if(EXISTS ${code})
@@ -38,13 +37,23 @@ function(rhw_add_versions family first last newest)
         set(target .${name})
       endif()
       string(REGEX REPLACE "^\\." "${family}_${newest}." target ${target})
-      string(APPEND exports "${name}=${target}\n")
+      list(APPEND exports ${name}=${target})
     endforeach()
+
+    # Forwarders go to the linker as directives: in a .def file, lld 19 puts an underscore before a 32-bit DLL's name.
+    set(forwarders ${exports})
+    list(FILTER forwarders INCLUDE REGEX "\\.")
+    list(FILTER exports EXCLUDE REGEX "\\.")
+    list(JOIN forwarders " -export:" forwarders)
+    list(JOIN exports "\n" exports)
 
     set(dll ${family}_${version})
     set(stem ${PROJECT_BINARY_DIR}/versions/${dll})
     file(CONFIGURE OUTPUT ${stem}.def CONTENT "EXPORTS\n${exports}")
-    file(CONFIGURE OUTPUT ${stem}.c CONTENT "const unsigned dll_version = ${version};\n")
+    file(CONFIGURE OUTPUT ${stem}.c CONTENT [[
+const unsigned dll_version = @version@;
+__asm__(".section .drectve\n.ascii \" -export:@forwarders@\"\n.text");
+]] @ONLY)
     add_library(${dll}_dll MODULE ${stem}.def ${stem}.c)
     set_target_properties(${dll}_dll PROPERTIES OUTPUT_NAME ${dll} PREFIX "")
     target_link_libraries(${dll}_dll PRIVATE versions_entry $<TARGET_NAME_IF_EXISTS:${family}_versions>)
