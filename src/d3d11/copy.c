@@ -12,6 +12,7 @@ static void run_copy(Device *device, const void *command) {
     const CopyCommand *call = command;
     Resource *to = call->command.objects[0], *from = call->command.objects[1];
     if (to->image) {
+        inspect_note_copy(device->inspector, to->image);
         render_copy(device->renderer, d3d11_surface(to, call->to_subresource), call->x, call->y, call->z,
                     d3d11_surface(from, call->from_subresource), call->box);
     } else if (to->buffer && from->buffer) {

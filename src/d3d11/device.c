@@ -69,11 +69,6 @@ static void complete_vtable(void) {
     d3d11_add_context_creation(&vtable);
 }
 
-static void list_shader(void *device, IrStage stage, Text *listing) {
-    const ShaderObject *shader = ((const Device *)device)->state->stages[stage].shader;
-    if (shader) text_add(listing, text_string(&shader->listing));
-}
-
 HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT flags, Device **result) {
     static const ObjectClass kind = {&vtable, {&IID_ID3D11Device, &IID_ID3D11Device1}, NULL, find_facet};
     static Once once;
@@ -95,8 +90,7 @@ HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT
     }
     d3d11_adopt(device->immediate);
     device->state = &device->immediate->state;
-    device->inspector =
-        inspect_create(device->renderer, &(InspectFrontEnd){INSPECT_D3D11, device, .list_shader = list_shader});
+    device->inspector = d3d11_create_inspector(device);
     *result = device;
     return S_OK;
 }

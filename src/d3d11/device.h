@@ -37,6 +37,8 @@ void d3d11_destroy_device(Device *device);
 /* The first of the levels that rhw has, or 0. */
 D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count);
 
+/* Null unless a setting asks for the debugger. */
+Inspector *d3d11_create_inspector(Device *device);
 /* DXGI_ERROR_DEVICE_REMOVED after a shader ran without end. */
 HRESULT d3d11_device_status(Device *device);
 /* Opens a method that makes an object. With no place for the result, it only checks its arguments, and

@@ -9,6 +9,7 @@ enum { DEFAULT_FRAME_LATENCY = 3, MAX_FRAME_LATENCY = 30, MAX_THREAD_PRIORITY = 
 static void drop(void *object) { object_drop(object); }
 
 static void destroy(Device *device) {
+    transfer_warn_of_missed_readback(device);
     /* Private data may be released from here on, and may touch the count. */
     atomic_store(&device->references, INT32_MAX);
     inspect_destroy(device->inspector);
@@ -68,6 +69,7 @@ static UINT WINAPI get_available_memory(IDirect3DDevice9Ex *self) {
 
 static HRESULT WINAPI begin_scene(IDirect3DDevice9Ex *self) {
     ENTER_DEVICE(self);
+    transfer_warn_of_missed_readback(device);
     if (device->in_scene) return REFUSE("BeginScene: a scene has already begun");
     device->in_scene = true;
     return D3D_OK;

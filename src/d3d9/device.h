@@ -39,6 +39,7 @@ struct Device {
     Surface *automatic_depth;
     atomic_int status; /* DeviceStatus. The thread of the focus window writes it too. */
     uint32_t reset_blockers;
+    bool awaits_readback; /* See transfer_warn_of_missed_readback. */
     uint64_t video_bytes; /* Taken by the default pool. */
     Texture *shadowed_textures;
     Table fvf_declarations, palettes;

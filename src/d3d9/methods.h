@@ -32,5 +32,7 @@ void target_refresh(Device *device);
 
 /* AMD's RESZ: copies the depth buffer to the texture of the first sampler. */
 void transfer_resolve_depth(Device *device);
+/* Warns of a StretchRect to system memory that no GetRenderTargetData has followed. */
+void transfer_warn_of_missed_readback(Device *device);
 
 void cursor_release(Cursor *cursor);

@@ -20,12 +20,14 @@ static HRESULT copy(Device *device, Surface *to, UINT x, UINT y, const Surface *
     surface_will_change(to, to != from && surface_is_covered(to, written));
     if (to->texture) texture_mark_dirty(to->texture, to->view.layer, to->view.level, written);
     if (!to->view.image || !from->view.image) return D3D_OK;
+    inspect_note_copy(device->inspector, to->view.image);
     return render_copy(device->renderer, to->view, x, y, 0, from->view, area) ? D3D_OK : E_OUTOFMEMORY;
 }
 
 static HRESULT blit(Device *device, Surface *to, D3DBOX to_box, const Surface *from, D3DBOX from_box, bool linear) {
     surface_will_change(to, to != from && surface_is_covered(to, to_box));
     if (!to->view.image || !from->view.image) return D3D_OK;
+    inspect_note_copy(device->inspector, to->view.image);
     RenderBlit order = {to->view, from->view,           render_rect(to_box), render_rect(from_box),
                         linear,   .absent_is_one = true};
     return render_blit(device->renderer, &order) ? D3D_OK : E_OUTOFMEMORY;
@@ -54,6 +56,20 @@ static HRESULT check_color_stretch(const Device *device, const Surface *to, cons
     return D3D_OK;
 }
 
+/* Some engines read a target back by trying StretchRect, and calling GetRenderTargetData when that fails. So this
+ * refusal becomes a warning only once the program has gone on without that. */
+static HRESULT refuse_readback(Device *device) {
+    device->awaits_readback = true;
+    return DECLINE("it cannot copy to D3DPOOL_SYSTEMMEM");
+}
+
+void transfer_warn_of_missed_readback(Device *device) {
+    if (LIKELY(!device->awaits_readback)) return;
+    device->awaits_readback = false;
+    log_warning("StretchRect cannot copy a render target to D3DPOOL_SYSTEMMEM: use GetRenderTargetData "
+                "(D3DERR_INVALIDCALL)");
+}
+
 static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, const RECT *source_rect,
                                    IDirect3DSurface9 *destination, const RECT *destination_rect,
                                    D3DTEXTUREFILTERTYPE filter) {
@@ -62,6 +78,8 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
     Surface *from = (Surface *)source, *to = (Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
+    bool reads_back = from->resource.usage & D3DUSAGE_RENDERTARGET && to->resource.pool == D3DPOOL_SYSTEMMEM;
+    if (reads_back && object_refusal_level() == LOG_WARNING) return refuse_readback(device);
     if (from->resource.pool != D3DPOOL_DEFAULT || to->resource.pool != D3DPOOL_DEFAULT)
         return REFUSE("both surfaces must be in D3DPOOL_DEFAULT, but it copies from %s to %s",
                       api_name_of_d3d9_pool(from->resource.pool).text, api_name_of_d3d9_pool(to->resource.pool).text);
@@ -122,6 +140,7 @@ static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3D
     Surface *from = (Surface *)source, *to = (Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
+    device->awaits_readback = false;
     if (from->multisample || to->multisample)
         return REFUSE("it cannot read a multisampled surface: resolve it with StretchRect");
     if (!surface_is_covered(to, surface_box(from)) || from == to) return REFUSE("it needs two surfaces of one size");

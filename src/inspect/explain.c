@@ -130,7 +130,7 @@ static bool begin_draw(Story *story) {
     const Subject *subject = story->replay.subject;
     begin_event(story->inspector);
     text_print(story->text, "  draw %u: ", story->inspector->draw);
-    subject_summarize(subject->state, &subject->call, story->text);
+    subject_summarize(story->inspector, subject->state, &subject->call, story->text);
     text_add(story->text, "\n");
     return replay_copy_targets(&story->replay);
 }

@@ -9,6 +9,8 @@ static const struct {
     [MISTAKE_TRANSPOSED_MATRIX] =
         {"transposed-matrix",
          "Change exactly one of these: transpose before upload, declare the matrix row_major, or swap mul's operands."},
+    [MISTAKE_TRANSPOSED_TRANSFORM] =
+        {"transposed-matrix", "Give SetTransform a matrix as D3DX builds it, with the translation in _41 to _43."},
     [MISTAKE_RHW_WITH_NORMAL] = {"xyzrhw-with-normal",
                                  "Drop D3DFVF_NORMAL and give colours, or use D3DFVF_XYZ and have the vertices lit."},
     [MISTAKE_RHW_WITH_XYZ] = {"xyzrhw-with-xyz", "Use D3DFVF_XYZRHW or D3DFVF_XYZ, not both."},
@@ -28,7 +30,7 @@ static const struct {
     [MISTAKE_NO_LIGHTS] = {"lighting-without-lights", "Set and enable a light, or set D3DRS_LIGHTING to FALSE."},
     [MISTAKE_ALL_CULLED] = {"all-culled", "Reverse the order of each triangle's vertices, or change the cull mode."},
     [MISTAKE_EMPTY_VIEWPORT] = {"empty-viewport", "Set a viewport of the target's size."},
-    [MISTAKE_EMPTY_DEPTH_RANGE] = {"empty-depth-range", "Set the viewport's greatest depth to 1."},
+    [MISTAKE_EMPTY_DEPTH_RANGE] = {"empty-depth-range", "Set it to 1."},
     [MISTAKE_HALF_PIXEL] = {"half-pixel",
                             "Subtract 0.5 from x and y: in Direct3D 9, pixel centres are at whole numbers."},
     [MISTAKE_SMALL_CONSTANT_BUFFER] =
@@ -56,24 +58,31 @@ void findings_copy(Text *text) {
     mutex_unlock(&mutex);
 }
 
-void inspect_found(Inspector *inspector, Mistake mistake, const char *format, ...) {
+void findings_add(Mistake mistake, uint32_t frame, uint32_t draw, const char *seen) {
     mutex_lock(&mutex);
     if (!(named >> mistake & 1)) {
         size_t start = findings.length;
-        va_list arguments;
-        va_start(arguments, format);
-        text_print(&findings, "rhw: check [%s] frame %u, draw %u: ", mistakes[mistake].id, inspector->frame,
-                   inspector->draw);
-        text_print_list(&findings, format, arguments);
-        text_print(&findings, ".\n  Fix: %s\n", mistakes[mistake].fix);
-        va_end(arguments);
+        text_print(&findings, "rhw: check [%s] frame %u, draw %u: %s.\n  Fix: %s\n", mistakes[mistake].id, frame, draw,
+                   seen, mistakes[mistake].fix);
         fputs(text_string(&findings) + start, stderr);
     }
     named |= 1u << mistake;
     mutex_unlock(&mutex);
 }
 
-/* Every call that fails logs why. */
+void inspect_found(Inspector *inspector, Mistake mistake, const char *format, ...) {
+    if (findings_have(mistake)) return;
+
+    Text seen = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_print_list(&seen, format, arguments);
+    va_end(arguments);
+    findings_add(mistake, inspector->frame, inspector->draw, text_string(&seen));
+    text_free(&seen);
+}
+
+/* Every call that fails logs why. A probe does so as information. */
 static void hear(void *context, LogLevel level, const char *message) {
     (void)context;
     if (level == LOG_INFO) return;

@@ -53,6 +53,7 @@ static void examine(Inspector *inspector, const RenderState *state, const Render
     uint32_t mode = cpu_enter_float_mode();
     Subject subject = subject_open(inspector, state, draw);
     if (wanted->checks) check_state(&subject);
+    if (wanted->checks && subject.is_plain) check_counts(&subject);
     if (is_checked_frame(inspector)) check_geometry(&subject);
     if (wanted->explains && inspect_is_chosen_frame(inspector)) explain_draw(&subject);
     cpu_restore_float_mode(mode);
@@ -89,7 +90,7 @@ bool inspect_watch_clear(Inspector *inspector, const RenderTargets *targets, con
 
 static void finish_frame(Inspector *inspector) {
     const InspectSettings *wanted = &settings()->inspect;
-    if (wanted->checks) check_end_frame(inspector);
+    if (wanted->checks) suspicions_end_frame(inspector);
     if (wanted->explains && inspect_is_chosen_frame(inspector)) explain_end_frame(inspector);
     if (wanted->report && inspect_is_chosen_frame(inspector)) report_write(inspector);
     inspector->has_work = false;
@@ -109,9 +110,9 @@ void inspect_destroy(Inspector *inspector) {
     if (inspector->has_work) finish_frame(inspector);
     render_query_release(inspector->query);
     table_free(&inspector->depth_buffers, NULL);
+    table_free(&inspector->excused_objects, NULL);
     table_free(&inspector->listing_numbers, NULL);
-    Text *texts[] = {&inspector->explanation, &inspector->all_culled.seen, &inspector->report_steps,
-                     &inspector->report_listings};
+    Text *texts[] = {&inspector->explanation, &inspector->report_steps, &inspector->report_listings};
     for (size_t i = 0; i < COUNT_OF(texts); i++) text_free(texts[i]);
     memory_free(inspector);
 }

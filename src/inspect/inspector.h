@@ -8,15 +8,16 @@
 typedef struct {
     uint64_t nanoseconds;
     uint32_t draw;
-    char summary[96];
+    char summary[128];
 } DrawCost;
 
 enum { COSTLIEST = 10 };
 
-/* A mistake that counts only if nothing else in the frame turns out to be visible. */
+/* A mistake that counts unless it is excused by the end of the frame. */
 typedef struct {
     uint32_t draw;
-    Text seen;
+    const void *object;
+    Text seen; /* Empty if there is no suspicion. */
 } Suspicion;
 
 struct Inspector {
@@ -31,8 +32,9 @@ struct Inspector {
     uint32_t explained_events;
 
     Table depth_buffers; /* Those that have been seen, each with whether it has been cleared. */
-    Suspicion all_culled;
-    bool saw_front_faces;
+    Suspicion suspicions[MISTAKE_COUNT];
+    uint32_t excused_mistakes; /* A bit for each that is excused for the whole program. */
+    Table excused_objects;
 
     uint64_t frame_start, frame_total, slowest_frame;
     uint32_t timed_frames;
@@ -45,7 +47,7 @@ struct Inspector {
 
 /* A draw, with its primitives numbered. Those of a draw that has more stages, adjacency or cuts cannot be told apart.
  */
-typedef struct {
+struct Subject {
     Inspector *inspector;
     const RenderState *state;
     RenderDraw call;
@@ -53,19 +55,35 @@ typedef struct {
     uint32_t sides, primitive_count;
     uint32_t asked_count;   /* The call's count, before it was cut to the index buffer. */
     const uint8_t *indices; /* From the draw's first. */
-} Subject;
+};
 
 Subject subject_open(Inspector *inspector, const RenderState *state, const RenderDraw *call);
 /* A primitive's vertices, as indices would give them. */
 void subject_corners(const Subject *subject, uint32_t primitive, uint32_t corners[3]);
 /* Runs the vertex shader of the inspector's copy of the state on one vertex. */
 bool subject_shade(const Subject *subject, uint32_t instance, uint32_t index, uint32_t semantic, float output[4]);
+/* The same for the position. */
+bool subject_shade_position(const Subject *subject, uint32_t instance, uint32_t index, float position[4]);
 /* From a shader's position to pixels, depth and 1/w. */
 void subject_project(const Subject *subject, const float position[4], float screen[4]);
 /* As in "12 triangles, 3 instances". */
-void subject_summarize(const RenderState *state, const RenderDraw *call, Text *text);
+void subject_summarize(const Inspector *inspector, const RenderState *state, const RenderDraw *call, Text *text);
 /* Makes the inspector's state a copy of the subject's, with nothing in it that has side effects. */
 RenderState *subject_copy_state(const Subject *subject);
+
+/* Where some of a draw's primitives land. */
+typedef struct {
+    bool has_clockwise, has_counterclockwise; /* In view or not. */
+    bool has_perspective;                     /* Some primitive's corners differ in w. */
+    float least_depth, greatest_depth;
+    /* Whether a primitive has a corner in view and, if it is a triangle, an area. The rest is about those that do. */
+    bool is_shown;
+    bool has_zero_rhw;
+    float stray_depth; /* Of a vertex whose depth lies outside 0 to 1, or else 0. */
+} Survey;
+
+/* Runs the vertex shader of the inspector's copy of the state. */
+Survey survey_take(const Subject *subject);
 
 /* The states behind each test, by the API's own names. */
 typedef enum {
@@ -90,12 +108,19 @@ void explain_clear(Inspector *inspector, const RenderTargets *targets, const Ren
 void explain_end_frame(Inspector *inspector);
 
 void check_state(const Subject *subject);
+/* These two are for plain draws. The second runs the inspector's copy of the state. */
+void check_counts(const Subject *subject);
+void check_matrices(const Subject *subject);
 void check_geometry(const Subject *subject);
 void check_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
-void check_end_frame(Inspector *inspector);
+
+bool inspect_is_excused(const Inspector *inspector, Mistake mistake, const void *object);
+void suspicions_end_frame(Inspector *inspector);
 
 /* Findings belong to the process, not to a device. */
 void findings_listen(void);
+/* Prints the finding, unless one of its kind has been named. */
+void findings_add(Mistake mistake, uint32_t frame, uint32_t draw, const char *seen);
 bool findings_have(Mistake mistake);
 void findings_copy(Text *text);
 

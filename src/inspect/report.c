@@ -79,7 +79,8 @@ static void add_shader(Inspector *inspector, const RenderState *state, IrStage s
     text_free(&listing);
 }
 
-static void add_textures(Text *page, const RenderState *state) {
+static void add_textures(Inspector *inspector, const RenderState *state) {
+    Text *page = &inspector->report_steps;
     const RenderShader *shader = state->pipeline.shaders[IR_PIXEL];
     const IrProgram *program = shader ? render_shader_program(shader) : NULL;
     bool is_listed[RENDER_MAX_TEXTURES] = {0};
@@ -91,7 +92,7 @@ static void add_textures(Text *page, const RenderState *state) {
         const RenderImageDesc *desc = image ? render_image_desc(image) : NULL;
         if (desc)
             text_print(page, "<li>Texture %u: %ux%u %s</li>\n", slot, desc->width, desc->height,
-                       format_info(desc->format)->name);
+                       inspector->front_end.name_texture_format(inspector->front_end.device, slot).text);
         else
             text_print(page, "<li>Texture %u: none</li>\n", slot);
     }
@@ -101,11 +102,11 @@ void report_draw(Inspector *inspector, const RenderState *state, const RenderDra
     Text *page = &inspector->report_steps, line = {0};
     text_print(page, "<section id=\"draw%u\"><div>\n", inspector->draw);
     text_print(&line, "Draw %u: ", inspector->draw);
-    subject_summarize(state, call, &line);
+    subject_summarize(inspector, state, call, &line);
     add_element(page, "h3", &line);
     text_add(page, "<ul>\n");
     for (IrStage stage = IR_VERTEX; stage <= IR_PIXEL; stage++) add_shader(inspector, state, stage);
-    add_textures(page, state);
+    add_textures(inspector, state);
     for (Topic topic = 0; topic < TOPIC_COUNT; topic++) {
         names_describe(inspector, state, topic, &line);
         add_element(page, "li", &line);

@@ -13,7 +13,7 @@ void stats_add_draw(Inspector *inspector, const RenderState *state, const Render
     if (place == COSTLIEST) return;
     memmove(costliest + place + 1, costliest + place, (COSTLIEST - place - 1) * sizeof *costliest);
     Text summary = {0};
-    subject_summarize(state, call, &summary);
+    subject_summarize(inspector, state, call, &summary);
     costliest[place] = (DrawCost){nanoseconds, .draw = inspector->draw};
     snprintf(costliest[place].summary, sizeof costliest->summary, "%s", text_string(&summary));
     text_free(&summary);

@@ -67,6 +67,23 @@ bool subject_shade(const Subject *subject, uint32_t instance, uint32_t index, ui
                                index, 1, &semantic, 1, (float(*)[4])output);
 }
 
+bool subject_shade_position(const Subject *subject, uint32_t instance, uint32_t index, float position[4]) {
+    uint32_t semantic = render_shader_position(subject->state->pipeline.shaders[IR_VERTEX]);
+    return subject_shade(subject, instance, index, semantic, position);
+}
+
+uint32_t inspect_read_components(const Subject *subject, IrStage stage, uint32_t semantic) {
+    const RenderShader *shader = subject->state->pipeline.shaders[stage];
+    const IrProgram *program = shader ? render_shader_program(shader) : NULL;
+    uint32_t components = 0;
+    for (IrValue value = 1; program && value < program->code.count; value++) {
+        const IrInstruction *read = ir_at(program, value);
+        if (read->op == IR_INPUT && program->inputs[read->imm[0]].semantic == semantic)
+            components |= 1u << read->imm[1];
+    }
+    return components;
+}
+
 void subject_project(const Subject *subject, const float position[4], float screen[4]) {
     const RenderViewport *viewport = &subject->state->raster.viewport;
     memcpy(screen, position, 4 * sizeof *screen);
@@ -77,7 +94,7 @@ void subject_project(const Subject *subject, const float position[4], float scre
     screen[3] = 1 / position[3];
 }
 
-void subject_summarize(const RenderState *state, const RenderDraw *call, Text *text) {
+void subject_summarize(const Inspector *inspector, const RenderState *state, const RenderDraw *call, Text *text) {
     static const char *const kinds[] = {"", "point", "line", "triangle"};
     bool is_counted = call->topology <= RENDER_TRIANGLE_FAN;
     uint32_t count = is_counted ? count_primitives(call) : call->count;
@@ -89,7 +106,7 @@ void subject_summarize(const RenderState *state, const RenderDraw *call, Text *t
         if (!surface.image) continue;
         const RenderImageDesc *desc = render_image_desc(surface.image);
         text_print(text, " to %ux%u %s", MAX(desc->width >> surface.level, 1), MAX(desc->height >> surface.level, 1),
-                   format_info(inspect_target_format(&state->targets, i))->name);
+                   inspector->front_end.name_target_format(inspector->front_end.device, i).text);
         break;
     }
 }

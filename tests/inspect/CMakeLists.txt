@@ -1,8 +1,12 @@
 # `rhw run` and the debugger, driven as users drive them.
 
-add_executable(mistakes mistakes.c)
+add_executable(mistakes mistakes.c cases.c)
+add_executable(innocents innocents.c cases.c)
+add_executable(transposes transposes.c)
 add_executable(story story.c)
 target_link_libraries(mistakes PRIVATE kit)
+target_link_libraries(innocents PRIVATE kit)
+target_link_libraries(transposes PRIVATE kit)
 target_link_libraries(story PRIVATE kit)
 if(CMAKE_CROSSCOMPILING)
   return()

@@ -1,21 +1,11 @@
-/* `mistakes NAME wrong` makes the mistake that `rhw run --check` calls NAME, and `mistakes NAME right` is its twin. */
-#include "kit11.h"
-
-#include <stdio.h>
-
-enum { SIDE = 64 };
+/* `mistakes NAME wrong` makes the mistake that `rhw run --check` calls NAME, and `mistakes NAME right` is its twin.
+ * What follows "_in_" or is "_11" in a name only tells cases of one mistake apart. */
+#include "cases.h"
 
 static BOOL is_wrong;
-static ScreenVertex screen_triangle[3] = {
-    {7.5f, 7.5f, .5f, 1, ~0u, 0, 0}, {39.5f, 7.5f, .5f, 1, ~0u, 1, 0}, {7.5f, 39.5f, .5f, 1, ~0u, 0, 1}};
 /* A position, and a normal or padding. */
 static const float corners[][6] = {
     {-1, -1, 0, 0, 0, -1}, {-1, 1, .5f, 0, 0, -1}, {1, -1, 0, 0, 0, -1}, {1, 1, 0, 0, 0, -1}};
-
-static void draw_on_screen(DWORD fvf) {
-    DEV(SetFVF, fvf);
-    DEV(DrawPrimitiveUP, D3DPT_TRIANGLELIST, 1, screen_triangle, sizeof *screen_triangle);
-}
 
 static void draw_corners(DWORD fvf, UINT stride) {
     DEV(SetFVF, fvf);
@@ -31,11 +21,7 @@ static void draw_from_buffer(UINT vertices, UINT lines) {
     RELEASE(buffer);
 }
 
-static void use_matrix_shader(void) {
-    Shaders shaders = make_shaders("vs_1_1\ndcl_position v0\nm4x4 oPos, v0, c0\n", NULL);
-    set_shaders(shaders);
-    RELEASE(shaders.vertex);
-}
+static void use_matrix_shader(void) { use_shaders("vs_1_1\ndcl_position v0\nm4x4 oPos, v0, c0\n", NULL); }
 
 static D3DXMATRIX make_camera(BOOL transposes) {
     D3DXMATRIX view, projection, both;
@@ -48,6 +34,13 @@ static void transposed_matrix(void) {
     D3DXMATRIX camera = make_camera(!is_wrong);
     use_matrix_shader();
     DEV(SetVertexShaderConstantF, 0, camera.m[0], 4);
+    draw_corners(D3DFVF_XYZ, sizeof *corners);
+}
+
+static void transposed_matrix_in_set_transform(void) {
+    D3DXMATRIX camera = make_camera(is_wrong);
+    DEV(SetTransform, D3DTS_PROJECTION, (D3DMATRIX *)&camera);
+    STATE(CULLMODE, D3DCULL_NONE);
     draw_corners(D3DFVF_XYZ, sizeof *corners);
 }
 
@@ -76,12 +69,9 @@ static void no_depth_buffer(void) {
 }
 
 static void depth_not_cleared(void) {
-    IDirect3DSurface9 *fresh;
-    DEV(CreateDepthStencilSurface, SIDE, SIDE, D3DFMT_D24S8, D3DMULTISAMPLE_NONE, 0, FALSE, &fresh, NULL);
-    DEV(SetDepthStencilSurface, fresh);
-    DEV(Clear, 0, NULL, D3DCLEAR_TARGET | (is_wrong ? 0 : D3DCLEAR_ZBUFFER), 0, 1, 0);
+    use_fresh_depth_buffer();
+    if (!is_wrong) DEV(Clear, 0, NULL, D3DCLEAR_ZBUFFER, 0, 1, 0);
     draw_on_screen(SCREEN_FVF);
-    RELEASE(fresh);
 }
 
 static void vertex_left_over(void) { draw_from_buffer(is_wrong ? 5 : 4, 2); }
@@ -115,16 +105,19 @@ static void empty_viewport(void) { draw_in_viewport(is_wrong ? 0 : SIDE, 1); }
 static void empty_depth_range(void) { draw_in_viewport(SIDE, !is_wrong); }
 
 static void half_pixel(void) {
-    IDirect3DTexture9 *texture;
-    DEV(CreateTexture, 32, 32, 1, 0, D3DFMT_A8R8G8B8, D3DPOOL_MANAGED, &texture, NULL);
-    DEV(SetTexture, 0, (IDirect3DBaseTexture9 *)texture);
-    set_filter(0, D3DTEXF_LINEAR, D3DTEXF_NONE);
-    for (int i = 0; i < 3 && is_wrong; i++) screen_triangle[i].x += .5f, screen_triangle[i].y += .5f;
+    use_texture();
+    if (is_wrong) move_screen_triangle(.5f);
     draw_on_screen(SCREEN_FVF);
-    RELEASE(texture);
 }
 
 static void failed_call(void) { IDirect3DDevice9_SetStreamSourceFreq(device, 0, is_wrong ? 0 : 1); }
+
+static void failed_call_in_readback(void) {
+    IDirect3DSurface9 *copy;
+    DEV(CreateOffscreenPlainSurface, SIDE, SIDE, D3DFMT_A8R8G8B8, D3DPOOL_SYSTEMMEM, &copy, NULL);
+    if (is_wrong) IDirect3DDevice9_StretchRect(device, target, NULL, copy, NULL, D3DTEXF_NONE);
+    RELEASE(copy);
+}
 
 static void draw_in_direct3d11(BOOL transposes, UINT constant_bytes, UINT vertices) {
     static const char source[] =
@@ -147,56 +140,33 @@ static void small_constant_buffer_11(void) { draw_in_direct3d11(TRUE, is_wrong ?
 static void vertex_left_over_11(void) { draw_in_direct3d11(TRUE, 80, is_wrong ? 4 : 3); }
 static void past_the_buffer_11(void) { draw_in_direct3d11(TRUE, 80, is_wrong ? 6 : 3); }
 
-#define CASE(name) {#name, name}
-static const struct {
-    const char *name;
-    void (*draw)(void);
-} cases[] = {CASE(transposed_matrix),
-             CASE(xyzrhw_with_normal),
-             CASE(xyzrhw_with_xyz),
-             CASE(xyzrhw_with_shader),
-             CASE(z_out_of_range),
-             CASE(zero_rhw),
-             CASE(no_depth_buffer),
-             CASE(depth_not_cleared),
-             CASE(vertex_left_over),
-             CASE(past_the_buffer),
-             CASE(short_stride),
-             CASE(lighting_without_normals),
-             CASE(lighting_without_lights),
-             CASE(all_culled),
-             CASE(empty_viewport),
-             CASE(empty_depth_range),
-             CASE(half_pixel),
-             CASE(failed_call),
-             CASE(transposed_matrix_11),
-             CASE(small_constant_buffer_11),
-             CASE(vertex_left_over_11),
-             CASE(past_the_buffer_11)};
-
-static void run(const char *name, void (*draw)(void)) {
-    if (strstr(name, "_11")) {
-        open_device11(SIDE, SIDE);
-        draw();
-        close_device11();
-        return;
-    }
-    open_device(SIDE, SIDE);
-    DEV(Clear, 0, NULL, D3DCLEAR_TARGET | D3DCLEAR_ZBUFFER, 0, 1, 0);
-    DEV(BeginScene);
-    draw();
-    DEV(EndScene);
-    close_device();
-}
+static const Case cases[] = {CASE(transposed_matrix),
+                             CASE(transposed_matrix_in_set_transform),
+                             CASE(xyzrhw_with_normal),
+                             CASE(xyzrhw_with_xyz),
+                             CASE(xyzrhw_with_shader),
+                             CASE(z_out_of_range),
+                             CASE(zero_rhw),
+                             CASE(no_depth_buffer),
+                             CASE(depth_not_cleared),
+                             CASE(vertex_left_over),
+                             CASE(past_the_buffer),
+                             CASE(short_stride),
+                             CASE(lighting_without_normals),
+                             CASE(lighting_without_lights),
+                             CASE(all_culled),
+                             CASE(empty_viewport),
+                             CASE(empty_depth_range),
+                             CASE(half_pixel),
+                             CASE(failed_call),
+                             CASE(failed_call_in_readback),
+                             CASE(transposed_matrix_11),
+                             CASE(small_constant_buffer_11),
+                             CASE(vertex_left_over_11),
+                             CASE(past_the_buffer_11)};
 
 /* With no arguments, lists the names. */
 int main(int argc, char **argv) {
     is_wrong = argc == 3 && !strcmp(argv[2], "wrong");
-    for (size_t i = 0; i < ARRAYSIZE(cases); i++) {
-        if (argc == 1)
-            puts(cases[i].name);
-        else if (!strcmp(argv[1], cases[i].name))
-            run(cases[i].name, cases[i].draw);
-    }
-    return 0;
+    return run_case(cases, ARRAYSIZE(cases), argc > 1 ? argv[1] : NULL);
 }

@@ -64,3 +64,6 @@ static inline uint8_t valid_or(DWORD value, uint32_t last, uint8_t otherwise) {
 static inline Float4 row_times(Float4 row, const Float4 matrix[4]) {
     return row[0] * matrix[0] + row[1] * matrix[1] + row[2] * matrix[2] + row[3] * matrix[3];
 }
+
+/* The debugger calls this for each draw. */
+void draw_check(void *device, Inspector *inspector, const Subject *subject);

@@ -1,0 +1,97 @@
+/* The debugger's checks for the mistakes that only Direct3D 9 allows. */
+#include "d3d9/draw/internal.h"
+#include "inspect/matrix_shape.h"
+
+enum { RED_GREEN_BLUE = 7 };
+
+static bool is_black(D3DCOLORVALUE color) { return color.r <= 0 && color.g <= 0 && color.b <= 0; }
+
+/* Lighting is often left on where its result goes unused: under a texture that replaces it, or in a stencil pass. */
+static bool shows_lit_color(const State *state, const Subject *subject) {
+    const DWORD *render = state->render;
+    bool keeps_target = render[D3DRS_ALPHABLENDENABLE] && render[D3DRS_SRCBLEND] == D3DBLEND_ZERO &&
+                        render[D3DRS_DESTBLEND] == D3DBLEND_ONE;
+    return render[D3DRS_COLORWRITEENABLE] & RED_GREEN_BLUE && !keeps_target &&
+           inspect_read_components(subject, IR_PIXEL, USAGE_SEMANTIC(D3DDECLUSAGE_COLOR, 0)) & RED_GREEN_BLUE;
+}
+
+/* Emission is a way to colour things without lights or normals, and a black material is a way to draw a shadow. The
+ * material that a device starts with is black too, but has no alpha. */
+static bool needs_no_light(const State *state) {
+    bool emits = !is_black(state->material.Emissive) || state->render[D3DRS_EMISSIVEMATERIALSOURCE] != D3DMCS_MATERIAL;
+    return emits || (is_black(state->material.Diffuse) && state->material.Diffuse.a > 0);
+}
+
+static void check_lighting(const State *state, Inspector *inspector, const Subject *subject) {
+    /* A program that adds its lights in later passes starts with a black one. */
+    if (state->active_light_count) inspect_excuse(inspector, MISTAKE_NO_LIGHTS, NULL);
+
+    bool lacks_light = !state->active_light_count && !(state->render[D3DRS_AMBIENT] & 0xffffff);
+    bool lacks_normals = state->active_light_count && !state->declaration->usages[D3DDECLUSAGE_NORMAL];
+    if ((!lacks_light && !lacks_normals) || needs_no_light(state) || !shows_lit_color(state, subject)) return;
+
+    if (lacks_light)
+        inspect_suspect(inspector, MISTAKE_NO_LIGHTS, NULL,
+                        "D3DRS_LIGHTING = TRUE, but no light is enabled and D3DRS_AMBIENT is 0, so all is black");
+    else
+        inspect_found(inspector, MISTAKE_NO_NORMALS,
+                      "D3DRS_LIGHTING = TRUE, but the vertices have no normals, so the lights don't reach them");
+}
+
+static void check_transform(const State *state, Inspector *inspector, D3DTRANSFORMSTATETYPE type, const char *name) {
+    Matrix matrix;
+    memcpy(&matrix, &state->transforms[type], sizeof matrix);
+    MatrixShape shape = matrix_shape(&matrix);
+
+    /* Elsewhere, what looks like a transposed projection is the inverse of one. */
+    if (shape == MATRIX_TRANSPOSED_AFFINE || (shape == MATRIX_TRANSPOSED_PERSPECTIVE && type == D3DTS_PROJECTION))
+        inspect_found(inspector, MISTAKE_TRANSPOSED_TRANSFORM, "the %s matrix is transposed: %s", name,
+                      matrix_describe_shape(shape));
+}
+
+static void check_fixed_function(const State *state, Inspector *inspector, const Subject *subject) {
+    /* Skinned meshes rightly have D3DFVF_XYZB1, and turn blending off for the parts that follow one bone. */
+    const Declaration *declaration = state->declaration;
+    if ((declaration->fvf & D3DFVF_POSITION_MASK) == D3DFVF_XYZB1 && !declaration->usages[D3DDECLUSAGE_NORMAL] &&
+        state->render[D3DRS_VERTEXBLEND] == D3DVBF_DISABLE &&
+        inspect_has_pixel_positions(subject, USAGE_SEMANTIC(D3DDECLUSAGE_POSITION, 0)))
+        inspect_found(inspector, MISTAKE_RHW_WITH_XYZ,
+                      "D3DFVF_XYZRHW | D3DFVF_XYZ has the bits of D3DFVF_XYZB1, so the vertices are transformed");
+
+    check_transform(state, inspector, D3DTS_WORLD, "D3DTS_WORLD");
+    check_transform(state, inspector, D3DTS_VIEW, "D3DTS_VIEW");
+    check_transform(state, inspector, D3DTS_PROJECTION, "D3DTS_PROJECTION");
+    if (state->render[D3DRS_LIGHTING]) check_lighting(state, inspector, subject);
+}
+
+static void check_pretransformed(const State *state, Inspector *inspector) {
+    /* A pixel shader can take normals from such vertices, and do the lighting itself. */
+    if (state->declaration->usages[D3DDECLUSAGE_NORMAL] && !state->pixel_shader)
+        inspect_found(inspector, MISTAKE_RHW_WITH_NORMAL,
+                      "the vertices are pre-transformed and have normals, but are never lit");
+
+    /* A shader that has run for other draws is merely still set. */
+    if (state->vertex_shader)
+        inspect_suspect(inspector, MISTAKE_RHW_WITH_SHADER, state->vertex_shader,
+                        "the vertices are pre-transformed, so the vertex shader does not run");
+}
+
+/* Screen passes take the depth buffer away and leave the test on. */
+static void check_depth_buffer(const State *state, Inspector *inspector) {
+    if (state->depth)
+        inspect_excuse(inspector, MISTAKE_NO_DEPTH_BUFFER, NULL);
+    else if (state->render[D3DRS_ZENABLE] && state->render[D3DRS_ZFUNC] != D3DCMP_ALWAYS)
+        inspect_suspect(inspector, MISTAKE_NO_DEPTH_BUFFER, NULL,
+                        "D3DRS_ZENABLE is on with no depth buffer, so z has no effect and what is drawn later wins");
+}
+
+void draw_check(void *device, Inspector *inspector, const Subject *subject) {
+    const State *state = &((const Device *)device)->state;
+    check_depth_buffer(state, inspector);
+    if (state->declaration->pretransformed)
+        check_pretransformed(state, inspector);
+    else if (state->vertex_shader)
+        inspect_excuse(inspector, MISTAKE_RHW_WITH_SHADER, state->vertex_shader);
+    else
+        check_fixed_function(state, inspector, subject);
+}

@@ -1,0 +1,85 @@
+/* Counts and strides that do not fit a draw's vertices. */
+#include "inspect/inspector.h"
+
+/* What a draw takes from one stream, in bytes from the start of a vertex. */
+typedef struct {
+    uint32_t declared; /* Where the last element ends. */
+    uint32_t needed;   /* Where the last component that the shader reads ends, or just past the last element's start. */
+    bool is_read;
+} Extent;
+
+/* Programs fetch a float3 as four floats, and ignore the one that belongs to the next vertex. */
+static void add_element(const Subject *subject, const RenderElement *element, Extent *extent) {
+    const FormatInfo *format = format_info(element->format);
+    uint32_t components = inspect_read_components(subject, IR_VERTEX, element->semantic), bytes = 1;
+    FOR_EACH_BIT (i, components) {
+        const FormatChannel *channel = &format->channels[i];
+        bytes = MAX(bytes, DIVIDE_UP((uint32_t)channel->offset + channel->bits, 8));
+    }
+
+    extent->declared = MAX(extent->declared, (uint32_t)element->offset + format->bytes);
+    extent->needed = MAX(extent->needed, element->offset + bytes);
+    extent->is_read |= components != 0;
+}
+
+/* One more than the greatest vertex that the draw reads. */
+static uint64_t count_read_vertices(const Subject *subject) {
+    if (!subject->indices) return (uint64_t)subject->call.first + subject->call.count;
+    uint32_t greatest = 0, corners[3];
+    for (uint32_t primitive = 0; primitive < subject->primitive_count; primitive++) {
+        subject_corners(subject, primitive, corners);
+        for (uint32_t i = 0; i < subject->sides; i++)
+            greatest = MAX(greatest, corners[i] + (uint32_t)subject->call.base_vertex);
+    }
+    return (uint64_t)greatest + 1;
+}
+
+/* Direct3D 9 counts primitives, so a vertex that is left over shows only as the last of a buffer that nothing draws. */
+static void check_last_vertex(const Subject *subject, const RenderBuffer *buffer, uint64_t held, uint64_t read) {
+    bool is_line_list = subject->call.topology == RENDER_LINES && !subject->indices && !subject->call.first;
+    if (held % 2 && held == read) inspect_excuse(subject->inspector, MISTAKE_VERTEX_LEFT_OVER, buffer);
+    if (is_line_list && held == read + 1)
+        inspect_suspect(subject->inspector, MISTAKE_VERTEX_LEFT_OVER, buffer,
+                        "D3DPT_LINELIST takes vertices in pairs, so the last of the buffer's %.0f is not drawn",
+                        (double)held);
+}
+
+static void check_stream(const Subject *subject, uint32_t index, Extent extent) {
+    Inspector *inspector = subject->inspector;
+    const InspectFrontEnd *front_end = &inspector->front_end;
+    const RenderStream *stream = &subject->state->streams[index];
+    const char *kind = front_end->api == INSPECT_D3D9 ? "stream" : "input slot";
+    uint32_t number = front_end->find_input_slot ? front_end->find_input_slot(front_end->device, index) : index;
+    if (stream->stride && stream->stride < extent.needed) {
+        inspect_found(inspector, MISTAKE_SHORT_STRIDE, "%s %u has a stride of %u bytes, but its vertices take %u", kind,
+                      number, stream->stride, extent.declared);
+        return;
+    }
+
+    bool moves_with_vertices = stream->buffer && stream->stride && !stream->instance_step;
+    if (!extent.is_read || !moves_with_vertices || findings_have(MISTAKE_PAST_THE_BUFFER)) return;
+    size_t size = render_buffer_size(stream->buffer), rest = size - MIN(size, stream->offset);
+    uint64_t held = rest < extent.needed ? 0 : (rest - extent.needed) / stream->stride + 1;
+    uint64_t read = count_read_vertices(subject);
+    if (read > held)
+        inspect_found(inspector, MISTAKE_PAST_THE_BUFFER, "it reads %.0f vertices of %s %u, which holds %.0f",
+                      (double)read, kind, number, (double)held);
+    if (front_end->api == INSPECT_D3D9) check_last_vertex(subject, stream->buffer, held, read);
+}
+
+void check_counts(const Subject *subject) {
+    const RenderDraw *call = &subject->call;
+    if (call->count < subject->asked_count)
+        inspect_found(subject->inspector, MISTAKE_PAST_THE_BUFFER,
+                      "it reads %u indices, but the buffer has only %u from there", subject->asked_count, call->count);
+    else if ((call->topology == RENDER_LINES || call->topology == RENDER_TRIANGLES) && call->count % subject->sides)
+        inspect_found(subject->inspector, MISTAKE_VERTEX_LEFT_OVER, "%u vertices in a list of %s leave %u over",
+                      call->count, subject->sides == 2 ? "lines" : "triangles", call->count % subject->sides);
+
+    const RenderPipelineState *pipeline = &subject->state->pipeline;
+    Extent extents[RENDER_MAX_STREAMS] = {0};
+    for (uint32_t i = 0; i < pipeline->element_count; i++)
+        add_element(subject, &pipeline->elements[i], &extents[pipeline->elements[i].stream]);
+    for (uint32_t i = 0; i < RENDER_MAX_STREAMS; i++)
+        if (extents[i].declared) check_stream(subject, i, extents[i]);
+}

@@ -1,0 +1,203 @@
+/* Finds matrices that a vertex shader applies the wrong way round.
+ *
+ * Any four constant registers in a row may be a matrix, whose registers the shader takes for rows or for columns.
+ * matrix_shape.h says whether one of those two readings would be a mistake. Whether the shader has that reading is
+ * found by experiment: each number is changed in turn, and one vertex is shaded again. That works for any code,
+ * be it dot products, sums of rows, products of matrices or an indexed palette. */
+#include "bytecode/dxbc/code.h"
+#include "bytecode/sm1/lower.h"
+#include "inspect/inspector.h"
+#include "inspect/matrix_shape.h"
+#include <math.h>
+
+/* Enough for all of Direct3D 9's 256 registers. */
+enum { MOST_TRIED_IN_BUFFER = 64 };
+enum { W = 3 };
+
+/* A movement in clip space. */
+typedef struct {
+    double at[4];
+} Movement;
+
+typedef struct {
+    const Subject *subject;
+    uint32_t vertex;
+    float position[4];         /* Of the vertex, with the program's own constants. */
+    float *words;              /* The matrix's, in a copy of its buffer that the shader is reading. */
+    bool has_column_registers; /* The reading that is being tested. */
+    float step;
+} Experiment;
+
+static double dot(Movement a, Movement b) {
+    double sum = 0;
+    for (int i = 0; i < 4; i++) sum += a.at[i] * b.at[i];
+    return sum;
+}
+
+static bool is_zero(Movement movement) { return !(dot(movement, movement) > 0); }
+
+static bool are_parallel(Movement a, Movement b) { return dot(a, b) * dot(a, b) > (1 - 1e-9) * dot(a, a) * dot(b, b); }
+
+/* How the vertex moves when the number that joins this input to this output grows. */
+static Movement nudge(const Experiment *experiment, int input, int output) {
+    float *word = &experiment->words[experiment->has_column_registers ? 4 * output + input : 4 * input + output];
+    float original = *word, moved[4];
+    *word += experiment->step;
+    subject_shade_position(experiment->subject, 0, experiment->vertex, moved);
+    *word = original;
+
+    Movement movement;
+    for (int i = 0; i < 4; i++) movement.at[i] = (double)moved[i] - experiment->position[i];
+    return movement;
+}
+
+/* Finds where each of the matrix's outputs sends the vertex, by way of the last input, which is 1 in a position. With
+ * the other reading, all four would send it one way. Only z may have no effect, as in a sky's shader. */
+static bool find_axes(const Experiment *experiment, Movement axes[4]) {
+    for (int output = 0; output < 4; output++) {
+        axes[output] = nudge(experiment, W, output);
+        if (output != 2 && is_zero(axes[output])) return false;
+        for (int other = 0; other < output; other++)
+            if (are_parallel(axes[output], axes[other])) return false;
+    }
+    return true;
+}
+
+/* In a product with a matrix, each input is one factor for all the outputs. Registers that only lie side by side, or
+ * that the shader uses in two ways, fail this. */
+static bool is_product(const Experiment *experiment, const Movement axes[4]) {
+    bool has_factor = false;
+    for (int input = 0; input < W; input++) {
+        double factor = dot(nudge(experiment, input, 0), axes[0]) / dot(axes[0], axes[0]);
+        has_factor |= factor != 0;
+
+        for (int output = 0; output < 4; output++) {
+            Movement error = nudge(experiment, input, output);
+            for (int i = 0; i < 4; i++) error.at[i] -= factor * axes[output].at[i];
+            double allowed = 1e-4 * (factor * factor + 1e-4) * dot(axes[output], axes[output]);
+            if (!(dot(error, error) <= allowed)) return false;
+        }
+    }
+    return has_factor;
+}
+
+/* A camera's projection is the last transform, so only its w reaches the position's w. The inverse of a projection
+ * can look like a transposed one, but it is followed by more. */
+static bool is_last_transform(const Movement axes[4]) {
+    return axes[0].at[W] == 0 && axes[1].at[W] == 0 && axes[2].at[W] == 0 && axes[W].at[W] != 0;
+}
+
+static bool has_reading(Experiment *experiment, MatrixShape shape) {
+    /* The step dwarfs the matrix, so that rounding does not blur its effect. */
+    experiment->step = 1024;
+    for (int i = 0; i < 16; i++) experiment->step = MAX(experiment->step, 1024 * fabsf(experiment->words[i]));
+
+    Movement axes[4];
+    return find_axes(experiment, axes) && (shape == MATRIX_TRANSPOSED_AFFINE || is_last_transform(axes)) &&
+           is_product(experiment, axes);
+}
+
+/* Gives the shape of the one reading of these registers that would be a mistake, if there is one. */
+static MatrixShape find_wrong_reading(const float *words, bool *has_column_registers) {
+    Matrix rows;
+    memcpy(&rows, words, sizeof rows);
+    Matrix columns = matrix_transposed(&rows);
+
+    MatrixShape shape = matrix_shape(&rows);
+    *has_column_registers = shape == MATRIX_PLAUSIBLE;
+    return *has_column_registers ? matrix_shape(&columns) : shape;
+}
+
+static bool is_product_step(const IrInstruction *instruction) {
+    switch (instruction->op) {
+    case IR_ADD:
+    case IR_MUL:
+    case IR_MAD:
+    case IR_DOT2:
+    case IR_DOT3:
+    case IR_DOT4: return true;
+    default: return false;
+    }
+}
+
+/* Changing the count of a loop could make the shader run without end, which would lose the program's device. */
+static bool may_steer_loop(const IrProgram *program, uint32_t buffer, size_t first_word) {
+    bool has_loop = false, has_other_use = false;
+    for (IrValue value = 1; value < program->code.count; value++) {
+        const IrInstruction *user = ir_at(program, value);
+        has_loop |= user->op == IR_LOOP;
+        for (uint32_t i = 0; i < user->argument_count && !is_product_step(user); i++) {
+            const IrInstruction *read = ir_at(program, user->arguments[i]);
+            has_other_use |= read->op == IR_UNIFORM && read->imm[0] == buffer && read->imm[1] - first_word < 16;
+        }
+    }
+    return has_loop && has_other_use;
+}
+
+static const IrProgram *program_of(const Subject *subject) {
+    return render_shader_program(subject->state->pipeline.shaders[IR_VERTEX]);
+}
+
+static void describe(const Subject *subject, uint32_t buffer, uint32_t first_register, MatrixShape shape, Text *text) {
+    text_add(text, text->length ? "; and of the one in " : "the vertex shader gets the transpose of the matrix in ");
+    if (subject->inspector->front_end.api == INSPECT_D3D9)
+        text_print(text, "c%u-c%u", first_register, first_register + 3);
+    else
+        text_print(text, "b%u at byte %u", buffer, 16 * first_register);
+    text_print(text, ": %s", matrix_describe_shape(shape));
+}
+
+static void check_buffer(Experiment *experiment, uint32_t buffer, Text *seen) {
+    RenderConstants *bound = &experiment->subject->inspector->state.bindings[IR_VERTEX].constants[buffer];
+    const RenderConstants real = *bound;
+    float *copy = NULL;
+
+    for (uint32_t first = 0, tried = 0; 4 * first + 16 <= real.word_count && tried < MOST_TRIED_IN_BUFFER; first++) {
+        size_t start = 4 * (size_t)first;
+        MatrixShape shape = find_wrong_reading((const float *)real.words + start, &experiment->has_column_registers);
+        if (shape == MATRIX_PLAUSIBLE) continue;
+        tried++;
+        if (may_steer_loop(program_of(experiment->subject), buffer, start)) continue;
+        if (!copy) copy = memory_duplicate(real.words, real.word_count * sizeof *copy);
+        if (!copy) break;
+
+        bound->words = copy;
+        experiment->words = copy + start;
+        if (has_reading(experiment, shape)) describe(experiment->subject, buffer, first, shape, seen);
+    }
+
+    *bound = real;
+    memory_free(copy);
+}
+
+/* Direct3D 9's other buffers hold no matrices of the program's. */
+static uint32_t find_read_buffers(const Subject *subject) {
+    const IrProgram *program = program_of(subject);
+    uint32_t buffers = 0;
+    for (IrValue value = 1; value < program->code.count; value++) {
+        const IrInstruction *read = ir_at(program, value);
+        if (read->op == IR_UNIFORM || read->op == IR_UNIFORM_AT || read->op == IR_UNIFORM_ROW)
+            buffers |= 1u << read->imm[0];
+    }
+    return buffers &
+           (subject->inspector->front_end.api == INSPECT_D3D9 ? 1u << SM1_FLOAT_BUFFER : low_bits(DXBC_MAX_BUFFERS));
+}
+
+void check_matrices(const Subject *subject) {
+    const InspectFrontEnd *front_end = &subject->inspector->front_end;
+    bool is_fixed_function = front_end->is_fixed_function && front_end->is_fixed_function(front_end->device);
+    if (is_fixed_function || findings_have(MISTAKE_TRANSPOSED_MATRIX)) return;
+
+    /* A vertex at its model's origin shows nothing of a world matrix, so two are tried. */
+    uint32_t corners[3], buffers = find_read_buffers(subject);
+    Text seen = {0};
+    subject_corners(subject, subject->primitive_count / 2, corners);
+    for (uint32_t i = 0; i < MIN(subject->sides, 2) && !seen.length; i++) {
+        Experiment experiment = {.subject = subject, .vertex = corners[i]};
+        subject_shade_position(subject, 0, corners[i], experiment.position);
+        FOR_EACH_BIT (buffer, buffers) check_buffer(&experiment, buffer, &seen);
+    }
+
+    if (seen.length) inspect_found(subject->inspector, MISTAKE_TRANSPOSED_MATRIX, "%s", text_string(&seen));
+    text_free(&seen);
+}

@@ -1,0 +1,94 @@
+/* The shapes of the transforms that programs use. matrix_shape.h explains them. */
+#include "inspect/matrix_shape.h"
+#include "base/macros.h"
+#include <math.h>
+
+enum { X, Y, Z, W };
+
+/* What inverting or multiplying a few matrices of floats can add to a number near 1. */
+#define ROUNDING 1e-5
+/* A projection's slope is far / (far - near), so at least 1. One with no far plane often keeps just below that. */
+#define LEAST_FORWARD_SLOPE 0.999
+
+Matrix matrix_transposed(const Matrix *matrix) {
+    Matrix result;
+    for (int row = 0; row < 4; row++)
+        for (int column = 0; column < 4; column++) result.at[row][column] = matrix->at[column][row];
+    return result;
+}
+
+/* The dot product of two columns, without their last row. */
+static double dot(const Matrix *matrix, int left, int right) {
+    double sum = 0;
+    for (int row = X; row <= Z; row++) sum += (double)matrix->at[row][left] * matrix->at[row][right];
+    return sum;
+}
+
+static bool has_constant_w(const Matrix *matrix) { return dot(matrix, W, W) <= ROUNDING * ROUNDING; }
+
+static bool is_affine(const Matrix *matrix) {
+    return has_constant_w(matrix) && fabs(matrix->at[W][W] - 1.0) <= ROUNDING;
+}
+
+/* How fast z grows with w. It is NaN, which fails every comparison, if the matrix is no perspective projection. */
+static double slope_of(const Matrix *matrix) {
+    double zz = dot(matrix, Z, Z), zw = dot(matrix, Z, W), ww = dot(matrix, W, W);
+    bool is_parallel = ww > 0 && zz * ww - zw * zw <= ROUNDING * ROUNDING * zz * ww;
+    return is_parallel ? zw / ww : NAN;
+}
+
+/* Whether w is a true distance from a plane, as in any projection that no scaling went into. */
+static bool measures_distance(const Matrix *matrix) { return fabs(dot(matrix, W, W) - 1) <= 2 * ROUNDING; }
+
+/* Whether it presses space into a plane. */
+static bool flattens(const Matrix *matrix) {
+    double determinant = 0;
+    for (int column = X; column <= Z; column++) {
+        int next = (column + 1) % 3, last = (column + 2) % 3;
+        double minor =
+            (double)matrix->at[Y][next] * matrix->at[Z][last] - (double)matrix->at[Y][last] * matrix->at[Z][next];
+        determinant += matrix->at[X][column] * minor;
+    }
+    double box = dot(matrix, X, X) * dot(matrix, Y, Y) * dot(matrix, Z, Z);
+    return determinant * determinant <= ROUNDING * ROUNDING * box;
+}
+
+/* Two kinds of right matrix have an affine transpose: a projection with its origin on a near plane at distance 1, and
+ * a shadow on a plane through the origin, cast by a light at height 1. */
+static bool is_transposed_affine(const Matrix *matrix) {
+    bool is_projection = fabs(slope_of(matrix)) >= LEAST_FORWARD_SLOPE;
+    bool is_planar_shadow = measures_distance(matrix) && flattens(matrix);
+    return !is_projection && !is_planar_shadow;
+}
+
+/* Where the camera looks along the z axis, a projection's transpose has parallel columns too, and the one that is more
+ * like what programs use is taken to be meant. */
+typedef enum { NO_PROJECTION, REVERSED_DEPTH, FORWARD_DEPTH, UNSCALED } Likeness;
+
+static Likeness likeness_of(const Matrix *matrix) {
+    if (measures_distance(matrix)) return UNSCALED;
+    double slope = slope_of(matrix);
+    return slope >= LEAST_FORWARD_SLOPE ? FORWARD_DEPTH : slope <= 0 ? REVERSED_DEPTH : NO_PROJECTION;
+}
+
+static bool is_transposed_perspective(const Matrix *matrix, const Matrix *transposed) {
+    /* A slope lies near / (far - near) above 1, or as much below 0 if depth is reversed. A scaled matrix is weaker
+     * evidence, so its far plane must be five times as far as the near one, and not just twice. */
+    double slope = slope_of(transposed), leeway = measures_distance(transposed) ? 1 : 0.25;
+    bool is_usual = (slope >= LEAST_FORWARD_SLOPE && slope <= 1 + leeway) || (slope >= -leeway && slope <= 0);
+    return is_usual && likeness_of(transposed) > likeness_of(matrix);
+}
+
+MatrixShape matrix_shape(const Matrix *matrix) {
+    /* A shadow from a distant light has a constant w, but not always of 1. */
+    if (has_constant_w(matrix)) return MATRIX_PLAUSIBLE;
+
+    Matrix transposed = matrix_transposed(matrix);
+    if (is_affine(&transposed)) return is_transposed_affine(matrix) ? MATRIX_TRANSPOSED_AFFINE : MATRIX_PLAUSIBLE;
+    return is_transposed_perspective(matrix, &transposed) ? MATRIX_TRANSPOSED_PERSPECTIVE : MATRIX_PLAUSIBLE;
+}
+
+const char *matrix_describe_shape(MatrixShape shape) {
+    return shape == MATRIX_TRANSPOSED_AFFINE ? "its translation ends up in w"
+                                             : "it is a perspective projection only the other way round";
+}

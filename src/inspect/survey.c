@@ -1,0 +1,78 @@
+/* Where a draw's vertices land. A large draw is judged by primitives that are spread evenly over it. */
+#include "inspect/inspector.h"
+#include <math.h>
+
+enum { MOST_SAMPLED = 48 };
+
+/* Twice the area, in pixels, below which a triangle counts as having none. */
+#define LEAST_AREA 0x1p-8f
+
+typedef struct {
+    float position[3][4]; /* As the vertex shader gives it. */
+    float screen[3][4];   /* x and y in pixels, depth and 1/w. */
+} Corners;
+
+static bool is_in_view(const Subject *subject, const float position[4], const float screen[4]) {
+    const RenderViewport *viewport = &subject->state->raster.viewport;
+    bool is_in_depth =
+        subject->state->pipeline.pretransformed || (position[3] > 0 && position[2] >= 0 && position[2] <= position[3]);
+    return is_in_depth && screen[0] >= viewport->x - 1 && screen[0] <= viewport->x + viewport->width + 1 &&
+           screen[1] >= viewport->y - 1 && screen[1] <= viewport->y + viewport->height + 1;
+}
+
+/* Twice the area on the screen, positive if the triangle is clockwise. Dividing by a negative w mirrors a corner, so
+ * the sign changes with each corner that lies behind the camera. */
+static float find_area(const Subject *subject, const Corners *corners) {
+    const float(*screen)[4] = corners->screen;
+    float area = (screen[1][0] - screen[0][0]) * (screen[2][1] - screen[0][1]) -
+                 (screen[2][0] - screen[0][0]) * (screen[1][1] - screen[0][1]);
+    for (uint32_t i = 0; i < 3 && !subject->state->pipeline.pretransformed; i++)
+        if (corners->position[i][3] < 0) area = -area;
+    return area;
+}
+
+static void add_primitive(Survey *survey, const Subject *subject, const Corners *corners) {
+    bool is_shown = false;
+    for (uint32_t i = 0; i < subject->sides; i++) {
+        const float *screen = corners->screen[i];
+        is_shown |= is_in_view(subject, corners->position[i], screen);
+        survey->has_perspective |= screen[3] != corners->screen[0][3];
+        survey->least_depth = MIN(survey->least_depth, screen[2]);
+        survey->greatest_depth = MAX(survey->greatest_depth, screen[2]);
+    }
+
+    if (subject->sides == 3) {
+        float area = find_area(subject, corners);
+        is_shown &= fabsf(area) > LEAST_AREA;
+        survey->has_clockwise |= area > 0;
+        survey->has_counterclockwise |= area < 0;
+    }
+
+    survey->is_shown |= is_shown;
+    for (uint32_t i = 0; is_shown && i < subject->sides; i++) {
+        const float *screen = corners->screen[i];
+        survey->has_zero_rhw |= screen[3] == 0;
+        if (screen[2] < 0 || screen[2] > 1) survey->stray_depth = screen[2];
+    }
+}
+
+Survey survey_take(const Subject *subject) {
+    Survey survey = {.least_depth = INFINITY, .greatest_depth = -INFINITY};
+    uint32_t count = MIN(subject->primitive_count, MOST_SAMPLED);
+    for (uint32_t i = 0; i < count; i++) {
+        /* The samples drift, so as not to fall in step with a mesh that alternates front and back faces. */
+        uint32_t drift = i % (subject->primitive_count / count);
+        uint32_t primitive = (uint32_t)((uint64_t)i * subject->primitive_count / count) + drift;
+        uint32_t instance = (uint32_t)((uint64_t)i * subject->call.instances / count);
+
+        uint32_t indices[3];
+        Corners corners = {0};
+        subject_corners(subject, primitive, indices);
+        for (uint32_t corner = 0; corner < subject->sides; corner++) {
+            subject_shade_position(subject, instance, indices[corner], corners.position[corner]);
+            subject_project(subject, corners.position[corner], corners.screen[corner]);
+        }
+        add_primitive(&survey, subject, &corners);
+    }
+    return survey;
+}
