@@ -33,8 +33,8 @@ static D3D_FEATURE_LEVEL level_needed(const DxbcShader *dxbc) {
                                 : D3D_FEATURE_LEVEL_10_0;
 }
 
-/* A chunk lists the optional features that a shader needs. */
-static bool needs_missing_feature(const DxbcShader *dxbc) {
+/* A chunk lists the optional features that a shader needs. Gives null, or what is wrong. */
+static const char *check_features(const DxbcShader *dxbc) {
     enum {
         OFFERED = DXBC_NEEDS_DOUBLES | DXBC_NEEDS_RAW_BUFFERS_IN_4 | DXBC_NEEDS_MINIMUM_PRECISION |
                   DXBC_NEEDS_DOUBLE_EXTENSIONS | DXBC_NEEDS_COMPARISON_IN_9 | DXBC_NEEDS_TYPED_LOADS
@@ -42,7 +42,10 @@ static bool needs_missing_feature(const DxbcShader *dxbc) {
     const DxbcChunk *chunk = dxbc_find_chunk(&dxbc->container, DXBC_FEATURES_TAG);
     uint32_t needed = 0;
     if (chunk) memcpy(&needed, chunk->bytes, MIN(chunk->size, sizeof needed));
-    return needed & ~(uint32_t)OFFERED;
+
+    if (needed & DXBC_NEEDS_MORE_THAN_8_VIEWS) return "a register above u7 needs D3D_FEATURE_LEVEL_11_1";
+    if (needed & DXBC_NEEDS_VIEWS_IN_EVERY_STAGE) return "unordered access in this stage needs D3D_FEATURE_LEVEL_11_1";
+    return needed & ~(uint32_t)OFFERED ? "it needs a feature that CheckFeatureSupport does not offer" : NULL;
 }
 
 static void note_slots(uint32_t *bits, const DxbcResource *resources, uint32_t count) {
@@ -74,7 +77,7 @@ static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc
         output && output->entry_count && (dxbc->code.stage == IR_VERTEX || dxbc->code.stage == IR_DOMAIN);
     const char *error = dxbc->code.stage == stage || passes_through ? dxbc_validate(dxbc) : "it is for another stage";
     if (!error && level < level_needed(dxbc)) error = "its profile is above the device's feature level";
-    if (!error && needs_missing_feature(dxbc)) error = "it needs a feature that CheckFeatureSupport does not offer";
+    if (!error) error = check_features(dxbc);
     if (error) return d3d11_refuse_bytecode("a shader", error);
     shader->streams_out = output;
     if (output) TRY(d3d11_plan_stream_output(level, dxbc, output, &shader->stream_output));

@@ -21,6 +21,16 @@ static void a_refusal_names_the_method_the_values_and_the_result(IGNORED void **
     assert_string_equal(warnings_take(), "DrawIndexed is dropped: there is no index buffer");
 }
 
+static void a_shader_is_told_which_level_it_needs(IGNORED void **state) {
+    ID3DBlob *code =
+        rig_compile("RWBuffer<uint> b : register(u8); [numthreads(1, 1, 1)] void main() { b[0] = 1; }", "cs_5_0");
+    ID3D11ComputeShader *shader;
+
+    GIVES(E_INVALIDARG, gpu, CreateComputeShader, CALL(code, GetBufferPointer), CALL(code, GetBufferSize), NULL,
+          &shader);
+    assert_logged("CreateComputeShader: a shader is refused: a register above u7 needs D3D_FEATURE_LEVEL_11_1");
+}
+
 static void creating_with_no_place_for_the_result_is_quiet(IGNORED void **state) {
     D3D11_TEXTURE2D_DESC desc = rig_texture_desc(DXGI_FORMAT_BC1_UNORM, D3D11_BIND_RENDER_TARGET);
     warnings_listen();
@@ -62,6 +72,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_refusal_names_the_method_the_values_and_the_result),
         RIG_TEST(creating_with_no_place_for_the_result_is_quiet),
+        RIG_TEST(a_shader_is_told_which_level_it_needs),
         RIG_TEST(probes_are_quiet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
