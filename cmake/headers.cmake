@@ -43,6 +43,7 @@ list(TRANSFORM patterns PREPEND ${RHW_MINGW_DIR}/)
 file(GLOB headers RELATIVE ${RHW_MINGW_DIR} ${patterns})
 foreach(header IN LISTS headers)
   file(READ ${RHW_MINGW_DIR}/${header} text_of_${header})
+  string(APPEND text_of_all "${text_of_${header}}")
 endforeach()
 
 function(rhw_fix_header header expression replacement)
@@ -52,13 +53,13 @@ endfunction()
 include(${CMAKE_CURRENT_LIST_DIR}/header_fixes.cmake)
 
 # Includes additions/HEADER at the end of the package's header. Newer packages have some of the additions, so those test
-# RHW_LACKS_<NAME>, which is defined here if the package's header doesn't hold that name.
+# RHW_LACKS_<NAME>, which is defined here if none of the package's headers holds that name.
 function(rhw_extend_header header additions)
   file(STRINGS ${additions} tests REGEX "^#ifdef RHW_LACKS_")
   list(TRANSFORM tests REPLACE "^#ifdef RHW_LACKS_" "")
   set(lines "")
   foreach(name IN LISTS tests)
-    if(NOT text_of_${header} MATCHES "[^A-Za-z0-9_]${name}[^A-Za-z0-9_]")
+    if(NOT text_of_all MATCHES "[^A-Za-z0-9_]${name}[^A-Za-z0-9_]")
       string(APPEND lines "#define RHW_LACKS_${name}\n")
     endif()
   endforeach()
@@ -74,7 +75,8 @@ foreach(header IN LISTS headers)
   if(additions IN_LIST all_additions)
     rhw_extend_header(${header} ${additions})
   endif()
-  set(text "${text_of_${header}}")
+  # As system headers they raise no warnings in a program's build, and the additions may define a macro again.
+  set(text "#pragma GCC system_header\n${text_of_${header}}")
   file(CONFIGURE OUTPUT ${RHW_DIRECT3D_HEADERS}/${header} CONTENT "@text@" @ONLY)
 endforeach()
 

@@ -106,8 +106,12 @@ typedef D3DXMATRIX D3DX_ALIGN16 D3DXMATRIXA16, *LPD3DXMATRIXA16;
 extern "C++" {
 // The SDK's class has its own `new`, since 32-bit Windows' heap aligns to 8 bytes only. The 64-bit heaps align to 16.
 typedef struct D3DX_ALIGN16 _D3DXMATRIXA16 : public D3DXMATRIX {
-    using D3DXMATRIX::D3DXMATRIX;
     _D3DXMATRIXA16() {}
+    _D3DXMATRIXA16(const FLOAT *floats) : D3DXMATRIX(floats) {}
+    _D3DXMATRIXA16(const D3DXFLOAT16 *halves) : D3DXMATRIX(halves) {}
+    _D3DXMATRIXA16(FLOAT m11, FLOAT m12, FLOAT m13, FLOAT m14, FLOAT m21, FLOAT m22, FLOAT m23, FLOAT m24, FLOAT m31,
+                   FLOAT m32, FLOAT m33, FLOAT m34, FLOAT m41, FLOAT m42, FLOAT m43, FLOAT m44)
+        : D3DXMATRIX(m11, m12, m13, m14, m21, m22, m23, m24, m31, m32, m33, m34, m41, m42, m43, m44) {}
     _D3DXMATRIXA16(const D3DMATRIX &matrix) : D3DXMATRIX(matrix) {}
     _D3DXMATRIXA16 &operator=(const D3DXMATRIX &matrix) {
         D3DXMATRIX::operator=(matrix);
