@@ -1,4 +1,4 @@
-/* What window.c needs from the system's windows: win32.c on Windows, sdl2.c elsewhere. */
+/* What window.c needs from the system's windows: win32.c on Windows, sdl.c elsewhere. */
 #pragma once
 #include "window/window.h"
 

@@ -1,10 +1,14 @@
-/* Frames shown in a real SDL2 window, on SDL's driver that needs no display. */
+/* Frames shown in real windows of SDL2 and SDL3, on their driver that needs no display. The test loads SDL late and
+ * privately, as a language binding does. It is also built linked with SDL2. */
 #include "window/window.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 
-#include <SDL2/SDL.h>
 #include <cmocka.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 static const uint32_t pixels[] = {0x00ff0000, 0x8000ff00, 0xdead, 0xff0000ff, 0x00808080, 0xdead};
 static const WindowFrame whole = {.pixels = pixels, .width = 2, .height = 2, .pitch = 12};
@@ -14,23 +18,47 @@ static WindowOutput output;
 __attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void) { return "leak:libdbus"; }
 
+static void *sdl;
+static bool is_version_3;
+
+/* Calls a function of SDL, given its result's type and, in brackets, its parameters. */
+#define SDL(name, Result, parameters, ...) ((Result(*) parameters)dlsym(sdl, "SDL_" #name))(__VA_ARGS__)
+
 static int open_window(void **window) {
-    SDL_setenv("SDL_VIDEODRIVER", "dummy", 1);
-    SDL_setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:", 1);
-    return SDL_Init(SDL_INIT_VIDEO) || !(*window = SDL_CreateWindow("", 0, 0, 40, 20, 0));
+    enum { SDL_INIT_VIDEO = 0x20 };
+    SDL(Init, void, (uint32_t), SDL_INIT_VIDEO);
+    *window = is_version_3
+                  ? SDL(CreateWindow, void *, (const char *, int, int, uint64_t), "", 40, 20, 0)
+                  : SDL(CreateWindow, void *, (const char *, int, int, int, int, uint32_t), "", 0, 0, 40, 20, 0);
+    return !*window;
 }
 
 static int close_window(void **window) {
     window_output_release(&output);
-    SDL_DestroyWindow(*window);
-    SDL_Quit();
+    SDL(DestroyWindow, void, (void *), *window);
+    SDL(Quit, void, (void));
     return 0;
 }
 
-static uint32_t shown(SDL_Window *window, int x, int y) {
-    const SDL_Surface *surface = SDL_GetWindowSurface(window);
-    return ((const uint32_t *)surface->pixels)[y * surface->pitch / 4 + x] & 0xffffff;
+static uint32_t shown(void *window, int x, int y) {
+    void *surface = SDL(GetWindowSurface, void *, (void *), window);
+    if (!is_version_3) {
+        const struct {
+            uint32_t flags;
+            void *format;
+            int width, height, pitch;
+            uint32_t *pixels;
+        } *fields = surface;
+        return fields->pixels[y * fields->pitch / 4 + x] & 0xffffff;
+    }
+
+    uint8_t red, green, blue;
+    SDL(ReadSurfacePixel, void, (void *, int, int, uint8_t *, uint8_t *, uint8_t *, uint8_t *), surface, x, y, &red,
+        &green, &blue, NULL);
+    return (uint32_t)(red << 16 | green << 8 | blue);
 }
+
+static bool is_fullscreen(void *window) { return SDL(GetWindowFlags, uint32_t, (void *), window) & 1; }
 
 static void the_frame_is_stretched_over_the_window(void **window) {
     assert_true(window_wants_frames(*window));
@@ -53,25 +81,34 @@ static void rectangles_choose_what_goes_where(void **window) {
 }
 
 static void full_screen_is_undone(void **window) {
-    SDL_DisplayMode display;
     WindowMode mode = window_current_mode();
     uint32_t width, height;
-    assert_int_equal(SDL_GetCurrentDisplayMode(0, &display), 0);
-    assert_int_equal(mode.width, display.w);
+    assert_int_equal(mode.width, 1024); /* That of the driver's display, and not rhw's own default. */
     window_enter_fullscreen(&output, *window, mode);
-    assert_true(SDL_GetWindowFlags(*window) & SDL_WINDOW_FULLSCREEN);
+    assert_true(is_fullscreen(*window));
     window_leave_fullscreen(&output);
-    assert_false(SDL_GetWindowFlags(*window) & SDL_WINDOW_FULLSCREEN);
+    assert_false(is_fullscreen(*window));
     assert_true(window_client_size(*window, &width, &height));
     assert_int_equal(width, 40);
     assert_int_equal(height, 20);
 }
 
-int main(void) {
+/* With an argument, the test is of SDL3. */
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(the_frame_is_stretched_over_the_window, open_window, close_window),
         cmocka_unit_test_setup_teardown(rectangles_choose_what_goes_where, open_window, close_window),
         cmocka_unit_test_setup_teardown(full_screen_is_undone, open_window, close_window),
     };
+
+    enum { SKIPPED = 77 };
+    is_version_3 = argc > 1;
+    setenv("SDL_VIDEODRIVER", "dummy", 1);
+    setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:", 1);
+    sdl = dlopen(is_version_3 ? argv[1] : "libSDL2-2.0.so.0", RTLD_NOW | RTLD_LOCAL);
+    if (!sdl) {
+        puts(dlerror());
+        return is_version_3 ? SKIPPED : 1;
+    }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

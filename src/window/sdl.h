@@ -1,0 +1,49 @@
+/* SDL, which gives native programs their windows. rhw links with neither SDL2 nor SDL3 and needs no headers of theirs:
+ * it uses whichever the program has loaded and started, and finds its functions by name. */
+#pragma once
+#include "window/window.h"
+
+typedef struct Sdl Sdl;
+
+typedef struct {
+    int x, y, width, height;
+} SdlRect;
+
+enum { SDL_PIXELFORMAT_XRGB8888 = 0x16161804 };
+
+/* What the two versions do in different ways. Each function gives false if SDL fails. */
+typedef struct {
+    const char *own_function; /* One that the other version lacks. */
+    void (*window_size)(const Sdl *sdl, void *window, int *width, int *height);
+    bool (*show)(const Sdl *sdl, void *window, const WindowFrame *frame, SdlRect source, SdlRect destination);
+    bool (*current_mode)(const Sdl *sdl, WindowMode *mode);
+    bool (*mode)(const Sdl *sdl, uint32_t index, WindowMode *mode);
+    /* A null mode leaves full screen. */
+    bool (*set_fullscreen)(const Sdl *sdl, void *window, const WindowMode *mode);
+} SdlVersion;
+
+extern const SdlVersion sdl_version_2, sdl_version_3;
+
+struct Sdl {
+    void *library; /* A handle from dlopen, or null if the program was linked with SDL. */
+    const SdlVersion *version;
+};
+
+/* Finds the SDL whose video is running, if any. It looks afresh each time, since programs load and unload it at will.
+ */
+bool sdl_find(Sdl *sdl);
+
+/* Null if that SDL has no such function. */
+void *sdl_function(const Sdl *sdl, const char *name);
+
+/* Calls a function whose type the calling file gives as NAME_type. */
+#define SDL_CALL(sdl, name, ...) ((name##_type *)sdl_function(sdl, #name))(__VA_ARGS__)
+
+/* Both versions have these, alike but for results that rhw ignores. */
+typedef uint32_t SDL_WasInit_type(uint32_t subsystems);
+typedef const char *SDL_GetError_type(void);
+typedef const char *SDL_GetCurrentVideoDriver_type(void);
+typedef void SDL_SetHintWithPriority_type(const char *name, const char *value, int priority);
+typedef void SDL_GetWindowSize_type(void *window, int *width, int *height);
+typedef void SDL_SetWindowSize_type(void *window, int width, int height);
+typedef void *SDL_GetWindowSurface_type(void *window);

@@ -1,0 +1,74 @@
+/* Finds the program's SDL and its functions. */
+#include "window/sdl.h"
+
+#ifndef _WIN32
+#include "base/text.h"
+#include <dlfcn.h>
+#include <link.h>
+
+/* Every function that rhw calls. A program that holds SDL inside itself exports only what some library refers to, so
+ * these are referred to, weakly, rather than only looked up. */
+#define FOR_EACH_FUNCTION(X) \
+    X(SDL_BlitSurfaceScaled) \
+    X(SDL_CreateRGBSurfaceWithFormatFrom) X(SDL_CreateSurfaceFrom) X(SDL_DestroySurface) X(SDL_FreeSurface) \
+        X(SDL_GetClosestFullscreenDisplayMode) X(SDL_GetCurrentDisplayMode) X(SDL_GetCurrentVideoDriver) \
+            X(SDL_GetDisplayMode) X(SDL_GetError) X(SDL_GetFullscreenDisplayModes) X(SDL_GetPrimaryDisplay) \
+                X(SDL_GetWindowSize) X(SDL_GetWindowSizeInPixels) X(SDL_GetWindowSurface) X(SDL_SetHintWithPriority) \
+                    X(SDL_SetWindowDisplayMode) X(SDL_SetWindowFullscreen) X(SDL_SetWindowFullscreenMode) \
+                        X(SDL_SetWindowSize) X(SDL_SyncWindow) X(SDL_UpdateWindowSurface) X(SDL_UpperBlitScaled) \
+                            X(SDL_WasInit) X(SDL_free)
+
+#define DECLARE(name) __attribute__((weak, visibility("default"))) extern const char linked_##name __asm__(#name);
+FOR_EACH_FUNCTION(DECLARE)
+
+void *sdl_function(const Sdl *sdl, const char *name) {
+    if (sdl->library) return dlsym(sdl->library, name);
+
+#define ENTRY(name) {#name, &linked_##name},
+    static const struct {
+        const char *name, *address;
+    } linked[] = {FOR_EACH_FUNCTION(ENTRY)};
+    for (size_t i = 0; i < COUNT_OF(linked); i++)
+        if (!strcmp(linked[i].name, name)) return (void *)linked[i].address;
+    return NULL;
+}
+
+static bool has_video(Sdl *sdl, void *library, const SdlVersion *version) {
+    enum { SDL_INIT_VIDEO = 0x20 };
+    *sdl = (Sdl){library, version};
+    return sdl_function(sdl, version->own_function) && SDL_CALL(sdl, SDL_WasInit, SDL_INIT_VIDEO);
+}
+
+/* Programs rename the SDL that they bring along, so any library with that word in its name may be it. */
+static int list_library(struct dl_phdr_info *library, size_t size, void *paths) {
+    (void)size;
+    const char *slash = strrchr(library->dlpi_name, '/');
+    if (strstr(slash ? slash : library->dlpi_name, "SDL"))
+        text_add_bytes(paths, library->dlpi_name, strlen(library->dlpi_name) + 1);
+    return 0;
+}
+
+static bool find_loaded(Sdl *sdl, const Text *paths, const SdlVersion *version) {
+    for (size_t at = 0; at < paths->length; at += strlen(paths->characters + at) + 1) {
+        void *library = dlopen(paths->characters + at, RTLD_LAZY | RTLD_NOLOAD);
+        if (!library) continue;
+        bool is_found = has_video(sdl, library, version);
+
+        /* The handle stays good, because the program holds the library too. */
+        dlclose(library);
+        if (is_found) return true;
+    }
+    return false;
+}
+
+/* SDL2 comes first: where it is built on SDL3, both are running, and the program's windows are SDL2's. */
+bool sdl_find(Sdl *sdl) {
+    if (has_video(sdl, NULL, &sdl_version_2) || has_video(sdl, NULL, &sdl_version_3)) return true;
+
+    Text paths = {0};
+    dl_iterate_phdr(list_library, &paths);
+    bool is_found = find_loaded(sdl, &paths, &sdl_version_2) || find_loaded(sdl, &paths, &sdl_version_3);
+    text_free(&paths);
+    return is_found;
+}
+#endif
