@@ -3,14 +3,14 @@ build = cmake --preset $(1) >/dev/null && cmake --build $(if $(filter native,$(1
 
 .PHONY: all windows demo test bench packages clean
 all:
-	$(call build,native) --target librhw.so rhw_command
+	$(call build,native) --target libraries rhw_command
 windows:
 	@scripts/install-packages windows
 	$(call build,win64)
 	$(call build,win32)
 demo:
 	@scripts/install-packages demo
-	$(call build,native) --target librhw.so rhw_command demo
+	$(call build,native) --target libraries rhw_command demo
 	@echo "The pictures:" && ls -1 "$(CURDIR)"/build/demo/*.png
 test:
 	@scripts/install-packages test
