@@ -1,7 +1,7 @@
 # Each folder of src/ is a module, made of every C file in it. A module includes only from those before it here.
 
 set(RHW_FRONT_ENDS d3d9 dxgi d3d11 d3dcompiler d3dx9 d3dx11)
-set(RHW_MODULES base format image ir bytecode hlsl kernels render window inspect ${RHW_FRONT_ENDS} versions cli)
+set(RHW_MODULES base format image ir bytecode hlsl kernels render window inspect ${RHW_FRONT_ENDS} versions preload cli)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.h)
 add_custom_command(

@@ -1,13 +1,16 @@
+/* Files and folders. The first part wraps the system's calls, which on Windows must be the wide ones. */
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/thread.h"
+#include "base/wide_path.h"
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef _WIN32
+#include <wchar.h>
 #include <windows.h>
 #endif
 
@@ -16,8 +19,101 @@ static bool fail(int error) {
     return false;
 }
 
+typedef enum { NOTHING, REGULAR_FILE, FOLDER, DEVICE_OR_PIPE } FileKind;
+
+static FileKind kind_of_mode(unsigned mode) {
+    return S_ISREG(mode) ? REGULAR_FILE : S_ISDIR(mode) ? FOLDER : DEVICE_OR_PIPE;
+}
+
+#ifdef _WIN32
+/* Frees a converted path and passes a result on, leaving errno as the call set it. */
+static bool finish(wchar_t *wide, bool result) {
+    int error = wide ? errno : ENOMEM;
+    memory_free(wide);
+    errno = error;
+    return result;
+}
+
+FILE *file_open(const char *path, const char *mode) {
+    wchar_t *wide = path_to_wide(path), wide_mode[8] = L"";
+    mbstowcs(wide_mode, mode, COUNT_OF(wide_mode) - 1);
+    FILE *file = wide ? _wfopen(wide, wide_mode) : NULL;
+    finish(wide, file);
+    return file;
+}
+
+bool file_remove(const char *path) {
+    wchar_t *wide = path_to_wide(path);
+    return finish(wide, wide && !_wremove(wide));
+}
+
+bool file_exists(const char *path) {
+    wchar_t *wide = path_to_wide(path);
+    return finish(wide, wide && !_waccess(wide, F_OK));
+}
+
+static FileKind kind_of(const char *path) {
+    struct _stat64 status;
+    wchar_t *wide = path_to_wide(path);
+    return finish(wide, wide && !_wstat64(wide, &status)) ? kind_of_mode(status.st_mode) : NOTHING;
+}
+
+static bool make_one_folder(const char *path) {
+    wchar_t *wide = path_to_wide(path);
+    return finish(wide, wide && !_wmkdir(wide));
+}
+
+static bool replace(const char *from, const char *to) {
+    wchar_t *wide_from = path_to_wide(from), *wide_to = path_to_wide(to);
+    bool is_moved = wide_from && wide_to && MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING);
+    memory_free(wide_from);
+    memory_free(wide_to);
+    return is_moved || fail(EACCES);
+}
+
+static char *follow_links(const char *path) {
+    (void)path;
+    return NULL;
+}
+
+bool file_list(const char *path, FileVisitor *visit, void *context) {
+    wchar_t *wide = path_to_wide(path);
+    _WDIR *folder = wide ? _wopendir(wide) : NULL;
+    if (!finish(wide, folder)) return false;
+    for (const struct _wdirent *entry = _wreaddir(folder); entry; entry = _wreaddir(folder)) {
+        Text name = {0};
+        path_from_wide(&name, entry->d_name);
+        if (!name.failed) visit(context, text_string(&name));
+        text_free(&name);
+    }
+    _wclosedir(folder);
+    return true;
+}
+#else
+FILE *file_open(const char *path, const char *mode) { return fopen(path, mode); }
+bool file_remove(const char *path) { return !remove(path); }
+bool file_exists(const char *path) { return !access(path, F_OK); }
+
+static FileKind kind_of(const char *path) {
+    struct stat status;
+    return stat(path, &status) ? NOTHING : kind_of_mode(status.st_mode);
+}
+
+static bool make_one_folder(const char *path) { return !mkdir(path, 0777); }
+static bool replace(const char *from, const char *to) { return !rename(from, to); }
+static char *follow_links(const char *path) { return realpath(path, NULL); }
+
+bool file_list(const char *path, FileVisitor *visit, void *context) {
+    DIR *folder = opendir(path);
+    if (!folder) return false;
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) visit(context, entry->d_name);
+    closedir(folder);
+    return true;
+}
+#endif
+
 bool file_read(const char *path, size_t limit, Text *contents) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = file_open(path, "rb");
     if (!file) return false;
     char chunk[16 << 10];
     size_t total = 0, size;
@@ -34,23 +130,11 @@ bool file_read(const char *path, size_t limit, Text *contents) {
 }
 
 static bool write_in_place(const char *path, const void *bytes, size_t size) {
-    FILE *file = fopen(path, "wb");
+    FILE *file = file_open(path, "wb");
     if (!file) return false;
     int error = size && fwrite(bytes, 1, size, file) != size ? errno : 0;
     return !fclose(file) && (!error || fail(error));
 }
-
-#ifdef _WIN32
-static bool replace(const char *from, const char *to) {
-    return MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING) || fail(EACCES);
-}
-static char *follow_links(const char *path) { return _fullpath(NULL, path, 0); }
-static int make_one_folder(const char *path) { return mkdir(path); }
-#else
-static bool replace(const char *from, const char *to) { return !rename(from, to); }
-static char *follow_links(const char *path) { return realpath(path, NULL); }
-static int make_one_folder(const char *path) { return mkdir(path, 0777); }
-#endif
 
 static bool write_beside_and_replace(const char *path, const void *bytes, size_t size) {
     Text temporary = {0};
@@ -58,15 +142,15 @@ static bool write_beside_and_replace(const char *path, const void *bytes, size_t
     if (temporary.failed) return fail(ENOMEM);
     bool written = write_in_place(temporary.characters, bytes, size) && replace(temporary.characters, path);
     int error = errno;
-    if (!written) remove(temporary.characters);
+    if (!written) file_remove(temporary.characters);
     text_free(&temporary);
     return written || fail(error);
 }
 
 bool file_write(const char *path, const void *bytes, size_t size) {
-    struct stat status;
     /* A device or a pipe must be written to, not replaced. */
-    if (!stat(path, &status) && !S_ISREG(status.st_mode)) return write_in_place(path, bytes, size);
+    FileKind kind = kind_of(path);
+    if (kind != NOTHING && kind != REGULAR_FILE) return write_in_place(path, bytes, size);
     char *target = follow_links(path);
     bool written = write_beside_and_replace(target ? target : path, bytes, size);
     int error = errno;
@@ -74,23 +158,29 @@ bool file_write(const char *path, const void *bytes, size_t size) {
     return written || fail(error);
 }
 
-/* Respells the last name in `path`, which starts at `start`, as the folder has it. Of several, the first in order wins.
- */
+typedef struct {
+    char *name;
+    bool is_matched;
+} Spelling;
+
+/* Of several names that differ only in case, the first in order wins. */
+static void adopt_spelling(void *context, const char *entry) {
+    Spelling *spelling = context;
+    if (strcasecmp(entry, spelling->name) != 0 || (spelling->is_matched && strcmp(entry, spelling->name) > 0)) return;
+    memcpy(spelling->name, entry, strlen(entry) + 1);
+    spelling->is_matched = true;
+}
+
+/* Respells the last name in `path`, which starts at `start`, as the folder has it. */
 static bool match_case(Text *path, size_t start) {
-    if (!access(path->characters, F_OK)) return true;
-    char *name = path->characters + start, first = *name;
-    *name = '\0';
-    DIR *folder = opendir(*path->characters ? path->characters : ".");
-    *name = first;
-    if (!folder) return false;
-    bool matched = false;
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        if (strcasecmp(entry->d_name, name) != 0 || (matched && strcmp(entry->d_name, name) > 0)) continue;
-        memcpy(name, entry->d_name, path->length - start);
-        matched = true;
-    }
-    closedir(folder);
-    return matched || fail(ENOENT);
+    if (file_exists(path->characters)) return true;
+    Text folder = {0};
+    Spelling spelling = {.name = path->characters + start};
+    text_add_bytes(&folder, start ? path->characters : ".", MAX(start, 1));
+    bool is_listed = folder.failed ? fail(ENOMEM) : file_list(folder.characters, adopt_spelling, &spelling);
+    int error = is_listed ? ENOENT : errno;
+    text_free(&folder);
+    return spelling.is_matched || fail(error);
 }
 
 static bool find_by_parts(const char *path, Text *spelled) {
@@ -106,7 +196,7 @@ static bool find_by_parts(const char *path, Text *spelled) {
 
 bool file_find(const char *path, Text *found) {
     Text spelled = {0};
-    bool exact = !access(path, F_OK), exists = exact || find_by_parts(path, &spelled);
+    bool exact = file_exists(path), exists = exact || find_by_parts(path, &spelled);
     int error = errno;
     if (exists) text_add(found, exact ? path : spelled.characters);
     text_free(&spelled);
@@ -115,13 +205,12 @@ bool file_find(const char *path, Text *found) {
 
 bool file_make_folder(const char *path) {
     Text partial = {0};
-    struct stat status;
     int error = ENOENT;
     while (path[partial.length] && !partial.failed) {
         const char *rest = path + partial.length;
         text_add_bytes(&partial, rest, 1 + strcspn(rest + 1, "/\\"));
-        if (!partial.failed && make_one_folder(partial.characters)) error = errno == EEXIST ? ENOTDIR : errno;
+        if (!partial.failed && !make_one_folder(partial.characters)) error = errno == EEXIST ? ENOTDIR : errno;
     }
     text_free(&partial);
-    return (!stat(path, &status) && S_ISDIR(status.st_mode)) || fail(error);
+    return kind_of(path) == FOLDER || fail(error);
 }

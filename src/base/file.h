@@ -1,6 +1,7 @@
-/* Whole files. Paths are UTF-8 natively, and in the program's code page on Windows. Failures leave errno set. */
+/* Files and folders, by paths in any script: base/wide_path.h explains their form. Failures leave errno set. */
 #pragma once
 #include "base/text.h"
+#include <stdio.h>
 
 /* Adds the file's bytes to `contents`. A file of more than `limit` bytes fails with EFBIG. */
 bool file_read(const char *path, size_t limit, Text *contents);
@@ -10,3 +11,12 @@ bool file_write(const char *path, const void *bytes, size_t size);
 bool file_find(const char *path, Text *found);
 /* Makes the folder and those above it. One that exists is no failure. */
 bool file_make_folder(const char *path);
+
+/* As fopen. */
+FILE *file_open(const char *path, const char *mode);
+bool file_exists(const char *path);
+bool file_remove(const char *path);
+
+/* Calls `visit` with the name of each entry in the folder, in no set order. */
+typedef void FileVisitor(void *context, const char *name);
+bool file_list(const char *folder, FileVisitor *visit, void *context);

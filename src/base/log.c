@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/run_state.h"
 #include "base/settings.h"
 #include "base/table.h"
 #include "base/thread.h"
@@ -62,6 +63,7 @@ void log_message(LogLevel level, const char *format, ...) {
     if (current_call.is_probe) level = LOG_INFO;
     bool wanted = level <= settings()->log_level;
     mutex_lock(&mutex);
+    if (level != LOG_INFO) run_state_note(level == LOG_ERROR ? NOTE_ERROR : NOTE_REFUSED_CALL, message);
     if (current_listener) {
         current_listener(listener_context, level, message);
     } else if (wanted) {

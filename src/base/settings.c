@@ -1,5 +1,6 @@
 #include "base/settings.h"
 #include "base/thread.h"
+#include "base/wide_path.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,10 +15,19 @@ static void complain(const char *name, const char *value, const char *wanted) {
     if (current.log_level >= LOG_ERROR) fprintf(stderr, "rhw: error: %s=%s is ignored: %s\n", name, value, wanted);
 }
 
+#ifdef _WIN32
+/* The result lasts until the next call. getenv would lose the characters that the code page lacks. */
+static const char *lookup(const char *name) {
+    static Text value;
+    text_free(&value);
+    return path_from_variable(&value, name) ? value.characters : NULL;
+}
+#else
 static const char *lookup(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
+#endif
 
 static uint32_t read_number(const char *name, uint32_t low, uint32_t high, uint32_t otherwise) {
     const char *value = lookup(name);
@@ -103,7 +113,7 @@ static void read_inspection(InspectSettings *inspect) {
 }
 
 static void load(void) {
-    static char out[LONGEST_STRING], adapter[LONGEST_STRING], expect[LONGEST_STRING], progress[LONGEST_STRING];
+    static char out[LONGEST_STRING], adapter[LONGEST_STRING], expect[LONGEST_STRING], start[LONGEST_STRING];
     uint32_t cores = cpu_core_count();
     current = (Settings){.log_level = LOG_WARNING};
     current.log_level = read_log_level();
@@ -111,11 +121,12 @@ static void load(void) {
     current.isa = read_isa();
     current.out = read_string("RHW_OUT", out, NULL);
     current.frame_rate = read_number("RHW_FPS", 0, 1000, 0);
+    current.honours_interval = read_number("RHW_VSYNC", 0, 1, 1);
     current.vendor_id = read_number("RHW_VENDOR_ID", 0, UINT16_MAX, 0);
     current.device_id = read_number("RHW_DEVICE_ID", 0, UINT16_MAX, 0);
     current.adapter = read_string("RHW_ADAPTER", adapter, "rhw software renderer");
     current.expect = read_string("RHW_EXPECT", expect, NULL);
-    current.progress = read_string("RHW_PROGRESS", progress, NULL);
+    current.start_folder = read_string("RHW_START_FOLDER", start, ".");
     read_frames();
     read_inspection(&current.inspect);
 }

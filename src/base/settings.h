@@ -19,19 +19,20 @@ typedef struct {
 } InspectSettings;
 
 typedef struct {
-    uint32_t threads;    /* RHW_THREADS: how many draw, the calling thread included. */
-    Isa isa;             /* RHW_ISA */
-    LogLevel log_level;  /* RHW_LOG */
-    const char *out;     /* RHW_OUT: the folder for presented frames, or null. */
-    uint32_t frame_rate; /* RHW_FPS: the most frames presented in a second, or 0 for no limit. */
+    uint32_t threads;      /* RHW_THREADS: how many draw, the calling thread included. */
+    Isa isa;               /* RHW_ISA */
+    LogLevel log_level;    /* RHW_LOG */
+    const char *out;       /* RHW_OUT: the folder for presented frames, or null. */
+    uint32_t frame_rate;   /* RHW_FPS: the most frames presented in a second, or 0 for no limit. */
+    bool honours_interval; /* RHW_VSYNC */
     /* The adapter's identity: RHW_VENDOR_ID, RHW_DEVICE_ID and RHW_ADAPTER. */
     uint32_t vendor_id, device_id;
     const char *adapter;
 
     bool stops; /* RHW_FRAMES: the process ends after the last. */
     uint32_t first_frame, last_frame;
-    const char *expect;   /* RHW_EXPECT: the folder of frames to compare with, or null. */
-    const char *progress; /* RHW_PROGRESS: a file in which to keep the counts of frames and failures, or null. */
+    const char *expect;       /* RHW_EXPECT: the folder of frames to compare with, or null. */
+    const char *start_folder; /* RHW_START_FOLDER: where `rhw run` was called, as the program may leave that. */
     InspectSettings inspect;
     bool has_faults; /* Some value made no sense. */
 } Settings;

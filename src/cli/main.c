@@ -1,8 +1,9 @@
 /* The rhw command: picks a command from the table and runs it. */
 #include "cli/commands.h"
 
-#include "base/macros.h"
+#include "base/wide_path.h"
 #include <stdio.h>
+#include <stdlib.h>
 
 static const struct {
     const char *name, *summary;
@@ -31,7 +32,26 @@ static int dispatch(int argc, char **argv) {
     return EXIT_USAGE;
 }
 
+#ifdef _WIN32
+int __wgetmainargs(int *count, wchar_t ***words, wchar_t ***environment, int expands_wildcards, void *startup);
+
+/* The runtime has lost the characters that the code page lacks, so the words are read again. They last to the end. */
+static void respell_arguments(int argc, char **argv) {
+    int count = 0, startup = 0;
+    wchar_t **words, **environment;
+    __wgetmainargs(&count, &words, &environment, 0, &startup);
+    for (int i = 0; count == argc && i < argc; i++) {
+        Text word = {0};
+        path_from_wide(&word, words[i]);
+        if (word.length && !word.failed) argv[i] = word.characters;
+    }
+}
+#endif
+
 int main(int argc, char **argv) {
+#ifdef _WIN32
+    respell_arguments(argc, argv);
+#endif
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) == 0 && !ferror(stdout)) return status;
     perror("rhw: cannot write to standard output");

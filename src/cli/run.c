@@ -1,36 +1,55 @@
+/* Reads the options of `rhw run`, and prepares the settings and the shared state with which the program starts. */
 #include "cli/run.h"
 #include "base/file.h"
+#include "base/run_state.h"
 #include "base/settings.h"
+#include "base/thread.h"
+#include "base/wide_path.h"
 #include "cli/commands.h"
 #include "window/frames.h"
-#include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <strings.h>
 
-typedef enum { FLAG, WORD, PATH } OptionKind;
+enum { MOST_CLOCK_RATE = 1000, LONGEST_TIMEOUT = 1000000 };
 
-static const struct {
-    const char *name, *value, *variable;
+/* What the options ask of this command, and not of the library. */
+typedef struct {
+    bool has_options;
+    const char *folder;
+    uint32_t clock_rate, timeout_milliseconds;
+} Wishes;
+
+typedef enum { FLAG, WORD, PATH, FOLDER, CLOCK_RATE, TIMEOUT } OptionKind;
+
+typedef struct {
+    const char *name, *value;
+    const char *variable; /* The setting that a FLAG, WORD or PATH becomes. */
     OptionKind kind;
     const char *help;
-} options[] = {
-    {"--out", "DIR", "RHW_OUT", PATH, "Save each presented frame there, as frame-000000.png and so on"},
-    {"--frames", "N|A-B", "RHW_FRAMES", WORD, "Stop after N frames; or save only frames A to B, and stop"},
-    {"--expect", "DIR", "RHW_EXPECT", PATH, "Compare frames with those saved there, and fail if one differs"},
+} Option;
+
+static const Option options[] = {
+    {"--cwd", " DIR", NULL, FOLDER, "Start the program in that folder"},
+    {"--out", " DIR", "RHW_OUT", PATH, "Save each presented frame there, as frame-000000.png and so on"},
+    {"--frames", " N|A-B", "RHW_FRAMES", WORD, "Stop after N frames; or save only frames A to B, and stop"},
+    {"--expect", " DIR", "RHW_EXPECT", PATH, "Compare frames with those saved there, and fail if one differs"},
+    {"--fixed-clock", "[=FPS]", NULL, CLOCK_RATE, "Advance the program's clocks by 1/60 s, or 1/FPS, at each frame"},
+    {"--timeout", " SECONDS", NULL, TIMEOUT, "End the program after that long, save timeout.png, and fail"},
     {"--no-draw", "", "RHW_NO_DRAW", FLAG, "Keep the API working, and draw nothing"},
     {"--stats", "", "RHW_STATS", FLAG, "Print the frame time, and one frame's costliest draws"},
-    {"--explain", "X,Y[,FRAME]", "RHW_EXPLAIN", WORD, "Say what each clear and primitive did to that pixel, and why"},
+    {"--explain", " X,Y[,FRAME]", "RHW_EXPLAIN", WORD, "Say what each clear and primitive did to that pixel, and why"},
     {"--check", "", "RHW_CHECK", FLAG, "Name common mistakes, with their fixes"},
-    {"--report", "FILE.html", "RHW_REPORT", PATH, "Describe one frame in one page, with the checks' findings"},
+    {"--report", " FILE.html", "RHW_REPORT", PATH, "Describe one frame in one page, with the checks' findings"},
 };
 
 static int print_help(void) {
+    enum { COLUMN = 22 };
     puts("usage: rhw run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\n"
-         "Runs a Direct3D program on rhw: one that is linked with librhw, or a 32- or 64-bit Windows one.\n");
-    for (size_t i = 0; i < COUNT_OF(options); i++)
-        printf("  %-9s %-12s %s\n", options[i].name, options[i].value, options[i].help);
+         "Runs a Direct3D program on rhw: one that is linked with librhw, or a 32- or 64-bit Windows one.\n"
+         "It may be a launcher or a script: rhw follows it to the processes that it starts, and waits for them.\n");
+    for (const Option *option = options; option < options + COUNT_OF(options); option++)
+        printf("  %s%-*s %s\n", option->name, COLUMN - (int)strlen(option->name), option->value, option->help);
     puts("\nFrames count from 0. The frame that is explained, timed or described is the last of --frames, or else 0.");
     return 0;
 }
@@ -41,54 +60,125 @@ static bool refuse(const char *problem, const char *option) {
 }
 
 /* Paths are made absolute, since the program may change its folder. */
-static bool set_option(size_t index, const char *value) {
-    Text text = {0};
-    if (options[index].kind == PATH)
-        run_add_absolute(&text, value);
-    else
-        text_add(&text, value);
-    bool is_set = !text.failed && run_set_variable(options[index].variable, text_string(&text));
-    text_free(&text);
-    return is_set || refuse("cannot set ", options[index].variable);
+static bool set_path(const char *variable, const char *path) {
+    Text absolute = {0};
+    run_add_absolute(&absolute, path);
+    bool is_set = !absolute.failed && run_set_variable(variable, text_string(&absolute));
+    text_free(&absolute);
+    return is_set || refuse("cannot set ", variable);
 }
 
-/* Leaves `next` at the program. */
-static bool read_options(char ***next) {
-    for (char *word; (word = **next) && word[0] == '-';) {
-        ++*next;
-        if (!strcmp(word, "--")) break;
-        size_t length = strcspn(word, "="), i = 0;
-        while (i < COUNT_OF(options) && (strncmp(options[i].name, word, length) != 0 || options[i].name[length])) i++;
-        if (i == COUNT_OF(options)) return refuse("there is no option ", word);
-        const char *value = word[length] ? word + length + 1 : options[i].kind == FLAG ? "1" : **next ? *(*next)++ : "";
-        if (!*value) return refuse("a value must follow ", word);
-        if (!set_option(i, value)) return false;
+static bool read_clock_rate(const char *value, Wishes *wishes) {
+    char *end;
+    long rate = strtol(value, &end, 10);
+    wishes->clock_rate = (uint32_t)rate;
+    return (!*end && rate >= 1 && rate <= MOST_CLOCK_RATE) ||
+           refuse("--fixed-clock takes a whole number of frames a second from 1 to 1000, not ", value);
+}
+
+static bool read_timeout(const char *value, Wishes *wishes) {
+    char *end;
+    double seconds = strtod(value, &end);
+    bool is_valid = !*end && seconds >= 0.001 && seconds <= LONGEST_TIMEOUT;
+    if (is_valid) wishes->timeout_milliseconds = (uint32_t)(seconds * 1000 + 0.5);
+    return is_valid || refuse("--timeout takes a number of seconds above 0, up to a million, not ", value);
+}
+
+static void ignore_entry(void *context, const char *name) {
+    (void)context;
+    (void)name;
+}
+
+static bool read_folder(const char *value, Wishes *wishes) {
+    wishes->folder = value;
+    if (file_list(value, ignore_entry, NULL)) return true;
+    fprintf(stderr, "rhw run: cannot start in %s: %s\n", value, strerror(errno));
+    return false;
+}
+
+static bool apply_option(const Option *option, const char *value, Wishes *wishes) {
+    switch (option->kind) {
+    case FOLDER: return read_folder(value, wishes);
+    case CLOCK_RATE: return read_clock_rate(value, wishes);
+    case TIMEOUT: return read_timeout(value, wishes);
+    case PATH: return set_path(option->variable, value);
+    default: return run_set_variable(option->variable, value) || refuse("cannot set ", option->variable);
     }
-    return **next || refuse("name a program to run", "");
+}
+
+static const Option *find_option(const char *word, size_t length) {
+    for (const Option *option = options; option < options + COUNT_OF(options); option++)
+        if (strlen(option->name) == length && !strncmp(option->name, word, length)) return option;
+    return NULL;
+}
+
+/* Returns the words from the program's name on, or null after saying what is wrong. */
+static char **read_options(char **words, Wishes *wishes) {
+    while (*words && **words == '-') {
+        const char *word = *words++;
+        if (!strcmp(word, "--")) break;
+        size_t length = strcspn(word, "=");
+        const Option *option = find_option(word, length);
+        if (!option) {
+            refuse("there is no option ", word);
+            return NULL;
+        }
+
+        const char *value = "";
+        if (word[length])
+            value = word + length + 1;
+        else if (option->kind == FLAG)
+            value = "1";
+        else if (option->kind == CLOCK_RATE)
+            value = "60";
+        else if (*words)
+            value = *words++;
+        bool is_applied = *value ? apply_option(option, value, wishes) : refuse("a value must follow ", word);
+        if (!is_applied) return NULL;
+        wishes->has_options = true;
+    }
+    if (!*words) refuse("name a program to run", "");
+    return *words ? words : NULL;
 }
 
 static bool has_frame(const char *folder, uint32_t frame) {
     Text path = {0};
     frames_path(&path, folder, "frame", frame);
-    bool exists = !access(text_string(&path), F_OK);
+    bool exists = file_exists(text_string(&path));
     text_free(&path);
     return exists;
 }
 
+static void note_lowest_frame(void *context, const char *name) {
+    uint32_t *lowest = context;
+    if (strncmp(name, "frame-", 6) != 0) return;
+    uint32_t number = (uint32_t)strtoul(name + 6, NULL, 10);
+    if (number < *lowest && has_frame(settings()->expect, number)) *lowest = number;
+}
+
 /* Without --frames, a comparison covers the saved frames from the lowest on, for as long as they follow each other. */
-static bool expect_saved_frames(const char *path) {
-    DIR *folder = opendir(path);
-    unsigned first = UINT32_MAX, last, number;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (!strncmp(entry->d_name, "frame-", 6) &&
-            has_frame(path, number = (unsigned)strtoul(entry->d_name + 6, NULL, 10)))
-            first = MIN(first, number);
-    if (folder) closedir(folder);
-    if (first == UINT32_MAX) return refuse("there are no saved frames in ", path);
-    for (last = first; has_frame(path, last + 1);) last++;
+static bool expect_saved_frames(const char *folder) {
+    uint32_t first = UINT32_MAX;
+    file_list(folder, note_lowest_frame, &first);
+    if (first == UINT32_MAX) return refuse("there are no saved frames in ", folder);
+
+    uint32_t last = first;
+    while (has_frame(folder, last + 1)) last++;
     char range[32];
     snprintf(range, sizeof range, "%u-%u", first, last);
     return run_set_variable("RHW_FRAMES", range);
+}
+
+static bool can_write_to(const char *folder) {
+    Text path = {0};
+    text_print(&path, "%s/.rhw-%llx", folder, (unsigned long long)clock_nanoseconds());
+    bool can_write = file_make_folder(folder) && file_write(text_string(&path), "", 0);
+    if (can_write)
+        file_remove(text_string(&path));
+    else
+        fprintf(stderr, "rhw run: cannot write to %s: %s\n", folder, strerror(errno));
+    text_free(&path);
+    return can_write;
 }
 
 /* What would fail after a long run fails now. */
@@ -98,102 +188,50 @@ static bool check_settings(void) {
         if (!expect_saved_frames(settings()->expect)) return false;
         settings_reload();
     }
-    const char *out = settings()->out;
-    if (!out || (file_make_folder(out) && !access(out, W_OK))) return true;
-    fprintf(stderr, "rhw run: cannot write to %s: %s\n", out, strerror(errno));
-    return false;
+    return !settings()->out || can_write_to(settings()->out);
 }
 
-typedef struct {
-    uint32_t frames, failures;
-} Progress;
-
-static Progress read_progress(const char *path) {
-    Text text = {0};
-    char *rest;
-    file_read(path, 64, &text);
-    Progress progress = {.frames = (uint32_t)strtoul(text_string(&text), &rest, 10)};
-    progress.failures = (uint32_t)strtoul(rest, NULL, 10);
-    text_free(&text);
-    return progress;
+static bool make_state(Text *path, const Wishes *wishes) {
+    RunState state = {.clock_rate = wishes->clock_rate, .timeout_milliseconds = wishes->timeout_milliseconds};
+    if (!run_make_temporary_file(path)) return false;
+    return file_write(path->characters, &state, sizeof state) &&
+           run_set_variable(RUN_STATE_VARIABLE, path->characters) && run_state_is_shared();
 }
 
-static bool shows_progress(void) { return (settings()->out || settings()->expect) && isatty(STDERR_FILENO); }
-
-/* The cursor goes back to the line's start, so that other output overwrites it. */
-void run_show_progress(const char *progress) {
-    if (!shows_progress()) return;
-    fprintf(stderr, "rhw: frame %u", read_progress(progress).frames);
-    if (settings()->stops) fprintf(stderr, " of %u", settings()->last_frame + 1);
-    fputs("\r", stderr);
-}
-
-/* A program that is killed while a file is being written leaves that under a name of its own. */
-static void remove_unfinished_files(const char *path, const char *prefix, const char *middle) {
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        const char *ending = strrchr(entry->d_name, '.');
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0 || !strstr(entry->d_name, middle) ||
-            strcmp(ending, ".part") != 0)
-            continue;
-        Text file = {0};
-        text_print(&file, "%s/%s", path, entry->d_name);
-        remove(text_string(&file));
-        text_free(&file);
-    }
-    if (folder) closedir(folder);
-}
-
-/* Cuts `path` short. */
-static void remove_progress(char *path) {
-    char *name = path + strlen(path);
-    remove(path);
-    while (name > path && name[-1] != '/' && name[-1] != '\\') name--;
-    if (name == path) return;
-    name[-1] = 0;
-    remove_unfinished_files(path, name, ".");
-}
-
-static int sum_up(Progress progress, int status) {
-    const Settings *wanted = settings();
-    uint32_t kept = progress.frames - MIN(progress.frames, wanted->first_frame);
-    bool is_short = wanted->stops && progress.frames <= wanted->last_frame;
-    if (shows_progress()) fprintf(stderr, "%40s\r", "");
-    if (wanted->out) remove_unfinished_files(wanted->out, "frame-", ".png.");
-    if (!progress.frames && (wanted->stops || wanted->out) && status < EXIT_CANNOT_RUN)
-        fputs("rhw: the program presented no frame through rhw\n", stderr);
-    else if (is_short && progress.frames)
-        fprintf(stderr, "rhw: the program ended after %u of %u frames\n", progress.frames, wanted->last_frame + 1);
-    if (kept && !progress.failures && wanted->out)
-        fprintf(stderr, "rhw: %u frame%s saved in %s\n", kept, kept == 1 ? " is" : "s are", wanted->out);
-    if (kept && !progress.failures && wanted->expect)
-        fprintf(stderr, "rhw: %u frame%s as expected\n", kept, kept == 1 ? " is" : "s are");
-    return status ? status : progress.failures || (is_short && wanted->expect);
+static bool is_inside_another_run(void) {
+    Text path = {0};
+    bool exists = path_from_variable(&path, RUN_STATE_VARIABLE) && file_exists(path.characters);
+    text_free(&path);
+    return exists;
 }
 
 int cli_run(int argc, char **argv) {
-    char **program = argv + 1;
     if (argc == 2 && !strcmp(argv[1], "--help")) return print_help();
-    if (!read_options(&program)) return EXIT_USAGE;
-    /* Under Wine this runs a second time, as rhw.exe, and leaves the summing up to the first. */
-    if (settings()->progress) return run_program(program, NULL);
-    if (!check_settings()) return EXIT_USAGE;
-    Text progress = {0};
-    bool is_watched = settings()->out || settings()->stops || settings()->inspect.report;
-    if (!run_make_temporary_file(&progress) || (is_watched && !run_set_variable("RHW_PROGRESS", progress.characters))) {
-        perror("rhw run: cannot make a temporary file");
-        return EXIT_CANNOT_RUN;
+#ifdef _WIN32
+    if (argc == 3 && !strcmp(argv[1], "--inject")) return run_inject(argv[2]);
+#endif
+    Wishes wishes = {0};
+    char **program = read_options(argv + 1, &wishes);
+    if (!program) return EXIT_USAGE;
+    if (!wishes.has_options && is_inside_another_run()) return run_program(program, NULL);
+    if (!set_path("RHW_START_FOLDER", ".") || !check_settings()) return EXIT_USAGE;
+
+    Text path = {0};
+    int status = EXIT_CANNOT_RUN;
+    if (make_state(&path, &wishes)) {
+        run_begin_telling();
+        status = run_sum_up(run_program(program, wishes.folder), path.characters);
+    } else {
+        fprintf(stderr, "rhw run: cannot make the temporary file %s: %s\n", text_string(&path), strerror(errno));
     }
-    int status = run_program(program, progress.characters);
-    status = sum_up(read_progress(progress.characters), status);
-    remove_progress(progress.characters);
-    text_free(&progress);
+    file_remove(text_string(&path));
+    text_free(&path);
     return status;
 }
 
 int run_windows_bits(const char *path) {
     enum { HEADER_POINTER = 0x3c, I386 = 0x14c, AMD64 = 0x8664 };
-    FILE *file = fopen(path, "rb");
+    FILE *file = file_open(path, "rb");
     if (!file) return -1;
     uint8_t start[HEADER_POINTER + 4], header[6] = {0};
     uint32_t offset = 0;
@@ -206,22 +244,27 @@ int run_windows_bits(const char *path) {
     return machine == I386 ? 32 : machine == AMD64 ? 64 : 0;
 }
 
-bool run_find_dlls(Text *folder, int bits) {
-    /* In a build tree, in an installed prefix, and beside the other word size's. */
-    static const char *const places[] = {"", "/../lib/rhw", "/.."};
-    Text own = {0}, path = {0};
-    bool is_found = false;
-    for (size_t i = 0; !is_found && i < COUNT_OF(places) && (i || run_add_own_folder(&own)); i++) {
-        path.length = 0;
-        text_print(&path, "%s%s/win%d/rhw.exe", text_string(&own), places[i], bits);
-        if ((is_found = !access(text_string(&path), R_OK)))
-            text_add_bytes(folder, path.characters, path.length - strlen("/rhw.exe"));
-    }
-    if (!is_found)
-        fprintf(stderr,
-                "rhw run: the %d-bit DLLs are not in %s/win%d. Build them with `make windows`, before installing.\n",
-                bits, text_string(&own), bits);
-    text_free(&own);
-    text_free(&path);
-    return is_found;
+bool run_is_batch_file(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && (!strcasecmp(extension, ".bat") || !strcasecmp(extension, ".cmd"));
+}
+
+bool run_find_program(Text *path, const char *program, const char *folder) {
+    Text inside = {0};
+    if (folder) text_print(&inside, "%s/%s", folder, program);
+    const char *found = file_exists(program) ? program : file_exists(text_string(&inside)) ? inside.characters : NULL;
+    if (found) run_add_absolute(path, found);
+    text_free(&inside);
+    return found && !path->failed;
+}
+
+bool run_is_unattended(bool guess) {
+    const char *wish = getenv("RHW_UNATTENDED"), *ci = getenv("CI");
+    if (wish && *wish) return strcmp(wish, "0") != 0;
+    return guess || (ci && *ci && strcmp(ci, "0") != 0 && strcasecmp(ci, "false") != 0);
+}
+
+bool run_is_overdue(uint64_t start, uint32_t grace) {
+    uint64_t timeout = run_state()->timeout_milliseconds;
+    return timeout && (clock_nanoseconds() - start) / 1000000 >= timeout + grace * UINT64_C(1000);
 }

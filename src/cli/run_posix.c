@@ -1,26 +1,30 @@
-/* Starts a program on Linux: a native one as it is, and a Windows one through Wine and rhw.exe. */
-#include "cli/run.h"
+/* Runs a Linux program, and waits for all that descend from it. This command adopts their orphans, so a launcher that
+ * starts a game in the background and exits doesn't end the run. */
+#include "cli/run_posix.h"
 #ifndef _WIN32
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/run_state.h"
 #include "base/thread.h"
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SIGNALLED = 128 };
+/* The entry that this command has added to LD_PRELOAD. */
+#define PRELOAD_VARIABLE "RHW_PRELOAD"
 
 bool run_set_variable(const char *name, const char *value) { return !setenv(name, value, 1); }
 
 void run_add_absolute(Text *text, const char *path) {
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
-    text_print(text, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
+    if (folder && !strcmp(path, "."))
+        text_add(text, folder);
+    else
+        text_print(text, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
     free(folder);
 }
 
@@ -32,14 +36,33 @@ bool run_make_temporary_file(Text *path) {
     return file >= 0 && !close(file);
 }
 
-bool run_add_own_folder(Text *folder) {
-    char *path = realpath("/proc/self/exe", NULL);
-    if (path) text_add_bytes(folder, path, (size_t)(strrchr(path, '/') - path));
-    free(path);
-    return path;
+bool run_enter_folder(const char *folder) {
+    if (!folder) return true;
+    char *absolute = realpath(folder, NULL);
+    bool is_entered = absolute && !chdir(absolute) && run_set_variable("PWD", absolute);
+    if (!is_entered) fprintf(stderr, "rhw run: cannot start in %s: %s\n", folder, strerror(errno));
+    free(absolute);
+    return is_entered;
 }
 
-/* The signals that are passed on are blocked here, and taken in turn while waiting. */
+bool run_find_own_file(Text *path, const char *name, const char *advice) {
+    /* In a build tree, in an installed prefix, and in a build tree within another. */
+    static const char *const places[] = {"", "/../lib/rhw", "/.."};
+    char *own = realpath("/proc/self/exe", NULL);
+    if (own) *strrchr(own, '/') = 0;
+
+    bool is_found = false;
+    for (size_t i = 0; own && !is_found && i < COUNT_OF(places); i++) {
+        path->length = 0;
+        text_print(path, "%s%s/%s", own, places[i], name);
+        is_found = file_exists(text_string(path));
+    }
+    if (!is_found && advice) fprintf(stderr, "rhw run: %s is not in %s. %s\n", name, own ? own : "its folder", advice);
+    free(own);
+    return is_found;
+}
+
+/* These are blocked in this command, and taken in turn while it waits. */
 static sigset_t taken_signals(void) {
     static const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
     sigset_t signals;
@@ -48,8 +71,17 @@ static sigset_t taken_signals(void) {
     return signals;
 }
 
-/* Returns 0, or the error. What runs in the background gets a process group of its own, out of Ctrl-C's reach. */
-static int spawn(pid_t *child, char *const *arguments, bool is_in_background) {
+int run_take_signal(bool *is_from_terminal) {
+    sigset_t signals = taken_signals();
+    siginfo_t info;
+    int number = sigtimedwait(&signals, &info, &(struct timespec){.tv_nsec = 100000000});
+    if (number <= 0 || number == SIGCHLD) return 0;
+    if (number == SIGINT) fputs("rhw: interrupted\n", stderr);
+    if (is_from_terminal) *is_from_terminal = info.si_code == SI_KERNEL;
+    return number;
+}
+
+int run_spawn(pid_t *child, char *const *arguments, bool is_in_background) {
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
     sigset_t none;
@@ -60,142 +92,190 @@ static int spawn(pid_t *child, char *const *arguments, bool is_in_background) {
     posix_spawn_file_actions_init(&actions);
     for (int file = 0; is_in_background && file <= STDERR_FILENO; file++)
         posix_spawn_file_actions_addopen(&actions, file, "/dev/null", O_RDWR, 0);
+
     int error = posix_spawnp(child, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return error;
 }
 
-/* Wine passes no signal on. So rhw.exe ends its program when this file goes, and only a second signal is sent. */
-static Text lifeline;
-
-static int wait_for(pid_t child, const char *progress) {
-    sigset_t signals = taken_signals();
-    int status = 0, ending = 0;
-    while (!waitpid(child, &status, WNOHANG)) {
-        siginfo_t info;
-        int number = sigtimedwait(&signals, &info, &(struct timespec){.tv_nsec = 200000000});
-        bool is_passed_on = number > 0 && number != SIGCHLD;
-        if (is_passed_on && lifeline.length) {
-            if (remove(lifeline.characters)) kill(child, SIGKILL);
-            ending = number;
-        } else if (is_passed_on &&
-                   info.si_code != SI_KERNEL) { /* What the terminal sends reaches the program anyway. */
-            kill(child, number);
-        }
-        if (number == SIGINT) fputs("rhw: interrupted\n", stderr);
-        if (number < 0 && progress) run_show_progress(progress);
+int run_exit_status(int wait_status) {
+    if (WIFEXITED(wait_status)) return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    if (number != SIGINT && !run_state()->ending) {
+        char note[RUN_NOTE_SIZE];
+        snprintf(note, sizeof note, "the program was ended by a signal: %s", strsignal(number));
+        fprintf(stderr, "rhw: %s\n", note);
+        run_state_note(NOTE_CRASH, note);
     }
-    if (ending) return SIGNALLED + ending;
-    if (WIFEXITED(status)) return WEXITSTATUS(status);
-    if (WTERMSIG(status) != SIGINT)
-        fprintf(stderr, "rhw: the program was ended by a signal: %s\n", strsignal(WTERMSIG(status)));
-    return SIGNALLED + WTERMSIG(status);
+    return EXIT_SIGNALLED + number;
 }
 
-/* `package` is what to install if it is missing, or null for the user's own program. */
-static int run_to_end(char *const *arguments, const char *package, const char *progress) {
+/* 0 if there is no such process. */
+static pid_t parent_of(pid_t process) {
+    char path[32];
+    Text status = {0};
+    snprintf(path, sizeof path, "/proc/%d/stat", process);
+    /* The line is "ID (NAME) STATE PARENT ...", and the name may hold anything. */
+    const char *name_end = file_read(path, 4096, &status) ? strrchr(text_string(&status), ')') : NULL;
+    pid_t parent = name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+    text_free(&status);
+    return parent;
+}
+
+static void signal_if_descendant(void *number, const char *name) {
+    pid_t process = (pid_t)strtol(name, NULL, 10), ancestor = process > 0 ? parent_of(process) : 0;
+    while (ancestor > 0 && ancestor != getpid()) ancestor = parent_of(ancestor);
+    if (ancestor > 0) kill(process, *(const int *)number);
+}
+
+static void signal_descendants(int number) { file_list("/proc", signal_if_descendant, &number); }
+
+/* The processes of the program. */
+typedef struct {
+    pid_t first; /* 0 once it has ended. */
+    int status;  /* The first one's, or if that is 0, that of the last which it left behind. */
+    bool is_status_final, is_interrupted;
+    uint64_t first_end_time, ending_time;
+} Family;
+
+/* Returns whether any process is left. */
+static bool collect_ended(Family *family) {
+    int wait_status;
+    pid_t ended;
+    while ((ended = waitpid(-1, &wait_status, WNOHANG)) > 0) {
+        if (ended == family->first) {
+            family->first = 0;
+            family->first_end_time = clock_nanoseconds();
+            family->status = run_exit_status(wait_status);
+            family->is_status_final = family->status != 0;
+        } else if (!family->first && !family->is_status_final) {
+            family->status = run_exit_status(wait_status);
+        }
+    }
+    return !ended;
+}
+
+/* The program may handle a signal and go on. What it leaves behind after one is ended. */
+static void pass_signal_on(Family *family) {
+    bool is_from_terminal = false;
+    int number = run_take_signal(&is_from_terminal);
+    if (!number) return;
+    if (family->first && !is_from_terminal) kill(family->first, number);
+    if (!family->first && !is_from_terminal) signal_descendants(number);
+    if (number == SIGUSR1 || number == SIGUSR2) return;
+
+    family->is_interrupted = true;
+    if (!family->first && !family->is_status_final) {
+        family->status = EXIT_SIGNALLED + number;
+        family->is_status_final = true;
+    }
+}
+
+/* They are asked first, and have two seconds to tidy up. */
+static void end_family(Family *family) {
+    if (!family->ending_time) {
+        family->ending_time = clock_nanoseconds();
+        signal_descendants(SIGTERM);
+    } else if (clock_nanoseconds() - family->ending_time > 2000000000) {
+        signal_descendants(SIGKILL);
+    }
+}
+
+/* A launcher may also have started a service that never ends, so a long wait is explained. */
+static void mention_long_wait(Family *family) {
+    if (!family->first_end_time || clock_nanoseconds() - family->first_end_time < 3000000000) return;
+    fputs("rhw: the program has ended; waiting for the processes that it started\n", stderr);
+    family->first_end_time = 0;
+}
+
+static int wait_for_family(pid_t first) {
+    RunState *run = run_state();
+    Family family = {.first = first};
+    uint64_t start = clock_nanoseconds();
+    while (collect_ended(&family)) {
+        if (run_is_overdue(start, 0)) run_state_end(ENDING_TIMEOUT);
+        if (family.is_interrupted && !family.first) run_state_end(ENDING_SIGNAL);
+        if (run->ending)
+            end_family(&family);
+        else
+            mention_long_wait(&family);
+        run_show_progress(NULL);
+        pass_signal_on(&family);
+    }
+    if (family.is_interrupted) run_state_end(ENDING_SIGNAL);
+    return family.status;
+}
+
+void run_remove_preload(void) {
+    const char *entry = getenv(PRELOAD_VARIABLE), *list = getenv("LD_PRELOAD");
+    const char *found = entry && list ? strstr(list, entry) : NULL;
+    if (!found) return;
+    Text rest = {0};
+    text_print(&rest, "%.*s%s", (int)(found - list), list, found + strlen(entry));
+    run_set_variable("LD_PRELOAD", text_string(&rest));
+    text_free(&rest);
+}
+
+static bool preload_fixed_clock(void) {
+    Text path = {0}, list = {0};
+    bool is_done = run_find_own_file(&path, "librhw_run.so", "--fixed-clock needs it.");
+
+    /* LD_PRELOAD cannot spell a space or a colon, so such a path is given as a file that this command keeps open. */
+    if (is_done && strpbrk(path.characters, " :")) {
+        int file = open(path.characters, O_RDONLY | O_CLOEXEC);
+        path.length = 0;
+        text_print(&path, "/proc/%d/fd/%d", getpid(), file);
+    }
+    if (is_done) {
+        run_remove_preload();
+        const char *earlier = getenv("LD_PRELOAD");
+        text_print(&list, "%s%s%s", earlier ? earlier : "", earlier ? ":" : "", path.characters);
+        is_done = !list.failed && run_set_variable("LD_PRELOAD", list.characters) &&
+                  run_set_variable(PRELOAD_VARIABLE, path.characters);
+    }
+    /* GCC's address sanitizer refuses to start behind a preloaded library, though this one does it no harm. */
+    setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 0);
+    text_free(&path);
+    text_free(&list);
+    return is_done;
+}
+
+static int run_natively(char **arguments, const char *folder) {
+    RunState *run = run_state();
+    if ((run->clock_rate && !preload_fixed_clock()) || !run_enter_folder(folder)) return EXIT_CANNOT_RUN;
+    run->keeps_last_frame = run->timeout_milliseconds != 0;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
     pid_t child;
-    int error = spawn(&child, arguments, false);
-    if (!error) return wait_for(child, progress);
-    if (error == ENOENT && package)
-        fprintf(stderr, "rhw run: %s is missing. On Debian or Ubuntu, install %s.\n", arguments[0], package);
-    else if (error == ENOENT && !access(arguments[0], F_OK))
+    int error = run_spawn(&child, arguments, false);
+    if (!error) {
+        run->has_started = true;
+        return wait_for_family(child);
+    }
+    if (error == ENOENT && !strchr(arguments[0], '/') && file_exists(arguments[0]))
         fprintf(stderr, "rhw run: %s is not on the path. Write ./%s for the one here.\n", arguments[0], arguments[0]);
     else
         fprintf(stderr, "rhw run: cannot run %s: %s\n", arguments[0], strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-static void stop(pid_t child) {
-    kill(child, SIGTERM);
-    waitpid(child, NULL, 0);
-}
-
-static int count_open_files(pid_t process) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/fd", process);
-    DIR *folder = opendir(path);
-    int count = 0;
-    while (folder && readdir(folder)) count++;
-    if (folder) closedir(folder);
-    return count;
-}
-
-/* Wine's desktop outlives the program by a second, and complains if its display goes first. */
-static void stop_display(pid_t server, int idle_files) {
-    enum { MOST_WAITS = 60, WAIT_NANOSECONDS = 50000000 };
-    for (int i = 0; i < MOST_WAITS && count_open_files(server) > idle_files; i++) thread_sleep(WAIT_NANOSECONDS);
-    stop(server);
-}
-
-/* Xvfb picks a free display, and writes its number once it is ready. Returns its process, or 0. */
-static pid_t start_display(void) {
-    int ends[2];
-    char file[16], display[16] = ":";
-    pid_t server = 0;
-    if (pipe(ends)) return 0;
-    snprintf(file, sizeof file, "%d", ends[1]);
-    char *arguments[] = {"Xvfb",     "-displayfd", file, "-nolisten",    "tcp",
-                         "-noreset", "-screen",    "0",  "1920x1080x24", NULL};
-    int error = spawn(&server, arguments, true);
-    close(ends[1]);
-    size_t length = 1;
-    while (!error && length < sizeof display - 1 && read(ends[0], display + length, 1) == 1 && display[length] != '\n')
-        length++;
-    close(ends[0]);
-    display[length] = '\0';
-    if (length > 1 && run_set_variable("DISPLAY", display)) return server;
-    if (!error) stop(server);
-    fprintf(stderr, "rhw run: there is no display, and Xvfb %s. On Debian or Ubuntu, install xvfb.\n",
-            error ? "is missing" : "did not start");
-    return 0;
-}
-
-static bool is_set(const char *variable) { return getenv(variable) && *getenv(variable); }
-
-/* Wine takes the last word on each DLL. With no one to answer it, a dialog about a crash would wait for ever. */
-static bool set_wine_variables(bool has_own_display) {
-    Text overrides = {0};
-    const char *earlier = getenv("WINEDLLOVERRIDES");
-    text_print(&overrides, "%s;d3d9,d3d11,dxgi,d3dcompiler_47=n,b%s", earlier ? earlier : "",
-               has_own_display ? ";winedbg.exe=" : "");
-    bool is_done = !overrides.failed && run_set_variable("WINEDLLOVERRIDES", overrides.characters) &&
-                   !setenv("WINEDEBUG", "-all", 0);
-    text_free(&overrides);
-    return is_done;
-}
-
-static int run_under_wine(char **program, int bits, const char *progress) {
-    Text launcher = {0}, path = {0};
-    ARRAY_OF(char *) arguments = {0};
-    bool needs_display = !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY");
-    bool is_ready = run_find_dlls(&launcher, bits) && set_wine_variables(needs_display) &&
-                    run_make_temporary_file(&lifeline) && run_set_variable(RUN_LIFELINE, lifeline.characters);
-
-    text_add(&launcher, "/rhw.exe");
-    run_add_absolute(&path, program[0]);
-    char *start[] = {is_set("WINE") ? getenv("WINE") : "wine", launcher.characters, "run", "--", path.characters};
-    for (size_t i = 0; i < COUNT_OF(start); i++) is_ready &= start[i] && ARRAY_PUSH(arguments, start[i]);
-    do is_ready &= ARRAY_PUSH(arguments, *++program);
-    while (*program);
-    pid_t display = is_ready && needs_display ? start_display() : 0;
-    int status = EXIT_CANNOT_RUN, idle_files = display ? count_open_files(display) : 0;
-    if (is_ready && (display || !needs_display))
-        status = run_to_end(arguments.items, bits == 32 ? "wine and wine32:i386" : "wine and wine64", progress);
-    if (display) stop_display(display, idle_files);
-    remove(text_string(&lifeline));
-    text_free(&lifeline);
-    ARRAY_FREE(arguments);
-    text_free(&launcher);
-    text_free(&path);
-    return status;
-}
-
-int run_program(char **arguments, const char *progress) {
+int run_program(char **arguments, const char *folder) {
     sigset_t signals = taken_signals();
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    int bits = run_windows_bits(arguments[0]);
-    return bits > 0 ? run_under_wine(arguments, bits, progress) : run_to_end(arguments, NULL, progress);
+    signal(SIGCHLD, SIG_DFL); /* If the caller ignores it, children leave no status. */
+
+    Text program = {0};
+    bool is_file = run_find_program(&program, arguments[0], folder);
+    int bits = is_file ? run_windows_bits(program.characters) : -1, status;
+    if (bits > 0 || (!bits && run_is_batch_file(program.characters))) {
+        status = run_under_wine(program.characters, arguments, bits, folder);
+    } else {
+        /* As in a shell, a name without a slash is looked for on the path. */
+        if (is_file && folder && strchr(arguments[0], '/')) arguments[0] = program.characters;
+        status = run_natively(arguments, folder);
+    }
+    text_free(&program);
+    return status;
 }
 #endif

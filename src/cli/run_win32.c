@@ -1,197 +1,253 @@
-/* Starts a program on Windows or Wine, with rhw's DLLs. It starts suspended, and they are put first among its imports,
- * by their full paths; a later request for one of their names gets the DLL that is already there. So nothing is copied
- * to its folder or to the system's. */
+/* Starts a program on Windows or Wine with rhw's DLLs, and waits for it and for the processes that rhw_run.dll hands
+ * over from inside it. */
 #include "cli/run.h"
 #ifdef _WIN32
 #include "base/memory.h"
+#include "base/run_state.h"
+#include "base/thread.h"
+#include "base/wide_path.h"
+#include "cli/run_win32.h"
+#include "preload/inject.h"
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <windows.h>
-#include <winternl.h>
 
-/* d3d11 needs dxgi. D3DX stays the system's or the program's, which may have calls that rhw's lacks. */
-static const char *const dll_names[] = {"dxgi.dll", "d3d11.dll", "d3d9.dll", "d3dcompiler_47.dll"};
-enum { DLLS = COUNT_OF(dll_names), MOST_IMPORTS = 1024, LONGEST_PATH = 2 * MAX_PATH, GRANULE = 1 << 16 };
+enum { LONGEST_COMMAND = 32768, POLL_MILLISECONDS = 50 };
 
-bool run_set_variable(const char *name, const char *value) { return !_putenv_s(name, value); }
+bool run_set_variable(const char *name, const char *value) {
+    WCHAR *wide_name = path_to_wide(name), *wide_value = path_to_wide(value);
+    bool is_set = wide_name && wide_value && SetEnvironmentVariableW(wide_name, wide_value);
+    memory_free(wide_name);
+    memory_free(wide_value);
+    return is_set;
+}
 
 void run_add_absolute(Text *text, const char *path) {
-    char *absolute = _fullpath(NULL, path, 0);
-    text_add(text, absolute ? absolute : path);
+    WCHAR *wide = path_to_wide(path), *absolute = wide ? _wfullpath(NULL, wide, 0) : NULL;
+    if (absolute)
+        path_from_wide(text, absolute);
+    else
+        text_add(text, path);
+    memory_free(wide);
     free(absolute);
 }
 
 bool run_make_temporary_file(Text *path) {
-    char folder[MAX_PATH + 1], file[MAX_PATH];
-    if (!GetTempPathA(sizeof folder, folder) || !GetTempFileNameA(folder, "rhw", 0, file)) return false;
-    text_add(path, file);
+    WCHAR folder[MAX_PATH + 1], file[MAX_PATH];
+    if (!GetTempPathW(COUNT_OF(folder), folder) || !GetTempFileNameW(folder, L"rhw", 0, file)) return false;
+    path_from_wide(path, file);
     return !path->failed;
 }
 
-bool run_add_own_folder(Text *folder) {
-    char path[MAX_PATH] = "";
-    const char *slash = GetModuleFileNameA(NULL, path, sizeof path - 1) ? strrchr(path, '\\') : NULL;
-    if (slash) text_add_bytes(folder, path, (size_t)(slash - path));
-    return slash;
+int run_inject(const char *id) {
+    HANDLE process = OpenProcess(PROCESS_ALL_ACCESS, FALSE, strtoul(id, NULL, 10));
+    return process && inject_directly(process) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* Waiting */
+
+typedef struct {
+    HANDLE handle;
+    bool is_first;
+    WCHAR path[LONGEST_PATH];
+} Member;
+
+/* The processes of the program. */
+typedef struct {
+    ARRAY_OF(Member) members;
+    HANDLE job;   /* It ends them if this command is killed. */
+    DWORD status; /* The first one's, or if that is 0, that of the last which it left behind. */
+    bool has_first_ended, is_status_final;
+} Family;
+
+/* A process's children don't join the job by themselves, since Wine's desktop and consoles would be among them. */
+static HANDLE make_job(void) {
+    HANDLE job = CreateJobObjectW(NULL, NULL);
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {
+        .BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK};
+    SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+    return job;
+}
+
+static void add_member(Family *family, HANDLE process, bool is_first) {
+    Member member = {process, is_first, L"a process"};
+    QueryFullProcessImageNameW(process, 0, member.path, &(DWORD){LONGEST_PATH});
+    AssignProcessToJobObject(family->job, process);
+    if (!ARRAY_PUSH(family->members, member)) fputs("rhw: there is no memory to follow another process\n", stderr);
+}
+
+static void take_new_members(Family *family) {
+    for (size_t i = 0; i < RUN_NEW_PROCESSES; i++) {
+        uint32_t handle = atomic_exchange(&run_state()->new_processes[i], 0);
+        if (handle) add_member(family, ULongToHandle(handle), false);
+    }
+}
+
+static bool has_ended(const Member *member) { return WaitForSingleObject(member->handle, 0) != WAIT_TIMEOUT; }
+
+/* A process that ended before the first one did was that one's own business, unless it crashed. */
+static void note_end(Family *family, const Member *member) {
+    DWORD status = EXIT_FAILURE;
+    GetExitCodeProcess(member->handle, &status);
+    if (!run_state()->ending) run_explain_status(member->path, status);
+    if (member->is_first || (family->has_first_ended && !family->is_status_final)) family->status = status;
+    if (!member->is_first) return;
+    family->has_first_ended = true;
+    family->is_status_final = status != 0;
+}
+
+/* Goes from the youngest to the oldest, as a parent that waits for its child ends after it. */
+static void remove_ended_members(Family *family) {
+    for (size_t i = family->members.count; i--;) {
+        Member *member = &family->members.items[i];
+        if (!has_ended(member)) continue;
+        note_end(family, member);
+        CloseHandle(member->handle);
+        memmove(member, member + 1, (--family->members.count - i) * sizeof *member);
+    }
 }
 
 typedef struct {
-    IMAGE_THUNK_DATA lookups[DLLS][2], addresses[DLLS][2];
-    char paths[DLLS][LONGEST_PATH];
-    IMAGE_IMPORT_DESCRIPTOR descriptors[DLLS + MOST_IMPORTS];
-} Imports;
+    const Family *family;
+    RECT area;
+} WindowSearch;
 
-static bool peek(HANDLE process, const void *address, void *bytes, size_t size) {
-    return ReadProcessMemory(process, address, bytes, size, NULL);
+static BOOL CALLBACK add_window_area(HWND window, LPARAM parameter) {
+    WindowSearch *search = (WindowSearch *)parameter;
+    DWORD owner;
+    RECT rect;
+    GetWindowThreadProcessId(window, &owner);
+    if (!IsWindowVisible(window) || IsIconic(window) || !GetWindowRect(window, &rect)) return TRUE;
+    for (size_t i = 0; i < search->family->members.count; i++)
+        if (GetProcessId(search->family->members.items[i].handle) == owner)
+            UnionRect(&search->area, &search->area, &rect);
+    return TRUE;
 }
 
-static bool poke(HANDLE process, void *address, const void *bytes, size_t size) {
-    DWORD protection;
-    return VirtualProtectEx(process, address, size, PAGE_READWRITE, &protection) &&
-           WriteProcessMemory(process, address, bytes, size, NULL) &&
-           VirtualProtectEx(process, address, size, protection, &protection);
+static void take_screenshot(const Family *family) {
+    WindowSearch search = {.family = family};
+    EnumWindows(add_window_area, (LPARAM)&search);
+    run_keep_screen(search.area);
 }
 
-static char *find_image(HANDLE process) {
-    typedef NTSTATUS NTAPI Query(HANDLE, PROCESSINFOCLASS, void *, ULONG, ULONG *);
-    Query *query = (Query *)(void *)GetProcAddress(GetModuleHandleA("ntdll.dll"), "NtQueryInformationProcess");
-    PROCESS_BASIC_INFORMATION information;
-    void *words[3]; /* The third word of the process environment block is the image's address. */
-    bool is_read = query && !query(process, ProcessBasicInformation, &information, sizeof information, NULL) &&
-                   peek(process, information.PebBaseAddress, (void *)words, sizeof words);
-    return is_read ? words[2] : NULL;
-}
+static int wait_for_family(Family *family) {
+    RunState *run = run_state();
+    uint64_t start = clock_nanoseconds();
+    bool has_screenshot = false;
+    while (family->members.count) {
+        if (run_is_overdue(start, 0)) run_state_end(ENDING_TIMEOUT);
+        if (run->ending == ENDING_TIMEOUT && !has_screenshot) {
+            take_screenshot(family);
+            has_screenshot = true;
+        }
+        for (size_t i = 0; run->ending && i < family->members.count; i++)
+            TerminateProcess(family->members.items[i].handle, CONTROL_C_EXIT);
+        run_show_progress(NULL);
+        WaitForSingleObject(family->members.items[0].handle, POLL_MILLISECONDS);
 
-/* Imports are named by 32-bit offsets from the image, so the table must lie not far above it. */
-static char *allocate_above(HANDLE process, char *image, size_t image_size) {
-    for (size_t offset = ALIGN_UP(image_size, GRANULE); offset < INT32_MAX / 2; offset += GRANULE) {
-        char *memory =
-            VirtualAllocEx(process, image + offset, sizeof(Imports), MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
-        if (memory) return memory;
+        /* A parent hands its child over before it ends, so the last look for children must come after the look for
+         * ends. The first one lets a child that has already ended be seen before its parent. */
+        take_new_members(family);
+        remove_ended_members(family);
+        take_new_members(family);
     }
-    return NULL;
+    return (int)family->status;
 }
 
-/* Windows has a compiler of its own, and a program that brings one has been tested with that. */
-static bool wants_compiler(const char *program) {
-    char path[LONGEST_PATH];
-    const char *name = program + strlen(program);
-    while (name > program && name[-1] != '\\' && name[-1] != '/') name--;
-    snprintf(path, sizeof path, "%.*s%s", (int)(name - program), program, dll_names[DLLS - 1]);
-    return GetProcAddress(GetModuleHandleA("ntdll.dll"), "wine_get_version") &&
-           GetFileAttributesA(path) == INVALID_FILE_ATTRIBUTES;
-}
+/* Starting */
 
-static bool add_imports(HANDLE process, const char *folder, size_t count) {
-    static Imports imports;
-    IMAGE_DOS_HEADER start;
-    IMAGE_NT_HEADERS headers;
-    char *image = find_image(process);
-    if (!image || !peek(process, image, &start, sizeof start) ||
-        !peek(process, image + start.e_lfanew, &headers, sizeof headers))
-        return false;
-    char *memory = allocate_above(process, image, headers.OptionalHeader.SizeOfImage);
-    if (!memory) return false;
-#define OFFSET_OF(member) (DWORD)(memory - image + ((char *)&imports.member - (char *)&imports))
-    for (size_t i = 0; i < count; i++) {
-        imports.lookups[i][0].u1.Ordinal = imports.addresses[i][0].u1.Ordinal = IMAGE_ORDINAL_FLAG | 1;
-        snprintf(imports.paths[i], LONGEST_PATH, "%s\\%s", folder, dll_names[i]);
-        imports.descriptors[i] = (IMAGE_IMPORT_DESCRIPTOR){.OriginalFirstThunk = OFFSET_OF(lookups[i]),
-                                                           .Name = OFFSET_OF(paths[i]),
-                                                           .FirstThunk = OFFSET_OF(addresses[i])};
-    }
-    IMAGE_DATA_DIRECTORY *directories = headers.OptionalHeader.DataDirectory,
-                         *own = &directories[IMAGE_DIRECTORY_ENTRY_IMPORT];
-    for (DWORD next = own->VirtualAddress; next; next += sizeof *imports.descriptors, count++) {
-        if (count == COUNT_OF(imports.descriptors) ||
-            !peek(process, image + next, &imports.descriptors[count], sizeof *imports.descriptors))
-            return false;
-        if (!imports.descriptors[count].Name) break;
-    }
-    *own = (IMAGE_DATA_DIRECTORY){OFFSET_OF(descriptors), (DWORD)((count + 1) * sizeof *imports.descriptors)};
-    directories[IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT] = (IMAGE_DATA_DIRECTORY){0};
-    return WriteProcessMemory(process, memory, &imports, sizeof imports, NULL) &&
-           poke(process, image + start.e_lfanew, &headers, sizeof headers);
-}
-
-/* The end of this command's own line, from the program's name on: it keeps the quoting, and any characters that the
- * code page lacks. Words are counted as the C runtime counts them. */
-static WCHAR *find_command_line(int words_before) {
-    WCHAR *next = GetCommandLineW();
-    for (bool is_quoted = false; *next && words_before;) {
+/* The end of this command's own line, after so many words, which keeps the program's arguments as they were quoted.
+ * Words are counted as the C runtime counts them. */
+static const WCHAR *skip_words(int count) {
+    const WCHAR *next = GetCommandLineW();
+    for (bool is_quoted = false; *next && count;) {
         size_t slashes = wcsspn(next, L"\\");
         next += slashes;
         is_quoted ^= *next == L'"' && slashes % 2 == 0;
         size_t spaces = is_quoted ? 0 : wcsspn(next, L" \t");
-        words_before -= spaces > 0;
+        count -= spaces > 0;
         next += spaces ? spaces : *next != 0;
     }
     return next;
 }
 
-static int wait_for(HANDLE process, const char *progress) {
-    DWORD status = EXIT_FAILURE;
-    const char *lifeline = getenv(RUN_LIFELINE);
-    while (WaitForSingleObject(process, 200) == WAIT_TIMEOUT) {
-        if (progress) run_show_progress(progress);
-        if (lifeline && GetFileAttributesA(lifeline) == INVALID_FILE_ATTRIBUTES)
-            TerminateProcess(process, CONTROL_C_EXIT);
-    }
-    GetExitCodeProcess(process, &status);
-    if (status == STATUS_DLL_NOT_FOUND)
-        fputs("rhw: the program needs a DLL that is missing. Under Wine, WINEDEBUG=err+module names it.\n", stderr);
-    else if (status >> 28 == 0xc && status != CONTROL_C_EXIT)
-        fprintf(stderr, "rhw: the program crashed, with exception 0x%08lx\n", status);
-    return (int)status;
+/* The program is named by its full Windows path, from which many work out where their files are. */
+static bool make_command(WCHAR command[LONGEST_COMMAND], const WCHAR *program, bool is_batch, char **arguments) {
+    int count = 0;
+    while (arguments[count]) count++;
+    const WCHAR *rest = skip_words(__argc - count + 1);
+    return _snwprintf(command, LONGEST_COMMAND - 1, is_batch ? L"cmd.exe /s /c \"\"%ls\"%ls%ls\"" : L"\"%ls\"%ls%ls",
+                      program, *rest ? L" " : L"", rest) > 0;
 }
 
-/* `folder` is where the DLLs are, or null to add none. The job ends the program if this command is killed. */
-static int start(const WCHAR *application, WCHAR *command_line, const char *program, const char *folder,
-                 const char *progress) {
+static bool find_program(WCHAR program[LONGEST_PATH], const char *name, const char *folder) {
+    Text path = {0};
+    WCHAR *wide = path_to_wide(run_find_program(&path, name, folder) ? path.characters : name);
+    bool is_found = wide && SearchPathW(NULL, wide, L".exe", LONGEST_PATH, program, NULL) - 1 < LONGEST_PATH - 1;
+    memory_free(wide);
+    text_free(&path);
+    return is_found;
+}
+
+static bool has_dlls(int bits) {
+    WCHAR path[LONGEST_PATH] = L"";
+    _snwprintf(path, LONGEST_PATH - 1, L"%ls\\rhw_run.dll", inject_folder(bits));
+    if (GetFileAttributesW(path) != INVALID_FILE_ATTRIBUTES) return true;
+    fprintf(stderr, "rhw run: %ls is missing. Build the DLLs with `make windows`.\n", path);
+    return false;
+}
+
+/* A service, as CI often is, has a desktop that is never shown. */
+static bool is_desktop_hidden(void) {
+    USEROBJECTFLAGS flags;
+    return GetUserObjectInformationW(GetProcessWindowStation(), UOI_FLAGS, &flags, sizeof flags, NULL) &&
+           !(flags.dwFlags & WSF_VISIBLE);
+}
+
+static int start(WCHAR *command, const char *name, const char *folder) {
+    RunState *run = run_state();
     STARTUPINFOW startup = {.cb = sizeof startup};
     PROCESS_INFORMATION child;
-    if (!CreateProcessW(application, command_line, NULL, NULL, TRUE, CREATE_SUSPENDED, NULL, NULL, &startup, &child)) {
-        fprintf(stderr, "rhw run: cannot run %s: Windows error %lu\n", program, GetLastError());
-        return EXIT_CANNOT_RUN;
-    }
-    HANDLE job = CreateJobObjectW(NULL, NULL);
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {
-        .BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK};
-    if (SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
-        AssignProcessToJobObject(job, child.hProcess);
-    if (folder && !add_imports(child.hProcess, folder, DLLS - !wants_compiler(program))) {
-        fprintf(stderr, "rhw run: cannot give %s the DLLs (Windows error %lu). Copy them beside it instead.\n", program,
-                GetLastError());
-        TerminateProcess(child.hProcess, EXIT_CANNOT_RUN);
-    }
+    WCHAR *wide_folder = folder ? path_to_wide(folder) : NULL;
+    inject_set_search_path(NULL);
+    bool is_created =
+        CreateProcessW(NULL, command, NULL, NULL, TRUE, CREATE_SUSPENDED, NULL, wide_folder, &startup, &child);
+    if (!is_created) fprintf(stderr, "rhw run: cannot run %s: Windows error %lu\n", name, GetLastError());
+    memory_free(wide_folder);
+    if (!is_created) return EXIT_CANNOT_RUN;
+
+    /* A batch file may call rhw.exe in turn, and then the outer one takes over again afterwards. */
+    uint32_t outer = run->waiting_process;
+    run->waiting_process = GetCurrentProcessId();
+    run->is_unattended |= run_is_unattended(is_desktop_hidden());
+    run->has_started = true;
+    Family family = {.job = make_job()};
+    add_member(&family, child.hProcess, true);
+    inject_into(child.hProcess);
     ResumeThread(child.hThread);
-    return wait_for(child.hProcess, progress);
+
+    int status = wait_for_family(&family);
+    if (outer) run->waiting_process = outer;
+    ARRAY_FREE(family.members);
+    return status;
 }
 
-int run_program(char **arguments, const char *progress) {
-    char program[MAX_PATH];
-    int count = 0,
-        bits = SearchPathA(NULL, arguments[0], ".exe", sizeof program, program, NULL) - 1 < sizeof program - 1
-                   ? run_windows_bits(program)
-                   : -1;
+int run_program(char **arguments, const char *folder) {
+    static WCHAR command[LONGEST_COMMAND];
+    WCHAR program[LONGEST_PATH];
+    Text path = {0};
+    if (find_program(program, arguments[0], folder)) path_from_wide(&path, program);
+    bool is_batch = run_is_batch_file(text_string(&path));
+    int bits = is_batch ? OWN_BITS : run_windows_bits(text_string(&path));
+    text_free(&path);
+
     if (bits <= 0) {
         fprintf(stderr, "rhw run: %s is %s\n", arguments[0], bits ? "not found" : "not a Windows program for x86");
         return bits ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }
-    while (arguments[count]) count++;
-    Text folder = {0};
-    WCHAR other[LONGEST_PATH];
-    int status = EXIT_CANNOT_RUN;
-    if (bits == 8 * sizeof(void *)) {
-        if (run_add_own_folder(&folder))
-            status = start(NULL, find_command_line(__argc - count), program, folder.characters, progress);
-    } else if (run_find_dlls(&folder, bits)) {
-        /* Only a process of the same word size can rewrite its imports. */
-        text_add(&folder, "\\rhw.exe");
-        if (MultiByteToWideChar(CP_ACP, 0, text_string(&folder), -1, other, COUNT_OF(other)))
-            status = start(other, GetCommandLineW(), program, NULL, progress);
-    }
-    text_free(&folder);
-    return status;
+    if (!has_dlls(bits)) return EXIT_CANNOT_RUN;
+    if (make_command(command, program, is_batch, arguments)) return start(command, arguments[0], folder);
+    fputs("rhw run: the arguments are too long for Windows\n", stderr);
+    return EXIT_CANNOT_RUN;
 }
 #endif

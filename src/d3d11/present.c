@@ -101,6 +101,9 @@ HRESULT WINAPI d3d11_present(SwapChain *chain, UINT interval, UINT flags) {
     if (chain->buffers[0]->dc.dc) return INVALID_CALL("Present: GDI still has the back buffer");
     TRY(d3d11_device_status(device));
     if (flags & DXGI_PRESENT_TEST) return S_OK;
+    if (!window_wait_for_turn(&chain->output, chain->window, interval, !(flags & DXGI_PRESENT_DO_NOT_WAIT)))
+        return DXGI_ERROR_WAS_STILL_DRAWING;
+
     render_flush(device->renderer);
     inspect_end_frame(device->inspector);
     if (window_wants_frames(chain->window) && !show(chain)) return out_of_memory("a frame");

@@ -79,19 +79,35 @@ static bool show(SwapChain *chain, HWND window, const RECT *source, const RECT *
     return shown;
 }
 
+/* How many refreshes of the display a frame lasts. */
+static uint32_t sync_interval(const SwapChain *chain, DWORD flags) {
+    enum { FORCE_IMMEDIATE = 0x100 }; /* D3DPRESENT_FORCEIMMEDIATE, which the headers lack. */
+    if (flags & FORCE_IMMEDIATE) return 0;
+    switch (chain->parameters.PresentationInterval) {
+    case D3DPRESENT_INTERVAL_IMMEDIATE: return 0;
+    case D3DPRESENT_INTERVAL_TWO: return 2;
+    case D3DPRESENT_INTERVAL_THREE: return 3;
+    case D3DPRESENT_INTERVAL_FOUR: return 4;
+    default: return 1;
+    }
+}
+
 HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *destination, HWND window,
                                   const RGNDATA *dirty, DWORD flags) {
     SwapChain *chain = self;
     ENTER_DEVICE(chain->object.device);
-    (void)dirty, (void)flags; /* Both are only hints. */
+    (void)dirty; /* It is only a hint. */
     HRESULT status = device_present_status(device);
     if (status != D3D_OK && status != S_PRESENT_MODE_CHANGED) return status;
     for (UINT i = 0; flips(chain) && i < chain->parameters.BackBufferCount; i++)
         if (chain->buffers[i]->locked) return REFUSE("Present: a back buffer is locked");
+    if (!window) window = chain->parameters.hDeviceWindow;
+    if (!window_wait_for_turn(&chain->output, window, sync_interval(chain, flags), !(flags & D3DPRESENT_DONOTWAIT)))
+        return D3DERR_WASSTILLDRAWING;
+
     advance(chain);
     render_flush(device->renderer);
     inspect_end_frame(device->inspector);
-    if (!window) window = chain->parameters.hDeviceWindow;
     if (window_wants_frames(window) && !show(chain, window, source, destination)) return out_of_memory("a frame");
     return device_present_status(device);
 }

@@ -1,4 +1,5 @@
 /* Hands each draw, clear and frame to the parts of the debugger that the settings ask for. */
+#include "base/run_state.h"
 #include "base/thread.h"
 #include "inspect/inspector.h"
 #include "window/frames.h"
@@ -41,6 +42,7 @@ static void begin_work(Inspector *inspector) {
     inspector->frame = frames_presented();
     inspector->frame_start = clock_nanoseconds();
     inspector->has_work = true;
+    run_state()->has_inspected = true;
 }
 
 static bool is_checked_frame(const Inspector *inspector) {
@@ -93,6 +95,7 @@ static void finish_frame(Inspector *inspector) {
     if (wanted->checks) suspicions_end_frame(inspector);
     if (wanted->explains && inspect_is_chosen_frame(inspector)) explain_end_frame(inspector);
     if (wanted->report && inspect_is_chosen_frame(inspector)) report_write(inspector);
+    if (inspect_is_chosen_frame(inspector)) run_state()->has_chosen_frame = true;
     inspector->has_work = false;
     inspector->draw = 0;
 }

@@ -1,4 +1,5 @@
 #include "render/record.h"
+#include "base/run_state.h"
 
 bool renderer_out_of_memory(const char *what) {
     log_error("there is no memory for %s", what);
@@ -58,6 +59,7 @@ Renderer *render_create(void) {
     renderer->pass->renderer = renderer;
     renderer->pass->number = 1;
     pool_start(&renderer->pool, renderer->worker_count);
+    run_state()->has_device = true;
     return renderer;
 }
 

@@ -1,39 +1,33 @@
+/* Counts presented frames, saves and compares them, and ends the process after the last. */
 #include "window/frames.h"
 #include "base/file.h"
+#include "base/run_state.h"
 #include "base/settings.h"
 #include "base/stb_image.h"
 #include "base/stb_write.h"
+#include "base/thread.h"
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { LARGEST_PNG = 1 << 30 };
-
-static atomic_uint presented, failures;
 
 typedef struct {
     uint8_t *rgb;
     uint32_t width, height, number;
 } Picture;
 
-uint32_t frames_presented(void) { return atomic_load(&presented); }
+uint32_t frames_presented(void) { return run_state()->frames; }
 bool frames_is_last(uint32_t frame) { return settings()->stops && frame == settings()->last_frame; }
 
+bool frames_are_counted(void) { return settings()->out || settings()->expect || settings()->stops; }
 bool frames_are_wanted(void) {
-    const Settings *wanted = settings();
-    return wanted->out || wanted->expect || wanted->stops || wanted->progress || settings_ask_to_inspect();
+    const RunState *run = run_state();
+    return frames_are_counted() || settings_ask_to_inspect() || run->clock_rate || run->keeps_last_frame;
 }
 
 void frames_path(Text *path, const char *folder, const char *kind, uint32_t frame) {
     text_print(path, "%s/%s-%06u.png", folder, kind, frame);
-}
-
-/* `rhw run` reads this to show progress, and to learn how the run went even if the program ends by itself. */
-static void write_progress(void) {
-    char line[32];
-    int length = snprintf(line, sizeof line, "%u %u\n", atomic_load(&presented), atomic_load(&failures));
-    if (settings()->progress) file_write(settings()->progress, line, (size_t)length);
 }
 
 void frames_note_failure(const char *format, ...) {
@@ -42,10 +36,9 @@ void frames_note_failure(const char *format, ...) {
     va_start(arguments, format);
     text_print_list(&message, format, arguments);
     va_end(arguments);
-    atomic_fetch_add(&failures, 1);
+    run_state()->failures++;
     log_error("%s", text_string(&message));
     text_free(&message);
-    write_progress();
 }
 
 /* Returns false if memory ran out. */
@@ -87,7 +80,7 @@ static void compare(const Picture *picture, const char *folder) {
         frames_note_failure("frame %u is %ux%u, but %s is %dx%d", picture->number, picture->width, picture->height,
                             path.characters, width, height);
     } else if ((count = mark_differences(expected, picture))) {
-        const char *out = settings()->out ? settings()->out : ".";
+        const char *out = settings()->out ? settings()->out : settings()->start_folder;
         frames_note_failure("frame %u differs from %s in %u pixels: see %s/difference-%06u.png", picture->number,
                             path.characters, (unsigned)count, out, picture->number);
         save(&(Picture){expected, picture->width, picture->height, picture->number}, out, "difference");
@@ -113,13 +106,32 @@ static bool keep(const WindowFrame *frame, WindowRect area, uint32_t number) {
     return has_memory;
 }
 
-bool frames_add(const WindowFrame *frame, WindowRect area) {
-    uint32_t number = atomic_fetch_add(&presented, 1);
-    bool is_kept =
-        !(settings()->out || settings()->expect) || number < settings()->first_frame || keep(frame, area, number);
-    write_progress();
-    if (!frames_is_last(number)) return is_kept;
-    /* The program is in the middle of a call, so its own clean-up must not run. */
+/* The program is in the middle of a call, so its own clean-up must not run. */
+static _Noreturn void end_process(void) {
+    enum { MOST_WAITS = 3000, WAIT_NANOSECONDS = 10000000 };
+    RunState *run = run_state();
     fflush(NULL);
-    _Exit(!is_kept || atomic_load(&failures) ? EXIT_FAILURE : EXIT_SUCCESS);
+
+    /* Another thread or process may still be saving an earlier frame. */
+    for (int i = 0; i < MOST_WAITS && run->finished_frames <= settings()->last_frame; i++)
+        thread_sleep(WAIT_NANOSECONDS);
+    run_state_end(ENDING_LAST_FRAME);
+    _Exit(run->failures ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+bool frames_add(const WindowFrame *frame, WindowRect area) {
+    const Settings *wanted = settings();
+    RunState *run = run_state();
+    run->presenting_thread = run_state_thread();
+    uint32_t number = run->frames++;
+    if (wanted->stops && number > wanted->last_frame) end_process();
+
+    if (run->keeps_last_frame)
+        run_state_keep_frame((const char *)frame->pixels + area.top * frame->pitch + area.left * sizeof(uint32_t),
+                             (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), frame->pitch);
+    bool is_kept = !(wanted->out || wanted->expect) || number < wanted->first_frame || keep(frame, area, number);
+    if (!is_kept) run->failures++;
+    run->finished_frames++;
+    if (frames_is_last(number)) end_process();
+    return is_kept;
 }

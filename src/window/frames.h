@@ -1,5 +1,5 @@
 /* Presented frames as files: saving them, comparing them with saved ones, and stopping after the last. Frames are
- * numbered from 0, across all swap chains. */
+ * numbered from 0, across all swap chains, and under `rhw run` across all processes. */
 #pragma once
 #include "base/text.h"
 #include "window/window.h"
@@ -7,7 +7,9 @@
 /* The number that the next frame will have. */
 uint32_t frames_presented(void);
 bool frames_is_last(uint32_t frame);
-/* Whether a setting needs frames to be counted. */
+/* Whether frames are saved, compared or counted towards an end. */
+bool frames_are_counted(void);
+/* Whether anything needs frames_add to be called. */
 bool frames_are_wanted(void);
 /* Ends the process after the last frame that the settings ask for. Returns false only when memory runs out. */
 bool frames_add(const WindowFrame *frame, WindowRect area);

@@ -40,11 +40,34 @@ static bool apply_gamma(WindowOutput *output, WindowFrame *frame, WindowRect are
     return true;
 }
 
-/* Holds frames to the rate in the settings. A late frame earns no credit, so the next ones don't rush. */
-static void pace(WindowOutput *output, uint32_t frames_per_second) {
-    uint64_t now = clock_nanoseconds();
-    if (now < output->next_frame_time) thread_sleep(output->next_frame_time - now);
-    output->next_frame_time = MAX(now, output->next_frame_time) + 1000000000u / frames_per_second;
+/* The least time from this frame to the next, in nanoseconds. */
+static uint64_t frame_period(WindowOutput *output, void *window, uint32_t interval, uint64_t now) {
+    const uint64_t second = 1000000000;
+    uint64_t period = settings()->frame_rate ? second / settings()->frame_rate : 0;
+    uint32_t width, height;
+    if (!interval || !settings()->honours_interval || frames_are_counted()) return period;
+    if (!window_client_size(window, &width, &height)) return period;
+
+    /* Asking the display for its mode can take longer than drawing a frame. */
+    if (now >= output->refresh_rate_expiry) {
+        uint32_t rate = window_current_mode().refresh_rate;
+        output->refresh_rate = CLAMP(rate, 24, 1000);
+        output->refresh_rate_expiry = now + second;
+    }
+    return MAX(period, interval * second / output->refresh_rate);
+}
+
+/* A late frame is shown at once, not at the next refresh, and earns no credit, so the next ones don't rush. */
+bool window_wait_for_turn(WindowOutput *output, void *window, uint32_t interval, bool may_wait) {
+    enum { QUEUED_FRAMES = 2 };
+    uint64_t now = clock_nanoseconds(), period = frame_period(output, window, interval, now);
+    if (!period) return true;
+
+    uint64_t turn = MAX(now, output->next_frame_time);
+    if (!may_wait && turn - now > QUEUED_FRAMES * period) return false;
+    if (may_wait && turn > now) thread_sleep(turn - now);
+    output->next_frame_time = turn + period;
+    return true;
 }
 
 static WindowRect source_area(const WindowFrame *frame) {
@@ -62,13 +85,12 @@ static bool is_drawable(WindowRect rect) {
 
 bool window_wants_frames(void *window) {
     uint32_t width, height;
-    return frames_are_wanted() || settings()->frame_rate || window_client_size(window, &width, &height);
+    return frames_are_wanted() || window_client_size(window, &width, &height);
 }
 
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame) {
     WindowFrame shown = *frame;
     WindowRect source = source_area(frame);
-    if (settings()->frame_rate) pace(output, settings()->frame_rate);
     if (!is_drawable(source)) return true;
     if (!apply_gamma(output, &shown, source)) return false;
 

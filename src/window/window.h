@@ -29,12 +29,18 @@ typedef struct {
 /* What a swap chain keeps between frames. It starts zeroed, and its fields are private. */
 typedef struct {
     ARRAY_OF(uint32_t) corrected;
-    uint64_t next_frame_time;
+    uint64_t next_frame_time, refresh_rate_expiry;
+    uint32_t refresh_rate;
     void *fullscreen_window;
     WindowRect windowed_rect;
     uint32_t windowed_style, windowed_extended_style;
     bool changed_mode;
 } WindowOutput;
+
+/* Waits for a frame's turn: `interval` refreshes of the display after the last, if there is a window to show it in, and
+ * no sooner than RHW_FPS allows. A caller that may not wait can run a few frames ahead, as into a GPU's queue. After
+ * that it gets false, and must not present. */
+bool window_wait_for_turn(WindowOutput *output, void *window, uint32_t interval, bool may_wait);
 
 /* Whether window_present would do anything. If not, the caller can skip fetching the frame's pixels. */
 bool window_wants_frames(void *window);

@@ -1,0 +1,170 @@
+/* Tells the user of `rhw run` how it goes: a line of progress meanwhile, and at the end what came of it, or why nothing
+ * did. */
+#include "base/file.h"
+#include "base/run_state.h"
+#include "base/settings.h"
+#include "base/stb_write.h"
+#include "base/thread.h"
+#include "cli/run.h"
+#include "window/frames.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* When the run began, or 0 if no progress is to be shown. */
+static uint64_t start_time;
+/* The length of the line of progress that is on the terminal. */
+static int shown_length;
+
+void run_begin_telling(void) {
+    if (isatty(STDERR_FILENO)) start_time = clock_nanoseconds();
+}
+
+/* The cursor goes back to the line's start, so that other output overwrites it. */
+static void show_line(const char *line) {
+    if (*line || shown_length) fprintf(stderr, "%-*s\r", shown_length, line);
+    shown_length = (int)strlen(line);
+}
+
+void run_show_progress(const char *activity) {
+    static char last_line[80];
+    const RunState *run = run_state();
+    unsigned seconds = start_time ? (unsigned)((clock_nanoseconds() - start_time) / 1000000000) : 0;
+    /* A program that the user can see, and from which nothing is asked, is left the terminal. */
+    if (!seconds || !(activity || frames_are_wanted() || run->is_unattended)) return;
+
+    char line[sizeof last_line];
+    if (activity || !run->frames)
+        snprintf(line, sizeof line, "rhw: %s, %u s", activity ? activity : "waiting for the first frame", seconds);
+    else if (settings()->stops)
+        snprintf(line, sizeof line, "rhw: frame %u of %u, %u s", run->frames, settings()->last_frame + 1, seconds);
+    else
+        snprintf(line, sizeof line, "rhw: frame %u, %u s", run->frames, seconds);
+    if (strcmp(line, last_line) != 0) show_line(line);
+    memcpy(last_line, line, sizeof line);
+}
+
+/* A program that is ended while it saves a frame leaves that under a name of its own. */
+static void remove_if_unfinished(void *context, const char *name) {
+    (void)context;
+    const char *extension = strrchr(name, '.');
+    if (strncmp(name, "frame-", 6) != 0 || !strstr(name, ".png.") || strcmp(extension, ".part") != 0) return;
+    Text path = {0};
+    text_print(&path, "%s/%s", settings()->out, name);
+    file_remove(text_string(&path));
+    text_free(&path);
+}
+
+/* The picture follows the state in its file. Returns false if there is none. */
+static bool encode_screenshot(Text *png, const char *state_path) {
+    enum { LARGEST_STATE = 1 << 30 };
+    const RunState *run = run_state();
+    size_t count = (size_t)run->last_frame_width * run->last_frame_height;
+    Text file = {0};
+    bool exists = count && file_read(state_path, LARGEST_STATE, &file) && file.length >= sizeof *run + 4 * count;
+    if (exists) {
+        const char *from = file.characters + sizeof *run;
+        for (size_t i = 0; i < count; i++)
+            for (size_t channel = 0; channel < 3; channel++)
+                file.characters[3 * i + channel] = from[4 * i + 2 - channel];
+        exists = stb_write_png(png, file.characters, (int)run->last_frame_width, (int)run->last_frame_height, 3);
+    }
+    text_free(&file);
+    return exists;
+}
+
+static void tell_timeout(const char *state_path) {
+    Text png = {0}, path = {0};
+    text_print(&path, "%s/timeout.png", settings()->out ? settings()->out : settings()->start_folder);
+    fprintf(stderr, "rhw: the program timed out after %g seconds, and was ended. ",
+            run_state()->timeout_milliseconds / 1000.0);
+    if (!encode_screenshot(&png, state_path))
+        fputs("It had shown nothing, so there is no screenshot\n", stderr);
+    else if (file_write(text_string(&path), png.characters, png.length))
+        fprintf(stderr, "A screenshot is in %s\n", text_string(&path));
+    else
+        fprintf(stderr, "Its screenshot cannot be written to %s: %s\n", text_string(&path), strerror(errno));
+    text_free(&png);
+    text_free(&path);
+}
+
+/* Goes through the clues from the most telling to the least. */
+static void tell_likely_cause(int status) {
+    static const char *const sentences[NOTE_COUNT] = {
+        [NOTE_MISSING_IMPORT] = "it needs a DLL that is missing: ",
+        [NOTE_MESSAGE_BOX] = "a message box said: ",
+        [NOTE_CRASH] = "",
+        [NOTE_ERROR] = "a call failed: ",
+        [NOTE_REFUSED_CALL] = "a call was refused: ",
+        [NOTE_OTHER_API] = "it made no Direct3D 9 or 11 device, and uses an API that rhw lacks: ",
+        [NOTE_FAILED_LOAD] = "it made no Direct3D 9 or 11 device, and could not load ",
+    };
+    const RunState *run = run_state();
+    RunNote note = 0, end = run->has_device ? NOTE_OTHER_API : NOTE_COUNT;
+    while (note < end && !*run->notes[note]) note++;
+
+    fputs("rhw: the likely cause: ", stderr);
+    if (note < end)
+        fprintf(stderr, "%s%s\n", sentences[note], run->notes[note]);
+    else if (run->has_device)
+        fprintf(stderr, "it made a device, but %s before it called Present\n",
+                run->ending == ENDING_TIMEOUT ? "ran out of time" : "ended");
+    else if (run->waiting_process)
+        fputs("it made no Direct3D 9 or 11 device. If it looks for its files in its own folder, give --cwd\n", stderr);
+    else
+        fputs("it made no Direct3D 9 or 11 device through rhw. Is it linked with librhw?\n", stderr);
+    if (status && !run->ending) fprintf(stderr, "rhw: the program's own exit status was %d\n", status);
+}
+
+/* What was asked for and did not come, or null. A program may draw, and so be checked, without ever presenting. */
+static const char *find_what_is_missing(void) {
+    const Settings *wanted = settings();
+    const RunState *run = run_state();
+    if (frames_are_counted() && run->frames <= wanted->first_frame)
+        return run->frames ? "none of the frames that were asked for" : "no frame through rhw";
+    if (wanted->inspect.report && !run->has_chosen_frame) return "no frame for the report";
+    if (wanted->inspect.explains && !run->has_chosen_frame) return "no frame to explain";
+    bool inspects = wanted->inspect.checks || wanted->inspect.has_stats;
+    return inspects && !run->frames && !run->has_inspected ? "no frame, and drew nothing to check" : NULL;
+}
+
+/* Returns whether the frames are as they should be. */
+static bool tell_frames(void) {
+    const Settings *wanted = settings();
+    const RunState *run = run_state();
+    uint32_t finished = run->finished_frames, kept = finished - MIN(finished, wanted->first_frame);
+    bool is_short = wanted->stops && finished <= wanted->last_frame;
+    if (is_short && finished)
+        fprintf(stderr, "rhw: the program ended after %u of %u frames\n", finished, wanted->last_frame + 1);
+    if (kept && !run->failures && wanted->out)
+        fprintf(stderr, "rhw: %u frame%s saved in %s\n", kept, kept == 1 ? " is" : "s are", wanted->out);
+    if (kept && !run->failures && wanted->expect)
+        fprintf(stderr, "rhw: %u frame%s as expected\n", kept, kept == 1 ? " is" : "s are");
+    return !run->failures && !(is_short && wanted->expect);
+}
+
+int run_sum_up(int status, const char *state_path) {
+    const RunState *run = run_state();
+    show_line("");
+    if (!run->has_started) return status;
+    if (settings()->out) file_list(settings()->out, remove_if_unfinished, NULL);
+
+    if (run->ending == ENDING_TIMEOUT) tell_timeout(state_path);
+    if (run->ending == ENDING_MESSAGE_BOXES)
+        fputs("rhw: the program kept showing message boxes, and was ended\n", stderr);
+    bool are_frames_right = tell_frames();
+    if (run->ending == ENDING_SIGNAL) return status;
+
+    const char *missing = find_what_is_missing();
+    if (missing) {
+        fprintf(stderr, "rhw: the program presented %s\n", missing);
+        if (!run->frames) tell_likely_cause(status);
+        return EXIT_FAILURE;
+    }
+    switch (run->ending) {
+    case ENDING_TIMEOUT: return EXIT_TIMED_OUT;
+    case ENDING_MESSAGE_BOXES: return EXIT_FAILURE;
+    case ENDING_LAST_FRAME: return !are_frames_right;
+    default: return status ? status : !are_frames_right;
+    }
+}

@@ -1,0 +1,23 @@
+/* What run_posix.c, which runs Linux programs, shares with run_wine.c, which runs Windows ones. */
+#pragma once
+#include "cli/run.h"
+#ifndef _WIN32
+#include <sys/types.h>
+
+/* Returns 0, or the error. What runs in the background has no terminal, and a process group out of Ctrl-C's reach. */
+int run_spawn(pid_t *child, char *const *arguments, bool is_in_background);
+/* Waits a moment. Returns a signal that this command was sent meanwhile, or 0. What came from the terminal has reached
+ * the program too. */
+int run_take_signal(bool *is_from_terminal);
+/* Turns a status from waitpid into one to exit with. */
+int run_exit_status(int wait_status);
+/* Makes it the current folder, unless it is null. Says why if that fails. */
+bool run_enter_folder(const char *folder);
+/* Adds the path of a file that comes with this command, or says where it looked and gives false. */
+bool run_find_own_file(Text *path, const char *name, const char *advice);
+/* Takes the fixed clock's library out of LD_PRELOAD, if an outer run has put it there. */
+void run_remove_preload(void);
+
+/* `program` is the absolute form of arguments[0]. */
+int run_under_wine(const char *program, char **arguments, int bits, const char *folder);
+#endif

@@ -1,0 +1,82 @@
+/* Follows a program to the processes that it starts. Each starts suspended, gets rhw's DLLs, and is handed to the
+ * rhw.exe that waits. ShellExecute, system() and cmd.exe all come down to the calls that are replaced here. */
+#include "preload/hooks.h"
+#ifdef _WIN32
+#include "base/run_state.h"
+#include "preload/inject.h"
+#include <stdatomic.h>
+
+/* rhw.exe empties the list many times a second, so a full one means a short wait, unless it has gone. */
+static void hand_over(HANDLE child) {
+    enum { RETRY_MILLISECONDS = 10 };
+    RunState *run = run_state();
+    HANDLE waiter = OpenProcess(PROCESS_DUP_HANDLE | SYNCHRONIZE, FALSE, run->waiting_process), copy;
+    if (!waiter) return;
+
+    bool is_done = !DuplicateHandle(GetCurrentProcess(), child, waiter, &copy, 0, FALSE, DUPLICATE_SAME_ACCESS);
+    while (!is_done) {
+        for (size_t i = 0; !is_done && i < RUN_NEW_PROCESSES; i++)
+            is_done = atomic_compare_exchange_strong(&run->new_processes[i], &(uint32_t){0}, HandleToULong(copy));
+        if (!is_done) is_done = WaitForSingleObject(waiter, RETRY_MILLISECONDS) != WAIT_TIMEOUT;
+    }
+    CloseHandle(waiter);
+}
+
+/* Under Wine, a Linux program can be started too, and comes with no handle. */
+static BOOL follow(BOOL is_created, const PROCESS_INFORMATION *child, DWORD flags) {
+    if (!is_created || !child->hProcess) return is_created;
+    DWORD error = GetLastError();
+    hand_over(child->hProcess);
+    inject_into(child->hProcess);
+    if (!(flags & CREATE_SUSPENDED)) ResumeThread(child->hThread);
+    SetLastError(error);
+    return is_created;
+}
+
+/* Defines the replacements for one kind of character. */
+#define CREATE_PROCESS_HOOKS(suffix, Character, letter) \
+    static BOOL WINAPI create_process_##suffix(const Character *program, Character *command, \
+                                               SECURITY_ATTRIBUTES *process, SECURITY_ATTRIBUTES *thread, \
+                                               BOOL inherits, DWORD flags, void *environment, const Character *folder, \
+                                               STARTUPINFO##letter *startup, PROCESS_INFORMATION *child) { \
+        BOOL is_created = CreateProcess##letter(program, command, process, thread, inherits, flags | CREATE_SUSPENDED, \
+                                                environment, folder, startup, child); \
+        return follow(is_created, child, flags); \
+    } \
+    static BOOL WINAPI create_process_as_user_##suffix( \
+        HANDLE user, const Character *program, Character *command, SECURITY_ATTRIBUTES *process, \
+        SECURITY_ATTRIBUTES *thread, BOOL inherits, DWORD flags, void *environment, const Character *folder, \
+        STARTUPINFO##letter *startup, PROCESS_INFORMATION *child) { \
+        BOOL is_created = CreateProcessAsUser##letter(user, program, command, process, thread, inherits, \
+                                                      flags | CREATE_SUSPENDED, environment, folder, startup, child); \
+        return follow(is_created, child, flags); \
+    }
+
+CREATE_PROCESS_HOOKS(a, char, A)
+CREATE_PROCESS_HOOKS(w, WCHAR, W)
+
+/* The real one calls CreateProcess from inside kernel32, where nothing is replaced. */
+static UINT WINAPI win_exec(const char *command, UINT show) {
+    enum { SUCCESS = 33, LAST_ERROR = 31, START_MILLISECONDS = 30000 };
+    STARTUPINFOA startup = {.cb = sizeof startup, .dwFlags = STARTF_USESHOWWINDOW, .wShowWindow = (WORD)show};
+    PROCESS_INFORMATION child;
+    if (!create_process_a(NULL, (char *)command, NULL, NULL, FALSE, 0, NULL, NULL, &startup, &child))
+        return GetLastError() <= LAST_ERROR ? GetLastError() : ERROR_BAD_FORMAT;
+
+    WaitForInputIdle(child.hProcess, START_MILLISECONDS);
+    CloseHandle(child.hProcess);
+    CloseHandle(child.hThread);
+    return SUCCESS;
+}
+
+void children_add_hooks(void) {
+    static const Hook hooks[] = {
+        {"CreateProcessA", (void *)create_process_a},
+        {"CreateProcessW", (void *)create_process_w},
+        {"CreateProcessAsUserA", (void *)create_process_as_user_a},
+        {"CreateProcessAsUserW", (void *)create_process_as_user_w},
+        {"WinExec", (void *)win_exec},
+    };
+    hooks_add(hooks, COUNT_OF(hooks), FOR_ALL_MODULES);
+}
+#endif

@@ -1,0 +1,85 @@
+/* The rules of the fixed clock, which fixed_clock.h explains. They are the same for Linux and Windows. */
+#include "preload/fixed_clock.h"
+#include "base/run_state.h"
+#include "base/thread.h"
+
+enum {
+    FREE_READINGS = 4096, /* More than a game's profiler takes in a frame. */
+    SPIN_STEP = 20000,
+    SPIN_GROWTH = 1024, /* A spin also advances by this fraction of what it has waited, so long ones end soon. */
+    POLLING_READINGS = 32,
+};
+#define LONGEST_POLLING (30 * NANOSECONDS_PER_SECOND)
+/* A longer wait is a pause, such as a splash screen's, and not the work of a frame limiter. */
+#define LONGEST_LIMITER_WAIT (NANOSECONDS_PER_SECOND / 4)
+
+typedef struct {
+    uint32_t frame;
+    uint64_t readings;         /* In that frame. */
+    int64_t time, last_sleep;  /* The sleep has not been added to the time yet. */
+    int64_t real_polling_from; /* The real time from which LONGEST_POLLING is counted. */
+} ThreadClock;
+
+static _Thread_local ThreadClock own;
+/* All that presenting threads have waited beyond their frames' steps. */
+static _Atomic int64_t carried;
+
+static int64_t frame_time(uint32_t frame) {
+    return frame * NANOSECONDS_PER_SECOND / MAX(run_state()->clock_rate, 1) + carried;
+}
+
+/* A limiter's wait takes the place of the step. A pause, or a wait before the first frame, comes on top of it. */
+static void carry_wait_over(void) {
+    int64_t start = frame_time(own.frame), end = frame_time(own.frame + 1);
+    if (own.time <= end) return;
+    bool is_pause = !own.frame || own.time - start > LONGEST_LIMITER_WAIT;
+    carried += own.time - (is_pause ? start : end);
+}
+
+int64_t fixed_clock_peek(void) {
+    uint32_t frame = run_state()->frames;
+    if (frame != own.frame) {
+        if (run_state()->presenting_thread == run_state_thread()) carry_wait_over();
+        own.frame = frame;
+        own.readings = 0;
+    }
+    int64_t start = frame_time(frame);
+    own.time = MAX(own.time, start);
+    return own.time;
+}
+
+/* Ends loops that poll slowly, and wait in between by some means that isn't watched. */
+static void follow_real_time_if_stuck(void) {
+    int64_t now = (int64_t)clock_nanoseconds();
+    if (own.readings == POLLING_READINGS) own.real_polling_from = now;
+    int64_t excess = now - own.real_polling_from - LONGEST_POLLING;
+    if (excess <= 0) return;
+    own.time += excess;
+    own.real_polling_from += excess;
+}
+
+int64_t fixed_clock_read(void) {
+    fixed_clock_peek();
+    if (own.readings) own.time += own.last_sleep;
+    own.last_sleep = 0;
+    own.readings++;
+
+    if (own.readings > FREE_READINGS) {
+        int64_t waited = own.time - frame_time(own.frame);
+        own.time += SPIN_STEP + CLAMP(waited, 0, NANOSECONDS_PER_SECOND) / SPIN_GROWTH;
+    }
+    if (own.readings >= POLLING_READINGS) follow_real_time_if_stuck();
+    return own.time;
+}
+
+/* Sleeps don't add up. Several with no reading between them wait for something else, such as a loading thread, and how
+ * many there are differs from run to run. */
+void fixed_clock_note_sleep(int64_t duration) {
+    if (duration > 0) own.last_sleep = duration;
+}
+
+void fixed_clock_note_deadline(int64_t time) {
+    int64_t now = fixed_clock_peek();
+    own.time = MAX(now, time);
+    own.last_sleep = 0;
+}

@@ -1,0 +1,164 @@
+/* Finds the modules of the process, and rewrites their tables of imported addresses. */
+#include "preload/hooks.h"
+#ifdef _WIN32
+#include "preload/inject.h"
+#include <psapi.h>
+#include <winternl.h>
+
+enum { MOST_TABLES = 8, MOST_MODULES_AT_START = 1024 };
+
+static struct {
+    const Hook *hooks;
+    size_t count;
+    HookScope scope;
+} tables[MOST_TABLES];
+static size_t table_count;
+
+void hooks_add(const Hook *table, size_t count, HookScope scope) {
+    tables[table_count].hooks = table;
+    tables[table_count].count = count;
+    tables[table_count++].scope = scope;
+}
+
+/* The prefixes end with a null. */
+static bool starts_with_any(const WCHAR *name, const WCHAR *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (!_wcsnicmp(name, *prefixes, wcslen(*prefixes))) return true;
+    return false;
+}
+
+static const WCHAR *const runtimes[] = {L"msvcr", L"msvcp", L"ucrtbase", NULL};
+/* These call each other to carry out the very functions that are replaced, so their tables stay as they are. */
+static const WCHAR *const core_libraries[] = {L"ntdll.", L"kernel32.", L"kernelbase.", L"user32.", NULL};
+static const WCHAR *const other_exporters[] = {L"advapi32.", L"winmm.", L"comctl32.", NULL};
+
+/* Only Windows' functions are replaced, and not a program's own that happen to have the same names. */
+static bool exports_hooked_functions(HMODULE module) {
+    WCHAR path[LONGEST_PATH] = L"";
+    if (!module || !GetModuleFileNameW(module, path, LONGEST_PATH - 1)) return false;
+    const WCHAR *name = path_file_name(path);
+    return starts_with_any(name, core_libraries) || starts_with_any(name, runtimes) ||
+           starts_with_any(name, other_exporters);
+}
+
+bool hooks_is_system_path(const WCHAR *path) {
+    static const WCHAR *const folders[] = {L"\\system32\\", L"\\syswow64\\", L"\\sysnative\\", L"\\winsxs\\", NULL};
+    WCHAR windows[MAX_PATH];
+    UINT length = GetSystemWindowsDirectoryW(windows, MAX_PATH);
+    return length && length < MAX_PATH && !_wcsnicmp(path, windows, length) && starts_with_any(path + length, folders);
+}
+
+static void write_entry(void **entry, void *address) {
+    DWORD protection;
+    if (!VirtualProtect(entry, sizeof *entry, PAGE_EXECUTE_READWRITE, &protection)) return;
+    *entry = address;
+    VirtualProtect(entry, sizeof *entry, protection, &protection);
+}
+
+/* Runs the statement after it for each hook that a module gets. */
+#define FOR_EACH_HOOK(hook, is_program) \
+    for (size_t table = 0; table < table_count; table++) \
+        if ((is_program) || tables[table].scope == FOR_ALL_MODULES) \
+            for (const Hook *hook = tables[table].hooks; hook < tables[table].hooks + tables[table].count; hook++)
+
+/* Entries are known by the address in them, since some are imported by ordinal and some linkers keep no names. */
+static void patch_entries(void **entries, HMODULE exporter, bool is_program) {
+    if (!exports_hooked_functions(exporter)) return;
+    FOR_EACH_HOOK(hook, is_program) {
+        void *real = (void *)GetProcAddress(exporter, hook->name);
+        for (void **entry = entries; real && *entry; entry++)
+            if (*entry == real) write_entry(entry, hook->replacement);
+    }
+}
+
+static void *find_directory(char *image, int which) {
+    const IMAGE_NT_HEADERS *headers = (const IMAGE_NT_HEADERS *)(image + ((const IMAGE_DOS_HEADER *)image)->e_lfanew);
+    const IMAGE_OPTIONAL_HEADER *header = &headers->OptionalHeader;
+    if (header->Magic != IMAGE_NT_OPTIONAL_HDR_MAGIC || (DWORD)which >= header->NumberOfRvaAndSizes) return NULL;
+    DWORD offset = header->DataDirectory[which].VirtualAddress;
+    return offset ? image + offset : NULL;
+}
+
+static void patch_imports(char *image, bool is_program) {
+    const IMAGE_IMPORT_DESCRIPTOR *import = find_directory(image, IMAGE_DIRECTORY_ENTRY_IMPORT);
+    for (; import && import->Name && import->FirstThunk; import++)
+        patch_entries((void **)(image + import->FirstThunk), GetModuleHandleA(image + import->Name), is_program);
+}
+
+/* A program's delayed imports are filled through its GetProcAddress, but the loader fills those of the system's DLLs.
+ * That is how a C runtime shows a failed assertion. They hold no address yet, so they are known by name. */
+static void patch_delayed_imports(char *image, bool is_program) {
+    const IMAGE_DELAYLOAD_DESCRIPTOR *import = find_directory(image, IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT);
+    for (; import && import->DllNameRVA && import->Attributes.RvaBased; import++) {
+        const IMAGE_THUNK_DATA *lookup = (const IMAGE_THUNK_DATA *)(image + import->ImportNameTableRVA);
+        for (void **entry = (void **)(image + import->ImportAddressTableRVA); lookup->u1.Ordinal; lookup++, entry++) {
+            if (IMAGE_SNAP_BY_ORDINAL(lookup->u1.Ordinal)) continue;
+            const char *name = (const char *)((const IMAGE_IMPORT_BY_NAME *)(image + lookup->u1.AddressOfData))->Name;
+            FOR_EACH_HOOK(hook, is_program) {
+                if (!strcmp(name, hook->name)) write_entry(entry, hook->replacement);
+            }
+        }
+    }
+}
+
+static void patch_module(HMODULE module) {
+    extern IMAGE_DOS_HEADER __ImageBase;
+    WCHAR path[LONGEST_PATH] = L"";
+    GetModuleFileNameW(module, path, LONGEST_PATH - 1);
+    const WCHAR *name = path_file_name(path);
+    libraries_note_module(name);
+    if (module == (HMODULE)&__ImageBase || inject_is_renderer(name) || starts_with_any(name, core_libraries)) return;
+
+    bool is_system = hooks_is_system_path(path), is_program = !is_system || starts_with_any(name, runtimes);
+    patch_imports((char *)module, is_program);
+    if (is_system) patch_delayed_imports((char *)module, is_program);
+}
+
+static FARPROC WINAPI get_proc_address(HMODULE module, const char *name) {
+    FARPROC real = GetProcAddress(module, name);
+    if (!real) return NULL;
+
+    DWORD error = GetLastError();
+    FARPROC result = real;
+    if (exports_hooked_functions(module)) {
+        FOR_EACH_HOOK(hook, true) {
+            bool may_be_it = IS_INTRESOURCE(name) || !strcmp(name, hook->name);
+            if (may_be_it && GetProcAddress(module, hook->name) == real) result = (FARPROC)hook->replacement;
+        }
+    }
+    SetLastError(error);
+    return result;
+}
+
+/* The loader's notification, which the headers don't declare. */
+typedef struct {
+    ULONG flags;
+    const UNICODE_STRING *path, *name;
+    HMODULE module;
+} LoadedModule;
+typedef void CALLBACK LoaderListener(ULONG reason, const LoadedModule *loaded, void *context);
+typedef NTSTATUS NTAPI ListenToLoader(ULONG flags, LoaderListener *listener, void *context, void **cookie);
+
+static void CALLBACK patch_new_module(ULONG reason, const LoadedModule *loaded, void *context) {
+    enum { REASON_LOADED = 1 };
+    (void)context;
+    DWORD error = GetLastError();
+    if (reason == REASON_LOADED) patch_module(loaded->module);
+    SetLastError(error);
+}
+
+void hooks_install(void) {
+    static const Hook own_hooks[] = {{"GetProcAddress", (void *)get_proc_address}};
+    hooks_add(own_hooks, COUNT_OF(own_hooks), FOR_THE_PROGRAM);
+
+    HMODULE modules[MOST_MODULES_AT_START];
+    DWORD size = 0;
+    K32EnumProcessModules(GetCurrentProcess(), modules, sizeof modules, &size);
+    for (size_t i = 0; i < MIN(size / sizeof *modules, COUNT_OF(modules)); i++) patch_module(modules[i]);
+
+    void *cookie;
+    ListenToLoader *listen =
+        (ListenToLoader *)(void *)GetProcAddress(GetModuleHandleA("ntdll.dll"), "LdrRegisterDllNotification");
+    if (listen) listen(0, patch_new_module, NULL, &cookie);
+}
+#endif

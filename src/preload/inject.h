@@ -1,0 +1,34 @@
+/* Gives a new Windows process rhw's DLLs, without copying anything to its folder or to the system's.
+ *
+ * Two means are used. rhw's folders go on the DLL search path, which a child inherits, after the program's own folder
+ * and before the system's. So any of the DLLs is found when it is asked for, unless the program brings its own. And
+ * while the process is still suspended, four DLLs are put first among its imports, by their full paths: rhw_run.dll,
+ * which replaces some of Windows' functions for the program, and the renderer's three, which nothing may displace. */
+#pragma once
+#include "base/text.h"
+#ifdef _WIN32
+#include <windows.h>
+
+enum { OWN_BITS = 8 * sizeof(void *), LONGEST_PATH = 1024 };
+
+/* The folder of the DLLs and rhw.exe of that word size, which may not exist. */
+const WCHAR *inject_folder(int bits);
+/* Whether it is the file name of d3d9, d3d11 or dxgi. */
+bool inject_is_renderer(const WCHAR *name);
+
+/* Sets the search path of this process and its children, as SetDllDirectory does, with rhw's folders after `folder`. */
+bool inject_set_search_path(const WCHAR *folder);
+/* The process, of either word size, must be suspended. If this fails it says so, and the process can still run. */
+void inject_into(HANDLE process);
+/* The part of that which needs a caller of the same word size. `rhw.exe run --inject ID` calls it for the other. */
+bool inject_directly(HANDLE process);
+/* In the new process: restores the RHW_ variables, in case its parent gave it an environment without them. */
+void inject_restore_settings(void);
+
+/* The last name in a path. */
+static inline const WCHAR *path_file_name(const WCHAR *path) {
+    const WCHAR *name = path + wcslen(path);
+    while (name > path && name[-1] != L'\\' && name[-1] != L'/') name--;
+    return name;
+}
+#endif
