@@ -45,6 +45,8 @@ static const char *check_features(const DxbcShader *dxbc) {
 
     if (needed & DXBC_NEEDS_MORE_THAN_8_VIEWS) return "a register above u7 needs D3D_FEATURE_LEVEL_11_1";
     if (needed & DXBC_NEEDS_VIEWS_IN_EVERY_STAGE) return "unordered access in this stage needs D3D_FEATURE_LEVEL_11_1";
+    if (needed & DXBC_NEEDS_LAYER_FROM_ANY_STAGE)
+        return "only a geometry shader can write SV_RenderTargetArrayIndex or SV_ViewportArrayIndex";
     return needed & ~(uint32_t)OFFERED ? "it needs a feature that CheckFeatureSupport does not offer" : NULL;
 }
 

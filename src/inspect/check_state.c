@@ -1,4 +1,4 @@
-/* Mistakes that show in a draw's state: its depth buffer, its viewport and its constant buffers. */
+/* Mistakes that show in a draw's state: its depth buffer and its viewport. */
 #include "inspect/inspector.h"
 
 /* Values of the table of depth buffers. */
@@ -66,42 +66,10 @@ static void check_viewport(const Subject *subject) {
         inspect_found(inspector, MISTAKE_EMPTY_VIEWPORT, "the viewport is 0 by 0");
 }
 
-/* Finds how many words the shader needs of each buffer. A program may leave a slot empty that only a branch reads. */
-static void find_needed_words(const IrProgram *program, const RenderConstants *buffers, uint32_t *needed) {
-    uint32_t nesting = 0;
-    for (IrValue value = 1; value < program->code.count; value++) {
-        const IrInstruction *user = ir_at(program, value);
-        for (uint32_t i = 0; i < user->argument_count; i++) {
-            const IrInstruction *read = ir_at(program, user->arguments[i]);
-            if (read->op != IR_UNIFORM || read->imm[0] >= RENDER_MAX_CONSTANT_BUFFERS) continue;
-            uint32_t slot = read->imm[0], word = read->imm[1];
-            if (!nesting || buffers[slot].word_count) needed[slot] = MAX(needed[slot], word + 1);
-        }
-        if (user->op == IR_IF || user->op == IR_LOOP) nesting++;
-        if (user->op == IR_END_IF || user->op == IR_END_LOOP) nesting--;
-    }
-}
-
-static void check_constants(const Subject *subject, IrStage stage) {
-    const RenderShader *shader = subject->state->pipeline.shaders[stage];
-    const RenderConstants *buffers = subject->state->bindings[stage].constants;
-    uint32_t needed[RENDER_MAX_CONSTANT_BUFFERS] = {0};
-    if (shader) find_needed_words(render_shader_program(shader), buffers, needed);
-
-    for (uint32_t i = 0; i < COUNT_OF(needed); i++)
-        if (needed[i] > buffers[i].word_count)
-            inspect_found(subject->inspector, MISTAKE_SMALL_CONSTANT_BUFFER,
-                          "the %s shader reads %u bytes of b%u, which has %u", stage == IR_VERTEX ? "vertex" : "pixel",
-                          4 * needed[i], i, 4 * buffers[i].word_count);
-}
-
 void check_state(const Subject *subject) {
     const InspectFrontEnd *front_end = &subject->inspector->front_end;
     if (front_end->check) front_end->check(front_end->device, subject->inspector, subject);
     check_viewport(subject);
     check_depth(subject);
-    if (front_end->api == INSPECT_D3D11) {
-        check_constants(subject, IR_VERTEX);
-        check_constants(subject, IR_PIXEL);
-    }
+    if (front_end->api == INSPECT_D3D11) check_constants(subject);
 }

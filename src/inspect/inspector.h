@@ -108,6 +108,7 @@ void explain_clear(Inspector *inspector, const RenderTargets *targets, const Ren
 void explain_end_frame(Inspector *inspector);
 
 void check_state(const Subject *subject);
+void check_constants(const Subject *subject);
 /* These two are for plain draws. The second runs the inspector's copy of the state. */
 void check_counts(const Subject *subject);
 void check_matrices(const Subject *subject);

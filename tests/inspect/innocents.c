@@ -170,6 +170,17 @@ static void empty_slot_for_a_branch_11(void) {
                        DXGI_FORMAT_R32G32B32_FLOAT);
 }
 
+static void empty_slot_for_an_unread_output_11(void) {
+    draw_in_direct3d11(
+        "float4 size;\n"
+        "void vs(float4 p : POSITION, out float4 q : SV_Position, out float4 c : COLOR, out float4 t : T) {\n"
+        "    q = c = p;\n"
+        "    t = p * size;\n"
+        "}\n"
+        "float4 ps(float4 q : SV_Position, float4 c : COLOR, float4 t : T) : SV_Target { return c; }",
+        DXGI_FORMAT_R32G32B32_FLOAT);
+}
+
 /* The constants look like a transposed matrix, but the last four are the count of a loop and other settings. */
 static void settings_that_look_like_a_matrix_11(void) {
     static const float settings[4][4] = {{1, 0, 0, 3}, {0, 1, 0, 4}, {0, 0, 1, 5}, {0, 0, 0, 1}};
@@ -205,6 +216,7 @@ static const Case cases[] = {CASE(normals_for_a_pixel_shader),
                              CASE(readback_that_tries_a_stretch),
                              CASE(three_floats_fetched_as_four_11),
                              CASE(empty_slot_for_a_branch_11),
+                             CASE(empty_slot_for_an_unread_output_11),
                              CASE(settings_that_look_like_a_matrix_11)};
 
 int main(int argc, char **argv) { return run_case(cases, ARRAYSIZE(cases), argc > 1 ? argv[1] : NULL); }

@@ -137,6 +137,17 @@ static void draw_in_direct3d11(BOOL transposes, UINT constant_bytes, UINT vertic
 
 static void transposed_matrix_11(void) { draw_in_direct3d11(!is_wrong, 80, 3); }
 static void small_constant_buffer_11(void) { draw_in_direct3d11(TRUE, is_wrong ? 64 : 80, 3); }
+static void small_constant_buffer_in_an_output_11(void) {
+    Program program = make_program("float4 color;\n"
+                                   "void vs(out float4 p : SV_Position, out float4 c : COLOR) { p = 0; c = color; }\n"
+                                   "float4 ps(float4 p : SV_Position, float4 c : COLOR) : SV_Target { return c; }",
+                                   NULL, 0);
+    set_program(&program);
+    if (!is_wrong) make_constants(0, 16);
+    DO(ClearDepthStencilView, screen_depth.depth, D3D11_CLEAR_DEPTH, 1, 0);
+    DO(Draw, 3, 0);
+}
+
 static void vertex_left_over_11(void) { draw_in_direct3d11(TRUE, 80, is_wrong ? 4 : 3); }
 static void past_the_buffer_11(void) { draw_in_direct3d11(TRUE, 80, is_wrong ? 6 : 3); }
 
@@ -162,6 +173,7 @@ static const Case cases[] = {CASE(transposed_matrix),
                              CASE(failed_call_in_readback),
                              CASE(transposed_matrix_11),
                              CASE(small_constant_buffer_11),
+                             CASE(small_constant_buffer_in_an_output_11),
                              CASE(vertex_left_over_11),
                              CASE(past_the_buffer_11)};
 

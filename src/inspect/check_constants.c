@@ -1,0 +1,68 @@
+/* Direct3D 11 shaders that read past their constant buffers, and so get zeros. */
+#include "inspect/inspector.h"
+
+static bool reads_past_buffer(const IrInstruction *instruction, const RenderConstants *buffers) {
+    uint32_t slot = instruction->imm[0], word = instruction->imm[1];
+    return instruction->op == IR_UNIFORM && slot < RENDER_MAX_CONSTANT_BUFFERS && word >= buffers[slot].word_count;
+}
+
+/* A vertex shader often serves several pixel shaders, and each reads only some of its outputs. */
+static bool is_unread_output(const Subject *subject, const IrProgram *program, const IrInstruction *instruction) {
+    const RenderStages *stages = &subject->state->stages;
+    bool feeds_pixel_shader =
+        program->stage == IR_VERTEX && !stages->hull && !stages->geometry && !stages->stream_output;
+    if (instruction->op != IR_OUTPUT || !feeds_pixel_shader) return false;
+
+    uint32_t semantic = program->outputs[instruction->imm[0]].semantic;
+    bool is_position = semantic == render_shader_position(subject->state->pipeline.shaders[IR_VERTEX]);
+    return !is_position && !(inspect_read_components(subject, IR_PIXEL, semantic) >> instruction->imm[1] & 1);
+}
+
+/* Finds how many words the shader needs of each buffer that is too small. It goes backwards from the results, marking
+ * the values that they depend on. A program may leave a slot empty that only a branch reads. */
+static void find_needed_words(const Subject *subject, const IrProgram *program, uint32_t *needed) {
+    const RenderConstants *buffers = subject->state->bindings[program->stage].constants;
+    bool *matters = memory_zeroed(program->code.count, sizeof *matters);
+    uint32_t nesting = 0;
+
+    for (IrValue value = (IrValue)program->code.count - 1; matters && value > 0; value--) {
+        const IrInstruction *user = ir_at(program, value);
+        if (user->op == IR_END_IF || user->op == IR_END_LOOP) nesting++;
+        if (user->op == IR_IF || user->op == IR_LOOP) nesting--;
+        if (ir_has_trait(user, IR_REPEATABLE) ? !matters[value] : is_unread_output(subject, program, user)) continue;
+
+        for (uint32_t i = 0; i < user->argument_count; i++) {
+            const IrInstruction *read = ir_at(program, user->arguments[i]);
+            uint32_t slot = read->imm[0], word = read->imm[1];
+            matters[user->arguments[i]] = true;
+            if (reads_past_buffer(read, buffers) && (!nesting || buffers[slot].word_count))
+                needed[slot] = MAX(needed[slot], word + 1);
+        }
+    }
+    memory_free(matters);
+}
+
+static void check_stage(const Subject *subject, IrStage stage) {
+    const RenderShader *shader = subject->state->pipeline.shaders[stage];
+    if (!shader) return;
+
+    /* Most draws read nothing that is missing, which is quick to see. */
+    const IrProgram *program = render_shader_program(shader);
+    const RenderConstants *buffers = subject->state->bindings[stage].constants;
+    IrValue value = 1;
+    while (value < program->code.count && !reads_past_buffer(ir_at(program, value), buffers)) value++;
+    if (value >= program->code.count) return;
+
+    uint32_t needed[RENDER_MAX_CONSTANT_BUFFERS] = {0};
+    find_needed_words(subject, program, needed);
+    for (uint32_t slot = 0; slot < COUNT_OF(needed); slot++)
+        if (needed[slot])
+            inspect_found(subject->inspector, MISTAKE_SMALL_CONSTANT_BUFFER,
+                          "the %s shader reads %u bytes of b%u, which has %u", stage == IR_VERTEX ? "vertex" : "pixel",
+                          4 * needed[slot], slot, 4 * buffers[slot].word_count);
+}
+
+void check_constants(const Subject *subject) {
+    check_stage(subject, IR_VERTEX);
+    check_stage(subject, IR_PIXEL);
+}
