@@ -1,0 +1,135 @@
+/* Draws a mesh in texture space, to find the face that is nearest to each texel. */
+#include "d3dx9/prt/gutter.h"
+#include "d3dx9/mesh/mesh.h"
+
+/* Windows takes a texel that is this near to a face, in texels, as inside it. */
+#define INSIDE_DISTANCE 0.0425f
+enum { NO_FACE = INT32_MAX };
+
+/* Its corners are in texels. */
+typedef struct {
+    D3DXVECTOR2 corners[3], edges[3]; /* An edge runs from its corner to the next. */
+    float inverse_squares[3];         /* Of the edges' lengths. */
+    float inverse_area;               /* Of the parallelogram, with a sign; 0 if there is no area. */
+} Triangle;
+
+static float cross_2d(D3DXVECTOR2 a, D3DXVECTOR2 b) { return a.x * b.y - a.y * b.x; }
+static float dot_2d(D3DXVECTOR2 a, D3DXVECTOR2 b) { return a.x * b.x + a.y * b.y; }
+static D3DXVECTOR2 between(D3DXVECTOR2 from, D3DXVECTOR2 to) { return (D3DXVECTOR2){to.x - from.x, to.y - from.y}; }
+static float inverse_or_zero(float value) { return fabsf(value) > 1e-20f ? 1 / value : 0; }
+
+static Triangle set_up_triangle(const GutterMap *map, const Float4 *coordinates, const DWORD *indices) {
+    Triangle triangle;
+    for (size_t i = 0; i < 3; i++) {
+        Float4 uv = coordinates[indices[i]];
+        triangle.corners[i] = (D3DXVECTOR2){uv[0] * (float)map->width - 0.5f, uv[1] * (float)map->height - 0.5f};
+    }
+    for (size_t i = 0; i < 3; i++) {
+        triangle.edges[i] = between(triangle.corners[i], triangle.corners[next_corner(i)]);
+        triangle.inverse_squares[i] = inverse_or_zero(dot_2d(triangle.edges[i], triangle.edges[i]));
+    }
+    triangle.inverse_area = inverse_or_zero(cross_2d(triangle.edges[0], triangle.edges[1]));
+    return triangle;
+}
+
+/* Finds the corners' weights for the triangle's point that is nearest to `point`, and gives its squared distance. */
+static float find_nearest(const Triangle *triangle, D3DXVECTOR2 point, float weights[3]) {
+    weights[0] = cross_2d(triangle->edges[1], between(triangle->corners[1], point)) * triangle->inverse_area;
+    weights[1] = cross_2d(triangle->edges[2], between(triangle->corners[2], point)) * triangle->inverse_area;
+    weights[2] = 1 - weights[0] - weights[1];
+    if (triangle->inverse_area != 0 && weights[0] >= 0 && weights[1] >= 0 && weights[2] >= 0) return 0;
+
+    float least = INFINITY;
+    for (size_t i = 0; i < 3; i++) {
+        D3DXVECTOR2 edge = triangle->edges[i], offset = between(triangle->corners[i], point);
+        float along = dot_2d(offset, edge) * triangle->inverse_squares[i];
+        along = CLAMP(along, 0, 1);
+        D3DXVECTOR2 gap = {offset.x - along * edge.x, offset.y - along * edge.y};
+        if (dot_2d(gap, gap) >= least) continue;
+
+        least = dot_2d(gap, gap);
+        weights[i] = 1 - along;
+        weights[(i + 1) % 3] = along;
+        weights[(i + 2) % 3] = 0;
+    }
+    return least;
+}
+
+typedef struct {
+    float low, high;
+} Span;
+
+static void widen(Span *span, float value) { *span = (Span){MIN(span->low, value), MAX(span->high, value)}; }
+
+/* The columns of the triangle's part between two heights. With these, a long thin face costs only its own texels. */
+static Span columns_between(const Triangle *triangle, float top, float bottom) {
+    Span span = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < 3; i++) {
+        D3DXVECTOR2 from = triangle->corners[i], to = triangle->corners[next_corner(i)], edge = triangle->edges[i];
+        if (from.y >= top && from.y <= bottom) widen(&span, from.x);
+        if ((from.y < top) != (to.y < top)) widen(&span, from.x + edge.x * ((top - from.y) / edge.y));
+        if ((from.y < bottom) != (to.y < bottom)) widen(&span, from.x + edge.x * ((bottom - from.y) / edge.y));
+    }
+    return span;
+}
+
+static uint32_t texel_within(float position, uint32_t size) { return (uint32_t)CLAMP(position, 0, (float)size); }
+
+/* Takes the texels within reach that are nearer to this face than to any before it. `distances` are squared. */
+static void draw_face(const GutterMap *map, float *distances, const Triangle *triangle, uint32_t face, float reach) {
+    const D3DXVECTOR2 *corners = triangle->corners;
+    Span rows = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < 3; i++) widen(&rows, corners[i].y);
+
+    uint32_t end_y = texel_within(rows.high + reach + 1, map->height);
+    for (uint32_t y = texel_within(rows.low - reach + 1, map->height); y < end_y; y++) {
+        Span columns = columns_between(triangle, (float)y - reach, (float)y + reach);
+        uint32_t end_x = texel_within(columns.high + reach + 1, map->width);
+        for (uint32_t x = texel_within(columns.low - reach + 1, map->width); x < end_x; x++) {
+            size_t texel = (size_t)y * map->width + x;
+            if (distances[texel] == 0) continue;
+            float weights[3], distance = find_nearest(triangle, (D3DXVECTOR2){(float)x, (float)y}, weights);
+            if (distance >= distances[texel]) continue;
+
+            distances[texel] = distance;
+            map->classes[texel] = distance < INSIDE_DISTANCE * INSIDE_DISTANCE ? TEXEL_INSIDE : TEXEL_GUTTER;
+            map->faces[texel] = face;
+            map->barycentrics[texel] = (D3DXVECTOR2){weights[0], weights[1]};
+            map->positions[texel] =
+                (D3DXVECTOR2){weights[0] * corners[0].x + weights[1] * corners[1].x + weights[2] * corners[2].x,
+                              weights[0] * corners[0].y + weights[1] * corners[1].y + weights[2] * corners[2].y};
+        }
+    }
+}
+
+static HRESULT draw_mesh(Arena *arena, GutterMap *map, ID3DXMesh *mesh, float gutter_size) {
+    Geometry geometry;
+    TRY(geometry_read(&geometry, arena, mesh));
+    const Float4 *coordinates = geometry_floats(&geometry, arena, D3DDECLUSAGE_TEXCOORD, 0);
+    if (!coordinates) return INVALID_CALL("a gutter helper's mesh needs texture coordinates");
+    for (size_t corner = 0; corner < geometry_corners(&geometry); corner++) {
+        Float4 uv = coordinates[geometry.indices[corner]];
+        bool is_within = uv[0] >= 0 && uv[0] <= 1 && uv[1] >= 0 && uv[1] <= 1;
+        if (!is_within) return INVALID_CALL("a gutter helper's mesh needs texture coordinates from 0 to 1");
+    }
+
+    /* The size counts diagonal steps too. */
+    float reach = MAX(MIN(gutter_size, (float)MAX(map->width, map->height)) * sqrtf(2), 1e-3f);
+    float *distances = ARENA_NEW(arena, float, gutter_map_texels(map));
+    for (size_t i = 0; i < gutter_map_texels(map); i++) {
+        distances[i] = reach * reach;
+        map->faces[i] = NO_FACE;
+    }
+
+    /* Once the texels inside faces are taken, the search for gutters passes over them quickly. */
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t face = 0; face < geometry.face_count; face++) {
+            Triangle triangle = set_up_triangle(map, coordinates, geometry.indices + (size_t)face * 3);
+            draw_face(map, distances, &triangle, face, pass ? reach : 0);
+        }
+    return D3D_OK;
+}
+
+HRESULT gutter_map_draw(GutterMap *map, ID3DXMesh *mesh, float gutter_size) {
+    WITH_ARENA(arena, draw_mesh(arena, map, mesh, gutter_size));
+}

@@ -1,0 +1,86 @@
+/* Precomputed radiance transfer (PRT). Each sample, a vertex or a texel, has a vector of coefficients for each colour
+ * channel, which says how light from around the model leaves that point.
+ *
+ * A compressed buffer sorts the samples into clusters. A cluster has a mean vector and a few principal components, and
+ * a sample is its cluster's mean plus a weighted sum of those. */
+#pragma once
+#include "d3dx9/d3dx.h"
+
+/* The most bytes of data in one buffer. With its header, such a buffer is still a file that D3DX reads. */
+enum { PRT_MAX_BYTES = INT32_MAX - 64 };
+
+/* What both kinds of buffer tell of themselves. Both kinds of file start with these very words. */
+typedef struct {
+    uint32_t samples, coefficients, channels;
+    uint32_t width, height, is_texture;
+} PrtShape;
+
+static inline size_t prt_dimensions(const PrtShape *shape) { return (size_t)shape->coefficients * shape->channels; }
+
+typedef struct {
+    ID3DXPRTBuffer iface;
+    atomic_uint references;
+    PrtShape shape;
+    float *values; /* By sample, then channel, then coefficient. */
+    ID3DXTextureGutterHelper *gutter_helper;
+} PrtBuffer;
+
+/* The three arrays follow one another in one block, as they do in a file. */
+typedef struct {
+    ID3DXPRTCompBuffer iface;
+    atomic_uint references;
+    PrtShape shape;
+    uint32_t clusters, components;
+    float *bases;          /* For each cluster, the mean and then the principal components. */
+    float *weights;        /* For each sample, one for each principal component. */
+    uint32_t *cluster_ids; /* For each sample. */
+} PrtCompressed;
+
+static inline float *prt_basis(const PrtCompressed *buffer, size_t cluster) {
+    return buffer->bases + cluster * (buffer->components + 1) * prt_dimensions(&buffer->shape);
+}
+
+/* Defines the methods that give the `shape` of a Type. */
+#define DEFINE_SHAPE_METHODS(Interface, Type) \
+    static UINT WINAPI get_samples(Interface *self) { return ((Type *)self)->shape.samples; } \
+    static UINT WINAPI get_coefficients(Interface *self) { return ((Type *)self)->shape.coefficients; } \
+    static UINT WINAPI get_channels(Interface *self) { return ((Type *)self)->shape.channels; } \
+    static BOOL WINAPI is_texture(Interface *self) { return ((Type *)self)->shape.is_texture != 0; } \
+    static UINT WINAPI get_width(Interface *self) { return ((Type *)self)->shape.width; } \
+    static UINT WINAPI get_height(Interface *self) { return ((Type *)self)->shape.height; }
+#define SHAPE_METHODS \
+    .GetNumSamples = get_samples, .GetNumCoeffs = get_coefficients, .GetNumChannels = get_channels, \
+    .IsTexture = is_texture, .GetWidth = get_width, .GetHeight = get_height
+
+/* buffer.c and compressed.c. A size is in bytes, and is a double so that no header can make it overflow. New buffers
+ * are full of zeros. */
+double prt_buffer_size(const PrtShape *shape);
+HRESULT prt_buffer_create(PrtShape shape, PrtBuffer **buffer);
+double prt_compressed_size(const PrtShape *shape, uint32_t clusters, uint32_t components);
+HRESULT prt_compressed_create(PrtShape shape, uint32_t clusters, uint32_t components, PrtCompressed **buffer);
+
+/* extract.c: copies `count` floats of each sample, which lie `stride` floats after those of the sample before. */
+typedef struct {
+    const PrtShape *shape;
+    const float *first;
+    size_t stride;
+    uint32_t count;
+} PrtColumns;
+
+HRESULT prt_extract_to_texture(PrtColumns columns, IDirect3DTexture9 *texture);
+HRESULT prt_extract_to_mesh(PrtColumns columns, D3DDECLUSAGE usage, UINT first_index, ID3DXMesh *mesh);
+
+/* texels.c: the first level of a texture, as four floats for each texel, row after row. */
+typedef struct {
+    uint32_t width, height;
+    D3DXVECTOR4 *colours;
+} Texels;
+
+/* After either of these two, the caller frees the colours with memory_free. New ones are zeros. */
+HRESULT texels_allocate(Texels *texels, IDirect3DTexture9 *texture);
+HRESULT texels_read(Texels *texels, IDirect3DTexture9 *texture);
+HRESULT texels_write(const Texels *texels, IDirect3DTexture9 *texture);
+
+/* files.c: both take the whole of a file. */
+HRESULT prt_read_buffer(const void *bytes, size_t size, ID3DXPRTBuffer **buffer);
+HRESULT prt_read_compressed(const void *bytes, size_t size, ID3DXPRTCompBuffer **buffer);

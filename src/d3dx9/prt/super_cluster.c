@@ -1,0 +1,267 @@
+/* Super clusters. A draw has constants for only so many clusters, so they are put into groups with one draw each. A
+ * face is drawn once for each group that has one of its vertices, so clusters that share faces should share a group. */
+#include "d3dx9/mesh/mesh.h"
+#include <stdlib.h>
+
+enum { NONE = UINT32_MAX };
+
+/* Two clusters, the lower first, and the count of edges between them. */
+typedef struct {
+    uint32_t clusters[2], edges;
+} Border;
+
+static int compare_numbers(uint32_t a, uint32_t b) { return (a > b) - (a < b); }
+
+static int by_clusters(const void *left, const void *right) {
+    const Border *a = left, *b = right;
+    int order = compare_numbers(a->clusters[0], b->clusters[0]);
+    return order ? order : compare_numbers(a->clusters[1], b->clusters[1]);
+}
+
+static int longest_first(const void *left, const void *right) {
+    int order = compare_numbers(((const Border *)right)->edges, ((const Border *)left)->edges);
+    return order ? order : by_clusters(left, right);
+}
+
+/* Gives how many there are. `borders` has room for one at each corner. */
+static size_t find_borders(const Geometry *geometry, const UINT *cluster_ids, Border *borders) {
+    size_t edges = 0;
+    for (size_t corner = 0; corner < geometry_corners(geometry); corner++) {
+        uint32_t from = cluster_ids[geometry->indices[corner]],
+                 to = cluster_ids[geometry->indices[next_corner(corner)]];
+        if (from != to) borders[edges++] = (Border){{MIN(from, to), MAX(from, to)}, 1};
+    }
+    qsort(borders, edges, sizeof *borders, by_clusters);
+
+    size_t count = 0;
+    for (size_t i = 0; i < edges; i++) {
+        if (count && !by_clusters(&borders[count - 1], &borders[i]))
+            borders[count - 1].edges++;
+        else
+            borders[count++] = borders[i];
+    }
+    qsort(borders, count, sizeof *borders, longest_first);
+    return count;
+}
+
+/* A disjoint-set forest. Only a root's size counts. */
+typedef struct {
+    uint32_t parent, size;
+} Group;
+
+static uint32_t root_of(Group *groups, uint32_t cluster) {
+    while (groups[cluster].parent != cluster) {
+        groups[cluster].parent = groups[groups[cluster].parent].parent;
+        cluster = groups[cluster].parent;
+    }
+    return cluster;
+}
+
+/* Gives whether the two clusters are in one group afterwards. A group's root is its lowest cluster. */
+static bool join(Group *groups, uint32_t a, uint32_t b, uint32_t most) {
+    a = root_of(groups, a);
+    b = root_of(groups, b);
+    if (a == b) return true;
+    uint32_t size = groups[a].size + groups[b].size;
+    if (size > most) return false;
+    groups[MAX(a, b)].parent = MIN(a, b);
+    groups[MIN(a, b)].size = size;
+    return true;
+}
+
+static HRESULT check_ids(const UINT *ids, size_t count, UINT limit, const char *kind) {
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] >= limit) return INVALID_CALL("%s %u is named, but there are only %u", kind, ids[i], limit);
+    return D3D_OK;
+}
+
+static HRESULT group_clusters(Arena *arena, const UINT *cluster_ids, ID3DXMesh *mesh, UINT most, UINT clusters,
+                              UINT *super_ids, UINT *super_count) {
+    Geometry geometry;
+    TRY(geometry_read(&geometry, arena, mesh));
+    TRY(check_ids(cluster_ids, geometry.vertex_count, clusters, "cluster"));
+    Group *groups = ARENA_NEW(arena, Group, clusters);
+    for (uint32_t i = 0; i < clusters; i++) groups[i] = (Group){i, 1};
+
+    Border *borders = ARENA_NEW(arena, Border, geometry_corners(&geometry));
+    size_t border_count = find_borders(&geometry, cluster_ids, borders);
+    for (size_t i = 0; i < border_count; i++) join(groups, borders[i].clusters[0], borders[i].clusters[1], most);
+
+    /* Groups that share no faces still save a draw by being one. */
+    for (uint32_t i = 1, open = 0; i < clusters; i++)
+        if (groups[i].parent == i && !join(groups, open, i, most) && groups[i].size < groups[open].size) open = i;
+
+    *super_count = 0;
+    for (uint32_t i = 0; i < clusters; i++)
+        super_ids[i] = groups[i].parent == i ? (*super_count)++ : super_ids[root_of(groups, i)];
+    return D3D_OK;
+}
+
+HRESULT WINAPI D3DXSHPRTCompSuperCluster(UINT *cluster_ids, ID3DXMesh *mesh, UINT most, UINT clusters, UINT *super_ids,
+                                         UINT *super_count) {
+    REQUIRE(cluster_ids && mesh && most && clusters && super_ids && super_count);
+    WITH_ARENA(arena, group_clusters(arena, cluster_ids, mesh, most, clusters, super_ids, super_count));
+}
+
+/* The work of splitting a mesh into one part for each super cluster. */
+typedef struct {
+    const UINT *cluster_ids, *super_ids;
+    uint32_t vertex_count, face_count, cluster_count, super_count;
+    const void *old_indices;
+    bool old_are_wide, new_are_wide;
+
+    D3DXSHPRTSPLITMESHCLUSTERDATA *parts;
+    UINT *cluster_list, *place_in_part; /* The second is by cluster. */
+    UINT *faces, *indices;
+    D3DXSHPRTSPLITMESHVERTDATA *vertices;
+    uint32_t new_face_count, new_vertex_count;
+} Split;
+
+static uint32_t old_vertex(const Split *split, size_t corner) {
+    return split->old_are_wide ? ((const DWORD *)split->old_indices)[corner]
+                               : ((const WORD *)split->old_indices)[corner];
+}
+
+static uint32_t part_of_vertex(const Split *split, uint32_t vertex) {
+    return split->super_ids[split->cluster_ids[vertex]];
+}
+
+/* As on Windows, a cluster without vertices is left out. */
+static void list_clusters(Split *split, Arena *arena) {
+    bool *has_vertices = ARENA_NEW(arena, bool, split->cluster_count);
+    for (size_t i = 0; i < split->vertex_count; i++) has_vertices[split->cluster_ids[i]] = true;
+    for (uint32_t i = 0; i < split->cluster_count; i++)
+        if (has_vertices[i]) split->place_in_part[i] = split->parts[split->super_ids[i]].uClusterLength++;
+
+    for (uint32_t i = 1; i < split->super_count; i++)
+        split->parts[i].uClusterStart = split->parts[i - 1].uClusterStart + split->parts[i - 1].uClusterLength;
+    for (uint32_t i = 0; i < split->cluster_count; i++)
+        if (has_vertices[i])
+            split->cluster_list[split->parts[split->super_ids[i]].uClusterStart + split->place_in_part[i]] = i;
+}
+
+/* Counts each part's faces, and lists them if there is a list yet. */
+static void deal_faces(Split *split) {
+    for (uint32_t face = 0; face < split->face_count; face++) {
+        uint32_t first = NONE, previous = NONE;
+        for (size_t corner = 0; corner < 3; corner++) {
+            uint32_t id = part_of_vertex(split, old_vertex(split, (size_t)face * 3 + corner));
+            if (id == first || id == previous) continue;
+            if (!corner) first = id;
+            previous = id;
+
+            D3DXSHPRTSPLITMESHCLUSTERDATA *part = &split->parts[id];
+            if (split->faces) split->faces[part->uFaceStart + part->uFaceLength] = face;
+            part->uFaceLength++;
+        }
+    }
+}
+
+static void list_faces(Split *split, Arena *arena) {
+    deal_faces(split);
+    for (uint32_t i = 0; i < split->super_count; i++) {
+        split->parts[i].uFaceStart = split->new_face_count;
+        split->new_face_count += split->parts[i].uFaceLength;
+        split->parts[i].uFaceLength = 0;
+    }
+    split->faces = ARENA_NEW(arena, UINT, split->new_face_count);
+    deal_faces(split);
+}
+
+/* A part's indices count from its own first vertex. `copies` has, for each old vertex, 1 + the index of its last copy.
+ */
+static void list_vertices(Split *split, uint32_t id, uint32_t *copies) {
+    D3DXSHPRTSPLITMESHCLUSTERDATA *part = &split->parts[id];
+    part->uVertStart = split->new_vertex_count;
+    for (size_t i = (size_t)part->uFaceStart * 3; i < ((size_t)part->uFaceStart + part->uFaceLength) * 3; i++) {
+        uint32_t vertex = old_vertex(split, (size_t)split->faces[i / 3] * 3 + i % 3);
+        if (copies[vertex] <= part->uVertStart) {
+            D3DXSHPRTSPLITMESHVERTDATA *copy = &split->vertices[split->new_vertex_count++];
+            copy->uVertRemap = vertex;
+            copy->ucVertStatus = part_of_vertex(split, vertex) == id;
+            copy->uSubCluster = copy->ucVertStatus ? split->place_in_part[split->cluster_ids[vertex]] : 0;
+            copies[vertex] = split->new_vertex_count;
+        }
+        split->indices[i] = copies[vertex] - 1 - part->uVertStart;
+    }
+    part->uVertLength = split->new_vertex_count - part->uVertStart;
+}
+
+static HRESULT split_mesh(Split *split, Arena *arena) {
+    TRY(check_ids(split->cluster_ids, split->vertex_count, split->cluster_count, "cluster"));
+    TRY(check_ids(split->super_ids, split->cluster_count, split->super_count, "super cluster"));
+    for (size_t corner = 0; corner < (size_t)split->face_count * 3; corner++)
+        if (old_vertex(split, corner) >= split->vertex_count) return INVALID_CALL("an index names no vertex");
+
+    split->parts = ARENA_NEW(arena, D3DXSHPRTSPLITMESHCLUSTERDATA, split->super_count);
+    split->cluster_list = ARENA_NEW(arena, UINT, split->cluster_count);
+    split->place_in_part = ARENA_NEW(arena, UINT, split->cluster_count);
+    list_clusters(split, arena);
+    list_faces(split, arena);
+
+    /* A face brings at most two vertices that belong to other parts. */
+    split->indices = ARENA_NEW(arena, UINT, (size_t)split->new_face_count * 3);
+    split->vertices =
+        ARENA_NEW(arena, D3DXSHPRTSPLITMESHVERTDATA, split->vertex_count + (size_t)split->new_face_count * 2);
+    uint32_t *copies = ARENA_NEW(arena, uint32_t, split->vertex_count);
+    for (uint32_t i = 0; i < split->super_count; i++) {
+        list_vertices(split, i, copies);
+        if (!split->new_are_wide && split->parts[i].uVertLength > UINT16_MAX + 1)
+            return INVALID_CALL("super cluster %u has too many vertices for 16-bit indices", i);
+    }
+    return D3D_OK;
+}
+
+typedef struct {
+    ID3DXBuffer **indices, **faces, **vertices;
+    UINT *index_count, *vertex_count, *cluster_list;
+    D3DXSHPRTSPLITMESHCLUSTERDATA *parts;
+} SplitResults;
+
+static HRESULT split_into(Split *split, Arena *arena, SplitResults results) {
+    TRY(split_mesh(split, arena));
+    size_t index_count = (size_t)split->new_face_count * 3;
+    WORD *narrow = split->new_are_wide ? NULL : ARENA_NEW(arena, WORD, index_count);
+    for (size_t i = 0; narrow && i < index_count; i++) narrow[i] = (WORD)split->indices[i];
+
+    ID3DXBuffer *indices = NULL, *vertices = NULL;
+    HRESULT result = narrow ? d3dx_buffer_of(narrow, index_count * sizeof *narrow, &indices)
+                            : d3dx_buffer_of(split->indices, index_count * sizeof *split->indices, &indices);
+    if (SUCCEEDED(result))
+        result = d3dx_buffer_of(split->vertices, split->new_vertex_count * sizeof *split->vertices, &vertices);
+    if (SUCCEEDED(result)) result = d3dx_buffer_of(split->faces, split->new_face_count * sizeof(UINT), results.faces);
+    if (FAILED(result)) {
+        RELEASE(indices);
+        RELEASE(vertices);
+        return result;
+    }
+
+    *results.indices = indices;
+    *results.vertices = vertices;
+    *results.index_count = (UINT)index_count;
+    *results.vertex_count = split->new_vertex_count;
+    memcpy(results.cluster_list, split->cluster_list, split->cluster_count * sizeof(UINT));
+    memcpy(results.parts, split->parts, split->super_count * sizeof *split->parts);
+    return D3D_OK;
+}
+
+HRESULT WINAPI D3DXSHPRTCompSplitMeshSC(UINT *cluster_ids, UINT vertex_count, UINT cluster_count, UINT *super_ids,
+                                        UINT super_count, void *indices, BOOL indices_are_wide, UINT face_count,
+                                        ID3DXBuffer **new_indices, UINT *new_index_count, BOOL new_indices_are_wide,
+                                        ID3DXBuffer **face_remap, ID3DXBuffer **vertices, UINT *new_vertex_count,
+                                        UINT *cluster_list, D3DXSHPRTSPLITMESHCLUSTERDATA *parts) {
+    enum { MAX_FACES = 1 << 25 };
+    REQUIRE(cluster_ids && super_ids && indices && face_count && face_count <= MAX_FACES);
+    REQUIRE(new_indices && new_index_count && vertices && new_vertex_count && cluster_list && parts);
+    Split split = {cluster_ids,
+                   super_ids,
+                   vertex_count,
+                   face_count,
+                   cluster_count,
+                   super_count,
+                   indices,
+                   .old_are_wide = indices_are_wide,
+                   .new_are_wide = new_indices_are_wide};
+    SplitResults results = {new_indices, face_remap, vertices, new_index_count, new_vertex_count, cluster_list, parts};
+    WITH_ARENA(arena, split_into(&split, arena, results));
+}
