@@ -23,6 +23,7 @@ TEST(sprites_are_sorted_by_depth) {
     ID3DXSprite *sprite;
     assert_ok(D3DXCreateSprite(device, &sprite));
     OK(device, SetRenderState, D3DRS_ZENABLE, FALSE);
+    OK(sprite, SetWorldViewLH, NULL, NULL);
     OK(sprite, Begin, D3DXSPRITE_SORT_DEPTH_BACKTOFRONT | D3DXSPRITE_SORT_TEXTURE);
     for (DWORD i = 1; i < 600; i++) OK(sprite, Draw, texture, NULL, NULL, &(D3DXVECTOR3){0, 0, (float)i / 600}, i);
     OK(sprite, End);
@@ -35,8 +36,8 @@ TEST(lines_have_a_width_and_a_pattern) {
     assert_ok(D3DXCreateLine(device, &line));
     assert_ok(CALL(line, SetWidth, 3) | CALL(line, SetPattern, 0x55555555) | CALL(line, SetPatternScale, 4));
     OK(line, Draw, (D3DXVECTOR2[]){{0, 10}, {60, 10}}, 2, 0xffffffff);
-    assert_int_equal(fixture_pixel(2, 9) & fixture_pixel(2, 11) & fixture_pixel(10, 10), 0xffffffff);
-    assert_int_equal(fixture_pixel(2, 8) | fixture_pixel(2, 12) | fixture_pixel(6, 10), 0);
+    assert_int_equal(fixture_pixel(1, 9) & fixture_pixel(1, 11) & fixture_pixel(8, 10), 0xffffffff);
+    assert_int_equal(fixture_pixel(1, 8) | fixture_pixel(1, 12) | fixture_pixel(4, 10), 0);
     RELEASE(line);
 }
 

@@ -1,4 +1,5 @@
-/* What sprites and lines share: they set the device up for flat drawing, and put it back afterwards. */
+/* What sprites, lines and environment maps share: they set the device up for flat drawing, draw quads, and put the
+ * device's state back afterwards. */
 #pragma once
 #include "d3dx9/math/lanes.h"
 
@@ -7,25 +8,39 @@ typedef struct {
     D3DCOLOR colour;
     float u, v;
 } CanvasVertex;
+#define CANVAS_FVF (D3DFVF_XYZ | D3DFVF_DIFFUSE | D3DFVF_TEX1)
 
-typedef enum {
-    CANVAS_KEEPS_STATES = 1 << 0, /* The program has set what it wants. */
-    CANVAS_KEEPS_TRANSFORMS = 1 << 1,
-    CANVAS_BLENDS = 1 << 2,
-    CANVAS_UNTEXTURED = 1 << 3,
-    CANVAS_SHIFTS = 1 << 4, /* By half a pixel, so that texels fall on pixels. */
-    CANVAS_DOES_NOT_SAVE = 1 << 5,
-} CanvasFlag;
-
+/* One state and its value. A list of them ends with END_OF_STATES. */
 typedef struct {
-    IDirect3DStateBlock9 *saved;
-    uint32_t saved_flags, flags;
-    bool begun;
-} Canvas;
+    enum { NO_STATE, RENDER_STATE, STAGE_STATE, SAMPLER_STATE } kind;
+    DWORD stage, name, value;
+} DeviceState;
+#define RENDER(name, value) {RENDER_STATE, 0, D3DRS_##name, value}
+#define STAGE(stage, name, value) {STAGE_STATE, stage, D3DTSS_##name, value}
+#define SAMPLER(name, value) {SAMPLER_STATE, 0, D3DSAMP_##name, value}
+#define END_OF_STATES {NO_STATE, 0, 0, 0}
 
-HRESULT canvas_begin(Canvas *canvas, IDirect3DDevice9 *device, uint32_t flags);
-void canvas_end(Canvas *canvas);
-void canvas_forget(Canvas *canvas);
-/* Each quad is four vertices, in order around it. */
-HRESULT canvas_draw_quads(IDirect3DDevice9 *device, const CanvasVertex *vertices, uint32_t quads);
-enum { CANVAS_MOST_QUADS = 256 };
+void canvas_set_states(IDirect3DDevice9 *device, const DeviceState *states);
+
+/* Turns off shaders, lighting, fog and the like, and takes CanvasVertex. */
+void canvas_use_fixed_function(IDirect3DDevice9 *device);
+/* Also makes a pixel the product of its texel and its vertices' colour, with neither culling nor stencil. */
+void canvas_use_textured_quads(IDirect3DDevice9 *device);
+
+/* Sets the world and view matrices to the identity. */
+void canvas_reset_world_and_view(IDirect3DDevice9 *device);
+/* Makes positions count in pixels, with the viewport's top left pixel at `left` and `top`. */
+void canvas_project_pixels(IDirect3DDevice9 *device, const D3DVIEWPORT9 *viewport, float left, float top);
+/* Sets the texture and the buffers to null. It is for recording that drawing changes them. */
+void canvas_unbind(IDirect3DDevice9 *device);
+
+/* Saves the states that `set_all` sets, for the block's Apply to put back. `set_all` is called only if `block` is null,
+ * and then changes nothing on the device. */
+HRESULT canvas_save(IDirect3DDevice9 *device, IDirect3DStateBlock9 **block, void (*set_all)(void *context),
+                    void *context);
+
+/* A square A8R8G8B8 texture that can be locked, and that outlives a lost device. */
+HRESULT canvas_create_texture(IDirect3DDevice9 *device, UINT side, UINT levels, IDirect3DTexture9 **texture);
+
+/* Each quad is four vertices, in the order of a triangle strip. */
+HRESULT canvas_draw_quads(IDirect3DDevice9 *device, const CanvasVertex *vertices, size_t quads);

@@ -1,44 +1,65 @@
-/* ID3DXSprite. */
+/* ID3DXSprite. Draw collects quads, and Flush sorts them if that was asked for and draws each run of one texture. */
 #include "d3dx9/draw/canvas.h"
 #include <stdlib.h>
 
+enum {
+    DEPTH_SORTS = D3DXSPRITE_SORT_DEPTH_FRONTTOBACK | D3DXSPRITE_SORT_DEPTH_BACKTOFRONT,
+    /* The flags that decide which states Begin sets. */
+    STATE_FLAGS =
+        D3DXSPRITE_DONOTMODIFY_RENDERSTATE | D3DXSPRITE_OBJECTSPACE | D3DXSPRITE_BILLBOARD | D3DXSPRITE_ALPHABLEND,
+};
+
 typedef struct {
     IDirect3DTexture9 *texture;
+    uintptr_t group; /* Stands for the texture, when sorting by it. */
     float depth;     /* Signed so that the lowest is drawn first. */
-    uintptr_t group; /* The texture, when sorting by it. */
-    size_t order;
-    CanvasVertex corners[4];
+    uint32_t order;  /* Of its Draw call, and so of its corners. */
 } Quad;
+
+typedef struct {
+    CanvasVertex at[4];
+} Corners;
+typedef ARRAY_OF(Corners) CornerArray;
 
 typedef struct {
     ID3DXSprite iface;
     atomic_uint references;
     IDirect3DDevice9 *device;
-    Canvas canvas;
+    DeviceState filters[5];
+
+    bool begun;
     DWORD flags;
-    D3DXMATRIX transform, world_view, facing;
+    IDirect3DStateBlock9 *saved;
+    DWORD saved_flags;
+
+    D3DXMATRIX transform, world_view;
     float handedness;
+
     ARRAY_OF(Quad) quads;
+    CornerArray corners, sorted_corners;
     D3DSURFACE_DESC last_size; /* Of the last quad's texture. */
 } Sprite;
 
 #define SPRITE ((Sprite *)self)
 
 static void drop_quads(Sprite *sprite) {
-    for (size_t i = 0; !(sprite->flags & D3DXSPRITE_DO_NOT_ADDREF_TEXTURE) && i < sprite->quads.count; i++)
-        RELEASE(sprite->quads.items[i].texture);
+    if (!(sprite->flags & D3DXSPRITE_DO_NOT_ADDREF_TEXTURE))
+        for (size_t i = 0; i < sprite->quads.count; i++) RELEASE(sprite->quads.items[i].texture);
     sprite->quads.count = 0;
 }
 
 static HRESULT WINAPI forget(ID3DXSprite *self) {
     drop_quads(SPRITE);
-    canvas_forget(&SPRITE->canvas);
+    RELEASE(SPRITE->saved);
+    SPRITE->begun = false;
     return D3D_OK;
 }
 
 static void destroy(Sprite *sprite) {
     forget(&sprite->iface);
     ARRAY_FREE(sprite->quads);
+    ARRAY_FREE(sprite->corners);
+    ARRAY_FREE(sprite->sorted_corners);
     RELEASE(sprite->device);
     memory_free(sprite);
 }
@@ -63,9 +84,6 @@ static HRESULT set_world_view(Sprite *sprite, const D3DXMATRIX *world, const D3D
     D3DXMatrixIdentity(&identity);
     D3DXMatrixMultiply(&sprite->world_view, world ? world : &identity, view ? view : &identity);
     sprite->handedness = handedness;
-    /* The camera's axes, in the sprites' space. */
-    if (!D3DXMatrixInverse(&sprite->facing, NULL, &sprite->world_view)) sprite->facing = identity;
-    for (int i = 0; i < 3; i++) STORE(&sprite->facing.m[i], normalise(load_floats(sprite->facing.m[i], 3)));
     return D3D_OK;
 }
 
@@ -76,51 +94,125 @@ static HRESULT WINAPI set_right_handed(ID3DXSprite *self, const D3DXMATRIX *worl
     return set_world_view(SPRITE, world, view, -1);
 }
 
+static void set_states(Sprite *sprite) {
+    static const DeviceState blending[] = {
+        RENDER(ALPHABLENDENABLE, TRUE),
+        RENDER(SRCBLEND, D3DBLEND_SRCALPHA),
+        RENDER(DESTBLEND, D3DBLEND_INVSRCALPHA),
+        RENDER(BLENDOP, D3DBLENDOP_ADD),
+        RENDER(SEPARATEALPHABLENDENABLE, FALSE),
+        RENDER(ALPHATESTENABLE, TRUE),
+        RENDER(ALPHAFUNC, D3DCMP_GREATER),
+        RENDER(ALPHAREF, 0),
+        END_OF_STATES,
+    };
+    IDirect3DDevice9 *device = sprite->device;
+    if (!(sprite->flags & D3DXSPRITE_DONOTMODIFY_RENDERSTATE)) {
+        canvas_use_textured_quads(device);
+        canvas_set_states(device, sprite->filters);
+    }
+    if (sprite->flags & D3DXSPRITE_ALPHABLEND) canvas_set_states(device, blending);
+
+    /* Billboards are made in view space, so only the program's projection applies to them. */
+    DWORD space = sprite->flags & (D3DXSPRITE_OBJECTSPACE | D3DXSPRITE_BILLBOARD);
+    if (space != D3DXSPRITE_OBJECTSPACE) canvas_reset_world_and_view(device);
+    if (!space) {
+        /* The shift of half a pixel makes texels fall on pixels. */
+        D3DVIEWPORT9 viewport;
+        CALL(device, GetViewport, &viewport);
+        canvas_project_pixels(device, &viewport, (float)viewport.X + 0.5f, (float)viewport.Y + 0.5f);
+    }
+}
+
+static void set_saved_states(void *context) {
+    Sprite *sprite = context;
+    set_states(sprite);
+    if (!(sprite->flags & D3DXSPRITE_DONOTMODIFY_RENDERSTATE)) canvas_unbind(sprite->device);
+    if (sprite->flags & D3DXSPRITE_BILLBOARD) CALL(sprite->device, SetTransform, D3DTS_PROJECTION, &sprite->transform);
+}
+
 static HRESULT WINAPI begin(ID3DXSprite *self, DWORD flags) {
-    REQUIRE(flags < D3DXSPRITE_DO_NOT_ADDREF_TEXTURE * 2);
-    uint32_t wanted = CANVAS_SHIFTS | (flags & D3DXSPRITE_DONOTSAVESTATE ? CANVAS_DOES_NOT_SAVE : 0) |
-                      (flags & D3DXSPRITE_DONOTMODIFY_RENDERSTATE ? CANVAS_KEEPS_STATES : 0) |
-                      (flags & (D3DXSPRITE_OBJECTSPACE | D3DXSPRITE_BILLBOARD) ? CANVAS_KEEPS_TRANSFORMS : 0) |
-                      (flags & D3DXSPRITE_ALPHABLEND ? CANVAS_BLENDS : 0);
-    TRY(canvas_begin(&SPRITE->canvas, SPRITE->device, wanted));
-    SPRITE->flags = flags;
+    Sprite *sprite = SPRITE;
+    REQUIRE(flags < D3DXSPRITE_DO_NOT_ADDREF_TEXTURE * 2 && !sprite->begun);
+    sprite->flags = flags;
+
+    if (!(flags & D3DXSPRITE_DONOTSAVESTATE)) {
+        if (sprite->saved_flags != (flags & STATE_FLAGS)) RELEASE(sprite->saved);
+        sprite->saved_flags = flags & STATE_FLAGS;
+        TRY(canvas_save(sprite->device, &sprite->saved, set_saved_states, sprite));
+    }
+    set_states(sprite);
+    sprite->begun = true;
     return D3D_OK;
 }
 
-static void place_corners(const Sprite *sprite, Quad *quad, RECT rect, Float4 centre, Float4 position) {
-    Rows transform = load_rows(&sprite->transform), facing = load_rows(&sprite->facing),
-         world_view = load_rows(&sprite->world_view);
-    position[3] = 1;
-    Float4 anchor = times_matrix(position, &transform);
-    for (int i = 0; i < 4; i++) {
-        float x = (float)(i == 1 || i == 2 ? rect.right : rect.left), y = (float)(i >= 2 ? rect.bottom : rect.top);
-        Float4 offset = (Float4){fabsf(x - (float)rect.left), fabsf(y - (float)rect.top)} - centre;
-        Float4 corner = times_matrix(position + offset, &transform);
-        if (sprite->flags & D3DXSPRITE_BILLBOARD) corner = anchor + times_matrix(corner - anchor, &facing);
-        STORE(&quad->corners[i].position, corner / corner[3]);
-        quad->corners[i].u = x / (float)sprite->last_size.Width;
-        quad->corners[i].v = y / (float)sprite->last_size.Height;
+/* A quad in homogeneous coordinates: its first corner, and the two edges that leave it. */
+typedef struct {
+    Float4 corner, across, down;
+} Placement;
+
+/* A billboard keeps the scale of the matrices, but not their rotation. */
+static Placement place_billboard(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
+    D3DXMATRIX product;
+    Rows to_view = load_rows(D3DXMatrixMultiply(&product, &sprite->transform, &sprite->world_view));
+    Float4 scale = {0};
+    for (int i = 0; i < 3; i++) {
+        Float4 axis = load_floats(&to_view.row[i], 3);
+        scale[i] = sqrtf(dot(axis, axis));
     }
-    float depth = times_matrix(anchor, &world_view)[2] * sprite->handedness;
-    if (isnan(depth)) depth = 0;
-    quad->depth = sprite->flags & D3DXSPRITE_SORT_DEPTH_FRONTTOBACK   ? depth
-                  : sprite->flags & D3DXSPRITE_SORT_DEPTH_BACKTOFRONT ? -depth
-                                                                      : 0;
+
+    Float4 anchor = times_matrix(position, &to_view);
+    size *= scale;
+    return (Placement){anchor / anchor[3] - centre * scale, {size[0]}, {0, size[1]}};
+}
+
+static Placement place(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
+    position[3] = 1;
+    if (sprite->flags & D3DXSPRITE_BILLBOARD) return place_billboard(sprite, size, centre, position);
+    Rows transform = load_rows(&sprite->transform);
+    return (Placement){times_matrix(position - centre, &transform), transform.row[0] * size[0],
+                       transform.row[1] * size[1]};
+}
+
+static float sorting_depth(const Sprite *sprite, Placement placement) {
+    Float4 middle = placement.corner + (placement.across + placement.down) / 2;
+    middle /= middle[3];
+    if (!(sprite->flags & D3DXSPRITE_BILLBOARD)) {
+        Rows world_view = load_rows(&sprite->world_view);
+        middle = times_matrix(middle, &world_view);
+    }
+
+    float depth = isnan(middle[2]) ? 0 : middle[2] * sprite->handedness;
+    return sprite->flags & D3DXSPRITE_SORT_DEPTH_FRONTTOBACK ? depth : -depth;
 }
 
 static HRESULT WINAPI draw(ID3DXSprite *self, IDirect3DTexture9 *texture, const RECT *rect, const D3DXVECTOR3 *centre,
                            const D3DXVECTOR3 *position, D3DCOLOR colour) {
     Sprite *sprite = SPRITE;
-    REQUIRE(texture && sprite->canvas.begun);
+    REQUIRE(texture && sprite->begun);
     size_t count = sprite->quads.count;
-    if (!ARRAY_RESERVE(sprite->quads, count + 1)) return E_OUTOFMEMORY;
+    if (!ARRAY_RESERVE(sprite->quads, count + 1) || !ARRAY_RESERVE(sprite->corners, count + 1)) return E_OUTOFMEMORY;
     Quad *quad = &sprite->quads.items[count];
     if (!count || quad[-1].texture != texture) TRY(CALL(texture, GetLevelDesc, 0, &sprite->last_size));
-    *quad = (Quad){
-        .texture = texture, .group = sprite->flags & D3DXSPRITE_SORT_TEXTURE ? (uintptr_t)texture : 0, .order = count};
-    for (int i = 0; i < 4; i++) quad->corners[i].colour = colour;
-    place_corners(sprite, quad, rect ? *rect : (RECT){0, 0, sprite->last_size.Width, sprite->last_size.Height},
-                  centre ? LOAD(centre) : (Float4){0}, position ? LOAD(position) : (Float4){0});
+
+    /* These hold left, top, right and bottom. */
+    float width = (float)sprite->last_size.Width, height = (float)sprite->last_size.Height;
+    Float4 texels = rect ? (Float4){(float)rect->left, (float)rect->top, (float)rect->right, (float)rect->bottom}
+                         : (Float4){0, 0, width, height};
+    Float4 edges = texels / (Float4){width, height, width, height};
+
+    Placement placement = place(sprite, (Float4){texels[2] - texels[0], texels[3] - texels[1]},
+                                centre ? LOAD(centre) : (Float4){0}, position ? LOAD(position) : (Float4){0});
+    Float4 right = placement.corner + placement.across;
+    Float4 points[4] = {placement.corner, placement.corner + placement.down, right, right + placement.down};
+    for (int i = 0; i < 4; i++) {
+        Float4 point = points[i] / points[i][3];
+        sprite->corners.items[count].at[i] =
+            (CanvasVertex){{point[0], point[1], point[2]}, colour, edges[i < 2 ? 0 : 2], edges[i % 2 ? 3 : 1]};
+    }
+
+    *quad = (Quad){.texture = texture, .order = (uint32_t)count};
+    if (sprite->flags & DEPTH_SORTS) quad->depth = sorting_depth(sprite, placement);
     if (!(sprite->flags & D3DXSPRITE_DO_NOT_ADDREF_TEXTURE)) RETAIN(texture);
     sprite->quads.count++;
     return D3D_OK;
@@ -136,42 +228,78 @@ static int compare_by_depth(const void *left, const void *right) {
     return a->depth != b->depth ? (a->depth < b->depth ? -1 : 1) : compare_by_texture(a, b);
 }
 
-static void sort(Sprite *sprite) {
+static bool has_several_textures(const Sprite *sprite) {
+    for (size_t i = 1; i < sprite->quads.count; i++)
+        if (sprite->quads.items[i].texture != sprite->quads.items[0].texture) return true;
+    return false;
+}
+
+static HRESULT sort(Sprite *sprite) {
     Quad *quads = sprite->quads.items;
     size_t count = sprite->quads.count;
-    if (sprite->flags & D3DXSPRITE_SORT_TEXTURE) {
+    bool by_texture = sprite->flags & D3DXSPRITE_SORT_TEXTURE && has_several_textures(sprite);
+    if (!by_texture && !(sprite->flags & DEPTH_SORTS)) return D3D_OK;
+    if (!ARRAY_RESERVE(sprite->sorted_corners, count)) return E_OUTOFMEMORY;
+
+    if (by_texture) {
         /* Textures go in the order of their first use, since their addresses differ from run to run. */
+        for (size_t i = 0; i < count; i++) quads[i].group = (uintptr_t)quads[i].texture;
         qsort(quads, count, sizeof *quads, compare_by_texture);
         for (size_t i = 0; i < count; i++)
             quads[i].group = i && quads[i].texture == quads[i - 1].texture ? quads[i - 1].group : quads[i].order;
     }
     qsort(quads, count, sizeof *quads, compare_by_depth);
+
+    CornerArray sorted = sprite->sorted_corners;
+    for (size_t i = 0; i < count; i++) sorted.items[i] = sprite->corners.items[quads[i].order];
+    sprite->sorted_corners = sprite->corners;
+    sprite->corners = sorted;
+    return D3D_OK;
+}
+
+static void draw_quads(const Sprite *sprite) {
+    const Quad *quads = sprite->quads.items;
+    CALL(sprite->device, SetFVF, CANVAS_FVF);
+    for (size_t first = 0, end = 0; first < sprite->quads.count; first = end) {
+        while (end < sprite->quads.count && quads[end].texture == quads[first].texture) end++;
+        CALL(sprite->device, SetTexture, 0, (IDirect3DBaseTexture9 *)quads[first].texture);
+        canvas_draw_quads(sprite->device, sprite->corners.items[first].at, end - first);
+    }
 }
 
 static HRESULT WINAPI flush(ID3DXSprite *self) {
     Sprite *sprite = SPRITE;
-    REQUIRE(sprite->canvas.begun);
+    REQUIRE(sprite->begun);
     if (!sprite->quads.count) return D3D_OK;
-    if (sprite->flags &
-        (D3DXSPRITE_SORT_TEXTURE | D3DXSPRITE_SORT_DEPTH_FRONTTOBACK | D3DXSPRITE_SORT_DEPTH_BACKTOFRONT))
-        sort(sprite);
-    CanvasVertex vertices[CANVAS_MOST_QUADS][4];
-    for (const Quad *quad = sprite->quads.items, *end = quad + sprite->quads.count; quad < end;) {
-        IDirect3DTexture9 *texture = quad->texture;
-        uint32_t count = 0;
-        for (; quad < end && quad->texture == texture && count < CANVAS_MOST_QUADS; quad++)
-            memcpy(vertices[count++], quad->corners, sizeof *vertices);
-        CALL(sprite->device, SetTexture, 0, (IDirect3DBaseTexture9 *)texture);
-        canvas_draw_quads(sprite->device, *vertices, count);
-    }
+
+    HRESULT result = sort(sprite);
+    if (SUCCEEDED(result)) draw_quads(sprite);
     drop_quads(sprite);
-    return D3D_OK;
+    return result;
 }
 
 static HRESULT WINAPI end(ID3DXSprite *self) {
-    TRY(flush(self));
-    canvas_end(&SPRITE->canvas);
-    return D3D_OK;
+    Sprite *sprite = SPRITE;
+    REQUIRE(sprite->begun);
+    HRESULT result = flush(self);
+    if (!(sprite->flags & D3DXSPRITE_DONOTSAVESTATE)) CALL(sprite->saved, Apply);
+    sprite->begun = false;
+    return result;
+}
+
+/* The best that the device has. */
+static void choose_filters(Sprite *sprite) {
+    D3DCAPS9 caps = {0};
+    CALL(sprite->device, GetDeviceCaps, &caps);
+    DWORD has = caps.TextureFilterCaps;
+    const DeviceState filters[COUNT_OF(sprite->filters)] = {
+        SAMPLER(MAGFILTER, has & D3DPTFILTERCAPS_MAGFANISOTROPIC ? D3DTEXF_ANISOTROPIC : D3DTEXF_LINEAR),
+        SAMPLER(MINFILTER, has & D3DPTFILTERCAPS_MINFANISOTROPIC ? D3DTEXF_ANISOTROPIC : D3DTEXF_LINEAR),
+        SAMPLER(MIPFILTER, has & D3DPTFILTERCAPS_MIPFLINEAR ? D3DTEXF_LINEAR : D3DTEXF_POINT),
+        SAMPLER(MAXANISOTROPY, caps.MaxAnisotropy),
+        END_OF_STATES,
+    };
+    memcpy(sprite->filters, filters, sizeof filters);
 }
 
 static const ID3DXSpriteVtbl methods = {
@@ -196,6 +324,9 @@ HRESULT WINAPI D3DXCreateSprite(IDirect3DDevice9 *device, ID3DXSprite **result) 
     *result = (ID3DXSprite *)sprite;
     if (!sprite) return E_OUTOFMEMORY;
     RETAIN(device);
+    choose_filters(sprite);
     D3DXMatrixIdentity(&sprite->transform);
-    return set_world_view(sprite, NULL, NULL, 1);
+
+    /* Until the program gives a view, Windows sorts as for a right-handed one. */
+    return set_world_view(sprite, NULL, NULL, -1);
 }

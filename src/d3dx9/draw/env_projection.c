@@ -1,0 +1,73 @@
+#include "d3dx9/draw/env_projection.h"
+
+/* A face is cut into cells, and the mapping is taken as linear within each. */
+enum { CELLS = 16 };
+
+/* Far enough from the middle to be outside the map's corners. */
+#define BEYOND_CORNERS 2.0f
+
+/* `s` and `t` run from -1 to 1, rightwards and downwards on the face. */
+static Float4 direction_of(D3DCUBEMAP_FACES face, float s, float t) {
+    const Float4 directions[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}};
+    return normalise(directions[face]);
+}
+
+static CanvasVertex vertex_at(Float4 position, float s, float t) {
+    return (CanvasVertex){{position[0], position[1], 0}, 0xffffffff, (s + 1) / 2, (t + 1) / 2};
+}
+
+static Float4 on_sphere_map(Float4 direction) { return normalise(direction - (Float4){0, 0, 1}); }
+
+/* A sphere map spreads the middle of the +z face around its whole rim, so that face is cut into rings about its middle.
+ * Ring 0 is the rim, and ring -1 carries the rim's colour out to the corners. */
+static CanvasVertex ring_vertex(int ring, int edge, int step) {
+    float along = (float)step * 2 / CELLS - 1;
+    const float on_border[4][2] = {{along, -1}, {1, along}, {-along, 1}, {-1, -along}};
+    float s = on_border[edge][0], t = on_border[edge][1];
+    if (ring <= 0) return vertex_at(normalise((Float4){s, -t}) * (ring ? BEYOND_CORNERS : 1), 0, 0);
+
+    s *= (float)ring * 2 / CELLS;
+    t *= (float)ring * 2 / CELLS;
+    return vertex_at(on_sphere_map(direction_of(D3DCUBEMAP_FACE_POSITIVE_Z, s, t)), s, t);
+}
+
+static size_t project_rings(CanvasVertex quads[][4]) {
+    size_t count = 0;
+    for (int ring = -1; ring < CELLS / 2; ring++)
+        for (int edge = 0; edge < 4; edge++)
+            for (int step = 0; step < CELLS; step++, count++)
+                for (int i = 0; i < 4; i++) quads[count][i] = ring_vertex(ring + i / 2, edge, step + i % 2);
+    return count;
+}
+
+/* `height` is the direction's z, counted towards the middle of a map that shows half. */
+static CanvasVertex grid_vertex(Projection projection, Float4 direction, float height, float s, float t) {
+    if (projection == PROJECTION_SPHERE) return vertex_at(on_sphere_map(direction), s, t);
+    if (projection == PROJECTION_HEMISPHERE) return vertex_at(direction * (height < 0 ? BEYOND_CORNERS : 1), s, t);
+
+    CanvasVertex vertex = vertex_at(direction / (1 + height), s, t);
+    if (height < 0) vertex.colour &= 0x00ffffff;
+    return vertex;
+}
+
+size_t env_project_face(Projection projection, float side, D3DCUBEMAP_FACES face, CanvasVertex quads[][4]) {
+    if (projection == PROJECTION_SPHERE && face == D3DCUBEMAP_FACE_POSITIVE_Z) return project_rings(quads);
+
+    /* A map that shows half also takes the cells of the other half that reach its corners. */
+    const float least_heights[] = {
+        [PROJECTION_SPHERE] = -1, [PROJECTION_HEMISPHERE] = 0, [PROJECTION_PARABOLIC] = -0.4f};
+    size_t count = 0;
+    for (int cell = 0; cell < CELLS * CELLS; cell++) {
+        bool shows = false;
+        for (int i = 0; i < 4; i++) {
+            int column = cell % CELLS + i % 2, row = cell / CELLS + i / 2;
+            float s = (float)column * 2 / CELLS - 1, t = (float)row * 2 / CELLS - 1;
+            Float4 direction = direction_of(face, s, t);
+            float height = direction[2] * side;
+            shows |= height >= least_heights[projection];
+            quads[count][i] = grid_vertex(projection, direction, MAX(height, -0.9f), s, t);
+        }
+        count += shows;
+    }
+    return count;
+}

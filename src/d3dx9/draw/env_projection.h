@@ -1,0 +1,16 @@
+/* How the faces of a cube map are laid onto the flat kinds of environment map. In all of them +x is to the right and
+ * +y is up, and the directions fill the circle that touches the map's edges. */
+#pragma once
+#include "d3dx9/draw/canvas.h"
+
+typedef enum {
+    PROJECTION_SPHERE,     /* What a mirrored ball shows to a viewer who looks along +z. */
+    PROJECTION_HEMISPHERE, /* Half of the directions, each at its own x and y. */
+    PROJECTION_PARABOLIC,  /* Half of the directions, as a paraboloid mirrors them. Alpha is 0 outside the circle. */
+} Projection;
+
+enum { MOST_FACE_QUADS = 4 * 16 * 9 };
+
+/* Writes the quads that put a face onto a map, and gives their number. Their positions run from -1 to 1, and their
+ * texture coordinates are the face's. `side` is 1 or -1: the z in the middle of a map that shows half. */
+size_t env_project_face(Projection projection, float side, D3DCUBEMAP_FACES face, CanvasVertex quads[][4]);
