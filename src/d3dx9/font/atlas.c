@@ -1,9 +1,8 @@
 /* The textures are laid out as D3DX lays them out, since programs see them through GetGlyphData: white, with the ink
  * in alpha, and each glyph in the middle of a cell whose side is a power of two. So no mip level mixes two glyphs. */
 #include "d3dx9/font/atlas.h"
-#include "base/rect.h"
 #include "base/thread.h"
-#include <math.h>
+#include "d3dx9/draw/canvas.h"
 
 enum {
     USUAL_PAGE_SIDE = 256,
@@ -91,15 +90,8 @@ static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
     size_t texels = (size_t)page.side * page.side;
     if (atlas->texels && atlas->texels + texels > TEXEL_BUDGET) start_generation(atlas);
 
-    /* A Direct3D 9Ex device has no managed pool, and never loses what is in the default one. */
-    HRESULT result = CALL(atlas->device, CreateTexture, page.side, page.side, page.levels, 0, D3DFMT_A8R8G8B8,
-                          D3DPOOL_MANAGED, &page.texture, NULL);
-    if (result == D3DERR_INVALIDCALL)
-        result = CALL(atlas->device, CreateTexture, page.side, page.side, page.levels, D3DUSAGE_DYNAMIC,
-                      D3DFMT_A8R8G8B8, D3DPOOL_DEFAULT, &page.texture, NULL);
-    TRY(result);
-
-    result = clear_page(&page);
+    TRY(canvas_create_texture(atlas->device, page.side, page.levels, &page.texture));
+    HRESULT result = clear_page(&page);
     if (SUCCEEDED(result) && !ARRAY_PUSH(atlas->pages, page)) result = E_OUTOFMEMORY;
     if (FAILED(result)) {
         RELEASE(page.texture);
@@ -202,28 +194,35 @@ static HRESULT write_lower_levels(Atlas *atlas, const Page *page, Rect area, con
     return D3D_OK;
 }
 
+static Rect moved(Rect rect, int32_t x, int32_t y) {
+    return (Rect){rect.left + x, rect.top + y, rect.right + x, rect.bottom + y};
+}
+
 static HRESULT place_ink(Atlas *atlas, Glyph *glyph, const GlyphImage *image, Rect ink) {
-    int32_t width = ink.right - ink.left, height = ink.bottom - ink.top, side = 1;
-    while (side < width || side < height || side < (int32_t)atlas->line_height) side *= 2;
+    int32_t side = 1;
+    while (side < ink.right - ink.left || side < ink.bottom - ink.top || side < (int32_t)atlas->line_height) side *= 2;
     Page *page;
     TRY(find_page_with_room(atlas, side, &page));
-
     int32_t across = (int32_t)page->side / side, index = (int32_t)page->used_cells++;
-    Rect cell = {.left = index % across * side, .top = index / across * side};
-    cell.right = cell.left + side;
-    cell.bottom = cell.top + side;
-    Rect area = {.left = cell.left + (side - width) / 2, .top = cell.top + (side - height) / 2};
-    area.right = area.left + width;
-    area.bottom = area.top + height;
+    Rect cell = moved((Rect){0, 0, side, side}, index % across * side, index / across * side);
+
+    /* The image moves by x and y. Up and down it is the line that is centred, so that glyphs share a baseline in the
+     * smaller levels too. */
+    Rect black = rect_is_empty(image->black_box) ? ink : image->black_box;
+    int32_t x = (side - (black.right - black.left)) / 2 - black.left;
+    int32_t y = (side - (int32_t)atlas->line_height) / 2 + image->top;
+    x = cell.left + CLAMP(x, -ink.left, side - ink.right);
+    y = cell.top + CLAMP(y, -ink.top, side - ink.bottom);
 
     const uint8_t *first = image->alpha + (size_t)ink.top * image->width + ink.left;
-    TRY(write_top_level(page, area, first, image->width));
-    if (page->levels > 1) TRY(write_lower_levels(atlas, page, area, first, image->width));
+    TRY(write_top_level(page, moved(ink, x, y), first, image->width));
+    if (page->levels > 1) TRY(write_lower_levels(atlas, page, moved(ink, x, y), first, image->width));
 
-    Rect box = rect_intersection((Rect){area.left - 1, area.top - 1, area.right + 1, area.bottom + 1}, cell);
+    Rect box = rect_union((Rect){black.left - 1, black.top - 1, black.right + 1, black.bottom + 1}, ink);
+    box = rect_intersection(moved(box, x, y), cell);
     glyph->texture = page->texture;
     glyph->box = (RECT){box.left, box.top, box.right, box.bottom};
-    glyph->offset = (POINT){image->left + ink.left + box.left - area.left, image->top + ink.top + box.top - area.top};
+    glyph->offset = (POINT){image->left + box.left - x, image->top + box.top - y};
     return D3D_OK;
 }
 

@@ -113,6 +113,42 @@ static HRESULT WINAPI preload_text_w(ID3DXFont *self, const WCHAR *string, INT l
     return preload_text(FONT);
 }
 
+static int32_t em_of(Typeface *typeface) {
+    TEXTMETRICW metrics;
+    typeface_metrics_w(typeface, &metrics);
+    return MAX(metrics.tmHeight - metrics.tmInternalLeading, 1);
+}
+
+/* The average width of English text in lower case, as TrueType first defined it. It is measured on a large copy of the
+ * font, whose widths are not rounded to small numbers of pixels. */
+static HRESULT measure_average_width(Typeface *typeface, int32_t *average) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz ";
+    static const uint8_t thousandths[] = {64, 14, 27, 35, 100, 20, 14, 42, 63, 3, 6,  35, 20, 56,
+                                          56, 17, 4,  49, 56,  71, 31, 10, 18, 3, 18, 2,  166};
+    Typeface *large;
+    float font_units;
+    TRY(typeface_open_for_outlines(typeface_dc(typeface), &large, &font_units));
+
+    double sum = 0;
+    for (size_t i = 0; i < COUNT_OF(thousandths); i++)
+        sum += typeface_advance(large, typeface_find_glyph(large, (uint32_t)letters[i])) * thousandths[i];
+    *average = (int32_t)(sum / 1000 * em_of(typeface) / em_of(large) + 0.5);
+    typeface_close(large);
+    return D3D_OK;
+}
+
+/* Tab stops are eight average characters apart. The fonts that stand in for Windows' own state the average of all
+ * their glyphs, which is wider than what Windows' fonts state, so the narrower of the two averages is taken. */
+static HRESULT find_tab_width(Font *font) {
+    TEXTMETRICW metrics;
+    typeface_metrics_w(font->typeface, &metrics);
+    int32_t measured = metrics.tmAveCharWidth;
+    if (metrics.tmPitchAndFamily & TMPF_TRUETYPE && !font->desc.Width)
+        TRY(measure_average_width(font->typeface, &measured));
+    font->layout.tab_width = 8 * MAX(MIN(metrics.tmAveCharWidth, measured), 1);
+    return D3D_OK;
+}
+
 /* One call of DrawText. */
 typedef struct {
     Font *font;
@@ -138,6 +174,7 @@ static HRESULT break_lines(Drawing *drawing) {
     TextLayout *layout = &drawing->font->layout;
     const RECT *rect = &drawing->rect;
     DWORD format = drawing->format;
+    if (format & DT_EXPANDTABS && !layout->tab_width) TRY(find_tab_width(drawing->font));
 
     int64_t width = (int64_t)rect->right - rect->left, height = (int64_t)rect->bottom - rect->top;
     int64_t line_height = drawing->font->atlas.line_height;

@@ -301,8 +301,12 @@ HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
             to[x] = typeface->antialiased ? alpha_of_coverage(from[x]) : (from[x / 8] >> (7 - x % 8) & 1) * 255;
     }
 
-    *image = (GlyphImage){typeface->image.items, (int32_t)width, (int32_t)height, slot->bitmap_left,
-                          typeface->metrics.tmAscent - slot->bitmap_top};
+    *image = (GlyphImage){typeface->image.items,
+                          (int32_t)width,
+                          (int32_t)height,
+                          slot->bitmap_left,
+                          typeface->metrics.tmAscent - slot->bitmap_top,
+                          {0, 0, (int32_t)width, (int32_t)height}};
     return D3D_OK;
 }
 

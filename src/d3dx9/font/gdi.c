@@ -5,6 +5,8 @@
 #ifdef _WIN32
 #include "d3dx9/font/gdi.h"
 
+static const MAT2 identity = {.eM11 = {0, 1}, .eM22 = {0, 1}};
+
 static HRESULT open_logical_font(const LOGFONTW *logical, Typeface **result) {
     Typeface *typeface = memory_zeroed(1, sizeof *typeface);
     if (!typeface) return E_OUTOFMEMORY;
@@ -75,8 +77,11 @@ int32_t typeface_advance(Typeface *typeface, GlyphId glyph) {
 
 static HRESULT make_bitmap(Typeface *typeface, int32_t width, int32_t height) {
     if (width <= typeface->bitmap_width && height <= typeface->bitmap_height) return D3D_OK;
-    width = MAX(width, typeface->bitmap_width);
-    height = MAX(height, typeface->bitmap_height);
+
+    /* Making a bitmap is slow, so the first has room for any usual glyph. */
+    int32_t usual = MIN(2 * typeface->metrics.tmHeight + 8, 512);
+    width = MAX(width, MAX(typeface->bitmap_width, usual));
+    height = MAX(height, MAX(typeface->bitmap_height, usual));
 
     BITMAPINFO info = {.bmiHeader = {sizeof info.bmiHeader, width, -height, .biPlanes = 1, .biBitCount = 32}};
     void *pixels;
@@ -94,20 +99,33 @@ static HRESULT make_bitmap(Typeface *typeface, int32_t width, int32_t height) {
     return D3D_OK;
 }
 
+/* From the pen. A raster font or a linked one states none. */
+static bool find_black_box(Typeface *typeface, GlyphId glyph, Rect *box) {
+    GLYPHMETRICS metrics;
+    if (glyph >= FALLBACK_GLYPHS ||
+        GetGlyphOutlineW(typeface->dc, glyph, GGO_GLYPH_INDEX | GGO_METRICS, &metrics, 0, NULL, &identity) == GDI_ERROR)
+        return false;
+    int32_t left = metrics.gmptGlyphOrigin.x, top = typeface->metrics.tmAscent - metrics.gmptGlyphOrigin.y;
+    *box = (Rect){left, top, left + (int32_t)metrics.gmBlackBoxX, top + (int32_t)metrics.gmBlackBoxY};
+    return true;
+}
+
 HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
-    /* The margins are for ink that hangs over the glyph's cell, as that of italics and accents does. */
-    const TEXTMETRICW *metrics = &typeface->metrics;
-    int32_t side_margin = MAX(metrics->tmHeight * 2 / 3, metrics->tmAveCharWidth) + 1;
-    int32_t top_margin = metrics->tmHeight / 4 + 1;
-    int32_t width = MIN(typeface_advance(typeface, glyph) + 2 * side_margin, MAX_GLYPH_SIZE);
-    int32_t height = MIN(metrics->tmHeight + 2 * top_margin, MAX_GLYPH_SIZE);
-    TRY(make_bitmap(typeface, MAX(width, 3 * side_margin + 2), height));
+    /* The margin is for ink outside the black box or, if there is none, outside the glyph's cell. */
+    int32_t line_height = typeface->metrics.tmHeight;
+    Rect box;
+    bool has_box = find_black_box(typeface, glyph, &box);
+    if (!has_box) box = (Rect){0, 0, typeface_advance(typeface, glyph), line_height};
+    int32_t margin = has_box ? 3 + line_height / 16 : 1 + line_height / 2;
+    int32_t width = CLAMP(box.right - box.left + 2 * margin, 1, MAX_GLYPH_SIZE);
+    int32_t height = CLAMP(box.bottom - box.top + 2 * margin, 1, MAX_GLYPH_SIZE);
+    TRY(make_bitmap(typeface, width, height));
     if (!ARRAY_RESERVE(typeface->scratch, (size_t)width * height)) return E_OUTOFMEMORY;
 
     WCHAR units[2] = {(WCHAR)glyph};
     bool by_index = glyph < FALLBACK_GLYPHS;
     int count = by_index ? 1 : character_to_utf16(glyph - FALLBACK_GLYPHS, units);
-    ExtTextOutW(typeface->dc, side_margin, top_margin, ETO_CLIPPED | (by_index ? ETO_GLYPH_INDEX : 0),
+    ExtTextOutW(typeface->dc, margin - box.left, margin - box.top, ETO_CLIPPED | (by_index ? ETO_GLYPH_INDEX : 0),
                 &(RECT){0, 0, width, height}, units, count, NULL);
     GdiFlush();
 
@@ -118,7 +136,8 @@ HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
         for (int32_t x = 0; x < width; x++) alpha[x] = (uint8_t)(pixels[x] >> 8);
         memset(pixels, 0, width * sizeof *pixels);
     }
-    *image = (GlyphImage){typeface->scratch.items, width, height, -side_margin, -top_margin};
+    *image = (GlyphImage){typeface->scratch.items, width, height, box.left - margin, box.top - margin, {0}};
+    if (has_box) image->black_box = (Rect){margin, margin, width - margin, height - margin};
     return D3D_OK;
 }
 
@@ -178,7 +197,6 @@ static bool add_contours(Outline *outline, const uint8_t *next, const uint8_t *e
 }
 
 HRESULT typeface_outline(Typeface *typeface, uint32_t character, Outline *outline) {
-    static const MAT2 identity = {.eM11 = {0, 1}, .eM22 = {0, 1}};
     GLYPHMETRICS metrics;
     DWORD size = GetGlyphOutlineW(typeface->dc, character, GGO_NATIVE, &metrics, 0, NULL, &identity);
     if (size == GDI_ERROR) return INVALID_CALL("GDI has no outline for U+%04X", character);

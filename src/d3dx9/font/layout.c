@@ -11,6 +11,7 @@ typedef enum {
     KIND_LETTER,
     KIND_DIGIT,
     KIND_PUNCTUATION,
+    KIND_SYMBOL,    /* Uniscribe divides the punctuation of ASCII between two scripts, and this is the second. */
     KIND_IDEOGRAPH, /* Chinese and Japanese have no spaces, so each of their characters is a word. */
     KIND_CLOSING,   /* One of their marks that must not start a line. */
     KIND_SPACE,
@@ -21,6 +22,7 @@ static bool is_control(uint32_t character) { return character == '\t' || charact
 
 static CharacterKind kind_beyond_ascii(uint32_t character) {
     if (character == 0x3000 || character == 0x200b) return KIND_SPACE;
+    if (is_between(character, 0x2012, 0x2027)) return KIND_PUNCTUATION;
 
     bool is_closing_bracket = is_between(character, 0x3009, 0x3011) && character % 2;
     if (is_closing_bracket || character == 0x3001 || character == 0x3002 || character == 0x30fc ||
@@ -38,25 +40,8 @@ static inline CharacterKind kind_of(uint32_t character) {
     if (character == ' ') return KIND_SPACE;
     if (character >= 0x80) return kind_beyond_ascii(character);
     if (is_between(character, '0', '9')) return KIND_DIGIT;
-    return is_control(character) ? KIND_CONTROL : KIND_PUNCTUATION;
-}
-
-/* Tab stops are eight average characters apart. Windows' own fonts state the average of English text in lower case.
- * The fonts that stand in for them state that of all their glyphs, which is wider, so it is measured here. */
-static void measure_tab_width(TextLayout *layout) {
-    /* In thousandths, from TrueType's definition of xAvgCharWidth. */
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyz ";
-    static const uint8_t frequencies[] = {64, 14, 27, 35, 100, 20, 14, 42, 63, 3, 6,  35, 20, 56,
-                                          56, 17, 4,  49, 56,  71, 31, 10, 18, 3, 18, 2,  166};
-    Typeface *typeface = layout->atlas->typeface;
-    int32_t sum = 0;
-    for (size_t i = 0; i < COUNT_OF(frequencies); i++)
-        sum += typeface_advance(typeface, typeface_find_glyph(typeface, (uint32_t)letters[i])) * frequencies[i];
-
-    TEXTMETRICW metrics;
-    typeface_metrics_w(typeface, &metrics);
-    int32_t average = MIN(metrics.tmAveCharWidth, (sum + 500) / 1000);
-    layout->tab_width = 8 * MAX(average, 1);
+    if (is_control(character)) return KIND_CONTROL;
+    return strchr("#$&',;<>?@\\^_`{|}~", (int)character) ? KIND_SYMBOL : KIND_PUNCTUATION;
 }
 
 /* The state of the line that is being filled. */
@@ -96,9 +81,8 @@ static HRESULT place(LineBreaker *breaker, const RunGlyph *glyphs, size_t count)
 }
 
 static void move_to_tab_stop(LineBreaker *breaker) {
-    TextLayout *layout = breaker->layout;
-    if (!layout->tab_width) measure_tab_width(layout);
-    breaker->x = (breaker->x / layout->tab_width + 1) * layout->tab_width;
+    int32_t tab_width = breaker->layout->tab_width;
+    breaker->x = (breaker->x / tab_width + 1) * tab_width;
 }
 
 /* Words were placed in the order in which they are read. This places the line again, as it is seen. */

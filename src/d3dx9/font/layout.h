@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Atlas *atlas;
     RunCache runs;
-    int32_t tab_width; /* 0 until a tab is first expanded. */
+    int32_t tab_width; /* Needed only with DT_EXPANDTABS. */
 
     Characters characters;
     ARRAY_OF(TextLine) lines;

@@ -1,6 +1,7 @@
 /* A typeface is one of the system's fonts at one size. This is all that D3DX asks of the system: GDI answers in the
  * DLLs (gdi.c and uniscribe.c), and fontconfig and FreeType do natively (freetype.c and fribidi.c). */
 #pragma once
+#include "base/rect.h"
 #include "d3dx9/font/characters.h"
 
 typedef struct Typeface Typeface;
@@ -28,6 +29,7 @@ typedef struct {
     const uint8_t *alpha; /* Rows of `width` bytes, which last until the typeface's next call. */
     int32_t width, height;
     int32_t left, top; /* From the pen, which is at the top of the line. */
+    Rect black_box;    /* Where the font says that the ink is, in the image. It may be empty, or a pixel out. */
 } GlyphImage;
 
 /* The image may have blank margins. A glyph that the font lacks is blank. */
