@@ -107,6 +107,7 @@ static void draw_in_direct3d9(const char *source, const D3DXMATRIX *matrices) {
     DEV(SetVertexShaderConstantF, 0, (const float *)matrices, 4 * MATRICES);
     DEV(DrawPrimitiveUP, D3DPT_TRIANGLELIST, 2, corners, sizeof *corners);
     RELEASE(shader);
+    RELEASE(code);
 }
 
 static void draw_in_direct3d11(const char *source, const D3DXMATRIX *matrices) {
