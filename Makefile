@@ -1,7 +1,7 @@
 # Short names for the CMake presets. docs/building.md explains each.
 build = cmake --preset $(1) >/dev/null && cmake --build $(if $(filter native,$(1)),build,build/$(1))
 
-.PHONY: all windows demo test bench packages clean
+.PHONY: all windows demo test bench hashes packages clean
 all:
 	$(call build,native) --target libraries rhw_command
 windows:
@@ -24,6 +24,10 @@ bench:
 	$(call build,win32)
 	$(call build,native) --target bench
 	bench/compare.py $(ARGS)
+hashes:
+	$(call build,native) --target same_bits bench
+	build/tests/portable/same_bits write tests/portable/same_bits.txt
+	bench/try-scenes build/bench/bench renew
 packages: all windows
 	@scripts/install-packages packages
 	cpack --config build/CPackConfig.cmake

@@ -18,22 +18,20 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 if(RHW_SANITIZE STREQUAL "thread")
-  target_compile_definitions(same_bits PRIVATE THINNING=10)
+  target_compile_definitions(same_bits PRIVATE THINNING=11)
 endif()
 
 add_test(NAME rules_native COMMAND rules)
 add_test(NAME matrices_native COMMAND matrices)
 
-# The hashes are compared between runs rather than with a stored list, which every change of rounding would outdate.
-set(RHW_HASHES ${PROJECT_BINARY_DIR}/hashes.txt CACHE INTERNAL "")
-add_test(NAME same_bits_reference COMMAND same_bits write ${RHW_HASHES})
-set_tests_properties(same_bits_reference PROPERTIES FIXTURES_SETUP hashes ENVIRONMENT RHW_THREADS=1)
+# Every build must give the stored hashes. `make hashes` renews them.
+set(hashes ${CMAKE_CURRENT_SOURCE_DIR}/same_bits.txt)
 
 # The arguments after `settings` start same_bits.
 function(rhw_add_same_bits name mode settings)
-  add_test(NAME same_bits_${name} COMMAND ${ARGN} ${mode} ${RHW_HASHES})
+  add_test(NAME same_bits_${name} COMMAND ${ARGN} ${mode} ${hashes})
   # rhw falls back from an instruction set that the processor lacks, and says so.
-  set_tests_properties(same_bits_${name} PROPERTIES FIXTURES_REQUIRED hashes ENVIRONMENT "${settings}"
+  set_tests_properties(same_bits_${name} PROPERTIES ENVIRONMENT "${settings}"
                                                     SKIP_REGULAR_EXPRESSION "RHW_ISA=[a-z0-9]+ is ignored")
 endfunction()
 
@@ -41,6 +39,7 @@ rhw_add_same_bits(7_threads compare RHW_THREADS=7 same_bits)
 if(RHW_SANITIZE STREQUAL "thread")
   return()
 endif()
+rhw_add_same_bits(1_thread compare RHW_THREADS=1 same_bits)
 rhw_add_same_bits(odd_float_mode compare-odd RHW_THREADS=2 same_bits)
 foreach(isa IN LISTS RHW_ISAS)
   rhw_add_same_bits(${isa} compare "RHW_ISA=${isa};RHW_THREADS=2" same_bits)

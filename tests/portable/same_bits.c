@@ -1,4 +1,4 @@
-/* Draws seeded random scenes and hashes each picture. One run writes the hashes, and runs with other thread counts,
+/* Draws seeded random scenes and hashes each picture. The hashes are stored, and runs with other thread counts,
  * instruction sets, compilers, word sizes and floating-point modes must give the same.
  *     same_bits write|compare|compare-odd FILE
  *     same_bits show SEED > PIXELS        writes one scene's raw pixels, to find where two runs differ */
@@ -8,10 +8,10 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#ifndef THINNING /* A build that runs slowly draws one scene in so many. */
+#ifndef THINNING /* A build that runs slowly compares one scene in so many. */
 #define THINNING 1
 #endif
-enum { DIRECT3D9_SCENES = 400 / THINNING, SCENES = 500 / THINNING };
+enum { DIRECT3D9_SCENES = 400, SCENES = 500 };
 enum { WIDTH = 203, HEIGHT = 141, MOST_VERTICES = 9000 };
 
 typedef struct {
@@ -185,16 +185,17 @@ static int write_hashes(FILE *file) {
 }
 
 static int compare_hashes(FILE *file) {
-    int same = 0;
+    int same = 0, compared = (SCENES + THINNING - 1) / THINNING;
     char line[16];
     for (int seed = 0; seed < SCENES && fgets(line, sizeof line, file); seed++) {
+        if (seed % THINNING) continue;
         if (hash_scene(seed, NULL) == strtoul(line, NULL, 16))
             same++;
         else
             printf("scene %d differs\n", seed);
     }
-    printf("%d of %d pictures are the same\n", same, SCENES);
-    return same != SCENES;
+    printf("%d of %d pictures are the same\n", same, compared);
+    return same != compared;
 }
 
 int main(int argc, char **argv) {
