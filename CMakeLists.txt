@@ -5,6 +5,7 @@ option(RHW_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(RHW_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(RHW_TEST_PRODUCTS "Also test the win64, win32 and arm64 builds, and the installed package" OFF)
 option(RHW_FUZZ "Build the libFuzzer targets" OFF)
+option(RHW_ASSERT "Check invariants with assert" OFF)
 set(RHW_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 set(RHW_OPTIMIZE "-O2" CACHE STRING "Optimisation level of everything but the SIMD kernels")
 

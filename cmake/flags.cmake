@@ -12,6 +12,11 @@ if(RHW_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# A release never ends its program, so only the builds for testing assert.
+if(NOT RHW_ASSERT AND NOT RHW_SANITIZE)
+  add_compile_definitions(NDEBUG)
+endif()
+
 # Pictures have the same bits everywhere only without fused multiply-add and without x87, whatever CFLAGS holds.
 add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
 
