@@ -1,23 +1,23 @@
-# Each folder of src/ is a module, made of every C file in it. A module includes only from those before it here.
+# Each folder of src/ is a module, made of every C file in it.
 
+include(${CMAKE_CURRENT_LIST_DIR}/module_uses.cmake)
 set(RHW_FRONT_ENDS d3d9 dxgi d3d11 d3dcompiler d3dx9 d3dx11)
-set(RHW_MODULES base format image ir bytecode hlsl kernels render window inspect ${RHW_FRONT_ENDS} versions preload cli)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.h)
 add_custom_command(
-  OUTPUT include_order.stamp
-  COMMAND ${CMAKE_COMMAND} "-DMODULES=${RHW_MODULES}" -DROOT=${PROJECT_SOURCE_DIR}/src
-          -P ${CMAKE_CURRENT_LIST_DIR}/include_order.cmake
-  COMMAND ${CMAKE_COMMAND} -E touch include_order.stamp
-  DEPENDS ${sources} ${CMAKE_CURRENT_LIST_DIR}/include_order.cmake
-  COMMENT "Checking the include order"
+  OUTPUT check_includes.stamp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src
+          -P ${CMAKE_CURRENT_LIST_DIR}/check_includes.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch check_includes.stamp
+  DEPENDS ${sources} ${CMAKE_CURRENT_LIST_DIR}/module_uses.cmake ${CMAKE_CURRENT_LIST_DIR}/check_includes.cmake
+  COMMENT "Checking the modules' includes"
   VERBATIM)
-add_custom_target(rhw_include_order DEPENDS include_order.stamp)
+add_custom_target(rhw_check_includes DEPENDS check_includes.stamp)
 
 # Every module in one archive: whatever links it takes only what it uses.
 add_library(rhw_modules STATIC)
 target_link_libraries(rhw_modules PUBLIC rhw_internal)
-add_dependencies(rhw_modules rhw_include_order)
+add_dependencies(rhw_modules rhw_check_includes)
 
 function(rhw_add_objects name)
   add_library(${name} OBJECT ${ARGN})

@@ -1,0 +1,22 @@
+# Fails if a file under ROOT includes from a module that module_uses.cmake does not allow its own.
+cmake_minimum_required(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/module_uses.cmake)
+
+file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/*.c ${ROOT}/*.h)
+foreach(file IN LISTS files)
+  string(REGEX MATCH "^[^/]+" module ${file})
+  if(NOT module IN_LIST RHW_MODULES)
+    message(SEND_ERROR "src/${file} is in none of the modules that cmake/module_uses.cmake lists")
+    continue()
+  endif()
+
+  set(forbidden ${RHW_MODULES} ..)
+  list(REMOVE_ITEM forbidden ${module} ${RHW_USES_${module}})
+  file(STRINGS ${ROOT}/${file} includes REGEX "^ *# *include *[\"<][^/]+/")
+  foreach(line IN LISTS includes)
+    string(REGEX REPLACE "^[^\"<]*.([^/]+)/.*" "\\1" folder "${line}")
+    if(folder IN_LIST forbidden)
+      message(SEND_ERROR "src/${file} may not include from ${folder}/ (see cmake/module_uses.cmake): ${line}")
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,42 @@
+# The folders of src/, and the others that each may include from. A module can name only those above it, so there is no
+# circle.
+
+macro(rhw_module name)
+  foreach(used ${ARGN})
+    if(NOT used IN_LIST RHW_MODULES)
+      message(FATAL_ERROR "The module ${name} uses ${used}, which is not listed before it")
+    endif()
+  endforeach()
+  list(APPEND RHW_MODULES ${name})
+  set(RHW_USES_${name} ${ARGN})
+endmacro()
+
+rhw_module(base)
+rhw_module(format base)
+rhw_module(image base format)
+
+# The compiler.
+rhw_module(ir base)
+rhw_module(bytecode base ir)
+rhw_module(hlsl base ir bytecode)
+
+# The renderer, which knows no API and no bytecode.
+rhw_module(kernels base format ir)
+rhw_module(render base format ir kernels)
+rhw_module(window base)
+rhw_module(inspect base format ir bytecode kernels render window)
+
+# The devices.
+rhw_module(d3d9 base format ir bytecode render window inspect)
+rhw_module(dxgi base format window)
+rhw_module(d3d11 base format ir bytecode kernels render window inspect dxgi)
+
+# The helper libraries. They reach a device only through its public interfaces, so they work over any Direct3D.
+rhw_module(d3dcompiler base ir bytecode hlsl)
+rhw_module(d3dx9 base format image ir bytecode hlsl d3dcompiler)
+rhw_module(d3dx11 base format image hlsl d3dcompiler d3dx9)
+rhw_module(versions)
+
+# The command, and what it puts into a program's processes.
+rhw_module(preload base)
+rhw_module(cli base bytecode hlsl window d3dcompiler preload)
