@@ -34,8 +34,22 @@ HRESULT WINAPI D3DXFrameAppendChild(D3DXFRAME *parent, const D3DXFRAME *child) {
 UINT WINAPI D3DXFrameNumNamedMatrices(const D3DXFRAME *frame) {
     UINT count = 0;
     for (; frame; frame = frame->pFrameSibling)
-        count += (frame->Name && *frame->Name) + D3DXFrameNumNamedMatrices(frame->pFrameFirstChild);
+        count += (frame->Name != NULL) + D3DXFrameNumNamedMatrices(frame->pFrameFirstChild);
     return count;
+}
+
+static HRESULT register_matrices(D3DXFRAME *frame, ID3DXAnimationController *controller) {
+    for (; frame; frame = frame->pFrameSibling) {
+        if (frame->Name)
+            TRY(CALL(controller, RegisterAnimationOutput, frame->Name, &frame->TransformationMatrix, NULL, NULL, NULL));
+        TRY(register_matrices(frame->pFrameFirstChild, controller));
+    }
+    return D3D_OK;
+}
+
+HRESULT WINAPI D3DXFrameRegisterNamedMatrices(D3DXFRAME *root, ID3DXAnimationController *controller) {
+    REQUIRE(root && controller);
+    return register_matrices(root, controller);
 }
 
 /* It is gone through twice: for the mean of all vertices, and then for the farthest from it. */

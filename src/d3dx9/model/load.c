@@ -1,64 +1,48 @@
-/* Loads a .x file as one mesh, or as a tree of frames. */
+/* Loads a .x file, or one object of it, as a single mesh. */
 #include "d3dx9/model/model.h"
 #include "d3dx9/source.h"
-#include "d3dx9/xfile/xfile.h"
 
-/* References let a small file name one frame or mesh any number of times, so the work has limits of its own. */
 enum { MOST_OBJECTS = 1 << 18, MEMORY_FOR_ANY_FILE = 64 << 20, MEMORY_PER_BYTE = 512 };
 
-static void limit_memory(Arena *arena, const XDocument *document) {
+void model_limit_memory(Arena *arena, const XDocument *document) {
     arena->limit = (size_t)MIN(MEMORY_FOR_ANY_FILE + (uint64_t)document->arena.size * MEMORY_PER_BYTE, SIZE_MAX / 2);
 }
 
-/* A buffer of structs followed by all that they point to. It is laid out twice: first without memory, for its size. */
+/* Counts the objects and the bytes of data that a loader would come across, with each reference followed. */
 typedef struct {
-    char *bytes;
-    uint64_t size;
-} Packer;
+    uint64_t objects_left, bytes_left;
+} Budget;
 
-static void *pack(Packer *packer, const void *bytes, size_t size) {
-    char *place = packer->bytes && bytes ? memcpy(packer->bytes + packer->size, bytes, size) : NULL;
-    packer->size += bytes ? ALIGN_UP(size, sizeof(void *)) : 0;
-    return place;
+static bool fits_budget(Budget *budget, const XObject *object, uint32_t depth) {
+    if (depth > X_MAX_NESTING || object->child_count > budget->objects_left || object->size > budget->bytes_left)
+        return false;
+    budget->objects_left -= object->child_count;
+    budget->bytes_left -= object->size;
+    for (uint32_t i = 0; i < object->child_count; i++)
+        if (!fits_budget(budget, object->children[i], depth + 1)) return false;
+    return true;
 }
 
-static char *pack_string(Packer *packer, const char *string) {
-    return pack(packer, string, string && packer->size <= INT32_MAX ? strlen(string) + 1 : 0);
+HRESULT model_check_size(const XObject *top) {
+    uint64_t size = top->document->arena.size;
+    Budget budget = {MOST_OBJECTS + size / sizeof(XObject), MEMORY_FOR_ANY_FILE + size * MEMORY_PER_BYTE};
+    if (fits_budget(&budget, top, 0)) return D3D_OK;
+    return INVALID_DATA("the .x file has too many frames and meshes, or nests them too deeply");
 }
 
-static void pack_materials(Packer *packer, const Model *model) {
-    D3DXMATERIAL *materials = pack(packer, model->materials, model->material_count * sizeof *materials);
-    for (uint32_t i = 0; i < model->material_count; i++) {
-        char *name = pack_string(packer, model->materials[i].pTextureFilename);
-        if (materials) materials[i].pTextureFilename = name;
-    }
+HRESULT model_create_mesh(const Model *model, DWORD options, bool is_sorted, IDirect3DDevice9 *device,
+                          ID3DXMesh **mesh) {
+    if (model->geometry.vertex_count > UNUSED16) options |= D3DXMESH_32BIT;
+    return geometry_create_mesh(&model->geometry, options, is_sorted, device, mesh);
 }
 
-static void pack_effects(Packer *packer, const Model *model) {
-    D3DXEFFECTINSTANCE *effects = pack(packer, model->effects, model->material_count * sizeof *effects);
-    for (uint32_t i = 0; i < model->material_count; i++) {
-        D3DXEFFECTINSTANCE from = model->effects[i], to = {.NumDefaults = from.NumDefaults};
-        to.pDefaults = pack(packer, from.pDefaults, from.NumDefaults * sizeof *from.pDefaults);
-        to.pEffectFilename = pack_string(packer, from.pEffectFilename);
-        for (DWORD k = 0; k < from.NumDefaults; k++) {
-            D3DXEFFECTDEFAULT value = from.pDefaults[k];
-            value.pParamName = pack_string(packer, value.pParamName);
-            value.pValue = pack(packer, value.pValue, value.NumBytes);
-            if (effects) to.pDefaults[k] = value;
-        }
-        if (effects) effects[i] = to;
-    }
+bool model_read_matrix(const XObject *object, D3DXMATRIX *matrix) {
+    if (!xfile_is(object, "FrameTransformMatrix") || object->size != sizeof *matrix) return false;
+    memcpy(matrix, object->data, sizeof *matrix);
+    return true;
 }
 
-static HRESULT packed_buffer(void (*lay_out)(Packer *, const Model *), const Model *model, ID3DXBuffer **buffer) {
-    if (!buffer || !model->material_count) return D3D_OK;
-    Packer packer = {0};
-    lay_out(&packer, model);
-    TRY(D3DXCreateBuffer(MIN(packer.size, UINT32_MAX), buffer));
-    lay_out(&(Packer){CALL(*buffer, GetBufferPointer), 0}, model);
-    return D3D_OK;
-}
-
+/* The arguments that all the loading functions end with. */
 typedef struct {
     DWORD options;
     IDirect3DDevice9 *device;
@@ -67,101 +51,180 @@ typedef struct {
     ID3DXMesh **mesh;
 } Wanted;
 
-static HRESULT deliver(Arena *arena, Model *model, Wanted wanted) {
-    ID3DXBuffer **buffers[] = {wanted.adjacency, wanted.materials, wanted.effects};
-    for (int i = 0; i < 3; i++)
-        if (buffers[i]) *buffers[i] = NULL;
-    Geometry *geometry = &model->geometry;
-    if (!geometry->face_count) return log_warning("the .x file has no faces"), D3DXERR_LOADEDMESHASNODATA;
-    geometry_sort_by_attribute(geometry, arena);
-    HRESULT result = geometry_adjacency_buffer(geometry, arena, wanted.adjacency);
-    if (SUCCEEDED(result)) result = packed_buffer(pack_materials, model, wanted.materials);
-    if (SUCCEEDED(result)) result = packed_buffer(pack_effects, model, wanted.effects);
-    DWORD options = wanted.options | (geometry->vertex_count > UNUSED16 ? D3DXMESH_32BIT : 0);
-    if (SUCCEEDED(result)) result = geometry_create_mesh(geometry, options, true, wanted.device, wanted.mesh);
+static void clear_results(Wanted wanted) {
+    if (wanted.adjacency) *wanted.adjacency = NULL;
+    if (wanted.materials) *wanted.materials = NULL;
+    if (wanted.effects) *wanted.effects = NULL;
+    *wanted.mesh = NULL;
+}
+
+static HRESULT deliver(const Model *model, bool is_sorted, Wanted wanted) {
+    size_t adjacency_size = geometry_corners(&model->geometry) * sizeof(DWORD);
+    HRESULT result = d3dx_buffer_of(model->adjacency, adjacency_size, wanted.adjacency);
+    if (SUCCEEDED(result)) result = model_materials_buffer(model, wanted.materials);
+    if (SUCCEEDED(result)) result = model_effects_buffer(model, wanted.effects);
+    if (SUCCEEDED(result)) result = model_create_mesh(model, wanted.options, is_sorted, wanted.device, wanted.mesh);
+
     if (SUCCEEDED(result) && wanted.material_count) *wanted.material_count = model->material_count;
-    for (int i = 0; FAILED(result) && i < 3; i++)
-        if (buffers[i]) RELEASE(*buffers[i]);
+    if (FAILED(result) && wanted.adjacency) RELEASE(*wanted.adjacency);
+    if (FAILED(result) && wanted.materials) RELEASE(*wanted.materials);
+    if (FAILED(result) && wanted.effects) RELEASE(*wanted.effects);
     return result;
 }
 
-static D3DXMATRIX matrix_of(const XObject *frame) {
-    D3DXMATRIX matrix;
-    D3DXMatrixIdentity(&matrix);
-    for (uint32_t i = 0; i < frame->child_count; i++)
-        if (xfile_is(frame->children[i], "FrameTransformMatrix") && frame->children[i]->size == sizeof matrix)
-            memcpy(&matrix, frame->children[i]->data, sizeof matrix);
-    return matrix;
+static HRESULT refuse_empty_mesh(void) {
+    log_warning("the .x file has no faces");
+    return D3DXERR_LOADEDMESHASNODATA;
 }
 
-/* The meshes of a file with their places in the world. With no lists, they are only counted. */
+/* As on Windows, normals are turned by the matrix itself and not by its inverse transpose, they are normalised even if
+ * the mesh doesn't move, and tangents are left as they are. */
+static void place_in_world(const Geometry *geometry, const D3DXMATRIX *world) {
+    UINT stride = geometry->layout.stride;
+    D3DXVECTOR3 *positions = (D3DXVECTOR3 *)geometry->vertices;
+    if (!D3DXMatrixIsIdentity((D3DXMATRIX *)world))
+        D3DXVec3TransformCoordArray(positions, stride, positions, stride, world, geometry->vertex_count);
+
+    const D3DVERTEXELEMENT9 *element = layout_find(&geometry->layout, D3DDECLUSAGE_NORMAL, 0);
+    if (!element || element->Type != D3DDECLTYPE_FLOAT3) return;
+    Rows rows = load_rows(world);
+    for (size_t v = 0; v < geometry->vertex_count; v++) {
+        D3DXVECTOR3 *normal = (D3DXVECTOR3 *)(geometry_vertex(geometry, v) + element->Offset);
+        Float4 turned = times_matrix(LOAD(normal), &rows);
+        turned[3] = 0;
+        STORE(normal, normalise(turned));
+    }
+}
+
+/* One of the meshes that are to become one. */
+typedef struct Part {
+    Model model;
+    struct Part *next;
+} Part;
+
 typedef struct {
-    const XObject **meshes;
-    D3DXMATRIX *matrices;
+    Arena *arena;
+    bool with_adjacency, has_mesh;
+    Part *first, **last_link;
     uint32_t count;
-    uint64_t visited;
 } Scene;
 
-static bool gather(Scene *scene, const XObject *object, const D3DXMATRIX *world, uint32_t depth) {
-    if (object->type && xfile_is(object, "Mesh")) {
-        if (scene->meshes) scene->meshes[scene->count] = object, scene->matrices[scene->count] = *world;
-        return ++scene->count < MOST_OBJECTS;
+static HRESULT add_part(Scene *scene, const XObject *mesh, const D3DXMATRIX *world) {
+    Part *part = ARENA_NEW(scene->arena, Part, 1);
+    TRY(model_read(&part->model, scene->arena, mesh, scene->with_adjacency));
+    scene->has_mesh = true;
+    if (!part->model.geometry.face_count) return D3D_OK;
+
+    place_in_world(&part->model.geometry, world);
+    *scene->last_link = part;
+    scene->last_link = &part->next;
+    scene->count++;
+    return D3D_OK;
+}
+
+/* A matrix moves only what comes after it in its frame, on top of any matrices before it. */
+static HRESULT gather_parts(Scene *scene, const XObject *frame, D3DXMATRIX world) {
+    TRY(model_check_references(frame));
+    for (uint32_t i = 0; i < frame->child_count; i++) {
+        const XObject *child = frame->children[i];
+        D3DXMATRIX own;
+        if (xfile_is(child, "Mesh"))
+            TRY(add_part(scene, child, &world));
+        else if (xfile_is(child, "Frame"))
+            TRY(gather_parts(scene, child, world));
+        else if (model_read_matrix(child, &own))
+            D3DXMatrixMultiply(&world, &own, &world);
     }
-    if (object->type && !xfile_is(object, "Frame")) return true;
-    D3DXMATRIX own = matrix_of(object);
-    D3DXMatrixMultiply(&own, &own, world);
-    bool fits = depth <= X_MAX_NESTING && (scene->visited += object->child_count) < MOST_OBJECTS;
-    for (uint32_t i = 0; fits && i < object->child_count; i++)
-        fits = gather(scene, object->children[i], &own, depth + 1);
-    return fits;
+    return D3D_OK;
 }
 
-static HRESULT count_meshes(Scene *scene, const XObject *top) {
-    *scene = (Scene){0};
-    return gather(scene, top, &(D3DXMATRIX){0}, 0)
-               ? D3D_OK
-               : INVALID_DATA("the .x file has too many frames, or nests them too deeply");
-}
-
-static void join_materials(Model *all, Arena *arena, Model *parts, uint32_t count) {
+/* A part without materials adds none, and so its faces take the first material of the next part that has any. */
+static void join_materials(Model *all, Arena *arena, const Part *parts) {
     size_t total = 0;
-    for (uint32_t i = 0; i < count; i++) total += MAX(parts[i].material_count, 1);
-    all->materials = ARENA_NEW(arena, D3DXMATERIAL, total), all->effects = ARENA_NEW(arena, D3DXEFFECTINSTANCE, total);
-    for (Model *part = parts; part < parts + count; part++) {
-        if (!part->material_count)
-            part->materials[part->material_count++].MatD3D =
-                (D3DMATERIAL9){.Diffuse = {0.5f, 0.5f, 0.5f, 0}, .Specular = {0.5f, 0.5f, 0.5f, 0}};
-        for (uint32_t face = 0; face < part->geometry.face_count; face++)
-            part->geometry.attributes[face] += all->material_count;
-        memcpy(all->materials + all->material_count, part->materials, part->material_count * sizeof *all->materials);
-        memcpy(all->effects + all->material_count, part->effects, part->material_count * sizeof *all->effects);
-        all->material_count += part->material_count;
+    for (const Part *part = parts; part; part = part->next) total += part->model.material_count;
+    all->materials = ARENA_NEW(arena, D3DXMATERIAL, total);
+    all->effects = ARENA_NEW(arena, D3DXEFFECTINSTANCE, total);
+
+    for (const Part *part = parts; part; part = part->next) {
+        const Model *model = &part->model;
+        for (uint32_t face = 0; face < model->geometry.face_count; face++)
+            model->geometry.attributes[face] += all->material_count;
+        for (uint32_t i = 0; i < model->material_count; i++) {
+            all->materials[all->material_count] = model->materials[i];
+            all->effects[all->material_count++] = model->effects[i];
+        }
     }
 }
 
-static HRESULT load_collapsed(Arena *arena, const XDocument *document, const XObject *top, Wanted wanted) {
-    Scene scene;
+/* Faces of different parts are never neighbours. */
+static void join_adjacency(Model *all, Arena *arena, const Part *parts) {
+    DWORD *to = all->adjacency = ARENA_NEW(arena, DWORD, geometry_corners(&all->geometry));
+    DWORD first_face = 0;
+    for (const Part *part = parts; part; part = part->next) {
+        const Model *model = &part->model;
+        for (size_t i = 0; i < geometry_corners(&model->geometry); i++)
+            *to++ = model->adjacency[i] == UNUSED32 ? UNUSED32 : model->adjacency[i] + first_face;
+        first_face += model->geometry.face_count;
+    }
+}
+
+static HRESULT join_parts(Model *all, const Scene *scene) {
+    join_materials(all, scene->arena, scene->first);
+
+    Geometry *geometries = ARENA_NEW(scene->arena, Geometry, scene->count), *next = geometries;
+    Layout layout = EMPTY_LAYOUT;
+    for (const Part *part = scene->first; part; part = part->next) {
+        *next++ = part->model.geometry;
+        FOR_EACH_ELEMENT(element, part->model.geometry.layout.elements) {
+            layout_add(&layout, element->Type, element->Usage, element->UsageIndex);
+        }
+    }
+    model_use_fvf_order(&layout);
+    TRY(geometry_join(&all->geometry, scene->arena, geometries, NULL, scene->count, &layout));
+
+    if (scene->with_adjacency) join_adjacency(all, scene->arena, scene->first);
+    return D3D_OK;
+}
+
+static HRESULT collapse_in(Arena *arena, const XObject *top, Wanted wanted) {
+    model_limit_memory(arena, top->document);
+    TRY(model_check_size(top));
+    Scene scene = {.arena = arena, .with_adjacency = wanted.adjacency, .last_link = &scene.first};
     D3DXMATRIX identity;
-    limit_memory(arena, document);
-    TRY(count_meshes(&scene, top));
-    if (!scene.count) return log_warning("the .x file has no mesh"), E_FAIL;
-    scene = (Scene){ARENA_NEW(arena, const XObject *, scene.count), ARENA_NEW(arena, D3DXMATRIX, scene.count), 0, 0};
-    gather(&scene, top, D3DXMatrixIdentity(&identity), 0);
-    Model *parts = ARENA_NEW(arena, Model, scene.count), all = {0};
-    Geometry *geometries = ARENA_NEW(arena, Geometry, scene.count);
-    for (uint32_t i = 0; i < scene.count; i++) {
-        TRY(model_read(&parts[i], arena, scene.meshes[i]));
-        geometries[i] = parts[i].geometry;
+    TRY(gather_parts(&scene, top, *D3DXMatrixIdentity(&identity)));
+    if (!scene.has_mesh) {
+        log_warning("the .x file has no mesh");
+        return E_FAIL;
     }
-    join_materials(&all, arena, parts, scene.count);
-    all.geometry = *geometries;
-    if (scene.count > 1 || !D3DXMatrixIsIdentity(scene.matrices))
-        TRY(geometry_join(&all.geometry, arena, geometries, scene.matrices, scene.count, NULL));
-    return deliver(arena, &all, wanted);
+    if (!scene.count) return refuse_empty_mesh();
+
+    Model all = {0};
+    if (scene.count == 1)
+        all = scene.first->model;
+    else
+        TRY(join_parts(&all, &scene));
+    if (!all.material_count) model_use_default_material(&all, arena);
+    return deliver(&all, scene.count == 1, wanted);
 }
 
-static HRESULT load_object(const XDocument *document, const XObject *top, Wanted wanted) {
-    WITH_ARENA(arena, load_collapsed(arena, document, top, wanted));
+/* Makes one mesh of all those in the object's frames, each where its frames put it. */
+static HRESULT collapse(const XObject *top, Wanted wanted) { WITH_ARENA(arena, collapse_in(arena, top, wanted)); }
+
+static HRESULT load_mesh_in(Arena *arena, const XObject *object, Wanted wanted, ID3DXSkinInfo **skin) {
+    model_limit_memory(arena, object->document);
+    TRY(model_check_size(object));
+    Model model;
+    TRY(model_read(&model, arena, object, wanted.adjacency));
+    if (!model.geometry.face_count) return refuse_empty_mesh();
+
+    if (skin) TRY(model_read_skin(&model, arena, object, skin));
+    HRESULT result = deliver(&model, true, wanted);
+    if (FAILED(result) && skin) RELEASE(*skin);
+    return result;
+}
+
+static HRESULT load_mesh(const XObject *object, Wanted wanted, ID3DXSkinInfo **skin) {
+    WITH_ARENA(arena, load_mesh_in(arena, object, wanted, skin));
 }
 
 #define OPTIONS \
@@ -169,17 +232,29 @@ static HRESULT load_object(const XDocument *document, const XObject *top, Wanted
         DWORD *material_count, ID3DXMesh **mesh
 #define PASSED_ON options, device, adjacency, materials, effects, material_count, mesh
 
+HRESULT WINAPI D3DXLoadSkinMeshFromXof(ID3DXFileData *data, DWORD options, IDirect3DDevice9 *device,
+                                       ID3DXBuffer **adjacency, ID3DXBuffer **materials, ID3DXBuffer **effects,
+                                       DWORD *material_count, ID3DXSkinInfo **skin, ID3DXMesh **mesh) {
+    const XObject *object = xfile_object_of(data);
+    REQUIRE(object && xfile_is(object, "Mesh") && device && mesh);
+    clear_results((Wanted){PASSED_ON});
+    return load_mesh(object, (Wanted){PASSED_ON}, skin);
+}
+
 HRESULT WINAPI D3DXLoadMeshFromXof(ID3DXFileData *data, OPTIONS) {
     const XObject *object = xfile_object_of(data);
     REQUIRE(object && device && mesh);
-    return load_object(object->document, object, (Wanted){PASSED_ON});
+    clear_results((Wanted){PASSED_ON});
+    if (xfile_is(object, "Mesh")) return load_mesh(object, (Wanted){PASSED_ON}, NULL);
+    return collapse(object, (Wanted){PASSED_ON});
 }
 
 HRESULT WINAPI D3DXLoadMeshFromXInMemory(const void *bytes, DWORD size, OPTIONS) {
     REQUIRE(bytes && size && device && mesh);
+    clear_results((Wanted){PASSED_ON});
     XDocument *document;
     HRESULT result = xfile_open_model(bytes, size, &document);
-    if (SUCCEEDED(result)) result = load_object(document, &document->root, (Wanted){PASSED_ON});
+    if (SUCCEEDED(result)) result = collapse(&document->root, (Wanted){PASSED_ON});
     if (document) CALL(&document->iface, Release);
     return result;
 }
@@ -191,133 +266,3 @@ DEFINE_WITH_SOURCE(D3DXLoadMeshFromXW, (const WCHAR *path, OPTIONS), d3dx_source
                    LOAD_SOURCE)
 DEFINE_WITH_SOURCE(D3DXLoadMeshFromXResource, (HMODULE module, const char *name, const char *type, OPTIONS),
                    d3dx_source_open_resource(&source, module, name, type, false), LOAD_SOURCE)
-
-/* ID3DXLoadUserData. The package's header leaves out each method's first parameter. */
-typedef struct UserData {
-    const struct {
-        HRESULT(WINAPI *LoadTopLevelData)(struct UserData *self, ID3DXFileData *data);
-        HRESULT(WINAPI *LoadFrameChildData)(struct UserData *self, D3DXFRAME *frame, ID3DXFileData *data);
-        HRESULT(WINAPI *LoadMeshChildData)(struct UserData *self, D3DXMESHCONTAINER *container, ID3DXFileData *data);
-    } *lpVtbl;
-} UserData;
-
-typedef struct {
-    DWORD options;
-    IDirect3DDevice9 *device;
-    ID3DXAllocateHierarchy *allocator;
-    UserData *user;
-} Builder;
-
-static bool is_standard(const XObject *object) {
-    static const char *const names[] = {"Frame",
-                                        "FrameTransformMatrix",
-                                        "Mesh",
-                                        "MeshNormals",
-                                        "MeshTextureCoords",
-                                        "MeshVertexColors",
-                                        "MeshMaterialList",
-                                        "Material",
-                                        "DeclData",
-                                        "FVFData",
-                                        "Header",
-                                        "AnimationSet",
-                                        "AnimTicksPerSecond",
-                                        "XSkinMeshHeader",
-                                        "SkinWeights",
-                                        "VertexDuplicationIndices"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (xfile_is(object, names[i])) return true;
-    return false;
-}
-
-static void *contents_of(ID3DXBuffer *buffer) { return buffer ? CALL(buffer, GetBufferPointer) : NULL; }
-
-static HRESULT build_container_in(Arena *arena, const Builder *builder, const XObject *object,
-                                  D3DXMESHCONTAINER **container) {
-    Model model;
-    limit_memory(arena, object->document);
-    TRY(model_read(&model, arena, object));
-    if (!model.geometry.face_count) return D3D_OK;
-    ID3DXBuffer *adjacency, *materials, *effects;
-    D3DXMESHDATA data = {.Type = D3DXMESHTYPE_MESH};
-    TRY(deliver(arena, &model,
-                (Wanted){builder->options, builder->device, &adjacency, &materials, &effects, NULL, &data.pMesh}));
-    HRESULT result = CALL(builder->allocator, CreateMeshContainer, object->name, &data, contents_of(materials),
-                          contents_of(effects), model.material_count, contents_of(adjacency), NULL, container);
-    RELEASE(data.pMesh), RELEASE(adjacency), RELEASE(materials), RELEASE(effects);
-    for (uint32_t i = 0; SUCCEEDED(result) && builder->user && i < object->child_count; i++)
-        if (!is_standard(object->children[i]))
-            result = CALL(builder->user, LoadMeshChildData, *container, &object->children[i]->iface);
-    return result;
-}
-
-static HRESULT build_container(const Builder *builder, const XObject *object, D3DXMESHCONTAINER **container) {
-    WITH_ARENA(arena, build_container_in(arena, builder, object, container));
-}
-
-/* A mesh outside any frame gets one without a name. */
-static HRESULT build_frame(const Builder *builder, const XObject *object, D3DXFRAME **place) {
-    bool is_mesh = xfile_is(object, "Mesh");
-    TRY(CALL(builder->allocator, CreateFrame, is_mesh ? NULL : object->name, place));
-    D3DXFRAME *frame = *place, **child = &frame->pFrameFirstChild;
-    D3DXMESHCONTAINER **container = &frame->pMeshContainer;
-    frame->TransformationMatrix = matrix_of(object);
-    if (is_mesh) return build_container(builder, object, container);
-    for (uint32_t i = 0; i < object->child_count; i++) {
-        XObject *inner = object->children[i];
-        if (xfile_is(inner, "Frame"))
-            TRY(build_frame(builder, inner, child));
-        else if (xfile_is(inner, "Mesh"))
-            TRY(build_container(builder, inner, container));
-        else if (builder->user && !is_standard(inner))
-            TRY(CALL(builder->user, LoadFrameChildData, frame, &inner->iface));
-        if (*child) child = &(*child)->pFrameSibling;
-        if (*container) container = &(*container)->pNextMeshContainer;
-    }
-    return D3D_OK;
-}
-
-static HRESULT build_tree(const Builder *builder, const XObject *top, D3DXFRAME **root) {
-    Scene scene;
-    TRY(count_meshes(&scene, top));
-    D3DXFRAME **place = root, *above;
-    for (uint32_t i = 0; i < top->child_count; i++) {
-        XObject *object = top->children[i];
-        if (xfile_is(object, "Frame") || xfile_is(object, "Mesh"))
-            TRY(build_frame(builder, object, place));
-        else if (builder->user && !is_standard(object))
-            TRY(CALL(builder->user, LoadTopLevelData, &object->iface));
-        if (*place) place = &(*place)->pFrameSibling;
-    }
-    if (!*root) return log_warning("the .x file has no frame and no mesh"), E_FAIL;
-    if (!(*root)->pFrameSibling) return D3D_OK;
-    TRY(CALL(builder->allocator, CreateFrame, NULL, &above));
-    D3DXMatrixIdentity(&above->TransformationMatrix);
-    above->pFrameFirstChild = *root;
-    *root = above;
-    return D3D_OK;
-}
-
-#define TREE_OPTIONS \
-    DWORD options, IDirect3DDevice9 *device, ID3DXAllocateHierarchy *allocator, ID3DXLoadUserData *user, \
-        D3DXFRAME **root, ID3DXAnimationController **animation
-
-HRESULT WINAPI D3DXLoadMeshHierarchyFromXInMemory(const void *bytes, DWORD size, TREE_OPTIONS) {
-    REQUIRE(bytes && size && device && allocator && root);
-    *root = NULL;
-    if (animation) *animation = NULL, log_info("animations and skin weights in .x files are not loaded");
-    XDocument *document;
-    HRESULT result = xfile_open_model(bytes, size, &document);
-    if (SUCCEEDED(result))
-        result = build_tree(&(Builder){options, device, allocator, (UserData *)user}, &document->root, root);
-    if (FAILED(result) && *root) D3DXFrameDestroy(*root, allocator), *root = NULL;
-    if (document) CALL(&document->iface, Release);
-    return result;
-}
-
-#define LOAD_TREE \
-    D3DXLoadMeshHierarchyFromXInMemory(source.bytes, source.size, options, device, allocator, user, root, animation)
-DEFINE_WITH_SOURCE(D3DXLoadMeshHierarchyFromXA, (const char *path, TREE_OPTIONS),
-                   d3dx_source_open_file(&source, path, NULL), LOAD_TREE)
-DEFINE_WITH_SOURCE(D3DXLoadMeshHierarchyFromXW, (const WCHAR *path, TREE_OPTIONS),
-                   d3dx_source_open_wide_file(&source, path, NULL), LOAD_TREE)

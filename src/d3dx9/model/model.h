@@ -1,13 +1,114 @@
-/* Meshes and trees of frames, as .x files hold them. */
+/* Meshes, trees of frames and their animations, as .x files hold them. A model is one Mesh object with its materials
+ * and skin. */
 #pragma once
-#include "d3dx9/mesh/mesh.h"
+#include "d3dx9/animation/skin.h"
+#include "d3dx9/xfile/write.h"
 
-/* model.c: a Mesh object of a .x file. */
-struct XObject;
 typedef struct {
     Geometry geometry;
+    DWORD *adjacency; /* Null unless it was asked for. */
     D3DXMATERIAL *materials;
     D3DXEFFECTINSTANCE *effects;
     uint32_t material_count;
+    const DWORD *file_vertices; /* For each vertex, the one in the file that it is a copy of. */
+    uint32_t file_vertex_count;
 } Model;
-HRESULT model_read(Model *model, Arena *arena, const struct XObject *object);
+
+/* Reads an object's data. A file may lay its templates out in any way, so every read is checked. */
+typedef struct {
+    const uint8_t *at, *end;
+    bool failed;
+} Data;
+
+static inline Data data_of(const XObject *object) { return (Data){object->data, object->data + object->size, false}; }
+
+static inline const uint8_t *take(Data *data, uint64_t size) {
+    data->failed |= size > (size_t)(data->end - data->at);
+    if (data->failed) return NULL;
+    data->at += size;
+    return data->at - size;
+}
+
+static inline uint32_t take_word(Data *data) {
+    uint32_t word = 0;
+    const uint8_t *bytes = take(data, 4);
+    if (bytes) memcpy(&word, bytes, 4);
+    return word;
+}
+
+static inline char *take_string(Data *data) {
+    return (char *)take(data, strnlen((const char *)data->at, (size_t)(data->end - data->at)) + 1);
+}
+
+/* mesh_object.c */
+/* The last child of this template, or null. */
+const XObject *model_child(const XObject *object, const char *template_name);
+/* Fails if one of the object's children is a reference to nothing. */
+HRESULT model_check_references(const XObject *object);
+/* Puts the elements in the order that an FVF has. It leaves the layout alone if an FVF has no place for one of them. */
+void model_use_fvf_order(Layout *layout);
+/* The faces come out sorted by material. */
+HRESULT model_read(Model *model, Arena *arena, const XObject *object, bool with_adjacency);
+/* A model without skin weights gets a skin without bones. */
+HRESULT model_read_skin(const Model *model, Arena *arena, const XObject *object, ID3DXSkinInfo **skin);
+
+/* materials.c */
+HRESULT model_read_materials(Model *model, Arena *arena, const XObject *list);
+void model_use_default_material(Model *model, Arena *arena);
+/* These do nothing if the buffer is not wanted or the model has no materials. */
+HRESULT model_materials_buffer(const Model *model, ID3DXBuffer **buffer);
+HRESULT model_effects_buffer(const Model *model, ID3DXBuffer **buffer);
+
+/* load.c */
+/* References let a small file name one object any number of times, so the work has limits of its own. */
+void model_limit_memory(Arena *arena, const XDocument *document);
+HRESULT model_check_size(const XObject *top);
+HRESULT model_create_mesh(const Model *model, DWORD options, bool is_sorted, IDirect3DDevice9 *device,
+                          ID3DXMesh **mesh);
+/* False if the object is no FrameTransformMatrix. */
+bool model_read_matrix(const XObject *object, D3DXMATRIX *matrix);
+
+/* load_animations.c. The controller is null if the file has no animation. */
+HRESULT model_load_animations(const XObject *top, D3DXFRAME *root, ID3DXAnimationController **controller);
+
+/* The types of an AnimationKey. The format's documents give both numbers for matrices. */
+enum { KEYS_ROTATION, KEYS_SCALE, KEYS_TRANSLATION, KEYS_OLD_MATRIX, KEYS_MATRIX };
+
+enum { DEFAULT_TICKS_PER_SECOND = 4800 };
+
+/* Microsoft's 64-bit D3DX ignores a file's AnimTicksPerSecond, and 64-bit Windows programs are timed to suit that. */
+#ifdef _WIN64
+enum { READS_TICKS_PER_SECOND = false };
+#else
+enum { READS_TICKS_PER_SECOND = true };
+#endif
+
+/* save.c */
+/* Adds an object of a standard template, which keeps the name and the data without copying them. */
+HRESULT model_add_object(XNode *parent, const char *template_name, const char *name, const void *data, size_t size,
+                         XNode **child);
+
+/* save_mesh.c and save_animations.c. The objects' data goes in the arena. */
+HRESULT model_add_mesh(Arena *arena, XNode *parent, const D3DXMESHCONTAINER *container, XNode **node);
+HRESULT model_add_animations(Arena *arena, XNode *top, ID3DXAnimationController *controller);
+
+/* Builds an object's data, in memory of the right size. */
+typedef struct {
+    uint8_t *start, *at;
+} Packed;
+
+static inline Packed packed_for(Arena *arena, uint64_t size) {
+    uint8_t *start = arena_allocate_raw(arena, MIN(size, SIZE_MAX), 4);
+    return (Packed){start, start};
+}
+
+static inline void put(Packed *packed, const void *bytes, size_t size) {
+    if (size) memcpy(packed->at, bytes, size);
+    packed->at += size;
+}
+
+static inline void put_word(Packed *packed, uint32_t word) { put(packed, &word, sizeof word); }
+
+static inline HRESULT add_packed(XNode *parent, const char *template_name, Packed packed, XNode **child) {
+    return model_add_object(parent, template_name, "", packed.start, packed.at - packed.start, child);
+}

@@ -1,9 +1,10 @@
 /* ID3DXFile, ID3DXFileEnumObject and ID3DXFileData. All the objects of a file live as long as any one of them. */
 #include "d3dx9/source.h"
-#include "d3dx9/xfile/xfile.h"
+#include "d3dx9/xfile/write.h"
 
 static void close_document(XDocument *document) {
     table_free(&document->templates.by_name, NULL);
+    table_free(&document->templates.by_id, NULL);
     table_free(&document->by_name, NULL);
     table_free(&document->by_id, NULL);
     arena_free(&document->templates.arena);
@@ -20,7 +21,6 @@ DEFINE_UNKNOWN(document, ID3DXFileEnumObject, XDocument, destroy_document, &IID_
 
 #define OBJECT ((XObject *)self)
 #define DOCUMENT ((XDocument *)self)
-#define GIVE(place, value) ((place) ? (*(place) = (value), S_OK) : E_POINTER)
 
 static ULONG WINAPI data_add_ref(ID3DXFileData *self) { return document_add_ref(&OBJECT->document->iface); }
 static ULONG WINAPI data_release(ID3DXFileData *self) { return document_release(&OBJECT->document->iface); }
@@ -41,12 +41,16 @@ static HRESULT WINAPI get_enum(ID3DXFileData *self, ID3DXFileEnumObject **result
     return GIVE(result, &OBJECT->document->iface);
 }
 
-static HRESULT WINAPI get_name(ID3DXFileData *self, char *name, SIZE_T *size) {
-    size_t needed = strlen(OBJECT->name) + 1;
+HRESULT xfile_give_name(const char *own, char *name, SIZE_T *size) {
+    size_t needed = strlen(own) + 1;
     if (size && !*size && needed == 1) name = NULL;
     if (!size || (name && *size < needed)) return D3DXFERR_BADVALUE;
-    if (name) memcpy(name, OBJECT->name, needed);
+    if (name) memcpy(name, own, needed);
     return GIVE(size, needed);
+}
+
+static HRESULT WINAPI get_name(ID3DXFileData *self, char *name, SIZE_T *size) {
+    return xfile_give_name(OBJECT->name, name, size);
 }
 
 static HRESULT WINAPI lock(ID3DXFileData *self, SIZE_T *size, const void **data) {
@@ -99,53 +103,35 @@ static HRESULT WINAPI find_by_id(ID3DXFileEnumObject *self, REFGUID id, ID3DXFil
 }
 
 static HRESULT WINAPI find_by_name(ID3DXFileEnumObject *self, const char *name, ID3DXFileData **object) {
-    return hand_out(name ? table_find(&DOCUMENT->by_name, name, strlen(name)) : NULL, object, D3DXFERR_NOTFOUND);
+    XObject *found = name ? table_find(&DOCUMENT->by_name, name, strlen(name)) : NULL;
+    return hand_out(found && found->type ? found : NULL, object, D3DXFERR_NOTFOUND);
 }
 
-static XDocument *new_document(void) {
+XDocument *xfile_new_document(void) {
     static const ID3DXFileEnumObjectVtbl methods = {
         UNKNOWN_METHODS(document),       .GetFile = get_file,
         .GetChildren = count_top,        .GetChild = get_top,
         .GetDataObjectById = find_by_id, .GetDataObjectByName = find_by_name,
     };
-    return memory_duplicate(&(XDocument){.iface = {&methods}, .references = 1}, sizeof(XDocument));
+    XDocument *document = memory_duplicate(&(XDocument){.iface = {&methods}, .references = 1}, sizeof(XDocument));
+    if (document) document->root.document = document;
+    return document;
 }
 
-/* The loader goes by names, so these need no GUIDs, and by layout, so their members are put more briefly. */
-static const char model_templates[] =
-    "xof 0303txt 0032 template Vector{float x;float y;float z;} template Coords2d{float u;float v;}"
-    "template ColorRGB{Vector rgb;} template ColorRGBA{Vector rgb;float a;} template IndexedColor{dword i;ColorRGBA c;}"
-    "template Matrix4x4{array float m[16];} template FrameTransformMatrix{Matrix4x4 m;} template Frame{}"
-    "template MeshFace{dword n;array dword i[n];} template TextureFilename{string s;}"
-    "template Mesh{dword n;array Vector v[n];dword m;array MeshFace f[m];} template MeshNormals{Mesh m;}"
-    "template Material{ColorRGBA c;float p;ColorRGB s;ColorRGB e;} template MeshMaterialList{dword n;MeshFace f;}"
-    "template MeshTextureCoords{dword n;array Coords2d c[n];} template MeshVertexColors{dword n;array IndexedColor "
-    "c[n];}"
-    "template DeclData{dword n;array dword e[n][4];MeshFace d;} template FVFData{dword f;MeshFace d;}"
-    "template EffectInstance{string s;} template EffectParamFloats{string s;dword n;array float f[n];}"
-    "template EffectParamString{string s;string v;} template EffectParamDWord{string s;dword v;}"
-    "template Boolean{dword b;} template Boolean2d{Boolean u;Boolean v;} template FloatKeys{dword n;array float f[n];}"
-    "template TimedFloatKeys{dword t;FloatKeys k;} template VertexElement{array dword e[4];}";
-
 HRESULT xfile_open_model(const void *bytes, size_t size, XDocument **document) {
-    if (!(*document = new_document())) return E_OUTOFMEMORY;
-    TRY(xfile_parse(*document, model_templates, sizeof model_templates - 1, NULL, true));
-    HRESULT result = xfile_parse(*document, bytes, size, NULL, true);
+    const XTemplates *standard = xfile_standard_templates();
+    *document = xfile_new_document();
+    if (!standard || !*document) return E_OUTOFMEMORY;
+    HRESULT result = xfile_parse(*document, bytes, size, standard, true);
     return SUCCEEDED(result) || result == E_OUTOFMEMORY ? result : (HRESULT)D3DXERR_INVALIDDATA;
 }
 
-typedef struct {
-    ID3DXFile iface;
-    atomic_uint references;
-    XDocument registered; /* Only its templates count. */
-} File;
-
-static void destroy_file(File *file) {
+static void destroy_file(XFile *file) {
     close_document(&file->registered);
     memory_free(file);
 }
 
-DEFINE_UNKNOWN(file, ID3DXFile, File, destroy_file, &IID_ID3DXFile)
+DEFINE_UNKNOWN(file, ID3DXFile, XFile, destroy_file, &IID_ID3DXFile)
 
 static HRESULT open_source(Source *source, const void *from, D3DXF_FILELOADOPTIONS kind) {
     const D3DXF_FILELOADRESOURCE *resource = from;
@@ -169,14 +155,14 @@ static HRESULT open_source(Source *source, const void *from, D3DXF_FILELOADOPTIO
 static HRESULT WINAPI create_enum(ID3DXFile *self, const void *from, D3DXF_FILELOADOPTIONS kind,
                                   ID3DXFileEnumObject **result) {
     if (!from || !result) return E_POINTER;
-    XDocument *document = new_document();
+    XDocument *document = xfile_new_document();
     if (!document) return E_OUTOFMEMORY;
     document->file = self;
     RETAIN(self);
     Source source = {0};
     HRESULT status = open_source(&source, from, kind);
     if (SUCCEEDED(status))
-        status = xfile_parse(document, source.bytes, source.size, &((File *)self)->registered.templates, false);
+        status = xfile_parse(document, source.bytes, source.size, &((XFile *)self)->registered.templates, false);
     d3dx_source_close(&source);
     *result = &document->iface;
     if (FAILED(status)) RELEASE(*result);
@@ -184,29 +170,28 @@ static HRESULT WINAPI create_enum(ID3DXFile *self, const void *from, D3DXF_FILEL
 }
 
 static HRESULT WINAPI register_templates(ID3DXFile *self, const void *bytes, SIZE_T size) {
-    return bytes ? xfile_parse(&((File *)self)->registered, bytes, size, NULL, true) : D3DXFERR_BADVALUE;
+    return bytes ? xfile_parse(&((XFile *)self)->registered, bytes, size, NULL, true) : D3DXFERR_BADVALUE;
 }
 
-static HRESULT WINAPI create_save(ID3DXFile *self, const void *to, D3DXF_FILESAVEOPTIONS kind, D3DXF_FILEFORMAT format,
-                                  ID3DXFileSaveObject **result) {
-    (void)self, (void)to, (void)kind, (void)format, (void)result;
-    return NOT_IMPLEMENTED("ID3DXFile::CreateSaveObject");
-}
-
+/* The templates are written out and read in again, so that they outlive the document. */
 static HRESULT WINAPI register_enum(ID3DXFile *self, ID3DXFileEnumObject *document) {
-    (void)self, (void)document;
-    return NOT_IMPLEMENTED("ID3DXFile::RegisterEnumTemplates");
+    if (!document || document->lpVtbl->GetFile != get_file) return D3DXFERR_BADVALUE;
+    Text file = {0};
+    HRESULT result = xfile_write(&file, D3DXF_FILEFORMAT_BINARY, ((XDocument *)document)->templates.last, NULL);
+    if (SUCCEEDED(result)) result = register_templates(self, file.characters, file.length);
+    text_free(&file);
+    return result;
 }
 
 HRESULT WINAPI D3DXFileCreate(ID3DXFile **file) {
     static const ID3DXFileVtbl methods = {
         UNKNOWN_METHODS(file),
         .CreateEnumObject = create_enum,
-        .CreateSaveObject = create_save,
+        .CreateSaveObject = xfile_create_save_object,
         .RegisterTemplates = register_templates,
         .RegisterEnumTemplates = register_enum,
     };
     if (!file) return E_POINTER;
-    *file = memory_duplicate(&(File){.iface = {&methods}, .references = 1}, sizeof(File));
+    *file = memory_duplicate(&(XFile){.iface = {&methods}, .references = 1}, sizeof(XFile));
     return *file ? S_OK : E_OUTOFMEMORY;
 }

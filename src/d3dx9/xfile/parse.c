@@ -44,11 +44,28 @@ static size_t lower_case(char key[LONGEST_NAME], const char *name, size_t length
     return length;
 }
 
-static const XTemplate *find_template(const Parser *parser) {
+const XTemplate *xfile_find_template(const XTemplates *templates, const char *name, size_t length) {
     char key[LONGEST_NAME];
-    size_t length = lower_case(key, parser->tokens.text, parser->tokens.length);
-    const XTemplate *found = table_find(&parser->document->templates.by_name, key, length);
-    return found || !parser->known ? found : table_find(&parser->known->by_name, key, length);
+    return table_find(&templates->by_name, key, lower_case(key, name, length));
+}
+
+/* The template that the current token names. */
+static const XTemplate *find_template(const Parser *parser) {
+    const XTokens *tokens = &parser->tokens;
+    const XTemplate *found = xfile_find_template(&parser->document->templates, tokens->text, tokens->length);
+    return found || !parser->known ? found : xfile_find_template(parser->known, tokens->text, tokens->length);
+}
+
+/* Old exporters wrote "indexColor" for the type IndexedColor, and Windows accepts that. */
+static const XTemplate *find_member_template(const Parser *parser) {
+    const XTokens *tokens = &parser->tokens;
+    const XTemplate *found = find_template(parser);
+    if (found || tokens->length != strlen("indexColor") || memcmp(tokens->text, "indexColor", tokens->length) != 0)
+        return found;
+
+    const XTemplates *standard = xfile_standard_templates();
+    need_memory(parser, standard);
+    return xfile_find_template(standard, "IndexedColor", strlen("IndexedColor"));
 }
 
 static _Noreturn void fail_unknown_template(Parser *parser) {
@@ -58,15 +75,18 @@ static _Noreturn void fail_unknown_template(Parser *parser) {
 
 static void parse_member_type(Parser *parser, XMember *member) {
     static const XMember primitives[] = {
-        {"dword", X_INTEGER, .size = 4}, {"float", X_REAL, .size = 4},     {"word", X_INTEGER, .size = 2},
-        {"string", X_STRING, .size = 0}, {"sdword", X_INTEGER, .size = 4}, {"sword", X_INTEGER, .size = 2},
-        {"char", X_INTEGER, .size = 1},  {"uchar", X_INTEGER, .size = 1},  {"byte", X_INTEGER, .size = 1},
-        {"double", X_REAL, .size = 8},   {"cstring", X_STRING, .size = 0}, {"lpstr", X_STRING, .size = 0},
+        {"dword", X_INTEGER, 4, .keyword = BINARY_DWORD},    {"float", X_REAL, 4, .keyword = BINARY_FLOAT},
+        {"word", X_INTEGER, 2, .keyword = BINARY_WORD},      {"string", X_STRING, 0, .keyword = BINARY_LPSTR},
+        {"sdword", X_INTEGER, 4, .keyword = BINARY_SDWORD},  {"sword", X_INTEGER, 2, .keyword = BINARY_SWORD},
+        {"char", X_INTEGER, 1, .keyword = BINARY_CHAR},      {"uchar", X_INTEGER, 1, .keyword = BINARY_UCHAR},
+        {"byte", X_INTEGER, 1, .keyword = BINARY_UCHAR},     {"double", X_REAL, 8, .keyword = BINARY_DOUBLE},
+        {"cstring", X_STRING, 0, .keyword = BINARY_CSTRING}, {"lpstr", X_STRING, 0, .keyword = BINARY_LPSTR},
     };
     if (parser->tokens.kind != TOKEN_NAME) xtokens_fail(&parser->tokens, "a member has no type", NULL);
     size_t i = 0;
     while (i < COUNT_OF(primitives) && !is_word(&parser->tokens, primitives[i].name)) i++;
-    *member = i < COUNT_OF(primitives) ? primitives[i] : (XMember){.kind = X_RECORD, .record = find_template(parser)};
+    *member =
+        i < COUNT_OF(primitives) ? primitives[i] : (XMember){.kind = X_RECORD, .record = find_member_template(parser)};
     if (member->kind == X_RECORD && !member->record) fail_unknown_template(parser);
     xtokens_next(&parser->tokens);
 }
@@ -97,7 +117,28 @@ static uint32_t floats_in(const XMember *member) {
     return member->record ? member->record->floats : member->kind == X_REAL && member->size == 4;
 }
 
-/* template: "template" name "{" guid {member} ["[" what may be inside "]"] "}" */
+/* allowed: "[" ("..." or {name [guid]}) "]". This also takes the template's closing brace. */
+static void parse_allowed_children(Parser *parser, XTemplate *type) {
+    XTokens *tokens = &parser->tokens;
+    Arena *arena = &parser->document->templates.arena;
+    XAllowed *last = NULL;
+    for (; !take_if(parser, '}'); xtokens_next(tokens)) {
+        if (tokens->kind == TOKEN_END) xtokens_fail(tokens, "", NULL);
+        if (tokens->kind == '.' || (tokens->kind == TOKEN_NAME && tokens->length && *tokens->text == '.')) {
+            type->is_open = true;
+        } else if (tokens->kind == TOKEN_NAME) {
+            XAllowed *allowed = ARENA_NEW(arena, XAllowed, 1);
+            allowed->name = arena_string(arena, tokens->text, tokens->length);
+            *(last ? &last->next : &type->allowed) = allowed;
+            last = allowed;
+        } else if (tokens->kind == TOKEN_GUID && last) {
+            last->id = tokens->id;
+            last->has_id = true;
+        }
+    }
+}
+
+/* template: "template" name "{" guid {member} [allowed] "}" */
 static void parse_template(Parser *parser) {
     XTokens *tokens = &parser->tokens;
     XTemplates *templates = &parser->document->templates;
@@ -119,9 +160,12 @@ static void parse_template(Parser *parser) {
     }
     if (!only_floats || type->floats > UINT16_MAX) type->floats = 0;
     if (type->depth > X_MAX_NESTING) xtokens_fail(tokens, "templates nest too deeply in ", type->name);
-    for (; !take_if(parser, '}'); xtokens_next(tokens))
-        if (tokens->kind == TOKEN_END) xtokens_fail(tokens, "", NULL);
+    parse_allowed_children(parser, type);
     type->members = arena_duplicate(&templates->arena, members, type->member_count * sizeof *members);
+
+    type->previous = templates->last;
+    templates->last = type;
+    need_memory(parser, table_set(&templates->by_id, &type->id, sizeof(GUID), type));
     char key[LONGEST_NAME];
     need_memory(parser, table_set(&templates->by_name, key, lower_case(key, type->name, strlen(type->name)), type));
 }
@@ -135,28 +179,52 @@ static uint8_t *more_data(Parser *parser, size_t size) {
 
 static void read_record(Parser *parser, const XTemplate *type);
 
+static bool is_octal(const char *text, size_t length, size_t at) {
+    return at < length && text[at] >= '0' && text[at] <= '7';
+}
+
+/* Text has C's escapes for a backslash, a quote and a character's code in three octal digits. Any other backslash
+ * stays, since many exporters don't double those in paths. */
+static void read_string(Parser *parser) {
+    const char *text = parser->tokens.text;
+    size_t length = strnlen(text, parser->tokens.length);
+    uint8_t *string = more_data(parser, length + 1);
+    for (size_t i = 0; i < length; i++) {
+        uint8_t c = text[i];
+        if (c == '\\' && !parser->tokens.binary && i + 1 < length) {
+            bool has_code =
+                is_octal(text, length, i + 1) && is_octal(text, length, i + 2) && is_octal(text, length, i + 3);
+            int code = has_code ? (text[i + 1] - '0') * 64 + (text[i + 2] - '0') * 8 + text[i + 3] - '0' : 0;
+            if (code > 0 && code <= UINT8_MAX) {
+                c = code;
+                i += 3;
+            } else if (text[i + 1] == '\\' || text[i + 1] == '"') {
+                c = text[++i];
+            }
+        }
+        *string++ = c;
+    }
+    *string++ = 0;
+    parser->data.count = string - parser->data.items;
+}
+
 /* Gives the value, if it is an integer. */
 static uint32_t read_one(Parser *parser, const XTemplate *type, const XMember *member) {
     XTokens *tokens = &parser->tokens;
-    if (member->kind == X_RECORD) return read_record(parser, member->record), 0;
+    if (member->kind == X_RECORD) {
+        read_record(parser, member->record);
+        return 0;
+    }
     if (tokens->kind != (member->kind == X_STRING ? TOKEN_STRING : TOKEN_NUMBER))
         xtokens_fail(tokens, "there is too little data for ", type->name);
-    uint32_t integer =
-        tokens->number >= INT32_MIN && tokens->number <= UINT32_MAX ? (uint32_t)(int64_t)tokens->number : 0;
-    if (member->kind == X_STRING) {
-        size_t length = strnlen(tokens->text, tokens->length);
-        uint8_t *string = more_data(parser, length + 1);
-        for (size_t i = 0; i < length; i++) { /* Text doubles its backslashes, though not every exporter knows. */
-            *string++ = tokens->text[i];
-            if (!tokens->binary && tokens->text[i] == '\\' && i && i + 1 < length && tokens->text[i + 1] == '\\')
-                i++, parser->data.count--;
-        }
-        *string = 0;
-    } else if (member->kind == X_REAL) {
+
+    uint32_t integer = xtokens_integer(tokens) & low_bits(8 * member->size);
+    if (member->kind == X_STRING)
+        read_string(parser);
+    else if (member->kind == X_REAL)
         memcpy(more_data(parser, 8), &tokens->number, 8);
-    } else {
+    else
         memcpy(more_data(parser, member->size), &integer, 4);
-    }
     xtokens_next(tokens);
     return integer;
 }
@@ -173,8 +241,13 @@ static void read_record(Parser *parser, const XTemplate *type) {
         if (count > left || count * floats > left || count >= parser->steps_left)
             xtokens_fail(tokens, "the file is too short for the count in ", type->name);
         parser->steps_left -= count + 1;
-        if (floats) xtokens_read_floats(tokens, more_data(parser, count * floats * 4), count * floats);
-        for (uint64_t i = 0; !floats && i < count; i++) values[m] = read_one(parser, type, member);
+
+        if (floats)
+            xtokens_read_floats(tokens, more_data(parser, count * floats * 4), count * floats);
+        else if (member->kind == X_INTEGER && member->size == 4 && member->dimension_count)
+            xtokens_read_dwords(tokens, more_data(parser, count * 4), count);
+        else
+            for (uint64_t i = 0; i < count; i++) values[m] = read_one(parser, type, member);
     }
 }
 
@@ -196,8 +269,11 @@ static XObject *parse_reference(Parser *parser) {
         target = table_find(&document->by_id, &parser->tokens.id, sizeof(GUID));
     if (!target && !parser->lenient) xtokens_fail(&parser->tokens, "there is no object called ", name);
     skip_block(parser);
-    if (!target) return NULL;
-    XObject *reference = arena_duplicate(&document->arena, target, sizeof *target);
+    if (target && !target->type) return NULL; /* It was passed over. */
+
+    static const XTemplate no_template = {.name = ""};
+    XObject missing = {{&xfile_data_methods}, document, &no_template, name, .is_missing = true};
+    XObject *reference = arena_duplicate(&document->arena, target ? target : &missing, sizeof *target);
     reference->is_reference = true;
     return reference;
 }
@@ -222,7 +298,12 @@ static XObject *parse_object(Parser *parser, uint32_t depth) {
     while (parser->lenient && !tokens->binary && *take_name(parser, &document->arena))
         continue; /* Some exporters leave spaces in names. */
     if (!take_if(parser, '{')) xtokens_fail(tokens, "a { is missing after ", object->name);
-    if (!object->type) return skip_block(parser), NULL;
+    if (!object->type) {
+        skip_block(parser);
+        if (*object->name && !table_find(&document->by_name, object->name, strlen(object->name)))
+            need_memory(parser, table_set(&document->by_name, object->name, strlen(object->name), object));
+        return NULL;
+    }
     if (tokens->kind == TOKEN_GUID) object->id = tokens->id;
     bool has_id = take_if(parser, TOKEN_GUID);
     parser->data.count = 0;

@@ -1,3 +1,4 @@
+/* Reads the tokens of a .x file, in text, binary or compressed form. */
 #include "d3dx9/xfile/tokens.h"
 #include <math.h>
 #include <stb/stb_image.h>
@@ -89,22 +90,14 @@ static void start_list(XTokens *tokens, uint32_t count, bool is_real) {
     tokens->at = take(tokens, (uint64_t)count * tokens->list_item_size);
 }
 
+const char *xtokens_keyword(uint32_t code) {
+    static const char *const words[] = {"WORD",   "DWORD", "FLOAT",  "DOUBLE",  "CHAR",    "UCHAR", "SWORD",
+                                        "SDWORD", "VOID",  "STRING", "UNICODE", "CSTRING", "array"};
+    if (code == BINARY_TEMPLATE) return "template";
+    return code - BINARY_WORD < COUNT_OF(words) ? words[code - BINARY_WORD] : NULL;
+}
+
 static void next_binary(XTokens *tokens) {
-    enum {
-        NAME = 1,
-        STRING,
-        INTEGER,
-        ID = 5,
-        INTEGERS,
-        REALS,
-        FIRST_MARK = 10,
-        COMMA = 19,
-        SEMICOLON,
-        TEMPLATE = 31,
-        FIRST_WORD = 40
-    };
-    static const char *const words[] = {"word",   "dword", "float",  "double",  "char",    "uchar", "sword",
-                                        "sdword", "void",  "string", "unicode", "cstring", "array"};
     while (!tokens->list_left) {
         if (tokens->end - tokens->at < 2) {
             tokens->kind = TOKEN_END, tokens->at = tokens->end;
@@ -112,24 +105,34 @@ static void next_binary(XTokens *tokens) {
         }
         uint32_t code = tokens->at[0] | tokens->at[1] << 8;
         tokens->at += 2;
-        tokens->separated |= code == SEMICOLON;
-        if (code == INTEGER || code == INTEGERS || code == REALS)
-            start_list(tokens, code == INTEGER ? 1 : take_word(tokens), code == REALS);
-        if (code == INTEGER || code == INTEGERS || code == REALS || code == COMMA || code == SEMICOLON || !code)
-            continue;
-        if (code == NAME || code == STRING) {
-            tokens->kind = code == NAME ? TOKEN_NAME : TOKEN_STRING, tokens->length = take_word(tokens);
+
+        switch (code) {
+        case 0:
+        case BINARY_COMMA: continue;
+        case BINARY_SEMICOLON: tokens->separated = true; continue;
+        case BINARY_INTEGER: start_list(tokens, 1, false); continue;
+        case BINARY_INTEGERS:
+        case BINARY_REALS: start_list(tokens, take_word(tokens), code == BINARY_REALS); continue;
+        case BINARY_NAME:
+        case BINARY_STRING:
+            tokens->kind = code == BINARY_NAME ? TOKEN_NAME : TOKEN_STRING;
+            tokens->length = take_word(tokens);
             tokens->text = (const char *)take(tokens, tokens->length);
-        } else if (code == ID) {
+            return;
+        case BINARY_GUID:
             tokens->kind = TOKEN_GUID;
             memcpy(&tokens->id, take(tokens, sizeof(GUID)), sizeof(GUID));
-        } else if (code == TEMPLATE || code - FIRST_WORD < COUNT_OF(words)) {
-            tokens->kind = TOKEN_NAME, tokens->text = code == TEMPLATE ? "template" : words[code - FIRST_WORD],
-            tokens->length = strlen(tokens->text);
-        } else {
-            if (code - FIRST_MARK >= COMMA - FIRST_MARK) xtokens_fail(tokens, "an unknown token", NULL);
-            tokens->kind = (uint8_t)"{}()[]<>."[code - FIRST_MARK];
+            return;
         }
+
+        if (code >= BINARY_FIRST_MARK && code < BINARY_COMMA) {
+            tokens->kind = (uint8_t)BINARY_MARKS[code - BINARY_FIRST_MARK];
+            return;
+        }
+        tokens->text = xtokens_keyword(code);
+        if (!tokens->text) xtokens_fail(tokens, "an unknown token", NULL);
+        tokens->kind = TOKEN_NAME;
+        tokens->length = strlen(tokens->text);
         return;
     }
     next_in_list(tokens);
@@ -185,6 +188,14 @@ static void scan_id(XTokens *tokens) {
     for (uint32_t i = 0; i < 16; i++) ((uint8_t *)&tokens->id)[i] = bytes[i < 8 ? order[i] : i];
 }
 
+/* A backslash makes a quote part of the string, unless a semicolon follows: then it is the end of a folder's path. */
+static void pass_string(XTokens *tokens) {
+    for (uint8_t c; (c = *take(tokens, 1)) != '"';) {
+        if (c != '\\' || tokens->end - tokens->at < 2) continue;
+        if (tokens->at[0] == '\\' || (tokens->at[0] == '"' && tokens->at[1] != ';')) tokens->at++;
+    }
+}
+
 static void next_text(XTokens *tokens) {
     const uint8_t *at = tokens->at, *end = tokens->end, *after;
     for (; at < end; at++) {
@@ -200,7 +211,7 @@ static void next_text(XTokens *tokens) {
         tokens->kind = TOKEN_NUMBER, tokens->at = after;
     } else if (*at == '"') {
         tokens->kind = TOKEN_STRING, tokens->text = (const char *)++tokens->at;
-        while (*take(tokens, 1) != '"') continue;
+        pass_string(tokens);
         tokens->length = (size_t)(tokens->at - at) - 2;
     } else if (*at == '<') {
         tokens->kind = TOKEN_GUID, tokens->at++;
@@ -220,13 +231,59 @@ void xtokens_next(XTokens *tokens) {
     (tokens->binary ? next_binary : next_text)(tokens);
 }
 
-void xtokens_read_floats(XTokens *tokens, uint8_t *to, size_t count) {
+/* Most of a text file is short plain numbers between commas and semicolons. This reads up to `count` of those, as
+ * floats or as integers, and returns how many it read. It stops before anything else, and near the end of the file. */
+ALWAYS_INLINE size_t read_plain_numbers(XTokens *tokens, uint8_t *to, size_t count, bool as_floats) {
+    enum { MOST_SEPARATORS = 64, MOST_DIGITS = 9, LOOKAHEAD = MOST_SEPARATORS + 2 * MOST_DIGITS + 8 };
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    size_t done = 0;
+    const uint8_t *done_at = tokens->at;
+    for (; done < count && tokens->end - done_at > LOOKAHEAD; done++) {
+        const uint8_t *at = done_at;
+        while (is_separator(*at) && at < done_at + MOST_SEPARATORS) at++;
+        bool negative = as_floats && *at == '-';
+        at += negative;
+
+        int64_t digits = 0;
+        const uint8_t *first = at;
+        for (; is_digit(*at) && at < first + MOST_DIGITS; at++) digits = digits * 10 + (*at - '0');
+        if (at == first) break;
+        size_t decimals = 0;
+        if (as_floats && *at == '.')
+            for (at++; is_digit(*at) && decimals < MOST_DIGITS; at++, decimals++) digits = digits * 10 + (*at - '0');
+        if (!is_separator(*at)) break;
+
+        uint32_t word = as_floats ? bits_of_float((float)((double)digits / powers[decimals])) | (uint32_t)negative << 31
+                                  : (uint32_t)digits;
+        memcpy(to + done * 4, &word, 4);
+        done_at = at;
+    }
+    tokens->at = done_at;
+    return done;
+}
+
+/* Copies up to `count` numbers from a binary list, if they are of the right type already. */
+static size_t copy_from_list(XTokens *tokens, uint8_t *to, size_t count, bool as_floats) {
+    if (tokens->list_is_real != as_floats || tokens->list_item_size != 4) return 0;
+    count = MIN(count, tokens->list_left);
+    memcpy(to, take(tokens, count * 4), count * 4);
+    tokens->list_left -= count;
+    return count;
+}
+
+ALWAYS_INLINE void read_numbers(XTokens *tokens, uint8_t *to, size_t count, bool as_floats) {
     while (count) {
         if (tokens->kind != TOKEN_NUMBER) xtokens_fail(tokens, "a number is missing", NULL);
-        memcpy(to, &(float){(float)tokens->number}, 4);
-        size_t listed = tokens->list_is_real && tokens->list_item_size == 4 ? MIN(count - 1, tokens->list_left) : 0;
-        if (listed) memcpy(to + 4, take(tokens, listed * 4), listed * 4);
-        tokens->list_left -= listed, count -= listed + 1, to += (listed + 1) * 4;
+        uint32_t word = as_floats ? bits_of_float((float)tokens->number) : xtokens_integer(tokens);
+        memcpy(to, &word, 4);
+
+        size_t done = 1 + (tokens->binary ? copy_from_list(tokens, to + 4, count - 1, as_floats)
+                                          : read_plain_numbers(tokens, to + 4, count - 1, as_floats));
+        count -= done;
+        to += done * 4;
         xtokens_next(tokens);
     }
 }
+
+void xtokens_read_floats(XTokens *tokens, uint8_t *to, size_t count) { read_numbers(tokens, to, count, true); }
+void xtokens_read_dwords(XTokens *tokens, uint8_t *to, size_t count) { read_numbers(tokens, to, count, false); }

@@ -6,6 +6,37 @@
 /* Punctuation is its own character. */
 typedef enum { TOKEN_END, TOKEN_NAME, TOKEN_STRING, TOKEN_NUMBER, TOKEN_GUID } XTokenKind;
 
+/* The tokens of the binary form. Each is 16 bits, and some have data after them. */
+enum {
+    BINARY_NAME = 1,
+    BINARY_STRING,
+    BINARY_INTEGER,
+    BINARY_GUID = 5,
+    BINARY_INTEGERS,
+    BINARY_REALS,
+    BINARY_FIRST_MARK = 10, /* The characters of BINARY_MARKS follow in order. */
+    BINARY_COMMA = 19,
+    BINARY_SEMICOLON,
+    BINARY_TEMPLATE = 31,
+    BINARY_WORD = 40,
+    BINARY_DWORD,
+    BINARY_FLOAT,
+    BINARY_DOUBLE,
+    BINARY_CHAR,
+    BINARY_UCHAR,
+    BINARY_SWORD,
+    BINARY_SDWORD,
+    BINARY_VOID,
+    BINARY_LPSTR,
+    BINARY_UNICODE,
+    BINARY_CSTRING,
+    BINARY_ARRAY,
+};
+#define BINARY_MARKS "{}()[]<>.,;"
+
+/* How the text form spells a binary token. Null if the token is no keyword. */
+const char *xtokens_keyword(uint32_t code);
+
 typedef struct {
     const uint8_t *start, *at, *end;
     bool binary;
@@ -25,6 +56,12 @@ typedef struct {
 /* Checks the header. A compressed file is expanded into `expanded`. */
 HRESULT xtokens_open(XTokens *tokens, const uint8_t *bytes, size_t size, Text *expanded);
 void xtokens_next(XTokens *tokens);
-/* Takes the current number and those after it. */
+/* These take the current number and those after it. */
 void xtokens_read_floats(XTokens *tokens, uint8_t *to, size_t count);
+void xtokens_read_dwords(XTokens *tokens, uint8_t *to, size_t count);
 _Noreturn void xtokens_fail(const XTokens *tokens, const char *problem, const char *name);
+
+/* The current number as an integer. A negative one wraps around, and one that doesn't fit is 0. */
+static inline uint32_t xtokens_integer(const XTokens *tokens) {
+    return tokens->number >= INT32_MIN && tokens->number <= UINT32_MAX ? (uint32_t)(int64_t)tokens->number : 0;
+}

@@ -1,0 +1,220 @@
+/* What keyframed and compressed animation sets share: their storage, their period and their callbacks. */
+#include "d3dx9/animation/set.h"
+
+#define SET ((Set *)self)
+
+/* This many keys still have distinct times as floats. */
+enum { MOST_KEYS = 1 << 24 };
+
+HRESULT WINAPI set_query(void *self, REFIID iid, void **result) {
+    const IID *own = SET->compressed ? &IID_ID3DXCompressedAnimationSet : &IID_ID3DXKeyframedAnimationSet;
+    return d3dx_query(self, iid, result, (const IID *const[]){&IID_IUnknown, &IID_ID3DXAnimationSet, own, NULL});
+}
+
+ULONG WINAPI set_add_ref(void *self) { return ++SET->references; }
+
+ULONG WINAPI set_release(void *self) {
+    Set *set = self;
+    ULONG left = --set->references;
+    if (left) return left;
+
+    for (size_t i = 0; i < set->animations.count; i++) memory_free(set->animations.items[i].name);
+    ARRAY_FREE(set->animations);
+    table_free(&set->by_name, NULL);
+    RELEASE(set->compressed);
+    memory_free(set->callbacks);
+    memory_free(set->name);
+    memory_free(set);
+    return 0;
+}
+
+const Set *set_from_interface(ID3DXAnimationSet *iface) {
+    return (void *)iface->lpVtbl->GetSRT == (void *)set_get_srt ? (Set *)iface : NULL;
+}
+
+void curve_measure(Curve *curve) {
+    if (!curve->count) return;
+    curve->first_time = curve->keys[0].Time;
+    curve->last_time = curve->keys[curve->count - 1].Time;
+    float span = curve->last_time - curve->first_time;
+    curve->keys_per_tick = span > 0 ? (float)(curve->count - 1) / span : 0;
+}
+
+static void include_tick(Set *set, float time) { set->length = fmax(set->length, time / set->ticks_per_second); }
+
+static void include_animation(Set *set, const Animation *animation) {
+    for (CurveKind kind = 0; kind < CURVE_KINDS; kind++)
+        if (animation->curves[kind].count) include_tick(set, animation->curves[kind].last_time);
+}
+
+void set_measure(Set *set) {
+    set->length = 0;
+    for (size_t i = 0; i < set->animations.count; i++) include_animation(set, &set->animations.items[i]);
+    for (UINT i = 0; i < set->callback_count; i++) include_tick(set, set->callbacks[i].Time);
+}
+
+HRESULT set_create(const void *methods, const char *name, double ticks_per_second, D3DXPLAYBACK_TYPE playback,
+                   UINT most_animations, UINT callback_count, const D3DXKEY_CALLBACK *callbacks, Set **result) {
+    REQUIRE(ticks_per_second > 0 && (UINT)playback <= D3DXPLAY_PINGPONG);
+    REQUIRE((callbacks || !callback_count) && callback_count <= MOST_KEYS);
+    Set *set = memory_allocate(sizeof *set);
+    if (!set) return E_OUTOFMEMORY;
+
+    *set = (Set){
+        .iface = {methods},
+        .references = 1,
+        .name = name ? memory_duplicate(name, strlen(name) + 1) : NULL,
+        .playback = playback,
+        .ticks_per_second = ticks_per_second,
+        .most_animations = most_animations,
+        .callbacks = callback_count ? memory_duplicate(callbacks, callback_count * sizeof *callbacks) : NULL,
+        .callback_count = callback_count,
+    };
+    if ((name && !set->name) || (callback_count && !set->callbacks)) {
+        set_release(set);
+        return E_OUTOFMEMORY;
+    }
+
+    set_measure(set);
+    *result = set;
+    return D3D_OK;
+}
+
+static void copy_keys(Key *keys, const uint8_t *list, UINT count, CurveKind kind) {
+    if (kind == CURVE_ROTATION) {
+        if (count) memcpy(keys, list, count * sizeof *keys);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&keys[i], list + i * sizeof(D3DXKEY_VECTOR3), sizeof(D3DXKEY_VECTOR3));
+        keys[i].Value.w = 0;
+    }
+}
+
+HRESULT set_add_animation(Set *set, const char *name, const KeyLists *lists) {
+    REQUIRE(name && set->animations.count < set->most_animations);
+    size_t name_length = strlen(name), key_count = 0;
+    if (table_find(&set->by_name, name, name_length))
+        return INVALID_CALL("the animation set already has an animation of %s", name);
+    for (CurveKind kind = 0; kind < CURVE_KINDS; kind++) {
+        REQUIRE((lists->keys[kind] || !lists->counts[kind]) && lists->counts[kind] <= MOST_KEYS);
+        key_count += lists->counts[kind];
+    }
+
+    size_t name_room = ALIGN_UP(name_length + 1, sizeof(float)), number = set->animations.count + 1;
+    Animation animation = {.name = memory_allocate(name_room + key_count * sizeof(Key))};
+    if (!animation.name || !ARRAY_RESERVE(set->animations, number) ||
+        !table_set(&set->by_name, name, name_length, (void *)number)) {
+        memory_free(animation.name);
+        return E_OUTOFMEMORY;
+    }
+
+    memcpy(animation.name, name, name_length + 1);
+    Key *keys = (Key *)(animation.name + name_room);
+    for (CurveKind kind = 0; kind < CURVE_KINDS; kind++) {
+        animation.curves[kind] = (Curve){.keys = keys, .count = lists->counts[kind]};
+        copy_keys(keys, lists->keys[kind], lists->counts[kind], kind);
+        curve_measure(&animation.curves[kind]);
+        keys += lists->counts[kind];
+    }
+    set->animations.items[set->animations.count++] = animation;
+    include_animation(set, &animation);
+    return D3D_OK;
+}
+
+const char *WINAPI set_get_name(void *self) { return SET->name; }
+D3DXPLAYBACK_TYPE WINAPI set_get_playback(void *self) { return SET->playback; }
+double WINAPI set_get_ticks_per_second(void *self) { return SET->ticks_per_second; }
+UINT WINAPI set_count_animations(void *self) { return SET->animations.count; }
+UINT WINAPI set_count_callbacks(void *self) { return SET->callback_count; }
+
+/* As on Windows, a set whose keys are all at time 0 lasts a second. */
+double WINAPI set_get_period(void *self) {
+    if (SET->length == 0) return 1;
+    return SET->playback == D3DXPLAY_PINGPONG ? 2 * SET->length : SET->length;
+}
+
+double WINAPI set_get_periodic_position(void *self, double position) {
+    double period = set_get_period(self);
+    if (position >= 0 && position < period) return position;
+    if (SET->playback == D3DXPLAY_ONCE) return position < 0 ? 0 : period;
+
+    double rest = fmod(position, period);
+    return rest < 0 ? rest + period : rest;
+}
+
+HRESULT WINAPI set_get_animation_name(void *self, UINT index, const char **name) {
+    REQUIRE(name);
+    if (index >= SET->animations.count) return E_FAIL;
+    *name = SET->animations.items[index].name;
+    return D3D_OK;
+}
+
+HRESULT WINAPI set_find_animation(void *self, const char *name, UINT *index) {
+    REQUIRE(name && index);
+    size_t number = (size_t)table_find(&SET->by_name, name, strlen(name));
+    if (!number) return D3DERR_NOTFOUND;
+    *index = number - 1;
+    return D3D_OK;
+}
+
+HRESULT WINAPI set_get_srt(void *self, double position, UINT index, D3DXVECTOR3 *scale, D3DXQUATERNION *rotation,
+                           D3DXVECTOR3 *translation) {
+    REQUIRE(index < SET->animations.count);
+    Pose pose = animation_sample(&SET->animations.items[index], set_tick_at(self, position));
+    if (scale) STORE(scale, pose.scale);
+    if (rotation) STORE(rotation, pose.rotation);
+    if (translation) STORE(translation, pose.translation);
+    return D3D_OK;
+}
+
+HRESULT WINAPI set_get_callbacks(void *self, D3DXKEY_CALLBACK *keys) {
+    REQUIRE(keys);
+    if (SET->callback_count) memcpy(keys, SET->callbacks, SET->callback_count * sizeof *keys);
+    return D3D_OK;
+}
+
+/* A search for the nearest callback in one direction. */
+typedef struct {
+    double from, direction;
+    bool excludes_start;
+    const D3DXKEY_CALLBACK *best;
+    double best_position;
+} Search;
+
+static void consider(Search *search, const D3DXKEY_CALLBACK *key, double position) {
+    double distance = (position - search->from) * search->direction;
+    if (!(distance > 0 || (distance == 0 && !search->excludes_start))) return;
+    if (search->best && (position - search->best_position) * search->direction >= 0) return;
+    search->best = key;
+    search->best_position = position;
+}
+
+HRESULT WINAPI set_find_callback(void *self, double position, DWORD flags, double *found, void **data) {
+    const Set *set = self;
+    bool backwards = flags & D3DXCALLBACK_SEARCH_BEHIND_INITIAL_POSITION;
+    Search search = {.from = position,
+                     .direction = backwards ? -1 : 1,
+                     .excludes_start = flags & D3DXCALLBACK_SEARCH_EXCLUDING_INITIAL_POSITION};
+
+    /* The answer is in this period or the next. The one after is searched too, since the division may round the wrong
+     * way at a period's edge. */
+    double period = set_get_period(self);
+    bool repeats = set->playback != D3DXPLAY_ONCE;
+    for (int step = 0; step < (repeats ? 3 : 1); step++) {
+        double cycle = repeats ? floor(position / period) + step * search.direction : 0;
+        double start = cycle * period, end = (cycle + 1) * period;
+        for (UINT i = 0; i < set->callback_count; i++) {
+            const D3DXKEY_CALLBACK *key = &set->callbacks[backwards ? set->callback_count - 1 - i : i];
+            double offset = key->Time / set->ticks_per_second;
+            /* A key at the very end coincides with the next period's start, and must not differ from it by rounding. */
+            consider(&search, key, offset == period ? end : start + offset);
+            if (set->playback == D3DXPLAY_PINGPONG && offset < set->length) consider(&search, key, end - offset);
+        }
+    }
+
+    if (!search.best) return D3DERR_NOTFOUND;
+    if (found) *found = search.best_position;
+    if (data) *data = search.best->pCallbackData;
+    return D3D_OK;
+}

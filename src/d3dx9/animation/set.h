@@ -1,0 +1,149 @@
+/* Animation sets. A set holds animations, each of which moves one named frame by three curves: its scale, its rotation
+ * and its translation. A curve is a list of keys, whose times are in ticks. Keyframed and compressed sets differ only
+ * in their interface, so both are a Set. */
+#pragma once
+#include "base/table.h"
+#include "d3dx9/math/lanes.h"
+
+typedef enum { CURVE_SCALE, CURVE_ROTATION, CURVE_TRANSLATION, CURVE_KINDS } CurveKind;
+
+/* Every curve has keys of this layout. The last float of a scale or a translation is 0. */
+typedef D3DXKEY_QUATERNION Key;
+
+typedef struct {
+    Key *keys;
+    UINT count;
+    float first_time, last_time, keys_per_tick;
+} Curve;
+
+typedef struct {
+    char *name; /* The same block of memory holds the keys. */
+    Curve curves[CURVE_KINDS];
+} Animation;
+
+typedef struct {
+    ID3DXAnimationSet iface;
+    atomic_uint references;
+    char *name;
+    D3DXPLAYBACK_TYPE playback;
+    double ticks_per_second;
+    double length; /* In seconds, up to the last key. A ping-pong set's period is twice this. */
+    ARRAY_OF(Animation) animations;
+    UINT most_animations;
+    Table by_name; /* Each animation's index, plus one. */
+    D3DXKEY_CALLBACK *callbacks;
+    UINT callback_count;
+    ID3DXBuffer *compressed; /* Null in a keyframed set. */
+} Set;
+
+typedef struct {
+    Float4 scale, rotation, translation;
+} Pose;
+
+/* Keys as the API passes them: D3DXKEY_QUATERNION for a rotation, and otherwise D3DXKEY_VECTOR3. */
+typedef struct {
+    const void *keys[CURVE_KINDS];
+    UINT counts[CURVE_KINDS];
+} KeyLists;
+
+static inline size_t key_size(CurveKind kind) {
+    return kind == CURVE_ROTATION ? sizeof(D3DXKEY_QUATERNION) : sizeof(D3DXKEY_VECTOR3);
+}
+
+/* set.c */
+HRESULT set_create(const void *methods, const char *name, double ticks_per_second, D3DXPLAYBACK_TYPE playback,
+                   UINT most_animations, UINT callback_count, const D3DXKEY_CALLBACK *callbacks, Set **result);
+HRESULT set_add_animation(Set *set, const char *name, const KeyLists *lists);
+/* Call this after a curve's keys have changed. */
+void curve_measure(Curve *curve);
+/* Call this after the last key of a curve or a callback key has changed. */
+void set_measure(Set *set);
+/* Null if the set is a program's own. */
+const Set *set_from_interface(ID3DXAnimationSet *iface);
+
+/* The methods that both kinds of set have. They take any of the three interfaces. */
+HRESULT WINAPI set_query(void *self, REFIID iid, void **result);
+ULONG WINAPI set_add_ref(void *self);
+ULONG WINAPI set_release(void *self);
+const char *WINAPI set_get_name(void *self);
+double WINAPI set_get_period(void *self);
+double WINAPI set_get_periodic_position(void *self, double position);
+UINT WINAPI set_count_animations(void *self);
+HRESULT WINAPI set_get_animation_name(void *self, UINT index, const char **name);
+HRESULT WINAPI set_find_animation(void *self, const char *name, UINT *index);
+HRESULT WINAPI set_get_srt(void *self, double position, UINT index, D3DXVECTOR3 *scale, D3DXQUATERNION *rotation,
+                           D3DXVECTOR3 *translation);
+HRESULT WINAPI set_find_callback(void *self, double position, DWORD flags, double *found, void **data);
+D3DXPLAYBACK_TYPE WINAPI set_get_playback(void *self);
+double WINAPI set_get_ticks_per_second(void *self);
+UINT WINAPI set_count_callbacks(void *self);
+HRESULT WINAPI set_get_callbacks(void *self, D3DXKEY_CALLBACK *keys);
+
+#define SET_METHODS \
+    .QueryInterface = (void *)set_query, .AddRef = (void *)set_add_ref, .Release = (void *)set_release, \
+    .GetName = (void *)set_get_name, .GetPeriod = (void *)set_get_period, \
+    .GetPeriodicPosition = (void *)set_get_periodic_position, .GetNumAnimations = (void *)set_count_animations, \
+    .GetAnimationNameByIndex = (void *)set_get_animation_name, .GetAnimationIndexByName = (void *)set_find_animation, \
+    .GetSRT = (void *)set_get_srt, .GetCallback = (void *)set_find_callback, \
+    .GetPlaybackType = (void *)set_get_playback, .GetSourceTicksPerSecond = (void *)set_get_ticks_per_second, \
+    .GetNumCallbackKeys = (void *)set_count_callbacks, .GetCallbackKeys = (void *)set_get_callbacks
+
+/* compressed_set.c */
+HRESULT set_compress(const Set *set, float lossiness, ID3DXBuffer **result);
+
+/* The rest samples curves. It is inline because a controller does it for every bone of every frame. */
+
+static inline Float4 key_value(const Key *key) {
+    Float4 value;
+    memcpy(&value, &key->Value, sizeof value);
+    return value;
+}
+
+/* The value of a curve that has no keys. */
+static inline Float4 curve_default(CurveKind kind) {
+    return kind == CURVE_SCALE ? (Float4){1, 1, 1, 0} : (Float4){0, 0, 0, kind == CURVE_ROTATION};
+}
+
+/* The time in ticks at a position within the period. */
+static inline float set_tick_at(const Set *set, double position) {
+    if (set->playback == D3DXPLAY_PINGPONG && position > set->length) position = 2 * set->length - position;
+    return (float)(position * set->ticks_per_second);
+}
+
+/* The last key at or before a time that lies strictly inside the curve. Most curves have evenly spaced keys, so that
+ * is tried first. */
+ALWAYS_INLINE const Key *curve_find_key(const Curve *curve, float time) {
+    const Key *keys = curve->keys;
+    float guess = (time - curve->first_time) * curve->keys_per_tick;
+    if (guess < (float)(curve->count - 1)) {
+        const Key *key = keys + (int32_t)guess;
+        if (key[0].Time <= time && time < key[1].Time) return key;
+    }
+
+    for (UINT spans = curve->count - 1; spans > 1; spans -= spans / 2)
+        keys += keys[spans / 2].Time <= time ? spans / 2 : 0;
+    return keys;
+}
+
+/* As on Windows, rotations are mixed linearly and normalised, and neither key is negated to take the shorter way. */
+ALWAYS_INLINE Float4 curve_sample(const Curve *curve, CurveKind kind, float time) {
+    if (!curve->count) return curve_default(kind);
+    if (!(time > curve->first_time)) return key_value(curve->keys);
+    if (!(time < curve->last_time)) return key_value(curve->keys + curve->count - 1);
+
+    const Key *key = curve_find_key(curve, time);
+    float fraction = (time - key[0].Time) / (key[1].Time - key[0].Time);
+    Float4 value = key_value(key) + (key_value(key + 1) - key_value(key)) * fraction;
+    return kind == CURVE_ROTATION ? normalise(value) : value;
+}
+
+/* A key holds the conjugate of the rotation that it stands for, as .x files do. */
+static inline Float4 conjugate(Float4 rotation) { return rotation * (Float4){-1, -1, -1, 1}; }
+
+ALWAYS_INLINE Pose animation_sample(const Animation *animation, float time) {
+    return (Pose){
+        .scale = curve_sample(&animation->curves[CURVE_SCALE], CURVE_SCALE, time),
+        .rotation = conjugate(curve_sample(&animation->curves[CURVE_ROTATION], CURVE_ROTATION, time)),
+        .translation = curve_sample(&animation->curves[CURVE_TRANSLATION], CURVE_TRANSLATION, time),
+    };
+}

@@ -1,0 +1,147 @@
+/* UpdateSkinnedMesh: moves vertices by their bones on the CPU. For each vertex it blends the bones' matrices, a row to
+ * a vector, and then transforms the vertex once. */
+#include "d3dx9/animation/skin.h"
+
+/* The offsets of the elements that move, by how they move. */
+typedef struct {
+    uint32_t count;
+    uint16_t offsets[MAXD3DDECLLENGTH];
+} Offsets;
+
+typedef struct {
+    Offsets positions, normals, directions; /* Directions are tangents and binormals. */
+    const InfluencesByVertex *sorted;
+    const D3DXMATRIX *bones, *normal_bones;
+    const uint8_t *source;
+    uint8_t *target;
+    size_t stride;
+} Job;
+
+static HRESULT find_moving_elements(Job *job, const Layout *layout) {
+    FOR_EACH_ELEMENT(element, layout->elements) {
+        Offsets *list;
+        switch (element->Usage) {
+        case D3DDECLUSAGE_POSITION: list = &job->positions; break;
+        case D3DDECLUSAGE_NORMAL: list = &job->normals; break;
+        case D3DDECLUSAGE_TANGENT:
+        case D3DDECLUSAGE_BINORMAL: list = &job->directions; break;
+        default: continue;
+        }
+        if (element->Type != D3DDECLTYPE_FLOAT3 && element->Type != D3DDECLTYPE_FLOAT4)
+            return INVALID_CALL("only positions, normals, tangents and binormals of 3 or 4 floats can be skinned");
+        list->offsets[list->count++] = element->Offset;
+    }
+    return job->positions.count ? D3D_OK : INVALID_CALL("the skin's vertices have no position");
+}
+
+/* Several threads may skin with one object, so whichever is first to finish sorting publishes its result. */
+static const InfluencesByVertex *influences_for_skinning(Skin *skin) {
+    InfluencesByVertex *known = skin->for_skinning;
+    if (known) return known;
+
+    InfluencesByVertex *sorted = skin_sort_by_vertex(skin, skin->least_weight);
+    if (atomic_compare_exchange_strong(&skin->for_skinning, &known, sorted)) return sorted;
+    memory_free(sorted);
+    return known;
+}
+
+/* A vertex without influences gets a matrix of zeros, and so ends up at the origin, as on Windows. */
+ALWAYS_INLINE Rows blend_bones(const D3DXMATRIX *bones, const InfluencesByVertex *sorted, size_t vertex) {
+    Rows sum = {0};
+    for (DWORD i = sorted->first[vertex]; i < sorted->first[vertex + 1]; i++) {
+        Influence influence = sorted->influences[i];
+        Rows bone = load_rows(&bones[influence.bone]);
+        for (int row = 0; row < 4; row++) sum.row[row] += bone.row[row] * influence.weight;
+    }
+    return sum;
+}
+
+/* A declaration may put an element at any offset. */
+ALWAYS_INLINE Float4 rotate(const uint8_t *element, const Rows *matrix) {
+    float v[3];
+    memcpy(v, element, sizeof v);
+    return matrix->row[0] * v[0] + matrix->row[1] * v[1] + matrix->row[2] * v[2];
+}
+
+ALWAYS_INLINE void store_vector(uint8_t *element, Float4 value) { memcpy(element, &value, 3 * sizeof(float)); }
+
+/* Each bone's result is divided by its own w, so with a projection among the bones their matrices cannot be blended. */
+static Float4 project_position(const Job *job, size_t vertex, const uint8_t *element) {
+    Float4 sum = {0};
+    for (DWORD i = job->sorted->first[vertex]; i < job->sorted->first[vertex + 1]; i++) {
+        Influence influence = job->sorted->influences[i];
+        Rows bone = load_rows(&job->bones[influence.bone]);
+        Float4 moved = rotate(element, &bone) + bone.row[3];
+        sum += moved / moved[3] * influence.weight;
+    }
+    return sum;
+}
+
+/* Exporters leave rounding errors in the last column, which are too small to matter. */
+static bool any_projects(const D3DXMATRIX *bones, DWORD count) {
+    for (const D3DXMATRIX *bone = bones; bone < bones + count; bone++)
+        if (bone->_14 != 0 || bone->_24 != 0 || bone->_34 != 0 || fabsf(bone->_44 - 1) > 1e-6f) return true;
+    return false;
+}
+
+static void skin_any_vertices(const Job *job, size_t first, size_t end, bool projects) {
+    for (size_t v = first; v < end; v++) {
+        const uint8_t *source = job->source + v * job->stride;
+        uint8_t *target = job->target + v * job->stride;
+        Rows matrix = blend_bones(job->bones, job->sorted, v);
+        for (uint32_t i = 0; i < job->positions.count; i++) {
+            const uint8_t *element = source + job->positions.offsets[i];
+            store_vector(target + job->positions.offsets[i],
+                         projects ? project_position(job, v, element) : rotate(element, &matrix) + matrix.row[3]);
+        }
+        for (uint32_t i = 0; i < job->directions.count; i++)
+            store_vector(target + job->directions.offsets[i], rotate(source + job->directions.offsets[i], &matrix));
+
+        if (job->normal_bones) matrix = blend_bones(job->normal_bones, job->sorted, v);
+        for (uint32_t i = 0; i < job->normals.count; i++)
+            store_vector(target + job->normals.offsets[i], rotate(source + job->normals.offsets[i], &matrix));
+    }
+}
+
+/* The usual case: one position and one normal, which take the same matrices. */
+static void skin_plain_vertices(const Job *job, size_t first, size_t end) {
+    const InfluencesByVertex *sorted = job->sorted;
+    const D3DXMATRIX *bones = job->bones;
+    size_t stride = job->stride, position = job->positions.offsets[0], normal = job->normals.offsets[0];
+    const uint8_t *source = job->source + first * stride;
+    uint8_t *target = job->target + first * stride;
+    for (size_t v = first; v < end; v++, source += stride, target += stride) {
+        Rows matrix = blend_bones(bones, sorted, v);
+        store_vector(target + position, rotate(source + position, &matrix) + matrix.row[3]);
+        store_vector(target + normal, rotate(source + normal, &matrix));
+    }
+}
+
+HRESULT WINAPI skin_update_vertices(ID3DXSkinInfo *self, const D3DXMATRIX *bones, const D3DXMATRIX *normal_bones,
+                                    const void *source, void *target) {
+    enum { BATCH_BYTES = 8192 };
+    Skin *skin = SKIN;
+    REQUIRE(bones && source && target);
+    Job job = {.bones = bones, .normal_bones = normal_bones, .source = source, .target = target};
+    TRY(find_moving_elements(&job, &skin->layout));
+    job.stride = skin->layout.stride;
+    job.sorted = influences_for_skinning(skin);
+    if (!job.sorted) return E_OUTOFMEMORY;
+
+    bool projects = any_projects(bones, skin->bone_count);
+    bool is_plain =
+        job.positions.count == 1 && job.normals.count == 1 && !job.directions.count && !normal_bones && !projects;
+
+    /* The elements that don't move are copied a batch at a time, which is then skinned while it is in the cache. */
+    size_t batch = BATCH_BYTES / job.stride + 1;
+    for (size_t first = 0; first < skin->vertex_count; first += batch) {
+        size_t end = MIN(first + batch, skin->vertex_count);
+        if (target != source)
+            memmove(job.target + first * job.stride, job.source + first * job.stride, (end - first) * job.stride);
+        if (is_plain)
+            skin_plain_vertices(&job, first, end);
+        else
+            skin_any_vertices(&job, first, end, projects);
+    }
+    return D3D_OK;
+}

@@ -1,0 +1,52 @@
+/* Writing .x files. A file is first built as a tree of nodes, and then written in one go. */
+#pragma once
+#include "d3dx9/xfile/xfile.h"
+
+typedef struct XSaver XSaver;
+
+/* An object, or a reference to one. */
+typedef struct XNode {
+    ID3DXFileSaveData iface;
+    XSaver *saver;
+    const XTemplate *type; /* Null in a reference. */
+    const char *name;      /* Empty if it has none. */
+    GUID id;
+    bool has_id;
+    const uint8_t *data; /* Packed as in an XObject. */
+    size_t size;
+    uint32_t depth;
+    struct XNode *first_child, *last_child, *next;
+} XNode;
+
+struct XSaver {
+    ID3DXFileSaveObject iface;
+    atomic_uint references;
+    ID3DXFile *file;
+    const XTemplates *standard; /* Set if these may be used without being registered. */
+    Text path;
+    D3DXF_FILEFORMAT format;
+    Arena arena;
+    XNode root;
+};
+
+/* save_object.c */
+HRESULT WINAPI xfile_create_save_object(ID3DXFile *file, const void *path, D3DXF_FILESAVEOPTIONS options,
+                                        D3DXF_FILEFORMAT format, ID3DXFileSaveObject **result);
+/* Adds a last child. It keeps the name and the data as they are, without a copy or a check. */
+HRESULT xnode_add(XNode *parent, const XTemplate *type, const char *name, const void *data, size_t size, XNode **child);
+
+/* write.c */
+/* Writes the templates up to `last_template`, and the children of `root` with theirs. Either may be null. */
+HRESULT xfile_write(Text *file, D3DXF_FILEFORMAT format, const XTemplate *last_template, const XNode *root);
+/* Whether the data is exactly one object of this template. */
+bool xfile_data_fits(const XTemplate *type, const void *data, size_t size);
+/* The text form allows only letters, digits, _ and - in a name, which may not begin with a digit or -, nor be a
+ * keyword. This gives the nearest name that it does allow, or null if memory ran out. */
+const char *xfile_name_for_text(Arena *arena, const char *name);
+
+/* numbers.c. These write a number as text at `to`, and return its end. */
+enum { LONGEST_NUMBER = 48 };
+char *xfile_print_integer(char *to, uint64_t value);
+/* The text always has a point, which Windows needs, and reads back as the same float. */
+char *xfile_print_float(char *to, float value);
+char *xfile_print_double(char *to, double value);
