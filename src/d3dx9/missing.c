@@ -15,7 +15,6 @@ MISSING(D3DXTriPatchSize, 3)
 MISSING(D3DXUVAtlasCreate, 19)
 MISSING(D3DXUVAtlasPack, 11)
 MISSING(D3DXUVAtlasPartition, 17)
-MISSING(D3DXValidPatchMesh, 4)
 
 /* Versions up to 30 export these for Microsoft's own tools, and no header declares them. */
 MISSING(D3DXGetTargetDescByName, 3)

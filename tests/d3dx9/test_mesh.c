@@ -86,7 +86,8 @@ TEST(tangents_follow_the_texture) {
     ID3DXMesh *mesh, *wider;
     assert_ok(load(model, sizeof model, &mesh));
     OK(mesh, CloneMesh, D3DXMESH_MANAGED, elements, device, &wider);
-    assert_ok(D3DXComputeTangent(wider, 0, 0, D3DX_DEFAULT, 0, NULL));
+    assert_ok(D3DXComputeTangentFrameEx(wider, D3DDECLUSAGE_TEXCOORD, 0, D3DDECLUSAGE_TANGENT, 0, D3DX_DEFAULT, 0,
+                                        D3DX_DEFAULT, 0, D3DXTANGENT_GENERATE_IN_PLACE, NULL, -2, -1, -2, NULL, NULL));
     D3DXVECTOR3 tangent = vertex_of(wider, 2).normal;
     assert_near(tangent, (D3DXVECTOR3){1, 0, 0});
     RELEASE(wider), RELEASE(mesh);

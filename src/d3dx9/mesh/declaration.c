@@ -1,8 +1,5 @@
 /* Vertex declarations and FVF codes. */
 #include "d3dx9/mesh/mesh.h"
-#include "format/d3d9.h"
-
-static uint32_t size_of(D3DDECLTYPE type) { return format_info(format_from_declaration_type(type))->bytes; }
 
 UINT WINAPI D3DXGetDeclLength(const D3DVERTEXELEMENT9 *elements) {
     UINT length = 0;
@@ -13,7 +10,8 @@ UINT WINAPI D3DXGetDeclLength(const D3DVERTEXELEMENT9 *elements) {
 UINT WINAPI D3DXGetDeclVertexSize(const D3DVERTEXELEMENT9 *elements, DWORD stream) {
     UINT size = 0;
     if (elements) FOR_EACH_ELEMENT(element, elements)
-    if (element->Stream == stream && size_of(element->Type)) size = MAX(size, element->Offset + size_of(element->Type));
+    if (element->Stream == stream && element_size(element->Type))
+        size = MAX(size, element->Offset + element_size(element->Type));
     return size;
 }
 
@@ -28,7 +26,7 @@ void layout_add(Layout *layout, D3DDECLTYPE type, D3DDECLUSAGE usage, uint32_t i
     if (length == MAXD3DDECLLENGTH || layout_find(layout, usage, index)) return;
     layout->elements[length + 1] = layout->elements[length];
     layout->elements[length] = (D3DVERTEXELEMENT9){0, layout->stride, type, D3DDECLMETHOD_DEFAULT, usage, index};
-    layout->stride += size_of(type);
+    layout->stride += element_size(type);
 }
 
 HRESULT layout_from_elements(Layout *layout, const D3DVERTEXELEMENT9 *elements) {
@@ -37,22 +35,6 @@ HRESULT layout_from_elements(Layout *layout, const D3DVERTEXELEMENT9 *elements) 
     memcpy(layout->elements, elements, (D3DXGetDeclLength(elements) + 1) * sizeof *elements);
     layout->stride = D3DXGetDeclVertexSize(elements, 0);
     return D3D_OK;
-}
-
-void element_convert(D3DDECLTYPE to_type, void *to, size_t to_stride, D3DDECLTYPE from_type, const void *from,
-                     size_t from_stride, uint32_t count) {
-    /* Gathered into rows, since format_convert would take each vertex for a row of one pixel. */
-    enum { RUN = 128 };
-    uint8_t before[RUN * 16], after[RUN * 16];
-    size_t from_size = size_of(from_type), to_size = size_of(to_type);
-    for (size_t done = 0; from_size && done < count; done += RUN) {
-        size_t run = MIN(count - done, RUN);
-        for (size_t i = 0; i < run; i++)
-            memcpy(before + i * from_size, (const char *)from + (done + i) * from_stride, from_size);
-        format_convert(format_from_declaration_type(to_type), after, 0, format_from_declaration_type(from_type), before,
-                       0, run, 1, 0);
-        for (size_t i = 0; i < run; i++) memcpy((char *)to + (done + i) * to_stride, after + i * to_size, to_size);
-    }
 }
 
 void layout_convert(const Layout *to_layout, uint8_t *to, const Layout *from_layout, const uint8_t *from,
@@ -134,7 +116,7 @@ static DWORD guess_fvf(const D3DVERTEXELEMENT9 *elements) {
         switch (element->Usage) {
         case D3DDECLUSAGE_POSITION: position = D3DFVF_XYZ; break;
         case D3DDECLUSAGE_POSITIONT: position = D3DFVF_XYZRHW; break;
-        case D3DDECLUSAGE_BLENDWEIGHT: betas += size_of(element->Type) / 4; break;
+        case D3DDECLUSAGE_BLENDWEIGHT: betas += element_size(element->Type) / 4; break;
         case D3DDECLUSAGE_BLENDINDICES:
             betas++, fvf |= element->Type == D3DDECLTYPE_UBYTE4 ? D3DFVF_LASTBETA_UBYTE4 : D3DFVF_LASTBETA_D3DCOLOR;
             break;

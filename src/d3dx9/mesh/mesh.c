@@ -1,40 +1,48 @@
-/* ID3DXMesh. */
+/* ID3DXMesh: its buffers, and the copying between them and a Geometry. */
 #include "d3dx9/mesh/mesh.h"
 
 typedef struct {
     ID3DXMesh iface;
     atomic_uint references;
-    IDirect3DDevice9 *device;
-    DWORD options, face_count, vertex_count;
-    Layout layout;
+    MeshStorage storage;
     IDirect3DVertexDeclaration9 *declaration;
-    IDirect3DVertexBuffer9 *vertices;
-    IDirect3DIndexBuffer9 *indices;
-    DWORD *attributes;
+    DWORD vertex_capacity, face_capacity;
     int attribute_locks;
-    ARRAY_OF(D3DXATTRIBUTERANGE) table;
 } Mesh;
 
 #define MESH ((Mesh *)self)
+#define STORAGE (&MESH->storage)
+
+const IID mesh_wrapper_iid = {0x5d1c7a42, 0x93be, 0x4e07, {0xa6, 0x1f, 0x2c, 0x88, 0x0b, 0x74, 0xd9, 0x35}};
+
+static void release_buffers(MeshStorage *storage) {
+    RELEASE(storage->vertices);
+    RELEASE(storage->indices);
+    memory_free(storage->attributes);
+}
 
 static void destroy(Mesh *mesh) {
     RELEASE(mesh->declaration);
-    RELEASE(mesh->vertices);
-    RELEASE(mesh->indices);
-    RELEASE(mesh->device);
-    memory_free(mesh->attributes);
-    ARRAY_FREE(mesh->table);
+    release_buffers(&mesh->storage);
+    RELEASE(mesh->storage.device);
+    ARRAY_FREE(mesh->storage.table);
     memory_free(mesh);
 }
 
 DEFINE_UNKNOWN(mesh, ID3DXMesh, Mesh, destroy, &IID_ID3DXBaseMesh, &IID_ID3DXMesh)
-DEFINE_GET_DEVICE(mesh, ID3DXMesh, Mesh)
+
+static HRESULT WINAPI get_device(ID3DXMesh *self, IDirect3DDevice9 **device) {
+    REQUIRE(device);
+    *device = STORAGE->device;
+    RETAIN(*device);
+    return D3D_OK;
+}
 
 static HRESULT WINAPI draw_subset(ID3DXMesh *self, DWORD attribute) {
-    const Mesh *mesh = MESH;
+    const MeshStorage *mesh = STORAGE;
     IDirect3DDevice9 *device = mesh->device;
-    if (!mesh->declaration) return log_warning("the device refused the mesh's declaration"), E_FAIL;
-    TRY(CALL(device, SetVertexDeclaration, mesh->declaration));
+    if (!MESH->declaration) return log_warning("the device refused the mesh's declaration"), E_FAIL;
+    TRY(CALL(device, SetVertexDeclaration, MESH->declaration));
     TRY(CALL(device, SetStreamSource, 0, mesh->vertices, 0, mesh->layout.stride));
     TRY(CALL(device, SetIndices, mesh->indices));
     for (size_t i = 0; i < mesh->table.count; i++) {
@@ -53,52 +61,52 @@ static HRESULT WINAPI draw_subset(ID3DXMesh *self, DWORD attribute) {
     return D3D_OK;
 }
 
-static DWORD WINAPI get_face_count(ID3DXMesh *self) { return MESH->face_count; }
-static DWORD WINAPI get_vertex_count(ID3DXMesh *self) { return MESH->vertex_count; }
-static DWORD WINAPI get_stride(ID3DXMesh *self) { return MESH->layout.stride; }
-static DWORD WINAPI get_options(ID3DXMesh *self) { return MESH->options; }
+static DWORD WINAPI get_face_count(ID3DXMesh *self) { return STORAGE->face_count; }
+static DWORD WINAPI get_vertex_count(ID3DXMesh *self) { return STORAGE->vertex_count; }
+static DWORD WINAPI get_stride(ID3DXMesh *self) { return STORAGE->layout.stride; }
+static DWORD WINAPI get_options(ID3DXMesh *self) { return STORAGE->options; }
 
 static DWORD WINAPI get_fvf(ID3DXMesh *self) {
     DWORD fvf;
-    D3DXFVFFromDeclarator(MESH->layout.elements, &fvf);
+    D3DXFVFFromDeclarator(STORAGE->layout.elements, &fvf);
     return fvf;
 }
 
 static HRESULT WINAPI get_declaration(ID3DXMesh *self, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
     REQUIRE(elements);
-    memcpy(elements, MESH->layout.elements, (D3DXGetDeclLength(MESH->layout.elements) + 1) * sizeof *elements);
+    memcpy(elements, STORAGE->layout.elements, (D3DXGetDeclLength(STORAGE->layout.elements) + 1) * sizeof *elements);
     return D3D_OK;
 }
 
 static HRESULT WINAPI update_semantics(ID3DXMesh *self, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
     Layout layout;
     TRY(layout_from_elements(&layout, elements));
-    REQUIRE(layout.stride == MESH->layout.stride);
-    MESH->layout = layout;
+    REQUIRE(layout.stride == STORAGE->layout.stride);
+    STORAGE->layout = layout;
     RELEASE(MESH->declaration);
-    CALL(MESH->device, CreateVertexDeclaration, elements, &MESH->declaration); /* If it fails, so will drawing. */
+    CALL(STORAGE->device, CreateVertexDeclaration, elements, &MESH->declaration); /* If it fails, so will drawing. */
     return D3D_OK;
 }
 
 #define DEFINE_BUFFER_METHODS(field, Interface) \
     static HRESULT WINAPI get_##field(ID3DXMesh *self, Interface **buffer) { \
         REQUIRE(buffer); \
-        *buffer = MESH->field; \
+        *buffer = STORAGE->field; \
         RETAIN(*buffer); \
         return D3D_OK; \
     } \
     static HRESULT WINAPI lock_##field(ID3DXMesh *self, DWORD flags, void **data) { \
-        return CALL(MESH->field, Lock, 0, 0, data, flags); \
+        return CALL(STORAGE->field, Lock, 0, 0, data, flags); \
     } \
-    static HRESULT WINAPI unlock_##field(ID3DXMesh *self) { return CALL(MESH->field, Unlock); }
+    static HRESULT WINAPI unlock_##field(ID3DXMesh *self) { return CALL(STORAGE->field, Unlock); }
 DEFINE_BUFFER_METHODS(vertices, IDirect3DVertexBuffer9)
 DEFINE_BUFFER_METHODS(indices, IDirect3DIndexBuffer9)
 
 static HRESULT WINAPI lock_attributes(ID3DXMesh *self, DWORD flags, DWORD **data) {
     REQUIRE(data);
-    if (!(flags & D3DLOCK_READONLY)) MESH->table.count = 0;
+    if (!(flags & D3DLOCK_READONLY)) STORAGE->table.count = 0;
     MESH->attribute_locks++;
-    *data = MESH->attributes;
+    *data = STORAGE->attributes;
     return D3D_OK;
 }
 
@@ -109,86 +117,203 @@ static HRESULT WINAPI unlock_attributes(ID3DXMesh *self) {
 }
 
 static HRESULT WINAPI get_table(ID3DXMesh *self, D3DXATTRIBUTERANGE *table, DWORD *count) {
-    if (count) *count = MESH->table.count;
-    if (table && MESH->table.count) memcpy(table, MESH->table.items, MESH->table.count * sizeof *table);
+    if (count) *count = STORAGE->table.count;
+    if (table && STORAGE->table.count) memcpy(table, STORAGE->table.items, STORAGE->table.count * sizeof *table);
     return D3D_OK;
 }
 
 static HRESULT WINAPI set_table(ID3DXMesh *self, const D3DXATTRIBUTERANGE *table, DWORD count) {
     REQUIRE(table || !count);
-    if (!ARRAY_RESERVE(MESH->table, count)) return E_OUTOFMEMORY;
-    if (count) memcpy(MESH->table.items, table, count * sizeof *table);
-    MESH->table.count = count;
+    if (!ARRAY_RESERVE(STORAGE->table, count)) return E_OUTOFMEMORY;
+    if (count) memcpy(STORAGE->table.items, table, count * sizeof *table);
+    STORAGE->table.count = count;
     return D3D_OK;
 }
 
-HRESULT mesh_end_work(Arena *arena, HRESULT result) {
-    arena_free(arena);
-    memory_free(arena);
-    return result;
+MeshStorage *mesh_storage(void *self) {
+    if (!self) return NULL;
+    if (MESH->iface.lpVtbl->QueryInterface == mesh_query) return STORAGE;
+
+    IUnknown *wrapper;
+    if (FAILED(CALL((IUnknown *)self, QueryInterface, &mesh_wrapper_iid, (void **)&wrapper))) return NULL;
+    RELEASE(wrapper);
+    return mesh_storage(((MeshWrapper *)self)->mesh);
 }
 
-void geometry_allocate(Geometry *geometry, Arena *arena) {
-    geometry->vertices = arena_zeroed(arena, geometry->vertex_count, geometry->layout.stride);
-    geometry->indices = arena_zeroed(arena, geometry->face_count, 3 * sizeof(DWORD));
-    geometry->attributes = ARENA_NEW(arena, DWORD, geometry->face_count);
+/* Adds faces of the mesh to the geometry, and gives their highest index. */
+static DWORD append_faces(Geometry *geometry, const MeshStorage *mesh, const void *indices, size_t first,
+                          size_t count) {
+    DWORD *to = geometry->indices + geometry_corners(geometry), highest = 0;
+    if (mesh->options & D3DXMESH_32BIT)
+        memcpy(to, (const DWORD *)indices + first * 3, count * 3 * sizeof *to);
+    else
+        for (size_t i = 0; i < count * 3; i++) to[i] = ((const WORD *)indices)[first * 3 + i];
+    for (size_t i = 0; i < count * 3; i++) highest = MAX(highest, to[i]);
+
+    memcpy(geometry->attributes + geometry->face_count, mesh->attributes + first, count * sizeof(DWORD));
+    geometry->face_count += count;
+    return highest;
 }
 
-HRESULT geometry_read(Geometry *geometry, Arena *arena, void *self) {
-    REQUIRE(self && MESH->iface.lpVtbl->DrawSubset == draw_subset);
-    *geometry = (Geometry){.layout = MESH->layout, .vertex_count = MESH->vertex_count, .face_count = MESH->face_count};
-    geometry_allocate(geometry, arena);
-    memcpy(geometry->attributes, MESH->attributes, geometry->face_count * sizeof(DWORD));
-    void *data;
-    TRY(lock_vertices(self, D3DLOCK_READONLY, &data));
-    memcpy(geometry->vertices, data, (size_t)geometry->vertex_count * geometry->layout.stride);
-    unlock_vertices(self);
-    TRY(lock_indices(self, D3DLOCK_READONLY, &data));
+/* Adds the faces in a range of the mesh that have an attribute, or all of them. Gives their highest index. */
+static DWORD append_range(Geometry *geometry, const MeshStorage *mesh, const void *indices, size_t first, size_t end,
+                          const DWORD *attribute) {
+    if (!attribute) return append_faces(geometry, mesh, indices, first, end - first);
     DWORD highest = 0;
-    for (size_t i = 0; i < geometry_corners(geometry); i++) {
-        geometry->indices[i] = MESH->options & D3DXMESH_32BIT ? ((DWORD *)data)[i] : ((WORD *)data)[i];
-        highest = MAX(highest, geometry->indices[i]);
+    for (size_t face = first; face < end; face++) {
+        size_t start = face;
+        while (face < end && mesh->attributes[face] == *attribute) face++;
+        DWORD own = face > start ? append_faces(geometry, mesh, indices, start, face - start) : 0;
+        highest = MAX(highest, own);
     }
-    unlock_indices(self);
-    return highest < geometry->vertex_count ? D3D_OK
-                                            : (log_warning("the mesh has the index %u, but only %u vertices",
-                                                           (unsigned)highest, geometry->vertex_count),
-                                               D3DXERR_INVALIDMESH);
+    return highest;
 }
 
-HRESULT geometry_write_vertices(const Geometry *geometry, void *self) {
+HRESULT geometry_read_faces(Geometry *geometry, Arena *arena, const MeshStorage *mesh, const DWORD *attribute) {
+    REQUIRE(mesh);
+    *geometry = (Geometry){.layout = mesh->layout,
+                           .vertex_count = mesh->vertex_count,
+                           .indices = mesh_allocate(arena, mesh->face_count, 3 * sizeof(DWORD)),
+                           .attributes = MESH_ARRAY(arena, DWORD, mesh->face_count)};
+
     void *data;
-    TRY(lock_vertices(self, 0, &data));
-    memcpy(data, geometry->vertices, (size_t)geometry->vertex_count * geometry->layout.stride);
-    return unlock_vertices(self);
+    TRY(CALL(mesh->indices, Lock, 0, 0, &data, D3DLOCK_READONLY));
+    DWORD highest = mesh->has_gaps ? 0 : append_range(geometry, mesh, data, 0, mesh->face_count, attribute);
+    for (size_t i = 0; mesh->has_gaps && i < mesh->table.count; i++) {
+        D3DXATTRIBUTERANGE range = mesh->table.items[i];
+        DWORD own = append_range(geometry, mesh, data, range.FaceStart, range.FaceStart + range.FaceCount, attribute);
+        highest = MAX(highest, own);
+    }
+    CALL(mesh->indices, Unlock);
+
+    if (highest < geometry->vertex_count) return D3D_OK;
+    log_warning("the mesh has the index %u, but only %u vertices", (unsigned)highest, geometry->vertex_count);
+    return D3DXERR_INVALIDMESH;
 }
 
-static HRESULT make_table(Mesh *mesh, const Geometry *geometry) {
-    for (DWORD face = 0; face < geometry->face_count;) {
-        DWORD first = face, lowest = UINT32_MAX, highest = 0;
-        for (; face < geometry->face_count && geometry->attributes[face] == geometry->attributes[first]; face++)
-            for (size_t i = 0; i < 3; i++)
-                lowest = MIN(lowest, geometry->indices[face * (size_t)3 + i]),
-                highest = MAX(highest, geometry->indices[face * (size_t)3 + i]);
-        D3DXATTRIBUTERANGE range = {geometry->attributes[first], first, face - first, lowest, highest - lowest + 1};
-        if (!ARRAY_RESERVE(mesh->table, mesh->table.count + 1)) return E_OUTOFMEMORY;
-        mesh->table.items[mesh->table.count++] = range;
+HRESULT geometry_read(Geometry *geometry, Arena *arena, void *object) {
+    const MeshStorage *mesh = mesh_storage(object);
+    TRY(geometry_read_faces(geometry, arena, mesh, NULL));
+    geometry->vertices = mesh_allocate(arena, mesh->vertex_count, mesh->layout.stride);
+
+    void *data;
+    TRY(CALL(mesh->vertices, Lock, 0, 0, &data, D3DLOCK_READONLY));
+    memcpy(geometry->vertices, data, (size_t)geometry->vertex_count * geometry->layout.stride);
+    return CALL(mesh->vertices, Unlock);
+}
+
+HRESULT geometry_write_vertices(const Geometry *geometry, void *mesh) {
+    IDirect3DVertexBuffer9 *buffer = mesh_storage(mesh)->vertices;
+    void *data;
+    TRY(CALL(buffer, Lock, 0, 0, &data, 0));
+    memcpy(data, geometry->vertices, (size_t)geometry->vertex_count * geometry->layout.stride);
+    return CALL(buffer, Unlock);
+}
+
+void mesh_store_indices(void *to, bool wide, const DWORD *indices, size_t count) {
+    if (wide)
+        memcpy(to, indices, count * sizeof *indices);
+    else
+        for (size_t i = 0; i < count; i++) ((WORD *)to)[i] = indices[i];
+}
+
+/* `own` is D3DXMESH_VB_SYSTEMMEM or D3DXMESH_IB_SYSTEMMEM: the buffer's other options are the bits above it. */
+static D3DPOOL pool_for(DWORD options, DWORD own) {
+    return options & own ? D3DPOOL_SYSTEMMEM : options & own << 1 ? D3DPOOL_MANAGED : D3DPOOL_DEFAULT;
+}
+
+static DWORD usage_for(DWORD options, DWORD own, DWORD software) {
+    const DWORD usages[][2] = {
+        {own << 2, D3DUSAGE_WRITEONLY},          {own << 3, D3DUSAGE_DYNAMIC},
+        {software, D3DUSAGE_SOFTWAREPROCESSING}, {D3DXMESH_DONOTCLIP, D3DUSAGE_DONOTCLIP},
+        {D3DXMESH_POINTS, D3DUSAGE_POINTS},      {D3DXMESH_RTPATCHES, D3DUSAGE_RTPATCHES},
+        {D3DXMESH_NPATCHES, D3DUSAGE_NPATCHES},
+    };
+    DWORD usage = 0;
+    for (size_t i = 0; i < COUNT_OF(usages); i++) usage |= options & usages[i][0] ? usages[i][1] : 0;
+    return usage;
+}
+
+HRESULT mesh_create_index_buffer(IDirect3DDevice9 *device, DWORD options, size_t count,
+                                 IDirect3DIndexBuffer9 **buffer) {
+    bool wide = options & D3DXMESH_32BIT;
+    if (count > INT32_MAX / sizeof(DWORD)) return E_OUTOFMEMORY;
+    return CALL(device, CreateIndexBuffer, count * (wide ? 4 : 2),
+                usage_for(options, D3DXMESH_IB_SYSTEMMEM, D3DXMESH_IB_SOFTWAREPROCESSING),
+                wide ? D3DFMT_INDEX32 : D3DFMT_INDEX16, pool_for(options, D3DXMESH_IB_SYSTEMMEM), buffer, NULL);
+}
+
+/* Gives the mesh fresh buffers with undefined contents, or else leaves it as it is. */
+static HRESULT create_buffers(ID3DXMesh *self, DWORD face_count, DWORD vertex_count) {
+    DWORD options = STORAGE->options;
+    uint64_t vertex_bytes = (uint64_t)vertex_count * STORAGE->layout.stride;
+    if (!(options & D3DXMESH_32BIT) && vertex_count > UNUSED16)
+        return INVALID_CALL("a mesh of %u vertices needs D3DXMESH_32BIT", (unsigned)vertex_count);
+    if (vertex_bytes > INT32_MAX || face_count > INT32_MAX / 12) return E_OUTOFMEMORY;
+
+    MeshStorage fresh = {.attributes = memory_zeroed(face_count, sizeof(DWORD))};
+    HRESULT result = fresh.attributes ? D3D_OK : E_OUTOFMEMORY;
+    if (SUCCEEDED(result))
+        result = CALL(STORAGE->device, CreateVertexBuffer, vertex_bytes,
+                      usage_for(options, D3DXMESH_VB_SYSTEMMEM, D3DXMESH_VB_SOFTWAREPROCESSING), get_fvf(self),
+                      pool_for(options, D3DXMESH_VB_SYSTEMMEM), &fresh.vertices, NULL);
+    if (SUCCEEDED(result)) result = mesh_create_index_buffer(STORAGE->device, options, face_count * 3, &fresh.indices);
+    if (FAILED(result)) {
+        release_buffers(&fresh);
+        return result;
     }
+
+    release_buffers(STORAGE);
+    STORAGE->vertices = fresh.vertices;
+    STORAGE->indices = fresh.indices;
+    STORAGE->attributes = fresh.attributes;
+    MESH->face_capacity = face_count;
+    MESH->vertex_capacity = vertex_count;
     return D3D_OK;
 }
 
-/* The geometry is no larger than the mesh, whose buffers stay as they are. */
+static size_t count_attribute_runs(const Geometry *geometry) {
+    size_t runs = 1;
+    for (size_t face = 1; face < geometry->face_count; face++)
+        runs += geometry->attributes[face] != geometry->attributes[face - 1];
+    return runs;
+}
+
+/* The table has room for a range for each run of faces with one attribute. */
+static void fill_table(MeshStorage *mesh, const Geometry *geometry) {
+    for (size_t first = 0, end = 0; first < geometry->face_count; first = end) {
+        while (end < geometry->face_count && geometry->attributes[end] == geometry->attributes[first]) end++;
+
+        DWORD lowest = UINT32_MAX, highest = 0;
+        for (size_t i = first * 3; i < end * 3; i++) {
+            lowest = MIN(lowest, geometry->indices[i]);
+            highest = MAX(highest, geometry->indices[i]);
+        }
+        mesh->table.items[mesh->table.count++] =
+            (D3DXATTRIBUTERANGE){geometry->attributes[first], first, end - first, lowest, highest - lowest + 1};
+    }
+}
+
 HRESULT geometry_replace_mesh(const Geometry *geometry, bool with_table, ID3DXMesh *self) {
+    size_t ranges = with_table ? count_attribute_runs(geometry) : 0;
+    if (!ARRAY_RESERVE(STORAGE->table, ranges)) return E_OUTOFMEMORY;
+    if (geometry->face_count > MESH->face_capacity || geometry->vertex_count > MESH->vertex_capacity)
+        TRY(create_buffers(self, geometry->face_count, geometry->vertex_count));
+
     void *data;
-    TRY(geometry_write_vertices(geometry, self));
     TRY(lock_indices(self, 0, &data));
-    if (MESH->options & D3DXMESH_32BIT) memcpy(data, geometry->indices, geometry_corners(geometry) * sizeof(DWORD));
-    for (size_t i = 0; !(MESH->options & D3DXMESH_32BIT) && i < geometry_corners(geometry); i++)
-        ((WORD *)data)[i] = geometry->indices[i];
+    HRESULT result = geometry_write_vertices(geometry, self);
+    if (SUCCEEDED(result))
+        mesh_store_indices(data, STORAGE->options & D3DXMESH_32BIT, geometry->indices, geometry_corners(geometry));
     unlock_indices(self);
-    memcpy(MESH->attributes, geometry->attributes, geometry->face_count * sizeof(DWORD));
-    MESH->vertex_count = geometry->vertex_count, MESH->face_count = geometry->face_count, MESH->table.count = 0;
-    return with_table ? make_table(MESH, geometry) : D3D_OK;
+    TRY(result);
+
+    memcpy(STORAGE->attributes, geometry->attributes, geometry->face_count * sizeof(DWORD));
+    STORAGE->vertex_count = geometry->vertex_count;
+    STORAGE->face_count = geometry->face_count;
+    STORAGE->table.count = 0;
+    if (with_table) fill_table(STORAGE, geometry);
+    return D3D_OK;
 }
 
 HRESULT geometry_create_mesh(const Geometry *geometry, DWORD options, bool with_table, IDirect3DDevice9 *device,
@@ -201,23 +326,18 @@ HRESULT geometry_create_mesh(const Geometry *geometry, DWORD options, bool with_
 
 static HRESULT clone_in(Arena *arena, ID3DXMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                         IDirect3DDevice9 *device, ID3DXMesh **clone) {
-    Geometry from, to;
-    TRY(geometry_read(&from, arena, self));
-    to = from;
-    if (elements) TRY(layout_from_elements(&to.layout, elements));
-    bool same = !memcmp(to.layout.elements, from.layout.elements,
-                        (D3DXGetDeclLength(from.layout.elements) + 1) * sizeof *elements);
-    REQUIRE(!(options & D3DXMESH_VB_SHARE) || (same && device == MESH->device));
-    if (!same) {
-        to.vertices = arena_zeroed(arena, to.vertex_count, to.layout.stride);
-        layout_convert(&to.layout, to.vertices, &from.layout, from.vertices, to.vertex_count);
-    }
-    TRY(geometry_create_mesh(&to, options & ~D3DXMESH_VB_SHARE, false, device, clone));
+    Geometry geometry;
+    TRY(geometry_read(&geometry, arena, self));
+    const uint8_t *own_vertices = geometry.vertices;
+    TRY(geometry_change_layout(&geometry, arena, elements));
+    REQUIRE(!(options & D3DXMESH_VB_SHARE) || (geometry.vertices == own_vertices && device == STORAGE->device));
+
+    TRY(geometry_create_mesh(&geometry, options & ~D3DXMESH_VB_SHARE, false, device, clone));
     if (options & D3DXMESH_VB_SHARE) {
-        RELEASE(((Mesh *)*clone)->vertices);
-        get_vertices(self, &((Mesh *)*clone)->vertices);
+        RELEASE(mesh_storage(*clone)->vertices);
+        get_vertices(self, &mesh_storage(*clone)->vertices);
     }
-    HRESULT result = set_table(*clone, MESH->table.items, MESH->table.count);
+    HRESULT result = set_table(*clone, STORAGE->table.items, STORAGE->table.count);
     if (FAILED(result)) RELEASE(*clone);
     return result;
 }
@@ -240,9 +360,12 @@ static HRESULT find_adjacency(Arena *arena, ID3DXMesh *self, const DWORD *repres
     Geometry geometry;
     REQUIRE(adjacency);
     TRY(geometry_read(&geometry, arena, self));
-    geometry_adjacency(
-        &geometry, arena,
-        representatives ? representatives : geometry_representatives_by_position(&geometry, arena, epsilon), adjacency);
+
+    for (DWORD v = 0; representatives && v < geometry.vertex_count; v++)
+        if (representatives[v] >= geometry.vertex_count)
+            return INVALID_CALL("vertex %u has a point representative that is no vertex", (unsigned)v);
+    if (!representatives) representatives = geometry_representatives_by_position(&geometry, arena, epsilon);
+    geometry_adjacency(&geometry, arena, representatives, adjacency);
     return D3D_OK;
 }
 
@@ -268,19 +391,10 @@ static HRESULT WINAPI to_representatives(ID3DXMesh *self, const DWORD *adjacency
 }
 
 static HRESULT optimize_in(Arena *arena, ID3DXMesh *self, DWORD flags, Remaps remaps, ID3DXMesh **copy) {
-    const DWORD reordering = D3DXMESHOPT_VERTEXCACHE | D3DXMESHOPT_STRIPREORDER,
-                all_options = D3DXMESHOPT_DEVICEINDEPENDENT - 1;
-    REQUIRE(flags && (flags & reordering) != reordering && (remaps.adjacency || !(flags & reordering)));
+    REQUIRE(flags && (remaps.adjacency || !(flags & MESH_REORDERING)));
     Geometry geometry;
     TRY(geometry_read(&geometry, arena, self));
-    TRY(geometry_optimize(&geometry, arena, flags, remaps));
-    bool sorted = flags & (reordering | D3DXMESHOPT_ATTRSORT);
-    DWORD options = flags & all_options ? flags & all_options & ~D3DXMESH_VB_SHARE : MESH->options;
-    HRESULT result =
-        copy ? geometry_create_mesh(&geometry, options | (MESH->options & D3DXMESH_32BIT), sorted, MESH->device, copy)
-             : geometry_replace_mesh(&geometry, sorted, self);
-    if (FAILED(result) && remaps.vertex_remap) RELEASE(*remaps.vertex_remap);
-    return result;
+    return geometry_optimize_into(&geometry, arena, flags, remaps, self, copy);
 }
 
 static HRESULT WINAPI optimize(ID3DXMesh *self, DWORD flags, const DWORD *adjacency, DWORD *new_adjacency,
@@ -305,7 +419,7 @@ static const ID3DXMeshVtbl methods = {
     .GetDeclaration = get_declaration,
     .GetNumBytesPerVertex = get_stride,
     .GetOptions = get_options,
-    .GetDevice = mesh_get_device,
+    .GetDevice = get_device,
     .CloneMeshFVF = clone_with_fvf,
     .CloneMesh = clone_mesh,
     .GetVertexBuffer = get_vertices,
@@ -326,56 +440,21 @@ static const ID3DXMeshVtbl methods = {
     .SetAttributeTable = set_table,
 };
 
-/* `own` is D3DXMESH_VB_SYSTEMMEM or D3DXMESH_IB_SYSTEMMEM: the buffer's other options are the bits above it. */
-static D3DPOOL pool_for(DWORD options, DWORD own) {
-    return options & own ? D3DPOOL_SYSTEMMEM : options & own << 1 ? D3DPOOL_MANAGED : D3DPOOL_DEFAULT;
-}
-
-static DWORD usage_for(DWORD options, DWORD own, DWORD software) {
-    const DWORD usages[][2] = {
-        {own << 2, D3DUSAGE_WRITEONLY},          {own << 3, D3DUSAGE_DYNAMIC},
-        {software, D3DUSAGE_SOFTWAREPROCESSING}, {D3DXMESH_DONOTCLIP, D3DUSAGE_DONOTCLIP},
-        {D3DXMESH_POINTS, D3DUSAGE_POINTS},      {D3DXMESH_RTPATCHES, D3DUSAGE_RTPATCHES},
-        {D3DXMESH_NPATCHES, D3DUSAGE_NPATCHES},
-    };
-    DWORD usage = 0;
-    for (size_t i = 0; i < COUNT_OF(usages); i++) usage |= options & usages[i][0] ? usages[i][1] : 0;
-    return usage;
-}
-
-static HRESULT create_buffers(Mesh *mesh) {
-    DWORD options = mesh->options, index_size = options & D3DXMESH_32BIT ? 4 : 2;
-    uint64_t vertex_bytes = (uint64_t)mesh->vertex_count * mesh->layout.stride,
-             index_bytes = (uint64_t)mesh->face_count * 3 * index_size;
-    if (MAX(vertex_bytes, index_bytes) > INT32_MAX ||
-        !(mesh->attributes = memory_zeroed(mesh->face_count, sizeof(DWORD))))
-        return E_OUTOFMEMORY;
-    TRY(CALL(mesh->device, CreateVertexDeclaration, mesh->layout.elements, &mesh->declaration));
-    TRY(CALL(mesh->device, CreateVertexBuffer, vertex_bytes,
-             usage_for(options, D3DXMESH_VB_SYSTEMMEM, D3DXMESH_VB_SOFTWAREPROCESSING), get_fvf(&mesh->iface),
-             pool_for(options, D3DXMESH_VB_SYSTEMMEM), &mesh->vertices, NULL));
-    return CALL(mesh->device, CreateIndexBuffer, index_bytes,
-                usage_for(options, D3DXMESH_IB_SYSTEMMEM, D3DXMESH_IB_SOFTWAREPROCESSING),
-                index_size == 4 ? D3DFMT_INDEX32 : D3DFMT_INDEX16, pool_for(options, D3DXMESH_IB_SYSTEMMEM),
-                &mesh->indices, NULL);
-}
-
 HRESULT WINAPI D3DXCreateMesh(DWORD face_count, DWORD vertex_count, DWORD options, const D3DVERTEXELEMENT9 *elements,
                               IDirect3DDevice9 *device, ID3DXMesh **result) {
     REQUIRE(face_count && vertex_count && device && result && options < D3DXMESH_IB_SOFTWAREPROCESSING * 2 &&
             !(options & (D3DXMESH_VB_SHARE | D3DXMESH_USEHWONLY)));
-    REQUIRE(options & D3DXMESH_32BIT || vertex_count <= UNUSED16);
-    Mesh model = {.iface = {&methods},
-                  .references = 1,
-                  .device = device,
-                  .options = options,
-                  .face_count = face_count,
-                  .vertex_count = vertex_count};
-    TRY(layout_from_elements(&model.layout, elements));
+    Mesh model = {
+        .iface = {&methods},
+        .references = 1,
+        .storage = {.device = device, .options = options, .face_count = face_count, .vertex_count = vertex_count}};
+    TRY(layout_from_elements(&model.storage.layout, elements));
     Mesh *mesh = memory_duplicate(&model, sizeof model);
     if (!mesh) return E_OUTOFMEMORY;
     RETAIN(device);
-    HRESULT status = create_buffers(mesh);
+
+    HRESULT status = CALL(device, CreateVertexDeclaration, elements, &mesh->declaration);
+    if (SUCCEEDED(status)) status = create_buffers(&mesh->iface, face_count, vertex_count);
     if (FAILED(status))
         destroy(mesh);
     else

@@ -54,9 +54,13 @@ static HRESULT make_polygon(Shape *shape) {
     UINT sides = shape->slices;
     REQUIRE(sides >= 3);
     TRY(make_room(shape, sides + 1ull, sides));
+
+    /* The steps are in this order so that a polygon of many sides is rounded as on Windows. */
+    float half_angle = D3DX_PI / (float)sides, radius = shape->sizes[0] / 2 / sinf(half_angle);
     add_vertex(shape, (Float4){0}, UP);
     for (UINT i = 0; i < sides; i++) {
-        add_vertex(shape, around((float)i / (float)sides) * (shape->sizes[0] / 2 / sinf(D3DX_PI / (float)sides)), UP);
+        float angle = 2 * half_angle * (float)i;
+        add_vertex(shape, (Float4){cosf(angle), sinf(angle)} * radius, UP);
         add_face(shape, 0, i + 1, (i + 1) % sides + 1);
     }
     return D3D_OK;

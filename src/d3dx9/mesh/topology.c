@@ -1,82 +1,125 @@
-/* Which vertices stand at one place, and which faces meet. */
+/* Which vertices stand at one point, and which faces meet. */
 #include "d3dx9/mesh/mesh.h"
 
-Float4 *geometry_floats(const Geometry *geometry, Arena *arena, DWORD usage, DWORD index) {
-    const D3DVERTEXELEMENT9 *element = layout_find(&geometry->layout, usage, index);
-    if (!element) return NULL;
-    Float4 *floats = arena_allocate_raw(arena, geometry->vertex_count * sizeof *floats, sizeof *floats);
-    memset(floats, 0, geometry->vertex_count * sizeof *floats);
-    element_convert(D3DDECLTYPE_FLOAT3, floats, sizeof *floats, element->Type, geometry->vertices + element->Offset,
-                    geometry->layout.stride, geometry->vertex_count);
-    return floats;
-}
-
-static DWORD *identity(Arena *arena, size_t count) {
-    DWORD *numbers = ARENA_NEW(arena, DWORD, count);
-    for (size_t i = 0; i < count; i++) numbers[i] = i;
-    return numbers;
-}
-
-/* An open hash table of numbers, each stored plus one. */
+/* Representatives by the cell of space that they stand in: an open hash table of their numbers, plus one. */
 typedef struct {
+    const Float4 *places;
     DWORD *slots;
     size_t mask;
-} Slots;
+    float epsilon;
+    double cells_per_unit;
+} Grid;
 
-static Slots slots_for(Arena *arena, size_t count) {
-    size_t size = 16;
-    while (size < count * 2) size *= 2;
-    return (Slots){ARENA_NEW(arena, DWORD, size), size - 1};
+static size_t slot_of_cell(const Grid *grid, uint64_t x, uint64_t y, uint64_t z) {
+    return (x * 0x9e3779b97f4a7c15u + y * 0xc2b2ae3d27d4eb4fu + z * 0x165667b19e3779f9u) >> 32 & grid->mask;
 }
 
-static size_t first_slot(Slots slots, uint64_t key) {
-    return (size_t)((key ^ key >> 31) * 0x9e3779b97f4a7c15u >> 32) & slots.mask;
+static bool is_same_place(Float4 a, Float4 b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
+
+/* Gives the representative at exactly the vertex's place. If there is none, the vertex becomes it. */
+static DWORD find_equal(const Grid *grid, DWORD vertex) {
+    Float4 place = grid->places[vertex] + 0.0f; /* This turns -0 into 0. */
+    size_t at = slot_of_cell(grid, bits_of_float(place[0]), bits_of_float(place[1]), bits_of_float(place[2]));
+    for (; grid->slots[at]; at = (at + 1) & grid->mask)
+        if (is_same_place(grid->places[grid->slots[at] - 1], place)) return grid->slots[at] - 1;
+    grid->slots[at] = vertex + 1;
+    return vertex;
 }
 
-static bool within(Float4 a, Float4 b, float epsilon) {
-    return fabsf(a[0] - b[0]) <= epsilon && fabsf(a[1] - b[1]) <= epsilon && fabsf(a[2] - b[2]) <= epsilon;
+/* A cell is so wide that most points are near none of its walls, and the offset keeps round numbers away from them. */
+enum { EPSILONS_PER_CELL = 32 };
+static uint64_t cell_at(double cells) {
+    return fabs(cells) < 0x1p62 ? (uint64_t)(int64_t)(cells + 0.37) : bits_of_float((float)cells);
 }
 
-/* A cell is wide enough that most points are near none of its walls. */
-static uint64_t cell_of(float value, float epsilon) {
-    double cell = epsilon > 0 ? floor(value / (16.0 * epsilon) + 0.37) : value + 0.0;
-    uint64_t bits;
-    memcpy(&bits, &cell, sizeof bits);
-    return bits ^ bits >> 32;
+/* Gives the lowest representative that is nearer than the epsilon. If there is none, the vertex becomes one. */
+static DWORD find_near(const Grid *grid, DWORD vertex) {
+    Float4 place = grid->places[vertex];
+    uint64_t cells[3][2];
+    uint32_t near_walls = 0;
+    for (int c = 0; c < 3; c++) {
+        double at = place[c] * grid->cells_per_unit;
+        uint64_t below = cell_at(at - 1.0 / EPSILONS_PER_CELL), above = cell_at(at + 1.0 / EPSILONS_PER_CELL);
+        cells[c][0] = below == above ? below : cell_at(at);
+        cells[c][1] = cells[c][0] == below ? above : below;
+        near_walls |= (below != above) << c;
+    }
+
+    /* Every choice of the near walls names a cell to search. The vertex's own cell comes last. */
+    DWORD found = vertex;
+    size_t at;
+    for (uint32_t walls = near_walls;; walls = (walls - 1) & near_walls) {
+        at = slot_of_cell(grid, cells[0][walls & 1], cells[1][walls >> 1 & 1], cells[2][walls >> 2]);
+        for (; grid->slots[at]; at = (at + 1) & grid->mask) {
+            Float4 gap = grid->places[grid->slots[at] - 1] - place;
+            if (dot(gap, gap) < grid->epsilon * grid->epsilon) found = MIN(found, grid->slots[at] - 1);
+        }
+        if (!walls) break;
+    }
+    if (found == vertex) grid->slots[at] = vertex + 1;
+    return found;
 }
 
-static size_t slot_of_cell(Slots slots, uint64_t x, uint64_t y, uint64_t z) {
-    return first_slot(slots, (x * 0x100000001b3u + y) * 0x100000001b3u + z);
+/* As on Windows, two vertices of one face stay two points, so that a face of no area still joins its neighbours. */
+static void part_vertices_of_one_face(const Geometry *geometry, DWORD *representatives) {
+    for (const DWORD *face = geometry->indices; face < geometry->indices + geometry_corners(geometry); face += 3) {
+        DWORD a = representatives[face[0]], b = representatives[face[1]], c = representatives[face[2]];
+        if (LIKELY(a != b && b != c && c != a)) continue;
+        for (int i = 0; i < 3; i++) {
+            DWORD low = MIN(face[i], face[(i + 1) % 3]), high = MAX(face[i], face[(i + 1) % 3]);
+            if (low != high && representatives[low] == representatives[high]) representatives[high] = high;
+        }
+    }
 }
 
 DWORD *geometry_representatives_by_position(const Geometry *geometry, Arena *arena, float epsilon) {
-    DWORD *representatives = identity(arena, geometry->vertex_count);
+    DWORD *representatives = mesh_identity(arena, geometry->vertex_count);
     const Float4 *places = epsilon >= 0 ? geometry_floats(geometry, arena, D3DDECLUSAGE_POSITION, 0) : NULL;
-    Slots slots = slots_for(arena, places ? geometry->vertex_count : 0);
-    for (DWORD v = 0; places && v < geometry->vertex_count; v++) {
-        if (!within(places[v], places[v], 0)) continue;
-        uint64_t cells[3][2];
-        uint32_t alike = 0;
-        for (int c = 0; c < 3; c++) {
-            cells[c][0] = cell_of(places[v][c] - epsilon, epsilon),
-            cells[c][1] = cell_of(places[v][c] + epsilon, epsilon);
-            alike |= (cells[c][0] == cells[c][1]) << c;
-        }
-        for (uint32_t corner = 0; corner < 8; corner++) {
-            if (corner & alike) continue;
-            for (size_t at =
-                     slot_of_cell(slots, cells[0][corner & 1], cells[1][corner >> 1 & 1], cells[2][corner >> 2]);
-                 slots.slots[at]; at = (at + 1) & slots.mask)
-                if (within(places[slots.slots[at] - 1], places[v], epsilon))
-                    representatives[v] = MIN(representatives[v], slots.slots[at] - 1);
-        }
-        if (representatives[v] != v) continue;
-        size_t at = slot_of_cell(slots, cell_of(places[v][0], epsilon), cell_of(places[v][1], epsilon),
-                                 cell_of(places[v][2], epsilon));
-        while (slots.slots[at]) at = (at + 1) & slots.mask;
-        slots.slots[at] = v + 1;
+    if (!places) return representatives;
+
+    size_t size = 16;
+    while (size < geometry->vertex_count * (size_t)3) size *= 2;
+    bool exact = epsilon * epsilon == 0;
+    Grid grid = {places, ARENA_NEW(arena, DWORD, size), size - 1, epsilon,
+                 exact ? 0 : 1 / ((double)epsilon * EPSILONS_PER_CELL)};
+    for (DWORD v = 0; v < geometry->vertex_count; v++) {
+        bool is_finite = dot(places[v], (Float4){0}) == 0;
+        if (is_finite) representatives[v] = exact ? find_equal(&grid, v) : find_near(&grid, v);
     }
+    part_vertices_of_one_face(geometry, representatives);
     return representatives;
+}
+
+/* The neighbour's one edge that names the face, or UNUSED32 if it has none or several. */
+ALWAYS_INLINE DWORD edge_back_to(const DWORD *adjacency, DWORD neighbour, DWORD face) {
+    const DWORD *back = adjacency + neighbour * 3;
+    DWORD first = back[0] == face, second = back[1] == face, third = back[2] == face;
+    return first + second + third == 1 ? neighbour * 3 + second + 2 * third : UNUSED32;
+}
+
+DWORD *geometry_twins(const Geometry *geometry, Arena *arena, const DWORD *adjacency) {
+    DWORD *twins = mesh_unused_numbers(arena, geometry_corners(geometry)), face_count = geometry->face_count;
+    if (!adjacency) {
+        DWORD *own = MESH_ARRAY(arena, DWORD, geometry_corners(geometry));
+        geometry_adjacency(geometry, arena, NULL, own);
+        adjacency = own;
+    }
+
+    /* Each pair is found from its lower face. */
+    for (DWORD face = 0; face < face_count; face++) {
+        const DWORD *neighbours = adjacency + face * 3;
+        for (DWORD i = 0; i < 3; i++) {
+            DWORD neighbour = neighbours[i];
+            if (neighbour <= face || neighbour == UNUSED32) continue;
+            if (neighbour >= face_count) return NULL;
+            DWORD twin = edge_back_to(adjacency, neighbour, face);
+            if (twin == UNUSED32 || neighbour == neighbours[(i + 1) % 3] || neighbour == neighbours[(i + 2) % 3])
+                continue;
+            twins[face * 3 + i] = twin;
+            twins[twin] = face * 3 + i;
+        }
+    }
+    return twins;
 }
 
 static DWORD root_of(DWORD *parents, DWORD vertex) {
@@ -84,84 +127,135 @@ static DWORD root_of(DWORD *parents, DWORD vertex) {
     return vertex;
 }
 
-static void unite(DWORD *parents, DWORD a, DWORD b) {
-    a = root_of(parents, a), b = root_of(parents, b);
-    parents[MAX(a, b)] = MIN(a, b);
-}
-
 DWORD *geometry_representatives(const Geometry *geometry, Arena *arena, const DWORD *adjacency) {
-    DWORD *parents = identity(arena, geometry->vertex_count);
+    DWORD *parents = mesh_identity(arena, geometry->vertex_count);
+    if (!adjacency) return parents;
+
+    /* An edge's start is the end of its twin. */
     const DWORD *indices = geometry->indices;
-    for (size_t edge = 0; adjacency && edge < geometry_corners(geometry); edge++) {
-        if (adjacency[edge] == UNUSED32) continue;
-        if (adjacency[edge] >= geometry->face_count) return NULL;
-        size_t other = 0, matches = 0;
-        for (size_t i = adjacency[edge] * (size_t)3, end = i + 3; i < end; i++)
-            if (adjacency[i] == edge / 3) other = i, matches++;
-        if (matches != 1) continue; /* Faces back to back meet along every edge, and which is which is not told. */
-        unite(parents, indices[edge], indices[next_corner(other)]);
-        unite(parents, indices[next_corner(edge)], indices[other]);
-    }
-    for (DWORD v = 0; v < geometry->vertex_count; v++) parents[v] = root_of(parents, v);
+    for (DWORD face = 0; face < geometry->face_count; face++)
+        for (DWORD edge = face * 3; edge < face * 3 + 3; edge++) {
+            if (adjacency[edge] == UNUSED32) continue;
+            if (adjacency[edge] >= geometry->face_count) return NULL;
+            DWORD twin = edge_back_to(adjacency, adjacency[edge], face);
+            if (twin == UNUSED32 || indices[edge] == indices[next_corner(twin)]) continue;
+            DWORD a = root_of(parents, indices[edge]), b = root_of(parents, indices[next_corner(twin)]);
+            parents[MAX(a, b)] = MIN(a, b);
+        }
+    for (DWORD v = 0; v < geometry->vertex_count; v++) parents[v] = parents[parents[v]];
     return parents;
 }
 
-typedef struct {
-    Slots slots;
-    uint64_t *keys; /* Of each edge: its two ends. */
-} Edges;
+/* Gives for each edge the next higher one between the same two points, in either direction, or UNUSED32. */
+static DWORD *chain_parallel_edges(const Geometry *geometry, Arena *arena, const DWORD *points) {
+    size_t corners = geometry_corners(geometry);
+    DWORD *heads = mesh_unused_numbers(arena, geometry->vertex_count), *next = MESH_ARRAY(arena, DWORD, corners),
+          *far_ends = MESH_ARRAY(arena, DWORD, corners);
 
-static DWORD *slot_of_edge(const Edges *edges, uint64_t key) {
-    size_t at = first_slot(edges->slots, key);
-    while (edges->slots.slots[at] && edges->keys[edges->slots.slots[at] - 1] != key) at = (at + 1) & edges->slots.mask;
-    return &edges->slots.slots[at];
+    /* Each point gets a list, highest first, of the edges whose lower end it is. A face of no area is left out. */
+    for (DWORD first = 0; first < corners; first += 3) {
+        const DWORD ends[4] = {points[first], points[first + 1], points[first + 2], points[first]};
+        if (ends[0] == ends[1] || ends[1] == ends[2] || ends[2] == ends[0]) {
+            next[first] = next[first + 1] = next[first + 2] = UNUSED32;
+            continue;
+        }
+        for (DWORD i = 0; i < 3; i++) {
+            DWORD low = MIN(ends[i], ends[i + 1]);
+            far_ends[first + i] = MAX(ends[i], ends[i + 1]);
+            next[first + i] = heads[low];
+            heads[low] = first + i;
+        }
+    }
+
+    /* Within one list, the far end tells which edges are parallel. Each link is replaced once it has been followed. */
+    typedef struct {
+        DWORD point, edge;
+    } Latest;
+    Latest *latest = (Latest *)mesh_unused_numbers(arena, geometry->vertex_count * (size_t)2);
+    for (DWORD point = 0; point < geometry->vertex_count; point++)
+        for (DWORD edge = heads[point], following; edge != UNUSED32; edge = following) {
+            Latest *seen = &latest[far_ends[edge]];
+            following = next[edge];
+            next[edge] = seen->point == point ? seen->edge : UNUSED32;
+            *seen = (Latest){point, edge};
+        }
+    return next;
+}
+
+static Float4 face_normal(const Geometry *geometry, DWORD face) {
+    const D3DVERTEXELEMENT9 *position = layout_find(&geometry->layout, D3DDECLUSAGE_POSITION, 0);
+    Float4 corners[3] = {0};
+    for (int i = 0; position && i < 3; i++)
+        corners[i] =
+            element_read(position->Type, geometry_vertex(geometry, geometry->indices[face * 3 + i]) + position->Offset);
+    return normalise(cross(corners[1] - corners[0], corners[2] - corners[0]));
+}
+
+/* Where more than two faces share an edge, those that lie flattest to each other are paired. */
+static DWORD choose_twin(const Geometry *geometry, const DWORD *points, const DWORD *parallel, const DWORD *adjacency,
+                         DWORD edge) {
+    enum { MOST_CANDIDATES = 32 };
+    Float4 normal = face_normal(geometry, edge / 3);
+    DWORD best = UNUSED32, other = parallel[edge];
+    float best_cosine = 0;
+    for (int tries = 0; other != UNUSED32 && tries < MOST_CANDIDATES; tries++, other = parallel[other]) {
+        if (points[other] == points[edge] || adjacency[other] != UNUSED32) continue;
+        float cosine = dot(normal, face_normal(geometry, other / 3));
+        if (best != UNUSED32 && cosine < best_cosine) continue;
+        best = other;
+        best_cosine = cosine;
+    }
+    return best;
 }
 
 void geometry_adjacency(const Geometry *geometry, Arena *arena, const DWORD *representatives, DWORD *adjacency) {
-    size_t count = geometry_corners(geometry);
-    Edges edges = {slots_for(arena, count), ARENA_NEW(arena, uint64_t, count)};
-    memset(adjacency, 0xff, count * sizeof *adjacency);
-    for (size_t edge = 0; edge < count; edge++) {
-        uint64_t from = representatives[geometry->indices[edge]],
-                 to = representatives[geometry->indices[next_corner(edge)]];
-        DWORD third = representatives[geometry->indices[next_corner(next_corner(edge))]];
-        if (from == to || from == third || to == third) continue;
-        DWORD opposite = *slot_of_edge(&edges, to << 32 | from);
-        if (opposite && adjacency[opposite - 1] == UNUSED32) {
-            adjacency[opposite - 1] = edge / 3, adjacency[edge] = (opposite - 1) / 3;
-            continue;
+    size_t corners = geometry_corners(geometry);
+    DWORD *points = representatives ? MESH_ARRAY(arena, DWORD, corners) : geometry->indices;
+    for (size_t i = 0; representatives && i < corners; i++) points[i] = representatives[geometry->indices[i]];
+    const DWORD *parallel = chain_parallel_edges(geometry, arena, points);
+
+    memset(adjacency, 0xff, corners * sizeof *adjacency);
+    for (DWORD face = 0; face < geometry->face_count; face++)
+        for (DWORD edge = face * 3; edge < face * 3 + 3; edge++) {
+            DWORD twin = parallel[edge];
+            if (twin == UNUSED32 || adjacency[edge] != UNUSED32) continue;
+            if (UNLIKELY(parallel[twin] != UNUSED32)) twin = choose_twin(geometry, points, parallel, adjacency, edge);
+            if (twin == UNUSED32 || points[twin] == points[edge] || adjacency[twin] != UNUSED32) continue;
+
+            /* Faces that stand back to back meet along one edge only. */
+            const DWORD *known = adjacency + face * 3, neighbour = twin / 3;
+            if (known[0] == neighbour || known[1] == neighbour || known[2] == neighbour) continue;
+            adjacency[edge] = neighbour;
+            adjacency[twin] = face;
         }
-        edges.keys[edge] = from << 32 | to;
-        DWORD *own = slot_of_edge(&edges, edges.keys[edge]);
-        if (!*own || adjacency[*own - 1] != UNUSED32) *own = edge + 1;
-    }
 }
 
 HRESULT geometry_adjacency_buffer(const Geometry *geometry, Arena *arena, ID3DXBuffer **buffer) {
     if (!buffer) return D3D_OK;
-    DWORD *adjacency = ARENA_NEW(arena, DWORD, geometry_corners(geometry));
+    DWORD *adjacency = MESH_ARRAY(arena, DWORD, geometry_corners(geometry));
     geometry_adjacency(geometry, arena, geometry_representatives_by_position(geometry, arena, 0), adjacency);
     return d3dx_buffer_of(adjacency, geometry_corners(geometry) * sizeof *adjacency, buffer);
 }
 
-static HRESULT check_mesh(Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency, ID3DXBuffer **errors) {
-    Geometry geometry;
-    HRESULT result = geometry_read(&geometry, arena, mesh);
-    const char *problem = result == D3DXERR_INVALIDMESH ? "An index is out of range.\n" : NULL;
-    if (!problem) TRY(result);
-    for (size_t edge = 0; !problem && edge < geometry_corners(&geometry); edge++) {
-        if (geometry.indices[edge] == geometry.indices[next_corner(edge)]) problem = "A face uses one vertex twice.\n";
-        if (!adjacency || adjacency[edge] == UNUSED32) continue;
-        const DWORD *back = adjacency[edge] < geometry.face_count ? adjacency + adjacency[edge] * (size_t)3 : NULL;
-        if (!back || (back[0] != edge / 3 && back[1] != edge / 3 && back[2] != edge / 3))
-            problem = "A face's neighbour does not have it as a neighbour.\n";
-        if (adjacency[edge] == adjacency[next_corner(edge)]) problem = "Two faces stand back to back.\n";
-    }
-    if (errors) *errors = NULL;
-    if (problem) d3dx_buffer_of(problem, strlen(problem) + 1, errors);
-    return problem ? D3DXERR_INVALIDMESH : D3D_OK;
-}
+DWORD *mesh_fans(Arena *arena, const DWORD *links, size_t corner_count) {
+    /* A link leads straight to the next corner, since a twin starts where its edge ends. */
+    DWORD *next = MESH_ARRAY(arena, DWORD, corner_count), *fans = mesh_unused_numbers(arena, corner_count);
+    bool *is_continued = ARENA_NEW(arena, bool, corner_count);
+    for (size_t first = 0; first < corner_count; first += 3)
+        for (size_t i = 0; i < 3; i++) {
+            DWORD link = next[first + (i + 1) % 3] = links[first + i];
+            if (link != UNUSED32) is_continued[link] = true;
+        }
 
-HRESULT WINAPI D3DXValidMesh(ID3DXMesh *mesh, const DWORD *adjacency, ID3DXBuffer **errors) {
-    WITH_ARENA(arena, check_mesh(arena, mesh, adjacency, errors));
+    /* Open fans are walked from their starts. Then only closed ones are left, which may be entered anywhere. */
+    for (int closed = 0; closed < 2; closed++)
+        for (DWORD start = 0; start < corner_count; start++) {
+            if (closed ? fans[start] != UNUSED32 : is_continued[start]) continue;
+            DWORD corner = start;
+            do {
+                fans[corner] = start;
+                corner = next[corner];
+            } while (corner != UNUSED32 && corner != start);
+        }
+    return fans;
 }

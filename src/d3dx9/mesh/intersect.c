@@ -1,0 +1,164 @@
+/* Where a ray meets a triangle or a mesh.
+ *
+ * Two planes cross along the ray. Each vertex is first given an outcode, which says on which side of each plane it
+ * clearly lies. A face whose three vertices share a side cannot be hit, and that leaves very few to test in full. */
+#include "d3dx9/mesh/mesh.h"
+
+static bool meet_triangle(Float4 a, Float4 b, Float4 c, Float4 origin, Float4 direction, D3DXINTERSECTINFO *hit) {
+    Float4 across = cross(direction, c - a), up = cross(origin - a, b - a);
+    float volume = dot(b - a, across);
+    hit->U = dot(origin - a, across) / volume, hit->V = dot(direction, up) / volume,
+    hit->Dist = dot(c - a, up) / volume;
+    return volume != 0 && hit->U >= 0 && hit->V >= 0 && hit->U + hit->V <= 1 && hit->Dist >= 0;
+}
+
+static void tell_hit(const D3DXINTERSECTINFO *hit, DWORD *face, float *u, float *v, float *distance) {
+    if (face) *face = hit->FaceIndex;
+    if (u) *u = hit->U;
+    if (v) *v = hit->V;
+    if (distance) *distance = hit->Dist;
+}
+
+BOOL WINAPI D3DXIntersectTri(const D3DXVECTOR3 *a, const D3DXVECTOR3 *b, const D3DXVECTOR3 *c,
+                             const D3DXVECTOR3 *origin, const D3DXVECTOR3 *direction, float *u, float *v,
+                             float *distance) {
+    D3DXINTERSECTINFO hit;
+    if (!meet_triangle(LOAD(a), LOAD(b), LOAD(c), LOAD(origin), LOAD(direction), &hit)) return FALSE;
+    tell_hit(&hit, NULL, u, v, distance);
+    return TRUE;
+}
+
+typedef struct {
+    const MeshStorage *mesh;
+    const D3DVERTEXELEMENT9 *position;
+    const uint8_t *vertices;
+    const void *indices;
+    const DWORD *attribute; /* Null for all subsets. */
+    Float4 origin, direction;
+    uint8_t *outcodes;
+    ARRAY_OF(D3DXINTERSECTINFO) hits;
+} Search;
+
+ALWAYS_INLINE Float4 position_of(const Search *search, size_t vertex) {
+    const uint8_t *bytes = search->vertices + vertex * search->mesh->layout.stride + search->position->Offset;
+    if (UNLIKELY(search->position->Type != D3DDECLTYPE_FLOAT3))
+        return element_read(search->position->Type, bytes) * (Float4){1, 1, 1, 0};
+
+    float xyz[3];
+    memcpy(xyz, bytes, sizeof xyz);
+    return LOAD(&xyz);
+}
+
+static void find_outcodes(const Search *search, size_t first, size_t end) {
+    Float4 direction = search->direction, origin = search->origin;
+    Float4 helper = fabsf(direction[0]) < fabsf(direction[1]) ? (Float4){1, 0, 0} : (Float4){0, 1, 0};
+    Float4 a = normalise(cross(direction, helper)), b = normalise(cross(direction, a));
+
+    /* Four vertices at a time. The last ones keep the outcode 0, which rules nothing out. */
+    for (size_t v = first; v + 4 <= end; v += 4) {
+        D3DXMATRIX columns;
+        store_columns(&columns, position_of(search, v) - origin, position_of(search, v + 1) - origin,
+                      position_of(search, v + 2) - origin, position_of(search, v + 3) - origin);
+        Rows offsets = load_rows(&columns);
+        Float4 x = offsets.row[0], y = offsets.row[1], z = offsets.row[2];
+        Float4 along_a = x * a[0] + y * a[1] + z * a[2], along_b = x * b[0] + y * b[1] + z * b[2];
+
+        /* The margin is far above the rounding errors, both here and in the full test. */
+        Float4 margin = (lanes_abs(x) + lanes_abs(y) + lanes_abs(z)) * 1e-4f;
+        Mask4 codes =
+            ((along_a > margin) & 1) | ((along_a < -margin) & 2) | ((along_b > margin) & 4) | ((along_b < -margin) & 8);
+        uint32_t packed = codes[0] | codes[1] << 8 | codes[2] << 16 | codes[3] << 24;
+        memcpy(search->outcodes + v, &packed, sizeof packed);
+    }
+}
+
+static bool test_face(Search *search, DWORD face, DWORD a, DWORD b, DWORD c) {
+    if (search->attribute && search->mesh->attributes[face] != *search->attribute) return true;
+    D3DXINTERSECTINFO hit = {.FaceIndex = face};
+    return !meet_triangle(position_of(search, a), position_of(search, b), position_of(search, c), search->origin,
+                          search->direction, &hit) ||
+           ARRAY_PUSH(search->hits, hit);
+}
+
+ALWAYS_INLINE HRESULT search_faces(Search *search, size_t first, size_t end, bool wide) {
+    const uint8_t *outcodes = search->outcodes;
+    const DWORD *longs = search->indices, vertex_count = search->mesh->vertex_count;
+    const WORD *shorts = search->indices;
+    for (size_t face = first; face < end; face++) {
+        DWORD a = wide ? longs[face * 3] : shorts[face * 3], b = wide ? longs[face * 3 + 1] : shorts[face * 3 + 1],
+              c = wide ? longs[face * 3 + 2] : shorts[face * 3 + 2];
+        if (UNLIKELY(a >= vertex_count || b >= vertex_count || c >= vertex_count)) {
+            log_warning("face %u has an index beyond the mesh's %u vertices", (unsigned)face, (unsigned)vertex_count);
+            return D3DXERR_INVALIDMESH;
+        }
+        if (LIKELY(outcodes[a] & outcodes[b] & outcodes[c])) continue;
+        if (!test_face(search, face, a, b, c)) return E_OUTOFMEMORY;
+    }
+    return D3D_OK;
+}
+
+static HRESULT search_ranges(Search *search) {
+    const MeshStorage *mesh = search->mesh;
+    D3DXATTRIBUTERANGE whole = {search->attribute ? *search->attribute : 0, 0, mesh->face_count, 0, mesh->vertex_count};
+    bool by_table = mesh->has_gaps || (search->attribute && mesh->table.count);
+    const D3DXATTRIBUTERANGE *ranges = by_table ? mesh->table.items : &whole;
+
+    /* A program may have set the table itself, so its ranges are cut to the mesh. */
+    for (const D3DXATTRIBUTERANGE *range = ranges; range < ranges + (by_table ? mesh->table.count : 1); range++) {
+        if (search->attribute && range->AttribId != *search->attribute) continue;
+        if (range->VertexCount / 4 <= range->FaceCount)
+            find_outcodes(search, MIN(range->VertexStart, mesh->vertex_count),
+                          MIN((uint64_t)range->VertexStart + range->VertexCount, mesh->vertex_count));
+        size_t end = MIN((uint64_t)range->FaceStart + range->FaceCount, mesh->face_count);
+        TRY(mesh->options & D3DXMESH_32BIT ? search_faces(search, range->FaceStart, end, true)
+                                           : search_faces(search, range->FaceStart, end, false));
+    }
+    return D3D_OK;
+}
+
+static HRESULT search_buffers(Search *search) {
+    TRY(CALL(search->mesh->vertices, Lock, 0, 0, (void **)&search->vertices, D3DLOCK_READONLY));
+    HRESULT result = CALL(search->mesh->indices, Lock, 0, 0, (void **)&search->indices, D3DLOCK_READONLY);
+    if (SUCCEEDED(result)) {
+        result = search_ranges(search);
+        CALL(search->mesh->indices, Unlock);
+    }
+    CALL(search->mesh->vertices, Unlock);
+    return result;
+}
+
+#define RAY_AND_ANSWERS \
+    const D3DXVECTOR3 *origin, const D3DXVECTOR3 *direction, BOOL *is_hit, DWORD *face, float *u, float *v, \
+        float *distance, ID3DXBuffer **all, DWORD *count
+
+static HRESULT meet_mesh(const MeshStorage *mesh, const DWORD *attribute, RAY_AND_ANSWERS) {
+    REQUIRE(mesh && origin && direction);
+    Search search = {.mesh = mesh, .attribute = attribute, .origin = LOAD(origin), .direction = LOAD(direction)};
+    search.position = layout_find(&mesh->layout, D3DDECLUSAGE_POSITION, 0);
+    REQUIRE(search.position);
+    search.outcodes = memory_zeroed(mesh->vertex_count, 1);
+    HRESULT result = search.outcodes ? search_buffers(&search) : E_OUTOFMEMORY;
+    memory_free(search.outcodes);
+
+    size_t found = SUCCEEDED(result) ? search.hits.count : 0;
+    if (is_hit) *is_hit = found > 0;
+    if (count) *count = found;
+    if (all) *all = NULL;
+    if (found) {
+        const D3DXINTERSECTINFO *hits = search.hits.items, *nearest = hits;
+        for (size_t i = 1; i < found; i++)
+            if (hits[i].Dist < nearest->Dist) nearest = &hits[i];
+        tell_hit(nearest, face, u, v, distance);
+        result = d3dx_buffer_of(hits, found * sizeof *hits, all);
+    }
+    ARRAY_FREE(search.hits);
+    return result;
+}
+
+HRESULT WINAPI D3DXIntersect(ID3DXBaseMesh *mesh, RAY_AND_ANSWERS) {
+    return meet_mesh(mesh_storage(mesh), NULL, origin, direction, is_hit, face, u, v, distance, all, count);
+}
+
+HRESULT WINAPI D3DXIntersectSubset(ID3DXBaseMesh *mesh, DWORD attribute, RAY_AND_ANSWERS) {
+    return meet_mesh(mesh_storage(mesh), &attribute, origin, direction, is_hit, face, u, v, distance, all, count);
+}
