@@ -1,12 +1,25 @@
-/* What the COM front ends share: QueryInterface, and the private data that programs hang on objects. */
+/* The COM layer of every front end: filling vtables, IUnknown, and the private data that programs hang on objects.
+ *
+ * A COM object here is a struct that starts with its vtable's address, so a pointer to it is also a pointer to its
+ * interface. Most objects have one reference count, and get IUnknown from DEFINE_UNKNOWN. The objects of a Direct3D
+ * device have a second count for bindings, whose rules differ between the APIs: see d3d9/object.h and d3d11/object.h.
+ */
 #pragma once
 #define CONST_VTABLE
 #include "base/log.h"
 #include <windows.h>
 #include <unknwn.h>
+#include <stdatomic.h>
 
-/* Lets one function serve the vtables of several interfaces, which differ in the type of `this` alone. */
-#define METHOD(function) (__extension__(void *)(function))
+/* Fills one slot of a vtable: METHOD in an initializer, and SET_METHOD through a pointer. A method may take rhw's own
+ * object where the interface has a COM pointer, so that one function can serve several interfaces. The compiler still
+ * checks the rest of the signature: the number of parameters, which of them are pointers, and the type or width of
+ * each other parameter and of the result. A function with the interface's exact signature needs neither macro. */
+#define METHOD(Interface, name, function) .name = (__typeof__(((Interface##Vtbl *)0)->name))(function)
+#define SET_METHOD(vtable, name, function) ((vtable)->name = (__typeof__((vtable)->name))(function))
+
+/* Calls a method of any COM object. */
+#define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
 
 /* For the parameters of a method that has no use for them. */
 #define IGNORED __attribute__((unused))
@@ -29,6 +42,24 @@ static inline void *com_retain(void *object) {
 static inline void com_release(void *object) {
     if (object) ((IUnknown *)object)->lpVtbl->Release(object);
 }
+
+/* Releases the object in a variable, if there is one, and leaves the variable null. */
+#define RELEASE(variable) (com_release(variable), (void)((variable) = NULL))
+
+/* Defines IUnknown's methods for a Type that starts with its Interface and has `atomic_uint references`. `destroy`
+ * frees it. The object also answers to the IIDs whose addresses follow. */
+#define DEFINE_UNKNOWN(prefix, Interface, Type, destroy, ...) \
+    static ULONG WINAPI prefix##_add_ref(Interface *self) { return ++((Type *)self)->references; } \
+    static ULONG WINAPI prefix##_release(Interface *self) { \
+        ULONG left = --((Type *)self)->references; \
+        if (!left) destroy((Type *)self); \
+        return left; \
+    } \
+    static HRESULT WINAPI prefix##_query(Interface *self, REFIID iid, void **result) { \
+        return com_find_interface(self, (const IID *const[]){__VA_ARGS__, NULL}, iid, result); \
+    }
+#define UNKNOWN_METHODS(prefix) \
+    .QueryInterface = prefix##_query, .AddRef = prefix##_add_ref, .Release = prefix##_release
 
 /* Logs that memory ran out, and gives the result that goes with it. */
 HRESULT out_of_memory(const char *what);

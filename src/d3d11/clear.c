@@ -125,12 +125,12 @@ static void WINAPI discard_rects(IGNORED Context *context, IGNORED View *view, I
                                  IGNORED UINT count) {}
 
 void d3d11_add_clear_methods(ContextMethods *methods) {
-    methods->ClearRenderTargetView = METHOD(clear_target);
-    methods->ClearDepthStencilView = METHOD(clear_depth);
-    methods->ClearUnorderedAccessViewUint = METHOD(fill_integers);
-    methods->ClearUnorderedAccessViewFloat = METHOD(fill_floats);
-    methods->ClearView = METHOD(clear_view);
-    methods->DiscardResource = METHOD(discard);
-    methods->DiscardView = METHOD(discard);
-    methods->DiscardView1 = METHOD(discard_rects);
+    SET_METHOD(methods, ClearRenderTargetView, clear_target);
+    SET_METHOD(methods, ClearDepthStencilView, clear_depth);
+    SET_METHOD(methods, ClearUnorderedAccessViewUint, fill_integers);
+    SET_METHOD(methods, ClearUnorderedAccessViewFloat, fill_floats);
+    SET_METHOD(methods, ClearView, clear_view);
+    SET_METHOD(methods, DiscardResource, discard);
+    SET_METHOD(methods, DiscardView, discard);
+    SET_METHOD(methods, DiscardView1, discard_rects);
 }

@@ -28,7 +28,8 @@ static void clean_up(void *self) {
 static UINT WINAPI get_flags(IGNORED CommandList *list) { return 0; }
 
 static CommandList *open_list(Context *context) {
-    static const ID3D11CommandListVtbl vtable = {CHILD_METHODS, .GetContextFlags = METHOD(get_flags)};
+    static const ID3D11CommandListVtbl vtable = {CHILD_METHODS(ID3D11CommandList),
+                                                 METHOD(ID3D11CommandList, GetContextFlags, get_flags)};
     static const ObjectClass kind = {&vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11CommandList}, clean_up, NULL};
     if (context->recording) return context->recording;
     context->recording = d3d11_create(context->object.device, &kind, sizeof(CommandList));
@@ -139,6 +140,6 @@ static void WINAPI execute(Context *context, CommandList *list, BOOL keeps_state
 }
 
 void d3d11_add_list_methods(ContextMethods *methods) {
-    methods->FinishCommandList = METHOD(finish);
-    methods->ExecuteCommandList = METHOD(execute);
+    SET_METHOD(methods, FinishCommandList, finish);
+    SET_METHOD(methods, ExecuteCommandList, execute);
 }

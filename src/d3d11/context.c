@@ -49,11 +49,11 @@ static void WINAPI set_marker(IGNORED Facet *facet, IGNORED LPCWSTR name) {}
 static BOOL WINAPI get_status(IGNORED Facet *facet) { return FALSE; }
 
 static const ID3DUserDefinedAnnotationVtbl annotation_vtable = {
-    FACET_METHODS,
-    .BeginEvent = METHOD(begin_event),
-    .EndEvent = METHOD(end_event),
-    .SetMarker = METHOD(set_marker),
-    .GetStatus = METHOD(get_status),
+    FACET_METHODS(ID3DUserDefinedAnnotation),
+    METHOD(ID3DUserDefinedAnnotation, BeginEvent, begin_event),
+    METHOD(ID3DUserDefinedAnnotation, EndEvent, end_event),
+    METHOD(ID3DUserDefinedAnnotation, SetMarker, set_marker),
+    METHOD(ID3DUserDefinedAnnotation, GetStatus, get_status),
 };
 
 /* ID3DDeviceContextState. While its state is in use, that is in the context and this one is empty. */
@@ -65,7 +65,7 @@ typedef struct {
 static void clean_up_holder(void *self) { d3d11_clear_state(&((StateHolder *)self)->state); }
 
 static StateHolder *create_holder(Device *device) {
-    static const ID3DDeviceContextStateVtbl vtable = {CHILD_METHODS};
+    static const ID3DDeviceContextStateVtbl vtable = {CHILD_METHODS(ID3DDeviceContextState)};
     static const ObjectClass kind = {
         &vtable, {&IID_ID3D11DeviceChild, &IID_ID3DDeviceContextState}, clean_up_holder, NULL};
     StateHolder *holder = d3d11_create(device, &kind, sizeof *holder);
@@ -120,12 +120,12 @@ static void *find_facet(void *self, REFIID iid) {
 }
 
 static ContextMethods vtable = {
-    CHILD_METHODS,
-    .ClearState = METHOD(d3d11_clear_context),
-    .Flush = METHOD(flush),
-    .GetType = METHOD(get_type),
-    .GetContextFlags = METHOD(get_flags),
-    .SwapDeviceContextState = METHOD(swap_state),
+    CHILD_METHODS(ID3D11DeviceContext1),
+    METHOD(ID3D11DeviceContext1, ClearState, d3d11_clear_context),
+    METHOD(ID3D11DeviceContext1, Flush, flush),
+    METHOD(ID3D11DeviceContext1, GetType, get_type),
+    METHOD(ID3D11DeviceContext1, GetContextFlags, get_flags),
+    METHOD(ID3D11DeviceContext1, SwapDeviceContextState, swap_state),
 };
 
 static void complete_vtable(void) {
@@ -165,7 +165,7 @@ static HRESULT WINAPI create_deferred(Device *device, UINT flags, Context **resu
 }
 
 void d3d11_add_context_creation(DeviceMethods *methods) {
-    methods->CreateDeferredContext = METHOD(create_deferred);
-    methods->CreateDeferredContext1 = METHOD(create_deferred);
-    methods->CreateDeviceContextState = METHOD(create_state);
+    SET_METHOD(methods, CreateDeferredContext, create_deferred);
+    SET_METHOD(methods, CreateDeferredContext1, create_deferred);
+    SET_METHOD(methods, CreateDeviceContextState, create_state);
 }

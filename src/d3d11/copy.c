@@ -273,14 +273,14 @@ static float WINAPI get_min_lod(Context *context, Resource *resource) {
 }
 
 void d3d11_add_copy_methods(ContextMethods *methods) {
-    methods->CopySubresourceRegion = METHOD(copy_region);
-    methods->CopySubresourceRegion1 = METHOD(copy_region1);
-    methods->CopyResource = METHOD(copy_resource);
-    methods->UpdateSubresource = METHOD(update);
-    methods->UpdateSubresource1 = METHOD(update1);
-    methods->CopyStructureCount = METHOD(copy_count);
-    methods->ResolveSubresource = METHOD(resolve);
-    methods->GenerateMips = METHOD(generate_mips);
-    methods->SetResourceMinLOD = METHOD(set_min_lod);
-    methods->GetResourceMinLOD = METHOD(get_min_lod);
+    SET_METHOD(methods, CopySubresourceRegion, copy_region);
+    SET_METHOD(methods, CopySubresourceRegion1, copy_region1);
+    SET_METHOD(methods, CopyResource, copy_resource);
+    SET_METHOD(methods, UpdateSubresource, update);
+    SET_METHOD(methods, UpdateSubresource1, update1);
+    SET_METHOD(methods, CopyStructureCount, copy_count);
+    SET_METHOD(methods, ResolveSubresource, resolve);
+    SET_METHOD(methods, GenerateMips, generate_mips);
+    SET_METHOD(methods, SetResourceMinLOD, set_min_lod);
+    SET_METHOD(methods, GetResourceMinLOD, get_min_lod);
 }

@@ -45,17 +45,17 @@ static void *find_facet(void *self, REFIID iid) {
 }
 
 static DeviceMethods vtable = {
-    OBJECT_METHODS,
-    .GetFeatureLevel = METHOD(get_feature_level),
-    .GetCreationFlags = METHOD(get_creation_flags),
-    .GetDeviceRemovedReason = METHOD(get_removed_reason),
-    .GetImmediateContext = METHOD(get_immediate_context),
-    .GetImmediateContext1 = METHOD(get_immediate_context),
-    .SetExceptionMode = METHOD(set_exception_mode),
-    .GetExceptionMode = METHOD(get_exception_mode),
-    .OpenSharedResource = METHOD(open_shared),
-    .OpenSharedResource1 = METHOD(open_shared),
-    .OpenSharedResourceByName = METHOD(open_shared_by_name),
+    OBJECT_METHODS(ID3D11Device1),
+    METHOD(ID3D11Device1, GetFeatureLevel, get_feature_level),
+    METHOD(ID3D11Device1, GetCreationFlags, get_creation_flags),
+    METHOD(ID3D11Device1, GetDeviceRemovedReason, get_removed_reason),
+    METHOD(ID3D11Device1, GetImmediateContext, get_immediate_context),
+    METHOD(ID3D11Device1, GetImmediateContext1, get_immediate_context),
+    METHOD(ID3D11Device1, SetExceptionMode, set_exception_mode),
+    METHOD(ID3D11Device1, GetExceptionMode, get_exception_mode),
+    METHOD(ID3D11Device1, OpenSharedResource, open_shared),
+    METHOD(ID3D11Device1, OpenSharedResource1, open_shared),
+    METHOD(ID3D11Device1, OpenSharedResourceByName, open_shared_by_name),
 };
 
 static void complete_vtable(void) {
@@ -121,9 +121,9 @@ static BOOL WINAPI set_protected(Facet *facet, BOOL protect) {
 }
 
 const ID3D11MultithreadVtbl d3d11_multithread_vtable = {
-    FACET_METHODS,
-    .Enter = METHOD(enter),
-    .Leave = METHOD(leave),
-    .SetMultithreadProtected = METHOD(set_protected),
-    .GetMultithreadProtected = METHOD(get_protected),
+    FACET_METHODS(ID3D11Multithread),
+    METHOD(ID3D11Multithread, Enter, enter),
+    METHOD(ID3D11Multithread, Leave, leave),
+    METHOD(ID3D11Multithread, SetMultithreadProtected, set_protected),
+    METHOD(ID3D11Multithread, GetMultithreadProtected, get_protected),
 };

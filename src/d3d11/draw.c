@@ -143,13 +143,13 @@ static void WINAPI dispatch_indirect(Context *context, Resource *buffer, UINT of
 }
 
 void d3d11_add_draw_methods(ContextMethods *methods) {
-    methods->Draw = METHOD(draw);
-    methods->DrawIndexed = METHOD(draw_indexed);
-    methods->DrawInstanced = METHOD(draw_instanced);
-    methods->DrawIndexedInstanced = METHOD(draw_indexed_instanced);
-    methods->DrawAuto = METHOD(draw_auto);
-    methods->DrawInstancedIndirect = METHOD(draw_indirect);
-    methods->DrawIndexedInstancedIndirect = METHOD(draw_indexed_indirect);
-    methods->Dispatch = METHOD(dispatch);
-    methods->DispatchIndirect = METHOD(dispatch_indirect);
+    SET_METHOD(methods, Draw, draw);
+    SET_METHOD(methods, DrawIndexed, draw_indexed);
+    SET_METHOD(methods, DrawInstanced, draw_instanced);
+    SET_METHOD(methods, DrawIndexedInstanced, draw_indexed_instanced);
+    SET_METHOD(methods, DrawAuto, draw_auto);
+    SET_METHOD(methods, DrawInstancedIndirect, draw_indirect);
+    SET_METHOD(methods, DrawIndexedInstancedIndirect, draw_indexed_indirect);
+    SET_METHOD(methods, Dispatch, dispatch);
+    SET_METHOD(methods, DispatchIndirect, dispatch_indirect);
 }

@@ -68,15 +68,15 @@ static HRESULT WINAPI create_surface(IGNORED Facet *facet, IGNORED UINT index, I
 }
 
 static const IDXGIResource1Vtbl resource_vtable = {
-    DXGI_FACET_METHODS,
-    .GetParent = METHOD(get_device),
-    .GetDevice = METHOD(get_device),
-    .GetSharedHandle = METHOD(get_shared_handle),
-    .GetUsage = METHOD(get_usage),
-    .SetEvictionPriority = METHOD(set_priority),
-    .GetEvictionPriority = METHOD(get_priority),
-    .CreateSubresourceSurface = METHOD(create_surface),
-    .CreateSharedHandle = METHOD(create_shared_handle),
+    DXGI_FACET_METHODS(IDXGIResource1),
+    METHOD(IDXGIResource1, GetParent, get_device),
+    METHOD(IDXGIResource1, GetDevice, get_device),
+    METHOD(IDXGIResource1, GetSharedHandle, get_shared_handle),
+    METHOD(IDXGIResource1, GetUsage, get_usage),
+    METHOD(IDXGIResource1, SetEvictionPriority, set_priority),
+    METHOD(IDXGIResource1, GetEvictionPriority, get_priority),
+    METHOD(IDXGIResource1, CreateSubresourceSurface, create_surface),
+    METHOD(IDXGIResource1, CreateSharedHandle, create_shared_handle),
 };
 
 static HRESULT WINAPI get_desc(Facet *facet, DXGI_SURFACE_DESC *result) {
@@ -133,15 +133,15 @@ static HRESULT WINAPI get_resource(Facet *facet, REFIID iid, void **result, UINT
 }
 
 static const IDXGISurface2Vtbl surface_vtable = {
-    DXGI_FACET_METHODS,
-    .GetParent = METHOD(get_device),
-    .GetDevice = METHOD(get_device),
-    .GetDesc = METHOD(get_desc),
-    .Map = METHOD(map),
-    .Unmap = METHOD(unmap),
-    .GetDC = METHOD(get_dc),
-    .ReleaseDC = METHOD(d3d11_release_dc),
-    .GetResource = METHOD(get_resource),
+    DXGI_FACET_METHODS(IDXGISurface2),
+    METHOD(IDXGISurface2, GetParent, get_device),
+    METHOD(IDXGISurface2, GetDevice, get_device),
+    METHOD(IDXGISurface2, GetDesc, get_desc),
+    METHOD(IDXGISurface2, Map, map),
+    METHOD(IDXGISurface2, Unmap, unmap),
+    METHOD(IDXGISurface2, GetDC, get_dc),
+    METHOD(IDXGISurface2, ReleaseDC, d3d11_release_dc),
+    METHOD(IDXGISurface2, GetResource, get_resource),
 };
 
 void d3d11_add_dxgi_facets(Resource *resource) {

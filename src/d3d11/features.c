@@ -84,10 +84,10 @@ static HRESULT WINAPI create_counter(Device *device, IGNORED const D3D11_COUNTER
 }
 
 void d3d11_add_feature_checks(DeviceMethods *methods) {
-    methods->CheckFormatSupport = METHOD(check_format);
-    methods->CheckMultisampleQualityLevels = METHOD(check_multisampling);
-    methods->CheckFeatureSupport = METHOD(check_feature);
-    methods->CheckCounterInfo = METHOD(check_counter_info);
-    methods->CheckCounter = METHOD(check_counter);
-    methods->CreateCounter = METHOD(create_counter);
+    SET_METHOD(methods, CheckFormatSupport, check_format);
+    SET_METHOD(methods, CheckMultisampleQualityLevels, check_multisampling);
+    SET_METHOD(methods, CheckFeatureSupport, check_feature);
+    SET_METHOD(methods, CheckCounterInfo, check_counter_info);
+    SET_METHOD(methods, CheckCounter, check_counter);
+    SET_METHOD(methods, CreateCounter, create_counter);
 }

@@ -163,22 +163,22 @@ static void WINAPI get_depth(Context *context, void **object, UINT *reference) {
 }
 
 void d3d11_add_fixed_stage_methods(ContextMethods *methods) {
-    methods->IASetInputLayout = METHOD(set_layout);
-    methods->IAGetInputLayout = METHOD(get_layout);
-    methods->IASetVertexBuffers = METHOD(set_vertices);
-    methods->IAGetVertexBuffers = METHOD(get_vertices);
-    methods->IASetIndexBuffer = METHOD(set_indices);
-    methods->IAGetIndexBuffer = METHOD(get_indices);
-    methods->IASetPrimitiveTopology = METHOD(set_topology);
-    methods->IAGetPrimitiveTopology = METHOD(get_topology);
-    methods->RSSetState = METHOD(set_rasterizer);
-    methods->RSGetState = METHOD(get_rasterizer);
-    methods->RSSetViewports = METHOD(set_viewports);
-    methods->RSGetViewports = METHOD(get_viewports);
-    methods->RSSetScissorRects = METHOD(set_scissors);
-    methods->RSGetScissorRects = METHOD(get_scissors);
-    methods->OMSetBlendState = METHOD(set_blend);
-    methods->OMGetBlendState = METHOD(get_blend);
-    methods->OMSetDepthStencilState = METHOD(set_depth);
-    methods->OMGetDepthStencilState = METHOD(get_depth);
+    SET_METHOD(methods, IASetInputLayout, set_layout);
+    SET_METHOD(methods, IAGetInputLayout, get_layout);
+    SET_METHOD(methods, IASetVertexBuffers, set_vertices);
+    SET_METHOD(methods, IAGetVertexBuffers, get_vertices);
+    SET_METHOD(methods, IASetIndexBuffer, set_indices);
+    SET_METHOD(methods, IAGetIndexBuffer, get_indices);
+    SET_METHOD(methods, IASetPrimitiveTopology, set_topology);
+    SET_METHOD(methods, IAGetPrimitiveTopology, get_topology);
+    SET_METHOD(methods, RSSetState, set_rasterizer);
+    SET_METHOD(methods, RSGetState, get_rasterizer);
+    SET_METHOD(methods, RSSetViewports, set_viewports);
+    SET_METHOD(methods, RSGetViewports, get_viewports);
+    SET_METHOD(methods, RSSetScissorRects, set_scissors);
+    SET_METHOD(methods, RSGetScissorRects, get_scissors);
+    SET_METHOD(methods, OMSetBlendState, set_blend);
+    SET_METHOD(methods, OMGetBlendState, get_blend);
+    SET_METHOD(methods, OMSetDepthStencilState, set_depth);
+    SET_METHOD(methods, OMGetDepthStencilState, get_depth);
 }

@@ -90,7 +90,7 @@ static HRESULT plan_layout(InputLayout *layout, D3D_FEATURE_LEVEL level, const D
 
 static HRESULT WINAPI create_layout(Device *device, const D3D11_INPUT_ELEMENT_DESC *descs, UINT count,
                                     const void *bytecode, SIZE_T size, InputLayout **result) {
-    static const ID3D11InputLayoutVtbl vtable = {CHILD_METHODS};
+    static const ID3D11InputLayoutVtbl vtable = {CHILD_METHODS(ID3D11InputLayout)};
     static const ObjectClass kind = {.vtable = &vtable, .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11InputLayout}};
     BEGIN_CREATION("CreateInputLayout", device, result);
     NEED(descs, "pInputElementDescs");
@@ -103,4 +103,4 @@ static HRESULT WINAPI create_layout(Device *device, const D3D11_INPUT_ELEMENT_DE
     return d3d11_hand_over(layout, status, (void **)result);
 }
 
-void d3d11_add_layout_creation(DeviceMethods *methods) { methods->CreateInputLayout = METHOD(create_layout); }
+void d3d11_add_layout_creation(DeviceMethods *methods) { SET_METHOD(methods, CreateInputLayout, create_layout); }

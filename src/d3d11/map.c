@@ -73,6 +73,6 @@ void WINAPI d3d11_unmap(Context *context, Resource *resource, UINT subresource) 
 }
 
 void d3d11_add_map_methods(ContextMethods *methods) {
-    methods->Map = METHOD(d3d11_map);
-    methods->Unmap = METHOD(d3d11_unmap);
+    SET_METHOD(methods, Map, d3d11_map);
+    SET_METHOD(methods, Unmap, d3d11_unmap);
 }

@@ -77,11 +77,12 @@ HRESULT WINAPI d3d11_set_private_data(Object *object, REFGUID tag, UINT size, co
 HRESULT WINAPI d3d11_set_private_interface(Object *object, REFGUID tag, const IUnknown *value);
 HRESULT WINAPI d3d11_get_private_data(Object *object, REFGUID tag, UINT *size, void *bytes);
 
-#define OBJECT_METHODS \
-    .QueryInterface = METHOD(d3d11_query_interface), .AddRef = METHOD(d3d11_add_ref), \
-    .Release = METHOD(d3d11_release), .SetPrivateData = METHOD(d3d11_set_private_data), \
-    .SetPrivateDataInterface = METHOD(d3d11_set_private_interface), .GetPrivateData = METHOD(d3d11_get_private_data)
-#define CHILD_METHODS OBJECT_METHODS, .GetDevice = METHOD(d3d11_get_device)
+#define OBJECT_METHODS(Interface) \
+    METHOD(Interface, QueryInterface, d3d11_query_interface), METHOD(Interface, AddRef, d3d11_add_ref), \
+        METHOD(Interface, Release, d3d11_release), METHOD(Interface, SetPrivateData, d3d11_set_private_data), \
+        METHOD(Interface, SetPrivateDataInterface, d3d11_set_private_interface), \
+        METHOD(Interface, GetPrivateData, d3d11_get_private_data)
+#define CHILD_METHODS(Interface) OBJECT_METHODS(Interface), METHOD(Interface, GetDevice, d3d11_get_device)
 
 HRESULT WINAPI d3d11_facet_query_interface(Facet *facet, REFIID iid, void **result);
 ULONG WINAPI d3d11_facet_add_ref(Facet *facet);
@@ -90,13 +91,13 @@ HRESULT WINAPI d3d11_facet_set_private_data(Facet *facet, REFGUID tag, UINT size
 HRESULT WINAPI d3d11_facet_set_private_interface(Facet *facet, REFGUID tag, const IUnknown *value);
 HRESULT WINAPI d3d11_facet_get_private_data(Facet *facet, REFGUID tag, UINT *size, void *bytes);
 
-#define FACET_METHODS \
-    .QueryInterface = METHOD(d3d11_facet_query_interface), .AddRef = METHOD(d3d11_facet_add_ref), \
-    .Release = METHOD(d3d11_facet_release)
-#define DXGI_FACET_METHODS \
-    FACET_METHODS, .SetPrivateData = METHOD(d3d11_facet_set_private_data), \
-        .SetPrivateDataInterface = METHOD(d3d11_facet_set_private_interface), \
-        .GetPrivateData = METHOD(d3d11_facet_get_private_data)
+#define FACET_METHODS(Interface) \
+    METHOD(Interface, QueryInterface, d3d11_facet_query_interface), METHOD(Interface, AddRef, d3d11_facet_add_ref), \
+        METHOD(Interface, Release, d3d11_facet_release)
+#define DXGI_FACET_METHODS(Interface) \
+    FACET_METHODS(Interface), METHOD(Interface, SetPrivateData, d3d11_facet_set_private_data), \
+        METHOD(Interface, SetPrivateDataInterface, d3d11_facet_set_private_interface), \
+        METHOD(Interface, GetPrivateData, d3d11_facet_get_private_data)
 
 /* Leaves a method that has no result, and logs why. */
 #define DROP_IF(condition, ...) \

@@ -185,12 +185,12 @@ static void WINAPI get_stream_outputs(Context *context, UINT count, void **buffe
 }
 
 void d3d11_add_output_methods(ContextMethods *methods) {
-    methods->OMSetRenderTargets = METHOD(set_targets);
-    methods->OMGetRenderTargets = METHOD(get_targets);
-    methods->OMSetRenderTargetsAndUnorderedAccessViews = METHOD(set_outputs);
-    methods->OMGetRenderTargetsAndUnorderedAccessViews = METHOD(get_outputs);
-    methods->CSSetUnorderedAccessViews = METHOD(set_compute_views);
-    methods->CSGetUnorderedAccessViews = METHOD(get_compute_views);
-    methods->SOSetTargets = METHOD(set_stream_outputs);
-    methods->SOGetTargets = METHOD(get_stream_outputs);
+    SET_METHOD(methods, OMSetRenderTargets, set_targets);
+    SET_METHOD(methods, OMGetRenderTargets, get_targets);
+    SET_METHOD(methods, OMSetRenderTargetsAndUnorderedAccessViews, set_outputs);
+    SET_METHOD(methods, OMGetRenderTargetsAndUnorderedAccessViews, get_outputs);
+    SET_METHOD(methods, CSSetUnorderedAccessViews, set_compute_views);
+    SET_METHOD(methods, CSGetUnorderedAccessViews, get_compute_views);
+    SET_METHOD(methods, SOSetTargets, set_stream_outputs);
+    SET_METHOD(methods, SOGetTargets, get_stream_outputs);
 }

@@ -43,8 +43,8 @@ static void *find_predicate(void *self, REFIID iid) {
 }
 
 static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc, void **result) {
-    static const ID3D11QueryVtbl vtable = {CHILD_METHODS, .GetDataSize = METHOD(get_data_size),
-                                           .GetDesc = METHOD(get_desc)};
+    static const ID3D11QueryVtbl vtable = {CHILD_METHODS(ID3D11Query), METHOD(ID3D11Query, GetDataSize, get_data_size),
+                                           METHOD(ID3D11Query, GetDesc, get_desc)};
     static const ObjectClass kind = {
         &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query}, clean_up, find_predicate};
     BEGIN_CREATION("CreateQuery", device, result);
@@ -164,14 +164,14 @@ static void WINAPI get_predication(Context *context, void **query, BOOL *value) 
 }
 
 void d3d11_add_query_creation(DeviceMethods *methods) {
-    methods->CreateQuery = METHOD(create_query);
-    methods->CreatePredicate = METHOD(create_predicate);
+    SET_METHOD(methods, CreateQuery, create_query);
+    SET_METHOD(methods, CreatePredicate, create_predicate);
 }
 
 void d3d11_add_query_methods(ContextMethods *methods) {
-    methods->Begin = METHOD(begin);
-    methods->End = METHOD(end);
-    methods->GetData = METHOD(get_data);
-    methods->SetPredication = METHOD(set_predication);
-    methods->GetPredication = METHOD(get_predication);
+    SET_METHOD(methods, Begin, begin);
+    SET_METHOD(methods, End, end);
+    SET_METHOD(methods, GetData, get_data);
+    SET_METHOD(methods, SetPredication, set_predication);
+    SET_METHOD(methods, GetPredication, get_predication);
 }

@@ -46,9 +46,10 @@ static void clean_up(void *self) {
 }
 
 #define RESOURCE_CLASS(Interface, describe) \
-    {&(const Interface##Vtbl){CHILD_METHODS, .GetType = METHOD(get_type), \
-                              .SetEvictionPriority = METHOD(set_eviction_priority), \
-                              .GetEvictionPriority = METHOD(get_eviction_priority), .GetDesc = METHOD(describe)}, \
+    {&(const Interface##Vtbl){CHILD_METHODS(Interface), METHOD(Interface, GetType, get_type), \
+                              METHOD(Interface, SetEvictionPriority, set_eviction_priority), \
+                              METHOD(Interface, GetEvictionPriority, get_eviction_priority), \
+                              METHOD(Interface, GetDesc, describe)}, \
      {&IID_ID3D11DeviceChild, &IID_ID3D11Resource, &IID_##Interface}, \
      clean_up, \
      d3d11_find_dxgi_facet}
@@ -169,8 +170,8 @@ static HRESULT WINAPI create_3d(Device *device, const D3D11_TEXTURE3D_DESC *desc
 }
 
 void d3d11_add_resource_creation(DeviceMethods *methods) {
-    methods->CreateBuffer = METHOD(create_buffer);
-    methods->CreateTexture1D = METHOD(create_1d);
-    methods->CreateTexture2D = METHOD(create_2d);
-    methods->CreateTexture3D = METHOD(create_3d);
+    SET_METHOD(methods, CreateBuffer, create_buffer);
+    SET_METHOD(methods, CreateTexture1D, create_1d);
+    SET_METHOD(methods, CreateTexture2D, create_2d);
+    SET_METHOD(methods, CreateTexture3D, create_3d);
 }

@@ -13,7 +13,7 @@ static void clean_up(void *self) {
 }
 
 /* The interfaces differ in name alone. */
-static const ID3D11DeviceChildVtbl vtable = {CHILD_METHODS};
+static const ID3D11DeviceChildVtbl vtable = {CHILD_METHODS(ID3D11DeviceChild)};
 #define SHADER_CLASS(Interface) {&vtable, {&IID_ID3D11DeviceChild, &IID_##Interface}, clean_up, NULL}
 static const ObjectClass classes[RENDER_ALL_STAGES] = {
     [IR_VERTEX] = SHADER_CLASS(ID3D11VertexShader),     [IR_PIXEL] = SHADER_CLASS(ID3D11PixelShader),
@@ -136,8 +136,9 @@ static HRESULT WINAPI create_class_instance(Object *linkage, LPCSTR name, IGNORE
 }
 
 static HRESULT WINAPI create_linkage(Device *device, void **result) {
-    static const ID3D11ClassLinkageVtbl methods = {CHILD_METHODS, .GetClassInstance = METHOD(get_class_instance),
-                                                   .CreateClassInstance = METHOD(create_class_instance)};
+    static const ID3D11ClassLinkageVtbl methods = {
+        CHILD_METHODS(ID3D11ClassLinkage), METHOD(ID3D11ClassLinkage, GetClassInstance, get_class_instance),
+        METHOD(ID3D11ClassLinkage, CreateClassInstance, create_class_instance)};
     static const ObjectClass kind = {.vtable = &methods,
                                      .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11ClassLinkage}};
     BEGIN_CREATION("CreateClassLinkage", device, result);
@@ -147,12 +148,12 @@ static HRESULT WINAPI create_linkage(Device *device, void **result) {
 }
 
 void d3d11_add_shader_creation(DeviceMethods *methods) {
-    methods->CreateVertexShader = METHOD(create_vertex_shader);
-    methods->CreatePixelShader = METHOD(create_pixel_shader);
-    methods->CreateGeometryShader = METHOD(create_geometry_shader);
-    methods->CreateGeometryShaderWithStreamOutput = METHOD(create_streaming_shader);
-    methods->CreateHullShader = METHOD(create_hull_shader);
-    methods->CreateDomainShader = METHOD(create_domain_shader);
-    methods->CreateComputeShader = METHOD(create_compute_shader);
-    methods->CreateClassLinkage = METHOD(create_linkage);
+    SET_METHOD(methods, CreateVertexShader, create_vertex_shader);
+    SET_METHOD(methods, CreatePixelShader, create_pixel_shader);
+    SET_METHOD(methods, CreateGeometryShader, create_geometry_shader);
+    SET_METHOD(methods, CreateGeometryShaderWithStreamOutput, create_streaming_shader);
+    SET_METHOD(methods, CreateHullShader, create_hull_shader);
+    SET_METHOD(methods, CreateDomainShader, create_domain_shader);
+    SET_METHOD(methods, CreateComputeShader, create_compute_shader);
+    SET_METHOD(methods, CreateClassLinkage, create_linkage);
 }

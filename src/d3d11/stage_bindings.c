@@ -124,15 +124,15 @@ static void get_slots(Context *context, const void *slots, UINT limit, UINT firs
 STAGES(DEFINE_METHODS)
 
 #define ADD_METHODS(S, stage) \
-    methods->S##SetConstantBuffers = METHOD(set_constants_##S); \
-    methods->S##SetConstantBuffers1 = METHOD(set_ranges_##S); \
-    methods->S##GetConstantBuffers = METHOD(get_constants_##S); \
-    methods->S##GetConstantBuffers1 = METHOD(get_ranges_##S); \
-    methods->S##SetShader = METHOD(set_shader_##S); \
-    methods->S##GetShader = METHOD(get_shader_##S); \
-    methods->S##SetSamplers = METHOD(set_samplers_##S); \
-    methods->S##GetSamplers = METHOD(get_samplers_##S); \
-    methods->S##SetShaderResources = METHOD(set_resources_##S); \
-    methods->S##GetShaderResources = METHOD(get_resources_##S);
+    SET_METHOD(methods, S##SetConstantBuffers, set_constants_##S); \
+    SET_METHOD(methods, S##SetConstantBuffers1, set_ranges_##S); \
+    SET_METHOD(methods, S##GetConstantBuffers, get_constants_##S); \
+    SET_METHOD(methods, S##GetConstantBuffers1, get_ranges_##S); \
+    SET_METHOD(methods, S##SetShader, set_shader_##S); \
+    SET_METHOD(methods, S##GetShader, get_shader_##S); \
+    SET_METHOD(methods, S##SetSamplers, set_samplers_##S); \
+    SET_METHOD(methods, S##GetSamplers, get_samplers_##S); \
+    SET_METHOD(methods, S##SetShaderResources, set_resources_##S); \
+    SET_METHOD(methods, S##GetShaderResources, get_resources_##S);
 
 void d3d11_add_stage_methods(ContextMethods *methods) { STAGES(ADD_METHODS) }

@@ -94,21 +94,24 @@ static void clean_up(void *self) {
 }
 
 static const ObjectClass classes[STATE_KINDS] = {
-    {&(const ID3D11BlendState1Vtbl){CHILD_METHODS, .GetDesc = METHOD(get_older_blend_desc),
-                                    .GetDesc1 = METHOD(get_desc)},
+    {&(const ID3D11BlendState1Vtbl){CHILD_METHODS(ID3D11BlendState1),
+                                    METHOD(ID3D11BlendState1, GetDesc, get_older_blend_desc),
+                                    METHOD(ID3D11BlendState1, GetDesc1, get_desc)},
      {&IID_ID3D11DeviceChild, &IID_ID3D11BlendState, &IID_ID3D11BlendState1},
      clean_up,
      NULL},
-    {&(const ID3D11DepthStencilStateVtbl){CHILD_METHODS, .GetDesc = METHOD(get_desc)},
+    {&(const ID3D11DepthStencilStateVtbl){CHILD_METHODS(ID3D11DepthStencilState),
+                                          METHOD(ID3D11DepthStencilState, GetDesc, get_desc)},
      {&IID_ID3D11DeviceChild, &IID_ID3D11DepthStencilState},
      clean_up,
      NULL},
-    {&(const ID3D11RasterizerState1Vtbl){CHILD_METHODS, .GetDesc = METHOD(get_older_rasterizer_desc),
-                                         .GetDesc1 = METHOD(get_desc)},
+    {&(const ID3D11RasterizerState1Vtbl){CHILD_METHODS(ID3D11RasterizerState1),
+                                         METHOD(ID3D11RasterizerState1, GetDesc, get_older_rasterizer_desc),
+                                         METHOD(ID3D11RasterizerState1, GetDesc1, get_desc)},
      {&IID_ID3D11DeviceChild, &IID_ID3D11RasterizerState, &IID_ID3D11RasterizerState1},
      clean_up,
      NULL},
-    {&(const ID3D11SamplerStateVtbl){CHILD_METHODS, .GetDesc = METHOD(get_desc)},
+    {&(const ID3D11SamplerStateVtbl){CHILD_METHODS(ID3D11SamplerState), METHOD(ID3D11SamplerState, GetDesc, get_desc)},
      {&IID_ID3D11DeviceChild, &IID_ID3D11SamplerState},
      clean_up,
      NULL},
@@ -262,10 +265,10 @@ static HRESULT WINAPI create_sampler(Device *device, const D3D11_SAMPLER_DESC *d
 }
 
 void d3d11_add_state_creation(DeviceMethods *methods) {
-    methods->CreateBlendState = METHOD(create_blend);
-    methods->CreateBlendState1 = METHOD(create_blend1);
-    methods->CreateDepthStencilState = METHOD(create_depth);
-    methods->CreateRasterizerState = METHOD(create_rasterizer);
-    methods->CreateRasterizerState1 = METHOD(create_rasterizer1);
-    methods->CreateSamplerState = METHOD(create_sampler);
+    SET_METHOD(methods, CreateBlendState, create_blend);
+    SET_METHOD(methods, CreateBlendState1, create_blend1);
+    SET_METHOD(methods, CreateDepthStencilState, create_depth);
+    SET_METHOD(methods, CreateRasterizerState, create_rasterizer);
+    SET_METHOD(methods, CreateRasterizerState1, create_rasterizer1);
+    SET_METHOD(methods, CreateSamplerState, create_sampler);
 }

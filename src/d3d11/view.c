@@ -67,7 +67,8 @@ static void clean_up(void *self) {
 }
 
 #define VIEW_CLASS(Interface) \
-    {&(const Interface##Vtbl){CHILD_METHODS, .GetResource = METHOD(get_resource), .GetDesc = METHOD(get_desc)}, \
+    {&(const Interface##Vtbl){CHILD_METHODS(Interface), METHOD(Interface, GetResource, get_resource), \
+                              METHOD(Interface, GetDesc, get_desc)}, \
      {&IID_ID3D11DeviceChild, &IID_ID3D11View, &IID_##Interface}, \
      clean_up, \
      NULL}
@@ -264,8 +265,8 @@ CREATOR(create_depth_view, "CreateDepthStencilView", VIEW_DEPTH)
 CREATOR(create_unordered_view, "CreateUnorderedAccessView", VIEW_UNORDERED)
 
 void d3d11_add_view_creation(DeviceMethods *methods) {
-    methods->CreateShaderResourceView = METHOD(create_shader_view);
-    methods->CreateRenderTargetView = METHOD(create_target_view);
-    methods->CreateDepthStencilView = METHOD(create_depth_view);
-    methods->CreateUnorderedAccessView = METHOD(create_unordered_view);
+    SET_METHOD(methods, CreateShaderResourceView, create_shader_view);
+    SET_METHOD(methods, CreateRenderTargetView, create_target_view);
+    SET_METHOD(methods, CreateDepthStencilView, create_depth_view);
+    SET_METHOD(methods, CreateUnorderedAccessView, create_unordered_view);
 }

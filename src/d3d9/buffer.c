@@ -58,9 +58,12 @@ static HRESULT WINAPI get_index_desc(void *self, D3DINDEXBUFFER_DESC *desc) {
     return D3D_OK;
 }
 
-#define BUFFER_METHODS RESOURCE_METHODS, .Lock = METHOD(lock), .Unlock = METHOD(unlock)
-static IDirect3DVertexBuffer9Vtbl vertex_methods = {BUFFER_METHODS, .GetDesc = METHOD(get_vertex_desc)};
-static IDirect3DIndexBuffer9Vtbl index_methods = {BUFFER_METHODS, .GetDesc = METHOD(get_index_desc)};
+#define BUFFER_METHODS(Interface) \
+    RESOURCE_METHODS(Interface), METHOD(Interface, Lock, lock), METHOD(Interface, Unlock, unlock)
+static IDirect3DVertexBuffer9Vtbl vertex_methods = {BUFFER_METHODS(IDirect3DVertexBuffer9),
+                                                    METHOD(IDirect3DVertexBuffer9, GetDesc, get_vertex_desc)};
+static IDirect3DIndexBuffer9Vtbl index_methods = {BUFFER_METHODS(IDirect3DIndexBuffer9),
+                                                  METHOD(IDirect3DIndexBuffer9, GetDesc, get_index_desc)};
 static const ObjectClass classes[] = {
     [D3DRTYPE_VERTEXBUFFER] = {&vertex_methods, {&IID_IDirect3DVertexBuffer9, &IID_IDirect3DResource9}, destroy},
     [D3DRTYPE_INDEXBUFFER] = {&index_methods, {&IID_IDirect3DIndexBuffer9, &IID_IDirect3DResource9}, destroy},

@@ -13,7 +13,8 @@ static HRESULT WINAPI get_elements(void *self, D3DVERTEXELEMENT9 *elements, UINT
     return D3D_OK;
 }
 
-static IDirect3DVertexDeclaration9Vtbl declaration_methods = {OBJECT_METHODS, .GetDeclaration = METHOD(get_elements)};
+static IDirect3DVertexDeclaration9Vtbl declaration_methods = {
+    OBJECT_METHODS(IDirect3DVertexDeclaration9), METHOD(IDirect3DVertexDeclaration9, GetDeclaration, get_elements)};
 static const ObjectClass declaration_class = {&declaration_methods, {&IID_IDirect3DVertexDeclaration9}, destroy};
 
 static uint32_t size_of_type(D3DDECLTYPE type) { return format_info(format_from_declaration_type(type))->bytes; }

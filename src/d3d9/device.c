@@ -173,8 +173,8 @@ static HRESULT WINAPI compose_rects(IDirect3DDevice9Ex *self, IDirect3DSurface9 
 /* All devices share it, and it is writable: overlays patch the vtable of a device of their own to hook the game's. */
 static DeviceMethods methods = {
     .QueryInterface = query_interface,
-    .AddRef = METHOD(device_add_ref),
-    .Release = METHOD(device_release),
+    METHOD(IDirect3DDevice9Ex, AddRef, device_add_ref),
+    METHOD(IDirect3DDevice9Ex, Release, device_release),
     .GetDirect3D = get_direct3d,
     .GetDeviceCaps = get_caps,
     .GetCreationParameters = get_creation_parameters,
@@ -191,8 +191,8 @@ static DeviceMethods methods = {
     .CheckResourceResidency = check_residency,
     .SetNPatchMode = set_patch_segments,
     .GetNPatchMode = get_patch_segments,
-    .DrawRectPatch = METHOD(draw_patch),
-    .DrawTriPatch = METHOD(draw_patch),
+    METHOD(IDirect3DDevice9Ex, DrawRectPatch, draw_patch),
+    METHOD(IDirect3DDevice9Ex, DrawTriPatch, draw_patch),
     .DeletePatch = delete_patch,
     .SetConvolutionMonoKernel = set_mono_kernel,
     .ComposeRects = compose_rects,

@@ -41,9 +41,9 @@ ULONG WINAPI object_add_ref(void *self);
 ULONG WINAPI object_release(void *self);
 HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result);
 
-#define OBJECT_METHODS \
-    .QueryInterface = METHOD(object_query_interface), .AddRef = METHOD(object_add_ref), \
-    .Release = METHOD(object_release), .GetDevice = METHOD(object_get_device)
+#define OBJECT_METHODS(Interface) \
+    METHOD(Interface, QueryInterface, object_query_interface), METHOD(Interface, AddRef, object_add_ref), \
+        METHOD(Interface, Release, object_release), METHOD(Interface, GetDevice, object_get_device)
 
 /* These three take any object, or null. */
 static inline void object_hold(void *object) {

@@ -85,8 +85,11 @@ static HRESULT WINAPI get_data(void *self, void *data, DWORD size, DWORD flags) 
 }
 
 static IDirect3DQuery9Vtbl query_methods = {
-    OBJECT_METHODS,         .GetType = METHOD(get_type), .GetDataSize = METHOD(get_data_size),
-    .Issue = METHOD(issue), .GetData = METHOD(get_data),
+    OBJECT_METHODS(IDirect3DQuery9),
+    METHOD(IDirect3DQuery9, GetType, get_type),
+    METHOD(IDirect3DQuery9, GetDataSize, get_data_size),
+    METHOD(IDirect3DQuery9, Issue, issue),
+    METHOD(IDirect3DQuery9, GetData, get_data),
 };
 static const ObjectClass query_class = {&query_methods, {&IID_IDirect3DQuery9}, destroy};
 

@@ -86,9 +86,11 @@ DWORD WINAPI resource_get_priority(void *self);
 void WINAPI resource_preload(void *self);
 D3DRESOURCETYPE WINAPI resource_get_type(void *self);
 
-#define PRIVATE_DATA_METHODS \
-    OBJECT_METHODS, .SetPrivateData = METHOD(resource_set_private_data), \
-        .GetPrivateData = METHOD(resource_get_private_data), .FreePrivateData = METHOD(resource_free_private_data)
-#define RESOURCE_METHODS \
-    PRIVATE_DATA_METHODS, .SetPriority = METHOD(resource_set_priority), .GetPriority = METHOD(resource_get_priority), \
-        .PreLoad = METHOD(resource_preload), .GetType = METHOD(resource_get_type)
+#define PRIVATE_DATA_METHODS(Interface) \
+    OBJECT_METHODS(Interface), METHOD(Interface, SetPrivateData, resource_set_private_data), \
+        METHOD(Interface, GetPrivateData, resource_get_private_data), \
+        METHOD(Interface, FreePrivateData, resource_free_private_data)
+#define RESOURCE_METHODS(Interface) \
+    PRIVATE_DATA_METHODS(Interface), METHOD(Interface, SetPriority, resource_set_priority), \
+        METHOD(Interface, GetPriority, resource_get_priority), METHOD(Interface, PreLoad, resource_preload), \
+        METHOD(Interface, GetType, resource_get_type)

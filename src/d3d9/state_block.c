@@ -114,7 +114,9 @@ static void destroy(Object *object) {
     memory_free(block);
 }
 
-static IDirect3DStateBlock9Vtbl block_methods = {OBJECT_METHODS, .Capture = METHOD(capture), .Apply = METHOD(apply)};
+static IDirect3DStateBlock9Vtbl block_methods = {OBJECT_METHODS(IDirect3DStateBlock9),
+                                                 METHOD(IDirect3DStateBlock9, Capture, capture),
+                                                 METHOD(IDirect3DStateBlock9, Apply, apply)};
 static const ObjectClass block_class = {&block_methods, {&IID_IDirect3DStateBlock9}, destroy};
 
 static void add_each(StateBlock *block, Slot slot, uint32_t first, uint32_t count) {

@@ -66,20 +66,20 @@ HRESULT WINAPI volume_get_desc(void *self, D3DVOLUME_DESC *desc) {
 }
 
 static IDirect3DSurface9Vtbl surface_methods = {
-    RESOURCE_METHODS,
-    .GetContainer = METHOD(get_container),
-    .GetDesc = METHOD(surface_get_desc),
-    .LockRect = METHOD(surface_lock_rect),
-    .UnlockRect = METHOD(surface_unlock),
-    .GetDC = METHOD(surface_get_dc),
-    .ReleaseDC = METHOD(surface_release_dc),
+    RESOURCE_METHODS(IDirect3DSurface9),
+    METHOD(IDirect3DSurface9, GetContainer, get_container),
+    METHOD(IDirect3DSurface9, GetDesc, surface_get_desc),
+    METHOD(IDirect3DSurface9, LockRect, surface_lock_rect),
+    METHOD(IDirect3DSurface9, UnlockRect, surface_unlock),
+    METHOD(IDirect3DSurface9, GetDC, surface_get_dc),
+    METHOD(IDirect3DSurface9, ReleaseDC, surface_release_dc),
 };
 static IDirect3DVolume9Vtbl volume_methods = {
-    PRIVATE_DATA_METHODS,
-    .GetContainer = METHOD(get_container),
-    .GetDesc = METHOD(volume_get_desc),
-    .LockBox = METHOD(volume_lock_box),
-    .UnlockBox = METHOD(surface_unlock),
+    PRIVATE_DATA_METHODS(IDirect3DVolume9),
+    METHOD(IDirect3DVolume9, GetContainer, get_container),
+    METHOD(IDirect3DVolume9, GetDesc, volume_get_desc),
+    METHOD(IDirect3DVolume9, LockBox, volume_lock_box),
+    METHOD(IDirect3DVolume9, UnlockBox, surface_unlock),
 };
 static const ObjectClass surface_class = {&surface_methods, {&IID_IDirect3DSurface9, &IID_IDirect3DResource9}, destroy};
 static const ObjectClass volume_class = {&volume_methods, {&IID_IDirect3DVolume9}, NULL};

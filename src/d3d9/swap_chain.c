@@ -149,16 +149,16 @@ static HRESULT WINAPI get_statistics(void *self, D3DPRESENTSTATS *statistics) {
 }
 
 static IDirect3DSwapChain9ExVtbl chain_methods = {
-    OBJECT_METHODS,
-    .Present = METHOD(swap_chain_present),
-    .GetFrontBufferData = METHOD(swap_chain_get_front_buffer),
-    .GetBackBuffer = METHOD(get_back_buffer),
-    .GetRasterStatus = METHOD(swap_chain_get_raster_status),
-    .GetDisplayMode = METHOD(get_display_mode),
-    .GetPresentParameters = METHOD(get_parameters),
-    .GetLastPresentCount = METHOD(get_present_count),
-    .GetPresentStats = METHOD(get_statistics),
-    .GetDisplayModeEx = METHOD(get_display_mode_ex),
+    OBJECT_METHODS(IDirect3DSwapChain9Ex),
+    METHOD(IDirect3DSwapChain9Ex, Present, swap_chain_present),
+    METHOD(IDirect3DSwapChain9Ex, GetFrontBufferData, swap_chain_get_front_buffer),
+    METHOD(IDirect3DSwapChain9Ex, GetBackBuffer, get_back_buffer),
+    METHOD(IDirect3DSwapChain9Ex, GetRasterStatus, swap_chain_get_raster_status),
+    METHOD(IDirect3DSwapChain9Ex, GetDisplayMode, get_display_mode),
+    METHOD(IDirect3DSwapChain9Ex, GetPresentParameters, get_parameters),
+    METHOD(IDirect3DSwapChain9Ex, GetLastPresentCount, get_present_count),
+    METHOD(IDirect3DSwapChain9Ex, GetPresentStats, get_statistics),
+    METHOD(IDirect3DSwapChain9Ex, GetDisplayModeEx, get_display_mode_ex),
 };
 static const ObjectClass plain_class = {&chain_methods, {&IID_IDirect3DSwapChain9}, destroy};
 static const ObjectClass ex_class = {&chain_methods, {&IID_IDirect3DSwapChain9, &IID_IDirect3DSwapChain9Ex}, destroy};

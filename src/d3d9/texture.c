@@ -142,31 +142,32 @@ static HRESULT WINAPI add_dirty_box(void *self, const D3DBOX *box) {
     return add_dirty(self, 0, box ? *box : surface_box(((Texture *)self)->surfaces));
 }
 
-#define TEXTURE_METHODS \
-    RESOURCE_METHODS, .SetLOD = METHOD(set_lod), .GetLOD = METHOD(get_lod), .GetLevelCount = METHOD(get_level_count), \
-        .SetAutoGenFilterType = METHOD(set_mip_filter), .GetAutoGenFilterType = METHOD(get_mip_filter), \
-        .GenerateMipSubLevels = METHOD(generate_levels), .GetLevelDesc = METHOD(get_level_desc)
+#define TEXTURE_METHODS(Interface) \
+    RESOURCE_METHODS(Interface), METHOD(Interface, SetLOD, set_lod), METHOD(Interface, GetLOD, get_lod), \
+        METHOD(Interface, GetLevelCount, get_level_count), METHOD(Interface, SetAutoGenFilterType, set_mip_filter), \
+        METHOD(Interface, GetAutoGenFilterType, get_mip_filter), \
+        METHOD(Interface, GenerateMipSubLevels, generate_levels), METHOD(Interface, GetLevelDesc, get_level_desc)
 
 static IDirect3DTexture9Vtbl flat_methods = {
-    TEXTURE_METHODS,
-    .GetSurfaceLevel = METHOD(get_level),
-    .LockRect = METHOD(lock_rect),
-    .UnlockRect = METHOD(unlock_level),
-    .AddDirtyRect = METHOD(add_dirty_rect),
+    TEXTURE_METHODS(IDirect3DTexture9),
+    METHOD(IDirect3DTexture9, GetSurfaceLevel, get_level),
+    METHOD(IDirect3DTexture9, LockRect, lock_rect),
+    METHOD(IDirect3DTexture9, UnlockRect, unlock_level),
+    METHOD(IDirect3DTexture9, AddDirtyRect, add_dirty_rect),
 };
 static IDirect3DCubeTexture9Vtbl cube_methods = {
-    TEXTURE_METHODS,
-    .GetCubeMapSurface = METHOD(get_face),
-    .LockRect = METHOD(lock_face),
-    .UnlockRect = METHOD(unlock_face),
-    .AddDirtyRect = METHOD(add_dirty_face_rect),
+    TEXTURE_METHODS(IDirect3DCubeTexture9),
+    METHOD(IDirect3DCubeTexture9, GetCubeMapSurface, get_face),
+    METHOD(IDirect3DCubeTexture9, LockRect, lock_face),
+    METHOD(IDirect3DCubeTexture9, UnlockRect, unlock_face),
+    METHOD(IDirect3DCubeTexture9, AddDirtyRect, add_dirty_face_rect),
 };
 static IDirect3DVolumeTexture9Vtbl volume_methods = {
-    TEXTURE_METHODS,
-    .GetVolumeLevel = METHOD(get_level),
-    .LockBox = METHOD(lock_box),
-    .UnlockBox = METHOD(unlock_level),
-    .AddDirtyBox = METHOD(add_dirty_box),
+    TEXTURE_METHODS(IDirect3DVolumeTexture9),
+    METHOD(IDirect3DVolumeTexture9, GetVolumeLevel, get_level),
+    METHOD(IDirect3DVolumeTexture9, LockBox, lock_box),
+    METHOD(IDirect3DVolumeTexture9, UnlockBox, unlock_level),
+    METHOD(IDirect3DVolumeTexture9, AddDirtyBox, add_dirty_box),
 };
 
 #define TEXTURE_CLASS(methods, iid) {&(methods), {&(iid), &IID_IDirect3DBaseTexture9, &IID_IDirect3DResource9}, destroy}

@@ -1,10 +1,10 @@
 /* ID3DBlob, and blobs to and from files. */
 #include "d3dcompiler/d3dcompiler.h"
+#include "base/com.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/wide_path.h"
 #include <errno.h>
-#include <stdatomic.h>
 
 typedef struct {
     ID3DBlob iface;
@@ -13,24 +13,13 @@ typedef struct {
     max_align_t bytes[];
 } Blob;
 
-static ULONG WINAPI add_reference(ID3DBlob *self) { return ++((Blob *)self)->references; }
+DEFINE_UNKNOWN(blob, ID3DBlob, Blob, memory_free, &IID_ID3D10Blob)
 static void *WINAPI get_pointer(ID3DBlob *self) { return ((Blob *)self)->bytes; }
 static SIZE_T WINAPI get_size(ID3DBlob *self) { return ((Blob *)self)->size; }
 
-static HRESULT WINAPI query(ID3DBlob *self, REFIID iid, void **result) {
-    if (!result) return E_POINTER;
-    *result = IsEqualGUID(iid, &IID_ID3D10Blob) || IsEqualGUID(iid, &IID_IUnknown) ? self : NULL;
-    return *result && add_reference(self) ? S_OK : E_NOINTERFACE;
-}
-
-static ULONG WINAPI release(ID3DBlob *self) {
-    ULONG left = --((Blob *)self)->references;
-    if (!left) memory_free(self);
-    return left;
-}
-
 HRESULT WINAPI D3DCreateBlob(SIZE_T size, ID3DBlob **result) {
-    static const ID3D10BlobVtbl methods = {query, add_reference, release, get_pointer, get_size};
+    static const ID3D10BlobVtbl methods = {UNKNOWN_METHODS(blob), .GetBufferPointer = get_pointer,
+                                           .GetBufferSize = get_size};
     if (!result) return D3DERR_INVALIDCALL;
     Blob *blob = size <= PTRDIFF_MAX ? memory_zeroed(1, sizeof *blob + size) : NULL;
     *result = (ID3DBlob *)blob;

@@ -1,16 +1,6 @@
 /* ID3DXBuffer, and the calls that belong to no larger part. */
 #include "d3dx9/d3dx.h"
 
-HRESULT d3dx_query(IUnknown *object, REFIID iid, void **result, const IID *const *known) {
-    if (!result) return E_POINTER;
-    *result = NULL;
-    while (*known && !IsEqualGUID(iid, *known)) known++;
-    if (!*known) return E_NOINTERFACE;
-    RETAIN(object);
-    *result = object;
-    return S_OK;
-}
-
 typedef struct {
     ID3DXBuffer iface;
     atomic_uint references;

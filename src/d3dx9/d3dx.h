@@ -1,10 +1,8 @@
 /* What every part of D3DX shares: its headers, IUnknown, and how a call is refused. */
 #pragma once
-#define CONST_VTABLE
-#include "base/log.h"
+#include "base/com.h"
 #include "base/memory.h"
 #include <d3dx9.h>
-#include <stdatomic.h>
 
 /* These log the cause, and give the error. */
 #define INVALID_CALL(...) (log_warning(__VA_ARGS__), D3DERR_INVALIDCALL)
@@ -25,24 +23,7 @@
     } while (0)
 
 #define UNPACK(...) __VA_ARGS__
-#define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
-#define RETAIN(object) ((object) ? (void)CALL(object, AddRef) : (void)0)
-#define RELEASE(object) ((object) ? (void)(CALL(object, Release), (object) = NULL) : (void)0)
-
-/* Defines IUnknown's methods for a Type that starts with its Interface and has `atomic_uint references`. The object
- * also answers to the IIDs whose addresses follow. */
-#define DEFINE_UNKNOWN(prefix, Interface, Type, destroy, ...) \
-    static ULONG WINAPI prefix##_add_ref(Interface *self) { return ++((Type *)self)->references; } \
-    static ULONG WINAPI prefix##_release(Interface *self) { \
-        ULONG left = --((Type *)self)->references; \
-        if (!left) destroy((Type *)self); \
-        return left; \
-    } \
-    static HRESULT WINAPI prefix##_query(Interface *self, REFIID iid, void **result) { \
-        return d3dx_query((IUnknown *)self, iid, result, (const IID *const[]){&IID_IUnknown, __VA_ARGS__, NULL}); \
-    }
-#define UNKNOWN_METHODS(prefix) \
-    .QueryInterface = prefix##_query, .AddRef = prefix##_add_ref, .Release = prefix##_release
+#define RETAIN(object) ((void)com_retain(object))
 
 /* Defines GetDevice for a Type that has `device`. */
 #define DEFINE_GET_DEVICE(prefix, Interface, Type) \
@@ -57,7 +38,6 @@
 #define DEFINE_NOTHING_TO_DO(name, Interface) \
     static HRESULT WINAPI name(Interface *self) { return (void)self, D3D_OK; }
 
-HRESULT d3dx_query(IUnknown *object, REFIID iid, void **result, const IID *const *known);
 /* A new buffer that holds a copy of the bytes. Does nothing if `buffer` is null. */
 HRESULT d3dx_buffer_of(const void *bytes, size_t size, ID3DXBuffer **buffer);
 

@@ -45,9 +45,9 @@ static HRESULT WINAPI check_interface(IGNORED DxgiObject *adapter, REFGUID iid, 
 }
 
 static const IDXGIAdapter2Vtbl vtable = {
-    DXGI_OBJECT_METHODS,           .EnumOutputs = METHOD(enum_outputs),
-    .GetDesc = METHOD(get_desc),   .CheckInterfaceSupport = METHOD(check_interface),
-    .GetDesc1 = METHOD(get_desc1), .GetDesc2 = METHOD(get_desc2),
+    DXGI_OBJECT_METHODS(IDXGIAdapter2),         METHOD(IDXGIAdapter2, EnumOutputs, enum_outputs),
+    METHOD(IDXGIAdapter2, GetDesc, get_desc),   METHOD(IDXGIAdapter2, CheckInterfaceSupport, check_interface),
+    METHOD(IDXGIAdapter2, GetDesc1, get_desc1), METHOD(IDXGIAdapter2, GetDesc2, get_desc2),
 };
 
 HRESULT dxgi_create_adapter(void *factory, REFIID iid, void **result) {

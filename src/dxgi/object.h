@@ -27,10 +27,11 @@ HRESULT WINAPI dxgi_set_private_interface(DxgiObject *object, REFGUID tag, const
 HRESULT WINAPI dxgi_get_private_data(DxgiObject *object, REFGUID tag, UINT *size, void *bytes);
 HRESULT WINAPI dxgi_get_parent(DxgiObject *object, REFIID iid, void **result);
 
-#define DXGI_OBJECT_METHODS \
-    .QueryInterface = METHOD(dxgi_query_interface), .AddRef = METHOD(dxgi_add_ref), .Release = METHOD(dxgi_release), \
-    .SetPrivateData = METHOD(dxgi_set_private_data), .SetPrivateDataInterface = METHOD(dxgi_set_private_interface), \
-    .GetPrivateData = METHOD(dxgi_get_private_data), .GetParent = METHOD(dxgi_get_parent)
+#define DXGI_OBJECT_METHODS(Interface) \
+    METHOD(Interface, QueryInterface, dxgi_query_interface), METHOD(Interface, AddRef, dxgi_add_ref), \
+        METHOD(Interface, Release, dxgi_release), METHOD(Interface, SetPrivateData, dxgi_set_private_data), \
+        METHOD(Interface, SetPrivateDataInterface, dxgi_set_private_interface), \
+        METHOD(Interface, GetPrivateData, dxgi_get_private_data), METHOD(Interface, GetParent, dxgi_get_parent)
 
 /* These log why a call fails, and give the result that goes with it. A message starts with the method's name, unless
  * NAME_CALL has given that. */

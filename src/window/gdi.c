@@ -12,7 +12,7 @@ typedef struct {
 } MemoryDc;
 
 static bool call_gdi(const char *name, void *arguments) {
-    LONG(WINAPI * function)(void *) = METHOD(GetProcAddress(GetModuleHandleW(L"gdi32.dll"), name));
+    LONG(WINAPI * function)(void *) = (void *)GetProcAddress(GetModuleHandleW(L"gdi32.dll"), name);
     return function && function(arguments) == 0;
 }
 

@@ -21,7 +21,8 @@ static HRESULT WINAPI get_function(void *self, void *tokens, UINT *size) {
     return D3D_OK;
 }
 
-static const IDirect3DVertexShader9Vtbl methods = {OBJECT_METHODS, .GetFunction = METHOD(get_function)};
+static const IDirect3DVertexShader9Vtbl methods = {OBJECT_METHODS(IDirect3DVertexShader9),
+                                                   METHOD(IDirect3DVertexShader9, GetFunction, get_function)};
 static const ObjectClass vertex_class = {&methods, {&IID_IDirect3DVertexShader9}, destroy};
 static const ObjectClass pixel_class = {&methods, {&IID_IDirect3DPixelShader9}, destroy};
 

@@ -8,7 +8,7 @@ enum { MOST_KEYS = 1 << 24 };
 
 HRESULT WINAPI set_query(void *self, REFIID iid, void **result) {
     const IID *own = SET->compressed ? &IID_ID3DXCompressedAnimationSet : &IID_ID3DXKeyframedAnimationSet;
-    return d3dx_query(self, iid, result, (const IID *const[]){&IID_IUnknown, &IID_ID3DXAnimationSet, own, NULL});
+    return com_find_interface(self, (const IID *const[]){&IID_ID3DXAnimationSet, own, NULL}, iid, result);
 }
 
 ULONG WINAPI set_add_ref(void *self) { return ++SET->references; }

@@ -26,7 +26,7 @@ static ULONG WINAPI data_add_ref(ID3DXFileData *self) { return document_add_ref(
 static ULONG WINAPI data_release(ID3DXFileData *self) { return document_release(&OBJECT->document->iface); }
 
 static HRESULT WINAPI data_query(ID3DXFileData *self, REFIID iid, void **result) {
-    return d3dx_query((IUnknown *)self, iid, result, (const IID *const[]){&IID_IUnknown, &IID_ID3DXFileData, NULL});
+    return com_find_interface(self, (const IID *const[]){&IID_ID3DXFileData, NULL}, iid, result);
 }
 
 static HRESULT hand_out(XObject *object, ID3DXFileData **result, HRESULT if_missing) {

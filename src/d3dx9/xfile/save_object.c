@@ -19,7 +19,7 @@ static ULONG WINAPI node_add_ref(ID3DXFileSaveData *self) { return saver_add_ref
 static ULONG WINAPI node_release(ID3DXFileSaveData *self) { return saver_release(&NODE->saver->iface); }
 
 static HRESULT WINAPI node_query(ID3DXFileSaveData *self, REFIID iid, void **result) {
-    return d3dx_query((IUnknown *)self, iid, result, (const IID *const[]){&IID_IUnknown, &IID_ID3DXFileSaveData, NULL});
+    return com_find_interface(self, (const IID *const[]){&IID_ID3DXFileSaveData, NULL}, iid, result);
 }
 
 static HRESULT WINAPI get_saver(ID3DXFileSaveData *self, ID3DXFileSaveObject **result) {
