@@ -1,4 +1,4 @@
-#include "kernels/simd/stage.h"
+#include "kernels/simd/kernel.h"
 
 static const StageForm *const form_lists[] = {
     PER_ISA(arithmetic_forms),    PER_ISA(control_forms), PER_ISA(data_forms),   PER_ISA(vertex_forms),

@@ -1,0 +1,39 @@
+/* From the IR to a Program. */
+#include "kernels/compiler/compiler.h"
+
+void compiler_fail(Compiler *compiler, const char *reason) {
+    compiler->error = reason;
+    longjmp(*compiler->scratch.escape, 1);
+}
+
+static bool compile(Compiler *compiler, const StageForm *const *form_lists) {
+    jmp_buf escape;
+    compiler->scratch.escape = compiler->program->arena.escape = &escape;
+    if (setjmp(escape)) return false;
+    compiler_find_uniforms(compiler);
+    compiler_form_chains(compiler);
+    compiler_merge_loop_stores(compiler);
+    compiler->cells = ARENA_NEW(&compiler->scratch, Cell, 4 * compiler->source->code.count);
+    compiler_lay_out_uniforms(compiler);
+    compiler_schedule(compiler, form_lists);
+    return true;
+}
+
+const char *program_compile(Program *program, const IrProgram *source, const StageForm *const *form_lists) {
+    IrProgram split;
+    Compiler compiler = {.program = program, .source = &split, .error = IR_OUT_OF_MEMORY};
+    *program = (Program){0};
+    const char *fault = compiler_split(&split, source);
+    if (fault) return fault;
+    bool compiled = compile(&compiler, form_lists);
+    program->arena.escape = NULL;
+    arena_free(&compiler.scratch);
+    ir_free(&split);
+    if (!compiled) program_free(program);
+    return compiled ? NULL : compiler.error;
+}
+
+void program_free(Program *program) {
+    arena_free(&program->arena);
+    *program = (Program){0};
+}

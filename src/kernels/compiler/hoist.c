@@ -1,0 +1,141 @@
+/* Takes what is the same for every lane out of the stages, to be done once for each draw. */
+#include "kernels/compiler/compiler.h"
+#include <stdlib.h>
+
+/* Copying a few unused words is cheaper than starting another copy. */
+enum { WIDEST_GAP = 12 };
+
+bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform) {
+    IrOp op = instruction->op;
+    bool can = op == IR_UNIFORM || op == IR_UNIFORM_AT || op == IR_CONSTANT || ir_has_trait(instruction, IR_ARITHMETIC);
+    for (uint32_t i = 0; i < instruction->argument_count; i++) can &= is_uniform[instruction->arguments[i]];
+    return can;
+}
+
+static void find_brackets(Compiler *compiler) {
+    const IrProgram *source = compiler->source;
+    IrValue open[IR_MAX_NESTING + 1] = {0}, loops[IR_MAX_NESTING + 1] = {0};
+    compiler->brackets = ARENA_NEW(&compiler->scratch, IrValue, source->code.count);
+    compiler->plain_loop_ends = ARENA_NEW(&compiler->scratch, IrValue, source->code.count);
+    for (IrValue value = 1, depth = 0, loop_depth = 0; value < source->code.count; value++) {
+        IrOp op = ir_at(source, value)->op;
+        depth -= op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP;
+        loop_depth -= op == IR_END_LOOP;
+        compiler->brackets[value] = open[depth];
+        if (op == IR_IF || op == IR_ELSE || op == IR_LOOP) open[++depth] = value;
+        if (op == IR_LOOP) compiler->plain_loop_ends[loops[++loop_depth] = value] = ir_bracket_end(source, value);
+        if (op == IR_CONTINUE) compiler->plain_loop_ends[loops[loop_depth]] = 0;
+    }
+}
+
+void compiler_find_uniforms(Compiler *compiler) {
+    const IrProgram *source = compiler->source;
+    compiler->is_uniform = ARENA_NEW(&compiler->scratch, bool, source->code.count);
+    for (IrValue value = 1; value < source->code.count; value++) {
+        const IrInstruction *instruction = ir_at(source, value);
+        bool reads_buffer = instruction->op == IR_UNIFORM || instruction->op == IR_UNIFORM_AT;
+        if ((reads_buffer || instruction->op == IR_UNIFORM_ROW) && instruction->imm[0] >= MAX_CONSTANT_BUFFERS)
+            compiler_fail(compiler, "a constant buffer does not exist");
+        compiler->is_uniform[value] = compiler_can_hoist(instruction, compiler->is_uniform);
+    }
+    find_brackets(compiler);
+    compiler_find_batch_uniforms(compiler);
+}
+
+static uint32_t count_of(const Compiler *compiler, IrOp op) {
+    uint32_t count = 0;
+    for (IrValue value = 1; value < compiler->source->code.count; value++)
+        count += ir_at(compiler->source, value)->op == op;
+    return count;
+}
+
+static void place(const Compiler *compiler, IrValue value, uint32_t index) {
+    compiler_cell(compiler, value)->offset = index * (uint32_t)sizeof(uint32_t);
+}
+
+static void lay_out_constants(Compiler *compiler) {
+    Program *program = compiler->program;
+    uint32_t *constants = ARENA_NEW(&program->arena, uint32_t, count_of(compiler, IR_CONSTANT));
+    for (IrValue value = 1; value < compiler->source->code.count; value++) {
+        if (ir_at(compiler->source, value)->op != IR_CONSTANT) continue;
+        constants[program->constant_count++] = ir_at(compiler->source, value)->imm[0];
+        place(compiler, value, program->uniform_count++);
+    }
+    program->constants = constants;
+}
+
+typedef struct {
+    uint64_t buffer_and_word;
+    IrValue value;
+} Read;
+
+static int compare_reads(const void *first, const void *second) {
+    const Read *a = first, *b = second;
+    return (a->buffer_and_word > b->buffer_and_word) - (a->buffer_and_word < b->buffer_and_word);
+}
+
+static void lay_out_copies(Compiler *compiler) {
+    Program *program = compiler->program;
+    uint32_t count = count_of(compiler, IR_UNIFORM);
+    Read *reads = ARENA_NEW(&compiler->scratch, Read, count), *next = reads;
+    for (IrValue value = 1; value < compiler->source->code.count; value++) {
+        const IrInstruction *read = ir_at(compiler->source, value);
+        if (read->op == IR_UNIFORM) *next++ = (Read){(uint64_t)read->imm[0] << 32 | read->imm[1], value};
+    }
+    qsort(reads, count, sizeof *reads, compare_reads);
+
+    UniformCopy *copies = ARENA_NEW(&program->arena, UniformCopy, count), *copy = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t buffer = (uint32_t)(reads[i].buffer_and_word >> 32), word = (uint32_t)reads[i].buffer_and_word;
+        if (!copy || copy->buffer != buffer || word - copy->first_word > copy->word_count + WIDEST_GAP) {
+            copy = &copies[program->copy_count++];
+            *copy = (UniformCopy){buffer, word, 0};
+        }
+        program->uniform_count += word - copy->first_word + 1 - copy->word_count;
+        copy->word_count = word - copy->first_word + 1;
+        place(compiler, reads[i].value, program->uniform_count - 1);
+    }
+    program->copies = copies;
+}
+
+static bool is_step(const Compiler *compiler, IrValue value) {
+    return compiler->is_uniform[value] && !compiler->is_by_batch[value] &&
+           ir_at(compiler->source, value)->argument_count;
+}
+
+static void lay_out_steps(Compiler *compiler) {
+    Program *program = compiler->program;
+    for (IrValue value = 1; value < compiler->source->code.count; value++)
+        program->step_count += is_step(compiler, value);
+    UniformStep *step = ARENA_NEW(&program->arena, UniformStep, program->step_count);
+    program->steps = step;
+    for (IrValue value = 1; value < compiler->source->code.count; value++) {
+        if (!is_step(compiler, value)) continue;
+        const IrInstruction *instruction = ir_at(compiler->source, value);
+        *step = (UniformStep){instruction->op, instruction->flags, {0, instruction->imm[0], instruction->imm[1]}};
+        for (uint32_t i = 0; i < instruction->argument_count; i++)
+            step->operands[i] = compiler_cell(compiler, instruction->arguments[i])->offset / (uint32_t)sizeof(uint32_t);
+        step++;
+        place(compiler, value, program->uniform_count++);
+    }
+}
+
+/* A counter lives in the place of the store that starts it. */
+static void lay_out_batch_steps(Compiler *compiler) {
+    Program *program = compiler->program;
+    for (IrValue value = 1; value < compiler->source->code.count; value++) {
+        const IrInstruction *instruction = ir_at(compiler->source, value);
+        if (!compiler->is_by_batch[value] || instruction->op == IR_EXTRACT) continue;
+        compiler->batch_step_count++;
+        for (uint32_t i = 0; i < (ir_has_trait(instruction, IR_TUPLE) ? 4 : 1); i++)
+            compiler->cells[4 * value + i].offset =
+                (program->uniform_count + compiler->batch_word_count++) * (uint32_t)sizeof(uint32_t);
+    }
+}
+
+void compiler_lay_out_uniforms(Compiler *compiler) {
+    lay_out_constants(compiler);
+    lay_out_copies(compiler);
+    lay_out_steps(compiler);
+    lay_out_batch_steps(compiler);
+}

@@ -1,0 +1,67 @@
+/* Takes products apart from their sums, so that those which are the same for all lanes can be hoisted and the rest can
+ * form chains. Every rounding stays where it was. */
+#include "ir/builder.h"
+#include "kernels/compiler/compiler.h"
+
+typedef struct {
+    IrBuilder builder;
+    ARRAY_OF(bool) is_uniform; /* By value of the new program. */
+} Splitter;
+
+static bool is_uniform(Splitter *splitter, IrValue value) {
+    const IrProgram *program = &splitter->builder.program;
+    while (splitter->is_uniform.count <= value) {
+        const IrInstruction *instruction = ir_at(program, (IrValue)splitter->is_uniform.count);
+        if (!ARRAY_PUSH(splitter->is_uniform, compiler_can_hoist(instruction, splitter->is_uniform.items)))
+            return ir_fail(&splitter->builder, IR_OUT_OF_MEMORY);
+    }
+    return splitter->is_uniform.items[value];
+}
+
+static bool split(void *context, const IrInstruction *instruction, IrValue *value) {
+    Splitter *splitter = context;
+    IrBuilder *builder = &splitter->builder;
+    const IrValue *arguments = instruction->arguments;
+    const uint32_t *imm = instruction->imm;
+    uint32_t divisor;
+    switch (instruction->op) {
+    case IR_MAD: *value = IR(builder, ADD, IR(builder, MUL, arguments[0], arguments[1]), arguments[2]); return true;
+    case IR_LERP:
+        *value = IR(builder, ADD, IR(builder, MUL, IR(builder, SUB, arguments[1], arguments[0]), arguments[2]),
+                    arguments[0]);
+        return true;
+    case IR_DOT2:
+    case IR_DOT3:
+    case IR_DOT4:
+        *value = IR(builder, MUL, arguments[0], arguments[1]);
+        for (uint32_t i = 2; i < instruction->argument_count; i += 2)
+            *value = IR(builder, ADD, *value, IR(builder, MUL, arguments[i], arguments[i + 1]));
+        return true;
+    case IR_UDIV:
+    case IR_UMOD:
+        if (!ir_is_constant(&builder->program, arguments[1], &divisor) || __builtin_popcount(divisor) != 1)
+            return false;
+        *value = instruction->op == IR_UMOD
+                     ? IR(builder, AND, arguments[0], ir_bits(builder, divisor - 1))
+                     : IR(builder, USHR, arguments[0], ir_bits(builder, (uint32_t)__builtin_ctz(divisor)));
+        return true;
+    case IR_UNIFORM_AT:
+        /* Where lanes index a constant buffer, the four words of a row are read together. */
+        if (is_uniform(splitter, arguments[0])) return false;
+        *value = ir_extract(builder, ir_emit(builder, IR_UNIFORM_ROW, arguments, 1, IR_IMM(imm[0], imm[1] & ~3u)),
+                            imm[1] % 4);
+        return true;
+    default: return false;
+    }
+}
+
+const char *compiler_split(IrProgram *result, const IrProgram *source) {
+    Splitter splitter = {0};
+    ir_begin(&splitter.builder, source->stage);
+    ir_append(&splitter.builder, source, split, &splitter);
+    ARRAY_FREE(splitter.is_uniform);
+    const char *fault = ir_finish(&splitter.builder, result);
+    if (fault || ir_remove_dead_code(result)) return fault;
+    ir_free(result);
+    return IR_OUT_OF_MEMORY;
+}

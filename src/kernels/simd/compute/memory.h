@@ -1,0 +1,61 @@
+/* What the stages that read and write resources without a sampler share. Their imm: the unit, IrSpace, IrDimension. */
+#pragma once
+#include "kernels/simd/kernel.h"
+
+/* Lanes of different workers may race for a view's words, as Direct3D allows, and reads take in their neighbours. */
+#define MAY_RACE __attribute__((no_sanitize("thread")))
+
+/* Where each lane's texel or words lie. Outside the resource, both are 0. */
+typedef struct {
+    VUint offsets[VECTORS];
+    VUint room[VECTORS]; /* The bytes that belong to the address. */
+} Addresses;
+
+ALWAYS_INLINE const TextureUnit *unit_of(const Stage *stage, const Machine *machine) {
+    return stage->imm[1] == IR_GROUP_SHARED ? &machine->scratch->buffers[stage->imm[0]]
+                                            : &machine->bound->units[stage->imm[0]];
+}
+
+typedef struct {
+    VUint offset, room;
+} BufferPlace;
+
+ALWAYS_INLINE BufferPlace place_in_raw(uint32_t count, uint32_t stride, VUint address) {
+    uint32_t size = count * stride & ~3u;
+    VUint offset = address & ~3u, is_inside = (VUint)(offset < size);
+    return (BufferPlace){offset & is_inside, (size - offset) & is_inside};
+}
+
+ALWAYS_INLINE BufferPlace place_in_element(uint32_t count, uint32_t stride, VUint element, VUint address) {
+    VUint within = address & ~3u, is_inside = (VUint)((element < count) & (within < stride));
+    return (BufferPlace){(element * stride + within) & is_inside, (stride - within) & is_inside};
+}
+
+ALWAYS_INLINE bool has_format(const Stage *stage) { return stage->imm[2] < IR_RAW_BUFFER; }
+
+ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {
+    return unit->has_byte_channels && !unit->srgb &&
+           unit->channels[0].bits + unit->channels[1].bits + unit->channels[2].bits + unit->channels[3].bits == 32;
+}
+
+/* Whether each quad's four words lie side by side. */
+ALWAYS_INLINE bool fills_quads(VUint offsets) {
+    return !v_any(offsets - V_SPREAD(offsets, 0) != ((VUint)V_LANE_NUMBERS & 3) * 4);
+}
+
+/* Threads side by side read whole quads, and pixels side by side read pairs. */
+MAY_RACE ALWAYS_INLINE VUint load_word(const uint8_t *bytes, const VUint *offsets) {
+    const uint32_t *at = (const uint32_t *)offsets;
+    Quad quads[QUADS];
+    if (fills_quads(*offsets)) {
+        UNROLL for (uint32_t i = 0; i < QUADS; i++) quads[i] = quad_load(bytes + at[4 * i]);
+    } else if (!v_any(*offsets - V_SHUFFLE(*offsets, *offsets, 0, 0, 2, 2) != ((VUint)V_LANE_NUMBERS & 1) * 4)) {
+        UNROLL for (uint32_t i = 0; i < QUADS; i++) quads[i] = load_two_pairs(bytes + at[4 * i], bytes + at[4 * i + 2]);
+    } else {
+        return v_gather_at(bytes, offsets);
+    }
+    return v_join(quads);
+}
+
+KERNEL_ABI void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine,
+                                        const TextureUnit *unit);

@@ -1,0 +1,234 @@
+/* Addresses, loads and size queries. Whatever an address holds, nothing outside the resource is used. */
+#include "kernels/channel.h"
+#include "kernels/simd/compute/memory.h"
+
+typedef struct {
+    uint8_t axes; /* Without the layer. */
+    bool has_layers, has_samples;
+} Shape;
+
+static const Shape shapes[IR_DIMENSION_COUNT] = {
+    [IR_TEXTURE_1D] = {1, false, false},          [IR_TEXTURE_1D_ARRAY] = {1, true, false},
+    [IR_TEXTURE_2D] = {2, false, false},          [IR_TEXTURE_2D_ARRAY] = {2, true, false},
+    [IR_TEXTURE_CUBE] = {2, false, false},        [IR_TEXTURE_CUBE_ARRAY] = {2, true, false},
+    [IR_TEXTURE_MULTISAMPLED] = {2, false, true}, [IR_TEXTURE_MULTISAMPLED_ARRAY] = {2, true, true},
+    [IR_TEXTURE_3D] = {3, false, false},
+};
+
+ALWAYS_INLINE const VUint *operand(const Stage *stage, const Machine *machine, uint32_t which) {
+    return words_at(machine, stage->wide->operands[which]);
+}
+
+ALWAYS_INLINE VUint by_level(const int32_t *table, VUint level) { return (VUint)v_lookup(table, (VInt)level); }
+
+ALWAYS_INLINE VUint extent_along(const TextureUnit *unit, uint32_t axis, VUint level) {
+    VUint extent = by_level(unit->layout->size[axis], level);
+    return axis == 2 ? v_umin(extent, v_uint(unit->slice_count)) : extent;
+}
+
+static void find_texels(Addresses *addresses, const Stage *stage, const Machine *machine, const TextureUnit *unit,
+                        Shape shape) {
+    const TextureLayout *layout = unit->layout;
+    const VUint *across = operand(stage, machine, 0), *down = operand(stage, machine, 1);
+    const VUint *levels = operand(stage, machine, IR_MEMORY_LEVEL), *layers = operand(stage, machine, shape.axes);
+    const VUint *slices = shape.has_samples ? levels : operand(stage, machine, 2);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VUint level = shape.has_samples ? v_uint(0) : levels[vector];
+        VInt is_inside = level < unit->level_count;
+        level = (level & (VUint)is_inside) + unit->first_level;
+        is_inside &= across[vector] < extent_along(unit, 0, level);
+        VUint offset = by_level(layout->offset, level) + across[vector] * unit->texel_bytes;
+        if (shape.axes > 1) {
+            is_inside &= down[vector] < extent_along(unit, 1, level);
+            offset += down[vector] * by_level(layout->row_pitch, level);
+        }
+        if (shape.axes > 2 || shape.has_samples) {
+            is_inside &= slices[vector] < extent_along(unit, 2, level);
+            offset += slices[vector] * by_level(layout->slice_pitch, level);
+        }
+        if (shape.has_layers) {
+            is_inside &= layers[vector] < unit->layer_count;
+            offset += layers[vector] * (uint32_t)layout->layer_pitch;
+        }
+        addresses->offsets[vector] = offset & (VUint)is_inside;
+        addresses->room[vector] = unit->texel_bytes & (VUint)is_inside;
+    }
+}
+
+/* The usual case: the view's first level, in two dimensions. */
+ALWAYS_INLINE void find_plain_texels(Addresses *restrict addresses, const Stage *stage, const Machine *machine,
+                                     const TextureUnit *unit) {
+    const TextureLayout *layout = unit->layout;
+    const VUint *across = operand(stage, machine, 0), *down = operand(stage, machine, 1);
+    uint32_t level = unit->first_level, bytes = unit->texel_bytes, start = (uint32_t)layout->offset[level];
+    uint32_t width = (uint32_t)layout->size[0][level], height = (uint32_t)layout->size[1][level],
+             pitch = (uint32_t)layout->row_pitch[level];
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VUint is_inside = (VUint)((across[vector] < width) & (down[vector] < height));
+        addresses->offsets[vector] = (start + across[vector] * bytes + down[vector] * pitch) & is_inside;
+        addresses->room[vector] = bytes & is_inside;
+    }
+}
+
+ALWAYS_INLINE void keep_place(Addresses *addresses, uint32_t vector, BufferPlace place) {
+    addresses->offsets[vector] = place.offset;
+    addresses->room[vector] = place.room;
+}
+
+void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine,
+                             const TextureUnit *unit) {
+    IrDimension dimension = stage->imm[2];
+    const VUint *first = operand(stage, machine, 0);
+    uint32_t count = unit->element_count, stride = unit->stride;
+    if (dimension == IR_RAW_BUFFER) {
+        FOR_EACH_BIT (vector, machine->vectors)
+            keep_place(addresses, vector, place_in_raw(count, stride, first[vector]));
+    } else if (dimension >= IR_TYPED_BUFFER || !unit->layout) {
+        const VUint *second = dimension == IR_STRUCTURED_BUFFER ? operand(stage, machine, 1) : words_at(machine, 0);
+        FOR_EACH_BIT (vector, machine->vectors)
+            keep_place(addresses, vector, place_in_element(count, stride, first[vector], second[vector]));
+    } else if (dimension == IR_TEXTURE_2D && !stage->wide->operands[IR_MEMORY_LEVEL]) {
+        find_plain_texels(addresses, stage, machine, unit);
+    } else {
+        find_texels(addresses, stage, machine, unit, shapes[dimension]);
+    }
+}
+
+MAY_RACE ALWAYS_INLINE void load_words(VUint words[4], const uint8_t *bytes, const VUint *offsets, uint32_t count) {
+    const uint32_t *at = (const uint32_t *)offsets;
+    if (!v_any(*offsets != at[0])) {
+        UNROLL for (uint32_t i = 0; i < 4; i++) words[i] = v_uint(i < count ? word_load(bytes + at[0] + 4 * i) : 0);
+    } else if (count == 1) {
+        words[0] = load_word(bytes, offsets);
+    } else if (count == 2) {
+        v_gather_pairs_at(bytes, offsets, &words[0], &words[1]);
+    } else {
+        V_LOAD_RECORDS(words, lane, bytes + at[lane]);
+    }
+}
+
+/* Reads `count` words at each address into those of `to` that are not null. */
+MAY_RACE ALWAYS_INLINE void load_batch_of(Results to, const uint8_t *bytes, const Addresses *addresses,
+                                          uint32_t vectors, uint32_t count) {
+    FOR_EACH_BIT (vector, vectors) {
+        VUint words[4] = {0};
+        load_words(words, bytes, &addresses->offsets[vector], count);
+        UNROLL for (uint32_t i = 0; i < 4; i++) if (i < count && to.components[i]) to.components[i][vector] =
+            (VFloat)(words[i] & (VUint)(addresses->room[vector] > 4 * i));
+    }
+}
+
+MAY_RACE static void load_batch(const Results *to, const uint8_t *bytes, const Addresses *addresses, uint32_t vectors) {
+    if (to->components[2] || to->components[3])
+        load_batch_of(*to, bytes, addresses, vectors, 4);
+    else if (to->components[1])
+        load_batch_of(*to, bytes, addresses, vectors, 2);
+    else
+        load_batch_of(*to, bytes, addresses, vectors, 1);
+}
+
+ALWAYS_INLINE void unpack_as(VFloat *to, const VFloat *words, uint32_t vectors, ChannelType type, uint32_t shift,
+                             uint32_t bits) {
+    FOR_EACH_BIT (vector, vectors) to[vector] = channel_unpack((VUint)words[vector], type, shift, bits);
+}
+
+static void unpack_channel(VFloat *to, const VFloat *words, uint32_t vectors, FormatChannel channel) {
+    if (channel.type == CHANNEL_UNORM)
+        unpack_as(to, words, vectors, CHANNEL_UNORM, channel.offset % 32, channel.bits);
+    else if (channel.type == CHANNEL_FLOAT && channel.bits == 16)
+        unpack_as(to, words, vectors, CHANNEL_FLOAT, channel.offset % 32, 16);
+    else
+        unpack_as(to, words, vectors, channel.type, channel.offset % 32, channel.bits);
+}
+
+/* Four 8-bit fractions are unpacked as they are read. */
+MAY_RACE static void load_bytes(const Results *results, const TextureUnit *unit, const Addresses *addresses,
+                                uint32_t vectors) {
+    const uint8_t *texels = unit->texels;
+    Results by_byte = {0};
+    UNROLL for (uint32_t i = 0; i < 4; i++) by_byte.components[unit->channels[i].offset / 8] = results->components[i];
+    FOR_EACH_BIT (vector, vectors) {
+        VUint word = load_word(texels, &addresses->offsets[vector]) & (VUint)(addresses->room[vector] != 0);
+        SET_RESULTS(by_byte, vector, i, channel_unpack(word, CHANNEL_UNORM, 8 * i, 8));
+    }
+}
+
+static void load_texels(const Results *results, const TextureUnit *unit, const Addresses *addresses, uint32_t vectors) {
+    VFloat packed[4][VECTORS];
+    Results words = {0};
+    for (uint32_t i = 0; i < 4; i++) {
+        FormatChannel channel = unit->channels[i];
+        if (results->components[i] && format_stores(&channel))
+            words.components[channel.offset / 32] =
+                channel.bits == 32 ? results->components[i] : packed[channel.offset / 32];
+    }
+    load_batch(&words, unit->texels, addresses, vectors);
+    for (uint32_t i = 0; i < 4; i++) {
+        FormatChannel channel = unit->channels[i];
+        VFloat *result = results->components[i];
+        if (!result || channel.bits == 32) continue;
+        if (!format_stores(&channel)) {
+            /* Outside, even an absent alpha is 0. */
+            FOR_EACH_BIT (vector, vectors)
+                result[vector] = v_keep(addresses->room[vector] != 0, v_float(unit->absent[i]));
+            continue;
+        }
+        unpack_channel(result, packed[channel.offset / 32], vectors, channel);
+        FOR_EACH_BIT (vector, unit->srgb && i < 3 ? vectors : 0) result[vector] = channel_from_srgb(result[vector]);
+    }
+}
+
+static void give_zeros(Results results, uint32_t vectors) {
+    FOR_EACH_BIT (vector, vectors) SET_RESULTS(results, vector, i, v_uint(0));
+}
+
+/* A tile's rows are too short for the processor to see where reading goes next: to the blocks below. */
+static void prefetch_below(const TextureUnit *unit, const Addresses *addresses, uint32_t vectors) {
+    enum { ROWS_AHEAD = 8 };
+    uintptr_t below = (uintptr_t)unit->texels + ROWS_AHEAD * (uintptr_t)unit->layout->row_pitch[unit->first_level];
+    FOR_EACH_BIT (vector, vectors)
+        UNROLL for (uint32_t row = 0; row < MAX(QUADS, 2); row++) __builtin_prefetch(
+            (const void *)(below + ((const uint32_t *)&addresses->offsets[vector])[row / 2 * 8 + row % 2 * 2]));
+}
+
+STAGE(load) {
+    const TextureUnit *unit = unit_of(stage, machine);
+    Results results = results_of(stage, machine);
+    if (!unit->texels) {
+        give_zeros(results, machine->vectors);
+        return stage + 1;
+    }
+    Addresses addresses;
+    PER_ISA(find_addresses)(&addresses, stage, machine, unit);
+    if (machine->bound->program->shades_pixels && unit->layout) prefetch_below(unit, &addresses, machine->vectors);
+    if (has_format(stage) && has_four_bytes(unit))
+        load_bytes(&results, unit, &addresses, machine->vectors);
+    else if (has_format(stage))
+        load_texels(&results, unit, &addresses, machine->vectors);
+    else
+        load_batch(&results, unit->texels, &addresses, machine->vectors);
+    return stage + 1;
+}
+
+STAGE(size) {
+    const TextureUnit *unit = unit_of(stage, machine);
+    IrDimension dimension = stage->imm[2];
+    Shape shape = shapes[dimension];
+    Results results = results_of(stage, machine);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        VUint sizes[4] = {v_uint(unit->element_count * (dimension == IR_RAW_BUFFER ? unit->stride : 1))};
+        if (unit->layout) {
+            VUint level = shape.has_samples ? v_uint(0) : operand(stage, machine, 0)[vector];
+            VUint exists = (VUint)(level < unit->level_count);
+            for (uint32_t axis = 0; axis < shape.axes; axis++)
+                sizes[axis] = extent_along(unit, axis, (level & exists) + unit->first_level) & exists;
+            if (shape.has_layers)
+                sizes[shape.axes] = unit->layer_count / (dimension == IR_TEXTURE_CUBE_ARRAY ? 6 : 1) & exists;
+            sizes[3] = v_uint(shape.has_samples ? (uint32_t)unit->layout->size[2][0] : unit->level_count);
+        }
+        SET_RESULTS(results, vector, i, sizes[i]);
+    }
+    return stage + 1;
+}
+
+const StageForm PER_ISA(read_forms)[] = {FORM(IR_READ, load), FORM(IR_MEMORY_LOAD, load), FORM(IR_SIZE, size), {0}};

@@ -1,0 +1,218 @@
+/* Stores, atomic operations and counters. Only lanes that are active write, and of pixels only those still covered. */
+#include "kernels/channel.h"
+#include "kernels/simd/compute/memory.h"
+
+ALWAYS_INLINE LaneSet find_writers(const Machine *machine) {
+    if (!machine->bound->program->shades_pixels) return machine->active;
+    LaneSet lanes = {0};
+    for (uint32_t sample = 0; sample < machine->draw->setup->samples; sample++)
+        UNROLL for (size_t i = 0; i < COUNT_OF(lanes.words); i++) lanes.words[i] |=
+            machine->pixels.coverage[sample].words[i] & machine->active.words[i];
+    return lanes;
+}
+
+MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, uint32_t lanes, const VUint words[4],
+                                         uint32_t size) {
+    const uint32_t *at = (const uint32_t *)offsets;
+    /* Of lanes that all write to one place, only the last counts. */
+    if (at[0] == at[LANES - 1] && lanes == ALL_LANES && !v_any(*offsets != at[0])) lanes = 1u << (LANES - 1);
+    if (size == 4 && lanes == ALL_LANES && fills_quads(*offsets)) {
+        Quad quads[QUADS];
+        v_split(words[0], quads);
+        UNROLL for (uint32_t i = 0; i < QUADS; i++) quad_store(bytes + at[4 * i], quads[i]);
+    } else if (size <= 4) {
+        V_SPILL(values, words[0]);
+        FOR_EACH_BIT (lane, lanes) __builtin_memcpy(bytes + at[lane], &values.lanes[lane], size);
+    } else {
+        Quad records[LANES];
+        v_store_records(records, sizeof *records, words[0], words[1], words[2], words[3]);
+        if (lanes == ALL_LANES)
+            UNROLL for (uint32_t lane = 0; lane < LANES; lane++)
+                __builtin_memcpy(bytes + at[lane], &records[lane], size);
+        else
+            FOR_EACH_BIT (lane, lanes) __builtin_memcpy(bytes + at[lane], &records[lane], size);
+    }
+}
+
+typedef struct {
+    uint8_t *bytes;
+    Addresses addresses;
+    LaneSet writers;
+    const VUint *values[4];
+} Store;
+
+MAY_RACE ALWAYS_INLINE void store_batch_of(const Store *store, uint32_t vectors, uint32_t size) {
+    FOR_EACH_BIT (vector, vectors) {
+        const VUint *offsets = &store->addresses.offsets[vector], room = store->addresses.room[vector];
+        VUint words[4] = {0};
+        UNROLL for (uint32_t i = 0; i < 4; i++) if (4 * i < size) words[i] = store->values[i][vector];
+        uint32_t lanes = lanes_get(&store->writers, vector), whole = v_bits(room >= size);
+        store_vector(store->bytes, offsets, lanes & whole, words, size);
+        /* Of words that run over the end, those before it count. */
+        for (uint32_t i = 0; UNLIKELY(lanes & ~whole) && 4 * i + 4 < size; i++)
+            store_vector(store->bytes + 4 * i, offsets, lanes & ~whole & v_bits(room >= 4 * i + 4),
+                         (const VUint[4]){store->values[i][vector]}, 4);
+    }
+}
+
+MAY_RACE static void store_batch(const Store *store, uint32_t vectors, uint32_t size) {
+    switch (size) {
+    case 1: store_batch_of(store, vectors, 1); break;
+    case 2: store_batch_of(store, vectors, 2); break;
+    case 4: store_batch_of(store, vectors, 4); break;
+    case 8: store_batch_of(store, vectors, 8); break;
+    case 12: store_batch_of(store, vectors, 12); break;
+    case 16: store_batch_of(store, vectors, 16); break;
+    default: break;
+    }
+}
+
+ALWAYS_INLINE void pack_as(VUint *words, const VUint *values, uint32_t vectors, ChannelType type, uint32_t shift,
+                           uint32_t bits) {
+    FOR_EACH_BIT (vector, vectors) words[vector] |= channel_pack((VFloat)values[vector], type, shift, bits);
+}
+
+static void pack_texels(VUint packed[4][VECTORS], Store *store, const TextureUnit *unit, uint32_t vectors) {
+    if (has_four_bytes(unit)) {
+        const VFloat *by_byte[4] = {0};
+        UNROLL for (uint32_t i = 0; i < 4; i++) by_byte[unit->channels[i].offset / 8] =
+            (const VFloat *)store->values[i];
+        FOR_EACH_BIT (vector, vectors) packed[0][vector] = channel_pack_bytes(by_byte, vector);
+        store->values[0] = packed[0];
+        return;
+    }
+    memset(packed, 0, DIVIDE_UP(unit->texel_bytes, 4u) * sizeof *packed);
+    for (uint32_t i = 0; i < 4; i++) {
+        FormatChannel channel = unit->channels[i];
+        VUint *words = packed[channel.offset / 32];
+        if (channel.type == CHANNEL_UNORM)
+            pack_as(words, store->values[i], vectors, CHANNEL_UNORM, channel.offset % 32, channel.bits);
+        else if (channel.type == CHANNEL_FLOAT && channel.bits == 16)
+            pack_as(words, store->values[i], vectors, CHANNEL_FLOAT, channel.offset % 32, 16);
+        else if (format_stores(&channel))
+            pack_as(words, store->values[i], vectors, channel.type, channel.offset % 32, channel.bits);
+        store->values[i] = packed[i];
+    }
+}
+
+STAGE(store_memory) {
+    const TextureUnit *unit = unit_of(stage, machine);
+    if (!unit->texels) return stage + 1;
+    Store store;
+    store.bytes = (uint8_t *)unit->texels;
+    store.writers = find_writers(machine);
+    PER_ISA(find_addresses)(&store.addresses, stage, machine, unit);
+    uint32_t size = 0;
+    UNROLL for (uint32_t i = 0; i < 4; i++) {
+        uint32_t offset = stage->wide->operands[IR_MEMORY_VALUE + i];
+        store.values[i] = words_at(machine, offset);
+        if (offset) size = 4 * i + 4;
+    }
+    VUint packed[4][VECTORS];
+    if (has_format(stage)) pack_texels(packed, &store, unit, machine->vectors);
+    store_batch(&store, machine->vectors, has_format(stage) ? unit->texel_bytes : size);
+    return stage + 1;
+}
+
+ALWAYS_INLINE uint32_t combine(IrAtomic operation, uint32_t old, uint32_t value, uint32_t expected) {
+    switch (operation) {
+    case IR_ATOMIC_ADD: return old + value;
+    case IR_ATOMIC_AND: return old & value;
+    case IR_ATOMIC_OR: return old | value;
+    case IR_ATOMIC_XOR: return old ^ value;
+    case IR_ATOMIC_IMIN: return (uint32_t)MIN((int32_t)old, (int32_t)value);
+    case IR_ATOMIC_IMAX: return (uint32_t)MAX((int32_t)old, (int32_t)value);
+    case IR_ATOMIC_UMIN: return MIN(old, value);
+    case IR_ATOMIC_UMAX: return MAX(old, value);
+    case IR_ATOMIC_EXCHANGE: return value;
+    default: return old == expected ? value : old;
+    }
+}
+
+typedef struct {
+    const uint32_t *values, *expected;
+    uint32_t *results; /* All three by lane of one vector. */
+    IrAtomic operation;
+} Atomics;
+
+/* Applies the lanes to one word in order, and gives what they leave in it. */
+ALWAYS_INLINE uint32_t apply_lanes(const Atomics *atomics, uint32_t lanes, uint32_t word) {
+    FOR_EACH_BIT (lane, lanes) {
+        atomics->results[lane] = word;
+        word = combine(atomics->operation, word, atomics->values[lane], atomics->expected[lane]);
+    }
+    return word;
+}
+
+/* Lanes with one address take it in one step, since it is the fight for a cache line that costs. */
+ALWAYS_INLINE void apply_to_view(const Atomics *atomics, uint8_t *bytes, const VUint *offsets, uint32_t lanes) {
+    while (lanes) {
+        uint32_t offset = ((const uint32_t *)offsets)[__builtin_ctz(lanes)], alike = lanes & v_bits(*offsets == offset);
+        atomic_uint *word = (atomic_uint *)(bytes + offset);
+        uint32_t old = atomic_load(word), next;
+        do next = apply_lanes(atomics, alike, old);
+        while (next != old && !atomic_compare_exchange_weak(word, &old, next));
+        lanes &= ~alike;
+    }
+}
+
+/* Where nobody asks what the word was, most lanes of a histogram or of a search for a limit change nothing. */
+ALWAYS_INLINE VInt may_change(IrAtomic operation, const uint8_t *bytes, const VUint *offsets, VUint values) {
+    if (operation == IR_ATOMIC_ADD || operation == IR_ATOMIC_OR) return values != 0;
+    if ((operation != IR_ATOMIC_UMIN && operation != IR_ATOMIC_UMAX) || v_any(*offsets != (*offsets)[0]))
+        return v_int(-1);
+    uint32_t old = atomic_load((const atomic_uint *)(bytes + (*offsets)[0]));
+    return operation == IR_ATOMIC_UMIN ? values < old : values > old;
+}
+
+ALWAYS_INLINE void run_atomics(const Stage *stage, const Machine *machine, IrAtomic operation) {
+    const TextureUnit *unit = unit_of(stage, machine);
+    const uint32_t *operands = stage->wide->operands + IR_MEMORY_VALUE;
+    uint8_t *bytes = (uint8_t *)unit->texels;
+    LaneSet writers = find_writers(machine);
+    Addresses addresses;
+    PER_ISA(find_addresses)(&addresses, stage, machine, unit);
+    FOR_EACH_BIT (vector, machine->vectors) {
+        const VUint *offsets = &addresses.offsets[vector];
+        VUint unwanted, *results = stage->result ? words_at(machine, stage->result) + vector : &unwanted;
+        Atomics atomics = {(const uint32_t *)(words_at(machine, operands[0]) + vector),
+                           (const uint32_t *)(words_at(machine, operands[1]) + vector), (uint32_t *)results, operation};
+        uint32_t lanes = lanes_get(&writers, vector) & v_bits((addresses.room[vector] >= 4) & ((*offsets & 3) == 0));
+        *results = v_uint(0);
+        if (lanes && !stage->result) lanes &= v_bits(may_change(operation, bytes, offsets, v_load(atomics.values)));
+        if (stage->imm[1] != IR_GROUP_SHARED) {
+            apply_to_view(&atomics, bytes, offsets, lanes);
+            continue;
+        }
+        FOR_EACH_BIT (lane, lanes) {
+            uint32_t *word = (uint32_t *)(bytes + ((const uint32_t *)offsets)[lane]);
+            *word = apply_lanes(&atomics, 1u << lane, *word);
+        }
+    }
+}
+
+STAGE(atomic) {
+    switch (stage->imm[3]) {
+    case IR_ATOMIC_ADD: run_atomics(stage, machine, IR_ATOMIC_ADD); break;
+    case IR_ATOMIC_UMIN: run_atomics(stage, machine, IR_ATOMIC_UMIN); break;
+    case IR_ATOMIC_UMAX: run_atomics(stage, machine, IR_ATOMIC_UMAX); break;
+    default: run_atomics(stage, machine, stage->imm[3]);
+    }
+    return stage + 1;
+}
+
+/* The whole batch takes its counts at once. */
+STAGE(counter) {
+    atomic_uint *count = unit_of(stage, machine)->counter;
+    LaneSet writers = count ? find_writers(machine) : (LaneSet){0};
+    uint32_t step = stage->imm[3], total = 0, *results = (uint32_t *)words_at(machine, stage->result);
+    for (size_t i = 0; i < COUNT_OF(writers.words); i++) total += (uint32_t)__builtin_popcountll(writers.words[i]);
+    uint32_t next = total ? atomic_fetch_add(count, total * step) - (step != 1) : 0;
+    memset(results, 0, BATCH * sizeof *results);
+    FOR_EACH_BIT (vector, machine->vectors)
+        FOR_EACH_BIT (lane, lanes_get(&writers, vector)) results[vector * LANES + lane] = next, next += step;
+    return stage + 1;
+}
+
+const StageForm PER_ISA(write_forms)[] = {
+    FORM(IR_MEMORY_STORE, store_memory), FORM(IR_ATOMIC, atomic), FORM(IR_COUNTER, counter), {0}};

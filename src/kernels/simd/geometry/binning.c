@@ -1,0 +1,166 @@
+/* Culls primitives a vector at a time, and adds those that may cover a sample to the bins. */
+#include "kernels/simd/geometry/bounds.h"
+#include "kernels/simd/geometry/clip.h"
+
+typedef struct {
+    const Geometry *geometry;
+    const Setup *setup;
+    Binner *binner;
+    const uint8_t *vertices;
+    const uint32_t *corners;
+    uint32_t count;
+    uint32_t tag, tag_step;
+    bool is_clipped;
+} Primitives;
+
+static KERNEL_ABI void bin_primitives(const Primitives *primitives);
+
+static void clip_and_bin(const Primitives *whole, const uint32_t corners[3], uint32_t tag) {
+    Clipped clipped;
+    PER_ISA(clip)(&clipped, whole->geometry, whole->setup, whole->binner, corners);
+    const Setup *wide = whole->setup->wide;
+    if (clipped.primitive_count && wide) PER_ISA(widen)(&clipped, whole->setup, whole->binner);
+    if (clipped.primitive_count)
+        bin_primitives(&(Primitives){whole->geometry, wide ? wide : whole->setup, whole->binner, clipped.vertices,
+                                     clipped.corners, clipped.primitive_count, tag, 0, true});
+}
+
+/* The first, second and third of each three words. */
+ALWAYS_INLINE void load_triples(const uint32_t *words, VUint triples[3]) {
+    VUint records[4];
+    V_LOAD_RECORDS(records, lane, words + 3 * lane);
+    memcpy(triples, records, 3 * sizeof *records);
+}
+
+ALWAYS_INLINE void load_positions(const uint8_t *vertices, const uint32_t *corners, VInt *x, VInt *y) {
+    v_gather_pairs_by(vertices, corners, 3, (VUint *)x, (VUint *)y);
+}
+
+typedef struct {
+    uint32_t visible, clipped, counterclockwise; /* A bit for each lane. */
+    Bounds tiles;
+} Verdict;
+
+ALWAYS_INLINE Verdict judge(const Primitives *primitives, PrimitiveKind kind, const uint32_t *corners) {
+    const Setup *setup = primitives->setup;
+    Corners at;
+    load_positions(primitives->vertices, corners + 1, &at.x[1], &at.y[1]);
+    at.x[0] = at.x[2] = at.x[1];
+    at.y[0] = at.y[2] = at.y[1];
+    if (kind != PRIMITIVE_POINT) load_positions(primitives->vertices, corners + 2, &at.x[2], &at.y[2]);
+    if (kind == PRIMITIVE_TRIANGLE) load_positions(primitives->vertices, corners, &at.x[0], &at.y[0]);
+
+    VFloat sizes = v_float(0);
+    if (kind == PRIMITIVE_POINT && setup->layout.point_size_offset) {
+        VUint offsets[3];
+        load_triples(corners, offsets);
+        sizes = (VFloat)v_gather(primitives->vertices + setup->layout.point_size_offset, offsets[1]);
+    }
+    Bounds bounds = find_bounds(setup, kind, &at, point_sizes(setup, sizes));
+    Verdict verdict = {.visible = v_bits(cut_bounds(&bounds, setup->bounds))};
+    verdict.tiles = (Bounds){bounds.left >> TILE_SHIFT, bounds.top >> TILE_SHIFT, bounds.right >> TILE_SHIFT,
+                             bounds.bottom >> TILE_SHIFT};
+    if (kind == PRIMITIVE_TRIANGLE) {
+        VFloat area = find_area(&at);
+        verdict.counterclockwise = v_bits(area < 0);
+        verdict.visible &= (setup->culls_clockwise ? 0 : v_bits(area > 0)) |
+                           (setup->culls_counterclockwise ? 0 : verdict.counterclockwise);
+    }
+
+    uint32_t outside = v_bits(v_imin(v_imin(at.x[0], at.x[1]), at.x[2]) == NEEDS_CLIPPING);
+    if (UNLIKELY(outside)) {
+        VInt shared_codes = v_int(-1);
+        UNROLL for (uint32_t i = 0; i < 3; i++) shared_codes &= at.y[i] & (at.x[i] == NEEDS_CLIPPING);
+        verdict.visible &= ~outside;
+        verdict.clipped = kind == PRIMITIVE_POINT ? 0 : outside & v_bits(shared_codes == 0);
+    }
+    if (UNLIKELY(setup->layout.is_wrapped && kind != PRIMITIVE_POINT && !primitives->is_clipped) ||
+        (kind != PRIMITIVE_TRIANGLE && setup->wide))
+        verdict.clipped |= verdict.visible;
+    return verdict;
+}
+
+ALWAYS_INLINE void bin_kind(const Primitives *shared, PrimitiveKind kind) {
+    /* A copy, which the compiler can see that the stores below leave alone. */
+    const Primitives primitives = *shared;
+    Binner *binner = primitives.binner;
+    Bin *bins = binner->bins;
+    uint32_t front = kind == PRIMITIVE_TRIANGLE && primitives.setup->front_is_counterclockwise;
+    for (uint32_t first = 0; first < primitives.count; first += LANES) {
+        const uint32_t *corners = primitives.corners + 3 * first;
+        Verdict verdict = judge(&primitives, kind, corners);
+        uint32_t lanes = (verdict.visible | verdict.clipped) & low_bits(MIN(primitives.count - first, LANES));
+        if (!lanes) continue;
+        const Bounds *tiles = &verdict.tiles;
+        uint32_t unusual = v_bits((tiles->left != tiles->right) | (tiles->top != tiles->bottom)) | verdict.clipped;
+        V_SPILL(tile, (VUint)tiles->top * binner->columns + (VUint)tiles->left);
+        /* The rasterizer takes only clockwise triangles. */
+        VInt swaps = v_mask(verdict.counterclockwise);
+        VUint offsets[3], steps[2];
+        load_triples(corners, offsets);
+        UNROLL for (uint32_t i = 0; i < 2; i++) steps[i] =
+            (v_choose_bits(swaps, offsets[2 - i], offsets[1 + i]) - offsets[0]) / VERTEX_STEP;
+        V_SPILL(both_steps, (steps[0] & 0xffff) | steps[1] << 16);
+        V_SPILL(tags, (primitives.tag + (first + (VUint)V_LANE_NUMBERS) * primitives.tag_step) |
+                          (((VUint)swaps & 1) ^ front));
+        FOR_EACH_BIT (lane, lanes) {
+            BinEntry entry = {primitives.vertices + corners[3 * lane], .tag = tags.lanes[lane]};
+            memcpy(entry.steps, &both_steps.lanes[lane], sizeof entry.steps);
+            if (LIKELY(!(unusual >> lane & 1)))
+                bins_add(binner, &bins[tile.lanes[lane]], entry);
+            else if (verdict.clipped >> lane & 1)
+                clip_and_bin(shared, corners + 3 * lane, primitives.tag + (first + lane) * primitives.tag_step);
+            else
+                bins_add_to_tiles(
+                    binner, entry,
+                    (Rect){tiles->left[lane], tiles->top[lane], tiles->right[lane] + 1, tiles->bottom[lane] + 1});
+        }
+    }
+}
+
+static KERNEL_ABI void bin_primitives(const Primitives *primitives) {
+    switch (primitives->setup->kind) {
+    case PRIMITIVE_POINT: bin_kind(primitives, PRIMITIVE_POINT); break;
+    case PRIMITIVE_LINE: bin_kind(primitives, PRIMITIVE_LINE); break;
+    default: bin_kind(primitives, PRIMITIVE_TRIANGLE);
+    }
+}
+
+/* Triangles that are filled with lines or points are culled as triangles, and then become three primitives each. */
+static void bin_outlines(const Primitives *triangles) {
+    const Setup *setup = triangles->setup;
+    uint32_t corners[3 * (3 + LANES)] = {0};
+    Primitives outline = *triangles;
+    outline.corners = corners;
+    outline.count = 3;
+    for (uint32_t i = 0; i < triangles->count; i++) {
+        const uint32_t *triangle = triangles->corners + 3 * i;
+        bool is_clockwise = PER_ISA(orientation)(triangles->geometry, setup, triangle) > 0;
+        if (is_clockwise ? setup->culls_clockwise : setup->culls_counterclockwise) continue;
+        for (uint32_t side = 0; side < 3; side++) {
+            corners[3 * side] = triangle[0];
+            corners[3 * side + 1] = triangle[side];
+            corners[3 * side + 2] = triangle[(side + (setup->kind == PRIMITIVE_LINE)) % 3];
+        }
+        outline.tag = triangles->tag + 3 * i * outline.tag_step + (is_clockwise == setup->front_is_counterclockwise);
+        bin_primitives(&outline);
+    }
+}
+
+void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag) {
+
+    _Static_assert(3 * PIECE_PRIMITIVES << TAG_PRIMITIVE_SHIFT <= 1 << TAG_PIECE_SHIFT, "outlines need three tags");
+    Primitives primitives = {geometry,
+                             draw->setup->thin ? draw->setup->thin : draw->setup,
+                             binner,
+                             geometry->vertices,
+                             geometry->corners,
+                             geometry->primitive_count,
+                             tag,
+                             1 << TAG_PRIMITIVE_SHIFT,
+                             false};
+    if (primitives.setup->kind == topology_kind(draw->topology))
+        bin_primitives(&primitives);
+    else
+        bin_outlines(&primitives);
+}

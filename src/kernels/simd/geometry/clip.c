@@ -1,0 +1,164 @@
+/* The clipper. It works in doubles, on one primitive at a time: only what crosses the near or far plane, a user's plane
+ * or the guard band gets here. An edge is always cut from its inner end, so neighbours get the same new vertex. */
+#include "kernels/simd/geometry/clip.h"
+#include "kernels/simd/geometry/viewport.h"
+
+typedef struct {
+    double position[4];
+    double weights[3]; /* Of the primitive's corners. */
+    double distances[CLIP_PLANE_COUNT];
+    const ScreenPosition *projected; /* If the vertex stage could project it. */
+} ClipVertex;
+
+typedef struct {
+    const Setup *setup;
+    const uint8_t *sources[3];
+    double corner_w[3]; /* Or 1/w, if pretransformed. */
+    uint32_t planes;
+} Clipper;
+
+static const ScreenPosition *position_of(const uint8_t *vertex) { return (const ScreenPosition *)vertex; }
+
+static uint32_t codes_of(const uint8_t *vertex) {
+    return position_of(vertex)->x == NEEDS_CLIPPING ? (uint32_t)position_of(vertex)->y : 0;
+}
+
+static void read_position(const Geometry *geometry, const Setup *setup, uint32_t offset, double position[4]) {
+    for (uint32_t i = 0; i < 4; i++) position[i] = geometry->clip_position[i][offset / setup->layout.stride];
+    if (setup->pretransformed) position[3] = 1;
+}
+
+double PER_ISA(orientation)(const Geometry *geometry, const Setup *setup, const uint32_t corners[3]) {
+    double p[3][4], sum = 0;
+    for (uint32_t i = 0; i < 3; i++) read_position(geometry, setup, corners[i], p[i]);
+    for (uint32_t i = 0; i < 3; i++) {
+        const double *a = p[(i + 1) % 3], *b = p[(i + 2) % 3];
+        sum += p[i][3] * (a[0] * b[1] - b[0] * a[1]);
+    }
+    return sum * setup->scale[0] * setup->scale[1];
+}
+
+static void read_corner(ClipVertex *vertex, const Clipper *clipper, const Geometry *geometry, uint32_t offset) {
+    const Setup *setup = clipper->setup;
+    const uint8_t *source = geometry->vertices + offset;
+    *vertex = (ClipVertex){.projected = position_of(source)->x == NEEDS_CLIPPING ? NULL : position_of(source)};
+    read_position(geometry, setup, offset, vertex->position);
+    double w = vertex->position[3], *distances = vertex->distances;
+    distances[0] = vertex->position[2];
+    distances[1] = w - vertex->position[2];
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        double pixels = vertex->position[axis] * setup->scale[axis] + w * setup->offset[axis];
+        distances[2 + 2 * axis] = pixels - GUARD_BAND_LOW * w;
+        distances[3 + 2 * axis] = GUARD_BAND_HIGH * w - pixels;
+    }
+    FOR_EACH_BIT (plane, clipper->planes) {
+        if (plane >= CLIP_FIRST_DISTANCE)
+            distances[plane] = geometry->clip_distances[plane - CLIP_FIRST_DISTANCE][offset / setup->layout.stride];
+        /* The vertex stage's verdict stands, or a neighbour that is not clipped might no longer meet this one. */
+        if (!(codes_of(source) >> plane & 1)) distances[plane] = MAX(distances[plane], 0);
+    }
+}
+
+static void mix(double *to, const double *from, const double *towards, uint32_t count, double t) {
+    for (uint32_t i = 0; i < count; i++) to[i] = from[i] + t * (towards[i] - from[i]);
+}
+
+static ClipVertex cut_edge(const ClipVertex *inner, const ClipVertex *outer, uint32_t plane) {
+    double t = inner->distances[plane] / (inner->distances[plane] - outer->distances[plane]);
+    if (t == 0) return *inner;
+    ClipVertex vertex = {.projected = NULL};
+    mix(vertex.position, inner->position, outer->position, 4, t);
+    mix(vertex.weights, inner->weights, outer->weights, 3, t);
+    mix(vertex.distances, inner->distances, outer->distances, CLIP_PLANE_COUNT, t);
+    return vertex;
+}
+
+/* A line is not closed: it has no edge from its last vertex back to its first. */
+static uint32_t cut_to_plane(ClipVertex *to, const ClipVertex *from, uint32_t count, uint32_t plane, bool is_closed) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count && kept < CLIPPED_VERTICES; i++) {
+        const ClipVertex *here = &from[i], *next = &from[(i + 1) % count];
+        bool is_inside = here->distances[plane] >= 0;
+        if (is_inside) to[kept++] = *here;
+        if (is_inside != (next->distances[plane] >= 0) && (is_closed || i + 1 < count) && kept < CLIPPED_VERTICES)
+            to[kept++] = is_inside ? cut_edge(here, next, plane) : cut_edge(next, here, plane);
+    }
+    return kept;
+}
+
+static void write_varyings(uint8_t *to, const Clipper *clipper, uint32_t first, uint32_t end, const double *weights) {
+    const bool *is_wrapped = clipper->setup->layout.is_wrapped;
+    for (uint32_t offset = first; offset < end; offset += sizeof(float)) {
+        double base = float_of_bits(word_load(clipper->sources[0] + offset)), value = base;
+        for (uint32_t corner = 1; corner < 3; corner++) {
+            double difference = float_of_bits(word_load(clipper->sources[corner] + offset)) - base;
+            if (is_wrapped && is_wrapped[offset / sizeof(float)]) difference -= v_round(v_float((float)difference))[0];
+            value += weights[corner] * difference;
+        }
+        memcpy(to + offset, &(float){(float)value}, sizeof(float));
+    }
+}
+
+/* Returns false for a vertex at the eye, or one that is no number. */
+static bool write_vertex(uint8_t *to, const Clipper *clipper, const ClipVertex *vertex) {
+    const Setup *setup = clipper->setup;
+    const VertexLayout *layout = &setup->layout;
+    const double *position = vertex->position;
+    /* The clipper's weights are linear in clip space, or on the screen if pretransformed. These are the other kind. */
+    double other[3], w = 0;
+    for (uint32_t i = 0; i < 3; i++) w += vertex->weights[i] * clipper->corner_w[i];
+    for (uint32_t i = 0; i < 3; i++) other[i] = vertex->weights[i] * clipper->corner_w[i] / w;
+    write_varyings(to, clipper, sizeof(ScreenPosition), layout->linear_offset,
+                   setup->pretransformed ? other : vertex->weights);
+    write_varyings(to, clipper, layout->linear_offset, layout->flat_offset,
+                   setup->pretransformed ? vertex->weights : other);
+    memcpy(to + layout->flat_offset, clipper->sources[0] + layout->flat_offset, layout->stride - layout->flat_offset);
+    if (vertex->projected) return memcpy(to, vertex->projected, sizeof(ScreenPosition));
+
+    Projected screen = project(setup, v_float((float)position[0]), v_float((float)position[1]),
+                               v_float((float)position[2]), v_float((float)(setup->pretransformed ? w : position[3])));
+    *(ScreenPosition *)to =
+        (ScreenPosition){snap(v_clamp(screen.x, GUARD_BAND_LOW, GUARD_BAND_HIGH))[0],
+                         snap(v_clamp(screen.y, GUARD_BAND_LOW, GUARD_BAND_HIGH))[0], screen.z[0], screen.inverse_w[0]};
+    return position[3] > 0 && !v_any(v_is_nan(screen.x + screen.y));
+}
+
+void PER_ISA(clip)(Clipped *clipped, const Geometry *geometry, const Setup *setup, Binner *binner,
+                   const uint32_t corners[3]) {
+    Clipper clipper = {.setup = setup};
+    for (uint32_t i = 0; i < 3; i++) {
+        clipper.sources[i] = geometry->vertices + corners[i];
+        clipper.corner_w[i] = setup->pretransformed ? position_of(clipper.sources[i])->inverse_w
+                                                    : geometry->clip_position[3][corners[i] / setup->layout.stride];
+    }
+    bool is_triangle = setup->kind == PRIMITIVE_TRIANGLE;
+    uint32_t first = is_triangle ? 0 : 1, count = 3 - first;
+    for (uint32_t i = first; i < 3; i++) clipper.planes |= codes_of(clipper.sources[i]);
+    *clipped = (Clipped){0};
+    if (clipper.planes & CLIP_NOT_FINITE) return;
+    clipper.planes &= low_bits(CLIP_PLANE_COUNT);
+
+    ClipVertex polygons[2][CLIPPED_VERTICES], *polygon = polygons[0];
+    for (uint32_t i = 0; i < count; i++) {
+        read_corner(&polygon[i], &clipper, geometry, corners[first + i]);
+        polygon[i].weights[first + i] = 1;
+    }
+    FOR_EACH_BIT (plane, clipper.planes) {
+        ClipVertex *cut = polygons[polygon == polygons[0]];
+        count = cut_to_plane(cut, polygon, count, plane, is_triangle);
+        polygon = cut;
+    }
+    if (count < 3 - first) return;
+
+    uint32_t stride = setup->layout.stride;
+    uint8_t *vertices = arena_allocate_raw(binner->arena, (size_t)count * stride, VERTEX_STEP);
+    binner->failed |= !vertices;
+    for (uint32_t i = 0; i < count; i++)
+        if (!vertices || !write_vertex(vertices + i * stride, &clipper, &polygon[i])) return;
+    clipped->vertices = vertices;
+    clipped->primitive_count = is_triangle ? count - 2 : 1;
+    for (uint32_t i = 0; i < clipped->primitive_count; i++) {
+        clipped->corners[3 * i + 1] = (i + 1 - first) * stride;
+        clipped->corners[3 * i + 2] = (i + 2 - first) * stride;
+    }
+}

@@ -1,0 +1,133 @@
+/* From a piece's indices to the vertices that need shading, each once, and the corners of its primitives. */
+#include "kernels/simd/kernel.h"
+
+typedef struct {
+    uint32_t lowest, highest;
+} IndexRange;
+
+typedef uint16_t HalfVector __attribute__((vector_size(2 * LANES)));
+
+ALWAYS_INLINE uint32_t index_at(const Draw *draw, uint32_t position) {
+    const uint8_t *bytes = (const uint8_t *)draw->indices + (size_t)position * draw->index_size;
+    return draw->index_size == 2 ? bytes[0] | (uint32_t)bytes[1] << 8 : word_load(bytes);
+}
+
+ALWAYS_INLINE VUint indices_at(const Draw *draw, uint32_t position) {
+    if (!draw->indices) return position + (VUint)V_LANE_NUMBERS;
+    const uint8_t *bytes = (const uint8_t *)draw->indices + (size_t)position * draw->index_size;
+    if (draw->index_size == 4) return v_load(bytes);
+    HalfVector narrow;
+    memcpy(&narrow, bytes, sizeof narrow);
+    return __builtin_convertvector(narrow, VUint);
+}
+
+/* The array is padded to a whole vector with the last index. */
+static IndexRange read_indices(uint32_t *indices, const Draw *draw, uint32_t first, uint32_t count, bool starts_fan) {
+    uint32_t done = 0;
+    for (; done + LANES <= count; done += LANES) v_store(indices + done, indices_at(draw, first + done));
+    for (; done < count; done++) indices[done] = draw->indices ? index_at(draw, first + done) : first + done;
+    v_store(indices + count, v_uint(indices[count - 1]));
+    if (starts_fan) indices[0] = draw->indices ? index_at(draw, 0) : 0;
+
+    VUint lowest = v_load(indices), highest = lowest;
+    for (done = LANES; done < count; done += LANES) {
+        lowest = v_umin(lowest, v_load(indices + done));
+        highest = v_umax(highest, v_load(indices + done));
+    }
+    IndexRange range = {lowest[0], highest[0]};
+    UNROLL for (uint32_t lane = 1; lane < LANES; lane++) range =
+        (IndexRange){MIN(range.lowest, lowest[lane]), MAX(range.highest, highest[lane])};
+    return range;
+}
+
+/* These two list the vertices, and write the offset of each index's shaded vertex. */
+
+static void take_range(Geometry *geometry, const Draw *draw, uint32_t count, IndexRange range, uint32_t *offsets) {
+    uint32_t stride = draw->setup->layout.stride;
+    geometry->vertex_count = range.highest - range.lowest + 1;
+    for (uint32_t i = 0; i < geometry->vertex_count; i += LANES)
+        v_store(geometry->vertex_ids + i, range.lowest + i + (VUint)V_LANE_NUMBERS);
+    for (uint32_t i = 0; i < count; i += LANES)
+        v_store(offsets + i, (v_load(geometry->indices + i) - range.lowest) * stride);
+}
+
+/* The cache is never cleared: a stale entry is told by what it points at. */
+static void take_distinct(Geometry *geometry, const Draw *draw, uint32_t count, uint32_t *offsets) {
+    uint32_t stride = draw->setup->layout.stride, distinct = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = geometry->indices[i];
+        uint16_t *cached = &geometry->cache[(index ^ index / VERTEX_CACHE * 0x9e5) % VERTEX_CACHE];
+        uint32_t vertex = *cached;
+        bool is_new = (vertex >= distinct) | (geometry->vertex_ids[vertex] != index);
+        vertex = is_new ? distinct : vertex;
+        geometry->vertex_ids[distinct] = index;
+        distinct += is_new;
+        *cached = (uint16_t)vertex;
+        offsets[i] = vertex * stride;
+    }
+    geometry->vertex_count = distinct;
+}
+
+ALWAYS_INLINE void list_corners(uint32_t *corners, const uint32_t *offsets, const Piece *piece, Topology topology) {
+    for (uint32_t i = 0; i < piece->primitive_count; i++, corners += 3) {
+        uint32_t odd = (piece->first_primitive + i) & 1, first = topology == TOPOLOGY_LINES ? 2 * i : i;
+        switch (topology) {
+        case TOPOLOGY_POINTS: corners[0] = corners[1] = corners[2] = offsets[i]; break;
+        case TOPOLOGY_TRIANGLE_STRIP:
+            corners[0] = offsets[i];
+            corners[1] = offsets[i + 1 + odd];
+            corners[2] = offsets[i + 2 - odd];
+            break;
+        case TOPOLOGY_TRIANGLE_FAN:
+            corners[0] = offsets[i + 1];
+            corners[1] = offsets[i + 2];
+            corners[2] = offsets[0];
+            break;
+        default: corners[0] = corners[1] = offsets[first], corners[2] = offsets[first + 1];
+        }
+    }
+}
+
+/* Small instances share a piece, so that they fill batches. */
+static void repeat_for_instances(Geometry *geometry, const Piece *piece) {
+    uint32_t vertices = geometry->vertex_count, corners = 3 * piece->primitive_count;
+    for (uint32_t instance = 0; instance < piece->instance_count; instance++) {
+        for (uint32_t i = 0; i < vertices; i += LANES)
+            v_store(geometry->instance_ids + instance * vertices + i, v_uint(piece->first_instance + instance));
+        if (!instance) continue;
+        uint32_t distance = instance * vertices * piece->draw->setup->layout.stride;
+        memcpy(geometry->vertex_ids + instance * vertices, geometry->vertex_ids, vertices * sizeof(uint32_t));
+        for (uint32_t i = 0; i < corners; i++)
+            geometry->corners[instance * corners + i] = geometry->corners[i] + distance;
+    }
+    geometry->vertex_count *= piece->instance_count;
+    geometry->primitive_count = piece->primitive_count * piece->instance_count;
+}
+
+void PER_ISA(assemble)(Geometry *geometry, const Piece *piece) {
+    const Draw *draw = piece->draw;
+    Topology topology = draw->topology;
+    uint32_t sides = topology_kind(topology), step = topology_is_list(topology) ? sides : 1;
+    uint32_t count = (piece->primitive_count - 1) * step + sides;
+    IndexRange range =
+        read_indices(geometry->indices, draw, piece->first_primitive * step, count, topology == TOPOLOGY_TRIANGLE_FAN);
+
+    /* Finding the distinct vertices costs about as much as shading half as many needless ones. */
+    uint32_t *offsets = topology == TOPOLOGY_TRIANGLES ? geometry->corners : geometry->indices;
+    uint32_t span = range.highest - range.lowest;
+    bool is_dense = span < count && (!draw->indices || span < 2 * piece->primitive_count + LANES);
+    if (is_dense)
+        take_range(geometry, draw, count, range, offsets);
+    else
+        take_distinct(geometry, draw, count, offsets);
+
+    switch (topology) {
+    case TOPOLOGY_POINTS: list_corners(geometry->corners, offsets, piece, TOPOLOGY_POINTS); break;
+    case TOPOLOGY_LINES: list_corners(geometry->corners, offsets, piece, TOPOLOGY_LINES); break;
+    case TOPOLOGY_TRIANGLES: break;
+    default: list_corners(geometry->corners, offsets, piece, topology);
+    }
+    repeat_for_instances(geometry, piece);
+    /* Vectors of primitives may reach past the last. */
+    for (uint32_t i = 0; i < 3; i++) v_store(geometry->corners + 3 * geometry->primitive_count + i * LANES, v_uint(0));
+}

@@ -1,0 +1,171 @@
+/* Between an image's rows and a tile's planes. */
+#include "kernels/simd/raster/pixel.h"
+
+enum { MOST_WORDS = 4 };
+
+typedef enum { LOAD, STORE, STREAM } Way;
+
+/* The place of the first pixel in a row of quads. */
+ALWAYS_INLINE uint32_t row_place(uint32_t y) { return y / 4 * BLOCKS_ACROSS * BLOCK_PIXELS + y % 4 * 4; }
+
+/* These two move two whole rows of 32-bit pixels. */
+
+ALWAYS_INLINE void rows_to_quads(uint32_t *quads, const void *upper, const void *lower) {
+    UNROLL for (uint32_t x = 0; x < TILE_SIZE; x += LANES) {
+        VUint a = v_load((const uint8_t *)upper + 4 * x), b = v_load((const uint8_t *)lower + 4 * x);
+        Quad left[QUADS], right[QUADS];
+        v_split(V_SHUFFLE(a, b, 0, 1, 4, 5), left);
+        v_split(V_SHUFFLE(a, b, 2, 3, 6, 7), right);
+        UNROLL for (uint32_t block = 0; block < QUADS; block++) {
+            quad_store(quads + (x / 4 + block) * BLOCK_PIXELS, left[block]);
+            quad_store(quads + (x / 4 + block) * BLOCK_PIXELS + 4, right[block]);
+        }
+    }
+}
+
+ALWAYS_INLINE void quads_to_rows(const uint32_t *quads, void *upper, void *lower, bool streams) {
+    UNROLL for (uint32_t x = 0; x < TILE_SIZE; x += LANES) {
+        VUint left, right;
+        EACH_QUAD_IS(left, false, block, quad_load(quads + (x / 4 + block) * BLOCK_PIXELS));
+        EACH_QUAD_IS(right, false, block, quad_load(quads + (x / 4 + block) * BLOCK_PIXELS + 4));
+        (streams ? v_stream : v_store)((uint8_t *)upper + 4 * x, V_SHUFFLE(left, right, 0, 1, 4, 5));
+        (streams ? v_stream : v_store)((uint8_t *)lower + 4 * x, V_SHUFFLE(left, right, 2, 3, 6, 7));
+    }
+}
+
+/* Between the planes of pixels of two or four words, and the same pixels in pieces of 16 bytes. */
+ALWAYS_INLINE void regroup(VUint v[MOST_WORDS], uint32_t words, bool loads) {
+    VUint first = v[0], second = v[1];
+    if (words == MOST_WORDS) {
+        v_transpose(v);
+    } else {
+        v[0] = loads ? V_SHUFFLE(first, second, 0, 2, 4, 6) : V_SHUFFLE(first, second, 0, 4, 1, 5);
+        v[1] = loads ? V_SHUFFLE(first, second, 1, 3, 5, 7) : V_SHUFFLE(first, second, 2, 6, 3, 7);
+    }
+}
+
+/* Moves one vector of such pixels, from a place in the block whose corner is given. */
+ALWAYS_INLINE void move_wide_vector(uint32_t *planes, uint8_t *corner, size_t pitch, uint32_t first, uint32_t words,
+                                    Way way) {
+    VUint v[MOST_WORDS];
+    uint8_t *pieces[MOST_WORDS][QUADS];
+    UNROLL for (uint32_t i = 0; i < MOST_WORDS; i++) {
+        if (i >= words) continue;
+        Quad quads[QUADS];
+        UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
+            VInt place = v_int((int32_t)(first + 4 * quad + i * MOST_WORDS / words));
+            pieces[i][quad] =
+                corner + (size_t)y_of_places(place)[0] * pitch + (size_t)x_of_places(place)[0] * 4 * words;
+            if (way == LOAD) quads[quad] = quad_load(pieces[i][quad]);
+        }
+        v[i] = way == LOAD ? v_join(quads) : v_load(planes + i * TILE_PIXELS + first);
+    }
+    regroup(v, words, way == LOAD);
+    UNROLL for (uint32_t i = 0; i < MOST_WORDS; i++) {
+        if (i >= words) continue;
+        Quad quads[QUADS];
+        v_split(v[i], quads);
+        if (way == LOAD) v_store(planes + i * TILE_PIXELS + first, v[i]);
+        UNROLL for (uint32_t quad = 0; quad < QUADS;
+                    quad++) if (way != LOAD)(way == STREAM ? quad_stream : quad_store)(pieces[i][quad], quads[quad]);
+    }
+}
+
+ALWAYS_INLINE uint32_t move_wide_blocks(uint32_t *planes, const TileWindow *window, uint32_t words, Way way) {
+    const size_t pitch = window->pitch;
+    uint32_t y = 0;
+    for (uint8_t *row = window->corner; y + 4 <= window->height; y += 4, row += 4 * pitch)
+        for (uint32_t block = 0; block < BLOCKS_ACROSS; block++)
+            UNROLL for (uint32_t first = 0; first < BLOCK_PIXELS; first += LANES) move_wide_vector(
+                planes + row_place(y) + block * BLOCK_PIXELS, row + block * 16 * words, pitch, first, words, way);
+    return y;
+}
+
+/* Returns how many rows it could move. */
+ALWAYS_INLINE uint32_t move_wide_rows(uint32_t *planes, const TileWindow *window, Way way) {
+    if (window->width < TILE_SIZE) return 0;
+    if (window->pixel_bytes == 8) return move_wide_blocks(planes, window, 2, way);
+    return window->pixel_bytes == 16 ? move_wide_blocks(planes, window, 4, way) : 0;
+}
+
+/* Other sizes of pixel, and rows that the image cuts short, go through one row of words for each plane. */
+typedef uint32_t Staging[MOST_WORDS][2][TILE_SIZE];
+
+ALWAYS_INLINE void move_row_of(Staging staging, uint32_t half, uint8_t *restrict row, uint32_t width, uint32_t bytes,
+                               bool loads) {
+    for (uint32_t x = 0; x < width; x++) {
+        UNROLL for (uint32_t word = 0; word < MOST_WORDS; word++) {
+            if (4 * word >= bytes) continue;
+            uint32_t value = loads ? 0 : staging[word][half][x];
+            uint8_t *pixel = row + x * bytes + 4 * word;
+            memcpy(loads ? (void *)&value : pixel, loads ? (void *)pixel : &value, MIN(bytes, 4));
+            if (loads) staging[word][half][x] = value;
+        }
+    }
+}
+
+ALWAYS_INLINE void move_rows(Staging staging, const TileWindow *window, uint32_t y, bool loads) {
+    for (uint32_t half = 0; half < 2 && y + half < window->height; half++) {
+        uint8_t *row = window->corner + (y + half) * window->pitch;
+        switch (window->pixel_bytes) {
+        case 1: move_row_of(staging, half, row, window->width, 1, loads); break;
+        case 2: move_row_of(staging, half, row, window->width, 2, loads); break;
+        case 3: move_row_of(staging, half, row, window->width, 3, loads); break;
+        case 4: move_row_of(staging, half, row, window->width, 4, loads); break;
+        case 8: move_row_of(staging, half, row, window->width, 8, loads); break;
+        case 12: move_row_of(staging, half, row, window->width, 12, loads); break;
+        default: move_row_of(staging, half, row, window->width, 16, loads);
+        }
+    }
+}
+
+/* How many of the window's rows need no staging. */
+ALWAYS_INLINE uint32_t plain_rows(const TileWindow *window) {
+    return window->pixel_bytes == 4 && window->width == TILE_SIZE ? window->height & ~1u : 0;
+}
+
+void PER_ISA(load_planes)(uint32_t *planes, const TileWindow *window) {
+    const uint8_t *row = window->corner;
+    size_t pitch = window->pitch;
+    uint32_t y = move_wide_rows(planes, window, LOAD);
+    for (uint32_t end = plain_rows(window); y < end; y += 2)
+        rows_to_quads(planes + row_place(y), row + y * pitch, row + (y + 1) * pitch);
+    for (Staging staging = {0}; y < window->height; y += 2) {
+        move_rows(staging, window, y, true);
+        for (uint32_t word = 0; 4 * word < window->pixel_bytes; word++)
+            rows_to_quads(planes + word * TILE_PIXELS + row_place(y), staging[word][0], staging[word][1]);
+    }
+}
+
+ALWAYS_INLINE uint32_t store_whole_rows(uint32_t *planes, const TileWindow *window, Way way) {
+    uint8_t *row = window->corner;
+    size_t pitch = window->pitch;
+    uint32_t y = move_wide_rows(planes, window, way);
+    for (uint32_t end = plain_rows(window); y < end; y += 2)
+        quads_to_rows(planes + row_place(y), row + y * pitch, row + (y + 1) * pitch, way == STREAM);
+    if (way == STREAM) v_finish_streaming();
+    return y;
+}
+
+void PER_ISA(store_planes)(uint32_t *planes, const TileWindow *window) {
+    bool streams = window->skips_caches && !(((uintptr_t)window->corner | window->pitch) % CACHE_LINE);
+    uint32_t y = streams ? store_whole_rows(planes, window, STREAM) : store_whole_rows(planes, window, STORE);
+    for (Staging staging; y < window->height; y += 2) {
+        for (uint32_t word = 0; 4 * word < window->pixel_bytes; word++)
+            quads_to_rows(planes + word * TILE_PIXELS + row_place(y), staging[word][0], staging[word][1], false);
+        move_rows(staging, window, y, false);
+    }
+}
+
+void PER_ISA(fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits) {
+    VUint *vectors = (VUint *)plane;
+    if (bits == UINT32_MAX && rect.left <= 0 && rect.top <= 0 && rect.right >= TILE_SIZE && rect.bottom >= TILE_SIZE) {
+        for (uint32_t i = 0; i < TILE_PIXELS / LANES; i++) vectors[i] = v_uint(value);
+        return;
+    }
+    for (int32_t i = 0; i < TILE_PIXELS / LANES; i++) {
+        VInt x = x_of_places(V_LANE_NUMBERS + i * LANES), y = y_of_places(V_LANE_NUMBERS + i * LANES);
+        VInt is_inside = (x >= rect.left) & (x < rect.right) & (y >= rect.top) & (y < rect.bottom);
+        vectors[i] = v_choose_bits(is_inside & (int32_t)bits, v_uint(value), vectors[i]);
+    }
+}

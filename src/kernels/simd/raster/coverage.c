@@ -1,0 +1,224 @@
+/* The rasterizer. Each lane takes one block of a primitive's rectangle, so that a vector serves several small
+ * primitives and nothing branches on their sizes. */
+#include "kernels/simd/raster/pixel.h"
+#include "kernels/simd/raster/triangle_setup.h"
+
+/* A candidate is a block, with the lane of a primitive above it. A span is some candidates side by side: the first,
+ * with their number above it. */
+enum { CANDIDATE_LANE = 8, SPAN_LENGTH = 16 };
+
+/* One vector of a group's primitives. */
+typedef struct {
+    Tile *tile;
+    const Setup *setup;
+    const Group *group;
+    uint32_t first;
+} Walk;
+
+ALWAYS_INLINE VInt field_of(const Walk *walk, const int32_t *field) { return (VInt)v_load(field + walk->first); }
+
+ALWAYS_INLINE VUint field_by_lane(const Walk *walk, const int32_t *field, VInt lanes) {
+    return (VUint)v_pick(field_of(walk, field), lanes);
+}
+
+ALWAYS_INLINE VInt running_sums(VInt v) {
+    UNROLL for (int32_t step = 1; step < LANES; step *= 2) v +=
+        v_pick(v, (V_LANE_NUMBERS - step) & (LANES - 1)) & (V_LANE_NUMBERS >= step);
+    return v;
+}
+
+/* For each number, the first lane of the rising `ends` that is greater, or else the last. */
+ALWAYS_INLINE VInt search(VInt ends, VInt numbers) {
+    VUint lanes = (VUint)((numbers - ends[LANES / 2 - 1]) >> 31) & LANES / 2;
+    lanes ^= LANES / 2;
+    UNROLL for (uint32_t step = LANES / 4; step; step /= 2) lanes |=
+        ~(VUint)v_opaque((VUint)((numbers - v_pick(ends, (VInt)(lanes | (step - 1)))) >> 31)) & step;
+    return (VInt)lanes;
+}
+
+/* An edge at the sample of a block that is furthest inside it. */
+typedef struct {
+    VInt at_corner, per_y;
+    VFloat to_crossing; /* From its value at a row's first block to the column where it is 0. */
+} Limit;
+
+ALWAYS_INLINE Limit find_limit(const Walk *walk, const Edges *edges, uint32_t samples) {
+    VInt per_x = field_of(walk, edges->per_x), per_y = field_of(walk, edges->per_y);
+    VInt best = field_of(walk, edges->at_corner[0]);
+    for (uint32_t sample = 1; sample < samples; sample++) best = v_imax(best, field_of(walk, edges->at_corner[sample]));
+    best = (VInt)((VUint)best + 3 * (VUint)(v_imax(per_x, v_int(0)) + v_imax(per_y, v_int(0))));
+    return (Limit){best, per_y, -0.25f / v_select(per_x == 0, v_float(0x1p-10f), v_to_float(per_x))};
+}
+
+/* Finds a span for each row of blocks in each rectangle, leaving out what lies outside an edge. Returns how many. */
+ALWAYS_INLINE uint32_t list_spans(uint32_t *spans, const Walk *walk, uint32_t edge_count, uint32_t samples) {
+    const float margin = 0x1p-10f; /* For rounding. A block too many does no harm. */
+    const Group *group = walk->group;
+    VInt bottom = (field_of(walk, group->bottom) >> 2) + 1;
+    VInt ends = running_sums((bottom - (field_of(walk, group->top) >> 2)) & v_mask(group->visible >> walk->first));
+    VFloat lefts = v_to_float(field_of(walk, group->left) >> 2), rights = v_to_float(field_of(walk, group->right) >> 2);
+    Limit limits[3];
+    UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) limits[i] = find_limit(walk, &group->edges[i], samples);
+    for (int32_t next = 0; next < ends[LANES - 1]; next += LANES) {
+        VInt numbers = V_LANE_NUMBERS + next, lanes = search(ends, numbers);
+        VUint y = (VUint)(numbers + v_pick(bottom - ends, lanes)) * 4;
+        VFloat left = (VFloat)v_pick((VInt)lefts, lanes), right = (VFloat)v_pick((VInt)rights, lanes);
+        UNROLL for (uint32_t i = 0; i < 3; i++) {
+            if (i >= edge_count) continue;
+            VFloat factor = (VFloat)v_pick((VInt)limits[i].to_crossing, lanes);
+            VUint value = y * (VUint)v_pick(limits[i].per_y, lanes) + (VUint)v_pick(limits[i].at_corner, lanes);
+            VFloat crossing = v_to_float((VInt)value) * factor;
+            left = v_select(factor < 0, v_max(left, crossing), left);
+            right = v_select(factor < 0, right, v_min(right, crossing));
+        }
+        VInt first = v_truncate(v_min(left, v_float(BLOCKS_ACROSS)) + (1 - margin));
+        VInt length = v_imax(v_truncate(v_max(right, v_float(-1)) + (1 + margin)) - first, v_int(0));
+        v_store(spans + next, ((VUint)length << SPAN_LENGTH) + ((VUint)lanes << CANDIDATE_LANE) +
+                                  y * (BLOCKS_ACROSS / 4) + (VUint)first);
+    }
+    return (uint32_t)ends[LANES - 1];
+}
+
+/* These two return how many candidates there are. */
+
+ALWAYS_INLINE uint32_t list_span_blocks(uint32_t *candidates, const uint32_t *spans, uint32_t span_count) {
+    uint32_t *end = candidates;
+    for (const uint32_t *span = spans; span < spans + span_count; end += *span++ >> SPAN_LENGTH)
+        UNROLL for (uint32_t i = 0; i < BLOCKS_ACROSS; i += LANES) v_store(end + i, (VUint)V_LANE_NUMBERS + i + *span);
+    return (uint32_t)(end - candidates);
+}
+
+/* For rectangles that lie within 2 by 2 blocks. */
+ALWAYS_INLINE uint32_t list_near_blocks(uint32_t *candidates, VInt corners, VInt visible, VInt is_wide, VInt is_tall) {
+
+    VUint firsts = (VUint)(corners + (V_LANE_NUMBERS << CANDIDATE_LANE));
+    if (!v_any((is_wide | is_tall) & visible)) {
+        v_compress(candidates, firsts, v_bits(visible));
+        return (uint32_t)__builtin_popcount(v_bits(visible));
+    }
+    const VUint blocks[4] = {firsts | (VUint)~visible, (firsts + 1) | (VUint) ~(visible & is_wide),
+                             (firsts + BLOCKS_ACROSS) | (VUint) ~(visible & is_tall),
+                             (firsts + BLOCKS_ACROSS + 1) | (VUint) ~(visible & is_wide & is_tall)};
+    VUint records[4];
+    v_interleave(blocks, records);
+    uint32_t count = 0;
+    UNROLL for (uint32_t i = 0; i < 4; i++) {
+        uint32_t present = v_bits((VInt)records[i] >= 0);
+        v_compress(candidates + count, records[i], present);
+        count += (uint32_t)__builtin_popcount(present);
+    }
+    return count;
+}
+
+/* The pixels of a block from a column or a row on, for 0 to 4. */
+static const int32_t from_column[16] = {0xffff, 0xfafa, 0xf0f0, 0xa0a0},
+                     from_row[16] = {0xffff, 0xffcc, 0xff00, 0xcc00};
+
+/* Those from `first` to `last`, counted from the block's edge. */
+ALWAYS_INLINE VUint pixels_between(const int32_t *from, VUint first, VUint last) {
+    VInt zero = v_int(0), beyond = v_int(4);
+    return (VUint)(v_lookup(from, v_iclamp((VInt)first, zero, beyond)) &
+                   ~v_lookup(from, v_iclamp((VInt)(last + 1), zero, beyond)));
+}
+
+typedef struct {
+    VUint per_x[3], per_y[3], at_block[3]; /* The last is without the value at the tile's corner. */
+} BlockEdges;
+
+/* A bit for each pixel of the block that lies outside an edge. */
+ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_corner[3], uint32_t edge_count) {
+    VUint rows[3] = {0}, pixels[2] = {0};
+    UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) rows[i] = edges->at_block[i] + at_corner[i];
+    UNROLL for (uint32_t y = 0; y < 4; y++) {
+        VUint values[3] = {rows[0], rows[1], rows[2]};
+        UNROLL for (uint32_t x = 0; x < 4; x++) {
+            uint32_t place = (y & 2) << 2 | (x & 2) << 1 | (y & 1) << 1 | (x & 1);
+            pixels[x % 2] =
+                v_opaque(pixels[x % 2] | (v_opaque((values[0] | values[1] | values[2]) >> (31 - place)) & 1u << place));
+            UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) values[i] += edges->per_x[i];
+        }
+        UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) rows[i] += edges->per_y[i];
+    }
+    return pixels[0] | pixels[1];
+}
+
+ALWAYS_INLINE void add_fragments(const Walk *walk, VUint candidates, uint32_t count, uint32_t edge_count,
+                                 bool is_multisampled) {
+    const Group *group = walk->group;
+    const Setup *setup = walk->setup;
+    VInt lanes = (VInt)(candidates >> CANDIDATE_LANE) & (LANES - 1);
+    VUint x = candidates % BLOCKS_ACROSS * 4, y = candidates % TILE_BLOCKS / BLOCKS_ACROSS * 4,
+          inside = v_uint(UINT16_MAX);
+    /* A triangle's edges keep it inside its own rectangle. */
+    if (edge_count < 3 || group->is_cut)
+        inside = pixels_between(from_column, field_by_lane(walk, group->left, lanes) - x,
+                                field_by_lane(walk, group->right, lanes) - x) &
+                 pixels_between(from_row, field_by_lane(walk, group->top, lanes) - y,
+                                field_by_lane(walk, group->bottom, lanes) - y);
+    BlockEdges edges;
+    UNROLL for (uint32_t i = 0; i < 3; i++) {
+        if (i >= edge_count) continue;
+        edges.per_x[i] = field_by_lane(walk, group->edges[i].per_x, lanes);
+        edges.per_y[i] = field_by_lane(walk, group->edges[i].per_y, lanes);
+        edges.at_block[i] = x * edges.per_x[i] + y * edges.per_y[i];
+    }
+    VUint coverage[2] = {0}, pixels = inside;
+    uint32_t samples = is_multisampled ? setup->samples : 1;
+    NO_UNROLL for (uint32_t sample = 0; sample < samples; sample++) {
+        VUint at_corner[3];
+        if (edge_count && (!sample || setup->covers_by_sample)) {
+            UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) at_corner[i] =
+                field_by_lane(walk, group->edges[i].at_corner[sample], lanes);
+            pixels = inside & ~find_outside(&edges, at_corner, edge_count);
+        }
+        if (!is_multisampled || (setup->sample_mask >> sample & 1))
+            coverage[sample / 2] |= pixels << sample % 2 * BLOCK_PIXELS;
+    }
+    Tile *tile = walk->tile;
+    uint32_t filled = v_bits((coverage[0] | coverage[1]) != 0) & low_bits(MIN(count, LANES)), at = tile->fragment_count;
+    v_compress(tile->sites + at,
+               ((tile->primitive_count + walk->first) << PLACE_BITS) +
+                   (candidates & low_bits(SPAN_LENGTH)) * BLOCK_PIXELS,
+               filled);
+    UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) v_compress(tile->coverage[i] + at, coverage[i], filled);
+    tile->fragment_count = at + (uint32_t)__builtin_popcount(filled);
+}
+
+ALWAYS_INLINE void walk_rectangles(const Walk *walk, uint32_t edge_count, bool is_multisampled) {
+    _Alignas(CACHE_LINE) uint32_t spans[LANES * BLOCKS_ACROSS];
+    _Alignas(CACHE_LINE) uint32_t candidates[LANES * TILE_BLOCKS + BLOCKS_ACROSS];
+    const Group *group = walk->group;
+    VInt left = field_of(walk, group->left) >> 2, top = field_of(walk, group->top) >> 2;
+    VInt across = (field_of(walk, group->right) >> 2) - left, down = (field_of(walk, group->bottom) >> 2) - top;
+    VInt visible = v_mask(group->visible >> walk->first);
+    uint32_t samples = is_multisampled && walk->setup->covers_by_sample ? walk->setup->samples : 1;
+    uint32_t count = v_any(((across | down) > 1) & visible)
+                         ? list_span_blocks(candidates, spans, list_spans(spans, walk, edge_count, samples))
+                         : list_near_blocks(candidates, top * BLOCKS_ACROSS + left, visible, across > 0, down > 0);
+    for (uint32_t next = 0; next < count; next += LANES)
+        add_fragments(walk, v_load(candidates + next), count - next, edge_count, is_multisampled);
+}
+
+ALWAYS_INLINE void walk_kind(const Walk *walk, bool is_multisampled) {
+    if (walk->setup->kind == PRIMITIVE_POINT)
+        walk_rectangles(walk, 0, is_multisampled);
+    else if (walk->setup->kind == PRIMITIVE_LINE)
+        walk_rectangles(walk, 2, is_multisampled);
+    else
+        walk_rectangles(walk, 3, is_multisampled);
+}
+
+void PER_ISA(rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count) {
+    _Static_assert(BLOCK_PIXELS << CANDIDATE_LANE == 1 << PLACE_BITS, "a candidate becomes a site by one shift");
+    Group group;
+    PER_ISA(set_up)(&group, tile, setup, entries, count);
+    uint32_t first_fragment = tile->fragment_count;
+    for (uint32_t first = 0; group.visible >> first; first += LANES) {
+        Walk walk = {tile, setup, &group, first};
+        if (setup->samples > 1)
+            walk_kind(&walk, true);
+        else
+            walk_kind(&walk, false);
+    }
+    if (setup->early.tests_depth || setup->early.tests_stencil) PER_ISA(test_early)(tile, setup, first_fragment);
+}

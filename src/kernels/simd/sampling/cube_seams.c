@@ -1,0 +1,55 @@
+/* Seamless cubes. A texel that lies one beyond its face's edge is taken from the next face. At a corner, where only
+ * three texels meet, one of them stands for the fourth too. */
+#include "kernels/simd/sampling/sample.h"
+
+/* A neighbour is a face, which of its edges is the shared one, and whether that runs the other way. */
+enum { FACE = 7, LEFT = 0, RIGHT = 8, TOP = 16, BOTTOM = TOP | RIGHT, REVERSED = 32, FACES = 6 };
+
+/* By face: beyond its left and its right edge, and beyond its top and its bottom. */
+static const int32_t beside[16] = {
+    4 | RIGHT,  5 | LEFT,  5 | RIGHT, 4 | LEFT,  1 | TOP, 0 | TOP | REVERSED, 1 | BOTTOM | REVERSED,
+    0 | BOTTOM, 1 | RIGHT, 0 | LEFT,  0 | RIGHT, 1 | LEFT};
+static const int32_t above_or_below[16] = {2 | RIGHT | REVERSED, 3 | RIGHT, 2 | LEFT,           3 | LEFT | REVERSED,
+                                           5 | TOP | REVERSED,   4 | TOP,   4 | BOTTOM,         5 | BOTTOM | REVERSED,
+                                           2 | BOTTOM,           3 | TOP,   2 | TOP | REVERSED, 3 | BOTTOM | REVERSED};
+
+typedef struct {
+    VInt face, x, y;
+} CubeTexel;
+
+ALWAYS_INLINE CubeTexel fold_over_edge(CubeTexel texel, VInt last) {
+    VInt x = v_iclamp(texel.x, v_int(0), last), y = v_iclamp(texel.y, v_int(0), last);
+    VInt is_beside = x != texel.x, is_outside = is_beside | (y != texel.y);
+    VInt edge = 2 * texel.face - v_choose(is_beside, texel.x > last, texel.y > last);
+    VInt neighbor = v_choose(is_beside, v_lookup(beside, edge), v_lookup(above_or_below, edge));
+    VInt along = v_choose(is_beside, y, x), across = last & ((neighbor & RIGHT) != 0), is_level = (neighbor & TOP) != 0;
+    along = v_choose((neighbor & REVERSED) != 0, last - along, along);
+    return (CubeTexel){v_choose(is_outside, neighbor & FACE, texel.face),
+                       v_choose(is_outside, v_choose(is_level, along, across), x),
+                       v_choose(is_outside, v_choose(is_level, across, along), y)};
+}
+
+void PER_ISA(cross_cube_edges)(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level) {
+    const TextureLayout *layout = lookup->unit->layout;
+    FOR_EACH_BIT (vector, vectors) {
+        VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
+        VInt size = v_lookup(layout->size[0], level), first[2];
+        UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+            VFloat fixed = v_clamp(lookup->coordinates[axis][vector], 0, 1) * v_to_float(size << FRACTION_BITS);
+            first[axis] = (v_round_to_int(fixed) - FRACTION_ONE / 2) >> FRACTION_BITS;
+        }
+        VInt crosses = (v_imin(first[0], first[1]) < 0) | (v_imax(first[0], first[1]) >= size - 1);
+        if (lookup->has_point) crosses &= lookup->is_linear[vector];
+        if (!v_any(crosses)) continue;
+        VFloat layer = v_round(v_to_float(lookup->layer_offsets[vector]) / (float)layout->layer_pitch);
+        VInt face = v_round_to_int(layer - FACES * v_floor(layer / FACES)), pitch = v_lookup(layout->row_pitch, level);
+        VInt cube = v_lookup(layout->offset, level) + lookup->layer_offsets[vector] - face * layout->layer_pitch;
+        UNROLL for (int32_t i = 0; i < 4; i++) {
+            CubeTexel texel = fold_over_edge((CubeTexel){face, first[0] + i % 2, first[1] + i / 2}, size - 1);
+            VInt offset =
+                cube + texel.face * layout->layer_pitch + texel.y * pitch + texel.x * lookup->unit->texel_bytes;
+            footprint->offsets[i][vector] = v_choose_bits(crosses, (VUint)offset, footprint->offsets[i][vector]);
+        }
+        footprint->paired_vectors &= ~(1u << vector);
+    }
+}

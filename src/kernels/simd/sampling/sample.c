@@ -1,0 +1,97 @@
+/* The SAMPLE stage. imm: the unit, nothing, IrSampleMode, IrDimension. */
+#include "kernels/simd/sampling/sample.h"
+
+static void filter(Lookup *lookup, const Results *results) {
+    if (lookup->unit->has_byte_channels && !lookup->reference && lookup->gathered_channel < 0)
+        PER_ISA(filter_bytes)(lookup, results);
+    else
+        PER_ISA(filter_floats)(lookup, results);
+}
+
+/* Averages evenly spaced taps. A lane with one tap gets the same bits as it would without this. */
+static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *lookup, const Results *results) {
+    VFloat coordinates[2][VECTORS], colors[4][VECTORS];
+    const VFloat *centers[2] = {lookup->coordinates[0], lookup->coordinates[1]};
+    Results tap_results = {0};
+    for (uint32_t i = 0; i < 4; i++) tap_results.components[i] = results->components[i] ? colors[i] : NULL;
+    for (uint32_t i = 0; i < 2; i++) lookup->coordinates[i] = coordinates[i];
+    for (uint32_t tap = 0; lookup->vectors; tap++) {
+        FOR_EACH_BIT (vector, lookup->vectors) {
+            VFloat distance = (float)tap + 0.5f - 0.5f * lookup->taps[vector];
+            UNROLL for (uint32_t i = 0; i < 2; i++) coordinates[i][vector] =
+                centers[i][vector] + lookup->tap_steps[i][vector] * distance;
+        }
+        uint32_t vectors = lookup->vectors, unfinished = 0;
+        filter(lookup, tap ? &tap_results : results);
+        FOR_EACH_BIT (vector, vectors) {
+            VInt counts = lookup->taps[vector] > (float)tap;
+            unfinished |= (uint32_t)v_any(lookup->taps[vector] > (float)tap + 1) << vector;
+            if (tap)
+                SET_RESULTS(*results, vector, i,
+                            v_select(counts, results->components[i][vector] + colors[i][vector],
+                                     results->components[i][vector]));
+        }
+        lookup->vectors = unfinished;
+    }
+    FOR_EACH_BIT (vector, lookup->anisotropic_vectors)
+        SET_RESULTS(*results, vector, i, results->components[i][vector] / lookup->taps[vector]);
+}
+
+/* With one level, an offset is one distance for all that follows. */
+ALWAYS_INLINE void apply_offsets(Lookup *lookup, VFloat moved[2][VECTORS]) {
+    UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
+        const VInt *offsets = lookup->texel_offsets[axis];
+        if (!offsets) continue;
+        const VFloat *coordinates = lookup->coordinates[axis];
+        VInt size = v_int(lookup->unit->layout->size[axis][lookup->only_level]);
+        FOR_EACH_BIT (vector, lookup->vectors)
+            moved[axis][vector] = offset_coordinate(coordinates[vector], offsets[vector], size);
+        lookup->coordinates[axis] = moved[axis];
+        lookup->texel_offsets[axis] = NULL;
+    }
+}
+
+STAGE(sample) {
+    const TextureUnit *unit = &machine->bound->units[stage->imm[0]];
+    const uint32_t *operands = stage->wide->operands;
+    Results results = results_of(stage, machine);
+    if (!unit->texels) {
+        FOR_EACH_BIT (vector, machine->vectors) SET_RESULTS(results, vector, i, v_float(unit->absent[i]));
+        return stage + 1;
+    }
+    IrSampleMode mode = stage->imm[2];
+    IrDimension dimension = stage->imm[3];
+    Lookup lookup;
+    lookup.unit = unit;
+    lookup.vectors = machine->vectors;
+    lookup.is_volume = dimension == IR_TEXTURE_3D;
+    lookup.is_cube = dimension == IR_TEXTURE_CUBE || dimension == IR_TEXTURE_CUBE_ARRAY;
+    lookup.gathered_channel =
+        mode >= IR_SAMPLE_GATHER && mode <= IR_SAMPLE_GATHER_ALPHA ? (int)mode - IR_SAMPLE_GATHER : -1;
+    lookup.reference = operands[IR_SAMPLE_REFERENCE] ? floats_at(machine, operands[IR_SAMPLE_REFERENCE]) : NULL;
+    /* What can be compared has only red. */
+    if (lookup.reference) lookup.gathered_channel = MIN(lookup.gathered_channel, 0);
+    for (uint32_t i = 0; i < 3; i++) {
+        uint32_t offset = operands[IR_SAMPLE_OFFSET + i];
+        lookup.coordinates[i] = floats_at(machine, operands[IR_SAMPLE_COORDINATE + i]);
+        lookup.texel_offsets[i] = offset ? (const VInt *)words_at(machine, offset) : NULL;
+    }
+    VFloat middle[VECTORS];
+    if (dimension == IR_TEXTURE_1D || dimension == IR_TEXTURE_1D_ARRAY) {
+        for (uint32_t vector = 0; vector < VECTORS; vector++) middle[vector] = v_float(0.5f);
+        lookup.coordinates[1] = middle;
+    }
+    PER_ISA(choose_levels)(&lookup, stage, machine);
+    if (mode == IR_SAMPLE_QUERY_LEVEL) return stage + 1;
+    VFloat moved[2][VECTORS];
+    if (lookup.has_one_level && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
+    lookup.is_plain = !lookup.is_volume && lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] &&
+                      !lookup.texel_offsets[1];
+    if (lookup.anisotropic_vectors)
+        filter_anisotropically(&lookup, &results);
+    else
+        filter(&lookup, &results);
+    return stage + 1;
+}
+
+const StageForm PER_ISA(sample_forms)[] = {FORM(IR_SAMPLE, sample), {0}};

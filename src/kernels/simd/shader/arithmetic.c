@@ -1,0 +1,175 @@
+/* The arithmetic stages. The common operations are links of chains: one function runs a whole chain over some vectors,
+ * with the last result in the processor's registers. Each link is one template, stamped out for an operation and for
+ * where its operands are. */
+#include "ir/arithmetic.h"
+#include "kernels/simd/kernel.h"
+
+/* Half of the processor's vector registers, of which 32-bit x86 has eight. */
+enum { HELD_VECTORS = sizeof(void *) == 8 ? 8 : 4, MOST_OPERANDS = 3 };
+
+typedef struct {
+    IrOp op;
+    uint32_t count, held, uniforms; /* The last two have a bit for each operand. */
+    bool zero_wins;
+} Shape;
+
+#define EACH_HELD(i) UNROLL for (uint32_t i = 0; i < HELD_VECTORS; i++)
+
+typedef struct {
+    const VUint *registers[MOST_OPERANDS];
+    VUint uniforms[MOST_OPERANDS];
+} Operands;
+
+ALWAYS_INLINE VFloat compute(Shape shape, const Operands *operands, VUint held, uint32_t vector, bool zero_wins) {
+    VUint arguments[MOST_OPERANDS] = {0};
+    UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
+        if (i < shape.count)
+            arguments[i] = shape.uniforms >> i & 1 ? operands->uniforms[i]
+                           : shape.held >> i & 1   ? held
+                                                   : operands->registers[i][vector];
+    }
+    return (VFloat)((int)shape.op == STAGE_SPLAT ? arguments[0] : ir_arithmetic(shape.op, zero_wins, arguments));
+}
+
+/* Left to itself, a compiler moves the held vectors to other registers and back for every link. */
+ALWAYS_INLINE void pin(VUint held[HELD_VECTORS]) {
+#ifdef __x86_64__
+#define PINNED(i) register VUint pinned##i __asm__(V_REGISTER #i) = held[i]
+    PINNED(0);
+    PINNED(1);
+    PINNED(2);
+    PINNED(3);
+    PINNED(4);
+    PINNED(5);
+    PINNED(6);
+    PINNED(7);
+    __asm__(""
+            : "+v"(pinned0), "+v"(pinned1), "+v"(pinned2), "+v"(pinned3), "+v"(pinned4), "+v"(pinned5), "+v"(pinned6),
+              "+v"(pinned7));
+    held[0] = pinned0, held[1] = pinned1, held[2] = pinned2, held[3] = pinned3;
+    held[4] = pinned4, held[5] = pinned5, held[6] = pinned6, held[7] = pinned7;
+#else
+    (void)held;
+#endif
+}
+
+ALWAYS_INLINE void test(LaneSet *tested, const VUint held[HELD_VECTORS], uint32_t first) {
+    uint64_t words[2] = {0};
+    EACH_HELD(i) words[i * LANES / 64] |= (uint64_t)v_bits((VInt)held[i]) << i * LANES % 64;
+    memcpy(tested->bytes + first * LANES / 8, words, HELD_VECTORS * LANES / 8);
+}
+
+ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *link, const uint8_t *registers,
+                            const uint8_t *uniforms) {
+    Operands operands;
+    UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
+        operands.registers[i] = (const VUint *)(registers + link->operands[i]);
+        if (shape.uniforms >> i & 1) operands.uniforms[i] = v_uint(word_load(uniforms + link->operands[i]));
+    }
+    VFloat results[HELD_VECTORS];
+    EACH_HELD(i) results[i] = compute(shape, &operands, held[i], i, false);
+    /* The rule that 0 wins only ever replaces a NaN, and those are rare, so it is looked at only when there is one. */
+    VInt are_numbers = v_int(-1);
+    EACH_HELD(i) if (shape.zero_wins && i % 2) are_numbers &= v_are_ordered(results[i], results[i - 1]);
+    if (shape.zero_wins && UNLIKELY(v_bits(are_numbers) != ALL_LANES)) {
+        __asm__ volatile("" : : : "memory"); /* Or the operands would be kept in registers for this. */
+        EACH_HELD(i)
+        results[i] = v_select(v_is_nan(results[i]), compute(shape, &operands, held[i], i, true), results[i]);
+    }
+    EACH_HELD(i) held[i] = (VUint)results[i];
+}
+
+/* clang-format off */
+/* F(operation, argument count, held operands, uniform operands, zero wins). One operation's stand together. */
+#define UNARY(F, op) F(op, 1, 1, 0, 0)
+#define BINARY(F, op) F(op, 2, 1, 0, 0) F(op, 2, 1, 2, 0)
+#define ORDERED(F, op) BINARY(F, op) F(op, 2, 2, 0, 0) F(op, 2, 2, 1, 0)
+#define PRODUCT(F, op, count, held, uniforms) F(op, count, held, uniforms, 0) F(op, count, held, uniforms, 1)
+
+#define LINKS(F) \
+    F(STAGE_SPLAT, 1, 1, 1, 0) UNARY(F, IR_NEG) UNARY(F, IR_ABS) UNARY(F, IR_SAT) \
+    BINARY(F, IR_ADD) F(IR_ADD, 2, 3, 0, 0) ORDERED(F, IR_SUB) ORDERED(F, IR_DIV) \
+    PRODUCT(F, IR_MUL, 2, 1, 0) PRODUCT(F, IR_MUL, 2, 1, 2) F(IR_MUL, 2, 3, 0, 0) \
+    PRODUCT(F, IR_MAD, 3, 1, 0) PRODUCT(F, IR_MAD, 3, 1, 2) PRODUCT(F, IR_MAD, 3, 1, 4) PRODUCT(F, IR_MAD, 3, 1, 6) \
+    PRODUCT(F, IR_MAD, 3, 4, 0) PRODUCT(F, IR_MAD, 3, 4, 2) F(IR_MAD, 3, 3, 0, 0) \
+    BINARY(F, IR_MIN) BINARY(F, IR_MAX) UNARY(F, IR_RCP) UNARY(F, IR_RSQ) UNARY(F, IR_SQRT) \
+    UNARY(F, IR_EXP2) UNARY(F, IR_LOG2) UNARY(F, IR_FLOOR) UNARY(F, IR_FRACT) UNARY(F, IR_ROUND) \
+    BINARY(F, IR_EQ) BINARY(F, IR_NE) ORDERED(F, IR_LT) ORDERED(F, IR_GE) \
+    F(IR_SELECT, 3, 1, 0, 0) F(IR_SELECT, 3, 1, 2, 0) F(IR_SELECT, 3, 1, 4, 0) F(IR_SELECT, 3, 1, 6, 0) \
+    F(IR_SELECT, 3, 2, 0, 0) F(IR_SELECT, 3, 2, 4, 0) F(IR_SELECT, 3, 4, 0, 0) F(IR_SELECT, 3, 4, 2, 0) \
+    UNARY(F, IR_SIN) UNARY(F, IR_COS) UNARY(F, IR_INEG) \
+    UNARY(F, IR_FTOI) UNARY(F, IR_FTOU) UNARY(F, IR_ITOF) UNARY(F, IR_UTOF) UNARY(F, IR_NOT) \
+    BINARY(F, IR_IADD) ORDERED(F, IR_ISUB) BINARY(F, IR_IMUL) \
+    BINARY(F, IR_IMIN) BINARY(F, IR_IMAX) BINARY(F, IR_UMIN) BINARY(F, IR_UMAX) \
+    BINARY(F, IR_IEQ) BINARY(F, IR_INE) BINARY(F, IR_ILT) BINARY(F, IR_IGE) BINARY(F, IR_ULT) BINARY(F, IR_UGE) \
+    BINARY(F, IR_AND) BINARY(F, IR_OR) BINARY(F, IR_XOR) BINARY(F, IR_SHL) BINARY(F, IR_ISHR) BINARY(F, IR_USHR)
+
+/* Those that are seldom used have a stage each. F(operation, argument count) */
+#define LONE_OPS(F) \
+    F(IR_CEIL, 1) F(IR_TRUNC, 1) F(IR_F32TOF16, 1) F(IR_F16TOF32, 1) \
+    F(IR_IMULHI, 2) F(IR_UMULHI, 2) F(IR_UDIV, 2) F(IR_UMOD, 2) \
+    F(IR_COUNTBITS, 1) F(IR_REVERSEBITS, 1) F(IR_LEADINGZEROS, 1) F(IR_TRAILINGZEROS, 1)
+
+#define LINK_NAME(op, count, held, uniforms, zero_wins) op##_LINK_##held##uniforms##zero_wins
+#define NAME_LINK(...) LINK_NAME(__VA_ARGS__),
+#define LIST_ENTRIES(...) ENTRIES_OF(LINK_NAME(__VA_ARGS__))
+#define RUN_LINK(op, ...) \
+    LINK(LINK_NAME(op, __VA_ARGS__), run_link((Shape){(IrOp)op, __VA_ARGS__}, held, link, registers, uniforms))
+#define LIST_LINK(op, count, held, uniforms, zero_wins) \
+    {op, uniforms, held, zero_wins, chain, LINK_NAME(op, count, held, uniforms, zero_wins)},
+/* clang-format on */
+
+typedef enum { NO_LINK, LINKS(NAME_LINK) TEST_LINK } LinkKind;
+
+/* A link has two entries, and jumps straight to one of the next link's: taken branches are what a chain waits for. */
+#define ENTRIES_OF(name) ENTRIES_AT(name)
+#define ENTRIES_AT(name) &&continue_##name, &&load_##name,
+#define LINK(name, WORK) LINK_AT(name, WORK)
+#define LINK_AT(name, WORK) \
+    load_##name : __asm__ volatile(""); \
+    EACH_HELD(i) held[i] = ((const VUint *)(registers + link->imm[LINK_HELD]))[i]; \
+    continue_##name : pin(held); \
+    WORK; \
+    pin(held); \
+    if (LIKELY(link->result)) { \
+        VUint *result = (VUint *)(registers + link->result); \
+        EACH_HELD(i) result[i] = held[i]; \
+    } \
+    next = entries[link++->imm[LINK_NEXT]]; \
+    __asm__ volatile("" : "+r"(next) : "i"(name)); \
+    goto *next;
+
+/* NOLINTNEXTLINE(readability-function-size): jumps by address need every link in one function. */
+STAGE(chain) {
+    static const void *const entries[] = {&&end, &&end, LINKS(LIST_ENTRIES) ENTRIES_OF(TEST_LINK)};
+    const uint8_t *uniforms = (const uint8_t *)machine->uniforms;
+    for (uint32_t first = 0; first < VECTORS; first += HELD_VECTORS) {
+        if ((int)VECTORS > HELD_VECTORS && !(machine->vectors >> first & low_bits(HELD_VECTORS))) continue;
+        uint8_t *registers = machine->registers + first * sizeof(VUint);
+        VUint held[HELD_VECTORS] = {0};
+        const Stage *link = stage;
+        const void *next;
+        goto *entries[link->imm[LINK_ENTRY]];
+        LINKS(RUN_LINK)
+        LINK(TEST_LINK, test(&machine->tested, held, first))
+    end:
+        if ((int)VECTORS == HELD_VECTORS) return link;
+    }
+    return stage + stage->imm[LINK_COUNT];
+}
+
+ALWAYS_INLINE const Stage *run_alone(const Stage *stage, const Machine *machine, Shape shape) {
+    Operands operands = {.registers = {words_at(machine, stage->operands[0]), words_at(machine, stage->operands[1])}};
+    VFloat *result = floats_at(machine, stage->result);
+    FOR_EACH_BIT (vector, machine->vectors) result[vector] = compute(shape, &operands, v_uint(0), vector, false);
+    return stage + 1;
+}
+
+#define DEFINE_LONE(op, count) \
+    STAGE(op##_alone) { return run_alone(stage, machine, (Shape){op, count, .held = 0}); }
+#define LIST_LONE(op, count) FORM(op, op##_alone),
+
+LONE_OPS(DEFINE_LONE)
+
+const StageForm PER_ISA(arithmetic_forms)[] = {{STAGE_TEST, .held_operands = 1, .run = chain, .link = TEST_LINK},
+                                               LINKS(LIST_LINK) LONE_OPS(LIST_LONE){0}};
