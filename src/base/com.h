@@ -43,9 +43,6 @@ static inline void com_release(void *object) {
     if (object) ((IUnknown *)object)->lpVtbl->Release(object);
 }
 
-/* Releases the object in a variable, if there is one, and leaves the variable null. */
-#define RELEASE(variable) (com_release(variable), (void)((variable) = NULL))
-
 /* Defines IUnknown's methods for a Type that starts with its Interface and has `atomic_uint references`. `destroy`
  * frees it. The object also answers to the IIDs whose addresses follow. */
 #define DEFINE_UNKNOWN(prefix, Interface, Type, destroy, ...) \

@@ -24,6 +24,8 @@
 
 #define UNPACK(...) __VA_ARGS__
 #define RETAIN(object) ((void)com_retain(object))
+/* Releases the object in a variable, if there is one, and leaves the variable null. */
+#define RELEASE(variable) (com_release(variable), (void)((variable) = NULL))
 
 /* Defines GetDevice for a Type that has `device`. */
 #define DEFINE_GET_DEVICE(prefix, Interface, Type) \

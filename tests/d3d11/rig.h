@@ -7,7 +7,6 @@
 
 #include <cmocka.h>
 
-#define CALL(object, Method, ...) (object)->lpVtbl->Method(object, ##__VA_ARGS__)
 #define GIVES(result, ...) assert_int_equal((uint32_t)CALL(__VA_ARGS__), (uint32_t)(result))
 #define OK(...) GIVES(S_OK, __VA_ARGS__)
 #define DO(...) CALL(context, __VA_ARGS__)

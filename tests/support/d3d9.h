@@ -1,13 +1,12 @@
 /* A Direct3D 9 device with no window for tests, and short ways to draw with it and to read what it drew. */
 #pragma once
-#include "base/macros.h"
+#include "base/com.h"
 #include <d3d9.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
 #include <cmocka.h>
 
-#define CALL(object, Method, ...) (object)->lpVtbl->Method(object, ##__VA_ARGS__)
 #define GIVES(result, ...) assert_int_equal((uint32_t)CALL(__VA_ARGS__), (uint32_t)(result))
 #define OK(...) GIVES(D3D_OK, __VA_ARGS__)
 #define REFUSED(...) GIVES(D3DERR_INVALIDCALL, __VA_ARGS__)
