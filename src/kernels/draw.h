@@ -8,7 +8,7 @@
 enum { MAX_STREAMS = 32, MAX_SAMPLES = 4, MAX_TARGETS = 8, MAX_CLIP_DISTANCES = 8, SUBPIXEL_BITS = 8 };
 
 typedef struct {
-    const Program *program;
+    const KernelProgram *program;
     const uint32_t *uniforms;
     const IrBuffer *buffers; /* Whole rows, and only those that the program indexes. */
     const TextureUnit *units;
@@ -17,7 +17,7 @@ typedef struct {
 /* a passes against b if a - b - low, unsigned, is at most span. That covers all eight functions without a branch. */
 typedef struct {
     uint32_t low, span;
-} Comparison;
+} RangeComparison;
 
 /* The new stencil is ((old & keep) ^ flip) + step, held between low and high, and then cut to 8 bits. */
 typedef struct {
@@ -28,13 +28,13 @@ typedef struct {
 enum { STENCIL_FAIL, STENCIL_DEPTH_FAIL, STENCIL_PASS, STENCIL_OUTCOMES };
 
 typedef struct {
-    Comparison comparison;
+    RangeComparison comparison;
     StencilOp ops[STENCIL_OUTCOMES];
 } StencilFace;
 
 typedef struct {
     bool tests_depth, tests_stencil;
-    Comparison comparison;
+    RangeComparison comparison;
     uint32_t depth_bits, written_depth_bits;
     uint32_t stencil_word, stencil_shift; /* Where stencil lies in a sample. */
     uint32_t reference, read_mask, write_mask;
@@ -73,7 +73,7 @@ enum {
 #define MAX_POINT_SIZE 8192.0f
 
 /* All that turns shaded vertices into fragments. */
-typedef struct Setup {
+typedef struct DrawSetup {
     float scale[3], offset[3]; /* From the projected position to pixels and depth. */
     bool pretransformed;
     uint32_t depth_planes; /* Which of CLIP_NEAR and CLIP_FAR apply. */
@@ -83,7 +83,7 @@ typedef struct Setup {
     bool culls_clockwise, culls_counterclockwise, front_is_counterclockwise;
     bool last_pixel;
     /* Points or lines that become triangles are binned by a set-up of their own. Each of the two names the other. */
-    const struct Setup *thin, *wide;
+    const struct DrawSetup *thin, *wide;
     Rect bounds;
     float point_size, min_point_size, max_point_size;
 
@@ -104,7 +104,7 @@ typedef struct Setup {
     bool tests_late;
     bool occludes;       /* Each fragment that passes the early test replaces all the colour under it. */
     bool reads_coverage; /* So a fragment that is partly hidden must stay whole. */
-} Setup;
+} DrawSetup;
 
 typedef struct {
     const uint8_t *bytes; /* At least 16 bytes can be read past any element. */
@@ -129,7 +129,7 @@ typedef struct {
 
 typedef struct {
     BoundProgram vertex, pixel;
-    const Setup *setup;
+    const DrawSetup *setup;
     const VertexStream *streams;
     const void *indices; /* The draw's first, or null. */
     uint32_t index_size;
@@ -137,7 +137,7 @@ typedef struct {
     Topology topology;
     DrawOrigin origin;
     atomic_uint_least64_t *passed_samples; /* Null unless a query counts. */
-} Draw;
+} RecordedDraw;
 
 static inline PrimitiveKind topology_kind(Topology topology) {
     return topology == TOPOLOGY_POINTS       ? PRIMITIVE_POINT

@@ -10,7 +10,7 @@ enum {
     MAX_REGISTERS = 1 << 16,
     MAX_CONSTANT_BUFFERS = 16,
     MAX_TEXTURE_UNITS = 256,
-    STAGE_OPERANDS = 8,
+    STEP_OPERANDS = 8,
 };
 
 /* For what runs once a batch or more. The usual conventions save ten vector registers, or pass arguments in memory. */
@@ -22,30 +22,30 @@ enum {
 #define KERNEL_ABI
 #endif
 
-typedef struct Stage Stage;
-typedef struct Machine Machine;
+typedef struct KernelStep KernelStep;
+typedef struct Executor Executor;
 /* Returns the stage to run next, or null to end the batch. */
-typedef KERNEL_ABI const Stage *StageFunction(const Stage *stage, Machine *machine);
+typedef KERNEL_ABI const KernelStep *Kernel(const KernelStep *step, Executor *executor);
 
 /* Byte offsets of registers. Register 0 holds zeros, so an absent operand reads as that; an unused result is 0 too. */
 typedef struct {
     uint32_t results[4], operands[IR_MAX_ARGUMENTS];
-} WideStage;
+} WideOperands;
 
 /* Work that is the same for all lanes of a batch, but changes as it runs. Operands and results index the uniforms. */
 typedef struct {
     uint8_t op, flags;
     uint32_t result, operands[3], imm[3];
-} BatchStep;
+} BatchUniformOp;
 
-struct Stage {
-    StageFunction *run;
+struct KernelStep {
+    Kernel *run;
     uint32_t result;
     uint32_t imm[IR_IMMEDIATES];
     union {
-        uint32_t operands[STAGE_OPERANDS]; /* Byte offsets of registers, or of uniforms as the form says. */
-        const WideStage *wide;             /* For a tuple or a variadic operation. */
-        const BatchStep *steps;            /* As many as the first immediate says. */
+        uint32_t operands[STEP_OPERANDS]; /* Byte offsets of registers, or of uniforms as the form says. */
+        const WideOperands *wide;         /* For a tuple or a variadic operation. */
+        const BatchUniformOp *batch_ops;  /* As many as the first immediate says. */
     };
 };
 
@@ -60,21 +60,21 @@ enum {
 /* Arithmetic stages that follow each other are links of one chain, which the first of them runs. A link's result stays
  * in the processor's registers for the next, and is stored only if it has a `result`. These are its immediates. */
 enum {
-    LINK_ENTRY, /* Twice its kind, and one more if it must load its held operand. */
-    LINK_HELD,  /* Where that is. */
-    LINK_NEXT,  /* The next link's entry, or 0. */
-    LINK_COUNT, /* In the first: the chain's length. */
+    FUSED_ENTRY, /* Twice its kind, and one more if it must load its held operand. */
+    FUSED_HELD,  /* Where that is. */
+    FUSED_NEXT,  /* The next link's entry, or 0. */
+    FUSED_COUNT, /* In the first: the chain's length. */
 };
 
 /* Stages that are no operation of the IR. A test turns a value into the bits that a control stage then acts on. */
 enum {
-    STAGE_SPLAT = IR_OP_COUNT,
-    STAGE_TEST,
-    STAGE_CLEAR,
-    STAGE_COPY_UNIFORMS,
-    STAGE_STEPS,
-    STAGE_END,
-    STAGE_OP_COUNT
+    KERNEL_SPLAT = IR_OP_COUNT,
+    KERNEL_TEST,
+    KERNEL_CLEAR,
+    KERNEL_COPY_UNIFORMS,
+    KERNEL_BATCH_OPS,
+    KERNEL_END,
+    KERNEL_OP_COUNT
 };
 
 /* One compiled variant of an operation. */
@@ -83,15 +83,15 @@ typedef struct {
     uint8_t uniform_operands; /* A bit for each operand that it reads as one word for all lanes. */
     uint8_t held_operands; /* Not 0 for a link of a chain: the operands that it takes from the processor's registers. */
     bool zero_wins;
-    StageFunction *run;
+    Kernel *run;
     uint8_t link; /* Which link it is. */
-} StageForm;
+} KernelVariant;
 
 /* Work that is the same for a whole draw. Operands index the uniforms; the result is the next uniform. */
 typedef struct {
     uint8_t op, flags;
-    uint32_t operands[STAGE_OPERANDS];
-} UniformStep;
+    uint32_t operands[STEP_OPERANDS];
+} DrawUniformOp;
 
 /* Words to copy from a constant buffer to the next uniforms. */
 typedef struct {
@@ -104,25 +104,25 @@ typedef struct {
 } UnitUse;
 
 /* In a sampler's place: the texture is read without one, or it is one of the views that may be written. */
-enum { UNIT_UNSAMPLED = 254, UNIT_WRITABLE };
+enum { UNIT_UNSAMPLED = 254, UNIT_UAV };
 
 typedef struct {
-    const Stage *stages;
-    uint32_t stage_count, register_count;
+    const KernelStep *steps;
+    uint32_t step_count, register_count;
     /* The uniforms are the constants, then the copies, then the results of the steps. */
     const uint32_t *constants;
     const UniformCopy *copies;
-    const UniformStep *steps;
-    uint32_t constant_count, copy_count, step_count, uniform_count;
+    const DrawUniformOp *draw_ops;
+    uint32_t constant_count, copy_count, draw_op_count, uniform_count;
     uint32_t indexed_buffers; /* A bit for each constant buffer that lanes index. */
     const UnitUse *units;
     uint32_t unit_count;
     bool shades_pixels;
     Arena arena;
-} Program;
+} KernelProgram;
 
 /* Returns null, or the reason why there is no program. */
-const char *program_compile(Program *program, const IrProgram *source, const StageForm *const *form_lists);
-void program_free(Program *program);
+const char *program_compile(KernelProgram *program, const IrProgram *source, const KernelVariant *const *variant_lists);
+void program_free(KernelProgram *program);
 /* Fills in the program's uniform_count words. */
-void program_find_uniforms(const Program *program, const IrBuffer *buffers, uint32_t *uniforms);
+void program_find_uniforms(const KernelProgram *program, const IrBuffer *buffers, uint32_t *uniforms);

@@ -9,30 +9,30 @@ enum {
     BLOCKS_ACROSS = TILE_SIZE / 4,
     TILE_BLOCKS = BLOCKS_ACROSS * BLOCKS_ACROSS,
     TILE_PIXELS = TILE_SIZE * TILE_SIZE,
-    PLACE_BITS = 2 * TILE_SHIFT,
+    PIXEL_INDEX_BITS = 2 * TILE_SHIFT,
     RASTER_GROUP = 16, /* The most primitives that are set up together. */
     TILE_PRIMITIVES = 4096,
     TILE_FRAGMENTS = 4 * RASTER_GROUP * TILE_BLOCKS,
 };
 
-enum { EQUATION_WEIGHT_1, EQUATION_WEIGHT_2, EQUATION_INVERSE_W, EQUATION_DEPTH, EQUATIONS };
+enum { EQUATION_BARYCENTRIC_1, EQUATION_BARYCENTRIC_2, EQUATION_INVERSE_W, EQUATION_DEPTH, EQUATIONS };
 
 /* What varies linearly over a primitive, in pixels from the tile's corner. The weights are still divided by w. */
 typedef struct {
     _Alignas(16) float per_x[EQUATIONS];
-    float per_y[EQUATIONS], at_corner[EQUATIONS];
+    float per_y[EQUATIONS], at_origin[EQUATIONS];
     const uint8_t *corners[3]; /* These two are as in its BinEntry. */
     uint32_t tag;
-} Primitive;
+} TilePrimitive;
 
 /* A place is a pixel's index in a plane. A site is a place, with the index of a primitive above it. */
-static inline uint32_t site_place(uint32_t site) { return site & (TILE_PIXELS - 1); }
-static inline uint32_t site_block(uint32_t site) { return site_place(site) / BLOCK_PIXELS; }
+static inline uint32_t key_pixel_index(uint32_t key) { return key & (TILE_PIXELS - 1); }
+static inline uint32_t key_block(uint32_t key) { return key_pixel_index(key) / BLOCK_PIXELS; }
 
 typedef struct {
-    Primitive primitives[TILE_PRIMITIVES];
+    TilePrimitive primitives[TILE_PRIMITIVES];
     /* A fragment is the part of one block that a primitive won in the early test, and that awaits shading. */
-    uint32_t sites[TILE_FRAGMENTS + RASTER_GROUP];
+    uint32_t fragment_keys[TILE_FRAGMENTS + RASTER_GROUP];
     uint32_t coverage[2][TILE_FRAGMENTS + RASTER_GROUP]; /* Two samples to a word. With one sample, only the first. */
     _Alignas(CACHE_LINE) uint64_t queued[TILE_BLOCKS];   /* The samples that wait in a batch; all 0 between draws. */
     uint32_t primitive_count, fragment_count;
@@ -43,8 +43,8 @@ typedef struct {
 
 static inline uint32_t *tile_plane(const Tile *tile, uint32_t plane) { return tile->planes + plane * TILE_PIXELS; }
 
-static inline const Primitive *site_primitive(const Tile *tile, uint32_t site) {
-    return &tile->primitives[site >> PLACE_BITS];
+static inline const TilePrimitive *key_primitive(const Tile *tile, uint32_t key) {
+    return &tile->primitives[key >> PIXEL_INDEX_BITS];
 }
 
 static inline uint64_t tile_coverage(const Tile *tile, size_t fragment, bool is_multisampled) {
@@ -58,8 +58,8 @@ static inline void tile_set_coverage(Tile *tile, size_t fragment, uint64_t cover
 
 /* The part of an image, or of one of its samples, that a tile covers. */
 typedef struct {
-    uint8_t *corner;
+    uint8_t *origin;
     size_t pitch;
     uint32_t pixel_bytes, width, height;
     bool skips_caches; /* When it is stored. */
-} TileWindow;
+} TileRegion;

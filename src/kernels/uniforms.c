@@ -11,27 +11,28 @@ static void copy_words(uint32_t *to, const UniformCopy *copy, const IrBuffer *bu
 }
 
 /* A UNIFORM_AT step's operands are the index, and then the buffer and the word themselves. */
-static uint32_t take_step(const UniformStep *step, const IrBuffer *buffers, const uint32_t *uniforms) {
-    uint32_t arguments[STAGE_OPERANDS];
-    if (step->op == IR_UNIFORM_AT) {
-        int64_t word = step->operands[2] + 4 * (int64_t)(int32_t)uniforms[step->operands[0]];
-        UniformCopy copy = {step->operands[1], word < 0 || word > INT32_MAX ? INT32_MAX : (uint32_t)word, 1};
+static uint32_t evaluate_operation(const DrawUniformOp *operation, const IrBuffer *buffers, const uint32_t *uniforms) {
+    uint32_t arguments[STEP_OPERANDS];
+    if (operation->op == IR_UNIFORM_AT) {
+        int64_t word = operation->operands[2] + 4 * (int64_t)(int32_t)uniforms[operation->operands[0]];
+        UniformCopy copy = {operation->operands[1], word < 0 || word > INT32_MAX ? INT32_MAX : (uint32_t)word, 1};
         copy_words(arguments, &copy, &buffers[copy.buffer]);
         return arguments[0];
     }
-    for (uint32_t i = 0; i < ir_ops[step->op].argument_count; i++) arguments[i] = uniforms[step->operands[i]];
-    return ir_evaluate(step->op, step->flags, arguments);
+    for (uint32_t i = 0; i < ir_ops[operation->op].argument_count; i++) arguments[i] = uniforms[operation->operands[i]];
+    return ir_evaluate(operation->op, operation->flags, arguments);
 }
 
-void program_find_uniforms(const Program *program, const IrBuffer *buffers, uint32_t *uniforms) {
+void program_find_uniforms(const KernelProgram *program, const IrBuffer *buffers, uint32_t *uniforms) {
     memcpy(uniforms, program->constants, program->constant_count * sizeof *uniforms);
     uint32_t *next = uniforms + program->constant_count;
     for (const UniformCopy *copy = program->copies; copy < program->copies + program->copy_count; copy++) {
         copy_words(next, copy, &buffers[copy->buffer]);
         next += copy->word_count;
     }
-    if (!program->step_count) return;
+    if (!program->draw_op_count) return;
     uint32_t mode = cpu_enter_float_mode();
-    for (uint32_t i = 0; i < program->step_count; i++) next[i] = take_step(&program->steps[i], buffers, uniforms);
+    for (uint32_t i = 0; i < program->draw_op_count; i++)
+        next[i] = evaluate_operation(&program->draw_ops[i], buffers, uniforms);
     cpu_restore_float_mode(mode);
 }

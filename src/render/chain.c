@@ -13,7 +13,7 @@ typedef struct {
     const RenderDraw *call;
     Step steps[CHAIN_STEPS], *last;
     uint32_t most_tasks;
-    Setup setup; /* All that the vertex step needs of it is the stride. */
+    DrawSetup setup; /* All that the vertex step needs of it is the stride. */
 } Chain;
 
 void task_carve_rows(Task *task, Carver *carver, uint32_t end_row) {
@@ -44,9 +44,9 @@ bool step_run_program(const Step *step, const BoundProgram *bound, Worker *worke
                       uint32_t lanes) {
     Renderer *renderer = step->renderer;
     if (!worker_reserve_registers(worker, bound->program)) return renderer_note_lost_work(renderer), false;
-    worker->machine.scratch = scratch;
-    renderer->kernels->run_lanes(&worker->machine, bound, lanes);
-    worker->machine.scratch = NULL;
+    worker->executor.scratch = scratch;
+    renderer->kernels->run_lanes(&worker->executor, bound, lanes);
+    worker->executor.scratch = NULL;
     worker_check_for_endless_shader(renderer, worker);
     return !render_is_lost(renderer);
 }
@@ -200,10 +200,10 @@ bool chain_draw(Renderer *renderer, RenderState *state, const RenderDraw *call, 
         if (shaders[i])
             *(chain.last = &chain.steps[count++]) =
                 (Step){kinds[i], renderer, shaders[i], .tessellator = stages->hull ? &stages->hull->layout : NULL};
-    chain.steps[0].draw = (Draw){.setup = &chain.setup,
-                                 .index_size = sizeof(uint32_t),
-                                 .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
-                                 .topology = TOPOLOGY_POINTS};
+    chain.steps[0].draw = (RecordedDraw){.setup = &chain.setup,
+                                         .index_size = sizeof(uint32_t),
+                                         .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
+                                         .topology = TOPOLOGY_POINTS};
     bool succeeded = true;
     for (Step *step = chain.steps; step <= chain.last; step++) succeeded &= open_ring(&chain, step);
     if ((succeeded && feed_vertices(&chain, unfolder)) || render_is_lost(renderer)) return true;

@@ -61,7 +61,7 @@ struct Step {
     RenderShader *shader;
     const IrLayout *tessellator; /* The hull shader's. */
     BoundProgram bound[2];       /* The second is the patch program. */
-    Draw draw;                   /* For the vertex step. */
+    RecordedDraw draw;           /* For the vertex step. */
     Ring *ring;
     Task *tasks;
     uint32_t task_count;

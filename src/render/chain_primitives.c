@@ -17,9 +17,9 @@ static void plan_vertices(const Step *step, Task *task, Carver *carver) {
 /* Each index is shaded as a point, which finds the vertices that primitives share. */
 static void run_vertices(const Step *step, Task *task, Worker *worker) {
     Renderer *renderer = step->renderer;
-    Geometry *geometry = &worker->geometry;
+    PieceGeometry *geometry = &worker->geometry;
     Mesh *mesh = &task->mesh;
-    Draw draw = step->draw;
+    RecordedDraw draw = step->draw;
     draw.indices = mesh->indices;
     if (!worker_reserve_registers(worker, draw.vertex.program)) {
         renderer_note_lost_work(renderer);
@@ -28,9 +28,9 @@ static void run_vertices(const Step *step, Task *task, Worker *worker) {
     renderer->kernels->assemble(geometry,
                                 &(Piece){&draw, 0, task->count * mesh->corners, task->first_instance, task->instances});
     geometry->vertices = mesh->vertices;
-    worker->machine.draw = &draw;
-    renderer->kernels->shade_vertices(&worker->machine);
-    worker->machine.draw = NULL;
+    worker->executor.draw = &draw;
+    renderer->kernels->shade_vertices(&worker->executor);
+    worker->executor.draw = NULL;
     worker_check_for_endless_shader(renderer, worker);
 
     uint64_t reciprocal = DIVIDE_UP((uint64_t)1 << 32, mesh->stride); /* Exact for multiples of the stride. */

@@ -28,8 +28,8 @@ static void run_groups(void *context, uint32_t item, uint32_t worker_index) {
     Renderer *renderer = dispatch->renderer;
     Worker *worker = renderer->workers[worker_index];
     const uint32_t *size = dispatch->groups, threads = dispatch->threads;
-    Program needs = {.register_count = dispatch->bound.program->register_count *
-                                       (dispatch->has_barriers ? DIVIDE_UP(threads, BATCH) : 1)};
+    KernelProgram needs = {.register_count = dispatch->bound.program->register_count *
+                                             (dispatch->has_barriers ? DIVIDE_UP(threads, BATCH) : 1)};
     if (!worker_reserve_registers(worker, &needs)) {
         renderer_note_lost_work(renderer);
         return;
@@ -39,7 +39,7 @@ static void run_groups(void *context, uint32_t item, uint32_t worker_index) {
     memcpy((void *)scratch.rows, (const void *)dispatch->rows, sizeof scratch.rows);
     for (uint32_t axis = 0; axis < 3; axis++) scratch.rows[ROW_GROUP + axis] = group_rows[axis];
     scratch_set_buffer(&scratch, SCRATCH_SHARED, worker->shared, dispatch->groups_in_batch, dispatch->shared_bytes);
-    worker->machine.scratch = &scratch;
+    worker->executor.scratch = &scratch;
 
     uint64_t next = (uint64_t)item * dispatch->groups_in_item,
              end = MIN(next + dispatch->groups_in_item, dispatch->group_count);
@@ -53,10 +53,10 @@ static void run_groups(void *context, uint32_t item, uint32_t worker_index) {
         /* What an earlier group left would depend on the number of workers. */
         memset(worker->shared, 0, (size_t)dispatch->groups_in_batch * dispatch->shared_bytes);
         (dispatch->has_barriers ? renderer->kernels->run_group
-                                : renderer->kernels->run_lanes)(&worker->machine, &dispatch->bound, count * threads);
+                                : renderer->kernels->run_lanes)(&worker->executor, &dispatch->bound, count * threads);
         worker_check_for_endless_shader(renderer, worker);
     }
-    worker->machine.scratch = NULL;
+    worker->executor.scratch = NULL;
 }
 
 static bool number_threads(Dispatch *dispatch, Arena *arena, const IrLayout *layout) {

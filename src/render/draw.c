@@ -68,7 +68,7 @@ static bool record_program(Renderer *renderer, const RenderState *state, IrStage
 }
 
 static void note_written_targets(Recorded *recorded, const RenderState *state) {
-    const Setup *setup = recorded->setup;
+    const DrawSetup *setup = recorded->setup;
     FOR_EACH_BIT (i, setup->written_targets | (uint32_t)setup->writes_depth_buffer << DEPTH_ATTACHMENT) {
         RenderSurface surface = target_surface(&state->targets, i);
         surface.image->stale_levels |= 1u << surface.level;
@@ -94,7 +94,7 @@ static bool record_state(Renderer *renderer, RenderState *state, PrimitiveKind k
 }
 
 /* Returns how many of the call's indices or vertices there are to draw. */
-static uint32_t record_indices(Renderer *renderer, Draw *draw, const RenderDraw *call, uint32_t most_vertices) {
+static uint32_t record_indices(Renderer *renderer, RecordedDraw *draw, const RenderDraw *call, uint32_t most_vertices) {
     size_t size = call->index_size;
     if (!size) {
         uint64_t distinct = (uint64_t)most_vertices - MIN(call->first, most_vertices) + DISTINCT_PAST_END;
@@ -114,26 +114,26 @@ static uint32_t record_indices(Renderer *renderer, Draw *draw, const RenderDraw 
 }
 
 /* Null when memory runs out. */
-static const Draw *record_draw(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin,
-                               uint32_t *primitives) {
+static const RecordedDraw *record_draw(Renderer *renderer, RenderState *state, const RenderDraw *call,
+                                       DrawOrigin origin, uint32_t *primitives) {
     Recorded *recorded = &renderer->recorded;
     bool has_triangles = call->topology >= RENDER_TRIANGLES;
     if (has_triangles != recorded->has_triangles) renderer->stale |= RENDER_DIRTY_RASTER;
     recorded->has_triangles = has_triangles;
     if (!record_state(renderer, state, find_kind(state, call->topology))) return NULL;
-    Draw *draw = arena_allocate_raw(&renderer->pass->arena, sizeof *draw, _Alignof(Draw));
+    RecordedDraw *draw = arena_allocate_raw(&renderer->pass->arena, sizeof *draw, _Alignof(RecordedDraw));
     uint32_t most_vertices;
     if (!draw) return NULL;
-    *draw = (Draw){.vertex = recorded->programs[IR_VERTEX],
-                   .pixel = recorded->programs[IR_PIXEL],
-                   .setup = recorded->setup,
-                   .streams = record_streams(renderer, state, recorded->pipeline, call->first_instance, &most_vertices),
-                   .index_size = call->index_size,
-                   .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
-                   .topology = (Topology)call->topology,
-                   .origin = origin,
-                   .passed_samples =
-                       renderer->open_queries ? query_counter(renderer, state->pipeline.shaders[IR_PIXEL]) : NULL};
+    *draw = (RecordedDraw){
+        .vertex = recorded->programs[IR_VERTEX],
+        .pixel = recorded->programs[IR_PIXEL],
+        .setup = recorded->setup,
+        .streams = record_streams(renderer, state, recorded->pipeline, call->first_instance, &most_vertices),
+        .index_size = call->index_size,
+        .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
+        .topology = (Topology)call->topology,
+        .origin = origin,
+        .passed_samples = renderer->open_queries ? query_counter(renderer, state->pipeline.shaders[IR_PIXEL]) : NULL};
     uint32_t count = record_indices(renderer, draw, call, most_vertices), sides = topology_kind(draw->topology);
     *primitives = !recorded->has_effect              ? 0
                   : topology_is_list(draw->topology) ? count / sides
@@ -144,7 +144,7 @@ static const Draw *record_draw(Renderer *renderer, RenderState *state, const Ren
 
 /* Adds pieces from `next` on, until the draw ends or the pass is full. */
 static void add_pieces(Renderer *renderer, Piece *next, uint32_t primitives, uint32_t instances) {
-    const Draw *draw = next->draw;
+    const RecordedDraw *draw = next->draw;
     uint32_t stride = draw->setup->layout.stride, size = record_piece_size(stride);
     uint32_t vertices_each = draw->indices || !topology_is_list(draw->topology) ? 1 : topology_kind(draw->topology);
     do {

@@ -158,7 +158,8 @@ static IrValue whole_coverage(const PixelLinker *pixel) {
     for (uint32_t i = 0; key->state.shaded_sample && i < key->samples; i++) {
         uint32_t sample = key->state.first_sample + i;
         Spot spot = spot_of_sample(pixel, ir_bits(builder, sample));
-        IrValue second = weight(builder, spot, EQUATION_WEIGHT_1), third = weight(builder, spot, EQUATION_WEIGHT_2);
+        IrValue second = weight(builder, spot, EQUATION_BARYCENTRIC_1),
+                third = weight(builder, spot, EQUATION_BARYCENTRIC_2);
         IrValue first = IR(builder, SUB, IR(builder, SUB, ir_float(builder, 1), second), third);
         IrValue is_inside = IR(builder, GE, IR(builder, MIN, first, IR(builder, MIN, second, third)), zero);
         if (key->kind != PRIMITIVE_TRIANGLE) is_inside = ir_bits(builder, UINT32_MAX);
@@ -211,7 +212,7 @@ static IrValue interpolate(const PixelLinker *pixel, uint32_t word, Spot spot) {
     if (linker->key->kind == PRIMITIVE_POINT) return corner_word(builder, 1, word);
     IrValue weights[2];
     for (uint32_t i = 0; i < 2; i++) {
-        weights[i] = weight(builder, spot, EQUATION_WEIGHT_1 + i);
+        weights[i] = weight(builder, spot, EQUATION_BARYCENTRIC_1 + i);
         if (4 * word < layout->linear_offset) continue;
         weights[i] = IR(builder, MUL, weights[i], weight(builder, spot, EQUATION_INVERSE_W));
         weights[i] = IR(builder, DIV, weights[i], corner_word(builder, 1 + i, offsetof(ScreenPosition, inverse_w) / 4));
@@ -241,7 +242,7 @@ static IrValue find_system_value(const PixelLinker *pixel, IrSystemValue which, 
     if (which == IR_FRONT_FACING) return ir_system(builder, which, 0);
     if (which == IR_INPUT_COVERAGE)
         return IR(builder, SHL, ir_system(builder, which, 0), ir_bits(builder, pixel->linker->key->state.first_sample));
-    if (which == IR_POINT_COORDINATE) return weight(builder, (Spot){0}, EQUATION_WEIGHT_1 + component % 2);
+    if (which == IR_POINT_COORDINATE) return weight(builder, (Spot){0}, EQUATION_BARYCENTRIC_1 + component % 2);
     if (which == IR_PRIMITIVE_ID) return ir_emit(builder, IR_PRIMITIVE_NUMBER, NULL, 0, NULL);
     if (which == IR_SAMPLE_INDEX) return shaded_sample(pixel);
     return which == IR_PIXEL_POSITION ? find_position(pixel, component)

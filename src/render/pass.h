@@ -1,7 +1,7 @@
 /* A pass is a run of draws and clears on one set of targets. Its geometry is binned while it is still being recorded;
  * when it ends, each tile is loaded, drawn and stored once. Passes are numbered from 1 and finish in order. */
 #pragma once
-#include "kernels/machine.h"
+#include "kernels/executor.h"
 #include "render/render.h"
 #include "render/storage.h"
 

@@ -11,7 +11,7 @@ static const char *compile_stage(const Renderer *renderer, Linker *linker, IrSta
                                             : link_vertex_program(linker, &linked);
     if (fault) return fault;
     fault = ir_remove_dead_code(&linked)
-                ? program_compile(&linker->pipeline->programs[stage], &linked, renderer->kernels->form_lists)
+                ? program_compile(&linker->pipeline->programs[stage], &linked, renderer->kernels->variant_lists)
                 : IR_OUT_OF_MEMORY;
     ir_free(&linked);
 

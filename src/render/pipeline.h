@@ -54,7 +54,7 @@ struct Pipeline {
     Epilogue release;
     /* A shader of any other stage stands alone, in the vertex shader's place. The second program is its patches'. */
     RenderShader *shaders[RENDER_STAGES];
-    Program programs[RENDER_STAGES];
+    KernelProgram programs[RENDER_STAGES];
     VertexLayout layout;
     bool is_wrapped[4 * (IR_MAX_SLOTS + 4)];
     uint32_t streams;                            /* A bit for each that it reads. */

@@ -2,7 +2,7 @@
 #include "render/probe.h"
 #include "render/record.h"
 
-static void copy_outputs(float (*outputs)[4], const Geometry *geometry, const RenderShader *shader,
+static void copy_outputs(float (*outputs)[4], const PieceGeometry *geometry, const RenderShader *shader,
                          const uint32_t *semantics, uint32_t count) {
     const float(*shaded)[4] = (const float(*)[4])geometry->vertices;
     for (uint32_t i = 0; i < count; i++) {
@@ -20,10 +20,10 @@ bool render_process_draw(Renderer *renderer, RenderState *state, const RenderDra
     if (!semantic_count || semantic_count > IR_MAX_SLOTS || !shader) return !semantic_count;
     /* What vertex textures and their stand-ins hold must be final. */
     if (shader->textures) render_finish(renderer);
-    Setup setup = {0};
-    Draw draw = {.setup = &setup,
-                 .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
-                 .topology = TOPOLOGY_POINTS};
+    DrawSetup setup = {0};
+    RecordedDraw draw = {.setup = &setup,
+                         .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
+                         .topology = TOPOLOGY_POINTS};
     const Pipeline *pipeline = record_listing(renderer, state, semantics, semantic_count, call->first_instance, &draw);
     if (!pipeline) return false;
     if (shader->textures) pool_wait(&renderer->pool, renderer->pool.submitted);

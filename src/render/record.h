@@ -7,12 +7,12 @@
 void record_start(void);
 
 /* Whether it has anything to do is in `has_effect`. */
-const Setup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect);
+const DrawSetup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect);
 
 /* Those of the pixel shader's textures whose every sample lies in [0, 1]. */
 uint32_t record_find_unit_textures(const RenderState *state);
 /* Brings the stand-ins of the program's textures up to date. That may end the pass. */
-bool record_prepare_textures(Renderer *renderer, const RenderState *state, IrStage stage, const Program *program);
+bool record_prepare_textures(Renderer *renderer, const RenderState *state, IrStage stage, const KernelProgram *program);
 bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound);
 bool record_constants(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound);
 /* `most_vertices` becomes the length of the longest stream that moves with each vertex. */
@@ -23,7 +23,7 @@ const VertexStream *record_streams(Renderer *renderer, const RenderState *state,
 const Pipeline *record_stage(Renderer *renderer, const RenderState *state, RenderShader *shader, BoundProgram *bound);
 /* The vertex shader, for the listed outputs alone. */
 const Pipeline *record_listing(Renderer *renderer, const RenderState *state, const uint32_t *semantics, uint32_t count,
-                               uint32_t first_instance, Draw *draw);
+                               uint32_t first_instance, RecordedDraw *draw);
 
 /* The pixels that a viewport can reach. */
 Rect record_viewport_area(const RenderViewport *viewport);

@@ -14,7 +14,7 @@ static void *copy_with_slack(Arena *arena, const void *bytes, size_t size) {
 }
 
 bool record_constants(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound) {
-    const Program *program = bound->program;
+    const KernelProgram *program = bound->program;
     const IrBuffer *buffers = state->bindings[stage].constants;
     Arena *arena = &renderer->pass->arena;
     uint32_t *uniforms = arena_allocate_raw(arena, program->uniform_count * sizeof *uniforms, sizeof *uniforms);
@@ -90,7 +90,7 @@ const Pipeline *record_stage(Renderer *renderer, const RenderState *state, Rende
 }
 
 const Pipeline *record_listing(Renderer *renderer, const RenderState *state, const uint32_t *semantics, uint32_t count,
-                               uint32_t first_instance, Draw *draw) {
+                               uint32_t first_instance, RecordedDraw *draw) {
     PipelineKey key;
     memset(&key, 0, sizeof key);
     key.state.shaders[IR_VERTEX] = state->pipeline.shaders[IR_VERTEX];

@@ -8,8 +8,8 @@ const int8_t sample_patterns[RENDER_MAX_SAMPLES + 1][RENDER_MAX_SAMPLES][2] = {
     [8] = {{1, -3}, {-1, 3}, {5, 1}, {-3, -5}, {-5, 5}, {-7, -1}, {3, 7}, {7, -7}}};
 
 /* Stored depths and stencils are below 2^31, so their difference has the sign of the comparison. */
-static Comparison find_comparison(RenderCompare compare) {
-    static const Comparison comparisons[] = {
+static RangeComparison find_comparison(RenderCompare compare) {
+    static const RangeComparison comparisons[] = {
         [0] = {0, UINT32_MAX},
         [RENDER_NEVER] = {0x80000000u, 0},
         [RENDER_LESS] = {0x80000000u, INT32_MAX},
@@ -52,7 +52,7 @@ static uint32_t find_stencil_faces(StencilFace faces[2], const RenderRasterState
     return changing;
 }
 
-static bool set_up_tests(Setup *setup, Renderer *renderer, const RenderRasterState *raster) {
+static bool set_up_tests(DrawSetup *setup, Renderer *renderer, const RenderRasterState *raster) {
     const Pipeline *pipeline = renderer->recorded.pipeline;
     const Attachment *buffer = &renderer->recorded.framebuffer.attachments[DEPTH_ATTACHMENT];
     const FormatChannel *channels = format_info(buffer->format)->channels, *stencil = &channels[FORMAT_STENCIL_CHANNEL];
@@ -106,7 +106,7 @@ Rect record_viewport_area(const RenderViewport *viewport) {
                   whole_pixels(viewport->y + viewport->height)};
 }
 
-static Rect find_bounds(const Setup *setup, const Framebuffer *framebuffer, const RenderState *state) {
+static Rect find_bounds(const DrawSetup *setup, const Framebuffer *framebuffer, const RenderState *state) {
     Rect bounds = record_viewport_area(&state->raster.viewport);
     if (state->raster.has_scissor) bounds = rect_intersection(bounds, state->raster.scissor);
     bounds = rect_intersection(bounds, (Rect){0, 0, (int32_t)framebuffer->width, (int32_t)framebuffer->height});
@@ -118,7 +118,7 @@ static Rect find_bounds(const Setup *setup, const Framebuffer *framebuffer, cons
     return bounds;
 }
 
-static void set_up_viewport(Setup *setup, const RenderState *state) {
+static void set_up_viewport(DrawSetup *setup, const RenderState *state) {
     const RenderViewport *viewport = &state->raster.viewport;
     float center = state->pipeline.whole_centers ? 0 : 0.5f, first = 0, second = 1;
     setup->pretransformed = state->pipeline.pretransformed;
@@ -141,7 +141,7 @@ static void set_up_viewport(Setup *setup, const RenderState *state) {
 
 static float point_size_or(float size, float otherwise) { return size > 0 ? MIN(size, MAX_POINT_SIZE) : otherwise; }
 
-static void set_up_primitives(Setup *setup, const RenderRasterState *raster) {
+static void set_up_primitives(DrawSetup *setup, const RenderRasterState *raster) {
     bool is_reversed = raster->front_is_counterclockwise;
     setup->front_is_counterclockwise = is_reversed;
     setup->culls_clockwise = raster->cull == (is_reversed ? RENDER_CULL_BACK : RENDER_CULL_FRONT);
@@ -157,7 +157,7 @@ static void set_up_primitives(Setup *setup, const RenderRasterState *raster) {
 }
 
 /* A float's least step is 2^-23 of its power of two. */
-static void set_up_bias(Setup *setup, const RenderRasterState *raster) {
+static void set_up_bias(DrawSetup *setup, const RenderRasterState *raster) {
     float steps = (float)raster->depth_bias_steps;
     setup->depth_bias = raster->depth_bias + (setup->depth_scale != 0 ? steps / setup->depth_scale : 0);
     setup->relative_bias = setup->depth_scale != 0 ? 0 : steps * 0x1p-23f;
@@ -165,11 +165,11 @@ static void set_up_bias(Setup *setup, const RenderRasterState *raster) {
     setup->bias_clamp = raster->depth_bias_clamp;
 }
 
-static bool widen_if_asked(Setup *setup, Arena *arena, const RenderRasterState *raster) {
+static bool widen_if_asked(DrawSetup *setup, Arena *arena, const RenderRasterState *raster) {
     bool is_asked =
         setup->kind == PRIMITIVE_LINE ? raster->wide_lines : setup->kind == PRIMITIVE_POINT && raster->points_by_sample;
     if (!is_asked || setup->samples == 1) return true;
-    Setup *thin = arena_duplicate(arena, setup, sizeof *setup);
+    DrawSetup *thin = arena_duplicate(arena, setup, sizeof *setup);
     if (!(setup->thin = thin)) return false;
     thin->wide = setup;
     setup->kind = PRIMITIVE_TRIANGLE;
@@ -178,10 +178,10 @@ static bool widen_if_asked(Setup *setup, Arena *arena, const RenderRasterState *
     return true;
 }
 
-const Setup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect) {
+const DrawSetup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect) {
     const Recorded *recorded = &renderer->recorded;
     const Pipeline *pipeline = recorded->pipeline;
-    Setup *setup = ARENA_NEW(&renderer->pass->arena, Setup, 1);
+    DrawSetup *setup = ARENA_NEW(&renderer->pass->arena, DrawSetup, 1);
     if (!setup) return NULL;
     setup->layout = pipeline->layout;
     setup->kind = recorded->kind;

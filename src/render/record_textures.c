@@ -132,9 +132,10 @@ static bool refresh_stand_in(Renderer *renderer, const ImageUse *use) {
     return true;
 }
 
-bool record_prepare_textures(Renderer *renderer, const RenderState *state, IrStage stage, const Program *program) {
+bool record_prepare_textures(Renderer *renderer, const RenderState *state, IrStage stage,
+                             const KernelProgram *program) {
     for (const UnitUse *unit = program->units; unit < program->units + program->unit_count; unit++) {
-        if (unit->sampler == UNIT_WRITABLE || !state->bindings[stage].textures[unit->texture].image) continue;
+        if (unit->sampler == UNIT_UAV || !state->bindings[stage].textures[unit->texture].image) continue;
         ImageUse use = find_use(state, stage, *unit);
         if (use.needs_stand_in && !refresh_stand_in(renderer, &use)) return false;
     }
@@ -241,17 +242,16 @@ static void bind_writable(Renderer *renderer, const RenderTexture *view, Texture
 }
 
 bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound) {
-    const Program *program = bound->program;
+    const KernelProgram *program = bound->program;
     const RenderBindings *bindings = &state->bindings[stage];
     if (!program->unit_count) return true;
     TextureUnit *unit =
         arena_allocate_raw(&renderer->pass->arena, program->unit_count * sizeof *unit, _Alignof(TextureUnit));
     if (!(bound->units = unit)) return false;
     for (const UnitUse *use = program->units; use < program->units + program->unit_count; use++, unit++) {
-        const RenderTexture *texture =
-            &(use->sampler == UNIT_WRITABLE ? bindings->views : bindings->textures)[use->texture];
+        const RenderTexture *texture = &(use->sampler == UNIT_UAV ? bindings->views : bindings->textures)[use->texture];
         *unit = (TextureUnit){.absent[3] = texture->absent_is_one};
-        if (use->sampler == UNIT_WRITABLE)
+        if (use->sampler == UNIT_UAV)
             bind_writable(renderer, texture, unit);
         else if (texture->image)
             bind_image(renderer, state, stage, *use, unit);

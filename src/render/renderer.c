@@ -10,7 +10,7 @@ void renderer_note_lost_work(Renderer *renderer) { atomic_store(&renderer->ran_o
 
 static void free_worker(Worker *worker) {
     if (!worker) return;
-    memory_free_aligned(worker->machine.registers);
+    memory_free_aligned(worker->executor.registers);
     memory_free_aligned(worker->tile.planes);
     arena_free(&worker->arena);
     memory_free_aligned(worker);
@@ -49,8 +49,8 @@ Renderer *render_create(void) {
     for (uint32_t i = 0; is_whole && i < renderer->worker_count; i++) {
         Worker *worker = renderer->workers[i] = memory_zeroed_aligned(sizeof(Worker));
         if (!(is_whole = worker)) break;
-        worker->machine.geometry = &worker->geometry;
-        worker->machine.tile = &worker->tile;
+        worker->executor.geometry = &worker->geometry;
+        worker->executor.tile = &worker->tile;
     }
     if (!is_whole) {
         free_renderer(renderer);

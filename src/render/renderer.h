@@ -14,16 +14,16 @@ enum {
 
 /* Some of a tile's fragments, all of one draw. */
 typedef struct {
-    const Draw *draw;
+    const RecordedDraw *draw;
     uint32_t first, end;
     bool has_perspective;
 } FragmentRun;
 
 typedef struct {
-    Geometry geometry;
+    PieceGeometry geometry;
     _Alignas(CACHE_LINE) Tile tile;
     FragmentRun runs[TILE_PRIMITIVES];
-    Machine machine;
+    Executor executor;
     uint32_t register_capacity, plane_capacity;
     Arena arena;          /* Shaded vertices and bins. */
     Binner *binners;      /* By layer. Those that nothing has been drawn to have no bins. */
@@ -48,7 +48,7 @@ typedef struct {
     PrimitiveKind kind;
     bool has_triangles; /* However they are filled. */
     uint32_t unit_textures;
-    const Setup *setup;
+    const DrawSetup *setup;
     BoundProgram programs[RENDER_STAGES];
     bool has_effect;
     bool must_finish; /* It uses the caller's memory. */
@@ -56,7 +56,7 @@ typedef struct {
 
 struct Renderer {
     Pool pool;
-    const Kernels *kernels;
+    const KernelTable *kernels;
     Worker *workers[MAX_THREADS];
     uint32_t worker_count;
     atomic_bool is_lost, ran_out_of_memory;
@@ -95,7 +95,7 @@ bool renderer_out_of_memory(const char *what);
 void renderer_note_lost_work(Renderer *renderer);
 
 /* These give false when memory runs out. */
-bool worker_reserve_registers(Worker *worker, const Program *program);
+bool worker_reserve_registers(Worker *worker, const KernelProgram *program);
 bool worker_reserve_planes(Worker *worker, uint32_t count);
 /* Assembles and shades a piece into the worker's geometry, with vertices from `arena`. */
 bool worker_shade_piece(Renderer *renderer, Worker *worker, const Piece *piece, Arena *arena);

@@ -6,7 +6,7 @@ enum { LATE_FRAGMENTS = 64, ENTRIES_AT_ONCE = 16 * RASTER_GROUP, ALL_COLORS = (1
 
 typedef struct {
     const Pass *pass;
-    const Kernels *kernels;
+    const KernelTable *kernels;
     Worker *worker;
     Tile *tile;
     uint32_t layer;
@@ -28,14 +28,14 @@ static void move_attachment(const Painter *painter, uint32_t index, bool loads) 
     uint32_t x = (uint32_t)painter->tile->x, y = (uint32_t)painter->tile->y,
              bytes = format_info(attachment->format)->bytes;
     if (x >= attachment->width || y >= attachment->height) return;
-    TileWindow window = {attachment->bytes + (size_t)y * attachment->row_pitch + x * bytes,
+    TileRegion window = {attachment->bytes + (size_t)y * attachment->row_pitch + x * bytes,
                          attachment->row_pitch,
                          bytes,
                          MIN(attachment->width - x, TILE_SIZE),
                          MIN(attachment->height - y, TILE_SIZE),
                          exceeds_caches(&painter->pass->framebuffer) && !(painter->loaded >> index & 1)};
-    window.corner += (size_t)painter->layer * attachment->layer_pitch;
-    for (uint32_t sample = 0; sample < attachment->samples; sample++, window.corner += attachment->sample_pitch) {
+    window.origin += (size_t)painter->layer * attachment->layer_pitch;
+    for (uint32_t sample = 0; sample < attachment->samples; sample++, window.origin += attachment->sample_pitch) {
         uint32_t *planes = tile_plane(painter->tile, attachment->first_plane + sample * attachment->words);
         if (loads)
             painter->kernels->load_planes(planes, &window);
@@ -56,10 +56,10 @@ ALWAYS_INLINE size_t remove_hidden(Tile *tile, uint64_t *covered, const Fragment
     uint64_t occludes = is_plain || run->draw->setup->occludes ? UINT64_MAX : 0;
     bool stays_whole = !is_plain && run->draw->setup->reads_coverage;
     for (size_t next = run->end, first = run->first; next-- > first;) {
-        uint32_t site = tile->sites[next];
-        uint64_t coverage = tile_coverage(tile, next, is_multisampled), visible = coverage & ~covered[site_block(site)];
-        covered[site_block(site)] |= coverage & occludes;
-        tile->sites[kept - 1] = site;
+        uint32_t key = tile->fragment_keys[next];
+        uint64_t coverage = tile_coverage(tile, next, is_multisampled), visible = coverage & ~covered[key_block(key)];
+        covered[key_block(key)] |= coverage & occludes;
+        tile->fragment_keys[kept - 1] = key;
         tile_set_coverage(tile, kept - 1, stays_whole ? coverage : visible, is_multisampled);
         kept -= visible != 0;
     }
@@ -71,7 +71,7 @@ static void remove_hidden_fragments(Painter *painter) {
     uint64_t covered[TILE_BLOCKS] = {0};
     size_t kept = tile->fragment_count;
     for (FragmentRun *run = painter->worker->runs + painter->run_count; run-- > painter->worker->runs;) {
-        const Setup *setup = run->draw->setup;
+        const DrawSetup *setup = run->draw->setup;
         size_t end = kept;
         kept = setup->samples == 1 && setup->occludes
                    ? remove_hidden(tile, covered, run, kept, false, true)
@@ -86,24 +86,24 @@ static void remove_hidden_fragments(Painter *painter) {
         painter->unloaded &= ~ALL_COLORS;
 }
 
-static void add_passed_samples(const Draw *draw, uint64_t count) {
+static void add_passed_samples(const RecordedDraw *draw, uint64_t count) {
     if (count) atomic_fetch_add_explicit(draw->passed_samples, count, memory_order_relaxed);
 }
 
 static void shade_run(Painter *painter, const FragmentRun *run) {
     Renderer *renderer = painter->pass->renderer;
-    Machine *machine = &painter->worker->machine;
+    Executor *executor = &painter->worker->executor;
     if (!worker_reserve_registers(painter->worker, run->draw->pixel.program)) {
         renderer_note_lost_work(renderer);
         return;
     }
     load(painter, run->draw->setup->written_targets);
     painter->changed |= run->draw->setup->written_targets;
-    machine->draw = run->draw;
-    machine->passed_samples = 0;
-    machine->pixels.has_perspective = run->has_perspective;
-    painter->kernels->shade_fragments(machine, run->first, run->end);
-    add_passed_samples(run->draw, machine->passed_samples);
+    executor->draw = run->draw;
+    executor->passed_samples = 0;
+    executor->pixels.has_perspective = run->has_perspective;
+    painter->kernels->shade_fragments(executor, run->first, run->end);
+    add_passed_samples(run->draw, executor->passed_samples);
     worker_check_for_endless_shader(renderer, painter->worker);
 }
 
@@ -117,19 +117,19 @@ static void shade(Painter *painter) {
 
 /* Fragments that await their late test have yet to write depth and stencil. A draw can go ahead of that only if it will
  * be tested late too, in the same way. */
-static bool must_shade_before(const Painter *painter, const Setup *setup) {
+static bool must_shade_before(const Painter *painter, const DrawSetup *setup) {
     const Tile *tile = painter->tile;
     if (tile->primitive_count > TILE_PRIMITIVES - RASTER_GROUP ||
         tile->fragment_count >= TILE_FRAGMENTS - (RASTER_GROUP + 1) * TILE_BLOCKS)
         return true;
-    const Setup *last = painter->run_count ? painter->worker->runs[painter->run_count - 1].draw->setup : NULL;
+    const DrawSetup *last = painter->run_count ? painter->worker->runs[painter->run_count - 1].draw->setup : NULL;
     return last && last->tests_late && last != setup &&
            (!setup->tests_late || last->late.comparison.low != setup->late.comparison.low ||
             last->late.comparison.span != setup->late.comparison.span);
 }
 
-static void rasterize(Painter *painter, const Draw *draw, const BinEntry *entries, uint32_t count) {
-    const Setup *setup = draw->setup;
+static void rasterize(Painter *painter, const RecordedDraw *draw, const BinEntry *entries, uint32_t count) {
+    const DrawSetup *setup = draw->setup;
     Tile *tile = painter->tile;
     if (must_shade_before(painter, setup)) shade(painter);
     if (setup->uses_depth_buffer) load(painter, 1u << DEPTH_ATTACHMENT);
@@ -186,7 +186,7 @@ static void clear(Painter *painter, const Clear *command) {
 static void paint_entries(Painter *painter, const BinEntry *entries, uint32_t count) {
     const Piece *pieces = painter->pass->pieces;
     for (uint32_t first = 0, end; first < count; first = end) {
-        const Draw *draw = pieces[entries[first].tag >> TAG_PIECE_SHIFT].draw;
+        const RecordedDraw *draw = pieces[entries[first].tag >> TAG_PIECE_SHIFT].draw;
         end = first + 1;
         if (!draw) {
             clear(painter, (const Clear *)entries[first].first);
@@ -228,7 +228,7 @@ void pass_run_tile(void *context, uint32_t index, uint32_t worker_index) {
                        layer,
                        .unloaded = low_bits(ATTACHMENTS),
                        .late_group = RASTER_GROUP / 2};
-    worker->machine.pieces = pass->pieces;
+    worker->executor.pieces = pass->pieces;
     worker->tile.x = reader.column * TILE_SIZE;
     worker->tile.y = reader.row * TILE_SIZE;
     BinEntry entries[ENTRIES_AT_ONCE];

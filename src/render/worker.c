@@ -1,13 +1,13 @@
 /* A worker's scratch memory, and its share of a pass's geometry. */
 #include "render/renderer.h"
 
-bool worker_reserve_registers(Worker *worker, const Program *program) {
+bool worker_reserve_registers(Worker *worker, const KernelProgram *program) {
     if (LIKELY(program->register_count <= worker->register_capacity)) return true;
     uint32_t capacity = ALIGN_UP(program->register_count, 64);
     uint8_t *registers = memory_zeroed_aligned((size_t)capacity * REGISTER_STRIDE);
     if (!registers) return false;
-    memory_free_aligned(worker->machine.registers);
-    worker->machine.registers = registers;
+    memory_free_aligned(worker->executor.registers);
+    worker->executor.registers = registers;
     worker->register_capacity = capacity;
     return true;
 }
@@ -23,19 +23,19 @@ bool worker_reserve_planes(Worker *worker, uint32_t count) {
 }
 
 void worker_check_for_endless_shader(Renderer *renderer, Worker *worker) {
-    if (LIKELY(!worker->machine.ran_without_end)) return;
-    worker->machine.ran_without_end = false;
+    if (LIKELY(!worker->executor.loops_forever)) return;
+    worker->executor.loops_forever = false;
     if (!atomic_exchange(&renderer->is_lost, true)) log_error("a shader ran without end, so the device is lost");
 }
 
 bool worker_shade_piece(Renderer *renderer, Worker *worker, const Piece *piece, Arena *arena) {
-    Geometry *geometry = &worker->geometry;
+    PieceGeometry *geometry = &worker->geometry;
     renderer->kernels->assemble(geometry, piece);
     size_t size = (size_t)ALIGN_UP(geometry->vertex_count, 16) * piece->draw->setup->layout.stride;
     geometry->vertices = arena_allocate_raw(arena, size, CACHE_LINE);
     if (!geometry->vertices || !worker_reserve_registers(worker, piece->draw->vertex.program)) return false;
-    worker->machine.draw = piece->draw;
-    renderer->kernels->shade_vertices(&worker->machine);
+    worker->executor.draw = piece->draw;
+    renderer->kernels->shade_vertices(&worker->executor);
     worker_check_for_endless_shader(renderer, worker);
     return true;
 }

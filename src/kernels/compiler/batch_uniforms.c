@@ -17,7 +17,7 @@ static bool is_access(const IrInstruction *instruction) {
 }
 
 /* A counter is set just outside a loop, and inside it only where every lane that is still in the loop comes. */
-static void find_counters_of(const Compiler *compiler, Variable *variables, IrValue loop) {
+static void find_counters_of(const KernelCompiler *compiler, Variable *variables, IrValue loop) {
     const IrValue *brackets = compiler->brackets, end = compiler->plain_loop_ends[loop];
     for (IrValue value = loop; value < end; value++) {
         if (ir_at(compiler->source, value)->op != IR_STORE) continue;
@@ -41,7 +41,7 @@ static bool reads_words(const IrInstruction *instruction) {
            (instruction->imm[2] == IR_RAW_BUFFER || instruction->arguments[1]);
 }
 
-static bool is_same_in_all_lanes(const Compiler *compiler, IrValue value) {
+static bool is_same_in_all_lanes(const KernelCompiler *compiler, IrValue value) {
     const IrInstruction *instruction = ir_at(compiler->source, value);
     if (instruction->op == IR_LOAD) return compiler->counters[compiler->counters[value]];
     bool is_same =
@@ -52,7 +52,7 @@ static bool is_same_in_all_lanes(const Compiler *compiler, IrValue value) {
 }
 
 /* Takes every counter that is left for uniform. Returns false after ruling out those that then are not. */
-static bool try_counters(const Compiler *compiler) {
+static bool try_counters(const KernelCompiler *compiler) {
     bool holds = true;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         const IrInstruction *instruction = ir_at(compiler->source, value);
@@ -67,7 +67,7 @@ static bool try_counters(const Compiler *compiler) {
 }
 
 /* Lanes need their own copy of a counter only if its variable is also read where it is none. */
-static void settle_stores(const Compiler *compiler, Variable *variables) {
+static void settle_stores(const KernelCompiler *compiler, Variable *variables) {
     const IrProgram *source = compiler->source;
     for (IrValue value = 1; value < source->code.count; value++)
         if (ir_at(source, value)->op == IR_LOAD && !compiler->is_uniform[value])
@@ -79,7 +79,7 @@ static void settle_stores(const Compiler *compiler, Variable *variables) {
     }
 }
 
-void compiler_find_batch_uniforms(Compiler *compiler) {
+void compiler_find_batch_uniforms(KernelCompiler *compiler) {
     const IrProgram *source = compiler->source;
     Variable *variables = ARENA_NEW(&compiler->scratch, Variable, source->variable_count);
     compiler->is_by_batch = ARENA_NEW(&compiler->scratch, bool, source->code.count);

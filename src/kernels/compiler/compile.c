@@ -1,31 +1,32 @@
 /* From the IR to a Program. */
 #include "kernels/compiler/compiler.h"
 
-void compiler_fail(Compiler *compiler, const char *reason) {
+void compiler_fail(KernelCompiler *compiler, const char *reason) {
     compiler->error = reason;
     longjmp(*compiler->scratch.escape, 1);
 }
 
-static bool compile(Compiler *compiler, const StageForm *const *form_lists) {
+static bool compile(KernelCompiler *compiler, const KernelVariant *const *variant_lists) {
     jmp_buf escape;
     compiler->scratch.escape = compiler->program->arena.escape = &escape;
     if (setjmp(escape)) return false;
     compiler_find_uniforms(compiler);
-    compiler_form_chains(compiler);
+    compiler_fuse_arithmetic(compiler);
     compiler_merge_loop_stores(compiler);
     compiler->cells = ARENA_NEW(&compiler->scratch, Cell, 4 * compiler->source->code.count);
     compiler_lay_out_uniforms(compiler);
-    compiler_schedule(compiler, form_lists);
+    compiler_schedule(compiler, variant_lists);
     return true;
 }
 
-const char *program_compile(Program *program, const IrProgram *source, const StageForm *const *form_lists) {
+const char *program_compile(KernelProgram *program, const IrProgram *source,
+                            const KernelVariant *const *variant_lists) {
     IrProgram split;
-    Compiler compiler = {.program = program, .source = &split, .error = IR_OUT_OF_MEMORY};
-    *program = (Program){0};
+    KernelCompiler compiler = {.program = program, .source = &split, .error = IR_OUT_OF_MEMORY};
+    *program = (KernelProgram){0};
     const char *fault = compiler_split(&split, source);
     if (fault) return fault;
-    bool compiled = compile(&compiler, form_lists);
+    bool compiled = compile(&compiler, variant_lists);
     program->arena.escape = NULL;
     arena_free(&compiler.scratch);
     ir_free(&split);
@@ -33,7 +34,7 @@ const char *program_compile(Program *program, const IrProgram *source, const Sta
     return compiled ? NULL : compiler.error;
 }
 
-void program_free(Program *program) {
+void program_free(KernelProgram *program) {
     arena_free(&program->arena);
-    *program = (Program){0};
+    *program = (KernelProgram){0};
 }

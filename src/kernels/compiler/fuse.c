@@ -5,7 +5,7 @@
 enum { TALLEST_TREE = 64 };
 
 typedef struct {
-    Compiler *compiler;
+    KernelCompiler *compiler;
     uint32_t *uses;   /* By value. */
     IrValue *users;   /* By value: its only user, if that stands before the next bracket; or else 0. */
     uint8_t *heights; /* By value: of the tree that waits with it for its user; 0 if it does not wait. */
@@ -58,7 +58,7 @@ static void join_target_load(const Order *order, IrValue value) {
 
 /* Most colours end in a product. Where zero would win, the NaN that comes instead is stored as zero too. */
 static void join_gains(const Order *order, IrValue value) {
-    const Compiler *compiler = order->compiler;
+    const KernelCompiler *compiler = order->compiler;
     IrInstruction *store = ir_at(compiler->source, value);
     for (uint32_t i = 0; store->op == IR_TARGET_STORE_BYTES && i < 4; i++) {
         IrValue color = store->arguments[IR_BYTES_VALUE + i];
@@ -88,7 +88,7 @@ static void place(Order *order, IrValue value) {
     order->code[order->places[value] = order->count++] = instruction;
 }
 
-void compiler_form_chains(Compiler *compiler) {
+void compiler_fuse_arithmetic(KernelCompiler *compiler) {
     IrProgram *source = compiler->source;
     size_t count = source->code.count;
     Order order = {compiler,

@@ -12,7 +12,7 @@ bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform
     return can;
 }
 
-static void find_brackets(Compiler *compiler) {
+static void find_brackets(KernelCompiler *compiler) {
     const IrProgram *source = compiler->source;
     IrValue open[IR_MAX_NESTING + 1] = {0}, loops[IR_MAX_NESTING + 1] = {0};
     compiler->brackets = ARENA_NEW(&compiler->scratch, IrValue, source->code.count);
@@ -28,7 +28,7 @@ static void find_brackets(Compiler *compiler) {
     }
 }
 
-void compiler_find_uniforms(Compiler *compiler) {
+void compiler_find_uniforms(KernelCompiler *compiler) {
     const IrProgram *source = compiler->source;
     compiler->is_uniform = ARENA_NEW(&compiler->scratch, bool, source->code.count);
     for (IrValue value = 1; value < source->code.count; value++) {
@@ -42,19 +42,19 @@ void compiler_find_uniforms(Compiler *compiler) {
     compiler_find_batch_uniforms(compiler);
 }
 
-static uint32_t count_of(const Compiler *compiler, IrOp op) {
+static uint32_t count_of(const KernelCompiler *compiler, IrOp op) {
     uint32_t count = 0;
     for (IrValue value = 1; value < compiler->source->code.count; value++)
         count += ir_at(compiler->source, value)->op == op;
     return count;
 }
 
-static void place(const Compiler *compiler, IrValue value, uint32_t index) {
+static void place(const KernelCompiler *compiler, IrValue value, uint32_t index) {
     compiler_cell(compiler, value)->offset = index * (uint32_t)sizeof(uint32_t);
 }
 
-static void lay_out_constants(Compiler *compiler) {
-    Program *program = compiler->program;
+static void lay_out_constants(KernelCompiler *compiler) {
+    KernelProgram *program = compiler->program;
     uint32_t *constants = ARENA_NEW(&program->arena, uint32_t, count_of(compiler, IR_CONSTANT));
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         if (ir_at(compiler->source, value)->op != IR_CONSTANT) continue;
@@ -74,8 +74,8 @@ static int compare_reads(const void *first, const void *second) {
     return (a->buffer_and_word > b->buffer_and_word) - (a->buffer_and_word < b->buffer_and_word);
 }
 
-static void lay_out_copies(Compiler *compiler) {
-    Program *program = compiler->program;
+static void lay_out_copies(KernelCompiler *compiler) {
+    KernelProgram *program = compiler->program;
     uint32_t count = count_of(compiler, IR_UNIFORM);
     Read *reads = ARENA_NEW(&compiler->scratch, Read, count), *next = reads;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
@@ -98,44 +98,46 @@ static void lay_out_copies(Compiler *compiler) {
     program->copies = copies;
 }
 
-static bool is_step(const Compiler *compiler, IrValue value) {
+static bool is_draw_op(const KernelCompiler *compiler, IrValue value) {
     return compiler->is_uniform[value] && !compiler->is_by_batch[value] &&
            ir_at(compiler->source, value)->argument_count;
 }
 
-static void lay_out_steps(Compiler *compiler) {
-    Program *program = compiler->program;
+static void lay_out_draw_ops(KernelCompiler *compiler) {
+    KernelProgram *program = compiler->program;
     for (IrValue value = 1; value < compiler->source->code.count; value++)
-        program->step_count += is_step(compiler, value);
-    UniformStep *step = ARENA_NEW(&program->arena, UniformStep, program->step_count);
-    program->steps = step;
+        program->draw_op_count += is_draw_op(compiler, value);
+    DrawUniformOp *operation = ARENA_NEW(&program->arena, DrawUniformOp, program->draw_op_count);
+    program->draw_ops = operation;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
-        if (!is_step(compiler, value)) continue;
+        if (!is_draw_op(compiler, value)) continue;
         const IrInstruction *instruction = ir_at(compiler->source, value);
-        *step = (UniformStep){instruction->op, instruction->flags, {0, instruction->imm[0], instruction->imm[1]}};
+        *operation =
+            (DrawUniformOp){instruction->op, instruction->flags, {0, instruction->imm[0], instruction->imm[1]}};
         for (uint32_t i = 0; i < instruction->argument_count; i++)
-            step->operands[i] = compiler_cell(compiler, instruction->arguments[i])->offset / (uint32_t)sizeof(uint32_t);
-        step++;
+            operation->operands[i] =
+                compiler_cell(compiler, instruction->arguments[i])->offset / (uint32_t)sizeof(uint32_t);
+        operation++;
         place(compiler, value, program->uniform_count++);
     }
 }
 
 /* A counter lives in the place of the store that starts it. */
-static void lay_out_batch_steps(Compiler *compiler) {
-    Program *program = compiler->program;
+static void lay_out_batch_ops(KernelCompiler *compiler) {
+    KernelProgram *program = compiler->program;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         const IrInstruction *instruction = ir_at(compiler->source, value);
         if (!compiler->is_by_batch[value] || instruction->op == IR_EXTRACT) continue;
-        compiler->batch_step_count++;
+        compiler->batch_op_count++;
         for (uint32_t i = 0; i < (ir_has_trait(instruction, IR_TUPLE) ? 4 : 1); i++)
             compiler->cells[4 * value + i].offset =
                 (program->uniform_count + compiler->batch_word_count++) * (uint32_t)sizeof(uint32_t);
     }
 }
 
-void compiler_lay_out_uniforms(Compiler *compiler) {
+void compiler_lay_out_uniforms(KernelCompiler *compiler) {
     lay_out_constants(compiler);
     lay_out_copies(compiler);
-    lay_out_steps(compiler);
-    lay_out_batch_steps(compiler);
+    lay_out_draw_ops(compiler);
+    lay_out_batch_ops(compiler);
 }

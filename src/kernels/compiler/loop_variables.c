@@ -15,7 +15,7 @@ typedef struct {
     IrValue latest_break;
 } Survey;
 
-static void survey_program(const Survey *survey, const Compiler *compiler) {
+static void survey_program(const Survey *survey, const KernelCompiler *compiler) {
     IrValue loops[IR_MAX_NESTING + 1] = {0};
     for (IrValue value = 1, depth = 0; value < compiler->source->code.count; value++) {
         const IrInstruction *instruction = ir_at(compiler->source, value);
@@ -38,13 +38,14 @@ static void survey_program(const Survey *survey, const Compiler *compiler) {
 }
 
 /* Only this loop reads the variable, and inside another loop it starts afresh each time. */
-static bool is_loops_own(const Compiler *compiler, const Survey *survey, const Accesses *accesses, IrValue loop) {
+static bool is_loops_own(const KernelCompiler *compiler, const Survey *survey, const Accesses *accesses, IrValue loop) {
     bool starts_afresh = !survey->is_nested[loop] ||
                          (accesses->store && compiler->brackets[accesses->store] == compiler->brackets[loop]);
     return starts_afresh && accesses->first_load > loop && accesses->last_load == accesses->load;
 }
 
-static bool can_overwrite(const Compiler *compiler, const Survey *survey, const Accesses *accesses, IrValue store) {
+static bool can_overwrite(const KernelCompiler *compiler, const Survey *survey, const Accesses *accesses,
+                          IrValue store) {
     IrValue loop = compiler->brackets[store], end = compiler->plain_loop_ends[loop],
             next = ir_at(compiler->source, store)->arguments[0];
     bool is_only_store =
@@ -55,7 +56,7 @@ static bool can_overwrite(const Compiler *compiler, const Survey *survey, const 
     return (survey->is_whole[loop] && survey->latest_break < next) || is_loops_own(compiler, survey, accesses, loop);
 }
 
-void compiler_merge_loop_stores(Compiler *compiler) {
+void compiler_merge_loop_stores(KernelCompiler *compiler) {
     IrProgram *source = compiler->source;
     compiler->overwrites = ARENA_NEW(&compiler->scratch, IrVariable, source->code.count);
     Survey survey = {.is_nested = ARENA_NEW(&compiler->scratch, bool, source->code.count),

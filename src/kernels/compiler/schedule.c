@@ -3,19 +3,19 @@
 #include "kernels/compiler/compiler.h"
 
 typedef struct {
-    uint32_t first_stage;
+    uint32_t first_step;
     uint32_t
         skippers; /* The last stage that skips to this bracket's end; each one's CONTROL_SKIP names the one before. */
     bool is_loop;
 } Bracket;
 
 typedef struct {
-    Compiler *compiler;
-    const StageForm *forms[STAGE_OP_COUNT]; /* The first of each operation's, which stand together. */
-    Stage *stages;
-    uint32_t stage_count;
-    Stage *chain; /* Its first link, if the last stage is one. */
-    IrValue held; /* What that last link gave. */
+    KernelCompiler *compiler;
+    const KernelVariant *variants[KERNEL_OP_COUNT]; /* The first of each operation's, which stand together. */
+    KernelStep *steps;
+    uint32_t step_count;
+    KernelStep *fused_run; /* Its first link, if the last stage is one. */
+    IrValue held;          /* What that last link gave. */
     uint32_t *free_offsets, free_count;
     uint32_t *first_to_free; /* By value: a cell whose last use that is. */
     IrValue *next_store;     /* By LOAD. */
@@ -23,19 +23,19 @@ typedef struct {
     Bracket brackets[IR_MAX_NESTING + 1];
     uint32_t depth;
     UnitUse *units;
-    BatchStep *next_step;
-    Stage *steps; /* The stage that takes the latest, if more may join it. */
+    BatchUniformOp *next_batch_op;
+    KernelStep *batch_step; /* The stage that takes the latest, if more may join it. */
 } Scheduler;
 
-static void index_forms(Scheduler *scheduler, const StageForm *const *form_lists) {
-    for (; *form_lists; form_lists++)
-        for (const StageForm *form = *form_lists; form->run; form++)
-            if (!scheduler->forms[form->op]) scheduler->forms[form->op] = form;
+static void index_variants(Scheduler *scheduler, const KernelVariant *const *variant_lists) {
+    for (; *variant_lists; variant_lists++)
+        for (const KernelVariant *variant = *variant_lists; variant->run; variant++)
+            if (!scheduler->variants[variant->op]) scheduler->variants[variant->op] = variant;
 }
 
 /* A value that a loop reads, but does not make, must last until the loop's end. */
 static void find_last_uses(const Scheduler *scheduler) {
-    Compiler *compiler = scheduler->compiler;
+    KernelCompiler *compiler = scheduler->compiler;
     const IrProgram *source = compiler->source;
     IrValue starts[IR_MAX_NESTING], ends[IR_MAX_NESTING];
     uint32_t loops = 0;
@@ -56,7 +56,7 @@ static void find_last_uses(const Scheduler *scheduler) {
 }
 
 static uint32_t new_registers(const Scheduler *scheduler, uint64_t count) {
-    Program *program = scheduler->compiler->program;
+    KernelProgram *program = scheduler->compiler->program;
     if (count > MAX_REGISTERS - program->register_count)
         compiler_fail(scheduler->compiler, "the shader needs more than 65536 values at once");
     program->register_count += (uint32_t)count;
@@ -90,23 +90,23 @@ static void free_dead_cells(Scheduler *scheduler, IrValue value) {
     scheduler->first_to_free[value] = 0;
 }
 
-static Stage *add_stage(Scheduler *scheduler, const StageForm *form) {
-    if (!form) compiler_fail(scheduler->compiler, "the shader uses an operation that the renderer lacks");
-    Stage *stage = &scheduler->stages[scheduler->stage_count++];
-    stage->run = form->run;
+static KernelStep *add_step(Scheduler *scheduler, const KernelVariant *variant) {
+    if (!variant) compiler_fail(scheduler->compiler, "the shader uses an operation that the renderer lacks");
+    KernelStep *step = &scheduler->steps[scheduler->step_count++];
+    step->run = variant->run;
     scheduler->held = 0;
-    scheduler->chain = !form->held_operands ? NULL : scheduler->chain ? scheduler->chain : stage;
-    if (!scheduler->chain) return stage;
-    scheduler->chain->imm[LINK_COUNT]++;
-    stage->imm[LINK_ENTRY] = 2 * form->link;
-    if (stage != scheduler->chain) stage[-1].imm[LINK_NEXT] = stage->imm[LINK_ENTRY];
-    return stage;
+    scheduler->fused_run = !variant->held_operands ? NULL : scheduler->fused_run ? scheduler->fused_run : step;
+    if (!scheduler->fused_run) return step;
+    scheduler->fused_run->imm[FUSED_COUNT]++;
+    step->imm[FUSED_ENTRY] = 2 * variant->link;
+    if (step != scheduler->fused_run) step[-1].imm[FUSED_NEXT] = step->imm[FUSED_ENTRY];
+    return step;
 }
 
 static uint32_t add_cleared_registers(Scheduler *scheduler, uint64_t count) {
-    Stage *stage = add_stage(scheduler, scheduler->forms[STAGE_CLEAR]);
-    stage->imm[0] = (uint32_t)count;
-    return stage->result = new_registers(scheduler, count);
+    KernelStep *step = add_step(scheduler, scheduler->variants[KERNEL_CLEAR]);
+    step->imm[0] = (uint32_t)count;
+    return step->result = new_registers(scheduler, count);
 }
 
 /* Each component of an array that is used has registers of its own. */
@@ -115,8 +115,8 @@ static uint32_t *array_offset(const Scheduler *scheduler, const IrInstruction *a
 }
 
 /* Variables and arrays keep their registers throughout. They are cleared unless a store comes first for all lanes. */
-static void place_variables(Scheduler *scheduler) {
-    Compiler *compiler = scheduler->compiler;
+static void allocate_variables(Scheduler *scheduler) {
+    KernelCompiler *compiler = scheduler->compiler;
     const IrProgram *source = compiler->source;
     scheduler->variable_offsets = ARENA_NEW(&compiler->scratch, uint32_t, source->variable_count);
     scheduler->array_offsets = ARENA_NEW(&compiler->scratch, uint32_t, 4 * source->array_lengths.count);
@@ -141,7 +141,7 @@ static void place_variables(Scheduler *scheduler) {
 }
 
 /* A bit for each argument that is the value. */
-static uint32_t places_of(const IrInstruction *instruction, IrValue value) {
+static uint32_t argument_mask(const IrInstruction *instruction, IrValue value) {
     uint32_t places = 0;
     for (uint32_t i = 0; value && i < instruction->argument_count; i++)
         places |= (uint32_t)(instruction->arguments[i] == value) << i;
@@ -149,7 +149,7 @@ static uint32_t places_of(const IrInstruction *instruction, IrValue value) {
 }
 
 /* Prefers a form that takes uniforms as they are, and then one that continues the chain. */
-static const StageForm *choose_form(const Scheduler *scheduler, const IrInstruction *instruction) {
+static const KernelVariant *choose_variant(const Scheduler *scheduler, const IrInstruction *instruction) {
     const bool *is_uniform = scheduler->compiler->is_uniform;
     IrValue *arguments = instruction->arguments;
     if (ir_has_trait(instruction, IR_COMMUTATIVE) && (is_uniform[arguments[0]] || arguments[1] == scheduler->held)) {
@@ -157,53 +157,56 @@ static const StageForm *choose_form(const Scheduler *scheduler, const IrInstruct
         arguments[0] = arguments[1];
         arguments[1] = first;
     }
-    uint32_t uniforms = 0, held = places_of(instruction, scheduler->held);
+    uint32_t uniforms = 0, held = argument_mask(instruction, scheduler->held);
     for (uint32_t i = 0; i < instruction->argument_count; i++) uniforms |= (uint32_t)is_uniform[arguments[i]] << i;
-    const StageForm *best = NULL, *form = scheduler->forms[instruction->op];
-    for (int best_score = -1; form && form->run && form->op == instruction->op; form++) {
-        uint32_t taken = form->held_operands;
-        if ((form->uniform_operands & ~uniforms) || form->zero_wins != (bool)(instruction->flags & IR_ZERO_WINS) ||
-            (taken && (taken & ~places_of(instruction, arguments[__builtin_ctz(taken)]))))
+    const KernelVariant *best = NULL, *variant = scheduler->variants[instruction->op];
+    for (int best_score = -1; variant && variant->run && variant->op == instruction->op; variant++) {
+        uint32_t taken = variant->held_operands;
+        if ((variant->uniform_operands & ~uniforms) ||
+            variant->zero_wins != (bool)(instruction->flags & IR_ZERO_WINS) ||
+            (taken && (taken & ~argument_mask(instruction, arguments[__builtin_ctz(taken)]))))
             continue;
-        int score = 8 * __builtin_popcount(form->uniform_operands) + (taken & held ? 4 : 0) + __builtin_popcount(taken);
-        if (score > best_score) best = form, best_score = score;
+        int score =
+            8 * __builtin_popcount(variant->uniform_operands) + (taken & held ? 4 : 0) + __builtin_popcount(taken);
+        if (score > best_score) best = variant, best_score = score;
     }
     return best;
 }
 
 /* Tells a link where its held operand is. The link before need not store a result that is used only so. */
-static void hold_operand(const Scheduler *scheduler, IrValue value, const StageForm *form, Stage *stage, IrValue held) {
-    const Compiler *compiler = scheduler->compiler;
-    uint32_t places = places_of(ir_at(compiler->source, value), held);
-    if (!(places & form->held_operands)) {
-        stage->imm[LINK_HELD] = stage->operands[__builtin_ctz(form->held_operands)];
-        stage->imm[LINK_ENTRY]++;
-        if (stage != scheduler->chain) stage[-1].imm[LINK_NEXT]++;
+static void hold_operand(const Scheduler *scheduler, IrValue value, const KernelVariant *variant, KernelStep *step,
+                         IrValue held) {
+    const KernelCompiler *compiler = scheduler->compiler;
+    uint32_t places = argument_mask(ir_at(compiler->source, value), held);
+    if (!(places & variant->held_operands)) {
+        step->imm[FUSED_HELD] = step->operands[__builtin_ctz(variant->held_operands)];
+        step->imm[FUSED_ENTRY]++;
+        if (step != scheduler->fused_run) step[-1].imm[FUSED_NEXT]++;
     }
-    if (places == form->held_operands && compiler_cell(compiler, held)->last_use == value &&
+    if (places == variant->held_operands && compiler_cell(compiler, held)->last_use == value &&
         !compiler->overwrites[held])
-        stage[-1].result = 0;
+        step[-1].result = 0;
 }
 
-static bool is_constant_zero(const Compiler *compiler, IrValue value) {
+static bool is_constant_zero(const KernelCompiler *compiler, IrValue value) {
     return ir_at(compiler->source, value)->op == IR_CONSTANT && !ir_at(compiler->source, value)->imm[0];
 }
 
 /* A uniform that the form cannot take is spread over a register first. Returns a bit for each such operand. */
-static uint32_t find_operands(Scheduler *scheduler, const IrInstruction *instruction, const StageForm *form,
+static uint32_t find_operands(Scheduler *scheduler, const IrInstruction *instruction, const KernelVariant *variant,
                               uint32_t *operands) {
-    const Compiler *compiler = scheduler->compiler;
+    const KernelCompiler *compiler = scheduler->compiler;
     uint32_t spread = 0;
-    for (uint32_t i = 0; form && i < instruction->argument_count; i++) {
+    for (uint32_t i = 0; variant && i < instruction->argument_count; i++) {
         IrValue argument = instruction->arguments[i];
         operands[i] = argument ? compiler_cell(compiler, argument)->offset : 0;
-        if (!compiler->is_uniform[argument] || (form->uniform_operands >> i & 1)) continue;
+        if (!compiler->is_uniform[argument] || (variant->uniform_operands >> i & 1)) continue;
         /* In a variadic operation, register 0 would mean that the operand is absent. */
         if (is_constant_zero(compiler, argument) && ir_ops[instruction->op].argument_count != IR_VARIADIC) {
             operands[i] = 0;
             continue;
         }
-        Stage *splat = add_stage(scheduler, scheduler->forms[STAGE_SPLAT]);
+        KernelStep *splat = add_step(scheduler, scheduler->variants[KERNEL_SPLAT]);
         splat->operands[0] = operands[i];
         splat->result = operands[i] = take_register(scheduler);
         spread |= 1u << i;
@@ -212,7 +215,7 @@ static uint32_t find_operands(Scheduler *scheduler, const IrInstruction *instruc
 }
 
 static uint32_t find_unit(const Scheduler *scheduler, uint32_t texture, uint32_t sampler) {
-    Program *program = scheduler->compiler->program;
+    KernelProgram *program = scheduler->compiler->program;
     for (uint32_t unit = 0; unit < program->unit_count; unit++)
         if (scheduler->units[unit].texture == texture && scheduler->units[unit].sampler == sampler) return unit;
     if (program->unit_count == MAX_TEXTURE_UNITS || texture > UINT8_MAX || sampler > UINT8_MAX)
@@ -221,16 +224,16 @@ static uint32_t find_unit(const Scheduler *scheduler, uint32_t texture, uint32_t
     return program->unit_count++;
 }
 
-static void link_control(Scheduler *scheduler, IrOp op, Stage *stage) {
-    uint32_t index = (uint32_t)(stage - scheduler->stages);
+static void link_control(Scheduler *scheduler, IrOp op, KernelStep *step) {
+    uint32_t index = (uint32_t)(step - scheduler->steps);
     Bracket *bracket = &scheduler->brackets[scheduler->depth];
     if (op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP) {
         while (bracket->skippers) {
-            uint32_t skipper = bracket->skippers - 1, *skip = &scheduler->stages[skipper].imm[CONTROL_SKIP];
+            uint32_t skipper = bracket->skippers - 1, *skip = &scheduler->steps[skipper].imm[CONTROL_SKIP];
             bracket->skippers = *skip;
             *skip = index - skipper;
         }
-        stage->imm[CONTROL_BACK] = index - bracket->first_stage;
+        step->imm[CONTROL_BACK] = index - bracket->first_step;
         scheduler->depth--;
     }
     uint32_t target = scheduler->depth;
@@ -238,28 +241,28 @@ static void link_control(Scheduler *scheduler, IrOp op, Stage *stage) {
         while (!scheduler->brackets[target--].is_loop) {
         }
     } else if (op == IR_IF || op == IR_ELSE || op == IR_LOOP) {
-        scheduler->brackets[++scheduler->depth] = (Bracket){.first_stage = index, .is_loop = op == IR_LOOP};
+        scheduler->brackets[++scheduler->depth] = (Bracket){.first_step = index, .is_loop = op == IR_LOOP};
     }
     bracket = &scheduler->brackets[scheduler->depth];
-    stage->imm[CONTROL_DEPTH] = target;
-    stage->imm[CONTROL_SKIP] = scheduler->depth ? bracket->skippers : 1;
+    step->imm[CONTROL_DEPTH] = target;
+    step->imm[CONTROL_SKIP] = scheduler->depth ? bracket->skippers : 1;
     if (scheduler->depth) bracket->skippers = index + 1;
 }
 
 /* Turns the names in an instruction's immediates into what its stage needs. */
-static void resolve_names(Scheduler *scheduler, const IrInstruction *instruction, Stage *stage) {
-    const Compiler *compiler = scheduler->compiler;
+static void resolve_names(Scheduler *scheduler, const IrInstruction *instruction, KernelStep *step) {
+    const KernelCompiler *compiler = scheduler->compiler;
     uint32_t name = instruction->imm[0];
     switch (instruction->op) {
-    case IR_LOAD: stage->operands[0] = scheduler->variable_offsets[name]; break;
-    case IR_STORE: stage->result = scheduler->variable_offsets[name]; break;
+    case IR_LOAD: step->operands[0] = scheduler->variable_offsets[name]; break;
+    case IR_STORE: step->result = scheduler->variable_offsets[name]; break;
     case IR_ARRAY_LOAD:
     case IR_ARRAY_STORE:
-        stage->imm[0] = *array_offset(scheduler, instruction);
-        stage->imm[1] = compiler->source->array_lengths.items[name];
+        step->imm[0] = *array_offset(scheduler, instruction);
+        step->imm[1] = compiler->source->array_lengths.items[name];
         break;
     case IR_UNIFORM_ROW: compiler->program->indexed_buffers |= 1u << name; break;
-    case IR_SAMPLE: stage->imm[0] = find_unit(scheduler, name, instruction->imm[1]); break;
+    case IR_SAMPLE: step->imm[0] = find_unit(scheduler, name, instruction->imm[1]); break;
     case IR_SIZE:
     case IR_READ:
     case IR_MEMORY_LOAD:
@@ -267,86 +270,86 @@ static void resolve_names(Scheduler *scheduler, const IrInstruction *instruction
     case IR_ATOMIC:
     case IR_COUNTER:
         if (instruction->imm[1] == IR_GROUP_SHARED) break;
-        stage->imm[0] =
-            find_unit(scheduler, name, instruction->imm[1] == IR_READ_ONLY ? UNIT_UNSAMPLED : UNIT_WRITABLE);
+        step->imm[0] = find_unit(scheduler, name, instruction->imm[1] == IR_READ_ONLY ? UNIT_UNSAMPLED : UNIT_UAV);
         break;
     default:
-        if (ir_has_trait(instruction, IR_CONTROL)) link_control(scheduler, instruction->op, stage);
+        if (ir_has_trait(instruction, IR_CONTROL)) link_control(scheduler, instruction->op, step);
     }
 }
 
-static void add_wide_operands(Scheduler *scheduler, IrValue value, Stage *stage, const uint32_t *operands) {
-    const Compiler *compiler = scheduler->compiler;
+static void add_wide_operands(Scheduler *scheduler, IrValue value, KernelStep *step, const uint32_t *operands) {
+    const KernelCompiler *compiler = scheduler->compiler;
     const IrInstruction *instruction = ir_at(compiler->source, value);
-    WideStage *wide = ARENA_NEW(&compiler->program->arena, WideStage, 1);
+    WideOperands *wide = ARENA_NEW(&compiler->program->arena, WideOperands, 1);
     memcpy(wide->operands, operands, instruction->argument_count * sizeof *operands);
     for (uint32_t i = 0; i < 4 && ir_has_trait(instruction, IR_TUPLE); i++)
         if (compiler->cells[4 * value + i].last_use) wide->results[i] = define(scheduler, value, i);
-    stage->wide = wide;
+    step->wide = wide;
 }
 
 static void add_instruction(Scheduler *scheduler, IrValue value) {
-    const Compiler *compiler = scheduler->compiler;
+    const KernelCompiler *compiler = scheduler->compiler;
     const IrInstruction *instruction = ir_at(compiler->source, value);
     uint32_t operands[IR_MAX_ARGUMENTS];
-    const StageForm *form = choose_form(scheduler, instruction);
-    uint32_t spread = find_operands(scheduler, instruction, form, operands);
+    const KernelVariant *variant = choose_variant(scheduler, instruction);
+    uint32_t spread = find_operands(scheduler, instruction, variant, operands);
     IrValue held = scheduler->held;
-    if (compiler_is_conditional(instruction) && !form->uniform_operands) {
-        Stage *test = add_stage(scheduler, scheduler->forms[STAGE_TEST]);
+    if (compiler_is_conditional(instruction) && !variant->uniform_operands) {
+        KernelStep *test = add_step(scheduler, scheduler->variants[KERNEL_TEST]);
         test->operands[0] = operands[0];
-        hold_operand(scheduler, value, scheduler->forms[STAGE_TEST], test, held);
+        hold_operand(scheduler, value, scheduler->variants[KERNEL_TEST], test, held);
     }
-    Stage *stage = add_stage(scheduler, form);
-    if (!form->held_operands) memcpy(stage->imm, instruction->imm, sizeof stage->imm);
-    if (compiler_is_conditional(instruction)) stage->imm[CONTROL_IS_UNIFORM] = form->uniform_operands;
+    KernelStep *step = add_step(scheduler, variant);
+    if (!variant->held_operands) memcpy(step->imm, instruction->imm, sizeof step->imm);
+    if (compiler_is_conditional(instruction)) step->imm[CONTROL_IS_UNIFORM] = variant->uniform_operands;
     if (ir_has_trait(instruction, IR_TUPLE) || ir_ops[instruction->op].argument_count == IR_VARIADIC) {
-        add_wide_operands(scheduler, value, stage, operands);
+        add_wide_operands(scheduler, value, step, operands);
     } else {
-        memcpy(stage->operands, operands, instruction->argument_count * sizeof *operands);
+        memcpy(step->operands, operands, instruction->argument_count * sizeof *operands);
         /* These read each vector before they write it, so the result may take an operand's register. */
         free_dead_cells(scheduler, value);
     }
     bool is_unwanted = instruction->op == IR_ATOMIC && !compiler_cell(compiler, value)->last_use;
-    if (!ir_has_trait(instruction, IR_NO_VALUE | IR_TUPLE) && !is_unwanted) stage->result = define(scheduler, value, 0);
+    if (!ir_has_trait(instruction, IR_NO_VALUE | IR_TUPLE) && !is_unwanted) step->result = define(scheduler, value, 0);
     FOR_EACH_BIT (i, spread) give_back(scheduler, operands[i]);
-    resolve_names(scheduler, instruction, stage);
-    if (!form->held_operands) return;
-    hold_operand(scheduler, value, form, stage, held);
+    resolve_names(scheduler, instruction, step);
+    if (!variant->held_operands) return;
+    hold_operand(scheduler, value, variant, step, held);
     scheduler->held = value;
 }
 
-static uint32_t uniform_index(const Compiler *compiler, IrValue value) {
+static uint32_t uniform_index(const KernelCompiler *compiler, IrValue value) {
     return value ? compiler_cell(compiler, value)->offset / (uint32_t)sizeof(uint32_t) : 0;
 }
 
 /* Steps move up to join those before them, so that they do not break chains. */
-static void add_batch_step(Scheduler *scheduler, IrValue value) {
-    const Compiler *compiler = scheduler->compiler;
+static void add_batch_op(Scheduler *scheduler, IrValue value) {
+    const KernelCompiler *compiler = scheduler->compiler;
     const IrInstruction *instruction = ir_at(compiler->source, value);
-    if (!scheduler->steps) {
-        scheduler->steps = add_stage(scheduler, scheduler->forms[STAGE_STEPS]);
-        scheduler->steps->steps = scheduler->next_step;
+    if (!scheduler->batch_step) {
+        scheduler->batch_step = add_step(scheduler, scheduler->variants[KERNEL_BATCH_OPS]);
+        scheduler->batch_step->batch_ops = scheduler->next_batch_op;
     }
-    scheduler->steps->imm[0]++;
-    Stage names = {.imm = {instruction->imm[0]}};
+    scheduler->batch_step->imm[0]++;
+    KernelStep names = {.imm = {instruction->imm[0]}};
     resolve_names(scheduler, instruction, &names);
-    BatchStep *step = scheduler->next_step++;
-    *step = (BatchStep){instruction->op,
-                        instruction->flags,
-                        uniform_index(compiler, instruction->op == IR_STORE ? compiler->counters[value] : value),
-                        {uniform_index(compiler, compiler->counters[value])},
-                        {names.imm[0], instruction->imm[1], instruction->imm[2]}};
-    for (uint32_t i = 0; i < MIN(instruction->argument_count, COUNT_OF(step->operands)); i++)
-        step->operands[i] = uniform_index(compiler, instruction->arguments[i]);
+    BatchUniformOp *operation = scheduler->next_batch_op++;
+    *operation =
+        (BatchUniformOp){instruction->op,
+                         instruction->flags,
+                         uniform_index(compiler, instruction->op == IR_STORE ? compiler->counters[value] : value),
+                         {uniform_index(compiler, compiler->counters[value])},
+                         {names.imm[0], instruction->imm[1], instruction->imm[2]}};
+    for (uint32_t i = 0; i < MIN(instruction->argument_count, COUNT_OF(operation->operands)); i++)
+        operation->operands[i] = uniform_index(compiler, instruction->arguments[i]);
 }
 
-static void make_room_for_batch_steps(Scheduler *scheduler) {
-    const Compiler *compiler = scheduler->compiler;
-    if (!compiler->batch_step_count) return;
+static void make_room_for_batch_ops(Scheduler *scheduler) {
+    const KernelCompiler *compiler = scheduler->compiler;
+    if (!compiler->batch_op_count) return;
     uint64_t size = ((uint64_t)compiler->program->uniform_count + compiler->batch_word_count) * sizeof(uint32_t);
-    scheduler->next_step = ARENA_NEW(&compiler->program->arena, BatchStep, compiler->batch_step_count);
-    add_stage(scheduler, scheduler->forms[STAGE_COPY_UNIFORMS])->result =
+    scheduler->next_batch_op = ARENA_NEW(&compiler->program->arena, BatchUniformOp, compiler->batch_op_count);
+    add_step(scheduler, scheduler->variants[KERNEL_COPY_UNIFORMS])->result =
         new_registers(scheduler, DIVIDE_UP(size, REGISTER_STRIDE));
 }
 
@@ -360,8 +363,8 @@ static bool share_variable(const Scheduler *scheduler, IrValue value) {
     return true;
 }
 
-static size_t most_stages(const Compiler *compiler) {
-    size_t count = 2 + compiler->batch_step_count;
+static size_t most_steps(const KernelCompiler *compiler) {
+    size_t count = 2 + compiler->batch_op_count;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         const IrInstruction *instruction = ir_at(compiler->source, value);
         count += instruction->op == IR_NOP ? 0 : 2;
@@ -371,11 +374,11 @@ static size_t most_stages(const Compiler *compiler) {
     return count;
 }
 
-void compiler_schedule(Compiler *compiler, const StageForm *const *form_lists) {
-    Program *program = compiler->program;
+void compiler_schedule(KernelCompiler *compiler, const KernelVariant *const *variant_lists) {
+    KernelProgram *program = compiler->program;
     size_t count = compiler->source->code.count;
     Scheduler scheduler = {.compiler = compiler,
-                           .stages = ARENA_NEW(&compiler->scratch, Stage, most_stages(compiler)),
+                           .steps = ARENA_NEW(&compiler->scratch, KernelStep, most_steps(compiler)),
                            .free_offsets = ARENA_NEW(&compiler->scratch, uint32_t, 4 * count + IR_MAX_ARGUMENTS),
                            .first_to_free = ARENA_NEW(&compiler->scratch, uint32_t, count),
                            .next_store = ARENA_NEW(&compiler->scratch, IrValue, count),
@@ -383,20 +386,20 @@ void compiler_schedule(Compiler *compiler, const StageForm *const *form_lists) {
     program->units = scheduler.units;
     program->register_count = 1;
     program->shades_pixels = compiler->source->stage == IR_PIXEL;
-    index_forms(&scheduler, form_lists);
+    index_variants(&scheduler, variant_lists);
     find_last_uses(&scheduler);
-    make_room_for_batch_steps(&scheduler);
-    place_variables(&scheduler);
+    make_room_for_batch_ops(&scheduler);
+    allocate_variables(&scheduler);
     for (IrValue value = 1; value < count; value++) {
         IrOp op = ir_at(compiler->source, value)->op;
-        if (ir_has_trait(ir_at(compiler->source, value), IR_CONTROL | IR_EFFECT)) scheduler.steps = NULL;
-        if (op != IR_EXTRACT && compiler->is_by_batch[value]) add_batch_step(&scheduler, value);
+        if (ir_has_trait(ir_at(compiler->source, value), IR_CONTROL | IR_EFFECT)) scheduler.batch_step = NULL;
+        if (op != IR_EXTRACT && compiler->is_by_batch[value]) add_batch_op(&scheduler, value);
         if (op != IR_NOP && op != IR_EXTRACT && !compiler->is_uniform[value] && !share_variable(&scheduler, value))
             add_instruction(&scheduler, value);
         free_dead_cells(&scheduler, value);
     }
-    add_stage(&scheduler, scheduler.forms[STAGE_END]);
-    size_t size = scheduler.stage_count * sizeof(Stage);
-    program->stages = memcpy(arena_allocate_raw(&program->arena, size, CACHE_LINE), scheduler.stages, size);
-    program->stage_count = scheduler.stage_count;
+    add_step(&scheduler, scheduler.variants[KERNEL_END]);
+    size_t size = scheduler.step_count * sizeof(KernelStep);
+    program->steps = memcpy(arena_allocate_raw(&program->arena, size, CACHE_LINE), scheduler.steps, size);
+    program->step_count = scheduler.step_count;
 }

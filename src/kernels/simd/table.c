@@ -1,13 +1,16 @@
 #include "kernels/simd/kernel.h"
 
-static const StageForm *const form_lists[] = {
-    PER_ISA(arithmetic_forms),    PER_ISA(control_forms), PER_ISA(data_forms),   PER_ISA(vertex_forms),
-    PER_ISA(interpolation_forms), PER_ISA(output_forms),  PER_ISA(sample_forms), PER_ISA(read_forms),
-    PER_ISA(write_forms),         PER_ISA(lane_forms),    PER_ISA(spot_forms),   PER_ISA(shared_forms),
-    PER_ISA(double_forms),        PER_ISA(step_forms),    PER_ISA(array_forms),  NULL};
+static const KernelVariant *const variant_lists[] = {PER_ISA(arithmetic_variants),     PER_ISA(control_variants),
+                                                     PER_ISA(data_variants),           PER_ISA(vertex_variants),
+                                                     PER_ISA(interpolation_variants),  PER_ISA(output_variants),
+                                                     PER_ISA(sample_variants),         PER_ISA(read_variants),
+                                                     PER_ISA(write_variants),          PER_ISA(thread_group_variants),
+                                                     PER_ISA(interpolate_at_variants), PER_ISA(shared_variants),
+                                                     PER_ISA(double_variants),         PER_ISA(batch_uniform_variants),
+                                                     PER_ISA(array_variants),          NULL};
 
-const Kernels PER_ISA(kernels) = {
-    .form_lists = form_lists,
+const KernelTable PER_ISA(kernels) = {
+    .variant_lists = variant_lists,
     .assemble = PER_ISA(assemble),
     .shade_vertices = PER_ISA(shade_vertices),
     .bin = PER_ISA(bin),

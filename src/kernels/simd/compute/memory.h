@@ -11,27 +11,27 @@ typedef struct {
     VUint room[VECTORS]; /* The bytes that belong to the address. */
 } Addresses;
 
-ALWAYS_INLINE const TextureUnit *unit_of(const Stage *stage, const Machine *machine) {
-    return stage->imm[1] == IR_GROUP_SHARED ? &machine->scratch->buffers[stage->imm[0]]
-                                            : &machine->bound->units[stage->imm[0]];
+ALWAYS_INLINE const TextureUnit *unit_of(const KernelStep *step, const Executor *executor) {
+    return step->imm[1] == IR_GROUP_SHARED ? &executor->scratch->buffers[step->imm[0]]
+                                           : &executor->bound->units[step->imm[0]];
 }
 
 typedef struct {
     VUint offset, room;
-} BufferPlace;
+} BufferAddress;
 
-ALWAYS_INLINE BufferPlace place_in_raw(uint32_t count, uint32_t stride, VUint address) {
+ALWAYS_INLINE BufferAddress address_in_raw(uint32_t count, uint32_t stride, VUint address) {
     uint32_t size = count * stride & ~3u;
     VUint offset = address & ~3u, is_inside = (VUint)(offset < size);
-    return (BufferPlace){offset & is_inside, (size - offset) & is_inside};
+    return (BufferAddress){offset & is_inside, (size - offset) & is_inside};
 }
 
-ALWAYS_INLINE BufferPlace place_in_element(uint32_t count, uint32_t stride, VUint element, VUint address) {
+ALWAYS_INLINE BufferAddress address_in_element(uint32_t count, uint32_t stride, VUint element, VUint address) {
     VUint within = address & ~3u, is_inside = (VUint)((element < count) & (within < stride));
-    return (BufferPlace){(element * stride + within) & is_inside, (stride - within) & is_inside};
+    return (BufferAddress){(element * stride + within) & is_inside, (stride - within) & is_inside};
 }
 
-ALWAYS_INLINE bool has_format(const Stage *stage) { return stage->imm[2] < IR_RAW_BUFFER; }
+ALWAYS_INLINE bool has_format(const KernelStep *step) { return step->imm[2] < IR_RAW_BUFFER; }
 
 ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {
     return unit->has_byte_channels && !unit->srgb &&
@@ -57,5 +57,5 @@ MAY_RACE ALWAYS_INLINE VUint load_word(const uint8_t *bytes, const VUint *offset
     return v_join(quads);
 }
 
-KERNEL_ABI void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine,
+KERNEL_ABI void PER_ISA(find_addresses)(Addresses *addresses, const KernelStep *step, const Executor *executor,
                                         const TextureUnit *unit);

@@ -15,8 +15,8 @@ static const Shape shapes[IR_DIMENSION_COUNT] = {
     [IR_TEXTURE_3D] = {3, false, false},
 };
 
-ALWAYS_INLINE const VUint *operand(const Stage *stage, const Machine *machine, uint32_t which) {
-    return words_at(machine, stage->wide->operands[which]);
+ALWAYS_INLINE const VUint *operand(const KernelStep *step, const Executor *executor, uint32_t which) {
+    return words_at(executor, step->wide->operands[which]);
 }
 
 ALWAYS_INLINE VUint by_level(const int32_t *table, VUint level) { return (VUint)v_lookup(table, (VInt)level); }
@@ -26,13 +26,13 @@ ALWAYS_INLINE VUint extent_along(const TextureUnit *unit, uint32_t axis, VUint l
     return axis == 2 ? v_umin(extent, v_uint(unit->slice_count)) : extent;
 }
 
-static void find_texels(Addresses *addresses, const Stage *stage, const Machine *machine, const TextureUnit *unit,
+static void find_texels(Addresses *addresses, const KernelStep *step, const Executor *executor, const TextureUnit *unit,
                         Shape shape) {
     const TextureLayout *layout = unit->layout;
-    const VUint *across = operand(stage, machine, 0), *down = operand(stage, machine, 1);
-    const VUint *levels = operand(stage, machine, IR_MEMORY_LEVEL), *layers = operand(stage, machine, shape.axes);
-    const VUint *slices = shape.has_samples ? levels : operand(stage, machine, 2);
-    FOR_EACH_BIT (vector, machine->vectors) {
+    const VUint *across = operand(step, executor, 0), *down = operand(step, executor, 1);
+    const VUint *levels = operand(step, executor, IR_MEMORY_LEVEL), *layers = operand(step, executor, shape.axes);
+    const VUint *slices = shape.has_samples ? levels : operand(step, executor, 2);
+    FOR_EACH_BIT (vector, executor->vectors) {
         VUint level = shape.has_samples ? v_uint(0) : levels[vector];
         VInt is_inside = level < unit->level_count;
         level = (level & (VUint)is_inside) + unit->first_level;
@@ -56,41 +56,41 @@ static void find_texels(Addresses *addresses, const Stage *stage, const Machine 
 }
 
 /* The usual case: the view's first level, in two dimensions. */
-ALWAYS_INLINE void find_plain_texels(Addresses *restrict addresses, const Stage *stage, const Machine *machine,
+ALWAYS_INLINE void find_plain_texels(Addresses *restrict addresses, const KernelStep *step, const Executor *executor,
                                      const TextureUnit *unit) {
     const TextureLayout *layout = unit->layout;
-    const VUint *across = operand(stage, machine, 0), *down = operand(stage, machine, 1);
+    const VUint *across = operand(step, executor, 0), *down = operand(step, executor, 1);
     uint32_t level = unit->first_level, bytes = unit->texel_bytes, start = (uint32_t)layout->offset[level];
     uint32_t width = (uint32_t)layout->size[0][level], height = (uint32_t)layout->size[1][level],
              pitch = (uint32_t)layout->row_pitch[level];
-    FOR_EACH_BIT (vector, machine->vectors) {
+    FOR_EACH_BIT (vector, executor->vectors) {
         VUint is_inside = (VUint)((across[vector] < width) & (down[vector] < height));
         addresses->offsets[vector] = (start + across[vector] * bytes + down[vector] * pitch) & is_inside;
         addresses->room[vector] = bytes & is_inside;
     }
 }
 
-ALWAYS_INLINE void keep_place(Addresses *addresses, uint32_t vector, BufferPlace place) {
+ALWAYS_INLINE void keep_address(Addresses *addresses, uint32_t vector, BufferAddress place) {
     addresses->offsets[vector] = place.offset;
     addresses->room[vector] = place.room;
 }
 
-void PER_ISA(find_addresses)(Addresses *addresses, const Stage *stage, const Machine *machine,
+void PER_ISA(find_addresses)(Addresses *addresses, const KernelStep *step, const Executor *executor,
                              const TextureUnit *unit) {
-    IrDimension dimension = stage->imm[2];
-    const VUint *first = operand(stage, machine, 0);
+    IrDimension dimension = step->imm[2];
+    const VUint *first = operand(step, executor, 0);
     uint32_t count = unit->element_count, stride = unit->stride;
     if (dimension == IR_RAW_BUFFER) {
-        FOR_EACH_BIT (vector, machine->vectors)
-            keep_place(addresses, vector, place_in_raw(count, stride, first[vector]));
+        FOR_EACH_BIT (vector, executor->vectors)
+            keep_address(addresses, vector, address_in_raw(count, stride, first[vector]));
     } else if (dimension >= IR_TYPED_BUFFER || !unit->layout) {
-        const VUint *second = dimension == IR_STRUCTURED_BUFFER ? operand(stage, machine, 1) : words_at(machine, 0);
-        FOR_EACH_BIT (vector, machine->vectors)
-            keep_place(addresses, vector, place_in_element(count, stride, first[vector], second[vector]));
-    } else if (dimension == IR_TEXTURE_2D && !stage->wide->operands[IR_MEMORY_LEVEL]) {
-        find_plain_texels(addresses, stage, machine, unit);
+        const VUint *second = dimension == IR_STRUCTURED_BUFFER ? operand(step, executor, 1) : words_at(executor, 0);
+        FOR_EACH_BIT (vector, executor->vectors)
+            keep_address(addresses, vector, address_in_element(count, stride, first[vector], second[vector]));
+    } else if (dimension == IR_TEXTURE_2D && !step->wide->operands[IR_MEMORY_LEVEL]) {
+        find_plain_texels(addresses, step, executor, unit);
     } else {
-        find_texels(addresses, stage, machine, unit, shapes[dimension]);
+        find_texels(addresses, step, executor, unit, shapes[dimension]);
     }
 }
 
@@ -191,34 +191,34 @@ static void prefetch_below(const TextureUnit *unit, const Addresses *addresses, 
             (const void *)(below + ((const uint32_t *)&addresses->offsets[vector])[row / 2 * 8 + row % 2 * 2]));
 }
 
-STAGE(load) {
-    const TextureUnit *unit = unit_of(stage, machine);
-    Results results = results_of(stage, machine);
+KERNEL(load) {
+    const TextureUnit *unit = unit_of(step, executor);
+    Results results = results_of(step, executor);
     if (!unit->texels) {
-        give_zeros(results, machine->vectors);
-        return stage + 1;
+        give_zeros(results, executor->vectors);
+        return step + 1;
     }
     Addresses addresses;
-    PER_ISA(find_addresses)(&addresses, stage, machine, unit);
-    if (machine->bound->program->shades_pixels && unit->layout) prefetch_below(unit, &addresses, machine->vectors);
-    if (has_format(stage) && has_four_bytes(unit))
-        load_bytes(&results, unit, &addresses, machine->vectors);
-    else if (has_format(stage))
-        load_texels(&results, unit, &addresses, machine->vectors);
+    PER_ISA(find_addresses)(&addresses, step, executor, unit);
+    if (executor->bound->program->shades_pixels && unit->layout) prefetch_below(unit, &addresses, executor->vectors);
+    if (has_format(step) && has_four_bytes(unit))
+        load_bytes(&results, unit, &addresses, executor->vectors);
+    else if (has_format(step))
+        load_texels(&results, unit, &addresses, executor->vectors);
     else
-        load_batch(&results, unit->texels, &addresses, machine->vectors);
-    return stage + 1;
+        load_batch(&results, unit->texels, &addresses, executor->vectors);
+    return step + 1;
 }
 
-STAGE(size) {
-    const TextureUnit *unit = unit_of(stage, machine);
-    IrDimension dimension = stage->imm[2];
+KERNEL(size) {
+    const TextureUnit *unit = unit_of(step, executor);
+    IrDimension dimension = step->imm[2];
     Shape shape = shapes[dimension];
-    Results results = results_of(stage, machine);
-    FOR_EACH_BIT (vector, machine->vectors) {
+    Results results = results_of(step, executor);
+    FOR_EACH_BIT (vector, executor->vectors) {
         VUint sizes[4] = {v_uint(unit->element_count * (dimension == IR_RAW_BUFFER ? unit->stride : 1))};
         if (unit->layout) {
-            VUint level = shape.has_samples ? v_uint(0) : operand(stage, machine, 0)[vector];
+            VUint level = shape.has_samples ? v_uint(0) : operand(step, executor, 0)[vector];
             VUint exists = (VUint)(level < unit->level_count);
             for (uint32_t axis = 0; axis < shape.axes; axis++)
                 sizes[axis] = extent_along(unit, axis, (level & exists) + unit->first_level) & exists;
@@ -228,7 +228,8 @@ STAGE(size) {
         }
         SET_RESULTS(results, vector, i, sizes[i]);
     }
-    return stage + 1;
+    return step + 1;
 }
 
-const StageForm PER_ISA(read_forms)[] = {FORM(IR_READ, load), FORM(IR_MEMORY_LOAD, load), FORM(IR_SIZE, size), {0}};
+const KernelVariant PER_ISA(read_variants)[] = {
+    VARIANT(IR_READ, load), VARIANT(IR_MEMORY_LOAD, load), VARIANT(IR_SIZE, size), {0}};

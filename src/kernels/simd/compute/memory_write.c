@@ -2,12 +2,12 @@
 #include "kernels/channel.h"
 #include "kernels/simd/compute/memory.h"
 
-ALWAYS_INLINE LaneSet find_writers(const Machine *machine) {
-    if (!machine->bound->program->shades_pixels) return machine->active;
+ALWAYS_INLINE LaneSet find_writers(const Executor *executor) {
+    if (!executor->bound->program->shades_pixels) return executor->active;
     LaneSet lanes = {0};
-    for (uint32_t sample = 0; sample < machine->draw->setup->samples; sample++)
+    for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++)
         UNROLL for (size_t i = 0; i < COUNT_OF(lanes.words); i++) lanes.words[i] |=
-            machine->pixels.coverage[sample].words[i] & machine->active.words[i];
+            executor->pixels.coverage[sample].words[i] & executor->active.words[i];
     return lanes;
 }
 
@@ -95,23 +95,23 @@ static void pack_texels(VUint packed[4][VECTORS], Store *store, const TextureUni
     }
 }
 
-STAGE(store_memory) {
-    const TextureUnit *unit = unit_of(stage, machine);
-    if (!unit->texels) return stage + 1;
+KERNEL(store_memory) {
+    const TextureUnit *unit = unit_of(step, executor);
+    if (!unit->texels) return step + 1;
     Store store;
     store.bytes = (uint8_t *)unit->texels;
-    store.writers = find_writers(machine);
-    PER_ISA(find_addresses)(&store.addresses, stage, machine, unit);
+    store.writers = find_writers(executor);
+    PER_ISA(find_addresses)(&store.addresses, step, executor, unit);
     uint32_t size = 0;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
-        uint32_t offset = stage->wide->operands[IR_MEMORY_VALUE + i];
-        store.values[i] = words_at(machine, offset);
+        uint32_t offset = step->wide->operands[IR_MEMORY_VALUE + i];
+        store.values[i] = words_at(executor, offset);
         if (offset) size = 4 * i + 4;
     }
     VUint packed[4][VECTORS];
-    if (has_format(stage)) pack_texels(packed, &store, unit, machine->vectors);
-    store_batch(&store, machine->vectors, has_format(stage) ? unit->texel_bytes : size);
-    return stage + 1;
+    if (has_format(step)) pack_texels(packed, &store, unit, executor->vectors);
+    store_batch(&store, executor->vectors, has_format(step) ? unit->texel_bytes : size);
+    return step + 1;
 }
 
 ALWAYS_INLINE uint32_t combine(IrAtomic operation, uint32_t old, uint32_t value, uint32_t expected) {
@@ -145,7 +145,7 @@ ALWAYS_INLINE uint32_t apply_lanes(const Atomics *atomics, uint32_t lanes, uint3
 }
 
 /* Lanes with one address take it in one step, since it is the fight for a cache line that costs. */
-ALWAYS_INLINE void apply_to_view(const Atomics *atomics, uint8_t *bytes, const VUint *offsets, uint32_t lanes) {
+ALWAYS_INLINE void apply_to_uav(const Atomics *atomics, uint8_t *bytes, const VUint *offsets, uint32_t lanes) {
     while (lanes) {
         uint32_t offset = ((const uint32_t *)offsets)[__builtin_ctz(lanes)], alike = lanes & v_bits(*offsets == offset);
         atomic_uint *word = (atomic_uint *)(bytes + offset);
@@ -165,23 +165,24 @@ ALWAYS_INLINE VInt may_change(IrAtomic operation, const uint8_t *bytes, const VU
     return operation == IR_ATOMIC_UMIN ? values < old : values > old;
 }
 
-ALWAYS_INLINE void run_atomics(const Stage *stage, const Machine *machine, IrAtomic operation) {
-    const TextureUnit *unit = unit_of(stage, machine);
-    const uint32_t *operands = stage->wide->operands + IR_MEMORY_VALUE;
+ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor, IrAtomic operation) {
+    const TextureUnit *unit = unit_of(step, executor);
+    const uint32_t *operands = step->wide->operands + IR_MEMORY_VALUE;
     uint8_t *bytes = (uint8_t *)unit->texels;
-    LaneSet writers = find_writers(machine);
+    LaneSet writers = find_writers(executor);
     Addresses addresses;
-    PER_ISA(find_addresses)(&addresses, stage, machine, unit);
-    FOR_EACH_BIT (vector, machine->vectors) {
+    PER_ISA(find_addresses)(&addresses, step, executor, unit);
+    FOR_EACH_BIT (vector, executor->vectors) {
         const VUint *offsets = &addresses.offsets[vector];
-        VUint unwanted, *results = stage->result ? words_at(machine, stage->result) + vector : &unwanted;
-        Atomics atomics = {(const uint32_t *)(words_at(machine, operands[0]) + vector),
-                           (const uint32_t *)(words_at(machine, operands[1]) + vector), (uint32_t *)results, operation};
+        VUint unwanted, *results = step->result ? words_at(executor, step->result) + vector : &unwanted;
+        Atomics atomics = {(const uint32_t *)(words_at(executor, operands[0]) + vector),
+                           (const uint32_t *)(words_at(executor, operands[1]) + vector), (uint32_t *)results,
+                           operation};
         uint32_t lanes = lanes_get(&writers, vector) & v_bits((addresses.room[vector] >= 4) & ((*offsets & 3) == 0));
         *results = v_uint(0);
-        if (lanes && !stage->result) lanes &= v_bits(may_change(operation, bytes, offsets, v_load(atomics.values)));
-        if (stage->imm[1] != IR_GROUP_SHARED) {
-            apply_to_view(&atomics, bytes, offsets, lanes);
+        if (lanes && !step->result) lanes &= v_bits(may_change(operation, bytes, offsets, v_load(atomics.values)));
+        if (step->imm[1] != IR_GROUP_SHARED) {
+            apply_to_uav(&atomics, bytes, offsets, lanes);
             continue;
         }
         FOR_EACH_BIT (lane, lanes) {
@@ -191,28 +192,28 @@ ALWAYS_INLINE void run_atomics(const Stage *stage, const Machine *machine, IrAto
     }
 }
 
-STAGE(atomic) {
-    switch (stage->imm[3]) {
-    case IR_ATOMIC_ADD: run_atomics(stage, machine, IR_ATOMIC_ADD); break;
-    case IR_ATOMIC_UMIN: run_atomics(stage, machine, IR_ATOMIC_UMIN); break;
-    case IR_ATOMIC_UMAX: run_atomics(stage, machine, IR_ATOMIC_UMAX); break;
-    default: run_atomics(stage, machine, stage->imm[3]);
+KERNEL(atomic) {
+    switch (step->imm[3]) {
+    case IR_ATOMIC_ADD: run_atomics(step, executor, IR_ATOMIC_ADD); break;
+    case IR_ATOMIC_UMIN: run_atomics(step, executor, IR_ATOMIC_UMIN); break;
+    case IR_ATOMIC_UMAX: run_atomics(step, executor, IR_ATOMIC_UMAX); break;
+    default: run_atomics(step, executor, step->imm[3]);
     }
-    return stage + 1;
+    return step + 1;
 }
 
 /* The whole batch takes its counts at once. */
-STAGE(counter) {
-    atomic_uint *count = unit_of(stage, machine)->counter;
-    LaneSet writers = count ? find_writers(machine) : (LaneSet){0};
-    uint32_t step = stage->imm[3], total = 0, *results = (uint32_t *)words_at(machine, stage->result);
+KERNEL(counter) {
+    atomic_uint *count = unit_of(step, executor)->counter;
+    LaneSet writers = count ? find_writers(executor) : (LaneSet){0};
+    uint32_t increment = step->imm[3], total = 0, *results = (uint32_t *)words_at(executor, step->result);
     for (size_t i = 0; i < COUNT_OF(writers.words); i++) total += (uint32_t)__builtin_popcountll(writers.words[i]);
-    uint32_t next = total ? atomic_fetch_add(count, total * step) - (step != 1) : 0;
+    uint32_t next = total ? atomic_fetch_add(count, total * increment) - (increment != 1) : 0;
     memset(results, 0, BATCH * sizeof *results);
-    FOR_EACH_BIT (vector, machine->vectors)
-        FOR_EACH_BIT (lane, lanes_get(&writers, vector)) results[vector * LANES + lane] = next, next += step;
-    return stage + 1;
+    FOR_EACH_BIT (vector, executor->vectors)
+        FOR_EACH_BIT (lane, lanes_get(&writers, vector)) results[vector * LANES + lane] = next, next += increment;
+    return step + 1;
 }
 
-const StageForm PER_ISA(write_forms)[] = {
-    FORM(IR_MEMORY_STORE, store_memory), FORM(IR_ATOMIC, atomic), FORM(IR_COUNTER, counter), {0}};
+const KernelVariant PER_ISA(write_variants)[] = {
+    VARIANT(IR_MEMORY_STORE, store_memory), VARIANT(IR_ATOMIC, atomic), VARIANT(IR_COUNTER, counter), {0}};

@@ -3,8 +3,8 @@
 #include "kernels/simd/geometry/clip.h"
 
 typedef struct {
-    const Geometry *geometry;
-    const Setup *setup;
+    const PieceGeometry *geometry;
+    const DrawSetup *setup;
     Binner *binner;
     const uint8_t *vertices;
     const uint32_t *corners;
@@ -18,7 +18,7 @@ static KERNEL_ABI void bin_primitives(const Primitives *primitives);
 static void clip_and_bin(const Primitives *whole, const uint32_t corners[3], uint32_t tag) {
     Clipped clipped;
     PER_ISA(clip)(&clipped, whole->geometry, whole->setup, whole->binner, corners);
-    const Setup *wide = whole->setup->wide;
+    const DrawSetup *wide = whole->setup->wide;
     if (clipped.primitive_count && wide) PER_ISA(widen)(&clipped, whole->setup, whole->binner);
     if (clipped.primitive_count)
         bin_primitives(&(Primitives){whole->geometry, wide ? wide : whole->setup, whole->binner, clipped.vertices,
@@ -42,7 +42,7 @@ typedef struct {
 } Verdict;
 
 ALWAYS_INLINE Verdict judge(const Primitives *primitives, PrimitiveKind kind, const uint32_t *corners) {
-    const Setup *setup = primitives->setup;
+    const DrawSetup *setup = primitives->setup;
     Corners at;
     load_positions(primitives->vertices, corners + 1, &at.x[1], &at.y[1]);
     at.x[0] = at.x[2] = at.x[1];
@@ -128,7 +128,7 @@ static KERNEL_ABI void bin_primitives(const Primitives *primitives) {
 
 /* Triangles that are filled with lines or points are culled as triangles, and then become three primitives each. */
 static void bin_outlines(const Primitives *triangles) {
-    const Setup *setup = triangles->setup;
+    const DrawSetup *setup = triangles->setup;
     uint32_t corners[3 * (3 + LANES)] = {0};
     Primitives outline = *triangles;
     outline.corners = corners;
@@ -147,7 +147,7 @@ static void bin_outlines(const Primitives *triangles) {
     }
 }
 
-void PER_ISA(bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag) {
+void PER_ISA(bin)(const PieceGeometry *geometry, const RecordedDraw *draw, Binner *binner, uint32_t tag) {
 
     _Static_assert(3 * PIECE_PRIMITIVES << TAG_PRIMITIVE_SHIFT <= 1 << TAG_PIECE_SHIFT, "outlines need three tags");
     Primitives primitives = {geometry,

@@ -16,13 +16,13 @@ typedef struct {
 ALWAYS_INLINE VInt pixel_at_or_after(VInt subpixels) { return (subpixels + (SUBPIXELS - 1)) >> SUBPIXEL_BITS; }
 
 /* `sizes` is what the shader gave, if it gives any. */
-ALWAYS_INLINE VFloat point_sizes(const Setup *setup, VFloat sizes) {
+ALWAYS_INLINE VFloat point_sizes(const DrawSetup *setup, VFloat sizes) {
     if (!setup->layout.point_size_offset) sizes = v_float(setup->point_size);
     return v_clamp(sizes, setup->min_point_size, setup->max_point_size);
 }
 
 /* Exact for points, whose left and top edges are filled. */
-ALWAYS_INLINE Bounds find_bounds(const Setup *setup, PrimitiveKind kind, const Corners *corners, VFloat sizes) {
+ALWAYS_INLINE Bounds find_bounds(const DrawSetup *setup, PrimitiveKind kind, const Corners *corners, VFloat sizes) {
     const VInt *x = corners->x, *y = corners->y;
     if (kind == PRIMITIVE_POINT) {
         VInt half = v_round_to_int(sizes * HALF_PIXEL);

@@ -11,7 +11,7 @@ typedef struct {
 } ClipVertex;
 
 typedef struct {
-    const Setup *setup;
+    const DrawSetup *setup;
     const uint8_t *sources[3];
     double corner_w[3]; /* Or 1/w, if pretransformed. */
     uint32_t planes;
@@ -23,12 +23,12 @@ static uint32_t codes_of(const uint8_t *vertex) {
     return position_of(vertex)->x == NEEDS_CLIPPING ? (uint32_t)position_of(vertex)->y : 0;
 }
 
-static void read_position(const Geometry *geometry, const Setup *setup, uint32_t offset, double position[4]) {
+static void read_position(const PieceGeometry *geometry, const DrawSetup *setup, uint32_t offset, double position[4]) {
     for (uint32_t i = 0; i < 4; i++) position[i] = geometry->clip_position[i][offset / setup->layout.stride];
     if (setup->pretransformed) position[3] = 1;
 }
 
-double PER_ISA(orientation)(const Geometry *geometry, const Setup *setup, const uint32_t corners[3]) {
+double PER_ISA(orientation)(const PieceGeometry *geometry, const DrawSetup *setup, const uint32_t corners[3]) {
     double p[3][4], sum = 0;
     for (uint32_t i = 0; i < 3; i++) read_position(geometry, setup, corners[i], p[i]);
     for (uint32_t i = 0; i < 3; i++) {
@@ -38,8 +38,8 @@ double PER_ISA(orientation)(const Geometry *geometry, const Setup *setup, const 
     return sum * setup->scale[0] * setup->scale[1];
 }
 
-static void read_corner(ClipVertex *vertex, const Clipper *clipper, const Geometry *geometry, uint32_t offset) {
-    const Setup *setup = clipper->setup;
+static void read_corner(ClipVertex *vertex, const Clipper *clipper, const PieceGeometry *geometry, uint32_t offset) {
+    const DrawSetup *setup = clipper->setup;
     const uint8_t *source = geometry->vertices + offset;
     *vertex = (ClipVertex){.projected = position_of(source)->x == NEEDS_CLIPPING ? NULL : position_of(source)};
     read_position(geometry, setup, offset, vertex->position);
@@ -101,7 +101,7 @@ static void write_varyings(uint8_t *to, const Clipper *clipper, uint32_t first, 
 
 /* Returns false for a vertex at the eye, or one that is no number. */
 static bool write_vertex(uint8_t *to, const Clipper *clipper, const ClipVertex *vertex) {
-    const Setup *setup = clipper->setup;
+    const DrawSetup *setup = clipper->setup;
     const VertexLayout *layout = &setup->layout;
     const double *position = vertex->position;
     /* The clipper's weights are linear in clip space, or on the screen if pretransformed. These are the other kind. */
@@ -123,7 +123,7 @@ static bool write_vertex(uint8_t *to, const Clipper *clipper, const ClipVertex *
     return position[3] > 0 && !v_any(v_is_nan(screen.x + screen.y));
 }
 
-void PER_ISA(clip)(Clipped *clipped, const Geometry *geometry, const Setup *setup, Binner *binner,
+void PER_ISA(clip)(Clipped *clipped, const PieceGeometry *geometry, const DrawSetup *setup, Binner *binner,
                    const uint32_t corners[3]) {
     Clipper clipper = {.setup = setup};
     for (uint32_t i = 0; i < 3; i++) {

@@ -13,9 +13,10 @@ typedef struct {
 
 /* Cuts one primitive to the clip planes, and applies cylindrical wrapping. New vertices come from the binner's arena.
  */
-KERNEL_ABI void PER_ISA(clip)(Clipped *clipped, const Geometry *geometry, const Setup *setup, Binner *binner,
+KERNEL_ABI void PER_ISA(clip)(Clipped *clipped, const PieceGeometry *geometry, const DrawSetup *setup, Binner *binner,
                               const uint32_t corners[3]);
 /* Turns the clipper's line or point into clockwise triangles. */
-KERNEL_ABI void PER_ISA(widen)(Clipped *clipped, const Setup *setup, Binner *binner);
+KERNEL_ABI void PER_ISA(widen)(Clipped *clipped, const DrawSetup *setup, Binner *binner);
 /* Above 0 if the triangle is clockwise on the screen, wherever its corners are. */
-KERNEL_ABI double PER_ISA(orientation)(const Geometry *geometry, const Setup *setup, const uint32_t corners[3]);
+KERNEL_ABI double PER_ISA(orientation)(const PieceGeometry *geometry, const DrawSetup *setup,
+                                       const uint32_t corners[3]);

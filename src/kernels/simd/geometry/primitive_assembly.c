@@ -7,12 +7,12 @@ typedef struct {
 
 typedef uint16_t HalfVector __attribute__((vector_size(2 * LANES)));
 
-ALWAYS_INLINE uint32_t index_at(const Draw *draw, uint32_t position) {
+ALWAYS_INLINE uint32_t index_at(const RecordedDraw *draw, uint32_t position) {
     const uint8_t *bytes = (const uint8_t *)draw->indices + (size_t)position * draw->index_size;
     return draw->index_size == 2 ? bytes[0] | (uint32_t)bytes[1] << 8 : word_load(bytes);
 }
 
-ALWAYS_INLINE VUint indices_at(const Draw *draw, uint32_t position) {
+ALWAYS_INLINE VUint indices_at(const RecordedDraw *draw, uint32_t position) {
     if (!draw->indices) return position + (VUint)V_LANE_NUMBERS;
     const uint8_t *bytes = (const uint8_t *)draw->indices + (size_t)position * draw->index_size;
     if (draw->index_size == 4) return v_load(bytes);
@@ -22,7 +22,8 @@ ALWAYS_INLINE VUint indices_at(const Draw *draw, uint32_t position) {
 }
 
 /* The array is padded to a whole vector with the last index. */
-static IndexRange read_indices(uint32_t *indices, const Draw *draw, uint32_t first, uint32_t count, bool starts_fan) {
+static IndexRange read_indices(uint32_t *indices, const RecordedDraw *draw, uint32_t first, uint32_t count,
+                               bool starts_fan) {
     uint32_t done = 0;
     for (; done + LANES <= count; done += LANES) v_store(indices + done, indices_at(draw, first + done));
     for (; done < count; done++) indices[done] = draw->indices ? index_at(draw, first + done) : first + done;
@@ -42,7 +43,8 @@ static IndexRange read_indices(uint32_t *indices, const Draw *draw, uint32_t fir
 
 /* These two list the vertices, and write the offset of each index's shaded vertex. */
 
-static void take_range(Geometry *geometry, const Draw *draw, uint32_t count, IndexRange range, uint32_t *offsets) {
+static void take_range(PieceGeometry *geometry, const RecordedDraw *draw, uint32_t count, IndexRange range,
+                       uint32_t *offsets) {
     uint32_t stride = draw->setup->layout.stride;
     geometry->vertex_count = range.highest - range.lowest + 1;
     for (uint32_t i = 0; i < geometry->vertex_count; i += LANES)
@@ -52,7 +54,7 @@ static void take_range(Geometry *geometry, const Draw *draw, uint32_t count, Ind
 }
 
 /* The cache is never cleared: a stale entry is told by what it points at. */
-static void take_distinct(Geometry *geometry, const Draw *draw, uint32_t count, uint32_t *offsets) {
+static void take_distinct(PieceGeometry *geometry, const RecordedDraw *draw, uint32_t count, uint32_t *offsets) {
     uint32_t stride = draw->setup->layout.stride, distinct = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = geometry->indices[i];
@@ -89,7 +91,7 @@ ALWAYS_INLINE void list_corners(uint32_t *corners, const uint32_t *offsets, cons
 }
 
 /* Small instances share a piece, so that they fill batches. */
-static void repeat_for_instances(Geometry *geometry, const Piece *piece) {
+static void repeat_for_instances(PieceGeometry *geometry, const Piece *piece) {
     uint32_t vertices = geometry->vertex_count, corners = 3 * piece->primitive_count;
     for (uint32_t instance = 0; instance < piece->instance_count; instance++) {
         for (uint32_t i = 0; i < vertices; i += LANES)
@@ -104,8 +106,8 @@ static void repeat_for_instances(Geometry *geometry, const Piece *piece) {
     geometry->primitive_count = piece->primitive_count * piece->instance_count;
 }
 
-void PER_ISA(assemble)(Geometry *geometry, const Piece *piece) {
-    const Draw *draw = piece->draw;
+void PER_ISA(assemble)(PieceGeometry *geometry, const Piece *piece) {
+    const RecordedDraw *draw = piece->draw;
     Topology topology = draw->topology;
     uint32_t sides = topology_kind(topology), step = topology_is_list(topology) ? sides : 1;
     uint32_t count = (piece->primitive_count - 1) * step + sides;

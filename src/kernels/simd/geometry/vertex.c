@@ -1,58 +1,58 @@
 /* The stages at the two ends of a vertex program. */
 #include "kernels/simd/geometry/viewport.h"
 
-void PER_ISA(shade_vertices)(Machine *machine) {
-    Geometry *geometry = machine->geometry;
-    machine_bind(machine, &machine->draw->vertex);
+void PER_ISA(shade_vertices)(Executor *executor) {
+    PieceGeometry *geometry = executor->geometry;
+    executor_bind(executor, &executor->draw->vertex);
     for (uint32_t first = 0; first < geometry->vertex_count; first += BATCH) {
         geometry->batch_start = first;
-        PER_ISA(run_program)(machine, MIN(geometry->vertex_count - first, BATCH));
+        PER_ISA(run_program)(executor, MIN(geometry->vertex_count - first, BATCH));
     }
 }
 
-ALWAYS_INLINE VUint batch_vector(const Geometry *geometry, const uint32_t *array, uint32_t vector) {
+ALWAYS_INLINE VUint batch_vector(const PieceGeometry *geometry, const uint32_t *array, uint32_t vector) {
     return v_load(array + geometry->batch_start + vector * LANES);
 }
 
-ALWAYS_INLINE VUint stream_elements(const Machine *machine, const VertexStream *stream, uint32_t vector) {
-    const Geometry *geometry = machine->geometry;
+ALWAYS_INLINE VUint stream_elements(const Executor *executor, const VertexStream *stream, uint32_t vector) {
+    const PieceGeometry *geometry = executor->geometry;
     if (!stream->instance_step)
-        return batch_vector(geometry, geometry->vertex_ids, vector) + machine->draw->base_vertex;
+        return batch_vector(geometry, geometry->vertex_ids, vector) + executor->draw->base_vertex;
     VUint instances = batch_vector(geometry, geometry->instance_ids, vector);
     return stream->instance_step == 1 ? instances : instances / stream->instance_step;
 }
 
 /* It reads 16 bytes at a time, and unused vertices between used ones. The program may be writing those, unlocked, as
  * D3DLOCK_NOOVERWRITE allows; what is read from them is never used. */
-__attribute__((no_sanitize("thread"))) STAGE(fetch) {
-    VertexStream stream = machine->draw->streams[stage->imm[0]];
-    const uint8_t *bytes = stream.bytes + stage->imm[1];
-    Results results = results_of(stage, machine);
-    FOR_EACH_BIT (vector, machine->vectors) {
-        VUint elements = stream_elements(machine, &stream, vector), words[4] = {0};
+__attribute__((no_sanitize("thread"))) KERNEL(fetch) {
+    VertexStream stream = executor->draw->streams[step->imm[0]];
+    const uint8_t *bytes = stream.bytes + step->imm[1];
+    Results results = results_of(step, executor);
+    FOR_EACH_BIT (vector, executor->vectors) {
+        VUint elements = stream_elements(executor, &stream, vector), words[4] = {0};
         VUint exists = (VUint)(elements < stream.count);
         V_SPILL(offsets, elements * stream.stride & exists);
         if (LIKELY(stream.count)) V_LOAD_RECORDS(words, lane, bytes + offsets.lanes[lane]);
         SET_RESULTS(results, vector, i, words[i] & exists);
     }
-    return stage + 1;
+    return step + 1;
 }
 
-ALWAYS_INLINE void save(const Geometry *geometry, float *array, uint32_t vector, VFloat values) {
+ALWAYS_INLINE void save(const PieceGeometry *geometry, float *array, uint32_t vector, VFloat values) {
     v_store(array + geometry->batch_start + vector * LANES, (VUint)values);
 }
 
-STAGE(clip_distance) {
-    Geometry *geometry = machine->geometry;
-    const VFloat *distances = floats_at(machine, stage->operands[0]);
-    const VUint *codes = words_at(machine, stage->operands[1]);
-    FOR_EACH_BIT (vector, machine->vectors) {
+KERNEL(clip_distance) {
+    PieceGeometry *geometry = executor->geometry;
+    const VFloat *distances = floats_at(executor, step->operands[0]);
+    const VUint *codes = words_at(executor, step->operands[1]);
+    FOR_EACH_BIT (vector, executor->vectors) {
         VFloat distance = distances[vector];
-        save(geometry, geometry->clip_distances[stage->imm[0]], vector, distance);
-        words_at(machine, stage->result)[vector] =
-            codes[vector] | (~(VUint)(distance >= 0) & 1u << (CLIP_FIRST_DISTANCE + stage->imm[0]));
+        save(geometry, geometry->clip_distances[step->imm[0]], vector, distance);
+        words_at(executor, step->result)[vector] =
+            codes[vector] | (~(VUint)(distance >= 0) & 1u << (CLIP_FIRST_DISTANCE + step->imm[0]));
     }
-    return stage + 1;
+    return step + 1;
 }
 
 /* Bits for lying left of, right of, above and below a rectangle. x and y are pixels times w. */
@@ -61,7 +61,7 @@ ALWAYS_INLINE VInt side_codes(VFloat x, VFloat y, VFloat w, float left, float ri
 }
 
 /* Worked out without the division, which means nothing behind the eye. */
-static VInt find_outer_codes(const Setup *setup, VFloat x, VFloat y, VFloat z, VFloat w) {
+static VInt find_outer_codes(const DrawSetup *setup, VFloat x, VFloat y, VFloat z, VFloat w) {
     /* A point or a line may reach into the drawn area from just outside it. */
     float margin = setup->kind == PRIMITIVE_POINT ? MAX_POINT_SIZE : 2;
     const Rect *bounds = &setup->bounds;
@@ -77,24 +77,24 @@ static VInt find_outer_codes(const Setup *setup, VFloat x, VFloat y, VFloat z, V
     return guard << 2 | sides << CLIP_FIRST_SIDE | (~is_finite & CLIP_NOT_FINITE);
 }
 
-ALWAYS_INLINE uint8_t *shaded_vertices(const Machine *machine, uint32_t stride, uint32_t vector) {
-    return machine->geometry->vertices + (size_t)(machine->geometry->batch_start + vector * LANES) * stride;
+ALWAYS_INLINE uint8_t *shaded_vertices(const Executor *executor, uint32_t stride, uint32_t vector) {
+    return executor->geometry->vertices + (size_t)(executor->geometry->batch_start + vector * LANES) * stride;
 }
 
-STAGE(position) {
-    Geometry *geometry = machine->geometry;
-    const Setup *setup = machine->draw->setup;
+KERNEL(position) {
+    PieceGeometry *geometry = executor->geometry;
+    const DrawSetup *setup = executor->draw->setup;
     uint32_t stride = setup->layout.stride;
-    FOR_EACH_BIT (vector, machine->vectors) {
+    FOR_EACH_BIT (vector, executor->vectors) {
         VFloat clip[4];
         UNROLL for (uint32_t i = 0; i < 4; i++) {
-            clip[i] = floats_at(machine, stage->operands[i])[vector];
+            clip[i] = floats_at(executor, step->operands[i])[vector];
             save(geometry, geometry->clip_position[i], vector, clip[i]);
         }
         Projected screen = project(setup, clip[0], clip[1], clip[2], clip[3]);
         VFloat w = setup->pretransformed ? v_float(1) : clip[3];
         VInt codes = ((~(clip[2] >= 0) & CLIP_NEAR) | ((clip[2] > w) & CLIP_FAR)) & (int32_t)setup->depth_planes;
-        codes |= (VInt)words_at(machine, stage->operands[4])[vector];
+        codes |= (VInt)words_at(executor, step->operands[4])[vector];
         VInt is_inside = (codes == 0) & (w > 0) & (screen.x >= GUARD_BAND_LOW) & (screen.x <= GUARD_BAND_HIGH) &
                          (screen.y >= GUARD_BAND_LOW) & (screen.y <= GUARD_BAND_HIGH);
         VInt x = snap(screen.x), y = snap(screen.y);
@@ -102,34 +102,34 @@ STAGE(position) {
             x = v_choose(is_inside, x, v_int(NEEDS_CLIPPING));
             y = v_choose(is_inside, y, codes | find_outer_codes(setup, clip[0], clip[1], clip[2], clip[3]));
         }
-        v_store_records(shaded_vertices(machine, stride, vector), stride, (VUint)x, (VUint)y, (VUint)screen.z,
+        v_store_records(shaded_vertices(executor, stride, vector), stride, (VUint)x, (VUint)y, (VUint)screen.z,
                         (VUint)screen.inverse_w);
     }
-    return stage + 1;
+    return step + 1;
 }
 
-STAGE(store_varyings) {
-    uint32_t stride = machine->draw->setup->layout.stride;
-    const VUint *x = words_at(machine, stage->operands[0]), *y = words_at(machine, stage->operands[1]);
-    const VUint *z = words_at(machine, stage->operands[2]), *w = words_at(machine, stage->operands[3]);
-    uint8_t *first = shaded_vertices(machine, stride, 0) + stage->imm[0];
-    FOR_EACH_BIT (vector, machine->vectors)
+KERNEL(store_varyings) {
+    uint32_t stride = executor->draw->setup->layout.stride;
+    const VUint *x = words_at(executor, step->operands[0]), *y = words_at(executor, step->operands[1]);
+    const VUint *z = words_at(executor, step->operands[2]), *w = words_at(executor, step->operands[3]);
+    uint8_t *first = shaded_vertices(executor, stride, 0) + step->imm[0];
+    FOR_EACH_BIT (vector, executor->vectors)
         v_store_records(first + vector * LANES * stride, stride, x[vector], y[vector], z[vector], w[vector]);
-    return stage + 1;
+    return step + 1;
 }
 
-const Stage *PER_ISA(vertex_system_value)(const Stage *stage, Machine *machine) {
-    const Geometry *geometry = machine->geometry;
-    const uint32_t *ids = stage->imm[0] == IR_VERTEX_ID ? geometry->vertex_ids : geometry->instance_ids;
-    FOR_EACH_BIT (vector, machine->vectors)
-        words_at(machine, stage->result)[vector] = batch_vector(geometry, ids, vector);
-    return stage + 1;
+const KernelStep *PER_ISA(vertex_system_value)(const KernelStep *step, Executor *executor) {
+    const PieceGeometry *geometry = executor->geometry;
+    const uint32_t *ids = step->imm[0] == IR_VERTEX_ID ? geometry->vertex_ids : geometry->instance_ids;
+    FOR_EACH_BIT (vector, executor->vectors)
+        words_at(executor, step->result)[vector] = batch_vector(geometry, ids, vector);
+    return step + 1;
 }
 
-const StageForm PER_ISA(vertex_forms)[] = {
-    FORM(IR_FETCH, fetch),
-    FORM(IR_STORE_DISTANCE, clip_distance),
-    FORM(IR_STORE_POSITION, position),
-    FORM(IR_STORE_VARYINGS, store_varyings),
+const KernelVariant PER_ISA(vertex_variants)[] = {
+    VARIANT(IR_FETCH, fetch),
+    VARIANT(IR_STORE_DISTANCE, clip_distance),
+    VARIANT(IR_STORE_POSITION, position),
+    VARIANT(IR_STORE_VARYINGS, store_varyings),
     {0},
 };

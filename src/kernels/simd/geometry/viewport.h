@@ -6,7 +6,7 @@ typedef struct {
     VFloat x, y, z, inverse_w; /* x and y in pixels. */
 } Projected;
 
-ALWAYS_INLINE Projected project(const Setup *setup, VFloat x, VFloat y, VFloat z, VFloat w) {
+ALWAYS_INLINE Projected project(const DrawSetup *setup, VFloat x, VFloat y, VFloat z, VFloat w) {
     if (setup->pretransformed) {
         /* So small that it has no weight beside any other, yet a primitive that has only these is drawn evenly. */
         VFloat weightless = v_float(0x1p-60f);

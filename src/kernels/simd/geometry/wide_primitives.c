@@ -4,7 +4,7 @@
 
 #define LINE_WIDTH 1.4f
 
-void PER_ISA(widen)(Clipped *clipped, const Setup *setup, Binner *binner) {
+void PER_ISA(widen)(Clipped *clipped, const DrawSetup *setup, Binner *binner) {
     size_t stride = setup->layout.stride;
     const ScreenPosition *ends[] = {(const ScreenPosition *)clipped->vertices,
                                     (const ScreenPosition *)(clipped->vertices + stride)};

@@ -1,18 +1,18 @@
 /* The stages at the end of a pixel program, which read and write the tile. */
 #include "kernels/simd/raster/pixel.h"
 
-ALWAYS_INLINE VUint load_pixels(const Machine *machine, const uint32_t *plane, uint32_t vector, bool is_whole) {
-    if (is_whole) return *(const VUint *)(plane + quad_place(machine, vector, 0));
+ALWAYS_INLINE VUint load_pixels(const Executor *executor, const uint32_t *plane, uint32_t vector, bool is_whole) {
+    if (is_whole) return *(const VUint *)(plane + quad_pixel_index(executor, vector, 0));
     VUint words;
-    EACH_QUAD_IS(words, false, quad, quad_load(plane + quad_place(machine, vector, quad)));
+    EACH_QUAD_IS(words, false, quad, quad_load(plane + quad_pixel_index(executor, vector, quad)));
     return words;
 }
 
 /* Quad by quad, since two of a vector may share a place, each with pixels of its own. */
-ALWAYS_INLINE void store_pixels(const Machine *machine, uint32_t *plane, uint32_t vector, bool is_whole, VUint words,
+ALWAYS_INLINE void store_pixels(const Executor *executor, uint32_t *plane, uint32_t vector, bool is_whole, VUint words,
                                 VUint bits) {
     if (is_whole) {
-        VUint *place = (VUint *)(plane + quad_place(machine, vector, 0));
+        VUint *place = (VUint *)(plane + quad_pixel_index(executor, vector, 0));
         *place = v_choose_bits((VInt)bits, words, *place);
         return;
     }
@@ -20,60 +20,61 @@ ALWAYS_INLINE void store_pixels(const Machine *machine, uint32_t *plane, uint32_
     v_split(words, quads);
     v_split(bits, masks);
     UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
-        Quad *place = (Quad *)(plane + quad_place(machine, vector, quad));
+        Quad *place = (Quad *)(plane + quad_pixel_index(executor, vector, quad));
         *place = (quads[quad] & masks[quad]) | (*place & ~masks[quad]);
     }
 }
 
-STAGE(target_load) {
-    const uint32_t *plane = tile_plane(machine->tile, stage->imm[0]);
-    VUint *result = words_at(machine, stage->result);
-    if (machine->pixels.shape != BATCH_OF_QUADS) {
+KERNEL(target_load) {
+    const uint32_t *plane = tile_plane(executor->tile, step->imm[0]);
+    VUint *result = words_at(executor, step->result);
+    if (executor->pixels.shape != BATCH_OF_QUADS) {
         UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] =
-            load_pixels(machine, plane, vector, true);
+            load_pixels(executor, plane, vector, true);
     } else {
-        FOR_EACH_BIT (vector, machine->vectors) result[vector] = load_pixels(machine, plane, vector, false);
+        FOR_EACH_BIT (vector, executor->vectors) result[vector] = load_pixels(executor, plane, vector, false);
     }
-    return stage + 1;
+    return step + 1;
 }
 
-ALWAYS_INLINE void target_load_bytes_of(const Stage *stage, const Machine *machine, bool is_whole) {
-    const uint32_t *plane = tile_plane(machine->tile, stage->imm[0]);
-    Results results = results_of(stage, machine);
-    FOR_EACH_BIT (vector, machine->vectors) {
-        VUint word = load_pixels(machine, plane, vector, is_whole);
+ALWAYS_INLINE void target_load_bytes_of(const KernelStep *step, const Executor *executor, bool is_whole) {
+    const uint32_t *plane = tile_plane(executor->tile, step->imm[0]);
+    Results results = results_of(step, executor);
+    FOR_EACH_BIT (vector, executor->vectors) {
+        VUint word = load_pixels(executor, plane, vector, is_whole);
         SET_RESULTS(results, vector, i, channel_unpack(word, CHANNEL_UNORM, 8 * i, 8));
     }
 }
-BATCH_STAGE(target_load_bytes)
+BATCH_KERNEL(target_load_bytes)
 
-ALWAYS_INLINE void target_store_of(const Stage *stage, const Machine *machine, bool is_whole) {
-    uint32_t *plane = tile_plane(machine->tile, stage->imm[0]), bits = stage->imm[2];
-    const LaneSet *coverage = &machine->pixels.coverage[stage->imm[1]];
-    const VUint *words = words_at(machine, stage->operands[0]);
-    FOR_EACH_BIT (vector, machine->vectors)
-        store_pixels(machine, plane, vector, is_whole, words[vector],
+ALWAYS_INLINE void target_store_of(const KernelStep *step, const Executor *executor, bool is_whole) {
+    uint32_t *plane = tile_plane(executor->tile, step->imm[0]), bits = step->imm[2];
+    const LaneSet *coverage = &executor->pixels.coverage[step->imm[1]];
+    const VUint *words = words_at(executor, step->operands[0]);
+    FOR_EACH_BIT (vector, executor->vectors)
+        store_pixels(executor, plane, vector, is_whole, words[vector],
                      (VUint)v_mask(lanes_get(coverage, vector)) & bits);
 }
-BATCH_STAGE(target_store)
+BATCH_KERNEL(target_store)
 
-ALWAYS_INLINE const VFloat *factor_at(const Machine *machine, uint32_t offset) {
+ALWAYS_INLINE const VFloat *factor_at(const Executor *executor, uint32_t offset) {
     static const VFloat ones[VECTORS] = {[0 ... VECTORS - 1] = {EACH_QUAD(QUAD_COPY, 1, 1, 1, 1)}};
-    return offset ? floats_at(machine, offset) : ones;
+    return offset ? floats_at(executor, offset) : ones;
 }
 
-ALWAYS_INLINE void store_bytes(const Stage *stage, const Machine *machine, bool is_whole, bool has_gains, bool blends) {
-    uint32_t *plane = tile_plane(machine->tile, stage->imm[0]), bits = stage->imm[2], set_bits = stage->imm[3];
-    const LaneSet *coverage = &machine->pixels.coverage[stage->imm[1]];
-    const uint32_t *operands = stage->wide->operands;
-    const VFloat *values[4], *gains[4], *source_factors = factor_at(machine, operands[IR_BYTES_SOURCE_FACTOR]);
-    const VFloat *target_factors = floats_at(machine, operands[IR_BYTES_TARGET_FACTOR]);
+ALWAYS_INLINE void store_bytes(const KernelStep *step, const Executor *executor, bool is_whole, bool has_gains,
+                               bool blends) {
+    uint32_t *plane = tile_plane(executor->tile, step->imm[0]), bits = step->imm[2], set_bits = step->imm[3];
+    const LaneSet *coverage = &executor->pixels.coverage[step->imm[1]];
+    const uint32_t *operands = step->wide->operands;
+    const VFloat *values[4], *gains[4], *source_factors = factor_at(executor, operands[IR_BYTES_SOURCE_FACTOR]);
+    const VFloat *target_factors = floats_at(executor, operands[IR_BYTES_TARGET_FACTOR]);
     UNROLL for (uint32_t i = 0; i < 4; i++) {
-        values[i] = floats_at(machine, operands[IR_BYTES_VALUE + i]);
-        gains[i] = factor_at(machine, operands[IR_BYTES_GAIN + i]);
+        values[i] = floats_at(executor, operands[IR_BYTES_VALUE + i]);
+        gains[i] = factor_at(executor, operands[IR_BYTES_GAIN + i]);
     }
-    FOR_EACH_BIT (vector, machine->vectors) {
-        VUint target = load_pixels(machine, plane, vector, is_whole);
+    FOR_EACH_BIT (vector, executor->vectors) {
+        VUint target = load_pixels(executor, plane, vector, is_whole);
         VInt bytes[4];
         UNROLL for (uint32_t i = 0; i < 4; i++) {
             VFloat value = has_gains ? values[i][vector] * gains[i][vector] : values[i][vector];
@@ -81,94 +82,94 @@ ALWAYS_INLINE void store_bytes(const Stage *stage, const Machine *machine, bool 
                                                v_to_float((VInt)(target >> 8 * i & 0xff)) * target_factors[vector])
                               : channel_to_byte(value);
         }
-        store_pixels(machine, plane, vector, is_whole, v_pack_bytes(bytes[0], bytes[1], bytes[2], bytes[3]) | set_bits,
+        store_pixels(executor, plane, vector, is_whole, v_pack_bytes(bytes[0], bytes[1], bytes[2], bytes[3]) | set_bits,
                      (VUint)v_mask(lanes_get(coverage, vector)) & bits);
     }
 }
 
-ALWAYS_INLINE void target_store_bytes_of(const Stage *stage, const Machine *machine, bool is_whole) {
-    const uint32_t *operands = stage->wide->operands, *gains = operands + IR_BYTES_GAIN;
+ALWAYS_INLINE void target_store_bytes_of(const KernelStep *step, const Executor *executor, bool is_whole) {
+    const uint32_t *operands = step->wide->operands, *gains = operands + IR_BYTES_GAIN;
     bool has_gains = gains[0] | gains[1] | gains[2] | gains[3];
     if (operands[IR_BYTES_TARGET_FACTOR] && has_gains)
-        store_bytes(stage, machine, is_whole, true, true);
+        store_bytes(step, executor, is_whole, true, true);
     else if (operands[IR_BYTES_TARGET_FACTOR])
-        store_bytes(stage, machine, is_whole, false, true);
+        store_bytes(step, executor, is_whole, false, true);
     else if (has_gains)
-        store_bytes(stage, machine, is_whole, true, false);
+        store_bytes(step, executor, is_whole, true, false);
     else
-        store_bytes(stage, machine, is_whole, false, false);
+        store_bytes(step, executor, is_whole, false, false);
 }
-BATCH_STAGE(target_store_bytes)
+BATCH_KERNEL(target_store_bytes)
 
-STAGE(cover) {
-    const VUint *masks = words_at(machine, stage->operands[0]);
-    for (uint32_t sample = 0; sample < machine->draw->setup->samples; sample++) {
-        LaneSet *coverage = &machine->pixels.coverage[sample];
-        FOR_EACH_BIT (vector, machine->vectors)
+KERNEL(cover) {
+    const VUint *masks = words_at(executor, step->operands[0]);
+    for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++) {
+        LaneSet *coverage = &executor->pixels.coverage[sample];
+        FOR_EACH_BIT (vector, executor->vectors)
             lanes_set(coverage, vector, lanes_get(coverage, vector) & v_bits((masks[vector] & 1u << sample) != 0));
     }
-    return stage + 1;
+    return step + 1;
 }
 
-ALWAYS_INLINE VInt test_late(const Machine *machine, const Tester *tester, uint32_t *plane, uint32_t vector,
+ALWAYS_INLINE VInt test_late(const Executor *executor, const Tester *tester, uint32_t *plane, uint32_t vector,
                              bool is_whole, VInt covered, VUint stored) {
     const DepthStencil *test = &tester->test;
     uint32_t *second = plane + test->stencil_word * TILE_PIXELS;
-    VUint words[2] = {load_pixels(machine, plane, vector, is_whole)};
-    if (test->stencil_word) words[1] = load_pixels(machine, second, vector, is_whole);
-    VInt back = test->tests_stencil ? find_back_faces(machine, vector) : v_int(0);
+    VUint words[2] = {load_pixels(executor, plane, vector, is_whole)};
+    if (test->stencil_word) words[1] = load_pixels(executor, second, vector, is_whole);
+    VInt back = test->tests_stencil ? find_back_faces(executor, vector) : v_int(0);
     VInt passed = test_depth_and_stencil(test, 0, covered & ~back, stored, words);
     if (test->tests_stencil) passed |= test_depth_and_stencil(test, 1, covered & back, stored, words);
-    store_pixels(machine, plane, vector, is_whole, words[0], (VUint)covered);
-    if (test->stencil_word) store_pixels(machine, second, vector, is_whole, words[1], (VUint)covered);
+    store_pixels(executor, plane, vector, is_whole, words[0], (VUint)covered);
+    if (test->stencil_word) store_pixels(executor, second, vector, is_whole, words[1], (VUint)covered);
     return passed;
 }
 
 /* Usually there is only an integer depth to test, which is the primitive's own. */
-ALWAYS_INLINE void test_batch_late(const Stage *stage, Machine *machine, bool is_whole, bool is_usual) {
-    const Setup *setup = machine->draw->setup;
+ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, bool is_whole, bool is_usual) {
+    const DrawSetup *setup = executor->draw->setup;
     Tester tester = tester_of(setup, &setup->late);
     if (is_usual) tester.test.tests_depth = true, tester.test.tests_stencil = false, tester.test.stencil_word = 0;
-    const Primitive *primitives = machine->tile->primitives;
-    uint32_t given = is_usual ? 0 : stage->wide->operands[0];
+    const TilePrimitive *primitives = executor->tile->primitives;
+    uint32_t given = is_usual ? 0 : step->wide->operands[0];
     for (uint32_t sample = 0; sample < setup->samples; sample++) {
-        uint32_t *plane = tile_plane(machine->tile, setup->depth_plane + sample * setup->depth_words);
+        uint32_t *plane = tile_plane(executor->tile, setup->depth_plane + sample * setup->depth_words);
         const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
-        LaneSet *coverage = &machine->pixels.coverage[sample];
-        FOR_EACH_BIT (vector, tester.test.tests_depth || tester.test.tests_stencil ? machine->vectors : 0) {
-            VFloat depth = floats_at(machine, given)[vector];
+        LaneSet *coverage = &executor->pixels.coverage[sample];
+        FOR_EACH_BIT (vector, tester.test.tests_depth || tester.test.tests_stencil ? executor->vectors : 0) {
+            VFloat depth = floats_at(executor, given)[vector];
             if (!given) {
                 VFloat x, y;
-                find_pixels(machine, vector, is_whole, &x, &y);
-                QuadEquations equations = find_equations(machine, primitives, vector, is_whole);
+                find_pixels(executor, vector, is_whole, &x, &y);
+                QuadEquations equations = find_equations(executor, primitives, vector, is_whole);
                 depth = EVALUATE_EQUATION(equations, 3, x + right, y + down);
             }
             VInt covered = v_mask(lanes_get(coverage, vector));
             lanes_set(coverage, vector,
-                      v_bits(test_late(machine, &tester, plane, vector, is_whole, covered,
+                      v_bits(test_late(executor, &tester, plane, vector, is_whole, covered,
                                        stored_depth(&tester, depth, is_usual))));
         }
-        for (size_t i = 0; machine->draw->passed_samples && i < COUNT_OF(coverage->words); i++)
-            machine->passed_samples += (uint32_t)__builtin_popcountll(coverage->words[i]);
+        for (size_t i = 0; executor->draw->passed_samples && i < COUNT_OF(coverage->words); i++)
+            executor->passed_samples += (uint32_t)__builtin_popcountll(coverage->words[i]);
     }
 }
 
-ALWAYS_INLINE void late_test_of(const Stage *stage, Machine *machine, bool is_whole) {
-    const Setup *setup = machine->draw->setup;
+ALWAYS_INLINE void late_test_of(const KernelStep *step, Executor *executor, bool is_whole) {
+    const DrawSetup *setup = executor->draw->setup;
     if (!setup->tests_late) return;
-    if (setup->late.tests_depth && !setup->late.tests_stencil && setup->depth_scale != 0 && !stage->wide->operands[0])
-        test_batch_late(stage, machine, is_whole, true);
+    if (setup->late.tests_depth && !setup->late.tests_stencil && setup->depth_scale != 0 && !step->wide->operands[0])
+        test_batch_late(step, executor, is_whole, true);
     else
-        test_batch_late(stage, machine, is_whole, false);
+        test_batch_late(step, executor, is_whole, false);
 }
-BATCH_STAGE(late_test)
+BATCH_KERNEL(late_test)
 
-const StageForm PER_ISA(output_forms)[] = {
-    FORM(IR_TARGET_LOAD, target_load),
-    FORM(IR_TARGET_STORE, target_store),
-    FORM(IR_TARGET_LOAD_BYTES, target_load_bytes),
-    FORM(IR_TARGET_STORE_BYTES, target_store_bytes),
-    FORM(IR_COVER, cover),
-    FORM(IR_LATE_TEST, late_test),
+const KernelVariant PER_ISA(output_variants)[] = {
+    VARIANT(IR_TARGET_LOAD, target_load),
+    VARIANT(IR_TARGET_STORE, target_store),
+    VARIANT(IR_TARGET_LOAD_BYTES, target_load_bytes),
+    VARIANT(IR_TARGET_STORE_BYTES, target_store_bytes),
+    VARIANT(IR_COVER, cover),
+    VARIANT(IR_LATE_TEST, late_test),
     {0},
 };

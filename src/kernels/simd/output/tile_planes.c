@@ -6,7 +6,7 @@ enum { MOST_WORDS = 4 };
 typedef enum { LOAD, STORE, STREAM } Way;
 
 /* The place of the first pixel in a row of quads. */
-ALWAYS_INLINE uint32_t row_place(uint32_t y) { return y / 4 * BLOCKS_ACROSS * BLOCK_PIXELS + y % 4 * 4; }
+ALWAYS_INLINE uint32_t row_pixel_index(uint32_t y) { return y / 4 * BLOCKS_ACROSS * BLOCK_PIXELS + y % 4 * 4; }
 
 /* These two move two whole rows of 32-bit pixels. */
 
@@ -44,8 +44,8 @@ ALWAYS_INLINE void regroup(VUint v[MOST_WORDS], uint32_t words, bool loads) {
     }
 }
 
-/* Moves one vector of such pixels, from a place in the block whose corner is given. */
-ALWAYS_INLINE void move_wide_vector(uint32_t *planes, uint8_t *corner, size_t pitch, uint32_t first, uint32_t words,
+/* Moves one vector of such pixels, from a place in the block whose origin is given. */
+ALWAYS_INLINE void move_wide_vector(uint32_t *planes, uint8_t *origin, size_t pitch, uint32_t first, uint32_t words,
                                     Way way) {
     VUint v[MOST_WORDS];
     uint8_t *pieces[MOST_WORDS][QUADS];
@@ -55,7 +55,7 @@ ALWAYS_INLINE void move_wide_vector(uint32_t *planes, uint8_t *corner, size_t pi
         UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
             VInt place = v_int((int32_t)(first + 4 * quad + i * MOST_WORDS / words));
             pieces[i][quad] =
-                corner + (size_t)y_of_places(place)[0] * pitch + (size_t)x_of_places(place)[0] * 4 * words;
+                origin + (size_t)pixel_index_y(place)[0] * pitch + (size_t)pixel_index_x(place)[0] * 4 * words;
             if (way == LOAD) quads[quad] = quad_load(pieces[i][quad]);
         }
         v[i] = way == LOAD ? v_join(quads) : v_load(planes + i * TILE_PIXELS + first);
@@ -71,21 +71,21 @@ ALWAYS_INLINE void move_wide_vector(uint32_t *planes, uint8_t *corner, size_t pi
     }
 }
 
-ALWAYS_INLINE uint32_t move_wide_blocks(uint32_t *planes, const TileWindow *window, uint32_t words, Way way) {
-    const size_t pitch = window->pitch;
+ALWAYS_INLINE uint32_t move_wide_blocks(uint32_t *planes, const TileRegion *region, uint32_t words, Way way) {
+    const size_t pitch = region->pitch;
     uint32_t y = 0;
-    for (uint8_t *row = window->corner; y + 4 <= window->height; y += 4, row += 4 * pitch)
+    for (uint8_t *row = region->origin; y + 4 <= region->height; y += 4, row += 4 * pitch)
         for (uint32_t block = 0; block < BLOCKS_ACROSS; block++)
             UNROLL for (uint32_t first = 0; first < BLOCK_PIXELS; first += LANES) move_wide_vector(
-                planes + row_place(y) + block * BLOCK_PIXELS, row + block * 16 * words, pitch, first, words, way);
+                planes + row_pixel_index(y) + block * BLOCK_PIXELS, row + block * 16 * words, pitch, first, words, way);
     return y;
 }
 
 /* Returns how many rows it could move. */
-ALWAYS_INLINE uint32_t move_wide_rows(uint32_t *planes, const TileWindow *window, Way way) {
-    if (window->width < TILE_SIZE) return 0;
-    if (window->pixel_bytes == 8) return move_wide_blocks(planes, window, 2, way);
-    return window->pixel_bytes == 16 ? move_wide_blocks(planes, window, 4, way) : 0;
+ALWAYS_INLINE uint32_t move_wide_rows(uint32_t *planes, const TileRegion *region, Way way) {
+    if (region->width < TILE_SIZE) return 0;
+    if (region->pixel_bytes == 8) return move_wide_blocks(planes, region, 2, way);
+    return region->pixel_bytes == 16 ? move_wide_blocks(planes, region, 4, way) : 0;
 }
 
 /* Other sizes of pixel, and rows that the image cuts short, go through one row of words for each plane. */
@@ -104,56 +104,56 @@ ALWAYS_INLINE void move_row_of(Staging staging, uint32_t half, uint8_t *restrict
     }
 }
 
-ALWAYS_INLINE void move_rows(Staging staging, const TileWindow *window, uint32_t y, bool loads) {
-    for (uint32_t half = 0; half < 2 && y + half < window->height; half++) {
-        uint8_t *row = window->corner + (y + half) * window->pitch;
-        switch (window->pixel_bytes) {
-        case 1: move_row_of(staging, half, row, window->width, 1, loads); break;
-        case 2: move_row_of(staging, half, row, window->width, 2, loads); break;
-        case 3: move_row_of(staging, half, row, window->width, 3, loads); break;
-        case 4: move_row_of(staging, half, row, window->width, 4, loads); break;
-        case 8: move_row_of(staging, half, row, window->width, 8, loads); break;
-        case 12: move_row_of(staging, half, row, window->width, 12, loads); break;
-        default: move_row_of(staging, half, row, window->width, 16, loads);
+ALWAYS_INLINE void move_rows(Staging staging, const TileRegion *region, uint32_t y, bool loads) {
+    for (uint32_t half = 0; half < 2 && y + half < region->height; half++) {
+        uint8_t *row = region->origin + (y + half) * region->pitch;
+        switch (region->pixel_bytes) {
+        case 1: move_row_of(staging, half, row, region->width, 1, loads); break;
+        case 2: move_row_of(staging, half, row, region->width, 2, loads); break;
+        case 3: move_row_of(staging, half, row, region->width, 3, loads); break;
+        case 4: move_row_of(staging, half, row, region->width, 4, loads); break;
+        case 8: move_row_of(staging, half, row, region->width, 8, loads); break;
+        case 12: move_row_of(staging, half, row, region->width, 12, loads); break;
+        default: move_row_of(staging, half, row, region->width, 16, loads);
         }
     }
 }
 
 /* How many of the window's rows need no staging. */
-ALWAYS_INLINE uint32_t plain_rows(const TileWindow *window) {
-    return window->pixel_bytes == 4 && window->width == TILE_SIZE ? window->height & ~1u : 0;
+ALWAYS_INLINE uint32_t plain_rows(const TileRegion *region) {
+    return region->pixel_bytes == 4 && region->width == TILE_SIZE ? region->height & ~1u : 0;
 }
 
-void PER_ISA(load_planes)(uint32_t *planes, const TileWindow *window) {
-    const uint8_t *row = window->corner;
-    size_t pitch = window->pitch;
-    uint32_t y = move_wide_rows(planes, window, LOAD);
-    for (uint32_t end = plain_rows(window); y < end; y += 2)
-        rows_to_quads(planes + row_place(y), row + y * pitch, row + (y + 1) * pitch);
-    for (Staging staging = {0}; y < window->height; y += 2) {
-        move_rows(staging, window, y, true);
-        for (uint32_t word = 0; 4 * word < window->pixel_bytes; word++)
-            rows_to_quads(planes + word * TILE_PIXELS + row_place(y), staging[word][0], staging[word][1]);
+void PER_ISA(load_planes)(uint32_t *planes, const TileRegion *region) {
+    const uint8_t *row = region->origin;
+    size_t pitch = region->pitch;
+    uint32_t y = move_wide_rows(planes, region, LOAD);
+    for (uint32_t end = plain_rows(region); y < end; y += 2)
+        rows_to_quads(planes + row_pixel_index(y), row + y * pitch, row + (y + 1) * pitch);
+    for (Staging staging = {0}; y < region->height; y += 2) {
+        move_rows(staging, region, y, true);
+        for (uint32_t word = 0; 4 * word < region->pixel_bytes; word++)
+            rows_to_quads(planes + word * TILE_PIXELS + row_pixel_index(y), staging[word][0], staging[word][1]);
     }
 }
 
-ALWAYS_INLINE uint32_t store_whole_rows(uint32_t *planes, const TileWindow *window, Way way) {
-    uint8_t *row = window->corner;
-    size_t pitch = window->pitch;
-    uint32_t y = move_wide_rows(planes, window, way);
-    for (uint32_t end = plain_rows(window); y < end; y += 2)
-        quads_to_rows(planes + row_place(y), row + y * pitch, row + (y + 1) * pitch, way == STREAM);
+ALWAYS_INLINE uint32_t store_whole_rows(uint32_t *planes, const TileRegion *region, Way way) {
+    uint8_t *row = region->origin;
+    size_t pitch = region->pitch;
+    uint32_t y = move_wide_rows(planes, region, way);
+    for (uint32_t end = plain_rows(region); y < end; y += 2)
+        quads_to_rows(planes + row_pixel_index(y), row + y * pitch, row + (y + 1) * pitch, way == STREAM);
     if (way == STREAM) v_finish_streaming();
     return y;
 }
 
-void PER_ISA(store_planes)(uint32_t *planes, const TileWindow *window) {
-    bool streams = window->skips_caches && !(((uintptr_t)window->corner | window->pitch) % CACHE_LINE);
-    uint32_t y = streams ? store_whole_rows(planes, window, STREAM) : store_whole_rows(planes, window, STORE);
-    for (Staging staging; y < window->height; y += 2) {
-        for (uint32_t word = 0; 4 * word < window->pixel_bytes; word++)
-            quads_to_rows(planes + word * TILE_PIXELS + row_place(y), staging[word][0], staging[word][1], false);
-        move_rows(staging, window, y, false);
+void PER_ISA(store_planes)(uint32_t *planes, const TileRegion *region) {
+    bool streams = region->skips_caches && !(((uintptr_t)region->origin | region->pitch) % CACHE_LINE);
+    uint32_t y = streams ? store_whole_rows(planes, region, STREAM) : store_whole_rows(planes, region, STORE);
+    for (Staging staging; y < region->height; y += 2) {
+        for (uint32_t word = 0; 4 * word < region->pixel_bytes; word++)
+            quads_to_rows(planes + word * TILE_PIXELS + row_pixel_index(y), staging[word][0], staging[word][1], false);
+        move_rows(staging, region, y, false);
     }
 }
 
@@ -164,7 +164,7 @@ void PER_ISA(fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bi
         return;
     }
     for (int32_t i = 0; i < TILE_PIXELS / LANES; i++) {
-        VInt x = x_of_places(V_LANE_NUMBERS + i * LANES), y = y_of_places(V_LANE_NUMBERS + i * LANES);
+        VInt x = pixel_index_x(V_LANE_NUMBERS + i * LANES), y = pixel_index_y(V_LANE_NUMBERS + i * LANES);
         VInt is_inside = (x >= rect.left) & (x < rect.right) & (y >= rect.top) & (y < rect.bottom);
         vectors[i] = v_choose_bits(is_inside & (int32_t)bits, v_uint(value), vectors[i]);
     }

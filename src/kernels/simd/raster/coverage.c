@@ -10,7 +10,7 @@ enum { CANDIDATE_LANE = 8, SPAN_LENGTH = 16 };
 /* One vector of a group's primitives. */
 typedef struct {
     Tile *tile;
-    const Setup *setup;
+    const DrawSetup *setup;
     const Group *group;
     uint32_t first;
 } Walk;
@@ -38,14 +38,14 @@ ALWAYS_INLINE VInt search(VInt ends, VInt numbers) {
 
 /* An edge at the sample of a block that is furthest inside it. */
 typedef struct {
-    VInt at_corner, per_y;
+    VInt at_origin, per_y;
     VFloat to_crossing; /* From its value at a row's first block to the column where it is 0. */
 } Limit;
 
 ALWAYS_INLINE Limit find_limit(const Walk *walk, const Edges *edges, uint32_t samples) {
     VInt per_x = field_of(walk, edges->per_x), per_y = field_of(walk, edges->per_y);
-    VInt best = field_of(walk, edges->at_corner[0]);
-    for (uint32_t sample = 1; sample < samples; sample++) best = v_imax(best, field_of(walk, edges->at_corner[sample]));
+    VInt best = field_of(walk, edges->at_origin[0]);
+    for (uint32_t sample = 1; sample < samples; sample++) best = v_imax(best, field_of(walk, edges->at_origin[sample]));
     best = (VInt)((VUint)best + 3 * (VUint)(v_imax(per_x, v_int(0)) + v_imax(per_y, v_int(0))));
     return (Limit){best, per_y, -0.25f / v_select(per_x == 0, v_float(0x1p-10f), v_to_float(per_x))};
 }
@@ -66,7 +66,7 @@ ALWAYS_INLINE uint32_t list_spans(uint32_t *spans, const Walk *walk, uint32_t ed
         UNROLL for (uint32_t i = 0; i < 3; i++) {
             if (i >= edge_count) continue;
             VFloat factor = (VFloat)v_pick((VInt)limits[i].to_crossing, lanes);
-            VUint value = y * (VUint)v_pick(limits[i].per_y, lanes) + (VUint)v_pick(limits[i].at_corner, lanes);
+            VUint value = y * (VUint)v_pick(limits[i].per_y, lanes) + (VUint)v_pick(limits[i].at_origin, lanes);
             VFloat crossing = v_to_float((VInt)value) * factor;
             left = v_select(factor < 0, v_max(left, crossing), left);
             right = v_select(factor < 0, right, v_min(right, crossing));
@@ -126,9 +126,9 @@ typedef struct {
 } BlockEdges;
 
 /* A bit for each pixel of the block that lies outside an edge. */
-ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_corner[3], uint32_t edge_count) {
+ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_origin[3], uint32_t edge_count) {
     VUint rows[3] = {0}, pixels[2] = {0};
-    UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) rows[i] = edges->at_block[i] + at_corner[i];
+    UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) rows[i] = edges->at_block[i] + at_origin[i];
     UNROLL for (uint32_t y = 0; y < 4; y++) {
         VUint values[3] = {rows[0], rows[1], rows[2]};
         UNROLL for (uint32_t x = 0; x < 4; x++) {
@@ -145,7 +145,7 @@ ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_corner[
 ALWAYS_INLINE void add_fragments(const Walk *walk, VUint candidates, uint32_t count, uint32_t edge_count,
                                  bool is_multisampled) {
     const Group *group = walk->group;
-    const Setup *setup = walk->setup;
+    const DrawSetup *setup = walk->setup;
     VInt lanes = (VInt)(candidates >> CANDIDATE_LANE) & (LANES - 1);
     VUint x = candidates % BLOCKS_ACROSS * 4, y = candidates % TILE_BLOCKS / BLOCKS_ACROSS * 4,
           inside = v_uint(UINT16_MAX);
@@ -165,19 +165,19 @@ ALWAYS_INLINE void add_fragments(const Walk *walk, VUint candidates, uint32_t co
     VUint coverage[2] = {0}, pixels = inside;
     uint32_t samples = is_multisampled ? setup->samples : 1;
     NO_UNROLL for (uint32_t sample = 0; sample < samples; sample++) {
-        VUint at_corner[3];
+        VUint at_origin[3];
         if (edge_count && (!sample || setup->covers_by_sample)) {
-            UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) at_corner[i] =
-                field_by_lane(walk, group->edges[i].at_corner[sample], lanes);
-            pixels = inside & ~find_outside(&edges, at_corner, edge_count);
+            UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) at_origin[i] =
+                field_by_lane(walk, group->edges[i].at_origin[sample], lanes);
+            pixels = inside & ~find_outside(&edges, at_origin, edge_count);
         }
         if (!is_multisampled || (setup->sample_mask >> sample & 1))
             coverage[sample / 2] |= pixels << sample % 2 * BLOCK_PIXELS;
     }
     Tile *tile = walk->tile;
     uint32_t filled = v_bits((coverage[0] | coverage[1]) != 0) & low_bits(MIN(count, LANES)), at = tile->fragment_count;
-    v_compress(tile->sites + at,
-               ((tile->primitive_count + walk->first) << PLACE_BITS) +
+    v_compress(tile->fragment_keys + at,
+               ((tile->primitive_count + walk->first) << PIXEL_INDEX_BITS) +
                    (candidates & low_bits(SPAN_LENGTH)) * BLOCK_PIXELS,
                filled);
     UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) v_compress(tile->coverage[i] + at, coverage[i], filled);
@@ -208,8 +208,8 @@ ALWAYS_INLINE void walk_kind(const Walk *walk, bool is_multisampled) {
         walk_rectangles(walk, 3, is_multisampled);
 }
 
-void PER_ISA(rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count) {
-    _Static_assert(BLOCK_PIXELS << CANDIDATE_LANE == 1 << PLACE_BITS, "a candidate becomes a site by one shift");
+void PER_ISA(rasterize)(Tile *tile, const DrawSetup *setup, const BinEntry *entries, uint32_t count) {
+    _Static_assert(BLOCK_PIXELS << CANDIDATE_LANE == 1 << PIXEL_INDEX_BITS, "a candidate becomes a site by one shift");
     Group group;
     PER_ISA(set_up)(&group, tile, setup, entries, count);
     uint32_t first_fragment = tile->fragment_count;

@@ -10,19 +10,19 @@ typedef struct {
 static const float block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
 
 /* Of the vector that starts `first` pixels into a site's block, moved within each pixel. The sums are exact. */
-ALWAYS_INLINE void find_block_pixels(uint32_t site, uint32_t first, float right, float down, VFloat *x, VFloat *y) {
+ALWAYS_INLINE void find_block_pixels(uint32_t key, uint32_t first, float right, float down, VFloat *x, VFloat *y) {
     VInt places = V_LANE_NUMBERS + (int32_t)first;
-    *x = (v_to_float(x_of_places(places)) + right) + block_edges[site_block(site) % BLOCKS_ACROSS];
-    *y = (v_to_float(y_of_places(places)) + down) + block_edges[site_block(site) / BLOCKS_ACROSS];
+    *x = (v_to_float(pixel_index_x(places)) + right) + block_edges[key_block(key) % BLOCKS_ACROSS];
+    *y = (v_to_float(pixel_index_y(places)) + down) + block_edges[key_block(key) / BLOCKS_ACROSS];
 }
 
-ALWAYS_INLINE VInt test_vector(const Tester *tester, const Primitive *primitive, VUint *stored, VFloat x, VFloat y,
+ALWAYS_INLINE VInt test_vector(const Tester *tester, const TilePrimitive *primitive, VUint *stored, VFloat x, VFloat y,
                                VInt covered, Variant variant) {
     const DepthStencil *test = &tester->test;
     VUint depth =
         stored_depth(tester,
                      evaluate(v_float(primitive->per_x[EQUATION_DEPTH]), v_float(primitive->per_y[EQUATION_DEPTH]),
-                              v_float(primitive->at_corner[EQUATION_DEPTH]), x, y),
+                              v_float(primitive->at_origin[EQUATION_DEPTH]), x, y),
                      variant.is_usual);
     if (!variant.tests_stencil) {
         covered &= test_depth(test, depth, *stored);
@@ -36,21 +36,21 @@ ALWAYS_INLINE VInt test_vector(const Tester *tester, const Primitive *primitive,
     return covered;
 }
 
-ALWAYS_INLINE void test_sample(Tile *tile, const Setup *setup, uint32_t first, uint32_t sample, Variant variant) {
+ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample, Variant variant) {
     Tester tester = tester_of(setup, &setup->early);
     if (variant.is_usual) tester.test.stencil_word = 0;
     uint32_t *plane = tile_plane(tile, setup->depth_plane + sample * setup->depth_words);
     uint8_t *halves = (uint8_t *)tile->coverage[sample / 2] + sample % 2 * sizeof(uint16_t);
     const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
     for (size_t next = first, end = tile->fragment_count; next < end; next++) {
-        uint32_t site = tile->sites[next];
+        uint32_t key = tile->fragment_keys[next];
         uint16_t covered, passed = 0;
         memcpy(&covered, halves + 4 * next, sizeof covered);
         UNROLL for (uint32_t pixel = 0; pixel < BLOCK_PIXELS; pixel += LANES) {
             VFloat x, y;
-            find_block_pixels(site, pixel, right, down, &x, &y);
-            passed |= (uint16_t)(v_bits(test_vector(&tester, site_primitive(tile, site),
-                                                    (VUint *)(plane + site_place(site) + pixel), x, y,
+            find_block_pixels(key, pixel, right, down, &x, &y);
+            passed |= (uint16_t)(v_bits(test_vector(&tester, key_primitive(tile, key),
+                                                    (VUint *)(plane + key_pixel_index(key) + pixel), x, y,
                                                     v_mask((uint32_t)covered >> pixel), variant))
                                  << pixel);
         }
@@ -61,10 +61,10 @@ ALWAYS_INLINE void test_sample(Tile *tile, const Setup *setup, uint32_t first, u
 ALWAYS_INLINE void drop_empty(Tile *tile, uint32_t first, bool is_multisampled) {
     uint32_t end = tile->fragment_count, kept = first;
     for (uint32_t next = first; next < end; next += LANES) {
-        VUint sites = v_load(tile->sites + next), coverage[2] = {0};
+        VUint keys = v_load(tile->fragment_keys + next), coverage[2] = {0};
         UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) coverage[i] = v_load(tile->coverage[i] + next);
         uint32_t filled = v_bits((coverage[0] | coverage[1]) != 0) & low_bits(MIN(end - next, LANES));
-        v_compress(tile->sites + kept, sites, filled);
+        v_compress(tile->fragment_keys + kept, keys, filled);
         UNROLL for (uint32_t i = 0; i <= is_multisampled; i++)
             v_compress(tile->coverage[i] + kept, coverage[i], filled);
         kept += (uint32_t)__builtin_popcount(filled);
@@ -72,7 +72,7 @@ ALWAYS_INLINE void drop_empty(Tile *tile, uint32_t first, bool is_multisampled) 
     tile->fragment_count = kept;
 }
 
-void PER_ISA(test_early)(Tile *tile, const Setup *setup, uint32_t first) {
+void PER_ISA(test_early)(Tile *tile, const DrawSetup *setup, uint32_t first) {
     bool tests_stencil = setup->early.tests_stencil, is_usual = setup->depth_scale != 0 && !setup->early.stencil_word;
     for (uint32_t sample = 0; sample < setup->samples; sample++) {
         if (tests_stencil && is_usual)

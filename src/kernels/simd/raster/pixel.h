@@ -3,16 +3,16 @@
 #include "kernels/channel.h"
 #include "kernels/simd/kernel.h"
 
-ALWAYS_INLINE VInt x_of_places(VInt places) { return (places >> 2 & 0x3c) | (places >> 1 & 2) | (places & 1); }
-ALWAYS_INLINE VInt y_of_places(VInt places) { return (places >> 6 & 0x3c) | (places >> 2 & 2) | (places >> 1 & 1); }
+ALWAYS_INLINE VInt pixel_index_x(VInt places) { return (places >> 2 & 0x3c) | (places >> 1 & 2) | (places & 1); }
+ALWAYS_INLINE VInt pixel_index_y(VInt places) { return (places >> 6 & 0x3c) | (places >> 2 & 2) | (places >> 1 & 1); }
 
 /* The order of these operations is part of the picture: all that find a pixel's depth must agree. */
-ALWAYS_INLINE VFloat evaluate(VFloat per_x, VFloat per_y, VFloat at_corner, VFloat x, VFloat y) {
-    return per_x * x + (per_y * y + at_corner);
+ALWAYS_INLINE VFloat evaluate(VFloat per_x, VFloat per_y, VFloat at_origin, VFloat x, VFloat y) {
+    return per_x * x + (per_y * y + at_origin);
 }
 
 /* From a pixel's centre to one of its samples. */
-ALWAYS_INLINE float sample_offset(const Setup *setup, uint32_t sample, uint32_t axis) {
+ALWAYS_INLINE float sample_offset(const DrawSetup *setup, uint32_t sample, uint32_t axis) {
     return setup->covers_by_sample ? (float)setup->sample_positions[sample][axis] / 16 : 0;
 }
 
@@ -22,7 +22,7 @@ typedef struct {
     float min_depth, max_depth, depth_scale;
 } Tester;
 
-ALWAYS_INLINE Tester tester_of(const Setup *setup, const DepthStencil *test) {
+ALWAYS_INLINE Tester tester_of(const DrawSetup *setup, const DepthStencil *test) {
     return (Tester){*test, setup->min_depth, setup->max_depth, setup->depth_scale};
 }
 
@@ -32,7 +32,9 @@ ALWAYS_INLINE VUint stored_depth(const Tester *tester, VFloat depth, bool is_sur
                             : channel_pack_depth(depth, tester->depth_scale);
 }
 
-ALWAYS_INLINE VInt passes(Comparison comparison, VUint a, VUint b) { return a - b - comparison.low <= comparison.span; }
+ALWAYS_INLINE VInt passes(RangeComparison comparison, VUint a, VUint b) {
+    return a - b - comparison.low <= comparison.span;
+}
 
 ALWAYS_INLINE VInt test_depth(const DepthStencil *test, VUint depth, VUint word) {
     return passes(test->comparison, depth, word & test->depth_bits);
@@ -72,24 +74,24 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
 }
 
 /* Stamps a stage out for batches of whole blocks and for batches of loose quads. */
-#define BATCH_STAGE(name) \
-    STAGE(name) { \
-        if (machine->pixels.shape != BATCH_OF_QUADS) \
-            name##_of(stage, machine, true); \
+#define BATCH_KERNEL(name) \
+    KERNEL(name) { \
+        if (executor->pixels.shape != BATCH_OF_QUADS) \
+            name##_of(step, executor, true); \
         else \
-            name##_of(stage, machine, false); \
-        return stage + 1; \
+            name##_of(step, executor, false); \
+        return step + 1; \
     }
 
 /* The first pixel of a quad of the batch, as an index into a plane. */
-ALWAYS_INLINE uint32_t quad_place(const Machine *machine, size_t vector, uint32_t quad) {
-    return machine->pixels.places[vector * QUADS + quad];
+ALWAYS_INLINE uint32_t quad_pixel_index(const Executor *executor, size_t vector, uint32_t quad) {
+    return executor->pixels.places[vector * QUADS + quad];
 }
 
 /* `primitives` is the tile's, which a loop that stores would otherwise look up again and again. */
-ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, const Primitive *primitives, size_t vector,
-                                              uint32_t quad) {
-    return (const Primitive *)((const uint8_t *)primitives + machine->pixels.primitives[vector * QUADS + quad]);
+ALWAYS_INLINE const TilePrimitive *quad_primitive(const Executor *executor, const TilePrimitive *primitives,
+                                                  size_t vector, uint32_t quad) {
+    return (const TilePrimitive *)((const uint8_t *)primitives + executor->pixels.primitives[vector * QUADS + quad]);
 }
 
 /* A vector whose every quad is VALUE, which may use `quad`. In a whole block only the first is looked at. */
@@ -102,33 +104,33 @@ ALWAYS_INLINE const Primitive *quad_primitive(const Machine *machine, const Prim
 
 ALWAYS_INLINE Quad quad_of(uint32_t word) { return (Quad){word, word, word, word}; }
 
-ALWAYS_INLINE void find_pixels(const Machine *machine, size_t vector, bool is_whole, VFloat *x, VFloat *y) {
-    const float *lefts = machine->pixels.x + vector * QUADS, *tops = machine->pixels.y + vector * QUADS;
+ALWAYS_INLINE void find_pixels(const Executor *executor, size_t vector, bool is_whole, VFloat *x, VFloat *y) {
+    const float *lefts = executor->pixels.x + vector * QUADS, *tops = executor->pixels.y + vector * QUADS;
     VInt places = is_whole ? V_LANE_NUMBERS : V_LANE_NUMBERS & 3;
-    *x = v_to_float(x_of_places(places)) + (is_whole ? v_float(*lefts) : (VFloat)v_expand(lefts));
-    *y = v_to_float(y_of_places(places)) + (is_whole ? v_float(*tops) : (VFloat)v_expand(tops));
+    *x = v_to_float(pixel_index_x(places)) + (is_whole ? v_float(*lefts) : (VFloat)v_expand(lefts));
+    *y = v_to_float(pixel_index_y(places)) + (is_whole ? v_float(*tops) : (VFloat)v_expand(tops));
 }
 
 /* Each quad's four equations. */
 typedef struct {
-    VUint per_x, per_y, at_corner;
+    VUint per_x, per_y, at_origin;
 } QuadEquations;
 
-ALWAYS_INLINE QuadEquations find_equations(const Machine *machine, const Primitive *primitives, size_t vector,
+ALWAYS_INLINE QuadEquations find_equations(const Executor *executor, const TilePrimitive *primitives, size_t vector,
                                            bool is_whole) {
     QuadEquations equations;
-    EACH_QUAD_IS(equations.per_x, is_whole, quad, quad_load(quad_primitive(machine, primitives, vector, quad)->per_x));
-    EACH_QUAD_IS(equations.per_y, is_whole, quad, quad_load(quad_primitive(machine, primitives, vector, quad)->per_y));
-    EACH_QUAD_IS(equations.at_corner, is_whole, quad,
-                 quad_load(quad_primitive(machine, primitives, vector, quad)->at_corner));
+    EACH_QUAD_IS(equations.per_x, is_whole, quad, quad_load(quad_primitive(executor, primitives, vector, quad)->per_x));
+    EACH_QUAD_IS(equations.per_y, is_whole, quad, quad_load(quad_primitive(executor, primitives, vector, quad)->per_y));
+    EACH_QUAD_IS(equations.at_origin, is_whole, quad,
+                 quad_load(quad_primitive(executor, primitives, vector, quad)->at_origin));
     return equations;
 }
 
 #define EVALUATE_EQUATION(equations, which, x, y) \
     evaluate((VFloat)V_SPREAD((equations).per_x, which), (VFloat)V_SPREAD((equations).per_y, which), \
-             (VFloat)V_SPREAD((equations).at_corner, which), x, y)
+             (VFloat)V_SPREAD((equations).at_origin, which), x, y)
 
-ALWAYS_INLINE void set_weights(const Results *results, const Setup *setup, size_t vector, QuadEquations equations,
+ALWAYS_INLINE void set_weights(const Results *results, const DrawSetup *setup, size_t vector, QuadEquations equations,
                                VFloat x, VFloat y) {
     VFloat inverse_w = EVALUATE_EQUATION(equations, 2, x, y), w = v_keep(inverse_w != 0, 1 / inverse_w);
     if (results->components[0]) results->components[0][vector] = EVALUATE_EQUATION(equations, 0, x, y) * w;
@@ -139,8 +141,8 @@ ALWAYS_INLINE void set_weights(const Results *results, const Setup *setup, size_
     if (results->components[EQUATION_INVERSE_W]) results->components[EQUATION_INVERSE_W][vector] = inverse_w;
 }
 
-ALWAYS_INLINE VInt find_back_faces(const Machine *machine, uint32_t vector) {
+ALWAYS_INLINE VInt find_back_faces(const Executor *executor, uint32_t vector) {
     VUint tags;
-    EACH_QUAD_IS(tags, false, quad, quad_of(quad_primitive(machine, machine->tile->primitives, vector, quad)->tag));
+    EACH_QUAD_IS(tags, false, quad, quad_of(quad_primitive(executor, executor->tile->primitives, vector, quad)->tag));
     return (tags & TAG_BACK) != 0;
 }

@@ -4,11 +4,11 @@
 #include "kernels/simd/raster/pixel.h"
 
 typedef struct {
-    VFloat per_x, per_y, at_corner;
+    VFloat per_x, per_y, at_origin;
 } Equation;
 
 typedef struct {
-    const Setup *setup;
+    const DrawSetup *setup;
     Group *group;
     uint32_t first;  /* The primitive in lane 0. */
     Corners corners; /* From the tile's corner. */
@@ -24,7 +24,7 @@ typedef uint64_t VWide __attribute__((vector_size(8 * LANES)));
  * Returns the edge function at the tile's corner, in square subpixels. */
 ALWAYS_INLINE VFloat add_edge(Primitives *primitives, uint32_t which, VInt a, VInt b, VInt x, VInt y, VInt excludes,
                               bool by_sample) {
-    const Setup *setup = primitives->setup;
+    const DrawSetup *setup = primitives->setup;
     Edges *edges = &primitives->group->edges[which];
     v_store(edges->per_x + primitives->first, (VUint)a);
     v_store(edges->per_y + primitives->first, (VUint)b);
@@ -42,7 +42,7 @@ ALWAYS_INLINE VFloat add_edge(Primitives *primitives, uint32_t which, VInt a, VI
          */
         VDouble whole = ((exact + V_WIDEN(shift)) * (1.0 / SUBPIXELS) - (0.5 - 0.5 / SUBPIXELS)) + 0x1.8p52;
         VInt near = __builtin_convertvector((VWide)whole, VInt);
-        v_store(edges->at_corner[sample] + primitives->first, (VUint)v_choose(is_far, far, near));
+        v_store(edges->at_origin[sample] + primitives->first, (VUint)v_choose(is_far, far, near));
     }
     return rough;
 }
@@ -54,10 +54,10 @@ ALWAYS_INLINE void set_up_triangles(Primitives *primitives, bool by_sample) {
         uint32_t from = (opposite + 1) % 3, to = (opposite + 2) % 3;
         VInt a = y[from] - y[to], b = x[to] - x[from];
         VInt is_top_or_left = (a > 0) | ((a == 0) & (b > 0));
-        VFloat at_corner = add_edge(primitives, opposite, a, b, x[from], y[from], ~is_top_or_left, by_sample);
+        VFloat at_origin = add_edge(primitives, opposite, a, b, x[from], y[from], ~is_top_or_left, by_sample);
         if (opposite)
             primitives->weights[opposite - 1] =
-                (Equation){v_to_float(a) * SUBPIXELS * scale, v_to_float(b) * SUBPIXELS * scale, at_corner * scale};
+                (Equation){v_to_float(a) * SUBPIXELS * scale, v_to_float(b) * SUBPIXELS * scale, at_origin * scale};
     }
 }
 
@@ -99,7 +99,7 @@ ALWAYS_INLINE void set_up_lines(Primitives *primitives) {
 
     VFloat scale = v_keep(end != start, 1 / v_to_float(end - start)), slope = scale * SUBPIXELS;
     Equation along = {v_keep(~is_steep, slope), v_keep(is_steep, slope), -v_to_float(start) * scale};
-    primitives->weights[0] = (Equation){-along.per_x, -along.per_y, 1 - along.at_corner};
+    primitives->weights[0] = (Equation){-along.per_x, -along.per_y, 1 - along.at_origin};
     primitives->weights[1] = along;
 }
 
@@ -111,20 +111,20 @@ ALWAYS_INLINE void set_up_points(Primitives *primitives, VFloat sizes) {
 }
 
 ALWAYS_INLINE Equation scaled(Equation equation, VFloat factor) {
-    return (Equation){equation.per_x * factor, equation.per_y * factor, equation.at_corner * factor};
+    return (Equation){equation.per_x * factor, equation.per_y * factor, equation.at_origin * factor};
 }
 
 /* From the first corner, so that a value which is the same at all three comes out exactly. */
 ALWAYS_INLINE Equation through_corners(const Equation weights[2], const VFloat values[3]) {
     Equation a = scaled(weights[0], values[1] - values[0]), b = scaled(weights[1], values[2] - values[0]);
-    return (Equation){a.per_x + b.per_x, a.per_y + b.per_y, a.at_corner + b.at_corner + values[0]};
+    return (Equation){a.per_x + b.per_x, a.per_y + b.per_y, a.at_origin + b.at_origin + values[0]};
 }
 
-ALWAYS_INLINE void write_equations(const Primitives *primitives, PrimitiveKind kind, Primitive *records) {
-    const Setup *setup = primitives->setup;
+ALWAYS_INLINE void write_equations(const Primitives *primitives, PrimitiveKind kind, TilePrimitive *records) {
+    const DrawSetup *setup = primitives->setup;
     Equation first = scaled(primitives->weights[0], primitives->inverse_w[1]);
     Equation second = scaled(primitives->weights[1], primitives->inverse_w[2]);
-    Equation inverse_w = {.at_corner = primitives->inverse_w[1]}, depth = {.at_corner = primitives->z[1]};
+    Equation inverse_w = {.at_origin = primitives->inverse_w[1]}, depth = {.at_origin = primitives->z[1]};
     if (kind != PRIMITIVE_POINT) {
         inverse_w = through_corners(primitives->weights, primitives->inverse_w);
         depth = through_corners(primitives->weights, primitives->z);
@@ -138,17 +138,17 @@ ALWAYS_INLINE void write_equations(const Primitives *primitives, PrimitiveKind k
     if (UNLIKELY(setup->bias_clamp != 0))
         bias =
             setup->bias_clamp > 0 ? v_min(bias, v_float(setup->bias_clamp)) : v_max(bias, v_float(setup->bias_clamp));
-    depth.at_corner += bias;
+    depth.at_origin += bias;
     v_store_records(records->per_x, sizeof *records, (VUint)first.per_x, (VUint)second.per_x, (VUint)inverse_w.per_x,
                     (VUint)depth.per_x);
     v_store_records(records->per_y, sizeof *records, (VUint)first.per_y, (VUint)second.per_y, (VUint)inverse_w.per_y,
                     (VUint)depth.per_y);
-    v_store_records(records->at_corner, sizeof *records, (VUint)first.at_corner, (VUint)second.at_corner,
-                    (VUint)inverse_w.at_corner, (VUint)depth.at_corner);
+    v_store_records(records->at_origin, sizeof *records, (VUint)first.at_origin, (VUint)second.at_origin,
+                    (VUint)inverse_w.at_origin, (VUint)depth.at_origin);
 }
 
 ALWAYS_INLINE void load_corners(Primitives *primitives, PrimitiveKind kind, const Tile *tile,
-                                const Primitive *records) {
+                                const TilePrimitive *records) {
     UNROLL for (uint32_t corner = 0; corner < 3; corner++) {
         /* Corners that the kind lacks repeat the second. */
         bool exists = kind == PRIMITIVE_TRIANGLE || (kind == PRIMITIVE_LINE && corner);
@@ -161,20 +161,20 @@ ALWAYS_INLINE void load_corners(Primitives *primitives, PrimitiveKind kind, cons
     }
 }
 
-ALWAYS_INLINE VFloat load_point_sizes(const Setup *setup, const Primitive *records) {
+ALWAYS_INLINE VFloat load_point_sizes(const DrawSetup *setup, const TilePrimitive *records) {
     VUint words[4] = {0};
     uint32_t offset = setup->layout.point_size_offset; /* It starts a group of four. */
     if (offset) V_LOAD_RECORDS(words, lane, records[lane].corners[1] + offset);
     return point_sizes(setup, (VFloat)words[0]);
 }
 
-ALWAYS_INLINE void set_up_kind(Group *group, Tile *tile, const Setup *setup, uint32_t count, PrimitiveKind kind,
+ALWAYS_INLINE void set_up_kind(Group *group, Tile *tile, const DrawSetup *setup, uint32_t count, PrimitiveKind kind,
                                bool by_sample) {
     Rect inside = {MAX(setup->bounds.left - tile->x, 0), MAX(setup->bounds.top - tile->y, 0),
                    MIN(setup->bounds.right - tile->x, TILE_SIZE), MIN(setup->bounds.bottom - tile->y, TILE_SIZE)};
     group->is_cut = inside.left || inside.top || inside.right < TILE_SIZE || inside.bottom < TILE_SIZE;
     for (uint32_t first = 0; first < count; first += LANES) {
-        Primitive *records = tile->primitives + tile->primitive_count + first;
+        TilePrimitive *records = tile->primitives + tile->primitive_count + first;
         Primitives primitives = {.setup = setup, .group = group, .first = first};
         load_corners(&primitives, kind, tile, records);
         VFloat sizes = kind == PRIMITIVE_POINT ? load_point_sizes(setup, records) : v_float(0);
@@ -196,8 +196,8 @@ ALWAYS_INLINE void set_up_kind(Group *group, Tile *tile, const Setup *setup, uin
     }
 }
 
-void PER_ISA(set_up)(Group *group, Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count) {
-    Primitive *records = tile->primitives + tile->primitive_count;
+void PER_ISA(set_up)(Group *group, Tile *tile, const DrawSetup *setup, const BinEntry *entries, uint32_t count) {
+    TilePrimitive *records = tile->primitives + tile->primitive_count;
     for (uint32_t i = 0; i < ALIGN_UP(count, LANES); i++) {
         const BinEntry entry = entries[MIN(i, count - 1)];
         UNROLL for (uint32_t corner = 0; corner < 3; corner++) records[i].corners[corner] = bin_corner(&entry, corner);

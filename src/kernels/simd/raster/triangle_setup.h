@@ -3,10 +3,10 @@
 #pragma once
 #include "kernels/simd/kernel.h"
 
-/* A sample is inside if per_x * x + per_y * y + at_corner is not below 0, with x and y in pixels from the tile's
+/* A sample is inside if per_x * x + per_y * y + at_origin is not below 0, with x and y in pixels from the tile's
  * corner. */
 typedef struct {
-    int32_t per_x[RASTER_GROUP], per_y[RASTER_GROUP], at_corner[MAX_SAMPLES][RASTER_GROUP];
+    int32_t per_x[RASTER_GROUP], per_y[RASTER_GROUP], at_origin[MAX_SAMPLES][RASTER_GROUP];
 } Edges;
 
 typedef struct {
@@ -17,4 +17,5 @@ typedef struct {
 } Group;
 
 /* Also writes the tile's next primitives, without counting them. */
-KERNEL_ABI void PER_ISA(set_up)(Group *group, Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
+KERNEL_ABI void PER_ISA(set_up)(Group *group, Tile *tile, const DrawSetup *setup, const BinEntry *entries,
+                                uint32_t count);

@@ -29,7 +29,8 @@ ALWAYS_INLINE CubeTexel fold_over_edge(CubeTexel texel, VInt last) {
                        v_choose(is_outside, v_choose(is_level, across, along), y)};
 }
 
-void PER_ISA(cross_cube_edges)(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level) {
+void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
+                               bool is_second_level) {
     const TextureLayout *layout = lookup->unit->layout;
     FOR_EACH_BIT (vector, vectors) {
         VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);

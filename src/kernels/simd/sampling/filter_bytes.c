@@ -13,8 +13,8 @@ static uint32_t pack_border(const TextureUnit *unit) {
     return word[0];
 }
 
-static void gather(Squares squares, const Lookup *lookup, const Footprint *footprint, uint32_t vectors) {
-    PER_ISA(gather_squares)(squares, lookup, footprint, vectors);
+static void gather(BilinearTexels squares, const Lookup *lookup, const BilinearFootprint *footprint, uint32_t vectors) {
+    PER_ISA(gather_footprints)(squares, lookup, footprint, vectors);
     if (LIKELY(!footprint->border_vectors)) return;
     VUint border = v_uint(pack_border(lookup->unit));
     FOR_EACH_BIT (vector, footprint->border_vectors)
@@ -23,16 +23,16 @@ static void gather(Squares squares, const Lookup *lookup, const Footprint *footp
                 v_choose_bits((footprint->in_border[vector] & 1 << i) != 0, border, squares[vector][i]);
 }
 
-ALWAYS_INLINE void blend_squares(Bytes *result, Squares squares, const Footprint *footprint, uint32_t vectors,
-                                 bool is_linear, bool srgb) {
+ALWAYS_INLINE void blend_squares(Bytes *result, BilinearTexels squares, const BilinearFootprint *footprint,
+                                 uint32_t vectors, bool is_linear, bool srgb) {
     FOR_EACH_BIT (vector, vectors)
         result[vector] = blend_square(squares[vector], footprint->fractions[0][vector], footprint->fractions[1][vector],
                                       is_linear, is_linear, srgb);
 }
 
 static KERNEL_ABI __attribute__((noinline)) void filter_gathered(Bytes *result, const Lookup *lookup,
-                                                                 const Footprint *footprint, uint32_t vectors) {
-    Squares squares;
+                                                                 const BilinearFootprint *footprint, uint32_t vectors) {
+    BilinearTexels squares;
     gather(squares, lookup, footprint, vectors);
     if (lookup->has_linear && !lookup->decodes)
         blend_squares(result, squares, footprint, vectors, true, false);
@@ -43,8 +43,8 @@ static KERNEL_ABI __attribute__((noinline)) void filter_gathered(Bytes *result, 
 }
 
 /* The usual vectors are blended as they are read, which costs little more than reading. */
-ALWAYS_INLINE void filter_paired(Bytes *result, const uint8_t *texels, const Footprint *footprint, uint32_t vectors,
-                                 size_t shared_pitch, bool srgb) {
+ALWAYS_INLINE void filter_paired(Bytes *result, const uint8_t *texels, const BilinearFootprint *footprint,
+                                 uint32_t vectors, size_t shared_pitch, bool srgb) {
     FOR_EACH_BIT (vector, vectors) {
         VUint words[4];
         gather_paired(words, texels, footprint, shared_pitch, vector);
@@ -53,7 +53,7 @@ ALWAYS_INLINE void filter_paired(Bytes *result, const uint8_t *texels, const Foo
     }
 }
 
-static KERNEL_ABI void filter_slice(Bytes *result, const Lookup *lookup, const Footprint *footprint) {
+static KERNEL_ABI void filter_slice(Bytes *result, const Lookup *lookup, const BilinearFootprint *footprint) {
     uint32_t paired = lookup->has_linear ? footprint->paired_vectors & ~footprint->border_vectors : 0;
     if (lookup->decodes)
         filter_paired(result, lookup->unit->texels, footprint, paired, footprint->shared_pitch, true);
@@ -65,7 +65,7 @@ static KERNEL_ABI void filter_slice(Bytes *result, const Lookup *lookup, const F
 }
 
 static KERNEL_ABI void filter_level(Bytes *result, const Lookup *lookup, bool is_second_level) {
-    Footprint footprint;
+    BilinearFootprint footprint;
     PER_ISA(find_footprint)(&footprint, lookup, is_second_level);
     filter_slice(result, lookup, &footprint);
     if (!lookup->is_volume || !lookup->has_linear) return;

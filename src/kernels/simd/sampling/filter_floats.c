@@ -38,10 +38,10 @@ static KERNEL_ABI void gather_row(Texels texels, const TextureUnit *unit, const 
     }
 }
 
-static void gather_texels(Texels texels, const Lookup *lookup, const Footprint *footprint, uint32_t vectors) {
+static void gather_texels(Texels texels, const Lookup *lookup, const BilinearFootprint *footprint, uint32_t vectors) {
     const TextureUnit *unit = lookup->unit;
     if (unit->texel_bytes == 4) {
-        PER_ISA(gather_squares)(texels[0], lookup, footprint, vectors);
+        PER_ISA(gather_footprints)(texels[0], lookup, footprint, vectors);
         return;
     }
     FOR_EACH_BIT (vector, vectors) {
@@ -65,7 +65,7 @@ ALWAYS_INLINE VFloat blend_floats(VFloat a, VFloat b, VFloat weight) {
 
 typedef struct {
     const Lookup *lookup;
-    const Footprint *footprint;
+    const BilinearFootprint *footprint;
     VUint (*words)[4];
     VFloat (*weights)[VECTORS];
     uint32_t index;
@@ -92,7 +92,7 @@ ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat te
 
 ALWAYS_INLINE void apply_rarities(VFloat values[4], const Channel *channel, Variant variant, uint32_t vector) {
     const TextureUnit *unit = channel->lookup->unit;
-    const Footprint *footprint = channel->footprint;
+    const BilinearFootprint *footprint = channel->footprint;
     EACH_TEXEL(i) {
         if (unit->srgb && channel->index < 3) values[i] = channel_from_srgb(values[i]);
         if (!format_stores(&channel->stored))
@@ -165,7 +165,7 @@ ALWAYS_INLINE bool filter_plainly(const Channel *channel, uint32_t axes) {
 }
 
 ALWAYS_INLINE void filter_channels(const Results *results, uint32_t channels, const Lookup *lookup,
-                                   const Footprint *footprint, Texels texels, uint32_t axes) {
+                                   const BilinearFootprint *footprint, Texels texels, uint32_t axes) {
     const TextureUnit *unit = lookup->unit;
     VFloat weights[2][VECTORS];
     FOR_EACH_BIT (vector, axes ? lookup->vectors : 0)
@@ -183,7 +183,7 @@ ALWAYS_INLINE void filter_channels(const Results *results, uint32_t channels, co
 }
 
 static KERNEL_ABI void filter_slice(const Results *results, uint32_t channels, const Lookup *lookup,
-                                    const Footprint *footprint, Texels texels) {
+                                    const BilinearFootprint *footprint, Texels texels) {
     if (footprint->blended_axes == 2)
         filter_channels(results, channels, lookup, footprint, texels, 2);
     else if (footprint->blended_axes == 1)
@@ -212,7 +212,7 @@ static void blend_in(const Results *results, const Spare *other, uint32_t channe
 }
 
 static KERNEL_ABI void filter_level(const Results *results, uint32_t channels, Lookup *lookup, bool is_second_level) {
-    Footprint footprint;
+    BilinearFootprint footprint;
     Texels texels;
     uint32_t vectors = lookup->vectors;
     footprint.border_vectors = 0;

@@ -53,7 +53,7 @@ ALWAYS_INLINE Axis find_axis(const Lookup *lookup, Variant variant, uint32_t axi
     return result;
 }
 
-ALWAYS_INLINE void find_variant(Footprint *restrict footprint, const Lookup *restrict lookup, uint32_t vectors,
+ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Lookup *restrict lookup, uint32_t vectors,
                                 bool is_second_level, Variant variant) {
     const TextureLayout *layout = lookup->unit->layout;
     int32_t bytes = lookup->unit->texel_bytes;
@@ -91,8 +91,8 @@ ALWAYS_INLINE void find_variant(Footprint *restrict footprint, const Lookup *res
     footprint->border_vectors = border_vectors;
 }
 
-ALWAYS_INLINE void find_for_mode(Footprint *footprint, const Lookup *lookup, uint32_t vectors, bool is_second_level,
-                                 AddressMode mode, bool is_general) {
+ALWAYS_INLINE void find_for_mode(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
+                                 bool is_second_level, AddressMode mode, bool is_general) {
     if (!lookup->has_point)
         find_variant(footprint, lookup, vectors, is_second_level, (Variant){mode, true, false, is_general});
     else if (!lookup->has_linear)
@@ -102,8 +102,8 @@ ALWAYS_INLINE void find_for_mode(Footprint *footprint, const Lookup *lookup, uin
 }
 
 /* Most vectors are nowhere near a level's edge, and there all address modes are alike. Returns those that are. */
-ALWAYS_INLINE uint32_t find_inner(Footprint *footprint, const Lookup *lookup, bool is_second_level, AddressMode mode,
-                                  bool has_one_level) {
+ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
+                                  AddressMode mode, bool has_one_level) {
     const TextureLayout *layout = lookup->unit->layout;
     const VFloat *coordinates[2] = {lookup->coordinates[0], lookup->coordinates[1]};
     const VInt only_level = v_int((int32_t)lookup->only_level);
@@ -151,13 +151,13 @@ ALWAYS_INLINE uint32_t find_inner(Footprint *footprint, const Lookup *lookup, bo
     return outer;
 }
 
-ALWAYS_INLINE uint32_t find_inner_for_mode(Footprint *footprint, const Lookup *lookup, bool is_second_level,
+ALWAYS_INLINE uint32_t find_inner_for_mode(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
                                            AddressMode mode) {
     return lookup->has_one_level ? find_inner(footprint, lookup, false, mode, true)
                                  : find_inner(footprint, lookup, is_second_level, mode, false);
 }
 
-static KERNEL_ABI __attribute__((noinline)) void find_outer(Footprint *footprint, const Lookup *lookup,
+static KERNEL_ABI __attribute__((noinline)) void find_outer(BilinearFootprint *footprint, const Lookup *lookup,
                                                             uint32_t vectors, bool is_second_level, AddressMode mode) {
     if (mode == ADDRESS_WRAP)
         find_for_mode(footprint, lookup, vectors, is_second_level, ADDRESS_WRAP, false);
@@ -169,7 +169,7 @@ static KERNEL_ABI __attribute__((noinline)) void find_outer(Footprint *footprint
         PER_ISA(cross_cube_edges)(footprint, lookup, vectors, is_second_level);
 }
 
-void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is_second_level) {
+void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level) {
     bool is_simple = !lookup->is_volume && !lookup->texel_offsets[0] && !lookup->texel_offsets[1];
     AddressMode mode = is_simple && mode_of(lookup, 0) == mode_of(lookup, 1) ? mode_of(lookup, 0) : 0;
     uint32_t outer = lookup->vectors;

@@ -1,7 +1,8 @@
 /* Reads texels of four bytes. */
 #include "kernels/simd/sampling/sample.h"
 
-void PER_ISA(gather_squares)(Squares squares, const Lookup *lookup, const Footprint *footprint, uint32_t vectors) {
+void PER_ISA(gather_footprints)(BilinearTexels squares, const Lookup *lookup, const BilinearFootprint *footprint,
+                                uint32_t vectors) {
     const uint8_t *texels = lookup->unit->texels;
     uint32_t paired = lookup->has_linear ? vectors & footprint->paired_vectors : 0, pitch = footprint->shared_pitch;
     FOR_EACH_BIT (vector, paired) gather_paired(squares[vector], texels, footprint, pitch, vector);

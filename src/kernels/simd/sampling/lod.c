@@ -7,7 +7,7 @@ typedef struct {
 
 typedef struct {
     VFloat level, taps, steps[2];
-} Stretch;
+} Lod;
 
 /* Gives the point on the unit cube too, whose derivatives, unlike a face's coordinates, don't jump at an edge. */
 ALWAYS_INLINE VInt project_on_cube(const VFloat direction[3], VFloat face[2], VFloat on_cube[3], VFloat *scale) {
@@ -63,24 +63,24 @@ ALWAYS_INLINE VFloat squared_length(const Scale *scale, const VFloat gradient[3]
     return v_clamp(sum, 0x1p-60f, 0x1p60f);
 }
 
-ALWAYS_INLINE Stretch find_stretch(const Scale *scale, const Gradients *gradients) {
+ALWAYS_INLINE Lod compute_lod(const Scale *scale, const Gradients *gradients) {
     VFloat across = squared_length(scale, gradients->across), down = squared_length(scale, gradients->down);
     VFloat longer = v_max(across, down);
-    Stretch stretch = {.taps = v_float(1)};
+    Lod measured = {.taps = v_float(1)};
     if (scale->most_taps > 1) {
         /* A tap covers at least a texel, so magnified footprints need fewer. */
         VFloat shorter = v_max(v_min(across, down), v_float(1));
         VFloat ratio = v_clamp(v_sqrt(longer / shorter), 1, (float)scale->most_taps);
-        stretch.taps = -v_floor(0.25f - ratio);
-        UNROLL for (uint32_t i = 0; i < 2; i++) stretch.steps[i] =
+        measured.taps = -v_floor(0.25f - ratio);
+        UNROLL for (uint32_t i = 0; i < 2; i++) measured.steps[i] =
             v_clamp(v_select(across > down, gradients->across[i], gradients->down[i]), -0x1p20f, 0x1p20f) /
-            stretch.taps;
+            measured.taps;
         longer /= ratio * ratio;
     }
     /* A float's bits are nearly its logarithm; one parabola more brings that within 1/256 of a level. */
     VFloat mantissa = (VFloat)(((VUint)longer & 0x7fffff) | 0x3f800000);
-    stretch.level = (v_to_float((VInt)longer - 0x3f800000) * 0x1p-24f) + (mantissa - 1) * ((2 - mantissa) * 0.1733f);
-    return stretch;
+    measured.level = (v_to_float((VInt)longer - 0x3f800000) * 0x1p-24f) + (mantissa - 1) * ((2 - mantissa) * 0.1733f);
+    return measured;
 }
 
 /* Turns levels of detail into levels and filters, and notes how far the lanes agree. */
@@ -114,14 +114,14 @@ typedef struct {
     VFloat taps, steps[2];
 } Choice;
 
-ALWAYS_INLINE Choice pick(const Picker *picker, Stretch stretch, VFloat bias) {
-    VFloat lod = stretch.level + (bias + picker->bias);
+ALWAYS_INLINE Choice pick(const Picker *picker, Lod measured, VFloat bias) {
+    VFloat lod = measured.level + (bias + picker->bias);
     VInt fixed = v_round_to_int(v_clamp(lod, picker->low, picker->high) * FRACTION_ONE) + picker->rounding;
     VInt is_minified = v_clamp(lod, picker->lowest, picker->highest) > 0;
     return (Choice){fixed & picker->kept_bits,
                     v_choose(is_minified, v_int(picker->minify), v_int(picker->magnify)),
-                    stretch.taps,
-                    {stretch.steps[0], stretch.steps[1]}};
+                    measured.taps,
+                    {measured.steps[0], measured.steps[1]}};
 }
 
 ALWAYS_INLINE void keep(Lookup *lookup, Picker *picker, uint32_t vector, Choice choice, bool is_anisotropic) {
@@ -169,7 +169,7 @@ ALWAYS_INLINE void pick_by_quad(Lookup *lookup, Scale scale, const VFloat *const
             gradients.across[axis] = (VFloat)pixels[1] - (VFloat)pixels[0];
             gradients.down[axis] = (VFloat)pixels[2] - (VFloat)pixels[0];
         }
-        Choice choice = pick(&picker, find_stretch(&scale, &gradients), v_float(0));
+        Choice choice = pick(&picker, compute_lod(&scale, &gradients), v_float(0));
         if (vectors >> first & 1) keep(lookup, &picker, first, SPREAD_CHOICE(choice, 0), scale.most_taps > 1);
         if (vectors >> first & 2) keep(lookup, &picker, first + 1, SPREAD_CHOICE(choice, 1), scale.most_taps > 1);
         if (vectors >> first & 4) keep(lookup, &picker, first + 2, SPREAD_CHOICE(choice, 2), scale.most_taps > 1);
@@ -184,18 +184,18 @@ typedef struct {
     bool are_given;
 } Slopes;
 
-ALWAYS_INLINE Slopes slopes_of(const Stage *stage, const Machine *machine, const VFloat *const points[3],
+ALWAYS_INLINE Slopes slopes_of(const KernelStep *step, const Executor *executor, const VFloat *const points[3],
                                const VFloat *cube_scale) {
-    Slopes slopes = {.cube_scale = cube_scale, .are_given = stage->imm[2] == IR_SAMPLE_GRADIENT};
+    Slopes slopes = {.cube_scale = cube_scale, .are_given = step->imm[2] == IR_SAMPLE_GRADIENT};
     UNROLL for (uint32_t axis = 0; axis < 3; axis++) {
-        slopes.across[axis] = floats_at(machine, stage->wide->operands[IR_SAMPLE_DDX + axis]);
-        slopes.down[axis] = floats_at(machine, stage->wide->operands[IR_SAMPLE_DDY + axis]);
+        slopes.across[axis] = floats_at(executor, step->wide->operands[IR_SAMPLE_DDX + axis]);
+        slopes.down[axis] = floats_at(executor, step->wide->operands[IR_SAMPLE_DDY + axis]);
         slopes.points[axis] = points[axis];
     }
     return slopes;
 }
 
-ALWAYS_INLINE Stretch measure_lanes(const Scale *scale, const Slopes *slopes, uint32_t vector) {
+ALWAYS_INLINE Lod measure_lanes(const Scale *scale, const Slopes *slopes, uint32_t vector) {
     Gradients gradients = {0};
     VFloat factor = slopes->cube_scale ? slopes->cube_scale[vector] : v_float(1);
     UNROLL for (uint32_t axis = 0; axis < 3; axis++) {
@@ -209,7 +209,7 @@ ALWAYS_INLINE Stretch measure_lanes(const Scale *scale, const Slopes *slopes, ui
             gradients.down[axis] = V_SPREAD(points, 2) - V_SPREAD(points, 0);
         }
     }
-    return find_stretch(scale, &gradients);
+    return compute_lod(scale, &gradients);
 }
 
 /* Without slopes, the biases are the levels. */
@@ -221,18 +221,18 @@ ALWAYS_INLINE void pick_by_lane(Lookup *lookup, Scale scale, const Slopes *slope
     bool measures_first = slopes && scale.most_taps == 1;
     FOR_EACH_BIT (vector, measures_first ? vectors : 0) levels[vector] = measure_lanes(&scale, slopes, vector).level;
     FOR_EACH_BIT (vector, vectors) {
-        Stretch stretch = measures_first ? (Stretch){.level = levels[vector]}
-                          : slopes       ? measure_lanes(&scale, slopes, vector)
-                                         : (Stretch){0};
-        keep(lookup, &picker, vector, pick(&picker, stretch, biases[vector]), slopes && scale.most_taps > 1);
+        Lod measured = measures_first ? (Lod){.level = levels[vector]}
+                       : slopes       ? measure_lanes(&scale, slopes, vector)
+                                      : (Lod){0};
+        keep(lookup, &picker, vector, pick(&picker, measured, biases[vector]), slopes && scale.most_taps > 1);
     }
     finish_picking(lookup, &picker);
 }
 
-static void report_levels(const Lookup *lookup, const Scale *scale, const Slopes *slopes, const Stage *stage,
-                          const Machine *machine) {
+static void report_levels(const Lookup *lookup, const Scale *scale, const Slopes *slopes, const KernelStep *step,
+                          const Executor *executor) {
     const TextureUnit *unit = lookup->unit;
-    Results results = results_of(stage, machine);
+    Results results = results_of(step, executor);
     FOR_EACH_BIT (vector, lookup->vectors) {
         VFloat lod = measure_lanes(scale, slopes, vector).level + unit->lod_bias;
         VFloat used = v_clamp(v_clamp(lod, unit->min_lod, unit->max_lod), 0, (float)(unit->level_count - 1));
@@ -240,11 +240,11 @@ static void report_levels(const Lookup *lookup, const Scale *scale, const Slopes
     }
 }
 
-static const VFloat *layer_coordinates(const Stage *stage, const Machine *machine) {
+static const VFloat *layer_coordinates(const KernelStep *step, const Executor *executor) {
     static const uint8_t axes[IR_DIMENSION_COUNT] = {
         [IR_TEXTURE_1D_ARRAY] = 1, [IR_TEXTURE_2D_ARRAY] = 2, [IR_TEXTURE_CUBE_ARRAY] = 3};
-    uint32_t axis = axes[stage->imm[3]];
-    return axis ? floats_at(machine, stage->wide->operands[IR_SAMPLE_COORDINATE + axis]) : NULL;
+    uint32_t axis = axes[step->imm[3]];
+    return axis ? floats_at(executor, step->wide->operands[IR_SAMPLE_COORDINATE + axis]) : NULL;
 }
 
 ALWAYS_INLINE Scale find_scale(const Lookup *lookup, uint32_t axes, uint32_t most_taps) {
@@ -254,31 +254,31 @@ ALWAYS_INLINE Scale find_scale(const Lookup *lookup, uint32_t axes, uint32_t mos
     return scale;
 }
 
-static KERNEL_ABI __attribute__((noinline)) void measure_and_pick(Lookup *lookup, const Stage *stage,
-                                                                  const Machine *machine, bool is_settled) {
-    IrSampleMode mode = stage->imm[2];
+static KERNEL_ABI __attribute__((noinline)) void measure_and_pick(Lookup *lookup, const KernelStep *step,
+                                                                  const Executor *executor, bool is_settled) {
+    IrSampleMode mode = step->imm[2];
     Measure measure;
     bool is_flat = !lookup->is_cube && !lookup->is_volume;
     measure.scale = find_scale(lookup, is_flat ? 2 : 3, is_flat ? MAX(lookup->unit->anisotropy, 1) : 1);
     memcpy(measure.points, lookup->coordinates, sizeof measure.points);
-    if (lookup->has_layers) find_layers(lookup, &measure, layer_coordinates(stage, machine));
+    if (lookup->has_layers) find_layers(lookup, &measure, layer_coordinates(step, executor));
     if (is_settled) return;
-    const VFloat *biases = floats_at(machine, stage->wide->operands[IR_SAMPLE_LOD]);
-    const Slopes slopes = slopes_of(stage, machine, measure.points, lookup->is_cube ? measure.cube_scale : NULL);
+    const VFloat *biases = floats_at(executor, step->wide->operands[IR_SAMPLE_LOD]);
+    const Slopes slopes = slopes_of(step, executor, measure.points, lookup->is_cube ? measure.cube_scale : NULL);
     if (mode == IR_SAMPLE_AUTO)
         pick_by_quad(lookup, measure.scale, measure.points);
     else if (mode == IR_SAMPLE_LEVEL)
         pick_by_lane(lookup, measure.scale, NULL, biases);
     else if (mode == IR_SAMPLE_QUERY_LEVEL)
-        report_levels(lookup, &measure.scale, &slopes, stage, machine);
+        report_levels(lookup, &measure.scale, &slopes, step, executor);
     else
         pick_by_lane(lookup, measure.scale, &slopes, biases);
 }
 
-void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *machine) {
+void PER_ISA(choose_levels)(Lookup *lookup, const KernelStep *step, const Executor *executor) {
     const TextureUnit *unit = lookup->unit;
     bool gathers = lookup->gathered_channel >= 0;
-    lookup->has_layers = lookup->is_cube || layer_coordinates(stage, machine);
+    lookup->has_layers = lookup->is_cube || layer_coordinates(step, executor);
     lookup->has_linear = gathers || unit->linear_minify || unit->linear_magnify;
     lookup->has_point = !gathers && !(unit->linear_minify && unit->linear_magnify);
     lookup->anisotropic_vectors = 0;
@@ -287,16 +287,16 @@ void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *m
     lookup->only_level = unit->first_level;
     bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
     bool is_settled = gathers || (has_no_mips && lookup->has_linear != lookup->has_point && unit->anisotropy <= 1 &&
-                                  stage->imm[2] != IR_SAMPLE_QUERY_LEVEL);
+                                  step->imm[2] != IR_SAMPLE_QUERY_LEVEL);
     if (is_settled && !lookup->has_layers) return;
     bool is_usual = !lookup->has_layers && !lookup->is_volume && unit->anisotropy <= 1;
-    if (is_usual && stage->imm[2] == IR_SAMPLE_AUTO) {
+    if (is_usual && step->imm[2] == IR_SAMPLE_AUTO) {
         pick_by_quad(lookup, find_scale(lookup, 2, 1), lookup->coordinates);
-    } else if (is_usual && (stage->imm[2] == IR_SAMPLE_GRADIENT || stage->imm[2] == IR_SAMPLE_BIAS)) {
-        const Slopes slopes = slopes_of(stage, machine, lookup->coordinates, NULL);
+    } else if (is_usual && (step->imm[2] == IR_SAMPLE_GRADIENT || step->imm[2] == IR_SAMPLE_BIAS)) {
+        const Slopes slopes = slopes_of(step, executor, lookup->coordinates, NULL);
         pick_by_lane(lookup, find_scale(lookup, 2, 1), &slopes,
-                     floats_at(machine, stage->wide->operands[IR_SAMPLE_LOD]));
+                     floats_at(executor, step->wide->operands[IR_SAMPLE_LOD]));
     } else {
-        measure_and_pick(lookup, stage, machine, is_settled);
+        measure_and_pick(lookup, step, executor, is_settled);
     }
 }

@@ -51,38 +51,38 @@ ALWAYS_INLINE void apply_offsets(Lookup *lookup, VFloat moved[2][VECTORS]) {
     }
 }
 
-STAGE(sample) {
-    const TextureUnit *unit = &machine->bound->units[stage->imm[0]];
-    const uint32_t *operands = stage->wide->operands;
-    Results results = results_of(stage, machine);
+KERNEL(sample) {
+    const TextureUnit *unit = &executor->bound->units[step->imm[0]];
+    const uint32_t *operands = step->wide->operands;
+    Results results = results_of(step, executor);
     if (!unit->texels) {
-        FOR_EACH_BIT (vector, machine->vectors) SET_RESULTS(results, vector, i, v_float(unit->absent[i]));
-        return stage + 1;
+        FOR_EACH_BIT (vector, executor->vectors) SET_RESULTS(results, vector, i, v_float(unit->absent[i]));
+        return step + 1;
     }
-    IrSampleMode mode = stage->imm[2];
-    IrDimension dimension = stage->imm[3];
+    IrSampleMode mode = step->imm[2];
+    IrDimension dimension = step->imm[3];
     Lookup lookup;
     lookup.unit = unit;
-    lookup.vectors = machine->vectors;
+    lookup.vectors = executor->vectors;
     lookup.is_volume = dimension == IR_TEXTURE_3D;
     lookup.is_cube = dimension == IR_TEXTURE_CUBE || dimension == IR_TEXTURE_CUBE_ARRAY;
     lookup.gathered_channel =
         mode >= IR_SAMPLE_GATHER && mode <= IR_SAMPLE_GATHER_ALPHA ? (int)mode - IR_SAMPLE_GATHER : -1;
-    lookup.reference = operands[IR_SAMPLE_REFERENCE] ? floats_at(machine, operands[IR_SAMPLE_REFERENCE]) : NULL;
+    lookup.reference = operands[IR_SAMPLE_REFERENCE] ? floats_at(executor, operands[IR_SAMPLE_REFERENCE]) : NULL;
     /* What can be compared has only red. */
     if (lookup.reference) lookup.gathered_channel = MIN(lookup.gathered_channel, 0);
     for (uint32_t i = 0; i < 3; i++) {
         uint32_t offset = operands[IR_SAMPLE_OFFSET + i];
-        lookup.coordinates[i] = floats_at(machine, operands[IR_SAMPLE_COORDINATE + i]);
-        lookup.texel_offsets[i] = offset ? (const VInt *)words_at(machine, offset) : NULL;
+        lookup.coordinates[i] = floats_at(executor, operands[IR_SAMPLE_COORDINATE + i]);
+        lookup.texel_offsets[i] = offset ? (const VInt *)words_at(executor, offset) : NULL;
     }
     VFloat middle[VECTORS];
     if (dimension == IR_TEXTURE_1D || dimension == IR_TEXTURE_1D_ARRAY) {
         for (uint32_t vector = 0; vector < VECTORS; vector++) middle[vector] = v_float(0.5f);
         lookup.coordinates[1] = middle;
     }
-    PER_ISA(choose_levels)(&lookup, stage, machine);
-    if (mode == IR_SAMPLE_QUERY_LEVEL) return stage + 1;
+    PER_ISA(choose_levels)(&lookup, step, executor);
+    if (mode == IR_SAMPLE_QUERY_LEVEL) return step + 1;
     VFloat moved[2][VECTORS];
     if (lookup.has_one_level && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
     lookup.is_plain = !lookup.is_volume && lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] &&
@@ -91,7 +91,7 @@ STAGE(sample) {
         filter_anisotropically(&lookup, &results);
     else
         filter(&lookup, &results);
-    return stage + 1;
+    return step + 1;
 }
 
-const StageForm PER_ISA(sample_forms)[] = {FORM(IR_SAMPLE, sample), {0}};
+const KernelVariant PER_ISA(sample_variants)[] = {VARIANT(IR_SAMPLE, sample), {0}};

@@ -40,7 +40,7 @@ ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_secon
 }
 
 /* Finds each lane's face or layer, level and filter. For IR_SAMPLE_QUERY_LEVEL it writes the results instead. */
-KERNEL_ABI void PER_ISA(choose_levels)(Lookup *lookup, const Stage *stage, const Machine *machine);
+KERNEL_ABI void PER_ISA(choose_levels)(Lookup *lookup, const KernelStep *step, const Executor *executor);
 
 /* The texels that each lane reads in one level: upper left, upper right, lower left, lower right. */
 typedef struct {
@@ -54,12 +54,12 @@ typedef struct {
     uint32_t border_vectors; /* Those that have `in_border`. */
     uint32_t shared_pitch;   /* If not 0, paired vectors' lower texels lie so far after their upper ones. */
     uint32_t blended_axes;   /* For floats. With one, the first two texels and the first fraction are along it. */
-} Footprint;
+} BilinearFootprint;
 
 /* For the lookup's level, or for the one after it where there is a fraction. */
-KERNEL_ABI void PER_ISA(find_footprint)(Footprint *footprint, const Lookup *lookup, bool is_second_level);
+KERNEL_ABI void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level);
 /* Puts right those of its texels that lie beyond a face. */
-KERNEL_ABI void PER_ISA(cross_cube_edges)(Footprint *footprint, const Lookup *lookup, uint32_t vectors,
+KERNEL_ABI void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
                                           bool is_second_level);
 
 /* These use up the lookup's `vectors`. */
@@ -67,16 +67,16 @@ KERNEL_ABI void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results);
 KERNEL_ABI void PER_ISA(filter_floats)(Lookup *lookup, const Results *results);
 
 /* By vector, the four texels' words; without a linear filter, only the first. */
-typedef VUint Squares[VECTORS][4];
-typedef Squares Texels[4]; /* By word of the texel. */
+typedef VUint BilinearTexels[VECTORS][4];
+typedef BilinearTexels Texels[4]; /* By word of the texel. */
 /* Reads those vectors of a lookup with one level whose texels lie close together, and returns them. */
-KERNEL_ABI uint32_t PER_ISA(read_windows)(Texels texels, Footprint *footprint, const Lookup *lookup);
+KERNEL_ABI uint32_t PER_ISA(read_windows)(Texels texels, BilinearFootprint *footprint, const Lookup *lookup);
 /* For texels of four bytes. */
-KERNEL_ABI void PER_ISA(gather_squares)(Squares squares, const Lookup *lookup, const Footprint *footprint,
-                                        uint32_t vectors);
+KERNEL_ABI void PER_ISA(gather_footprints)(BilinearTexels squares, const Lookup *lookup,
+                                           const BilinearFootprint *footprint, uint32_t vectors);
 
-ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const Footprint *footprint, size_t shared_pitch,
-                                 size_t vector) {
+ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const BilinearFootprint *footprint,
+                                 size_t shared_pitch, size_t vector) {
     if (shared_pitch) {
         v_gather_squares_at(texels, texels + shared_pitch, &footprint->offsets[0][vector], words);
         return;
@@ -85,7 +85,7 @@ ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const Fo
     v_gather_pairs_at(texels, &footprint->offsets[2][vector], &words[2], &words[3]);
 }
 
-static inline void move_to_next_slice(Footprint *footprint, uint32_t vectors) {
+static inline void move_to_next_slice(BilinearFootprint *footprint, uint32_t vectors) {
     FOR_EACH_BIT (vector, vectors) {
         UNROLL for (uint32_t i = 0; i < 4; i++) footprint->offsets[i][vector] += footprint->next_slice[vector];
         footprint->in_border[vector] >>= 4;

@@ -39,7 +39,7 @@ ALWAYS_INLINE void read_by_axes(Texels texels, const Windows *windows, WindowSou
         read_by(texels, windows, source, texel_bytes, false, false);
 }
 
-uint32_t PER_ISA(read_windows)(Texels texels, Footprint *footprint, const Lookup *lookup) {
+uint32_t PER_ISA(read_windows)(Texels texels, BilinearFootprint *footprint, const Lookup *lookup) {
     uint32_t bytes = lookup->unit->texel_bytes;
     Windows windows;
     windows.fixed = footprint->fractions;

@@ -28,7 +28,7 @@ ALWAYS_INLINE VFloat compute(Shape shape, const Operands *operands, VUint held, 
                            : shape.held >> i & 1   ? held
                                                    : operands->registers[i][vector];
     }
-    return (VFloat)((int)shape.op == STAGE_SPLAT ? arguments[0] : ir_arithmetic(shape.op, zero_wins, arguments));
+    return (VFloat)((int)shape.op == KERNEL_SPLAT ? arguments[0] : ir_arithmetic(shape.op, zero_wins, arguments));
 }
 
 /* Left to itself, a compiler moves the held vectors to other registers and back for every link. */
@@ -59,7 +59,7 @@ ALWAYS_INLINE void test(LaneSet *tested, const VUint held[HELD_VECTORS], uint32_
     memcpy(tested->bytes + first * LANES / 8, words, HELD_VECTORS * LANES / 8);
 }
 
-ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *link, const uint8_t *registers,
+ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const KernelStep *link, const uint8_t *registers,
                             const uint8_t *uniforms) {
     Operands operands;
     UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
@@ -87,7 +87,7 @@ ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *
 #define PRODUCT(F, op, count, held, uniforms) F(op, count, held, uniforms, 0) F(op, count, held, uniforms, 1)
 
 #define LINKS(F) \
-    F(STAGE_SPLAT, 1, 1, 1, 0) UNARY(F, IR_NEG) UNARY(F, IR_ABS) UNARY(F, IR_SAT) \
+    F(KERNEL_SPLAT, 1, 1, 1, 0) UNARY(F, IR_NEG) UNARY(F, IR_ABS) UNARY(F, IR_SAT) \
     BINARY(F, IR_ADD) F(IR_ADD, 2, 3, 0, 0) ORDERED(F, IR_SUB) ORDERED(F, IR_DIV) \
     PRODUCT(F, IR_MUL, 2, 1, 0) PRODUCT(F, IR_MUL, 2, 1, 2) F(IR_MUL, 2, 3, 0, 0) \
     PRODUCT(F, IR_MAD, 3, 1, 0) PRODUCT(F, IR_MAD, 3, 1, 2) PRODUCT(F, IR_MAD, 3, 1, 4) PRODUCT(F, IR_MAD, 3, 1, 6) \
@@ -116,7 +116,7 @@ ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const Stage *
 #define RUN_LINK(op, ...) \
     LINK(LINK_NAME(op, __VA_ARGS__), run_link((Shape){(IrOp)op, __VA_ARGS__}, held, link, registers, uniforms))
 #define LIST_LINK(op, count, held, uniforms, zero_wins) \
-    {op, uniforms, held, zero_wins, chain, LINK_NAME(op, count, held, uniforms, zero_wins)},
+    {op, uniforms, held, zero_wins, fused_run, LINK_NAME(op, count, held, uniforms, zero_wins)},
 /* clang-format on */
 
 typedef enum { NO_LINK, LINKS(NAME_LINK) TEST_LINK } LinkKind;
@@ -127,7 +127,7 @@ typedef enum { NO_LINK, LINKS(NAME_LINK) TEST_LINK } LinkKind;
 #define LINK(name, WORK) LINK_AT(name, WORK)
 #define LINK_AT(name, WORK) \
     load_##name : __asm__ volatile(""); \
-    EACH_HELD(i) held[i] = ((const VUint *)(registers + link->imm[LINK_HELD]))[i]; \
+    EACH_HELD(i) held[i] = ((const VUint *)(registers + link->imm[FUSED_HELD]))[i]; \
     continue_##name : pin(held); \
     WORK; \
     pin(held); \
@@ -135,41 +135,41 @@ typedef enum { NO_LINK, LINKS(NAME_LINK) TEST_LINK } LinkKind;
         VUint *result = (VUint *)(registers + link->result); \
         EACH_HELD(i) result[i] = held[i]; \
     } \
-    next = entries[link++->imm[LINK_NEXT]]; \
+    next = entries[link++->imm[FUSED_NEXT]]; \
     __asm__ volatile("" : "+r"(next) : "i"(name)); \
     goto *next;
 
 /* NOLINTNEXTLINE(readability-function-size): jumps by address need every link in one function. */
-STAGE(chain) {
+KERNEL(fused_run) {
     static const void *const entries[] = {&&end, &&end, LINKS(LIST_ENTRIES) ENTRIES_OF(TEST_LINK)};
-    const uint8_t *uniforms = (const uint8_t *)machine->uniforms;
+    const uint8_t *uniforms = (const uint8_t *)executor->uniforms;
     for (uint32_t first = 0; first < VECTORS; first += HELD_VECTORS) {
-        if ((int)VECTORS > HELD_VECTORS && !(machine->vectors >> first & low_bits(HELD_VECTORS))) continue;
-        uint8_t *registers = machine->registers + first * sizeof(VUint);
+        if ((int)VECTORS > HELD_VECTORS && !(executor->vectors >> first & low_bits(HELD_VECTORS))) continue;
+        uint8_t *registers = executor->registers + first * sizeof(VUint);
         VUint held[HELD_VECTORS] = {0};
-        const Stage *link = stage;
+        const KernelStep *link = step;
         const void *next;
-        goto *entries[link->imm[LINK_ENTRY]];
+        goto *entries[link->imm[FUSED_ENTRY]];
         LINKS(RUN_LINK)
-        LINK(TEST_LINK, test(&machine->tested, held, first))
+        LINK(TEST_LINK, test(&executor->tested, held, first))
     end:
         if ((int)VECTORS == HELD_VECTORS) return link;
     }
-    return stage + stage->imm[LINK_COUNT];
+    return step + step->imm[FUSED_COUNT];
 }
 
-ALWAYS_INLINE const Stage *run_alone(const Stage *stage, const Machine *machine, Shape shape) {
-    Operands operands = {.registers = {words_at(machine, stage->operands[0]), words_at(machine, stage->operands[1])}};
-    VFloat *result = floats_at(machine, stage->result);
-    FOR_EACH_BIT (vector, machine->vectors) result[vector] = compute(shape, &operands, v_uint(0), vector, false);
-    return stage + 1;
+ALWAYS_INLINE const KernelStep *run_alone(const KernelStep *step, const Executor *executor, Shape shape) {
+    Operands operands = {.registers = {words_at(executor, step->operands[0]), words_at(executor, step->operands[1])}};
+    VFloat *result = floats_at(executor, step->result);
+    FOR_EACH_BIT (vector, executor->vectors) result[vector] = compute(shape, &operands, v_uint(0), vector, false);
+    return step + 1;
 }
 
 #define DEFINE_LONE(op, count) \
-    STAGE(op##_alone) { return run_alone(stage, machine, (Shape){op, count, .held = 0}); }
-#define LIST_LONE(op, count) FORM(op, op##_alone),
+    KERNEL(op##_alone) { return run_alone(step, executor, (Shape){op, count, .held = 0}); }
+#define LIST_LONE(op, count) VARIANT(op, op##_alone),
 
 LONE_OPS(DEFINE_LONE)
 
-const StageForm PER_ISA(arithmetic_forms)[] = {{STAGE_TEST, .held_operands = 1, .run = chain, .link = TEST_LINK},
-                                               LINKS(LIST_LINK) LONE_OPS(LIST_LONE){0}};
+const KernelVariant PER_ISA(arithmetic_variants)[] = {
+    {KERNEL_TEST, .held_operands = 1, .run = fused_run, .link = TEST_LINK}, LINKS(LIST_LINK) LONE_OPS(LIST_LONE){0}};

@@ -20,7 +20,7 @@ typedef union {
 
 /* A share of a draw that one worker takes from indices to bins: the same primitives of one or more instances. */
 typedef struct {
-    const Draw *draw;
+    const RecordedDraw *draw;
     uint32_t first_primitive, primitive_count, first_instance, instance_count;
 } Piece;
 
@@ -36,7 +36,7 @@ typedef struct {
     uint8_t *vertices;
     uint32_t vertex_count, primitive_count;
     uint32_t batch_start; /* The vertex in lane 0. */
-} Geometry;
+} PieceGeometry;
 
 /* A vertex that needs clipping has this for x, and its clip codes for y. */
 #define NEEDS_CLIPPING INT32_MIN
@@ -56,24 +56,24 @@ typedef struct {
     BatchShape shape;
 } PixelBatch;
 
-struct Machine {
+struct Executor {
     uint8_t *registers;
     const uint32_t *uniforms;
     uint32_t vectors; /* A bit for each vector of the batch that has an active lane. */
 
     LaneSet active, tested;
     const BoundProgram *bound;
-    const Draw *draw;
-    Geometry *geometry;
+    const RecordedDraw *draw;
+    PieceGeometry *geometry;
     Tile *tile;
     PixelBatch pixels;
     uint64_t passed_samples;
-    int32_t stages_left;
-    bool ran_without_end;
+    int32_t steps_left;
+    bool loops_forever;
     const Piece *pieces; /* Of the tile's pass. */
     const Scratch *scratch;
     uint32_t first_lane; /* Of the batch, among all that use the scratch. */
-    const Stage *after_barrier;
+    const KernelStep *after_barrier;
     struct {
         LaneSet waiting; /* For an IF, the other half's lanes. For a LOOP, those that have left it. */
         LaneSet continuing;
@@ -82,29 +82,29 @@ struct Machine {
 
 /* What is compiled once for each instruction set. */
 typedef struct {
-    const StageForm *const *form_lists; /* Each list, and the list of them, ends with a null. */
+    const KernelVariant *const *variant_lists; /* Each list, and the list of them, ends with a null. */
 
     /* Lists the piece's vertices and the corners of its primitives. */
-    KERNEL_ABI void (*assemble)(Geometry *geometry, const Piece *piece);
+    KERNEL_ABI void (*assemble)(PieceGeometry *geometry, const Piece *piece);
     /* Fills `vertices`, which has room for a multiple of 16. */
-    KERNEL_ABI void (*shade_vertices)(Machine *machine);
+    KERNEL_ABI void (*shade_vertices)(Executor *executor);
     /* Culls, clips and bins. `tag` is that of the first primitive. */
-    KERNEL_ABI void (*bin)(const Geometry *geometry, const Draw *draw, Binner *binner, uint32_t tag);
+    KERNEL_ABI void (*bin)(const PieceGeometry *geometry, const RecordedDraw *draw, Binner *binner, uint32_t tag);
 
     /* Runs the early tests on up to RASTER_GROUP primitives, and adds their fragments. It writes the tile's next
      * primitives without counting them. */
-    KERNEL_ABI void (*rasterize)(Tile *tile, const Setup *setup, const BinEntry *entries, uint32_t count);
-    KERNEL_ABI void (*shade_fragments)(Machine *machine, uint32_t first, uint32_t end);
-    KERNEL_ABI void (*load_planes)(uint32_t *planes, const TileWindow *window);
-    KERNEL_ABI void (*store_planes)(uint32_t *planes, const TileWindow *window);
+    KERNEL_ABI void (*rasterize)(Tile *tile, const DrawSetup *setup, const BinEntry *entries, uint32_t count);
+    KERNEL_ABI void (*shade_fragments)(Executor *executor, uint32_t first, uint32_t end);
+    KERNEL_ABI void (*load_planes)(uint32_t *planes, const TileRegion *region);
+    KERNEL_ABI void (*store_planes)(uint32_t *planes, const TileRegion *region);
     /* Sets the given bits inside a rectangle of the tile. */
     KERNEL_ABI void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
 
     /* These run a program that uses the scratch. A group heeds barriers, and needs registers for each of its batches.
      */
-    KERNEL_ABI void (*run_lanes)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
-    KERNEL_ABI void (*run_group)(Machine *machine, const BoundProgram *bound, uint32_t lanes);
-} Kernels;
+    KERNEL_ABI void (*run_lanes)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
+    KERNEL_ABI void (*run_group)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
+} KernelTable;
 
 /* For the instruction set that the settings name. */
-const Kernels *kernels_choose(void);
+const KernelTable *kernels_choose(void);
