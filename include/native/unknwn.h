@@ -109,6 +109,7 @@ DECLARE_INTERFACE(IUnknown) {
 };
 #undef INTERFACE
 typedef IUnknown *LPUNKNOWN;
-typedef struct IStream IStream;
 DEFINE_GUID(IID_IUnknown, 0, 0, 0, 0xc0, 0, 0, 0, 0, 0, 0, 0x46);
 __CRT_UUID_DECL(IUnknown, 0, 0, 0, 0xc0, 0, 0, 0, 0, 0, 0, 0x46)
+
+#include "objidl.h"

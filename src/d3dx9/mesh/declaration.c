@@ -37,6 +37,12 @@ HRESULT layout_from_elements(Layout *layout, const D3DVERTEXELEMENT9 *elements) 
     return D3D_OK;
 }
 
+HRESULT layout_to_elements(const Layout *layout, D3DVERTEXELEMENT9 *elements) {
+    REQUIRE(elements);
+    memcpy(elements, layout->elements, (D3DXGetDeclLength(layout->elements) + 1) * sizeof *elements);
+    return D3D_OK;
+}
+
 void layout_convert(const Layout *to_layout, uint8_t *to, const Layout *from_layout, const uint8_t *from,
                     uint32_t count) {
     if (!memcmp(to_layout->elements, from_layout->elements,
@@ -101,8 +107,7 @@ HRESULT WINAPI D3DXDeclaratorFromFVF(DWORD fvf, D3DVERTEXELEMENT9 elements[MAX_F
     REQUIRE(elements && !(fvf & reserved) &&
             (betas_of(fvf) < 5 || fvf & (D3DFVF_LASTBETA_UBYTE4 | D3DFVF_LASTBETA_D3DCOLOR)));
     Layout layout = layout_of_fvf(fvf);
-    memcpy(elements, layout.elements, (D3DXGetDeclLength(layout.elements) + 1) * sizeof *elements);
-    return D3D_OK;
+    return layout_to_elements(&layout, elements);
 }
 
 /* The code that the elements would have if they stood in the right order. */

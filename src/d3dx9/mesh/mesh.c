@@ -73,9 +73,7 @@ static DWORD WINAPI get_fvf(ID3DXMesh *self) {
 }
 
 static HRESULT WINAPI get_declaration(ID3DXMesh *self, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
-    REQUIRE(elements);
-    memcpy(elements, STORAGE->layout.elements, (D3DXGetDeclLength(STORAGE->layout.elements) + 1) * sizeof *elements);
-    return D3D_OK;
+    return layout_to_elements(&STORAGE->layout, elements);
 }
 
 static HRESULT WINAPI update_semantics(ID3DXMesh *self, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
@@ -332,12 +330,12 @@ static HRESULT clone_in(Arena *arena, ID3DXMesh *self, DWORD options, const D3DV
     TRY(geometry_change_layout(&geometry, arena, elements));
     REQUIRE(!(options & D3DXMESH_VB_SHARE) || (geometry.vertices == own_vertices && device == STORAGE->device));
 
-    TRY(geometry_create_mesh(&geometry, options & ~D3DXMESH_VB_SHARE, false, device, clone));
+    TRY(geometry_create_mesh(&geometry, options & ~D3DXMESH_VB_SHARE, STORAGE->has_gaps, device, clone));
     if (options & D3DXMESH_VB_SHARE) {
         RELEASE(mesh_storage(*clone)->vertices);
         get_vertices(self, &mesh_storage(*clone)->vertices);
     }
-    HRESULT result = set_table(*clone, STORAGE->table.items, STORAGE->table.count);
+    HRESULT result = STORAGE->has_gaps ? D3D_OK : set_table(*clone, STORAGE->table.items, STORAGE->table.count);
     if (FAILED(result)) RELEASE(*clone);
     return result;
 }

@@ -38,6 +38,7 @@ ALWAYS_INLINE Float4 lanes_select(Mask4 mask, Float4 if_set, Float4 if_clear) {
 
 /* declaration.c */
 HRESULT layout_from_elements(Layout *layout, const D3DVERTEXELEMENT9 *elements);
+HRESULT layout_to_elements(const Layout *layout, D3DVERTEXELEMENT9 *elements);
 const D3DVERTEXELEMENT9 *layout_find(const Layout *layout, DWORD usage, DWORD index);
 /* Adds the element at the end, unless the layout has one of its usage or is full. */
 void layout_add(Layout *layout, D3DDECLTYPE type, D3DDECLUSAGE usage, uint32_t index);

@@ -236,6 +236,5 @@ HRESULT WINAPI D3DXGenerateOutputDecl(D3DVERTEXELEMENT9 *output, const D3DVERTEX
     REQUIRE(output && input && D3DXGetDeclLength(input) <= MAXD3DDECLLENGTH);
     Layout layout = EMPTY_LAYOUT;
     FOR_EACH_ELEMENT(element, input) layout_add(&layout, output_type(element), element->Usage, element->UsageIndex);
-    memcpy(output, layout.elements, (D3DXGetDeclLength(layout.elements) + 1) * sizeof *output);
-    return D3D_OK;
+    return layout_to_elements(&layout, output);
 }

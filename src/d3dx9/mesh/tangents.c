@@ -174,10 +174,10 @@ static void find_face_partials(Frames *frames, const Float4 *coordinates) {
     }
 }
 
-/* The partials are compared in the plane midway between the two faces. They never match across a hard edge. */
+/* The partials are compared in the plane midway between the two faces, unless there is a hard edge between those. */
 static float likeness_of_partials(const Frames *frames, DWORD a, DWORD b) {
-    if (likeness_of_normals(frames, a, b) <= frames->request.normal_threshold) return -INFINITY;
-    Float4 normal = normalise(frames->face_normals[a] + frames->face_normals[b]);
+    bool is_hard = likeness_of_normals(frames, a, b) <= frames->request.normal_threshold;
+    Float4 normal = is_hard ? (Float4){0} : normalise(frames->face_normals[a] + frames->face_normals[b]);
     Partials first = frames->face_partials[a], second = frames->face_partials[b];
     float u = dot(lay_flat(first.u, normal) * XYZ, lay_flat(second.u, normal)),
           v = dot(lay_flat(first.v, normal) * XYZ, lay_flat(second.v, normal));

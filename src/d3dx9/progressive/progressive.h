@@ -1,0 +1,148 @@
+/* Simplified and progressive meshes, after Hoppe's "Efficient implementation of progressive meshes" (1998).
+ *
+ * A collapse moves the point t along an edge onto its neighbour s, and a split undoes that. The faces on either side of
+ * the edge go and come with it: the left face (s, t, l), and unless the edge is on a boundary, the right face (s, r,
+ * t). The other faces around t are the moved faces. No vertex ever changes, so one vertex buffer serves every level.
+ *
+ *            l                    l
+ *           / \                   |
+ *          s---t   collapse ->    s
+ *           \ /                   |
+ *            r                    r
+ *
+ * Each vertex belongs to one subset, and to one unbroken run of corners around its point. */
+#pragma once
+#include "d3dx9/progressive/quadric.h"
+
+enum { LEFT, RIGHT };
+enum { MAX_VALENCE = 200 };
+
+/* A split's code says which vertices the new faces share with the faces beside them. The bits are those of Windows'
+ * files. Those named for the left have their counterpart for the right next above them. */
+enum {
+    SPLIT_S_LEFT_SAME = 1 << 4,          /* The left face has the s of the face beyond its edge from l to s. */
+    SPLIT_S_SAME = 1 << 6,               /* The two faces have the same s. */
+    SPLIT_T_LEFT_SAME = 1 << 7,          /* The left face has the t of the moved face beside it. */
+    SPLIT_T_SAME = 1 << 9,               /* The two faces have the same t. */
+    SPLIT_APEX_SHIFT = 10,               /* Two bits for l and two for r, each an ApexSource. */
+    SPLIT_LEFT_SUBSET_DIFFERS = 1 << 14, /* The left face is not in the subset of the moved face beside it. */
+};
+typedef enum { APEX_OF_MOVED_FACE, APEX_OF_STAYING_FACE, APEX_IS_NEW } ApexSource;
+
+typedef struct {
+    DWORD corner;      /* The corner at s, before the split, of the moved face beside the left face. */
+    DWORD moved_count; /* 0 if the moved faces reach a boundary, so that there is no right face. */
+    DWORD code;
+    DWORD subsets[2]; /* Of the new faces, where the code says that they differ. */
+} VertexSplit;
+
+/* A subset's faces, or its vertices. The base mesh has the first ones, and splits add the rest in order. */
+typedef struct {
+    DWORD first, fewest, most;
+} Span;
+
+typedef struct {
+    DWORD attribute;
+    Span faces, vertices;
+} Subset;
+
+/* All levels of a mesh. The geometry has room for the finest, but only the base's faces have indices and twins. */
+typedef struct {
+    Geometry geometry;
+    DWORD *twins;
+    Subset *subsets;
+    VertexSplit *splits;
+    uint32_t subset_count, split_count, base_point_count;
+} Progression;
+
+/* simplifier.c */
+typedef struct {
+    DWORD t_corners[2]; /* In the left and the right face. The right one is UNUSED32 on a boundary. */
+    VertexSplit split;
+    float error;
+} Collapse;
+
+typedef struct {
+    float cost;
+    DWORD point;
+} QueueEntry;
+
+typedef struct {
+    DWORD corner;     /* Where its fan starts. UNUSED32 once the point is gone. */
+    DWORD queue_slot; /* UNUSED32 if it is not in the queue. */
+    DWORD mark;
+    bool is_stuck;  /* Its cheapest collapse was ruled out, so it must be looked at again when a neighbour changes. */
+    bool is_pinned; /* One face has two corners here, so the point takes part in no collapse. */
+} Point;
+
+typedef struct {
+    Geometry geometry; /* A face that is gone keeps the indices that it had last. */
+    DWORD *twins, *face_subsets, *subset_sizes, *vertex_points;
+    const DWORD *originals; /* The vertex of the given mesh that each is a copy of. */
+    bool *face_is_gone;
+    Quadrics quadrics;
+    Point *points;
+    QueueEntry *queue; /* A binary heap. A cost may be out of date, and is checked when it reaches the top. */
+    Collapse *collapses;
+    uint32_t subset_count, queue_size, collapse_count, last_mark;
+    uint32_t face_count, vertex_count, point_count; /* Of those that are left. */
+} Simplifier;
+
+/* All memory comes from the arena, and none is needed afterwards. */
+HRESULT simplifier_start(Simplifier *simplifier, Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency,
+                         const D3DXATTRIBUTEWEIGHTS *weights, const float *vertex_weights);
+/* Collapses edges until neither count is exceeded, or no more can go. */
+void simplifier_reduce(Simplifier *simplifier, DWORD face_count, DWORD vertex_count);
+
+/* progression.c */
+/* What a split does to the index buffer and to the attribute table. */
+typedef struct {
+    DWORD first_moved;       /* In the list of moved corners. */
+    uint8_t moved_counts[2]; /* The first corners take the left face's t, and the others the right face's. */
+    uint8_t side_count, added_vertices[2];
+    DWORD s_vertices[2], t_vertices[2], subsets[2];
+    DWORD face_count, vertex_count; /* Of the whole mesh, after the split. */
+} Step;
+
+/* A progression, part of the way from its base to its finest level. */
+typedef struct {
+    const Progression *progression;
+    DWORD *indices, *twins, *face_subsets;
+    DWORD *first_indices; /* Those that each face had when it appeared. */
+    DWORD *ancestors;     /* The vertex that each was split from. One of the base is its own. */
+    D3DXATTRIBUTERANGE *table;
+    Step *steps; /* The first holds only the base's counts. */
+    DWORD *moved_corners;
+    size_t moved_total, moved_capacity;
+} Replay;
+
+/* Applies the first `level` splits. Gives D3DXERR_INVALIDDATA for one that cannot be, as a damaged file may have. */
+HRESULT progression_replay(Replay *replay, Arena *arena, const Progression *progression, uint32_t level);
+/* The faces of one level with no gaps between them, and all vertices. `faces` gets the progression's number for each.
+ */
+HRESULT progression_level(Geometry *geometry, Arena *arena, const Progression *progression, uint32_t level,
+                          const DWORD **adjacency, const DWORD **faces);
+/* Gives the simplifier's number for each of the progression's vertices. */
+const DWORD *progression_of_collapses(Progression *progression, Arena *arena, const Simplifier *simplifier);
+/* These two change no array that the progression had before, so a copy of the struct still has the old levels. */
+/* Makes the level `lowest` the base, and drops the levels above `highest`. The orders get the old numbers. */
+HRESULT progression_trim(Progression *progression, Arena *arena, uint32_t lowest, uint32_t highest, DWORD *face_order,
+                         DWORD *vertex_order);
+/* Keeps the faces that `order` lists, in that order. */
+void progression_pick_faces(Progression *progression, Arena *arena, const DWORD *order, uint32_t count);
+
+/* pmesh.c */
+HRESULT pmesh_create(Arena *arena, const Progression *progression, DWORD options, IDirect3DDevice9 *device,
+                     ID3DXPMesh **mesh);
+
+/* stream.c */
+HRESULT progression_save(const Progression *progression, IDirect3DDevice9 *device, IStream *stream,
+                         const D3DXMATERIAL *materials, const D3DXEFFECTINSTANCE *effects, DWORD material_count);
+
+static inline DWORD corner_after(const DWORD *twins, DWORD corner) {
+    return twins[corner] == UNUSED32 ? UNUSED32 : next_corner(twins[corner]);
+}
+static inline void join_edges(DWORD *twins, DWORD a, DWORD b) {
+    if (a != UNUSED32) twins[a] = b;
+    if (b != UNUSED32) twins[b] = a;
+}
