@@ -21,6 +21,7 @@ static const Profile profiles[] = {
     {"ps_2_sw", IR_PIXEL, 2, 255, PIXEL | PROFILE_SOFTWARE, 32, 2048, 0, NULL},
     {"ps_3_0", IR_PIXEL, 3, 0, PIXEL, 32, 224, 32768, NULL},
     {"ps_3_sw", IR_PIXEL, 3, 255, PIXEL | PROFILE_SOFTWARE, 32, 2048, 0, NULL},
+    {"tx_1_0", IR_VERTEX, 1, 0, PROFILE_TEXTURE_SHADER, 0, 0, 0, NULL},
     {"vs_4_0_level_9_0", IR_VERTEX, 4, 0, STATIC, 4096, 0, 0, "vs_2_0"},
     {"vs_4_0_level_9_1", IR_VERTEX, 4, 0, STATIC, 4096, 0, 0, "vs_2_0"},
     {"vs_4_0_level_9_3", IR_VERTEX, 4, 0, DYNAMIC, 4096, 0, 0, "vs_2_a"},

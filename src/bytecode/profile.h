@@ -8,6 +8,10 @@ typedef enum {
     PROFILE_GRADIENTS = 1 << 2,
     PROFILE_ANY_SWIZZLE = 1 << 3,
     PROFILE_SOFTWARE = 1 << 4,
+    PROFILE_TEXTURE_SHADER = 1 << 5, /* It is compiled to an expression for the CPU. */
+    /* For a ps_2_0 that stands in for ps_1_x. See hlsl/lower/first_pixel_model.c. */
+    PROFILE_CLAMPED_CONSTANTS = 1 << 6,
+    PROFILE_TEXTURE_STAGES = 1 << 7,
 } ProfileFeature;
 
 typedef struct Profile {

@@ -8,12 +8,19 @@ typedef struct {
     Unit unit;
 } Request;
 
+/* The oldest pixel shaders become ps_2_0. */
+static const Profile *first_pixel_profile(Compiler *c, const char *name) {
+    Profile *profile = arena_duplicate(&c->arena, profile_find("ps_2_0"), sizeof *profile);
+    if (c->flags & HLSL_FIRST_PIXEL_MODEL)
+        profile->features |= PROFILE_CLAMPED_CONSTANTS | (strcmp(name, "ps_1_4") != 0 ? PROFILE_TEXTURE_STAGES : 0);
+    return profile;
+}
+
 const Profile *hlsl_profile(Compiler *c, const char *name, Place place) {
     char *spelled = arena_string(&c->arena, name, strlen(name));
     for (char *dot = spelled; (dot = strchr(dot, '.'));) *dot = '_';
     bool is_first_pixel_model = !strncmp(spelled, "ps_1_", 5);
-    /* As in D3DX, the oldest pixel shaders become ps_2_0. */
-    if (is_first_pixel_model && (place || c->flags & HLSL_BACKWARDS_COMPATIBLE)) return profile_find("ps_2_0");
+    if (is_first_pixel_model && (place || c->flags & HLSL_BACKWARDS_COMPATIBLE)) return first_pixel_profile(c, spelled);
     if (is_first_pixel_model)
         hlsl_error(c, place, 3539, "ps_1_x is no longer supported; use /Gec to compile it as ps_2_0");
     const Profile *profile = profile_find(strcmp(spelled, "vs_1_0") != 0 ? spelled : "vs_1_1");
@@ -40,6 +47,8 @@ static void compile(Compiler *c, void *context) {
     hlsl_parse(&parser, unit);
     if (is_effect)
         hlsl_compile_effect(&parser, request->output);
+    else if (profile->features & PROFILE_TEXTURE_SHADER)
+        hlsl_compile_texture_shader(unit, find_entry(c, request->entry), profile, request->output);
     else
         hlsl_generate(unit, find_entry(c, request->entry), profile, NULL, request->output);
     if (request->output->failed) hlsl_out_of_memory(c);

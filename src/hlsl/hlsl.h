@@ -55,6 +55,7 @@ enum {
     HLSL_STRICT = 1 << 11,
     HLSL_BACKWARDS_COMPATIBLE = 1 << 12, /* Also gives the language as D3DX takes it. */
     HLSL_IEEE_STRICT = 1 << 13,
+    HLSL_FIRST_PIXEL_MODEL = 1 << 16, /* ps_1_x keeps its own rules, as with D3DXSHADER_USE_LEGACY_D3DX9_31_DLL. */
     HLSL_WARNINGS_ARE_ERRORS = 1 << 18,
 };
 

@@ -215,8 +215,26 @@ TEST(memory_may_run_out_anywhere) {
     RELEASE(binary);
 }
 
+TEST(an_effect_is_listed_as_text_or_html) {
+    ID3DXEffect *effect = create(NULL);
+    ID3DXBuffer *listing;
+    OK(effect, SetInt, "choice", 1);
+    assert_ok(D3DXDisassembleEffect(effect, FALSE, &listing));
+    assert_non_null(strstr(BYTES_OF(listing), "pixelshader shaders[2] = \n{\n//listing for: shaders[0]\nasm {\n"));
+    const char *first =
+        strstr(BYTES_OF(listing), "technique First\n{\n    pass P\n    {\n        //No embedded vertex");
+    assert_true(first && strstr(first, "                texld r0, t0, s0\n") && strstr(first, "technique Second"));
+    RELEASE(listing);
+
+    assert_ok(D3DXDisassembleEffect(effect, TRUE, &listing));
+    assert_non_null(strstr(BYTES_OF(listing), "<font color = \"#ffff40\">texld</font>"));
+    RELEASE(listing);
+    RELEASE(effect);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        DEVICE_TEST(an_effect_is_listed_as_text_or_html),
         DEVICE_TEST(a_pass_sets_follows_and_restores_state),
         DEVICE_TEST(matrices_reach_their_registers_by_columns),
         DEVICE_TEST(an_index_out_of_range_fails_once),

@@ -74,13 +74,25 @@ TEST(assembly_is_preprocessed_and_listed) {
 }
 
 TEST(what_is_missing_says_so) {
-    ID3DXFont *font;
-    assert_fails(D3DXCreateFontIndirectA(device, NULL, &font), E_NOTIMPL);
-    assert_logged("D3DXCreateFontIndirectA");
+    ID3DXPRTEngine *engine;
+    assert_fails(D3DXCreatePRTEngine(NULL, NULL, FALSE, NULL, &engine), E_NOTIMPL);
+    assert_logged("D3DXCreatePRTEngine");
+}
+
+TEST(text_in_an_html_listing_stays_text) {
+    ID3DXBuffer *shader, *listing;
+    assert_ok(D3DXCompileShader(source, sizeof source, NULL, NULL, "main", "vs_2_0", 0, &shader, NULL, NULL));
+    memcpy(memmem(BYTES_OF(shader), SIZE_OF(shader), "lamps", 5), "<b>&c", 5);
+    assert_ok(D3DXDisassembleShader(BYTES_OF(shader), TRUE, "// <script>\n", &listing));
+    assert_true(strstr(BYTES_OF(listing), "// &lt;script&gt;") && strstr(BYTES_OF(listing), "&lt;b&gt;&amp;c"));
+    assert_true(!strstr(BYTES_OF(listing), "<script") && !strstr(BYTES_OF(listing), "<b>"));
+    RELEASE(listing);
+    RELEASE(shader);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        DEVICE_TEST(text_in_an_html_listing_stays_text),
         DEVICE_TEST(matrices_follow_each_constants_packing),
         DEVICE_TEST(members_and_elements_have_names),
         DEVICE_TEST(assembly_is_preprocessed_and_listed),

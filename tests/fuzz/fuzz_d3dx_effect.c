@@ -30,6 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (FAILED(D3DXCreateEffectPool(&pool))) return 0;
     if (SUCCEEDED(D3DXCreateEffect(device, bytes, size, NULL, NULL, 0, pool, &effect, NULL))) {
         run(effect);
+        ID3DXBuffer *listing;
+        if (SUCCEEDED(D3DXDisassembleEffect(effect, size % 2, &listing))) RELEASE(listing);
         if (SUCCEEDED(CALL(effect, CloneEffect, device, &clone))) RELEASE(clone);
         RELEASE(effect);
     }

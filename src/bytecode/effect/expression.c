@@ -49,6 +49,8 @@ static bool read_operand(Words *words, FxExpression *expression, FxOperand *oper
 static bool takes(uint32_t opcode, uint32_t sources) {
     if (opcode == FX_DOT_SCALARS) return sources == 6 || sources == 8;
     if (opcode == FX_DOT) return sources == 2;
+    if (opcode == FX_NOISE_SCALARS) return sources >= 1 && sources <= 4;
+    if (opcode == FX_NOISE) return sources == 1;
     bool known = (opcode >= FX_MOV && opcode <= FX_ATAN && opcode != FX_NEG + 1) ||
                  (opcode >= FX_MIN && opcode <= FX_ATAN2) || opcode == FX_DIV || opcode == FX_CMP || opcode == FX_MOVC;
     return known && sources == opcode >> 8;
@@ -97,13 +99,20 @@ static double value_at(const FxExpression *expression, void *const *banks, uint3
 static int32_t nearest_integer(double value) { return fabs(value) < INT32_MAX ? (int32_t)lrint(value) : INT32_MIN; }
 
 /* An index wraps: at the next power of two for parameters, with zeros in the gap, and else at the bank's size. */
-static double indexed_value(const FxExpression *expression, void *const *banks, const FxOperand *operand,
-                            uint32_t offset) {
-    offset += 4 * (uint32_t)nearest_integer(value_at(expression, banks, operand->index_bank, operand->index_offset));
-    uint32_t size = expression->sizes[operand->bank], wrap = 4;
+uint32_t fx_indexed_offset(const FxExpression *expression, FxOperand operand, double index) {
+    uint32_t offset = operand.offset + 4 * (uint32_t)nearest_integer(index);
+    uint32_t size = expression->sizes[operand.bank], wrap = 4;
+    if (offset < size) return offset;
     while (wrap < size) wrap *= 2;
-    offset %= operand->bank == FX_PARAMETERS ? wrap : size;
-    return offset < size ? value_at(expression, banks, operand->bank, offset) : 0;
+    return offset % (operand.bank == FX_PARAMETERS ? wrap : size);
+}
+
+static double read_value(const FxExpression *expression, void *const *banks, FxOperand operand) {
+    uint32_t offset = operand.offset;
+    if (operand.index_bank)
+        offset = fx_indexed_offset(expression, operand,
+                                   value_at(expression, banks, operand.index_bank, operand.index_offset));
+    return offset < expression->sizes[operand.bank] ? value_at(expression, banks, operand.bank, offset) : 0;
 }
 
 /* Windows gives a NaN with the sign set. */
@@ -119,7 +128,14 @@ static double reduced(double angle) {
     return turns * 6.283185307179586;
 }
 
-static double compute(FxOpcode opcode, const double *v, uint32_t count) {
+/* As on Windows, a fourth coordinate has no effect. */
+static double noise_at(const double *coordinates, uint32_t count) {
+    double result, zero = 0;
+    fx_noise(&result, coordinates, count > 1 ? coordinates + 1 : &zero, count > 2 ? coordinates + 2 : &zero, 1);
+    return result;
+}
+
+double fx_compute(FxOpcode opcode, const double *v, uint32_t count) {
     switch (opcode) {
     case FX_MOV: return v[0];
     case FX_NEG: return -v[0];
@@ -143,6 +159,8 @@ static double compute(FxOpcode opcode, const double *v, uint32_t count) {
     case FX_DIV: return 0; /* As on Windows. fxc divides with FX_RCP and FX_MUL. */
     case FX_CMP: return v[0] >= 0 ? v[1] : v[2];
     case FX_MOVC: return v[0] != 0 ? v[1] : v[2];
+    case FX_NOISE:
+    case FX_NOISE_SCALARS: return noise_at(v, count);
     default: {
         double sum = 0;
         for (uint32_t i = 0; i < count / 2; i++) sum += v[i] * v[count / 2 + i];
@@ -154,17 +172,13 @@ static double compute(FxOpcode opcode, const double *v, uint32_t count) {
 void fx_expression_run(const FxExpression *expression, void *const banks[FX_BANKS]) {
     for (const FxInstruction *step = expression->code; step < expression->code + expression->count; step++) {
         double results[4];
-        for (uint32_t c = 0; c < step->components; c++) {
+        for (uint32_t c = 0, count = fx_value_count(step); c < fx_result_components(step); c++) {
             double values[FX_MAX_SOURCES];
-            for (uint32_t i = 0; i < step->source_count; i++) {
-                const FxOperand *source = &step->sources[i];
-                uint32_t offset = source->offset + (step->scalar && !i ? 0 : c);
-                values[i] = source->index_bank ? indexed_value(expression, banks, source, offset)
-                                               : value_at(expression, banks, source->bank, offset);
-            }
-            results[c] = compute(step->opcode, values, step->source_count);
-            if (step->opcode == FX_DOT && c) results[0] += results[c];
+            for (uint32_t i = 0; i < count; i++)
+                values[i] = read_value(expression, banks, fx_value_operand(step, c, i));
+            results[c] = fx_compute(step->opcode, values, count);
         }
+
         uint32_t bank = step->destination.bank, offset = step->destination.offset;
         for (uint32_t c = 0; c < fx_result_components(step); c++) {
             if (bank == FX_INTS || bank == FX_BOOLS)

@@ -5,13 +5,16 @@
  * count and that many instructions. An instruction is
  *     FX_SCALAR | opcode << 20 | components,  count of sources,  sources...,  destination
  * and an operand is  0, bank, offset  or, when indexed,  1, the index's bank and offset, bank, offset.
- * Offsets count components, four to a register; an index counts registers. A state's value is left at FX_FLOATS 0. */
+ * Offsets count components, four to a register; an index counts registers. A state's value, or a
+ * texel's colour, is left at FX_FLOATS 0. */
 #pragma once
 #include "base/arena.h"
+#include "base/text.h"
 
 #define FX_EXPRESSION_TOKEN 0x46580200u
 #define FX_TEXTURE_SHADER_TOKEN 0x54580100u
-#define FX_SCALAR 0x80000000u /* The first source's one component is used for all. */
+#define FX_PRESHADER_TAG 0x53455250u /* "PRES" */
+#define FX_SCALAR 0x80000000u        /* The first source's one component is used for all. */
 
 typedef enum {
     FX_LITERALS = 1,
@@ -24,7 +27,8 @@ typedef enum {
     FX_BANKS
 } FxBank;
 
-/* The top digit is the count of sources, but FX_DOT has two, and FX_DOT_SCALARS six or eight. */
+/* The top digit is the count of sources, but FX_DOT has two vectors and FX_NOISE one, and their _SCALARS forms
+ * have a source for each component of those. */
 typedef enum {
     FX_MOV = 0x100,
     FX_NEG,
@@ -49,8 +53,13 @@ typedef enum {
     FX_CMP = 0x300, /* a >= 0 ? b : c */
     FX_MOVC,        /* a ? b : c */
     FX_DOT = 0x500,
+    FX_NOISE = 0x502,
     FX_DOT_SCALARS = 0x70e,
+    FX_NOISE_SCALARS = 0x711,
 } FxOpcode;
+
+/* Where a texture shader finds the texel's centre and its size, in FX_INPUTS. */
+enum { FX_INPUT_POSITION = 0, FX_INPUT_SIZE = 4, FX_INPUT_COMPONENTS = 8 };
 
 enum { FX_MAX_SOURCES = 8, FX_MAX_OFFSET = 1 << 16 };
 
@@ -82,6 +91,34 @@ const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *aren
  * integers for FX_INTS and FX_BOOLS. */
 void fx_expression_run(const FxExpression *expression, void *const banks[FX_BANKS]);
 
-static inline uint32_t fx_result_components(const FxInstruction *instruction) {
-    return instruction->opcode == FX_DOT ? 1 : instruction->components;
+/* list.c: adds the listing, with the constant table. Null, or why the tokens are no expression. */
+const char *fx_expression_list(const uint32_t *tokens, size_t count, Text *listing);
+
+/* What the two ways to run an expression share. An instruction that gives one number from whole vectors is computed as
+ * its _SCALARS form, with the components of each source in turn for its values. */
+static inline bool fx_takes_vectors(const FxInstruction *instruction) {
+    return instruction->opcode == FX_DOT || instruction->opcode == FX_NOISE;
 }
+static inline uint32_t fx_result_components(const FxInstruction *instruction) {
+    return fx_takes_vectors(instruction) ? 1 : instruction->components;
+}
+static inline uint32_t fx_value_count(const FxInstruction *instruction) {
+    return instruction->source_count * (fx_takes_vectors(instruction) ? instruction->components : 1u);
+}
+
+/* Where one of the values that make a component of the result is. */
+static inline FxOperand fx_value_operand(const FxInstruction *instruction, uint32_t component, uint32_t value) {
+    if (fx_takes_vectors(instruction)) {
+        component = value % instruction->components;
+        value /= instruction->components;
+    }
+    FxOperand operand = instruction->sources[value];
+    if (value || !instruction->scalar) operand.offset += component;
+    return operand;
+}
+
+double fx_compute(FxOpcode opcode, const double *values, uint32_t count);
+/* The component that an indexed operand names. At or past the bank's size, it reads as 0. */
+uint32_t fx_indexed_offset(const FxExpression *expression, FxOperand operand, double index);
+/* noise.c: at each of `count` points. */
+void fx_noise(double *results, const double *xs, const double *ys, const double *zs, size_t count);

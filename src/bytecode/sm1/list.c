@@ -36,7 +36,7 @@ static void list_destination(Sm1Profile profile, Sm1Destination to, Text *text) 
     FOR_EACH_BIT (component, to.mask) text_add_bytes(text, &component_names[component], 1);
 }
 
-static void list_float(uint32_t bits, Text *text) {
+void sm1_list_float(uint32_t bits, Text *text) {
     if ((bits & 0x7f800000) == 0x7f800000) {
         text_print(text, "%s1.#%s", bits >> 31 ? "-" : "", bits & 0x7fffff ? "QNAN" : "INF");
         return;
@@ -58,7 +58,7 @@ static void list_literals(const Sm1Instruction *instruction, Text *text) {
         uint32_t literal = instruction->literal[i];
         text_add(text, ", ");
         if (instruction->opcode == D3DSIO_DEF)
-            list_float(literal, text);
+            sm1_list_float(literal, text);
         else if (instruction->opcode == D3DSIO_DEFI)
             text_print(text, "%d", (int)literal);
         else

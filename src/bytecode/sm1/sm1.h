@@ -143,5 +143,7 @@ bool sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *
 
 /* In fxc's form: the version, the instructions, and the closing count of slots. */
 void sm1_list(const Sm1Shader *shader, Text *text);
+/* As fxc spells it, whatever the locale. */
+void sm1_list_float(uint32_t bits, Text *text);
 /* One instruction, without indentation or a line end. */
 void sm1_list_instruction(Sm1Profile profile, const Sm1Instruction *instruction, Text *text);

@@ -2,8 +2,6 @@
 #include "d3dx9/effect/effect.h"
 #include "d3dx9/math/lanes.h"
 
-#define PRESHADER_TAG MAKEFOURCC('P', 'R', 'E', 'S')
-
 static uint32_t count_leaves(const ConstantPart *constant) {
     uint32_t count = !constant->named.children.count;
     for (uint32_t i = 0; i < constant->named.children.count; i++)
@@ -188,7 +186,7 @@ Program *effect_program_load(Effect *effect, const FxObject *shader) {
     program->pixel = is_pixel_version(*code);
     const void *section = fx_find_section(code, count, CONSTANT_TABLE_TAG, &size);
     bind_table(effect, section, size, &program->constants, &program->samplers);
-    section = fx_find_section(code, count, PRESHADER_TAG, &size);
+    section = fx_find_section(code, count, FX_PRESHADER_TAG, &size);
     if (section) program->preshader = read_formula(effect, section, size);
     plan_registers(effect, program);
     if (section) give_banks(effect, program->preshader);

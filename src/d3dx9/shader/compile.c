@@ -31,7 +31,10 @@ HRESULT d3dx_compile_report(HlslStatus status, Text *messages, ID3DXBuffer **err
 }
 
 uint32_t d3dx_compile_flags(DWORD d3dx_flags) {
-    return (d3dx_flags & (D3DXSHADER_USE_LEGACY_D3DX9_31_DLL - 1) & ~HLSL_STRICT) | HLSL_BACKWARDS_COMPATIBLE;
+    uint32_t flags = d3dx_flags & (D3DXSHADER_USE_LEGACY_D3DX9_31_DLL - 1) & ~HLSL_STRICT;
+    /* Up to version 31 D3DX compiles true ps_1_x. Later it does so too or refuses, unless this flag asks for ps_2_0. */
+    if (!(d3dx_flags & D3DXSHADER_ENABLE_BACKWARDS_COMPATIBILITY)) flags |= HLSL_FIRST_PIXEL_MODEL;
+    return flags | HLSL_BACKWARDS_COMPATIBLE;
 }
 
 static HRESULT hand_over(HRESULT result, Text *output, size_t extra, ID3DXBuffer **buffer) {

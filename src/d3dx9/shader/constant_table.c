@@ -10,9 +10,11 @@ typedef struct {
     bool takes_names;
     ConstantTable table;
     NamedList parts;
+    ID3DXBuffer *registers; /* Of a texture shader, which has these where other shaders have a device. */
 } Constants;
 
 static void destroy(Constants *constants) {
+    RELEASE(constants->registers);
     arena_free(&constants->arena);
     memory_free(constants);
 }
@@ -70,15 +72,25 @@ static D3DXHANDLE WINAPI get_element(ID3DXConstantTable *self, D3DXHANDLE handle
     return part->named.is_array ? named_at(part->named.children, index) : part;
 }
 
+static bool has_registers(ID3DXConstantTable *self, const IDirect3DDevice9 *device) {
+    return device || ((Constants *)self)->registers;
+}
+
 static HRESULT upload(ID3DXConstantTable *self, IDirect3DDevice9 *device, const D3DXCONSTANT_DESC *desc,
                       const void *words, uint32_t count) {
     if (!count || desc->RegisterSet == D3DXRS_SAMPLER) return D3D_OK;
+    ID3DXBuffer *registers = ((Constants *)self)->registers;
+    if (registers) {
+        memcpy((D3DXVECTOR4 *)CALL(registers, GetBufferPointer) + desc->RegisterIndex, words,
+               count * sizeof(D3DXVECTOR4));
+        return D3D_OK;
+    }
     return SET_REGISTERS(device, is_pixel_version(((Constants *)self)->table.version), desc->RegisterSet,
                          desc->RegisterIndex, words, count);
 }
 
 static HRESULT WINAPI set_defaults(ID3DXConstantTable *self, IDirect3DDevice9 *device) {
-    REQUIRE(device);
+    REQUIRE(has_registers(self, device));
     NamedList parts = ((Constants *)self)->parts;
     for (uint32_t i = 0; i < parts.count; i++) {
         const ConstantPart *part = named_at(parts, i);
@@ -139,7 +151,10 @@ static uint32_t fill(const ConstantPart *part, Input *input, uint32_t *registers
 
 static HRESULT set(ID3DXConstantTable *self, IDirect3DDevice9 *device, D3DXHANDLE handle, Input input) {
     const ConstantPart *part = resolve(self, handle);
-    REQUIRE(device && part && input.data);
+    REQUIRE(has_registers(self, device) && input.data);
+    if (!part)
+        return INVALID_CALL("the shader has no constant %s",
+                            handle && handle_is_name(handle) ? handle : "with that handle");
     for (; part; part = part->namesake, input.used = 0) {
         uint32_t few[256 * 4], count = part->desc.RegisterCount;
         uint32_t *registers = count * 4 <= COUNT_OF(few) ? few : memory_allocate(count * 16);
@@ -214,10 +229,7 @@ static HRESULT read_table(Constants *constants, const void *bytes) {
     return problem ? INVALID_DATA("%s", problem) : D3D_OK;
 }
 
-HRESULT WINAPI D3DXGetShaderConstantTableEx(const DWORD *code, DWORD flags, ID3DXConstantTable **result) {
-    if (result) *result = NULL;
-    REQUIRE(code && result);
-    if (*code >> 16 < D3DVS_VERSION(0, 0) >> 16) return D3D_OK;
+static HRESULT create(const DWORD *code, DWORD flags, ID3DXConstantTable **result) {
     const void *bytes;
     UINT size;
     if (D3DXFindShaderComment(code, CONSTANT_TABLE_TAG, &bytes, &size) != D3D_OK)
@@ -234,6 +246,30 @@ HRESULT WINAPI D3DXGetShaderConstantTableEx(const DWORD *code, DWORD flags, ID3D
     else
         *result = &constants->iface;
     return status;
+}
+
+static HRESULT add_registers(Constants *constants) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < constants->table.count; i++) {
+        const Constant *constant = &constants->table.constants[i];
+        if (constant->set != CONSTANT_FLOATS) return INVALID_DATA("a texture shader has only float registers");
+        count = MAX(count, (uint32_t)constant->first + constant->count);
+    }
+    return D3DXCreateBuffer(count * sizeof(D3DXVECTOR4), &constants->registers);
+}
+
+HRESULT constant_table_in_memory(const DWORD *code, ID3DXConstantTable **table, ID3DXBuffer **registers) {
+    TRY(create(code, 0, table));
+    HRESULT result = add_registers((Constants *)*table);
+    *registers = ((Constants *)*table)->registers;
+    if (FAILED(result)) RELEASE(*table);
+    return result;
+}
+
+HRESULT WINAPI D3DXGetShaderConstantTableEx(const DWORD *code, DWORD flags, ID3DXConstantTable **result) {
+    if (result) *result = NULL;
+    REQUIRE(code && result);
+    return *code >> 16 < D3DVS_VERSION(0, 0) >> 16 ? D3D_OK : create(code, flags, result);
 }
 
 HRESULT WINAPI D3DXGetShaderConstantTable(const DWORD *code, ID3DXConstantTable **result) {

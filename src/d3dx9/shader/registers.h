@@ -17,6 +17,9 @@ enum { MAX_CONSTANT_PARTS = 1 << 18, MAX_REGISTERS = 8192 };
 /* Reads a CTAB comment that will outlive the arena, whose escape must be set. Null, or what is wrong. */
 const char *constant_parts_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table, NamedList *parts);
 
+/* A constant table whose methods take a null device, and set registers in a buffer that the table owns. */
+HRESULT constant_table_in_memory(const DWORD *code, ID3DXConstantTable **table, ID3DXBuffer **registers);
+
 static inline uint32_t register_words(D3DXREGISTER_SET set) { return set == D3DXRS_BOOL ? 1 : 4; }
 
 /* A number as another of BOOL, INT and FLOAT. One that keeps its type keeps its bits. */

@@ -1,7 +1,6 @@
 /* What can be told from a shader's tokens, and from a device's capabilities. */
 #include "d3dx9/shader/registers.h"
 #include "bytecode/sm1/sm1.h"
-#include "d3dcompiler/d3dcompiler.h"
 
 /* How far it is to the next token that could be an instruction. The words of a comment or a literal may look like any.
  */
@@ -125,19 +124,6 @@ HRESULT WINAPI D3DXGetShaderInputSemantics(const DWORD *code, D3DXSEMANTIC *sema
 }
 HRESULT WINAPI D3DXGetShaderOutputSemantics(const DWORD *code, D3DXSEMANTIC *semantics, UINT *count) {
     return get_semantics(code, true, semantics, count);
-}
-
-HRESULT WINAPI D3DXDisassembleShader(const DWORD *code, BOOL coloured, const char *comment, ID3DXBuffer **listing) {
-    REQUIRE(code && listing);
-    if (coloured) return NOT_IMPLEMENTED("D3DXDisassembleShader's HTML listing");
-    Text text = {0};
-    if (comment) text_add(&text, comment);
-    const char *problem = bytecode_list(code, D3DXGetShaderSize(code), 0, &text);
-    HRESULT result = text.failed ? E_OUTOFMEMORY
-                     : problem   ? INVALID_DATA("%s", problem)
-                                 : d3dx_buffer_of(text.characters, text.length + 1, listing);
-    text_free(&text);
-    return result;
 }
 
 const char *WINAPI D3DXGetVertexShaderProfile(IDirect3DDevice9 *device) {

@@ -31,7 +31,8 @@ static bool fits(Compiler *c, const Function *function, const Expressions *argum
 static void compile_shader(Parser *p, D3DXPARAMETER_TYPE type) {
     const Token *target = &p->at[1];
     const Profile *profile = hlsl_profile(p->c, target->name->text, target->place);
-    if (profile->major > 3) hlsl_error(p->c, target->place, 3506, "an fx_2_0 effect holds shaders of models 1 to 3");
+    if (profile->major > 3 || profile->features & PROFILE_TEXTURE_SHADER)
+        hlsl_error(p->c, target->place, 3506, "an fx_2_0 effect holds shaders of models 1 to 3");
     if ((profile->stage == IR_PIXEL) != (type == D3DXPT_PIXELSHADER))
         hlsl_error(p->c, target->place, 3017, "a %s shader is needed here",
                    type == D3DXPT_PIXELSHADER ? "pixel" : "vertex");

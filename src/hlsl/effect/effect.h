@@ -6,6 +6,8 @@
 #include "hlsl/parse/parser.h"
 
 void hlsl_compile_effect(Parser *p, Text *output);
+/* A texture shader is such an expression too, with a position for its input and a colour for its result. */
+void hlsl_compile_texture_shader(Unit *unit, Function *entry, const Profile *profile, Text *output);
 
 /* A shader, a string or a sampler's states. Anything else is an empty object. */
 FxObject effect_object(Parser *p, const Expression *value, D3DXPARAMETER_TYPE type);

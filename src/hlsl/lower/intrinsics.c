@@ -1,5 +1,6 @@
 /* The table of intrinsic functions, and those among them that are not arithmetic. Textures are in objects.c. */
 #include "hlsl/lower/math.h"
+#include "bytecode/effect/expression.h"
 #include <math.h>
 
 static LOWERS(operation) { return lower_each(l, call->intrinsic->detail, x); }
@@ -13,7 +14,7 @@ static LOWERS(reinterpret) {
 
 /* These may stand in a function that the entry point never calls. */
 static LOWERS(only_for_textures) {
-    hlsl_error(l->c, call->place, 4532, "'noise' is only for texture shaders, which are not supported");
+    hlsl_error(l->c, call->place, 4532, "'noise' is only for texture shaders (tx_1_0)");
 }
 
 static LOWERS(only_for_debugging) {
@@ -250,6 +251,38 @@ static bool fold_exactly(Lowering *l, const Expression *call, const Value *x, Va
     return false;
 }
 
+static IrValue call_function(Lowering *l, FxOpcode opcode, const IrValue *arguments, uint32_t count) {
+    IrSample sample = {LOWER_FUNCTION_TEXTURE, opcode, IR_SAMPLE_LEVEL, IR_TEXTURE_3D, .lod = ir_float(l->ir, 0)};
+    for (uint32_t i = 0; i < 3; i++) sample.coordinate[i] = i < count ? arguments[i] : ir_float(l->ir, 0);
+    IrValue result[4];
+    ir_sample(l->ir, &sample, result);
+    return result[0];
+}
+
+/* Gives whether the call is of a function that texture shaders have an instruction for. */
+static bool lower_for_texture_shader(Lowering *l, const Expression *call, const Value *x, Value *result) {
+    static const struct {
+        const char *name;
+        FxOpcode opcode;
+    } functions[] = {{"acos", FX_ACOS}, {"asin", FX_ASIN}, {"atan", FX_ATAN}, {"atan2", FX_ATAN2}};
+    if (!l->profile || !(l->profile->features & PROFILE_TEXTURE_SHADER)) return false;
+    if (call->intrinsic->lower == only_for_textures) {
+        *result = lower_one(l, call_function(l, FX_NOISE, x[0].at, x[0].count));
+        return true;
+    }
+
+    for (size_t row = 0; row < COUNT_OF(functions); row++) {
+        if (strcmp(functions[row].name, call->intrinsic->name) != 0) continue;
+        *result = lower_new(l, x[0].count);
+        for (uint32_t i = 0; i < result->count; i++) {
+            IrValue arguments[] = {x[0].at[i], x[call->count - 1].at[i]};
+            result->at[i] = call_function(l, functions[row].opcode, arguments, call->count);
+        }
+        return true;
+    }
+    return false;
+}
+
 char lower_letter(const Expression *call, uint32_t operand) {
     const char *letters = call->intrinsic->parameters;
     if (operand < call->is_method) return 0;
@@ -266,5 +299,7 @@ Value lower_intrinsic(Lowering *l, const Expression *call) {
     }
     l->unit->place = l->builder.place = call->place;
     lower_require_model(l, intrinsic->model, intrinsic->name);
-    return fold_exactly(l, call, arguments, &result) ? result : intrinsic->lower(l, call, arguments);
+    if (fold_exactly(l, call, arguments, &result) || lower_for_texture_shader(l, call, arguments, &result))
+        return result;
+    return intrinsic->lower(l, call, arguments);
 }

@@ -122,6 +122,8 @@ struct Lowering {
 /* shader.c */
 /* `arguments`, if given, are the values of the function's uniform parameters. */
 void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments, Text *bytecode);
+/* Lowers until nothing more is learned. The shader belongs to the unit's `lowering`. */
+Shader *lower_shader(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments);
 /* Starts a pass of the unit's `lowering`, with a program begun. */
 Lowering *lower_begin(Unit *unit, const Profile *profile);
 void lower_statics(Lowering *l);
@@ -235,6 +237,9 @@ void lower_pair(Lowering *l, IrSample *sample, uint32_t texture, uint32_t sample
 /* Where one sampler is used with two dimensions, finds which use is not dead code. */
 void lower_settle_samplers(Lowering *l);
 
+/* first_pixel_model.c */
+void lower_as_first_pixel_model(Lowering *l);
+
 /* entry.c, stage.c */
 bool lower_is_uniform_parameter(const Variable *parameter);
 void lower_entry(Lowering *l, Function *function, const Expressions *arguments, bool is_patch_function);
@@ -245,6 +250,9 @@ Function *lower_attributes(Lowering *l, const Function *entry);
 void lower_check_geometry(Lowering *l, const Function *entry);
 
 /* intrinsics.c */
+/* A texture shader has instructions for noise and for the inverse trigonometric functions, and the IR has none. There
+ * they are a SAMPLE of this texture, with the FxOpcode for a sampler and the arguments for coordinates. */
+enum { LOWER_FUNCTION_TEXTURE = 0 };
 Value lower_intrinsic(Lowering *l, const Expression *call);
 /* The letter of a call's signature for one of its operands. */
 char lower_letter(const Expression *call, uint32_t operand);

@@ -93,12 +93,13 @@ static Lowering *lower_once(Unit *unit, Function *entry, const Profile *profile,
     return l;
 }
 
-static Shader *lower_shader(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments) {
+Shader *lower_shader(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments) {
     Lowering *l;
     do l = lower_once(unit, entry, profile, arguments);
     while (l->again);
     Shader *shader = &l->shader;
     if (l->has_mixed_samplers) lower_settle_samplers(l);
+    if (profile->features & PROFILE_CLAMPED_CONSTANTS) lower_as_first_pixel_model(l);
     lower_list_resources(l);
     shader->inputs = (ShaderElements){l->inputs.items, l->inputs.count};
     shader->outputs = (ShaderElements){l->outputs.items, l->outputs.count};

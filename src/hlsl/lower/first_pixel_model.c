@@ -1,0 +1,100 @@
+/* Makes a shader that is written for ps_1_x, and compiled as ps_2_0, draw as it did. Old programs rely on three rules:
+ *
+ * - Constants are clamped to between -1 and 1.
+ * - Before ps_1_4, a texture is read by the stage that has the number of its texture coordinate. Programs bind their
+ *   textures to those stages without asking the constant table.
+ * - Before ps_1_4, a texture coordinate that is used as a colour is clamped to between 0 and 1. */
+#include "hlsl/lower/lower.h"
+#include <strings.h>
+
+enum { STAGES = 4 };
+
+/* Sets of stages, or of the texture coordinates with the same numbers, have one bit for each. */
+typedef struct {
+    Lowering *l;
+    uint32_t addresses; /* The coordinates that locate a texel or discard a pixel. */
+    uint32_t taken;     /* The stages that have a sampler. */
+} Stages;
+
+static uint32_t coordinate_bit(const Lowering *l, const IrInstruction *instruction) {
+    if (instruction->op != IR_INPUT) return 0;
+    const ShaderElement *element = &l->inputs.items[instruction->imm[0]];
+    bool is_coordinate = !strcasecmp(element->semantic, "TEXCOORD") && element->semantic_index < STAGES;
+    return is_coordinate ? 1u << element->semantic_index : 0;
+}
+
+/* A sampler keeps a register that the source gives it. */
+static void bind_sampler(Stages *stages, ShaderResource *sampler, uint32_t stage) {
+    if (sampler->slot.given || sampler->count > 1 || stage >= STAGES || stages->taken >> stage & 1) return;
+    sampler->slot = (ShaderRegister){true, stage};
+    stages->taken |= 1u << stage;
+}
+
+/* A read whose address comes from several coordinates, as with texm3x2tex, belongs to the last of them. */
+static void bind_by_coordinates(Stages *stages) {
+    Lowering *l = stages->l;
+    const IrProgram *program = &l->shader.program;
+    uint8_t *coordinates = NEW(l->c, uint8_t, program->code.count); /* Those that each value is computed from. */
+    for (IrValue value = 1; value < program->code.count; value++) {
+        const IrInstruction *instruction = ir_at(program, value);
+        uint32_t used = coordinate_bit(l, instruction);
+        for (uint32_t i = 0; i < instruction->argument_count; i++) used |= coordinates[instruction->arguments[i]];
+
+        if (instruction->op == IR_SAMPLE && used)
+            bind_sampler(stages, &lower_resource(l, instruction->imm[1])->shader, 31 - __builtin_clz(used));
+        if (instruction->op == IR_SAMPLE || instruction->op == IR_DISCARD)
+            stages->addresses |= used;
+        else
+            coordinates[value] = (uint8_t)used;
+    }
+}
+
+/* A read whose address is only another texel, as with texreg2ar, takes the first free stage after that texel's. */
+static void bind_dependent_reads(Stages *stages) {
+    Lowering *l = stages->l;
+    const IrProgram *program = &l->shader.program;
+    uint8_t *next_stages = NEW(l->c, uint8_t, program->code.count); /* By value, after all that it is read from. */
+    for (IrValue value = 1; value < program->code.count; value++) {
+        const IrInstruction *instruction = ir_at(program, value);
+        uint32_t stage = 0;
+        for (uint32_t i = 0; i < instruction->argument_count; i++)
+            stage = MAX(stage, next_stages[instruction->arguments[i]]);
+
+        if (instruction->op == IR_SAMPLE) {
+            ShaderResource *sampler = &lower_resource(l, instruction->imm[1])->shader;
+            while (stage < STAGES && (stages->taken | stages->addresses) >> stage & 1) stage++;
+            bind_sampler(stages, sampler, stage);
+            stage = MIN(sampler->slot.index, STAGES) + 1;
+        }
+        next_stages[value] = (uint8_t)stage;
+    }
+}
+
+static bool clamp_sources(void *context, const IrInstruction *instruction, IrValue *value) {
+    const Stages *stages = context;
+    IrBuilder *ir = stages->l->ir;
+    if (instruction->op == IR_UNIFORM) {
+        IrValue constant = ir_uniform(ir, instruction->imm[0], instruction->imm[1]);
+        *value = IR(ir, MIN, IR(ir, MAX, constant, ir_float(ir, -1)), ir_float(ir, 1));
+        return true;
+    }
+    if (!(coordinate_bit(stages->l, instruction) & ~stages->addresses)) return false;
+    *value = IR(ir, SAT, ir_input(ir, instruction->imm[0], instruction->imm[1]));
+    return true;
+}
+
+void lower_as_first_pixel_model(Lowering *l) {
+    if (!ir_optimize(&l->shader.program)) hlsl_out_of_memory(l->c);
+    Stages stages = {l, .addresses = low_bits(STAGES)};
+    if (l->profile->features & PROFILE_TEXTURE_STAGES) {
+        stages.addresses = 0;
+        for (uint32_t i = 0; i < l->resources.count; i++) {
+            const ShaderResource *sampler = &l->resources.items[i].shader;
+            if (sampler->kind == D3D_SIT_SAMPLER && sampler->slot.given && sampler->slot.index < STAGES)
+                stages.taken |= low_bits(sampler->count) << sampler->slot.index;
+        }
+        bind_by_coordinates(&stages);
+        bind_dependent_reads(&stages);
+    }
+    if (!ir_rebuild(&l->shader.program, l->ir, clamp_sources, &stages)) hlsl_out_of_memory(l->c);
+}
