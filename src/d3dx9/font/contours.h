@@ -1,0 +1,38 @@
+/* A glyph's outline as polygons, with the points that D3DX gives it. */
+#pragma once
+#include "base/arena.h"
+#include "d3dx9/font/typeface.h"
+
+/* How the edges before and after a point meet. A point with neither flag is a sharp corner. */
+typedef enum {
+    CORNER = 0,
+    STARTS_CURVE = 1, /* A straight edge leads smoothly into a curve. */
+    ENDS_CURVE = 2,
+    ON_CURVE = STARTS_CURVE | ENDS_CURVE,
+    INSIDE_CURVE = 4, /* Only while tracing: the point can never be a corner. */
+} Joint;
+
+typedef struct {
+    D3DXVECTOR2 at;
+    Joint joint;
+} ContourPoint;
+
+typedef struct {
+    uint32_t first, count;
+} Contour;
+
+typedef struct {
+    ARRAY_OF(ContourPoint) points;
+    ARRAY_OF(Contour) contours; /* Each has at least three points. */
+} Contours;
+
+/* Replaces the contours. The outline's lengths are divided by `em`, and then no curve strays from its polygon by more
+ * than `deviation`. */
+HRESULT contours_from_outline(Contours *contours, const Outline *outline, float em, float deviation);
+
+/* Covers the ink with anticlockwise triangles, and gives their number. A corner is an index of a point. The arena must
+ * have an escape. */
+uint32_t contours_triangulate(const Contours *contours, Arena *arena, DWORD **corners);
+
+/* A unit vector, or zero. */
+D3DXVECTOR2 direction_between(D3DXVECTOR2 from, D3DXVECTOR2 to);
