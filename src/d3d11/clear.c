@@ -51,12 +51,18 @@ static void submit_clear(Context *context, View *view, RenderClear clear) {
 }
 
 static void WINAPI clear_target(Context *context, View *view, const float *color) {
-    DROP_IF(!view || !color, "ClearRenderTargetView needs a view and a colour");
+    if (!view || !color) {
+        log_warning("ClearRenderTargetView needs a view and a colour");
+        return;
+    }
     submit_clear(context, view, (RenderClear){.rect = everything, .color = {color[0], color[1], color[2], color[3]}});
 }
 
 static void WINAPI clear_depth(Context *context, View *view, UINT flags, float depth, UINT8 stencil) {
-    DROP_IF(!view, "ClearDepthStencilView needs a view");
+    if (!view) {
+        log_warning("ClearDepthStencilView needs a view");
+        return;
+    }
     submit_clear(context, view,
                  (RenderClear){.rect = everything,
                                .clears_depth = flags & D3D11_CLEAR_DEPTH,
@@ -85,7 +91,10 @@ static void run_fill(Device *device, const void *command) {
 }
 
 static void fill(Context *context, View *view, const void *values, bool are_floats, RenderRect rect) {
-    DROP_IF(!view || !values, "ClearUnorderedAccessView needs a view and values");
+    if (!view || !values) {
+        log_warning("ClearUnorderedAccessView needs a view and values");
+        return;
+    }
     FillCommand call = {
         COMMAND(run_fill, FillCommand, .is_predicated = true, .objects = {view}), {0}, are_floats, rect};
     memcpy(call.words, values, sizeof call.words);
@@ -97,14 +106,18 @@ static void WINAPI fill_integers(Context *context, View *view, const UINT *value
 }
 
 static void WINAPI fill_floats(Context *context, View *view, const float *values) {
-    DROP_IF(view && (!view->texture.format || format_is_integer(view->texture.format)),
-            "ClearUnorderedAccessViewFloat needs a view of a float or normalised format");
+    if (view && (!view->texture.format || format_is_integer(view->texture.format))) {
+        log_warning("ClearUnorderedAccessViewFloat needs a view of a float or normalised format");
+        return;
+    }
     fill(context, view, values, true, everything);
 }
 
 static void WINAPI clear_view(Context *context, View *view, const float *color, const D3D11_RECT *rects, UINT count) {
-    DROP_IF(!view || !color || view->kind == VIEW_SHADER || !view->texture.format,
-            "ClearView needs a colour, and a typed view that is written");
+    if (!view || !color || view->kind == VIEW_SHADER || !view->texture.format) {
+        log_warning("ClearView needs a colour, and a typed view that is written");
+        return;
+    }
     for (UINT i = 0; i < (rects && count ? count : 1); i++) {
         RenderRect rect =
             rects && count ? (RenderRect){rects[i].left, rects[i].top, rects[i].right, rects[i].bottom} : everything;

@@ -129,8 +129,10 @@ static void include(Context *context, CommandList *list) {
 
 static void WINAPI execute(Context *context, CommandList *list, BOOL keeps_state) {
     GUARD(context);
-    DROP_IF(!list || list->object.device != context->object.device,
-            "ExecuteCommandList needs a list of its own device");
+    if (!list || list->object.device != context->object.device) {
+        log_warning("ExecuteCommandList needs a list of its own device");
+        return;
+    }
     if (context->is_deferred)
         include(context, list);
     else

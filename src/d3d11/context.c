@@ -11,9 +11,12 @@ void d3d11_run(Device *device, const Command *command) {
 
 void d3d11_submit(Context *context, const Command *command) {
     Device *device = context->object.device;
-    for (uint32_t i = 0; i < COUNT_OF(command->objects); i++)
-        DROP_IF(command->objects[i] && ((Object *)command->objects[i])->device != device,
-                "a context was given an object of another device");
+    for (uint32_t i = 0; i < COUNT_OF(command->objects); i++) {
+        if (command->objects[i] && ((Object *)command->objects[i])->device != device) {
+            log_warning("a context was given an object of another device");
+            return;
+        }
+    }
     if (context->is_deferred) {
         d3d11_record(context, command);
         return;
@@ -77,7 +80,9 @@ static HRESULT WINAPI create_state(Device *device, IGNORED UINT flags, const D3D
                                    IGNORED UINT sdk_version, IGNORED REFIID emulated, D3D_FEATURE_LEVEL *chosen,
                                    StateHolder **result) {
     if (chosen) *chosen = 0;
-    BEGIN_CREATION("CreateDeviceContextState", device, result);
+    BEGIN_CREATION("CreateDeviceContextState", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
     D3D_FEATURE_LEVEL level = levels ? d3d11_choose_level(levels, count) : 0;
     if (!level) return LOG_FAILURE(LOG_INFO, E_INVALIDARG, "there is no level above D3D_FEATURE_LEVEL_11_0");
     if (chosen) *chosen = level;
@@ -94,10 +99,16 @@ static void move_state(State *to, State *from) {
 static void WINAPI swap_state(Context *context, StateHolder *next, StateHolder **previous_result) {
     GUARD(context);
     if (previous_result) *previous_result = NULL;
-    DROP_IF(context->is_deferred || !next, "SwapDeviceContextState needs the immediate context and a state");
+    if (context->is_deferred || !next) {
+        log_warning("SwapDeviceContextState needs the immediate context and a state");
+        return;
+    }
     StateHolder *previous =
         context->state_holder ? com_retain(context->state_holder) : create_holder(context->object.device);
-    DROP_IF(!previous, "SwapDeviceContextState: out of memory for a context's state");
+    if (!previous) {
+        log_warning("SwapDeviceContextState: out of memory for a context's state");
+        return;
+    }
     move_state(&previous->state, &context->state);
     move_state(&context->state, &next->state);
     context->changed = ALL_GROUPS;
@@ -155,7 +166,9 @@ Context *d3d11_create_context(Device *device, bool is_deferred) {
 }
 
 static HRESULT WINAPI create_deferred(Device *device, UINT flags, Context **result) {
-    BEGIN_CREATION("CreateDeferredContext", device, result);
+    BEGIN_CREATION("CreateDeferredContext", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
     if (device->flags & D3D11_CREATE_DEVICE_SINGLETHREADED)
         return INVALID_CALL("a device with D3D11_CREATE_DEVICE_SINGLETHREADED has no deferred contexts");
     if (flags) return INVALID_ARGUMENT("ContextFlags must be 0");

@@ -91,15 +91,22 @@ static bool is_whole(const Resource *resource, UINT subresource, RenderBox box) 
 static void WINAPI copy_region(Context *context, Resource *to, UINT to_subresource, UINT x, UINT y, UINT z,
                                Resource *from, UINT from_subresource, const D3D11_BOX *box) {
     const char *error = check_pair(to, from);
-    DROP_IF(error, "CopySubresourceRegion: %s", error);
+    if (error) {
+        log_warning("CopySubresourceRegion: %s", error);
+        return;
+    }
     if (is_empty(box)) return;
     RenderBox source = box_of(from, from_subresource, box), size = box_in(to, from, source);
-    DROP_IF(!fits(from, from_subresource, source) ||
-                !fits(to, to_subresource, (RenderBox){x, y, z, size.width, size.height, size.depth}),
-            "CopySubresourceRegion: the box is not whole blocks inside both subresources");
-    DROP_IF((is_indivisible(to) || is_indivisible(from)) &&
-                !(is_whole(from, from_subresource, source) && is_whole(to, to_subresource, size)),
-            "CopySubresourceRegion: depth buffers and multisampled textures are copied only whole");
+    if (!fits(from, from_subresource, source) ||
+        !fits(to, to_subresource, (RenderBox){x, y, z, size.width, size.height, size.depth})) {
+        log_warning("CopySubresourceRegion: the box is not whole blocks inside both subresources");
+        return;
+    }
+    if ((is_indivisible(to) || is_indivisible(from)) &&
+        !(is_whole(from, from_subresource, source) && is_whole(to, to_subresource, size))) {
+        log_warning("CopySubresourceRegion: depth buffers and multisampled textures are copied only whole");
+        return;
+    }
     CopyCommand call = {COMMAND(run_copy, CopyCommand, .is_predicated = true, .objects = {to, from}),
                         to_subresource,
                         x,
@@ -117,13 +124,18 @@ static void WINAPI copy_region1(Context *context, Resource *to, UINT to_subresou
 
 static void WINAPI copy_resource(Context *context, Resource *to, Resource *from) {
     const char *error = check_pair(to, from);
-    DROP_IF(error, "CopyResource: %s", error);
+    if (error) {
+        log_warning("CopyResource: %s", error);
+        return;
+    }
     RenderBox size = box_in(to, from, d3d11_whole_box(from, 0));
     const ResourceDesc *desc = &to->desc;
-    DROP_IF(to == from || desc->dimension != from->desc.dimension || size.width != desc->width ||
-                size.height != desc->height || size.depth != desc->depth || desc->levels != from->desc.levels ||
-                desc->layers != from->desc.layers,
-            "CopyResource needs two resources of one shape");
+    if (to == from || desc->dimension != from->desc.dimension || size.width != desc->width ||
+        size.height != desc->height || size.depth != desc->depth || desc->levels != from->desc.levels ||
+        desc->layers != from->desc.layers) {
+        log_warning("CopyResource needs two resources of one shape");
+        return;
+    }
     for (UINT i = 0; i < d3d11_subresource_count(to); i++) copy_region(context, to, i, 0, 0, 0, from, i, NULL);
 }
 
@@ -155,14 +167,25 @@ RenderPixels d3d11_record_write(Context *context, Resource *resource, UINT subre
 
 static void WINAPI update(Context *context, Resource *resource, UINT subresource, const D3D11_BOX *given,
                           const void *bytes, UINT row_pitch, UINT slice_pitch) {
-    DROP_IF(!resource || !bytes, "UpdateSubresource needs a resource and data");
-    DROP_IF(resource->desc.usage != D3D11_USAGE_DEFAULT &&
-                (resource->desc.usage != D3D11_USAGE_STAGING || !resource->image),
-            "UpdateSubresource is not for dynamic or immutable resources, nor for staging buffers");
-    DROP_IF(resource->desc.samples.Count > 1, "UpdateSubresource is not for multisampled textures");
+    if (!resource || !bytes) {
+        log_warning("UpdateSubresource needs a resource and data");
+        return;
+    }
+    if (resource->desc.usage != D3D11_USAGE_DEFAULT &&
+        (resource->desc.usage != D3D11_USAGE_STAGING || !resource->image)) {
+        log_warning("UpdateSubresource is not for dynamic or immutable resources, nor for staging buffers");
+        return;
+    }
+    if (resource->desc.samples.Count > 1) {
+        log_warning("UpdateSubresource is not for multisampled textures");
+        return;
+    }
     if (is_empty(given)) return;
     RenderBox box = box_of(resource, subresource, given);
-    DROP_IF(!fits(resource, subresource, box), "UpdateSubresource: the box is not whole blocks inside the subresource");
+    if (!fits(resource, subresource, box)) {
+        log_warning("UpdateSubresource: the box is not whole blocks inside the subresource");
+        return;
+    }
     WriteCommand call = {COMMAND(run_write, WriteCommand, .is_predicated = true, .objects = {resource}),
                          subresource,
                          box,
@@ -194,9 +217,14 @@ static void run_copy_count(Device *device, const void *command) {
 }
 
 static void WINAPI copy_count(Context *context, Resource *to, UINT offset, View *view) {
-    DROP_IF(!view || !view->texture.counter, "CopyStructureCount needs a view with a counter");
-    DROP_IF(!to || !d3d11_is_buffer(to) || offset % 4 || !d3d11_range_fits(offset, 4, to->desc.width),
-            "CopyStructureCount needs four aligned bytes inside a buffer");
+    if (!view || !view->texture.counter) {
+        log_warning("CopyStructureCount needs a view with a counter");
+        return;
+    }
+    if (!to || !d3d11_is_buffer(to) || offset % 4 || !d3d11_range_fits(offset, 4, to->desc.width)) {
+        log_warning("CopyStructureCount needs four aligned bytes inside a buffer");
+        return;
+    }
     CopyCommand call = {COMMAND(run_copy_count, CopyCommand, .is_predicated = true, .objects = {to, view}),
                         .x = offset};
     d3d11_submit(context, &call.command);
@@ -224,12 +252,16 @@ static bool can_resolve(const Resource *resource, UINT subresource, const DxgiFo
 static void WINAPI resolve(Context *context, Resource *to, UINT to_subresource, Resource *from, UINT from_subresource,
                            DXGI_FORMAT name) {
     const DxgiFormat *format = format_from_dxgi(name);
-    DROP_IF(!(d3d11_format_support(context->object.device->level, name) & D3D11_FORMAT_SUPPORT_MULTISAMPLE_RESOLVE) ||
-                !can_resolve(to, to_subresource, format) || !can_resolve(from, from_subresource, format),
-            "ResolveSubresource needs two 2D textures, and a format of their family that can be resolved");
+    if (!(d3d11_format_support(context->object.device->level, name) & D3D11_FORMAT_SUPPORT_MULTISAMPLE_RESOLVE) ||
+        !can_resolve(to, to_subresource, format) || !can_resolve(from, from_subresource, format)) {
+        log_warning("ResolveSubresource needs two 2D textures, and a format of their family that can be resolved");
+        return;
+    }
     RenderBox a = d3d11_whole_box(to, to_subresource), b = d3d11_whole_box(from, from_subresource);
-    DROP_IF(to == from || a.width != b.width || a.height != b.height || to->desc.samples.Count > 1,
-            "ResolveSubresource needs another texture of the same size, with one sample");
+    if (to == from || a.width != b.width || a.height != b.height || to->desc.samples.Count > 1) {
+        log_warning("ResolveSubresource needs another texture of the same size, with one sample");
+        return;
+    }
     ResolveCommand call = {COMMAND(run_resolve, ResolveCommand, .is_predicated = true, .objects = {to, from}),
                            to_subresource, from_subresource, format};
     d3d11_submit(context, &call.command);
@@ -242,9 +274,12 @@ static void run_generate_mips(Device *device, const void *command) {
 }
 
 static void WINAPI generate_mips(Context *context, View *view) {
-    DROP_IF(!view || !(view->resource->desc.misc & D3D11_RESOURCE_MISC_GENERATE_MIPS) ||
-                format_is_integer(view->texture.format),
+    if (!view || !(view->resource->desc.misc & D3D11_RESOURCE_MISC_GENERATE_MIPS) ||
+        format_is_integer(view->texture.format)) {
+        log_warning(
             "GenerateMips needs a view that can be filtered, of a texture with D3D11_RESOURCE_MISC_GENERATE_MIPS");
+        return;
+    }
     d3d11_submit(context, &(Command)COMMAND(run_generate_mips, Command, .is_predicated = true, .objects = {view}));
 }
 
@@ -260,9 +295,11 @@ static void run_clamp(Device *device, const void *command) {
 }
 
 static void WINAPI set_min_lod(Context *context, Resource *resource, float min_lod) {
-    DROP_IF(
-        !resource || !(resource->desc.misc & D3D11_RESOURCE_MISC_RESOURCE_CLAMP) || !(min_lod >= 0),
-        "SetResourceMinLOD needs a texture with D3D11_RESOURCE_MISC_RESOURCE_CLAMP, and a level that is not negative");
+    if (!resource || !(resource->desc.misc & D3D11_RESOURCE_MISC_RESOURCE_CLAMP) || !(min_lod >= 0)) {
+        log_warning("SetResourceMinLOD needs a texture with D3D11_RESOURCE_MISC_RESOURCE_CLAMP, and a level that is "
+                    "not negative");
+        return;
+    }
     ClampCommand call = {COMMAND(run_clamp, ClampCommand, .objects = {resource}), min_lod};
     d3d11_submit(context, &call.command);
 }

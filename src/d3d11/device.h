@@ -41,12 +41,10 @@ D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count
 Inspector *d3d11_create_inspector(Device *device);
 /* DXGI_ERROR_DEVICE_REMOVED after a shader ran without end. */
 HRESULT d3d11_device_status(Device *device);
-/* Opens a method that makes an object. With no place for the result, it only checks its arguments, and
- * that is a probe. */
-#define BEGIN_CREATION(method, device, result) \
+/* Opens a method that makes an object. With a null `result` it only checks its arguments, and that is a probe. */
+#define BEGIN_CREATION(method, result) \
     NAME_CALL(method, .is_probe = !(result)); \
-    if (result) *(result) = NULL; \
-    TRY(d3d11_device_status(device))
+    if (result) *(result) = NULL
 
 static inline Device *d3d11_lock(Device *device) {
     recursive_mutex_lock(&device->lock);

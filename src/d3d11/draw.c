@@ -54,7 +54,10 @@ static void run_draw(Device *device, const void *command) {
     const char *error = check_pipeline(device);
     const Resource *indices = d3d11_own(device, state->indices.buffer), *arguments = call->command.objects[0];
     if (call->is_indexed && !indices) error = "there is no index buffer";
-    DROP_IF(error, "%s is dropped: %s", method_of(call), error);
+    if (error) {
+        log_warning("%s is dropped: %s", method_of(call), error);
+        return;
+    }
     RenderDraw draw = {.topology = (RenderTopology)state->indices.topology,
                        .first = call->first,
                        .count = call->is_automatic ? streamed_vertices(device) : call->count,
@@ -122,7 +125,10 @@ static void run_dispatch(Device *device, const void *command) {
     const DispatchCommand *call = command;
     const Resource *arguments = call->command.objects[0];
     if (device->changed) d3d11_translate_state(device);
-    DROP_IF(!device->render.stages.compute, "Dispatch is dropped: there is no compute shader");
+    if (!device->render.stages.compute) {
+        log_warning("Dispatch is dropped: there is no compute shader");
+        return;
+    }
     if (arguments)
         render_dispatch_indirect(device->renderer, &device->render, arguments->buffer, call->argument_offset);
     else
@@ -130,8 +136,10 @@ static void run_dispatch(Device *device, const void *command) {
 }
 
 static void WINAPI dispatch(Context *context, UINT x, UINT y, UINT z) {
-    DROP_IF(MAX(MAX(x, y), z) > D3D11_CS_DISPATCH_MAX_THREAD_GROUPS_PER_DIMENSION,
-            "Dispatch: an axis has more than 65535 groups");
+    if (MAX(MAX(x, y), z) > D3D11_CS_DISPATCH_MAX_THREAD_GROUPS_PER_DIMENSION) {
+        log_warning("Dispatch: an axis has more than 65535 groups");
+        return;
+    }
     DispatchCommand call = {COMMAND(run_dispatch, DispatchCommand, .is_predicated = true), {x, y, z}, 0};
     d3d11_submit(context, &call.command);
 }

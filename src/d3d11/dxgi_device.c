@@ -12,8 +12,8 @@ static HRESULT WINAPI get_adapter(Facet *facet, void **result) { return get_pare
 static HRESULT WINAPI create_surfaces(Facet *facet, const DXGI_SURFACE_DESC *desc, UINT count, DXGI_USAGE usage,
                                       IGNORED const DXGI_SHARED_RESOURCE *shared, void **results) {
     NAME_CALL("CreateSurface");
-    NEED(desc, "pDesc");
-    NEED(results, "ppSurface");
+    if (!desc) return INVALID_ARGUMENT("pDesc is null");
+    if (!results) return INVALID_ARGUMENT("ppSurface is null");
     ResourceDesc common = d3d11_surface_desc(desc, usage);
     for (UINT i = 0; i < count; i++) {
         Resource *resource;
@@ -29,7 +29,7 @@ static HRESULT WINAPI create_surfaces(Facet *facet, const DXGI_SURFACE_DESC *des
 
 static HRESULT WINAPI query_residency(IGNORED Facet *facet, IGNORED IUnknown *const *resources, DXGI_RESIDENCY *results,
                                       UINT count) {
-    NEED(results, "QueryResourceResidency: pResidencyStatus");
+    if (!results) return INVALID_ARGUMENT("QueryResourceResidency: pResidencyStatus is null");
     for (UINT i = 0; i < count; i++) results[i] = DXGI_RESIDENCY_FULLY_RESIDENT;
     return S_OK;
 }
@@ -77,7 +77,7 @@ static void WINAPI finish(Facet *facet) {
 }
 
 static HRESULT WINAPI enqueue_event(Facet *facet, HANDLE event) {
-    NEED(event, "EnqueueSetEvent: hEvent");
+    if (!event) return INVALID_ARGUMENT("EnqueueSetEvent: hEvent is null");
     finish(facet);
 #ifdef _WIN32
     return SetEvent(event) ? S_OK : INVALID_ARGUMENT("EnqueueSetEvent: the handle is no event");

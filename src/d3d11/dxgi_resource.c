@@ -28,7 +28,7 @@ ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usa
 
 static HRESULT WINAPI get_usage(Facet *facet, DXGI_USAGE *usage) {
     const Resource *resource = facet->owner;
-    NEED(usage, "GetUsage: pUsage");
+    if (!usage) return INVALID_ARGUMENT("GetUsage: pUsage is null");
     *usage = resource->swap_chain_usage;
     for (size_t i = 0; i < COUNT_OF(usages); i++) *usage |= resource->desc.bind & usages[i].bind ? usages[i].usage : 0;
     return S_OK;
@@ -44,13 +44,13 @@ static HRESULT WINAPI set_priority(Facet *facet, UINT priority) {
 }
 
 static HRESULT WINAPI get_priority(Facet *facet, UINT *priority) {
-    NEED(priority, "GetEvictionPriority: pEvictionPriority");
+    if (!priority) return INVALID_ARGUMENT("GetEvictionPriority: pEvictionPriority is null");
     *priority = ((Resource *)facet->owner)->eviction_priority;
     return S_OK;
 }
 
 static HRESULT WINAPI get_shared_handle(Facet *facet, HANDLE *handle) {
-    NEED(handle, "GetSharedHandle: pSharedHandle");
+    if (!handle) return INVALID_ARGUMENT("GetSharedHandle: pSharedHandle is null");
     *handle = NULL;
     return ((Resource *)facet->owner)->desc.misc & D3D11_RESOURCE_MISC_SHARED
                ? UNSUPPORTED("GetSharedHandle: sharing resources")
@@ -81,17 +81,18 @@ static const IDXGIResource1Vtbl resource_vtable = {
 
 static HRESULT WINAPI get_desc(Facet *facet, DXGI_SURFACE_DESC *result) {
     const ResourceDesc *desc = &((Resource *)facet->owner)->desc;
-    NEED(result, "GetDesc: pDesc");
+    if (!result) return INVALID_ARGUMENT("GetDesc: pDesc is null");
     *result = (DXGI_SURFACE_DESC){desc->width, desc->height, desc->format, desc->samples};
     return S_OK;
 }
 
 static HRESULT WINAPI map(Facet *facet, DXGI_MAPPED_RECT *result, UINT flags) {
     Resource *resource = facet->owner;
-    NEED(result, "Map: pLockedRect");
+    if (!result) return INVALID_ARGUMENT("Map: pLockedRect is null");
     D3D11_MAPPED_SUBRESOURCE mapped;
     D3D11_MAP type = flags & DXGI_MAP_DISCARD ? D3D11_MAP_WRITE_DISCARD : (D3D11_MAP)flags;
-    TRY(d3d11_map(resource->object.device->immediate, resource, 0, type, 0, &mapped));
+    HRESULT hr = d3d11_map(resource->object.device->immediate, resource, 0, type, 0, &mapped);
+    if (FAILED(hr)) return hr;
     *result = (DXGI_MAPPED_RECT){(INT)mapped.RowPitch, mapped.pData};
     return S_OK;
 }
@@ -107,7 +108,7 @@ static HRESULT WINAPI get_dc(Facet *facet, IGNORED BOOL discards, HDC *dc) {
     enum { D3DFMT_A8R8G8B8 = 21 };
     Resource *resource = facet->owner;
     LOCK_DEVICE(resource->object.device);
-    NEED(dc, "GetDC: phdc");
+    if (!dc) return INVALID_ARGUMENT("GetDC: phdc is null");
     if (!(resource->desc.misc & D3D11_RESOURCE_MISC_GDI_COMPATIBLE) || resource->dc.dc)
         return INVALID_CALL("GetDC needs a GDI-compatible surface that has no device context yet");
     RenderPixels pixels = d3d11_open(resource, 0, RENDER_MAP_WRITE);

@@ -14,7 +14,8 @@ D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count
 static HRESULT create_device(IDXGIAdapter *given, D3D_FEATURE_LEVEL level, UINT flags, Device **result) {
     if (given) return d3d11_create_device(given, level, flags, result);
     void *factory, *adapter;
-    TRY(CreateDXGIFactory1(&IID_IDXGIFactory, &factory));
+    HRESULT hr = CreateDXGIFactory1(&IID_IDXGIFactory, &factory);
+    if (FAILED(hr)) return hr;
     HRESULT status = dxgi_create_adapter(factory, &IID_IDXGIAdapter, &adapter);
     if (SUCCEEDED(status)) status = d3d11_create_device(adapter, level, flags, result);
     com_release(adapter);
@@ -24,7 +25,8 @@ static HRESULT create_device(IDXGIAdapter *given, D3D_FEATURE_LEVEL level, UINT 
 
 static HRESULT create_swap_chain(Device *device, const DXGI_SWAP_CHAIN_DESC *desc, IDXGISwapChain **result) {
     void *factory;
-    TRY(device->adapter->lpVtbl->GetParent(device->adapter, &IID_IDXGIFactory, &factory));
+    HRESULT hr = device->adapter->lpVtbl->GetParent(device->adapter, &IID_IDXGIFactory, &factory);
+    if (FAILED(hr)) return hr;
     HRESULT status = dxgi_create_swap_chain(factory, (IUnknown *)device, desc, result);
     com_release(factory);
     return status;
@@ -49,12 +51,13 @@ HRESULT WINAPI D3D11CreateDeviceAndSwapChain(IDXGIAdapter *adapter, D3D_DRIVER_T
     bool wants_device = device_result || context || chain;
     if (wants_device) {
         Device *device;
-        TRY(create_device(adapter, level, flags, &device));
+        HRESULT hr = create_device(adapter, level, flags, &device);
+        if (FAILED(hr)) return hr;
         HRESULT status = chain ? create_swap_chain(device, desc, chain) : S_OK;
         if (SUCCEEDED(status) && device_result) *device_result = com_retain(device);
         if (SUCCEEDED(status) && context) *context = com_retain(device->immediate);
         com_release(device);
-        TRY(status);
+        if (FAILED(status)) return status;
     }
     if (level_result) *level_result = level;
     return wants_device ? S_OK : S_FALSE;

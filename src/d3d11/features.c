@@ -2,7 +2,7 @@
 #include "d3d11/resource.h"
 
 static HRESULT WINAPI check_format(Device *device, DXGI_FORMAT format, UINT *support) {
-    NEED(support, "CheckFormatSupport: pFormatSupport");
+    if (!support) return INVALID_ARGUMENT("CheckFormatSupport: pFormatSupport is null");
     *support = d3d11_format_support(device->level, format);
     return *support ? S_OK : E_FAIL;
 }
@@ -17,7 +17,7 @@ static HRESULT check_format2(Device *device, DXGI_FORMAT format, UINT *support) 
 }
 
 static HRESULT WINAPI check_multisampling(Device *device, DXGI_FORMAT format, UINT samples, UINT *qualities) {
-    NEED(qualities, "CheckMultisampleQualityLevels: pNumQualityLevels");
+    if (!qualities) return INVALID_ARGUMENT("CheckMultisampleQualityLevels: pNumQualityLevels is null");
     if ((UINT)format > DXGI_FORMAT_V408) return DECLINE("CheckMultisampleQualityLevels: %u is no DXGI_FORMAT", format);
     *qualities = d3d11_can_multisample(device->level, format, samples);
     return samples && samples <= D3D11_MAX_MULTISAMPLE_SAMPLE_COUNT ? S_OK : E_FAIL;
@@ -53,7 +53,7 @@ static const struct {
 };
 
 static HRESULT WINAPI check_feature(Device *device, D3D11_FEATURE feature, void *data, UINT size) {
-    NEED(data, "CheckFeatureSupport: pFeatureSupportData");
+    if (!data) return INVALID_ARGUMENT("CheckFeatureSupport: pFeatureSupportData is null");
     D3D11_FEATURE_DATA_FORMAT_SUPPORT *question = data;
     if (feature == D3D11_FEATURE_FORMAT_SUPPORT && size == sizeof *question)
         return check_format(device, question->InFormat, &question->OutFormatSupport);
@@ -79,7 +79,9 @@ static HRESULT WINAPI check_counter(IGNORED Device *device, IGNORED const D3D11_
 }
 
 static HRESULT WINAPI create_counter(Device *device, IGNORED const D3D11_COUNTER_DESC *desc, void **result) {
-    BEGIN_CREATION("CreateCounter", device, result);
+    BEGIN_CREATION("CreateCounter", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
     return DECLINE("the device has no counters");
 }
 

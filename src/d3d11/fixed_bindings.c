@@ -23,7 +23,10 @@ static Resource *readable(const Context *context, Resource *buffer, UINT bind) {
 static void WINAPI set_vertices(Context *context, UINT first, UINT count, Resource *const *buffers, const UINT *strides,
                                 const UINT *offsets) {
     GUARD(context);
-    DROP_IF(!d3d11_range_fits(first, count, RENDER_MAX_STREAMS), "IASetVertexBuffers: there are 32 slots");
+    if (!d3d11_range_fits(first, count, RENDER_MAX_STREAMS)) {
+        log_warning("IASetVertexBuffers: there are 32 slots");
+        return;
+    }
     State *state = &context->state;
     for (UINT i = 0; i < count; i++) {
         d3d11_bind(&state->vertices.buffers[first + i],
@@ -44,9 +47,11 @@ static void WINAPI get_vertices(Context *context, UINT first, UINT count, void *
 
 static void WINAPI set_indices(Context *context, Resource *buffer, DXGI_FORMAT format, UINT offset) {
     GUARD(context);
-    DROP_IF(buffer && format != DXGI_FORMAT_R16_UINT && format != DXGI_FORMAT_R32_UINT,
-            "IASetIndexBuffer: indices are DXGI_FORMAT_R16_UINT or DXGI_FORMAT_R32_UINT, not %s",
-            api_name_of_dxgi_format(format).text);
+    if (buffer && format != DXGI_FORMAT_R16_UINT && format != DXGI_FORMAT_R32_UINT) {
+        log_warning("IASetIndexBuffer: indices are DXGI_FORMAT_R16_UINT or DXGI_FORMAT_R32_UINT, not %s",
+                    api_name_of_dxgi_format(format).text);
+        return;
+    }
     d3d11_bind(&context->state.indices.buffer, readable(context, buffer, D3D11_BIND_INDEX_BUFFER));
     context->state.indices.format = format;
     context->state.indices.offset = offset;
@@ -84,8 +89,11 @@ static void WINAPI get_rasterizer(Context *context, void **object) {
 /* For viewports and scissors, of `size` bytes each. Those past the count are zeros. */
 static void set_areas(Context *context, void *slots, UINT *slot_count, size_t size, const void *areas, UINT count) {
     GUARD(context);
-    DROP_IF(count > RENDER_MAX_VIEWPORTS || (count && !areas), "%s takes an array of up to 16",
-            slots == context->state.area.viewports ? "RSSetViewports" : "RSSetScissorRects");
+    if (count > RENDER_MAX_VIEWPORTS || (count && !areas)) {
+        log_warning("%s takes an array of up to 16",
+                    slots == context->state.area.viewports ? "RSSetViewports" : "RSSetScissorRects");
+        return;
+    }
     if (count == *slot_count && (!count || memcmp(slots, areas, count * size) == 0)) return;
     memset(slots, 0, *slot_count * size);
     if (count) memcpy(slots, areas, count * size);
@@ -108,9 +116,12 @@ static bool is_valid_viewport(const D3D11_VIEWPORT *viewport) {
 }
 
 static void WINAPI set_viewports(Context *context, UINT count, const D3D11_VIEWPORT *viewports) {
-    for (UINT i = 0; viewports && i < MIN(count, RENDER_MAX_VIEWPORTS); i++)
-        DROP_IF(!is_valid_viewport(&viewports[i]),
-                "RSSetViewports: viewport %u has a negative size, or reaches beyond 32768", i);
+    for (UINT i = 0; viewports && i < MIN(count, RENDER_MAX_VIEWPORTS); i++) {
+        if (!is_valid_viewport(&viewports[i])) {
+            log_warning("RSSetViewports: viewport %u has a negative size, or reaches beyond 32768", i);
+            return;
+        }
+    }
     set_areas(context, context->state.area.viewports, &context->state.area.viewport_count, sizeof *viewports, viewports,
               count);
 }

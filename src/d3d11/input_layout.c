@@ -92,9 +92,11 @@ static HRESULT WINAPI create_layout(Device *device, const D3D11_INPUT_ELEMENT_DE
                                     const void *bytecode, SIZE_T size, InputLayout **result) {
     static const ID3D11InputLayoutVtbl vtable = {CHILD_METHODS(ID3D11InputLayout)};
     static const ObjectClass kind = {.vtable = &vtable, .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11InputLayout}};
-    BEGIN_CREATION("CreateInputLayout", device, result);
-    NEED(descs, "pInputElementDescs");
-    NEED(bytecode, "pShaderBytecodeWithInputSignature");
+    BEGIN_CREATION("CreateInputLayout", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!descs) return INVALID_ARGUMENT("pInputElementDescs is null");
+    if (!bytecode) return INVALID_ARGUMENT("pShaderBytecodeWithInputSignature is null");
     InputLayout *layout = d3d11_create(device, &kind, sizeof *layout);
     if (!layout) return out_of_memory("an input layout");
     Arena arena = {0};

@@ -45,9 +45,9 @@ static HRESULT map_later(Context *context, Resource *resource, D3D11_MAP type, R
 /* It waits even if asked not to: the calling thread helps with the work, so that is the quickest way to the data. */
 HRESULT WINAPI d3d11_map(Context *context, Resource *resource, UINT subresource, D3D11_MAP type, UINT flags,
                          D3D11_MAPPED_SUBRESOURCE *result) {
-    NEED(result, "Map: pMappedResource");
+    if (!result) return INVALID_ARGUMENT("Map: pMappedResource is null");
     result->pData = NULL;
-    NEED(resource, "Map: pResource");
+    if (!resource) return INVALID_ARGUMENT("Map: pResource is null");
     if (resource->object.device != context->object.device || subresource >= d3d11_subresource_count(resource))
         return INVALID_ARGUMENT("Map: the device has no such subresource");
     if (!allows(resource, type) || flags & ~(UINT)D3D11_MAP_FLAG_DO_NOT_WAIT)
@@ -56,18 +56,24 @@ HRESULT WINAPI d3d11_map(Context *context, Resource *resource, UINT subresource,
                                 api_name_of_d3d11_cpu_access(resource->desc.cpu_access).text,
                                 api_name_of_d3d11_map_type(type).text, flags);
     RenderPixels pixels;
-    TRY(context->is_deferred ? map_later(context, resource, type, &pixels)
-                             : map_now(resource, subresource, type, &pixels));
+    HRESULT hr = context->is_deferred ? map_later(context, resource, type, &pixels)
+                                      : map_now(resource, subresource, type, &pixels);
+    if (FAILED(hr)) return hr;
     *result = (D3D11_MAPPED_SUBRESOURCE){pixels.bytes, pixels.row_pitch, pixels.slice_pitch};
     return S_OK;
 }
 
 void WINAPI d3d11_unmap(Context *context, Resource *resource, UINT subresource) {
     if (context->is_deferred) return;
-    DROP_IF(!resource || !resource->mapped || subresource >= d3d11_subresource_count(resource),
-            "Unmap: there is no such subresource to map");
+    if (!resource || !resource->mapped || subresource >= d3d11_subresource_count(resource)) {
+        log_warning("Unmap: there is no such subresource to map");
+        return;
+    }
     LOCK_DEVICE(resource->object.device);
-    DROP_IF(!resource->mapped[subresource], "Unmap: the subresource is not mapped");
+    if (!resource->mapped[subresource]) {
+        log_warning("Unmap: the subresource is not mapped");
+        return;
+    }
     resource->mapped[subresource] = false;
     d3d11_close(resource, subresource);
 }

@@ -98,18 +98,3 @@ HRESULT WINAPI d3d11_facet_get_private_data(Facet *facet, REFGUID tag, UINT *siz
     FACET_METHODS(Interface), METHOD(Interface, SetPrivateData, d3d11_facet_set_private_data), \
         METHOD(Interface, SetPrivateDataInterface, d3d11_facet_set_private_interface), \
         METHOD(Interface, GetPrivateData, d3d11_facet_get_private_data)
-
-/* Leaves a method that has no result, and logs why. */
-#define DROP_IF(condition, ...) \
-    do { \
-        if (UNLIKELY(condition)) { \
-            log_warning(__VA_ARGS__); \
-            return; \
-        } \
-    } while (0)
-
-#define TRY(call) \
-    do { \
-        HRESULT tried = (call); \
-        if (FAILED(tried)) return tried; \
-    } while (0)

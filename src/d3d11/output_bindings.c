@@ -104,16 +104,24 @@ static void WINAPI set_outputs(Context *context, UINT color_count, View *const *
     bool sets_views = view_count != D3D11_KEEP_UNORDERED_ACCESS_VIEWS;
     if (!sets_targets) color_count = 0, depth = NULL;
     if (!sets_views) view_count = 0;
-    DROP_IF(color_count > RENDER_MAX_TARGETS ||
-                (view_count && !d3d11_range_fits(first_view, view_count, RENDER_MAX_VIEWS)),
-            "OMSetRenderTargets: there are 8 slots");
+    if (color_count > RENDER_MAX_TARGETS ||
+        (view_count && !d3d11_range_fits(first_view, view_count, RENDER_MAX_VIEWS))) {
+        log_warning("OMSetRenderTargets: there are 8 slots");
+        return;
+    }
     Outputs wanted = {.depth = depth};
     for (UINT i = 0; colors && i < color_count; i++) wanted.colors[i] = colors[i];
     for (UINT i = 0; views && i < view_count; i++) wanted.views[first_view + i] = views[i];
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++)
         if (wanted.views[i]) wanted.colors[i] = NULL;
-    DROP_IF(overlap_each_other(wanted.all, OUTPUT_SLOTS), "OMSetRenderTargets: two views write one subresource");
-    DROP_IF(!have_same_samples(&wanted), "OMSetRenderTargets: the targets differ in their counts of samples");
+    if (overlap_each_other(wanted.all, OUTPUT_SLOTS)) {
+        log_warning("OMSetRenderTargets: two views write one subresource");
+        return;
+    }
+    if (!have_same_samples(&wanted)) {
+        log_warning("OMSetRenderTargets: the targets differ in their counts of samples");
+        return;
+    }
 
     /* Targets and views share their slots, so one that is kept gives way to one that is set, and a target to a view. */
     Outputs *bound = &context->state.outputs;
@@ -147,8 +155,14 @@ static void WINAPI get_targets(Context *context, UINT count, void **colors, void
 static void WINAPI set_compute_views(Context *context, UINT first, UINT count, View *const *views,
                                      const UINT *counters) {
     GUARD(context);
-    DROP_IF(!d3d11_range_fits(first, count, RENDER_MAX_VIEWS), "CSSetUnorderedAccessViews: there are 8 slots");
-    DROP_IF(views && overlap_each_other(views, count), "CSSetUnorderedAccessViews: two views write one subresource");
+    if (!d3d11_range_fits(first, count, RENDER_MAX_VIEWS)) {
+        log_warning("CSSetUnorderedAccessViews: there are 8 slots");
+        return;
+    }
+    if (views && overlap_each_other(views, count)) {
+        log_warning("CSSetUnorderedAccessViews: two views write one subresource");
+        return;
+    }
     for (UINT i = 0; i < count; i++)
         bind_output(context, GROUP_COMPUTE_VIEWS, &context->state.compute_views[first + i], views ? views[i] : NULL);
     set_counters(context, count, views, counters);
@@ -166,7 +180,10 @@ static void run_set_filled(IGNORED Device *device, const void *command) {
 
 static void WINAPI set_stream_outputs(Context *context, UINT count, Resource *const *buffers, const UINT *offsets) {
     GUARD(context);
-    DROP_IF(count > RENDER_MAX_OUTPUT_BUFFERS, "SOSetTargets: there are 4 slots");
+    if (count > RENDER_MAX_OUTPUT_BUFFERS) {
+        log_warning("SOSetTargets: there are 4 slots");
+        return;
+    }
     for (UINT i = 0; i < RENDER_MAX_OUTPUT_BUFFERS; i++) {
         Resource *buffer = d3d11_bindable(buffers && i < count ? buffers[i] : NULL, D3D11_BIND_STREAM_OUTPUT);
         d3d11_hold(buffer);

@@ -99,7 +99,8 @@ HRESULT WINAPI d3d11_present(SwapChain *chain, UINT interval, UINT flags) {
     LOCK_DEVICE(device);
     if (interval > 4) return INVALID_CALL("Present: the interval is at most 4");
     if (chain->buffers[0]->dc.dc) return INVALID_CALL("Present: GDI still has the back buffer");
-    TRY(d3d11_device_status(device));
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
     if (flags & DXGI_PRESENT_TEST) return S_OK;
     if (!window_wait_for_turn(&chain->output, chain->window, interval, !(flags & DXGI_PRESENT_DO_NOT_WAIT)))
         return DXGI_ERROR_WAS_STILL_DRAWING;

@@ -47,8 +47,10 @@ static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc,
                                            METHOD(ID3D11Query, GetDesc, get_desc)};
     static const ObjectClass kind = {
         &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query}, clean_up, find_predicate};
-    BEGIN_CREATION("CreateQuery", device, result);
-    NEED(desc, "pQueryDesc");
+    BEGIN_CREATION("CreateQuery", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pQueryDesc is null");
     UINT allowed_flags = desc->Query == D3D11_QUERY_OCCLUSION_PREDICATE ? D3D11_QUERY_MISC_PREDICATEHINT : 0;
     if ((UINT)desc->Query > D3D11_QUERY_SO_OVERFLOW_PREDICATE_STREAM3)
         return DECLINE("%u is no D3D11_QUERY", desc->Query);
@@ -64,7 +66,9 @@ static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc,
 }
 
 static HRESULT WINAPI create_predicate(Device *device, const D3D11_QUERY_DESC *desc, void **result) {
-    BEGIN_CREATION("CreatePredicate", device, result);
+    BEGIN_CREATION("CreatePredicate", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
     if (desc && desc->Query != D3D11_QUERY_OCCLUSION_PREDICATE && desc->Query != D3D11_QUERY_SO_OVERFLOW_PREDICATE)
         return INVALID_ARGUMENT("%s is no predicate", api_name_of_d3d11_query(desc->Query).text);
     return create_query(device, desc, result);
@@ -87,13 +91,18 @@ static void run_end(Device *device, const void *command) {
 }
 
 static void WINAPI begin(Context *context, Query *query) {
-    DROP_IF(!query || !has_begin(query->desc.Query),
-            "Begin needs a query that is not D3D11_QUERY_EVENT or D3D11_QUERY_TIMESTAMP");
+    if (!query || !has_begin(query->desc.Query)) {
+        log_warning("Begin needs a query that is not D3D11_QUERY_EVENT or D3D11_QUERY_TIMESTAMP");
+        return;
+    }
     d3d11_submit(context, &(Command)COMMAND(run_begin, Command, .objects = {query}));
 }
 
 static void WINAPI end(Context *context, Query *query) {
-    DROP_IF(!query, "End needs a query");
+    if (!query) {
+        log_warning("End needs a query");
+        return;
+    }
     d3d11_submit(context, &(Command)COMMAND(run_end, Command, .objects = {query}));
 }
 
@@ -136,8 +145,8 @@ bool d3d11_predicate_is(Query *predicate, bool value) {
 
 static HRESULT WINAPI get_data(Context *context, Query *query, void *data, UINT size, IGNORED UINT flags) {
     if (context->is_deferred) return INVALID_CALL("GetData is only for the immediate context");
-    NEED(query, "GetData: pAsync");
-    NEED(data || !size, "GetData: pData");
+    if (!query) return INVALID_ARGUMENT("GetData: pAsync is null");
+    if (!data && size) return INVALID_ARGUMENT("GetData: pData is null");
     if (query->object.device != context->object.device)
         return INVALID_ARGUMENT("GetData: the query is another device's");
     if (size && size != get_data_size(query))
@@ -151,7 +160,10 @@ static HRESULT WINAPI get_data(Context *context, Query *query, void *data, UINT 
 
 static void WINAPI set_predication(Context *context, Query *query, BOOL value) {
     GUARD(context);
-    DROP_IF(query && !is_predicate(query->desc.Query), "SetPredication: the query is no predicate");
+    if (query && !is_predicate(query->desc.Query)) {
+        log_warning("SetPredication: the query is no predicate");
+        return;
+    }
     d3d11_bind(&context->state.predicate.query, query);
     context->state.predicate.value = value;
     context->changed |= GROUP_BIT(GROUP_PREDICATE);

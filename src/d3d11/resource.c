@@ -89,7 +89,8 @@ static bool allocate(Resource *resource) {
 
 HRESULT d3d11_create_resource(Device *device, ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
                               Resource **result) {
-    TRY(d3d11_check_resource(device, &desc, data));
+    HRESULT hr = d3d11_check_resource(device, &desc, data);
+    if (FAILED(hr)) return hr;
     if (!result) return S_FALSE;
     Resource *resource = d3d11_create(device, &classes[desc.dimension], sizeof *resource);
     if (!resource) return out_of_memory("a resource");
@@ -110,8 +111,10 @@ HRESULT d3d11_create_resource(Device *device, ResourceDesc desc, const D3D11_SUB
 
 static HRESULT WINAPI create_buffer(Device *device, const D3D11_BUFFER_DESC *desc, const D3D11_SUBRESOURCE_DATA *data,
                                     Resource **result) {
-    BEGIN_CREATION("CreateBuffer", device, result);
-    NEED(desc, "pDesc");
+    BEGIN_CREATION("CreateBuffer", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pDesc is null");
     ResourceDesc common = {
         D3D11_RESOURCE_DIMENSION_BUFFER, desc->ByteWidth, 1, 1, 1, 1, DXGI_FORMAT_UNKNOWN, {1, 0}, USAGE_FROM(desc),
         desc->StructureByteStride};
@@ -120,8 +123,10 @@ static HRESULT WINAPI create_buffer(Device *device, const D3D11_BUFFER_DESC *des
 
 static HRESULT WINAPI create_1d(Device *device, const D3D11_TEXTURE1D_DESC *desc, const D3D11_SUBRESOURCE_DATA *data,
                                 Resource **result) {
-    BEGIN_CREATION("CreateTexture1D", device, result);
-    NEED(desc, "pDesc");
+    BEGIN_CREATION("CreateTexture1D", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pDesc is null");
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE1D,
                            desc->Width,
                            1,
@@ -137,8 +142,10 @@ static HRESULT WINAPI create_1d(Device *device, const D3D11_TEXTURE1D_DESC *desc
 
 static HRESULT WINAPI create_2d(Device *device, const D3D11_TEXTURE2D_DESC *desc, const D3D11_SUBRESOURCE_DATA *data,
                                 Resource **result) {
-    BEGIN_CREATION("CreateTexture2D", device, result);
-    NEED(desc, "pDesc");
+    BEGIN_CREATION("CreateTexture2D", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pDesc is null");
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE2D,
                            desc->Width,
                            desc->Height,
@@ -154,8 +161,10 @@ static HRESULT WINAPI create_2d(Device *device, const D3D11_TEXTURE2D_DESC *desc
 
 static HRESULT WINAPI create_3d(Device *device, const D3D11_TEXTURE3D_DESC *desc, const D3D11_SUBRESOURCE_DATA *data,
                                 Resource **result) {
-    BEGIN_CREATION("CreateTexture3D", device, result);
-    NEED(desc, "pDesc");
+    BEGIN_CREATION("CreateTexture3D", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pDesc is null");
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE3D,
                            desc->Width,
                            desc->Height,

@@ -82,14 +82,19 @@ static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc
     if (!error) error = check_features(dxbc);
     if (error) return d3d11_refuse_bytecode("a shader", error);
     shader->streams_out = output;
-    if (output) TRY(d3d11_plan_stream_output(level, dxbc, output, &shader->stream_output));
+    if (output) {
+        HRESULT hr = d3d11_plan_stream_output(level, dxbc, output, &shader->stream_output);
+        if (FAILED(hr)) return hr;
+    }
     return passes_through ? S_OK : compile(shader, dxbc);
 }
 
 static HRESULT create_shader(const char *method, Device *device, IrStage stage, const void *bytecode, size_t size,
                              const StreamOutputDesc *output, void **result) {
-    BEGIN_CREATION(method, device, result);
-    NEED(bytecode, "pShaderBytecode");
+    BEGIN_CREATION(method, result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!bytecode) return INVALID_ARGUMENT("pShaderBytecode is null");
     ShaderObject *shader = d3d11_create(device, &classes[stage], sizeof *shader);
     if (!shader) return out_of_memory("a shader");
     shader->stage = stage;
@@ -141,8 +146,10 @@ static HRESULT WINAPI create_linkage(Device *device, void **result) {
         METHOD(ID3D11ClassLinkage, CreateClassInstance, create_class_instance)};
     static const ObjectClass kind = {.vtable = &methods,
                                      .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11ClassLinkage}};
-    BEGIN_CREATION("CreateClassLinkage", device, result);
-    NEED(result, "ppLinkage");
+    BEGIN_CREATION("CreateClassLinkage", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!result) return INVALID_ARGUMENT("ppLinkage is null");
     *result = d3d11_create(device, &kind, sizeof(Object));
     return *result ? S_OK : out_of_memory("a class linkage");
 }

@@ -17,11 +17,16 @@ static bool are_valid_ranges(UINT count, const UINT *firsts, const UINT *counts)
 static void set_constants(Context *context, IrStage stage, UINT first, UINT count, Resource *const *buffers,
                           const UINT *firsts, const UINT *counts) {
     GUARD(context);
-    DROP_IF(!d3d11_range_fits(first, count, CONSTANT_SLOTS), "%sSetConstantBuffers: a stage has 14 slots",
-            prefixes[stage]);
-    DROP_IF(!are_valid_ranges(count, firsts, counts),
+    if (!d3d11_range_fits(first, count, CONSTANT_SLOTS)) {
+        log_warning("%sSetConstantBuffers: a stage has 14 slots", prefixes[stage]);
+        return;
+    }
+    if (!are_valid_ranges(count, firsts, counts)) {
+        log_warning(
             "%sSetConstantBuffers1 needs both the offsets and the sizes, in multiples of 16 constants and up to 4096",
             prefixes[stage]);
+        return;
+    }
     StageState *state = &context->state.stages[stage];
     for (UINT i = 0, slot = first; i < count; i++, slot++) {
         Resource *buffer = d3d11_bindable(buffers ? buffers[i] : NULL, D3D11_BIND_CONSTANT_BUFFER);
@@ -45,7 +50,10 @@ static void get_constants(Context *context, IrStage stage, UINT first, UINT coun
 
 static void set_shader(Context *context, IrStage stage, ShaderObject *shader) {
     GUARD(context);
-    DROP_IF(shader && shader->stage != stage, "%sSetShader: the shader is for another stage", prefixes[stage]);
+    if (shader && shader->stage != stage) {
+        log_warning("%sSetShader: the shader is for another stage", prefixes[stage]);
+        return;
+    }
     d3d11_set_object(context, GROUP_SHADER + stage, &context->state.stages[stage].shader, shader);
 }
 
@@ -57,8 +65,10 @@ static void get_shader(Context *context, IrStage stage, void **shader, UINT *ins
 
 static void set_samplers(Context *context, IrStage stage, UINT first, UINT count, StateObject *const *samplers) {
     GUARD(context);
-    DROP_IF(!d3d11_range_fits(first, count, RENDER_MAX_SAMPLERS), "%sSetSamplers: a stage has 16 slots",
-            prefixes[stage]);
+    if (!d3d11_range_fits(first, count, RENDER_MAX_SAMPLERS)) {
+        log_warning("%sSetSamplers: a stage has 16 slots", prefixes[stage]);
+        return;
+    }
     StateObject **slots = context->state.stages[stage].samplers + first;
     for (UINT i = 0; i < count; i++)
         d3d11_set_object(context, GROUP_SAMPLERS + stage, &slots[i], samplers ? samplers[i] : NULL);
@@ -66,8 +76,10 @@ static void set_samplers(Context *context, IrStage stage, UINT first, UINT count
 
 static void set_resources(Context *context, IrStage stage, UINT first, UINT count, View *const *views) {
     GUARD(context);
-    DROP_IF(!d3d11_range_fits(first, count, RENDER_MAX_TEXTURES), "%sSetShaderResources: a stage has 128 slots",
-            prefixes[stage]);
+    if (!d3d11_range_fits(first, count, RENDER_MAX_TEXTURES)) {
+        log_warning("%sSetShaderResources: a stage has 128 slots", prefixes[stage]);
+        return;
+    }
     State *state = &context->state;
     for (UINT i = 0, slot = first; i < count; i++, slot++) {
         View *view = views ? views[i] : NULL;

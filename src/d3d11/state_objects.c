@@ -170,8 +170,10 @@ static bool has_valid_equations(const D3D11_RENDER_TARGET_BLEND_DESC1 *target) {
 }
 
 static HRESULT WINAPI create_blend1(Device *device, const D3D11_BLEND_DESC1 *desc, StateObject **result) {
-    BEGIN_CREATION("CreateBlendState", device, result);
-    NEED(desc, "pBlendStateDesc");
+    BEGIN_CREATION("CreateBlendState", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pBlendStateDesc is null");
     StateDesc key;
     memcpy(&key, &d3d11_default_states[STATE_BLEND], sizeof key);
     key.blend.AlphaToCoverageEnable = desc->AlphaToCoverageEnable != 0;
@@ -206,8 +208,10 @@ static bool is_valid_face(const D3D11_DEPTH_STENCILOP_DESC *face) {
 }
 
 static HRESULT WINAPI create_depth(Device *device, const D3D11_DEPTH_STENCIL_DESC *desc, StateObject **result) {
-    BEGIN_CREATION("CreateDepthStencilState", device, result);
-    NEED(desc, "pDepthStencilDesc");
+    BEGIN_CREATION("CreateDepthStencilState", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pDepthStencilDesc is null");
     StateDesc key;
     memcpy(&key, &d3d11_default_states[STATE_DEPTH], sizeof key);
     D3D11_DEPTH_STENCIL_DESC *kept = &key.depth;
@@ -226,8 +230,10 @@ static HRESULT WINAPI create_depth(Device *device, const D3D11_DEPTH_STENCIL_DES
 }
 
 static HRESULT WINAPI create_rasterizer1(Device *device, const D3D11_RASTERIZER_DESC1 *desc, StateObject **result) {
-    BEGIN_CREATION("CreateRasterizerState", device, result);
-    NEED(desc, "pRasterizerDesc");
+    BEGIN_CREATION("CreateRasterizerState", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pRasterizerDesc is null");
     if ((desc->FillMode != D3D11_FILL_SOLID && desc->FillMode != D3D11_FILL_WIREFRAME) ||
         !is_within(desc->CullMode, D3D11_CULL_BACK))
         return INVALID_ARGUMENT("FillMode or CullMode is unknown");
@@ -242,8 +248,10 @@ static HRESULT WINAPI create_rasterizer(Device *device, const D3D11_RASTERIZER_D
 }
 
 static HRESULT WINAPI create_sampler(Device *device, const D3D11_SAMPLER_DESC *desc, StateObject **result) {
-    BEGIN_CREATION("CreateSamplerState", device, result);
-    NEED(desc, "pSamplerDesc");
+    BEGIN_CREATION("CreateSamplerState", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!desc) return INVALID_ARGUMENT("pSamplerDesc is null");
     StateDesc key = {.sampler = *desc};
     D3D11_SAMPLER_DESC *kept = &key.sampler;
     if (!(desc->Filter & ANISOTROPIC)) kept->MaxAnisotropy = 0;

@@ -24,7 +24,8 @@ static void drop_buffers(Resource **buffers) {
 static HRESULT make_buffers(SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
     enum { SIDE_WITHOUT_WINDOW = 8 };
     Device *device = chain->object.device;
-    TRY(check_desc(device, &desc));
+    HRESULT hr = check_desc(device, &desc);
+    if (FAILED(hr)) return hr;
     uint32_t width, height;
     window_client_size(chain->window, &width, &height);
     if (!desc.Width) desc.Width = width ? width : SIDE_WITHOUT_WINDOW;
@@ -60,7 +61,8 @@ static HRESULT WINAPI resize_buffers(SwapChain *chain, UINT count, UINT width, U
                                      UINT flags) {
     NAME_CALL("ResizeBuffers");
     LOCK_DEVICE(chain->object.device);
-    TRY(d3d11_device_status(chain->object.device));
+    HRESULT hr = d3d11_device_status(chain->object.device);
+    if (FAILED(hr)) return hr;
     for (UINT i = 0; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
         d3d11_unbind(chain->object.device->immediate, chain->buffers[i], NULL);
         if (chain->buffers[i]->object.holds > 1)
@@ -131,7 +133,7 @@ static HRESULT WINAPI get_fullscreen(SwapChain *chain, BOOL *is_fullscreen, IDXG
 static HRESULT WINAPI get_desc(SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
     const DXGI_SWAP_CHAIN_DESC1 *desc = &chain->desc;
     const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen = &chain->fullscreen;
-    NEED(result, "GetDesc: pDesc");
+    if (!result) return INVALID_ARGUMENT("GetDesc: pDesc is null");
     *result = (DXGI_SWAP_CHAIN_DESC){{desc->Width, desc->Height, fullscreen->RefreshRate, desc->Format,
                                       fullscreen->ScanlineOrdering, fullscreen->Scaling},
                                      desc->SampleDesc,
@@ -146,7 +148,7 @@ static HRESULT WINAPI get_desc(SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
 
 #define GETTER(name, method, Type, ...) \
     static HRESULT WINAPI name(IGNORED SwapChain *chain, Type *result) { \
-        NEED(result, method ": the pointer for the result"); \
+        if (!result) return INVALID_ARGUMENT(method ": the pointer for the result is null"); \
         *result = __VA_ARGS__; \
         return S_OK; \
     }
@@ -182,7 +184,7 @@ static HRESULT WINAPI get_core_window(IGNORED SwapChain *chain, IGNORED REFIID i
 }
 
 static HRESULT WINAPI set_background(SwapChain *chain, const DXGI_RGBA *color) {
-    NEED(color, "SetBackgroundColor: pColor");
+    if (!color) return INVALID_ARGUMENT("SetBackgroundColor: pColor is null");
     chain->background = *color;
     return S_OK;
 }
@@ -203,7 +205,7 @@ static HRESULT WINAPI set_source_size(SwapChain *chain, UINT width, UINT height)
 }
 
 static HRESULT WINAPI get_source_size(SwapChain *chain, UINT *width, UINT *height) {
-    NEED(width && height, "GetSourceSize: pWidth or pHeight");
+    if (!width || !height) return INVALID_ARGUMENT("GetSourceSize: pWidth or pHeight is null");
     *width = chain->source_width, *height = chain->source_height;
     return S_OK;
 }
@@ -233,7 +235,7 @@ static bool shows_in(const SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
 }
 
 static HRESULT WINAPI check_color_space(SwapChain *chain, DXGI_COLOR_SPACE_TYPE space, UINT *support) {
-    NEED(support, "CheckColorSpaceSupport: pColorSpaceSupport");
+    if (!support) return INVALID_ARGUMENT("CheckColorSpaceSupport: pColorSpaceSupport is null");
     *support = shows_in(chain, space) ? DXGI_SWAP_CHAIN_COLOR_SPACE_SUPPORT_FLAG_PRESENT : 0;
     return S_OK;
 }
@@ -296,7 +298,9 @@ static HRESULT WINAPI create(Facet *maker, IDXGIFactory *factory, HWND window, c
                                       &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3},
                                      clean_up,
                                      NULL};
-    BEGIN_CREATION("CreateSwapChain", maker->owner, result);
+    BEGIN_CREATION("CreateSwapChain", result);
+    HRESULT hr = d3d11_device_status(maker->owner);
+    if (FAILED(hr)) return hr;
     SwapChain *chain = d3d11_create(maker->owner, &kind, sizeof *chain);
     if (!chain) return out_of_memory("a swap chain");
     chain->factory = com_retain(factory);

@@ -229,8 +229,10 @@ static bool allocate_extras(View *view, UINT flags) {
 
 static HRESULT create_view(const char *method, Device *device, ViewKind kind, Resource *resource, const void *desc,
                            View **result) {
-    BEGIN_CREATION(method, device, result);
-    NEED(resource, "pResource");
+    BEGIN_CREATION(method, result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (!resource) return INVALID_ARGUMENT("pResource is null");
     View plan = {.resource = resource, .kind = kind, .texture = {.level_count = 1, .layer_count = 1}};
     if (desc)
         memcpy(plan.desc, desc, kinds[kind].desc_size);

@@ -51,7 +51,7 @@ static HMONITOR WINAPI get_monitor(IDirect3D9Ex *self, UINT adapter) { return ad
 
 static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD flags, D3DADAPTER_IDENTIFIER9 *result) {
     NEED_ADAPTER("GetAdapterIdentifier", adapter);
-    NEED(result, "GetAdapterIdentifier: pIdentifier");
+    if (!result) return REFUSE("GetAdapterIdentifier: pIdentifier is null");
     const Settings *chosen = settings();
     *result = (D3DADAPTER_IDENTIFIER9){
         .Driver = "rhw.dll",
@@ -68,7 +68,7 @@ static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD fla
 
 static HRESULT WINAPI get_luid(IDirect3D9Ex *self, UINT adapter, LUID *luid) {
     NEED_ADAPTER("GetAdapterLUID", adapter);
-    NEED(luid, "GetAdapterLUID: pLUID");
+    if (!luid) return REFUSE("GetAdapterLUID: pLUID is null");
     *luid = (LUID){ADAPTER_LUID, 0};
     return D3D_OK;
 }
@@ -76,7 +76,7 @@ static HRESULT WINAPI get_luid(IDirect3D9Ex *self, UINT adapter, LUID *luid) {
 static HRESULT WINAPI get_caps(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DCAPS9 *caps) {
     NEED_ADAPTER("GetDeviceCaps", adapter);
     NEED_DEVICE_TYPE("GetDeviceCaps", type);
-    NEED(caps, "GetDeviceCaps: pCaps");
+    if (!caps) return REFUSE("GetDeviceCaps: pCaps is null");
     adapter_get_caps(type, false, caps);
     return D3D_OK;
 }
@@ -137,7 +137,7 @@ static UINT WINAPI count_modes(IDirect3D9Ex *self, UINT adapter, D3DFORMAT forma
 }
 
 static HRESULT WINAPI get_mode(IDirect3D9Ex *self, UINT adapter, D3DFORMAT format, UINT index, D3DDISPLAYMODE *result) {
-    NEED(result, "EnumAdapterModes: pMode");
+    if (!result) return REFUSE("EnumAdapterModes: pMode is null");
     if (index >= count_modes(self, adapter, format)) return D3DERR_INVALIDCALL;
     WindowMode mode = ((Direct3d *)self)->modes[index];
     *result = (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, format};
@@ -152,7 +152,7 @@ static UINT WINAPI count_modes_ex(IDirect3D9Ex *self, UINT adapter, const D3DDIS
 static HRESULT WINAPI get_mode_ex(IDirect3D9Ex *self, UINT adapter, const D3DDISPLAYMODEFILTER *filter, UINT index,
                                   D3DDISPLAYMODEEX *result) {
     NAME_CALL("EnumAdapterModesEx");
-    NEED(result, "pMode");
+    if (!result) return REFUSE("pMode is null");
     D3DDISPLAYMODE mode;
     if (index >= count_modes_ex(self, adapter, filter) || FAILED(get_mode(self, adapter, filter->Format, index, &mode)))
         return D3DERR_INVALIDCALL;
@@ -162,7 +162,7 @@ static HRESULT WINAPI get_mode_ex(IDirect3D9Ex *self, UINT adapter, const D3DDIS
 
 static HRESULT WINAPI get_display_mode(IDirect3D9Ex *self, UINT adapter, D3DDISPLAYMODE *mode) {
     NEED_ADAPTER("GetAdapterDisplayMode", adapter);
-    NEED(mode, "GetAdapterDisplayMode: pMode");
+    if (!mode) return REFUSE("GetAdapterDisplayMode: pMode is null");
     *mode = adapter_display_mode();
     return D3D_OK;
 }
@@ -229,12 +229,12 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
                                        D3DPRESENT_PARAMETERS *parameters, D3DDISPLAYMODEEX *mode,
                                        IDirect3DDevice9Ex **result) {
     NAME_CALL("CreateDeviceEx");
-    NEED(result, "ppReturnedDeviceInterface");
+    if (!result) return REFUSE("ppReturnedDeviceInterface is null");
     *result = NULL;
     if (adapter) return REFUSE("there is only adapter 0");
     if (type == D3DDEVTYPE_SW) return D3DERR_NOTAVAILABLE;
     if (!has_device_type(type)) return REFUSE("%u is no D3DDEVTYPE", type);
-    NEED(parameters, "pPresentationParameters");
+    if (!parameters) return REFUSE("pPresentationParameters is null");
     DWORD processing = flags & (D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_HARDWARE_VERTEXPROCESSING |
                                 D3DCREATE_MIXED_VERTEXPROCESSING);
     if (__builtin_popcount(processing) != 1)
@@ -289,7 +289,7 @@ static Direct3d *create(bool is_ex) {
 IDirect3D9 *WINAPI Direct3DCreate9(UINT sdk_version) { return (IDirect3D9 *)create(false); }
 
 HRESULT WINAPI Direct3DCreate9Ex(UINT sdk_version, IDirect3D9Ex **result) {
-    NEED(result, "Direct3DCreate9Ex: ppD3D");
+    if (!result) return REFUSE("Direct3DCreate9Ex: ppD3D is null");
     *result = (IDirect3D9Ex *)create(true);
     return *result ? D3D_OK : out_of_memory("Direct3D");
 }

@@ -9,7 +9,8 @@ void state_bind_indices(State *state, Buffer *buffer) { slot_store(state, SLOT_I
 
 #define SINGLE_OBJECT(name, Name, slot, Interface) \
     static HRESULT WINAPI set_##name(IDirect3DDevice9Ex *self, Interface *name) { \
-        NEED_OWN((Device *)self, name, "Set" #Name ": the object"); \
+        if (object_is_foreign((Device *)self, name)) \
+            return REFUSE("Set" #Name ": the object belongs to another device"); \
         return slot_set((Device *)self, slot, 0, 1, &name); \
     } \
     static HRESULT WINAPI get_##name(IDirect3DDevice9Ex *self, Interface **name) { \
@@ -22,13 +23,13 @@ SINGLE_OBJECT(pixel_shader, PixelShader, SLOT_PIXEL_SHADER, IDirect3DPixelShader
 
 static HRESULT WINAPI set_texture(IDirect3DDevice9Ex *self, DWORD sampler, IDirect3DBaseTexture9 *texture) {
     uint32_t number = sampler_number(sampler);
-    NEED_OWN((Device *)self, texture, "SetTexture: pTexture");
+    if (object_is_foreign((Device *)self, texture)) return REFUSE("SetTexture: pTexture belongs to another device");
     return LIKELY(number < STATE_SAMPLERS) ? slot_set((Device *)self, SLOT_TEXTURE, number, 1, &texture) : D3D_OK;
 }
 
 static HRESULT WINAPI get_texture(IDirect3DDevice9Ex *self, DWORD sampler, IDirect3DBaseTexture9 **texture) {
     uint32_t number = sampler_number(sampler);
-    NEED(texture, "GetTexture: ppTexture");
+    if (!texture) return REFUSE("GetTexture: ppTexture is null");
     *texture = NULL;
     return number < STATE_SAMPLERS ? slot_get("GetTexture", (Device *)self, SLOT_TEXTURE, number, 1, texture) : D3D_OK;
 }
@@ -42,7 +43,7 @@ static HRESULT WINAPI set_fvf(IDirect3DDevice9Ex *self, DWORD fvf) {
 
 static HRESULT WINAPI get_fvf(IDirect3DDevice9Ex *self, DWORD *fvf) {
     ENTER_DEVICE(self);
-    NEED(fvf, "GetFVF: pFVF");
+    if (!fvf) return REFUSE("GetFVF: pFVF is null");
     *fvf = device->state.declaration ? device->state.declaration->fvf : 0;
     return D3D_OK;
 }
@@ -54,7 +55,7 @@ static HRESULT WINAPI set_stream(IDirect3DDevice9Ex *self, UINT index, IDirect3D
                                  UINT stride) {
     ENTER_DEVICE(self);
     NEED_STREAM("SetStreamSource", index);
-    NEED_OWN(device, buffer, "SetStreamSource: pStreamData");
+    if (object_is_foreign(device, buffer)) return REFUSE("SetStreamSource: pStreamData belongs to another device");
     /* Taking the buffer away leaves the offset and the stride. */
     const Stream *current = &device->state.streams[index];
     Stream stream = {(Buffer *)buffer, buffer ? offset : current->offset, buffer ? stride : current->stride};
@@ -65,7 +66,7 @@ static HRESULT WINAPI get_stream(IDirect3DDevice9Ex *self, UINT index, IDirect3D
                                  UINT *stride) {
     ENTER_DEVICE(self);
     if (index >= STATE_STREAMS) return DECLINE("GetStreamSource: there is no stream %u", index);
-    NEED(buffer, "GetStreamSource: ppStreamData");
+    if (!buffer) return REFUSE("GetStreamSource: ppStreamData is null");
     const Stream *stream = &device->state.streams[index];
     *buffer = object_share(stream->buffer);
     if (offset) *offset = stream->offset;

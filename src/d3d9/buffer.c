@@ -23,7 +23,7 @@ static HRESULT WINAPI lock(void *self, UINT offset, UINT size, void **result, DW
     Buffer *buffer = self;
     LOCK_DEVICE(buffer->resource.object.device);
     (void)size;
-    NEED(result, "Lock: ppbData");
+    if (!result) return REFUSE("Lock: ppbData is null");
     *result = NULL;
     if (offset > buffer->size) return REFUSE("Lock: offset %u is past the end of %u bytes", offset, buffer->size);
     RenderMapMode mode = map_mode(buffer, flags);
@@ -44,7 +44,7 @@ static HRESULT WINAPI unlock(void *self) {
 
 static HRESULT WINAPI get_vertex_desc(void *self, D3DVERTEXBUFFER_DESC *desc) {
     const Buffer *buffer = self;
-    NEED(desc, "GetDesc: pDesc");
+    if (!desc) return REFUSE("GetDesc: pDesc is null");
     *desc = (D3DVERTEXBUFFER_DESC){D3DFMT_VERTEXDATA,     D3DRTYPE_VERTEXBUFFER, buffer->resource.usage,
                                    buffer->resource.pool, buffer->size,          buffer->fvf};
     return D3D_OK;
@@ -52,7 +52,7 @@ static HRESULT WINAPI get_vertex_desc(void *self, D3DVERTEXBUFFER_DESC *desc) {
 
 static HRESULT WINAPI get_index_desc(void *self, D3DINDEXBUFFER_DESC *desc) {
     const Buffer *buffer = self;
-    NEED(desc, "GetDesc: pDesc");
+    if (!desc) return REFUSE("GetDesc: pDesc is null");
     *desc = (D3DINDEXBUFFER_DESC){buffer->index_size == 2 ? D3DFMT_INDEX16 : D3DFMT_INDEX32, D3DRTYPE_INDEXBUFFER,
                                   buffer->resource.usage, buffer->resource.pool, buffer->size};
     return D3D_OK;
@@ -71,7 +71,7 @@ static const ObjectClass classes[] = {
 
 static HRESULT create(Device *device, D3DRESOURCETYPE type, UINT size, DWORD usage, D3DPOOL pool, const HANDLE *shared,
                       Buffer **result) {
-    NEED(result, "the pointer for the buffer");
+    if (!result) return REFUSE("the pointer for the buffer is null");
     *result = NULL;
     HRESULT status = resource_check_pool(device, pool, usage, shared);
     if (FAILED(status)) return status;

@@ -12,8 +12,9 @@ static bool fits(uint32_t size, uint32_t limit) { return size <= limit && !(size
 
 static HRESULT WINAPI set_properties(IDirect3DDevice9Ex *self, UINT hot_x, UINT hot_y, IDirect3DSurface9 *picture) {
     ENTER_DEVICE(self);
-    NEED(picture, "SetCursorProperties: pCursorBitmap");
-    NEED_OWN(device, picture, "SetCursorProperties: pCursorBitmap");
+    if (!picture) return REFUSE("SetCursorProperties: pCursorBitmap is null");
+    if (object_is_foreign(device, picture))
+        return REFUSE("SetCursorProperties: pCursorBitmap belongs to another device");
     const Surface *surface = (Surface *)picture;
     D3DDISPLAYMODE display = adapter_display_mode();
     if (surface->format->name != D3DFMT_A8R8G8B8 || !fits(surface->width, display.Width) ||

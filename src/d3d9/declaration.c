@@ -7,7 +7,7 @@ static void destroy(Object *object) { memory_free(object); }
 
 static HRESULT WINAPI get_elements(void *self, D3DVERTEXELEMENT9 *elements, UINT *count) {
     const Declaration *declaration = self;
-    NEED(count, "GetDeclaration: pNumElements");
+    if (!count) return REFUSE("GetDeclaration: pNumElements is null");
     *count = declaration->count + 1;
     if (elements) memcpy(elements, declaration->elements, *count * sizeof *elements);
     return D3D_OK;
@@ -142,8 +142,8 @@ static const char *fault_of(D3DVERTEXELEMENT9 element) {
 static HRESULT WINAPI create_declaration(IDirect3DDevice9Ex *self, const D3DVERTEXELEMENT9 *elements,
                                          IDirect3DVertexDeclaration9 **result) {
     ENTER_DEVICE(self);
-    NEED(elements, "CreateVertexDeclaration: pVertexElements");
-    NEED(result, "CreateVertexDeclaration: ppDecl");
+    if (!elements) return REFUSE("CreateVertexDeclaration: pVertexElements is null");
+    if (!result) return REFUSE("CreateVertexDeclaration: ppDecl is null");
     *result = NULL;
     uint32_t count = 0;
     for (; elements[count].Stream != END_STREAM; count++) {

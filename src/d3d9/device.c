@@ -41,7 +41,7 @@ static HRESULT WINAPI query_interface(IDirect3DDevice9Ex *self, REFIID iid, void
 }
 
 static HRESULT WINAPI get_direct3d(IDirect3DDevice9Ex *self, IDirect3D9 **result) {
-    NEED(result, "GetDirect3D: ppD3D9");
+    if (!result) return REFUSE("GetDirect3D: ppD3D9 is null");
     *result = (IDirect3D9 *)((Device *)self)->direct3d;
     IDirect3D9_AddRef(*result);
     return D3D_OK;
@@ -49,13 +49,13 @@ static HRESULT WINAPI get_direct3d(IDirect3DDevice9Ex *self, IDirect3D9 **result
 
 static HRESULT WINAPI get_caps(IDirect3DDevice9Ex *self, D3DCAPS9 *caps) {
     const D3DDEVICE_CREATION_PARAMETERS *creation = &((Device *)self)->creation;
-    NEED(caps, "GetDeviceCaps: pCaps");
+    if (!caps) return REFUSE("GetDeviceCaps: pCaps is null");
     adapter_get_caps(creation->DeviceType, creation->BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING, caps);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_creation_parameters(IDirect3DDevice9Ex *self, D3DDEVICE_CREATION_PARAMETERS *result) {
-    NEED(result, "GetCreationParameters: pParameters");
+    if (!result) return REFUSE("GetCreationParameters: pParameters is null");
     *result = ((Device *)self)->creation;
     return D3D_OK;
 }
@@ -91,7 +91,7 @@ static HRESULT WINAPI set_dialog_box_mode(IDirect3DDevice9Ex *self, BOOL enabled
 #define GETTER(name, method, Type, member) \
     static HRESULT WINAPI name(IDirect3DDevice9Ex *self, Type *result) { \
         ENTER_DEVICE(self); \
-        NEED(result, method ": the pointer for the result"); \
+        if (!result) return REFUSE(method ": the pointer for the result is null"); \
         *result = device->member; \
         return D3D_OK; \
     }
@@ -101,7 +101,7 @@ GETTER(get_thread_priority, "GetGPUThreadPriority", INT, thread_priority)
 
 static HRESULT WINAPI set_clip_status(IDirect3DDevice9Ex *self, const D3DCLIPSTATUS9 *status) {
     ENTER_DEVICE(self);
-    NEED(status, "SetClipStatus: pClipStatus");
+    if (!status) return REFUSE("SetClipStatus: pClipStatus is null");
     device->clip_status = *status;
     return D3D_OK;
 }
@@ -125,7 +125,7 @@ static HRESULT WINAPI set_thread_priority(IDirect3DDevice9Ex *self, INT priority
 /* Nothing is ever paged out. */
 static HRESULT WINAPI check_residency(IDirect3DDevice9Ex *self, IDirect3DResource9 **resources, UINT32 count) {
     (void)self;
-    NEED(resources || !count, "CheckResourceResidency: pResourceArray");
+    if (!resources && count) return REFUSE("CheckResourceResidency: pResourceArray is null");
     return D3D_OK;
 }
 

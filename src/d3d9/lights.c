@@ -79,7 +79,7 @@ static HRESULT change(IDirect3DDevice9Ex *self, Slot slot, DWORD index, const vo
 }
 
 static HRESULT WINAPI set_light(IDirect3DDevice9Ex *self, DWORD index, const D3DLIGHT9 *light) {
-    NEED(light, "SetLight: pLight");
+    if (!light) return REFUSE("SetLight: pLight is null");
     if (light->Type < D3DLIGHT_POINT || light->Type > D3DLIGHT_DIRECTIONAL)
         return REFUSE("SetLight: %u is no D3DLIGHTTYPE", light->Type);
     if (light->Type != D3DLIGHT_DIRECTIONAL &&
@@ -94,7 +94,7 @@ static HRESULT WINAPI light_enable(IDirect3DDevice9Ex *self, DWORD index, BOOL e
 
 static HRESULT WINAPI get_light(IDirect3DDevice9Ex *self, DWORD index, D3DLIGHT9 *result) {
     ENTER_DEVICE(self);
-    NEED(result, "GetLight: pLight");
+    if (!result) return REFUSE("GetLight: pLight is null");
     const Light *light = state_find_light(&device->state, index);
     if (light) *result = light->light;
     return light ? D3D_OK : D3DERR_INVALIDCALL;
@@ -103,7 +103,7 @@ static HRESULT WINAPI get_light(IDirect3DDevice9Ex *self, DWORD index, D3DLIGHT9
 static HRESULT WINAPI get_light_enable(IDirect3DDevice9Ex *self, DWORD index, BOOL *result) {
     enum { WINDOWS_TRUE = 128 };
     ENTER_DEVICE(self);
-    NEED(result, "GetLightEnable: pEnable");
+    if (!result) return REFUSE("GetLightEnable: pEnable is null");
     const Light *light = state_find_light(&device->state, index);
     if (light) *result = light->enabled ? WINDOWS_TRUE : FALSE;
     return light ? D3D_OK : D3DERR_INVALIDCALL;

@@ -76,7 +76,7 @@ HRESULT WINAPI surface_lock_rect(void *self, D3DLOCKED_RECT *locked, const RECT 
     NAME_TRIED_CALL("LockRect");
     Surface *surface = self;
     LOCK_DEVICE(surface->resource.object.device);
-    NEED(locked, "pLockedRect");
+    if (!locked) return REFUSE("pLockedRect is null");
     D3DLOCKED_BOX box;
     HRESULT result = lock(surface, surface_box_of_rect(surface, rect), flags, &box);
     if (SUCCEEDED(result)) *locked = (D3DLOCKED_RECT){box.RowPitch, box.pBits};
@@ -87,7 +87,7 @@ HRESULT WINAPI volume_lock_box(void *self, D3DLOCKED_BOX *locked, const D3DBOX *
     NAME_TRIED_CALL("LockBox");
     Surface *volume = self;
     LOCK_DEVICE(volume->resource.object.device);
-    NEED(locked, "pLockedVolume");
+    if (!locked) return REFUSE("pLockedVolume is null");
     *locked = (D3DLOCKED_BOX){0};
     return lock(volume, box ? *box : surface_box(volume), flags, locked);
 }
@@ -117,7 +117,7 @@ HRESULT WINAPI surface_get_dc(void *self, HDC *dc) {
     NAME_CALL("GetDC");
     Surface *surface = self;
     LOCK_DEVICE(surface->resource.object.device);
-    NEED(dc, "phdc");
+    if (!dc) return REFUSE("phdc is null");
     if (!(surface->format->traits & TRAIT_GDI))
         return REFUSE("GDI cannot draw in %s", api_name_of_d3d9_format(surface->format->name).text);
     if (has_locked_level(surface->texture)) return REFUSE("a level of the texture is locked");

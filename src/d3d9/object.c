@@ -57,7 +57,7 @@ ULONG WINAPI object_release(void *self) {
 }
 
 HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result) {
-    NEED(result, "GetDevice: ppDevice");
+    if (!result) return REFUSE("GetDevice: ppDevice is null");
     Device *device = ((Object *)self)->device;
     device_add_ref(device);
     *result = (IDirect3DDevice9 *)device;

@@ -73,9 +73,7 @@ static inline void *object_share(void *object) {
 #define NAME_TRIED_CALL(method) NAME_CALL(method, .caller = __builtin_return_address(0))
 LogLevel object_refusal_level(void);
 
-/* For the first lines of a method. `name` is the parameter's in Direct3D's documentation. */
-#define NEED(pointer, name) \
-    if (UNLIKELY(!(pointer))) return REFUSE(name " is null")
-#define NEED_OWN(device_, object, name) \
-    if (UNLIKELY((object) && ((const Object *)(object))->device != (device_))) \
-    return REFUSE(name " belongs to another device")
+/* Whether the object, which may be null, belongs to another device. */
+static inline bool object_is_foreign(const Device *device, const void *object) {
+    return object && UNLIKELY(((const Object *)object)->device != device);
+}

@@ -5,7 +5,7 @@ enum { PALETTE_SIZE = 256 };
 
 static HRESULT WINAPI set_entries(IDirect3DDevice9Ex *self, UINT number, const PALETTEENTRY *entries) {
     ENTER_DEVICE(self);
-    NEED(entries, "SetPaletteEntries: pEntries");
+    if (!entries) return REFUSE("SetPaletteEntries: pEntries is null");
     for (int i = 0; i < PALETTE_SIZE; i++)
         if (entries[i].peFlags != 0xff) return REFUSE("SetPaletteEntries: a palette must be opaque");
     void *previous = table_find(&device->palettes, &number, sizeof number);
@@ -17,7 +17,7 @@ static HRESULT WINAPI set_entries(IDirect3DDevice9Ex *self, UINT number, const P
 
 static HRESULT WINAPI get_entries(IDirect3DDevice9Ex *self, UINT number, PALETTEENTRY *entries) {
     ENTER_DEVICE(self);
-    NEED(entries, "GetPaletteEntries: pEntries");
+    if (!entries) return REFUSE("GetPaletteEntries: pEntries is null");
     const void *palette = table_find(&device->palettes, &number, sizeof number);
     if (!palette) return DECLINE("GetPaletteEntries: palette %u was never set", number);
     memcpy(entries, palette, PALETTE_SIZE * sizeof *entries);
@@ -32,7 +32,7 @@ static HRESULT WINAPI set_current(IDirect3DDevice9Ex *self, UINT number) {
 
 static HRESULT WINAPI get_current(IDirect3DDevice9Ex *self, UINT *number) {
     ENTER_DEVICE(self);
-    NEED(number, "GetCurrentTexturePalette: PaletteNumber");
+    if (!number) return REFUSE("GetCurrentTexturePalette: PaletteNumber is null");
     *number = device->palette;
     return D3D_OK;
 }

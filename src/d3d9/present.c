@@ -115,8 +115,9 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
 HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destination) {
     SwapChain *chain = self;
     ENTER_DEVICE(chain->object.device);
-    NEED(destination, "GetFrontBufferData: pDestSurface");
-    NEED_OWN(device, destination, "GetFrontBufferData: pDestSurface");
+    if (!destination) return REFUSE("GetFrontBufferData: pDestSurface is null");
+    if (object_is_foreign(device, destination))
+        return REFUSE("GetFrontBufferData: pDestSurface belongs to another device");
     Surface *surface = (Surface *)destination;
     if (surface->format->name != D3DFMT_A8R8G8B8 || surface->resource.pool == D3DPOOL_DEFAULT)
         return REFUSE("GetFrontBufferData needs a D3DFMT_A8R8G8B8 surface in D3DPOOL_SYSTEMMEM");
@@ -148,7 +149,7 @@ static uint64_t refresh_period(D3DDISPLAYMODE mode) { return 1000000000 / CLAMP(
 /* There is no beam to ask, so one is made from the clock. It blanks for the last twentieth of each refresh. */
 HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status) {
     (void)self;
-    NEED(status, "GetRasterStatus: pRasterStatus");
+    if (!status) return REFUSE("GetRasterStatus: pRasterStatus is null");
     D3DDISPLAYMODE mode = adapter_display_mode();
     uint64_t period = refresh_period(mode);
     uint64_t line = clock_nanoseconds() % period * (mode.Height + mode.Height / 19) / period;

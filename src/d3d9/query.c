@@ -74,7 +74,7 @@ static HRESULT WINAPI get_data(void *self, void *data, DWORD size, DWORD flags) 
     const Query *query = self;
     LOCK_DEVICE(query->object.device);
     (void)flags; /* The result is always waited for: the caller's thread helps to draw. */
-    NEED(data || !size, "GetData: pData");
+    if (!data && size) return REFUSE("GetData: pData is null");
     if (query->stage == QUERY_BEGUN) return S_FALSE;
     /* Windows gives this filler for a query that was never issued. */
     uint64_t result = query->stage == QUERY_NEW ? 0xddddddddddddddddu : result_of(query);

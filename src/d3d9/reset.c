@@ -74,8 +74,8 @@ static HRESULT WINAPI reset(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *par
 static HRESULT WINAPI reset_ex(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *parameters, D3DDISPLAYMODEEX *mode) {
     NAME_CALL("ResetEx");
     ENTER_DEVICE(self);
-    NEED(parameters, "pPresentationParameters");
-    NEED(mode || parameters->Windowed, "pFullscreenDisplayMode");
+    if (!parameters) return REFUSE("pPresentationParameters is null");
+    if (!mode && !parameters->Windowed) return REFUSE("pFullscreenDisplayMode is null");
     return device_reset(device, parameters, mode);
 }
 

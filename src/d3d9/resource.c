@@ -35,25 +35,25 @@ HRESULT resource_check_pool(const Device *device, D3DPOOL pool, DWORD usage, con
 
 HRESULT WINAPI resource_set_private_data(void *self, REFGUID tag, const void *bytes, DWORD size, DWORD flags) {
     PrivateData **list = &((Resource *)self)->private_data;
-    NEED(tag, "SetPrivateData: refguid");
-    NEED(bytes || !size, "SetPrivateData: pData");
+    if (!tag) return REFUSE("SetPrivateData: refguid is null");
+    if (!bytes && size) return REFUSE("SetPrivateData: pData is null");
     if (!(flags & D3DSPD_IUNKNOWN)) return com_set_private_data(list, tag, size, bytes ? bytes : "");
     if (size != sizeof(IUnknown *)) return REFUSE("SetPrivateData: an interface must be given the size of a pointer");
     return com_set_private_interface(list, tag, bytes);
 }
 
 HRESULT WINAPI resource_get_private_data(void *self, REFGUID tag, void *bytes, DWORD *size) {
-    NEED(tag, "GetPrivateData: refguid");
+    if (!tag) return REFUSE("GetPrivateData: refguid is null");
     UINT room = size ? *size : 0;
     HRESULT status = com_get_private_data(&((Resource *)self)->private_data, tag, &room, size ? bytes : NULL);
     if (status == DXGI_ERROR_NOT_FOUND) return D3DERR_NOTFOUND;
-    NEED(size, "GetPrivateData: pSizeOfData");
+    if (!size) return REFUSE("GetPrivateData: pSizeOfData is null");
     *size = room;
     return status == DXGI_ERROR_MORE_DATA ? D3DERR_MOREDATA : D3D_OK;
 }
 
 HRESULT WINAPI resource_free_private_data(void *self, REFGUID tag) {
-    NEED(tag, "FreePrivateData: refguid");
+    if (!tag) return REFUSE("FreePrivateData: refguid is null");
     return com_set_private_data(&((Resource *)self)->private_data, tag, 0, NULL) == S_OK ? D3D_OK : D3DERR_NOTFOUND;
 }
 

@@ -52,7 +52,7 @@ static HRESULT WINAPI get_sampler_state(IDirect3DDevice9Ex *self, DWORD sampler,
 
 static HRESULT WINAPI set_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMSTATETYPE type, const D3DMATRIX *matrix) {
     NEED_TRANSFORM("SetTransform", type);
-    NEED(matrix, "SetTransform: pMatrix");
+    if (!matrix) return REFUSE("SetTransform: pMatrix is null");
     return slot_set((Device *)self, SLOT_TRANSFORM, type, 1, matrix);
 }
 
@@ -66,7 +66,7 @@ static HRESULT WINAPI multiply_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMS
                                          const D3DMATRIX *matrix) {
     ENTER_DEVICE(self);
     NEED_TRANSFORM("MultiplyTransform", type);
-    NEED(matrix, "MultiplyTransform: pMatrix");
+    if (!matrix) return REFUSE("MultiplyTransform: pMatrix is null");
     D3DMATRIX product = {0};
     uint32_t float_mode = cpu_enter_float_mode();
     for (int row = 0; row < 4; row++)
@@ -80,7 +80,7 @@ static HRESULT WINAPI multiply_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMS
 
 #define SINGLE_VALUE(name, Name, slot, Type) \
     static HRESULT WINAPI set_##name(IDirect3DDevice9Ex *self, const Type *name) { \
-        NEED(name, "Set" #Name ": the pointer to the " #Type); \
+        if (!name) return REFUSE("Set" #Name ": the pointer to the " #Type " is null"); \
         return slot_set((Device *)self, slot, 0, 1, name); \
     } \
     static HRESULT WINAPI get_##name(IDirect3DDevice9Ex *self, Type *name) { \
@@ -92,7 +92,7 @@ SINGLE_VALUE(material, Material, SLOT_MATERIAL, D3DMATERIAL9)
 
 /* An index past the last plane means the last, as on Windows. */
 static HRESULT WINAPI set_clip_plane(IDirect3DDevice9Ex *self, DWORD index, const float *plane) {
-    NEED(plane, "SetClipPlane: pPlane");
+    if (!plane) return REFUSE("SetClipPlane: pPlane is null");
     return slot_set((Device *)self, SLOT_CLIP_PLANE, MIN(index, STATE_CLIP_PLANES - 1), 1, plane);
 }
 
@@ -141,7 +141,7 @@ static BOOL WINAPI get_software_processing(IDirect3DDevice9Ex *self) {
 
 static HRESULT WINAPI validate_device(IDirect3DDevice9Ex *self, DWORD *passes) {
     ENTER_DEVICE(self);
-    NEED(passes, "ValidateDevice: pNumPasses");
+    if (!passes) return REFUSE("ValidateDevice: pNumPasses is null");
     const State *state = &device->state;
     for (uint32_t i = 0; i < STATE_SAMPLERS; i++)
         if (!state->samplers[i][D3DSAMP_MINFILTER] || !state->samplers[i][D3DSAMP_MAGFILTER])

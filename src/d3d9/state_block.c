@@ -172,7 +172,7 @@ static HRESULT finish(StateBlock *block, IDirect3DStateBlock9 **result) {
 static HRESULT WINAPI create_state_block(IDirect3DDevice9Ex *self, D3DSTATEBLOCKTYPE type,
                                          IDirect3DStateBlock9 **result) {
     ENTER_DEVICE(self);
-    NEED(result, "CreateStateBlock: ppSB");
+    if (!result) return REFUSE("CreateStateBlock: ppSB is null");
     NEED_NO_RECORDING("CreateStateBlock", device);
     if (type < D3DSBT_ALL || type > D3DSBT_VERTEXSTATE)
         return REFUSE("CreateStateBlock: %u is no D3DSTATEBLOCKTYPE", type);
@@ -204,7 +204,7 @@ static HRESULT WINAPI begin_state_block(IDirect3DDevice9Ex *self) {
 
 static HRESULT WINAPI end_state_block(IDirect3DDevice9Ex *self, IDirect3DStateBlock9 **result) {
     ENTER_DEVICE(self);
-    NEED(result, "EndStateBlock: ppSB");
+    if (!result) return REFUSE("EndStateBlock: ppSB is null");
     if (!device->recording) return REFUSE("EndStateBlock: no state block is being recorded");
     StateBlock *block = object_share(device->recording);
     device->recording = NULL;

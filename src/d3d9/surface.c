@@ -43,7 +43,7 @@ static void destroy(Object *object) {
 static HRESULT WINAPI get_container(void *self, REFIID iid, void **result) {
     Surface *surface = self;
     ENTER_DEVICE(surface->resource.object.device);
-    NEED(result, "GetContainer: ppContainer");
+    if (!result) return REFUSE("GetContainer: ppContainer is null");
     if (surface->texture) return object_query_interface(surface->texture, iid, result);
     if (surface->swap_chain) return object_query_interface(surface->swap_chain, iid, result);
     return device->vtable->QueryInterface((IDirect3DDevice9Ex *)device, iid, result);
@@ -51,7 +51,7 @@ static HRESULT WINAPI get_container(void *self, REFIID iid, void **result) {
 
 HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc) {
     const Surface *surface = self;
-    NEED(desc, "GetDesc: pDesc");
+    if (!desc) return REFUSE("GetDesc: pDesc is null");
     *desc = (D3DSURFACE_DESC){surface->format->name, D3DRTYPE_SURFACE, surface->resource.usage, surface->resource.pool,
                               surface->multisample,  surface->quality, surface->width,          surface->height};
     return D3D_OK;
@@ -59,7 +59,7 @@ HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc) {
 
 HRESULT WINAPI volume_get_desc(void *self, D3DVOLUME_DESC *desc) {
     const Surface *volume = self;
-    NEED(desc, "GetDesc: pDesc");
+    if (!desc) return REFUSE("GetDesc: pDesc is null");
     *desc = (D3DVOLUME_DESC){volume->format->name, D3DRTYPE_VOLUME, volume->resource.usage, volume->resource.pool,
                              volume->width,        volume->height,  volume->depth};
     return D3D_OK;
@@ -111,7 +111,7 @@ void surface_init_level(Surface *surface, Texture *texture, const ImageRequest *
 }
 
 HRESULT surface_create(Device *device, const ImageRequest *wanted, Surface **result) {
-    NEED(result, "ppSurface");
+    if (!result) return REFUSE("ppSurface is null");
     *result = NULL;
     ImageRequest request = *wanted;
     request.type = D3DRTYPE_SURFACE;

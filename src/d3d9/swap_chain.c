@@ -40,7 +40,7 @@ static HRESULT fill_in_windowed(const Device *device, D3DPRESENT_PARAMETERS *par
 }
 
 HRESULT swap_chain_check_parameters(const Device *device, D3DPRESENT_PARAMETERS *parameters) {
-    NEED(parameters, "pPresentationParameters");
+    if (!parameters) return REFUSE("pPresentationParameters is null");
     HRESULT status = check_swapping(device, parameters);
     if (SUCCEEDED(status) && parameters->Windowed) status = fill_in_windowed(device, parameters);
     if (FAILED(status)) return status;
@@ -106,7 +106,7 @@ static HRESULT WINAPI get_back_buffer(void *self, UINT index, D3DBACKBUFFER_TYPE
     SwapChain *chain = self;
     LOCK_DEVICE(chain->object.device);
     (void)type;
-    NEED(result, "GetBackBuffer: ppBackBuffer");
+    if (!result) return REFUSE("GetBackBuffer: ppBackBuffer is null");
     if (index >= chain->parameters.BackBufferCount) return DECLINE("GetBackBuffer: there is no back buffer %u", index);
     *result = object_share(chain->buffers[index]);
     return D3D_OK;
@@ -114,7 +114,7 @@ static HRESULT WINAPI get_back_buffer(void *self, UINT index, D3DBACKBUFFER_TYPE
 
 static HRESULT WINAPI get_display_mode(void *self, D3DDISPLAYMODE *mode) {
     (void)self;
-    NEED(mode, "GetDisplayMode: pMode");
+    if (!mode) return REFUSE("GetDisplayMode: pMode is null");
     *mode = adapter_display_mode();
     return D3D_OK;
 }
@@ -128,7 +128,7 @@ static HRESULT WINAPI get_display_mode_ex(void *self, D3DDISPLAYMODEEX *mode, D3
 static HRESULT WINAPI get_parameters(void *self, D3DPRESENT_PARAMETERS *parameters) {
     const SwapChain *chain = self;
     LOCK_DEVICE(chain->object.device);
-    NEED(parameters, "GetPresentParameters: pPresentationParameters");
+    if (!parameters) return REFUSE("GetPresentParameters: pPresentationParameters is null");
     *parameters = chain->parameters;
     return D3D_OK;
 }
@@ -136,14 +136,14 @@ static HRESULT WINAPI get_parameters(void *self, D3DPRESENT_PARAMETERS *paramete
 static HRESULT WINAPI get_present_count(void *self, UINT *count) {
     const SwapChain *chain = self;
     LOCK_DEVICE(chain->object.device);
-    NEED(count, "GetLastPresentCount: pLastPresentCount");
+    if (!count) return REFUSE("GetLastPresentCount: pLastPresentCount is null");
     *count = chain->present_count;
     return D3D_OK;
 }
 
 /* Windows too gives zeros for the refresh counts of frames that are copied to a window. */
 static HRESULT WINAPI get_statistics(void *self, D3DPRESENTSTATS *statistics) {
-    NEED(statistics, "GetPresentStats: pPresentationStatistics");
+    if (!statistics) return REFUSE("GetPresentStats: pPresentationStatistics is null");
     *statistics = (D3DPRESENTSTATS){0};
     return get_present_count(self, &statistics->PresentCount);
 }
@@ -174,7 +174,7 @@ static HRESULT WINAPI create_additional(IDirect3DDevice9Ex *self, D3DPRESENT_PAR
                                         IDirect3DSwapChain9 **result) {
     NAME_CALL("CreateAdditionalSwapChain");
     ENTER_DEVICE(self);
-    NEED(result, "pSwapChain");
+    if (!result) return REFUSE("pSwapChain is null");
     *result = NULL;
     HRESULT status = swap_chain_check_parameters(device, parameters);
     if (FAILED(status)) return status;
@@ -198,7 +198,7 @@ static SwapChain *own_chain(IDirect3DDevice9Ex *self) { return ((Device *)self)-
 static UINT WINAPI device_count_chains(IDirect3DDevice9Ex *self) { return own_chain(self) != NULL; }
 
 static HRESULT WINAPI device_get_chain(IDirect3DDevice9Ex *self, UINT index, IDirect3DSwapChain9 **result) {
-    NEED(result, "GetSwapChain: pSwapChain");
+    if (!result) return REFUSE("GetSwapChain: pSwapChain is null");
     *result = NULL;
     if (index) return DECLINE("GetSwapChain: the device has only swap chain 0");
     *result = object_share(own_chain(self));

@@ -41,7 +41,7 @@ void target_bind_depth(Device *device, Surface *surface) { bind_target(device, &
 
 static HRESULT WINAPI set_render_target(IDirect3DDevice9Ex *self, DWORD index, IDirect3DSurface9 *target) {
     ENTER_DEVICE(self);
-    NEED_OWN(device, target, "SetRenderTarget: pRenderTarget");
+    if (object_is_foreign(device, target)) return REFUSE("SetRenderTarget: pRenderTarget belongs to another device");
     Surface *surface = (Surface *)target;
     if (index >= STATE_TARGETS) return REFUSE("SetRenderTarget: there are only %d targets", STATE_TARGETS);
     if (!index && !surface) return REFUSE("SetRenderTarget: the first target cannot be null");
@@ -53,7 +53,8 @@ static HRESULT WINAPI set_render_target(IDirect3DDevice9Ex *self, DWORD index, I
 
 static HRESULT WINAPI set_depth_stencil(IDirect3DDevice9Ex *self, IDirect3DSurface9 *depth) {
     ENTER_DEVICE(self);
-    NEED_OWN(device, depth, "SetDepthStencilSurface: pNewZStencil");
+    if (object_is_foreign(device, depth))
+        return REFUSE("SetDepthStencilSurface: pNewZStencil belongs to another device");
     Surface *surface = (Surface *)depth;
     if (surface && !(surface->resource.usage & D3DUSAGE_DEPTHSTENCIL))
         return REFUSE("SetDepthStencilSurface: the surface was not created with D3DUSAGE_DEPTHSTENCIL");
@@ -62,7 +63,7 @@ static HRESULT WINAPI set_depth_stencil(IDirect3DDevice9Ex *self, IDirect3DSurfa
 }
 
 static HRESULT share_target(Surface *surface, IDirect3DSurface9 **result) {
-    NEED(result, "GetRenderTarget or GetDepthStencilSurface: the pointer for the surface");
+    if (!result) return REFUSE("GetRenderTarget or GetDepthStencilSurface: the pointer for the surface is null");
     *result = object_share(surface);
     return surface ? D3D_OK : D3DERR_NOTFOUND;
 }

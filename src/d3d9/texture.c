@@ -79,7 +79,7 @@ static HRESULT WINAPI get_level_desc(void *self, UINT level, void *desc) {
 
 static HRESULT WINAPI get_face(void *self, D3DCUBEMAP_FACES face, UINT level, void **result) {
     NAME_CALL("GetCubeMapSurface");
-    NEED(result, "the pointer for the level");
+    if (!result) return REFUSE("the pointer for the level is null");
     *result = object_share(find_level(self, face, level));
     return *result ? D3D_OK : D3DERR_INVALIDCALL;
 }
@@ -179,7 +179,7 @@ static const ObjectClass classes[] = {
 
 static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **result) {
     ENTER_DEVICE(self);
-    NEED(result, "the pointer for the texture");
+    if (!result) return REFUSE("the pointer for the texture is null");
     *result = NULL;
     const FormatTraits *format;
     RenderImageDesc desc;

@@ -152,10 +152,11 @@ static UINT longest_side(const Surface *surface) { return MAX(MAX(surface->width
 static HRESULT WINAPI update_texture(IDirect3DDevice9Ex *self, IDirect3DBaseTexture9 *source,
                                      IDirect3DBaseTexture9 *destination) {
     ENTER_DEVICE(self);
-    NEED(source, "UpdateTexture: pSourceTexture");
-    NEED(destination, "UpdateTexture: pDestinationTexture");
-    NEED_OWN(device, source, "UpdateTexture: pSourceTexture");
-    NEED_OWN(device, destination, "UpdateTexture: pDestinationTexture");
+    if (!source) return REFUSE("UpdateTexture: pSourceTexture is null");
+    if (!destination) return REFUSE("UpdateTexture: pDestinationTexture is null");
+    if (object_is_foreign(device, source)) return REFUSE("UpdateTexture: pSourceTexture belongs to another device");
+    if (object_is_foreign(device, destination))
+        return REFUSE("UpdateTexture: pDestinationTexture belongs to another device");
     Texture *from = (Texture *)source, *to = (Texture *)destination;
     if (from->resource.pool != D3DPOOL_SYSTEMMEM || to->resource.pool != D3DPOOL_DEFAULT)
         return REFUSE("UpdateTexture copies from D3DPOOL_SYSTEMMEM to D3DPOOL_DEFAULT");

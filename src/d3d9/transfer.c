@@ -7,10 +7,10 @@ static bool is_plain(const Surface *surface) {
 }
 
 static HRESULT check_pair(const Device *device, const Surface *source, const Surface *destination) {
-    NEED(source, "the source");
-    NEED(destination, "the destination");
-    NEED_OWN(device, source, "the source");
-    NEED_OWN(device, destination, "the destination");
+    if (!source) return REFUSE("the source is null");
+    if (!destination) return REFUSE("the destination is null");
+    if (object_is_foreign(device, source)) return REFUSE("the source belongs to another device");
+    if (object_is_foreign(device, destination)) return REFUSE("the destination belongs to another device");
     return D3D_OK;
 }
 
@@ -172,8 +172,8 @@ static void fill_blocks(const Surface *surface, D3DBOX box, D3DCOLOR color) {
 static HRESULT WINAPI color_fill(IDirect3DDevice9Ex *self, IDirect3DSurface9 *destination, const RECT *rect,
                                  D3DCOLOR color) {
     ENTER_DEVICE(self);
-    NEED(destination, "ColorFill: pSurface");
-    NEED_OWN(device, destination, "ColorFill: pSurface");
+    if (!destination) return REFUSE("ColorFill: pSurface is null");
+    if (object_is_foreign(device, destination)) return REFUSE("ColorFill: pSurface belongs to another device");
     Surface *surface = (Surface *)destination;
     if (surface->resource.pool != D3DPOOL_DEFAULT ||
         !(is_plain(surface) || surface->resource.usage & D3DUSAGE_RENDERTARGET))

@@ -4,14 +4,14 @@
 #include <d3d10_1.h>
 
 static HRESULT WINAPI enum_outputs(DxgiObject *adapter, UINT index, IDXGIOutput **result) {
-    NEED(result, "EnumOutputs: ppOutput");
+    if (!result) return INVALID_ARGUMENT("EnumOutputs: ppOutput is null");
     *result = NULL;
     return index ? DXGI_ERROR_NOT_FOUND : dxgi_create_output(adapter, result);
 }
 
 /* Each version of the description starts with the one before. */
 static HRESULT describe(void *result, size_t size) {
-    NEED(result, "GetDesc: pDesc");
+    if (!result) return INVALID_ARGUMENT("GetDesc: pDesc is null");
     const Settings *chosen = settings();
     /* Just under 2 GiB, as programs keep it in signed integers. */
     enum { MEMORY = 2047 << 20 };

@@ -110,7 +110,7 @@ static HRESULT WINAPI get_shared_luid(IGNORED Factory *factory, IGNORED HANDLE r
 
 /* The display is never stereo and a window never counts as occluded, so there will be nothing to tell. */
 static HRESULT WINAPI register_event(IGNORED Factory *factory, IGNORED HANDLE event, DWORD *cookie) {
-    NEED(cookie, "RegisterOcclusionStatusEvent: pdwCookie");
+    if (!cookie) return INVALID_ARGUMENT("RegisterOcclusionStatusEvent: pdwCookie is null");
     *cookie = 1;
     return S_OK;
 }
@@ -174,7 +174,7 @@ HRESULT WINAPI CreateDXGIFactory(REFIID iid, void **result) { return CreateDXGIF
 
 /* As on a Windows without the graphics tools. */
 HRESULT WINAPI DXGIGetDebugInterface1(IGNORED UINT flags, IGNORED REFIID iid, void **result) {
-    NEED(result, "DXGIGetDebugInterface1: pDebug");
+    if (!result) return INVALID_ARGUMENT("DXGIGetDebugInterface1: pDebug is null");
     *result = NULL;
     return E_NOINTERFACE;
 }

@@ -41,7 +41,7 @@ HRESULT WINAPI dxgi_get_private_data(DxgiObject *object, REFGUID tag, UINT *size
 }
 
 HRESULT WINAPI dxgi_get_parent(DxgiObject *object, REFIID iid, void **result) {
-    NEED(result, "GetParent: ppParent");
+    if (!result) return INVALID_ARGUMENT("GetParent: ppParent is null");
     *result = NULL;
     return object->parent ? com_query(object->parent, iid, result) : E_NOINTERFACE;
 }

@@ -40,9 +40,6 @@ HRESULT WINAPI dxgi_get_parent(DxgiObject *object, REFIID iid, void **result);
 #define UNSUPPORTED(what) LOG_FAILURE(LOG_ERROR, DXGI_ERROR_UNSUPPORTED, "%s is not supported", what)
 /* Where the failure answers a question about what the device can do. That is no mistake. */
 #define DECLINE(...) LOG_FAILURE(LOG_INFO, E_INVALIDARG, __VA_ARGS__)
-/* For the first lines of a method. `name` is the parameter's in Direct3D's documentation. */
-#define NEED(pointer, name) \
-    if (UNLIKELY(!(pointer))) return INVALID_ARGUMENT(name " is null")
 
 /* A device has this interface of rhw's own, since on Windows it lives in another DLL than the factory. */
 typedef struct SwapChainMaker SwapChainMaker;

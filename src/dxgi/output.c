@@ -4,7 +4,7 @@
 #include "window/window.h"
 
 static HRESULT WINAPI get_desc(IGNORED DxgiObject *output, DXGI_OUTPUT_DESC *desc) {
-    NEED(desc, "GetDesc: pDesc");
+    if (!desc) return INVALID_ARGUMENT("GetDesc: pDesc is null");
     WindowMode mode = window_current_mode();
     *desc = (DXGI_OUTPUT_DESC){L"\\\\.\\DISPLAY1",
                                {0, 0, (LONG)mode.width, (LONG)mode.height},
