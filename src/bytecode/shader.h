@@ -93,7 +93,7 @@ typedef struct {
     bool centroid, per_sample;
     bool in_array; /* It belongs to such a run. */
     uint8_t stream;
-    uint32_t place;
+    uint32_t location;
 } ShaderElement;
 
 typedef struct {
@@ -130,8 +130,8 @@ typedef struct {
 } Shader;
 
 typedef struct {
-    uint32_t place; /* That of an instruction or an element, or 0. */
-    uint32_t code;  /* 4505 for fxc's X4505. It is 0 when memory ran out. */
+    uint32_t location; /* That of an instruction or an element, or 0. */
+    uint32_t code;     /* 4505 for fxc's X4505. It is 0 when memory ran out. */
     char message[200];
 } ShaderError;
 

@@ -2,7 +2,7 @@
 #include "inspect/inspector.h"
 
 static bool reads_past_buffer(const IrInstruction *instruction, const RenderConstants *buffers) {
-    uint32_t slot = instruction->imm[0], word = instruction->imm[1];
+    uint32_t slot = instruction->imm.uniform.buffer, word = instruction->imm.uniform.word;
     return instruction->op == IR_UNIFORM && slot < RENDER_MAX_CONSTANT_BUFFERS && word >= buffers[slot].word_count;
 }
 
@@ -13,9 +13,9 @@ static bool is_unread_output(const Subject *subject, const IrProgram *program, c
         program->stage == IR_VERTEX && !stages->hull && !stages->geometry && !stages->stream_output;
     if (instruction->op != IR_OUTPUT || !feeds_pixel_shader) return false;
 
-    uint32_t semantic = program->outputs[instruction->imm[0]].semantic;
+    uint32_t semantic = program->outputs[instruction->imm.io.slot].semantic;
     bool is_position = semantic == render_shader_position(subject->state->pipeline.shaders[IR_VERTEX]);
-    return !is_position && !(inspect_read_components(subject, IR_PIXEL, semantic) >> instruction->imm[1] & 1);
+    return !is_position && !(inspect_read_components(subject, IR_PIXEL, semantic) >> instruction->imm.io.component & 1);
 }
 
 /* Finds how many words the shader needs of each buffer that is too small. It goes backwards from the results, marking
@@ -33,7 +33,7 @@ static void find_needed_words(const Subject *subject, const IrProgram *program, 
 
         for (uint32_t i = 0; i < user->argument_count; i++) {
             const IrInstruction *read = ir_at(program, user->arguments[i]);
-            uint32_t slot = read->imm[0], word = read->imm[1];
+            uint32_t slot = read->imm.uniform.buffer, word = read->imm.uniform.word;
             matters[user->arguments[i]] = true;
             if (reads_past_buffer(read, buffers) && (!nesting || buffers[slot].word_count))
                 needed[slot] = MAX(needed[slot], word + 1);

@@ -46,12 +46,12 @@ static const IrInstruction *find_plain_sample(const IrProgram *program) {
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *sample = ir_at(program, value);
         if (sample->op != IR_SAMPLE) continue;
-        if (first && sample->imm[0] == first->imm[0]) return NULL;
+        if (first && sample->imm.sample.texture == first->imm.sample.texture) return NULL;
         if (!first) first = sample;
     }
 
     const IrInstruction *u = first ? ir_at(program, first->arguments[IR_SAMPLE_COORDINATE]) : NULL;
-    return u && u->op == IR_INPUT && u->imm[1] == 0 ? first : NULL;
+    return u && u->op == IR_INPUT && u->imm.io.component == 0 ? first : NULL;
 }
 
 /* Finds how far the texture lies from the target's corner, in pixels. False if it is not drawn at its own size. */
@@ -90,11 +90,11 @@ static void check_half_pixel(const Subject *subject) {
     const RenderBindings *bindings = &subject->state->bindings[IR_PIXEL];
     const IrProgram *program = render_shader_program(subject->state->pipeline.shaders[IR_PIXEL]);
     const IrInstruction *sample = find_plain_sample(program);
-    const RenderImage *image = sample ? bindings->textures[sample->imm[0]].image : NULL;
-    if (!image || !bindings->samplers[sample->imm[1]].linear_magnify) return;
+    const RenderImage *image = sample ? bindings->textures[sample->imm.sample.texture].image : NULL;
+    if (!image || !bindings->samplers[sample->imm.sample.sampler].linear_magnify) return;
 
     const RenderImageDesc *texture = render_image_desc(image);
-    uint32_t semantic = program->inputs[ir_at(program, sample->arguments[IR_SAMPLE_COORDINATE])->imm[0]].semantic;
+    uint32_t semantic = program->inputs[ir_at(program, sample->arguments[IR_SAMPLE_COORDINATE])->imm.io.slot].semantic;
     float shift[2];
     if (texture->width * texture->height == 1 || !find_texture_shift(subject, semantic, texture, shift)) return;
 

@@ -7,6 +7,7 @@
 #include "bytecode/dxbc/code.h"
 #include "bytecode/sm1/lower.h"
 #include "inspect/inspector.h"
+#include "ir/renderer_ops.h"
 #include "inspect/matrix_shape.h"
 #include <math.h>
 
@@ -128,7 +129,8 @@ static bool may_steer_loop(const IrProgram *program, uint32_t buffer, size_t fir
         has_loop |= user->op == IR_LOOP;
         for (uint32_t i = 0; i < user->argument_count && !is_product_step(user); i++) {
             const IrInstruction *read = ir_at(program, user->arguments[i]);
-            has_other_use |= read->op == IR_UNIFORM && read->imm[0] == buffer && read->imm[1] - first_word < 16;
+            has_other_use |= read->op == IR_UNIFORM && read->imm.uniform.buffer == buffer &&
+                             read->imm.uniform.word - first_word < 16;
         }
     }
     return has_loop && has_other_use;
@@ -177,7 +179,7 @@ static uint32_t find_read_buffers(const Subject *subject) {
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *read = ir_at(program, value);
         if (read->op == IR_UNIFORM || read->op == IR_UNIFORM_AT || read->op == IR_UNIFORM_ROW)
-            buffers |= 1u << read->imm[0];
+            buffers |= 1u << read->imm.uniform.buffer;
     }
     return buffers &
            (subject->inspector->front_end.api == INSPECT_D3D9 ? 1u << SM1_FLOAT_BUFFER : low_bits(DXBC_MAX_BUFFERS));

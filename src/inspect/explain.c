@@ -72,7 +72,8 @@ static void tell_shader(const Story *story, Part part) {
     const IrProgram *program = render_shader_program(shader);
     uint8_t counts[IR_MAX_SLOTS] = {0};
     for (const IrInstruction *input = program->code.items; input < program->code.items + program->code.count; input++)
-        if (input->op == IR_INPUT) counts[input->imm[0]] = (uint8_t)MAX(counts[input->imm[0]], input->imm[1] + 1);
+        if (input->op == IR_INPUT)
+            counts[input->imm.io.slot] = (uint8_t)MAX(counts[input->imm.io.slot], input->imm.io.component + 1);
     float value[4];
     text_add(story->text, "      shading:");
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {

@@ -180,8 +180,8 @@ typedef struct {
 static bool keep_one_output(void *context, const IrInstruction *instruction, IrValue *value) {
     OutputFilter *filter = context;
     *value = 0;
-    if (instruction->op == IR_OUTPUT && filter->real->outputs[instruction->imm[0]].semantic == filter->semantic) {
-        ir_output(&filter->builder, 0, instruction->imm[1], instruction->arguments[0]);
+    if (instruction->op == IR_OUTPUT && filter->real->outputs[instruction->imm.io.slot].semantic == filter->semantic) {
+        ir_output(&filter->builder, 0, instruction->imm.io.component, ir_stored_value(instruction));
         filter->has_output = true;
     }
     return instruction->op == IR_OUTPUT || instruction->op == IR_DISCARD;

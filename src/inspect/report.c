@@ -85,7 +85,7 @@ static void add_textures(Inspector *inspector, const RenderState *state) {
     const IrProgram *program = shader ? render_shader_program(shader) : NULL;
     bool is_listed[RENDER_MAX_TEXTURES] = {0};
     for (IrValue value = 1; program && value < program->code.count; value++) {
-        uint32_t slot = ir_at(program, value)->imm[0];
+        uint32_t slot = ir_at(program, value)->imm.sample.texture;
         if (ir_at(program, value)->op != IR_SAMPLE || is_listed[slot]) continue;
         is_listed[slot] = true;
         const RenderImage *image = state->bindings[IR_PIXEL].textures[slot].image;

@@ -78,8 +78,8 @@ uint32_t inspect_read_components(const Subject *subject, IrStage stage, uint32_t
     uint32_t components = 0;
     for (IrValue value = 1; program && value < program->code.count; value++) {
         const IrInstruction *read = ir_at(program, value);
-        if (read->op == IR_INPUT && program->inputs[read->imm[0]].semantic == semantic)
-            components |= 1u << read->imm[1];
+        if (read->op == IR_INPUT && program->inputs[read->imm.io.slot].semantic == semantic)
+            components |= 1u << read->imm.io.component;
     }
     return components;
 }

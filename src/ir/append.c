@@ -38,7 +38,7 @@ static void copy_loop(Copier *copier, IrValue start) {
     ARRAY_OF(IrVariable) stored = {0};
     for (IrValue value = start, end = ir_bracket_end(copier->source, start); value < end; value++) {
         const IrInstruction *instruction = ir_at(copier->source, value);
-        if (instruction->op == IR_STORE && !ARRAY_PUSH(stored, copier->first_variable + instruction->imm[0]))
+        if (instruction->op == IR_STORE && !ARRAY_PUSH(stored, copier->first_variable + instruction->imm.variable))
             ir_fail(copier->builder, IR_OUT_OF_MEMORY);
     }
     ir_loop_storing(copier->builder, stored.items, stored.count);
@@ -50,9 +50,9 @@ static IrValue copy_branch(Copier *copier, IrValue at, const IrInstruction *inst
     IrBuilder *builder = copier->builder;
     uint32_t bits = 0;
     if (instruction->op == IR_IF) {
-        bool is_constant = ir_is_constant(&builder->program, instruction->arguments[0], &bits);
+        bool is_constant = ir_is_constant(&builder->program, ir_condition(instruction), &bits);
         copier->is_dissolved[copier->depth++] = is_constant;
-        if (!is_constant) ir_if_with_hint(builder, instruction->arguments[0], instruction->imm[0]);
+        if (!is_constant) ir_if_with_hint(builder, ir_condition(instruction), instruction->imm.hint);
         if (!is_constant || bits) return at + 1;
         at = ir_bracket_end(copier->source, at);
         return at + (ir_at(copier->source, at)->op == IR_ELSE);
@@ -72,14 +72,16 @@ static IrValue copy_plain(Copier *copier, IrValue at, IrInstruction *instruction
     case IR_NOP: return 0;
     case IR_LOOP: copy_loop(copier, at); return 0;
     case IR_END_LOOP: ir_end_loop(builder); return 0;
-    case IR_LOAD: return ir_load(builder, copier->first_variable + instruction->imm[0]);
-    case IR_STORE: ir_store(builder, copier->first_variable + instruction->imm[0], instruction->arguments[0]); return 0;
+    case IR_LOAD: return ir_load(builder, copier->first_variable + instruction->imm.variable);
+    case IR_STORE:
+        ir_store(builder, copier->first_variable + instruction->imm.variable, ir_stored_value(instruction));
+        return 0;
     case IR_ARRAY_LOAD:
-    case IR_ARRAY_STORE: instruction->imm[0] += copier->first_array; break;
+    case IR_ARRAY_STORE: instruction->imm.array.id += copier->first_array; break;
     default: break;
     }
     IrValue value =
-        ir_emit(builder, instruction->op, instruction->arguments, instruction->argument_count, instruction->imm);
+        ir_emit(builder, instruction->op, instruction->arguments, instruction->argument_count, &instruction->imm);
     if (!ir_has_trait(instruction, IR_ARITHMETIC)) ir_assume(builder, value, instruction->range);
     return value;
 }
@@ -108,7 +110,7 @@ static IrValue unroll(Copier *copier, IrValue at, const IrInstruction *instructi
         give_up_unrolling(copier, loop);
     if (op == IR_LOOP || op == IR_END_LOOP) return loop->start + 1;
     uint32_t is_taken = 0;
-    if (!ir_is_constant(&builder->program, instruction->arguments[0], &is_taken) ||
+    if (!ir_is_constant(&builder->program, ir_condition(instruction), &is_taken) ||
         (is_taken && builder->depth != loop->builder_depth))
         give_up_unrolling(copier, loop);
     if (!is_taken) return at + 1;
@@ -136,7 +138,7 @@ static void copy(IrBuilder *builder, const IrProgram *source, IrReplace *replace
             arguments[i] = copier.copies[instruction.arguments[i]];
         instruction.arguments = arguments;
         builder->flags = instruction.flags;
-        builder->place = instruction.place;
+        builder->location = instruction.location;
         IrValue next = stays_loop ? unroll(&copier, at, &instruction) : 0;
         if (next) {
             resume = next;

@@ -53,7 +53,7 @@ const char *ir_finish(IrBuilder *builder, IrProgram *program) {
 
 static uint32_t hash_of(const IrInstruction *instruction) {
     uint32_t hash = instruction->op;
-    for (uint32_t i = 0; i < IR_IMMEDIATES; i++) hash = (hash ^ hash >> 15) * 0x9e3779b1u + instruction->imm[i];
+    for (uint32_t i = 0; i < IR_IMMEDIATES; i++) hash = (hash ^ hash >> 15) * 0x9e3779b1u + instruction->imm.words[i];
     for (uint32_t i = 0; i < instruction->argument_count; i++) hash = hash * 0x85ebca6bu + instruction->arguments[i];
     hash *= 0x9e3779b1u;
     return hash ^ hash >> 15;
@@ -61,7 +61,7 @@ static uint32_t hash_of(const IrInstruction *instruction) {
 
 static bool is_same(const IrInstruction *a, const IrInstruction *b) {
     return a->op == b->op && a->flags == b->flags && a->argument_count == b->argument_count &&
-           !memcmp(a->imm, b->imm, sizeof a->imm) &&
+           !memcmp(&a->imm, &b->imm, sizeof a->imm) &&
            (!a->argument_count || !memcmp(a->arguments, b->arguments, a->argument_count * sizeof(IrValue)));
 }
 
@@ -107,16 +107,16 @@ static bool settle(IrBuilder *builder, const IrInstruction *instruction, IrValue
     case IR_DDX:
     case IR_DDY: *value = ir_bits(builder, 0); return true;
     case IR_UNIFORM_AT: {
-        int64_t word = instruction->imm[1] + 4 * (int64_t)(int32_t)bits;
+        int64_t word = instruction->imm.uniform.word + 4 * (int64_t)(int32_t)bits;
         *value = word < 0 || word > INT32_MAX ? ir_bits(builder, 0)
-                                              : ir_uniform(builder, instruction->imm[0], (uint32_t)word);
+                                              : ir_uniform(builder, instruction->imm.uniform.buffer, (uint32_t)word);
         return true;
     }
     default: return false;
     }
 }
 
-IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t count, const uint32_t *imm) {
+IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t count, const IrImmediates *imm) {
     if (builder->error) return 0;
     bool is_variadic = ir_ops[op].argument_count == IR_VARIADIC;
     if (is_variadic ? count > IR_MAX_ARGUMENTS : count != ir_ops[op].argument_count)
@@ -128,8 +128,8 @@ IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t 
             return ir_fail(builder, "an instruction lacks an argument");
     }
     IrInstruction instruction = {
-        .op = (uint8_t)op, .argument_count = (uint8_t)count, .place = builder->place, .arguments = copies};
-    if (imm) memcpy(instruction.imm, imm, sizeof instruction.imm);
+        .op = (uint8_t)op, .argument_count = (uint8_t)count, .location = builder->location, .arguments = copies};
+    if (imm) instruction.imm = *imm;
     if (ir_has_trait(&instruction, IR_ARITHMETIC)) {
         instruction.flags = builder->flags;
         if ((value = ir_simplify(builder, &instruction)) || builder->error) return value;
@@ -139,12 +139,14 @@ IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t 
     return ir_has_trait(&instruction, IR_REPEATABLE) ? share(builder, &instruction) : add(builder, instruction);
 }
 
-IrValue ir_bits(IrBuilder *builder, uint32_t bits) { return ir_emit(builder, IR_CONSTANT, NULL, 0, IR_IMM(bits)); }
+IrValue ir_bits(IrBuilder *builder, uint32_t bits) {
+    return ir_emit(builder, IR_CONSTANT, NULL, 0, IR_IMM(.bits = bits));
+}
 IrValue ir_float(IrBuilder *builder, float value) { return ir_bits(builder, bits_of_float(value)); }
 
 bool ir_is_constant(const IrProgram *program, IrValue value, uint32_t *bits) {
     if (!value || ir_at(program, value)->op != IR_CONSTANT) return false;
-    *bits = ir_at(program, value)->imm[0];
+    *bits = ir_at(program, value)->imm.bits;
     return true;
 }
 
@@ -153,27 +155,27 @@ void ir_assume(IrBuilder *builder, IrValue value, IrRange range) {
 }
 
 IrValue ir_uniform(IrBuilder *builder, uint32_t buffer, uint32_t word) {
-    return ir_emit(builder, IR_UNIFORM, NULL, 0, IR_IMM(buffer, word));
+    return ir_emit(builder, IR_UNIFORM, NULL, 0, IR_IMM(.uniform = {.buffer = buffer, .word = word}));
 }
 
 IrValue ir_uniform_at(IrBuilder *builder, uint32_t buffer, uint32_t word, IrValue index) {
-    return ir_emit(builder, IR_UNIFORM_AT, &index, 1, IR_IMM(buffer, word));
+    return ir_emit(builder, IR_UNIFORM_AT, &index, 1, IR_IMM(.uniform = {.buffer = buffer, .word = word}));
 }
 
 IrValue ir_input(IrBuilder *builder, uint32_t slot, uint32_t component) {
-    return ir_emit(builder, IR_INPUT, NULL, 0, IR_IMM(slot, component));
+    return ir_emit(builder, IR_INPUT, NULL, 0, IR_IMM(.io = {.slot = slot, .component = component}));
 }
 
 IrValue ir_system(IrBuilder *builder, IrSystemValue which, uint32_t component) {
-    return ir_emit(builder, IR_SYSTEM, NULL, 0, IR_IMM(which, component));
+    return ir_emit(builder, IR_SYSTEM, NULL, 0, IR_IMM(.system = {.value = which, .component = component}));
 }
 
 void ir_output(IrBuilder *builder, uint32_t slot, uint32_t component, IrValue value) {
-    ir_emit(builder, IR_OUTPUT, &value, 1, IR_IMM(slot, component));
+    ir_emit(builder, IR_OUTPUT, &value, 1, IR_IMM(.io = {.slot = slot, .component = component}));
 }
 
 IrValue ir_extract(IrBuilder *builder, IrValue tuple, uint32_t component) {
-    return ir_emit(builder, IR_EXTRACT, &tuple, 1, IR_IMM(component));
+    return ir_emit(builder, IR_EXTRACT, &tuple, 1, IR_IMM(.component = component));
 }
 
 IrValue ir_dot(IrBuilder *builder, const IrValue *a, const IrValue *b, uint32_t count) {
@@ -192,6 +194,9 @@ void ir_sample(IrBuilder *builder, const IrSample *sample, IrValue result[4]) {
     memcpy(&arguments[IR_SAMPLE_DDY], sample->ddy, sizeof sample->ddy);
     memcpy(&arguments[IR_SAMPLE_OFFSET], sample->offset, sizeof sample->offset);
     IrValue tuple = ir_emit(builder, IR_SAMPLE, arguments, IR_SAMPLE_ARGUMENTS,
-                            IR_IMM(sample->texture, sample->sampler, sample->mode, sample->dimension));
+                            IR_IMM(.sample = {.texture = sample->texture,
+                                              .sampler = sample->sampler,
+                                              .mode = sample->mode,
+                                              .dimension = sample->dimension}));
     for (uint32_t i = 0; i < 4; i++) result[i] = ir_extract(builder, tuple, i);
 }

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     IrProgram program; /* The front end fills in the slots. */
     uint8_t flags;     /* IrFlag: given to each instruction from now on. */
-    uint32_t place;    /* Likewise. */
+    uint32_t location; /* Likewise. */
     const char *error; /* The first failure. */
 
     /* The builder's own. */
@@ -39,12 +39,13 @@ void ir_abandon(IrBuilder *builder);
 /* Records the reason, if it is the first, and returns 0. */
 IrValue ir_fail(IrBuilder *builder, const char *reason);
 
-/* Any instruction but a bracket, a LOAD or a STORE. `imm` is null or has IR_IMMEDIATES members. */
-IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t count, const uint32_t *imm);
+/* Any instruction but a bracket, a LOAD or a STORE. `imm` is null if the operation has no immediates. */
+IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t count, const IrImmediates *imm);
 /* An instruction without immediates: IR(builder, MAD, a, b, c). */
 #define IR(builder, op, ...) \
     ir_emit(builder, IR_##op, (const IrValue[]){__VA_ARGS__}, sizeof((IrValue[]){__VA_ARGS__}) / sizeof(IrValue), NULL)
-#define IR_IMM(...) ((const uint32_t[IR_IMMEDIATES]){__VA_ARGS__})
+/* The immediates for ir_emit, by name: IR_IMM(.io = {.slot = 2, .component = 1}). */
+#define IR_IMM(...) (&(const IrImmediates){__VA_ARGS__})
 
 IrValue ir_bits(IrBuilder *builder, uint32_t bits);
 IrValue ir_float(IrBuilder *builder, float value);

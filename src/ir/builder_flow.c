@@ -27,7 +27,7 @@ static bool is_usable(IrBuilder *builder, IrVariable variable) {
 IrValue ir_load(IrBuilder *builder, IrVariable variable) {
     if (!is_usable(builder, variable)) return 0;
     if (!builder->known.items[variable])
-        set_known(builder, variable, ir_emit(builder, IR_LOAD, NULL, 0, IR_IMM(variable)));
+        set_known(builder, variable, ir_emit(builder, IR_LOAD, NULL, 0, IR_IMM(.variable = variable)));
     return builder->known.items[variable];
 }
 
@@ -36,7 +36,7 @@ void ir_store(IrBuilder *builder, IrVariable variable, IrValue value) {
     /* Back ends may leave a variable's starting 0 out, so a store of a constant always stands. */
     uint32_t bits;
     if (value && builder->known.items[variable] == value && !ir_is_constant(&builder->program, value, &bits)) return;
-    ir_emit(builder, IR_STORE, &value, 1, IR_IMM(variable));
+    ir_emit(builder, IR_STORE, &value, 1, IR_IMM(.variable = variable));
     set_known(builder, variable, value);
 }
 
@@ -46,11 +46,12 @@ uint32_t ir_array(IrBuilder *builder, uint32_t length) {
 }
 
 IrValue ir_array_load(IrBuilder *builder, uint32_t array, IrValue element, uint32_t component) {
-    return ir_emit(builder, IR_ARRAY_LOAD, &element, 1, IR_IMM(array, component));
+    return ir_emit(builder, IR_ARRAY_LOAD, &element, 1, IR_IMM(.array = {.id = array, .component = component}));
 }
 
 void ir_array_store(IrBuilder *builder, uint32_t array, IrValue element, uint32_t component, IrValue value) {
-    ir_emit(builder, IR_ARRAY_STORE, (const IrValue[]){element, value}, 2, IR_IMM(array, component));
+    ir_emit(builder, IR_ARRAY_STORE, (const IrValue[]){element, value}, 2,
+            IR_IMM(.array = {.id = array, .component = component}));
 }
 
 static void open_scope(IrBuilder *builder, IrValue start) {
@@ -80,7 +81,7 @@ static void close_scope(IrBuilder *builder, const IrScope *scope, IrOp closer) {
 }
 
 void ir_if_with_hint(IrBuilder *builder, IrValue condition, IrBranchHint hint) {
-    open_scope(builder, ir_emit(builder, IR_IF, &condition, 1, IR_IMM(hint)));
+    open_scope(builder, ir_emit(builder, IR_IF, &condition, 1, IR_IMM(.hint = hint)));
 }
 
 void ir_if(IrBuilder *builder, IrValue condition) { ir_if_with_hint(builder, condition, IR_NO_HINT); }

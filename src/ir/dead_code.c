@@ -33,9 +33,9 @@ static bool join_set(const Walk *walk, uint64_t *to, const uint64_t *from) {
     return added;
 }
 
-static uint64_t *set_at(Walk *walk, uint64_t **place) {
-    if (!*place) *place = ARENA_NEW(&walk->arena, uint64_t, walk->words);
-    return *place;
+static uint64_t *set_at(Walk *walk, uint64_t **location) {
+    if (!*location) *location = ARENA_NEW(&walk->arena, uint64_t, walk->words);
+    return *location;
 }
 
 static void enter(Walk *walk, IrValue end) {
@@ -75,8 +75,8 @@ static bool jump(Walk *walk, IrOp op) {
 static bool visit(Walk *walk, IrValue value) {
     const IrInstruction *instruction = ir_at(walk->program, value);
     Bracket *bracket = &walk->brackets[walk->depth];
-    uint32_t name = instruction->imm[0];
-    uint64_t bit = (uint64_t)1 << name % 64;
+    uint32_t variable = instruction->imm.variable, array = instruction->imm.array.id;
+    uint64_t bit = (uint64_t)1 << variable % 64;
     bool is_needed = walk->is_needed[value];
     switch (instruction->op) {
     case IR_END_IF:
@@ -91,17 +91,17 @@ static bool visit(Walk *walk, IrValue value) {
     case IR_BREAK:
     case IR_CONTINUE: return jump(walk, instruction->op);
     case IR_LOAD:
-        if (is_needed) walk->live[name / 64] |= bit;
+        if (is_needed) walk->live[variable / 64] |= bit;
         return is_needed;
     case IR_STORE:
-        is_needed |= (walk->live[name / 64] & bit) != 0;
-        walk->live[name / 64] &= ~bit;
+        is_needed |= (walk->live[variable / 64] & bit) != 0;
+        walk->live[variable / 64] &= ~bit;
         return is_needed;
     case IR_ARRAY_LOAD:
-        walk->grew |= is_needed && !walk->array_is_read[name];
-        walk->array_is_read[name] |= is_needed;
+        walk->grew |= is_needed && !walk->array_is_read[array];
+        walk->array_is_read[array] |= is_needed;
         return is_needed;
-    case IR_ARRAY_STORE: return walk->array_is_read[name];
+    case IR_ARRAY_STORE: return walk->array_is_read[array];
     default: return is_needed || ir_has_trait(instruction, IR_EFFECT);
     }
 }

@@ -96,7 +96,8 @@ IrDouble ir_double(IrBuilder *builder, IrDoubleOp op, const IrDouble *operands, 
         cpu_restore_float_mode(mode);
         return constant_of(builder, bits);
     }
-    IrValue tuple = ir_emit(builder, IR_DOUBLE, arguments, word_count, IR_IMM(op)), low = ir_extract(builder, tuple, 0);
+    IrValue tuple = ir_emit(builder, IR_DOUBLE, arguments, word_count, IR_IMM(.double_op = op)),
+            low = ir_extract(builder, tuple, 0);
     return (IrDouble){low, ir_double_gives_word(op) ? 0 : ir_extract(builder, tuple, 1)};
 }
 

@@ -2,9 +2,6 @@
  * each half, and at the end stores a select of the two. */
 #include "ir/flatten.h"
 
-/* A marked bracket is a NOP with its old operation in this immediate. */
-enum { MARK = 3 };
-
 typedef struct {
     IrValue start;
     uint32_t cost;
@@ -13,7 +10,7 @@ typedef struct {
 
 static void note(Contents *contents, const IrInstruction *instruction) {
     IrOp op = instruction->op;
-    uint32_t mode = instruction->imm[2];
+    uint32_t mode = instruction->imm.sample.mode;
     contents->cost += ir_has_trait(instruction, IR_ARITHMETIC) && op != IR_NEG && op != IR_ABS && op != IR_SAT;
     contents->stores |= op == IR_STORE;
     contents->jumps |= op == IR_BREAK || op == IR_CONTINUE;
@@ -21,15 +18,15 @@ static void note(Contents *contents, const IrInstruction *instruction) {
     contents->is_blocked |= op == IR_ARRAY_STORE || (ir_has_trait(instruction, IR_EFFECT) && op != IR_DISCARD);
     contents->needs_neighbours |=
         op == IR_DDX || op == IR_DDY ||
-        (op == IR_SAMPLE && (mode == IR_SAMPLE_AUTO || mode == IR_SAMPLE_BIAS || mode == IR_SAMPLE_QUERY_LEVEL));
+        (op == IR_SAMPLE && (mode == IR_SAMPLE_AUTO || mode == IR_SAMPLE_BIAS || mode == IR_SAMPLE_QUERY_LOD));
 }
 
 static bool is_worth_flattening(const IrProgram *program, const IrFlattening *flattening, const Contents *contents,
                                 const bool *varies) {
     const IrInstruction *branch = ir_at(program, contents->start);
-    IrValue condition = branch->arguments[0];
+    IrValue condition = ir_condition(branch);
     if (flattening->can_branch && !flattening->can_branch(flattening->context, program, condition)) return true;
-    if (branch->imm[0] != IR_NO_HINT) return branch->imm[0] == IR_PREFER_FLATTEN;
+    if (branch->imm.hint != IR_NO_HINT) return branch->imm.hint == IR_PREFER_FLATTEN;
     if (contents->needs_neighbours && varies[condition]) return true;
     return !contents->reads && contents->cost <= (contents->jumps ? 0 : flattening->cheap) &&
            (flattening->cheap || !contents->stores);
@@ -60,7 +57,7 @@ static bool choose(const IrProgram *program, const IrFlattening *flattening, boo
         const Contents *closed = open--;
         bool is_blocked = closed->is_blocked || (closed->jumps && closed->stores);
         any |= is_chosen[closed->start] = !is_blocked && is_worth_flattening(program, flattening, closed, varies);
-        bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm[0] == IR_PREFER_BRANCH &&
+        bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm.hint == IR_PREFER_BRANCH &&
                        !flattening->can_branch;
         pass_outwards(open, closed, is_blocked || insists);
     }
@@ -78,7 +75,7 @@ static void mark_brackets(IrProgram *program, const bool *is_chosen) {
         }
         if (*open && (op == IR_IF || op == IR_ELSE || op == IR_END_IF)) {
             instruction->op = IR_NOP;
-            instruction->imm[MARK] = op;
+            instruction->imm.mark = op;
         }
         if (op == IR_END_IF || op == IR_END_LOOP) open--;
     }
@@ -160,9 +157,9 @@ static void end_branch(Flattener *flattener) {
 static void follow_bracket(Flattener *flattener, const IrInstruction *bracket) {
     IrBuilder *builder = &flattener->builder;
     Branch *branch = &flattener->branches[flattener->depth];
-    if (bracket->imm[MARK] == IR_END_IF) {
+    if (bracket->imm.mark == IR_END_IF) {
         end_branch(flattener);
-    } else if (bracket->imm[MARK] == IR_IF) {
+    } else if (bracket->imm.mark == IR_IF) {
         IrValue condition = bracket->arguments[0],
                 reached = flattener->depth ? IR(builder, AND, branch->reached, condition) : condition;
         flattener->branches[++flattener->depth] = (Branch){condition, reached, flattener->held.count, false};
@@ -181,12 +178,12 @@ static void follow_bracket(Flattener *flattener, const IrInstruction *bracket) {
 static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
     Flattener *flattener = context;
     IrOp op = instruction->op;
-    if (op == IR_NOP && instruction->imm[MARK]) {
+    if (op == IR_NOP && instruction->imm.mark) {
         follow_bracket(flattener, instruction);
     } else if (flattener->depth && op == IR_LOAD) {
-        *value = load(flattener, instruction->imm[0]);
+        *value = load(flattener, instruction->imm.variable);
     } else if (flattener->depth && op == IR_STORE) {
-        store(flattener, instruction->imm[0], instruction->arguments[0]);
+        store(flattener, instruction->imm.variable, ir_stored_value(instruction));
     } else if (flattener->depth && (op == IR_DISCARD || op == IR_BREAK || op == IR_CONTINUE)) {
         IrValue condition =
             IR(&flattener->builder, AND, flattener->branches[flattener->depth].reached, instruction->arguments[0]);

@@ -1,9 +1,10 @@
 #include "ir/ir.h"
 #include "ir/arithmetic.h"
+#include "ir/renderer_ops.h"
 
 const IrOpInfo ir_ops[IR_OP_COUNT] = {
 #define X(name, count, traits) {#name, count, traits},
-    IR_OPS(X)
+    IR_SHADER_OPS(X) IR_RENDERER_OPS(X)
 #undef X
 };
 

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "ir/ops.h"
+#include <assert.h>
 
 /* 0 is no value: instruction 0 is always a NOP. */
 typedef uint32_t IrValue;
@@ -38,14 +39,6 @@ typedef enum {
     IR_UNIT = IR_FINITE | IR_NOT_NEGATIVE | IR_AT_MOST_ONE,
 } IrRange;
 
-typedef struct {
-    uint8_t op; /* IrOp */
-    uint8_t flags, range, argument_count;
-    uint32_t place; /* The front end's own number for the source position, kept through passes. */
-    uint32_t imm[IR_IMMEDIATES];
-    IrValue *arguments;
-} IrInstruction;
-
 typedef enum {
     IR_PIXEL_POSITION, /* x and y of the pixel's centre, by the draw's convention; then depth, and 1/w. */
     IR_FRONT_FACING,
@@ -73,7 +66,7 @@ typedef enum {
     IR_SAMPLE_GATHER_GREEN,
     IR_SAMPLE_GATHER_BLUE,
     IR_SAMPLE_GATHER_ALPHA,
-    IR_SAMPLE_QUERY_LEVEL, /* Gives the level that IR_SAMPLE_AUTO would use, and then the same unclamped. */
+    IR_SAMPLE_QUERY_LOD, /* Gives the level that IR_SAMPLE_AUTO would use, and then the same unclamped. */
 } IrSampleMode;
 
 /* An array's layer is the coordinate after the others. */
@@ -94,13 +87,14 @@ typedef enum {
 } IrDimension;
 
 /* Direct3D's t#, u# and g#; and the render target, for the count and positions of its samples. */
-typedef enum { IR_READ_ONLY, IR_READ_WRITE, IR_GROUP_SHARED, IR_RASTERIZER } IrSpace;
+typedef enum { IR_SRV, IR_UAV, IR_GROUP_SHARED, IR_RASTERIZER } IrSpace;
 
 /* Where the arguments of READ, MEMORY_LOAD, MEMORY_STORE and ATOMIC stand. */
 enum {
-    IR_MEMORY_ADDRESS = 0, /* Up to three integers. */
-    IR_MEMORY_LEVEL = 3,   /* In a READ of a texture, the level or the sample. */
-    IR_MEMORY_VALUE = 4,   /* Up to four. For ATOMIC, the operand and then what COMPARE_EXCHANGE expects. */
+    IR_MEMORY_ADDRESS = 0,     /* Up to three integers. */
+    IR_MEMORY_BYTE_OFFSET = 1, /* In a structured buffer, the second of them. */
+    IR_MEMORY_LEVEL = 3,       /* In a READ of a texture, the level or the sample. */
+    IR_MEMORY_VALUE = 4,       /* Up to four. For ATOMIC, the operand and then what COMPARE_EXCHANGE expects. */
     IR_MEMORY_ARGUMENTS = 8,
 };
 
@@ -121,12 +115,13 @@ typedef enum {
 typedef enum {
     IR_WAIT_FOR_GROUP = 1 << 0,
     IR_ORDER_SHARED = 1 << 1,
-    IR_ORDER_VIEWS_IN_GROUP = 1 << 2,
-    IR_ORDER_VIEWS = 1 << 3,
+    IR_ORDER_UAVS_IN_GROUP = 1 << 2,
+    IR_ORDER_UAVS = 1 << 3,
 } IrBarrier;
 
 /* The centroid takes no arguments, a sample its index, and an offset x and y from -8 to 7, in sixteenths of a pixel. */
-typedef enum { IR_AT_CENTROID, IR_AT_SAMPLE, IR_AT_OFFSET } IrSpot;
+typedef enum { IR_AT_CENTROID, IR_AT_SAMPLE, IR_AT_OFFSET } IrInterpolateAt;
+enum { IR_INTERPOLATE_SAMPLE = 0, IR_INTERPOLATE_X = 0, IR_INTERPOLATE_Y = 1 };
 
 /* Where SAMPLE's arguments stand. With a reference, each texel's red is compared with it, and the filtered verdict
  * is in all four results. Gathering gives the reds of the lower left, lower right, upper right and upper left. */
@@ -139,6 +134,78 @@ enum {
     IR_SAMPLE_OFFSET = 12, /* Up to three integers, in texels. Only a gather's may vary. */
     IR_SAMPLE_ARGUMENTS = 15,
 };
+
+/* An instruction's immediates: the operands that are known when it is built. ops.h says which member each operation
+ * uses. Every member spells out all four words, so that initializing any one leaves the others 0 and instructions can
+ * be hashed and compared as bytes. */
+typedef union {
+    struct {
+        union {
+            uint32_t bits;
+            uint32_t component;
+            IrVariable variable;
+            uint32_t is_fine;   /* If this is 0, the derivative is coarse: a quad's four pixels share one value. */
+            uint32_t double_op; /* IrDoubleOp */
+            IrBranchHint hint;
+            uint32_t stream;
+            uint32_t barrier; /* IrBarrier flags. */
+        };
+        uint32_t unused[2];
+        /* A pass that surveys a program and then rebuilds it may leave itself a note here, in any instruction but a
+         * SAMPLE or an access to a resource. */
+        uint32_t mark;
+    };
+    struct {
+        uint32_t buffer, word;
+        uint32_t span; /* For UNIFORM_AT: how many registers the index can reach, or 0 if that is not known. */
+        uint32_t unused;
+    } uniform;
+    struct {
+        uint32_t slot, component;
+        union {
+            uint32_t is_own_point;          /* For VERTEX_INPUT: it reads the hull shader's output control points. */
+            IrInterpolateAt interpolate_at; /* For INTERPOLATE. */
+        };
+        uint32_t unused;
+    } io;
+    struct {
+        IrSystemValue value;
+        uint32_t component;
+        uint32_t unused[2];
+    } system;
+    struct {
+        uint32_t id, component;
+        uint32_t unused[2];
+    } array;
+    struct {
+        uint32_t texture, sampler;
+        IrSampleMode mode;
+        IrDimension dimension;
+    } sample;
+    struct {
+        uint32_t id;
+        IrSpace space;
+        IrDimension dimension;
+        union {
+            IrAtomic atomic;
+            int32_t increment; /* For COUNTER: 1 or -1. */
+            /* For a load or store of group-shared memory: the distance in words between its components, or 0 for 1. */
+            uint32_t word_stride;
+            uint32_t detail; /* Whichever of those three applies, for code that builds any kind of access. */
+        };
+    } resource;
+    uint32_t words[IR_IMMEDIATES]; /* For hashing, printing and copying. */
+} IrImmediates;
+
+typedef struct {
+    uint8_t op;    /* IrOp */
+    uint8_t flags; /* IrFlag */
+    uint8_t range; /* IrRange */
+    uint8_t argument_count;
+    uint32_t location; /* The front end's own number for the source location. Passes keep it. */
+    IrImmediates imm;
+    IrValue *arguments;
+} IrInstruction;
 
 /* Stages are joined by meaning: an input takes the vertex element or earlier output that has the same semantic. */
 typedef enum {
@@ -183,6 +250,32 @@ typedef struct {
 static inline IrInstruction *ir_at(const IrProgram *program, IrValue value) { return &program->code.items[value]; }
 static inline bool ir_has_trait(const IrInstruction *instruction, unsigned trait) {
     return ir_ops[instruction->op].traits & trait;
+}
+
+/* The arguments that have a role. Those of arithmetic are just arguments[0], [1] and [2]: the a, b and c of ops.h. */
+
+static inline IrValue ir_condition(const IrInstruction *instruction) {
+    assert(instruction->op == IR_IF || instruction->op == IR_BREAK || instruction->op == IR_CONTINUE ||
+           instruction->op == IR_DISCARD || instruction->op == IR_SELECT);
+    return instruction->arguments[0];
+}
+
+static inline IrValue ir_stored_value(const IrInstruction *instruction) {
+    assert(instruction->op == IR_OUTPUT || instruction->op == IR_STORE || instruction->op == IR_ARRAY_STORE);
+    return instruction->arguments[instruction->argument_count - 1];
+}
+
+/* The register, element, vertex or sample that an indexed read or write chooses. */
+static inline IrValue ir_index(const IrInstruction *instruction) {
+    assert(instruction->op == IR_UNIFORM_AT || instruction->op == IR_ARRAY_LOAD || instruction->op == IR_ARRAY_STORE ||
+           instruction->op == IR_VERTEX_INPUT || instruction->op == IR_SAMPLE_POSITION);
+    return instruction->arguments[0];
+}
+
+/* The instruction of which an EXTRACT takes one component. */
+static inline IrValue ir_tuple(const IrInstruction *instruction) {
+    assert(instruction->op == IR_EXTRACT);
+    return instruction->arguments[0];
 }
 
 /* Constants, uniforms, inputs and system values are visible to the program's end, wherever they stand. */

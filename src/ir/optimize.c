@@ -16,23 +16,21 @@ static bool split_arrays(IrProgram *program) {
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *access = ir_at(program, value);
         if (!is_array_access(access)) continue;
-        uint32_t length = program->array_lengths.items[access->imm[0]];
-        if (!ir_is_constant(program, access->arguments[0], &element) || element >= length ||
-            length > LONGEST_SPLIT_ARRAY)
-            fates[access->imm[0]] = INDEXED;
+        uint32_t length = program->array_lengths.items[access->imm.array.id];
+        if (!ir_is_constant(program, ir_index(access), &element) || element >= length || length > LONGEST_SPLIT_ARRAY)
+            fates[access->imm.array.id] = INDEXED;
     }
     for (IrValue value = 1; value < program->code.count; value++) {
         IrInstruction *access = ir_at(program, value);
-        if (!is_array_access(access) || fates[access->imm[0]] == INDEXED) continue;
-        uint32_t array = access->imm[0];
+        if (!is_array_access(access) || fates[access->imm.array.id] == INDEXED) continue;
+        uint32_t array = access->imm.array.id;
         if (fates[array] == UNUSED) {
             fates[array] = SPLIT + program->variable_count;
             program->variable_count += 4 * program->array_lengths.items[array];
         }
-        ir_is_constant(program, access->arguments[0], &element);
+        ir_is_constant(program, ir_index(access), &element);
         access->op = access->op == IR_ARRAY_LOAD ? IR_LOAD : IR_STORE;
-        access->imm[0] = fates[array] - SPLIT + 4 * element + access->imm[1];
-        access->imm[1] = 0;
+        access->imm = (IrImmediates){.variable = fates[array] - SPLIT + 4 * element + access->imm.array.component};
         access->arguments++;
         access->argument_count--;
     }

@@ -1,4 +1,5 @@
 /* What can be known of a value from its arguments. It lets saturates and the 0 * infinity rule be left out. */
+#include "ir/renderer_ops.h"
 #include "ir/simplify.h"
 
 /* Large constants don't count as finite, so that products of finite values are taken not to overflow. */
@@ -28,7 +29,7 @@ uint8_t ir_find_range(const IrProgram *program, const IrInstruction *instruction
     uint8_t of_sum = finite ? all & ~IR_AT_MOST_ONE : 0;
     uint32_t bits;
     switch (instruction->op) {
-    case IR_CONSTANT: return range_of_constant(float_of_bits(instruction->imm[0]));
+    case IR_CONSTANT: return range_of_constant(float_of_bits(instruction->imm.bits));
     case IR_SAT: return IR_UNIT;
     case IR_MUL: return all == IR_UNIT ? IR_UNIT : of_sum;
     case IR_LERP: return all == IR_UNIT ? IR_UNIT : finite;

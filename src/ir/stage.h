@@ -48,8 +48,8 @@ typedef struct {
     float max_factor;
 
     uint32_t threads[3];
-    /* All shared variables lie in one IR_RAW_BUFFER: resource 0 of IR_GROUP_SHARED. If the last imm of a load or a
-     * store there is not 0, its words lie so many words apart. */
+    /* All shared variables lie in one IR_RAW_BUFFER: resource 0 of IR_GROUP_SHARED. See also `word_stride`
+     * in IrImmediates. */
     uint32_t shared_bytes;
 } IrLayout;
 

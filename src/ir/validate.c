@@ -1,5 +1,5 @@
 /* Checks the rules that ir.h states, which passes and back ends rely on. */
-#include "ir/ir.h"
+#include "ir/renderer_ops.h"
 
 typedef struct {
     const IrProgram *program;
@@ -28,15 +28,17 @@ static const char *check_arguments(const Validator *validator, IrValue value) {
 }
 
 static const char *check_immediates(const IrProgram *program, const IrInstruction *instruction) {
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     switch (instruction->op) {
     case IR_INPUT:
-    case IR_OUTPUT: return imm[1] < 4 ? NULL : "a component does not exist";
-    case IR_EXTRACT: return imm[0] < 4 ? NULL : "a component does not exist";
+    case IR_OUTPUT: return imm->io.component < 4 ? NULL : "a component does not exist";
+    case IR_EXTRACT: return imm->component < 4 ? NULL : "a component does not exist";
     case IR_LOAD:
-    case IR_STORE: return imm[0] < program->variable_count ? NULL : "a variable does not exist";
+    case IR_STORE: return imm->variable < program->variable_count ? NULL : "a variable does not exist";
     case IR_ARRAY_LOAD:
-    case IR_ARRAY_STORE: return imm[0] < program->array_lengths.count && imm[1] < 4 ? NULL : "an array does not exist";
+    case IR_ARRAY_STORE:
+        return imm->array.id < program->array_lengths.count && imm->array.component < 4 ? NULL
+                                                                                        : "an array does not exist";
     default: return NULL;
     }
 }

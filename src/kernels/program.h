@@ -1,7 +1,7 @@
 /* A shader as the renderer runs it: a list of precompiled stages, each of which works through a whole batch of
  * vertices or pixels. A value is a register, which has one word for each lane of the batch. */
 #pragma once
-#include "ir/ir.h"
+#include "ir/renderer_ops.h"
 
 enum {
     BATCH = 128,

@@ -29,15 +29,15 @@ IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index,
 /* What is asked about samples needs no stage of its own. */
 static bool answer_about_samples(const Inliner *inliner, IrInstruction tuple, uint32_t component, IrValue *value) {
     IrBuilder *builder = inliner->builder;
-    bool is_target = tuple.imm[1] == IR_RASTERIZER;
+    bool is_target = tuple.imm.resource.space == IR_RASTERIZER;
     if (tuple.op != IR_SAMPLE_POSITION && !(tuple.op == IR_SIZE && is_target)) return false;
     IrValue samples = is_target ? ir_bits(builder, inliner->samples)
-                                : ir_extract(builder, ir_emit(builder, IR_SIZE, NULL, 0, tuple.imm), 3);
+                                : ir_extract(builder, ir_emit(builder, IR_SIZE, NULL, 0, &tuple.imm), 3);
     if (tuple.op == IR_SIZE)
         *value = component == 3 ? samples : ir_bits(builder, 0);
     else
         *value =
-            component < 2 ? link_sample_position(builder, samples, tuple.arguments[0], component) : ir_bits(builder, 0);
+            component < 2 ? link_sample_position(builder, samples, ir_index(&tuple), component) : ir_bits(builder, 0);
     return true;
 }
 
@@ -49,17 +49,19 @@ static void drop_zeros(const IrProgram *program, const IrInstruction *instructio
 
 bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrValue *value) {
     IrBuilder *builder = inliner->builder;
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     *value = 0;
     switch (instruction->op) {
-    case IR_OUTPUT: ir_store(builder, inliner->outputs + 4 * imm[0] + imm[1], instruction->arguments[0]); return true;
+    case IR_OUTPUT:
+        ir_store(builder, inliner->outputs + 4 * imm->io.slot + imm->io.component, ir_stored_value(instruction));
+        return true;
     case IR_READ:
     case IR_MEMORY_LOAD:
     case IR_MEMORY_STORE:
     case IR_ATOMIC: drop_zeros(&builder->program, instruction); return false;
     case IR_EXTRACT:
-        return instruction->arguments[0] &&
-               answer_about_samples(inliner, *ir_at(&builder->program, instruction->arguments[0]), imm[0], value);
+        return ir_tuple(instruction) &&
+               answer_about_samples(inliner, *ir_at(&builder->program, ir_tuple(instruction)), imm->component, value);
     default: return instruction->op == IR_BARRIER; /* A batch's accesses are in order anyway. */
     }
 }

@@ -15,9 +15,12 @@ static bool is_byte(FormatChannel channel) {
 
 IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel) {
     if (channel.bits == 32) return word;
-    IrValue value = is_byte(channel) ? ir_extract(builder, IR(builder, UNPACK_BYTES, word), channel.offset % 32 / 8)
-                                     : ir_emit(builder, IR_UNPACK, &word, 1,
-                                               IR_IMM(channel.type, channel.offset % 32, channel.bits));
+    IrValue value =
+        is_byte(channel)
+            ? ir_extract(builder, IR(builder, UNPACK_BYTES, word), channel.offset % 32 / 8)
+            : ir_emit(builder, IR_UNPACK, &word, 1,
+                      IR_RENDERER_IMM(.channel = {
+                                          .type = channel.type, .shift = channel.offset % 32, .bits = channel.bits}));
     ir_assume(builder, value, channel.type == CHANNEL_UNORM ? IR_UNIT : channel.type < CHANNEL_UINT ? IR_FINITE : 0);
     return value;
 }
@@ -78,7 +81,9 @@ static void read_target(Blender *blender, uint32_t first_plane) {
             *value = ir_float(builder, i == 3);
             continue;
         }
-        if (!*word) *word = ir_emit(builder, IR_TARGET_LOAD, NULL, 0, IR_IMM(first_plane + channel.offset / 32));
+        if (!*word)
+            *word = ir_emit(builder, IR_TARGET_LOAD, NULL, 0,
+                            IR_RENDERER_IMM(.target = {.plane = first_plane + channel.offset / 32}));
         *value = link_unpack(builder, *word, channel);
         if (blender->blend->srgb && i < 3) *value = IR(builder, FROM_SRGB, *value);
     }
@@ -112,8 +117,9 @@ static IrValue pack(const Blender *blender, uint32_t channels, uint32_t set_bits
     FOR_EACH_BIT (i, channels) {
         FormatChannel channel = blender->format->channels[i];
         IrValue value = bytes[byte_of(blender, i)] = value_to_pack(blender, i);
-        packed = ir_emit(builder, IR_PACK, (const IrValue[]){value, packed}, 2,
-                         IR_IMM(channel.type, channel.offset % 32, channel.bits));
+        packed = ir_emit(
+            builder, IR_PACK, (const IrValue[]){value, packed}, 2,
+            IR_RENDERER_IMM(.channel = {.type = channel.type, .shift = channel.offset % 32, .bits = channel.bits}));
     }
     return are_bytes(blender, channels) ? ir_emit(builder, IR_PACK_BYTES, bytes, 4, NULL) : packed;
 }
@@ -141,7 +147,7 @@ static bool find_shares(const Blender *blender, uint32_t channels, IrValue argum
 }
 
 /* Leaves it to the caller where several samples can share one packed word. `imm` is that of the store. */
-static bool store_bytes(const Blender *blender, uint32_t channels, uint32_t imm[IR_IMMEDIATES]) {
+static bool store_bytes(const Blender *blender, uint32_t channels, IrRendererImmediates imm) {
     IrValue arguments[IR_BYTES_ARGUMENTS] = {0};
     if (!are_bytes(blender, channels)) return false;
     if (!find_shares(blender, channels, arguments)) {
@@ -149,12 +155,12 @@ static bool store_bytes(const Blender *blender, uint32_t channels, uint32_t imm[
         FOR_EACH_BIT (i, channels) {
             IrValue value = value_to_pack(blender, i);
             if (value == ir_float(blender->builder, 1))
-                imm[3] |= 0xffu << 8 * byte_of(blender, i);
+                imm.target.set_bits |= 0xffu << 8 * byte_of(blender, i);
             else
                 arguments[IR_BYTES_VALUE + byte_of(blender, i)] = value;
         }
     }
-    ir_emit(blender->builder, IR_TARGET_STORE_BYTES, arguments, IR_BYTES_ARGUMENTS, imm);
+    ir_emit(blender->builder, IR_TARGET_STORE_BYTES, arguments, IR_BYTES_ARGUMENTS, &imm.common);
     return true;
 }
 
@@ -172,10 +178,12 @@ static bool write_target(const Blender *blender, uint32_t first_plane, uint32_t 
             if (blender->blend->write_mask >> i & 1) written |= bits, channels |= 1u << i;
         }
         writes_all &= written == stored;
-        uint32_t imm[IR_IMMEDIATES] = {first_plane + word, sample, written | ~stored, ~stored};
+        IrRendererImmediates imm = {
+            .target = {
+                .plane = first_plane + word, .sample = sample, .write_mask = written | ~stored, .set_bits = ~stored}};
         if (!written || store_bytes(blender, channels, imm)) continue;
         IrValue packed = pack(blender, channels, ~stored);
-        ir_emit(builder, IR_TARGET_STORE, &packed, 1, imm);
+        ir_emit(builder, IR_TARGET_STORE, &packed, 1, &imm.common);
     }
     return writes_all;
 }

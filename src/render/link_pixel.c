@@ -66,21 +66,22 @@ static IrValue simplify_input(const PixelLinker *pixel, uint32_t slot, uint32_t 
 static bool simplify(void *context, const IrInstruction *instruction, IrValue *value) {
     const PixelLinker *pixel = context;
     IrBuilder *builder = pixel->inliner.builder;
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     if (instruction->op == IR_INPUT || instruction->op == IR_INTERPOLATE) {
-        *value = simplify_input(pixel, imm[0], imm[1]);
+        *value = simplify_input(pixel, imm->io.slot, imm->io.component);
         return instruction->op == IR_INPUT || ir_at(&builder->program, *value)->op != IR_INPUT;
     }
-    if (instruction->op == IR_SYSTEM && imm[0] == IR_PRIMITIVE_ID && pixel->id_slot < IR_MAX_SLOTS) {
+    if (instruction->op == IR_SYSTEM && imm->system.value == IR_PRIMITIVE_ID && pixel->id_slot < IR_MAX_SLOTS) {
         *value = simplify_input(pixel, pixel->id_slot, 0);
         return true;
     }
     if (link_replace(&pixel->inliner, instruction, value)) return true;
-    if (instruction->op != IR_EXTRACT || !instruction->arguments[0]) return false;
-    const IrInstruction *tuple = ir_at(&builder->program, instruction->arguments[0]);
-    bool is_unit_texel = tuple->op == IR_SAMPLE && tuple->imm[2] != IR_SAMPLE_QUERY_LEVEL && tuple->imm[0] < 32 &&
-                         (pixel->linker->key->unit_textures >> tuple->imm[0] & 1);
-    *value = ir_extract(builder, instruction->arguments[0], instruction->imm[0]);
+    if (instruction->op != IR_EXTRACT || !ir_tuple(instruction)) return false;
+    const IrInstruction *tuple = ir_at(&builder->program, ir_tuple(instruction));
+    bool is_unit_texel = tuple->op == IR_SAMPLE && tuple->imm.sample.mode != IR_SAMPLE_QUERY_LOD &&
+                         tuple->imm.sample.texture < 32 &&
+                         (pixel->linker->key->unit_textures >> tuple->imm.sample.texture & 1);
+    *value = ir_extract(builder, ir_tuple(instruction), instruction->imm.component);
     ir_assume(builder, *value, is_unit_texel ? IR_UNIT : instruction->range);
     return true;
 }
@@ -194,14 +195,19 @@ static Spot find_own_spot(const PixelLinker *pixel, uint32_t slot) {
 static Spot find_asked_spot(const PixelLinker *pixel, const IrInstruction *instruction) {
     IrBuilder *builder = pixel->inliner.builder;
     const IrValue *arguments = instruction->arguments;
-    if (instruction->imm[2] == IR_AT_SAMPLE && instruction->argument_count >= 1)
-        return spot_of_sample(pixel, arguments[0]);
-    if (instruction->imm[2] != IR_AT_OFFSET || instruction->argument_count < 2) return find_centroid(pixel);
-    return (Spot){{link_sixteenths(builder, arguments[0]), link_sixteenths(builder, arguments[1])}};
+    if (instruction->imm.io.interpolate_at == IR_AT_SAMPLE && instruction->argument_count >= 1)
+        return spot_of_sample(pixel, arguments[IR_INTERPOLATE_SAMPLE]);
+    if (instruction->imm.io.interpolate_at != IR_AT_OFFSET || instruction->argument_count < 2)
+        return find_centroid(pixel);
+    return (Spot){
+        {link_sixteenths(builder, arguments[IR_INTERPOLATE_X]), link_sixteenths(builder, arguments[IR_INTERPOLATE_Y])}};
 }
 
 static IrValue corner_word(IrBuilder *builder, uint32_t corner, uint32_t word) {
-    return ir_extract(builder, ir_emit(builder, IR_CORNER, NULL, 0, IR_IMM(word / 4 * VERTEX_STEP, corner)), word % 4);
+    return ir_extract(builder,
+                      ir_emit(builder, IR_CORNER, NULL, 0,
+                              IR_RENDERER_IMM(.varyings = {.offset = word / 4 * VERTEX_STEP, .corner = corner})),
+                      word % 4);
 }
 
 static IrValue interpolate(const PixelLinker *pixel, uint32_t word, Spot spot) {
@@ -221,7 +227,10 @@ static IrValue interpolate(const PixelLinker *pixel, uint32_t word, Spot spot) {
      */
     uint32_t saturated = 0, first = word / 4 * 4;
     for (uint32_t i = 0; i < 4; i++) saturated |= (uint32_t)is_unit(pixel, linker->words[first + i]) << i;
-    return ir_extract(builder, ir_emit(builder, IR_VARYINGS, weights, 2, IR_IMM(4 * first, saturated)), word % 4);
+    return ir_extract(builder,
+                      ir_emit(builder, IR_VARYINGS, weights, 2,
+                              IR_RENDERER_IMM(.varyings = {.offset = 4 * first, .saturated = saturated})),
+                      word % 4);
 }
 
 /* An input with the position's semantic says where in the pixel it is taken. */
@@ -255,21 +264,23 @@ static void read_inputs(PixelLinker *pixel, const IrProgram *simplified) {
     for (IrValue value = 1; value < simplified->code.count; value++) {
         const IrInstruction *instruction = ir_at(simplified, value);
         if (instruction->op == IR_INPUT || instruction->op == IR_INTERPOLATE)
-            used[instruction->imm[0]] |= (uint8_t)(1 << instruction->imm[1]);
+            used[instruction->imm.io.slot] |= (uint8_t)(1 << instruction->imm.io.component);
         pixel->linker->pipeline->may_discard |= instruction->op == IR_DISCARD;
         pixel->linker->pipeline->reads_coverage |=
-            instruction->op == IR_SYSTEM && instruction->imm[0] == IR_INPUT_COVERAGE;
+            instruction->op == IR_SYSTEM && instruction->imm.system.value == IR_INPUT_COVERAGE;
         pixel->linker->pipeline->reads_blend_color |=
-            instruction->op == IR_UNIFORM && instruction->imm[0] == RENDERER_CONSTANTS;
+            instruction->op == IR_UNIFORM && instruction->imm.uniform.buffer == RENDERER_CONSTANTS;
     }
     lay_out_vertex(pixel, used);
     pixel->system_values[IR_INPUT_COVERAGE][0] = find_system_value(pixel, IR_INPUT_COVERAGE, 0);
     for (IrValue value = 1; value < simplified->code.count; value++) {
         const IrInstruction *instruction = ir_at(simplified, value);
-        uint32_t which = instruction->imm[0], component = instruction->imm[1] % 4;
-        if (instruction->op == IR_SYSTEM)
+        if (instruction->op == IR_SYSTEM) {
+            uint32_t which = instruction->imm.system.value, component = instruction->imm.system.component % 4;
             pixel->system_values[which % IR_SYSTEM_VALUE_COUNT][component] = find_system_value(pixel, which, component);
+        }
         if (instruction->op != IR_INPUT) continue;
+        uint32_t which = instruction->imm.io.slot, component = instruction->imm.io.component % 4;
         pixel->inputs[which][component] =
             interpolate(pixel, pixel->words[which][component], find_own_spot(pixel, which));
         ir_assume(pixel->inliner.builder, pixel->inputs[which][component], instruction->range);
@@ -279,12 +290,13 @@ static void read_inputs(PixelLinker *pixel, const IrProgram *simplified) {
 static bool connect(void *context, const IrInstruction *instruction, IrValue *value) {
     const PixelLinker *pixel = context;
     const Pipeline *pipeline = pixel->linker->pipeline;
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     *value = 0;
-    if (instruction->op == IR_INPUT) *value = pixel->inputs[imm[0]][imm[1]];
+    if (instruction->op == IR_INPUT) *value = pixel->inputs[imm->io.slot][imm->io.component];
     if (instruction->op == IR_INTERPOLATE)
-        *value = interpolate(pixel, pixel->words[imm[0]][imm[1]], find_asked_spot(pixel, instruction));
-    if (instruction->op == IR_SYSTEM) *value = pixel->system_values[imm[0] % IR_SYSTEM_VALUE_COUNT][imm[1] % 4];
+        *value = interpolate(pixel, pixel->words[imm->io.slot][imm->io.component], find_asked_spot(pixel, instruction));
+    if (instruction->op == IR_SYSTEM)
+        *value = pixel->system_values[imm->system.value % IR_SYSTEM_VALUE_COUNT][imm->system.component % 4];
     return *value || (instruction->op == IR_LATE_TEST && !pipeline->may_discard && !pipeline->gives_depth &&
                       !pipeline->has_side_effects);
 }

@@ -17,12 +17,12 @@ static IrValue number(const StageLinker *linker, uint32_t value) { return ir_bit
 static IrValue read_words(const StageLinker *linker, uint32_t buffer, IrValue element, IrValue offset) {
     const IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, offset};
     return ir_emit(linker->inliner.builder, IR_READ, arguments, IR_MEMORY_ARGUMENTS,
-                   IR_IMM(buffer, IR_GROUP_SHARED, IR_STRUCTURED_BUFFER));
+                   IR_IMM(.resource = {.id = buffer, .space = IR_GROUP_SHARED, .dimension = IR_STRUCTURED_BUFFER}));
 }
 
-static IrValue read_slot(const StageLinker *linker, uint32_t buffer, IrValue element, const uint32_t *imm) {
-    IrValue words = read_words(linker, buffer, element, number(linker, imm[0] * VERTEX_STEP));
-    return ir_extract(linker->inliner.builder, words, imm[1]);
+static IrValue read_slot(const StageLinker *linker, uint32_t buffer, IrValue element, const IrImmediates *imm) {
+    IrValue words = read_words(linker, buffer, element, number(linker, imm->io.slot * VERTEX_STEP));
+    return ir_extract(linker->inliner.builder, words, imm->io.component);
 }
 
 static void write_words(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t offset,
@@ -30,7 +30,7 @@ static void write_words(const StageLinker *linker, uint32_t buffer, IrValue elem
     IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, number(linker, offset)};
     memcpy(arguments + IR_MEMORY_VALUE, values, 4 * sizeof *values);
     ir_emit(linker->inliner.builder, IR_MEMORY_STORE, arguments, IR_MEMORY_ARGUMENTS,
-            IR_IMM(buffer, IR_GROUP_SHARED, IR_STRUCTURED_BUFFER));
+            IR_IMM(.resource = {.id = buffer, .space = IR_GROUP_SHARED, .dimension = IR_STRUCTURED_BUFFER}));
 }
 
 static void write_outputs(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t slot_count) {
@@ -45,13 +45,13 @@ static void write_outputs(const StageLinker *linker, uint32_t buffer, IrValue el
 
 static IrValue read_point(const StageLinker *linker, const IrInstruction *instruction) {
     IrBuilder *builder = linker->inliner.builder;
-    IrValue primitive = linker->rows[ROW_PRIMITIVE], point = instruction->arguments[0];
-    if (instruction->imm[2] && linker->stage == IR_HULL && linker->shader->program.code.count) {
+    IrValue primitive = linker->rows[ROW_PRIMITIVE], point = ir_index(instruction);
+    if (instruction->imm.io.is_own_point && linker->stage == IR_HULL && linker->shader->program.code.count) {
         IrValue first = IR(builder, IMUL, primitive, number(linker, linker->shader->layout.output_points));
-        return read_slot(linker, SCRATCH_OUTPUTS, IR(builder, IADD, first, point), instruction->imm);
+        return read_slot(linker, SCRATCH_OUTPUTS, IR(builder, IADD, first, point), &instruction->imm);
     }
     IrValue corner = read_words(linker, SCRATCH_CORNERS, primitive, IR(builder, SHL, point, number(linker, 2)));
-    return read_slot(linker, SCRATCH_INPUTS, ir_extract(builder, corner, 0), instruction->imm);
+    return read_slot(linker, SCRATCH_INPUTS, ir_extract(builder, corner, 0), &instruction->imm);
 }
 
 /* Each lane has room for the most vertices that it may emit. */
@@ -115,21 +115,22 @@ static uint32_t split_address(IrBuilder *builder, IrValue *address) {
 static bool access_shared(const StageLinker *linker, const IrInstruction *instruction, IrValue *value) {
     IrBuilder *builder = linker->inliner.builder;
     IrValue *address = instruction->arguments, group = linker->rows[ROW_SHARED_OFFSET];
-    if (instruction->imm[1] != IR_GROUP_SHARED || instruction->argument_count != IR_MEMORY_ARGUMENTS || !*address)
+    if (instruction->imm.resource.space != IR_GROUP_SHARED || instruction->argument_count != IR_MEMORY_ARGUMENTS ||
+        !*address)
         return false;
     bool is_alone = layout_groups_in_batch(&linker->shader->layout) == 1;
-    uint32_t plane = CLAMP(instruction->imm[3], 1, IR_MAX_SHARED_BYTES);
+    uint32_t plane = CLAMP(instruction->imm.resource.word_stride, 1, IR_MAX_SHARED_BYTES);
     if (instruction->op == IR_ATOMIC) {
         if (!is_alone) *address = IR(builder, IADD, *address, IR(builder, SHL, group, number(linker, 2)));
         return false;
     }
-    IrValue arguments[5] = {*address};
+    IrValue arguments[IR_SHARED_ARGUMENTS] = {[IR_SHARED_INDEX] = *address};
     uint32_t start = split_address(builder, arguments);
-    if (!is_alone) arguments[0] = IR(builder, IADD, arguments[0], group);
-    memcpy(arguments + 1, instruction->arguments + IR_MEMORY_VALUE, 4 * sizeof *arguments);
+    if (!is_alone) arguments[IR_SHARED_INDEX] = IR(builder, IADD, arguments[IR_SHARED_INDEX], group);
+    memcpy(arguments + IR_SHARED_VALUE, instruction->arguments + IR_MEMORY_VALUE, 4 * sizeof *arguments);
     bool stores = instruction->op == IR_MEMORY_STORE;
-    *value =
-        ir_emit(builder, stores ? IR_SHARED_STORE : IR_SHARED_LOAD, arguments, stores ? 5 : 1, IR_IMM(start, plane));
+    *value = ir_emit(builder, stores ? IR_SHARED_STORE : IR_SHARED_LOAD, arguments, stores ? IR_SHARED_ARGUMENTS : 1,
+                     IR_RENDERER_IMM(.shared = {.first_word = start, .word_stride = plane}));
     return true;
 }
 
@@ -137,11 +138,11 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     StageLinker *linker = context;
     IrBuilder *builder = linker->inliner.builder;
     IrStage stage = linker->stage;
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     bool is_allowed = true;
     *value = 0;
     switch (instruction->op) {
-    case IR_SYSTEM: *value = find_system_value(linker, imm[0], imm[1]); break;
+    case IR_SYSTEM: *value = find_system_value(linker, imm->system.value, imm->system.component); break;
     case IR_INPUT:
         if ((is_allowed = stage == IR_DOMAIN))
             *value = read_slot(linker, SCRATCH_CONSTANTS, linker->rows[ROW_PRIMITIVE], imm);
@@ -150,7 +151,7 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
         if ((is_allowed = stage != IR_COMPUTE)) *value = read_point(linker, instruction);
         break;
     case IR_EMIT:
-        if ((is_allowed = stage == IR_GEOMETRY)) emit_vertex(linker, imm[0]);
+        if ((is_allowed = stage == IR_GEOMETRY)) emit_vertex(linker, imm->stream);
         break;
     case IR_CUT: ir_store(builder, linker->is_strip_open, number(linker, 0)); break;
     case IR_LOOP:
@@ -159,7 +160,8 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
         return stage == IR_GEOMETRY;
     case IR_DISCARD: is_allowed = false; break;
     case IR_BARRIER:
-        if (stage != IR_COMPUTE || !(imm[0] & IR_WAIT_FOR_GROUP) || layout_threads(&linker->shader->layout) <= BATCH)
+        if (stage != IR_COMPUTE || !(imm->barrier & IR_WAIT_FOR_GROUP) ||
+            layout_threads(&linker->shader->layout) <= BATCH)
             break;
         linker->has_barriers = true;
         return false;
@@ -183,7 +185,7 @@ static void read_leaves(StageLinker *linker, const IrProgram *source) {
                                                      [IR_COMPUTE] =
                                                          7 << ROW_GROUP | 7 << ROW_THREAD | 1 << ROW_SHARED_OFFSET};
     FOR_EACH_BIT (row, rows[linker->stage])
-        linker->rows[row] = ir_emit(linker->inliner.builder, IR_ROW, NULL, 0, IR_IMM(row));
+        linker->rows[row] = ir_emit(linker->inliner.builder, IR_ROW, NULL, 0, IR_RENDERER_IMM(.row = row));
     for (IrValue value = 1, unused; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_INPUT || instruction->op == IR_SYSTEM) replace(linker, instruction, &unused);

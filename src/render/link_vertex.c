@@ -12,8 +12,10 @@ static IrValue read_channel(IrBuilder *builder, const RenderElement *element, Fo
     /* Aligned elements share fetches with their neighbours. */
     uint32_t offset = element->offset + channel.offset / 32 * 4u;
     uint32_t start = element->offset % 4 ? element->offset : offset / FETCH_BYTES * FETCH_BYTES;
-    IrValue word =
-        ir_extract(builder, ir_emit(builder, IR_FETCH, NULL, 0, IR_IMM(element->stream, start)), (offset - start) / 4);
+    IrValue word = ir_extract(
+        builder,
+        ir_emit(builder, IR_FETCH, NULL, 0, IR_RENDERER_IMM(.fetch = {.stream = element->stream, .offset = start})),
+        (offset - start) / 4);
     return link_unpack(builder, word, channel);
 }
 
@@ -30,10 +32,11 @@ static void read_inputs(Linker *linker, VertexLinker *vertex) {
     Pipeline *pipeline = linker->pipeline;
     for (IrValue value = 1; value < shader->code.count; value++) {
         const IrInstruction *input = ir_at(shader, value);
-        uint32_t slot = input->imm[0], component = input->imm[1];
-        if (input->op == IR_SYSTEM && (slot == IR_VERTEX_ID || slot == IR_INSTANCE_ID)) {
-            vertex->ids[slot == IR_INSTANCE_ID] = ir_system(builder, slot, 0);
-            pipeline->reads_vertex_id |= slot == IR_VERTEX_ID;
+        uint32_t slot = input->imm.io.slot, component = input->imm.io.component;
+        IrSystemValue which = input->imm.system.value;
+        if (input->op == IR_SYSTEM && (which == IR_VERTEX_ID || which == IR_INSTANCE_ID)) {
+            vertex->ids[which == IR_INSTANCE_ID] = ir_system(builder, which, 0);
+            pipeline->reads_vertex_id |= which == IR_VERTEX_ID;
         }
         if (input->op != IR_INPUT) continue;
         const RenderElement *element = find_element(&linker->key->state, shader->inputs[slot].semantic);
@@ -56,12 +59,12 @@ static void read_inputs(Linker *linker, VertexLinker *vertex) {
 
 static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
     const VertexLinker *vertex = context;
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     switch (instruction->op) {
-    case IR_INPUT: *value = vertex->inputs[imm[0]][imm[1]]; return true;
+    case IR_INPUT: *value = vertex->inputs[imm->io.slot][imm->io.component]; return true;
     case IR_SYSTEM:
-        *value = imm[0] == IR_VERTEX_ID || imm[0] == IR_INSTANCE_ID
-                     ? vertex->ids[imm[0] == IR_INSTANCE_ID]
+        *value = imm->system.value == IR_VERTEX_ID || imm->system.value == IR_INSTANCE_ID
+                     ? vertex->ids[imm->system.value == IR_INSTANCE_ID]
                      : ir_fail(vertex->inliner.builder, "a vertex has no such system value");
         return true;
     case IR_DISCARD: *value = ir_fail(vertex->inliner.builder, "a vertex cannot be discarded"); return true;
@@ -77,7 +80,8 @@ static IrValue add_distance_roles(const RenderShader *shader, const Inliner *inl
         if (role != IR_ROLE_CLIP_DISTANCE && role != IR_ROLE_CULL_DISTANCE) continue;
         IrValue distance = link_output(inliner, (int)word / 4, word % 4);
         if (role == IR_ROLE_CLIP_DISTANCE) {
-            codes = ir_emit(builder, IR_STORE_DISTANCE, (const IrValue[]){distance, codes}, 2, IR_IMM(plane));
+            codes = ir_emit(builder, IR_STORE_DISTANCE, (const IrValue[]){distance, codes}, 2,
+                            IR_RENDERER_IMM(.clip_distance = plane));
         } else {
             IrValue is_outside = IR(builder, NOT, IR(builder, GE, distance, ir_float(builder, 0)));
             codes = IR(builder, OR, codes,
@@ -94,12 +98,14 @@ static void store_position(const Linker *linker, const Inliner *inliner) {
     int role = shader_find_role(shader, 0, IR_ROLE_POSITION);
     int position = role >= 0 ? role / 4 : shader_find_output(shader, IR_SEMANTIC(IR_POSITION, 0));
     if (!(linker->pipeline->has_position = position >= 0)) return;
-    IrValue arguments[5] = {[4] = add_distance_roles(shader, inliner, ir_bits(builder, 0))};
+    IrValue arguments[IR_POSITION_ARGUMENTS] = {[IR_POSITION_CLIP_CODES] =
+                                                    add_distance_roles(shader, inliner, ir_bits(builder, 0))};
     FOR_EACH_BIT (plane, linker->key->state.clip_distances) {
         int slot = shader_find_output(shader, IR_SEMANTIC(IR_CLIP_DISTANCE, plane / 4));
         if (slot < 0) continue;
-        const IrValue distance[] = {link_output(inliner, slot, plane % 4), arguments[4]};
-        arguments[4] = ir_emit(builder, IR_STORE_DISTANCE, distance, COUNT_OF(distance), IR_IMM(plane));
+        const IrValue distance[] = {link_output(inliner, slot, plane % 4), arguments[IR_POSITION_CLIP_CODES]};
+        arguments[IR_POSITION_CLIP_CODES] =
+            ir_emit(builder, IR_STORE_DISTANCE, distance, COUNT_OF(distance), IR_RENDERER_IMM(.clip_distance = plane));
     }
     for (uint32_t i = 0; i < 4; i++) arguments[i] = link_output(inliner, position, i);
     ir_emit(builder, IR_STORE_POSITION, arguments, COUNT_OF(arguments), NULL);
@@ -121,7 +127,8 @@ static void store_varyings(const Linker *linker, const Inliner *inliner) {
         for (uint32_t i = 0; i < 4; i++)
             values[i] = words[i].is_used ? link_output(inliner, words[i].slot, words[i].component)
                                          : ir_bits(inliner->builder, 0);
-        if (words[0].is_used) ir_emit(inliner->builder, IR_STORE_VARYINGS, values, 4, IR_IMM(offset));
+        if (words[0].is_used)
+            ir_emit(inliner->builder, IR_STORE_VARYINGS, values, 4, IR_RENDERER_IMM(.varyings = {.offset = offset}));
     }
 }
 

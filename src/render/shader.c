@@ -2,30 +2,32 @@
 
 static const char *check_resource(RenderShader *shader, const IrInstruction *instruction) {
     IrStage stage = shader->program.stage;
-    uint32_t name = instruction->imm[0], space = instruction->imm[1];
+    uint32_t name = instruction->imm.resource.id, space = instruction->imm.resource.space;
     bool writes = ir_has_trait(instruction, IR_EFFECT), asks = instruction->op <= IR_SAMPLE_POSITION;
     shader->has_side_effects |= writes;
-    bool exists = space == IR_READ_ONLY      ? name < RENDER_MAX_TEXTURES && !writes
-                  : space == IR_READ_WRITE   ? name < RENDER_MAX_VIEWS && (stage == IR_PIXEL || stage == IR_COMPUTE)
+    bool exists = space == IR_SRV            ? name < RENDER_MAX_TEXTURES && !writes
+                  : space == IR_UAV          ? name < RENDER_MAX_VIEWS && (stage == IR_PIXEL || stage == IR_COMPUTE)
                   : space == IR_GROUP_SHARED ? name == 0 && stage == IR_COMPUTE
                                              : asks && stage == IR_PIXEL;
-    return exists && instruction->imm[2] < IR_DIMENSION_COUNT ? NULL : "a resource does not exist";
+    return exists && instruction->imm.resource.dimension < IR_DIMENSION_COUNT ? NULL : "a resource does not exist";
 }
 
 static const char *check_instruction(RenderShader *shader, const IrInstruction *instruction) {
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     switch (instruction->op) {
     case IR_INPUT:
     case IR_OUTPUT:
     case IR_VERTEX_INPUT:
-    case IR_INTERPOLATE: return imm[0] < IR_MAX_SLOTS && imm[1] < 4 ? NULL : "it has more than 32 inputs or outputs";
+    case IR_INTERPOLATE:
+        return imm->io.slot < IR_MAX_SLOTS && imm->io.component < 4 ? NULL : "it has more than 32 inputs or outputs";
     case IR_SAMPLE:
-        if (imm[0] < 32) shader->textures |= 1u << imm[0];
-        return imm[0] < RENDER_MAX_TEXTURES && imm[1] < RENDER_MAX_SAMPLERS ? NULL
-                                                                            : "a texture or sampler does not exist";
-    case IR_SYSTEM: shader->reads_primitive_id |= imm[0] == IR_PRIMITIVE_ID; return NULL;
+        if (imm->sample.texture < 32) shader->textures |= 1u << imm->sample.texture;
+        return imm->sample.texture < RENDER_MAX_TEXTURES && imm->sample.sampler < RENDER_MAX_SAMPLERS
+                   ? NULL
+                   : "a texture or sampler does not exist";
+    case IR_SYSTEM: shader->reads_primitive_id |= imm->system.value == IR_PRIMITIVE_ID; return NULL;
     case IR_EMIT:
-    case IR_CUT: return imm[0] < IR_MAX_STREAMS ? NULL : "a stream does not exist";
+    case IR_CUT: return imm->stream < IR_MAX_STREAMS ? NULL : "a stream does not exist";
     default:
         return instruction->op >= IR_SIZE && instruction->op <= IR_COUNTER ? check_resource(shader, instruction) : NULL;
     }
@@ -38,13 +40,13 @@ static const char *survey(RenderShader *shader, IrProgram *program, uint32_t *sl
     for (IrValue value = 1, depth = 0; !fault && value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         IrOp op = instruction->op;
-        const uint32_t *imm = instruction->imm;
+        const IrImmediates *imm = &instruction->imm;
         depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
         if ((fault = check_instruction(shader, instruction)) || op != IR_OUTPUT) continue;
-        *slot_count = MAX(*slot_count, imm[0] + 1);
+        *slot_count = MAX(*slot_count, imm->io.slot + 1);
         if (program != &shader->program) continue;
-        shader->written_components[imm[0]] |= (uint8_t)(1 << imm[1]);
-        shader->outputs[imm[0]][imm[1]] = depth ? 0 : instruction->arguments[0];
+        shader->written_components[imm->io.slot] |= (uint8_t)(1 << imm->io.component);
+        shader->outputs[imm->io.slot][imm->io.component] = depth ? 0 : ir_stored_value(instruction);
     }
     return fault;
 }

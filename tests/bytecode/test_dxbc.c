@@ -134,7 +134,7 @@ TEST(a_hull_shaders_phases_become_one_program) {
     for (IrValue value = 1; value < lowered.patch_program.code.count; value++) {
         const IrInstruction *output = ir_at(&lowered.patch_program, value);
         if (output->op == IR_OUTPUT)
-            constants[output->imm[0]] = ir_at(&lowered.patch_program, output->arguments[0])->imm[0];
+            constants[output->imm.io.slot] = ir_at(&lowered.patch_program, ir_stored_value(output))->imm.bits;
     }
     assert_memory_equal(constants, ((const uint32_t[]){3, 4, 12}), sizeof constants);
     ir_free(&lowered.patch_program);

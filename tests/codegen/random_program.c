@@ -145,7 +145,7 @@ static Vector expression(Writer *writer, uint32_t count, uint32_t depth) {
     Vector a = expression(writer, kind > 16 ? 4 : count, depth - 1),
            b = expression(writer, kind > 16 ? 4 : count, depth - 1), c = leaf(writer, count), result = a;
     IrValue shared = kind == 14 ? condition(writer, 0) : 0;
-    builder->place++;
+    builder->location++;
     if (kind == 17) result = transformed(writer, a, count);
     if (kind == 18) result = sampled(writer, a);
     if (kind == 19) shared = ir_dot(builder, a.lanes, b.lanes, 2 + variant % 3);
@@ -200,8 +200,8 @@ static void use_view(Writer *writer) {
     IrOp op = (const IrOp[]){IR_MEMORY_LOAD, IR_MEMORY_STORE, IR_ATOMIC}[below(writer, 3)];
     memcpy(&arguments[IR_MEMORY_VALUE], value.lanes,
            sizeof(IrValue) * (op == IR_MEMORY_STORE ? 1 + below(writer, 4) : op == IR_ATOMIC));
-    IrValue result =
-        ir_emit(builder, op, arguments, IR_MEMORY_ARGUMENTS, IR_IMM(VIEW, IR_READ_WRITE, IR_STRUCTURED_BUFFER, 0));
+    IrValue result = ir_emit(builder, op, arguments, IR_MEMORY_ARGUMENTS,
+                             IR_IMM(.resource = {.id = VIEW, .space = IR_UAV, .dimension = IR_STRUCTURED_BUFFER}));
     if (op != IR_MEMORY_STORE)
         ir_store(builder, writer->variables + below(writer, 4 * VARIABLES),
                  op == IR_ATOMIC ? result : ir_extract(builder, result, below(writer, 4)));
@@ -211,7 +211,7 @@ static void assign(Writer *writer, bool to_array) {
     uint32_t count = 1 + below(writer, 4), first = below(writer, 5 - count), variable = below(writer, VARIABLES);
     Vector value = expression(writer, count, 1 + below(writer, 2));
     IrValue index = to_array ? some_index(writer) : 0;
-    writer->builder.place++;
+    writer->builder.location++;
     for (uint32_t i = 0; i < count; i++) {
         if (to_array) ir_array_store(&writer->builder, 0, index, first + i, value.lanes[i]);
         if (!to_array) ir_store(&writer->builder, writer->variables + 4 * variable + first + i, value.lanes[i]);
@@ -305,7 +305,7 @@ void random_shader(const Profile *profile, uint32_t seed, uint32_t statements, S
     block(&writer, statements);
     for (uint32_t i = 0; i < shader->outputs.count; i++) {
         Vector value = expression(&writer, 4, 1);
-        builder->place++;
+        builder->location++;
         for (uint32_t j = 0; j < shader->outputs.items[i].components; j++)
             ir_output(builder, i, j, seed >> i & 1 ? value.lanes[j] : ir_load(builder, writer.variables + 4 * i + j));
     }

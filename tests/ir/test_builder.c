@@ -118,7 +118,7 @@ static void only_short_loops_of_constant_count_unroll(void **state) {
         uint32_t loops = 0, rows = 0;
         for (const IrInstruction *next = program.code.items; next < program.code.items + program.code.count; next++) {
             loops += next->op == IR_LOOP;
-            if (next->op == IR_UNIFORM) rows |= 1u << next->imm[1] / 4;
+            if (next->op == IR_UNIFORM) rows |= 1u << next->imm.uniform.word / 4;
         }
         assert_int_equal(loops, round > 0);
         assert_int_equal(rows, 1 << 2 | 1 << 3 | 1 << 4);

@@ -193,8 +193,8 @@ static uint32_t resource_key(const World *world, char letter, uint32_t id) {
 /* Smooth in each argument, so that a rounding in one makes no leap. */
 static void sample(const World *world, const IrInstruction *instruction, const uint32_t *arguments,
                    uint32_t results[4]) {
-    uint32_t key = mix(resource_key(world, 't', instruction->imm[0]),
-                       resource_key(world, 's', instruction->imm[1]) + instruction->imm[2]);
+    uint32_t key = mix(resource_key(world, 't', instruction->imm.sample.texture),
+                       resource_key(world, 's', instruction->imm.sample.sampler) + instruction->imm.sample.mode);
     for (uint32_t component = 0; component < 4; component++) {
         float phase = float_of_bits(some_float(world, mix(key, arguments[IR_SAMPLE_REFERENCE] ? 0 : component)));
         for (uint32_t i = 0; i < instruction->argument_count; i++) {
@@ -216,7 +216,8 @@ static uint32_t without_zero_sign(uint32_t bits) { return bits << 1 ? bits : 0; 
 
 /* What may change is a function of all the effects so far. */
 static void access(World *world, const IrInstruction *instruction, const uint32_t *arguments, uint32_t results[4]) {
-    uint32_t key = mix(resource_key(world, "tugr"[instruction->imm[1]], instruction -> imm[0]), instruction->imm[3]);
+    uint32_t key = mix(resource_key(world, "tugr"[instruction->imm.resource.space], instruction -> imm.resource.id),
+                       instruction->imm.resource.detail);
     for (uint32_t i = 0; i < IR_MEMORY_ARGUMENTS; i++) key = mix(key, without_zero_sign(arguments[i]));
     if (!ir_has_trait(instruction, IR_REPEATABLE)) key = mix(key, world->result->trace);
     if (ir_has_trait(instruction, IR_EFFECT)) world->result->trace = key;
@@ -233,34 +234,35 @@ static void emit_vertex(RunResult *result) {
 
 static void consult_world(World *world, const IrInstruction *instruction, const uint32_t *arguments,
                           uint32_t results[4]) {
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     bool is_integer = false;
     uint32_t key;
     switch (instruction->op) {
     case IR_CONSTANT:
-        results[0] = imm[0];
-        world->result->is_wild |= (imm[0] & 0x7fbfffff) == 0x7f800000; /* Folded to infinity or NaN. */
+        results[0] = imm->bits;
+        world->result->is_wild |= (imm->bits & 0x7fbfffff) == 0x7f800000; /* Folded to infinity or NaN. */
         break;
     case IR_UNIFORM:
     case IR_UNIFORM_AT:
         results[0] = (world->shader      ? shader_uniform
                       : world->companion ? companion_uniform
                       : world->dxbc      ? dxbc_uniform
-                                         : sm1_uniform)(world, imm[0], imm[1] + 4 * arguments[0]);
+                                    : sm1_uniform)(world, imm->uniform.buffer, imm->uniform.word + 4 * arguments[0]);
         break;
     case IR_INPUT:
     case IR_VERTEX_INPUT:
-        key = port_key(world, DXBC_INPUTS, imm[0], imm[1], &is_integer) + arguments[0];
+        key = port_key(world, DXBC_INPUTS, imm->io.slot, imm->io.component, &is_integer) + arguments[0];
         results[0] = some_value(world, key, is_integer ? D3D_SVT_UINT : D3D_SVT_FLOAT, false);
         break;
     case IR_SYSTEM:
-        key = mix(imm[0], imm[1]);
-        results[0] = imm[0] == IR_PIXEL_POSITION ? some_float(world, key)
-                     : imm[0] == IR_FRONT_FACING ? -(mix(world->seed, key) & 1)
-                                                 : some_value(world, key, D3D_SVT_UINT, false);
+        key = mix(imm->system.value, imm->system.component);
+        results[0] = imm->system.value == IR_PIXEL_POSITION ? some_float(world, key)
+                     : imm->system.value == IR_FRONT_FACING ? -(mix(world->seed, key) & 1)
+                                                            : some_value(world, key, D3D_SVT_UINT, false);
         break;
     case IR_OUTPUT:
-        set_output(world->result, port_key(world, DXBC_OUTPUTS, imm[0], imm[1], &is_integer), arguments[0]);
+        set_output(world->result, port_key(world, DXBC_OUTPUTS, imm->io.slot, imm->io.component, &is_integer),
+                   arguments[0]);
         break;
     case IR_DDX:
     case IR_DDY:
@@ -268,7 +270,7 @@ static void consult_world(World *world, const IrInstruction *instruction, const 
         break;
     case IR_DOUBLE: {
         uint32_t mode = cpu_enter_double_mode();
-        uint64_t bits = ir_evaluate_double(imm[0], arguments);
+        uint64_t bits = ir_evaluate_double(imm->double_op, arguments);
         cpu_restore_float_mode(mode);
         memcpy(results, &bits, sizeof bits);
         break;
@@ -277,7 +279,10 @@ static void consult_world(World *world, const IrInstruction *instruction, const 
     case IR_DISCARD: world->result->discarded |= arguments[0] != 0; break;
     case IR_EMIT: emit_vertex(world->result); break;
     case IR_CUT:
-    case IR_BARRIER: world->result->trace = mix(world->result->trace, instruction->op + imm[0]); break;
+    case IR_BARRIER:
+        world->result->trace =
+            mix(world->result->trace, instruction->op + (instruction->op == IR_CUT ? imm->stream : imm->barrier));
+        break;
     case IR_NOP: break;
     default: access(world, instruction, arguments, results);
     }
@@ -309,7 +314,7 @@ static void interpret(World *world, const IrProgram *program) {
             consult_world(world, ir_at(program, at), (const uint32_t[IR_MAX_ARGUMENTS]){0}, values[at]);
     for (IrValue at = 1; at < program->code.count && ++steps < MOST_STEPS; at++) {
         const IrInstruction *instruction = ir_at(program, at);
-        uint32_t arguments[IR_MAX_ARGUMENTS] = {0}, *value = values[at], name = instruction->imm[0], outside = 0;
+        uint32_t arguments[IR_MAX_ARGUMENTS] = {0}, *value = values[at], outside = 0;
         for (uint32_t i = 0; i < instruction->argument_count; i++) arguments[i] = values[instruction->arguments[i]][0];
         IrOp op = instruction->op;
         if (ir_has_trait(instruction, IR_ARITHMETIC)) {
@@ -319,14 +324,15 @@ static void interpret(World *world, const IrProgram *program) {
         } else if (ir_has_trait(instruction, IR_CONTROL)) {
             at = follow_flow(program, at, arguments[0], loops, &depth);
         } else if (op == IR_ARRAY_LOAD || op == IR_ARRAY_STORE) {
-            uint32_t *word = arguments[0] < MIN(program->array_lengths.items[name], LONGEST_ARRAY)
-                                 ? &arrays[name][arguments[0]][instruction->imm[1]]
+            uint32_t *word = arguments[0] < MIN(program->array_lengths.items[instruction->imm.array.id], LONGEST_ARRAY)
+                                 ? &arrays[instruction->imm.array.id][arguments[0]][instruction->imm.array.component]
                                  : &outside;
             *value = op == IR_ARRAY_LOAD ? *word : (*word = arguments[1]);
         } else if (op == IR_LOAD || op == IR_STORE) {
-            *value = op == IR_LOAD ? variables[name] : (variables[name] = arguments[0]);
+            *value = op == IR_LOAD ? variables[instruction->imm.variable]
+                                   : (variables[instruction->imm.variable] = arguments[0]);
         } else if (op == IR_EXTRACT) {
-            *value = values[instruction->arguments[0]][name];
+            *value = values[ir_tuple(instruction)][instruction->imm.component];
         } else {
             consult_world(world, instruction, arguments, value);
         }

@@ -188,8 +188,8 @@ void machine_allocate(Machine *machine) {
     for (size_t i = 0; i < machine->steps.count; i++) {
         const Step *step = machine->steps.items[i];
         Cell reads[STEP_MOST_READS];
-        for (uint32_t j = step_reads(step, reads); j--;) place(&allocator, reads[j], step->place);
-        if (step_write_count(step)) place(&allocator, step->result.lanes[0], step->place);
+        for (uint32_t j = step_reads(step, reads); j--;) place(&allocator, reads[j], step->location);
+        if (step_write_count(step)) place(&allocator, step->result.lanes[0], step->location);
     }
     rename_to_registers(machine);
     machine_pack_registers(machine);

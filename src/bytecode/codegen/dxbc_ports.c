@@ -22,7 +22,7 @@ typedef struct {
 
 static _Noreturn void refuse(const Placer *placer, const ShaderElement *element, const char *reason) {
     Job *job = placer->target->job;
-    job_fail(job, element->place, ERROR_SEMANTIC, "invalid %s %s semantic '%s%u'%s", job->profile->name,
+    job_fail(job, element->location, ERROR_SEMANTIC, "invalid %s %s semantic '%s%u'%s", job->profile->name,
              placer->is_output ? "output" : "input", element->semantic, element->semantic_index, reason);
 }
 
@@ -107,7 +107,7 @@ static void pack(Placer *placer, const ShaderElement *element, uint32_t name, Po
     const Profile *profile = placer->target->job->profile;
     bool is_narrow = placer->stage == IR_VERTEX && profile->major == 4 && !profile->minor;
     if (!best && count == (is_narrow ? 16 : DXBC_MAX_REGISTERS))
-        job_fail(placer->target->job, element->place, ERROR_TOO_MANY_INPUTS, "%s has only %u %s registers",
+        job_fail(placer->target->job, element->location, ERROR_TOO_MANY_INPUTS, "%s has only %u %s registers",
                  profile->name, count, placer->is_output ? "output" : "input");
     if (!best) best = &rows[count];
     port->index = (uint32_t)(best - rows);

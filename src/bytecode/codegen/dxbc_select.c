@@ -5,8 +5,8 @@
 typedef struct {
     DxbcTarget *target;
     bool is_patch_program;
-    uint8_t opcodes[IR_OP_COUNT]; /* One more than the opcode that does the same, or 0. */
-    Operand texel;                /* The last register that was fetched from a texture buffer. */
+    uint8_t opcodes[IR_SHADER_OP_COUNT]; /* One more than the opcode that does the same, or 0. */
+    Operand texel;                       /* The last register that was fetched from a texture buffer. */
     uint32_t texel_key[4];
 } Context;
 
@@ -81,23 +81,25 @@ static void plain_flow(Selector *selector, DxbcOpcode opcode, unsigned traits, u
 static bool select_flow(Selector *selector, const IrInstruction *instruction) {
     bool has_streams = profile_of(selector)->major >= 5;
     switch (instruction->op) {
-    case IR_IF: conditional(selector, DXBC_IF, STEP_FLOW, instruction->arguments[0]); break;
-    case IR_BREAK: conditional(selector, DXBC_BREAKC, STEP_FLOW, instruction->arguments[0]); break;
-    case IR_CONTINUE: conditional(selector, DXBC_CONTINUEC, STEP_FLOW, instruction->arguments[0]); break;
+    case IR_IF: conditional(selector, DXBC_IF, STEP_FLOW, ir_condition(instruction)); break;
+    case IR_BREAK: conditional(selector, DXBC_BREAKC, STEP_FLOW, ir_condition(instruction)); break;
+    case IR_CONTINUE: conditional(selector, DXBC_CONTINUEC, STEP_FLOW, ir_condition(instruction)); break;
     case IR_DISCARD:
         if (profile_of(selector)->stage != IR_PIXEL) select_refuse(selector, "discard");
-        conditional(selector, DXBC_DISCARD, STEP_EFFECT, instruction->arguments[0]);
+        conditional(selector, DXBC_DISCARD, STEP_EFFECT, ir_condition(instruction));
         break;
     case IR_ELSE: plain_flow(selector, DXBC_ELSE, 0, 0, 0); break;
     case IR_END_IF: plain_flow(selector, DXBC_ENDIF, 0, 0, 0); break;
     case IR_LOOP: plain_flow(selector, DXBC_LOOP, STEP_OPENS_LOOP, 0, 0); break;
     case IR_END_LOOP: plain_flow(selector, DXBC_ENDLOOP, STEP_CLOSES_LOOP, 0, 0); break;
-    case IR_EMIT: plain_flow(selector, has_streams ? DXBC_EMIT_STREAM : DXBC_EMIT, 0, 0, instruction->imm[0]); break;
-    case IR_CUT: plain_flow(selector, has_streams ? DXBC_CUT_STREAM : DXBC_CUT, 0, 0, instruction->imm[0]); break;
+    case IR_EMIT:
+        plain_flow(selector, has_streams ? DXBC_EMIT_STREAM : DXBC_EMIT, 0, 0, instruction->imm.stream);
+        break;
+    case IR_CUT: plain_flow(selector, has_streams ? DXBC_CUT_STREAM : DXBC_CUT, 0, 0, instruction->imm.stream); break;
     case IR_BARRIER:
-        if (profile_of(selector)->stage != IR_COMPUTE && instruction->imm[0] != IR_ORDER_VIEWS)
+        if (profile_of(selector)->stage != IR_COMPUTE && instruction->imm.barrier != IR_ORDER_UAVS)
             select_refuse(selector, "thread groups");
-        plain_flow(selector, DXBC_SYNC, 0, instruction->imm[0], 0);
+        plain_flow(selector, DXBC_SYNC, 0, instruction->imm.barrier, 0);
         break;
     default: return false;
     }
@@ -113,17 +115,17 @@ static const Port *find_port(Selector *selector, DxbcSignatureKind kind, uint32_
 }
 
 static Operand input(Selector *selector, const IrInstruction *instruction) {
-    bool is_per_vertex = instruction->op == IR_VERTEX_INPUT, is_own = is_per_vertex && instruction->imm[2];
+    bool is_per_vertex = instruction->op == IR_VERTEX_INPUT, is_own = is_per_vertex && instruction->imm.io.is_own_point;
     bool is_patch_constant = profile_of(selector)->stage == IR_DOMAIN && !is_per_vertex;
     const Port *port = find_port(selector,
                                  is_own              ? DXBC_OUTPUTS
                                  : is_patch_constant ? DXBC_PATCH_CONSTANTS
                                                      : DXBC_INPUTS,
-                                 instruction->imm[0]);
+                                 instruction->imm.io.slot);
     if (is_per_vertex && port->type != DXBC_INPUT && !is_own) is_per_vertex = false;
     DxbcRegisterType type = is_own ? DXBC_OUTPUT_POINT : is_per_vertex ? DXBC_INPUT_POINT : port->type;
-    Operand operand = operand_of_register(type, port->index, 0, (port->first + instruction->imm[1]) & 3);
-    if (is_per_vertex) select_index(selector, &operand, instruction->arguments[0]);
+    Operand operand = operand_of_register(type, port->index, 0, (port->first + instruction->imm.io.component) & 3);
+    if (is_per_vertex) select_index(selector, &operand, ir_index(instruction));
     if (dxbc_registers[type].components == 4) return operand;
     /* Not every implementation can spread a register of one component, so it is moved once, and that move stays as it
      * is. */
@@ -136,7 +138,7 @@ static Operand interpolated_input(Selector *selector, const IrInstruction *instr
     static const uint8_t opcodes[] = {[IR_AT_CENTROID] = DXBC_EVAL_CENTROID,
                                       [IR_AT_SAMPLE] = DXBC_EVAL_SAMPLE_INDEX,
                                       [IR_AT_OFFSET] = DXBC_EVAL_SNAPPED};
-    IrSpot spot = instruction->imm[2];
+    IrInterpolateAt spot = instruction->imm.io.interpolate_at;
     Step step = {.opcode = opcodes[spot],
                  .traits = spot == IR_AT_CENTROID ? STEP_LANEWISE : STEP_BROADCAST,
                  .source_count = 1,
@@ -167,21 +169,21 @@ static Operand fetch_from_texture_buffer(Selector *selector, const Operand *cons
 
 static Operand uniform(Selector *selector, const IrInstruction *instruction) {
     Job *job = selector->machine->job;
-    uint32_t id = instruction->imm[0], word = instruction->imm[1];
+    uint32_t id = instruction->imm.uniform.buffer, word = instruction->imm.uniform.word;
     bool is_table = id == SHADER_TABLE, is_indexed = instruction->op == IR_UNIFORM_AT;
     if (is_table && !is_indexed) return operand_of_bits(word < job->shader->table_words ? job->shader->table[word] : 0);
     if (!is_table && word >= job_resource(job, id)->size / 4) return operand_of_bits(0);
     ShaderVariable *variable = is_table ? NULL : job_variable(job, id, word);
     if (variable) variable->used = true;
     Operand operand = operand_of_register(is_table ? DXBC_TABLE : DXBC_BUFFER, id, word / 4, word % 4);
-    if (is_indexed) select_index(selector, &operand, instruction->arguments[0]);
+    if (is_indexed) select_index(selector, &operand, ir_index(instruction));
     return !is_table && job_resource(job, id)->kind == D3D_SIT_TBUFFER ? fetch_from_texture_buffer(selector, &operand)
                                                                        : operand;
 }
 
 static Operand access_array(Selector *selector, const IrInstruction *instruction) {
-    Operand element = operand_of_register(DXBC_ARRAY, instruction->imm[0], 0, instruction->imm[1]);
-    select_index(selector, &element, instruction->arguments[0]);
+    Operand element = operand_of_register(DXBC_ARRAY, instruction->imm.array.id, 0, instruction->imm.array.component);
+    select_index(selector, &element, ir_index(instruction));
     if (!element.relative && element.offset >= selector->program->array_lengths.items[element.index])
         return operand_of_bits(0);
     if (instruction->op == IR_ARRAY_LOAD) return SELECT(selector, DXBC_MOV, STEP_LANEWISE | STEP_READS, element);
@@ -225,13 +227,15 @@ static Operand sample(Selector *selector, const IrInstruction *instruction) {
                                       [IR_SAMPLE_BIAS] = DXBC_SAMPLE_B,
                                       [IR_SAMPLE_LEVEL] = DXBC_SAMPLE_L,
                                       [IR_SAMPLE_GRADIENT] = DXBC_SAMPLE_D,
-                                      [IR_SAMPLE_QUERY_LEVEL] = DXBC_LOD};
-    IrSampleMode mode = instruction->imm[2];
+                                      [IR_SAMPLE_QUERY_LOD] = DXBC_LOD};
+    IrSampleMode mode = instruction->imm.sample.mode;
     bool compares = instruction->arguments[IR_SAMPLE_REFERENCE],
          gathers = mode >= IR_SAMPLE_GATHER && mode <= IR_SAMPLE_GATHER_ALPHA;
-    if (profile_of(selector)->stage != IR_PIXEL && (mode <= IR_SAMPLE_BIAS || mode == IR_SAMPLE_QUERY_LEVEL))
+    if (profile_of(selector)->stage != IR_PIXEL && (mode <= IR_SAMPLE_BIAS || mode == IR_SAMPLE_QUERY_LOD))
         select_refuse(selector, "derivatives to choose a level by");
-    Step step = {.opcode = opcodes[mode], .traits = STEP_TUPLE, .imm = {instruction->imm[0], instruction->imm[1]}};
+    Step step = {.opcode = opcodes[mode],
+                 .traits = STEP_TUPLE,
+                 .imm = {instruction->imm.sample.texture, instruction->imm.sample.sampler}};
     add_source(&step, vector(selector, IR_SAMPLE_COORDINATE, 4, 2, 0));
     bool has_fixed_offsets = fold_offsets(selector, &instruction->arguments[IR_SAMPLE_OFFSET], &step);
     if (!has_fixed_offsets && !gathers) select_refuse(selector, "texel offsets other than constants from -8 to 7");
@@ -269,20 +273,21 @@ static Operand texel_address(Selector *selector, const IrInstruction *instructio
     bool has_level = instruction->argument_count > IR_MEMORY_LEVEL && instruction->arguments[IR_MEMORY_LEVEL];
     Operand level = has_level ? select_argument(selector, IR_MEMORY_LEVEL) : operand_of_bits(0),
             scalars[4] = {level, level, level, level};
-    for (uint32_t i = 0; i < dxbc_dimensions[instruction->imm[2]].coordinates && i < 3 && instruction->arguments[i];
+    for (uint32_t i = 0;
+         i < dxbc_dimensions[instruction->imm.resource.dimension].coordinates && i < 3 && instruction->arguments[i];
          i++)
         scalars[i] = select_argument(selector, i);
     return select_gather(selector, scalars, 4, 0);
 }
 
 static Operand load(Selector *selector, const IrInstruction *instruction) {
-    IrDimension dimension = instruction->imm[2];
-    bool is_view = instruction->imm[1] != IR_READ_ONLY;
+    IrDimension dimension = instruction->imm.resource.dimension;
+    bool is_view = instruction->imm.resource.space != IR_SRV;
     Step step = {.opcode = is_view                      ? DXBC_LD_UAV_TYPED
                            : is_multisampled(dimension) ? DXBC_LDMS
                                                         : DXBC_LD,
                  .traits = STEP_TUPLE | (is_view ? STEP_READS : 0),
-                 .imm = {instruction->imm[0]}};
+                 .imm = {instruction->imm.resource.id}};
     if (dimension >= IR_RAW_BUFFER) {
         step.opcode = dimension == IR_RAW_BUFFER ? DXBC_LD_RAW : DXBC_LD_STRUCTURED;
         add_untyped_address(selector, &step, dimension);
@@ -296,12 +301,12 @@ static Operand load(Selector *selector, const IrInstruction *instruction) {
 }
 
 static void store(Selector *selector, const IrInstruction *instruction) {
-    IrDimension dimension = instruction->imm[2];
+    IrDimension dimension = instruction->imm.resource.dimension;
     Step step = {.opcode = dimension == IR_RAW_BUFFER          ? DXBC_STORE_RAW
                            : dimension == IR_STRUCTURED_BUFFER ? DXBC_STORE_STRUCTURED
                                                                : DXBC_STORE_UAV_TYPED,
                  .traits = STEP_EFFECT,
-                 .imm = {instruction->imm[0]}};
+                 .imm = {instruction->imm.resource.id}};
     if (dimension >= IR_RAW_BUFFER)
         add_untyped_address(selector, &step, dimension);
     else
@@ -311,10 +316,10 @@ static void store(Selector *selector, const IrInstruction *instruction) {
 }
 
 static Operand atomic(Selector *selector, const IrInstruction *instruction) {
-    IrAtomic kind = instruction->imm[3];
+    IrAtomic kind = instruction->imm.resource.atomic;
     Step step = {.opcode = dxbc_atomics[kind][!selector->uses[selector->current]],
                  .traits = STEP_EFFECT | STEP_TUPLE | STEP_TEMPORARY,
-                 .imm = {instruction->imm[0]}};
+                 .imm = {instruction->imm.resource.id}};
     add_source(&step, vector(selector, IR_MEMORY_ADDRESS, 3, 1, 0));
     if (kind == IR_ATOMIC_COMPARE_EXCHANGE) add_source(&step, vector(selector, IR_MEMORY_VALUE + 1, 1, 1, 0));
     add_source(&step, vector(selector, IR_MEMORY_VALUE, 1, 1, 0));
@@ -323,9 +328,9 @@ static Operand atomic(Selector *selector, const IrInstruction *instruction) {
 }
 
 static Operand size(Selector *selector, const IrInstruction *instruction) {
-    IrDimension dimension = instruction->imm[2];
-    bool is_target = instruction->imm[1] == IR_RASTERIZER;
-    uint32_t id = is_target ? RASTERIZER_ID : instruction->imm[0], mask = selector->uses[selector->current];
+    IrDimension dimension = instruction->imm.resource.dimension;
+    bool is_target = instruction->imm.resource.space == IR_RASTERIZER;
+    uint32_t id = is_target ? RASTERIZER_ID : instruction->imm.resource.id, mask = selector->uses[selector->current];
     if (!is_target && dimension >= IR_TYPED_BUFFER)
         return add(selector, &(Step){.opcode = DXBC_BUFINFO, .traits = STEP_BROADCAST, .imm = {id}}, 1);
     uint32_t samples_mask = is_target || is_multisampled(dimension) ? mask & 8 : 0;
@@ -362,7 +367,7 @@ static Operand integer_sum(Selector *selector, const IrInstruction *instruction)
 
 static Operand choice(Selector *selector, const IrInstruction *instruction) {
     bool if_not_zero;
-    IrValue tested = tested_value(selector, instruction->arguments[0], &if_not_zero);
+    IrValue tested = tested_value(selector, ir_condition(instruction), &if_not_zero);
     return SELECT(selector, DXBC_MOVC, STEP_LANEWISE, plain_argument(selector, tested),
                   select_argument(selector, if_not_zero ? 1 : 2), select_argument(selector, if_not_zero ? 2 : 1));
 }
@@ -378,7 +383,7 @@ static Operand double_source(Selector *selector, const IrValue *words) {
 
 static Operand double_operation(Selector *selector, const IrInstruction *instruction) {
     const Context *context = selector->context;
-    IrDoubleOp op = instruction->imm[0];
+    IrDoubleOp op = instruction->imm.double_op;
     Step step = {.opcode = dxbc_double_opcodes[op],
                  .traits = STEP_TEMPORARY |
                            (ir_double_gives_word(op) ? STEP_BROADCAST : STEP_TUPLE | STEP_UNSWIZZLED | STEP_UNMASKED)};
@@ -390,7 +395,7 @@ static Operand double_operation(Selector *selector, const IrInstruction *instruc
 }
 
 static Operand derivative(Selector *selector, const IrInstruction *instruction) {
-    bool is_vertical = instruction->op == IR_DDY, is_fine = instruction->imm[0];
+    bool is_vertical = instruction->op == IR_DDY, is_fine = instruction->imm.is_fine;
     if (profile_of(selector)->stage != IR_PIXEL) select_refuse(selector, "derivatives");
     bool has_kinds = profile_of(selector)->major >= 5 || is_fine;
     return lanewise(selector,
@@ -402,9 +407,10 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
     /* The instructions with two results, of which one is wanted. */
     static const struct {
         uint8_t opcode, which_result;
-    } halves[IR_OP_COUNT] = {[IR_SIN] = {DXBC_SINCOS, 0}, [IR_COS] = {DXBC_SINCOS, 1},  [IR_IMULHI] = {DXBC_IMUL, 0},
-                             [IR_IMUL] = {DXBC_IMUL, 1},  [IR_UMULHI] = {DXBC_UMUL, 0}, [IR_UDIV] = {DXBC_UDIV, 0},
-                             [IR_UMOD] = {DXBC_UDIV, 1}};
+    } halves[IR_SHADER_OP_COUNT] = {
+        [IR_SIN] = {DXBC_SINCOS, 0}, [IR_COS] = {DXBC_SINCOS, 1},  [IR_IMULHI] = {DXBC_IMUL, 0},
+        [IR_IMUL] = {DXBC_IMUL, 1},  [IR_UMULHI] = {DXBC_UMUL, 0}, [IR_UDIV] = {DXBC_UDIV, 0},
+        [IR_UMOD] = {DXBC_UDIV, 1}};
     const Context *context = selector->context;
     IrOp op = instruction->op;
     if (op == IR_ADD || op == IR_MUL || op == IR_MAD || (op >= IR_DOT2 && op <= IR_DOT4)) return false;
@@ -434,10 +440,10 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
     case IR_VERTEX_INPUT: *result = input(selector, instruction); break;
     case IR_INTERPOLATE: *result = interpolated_input(selector, instruction); break;
     case IR_OUTPUT: {
-        const Port *port =
-            find_port(selector, context->is_patch_program ? DXBC_PATCH_CONSTANTS : DXBC_OUTPUTS, instruction->imm[0]);
+        const Port *port = find_port(selector, context->is_patch_program ? DXBC_PATCH_CONSTANTS : DXBC_OUTPUTS,
+                                     instruction->imm.io.slot);
         Cell cell = machine_output(selector->machine, FILE_OF_TARGET + port->type, port->index,
-                                   (port->first + instruction->imm[1]) & 3);
+                                   (port->first + instruction->imm.io.component) & 3);
         select_output(selector, cell, select_argument(selector, 0));
         break;
     }
@@ -453,18 +459,20 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
     case IR_ATOMIC: *result = atomic(selector, instruction); break;
     case IR_SIZE: *result = size(selector, instruction); break;
     case IR_COUNTER: {
-        Step step = {.opcode = instruction->imm[3] == 1 ? DXBC_IMM_ATOMIC_ALLOC : DXBC_IMM_ATOMIC_CONSUME,
+        Step step = {.opcode =
+                         instruction->imm.resource.increment == 1 ? DXBC_IMM_ATOMIC_ALLOC : DXBC_IMM_ATOMIC_CONSUME,
                      .traits = STEP_EFFECT | STEP_BROADCAST | STEP_TEMPORARY,
-                     .imm = {instruction->imm[0]}};
+                     .imm = {instruction->imm.resource.id}};
         *result = add(selector, &step, 1);
         break;
     }
     case IR_SAMPLE_POSITION: {
-        Step step = {.opcode = DXBC_SAMPLEPOS,
-                     .traits = STEP_TUPLE,
-                     .source_count = 1,
-                     .sources = {vector(selector, 0, 1, 1, 0)},
-                     .imm = {instruction->imm[1] == IR_RASTERIZER ? RASTERIZER_ID : instruction->imm[0]}};
+        Step step = {
+            .opcode = DXBC_SAMPLEPOS,
+            .traits = STEP_TUPLE,
+            .source_count = 1,
+            .sources = {vector(selector, 0, 1, 1, 0)},
+            .imm = {instruction->imm.resource.space == IR_RASTERIZER ? RASTERIZER_ID : instruction->imm.resource.id}};
         *result = add(selector, &step, selector->uses[value]);
         break;
     }

@@ -13,12 +13,12 @@ void job_grow(Job *job, void *items_address, size_t *capacity, size_t item_size)
     *capacity = grown;
 }
 
-void job_fail(Job *job, uint32_t place, uint32_t code, const char *format, ...) {
+void job_fail(Job *job, uint32_t location, uint32_t code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(job->error->message, sizeof job->error->message, format, arguments);
     va_end(arguments);
-    job->error->place = place;
+    job->error->location = location;
     job->error->code = code;
     longjmp(job->escape, 1);
 }

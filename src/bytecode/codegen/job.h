@@ -38,7 +38,7 @@ static inline void job_make_room(Job *job, void *items_address, size_t count, si
     if (UNLIKELY(count == *capacity)) job_grow(job, items_address, capacity, item_size);
 }
 
-_Noreturn void job_fail(Job *job, uint32_t place, uint32_t code, const char *format, ...) PRINTF_LIKE(4, 5);
+_Noreturn void job_fail(Job *job, uint32_t location, uint32_t code, const char *format, ...) PRINTF_LIKE(4, 5);
 /* For what gives false when memory runs out. */
 void job_require(Job *job, bool had_memory);
 

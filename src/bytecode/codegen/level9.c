@@ -79,9 +79,9 @@ static void add_mapping(Translator *translator, uint32_t id, ConstantMapping map
 /* A variable that is indexed is mapped whole, and before any single register, which may then be found in it. */
 static void map_constant(Translator *translator, IrInstruction *uniform, uint32_t *const *targets) {
     Job *job = translator->job;
-    uint32_t id = uniform->imm[0], word = uniform->imm[1], first = word / 4, count = 1;
+    uint32_t id = uniform->imm.uniform.buffer, word = uniform->imm.uniform.word, first = word / 4, count = 1;
     if (job_resource(job, id)->kind != D3D_SIT_CBUFFER)
-        job_fail(job, uniform->place, ERROR_NOT_IN_PROFILE, "%s has no texture buffers", job->profile->name);
+        job_fail(job, uniform->location, ERROR_NOT_IN_PROFILE, "%s has no texture buffers", job->profile->name);
     const ShaderVariable *variable = job_variable(job, id, word);
     if (variable && uniform->op == IR_UNIFORM_AT)
         count = DIVIDE_UP(variable->offset + variable->size, 16) - (first = variable->offset / 16);
@@ -94,21 +94,21 @@ static void map_constant(Translator *translator, IrInstruction *uniform, uint32_
                         (ConstantMapping){(uint16_t)slot, (uint16_t)(first + i), 1, (uint16_t)(start + i), {0}});
         }
     }
-    uniform->imm[0] = CONSTANTS_ID;
-    uniform->imm[1] = variable ? 4 * (known[word / 4] - 1) + word % 4 : INT32_MAX;
+    uniform->imm.uniform.buffer = CONSTANTS_ID;
+    uniform->imm.uniform.word = variable ? 4 * (known[word / 4] - 1) + word % 4 : INT32_MAX;
 }
 
 static void map_sampler(Translator *translator, IrInstruction *sample) {
-    uint32_t pair = dxbc_resource_operand(translator->target, sample->imm[0]).index[0] |
-                    dxbc_resource_operand(translator->target, sample->imm[1]).index[0] << 8;
+    uint32_t pair = dxbc_resource_operand(translator->target, sample->imm.sample.texture).index[0] |
+                    dxbc_resource_operand(translator->target, sample->imm.sample.sampler).index[0] << 8;
     uint32_t slot = 0;
     while (slot < translator->sampler_count && (translator->samplers[slot] & 0xffff) != pair) slot++;
     if (slot == DXBC_MAX_SAMPLERS)
-        job_fail(translator->job, sample->place, ERROR_TOO_MANY_RESOURCES,
+        job_fail(translator->job, sample->location, ERROR_TOO_MANY_RESOURCES,
                  "there are over 16 pairs of a texture and a sampler");
     translator->samplers[slot] = pair | slot << 16;
     translator->sampler_count = MAX(translator->sampler_count, slot + 1);
-    sample->imm[0] = sample->imm[1] = FIRST_SAMPLER_ID + slot;
+    sample->imm.sample.texture = sample->imm.sample.sampler = FIRST_SAMPLER_ID + slot;
     translator->resources[FIRST_SAMPLER_ID + slot] = (ShaderResource){
         .name = "", .kind = D3D_SIT_SAMPLER, .id = FIRST_SAMPLER_ID + slot, .count = 1, .slot = {true, slot}};
 }
@@ -119,18 +119,18 @@ static void map_port(Translator *translator, IrInstruction *instruction) {
     bool is_output = instruction->op == IR_OUTPUT;
     DxbcSignatureKind kind = is_output ? DXBC_OUTPUTS : DXBC_INPUTS;
     const DxbcSignature *signature = &translator->target->signatures[kind];
-    const ShaderElement *source = &shader_elements(translator->job->shader, kind)->items[instruction->imm[0]];
-    const Port *port = &translator->target->ports[kind][instruction->imm[0]];
+    const ShaderElement *source = &shader_elements(translator->job->shader, kind)->items[instruction->imm.io.slot];
+    const Port *port = &translator->target->ports[kind][instruction->imm.io.slot];
     bool is_system = !port->element || port->element->system_value;
     if (is_system && !is_output)
-        job_fail(translator->job, source->place, ERROR_SEMANTIC, "%s cannot read '%s'", translator->job->profile->name,
-                 source->semantic);
+        job_fail(translator->job, source->location, ERROR_SEMANTIC, "%s cannot read '%s'",
+                 translator->job->profile->name, source->semantic);
     ShaderElement element = {is_system ? port->element->semantic : "TEXCOORD",
                              is_system ? source->semantic_index : port->index,
                              D3D_REGISTER_COMPONENT_FLOAT32,
                              port->type == DXBC_DEPTH ? 1 : 4,
                              .centroid = source->centroid,
-                             .place = source->place};
+                             .location = source->location};
     for (uint32_t i = 0; i < signature->count && !is_system; i++)
         element.semantic_index -=
             signature->items[i].system_value == D3D_NAME_POSITION && signature->items[i].register_index < port->index;
@@ -140,12 +140,12 @@ static void map_port(Translator *translator, IrInstruction *instruction) {
                              elements[slot].semantic_index != element.semantic_index))
         slot++;
     if (slot == COUNT_OF(translator->outputs))
-        job_fail(translator->job, source->place, ERROR_TOO_MANY_INPUTS, "there are too many outputs");
+        job_fail(translator->job, source->location, ERROR_TOO_MANY_INPUTS, "there are too many outputs");
     elements[slot] = element;
     *count = MAX(*count, slot + 1);
     if (is_system && port->element->system_value == D3D_NAME_POSITION) translator->position_slot = slot;
-    instruction->imm[0] = slot;
-    instruction->imm[1] += port->first;
+    instruction->imm.io.slot = slot;
+    instruction->imm.io.component += port->first;
 }
 
 static void map_program(Translator *translator, IrProgram *program) {
@@ -154,13 +154,13 @@ static void map_program(Translator *translator, IrProgram *program) {
         targets[slot] = JOB_NEW(translator->job, uint32_t, DXBC_MAX_BUFFER_SIZE);
     for (IrValue value = 1; value < program->code.count; value++) {
         IrInstruction *instruction = ir_at(program, value);
-        if (instruction->op == IR_UNIFORM_AT && instruction->imm[0] != SHADER_TABLE)
+        if (instruction->op == IR_UNIFORM_AT && instruction->imm.uniform.buffer != SHADER_TABLE)
             map_constant(translator, instruction, targets);
         if (instruction->op == IR_SAMPLE) map_sampler(translator, instruction);
         if (instruction->op == IR_INPUT || instruction->op == IR_OUTPUT) map_port(translator, instruction);
     }
     for (IrValue value = 1; value < program->code.count; value++)
-        if (ir_at(program, value)->op == IR_UNIFORM && ir_at(program, value)->imm[0] != SHADER_TABLE)
+        if (ir_at(program, value)->op == IR_UNIFORM && ir_at(program, value)->imm.uniform.buffer != SHADER_TABLE)
             map_constant(translator, ir_at(program, value), targets);
     if (program->stage == IR_VERTEX) translator->offset_register = add_variable(translator, 1);
 }
@@ -182,10 +182,10 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     Translator *translator = context;
     IrBuilder *builder = &translator->builder;
     if (instruction->op == IR_UNIFORM_AT)
-        *value = ir_emit(builder, IR_UNIFORM_AT, (const IrValue[]){IR(builder, FTOI, instruction->arguments[0])}, 1,
-                         instruction->imm);
-    else if (instruction->op == IR_OUTPUT && instruction->imm[0] == translator->position_slot)
-        write_position(translator, instruction->imm[1], instruction->arguments[0]);
+        *value = ir_emit(builder, IR_UNIFORM_AT, (const IrValue[]){IR(builder, FTOI, ir_index(instruction))}, 1,
+                         &instruction->imm);
+    else if (instruction->op == IR_OUTPUT && instruction->imm.io.slot == translator->position_slot)
+        write_position(translator, instruction->imm.io.component, ir_stored_value(instruction));
     else
         return level9_replace_integers(builder, instruction, value);
     return true;

@@ -3,7 +3,7 @@
 #include "bytecode/codegen/level9.h"
 
 /* The immediate in which each instruction is told which of its arguments are truths that it uses as numbers. */
-enum { MARKS = 3, GIVES_TRUTH = 1 << 8 };
+enum { GIVES_TRUTH = 1 << 8 };
 
 static bool is_logic(IrOp op) { return op >= IR_NOT && op <= IR_XOR; }
 static bool takes_integers(IrOp op) {
@@ -12,8 +12,8 @@ static bool takes_integers(IrOp op) {
 
 static bool gives_truth(const IrInstruction *instruction, const bool *truths, const bool *holds_number) {
     IrOp op = instruction->op;
-    if (op == IR_CONSTANT) return instruction->imm[0] + 1 <= 1;
-    if (op == IR_LOAD) return !holds_number[instruction->imm[0]];
+    if (op == IR_CONSTANT) return instruction->imm.bits + 1 <= 1;
+    if (op == IR_LOAD) return !holds_number[instruction->imm.variable];
     if (!is_logic(op) && op != IR_SELECT) return (op >= IR_EQ && op <= IR_GE) || (op >= IR_IEQ && op <= IR_UGE);
     for (uint32_t i = 0; i < instruction->argument_count; i++)
         if (!truths[instruction->arguments[i]]) return false;
@@ -23,12 +23,12 @@ static bool gives_truth(const IrInstruction *instruction, const bool *truths, co
 static void mark(IrInstruction *instruction, bool is_truth, const bool *truths, const bool *holds_number) {
     IrOp op = instruction->op;
     bool takes_numbers =
-        op == IR_STORE ? holds_number[instruction->imm[0]]
+        op == IR_STORE ? holds_number[instruction->imm.variable]
                        : op == IR_ARRAY_STORE || (op == IR_SELECT || is_logic(op) ? !is_truth : takes_integers(op));
     if (!takes_numbers && !(is_truth && is_logic(op))) return;
-    instruction->imm[MARKS] = is_truth ? GIVES_TRUTH : 0;
+    instruction->imm.mark = is_truth ? GIVES_TRUTH : 0;
     for (uint32_t i = op == IR_SELECT; i < instruction->argument_count && takes_numbers; i++)
-        instruction->imm[MARKS] |= (uint32_t)truths[instruction->arguments[i]] << i;
+        instruction->imm.mark |= (uint32_t)truths[instruction->arguments[i]] << i;
 }
 
 /* Of the operations on bits, floats can do those with a truth or a constant shift, and the test for unlike signs. */
@@ -45,7 +45,7 @@ static void check(Job *job, const IrProgram *program, const IrInstruction *instr
     for (uint32_t i = 0; i < instruction->argument_count && !tests_sign; i++)
         is_possible &= ir_at(program, arguments[i])->op != IR_XOR || truths[arguments[i]];
     if (!is_possible)
-        job_fail(job, instruction->place, ERROR_NOT_IN_PROFILE, "%s has no bitwise operations", job->profile->name);
+        job_fail(job, instruction->location, ERROR_NOT_IN_PROFILE, "%s has no bitwise operations", job->profile->name);
 }
 
 void level9_mark_truths(Job *job, IrProgram *program) {
@@ -55,8 +55,9 @@ void level9_mark_truths(Job *job, IrProgram *program) {
         for (IrValue value = 1; value < program->code.count; value++) {
             const IrInstruction *instruction = ir_at(program, value);
             truths[value] = gives_truth(instruction, truths, holds_number);
-            if (instruction->op == IR_STORE && !truths[instruction->arguments[0]] && !holds_number[instruction->imm[0]])
-                changed = holds_number[instruction->imm[0]] = true;
+            if (instruction->op == IR_STORE && !truths[ir_stored_value(instruction)] &&
+                !holds_number[instruction->imm.variable])
+                changed = holds_number[instruction->imm.variable] = true;
         }
     }
     for (IrValue value = 1; value < program->code.count; value++) {
@@ -78,7 +79,7 @@ static IrValue shifted(IrBuilder *builder, IrOp op, IrValue a, IrValue count) {
 }
 
 static IrValue in_floats(IrBuilder *builder, const IrInstruction *instruction, IrValue *arguments) {
-    static const uint8_t same[IR_OP_COUNT] = {
+    static const uint8_t same[IR_SHADER_OP_COUNT] = {
         [IR_FTOI] = IR_TRUNC, [IR_FTOU] = IR_FLOOR,   [IR_INEG] = IR_NEG, [IR_IADD] = IR_ADD, [IR_ISUB] = IR_SUB,
         [IR_IMUL] = IR_MUL,   [IR_IMIN] = IR_MIN,     [IR_IMAX] = IR_MAX, [IR_UMIN] = IR_MIN, [IR_UMAX] = IR_MAX,
         [IR_IEQ] = IR_EQ,     [IR_INE] = IR_NE,       [IR_ILT] = IR_LT,   [IR_IGE] = IR_GE,   [IR_ULT] = IR_LT,
@@ -103,26 +104,26 @@ static IrValue in_floats(IrBuilder *builder, const IrInstruction *instruction, I
 bool level9_replace_integers(IrBuilder *builder, const IrInstruction *instruction, IrValue *value) {
 
     IrOp op = instruction->op;
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     bool is_marked = op == IR_STORE || op == IR_ARRAY_STORE || ir_has_trait(instruction, IR_ARITHMETIC);
     IrValue arguments[IR_MAX_ARGUMENTS] = {0};
     memcpy(arguments, instruction->arguments, instruction->argument_count * sizeof *arguments);
-    FOR_EACH_BIT (i, is_marked && op != IR_AND ? imm[MARKS] & ~GIVES_TRUTH : 0)
+    FOR_EACH_BIT (i, is_marked && op != IR_AND ? imm->mark & ~GIVES_TRUTH : 0)
         arguments[i] = IR(builder, SELECT, arguments[i], ir_float(builder, -1), ir_float(builder, 0));
-    if (op == IR_CONSTANT && imm[0] != UINT32_MAX)
-        *value = ir_bits(builder, level9_float_bits(imm[0]));
+    if (op == IR_CONSTANT && imm->bits != UINT32_MAX)
+        *value = ir_bits(builder, level9_float_bits(imm->bits));
     else if (op == IR_STORE)
-        ir_store(builder, imm[0], arguments[0]);
+        ir_store(builder, imm->variable, arguments[0]);
     else if (op == IR_ARRAY_LOAD)
-        *value = ir_array_load(builder, imm[0], IR(builder, FTOI, arguments[0]), imm[1]);
+        *value = ir_array_load(builder, imm->array.id, IR(builder, FTOI, arguments[0]), imm->array.component);
     else if (op == IR_ARRAY_STORE)
-        ir_array_store(builder, imm[0], IR(builder, FTOI, arguments[0]), imm[1], arguments[1]);
+        ir_array_store(builder, imm->array.id, IR(builder, FTOI, arguments[0]), imm->array.component, arguments[1]);
     else if (!is_marked)
         return false;
-    else if (is_logic(op) && imm[MARKS] & GIVES_TRUTH)
+    else if (is_logic(op) && imm->mark & GIVES_TRUTH)
         *value = ir_emit(builder, op, arguments, instruction->argument_count, NULL);
     else if (op == IR_AND)
-        *value = IR(builder, SELECT, arguments[!(imm[MARKS] & 1)], arguments[imm[MARKS] & 1], ir_float(builder, 0));
+        *value = IR(builder, SELECT, arguments[!(imm->mark & 1)], arguments[imm->mark & 1], ir_float(builder, 0));
     else
         *value = in_floats(builder, instruction, arguments);
     return true;

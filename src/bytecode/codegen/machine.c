@@ -40,7 +40,7 @@ Cell machine_output(Machine *machine, uint8_t file, uint32_t index, uint32_t com
 
 Step *machine_add(Machine *machine, const Step *step) {
     if (machine->steps.count == MOST_STEPS)
-        job_fail(machine->job, step->place, ERROR_TOO_MANY_INSTRUCTIONS, "the shader has over %d scalar operations",
+        job_fail(machine->job, step->location, ERROR_TOO_MANY_INSTRUCTIONS, "the shader has over %d scalar operations",
                  MOST_STEPS);
     Step *added = arena_allocate_raw(&machine->job->arena, sizeof *added, _Alignof(Step));
     *added = *step;

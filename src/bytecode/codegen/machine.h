@@ -47,7 +47,7 @@ typedef struct {
     uint16_t opcode, traits;
     bool saturate, precise;
     uint8_t source_count, picks[4];
-    uint32_t place;
+    uint32_t location;
     uint32_t kin;    /* Equal in steps that seem to be lanes of one operation in the source. */
     uint32_t imm[4]; /* The target's own. */
     Operand result, sources[STEP_SOURCES];

@@ -106,7 +106,7 @@ static bool join_lanes(Machine *machine, const Step *a, const Step *b, bool swap
         return false;
     if (!machine_unite(machine, (const Cell(*)[2])pairs, count)) return false;
     joined.traits &= b->traits | ~STEP_ON_FLOATS;
-    joined.place = b->place;
+    joined.location = b->location;
     *merged = joined;
     return true;
 }
@@ -239,7 +239,7 @@ static bool merge_with_earlier(Packer *packer, size_t at) {
     for (size_t length = 1; length <= MIN(at, LONGEST_SPAN) && reach; length++) {
         const Step *earlier = steps[at - length];
         if (!earlier) continue;
-        if (earlier->traits & STEP_FLOW || (packer->round == AMONG_KIN && earlier->place != step->place)) break;
+        if (earlier->traits & STEP_FLOW || (packer->round == AMONG_KIN && earlier->location != step->location)) break;
         if (is_candidate(packer, earlier, step) && try_merge(packer, &steps[at - length], length)) return true;
         reach--;
     }

@@ -14,7 +14,7 @@ const IrInstruction *select_sole(const Selector *selector, IrValue value, IrOp o
 
 void select_refuse(const Selector *selector, const char *what) {
     Job *job = selector->machine->job;
-    job_fail(job, select_at(selector, selector->current)->place, ERROR_NOT_IN_PROFILE,
+    job_fail(job, select_at(selector, selector->current)->location, ERROR_NOT_IN_PROFILE,
              "cannot map expression to %s instruction set: it has no %s", job->profile->name, what);
 }
 
@@ -22,9 +22,9 @@ static uint32_t find_kin(Selector *selector, const Step *step) {
     uint32_t sources = 0;
     for (const Operand *source = step->sources; source < step->sources + step->source_count; source++) {
         const Step *maker = source->file == FILE_CELLS ? select_origin(selector, source->lanes[0])->maker : NULL;
-        if (maker && maker->place == step->place) sources += select_hash(maker->kin, 1);
+        if (maker && maker->location == step->location) sources += select_hash(maker->kin, 1);
     }
-    return select_hash(select_hash(step->place, step->opcode), sources);
+    return select_hash(select_hash(step->location, step->opcode), sources);
 }
 
 static Operand add_result(Selector *selector, Step *step, uint32_t mask) {
@@ -43,7 +43,7 @@ static Operand add_result(Selector *selector, Step *step, uint32_t mask) {
 
 Operand select_step(Selector *selector, Step *step, uint32_t mask) {
     const IrInstruction *instruction = select_at(selector, selector->current);
-    step->place = instruction->place;
+    step->location = instruction->location;
     step->precise = instruction->flags & IR_PRECISE;
     step->kin = find_kin(selector, step);
     for (uint32_t i = 0; i < step->source_count; i++)
@@ -173,10 +173,10 @@ static Operand dot_product(Selector *selector, const IrInstruction *dot) {
 static Operand select_shared(Selector *selector, const IrInstruction *instruction) {
     const Target *target = &selector->machine->target;
     switch (instruction->op) {
-    case IR_CONSTANT: return operand_of_bits(instruction->imm[0]);
+    case IR_CONSTANT: return operand_of_bits(instruction->imm.bits);
     case IR_EXTRACT: {
-        const Operand *tuple = &selector->values[instruction->arguments[0]];
-        return operand_lane(tuple, tuple->count == 1 ? 0 : instruction->imm[0]);
+        const Operand *tuple = &selector->values[ir_tuple(instruction)];
+        return operand_lane(tuple, tuple->count == 1 ? 0 : instruction->imm.component);
     }
     case IR_NEG: return operand_negated(select_argument(selector, 0));
     case IR_ABS: return operand_absolute(select_argument(selector, 0));
@@ -201,7 +201,7 @@ static void count_uses(Selector *selector) {
     for (IrValue value = 1; value < selector->program->code.count; value++) {
         const IrInstruction *instruction = select_at(selector, value);
         if (instruction->op == IR_EXTRACT)
-            selector->uses[instruction->arguments[0]] |= 1u << instruction->imm[0];
+            selector->uses[ir_tuple(instruction)] |= 1u << instruction->imm.component;
         else
             for (uint32_t i = 0; i < instruction->argument_count; i++) selector->uses[instruction->arguments[i]]++;
     }

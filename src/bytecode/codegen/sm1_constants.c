@@ -41,8 +41,8 @@ Operand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, Const
 }
 
 bool sm1_is_uniform_of(Job *job, const IrInstruction *instruction, D3D_SHADER_VARIABLE_TYPE base) {
-    if (instruction->op != IR_UNIFORM || instruction->imm[0] == SHADER_TABLE) return false;
-    const ShaderVariable *variable = job_variable(job, instruction->imm[0], instruction->imm[1]);
+    if (instruction->op != IR_UNIFORM || instruction->imm.uniform.buffer == SHADER_TABLE) return false;
+    const ShaderVariable *variable = job_variable(job, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
     return variable && variable->type->base == base && variable->type->type_class == D3D_SVC_SCALAR;
 }
 

@@ -27,7 +27,7 @@ static void add_flow(Selector *selector, uint16_t opcode, unsigned traits, const
 }
 
 static void add_comparison(Selector *selector, uint16_t opcode, IrValue condition) {
-    static const uint8_t controls[IR_OP_COUNT][2] = {
+    static const uint8_t controls[IR_SHADER_OP_COUNT][2] = {
         [IR_EQ] = {SM1_EQ, SM1_NE}, [IR_NE] = {SM1_NE, SM1_EQ}, [IR_LT] = {SM1_LT, SM1_GE}, [IR_GE] = {SM1_GE, SM1_LT}};
     bool inverted;
     IrValue value = without_nots(selector->program, condition, &inverted);
@@ -47,7 +47,8 @@ static void begin_branch(Selector *selector, IrValue condition, Sm1Bracket *brac
     bool inverted;
     const IrInstruction *uniform = sm1_static_condition(target->job, selector->program, condition, &inverted);
     if (uniform && sm1_has(target, PROFILE_STATIC_FLOW)) {
-        Operand test = sm1_uniform_operand(target, uniform->imm[0], uniform->imm[1], CONSTANT_BOOLS);
+        Operand test =
+            sm1_uniform_operand(target, uniform->imm.uniform.buffer, uniform->imm.uniform.word, CONSTANT_BOOLS);
         add_flow(selector, D3DSIO_IF, 0, &test);
         if (!inverted) return;
         add_flow(selector, D3DSIO_ELSE, 0, NULL);
@@ -68,7 +69,7 @@ typedef struct {
 } Counter;
 
 static bool is_load_of(const IrProgram *program, IrValue value, IrVariable variable) {
-    return ir_at(program, value)->op == IR_LOAD && ir_at(program, value)->imm[0] == variable;
+    return ir_at(program, value)->op == IR_LOAD && ir_at(program, value)->imm.variable == variable;
 }
 
 static bool find_step(const IrProgram *program, IrValue loop, IrVariable variable, Counter *counter) {
@@ -77,8 +78,8 @@ static bool find_step(const IrProgram *program, IrValue loop, IrVariable variabl
         const IrInstruction *instruction = ir_at(program, value);
         depth += (instruction->op == IR_IF || instruction->op == IR_LOOP) -
                  (instruction->op == IR_END_IF || instruction->op == IR_END_LOOP);
-        if (instruction->op != IR_STORE || instruction->imm[0] != variable) continue;
-        const IrInstruction *sum = ir_at(program, instruction->arguments[0]);
+        if (instruction->op != IR_STORE || instruction->imm.variable != variable) continue;
+        const IrInstruction *sum = ir_at(program, ir_stored_value(instruction));
         if (depth || stores++ || (sum->op != IR_ADD && sum->op != IR_SUB) || sum->arguments[0] < loop ||
             !is_load_of(program, sum->arguments[0], variable) ||
             !ir_is_constant(program, sum->arguments[1], &counter->step))
@@ -91,8 +92,8 @@ static bool find_step(const IrProgram *program, IrValue loop, IrVariable variabl
 static bool find_start(const IrProgram *program, IrValue loop, IrVariable variable, Counter *counter) {
     for (IrValue value = loop - 1; value && !ir_has_trait(ir_at(program, value), IR_CONTROL); value--) {
         const IrInstruction *store = ir_at(program, value);
-        if (store->op == IR_STORE && store->imm[0] == variable)
-            return ir_is_constant(program, store->arguments[0], &counter->start);
+        if (store->op == IR_STORE && store->imm.variable == variable)
+            return ir_is_constant(program, ir_stored_value(store), &counter->start);
     }
     return false;
 }
@@ -103,11 +104,11 @@ static bool find_counter(const IrProgram *program, IrValue loop, Counter *counte
         counter->exit++;
     if (ir_at(program, counter->exit)->op != IR_BREAK) return false;
     counter->test =
-        ir_at(program, without_nots(program, ir_at(program, counter->exit)->arguments[0], &counter->inverted));
+        ir_at(program, without_nots(program, ir_condition(ir_at(program, counter->exit)), &counter->inverted));
     if (counter->test->op < IR_EQ || counter->test->op > IR_GE) return false;
     counter->counter_side = ir_at(program, counter->test->arguments[1])->op == IR_LOAD;
     IrValue load = counter->test->arguments[counter->counter_side];
-    IrVariable variable = ir_at(program, load)->imm[0];
+    IrVariable variable = ir_at(program, load)->imm.variable;
     return load > loop && is_load_of(program, load, variable) && find_start(program, loop, variable, counter) &&
            find_step(program, loop, variable, counter);
 }
@@ -125,9 +126,9 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
     Sm1Selection *selection = selector->context;
     Sm1Target *target = selection->target;
     Job *job = target->job;
-    uint32_t place = select_at(selector, selector->current)->place, bits;
+    uint32_t location = select_at(selector, selector->current)->location, bits;
     if (!sm1_has(target, PROFILE_STATIC_FLOW))
-        job_fail(job, place, ERROR_LOOP, "unable to unroll loop, and %s has no loops", job->profile->name);
+        job_fail(job, location, ERROR_LOOP, "unable to unroll loop, and %s has no loops", job->profile->name);
     if (++selection->loop_depth > (sm1_has(target, PROFILE_DYNAMIC_FLOW) ? DEEPEST_LOOP : 1))
         select_refuse(selector, "loops nested so deeply");
     Operand count = operand_of_register(D3DSPR_CONSTINT, SM1_LITERAL_COUNT, MOST_ROUNDS, 0);
@@ -137,12 +138,12 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
         const IrInstruction *uniform = select_at(selector, limit);
         if (ir_is_constant(selector->program, limit, &bits)) {
             if ((count.offset = count_rounds(&counter, bits)) > MOST_ROUNDS)
-                job_fail(job, place, ERROR_LOOP, "the loop runs more than %d times, the most that %s allows",
+                job_fail(job, location, ERROR_LOOP, "the loop runs more than %d times, the most that %s allows",
                          MOST_ROUNDS, job->profile->name);
             bracket->counted_break = counter.exit;
         } else if (sm1_is_uniform_of(job, uniform, D3D_SVT_INT) && counter.step == bits_of_float(1) &&
                    count_rounds(&counter, bits_of_float(-1)) == 0 && count_rounds(&counter, bits_of_float(2)) == 2) {
-            count = sm1_uniform_operand(target, uniform->imm[0], uniform->imm[1], CONSTANT_INTS);
+            count = sm1_uniform_operand(target, uniform->imm.uniform.buffer, uniform->imm.uniform.word, CONSTANT_INTS);
             bracket->counted_break = counter.exit;
         }
     }
@@ -152,7 +153,7 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
 static void add_break(Selector *selector, IrValue condition) {
     Sm1Target *target = ((Sm1Selection *)selector->context)->target;
     if (!sm1_has(target, PROFILE_DYNAMIC_FLOW))
-        job_fail(target->job, select_at(selector, selector->current)->place, ERROR_LOOP,
+        job_fail(target->job, select_at(selector, selector->current)->location, ERROR_LOOP,
                  "unable to unroll loop, and %s cannot leave one early", target->job->profile->name);
     if (selector->values[condition].file == FILE_LITERAL)
         add_flow(selector, D3DSIO_BREAK, 0, NULL);
@@ -201,7 +202,7 @@ bool sm1_select_flow(Selector *selector, const IrInstruction *instruction) {
     if (instruction->op == IR_IF || instruction->op == IR_LOOP) *bracket = (Sm1Bracket){0};
     if (selector->depth > DEEPEST_BRACKET) select_refuse(selector, "nesting deeper than 24");
     switch (instruction->op) {
-    case IR_IF: begin_branch(selector, instruction->arguments[0], bracket); break;
+    case IR_IF: begin_branch(selector, ir_condition(instruction), bracket); break;
     case IR_ELSE:
         add_flow(selector, bracket->inverted_test.file ? D3DSIO_ENDIF : D3DSIO_ELSE, 0, NULL);
         if (bracket->inverted_test.file) add_flow(selector, D3DSIO_IF, 0, &bracket->inverted_test);
@@ -213,9 +214,9 @@ bool sm1_select_flow(Selector *selector, const IrInstruction *instruction) {
         selection->loop_depth--;
         break;
     case IR_BREAK:
-        if (bracket->counted_break != selector->current) add_break(selector, instruction->arguments[0]);
+        if (bracket->counted_break != selector->current) add_break(selector, ir_condition(instruction));
         break;
-    case IR_DISCARD: discard(selector, instruction->arguments[0]); break;
+    case IR_DISCARD: discard(selector, ir_condition(instruction)); break;
     default: return false;
     }
     return true;

@@ -86,7 +86,7 @@ static Sm1Source sampler_of(Emitter *emitter, const Step *step) {
     uint32_t slot = sm1_sampler_slot(emitter->target, step->imm[SM1_IMM_SAMPLER]);
     uint8_t *type = &emitter->texture_types[slot];
     if (*type && *type != step->imm[SM1_IMM_TEXTURE_TYPE])
-        job_fail(emitter->target->job, step->place, ERROR_NOT_IN_PROFILE,
+        job_fail(emitter->target->job, step->location, ERROR_NOT_IN_PROFILE,
                  "sampler s%u is used with textures of two kinds", slot);
     *type = (uint8_t)step->imm[SM1_IMM_TEXTURE_TYPE];
     return (Sm1Source){.reg = {.type = D3DSPR_SAMPLER, .index = (uint16_t)slot}, .swizzle = SM1_NO_SWIZZLE};
@@ -125,7 +125,7 @@ static bool is_scalar_output(const Sm1Target *target, Sm1Register reg) {
 static void emit_step(Emitter *emitter, const Step *step) {
     Sm1Target *target = emitter->target;
     Sm1Instruction instruction = {
-        .opcode = step->opcode, .control = (uint8_t)step->imm[SM1_IMM_CONTROL], .place = step->place};
+        .opcode = step->opcode, .control = (uint8_t)step->imm[SM1_IMM_CONTROL], .location = step->location};
     const Operand *result = step->opcode == D3DSIO_TEXKILL ? &step->sources[0] : &step->result;
     if (result->file) {
         Sm1Register reg = register_of(emitter, result);
@@ -172,7 +172,7 @@ static void check_dependent_reads(const Sm1Target *target) {
         uint32_t chain = 0;
         for (uint32_t j = step_reads(step, reads); j--;) chain = MAX(chain, chains[reads[j]]);
         if ((chain += step->opcode == D3DSIO_TEX) > LONGEST_CHAIN)
-            job_fail(target->job, step->place, ERROR_DEPENDENT_READS,
+            job_fail(target->job, step->location, ERROR_DEPENDENT_READS,
                      "%s allows only %d texture reads that depend on each other in turn", target->job->profile->name,
                      LONGEST_CHAIN);
         for (uint32_t j = step_write_count(step); j--;) chains[step->result.lanes[j]] = (uint8_t)chain;

@@ -34,10 +34,10 @@ static Operand new_cells(Legalizer *legalizer, const Step *step, uint32_t count)
     return cells;
 }
 
-static void add_move(Legalizer *legalizer, uint16_t opcode, Operand to, Operand from, uint32_t place) {
+static void add_move(Legalizer *legalizer, uint16_t opcode, Operand to, Operand from, uint32_t location) {
     add_legally(legalizer, (Step){.opcode = opcode,
                                   .traits = STEP_ARITHMETIC,
-                                  .place = place,
+                                  .location = location,
                                   .source_count = 1,
                                   .result = to,
                                   .sources = {from}});
@@ -65,7 +65,7 @@ static void copy_source(Legalizer *legalizer, Step *step, Operand *source) {
     for (uint32_t i = 1; i < source->count; i++) is_one_value &= source->lanes[i] == source->lanes[0];
     if (!is_lasting || !reuse_copy(legalizer, step, source)) {
         Operand from = is_one_value ? operand_lane(source, 0) : *source, copy = new_cells(legalizer, step, from.count);
-        add_move(legalizer, D3DSIO_MOV, copy, from, step->place);
+        add_move(legalizer, D3DSIO_MOV, copy, from, step->location);
         if (is_lasting) {
             legalizer->copied[legalizer->copy_count % REMEMBERED_COPIES] = from;
             legalizer->copies[legalizer->copy_count++ % REMEMBERED_COPIES] = copy;
@@ -123,7 +123,7 @@ static uint32_t find_address(const Cell addresses[4], Cell cell) {
 }
 
 /* With a cell go the others of its register that will soon be indices too. */
-static void load_addresses(Legalizer *legalizer, Cell cell, uint32_t place) {
+static void load_addresses(Legalizer *legalizer, Cell cell, uint32_t location) {
     enum { REACH = 64 };
     Machine *machine = legalizer->machine;
     bool has_four = legalizer->target->profile.version >= SM1_2_0;
@@ -141,14 +141,14 @@ static void load_addresses(Legalizer *legalizer, Cell cell, uint32_t place) {
         to.lanes[to.count] = machine_output(machine, FILE_OF_TARGET + D3DSPR_ADDR, 0, component);
         legalizer->addresses[component] = from.lanes[to.count];
     }
-    add_move(legalizer, has_four ? D3DSIO_MOVA : D3DSIO_MOV, to, from, place);
+    add_move(legalizer, has_four ? D3DSIO_MOVA : D3DSIO_MOV, to, from, location);
 }
 
 static void use_address_register(Legalizer *legalizer, Step *step) {
     for (Operand *source = step->sources; source < step->sources + step->source_count; source++) {
         if (!source->relative) continue;
         if (find_address(legalizer->addresses, source->relative) == 4)
-            load_addresses(legalizer, source->relative, step->place);
+            load_addresses(legalizer, source->relative, step->location);
         source->relative = machine_output(legalizer->machine, FILE_OF_TARGET + D3DSPR_ADDR, 0,
                                           find_address(legalizer->addresses, source->relative));
     }
@@ -201,7 +201,7 @@ static void add_by_way_of_temporary(Legalizer *legalizer, Step step) {
     for (uint32_t i = 0; i < result.count && step.traits & STEP_UNSWIZZLED; i++)
         machine_pin(legalizer->machine, step.result.lanes[i], step.picks[i]);
     add_legally(legalizer, step);
-    add_move(legalizer, D3DSIO_MOV, result, step.result, step.place);
+    add_move(legalizer, D3DSIO_MOV, result, step.result, step.location);
 }
 
 static void add_legally(Legalizer *legalizer, Step step) {
@@ -274,7 +274,7 @@ static bool join_to_nrm(Machine *machine, Step **steps, const uint32_t *reads) {
                       .saturate = product->saturate,
                       .source_count = 1,
                       .picks = {0, 1, 2},
-                      .place = product->place,
+                      .location = product->location,
                       .result = product->result,
                       .sources = {*vector}};
     return true;

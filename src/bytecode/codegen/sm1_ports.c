@@ -75,7 +75,7 @@ static void check_output(Sm1Target *target, const ShaderElement *element, const 
                         : is_scalar && element->components != 1 ? ": it must be a scalar"
                                                                 : NULL;
     if (fault)
-        job_fail(target->job, element->place, ERROR_SEMANTIC, "invalid %s output semantic '%s%u'%s",
+        job_fail(target->job, element->location, ERROR_SEMANTIC, "invalid %s output semantic '%s%u'%s",
                  target->job->profile->name, element->semantic, element->semantic_index, fault);
 }
 
@@ -118,7 +118,7 @@ static void declare(Sm1Target *target, const ShaderElement *element, const Sm1Po
                     uint32_t mask) {
     bool has_usage = port->type != D3DSPR_MISCTYPE && (!target->profile.pixel || target->profile.version >= SM1_3_0);
     if (index >= sm1_register_count(target->profile, port->type))
-        job_fail(target->job, element->place, ERROR_TOO_MANY_INPUTS, "%s has only %u %s registers",
+        job_fail(target->job, element->location, ERROR_TOO_MANY_INPUTS, "%s has only %u %s registers",
                  target->job->profile->name, index, port->type == D3DSPR_OUTPUT ? "output" : "input");
     Sm1Destination destination = {.reg = {.type = port->type, .index = (uint16_t)index},
                                   .mask = (uint8_t)mask,

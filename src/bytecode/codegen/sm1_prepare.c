@@ -3,8 +3,6 @@
 #include "ir/flatten.h"
 
 #define PI 3.14159265f
-/* The immediate that marks a rounding whose argument is whole already. */
-enum { IS_WHOLE = 3 };
 
 typedef struct {
     Sm1Target *target;
@@ -22,14 +20,15 @@ static bool is_whole(Job *job, const IrInstruction *instruction, const bool *val
     const IrValue *arguments = instruction->arguments;
     const ShaderVariable *variable;
     switch (instruction->op) {
-    case IR_CONSTANT: return ir_evaluate(IR_FLOOR, 0, instruction->imm) == instruction->imm[0];
+    case IR_CONSTANT: return ir_evaluate(IR_FLOOR, 0, &instruction->imm.bits) == instruction->imm.bits;
     case IR_UNIFORM:
     case IR_UNIFORM_AT:
-        variable =
-            instruction->imm[0] == SHADER_TABLE ? NULL : job_variable(job, instruction->imm[0], instruction->imm[1]);
+        variable = instruction->imm.uniform.buffer == SHADER_TABLE
+                       ? NULL
+                       : job_variable(job, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
         return variable && (variable->type->base == D3D_SVT_INT || variable->type->base == D3D_SVT_UINT);
 
-    case IR_LOAD: return !is_fractional[instruction->imm[0]];
+    case IR_LOAD: return !is_fractional[instruction->imm.variable];
     case IR_FLOOR:
     case IR_CEIL:
     case IR_TRUNC:
@@ -59,10 +58,11 @@ static void mark_needless_roundings(Job *job, IrProgram *program) {
         for (IrValue value = 1; value < program->code.count; value++) {
             IrInstruction *instruction = ir_at(program, value);
             values[value] = is_whole(job, instruction, values, is_fractional);
-            if (is_rounding(instruction->op)) instruction->imm[IS_WHOLE] = values[instruction->arguments[0]];
-            if (instruction->op != IR_STORE || values[instruction->arguments[0]] || is_fractional[instruction->imm[0]])
+            if (is_rounding(instruction->op)) instruction->imm.mark = values[instruction->arguments[0]];
+            if (instruction->op != IR_STORE || values[ir_stored_value(instruction)] ||
+                is_fractional[instruction->imm.variable])
                 continue;
-            changed = is_fractional[instruction->imm[0]] = true;
+            changed = is_fractional[instruction->imm.variable] = true;
         }
     }
 }
@@ -96,16 +96,17 @@ static void move_outputs_to_end(Job *job, IrProgram *program) {
     }
     for (IrValue value = 1; value < end && any; value++) {
         IrInstruction *output = ir_at(program, value);
-        uint32_t component = 4 * output->imm[0] + output->imm[1];
+        uint32_t component = 4 * output->imm.io.slot + output->imm.io.component;
         if (output->op != IR_OUTPUT || component >= components) continue;
         is_written[component] = true;
         output->op = IR_STORE;
-        memcpy(output->imm, IR_IMM(program->variable_count + component), sizeof output->imm);
+        output->imm = (IrImmediates){.variable = program->variable_count + component};
     }
     for (uint32_t i = 0; i < components && any; i++) {
         if (!is_written[i]) continue;
-        add_instruction(job, program, (IrInstruction){.op = IR_LOAD, .imm = {program->variable_count + i}}, 0);
-        add_instruction(job, program, (IrInstruction){.op = IR_OUTPUT, .imm = {i / 4, i % 4}},
+        add_instruction(job, program, (IrInstruction){.op = IR_LOAD, .imm = {.variable = program->variable_count + i}},
+                        0);
+        add_instruction(job, program, (IrInstruction){.op = IR_OUTPUT, .imm.io = {.slot = i / 4, .component = i % 4}},
                         (IrValue)program->code.count - 1);
     }
     if (any) program->variable_count += components;
@@ -117,7 +118,7 @@ static IrValue rounded(IrBuilder *builder, const IrInstruction *instruction) {
     IrValue x = instruction->arguments[0];
     IrOp op = instruction->op;
 
-    if (instruction->imm[IS_WHOLE]) return x;
+    if (instruction->imm.mark) return x;
     if (op == IR_CEIL) return IR(builder, ADD, x, IR(builder, FRACT, IR(builder, NEG, x)));
     if (op != IR_TRUNC) return floored(builder, op == IR_ROUND ? IR(builder, ADD, x, ir_float(builder, 0.5f)) : x);
     IrValue size = floored(builder, IR(builder, ABS, x));
@@ -169,20 +170,22 @@ static IrValue split_index(const IrProgram *program, IrValue index, uint32_t *st
 static IrValue pick(Preparer *preparer, const IrInstruction *load, uint32_t length) {
     IrBuilder *builder = &preparer->builder;
     uint32_t stride, element;
-    IrValue index = split_index(&builder->program, load->arguments[0], &stride, &element), picked = ir_bits(builder, 0);
+    IrValue index = split_index(&builder->program, ir_index(load), &stride, &element), picked = ir_bits(builder, 0);
     for (uint32_t i = 0; element < length && !builder->error; i++, element += stride) {
-        IrValue value = load->op == IR_ARRAY_LOAD
-                            ? ir_load(builder, preparer->arrays[load->imm[0]] + 4 * element + load->imm[1])
-                            : ir_uniform(builder, load->imm[0], load->imm[1] + 4 * element);
+        IrValue value =
+            load->op == IR_ARRAY_LOAD
+                ? ir_load(builder, preparer->arrays[load->imm.array.id] + 4 * element + load->imm.array.component)
+                : ir_uniform(builder, load->imm.uniform.buffer, load->imm.uniform.word + 4 * element);
         picked = i ? IR(builder, SELECT, IR(builder, IGE, index, ir_bits(builder, i)), value, picked) : value;
     }
     return picked;
 }
 
 static uint32_t count_reachable_registers(Job *job, const IrInstruction *load) {
-    uint32_t first = load->imm[1] / 4, end = job->shader->table_words / 4;
-    if (load->imm[0] == SHADER_TABLE) return MIN(load->imm[2] ? load->imm[2] : end, end - MIN(first, end));
-    const ShaderVariable *variable = job_variable(job, load->imm[0], load->imm[1]);
+    uint32_t first = load->imm.uniform.word / 4, end = job->shader->table_words / 4;
+    if (load->imm.uniform.buffer == SHADER_TABLE)
+        return MIN(load->imm.uniform.span ? load->imm.uniform.span : end, end - MIN(first, end));
+    const ShaderVariable *variable = job_variable(job, load->imm.uniform.buffer, load->imm.uniform.word);
     return variable ? DIVIDE_UP(variable->offset + variable->size, 16) - first : 0;
 }
 
@@ -200,14 +203,14 @@ static void store_if(Preparer *preparer, IrVariable variable, IrValue condition,
 
 static void store_element(Preparer *preparer, const IrInstruction *store) {
     IrBuilder *builder = &preparer->builder;
-    uint32_t stride, element, length = preparer->source->array_lengths.items[store->imm[0]];
-    IrValue index = split_index(&builder->program, store->arguments[0], &stride, &element);
+    uint32_t stride, element, length = preparer->source->array_lengths.items[store->imm.array.id];
+    IrValue index = split_index(&builder->program, ir_index(store), &stride, &element);
     for (uint32_t i = 0; element < length && !builder->error; i++, element += stride) {
         IrValue matches = IR(builder, IEQ, index, ir_bits(builder, i));
         uint32_t bits;
         if (!ir_is_constant(&builder->program, matches, &bits) || bits)
-            store_if(preparer, preparer->arrays[store->imm[0]] + 4 * element + store->imm[1], matches,
-                     store->arguments[1]);
+            store_if(preparer, preparer->arrays[store->imm.array.id] + 4 * element + store->imm.array.component,
+                     matches, ir_stored_value(store));
     }
 }
 
@@ -227,7 +230,7 @@ static bool replace_effect(Preparer *preparer, const IrInstruction *instruction)
     case IR_LOOP: begin_loop(preparer); return true;
     case IR_END_LOOP: preparer->depth--; return false;
     case IR_ARRAY_STORE: store_element(preparer, instruction); return true;
-    case IR_STORE: store_if(preparer, instruction->imm[0], ir_bits(builder, UINT32_MAX), argument); return true;
+    case IR_STORE: store_if(preparer, instruction->imm.variable, ir_bits(builder, UINT32_MAX), argument); return true;
     case IR_CONTINUE:
         ir_store(builder, skip, IR(builder, OR, ir_load(builder, skip), argument));
         return preparer->may_skip[preparer->depth] = true;
@@ -264,7 +267,7 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     case IR_SIN:
     case IR_COS: *value = wave(preparer, instruction->op, arguments[0]); return true;
     case IR_ARRAY_LOAD:
-        *value = pick(preparer, instruction, preparer->source->array_lengths.items[instruction->imm[0]]);
+        *value = pick(preparer, instruction, preparer->source->array_lengths.items[instruction->imm.array.id]);
         return true;
     case IR_UNIFORM_AT:
         if (!preparer->target->profile.pixel) return false;
@@ -300,7 +303,7 @@ void sm1_prepare(Sm1Target *target) {
         preparer.adds_variables |= op == IR_CONTINUE || op == IR_ARRAY_LOAD;
     }
     if (!ir_rebuild(program, &preparer.builder, replace, &preparer))
-        job_fail(job, preparer.builder.place,
+        job_fail(job, preparer.builder.location,
                  strcmp(preparer.builder.error, IR_OUT_OF_MEMORY) ? ERROR_TOO_MANY_INSTRUCTIONS : 0, "%s",
                  preparer.builder.error);
     IrFlattening flattening = {job_cheap_branch(job), sm1_has(target, PROFILE_DYNAMIC_FLOW) ? NULL : can_branch,

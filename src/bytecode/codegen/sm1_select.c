@@ -135,7 +135,7 @@ static bool has_neighbour_alike(const Selector *selector) {
     for (IrValue value = selector->current - MIN(selector->current, REACH);
          value <= selector->current + REACH && value < selector->program->code.count; value++)
         if (value != selector->current && select_at(selector, value)->op == instruction->op &&
-            select_at(selector, value)->place == instruction->place)
+            select_at(selector, value)->location == instruction->location)
             return true;
     return false;
 }
@@ -297,8 +297,8 @@ static Operand texture_vector(Selector *selector, Operand *scalars, uint32_t cou
 
 static Operand sample(Selector *selector, const IrInstruction *instruction) {
     const IrValue *arguments = instruction->arguments;
-    IrSampleMode mode = instruction->imm[2];
-    IrDimension dimension = instruction->imm[3];
+    IrSampleMode mode = instruction->imm.sample.mode;
+    IrDimension dimension = instruction->imm.sample.dimension;
     uint32_t opcode = mode == IR_SAMPLE_LEVEL ? D3DSIO_TEXLDL : mode == IR_SAMPLE_GRADIENT ? D3DSIO_TEXLDD : D3DSIO_TEX;
     if (mode > IR_SAMPLE_GRADIENT || dimension > IR_TEXTURE_1D || arguments[IR_SAMPLE_REFERENCE] ||
         arguments[IR_SAMPLE_OFFSET] || !sm1_op(target_of(selector)->profile, opcode) ||
@@ -308,7 +308,7 @@ static Operand sample(Selector *selector, const IrInstruction *instruction) {
     Step step = {.opcode = (uint16_t)opcode,
                  .source_count = mode == IR_SAMPLE_GRADIENT ? 3 : 1,
                  .traits = STEP_TUPLE | STEP_UNSWIZZLED | STEP_UNMASKED | (is_pixel(selector) ? 0 : STEP_TEMPORARY),
-                 .imm = {mode == IR_SAMPLE_BIAS ? SM1_LOD_BIAS : 0, instruction->imm[1],
+                 .imm = {mode == IR_SAMPLE_BIAS ? SM1_LOD_BIAS : 0, instruction->imm.sample.sampler,
                          count < 3                    ? SM1_TEXTURE_2D
                          : dimension == IR_TEXTURE_3D ? SM1_TEXTURE_VOLUME
                                                       : SM1_TEXTURE_CUBE}};
@@ -327,26 +327,26 @@ static Operand sample(Selector *selector, const IrInstruction *instruction) {
 
 static Operand uniform(Selector *selector, const IrInstruction *instruction) {
     const Shader *shader = selector->machine->job->shader;
-    uint32_t word = instruction->imm[1];
-    if (instruction->imm[0] == SHADER_TABLE && instruction->op == IR_UNIFORM)
+    uint32_t word = instruction->imm.uniform.word;
+    if (instruction->imm.uniform.buffer == SHADER_TABLE && instruction->op == IR_UNIFORM)
         return constant(word < shader->table_words ? shader->table[word] : 0);
-    Operand operand = sm1_uniform_operand(target_of(selector), instruction->imm[0], word, CONSTANT_FLOATS);
+    Operand operand = sm1_uniform_operand(target_of(selector), instruction->imm.uniform.buffer, word, CONSTANT_FLOATS);
     if (instruction->op == IR_UNIFORM_AT && operand.file != FILE_LITERAL)
-        select_index(selector, &operand, instruction->arguments[0]);
+        select_index(selector, &operand, ir_index(instruction));
     return operand;
 }
 
 static Operand input(Selector *selector, const IrInstruction *instruction) {
     Job *job = selector->machine->job;
-    if (instruction->imm[0] >= job->shader->inputs.count) select_refuse(selector, "such input");
-    const ShaderElement *element = &job->shader->inputs.items[instruction->imm[0]];
-    const Sm1Port *port = &target_of(selector)->inputs[instruction->imm[0]];
+    if (instruction->imm.io.slot >= job->shader->inputs.count) select_refuse(selector, "such input");
+    const ShaderElement *element = &job->shader->inputs.items[instruction->imm.io.slot];
+    const Sm1Port *port = &target_of(selector)->inputs[instruction->imm.io.slot];
     if (!port->is_valid)
-        job_fail(job, element->place, ERROR_SEMANTIC, "invalid %s input semantic '%s%u'", job->profile->name,
+        job_fail(job, element->location, ERROR_SEMANTIC, "invalid %s input semantic '%s%u'", job->profile->name,
                  element->semantic, element->semantic_index);
-    Operand operand = operand_of_register(port->type, port->index, 0, instruction->imm[1]);
+    Operand operand = operand_of_register(port->type, port->index, 0, instruction->imm.io.component);
     if (port->type != D3DSPR_MISCTYPE) return operand;
-    if (port->index == D3DSMO_POSITION) return instruction->imm[1] < 2 ? operand : operand_of_float(0);
+    if (port->index == D3DSMO_POSITION) return instruction->imm.io.component < 2 ? operand : operand_of_float(0);
     /* Only the sign of the face is defined. */
     Sm1Condition is_front = {operand_of_register(port->type, port->index, 0, 0), false};
 
@@ -356,16 +356,16 @@ static Operand input(Selector *selector, const IrInstruction *instruction) {
 
 static void output(Selector *selector, const IrInstruction *instruction) {
     Machine *machine = selector->machine;
-    const Sm1Port *port = &target_of(selector)->outputs[instruction->imm[0]];
+    const Sm1Port *port = &target_of(selector)->outputs[instruction->imm.io.slot];
     uint8_t file = FILE_OF_TARGET + port->type;
     if (!machine->target.moves_to_outputs || port->type != D3DSPR_COLOROUT) {
-        select_output(selector, machine_output(machine, file, port->index, instruction->imm[1]),
+        select_output(selector, machine_output(machine, file, port->index, instruction->imm.io.component),
                       select_argument(selector, 0));
         return;
     }
     /* Below shader model 3 a colour is written once and whole, by a move without a swizzle. */
     Operand *color = selection_of(selector)->colors[port->index];
-    color[instruction->imm[1]] = select_argument(selector, 0);
+    color[instruction->imm.io.component] = select_argument(selector, 0);
     if (selection_of(selector)->last_outputs[port->index] != selector->current) return;
     Step step = {
         .opcode = D3DSIO_MOV, .traits = STEP_LANEWISE, .source_count = 1, .result = {.file = FILE_CELLS, .count = 4}};
@@ -381,7 +381,7 @@ static void output(Selector *selector, const IrInstruction *instruction) {
 static bool select_instruction(Selector *selector, IrValue value, const IrInstruction *instruction) {
     Operand *result = &selector->values[value];
     switch (instruction->op) {
-    case IR_CONSTANT: *result = constant(instruction->imm[0]); break;
+    case IR_CONSTANT: *result = constant(instruction->imm.bits); break;
     case IR_UNIFORM:
     case IR_UNIFORM_AT: *result = uniform(selector, instruction); break;
     case IR_INPUT: *result = input(selector, instruction); break;
@@ -419,9 +419,9 @@ void sm1_select(Sm1Target *target) {
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         if (instruction->op != IR_OUTPUT) continue;
-        if (instruction->imm[0] >= job->shader->outputs.count)
-            job_fail(job, instruction->place, ERROR_SEMANTIC, "an output is not declared");
-        const Sm1Port *port = &target->outputs[instruction->imm[0]];
+        if (instruction->imm.io.slot >= job->shader->outputs.count)
+            job_fail(job, instruction->location, ERROR_SEMANTIC, "an output is not declared");
+        const Sm1Port *port = &target->outputs[instruction->imm.io.slot];
         if (port->type == D3DSPR_COLOROUT) selection.last_outputs[port->index] = value;
     }
     machine_begin(&target->machine, job, &description);

@@ -40,7 +40,7 @@ static void note_jump(Paths *paths) {
 }
 
 static void follow_paths(Paths *paths, const IrInstruction *instruction, bool *needs_zero) {
-    IrVariable variable = instruction->imm[0];
+    IrVariable variable = instruction->imm.variable;
     Bracket *bracket = &paths->brackets[paths->depth ? paths->depth - 1 : 0];
     switch (instruction->op) {
     case IR_LOAD: needs_zero[variable] |= !paths->is_written[variable]; break;
@@ -119,16 +119,17 @@ static void look_ahead(Selector *selector, bool is_loop) {
     for (IrValue value = selector->current; value < end; value++) {
         const IrInstruction *instruction = select_at(selector, value);
         if (instruction->op != IR_LOAD && instruction->op != IR_STORE) continue;
-        Cell variable = variable_cell(selector, instruction->imm[0]);
+        Cell variable = variable_cell(selector, instruction->imm.variable);
         select_origin(selector, variable)->version += is_loop && instruction->op == IR_STORE;
     }
 }
 
 void select_follow_variables(Selector *selector, const IrInstruction *instruction) {
     IrOp op = instruction->op;
-    if (op == IR_STORE) store(selector, variable_cell(selector, instruction->imm[0]), select_argument(selector, 0));
+    if (op == IR_STORE)
+        store(selector, variable_cell(selector, instruction->imm.variable), select_argument(selector, 0));
     if (op == IR_LOAD) {
-        Cell variable = variable_cell(selector, instruction->imm[0]);
+        Cell variable = variable_cell(selector, instruction->imm.variable);
         Operand copy = SELECT(selector, selector->machine->target.mov, STEP_ARITHMETIC, operand_of_cell(variable));
         make_twins(selector, copy.lanes[0], variable);
         selector->values[selector->current] = copy;

@@ -115,10 +115,11 @@ static uint32_t find_shape(const Selector *selector, const IrInstruction *instru
     switch (op) {
     case IR_UNIFORM:
     case IR_UNIFORM_AT:
-        return select_hash(select_hash(select_hash(op, instruction->imm[0]), instruction->imm[1] / 4), first);
+        return select_hash(
+            select_hash(select_hash(op, instruction->imm.uniform.buffer), instruction->imm.uniform.word / 4), first);
     case IR_INPUT:
     case IR_VERTEX_INPUT:
-    case IR_ARRAY_LOAD: return select_hash(select_hash(op, instruction->imm[0]), first);
+    case IR_ARRAY_LOAD: return select_hash(select_hash(op, instruction->imm.array.id), first);
     case IR_EXTRACT: return select_hash(op, first);
     }
     /* The dot products of one vector with the columns of a matrix are a vector. */
@@ -137,10 +138,10 @@ void select_find_shapes(Selector *selector) {
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         if (instruction->op == IR_STORE)
-            stored[instruction->imm[0]] = selector->shapes[instruction->arguments[0]];
+            stored[instruction->imm.variable] = selector->shapes[ir_stored_value(instruction)];
         else if (instruction->op != IR_NOP)
             selector->shapes[value] =
-                instruction->op == IR_LOAD ? stored[instruction->imm[0]] : find_shape(selector, instruction);
+                instruction->op == IR_LOAD ? stored[instruction->imm.variable] : find_shape(selector, instruction);
     }
 }
 
@@ -152,7 +153,7 @@ static bool has_sibling(const Selector *selector, IrValue value, int direction, 
     for (uint32_t i = 0;
          i < REACH && candidates && (value += (IrValue)direction) && value < selector->program->code.count; i++) {
         const IrInstruction *other = select_at(selector, value);
-        bool matches = other->op == dot->op && other->place == dot->place;
+        bool matches = other->op == dot->op && other->location == dot->location;
         for (uint32_t j = 0; j < dot->argument_count && matches; j++)
             matches = selector->shapes[dot->arguments[j]] == selector->shapes[other->arguments[j]];
         if (matches) return true;

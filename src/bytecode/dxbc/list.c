@@ -123,18 +123,19 @@ static void spell_mask(uint32_t mask, char letters[5]) {
 
 static void list_element(const DxbcElement *element, IrStage stage, bool is_output, Text *text) {
     static const char *const types[] = {"unknown", "uint", "int", "float"};
-    char mask[5], used[5], place[24];
+    char mask[5], used[5], location[24];
     spell_mask(element->mask, mask);
     spell_mask(is_output ? element->mask & ~element->use_mask : element->use_mask, used);
-    snprintf(place, sizeof place, "%u", element->register_index);
+    snprintf(location, sizeof location, "%u", element->register_index);
     if (element->register_index == DXBC_NO_REGISTER) {
         const DxbcSystemValue *value = dxbc_system_value(element->semantic, stage, is_output);
-        snprintf(place, sizeof place, "%s", !value || !is_output ? "primID" : dxbc_registers[value->own_register].name);
+        snprintf(location, sizeof location, "%s",
+                 !value || !is_output ? "primID" : dxbc_registers[value->own_register].name);
         memcpy(used, used[0] == 'x' ? " YES" : "  NO", sizeof used);
         memcpy(mask, " N/A", sizeof mask);
     }
     text_print(text, element->stream ? "// m%u:" : "// ", element->stream);
-    text_print(text, "%-20s %5u %6s %8s %8s %7s %6s\n", element->semantic, element->semantic_index, mask, place,
+    text_print(text, "%-20s %5u %6s %8s %8s %7s %6s\n", element->semantic, element->semantic_index, mask, location,
                dxbc_system_value_name(element->system_value), DXBC_NAME_IN(types, element->type), used);
 }
 

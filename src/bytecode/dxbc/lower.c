@@ -96,9 +96,10 @@ static void emit_or_cut(Walk *walk, const DxbcInstruction *instruction) {
     uint32_t opcode = instruction->opcode, stream = instruction->operand_count ? instruction->operands[0].index[0] : 0;
     if (dxbc_ops[opcode].class == DXBC_CLASS_EMIT) {
         dxbc_send_outputs(&walk->lowering, stream);
-        ir_emit(walk->builder, IR_EMIT, NULL, 0, IR_IMM(stream));
+        ir_emit(walk->builder, IR_EMIT, NULL, 0, IR_IMM(.stream = stream));
     }
-    if (opcode != DXBC_EMIT && opcode != DXBC_EMIT_STREAM) ir_emit(walk->builder, IR_CUT, NULL, 0, IR_IMM(stream));
+    if (opcode != DXBC_EMIT && opcode != DXBC_EMIT_STREAM)
+        ir_emit(walk->builder, IR_CUT, NULL, 0, IR_IMM(.stream = stream));
 }
 
 static void lower_routine(Walk *walk, const DxbcInstruction *start);
@@ -120,7 +121,7 @@ static void lower_instruction(Walk *walk, const DxbcInstruction *instruction) {
     IrBuilder *builder = walk->builder;
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
     builder->flags = instruction->control >> DXBC_PRECISE_SHIFT & 0xf ? IR_PRECISE : 0;
-    builder->place = (uint32_t)(instruction - walk->first);
+    builder->location = (uint32_t)(instruction - walk->first);
     switch (instruction->opcode) {
     case DXBC_IF: ir_if(builder, condition_of(walk, instruction)); break;
     case DXBC_ELSE: ir_else(builder); break;
@@ -146,7 +147,7 @@ static void lower_instruction(Walk *walk, const DxbcInstruction *instruction) {
     case DXBC_CALL:
     case DXBC_CALLC: call(walk, instruction); break;
     case DXBC_DISCARD: IR(builder, DISCARD, condition_of(walk, instruction)); break;
-    case DXBC_SYNC: ir_emit(builder, IR_BARRIER, NULL, 0, IR_IMM(instruction->control & 0xf)); break;
+    case DXBC_SYNC: ir_emit(builder, IR_BARRIER, NULL, 0, IR_IMM(.barrier = instruction->control & 0xf)); break;
     default:
         if (op->class == DXBC_CLASS_EMIT || op->class == DXBC_CLASS_CUT)
             emit_or_cut(walk, instruction);

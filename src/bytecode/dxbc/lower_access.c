@@ -21,11 +21,14 @@ static void read_lanes(const Access *access, uint32_t operand, uint32_t count, I
 
 enum { LARGEST_SPLIT_ELEMENT = 48 };
 
-static IrValue emit(const Access *access, IrOp op, const IrValue *arguments, uint32_t count, uint32_t last_imm) {
+static IrValue emit(const Access *access, IrOp op, const IrValue *arguments, uint32_t count, uint32_t detail) {
     IrBuilder *builder = access->builder;
     if (access->space != IR_GROUP_SHARED)
         return ir_emit(builder, op, arguments, count,
-                       IR_IMM(access->resource->index[0], access->space, access->dimension, last_imm));
+                       IR_IMM(.resource = {.id = access->resource->index[0],
+                                           .space = access->space,
+                                           .dimension = access->dimension,
+                                           .detail = detail}));
     /* The shared variables lie in a row in one raw buffer. */
     const DxbcResource *variable = dxbc_find_resource(access->lowering->shader, access->resource);
     IrValue moved[IR_MEMORY_ARGUMENTS], *address = &moved[IR_MEMORY_ADDRESS];
@@ -37,11 +40,13 @@ static IrValue emit(const Access *access, IrOp op, const IrValue *arguments, uin
         IrValue within = plane ? IR(builder, IMUL, address[1], ir_bits(builder, plane)) : address[1];
         address[0] =
             IR(builder, IADD, IR(builder, IMUL, address[0], ir_bits(builder, plane ? 4 : variable->stride)), within);
-        if (op != IR_ATOMIC) last_imm = plane;
+        if (op != IR_ATOMIC) detail = plane;
     }
     address[0] = IR(builder, IADD, address[0], ir_bits(builder, variable->start));
     address[1] = 0;
-    return ir_emit(builder, op, moved, count, IR_IMM(0, IR_GROUP_SHARED, IR_RAW_BUFFER, last_imm));
+    return ir_emit(
+        builder, op, moved, count,
+        IR_IMM(.resource = {.id = 0, .space = IR_GROUP_SHARED, .dimension = IR_RAW_BUFFER, .detail = detail}));
 }
 
 static DxbcVector extract(const Access *access, IrValue tuple) {
@@ -82,7 +87,7 @@ static DxbcVector sample(const Access *access) {
     read_offsets(access, sample.offset);
     switch (opcode) {
     case DXBC_SAMPLE: break;
-    case DXBC_LOD: sample.mode = IR_SAMPLE_QUERY_LEVEL; break;
+    case DXBC_LOD: sample.mode = IR_SAMPLE_QUERY_LOD; break;
     case DXBC_SAMPLE_B:
     case DXBC_SAMPLE_L:
         sample.mode = opcode == DXBC_SAMPLE_B ? IR_SAMPLE_BIAS : IR_SAMPLE_LEVEL;
@@ -128,8 +133,8 @@ static DxbcVector load(const Access *access) {
         if (access->dimension != IR_TYPED_BUFFER)
             arguments[IR_MEMORY_LEVEL] = opcode == DXBC_LD ? read_lane(access, 1, 3) : read_lane(access, 3, 0);
     }
-    return extract(access, emit(access, access->space == IR_READ_ONLY ? IR_READ : IR_MEMORY_LOAD, arguments,
-                                IR_MEMORY_ARGUMENTS, 0));
+    return extract(access,
+                   emit(access, access->space == IR_SRV ? IR_READ : IR_MEMORY_LOAD, arguments, IR_MEMORY_ARGUMENTS, 0));
 }
 
 static void store(const Access *access) {
@@ -191,8 +196,8 @@ void dxbc_lower_access(DxbcLowering *lowering, const DxbcInstruction *instructio
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
     uint32_t at = (uint32_t)strcspn(op->operands, "rR"), type = instruction->operands[at].type;
     const DxbcResource *declared = dxbc_find_resource(lowering->shader, &instruction->operands[at]);
-    IrSpace space = type == DXBC_RESOURCE ? IR_READ_ONLY
-                    : type == DXBC_VIEW   ? IR_READ_WRITE
+    IrSpace space = type == DXBC_RESOURCE ? IR_SRV
+                    : type == DXBC_VIEW   ? IR_UAV
                     : type == DXBC_SHARED ? IR_GROUP_SHARED
                                           : IR_RASTERIZER;
     Access access = {lowering,

@@ -65,7 +65,7 @@ static IrValue work_out(DxbcLowering *lowering, const DxbcInstruction *instructi
     for (uint32_t i = 0; i < count; i++) sources[i] = dxbc_read_lane(lowering, instruction, result_count + i, lane);
     if (op == IR_NOP) return compose(lowering->builder, opcode, sources, result);
     return ir_emit(lowering->builder, op, sources, count,
-                   IR_IMM(opcode == DXBC_DERIV_RTX_FINE || opcode == DXBC_DERIV_RTY_FINE));
+                   IR_IMM(.is_fine = opcode == DXBC_DERIV_RTX_FINE || opcode == DXBC_DERIV_RTY_FINE));
 }
 
 void dxbc_lower_arithmetic(DxbcLowering *lowering, const DxbcInstruction *instruction) {

@@ -41,7 +41,7 @@ typedef struct {
     uint32_t component;
     IrValue arguments[2]; /* The vertex, or where to interpolate. */
     uint32_t argument_count;
-    const IrSpot *spot;
+    const IrInterpolateAt *spot;
 } Reading;
 
 static IrValue read_numbered(DxbcLowering *lowering, const Reading *reading, uint32_t index) {
@@ -49,10 +49,11 @@ static IrValue read_numbered(DxbcLowering *lowering, const Reading *reading, uin
     uint32_t type = reading->operand->type, component = reading->component;
     if (reading->spot)
         return ir_emit(builder, IR_INTERPOLATE, reading->arguments, reading->argument_count,
-                       IR_IMM(index, component, *reading->spot));
+                       IR_IMM(.io = {.slot = index, .component = component, .interpolate_at = *reading->spot}));
     if (reading->argument_count)
-        return ir_emit(builder, IR_VERTEX_INPUT, reading->arguments, 1,
-                       IR_IMM(index, component, type == DXBC_OUTPUT_POINT));
+        return ir_emit(
+            builder, IR_VERTEX_INPUT, reading->arguments, 1,
+            IR_IMM(.io = {.slot = index, .component = component, .is_own_point = type == DXBC_OUTPUT_POINT}));
     if (type == DXBC_INPUT) return read_plain_input(lowering, index, component);
     bool is_own = lowering->shader->code.stage == IR_HULL;
     return is_own ? ir_load(builder, lowering->outputs + 4 * index + component) : ir_input(builder, index, component);
@@ -137,9 +138,9 @@ IrValue dxbc_read_lane(DxbcLowering *lowering, const DxbcInstruction *instructio
 IrValue dxbc_interpolate(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t lane) {
     IrBuilder *builder = lowering->builder;
     const DxbcOperand *source = &instruction->operands[1];
-    IrSpot spot = instruction->opcode == DXBC_EVAL_CENTROID  ? IR_AT_CENTROID
-                  : instruction->opcode == DXBC_EVAL_SNAPPED ? IR_AT_OFFSET
-                                                             : IR_AT_SAMPLE;
+    IrInterpolateAt spot = instruction->opcode == DXBC_EVAL_CENTROID  ? IR_AT_CENTROID
+                           : instruction->opcode == DXBC_EVAL_SNAPPED ? IR_AT_OFFSET
+                                                                      : IR_AT_SAMPLE;
     Reading reading = {
         source, dxbc_component(source, lane), {0}, spot == IR_AT_OFFSET ? 2 : spot == IR_AT_SAMPLE, &spot};
     for (uint32_t i = 0; i < reading.argument_count; i++) {

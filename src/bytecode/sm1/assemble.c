@@ -333,7 +333,7 @@ static const Sm1Op *parse_mnemonic(Parser *parser, Sm1Instruction *instruction) 
 
 /* instruction: '+'? ('(' source ')')? mnemonic destination? (','? source)* (',' literal)* */
 static void parse_instruction(Parser *parser, Sm1Instruction *instruction) {
-    *instruction = (Sm1Instruction){.coissued = accept(parser, '+'), .place = parser->line};
+    *instruction = (Sm1Instruction){.coissued = accept(parser, '+'), .location = parser->line};
     if ((instruction->predicated = accept(parser, '('))) {
         instruction->predicate = parse_source(parser);
         expect(parser, ')');

@@ -131,7 +131,7 @@ static Sm1Vector lower_value(Lowering *lowering, const Sm1Instruction *instructi
 static void lower_block(Lowering *lowering, uint32_t position, uint32_t end) {
     for (; position < end && !lowering->builder->error; position++) {
         const Sm1Instruction *instruction = instruction_at(lowering, position);
-        lowering->builder->place = instruction->place;
+        lowering->builder->location = instruction->location;
         lowering->lowered++;
         if (sm1_op(lowering->profile, instruction->opcode)->traits & SM1_FLOW) {
             position = lower_flow(lowering, position);

@@ -87,7 +87,7 @@ typedef struct {
     Sm1Source predicate, sources[SM1_MAX_SOURCES];
     uint8_t usage, usage_index, texture_type; /* dcl */
     uint32_t literal[4];                      /* def, defi, defb */
-    uint32_t place;                           /* The token's position, or the line of the text. */
+    uint32_t location;                        /* The token's position, or the line of the text. */
 } Sm1Instruction;
 
 typedef struct {

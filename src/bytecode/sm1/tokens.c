@@ -64,7 +64,7 @@ static void read_instruction(Reader *reader, uint32_t token, Sm1Instruction *ins
                                     .control = token >> 16,
                                     .coissued = token & D3DSI_COISSUE,
                                     .predicated = token & D3DSHADER_INSTRUCTION_PREDICATED,
-                                    .place = (uint32_t)reader->position - 1};
+                                    .location = (uint32_t)reader->position - 1};
     const Sm1Op *op = token & PARAMETER_BIT ? NULL : sm1_op(reader->profile, instruction->opcode);
     if (!op) {
         reader->failure = "the profile has no such instruction";
@@ -81,7 +81,7 @@ static void read_instruction(Reader *reader, uint32_t token, Sm1Instruction *ins
     for (uint32_t i = 0; i < op->source_count; i++) instruction->sources[i] = read_source(reader);
     for (uint32_t i = 0; i < sm1_literal_count(op->opcode); i++) instruction->literal[i] = next_token(reader);
     if (!reader->failure && reader->profile.version >= SM1_2_0 &&
-        (token >> 24 & 15) != reader->position - instruction->place - 1)
+        (token >> 24 & 15) != reader->position - instruction->location - 1)
         reader->failure = "the instruction's length does not match its operands";
 }
 
@@ -97,9 +97,9 @@ static Reader start_reading(const uint32_t *tokens, size_t limit) {
 bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error) {
     Reader reader = start_reading(tokens, limit);
     *shader = (Sm1Shader){.profile = reader.profile};
-    size_t place = 0;
+    size_t location = 0;
     while (!reader.failure) {
-        place = reader.position;
+        location = reader.position;
         uint32_t token = next_token(&reader);
         if (token == D3DSIO_END) {
             shader->token_count = reader.position;
@@ -115,7 +115,7 @@ bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *err
         if (reader.failure) break;
         if (!ARRAY_PUSH(shader->code, instruction)) reader.failure = SM1_OUT_OF_MEMORY;
     }
-    text_print(error, "token %u: %s", (unsigned)place, reader.failure);
+    text_print(error, "token %u: %s", (unsigned)location, reader.failure);
     return false;
 }
 

@@ -92,7 +92,7 @@ static Operand floor_of(Writer *w, Operand a) { return subtract(w, a, FX(FRC, a)
 static Operand ceiling_of(Writer *w, Operand a) { return FX(ADD, a, FX(FRC, FX(NEG, a))); }
 
 static Operand compute(Writer *w, IrOp op, const Operand *x, uint32_t count) {
-    static const uint16_t same[IR_OP_COUNT] = {
+    static const uint16_t same[IR_SHADER_OP_COUNT] = {
         [IR_NEG] = FX_NEG,  [IR_ADD] = FX_ADD, [IR_MUL] = FX_MUL, [IR_MIN] = FX_MIN,
         [IR_MAX] = FX_MAX,  [IR_RCP] = FX_RCP, [IR_RSQ] = FX_RSQ, [IR_EXP2] = FX_EXP,
         [IR_LOG2] = FX_LOG, [IR_SIN] = FX_SIN, [IR_COS] = FX_COS, [IR_FRACT] = FX_FRC,
@@ -142,9 +142,9 @@ static Operand element(Writer *w, uint32_t buffer, uint32_t word, Operand index)
 
 /* See LOWER_FUNCTION_TEXTURE. Noise takes its coordinates from one register. */
 static Operand call_function(Writer *w, const IrInstruction *sample, const Operand *x) {
-    if (sample->imm[0] != LOWER_FUNCTION_TEXTURE)
+    if (sample->imm.sample.texture != LOWER_FUNCTION_TEXTURE)
         hlsl_error(w->c, w->place, 4532, "%s cannot read a texture", subject(w));
-    if (sample->imm[1] != FX_NOISE) return emit(w, sample->imm[1], x);
+    if (sample->imm.sample.sampler != FX_NOISE) return emit(w, sample->imm.sample.sampler, x);
     w->temporaries = ALIGN_UP(w->temporaries, 4);
     Operand coordinates = place(FX_TEMPORARIES, w->temporaries);
     for (uint32_t i = 0; i < 3; i++) FX(MOV, x[i]);
@@ -158,7 +158,7 @@ static bool has_semantic(const ShaderElement *element, const char *semantic) {
 static Operand input(Writer *w, const ShaderElement *element, uint32_t component) {
     if (has_semantic(element, "POSITION")) return place(FX_INPUTS, FX_INPUT_POSITION + component);
     if (has_semantic(element, "PSIZE")) return place(FX_INPUTS, FX_INPUT_SIZE + component);
-    hlsl_error(w->c, element->place, 4502, "invalid input semantic '%s%u': a texture shader has POSITION and PSIZE",
+    hlsl_error(w->c, element->location, 4502, "invalid input semantic '%s%u': a texture shader has POSITION and PSIZE",
                element->semantic, element->semantic_index);
 }
 
@@ -166,29 +166,30 @@ static Operand output(Writer *w, uint32_t slot, uint32_t component) {
     if (!w->texture_shader) return place(FX_FLOATS, slot);
     const ShaderElement *element = &w->texture_shader->outputs.items[slot];
     if (has_semantic(element, "COLOR")) return place(FX_FLOATS, component);
-    hlsl_error(w->c, element->place, 4502, "invalid output semantic '%s%u': a texture shader has only COLOR",
+    hlsl_error(w->c, element->location, 4502, "invalid output semantic '%s%u': a texture shader has only COLOR",
                element->semantic, element->semantic_index);
 }
 
 static Operand translate(Writer *w, const IrProgram *program, const IrInstruction *instruction) {
     Operand x[IR_MAX_ARGUMENTS] = {0}, active = LIST_LAST(w->conditions);
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     for (uint32_t i = 0; i < instruction->argument_count; i++) x[i] = w->values[instruction->arguments[i]];
     switch (instruction->op) {
     case IR_NOP: break;
-    case IR_CONSTANT: return literal(w, imm[0] == UINT32_MAX ? 1 : float_of_bits(imm[0]));
+    case IR_CONSTANT: return literal(w, imm->bits == UINT32_MAX ? 1 : float_of_bits(imm->bits));
     case IR_UNIFORM:
-    case IR_UNIFORM_AT: return element(w, imm[0], imm[1], x[0]);
-    case IR_INPUT: return input(w, &w->texture_shader->inputs.items[imm[0]], imm[1]);
-    case IR_OUTPUT: return emit_to(w, output(w, imm[0], imm[1]), FX_MOV, x);
+    case IR_UNIFORM_AT: return element(w, imm->uniform.buffer, imm->uniform.word, x[0]);
+    case IR_INPUT: return input(w, &w->texture_shader->inputs.items[imm->io.slot], imm->io.component);
+    case IR_OUTPUT: return emit_to(w, output(w, imm->io.slot, imm->io.component), FX_MOV, x);
     case IR_SAMPLE: return call_function(w, instruction, x);
     case IR_EXTRACT:
     case IR_FTOI: return x[0];
     case IR_IADD:
     case IR_IMUL: return index_arithmetic(w, program, instruction, x);
-    case IR_LOAD: return variable_of(w, imm[0]);
+    case IR_LOAD: return variable_of(w, imm->variable);
     case IR_STORE:
-        return w->variables[imm[0]] = compute(w, IR_SELECT, (Operand[]){active, x[0], variable_of(w, imm[0])}, 3);
+        return w->variables[imm->variable] =
+                   compute(w, IR_SELECT, (Operand[]){active, x[0], variable_of(w, imm->variable)}, 3);
     case IR_IF:
         active = FX(MIN, active, x[0]);
         LIST_PUSH(w->c, w->conditions, active);

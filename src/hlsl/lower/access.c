@@ -115,7 +115,9 @@ IrValue lower_access(Lowering *l, IrOp op, const Home *home, Value operands, uin
     IrValue arguments[IR_MEMORY_ARGUMENTS] = {[IR_MEMORY_LEVEL] = home->level};
     memcpy(&arguments[IR_MEMORY_ADDRESS], home->address, sizeof home->address);
     for (uint32_t i = 0; i < operands.count; i++) arguments[IR_MEMORY_VALUE + i] = operands.at[i];
-    return ir_emit(l->ir, op, arguments, IR_MEMORY_ARGUMENTS, IR_IMM(home->id, home->space, home->dimension, detail));
+    return ir_emit(
+        l->ir, op, arguments, IR_MEMORY_ARGUMENTS,
+        IR_IMM(.resource = {.id = home->id, .space = home->space, .dimension = home->dimension, .detail = detail}));
 }
 
 Value lower_extract(Lowering *l, IrValue tuple, uint32_t count) {
@@ -125,8 +127,8 @@ Value lower_extract(Lowering *l, IrValue tuple, uint32_t count) {
 }
 
 Value lower_read(Lowering *l, const Home *home, uint32_t count) {
-    return lower_extract(
-        l, lower_access(l, home->space == IR_READ_ONLY ? IR_READ : IR_MEMORY_LOAD, home, (Value){0}, 0), count);
+    return lower_extract(l, lower_access(l, home->space == IR_SRV ? IR_READ : IR_MEMORY_LOAD, home, (Value){0}, 0),
+                         count);
 }
 
 /* A word of memory, and where its value is. */
@@ -182,14 +184,17 @@ static IrValue load_word(Lowering *l, const Access *access, uint32_t component, 
         uint32_t each = home->type->element->components;
         const Slot *slot = &home->slots[component % each];
         IrValue vertex = plus(l, access->element, component / each);
-        return ir_emit(l->ir, IR_VERTEX_INPUT, &vertex, 1, IR_IMM(slot->element, slot->component, home->own_points));
+        return ir_emit(
+            l->ir, IR_VERTEX_INPUT, &vertex, 1,
+            IR_IMM(.io = {.slot = slot->element, .component = slot->component, .is_own_point = home->own_points}));
     }
     uint32_t word = home->start + home->words[component] + is_high;
     if (home->kind == HOME_ARRAY) return ir_array_load(l->ir, home->id, plus(l, access->step, word / 4), word % 4);
     if (!access->step) return ir_uniform(l->ir, home->id, word);
     if (!home->in_table) return ir_uniform_at(l->ir, home->id, word, access->step);
     uint32_t span = DIVIDE_UP(home->start + hlsl_layout(l->c, home->type, LAYOUT_REGISTERS)->size, 4) - word / 4;
-    return ir_emit(l->ir, IR_UNIFORM_AT, &access->step, 1, IR_IMM(SHADER_TABLE, word, span));
+    return ir_emit(l->ir, IR_UNIFORM_AT, &access->step, 1,
+                   IR_IMM(.uniform = {.buffer = SHADER_TABLE, .word = word, .span = span}));
 }
 
 static Value load_at(Lowering *l, const Access *access, uint32_t offset) {
@@ -229,13 +234,15 @@ static IrValue is_choice(Lowering *l, const Subscript *subscript, uint32_t choic
 static uint32_t uniform_spacing(Lowering *l, const Value *choices, uint32_t count, uint32_t component) {
     const IrProgram *program = &l->builder.program;
     const IrInstruction *first = ir_at(program, choices[0].at[component]);
-    uint32_t word = first->imm[1], words = ir_at(program, choices[1].at[component])->imm[1] - word;
+    uint32_t word = first->imm.uniform.word, words = ir_at(program, choices[1].at[component])->imm.uniform.word - word;
     for (uint32_t i = 0; i < count; i++) {
         const IrInstruction *read = ir_at(program, choices[i].at[component]);
-        if (read->op != IR_UNIFORM || read->imm[0] != first->imm[0] || read->imm[1] != word + i * words) return 0;
+        if (read->op != IR_UNIFORM || read->imm.uniform.buffer != first->imm.uniform.buffer ||
+            read->imm.uniform.word != word + i * words)
+            return 0;
     }
     return words % 4 == 0 && (int32_t)words > 0 &&
-                   lower_is_one_uniform(l, first->imm[0], word, word + (count - 1) * words)
+                   lower_is_one_uniform(l, first->imm.uniform.buffer, word, word + (count - 1) * words)
                ? words / 4
                : 0;
 }
@@ -249,7 +256,7 @@ static IrValue choose_component(Lowering *l, const Subscript *subscript, const V
     if (spacing) {
         IrValue step = IR(l->ir, IMUL, IR(l->ir, FTOI, subscript->index), ir_bits(l->ir, spacing));
         const IrInstruction *first = ir_at(&l->builder.program, value);
-        return ir_uniform_at(l->ir, first->imm[0], first->imm[1], step);
+        return ir_uniform_at(l->ir, first->imm.uniform.buffer, first->imm.uniform.word, step);
     }
     /* As with fxc, an index out of range gives 0 in Direct3D 9's pixel shaders. Elsewhere it is undefined. */
     bool has_default = l->profile && !l->has_integers && l->profile->stage == IR_PIXEL;

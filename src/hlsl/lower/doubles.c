@@ -3,7 +3,7 @@
 #include "hlsl/lower/math.h"
 
 IrValue lower_join(Lowering *l, IrDouble words) {
-    return ir_emit(l->ir, IR_DOUBLE, (const IrValue[]){words.low, words.high}, 2, IR_IMM(IR_DOUBLE_COPY));
+    return ir_emit(l->ir, IR_DOUBLE, (const IrValue[]){words.low, words.high}, 2, IR_IMM(.double_op = IR_DOUBLE_COPY));
 }
 
 bool lower_is_joined(const Lowering *l, IrValue value) { return ir_at(&l->builder.program, value)->op == IR_DOUBLE; }

@@ -55,7 +55,7 @@ static ShaderElement describe(const Lowering *l, const Walk *walk, const Label *
                            .per_sample = modifiers & MODIFIER_SAMPLE,
                            .in_array = label->in_array || walk->starts_register,
                            .stream = walk->stream,
-                           .place = label->place};
+                           .location = label->place};
 }
 
 /* An input may be named twice. */
@@ -69,12 +69,12 @@ static uint32_t add_element(Lowering *l, Walk *walk, ShaderElement element) {
             continue;
         if (walk->is_output ||
             (old->type == D3D_REGISTER_COMPONENT_FLOAT32) != (element.type == D3D_REGISTER_COMPONENT_FLOAT32))
-            hlsl_error(l->c, element.place, 4503, "semantic '%s%u' is used more than once", element.semantic,
+            hlsl_error(l->c, element.location, 4503, "semantic '%s%u' is used more than once", element.semantic,
                        element.semantic_index);
         old->components = MAX(old->components, element.components);
         return i;
     }
-    if (elements->count == MOST_ELEMENTS) hlsl_error(l->c, element.place, 4506, "too many inputs or outputs");
+    if (elements->count == MOST_ELEMENTS) hlsl_error(l->c, element.location, 4506, "too many inputs or outputs");
     LIST_PUSH(l->c, *elements, element);
     return elements->count - 1;
 }
@@ -132,7 +132,7 @@ static void check_lone_input(Lowering *l, const ShaderElement *element) {
     IrStage stage = l->profile->stage;
     if ((stage == IR_GEOMETRY || stage == IR_HULL) && strcasecmp(element->semantic, "SV_PrimitiveID") != 0 &&
         strcasecmp(element->semantic, stage == IR_HULL ? "SV_OutputControlPointID" : "SV_GSInstanceID") != 0)
-        hlsl_error(l->c, element->place, 4502, "'%s' must be a part of the input primitive or patch",
+        hlsl_error(l->c, element->location, 4502, "'%s' must be a part of the input primitive or patch",
                    element->semantic);
 }
 
@@ -260,7 +260,7 @@ static void write_result(Lowering *l, Elements *elements, const Variable *variab
     if (l->profile->stage == IR_GEOMETRY && value.count)
         refuse_parameter(l, variable, "a geometry shader's outputs go to its streams");
     const Slot *slots = slots_of(l, (Walk){.elements = elements, .is_output = true}, variable, variable->type);
-    l->builder.place = variable->place;
+    l->builder.location = variable->place;
     lower_write_outputs(l, slots, variable->type, value);
 }
 

@@ -1,7 +1,9 @@
 /* Lowers expressions and inlines calls. As in fxc, && || and ?: evaluate all their operands. */
 #include "hlsl/lower/lower.h"
 
-static void go_to(Lowering *l, const Expression *expression) { l->unit->place = l->builder.place = expression->place; }
+static void go_to(Lowering *l, const Expression *expression) {
+    l->unit->place = l->builder.location = expression->place;
+}
 
 static Value lower_literal(Lowering *l, const Expression *literal) {
     Base base = literal->type->base;

@@ -18,7 +18,7 @@ typedef struct {
 
 static uint32_t coordinate_bit(const Lowering *l, const IrInstruction *instruction) {
     if (instruction->op != IR_INPUT) return 0;
-    const ShaderElement *element = &l->inputs.items[instruction->imm[0]];
+    const ShaderElement *element = &l->inputs.items[instruction->imm.io.slot];
     bool is_coordinate = !strcasecmp(element->semantic, "TEXCOORD") && element->semantic_index < STAGES;
     return is_coordinate ? 1u << element->semantic_index : 0;
 }
@@ -41,7 +41,7 @@ static void bind_by_coordinates(Stages *stages) {
         for (uint32_t i = 0; i < instruction->argument_count; i++) used |= coordinates[instruction->arguments[i]];
 
         if (instruction->op == IR_SAMPLE && used)
-            bind_sampler(stages, &lower_resource(l, instruction->imm[1])->shader, 31 - __builtin_clz(used));
+            bind_sampler(stages, &lower_resource(l, instruction->imm.sample.sampler)->shader, 31 - __builtin_clz(used));
         if (instruction->op == IR_SAMPLE || instruction->op == IR_DISCARD)
             stages->addresses |= used;
         else
@@ -61,7 +61,7 @@ static void bind_dependent_reads(Stages *stages) {
             stage = MAX(stage, next_stages[instruction->arguments[i]]);
 
         if (instruction->op == IR_SAMPLE) {
-            ShaderResource *sampler = &lower_resource(l, instruction->imm[1])->shader;
+            ShaderResource *sampler = &lower_resource(l, instruction->imm.sample.sampler)->shader;
             while (stage < STAGES && (stages->taken | stages->addresses) >> stage & 1) stage++;
             bind_sampler(stages, sampler, stage);
             stage = MIN(sampler->slot.index, STAGES) + 1;
@@ -74,12 +74,12 @@ static bool clamp_sources(void *context, const IrInstruction *instruction, IrVal
     const Stages *stages = context;
     IrBuilder *ir = stages->l->ir;
     if (instruction->op == IR_UNIFORM) {
-        IrValue constant = ir_uniform(ir, instruction->imm[0], instruction->imm[1]);
+        IrValue constant = ir_uniform(ir, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
         *value = IR(ir, MIN, IR(ir, MAX, constant, ir_float(ir, -1)), ir_float(ir, 1));
         return true;
     }
     if (!(coordinate_bit(stages->l, instruction) & ~stages->addresses)) return false;
-    *value = IR(ir, SAT, ir_input(ir, instruction->imm[0], instruction->imm[1]));
+    *value = IR(ir, SAT, ir_input(ir, instruction->imm.io.slot, instruction->imm.io.component));
     return true;
 }
 

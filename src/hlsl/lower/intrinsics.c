@@ -39,7 +39,8 @@ static LOWERS(clip) {
 static Value differentiate(Lowering *l, IrOp op, bool fine, Value value) {
     Value result = lower_new(l, value.count);
     l->gradients++;
-    for (uint32_t i = 0; i < value.count; i++) result.at[i] = ir_emit(l->ir, op, &value.at[i], 1, IR_IMM(fine));
+    for (uint32_t i = 0; i < value.count; i++)
+        result.at[i] = ir_emit(l->ir, op, &value.at[i], 1, IR_IMM(.is_fine = fine));
     return result;
 }
 
@@ -52,7 +53,7 @@ static LOWERS(width) {
 }
 
 static LOWERS(barrier) {
-    ir_emit(l->ir, IR_BARRIER, NULL, 0, IR_IMM(call->intrinsic->detail));
+    ir_emit(l->ir, IR_BARRIER, NULL, 0, IR_IMM(.barrier = call->intrinsic->detail));
     return lower_new(l, 0);
 }
 
@@ -63,19 +64,25 @@ static LOWERS(interpolate) {
         if (input->op != IR_INPUT)
             hlsl_error(l->c, call->place, 3667, "'%s' takes an input of the shader itself", call->intrinsic->name);
         result.at[i] = ir_emit(l->ir, IR_INTERPOLATE, spot.at, spot.count,
-                               IR_IMM(input->imm[0], input->imm[1], call->intrinsic->detail));
+                               IR_IMM(.io = {.slot = input->imm.io.slot,
+                                             .component = input->imm.io.component,
+                                             .interpolate_at = call->intrinsic->detail}));
     }
     return result;
 }
 
 static LOWERS(sample_count) {
-    IrValue size = ir_emit(l->ir, IR_SIZE, NULL, 0, IR_IMM(0, IR_RASTERIZER, IR_TEXTURE_MULTISAMPLED));
+    IrValue size = ir_emit(l->ir, IR_SIZE, NULL, 0,
+                           IR_IMM(.resource = {.id = 0, .space = IR_RASTERIZER, .dimension = IR_TEXTURE_MULTISAMPLED}));
     return lower_one(l, ir_extract(l->ir, size, 3));
 }
 
 static LOWERS(sample_position) {
     return lower_extract(
-        l, ir_emit(l->ir, IR_SAMPLE_POSITION, x[0].at, 1, IR_IMM(0, IR_RASTERIZER, IR_TEXTURE_MULTISAMPLED)), 2);
+        l,
+        ir_emit(l->ir, IR_SAMPLE_POSITION, x[0].at, 1,
+                IR_IMM(.resource = {.id = 0, .space = IR_RASTERIZER, .dimension = IR_TEXTURE_MULTISAMPLED})),
+        2);
 }
 
 /* InterlockedAdd(memory, value, original), and buffer.InterlockedAdd(address, value, original) */
@@ -207,8 +214,8 @@ static const Intrinsic intrinsics[] = {
     FACTORS("Tri", "31OOO"),
     FACTORS("Quad", "41OOO"),
     FACTORS("2DQuad", "42OOO"),
-    BARRIERS("AllMemoryBarrier", IR_ORDER_SHARED | IR_ORDER_VIEWS),
-    BARRIERS("DeviceMemoryBarrier", IR_ORDER_VIEWS),
+    BARRIERS("AllMemoryBarrier", IR_ORDER_SHARED | IR_ORDER_UAVS),
+    BARRIERS("DeviceMemoryBarrier", IR_ORDER_UAVS),
     BARRIERS("GroupMemoryBarrier", IR_ORDER_SHARED),
 #define X(name, parameters, kind) ATOMIC(name, "D" parameters, kind),
     HLSL_ATOMICS(X)
@@ -297,7 +304,7 @@ Value lower_intrinsic(Lowering *l, const Expression *call) {
         char letter = lower_letter(call, i);
         if (letter != 'F' && letter != 'O' && letter != 'D') arguments[i] = lower_expression(l, call->operands[i]);
     }
-    l->unit->place = l->builder.place = call->place;
+    l->unit->place = l->builder.location = call->place;
     lower_require_model(l, intrinsic->model, intrinsic->name);
     if (fold_exactly(l, call, arguments, &result) || lower_for_texture_shader(l, call, arguments, &result))
         return result;

@@ -46,7 +46,7 @@ static void lower_turn(Lowering *l, Statement *loop, Region *region) {
 }
 
 static void break_unless(Lowering *l, const Statement *loop, IrValue test) {
-    l->builder.place = loop->place;
+    l->builder.location = loop->place;
     IR(l->ir, BREAK, IR(l->ir, NOT, test));
 }
 
@@ -55,7 +55,7 @@ static void keep_loop(Lowering *l, Statement *loop, Region *region, bool tests_l
     uint32_t guards = l->guards.count;
     region->is_kept = true;
     if (!loop->form_is_given) LIST_PUSH(l->c, l->kept, loop);
-    l->builder.place = loop->place;
+    l->builder.location = loop->place;
     ir_loop_storing(l->ir, stored.items, stored.count);
     if (loop->value && !tests_last) break_unless(l, loop, lower_test(l, loop->value));
     lower_turn(l, loop, region);
@@ -113,7 +113,7 @@ static void refuse_unrolling(Lowering *l, const Statement *loop) {
 
 /* For a test that is not constant. */
 static void guard_turn(Lowering *l, const Statement *loop, const Region *region, IrValue test) {
-    l->builder.place = loop->place;
+    l->builder.location = loop->place;
     ir_store(l->ir, region->broke, IR(l->ir, NOT, test));
     ir_if(l->ir, test);
     LIST_PUSH(l->c, l->guards, EXIT_BREAK);

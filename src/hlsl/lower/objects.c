@@ -2,7 +2,7 @@
 #include "hlsl/lower/lower.h"
 
 /* Beside the IrSampleModes. */
-enum { PROJECT = IR_SAMPLE_QUERY_LEVEL + 1, LEVEL_ZERO, UNCLAMPED_LEVEL };
+enum { PROJECT = IR_SAMPLE_QUERY_LOD + 1, LEVEL_ZERO, UNCLAMPED_LEVEL };
 
 static void copy(IrValue *to, Value from) { memcpy(to, from.at, from.count * sizeof *to); }
 
@@ -62,7 +62,7 @@ static Value from_texel(Lowering *l, Value texel, const Type *type) {
 static IrSample read_sample(Lowering *l, const Expression *call, const Value *x) {
     unsigned form = call->intrinsic->detail;
     IrSample sample = {.mode = form == LEVEL_ZERO        ? IR_SAMPLE_LEVEL
-                               : form == UNCLAMPED_LEVEL ? IR_SAMPLE_QUERY_LEVEL
+                               : form == UNCLAMPED_LEVEL ? IR_SAMPLE_QUERY_LOD
                                                          : form,
                        .dimension = call->operands[0]->type->object->dimension};
     bool gathers = form >= IR_SAMPLE_GATHER && form <= IR_SAMPLE_GATHER_ALPHA;
@@ -124,7 +124,11 @@ static LOWERS(store) {
 }
 
 static Value sizes_at(Lowering *l, const Home *home, IrValue level) {
-    return lower_extract(l, ir_emit(l->ir, IR_SIZE, &level, 1, IR_IMM(home->id, home->space, home->dimension)), 4);
+    return lower_extract(
+        l,
+        ir_emit(l->ir, IR_SIZE, &level, 1,
+                IR_IMM(.resource = {.id = home->id, .space = home->space, .dimension = home->dimension})),
+        4);
 }
 
 static LOWERS(length) {
@@ -147,7 +151,9 @@ static LOWERS(dimensions) {
 
 static LOWERS(sample_position) {
     Home home = contents_of(l, call, x);
-    return lower_extract(l, ir_emit(l->ir, IR_SAMPLE_POSITION, x[1].at, 1, IR_IMM(home.id, home.space, home.dimension)),
+    return lower_extract(l,
+                         ir_emit(l->ir, IR_SAMPLE_POSITION, x[1].at, 1,
+                                 IR_IMM(.resource = {.id = home.id, .space = home.space, .dimension = home.dimension})),
                          2);
 }
 
@@ -155,7 +161,10 @@ static LOWERS(sample_position) {
 static LOWERS(count) {
     Home home = contents_of(l, call, x);
     home.address[0] = ir_emit(l->ir, IR_COUNTER, NULL, 0,
-                              IR_IMM(home.id, home.space, home.dimension, call->intrinsic->detail ? 1 : UINT32_MAX));
+                              IR_IMM(.resource = {.id = home.id,
+                                                  .space = home.space,
+                                                  .dimension = home.dimension,
+                                                  .increment = call->intrinsic->detail ? 1 : -1}));
     if (call->intrinsic->result == 'U') return lower_one(l, home.address[0]);
     if (call->count == 1) return lower_load(l, lower_new_home(l, home));
     lower_store(l, lower_new_home(l, home), x[1]);
@@ -167,7 +176,7 @@ static LOWERS(emit) {
     uint32_t stream = lower_object(l, x[0]) - 1;
     if (stream >= l->stream_count) return lower_new(l, 0);
     if (call->count > 1) lower_write_outputs(l, l->streams[stream], call->operands[1]->type, x[1]);
-    ir_emit(l->ir, call->intrinsic->detail, NULL, 0, IR_IMM(stream));
+    ir_emit(l->ir, call->intrinsic->detail, NULL, 0, IR_IMM(.stream = stream));
     return lower_new(l, 0);
 }
 
@@ -206,7 +215,7 @@ static const Intrinsic texture_methods[] = {
     GATHERS("Green", IR_SAMPLE_GATHER_GREEN),
     GATHERS("Blue", IR_SAMPLE_GATHER_BLUE),
     GATHERS("Alpha", IR_SAMPLE_GATHER_ALPHA),
-    {"CalculateLevelOfDetail", "Sg", '1', sample_by_method, IR_SAMPLE_QUERY_LEVEL, 41, GRIDS | CUBES},
+    {"CalculateLevelOfDetail", "Sg", '1', sample_by_method, IR_SAMPLE_QUERY_LOD, 41, GRIDS | CUBES},
     {"CalculateLevelOfDetailUnclamped", "Sg", '1', sample_by_method, UNCLAMPED_LEVEL, 41, GRIDS | CUBES},
     {"Load", "A|o", 'e', load, 0, 40, GRIDS},
     {"Load", "aI|o", 'e', load, 0, 40, MULTISAMPLED},

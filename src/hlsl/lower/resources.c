@@ -313,8 +313,8 @@ Home lower_contents(Lowering *l, Value object, const Type *type) {
                  .type = type->element,
                  .id = lower_object(l, object),
                  .dimension = dimension,
-                 .space = is_object(type, OBJECT_VIEW) ? IR_READ_WRITE : IR_READ_ONLY};
-    if (home.space == IR_READ_ONLY && dimension < IR_TYPED_BUFFER) home.level = ir_bits(l->ir, 0);
+                 .space = is_object(type, OBJECT_VIEW) ? IR_UAV : IR_SRV};
+    if (home.space == IR_SRV && dimension < IR_TYPED_BUFFER) home.level = ir_bits(l->ir, 0);
     if (dimension < IR_RAW_BUFFER && type->element->has_doubles)
         hlsl_error(l->c, l->unit->place, 3649,
                    "doubles in a texture or a typed buffer are not supported: use a structured buffer");

@@ -71,14 +71,14 @@ void lower_settle_samplers(Lowering *l) {
     if (!ir_optimize(program)) hlsl_out_of_memory(l->c);
     uint8_t *dimensions = NEW(l->c, uint8_t, l->next_id + 1); /* By id, plus one. */
     for (const IrInstruction *at = program->code.items; at < program->code.items + program->code.count; at++) {
-        Resource *resource = at->op == IR_SAMPLE ? lower_resource(l, at->imm[0]) : NULL;
+        Resource *resource = at->op == IR_SAMPLE ? lower_resource(l, at->imm.sample.texture) : NULL;
         if (!resource || !is_object(resource->type, OBJECT_SAMPLER) || resource->parts[0]) continue;
         /* Only Direct3D 9 lets the samplers of an array differ. */
-        uint8_t *dimension = &dimensions[l->has_integers ? resource->shader.id : at->imm[0]];
-        if (*dimension && *dimension != at->imm[3] + 1)
-            hlsl_error(l->c, at->place, 4539, "inconsistent usage of sampler '%s'", resource->shader.name);
-        *dimension = (uint8_t)(at->imm[3] + 1);
-        set_dimension(l, &resource->shader, at->imm[3]);
+        uint8_t *dimension = &dimensions[l->has_integers ? resource->shader.id : at->imm.sample.texture];
+        if (*dimension && *dimension != at->imm.sample.dimension + 1)
+            hlsl_error(l->c, at->location, 4539, "inconsistent usage of sampler '%s'", resource->shader.name);
+        *dimension = (uint8_t)(at->imm.sample.dimension + 1);
+        set_dimension(l, &resource->shader, at->imm.sample.dimension);
     }
 }
 

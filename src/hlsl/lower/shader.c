@@ -119,7 +119,8 @@ static bool unroll_kept_loops(Lowering *l, const ShaderError *error) {
     bool changed = false;
     for (uint32_t i = 0; i < l->kept.count; i++) {
         Statement *loop = l->kept.items[i];
-        if (l->profile->features & PROFILE_DYNAMIC_FLOW && (l->has_integers || loop->place != error->place)) continue;
+        if (l->profile->features & PROFILE_DYNAMIC_FLOW && (l->has_integers || loop->place != error->location))
+            continue;
         loop->form = LOOP_UNROLLED;
         changed = true;
     }
@@ -147,7 +148,7 @@ void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Ex
         if (bytecode->failed || (!generated && !error.code)) hlsl_out_of_memory(c);
         if (generated) return;
         if (unroll_kept_loops(unit->lowering, &error)) continue;
-        Place place = error.place ? error.place : entry->place;
+        Place place = error.location ? error.location : entry->place;
         if (!arguments || !(profile = next_profile(profile, &error)))
             hlsl_error(c, place, error.code, "%s", error.message);
         hlsl_warning(c, place, error.code, "%s; it is compiled as %s", error.message, profile->name);

@@ -124,7 +124,7 @@ static void lower_branches(Lowering *l, IrValue test, IrBranchHint hint, Stateme
 static void lower_if(Lowering *l, const Statement *branch) {
     IrValue test = lower_test(l, branch->value);
     uint32_t truth;
-    l->builder.place = branch->place;
+    l->builder.location = branch->place;
     if (lower_is_constant(l, test, &truth)) {
         if (truth || branch->otherwise) lower_statement(l, truth ? branch->body : branch->otherwise);
     } else if (!branch->otherwise && is_only(branch->body, STATEMENT_DISCARD)) {

@@ -12,7 +12,7 @@ void lower_count_steps(Lowering *l, uint32_t count) {
 
 void lower_enter(Lowering *l, Place place) {
     enum { DEEPEST = 3 * HLSL_MAX_NESTING };
-    l->unit->place = l->builder.place = place;
+    l->unit->place = l->builder.location = place;
     if (++l->depth > DEEPEST)
         hlsl_error(l->c, place, 3079, "with calls inlined, this is nested more than %d deep", DEEPEST);
     lower_count_steps(l, 1);

@@ -21,14 +21,14 @@ static void find_counters_of(const KernelCompiler *compiler, Variable *variables
     const IrValue *brackets = compiler->brackets, end = compiler->plain_loop_ends[loop];
     for (IrValue value = loop; value < end; value++) {
         if (ir_at(compiler->source, value)->op != IR_STORE) continue;
-        Variable *variable = &variables[ir_at(compiler->source, value)->imm[0]];
+        Variable *variable = &variables[ir_at(compiler->source, value)->imm.variable];
         variable->stored_in = loop;
         if (brackets[value] != loop || !variable->last_store || brackets[variable->last_store] != brackets[loop])
             variable->spoilt_in = loop;
     }
     for (IrValue value = loop; value < end; value++) {
         if (!is_access(ir_at(compiler->source, value))) continue;
-        const Variable *variable = &variables[ir_at(compiler->source, value)->imm[0]];
+        const Variable *variable = &variables[ir_at(compiler->source, value)->imm.variable];
         if (variable->stored_in == loop && variable->spoilt_in != loop)
             compiler->counters[value] = compiler->counters[variable->last_store] = variable->last_store;
     }
@@ -36,9 +36,9 @@ static void find_counters_of(const KernelCompiler *compiler, Variable *variables
 
 static bool reads_words(const IrInstruction *instruction) {
     if (instruction->op != IR_READ) return instruction->op == IR_UNIFORM_ROW || instruction->op == IR_SHARED_LOAD;
-    return instruction->imm[1] == IR_READ_ONLY && instruction->imm[2] >= IR_RAW_BUFFER &&
-           instruction->argument_count >= 2 && instruction->arguments[0] &&
-           (instruction->imm[2] == IR_RAW_BUFFER || instruction->arguments[1]);
+    return instruction->imm.resource.space == IR_SRV && instruction->imm.resource.dimension >= IR_RAW_BUFFER &&
+           instruction->argument_count > IR_MEMORY_BYTE_OFFSET && instruction->arguments[IR_MEMORY_ADDRESS] &&
+           (instruction->imm.resource.dimension == IR_RAW_BUFFER || instruction->arguments[IR_MEMORY_BYTE_OFFSET]);
 }
 
 static bool is_same_in_all_lanes(const KernelCompiler *compiler, IrValue value) {
@@ -59,7 +59,7 @@ static bool try_counters(const KernelCompiler *compiler) {
         if (!compiler->is_uniform[value] || compiler->is_by_batch[value])
             compiler->is_uniform[value] = compiler->is_by_batch[value] = is_same_in_all_lanes(compiler, value);
         IrValue *start = &compiler->counters[compiler->counters[value]];
-        if (instruction->op != IR_STORE || !*start || compiler->is_uniform[instruction->arguments[0]]) continue;
+        if (instruction->op != IR_STORE || !*start || compiler->is_uniform[ir_stored_value(instruction)]) continue;
         *start = 0;
         holds = false;
     }
@@ -71,11 +71,11 @@ static void settle_stores(const KernelCompiler *compiler, Variable *variables) {
     const IrProgram *source = compiler->source;
     for (IrValue value = 1; value < source->code.count; value++)
         if (ir_at(source, value)->op == IR_LOAD && !compiler->is_uniform[value])
-            variables[ir_at(source, value)->imm[0]].is_read_by_lane = true;
+            variables[ir_at(source, value)->imm.variable].is_read_by_lane = true;
     for (IrValue value = 1; value < source->code.count; value++) {
         if (ir_at(source, value)->op != IR_STORE || !compiler->counters[compiler->counters[value]]) continue;
         compiler->is_by_batch[value] = true;
-        compiler->is_uniform[value] = !variables[ir_at(source, value)->imm[0]].is_read_by_lane;
+        compiler->is_uniform[value] = !variables[ir_at(source, value)->imm.variable].is_read_by_lane;
     }
 }
 
@@ -86,7 +86,7 @@ void compiler_find_batch_uniforms(KernelCompiler *compiler) {
     compiler->counters = ARENA_NEW(&compiler->scratch, IrValue, source->code.count);
     for (IrValue value = 1; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
-        if (instruction->op == IR_STORE) variables[instruction->imm[0]].last_store = value;
+        if (instruction->op == IR_STORE) variables[instruction->imm.variable].last_store = value;
         if (instruction->op == IR_LOOP) find_counters_of(compiler, variables, value);
     }
     for (uint32_t round = 1; !try_counters(compiler); round++)

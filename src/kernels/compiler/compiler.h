@@ -27,7 +27,7 @@ typedef struct {
 
 static inline Cell *compiler_cell(const KernelCompiler *compiler, IrValue value) {
     const IrInstruction *instruction = ir_at(compiler->source, value);
-    return &compiler->cells[instruction->op == IR_EXTRACT ? 4 * instruction->arguments[0] + instruction->imm[0]
+    return &compiler->cells[instruction->op == IR_EXTRACT ? 4 * ir_tuple(instruction) + instruction->imm.component
                                                           : 4 * value];
 }
 

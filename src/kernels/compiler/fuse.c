@@ -52,7 +52,8 @@ static void join_target_load(const Order *order, IrValue value) {
     if (outer->op != IR_UNPACK_BYTES || inner->op != IR_TARGET_LOAD || outer->arguments[0] != value - 1 ||
         order->uses[value - 1] != 1)
         return;
-    *outer = (IrInstruction){.op = IR_TARGET_LOAD_BYTES, .imm = {inner->imm[0]}};
+    *outer = (IrInstruction){.op = IR_TARGET_LOAD_BYTES,
+                             .imm = *IR_RENDERER_IMM(.target = {.plane = ir_renderer_imm(inner).target.plane})};
     *inner = (IrInstruction){.op = IR_NOP};
 }
 

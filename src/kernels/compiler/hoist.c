@@ -34,7 +34,8 @@ void compiler_find_uniforms(KernelCompiler *compiler) {
     for (IrValue value = 1; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         bool reads_buffer = instruction->op == IR_UNIFORM || instruction->op == IR_UNIFORM_AT;
-        if ((reads_buffer || instruction->op == IR_UNIFORM_ROW) && instruction->imm[0] >= MAX_CONSTANT_BUFFERS)
+        if ((reads_buffer || instruction->op == IR_UNIFORM_ROW) &&
+            instruction->imm.uniform.buffer >= MAX_CONSTANT_BUFFERS)
             compiler_fail(compiler, "a constant buffer does not exist");
         compiler->is_uniform[value] = compiler_can_hoist(instruction, compiler->is_uniform);
     }
@@ -58,7 +59,7 @@ static void lay_out_constants(KernelCompiler *compiler) {
     uint32_t *constants = ARENA_NEW(&program->arena, uint32_t, count_of(compiler, IR_CONSTANT));
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         if (ir_at(compiler->source, value)->op != IR_CONSTANT) continue;
-        constants[program->constant_count++] = ir_at(compiler->source, value)->imm[0];
+        constants[program->constant_count++] = ir_at(compiler->source, value)->imm.bits;
         place(compiler, value, program->uniform_count++);
     }
     program->constants = constants;
@@ -80,7 +81,8 @@ static void lay_out_copies(KernelCompiler *compiler) {
     Read *reads = ARENA_NEW(&compiler->scratch, Read, count), *next = reads;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         const IrInstruction *read = ir_at(compiler->source, value);
-        if (read->op == IR_UNIFORM) *next++ = (Read){(uint64_t)read->imm[0] << 32 | read->imm[1], value};
+        if (read->op == IR_UNIFORM)
+            *next++ = (Read){(uint64_t)read->imm.uniform.buffer << 32 | read->imm.uniform.word, value};
     }
     qsort(reads, count, sizeof *reads, compare_reads);
 
@@ -112,8 +114,8 @@ static void lay_out_draw_ops(KernelCompiler *compiler) {
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         if (!is_draw_op(compiler, value)) continue;
         const IrInstruction *instruction = ir_at(compiler->source, value);
-        *operation =
-            (DrawUniformOp){instruction->op, instruction->flags, {0, instruction->imm[0], instruction->imm[1]}};
+        *operation = (DrawUniformOp){
+            instruction->op, instruction->flags, {0, instruction->imm.uniform.buffer, instruction->imm.uniform.word}};
         for (uint32_t i = 0; i < instruction->argument_count; i++)
             operation->operands[i] =
                 compiler_cell(compiler, instruction->arguments[i])->offset / (uint32_t)sizeof(uint32_t);

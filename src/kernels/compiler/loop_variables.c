@@ -26,10 +26,10 @@ static void survey_program(const Survey *survey, const KernelCompiler *compiler)
             survey->is_whole[loops[++depth] = value] = compiler->plain_loop_ends[value];
         }
         if (op == IR_BREAK &&
-            (compiler->brackets[value] != loops[depth] || !compiler->is_uniform[instruction->arguments[0]]))
+            (compiler->brackets[value] != loops[depth] || !compiler->is_uniform[ir_condition(instruction)]))
             survey->is_whole[loops[depth]] = false;
         if (op != IR_LOAD && op != IR_STORE) continue;
-        Accesses *accesses = &survey->accesses[instruction->imm[0]];
+        Accesses *accesses = &survey->accesses[instruction->imm.variable];
         if (op == IR_STORE) survey->next_stores[accesses->last_store] = value;
         if (op == IR_LOAD && !accesses->first_load) accesses->first_load = value;
         *(op == IR_LOAD ? &accesses->last_load : &accesses->last_store) = value;
@@ -47,7 +47,7 @@ static bool is_loops_own(const KernelCompiler *compiler, const Survey *survey, c
 static bool can_overwrite(const KernelCompiler *compiler, const Survey *survey, const Accesses *accesses,
                           IrValue store) {
     IrValue loop = compiler->brackets[store], end = compiler->plain_loop_ends[loop],
-            next = ir_at(compiler->source, store)->arguments[0];
+            next = ir_stored_value(ir_at(compiler->source, store));
     bool is_only_store =
         end && accesses->store < loop && (!survey->next_stores[store] || survey->next_stores[store] > end);
     if (!is_only_store || accesses->load > next || compiler->brackets[next] != loop || compiler->is_uniform[next] ||
@@ -68,11 +68,11 @@ void compiler_merge_loop_stores(KernelCompiler *compiler) {
         IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_LOOP) survey.is_whole[value] &= survey.is_whole[compiler->brackets[value]];
         if (instruction->op == IR_BREAK) survey.latest_break = value;
-        if (instruction->op == IR_LOAD) survey.accesses[instruction->imm[0]].load = value;
+        if (instruction->op == IR_LOAD) survey.accesses[instruction->imm.variable].load = value;
         if (instruction->op != IR_STORE) continue;
-        IrVariable variable = instruction->imm[0];
+        IrVariable variable = instruction->imm.variable;
         if (can_overwrite(compiler, &survey, &survey.accesses[variable], value)) {
-            compiler->overwrites[instruction->arguments[0]] = variable + 1;
+            compiler->overwrites[ir_stored_value(instruction)] = variable + 1;
             *instruction = (IrInstruction){.op = IR_NOP};
         }
         survey.accesses[variable].store = value;

@@ -111,7 +111,7 @@ static uint32_t add_cleared_registers(Scheduler *scheduler, uint64_t count) {
 
 /* Each component of an array that is used has registers of its own. */
 static uint32_t *array_offset(const Scheduler *scheduler, const IrInstruction *access) {
-    return &scheduler->array_offsets[4 * access->imm[0] + access->imm[1] % 4];
+    return &scheduler->array_offsets[4 * access->imm.array.id + access->imm.array.component % 4];
 }
 
 /* Variables and arrays keep their registers throughout. They are cleared unless a store comes first for all lanes. */
@@ -122,21 +122,22 @@ static void allocate_variables(Scheduler *scheduler) {
     scheduler->array_offsets = ARENA_NEW(&compiler->scratch, uint32_t, 4 * source->array_lengths.count);
     for (IrValue value = 1, depth = 0; value < source->code.count; value++) {
         IrOp op = ir_at(source, value)->op;
-        uint32_t name = ir_at(source, value)->imm[0];
+        const IrImmediates *imm = &ir_at(source, value)->imm;
         depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
-        if ((op == IR_LOAD || op == IR_STORE) && !compiler->is_uniform[value] && !scheduler->variable_offsets[name])
-            scheduler->variable_offsets[name] =
+        if ((op == IR_LOAD || op == IR_STORE) && !compiler->is_uniform[value] &&
+            !scheduler->variable_offsets[imm->variable])
+            scheduler->variable_offsets[imm->variable] =
                 op == IR_STORE && !depth ? new_registers(scheduler, 1) : add_cleared_registers(scheduler, 1);
         if ((op == IR_ARRAY_LOAD || op == IR_ARRAY_STORE) && !*array_offset(scheduler, ir_at(source, value)))
             *array_offset(scheduler, ir_at(source, value)) =
-                add_cleared_registers(scheduler, MAX(source->array_lengths.items[name], 1));
+                add_cleared_registers(scheduler, MAX(source->array_lengths.items[imm->array.id], 1));
     }
     IrValue *stores = ARENA_NEW(&compiler->scratch, IrValue, source->variable_count);
     for (IrValue value = (IrValue)source->code.count; --value;) {
         const IrInstruction *instruction = ir_at(source, value);
-        if (instruction->op == IR_STORE) stores[instruction->imm[0]] = value;
+        if (instruction->op == IR_STORE) stores[instruction->imm.variable] = value;
         if (compiler->overwrites[value]) stores[compiler->overwrites[value] - 1] = value;
-        if (instruction->op == IR_LOAD) scheduler->next_store[value] = stores[instruction->imm[0]];
+        if (instruction->op == IR_LOAD) scheduler->next_store[value] = stores[instruction->imm.variable];
     }
 }
 
@@ -189,7 +190,7 @@ static void hold_operand(const Scheduler *scheduler, IrValue value, const Kernel
 }
 
 static bool is_constant_zero(const KernelCompiler *compiler, IrValue value) {
-    return ir_at(compiler->source, value)->op == IR_CONSTANT && !ir_at(compiler->source, value)->imm[0];
+    return ir_at(compiler->source, value)->op == IR_CONSTANT && !ir_at(compiler->source, value)->imm.bits;
 }
 
 /* A uniform that the form cannot take is spread over a register first. Returns a bit for each such operand. */
@@ -252,25 +253,26 @@ static void link_control(Scheduler *scheduler, IrOp op, KernelStep *step) {
 /* Turns the names in an instruction's immediates into what its stage needs. */
 static void resolve_names(Scheduler *scheduler, const IrInstruction *instruction, KernelStep *step) {
     const KernelCompiler *compiler = scheduler->compiler;
-    uint32_t name = instruction->imm[0];
+    const IrImmediates *imm = &instruction->imm;
     switch (instruction->op) {
-    case IR_LOAD: step->operands[0] = scheduler->variable_offsets[name]; break;
-    case IR_STORE: step->result = scheduler->variable_offsets[name]; break;
+    case IR_LOAD: step->operands[0] = scheduler->variable_offsets[imm->variable]; break;
+    case IR_STORE: step->result = scheduler->variable_offsets[imm->variable]; break;
     case IR_ARRAY_LOAD:
     case IR_ARRAY_STORE:
         step->imm[0] = *array_offset(scheduler, instruction);
-        step->imm[1] = compiler->source->array_lengths.items[name];
+        step->imm[1] = compiler->source->array_lengths.items[imm->array.id];
         break;
-    case IR_UNIFORM_ROW: compiler->program->indexed_buffers |= 1u << name; break;
-    case IR_SAMPLE: step->imm[0] = find_unit(scheduler, name, instruction->imm[1]); break;
+    case IR_UNIFORM_ROW: compiler->program->indexed_buffers |= 1u << imm->uniform.buffer; break;
+    case IR_SAMPLE: step->imm[0] = find_unit(scheduler, imm->sample.texture, imm->sample.sampler); break;
     case IR_SIZE:
     case IR_READ:
     case IR_MEMORY_LOAD:
     case IR_MEMORY_STORE:
     case IR_ATOMIC:
     case IR_COUNTER:
-        if (instruction->imm[1] == IR_GROUP_SHARED) break;
-        step->imm[0] = find_unit(scheduler, name, instruction->imm[1] == IR_READ_ONLY ? UNIT_UNSAMPLED : UNIT_UAV);
+        if (imm->resource.space == IR_GROUP_SHARED) break;
+        step->imm[0] =
+            find_unit(scheduler, imm->resource.id, imm->resource.space == IR_SRV ? UNIT_UNSAMPLED : UNIT_UAV);
         break;
     default:
         if (ir_has_trait(instruction, IR_CONTROL)) link_control(scheduler, instruction->op, step);
@@ -300,7 +302,7 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
         hold_operand(scheduler, value, scheduler->variants[KERNEL_TEST], test, held);
     }
     KernelStep *step = add_step(scheduler, variant);
-    if (!variant->held_operands) memcpy(step->imm, instruction->imm, sizeof step->imm);
+    if (!variant->held_operands) memcpy(step->imm, &instruction->imm, sizeof step->imm);
     if (compiler_is_conditional(instruction)) step->imm[CONTROL_IS_UNIFORM] = variant->uniform_operands;
     if (ir_has_trait(instruction, IR_TUPLE) || ir_ops[instruction->op].argument_count == IR_VARIADIC) {
         add_wide_operands(scheduler, value, step, operands);
@@ -331,7 +333,7 @@ static void add_batch_op(Scheduler *scheduler, IrValue value) {
         scheduler->batch_step->batch_ops = scheduler->next_batch_op;
     }
     scheduler->batch_step->imm[0]++;
-    KernelStep names = {.imm = {instruction->imm[0]}};
+    KernelStep names = {.imm = {instruction->imm.words[0]}};
     resolve_names(scheduler, instruction, &names);
     BatchUniformOp *operation = scheduler->next_batch_op++;
     *operation =
@@ -339,7 +341,7 @@ static void add_batch_op(Scheduler *scheduler, IrValue value) {
                          instruction->flags,
                          uniform_index(compiler, instruction->op == IR_STORE ? compiler->counters[value] : value),
                          {uniform_index(compiler, compiler->counters[value])},
-                         {names.imm[0], instruction->imm[1], instruction->imm[2]}};
+                         {names.imm[0], instruction->imm.words[1], instruction->imm.words[2]}};
     for (uint32_t i = 0; i < MIN(instruction->argument_count, COUNT_OF(operation->operands)); i++)
         operation->operands[i] = uniform_index(compiler, instruction->arguments[i]);
 }
@@ -359,7 +361,7 @@ static bool share_variable(const Scheduler *scheduler, IrValue value) {
     Cell *cell = compiler_cell(scheduler->compiler, value);
     IrValue store = scheduler->next_store[value];
     if (instruction->op != IR_LOAD || (store && store < cell->last_use)) return false;
-    cell->offset = scheduler->variable_offsets[instruction->imm[0]];
+    cell->offset = scheduler->variable_offsets[instruction->imm.variable];
     return true;
 }
 

@@ -22,7 +22,7 @@ static bool split(void *context, const IrInstruction *instruction, IrValue *valu
     Splitter *splitter = context;
     IrBuilder *builder = &splitter->builder;
     const IrValue *arguments = instruction->arguments;
-    const uint32_t *imm = instruction->imm;
+    const IrImmediates *imm = &instruction->imm;
     uint32_t divisor;
     switch (instruction->op) {
     case IR_MAD: *value = IR(builder, ADD, IR(builder, MUL, arguments[0], arguments[1]), arguments[2]); return true;
@@ -47,9 +47,12 @@ static bool split(void *context, const IrInstruction *instruction, IrValue *valu
         return true;
     case IR_UNIFORM_AT:
         /* Where lanes index a constant buffer, the four words of a row are read together. */
-        if (is_uniform(splitter, arguments[0])) return false;
-        *value = ir_extract(builder, ir_emit(builder, IR_UNIFORM_ROW, arguments, 1, IR_IMM(imm[0], imm[1] & ~3u)),
-                            imm[1] % 4);
+        if (is_uniform(splitter, ir_index(instruction))) return false;
+        *value =
+            ir_extract(builder,
+                       ir_emit(builder, IR_UNIFORM_ROW, arguments, 1,
+                               IR_IMM(.uniform = {.buffer = imm->uniform.buffer, .word = imm->uniform.word & ~3u})),
+                       imm->uniform.word % 4);
         return true;
     default: return false;
     }

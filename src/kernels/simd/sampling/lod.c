@@ -269,7 +269,7 @@ static KERNEL_ABI __attribute__((noinline)) void measure_and_pick(Lookup *lookup
         pick_by_quad(lookup, measure.scale, measure.points);
     else if (mode == IR_SAMPLE_LEVEL)
         pick_by_lane(lookup, measure.scale, NULL, biases);
-    else if (mode == IR_SAMPLE_QUERY_LEVEL)
+    else if (mode == IR_SAMPLE_QUERY_LOD)
         report_levels(lookup, &measure.scale, &slopes, step, executor);
     else
         pick_by_lane(lookup, measure.scale, &slopes, biases);
@@ -287,7 +287,7 @@ void PER_ISA(choose_levels)(Lookup *lookup, const KernelStep *step, const Execut
     lookup->only_level = unit->first_level;
     bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
     bool is_settled = gathers || (has_no_mips && lookup->has_linear != lookup->has_point && unit->anisotropy <= 1 &&
-                                  step->imm[2] != IR_SAMPLE_QUERY_LEVEL);
+                                  step->imm[2] != IR_SAMPLE_QUERY_LOD);
     if (is_settled && !lookup->has_layers) return;
     bool is_usual = !lookup->has_layers && !lookup->is_volume && unit->anisotropy <= 1;
     if (is_usual && step->imm[2] == IR_SAMPLE_AUTO) {

@@ -82,7 +82,7 @@ KERNEL(sample) {
         lookup.coordinates[1] = middle;
     }
     PER_ISA(choose_levels)(&lookup, step, executor);
-    if (mode == IR_SAMPLE_QUERY_LEVEL) return step + 1;
+    if (mode == IR_SAMPLE_QUERY_LOD) return step + 1;
     VFloat moved[2][VECTORS];
     if (lookup.has_one_level && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
     lookup.is_plain = !lookup.is_volume && lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] &&

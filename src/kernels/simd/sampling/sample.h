@@ -39,7 +39,7 @@ ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_secon
     return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
 }
 
-/* Finds each lane's face or layer, level and filter. For IR_SAMPLE_QUERY_LEVEL it writes the results instead. */
+/* Finds each lane's face or layer, level and filter. For IR_SAMPLE_QUERY_LOD it writes the results instead. */
 KERNEL_ABI void PER_ISA(choose_levels)(Lookup *lookup, const KernelStep *step, const Executor *executor);
 
 /* The texels that each lane reads in one level: upper left, upper right, lower left, lower right. */
