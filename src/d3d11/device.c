@@ -1,36 +1,37 @@
 /* ID3D11Device1: its life, its own few values, and the locking interface. */
-#include "d3d11/context.h"
+#include "d3d11/context/context.h"
 
-HRESULT d3d11_device_status(Device *device) {
+HRESULT d3d11_device_status(D3d11Device *device) {
     LOCK_DEVICE(device);
     return render_is_lost(device->renderer) ? DXGI_ERROR_DEVICE_REMOVED : S_OK;
 }
 
-static HRESULT WINAPI get_removed_reason(Device *device) {
+static HRESULT WINAPI get_removed_reason(D3d11Device *device) {
     return FAILED(d3d11_device_status(device)) ? DXGI_ERROR_DEVICE_HUNG : S_OK;
 }
 
-static D3D_FEATURE_LEVEL WINAPI get_feature_level(Device *device) { return device->level; }
-static UINT WINAPI get_creation_flags(Device *device) { return device->flags; }
-static UINT WINAPI get_exception_mode(Device *device) { return device->exception_mode; }
+static D3D_FEATURE_LEVEL WINAPI get_feature_level(D3d11Device *device) { return device->level; }
+static UINT WINAPI get_creation_flags(D3d11Device *device) { return device->flags; }
+static UINT WINAPI get_exception_mode(D3d11Device *device) { return device->exception_mode; }
 
-static HRESULT WINAPI set_exception_mode(Device *device, UINT flags) {
+static HRESULT WINAPI set_exception_mode(D3d11Device *device, UINT flags) {
     if (flags > 1) return INVALID_ARGUMENT("SetExceptionMode: unknown flags %#x", flags);
     device->exception_mode = flags;
     return S_OK;
 }
 
-static void WINAPI get_immediate_context(Device *device, void **result) {
+static void WINAPI get_immediate_context(D3d11Device *device, void **result) {
     if (result) *result = com_retain(device->immediate);
 }
 
-static HRESULT WINAPI open_shared(IGNORED Device *device, IGNORED HANDLE handle, IGNORED REFIID iid, void **result) {
+static HRESULT WINAPI open_shared(IGNORED D3d11Device *device, IGNORED HANDLE handle, IGNORED REFIID iid,
+                                  void **result) {
     if (result) *result = NULL;
     log_error("OpenSharedResource: sharing resources between devices is not supported");
     return E_INVALIDARG;
 }
 
-static HRESULT WINAPI open_shared_by_name(Device *device, IGNORED LPCWSTR name, IGNORED DWORD access, REFIID iid,
+static HRESULT WINAPI open_shared_by_name(D3d11Device *device, IGNORED LPCWSTR name, IGNORED DWORD access, REFIID iid,
                                           void **result) {
     return open_shared(device, NULL, iid, result);
 }
@@ -38,13 +39,13 @@ static HRESULT WINAPI open_shared_by_name(Device *device, IGNORED LPCWSTR name, 
 static void *find_facet(void *self, REFIID iid) {
     static const IID *const dxgi[] = {&IID_IDXGIObject,  &IID_IDXGIDevice,  &IID_IDXGIDevice1,
                                       &IID_IDXGIDevice2, &IID_IDXGIDevice3, NULL};
-    Device *device = self;
+    D3d11Device *device = self;
     if (com_is_among(dxgi, iid)) return &device->dxgi;
     if (IsEqualGUID(iid, &IID_ID3D11Multithread)) return &device->multithread;
     return IsEqualGUID(iid, &dxgi_swap_chain_maker_iid) ? &device->swap_chain_maker : NULL;
 }
 
-static DeviceMethods vtable = {
+static D3d11DeviceMethods vtable = {
     OBJECT_METHODS(ID3D11Device1),
     METHOD(ID3D11Device1, GetFeatureLevel, get_feature_level),
     METHOD(ID3D11Device1, GetCreationFlags, get_creation_flags),
@@ -69,13 +70,13 @@ static void complete_vtable(void) {
     d3d11_add_context_creation(&vtable);
 }
 
-HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT flags, Device **result) {
-    static const ObjectClass kind = {&vtable, {&IID_ID3D11Device, &IID_ID3D11Device1}, NULL, find_facet};
+HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT flags, D3d11Device **result) {
+    static const D3d11ObjectClass kind = {&vtable, {&IID_ID3D11Device, &IID_ID3D11Device1}, NULL, find_facet};
     static Once once;
     thread_once(&once, complete_vtable);
-    Device *device = memory_zeroed(1, sizeof *device);
+    D3d11Device *device = memory_zeroed(1, sizeof *device);
     if (!device) return out_of_memory("a device");
-    device->object = (Object){&vtable, &kind, device, 1, 1, NULL};
+    device->object = (D3d11Object){&vtable, &kind, device, 1, 1, NULL};
     device->level = level;
     device->flags = flags;
     device->adapter = com_retain(adapter);
@@ -95,7 +96,7 @@ HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT
     return S_OK;
 }
 
-void d3d11_close_device(Device *device) {
+void d3d11_close_device(D3d11Device *device) {
     /* Private data may be released from here on, and may touch the count. */
     device->object.references = INT32_MAX;
     com_free_private_data(&device->object.private_data);
@@ -103,7 +104,7 @@ void d3d11_close_device(Device *device) {
     d3d11_drop(device);
 }
 
-void d3d11_destroy_device(Device *device) {
+void d3d11_destroy_device(D3d11Device *device) {
     for (StateKind kind = 0; kind < STATE_KINDS; kind++) table_free(&device->state_objects[kind], NULL);
     inspect_destroy(device->inspector);
     if (device->renderer) render_destroy(device->renderer);
@@ -111,7 +112,7 @@ void d3d11_destroy_device(Device *device) {
     memory_free(device);
 }
 
-static Device *device_of(const Facet *facet) { return ((Object *)facet->owner)->device; }
+static D3d11Device *device_of(const Facet *facet) { return ((D3d11Object *)facet->owner)->device; }
 static void WINAPI enter(Facet *facet) { recursive_mutex_lock(&device_of(facet)->lock); }
 static void WINAPI leave(Facet *facet) { recursive_mutex_unlock(&device_of(facet)->lock); }
 static BOOL WINAPI get_protected(Facet *facet) { return device_of(facet)->is_protected; }

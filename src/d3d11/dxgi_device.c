@@ -1,10 +1,10 @@
 /* IDXGIDevice3: the device as DXGI sees it. All memory is the system's, so everything is always resident. */
-#include "d3d11/resource.h"
+#include "d3d11/resources/resource.h"
 
 enum { DEFAULT_LATENCY = 3, MAX_LATENCY = 16 };
 
 static HRESULT WINAPI get_parent(Facet *facet, REFIID iid, void **result) {
-    return com_query(((Device *)facet->owner)->adapter, iid, result);
+    return com_query(((D3d11Device *)facet->owner)->adapter, iid, result);
 }
 
 static HRESULT WINAPI get_adapter(Facet *facet, void **result) { return get_parent(facet, &IID_IDXGIAdapter, result); }
@@ -16,7 +16,7 @@ static HRESULT WINAPI create_surfaces(Facet *facet, const DXGI_SURFACE_DESC *des
     if (!results) return INVALID_ARGUMENT("ppSurface is null");
     ResourceDesc common = d3d11_surface_desc(desc, usage);
     for (UINT i = 0; i < count; i++) {
-        Resource *resource;
+        D3d11Resource *resource;
         HRESULT status = d3d11_create_resource(facet->owner, common, NULL, &resource);
         if (FAILED(status)) {
             while (i--) com_release(results[i]);
@@ -36,24 +36,24 @@ static HRESULT WINAPI query_residency(IGNORED Facet *facet, IGNORED IUnknown *co
 
 static HRESULT WINAPI set_priority(Facet *facet, INT priority) {
     if (priority < -7 || priority > 7) return INVALID_ARGUMENT("SetGPUThreadPriority takes -7 to 7");
-    ((Device *)facet->owner)->thread_priority = priority;
+    ((D3d11Device *)facet->owner)->thread_priority = priority;
     return S_OK;
 }
 
 static HRESULT WINAPI get_priority(Facet *facet, INT *priority) {
     if (!priority) return E_POINTER;
-    *priority = ((Device *)facet->owner)->thread_priority;
+    *priority = ((D3d11Device *)facet->owner)->thread_priority;
     return S_OK;
 }
 
 static HRESULT WINAPI set_latency(Facet *facet, UINT frames) {
     if (frames > MAX_LATENCY) return INVALID_CALL("SetMaximumFrameLatency takes at most 16");
-    ((Device *)facet->owner)->frame_latency = frames;
+    ((D3d11Device *)facet->owner)->frame_latency = frames;
     return S_OK;
 }
 
 static HRESULT WINAPI get_latency(Facet *facet, UINT *frames) {
-    const Device *device = facet->owner;
+    const D3d11Device *device = facet->owner;
     if (!frames) return INVALID_CALL("GetMaximumFrameLatency: there is nowhere to put it");
     *frames = device->frame_latency ? device->frame_latency : DEFAULT_LATENCY;
     return S_OK;
@@ -71,7 +71,7 @@ static HRESULT WINAPI reclaim(IGNORED Facet *facet, UINT count, IGNORED IDXGIRes
 }
 
 static void WINAPI finish(Facet *facet) {
-    Device *device = facet->owner;
+    D3d11Device *device = facet->owner;
     LOCK_DEVICE(device);
     render_finish(device->renderer);
 }

@@ -1,5 +1,5 @@
 /* The functions that make a device. Every driver type gives the same one. */
-#include "d3d11/context.h"
+#include "d3d11/context/context.h"
 
 static const D3D_FEATURE_LEVEL all_levels[] = {D3D_FEATURE_LEVEL_11_0, D3D_FEATURE_LEVEL_10_1, D3D_FEATURE_LEVEL_10_0,
                                                D3D_FEATURE_LEVEL_9_3,  D3D_FEATURE_LEVEL_9_2,  D3D_FEATURE_LEVEL_9_1};
@@ -11,7 +11,7 @@ D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count
     return 0;
 }
 
-static HRESULT create_device(IDXGIAdapter *given, D3D_FEATURE_LEVEL level, UINT flags, Device **result) {
+static HRESULT create_device(IDXGIAdapter *given, D3D_FEATURE_LEVEL level, UINT flags, D3d11Device **result) {
     if (given) return d3d11_create_device(given, level, flags, result);
     void *factory, *adapter;
     HRESULT hr = CreateDXGIFactory1(&IID_IDXGIFactory, &factory);
@@ -23,7 +23,7 @@ static HRESULT create_device(IDXGIAdapter *given, D3D_FEATURE_LEVEL level, UINT 
     return status;
 }
 
-static HRESULT create_swap_chain(Device *device, const DXGI_SWAP_CHAIN_DESC *desc, IDXGISwapChain **result) {
+static HRESULT create_swap_chain(D3d11Device *device, const DXGI_SWAP_CHAIN_DESC *desc, IDXGISwapChain **result) {
     void *factory;
     HRESULT hr = device->adapter->lpVtbl->GetParent(device->adapter, &IID_IDXGIFactory, &factory);
     if (FAILED(hr)) return hr;
@@ -50,7 +50,7 @@ HRESULT WINAPI D3D11CreateDeviceAndSwapChain(IDXGIAdapter *adapter, D3D_DRIVER_T
 
     bool wants_device = device_result || context || chain;
     if (wants_device) {
-        Device *device;
+        D3d11Device *device;
         HRESULT hr = create_device(adapter, level, flags, &device);
         if (FAILED(hr)) return hr;
         HRESULT status = chain ? create_swap_chain(device, desc, chain) : S_OK;

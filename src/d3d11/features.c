@@ -1,13 +1,13 @@
 /* What the device says that it can do. */
-#include "d3d11/resource.h"
+#include "d3d11/resources/resource.h"
 
-static HRESULT WINAPI check_format(Device *device, DXGI_FORMAT format, UINT *support) {
+static HRESULT WINAPI check_format(D3d11Device *device, DXGI_FORMAT format, UINT *support) {
     if (!support) return INVALID_ARGUMENT("CheckFormatSupport: pFormatSupport is null");
     *support = d3d11_format_support(device->level, format);
     return *support ? S_OK : E_FAIL;
 }
 
-static HRESULT check_format2(Device *device, DXGI_FORMAT format, UINT *support) {
+static HRESULT check_format2(D3d11Device *device, DXGI_FORMAT format, UINT *support) {
     enum { ATOMICS = 0x3f, TYPED_LOAD = 0x40, TYPED_STORE = 0x80 };
     HRESULT status = check_format(device, format, support);
     bool has_atomics = format == DXGI_FORMAT_R32_UINT || format == DXGI_FORMAT_R32_SINT;
@@ -16,7 +16,7 @@ static HRESULT check_format2(Device *device, DXGI_FORMAT format, UINT *support) 
     return status;
 }
 
-static HRESULT WINAPI check_multisampling(Device *device, DXGI_FORMAT format, UINT samples, UINT *qualities) {
+static HRESULT WINAPI check_multisampling(D3d11Device *device, DXGI_FORMAT format, UINT samples, UINT *qualities) {
     if (!qualities) return INVALID_ARGUMENT("CheckMultisampleQualityLevels: pNumQualityLevels is null");
     if ((UINT)format > DXGI_FORMAT_V408) return DECLINE("CheckMultisampleQualityLevels: %u is no DXGI_FORMAT", format);
     *qualities = d3d11_can_multisample(device->level, format, samples);
@@ -52,7 +52,7 @@ static const struct {
     FEATURE(D3D11_OPTIONS4, 0),
 };
 
-static HRESULT WINAPI check_feature(Device *device, D3D11_FEATURE feature, void *data, UINT size) {
+static HRESULT WINAPI check_feature(D3d11Device *device, D3D11_FEATURE feature, void *data, UINT size) {
     if (!data) return INVALID_ARGUMENT("CheckFeatureSupport: pFeatureSupportData is null");
     D3D11_FEATURE_DATA_FORMAT_SUPPORT *question = data;
     if (feature == D3D11_FEATURE_FORMAT_SUPPORT && size == sizeof *question)
@@ -67,25 +67,25 @@ static HRESULT WINAPI check_feature(Device *device, D3D11_FEATURE feature, void 
     return DECLINE("CheckFeatureSupport: there is no D3D11_FEATURE %u of %u bytes", feature, size);
 }
 
-static void WINAPI check_counter_info(IGNORED Device *device, D3D11_COUNTER_INFO *info) {
+static void WINAPI check_counter_info(IGNORED D3d11Device *device, D3D11_COUNTER_INFO *info) {
     if (info) *info = (D3D11_COUNTER_INFO){0};
 }
 
-static HRESULT WINAPI check_counter(IGNORED Device *device, IGNORED const D3D11_COUNTER_DESC *desc,
+static HRESULT WINAPI check_counter(IGNORED D3d11Device *device, IGNORED const D3D11_COUNTER_DESC *desc,
                                     IGNORED D3D11_COUNTER_TYPE *type, IGNORED UINT *active, IGNORED LPSTR name,
                                     IGNORED UINT *name_length, IGNORED LPSTR units, IGNORED UINT *units_length,
                                     IGNORED LPSTR text, IGNORED UINT *text_length) {
     return DECLINE("CheckCounter: the device has no counters");
 }
 
-static HRESULT WINAPI create_counter(Device *device, IGNORED const D3D11_COUNTER_DESC *desc, void **result) {
+static HRESULT WINAPI create_counter(D3d11Device *device, IGNORED const D3D11_COUNTER_DESC *desc, void **result) {
     BEGIN_CREATION("CreateCounter", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     return DECLINE("the device has no counters");
 }
 
-void d3d11_add_feature_checks(DeviceMethods *methods) {
+void d3d11_add_feature_checks(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CheckFormatSupport, check_format);
     SET_METHOD(methods, CheckMultisampleQualityLevels, check_multisampling);
     SET_METHOD(methods, CheckFeatureSupport, check_feature);

@@ -1,5 +1,5 @@
 /* What each format can be used for, at each feature level. Most of it follows from the format's channels. */
-#include "d3d11/resource.h"
+#include "d3d11/resources/resource.h"
 
 #define CAN(what) D3D11_FORMAT_SUPPORT_##what
 

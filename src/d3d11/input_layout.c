@@ -88,10 +88,11 @@ static HRESULT plan_layout(InputLayout *layout, D3D_FEATURE_LEVEL level, const D
                             unfed->semantic, unfed->semantic_index);
 }
 
-static HRESULT WINAPI create_layout(Device *device, const D3D11_INPUT_ELEMENT_DESC *descs, UINT count,
+static HRESULT WINAPI create_layout(D3d11Device *device, const D3D11_INPUT_ELEMENT_DESC *descs, UINT count,
                                     const void *bytecode, SIZE_T size, InputLayout **result) {
     static const ID3D11InputLayoutVtbl vtable = {CHILD_METHODS(ID3D11InputLayout)};
-    static const ObjectClass kind = {.vtable = &vtable, .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11InputLayout}};
+    static const D3d11ObjectClass kind = {.vtable = &vtable,
+                                          .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11InputLayout}};
     BEGIN_CREATION("CreateInputLayout", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -105,4 +106,4 @@ static HRESULT WINAPI create_layout(Device *device, const D3D11_INPUT_ELEMENT_DE
     return d3d11_hand_over(layout, status, (void **)result);
 }
 
-void d3d11_add_layout_creation(DeviceMethods *methods) { SET_METHOD(methods, CreateInputLayout, create_layout); }
+void d3d11_add_layout_creation(D3d11DeviceMethods *methods) { SET_METHOD(methods, CreateInputLayout, create_layout); }

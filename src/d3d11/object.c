@@ -1,10 +1,10 @@
 /* IUnknown and ID3D11DeviceChild for every object, and the same for facets, which pass the calls on. */
 #include "d3d11/device.h"
 
-void *d3d11_create(Device *device, const ObjectClass *kind, size_t size) {
-    Object *object = memory_zeroed(1, size);
+void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size) {
+    D3d11Object *object = memory_zeroed(1, size);
     if (!object) return NULL;
-    *object = (Object){kind->vtable, kind, device, 1, 1, NULL};
+    *object = (D3d11Object){kind->vtable, kind, device, 1, 1, NULL};
     d3d11_hold(com_retain(device));
     return object;
 }
@@ -18,8 +18,8 @@ HRESULT d3d11_hand_over(void *object, HRESULT status, void **result) {
     return FAILED(status) ? status : S_FALSE;
 }
 
-void d3d11_destroy(Object *object) {
-    Device *device = object->device;
+void d3d11_destroy(D3d11Object *object) {
+    D3d11Device *device = object->device;
     if (object == &device->object) {
         d3d11_destroy_device(device);
         return;
@@ -33,14 +33,14 @@ void d3d11_destroy(Object *object) {
     d3d11_drop(device);
 }
 
-HRESULT WINAPI d3d11_query_interface(Object *object, REFIID iid, void **result) {
+HRESULT WINAPI d3d11_query_interface(D3d11Object *object, REFIID iid, void **result) {
     HRESULT status = com_find_interface(object, object->kind->interfaces, iid, result);
     if (status != E_NOINTERFACE || !iid || !object->kind->find_interface) return status;
     *result = com_retain(object->kind->find_interface(object, iid));
     return *result ? S_OK : E_NOINTERFACE;
 }
 
-ULONG WINAPI d3d11_add_ref(Object *object) {
+ULONG WINAPI d3d11_add_ref(D3d11Object *object) {
     ULONG references = ++object->references;
     if (references == 1) {
         d3d11_hold(object);
@@ -49,8 +49,8 @@ ULONG WINAPI d3d11_add_ref(Object *object) {
     return references;
 }
 
-ULONG WINAPI d3d11_release(Object *object) {
-    Device *device = object->device;
+ULONG WINAPI d3d11_release(D3d11Object *object) {
+    D3d11Device *device = object->device;
     /* Programs release a bound object once too often, and Windows lets them. */
     unsigned references = object->references;
     do {
@@ -66,19 +66,19 @@ ULONG WINAPI d3d11_release(Object *object) {
     return 0;
 }
 
-void WINAPI d3d11_get_device(Object *object, void **result) {
+void WINAPI d3d11_get_device(D3d11Object *object, void **result) {
     if (result) *result = com_retain(object->device);
 }
 
-HRESULT WINAPI d3d11_set_private_data(Object *object, REFGUID tag, UINT size, const void *bytes) {
+HRESULT WINAPI d3d11_set_private_data(D3d11Object *object, REFGUID tag, UINT size, const void *bytes) {
     return com_set_private_data(&object->private_data, tag, size, bytes);
 }
 
-HRESULT WINAPI d3d11_set_private_interface(Object *object, REFGUID tag, const IUnknown *value) {
+HRESULT WINAPI d3d11_set_private_interface(D3d11Object *object, REFGUID tag, const IUnknown *value) {
     return com_set_private_interface(&object->private_data, tag, value);
 }
 
-HRESULT WINAPI d3d11_get_private_data(Object *object, REFGUID tag, UINT *size, void *bytes) {
+HRESULT WINAPI d3d11_get_private_data(D3d11Object *object, REFGUID tag, UINT *size, void *bytes) {
     return com_get_private_data(&object->private_data, tag, size, bytes);
 }
 

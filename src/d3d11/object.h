@@ -7,8 +7,8 @@
 #include "dxgi/object.h"
 #include <d3d11_4.h>
 
-typedef struct Device Device;
-typedef struct Object Object;
+typedef struct D3d11Device D3d11Device;
+typedef struct D3d11Object D3d11Object;
 
 typedef struct {
     const void *vtable;
@@ -17,12 +17,12 @@ typedef struct {
      * that is not in the list, or null. */
     void (*clean_up)(void *object);
     void *(*find_interface)(void *object, REFIID iid);
-} ObjectClass;
+} D3d11ObjectClass;
 
-struct Object {
+struct D3d11Object {
     const void *vtable;
-    const ObjectClass *kind;
-    Device *device;
+    const D3d11ObjectClass *kind;
+    D3d11Device *device;
     atomic_uint references, holds; /* All the references together count as one hold. */
     PrivateData *private_data;
 };
@@ -34,23 +34,23 @@ typedef struct {
 } Facet;
 
 /* A zeroed object of `size` bytes, with one reference. Null when memory runs out. */
-void *d3d11_create(Device *device, const ObjectClass *kind, size_t size);
-void d3d11_destroy(Object *object);
+void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size);
+void d3d11_destroy(D3d11Object *object);
 /* Ends the making of an object: the program gets it if all went well and there is a place for it. */
 HRESULT d3d11_hand_over(void *object, HRESULT status, void **result);
 
 /* These take any object, or null. */
 static inline void d3d11_hold(void *object) {
-    if (object) atomic_fetch_add_explicit(&((Object *)object)->holds, 1, memory_order_relaxed);
+    if (object) atomic_fetch_add_explicit(&((D3d11Object *)object)->holds, 1, memory_order_relaxed);
 }
 
 static inline void d3d11_drop(void *object) {
-    if (object && UNLIKELY(--((Object *)object)->holds == 0)) d3d11_destroy(object);
+    if (object && UNLIKELY(--((D3d11Object *)object)->holds == 0)) d3d11_destroy(object);
 }
 
 /* Windows lets a context bind another device's objects. For drawing they count as null. */
-static inline void *d3d11_own(const Device *device, void *object) {
-    return object && LIKELY(((Object *)object)->device == device) ? object : NULL;
+static inline void *d3d11_own(const D3d11Device *device, void *object) {
+    return object && LIKELY(((D3d11Object *)object)->device == device) ? object : NULL;
 }
 
 /* Turns a reference into a hold. */
@@ -69,13 +69,13 @@ static inline bool d3d11_bind(void *slot, void *object) {
     return true;
 }
 
-HRESULT WINAPI d3d11_query_interface(Object *object, REFIID iid, void **result);
-ULONG WINAPI d3d11_add_ref(Object *object);
-ULONG WINAPI d3d11_release(Object *object);
-void WINAPI d3d11_get_device(Object *object, void **result);
-HRESULT WINAPI d3d11_set_private_data(Object *object, REFGUID tag, UINT size, const void *bytes);
-HRESULT WINAPI d3d11_set_private_interface(Object *object, REFGUID tag, const IUnknown *value);
-HRESULT WINAPI d3d11_get_private_data(Object *object, REFGUID tag, UINT *size, void *bytes);
+HRESULT WINAPI d3d11_query_interface(D3d11Object *object, REFIID iid, void **result);
+ULONG WINAPI d3d11_add_ref(D3d11Object *object);
+ULONG WINAPI d3d11_release(D3d11Object *object);
+void WINAPI d3d11_get_device(D3d11Object *object, void **result);
+HRESULT WINAPI d3d11_set_private_data(D3d11Object *object, REFGUID tag, UINT size, const void *bytes);
+HRESULT WINAPI d3d11_set_private_interface(D3d11Object *object, REFGUID tag, const IUnknown *value);
+HRESULT WINAPI d3d11_get_private_data(D3d11Object *object, REFGUID tag, UINT *size, void *bytes);
 
 #define OBJECT_METHODS(Interface) \
     METHOD(Interface, QueryInterface, d3d11_query_interface), METHOD(Interface, AddRef, d3d11_add_ref), \

@@ -1,7 +1,7 @@
 /* The other objects that a context binds. */
 #pragma once
 #include "bytecode/dxbc/dxbc.h"
-#include "d3d11/resource.h"
+#include "d3d11/resources/resource.h"
 
 enum {
     CONSTANT_SLOTS = D3D11_COMMONSHADER_CONSTANT_BUFFER_API_SLOT_COUNT,
@@ -18,7 +18,7 @@ typedef union {
 
 /* A device has one object for each description. */
 typedef struct {
-    Object object;
+    D3d11Object object;
     StateKind kind;
     StateDesc desc;
     RenderSampler sampler;
@@ -29,7 +29,7 @@ extern const StateDesc d3d11_default_states[STATE_KINDS];
 RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc);
 
 typedef struct {
-    Object object;
+    D3d11Object object;
     RenderElement elements[IR_MAX_SLOTS];
     uint32_t element_count, stream_count;
     /* The renderer's streams have one rate each, so one slot may feed several. */
@@ -39,7 +39,7 @@ typedef struct {
 } InputLayout;
 
 typedef struct {
-    Object object;
+    D3d11Object object;
     IrStage stage;
     RenderShader *render; /* Null for a geometry shader that only streams out the stage before it. */
     uint32_t input_points;
@@ -67,6 +67,6 @@ const DxbcElement *d3d11_find_element(const DxbcSignature *signature, const char
 /* Logs what is wrong, and gives the result that goes with it. */
 HRESULT d3d11_refuse_bytecode(const char *what, const char *error);
 
-typedef struct Query Query;
+typedef struct D3d11Query D3d11Query;
 /* Whether a predicate has ended, with this result. With the device locked. */
-bool d3d11_predicate_is(Query *predicate, bool value);
+bool d3d11_predicate_is(D3d11Query *predicate, bool value);

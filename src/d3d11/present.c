@@ -2,7 +2,7 @@
 #include "d3d11/swap_chain.h"
 #include "kernels/channel.h"
 
-void d3d11_forget_frames(SwapChain *chain) {
+void d3d11_forget_frames(D3d11SwapChain *chain) {
     render_image_release(chain->resolved);
     render_image_release(chain->converted);
     memory_free(chain->curve);
@@ -10,7 +10,7 @@ void d3d11_forget_frames(SwapChain *chain) {
     chain->curve = NULL;
 }
 
-static RenderSurface scratch(const SwapChain *chain, RenderImage **image, Format format) {
+static RenderSurface scratch(const D3d11SwapChain *chain, RenderImage **image, Format format) {
     RenderImageDesc desc = {.format = format, .width = chain->desc.Width, .height = chain->desc.Height};
     if (!*image) *image = render_image_create(chain->object.device->renderer, &desc);
     return (RenderSurface){.image = *image};
@@ -27,7 +27,7 @@ static uint8_t *make_curve(bool is_half) {
     return curve;
 }
 
-static bool apply_curve(SwapChain *chain, RenderSurface to, RenderSurface from) {
+static bool apply_curve(D3d11SwapChain *chain, RenderSurface to, RenderSurface from) {
     const FormatInfo *info = format_info(chain->buffers[0]->format);
     uint32_t bits = info->channels[0].bits;
     if (!chain->curve && !(chain->curve = make_curve(bits == 16))) return false;
@@ -43,7 +43,7 @@ static bool apply_curve(SwapChain *chain, RenderSurface to, RenderSurface from) 
 }
 
 /* It has no image when memory runs out. */
-static RenderSurface displayable_frame(SwapChain *chain) {
+static RenderSurface displayable_frame(D3d11SwapChain *chain) {
     Renderer *renderer = chain->object.device->renderer;
     const DxgiFormat *format = format_from_dxgi(chain->desc.Format);
     RenderSurface frame = d3d11_surface(chain->buffers[0], 0);
@@ -65,7 +65,7 @@ static RenderSurface displayable_frame(SwapChain *chain) {
     return is_made ? blit.to : (RenderSurface){0};
 }
 
-static bool show(SwapChain *chain) {
+static bool show(D3d11SwapChain *chain) {
     RenderSurface surface = displayable_frame(chain);
     if (!surface.image) return false;
     RenderPixels pixels = render_image_map(surface, RENDER_MAP_READ);
@@ -80,8 +80,8 @@ static bool show(SwapChain *chain) {
 }
 
 /* The textures stay where they are, and their images move up. */
-static void advance(SwapChain *chain) {
-    Context *context = chain->object.device->immediate;
+static void advance(D3d11SwapChain *chain) {
+    D3d11Context *context = chain->object.device->immediate;
     for (UINT i = 1; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
         RenderImage *image = chain->buffers[i]->image;
         chain->buffers[i]->image = chain->buffers[i - 1]->image;
@@ -94,8 +94,8 @@ static void advance(SwapChain *chain) {
     }
 }
 
-HRESULT WINAPI d3d11_present(SwapChain *chain, UINT interval, UINT flags) {
-    Device *device = chain->object.device;
+HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags) {
+    D3d11Device *device = chain->object.device;
     LOCK_DEVICE(device);
     if (interval > 4) return INVALID_CALL("Present: the interval is at most 4");
     if (chain->buffers[0]->dc.dc) return INVALID_CALL("Present: GDI still has the back buffer");

@@ -1,8 +1,8 @@
 /* Queries and predicates. GetData finishes the work before a query's end, which costs less than being polled. */
-#include "d3d11/context.h"
+#include "d3d11/context/context.h"
 
-struct Query {
-    Object object;
+struct D3d11Query {
+    D3d11Object object;
     D3D11_QUERY_DESC desc;
     RenderQuery *render;
     enum { UNUSED_YET, BEGUN, ENDED } phase;
@@ -21,7 +21,7 @@ typedef union {
 static bool is_predicate(D3D11_QUERY type) { return type >= D3D11_QUERY_OCCLUSION_PREDICATE && type % 2; }
 static bool has_begin(D3D11_QUERY type) { return type != D3D11_QUERY_EVENT && type != D3D11_QUERY_TIMESTAMP; }
 
-static UINT WINAPI get_data_size(Query *query) {
+static UINT WINAPI get_data_size(D3d11Query *query) {
     switch (query->desc.Query) {
     case D3D11_QUERY_EVENT: return sizeof(BOOL);
     case D3D11_QUERY_OCCLUSION:
@@ -32,20 +32,20 @@ static UINT WINAPI get_data_size(Query *query) {
     }
 }
 
-static void WINAPI get_desc(Query *query, D3D11_QUERY_DESC *desc) {
+static void WINAPI get_desc(D3d11Query *query, D3D11_QUERY_DESC *desc) {
     if (desc) *desc = query->desc;
 }
 
-static void clean_up(void *self) { render_query_release(((Query *)self)->render); }
+static void clean_up(void *self) { render_query_release(((D3d11Query *)self)->render); }
 
 static void *find_predicate(void *self, REFIID iid) {
-    return is_predicate(((Query *)self)->desc.Query) && IsEqualGUID(iid, &IID_ID3D11Predicate) ? self : NULL;
+    return is_predicate(((D3d11Query *)self)->desc.Query) && IsEqualGUID(iid, &IID_ID3D11Predicate) ? self : NULL;
 }
 
-static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc, void **result) {
+static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *desc, void **result) {
     static const ID3D11QueryVtbl vtable = {CHILD_METHODS(ID3D11Query), METHOD(ID3D11Query, GetDataSize, get_data_size),
                                            METHOD(ID3D11Query, GetDesc, get_desc)};
-    static const ObjectClass kind = {
+    static const D3d11ObjectClass kind = {
         &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query}, clean_up, find_predicate};
     BEGIN_CREATION("CreateQuery", result);
     HRESULT hr = d3d11_device_status(device);
@@ -57,7 +57,7 @@ static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc,
     if (desc->MiscFlags & ~allowed_flags)
         return INVALID_ARGUMENT("%s cannot have MiscFlags %#x", api_name_of_d3d11_query(desc->Query).text,
                                 desc->MiscFlags);
-    Query *query = d3d11_create(device, &kind, sizeof *query);
+    D3d11Query *query = d3d11_create(device, &kind, sizeof *query);
     if (!query) return out_of_memory("a query");
     query->desc = *desc;
     LOCK_DEVICE(device);
@@ -65,7 +65,7 @@ static HRESULT WINAPI create_query(Device *device, const D3D11_QUERY_DESC *desc,
     return d3d11_hand_over(query, query->render ? S_OK : out_of_memory("a query"), result);
 }
 
-static HRESULT WINAPI create_predicate(Device *device, const D3D11_QUERY_DESC *desc, void **result) {
+static HRESULT WINAPI create_predicate(D3d11Device *device, const D3D11_QUERY_DESC *desc, void **result) {
     BEGIN_CREATION("CreatePredicate", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -74,14 +74,14 @@ static HRESULT WINAPI create_predicate(Device *device, const D3D11_QUERY_DESC *d
     return create_query(device, desc, result);
 }
 
-static void run_begin(IGNORED Device *device, const void *command) {
-    Query *query = ((const Command *)command)->objects[0];
+static void run_begin(IGNORED D3d11Device *device, const void *command) {
+    D3d11Query *query = ((const Command *)command)->objects[0];
     query->phase = BEGUN;
     render_query_begin(query->render);
 }
 
-static void run_end(Device *device, const void *command) {
-    Query *query = ((const Command *)command)->objects[0];
+static void run_end(D3d11Device *device, const void *command) {
+    D3d11Query *query = ((const Command *)command)->objects[0];
     if (query->phase != BEGUN && has_begin(query->desc.Query)) run_begin(device, command);
     query->phase = ENDED;
     render_query_end(query->render);
@@ -90,7 +90,7 @@ static void run_end(Device *device, const void *command) {
     query->timestamp = clock_nanoseconds();
 }
 
-static void WINAPI begin(Context *context, Query *query) {
+static void WINAPI begin(D3d11Context *context, D3d11Query *query) {
     if (!query || !has_begin(query->desc.Query)) {
         log_warning("Begin needs a query that is not D3D11_QUERY_EVENT or D3D11_QUERY_TIMESTAMP");
         return;
@@ -98,7 +98,7 @@ static void WINAPI begin(Context *context, Query *query) {
     d3d11_submit(context, &(Command)COMMAND(run_begin, Command, .objects = {query}));
 }
 
-static void WINAPI end(Context *context, Query *query) {
+static void WINAPI end(D3d11Context *context, D3d11Query *query) {
     if (!query) {
         log_warning("End needs a query");
         return;
@@ -106,7 +106,7 @@ static void WINAPI end(Context *context, Query *query) {
     d3d11_submit(context, &(Command)COMMAND(run_end, Command, .objects = {query}));
 }
 
-static Answer answer_for_streams(const Query *query) {
+static Answer answer_for_streams(const D3d11Query *query) {
     RenderStatistics statistics = render_query_statistics(query->render);
     D3D11_QUERY type = query->desc.Query;
     if (type == D3D11_QUERY_SO_STATISTICS) type = D3D11_QUERY_SO_STATISTICS_STREAM0;
@@ -121,7 +121,7 @@ static Answer answer_for_streams(const Query *query) {
                               : (Answer){.stream = sum};
 }
 
-static Answer answer(const Query *query) {
+static Answer answer(const D3d11Query *query) {
     uint64_t samples = render_query_result(query->render);
     switch (query->desc.Query) {
     case D3D11_QUERY_EVENT: return (Answer){.verdict = TRUE};
@@ -139,11 +139,11 @@ static Answer answer(const Query *query) {
     }
 }
 
-bool d3d11_predicate_is(Query *predicate, bool value) {
+bool d3d11_predicate_is(D3d11Query *predicate, bool value) {
     return predicate->phase == ENDED && answer(predicate).verdict == value;
 }
 
-static HRESULT WINAPI get_data(Context *context, Query *query, void *data, UINT size, IGNORED UINT flags) {
+static HRESULT WINAPI get_data(D3d11Context *context, D3d11Query *query, void *data, UINT size, IGNORED UINT flags) {
     if (context->is_deferred) return INVALID_CALL("GetData is only for the immediate context");
     if (!query) return INVALID_ARGUMENT("GetData: pAsync is null");
     if (!data && size) return INVALID_ARGUMENT("GetData: pData is null");
@@ -158,7 +158,7 @@ static HRESULT WINAPI get_data(Context *context, Query *query, void *data, UINT 
     return d3d11_device_status(context->object.device);
 }
 
-static void WINAPI set_predication(Context *context, Query *query, BOOL value) {
+static void WINAPI set_predication(D3d11Context *context, D3d11Query *query, BOOL value) {
     GUARD(context);
     if (query && !is_predicate(query->desc.Query)) {
         log_warning("SetPredication: the query is no predicate");
@@ -169,18 +169,18 @@ static void WINAPI set_predication(Context *context, Query *query, BOOL value) {
     context->changed |= GROUP_BIT(GROUP_PREDICATE);
 }
 
-static void WINAPI get_predication(Context *context, void **query, BOOL *value) {
+static void WINAPI get_predication(D3d11Context *context, void **query, BOOL *value) {
     GUARD(context);
     if (query) *query = com_retain(context->state.predicate.query);
     if (value) *value = context->state.predicate.value;
 }
 
-void d3d11_add_query_creation(DeviceMethods *methods) {
+void d3d11_add_query_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateQuery, create_query);
     SET_METHOD(methods, CreatePredicate, create_predicate);
 }
 
-void d3d11_add_query_methods(ContextMethods *methods) {
+void d3d11_add_query_methods(D3d11ContextMethods *methods) {
     SET_METHOD(methods, Begin, begin);
     SET_METHOD(methods, End, end);
     SET_METHOD(methods, GetData, get_data);

@@ -15,7 +15,7 @@ static void clean_up(void *self) {
 /* The interfaces differ in name alone. */
 static const ID3D11DeviceChildVtbl vtable = {CHILD_METHODS(ID3D11DeviceChild)};
 #define SHADER_CLASS(Interface) {&vtable, {&IID_ID3D11DeviceChild, &IID_##Interface}, clean_up, NULL}
-static const ObjectClass classes[RENDER_ALL_STAGES] = {
+static const D3d11ObjectClass classes[RENDER_ALL_STAGES] = {
     [IR_VERTEX] = SHADER_CLASS(ID3D11VertexShader),     [IR_PIXEL] = SHADER_CLASS(ID3D11PixelShader),
     [IR_GEOMETRY] = SHADER_CLASS(ID3D11GeometryShader), [IR_HULL] = SHADER_CLASS(ID3D11HullShader),
     [IR_DOMAIN] = SHADER_CLASS(ID3D11DomainShader),     [IR_COMPUTE] = SHADER_CLASS(ID3D11ComputeShader),
@@ -67,7 +67,7 @@ static HRESULT compile(ShaderObject *shader, const DxbcShader *dxbc) {
     const char *error = dxbc_lower(dxbc, &lowered);
     if (error) return d3d11_refuse_bytecode("a shader", error);
     shader->input_points = lowered.layout.input_points;
-    Device *device = shader->object.device;
+    D3d11Device *device = shader->object.device;
     LOCK_DEVICE(device);
     shader->render = render_stage_create(device->renderer, &lowered);
     return shader->render ? S_OK : E_OUTOFMEMORY;
@@ -89,7 +89,7 @@ static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc
     return passes_through ? S_OK : compile(shader, dxbc);
 }
 
-static HRESULT create_shader(const char *method, Device *device, IrStage stage, const void *bytecode, size_t size,
+static HRESULT create_shader(const char *method, D3d11Device *device, IrStage stage, const void *bytecode, size_t size,
                              const StreamOutputDesc *output, void **result) {
     BEGIN_CREATION(method, result);
     HRESULT hr = d3d11_device_status(device);
@@ -108,7 +108,7 @@ static HRESULT create_shader(const char *method, Device *device, IrStage stage, 
 }
 
 #define CREATOR(name, method, stage) \
-    static HRESULT WINAPI name(Device *device, const void *bytecode, SIZE_T size, IGNORED void *linkage, \
+    static HRESULT WINAPI name(D3d11Device *device, const void *bytecode, SIZE_T size, IGNORED void *linkage, \
                                void **result) { \
         return create_shader(method, device, stage, bytecode, size, NULL, result); \
     }
@@ -119,7 +119,7 @@ CREATOR(create_hull_shader, "CreateHullShader", IR_HULL)
 CREATOR(create_domain_shader, "CreateDomainShader", IR_DOMAIN)
 CREATOR(create_compute_shader, "CreateComputeShader", IR_COMPUTE)
 
-static HRESULT WINAPI create_streaming_shader(Device *device, const void *bytecode, SIZE_T size,
+static HRESULT WINAPI create_streaming_shader(D3d11Device *device, const void *bytecode, SIZE_T size,
                                               const D3D11_SO_DECLARATION_ENTRY *entries, UINT entry_count,
                                               const UINT *strides, UINT stride_count, UINT rasterized_stream,
                                               IGNORED void *linkage, void **result) {
@@ -128,33 +128,33 @@ static HRESULT WINAPI create_streaming_shader(Device *device, const void *byteco
 }
 
 /* Effect frameworks make a linkage whether or not a shader has interfaces, so it exists, but it has no classes. */
-static HRESULT WINAPI get_class_instance(IGNORED Object *linkage, IGNORED LPCSTR name, IGNORED UINT index,
+static HRESULT WINAPI get_class_instance(IGNORED D3d11Object *linkage, IGNORED LPCSTR name, IGNORED UINT index,
                                          void **result) {
     if (result) *result = NULL;
     log_error("GetClassInstance: shader interfaces and class instances are not supported");
     return E_NOTIMPL;
 }
 
-static HRESULT WINAPI create_class_instance(Object *linkage, LPCSTR name, IGNORED UINT buffer, IGNORED UINT vector,
+static HRESULT WINAPI create_class_instance(D3d11Object *linkage, LPCSTR name, IGNORED UINT buffer, IGNORED UINT vector,
                                             IGNORED UINT texture, IGNORED UINT sampler, void **result) {
     return get_class_instance(linkage, name, 0, result);
 }
 
-static HRESULT WINAPI create_linkage(Device *device, void **result) {
+static HRESULT WINAPI create_linkage(D3d11Device *device, void **result) {
     static const ID3D11ClassLinkageVtbl methods = {
         CHILD_METHODS(ID3D11ClassLinkage), METHOD(ID3D11ClassLinkage, GetClassInstance, get_class_instance),
         METHOD(ID3D11ClassLinkage, CreateClassInstance, create_class_instance)};
-    static const ObjectClass kind = {.vtable = &methods,
-                                     .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11ClassLinkage}};
+    static const D3d11ObjectClass kind = {.vtable = &methods,
+                                          .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11ClassLinkage}};
     BEGIN_CREATION("CreateClassLinkage", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!result) return INVALID_ARGUMENT("ppLinkage is null");
-    *result = d3d11_create(device, &kind, sizeof(Object));
+    *result = d3d11_create(device, &kind, sizeof(D3d11Object));
     return *result ? S_OK : out_of_memory("a class linkage");
 }
 
-void d3d11_add_shader_creation(DeviceMethods *methods) {
+void d3d11_add_shader_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateVertexShader, create_vertex_shader);
     SET_METHOD(methods, CreatePixelShader, create_pixel_shader);
     SET_METHOD(methods, CreateGeometryShader, create_geometry_shader);

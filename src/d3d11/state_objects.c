@@ -93,7 +93,7 @@ static void clean_up(void *self) {
     if (table_find(table, &state->desc, size) == state) table_remove(table, &state->desc, size);
 }
 
-static const ObjectClass classes[STATE_KINDS] = {
+static const D3d11ObjectClass classes[STATE_KINDS] = {
     {&(const ID3D11BlendState1Vtbl){CHILD_METHODS(ID3D11BlendState1),
                                     METHOD(ID3D11BlendState1, GetDesc, get_older_blend_desc),
                                     METHOD(ID3D11BlendState1, GetDesc1, get_desc)},
@@ -118,14 +118,14 @@ static const ObjectClass classes[STATE_KINDS] = {
 };
 
 /* Fails for an object whose last hold another thread has just dropped. */
-static bool try_to_hold(Object *object) {
+static bool try_to_hold(D3d11Object *object) {
     unsigned holds = object->holds;
     while (holds && !atomic_compare_exchange_weak(&object->holds, &holds, holds + 1)) continue;
     return holds;
 }
 
 /* The description's padding is zero. */
-static HRESULT find_or_create(Device *device, StateKind kind, const StateDesc *desc, StateObject **result) {
+static HRESULT find_or_create(D3d11Device *device, StateKind kind, const StateDesc *desc, StateObject **result) {
     if (!result) return S_FALSE;
     LOCK_DEVICE(device);
     Table *table = &device->state_objects[kind];
@@ -169,7 +169,7 @@ static bool has_valid_equations(const D3D11_RENDER_TARGET_BLEND_DESC1 *target) {
            is_within(target->BlendOp, D3D11_BLEND_OP_MAX) && is_within(target->BlendOpAlpha, D3D11_BLEND_OP_MAX);
 }
 
-static HRESULT WINAPI create_blend1(Device *device, const D3D11_BLEND_DESC1 *desc, StateObject **result) {
+static HRESULT WINAPI create_blend1(D3d11Device *device, const D3D11_BLEND_DESC1 *desc, StateObject **result) {
     BEGIN_CREATION("CreateBlendState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -193,7 +193,7 @@ static HRESULT WINAPI create_blend1(Device *device, const D3D11_BLEND_DESC1 *des
     return find_or_create(device, STATE_BLEND, &key, result);
 }
 
-static HRESULT WINAPI create_blend(Device *device, const D3D11_BLEND_DESC *desc, StateObject **result) {
+static HRESULT WINAPI create_blend(D3d11Device *device, const D3D11_BLEND_DESC *desc, StateObject **result) {
     if (!desc) return create_blend1(device, NULL, result);
     D3D11_BLEND_DESC1 newer = {0};
     COPY_BLEND(&newer, desc)
@@ -207,7 +207,7 @@ static bool is_valid_face(const D3D11_DEPTH_STENCILOP_DESC *face) {
            is_within(face->StencilFunc, D3D11_COMPARISON_ALWAYS);
 }
 
-static HRESULT WINAPI create_depth(Device *device, const D3D11_DEPTH_STENCIL_DESC *desc, StateObject **result) {
+static HRESULT WINAPI create_depth(D3d11Device *device, const D3D11_DEPTH_STENCIL_DESC *desc, StateObject **result) {
     BEGIN_CREATION("CreateDepthStencilState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -229,7 +229,8 @@ static HRESULT WINAPI create_depth(Device *device, const D3D11_DEPTH_STENCIL_DES
     return find_or_create(device, STATE_DEPTH, &key, result);
 }
 
-static HRESULT WINAPI create_rasterizer1(Device *device, const D3D11_RASTERIZER_DESC1 *desc, StateObject **result) {
+static HRESULT WINAPI create_rasterizer1(D3d11Device *device, const D3D11_RASTERIZER_DESC1 *desc,
+                                         StateObject **result) {
     BEGIN_CREATION("CreateRasterizerState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -241,13 +242,13 @@ static HRESULT WINAPI create_rasterizer1(Device *device, const D3D11_RASTERIZER_
     return find_or_create(device, STATE_RASTERIZER, &(StateDesc){.rasterizer = *desc}, result);
 }
 
-static HRESULT WINAPI create_rasterizer(Device *device, const D3D11_RASTERIZER_DESC *desc, StateObject **result) {
+static HRESULT WINAPI create_rasterizer(D3d11Device *device, const D3D11_RASTERIZER_DESC *desc, StateObject **result) {
     D3D11_RASTERIZER_DESC1 newer = {0};
     if (desc) memcpy(&newer, desc, sizeof *desc);
     return create_rasterizer1(device, desc ? &newer : NULL, result);
 }
 
-static HRESULT WINAPI create_sampler(Device *device, const D3D11_SAMPLER_DESC *desc, StateObject **result) {
+static HRESULT WINAPI create_sampler(D3d11Device *device, const D3D11_SAMPLER_DESC *desc, StateObject **result) {
     BEGIN_CREATION("CreateSamplerState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -272,7 +273,7 @@ static HRESULT WINAPI create_sampler(Device *device, const D3D11_SAMPLER_DESC *d
     return find_or_create(device, STATE_SAMPLER, &key, result);
 }
 
-void d3d11_add_state_creation(DeviceMethods *methods) {
+void d3d11_add_state_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateBlendState, create_blend);
     SET_METHOD(methods, CreateBlendState1, create_blend1);
     SET_METHOD(methods, CreateDepthStencilState, create_depth);

@@ -1,7 +1,7 @@
 /* IDXGISwapChain3: its buffers, its window and its description. */
 #include "d3d11/swap_chain.h"
 
-static HRESULT check_desc(const Device *device, const DXGI_SWAP_CHAIN_DESC1 *desc) {
+static HRESULT check_desc(const D3d11Device *device, const DXGI_SWAP_CHAIN_DESC1 *desc) {
     if (!(d3d11_format_support(device->level, desc->Format) & D3D11_FORMAT_SUPPORT_DISPLAY))
         return INVALID_ARGUMENT("a swap chain cannot have the format %s", api_name_of_dxgi_format(desc->Format).text);
     if ((UINT)desc->SwapEffect > DXGI_SWAP_EFFECT_FLIP_DISCARD || desc->SwapEffect == 2 || desc->Stereo)
@@ -16,14 +16,14 @@ static HRESULT check_desc(const Device *device, const DXGI_SWAP_CHAIN_DESC1 *des
     return S_OK;
 }
 
-static void drop_buffers(Resource **buffers) {
+static void drop_buffers(D3d11Resource **buffers) {
     for (uint32_t i = 0; i < DXGI_MAX_SWAP_CHAIN_BUFFERS; i++) d3d11_bind(&buffers[i], NULL);
 }
 
 /* A side of 0 is the window's. The chain stays as it was after a failure. */
-static HRESULT make_buffers(SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
+static HRESULT make_buffers(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
     enum { SIDE_WITHOUT_WINDOW = 8 };
-    Device *device = chain->object.device;
+    D3d11Device *device = chain->object.device;
     HRESULT hr = check_desc(device, &desc);
     if (FAILED(hr)) return hr;
     uint32_t width, height;
@@ -34,7 +34,7 @@ static HRESULT make_buffers(SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
     DXGI_SURFACE_DESC surface = {desc.Width, desc.Height, is_biased ? DXGI_FORMAT_R10G10B10A2_UNORM : desc.Format,
                                  desc.SampleDesc};
     bool discards = desc.SwapEffect == DXGI_SWAP_EFFECT_DISCARD || desc.SwapEffect == DXGI_SWAP_EFFECT_FLIP_DISCARD;
-    Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS] = {0};
+    D3d11Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS] = {0};
     for (UINT i = 0; i < (discards ? 1 : desc.BufferCount); i++) {
         HRESULT status =
             d3d11_create_resource(device, d3d11_surface_desc(&surface, desc.BufferUsage), NULL, &buffers[i]);
@@ -57,7 +57,7 @@ static HRESULT make_buffers(SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
     return S_OK;
 }
 
-static HRESULT WINAPI resize_buffers(SwapChain *chain, UINT count, UINT width, UINT height, DXGI_FORMAT format,
+static HRESULT WINAPI resize_buffers(D3d11SwapChain *chain, UINT count, UINT width, UINT height, DXGI_FORMAT format,
                                      UINT flags) {
     NAME_CALL("ResizeBuffers");
     LOCK_DEVICE(chain->object.device);
@@ -75,13 +75,13 @@ static HRESULT WINAPI resize_buffers(SwapChain *chain, UINT count, UINT width, U
     return make_buffers(chain, desc);
 }
 
-static HRESULT WINAPI resize_buffers1(IGNORED SwapChain *chain, IGNORED UINT count, IGNORED UINT width,
+static HRESULT WINAPI resize_buffers1(IGNORED D3d11SwapChain *chain, IGNORED UINT count, IGNORED UINT width,
                                       IGNORED UINT height, IGNORED DXGI_FORMAT format, IGNORED UINT flags,
                                       IGNORED const UINT *nodes, IGNORED IUnknown *const *queues) {
     return INVALID_CALL("ResizeBuffers1 is only for Direct3D 12");
 }
 
-static HRESULT WINAPI get_buffer(SwapChain *chain, UINT index, REFIID iid, void **result) {
+static HRESULT WINAPI get_buffer(D3d11SwapChain *chain, UINT index, REFIID iid, void **result) {
     LOCK_DEVICE(chain->object.device);
     if (result) *result = NULL;
     if (index >= chain->desc.BufferCount || !chain->buffers[index])
@@ -89,13 +89,13 @@ static HRESULT WINAPI get_buffer(SwapChain *chain, UINT index, REFIID iid, void 
     return com_query(chain->buffers[index], iid, result);
 }
 
-static void cover_display(SwapChain *chain, WindowMode mode) {
+static void cover_display(D3d11SwapChain *chain, WindowMode mode) {
     if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_ALLOW_MODE_SWITCH) window_change_mode(&chain->output, mode);
     window_enter_fullscreen(&chain->output, chain->window, window_current_mode());
 }
 
 /* The device is not locked while a window changes, since the program's window procedure runs. */
-static HRESULT WINAPI set_fullscreen(SwapChain *chain, BOOL is_fullscreen, IDXGIOutput *output) {
+static HRESULT WINAPI set_fullscreen(D3d11SwapChain *chain, BOOL is_fullscreen, IDXGIOutput *output) {
     if (!is_fullscreen && output) return INVALID_CALL("SetFullscreenState: a window has no output");
     if (!is_fullscreen == !!chain->fullscreen.Windowed) return S_OK;
     chain->fullscreen.Windowed = !is_fullscreen;
@@ -109,7 +109,7 @@ static HRESULT WINAPI set_fullscreen(SwapChain *chain, BOOL is_fullscreen, IDXGI
     return S_OK;
 }
 
-static HRESULT WINAPI resize_target(SwapChain *chain, const DXGI_MODE_DESC *mode) {
+static HRESULT WINAPI resize_target(D3d11SwapChain *chain, const DXGI_MODE_DESC *mode) {
     if (!mode) return INVALID_CALL("ResizeTarget needs a mode");
     if (!mode->Width || !mode->Height) return S_OK;
     if (chain->fullscreen.Windowed)
@@ -119,18 +119,18 @@ static HRESULT WINAPI resize_target(SwapChain *chain, const DXGI_MODE_DESC *mode
     return S_OK;
 }
 
-static HRESULT WINAPI get_output(SwapChain *chain, IDXGIOutput **result) {
+static HRESULT WINAPI get_output(D3d11SwapChain *chain, IDXGIOutput **result) {
     IDXGIAdapter *adapter = chain->object.device->adapter;
     return adapter->lpVtbl->EnumOutputs(adapter, 0, result);
 }
 
-static HRESULT WINAPI get_fullscreen(SwapChain *chain, BOOL *is_fullscreen, IDXGIOutput **output) {
+static HRESULT WINAPI get_fullscreen(D3d11SwapChain *chain, BOOL *is_fullscreen, IDXGIOutput **output) {
     if (is_fullscreen) *is_fullscreen = !chain->fullscreen.Windowed;
     if (output) *output = NULL;
     return output && !chain->fullscreen.Windowed ? get_output(chain, output) : S_OK;
 }
 
-static HRESULT WINAPI get_desc(SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
+static HRESULT WINAPI get_desc(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
     const DXGI_SWAP_CHAIN_DESC1 *desc = &chain->desc;
     const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen = &chain->fullscreen;
     if (!result) return INVALID_ARGUMENT("GetDesc: pDesc is null");
@@ -147,7 +147,7 @@ static HRESULT WINAPI get_desc(SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
 }
 
 #define GETTER(name, method, Type, ...) \
-    static HRESULT WINAPI name(IGNORED SwapChain *chain, Type *result) { \
+    static HRESULT WINAPI name(IGNORED D3d11SwapChain *chain, Type *result) { \
         if (!result) return INVALID_ARGUMENT(method ": the pointer for the result is null"); \
         *result = __VA_ARGS__; \
         return S_OK; \
@@ -161,56 +161,56 @@ GETTER(get_rotation, "GetRotation", DXGI_MODE_ROTATION, DXGI_MODE_ROTATION_IDENT
 GETTER(get_restriction, "GetRestrictToOutput", void *, NULL)
 GETTER(get_latency, "GetMaximumFrameLatency", UINT, chain->frame_latency)
 
-static HRESULT WINAPI get_parent(SwapChain *chain, REFIID iid, void **result) {
+static HRESULT WINAPI get_parent(D3d11SwapChain *chain, REFIID iid, void **result) {
     return com_query(chain->factory, iid, result);
 }
-static HRESULT WINAPI get_device(SwapChain *chain, REFIID iid, void **result) {
+static HRESULT WINAPI get_device(D3d11SwapChain *chain, REFIID iid, void **result) {
     return com_query(chain->object.device, iid, result);
 }
 
-static HRESULT WINAPI present1(SwapChain *chain, UINT interval, UINT flags,
+static HRESULT WINAPI present1(D3d11SwapChain *chain, UINT interval, UINT flags,
                                IGNORED const DXGI_PRESENT_PARAMETERS *hints) {
     return d3d11_present(chain, interval, flags);
 }
 
 /* As for a window on Windows, there is no record of when frames reached the display. */
-static HRESULT WINAPI get_statistics(IGNORED SwapChain *chain, IGNORED DXGI_FRAME_STATISTICS *statistics) {
+static HRESULT WINAPI get_statistics(IGNORED D3d11SwapChain *chain, IGNORED DXGI_FRAME_STATISTICS *statistics) {
     return DXGI_ERROR_FRAME_STATISTICS_DISJOINT;
 }
 
-static HRESULT WINAPI get_core_window(IGNORED SwapChain *chain, IGNORED REFIID iid, void **result) {
+static HRESULT WINAPI get_core_window(IGNORED D3d11SwapChain *chain, IGNORED REFIID iid, void **result) {
     if (result) *result = NULL;
     return LOG_FAILURE(LOG_INFO, DXGI_ERROR_INVALID_CALL, "GetCoreWindow: the swap chain has none");
 }
 
-static HRESULT WINAPI set_background(SwapChain *chain, const DXGI_RGBA *color) {
+static HRESULT WINAPI set_background(D3d11SwapChain *chain, const DXGI_RGBA *color) {
     if (!color) return INVALID_ARGUMENT("SetBackgroundColor: pColor is null");
     chain->background = *color;
     return S_OK;
 }
 
-static HRESULT WINAPI set_rotation(IGNORED SwapChain *chain, DXGI_MODE_ROTATION rotation) {
+static HRESULT WINAPI set_rotation(IGNORED D3d11SwapChain *chain, DXGI_MODE_ROTATION rotation) {
     return rotation == DXGI_MODE_ROTATION_IDENTITY ? S_OK : UNSUPPORTED("SetRotation: rotating a swap chain");
 }
 
-static HRESULT WINAPI use_transform(IGNORED SwapChain *chain, IGNORED void *matrix) {
+static HRESULT WINAPI use_transform(IGNORED D3d11SwapChain *chain, IGNORED void *matrix) {
     return UNSUPPORTED("SetMatrixTransform or GetMatrixTransform: a swap chain's transform");
 }
 
-static HRESULT WINAPI set_source_size(SwapChain *chain, UINT width, UINT height) {
+static HRESULT WINAPI set_source_size(D3d11SwapChain *chain, UINT width, UINT height) {
     if (width - 1 >= chain->desc.Width || height - 1 >= chain->desc.Height)
         return INVALID_ARGUMENT("SetSourceSize: the size does not lie in the buffers");
     chain->source_width = width, chain->source_height = height;
     return S_OK;
 }
 
-static HRESULT WINAPI get_source_size(SwapChain *chain, UINT *width, UINT *height) {
+static HRESULT WINAPI get_source_size(D3d11SwapChain *chain, UINT *width, UINT *height) {
     if (!width || !height) return INVALID_ARGUMENT("GetSourceSize: pWidth or pHeight is null");
     *width = chain->source_width, *height = chain->source_height;
     return S_OK;
 }
 
-static HRESULT WINAPI set_latency(SwapChain *chain, UINT frames) {
+static HRESULT WINAPI set_latency(D3d11SwapChain *chain, UINT frames) {
     if (!(chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT) || !frames)
         return INVALID_CALL("SetMaximumFrameLatency needs a waitable swap chain, and a frame or more");
     chain->frame_latency = frames;
@@ -218,7 +218,7 @@ static HRESULT WINAPI set_latency(SwapChain *chain, UINT frames) {
 }
 
 /* Present shows its frame before it returns, so there is never one to wait for. */
-static HANDLE WINAPI get_waitable(IGNORED SwapChain *chain) {
+static HANDLE WINAPI get_waitable(IGNORED D3d11SwapChain *chain) {
 #ifdef _WIN32
     if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT)
         return CreateEventW(NULL, TRUE, TRUE, NULL);
@@ -227,20 +227,20 @@ static HANDLE WINAPI get_waitable(IGNORED SwapChain *chain) {
 }
 
 /* For the index of the back buffer, which in Direct3D 11 is always the first, and for temporary mono. */
-static UINT WINAPI get_zero(IGNORED SwapChain *chain) { return 0; }
+static UINT WINAPI get_zero(IGNORED D3d11SwapChain *chain) { return 0; }
 
-static bool shows_in(const SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
+static bool shows_in(const D3d11SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
     bool is_linear = chain->desc.Format == DXGI_FORMAT_R16G16B16A16_FLOAT;
     return space == (is_linear ? DXGI_COLOR_SPACE_RGB_FULL_G10_NONE_P709 : DXGI_COLOR_SPACE_RGB_FULL_G22_NONE_P709);
 }
 
-static HRESULT WINAPI check_color_space(SwapChain *chain, DXGI_COLOR_SPACE_TYPE space, UINT *support) {
+static HRESULT WINAPI check_color_space(D3d11SwapChain *chain, DXGI_COLOR_SPACE_TYPE space, UINT *support) {
     if (!support) return INVALID_ARGUMENT("CheckColorSpaceSupport: pColorSpaceSupport is null");
     *support = shows_in(chain, space) ? DXGI_SWAP_CHAIN_COLOR_SPACE_SUPPORT_FLAG_PRESENT : 0;
     return S_OK;
 }
 
-static HRESULT WINAPI set_color_space(SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
+static HRESULT WINAPI set_color_space(D3d11SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
     return shows_in(chain, space) ? S_OK
                                   : INVALID_ARGUMENT("SetColorSpace1: the buffers are not shown in space %u", space);
 }
@@ -284,7 +284,7 @@ static const IDXGISwapChain3Vtbl vtable = {
 };
 
 static void clean_up(void *self) {
-    SwapChain *chain = self;
+    D3d11SwapChain *chain = self;
     window_output_release(&chain->output);
     drop_buffers(chain->buffers);
     d3d11_forget_frames(chain);
@@ -293,15 +293,15 @@ static void clean_up(void *self) {
 
 static HRESULT WINAPI create(Facet *maker, IDXGIFactory *factory, HWND window, const DXGI_SWAP_CHAIN_DESC1 *desc,
                              const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, void **result) {
-    static const ObjectClass kind = {&vtable,
-                                     {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGISwapChain,
-                                      &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3},
-                                     clean_up,
-                                     NULL};
+    static const D3d11ObjectClass kind = {&vtable,
+                                          {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGISwapChain,
+                                           &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3},
+                                          clean_up,
+                                          NULL};
     BEGIN_CREATION("CreateSwapChain", result);
     HRESULT hr = d3d11_device_status(maker->owner);
     if (FAILED(hr)) return hr;
-    SwapChain *chain = d3d11_create(maker->owner, &kind, sizeof *chain);
+    D3d11SwapChain *chain = d3d11_create(maker->owner, &kind, sizeof *chain);
     if (!chain) return out_of_memory("a swap chain");
     chain->factory = com_retain(factory);
     chain->window = window;

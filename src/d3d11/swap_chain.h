@@ -1,25 +1,25 @@
 /* A swap chain. It lives with the device, since its buffers are the device's textures. */
 #pragma once
-#include "d3d11/context.h"
+#include "d3d11/context/context.h"
 #include "window/window.h"
 
 typedef struct {
-    Object object;
+    D3d11Object object;
     IDXGIFactory *factory;
     HWND window;
     DXGI_SWAP_CHAIN_DESC1 desc;
     DXGI_SWAP_CHAIN_FULLSCREEN_DESC fullscreen;
-    Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS]; /* Held. A chain that discards has only the first. */
-    RenderImage *resolved, *converted;              /* Made when a frame first needs them. */
-    uint8_t *curve;                                 /* Likewise: from a stored channel to the display's. */
+    D3d11Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS]; /* Held. A chain that discards has only the first. */
+    RenderImage *resolved, *converted;                   /* Made when a frame first needs them. */
+    uint8_t *curve;                                      /* Likewise: from a stored channel to the display's. */
     WindowOutput output;
     uint32_t windowed_width, windowed_height;
     UINT source_width, source_height, present_count, frame_latency;
     DXGI_RGBA background;
-} SwapChain;
+} D3d11SwapChain;
 
 static inline bool d3d11_is_flip_model(DXGI_SWAP_EFFECT effect) { return effect >= DXGI_SWAP_EFFECT_FLIP_SEQUENTIAL; }
 
-HRESULT WINAPI d3d11_present(SwapChain *chain, UINT interval, UINT flags);
+HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags);
 /* Frees what presenting has made for the buffers as they are now. */
-void d3d11_forget_frames(SwapChain *chain);
+void d3d11_forget_frames(D3d11SwapChain *chain);

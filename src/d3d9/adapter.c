@@ -1,7 +1,7 @@
 /* IDirect3D9Ex: the adapter, its display modes, what formats it takes, and the creation of devices. */
 #include "d3d9/adapter.h"
 #include "base/settings.h"
-#include "d3d9/swap_chain.h"
+#include "d3d9/display/swap_chain.h"
 #include <stdio.h>
 
 typedef struct {
@@ -190,7 +190,7 @@ static HRESULT WINAPI check_conversion(IDirect3D9Ex *self, UINT adapter, D3DDEVT
     NEED_ADAPTER("CheckDeviceFormatConversion", adapter);
     NEED_DEVICE_TYPE("CheckDeviceFormatConversion", type);
     if (source == destination) return D3D_OK;
-    const FormatTraits *from = format_traits(source), *to = format_traits(destination);
+    const D3d9FormatTraits *from = format_traits(source), *to = format_traits(destination);
     return available_if(format_has(from, TRAIT_PLAIN) && !format_has(from, TRAIT_OPAQUE) &&
                         format_has(to, TRAIT_TARGET) && format_stores(&format_info(to->format)->channels[2]) &&
                         !format_is_luminance(to->format));
@@ -212,7 +212,7 @@ static HRESULT WINAPI check_multisample(IDirect3D9Ex *self, UINT adapter, D3DDEV
     if (!name || (UINT)multisample > D3DMULTISAMPLE_16_SAMPLES)
         return DECLINE("CheckDeviceMultiSampleType: the format is D3DFMT_UNKNOWN, or %u is no D3DMULTISAMPLE_TYPE",
                        multisample);
-    const FormatTraits *format = format_traits(name);
+    const D3d9FormatTraits *format = format_traits(name);
     if (qualities) *qualities = multisample && format_sample_count(format, multisample, 1) ? 2 : 1;
     return available_if(format_sample_count(format, multisample, 0));
 }
@@ -242,7 +242,7 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
                       "D3DCREATE_HARDWARE_VERTEXPROCESSING and D3DCREATE_MIXED_VERTEXPROCESSING");
     D3DDEVICE_CREATION_PARAMETERS creation = {adapter, type, focus, flags};
     return device_create(self, ((Direct3d *)self)->is_ex, &creation, parameters, parameters->Windowed ? NULL : mode,
-                         (Device **)result);
+                         (D3d9Device **)result);
 }
 
 static HRESULT WINAPI create_device(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, HWND focus, DWORD flags,

@@ -1,7 +1,7 @@
 /* The capabilities: those of a late shader model 3 card, less what rhw does not do. */
 #include "d3d9/adapter.h"
-#include "d3d9/defaults.h"
-#include "d3d9/surface.h"
+#include "d3d9/state/defaults.h"
+#include "d3d9/resources/surface.h"
 #include <float.h>
 
 enum {

@@ -2,13 +2,13 @@
 #include "d3d9/adapter.h"
 #include "d3d9/draw/draw.h"
 #include "d3d9/methods.h"
-#include "d3d9/swap_chain.h"
+#include "d3d9/display/swap_chain.h"
 
 enum { DEFAULT_FRAME_LATENCY = 3, MAX_FRAME_LATENCY = 30, MAX_THREAD_PRIORITY = 7 };
 
 static void drop(void *object) { object_drop(object); }
 
-static void destroy(Device *device) {
+static void destroy(D3d9Device *device) {
     transfer_warn_of_missed_readback(device);
     /* Private data may be released from here on, and may touch the count. */
     atomic_store(&device->references, INT32_MAX);
@@ -26,29 +26,29 @@ static void destroy(Device *device) {
     memory_free_aligned(device);
 }
 
-ULONG WINAPI device_add_ref(void *self) { return atomic_fetch_add(&((Device *)self)->references, 1) + 1; }
+ULONG WINAPI device_add_ref(void *self) { return atomic_fetch_add(&((D3d9Device *)self)->references, 1) + 1; }
 
 ULONG WINAPI device_release(void *self) {
-    ULONG references = atomic_fetch_sub(&((Device *)self)->references, 1) - 1;
+    ULONG references = atomic_fetch_sub(&((D3d9Device *)self)->references, 1) - 1;
     if (!references) destroy(self);
     return references;
 }
 
 static HRESULT WINAPI query_interface(IDirect3DDevice9Ex *self, REFIID iid, void **result) {
-    const IID *const interfaces[] = {&IID_IDirect3DDevice9, ((Device *)self)->is_ex ? &IID_IDirect3DDevice9Ex : NULL,
-                                     NULL};
+    const IID *const interfaces[] = {&IID_IDirect3DDevice9,
+                                     ((D3d9Device *)self)->is_ex ? &IID_IDirect3DDevice9Ex : NULL, NULL};
     return com_find_interface(self, interfaces, iid, result);
 }
 
 static HRESULT WINAPI get_direct3d(IDirect3DDevice9Ex *self, IDirect3D9 **result) {
     if (!result) return REFUSE("GetDirect3D: ppD3D9 is null");
-    *result = (IDirect3D9 *)((Device *)self)->direct3d;
+    *result = (IDirect3D9 *)((D3d9Device *)self)->direct3d;
     IDirect3D9_AddRef(*result);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_caps(IDirect3DDevice9Ex *self, D3DCAPS9 *caps) {
-    const D3DDEVICE_CREATION_PARAMETERS *creation = &((Device *)self)->creation;
+    const D3DDEVICE_CREATION_PARAMETERS *creation = &((D3d9Device *)self)->creation;
     if (!caps) return REFUSE("GetDeviceCaps: pCaps is null");
     adapter_get_caps(creation->DeviceType, creation->BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING, caps);
     return D3D_OK;
@@ -56,7 +56,7 @@ static HRESULT WINAPI get_caps(IDirect3DDevice9Ex *self, D3DCAPS9 *caps) {
 
 static HRESULT WINAPI get_creation_parameters(IDirect3DDevice9Ex *self, D3DDEVICE_CREATION_PARAMETERS *result) {
     if (!result) return REFUSE("GetCreationParameters: pParameters is null");
-    *result = ((Device *)self)->creation;
+    *result = ((D3d9Device *)self)->creation;
     return D3D_OK;
 }
 
@@ -171,7 +171,7 @@ static HRESULT WINAPI compose_rects(IDirect3DDevice9Ex *self, IDirect3DSurface9 
 #pragma GCC diagnostic pop
 
 /* All devices share it, and it is writable: overlays patch the vtable of a device of their own to hook the game's. */
-static DeviceMethods methods = {
+static D3d9DeviceMethods methods = {
     .QueryInterface = query_interface,
     METHOD(IDirect3DDevice9Ex, AddRef, device_add_ref),
     METHOD(IDirect3DDevice9Ex, Release, device_release),
@@ -203,7 +203,7 @@ static DeviceMethods methods = {
  * The address is kept among the same bytes, and is volatile so that the linker keeps them. */
 static const volatile struct __attribute__((packed)) {
     uint8_t before[2];
-    const DeviceMethods *methods;
+    const D3d9DeviceMethods *methods;
     uint8_t after[8];
 } signpost = {{0xc7, 0x06}, &methods, {0x89, 0x86, 0, 0, 0, 0, 0x89, 0x86}};
 #define VTABLE signpost.methods
@@ -212,7 +212,7 @@ static const volatile struct __attribute__((packed)) {
 #endif
 
 static void add_all_methods(void) {
-    static void (*const parts[])(DeviceMethods *) = {
+    static void (*const parts[])(D3d9DeviceMethods *) = {
         binding_add_methods,    buffer_add_methods, cursor_add_methods,      declaration_add_methods,
         draw_add_methods,       light_add_methods,  palette_add_methods,     query_add_methods,
         reset_add_methods,      state_add_methods,  state_block_add_methods, surface_add_methods,
@@ -222,7 +222,7 @@ static void add_all_methods(void) {
     for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](&methods);
 }
 
-static HRESULT start(Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode) {
+static HRESULT start(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode) {
     if (!(device->renderer = render_create()) || !(device->draw = draw_create(device)) ||
         !(device->swap_chain = swap_chain_create(device)))
         return out_of_memory("a device");
@@ -232,10 +232,10 @@ static HRESULT start(Device *device, D3DPRESENT_PARAMETERS *parameters, const D3
 }
 
 HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATION_PARAMETERS *creation,
-                      D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode, Device **result) {
+                      D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode, D3d9Device **result) {
     static Once once;
     thread_once(&once, add_all_methods);
-    Device *device = memory_zeroed_aligned(sizeof *device);
+    D3d9Device *device = memory_zeroed_aligned(sizeof *device);
     if (!device) return out_of_memory("a device");
     device->vtable = VTABLE;
     atomic_init(&device->references, 1);

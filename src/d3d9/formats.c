@@ -10,7 +10,7 @@ enum {
 };
 
 /* Where no Format is given, it is the one of that name. */
-static FormatTraits table[] = {
+static D3d9FormatTraits table[] = {
     {D3DFMT_A8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK},
     {D3DFMT_X8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK | TRAIT_DISPLAY},
     {D3DFMT_R5G6B5, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK | TRAIT_DISPLAY},
@@ -84,7 +84,7 @@ static void fill_in_formats(void) {
         if (!table[i].format) table[i].format = format_from_d3d9(table[i].name);
 }
 
-const FormatTraits *format_traits(D3DFORMAT name) {
+const D3d9FormatTraits *format_traits(D3DFORMAT name) {
     static Once once;
     thread_once(&once, fill_in_formats);
     for (size_t i = 0; i < COUNT_OF(table); i++)
@@ -116,7 +116,7 @@ static DWORD impossible_usage(D3DRESOURCETYPE type, DWORD usage) {
     }
 }
 
-HRESULT format_check_use(const FormatTraits *format, D3DRESOURCETYPE type, DWORD usage) {
+HRESULT format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, DWORD usage) {
     if (type < D3DRTYPE_SURFACE || type > D3DRTYPE_CUBETEXTURE) return D3DERR_INVALIDCALL;
     if (!format || usage & impossible_usage(type, usage)) return D3DERR_NOTAVAILABLE;
     if (format->traits & TRAIT_SIGNAL) return type == D3DRTYPE_SURFACE ? D3D_OK : D3DERR_NOTAVAILABLE;
@@ -126,7 +126,7 @@ HRESULT format_check_use(const FormatTraits *format, D3DRESOURCETYPE type, DWORD
     return usage & D3DUSAGE_AUTOGENMIPMAP && !can_generate ? D3DOK_NOAUTOGEN : D3D_OK;
 }
 
-uint32_t format_sample_count(const FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality) {
+uint32_t format_sample_count(const D3d9FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality) {
     if (type == D3DMULTISAMPLE_NONE) return 1;
     if (!format_has(format, TRAIT_TARGET | TRAIT_DEPTH) || format->traits & TRAIT_LOCKABLE) return 0;
     if (type == D3DMULTISAMPLE_NONMASKABLE) return quality < 2 ? 2u << quality : 0;

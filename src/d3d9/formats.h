@@ -34,17 +34,19 @@ typedef struct {
     D3DFORMAT name;
     Format format; /* FORMAT_NONE for NULL. */
     uint32_t traits;
-} FormatTraits;
+} D3d9FormatTraits;
 
 /* Null for a format that rhw does not know. */
-const FormatTraits *format_traits(D3DFORMAT name);
+const D3d9FormatTraits *format_traits(D3DFORMAT name);
 
 /* What CheckDeviceFormat says, for any display format. */
-HRESULT format_check_use(const FormatTraits *format, D3DRESOURCETYPE type, DWORD usage);
+HRESULT format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, DWORD usage);
 /* How many samples a surface of this format has, or 0 if there can be none of this type and quality. */
-uint32_t format_sample_count(const FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality);
+uint32_t format_sample_count(const D3d9FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality);
 
-static inline bool format_has(const FormatTraits *format, uint32_t traits) { return format && format->traits & traits; }
+static inline bool format_has(const D3d9FormatTraits *format, uint32_t traits) {
+    return format && format->traits & traits;
+}
 
 static inline void unpack_color(D3DCOLOR color, float rgba[4]) {
     for (uint32_t i = 0; i < 4; i++) rgba[i] = (float)(color >> (i == 3 ? 24 : 16 - 8 * i) & 0xff) / 255;

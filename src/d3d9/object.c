@@ -1,32 +1,32 @@
 /* IUnknown for every object of a device. */
 #include "d3d9/device.h"
-#include "d3d9/system.h"
+#include "d3d9/display/system.h"
 
-void *object_create(Device *device, const ObjectClass *kind, size_t size) {
-    Object *object = memory_zeroed(1, size);
+void *object_create(D3d9Device *device, const D3d9ObjectClass *kind, size_t size) {
+    D3d9Object *object = memory_zeroed(1, size);
     if (!object) return NULL;
-    *object = (Object){.vtable = kind->vtable, .kind = kind, .device = device, .owner = object, .holds = 1};
+    *object = (D3d9Object){.vtable = kind->vtable, .kind = kind, .device = device, .owner = object, .holds = 1};
     atomic_init(&object->references, 1);
     device_add_ref(device);
     return object;
 }
 
-void object_adopt(Object *object) {
+void object_adopt(D3d9Object *object) {
     object_hold(object);
     object_release(object);
 }
 
-void object_block_reset(Object *object) {
+void object_block_reset(D3d9Object *object) {
     object->blocks_reset = true;
     object->device->reset_blockers++;
 }
 
 HRESULT WINAPI object_query_interface(void *self, REFIID iid, void **result) {
-    return com_find_interface(self, ((Object *)self)->kind->interfaces, iid, result);
+    return com_find_interface(self, ((D3d9Object *)self)->kind->interfaces, iid, result);
 }
 
 ULONG WINAPI object_add_ref(void *self) {
-    Object *object = ((Object *)self)->owner;
+    D3d9Object *object = ((D3d9Object *)self)->owner;
     ULONG references = atomic_fetch_add(&object->references, 1) + 1;
     if (references > 1) return references;
     ENTER_DEVICE(object->device);
@@ -36,15 +36,15 @@ ULONG WINAPI object_add_ref(void *self) {
     return references;
 }
 
-static void drop_references(Object *object) {
+static void drop_references(D3d9Object *object) {
     ENTER_DEVICE(object->device);
     device->reset_blockers -= object->blocks_reset;
     object_drop(object);
 }
 
 ULONG WINAPI object_release(void *self) {
-    Object *object = ((Object *)self)->owner;
-    Device *device = object->device;
+    D3d9Object *object = ((D3d9Object *)self)->owner;
+    D3d9Device *device = object->device;
     /* Programs release a back buffer once too often, and Windows lets them. */
     unsigned references = atomic_load(&object->references);
     do {
@@ -58,7 +58,7 @@ ULONG WINAPI object_release(void *self) {
 
 HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result) {
     if (!result) return REFUSE("GetDevice: ppDevice is null");
-    Device *device = ((Object *)self)->device;
+    D3d9Device *device = ((D3d9Object *)self)->device;
     device_add_ref(device);
     *result = (IDirect3DDevice9 *)device;
     return D3D_OK;

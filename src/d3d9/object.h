@@ -8,33 +8,33 @@
 #include <d3d9.h>
 #include <stdatomic.h>
 
-typedef struct Device Device;
-typedef struct Object Object;
+typedef struct D3d9Device D3d9Device;
+typedef struct D3d9Object D3d9Object;
 
 typedef struct {
     const void *vtable;
     const IID *interfaces[4]; /* Besides IUnknown. The last is null. */
     /* Frees the object and all that it owns. Runs with the device locked. */
-    void (*destroy)(Object *object);
-} ObjectClass;
+    void (*destroy)(D3d9Object *object);
+} D3d9ObjectClass;
 
-struct Object {
+struct D3d9Object {
     const void *vtable;
-    const ObjectClass *kind;
-    Device *device;
-    Object *owner; /* Whose counts stand for this object's: itself, or the texture that it is a level of. */
+    const D3d9ObjectClass *kind;
+    D3d9Device *device;
+    D3d9Object *owner; /* Whose counts stand for this object's: itself, or the texture that it is a level of. */
     atomic_uint references;
     uint32_t holds;    /* All the references together count as one. */
     bool blocks_reset; /* While it has references. */
 };
 
 /* A zeroed object of `size` bytes, which go to memory_free, with one reference. Null when memory runs out. */
-void *object_create(Device *device, const ObjectClass *kind, size_t size);
+void *object_create(D3d9Device *device, const D3d9ObjectClass *kind, size_t size);
 
 /* Turns the only reference into a hold, for an object that rhw made for itself. */
-void object_adopt(Object *object);
+void object_adopt(D3d9Object *object);
 /* From now on, Reset fails while the object, which has a reference, has any. */
-void object_block_reset(Object *object);
+void object_block_reset(D3d9Object *object);
 
 HRESULT WINAPI object_query_interface(void *self, REFIID iid, void **result);
 ULONG WINAPI object_add_ref(void *self);
@@ -47,12 +47,12 @@ HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result);
 
 /* These three take any object, or null. */
 static inline void object_hold(void *object) {
-    if (object) ((Object *)object)->owner->holds++;
+    if (object) ((D3d9Object *)object)->owner->holds++;
 }
 
 static inline void object_drop(void *object) {
     if (!object) return;
-    Object *owner = ((Object *)object)->owner;
+    D3d9Object *owner = ((D3d9Object *)object)->owner;
     if (UNLIKELY(--owner->holds == 0)) owner->kind->destroy(owner);
 }
 
@@ -74,6 +74,6 @@ static inline void *object_share(void *object) {
 LogLevel object_refusal_level(void);
 
 /* Whether the object, which may be null, belongs to another device. */
-static inline bool object_is_foreign(const Device *device, const void *object) {
-    return object && UNLIKELY(((const Object *)object)->device != device);
+static inline bool object_is_foreign(const D3d9Device *device, const void *object) {
+    return object && UNLIKELY(((const D3d9Object *)object)->device != device);
 }

@@ -2,12 +2,12 @@
 #include "d3d9/methods.h"
 
 typedef struct {
-    Object object;
+    D3d9Object object;
     D3DQUERYTYPE type;
     RenderQuery *counter;
     enum { QUERY_NEW, QUERY_BEGUN, QUERY_ENDED } stage;
     uint64_t time;
-} Query;
+} D3d9Query;
 
 /* 0 for a type that is not supported. */
 static DWORD data_size(D3DQUERYTYPE type) {
@@ -21,19 +21,19 @@ static DWORD data_size(D3DQUERYTYPE type) {
     }
 }
 
-static bool is_counting(const Query *query) { return query->counter && query->stage == QUERY_BEGUN; }
+static bool is_counting(const D3d9Query *query) { return query->counter && query->stage == QUERY_BEGUN; }
 
-static void destroy(Object *object) {
-    Query *query = (Query *)object;
+static void destroy(D3d9Object *object) {
+    D3d9Query *query = (D3d9Query *)object;
     if (is_counting(query)) render_query_end(query->counter);
     if (query->counter) render_query_release(query->counter);
     memory_free(query);
 }
 
-static D3DQUERYTYPE WINAPI get_type(void *self) { return ((const Query *)self)->type; }
+static D3DQUERYTYPE WINAPI get_type(void *self) { return ((const D3d9Query *)self)->type; }
 static DWORD WINAPI get_data_size(void *self) { return data_size(get_type(self)); }
 
-static bool begin(Query *query) {
+static bool begin(D3d9Query *query) {
     if (query->type != D3DQUERYTYPE_OCCLUSION && query->type != D3DQUERYTYPE_TIMESTAMPDISJOINT) return true;
     if (is_counting(query) && !render_query_end(query->counter)) return false;
     bool begun = !query->counter || render_query_begin(query->counter);
@@ -41,7 +41,7 @@ static bool begin(Query *query) {
     return begun;
 }
 
-static bool end(Query *query) {
+static bool end(D3d9Query *query) {
     if (query->type == D3DQUERYTYPE_OCCLUSION && query->stage != QUERY_BEGUN && !begin(query)) return false;
     if (query->counter && !render_query_end(query->counter)) return false;
     if (query->type == D3DQUERYTYPE_TIMESTAMP) {
@@ -53,13 +53,13 @@ static bool end(Query *query) {
 }
 
 static HRESULT WINAPI issue(void *self, DWORD flags) {
-    Query *query = self;
+    D3d9Query *query = self;
     LOCK_DEVICE(query->object.device);
     bool issued = (!(flags & D3DISSUE_BEGIN) || begin(query)) && (!(flags & D3DISSUE_END) || end(query));
     return issued ? D3D_OK : E_OUTOFMEMORY;
 }
 
-static uint64_t result_of(const Query *query) {
+static uint64_t result_of(const D3d9Query *query) {
     uint64_t samples = query->counter ? render_query_result(query->counter) : 0;
     switch (query->type) {
     case D3DQUERYTYPE_EVENT: return TRUE;
@@ -71,7 +71,7 @@ static uint64_t result_of(const Query *query) {
 }
 
 static HRESULT WINAPI get_data(void *self, void *data, DWORD size, DWORD flags) {
-    const Query *query = self;
+    const D3d9Query *query = self;
     LOCK_DEVICE(query->object.device);
     (void)flags; /* The result is always waited for: the caller's thread helps to draw. */
     if (!data && size) return REFUSE("GetData: pData is null");
@@ -91,14 +91,14 @@ static IDirect3DQuery9Vtbl query_methods = {
     METHOD(IDirect3DQuery9, Issue, issue),
     METHOD(IDirect3DQuery9, GetData, get_data),
 };
-static const ObjectClass query_class = {&query_methods, {&IID_IDirect3DQuery9}, destroy};
+static const D3d9ObjectClass query_class = {&query_methods, {&IID_IDirect3DQuery9}, destroy};
 
 static HRESULT WINAPI create_query(IDirect3DDevice9Ex *self, D3DQUERYTYPE type, IDirect3DQuery9 **result) {
     ENTER_DEVICE(self);
     if (!data_size(type)) return D3DERR_NOTAVAILABLE;
     if (!result) return D3D_OK;
     *result = NULL;
-    Query *query = object_create(device, &query_class, sizeof *query);
+    D3d9Query *query = object_create(device, &query_class, sizeof *query);
     if (!query) return out_of_memory("a query");
     query->type = type;
     bool follows_work = type == D3DQUERYTYPE_EVENT || type == D3DQUERYTYPE_OCCLUSION;
@@ -110,4 +110,4 @@ static HRESULT WINAPI create_query(IDirect3DDevice9Ex *self, D3DQUERYTYPE type, 
     return D3D_OK;
 }
 
-void query_add_methods(DeviceMethods *methods) { methods->CreateQuery = create_query; }
+void query_add_methods(D3d9DeviceMethods *methods) { methods->CreateQuery = create_query; }

@@ -1,9 +1,9 @@
 /* Reset, and the ways in which a device is lost. */
 #include "d3d9/methods.h"
-#include "d3d9/surface.h"
-#include "d3d9/swap_chain.h"
+#include "d3d9/resources/surface.h"
+#include "d3d9/display/swap_chain.h"
 
-static HRESULT create_depth(Device *device, const D3DPRESENT_PARAMETERS *parameters, Surface **result) {
+static HRESULT create_depth(D3d9Device *device, const D3DPRESENT_PARAMETERS *parameters, Surface **result) {
     *result = NULL;
     if (!parameters->EnableAutoDepthStencil) return D3D_OK;
     ImageRequest request = {.width = parameters->BackBufferWidth,
@@ -17,7 +17,7 @@ static HRESULT create_depth(Device *device, const D3DPRESENT_PARAMETERS *paramet
     return status;
 }
 
-static void start_afresh(Device *device) {
+static void start_afresh(D3d9Device *device) {
     object_drop(device->recording);
     device->recording = NULL;
     device->in_scene = false;
@@ -27,7 +27,7 @@ static void start_afresh(Device *device) {
     device->state.viewport.MaxZ = 1;
 }
 
-static void bind_own_targets(Device *device) {
+static void bind_own_targets(D3d9Device *device) {
     D3DVIEWPORT9 previous = device->state.viewport;
     for (uint32_t i = 0; i < STATE_TARGETS; i++)
         target_bind_color(device, i, i ? NULL : device->swap_chain->buffers[0]);
@@ -36,7 +36,7 @@ static void bind_own_targets(Device *device) {
     device->state.viewport.MaxZ = previous.MaxZ;
 }
 
-HRESULT device_reset(Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode) {
+HRESULT device_reset(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode) {
     HRESULT status = swap_chain_check_parameters(device, parameters);
     if (FAILED(status)) return status;
     if (mode && (parameters->Windowed || mode->Width != parameters->BackBufferWidth ||
@@ -79,7 +79,7 @@ static HRESULT WINAPI reset_ex(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *
     return device_reset(device, parameters, mode);
 }
 
-HRESULT device_present_status(Device *device) {
+HRESULT device_present_status(D3d9Device *device) {
     DeviceStatus status = atomic_load(&device->status);
     if (render_is_lost(device->renderer)) return device->is_ex ? D3DERR_DEVICEHUNG : D3DERR_DEVICELOST;
     if (status == DEVICE_READY) return D3D_OK;
@@ -101,7 +101,7 @@ static HRESULT WINAPI check_device_state(IDirect3DDevice9Ex *self, HWND window) 
     return status == S_PRESENT_OCCLUDED ? D3D_OK : S_PRESENT_OCCLUDED;
 }
 
-void reset_add_methods(DeviceMethods *methods) {
+void reset_add_methods(D3d9DeviceMethods *methods) {
     methods->Reset = reset;
     methods->ResetEx = reset_ex;
     methods->TestCooperativeLevel = test_cooperative_level;

@@ -7,7 +7,7 @@ enum { RED_GREEN_BLUE = 7 };
 static bool is_black(D3DCOLORVALUE color) { return color.r <= 0 && color.g <= 0 && color.b <= 0; }
 
 /* Lighting is often left on where its result goes unused: under a texture that replaces it, or in a stencil pass. */
-static bool shows_lit_color(const State *state, const Subject *subject) {
+static bool shows_lit_color(const D3d9State *state, const Subject *subject) {
     const DWORD *render = state->render;
     bool keeps_target = render[D3DRS_ALPHABLENDENABLE] && render[D3DRS_SRCBLEND] == D3DBLEND_ZERO &&
                         render[D3DRS_DESTBLEND] == D3DBLEND_ONE;
@@ -17,12 +17,12 @@ static bool shows_lit_color(const State *state, const Subject *subject) {
 
 /* Emission is a way to colour things without lights or normals, and a black material is a way to draw a shadow. The
  * material that a device starts with is black too, but has no alpha. */
-static bool needs_no_light(const State *state) {
+static bool needs_no_light(const D3d9State *state) {
     bool emits = !is_black(state->material.Emissive) || state->render[D3DRS_EMISSIVEMATERIALSOURCE] != D3DMCS_MATERIAL;
     return emits || (is_black(state->material.Diffuse) && state->material.Diffuse.a > 0);
 }
 
-static void check_lighting(const State *state, Inspector *inspector, const Subject *subject) {
+static void check_lighting(const D3d9State *state, Inspector *inspector, const Subject *subject) {
     /* A program that adds its lights in later passes starts with a black one. */
     if (state->active_light_count) inspect_excuse(inspector, MISTAKE_NO_LIGHTS, NULL);
 
@@ -38,7 +38,8 @@ static void check_lighting(const State *state, Inspector *inspector, const Subje
                       "D3DRS_LIGHTING = TRUE, but the vertices have no normals, so the lights don't reach them");
 }
 
-static void check_transform(const State *state, Inspector *inspector, D3DTRANSFORMSTATETYPE type, const char *name) {
+static void check_transform(const D3d9State *state, Inspector *inspector, D3DTRANSFORMSTATETYPE type,
+                            const char *name) {
     Matrix matrix;
     memcpy(&matrix, &state->transforms[type], sizeof matrix);
     MatrixShape shape = matrix_shape(&matrix);
@@ -49,7 +50,7 @@ static void check_transform(const State *state, Inspector *inspector, D3DTRANSFO
                       matrix_describe_shape(shape));
 }
 
-static void check_fixed_function(const State *state, Inspector *inspector, const Subject *subject) {
+static void check_fixed_function(const D3d9State *state, Inspector *inspector, const Subject *subject) {
     /* Skinned meshes rightly have D3DFVF_XYZB1, and turn blending off for the parts that follow one bone. */
     const Declaration *declaration = state->declaration;
     if ((declaration->fvf & D3DFVF_POSITION_MASK) == D3DFVF_XYZB1 && !declaration->usages[D3DDECLUSAGE_NORMAL] &&
@@ -64,7 +65,7 @@ static void check_fixed_function(const State *state, Inspector *inspector, const
     if (state->render[D3DRS_LIGHTING]) check_lighting(state, inspector, subject);
 }
 
-static void check_pretransformed(const State *state, Inspector *inspector) {
+static void check_pretransformed(const D3d9State *state, Inspector *inspector) {
     /* A pixel shader can take normals from such vertices, and do the lighting itself. */
     if (state->declaration->usages[D3DDECLUSAGE_NORMAL] && !state->pixel_shader)
         inspect_found(inspector, MISTAKE_RHW_WITH_NORMAL,
@@ -77,7 +78,7 @@ static void check_pretransformed(const State *state, Inspector *inspector) {
 }
 
 /* Screen passes take the depth buffer away and leave the test on. */
-static void check_depth_buffer(const State *state, Inspector *inspector) {
+static void check_depth_buffer(const D3d9State *state, Inspector *inspector) {
     if (state->depth)
         inspect_excuse(inspector, MISTAKE_NO_DEPTH_BUFFER, NULL);
     else if (state->render[D3DRS_ZENABLE] && state->render[D3DRS_ZFUNC] != D3DCMP_ALWAYS)
@@ -86,7 +87,7 @@ static void check_depth_buffer(const State *state, Inspector *inspector) {
 }
 
 void draw_check(void *device, Inspector *inspector, const Subject *subject) {
-    const State *state = &((const Device *)device)->state;
+    const D3d9State *state = &((const D3d9Device *)device)->state;
     check_depth_buffer(state, inspector);
     if (state->declaration->pretransformed)
         check_pretransformed(state, inspector);

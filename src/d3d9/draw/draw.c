@@ -1,17 +1,17 @@
 /* The four Draw calls, and the way from the dirty bits to the parts that follow them. */
 #include "base/cpu.h"
 #include "d3d9/draw/internal.h"
-#include "d3d9/pinned.h"
+#include "d3d9/resources/pinned.h"
 
 enum { MAX_PRIMITIVES = 0xffffff, FREQUENCY_BITS = 0x3fffffff };
 
-Draw *draw_create(Device *device) {
+Draw *draw_create(D3d9Device *device) {
     Draw *draw = memory_zeroed(1, sizeof *draw);
     if (!draw) return NULL;
     draw->device = device;
     draw->render.pipeline.whole_centers = true;
     draw->render.dirty = RENDER_DIRTY_ALL;
-    const State *state = &device->state;
+    const D3d9State *state = &device->state;
     RenderConstants *vertex = draw->render.bindings[IR_VERTEX].constants,
                     *pixel = draw->render.bindings[IR_PIXEL].constants;
     vertex[SM1_INTEGER_BUFFER] = (RenderConstants){state->vertex_integers, sizeof state->vertex_integers / 4};
@@ -33,10 +33,10 @@ void draw_destroy(Draw *draw) {
 
 /* The number of instances is always that of stream 0, and counts only if some stream has data for each. */
 static void update_streams(Draw *draw) {
-    const State *state = &draw->device->state;
+    const D3d9State *state = &draw->device->state;
     draw->instances = 1;
     FOR_EACH_BIT (index, state->declaration->streams) {
-        Stream stream = state->streams[index];
+        D3d9Stream stream = state->streams[index];
         uint32_t step = 0;
         if (state->frequencies[index] & D3DSTREAMSOURCE_INSTANCEDATA) {
             step = state->frequencies[index] & FREQUENCY_BITS;
@@ -51,7 +51,7 @@ static void update_streams(Draw *draw) {
 }
 
 HRESULT draw_prepare(Draw *draw, const char *method) {
-    State *state = &draw->device->state;
+    D3d9State *state = &draw->device->state;
     if (UNLIKELY(!state->declaration)) return REFUSE("%s: neither an FVF nor a vertex declaration is set", method);
     device_begin_draw(draw->device);
     if (!state->dirty) return D3D_OK;
@@ -69,7 +69,7 @@ HRESULT draw_prepare(Draw *draw, const char *method) {
     return result;
 }
 
-static HRESULT begin(Device *device, const char *method, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call) {
+static HRESULT begin(D3d9Device *device, const char *method, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call) {
     static const struct {
         uint8_t each, more;
     } vertices[] = {[D3DPT_POINTLIST] = {1, 0},    [D3DPT_LINELIST] = {2, 0},      [D3DPT_LINESTRIP] = {1, 1},
@@ -82,13 +82,13 @@ static HRESULT begin(Device *device, const char *method, D3DPRIMITIVETYPE type, 
     return draw_prepare(device->draw, method);
 }
 
-static HRESULT submit(Device *device, const RenderDraw *call) {
+static HRESULT submit(D3d9Device *device, const RenderDraw *call) {
     return !call->count || inspect_draw(device->inspector, device->renderer, &device->draw->render, call)
                ? D3D_OK
                : E_OUTOFMEMORY;
 }
 
-static HRESULT submit_buffers(Device *device, const RenderDraw *call) {
+static HRESULT submit_buffers(D3d9Device *device, const RenderDraw *call) {
     if (LIKELY(!device->copied_buffers) || !call->count) return submit(device, call);
     return pinned_draw(device, &device->draw->render, *call) ? D3D_OK : E_OUTOFMEMORY;
 }
@@ -108,7 +108,7 @@ static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE ty
     RenderDraw call = {.first = first, .base_vertex = base_vertex};
     HRESULT result = begin(device, "DrawIndexedPrimitive", type, primitives, &call);
     if (FAILED(result)) return result;
-    const Buffer *indices = device->state.indices;
+    const D3d9Buffer *indices = device->state.indices;
     if (!indices) {
         log_warning("DrawIndexedPrimitive draws nothing without an index buffer");
         return D3D_OK;
@@ -120,15 +120,15 @@ static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE ty
 }
 
 /* Afterwards stream 0 has no buffer, even if the call fails. */
-static HRESULT draw_from_memory(Device *device, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call,
+static HRESULT draw_from_memory(D3d9Device *device, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call,
                                 const void *vertices, UINT vertex_count, UINT stride) {
-    State *state = &device->state;
+    D3d9State *state = &device->state;
     const char *method = call->index_size ? "DrawIndexedPrimitiveUP" : "DrawPrimitiveUP";
     HRESULT result = stride && vertices ? begin(device, method, type, primitives, call)
                                         : REFUSE("%s: the vertices' address and stride must not be 0", method);
-    Stream stream = state->streams[0];
+    D3d9Stream stream = state->streams[0];
     if (stream.buffer || stream.stride || stream.offset)
-        state_bind_stream(state, 0, (Stream){.stride = FAILED(result) ? stream.stride : 0});
+        state_bind_stream(state, 0, (D3d9Stream){.stride = FAILED(result) ? stream.stride : 0});
     if (FAILED(result)) return result;
     if (!call->index_size) vertex_count = call->count;
     /* The caller's memory may end with the last vertex's last element. */
@@ -164,7 +164,7 @@ static HRESULT WINAPI draw_indexed_up(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE
                             stride);
 }
 
-void draw_add_methods(DeviceMethods *methods) {
+void draw_add_methods(D3d9DeviceMethods *methods) {
     methods->CreateVertexShader = draw_create_vertex_shader;
     methods->CreatePixelShader = draw_create_pixel_shader;
     methods->DrawPrimitive = draw_primitive;

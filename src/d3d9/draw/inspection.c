@@ -1,16 +1,16 @@
 /* What the debugger asks of Direct3D 9. */
 #include "d3d9/draw/internal.h"
 
-static const State *state_of(void *device) { return &((Device *)device)->state; }
+static const D3d9State *state_of(void *device) { return &((D3d9Device *)device)->state; }
 
 static bool is_fixed_function(void *device) {
     return !state_of(device)->vertex_shader || state_of(device)->declaration->pretransformed;
 }
 
 static void list_shader(void *device, IrStage stage, Text *listing) {
-    const Shader *shader = stage == IR_PIXEL           ? state_of(device)->pixel_shader
-                           : is_fixed_function(device) ? NULL
-                                                       : state_of(device)->vertex_shader;
+    const D3d9Shader *shader = stage == IR_PIXEL           ? state_of(device)->pixel_shader
+                               : is_fixed_function(device) ? NULL
+                                                           : state_of(device)->vertex_shader;
     if (shader) sm1_list(&shader->code, listing);
 }
 
@@ -24,7 +24,7 @@ static void describe_alpha_test(void *device, Text *states) {
 }
 
 static ApiName name_target_format(void *device, uint32_t attachment) {
-    const State *state = state_of(device);
+    const D3d9State *state = state_of(device);
     const Surface *surface = attachment < STATE_TARGETS ? state->colors[attachment] : state->depth;
     return api_name_of_d3d9_format(surface ? surface->format->name : D3DFMT_UNKNOWN);
 }
@@ -34,7 +34,7 @@ static ApiName name_texture_format(void *device, uint32_t sampler) {
     return api_name_of_d3d9_format(texture ? texture->format->name : D3DFMT_UNKNOWN);
 }
 
-Inspector *draw_create_inspector(Device *device) {
+Inspector *draw_create_inspector(D3d9Device *device) {
     InspectFrontEnd front_end = {.api = INSPECT_D3D9,
                                  .device = device,
                                  .list_shader = list_shader,

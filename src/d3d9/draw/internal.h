@@ -19,9 +19,9 @@
 #define DIRTY_PIXEL_PROGRAM DRAW_DIRTY(10)
 
 struct Draw {
-    Device *device;
-    const Program *programs[RENDER_STAGES];
-    Shader *vertex_shader; /* The one in use: null for fixed function, even if one is set. */
+    D3d9Device *device;
+    const D3d9Program *programs[RENDER_STAGES];
+    D3d9Shader *vertex_shader; /* The one in use: null for fixed function, even if one is set. */
     VertexKey vertex_key;
     PixelKey pixel_key;
     Table fixed_programs[RENDER_STAGES];
@@ -44,15 +44,15 @@ HRESULT draw_update_vertex_stage(Draw *draw, uint64_t *dirty);
 HRESULT draw_update_pixel_stage(Draw *draw, uint64_t *dirty);
 void draw_update_output(Draw *draw, uint64_t dirty);
 
-void draw_make_lighting_key(const State *state, LightingKey *key);
-void draw_update_lighting(const State *state, LightingConstants *constants);
-bool draw_alpha_becomes_coverage(const State *state);
+void draw_make_lighting_key(const D3d9State *state, LightingKey *key);
+void draw_update_lighting(const D3d9State *state, LightingConstants *constants);
+bool draw_alpha_becomes_coverage(const D3d9State *state);
 
 HRESULT WINAPI draw_process_vertices(IDirect3DDevice9Ex *self, UINT first, UINT destination_first, UINT count,
                                      IDirect3DVertexBuffer9 *destination, IDirect3DVertexDeclaration9 *described,
                                      DWORD flags);
 
-static inline float render_state_float(const State *state, D3DRENDERSTATETYPE which) {
+static inline float render_state_float(const D3d9State *state, D3DRENDERSTATETYPE which) {
     return float_of_bits(state->render[which]);
 }
 

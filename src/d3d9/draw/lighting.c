@@ -9,13 +9,13 @@ static const D3DLIGHTTYPE light_order[] = {D3DLIGHT_DIRECTIONAL, D3DLIGHT_POINT,
 static bool is_black(D3DCOLORVALUE color) { return color.r == 0 && color.g == 0 && color.b == 0; }
 
 /* A colour that the vertex lacks comes from the material. */
-static uint8_t color_source(const State *state, D3DRENDERSTATETYPE which) {
+static uint8_t color_source(const D3d9State *state, D3DRENDERSTATETYPE which) {
     uint8_t source = state->render[D3DRS_COLORVERTEX] ? valid_or(state->render[which], D3DMCS_COLOR2, 0) : 0;
     return source && state->declaration->usages[D3DDECLUSAGE_COLOR] >> (source - D3DMCS_COLOR1) & 1 ? source
                                                                                                     : D3DMCS_MATERIAL;
 }
 
-void draw_make_lighting_key(const State *state, LightingKey *key) {
+void draw_make_lighting_key(const D3d9State *state, LightingKey *key) {
     key->enabled = true;
     key->diffuse_source = color_source(state, D3DRS_DIFFUSEMATERIALSOURCE);
     key->ambient_source = color_source(state, D3DRS_AMBIENTMATERIALSOURCE);
@@ -62,7 +62,7 @@ static void place_light(const D3DLIGHT9 *light, const Float4 view[4], LightConst
     constants->cone_scale = 1 / MAX(width, 0x1p-60f);
 }
 
-void draw_update_lighting(const State *state, LightingConstants *constants) {
+void draw_update_lighting(const D3d9State *state, LightingConstants *constants) {
     Float4 view[4];
     float ambient[4];
     memcpy(view, &state->transforms[D3DTS_VIEW], sizeof view);

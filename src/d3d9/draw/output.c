@@ -1,9 +1,9 @@
 /* The state that the renderer applies by itself: rasterization, depth, stencil, blending, and how programs are fed. */
 #include "d3d9/draw/internal.h"
 
-static bool is_multisampled(const State *state) { return state->colors[0] && state->colors[0]->multisample; }
+static bool is_multisampled(const D3d9State *state) { return state->colors[0] && state->colors[0]->multisample; }
 
-bool draw_alpha_becomes_coverage(const State *state) {
+bool draw_alpha_becomes_coverage(const D3d9State *state) {
     return state->render[D3DRS_ADAPTIVETESS_Y] == FOURCC_ATOC && state->render[D3DRS_ALPHATESTENABLE] &&
            is_multisampled(state);
 }
@@ -18,7 +18,7 @@ static RenderStencilFace stencil_face(const DWORD *states) {
     };
 }
 
-static void set_depth_and_stencil(const State *state, RenderRasterState *raster) {
+static void set_depth_and_stencil(const D3d9State *state, RenderRasterState *raster) {
     const DWORD *render = state->render;
     if (state->depth && render[D3DRS_ZENABLE]) {
         raster->depth_compare = valid_or(render[D3DRS_ZFUNC], RENDER_ALWAYS, RENDER_ALWAYS);
@@ -37,12 +37,12 @@ static void set_depth_and_stencil(const State *state, RenderRasterState *raster)
 }
 
 /* The renderer takes a size of 0 for 1, where Direct3D draws nothing. */
-static float point_size(const State *state, D3DRENDERSTATETYPE which) {
+static float point_size(const D3d9State *state, D3DRENDERSTATETYPE which) {
     float size = render_state_float(state, which);
     return size > 0x1p-20f ? MIN(size, 256.0f) : 0x1p-20f;
 }
 
-static void update_raster(const State *state, RenderRasterState *raster) {
+static void update_raster(const D3d9State *state, RenderRasterState *raster) {
     const DWORD *render = state->render;
     D3DVIEWPORT9 view = state->viewport;
     RECT scissor = state->scissor;
@@ -84,7 +84,7 @@ static RenderEquation blend_equation(DWORD source, DWORD target, DWORD op) {
     return replaces ? (RenderEquation){0} : equation;
 }
 
-static void update_blend(const State *state, const Program *program, RenderPipelineState *pipeline) {
+static void update_blend(const D3d9State *state, const D3d9Program *program, RenderPipelineState *pipeline) {
     const DWORD *render = state->render;
     RenderBlend common = {0};
     if (render[D3DRS_ALPHABLENDENABLE]) {
@@ -108,7 +108,7 @@ static void update_blend(const State *state, const Program *program, RenderPipel
         draw_alpha_becomes_coverage(state) || (state->alpha_to_coverage && is_multisampled(state));
 }
 
-static void update_interpolation(const State *state, const Program *program, RenderPipelineState *pipeline) {
+static void update_interpolation(const D3d9State *state, const D3d9Program *program, RenderPipelineState *pipeline) {
     const DWORD *render = state->render;
     pipeline->flat_inputs = render[D3DRS_SHADEMODE] == D3DSHADE_FLAT ? program->color_inputs : 0;
     pipeline->sprite_inputs = render[D3DRS_POINTSPRITEENABLE] ? program->coordinate_inputs : 0;
@@ -120,7 +120,7 @@ static void update_interpolation(const State *state, const Program *program, Ren
 }
 
 /* Only the elements that the program reads, so that more layouts share a pipeline. */
-static void update_elements(const Declaration *declaration, const Program *program, RenderPipelineState *pipeline) {
+static void update_elements(const Declaration *declaration, const D3d9Program *program, RenderPipelineState *pipeline) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < declaration->count && count < IR_MAX_SLOTS; i++) {
         RenderElement element = declaration->render_elements[i];
@@ -134,7 +134,7 @@ static void update_elements(const Declaration *declaration, const Program *progr
 }
 
 void draw_update_output(Draw *draw, uint64_t dirty) {
-    const State *state = &draw->device->state;
+    const D3d9State *state = &draw->device->state;
     RenderState *render = &draw->render;
     if (dirty & DIRTY_TARGETS) {
         render->targets = state->targets;

@@ -165,7 +165,8 @@ static void write_fog(IrBuilder *builder, const PixelKey *key, IrValue color[4])
         if (color[i]) color[i] = IR(builder, LERP, fog[i], IR(builder, SAT, color[i]), factor);
 }
 
-void draw_write_pixel_program(IrBuilder *builder, const Shader *shader, const void *pixel_key, Sm1Outputs *outputs) {
+void draw_write_pixel_program(IrBuilder *builder, const D3d9Shader *shader, const void *pixel_key,
+                              Sm1Outputs *outputs) {
     const PixelKey *key = pixel_key;
     Samplers samplers = {key->samplers, PIXEL_WORD(half_texels)};
     if (shader) draw_write_shader(builder, shader, &key->flow, &samplers, key->projections, outputs);

@@ -52,13 +52,13 @@ static uint32_t make_stage_keys(const Draw *draw, PixelKey *key) {
 }
 
 /* Fixed-function transforms move the divisor to w, and a vertex shader has to put it there. */
-static uint8_t projection_of(const State *state, uint32_t stage) {
+static uint8_t projection_of(const D3d9State *state, uint32_t stage) {
     DWORD flags = state->stages[stage][D3DTSS_TEXTURETRANSFORMFLAGS], count = flags & ~D3DTTFF_PROJECTED;
     if (!(flags & D3DTTFF_PROJECTED)) return 0;
     return state->declaration->pretransformed && (count == D3DTTFF_COUNT2 || count == D3DTTFF_COUNT3) ? count - 1 : 3;
 }
 
-static uint8_t alpha_test_of(const State *state, bool is_float) {
+static uint8_t alpha_test_of(const D3d9State *state, bool is_float) {
     if (!state->render[D3DRS_ALPHATESTENABLE] || draw_alpha_becomes_coverage(state)) return 0;
     uint8_t test = valid_or(state->render[D3DRS_ALPHAFUNC], D3DCMP_GREATEREQUAL, 0),
             reference = state->render[D3DRS_ALPHAREF];
@@ -69,7 +69,7 @@ static uint8_t alpha_test_of(const State *state, bool is_float) {
 
 /* Table fog goes by z if the projection leaves w alone. That is z before the division, as on NVIDIA's drivers, so that
  * fog also works for a program whose shaders project and which never sets the matrix. */
-static void make_fog_key(const State *state, PixelKey *key) {
+static void make_fog_key(const D3d9State *state, PixelKey *key) {
     const D3DMATRIX *projection = &state->transforms[D3DTS_PROJECTION];
     key->fog_mode = valid_or(state->render[D3DRS_FOGTABLEMODE], D3DFOG_LINEAR, FOG_FROM_VERTEX);
     if (key->fog_mode == FOG_FROM_VERTEX) return;
@@ -79,8 +79,8 @@ static void make_fog_key(const State *state, PixelKey *key) {
 }
 
 static HRESULT update_program(Draw *draw, uint64_t *dirty) {
-    const State *state = &draw->device->state;
-    Shader *shader = state->pixel_shader;
+    const D3d9State *state = &draw->device->state;
+    D3d9Shader *shader = state->pixel_shader;
     uint32_t version = shader ? shader->code.profile.version : 0;
     PixelKey key;
     memset(&key, 0, sizeof key);
@@ -103,7 +103,7 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
     return draw->programs[IR_PIXEL] ? D3D_OK : E_OUTOFMEMORY;
 }
 
-static void update_values(const State *state, PixelConstants *constants) {
+static void update_values(const D3d9State *state, PixelConstants *constants) {
     unpack_color(state->render[D3DRS_TEXTUREFACTOR], constants->texture_factor);
     unpack_color(state->render[D3DRS_FOGCOLOR], constants->fog_color);
     draw_update_fog(state, state->render[D3DRS_FOGTABLEMODE], &constants->fog);

@@ -10,7 +10,7 @@ typedef struct {
     RenderElement elements[IR_MAX_SLOTS - 1];
     uint32_t semantics[IR_MAX_SLOTS];
     bool to_screen, fogs;
-} Layout;
+} VertexLayout;
 
 /* Whether fixed function would only copy it. */
 static bool is_copied(const Draw *draw, D3DVERTEXELEMENT9 element) {
@@ -21,10 +21,10 @@ static bool is_copied(const Draw *draw, D3DVERTEXELEMENT9 element) {
     return !key->coordinates[element.UsageIndex].generation && !key->coordinates[element.UsageIndex].transformed;
 }
 
-static Layout make_layout(const Draw *draw, const Declaration *declaration, DWORD flags) {
-    const State *state = &draw->device->state;
-    Layout layout = {.stride = declaration->vertex_sizes[0],
-                     .to_screen = declaration->pretransformed && !state->declaration->pretransformed};
+static VertexLayout make_layout(const Draw *draw, const Declaration *declaration, DWORD flags) {
+    const D3d9State *state = &draw->device->state;
+    VertexLayout layout = {.stride = declaration->vertex_sizes[0],
+                           .to_screen = declaration->pretransformed && !state->declaration->pretransformed};
     layout.fogs = state->render[D3DRS_FOGENABLE] && (draw->vertex_shader || draw->vertex_key.fixed.fog_mode);
     for (uint32_t i = 0; i < declaration->count && layout.count < COUNT_OF(layout.elements); i++) {
         RenderElement element = declaration->render_elements[i];
@@ -47,7 +47,7 @@ static void project(const D3DVIEWPORT9 *view, float position[4]) {
     position[3] = rhw;
 }
 
-static void write_vertices(const State *state, const Layout *layout, float (*outputs)[4], uint32_t count,
+static void write_vertices(const D3d9State *state, const VertexLayout *layout, float (*outputs)[4], uint32_t count,
                            uint8_t *bytes) {
     uint32_t mode = cpu_enter_float_mode(), step = layout->count + 1;
     for (uint32_t i = 0; i < layout->count; i++) {
@@ -64,7 +64,7 @@ static void write_vertices(const State *state, const Layout *layout, float (*out
     cpu_restore_float_mode(mode);
 }
 
-static bool process(Device *device, const Layout *layout, uint32_t first, uint32_t count, Buffer *buffer,
+static bool process(D3d9Device *device, const VertexLayout *layout, uint32_t first, uint32_t count, D3d9Buffer *buffer,
                     size_t offset) {
     uint32_t step = layout->count + 1;
     float(*outputs)[4] = memory_allocate((size_t)MIN(count, (uint32_t)VERTICES_AT_ONCE) * step * sizeof *outputs);
@@ -88,7 +88,7 @@ HRESULT WINAPI draw_process_vertices(IDirect3DDevice9Ex *self, UINT first, UINT 
                                      IDirect3DVertexBuffer9 *destination, IDirect3DVertexDeclaration9 *described,
                                      DWORD flags) {
     ENTER_DEVICE(self);
-    Buffer *buffer = (Buffer *)destination;
+    D3d9Buffer *buffer = (D3d9Buffer *)destination;
     if (!buffer || (!described && !buffer->fvf))
         return REFUSE("ProcessVertices needs a buffer with an FVF, or a buffer and a declaration");
     const Declaration *declaration =
@@ -96,7 +96,7 @@ HRESULT WINAPI draw_process_vertices(IDirect3DDevice9Ex *self, UINT first, UINT 
     if (!declaration) return E_OUTOFMEMORY;
     HRESULT result = draw_prepare(device->draw, "ProcessVertices");
     if (FAILED(result)) return result;
-    Layout layout = make_layout(device->draw, declaration, flags);
+    VertexLayout layout = make_layout(device->draw, declaration, flags);
     if (((uint64_t)destination_first + count) * layout.stride > buffer->size)
         return REFUSE("ProcessVertices: the processed vertices do not fit in the buffer");
     if (!count || !layout.count) return D3D_OK;

@@ -5,13 +5,13 @@
 enum { FIXED_PROGRAMS_KEPT = 2048, PROGRAMS_KEPT_OF_A_SHADER = 256 };
 
 static void release(void *program) {
-    render_shader_release(((Program *)program)->shader);
+    render_shader_release(((D3d9Program *)program)->shader);
     memory_free(program);
 }
 
 void draw_free_programs(Table *cache) { table_free(cache, release); }
 
-static void describe(const IrProgram *code, Program *program) {
+static void describe(const IrProgram *code, D3d9Program *program) {
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {
         uint32_t input = code->inputs[slot].semantic, output = code->outputs[slot].semantic;
         if (output >> 8 == IR_TARGET) program->targets |= 1u << (output & 0xff);
@@ -24,7 +24,7 @@ static void describe(const IrProgram *code, Program *program) {
     }
 }
 
-static Program *make(Renderer *renderer, IrStage stage, const Shader *shader, const void *key) {
+static D3d9Program *make(Renderer *renderer, IrStage stage, const D3d9Shader *shader, const void *key) {
     IrBuilder builder;
     IrProgram code;
     Sm1Outputs outputs = {0};
@@ -38,17 +38,17 @@ static Program *make(Renderer *renderer, IrStage stage, const Shader *shader, co
         log_error("a %s program could not be made: %s", stage == IR_VERTEX ? "vertex" : "pixel", failure);
         return NULL;
     }
-    Program program = {0};
+    D3d9Program program = {0};
     describe(&code, &program);
     program.shader = render_shader_create(renderer, &code);
-    Program *made = program.shader ? memory_duplicate(&program, sizeof program) : NULL;
+    D3d9Program *made = program.shader ? memory_duplicate(&program, sizeof program) : NULL;
     if (!made && program.shader) render_shader_release(program.shader);
     return made;
 }
 
-const Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const Shader *shader, const void *key,
-                                 size_t key_size) {
-    Program *program = table_find(cache, key, key_size);
+const D3d9Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
+                                     const void *key, size_t key_size) {
+    D3d9Program *program = table_find(cache, key, key_size);
     if (LIKELY(program)) return program;
     if (cache->count >= (shader ? PROGRAMS_KEPT_OF_A_SHADER : FIXED_PROGRAMS_KEPT)) draw_free_programs(cache);
     program = make(renderer, stage, shader, key);
@@ -58,7 +58,7 @@ const Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage
 }
 
 /* Hardware keeps a loop's count and start in a byte each, and its step in a signed one. */
-void draw_make_flow_key(const Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key) {
+void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key) {
     FOR_EACH_BIT (index, shader->booleans) key->booleans |= (booleans[index] != 0) << index;
     FOR_EACH_BIT (index, shader->integers) {
         key->integers[index][0] = CLAMP(integers[index][0], 0, UINT8_MAX);
@@ -67,7 +67,7 @@ void draw_make_flow_key(const Shader *shader, const int32_t (*integers)[4], cons
     }
 }
 
-void draw_write_shader(IrBuilder *builder, const Shader *shader, const FlowKey *flow, const Samplers *samplers,
+void draw_write_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const Samplers *samplers,
                        const uint8_t *projections, Sm1Outputs *outputs) {
     int32_t integers[SM1_FIXED_REGISTERS][4] = {0};
     for (uint32_t index = 0; index < SM1_FIXED_REGISTERS; index++)
@@ -80,7 +80,7 @@ void draw_write_shader(IrBuilder *builder, const Shader *shader, const FlowKey *
     sm1_lower(builder, &shader->code, &environment, outputs);
 }
 
-void draw_update_fog(const State *state, D3DFOGMODE mode, FogConstants *constants) {
+void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *constants) {
     const float log2_of_e = 1.44269504f, its_root = 1.20112241f;
     constants->end = render_state_float(state, D3DRS_FOGEND);
     constants->scale = 1 / (constants->end - render_state_float(state, D3DRS_FOGSTART));

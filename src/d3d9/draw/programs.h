@@ -14,10 +14,10 @@ typedef struct {
     uint32_t color_inputs, coordinate_inputs;
     uint8_t coordinate_indices[IR_MAX_SLOTS];
     uint8_t targets;
-} Program;
+} D3d9Program;
 
-struct Shader {
-    Object object;
+struct D3d9Shader {
+    D3d9Object object;
     Sm1Shader code;
     uint32_t *tokens;
     Table programs;
@@ -160,17 +160,17 @@ typedef struct {
 #define WORD_OF(Constants, member) ((uint32_t)offsetof(Constants, member) / 4)
 static inline IrValue own_constant(IrBuilder *builder, uint32_t word) { return ir_uniform(builder, OWN_BUFFER, word); }
 
-typedef void ProgramWriter(IrBuilder *builder, const Shader *shader, const void *key, Sm1Outputs *outputs);
+typedef void ProgramWriter(IrBuilder *builder, const D3d9Shader *shader, const void *key, Sm1Outputs *outputs);
 ProgramWriter draw_write_vertex_program, draw_write_pixel_program;
 
 /* Finds or makes the program for a key; `shader` is null for fixed function. It may release the cache's other programs.
  * Null on failure, which is logged. */
-const Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const Shader *shader, const void *key,
-                                 size_t key_size);
+const D3d9Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
+                                     const void *key, size_t key_size);
 void draw_free_programs(Table *cache);
 
-void draw_make_flow_key(const Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
-void draw_update_fog(const State *state, D3DFOGMODE mode, FogConstants *constants);
+void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
+void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *constants);
 /* From 1 for none to 0. `word` is where the FogConstants stand. */
 IrValue draw_write_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance);
 
@@ -182,7 +182,7 @@ typedef struct {
 /* `samplers` points to a Samplers. The sample has three coordinates. */
 void draw_write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
 /* `projections` may be null. */
-void draw_write_shader(IrBuilder *builder, const Shader *shader, const FlowKey *flow, const Samplers *samplers,
+void draw_write_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const Samplers *samplers,
                        const uint8_t *projections, Sm1Outputs *outputs);
 
 /* A vertex in view space, as lighting and texture coordinate generation need it. */

@@ -7,7 +7,7 @@
 #define GATHER_OFF MAKEFOURCC('G', 'E', 'T', '1')
 enum { MAX_ANISOTROPY = 16, DISPLACEMENT_SAMPLER = STATE_PIXEL_SAMPLERS };
 
-static bool can_gather(const FormatTraits *format) {
+static bool can_gather(const D3d9FormatTraits *format) {
     switch (format->format) {
     case FORMAT_L8_UNORM:
     case FORMAT_L16_UNORM:
@@ -21,7 +21,7 @@ static bool can_gather(const FormatTraits *format) {
 static uint8_t kind_of(const Texture *texture, const DWORD *states) {
     if (!texture || !texture->image) return 0;
     D3DRESOURCETYPE type = texture->resource.type;
-    const FormatTraits *format = texture->format;
+    const D3d9FormatTraits *format = texture->format;
     uint8_t kind = type == D3DRTYPE_CUBETEXTURE     ? SAMPLER_CUBE
                    : type == D3DRTYPE_VOLUMETEXTURE ? SAMPLER_VOLUME
                                                     : SAMPLER_2D;
@@ -65,7 +65,7 @@ static void update_half_texel(Draw *draw, IrStage stage, uint32_t slot, const Te
 }
 
 void draw_update_samplers(Draw *draw, uint64_t *dirty) {
-    State *state = &draw->device->state;
+    D3d9State *state = &draw->device->state;
     uint32_t changed =
         (state->dirty_textures | state->dirty_samplers) & low_bits(STATE_SAMPLERS) & ~(1u << DISPLACEMENT_SAMPLER);
     FOR_EACH_BIT (index, changed) {

@@ -1,8 +1,8 @@
 /* Vertex and pixel shader objects. Bytecode is checked here, and becomes programs when it is drawn with. */
 #include "d3d9/draw/programs.h"
 
-static void destroy(Object *object) {
-    Shader *shader = (Shader *)object;
+static void destroy(D3d9Object *object) {
+    D3d9Shader *shader = (D3d9Shader *)object;
     draw_free_programs(&shader->programs);
     sm1_free(&shader->code);
     memory_free(shader->tokens);
@@ -10,7 +10,7 @@ static void destroy(Object *object) {
 }
 
 static HRESULT WINAPI get_function(void *self, void *tokens, UINT *size) {
-    const Shader *shader = self;
+    const D3d9Shader *shader = self;
     UINT needed = (UINT)shader->code.token_count * sizeof *shader->tokens;
     if (!size) return REFUSE("GetFunction needs somewhere to put the size");
     if (tokens && *size < needed) return REFUSE("GetFunction needs %u bytes, and has %u", needed, *size);
@@ -23,10 +23,10 @@ static HRESULT WINAPI get_function(void *self, void *tokens, UINT *size) {
 
 static const IDirect3DVertexShader9Vtbl methods = {OBJECT_METHODS(IDirect3DVertexShader9),
                                                    METHOD(IDirect3DVertexShader9, GetFunction, get_function)};
-static const ObjectClass vertex_class = {&methods, {&IID_IDirect3DVertexShader9}, destroy};
-static const ObjectClass pixel_class = {&methods, {&IID_IDirect3DPixelShader9}, destroy};
+static const D3d9ObjectClass vertex_class = {&methods, {&IID_IDirect3DVertexShader9}, destroy};
+static const D3d9ObjectClass pixel_class = {&methods, {&IID_IDirect3DPixelShader9}, destroy};
 
-static void note_register(Shader *shader, Sm1Register reg) {
+static void note_register(D3d9Shader *shader, Sm1Register reg) {
     uint32_t bit = reg.index < SM1_FIXED_REGISTERS ? 1u << reg.index : 0;
     if (reg.type == D3DSPR_SAMPLER) shader->samplers |= bit;
     if (reg.type == D3DSPR_CONSTINT) shader->integers |= bit;
@@ -35,7 +35,7 @@ static void note_register(Shader *shader, Sm1Register reg) {
 }
 
 /* Finds what state the shader depends on. */
-static void survey(Shader *shader) {
+static void survey(D3d9Shader *shader) {
     Sm1Profile profile = shader->code.profile;
     bool indexes = false;
     uint32_t defined_floats = 0, defined_integers = 0, defined_booleans = 0;
@@ -63,7 +63,7 @@ static void survey(Shader *shader) {
     shader->hidden_floats = indexes ? defined_floats : 0;
 }
 
-static HRESULT load(Shader *shader, const uint32_t *tokens, bool pixel) {
+static HRESULT load(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
     const char *kind = pixel ? "pixel" : "vertex";
     Text error = {0};
     if (!sm1_read(tokens, SM1_MAX_TOKENS, &shader->code, &error) || !sm1_validate(&shader->code, &error)) {
@@ -87,7 +87,7 @@ static HRESULT create(IDirect3DDevice9Ex *self, const DWORD *tokens, bool pixel,
     ENTER_DEVICE(self);
     if (result) *result = NULL;
     if (!tokens || !result) return REFUSE("a shader needs bytecode, and somewhere to put the result");
-    Shader *shader = object_create(device, pixel ? &pixel_class : &vertex_class, sizeof *shader);
+    D3d9Shader *shader = object_create(device, pixel ? &pixel_class : &vertex_class, sizeof *shader);
     if (!shader) return E_OUTOFMEMORY;
     HRESULT loaded = load(shader, (const uint32_t *)tokens, pixel);
     if (SUCCEEDED(loaded))

@@ -5,15 +5,15 @@
 
 typedef struct {
     IrValue at[4][4];
-} Matrix;
+} IrMatrix;
 
 static void read_element(IrBuilder *builder, uint32_t usage, uint32_t index, uint32_t count, IrValue *values) {
     for (uint32_t i = 0; i < count; i++) values[i] = sm1_input(builder, SM1_SEMANTIC(usage, index), i);
 }
 
 /* With an offset, the matrix is that many rows further on. */
-static Matrix read_matrix(IrBuilder *builder, uint32_t buffer, uint32_t word, uint32_t rows, IrValue offset) {
-    Matrix matrix = {0};
+static IrMatrix read_matrix(IrBuilder *builder, uint32_t buffer, uint32_t word, uint32_t rows, IrValue offset) {
+    IrMatrix matrix = {0};
     for (uint32_t i = 0; i < 4 * rows; i++)
         matrix.at[i / 4][i % 4] =
             offset ? ir_uniform_at(builder, buffer, word + i, offset) : ir_uniform(builder, buffer, word + i);
@@ -21,8 +21,8 @@ static Matrix read_matrix(IrBuilder *builder, uint32_t buffer, uint32_t word, ui
 }
 
 /* Terms whose factor is a constant 0 or 1 fold away. */
-static void transform(IrBuilder *builder, const IrValue *vector, uint32_t length, const Matrix *matrix, uint32_t count,
-                      IrValue *result) {
+static void transform(IrBuilder *builder, const IrValue *vector, uint32_t length, const IrMatrix *matrix,
+                      uint32_t count, IrValue *result) {
     for (uint32_t column = 0; column < count; column++) {
         IrValue factors[4];
         for (uint32_t row = 0; row < length; row++) factors[row] = matrix->at[row][column];
@@ -39,8 +39,8 @@ void draw_write_normalize(IrBuilder *builder, IrValue vector[3]) {
 }
 
 /* The transposed inverse of the upper left 3 by 3 is this, divided by the determinant. */
-static Matrix cofactors(IrBuilder *builder, const Matrix *matrix) {
-    Matrix result = {0};
+static IrMatrix cofactors(IrBuilder *builder, const IrMatrix *matrix) {
+    IrMatrix result = {0};
     for (uint32_t i = 0; i < 9; i++) {
         const IrValue *a = matrix->at[(i / 3 + 1) % 3], *b = matrix->at[(i / 3 + 2) % 3];
         IrValue product = IR(builder, MUL, a[(i + 1) % 3], b[(i + 2) % 3]);
@@ -67,8 +67,8 @@ static void blend(IrBuilder *builder, const FixedVertexKey *key, IrValue positio
                 index = IR(builder, MAD, index, ir_float(builder, 255), ir_float(builder, 0.5f));
             offset = IR(builder, SHL, IR(builder, FTOI, index), ir_bits(builder, 2));
         }
-        Matrix world = read_matrix(builder, WORLD_BUFFER, key->indexed ? 0 : 16 * i, 4, offset),
-               turn = cofactors(builder, &world);
+        IrMatrix world = read_matrix(builder, WORLD_BUFFER, key->indexed ? 0 : 16 * i, 4, offset),
+                 turn = cofactors(builder, &world);
         IrValue moved[3], turned[3], determinant = ir_dot(builder, world.at[0], turn.at[0], 3);
         IrValue quotient = IR(builder, DIV, weight, determinant);
         IrValue normal_weight = IR(builder, SELECT, IR(builder, NE, determinant, zero), quotient, zero);
@@ -99,9 +99,9 @@ static void write_transforms(IrBuilder *builder, const FixedVertexKey *key, IrVa
     position[3] = ir_float(builder, 1);
     if (key->has_normal) read_tweened(builder, key, D3DDECLUSAGE_NORMAL, normal);
     if (key->blended_matrices) blend(builder, key, position, normal);
-    Matrix to_clip = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_clip), 4, 0);
-    Matrix to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_view), 4, 0);
-    Matrix normal_to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(normal_to_view), 3, 0);
+    IrMatrix to_clip = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_clip), 4, 0);
+    IrMatrix to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_view), 4, 0);
+    IrMatrix normal_to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(normal_to_view), 3, 0);
     transform(builder, position, 4, &to_clip, 4, clip);
     transform(builder, position, 4, &to_view, 3, view->position);
     transform(builder, normal, 3, &normal_to_view, 3, view->normal);
@@ -136,7 +136,7 @@ static void write_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t st
     else
         read_element(builder, D3DDECLUSAGE_TEXCOORD, key.index, key.size, values);
     if (key.transformed) {
-        Matrix matrix = read_matrix(builder, TEXTURE_MATRIX_BUFFER, 16 * stage, 4, 0);
+        IrMatrix matrix = read_matrix(builder, TEXTURE_MATRIX_BUFFER, 16 * stage, 4, 0);
         uint32_t size = key.size ? key.size : 2;
         if (size < 4) values[size++] = ir_float(builder, 1);
         transform(builder, values, size, &matrix, key.transformed, result);
@@ -200,7 +200,7 @@ static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm
             read_element(builder, usage, index, 4, sm1_output(outputs, SM1_SEMANTIC(usage, index)));
 }
 
-static void write_vertex_shader(IrBuilder *builder, const Shader *shader, const VertexKey *key, Sm1Outputs *outputs,
+static void write_vertex_shader(IrBuilder *builder, const D3d9Shader *shader, const VertexKey *key, Sm1Outputs *outputs,
                                 IrValue clipped[4]) {
     draw_write_shader(builder, shader, &key->flow, &(Samplers){key->samplers, VERTEX_WORD(half_texels)}, NULL, outputs);
     for (Sm1Output *output = outputs->items; output < outputs->items + outputs->count; output++) {
@@ -215,7 +215,8 @@ static void write_vertex_shader(IrBuilder *builder, const Shader *shader, const 
         *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 1))[3];
 }
 
-void draw_write_vertex_program(IrBuilder *builder, const Shader *shader, const void *vertex_key, Sm1Outputs *outputs) {
+void draw_write_vertex_program(IrBuilder *builder, const D3d9Shader *shader, const void *vertex_key,
+                               Sm1Outputs *outputs) {
     const VertexKey *key = vertex_key;
     IrValue clipped[4] = {0};
     if (shader)

@@ -1,0 +1,147 @@
+/* Recording on a deferred context, and executing the list. A list runs on a state of its own, which holds nothing,
+ * since the list holds all that it names. It starts by giving that state every group. */
+#include "d3d11/context/context.h"
+
+struct CommandList {
+    D3d11Object object;
+    Arena arena;
+    ARRAY_OF(const Command *) commands; /* Some may lie in lists that this one holds. */
+    ARRAY_OF(void *) held;
+};
+
+/* A group, less the null objects at its end. */
+typedef struct {
+    Command command;
+    StateGroup group;
+    uint32_t size;
+    char bytes[];
+} GroupCommand;
+
+static void clean_up(void *self) {
+    CommandList *list = self;
+    for (size_t i = 0; i < list->held.count; i++) d3d11_drop(list->held.items[i]);
+    ARRAY_FREE(list->held);
+    ARRAY_FREE(list->commands);
+    arena_free(&list->arena);
+}
+
+static UINT WINAPI get_flags(IGNORED CommandList *list) { return 0; }
+
+static CommandList *open_list(D3d11Context *context) {
+    static const ID3D11CommandListVtbl vtable = {CHILD_METHODS(ID3D11CommandList),
+                                                 METHOD(ID3D11CommandList, GetContextFlags, get_flags)};
+    static const D3d11ObjectClass kind = {&vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11CommandList}, clean_up, NULL};
+    if (context->recording) return context->recording;
+    context->recording = d3d11_create(context->object.device, &kind, sizeof(CommandList));
+    context->lost_commands |= !context->recording;
+    d3d11_adopt(context->recording);
+    return context->recording;
+}
+
+void *d3d11_recording_memory(D3d11Context *context, size_t size) {
+    CommandList *list = open_list(context);
+    void *memory = list ? arena_allocate_raw(&list->arena, size, 16) : NULL;
+    context->lost_commands |= !memory;
+    return memory;
+}
+
+static void keep(D3d11Context *context, void *object) {
+    if (!object) return;
+    CommandList *list = context->recording;
+    if (ARRAY_PUSH(list->held, object))
+        d3d11_hold(object);
+    else
+        context->lost_commands = true;
+}
+
+static void append(D3d11Context *context, const Command *command) {
+    CommandList *list = context->recording;
+    context->lost_commands |= !ARRAY_PUSH(list->commands, command);
+}
+
+static void run_group(D3d11Device *device, const void *command) {
+    const GroupCommand *recorded = command;
+    const GroupPlace *place = &d3d11_groups[recorded->group];
+    char *to = (char *)device->state + place->start;
+    memcpy(to, recorded->bytes, recorded->size);
+    memset(to + recorded->size, 0, place->end - place->start - recorded->size);
+    device->changed |= GROUP_BIT(recorded->group);
+}
+
+static void record_group(D3d11Context *context, StateGroup group) {
+    const GroupPlace *place = &d3d11_groups[group];
+    const char *state = (const char *)&context->state;
+    void *const *first = (void *const *)(state + place->objects), *const *end = (void *const *)(state + place->end);
+    while (end > first && !end[-1]) end--;
+    uint32_t size = (uint32_t)((const char *)end - state) - place->start;
+    GroupCommand *recorded = d3d11_recording_memory(context, sizeof *recorded + size);
+    if (!recorded) return;
+    *recorded = (GroupCommand){{.run = run_group}, group, size};
+    memcpy(recorded->bytes, state + place->start, size);
+    for (; first < end; first++) keep(context, *first);
+    append(context, &recorded->command);
+}
+
+void d3d11_record(D3d11Context *context, const Command *command) {
+    for (; context->changed; context->changed &= context->changed - 1)
+        record_group(context, (StateGroup)__builtin_ctzll(context->changed));
+    Command *recorded = d3d11_recording_memory(context, command->size);
+    if (!recorded) return;
+    memcpy(recorded, command, command->size);
+    for (uint32_t i = 0; i < COUNT_OF(command->objects); i++) keep(context, command->objects[i]);
+    append(context, recorded);
+}
+
+void d3d11_abandon_recording(D3d11Context *context) {
+    d3d11_bind(&context->recording, NULL);
+    table_free(&context->discarded, NULL);
+    context->lost_commands = false;
+    context->changed = ALL_GROUPS;
+}
+
+static HRESULT WINAPI finish(D3d11Context *context, BOOL keeps_state, CommandList **result) {
+    if (result) *result = NULL;
+    if (!context->is_deferred) return INVALID_CALL("FinishCommandList is only for a deferred context");
+    CommandList *list = open_list(context);
+    HRESULT status =
+        context->lost_commands ? out_of_memory("a command list") : d3d11_device_status(context->object.device);
+    if (SUCCEEDED(status) && result) *result = com_retain(list);
+    d3d11_abandon_recording(context);
+    if (!keeps_state) d3d11_clear_context(context);
+    return status;
+}
+
+static void play(D3d11Device *device, const CommandList *list) {
+    LOCK_DEVICE(device);
+    D3d11State state;
+    state.predicate.query = NULL;
+    device->state = &state;
+    for (size_t i = 0; i < list->commands.count; i++) d3d11_run(device, list->commands.items[i]);
+    device->state = &device->immediate->state;
+}
+
+static void include(D3d11Context *context, CommandList *list) {
+    if (!open_list(context)) return;
+    keep(context, list);
+    for (size_t i = 0; i < list->commands.count; i++) append(context, list->commands.items[i]);
+    table_free(&context->discarded, NULL);
+}
+
+static void WINAPI execute(D3d11Context *context, CommandList *list, BOOL keeps_state) {
+    GUARD(context);
+    if (!list || list->object.device != context->object.device) {
+        log_warning("ExecuteCommandList needs a list of its own device");
+        return;
+    }
+    if (context->is_deferred)
+        include(context, list);
+    else
+        play(context->object.device, list);
+    context->changed = ALL_GROUPS;
+    if (!keeps_state) d3d11_clear_context(context);
+}
+
+void d3d11_add_list_methods(D3d11ContextMethods *methods) {
+    SET_METHOD(methods, FinishCommandList, finish);
+    SET_METHOD(methods, ExecuteCommandList, execute);
+}

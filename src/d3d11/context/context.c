@@ -1,0 +1,184 @@
+/* ID3D11DeviceContext1: its life, the way of commands, and swapping its whole state. */
+#include "d3d11/context/context.h"
+
+void d3d11_run(D3d11Device *device, const Command *command) {
+    D3d11Query *predicate = device->state->predicate.query;
+    if (UNLIKELY(predicate) && command->is_predicated && ((D3d11Object *)predicate)->device == device &&
+        d3d11_predicate_is(predicate, device->state->predicate.value))
+        return;
+    command->run(device, command);
+}
+
+void d3d11_submit(D3d11Context *context, const Command *command) {
+    D3d11Device *device = context->object.device;
+    for (uint32_t i = 0; i < COUNT_OF(command->objects); i++) {
+        if (command->objects[i] && ((D3d11Object *)command->objects[i])->device != device) {
+            log_warning("a context was given an object of another device");
+            return;
+        }
+    }
+    if (context->is_deferred) {
+        d3d11_record(context, command);
+        return;
+    }
+    LOCK_DEVICE(device);
+    device->changed |= context->changed;
+    context->changed = 0;
+    d3d11_run(device, command);
+}
+
+void WINAPI d3d11_clear_context(D3d11Context *context) {
+    GUARD(context);
+    d3d11_clear_state(&context->state);
+    context->changed = ALL_GROUPS;
+}
+
+static void WINAPI flush(D3d11Context *context) {
+    if (context->is_deferred) return;
+    LOCK_DEVICE(context->object.device);
+    render_flush(context->object.device->renderer);
+}
+
+static D3D11_DEVICE_CONTEXT_TYPE WINAPI get_type(D3d11Context *context) {
+    return context->is_deferred ? D3D11_DEVICE_CONTEXT_DEFERRED : D3D11_DEVICE_CONTEXT_IMMEDIATE;
+}
+
+static UINT WINAPI get_flags(IGNORED D3d11Context *context) { return 0; }
+
+/* As on Windows when no profiler listens. */
+static INT WINAPI begin_event(IGNORED Facet *facet, IGNORED LPCWSTR name) { return -1; }
+static INT WINAPI end_event(IGNORED Facet *facet) { return -1; }
+static void WINAPI set_marker(IGNORED Facet *facet, IGNORED LPCWSTR name) {}
+static BOOL WINAPI get_status(IGNORED Facet *facet) { return FALSE; }
+
+static const ID3DUserDefinedAnnotationVtbl annotation_vtable = {
+    FACET_METHODS(ID3DUserDefinedAnnotation),
+    METHOD(ID3DUserDefinedAnnotation, BeginEvent, begin_event),
+    METHOD(ID3DUserDefinedAnnotation, EndEvent, end_event),
+    METHOD(ID3DUserDefinedAnnotation, SetMarker, set_marker),
+    METHOD(ID3DUserDefinedAnnotation, GetStatus, get_status),
+};
+
+/* ID3DDeviceContextState. While its state is in use, that is in the context and this one is empty. */
+typedef struct {
+    D3d11Object object;
+    D3d11State state;
+} StateHolder;
+
+static void clean_up_holder(void *self) { d3d11_clear_state(&((StateHolder *)self)->state); }
+
+static StateHolder *create_holder(D3d11Device *device) {
+    static const ID3DDeviceContextStateVtbl vtable = {CHILD_METHODS(ID3DDeviceContextState)};
+    static const D3d11ObjectClass kind = {
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3DDeviceContextState}, clean_up_holder, NULL};
+    StateHolder *holder = d3d11_create(device, &kind, sizeof *holder);
+    if (holder) d3d11_clear_state(&holder->state);
+    return holder;
+}
+
+static HRESULT WINAPI create_state(D3d11Device *device, IGNORED UINT flags, const D3D_FEATURE_LEVEL *levels, UINT count,
+                                   IGNORED UINT sdk_version, IGNORED REFIID emulated, D3D_FEATURE_LEVEL *chosen,
+                                   StateHolder **result) {
+    if (chosen) *chosen = 0;
+    BEGIN_CREATION("CreateDeviceContextState", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    D3D_FEATURE_LEVEL level = levels ? d3d11_choose_level(levels, count) : 0;
+    if (!level) return LOG_FAILURE(LOG_INFO, E_INVALIDARG, "there is no level above D3D_FEATURE_LEVEL_11_0");
+    if (chosen) *chosen = level;
+    if (!result) return S_FALSE;
+    *result = create_holder(device);
+    return *result ? S_OK : out_of_memory("a context's state");
+}
+
+static void move_state(D3d11State *to, D3d11State *from) {
+    *to = *from;
+    memset(from, 0, sizeof *from);
+}
+
+static void WINAPI swap_state(D3d11Context *context, StateHolder *next, StateHolder **previous_result) {
+    GUARD(context);
+    if (previous_result) *previous_result = NULL;
+    if (context->is_deferred || !next) {
+        log_warning("SwapDeviceContextState needs the immediate context and a state");
+        return;
+    }
+    StateHolder *previous =
+        context->state_holder ? com_retain(context->state_holder) : create_holder(context->object.device);
+    if (!previous) {
+        log_warning("SwapDeviceContextState: out of memory for a context's state");
+        return;
+    }
+    move_state(&previous->state, &context->state);
+    move_state(&context->state, &next->state);
+    context->changed = ALL_GROUPS;
+    d3d11_bind(&context->state_holder, next);
+    if (previous_result) *previous_result = com_retain(previous);
+    com_release(previous);
+}
+
+static void clean_up(void *self) {
+    D3d11Context *context = self;
+    d3d11_abandon_recording(context);
+    d3d11_clear_state(&context->state);
+    d3d11_drop(context->state_holder);
+}
+
+static void *find_facet(void *self, REFIID iid) {
+    D3d11Context *context = self;
+    if (IsEqualGUID(iid, &IID_ID3DUserDefinedAnnotation)) return &context->annotation;
+    return !context->is_deferred && IsEqualGUID(iid, &IID_ID3D11Multithread) ? &context->multithread : NULL;
+}
+
+static D3d11ContextMethods vtable = {
+    CHILD_METHODS(ID3D11DeviceContext1),
+    METHOD(ID3D11DeviceContext1, ClearState, d3d11_clear_context),
+    METHOD(ID3D11DeviceContext1, Flush, flush),
+    METHOD(ID3D11DeviceContext1, GetType, get_type),
+    METHOD(ID3D11DeviceContext1, GetContextFlags, get_flags),
+    METHOD(ID3D11DeviceContext1, SwapDeviceContextState, swap_state),
+};
+
+static void complete_vtable(void) {
+    d3d11_add_stage_methods(&vtable);
+    d3d11_add_fixed_stage_methods(&vtable);
+    d3d11_add_output_methods(&vtable);
+    d3d11_add_draw_methods(&vtable);
+    d3d11_add_clear_methods(&vtable);
+    d3d11_add_copy_methods(&vtable);
+    d3d11_add_map_methods(&vtable);
+    d3d11_add_query_methods(&vtable);
+    d3d11_add_list_methods(&vtable);
+}
+
+D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred) {
+    static const D3d11ObjectClass kind = {
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11DeviceContext, &IID_ID3D11DeviceContext1}, clean_up, find_facet};
+    static Once once;
+    thread_once(&once, complete_vtable);
+    D3d11Context *context = d3d11_create(device, &kind, sizeof *context);
+    if (!context) return NULL;
+    context->is_deferred = is_deferred;
+    context->annotation = (Facet){&annotation_vtable, context};
+    context->multithread = (Facet){&d3d11_multithread_vtable, context};
+    d3d11_clear_context(context);
+    return context;
+}
+
+static HRESULT WINAPI create_deferred(D3d11Device *device, UINT flags, D3d11Context **result) {
+    BEGIN_CREATION("CreateDeferredContext", result);
+    HRESULT hr = d3d11_device_status(device);
+    if (FAILED(hr)) return hr;
+    if (device->flags & D3D11_CREATE_DEVICE_SINGLETHREADED)
+        return INVALID_CALL("a device with D3D11_CREATE_DEVICE_SINGLETHREADED has no deferred contexts");
+    if (flags) return INVALID_ARGUMENT("ContextFlags must be 0");
+    if (!result) return S_FALSE;
+    *result = d3d11_create_context(device, true);
+    return *result ? S_OK : out_of_memory("a deferred context");
+}
+
+void d3d11_add_context_creation(D3d11DeviceMethods *methods) {
+    SET_METHOD(methods, CreateDeferredContext, create_deferred);
+    SET_METHOD(methods, CreateDeferredContext1, create_deferred);
+    SET_METHOD(methods, CreateDeviceContextState, create_state);
+}

@@ -1,0 +1,163 @@
+/* Present, the front buffer, and the display's timing.
+ *
+ * A lone back buffer keeps its contents when it is presented, as it does in a window on Windows. It serves as the front
+ * buffer too until it next changes. If that change is a clear, as it mostly is, the two swap images and nothing is
+ * copied. */
+#include "d3d9/adapter.h"
+#include "d3d9/methods.h"
+#include "d3d9/resources/surface.h"
+#include "d3d9/display/swap_chain.h"
+
+static void swap_with_front(D3d9SwapChain *chain, Surface *buffer) {
+    RenderImage *image = buffer->view.image;
+    buffer->view.image = chain->front;
+    chain->front = image;
+}
+
+void swap_chain_keep_front(D3d9SwapChain *chain, bool whole) {
+    D3d9Device *device = chain->object.device;
+    Surface *buffer = chain->buffers[0];
+    buffer->is_on_display = false;
+    if (whole && !buffer->locked) {
+        swap_with_front(chain, buffer);
+        target_refresh(device);
+    } else {
+        render_copy(device->renderer, (RenderSurface){.image = chain->front}, 0, 0, 0, buffer->view,
+                    render_box(surface_box(buffer)));
+    }
+}
+
+static bool flips(const D3d9SwapChain *chain) {
+    D3DSWAPEFFECT effect = chain->parameters.SwapEffect;
+    return chain->parameters.BackBufferCount > 1 || effect == D3DSWAPEFFECT_FLIP || effect == D3DSWAPEFFECT_FLIPEX;
+}
+
+/* The surfaces stay where they are, and their images move up. */
+static void advance(D3d9SwapChain *chain) {
+    if (flips(chain))
+        for (UINT i = chain->parameters.BackBufferCount; i--;) swap_with_front(chain, chain->buffers[i]);
+    else
+        chain->buffers[0]->is_on_display = true;
+    target_refresh(chain->object.device);
+    chain->present_count++;
+}
+
+/* The front buffer, as 8 bits each of blue, green and red. It has no image when memory runs out. */
+static RenderSurface displayable_front(D3d9SwapChain *chain) {
+    Renderer *renderer = chain->object.device->renderer;
+    const Surface *buffer = chain->buffers[0];
+    RenderSurface front = {.image = buffer->is_on_display ? buffer->view.image : chain->front};
+    if (!buffer->multisample && (buffer->format->name == D3DFMT_X8R8G8B8 || buffer->format->name == D3DFMT_A8R8G8B8))
+        return front;
+    RenderImageDesc desc = {.format = FORMAT_B8G8R8X8_UNORM, .width = buffer->width, .height = buffer->height};
+    if (!chain->converted) chain->converted = render_image_create(renderer, &desc);
+    RenderRect all = {0, 0, (int32_t)buffer->width, (int32_t)buffer->height};
+    RenderBlit blit = {.to = {.image = chain->converted}, .from = front, .to_rect = all, .from_rect = all};
+    return chain->converted && render_blit(renderer, &blit) ? blit.to : (RenderSurface){0};
+}
+
+static bool has_gamma(const D3d9SwapChain *chain) {
+    const WindowGamma *gamma = &chain->gamma;
+    for (int i = 0; !chain->parameters.Windowed && i < 256; i++)
+        if (gamma->red[i] >> 8 != i || gamma->green[i] >> 8 != i || gamma->blue[i] >> 8 != i) return true;
+    return false;
+}
+
+static bool show(D3d9SwapChain *chain, HWND window, const RECT *source, const RECT *destination) {
+    RenderSurface front = displayable_front(chain);
+    if (!front.image) return false;
+    RenderPixels pixels = render_image_map(front, RENDER_MAP_READ);
+    WindowFrame frame = {pixels.bytes,
+                         pixels.width,
+                         pixels.height,
+                         pixels.row_pitch,
+                         (const WindowRect *)source,
+                         (const WindowRect *)destination,
+                         has_gamma(chain) ? &chain->gamma : NULL};
+    bool shown = window_present(&chain->output, window, &frame);
+    render_image_unmap(front);
+    return shown;
+}
+
+/* How many refreshes of the display a frame lasts. */
+static uint32_t sync_interval(const D3d9SwapChain *chain, DWORD flags) {
+    enum { FORCE_IMMEDIATE = 0x100 }; /* D3DPRESENT_FORCEIMMEDIATE, which the headers lack. */
+    if (flags & FORCE_IMMEDIATE) return 0;
+    switch (chain->parameters.PresentationInterval) {
+    case D3DPRESENT_INTERVAL_IMMEDIATE: return 0;
+    case D3DPRESENT_INTERVAL_TWO: return 2;
+    case D3DPRESENT_INTERVAL_THREE: return 3;
+    case D3DPRESENT_INTERVAL_FOUR: return 4;
+    default: return 1;
+    }
+}
+
+HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *destination, HWND window,
+                                  const RGNDATA *dirty, DWORD flags) {
+    D3d9SwapChain *chain = self;
+    ENTER_DEVICE(chain->object.device);
+    (void)dirty; /* It is only a hint. */
+    HRESULT status = device_present_status(device);
+    if (status != D3D_OK && status != S_PRESENT_MODE_CHANGED) return status;
+    for (UINT i = 0; flips(chain) && i < chain->parameters.BackBufferCount; i++)
+        if (chain->buffers[i]->locked) return REFUSE("Present: a back buffer is locked");
+    if (!window) window = chain->parameters.hDeviceWindow;
+    if (!window_wait_for_turn(&chain->output, window, sync_interval(chain, flags), !(flags & D3DPRESENT_DONOTWAIT)))
+        return D3DERR_WASSTILLDRAWING;
+
+    advance(chain);
+    render_flush(device->renderer);
+    inspect_end_frame(device->inspector);
+    if (window_wants_frames(window) && !show(chain, window, source, destination)) return out_of_memory("a frame");
+    return device_present_status(device);
+}
+
+HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destination) {
+    D3d9SwapChain *chain = self;
+    ENTER_DEVICE(chain->object.device);
+    if (!destination) return REFUSE("GetFrontBufferData: pDestSurface is null");
+    if (object_is_foreign(device, destination))
+        return REFUSE("GetFrontBufferData: pDestSurface belongs to another device");
+    Surface *surface = (Surface *)destination;
+    if (surface->format->name != D3DFMT_A8R8G8B8 || surface->resource.pool == D3DPOOL_DEFAULT)
+        return REFUSE("GetFrontBufferData needs a D3DFMT_A8R8G8B8 surface in D3DPOOL_SYSTEMMEM");
+    RenderSurface front = displayable_front(chain);
+    if (!front.image) return out_of_memory("a frame");
+
+    /* A surface of the desktop's size gets the picture where the window is. */
+    D3DDISPLAYMODE display = adapter_display_mode();
+    bool is_desktop =
+        chain->parameters.Windowed && surface->width == display.Width && surface->height == display.Height;
+    POINT origin = is_desktop ? system_client_origin(chain->parameters.hDeviceWindow) : (POINT){0, 0};
+    D3DLOCKED_RECT to;
+    HRESULT status = surface_lock_rect(surface, &to, NULL, 0);
+    if (FAILED(status)) return status;
+    RenderPixels from = render_image_map(front, RENDER_MAP_READ);
+    LONG left = MAX(origin.x, 0), right = MIN(origin.x + (LONG)from.width, (LONG)surface->width);
+    LONG top = MAX(origin.y, 0), bottom = MIN(origin.y + (LONG)from.height, (LONG)surface->height);
+    if (left < right && top < bottom)
+        format_convert(FORMAT_B8G8R8A8_UNORM, (char *)to.pBits + (size_t)top * to.Pitch + (size_t)left * 4,
+                       (size_t)to.Pitch, FORMAT_B8G8R8X8_UNORM,
+                       from.bytes + (size_t)(top - origin.y) * from.row_pitch + (size_t)(left - origin.x) * 4,
+                       from.row_pitch, (uint32_t)(right - left), (uint32_t)(bottom - top), 1);
+    render_image_unmap(front);
+    return surface_unlock(surface);
+}
+
+static uint64_t refresh_period(D3DDISPLAYMODE mode) { return 1000000000 / CLAMP(mode.RefreshRate, 24, 1000); }
+
+/* There is no beam to ask, so one is made from the clock. It blanks for the last twentieth of each refresh. */
+HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status) {
+    (void)self;
+    if (!status) return REFUSE("GetRasterStatus: pRasterStatus is null");
+    D3DDISPLAYMODE mode = adapter_display_mode();
+    uint64_t period = refresh_period(mode);
+    uint64_t line = clock_nanoseconds() % period * (mode.Height + mode.Height / 19) / period;
+    *status = (D3DRASTER_STATUS){line >= mode.Height, line < mode.Height ? (UINT)line : 0};
+    return D3D_OK;
+}
+
+void swap_chain_wait_for_blank(void) {
+    uint64_t period = refresh_period(adapter_display_mode());
+    thread_sleep(period - (clock_nanoseconds() + period / 20) % period);
+}

@@ -1,0 +1,187 @@
+/* Dirty regions, and what is done with them: UpdateTexture, uploads of managed textures, and generated levels.
+ *
+ * A managed texture has one image, for locks and draws alike. Only a lock that marks nothing dirty could tell that from
+ * Windows' two copies, so the first such lock of a texture that is in use gives it a second image, its shadow. */
+#include "d3d9/methods.h"
+#include "d3d9/resources/surface.h"
+
+static D3DBOX join(D3DBOX a, D3DBOX b) {
+    return (D3DBOX){MIN(a.Left, b.Left),     MIN(a.Top, b.Top),     MAX(a.Right, b.Right),
+                    MAX(a.Bottom, b.Bottom), MIN(a.Front, b.Front), MAX(a.Back, b.Back)};
+}
+
+static void add_box(DirtyRegion *region, D3DBOX box) {
+    for (uint32_t i = 0; i < region->count; i++) {
+        D3DBOX joined = join(region->boxes[i], box);
+        bool one_holds_other = !memcmp(&joined, &box, sizeof box) || !memcmp(&joined, &region->boxes[i], sizeof box);
+        if (!one_holds_other && i + 1 < COUNT_OF(region->boxes)) continue;
+        region->boxes[i] = joined;
+        return;
+    }
+    region->boxes[region->count++] = box;
+}
+
+void texture_mark_dirty(Texture *texture, uint32_t face, uint32_t level, D3DBOX box) {
+    add_box(&texture->dirty[face], level ? surface_box(texture->surfaces) : box);
+    if (texture->resource.pool != D3DPOOL_MANAGED && !(texture->resource.usage & D3DUSAGE_AUTOGENMIPMAP)) return;
+    texture->is_stale = true;
+    texture->resource.object.device->has_stale_textures = true;
+}
+
+/* The whole blocks of a level that a box of the first level touches. */
+static D3DBOX box_at_level(D3DBOX box, uint32_t level, Format format) {
+    const FormatInfo *info = format_info(format);
+    UINT across = (UINT)info->block_width << level, down = (UINT)info->block_height << level;
+    return (D3DBOX){box.Left / across * info->block_width,
+                    box.Top / down * info->block_height,
+                    DIVIDE_UP(box.Right, across) * info->block_width,
+                    DIVIDE_UP(box.Bottom, down) * info->block_height,
+                    box.Front >> level,
+                    DIVIDE_UP(box.Back, 1u << level)};
+}
+
+static bool have_same_blocks(Format a, Format b) {
+    const FormatInfo *first = format_info(a), *second = format_info(b);
+    bool same_colors = !memcmp(first->channels, second->channels, 3 * sizeof *first->channels);
+    return a == b || (first->bytes == second->bytes && same_colors && !format_has_blocks(a));
+}
+
+/* Formats may differ, as AMD's drivers allow. */
+static bool copy_box(Renderer *renderer, RenderSurface to, const Surface *from, D3DBOX box) {
+    const RenderImageDesc *desc = render_image_desc(to.image);
+    box.Right = MIN(box.Right, MIN(from->width, MAX(desc->width >> to.level, 1)));
+    box.Bottom = MIN(box.Bottom, MIN(from->height, MAX(desc->height >> to.level, 1)));
+    box.Back = MIN(box.Back, MIN(from->depth, MAX(desc->depth >> to.level, 1)));
+    if (!surface_holds(from, box)) return true;
+    if (have_same_blocks(desc->format, from->format->format))
+        return render_copy(renderer, to, box.Left, box.Top, box.Front, from->view, render_box(box));
+    RenderRect rect = {(int32_t)box.Left, (int32_t)box.Top, (int32_t)box.Right, (int32_t)box.Bottom};
+    bool copied = true;
+    for (uint32_t z = box.Front; z < box.Back; z++) {
+        RenderBlit blit = {to, from->view, rect, rect, .absent_is_one = true};
+        blit.to.layer += z;
+        blit.from.layer += z;
+        copied &= render_blit(renderer, &blit);
+    }
+    return copied;
+}
+
+/* Copies what is dirty in `levels` levels, from level `skipped` on, to the first levels of the image. */
+static bool copy_dirty(Texture *from, uint32_t skipped, uint32_t levels, RenderImage *to) {
+    bool copied = true;
+    for (uint32_t face = 0; face < from->faces; face++) {
+        const DirtyRegion *region = &from->dirty[face];
+        for (uint32_t level = 0; level < levels; level++) {
+            const Surface *surface = &from->surfaces[face * from->levels + skipped + level];
+            for (uint32_t i = 0; i < region->count; i++)
+                copied &= copy_box(from->resource.object.device->renderer, (RenderSurface){to, level, face}, surface,
+                                   box_at_level(region->boxes[i], skipped + level, from->format->format));
+        }
+    }
+    return copied;
+}
+
+static void mark_all_dirty(Texture *texture) {
+    for (uint32_t face = 0; face < texture->faces; face++)
+        texture_mark_dirty(texture, face, 0, surface_box(texture->surfaces));
+}
+
+static void mark_clean(Texture *texture) {
+    for (uint32_t face = 0; face < texture->faces; face++) texture->dirty[face].count = 0;
+}
+
+void texture_add_shadow(Texture *texture) {
+    D3d9Device *device = texture->resource.object.device;
+    uint32_t count = texture->levels * texture->faces;
+    if (texture->shadowed_link || !texture->image) return;
+    for (uint32_t i = 0; i < count; i++)
+        if (texture->surfaces[i].locked) return;
+    RenderImage *shadow = render_image_create(device->renderer, render_image_desc(texture->image));
+    if (!shadow) return;
+    for (uint32_t i = 0; i < count; i++) {
+        const Surface *surface = &texture->surfaces[i];
+        RenderSurface to = {shadow, surface->view.level, surface->view.layer};
+        if (copy_box(device->renderer, to, surface, surface_box(surface))) continue;
+        render_image_release(shadow);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) texture->surfaces[i].view.image = shadow;
+    texture->next_shadowed = device->shadowed_textures;
+    if (texture->next_shadowed) texture->next_shadowed->shadowed_link = &texture->next_shadowed;
+    texture->shadowed_link = &device->shadowed_textures;
+    device->shadowed_textures = texture;
+}
+
+void texture_remove_shadow(Texture *texture) {
+    if (!texture->shadowed_link) return;
+    *texture->shadowed_link = texture->next_shadowed;
+    if (texture->next_shadowed) texture->next_shadowed->shadowed_link = texture->shadowed_link;
+    render_image_release(texture->surfaces->view.image);
+    for (uint32_t i = 0; i < texture->levels * texture->faces; i++) texture->surfaces[i].view.image = texture->image;
+}
+
+void texture_refresh(Texture *texture) {
+    RenderImage *image = texture->image;
+    if (texture->shadowed_link && !copy_dirty(texture, 0, texture->levels, image)) return;
+    if (image && render_image_desc(image)->levels > texture->levels &&
+        !render_generate_mips(texture->resource.object.device->renderer, image, texture->mip_filter != D3DTEXF_POINT))
+        return;
+    mark_clean(texture);
+    texture->is_stale = false;
+}
+
+static bool is_target(const D3d9State *state, const Texture *texture) {
+    for (uint32_t i = 0; i < STATE_TARGETS; i++)
+        if (state->colors[i] && state->colors[i]->texture == texture) return true;
+    return false;
+}
+
+void device_refresh_textures(D3d9Device *device) {
+    D3d9State *state = &device->state;
+    for (uint32_t i = 0; i < STATE_TARGETS; i++)
+        if (state->colors[i]) surface_will_change(state->colors[i], false);
+    for (uint32_t i = 0; i < STATE_SAMPLERS; i++) {
+        Texture *texture = state->textures[i];
+        if (texture && texture->is_stale && !is_target(state, texture)) texture_refresh(texture);
+    }
+    device->has_stale_textures = false;
+}
+
+static UINT longest_side(const Surface *surface) { return MAX(MAX(surface->width, surface->height), surface->depth); }
+
+static HRESULT WINAPI update_texture(IDirect3DDevice9Ex *self, IDirect3DBaseTexture9 *source,
+                                     IDirect3DBaseTexture9 *destination) {
+    ENTER_DEVICE(self);
+    if (!source) return REFUSE("UpdateTexture: pSourceTexture is null");
+    if (!destination) return REFUSE("UpdateTexture: pDestinationTexture is null");
+    if (object_is_foreign(device, source)) return REFUSE("UpdateTexture: pSourceTexture belongs to another device");
+    if (object_is_foreign(device, destination))
+        return REFUSE("UpdateTexture: pDestinationTexture belongs to another device");
+    Texture *from = (Texture *)source, *to = (Texture *)destination;
+    if (from->resource.pool != D3DPOOL_SYSTEMMEM || to->resource.pool != D3DPOOL_DEFAULT)
+        return REFUSE("UpdateTexture copies from D3DPOOL_SYSTEMMEM to D3DPOOL_DEFAULT");
+    if (from->resource.type != to->resource.type) return REFUSE("UpdateTexture: the textures differ in type");
+    if (!from->image || !to->image) return D3D_OK;
+    if (from->format->format != to->format->format &&
+        (format_has_blocks(to->format->format) || to->format->traits & TRAIT_DEPTH))
+        return REFUSE("UpdateTexture: the textures differ in format");
+
+    uint32_t skipped = 0;
+    while (skipped + 1 < from->levels && longest_side(&from->surfaces[skipped]) > longest_side(to->surfaces)) skipped++;
+    surface_will_change(to->surfaces, false);
+    if (!copy_dirty(from, skipped, MIN(from->levels - skipped, to->levels), to->image)) return E_OUTOFMEMORY;
+    mark_clean(from);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI evict_managed_resources(IDirect3DDevice9Ex *self) {
+    ENTER_DEVICE(self);
+    for (Texture *texture = device->shadowed_textures; texture; texture = texture->next_shadowed)
+        mark_all_dirty(texture);
+    return D3D_OK;
+}
+
+void texture_update_add_methods(D3d9DeviceMethods *methods) {
+    methods->UpdateTexture = update_texture;
+    methods->EvictManagedResources = evict_managed_resources;
+}

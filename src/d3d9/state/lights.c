@@ -1,0 +1,117 @@
+/* Lights. A program may set any number, at any indices; the first eight that it enables shine. */
+#include "d3d9/methods.h"
+#include "d3d9/state/slots.h"
+
+/* Where the light is, or belongs. */
+static size_t position_of(const D3d9State *state, DWORD index) {
+    size_t low = 0, high = state->lights.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (state->lights.items[middle].index < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+Light *state_find_light(D3d9State *state, DWORD index) {
+    size_t position = position_of(state, index);
+    bool found = position < state->lights.count && state->lights.items[position].index == index;
+    return found ? &state->lights.items[position] : NULL;
+}
+
+Light *state_make_light(D3d9State *state, DWORD index) {
+    Light *light = state_find_light(state, index);
+    if (light || !ARRAY_RESERVE(state->lights, state->lights.count + 1)) return light;
+    size_t position = position_of(state, index);
+    light = &state->lights.items[position];
+    memmove(light + 1, light, (state->lights.count++ - position) * sizeof *light);
+    *light = (Light){index, false, {.Type = D3DLIGHT_DIRECTIONAL, .Diffuse = {1, 1, 1, 0}, .Direction = {0, 0, 1}}};
+    return light;
+}
+
+/* The number of active lights, if it is not one of them. */
+static uint32_t active_position(const D3d9State *state, DWORD index) {
+    uint32_t position = 0;
+    while (position < state->active_light_count && state->active_light_indices[position] != index) position++;
+    return position;
+}
+
+bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value) {
+    Light *light = state_make_light(state, index);
+    if (!light || !memcmp(&light->light, value, sizeof *value)) return light;
+    uint32_t position = active_position(state, index);
+    if (position < state->active_light_count) {
+        state->dirty |= DIRTY_LIGHTS | (value->Type != light->light.Type ? DIRTY_LIGHT_TYPES : 0);
+        state->active_lights[position] = *value;
+    }
+    light->light = *value;
+    return true;
+}
+
+bool state_enable_light(D3d9State *state, DWORD index, bool enabled) {
+    Light *light = state_make_light(state, index);
+    if (!light) return false;
+    light->enabled = enabled;
+    uint32_t position = active_position(state, index);
+    bool is_active = position < state->active_light_count;
+    if (enabled == is_active || position == STATE_ACTIVE_LIGHTS) return true;
+    if (enabled) {
+        state->active_lights[position] = light->light;
+        state->active_light_indices[position] = index;
+        state->active_light_count++;
+    } else {
+        for (state->active_light_count--; position < state->active_light_count; position++) {
+            state->active_lights[position] = state->active_lights[position + 1];
+            state->active_light_indices[position] = state->active_light_indices[position + 1];
+        }
+    }
+    state->dirty |= DIRTY_LIGHTS | DIRTY_LIGHT_TYPES;
+    return true;
+}
+
+static HRESULT change(IDirect3DDevice9Ex *self, D3d9Slot slot, DWORD index, const void *value) {
+    ENTER_DEVICE(self);
+    if (!device->recording) return slot_write(device, slot, index, 1, value) ? D3D_OK : out_of_memory("a light");
+    if (!state_make_light(&device->state, index)) return out_of_memory("a light");
+    return state_block_record(device->recording, slot, index, 1, value);
+}
+
+static HRESULT WINAPI set_light(IDirect3DDevice9Ex *self, DWORD index, const D3DLIGHT9 *light) {
+    if (!light) return REFUSE("SetLight: pLight is null");
+    if (light->Type < D3DLIGHT_POINT || light->Type > D3DLIGHT_DIRECTIONAL)
+        return REFUSE("SetLight: %u is no D3DLIGHTTYPE", light->Type);
+    if (light->Type != D3DLIGHT_DIRECTIONAL &&
+        (light->Attenuation0 < 0 || light->Attenuation1 < 0 || light->Attenuation2 < 0))
+        return REFUSE("SetLight: attenuation cannot be negative");
+    return change(self, SLOT_LIGHT, index, light);
+}
+
+static HRESULT WINAPI light_enable(IDirect3DDevice9Ex *self, DWORD index, BOOL enabled) {
+    return change(self, SLOT_LIGHT_ENABLED, index, &enabled);
+}
+
+static HRESULT WINAPI get_light(IDirect3DDevice9Ex *self, DWORD index, D3DLIGHT9 *result) {
+    ENTER_DEVICE(self);
+    if (!result) return REFUSE("GetLight: pLight is null");
+    const Light *light = state_find_light(&device->state, index);
+    if (light) *result = light->light;
+    return light ? D3D_OK : D3DERR_INVALIDCALL;
+}
+
+static HRESULT WINAPI get_light_enable(IDirect3DDevice9Ex *self, DWORD index, BOOL *result) {
+    enum { WINDOWS_TRUE = 128 };
+    ENTER_DEVICE(self);
+    if (!result) return REFUSE("GetLightEnable: pEnable is null");
+    const Light *light = state_find_light(&device->state, index);
+    if (light) *result = light->enabled ? WINDOWS_TRUE : FALSE;
+    return light ? D3D_OK : D3DERR_INVALIDCALL;
+}
+
+void light_add_methods(D3d9DeviceMethods *methods) {
+    methods->SetLight = set_light;
+    methods->GetLight = get_light;
+    methods->LightEnable = light_enable;
+    methods->GetLightEnable = get_light_enable;
+}

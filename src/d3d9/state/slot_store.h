@@ -1,0 +1,92 @@
+/* Changing a slot of the state. It is all inline, so that each setter compiles to just the code that its slot needs. */
+#pragma once
+#include "d3d9/draw/draw.h"
+#include "d3d9/state/slots.h"
+
+ALWAYS_INLINE uint32_t transform_dirty(uint32_t index) {
+    if (index >= D3DTS_WORLDMATRIX(0)) return DIRTY_WORLD;
+    return index == D3DTS_VIEW ? DIRTY_VIEW : index == D3DTS_PROJECTION ? DIRTY_PROJECTION : DIRTY_TEXTURE_MATRICES;
+}
+
+ALWAYS_INLINE void note_texture_change(D3d9State *state, uint32_t index, const Texture *before, const Texture *after) {
+    state->dirty_textures |= 1u << index;
+    if (!before || !after || before->format != after->format || before->resource.type != after->resource.type ||
+        !before->image != !after->image)
+        state->dirty |= DIRTY_TEXTURE_KINDS;
+    if (after && UNLIKELY(after->is_stale)) after->resource.object.device->has_stale_textures = true;
+}
+
+/* AMD's drivers take orders through the point size. */
+#define POINT_SIZE_RESOLVE_DEPTH 0x7fa05000
+#define POINT_SIZE_COVERAGE_ON MAKEFOURCC('A', '2', 'M', '1')
+#define POINT_SIZE_COVERAGE_OFF MAKEFOURCC('A', '2', 'M', '0')
+
+ALWAYS_INLINE void note_render_state_change(D3d9State *state, uint32_t index) {
+    DWORD value = state->render[index];
+    state->dirty |= draw_render_state_dirty[index];
+    if (UNLIKELY(index == D3DRS_POINTSIZE) && (value == POINT_SIZE_COVERAGE_ON || value == POINT_SIZE_COVERAGE_OFF)) {
+        state->alpha_to_coverage = value == POINT_SIZE_COVERAGE_ON;
+        state->dirty |= draw_render_state_dirty[D3DRS_ADAPTIVETESS_Y];
+    }
+}
+
+/* Copies rows of 16 bytes, and gives how many there are up to the last that changed. For the few rows of a usual call,
+ * this is several times as fast as memcmp and memcpy. */
+ALWAYS_INLINE uint32_t copy_rows(void *to, const void *from, size_t size) {
+    uint32_t changed = 0;
+    for (size_t at = 0; at < size; at += 16) {
+        uint64_t before[2], after[2];
+        memcpy(before, (char *)to + at, 16);
+        memcpy(after, (const char *)from + at, 16);
+        memcpy((char *)to + at, (const char *)from + at, 16);
+        changed = (before[0] ^ after[0]) | (before[1] ^ after[1]) ? (uint32_t)(at / 16 + 1) : changed;
+    }
+    return changed;
+}
+
+/* Not for lights. The caller has checked the range. */
+ALWAYS_INLINE void slot_store(D3d9State *state, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
+    void *place = slot_place(state, slot, index);
+    size_t size = (size_t)count * slot_table[slot].size;
+    bool is_in_rows = slot_table[slot].size % 16 == 0 && !slot_table[slot].has_object;
+    uint32_t changed = is_in_rows ? copy_rows(place, values, size) : memcmp(place, values, size) != 0;
+    if (!changed) return;
+    void *before = slot_object(slot, place), *after = slot_object(slot, values);
+    if (!is_in_rows) memcpy(place, values, size);
+    state->dirty |= slot_table[slot].dirty;
+    switch (slot) {
+    case SLOT_RENDER: note_render_state_change(state, index); break;
+    case SLOT_STAGE: state->dirty |= draw_stage_state_dirty[index % STATE_STAGE_STATES]; break;
+    case SLOT_SAMPLER: state->dirty_samplers |= 1u << index / STATE_SAMPLER_STATES; break;
+    case SLOT_TEXTURE: note_texture_change(state, index, before, after); break;
+    case SLOT_TRANSFORM: state->dirty |= transform_dirty(index); break;
+    case SLOT_VERTEX_FLOAT: state->vertex_float_count = MAX(state->vertex_float_count, index + changed); break;
+    default: break;
+    }
+    object_hold(after);
+    object_drop(before);
+}
+
+/* What a setter does once its arguments are checked. */
+ALWAYS_INLINE HRESULT slot_set(D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
+    LOCK_DEVICE(device);
+    if (UNLIKELY(device->recording)) return state_block_record(device->recording, slot, index, count, values);
+    slot_store(&device->state, slot, index, count, values);
+    return D3D_OK;
+}
+
+/* Likewise for a getter. An object gets a reference. */
+static inline HRESULT slot_get(const char *method, D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t count,
+                               void *values) {
+    LOCK_DEVICE(device);
+    if (UNLIKELY(!values)) return REFUSE("%s: the pointer for the result is null", method);
+    memcpy(values, slot_place(&device->state, slot, index), (size_t)count * slot_table[slot].size);
+    object_share(slot_object(slot, values));
+    return D3D_OK;
+}
+
+/* The number in State of a sampler that a program names, or STATE_SAMPLERS or more if there is none. */
+ALWAYS_INLINE uint32_t sampler_number(DWORD sampler) {
+    if (LIKELY(sampler < STATE_PIXEL_SAMPLERS)) return sampler;
+    return sampler >= D3DDMAPSAMPLER ? sampler - D3DDMAPSAMPLER + STATE_PIXEL_SAMPLERS : STATE_SAMPLERS;
+}

@@ -1,0 +1,128 @@
+/* All the state that a program sets, as it set it: values are stored unchecked, as on Windows. */
+#pragma once
+#include "base/memory.h"
+#include "d3d9/state/declaration.h"
+#include "d3d9/resources/resource.h"
+
+typedef struct D3d9Shader D3d9Shader; /* Starts with an Object. */
+
+enum {
+    STATE_RENDER_STATES = 256,
+    STATE_STAGES = 8,
+    STATE_STAGE_STATES = D3DTSS_CONSTANT + 1,
+    /* Samplers are numbered: those of pixels, the displacement map's, those of vertices. */
+    STATE_PIXEL_SAMPLERS = 16,
+    STATE_FIRST_VERTEX_SAMPLER = 17,
+    STATE_VERTEX_SAMPLERS = 4,
+    STATE_SAMPLERS = STATE_FIRST_VERTEX_SAMPLER + STATE_VERTEX_SAMPLERS,
+    STATE_SAMPLER_STATES = D3DSAMP_DMAPOFFSET + 1,
+    STATE_TRANSFORMS = 512,
+    STATE_ACTIVE_LIGHTS = 8,
+    STATE_CLIP_PLANES = 8,
+    STATE_STREAMS = 16,
+    STATE_TARGETS = 4,
+    /* Software vertex processing has more constants than hardware. */
+    STATE_HARDWARE_FLOATS = 256,
+    STATE_SOFTWARE_FLOATS = 8192,
+    STATE_PIXEL_FLOATS = 224,
+    STATE_INTEGERS = 16, /* And as many booleans. */
+    STATE_SOFTWARE_INTEGERS = 2048,
+};
+
+/* What changed since the last draw. Setting a value again changes nothing. */
+typedef enum {
+    DIRTY_WORLD = 1 << 0, /* Any of the 256. */
+    DIRTY_VIEW = 1 << 1,
+    DIRTY_PROJECTION = 1 << 2,
+    DIRTY_TEXTURE_MATRICES = 1 << 3,
+    DIRTY_MATERIAL = 1 << 4,
+    DIRTY_LIGHTS = 1 << 5,      /* Any change to `active_lights`. */
+    DIRTY_LIGHT_TYPES = 1 << 6, /* Their number or types. */
+    DIRTY_CLIP_PLANES = 1 << 7,
+    DIRTY_VIEWPORT = 1 << 8,
+    DIRTY_SCISSOR = 1 << 9,
+    DIRTY_TARGETS = 1 << 10, /* Colour or depth. */
+    DIRTY_DECLARATION = 1 << 11,
+    DIRTY_STREAMS = 1 << 12, /* A buffer, offset, stride or frequency. */
+    DIRTY_VERTEX_SHADER = 1 << 13,
+    DIRTY_PIXEL_SHADER = 1 << 14,
+    DIRTY_VERTEX_FLOATS = 1 << 15,
+    DIRTY_VERTEX_INTEGERS = 1 << 16,
+    DIRTY_VERTEX_BOOLEANS = 1 << 17,
+    DIRTY_PIXEL_FLOATS = 1 << 18,
+    DIRTY_PIXEL_INTEGERS = 1 << 19,
+    DIRTY_PIXEL_BOOLEANS = 1 << 20,
+    DIRTY_TEXTURES = 1 << 21,      /* Another texture, or its LOD: `dirty_textures` says where. */
+    DIRTY_TEXTURE_KINDS = 1 << 22, /* A sampler gained or lost its texture, or has one of another type or format. */
+    DIRTY_SAMPLERS = 1 << 23,      /* `dirty_samplers` says which. */
+    DIRTY_PROCESSING = 1 << 24,    /* Software vertex processing went on or off. */
+} StateDirty;
+/* The bits from this one to 63 are for render and stage states: the draw path's tables assign them. */
+enum { DIRTY_FIRST_FREE_BIT = 25 };
+
+typedef struct {
+    D3d9Buffer *buffer;
+    uint32_t offset, stride;
+} D3d9Stream;
+
+typedef struct {
+    DWORD index;
+    bool enabled;
+    D3DLIGHT9 light;
+} Light;
+
+typedef struct {
+    uint64_t dirty;                          /* Setters add bits, and the draw path clears them. */
+    uint32_t dirty_textures, dirty_samplers; /* Likewise, with a bit for each sampler. */
+
+    DWORD render[STATE_RENDER_STATES];
+    DWORD stages[STATE_STAGES][STATE_STAGE_STATES];
+    DWORD samplers[STATE_SAMPLERS][STATE_SAMPLER_STATES];
+    Texture *textures[STATE_SAMPLERS];
+    bool alpha_to_coverage; /* Turned on in AMD's way, through D3DRS_POINTSIZE. */
+    bool software_processing;
+
+    Declaration *declaration;
+    D3d9Stream streams[STATE_STREAMS];
+    UINT frequencies[STATE_STREAMS]; /* As given to SetStreamSourceFreq. */
+    D3d9Buffer *indices;
+    D3d9Shader *vertex_shader, *pixel_shader;
+
+    Surface *colors[STATE_TARGETS], *depth;
+    RenderTargets targets; /* The same, for the renderer. */
+    D3DVIEWPORT9 viewport;
+    RECT scissor;
+
+    D3DMATERIAL9 material;
+    D3DLIGHT9 active_lights[STATE_ACTIVE_LIGHTS];
+    uint32_t active_light_count;
+    DWORD active_light_indices[STATE_ACTIVE_LIGHTS];
+    ARRAY_OF(Light) lights; /* Every one that was ever set, by rising index. */
+    float clip_planes[STATE_CLIP_PLANES][4];
+    D3DMATRIX transforms[STATE_TRANSFORMS]; /* By D3DTRANSFORMSTATETYPE. */
+
+    float pixel_floats[STATE_PIXEL_FLOATS][4];
+    int32_t pixel_integers[STATE_INTEGERS][4];
+    BOOL pixel_booleans[STATE_INTEGERS]; /* Any value but 0 is true. */
+    uint32_t vertex_float_count;         /* Those from here on are all 0. */
+    float vertex_floats[STATE_SOFTWARE_FLOATS][4];
+    int32_t vertex_integers[STATE_SOFTWARE_INTEGERS][4];
+    BOOL vertex_booleans[STATE_SOFTWARE_INTEGERS];
+} D3d9State;
+
+/* These go straight to the device's state, even while a state block is being recorded. */
+void state_bind_stream(D3d9State *state, uint32_t index, D3d9Stream stream);
+void state_bind_indices(D3d9State *state, D3d9Buffer *buffer);
+
+/* Drops every object, and leaves the state zeroed. */
+void state_release(D3d9State *state);
+/* Gives a zeroed state the values that a new device has, apart from its targets. */
+void state_set_defaults(D3d9State *state, bool has_depth);
+
+/* A light that was never set starts as a white directional one. Null when memory runs out. */
+Light *state_make_light(D3d9State *state, DWORD index);
+/* Null if it was never set. */
+Light *state_find_light(D3d9State *state, DWORD index);
+/* Both give false when memory runs out. */
+bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value);
+bool state_enable_light(D3d9State *state, DWORD index, bool enabled);
