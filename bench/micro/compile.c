@@ -138,7 +138,7 @@ static bool measure(uint32_t copies, const char *profile) {
         text_free(&code);
         uint64_t start = clock_nanoseconds();
         compiled = hlsl_compile(&(HlslSource){.text = source.characters, .size = source.length}, "main", profile, 0,
-                                &code, &messages) == HLSL_OK;
+                                &code, &messages) == STATUS_OK;
         times[run] = clock_nanoseconds() - start;
     }
     if (compiled) {

@@ -55,7 +55,7 @@ static void read_constant(Reader *reader, uint64_t at, Constant *constant) {
     constant->initial_size = chunk->chunk->size - initial;
 }
 
-const char *constant_table_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table) {
+Status constant_table_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table) {
     Reader reader = {.chunk.chunk = &(DxbcChunk){.size = (uint32_t)MIN(size, UINT32_MAX), .bytes = bytes},
                      .arena = arena};
     ChunkReader *chunk = &reader.chunk;
@@ -71,9 +71,9 @@ const char *constant_table_read(const void *bytes, size_t size, Arena *arena, Co
         table->constants = new_items(&reader, table->count, sizeof(Constant));
     for (uint32_t i = 0; i < table->count && !chunk->failed; i++)
         read_constant(&reader, first + i * CONSTANT, &table->constants[i]);
-    if (!chunk->failed) return NULL;
+    if (!chunk->failed) return status_ok();
     *table = (ConstantTable){0};
-    return reader.out_of_memory ? IR_OUT_OF_MEMORY : "the constant table is damaged";
+    return reader.out_of_memory ? status_out_of_memory() : status_refused("the constant table is damaged");
 }
 
 /* Offsets count from after the tag. */

@@ -24,8 +24,8 @@ typedef struct {
     uint32_t count;
 } ConstantTable;
 
-/* From what follows the tag. Null, or what is wrong. Strings and initial values point into `bytes`. */
-const char *constant_table_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table);
+/* From what follows the tag. Strings and initial values point into `bytes`. */
+Status constant_table_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table);
 /* Starts with the tag. */
 void constant_table_write(const ConstantTable *table, Text *comment);
 /* The comments with which fxc opens a listing. */

@@ -45,16 +45,16 @@ static bool translate(Job *job) {
                          .nearest_first = true,
                          .folders = options->folders.items,
                          .included = &texts[INCLUDED]};
-    HlslStatus status = options->preprocessed           ? hlsl_preprocess(&source, &texts[CODE], &texts[MESSAGES])
+    StatusCode status = options->preprocessed           ? hlsl_preprocess(&source, &texts[CODE], &texts[MESSAGES])
                         : options->modes & FXC_ASSEMBLE ? hlsl_assemble(&source, &texts[CODE], &texts[MESSAGES])
                                                         : hlsl_compile(&source, entry_of(options), options->profile,
                                                                        options->flags, &texts[CODE], &texts[MESSAGES]);
     for (size_t at = 0; options->modes & FXC_SHOW_INCLUDES && at < texts[INCLUDED].length;
          at += strlen(texts[INCLUDED].characters + at) + 1)
         printf("Resolved to [%s]\n", texts[INCLUDED].characters + at);
-    if (status != HLSL_OK || !(options->modes & FXC_NO_WARNINGS)) fputs(text_string(&texts[MESSAGES]), stderr);
-    if (status != HLSL_OK) fputs("\ncompilation failed; no code produced\n", stderr);
-    return write_output(job, options->errors, &texts[MESSAGES]) && status == HLSL_OK;
+    if (status != STATUS_OK || !(options->modes & FXC_NO_WARNINGS)) fputs(text_string(&texts[MESSAGES]), stderr);
+    if (status != STATUS_OK) fputs("\ncompilation failed; no code produced\n", stderr);
+    return write_output(job, options->errors, &texts[MESSAGES]) && status == STATUS_OK;
 }
 
 static bool is_identifier(const char *name) {

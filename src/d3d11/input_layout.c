@@ -79,9 +79,10 @@ static HRESULT plan_layout(InputLayout *layout, D3D_FEATURE_LEVEL level, const D
     DxbcSignature inputs;
     const char *error =
         count > IR_MAX_SLOTS ? "it has more than 32 elements" : dxbc_read_container(bytecode, size, &container);
-    if (!error) error = dxbc_read_signature(&container, DXBC_INPUTS, arena, &inputs);
-    if (!error) error = place_elements(layout, level, descs, count, &inputs);
-    if (error) return d3d11_refuse_bytecode("an input layout", error);
+    Status status = status_of_check(error);
+    if (status_is_ok(status)) status = dxbc_read_signature(&container, DXBC_INPUTS, arena, &inputs);
+    if (status_is_ok(status)) status = status_of_check(place_elements(layout, level, descs, count, &inputs));
+    if (status_failed(status)) return d3d11_refuse_bytecode("an input layout", status);
     const DxbcElement *unfed = find_unfed_input(&inputs, descs, count);
     if (!unfed) return S_OK;
     return INVALID_ARGUMENT("an input layout is refused: the shader reads %s%u, which no element gives",

@@ -65,7 +65,7 @@ HRESULT d3d11_plan_stream_output(D3D_FEATURE_LEVEL level, const DxbcShader *shad
 const DxbcElement *d3d11_find_element(const DxbcSignature *signature, const char *semantic, UINT index, UINT stream);
 
 /* Logs what is wrong, and gives the result that goes with it. */
-HRESULT d3d11_refuse_bytecode(const char *what, const char *error);
+HRESULT d3d11_refuse_bytecode(const char *what, Status status);
 
 typedef struct D3d11Query D3d11Query;
 /* Whether a predicate has ended, with this result. With the device locked. */

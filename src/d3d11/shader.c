@@ -21,9 +21,9 @@ static const D3d11ObjectClass classes[RENDER_ALL_STAGES] = {
     [IR_DOMAIN] = SHADER_CLASS(ID3D11DomainShader),     [IR_COMPUTE] = SHADER_CLASS(ID3D11ComputeShader),
 };
 
-HRESULT d3d11_refuse_bytecode(const char *what, const char *error) {
-    return strcmp(error, IR_OUT_OF_MEMORY) == 0 ? out_of_memory(what)
-                                                : INVALID_ARGUMENT("%s is refused: %s", what, error);
+HRESULT d3d11_refuse_bytecode(const char *what, Status status) {
+    return status.code == STATUS_OUT_OF_MEMORY ? out_of_memory(what)
+                                               : INVALID_ARGUMENT("%s is refused: %s", what, status.message);
 }
 
 static D3D_FEATURE_LEVEL level_needed(const DxbcShader *dxbc) {
@@ -64,8 +64,8 @@ static HRESULT compile(ShaderObject *shader, const DxbcShader *dxbc) {
         if (!shader->table.words) return out_of_memory("a shader");
     }
     IrShader lowered;
-    const char *error = dxbc_lower(dxbc, &lowered);
-    if (error) return d3d11_refuse_bytecode("a shader", error);
+    Status lowering = dxbc_lower(dxbc, &lowered);
+    if (status_failed(lowering)) return d3d11_refuse_bytecode("a shader", lowering);
     shader->input_points = lowered.layout.input_points;
     D3d11Device *device = shader->object.device;
     LOCK_DEVICE(device);
@@ -80,7 +80,7 @@ static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc
     const char *error = dxbc->code.stage == stage || passes_through ? dxbc_validate(dxbc) : "it is for another stage";
     if (!error && level < level_needed(dxbc)) error = "its profile is above the device's feature level";
     if (!error) error = check_features(dxbc);
-    if (error) return d3d11_refuse_bytecode("a shader", error);
+    if (error) return d3d11_refuse_bytecode("a shader", status_refused(error));
     shader->streams_out = output;
     if (output) {
         HRESULT hr = d3d11_plan_stream_output(level, dxbc, output, &shader->stream_output);
@@ -99,9 +99,11 @@ static HRESULT create_shader(const char *method, D3d11Device *device, IrStage st
     if (!shader) return out_of_memory("a shader");
     shader->stage = stage;
     DxbcShader dxbc;
-    const char *error = dxbc_read(bytecode, size, &dxbc);
-    if (!error && !dxbc_checksum_matches(bytecode, size)) error = "its checksum is wrong";
-    HRESULT status = error ? d3d11_refuse_bytecode("a shader", error) : build(shader, stage, &dxbc, output);
+    Status reading = dxbc_read(bytecode, size, &dxbc);
+    if (status_is_ok(reading) && !dxbc_checksum_matches(bytecode, size))
+        reading = status_refused("its checksum is wrong");
+    HRESULT status =
+        status_failed(reading) ? d3d11_refuse_bytecode("a shader", reading) : build(shader, stage, &dxbc, output);
     if (SUCCEEDED(status) && settings()->inspect.report) dxbc_list(bytecode, size, 0, &shader->listing);
     dxbc_free(&dxbc);
     return d3d11_hand_over(shader, status, result);

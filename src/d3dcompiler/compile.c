@@ -37,11 +37,11 @@ static Results expect_results(ID3DBlob **output, ID3DBlob **messages) {
     return (Results){.output_blob = output, .messages_blob = messages};
 }
 
-static HRESULT hand_over(Results *results, HlslStatus status, HRESULT refusal, bool is_text) {
-    if (status != HLSL_OK && !results->messages_blob) log_warning("%s", text_string(&results->messages));
+static HRESULT hand_over(Results *results, StatusCode status, HRESULT refusal, bool is_text) {
+    if (status != STATUS_OK && !results->messages_blob) log_warning("%s", text_string(&results->messages));
     blob_from_text(&results->messages, true, results->messages.length ? results->messages_blob : NULL);
-    HRESULT result = blob_from_text(&results->output, is_text, status == HLSL_OK ? results->output_blob : NULL);
-    return status == HLSL_OK ? result : status == HLSL_REFUSED ? refusal : E_OUTOFMEMORY;
+    HRESULT result = blob_from_text(&results->output, is_text, status == STATUS_OK ? results->output_blob : NULL);
+    return status == STATUS_OK ? result : status == STATUS_REFUSED ? refusal : E_OUTOFMEMORY;
 }
 
 HRESULT WINAPI D3DCompile(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,

@@ -27,7 +27,8 @@ static void list_constants(const uint32_t *tokens, size_t count, Text *listing) 
     const void *comment = sm1_find_comment(tokens, count, CONSTANT_TABLE_TAG, &size);
     Arena arena = {0};
     ConstantTable table;
-    if (comment && !constant_table_read(comment, size, &arena, &table)) constant_table_list(&table, listing);
+    if (comment && status_is_ok(constant_table_read(comment, size, &arena, &table)))
+        constant_table_list(&table, listing);
     arena_free(&arena);
 }
 
@@ -36,7 +37,7 @@ static const char *convert_tokens(const void *bytes, size_t size, bool as_listin
     uint32_t *tokens = memory_duplicate(bytes, size);
     Sm1Shader shader = {0};
     Text error = {0};
-    bool is_shader = tokens && sm1_read(tokens, size / 4, &shader, &error);
+    bool is_shader = tokens && status_is_ok(sm1_read(tokens, size / 4, &shader, &error));
     output->failed |= !tokens;
     if (is_shader && as_listing) {
         list_constants(tokens, size / 4, output);
@@ -60,7 +61,7 @@ const char *bytecode_list_tokens(const void *bytes, size_t size, Text *listing) 
 const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *listing) {
     if (size >= 4 && !memcmp(bytes, &(uint32_t){FX_VERSION_TOKEN}, 4))
         return bytecode_list_effect(bytes, size, listing);
-    return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing)
+    return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing).message
                                           : bytecode_list_tokens(bytes, size, listing);
 }
 

@@ -300,15 +300,16 @@ static const ID3D10ShaderReflection1Vtbl methods_10 = {
     METHOD(ID3D10ShaderReflection1, IsSampleFrequencyShader, is_per_sample_10),
 };
 
-static const char *read_shader(Reflection *reflection, size_t size) {
+static Status read_shader(Reflection *reflection, size_t size) {
     DxbcShader *shader = &reflection->shader;
-    const char *error = dxbc_read(reflection->bytes, size, shader);
-    if (!error) error = dxbc_read_definitions(&shader->container, &shader->code.arena, &reflection->definitions);
-    if (error) return error;
+    Status status = dxbc_read(reflection->bytes, size, shader);
+    if (status_is_ok(status))
+        status = dxbc_read_definitions(&shader->container, &shader->code.arena, &reflection->definitions);
+    if (status_failed(status)) return status;
     for (uint32_t i = 0; i < DXBC_STAT_WORDS; i++)
         reflection->statistics[i] = word_of_chunk(reflection, DXBC_STATISTICS_TAG, i);
     reflection->buffers = reflect_buffers(&reflection->definitions, &reflection->sizes, &shader->code.arena);
-    return reflection->buffers ? NULL : IR_OUT_OF_MEMORY;
+    return reflection->buffers ? status_ok() : status_out_of_memory();
 }
 
 HRESULT WINAPI rhw_reflect(UINT version, const void *data, SIZE_T size, REFIID iid, void **object) {
@@ -329,10 +330,11 @@ HRESULT WINAPI rhw_reflect(UINT version, const void *data, SIZE_T size, REFIID i
     reflection->version = version;
     reflection->sizes = description_sizes(version, iid);
     memcpy(reflection->bytes, data, size);
-    if ((error = read_shader(reflection, size))) {
-        log_warning("D3DReflect: %s", error);
+    Status status = read_shader(reflection, size);
+    if (status_failed(status)) {
+        log_warning("D3DReflect: %s", status.message);
         release(&reflection->face);
-        return strcmp(error, IR_OUT_OF_MEMORY) ? E_FAIL : E_OUTOFMEMORY;
+        return status.code == STATUS_OUT_OF_MEMORY ? E_OUTOFMEMORY : E_FAIL;
     }
     *object = reflection;
     return S_OK;

@@ -55,16 +55,16 @@ static void compile(Compiler *c, void *context) {
 }
 
 /* A failure leaves the output as it was. */
-static HlslStatus run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
+static StatusCode run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
                       Request request) {
     size_t length = request.output->length;
-    HlslStatus status = hlsl_run(source, flags, messages, phases, &request);
-    if (status != HLSL_OK && request.output->characters)
+    StatusCode status = hlsl_run(source, flags, messages, phases, &request);
+    if (status != STATUS_OK && request.output->characters)
         request.output->characters[request.output->length = length] = '\0';
     return status;
 }
 
-HlslStatus hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
+StatusCode hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
                         Text *messages) {
     return run(source, flags, messages, compile,
                (Request){entry ? entry : "main", profile ? profile : "", output, {0}});
@@ -75,7 +75,7 @@ static void preprocess(Compiler *c, void *context) {
     hlsl_print_tokens(c, tokens.items, tokens.count, ((Request *)context)->output);
 }
 
-HlslStatus hlsl_preprocess(const HlslSource *source, Text *output, Text *messages) {
+StatusCode hlsl_preprocess(const HlslSource *source, Text *output, Text *messages) {
     return run(source, 0, messages, preprocess, (Request){.output = output});
 }
 
@@ -84,12 +84,12 @@ void hlsl_assemble_tokens(Compiler *c, const Token *tokens, size_t count, Text *
     size_t length = c->scratch.length;
     const char *text = hlsl_take_scratch(c);
     Sm1Shader shader = {0};
-    bool assembled = sm1_assemble(text, length, c->source->name ? c->source->name : "memory", &shader, &c->scratch);
-    if (assembled) sm1_write(&shader, NULL, 0, output);
+    Status status = sm1_assemble(text, length, c->source->name ? c->source->name : "memory", &shader, &c->scratch);
+    if (status_is_ok(status)) sm1_write(&shader, NULL, 0, output);
     sm1_free(&shader);
     const char *error = hlsl_take_scratch(c);
-    if (output->failed || strstr(error, SM1_OUT_OF_MEMORY)) hlsl_out_of_memory(c);
-    if (!assembled) hlsl_refuse(c, error);
+    if (output->failed || status.code == STATUS_OUT_OF_MEMORY) hlsl_out_of_memory(c);
+    if (status_failed(status)) hlsl_refuse(c, error);
 }
 
 static void assemble(Compiler *c, void *context) {
@@ -97,6 +97,6 @@ static void assemble(Compiler *c, void *context) {
     hlsl_assemble_tokens(c, tokens.items, tokens.count, ((Request *)context)->output);
 }
 
-HlslStatus hlsl_assemble(const HlslSource *source, Text *output, Text *messages) {
+StatusCode hlsl_assemble(const HlslSource *source, Text *output, Text *messages) {
     return run(source, 0, messages, assemble, (Request){.output = output});
 }

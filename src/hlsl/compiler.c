@@ -13,14 +13,14 @@ static bool run_phases(Compiler *c, void (*phases)(Compiler *, void *), void *co
     return true;
 }
 
-HlslStatus hlsl_run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
+StatusCode hlsl_run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
                     void *context) {
     Compiler c = {.source = source, .flags = flags, .messages = messages};
     c.arena = (Arena){.limit = HLSL_MAX_MEMORY, .escape = &c.escape};
     uint32_t mode = cpu_enter_float_mode();
-    HlslStatus status = run_phases(&c, phases, context) ? HLSL_OK : c.refused ? HLSL_REFUSED : HLSL_OUT_OF_MEMORY;
+    StatusCode status = run_phases(&c, phases, context) ? STATUS_OK : c.refused ? STATUS_REFUSED : STATUS_OUT_OF_MEMORY;
     cpu_restore_float_mode(mode);
-    if (status == HLSL_OUT_OF_MEMORY)
+    if (status == STATUS_OUT_OF_MEMORY)
         text_print(messages, "error X3079: out of memory (one compilation may use %d MB)\n", HLSL_MAX_MEMORY >> 20);
     for (uint32_t i = 0; i < c.files.count; i++)
         if (c.files.items[i]->from_includer) source->includer.close(source->includer.context, c.files.items[i]->text);

@@ -82,7 +82,7 @@ typedef struct {
 } Compiler;
 
 /* Runs `phases`, and frees the compiler after them. */
-HlslStatus hlsl_run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
+StatusCode hlsl_run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
                     void *context);
 
 void hlsl_grow_list(Compiler *c, void *items_address, uint32_t *capacity, size_t item_size);

@@ -1,6 +1,7 @@
 /* The HLSL compiler. Its calls share no state, so any number of threads may make them at once. Each adds its result to
  * `output`, and its errors and warnings, in fxc's form, to `messages`. */
 #pragma once
+#include "base/status.h"
 #include "base/text.h"
 
 /* Past any of these the compiler refuses. */
@@ -59,12 +60,10 @@ enum {
     HLSL_WARNINGS_ARE_ERRORS = 1 << 18,
 };
 
-typedef enum { HLSL_OK, HLSL_REFUSED, HLSL_OUT_OF_MEMORY } HlslStatus;
-
 /* `profile` is a name such as "ps_3_0". For "fx_2_0", `entry` is not used and the output is an effect. */
-HlslStatus hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
+StatusCode hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
                         Text *messages);
 /* The output has #line directives that tell where its lines came from. */
-HlslStatus hlsl_preprocess(const HlslSource *source, Text *output, Text *messages);
+StatusCode hlsl_preprocess(const HlslSource *source, Text *output, Text *messages);
 /* Preprocesses and assembles a shader of model 1 to 3. */
-HlslStatus hlsl_assemble(const HlslSource *source, Text *output, Text *messages);
+StatusCode hlsl_assemble(const HlslSource *source, Text *output, Text *messages);

@@ -133,7 +133,7 @@ void replay_apply(const Replay *replay, Part part) {
 
 static RenderShader *finish_shader(const Replay *replay, IrBuilder *builder) {
     IrProgram program;
-    return ir_finish(builder, &program) ? NULL : render_shader_create(renderer_of(replay), &program);
+    return status_failed(ir_finish(builder, &program)) ? NULL : render_shader_create(renderer_of(replay), &program);
 }
 
 /* A shader that gives one of its inputs, in the slot that the real one has it in, as the first target. */

@@ -39,7 +39,7 @@ static void copy_loop(Copier *copier, IrValue start) {
     for (IrValue value = start, end = ir_bracket_end(copier->source, start); value < end; value++) {
         const IrInstruction *instruction = ir_at(copier->source, value);
         if (instruction->op == IR_STORE && !ARRAY_PUSH(stored, copier->first_variable + instruction->imm.variable))
-            ir_fail(copier->builder, IR_OUT_OF_MEMORY);
+            ir_out_of_memory(copier->builder);
     }
     ir_loop_storing(copier->builder, stored.items, stored.count);
     ARRAY_FREE(stored);
@@ -126,10 +126,10 @@ static void copy(IrBuilder *builder, const IrProgram *source, IrReplace *replace
                      .copies = memory_zeroed(source->code.count, sizeof(IrValue)),
                      .first_variable = source->variable_count ? ir_variables(builder, source->variable_count) : 0,
                      .first_array = (uint32_t)builder->program.array_lengths.count};
-    if (!copier.copies) ir_fail(builder, IR_OUT_OF_MEMORY);
+    if (!copier.copies) ir_out_of_memory(builder);
     for (size_t i = 0; i < source->array_lengths.count; i++) ir_array(builder, source->array_lengths.items[i]);
     uint8_t flags = builder->flags;
-    for (IrValue at = 1, resume = 0; at < source->code.count && !builder->error; at++) {
+    for (IrValue at = 1, resume = 0; at < source->code.count && !ir_failed(builder); at++) {
         IrInstruction instruction = *ir_at(source, at);
         /* A leaf may be used after the branch that it stands in. */
         if (at < resume && !ir_is_leaf(&instruction)) continue;

@@ -3,7 +3,12 @@
 #include "ir/simplify.h"
 
 IrValue ir_fail(IrBuilder *builder, const char *reason) {
-    if (!builder->error) builder->error = reason;
+    if (!ir_failed(builder)) builder->status = status_refused(reason);
+    return 0;
+}
+
+IrValue ir_out_of_memory(IrBuilder *builder) {
+    if (!ir_failed(builder)) builder->status = status_out_of_memory();
     return 0;
 }
 
@@ -14,12 +19,12 @@ static IrValue add(IrBuilder *builder, IrInstruction instruction) {
     instruction.range = ir_find_range(program, &instruction);
     size_t size = instruction.argument_count * sizeof(IrValue);
     IrValue *arguments = size ? arena_allocate_raw(&program->arena, size, sizeof(IrValue)) : NULL;
-    if (size && !arguments) return ir_fail(builder, IR_OUT_OF_MEMORY);
+    if (size && !arguments) return ir_out_of_memory(builder);
     instruction.arguments = size ? memcpy(arguments, instruction.arguments, size) : NULL;
     bool is_scoped = builder->depth && !ir_is_leaf(&instruction);
     if (!ARRAY_PUSH(builder->hidden, false) || (is_scoped && !ARRAY_PUSH(builder->scoped, value)) ||
         !ARRAY_PUSH(program->code, instruction))
-        return ir_fail(builder, IR_OUT_OF_MEMORY);
+        return ir_out_of_memory(builder);
     return value;
 }
 
@@ -42,13 +47,13 @@ void ir_abandon(IrBuilder *builder) {
     ir_free(&builder->program);
 }
 
-const char *ir_finish(IrBuilder *builder, IrProgram *program) {
+Status ir_finish(IrBuilder *builder, IrProgram *program) {
     if (builder->depth) ir_fail(builder, "an if or a loop is never closed");
-    if (builder->error) ir_free(&builder->program);
+    if (ir_failed(builder)) ir_free(&builder->program);
     free_working_memory(builder);
     *program = builder->program;
     builder->program = (IrProgram){0};
-    return builder->error;
+    return builder->status;
 }
 
 static uint32_t hash_of(const IrInstruction *instruction) {
@@ -87,7 +92,7 @@ static bool grow_shared(IrBuilder *builder) {
 
 static IrValue share(IrBuilder *builder, const IrInstruction *instruction) {
     if (builder->shared_count * 2 >= builder->shared_capacity && !grow_shared(builder))
-        return ir_fail(builder, IR_OUT_OF_MEMORY);
+        return ir_out_of_memory(builder);
     IrValue *slot = find_shared(builder, instruction);
     if (*slot && !builder->hidden.items[*slot]) return *slot;
     builder->shared_count += !*slot;
@@ -117,7 +122,7 @@ static bool settle(IrBuilder *builder, const IrInstruction *instruction, IrValue
 }
 
 IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t count, const IrImmediates *imm) {
-    if (builder->error) return 0;
+    if (ir_failed(builder)) return 0;
     bool is_variadic = ir_ops[op].argument_count == IR_VARIADIC;
     if (is_variadic ? count > IR_MAX_ARGUMENTS : count != ir_ops[op].argument_count)
         return ir_fail(builder, "an instruction has the wrong number of arguments");
@@ -132,7 +137,7 @@ IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t 
     if (imm) instruction.imm = *imm;
     if (ir_has_trait(&instruction, IR_ARITHMETIC)) {
         instruction.flags = builder->flags;
-        if ((value = ir_simplify(builder, &instruction)) || builder->error) return value;
+        if ((value = ir_simplify(builder, &instruction)) || ir_failed(builder)) return value;
     } else if (settle(builder, &instruction, &value)) {
         return value;
     }

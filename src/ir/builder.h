@@ -17,7 +17,7 @@ typedef struct {
     IrProgram program; /* The front end fills in the slots. */
     uint8_t flags;     /* IrFlag: given to each instruction from now on. */
     uint32_t location; /* Likewise. */
-    const char *error; /* The first failure. */
+    Status status;     /* The first failure. */
 
     /* The builder's own. */
     IrScope scopes[IR_MAX_NESTING];
@@ -31,13 +31,15 @@ typedef struct {
 } IrBuilder;
 
 void ir_begin(IrBuilder *builder, IrStage stage);
-/* Ends the builder and moves its program out. Returns null, or the reason why there is no program. */
-const char *ir_finish(IrBuilder *builder, IrProgram *program);
+/* Ends the builder and moves its program out. After a failure there is no program. */
+Status ir_finish(IrBuilder *builder, IrProgram *program);
 /* Ends the builder and drops its program. */
 void ir_abandon(IrBuilder *builder);
 
-/* Records the reason, if it is the first, and returns 0. */
+/* These record a failure, if it is the first, and return 0. */
 IrValue ir_fail(IrBuilder *builder, const char *reason);
+IrValue ir_out_of_memory(IrBuilder *builder);
+static inline bool ir_failed(const IrBuilder *builder) { return status_failed(builder->status); }
 
 /* Any instruction but a bracket, a LOAD or a STORE. `imm` is null if the operation has no immediates. */
 IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t count, const IrImmediates *imm);
@@ -98,5 +100,5 @@ void ir_append(IrBuilder *builder, const IrProgram *source, IrReplace *replace, 
 #define IR_LOOP_STAYS "a loop cannot be unrolled"
 void ir_append_unrolled(IrBuilder *builder, const IrProgram *source, bool *stays_loop);
 /* Replaces a program's code with ir_append's copy, made in `builder`, which this begins and ends. If it gives false,
- * the builder's error says why. */
+ * the builder's status says why. */
 bool ir_rebuild(IrProgram *program, IrBuilder *builder, IrReplace *replace, void *context);

@@ -4,8 +4,7 @@
 
 static void set_known(IrBuilder *builder, IrVariable variable, IrValue value) {
     IrValue *known = &builder->known.items[variable];
-    if (builder->depth && !ARRAY_PUSH(builder->changes, (IrKnownValue){variable, *known}))
-        ir_fail(builder, IR_OUT_OF_MEMORY);
+    if (builder->depth && !ARRAY_PUSH(builder->changes, (IrKnownValue){variable, *known})) ir_out_of_memory(builder);
     *known = value;
 }
 
@@ -13,7 +12,7 @@ IrVariable ir_variables(IrBuilder *builder, uint32_t count) {
     IrVariable first = builder->program.variable_count;
     if (count > IR_MAX_INSTRUCTIONS - first) return ir_fail(builder, "the program has too many variables");
     IrValue zero = ir_bits(builder, 0);
-    if (builder->error || !ARRAY_RESERVE(builder->known, first + count)) return ir_fail(builder, IR_OUT_OF_MEMORY);
+    if (ir_failed(builder) || !ARRAY_RESERVE(builder->known, first + count)) return ir_out_of_memory(builder);
     for (uint32_t i = 0; i < count; i++) builder->known.items[builder->known.count++] = zero;
     builder->program.variable_count += count;
     return first;
@@ -21,7 +20,7 @@ IrVariable ir_variables(IrBuilder *builder, uint32_t count) {
 
 static bool is_usable(IrBuilder *builder, IrVariable variable) {
     if (variable >= builder->known.count) ir_fail(builder, "a variable does not exist");
-    return !builder->error;
+    return !ir_failed(builder);
 }
 
 IrValue ir_load(IrBuilder *builder, IrVariable variable) {
@@ -41,7 +40,7 @@ void ir_store(IrBuilder *builder, IrVariable variable, IrValue value) {
 }
 
 uint32_t ir_array(IrBuilder *builder, uint32_t length) {
-    if (!ARRAY_PUSH(builder->program.array_lengths, length)) return ir_fail(builder, IR_OUT_OF_MEMORY);
+    if (!ARRAY_PUSH(builder->program.array_lengths, length)) return ir_out_of_memory(builder);
     return (uint32_t)builder->program.array_lengths.count - 1;
 }
 
@@ -56,12 +55,12 @@ void ir_array_store(IrBuilder *builder, uint32_t array, IrValue element, uint32_
 
 static void open_scope(IrBuilder *builder, IrValue start) {
     if (builder->depth == IR_MAX_NESTING) ir_fail(builder, "ifs and loops are nested too deeply");
-    if (!builder->error) builder->scopes[builder->depth++] = (IrScope){start, builder->changes.count};
+    if (!ir_failed(builder)) builder->scopes[builder->depth++] = (IrScope){start, builder->changes.count};
 }
 
 /* Hides the values of the innermost bracket, if that was opened by one of the two operations. */
 static IrScope *leave_scope(IrBuilder *builder, IrOp opener, IrOp other_opener) {
-    IrScope *scope = builder->depth && !builder->error ? &builder->scopes[builder->depth - 1] : NULL;
+    IrScope *scope = builder->depth && !ir_failed(builder) ? &builder->scopes[builder->depth - 1] : NULL;
     IrOp op = scope ? ir_at(&builder->program, scope->start)->op : IR_NOP;
     if (op != opener && op != other_opener) {
         ir_fail(builder, "ifs and loops do not nest");

@@ -124,13 +124,13 @@ static void store(Flattener *flattener, IrVariable variable, IrValue value) {
         flattener->held.items[flattener->held.count++] = held;
         *entry = flattener->held.count;
     } else {
-        ir_fail(&flattener->builder, IR_OUT_OF_MEMORY);
+        ir_out_of_memory(&flattener->builder);
     }
 }
 
 /* Looks through the selects on the same condition that a run of early returns leaves. */
 static IrValue select_between(IrBuilder *builder, IrValue condition, IrValue a, IrValue b) {
-    if (builder->error) return 0;
+    if (ir_failed(builder)) return 0;
     const IrInstruction *test = ir_at(&builder->program, condition), *first = ir_at(&builder->program, a),
                         *second = ir_at(&builder->program, b);
     if (test->op == IR_NOT) return select_between(builder, test->arguments[0], b, a);

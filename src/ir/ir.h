@@ -7,6 +7,7 @@
 #pragma once
 #include "base/arena.h"
 #include "base/memory.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "ir/ops.h"
 #include <assert.h>
@@ -283,13 +284,11 @@ static inline bool ir_is_leaf(const IrInstruction *instruction) {
     return !instruction->argument_count && ir_has_trait(instruction, IR_REPEATABLE);
 }
 
-#define IR_OUT_OF_MEMORY "out of memory"
-
 /* The ELSE, END_IF or END_LOOP that closes an IF, ELSE or LOOP. */
 IrValue ir_bracket_end(const IrProgram *program, IrValue start);
 void ir_free(IrProgram *program);
-/* Null if the program is well formed, or else what is wrong with it. */
-const char *ir_validate(const IrProgram *program);
+/* Refuses a program that breaks the rules above. */
+Status ir_validate(const IrProgram *program);
 void ir_print(const IrProgram *program, Text *text);
 
 /* An arithmetic operation on constants, with the bits that running it gives. It expects cpu_enter_float_mode. */

@@ -46,7 +46,7 @@ static size_t count_instructions(const IrProgram *program) {
 
 static bool take_code(IrProgram *program, IrBuilder *builder) {
     IrProgram rebuilt;
-    if (ir_finish(builder, &rebuilt)) return false;
+    if (status_failed(ir_finish(builder, &rebuilt))) return false;
     ir_free(program);
     program->code = rebuilt.code;
     program->variable_count = rebuilt.variable_count;
@@ -73,7 +73,7 @@ bool ir_unroll_loops(IrProgram *program) {
         IrBuilder builder;
         ir_begin(&builder, program->stage);
         ir_append_unrolled(&builder, program, stays_loop);
-        has_memory = !builder.error || strcmp(builder.error, IR_OUT_OF_MEMORY) != 0;
+        has_memory = builder.status.code != STATUS_OUT_OF_MEMORY;
         is_unrolled = take_code(program, &builder);
     }
     memory_free(stays_loop);

@@ -65,19 +65,30 @@ static const char *check_nesting(Validator *validator, IrValue value) {
     return NULL;
 }
 
-const char *ir_validate(const IrProgram *program) {
-    if (!program->code.count || ir_at(program, 0)->op != IR_NOP) return "the first instruction is not a NOP";
+static const char *check_program(Validator *validator) {
+    const IrProgram *program = validator->program;
+    for (IrValue value = 1; value < program->code.count; value++) {
+        if (ir_at(program, value)->op >= IR_OP_COUNT) return "an operation does not exist";
+
+        const char *problem = check_arguments(validator, value);
+        if (!problem) problem = check_immediates(program, ir_at(program, value));
+        if (!problem) problem = check_nesting(validator, value);
+        if (problem) return problem;
+    }
+    return validator->depth ? "an if or a loop is never closed" : NULL;
+}
+
+Status ir_validate(const IrProgram *program) {
+    if (!program->code.count || ir_at(program, 0)->op != IR_NOP)
+        return status_refused("the first instruction is not a NOP");
+
     Validator validator = {.program = program,
                            .owners = memory_zeroed(program->code.count, sizeof(IrValue)),
                            .is_closed = memory_zeroed(program->code.count, sizeof(bool))};
-    const char *fault = validator.owners && validator.is_closed ? NULL : IR_OUT_OF_MEMORY;
-    for (IrValue value = 1; !fault && value < program->code.count; value++) {
-        if (ir_at(program, value)->op >= IR_OP_COUNT) fault = "an operation does not exist";
-        if (!fault) fault = check_arguments(&validator, value);
-        if (!fault) fault = check_immediates(program, ir_at(program, value));
-        if (!fault) fault = check_nesting(&validator, value);
-    }
+    bool has_memory = validator.owners && validator.is_closed;
+    Status status = has_memory ? status_of_check(check_program(&validator)) : status_out_of_memory();
+
     memory_free(validator.owners);
     memory_free(validator.is_closed);
-    return fault || !validator.depth ? fault : "an if or a loop is never closed";
+    return status;
 }

@@ -122,7 +122,7 @@ typedef struct {
 } KernelProgram;
 
 /* Returns null, or the reason why there is no program. */
-const char *program_compile(KernelProgram *program, const IrProgram *source, const KernelVariant *const *variant_lists);
+Status program_compile(KernelProgram *program, const IrProgram *source, const KernelVariant *const *variant_lists);
 void program_free(KernelProgram *program);
 /* Fills in the program's uniform_count words. */
 void program_find_uniforms(const KernelProgram *program, const IrBuffer *buffers, uint32_t *uniforms);

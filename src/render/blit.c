@@ -55,7 +55,7 @@ static RenderShader *find_shader(Renderer *renderer, IrStage stage, uint32_t sli
         build_vertex_shader(&builder);
     else
         build_pixel_shader(&builder, slices);
-    return *shader = ir_finish(&builder, &program) ? NULL : render_shader_create(renderer, &program);
+    return *shader = status_failed(ir_finish(&builder, &program)) ? NULL : render_shader_create(renderer, &program);
 }
 
 /* One triangle that covers the target rectangle, so that there is no diagonal to shade twice. */

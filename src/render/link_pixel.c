@@ -301,7 +301,7 @@ static bool connect(void *context, const IrInstruction *instruction, IrValue *va
                       !pipeline->has_side_effects);
 }
 
-const char *link_pixel_program(Linker *linker, IrProgram *program) {
+Status link_pixel_program(Linker *linker, IrProgram *program) {
     IrBuilder builder;
     IrProgram simplified;
     ir_begin(&builder, IR_PIXEL);
@@ -309,15 +309,15 @@ const char *link_pixel_program(Linker *linker, IrProgram *program) {
     pixel.id_slot = find_id_slot(&pixel);
     if (shader_of(&pixel, IR_PIXEL)) ir_append(&builder, &shader_of(&pixel, IR_PIXEL)->program, simplify, &pixel);
     link_output_merger(linker, &pixel.inliner);
-    const char *fault = ir_finish(&builder, &simplified);
-    if (fault) return fault;
+    Status status = ir_finish(&builder, &simplified);
+    if (status_failed(status)) return status;
 
     ir_begin(&builder, IR_PIXEL);
     if (ir_remove_dead_code(&simplified)) {
         read_inputs(&pixel, &simplified);
         ir_append(&builder, &simplified, connect, &pixel);
     } else {
-        ir_fail(&builder, IR_OUT_OF_MEMORY);
+        ir_out_of_memory(&builder);
     }
     ir_free(&simplified);
     return ir_finish(&builder, program);

@@ -192,7 +192,7 @@ static void read_leaves(StageLinker *linker, const IrProgram *source) {
     }
 }
 
-const char *link_stage_program(Linker *linker, bool is_patch_program, IrProgram *program) {
+Status link_stage_program(Linker *linker, bool is_patch_program, IrProgram *program) {
     const RenderShader *shader = linker->key->state.shaders[0];
     const IrProgram *source = is_patch_program ? &shader->patch_program : &shader->program;
     IrBuilder builder;

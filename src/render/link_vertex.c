@@ -132,7 +132,7 @@ static void store_varyings(const Linker *linker, const Inliner *inliner) {
     }
 }
 
-const char *link_vertex_program(Linker *linker, IrProgram *program) {
+Status link_vertex_program(Linker *linker, IrProgram *program) {
     IrBuilder builder;
     ir_begin(&builder, IR_VERTEX);
     VertexLinker vertex = {.inliner = link_begin_inlining(&builder, 1)};

@@ -3,19 +3,19 @@
 
 enum { MOST_PIPELINES = 8192 };
 
-static const char *compile_stage(const Renderer *renderer, Linker *linker, IrStage stage) {
+static Status compile_stage(const Renderer *renderer, Linker *linker, IrStage stage) {
     IrProgram linked;
-    const char *fault = linker->pipeline->shaders[0]->program.stage != IR_VERTEX
-                            ? link_stage_program(linker, stage, &linked)
-                        : stage == IR_PIXEL ? link_pixel_program(linker, &linked)
-                                            : link_vertex_program(linker, &linked);
-    if (fault) return fault;
-    fault = ir_remove_dead_code(&linked)
-                ? program_compile(&linker->pipeline->programs[stage], &linked, renderer->kernels->variant_lists)
-                : IR_OUT_OF_MEMORY;
+    Status status = linker->pipeline->shaders[0]->program.stage != IR_VERTEX
+                        ? link_stage_program(linker, stage, &linked)
+                    : stage == IR_PIXEL ? link_pixel_program(linker, &linked)
+                                        : link_vertex_program(linker, &linked);
+    if (status_failed(status)) return status;
+    status = ir_remove_dead_code(&linked)
+                 ? program_compile(&linker->pipeline->programs[stage], &linked, renderer->kernels->variant_lists)
+                 : status_out_of_memory();
     ir_free(&linked);
 
-    return fault;
+    return status;
 }
 
 static void free_pipeline(Epilogue *epilogue, Renderer *renderer) {
@@ -74,11 +74,12 @@ const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key) {
     Linker linker = {.key = key, .pipeline = pipeline};
     IrStage first = key->state.shaders[0]->program.stage;
     bool has_second = first == IR_HULL || (first == IR_VERTEX && !key->listed_count);
-    const char *fault = has_second ? compile_stage(renderer, &linker, IR_PIXEL) : NULL;
-    if (!fault) fault = compile_stage(renderer, &linker, IR_VERTEX);
-    if (!fault && !table_set(&renderer->pipelines, key, key_size, pipeline)) fault = IR_OUT_OF_MEMORY;
-    if (!fault) return pipeline;
-    log_error("a draw's shaders cannot be compiled: %s", fault);
+    Status status = has_second ? compile_stage(renderer, &linker, IR_PIXEL) : status_ok();
+    if (status_is_ok(status)) status = compile_stage(renderer, &linker, IR_VERTEX);
+    if (status_is_ok(status) && !table_set(&renderer->pipelines, key, key_size, pipeline))
+        status = status_out_of_memory();
+    if (status_is_ok(status)) return pipeline;
+    log_error("a draw's shaders cannot be compiled: %s", status.message);
     free_pipeline(&pipeline->release, renderer);
     return NULL;
 }

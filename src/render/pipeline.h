@@ -84,9 +84,9 @@ typedef struct {
 } Linker;
 
 /* Each returns null, or the reason why it failed. The pixel side comes first: it decides which varyings there are. */
-const char *link_pixel_program(Linker *linker, IrProgram *program);
-const char *link_vertex_program(Linker *linker, IrProgram *program);
-const char *link_stage_program(Linker *linker, bool is_patch_program, IrProgram *program);
+Status link_pixel_program(Linker *linker, IrProgram *program);
+Status link_vertex_program(Linker *linker, IrProgram *program);
+Status link_stage_program(Linker *linker, bool is_patch_program, IrProgram *program);
 
 /* While a shader is appended, its outputs go to variables, four for each slot. */
 typedef struct {

@@ -23,8 +23,9 @@ static RenderShader *find_relay_shader(RenderShader *source, uint32_t stream) {
         FOR_EACH_BIT (i, source->written_components[slot]) ir_output(&builder, slot, i, ir_input(&builder, slot, i));
     }
     memcpy(relay.layout.roles[0], source->layout.roles[stream], sizeof relay.layout.roles[0]);
-    return source->relays[stream] =
-               ir_finish(&builder, &relay.program) ? NULL : render_stage_create(source->renderer, &relay);
+    return source->relays[stream] = status_failed(ir_finish(&builder, &relay.program))
+                                        ? NULL
+                                        : render_stage_create(source->renderer, &relay);
 }
 
 static Rect viewport_area(const RenderState *state, uint32_t index) {

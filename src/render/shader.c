@@ -34,21 +34,22 @@ static const char *check_instruction(RenderShader *shader, const IrInstruction *
 }
 
 /* `slot_count` becomes one more than the highest slot that the program writes. */
-static const char *survey(RenderShader *shader, IrProgram *program, uint32_t *slot_count) {
-    const char *fault = ir_validate(program);
-    if (!fault && !(ir_optimize(program) && ir_unroll_loops(program))) fault = IR_OUT_OF_MEMORY;
-    for (IrValue value = 1, depth = 0; !fault && value < program->code.count; value++) {
+static Status survey(RenderShader *shader, IrProgram *program, uint32_t *slot_count) {
+    Status status = ir_validate(program);
+    if (status_is_ok(status) && !(ir_optimize(program) && ir_unroll_loops(program))) status = status_out_of_memory();
+    for (IrValue value = 1, depth = 0; status_is_ok(status) && value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         IrOp op = instruction->op;
         const IrImmediates *imm = &instruction->imm;
         depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
-        if ((fault = check_instruction(shader, instruction)) || op != IR_OUTPUT) continue;
+        status = status_of_check(check_instruction(shader, instruction));
+        if (status_failed(status) || op != IR_OUTPUT) continue;
         *slot_count = MAX(*slot_count, imm->io.slot + 1);
         if (program != &shader->program) continue;
         shader->written_components[imm->io.slot] |= (uint8_t)(1 << imm->io.component);
         shader->outputs[imm->io.slot][imm->io.component] = depth ? 0 : ir_stored_value(instruction);
     }
-    return fault;
+    return status;
 }
 
 static bool is_within(uint64_t value, uint32_t least, uint32_t most) { return value >= least && value <= most; }
@@ -73,39 +74,40 @@ static bool has_possible_layout(IrStage stage, const IrLayout *layout) {
     }
 }
 
-static const char *examine(RenderShader *shader) {
+static Status examine(RenderShader *shader) {
     bool is_hull = shader->patch_program.code.count || shader->program.stage == IR_HULL;
     if (is_hull) shader->program.stage = IR_HULL;
-    if (!has_possible_layout(shader->program.stage, &shader->layout)) return "its declarations are beyond the limits";
-    const char *fault = NULL;
-    if (!is_hull || shader->program.code.count) fault = survey(shader, &shader->program, &shader->slot_count);
-    if (!fault && shader->patch_program.code.count)
-        fault = survey(shader, &shader->patch_program, &shader->patch_slot_count);
+    if (!has_possible_layout(shader->program.stage, &shader->layout))
+        return status_refused("its declarations are beyond the limits");
+    Status status = status_ok();
+    if (!is_hull || shader->program.code.count) status = survey(shader, &shader->program, &shader->slot_count);
+    if (status_is_ok(status) && shader->patch_program.code.count)
+        status = survey(shader, &shader->patch_program, &shader->patch_slot_count);
     /* A domain shader's vertices also tell the pixel stage which patch they are from. */
     if (shader->program.stage == IR_DOMAIN && shader->slot_count < IR_MAX_SLOTS) {
         shader->layout.roles[0][shader->slot_count][0] = IR_ROLE_PRIMITIVE_ID;
         shader->written_components[shader->slot_count++] = 1;
     }
-    return fault;
+    return status;
 }
 
 RenderShader *render_stage_create(Renderer *renderer, IrShader *source) {
     RenderShader *shader = memory_zeroed(1, sizeof *shader);
-    const char *fault = IR_OUT_OF_MEMORY;
+    Status status = status_out_of_memory();
     if (shader) {
         shader->renderer = renderer;
         shader->program = source->program;
         shader->patch_program = source->patch_program;
         shader->layout = source->layout;
         shader->references = 1;
-        fault = examine(shader);
+        status = examine(shader);
     } else {
         ir_free(&source->program);
         ir_free(&source->patch_program);
     }
     source->program = source->patch_program = (IrProgram){0};
-    if (!fault) return shader;
-    log_error("a shader cannot be used: %s", fault);
+    if (status_is_ok(status)) return shader;
+    log_error("a shader cannot be used: %s", status.message);
     render_shader_release(shader);
     return NULL;
 }

@@ -126,9 +126,9 @@ TEST(a_hull_shaders_phases_become_one_program) {
                       WORD(DCL_HS_FORK_PHASE_INSTANCE_COUNT, 2), DO(DCL_OUTPUT, OUT), DO(DCL_OUTPUT, X(OUTPUT, 1)),
                       DO(IADD, by_instance, instance, L(3)), OP(RET), OP(HS_JOIN_PHASE), DO(DCL_OUTPUT, X(OUTPUT, 2)),
                       DO(IMAD, X(OUTPUT, 2), X(PATCH_CONSTANT, 0), X(PATCH_CONSTANT, 1), L(0)), OP(RET)));
-    assert_null(dxbc_read(bytes.characters, bytes.length, &shader));
+    assert_null(dxbc_read(bytes.characters, bytes.length, &shader).message);
     assert_null(dxbc_validate(&shader));
-    assert_null(dxbc_lower(&shader, &lowered));
+    assert_null(dxbc_lower(&shader, &lowered).message);
     assert_int_equal(lowered.program.code.count, 0);
     uint32_t constants[3] = {0};
     for (IrValue value = 1; value < lowered.patch_program.code.count; value++) {
@@ -169,7 +169,7 @@ TEST(the_listing_has_the_usual_form) {
                                   .index = {1, 4},
                                   .relative = {NULL, &index}};
     write_shader(IR_PIXEL, CODE(IF_SET(IF, L(-1)), WITH(ADD, DXBC_SATURATE, R(0), constant, L(0x3fc00000)), OP(ENDIF)));
-    assert_null(dxbc_list(bytes.characters, bytes.length, 0, &text));
+    assert_null(dxbc_list(bytes.characters, bytes.length, 0, &text).message);
     assert_non_null(strstr(
         text.characters,
         "// OUT                      0   x           0     NONE    uint   x   \n//\nps_5_0\nif_nz l(-1)\n"
@@ -192,7 +192,7 @@ TEST(a_shader_that_is_cut_short_is_refused) {
     DxbcShader shader;
     write_shader(IR_VERTEX, CODE(START, OP(RET)));
     for (size_t size = 0; size < bytes.length; size++) {
-        assert_non_null(dxbc_read(bytes.characters, size, &shader));
+        assert_non_null(dxbc_read(bytes.characters, size, &shader).message);
         dxbc_free(&shader);
     }
 }

@@ -6,7 +6,8 @@
 static Text tokens_of(const char *source) {
     Sm1Shader shader;
     Text error = {0}, bytes = {0};
-    if (!sm1_assemble(source, strlen(source), "test", &shader, &error)) fail_msg("%s", text_string(&error));
+    if (status_failed(sm1_assemble(source, strlen(source), "test", &shader, &error)))
+        fail_msg("%s", text_string(&error));
     sm1_write(&shader, NULL, 0, &bytes);
     sm1_free(&shader);
     return bytes;
@@ -68,7 +69,7 @@ static void listings_survive_the_round_trip(void **state) {
     for (size_t i = 0; i < COUNT_OF(listings); i++) {
         Text bytes = tokens_of(listings[i]), text = {0};
         Sm1Shader shader;
-        assert_true(sm1_read((const uint32_t *)bytes.characters, bytes.length / 4, &shader, &text));
+        assert_true(status_is_ok(sm1_read((const uint32_t *)bytes.characters, bytes.length / 4, &shader, &text)));
         assert_int_equal(shader.token_count, bytes.length / 4);
         assert_true(sm1_validate(&shader, &text));
         sm1_list(&shader, &text);
@@ -104,7 +105,8 @@ static void the_assembler_names_the_place_and_the_cause(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Sm1Shader shader;
         Text error = {0};
-        assert_reason(sm1_assemble(cases[i][0], strlen(cases[i][0]), "test", &shader, &error), &error, cases[i][1]);
+        assert_reason(status_is_ok(sm1_assemble(cases[i][0], strlen(cases[i][0]), "test", &shader, &error)), &error,
+                      cases[i][1]);
         sm1_free(&shader);
     }
 }
@@ -112,7 +114,7 @@ static void the_assembler_names_the_place_and_the_cause(void **state) {
 static void assert_invalid(const char *source, const char *reason) {
     Sm1Shader shader;
     Text error = {0};
-    assert_true(sm1_assemble(source, strlen(source), "test", &shader, &error));
+    assert_true(status_is_ok(sm1_assemble(source, strlen(source), "test", &shader, &error)));
     assert_reason(sm1_validate(&shader, &error), &error, reason);
     sm1_free(&shader);
 }
@@ -175,7 +177,8 @@ static void the_reader_refuses_broken_tokens(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Sm1Shader shader;
         Text error = {0};
-        assert_reason(sm1_read(cases[i].tokens, cases[i].count, &shader, &error), &error, cases[i].reason);
+        assert_reason(status_is_ok(sm1_read(cases[i].tokens, cases[i].count, &shader, &error)), &error,
+                      cases[i].reason);
         sm1_free(&shader);
     }
 }

@@ -72,7 +72,7 @@ const char *sm1_broken_rule(const Profile *profile, const void *bytes, size_t si
     Sm1Shader shader;
     Text error = {0};
     uint8_t written[32] = {0};
-    const char *rule = sm1_read(bytes, size / 4, &shader, &error) ? NULL : "the tokens do not decode";
+    const char *rule = status_is_ok(sm1_read(bytes, size / 4, &shader, &error)) ? NULL : "the tokens do not decode";
     for (size_t i = 0; i < shader.code.count && !rule; i++) {
         const Sm1Instruction *instruction = &shader.code.items[i];
         const Sm1Op *op = sm1_op(shader.profile, instruction->opcode);

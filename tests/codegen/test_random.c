@@ -22,7 +22,7 @@ static void report(const Shader *shader, const Text *bytecode, uint32_t seed, co
     ir_print(&shader->program, &text);
     if (shader->profile->major >= 4)
         dxbc_list(bytecode->characters, bytecode->length, D3D_DISASM_INSTRUCTION_ONLY, &text);
-    else if (sm1_read((const void *)bytecode->characters, bytecode->length / 4, &tokens, &text))
+    else if (status_is_ok(sm1_read((const void *)bytecode->characters, bytecode->length / 4, &tokens, &text)))
         sm1_list(&tokens, &text);
     fputs(text_string(&text), stderr);
     fail_msg("%s, seed %u: %s", shader->profile->name, seed, fault);
@@ -40,7 +40,7 @@ static uint32_t check_program(const Profile *profile, uint32_t seed) {
     Text bytecode = {0};
     RunResult expected[WORLDS], actual;
     random_shader(profile, seed, 1 + seed % (profile->major < 3 || profile->companion ? 6 : 16), &shader);
-    assert_null(ir_validate(&shader.program));
+    assert_null(ir_validate(&shader.program).message);
     for (uint32_t i = 0; i < WORLDS; i++) run_shader(&shader, seed + i, &expected[i]);
     shader.flags = seed % 5 ? 0 : D3DCOMPILE_SKIP_OPTIMIZATION;
     bool compiled = shader_generate(&shader, &bytecode, &error);

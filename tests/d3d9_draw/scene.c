@@ -31,7 +31,8 @@ void assert_floats(const char *what, const float actual[4], const float expected
 DWORD *assemble(const char *source) {
     Sm1Shader shader;
     Text error = {0}, bytes = {0};
-    if (!sm1_assemble(source, strlen(source), "test", &shader, &error)) fail_msg("%s", text_string(&error));
+    if (status_failed(sm1_assemble(source, strlen(source), "test", &shader, &error)))
+        fail_msg("%s", text_string(&error));
     sm1_write(&shader, NULL, 0, &bytes);
     sm1_free(&shader);
     return (DWORD *)bytes.characters;

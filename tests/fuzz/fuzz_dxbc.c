@@ -8,20 +8,21 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_program(IrProgram *program) {
-    if (program->code.count && (ir_validate(program) || !ir_optimize(program) || ir_validate(program))) abort();
+    if (program->code.count && (ir_validate(program).message || !ir_optimize(program) || ir_validate(program).message))
+        abort();
     ir_free(program);
 }
 
 static void list_as_constant_table(const uint8_t *data, size_t size, Text *text) {
     Arena arena = {0};
     ConstantTable table;
-    if (!constant_table_read(data, size, &arena, &table)) constant_table_list(&table, text);
+    if (!constant_table_read(data, size, &arena, &table).message) constant_table_list(&table, text);
     arena_free(&arena);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Text text = {0};
-    if (dxbc_list(data, size, 0, &text)) list_as_constant_table(data, size, &text);
+    if (dxbc_list(data, size, 0, &text).message) list_as_constant_table(data, size, &text);
     bool is_readable = dxbc_is_container(data, size) && text.length;
     text_free(&text);
 
@@ -33,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     DxbcShader shader;
     IrShader lowered;
-    if (!dxbc_read(data, size, &shader) && !dxbc_validate(&shader) && !dxbc_lower(&shader, &lowered)) {
+    if (!dxbc_read(data, size, &shader).message && !dxbc_validate(&shader) && !dxbc_lower(&shader, &lowered).message) {
         check_program(&lowered.program);
         check_program(&lowered.patch_program);
     }

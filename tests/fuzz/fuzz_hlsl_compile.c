@@ -25,14 +25,14 @@ static void check_effect(const Text *code) {
 static void check_shader(const Text *code) {
     if (dxbc_is_container(code->characters, code->length)) {
         DxbcShader shader;
-        require(dxbc_read(code->characters, code->length, &shader));
+        require(dxbc_read(code->characters, code->length, &shader).message);
         require(dxbc_validate(&shader));
         dxbc_free(&shader);
         return;
     }
     Sm1Shader shader;
     Text error = {0};
-    if (!sm1_read((const uint32_t *)code->characters, code->length / 4, &shader, &error) ||
+    if (status_failed(sm1_read((const uint32_t *)code->characters, code->length / 4, &shader, &error)) ||
         !sm1_validate(&shader, &error))
         require(text_string(&error));
     sm1_free(&shader);
@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                      (choice & 64 ? HLSL_ROW_MAJOR : 0);
     Text code = {0}, messages = {0};
     if (hlsl_compile(&(HlslSource){.text = data, .size = size - 1}, "main", profile, flags, &code, &messages) ==
-        HLSL_OK)
+        STATUS_OK)
         (*profile == 'f' ? check_effect : check_shader)(&code);
     else if (!strstr(text_string(&messages), "error X"))
         abort();

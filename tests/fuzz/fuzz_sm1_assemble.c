@@ -9,19 +9,19 @@ static void check_lowering(const Sm1Shader *shader) {
     ir_begin(&builder, shader->profile.pixel ? IR_PIXEL : IR_VERTEX);
     sm1_lower(&builder, shader, &(Sm1Environment){0}, &outputs);
     sm1_emit_outputs(&builder, &outputs);
-    const char *failure = ir_finish(&builder, &program);
-    if (failure ? !strstr(failure, "too ") : ir_validate(&program) != NULL) abort();
+    const char *failure = ir_finish(&builder, &program).message;
+    if (failure ? !strstr(failure, "too ") : ir_validate(&program).message != NULL) abort();
     if (!failure) ir_free(&program);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Sm1Shader shader, read = {0}, relisted = {0};
     Text error = {0}, bytes = {0}, listing = {0};
-    if (sm1_assemble((const char *)data, size, "fuzz", &shader, &error)) {
+    if (status_is_ok(sm1_assemble((const char *)data, size, "fuzz", &shader, &error))) {
         sm1_write(&shader, NULL, 0, &bytes);
-        if (!sm1_read((const uint32_t *)bytes.characters, bytes.length / 4, &read, &error)) abort();
+        if (status_failed(sm1_read((const uint32_t *)bytes.characters, bytes.length / 4, &read, &error))) abort();
         sm1_list(&read, &listing);
-        if (!sm1_assemble(listing.characters, listing.length, "listing", &relisted, &error)) abort();
+        if (status_failed(sm1_assemble(listing.characters, listing.length, "listing", &relisted, &error))) abort();
         if (relisted.code.count != shader.code.count) abort();
         if (sm1_validate(&read, &error)) check_lowering(&read);
     } else if (!error.length) {

@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Text text = {0};
     sm1_find_comment(tokens, size / 4, MAKEFOURCC('C', 'T', 'A', 'B'), &(size_t){0});
     /* The device is not told the size, so it gets only what has an end. */
-    if (sm1_read(tokens, size / 4, &shader, &text)) {
+    if (status_is_ok(sm1_read(tokens, size / 4, &shader, &text))) {
         uint32_t loops = 0;
         for (size_t i = 0; i < shader.code.count; i++)
             loops += shader.code.items[i].opcode == D3DSIO_LOOP || shader.code.items[i].opcode == D3DSIO_REP;

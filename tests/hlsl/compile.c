@@ -4,7 +4,7 @@
 
 Text code, messages;
 
-HlslStatus compile(const char *source, const char *profile, uint32_t flags) {
+StatusCode compile(const char *source, const char *profile, uint32_t flags) {
     text_free(&code);
     text_free(&messages);
     HlslSource whole = {.text = source, .size = strlen(source), .name = "test.hlsl"};
@@ -12,13 +12,13 @@ HlslStatus compile(const char *source, const char *profile, uint32_t flags) {
 }
 
 void must_compile(const char *source, const char *profile, uint32_t flags) {
-    if (compile(source, profile, flags) == HLSL_OK) return;
+    if (compile(source, profile, flags) == STATUS_OK) return;
     fprintf(stderr, "%.8000s\n", source);
     fail_msg("%s refused it: %s", profile, text_string(&messages));
 }
 
 void must_refuse(const char *source, const char *profile, const char *message) {
-    if (compile(source, profile, 0) != HLSL_REFUSED || code.length || !strstr(text_string(&messages), message))
+    if (compile(source, profile, 0) != STATUS_REFUSED || code.length || !strstr(text_string(&messages), message))
         fail_msg("%.300s\nshould get \"%s\", and got: %s", source, message, text_string(&messages));
 }
 

@@ -8,7 +8,7 @@
 
 /* Of the last compilation, whose entry point is main. */
 extern Text code, messages;
-HlslStatus compile(const char *source, const char *profile, uint32_t flags);
+StatusCode compile(const char *source, const char *profile, uint32_t flags);
 void must_compile(const char *source, const char *profile, uint32_t flags);
 /* `message` is a part of what must be said. */
 void must_refuse(const char *source, const char *profile, const char *message);

@@ -59,7 +59,7 @@ TEST(warnings_can_be_silenced_or_fatal) {
     const char *source = "float4x4 m;" MAIN("return mul(t.xyz, m);");
     must_compile(source, "ps_3_0", 0);
     assert_non_null(strstr(text_string(&messages), "warning X3206: implicit truncation"));
-    assert_int_equal(compile(source, "ps_3_0", HLSL_WARNINGS_ARE_ERRORS), HLSL_REFUSED);
+    assert_int_equal(compile(source, "ps_3_0", HLSL_WARNINGS_ARE_ERRORS), STATUS_REFUSED);
     must_compile(repeated("#pragma warning(disable : 3205 3206)\n", "", 0, source), "ps_3_0", HLSL_WARNINGS_ARE_ERRORS);
 }
 
@@ -93,12 +93,12 @@ TEST(any_allocation_may_fail) {
     for (size_t i = 0; i < COUNT_OF(profiles); i++) {
         for (size_t nth = 1;; nth++) {
             memory_fail_nth(nth);
-            HlslStatus status = compile(source, profiles[i], 0);
+            StatusCode status = compile(source, profiles[i], 0);
             if (memory_fail_nth(0)) {
-                assert_int_equal(status, HLSL_OK);
+                assert_int_equal(status, STATUS_OK);
                 break;
             }
-            if (status == HLSL_REFUSED) fail_msg("allocation %zu: %s", nth, text_string(&messages));
+            if (status == STATUS_REFUSED) fail_msg("allocation %zu: %s", nth, text_string(&messages));
         }
     }
 }

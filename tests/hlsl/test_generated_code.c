@@ -181,7 +181,7 @@ static void list_companion(Text *listing, uint32_t header[9]) {
     assert_non_null(chunk);
     memcpy(header, chunk->bytes, 9 * sizeof *header);
     assert_int_equal(header[2] + header[3], chunk->size);
-    assert_true(sm1_read((const void *)(chunk->bytes + header[3]), header[2] / 4, &shader, listing) &&
+    assert_true(status_is_ok(sm1_read((const void *)(chunk->bytes + header[3]), header[2] / 4, &shader, listing)) &&
                 sm1_validate(&shader, listing));
     sm1_list(&shader, listing);
     ChunkReader reader = {.chunk = chunk};

@@ -23,7 +23,7 @@ static void close_file(void *context, const void *data) {
     open_count--;
 }
 
-static HlslStatus preprocess(const char *text) {
+static StatusCode preprocess(const char *text) {
     static const HlslMacro macros[] = {{"GIVEN", "1 + 2"}, {"EMPTY", NULL}, {"TWICE(x)", "x x"}, {0}};
     text_free(&code);
     text_free(&messages);
@@ -32,7 +32,7 @@ static HlslStatus preprocess(const char *text) {
                          .name = "a.hlsl",
                          .macros = macros,
                          .includer = {open_file, close_file, NULL}};
-    HlslStatus status = hlsl_preprocess(&source, &code, &messages);
+    StatusCode status = hlsl_preprocess(&source, &code, &messages);
     assert_int_equal(open_count, 0);
     return status;
 }
@@ -41,7 +41,7 @@ static HlslStatus preprocess(const char *text) {
 static void gives(const char *text, const char *expected) {
     char found[256] = "";
     size_t length = 0;
-    if (preprocess(text) != HLSL_OK) fail_msg("%s", text_string(&messages));
+    if (preprocess(text) != STATUS_OK) fail_msg("%s", text_string(&messages));
     for (const char *at = text_string(&code); *at && length + 1 < sizeof found; at++) {
         if (!strncmp(at, "#line", 5)) at += strcspn(at, "\n");
         if (*at > ' ' || (length && found[length - 1] != ' ')) found[length++] = (char)MAX(*at, ' ');
@@ -51,7 +51,7 @@ static void gives(const char *text, const char *expected) {
 }
 
 static void fails(const char *text, const char *message) {
-    if (preprocess(text) != HLSL_REFUSED || !strstr(text_string(&messages), message))
+    if (preprocess(text) != STATUS_REFUSED || !strstr(text_string(&messages), message))
         fail_msg("%.200s\nshould get \"%s\", and got: %s", text, message, text_string(&messages));
 }
 
@@ -81,7 +81,7 @@ TEST(includes_keep_their_places) {
     gives("#define H <once.h>\n#include H\n#include \"once.h\"\n#include \"where.h\"", "once \"where.h\" 2");
     gives("#line 50 \"b\\\\c\"\n\n__LINE__ __FILE__\n#pragma  pack_matrix(row_major)",
           "51 \"b\\\\c\" #pragma pack_matrix(row_major)");
-    assert_int_equal(preprocess("a\n#include \"where.h\"\n  b"), HLSL_OK);
+    assert_int_equal(preprocess("a\n#include \"where.h\"\n  b"), STATUS_OK);
     assert_string_equal(code.characters,
                         "#line 1 \"a.hlsl\"\na\n#line 2 \"where.h\"\n\"where.h\" 2\n#line 3 \"a.hlsl\"\n  b\n");
     fails("#include \"none.h\"", "failed to open source file: 'none.h'");

@@ -229,7 +229,7 @@ TEST(programs_give_their_values) {
             uint32_t flags = i % 2 ? HLSL_SKIP_OPTIMIZATION : 0;
             /* Only the first profile has room for every program. */
             if (i < 2) must_compile(source.characters, profiles[0], flags);
-            if (i >= 2 && compile(source.characters, profiles[i / 2], flags) != HLSL_OK) continue;
+            if (i >= 2 && compile(source.characters, profiles[i / 2], flags) != STATUS_OK) continue;
             compiled++;
             for (uint32_t seed = 0; seed < 6; seed++) compare(&source, profiles[i / 2], seed);
         }

@@ -17,9 +17,9 @@ static int begin(void **state) {
 static void assert_becomes(const char *wanted) {
     IrProgram program;
     Text text = {0}, plain = {0};
-    assert_null(ir_finish(&builder, &program));
+    assert_null(ir_finish(&builder, &program).message);
     assert_true(ir_optimize(&program));
-    assert_null(ir_validate(&program));
+    assert_null(ir_validate(&program).message);
     ir_print(&program, &text);
     for (const char *next = text_string(&text); *next; next += *next == '%' ? 1 + strspn(next + 1, "0123456789") : 1)
         text_add_bytes(&plain, next, 1);
@@ -78,8 +78,8 @@ static void a_value_may_not_leave_its_bracket(void **state) {
     IrValue inner = IR(&builder, RCP, ir_input(&builder, 2, 0));
     ir_end_if(&builder);
     ir_output(&builder, 0, 0, inner);
-    assert_null(ir_finish(&builder, &program));
-    assert_string_equal(ir_validate(&program), "a value is used after its bracket has closed");
+    assert_null(ir_finish(&builder, &program).message);
+    assert_string_equal(ir_validate(&program).message, "a value is used after its bracket has closed");
     ir_free(&program);
 }
 
@@ -87,7 +87,7 @@ static void deep_nesting_is_refused(void **state) {
     IrProgram program;
     (void)state;
     for (int i = 0; i <= IR_MAX_NESTING; i++) ir_loop(&builder);
-    assert_string_equal(ir_finish(&builder, &program), "ifs and loops are nested too deeply");
+    assert_string_equal(ir_finish(&builder, &program).message, "ifs and loops are nested too deeply");
 }
 
 /* Counts from 0 until `limit`, and keeps in `sum` the greatest of the turns' uniforms, from the third turn on. */
@@ -112,9 +112,9 @@ static void only_short_loops_of_constant_count_unroll(void **state) {
         scan_rows(sum, round == 2 ? ir_input(&builder, 0, 0) : ir_bits(&builder, round ? 1000 : 3));
         scan_rows(sum, ir_bits(&builder, 5));
         ir_output(&builder, 0, 0, ir_load(&builder, sum));
-        assert_null(ir_finish(&builder, &program));
+        assert_null(ir_finish(&builder, &program).message);
         assert_true(ir_unroll_loops(&program));
-        assert_null(ir_validate(&program));
+        assert_null(ir_validate(&program).message);
         uint32_t loops = 0, rows = 0;
         for (const IrInstruction *next = program.code.items; next < program.code.items + program.code.count; next++) {
             loops += next->op == IR_LOOP;

@@ -15,7 +15,7 @@ float canvas_uniform(float low, float high) { return low + (high - low) * (float
 static void finish_shader(IrBuilder *builder) {
     RenderShader **shader = &canvas.state.pipeline.shaders[builder->program.stage];
     IrProgram program;
-    assert_null(ir_finish(builder, &program));
+    assert_null(ir_finish(builder, &program).message);
     render_shader_release(*shader);
     assert_non_null(*shader = render_shader_create(canvas.renderer, &program));
 }

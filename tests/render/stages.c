@@ -34,8 +34,8 @@ void stages_use(IrStage stage, const char *source) {
         fail_msg("%s", text_string(&messages));
     DxbcShader shader;
     IrShader lowered;
-    assert_null(dxbc_read(code.characters, code.length, &shader));
-    assert_null(dxbc_lower(&shader, &lowered));
+    assert_null(dxbc_read(code.characters, code.length, &shader).message);
+    assert_null(dxbc_lower(&shader, &lowered).message);
     assert_non_null(*shader_of(stage) = render_stage_create(canvas.renderer, &lowered));
     assert_true(shader.table_words <= COUNT_OF(owned.tables[stage]));
     if (shader.table_words) memcpy(owned.tables[stage], shader.table, shader.table_words * sizeof(uint32_t));

@@ -354,8 +354,9 @@ static const char *run_tokens(World *world, const uint32_t *tokens, size_t count
     Sm1Shader shader;
     IrProgram program = {0};
     text_free(&reason);
-    const char *error =
-        sm1_read(tokens, count, &shader, &reason) && sm1_validate(&shader, &reason) ? NULL : text_string(&reason);
+    const char *error = status_is_ok(sm1_read(tokens, count, &shader, &reason)) && sm1_validate(&shader, &reason)
+                            ? NULL
+                            : text_string(&reason);
     if (!error) {
         IrBuilder builder;
         Sm1Outputs outputs;
@@ -363,7 +364,7 @@ static const char *run_tokens(World *world, const uint32_t *tokens, size_t count
         sm1_lower(&builder, &shader, &(Sm1Environment){0}, &outputs);
         sm1_emit_outputs(&builder, &outputs);
         sm1_apply_definitions(&shader, world->literals, COUNT_OF(world->literals));
-        error = ir_finish(&builder, &program);
+        error = ir_finish(&builder, &program).message;
     }
     if (!error) interpret(world, &program);
     ir_free(&program);
@@ -379,9 +380,9 @@ static const char *run_lowered(World *world, bool runs_companion) {
         return run_tokens(world, words + words[3] / 4, words[2] / 4);
     }
     IrShader lowered;
-    const char *error = dxbc_lower(world->dxbc, &lowered);
+    const char *error = dxbc_lower(world->dxbc, &lowered).message;
     if (error) return error;
-    if (!(error = ir_validate(&lowered.program))) interpret(world, &lowered.program);
+    if (!(error = ir_validate(&lowered.program).message)) interpret(world, &lowered.program);
     ir_free(&lowered.program);
     ir_free(&lowered.patch_program);
     return error;
@@ -391,9 +392,9 @@ static const char *run_dxbc(const void *bytes, size_t size, uint32_t seed, RunRe
     DxbcShader shader;
     World world = {.dxbc = &shader, .seed = seed, .result = result};
     *result = (RunResult){0};
-    const char *error = dxbc_read(bytes, size, &shader);
+    const char *error = dxbc_read(bytes, size, &shader).message;
     if (!error) error = dxbc_checksum_matches(bytes, size) ? dxbc_validate(&shader) : "the checksum is wrong";
-    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &world.definitions);
+    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &world.definitions).message;
     if (!error) error = run_lowered(&world, runs_companion);
     dxbc_free(&shader);
     return error;
@@ -405,7 +406,7 @@ const char *run_bytecode(const void *bytes, size_t size, uint32_t seed, RunResul
     Arena arena = {0};
     size_t comment_size = 0;
     const void *comment = sm1_find_comment(bytes, size / 4, CONSTANT_TABLE_TAG, &comment_size);
-    const char *error = constant_table_read(comment, comment_size, &arena, &constants);
+    const char *error = constant_table_read(comment, comment_size, &arena, &constants).message;
     *result = (RunResult){0};
     if (!error) error = run_tokens(&(World){.constants = &constants, .seed = seed, .result = result}, bytes, size / 4);
     arena_free(&arena);

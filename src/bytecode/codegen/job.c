@@ -24,7 +24,7 @@ void job_fail(Job *job, uint32_t location, uint32_t code, const char *format, ..
 }
 
 void job_require(Job *job, bool had_memory) {
-    if (!had_memory) job_fail(job, 0, 0, IR_OUT_OF_MEMORY);
+    if (!had_memory) job_fail(job, 0, 0, "%s", status_out_of_memory().message);
 }
 
 uint32_t job_cheap_branch(const Job *job) {
@@ -89,7 +89,7 @@ static bool run(Job *job, Generator *generate, Text *bytecode) {
 }
 
 bool job_run(Shader *shader, Generator *generate, Text *bytecode, ShaderError *error) {
-    *error = (ShaderError){.message = IR_OUT_OF_MEMORY};
+    *error = (ShaderError){.message = "out of memory"};
     Job job = {.shader = shader,
                .profile = shader->profile,
                .optimizes = !(shader->flags & D3DCOMPILE_SKIP_OPTIMIZATION),

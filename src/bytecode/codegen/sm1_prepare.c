@@ -171,7 +171,7 @@ static IrValue pick(Preparer *preparer, const IrInstruction *load, uint32_t leng
     IrBuilder *builder = &preparer->builder;
     uint32_t stride, element;
     IrValue index = split_index(&builder->program, ir_index(load), &stride, &element), picked = ir_bits(builder, 0);
-    for (uint32_t i = 0; element < length && !builder->error; i++, element += stride) {
+    for (uint32_t i = 0; element < length && !ir_failed(builder); i++, element += stride) {
         IrValue value =
             load->op == IR_ARRAY_LOAD
                 ? ir_load(builder, preparer->arrays[load->imm.array.id] + 4 * element + load->imm.array.component)
@@ -205,7 +205,7 @@ static void store_element(Preparer *preparer, const IrInstruction *store) {
     IrBuilder *builder = &preparer->builder;
     uint32_t stride, element, length = preparer->source->array_lengths.items[store->imm.array.id];
     IrValue index = split_index(&builder->program, ir_index(store), &stride, &element);
-    for (uint32_t i = 0; element < length && !builder->error; i++, element += stride) {
+    for (uint32_t i = 0; element < length && !ir_failed(builder); i++, element += stride) {
         IrValue matches = IR(builder, IEQ, index, ir_bits(builder, i));
         uint32_t bits;
         if (!ir_is_constant(&builder->program, matches, &bits) || bits)
@@ -259,7 +259,7 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     IrBuilder *builder = &preparer->builder;
     const IrValue *arguments = instruction->arguments;
     if (!preparer->has_begun) add_variables(preparer);
-    if (builder->error) return true;
+    if (ir_failed(builder)) return true;
     switch (instruction->op) {
     case IR_DIV: *value = IR(builder, MUL, arguments[0], reciprocal(builder, arguments[1])); return true;
     case IR_RCP: *value = reciprocal(builder, arguments[0]); return true;
@@ -304,8 +304,8 @@ void sm1_prepare(Sm1Target *target) {
     }
     if (!ir_rebuild(program, &preparer.builder, replace, &preparer))
         job_fail(job, preparer.builder.location,
-                 strcmp(preparer.builder.error, IR_OUT_OF_MEMORY) ? ERROR_TOO_MANY_INSTRUCTIONS : 0, "%s",
-                 preparer.builder.error);
+                 preparer.builder.status.code == STATUS_REFUSED ? ERROR_TOO_MANY_INSTRUCTIONS : 0, "%s",
+                 preparer.builder.status.message);
     IrFlattening flattening = {job_cheap_branch(job), sm1_has(target, PROFILE_DYNAMIC_FLOW) ? NULL : can_branch,
                                target};
     job_require(job, (preparer.adds_variables ? ir_optimize : ir_remove_dead_code)(program) &&

@@ -14,12 +14,16 @@ static const IrStage stages[] = {IR_PIXEL, IR_VERTEX, IR_GEOMETRY, IR_HULL, IR_D
 typedef struct {
     const uint32_t *next, *end;
     Arena *arena;
-    const char *error;
+    Status status;
 } Decoder;
 
 static uint32_t fail(Decoder *decoder, const char *reason) {
-    if (!decoder->error) decoder->error = reason;
+    if (status_is_ok(decoder->status)) decoder->status = status_refused(reason);
     return 0;
+}
+
+static void run_out_of_memory(Decoder *decoder) {
+    if (status_is_ok(decoder->status)) decoder->status = status_out_of_memory();
 }
 
 static uint32_t take(Decoder *decoder) {
@@ -61,7 +65,7 @@ static void decode_operand(Decoder *decoder, DxbcOperand *operand, uint32_t dept
         extension = take(decoder);
         if ((extension & 0x3f) == EXTENSION_MODIFIERS) operand->modifiers = extension >> 6 & 3;
     }
-    for (uint32_t i = 0; i < operand->index_count && !decoder->error; i++) {
+    for (uint32_t i = 0; i < operand->index_count && status_is_ok(decoder->status); i++) {
         uint32_t form = token >> (22 + 3 * i) & 7;
         if (form == INDEX_CONSTANT || form == INDEX_SUM) operand->index[i] = take(decoder);
         if (form == INDEX_CONSTANT) continue;
@@ -71,7 +75,7 @@ static void decode_operand(Decoder *decoder, DxbcOperand *operand, uint32_t dept
         }
         DxbcOperand *relative = ARENA_NEW(decoder->arena, DxbcOperand, 1);
         if (relative) decode_operand(decoder, relative, depth + 1);
-        if (!(operand->relative[i] = relative)) fail(decoder, IR_OUT_OF_MEMORY);
+        if (!(operand->relative[i] = relative)) run_out_of_memory(decoder);
     }
     if (is_literal(operand)) decode_literal(decoder, operand);
 }
@@ -97,8 +101,8 @@ static void decode_operands(Decoder *decoder, DxbcInstruction *instruction) {
     const char *letters = dxbc_ops[instruction->opcode].operands;
     size_t count = strcspn(letters, "n");
     DxbcOperand *operands = count ? ARENA_NEW(decoder->arena, DxbcOperand, count) : NULL;
-    if (count && !operands) fail(decoder, IR_OUT_OF_MEMORY);
-    for (size_t i = 0; i < count && !decoder->error; i++) decode_operand(decoder, &operands[i], 0);
+    if (count && !operands) run_out_of_memory(decoder);
+    for (size_t i = 0; i < count && status_is_ok(decoder->status); i++) decode_operand(decoder, &operands[i], 0);
     instruction->operands = operands;
     instruction->operand_count = (uint8_t)count;
     instruction->words = decoder->next;
@@ -114,7 +118,7 @@ static void decode_instruction(Decoder *decoder, DxbcInstruction *instruction) {
     *instruction = (DxbcInstruction){.opcode = (uint16_t)opcode, .control = token >> 11 & 0x1fff};
     if (opcode >= DXBC_OPCODE_COUNT || !dxbc_ops[opcode].name) fail(decoder, "an opcode is unknown");
     if (length < 1u + is_data || length > (size_t)(end - start)) fail(decoder, "an instruction has a wrong length");
-    if (decoder->error) return;
+    if (status_failed(decoder->status)) return;
     decoder->end = start + length;
     if (!is_data) decode_extensions(decoder, token, instruction);
     decode_operands(decoder, instruction);
@@ -122,30 +126,30 @@ static void decode_instruction(Decoder *decoder, DxbcInstruction *instruction) {
     decoder->end = end;
 }
 
-const char *dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
+Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
     *code = (DxbcCode){0};
     const DxbcChunk *chunk = dxbc_find_chunk(container, DXBC_TAG('S', 'H', 'E', 'X'));
     if (!chunk) chunk = dxbc_find_chunk(container, DXBC_TAG('S', 'H', 'D', 'R'));
-    if (!chunk) return "the container holds no code";
+    if (!chunk) return status_refused("the container holds no code");
     ChunkReader reader = {.chunk = chunk};
     uint32_t version = chunk_word(&reader, 0), length = chunk_word(&reader, 4);
-    if (!chunk_holds(&reader, 0, length, 4) || length < 2) return "the code has a wrong length";
-    if (version >> 16 >= COUNT_OF(stages)) return "the code is for no known stage";
+    if (!chunk_holds(&reader, 0, length, 4) || length < 2) return status_refused("the code has a wrong length");
+    if (version >> 16 >= COUNT_OF(stages)) return status_refused("the code is for no known stage");
     code->stage = stages[version >> 16];
     code->major = version >> 4 & 0xf;
     code->minor = version & 0xf;
 
     uint32_t *tokens = ARENA_NEW(&code->arena, uint32_t, length);
-    if (!tokens) return IR_OUT_OF_MEMORY;
+    if (!tokens) return status_out_of_memory();
     memcpy(tokens, chunk->bytes, length * sizeof *tokens);
     Decoder decoder = {.next = tokens + 2, .end = tokens + length, .arena = &code->arena};
-    while (decoder.next < decoder.end && !decoder.error) {
+    while (decoder.next < decoder.end && status_is_ok(decoder.status)) {
         DxbcInstruction instruction;
         decode_instruction(&decoder, &instruction);
-        if (decoder.error) break;
-        if (!ARRAY_PUSH(code->instructions, instruction)) return IR_OUT_OF_MEMORY;
+        if (status_failed(decoder.status)) break;
+        if (!ARRAY_PUSH(code->instructions, instruction)) return status_out_of_memory();
     }
-    return decoder.error;
+    return decoder.status;
 }
 
 void dxbc_free_code(DxbcCode *code) {

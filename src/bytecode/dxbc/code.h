@@ -135,8 +135,8 @@ typedef struct {
     Arena arena;
 } DxbcCode;
 
-/* Null, or what is wrong. It checks no more than that the tokens decode. Free the code in either case. */
-const char *dxbc_read_code(const DxbcContainer *container, DxbcCode *code);
+/* It checks no more than that the tokens decode. Free the code in either case. */
+Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code);
 void dxbc_free_code(DxbcCode *code);
 void dxbc_write_code(const DxbcCode *code, Text *chunk);
 uint32_t dxbc_version_token(const DxbcCode *code);

@@ -92,11 +92,11 @@ static void read_binding(ChunkReader *chunk, uint32_t at, uint32_t size, DxbcBin
                              size == BINDING ? words[5] : words[9]};
 }
 
-const char *dxbc_read_definitions(const DxbcContainer *container, Arena *arena, DxbcDefinitions *definitions) {
+Status dxbc_read_definitions(const DxbcContainer *container, Arena *arena, DxbcDefinitions *definitions) {
     *definitions = (DxbcDefinitions){0};
     Reader reader = {.chunk.chunk = dxbc_find_chunk(container, DXBC_DEFINITIONS_TAG), .arena = arena};
     ChunkReader *chunk = &reader.chunk;
-    if (!chunk->chunk) return NULL;
+    if (!chunk->chunk) return status_ok();
     uint32_t buffers = chunk_word(chunk, 4), bindings = chunk_word(chunk, 12), version = chunk_word(chunk, 16) & 0xffff;
     uint32_t binding_size = version > 0x500 ? BINDING_5_1 : BINDING;
     reader.is_5 = version >= 0x500;
@@ -114,9 +114,10 @@ const char *dxbc_read_definitions(const DxbcContainer *container, Arena *arena, 
     for (uint32_t i = 0; i < read.binding_count && !chunk->failed; i++)
         read_binding(chunk, bindings + i * binding_size, binding_size, &read.bindings[i]);
     table_free(&reader.types, NULL);
-    if (chunk->failed) return reader.out_of_memory ? IR_OUT_OF_MEMORY : "the resource definitions are damaged";
+    if (chunk->failed)
+        return reader.out_of_memory ? status_out_of_memory() : status_refused("the resource definitions are damaged");
     *definitions = read;
-    return NULL;
+    return status_ok();
 }
 
 typedef struct {

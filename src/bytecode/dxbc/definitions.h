@@ -43,6 +43,6 @@ typedef struct {
     uint32_t binding_count, buffer_count;
 } DxbcDefinitions;
 
-/* Null, or what is wrong. Without the chunk there are none. Strings and initial values point into the container. */
-const char *dxbc_read_definitions(const DxbcContainer *container, Arena *arena, DxbcDefinitions *definitions);
+/* Without the chunk there are none. Strings and initial values point into the container. */
+Status dxbc_read_definitions(const DxbcContainer *container, Arena *arena, DxbcDefinitions *definitions);
 void dxbc_write_definitions(const DxbcDefinitions *definitions, Text *chunk);

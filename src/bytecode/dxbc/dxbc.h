@@ -25,8 +25,8 @@ typedef struct {
     uint64_t shared_bytes;
 } DxbcShader;
 
-/* Null, or what is wrong. The shader points into `bytes`. Free it in either case. */
-const char *dxbc_read(const void *bytes, size_t size, DxbcShader *shader);
+/* The shader points into `bytes`. Free it in either case. */
+Status dxbc_read(const void *bytes, size_t size, DxbcShader *shader);
 void dxbc_free(DxbcShader *shader);
 /* Null if the operand names none of these, or one past the last. */
 const DxbcResource *dxbc_find_resource(const DxbcShader *shader, const DxbcOperand *operand);

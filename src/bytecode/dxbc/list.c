@@ -165,12 +165,12 @@ static void list_comments(const DxbcShader *shader, const DxbcDefinitions *defin
     list_signature(shader, DXBC_OUTPUTS, text);
 }
 
-const char *dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text) {
+Status dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text) {
     DxbcShader shader;
     DxbcDefinitions definitions;
-    const char *error = dxbc_read(bytes, size, &shader);
-    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &definitions);
-    if (!error) {
+    Status status = dxbc_read(bytes, size, &shader);
+    if (status_is_ok(status)) status = dxbc_read_definitions(&shader.container, &shader.code.arena, &definitions);
+    if (status_is_ok(status)) {
         uint32_t statistics[DXBC_STAT_WORDS];
         bool has_comments = !(flags & D3D_DISASM_INSTRUCTION_ONLY);
         dxbc_count(&shader.code, statistics);
@@ -180,5 +180,5 @@ const char *dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text
             text_print(text, "// Approximately %u instruction slots used\n", statistics[DXBC_STAT_INSTRUCTIONS]);
     }
     dxbc_free(&shader);
-    return error ? error : text->failed ? IR_OUT_OF_MEMORY : NULL;
+    return status_is_ok(status) && text->failed ? status_out_of_memory() : status;
 }

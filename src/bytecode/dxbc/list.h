@@ -2,8 +2,8 @@
 #pragma once
 #include "bytecode/dxbc/dxbc.h"
 
-/* Null, or what is wrong with the shader. The flags are D3D_DISASM_*. */
-const char *dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text);
+/* The flags are D3D_DISASM_*. */
+Status dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text);
 /* From the profile's name to the last instruction. */
 void dxbc_list_code(const DxbcCode *code, uint32_t flags, Text *text);
 /* As in "float4 name[2];". For a struct, from its closing brace on. */

@@ -38,7 +38,7 @@ static IrValue condition_of(Walk *walk, const DxbcInstruction *instruction) {
 
 static void open_frame(Walk *walk, const DxbcInstruction *opener, IrValue selector) {
     if (walk->depth == IR_MAX_NESTING) ir_fail(walk->builder, "loops and calls are nested too deeply");
-    if (walk->builder->error) return;
+    if (ir_failed(walk->builder)) return;
     Frame *frame = &walk->frames[++walk->depth];
     /* No frame's variables are the first, which are the outputs. */
     *frame = (Frame){
@@ -59,7 +59,7 @@ static void jump(Walk *walk, Jump kind, IrValue condition) {
 }
 
 static void close_frame(Walk *walk, bool repeats) {
-    if (walk->builder->error) return;
+    if (ir_failed(walk->builder)) return;
     const Frame *frame = &walk->frames[walk->depth--];
     if (!repeats) IR(walk->builder, BREAK, truth(walk));
     ir_end_loop(walk->builder);
@@ -176,7 +176,7 @@ static void lower_routine(Walk *walk, const DxbcInstruction *start) {
     const DxbcInstruction *end = find_routine_end(walk, start, &returns_early);
     if (walk->steps > IR_MAX_INSTRUCTIONS) ir_fail(walk->builder, "the program has too many instructions");
     if (returns_early) open_frame(walk, NULL, 0);
-    for (; start < end && !walk->builder->error; start++) lower_instruction(walk, start);
+    for (; start < end && !ir_failed(walk->builder); start++) lower_instruction(walk, start);
     if (returns_early) close_frame(walk, false);
 }
 
@@ -219,7 +219,7 @@ static bool begins(const DxbcInstruction *instruction, bool is_patch_program) {
 }
 
 /* A hull shader that has no phase for its points leaves that program without code. */
-static const char *lower_program(Walk *walk, const DxbcShader *shader, IrShader *lowered, bool is_patch_program) {
+static Status lower_program(Walk *walk, const DxbcShader *shader, IrShader *lowered, bool is_patch_program) {
     IrBuilder builder;
     IrStage stage = shader->code.stage;
     ir_begin(&builder, stage);
@@ -235,7 +235,7 @@ static const char *lower_program(Walk *walk, const DxbcShader *shader, IrShader 
     bool has_code = stage != IR_HULL || is_patch_program;
     if (stage != IR_HULL) lower_phase(walk, walk->first);
     for (const DxbcInstruction *instruction = walk->first;
-         stage == IR_HULL && instruction < walk->end && !builder.error; instruction++) {
+         stage == IR_HULL && instruction < walk->end && !ir_failed(&builder); instruction++) {
         if (!begins(instruction, is_patch_program)) continue;
         lower_phase(walk, instruction + 1);
         has_code = true;
@@ -245,17 +245,19 @@ static const char *lower_program(Walk *walk, const DxbcShader *shader, IrShader 
     if (has_code) return ir_finish(&builder, is_patch_program ? &lowered->patch_program : &lowered->program);
     ir_abandon(&builder);
     lowered->program.stage = stage;
-    return NULL;
+    return status_ok();
 }
 
-const char *dxbc_lower(const DxbcShader *shader, IrShader *lowered) {
+Status dxbc_lower(const DxbcShader *shader, IrShader *lowered) {
     *lowered = (IrShader){0};
     Walk *walk = memory_allocate(sizeof *walk);
-    if (!walk) return IR_OUT_OF_MEMORY;
+    if (!walk) return status_out_of_memory();
     dxbc_lower_layout(shader, &lowered->layout);
-    const char *error = lower_program(walk, shader, lowered, false);
-    if (!error && shader->code.stage == IR_HULL && (error = lower_program(walk, shader, lowered, true)))
-        ir_free(&lowered->program);
+    Status status = lower_program(walk, shader, lowered, false);
+    if (status_is_ok(status) && shader->code.stage == IR_HULL) {
+        status = lower_program(walk, shader, lowered, true);
+        if (status_failed(status)) ir_free(&lowered->program);
+    }
     memory_free(walk);
-    return error;
+    return status;
 }

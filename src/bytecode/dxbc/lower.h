@@ -13,6 +13,6 @@ enum { DXBC_DEPTH_SLOT = DXBC_MAX_TARGETS, DXBC_COVERAGE_SLOT };
 /* The semantic of every slot but the pixel stage's outputs. */
 #define DXBC_SEMANTIC(register_index) IR_SEMANTIC(IR_FIRST_USAGE, register_index)
 
-/* Of a shader that dxbc_validate accepts. Null, or the reason why there are no programs to free. They are not
+/* Of a shader that dxbc_validate accepts. After a failure there are no programs to free. They are not
  * optimised. */
-const char *dxbc_lower(const DxbcShader *shader, IrShader *lowered);
+Status dxbc_lower(const DxbcShader *shader, IrShader *lowered);

@@ -54,16 +54,16 @@ static void find_resources(DxbcShader *shader) {
     }
 }
 
-const char *dxbc_read(const void *bytes, size_t size, DxbcShader *shader) {
+Status dxbc_read(const void *bytes, size_t size, DxbcShader *shader) {
     *shader = (DxbcShader){0};
-    const char *error = dxbc_read_container(bytes, size, &shader->container);
-    if (!error) error = dxbc_read_code(&shader->container, &shader->code);
-    for (DxbcSignatureKind kind = 0; kind < DXBC_SIGNATURE_KINDS && !error; kind++)
-        error = dxbc_read_signature(&shader->container, kind, &shader->code.arena, &shader->signatures[kind]);
-    if (error) return error;
+    Status status = status_of_check(dxbc_read_container(bytes, size, &shader->container));
+    if (status_is_ok(status)) status = dxbc_read_code(&shader->container, &shader->code);
+    for (DxbcSignatureKind kind = 0; kind < DXBC_SIGNATURE_KINDS && status_is_ok(status); kind++)
+        status = dxbc_read_signature(&shader->container, kind, &shader->code.arena, &shader->signatures[kind]);
+    if (status_failed(status)) return status;
     dxbc_find_layout(&shader->code, &shader->layout);
     find_resources(shader);
-    return NULL;
+    return status_ok();
 }
 
 void dxbc_free(DxbcShader *shader) { dxbc_free_code(&shader->code); }

@@ -80,25 +80,25 @@ static void read_element(ChunkReader *reader, uint64_t at, uint32_t form, DxbcEl
     if (form == WITH_PRECISIONS) element->precision = chunk_word(reader, at + 24);
 }
 
-const char *dxbc_read_signature(const DxbcContainer *container, DxbcSignatureKind kind, Arena *arena,
-                                DxbcSignature *signature) {
+Status dxbc_read_signature(const DxbcContainer *container, DxbcSignatureKind kind, Arena *arena,
+                           DxbcSignature *signature) {
     *signature = (DxbcSignature){0};
     uint32_t form = 0;
     ChunkReader reader = {0};
     while (form < FORMS && !(reader.chunk = dxbc_find_chunk(container, tags[kind][form]))) form++;
-    if (!reader.chunk) return NULL;
+    if (!reader.chunk) return status_ok();
     uint32_t count = chunk_word(&reader, 0), first = chunk_word(&reader, 4), size = 4 * (PLAIN_WORDS + form);
-    if (count > MOST_ELEMENTS) return "a signature has too many elements";
-    if (!(signature->items = ARENA_NEW(arena, DxbcElement, count + 1))) return IR_OUT_OF_MEMORY;
+    if (count > MOST_ELEMENTS) return status_refused("a signature has too many elements");
+    if (!(signature->items = ARENA_NEW(arena, DxbcElement, count + 1))) return status_out_of_memory();
     for (uint32_t i = 0; i < count; i++) {
         DxbcElement *element = &signature->items[i];
         read_element(&reader, (uint64_t)first + i * size, form, element);
         const DxbcSystemValue *value = dxbc_system_value(element->semantic, IR_PIXEL, true);
         if (kind == DXBC_OUTPUTS && value && value->outputs == PS) element->system_value = value->name;
     }
-    if (reader.failed) return "a signature lies outside its chunk";
+    if (reader.failed) return status_refused("a signature lies outside its chunk");
     signature->count = count;
-    return NULL;
+    return status_ok();
 }
 
 uint32_t dxbc_write_signature(const DxbcSignature *signature, DxbcSignatureKind kind, bool with_streams, Text *chunk) {

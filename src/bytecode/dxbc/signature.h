@@ -23,9 +23,9 @@ typedef struct {
     uint32_t count;
 } DxbcSignature;
 
-/* Null, or what is wrong. Without its chunk a signature is empty. The semantics point into the container's bytes. */
-const char *dxbc_read_signature(const DxbcContainer *container, DxbcSignatureKind kind, Arena *arena,
-                                DxbcSignature *signature);
+/* Without its chunk a signature is empty. The semantics point into the container's bytes. */
+Status dxbc_read_signature(const DxbcContainer *container, DxbcSignatureKind kind, Arena *arena,
+                           DxbcSignature *signature);
 /* Gives the chunk's tag. Only the form for streams can say which one an element is in. */
 uint32_t dxbc_write_signature(const DxbcSignature *signature, DxbcSignatureKind kind, bool with_streams, Text *chunk);
 

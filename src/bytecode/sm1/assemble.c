@@ -376,7 +376,7 @@ static void parse_version(Parser *parser) {
         fail(parser, "expected a shader version from 1.1 to 3.0, such as vs_2_0");
 }
 
-bool sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *shader, Text *error) {
+Status sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *shader, Text *error) {
     if (!name) name = "memory";
     if (!length) text = "";
     Parser parser = {.next = text,
@@ -395,7 +395,10 @@ bool sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *
         if (shader->code.count == SM1_MAX_INSTRUCTIONS)
             fail(&parser, "a shader has at most %d instructions", SM1_MAX_INSTRUCTIONS);
         if (parser.failed) break;
-        if (!ARRAY_PUSH(shader->code, instruction)) fail(&parser, SM1_OUT_OF_MEMORY);
+        if (!ARRAY_PUSH(shader->code, instruction)) {
+            fail(&parser, "%s", status_out_of_memory().message);
+            return status_out_of_memory();
+        }
     }
-    return !parser.failed;
+    return parser.failed ? status_refused(text_string(error)) : status_ok();
 }

@@ -129,7 +129,7 @@ static Sm1Vector lower_value(Lowering *lowering, const Sm1Instruction *instructi
 }
 
 static void lower_block(Lowering *lowering, uint32_t position, uint32_t end) {
-    for (; position < end && !lowering->builder->error; position++) {
+    for (; position < end && !ir_failed(lowering->builder); position++) {
         const Sm1Instruction *instruction = instruction_at(lowering, position);
         lowering->builder->location = instruction->location;
         lowering->lowered++;
@@ -151,7 +151,7 @@ void sm1_lower(IrBuilder *builder, const Sm1Shader *shader, const Sm1Environment
     uint32_t *tables = memory_allocate(table_size);
     outputs->count = 0;
     if (!tables) {
-        ir_fail(builder, IR_OUT_OF_MEMORY);
+        ir_out_of_memory(builder);
         return;
     }
     memset(tables, 0xff, table_size);

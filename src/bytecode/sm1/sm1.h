@@ -1,8 +1,9 @@
 /* Shader models 1 to 3 as decoded instructions, and the ways between them, tokens and text. Opcodes, register types,
- * modifiers and usages have the values of d3d9types.h. Each call that gives a bool adds its reason for false to
- * `error`. */
+ * modifiers and usages have the values of d3d9types.h. A call that refuses a shader adds its reason to
+ * `error`, and the status's message is that text. */
 #pragma once
 #include "base/memory.h"
+#include "base/status.h"
 #include "base/text.h"
 #include <d3d9.h>
 
@@ -27,8 +28,6 @@ typedef struct {
 
 /* Limits on a shader with its subroutines put in place. Each call counts as a level of nesting. */
 enum { SM1_MAX_INSTRUCTIONS = 1 << 16, SM1_MAX_NESTING = 64 };
-/* How a reason ends when the fault is not the shader's. */
-#define SM1_OUT_OF_MEMORY "out of memory"
 
 enum { SM1_MAX_SOURCES = 4, SM1_MAX_TOKENS = 1 << 22, SM1_ALL_COMPONENTS = 0xf, SM1_NO_SWIZZLE = 0xe4 };
 #define SM1_SWIZZLE(x, y, z, w) ((uint8_t)((x) | (y) << 2 | (z) << 4 | (w) << 6))
@@ -128,7 +127,7 @@ typedef struct {
 Sm1MatrixShape sm1_matrix_shape(uint32_t opcode);
 
 /* Decodes up to the end token, and looks at no more than `limit` tokens. Free the shader in either case. */
-bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error);
+Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error);
 /* Whether a device would take it: registers, modifiers, declarations, nesting and calls. */
 bool sm1_validate(const Sm1Shader *shader, Text *error);
 /* The contents of the first comment that starts with `tag`, after the tag, or null. */
@@ -139,7 +138,7 @@ void sm1_write(const Sm1Shader *shader, const void *comment, size_t comment_size
 
 /* From preprocessed text, which may have #line directives. Errors have the form "name(line): error X2000: ...".
  * Like fxc it checks each instruction by itself; sm1_validate checks the whole. Free the shader in either case. */
-bool sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *shader, Text *error);
+Status sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *shader, Text *error);
 
 /* In fxc's form: the version, the instructions, and the closing count of slots. */
 void sm1_list(const Sm1Shader *shader, Text *text);

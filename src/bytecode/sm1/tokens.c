@@ -94,7 +94,7 @@ static Reader start_reading(const uint32_t *tokens, size_t limit) {
     return reader;
 }
 
-bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error) {
+Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error) {
     Reader reader = start_reading(tokens, limit);
     *shader = (Sm1Shader){.profile = reader.profile};
     size_t location = 0;
@@ -103,7 +103,7 @@ bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *err
         uint32_t token = next_token(&reader);
         if (token == D3DSIO_END) {
             shader->token_count = reader.position;
-            return true;
+            return status_ok();
         }
         if ((token & D3DSI_OPCODE_MASK) == D3DSIO_COMMENT) {
             reader.position += comment_length(token);
@@ -113,10 +113,13 @@ bool sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *err
         read_instruction(&reader, token, &instruction);
         if (!reader.failure) reader.failure = sm1_check(reader.profile, &instruction);
         if (reader.failure) break;
-        if (!ARRAY_PUSH(shader->code, instruction)) reader.failure = SM1_OUT_OF_MEMORY;
+        if (!ARRAY_PUSH(shader->code, instruction)) {
+            text_add(error, status_out_of_memory().message);
+            return status_out_of_memory();
+        }
     }
     text_print(error, "token %u: %s", (unsigned)location, reader.failure);
-    return false;
+    return status_refused(text_string(error));
 }
 
 const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag, size_t *size) {

@@ -33,9 +33,9 @@ static D3d9Program *make(Renderer *renderer, IrStage stage, const D3d9Shader *sh
     if (!shader) builder.flags = IR_ASSUME_FINITE;
     (stage == IR_VERTEX ? draw_write_vertex_program : draw_write_pixel_program)(&builder, shader, key, &outputs);
     sm1_emit_outputs(&builder, &outputs);
-    const char *failure = ir_finish(&builder, &code);
-    if (failure) {
-        log_error("a %s program could not be made: %s", stage == IR_VERTEX ? "vertex" : "pixel", failure);
+    Status status = ir_finish(&builder, &code);
+    if (status_failed(status)) {
+        log_error("a %s program could not be made: %s", stage == IR_VERTEX ? "vertex" : "pixel", status.message);
         return NULL;
     }
     D3d9Program program = {0};

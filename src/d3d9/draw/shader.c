@@ -66,8 +66,9 @@ static void survey(D3d9Shader *shader) {
 static HRESULT load(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
     const char *kind = pixel ? "pixel" : "vertex";
     Text error = {0};
-    if (!sm1_read(tokens, SM1_MAX_TOKENS, &shader->code, &error) || !sm1_validate(&shader->code, &error)) {
-        bool lacks_memory = strstr(text_string(&error), SM1_OUT_OF_MEMORY);
+    Status status = sm1_read(tokens, SM1_MAX_TOKENS, &shader->code, &error);
+    if (status_failed(status) || !sm1_validate(&shader->code, &error)) {
+        bool lacks_memory = status.code == STATUS_OUT_OF_MEMORY;
         HRESULT result =
             lacks_memory ? E_OUTOFMEMORY : REFUSE("the %s shader is malformed: %s", kind, text_string(&error));
         text_free(&error);

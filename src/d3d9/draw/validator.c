@@ -68,8 +68,9 @@ static HRESULT check(Validator *self, const char *file, int line, const DWORD *t
     whole[count + 1] = D3DSIO_END;
     Sm1Shader shader;
     Text error = {0};
-    HRESULT result =
-        sm1_read(whole, count + 2, &shader, &error) ? S_OK : report(self, file, line, number, text_string(&error));
+    HRESULT result = status_is_ok(sm1_read(whole, count + 2, &shader, &error))
+                         ? S_OK
+                         : report(self, file, line, number, text_string(&error));
     sm1_free(&shader);
     text_free(&error);
     return result;

@@ -122,8 +122,8 @@ static HRESULT list_functions(Compiler *compiler) {
 static HRESULT load(Compiler *compiler, HlslSource source, ID3DXBuffer **errors) {
     Text messages = {0}, binary = {0};
     Effect *effect = &compiler->effect;
-    HlslStatus status = hlsl_preprocess(&source, &compiler->source, &messages);
-    TRY(d3dx_compile_report(status, &messages, status == HLSL_OK ? NULL : errors, E_FAIL));
+    StatusCode status = hlsl_preprocess(&source, &compiler->source, &messages);
+    TRY(d3dx_compile_report(status, &messages, status == STATUS_OK ? NULL : errors, E_FAIL));
     source = source_of(effect);
     source.functions = &compiler->function_names;
     HRESULT result = effect_compile(&source, effect->flags, &binary, errors);

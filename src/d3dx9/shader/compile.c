@@ -21,13 +21,13 @@ HlslSource d3dx_compile_source(const Source *source, const D3DXMACRO *macros, ID
                         .include_files = source->path.characters};
 }
 
-HRESULT d3dx_compile_report(HlslStatus status, Text *messages, ID3DXBuffer **errors, HRESULT refusal) {
+HRESULT d3dx_compile_report(StatusCode status, Text *messages, ID3DXBuffer **errors, HRESULT refusal) {
     if (errors) *errors = NULL;
     if (messages->length) d3dx_buffer_of(messages->characters, messages->length + 1, errors);
-    if (status == HLSL_REFUSED)
+    if (status == STATUS_REFUSED)
         log_warning("%.*s", (int)(messages->length ? messages->length - 1 : 0), text_string(messages));
     text_free(messages);
-    return status == HLSL_OK ? D3D_OK : status == HLSL_REFUSED ? refusal : E_OUTOFMEMORY;
+    return status == STATUS_OK ? D3D_OK : status == STATUS_REFUSED ? refusal : E_OUTOFMEMORY;
 }
 
 uint32_t d3dx_compile_flags(DWORD d3dx_flags) {
@@ -61,7 +61,7 @@ HRESULT d3dx_compile_shader(HlslSource source, const char *entry, const char *pr
 
 static HRESULT translate(HlslSource source, bool assembles, ID3DXBuffer **buffer, ID3DXBuffer **errors) {
     Text output = {0}, messages = {0};
-    HlslStatus status = (assembles ? hlsl_assemble : hlsl_preprocess)(&source, &output, &messages);
+    StatusCode status = (assembles ? hlsl_assemble : hlsl_preprocess)(&source, &output, &messages);
     return hand_over(d3dx_compile_report(status, &messages, errors, assembles ? (HRESULT)D3DXERR_INVALIDDATA : E_FAIL),
                      &output, !assembles, buffer);
 }

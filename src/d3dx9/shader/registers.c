@@ -50,7 +50,7 @@ static void place(Placer *placer, ConstantPart *part, const char *name, const Sh
 }
 
 const char *constant_parts_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table, NamedList *parts) {
-    Placer placer = {.arena = arena, .problem = constant_table_read(bytes, size, arena, table)};
+    Placer placer = {.arena = arena, .problem = constant_table_read(bytes, size, arena, table).message};
     *parts = NAMED_LIST(arena, ConstantPart, table->count);
     for (uint32_t i = 0; !placer.problem && i < table->count; i++) {
         const Constant *constant = placer.constant = &table->constants[i];

@@ -53,7 +53,7 @@ bool d3dx_tokens_end_within(const uint32_t *code, size_t count) {
 
 static HRESULT read_shader(const DWORD *code, Sm1Shader *shader) {
     Text error = {0};
-    HRESULT result = sm1_read((const uint32_t *)code, D3DXGetShaderSize(code) / 4, shader, &error)
+    HRESULT result = status_is_ok(sm1_read((const uint32_t *)code, D3DXGetShaderSize(code) / 4, shader, &error))
                          ? D3D_OK
                          : INVALID_DATA("%s", text_string(&error));
     text_free(&error);

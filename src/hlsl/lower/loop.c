@@ -77,11 +77,11 @@ static void keep_loop(Lowering *l, Statement *loop, Region *region, bool tests_l
 static void renew_guard(Lowering *l, const Statement *loop, uint32_t guards) {
     VariableList stored = stored_by(l, loop);
     Value known = lower_new(l, stored.count);
-    for (uint32_t i = 0; i < stored.count && !l->builder.error; i++)
+    for (uint32_t i = 0; i < stored.count && !ir_failed(&l->builder); i++)
         known.at[i] = l->builder.known.items[stored.items[i]];
     lower_close_guards(l, guards);
     lower_guard(l);
-    for (uint32_t i = 0; i < stored.count && !l->builder.error; i++)
+    for (uint32_t i = 0; i < stored.count && !ir_failed(&l->builder); i++)
         if (lower_all_constant(l, lower_part(known, i, 1))) ir_store(l->ir, stored.items[i], known.at[i]);
 }
 

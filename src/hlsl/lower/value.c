@@ -2,9 +2,9 @@
 #include "hlsl/lower/lower.h"
 
 void lower_count_steps(Lowering *l, uint32_t count) {
-    const char *error = l->builder.error;
-    if (error && !strcmp(error, IR_OUT_OF_MEMORY)) hlsl_out_of_memory(l->c);
-    if (error) hlsl_error(l->c, l->unit->place, 3079, "%s", error);
+    Status status = l->builder.status;
+    if (status.code == STATUS_OUT_OF_MEMORY) hlsl_out_of_memory(l->c);
+    if (status_failed(status)) hlsl_error(l->c, l->unit->place, 3079, "%s", status.message);
     if ((l->unit->steps += count) > HLSL_MAX_STEPS)
         hlsl_error(l->c, l->unit->place, 3079,
                    "with calls inlined and loops unrolled, the shader takes more than %d steps", HLSL_MAX_STEPS);

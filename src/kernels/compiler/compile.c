@@ -2,7 +2,7 @@
 #include "kernels/compiler/compiler.h"
 
 void compiler_fail(KernelCompiler *compiler, const char *reason) {
-    compiler->error = reason;
+    compiler->status = status_refused(reason);
     longjmp(*compiler->scratch.escape, 1);
 }
 
@@ -19,19 +19,18 @@ static bool compile(KernelCompiler *compiler, const KernelVariant *const *varian
     return true;
 }
 
-const char *program_compile(KernelProgram *program, const IrProgram *source,
-                            const KernelVariant *const *variant_lists) {
+Status program_compile(KernelProgram *program, const IrProgram *source, const KernelVariant *const *variant_lists) {
     IrProgram split;
-    KernelCompiler compiler = {.program = program, .source = &split, .error = IR_OUT_OF_MEMORY};
+    KernelCompiler compiler = {.program = program, .source = &split, .status = status_out_of_memory()};
     *program = (KernelProgram){0};
-    const char *fault = compiler_split(&split, source);
-    if (fault) return fault;
+    Status status = compiler_split(&split, source);
+    if (status_failed(status)) return status;
     bool compiled = compile(&compiler, variant_lists);
     program->arena.escape = NULL;
     arena_free(&compiler.scratch);
     ir_free(&split);
     if (!compiled) program_free(program);
-    return compiled ? NULL : compiler.error;
+    return compiled ? status_ok() : compiler.status;
 }
 
 void program_free(KernelProgram *program) {

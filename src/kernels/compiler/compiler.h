@@ -13,7 +13,7 @@ typedef struct {
     KernelProgram *program;
     IrProgram *source;
     Arena scratch; /* Allocations from this and from the program's arena jump out when they fail. */
-    const char *error;
+    Status status;
     IrValue *brackets;        /* By value: the innermost that it stands in, or 0. */
     IrValue *plain_loop_ends; /* By LOOP; 0 if it has a CONTINUE, after which lanes that will be back are not active. */
     bool *is_uniform;         /* By value: it has no register, and needs no stage of its own. */
@@ -38,7 +38,7 @@ static inline bool compiler_is_conditional(const IrInstruction *instruction) {
 _Noreturn void compiler_fail(KernelCompiler *compiler, const char *reason);
 
 /* Rewrites a program in the operations that there are stages for. Returns null, or the reason why it could not. */
-const char *compiler_split(IrProgram *result, const IrProgram *source);
+Status compiler_split(IrProgram *result, const IrProgram *source);
 /* Whether an instruction gives the same for all lanes, given the same of the values before it. */
 bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform);
 /* Finds the values that are the same for all lanes. */

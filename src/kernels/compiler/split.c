@@ -13,7 +13,7 @@ static bool is_uniform(Splitter *splitter, IrValue value) {
     while (splitter->is_uniform.count <= value) {
         const IrInstruction *instruction = ir_at(program, (IrValue)splitter->is_uniform.count);
         if (!ARRAY_PUSH(splitter->is_uniform, compiler_can_hoist(instruction, splitter->is_uniform.items)))
-            return ir_fail(&splitter->builder, IR_OUT_OF_MEMORY);
+            return ir_out_of_memory(&splitter->builder);
     }
     return splitter->is_uniform.items[value];
 }
@@ -58,13 +58,13 @@ static bool split(void *context, const IrInstruction *instruction, IrValue *valu
     }
 }
 
-const char *compiler_split(IrProgram *result, const IrProgram *source) {
+Status compiler_split(IrProgram *result, const IrProgram *source) {
     Splitter splitter = {0};
     ir_begin(&splitter.builder, source->stage);
     ir_append(&splitter.builder, source, split, &splitter);
     ARRAY_FREE(splitter.is_uniform);
-    const char *fault = ir_finish(&splitter.builder, result);
-    if (fault || ir_remove_dead_code(result)) return fault;
+    Status status = ir_finish(&splitter.builder, result);
+    if (status_failed(status) || ir_remove_dead_code(result)) return status;
     ir_free(result);
-    return IR_OUT_OF_MEMORY;
+    return status_out_of_memory();
 }
