@@ -88,7 +88,8 @@ static const char *read_and_list(const uint32_t *tokens, size_t count, Arena *ar
     size_t size;
     const void *section = fx_find_section(tokens, count, CONSTANT_TABLE_TAG, &size);
     ConstantTable table;
-    if (section && !constant_table_read(section, size, arena, &table)) constant_table_list(&table, listing);
+    if (section && status_is_ok(constant_table_read(section, size, arena, &table)))
+        constant_table_list(&table, listing);
     list_code(&expression, *tokens == FX_TEXTURE_SHADER_TOKEN, listing);
     return NULL;
 }
