@@ -61,20 +61,6 @@ Glyph *atlas_glyph(Atlas *atlas, GlyphId id) {
     return glyph;
 }
 
-static HRESULT clear_page(const Page *page) {
-    for (uint32_t level = 0; level < page->levels; level++) {
-        D3DLOCKED_RECT locked;
-        TRY(CALL(page->texture, LockRect, level, &locked, NULL, 0));
-        uint32_t side = page->side >> level;
-        for (uint32_t y = 0; y < side; y++) {
-            uint32_t *row = (uint32_t *)((uint8_t *)locked.pBits + (size_t)y * locked.Pitch);
-            for (uint32_t x = 0; x < side; x++) row[x] = CLEAR_WHITE;
-        }
-        CALL(page->texture, UnlockRect, level);
-    }
-    return D3D_OK;
-}
-
 static void start_generation(Atlas *atlas) {
     free_pages(&atlas->retired_pages);
     atlas->retired_pages = atlas->pages;
@@ -91,11 +77,9 @@ static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
     if (atlas->texels && atlas->texels + texels > TEXEL_BUDGET) start_generation(atlas);
 
     TRY(canvas_create_texture(atlas->device, page.side, page.levels, &page.texture));
-    HRESULT result = clear_page(&page);
-    if (SUCCEEDED(result) && !ARRAY_PUSH(atlas->pages, page)) result = E_OUTOFMEMORY;
-    if (FAILED(result)) {
+    if (!ARRAY_PUSH(atlas->pages, page)) {
         RELEASE(page.texture);
-        return result;
+        return E_OUTOFMEMORY;
     }
     atlas->texels += texels;
     return D3D_OK;
@@ -137,6 +121,27 @@ static HRESULT lock_area(const Page *page, uint32_t level, Rect area, D3DLOCKED_
 
 static uint32_t *locked_row(const D3DLOCKED_RECT *locked, int32_t y) {
     return (uint32_t *)((uint8_t *)locked->pBits + (size_t)y * locked->Pitch);
+}
+
+/* Most fonts use only the top of their page, so it is cleared a row of cells at a time. The row below the last glyph
+ * is cleared too, since filtering reaches into it. */
+static HRESULT clear_for_next_cell(Page *page) {
+    uint32_t across = page->side / page->cell_side, rows = MIN(page->used_cells / across + 2, across);
+    if (rows <= page->cleared_rows) return D3D_OK;
+
+    for (uint32_t level = 0; level < page->levels; level++) {
+        int32_t width = (int32_t)(page->side >> level), cell_side = (int32_t)(page->cell_side >> level);
+        Rect area = {0, (int32_t)page->cleared_rows * cell_side, width, (int32_t)rows * cell_side};
+        D3DLOCKED_RECT locked;
+        TRY(lock_area(page, level, area, &locked));
+        for (int32_t y = 0; y < area.bottom - area.top; y++) {
+            uint32_t *row = locked_row(&locked, y);
+            for (int32_t x = 0; x < width; x++) row[x] = CLEAR_WHITE;
+        }
+        CALL(page->texture, UnlockRect, level);
+    }
+    page->cleared_rows = rows;
+    return D3D_OK;
 }
 
 /* Copies the ink to an area of the page's top level. */
@@ -203,6 +208,7 @@ static HRESULT place_ink(Atlas *atlas, Glyph *glyph, const GlyphImage *image, Re
     while (side < ink.right - ink.left || side < ink.bottom - ink.top || side < (int32_t)atlas->line_height) side *= 2;
     Page *page;
     TRY(find_page_with_room(atlas, side, &page));
+    TRY(clear_for_next_cell(page));
     int32_t across = (int32_t)page->side / side, index = (int32_t)page->used_cells++;
     Rect cell = moved((Rect){0, 0, side, side}, index % across * side, index / across * side);
 

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     IDirect3DTexture9 *texture;
     uint32_t side, cell_side, levels, used_cells;
+    uint32_t cleared_rows; /* Of cells. */
 } Page;
 typedef ARRAY_OF(Page) Pages;
 

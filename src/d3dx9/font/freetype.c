@@ -1,5 +1,5 @@
-/* Typefaces natively, from FreeType. Sizes, metrics, hinting and the weight of antialiased edges follow GDI's, so
- * that a port's text takes the room that it took on Windows. */
+/* Typefaces natively, from FreeType. Sizes, metrics, hinting and the weight of antialiased edges follow those of GDI
+ * under Wine, so that a program's text is the same in its native build as in its Windows one. */
 #include "d3dx9/font/freetype.h"
 
 #ifndef _WIN32
@@ -7,16 +7,15 @@
 #include "d3dx9/font/fontconfig.h"
 #include "d3dx9/font/shared_library.h"
 #include <freetype/freetype.h>
-#include <freetype/ftdriver.h>
 #include <freetype/ftgasp.h>
-#include <freetype/ftmodapi.h>
 #include <freetype/ftoutln.h>
 #include <freetype/tttables.h>
 #include <math.h>
+#include <stdlib.h>
 
 // clang-format off
 #define FREETYPE_CALLS(X) \
-    X(FT_Init_FreeType) X(FT_Done_FreeType) X(FT_Property_Set) X(FT_New_Face) X(FT_Done_Face) X(FT_Set_Pixel_Sizes) \
+    X(FT_Init_FreeType) X(FT_Done_FreeType) X(FT_New_Face) X(FT_Done_Face) X(FT_Set_Pixel_Sizes) \
     X(FT_Get_Sfnt_Table) X(FT_Get_Gasp) X(FT_Get_Char_Index) X(FT_Select_Charmap) X(FT_Load_Glyph) X(FT_Render_Glyph) \
     X(FT_Outline_Transform) X(FT_Outline_EmboldenXY) X(FT_Outline_Reverse) X(FT_Outline_Decompose) X(FT_Get_Kerning)
 // clang-format on
@@ -80,6 +79,16 @@ static bool needs_slanting(const Typeface *typeface, FT_Face face) {
     return typeface->desc.Italic && !(face->style_flags & FT_STYLE_FLAG_ITALIC);
 }
 
+/* Despite its name, TMPF_FIXED_PITCH is set for a font whose pitch varies. */
+static BYTE pitch_and_family(FT_Face face) {
+    enum { FIRST_SERIF_STYLE = 2, FIRST_SANS_STYLE = 11 };
+    if (FT_IS_FIXED_WIDTH(face)) return FF_MODERN;
+    const TT_OS2 *os2 = os2_table(face);
+    int style = os2 ? os2->panose[1] : 0;
+    if (style < FIRST_SERIF_STYLE) return TMPF_FIXED_PITCH | FF_DONTCARE;
+    return TMPF_FIXED_PITCH | (style < FIRST_SANS_STYLE ? FF_ROMAN : FF_SWISS);
+}
+
 static void find_metrics(Typeface *typeface) {
     FT_Face face = typeface->face;
     const TT_OS2 *os2 = os2_table(face);
@@ -94,6 +103,7 @@ static void find_metrics(Typeface *typeface) {
     *metrics = (TEXTMETRICW){
         .tmAscent = scale(extent.ascent, em, units),
         .tmDescent = scale(extent.descent, em, units),
+        .tmInternalLeading = scale(MAX(extent.ascent + extent.descent - units, 0), em, units),
         .tmExternalLeading = scale(MAX(face->height - extent.ascent - extent.descent, 0), em, units),
         .tmAveCharWidth = (width ? width : average) + bolding,
         .tmMaxCharWidth = scale(scale(face->bbox.xMax - face->bbox.xMin, em, units), typeface->stretch, ONE) + bolding,
@@ -105,12 +115,10 @@ static void find_metrics(Typeface *typeface) {
         .tmDefaultChar = ' ' - 1,
         .tmBreakChar = ' ',
         .tmItalic = typeface->desc.Italic ? 0xff : 0,
-        /* Despite its name, TMPF_FIXED_PITCH is set for a font whose pitch varies. */
-        .tmPitchAndFamily = TMPF_VECTOR | TMPF_TRUETYPE | (FT_IS_FIXED_WIDTH(face) ? FF_MODERN : TMPF_FIXED_PITCH),
+        .tmPitchAndFamily = TMPF_VECTOR | TMPF_TRUETYPE | pitch_and_family(face),
         .tmCharSet = typeface->desc.CharSet == DEFAULT_CHARSET ? ANSI_CHARSET : typeface->desc.CharSet,
     };
     metrics->tmHeight = metrics->tmAscent + metrics->tmDescent;
-    metrics->tmInternalLeading = metrics->tmHeight - em;
 }
 
 /* A font's gasp table names the sizes that are clearer without antialiasing. */
@@ -138,8 +146,6 @@ static FT_Face open_face(Typeface *typeface, const FontFile *file) {
 
 static HRESULT open_main_face(Typeface *typeface) {
     if (ft.FT_Init_FreeType(&typeface->library)) return E_OUTOFMEMORY;
-    /* Later interpreters leave out the hints that work across, which GDI obeys. */
-    ft.FT_Property_Set(typeface->library, "truetype", "interpreter-version", &(FT_UInt){TT_INTERPRETER_VERSION_35});
 
     FontFile file = {0};
     HRESULT result = fontconfig_find(&typeface->desc, 0, &file);
@@ -240,13 +246,12 @@ static FT_Face face_with(Typeface *typeface, uint32_t character) {
 }
 
 /* Gives the slot that holds the glyph's outline and advance, or null if the font has no such glyph. */
-static FT_GlyphSlot load_glyph(Typeface *typeface, GlyphId glyph) {
+static FT_GlyphSlot load_glyph(Typeface *typeface, GlyphId glyph, FT_Int32 target) {
     FT_Face face = typeface->face;
     if (glyph >= FALLBACK_GLYPHS) {
         face = face_with(typeface, glyph - FALLBACK_GLYPHS);
         glyph = ft.FT_Get_Char_Index(face, glyph - FALLBACK_GLYPHS);
     }
-    FT_Int32 target = typeface->antialiased ? FT_LOAD_TARGET_NORMAL : FT_LOAD_TARGET_MONO;
     if (ft.FT_Load_Glyph(face, glyph, FT_LOAD_NO_BITMAP | target)) return NULL;
 
     FT_GlyphSlot slot = face->glyph;
@@ -264,7 +269,7 @@ int32_t typeface_advance(Typeface *typeface, GlyphId glyph) {
     bool is_own = glyph < MIN(typeface->face->num_glyphs, FALLBACK_GLYPHS);
     if (is_own && typeface->advances[glyph]) return typeface->advances[glyph];
 
-    FT_GlyphSlot slot = load_glyph(typeface, glyph);
+    FT_GlyphSlot slot = load_glyph(typeface, glyph, FT_LOAD_TARGET_NORMAL);
     int32_t advance = slot ? scale(slot->advance.x, 1, PIXEL) : 0;
     if (is_own) typeface->advances[glyph] = advance;
     return advance;
@@ -286,7 +291,8 @@ static uint8_t alpha_of_coverage(uint8_t coverage) {
 
 HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
     *image = (GlyphImage){0};
-    FT_GlyphSlot slot = load_glyph(typeface, glyph);
+    FT_GlyphSlot slot =
+        load_glyph(typeface, glyph, typeface->antialiased ? FT_LOAD_TARGET_NORMAL : FT_LOAD_TARGET_MONO);
     if (!slot || !slot->outline.n_points) return D3D_OK;
     if (ft.FT_Render_Glyph(slot, typeface->antialiased ? FT_RENDER_MODE_NORMAL : FT_RENDER_MODE_MONO))
         return INVALID_DATA("FreeType cannot draw a glyph of %s at this size", slot->face->family_name);
@@ -361,7 +367,7 @@ static int add_cubic(const FT_Vector *first, const FT_Vector *second, const FT_V
 }
 
 HRESULT typeface_outline(Typeface *typeface, uint32_t character, Outline *outline) {
-    FT_GlyphSlot slot = load_glyph(typeface, typeface_find_glyph(typeface, character));
+    FT_GlyphSlot slot = load_glyph(typeface, typeface_find_glyph(typeface, character), FT_LOAD_TARGET_NORMAL);
     if (!slot) return INVALID_CALL("FreeType has no outline for U+%04X", character);
 
     const FT_Glyph_Metrics *metrics = &slot->metrics;

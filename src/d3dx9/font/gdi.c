@@ -1,5 +1,5 @@
-/* Typefaces from GDI. A glyph is drawn with ExtTextOut and read back, since that alone serves raster fonts, embedded
- * bitmaps and linked fonts as well as outlines. */
+/* Typefaces from GDI. A glyph is drawn with ExtTextOut and read back, since that alone serves raster fonts and
+ * embedded bitmaps as well as outlines. */
 #include "d3dx9/font/typeface.h"
 
 #ifdef _WIN32
@@ -64,14 +64,10 @@ GlyphId typeface_find_glyph(Typeface *typeface, uint32_t character) {
 }
 
 int32_t typeface_advance(Typeface *typeface, GlyphId glyph) {
+    if (glyph >= FALLBACK_GLYPHS) return uniscribe_measure_fallback(typeface, glyph - FALLBACK_GLYPHS);
     SIZE size = {0};
-    if (glyph < FALLBACK_GLYPHS) {
-        WORD index = (WORD)glyph;
-        GetTextExtentPointI(typeface->dc, &index, 1, &size);
-    } else {
-        WCHAR units[2];
-        GetTextExtentPoint32W(typeface->dc, units, character_to_utf16(glyph - FALLBACK_GLYPHS, units), &size);
-    }
+    WORD index = (WORD)glyph;
+    GetTextExtentPointI(typeface->dc, &index, 1, &size);
     return size.cx;
 }
 
@@ -99,7 +95,7 @@ static HRESULT make_bitmap(Typeface *typeface, int32_t width, int32_t height) {
     return D3D_OK;
 }
 
-/* From the pen. A raster font or a linked one states none. */
+/* From the pen. There is none for a raster font, or for a glyph from another font. */
 static bool find_black_box(Typeface *typeface, GlyphId glyph, Rect *box) {
     GLYPHMETRICS metrics;
     if (glyph >= FALLBACK_GLYPHS ||
@@ -122,11 +118,12 @@ HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
     TRY(make_bitmap(typeface, width, height));
     if (!ARRAY_RESERVE(typeface->scratch, (size_t)width * height)) return E_OUTOFMEMORY;
 
-    WCHAR units[2] = {(WCHAR)glyph};
-    bool by_index = glyph < FALLBACK_GLYPHS;
-    int count = by_index ? 1 : character_to_utf16(glyph - FALLBACK_GLYPHS, units);
-    ExtTextOutW(typeface->dc, margin - box.left, margin - box.top, ETO_CLIPPED | (by_index ? ETO_GLYPH_INDEX : 0),
-                &(RECT){0, 0, width, height}, units, count, NULL);
+    RECT clip = {0, 0, width, height};
+    int32_t pen_x = margin - box.left, pen_y = margin - box.top;
+    if (glyph < FALLBACK_GLYPHS)
+        ExtTextOutW(typeface->dc, pen_x, pen_y, ETO_CLIPPED | ETO_GLYPH_INDEX, &clip, &(WCHAR){(WCHAR)glyph}, 1, NULL);
+    else
+        uniscribe_draw_fallback(typeface, glyph - FALLBACK_GLYPHS, pen_x, pen_y, &clip);
     GdiFlush();
 
     /* With ClearType the three channels differ, and green is the one at the pixel's centre. */
@@ -136,7 +133,7 @@ HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
         for (int32_t x = 0; x < width; x++) alpha[x] = (uint8_t)(pixels[x] >> 8);
         memset(pixels, 0, width * sizeof *pixels);
     }
-    *image = (GlyphImage){typeface->scratch.items, width, height, box.left - margin, box.top - margin, {0}};
+    *image = (GlyphImage){typeface->scratch.items, width, height, -pen_x, -pen_y, {0}};
     if (has_box) image->black_box = (Rect){margin, margin, width - margin, height - margin};
     return D3D_OK;
 }

@@ -1,5 +1,6 @@
 /* A typeface in the DLLs. */
 #pragma once
+#include "base/arena.h"
 #include "d3dx9/font/typeface.h"
 
 struct Typeface {
@@ -14,6 +15,11 @@ struct Typeface {
 
     ARRAY_OF(uint8_t) scratch; /* The last glyph's image or outline. */
     void *script_cache;        /* Uniscribe's. */
+    Arena shaping;             /* For the arrays that Uniscribe fills. */
 };
+
+/* For a character that the font lacks: Uniscribe finds another font that has it. */
+int32_t uniscribe_measure_fallback(Typeface *typeface, uint32_t character);
+void uniscribe_draw_fallback(Typeface *typeface, uint32_t character, int32_t x, int32_t y, const RECT *clip);
 
 void uniscribe_close(Typeface *typeface);

@@ -3,12 +3,15 @@
 #include "d3dx9/font/typeface.h"
 
 #ifdef _WIN32
-#include "base/arena.h"
 #include "base/thread.h"
 #include "d3dx9/font/gdi.h"
 #include <usp10.h>
 
-#define UNISCRIBE_CALLS(X) X(ScriptItemize) X(ScriptLayout) X(ScriptShape) X(ScriptPlace) X(ScriptFreeCache)
+// clang-format off
+#define UNISCRIBE_CALLS(X) \
+    X(ScriptItemize) X(ScriptLayout) X(ScriptShape) X(ScriptPlace) X(ScriptFreeCache) X(ScriptStringAnalyse) \
+    X(ScriptString_pSize) X(ScriptStringOut) X(ScriptStringFree)
+// clang-format on
 
 static struct {
 #define DECLARE(name) __typeof__(name) *name;
@@ -22,11 +25,47 @@ static void load_uniscribe(void) {
     UNISCRIBE_CALLS(FIND)
 }
 
-void uniscribe_close(Typeface *typeface) {
-    if (typeface->script_cache) usp.ScriptFreeCache(&typeface->script_cache);
+static bool has_uniscribe(void) {
+    static Once once;
+    thread_once(&once, load_uniscribe);
+    return usp.ScriptItemize;
 }
 
-/* For a script that the font cannot shape: each character stands alone, and may come from a linked font. */
+/* Null if it fails. */
+static SCRIPT_STRING_ANALYSIS analyse_with_fallback(Typeface *typeface, uint32_t character) {
+    enum { MOST_GLYPHS = 32, UNICODE_STRING = -1 };
+    WCHAR units[2];
+    int length = character_to_utf16(character, units);
+    SCRIPT_STRING_ANALYSIS analysis;
+    if (!has_uniscribe() || FAILED(usp.ScriptStringAnalyse(typeface->dc, units, length, MOST_GLYPHS, UNICODE_STRING,
+                                                           SSA_GLYPHS | SSA_FALLBACK | SSA_LINK, 0, NULL, NULL, NULL,
+                                                           NULL, NULL, &analysis)))
+        return NULL;
+    return analysis;
+}
+
+int32_t uniscribe_measure_fallback(Typeface *typeface, uint32_t character) {
+    SCRIPT_STRING_ANALYSIS analysis = analyse_with_fallback(typeface, character);
+    if (!analysis) return 0;
+    const SIZE *size = usp.ScriptString_pSize(analysis);
+    int32_t advance = size ? size->cx : 0;
+    usp.ScriptStringFree(&analysis);
+    return advance;
+}
+
+void uniscribe_draw_fallback(Typeface *typeface, uint32_t character, int32_t x, int32_t y, const RECT *clip) {
+    SCRIPT_STRING_ANALYSIS analysis = analyse_with_fallback(typeface, character);
+    if (!analysis) return;
+    usp.ScriptStringOut(analysis, x, y, ETO_CLIPPED, clip, 0, 0, FALSE);
+    usp.ScriptStringFree(&analysis);
+}
+
+void uniscribe_close(Typeface *typeface) {
+    if (typeface->script_cache) usp.ScriptFreeCache(&typeface->script_cache);
+    arena_free(&typeface->shaping);
+}
+
+/* For a script that the font cannot shape: each character stands alone, and may come from another font. */
 static HRESULT add_unshaped(Typeface *typeface, const WCHAR *units, int length, bool reversed, ShapedGlyphs *glyphs) {
     Characters characters = {0};
     HRESULT result = characters_from_wide(&characters, units, length);
@@ -76,13 +115,18 @@ static HRESULT shape(Typeface *typeface, Arena *arena, const uint32_t *character
 
     int length = 0, item_count;
     for (size_t i = 0; i < count; i++) length += character_to_utf16(characters[i], units + length);
-    TRY(usp.ScriptItemize(units, length, length + 2, &(SCRIPT_CONTROL){0}, &(SCRIPT_STATE){.uBidiLevel = right_to_left},
-                          items, &item_count));
+
+    /* Without a control and a state, Uniscribe spares itself the bidirectional algorithm. */
+    bool reorders = right_to_left || has_right_to_left(characters, count);
+    SCRIPT_CONTROL control = {0};
+    SCRIPT_STATE state = {.uBidiLevel = right_to_left};
+    TRY(usp.ScriptItemize(units, length, length + 2, reorders ? &control : NULL, reorders ? &state : NULL, items,
+                          &item_count));
 
     for (int i = 0; i < item_count; i++) levels[i] = items[i].a.s.uBidiLevel;
-    TRY(usp.ScriptLayout(item_count, levels, order, NULL));
+    if (reorders) TRY(usp.ScriptLayout(item_count, levels, order, NULL));
     for (int i = 0; i < item_count; i++) {
-        const SCRIPT_ITEM *item = &items[order[i]];
+        const SCRIPT_ITEM *item = &items[reorders ? order[i] : i];
         TRY(add_item(typeface, arena, units + item->iCharPos, item[1].iCharPos - item->iCharPos, item->a, glyphs));
     }
     return D3D_OK;
@@ -90,15 +134,11 @@ static HRESULT shape(Typeface *typeface, Arena *arena, const uint32_t *character
 
 HRESULT typeface_shape(Typeface *typeface, const uint32_t *characters, size_t count, bool right_to_left,
                        ShapedGlyphs *glyphs) {
-    static Once once;
-    thread_once(&once, load_uniscribe);
-    if (!usp.ScriptItemize) return NOT_IMPLEMENTED("Drawing text without usp10.dll");
+    if (!has_uniscribe()) return NOT_IMPLEMENTED("Drawing text without usp10.dll");
 
-    Arena arena = {0};
     glyphs->count = 0;
-    HRESULT result = shape(typeface, &arena, characters, count, right_to_left, glyphs);
-    arena_free(&arena);
-    return result;
+    arena_reset(&typeface->shaping);
+    return shape(typeface, &typeface->shaping, characters, count, right_to_left, glyphs);
 }
 
 #endif
