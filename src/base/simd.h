@@ -1,5 +1,9 @@
-/* Vectors as wide as the instruction set that this file is compiled for. Every function here gives the same bits on
- * all of them. A vector is QUADS groups of four lanes; a mask is all ones or 0 in each lane. */
+/* Portable SIMD. A vector is as wide as the instruction set that the including file is compiled for: LANES is 4 for
+ * SSE2 and NEON, 8 for AVX2 and 16 for AVX-512. The types are the C compiler's own vectors, so the ordinary operators
+ * work on them, and every function here gives the same bits on all instruction sets.
+ *
+ * A vector is made of quads, groups of four lanes, and most shuffles stay within each quad. A mask is a vector whose
+ * lanes are all ones or 0, as a comparison gives it. */
 #pragma once
 #include "base/macros.h"
 
@@ -38,6 +42,7 @@ typedef uint32_t Quad __attribute__((vector_size(16), may_alias));
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* EACH_QUAD lists F(quad, ...) for each quad of a vector, to write out a vector's lanes or a shuffle's indices. */
 #if LANES == 16
 #define EACH_QUAD(F, ...) F(0, __VA_ARGS__), F(1, __VA_ARGS__), F(2, __VA_ARGS__), F(3, __VA_ARGS__)
 #elif LANES == 8
@@ -48,15 +53,18 @@ typedef uint32_t Quad __attribute__((vector_size(16), may_alias));
 #define QUAD_LANE(quad, i) (4 * (quad) + (i) % 4 + (i) / 4 * LANES)
 #define QUAD_LANES(quad, i, j, k, l) QUAD_LANE(quad, i), QUAD_LANE(quad, j), QUAD_LANE(quad, k), QUAD_LANE(quad, l)
 #define QUAD_COPY(quad, i, j, k, l) i, j, k, l
-/* Within each quad, picks lanes 0 to 3 of a and 4 to 7 of b. */
+/* Shuffles each quad by the same four constant indices, of which 0 to 3 name a's lanes and 4 to 7 name b's. */
 #define V_SHUFFLE(a, b, i, j, k, l) V_PERMUTE(a, b, EACH_QUAD(QUAD_LANES, i, j, k, l))
+/* Copies lane i of each quad to the whole quad. */
 #define V_SPREAD(a, i) V_SHUFFLE(a, a, i, i, i, i)
 #define V_LANE_NUMBERS ((VInt){EACH_QUAD(QUAD_LANES, 0, 1, 2, 3)})
 
+/* These three put one number in all lanes. */
 ALWAYS_INLINE VUint v_uint(uint32_t x) { return (VUint){EACH_QUAD(QUAD_COPY, x, x, x, x)}; }
 ALWAYS_INLINE VInt v_int(int32_t x) { return (VInt){EACH_QUAD(QUAD_COPY, x, x, x, x)}; }
 ALWAYS_INLINE VFloat v_float(float x) { return (VFloat){EACH_QUAD(QUAD_COPY, x, x, x, x)}; }
 
+/* These loads and stores need no alignment. */
 ALWAYS_INLINE VUint v_load(const void *from) {
     VUint v;
     memcpy(&v, from, sizeof v);
@@ -77,6 +85,7 @@ ALWAYS_INLINE uint32_t word_load(const void *from) {
     return word;
 }
 
+/* The next three give a where the mask is set and b elsewhere, for each type of vector. v_keep gives 0 elsewhere. */
 ALWAYS_INLINE VInt v_choose(VInt mask, VInt a, VInt b) { return (mask & a) | (~mask & b); }
 ALWAYS_INLINE VUint v_choose_bits(VInt mask, VUint a, VUint b) { return (VUint)v_choose(mask, (VInt)a, (VInt)b); }
 ALWAYS_INLINE VFloat v_select(VInt mask, VFloat a, VFloat b) { return (VFloat)v_choose(mask, (VInt)a, (VInt)b); }
@@ -89,7 +98,8 @@ ALWAYS_INLINE VInt v_iabs(VInt a) { return v_imax(a, -a); }
 ALWAYS_INLINE VUint v_umin(VUint a, VUint b) { return v_choose_bits(a < b, a, b); }
 ALWAYS_INLINE VUint v_umax(VUint a, VUint b) { return v_choose_bits(a > b, a, b); }
 
-/* Hides how a vector was made, where a compiler would use the knowledge to write slower code. */
+/* Returns v unchanged, but hides from the C compiler how it was made. It is for spots where the compiler would use that
+ * knowledge to write slower code. */
 ALWAYS_INLINE VUint v_opaque(VUint v) {
 #ifndef __aarch64__
     __asm__("" : "+v"(v));
@@ -97,24 +107,26 @@ ALWAYS_INLINE VUint v_opaque(VUint v) {
     return v;
 }
 
-/* Each instruction set supplies these:
- *   v_expand(words)              each of QUADS words, in all of a quad
- *   v_pack_bytes(a, b, c, d)     each held between 0 and 255, with a in the lowest byte
- *   v_twice(v), v_twice_high(v)  the low byte, in the low or high half of both 16-bit lanes
- *   v_bits(mask), v_mask(bits)   between a mask, or any vector's signs, and one bit for each lane
- *   v_min(a, b), v_max(a, b)     b if either is NaN
-
- *   v_are_ordered(a, b)          neither is NaN
- *   v_sqrt, v_round, v_floor
- *   v_round_to_int, v_truncate   INT32_MIN for NaN and for what does not fit
+/* The header of each instruction set supplies these:
+ *   v_bits(mask)                 a bit for each lane: its sign, so the vector need not be a mask
+ *   v_mask(bits)                 the reverse: a mask from the low LANES bits
+ *   v_min(a, b), v_max(a, b)     the lesser or the greater, and b if either is NaN
+ *   v_are_ordered(a, b)          a mask of the lanes in which neither is NaN
+ *   v_sqrt, v_floor, v_round     exact results; v_round takes halves to the even neighbour
+ *   v_round_to_int, v_truncate   integers, and INT32_MIN for NaN and for what does not fit
  *   v_multiply_high(a, b)        the upper halves of unsigned 16-bit products
- *   v_join(quads), v_split(v, quads), v_repeat(quad)
- *   v_compress(to, v, bits)      writes the chosen lanes side by side, and may write anything in the rest of a vector
-   *   v_stream(to, v), quad_stream  aligned stores past the caches, which v_finish_streaming puts in order
- *   v_pick(v, lanes)             from a vector's lanes
- *   v_lookup(table, indices)     from a table of 16 words
+ *   v_pack_bytes(a, b, c, d)     the four clamped to [0, 255] and packed into a word, with a in the lowest byte
+ *   v_twice(v), v_twice_high(v)  each lane's low byte, copied to the low or the high byte of both its 16-bit halves
+ *   v_join(quads)                a vector from an array of QUADS quads; v_split(v, quads) is the reverse
+ *   v_repeat(quad)               a vector that has the same quad throughout
+ *   v_expand(words)              loads QUADS words, and fills one quad with each
+ *   v_compress(to, v, bits)      stores the chosen lanes side by side, and then anything, up to a vector's length
+ *   v_stream, quad_stream        aligned stores that bypass the caches; call v_finish_streaming after the last
+ *   v_pick(v, lanes)             for each lane, the lane of v that `lanes` names
+ *   v_lookup(table, indices)     the same from a table of 16 words
  *   v_gather(base, offsets)      32 bits from each byte offset; v_gather_at takes the offsets from memory
- *   v_gather_pairs_at(base, &offsets, &first, &second)   64 bits from each */
+ *   v_gather_pairs_at(base, &offsets, &first, &second)   64 bits from each byte offset, as two vectors
+ * Those for x86 also define V_REGISTER, the prefix of their vector registers' names in assembly. */
 #if LANES == 16
 #include "base/simd/avx512.h"
 #elif LANES == 8
@@ -140,14 +152,16 @@ ALWAYS_INLINE void v_transpose(VUint v[4]) {
     v[3] = V_SHUFFLE(high01, high23, 2, 3, 6, 7);
 }
 
-/* Puts lane 0 of all four vectors first, then lane 1, and so on. */
+/* Interleaves four vectors: `to` receives lane 0 of all four, then lane 1 of all four, and so on. */
 ALWAYS_INLINE void v_interleave(const VUint from[4], VUint to[4]) {
-    UNROLL for (uint32_t i = 0; i < 4; i++) to[i] =
-        (VUint)v_pick((VInt)from[i], (V_LANE_NUMBERS & 3) * QUADS + (V_LANE_NUMBERS >> 2));
+    UNROLL for (uint32_t i = 0; i < 4; i++) {
+        to[i] = (VUint)v_pick((VInt)from[i], (V_LANE_NUMBERS & 3) * QUADS + (V_LANE_NUMBERS >> 2));
+    }
     v_transpose(to);
 }
 
-/* Reads four words from the address that ADDRESS gives for each `lane`, into one vector for each word. */
+/* Loads a record of four words for each lane, from ADDRESS, an expression that may use the index `lane`. words[i]
+ * receives word i of all the records. */
 #define V_LOAD_RECORDS(words, lane, ADDRESS) \
     do { \
         UNROLL for (uint32_t row_ = 0; row_ < 4; row_++) { \
@@ -161,14 +175,15 @@ ALWAYS_INLINE void v_interleave(const VUint from[4], VUint to[4]) {
         v_transpose(words); \
     } while (0)
 
-/* The reverse, to records that lie `stride` bytes apart. */
+/* The reverse: stores x, y, z and w as one record for each lane. The records lie `stride` bytes apart. */
 ALWAYS_INLINE void v_store_records(void *first, size_t stride, VUint x, VUint y, VUint z, VUint w) {
     VUint words[4] = {x, y, z, w};
     v_transpose(words);
     UNROLL for (size_t row = 0; row < 4; row++) {
         Quad quads[QUADS];
         v_split(words[row], quads);
-        UNROLL for (size_t quad = 0; quad < QUADS; quad++)
+        UNROLL for (size_t quad = 0; quad < QUADS; quad++) {
             quad_store((uint8_t *)first + (4 * quad + row) * stride, quads[quad]);
+        }
     }
 }

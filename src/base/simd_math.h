@@ -1,4 +1,5 @@
-/* Functions that libm or the hardware would compute differently from one machine to the next. */
+/* Elementary functions and half-precision floats on vectors. They are written out here because libm and the processors'
+ * own estimates give different bits from one machine to the next. */
 #pragma once
 #include "base/simd.h"
 
@@ -8,7 +9,7 @@
 ALWAYS_INLINE VInt v_is_nan(VFloat a) { return a != a; } /* NOLINT(misc-redundant-expression) */
 ALWAYS_INLINE VFloat v_lerp(VFloat a, VFloat b, VFloat t) { return (b - a) * t + a; }
 
-/* Exact for whole numbers, and otherwise within 2^-22 of the result. */
+/* 2 to the power of x. It is exact for whole numbers, and otherwise has a relative error below 2^-22. */
 ALWAYS_INLINE VFloat v_exp2(VFloat x) {
     x = v_min(v_float(128), v_max(v_float(-127), x));
     VFloat whole = v_floor(x), f = x - whole;
@@ -16,11 +17,13 @@ ALWAYS_INLINE VFloat v_exp2(VFloat x) {
     return (power * f + 1) * (VFloat)(((VUint)v_truncate(whole) + 127) << 23);
 }
 
-/* For a positive, normal x. Exact for powers of two. */
+/* The base-2 logarithm of a positive, normal x. It is exact for powers of two. */
 ALWAYS_INLINE VFloat v_log2_of_normal(VFloat x) {
+    /* Split x so that its mantissa lies between the square roots of 1/2 and 2, where the series is shortest. */
     enum { ROOT_OF_HALF = 0x3f3504f3 };
     VInt exponent = (VInt)((VUint)x - ROOT_OF_HALF) >> 23;
     VFloat mantissa = (VFloat)((VUint)x - ((VUint)exponent << 23));
+
     VFloat s = (mantissa - 1) / (mantissa + 1), square = s * s;
     return (((0.43425594f * square + 0.57658454f) * square + 0.96180076f) * square + 2.8853901f) * s +
            v_to_float(exponent);
@@ -33,9 +36,11 @@ ALWAYS_INLINE VFloat v_log2(VFloat x) {
 
 /* The sine of x plus `quarters` right angles. */
 ALWAYS_INLINE VFloat v_sine(VFloat x, uint32_t quarters) {
+    /* Reduce the angle by whole right angles. Pi/2 is subtracted in three parts, which keeps the remainder precise. */
     VFloat turns = v_round(x * 0.63661977f);
     VFloat r = ((x - turns * 1.5703125f) - turns * 4.8375130e-4f) - turns * 7.5497900e-8f;
     r = v_min(v_float(1), v_max(v_float(-1), r)); /* Huge angles have no precision left, but must stay in range. */
+
     VFloat square = r * r;
     VFloat sine = ((-1.9515296e-4f * square + 8.3321609e-3f) * square - 0.16666655f) * square * r + r;
     VFloat cosine = (((2.4433157e-5f * square - 1.3887316e-3f) * square + 4.1666646e-2f) * square - 0.5f) * square + 1;
@@ -44,7 +49,8 @@ ALWAYS_INLINE VFloat v_sine(VFloat x, uint32_t quarters) {
 }
 
 #if LANES == 4
-/* What wider instruction sets have instructions for. A NaN comes out quiet, and a finite value is in range. */
+/* AVX2 and AVX-512 have instructions for these two, whose results they match. widen_halves converts the low (0) or the
+ * high (1) half of each word, and makes a NaN quiet. narrow_to_halves expects finite values that a half can hold. */
 
 ALWAYS_INLINE VFloat widen_halves(VUint words, uint32_t which) {
     VUint halves = words >> 16 * which;
@@ -61,12 +67,15 @@ ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
 }
 #endif
 
-/* From the low 16 bits. */
+/* Converts the half-precision float in each lane's low 16 bits. */
 ALWAYS_INLINE VFloat v_from_half(VUint half) { return widen_halves(half, 0); }
 
-/* Rounds to nearest. Finite values stay finite, as in Direct3D, and every NaN becomes the same one. */
+/* Converts to half precision, rounding to nearest. Finite values stay finite, as Direct3D requires, and every NaN
+ * becomes the same one. */
 ALWAYS_INLINE VUint v_to_half(VFloat x) {
     if (LIKELY(v_bits(v_abs(x) <= 65504) == ALL_LANES)) return narrow_to_halves(x);
+
+    /* Subtracting a mask adds 1, which turns the greatest half into infinity. */
     VUint half = narrow_to_halves(v_clamp(x, -65504, 65504)) - (VUint)(v_abs(x) == V_INFINITY);
     return v_choose_bits(v_is_nan(x), v_uint(0x7e00), half);
 }

@@ -1,6 +1,10 @@
+/* Fills bins, and merges them again in draw order. bins.h describes the scheme. */
 #include "kernels/bins.h"
+#include <assert.h>
 
-/* With its header a block fills whole cache lines. Capacities are even, so a wide entry's halves stay together. */
+/* Blocks grow from FIRST_CAPACITY to LAST_CAPACITY entries. With its header each fills whole cache lines, and
+ * capacities are even so that the two halves of a wide entry stay in one block. A primitive is wide if it spans more
+ * than FEWEST_WIDE_TILES tiles and more than one in WIDE_SHARE of all tiles. */
 enum { FIRST_CAPACITY = 6, LAST_CAPACITY = 126, FEWEST_WIDE_TILES = 16, WIDE_SHARE = 32 };
 _Static_assert(sizeof(Rect) == sizeof(BinEntry), "a wide entry is two entries");
 
@@ -12,6 +16,8 @@ bool bins_start(Binner *binner, Arena *arena, uint32_t width, uint32_t height) {
 }
 
 bool bins_extend(Binner *binner, Bin *bin) {
+    assert(bin->next == bin->end);
+
     uint32_t capacity = bin->last ? MIN(2 * bin->last->capacity + 2, LAST_CAPACITY) : FIRST_CAPACITY;
     BinBlock *block = arena_allocate_raw(binner->arena, sizeof *block + capacity * sizeof(BinEntry), CACHE_LINE);
     if (!block) {
@@ -20,7 +26,10 @@ bool bins_extend(Binner *binner, Bin *bin) {
     }
     block->next = NULL;
     block->capacity = capacity;
-    *(bin->last ? &bin->last->next : &bin->first) = block;
+    if (bin->last)
+        bin->last->next = block;
+    else
+        bin->first = block;
     bin->last = block;
     bin->next = block->entries;
     bin->end = block->entries + capacity;
@@ -46,13 +55,14 @@ static bool enter_block(BinCursor *cursor, const BinBlock *block) {
     cursor->block = block;
     cursor->next = block->entries;
     cursor->end = block->next ? block->entries + block->capacity : cursor->bin->next;
-    /* The next block is about as long, and lies anywhere. */
+
+    /* Prefetch the next block, which may lie anywhere in memory and is at least as long as this one. */
     for (uint32_t i = 0; block->next && i <= block->capacity; i += CACHE_LINE / sizeof(BinEntry))
         __builtin_prefetch((const BinEntry *)block->next + i);
     return true;
 }
 
-/* Moves on to an entry that belongs to the tile, if there is one left. */
+/* Advances the cursor until it points at an entry for the reader's tile. Returns false if the bin has none left. */
 static bool settle(const BinReader *reader, BinCursor *cursor) {
     for (;; cursor->next += 2) {
         if (cursor->next == cursor->end && !enter_block(cursor, cursor->block->next)) return false;
@@ -69,7 +79,7 @@ static void open_bin(BinReader *reader, const Bin *bin, bool is_wide) {
     BinCursor *cursor = &reader->cursors[reader->count];
     cursor->bin = bin;
     cursor->is_wide = is_wide;
-    reader->count += enter_block(cursor, bin->first) && settle(reader, cursor);
+    if (enter_block(cursor, bin->first) && settle(reader, cursor)) reader->count++;
 }
 
 void bins_open(BinReader *reader, const Binner *binner) {
@@ -80,12 +90,14 @@ void bins_open(BinReader *reader, const Binner *binner) {
 uint32_t bins_read(BinReader *reader, BinEntry *entries, uint32_t room) {
     uint32_t count = 0;
     while (reader->count && count < room) {
+        /* Find the cursor with the lowest tag. Its entries can be copied up to `limit`, the second lowest. */
         BinCursor *cursor = reader->cursors;
         uint32_t limit = UINT32_MAX;
         for (BinCursor *other = cursor + 1; other < reader->cursors + reader->count; other++) {
             limit = MIN(limit, MAX(other->next->tag, cursor->next->tag));
             if (other->next->tag < cursor->next->tag) cursor = other;
         }
+
         if (cursor->is_wide) {
             entries[count++] = *cursor->next;
             cursor->next += 2;
@@ -98,6 +110,7 @@ uint32_t bins_read(BinReader *reader, BinEntry *entries, uint32_t room) {
             } while (next < end && next->tag <= limit);
             cursor->next = next;
         }
+
         if (!settle(reader, cursor)) *cursor = reader->cursors[--reader->count];
     }
     return count;

@@ -1,22 +1,25 @@
-/* Bins: for each tile, the primitives that may touch it. Each worker fills bins of its own, in draw order, and a tile
- * merges them by tag, so nothing is locked. */
+/* Bins list, for each tile, the primitives that may touch it. Each worker fills bins of its own, in draw order, so
+ * nothing is locked. To draw a tile, a BinReader merges the workers' bins by their entries' tags, which restores the
+ * order in which the application drew. */
 #pragma once
 #include "kernels/draw.h"
 
 enum {
     TILE_SHIFT = 6,
     TILE_SIZE = 1 << TILE_SHIFT,
-    /* A tag is the piece of the pass, the primitive within the piece, and whether it faces away. */
+    /* A tag orders the primitives of a pass. From the top bit down, it holds the piece's number in the pass, the
+     * primitive's number in the piece, and whether the primitive is a back face. */
     TAG_BACK = 1,
     TAG_PRIMITIVE_SHIFT = 1,
     TAG_PIECE_SHIFT = 14,
-    VERTEX_STEP = 16, /* Shaded vertices are multiples of this apart. */
+    VERTEX_STEP = 16, /* Shaded vertices lie a multiple of this many bytes apart. */
 };
 
-/* Three corners. The first gives the flat varyings. A line runs from the second to the third, and a point is both. */
+/* One primitive, as three corners that point at shaded vertices. The first is the provoking vertex, which gives the
+ * flat varyings. A line runs from the second to the third, and a point has the same vertex in both. */
 typedef struct {
     _Alignas(16) const uint8_t *first;
-    int16_t steps[2]; /* From the first corner to the others. */
+    int16_t steps[2]; /* From the first corner to the other two, in units of VERTEX_STEP. */
     uint32_t tag;
 } BinEntry;
 
@@ -24,6 +27,7 @@ static inline const uint8_t *bin_corner(const BinEntry *entry, uint32_t corner) 
     return corner ? entry->first + (ptrdiff_t)entry->steps[corner - 1] * VERTEX_STEP : entry->first;
 }
 
+/* A bin is a linked list of these, each larger than the last up to a limit. */
 typedef struct BinBlock {
     struct BinBlock *next;
     uint32_t capacity;
@@ -31,30 +35,33 @@ typedef struct BinBlock {
 } BinBlock;
 
 typedef struct {
-    BinEntry *next, *end;
+    BinEntry *next, *end; /* The free room in the last block. */
     BinBlock *first, *last;
 } Bin;
 
+/* One worker's bins for one pass. */
 typedef struct {
-    Bin *bins; /* Row by row, and then the wide bin. */
+    Bin *bins; /* One for each tile, row by row, and then the wide bin. */
     uint32_t columns, rows;
     Arena *arena;
-    bool failed;
+    bool failed; /* Memory ran out, so primitives are missing. */
 } Binner;
 
-/* A primitive that spans many tiles is listed once, in the wide bin, as its entry and then a Rect of tiles. That keeps
- * memory in proportion to the number of primitives. */
+/* The wide bin holds the primitives that span many tiles. Each is listed only once, as its entry followed by a Rect of
+ * tiles, and every tile reads this bin. That keeps memory in proportion to the number of primitives. */
 static inline Bin *bins_wide(const Binner *binner) { return &binner->bins[binner->columns * binner->rows]; }
 
-/* False, with `failed` set, when memory runs out. */
+/* These two return false, and set `failed`, when memory runs out. bins_extend adds a block to a full bin. */
 bool bins_start(Binner *binner, Arena *arena, uint32_t width, uint32_t height);
 bool bins_extend(Binner *binner, Bin *bin);
+/* Adds a primitive to each bin in a rectangle of tiles, or to the wide bin if those are many. */
 void bins_add_to_tiles(Binner *binner, BinEntry entry, Rect tiles);
 
 static inline void bins_add(Binner *binner, Bin *bin, BinEntry entry) {
     if (LIKELY(bin->next != bin->end) || bins_extend(binner, bin)) *bin->next++ = entry;
 }
 
+/* A reader's position in one bin. */
 typedef struct {
     const BinEntry *next, *end;
     const BinBlock *block;
@@ -64,11 +71,12 @@ typedef struct {
 
 /* Reads one tile's entries from several binners, in order. */
 typedef struct {
-    BinCursor *cursors; /* Room for two for each binner. */
+    BinCursor *cursors; /* The caller provides room for two for each binner. */
     uint32_t count;
     int32_t column, row;
 } BinReader;
 
+/* Adds one worker's bins to those that the reader merges. */
 void bins_open(BinReader *reader, const Binner *binner);
 /* Copies out up to `room` entries, and returns how many. */
 uint32_t bins_read(BinReader *reader, BinEntry *entries, uint32_t room);

@@ -1,15 +1,18 @@
-/* Between a format's stored channels and floats, for vertices, textures and targets alike. */
+/* Converts between floats and the channels that a format stores, on vectors. Vertex fetch, texture reads, UAV writes
+ * and the output merger all use these. */
 #pragma once
 #include "base/simd_math.h"
 #include "format/format.h"
 
-/* `word` is the 32 bits that hold the channel. Integer channels stay integers. */
+/* Decodes the channel that has `bits` bits from bit `shift` of `word`. A UINT or SINT channel stays an integer, in the
+ * bits of the float. */
 ALWAYS_INLINE VFloat channel_unpack(VUint word, ChannelType type, uint32_t shift, uint32_t bits) {
     if (type == CHANNEL_SNORM || type == CHANNEL_SSCALED || type == CHANNEL_SINT) {
         VInt whole = (VInt)(word << (32 - shift - bits)) >> (32 - bits);
         if (type != CHANNEL_SNORM) return type == CHANNEL_SINT ? (VFloat)whole : v_to_float(whole);
         return v_max(v_to_float(whole) * (1 / (float)low_bits(bits - 1)), v_float(-1));
     }
+
     VUint whole = word >> shift & low_bits(bits);
     if (type == CHANNEL_UNORM) return v_to_float((VInt)whole) * (1 / (float)low_bits(bits));
     if (type == CHANNEL_USCALED) return v_to_float((VInt)whole);
@@ -19,7 +22,7 @@ ALWAYS_INLINE VFloat channel_unpack(VUint word, ChannelType type, uint32_t shift
     return (VFloat)whole;
 }
 
-/* Gives the channel in its place in the word, with zeros elsewhere. */
+/* Encodes a channel. The result has it at bit `shift`, and zeros elsewhere. */
 ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift, uint32_t bits) {
     if (type == CHANNEL_UNORM) return (VUint)v_round_to_int(v_clamp(value, 0, 1) * (float)low_bits(bits)) << shift;
     int32_t largest = (int32_t)low_bits(bits - 1);
@@ -32,23 +35,24 @@ ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift,
     case CHANNEL_UINT: whole = v_umin((VUint)value, v_uint(low_bits(bits))); break;
     case CHANNEL_SINT: whole = (VUint)v_iclamp((VInt)value, v_int(-largest - 1), v_int(largest)); break;
     default:
-        /* Processors disagree on the sign of a new NaN. Any other may be data that a shader packed. */
+        /* Processors disagree on the sign of the NaN that arithmetic makes, so that one is always stored negative. Any
+         * other NaN stays as it is, since it may be data that a shader packed. */
         if (bits == 32) return (VUint)value | ((VUint)((VUint)value == (VUint)V_NAN) << 31);
         whole = bits == 16 ? v_to_half(value) : (v_to_half(v_max(v_float(0), value)) & 0x7fff) >> (15 - bits);
     }
     return (whole & low_bits(bits)) << shift;
 }
 
-/* The lower limit is left to v_pack_bytes, to which NaN comes as the least integer. */
+/* Scales a float for v_pack_bytes. That does the clamping at 0, also of NaN, which reaches it as INT32_MIN. */
 ALWAYS_INLINE VInt channel_to_byte(VFloat fraction) { return v_round_to_int(v_min(v_float(1), fraction) * 255); }
 
-/* One vector of four fractions. */
+/* Packs one vector of four registers into four 8-bit UNORM channels. */
 ALWAYS_INLINE VUint channel_pack_bytes(const VFloat *const channels[4], uint32_t vector) {
     return v_pack_bytes(channel_to_byte(channels[0][vector]), channel_to_byte(channels[1][vector]),
                         channel_to_byte(channels[2][vector]), channel_to_byte(channels[3][vector]));
 }
 
-/* The two curves are fitted polynomials, within a sixteenth of an 8-bit step and exact at 0 and 1. */
+/* The two sRGB curves are fitted polynomials. They are within a sixteenth of an 8-bit step, and exact at 0 and 1. */
 ALWAYS_INLINE VFloat channel_from_srgb(VFloat x) {
     VFloat curve = (((-0.11115448f * x + 0.51834502f) * x + 0.5637844f) * x + 0.02796463f) * x + 0.0010607f;
     return v_select(x <= 0.04045f, x * (1 / 12.92f), v_min(curve, v_float(1)));
@@ -61,14 +65,15 @@ ALWAYS_INLINE VFloat channel_to_srgb(VFloat linear) {
     return v_select(linear <= 0.0031308f, linear * 12.92f, v_min(curve, v_float(1)));
 }
 
-/* The largest stored integer, or 0 for a float. */
+/* The integer that stores a depth of 1, or 0 if the format stores depth as a float. */
 ALWAYS_INLINE float channel_depth_scale(const FormatChannel *depth) {
     return depth->type == CHANNEL_UNORM ? (float)low_bits(depth->bits) : 0;
 }
 
 ALWAYS_INLINE VUint channel_scale_depth(VFloat depth, float scale) { return (VUint)v_round_to_int(depth * scale); }
 
-/* Stored depths compare as integers either way. */
+/* Encodes a depth. A float loses its sign, which only -0 can have, so that stored depths of either kind can be compared
+ * as integers. */
 ALWAYS_INLINE VUint channel_pack_depth(VFloat depth, float scale) {
     return scale != 0 ? channel_scale_depth(depth, scale) : (VUint)v_abs(depth);
 }

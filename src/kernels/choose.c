@@ -1,3 +1,4 @@
+/* Picks the table of kernels for the instruction set in use. */
 #include "base/settings.h"
 #include "kernels/executor.h"
 

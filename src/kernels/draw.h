@@ -1,4 +1,5 @@
-/* A recorded draw, in the form that the kernels read. */
+/* A recorded draw, in the form that the kernels read. The renderer translates the API's state into these structs once,
+ * when it records the draw, and the workers only read them. */
 #pragma once
 #include "base/rect.h"
 #include "kernels/program.h"
@@ -7,22 +8,25 @@
 
 enum { MAX_STREAMS = 32, MAX_SAMPLES = 4, MAX_TARGETS = 8, MAX_CLIP_DISTANCES = 8, SUBPIXEL_BITS = 8 };
 
+/* A program with the constants and resources that one draw gives it. */
 typedef struct {
     const KernelProgram *program;
     const uint32_t *uniforms;
-    const IrBuffer *buffers; /* Whole rows, and only those that the program indexes. */
+    const IrBuffer *buffers; /* Copies of the constant buffers that lanes index, in whole registers. */
     const TextureUnit *units;
 } BoundProgram;
 
-/* a passes against b if a - b - low, unsigned, is at most span. That covers all eight functions without a branch. */
+/* A depth or stencil function. a passes against b if a - b - low, as an unsigned number, is at most `span`. That one
+ * test can express all eight of Direct3D's functions without a branch. */
 typedef struct {
     uint32_t low, span;
 } RangeComparison;
 
-/* The new stencil is ((old & keep) ^ flip) + step, held between low and high, and then cut to 8 bits. */
+/* A stencil operation. The new value is ((old & keep) ^ flip) + step, clamped between `low` and `high` and then cut to
+ * 8 bits. That one formula can express all of Direct3D's operations. */
 typedef struct {
     int32_t keep, flip, step, low, high;
-    bool changes;
+    bool changes; /* False if the old value is kept. */
 } StencilOp;
 
 enum { STENCIL_FAIL, STENCIL_DEPTH_FAIL, STENCIL_PASS, STENCIL_OUTCOMES };
@@ -35,12 +39,13 @@ typedef struct {
 typedef struct {
     bool tests_depth, tests_stencil;
     RangeComparison comparison;
-    uint32_t depth_bits, written_depth_bits;
-    uint32_t stencil_word, stencil_shift; /* Where stencil lies in a sample. */
+    uint32_t depth_bits, written_depth_bits; /* Masks of the sample's first word. The second is 0 if writes are off. */
+    uint32_t stencil_word, stencil_shift;    /* Which word of a sample holds stencil, and at which bit. */
     uint32_t reference, read_mask, write_mask;
     const StencilFace *faces; /* Front, then back. */
 } DepthStencil;
 
+/* Each kind's value is its number of vertices. */
 typedef enum { PRIMITIVE_POINT = 1, PRIMITIVE_LINE, PRIMITIVE_TRIANGLE } PrimitiveKind;
 
 /* A shaded vertex is a ScreenPosition and then varyings: perspective, screen-linear and flat ones, in that order. */
@@ -49,67 +54,71 @@ typedef struct {
     float z, inverse_w;
 } ScreenPosition;
 
+/* The layout of a shaded vertex. All offsets are in bytes. */
 typedef struct {
     uint32_t stride, linear_offset, flat_offset;
-    uint32_t point_size_offset; /* 0 if the shader gives none. */
-    const bool *is_wrapped;     /* By word of the vertex; null if none is. */
+    uint32_t point_size_offset; /* 0 if the shader writes no point size. */
+    const bool *is_wrapped;     /* For each word, whether D3DRS_WRAP applies to it. Null if it applies to none. */
 } VertexLayout;
 
-/* A bit for each plane that a vertex lies outside. */
+/* Clip codes: a bit for each plane that a vertex lies outside. The names with FIRST are bit numbers, not masks. */
 enum {
     CLIP_NEAR = 1 << 0,
     CLIP_FAR = 1 << 1,
     CLIP_GUARD_BAND = 15 << 2, /* Left, right, top, bottom. */
     CLIP_FIRST_DISTANCE = 6,
     CLIP_PLANE_COUNT = CLIP_FIRST_DISTANCE + MAX_CLIP_DISTANCES,
-    CLIP_FIRST_SIDE = CLIP_PLANE_COUNT, /* The drawn area's four sides, which reject but never cut. */
+    CLIP_FIRST_SIDE = CLIP_PLANE_COUNT, /* The drawn area's sides, which cull but never clip. */
     CLIP_NOT_FINITE = 1 << (CLIP_FIRST_SIDE + 4),
-    CLIP_FIRST_CULL_DISTANCE = CLIP_FIRST_SIDE + 5, /* These too only reject. */
+    CLIP_FIRST_CULL_DISTANCE = CLIP_FIRST_SIDE + 5, /* Cull distances never clip either. */
 };
 
-/* Less than 2^15 pixels apart, which keeps edge functions within a tile in 32 bits. */
+/* The guard band, in pixels. Its sides are less than 2^15 pixels apart, which keeps an edge function within 32 bits
+ * over a tile. */
 #define GUARD_BAND_LOW (-8000.0f)
 #define GUARD_BAND_HIGH 24500.0f
 #define MAX_POINT_SIZE 8192.0f
 
-/* All that turns shaded vertices into fragments. */
+/* The fixed-function state that turns shaded vertices into fragments: viewport, clipping, culling, rasterization, and
+ * the depth and stencil tests. */
 typedef struct DrawSetup {
-    float scale[3], offset[3]; /* From the projected position to pixels and depth. */
-    bool pretransformed;
-    uint32_t depth_planes; /* Which of CLIP_NEAR and CLIP_FAR apply. */
+    float scale[3], offset[3]; /* The viewport transform, to pixels and depth. */
+    bool pretransformed;       /* Positions are already in pixels, as with D3DFVF_XYZRHW. */
+    uint32_t depth_planes;     /* Which of CLIP_NEAR and CLIP_FAR apply. */
     VertexLayout layout;
 
     PrimitiveKind kind; /* What is rasterized: a triangle's fill mode may make it lines or points. */
     bool culls_clockwise, culls_counterclockwise, front_is_counterclockwise;
-    bool last_pixel;
-    /* Points or lines that become triangles are binned by a set-up of their own. Each of the two names the other. */
+    bool last_pixel; /* A line includes its last pixel. */
+    /* Points and lines that are widened into triangles have two of these structs, which point at each other. The draw's
+     * own is for the triangles, and its `thin` one is for clipping the points or lines first. */
     const struct DrawSetup *thin, *wide;
-    Rect bounds;
+    Rect bounds; /* The drawn area: the viewport, cut to the target and the scissor. */
     float point_size, min_point_size, max_point_size;
 
     uint32_t samples;
     int8_t sample_positions[MAX_SAMPLES][2]; /* In sixteenths of a pixel from the centre. */
-    bool covers_by_sample;
+    bool covers_by_sample;                   /* Coverage is tested at each sample, not once at the pixel's centre. */
     uint32_t sample_mask;
     float depth_bias, slope_bias, min_depth, max_depth;
-    float relative_bias; /* Times the power of two of the primitive's greatest depth. */
+    float relative_bias; /* For a float depth buffer: a bias in units of the greatest depth's power of two. */
     float bias_clamp;
-    float depth_scale; /* From depth to its stored integer; 0 if it is stored as a float. */
-    uint32_t depth_plane, depth_words;
-    DepthStencil early, late; /* Before and after the pixel shader. */
+    float depth_scale;                 /* From depth to its stored integer; 0 if it is stored as a float. */
+    uint32_t depth_plane, depth_words; /* The tile's first plane of depth, and the planes for each sample. */
+    DepthStencil early, late;          /* The tests before and after the pixel shader. */
 
-    uint8_t written_targets;
+    uint8_t written_targets; /* A bit for each render target. */
     bool uses_depth_buffer, writes_depth_buffer;
-    bool needs_shading;
+    bool needs_shading; /* False if the early tests are all that the draw does. */
     bool tests_late;
-    bool occludes;       /* Each fragment that passes the early test replaces all the colour under it. */
-    bool reads_coverage; /* So a fragment that is partly hidden must stay whole. */
+    bool occludes;       /* The draw is opaque: what passes the early tests hides all that is under it. */
+    bool reads_coverage; /* The shader reads its coverage, so a partly hidden fragment must stay whole. */
 } DrawSetup;
 
 typedef struct {
     const uint8_t *bytes; /* At least 16 bytes can be read past any element. */
     uint32_t count, stride;
-    uint32_t instance_step; /* 0 for a stream that moves with each vertex. */
+    uint32_t instance_step; /* The instances that share an element, or 0 for per-vertex data. */
 } VertexStream;
 
 typedef enum {
@@ -121,28 +130,28 @@ typedef enum {
     TOPOLOGY_TRIANGLE_FAN,
 } Topology;
 
-/* For a draw that passes on part of what earlier stages made. */
+/* The output of a geometry or domain shader is drawn by further draws. This tells such a draw where its primitives came
+ * from. */
 typedef struct {
-    uint32_t layer;               /* Where it draws. */
-    uint32_t primitive, instance; /* The numbers of its first. */
+    uint32_t layer;               /* The layer of the render targets that it draws to. */
+    uint32_t primitive, instance; /* The IDs of its first primitive and instance. */
 } DrawOrigin;
 
 typedef struct {
     BoundProgram vertex, pixel;
     const DrawSetup *setup;
     const VertexStream *streams;
-    const void *indices; /* The draw's first, or null. */
+    const void *indices; /* The draw's first index, or null if it has none. */
     uint32_t index_size;
     uint32_t base_vertex; /* Added to each index, or to each vertex's number in the draw. */
     Topology topology;
     DrawOrigin origin;
-    atomic_uint_least64_t *passed_samples; /* Null unless a query counts. */
+    atomic_uint_least64_t *passed_samples; /* The occlusion query's count, or null. */
 } RecordedDraw;
 
 static inline PrimitiveKind topology_kind(Topology topology) {
-    return topology == TOPOLOGY_POINTS       ? PRIMITIVE_POINT
-           : topology <= TOPOLOGY_LINE_STRIP ? PRIMITIVE_LINE
-                                             : PRIMITIVE_TRIANGLE;
+    if (topology == TOPOLOGY_POINTS) return PRIMITIVE_POINT;
+    return topology <= TOPOLOGY_LINE_STRIP ? PRIMITIVE_LINE : PRIMITIVE_TRIANGLE;
 }
 
 static inline bool topology_is_list(Topology topology) {

@@ -1,4 +1,5 @@
-/* One worker's state while it runs programs. */
+/* The renderer's way into the kernels. A KernelTable holds the entry points that are compiled for one instruction set,
+ * and an Executor holds one worker's state while it runs a program. */
 #pragma once
 #include "kernels/scratch.h"
 #include "kernels/tile.h"
@@ -7,8 +8,8 @@ enum {
     BATCH_QUADS = BATCH / 4,
     PIECE_PRIMITIVES = 2048,
     PIECE_VERTICES = 3 * PIECE_PRIMITIVES,
-    PIECE_BYTES = INT16_MAX * VERTEX_STEP, /* Of shaded vertices: as far as a bin entry can reach. */
-    VERTEX_CACHE = 4096,
+    PIECE_BYTES = INT16_MAX * VERTEX_STEP, /* The most of shaded vertices that a BinEntry can span. */
+    VERTEX_CACHE = 4096,                   /* The entries of the post-transform vertex cache. */
 };
 
 /* A bit for each lane of a batch. */
@@ -18,41 +19,46 @@ typedef union {
     uint8_t bytes[BATCH / 8];
 } LaneSet;
 
-/* A share of a draw that one worker takes from indices to bins: the same primitives of one or more instances. */
+/* A piece is the part of a draw that one worker takes from indices to bins: a range of its primitives, in one or more
+ * instances. */
 typedef struct {
     const RecordedDraw *draw;
     uint32_t first_primitive, primitive_count, first_instance, instance_count;
 } Piece;
 
-/* A piece on its way through the vertex stage. Arrays have room for a batch more than they hold. */
+/* A piece on its way through primitive assembly and the vertex shader. The arrays have a batch of spare room at their
+ * ends, so that kernels can always work in whole vectors. */
 typedef struct {
     _Alignas(CACHE_LINE) uint32_t vertex_ids[PIECE_VERTICES + BATCH];
     uint32_t instance_ids[PIECE_VERTICES + BATCH];
-    /* Three for each primitive, as in a BinEntry: byte offsets into `vertices`. */
+    /* Three corners for each primitive, in the order of a BinEntry's, as byte offsets into `vertices`. */
     uint32_t corners[3 * (PIECE_PRIMITIVES + BATCH)];
     float clip_position[4][PIECE_VERTICES + BATCH], clip_distances[MAX_CLIP_DISTANCES][PIECE_VERTICES + BATCH];
     uint32_t indices[PIECE_VERTICES + BATCH];
     uint16_t cache[VERTEX_CACHE];
-    uint8_t *vertices;
+    uint8_t *vertices; /* The shaded vertices. */
     uint32_t vertex_count, primitive_count;
-    uint32_t batch_start; /* The vertex in lane 0. */
+    uint32_t batch_start; /* The vertex in lane 0 of the running batch. */
 } PieceGeometry;
 
-/* A vertex that needs clipping has this for x, and its clip codes for y. */
+/* A vertex that needs clipping has this for the x of its ScreenPosition, and its clip codes for y. */
 #define NEEDS_CLIPPING INT32_MIN
 
+/* How regular a batch of pixels is. The more regular, the less the kernels look up for each quad. */
 typedef enum {
-    BATCH_OF_QUADS,
-    BATCH_OF_BLOCKS,        /* It is full, and each four quads are one block of one primitive. */
-    BATCH_OF_ONE_PRIMITIVE, /* The same, and the blocks share their primitive. */
+    BATCH_OF_QUADS,         /* Each quad may lie anywhere and belong to any primitive. */
+    BATCH_OF_BLOCKS,        /* The batch is full, and each four quads are one block of one primitive. */
+    BATCH_OF_ONE_PRIMITIVE, /* The same, and all blocks have the same primitive. */
 } BatchShape;
 
+/* The pixels that a pixel program is running on, quad by quad. */
 typedef struct {
-    _Alignas(CACHE_LINE) uint32_t places[BATCH_QUADS]; /* These three are of each quad's first pixel, in the tile. */
+    /* Where each quad's first pixel lies in the tile. */
+    _Alignas(CACHE_LINE) uint32_t pixel_indices[BATCH_QUADS];
     float x[BATCH_QUADS], y[BATCH_QUADS];
-    uint32_t primitives[BATCH_QUADS]; /* Byte offsets among the tile's. */
+    uint32_t primitives[BATCH_QUADS]; /* Byte offsets into the tile's `primitives`. */
     LaneSet coverage[MAX_SAMPLES];
-    bool has_perspective;
+    bool has_perspective; /* If false, w is 1 in every primitive. */
     BatchShape shape;
 } PixelBatch;
 
@@ -61,50 +67,55 @@ struct Executor {
     const uint32_t *uniforms;
     uint32_t vectors; /* A bit for each vector of the batch that has an active lane. */
 
-    LaneSet active, tested;
+    LaneSet active; /* The execution mask: the lanes that control flow has not switched off. */
+    LaneSet tested; /* What the latest KERNEL_TEST step found to be true. */
     const BoundProgram *bound;
     const RecordedDraw *draw;
     PieceGeometry *geometry;
     Tile *tile;
     PixelBatch pixels;
-    uint64_t passed_samples;
-    int32_t steps_left;
-    bool loops_forever;
-    const Piece *pieces; /* Of the tile's pass. */
+    uint64_t passed_samples; /* The worker's share of an occlusion query. */
+    int32_t steps_left;      /* How many more steps the batch may run in loops. */
+    bool loops_forever;      /* Some batch used those up. */
+    const Piece *pieces;     /* All pieces of the tile's pass, which tags index. */
     const Scratch *scratch;
-    uint32_t first_lane; /* Of the batch, among all that use the scratch. */
-    const KernelStep *after_barrier;
+    uint32_t first_lane;             /* The number of the batch's lane 0 among all lanes that use the scratch. */
+    const KernelStep *after_barrier; /* Where a batch that waits at a barrier will go on. */
+    /* The state of each open IF or LOOP, by its depth. This must stay last: run_group copies all that comes before
+     * it. */
     struct {
-        LaneSet waiting; /* For an IF, the other half's lanes. For a LOOP, those that have left it. */
-        LaneSet continuing;
+        LaneSet waiting;    /* In an IF, the lanes of the other branch. In a LOOP, those that have left it. */
+        LaneSet continuing; /* The lanes that have skipped to the LOOP's next round. */
     } brackets[IR_MAX_NESTING];
 };
 
-/* What is compiled once for each instruction set. */
+/* The entry points of one instruction set, in the order in which a draw passes through them. */
 typedef struct {
-    const KernelVariant *const *variant_lists; /* Each list, and the list of them, ends with a null. */
+    const KernelVariant *const
+        *variant_lists; /* For program_compile. Each list, and the list of lists, ends with zeros. */
 
-    /* Lists the piece's vertices and the corners of its primitives. */
+    /* Primitive assembly: lists the piece's vertices and the corners of its primitives. */
     KERNEL_ABI void (*assemble)(PieceGeometry *geometry, const Piece *piece);
-    /* Fills `vertices`, which has room for a multiple of 16. */
+    /* Runs the vertex program. The geometry's `vertices` must have room for a multiple of 16 vertices. */
     KERNEL_ABI void (*shade_vertices)(Executor *executor);
     /* Culls, clips and bins. `tag` is that of the first primitive. */
     KERNEL_ABI void (*bin)(const PieceGeometry *geometry, const RecordedDraw *draw, Binner *binner, uint32_t tag);
 
-    /* Runs the early tests on up to RASTER_GROUP primitives, and adds their fragments. It writes the tile's next
-     * primitives without counting them. */
+    /* Rasterizes up to RASTER_GROUP primitives, and adds the fragments that pass the early tests to the tile's list. It
+     * writes the tile's next free primitives, and the caller then adds to primitive_count. */
     KERNEL_ABI void (*rasterize)(Tile *tile, const DrawSetup *setup, const BinEntry *entries, uint32_t count);
+    /* Runs the pixel program on a range of the tile's fragments, which all belong to the executor's draw. */
     KERNEL_ABI void (*shade_fragments)(Executor *executor, uint32_t first, uint32_t end);
     KERNEL_ABI void (*load_planes)(uint32_t *planes, const TileRegion *region);
     KERNEL_ABI void (*store_planes)(uint32_t *planes, const TileRegion *region);
-    /* Sets the given bits inside a rectangle of the tile. */
+    /* Clears: inside a rectangle of the tile, copies `bits` of `value` to each pixel of a plane. */
     KERNEL_ABI void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
 
-    /* These run a program that uses the scratch. A group heeds barriers, and needs registers for each of its batches.
-     */
+    /* These two run a program that uses the scratch. run_lanes runs one batch after another. run_group runs a compute
+     * thread group that has barriers, and needs a set of registers for each of its batches. */
     KERNEL_ABI void (*run_lanes)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
     KERNEL_ABI void (*run_group)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
 } KernelTable;
 
-/* For the instruction set that the settings name. */
+/* The table for the instruction set that the settings name. */
 const KernelTable *kernels_choose(void);

@@ -1,41 +1,43 @@
-/* What the compute, geometry, hull and domain programs see of their worker. Their inputs, outputs and shared variables
- * all lie in buffers, which the ordinary memory stages read and write. */
+/* How compute, geometry, hull and domain programs get at their data. Their inputs, outputs and group-shared variables
+ * all lie in buffers of the worker's, which they read and write with the same kernels as any other buffer. Their system
+ * values come in rows, which are arrays with a word for each lane. */
 #pragma once
 #include "kernels/texture.h"
 
-/* The resources of IR_GROUP_SHARED. A shader's own code names only the first. */
+/* The buffers, which the IR names as resources in the space IR_GROUP_SHARED. A shader's own code uses only the
+ * first. */
 enum {
-    SCRATCH_SHARED,
+    SCRATCH_SHARED,    /* The group-shared variables. */
     SCRATCH_INPUTS,    /* The earlier stage's vertices. */
-    SCRATCH_CORNERS,   /* Which of them each primitive has. */
-    SCRATCH_OUTPUTS,   /* This stage's vertices. */
-    SCRATCH_CONSTANTS, /* Of each patch. */
-    SCRATCH_MARKS,     /* For each vertex that a geometry shader may emit. */
+    SCRATCH_CORNERS,   /* For each primitive or patch, which of those vertices it has. */
+    SCRATCH_OUTPUTS,   /* The vertices that this stage makes. */
+    SCRATCH_CONSTANTS, /* The patch constants. */
+    SCRATCH_MARKS,     /* A mark for each vertex that a geometry shader may emit. */
     SCRATCH_BUFFERS,
 };
 
-/* What IR_ROW gives: a word for each lane. The lane's own number needs no row. */
+/* The rows that IR_ROW reads. ROW_LANE is the lane's own number, which is computed rather than stored. */
 enum {
     ROW_LANE,
     ROW_PRIMITIVE,
     ROW_PRIMITIVE_ID,
     ROW_INVOCATION,
-    ROW_DOMAIN_POINT,                   /* Two. */
-    ROW_GROUP = ROW_DOMAIN_POINT + 2,   /* Three. */
-    ROW_THREAD = ROW_GROUP + 3,         /* Three. */
-    ROW_SHARED_OFFSET = ROW_THREAD + 3, /* In words. */
+    ROW_DOMAIN_POINT,                   /* u and v. */
+    ROW_GROUP = ROW_DOMAIN_POINT + 2,   /* x, y and z of SV_GroupID. */
+    ROW_THREAD = ROW_GROUP + 3,         /* x, y and z of SV_GroupThreadID. */
+    ROW_SHARED_OFFSET = ROW_THREAD + 3, /* In words, where the lane's group has its shared variables. */
     SCRATCH_ROWS,
 };
 
-/* A mark is 0 until its vertex is emitted. */
+/* The bits of a mark, which is 0 until its vertex is emitted: the stream, and whether it continues a strip. */
 enum { MARK_STREAM = 3, MARK_CONTINUES = 4, MARK_EMITTED = 8 };
 
 typedef struct {
     TextureUnit buffers[SCRATCH_BUFFERS];
-    const uint32_t *rows[SCRATCH_ROWS]; /* Each can be read as far as a multiple of 16 lanes. */
+    const uint32_t *rows[SCRATCH_ROWS]; /* Each must be readable up to a multiple of 16 lanes. */
 } Scratch;
 
-/* At least 16 bytes can be read past the last element. */
+/* The caller must leave at least 16 readable bytes past the last element. */
 static inline void scratch_set_buffer(Scratch *scratch, uint32_t which, const void *bytes, uint32_t count,
                                       uint32_t stride) {
     scratch->buffers[which] = (TextureUnit){.texels = bytes, .element_count = count, .stride = stride};

@@ -1,6 +1,11 @@
-/* A tile while one worker draws it. Each 32-bit word of each sample of each target is a plane. A plane is blocks of
- * 4 by 4 pixels, row by row; a block is four quads of 2 by 2; and a block's coverage has one bit for each of its 16
- * pixels in that order, once for each sample. */
+/* A tile, while one worker draws it.
+ *
+ * Its pixels are held in planes, one for each 32-bit word of each sample of each target. A plane is made of blocks of 4
+ * by 4 pixels, row by row. A block is four quads, and a quad is 2 by 2 pixels, both in reading order. A pixel's
+ * position in that order is its "pixel index". A coverage mask has a bit for each of a block's 16 pixels in the same
+ * order, once for each sample.
+ *
+ * The rasterizer does not shade. It adds fragments to the tile's list, where they wait until shading is needed. */
 #pragma once
 #include "kernels/bins.h"
 
@@ -17,27 +22,33 @@ enum {
 
 enum { EQUATION_BARYCENTRIC_1, EQUATION_BARYCENTRIC_2, EQUATION_INVERSE_W, EQUATION_DEPTH, EQUATIONS };
 
-/* What varies linearly over a primitive, in pixels from the tile's corner. The weights are still divided by w. */
+/* A primitive after triangle setup. Each quantity that varies linearly on the screen has a plane equation: per_x * x +
+ * per_y * y + at_origin, with x and y in pixels from the tile's origin. The two barycentrics, those of the second and
+ * third corner, are still divided by w. */
 typedef struct {
     _Alignas(16) float per_x[EQUATIONS];
     float per_y[EQUATIONS], at_origin[EQUATIONS];
-    const uint8_t *corners[3]; /* These two are as in its BinEntry. */
+    const uint8_t *corners[3]; /* The shaded vertices. These and the tag come from the BinEntry. */
     uint32_t tag;
 } TilePrimitive;
 
-/* A place is a pixel's index in a plane. A site is a place, with the index of a primitive above it. */
+/* A fragment's key holds the pixel index of its block's first pixel, and in the bits above that the index of its
+ * primitive among the tile's. */
 static inline uint32_t key_pixel_index(uint32_t key) { return key & (TILE_PIXELS - 1); }
 static inline uint32_t key_block(uint32_t key) { return key_pixel_index(key) / BLOCK_PIXELS; }
 
 typedef struct {
     TilePrimitive primitives[TILE_PRIMITIVES];
-    /* A fragment is the part of one block that a primitive won in the early test, and that awaits shading. */
+    /* The fragment list. A fragment here is the part of one block that a primitive covers and that passed the early
+     * depth and stencil tests. The arrays have room for a vector store past the end. */
     uint32_t fragment_keys[TILE_FRAGMENTS + RASTER_GROUP];
-    uint32_t coverage[2][TILE_FRAGMENTS + RASTER_GROUP]; /* Two samples to a word. With one sample, only the first. */
-    _Alignas(CACHE_LINE) uint64_t queued[TILE_BLOCKS];   /* The samples that wait in a batch; all 0 between draws. */
+    uint32_t coverage[2][TILE_FRAGMENTS + RASTER_GROUP]; /* Samples 0 and 1, then 2 and 3. */
+
+    /* By block, the samples that are queued for a batch. All are 0 between draws. */
+    _Alignas(CACHE_LINE) uint64_t queued[TILE_BLOCKS];
     uint32_t primitive_count, fragment_count;
     bool has_perspective; /* Set when a primitive is set up whose 1/w is not 1 throughout. */
-    int32_t x, y;
+    int32_t x, y;         /* The origin: the target's pixel at the tile's upper left. */
     uint32_t *planes;
 } Tile;
 
@@ -56,10 +67,10 @@ static inline void tile_set_coverage(Tile *tile, size_t fragment, uint64_t cover
     if (is_multisampled) tile->coverage[1][fragment] = (uint32_t)(coverage >> 32);
 }
 
-/* The part of an image, or of one of its samples, that a tile covers. */
+/* The part of an image, or of one sample of a multisampled image, that a tile covers. */
 typedef struct {
-    uint8_t *origin;
+    uint8_t *origin; /* The upper left pixel. */
     size_t pitch;
     uint32_t pixel_bytes, width, height;
-    bool skips_caches; /* When it is stored. */
+    bool skips_caches; /* Storing the tile should bypass the processor's caches. */
 } TileRegion;

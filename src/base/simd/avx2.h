@@ -34,9 +34,10 @@ ALWAYS_INLINE VInt v_lookup(const int32_t *table, VInt indices) {
 }
 
 ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
-    /* By four bits, the lanes that they choose. */
+    /* For each mask of four bits, the lanes that it chooses. */
     static const Quad orders[16] = {{0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
                                     {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+
     Quad quads[QUADS];
     v_split(
         (VUint)_mm256_permutevar_ps((__m256)v, (__m256i)v_join((Quad[]){orders[bits & 15], orders[bits >> 4 & 15]})),

@@ -1,9 +1,11 @@
-/* Gathers from plain loads. The gather instructions are slower on AMD, and on Intel since the Downfall microcode. */
+/* Gathers, built from ordinary loads. The processors' gather instructions are slower than this on AMD, and on Intel too
+ * with the microcode that mitigates Downfall. */
 #pragma once
 
 typedef uint64_t WordPairs __attribute__((vector_size(16)));
 
-/* The offsets go through memory: that is cheaper than taking a vector apart, which compilers prefer. */
+/* V_SPILL declares a Spilled and forces it into memory, so that its lanes are read with scalar loads. That is cheaper
+ * than the extraction from a register that C compilers would choose. */
 typedef union {
     VUint vector;
     uint32_t lanes[LANES];
@@ -27,12 +29,13 @@ ALWAYS_INLINE VUint v_gather(const uint8_t *base, VUint offsets) {
     return v_gather_at(base, &spilled.vector);
 }
 
+/* Loads 64 bits from each of two addresses. */
 ALWAYS_INLINE Quad load_two_pairs(const uint8_t *first, const uint8_t *second) {
     uint64_t low;
     memcpy(&low, first, sizeof low);
     WordPairs pairs = {low, 0};
 #if defined(__AVX__) && !SANITIZED
-    /* Compilers spend two instructions on this. */
+    /* C compilers would use two instructions for this. */
     __asm__("vmovhps %1, %0, %0" : "+v"(pairs) : "m"(*(const uint8_t(*)[8])second));
 #else
     memcpy(&low, second, sizeof low);
@@ -41,25 +44,28 @@ ALWAYS_INLINE Quad load_two_pairs(const uint8_t *first, const uint8_t *second) {
     return (Quad)pairs;
 }
 
-/* Two offsets that stand side by side. Gathering waits for the load ports, so they are read as one. */
+/* Loads two neighbouring offsets with one instruction, because a gather's speed is limited by its number of loads. */
 ALWAYS_INLINE void load_two_offsets(size_t to[2], const uint32_t *from) {
 #if defined(__x86_64__) || defined(__aarch64__)
     uint64_t both;
     memcpy(&both, from, sizeof both);
     __asm__("" : "+r"(both));
-    to[0] = (uint32_t)both, to[1] = both >> 32;
+    to[0] = (uint32_t)both;
+    to[1] = both >> 32;
 #else
-    to[0] = from[0], to[1] = from[1];
+    to[0] = from[0];
+    to[1] = from[1];
 #endif
 }
 
+/* Parts pairs of words into a vector of first words and one of second words. */
 ALWAYS_INLINE void split_pairs(const Quad low[QUADS], const Quad high[QUADS], VUint *first, VUint *second) {
     VFloat a = (VFloat)v_join(low), b = (VFloat)v_join(high);
     *first = (VUint)V_SHUFFLE(a, b, 0, 2, 4, 6);
     *second = (VUint)V_SHUFFLE(a, b, 1, 3, 5, 7);
 }
 
-/* The offsets are `step` words apart. */
+/* Gathers 64 bits for each lane. The lanes' offsets lie `step` words apart in `offsets`. */
 ALWAYS_INLINE void v_gather_pairs_by(const uint8_t *base, const uint32_t *offsets, uint32_t step, VUint *first,
                                      VUint *second) {
     Quad halves[2][QUADS];
@@ -75,7 +81,7 @@ ALWAYS_INLINE void v_gather_pairs_at(const uint8_t *base, const VUint *offsets, 
     v_gather_pairs_by(base, (const uint32_t *)offsets, 1, first, second);
 }
 
-/* A pair from each of two rows, with the offsets read once. */
+/* Gathers 2 by 2 words for each lane: a pair from `upper` and a pair from `lower`, at the same offset. */
 ALWAYS_INLINE void v_gather_squares_at(const uint8_t *upper, const uint8_t *lower, const VUint *offsets,
                                        VUint words[4]) {
     Quad halves[4][QUADS];

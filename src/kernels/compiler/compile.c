@@ -13,7 +13,7 @@ static bool compile(KernelCompiler *compiler, const KernelVariant *const *varian
     compiler_find_uniforms(compiler);
     compiler_fuse_arithmetic(compiler);
     compiler_merge_loop_stores(compiler);
-    compiler->cells = ARENA_NEW(&compiler->scratch, Cell, 4 * compiler->source->code.count);
+    compiler->cells = ARENA_NEW(&compiler->scratch, ValueCell, 4 * compiler->source->code.count);
     compiler_lay_out_uniforms(compiler);
     compiler_schedule(compiler, variant_lists);
     return true;

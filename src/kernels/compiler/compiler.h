@@ -7,7 +7,7 @@ typedef struct {
     IrValue last_use;      /* 0 if there is none. */
     uint32_t offset;       /* Of its register or its uniform, in bytes. */
     uint32_t next_to_free; /* The next cell with the same last use. */
-} Cell;
+} ValueCell;
 
 typedef struct {
     KernelProgram *program;
@@ -21,11 +21,11 @@ typedef struct {
     IrValue *counters; /* By LOAD and STORE: the STORE that starts the counter. Its own entry is 0 if that is none after
                           all. */
     IrVariable *overwrites; /* By value: one more than the variable whose register it is written to, or 0. */
-    Cell *cells;
+    ValueCell *cells;
     uint32_t batch_op_count, batch_word_count;
 } KernelCompiler;
 
-static inline Cell *compiler_cell(const KernelCompiler *compiler, IrValue value) {
+static inline ValueCell *compiler_cell(const KernelCompiler *compiler, IrValue value) {
     const IrInstruction *instruction = ir_at(compiler->source, value);
     return &compiler->cells[instruction->op == IR_EXTRACT ? 4 * ir_tuple(instruction) + instruction->imm.component
                                                           : 4 * value];

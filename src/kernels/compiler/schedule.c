@@ -47,7 +47,7 @@ static void find_last_uses(const Scheduler *scheduler) {
         }
         loops -= instruction->op == IR_END_LOOP;
         for (uint32_t i = 0; i < instruction->argument_count && instruction->op != IR_EXTRACT; i++) {
-            Cell *cell = compiler_cell(compiler, instruction->arguments[i]);
+            ValueCell *cell = compiler_cell(compiler, instruction->arguments[i]);
             uint32_t loop = 0;
             while (loop < loops && starts[loop] < (size_t)(cell - compiler->cells) / 4) loop++;
             cell->last_use = MAX(cell->last_use, loop < loops ? ends[loop] : value);
@@ -73,7 +73,7 @@ static void give_back(Scheduler *scheduler, uint32_t offset) {
 
 /* A value that nothing uses is freed at once. */
 static uint32_t define(Scheduler *scheduler, IrValue value, uint32_t component) {
-    Cell *cell = &scheduler->compiler->cells[4 * value + component];
+    ValueCell *cell = &scheduler->compiler->cells[4 * value + component];
     IrVariable overwritten = scheduler->compiler->overwrites[value];
     if (overwritten) return cell->offset = scheduler->variable_offsets[overwritten - 1];
     IrValue last_use = MAX(cell->last_use, value);
@@ -84,7 +84,7 @@ static uint32_t define(Scheduler *scheduler, IrValue value, uint32_t component) 
 }
 
 static void free_dead_cells(Scheduler *scheduler, IrValue value) {
-    const Cell *cells = scheduler->compiler->cells;
+    const ValueCell *cells = scheduler->compiler->cells;
     for (uint32_t index = scheduler->first_to_free[value]; index; index = cells[index].next_to_free)
         give_back(scheduler, cells[index].offset);
     scheduler->first_to_free[value] = 0;
@@ -358,7 +358,7 @@ static void make_room_for_batch_ops(Scheduler *scheduler) {
 /* A load needs no copy if the variable stays as it is for as long as the value is used. */
 static bool share_variable(const Scheduler *scheduler, IrValue value) {
     const IrInstruction *instruction = ir_at(scheduler->compiler->source, value);
-    Cell *cell = compiler_cell(scheduler->compiler, value);
+    ValueCell *cell = compiler_cell(scheduler->compiler, value);
     IrValue store = scheduler->next_store[value];
     if (instruction->op != IR_LOAD || (store && store < cell->last_use)) return false;
     cell->offset = scheduler->variable_offsets[instruction->imm.variable];

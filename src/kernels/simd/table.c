@@ -1,3 +1,4 @@
+/* Collects one instruction set's kernels into its KernelTable. */
 #include "kernels/simd/kernel.h"
 
 static const KernelVariant *const variant_lists[] = {PER_ISA(arithmetic_variants),     PER_ISA(control_variants),

@@ -24,7 +24,7 @@ ALWAYS_INLINE bool is_run(const SharedArray *array, uint32_t vector, uint32_t in
 }
 
 /* The same for every vector of the batch, which then needs no more decisions. */
-ALWAYS_INLINE bool load_runs(const SharedArray *array, const Results *results, uint32_t increment) {
+ALWAYS_INLINE bool load_runs(const SharedArray *array, const TupleResults *results, uint32_t increment) {
     const uint32_t *firsts = (const uint32_t *)array->indices;
     VUint differences = v_uint(0), highest = v_uint(0);
     UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
@@ -45,7 +45,7 @@ ALWAYS_INLINE bool load_runs(const SharedArray *array, const Results *results, u
 }
 
 KERNEL(shared_load) {
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     SharedArray array = open_array(step, executor,
                                    results.components[3]   ? 4
                                    : results.components[2] ? 3

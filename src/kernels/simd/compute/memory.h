@@ -1,21 +1,24 @@
-/* What the stages that read and write resources without a sampler share. Their imm: the unit, IrSpace, IrDimension. */
+/* What the kernels share that read and write resources without a sampler: Load, stores, atomics and size queries, on
+ * SRVs, UAVs and the scratch's buffers. */
 #pragma once
 #include "kernels/simd/kernel.h"
 
-/* Lanes of different workers may race for a view's words, as Direct3D allows, and reads take in their neighbours. */
+/* Marks code whose data races are intended. Different workers may race for a UAV's words, as Direct3D allows, and wide
+ * loads take in neighbouring words that they then ignore. */
 #define MAY_RACE __attribute__((no_sanitize("thread")))
 
-/* Where each lane's texel or words lie. Outside the resource, both are 0. */
+/* Where each lane's texel or words lie in a resource. For an address outside it, both members are 0. */
 typedef struct {
-    VUint offsets[VECTORS];
-    VUint room[VECTORS]; /* The bytes that belong to the address. */
-} Addresses;
+    VUint offsets[VECTORS]; /* In bytes. */
+    VUint room[VECTORS];    /* How many bytes from there on the access may touch. */
+} BatchAddresses;
 
 ALWAYS_INLINE const TextureUnit *unit_of(const KernelStep *step, const Executor *executor) {
     return step->imm[1] == IR_GROUP_SHARED ? &executor->scratch->buffers[step->imm[0]]
                                            : &executor->bound->units[step->imm[0]];
 }
 
+/* One vector of a BatchAddresses. */
 typedef struct {
     VUint offset, room;
 } BufferAddress;
@@ -26,6 +29,7 @@ ALWAYS_INLINE BufferAddress address_in_raw(uint32_t count, uint32_t stride, VUin
     return (BufferAddress){offset & is_inside, (size - offset) & is_inside};
 }
 
+/* For a typed or structured buffer: the byte `address` within an element. */
 ALWAYS_INLINE BufferAddress address_in_element(uint32_t count, uint32_t stride, VUint element, VUint address) {
     VUint within = address & ~3u, is_inside = (VUint)((element < count) & (within < stride));
     return (BufferAddress){(element * stride + within) & is_inside, (stride - within) & is_inside};
@@ -33,6 +37,7 @@ ALWAYS_INLINE BufferAddress address_in_element(uint32_t count, uint32_t stride, 
 
 ALWAYS_INLINE bool has_format(const KernelStep *step) { return step->imm[2] < IR_RAW_BUFFER; }
 
+/* Whether a texel is exactly four 8-bit UNORM channels, none of them sRGB. */
 ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {
     return unit->has_byte_channels && !unit->srgb &&
            unit->channels[0].bits + unit->channels[1].bits + unit->channels[2].bits + unit->channels[3].bits == 32;
@@ -43,7 +48,8 @@ ALWAYS_INLINE bool fills_quads(VUint offsets) {
     return !v_any(offsets - V_SPREAD(offsets, 0) != ((VUint)V_LANE_NUMBERS & 3) * 4);
 }
 
-/* Threads side by side read whole quads, and pixels side by side read pairs. */
+/* Gathers one word for each lane. Neighbouring compute threads mostly read four words in a row, and neighbouring pixels
+ * two, and those take fewer loads. */
 MAY_RACE ALWAYS_INLINE VUint load_word(const uint8_t *bytes, const VUint *offsets) {
     const uint32_t *at = (const uint32_t *)offsets;
     Quad quads[QUADS];
@@ -57,5 +63,6 @@ MAY_RACE ALWAYS_INLINE VUint load_word(const uint8_t *bytes, const VUint *offset
     return v_join(quads);
 }
 
-KERNEL_ABI void PER_ISA(find_addresses)(Addresses *addresses, const KernelStep *step, const Executor *executor,
+/* Turns a step's address operands into offsets, and checks them against the resource's bounds. */
+KERNEL_ABI void PER_ISA(find_addresses)(BatchAddresses *addresses, const KernelStep *step, const Executor *executor,
                                         const TextureUnit *unit);

@@ -1,13 +1,14 @@
-/* Addresses, loads and size queries. Whatever an address holds, nothing outside the resource is used. */
+/* Finds the addresses of Load and of UAV accesses, does the loads, and answers GetDimensions. Whatever an address
+ * holds, nothing outside the resource reaches a result. */
 #include "kernels/channel.h"
 #include "kernels/simd/compute/memory.h"
 
 typedef struct {
-    uint8_t axes; /* Without the layer. */
+    uint8_t axes; /* The number of coordinates, not counting the layer. */
     bool has_layers, has_samples;
-} Shape;
+} TextureShape;
 
-static const Shape shapes[IR_DIMENSION_COUNT] = {
+static const TextureShape shapes[IR_DIMENSION_COUNT] = {
     [IR_TEXTURE_1D] = {1, false, false},          [IR_TEXTURE_1D_ARRAY] = {1, true, false},
     [IR_TEXTURE_2D] = {2, false, false},          [IR_TEXTURE_2D_ARRAY] = {2, true, false},
     [IR_TEXTURE_CUBE] = {2, false, false},        [IR_TEXTURE_CUBE_ARRAY] = {2, true, false},
@@ -26,21 +27,22 @@ ALWAYS_INLINE VUint extent_along(const TextureUnit *unit, uint32_t axis, VUint l
     return axis == 2 ? v_umin(extent, v_uint(unit->slice_count)) : extent;
 }
 
-static void find_texels(Addresses *addresses, const KernelStep *step, const Executor *executor, const TextureUnit *unit,
-                        Shape shape) {
+/* The addresses in any kind of texture. A multisampled one takes the sample's index instead of a mip level. */
+static void find_texels(BatchAddresses *addresses, const KernelStep *step, const Executor *executor,
+                        const TextureUnit *unit, TextureShape shape) {
     const TextureLayout *layout = unit->layout;
-    const VUint *across = operand(step, executor, 0), *down = operand(step, executor, 1);
+    const VUint *x = operand(step, executor, 0), *y = operand(step, executor, 1);
     const VUint *levels = operand(step, executor, IR_MEMORY_LEVEL), *layers = operand(step, executor, shape.axes);
     const VUint *slices = shape.has_samples ? levels : operand(step, executor, 2);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint level = shape.has_samples ? v_uint(0) : levels[vector];
         VInt is_inside = level < unit->level_count;
         level = (level & (VUint)is_inside) + unit->first_level;
-        is_inside &= across[vector] < extent_along(unit, 0, level);
-        VUint offset = by_level(layout->offset, level) + across[vector] * unit->texel_bytes;
+        is_inside &= x[vector] < extent_along(unit, 0, level);
+        VUint offset = by_level(layout->offset, level) + x[vector] * unit->texel_bytes;
         if (shape.axes > 1) {
-            is_inside &= down[vector] < extent_along(unit, 1, level);
-            offset += down[vector] * by_level(layout->row_pitch, level);
+            is_inside &= y[vector] < extent_along(unit, 1, level);
+            offset += y[vector] * by_level(layout->row_pitch, level);
         }
         if (shape.axes > 2 || shape.has_samples) {
             is_inside &= slices[vector] < extent_along(unit, 2, level);
@@ -55,27 +57,28 @@ static void find_texels(Addresses *addresses, const KernelStep *step, const Exec
     }
 }
 
-/* The usual case: the view's first level, in two dimensions. */
-ALWAYS_INLINE void find_plain_texels(Addresses *restrict addresses, const KernelStep *step, const Executor *executor,
-                                     const TextureUnit *unit) {
+/* The usual case: a 2D texture, at the view's first mip level. */
+ALWAYS_INLINE void find_plain_texels(BatchAddresses *restrict addresses, const KernelStep *step,
+                                     const Executor *executor, const TextureUnit *unit) {
     const TextureLayout *layout = unit->layout;
-    const VUint *across = operand(step, executor, 0), *down = operand(step, executor, 1);
+    const VUint *x = operand(step, executor, 0), *y = operand(step, executor, 1);
     uint32_t level = unit->first_level, bytes = unit->texel_bytes, start = (uint32_t)layout->offset[level];
     uint32_t width = (uint32_t)layout->size[0][level], height = (uint32_t)layout->size[1][level],
              pitch = (uint32_t)layout->row_pitch[level];
+
     FOR_EACH_BIT (vector, executor->vectors) {
-        VUint is_inside = (VUint)((across[vector] < width) & (down[vector] < height));
-        addresses->offsets[vector] = (start + across[vector] * bytes + down[vector] * pitch) & is_inside;
+        VUint is_inside = (VUint)((x[vector] < width) & (y[vector] < height));
+        addresses->offsets[vector] = (start + x[vector] * bytes + y[vector] * pitch) & is_inside;
         addresses->room[vector] = bytes & is_inside;
     }
 }
 
-ALWAYS_INLINE void keep_address(Addresses *addresses, uint32_t vector, BufferAddress place) {
-    addresses->offsets[vector] = place.offset;
-    addresses->room[vector] = place.room;
+ALWAYS_INLINE void keep_address(BatchAddresses *addresses, uint32_t vector, BufferAddress address) {
+    addresses->offsets[vector] = address.offset;
+    addresses->room[vector] = address.room;
 }
 
-void PER_ISA(find_addresses)(Addresses *addresses, const KernelStep *step, const Executor *executor,
+void PER_ISA(find_addresses)(BatchAddresses *addresses, const KernelStep *step, const Executor *executor,
                              const TextureUnit *unit) {
     IrDimension dimension = step->imm[2];
     const VUint *first = operand(step, executor, 0);
@@ -94,6 +97,7 @@ void PER_ISA(find_addresses)(Addresses *addresses, const KernelStep *step, const
     }
 }
 
+/* Loads `count` words for each lane of one vector, in the cheapest way that their addresses allow. */
 MAY_RACE ALWAYS_INLINE void load_words(VUint words[4], const uint8_t *bytes, const VUint *offsets, uint32_t count) {
     const uint32_t *at = (const uint32_t *)offsets;
     if (!v_any(*offsets != at[0])) {
@@ -107,18 +111,22 @@ MAY_RACE ALWAYS_INLINE void load_words(VUint words[4], const uint8_t *bytes, con
     }
 }
 
-/* Reads `count` words at each address into those of `to` that are not null. */
-MAY_RACE ALWAYS_INLINE void load_batch_of(Results to, const uint8_t *bytes, const Addresses *addresses,
+/* Loads `count` words at each address into the components of `to` that are not null. A word beyond its address's room
+ * is 0. */
+MAY_RACE ALWAYS_INLINE void load_batch_of(TupleResults to, const uint8_t *bytes, const BatchAddresses *addresses,
                                           uint32_t vectors, uint32_t count) {
     FOR_EACH_BIT (vector, vectors) {
         VUint words[4] = {0};
         load_words(words, bytes, &addresses->offsets[vector], count);
-        UNROLL for (uint32_t i = 0; i < 4; i++) if (i < count && to.components[i]) to.components[i][vector] =
-            (VFloat)(words[i] & (VUint)(addresses->room[vector] > 4 * i));
+        UNROLL for (uint32_t i = 0; i < 4; i++) {
+            if (i < count && to.components[i])
+                to.components[i][vector] = (VFloat)(words[i] & (VUint)(addresses->room[vector] > 4 * i));
+        }
     }
 }
 
-MAY_RACE static void load_batch(const Results *to, const uint8_t *bytes, const Addresses *addresses, uint32_t vectors) {
+MAY_RACE static void load_batch(const TupleResults *to, const uint8_t *bytes, const BatchAddresses *addresses,
+                                uint32_t vectors) {
     if (to->components[2] || to->components[3])
         load_batch_of(*to, bytes, addresses, vectors, 4);
     else if (to->components[1])
@@ -141,11 +149,11 @@ static void unpack_channel(VFloat *to, const VFloat *words, uint32_t vectors, Fo
         unpack_as(to, words, vectors, channel.type, channel.offset % 32, channel.bits);
 }
 
-/* Four 8-bit fractions are unpacked as they are read. */
-MAY_RACE static void load_bytes(const Results *results, const TextureUnit *unit, const Addresses *addresses,
+/* For texels of four 8-bit UNORM channels, which are unpacked as they are read. */
+MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *unit, const BatchAddresses *addresses,
                                 uint32_t vectors) {
     const uint8_t *texels = unit->texels;
-    Results by_byte = {0};
+    TupleResults by_byte = {0};
     UNROLL for (uint32_t i = 0; i < 4; i++) by_byte.components[unit->channels[i].offset / 8] = results->components[i];
     FOR_EACH_BIT (vector, vectors) {
         VUint word = load_word(texels, &addresses->offsets[vector]) & (VUint)(addresses->room[vector] != 0);
@@ -153,22 +161,26 @@ MAY_RACE static void load_bytes(const Results *results, const TextureUnit *unit,
     }
 }
 
-static void load_texels(const Results *results, const TextureUnit *unit, const Addresses *addresses, uint32_t vectors) {
+/* For any other format: load the words that hold the wanted channels, and then unpack those. A channel of 32 bits needs
+ * no unpacking and is loaded straight into its result. */
+static void load_texels(const TupleResults *results, const TextureUnit *unit, const BatchAddresses *addresses,
+                        uint32_t vectors) {
     VFloat packed[4][VECTORS];
-    Results words = {0};
+    TupleResults words = {0};
     for (uint32_t i = 0; i < 4; i++) {
         FormatChannel channel = unit->channels[i];
         if (results->components[i] && format_stores(&channel))
             words.components[channel.offset / 32] =
                 channel.bits == 32 ? results->components[i] : packed[channel.offset / 32];
     }
+
     load_batch(&words, unit->texels, addresses, vectors);
     for (uint32_t i = 0; i < 4; i++) {
         FormatChannel channel = unit->channels[i];
         VFloat *result = results->components[i];
         if (!result || channel.bits == 32) continue;
         if (!format_stores(&channel)) {
-            /* Outside, even an absent alpha is 0. */
+            /* Outside the resource, even an alpha that the format lacks is 0. */
             FOR_EACH_BIT (vector, vectors)
                 result[vector] = v_keep(addresses->room[vector] != 0, v_float(unit->absent[i]));
             continue;
@@ -178,27 +190,30 @@ static void load_texels(const Results *results, const TextureUnit *unit, const A
     }
 }
 
-static void give_zeros(Results results, uint32_t vectors) {
+static void give_zeros(TupleResults results, uint32_t vectors) {
     FOR_EACH_BIT (vector, vectors) SET_RESULTS(results, vector, i, v_uint(0));
 }
 
-/* A tile's rows are too short for the processor to see where reading goes next: to the blocks below. */
-static void prefetch_below(const TextureUnit *unit, const Addresses *addresses, uint32_t vectors) {
+/* Prefetches the texels that the blocks further down the tile will probably load. A tile's rows are too short for the
+ * processor's own prefetcher to learn that. */
+static void prefetch_below(const TextureUnit *unit, const BatchAddresses *addresses, uint32_t vectors) {
     enum { ROWS_AHEAD = 8 };
     uintptr_t below = (uintptr_t)unit->texels + ROWS_AHEAD * (uintptr_t)unit->layout->row_pitch[unit->first_level];
-    FOR_EACH_BIT (vector, vectors)
-        UNROLL for (uint32_t row = 0; row < MAX(QUADS, 2); row++) __builtin_prefetch(
-            (const void *)(below + ((const uint32_t *)&addresses->offsets[vector])[row / 2 * 8 + row % 2 * 2]));
+    FOR_EACH_BIT (vector, vectors) UNROLL for (uint32_t row = 0; row < MAX(QUADS, 2); row++) {
+            __builtin_prefetch(
+                (const void *)(below + ((const uint32_t *)&addresses->offsets[vector])[row / 2 * 8 + row % 2 * 2]));
+        }
 }
 
 KERNEL(load) {
     const TextureUnit *unit = unit_of(step, executor);
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     if (!unit->texels) {
         give_zeros(results, executor->vectors);
         return step + 1;
     }
-    Addresses addresses;
+
+    BatchAddresses addresses;
     PER_ISA(find_addresses)(&addresses, step, executor, unit);
     if (executor->bound->program->shades_pixels && unit->layout) prefetch_below(unit, &addresses, executor->vectors);
     if (has_format(step) && has_four_bytes(unit))
@@ -213,8 +228,8 @@ KERNEL(load) {
 KERNEL(size) {
     const TextureUnit *unit = unit_of(step, executor);
     IrDimension dimension = step->imm[2];
-    Shape shape = shapes[dimension];
-    Results results = results_of(step, executor);
+    TextureShape shape = shapes[dimension];
+    TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint sizes[4] = {v_uint(unit->element_count * (dimension == IR_RAW_BUFFER ? unit->stride : 1))};
         if (unit->layout) {

@@ -1,20 +1,24 @@
-/* Stores, atomic operations and counters. Only lanes that are active write, and of pixels only those still covered. */
+/* Stores, atomic operations and counters, on UAVs and the scratch's buffers. */
 #include "kernels/channel.h"
 #include "kernels/simd/compute/memory.h"
 
+/* The lanes that may write: those that are active and, in a pixel shader, still cover a sample. That leaves out helper
+ * pixels and discarded ones. */
 ALWAYS_INLINE LaneSet find_writers(const Executor *executor) {
     if (!executor->bound->program->shades_pixels) return executor->active;
     LaneSet lanes = {0};
     for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++)
-        UNROLL for (size_t i = 0; i < COUNT_OF(lanes.words); i++) lanes.words[i] |=
-            executor->pixels.coverage[sample].words[i] & executor->active.words[i];
+        UNROLL for (size_t i = 0; i < COUNT_OF(lanes.words); i++) {
+            lanes.words[i] |= executor->pixels.coverage[sample].words[i] & executor->active.words[i];
+        }
     return lanes;
 }
 
+/* Stores `size` bytes for each of the given lanes of one vector. */
 MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, uint32_t lanes, const VUint words[4],
                                          uint32_t size) {
     const uint32_t *at = (const uint32_t *)offsets;
-    /* Of lanes that all write to one place, only the last counts. */
+    /* If all lanes write to the same address, only the last one's value would stay. */
     if (at[0] == at[LANES - 1] && lanes == ALL_LANES && !v_any(*offsets != at[0])) lanes = 1u << (LANES - 1);
     if (size == 4 && lanes == ALL_LANES && fills_quads(*offsets)) {
         Quad quads[QUADS];
@@ -26,9 +30,9 @@ MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, u
     } else {
         Quad records[LANES];
         v_store_records(records, sizeof *records, words[0], words[1], words[2], words[3]);
-        if (lanes == ALL_LANES)
-            UNROLL for (uint32_t lane = 0; lane < LANES; lane++)
+        if (lanes == ALL_LANES) UNROLL for (uint32_t lane = 0; lane < LANES; lane++) {
                 __builtin_memcpy(bytes + at[lane], &records[lane], size);
+            }
         else
             FOR_EACH_BIT (lane, lanes) __builtin_memcpy(bytes + at[lane], &records[lane], size);
     }
@@ -36,26 +40,26 @@ MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, u
 
 typedef struct {
     uint8_t *bytes;
-    Addresses addresses;
+    BatchAddresses addresses;
     LaneSet writers;
     const VUint *values[4];
-} Store;
+} MemoryStore;
 
-MAY_RACE ALWAYS_INLINE void store_batch_of(const Store *store, uint32_t vectors, uint32_t size) {
+MAY_RACE ALWAYS_INLINE void store_batch_of(const MemoryStore *store, uint32_t vectors, uint32_t size) {
     FOR_EACH_BIT (vector, vectors) {
         const VUint *offsets = &store->addresses.offsets[vector], room = store->addresses.room[vector];
         VUint words[4] = {0};
         UNROLL for (uint32_t i = 0; i < 4; i++) if (4 * i < size) words[i] = store->values[i][vector];
         uint32_t lanes = lanes_get(&store->writers, vector), whole = v_bits(room >= size);
         store_vector(store->bytes, offsets, lanes & whole, words, size);
-        /* Of words that run over the end, those before it count. */
+        /* Where a store runs over the end of its element or buffer, the words before the end are still written. */
         for (uint32_t i = 0; UNLIKELY(lanes & ~whole) && 4 * i + 4 < size; i++)
             store_vector(store->bytes + 4 * i, offsets, lanes & ~whole & v_bits(room >= 4 * i + 4),
                          (const VUint[4]){store->values[i][vector]}, 4);
     }
 }
 
-MAY_RACE static void store_batch(const Store *store, uint32_t vectors, uint32_t size) {
+MAY_RACE static void store_batch(const MemoryStore *store, uint32_t vectors, uint32_t size) {
     switch (size) {
     case 1: store_batch_of(store, vectors, 1); break;
     case 2: store_batch_of(store, vectors, 2); break;
@@ -72,11 +76,13 @@ ALWAYS_INLINE void pack_as(VUint *words, const VUint *values, uint32_t vectors, 
     FOR_EACH_BIT (vector, vectors) words[vector] |= channel_pack((VFloat)values[vector], type, shift, bits);
 }
 
-static void pack_texels(VUint packed[4][VECTORS], Store *store, const TextureUnit *unit, uint32_t vectors) {
+/* Encodes the store's values in the UAV's format, and points the store at the resulting words in `packed`. */
+static void pack_texels(VUint packed[4][VECTORS], MemoryStore *store, const TextureUnit *unit, uint32_t vectors) {
     if (has_four_bytes(unit)) {
         const VFloat *by_byte[4] = {0};
-        UNROLL for (uint32_t i = 0; i < 4; i++) by_byte[unit->channels[i].offset / 8] =
-            (const VFloat *)store->values[i];
+        UNROLL for (uint32_t i = 0; i < 4; i++) {
+            by_byte[unit->channels[i].offset / 8] = (const VFloat *)store->values[i];
+        }
         FOR_EACH_BIT (vector, vectors) packed[0][vector] = channel_pack_bytes(by_byte, vector);
         store->values[0] = packed[0];
         return;
@@ -98,16 +104,19 @@ static void pack_texels(VUint packed[4][VECTORS], Store *store, const TextureUni
 KERNEL(store_memory) {
     const TextureUnit *unit = unit_of(step, executor);
     if (!unit->texels) return step + 1;
-    Store store;
+    MemoryStore store;
     store.bytes = (uint8_t *)unit->texels;
     store.writers = find_writers(executor);
     PER_ISA(find_addresses)(&store.addresses, step, executor, unit);
+
+    /* A store without a format writes as many words as it has operands. */
     uint32_t size = 0;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
         uint32_t offset = step->wide->operands[IR_MEMORY_VALUE + i];
         store.values[i] = words_at(executor, offset);
         if (offset) size = 4 * i + 4;
     }
+
     VUint packed[4][VECTORS];
     if (has_format(step)) pack_texels(packed, &store, unit, executor->vectors);
     store_batch(&store, executor->vectors, has_format(step) ? unit->texel_bytes : size);
@@ -129,13 +138,14 @@ ALWAYS_INLINE uint32_t combine(IrAtomic operation, uint32_t old, uint32_t value,
     }
 }
 
+/* One vector's atomic operations. The three arrays are indexed by lane. */
 typedef struct {
     const uint32_t *values, *expected;
-    uint32_t *results; /* All three by lane of one vector. */
+    uint32_t *results; /* Each lane's word as it was before its operation. */
     IrAtomic operation;
 } Atomics;
 
-/* Applies the lanes to one word in order, and gives what they leave in it. */
+/* Applies the lanes' operations to one word, in order, and returns its final value. */
 ALWAYS_INLINE uint32_t apply_lanes(const Atomics *atomics, uint32_t lanes, uint32_t word) {
     FOR_EACH_BIT (lane, lanes) {
         atomics->results[lane] = word;
@@ -144,7 +154,8 @@ ALWAYS_INLINE uint32_t apply_lanes(const Atomics *atomics, uint32_t lanes, uint3
     return word;
 }
 
-/* Lanes with one address take it in one step, since it is the fight for a cache line that costs. */
+/* All lanes with the same address share one compare-and-swap, because contention for the cache line is the main
+ * cost. */
 ALWAYS_INLINE void apply_to_uav(const Atomics *atomics, uint8_t *bytes, const VUint *offsets, uint32_t lanes) {
     while (lanes) {
         uint32_t offset = ((const uint32_t *)offsets)[__builtin_ctz(lanes)], alike = lanes & v_bits(*offsets == offset);
@@ -156,7 +167,8 @@ ALWAYS_INLINE void apply_to_uav(const Atomics *atomics, uint8_t *bytes, const VU
     }
 }
 
-/* Where nobody asks what the word was, most lanes of a histogram or of a search for a limit change nothing. */
+/* A mask of the lanes that may change their word. When a shader builds a histogram or looks for a minimum or a maximum,
+ * most lanes don't, and can be skipped if the old value is not used. */
 ALWAYS_INLINE VInt may_change(IrAtomic operation, const uint8_t *bytes, const VUint *offsets, VUint values) {
     if (operation == IR_ATOMIC_ADD || operation == IR_ATOMIC_OR) return values != 0;
     if ((operation != IR_ATOMIC_UMIN && operation != IR_ATOMIC_UMAX) || v_any(*offsets != (*offsets)[0]))
@@ -170,7 +182,7 @@ ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor,
     const uint32_t *operands = step->wide->operands + IR_MEMORY_VALUE;
     uint8_t *bytes = (uint8_t *)unit->texels;
     LaneSet writers = find_writers(executor);
-    Addresses addresses;
+    BatchAddresses addresses;
     PER_ISA(find_addresses)(&addresses, step, executor, unit);
     FOR_EACH_BIT (vector, executor->vectors) {
         const VUint *offsets = &addresses.offsets[vector];
@@ -185,6 +197,8 @@ ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor,
             apply_to_uav(&atomics, bytes, offsets, lanes);
             continue;
         }
+
+        /* Only this worker sees group-shared memory, so plain loads and stores will do. */
         FOR_EACH_BIT (lane, lanes) {
             uint32_t *word = (uint32_t *)(bytes + ((const uint32_t *)offsets)[lane]);
             *word = apply_lanes(&atomics, 1u << lane, *word);
@@ -202,16 +216,21 @@ KERNEL(atomic) {
     return step + 1;
 }
 
-/* The whole batch takes its counts at once. */
+/* IncrementCounter and DecrementCounter. One atomic addition reserves the counts of the whole batch. An increment
+ * returns the count before it, and a decrement the count after it. */
 KERNEL(counter) {
     atomic_uint *count = unit_of(step, executor)->counter;
     LaneSet writers = count ? find_writers(executor) : (LaneSet){0};
     uint32_t increment = step->imm[3], total = 0, *results = (uint32_t *)words_at(executor, step->result);
     for (size_t i = 0; i < COUNT_OF(writers.words); i++) total += (uint32_t)__builtin_popcountll(writers.words[i]);
+
     uint32_t next = total ? atomic_fetch_add(count, total * increment) - (increment != 1) : 0;
     memset(results, 0, BATCH * sizeof *results);
     FOR_EACH_BIT (vector, executor->vectors)
-        FOR_EACH_BIT (lane, lanes_get(&writers, vector)) results[vector * LANES + lane] = next, next += increment;
+        FOR_EACH_BIT (lane, lanes_get(&writers, vector)) {
+            results[vector * LANES + lane] = next;
+            next += increment;
+        }
     return step + 1;
 }
 

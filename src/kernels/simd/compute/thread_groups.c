@@ -1,5 +1,5 @@
-/* Runs programs whose lanes are neither vertices nor pixels. The batches of one large compute group take turns, each
- * running as far as its next barrier. */
+/* Runs programs whose lanes are neither vertices nor pixels: compute, geometry, hull and domain shaders. A compute
+ * thread group may be larger than a batch. Its batches then take turns, each running as far as its next barrier. */
 #include "ir/stage.h"
 #include "kernels/simd/kernel.h"
 
@@ -9,6 +9,7 @@ void PER_ISA(run_lanes)(Executor *executor, const BoundProgram *bound, uint32_t 
         PER_ISA(run_program)(executor, MIN(lanes - executor->first_lane, BATCH));
 }
 
+/* Runs a batch on from its barrier, until the next one or the end. */
 static void resume(Executor *executor) {
     const KernelStep *step = executor->after_barrier;
     executor->after_barrier = NULL;
@@ -16,6 +17,10 @@ static void resume(Executor *executor) {
 }
 
 void PER_ISA(run_group)(Executor *executor, const BoundProgram *bound, uint32_t lanes) {
+    assert(lanes && lanes <= IR_MAX_GROUP_THREADS);
+
+    /* Start each batch with an executor and registers of its own. `waiting` gets a bit for each that stops at a
+     * barrier. */
     Executor batches[IR_MAX_GROUP_THREADS / BATCH];
     uint32_t waiting = 0, count = DIVIDE_UP(lanes, BATCH);
     for (uint32_t i = 0; i < count; i++) {
@@ -30,7 +35,9 @@ void PER_ISA(run_group)(Executor *executor, const BoundProgram *bound, uint32_t 
         executor->loops_forever |= batch->loops_forever;
         waiting |= (uint32_t)(batch->after_barrier != NULL) << i;
     }
-    /* They share one allowance, so that an endless group is found as soon as an endless batch. */
+
+    /* The batches share one allowance of steps, so that an endless group is caught as soon as an endless batch would
+     * be. */
     for (int32_t steps_left = batches[0].steps_left; waiting && !executor->loops_forever;) {
         FOR_EACH_BIT (i, waiting) {
             batches[i].steps_left = steps_left;
@@ -42,7 +49,8 @@ void PER_ISA(run_group)(Executor *executor, const BoundProgram *bound, uint32_t 
     }
 }
 
-/* A group that fits in a batch is in step anyway, so its barriers never get here. */
+/* Suspends the batch. The lanes of a group that fits in one batch are always in step, so its program has no barriers
+ * left. */
 KERNEL(barrier) {
     executor->after_barrier = step + 1;
     return NULL;
@@ -52,9 +60,9 @@ KERNEL(row) {
     const uint32_t *words = executor->scratch->rows[step->imm[0]];
     VUint *result = words_at(executor, step->result);
     uint32_t first = executor->first_lane;
-    if (step->imm[0] == ROW_LANE)
-        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] =
-            first + vector * LANES + (VUint)V_LANE_NUMBERS;
+    if (step->imm[0] == ROW_LANE) UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
+            result[vector] = first + vector * LANES + (VUint)V_LANE_NUMBERS;
+        }
     else
         FOR_EACH_BIT (vector, executor->vectors) result[vector] = v_load(words + first + vector * LANES);
     return step + 1;

@@ -1,20 +1,21 @@
-/* The clipper. It works in doubles, on one primitive at a time: only what crosses the near or far plane, a user's plane
- * or the guard band gets here. An edge is always cut from its inner end, so neighbours get the same new vertex. */
+/* The clipper, which cuts a polygon by one plane after another (Sutherland-Hodgman). Only what crosses the near or far
+ * plane, a user clip plane or the guard band gets here, so it works on one primitive at a time, in doubles. An edge is
+ * always cut starting from its inner end, so that two triangles that share it get the same new vertex. */
 #include "kernels/simd/geometry/clip.h"
 #include "kernels/simd/geometry/viewport.h"
 
 typedef struct {
     double position[4];
-    double weights[3]; /* Of the primitive's corners. */
-    double distances[CLIP_PLANE_COUNT];
-    const ScreenPosition *projected; /* If the vertex stage could project it. */
+    double barycentrics[3];             /* The barycentric coordinates within the unclipped primitive. */
+    double distances[CLIP_PLANE_COUNT]; /* From each clip plane; negative outside it. */
+    const ScreenPosition *projected;    /* The vertex stage's screen position, or null if there is none. */
 } ClipVertex;
 
 typedef struct {
     const DrawSetup *setup;
-    const uint8_t *sources[3];
-    double corner_w[3]; /* Or 1/w, if pretransformed. */
-    uint32_t planes;
+    const uint8_t *sources[3]; /* The unclipped primitive's shaded vertices. */
+    double corner_w[3];        /* The w of each of those, or 1/w if they are pretransformed. */
+    uint32_t planes;           /* The clip codes of the planes that the primitive crosses. */
 } Clipper;
 
 static const ScreenPosition *position_of(const uint8_t *vertex) { return (const ScreenPosition *)vertex; }
@@ -38,11 +39,14 @@ double PER_ISA(orientation)(const PieceGeometry *geometry, const DrawSetup *setu
     return sum * setup->scale[0] * setup->scale[1];
 }
 
+/* Makes a ClipVertex of one of the primitive's own corners. */
 static void read_corner(ClipVertex *vertex, const Clipper *clipper, const PieceGeometry *geometry, uint32_t offset) {
     const DrawSetup *setup = clipper->setup;
     const uint8_t *source = geometry->vertices + offset;
     *vertex = (ClipVertex){.projected = position_of(source)->x == NEEDS_CLIPPING ? NULL : position_of(source)};
     read_position(geometry, setup, offset, vertex->position);
+
+    /* The distances are in the order of the clip codes: near, far, and then the guard band's four sides. */
     double w = vertex->position[3], *distances = vertex->distances;
     distances[0] = vertex->position[2];
     distances[1] = w - vertex->position[2];
@@ -54,7 +58,8 @@ static void read_corner(ClipVertex *vertex, const Clipper *clipper, const PieceG
     FOR_EACH_BIT (plane, clipper->planes) {
         if (plane >= CLIP_FIRST_DISTANCE)
             distances[plane] = geometry->clip_distances[plane - CLIP_FIRST_DISTANCE][offset / setup->layout.stride];
-        /* The vertex stage's verdict stands, or a neighbour that is not clipped might no longer meet this one. */
+        /* A vertex that the vertex stage found to be inside stays inside, though doubles may round otherwise. If not, a
+         * neighbour that is not clipped might no longer meet this primitive. */
         if (!(codes_of(source) >> plane & 1)) distances[plane] = MAX(distances[plane], 0);
     }
 }
@@ -68,12 +73,13 @@ static ClipVertex cut_edge(const ClipVertex *inner, const ClipVertex *outer, uin
     if (t == 0) return *inner;
     ClipVertex vertex = {.projected = NULL};
     mix(vertex.position, inner->position, outer->position, 4, t);
-    mix(vertex.weights, inner->weights, outer->weights, 3, t);
+    mix(vertex.barycentrics, inner->barycentrics, outer->barycentrics, 3, t);
     mix(vertex.distances, inner->distances, outer->distances, CLIP_PLANE_COUNT, t);
     return vertex;
 }
 
-/* A line is not closed: it has no edge from its last vertex back to its first. */
+/* Copies the part of a polygon that is inside one plane, and returns its number of vertices. A line is not closed: it
+ * has no edge from its last vertex back to its first. */
 static uint32_t cut_to_plane(ClipVertex *to, const ClipVertex *from, uint32_t count, uint32_t plane, bool is_closed) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count && kept < CLIPPED_VERTICES; i++) {
@@ -86,44 +92,55 @@ static uint32_t cut_to_plane(ClipVertex *to, const ClipVertex *from, uint32_t co
     return kept;
 }
 
-static void write_varyings(uint8_t *to, const Clipper *clipper, uint32_t first, uint32_t end, const double *weights) {
+/* Interpolates the varyings between the byte offsets `first` and `end`. A wrapped one goes the shorter way round from
+ * the first corner. */
+static void write_varyings(uint8_t *to, const Clipper *clipper, uint32_t first, uint32_t end,
+                           const double *barycentrics) {
     const bool *is_wrapped = clipper->setup->layout.is_wrapped;
     for (uint32_t offset = first; offset < end; offset += sizeof(float)) {
         double base = float_of_bits(word_load(clipper->sources[0] + offset)), value = base;
         for (uint32_t corner = 1; corner < 3; corner++) {
             double difference = float_of_bits(word_load(clipper->sources[corner] + offset)) - base;
             if (is_wrapped && is_wrapped[offset / sizeof(float)]) difference -= v_round(v_float((float)difference))[0];
-            value += weights[corner] * difference;
+            value += barycentrics[corner] * difference;
         }
         memcpy(to + offset, &(float){(float)value}, sizeof(float));
     }
 }
 
-/* Returns false for a vertex at the eye, or one that is no number. */
+/* Writes a shaded vertex for one vertex of the clipped polygon. Returns false if it lies at the eye or its position is
+ * NaN. */
 static bool write_vertex(uint8_t *to, const Clipper *clipper, const ClipVertex *vertex) {
     const DrawSetup *setup = clipper->setup;
     const VertexLayout *layout = &setup->layout;
     const double *position = vertex->position;
-    /* The clipper's weights are linear in clip space, or on the screen if pretransformed. These are the other kind. */
-    double other[3], w = 0;
-    for (uint32_t i = 0; i < 3; i++) w += vertex->weights[i] * clipper->corner_w[i];
-    for (uint32_t i = 0; i < 3; i++) other[i] = vertex->weights[i] * clipper->corner_w[i] / w;
-    write_varyings(to, clipper, sizeof(ScreenPosition), layout->linear_offset,
-                   setup->pretransformed ? other : vertex->weights);
-    write_varyings(to, clipper, layout->linear_offset, layout->flat_offset,
-                   setup->pretransformed ? vertex->weights : other);
-    memcpy(to + layout->flat_offset, clipper->sources[0] + layout->flat_offset, layout->stride - layout->flat_offset);
-    if (vertex->projected) return memcpy(to, vertex->projected, sizeof(ScreenPosition));
 
-    Projected screen = project(setup, v_float((float)position[0]), v_float((float)position[1]),
-                               v_float((float)position[2]), v_float((float)(setup->pretransformed ? w : position[3])));
+    /* The vertex's barycentrics are linear in clip space, or on the screen if it is pretransformed. Perspective-correct
+     * varyings need the first kind and screen-linear ones the second, so `other` is the kind that it lacks. */
+    double other[3], w = 0;
+    for (uint32_t i = 0; i < 3; i++) w += vertex->barycentrics[i] * clipper->corner_w[i];
+    for (uint32_t i = 0; i < 3; i++) other[i] = vertex->barycentrics[i] * clipper->corner_w[i] / w;
+
+    write_varyings(to, clipper, sizeof(ScreenPosition), layout->linear_offset,
+                   setup->pretransformed ? other : vertex->barycentrics);
+    write_varyings(to, clipper, layout->linear_offset, layout->flat_offset,
+                   setup->pretransformed ? vertex->barycentrics : other);
+    memcpy(to + layout->flat_offset, clipper->sources[0] + layout->flat_offset, layout->stride - layout->flat_offset);
+    if (vertex->projected) {
+        memcpy(to, vertex->projected, sizeof(ScreenPosition));
+        return true;
+    }
+
+    ProjectedPosition screen =
+        project(setup, v_float((float)position[0]), v_float((float)position[1]), v_float((float)position[2]),
+                v_float((float)(setup->pretransformed ? w : position[3])));
     *(ScreenPosition *)to =
         (ScreenPosition){snap(v_clamp(screen.x, GUARD_BAND_LOW, GUARD_BAND_HIGH))[0],
                          snap(v_clamp(screen.y, GUARD_BAND_LOW, GUARD_BAND_HIGH))[0], screen.z[0], screen.inverse_w[0]};
     return position[3] > 0 && !v_any(v_is_nan(screen.x + screen.y));
 }
 
-void PER_ISA(clip)(Clipped *clipped, const PieceGeometry *geometry, const DrawSetup *setup, Binner *binner,
+void PER_ISA(clip)(ClippedPrimitives *clipped, const PieceGeometry *geometry, const DrawSetup *setup, Binner *binner,
                    const uint32_t corners[3]) {
     Clipper clipper = {.setup = setup};
     for (uint32_t i = 0; i < 3; i++) {
@@ -131,18 +148,21 @@ void PER_ISA(clip)(Clipped *clipped, const PieceGeometry *geometry, const DrawSe
         clipper.corner_w[i] = setup->pretransformed ? position_of(clipper.sources[i])->inverse_w
                                                     : geometry->clip_position[3][corners[i] / setup->layout.stride];
     }
+
+    /* Find the planes to clip against. A line's ends are its second and third corner. */
     bool is_triangle = setup->kind == PRIMITIVE_TRIANGLE;
     uint32_t first = is_triangle ? 0 : 1, count = 3 - first;
     for (uint32_t i = first; i < 3; i++) clipper.planes |= codes_of(clipper.sources[i]);
-    *clipped = (Clipped){0};
+    *clipped = (ClippedPrimitives){0};
     if (clipper.planes & CLIP_NOT_FINITE) return;
     clipper.planes &= low_bits(CLIP_PLANE_COUNT);
 
     ClipVertex polygons[2][CLIPPED_VERTICES], *polygon = polygons[0];
     for (uint32_t i = 0; i < count; i++) {
         read_corner(&polygon[i], &clipper, geometry, corners[first + i]);
-        polygon[i].weights[first + i] = 1;
+        polygon[i].barycentrics[first + i] = 1;
     }
+
     FOR_EACH_BIT (plane, clipper.planes) {
         ClipVertex *cut = polygons[polygon == polygons[0]];
         count = cut_to_plane(cut, polygon, count, plane, is_triangle);
@@ -155,6 +175,8 @@ void PER_ISA(clip)(Clipped *clipped, const PieceGeometry *geometry, const DrawSe
     binner->failed |= !vertices;
     for (uint32_t i = 0; i < count; i++)
         if (!vertices || !write_vertex(vertices + i * stride, &clipper, &polygon[i])) return;
+
+    /* The polygon becomes a fan of triangles around its first vertex. */
     clipped->vertices = vertices;
     clipped->primitive_count = is_triangle ? count - 2 : 1;
     for (uint32_t i = 0; i < clipped->primitive_count; i++) {

@@ -1,4 +1,5 @@
-/* From a piece's indices to the vertices that need shading, each once, and the corners of its primitives. */
+/* Primitive assembly. It reads a piece's indices, lists the vertices that need shading, each only once, and gives every
+ * primitive its three corners among those. It runs before the vertex shader. */
 #include "kernels/simd/kernel.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ ALWAYS_INLINE uint32_t index_at(const RecordedDraw *draw, uint32_t position) {
     return draw->index_size == 2 ? bytes[0] | (uint32_t)bytes[1] << 8 : word_load(bytes);
 }
 
+/* A vector of indices. A draw without an index buffer counts upwards instead. */
 ALWAYS_INLINE VUint indices_at(const RecordedDraw *draw, uint32_t position) {
     if (!draw->indices) return position + (VUint)V_LANE_NUMBERS;
     const uint8_t *bytes = (const uint8_t *)draw->indices + (size_t)position * draw->index_size;
@@ -21,7 +23,8 @@ ALWAYS_INLINE VUint indices_at(const RecordedDraw *draw, uint32_t position) {
     return __builtin_convertvector(narrow, VUint);
 }
 
-/* The array is padded to a whole vector with the last index. */
+/* Copies `count` indices as 32-bit words, and returns their range. The copy is padded to a whole vector with the last
+ * index. In a fan, the first is replaced with the centre. */
 static IndexRange read_indices(uint32_t *indices, const RecordedDraw *draw, uint32_t first, uint32_t count,
                                bool starts_fan) {
     uint32_t done = 0;
@@ -36,13 +39,16 @@ static IndexRange read_indices(uint32_t *indices, const RecordedDraw *draw, uint
         highest = v_umax(highest, v_load(indices + done));
     }
     IndexRange range = {lowest[0], highest[0]};
-    UNROLL for (uint32_t lane = 1; lane < LANES; lane++) range =
-        (IndexRange){MIN(range.lowest, lowest[lane]), MAX(range.highest, highest[lane])};
+    UNROLL for (uint32_t lane = 1; lane < LANES; lane++) {
+        range = (IndexRange){MIN(range.lowest, lowest[lane]), MAX(range.highest, highest[lane])};
+    }
     return range;
 }
 
-/* These two list the vertices, and write the offset of each index's shaded vertex. */
+/* take_range and take_distinct are two ways to list the vertices to shade. Both write, for each index, the byte offset
+ * that its shaded vertex will have. */
 
+/* Shades every vertex between the lowest index and the highest, used or not. */
 static void take_range(PieceGeometry *geometry, const RecordedDraw *draw, uint32_t count, IndexRange range,
                        uint32_t *offsets) {
     uint32_t stride = draw->setup->layout.stride;
@@ -53,7 +59,9 @@ static void take_range(PieceGeometry *geometry, const RecordedDraw *draw, uint32
         v_store(offsets + i, (v_load(geometry->indices + i) - range.lowest) * stride);
 }
 
-/* The cache is never cleared: a stale entry is told by what it points at. */
+/* Shades only the vertices that are used, with a hash table as the post-transform vertex cache. The table is never
+ * cleared: an entry counts only if the vertex that it points at has the right index. The loop has no branches, because
+ * they would be mispredicted. */
 static void take_distinct(PieceGeometry *geometry, const RecordedDraw *draw, uint32_t count, uint32_t *offsets) {
     uint32_t stride = draw->setup->layout.stride, distinct = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -70,6 +78,8 @@ static void take_distinct(PieceGeometry *geometry, const RecordedDraw *draw, uin
     geometry->vertex_count = distinct;
 }
 
+/* The first corner is the provoking vertex, which gives the flat varyings. Every second triangle of a strip has its
+ * other two swapped, so that all wind the same way. */
 ALWAYS_INLINE void list_corners(uint32_t *corners, const uint32_t *offsets, const Piece *piece, Topology topology) {
     for (uint32_t i = 0; i < piece->primitive_count; i++, corners += 3) {
         uint32_t odd = (piece->first_primitive + i) & 1, first = topology == TOPOLOGY_LINES ? 2 * i : i;
@@ -85,12 +95,13 @@ ALWAYS_INLINE void list_corners(uint32_t *corners, const uint32_t *offsets, cons
             corners[1] = offsets[i + 2];
             corners[2] = offsets[0];
             break;
-        default: corners[0] = corners[1] = offsets[first], corners[2] = offsets[first + 1];
+        default: corners[0] = corners[1] = offsets[first]; corners[2] = offsets[first + 1];
         }
     }
 }
 
-/* Small instances share a piece, so that they fill batches. */
+/* Copies the first instance's vertices and corners for the piece's other instances. Small instances share a piece so
+ * that they fill batches. */
 static void repeat_for_instances(PieceGeometry *geometry, const Piece *piece) {
     uint32_t vertices = geometry->vertex_count, corners = 3 * piece->primitive_count;
     for (uint32_t instance = 0; instance < piece->instance_count; instance++) {
@@ -102,6 +113,7 @@ static void repeat_for_instances(PieceGeometry *geometry, const Piece *piece) {
         for (uint32_t i = 0; i < corners; i++)
             geometry->corners[instance * corners + i] = geometry->corners[i] + distance;
     }
+
     geometry->vertex_count *= piece->instance_count;
     geometry->primitive_count = piece->primitive_count * piece->instance_count;
 }
@@ -111,10 +123,12 @@ void PER_ISA(assemble)(PieceGeometry *geometry, const Piece *piece) {
     Topology topology = draw->topology;
     uint32_t sides = topology_kind(topology), step = topology_is_list(topology) ? sides : 1;
     uint32_t count = (piece->primitive_count - 1) * step + sides;
+    assert(piece->primitive_count && piece->primitive_count <= PIECE_PRIMITIVES);
     IndexRange range =
         read_indices(geometry->indices, draw, piece->first_primitive * step, count, topology == TOPOLOGY_TRIANGLE_FAN);
 
-    /* Finding the distinct vertices costs about as much as shading half as many needless ones. */
+    /* Looking an index up in the cache costs about half as much as shading a vertex, so a range with few unused
+     * vertices is shaded whole. A triangle list's offsets are already its corners. */
     uint32_t *offsets = topology == TOPOLOGY_TRIANGLES ? geometry->corners : geometry->indices;
     uint32_t span = range.highest - range.lowest;
     bool is_dense = span < count && (!draw->indices || span < 2 * piece->primitive_count + LANES);
@@ -130,6 +144,7 @@ void PER_ISA(assemble)(PieceGeometry *geometry, const Piece *piece) {
     default: list_corners(geometry->corners, offsets, piece, topology);
     }
     repeat_for_instances(geometry, piece);
-    /* Vectors of primitives may reach past the last. */
+
+    /* Binning loads whole vectors of primitives, so the corners after the last must point at a real vertex. */
     for (uint32_t i = 0; i < 3; i++) v_store(geometry->corners + 3 * geometry->primitive_count + i * LANES, v_uint(0));
 }

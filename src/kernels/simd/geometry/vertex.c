@@ -1,4 +1,5 @@
-/* The stages at the two ends of a vertex program. */
+/* The vertex stage's loop, and the kernels at the two ends of a vertex program. The first fetch vertex elements from
+ * the streams. The last compute clip codes, project the position and store the shaded vertices. */
 #include "kernels/simd/geometry/viewport.h"
 
 void PER_ISA(shade_vertices)(Executor *executor) {
@@ -10,10 +11,12 @@ void PER_ISA(shade_vertices)(Executor *executor) {
     }
 }
 
+/* One vector of the current batch, from an array that has a word for each vertex of the piece. */
 ALWAYS_INLINE VUint batch_vector(const PieceGeometry *geometry, const uint32_t *array, uint32_t vector) {
     return v_load(array + geometry->batch_start + vector * LANES);
 }
 
+/* Which element of a stream each lane reads. */
 ALWAYS_INLINE VUint stream_elements(const Executor *executor, const VertexStream *stream, uint32_t vector) {
     const PieceGeometry *geometry = executor->geometry;
     if (!stream->instance_step)
@@ -22,12 +25,15 @@ ALWAYS_INLINE VUint stream_elements(const Executor *executor, const VertexStream
     return stream->instance_step == 1 ? instances : instances / stream->instance_step;
 }
 
-/* It reads 16 bytes at a time, and unused vertices between used ones. The program may be writing those, unlocked, as
- * D3DLOCK_NOOVERWRITE allows; what is read from them is never used. */
+/* Vertex fetch: four raw words for each vertex, or zeros past the end of the stream.
+ *
+ * The loads take in bytes beyond the element, and unused vertices that lie between used ones. The application may be
+ * writing those meanwhile, as D3DLOCK_NOOVERWRITE allows. What is read from them is never used, so the race is
+ * harmless. */
 __attribute__((no_sanitize("thread"))) KERNEL(fetch) {
     VertexStream stream = executor->draw->streams[step->imm[0]];
     const uint8_t *bytes = stream.bytes + step->imm[1];
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint elements = stream_elements(executor, &stream, vector), words[4] = {0};
         VUint exists = (VUint)(elements < stream.count);
@@ -42,6 +48,7 @@ ALWAYS_INLINE void save(const PieceGeometry *geometry, float *array, uint32_t ve
     v_store(array + geometry->batch_start + vector * LANES, (VUint)values);
 }
 
+/* Keeps a clip distance for the clipper, and adds its bit to the clip codes where it is negative or NaN. */
 KERNEL(clip_distance) {
     PieceGeometry *geometry = executor->geometry;
     const VFloat *distances = floats_at(executor, step->operands[0]);
@@ -55,18 +62,20 @@ KERNEL(clip_distance) {
     return step + 1;
 }
 
-/* Bits for lying left of, right of, above and below a rectangle. x and y are pixels times w. */
+/* Clip codes for lying left of, right of, above and below a rectangle, in bits 0 to 3. x and y are pixels times w. */
 ALWAYS_INLINE VInt side_codes(VFloat x, VFloat y, VFloat w, float left, float right, float top, float bottom) {
     return ((x < left * w) & 1) | ((x > right * w) & 2) | ((y < top * w) & 4) | ((y > bottom * w) & 8);
 }
 
-/* Worked out without the division, which means nothing behind the eye. */
+/* The clip codes for the guard band, the drawn area and positions that are not finite. They are found before the
+ * perspective divide, which means nothing behind the eye. */
 static VInt find_outer_codes(const DrawSetup *setup, VFloat x, VFloat y, VFloat z, VFloat w) {
     /* A point or a line may reach into the drawn area from just outside it. */
     float margin = setup->kind == PRIMITIVE_POINT ? MAX_POINT_SIZE : 2;
     const Rect *bounds = &setup->bounds;
     if (setup->pretransformed) w = v_float(1);
     if (setup->pretransformed && !setup->depth_planes) z = w;
+
     VInt is_finite =
         (v_abs(x) < V_INFINITY) & (v_abs(y) < V_INFINITY) & (v_abs(z) < V_INFINITY) & (v_abs(w) < V_INFINITY);
     x = x * setup->scale[0] + w * setup->offset[0];
@@ -81,6 +90,8 @@ ALWAYS_INLINE uint8_t *shaded_vertices(const Executor *executor, uint32_t stride
     return executor->geometry->vertices + (size_t)(executor->geometry->batch_start + vector * LANES) * stride;
 }
 
+/* Stores each vertex's ScreenPosition. A vertex that is outside a clip plane or the guard band gets NEEDS_CLIPPING and
+ * its clip codes instead. */
 KERNEL(position) {
     PieceGeometry *geometry = executor->geometry;
     const DrawSetup *setup = executor->draw->setup;
@@ -91,12 +102,14 @@ KERNEL(position) {
             clip[i] = floats_at(executor, step->operands[i])[vector];
             save(geometry, geometry->clip_position[i], vector, clip[i]);
         }
-        Projected screen = project(setup, clip[0], clip[1], clip[2], clip[3]);
+
+        ProjectedPosition screen = project(setup, clip[0], clip[1], clip[2], clip[3]);
         VFloat w = setup->pretransformed ? v_float(1) : clip[3];
         VInt codes = ((~(clip[2] >= 0) & CLIP_NEAR) | ((clip[2] > w) & CLIP_FAR)) & (int32_t)setup->depth_planes;
         codes |= (VInt)words_at(executor, step->operands[4])[vector];
         VInt is_inside = (codes == 0) & (w > 0) & (screen.x >= GUARD_BAND_LOW) & (screen.x <= GUARD_BAND_HIGH) &
                          (screen.y >= GUARD_BAND_LOW) & (screen.y <= GUARD_BAND_HIGH);
+
         VInt x = snap(screen.x), y = snap(screen.y);
         if (UNLIKELY(v_bits(is_inside) != ALL_LANES)) {
             x = v_choose(is_inside, x, v_int(NEEDS_CLIPPING));

@@ -1,6 +1,10 @@
-/* The stages at the end of a pixel program, which read and write the tile. */
+/* The kernels at the end of a pixel program, from which the output merger is built: loads and stores of the tile's
+ * render targets, the coverage mask, and the late depth and stencil tests. Blending is ordinary arithmetic between a
+ * load and a store, except for the usual blends of 8-bit targets, which store_bytes does itself. */
 #include "kernels/simd/raster/pixel.h"
 
+/* Reads one vector of the batch's pixels from a plane. `is_whole` says that the batch is of whole blocks, in which a
+ * vector's pixels lie side by side. */
 ALWAYS_INLINE VUint load_pixels(const Executor *executor, const uint32_t *plane, uint32_t vector, bool is_whole) {
     if (is_whole) return *(const VUint *)(plane + quad_pixel_index(executor, vector, 0));
     VUint words;
@@ -8,20 +12,22 @@ ALWAYS_INLINE VUint load_pixels(const Executor *executor, const uint32_t *plane,
     return words;
 }
 
-/* Quad by quad, since two of a vector may share a place, each with pixels of its own. */
+/* Writes the `bits` of `words` to one vector of the batch's pixels. Loose quads are written one after another, because
+ * two of a vector may be the same quad of the tile, covered by different primitives. */
 ALWAYS_INLINE void store_pixels(const Executor *executor, uint32_t *plane, uint32_t vector, bool is_whole, VUint words,
                                 VUint bits) {
     if (is_whole) {
-        VUint *place = (VUint *)(plane + quad_pixel_index(executor, vector, 0));
-        *place = v_choose_bits((VInt)bits, words, *place);
+        VUint *stored = (VUint *)(plane + quad_pixel_index(executor, vector, 0));
+        *stored = v_choose_bits((VInt)bits, words, *stored);
         return;
     }
+
     Quad quads[QUADS], masks[QUADS];
     v_split(words, quads);
     v_split(bits, masks);
     UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
-        Quad *place = (Quad *)(plane + quad_pixel_index(executor, vector, quad));
-        *place = (quads[quad] & masks[quad]) | (*place & ~masks[quad]);
+        Quad *stored = (Quad *)(plane + quad_pixel_index(executor, vector, quad));
+        *stored = (quads[quad] & masks[quad]) | (*stored & ~masks[quad]);
     }
 }
 
@@ -29,8 +35,9 @@ KERNEL(target_load) {
     const uint32_t *plane = tile_plane(executor->tile, step->imm[0]);
     VUint *result = words_at(executor, step->result);
     if (executor->pixels.shape != BATCH_OF_QUADS) {
-        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] =
-            load_pixels(executor, plane, vector, true);
+        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
+            result[vector] = load_pixels(executor, plane, vector, true);
+        }
     } else {
         FOR_EACH_BIT (vector, executor->vectors) result[vector] = load_pixels(executor, plane, vector, false);
     }
@@ -39,7 +46,7 @@ KERNEL(target_load) {
 
 ALWAYS_INLINE void target_load_bytes_of(const KernelStep *step, const Executor *executor, bool is_whole) {
     const uint32_t *plane = tile_plane(executor->tile, step->imm[0]);
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint word = load_pixels(executor, plane, vector, is_whole);
         SET_RESULTS(results, vector, i, channel_unpack(word, CHANNEL_UNORM, 8 * i, 8));
@@ -57,11 +64,14 @@ ALWAYS_INLINE void target_store_of(const KernelStep *step, const Executor *execu
 }
 BATCH_KERNEL(target_store)
 
+/* The register of a factor that is 1 if it is absent. */
 ALWAYS_INLINE const VFloat *factor_at(const Executor *executor, uint32_t offset) {
     static const VFloat ones[VECTORS] = {[0 ... VECTORS - 1] = {EACH_QUAD(QUAD_COPY, 1, 1, 1, 1)}};
     return offset ? floats_at(executor, offset) : ones;
 }
 
+/* Writes a colour to a target of four 8-bit channels. On the way it can multiply each channel by a gain, which is the
+ * shader's last multiplication, and blend it with the target. */
 ALWAYS_INLINE void store_bytes(const KernelStep *step, const Executor *executor, bool is_whole, bool has_gains,
                                bool blends) {
     uint32_t *plane = tile_plane(executor->tile, step->imm[0]), bits = step->imm[2], set_bits = step->imm[3];
@@ -73,6 +83,7 @@ ALWAYS_INLINE void store_bytes(const KernelStep *step, const Executor *executor,
         values[i] = floats_at(executor, operands[IR_BYTES_VALUE + i]);
         gains[i] = factor_at(executor, operands[IR_BYTES_GAIN + i]);
     }
+
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint target = load_pixels(executor, plane, vector, is_whole);
         VInt bytes[4];
@@ -101,6 +112,7 @@ ALWAYS_INLINE void target_store_bytes_of(const KernelStep *step, const Executor 
 }
 BATCH_KERNEL(target_store_bytes)
 
+/* Applies SV_Coverage or alpha-to-coverage: only the samples in each pixel's mask stay covered. */
 KERNEL(cover) {
     const VUint *masks = words_at(executor, step->operands[0]);
     for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++) {
@@ -111,44 +123,54 @@ KERNEL(cover) {
     return step + 1;
 }
 
-ALWAYS_INLINE VInt test_late(const Executor *executor, const Tester *tester, uint32_t *plane, uint32_t vector,
-                             bool is_whole, VInt covered, VUint stored) {
+ALWAYS_INLINE VInt test_vector_late(const Executor *executor, const DepthTester *tester, uint32_t *plane,
+                                    uint32_t vector, bool is_whole, VInt covered, VUint stored) {
     const DepthStencil *test = &tester->test;
     uint32_t *second = plane + test->stencil_word * TILE_PIXELS;
     VUint words[2] = {load_pixels(executor, plane, vector, is_whole)};
     if (test->stencil_word) words[1] = load_pixels(executor, second, vector, is_whole);
+
     VInt back = test->tests_stencil ? find_back_faces(executor, vector) : v_int(0);
     VInt passed = test_depth_and_stencil(test, 0, covered & ~back, stored, words);
     if (test->tests_stencil) passed |= test_depth_and_stencil(test, 1, covered & back, stored, words);
+
     store_pixels(executor, plane, vector, is_whole, words[0], (VUint)covered);
     if (test->stencil_word) store_pixels(executor, second, vector, is_whole, words[1], (VUint)covered);
     return passed;
 }
 
-/* Usually there is only an integer depth to test, which is the primitive's own. */
+/* The late depth and stencil tests, for a shader that discards or writes depth. `is_usual` promises that there is no
+ * stencil test, that depth is stored as an integer and that the shader does not write it. */
 ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, bool is_whole, bool is_usual) {
     const DrawSetup *setup = executor->draw->setup;
-    Tester tester = tester_of(setup, &setup->late);
-    if (is_usual) tester.test.tests_depth = true, tester.test.tests_stencil = false, tester.test.stencil_word = 0;
+    DepthTester tester = tester_of(setup, &setup->late);
+    if (is_usual) {
+        /* These hold already. Saying so lets the C compiler drop the other cases. */
+        tester.test.tests_depth = true;
+        tester.test.tests_stencil = false;
+        tester.test.stencil_word = 0;
+    }
     const TilePrimitive *primitives = executor->tile->primitives;
-    uint32_t given = is_usual ? 0 : step->wide->operands[0];
+    uint32_t depth_register = is_usual ? 0 : step->wide->operands[0];
     for (uint32_t sample = 0; sample < setup->samples; sample++) {
         uint32_t *plane = tile_plane(executor->tile, setup->depth_plane + sample * setup->depth_words);
         const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
         LaneSet *coverage = &executor->pixels.coverage[sample];
         FOR_EACH_BIT (vector, tester.test.tests_depth || tester.test.tests_stencil ? executor->vectors : 0) {
-            VFloat depth = floats_at(executor, given)[vector];
-            if (!given) {
+            VFloat depth = floats_at(executor, depth_register)[vector];
+            if (!depth_register) {
                 VFloat x, y;
                 find_pixels(executor, vector, is_whole, &x, &y);
                 QuadEquations equations = find_equations(executor, primitives, vector, is_whole);
-                depth = EVALUATE_EQUATION(equations, 3, x + right, y + down);
+                depth = EVALUATE_EQUATION(equations, EQUATION_DEPTH, x + right, y + down);
             }
             VInt covered = v_mask(lanes_get(coverage, vector));
             lanes_set(coverage, vector,
-                      v_bits(test_late(executor, &tester, plane, vector, is_whole, covered,
-                                       stored_depth(&tester, depth, is_usual))));
+                      v_bits(test_vector_late(executor, &tester, plane, vector, is_whole, covered,
+                                              stored_depth(&tester, depth, is_usual))));
         }
+
+        /* Count for an occlusion query. */
         for (size_t i = 0; executor->draw->passed_samples && i < COUNT_OF(coverage->words); i++)
             executor->passed_samples += (uint32_t)__builtin_popcountll(coverage->words[i]);
     }

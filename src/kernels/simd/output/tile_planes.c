@@ -1,15 +1,16 @@
-/* Between an image's rows and a tile's planes. */
+/* Loads a tile from a render target or a depth buffer, stores it back, and clears it. An image has its pixels in rows,
+ * while a tile has a plane for each 32-bit word of a pixel, in blocks and quads (see tile.h). */
 #include "kernels/simd/raster/pixel.h"
 
 enum { MOST_WORDS = 4 };
 
-typedef enum { LOAD, STORE, STREAM } Way;
+/* STREAM is a store that bypasses the caches. */
+typedef enum { LOAD, STORE, STREAM } Transfer;
 
-/* The place of the first pixel in a row of quads. */
+/* The index in a plane of the first pixel of row y, which must be even. */
 ALWAYS_INLINE uint32_t row_pixel_index(uint32_t y) { return y / 4 * BLOCKS_ACROSS * BLOCK_PIXELS + y % 4 * 4; }
 
-/* These two move two whole rows of 32-bit pixels. */
-
+/* Turns two full rows of 32-bit pixels into one row of quads. quads_to_rows is the reverse. */
 ALWAYS_INLINE void rows_to_quads(uint32_t *quads, const void *upper, const void *lower) {
     UNROLL for (uint32_t x = 0; x < TILE_SIZE; x += LANES) {
         VUint a = v_load((const uint8_t *)upper + 4 * x), b = v_load((const uint8_t *)lower + 4 * x);
@@ -33,7 +34,7 @@ ALWAYS_INLINE void quads_to_rows(const uint32_t *quads, void *upper, void *lower
     }
 }
 
-/* Between the planes of pixels of two or four words, and the same pixels in pieces of 16 bytes. */
+/* For pixels of two or four words, converts between 16-byte chunks of the image and one vector for each plane. */
 ALWAYS_INLINE void regroup(VUint v[MOST_WORDS], uint32_t words, bool loads) {
     VUint first = v[0], second = v[1];
     if (words == MOST_WORDS) {
@@ -44,51 +45,59 @@ ALWAYS_INLINE void regroup(VUint v[MOST_WORDS], uint32_t words, bool loads) {
     }
 }
 
-/* Moves one vector of such pixels, from a place in the block whose origin is given. */
+/* Loads or stores one vector of pixels of two or four words. It starts `first` pixels into the block whose upper left
+ * pixel is at `origin` in the image. */
 ALWAYS_INLINE void move_wide_vector(uint32_t *planes, uint8_t *origin, size_t pitch, uint32_t first, uint32_t words,
-                                    Way way) {
+                                    Transfer transfer) {
     VUint v[MOST_WORDS];
-    uint8_t *pieces[MOST_WORDS][QUADS];
+    uint8_t *chunks[MOST_WORDS][QUADS];
     UNROLL for (uint32_t i = 0; i < MOST_WORDS; i++) {
         if (i >= words) continue;
         Quad quads[QUADS];
         UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
-            VInt place = v_int((int32_t)(first + 4 * quad + i * MOST_WORDS / words));
-            pieces[i][quad] =
-                origin + (size_t)pixel_index_y(place)[0] * pitch + (size_t)pixel_index_x(place)[0] * 4 * words;
-            if (way == LOAD) quads[quad] = quad_load(pieces[i][quad]);
+            VInt pixel = v_int((int32_t)(first + 4 * quad + i * MOST_WORDS / words));
+            chunks[i][quad] =
+                origin + (size_t)pixel_index_y(pixel)[0] * pitch + (size_t)pixel_index_x(pixel)[0] * 4 * words;
+            if (transfer == LOAD) quads[quad] = quad_load(chunks[i][quad]);
         }
-        v[i] = way == LOAD ? v_join(quads) : v_load(planes + i * TILE_PIXELS + first);
+        v[i] = transfer == LOAD ? v_join(quads) : v_load(planes + i * TILE_PIXELS + first);
     }
-    regroup(v, words, way == LOAD);
+
+    regroup(v, words, transfer == LOAD);
     UNROLL for (uint32_t i = 0; i < MOST_WORDS; i++) {
         if (i >= words) continue;
         Quad quads[QUADS];
         v_split(v[i], quads);
-        if (way == LOAD) v_store(planes + i * TILE_PIXELS + first, v[i]);
-        UNROLL for (uint32_t quad = 0; quad < QUADS;
-                    quad++) if (way != LOAD)(way == STREAM ? quad_stream : quad_store)(pieces[i][quad], quads[quad]);
+        if (transfer == LOAD) v_store(planes + i * TILE_PIXELS + first, v[i]);
+        UNROLL for (uint32_t quad = 0; quad < QUADS; quad++) {
+            if (transfer == STREAM) quad_stream(chunks[i][quad], quads[quad]);
+            if (transfer == STORE) quad_store(chunks[i][quad], quads[quad]);
+        }
     }
 }
 
-ALWAYS_INLINE uint32_t move_wide_blocks(uint32_t *planes, const TileRegion *region, uint32_t words, Way way) {
+ALWAYS_INLINE uint32_t move_wide_blocks(uint32_t *planes, const TileRegion *region, uint32_t words, Transfer transfer) {
     const size_t pitch = region->pitch;
     uint32_t y = 0;
     for (uint8_t *row = region->origin; y + 4 <= region->height; y += 4, row += 4 * pitch)
         for (uint32_t block = 0; block < BLOCKS_ACROSS; block++)
-            UNROLL for (uint32_t first = 0; first < BLOCK_PIXELS; first += LANES) move_wide_vector(
-                planes + row_pixel_index(y) + block * BLOCK_PIXELS, row + block * 16 * words, pitch, first, words, way);
+            UNROLL for (uint32_t first = 0; first < BLOCK_PIXELS; first += LANES) {
+                move_wide_vector(planes + row_pixel_index(y) + block * BLOCK_PIXELS, row + block * 16 * words, pitch,
+                                 first, words, transfer);
+            }
     return y;
 }
 
-/* Returns how many rows it could move. */
-ALWAYS_INLINE uint32_t move_wide_rows(uint32_t *planes, const TileRegion *region, Way way) {
+/* Moves the whole rows of blocks of an image whose pixels have 8 or 16 bytes. Returns how many rows of pixels it moved,
+ * which is 0 for other images. */
+ALWAYS_INLINE uint32_t move_wide_rows(uint32_t *planes, const TileRegion *region, Transfer transfer) {
     if (region->width < TILE_SIZE) return 0;
-    if (region->pixel_bytes == 8) return move_wide_blocks(planes, region, 2, way);
-    return region->pixel_bytes == 16 ? move_wide_blocks(planes, region, 4, way) : 0;
+    if (region->pixel_bytes == 8) return move_wide_blocks(planes, region, 2, transfer);
+    return region->pixel_bytes == 16 ? move_wide_blocks(planes, region, 4, transfer) : 0;
 }
 
-/* Other sizes of pixel, and rows that the image cuts short, go through one row of words for each plane. */
+/* Pixels of other sizes, and tiles that the image's edge cuts short, are copied pixel by pixel through this. It holds
+ * two rows for each plane. */
 typedef uint32_t Staging[MOST_WORDS][2][TILE_SIZE];
 
 ALWAYS_INLINE void move_row_of(Staging staging, uint32_t half, uint8_t *restrict row, uint32_t width, uint32_t bytes,
@@ -119,7 +128,7 @@ ALWAYS_INLINE void move_rows(Staging staging, const TileRegion *region, uint32_t
     }
 }
 
-/* How many of the window's rows need no staging. */
+/* How many of the region's rows rows_to_quads and quads_to_rows can move directly. */
 ALWAYS_INLINE uint32_t plain_rows(const TileRegion *region) {
     return region->pixel_bytes == 4 && region->width == TILE_SIZE ? region->height & ~1u : 0;
 }
@@ -130,6 +139,7 @@ void PER_ISA(load_planes)(uint32_t *planes, const TileRegion *region) {
     uint32_t y = move_wide_rows(planes, region, LOAD);
     for (uint32_t end = plain_rows(region); y < end; y += 2)
         rows_to_quads(planes + row_pixel_index(y), row + y * pitch, row + (y + 1) * pitch);
+
     for (Staging staging = {0}; y < region->height; y += 2) {
         move_rows(staging, region, y, true);
         for (uint32_t word = 0; 4 * word < region->pixel_bytes; word++)
@@ -137,17 +147,19 @@ void PER_ISA(load_planes)(uint32_t *planes, const TileRegion *region) {
     }
 }
 
-ALWAYS_INLINE uint32_t store_whole_rows(uint32_t *planes, const TileRegion *region, Way way) {
+/* Stores the rows that need no staging, and returns how many. */
+ALWAYS_INLINE uint32_t store_whole_rows(uint32_t *planes, const TileRegion *region, Transfer transfer) {
     uint8_t *row = region->origin;
     size_t pitch = region->pitch;
-    uint32_t y = move_wide_rows(planes, region, way);
+    uint32_t y = move_wide_rows(planes, region, transfer);
     for (uint32_t end = plain_rows(region); y < end; y += 2)
-        quads_to_rows(planes + row_pixel_index(y), row + y * pitch, row + (y + 1) * pitch, way == STREAM);
-    if (way == STREAM) v_finish_streaming();
+        quads_to_rows(planes + row_pixel_index(y), row + y * pitch, row + (y + 1) * pitch, transfer == STREAM);
+    if (transfer == STREAM) v_finish_streaming();
     return y;
 }
 
 void PER_ISA(store_planes)(uint32_t *planes, const TileRegion *region) {
+    /* Streaming stores need aligned addresses, and pay only when they fill whole cache lines. */
     bool streams = region->skips_caches && !(((uintptr_t)region->origin | region->pitch) % CACHE_LINE);
     uint32_t y = streams ? store_whole_rows(planes, region, STREAM) : store_whole_rows(planes, region, STORE);
     for (Staging staging; y < region->height; y += 2) {

@@ -1,64 +1,80 @@
-/* The rasterizer. Each lane takes one block of a primitive's rectangle, so that a vector serves several small
- * primitives and nothing branches on their sizes. */
+/* The rasterizer's search for covered samples. For a vector of primitives, it first lists the blocks of 4 by 4 pixels
+ * that each may touch. It then evaluates the edge functions over those blocks, one block in each lane, and appends
+ * those with a covered sample to the tile's fragment list.
+ *
+ * A vector can thus serve one large primitive or several small ones, and nothing branches on their sizes. */
 #include "kernels/simd/raster/pixel.h"
 #include "kernels/simd/raster/triangle_setup.h"
 
-/* A candidate is a block, with the lane of a primitive above it. A span is some candidates side by side: the first,
- * with their number above it. */
-enum { CANDIDATE_LANE = 8, SPAN_LENGTH = 16 };
+/* A candidate is a block that a primitive may touch: the block's number in the tile, with the primitive's lane in the
+ * bits above. A span is a run of candidates in one row of blocks: its first candidate, with its length in the bits
+ * above. */
+enum { CANDIDATE_LANE_SHIFT = 8, SPAN_LENGTH_SHIFT = 16 };
 
-/* One vector of a group's primitives. */
+/* One vector of a group's primitives, starting at the index `first`. */
 typedef struct {
     Tile *tile;
     const DrawSetup *setup;
-    const Group *group;
+    const PrimitiveGroup *group;
     uint32_t first;
-} Walk;
+} BlockWalk;
 
-ALWAYS_INLINE VInt field_of(const Walk *walk, const int32_t *field) { return (VInt)v_load(field + walk->first); }
+ALWAYS_INLINE VInt field_of(const BlockWalk *walk, const int32_t *field) { return (VInt)v_load(field + walk->first); }
 
-ALWAYS_INLINE VUint field_by_lane(const Walk *walk, const int32_t *field, VInt lanes) {
+/* For each candidate, its own primitive's element of one of the group's arrays. */
+ALWAYS_INLINE VUint field_by_lane(const BlockWalk *walk, const int32_t *field, VInt lanes) {
     return (VUint)v_pick(field_of(walk, field), lanes);
 }
 
+/* Each lane becomes the sum of itself and all lanes before it. */
 ALWAYS_INLINE VInt running_sums(VInt v) {
-    UNROLL for (int32_t step = 1; step < LANES; step *= 2) v +=
-        v_pick(v, (V_LANE_NUMBERS - step) & (LANES - 1)) & (V_LANE_NUMBERS >= step);
+    UNROLL for (int32_t step = 1; step < LANES; step *= 2) {
+        v += v_pick(v, (V_LANE_NUMBERS - step) & (LANES - 1)) & (V_LANE_NUMBERS >= step);
+    }
     return v;
 }
 
-/* For each number, the first lane of the rising `ends` that is greater, or else the last. */
+/* A binary search in `ends`, whose lanes must rise. For each number it gives the first lane that is greater, or else
+ * the last lane. */
 ALWAYS_INLINE VInt search(VInt ends, VInt numbers) {
     VUint lanes = (VUint)((numbers - ends[LANES / 2 - 1]) >> 31) & LANES / 2;
     lanes ^= LANES / 2;
-    UNROLL for (uint32_t step = LANES / 4; step; step /= 2) lanes |=
-        ~(VUint)v_opaque((VUint)((numbers - v_pick(ends, (VInt)(lanes | (step - 1)))) >> 31)) & step;
+    UNROLL for (uint32_t step = LANES / 4; step; step /= 2) {
+        lanes |= ~(VUint)v_opaque((VUint)((numbers - v_pick(ends, (VInt)(lanes | (step - 1)))) >> 31)) & step;
+    }
     return (VInt)lanes;
 }
 
-/* An edge at the sample of a block that is furthest inside it. */
+/* How one edge limits the spans. Its function is taken at the sample of each block that is furthest inside, so a block
+ * where that is negative is wholly outside. */
 typedef struct {
     VInt at_origin, per_y;
-    VFloat to_crossing; /* From its value at a row's first block to the column where it is 0. */
-} Limit;
+    VFloat to_crossing; /* Times the value at a row's first block, it gives the block where the function is 0. */
+} EdgeLimit;
 
-ALWAYS_INLINE Limit find_limit(const Walk *walk, const Edges *edges, uint32_t samples) {
+ALWAYS_INLINE EdgeLimit find_limit(const BlockWalk *walk, const EdgeFunctions *edges, uint32_t samples) {
     VInt per_x = field_of(walk, edges->per_x), per_y = field_of(walk, edges->per_y);
     VInt best = field_of(walk, edges->at_origin[0]);
     for (uint32_t sample = 1; sample < samples; sample++) best = v_imax(best, field_of(walk, edges->at_origin[sample]));
     best = (VInt)((VUint)best + 3 * (VUint)(v_imax(per_x, v_int(0)) + v_imax(per_y, v_int(0))));
-    return (Limit){best, per_y, -0.25f / v_select(per_x == 0, v_float(0x1p-10f), v_to_float(per_x))};
+    return (EdgeLimit){best, per_y, -0.25f / v_select(per_x == 0, v_float(0x1p-10f), v_to_float(per_x))};
 }
 
-/* Finds a span for each row of blocks in each rectangle, leaving out what lies outside an edge. Returns how many. */
-ALWAYS_INLINE uint32_t list_spans(uint32_t *spans, const Walk *walk, uint32_t edge_count, uint32_t samples) {
-    const float margin = 0x1p-10f; /* For rounding. A block too many does no harm. */
-    const Group *group = walk->group;
+/* Lists a span for each row of blocks in each primitive's rectangle, without the blocks that are wholly outside an
+ * edge. Returns the number of spans. */
+ALWAYS_INLINE uint32_t list_spans(uint32_t *spans, const BlockWalk *walk, uint32_t edge_count, uint32_t samples) {
+    const float margin = 0x1p-10f; /* It covers rounding errors. A block too many does no harm. */
+    const PrimitiveGroup *group = walk->group;
+
+    /* Number the rows of all the rectangles in one sequence, so that each lane below can take one row of any
+     * primitive. */
     VInt bottom = (field_of(walk, group->bottom) >> 2) + 1;
     VInt ends = running_sums((bottom - (field_of(walk, group->top) >> 2)) & v_mask(group->visible >> walk->first));
     VFloat lefts = v_to_float(field_of(walk, group->left) >> 2), rights = v_to_float(field_of(walk, group->right) >> 2);
-    Limit limits[3];
+
+    EdgeLimit limits[3];
     UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) limits[i] = find_limit(walk, &group->edges[i], samples);
+
     for (int32_t next = 0; next < ends[LANES - 1]; next += LANES) {
         VInt numbers = V_LANE_NUMBERS + next, lanes = search(ends, numbers);
         VUint y = (VUint)(numbers + v_pick(bottom - ends, lanes)) * 4;
@@ -71,31 +87,37 @@ ALWAYS_INLINE uint32_t list_spans(uint32_t *spans, const Walk *walk, uint32_t ed
             left = v_select(factor < 0, v_max(left, crossing), left);
             right = v_select(factor < 0, right, v_min(right, crossing));
         }
+
         VInt first = v_truncate(v_min(left, v_float(BLOCKS_ACROSS)) + (1 - margin));
         VInt length = v_imax(v_truncate(v_max(right, v_float(-1)) + (1 + margin)) - first, v_int(0));
-        v_store(spans + next, ((VUint)length << SPAN_LENGTH) + ((VUint)lanes << CANDIDATE_LANE) +
+        v_store(spans + next, ((VUint)length << SPAN_LENGTH_SHIFT) + ((VUint)lanes << CANDIDATE_LANE_SHIFT) +
                                   y * (BLOCKS_ACROSS / 4) + (VUint)first);
     }
     return (uint32_t)ends[LANES - 1];
 }
 
-/* These two return how many candidates there are. */
-
+/* Expands spans into candidates, and returns how many. It stores a whole row for each span, and the next span
+ * overwrites the excess. */
 ALWAYS_INLINE uint32_t list_span_blocks(uint32_t *candidates, const uint32_t *spans, uint32_t span_count) {
     uint32_t *end = candidates;
-    for (const uint32_t *span = spans; span < spans + span_count; end += *span++ >> SPAN_LENGTH)
+    for (const uint32_t *span = spans; span < spans + span_count; span++) {
         UNROLL for (uint32_t i = 0; i < BLOCKS_ACROSS; i += LANES) v_store(end + i, (VUint)V_LANE_NUMBERS + i + *span);
+        end += *span >> SPAN_LENGTH_SHIFT;
+    }
     return (uint32_t)(end - candidates);
 }
 
-/* For rectangles that lie within 2 by 2 blocks. */
-ALWAYS_INLINE uint32_t list_near_blocks(uint32_t *candidates, VInt corners, VInt visible, VInt is_wide, VInt is_tall) {
-
-    VUint firsts = (VUint)(corners + (V_LANE_NUMBERS << CANDIDATE_LANE));
+/* The shortcut for rectangles that all lie within 2 by 2 blocks: every block of each is a candidate. Returns how many
+ * there are. */
+ALWAYS_INLINE uint32_t list_near_blocks(uint32_t *candidates, VInt first_blocks, VInt visible, VInt is_wide,
+                                        VInt is_tall) {
+    VUint firsts = (VUint)(first_blocks + (V_LANE_NUMBERS << CANDIDATE_LANE_SHIFT));
     if (!v_any((is_wide | is_tall) & visible)) {
         v_compress(candidates, firsts, v_bits(visible));
         return (uint32_t)__builtin_popcount(v_bits(visible));
     }
+
+    /* A block that a rectangle lacks becomes -1. Interleaving keeps the candidates in the order of their primitives. */
     const VUint blocks[4] = {firsts | (VUint)~visible, (firsts + 1) | (VUint) ~(visible & is_wide),
                              (firsts + BLOCKS_ACROSS) | (VUint) ~(visible & is_tall),
                              (firsts + BLOCKS_ACROSS + 1) | (VUint) ~(visible & is_wide & is_tall)};
@@ -110,11 +132,11 @@ ALWAYS_INLINE uint32_t list_near_blocks(uint32_t *candidates, VInt corners, VInt
     return count;
 }
 
-/* The pixels of a block from a column or a row on, for 0 to 4. */
+/* Coverage masks of the pixels of a block from column or row n onwards, for n from 0 to 4. */
 static const int32_t from_column[16] = {0xffff, 0xfafa, 0xf0f0, 0xa0a0},
                      from_row[16] = {0xffff, 0xffcc, 0xff00, 0xcc00};
 
-/* Those from `first` to `last`, counted from the block's edge. */
+/* The coverage mask of a block's columns or rows from `first` to `last`, either of which may lie outside the block. */
 ALWAYS_INLINE VUint pixels_between(const int32_t *from, VUint first, VUint last) {
     VInt zero = v_int(0), beyond = v_int(4);
     return (VUint)(v_lookup(from, v_iclamp((VInt)first, zero, beyond)) &
@@ -122,19 +144,20 @@ ALWAYS_INLINE VUint pixels_between(const int32_t *from, VUint first, VUint last)
 }
 
 typedef struct {
-    VUint per_x[3], per_y[3], at_block[3]; /* The last is without the value at the tile's corner. */
+    VUint per_x[3], per_y[3], at_block[3]; /* at_block still lacks the edge's at_origin. */
 } BlockEdges;
 
-/* A bit for each pixel of the block that lies outside an edge. */
+/* Returns a bit for each pixel of the block that is outside some edge, which the sign of the edge function says. The
+ * bits are collected in two halves so that the processor can work on both at once. */
 ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_origin[3], uint32_t edge_count) {
     VUint rows[3] = {0}, pixels[2] = {0};
     UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) rows[i] = edges->at_block[i] + at_origin[i];
     UNROLL for (uint32_t y = 0; y < 4; y++) {
         VUint values[3] = {rows[0], rows[1], rows[2]};
         UNROLL for (uint32_t x = 0; x < 4; x++) {
-            uint32_t place = (y & 2) << 2 | (x & 2) << 1 | (y & 1) << 1 | (x & 1);
+            uint32_t bit = (y & 2) << 2 | (x & 2) << 1 | (y & 1) << 1 | (x & 1);
             pixels[x % 2] =
-                v_opaque(pixels[x % 2] | (v_opaque((values[0] | values[1] | values[2]) >> (31 - place)) & 1u << place));
+                v_opaque(pixels[x % 2] | (v_opaque((values[0] | values[1] | values[2]) >> (31 - bit)) & 1u << bit));
             UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) values[i] += edges->per_x[i];
         }
         UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) rows[i] += edges->per_y[i];
@@ -142,19 +165,23 @@ ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_origin[
     return pixels[0] | pixels[1];
 }
 
-ALWAYS_INLINE void add_fragments(const Walk *walk, VUint candidates, uint32_t count, uint32_t edge_count,
+/* Finds the coverage of one vector of candidates, of which the first `count` are real. Those that are not empty go on
+ * the tile's fragment list. */
+ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32_t count, uint32_t edge_count,
                                  bool is_multisampled) {
-    const Group *group = walk->group;
+    const PrimitiveGroup *group = walk->group;
     const DrawSetup *setup = walk->setup;
-    VInt lanes = (VInt)(candidates >> CANDIDATE_LANE) & (LANES - 1);
+    VInt lanes = (VInt)(candidates >> CANDIDATE_LANE_SHIFT) & (LANES - 1);
     VUint x = candidates % BLOCKS_ACROSS * 4, y = candidates % TILE_BLOCKS / BLOCKS_ACROSS * 4,
           inside = v_uint(UINT16_MAX);
-    /* A triangle's edges keep it inside its own rectangle. */
+
+    /* A triangle's edges already keep it inside its rectangle, unless the scissor or the viewport has cut that. */
     if (edge_count < 3 || group->is_cut)
         inside = pixels_between(from_column, field_by_lane(walk, group->left, lanes) - x,
                                 field_by_lane(walk, group->right, lanes) - x) &
                  pixels_between(from_row, field_by_lane(walk, group->top, lanes) - y,
                                 field_by_lane(walk, group->bottom, lanes) - y);
+
     BlockEdges edges;
     UNROLL for (uint32_t i = 0; i < 3; i++) {
         if (i >= edge_count) continue;
@@ -162,32 +189,37 @@ ALWAYS_INLINE void add_fragments(const Walk *walk, VUint candidates, uint32_t co
         edges.per_y[i] = field_by_lane(walk, group->edges[i].per_y, lanes);
         edges.at_block[i] = x * edges.per_x[i] + y * edges.per_y[i];
     }
+
+    /* Unless each sample is tested, all of a pixel's samples take the coverage of its centre. */
     VUint coverage[2] = {0}, pixels = inside;
     uint32_t samples = is_multisampled ? setup->samples : 1;
     NO_UNROLL for (uint32_t sample = 0; sample < samples; sample++) {
         VUint at_origin[3];
         if (edge_count && (!sample || setup->covers_by_sample)) {
-            UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) at_origin[i] =
-                field_by_lane(walk, group->edges[i].at_origin[sample], lanes);
+            UNROLL for (uint32_t i = 0; i < 3; i++) {
+                if (i < edge_count) at_origin[i] = field_by_lane(walk, group->edges[i].at_origin[sample], lanes);
+            }
             pixels = inside & ~find_outside(&edges, at_origin, edge_count);
         }
         if (!is_multisampled || (setup->sample_mask >> sample & 1))
             coverage[sample / 2] |= pixels << sample % 2 * BLOCK_PIXELS;
     }
+
     Tile *tile = walk->tile;
     uint32_t filled = v_bits((coverage[0] | coverage[1]) != 0) & low_bits(MIN(count, LANES)), at = tile->fragment_count;
+    assert(at <= TILE_FRAGMENTS);
     v_compress(tile->fragment_keys + at,
                ((tile->primitive_count + walk->first) << PIXEL_INDEX_BITS) +
-                   (candidates & low_bits(SPAN_LENGTH)) * BLOCK_PIXELS,
+                   (candidates & low_bits(SPAN_LENGTH_SHIFT)) * BLOCK_PIXELS,
                filled);
     UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) v_compress(tile->coverage[i] + at, coverage[i], filled);
     tile->fragment_count = at + (uint32_t)__builtin_popcount(filled);
 }
 
-ALWAYS_INLINE void walk_rectangles(const Walk *walk, uint32_t edge_count, bool is_multisampled) {
+ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, bool is_multisampled) {
     _Alignas(CACHE_LINE) uint32_t spans[LANES * BLOCKS_ACROSS];
     _Alignas(CACHE_LINE) uint32_t candidates[LANES * TILE_BLOCKS + BLOCKS_ACROSS];
-    const Group *group = walk->group;
+    const PrimitiveGroup *group = walk->group;
     VInt left = field_of(walk, group->left) >> 2, top = field_of(walk, group->top) >> 2;
     VInt across = (field_of(walk, group->right) >> 2) - left, down = (field_of(walk, group->bottom) >> 2) - top;
     VInt visible = v_mask(group->visible >> walk->first);
@@ -199,7 +231,7 @@ ALWAYS_INLINE void walk_rectangles(const Walk *walk, uint32_t edge_count, bool i
         add_fragments(walk, v_load(candidates + next), count - next, edge_count, is_multisampled);
 }
 
-ALWAYS_INLINE void walk_kind(const Walk *walk, bool is_multisampled) {
+ALWAYS_INLINE void walk_kind(const BlockWalk *walk, bool is_multisampled) {
     if (walk->setup->kind == PRIMITIVE_POINT)
         walk_rectangles(walk, 0, is_multisampled);
     else if (walk->setup->kind == PRIMITIVE_LINE)
@@ -209,12 +241,14 @@ ALWAYS_INLINE void walk_kind(const Walk *walk, bool is_multisampled) {
 }
 
 void PER_ISA(rasterize)(Tile *tile, const DrawSetup *setup, const BinEntry *entries, uint32_t count) {
-    _Static_assert(BLOCK_PIXELS << CANDIDATE_LANE == 1 << PIXEL_INDEX_BITS, "a candidate becomes a site by one shift");
-    Group group;
-    PER_ISA(set_up)(&group, tile, setup, entries, count);
+    _Static_assert(BLOCK_PIXELS << CANDIDATE_LANE_SHIFT == 1 << PIXEL_INDEX_BITS,
+                   "a candidate becomes a key by one shift");
+    PrimitiveGroup group;
+    PER_ISA(set_up_primitives)(&group, tile, setup, entries, count);
+
     uint32_t first_fragment = tile->fragment_count;
     for (uint32_t first = 0; group.visible >> first; first += LANES) {
-        Walk walk = {tile, setup, &group, first};
+        BlockWalk walk = {tile, setup, &group, first};
         if (setup->samples > 1)
             walk_kind(&walk, true);
         else

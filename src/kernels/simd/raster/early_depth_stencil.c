@@ -1,34 +1,41 @@
-/* Tests new fragments against depth and stencil, a block at a time, with no branch on the data. */
+/* The early depth and stencil tests (early Z), which run on new fragments before they are shaded. They take a block at
+ * a time, with no branch on the data. Samples that fail leave the fragment's coverage, and fragments with none left
+ * leave the tile's list. */
 #include "kernels/simd/raster/pixel.h"
 
-/* What is fixed when a variant is compiled. A usual buffer has integer depths, and any stencil in the same word. */
+/* What is constant in one compiled copy of test_sample. `is_usual` means that depth is stored as an integer, with any
+ * stencil in the same word. */
 typedef struct {
     bool tests_stencil, is_usual;
-} Variant;
+} TestVariant;
 
-/* Adding one of these from memory is cheaper than converting. */
+/* The x or y of each block's first pixel. Adding one from memory is cheaper than converting an integer. */
 static const float block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
 
-/* Of the vector that starts `first` pixels into a site's block, moved within each pixel. The sums are exact. */
+/* The positions in the tile of the vector of pixels that starts `first` pixels into a fragment's block. `right` and
+ * `down` move them from the centre to a sample. The sums are exact, so their order cannot change a depth. */
 ALWAYS_INLINE void find_block_pixels(uint32_t key, uint32_t first, float right, float down, VFloat *x, VFloat *y) {
-    VInt places = V_LANE_NUMBERS + (int32_t)first;
-    *x = (v_to_float(pixel_index_x(places)) + right) + block_edges[key_block(key) % BLOCKS_ACROSS];
-    *y = (v_to_float(pixel_index_y(places)) + down) + block_edges[key_block(key) / BLOCKS_ACROSS];
+    VInt pixels = V_LANE_NUMBERS + (int32_t)first;
+    *x = (v_to_float(pixel_index_x(pixels)) + right) + block_edges[key_block(key) % BLOCKS_ACROSS];
+    *y = (v_to_float(pixel_index_y(pixels)) + down) + block_edges[key_block(key) / BLOCKS_ACROSS];
 }
 
-ALWAYS_INLINE VInt test_vector(const Tester *tester, const TilePrimitive *primitive, VUint *stored, VFloat x, VFloat y,
-                               VInt covered, Variant variant) {
+/* Tests one vector of pixels and updates the buffer at `stored`. Returns the covered lanes that pass. */
+ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *primitive, VUint *stored, VFloat x,
+                               VFloat y, VInt covered, TestVariant variant) {
     const DepthStencil *test = &tester->test;
-    VUint depth =
-        stored_depth(tester,
-                     evaluate(v_float(primitive->per_x[EQUATION_DEPTH]), v_float(primitive->per_y[EQUATION_DEPTH]),
-                              v_float(primitive->at_origin[EQUATION_DEPTH]), x, y),
-                     variant.is_usual);
+    VUint depth = stored_depth(tester,
+                               evaluate_plane(v_float(primitive->per_x[EQUATION_DEPTH]),
+                                              v_float(primitive->per_y[EQUATION_DEPTH]),
+                                              v_float(primitive->at_origin[EQUATION_DEPTH]), x, y),
+                               variant.is_usual);
+
     if (!variant.tests_stencil) {
         covered &= test_depth(test, depth, *stored);
         *stored = write_depth(test, depth, *stored, covered);
         return covered;
     }
+
     VUint *second = stored + test->stencil_word * (TILE_PIXELS / LANES), words[2] = {*stored, *second};
     covered = test_depth_and_stencil(test, primitive->tag & TAG_BACK, covered, depth, words);
     if (test->stencil_word) *second = words[1];
@@ -36,10 +43,14 @@ ALWAYS_INLINE VInt test_vector(const Tester *tester, const TilePrimitive *primit
     return covered;
 }
 
-ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample, Variant variant) {
-    Tester tester = tester_of(setup, &setup->early);
+/* Tests one sample of every fragment from `first` on. */
+ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample,
+                               TestVariant variant) {
+    DepthTester tester = tester_of(setup, &setup->early);
     if (variant.is_usual) tester.test.stencil_word = 0;
     uint32_t *plane = tile_plane(tile, setup->depth_plane + sample * setup->depth_words);
+
+    /* This sample's 16 bits within each word of coverage. */
     uint8_t *halves = (uint8_t *)tile->coverage[sample / 2] + sample % 2 * sizeof(uint16_t);
     const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
     for (size_t next = first, end = tile->fragment_count; next < end; next++) {
@@ -58,6 +69,7 @@ ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t firs
     }
 }
 
+/* Removes the fragments that have no coverage left, keeping the order of the rest. */
 ALWAYS_INLINE void drop_empty(Tile *tile, uint32_t first, bool is_multisampled) {
     uint32_t end = tile->fragment_count, kept = first;
     for (uint32_t next = first; next < end; next += LANES) {
@@ -65,8 +77,9 @@ ALWAYS_INLINE void drop_empty(Tile *tile, uint32_t first, bool is_multisampled) 
         UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) coverage[i] = v_load(tile->coverage[i] + next);
         uint32_t filled = v_bits((coverage[0] | coverage[1]) != 0) & low_bits(MIN(end - next, LANES));
         v_compress(tile->fragment_keys + kept, keys, filled);
-        UNROLL for (uint32_t i = 0; i <= is_multisampled; i++)
+        UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) {
             v_compress(tile->coverage[i] + kept, coverage[i], filled);
+        }
         kept += (uint32_t)__builtin_popcount(filled);
     }
     tile->fragment_count = kept;
@@ -76,13 +89,13 @@ void PER_ISA(test_early)(Tile *tile, const DrawSetup *setup, uint32_t first) {
     bool tests_stencil = setup->early.tests_stencil, is_usual = setup->depth_scale != 0 && !setup->early.stencil_word;
     for (uint32_t sample = 0; sample < setup->samples; sample++) {
         if (tests_stencil && is_usual)
-            test_sample(tile, setup, first, sample, (Variant){true, true});
+            test_sample(tile, setup, first, sample, (TestVariant){true, true});
         else if (tests_stencil)
-            test_sample(tile, setup, first, sample, (Variant){true, false});
+            test_sample(tile, setup, first, sample, (TestVariant){true, false});
         else if (is_usual)
-            test_sample(tile, setup, first, sample, (Variant){false, true});
+            test_sample(tile, setup, first, sample, (TestVariant){false, true});
         else
-            test_sample(tile, setup, first, sample, (Variant){false, false});
+            test_sample(tile, setup, first, sample, (TestVariant){false, false});
     }
     if (setup->samples > 1)
         drop_empty(tile, first, true);

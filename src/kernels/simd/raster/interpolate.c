@@ -1,7 +1,9 @@
-/* The stages at the start of a pixel program. Varyings are mixed straight from the three shaded vertices, four at a
- * time, so a primitive needs no set-up for them and each quad of a batch can belong to another. */
+/* The kernels at the start of a pixel program: barycentrics, the interpolation of varyings, and system values. Varyings
+ * are interpolated straight from the three shaded vertices, four at a time. So a primitive needs no setup for them, and
+ * each quad of a batch can belong to a different one. */
 #include "kernels/simd/raster/pixel.h"
 
+/* Defines the whole kernel `name` from an inline function `name`_of, which is compiled once for each BatchShape. */
 #define SHAPE_KERNEL(name) \
     KERNEL(name) { \
         if (executor->pixels.shape == BATCH_OF_ONE_PRIMITIVE) \
@@ -13,7 +15,8 @@
         return step + 1; \
     }
 
-/* Runs BODY for each vector, with `primitive` set to FIND, which is evaluated once if all have the same. */
+/* Runs BODY for each vector, with the variable `primitive` set to FIND, an expression that loads something from the
+ * vector's primitives. If the whole batch has one primitive, FIND is evaluated only once. */
 #define FOR_EACH_VECTOR(shape, vector, primitive, FIND, BODY) \
     do { \
         size_t vector = 0; \
@@ -27,48 +30,55 @@
         while (++vector < end_); \
     } while (0)
 
-ALWAYS_INLINE void weigh_vector(const Executor *executor, const Results *results, size_t vector,
-                                QuadEquations equations, bool is_whole, bool divides) {
+/* Without `divides`, w is 1 everywhere and only the two barycentrics are wanted. */
+ALWAYS_INLINE void find_vector_barycentrics(const Executor *executor, const TupleResults *results, size_t vector,
+                                            QuadEquations equations, bool is_whole, bool divides) {
     VFloat x, y;
     find_pixels(executor, vector, is_whole, &x, &y);
     if (divides)
-        set_weights(results, executor->draw->setup, vector, equations, x, y);
+        set_barycentrics(results, executor->draw->setup, vector, equations, x, y);
     else
         SET_RESULTS(*results, vector, i,
-                    i ? EVALUATE_EQUATION(equations, 1, x, y) : EVALUATE_EQUATION(equations, 0, x, y));
+                    i ? EVALUATE_EQUATION(equations, EQUATION_BARYCENTRIC_2, x, y)
+                      : EVALUATE_EQUATION(equations, EQUATION_BARYCENTRIC_1, x, y));
 }
 
-ALWAYS_INLINE void weigh(const Executor *executor, Results results, BatchShape shape, bool divides) {
+ALWAYS_INLINE void find_barycentrics(const Executor *executor, TupleResults results, BatchShape shape, bool divides) {
     const TilePrimitive *primitives = executor->tile->primitives;
     FOR_EACH_VECTOR(shape, vector, equations, find_equations(executor, primitives, vector, shape),
-                    weigh_vector(executor, &results, vector, equations, shape, divides));
+                    find_vector_barycentrics(executor, &results, vector, equations, shape, divides));
 }
 
-ALWAYS_INLINE void weights_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
+ALWAYS_INLINE void barycentrics_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
     const uint32_t *wanted = step->wide->results;
-    Results both = {{floats_at(executor, wanted[0]), floats_at(executor, wanted[1])}};
-    if (!wanted[0] || !wanted[1] || wanted[2] || wanted[3])
-        weigh(executor, results_of(step, executor), shape, true);
-    else if (executor->pixels.has_perspective)
-        weigh(executor, both, shape, true);
-    else
-        weigh(executor, both, shape, false);
-}
-SHAPE_KERNEL(weights)
+    TupleResults both = {
+        {floats_at(executor, wanted[EQUATION_BARYCENTRIC_1]), floats_at(executor, wanted[EQUATION_BARYCENTRIC_2])}};
 
-/* Which four words of the shaded vertices a stage reads. */
+    /* The usual shader wants both barycentrics and nothing else, and has loops of its own. */
+    if (!wanted[EQUATION_BARYCENTRIC_1] || !wanted[EQUATION_BARYCENTRIC_2] || wanted[EQUATION_INVERSE_W] ||
+        wanted[EQUATION_DEPTH])
+        find_barycentrics(executor, results_of(step, executor), shape, true);
+    else if (executor->pixels.has_perspective)
+        find_barycentrics(executor, both, shape, true);
+    else
+        find_barycentrics(executor, both, shape, false);
+}
+SHAPE_KERNEL(barycentrics)
+
+/* Where a step finds its four varyings: at the byte `offset` in the shaded vertices of each quad's primitive. */
 typedef struct {
     const Executor *executor;
     const TilePrimitive *primitives;
     size_t offset;
     BatchShape shape;
-} Source;
+} VaryingSource;
 
-ALWAYS_INLINE Source source_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
-    return (Source){executor, executor->tile->primitives, step->imm[0], shape};
+ALWAYS_INLINE VaryingSource source_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
+    return (VaryingSource){executor, executor->tile->primitives, step->imm[0], shape};
 }
 
-ALWAYS_INLINE VFloat load_corner(Source source, size_t vector, uint32_t corner) {
+/* Loads the four varyings of one corner. Each quad's lanes receive the four of its own primitive. */
+ALWAYS_INLINE VFloat load_corner(VaryingSource source, size_t vector, uint32_t corner) {
     VUint words;
     EACH_QUAD_IS(
         words, source.shape != BATCH_OF_QUADS, quad,
@@ -78,19 +88,22 @@ ALWAYS_INLINE VFloat load_corner(Source source, size_t vector, uint32_t corner) 
 
 typedef struct {
     VFloat values[3];
-} Corners;
+} CornerVaryings;
 
-ALWAYS_INLINE Corners load_corners(Source source, size_t vector) {
-    return (Corners){{load_corner(source, vector, 0), load_corner(source, vector, 1), load_corner(source, vector, 2)}};
+ALWAYS_INLINE CornerVaryings load_corners(VaryingSource source, size_t vector) {
+    return (CornerVaryings){
+        {load_corner(source, vector, 0), load_corner(source, vector, 1), load_corner(source, vector, 2)}};
 }
 
-/* For an index that is constant only once its loop is unrolled. */
+/* V_SPREAD for an index that becomes a constant only when its loop is unrolled. A shuffle's indices must be constant
+ * expressions. */
 #define SPREAD_ANY(v, i) \
     ((i) == 0 ? V_SPREAD(v, 0) : (i) == 1 ? V_SPREAD(v, 1) : (i) == 2 ? V_SPREAD(v, 2) : V_SPREAD(v, 3))
 
-/* With a count of 0, which components are wanted is found as it runs. */
-ALWAYS_INLINE void mix_vector(const Results *results, size_t vector, Corners corners, VFloat second, VFloat third,
-                              uint32_t count, uint32_t saturated) {
+/* Interpolates the first `count` varyings by the barycentrics `second` and `third`. A count of 0 means those that the
+ * shader uses. `saturated` has a bit for each varying to clamp to [0, 1]. */
+ALWAYS_INLINE void interpolate_vector(const TupleResults *results, size_t vector, CornerVaryings corners, VFloat second,
+                                      VFloat third, uint32_t count, uint32_t saturated) {
     VFloat first = corners.values[0], to_second = corners.values[1] - first, to_third = corners.values[2] - first;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
         if (count ? i >= count : !results->components[i]) continue;
@@ -99,29 +112,31 @@ ALWAYS_INLINE void mix_vector(const Results *results, size_t vector, Corners cor
     }
 }
 
-ALWAYS_INLINE void mix(const KernelStep *step, Source source, uint32_t count, uint32_t saturated) {
+ALWAYS_INLINE void interpolate(const KernelStep *step, VaryingSource source, uint32_t count, uint32_t saturated) {
     const Executor *executor = source.executor;
     const VFloat *seconds = floats_at(executor, step->wide->operands[0]);
     const VFloat *thirds = floats_at(executor, step->wide->operands[1]);
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     FOR_EACH_VECTOR(source.shape, vector, corners, load_corners(source, vector),
-                    mix_vector(&results, vector, corners, seconds[vector], thirds[vector], count, saturated));
+                    interpolate_vector(&results, vector, corners, seconds[vector], thirds[vector], count, saturated));
 }
 
-/* Returns the bits in which the corners differ. */
-ALWAYS_INLINE VUint copy_color(const Results *results, size_t vector, Corners corners) {
+/* Gives every pixel the first corner's colour. Returns the bits in which the other corners differ from it. */
+ALWAYS_INLINE VUint copy_color(const TupleResults *results, size_t vector, CornerVaryings corners) {
     VFloat color = v_clamp(corners.values[0], 0, 1);
     UNROLL for (uint32_t i = 0; i < 4; i++) results->components[i][vector] = SPREAD_ANY(color, i);
     return ((VUint)corners.values[0] ^ (VUint)corners.values[1]) |
            ((VUint)corners.values[0] ^ (VUint)corners.values[2]);
 }
 
-/* Sprites, text and particles mostly have one colour each. Returns false, with the results spoilt, if these don't. */
-ALWAYS_INLINE bool copy_plain_colors(const KernelStep *step, Source source) {
+/* Sprites, text and particles mostly have the same colour at all corners, which needs no interpolation. Returns false
+ * if some primitive of the batch does not; the results must then be written again. */
+ALWAYS_INLINE bool copy_plain_colors(const KernelStep *step, VaryingSource source) {
     const Executor *executor = source.executor;
     const uint8_t *const *corners = quad_primitive(executor, source.primitives, 0, 0)->corners;
     if (memcmp(corners[0] + source.offset, corners[1] + source.offset, sizeof(Quad)) != 0) return false;
-    Results results = results_of(step, executor);
+
+    TupleResults results = results_of(step, executor);
     VUint differences = v_uint(0);
     FOR_EACH_VECTOR(source.shape, vector, colors, load_corners(source, vector),
                     differences |= copy_color(&results, vector, colors));
@@ -131,31 +146,34 @@ ALWAYS_INLINE bool copy_plain_colors(const KernelStep *step, Source source) {
 ALWAYS_INLINE void varyings_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
     const uint32_t *wanted = step->wide->results;
     uint32_t saturated = step->imm[1];
-    Source source = source_of(step, executor, shape);
+    VaryingSource source = source_of(step, executor, shape);
     bool has_two = wanted[0] && wanted[1] && !(wanted[2] | wanted[3]),
          has_four = wanted[0] && wanted[1] && wanted[2] && wanted[3];
+
+    /* The usual cases are a Direct3D 9 colour, a pair of texture coordinates and a full vector. */
     if (has_four && saturated == 15 && copy_plain_colors(step, source)) return;
     if (has_two && !saturated)
-        mix(step, source, 2, 0);
+        interpolate(step, source, 2, 0);
     else if (has_four && !saturated)
-        mix(step, source, 4, 0);
+        interpolate(step, source, 4, 0);
     else if (has_four && saturated == 15)
-        mix(step, source, 4, 15);
+        interpolate(step, source, 4, 15);
     else
-        mix(step, source, 0, saturated);
+        interpolate(step, source, 0, saturated);
 }
 SHAPE_KERNEL(varyings)
 
+/* Four varyings as one corner has them, which is how flat ones are read. */
 ALWAYS_INLINE void corner_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
-    Results results = results_of(step, executor);
-    Source source = source_of(step, executor, shape);
+    TupleResults results = results_of(step, executor);
+    VaryingSource source = source_of(step, executor, shape);
     uint32_t corner = step->imm[1];
     FOR_EACH_VECTOR(shape, vector, words, load_corner(source, vector, corner),
                     SET_RESULTS(results, vector, i, SPREAD_ANY(words, i)));
 }
 SHAPE_KERNEL(corner)
 
-/* The position is the pixel's own whole x or y. */
+/* For the pixel's position it gives the whole x or y on the target. The program adds any half pixel itself. */
 ALWAYS_INLINE VUint find_system_value(const Executor *executor, IrSystemValue which, uint32_t component,
                                       uint32_t vector) {
     if (which == IR_FRONT_FACING) return (VUint)~find_back_faces(executor, vector);
@@ -165,6 +183,7 @@ ALWAYS_INLINE VUint find_system_value(const Executor *executor, IrSystemValue wh
             mask |= (VUint)v_mask(lanes_get(&executor->pixels.coverage[sample], vector)) & 1u << sample;
         return mask;
     }
+
     VFloat x, y;
     find_pixels(executor, vector, false, &x, &y);
     return (VUint)(component ? y + (float)executor->tile->y : x + (float)executor->tile->x);
@@ -179,7 +198,7 @@ KERNEL(system_value) {
 }
 
 const KernelVariant PER_ISA(interpolation_variants)[] = {
-    VARIANT(IR_WEIGHTS, weights),
+    VARIANT(IR_WEIGHTS, barycentrics),
     VARIANT(IR_VARYINGS, varyings),
     VARIANT(IR_CORNER, corner),
     VARIANT(IR_SYSTEM, system_value),

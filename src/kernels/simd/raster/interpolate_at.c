@@ -1,22 +1,24 @@
-/* What pixel programs need only in Direct3D 11: inputs away from the pixel's centre, and the primitive's number. */
+/* The kernels that only Direct3D 11's pixel programs need: barycentrics away from the pixel's centre, for centroid and
+ * sample interpolation and EvaluateAttribute, and SV_PrimitiveID. */
 #include "kernels/simd/raster/pixel.h"
 
-KERNEL(weights_at) {
+KERNEL(barycentrics_at) {
     const VFloat *across = floats_at(executor, step->wide->operands[0]);
     const VFloat *down = floats_at(executor, step->wide->operands[1]);
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VFloat x, y;
         find_pixels(executor, vector, false, &x, &y);
         x += across[vector];
         y += down[vector];
-        set_weights(&results, executor->draw->setup, vector,
-                    find_equations(executor, executor->tile->primitives, vector, false), x, y);
+        set_barycentrics(&results, executor->draw->setup, vector,
+                         find_equations(executor, executor->tile->primitives, vector, false), x, y);
     }
     return step + 1;
 }
 
-/* The tag tells the piece and the place in it. An outline has three tags for each triangle. */
+/* A primitive's tag holds its piece and its index there. A triangle in wireframe or point fill mode takes three tags,
+ * and a piece of several instances repeats its primitives. */
 KERNEL(primitive_number) {
     const RecordedDraw *draw = executor->draw;
     uint32_t tags_each =
@@ -26,13 +28,13 @@ KERNEL(primitive_number) {
         for (uint32_t quad = 0; quad < QUADS; quad++) {
             uint32_t tag = quad_primitive(executor, executor->tile->primitives, vector, quad)->tag;
             const Piece *piece = &executor->pieces[tag >> TAG_PIECE_SHIFT];
-            uint32_t place = ((tag & low_bits(TAG_PIECE_SHIFT)) >> TAG_PRIMITIVE_SHIFT) / tags_each;
+            uint32_t in_piece = ((tag & low_bits(TAG_PIECE_SHIFT)) >> TAG_PRIMITIVE_SHIFT) / tags_each;
             results[vector * QUADS + quad] =
-                quad_of(draw->origin.primitive + piece->first_primitive + place % piece->primitive_count);
+                quad_of(draw->origin.primitive + piece->first_primitive + in_piece % piece->primitive_count);
         }
     }
     return step + 1;
 }
 
 const KernelVariant PER_ISA(interpolate_at_variants)[] = {
-    VARIANT(IR_WEIGHTS_AT, weights_at), VARIANT(IR_PRIMITIVE_NUMBER, primitive_number), {0}};
+    VARIANT(IR_WEIGHTS_AT, barycentrics_at), VARIANT(IR_PRIMITIVE_NUMBER, primitive_number), {0}};

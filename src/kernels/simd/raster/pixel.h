@@ -1,32 +1,39 @@
-/* What the rasterizer and the pixel stages share: positions in a tile, and the depth and stencil tests. */
+/* What the rasterizer and the kernels of pixel programs share: the positions of pixels in a tile, the depth and stencil
+ * tests, and the evaluation of barycentrics. */
 #pragma once
 #include "kernels/channel.h"
 #include "kernels/simd/kernel.h"
 
-ALWAYS_INLINE VInt pixel_index_x(VInt places) { return (places >> 2 & 0x3c) | (places >> 1 & 2) | (places & 1); }
-ALWAYS_INLINE VInt pixel_index_y(VInt places) { return (places >> 6 & 0x3c) | (places >> 2 & 2) | (places >> 1 & 1); }
+/* These two take a pixel's index in a plane (see tile.h) apart into its x and y within the tile. */
+ALWAYS_INLINE VInt pixel_index_x(VInt indices) { return (indices >> 2 & 0x3c) | (indices >> 1 & 2) | (indices & 1); }
+ALWAYS_INLINE VInt pixel_index_y(VInt indices) {
+    return (indices >> 6 & 0x3c) | (indices >> 2 & 2) | (indices >> 1 & 1);
+}
 
-/* The order of these operations is part of the picture: all that find a pixel's depth must agree. */
-ALWAYS_INLINE VFloat evaluate(VFloat per_x, VFloat per_y, VFloat at_origin, VFloat x, VFloat y) {
+/* Everything that finds a pixel's depth must use this, with its order of operations, or the early and late tests would
+ * round differently. */
+ALWAYS_INLINE VFloat evaluate_plane(VFloat per_x, VFloat per_y, VFloat at_origin, VFloat x, VFloat y) {
     return per_x * x + (per_y * y + at_origin);
 }
 
-/* From a pixel's centre to one of its samples. */
+/* The distance in pixels, along one axis, from a pixel's centre to one of its samples. */
 ALWAYS_INLINE float sample_offset(const DrawSetup *setup, uint32_t sample, uint32_t axis) {
     return setup->covers_by_sample ? (float)setup->sample_positions[sample][axis] / 16 : 0;
 }
 
-/* What a test needs of the set-up, in a form that can stay in registers while a loop stores. */
+/* A local copy of what the tests need from the DrawSetup, which can stay in registers while a loop stores. */
 typedef struct {
     DepthStencil test;
     float min_depth, max_depth, depth_scale;
-} Tester;
+} DepthTester;
 
-ALWAYS_INLINE Tester tester_of(const DrawSetup *setup, const DepthStencil *test) {
-    return (Tester){*test, setup->min_depth, setup->max_depth, setup->depth_scale};
+ALWAYS_INLINE DepthTester tester_of(const DrawSetup *setup, const DepthStencil *test) {
+    return (DepthTester){*test, setup->min_depth, setup->max_depth, setup->depth_scale};
 }
 
-ALWAYS_INLINE VUint stored_depth(const Tester *tester, VFloat depth, bool is_surely_scaled) {
+/* Clamps a depth to the viewport's range, and converts it to the depth buffer's format. `is_surely_scaled` promises
+ * that the format is an integer one. */
+ALWAYS_INLINE VUint stored_depth(const DepthTester *tester, VFloat depth, bool is_surely_scaled) {
     depth = v_clamp(depth, tester->min_depth, tester->max_depth);
     return is_surely_scaled ? channel_scale_depth(depth, tester->depth_scale)
                             : channel_pack_depth(depth, tester->depth_scale);
@@ -44,12 +51,14 @@ ALWAYS_INLINE VUint write_depth(const DepthStencil *test, VUint depth, VUint wor
     return v_choose_bits(passed, word ^ ((word ^ depth) & test->written_depth_bits), word);
 }
 
+/* Gives the operation's new stencil value in `lanes`, and `result` in the others. */
 ALWAYS_INLINE VInt apply_stencil_op(const StencilOp *op, VInt lanes, VInt old, VInt result) {
     if (!op->changes) return result;
     return v_choose(lanes, v_iclamp(((old & op->keep) ^ op->flip) + op->step, v_int(op->low), v_int(op->high)), result);
 }
 
-/* Tests the covered lanes of one sample, whose words it updates. Returns those that pass. */
+/* The depth test and the stencil test of one sample, for the front (0) or back (1) face. `words` holds the buffer's
+ * contents, which it updates. Returns the covered lanes that pass both. */
 ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t face, VInt covered, VUint depth,
                                           VUint words[2]) {
     VInt passed = test->tests_depth ? covered & test_depth(test, depth, words[0]) : covered;
@@ -59,10 +68,12 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
         VInt old = (VInt)(word >> test->stencil_shift & 0xff), stencil = old;
         VInt allowed = passes(test->faces[face].comparison, v_uint(test->reference & test->read_mask),
                               (VUint)old & test->read_mask);
+
         stencil = apply_stencil_op(&ops[STENCIL_FAIL], covered & ~allowed, old, stencil);
         stencil = apply_stencil_op(&ops[STENCIL_DEPTH_FAIL], covered & allowed & ~passed, old, stencil);
         passed &= allowed;
         stencil = apply_stencil_op(&ops[STENCIL_PASS], passed, old, stencil);
+
         word ^= ((VUint)(old ^ stencil) & test->write_mask) << test->stencil_shift;
         if (test->stencil_word)
             words[1] = word;
@@ -73,7 +84,8 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
     return passed;
 }
 
-/* Stamps a stage out for batches of whole blocks and for batches of loose quads. */
+/* Defines the whole kernel `name` from an inline function `name`_of, which is compiled twice: for batches of whole
+ * blocks and for batches of loose quads. */
 #define BATCH_KERNEL(name) \
     KERNEL(name) { \
         if (executor->pixels.shape != BATCH_OF_QUADS) \
@@ -85,16 +97,18 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
 
 /* The first pixel of a quad of the batch, as an index into a plane. */
 ALWAYS_INLINE uint32_t quad_pixel_index(const Executor *executor, size_t vector, uint32_t quad) {
-    return executor->pixels.places[vector * QUADS + quad];
+    return executor->pixels.pixel_indices[vector * QUADS + quad];
 }
 
-/* `primitives` is the tile's, which a loop that stores would otherwise look up again and again. */
+/* The primitive that a quad of the batch belongs to. The caller passes the tile's `primitives`, because a loop that
+ * stores would otherwise load that pointer again each time. */
 ALWAYS_INLINE const TilePrimitive *quad_primitive(const Executor *executor, const TilePrimitive *primitives,
                                                   size_t vector, uint32_t quad) {
     return (const TilePrimitive *)((const uint8_t *)primitives + executor->pixels.primitives[vector * QUADS + quad]);
 }
 
-/* A vector whose every quad is VALUE, which may use `quad`. In a whole block only the first is looked at. */
+/* Sets each quad of the vector `result` to VALUE, an expression that may use the index `quad`. With `is_whole`, VALUE
+ * is known to be the same for all quads and is evaluated once. */
 #define EACH_QUAD_IS(result, is_whole, quad, VALUE) \
     do { \
         Quad quads_[QUADS]; \
@@ -104,14 +118,16 @@ ALWAYS_INLINE const TilePrimitive *quad_primitive(const Executor *executor, cons
 
 ALWAYS_INLINE Quad quad_of(uint32_t word) { return (Quad){word, word, word, word}; }
 
+/* The x and y within the tile of one vector of the batch's pixels. */
 ALWAYS_INLINE void find_pixels(const Executor *executor, size_t vector, bool is_whole, VFloat *x, VFloat *y) {
     const float *lefts = executor->pixels.x + vector * QUADS, *tops = executor->pixels.y + vector * QUADS;
-    VInt places = is_whole ? V_LANE_NUMBERS : V_LANE_NUMBERS & 3;
-    *x = v_to_float(pixel_index_x(places)) + (is_whole ? v_float(*lefts) : (VFloat)v_expand(lefts));
-    *y = v_to_float(pixel_index_y(places)) + (is_whole ? v_float(*tops) : (VFloat)v_expand(tops));
+    VInt indices = is_whole ? V_LANE_NUMBERS : V_LANE_NUMBERS & 3;
+    *x = v_to_float(pixel_index_x(indices)) + (is_whole ? v_float(*lefts) : (VFloat)v_expand(lefts));
+    *y = v_to_float(pixel_index_y(indices)) + (is_whole ? v_float(*tops) : (VFloat)v_expand(tops));
 }
 
-/* Each quad's four equations. */
+/* The plane equations of each quad's primitive. The four lanes of a quad hold its four equations, in the order of the
+ * EQUATION_ constants. */
 typedef struct {
     VUint per_x, per_y, at_origin;
 } QuadEquations;
@@ -127,18 +143,25 @@ ALWAYS_INLINE QuadEquations find_equations(const Executor *executor, const TileP
 }
 
 #define EVALUATE_EQUATION(equations, which, x, y) \
-    evaluate((VFloat)V_SPREAD((equations).per_x, which), (VFloat)V_SPREAD((equations).per_y, which), \
-             (VFloat)V_SPREAD((equations).at_origin, which), x, y)
+    evaluate_plane((VFloat)V_SPREAD((equations).per_x, which), (VFloat)V_SPREAD((equations).per_y, which), \
+                   (VFloat)V_SPREAD((equations).at_origin, which), x, y)
 
-ALWAYS_INLINE void set_weights(const Results *results, const DrawSetup *setup, size_t vector, QuadEquations equations,
-                               VFloat x, VFloat y) {
-    VFloat inverse_w = EVALUATE_EQUATION(equations, 2, x, y), w = v_keep(inverse_w != 0, 1 / inverse_w);
-    if (results->components[0]) results->components[0][vector] = EVALUATE_EQUATION(equations, 0, x, y) * w;
-    if (results->components[1]) results->components[1][vector] = EVALUATE_EQUATION(equations, 1, x, y) * w;
-    if (results->components[EQUATION_DEPTH])
-        results->components[EQUATION_DEPTH][vector] =
-            v_clamp(EVALUATE_EQUATION(equations, 3, x, y), setup->min_depth, setup->max_depth);
-    if (results->components[EQUATION_INVERSE_W]) results->components[EQUATION_INVERSE_W][vector] = inverse_w;
+/* Computes the perspective-correct barycentrics of one vector of pixels, and its depth and 1/w, as far as the shader
+ * uses them. */
+ALWAYS_INLINE void set_barycentrics(const TupleResults *results, const DrawSetup *setup, size_t vector,
+                                    QuadEquations equations, VFloat x, VFloat y) {
+    VFloat inverse_w = EVALUATE_EQUATION(equations, EQUATION_INVERSE_W, x, y);
+    VFloat w = v_keep(inverse_w != 0, 1 / inverse_w);
+
+    VFloat *const *to = results->components;
+    if (to[EQUATION_BARYCENTRIC_1])
+        to[EQUATION_BARYCENTRIC_1][vector] = EVALUATE_EQUATION(equations, EQUATION_BARYCENTRIC_1, x, y) * w;
+    if (to[EQUATION_BARYCENTRIC_2])
+        to[EQUATION_BARYCENTRIC_2][vector] = EVALUATE_EQUATION(equations, EQUATION_BARYCENTRIC_2, x, y) * w;
+    if (to[EQUATION_DEPTH])
+        to[EQUATION_DEPTH][vector] =
+            v_clamp(EVALUATE_EQUATION(equations, EQUATION_DEPTH, x, y), setup->min_depth, setup->max_depth);
+    if (to[EQUATION_INVERSE_W]) to[EQUATION_INVERSE_W][vector] = inverse_w;
 }
 
 ALWAYS_INLINE VInt find_back_faces(const Executor *executor, uint32_t vector) {

@@ -1,11 +1,12 @@
-/* Seamless cubes. A texel that lies one beyond its face's edge is taken from the next face. At a corner, where only
- * three texels meet, one of them stands for the fourth too. */
+/* Seamless filtering of cube maps. A texel of a bilinear footprint that lies just beyond an edge of its face is taken
+ * from the neighbouring face. Only three texels meet at a corner of the cube, so there one of them is used twice. */
 #include "kernels/simd/sampling/sample.h"
 
-/* A neighbour is a face, which of its edges is the shared one, and whether that runs the other way. */
+/* The tables below describe a neighbouring face in bits: its number, which of its own edges is the shared one, and
+ * whether that edge runs in the opposite direction. */
 enum { FACE = 7, LEFT = 0, RIGHT = 8, TOP = 16, BOTTOM = TOP | RIGHT, REVERSED = 32, FACES = 6 };
 
-/* By face: beyond its left and its right edge, and beyond its top and its bottom. */
+/* Both tables have two entries for each face: the neighbours to its left and right, or those above and below it. */
 static const int32_t beside[16] = {
     4 | RIGHT,  5 | LEFT,  5 | RIGHT, 4 | LEFT,  1 | TOP, 0 | TOP | REVERSED, 1 | BOTTOM | REVERSED,
     0 | BOTTOM, 1 | RIGHT, 0 | LEFT,  0 | RIGHT, 1 | LEFT};
@@ -17,16 +18,20 @@ typedef struct {
     VInt face, x, y;
 } CubeTexel;
 
+/* Moves a texel that lies outside its face to the neighbouring face. `last` is the greatest x or y of a face. */
 ALWAYS_INLINE CubeTexel fold_over_edge(CubeTexel texel, VInt last) {
     VInt x = v_iclamp(texel.x, v_int(0), last), y = v_iclamp(texel.y, v_int(0), last);
     VInt is_beside = x != texel.x, is_outside = is_beside | (y != texel.y);
     VInt edge = 2 * texel.face - v_choose(is_beside, texel.x > last, texel.y > last);
     VInt neighbor = v_choose(is_beside, v_lookup(beside, edge), v_lookup(above_or_below, edge));
-    VInt along = v_choose(is_beside, y, x), across = last & ((neighbor & RIGHT) != 0), is_level = (neighbor & TOP) != 0;
+
+    /* The texel lands on the neighbour's shared edge, as far along it as it was on its own. */
+    VInt along = v_choose(is_beside, y, x), across = last & ((neighbor & RIGHT) != 0),
+         is_horizontal = (neighbor & TOP) != 0;
     along = v_choose((neighbor & REVERSED) != 0, last - along, along);
     return (CubeTexel){v_choose(is_outside, neighbor & FACE, texel.face),
-                       v_choose(is_outside, v_choose(is_level, along, across), x),
-                       v_choose(is_outside, v_choose(is_level, across, along), y)};
+                       v_choose(is_outside, v_choose(is_horizontal, along, across), x),
+                       v_choose(is_outside, v_choose(is_horizontal, across, along), y)};
 }
 
 void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
@@ -42,6 +47,8 @@ void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *looku
         VInt crosses = (v_imin(first[0], first[1]) < 0) | (v_imax(first[0], first[1]) >= size - 1);
         if (lookup->has_point) crosses &= lookup->is_linear[vector];
         if (!v_any(crosses)) continue;
+
+        /* Recover the face, and the start of its cube, from the layer's offset. */
         VFloat layer = v_round(v_to_float(lookup->layer_offsets[vector]) / (float)layout->layer_pitch);
         VInt face = v_round_to_int(layer - FACES * v_floor(layer / FACES)), pitch = v_lookup(layout->row_pitch, level);
         VInt cube = v_lookup(layout->offset, level) + lookup->layer_offsets[vector] - face * layout->layer_pitch;

@@ -1,62 +1,74 @@
-/* Blends texels that have four channels of 8 bits, in 16-bit lanes: two channels to a vector. */
+/* The arithmetic of the bilinear filter for texels that have four channels of 8 bits. It works in fixed point, in
+ * 16-bit halves of each lane, so that one vector holds two channels. */
 #pragma once
 #include "kernels/simd/sampling/sample.h"
 
-/* Bytes 0 and 2, and bytes 1 and 3, each with eight bits of fraction. */
+/* A vector of filtered texels, with each channel in 8.8 fixed point. `even` has bytes 0 and 2, and `odd` has bytes 1
+ * and 3. */
 typedef struct {
     VShort even, odd;
-} Bytes;
+} FixedTexels;
 
-/* Exact where the two are equal. */
-ALWAYS_INLINE Bytes blend_bytes(Bytes a, Bytes b, VInt fraction) {
+/* Moves from a towards b by the low byte of `fraction`, in 256ths. Where a and b are equal, the result is exactly that
+ * value. */
+ALWAYS_INLINE FixedTexels blend_bytes(FixedTexels a, FixedTexels b, VInt fraction) {
     VShort weight = v_twice_high(fraction);
-    return (Bytes){a.even - v_multiply_high(a.even, weight) + v_multiply_high(b.even, weight),
-                   a.odd - v_multiply_high(a.odd, weight) + v_multiply_high(b.odd, weight)};
+    return (FixedTexels){a.even - v_multiply_high(a.even, weight) + v_multiply_high(b.even, weight),
+                         a.odd - v_multiply_high(a.odd, weight) + v_multiply_high(b.odd, weight)};
 }
 
-ALWAYS_INLINE Bytes blend_words(VUint first, VUint second, VInt fraction) {
+/* The same for texels as they are stored. */
+ALWAYS_INLINE FixedTexels blend_words(VUint first, VUint second, VInt fraction) {
     VShort a = (VShort)first, b = (VShort)second, weight = v_twice(fraction), rest = FRACTION_ONE - weight;
-    return (Bytes){(a & 0xff) * rest + (b & 0xff) * weight, (a >> 8) * rest + (b >> 8) * weight};
+    return (FixedTexels){(a & 0xff) * rest + (b & 0xff) * weight, (a >> 8) * rest + (b >> 8) * weight};
 }
 
-ALWAYS_INLINE Bytes bytes_of(VUint word) { return (Bytes){(VShort)word << 8, (VShort)word & 0xff00}; }
+ALWAYS_INLINE FixedTexels bytes_of(VUint word) { return (FixedTexels){(VShort)word << 8, (VShort)word & 0xff00}; }
 
 ALWAYS_INLINE VShort v_short(uint16_t x) { return (VShort)v_uint(x * 0x10001u); }
 
-/* The curve of channel_from_srgb, fitted again for products that round down. */
+/* Decodes sRGB in fixed point. The polynomial is that of channel_from_srgb, fitted again for products that round
+ * down. */
 ALWAYS_INLINE VShort shorts_from_srgb(VShort x) {
     VShort curve = 34300 - v_multiply_high(x, v_short(7408));
     curve = v_multiply_high(v_multiply_high(v_multiply_high(curve, x) + 37066, x) + 1835, x) + 70;
     return (VShort)v_choose((VInt)(x <= 10 << 8), (VInt)v_multiply_high(x, v_short(5080)), (VInt)curve);
 }
 
-ALWAYS_INLINE Bytes bytes_from_srgb(VUint word) {
-    Bytes bytes = bytes_of(word);
-    return (Bytes){shorts_from_srgb(bytes.even),
-                   (VShort)v_choose(v_int(UINT16_MAX), (VInt)shorts_from_srgb(bytes.odd), (VInt)bytes.odd)};
+/* Byte 3 is alpha, which is not decoded. */
+ALWAYS_INLINE FixedTexels bytes_from_srgb(VUint word) {
+    FixedTexels bytes = bytes_of(word);
+    return (FixedTexels){shorts_from_srgb(bytes.even),
+                         (VShort)v_choose(v_int(UINT16_MAX), (VInt)shorts_from_srgb(bytes.odd), (VInt)bytes.odd)};
 }
 
-ALWAYS_INLINE Bytes blend_pair(VUint first, VUint second, VInt fraction, bool srgb) {
+ALWAYS_INLINE FixedTexels blend_pair(VUint first, VUint second, VInt fraction, bool srgb) {
     return srgb ? blend_bytes(bytes_from_srgb(first), bytes_from_srgb(second), fraction)
                 : blend_words(first, second, fraction);
 }
 
-/* Leaving out an axis that has no fraction changes no bit. */
-ALWAYS_INLINE Bytes blend_square(const VUint words[4], VInt x, VInt y, bool across, bool down, bool srgb) {
+/* The bilinear filter of one footprint, with the weights x and y. `across` or `down` may be false if no lane has a
+ * weight on that axis: leaving the axis out then changes no bit. */
+ALWAYS_INLINE FixedTexels filter_bilinear(const VUint words[4], VInt x, VInt y, bool across, bool down, bool srgb) {
     if (!across && !down) return srgb ? bytes_from_srgb(words[0]) : bytes_of(words[0]);
     if (!across || !down) return blend_pair(words[0], words[down ? 2 : 1], down ? y : x, srgb);
     return blend_bytes(blend_pair(words[0], words[1], x, srgb), blend_pair(words[2], words[3], x, srgb), y);
 }
 
-ALWAYS_INLINE void write_floats(const Results *by_byte, uint32_t vector, Bytes bytes) {
-    VUint even = (VUint)bytes.even, odd = (VUint)bytes.odd;
-    SET_RESULTS(*by_byte, vector, i,
-                v_to_float((VInt)(i < 2 ? (i ? odd : even) & 0xffff : (i == 3 ? odd : even) >> 16)) *
-                    (1.0f / 255 / FRACTION_ONE));
+ALWAYS_INLINE VUint fixed_channel(FixedTexels bytes, uint32_t byte) {
+    VUint pair = (VUint)(byte % 2 ? bytes.odd : bytes.even);
+    return byte < 2 ? pair & 0xffff : pair >> 16;
 }
 
-ALWAYS_INLINE void write_vectors(const Results *by_byte, uint32_t vectors, const Bytes *bytes) {
-    const Results to = *by_byte;
+/* Converts one vector to floats in [0, 1]. `by_byte` has the results in the order of the texel's bytes. */
+ALWAYS_INLINE void write_floats(const TupleResults *by_byte, uint32_t vector, FixedTexels bytes) {
+
+    SET_RESULTS(*by_byte, vector, i, v_to_float((VInt)fixed_channel(bytes, i)) * (1.0f / 255 / FRACTION_ONE));
+}
+
+/* The usual case, a full batch that wants a colour, has a loop of its own in which those tests are known. */
+ALWAYS_INLINE void write_vectors(const TupleResults *by_byte, uint32_t vectors, const FixedTexels *bytes) {
+    const TupleResults to = *by_byte;
     if (vectors == ALL_VECTORS && to.components[0] && to.components[1] && to.components[2]) {
         NO_UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) write_floats(&to, vector, bytes[vector]);
     } else {
@@ -64,5 +76,6 @@ ALWAYS_INLINE void write_vectors(const Results *by_byte, uint32_t vectors, const
     }
 }
 
-/* Filters those vectors of a lookup with one level whose texels lie close together, and returns them. */
-KERNEL_ABI uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte);
+/* For a lookup with one mip level, filters the vectors that fit a window (see window.h). Returns a bit for each vector
+ * that it filtered. */
+KERNEL_ABI uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const TupleResults *by_byte);

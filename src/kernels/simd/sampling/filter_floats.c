@@ -1,10 +1,12 @@
-/* Filters texels of any format, as floats. A slice's raw texels are gathered first, and then each channel is unpacked
- * and blended in a loop that is compiled for its type. */
+/* Point, bilinear and trilinear filtering of any format, in floats, and with it comparison sampling (percentage-closer
+ * filtering) and Gather. The raw texels of a slice are read first. Each channel is then unpacked and blended in a loop
+ * that is compiled for its type. */
 #include "kernels/channel.h"
 #include "kernels/simd/sampling/sample.h"
 
-/* Rows are padded to four bytes, so a smaller texel can be read as part of an aligned word. */
-static KERNEL_ABI void gather_one(Texels texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
+/* Reads one texel for each lane, as texel `which` of the footprint. Rows are padded to four bytes, so a smaller texel
+ * can be read as part of an aligned word. */
+static KERNEL_ABI void gather_one(FootprintWords texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
                                   uint32_t which) {
     const uint8_t *base = unit->texels;
     VUint words[4];
@@ -21,7 +23,8 @@ static KERNEL_ABI void gather_one(Texels texels, const TextureUnit *unit, const 
     }
 }
 
-static KERNEL_ABI void gather_row(Texels texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
+/* Reads two texels that lie side by side, as texels `left` and `left` + 1 of the footprint. */
+static KERNEL_ABI void gather_row(FootprintWords texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
                                   uint32_t left) {
     VUint words[4];
     if (unit->texel_bytes == 2) {
@@ -38,7 +41,8 @@ static KERNEL_ABI void gather_row(Texels texels, const TextureUnit *unit, const 
     }
 }
 
-static void gather_texels(Texels texels, const Lookup *lookup, const BilinearFootprint *footprint, uint32_t vectors) {
+static void gather_texels(FootprintWords texels, const Lookup *lookup, const BilinearFootprint *footprint,
+                          uint32_t vectors) {
     const TextureUnit *unit = lookup->unit;
     if (unit->texel_bytes == 4) {
         PER_ISA(gather_footprints)(texels[0], lookup, footprint, vectors);
@@ -46,11 +50,16 @@ static void gather_texels(Texels texels, const Lookup *lookup, const BilinearFoo
     }
     FOR_EACH_BIT (vector, vectors) {
         bool is_paired = footprint->paired_vectors >> vector & 1;
-        if (!lookup->has_linear)
+        if (!lookup->has_linear) {
             gather_one(texels, unit, &footprint->offsets[0][vector], vector, 0);
-        else
-            for (uint32_t i = 0; i < 4; i += 1 + is_paired)
-                (is_paired ? gather_row : gather_one)(texels, unit, &footprint->offsets[i][vector], vector, i);
+            continue;
+        }
+        for (uint32_t i = 0; i < 4; i += 1 + is_paired) {
+            if (is_paired)
+                gather_row(texels, unit, &footprint->offsets[i][vector], vector, i);
+            else
+                gather_one(texels, unit, &footprint->offsets[i][vector], vector, i);
+        }
     }
 }
 
@@ -58,29 +67,32 @@ ALWAYS_INLINE VFloat weight_of(VInt fraction) {
     return v_to_float(fraction & (FRACTION_ONE - 1)) * (1.0f / FRACTION_ONE);
 }
 
-/* A weight of 0 leaves even an infinite neighbour out. */
+/* Where the weight is 0 the result is exactly a, even if b is infinite or NaN. */
 ALWAYS_INLINE VFloat blend_floats(VFloat a, VFloat b, VFloat weight) {
     return v_select(weight != 0, v_lerp(a, b, weight), a);
 }
 
+/* All that it takes to filter one channel of a batch. */
 typedef struct {
     const Lookup *lookup;
     const BilinearFootprint *footprint;
-    VUint (*words)[4];
-    VFloat (*weights)[VECTORS];
-    uint32_t index;
+    VUint (*words)[4];          /* By vector and by texel of the footprint, the word that holds the channel. */
+    VFloat (*weights)[VECTORS]; /* By axis. */
+    uint32_t index;             /* 0 for red, up to 3 for alpha. */
     FormatChannel stored;
-    const Results *results;
-} Channel;
+    const TupleResults *results;
+} ChannelFilter;
 
-/* What is fixed when a variant is compiled. A type or a width of 0 is read from the channel. */
+/* What is constant in one compiled copy of filter_variant. A `type` or `bits` of 0 stands for whatever the channel
+ * has. */
 typedef struct {
     ChannelType type;
-    uint32_t bits, axes;
-    uint32_t passing; /* If not 0, it compares so. */
-    bool is_general;  /* It looks for all that is rare: borders, sRGB and other comparisons. */
-} Variant;
+    uint32_t bits, axes; /* The filter blends along 0, 1 or 2 axes, and so takes 1, 2 or 4 texels. */
+    uint32_t passing;    /* If not 0, the copy is for comparisons, and these PASS_ bits are the function. */
+    bool is_general;     /* The copy handles all that is rare: borders, sRGB and other comparisons. */
+} FilterVariant;
 
+/* Gives 1 where the reference passes the comparison with the texel, and 0 elsewhere. */
 ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat texel) {
     VInt passes = ((reference < texel) & -(int32_t)(passing & PASS_LESS)) |
                   ((reference == texel) & -(int32_t)(passing / PASS_EQUAL & 1)) |
@@ -88,9 +100,15 @@ ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat te
     return v_keep(passes, v_float(1));
 }
 
+/* The results of comparisons are always finite, so they can take the cheaper blend. */
+ALWAYS_INLINE VFloat blend_texels(FilterVariant variant, VFloat a, VFloat b, VFloat weight) {
+    return variant.passing ? v_lerp(a, b, weight) : blend_floats(a, b, weight);
+}
+
 #define EACH_TEXEL(i) UNROLL for (uint32_t i = 0; i < 1u << variant.axes; i++)
 
-ALWAYS_INLINE void apply_rarities(VFloat values[4], const Channel *channel, Variant variant, uint32_t vector) {
+ALWAYS_INLINE void apply_srgb_and_border(VFloat values[4], const ChannelFilter *channel, FilterVariant variant,
+                                         uint32_t vector) {
     const TextureUnit *unit = channel->lookup->unit;
     const BilinearFootprint *footprint = channel->footprint;
     EACH_TEXEL(i) {
@@ -103,87 +121,103 @@ ALWAYS_INLINE void apply_rarities(VFloat values[4], const Channel *channel, Vari
     }
 }
 
-ALWAYS_INLINE void filter_variant(const Channel *channel, Variant variant) {
+/* Unpacks one channel of the footprints' texels, compares it if asked to, and applies the bilinear filter. */
+ALWAYS_INLINE void filter_variant(const ChannelFilter *channel, FilterVariant variant) {
     const Lookup *lookup = channel->lookup;
     FormatChannel stored = channel->stored;
     ChannelType type = variant.type ? variant.type : stored.type;
     uint32_t bits = variant.bits ? variant.bits : stored.bits, shift = bits == 32 ? 0 : stored.offset % 32;
     uint32_t passing = variant.passing ? variant.passing : lookup->unit->passing;
     const VFloat *references = lookup->reference;
-    const Results results = *channel->results;
+    const TupleResults results = *channel->results;
     VFloat *result = results.components[channel->index], (*weights)[VECTORS] = channel->weights;
     VUint(*words)[4] = channel->words;
     const bool gathers = variant.axes == 2 && lookup->gathered_channel >= 0;
     FOR_EACH_BIT (vector, lookup->vectors) {
         VFloat values[4];
         EACH_TEXEL(i) values[i] = channel_unpack(words[vector][i], type, shift, bits);
-        if (variant.is_general) apply_rarities(values, channel, variant, vector);
+        if (variant.is_general) apply_srgb_and_border(values, channel, variant, vector);
         if (variant.passing || (variant.is_general && references)) {
             VFloat reference = type == CHANNEL_UNORM ? v_clamp(references[vector], 0, 1) : references[vector];
             EACH_TEXEL(i) values[i] = compare_texel(passing, reference, values[i]);
         }
+
+        /* Gather returns the texels counterclockwise from the lower left. */
         if (gathers) {
-            SET_RESULTS(results, vector, i, values[i == 0 ? 2 : i == 1 ? 3 : i == 2 ? 1 : 0]);
+            static const uint8_t order[4] = {2, 3, 1, 0};
+            SET_RESULTS(results, vector, i, values[order[i]]);
             continue;
         }
-        UNROLL for (uint32_t i = 0; i + 1 < 1u << variant.axes; i++) values[i % 2] =
-            (variant.passing ? v_lerp : blend_floats)(values[i % 2 * 2], values[i % 2 * 2 + 1], weights[i / 2][vector]);
+
+        /* Blend along the upper row, along the lower row, and then between the two. */
+        if (variant.axes > 0) values[0] = blend_texels(variant, values[0], values[1], weights[0][vector]);
+        if (variant.axes > 1) {
+            values[1] = blend_texels(variant, values[2], values[3], weights[0][vector]);
+            values[0] = blend_texels(variant, values[0], values[1], weights[1][vector]);
+        }
         result[vector] = values[0];
     }
 }
 
-ALWAYS_INLINE void compare_as(const Channel *channel, uint32_t axes, uint32_t passing) {
+ALWAYS_INLINE void compare_as(const ChannelFilter *channel, uint32_t axes, uint32_t passing) {
     if (channel->stored.type == CHANNEL_UNORM)
-        filter_variant(channel, (Variant){CHANNEL_UNORM, 0, axes, passing, false});
+        filter_variant(channel, (FilterVariant){CHANNEL_UNORM, 0, axes, passing, false});
     else
-        filter_variant(channel, (Variant){CHANNEL_FLOAT, 32, axes, passing, false});
+        filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 32, axes, passing, false});
 }
 
-/* Returns false if there is no variant for the channel. */
-ALWAYS_INLINE bool compare_plainly(const Channel *channel, uint32_t axes) {
+/* Runs the copy of the filter that is compiled for this comparison and type of channel. Returns false if there is
+ * none. */
+ALWAYS_INLINE bool compare_plainly(const ChannelFilter *channel, uint32_t axes) {
     if (channel->stored.type != CHANNEL_UNORM && (channel->stored.type != CHANNEL_FLOAT || channel->stored.bits != 32))
         return false;
     switch (channel->lookup->unit->passing) {
-    case PASS_LESS: return compare_as(channel, axes, PASS_LESS), true;
-    case PASS_LESS | PASS_EQUAL: return compare_as(channel, axes, PASS_LESS | PASS_EQUAL), true;
-    case PASS_GREATER: return compare_as(channel, axes, PASS_GREATER), true;
-    case PASS_GREATER | PASS_EQUAL: return compare_as(channel, axes, PASS_GREATER | PASS_EQUAL), true;
+    case PASS_LESS: compare_as(channel, axes, PASS_LESS); return true;
+    case PASS_LESS | PASS_EQUAL: compare_as(channel, axes, PASS_LESS | PASS_EQUAL); return true;
+    case PASS_GREATER: compare_as(channel, axes, PASS_GREATER); return true;
+    case PASS_GREATER | PASS_EQUAL: compare_as(channel, axes, PASS_GREATER | PASS_EQUAL); return true;
     default: return false;
     }
 }
 
-ALWAYS_INLINE bool filter_plainly(const Channel *channel, uint32_t axes) {
-    if (channel->stored.type == CHANNEL_UNORM)
-        return filter_variant(channel, (Variant){CHANNEL_UNORM, .axes = axes}), true;
+/* The same for a lookup without a comparison. */
+ALWAYS_INLINE bool filter_plainly(const ChannelFilter *channel, uint32_t axes) {
+    if (channel->stored.type == CHANNEL_UNORM) {
+        filter_variant(channel, (FilterVariant){CHANNEL_UNORM, .axes = axes});
+        return true;
+    }
+
     switch (channel->stored.type == CHANNEL_FLOAT ? channel->stored.bits : 0) {
-    case 32: return filter_variant(channel, (Variant){CHANNEL_FLOAT, 32, .axes = axes}), true;
-    case 16: return filter_variant(channel, (Variant){CHANNEL_FLOAT, 16, .axes = axes}), true;
-    case 11: return filter_variant(channel, (Variant){CHANNEL_FLOAT, 11, .axes = axes}), true;
-    case 10: return filter_variant(channel, (Variant){CHANNEL_FLOAT, 10, .axes = axes}), true;
+    case 32: filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 32, .axes = axes}); return true;
+    case 16: filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 16, .axes = axes}); return true;
+    case 11: filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 11, .axes = axes}); return true;
+    case 10: filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 10, .axes = axes}); return true;
     default: return false;
     }
 }
 
-ALWAYS_INLINE void filter_channels(const Results *results, uint32_t channels, const Lookup *lookup,
-                                   const BilinearFootprint *footprint, Texels texels, uint32_t axes) {
+/* `channels` has a bit for each channel to filter. The general copy of the filter takes those that no other can. */
+ALWAYS_INLINE void filter_channels(const TupleResults *results, uint32_t channels, const Lookup *lookup,
+                                   const BilinearFootprint *footprint, FootprintWords texels, uint32_t axes) {
     const TextureUnit *unit = lookup->unit;
     VFloat weights[2][VECTORS];
     FOR_EACH_BIT (vector, axes ? lookup->vectors : 0)
         UNROLL for (uint32_t i = 0; i < axes; i++) weights[i][vector] = weight_of(footprint->fractions[i][vector]);
     FOR_EACH_BIT (index, channels) {
         FormatChannel stored = unit->channels[index];
-        Channel channel = {lookup, footprint, texels[stored.offset / 32], weights, index, stored, results};
+        ChannelFilter channel = {lookup, footprint, texels[stored.offset / 32], weights, index, stored, results};
         if (!format_stores(&stored) && !lookup->reference && lookup->gathered_channel < 0) {
             FOR_EACH_BIT (vector, lookup->vectors) results->components[index][vector] = v_float(unit->absent[index]);
         } else if (footprint->border_vectors || unit->srgb ||
                    !(lookup->reference ? compare_plainly(&channel, axes) : filter_plainly(&channel, axes))) {
-            filter_variant(&channel, (Variant){.axes = axes, .is_general = true});
+            filter_variant(&channel, (FilterVariant){.axes = axes, .is_general = true});
         }
     }
 }
 
-static KERNEL_ABI void filter_slice(const Results *results, uint32_t channels, const Lookup *lookup,
-                                    const BilinearFootprint *footprint, Texels texels) {
+/* Filters within one 2D image: a mip level, or one slice of a volume's mip level. */
+static KERNEL_ABI void filter_slice(const TupleResults *results, uint32_t channels, const Lookup *lookup,
+                                    const BilinearFootprint *footprint, FootprintWords texels) {
     if (footprint->blended_axes == 2)
         filter_channels(results, channels, lookup, footprint, texels, 2);
     else if (footprint->blended_axes == 1)
@@ -192,17 +226,18 @@ static KERNEL_ABI void filter_slice(const Results *results, uint32_t channels, c
         filter_channels(results, channels, lookup, footprint, texels, 0);
 }
 
+/* Room for the results of a second mip level or slice. */
 typedef struct {
     VFloat values[4][VECTORS];
-    Results results;
-} Spare;
+    TupleResults results;
+} SpareResults;
 
-static const Results *spare_results(Spare *spare) {
+static const TupleResults *spare_results(SpareResults *spare) {
     for (uint32_t i = 0; i < 4; i++) spare->results.components[i] = spare->values[i];
     return &spare->results;
 }
 
-static void blend_in(const Results *results, const Spare *other, uint32_t channels, const VInt *fractions,
+static void blend_in(const TupleResults *results, const SpareResults *other, uint32_t channels, const VInt *fractions,
                      uint32_t vectors) {
     FOR_EACH_BIT (i, channels) {
         VFloat *result = results->components[i];
@@ -211,32 +246,39 @@ static void blend_in(const Results *results, const Spare *other, uint32_t channe
     }
 }
 
-static KERNEL_ABI void filter_level(const Results *results, uint32_t channels, Lookup *lookup, bool is_second_level) {
+/* Filters within one mip level. In a volume, that takes a blend of two slices. */
+static KERNEL_ABI void filter_level(const TupleResults *results, uint32_t channels, Lookup *lookup,
+                                    bool is_second_level) {
     BilinearFootprint footprint;
-    Texels texels;
+    FootprintWords texels;
     uint32_t vectors = lookup->vectors;
     footprint.border_vectors = 0;
     footprint.blended_axes = lookup->has_linear ? 2 : 0;
+
+    /* Read what fits a window from there, and gather the rest. */
     if (LANES == 16 && lookup->has_one_level) lookup->vectors ^= PER_ISA(read_windows)(texels, &footprint, lookup);
     if (lookup->vectors) {
         PER_ISA(find_footprint)(&footprint, lookup, is_second_level);
         gather_texels(texels, lookup, &footprint, lookup->vectors);
     }
     lookup->vectors = vectors;
+
     filter_slice(results, channels, lookup, &footprint, texels);
     if (!lookup->is_volume || !lookup->has_linear) return;
-    Spare next;
+    SpareResults next;
     move_to_next_slice(&footprint, vectors);
     gather_texels(texels, lookup, &footprint, vectors);
     filter_slice(spare_results(&next), channels, lookup, &footprint, texels);
     blend_in(results, &next, channels, footprint.fractions[2], vectors);
 }
 
-void PER_ISA(filter_floats)(Lookup *lookup, const Results *wanted) {
-    Results results = *wanted;
+void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *wanted) {
+    TupleResults results = *wanted;
     uint32_t channels = 0;
     UNROLL for (uint32_t i = 0; i < 4; i++) channels |= (uint32_t)(results.components[i] != NULL) << i;
-    /* A comparison has one verdict, which the first wanted result takes and the others copy. */
+
+    /* A comparison has only one result. The first component that the shader uses receives it, and the others are copied
+     * from that. */
     uint32_t copies = lookup->reference && lookup->gathered_channel < 0 ? channels & (channels - 1) : 0;
     if (lookup->gathered_channel >= 0) {
         channels = 1u << lookup->gathered_channel;
@@ -244,9 +286,11 @@ void PER_ISA(filter_floats)(Lookup *lookup, const Results *wanted) {
         results.components[0] = results.components[__builtin_ctz(channels)];
         channels = 1;
     }
+
     filter_level(&results, channels, lookup, false);
     if (lookup->has_two_levels) {
-        Spare second;
+        /* The trilinear filter blends in the next mip level, by the fraction of the LOD. */
+        SpareResults second;
         filter_level(spare_results(&second), channels, lookup, true);
         blend_in(&results, &second, channels, lookup->levels, lookup->vectors);
     }

@@ -1,19 +1,22 @@
-/* From coordinates to texels' addresses and 8-bit weights. Whatever a coordinate holds, the addresses are in the level.
- */
+/* Finds the bilinear footprint: applies the address modes to the texture coordinates, and turns them into the byte
+ * offsets of texels and 8-bit weights. Whatever a coordinate holds, even NaN, the offsets stay inside the mip level. */
 #include "kernels/simd/sampling/sample.h"
 
+/* The two texels that the filter blends along one axis, and the weight of the second. */
 typedef struct {
     VInt first, second, fraction;
-    VInt first_outside, second_outside;
-} Axis;
+    VInt first_outside, second_outside; /* Masks of the lanes that take the border colour instead. */
+} AxisTexels;
 
-/* What is fixed when a variant is compiled. A mode of 0 is read from the unit. */
+/* What is constant in one compiled copy of find_variant. A mode of 0 stands for whichever the sampler has. Only the
+ * general copies handle volumes, texel offsets and the border colour. */
 typedef struct {
     AddressMode mode;
     bool has_linear, has_point, is_general;
-} Variant;
+} FootprintVariant;
 
-/* Wrapping and mirroring come first, while the coordinate is a float, so that sizes need not be powers of two. */
+/* Applies an address mode to a normalized coordinate. Wrapping and mirroring it as a float works for any size, not only
+ * for powers of two. What is left to clamp is only kept from overflowing here. */
 ALWAYS_INLINE VFloat fold_coordinate(AddressMode mode, VFloat u) {
     switch (mode) {
     case ADDRESS_WRAP: return v_max(u - v_floor(u), v_float(0));
@@ -23,13 +26,17 @@ ALWAYS_INLINE VFloat fold_coordinate(AddressMode mode, VFloat u) {
     }
 }
 
-ALWAYS_INLINE Axis find_axis(const Lookup *lookup, Variant variant, uint32_t axis, uint32_t vector, VInt level) {
+ALWAYS_INLINE AxisTexels find_axis(const Lookup *lookup, FootprintVariant variant, uint32_t axis, uint32_t vector,
+                                   VInt level) {
     AddressMode mode = variant.mode ? variant.mode : mode_of(lookup, axis);
     VInt size = v_lookup(lookup->unit->layout->size[axis], level), last = size - 1;
     VFloat u = lookup->coordinates[axis][vector];
     if (variant.is_general && lookup->texel_offsets[axis])
         u = offset_coordinate(u, lookup->texel_offsets[axis][vector], size);
     VInt fixed = v_round_to_int(fold_coordinate(mode, u) * v_to_float(size << FRACTION_BITS));
+
+    /* The point filter takes the texel that the coordinate lies in. The linear filter measures from the texels'
+     * centres, which is half a texel less. */
     if (variant.has_point) {
         VInt nearest = fixed & -FRACTION_ONE;
         if (mode == ADDRESS_WRAP) nearest &= nearest != size << FRACTION_BITS;
@@ -37,8 +44,11 @@ ALWAYS_INLINE Axis find_axis(const Lookup *lookup, Variant variant, uint32_t axi
     } else {
         fixed -= FRACTION_ONE / 2;
     }
+
     VInt first = fixed >> FRACTION_BITS, second = first + 1;
-    Axis result = {.fraction = fixed & (FRACTION_ONE - 1)};
+    AxisTexels result = {.fraction = fixed & (FRACTION_ONE - 1)};
+
+    /* Read as unsigned, a first texel of -1 is huge, so the minimum wraps it to the last. */
     if (mode == ADDRESS_WRAP) {
         result.first = (VInt)v_umin((VUint)first, (VUint)last);
         result.second = second & (second != size);
@@ -53,20 +63,24 @@ ALWAYS_INLINE Axis find_axis(const Lookup *lookup, Variant variant, uint32_t axi
     return result;
 }
 
+/* Finds the footprints of the given vectors, wherever in the mip level they lie. */
 ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Lookup *restrict lookup, uint32_t vectors,
-                                bool is_second_level, Variant variant) {
+                                bool is_second_level, FootprintVariant variant) {
     const TextureLayout *layout = lookup->unit->layout;
     int32_t bytes = lookup->unit->texel_bytes;
     uint32_t paired_vectors = 0, border_vectors = 0;
     FOR_EACH_BIT (vector, vectors) {
         VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
-        Axis x = find_axis(lookup, variant, 0, vector, level), y = find_axis(lookup, variant, 1, vector, level);
+        AxisTexels x = find_axis(lookup, variant, 0, vector, level), y = find_axis(lookup, variant, 1, vector, level);
         VInt pitch = v_lookup(layout->row_pitch, level), base = v_lookup(layout->offset, level);
         if (lookup->has_layers) base += lookup->layer_offsets[vector];
+
+        /* In a texel's number, bit 0 says right, bit 1 lower and bit 2 second slice. Each mask has the texels of one
+         * side. */
         VInt in_border =
             (x.first_outside & 0x55) | (x.second_outside & 0xaa) | (y.first_outside & 0x33) | (y.second_outside & 0xcc);
         if (variant.is_general && lookup->is_volume) {
-            Axis z = find_axis(lookup, variant, 2, vector, level);
+            AxisTexels z = find_axis(lookup, variant, 2, vector, level);
             VInt slice_pitch = v_lookup(layout->slice_pitch, level);
             base += z.first * slice_pitch;
             footprint->next_slice[vector] = (VUint)((z.second - z.first) * slice_pitch);
@@ -77,9 +91,11 @@ ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Loo
             footprint->in_border[vector] = in_border;
             border_vectors |= (uint32_t)v_any(in_border != 0) << vector;
         }
+
         VInt upper = base + y.first * pitch, lower = base + y.second * pitch;
         footprint->offsets[0][vector] = (VUint)(upper + x.first * bytes);
         if (!variant.has_linear) continue;
+
         footprint->offsets[1][vector] = (VUint)(upper + x.second * bytes);
         footprint->offsets[2][vector] = (VUint)(lower + x.first * bytes);
         footprint->offsets[3][vector] = (VUint)(lower + x.second * bytes);
@@ -87,6 +103,8 @@ ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Loo
         footprint->fractions[1][vector] = y.fraction;
         paired_vectors |= (uint32_t)!v_any(x.second != x.first + 1) << vector;
     }
+
+    /* Here the lower row may have wrapped or been clamped, so these vectors cannot use a shared pitch. */
     if (!footprint->shared_pitch) footprint->paired_vectors |= paired_vectors;
     footprint->border_vectors = border_vectors;
 }
@@ -94,14 +112,16 @@ ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Loo
 ALWAYS_INLINE void find_for_mode(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
                                  bool is_second_level, AddressMode mode, bool is_general) {
     if (!lookup->has_point)
-        find_variant(footprint, lookup, vectors, is_second_level, (Variant){mode, true, false, is_general});
+        find_variant(footprint, lookup, vectors, is_second_level, (FootprintVariant){mode, true, false, is_general});
     else if (!lookup->has_linear)
-        find_variant(footprint, lookup, vectors, is_second_level, (Variant){mode, false, true, is_general});
+        find_variant(footprint, lookup, vectors, is_second_level, (FootprintVariant){mode, false, true, is_general});
     else
-        find_variant(footprint, lookup, vectors, is_second_level, (Variant){mode, true, true, is_general});
+        find_variant(footprint, lookup, vectors, is_second_level, (FootprintVariant){mode, true, true, is_general});
 }
 
-/* Most vectors are nowhere near a level's edge, and there all address modes are alike. Returns those that are. */
+/* The shortcut for a plain lookup. Most vectors are nowhere near an edge of the mip level, and there no texel needs
+ * wrapping or clamping. This finds all footprints as if that were so, and returns a bit for each vector where it was
+ * not. */
 ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
                                   AddressMode mode, bool has_one_level) {
     const TextureLayout *layout = lookup->unit->layout;
@@ -110,7 +130,9 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
     const uint32_t bytes = lookup->unit->texel_bytes, half = lookup->has_linear ? FRACTION_ONE / 2 : 0;
     const bool has_layers = lookup->has_layers;
     const uint32_t vectors = lookup->vectors;
-    /* By level. Being copies, they can stay in registers while the loop stores. */
+
+    /* These tables are indexed by mip level. Being local copies, they can stay in registers while the loop below
+     * stores. `scales` holds floats. */
     int32_t scales[2][TEXTURE_LEVELS], lasts[2][TEXTURE_LEVELS], pitches[TEXTURE_LEVELS], starts[TEXTURE_LEVELS];
     UNROLL for (uint32_t first = 0; first < TEXTURE_LEVELS; first += LANES) {
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
@@ -121,15 +143,20 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
         v_store(pitches + first, v_load(layout->row_pitch + first));
         v_store(starts + first, v_load(layout->offset + first));
     }
-    /* Tests cost more than arithmetic, so signs are kept, and looked at only if one is set. */
+
+    /* A margin is negative where a texel is outside. Tests cost more than arithmetic, so the loop only collects the
+     * margins' signs. */
     VInt margins[VECTORS], any_margin = v_int(0);
     FOR_EACH_BIT (vector, vectors) {
         VInt level = has_one_level ? only_level : level_of(lookup, vector, is_second_level, false), margin = v_int(0);
         VUint texel[2], fixed[2];
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
             VFloat u = coordinates[axis][vector];
-            /* What is not finite lands outside, and so needs no limits. */
-            u = mode == ADDRESS_WRAP ? u - v_floor(u) : mode ? u : fold_coordinate(mode_of(lookup, axis), u);
+            /* A coordinate that is not finite gives a negative margin, and so needs no clamping here. */
+            if (mode == ADDRESS_WRAP)
+                u -= v_floor(u);
+            else if (!mode)
+                u = fold_coordinate(mode_of(lookup, axis), u);
             fixed[axis] = (VUint)v_round_to_int(u * (VFloat)v_lookup(scales[axis], level)) - half;
         }
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
@@ -137,13 +164,16 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
             texel[axis] = fixed[axis] >> FRACTION_BITS;
             margin |= v_lookup(lasts[axis], level) - (VInt)texel[axis];
         }
-        any_margin |= margins[vector] = margin;
+        margins[vector] = margin;
+        any_margin |= margin;
+
         VUint pitch = (VUint)v_lookup(pitches, level);
         VUint offset = (VUint)v_lookup(starts, level) + texel[0] * bytes + texel[1] * pitch;
         if (has_layers) offset += (VUint)lookup->layer_offsets[vector];
         footprint->offsets[0][vector] = offset;
         footprint->offsets[2][vector] = offset + pitch;
     }
+
     uint32_t outer = 0;
     FOR_EACH_BIT (vector, v_any(any_margin) ? vectors : 0) outer |= (uint32_t)v_any(margins[vector]) << vector;
     footprint->paired_vectors = vectors & ~outer;
@@ -157,6 +187,7 @@ ALWAYS_INLINE uint32_t find_inner_for_mode(BilinearFootprint *footprint, const L
                                  : find_inner(footprint, lookup, is_second_level, mode, false);
 }
 
+/* Finds the footprints that the shortcut could not. */
 static KERNEL_ABI __attribute__((noinline)) void find_outer(BilinearFootprint *footprint, const Lookup *lookup,
                                                             uint32_t vectors, bool is_second_level, AddressMode mode) {
     if (mode == ADDRESS_WRAP)
@@ -174,6 +205,7 @@ void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup,
     AddressMode mode = is_simple && mode_of(lookup, 0) == mode_of(lookup, 1) ? mode_of(lookup, 0) : 0;
     uint32_t outer = lookup->vectors;
     footprint->paired_vectors = footprint->border_vectors = footprint->shared_pitch = 0;
+
     if (lookup->is_plain) {
         if (mode == ADDRESS_WRAP)
             outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_WRAP);

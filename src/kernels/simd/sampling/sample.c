@@ -1,26 +1,32 @@
-/* The SAMPLE stage. imm: the unit, nothing, IrSampleMode, IrDimension. */
+/* The kernel of SAMPLE, which drives the phases that sample.h describes, and the anisotropic filter. */
 #include "kernels/simd/sampling/sample.h"
 
-static void filter(Lookup *lookup, const Results *results) {
+static void filter(Lookup *lookup, const TupleResults *results) {
     if (lookup->unit->has_byte_channels && !lookup->reference && lookup->gathered_channel < 0)
         PER_ISA(filter_bytes)(lookup, results);
     else
         PER_ISA(filter_floats)(lookup, results);
 }
 
-/* Averages evenly spaced taps. A lane with one tap gets the same bits as it would without this. */
-static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *lookup, const Results *results) {
+/* The anisotropic filter: the average of evenly spaced taps, each of which is bilinear or trilinear. A lane with one
+ * tap gets the same bits as it would without anisotropy, so its neighbours cannot change its result. */
+static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *lookup, const TupleResults *results) {
     VFloat coordinates[2][VECTORS], colors[4][VECTORS];
     const VFloat *centers[2] = {lookup->coordinates[0], lookup->coordinates[1]};
-    Results tap_results = {0};
+    TupleResults tap_results = {0};
     for (uint32_t i = 0; i < 4; i++) tap_results.components[i] = results->components[i] ? colors[i] : NULL;
     for (uint32_t i = 0; i < 2; i++) lookup->coordinates[i] = coordinates[i];
+
+    /* The first tap goes straight to the results, and the others are added. A vector drops out once all its lanes have
+     * had their taps. */
     for (uint32_t tap = 0; lookup->vectors; tap++) {
         FOR_EACH_BIT (vector, lookup->vectors) {
             VFloat distance = (float)tap + 0.5f - 0.5f * lookup->taps[vector];
-            UNROLL for (uint32_t i = 0; i < 2; i++) coordinates[i][vector] =
-                centers[i][vector] + lookup->tap_steps[i][vector] * distance;
+            UNROLL for (uint32_t i = 0; i < 2; i++) {
+                coordinates[i][vector] = centers[i][vector] + lookup->tap_steps[i][vector] * distance;
+            }
         }
+
         uint32_t vectors = lookup->vectors, unfinished = 0;
         filter(lookup, tap ? &tap_results : results);
         FOR_EACH_BIT (vector, vectors) {
@@ -37,7 +43,8 @@ static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *
         SET_RESULTS(*results, vector, i, results->components[i][vector] / lookup->taps[vector]);
 }
 
-/* With one level, an offset is one distance for all that follows. */
+/* When all lanes read one mip level, a texel offset can be added to the coordinates here, once. The later phases can
+ * then take their shortcuts for lookups without offsets. */
 ALWAYS_INLINE void apply_offsets(Lookup *lookup, VFloat moved[2][VECTORS]) {
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
         const VInt *offsets = lookup->texel_offsets[axis];
@@ -54,11 +61,14 @@ ALWAYS_INLINE void apply_offsets(Lookup *lookup, VFloat moved[2][VECTORS]) {
 KERNEL(sample) {
     const TextureUnit *unit = &executor->bound->units[step->imm[0]];
     const uint32_t *operands = step->wide->operands;
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
+
+    /* Nothing is bound. */
     if (!unit->texels) {
         FOR_EACH_BIT (vector, executor->vectors) SET_RESULTS(results, vector, i, v_float(unit->absent[i]));
         return step + 1;
     }
+
     IrSampleMode mode = step->imm[2];
     IrDimension dimension = step->imm[3];
     Lookup lookup;
@@ -69,24 +79,29 @@ KERNEL(sample) {
     lookup.gathered_channel =
         mode >= IR_SAMPLE_GATHER && mode <= IR_SAMPLE_GATHER_ALPHA ? (int)mode - IR_SAMPLE_GATHER : -1;
     lookup.reference = operands[IR_SAMPLE_REFERENCE] ? floats_at(executor, operands[IR_SAMPLE_REFERENCE]) : NULL;
-    /* What can be compared has only red. */
+    /* The formats that can be compared have only a red channel. */
     if (lookup.reference) lookup.gathered_channel = MIN(lookup.gathered_channel, 0);
     for (uint32_t i = 0; i < 3; i++) {
         uint32_t offset = operands[IR_SAMPLE_OFFSET + i];
         lookup.coordinates[i] = floats_at(executor, operands[IR_SAMPLE_COORDINATE + i]);
         lookup.texel_offsets[i] = offset ? (const VInt *)words_at(executor, offset) : NULL;
     }
+
+    /* A 1D texture is sampled as a 2D one, along the middle of its only row. */
     VFloat middle[VECTORS];
     if (dimension == IR_TEXTURE_1D || dimension == IR_TEXTURE_1D_ARRAY) {
         for (uint32_t vector = 0; vector < VECTORS; vector++) middle[vector] = v_float(0.5f);
         lookup.coordinates[1] = middle;
     }
-    PER_ISA(choose_levels)(&lookup, step, executor);
+
+    PER_ISA(select_mip_levels)(&lookup, step, executor);
     if (mode == IR_SAMPLE_QUERY_LOD) return step + 1;
+
     VFloat moved[2][VECTORS];
     if (lookup.has_one_level && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
     lookup.is_plain = !lookup.is_volume && lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] &&
                       !lookup.texel_offsets[1];
+
     if (lookup.anisotropic_vectors)
         filter_anisotropically(&lookup, &results);
     else

@@ -1,80 +1,104 @@
-/* One SAMPLE of a batch, on its way through the sampler's steps: levels, footprints, filtering. Each step runs over
- * the whole batch, which keeps dependency chains short and many loads in flight. */
+/* Texture sampling. One SAMPLE instruction of a batch is a Lookup, which goes through three phases:
+ *
+ * - lod.c computes the level of detail (LOD), and from it selects the mip levels and the minification or magnification
+ *   filter. It also finds the cube face and the array layer.
+ * - footprint.c applies the address modes, and finds the 2 by 2 texels and the weights of the bilinear filter.
+ * - filter_bytes.c or filter_floats.c reads those texels and blends them: bilinear within a mip level, and trilinear
+ *   between two.
+ *
+ * sample.c drives the phases, and repeats the last two for each tap of an anisotropic filter. Each phase runs over the
+ * whole batch before the next starts, which keeps many independent loads in flight. */
 #pragma once
 #include "kernels/simd/kernel.h"
 
+/* Texel coordinates and mip levels are fixed-point numbers with this many bits of fraction, as on a GPU. */
 enum { FRACTION_BITS = 8, FRACTION_ONE = 1 << FRACTION_BITS };
 
+/* One SAMPLE instruction for a whole batch. The arrays have an element for each vector of the batch. */
 typedef struct {
-    VInt levels[VECTORS]; /* With a fraction, which is 0 unless there are two levels. */
-    VInt is_linear[VECTORS];
-    VInt layer_offsets[VECTORS];
-    VFloat face_coordinates[2][VECTORS];
-    VFloat taps[VECTORS], tap_steps[2][VECTORS]; /* Along the longer axis of an anisotropic footprint. */
+    VInt levels[VECTORS];    /* The mip level in fixed point. Its fraction is the trilinear weight of the next level. */
+    VInt is_linear[VECTORS]; /* A mask of the lanes that filter linearly. It is set only if both filters are in use. */
+    VInt layer_offsets[VECTORS];         /* The byte offset of the array layer or cube face, if `has_layers`. */
+    VFloat face_coordinates[2][VECTORS]; /* For a cube, u and v within the face. */
+    VFloat taps[VECTORS];                /* How many samples the anisotropic filter averages. */
+    VFloat tap_steps[2][VECTORS];        /* How far u and v move from one of those samples to the next. */
 
     const TextureUnit *unit;
-    const VFloat *coordinates[3], *reference;
-    const VInt *texel_offsets[3]; /* Null where there are none. */
-    uint32_t vectors, anisotropic_vectors;
+    const VFloat *coordinates[3];
+    const VFloat *reference;      /* What a comparison sampler compares the texels with, or null. */
+    const VInt *texel_offsets[3]; /* By axis, the instruction's offset in whole texels, or null if it has none. */
+    uint32_t vectors;             /* A bit for each vector that is still to be filtered. */
+    uint32_t anisotropic_vectors; /* A bit for each vector in which some lane takes more than one tap. */
     bool is_volume, is_cube, has_layers;
-    /* A batch whose lanes agree takes shorter ways to the same bits. With one level, `levels` is not set. */
-    bool has_one_level, has_two_levels;
+
+    /* What all lanes of the batch have in common. These allow shortcuts, which must give the same bits. */
+    bool has_one_level;  /* All lanes read `only_level`, and `levels` may not be set. */
+    bool has_two_levels; /* Some lane lies between two mip levels, so the filter is trilinear. */
     uint32_t only_level;
-    bool has_linear, has_point; /* Which filters the lanes use. With both, `is_linear` tells them apart. */
-    bool is_plain;              /* It has two dimensions, one filter and no offsets. */
-    bool decodes;               /* For bytes: they are sRGB, and a colour is wanted. */
-    int gathered_channel;       /* Or -1. */
+    bool has_linear, has_point; /* Whether any lane uses the linear filter, and whether any uses the point filter. */
+    bool is_plain;        /* The texture is no volume, all lanes use one filter, and there are no texel offsets. */
+    bool decodes_srgb;    /* For filter_bytes: the texels are sRGB, and the shader uses their red, green or blue. */
+    int gathered_channel; /* The channel that a Gather instruction reads, or -1 for other instructions. */
 } Lookup;
 
 ALWAYS_INLINE AddressMode mode_of(const Lookup *lookup, uint32_t axis) {
     return lookup->is_cube ? ADDRESS_CLAMP : lookup->unit->address[axis];
 }
 
+/* Moves a normalized coordinate by `offset` texels of a mip level that is `size` texels long. */
 ALWAYS_INLINE VFloat offset_coordinate(VFloat u, VInt offset, VInt size) {
     return u + v_to_float(offset) * (1 / v_to_float(size));
 }
 
+/* The mip level that each lane reads. The second level is the same as the first where there is no trilinear weight. */
 ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_second_level, bool has_one_level) {
     if (has_one_level) return v_int((int32_t)lookup->only_level);
     return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
 }
 
-/* Finds each lane's face or layer, level and filter. For IR_SAMPLE_QUERY_LOD it writes the results instead. */
-KERNEL_ABI void PER_ISA(choose_levels)(Lookup *lookup, const KernelStep *step, const Executor *executor);
+/* Finds each lane's cube face or array layer, its mip level and its filter. For IR_SAMPLE_QUERY_LOD it writes the LOD
+ * to the step's results instead. */
+KERNEL_ABI void PER_ISA(select_mip_levels)(Lookup *lookup, const KernelStep *step, const Executor *executor);
 
-/* The texels that each lane reads in one level: upper left, upper right, lower left, lower right. */
+/* The texels that each lane reads in one mip level, in this order: upper left, upper right, lower left, lower right.
+ * The point filter reads only the first. A vector is "paired" if in all its lanes each right texel follows the left one
+ * in memory, so that one load gets both. */
 typedef struct {
-    VUint offsets[4][VECTORS];
-    VInt fractions[3][VECTORS]; /* In the low byte. */
+    VUint offsets[4][VECTORS];  /* In bytes. A paired vector may lack those of its right texels. */
+    VInt fractions[3][VECTORS]; /* By axis. The low byte is the weight of the second texel, in 256ths. */
+    VUint next_slice[VECTORS];  /* What to add to the offsets to reach the second slice of a volume. */
+    VInt in_border[VECTORS];    /* A bit for each texel that takes the border colour: four for each of two slices. */
+    uint32_t paired_vectors;    /* A bit for each paired vector. */
+    uint32_t border_vectors;    /* A bit for each vector that has a texel in the border. */
+    uint32_t shared_pitch; /* If not 0, the bytes from the upper texels to the lower ones in every paired vector. */
 
-    VUint next_slice[VECTORS]; /* What to add for the second slice of a volume. */
-    VInt in_border[VECTORS];   /* A bit for each of the eight texels. */
-    uint32_t paired_vectors;   /* Those in which each right texel lies just after its left one, and has no offset. */
-
-    uint32_t border_vectors; /* Those that have `in_border`. */
-    uint32_t shared_pitch;   /* If not 0, paired vectors' lower texels lie so far after their upper ones. */
-    uint32_t blended_axes;   /* For floats. With one, the first two texels and the first fraction are along it. */
+    /* For filter_floats: along how many axes the texels are blended. If it is one, the first two texels and the first
+     * fraction lie along that axis, whichever it is. */
+    uint32_t blended_axes;
 } BilinearFootprint;
 
-/* For the lookup's level, or for the one after it where there is a fraction. */
+/* Finds the footprints in the lookup's first mip level, or in the second level of a trilinear filter. */
 KERNEL_ABI void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level);
-/* Puts right those of its texels that lie beyond a face. */
+/* For a seamless cube, moves the footprint's texels that lie beyond an edge of their face to the neighbouring face. */
 KERNEL_ABI void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
                                           bool is_second_level);
 
-/* These use up the lookup's `vectors`. */
-KERNEL_ABI void PER_ISA(filter_bytes)(Lookup *lookup, const Results *results);
-KERNEL_ABI void PER_ISA(filter_floats)(Lookup *lookup, const Results *results);
+/* Filters texels of four 8-bit UNORM channels. It may clear bits of the lookup's `vectors`. */
+KERNEL_ABI void PER_ISA(filter_bytes)(Lookup *lookup, const TupleResults *results);
+/* Filters texels of any format, and does all comparisons and gathers. It leaves the lookup as it found it. */
+KERNEL_ABI void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *results);
 
-/* By vector, the four texels' words; without a linear filter, only the first. */
+/* One 32-bit word of each of the four texels of each vector's footprint. The point filter fills only the first. */
 typedef VUint BilinearTexels[VECTORS][4];
-typedef BilinearTexels Texels[4]; /* By word of the texel. */
-/* Reads those vectors of a lookup with one level whose texels lie close together, and returns them. */
-KERNEL_ABI uint32_t PER_ISA(read_windows)(Texels texels, BilinearFootprint *footprint, const Lookup *lookup);
-/* For texels of four bytes. */
-KERNEL_ABI void PER_ISA(gather_footprints)(BilinearTexels squares, const Lookup *lookup,
+typedef BilinearTexels FootprintWords[4]; /* The same for each word of a texel of up to 16 bytes. */
+/* For a lookup with one mip level, reads the texels of the vectors that fit a window (see window.h). Returns a bit for
+ * each vector that it read. */
+KERNEL_ABI uint32_t PER_ISA(read_windows)(FootprintWords texels, BilinearFootprint *footprint, const Lookup *lookup);
+/* Reads the footprints of the given vectors from a texture whose texels have four bytes. */
+KERNEL_ABI void PER_ISA(gather_footprints)(BilinearTexels words, const Lookup *lookup,
                                            const BilinearFootprint *footprint, uint32_t vectors);
 
+/* Reads one paired vector's footprint of four-byte texels, with one 64-bit load for each row. */
 ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const BilinearFootprint *footprint,
                                  size_t shared_pitch, size_t vector) {
     if (shared_pitch) {
@@ -85,6 +109,7 @@ ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const Bi
     v_gather_pairs_at(texels, &footprint->offsets[2][vector], &words[2], &words[3]);
 }
 
+/* Makes the footprint describe the second of the two slices that a volume's filter blends. */
 static inline void move_to_next_slice(BilinearFootprint *footprint, uint32_t vectors) {
     FOR_EACH_BIT (vector, vectors) {
         UNROLL for (uint32_t i = 0; i < 4; i++) footprint->offsets[i][vector] += footprint->next_slice[vector];

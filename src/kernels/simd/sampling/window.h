@@ -1,23 +1,27 @@
-/* A block of pixels that is not much minified reads from one window of 8 by 8 texels. With AVX-512, loading the window
- * whole and permuting it costs a third as much as gathering. Narrower vectors gain nothing by it. */
+/* A shortcut for reading texels with AVX-512. Unless the texture is much minified, all 16 pixels of a block read from
+ * one "window" of 8 by 8 texels. Loading the whole window into registers and permuting it costs a third as much as
+ * gathering the texels. Narrower vectors gain nothing by it. */
 #pragma once
 #include "kernels/simd/sampling/sample.h"
 
 #if LANES == 16
 enum { WINDOW = 8 };
 
+/* A window for each vector of a batch. */
 typedef struct {
-    VInt (*fixed)[VECTORS];       /* Where to put the coordinates, whose low bytes are the fractions. */
-    VUint places[VECTORS];        /* Of each lane's upper left texel in its window: x and y, in 16 bits each. */
-    uint16_t corners[VECTORS][2]; /* x and y. */
+    VInt (*fixed)[VECTORS];   /* Receives u and v in fixed-point texels. Their low bytes are the bilinear weights. */
+    VUint positions[VECTORS]; /* x and y of each lane's upper left texel within the window, in 16 bits each. */
+    uint16_t origins[VECTORS][2]; /* x and y of the window's upper left texel within the mip level. */
     uint32_t layer_offsets[VECTORS];
-    uint32_t vectors; /* Those that fit. */
-    bool is_low;      /* Whether all read only the upper half. */
-    bool blends[2];   /* False if no lane has a fraction across, or down. */
-} Windows;
+    uint32_t vectors;     /* A bit for each vector whose footprints all fit its window. */
+    bool uses_upper_half; /* No lane reads from the lower four rows of its window. */
+    bool blends[2];       /* By axis, whether any lane has a bilinear weight. */
+} TexelWindows;
 
-/* x and y share a lane, 16 bits each. This says which lanes have the least of each: in a block, one of its corners, and
- * most likely the same in every block. A wrong guess only makes the windows fail. */
+/* A window starts at the least x and the least y of its lanes. Each of those is at a corner of the block of pixels,
+ * most likely the same one in every block, so this guesses from the first vector: lane 5 is the block's upper right and
+ * lane 10 its lower left. It returns the indices for a 16-bit permutation that picks that x and y. A wrong guess only
+ * makes the windows fail to fit. */
 ALWAYS_INLINE __m512i guess_least_lanes(const Lookup *lookup) {
     uint32_t vector = (uint32_t)__builtin_ctz(lookup->vectors), halves = 1 << 16;
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
@@ -27,42 +31,51 @@ ALWAYS_INLINE __m512i guess_least_lanes(const Lookup *lookup) {
     return (__m512i)v_uint(halves);
 }
 
-/* The places mean nothing unless the coordinates fit in 16 bits. A linear filter needs the next texel too. */
-ALWAYS_INLINE bool fits(VUint places, VUint fixed, bool is_linear) {
-    return !_mm512_cmpgt_epu16_mask((__m512i)(places | (fixed & 0xff000000)),
+/* Whether all lanes' footprints lie inside the window. A linear filter needs room for the next texel too. A coordinate
+ * that overflows 16 bits of texels has no true position, and so fails. */
+ALWAYS_INLINE bool fits(VUint positions, VUint fixed, bool is_linear) {
+    return !_mm512_cmpgt_epu16_mask((__m512i)(positions | (fixed & 0xff000000)),
                                     _mm512_set1_epi16((int16_t)(WINDOW - 1 - is_linear)));
 }
 
-/* Windows lie inside the level, where only wrapping differs from the other address modes. */
-ALWAYS_INLINE void find_windows(Windows *windows, const Lookup *lookup, const int32_t size[2], bool wraps) {
+/* Positions each vector's window, and finds which vectors fit. A window lies wholly inside the mip level, where only
+ * wrapping differs from the other address modes. */
+ALWAYS_INLINE void find_windows(TexelWindows *windows, const Lookup *lookup, const int32_t size[2], bool wraps) {
     const VFloat *coordinates[2] = {lookup->coordinates[0], lookup->coordinates[1]};
     const float scale[2] = {(float)(size[0] * FRACTION_ONE), (float)(size[1] * FRACTION_ONE)};
-    __m512i last_corner = _mm512_set1_epi32((size[0] - WINDOW) | (size[1] - WINDOW) << 16),
+    __m512i last_origin = _mm512_set1_epi32((size[0] - WINDOW) | (size[1] - WINDOW) << 16),
             furthest = _mm512_setzero_si512();
     uint32_t half = lookup->has_linear ? FRACTION_ONE / 2 : 0;
     VUint any[2] = {0};
     __m512i least_lanes = guess_least_lanes(lookup);
+
     FOR_EACH_BIT (vector, lookup->vectors) {
         VUint fixed[2];
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
             VFloat u = coordinates[axis][vector];
-            any[axis] |= fixed[axis] = (VUint)v_round_to_int((wraps ? u - v_floor(u) : u) * scale[axis]) - half;
+            fixed[axis] = (VUint)v_round_to_int((wraps ? u - v_floor(u) : u) * scale[axis]) - half;
+            any[axis] |= fixed[axis];
             windows->fixed[axis][vector] = (VInt)fixed[axis];
         }
+
+        /* From here on, x and y share a lane, with 16 bits each. */
         VUint texels = fixed[0] >> FRACTION_BITS | (fixed[1] << (16 - FRACTION_BITS) & 0xffff0000);
-        __m512i corner = _mm512_min_epu16(_mm512_permutexvar_epi16(least_lanes, (__m512i)texels), last_corner);
-        __m512i local = _mm512_sub_epi16((__m512i)texels, corner);
-        memcpy(windows->corners[vector], &corner, sizeof windows->corners[vector]);
-        windows->places[vector] = (VUint)local;
+        __m512i origin = _mm512_min_epu16(_mm512_permutexvar_epi16(least_lanes, (__m512i)texels), last_origin);
+        __m512i local = _mm512_sub_epi16((__m512i)texels, origin);
+        memcpy(windows->origins[vector], &origin, sizeof windows->origins[vector]);
+        windows->positions[vector] = (VUint)local;
         windows->layer_offsets[vector] = 0;
         furthest = _mm512_max_epu16(furthest, local);
     }
+
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) windows->blends[axis] = half && v_any((any[axis] & 0xff) != 0);
     windows->vectors = lookup->vectors;
-    windows->is_low = !v_any((VUint)furthest >= (WINDOW / 2u - windows->blends[1]) << 16);
+    windows->uses_upper_half = !v_any((VUint)furthest >= (WINDOW / 2u - windows->blends[1]) << 16);
+
+    /* Usually every vector fits, which one test of the batch's furthest texel shows. */
     if (fits((VUint)furthest, any[0] | any[1], half)) return;
     FOR_EACH_BIT (vector, lookup->vectors)
-        windows->vectors ^= (uint32_t)!fits(windows->places[vector],
+        windows->vectors ^= (uint32_t)!fits(windows->positions[vector],
                                             (VUint)(windows->fixed[0][vector] | windows->fixed[1][vector]), half)
                             << vector;
 }
@@ -72,12 +85,14 @@ ALWAYS_INLINE __m512i load_two_rows(const uint8_t *upper, size_t pitch) {
     return _mm512_inserti64x4(first, _mm256_loadu_si256((const __m256i *)(upper + pitch)), 1);
 }
 
-ALWAYS_INLINE VUint pick(const __m512i rows[WINDOW / 2], VUint places, VInt is_in_lower_half) {
-    return v_choose_bits(is_in_lower_half, (VUint)_mm512_permutex2var_epi32(rows[2], (__m512i)places, rows[3]),
-                         (VUint)_mm512_permutex2var_epi32(rows[0], (__m512i)places, rows[1]));
+/* Takes one texel for each lane from a window, whose rows are two to a register. */
+ALWAYS_INLINE VUint pick(const __m512i rows[WINDOW / 2], VUint positions, VInt is_in_lower_half) {
+    return v_choose_bits(is_in_lower_half, (VUint)_mm512_permutex2var_epi32(rows[2], (__m512i)positions, rows[3]),
+                         (VUint)_mm512_permutex2var_epi32(rows[0], (__m512i)positions, rows[1]));
 }
 
-/* A guess from one vector's diagonal, which spares most lookups that would fail the trouble of trying. */
+/* Guesses from the diagonal of the first vector whether windows will fit. That spares most minified lookups the cost of
+ * trying. */
 ALWAYS_INLINE bool looks_close(const Lookup *lookup, const int32_t size[2]) {
     uint32_t vector = (uint32_t)__builtin_ctz(lookup->vectors);
     bool is_close = true;
@@ -88,8 +103,8 @@ ALWAYS_INLINE bool looks_close(const Lookup *lookup, const int32_t size[2]) {
     return is_close;
 }
 
-/* For a lookup with one level. Returns false if no vector fits. */
-ALWAYS_INLINE bool open_windows(Windows *windows, const Lookup *lookup) {
+/* Finds the windows of a lookup that reads one mip level. Returns false if no vector fits. */
+ALWAYS_INLINE bool open_windows(TexelWindows *windows, const Lookup *lookup) {
     const TextureUnit *unit = lookup->unit;
     const int32_t size[2] = {unit->layout->size[0][lookup->only_level], unit->layout->size[1][lookup->only_level]};
     bool wraps = mode_of(lookup, 0) == ADDRESS_WRAP;
@@ -98,6 +113,8 @@ ALWAYS_INLINE bool open_windows(Windows *windows, const Lookup *lookup) {
         find_windows(windows, lookup, size, true);
     else
         find_windows(windows, lookup, size, false);
+
+    /* A vector whose lanes read different layers or faces has no window. */
     FOR_EACH_BIT (vector, lookup->has_layers ? windows->vectors : 0) {
         VInt offsets = lookup->layer_offsets[vector];
         windows->layer_offsets[vector] = (uint32_t)offsets[0];
@@ -106,7 +123,7 @@ ALWAYS_INLINE bool open_windows(Windows *windows, const Lookup *lookup) {
     return windows->vectors;
 }
 
-/* The level that windows are read from. */
+/* The mip level that the windows are read from. */
 typedef struct {
     const uint8_t *texels;
     size_t pitch;
@@ -118,26 +135,32 @@ ALWAYS_INLINE WindowSource window_source(const Lookup *lookup) {
                           (size_t)layout->row_pitch[lookup->only_level]};
 }
 
-ALWAYS_INLINE const uint8_t *window_corner(const Windows *windows, WindowSource source, size_t vector,
+/* The address of the upper left texel of a vector's window. */
+ALWAYS_INLINE const uint8_t *window_origin(const TexelWindows *windows, WindowSource source, size_t vector,
                                            size_t texel_bytes) {
-    size_t x = windows->corners[vector][0];
-    const uint8_t *corner =
-        source.texels + windows->layer_offsets[vector] + x * texel_bytes + windows->corners[vector][1] * source.pitch;
-    /* Pictures are mostly read as they are drawn, from left to right, and no hardware follows so many rows. */
-    UNROLL for (size_t i = 0; i < DIVIDE_UP(texel_bytes, 4); i++)
-        __builtin_prefetch(corner + (x / 4 * DIVIDE_UP(texel_bytes, 4) + i) % 4 * source.pitch + 2 * CACHE_LINE);
-    return corner;
+    size_t x = windows->origins[vector][0];
+    const uint8_t *origin =
+        source.texels + windows->layer_offsets[vector] + x * texel_bytes + windows->origins[vector][1] * source.pitch;
+
+    /* Textures are mostly read from left to right, as pixels are drawn, but hardware prefetchers don't follow so many
+     * rows at once. Neighbouring windows take turns at the rows. */
+    UNROLL for (size_t i = 0; i < DIVIDE_UP(texel_bytes, 4); i++) {
+        __builtin_prefetch(origin + (x / 4 * DIVIDE_UP(texel_bytes, 4) + i) % 4 * source.pitch + 2 * CACHE_LINE);
+    }
+    return origin;
 }
 
-/* Gives each lane's texel, and those of its neighbours that are wanted, in the order of a footprint. */
-ALWAYS_INLINE void pick_square(VUint words[4], const __m512i rows[WINDOW / 2], VUint coordinates, bool across,
-                               bool down, bool is_low) {
-    VUint places = (VUint)_mm512_madd_epi16((__m512i)coordinates, _mm512_set1_epi32(WINDOW << 16 | 1));
+/* Takes each lane's footprint from a window. The right and the lower texels are left out unless `across` and `down` ask
+ * for them. */
+ALWAYS_INLINE void pick_footprint(VUint words[4], const __m512i rows[WINDOW / 2], VUint coordinates, bool across,
+                                  bool down, bool uses_upper_half) {
+    VUint positions = (VUint)_mm512_madd_epi16((__m512i)coordinates, _mm512_set1_epi32(WINDOW << 16 | 1));
     UNROLL for (uint32_t row = 0; row <= down; row++) {
-        VUint left = places + row * WINDOW;
-        VInt is_in_lower_half = is_low ? v_int(0) : (left & WINDOW * WINDOW / 2) != 0;
-        UNROLL for (uint32_t column = 0; column <= across; column++) words[2 * row + column] =
-            pick(rows, left + column, is_in_lower_half);
+        VUint left = positions + row * WINDOW;
+        VInt is_in_lower_half = uses_upper_half ? v_int(0) : (left & WINDOW * WINDOW / 2) != 0;
+        UNROLL for (uint32_t column = 0; column <= across; column++) {
+            words[2 * row + column] = pick(rows, left + column, is_in_lower_half);
+        }
     }
 }
 #endif

@@ -1,48 +1,51 @@
-/* Filters texels of four bytes straight from their windows. */
+/* The bilinear filter for texels of four 8-bit channels, straight from their windows (see window.h). */
 #include "kernels/simd/sampling/filter_bytes.h"
 #include "kernels/simd/sampling/window.h"
 
 #if LANES == 16
-/* What is fixed when a variant is compiled. */
+/* What is constant in one compiled copy of filter_by. `across` and `down` say along which axes it blends. */
 typedef struct {
-    bool across, down, is_low, srgb;
-} Variant;
+    bool across, down, uses_upper_half, srgb;
+} WindowVariant;
 
-ALWAYS_INLINE void filter_by(Bytes *blended, const Windows *windows, const Lookup *lookup, Variant variant) {
+ALWAYS_INLINE void filter_by(FixedTexels *blended, const TexelWindows *windows, const Lookup *lookup,
+                             WindowVariant variant) {
     const WindowSource source = window_source(lookup);
     FOR_EACH_BIT (vector, windows->vectors) {
-        const uint8_t *corner = window_corner(windows, source, vector, 4);
+        const uint8_t *origin = window_origin(windows, source, vector, 4);
         __m512i rows[WINDOW / 2];
         VUint words[4] = {0};
-        UNROLL for (size_t i = 0; i < WINDOW / 2; i++) rows[i] =
-            load_two_rows(corner + 2 * i * source.pitch, source.pitch);
-        pick_square(words, rows, windows->places[vector], variant.across, variant.down, variant.is_low);
-        blended[vector] = blend_square(words, windows->fixed[0][vector], windows->fixed[1][vector], variant.across,
-                                       variant.down, variant.srgb);
+        UNROLL for (size_t i = 0; i < WINDOW / 2; i++) {
+            rows[i] = load_two_rows(origin + 2 * i * source.pitch, source.pitch);
+        }
+        pick_footprint(words, rows, windows->positions[vector], variant.across, variant.down, variant.uses_upper_half);
+        blended[vector] = filter_bilinear(words, windows->fixed[0][vector], windows->fixed[1][vector], variant.across,
+                                          variant.down, variant.srgb);
     }
 }
 
-ALWAYS_INLINE void filter_by_axes(Bytes *blended, const Windows *windows, const Lookup *lookup, bool is_low,
-                                  bool srgb) {
+ALWAYS_INLINE void filter_by_axes(FixedTexels *blended, const TexelWindows *windows, const Lookup *lookup,
+                                  bool uses_upper_half, bool srgb) {
     if (windows->blends[0] && windows->blends[1])
-        filter_by(blended, windows, lookup, (Variant){true, true, is_low, srgb});
+        filter_by(blended, windows, lookup, (WindowVariant){true, true, uses_upper_half, srgb});
     else if (windows->blends[0])
-        filter_by(blended, windows, lookup, (Variant){true, false, is_low, srgb});
+        filter_by(blended, windows, lookup, (WindowVariant){true, false, uses_upper_half, srgb});
     else if (windows->blends[1])
-        filter_by(blended, windows, lookup, (Variant){false, true, is_low, srgb});
+        filter_by(blended, windows, lookup, (WindowVariant){false, true, uses_upper_half, srgb});
     else
-        filter_by(blended, windows, lookup, (Variant){false, false, is_low, srgb});
+        filter_by(blended, windows, lookup, (WindowVariant){false, false, uses_upper_half, srgb});
 }
 
-uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const Results *by_byte) {
+uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const TupleResults *by_byte) {
     VInt fixed[2][VECTORS];
-    Windows windows;
+    TexelWindows windows;
     windows.fixed = fixed;
     if (!open_windows(&windows, lookup)) return 0;
-    Bytes blended[VECTORS];
-    if (lookup->decodes)
+
+    FixedTexels blended[VECTORS];
+    if (lookup->decodes_srgb)
         filter_by_axes(blended, &windows, lookup, false, true);
-    else if (windows.is_low)
+    else if (windows.uses_upper_half)
         filter_by_axes(blended, &windows, lookup, true, false);
     else
         filter_by_axes(blended, &windows, lookup, false, false);

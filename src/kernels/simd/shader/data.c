@@ -44,7 +44,7 @@ KERNEL(pack) {
 
 KERNEL(unpack_bytes) {
     const VUint *words = words_at(executor, step->wide->operands[0]);
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint word = words[vector];
         SET_RESULTS(results, vector, i, channel_unpack(word, CHANNEL_UNORM, 8 * i, 8));
@@ -74,7 +74,7 @@ KERNEL(uniform_row) {
     const IrBuffer *buffer = &executor->bound->buffers[step->imm[0]];
     const uint8_t *bytes = buffer->words;
     const VUint *indices = words_at(executor, step->wide->operands[0]);
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     /* Neighbours often agree, as the pixels of one tile do on its lights. */
     uint32_t first = (uint32_t)__builtin_ctz(executor->vectors);
     uint32_t index = ((const uint32_t *)&indices[first])[__builtin_ctz(lanes_get(&executor->active, first))];

@@ -4,7 +4,7 @@
 #include "kernels/simd/kernel.h"
 
 KERNEL(double_operation) {
-    Results results = results_of(step, executor);
+    TupleResults results = results_of(step, executor);
     uint32_t mode = cpu_enter_double_mode();
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint halves[4] = {0};
