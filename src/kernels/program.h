@@ -1,11 +1,19 @@
-/* A shader as the renderer runs it: a list of precompiled stages, each of which works through a whole batch of
- * vertices or pixels. A value is a register, which has one word for each lane of the batch. */
+/* A shader as the renderer runs it. No machine code is generated. A program is a list of steps, and each step calls a
+ * kernel: a precompiled function that does one operation for a whole batch of vertices, pixels or threads. Each of
+ * those is a lane of the batch.
+ *
+ * There are two kinds of value. A register is an array in memory with a word for each lane. A uniform is one word
+ * that all lanes share: a constant, a word of a constant buffer, or something computed from those. Most uniforms are
+ * computed once for each draw. Batch uniforms, such as loop counters, change while the program runs.
+ *
+ * compiler/ makes programs from the IR, and simd/ holds the kernels. */
 #pragma once
 #include "ir/renderer_ops.h"
 
 enum {
-    BATCH = 128,
-    /* One cache line more than a register needs: at a power of two, loads would wait on unrelated stores. */
+    BATCH = 128, /* The lanes of a batch. */
+    /* The bytes from one register to the next. It is a cache line more than a register needs, because at a power of two
+     * the processor would mistake loads for depending on unrelated stores. */
     REGISTER_STRIDE = 4 * BATCH + CACHE_LINE,
     MAX_REGISTERS = 1 << 16,
     MAX_CONSTANT_BUFFERS = 16,
@@ -13,7 +21,8 @@ enum {
     STEP_OPERANDS = 8,
 };
 
-/* For what runs once a batch or more. The usual conventions save ten vector registers, or pass arguments in memory. */
+/* The calling convention of functions that run once a batch or more often. The default one makes them save ten vector
+ * registers on 64-bit Windows, and passes arguments in memory on 32-bit x86. */
 #if defined(_WIN64) && defined(__x86_64__)
 #define KERNEL_ABI __attribute__((sysv_abi))
 #elif defined(__i386__)
@@ -24,105 +33,144 @@ enum {
 
 typedef struct KernelStep KernelStep;
 typedef struct Executor Executor;
-/* Returns the stage to run next, or null to end the batch. */
+/* A kernel returns the step to run next, or null to end the batch. */
 typedef KERNEL_ABI const KernelStep *Kernel(const KernelStep *step, Executor *executor);
 
-/* Byte offsets of registers. Register 0 holds zeros, so an absent operand reads as that; an unused result is 0 too. */
+/* A step has an operand for each argument of its IR instruction, in the same order. These name the arguments that the
+ * IR describes as a, b and c, or as x, y, z and w. The others have names in the IR's headers. */
+enum { OPERAND_A, OPERAND_B, OPERAND_C };
+enum { OPERAND_X, OPERAND_Y, OPERAND_Z, OPERAND_W };
+
+/* The registers of a step that has several results or a variable number of operands, as byte offsets. An absent operand
+ * is 0, and register 0 holds zeros. A result that nothing uses is 0 too, and must not be written. */
 typedef struct {
     uint32_t results[4], operands[IR_MAX_ARGUMENTS];
 } WideOperands;
 
-/* Work that is the same for all lanes of a batch, but changes as it runs. Operands and results index the uniforms. */
+/* The constants of a step. Most steps keep their instruction's immediates, in `ir` or `renderer`. The other members are
+ * for the steps whose immediates the compiler works out. */
+typedef union {
+    IrImmediates ir;
+    IrRendererImmediates renderer;
+    struct {
+        uint32_t unit; /* An index into the program's texture units. */
+        IrSampleMode mode;
+        IrDimension dimension;
+    } sample;
+    struct {
+        uint32_t unit; /* The same, or for IR_GROUP_SHARED an index into the scratch's buffers. */
+        IrSpace space;
+        IrDimension dimension;
+        union {
+            IrAtomic atomic;
+            int32_t increment;
+        };
+    } resource;
+    struct {
+        uint32_t first_offset; /* The register of element 0. The other elements' registers follow it. */
+        uint32_t length;
+    } array;
+    /* For control flow and DISCARD. Distances are counted in steps. */
+    struct {
+        uint32_t depth;       /* The nesting depth of the IF or LOOP that the step acts on. */
+        uint32_t skip;        /* How far to jump when no lane is left active: to the innermost IF's or LOOP's end. */
+        uint32_t loop_length; /* For END_LOOP, the distance back to its LOOP. */
+        uint32_t is_uniform;  /* The condition is a uniform, so no KERNEL_TEST has come before. */
+    } control;
+    /* Arithmetic steps that follow each other form a fused run, all of which the first one's kernel executes. Each
+     * result is held in the processor's registers for the next step, and is stored only if the step has a `result`. */
+    struct {
+        uint32_t entry;       /* Twice the variant's `fused_kind`, plus 1 if the held operand must be loaded first. */
+        uint32_t held_offset; /* The register to load it from. */
+        uint32_t next_entry;  /* The next step's `entry`, or 0 at the end of the run. */
+        uint32_t length;      /* In the run's first step, the number of steps. */
+    } fused;
+    uint32_t count; /* The registers that KERNEL_CLEAR clears, or the operations that KERNEL_BATCH_OPS runs. */
+} StepImmediates;
+
+/* One scalar operation that computes a batch uniform. The operands and the result are indices into the uniforms. */
 typedef struct {
     uint8_t op, flags;
-    uint32_t result, operands[3], imm[3];
+    uint32_t result, operands[3];
+    StepImmediates imm;
 } BatchUniformOp;
 
 struct KernelStep {
     Kernel *run;
-    uint32_t result;
-    uint32_t imm[IR_IMMEDIATES];
+    uint32_t result; /* The byte offset of a register. */
+    StepImmediates imm;
     union {
-        uint32_t operands[STEP_OPERANDS]; /* Byte offsets of registers, or of uniforms as the form says. */
+        uint32_t operands[STEP_OPERANDS]; /* Byte offsets of registers, or of uniforms where the variant says so. */
         const WideOperands *wide;         /* For a tuple or a variadic operation. */
-        const BatchUniformOp *batch_ops;  /* As many as the first immediate says. */
+        const BatchUniformOp *batch_ops;  /* For KERNEL_BATCH_OPS. */
     };
 };
 
-/* Where a control stage's immediates stand. A jump is counted in stages from the one that makes it. */
+/* Operations that have kernels but are not in the IR. The compiler adds their steps. */
 enum {
-    CONTROL_DEPTH,      /* Of the bracket that it acts on. */
-    CONTROL_SKIP,       /* Where to go when no lane is left to run: the end of the innermost open bracket. */
-    CONTROL_BACK,       /* For END_LOOP, the loop's length. */
-    CONTROL_IS_UNIFORM, /* Of its condition. DISCARD has this too. */
-};
-
-/* Arithmetic stages that follow each other are links of one chain, which the first of them runs. A link's result stays
- * in the processor's registers for the next, and is stored only if it has a `result`. These are its immediates. */
-enum {
-    FUSED_ENTRY, /* Twice its kind, and one more if it must load its held operand. */
-    FUSED_HELD,  /* Where that is. */
-    FUSED_NEXT,  /* The next link's entry, or 0. */
-    FUSED_COUNT, /* In the first: the chain's length. */
-};
-
-/* Stages that are no operation of the IR. A test turns a value into the bits that a control stage then acts on. */
-enum {
-    KERNEL_SPLAT = IR_OP_COUNT,
-    KERNEL_TEST,
-    KERNEL_CLEAR,
-    KERNEL_COPY_UNIFORMS,
-    KERNEL_BATCH_OPS,
+    KERNEL_SPLAT = IR_OP_COUNT, /* Copies a uniform to all lanes of a register. */
+    KERNEL_TEST,          /* Turns a condition into the executor's `tested` bits, for the control step after it. */
+    KERNEL_CLEAR,         /* Sets registers to 0. */
+    KERNEL_COPY_UNIFORMS, /* Gives the worker a copy of the uniforms, in which batch uniforms can change. */
+    KERNEL_BATCH_OPS,     /* Runs a list of BatchUniformOps. */
     KERNEL_END,
     KERNEL_OP_COUNT
 };
 
-/* One compiled variant of an operation. */
+/* One compiled variant of an operation. An operation's variants differ in where they take their operands from. */
 typedef struct {
     uint8_t op;
-    uint8_t uniform_operands; /* A bit for each operand that it reads as one word for all lanes. */
-    uint8_t held_operands; /* Not 0 for a link of a chain: the operands that it takes from the processor's registers. */
-    bool zero_wins;
+    uint8_t uniform_operands; /* A bit for each operand that it reads from the uniforms. */
+    uint8_t held_operands; /* A bit for each operand that is held in a fused run; 0 if the variant cannot be fused. */
+    bool zero_wins;        /* It follows IR_ZERO_WINS. */
     Kernel *run;
-    uint8_t link; /* Which link it is. */
+    uint8_t fused_kind; /* All fused variants share one kernel, and this tells it which to run. */
 } KernelVariant;
 
-/* Work that is the same for a whole draw. Operands index the uniforms; the result is the next uniform. */
+/* One scalar operation that runs once for each draw. Its result is the next uniform. */
 typedef struct {
     uint8_t op, flags;
-    uint32_t operands[STEP_OPERANDS];
+    union {
+        uint32_t operands[STEP_OPERANDS]; /* Indices into the uniforms. */
+        struct {
+            uint32_t index; /* The uniform that holds the index. */
+            uint32_t buffer, word;
+        } indexed; /* For UNIFORM_AT. */
+    };
 } DrawUniformOp;
 
-/* Words to copy from a constant buffer to the next uniforms. */
+/* A range of words to copy from a constant buffer to the next uniforms. */
 typedef struct {
     uint32_t buffer, first_word, word_count;
 } UniformCopy;
 
-/* A texture and a sampler that some SAMPLE uses together. */
+/* What the renderer must put in one of a program's texture units: the slots of a resource and of its sampler. */
 typedef struct {
     uint8_t texture, sampler;
 } UnitUse;
 
-/* In a sampler's place: the texture is read without one, or it is one of the views that may be written. */
+/* A UnitUse has one of these for its sampler if the resource is an SRV that is read without one, or a UAV. */
 enum { UNIT_UNSAMPLED = 254, UNIT_UAV };
 
 typedef struct {
     const KernelStep *steps;
     uint32_t step_count, register_count;
-    /* The uniforms are the constants, then the copies, then the results of the steps. */
+
+    /* The uniforms are the constants, then the copies, and then the results of the draw's operations. */
     const uint32_t *constants;
     const UniformCopy *copies;
     const DrawUniformOp *draw_ops;
     uint32_t constant_count, copy_count, draw_op_count, uniform_count;
-    uint32_t indexed_buffers; /* A bit for each constant buffer that lanes index. */
+
+    uint32_t indexed_buffers; /* A bit for each constant buffer that steps read by a computed index. */
     const UnitUse *units;
     uint32_t unit_count;
     bool shades_pixels;
-    Arena arena;
+    Arena arena; /* Holds all the arrays. */
 } KernelProgram;
 
-/* Returns null, or the reason why there is no program. */
+/* Compiles IR for the kernels in `variant_lists`. */
 Status program_compile(KernelProgram *program, const IrProgram *source, const KernelVariant *const *variant_lists);
 void program_free(KernelProgram *program);
-/* Fills in the program's uniform_count words. */
+/* Computes a draw's uniforms, the program's `uniform_count` words, from its constant buffers. */
 void program_find_uniforms(const KernelProgram *program, const IrBuffer *buffers, uint32_t *uniforms);

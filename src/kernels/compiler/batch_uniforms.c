@@ -1,39 +1,46 @@
-/* Finds the values that change while a batch runs but are the same in all its active lanes: the counters of loops, what
- * is read from memory at a uniform address, and all that follows from these. They are computed once, and not by lane.
- */
+/* Finds the batch uniforms: values that change while a batch runs, but are the same in all its active lanes. They are
+ * loop counters, what is read from memory at a uniform address, and whatever is computed from these. Each is computed
+ * once for the batch rather than once for each lane.
+ *
+ * The analysis is optimistic. It assumes that every candidate for a counter is uniform, and then rules out those that
+ * are given a value which is not. */
 #include "kernels/compiler/compiler.h"
 
-/* Each round rules out the variables that depend on one that the last ruled out. */
+/* Each round rules out the counters that depend on one that the last round ruled out. After this many, all are given
+ * up. */
 enum { MOST_ROUNDS = 8 };
 
 typedef struct {
-    IrValue last_store;
-    IrValue stored_in, spoilt_in; /* The last loop that stores to it; and that does so for only some of its lanes. */
-    bool is_read_by_lane;
-} Variable;
+    IrValue last_store;   /* The latest STORE before the loop that is being looked at. */
+    IrValue stored_in;    /* The latest loop that stores to the variable. */
+    IrValue diverges_in;  /* The latest loop in which the stores might leave its lanes with different values. */
+    bool is_read_by_lane; /* Some LOAD needs the variable in a register. */
+} VariableUse;
 
 static bool is_access(const IrInstruction *instruction) {
     return instruction->op == IR_LOAD || instruction->op == IR_STORE;
 }
 
-/* A counter is set just outside a loop, and inside it only where every lane that is still in the loop comes. */
-static void find_counters_of(const KernelCompiler *compiler, Variable *variables, IrValue loop) {
+/* Marks the accesses to a loop's candidates for counters. A candidate is set before the loop, in the same bracket.
+ * Inside the loop it is stored only outside any nested bracket, where every lane that is still looping comes. */
+static void find_counters_of(const KernelCompiler *compiler, VariableUse *variables, IrValue loop) {
     const IrValue *brackets = compiler->brackets, end = compiler->plain_loop_ends[loop];
     for (IrValue value = loop; value < end; value++) {
         if (ir_at(compiler->source, value)->op != IR_STORE) continue;
-        Variable *variable = &variables[ir_at(compiler->source, value)->imm.variable];
+        VariableUse *variable = &variables[ir_at(compiler->source, value)->imm.variable];
         variable->stored_in = loop;
         if (brackets[value] != loop || !variable->last_store || brackets[variable->last_store] != brackets[loop])
-            variable->spoilt_in = loop;
+            variable->diverges_in = loop;
     }
     for (IrValue value = loop; value < end; value++) {
         if (!is_access(ir_at(compiler->source, value))) continue;
-        const Variable *variable = &variables[ir_at(compiler->source, value)->imm.variable];
-        if (variable->stored_in == loop && variable->spoilt_in != loop)
+        const VariableUse *variable = &variables[ir_at(compiler->source, value)->imm.variable];
+        if (variable->stored_in == loop && variable->diverges_in != loop)
             compiler->counters[value] = compiler->counters[variable->last_store] = variable->last_store;
     }
 }
 
+/* Whether an instruction reads plain words, with no format, in a way that a BatchUniformOp can. */
 static bool reads_words(const IrInstruction *instruction) {
     if (instruction->op != IR_READ) return instruction->op == IR_UNIFORM_ROW || instruction->op == IR_SHARED_LOAD;
     return instruction->imm.resource.space == IR_SRV && instruction->imm.resource.dimension >= IR_RAW_BUFFER &&
@@ -43,7 +50,7 @@ static bool reads_words(const IrInstruction *instruction) {
 
 static bool is_same_in_all_lanes(const KernelCompiler *compiler, IrValue value) {
     const IrInstruction *instruction = ir_at(compiler->source, value);
-    if (instruction->op == IR_LOAD) return compiler->counters[compiler->counters[value]];
+    if (instruction->op == IR_LOAD) return compiler_accesses_counter(compiler, value);
     bool is_same =
         instruction->op == IR_EXTRACT || ir_has_trait(instruction, IR_ARITHMETIC) || reads_words(instruction);
     for (uint32_t i = 0; i < instruction->argument_count; i++)
@@ -51,44 +58,49 @@ static bool is_same_in_all_lanes(const KernelCompiler *compiler, IrValue value) 
     return is_same;
 }
 
-/* Takes every counter that is left for uniform. Returns false after ruling out those that then are not. */
+/* One round: finds the batch uniforms on the assumption that all remaining counters are uniform. If some counter is
+ * then stored a value that is not, it rules that counter out and returns false. */
 static bool try_counters(const KernelCompiler *compiler) {
     bool holds = true;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         const IrInstruction *instruction = ir_at(compiler->source, value);
-        if (!compiler->is_uniform[value] || compiler->is_by_batch[value])
-            compiler->is_uniform[value] = compiler->is_by_batch[value] = is_same_in_all_lanes(compiler, value);
-        IrValue *start = &compiler->counters[compiler->counters[value]];
-        if (instruction->op != IR_STORE || !*start || compiler->is_uniform[ir_stored_value(instruction)]) continue;
-        *start = 0;
-        holds = false;
+        if (!compiler->is_uniform[value] || compiler->is_batch_uniform[value])
+            compiler->is_uniform[value] = compiler->is_batch_uniform[value] = is_same_in_all_lanes(compiler, value);
+
+        if (instruction->op == IR_STORE && compiler_accesses_counter(compiler, value) &&
+            !compiler->is_uniform[ir_stored_value(instruction)]) {
+            compiler->counters[compiler->counters[value]] = 0;
+            holds = false;
+        }
     }
     return holds;
 }
 
-/* Lanes need their own copy of a counter only if its variable is also read where it is none. */
-static void settle_stores(const KernelCompiler *compiler, Variable *variables) {
+/* Every STORE of a counter becomes a BatchUniformOp. It keeps its step as well only if the variable is also read where
+ * it is not uniform, such as after a loop that lanes leave at different times. */
+static void settle_stores(const KernelCompiler *compiler, VariableUse *variables) {
     const IrProgram *source = compiler->source;
     for (IrValue value = 1; value < source->code.count; value++)
         if (ir_at(source, value)->op == IR_LOAD && !compiler->is_uniform[value])
             variables[ir_at(source, value)->imm.variable].is_read_by_lane = true;
     for (IrValue value = 1; value < source->code.count; value++) {
-        if (ir_at(source, value)->op != IR_STORE || !compiler->counters[compiler->counters[value]]) continue;
-        compiler->is_by_batch[value] = true;
+        if (ir_at(source, value)->op != IR_STORE || !compiler_accesses_counter(compiler, value)) continue;
+        compiler->is_batch_uniform[value] = true;
         compiler->is_uniform[value] = !variables[ir_at(source, value)->imm.variable].is_read_by_lane;
     }
 }
 
 void compiler_find_batch_uniforms(KernelCompiler *compiler) {
     const IrProgram *source = compiler->source;
-    Variable *variables = ARENA_NEW(&compiler->scratch, Variable, source->variable_count);
-    compiler->is_by_batch = ARENA_NEW(&compiler->scratch, bool, source->code.count);
+    VariableUse *variables = ARENA_NEW(&compiler->scratch, VariableUse, source->variable_count);
+    compiler->is_batch_uniform = ARENA_NEW(&compiler->scratch, bool, source->code.count);
     compiler->counters = ARENA_NEW(&compiler->scratch, IrValue, source->code.count);
     for (IrValue value = 1; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_STORE) variables[instruction->imm.variable].last_store = value;
         if (instruction->op == IR_LOOP) find_counters_of(compiler, variables, value);
     }
+
     for (uint32_t round = 1; !try_counters(compiler); round++)
         if (round == MOST_ROUNDS) memset(compiler->counters, 0, source->code.count * sizeof *compiler->counters);
     settle_stores(compiler, variables);

@@ -1,4 +1,4 @@
-/* From the IR to a Program. */
+/* Runs the passes that turn the IR into a KernelProgram. */
 #include "kernels/compiler/compiler.h"
 
 void compiler_fail(KernelCompiler *compiler, const char *reason) {
@@ -6,13 +6,17 @@ void compiler_fail(KernelCompiler *compiler, const char *reason) {
     longjmp(*compiler->scratch.escape, 1);
 }
 
+/* Returns false if a pass calls compiler_fail or runs out of memory. Both come back to the setjmp here. */
 static bool compile(KernelCompiler *compiler, const KernelVariant *const *variant_lists) {
     jmp_buf escape;
     compiler->scratch.escape = compiler->program->arena.escape = &escape;
     if (setjmp(escape)) return false;
+
     compiler_find_uniforms(compiler);
+    compiler_find_batch_uniforms(compiler);
     compiler_fuse_arithmetic(compiler);
     compiler_merge_loop_stores(compiler);
+
     compiler->cells = ARENA_NEW(&compiler->scratch, ValueCell, 4 * compiler->source->code.count);
     compiler_lay_out_uniforms(compiler);
     compiler_schedule(compiler, variant_lists);
@@ -23,8 +27,10 @@ Status program_compile(KernelProgram *program, const IrProgram *source, const Ke
     IrProgram split;
     KernelCompiler compiler = {.program = program, .source = &split, .status = status_out_of_memory()};
     *program = (KernelProgram){0};
+
     Status status = compiler_split(&split, source);
     if (status_failed(status)) return status;
+
     bool compiled = compile(&compiler, variant_lists);
     program->arena.escape = NULL;
     arena_free(&compiler.scratch);

@@ -1,38 +1,46 @@
-/* Stores and loads of whole batches cost more than the arithmetic between them. So each value that has one use moves to
- * just before that use, where it need not be stored, and a product that only a sum uses joins it as MAD. */
+/* Prepares the arithmetic for fused runs. Storing a batch's result and loading it again costs more than most operations
+ * do. So each value that has only one user moves to just before that user, where it can stay in the processor's
+ * registers. On the way, some pairs of instructions that one kernel can do are merged, such as a product and a sum into
+ * MAD. */
 #include "kernels/compiler/compiler.h"
 
+/* This bounds the recursion in emit. */
 enum { TALLEST_TREE = 64 };
 
 typedef struct {
     KernelCompiler *compiler;
-    uint32_t *uses;   /* By value. */
-    IrValue *users;   /* By value: its only user, if that stands before the next bracket; or else 0. */
-    uint8_t *heights; /* By value: of the tree that waits with it for its user; 0 if it does not wait. */
-    IrValue *places;  /* By value: its new number. */
-    IrInstruction *code;
-    IrValue count;
-} Order;
 
-static void find_only_users(const Order *order) {
+    /* These have an element for each instruction of the old order. */
+    uint32_t *uses; /* How many arguments name the value. */
+    IrValue *users; /* The value's only user, if it can move there without crossing control flow. Otherwise 0. */
+    uint8_t
+        *heights; /* If the value waits to be emitted with its user, the height of its expression tree. Otherwise 0. */
+    IrValue *new_values; /* The value's number in the new order. */
+
+    IrInstruction *code; /* The new order. */
+    IrValue count;
+} Reordering;
+
+static void find_only_users(const Reordering *order) {
     const IrProgram *source = order->compiler->source;
 
-    for (IrValue value = 1, edge = 0; value < source->code.count; value++) {
+    for (IrValue value = 1, last_control = 0; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         for (uint32_t i = 0; i < instruction->argument_count; i++) {
             IrValue argument = instruction->arguments[i];
-            bool can_move = argument > edge && ir_has_trait(ir_at(source, argument), IR_ARITHMETIC) &&
+            bool can_move = argument > last_control && ir_has_trait(ir_at(source, argument), IR_ARITHMETIC) &&
                             !order->compiler->is_uniform[argument];
             order->users[argument] =
                 can_move && (!order->uses[argument] || order->users[argument] == value) ? value : 0;
             order->uses[argument]++;
         }
-        if (ir_has_trait(instruction, IR_CONTROL)) edge = value;
+        if (ir_has_trait(instruction, IR_CONTROL)) last_control = value;
     }
 }
 
-/* The later product first, which turns a sum of products into a chain. */
-static void join_product(const Order *order, IrValue value) {
+/* Merges a sum with a product that nothing else uses. It tries the second argument first, which turns a sum of products
+ * into one unbroken run of MADs. */
+static void join_product(const Reordering *order, IrValue value) {
     IrInstruction *sum = ir_at(order->compiler->source, value);
     for (uint32_t side = 2; sum->op == IR_ADD && sum->arguments[0] != sum->arguments[1] && side--;) {
         IrInstruction *product = ir_at(order->compiler->source, sum->arguments[side]);
@@ -46,8 +54,8 @@ static void join_product(const Order *order, IrValue value) {
     }
 }
 
-/* Reading a target takes in the conversion of its bytes, if nothing else wants the word. */
-static void join_target_load(const Order *order, IrValue value) {
+/* Merges TARGET_LOAD with the UNPACK_BYTES after it, if nothing else uses the loaded word. */
+static void join_target_load(const Reordering *order, IrValue value) {
     IrInstruction *outer = ir_at(order->compiler->source, value), *inner = outer - 1;
     if (outer->op != IR_UNPACK_BYTES || inner->op != IR_TARGET_LOAD || outer->arguments[0] != value - 1 ||
         order->uses[value - 1] != 1)
@@ -57,8 +65,9 @@ static void join_target_load(const Order *order, IrValue value) {
     *inner = (IrInstruction){.op = IR_NOP};
 }
 
-/* Most colours end in a product. Where zero would win, the NaN that comes instead is stored as zero too. */
-static void join_gains(const Order *order, IrValue value) {
+/* Most colours end in a product, which TARGET_STORE_BYTES can do itself. It may ignore IR_ZERO_WINS, because the NaN
+ * that comes instead of 0 is stored as 0 too. */
+static void join_gains(const Reordering *order, IrValue value) {
     const KernelCompiler *compiler = order->compiler;
     IrInstruction *store = ir_at(compiler->source, value);
     for (uint32_t i = 0; store->op == IR_TARGET_STORE_BYTES && i < 4; i++) {
@@ -73,32 +82,63 @@ static void join_gains(const Order *order, IrValue value) {
     }
 }
 
-/* The tallest tree goes last, since only the last is held. */
-static void place(Order *order, IrValue value) {
+/* Appends an instruction to the new order, after the arguments that wait for it. Only the last of those can stay in the
+ * processor's registers, so the tallest tree goes last. */
+static void emit(Reordering *order, IrValue value) {
     IrInstruction instruction = *ir_at(order->compiler->source, value);
     IrValue tallest = 0;
     for (uint32_t i = 0; i < instruction.argument_count; i++)
         if (order->heights[instruction.arguments[i]] > order->heights[tallest]) tallest = instruction.arguments[i];
     for (uint32_t i = 0; i < instruction.argument_count; i++)
         if (order->heights[instruction.arguments[i]] && instruction.arguments[i] != tallest)
-            place(order, instruction.arguments[i]);
-    if (tallest) place(order, tallest);
+            emit(order, instruction.arguments[i]);
+    if (tallest) emit(order, tallest);
+
     for (uint32_t i = 0; i < instruction.argument_count; i++)
-        instruction.arguments[i] = order->places[instruction.arguments[i]];
+        instruction.arguments[i] = order->new_values[instruction.arguments[i]];
     order->heights[value] = 0;
-    order->code[order->places[value] = order->count++] = instruction;
+    order->new_values[value] = order->count;
+    order->code[order->count++] = instruction;
+}
+
+static void renumber_flags(const Reordering *order, bool **flags) {
+    bool *renumbered = ARENA_NEW(&order->compiler->scratch, bool, order->count);
+    for (IrValue value = 1; value < order->compiler->source->code.count; value++)
+        if (order->new_values[value]) renumbered[order->new_values[value]] = (*flags)[value];
+    *flags = renumbered;
+}
+
+static void renumber_values(const Reordering *order, IrValue **values) {
+    IrValue *renumbered = ARENA_NEW(&order->compiler->scratch, IrValue, order->count);
+    for (IrValue value = 1; value < order->compiler->source->code.count; value++)
+        if (order->new_values[value]) renumbered[order->new_values[value]] = order->new_values[(*values)[value]];
+    *values = renumbered;
+}
+
+/* Replaces the program's code with the new order. Nothing uniform was merged, and nothing moved to another bracket, so
+ * all that the earlier passes found still holds under the new numbers. */
+static void adopt_order(const Reordering *order) {
+    KernelCompiler *compiler = order->compiler;
+    renumber_flags(order, &compiler->is_uniform);
+    renumber_flags(order, &compiler->is_batch_uniform);
+    renumber_values(order, &compiler->brackets);
+    renumber_values(order, &compiler->plain_loop_ends);
+    renumber_values(order, &compiler->counters);
+
+    memcpy(compiler->source->code.items, order->code, order->count * sizeof *order->code);
+    compiler->source->code.count = order->count;
 }
 
 void compiler_fuse_arithmetic(KernelCompiler *compiler) {
     IrProgram *source = compiler->source;
     size_t count = source->code.count;
-    Order order = {compiler,
-                   ARENA_NEW(&compiler->scratch, uint32_t, count),
-                   ARENA_NEW(&compiler->scratch, IrValue, count),
-                   ARENA_NEW(&compiler->scratch, uint8_t, count),
-                   ARENA_NEW(&compiler->scratch, IrValue, count),
-                   ARENA_NEW(&compiler->scratch, IrInstruction, count),
-                   1};
+    Reordering order = {.compiler = compiler,
+                        .uses = ARENA_NEW(&compiler->scratch, uint32_t, count),
+                        .users = ARENA_NEW(&compiler->scratch, IrValue, count),
+                        .heights = ARENA_NEW(&compiler->scratch, uint8_t, count),
+                        .new_values = ARENA_NEW(&compiler->scratch, IrValue, count),
+                        .code = ARENA_NEW(&compiler->scratch, IrInstruction, count),
+                        .count = 1};
     find_only_users(&order);
     for (IrValue value = 1; value < count; value++) {
         join_product(&order, value);
@@ -111,7 +151,9 @@ void compiler_fuse_arithmetic(KernelCompiler *compiler) {
         uint8_t height = 1;
         for (uint32_t i = 0; i < instruction->argument_count; i++)
             height = MAX(height, order.heights[instruction->arguments[i]] + 1);
-        /* Other stages read what is stored, so nothing is gained by waiting for them. */
+
+        /* Only arithmetic and conditions can take a held operand, so waiting for any other user gains nothing. A user
+         * that is a NOP was a product, and has been merged into a later instruction. */
         IrValue user = order.users[value];
         bool waits = user && height < TALLEST_TREE &&
                      (ir_at(source, user)->op == IR_NOP || ir_has_trait(ir_at(source, user), IR_ARITHMETIC) ||
@@ -119,9 +161,7 @@ void compiler_fuse_arithmetic(KernelCompiler *compiler) {
         if (waits)
             order.heights[value] = height;
         else
-            place(&order, value);
+            emit(&order, value);
     }
-    memcpy(source->code.items, order.code, order.count * sizeof *order.code);
-    source->code.count = order.count;
-    compiler_find_uniforms(compiler);
+    adopt_order(&order);
 }

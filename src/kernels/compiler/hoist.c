@@ -1,15 +1,17 @@
-/* Takes what is the same for every lane out of the stages, to be done once for each draw. */
+/* Finds the values that are the same in all lanes throughout a draw, and lays out the uniforms. Such values get no
+ * steps: they are computed once, when the draw is recorded. */
 #include "kernels/compiler/compiler.h"
 #include <stdlib.h>
 
-/* Copying a few unused words is cheaper than starting another copy. */
+/* Up to this many unused words are copied along, which is cheaper than starting another copy. */
 enum { WIDEST_GAP = 12 };
 
 bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform) {
     IrOp op = instruction->op;
-    bool can = op == IR_UNIFORM || op == IR_UNIFORM_AT || op == IR_CONSTANT || ir_has_trait(instruction, IR_ARITHMETIC);
-    for (uint32_t i = 0; i < instruction->argument_count; i++) can &= is_uniform[instruction->arguments[i]];
-    return can;
+    bool can_hoist =
+        op == IR_UNIFORM || op == IR_UNIFORM_AT || op == IR_CONSTANT || ir_has_trait(instruction, IR_ARITHMETIC);
+    for (uint32_t i = 0; i < instruction->argument_count; i++) can_hoist &= is_uniform[instruction->arguments[i]];
+    return can_hoist;
 }
 
 static void find_brackets(KernelCompiler *compiler) {
@@ -19,12 +21,16 @@ static void find_brackets(KernelCompiler *compiler) {
     compiler->plain_loop_ends = ARENA_NEW(&compiler->scratch, IrValue, source->code.count);
     for (IrValue value = 1, depth = 0, loop_depth = 0; value < source->code.count; value++) {
         IrOp op = ir_at(source, value)->op;
-        depth -= op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP;
-        loop_depth -= op == IR_END_LOOP;
+        if (op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP) depth--;
         compiler->brackets[value] = open[depth];
         if (op == IR_IF || op == IR_ELSE || op == IR_LOOP) open[++depth] = value;
-        if (op == IR_LOOP) compiler->plain_loop_ends[loops[++loop_depth] = value] = ir_bracket_end(source, value);
+
+        if (op == IR_LOOP) {
+            loops[++loop_depth] = value;
+            compiler->plain_loop_ends[value] = ir_bracket_end(source, value);
+        }
         if (op == IR_CONTINUE) compiler->plain_loop_ends[loops[loop_depth]] = 0;
+        if (op == IR_END_LOOP) loop_depth--;
     }
 }
 
@@ -40,7 +46,6 @@ void compiler_find_uniforms(KernelCompiler *compiler) {
         compiler->is_uniform[value] = compiler_can_hoist(instruction, compiler->is_uniform);
     }
     find_brackets(compiler);
-    compiler_find_batch_uniforms(compiler);
 }
 
 static uint32_t count_of(const KernelCompiler *compiler, IrOp op) {
@@ -50,7 +55,7 @@ static uint32_t count_of(const KernelCompiler *compiler, IrOp op) {
     return count;
 }
 
-static void place(const KernelCompiler *compiler, IrValue value, uint32_t index) {
+static void set_uniform_index(const KernelCompiler *compiler, IrValue value, uint32_t index) {
     compiler_cell(compiler, value)->offset = index * (uint32_t)sizeof(uint32_t);
 }
 
@@ -60,7 +65,7 @@ static void lay_out_constants(KernelCompiler *compiler) {
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         if (ir_at(compiler->source, value)->op != IR_CONSTANT) continue;
         constants[program->constant_count++] = ir_at(compiler->source, value)->imm.bits;
-        place(compiler, value, program->uniform_count++);
+        set_uniform_index(compiler, value, program->uniform_count++);
     }
     program->constants = constants;
 }
@@ -68,21 +73,24 @@ static void lay_out_constants(KernelCompiler *compiler) {
 typedef struct {
     uint64_t buffer_and_word;
     IrValue value;
-} Read;
+} ConstantRead;
 
 static int compare_reads(const void *first, const void *second) {
-    const Read *a = first, *b = second;
+    const ConstantRead *a = first, *b = second;
     return (a->buffer_and_word > b->buffer_and_word) - (a->buffer_and_word < b->buffer_and_word);
 }
 
+/* Sorts the words that the shader reads from its constant buffers, and covers them with as few ranges to copy as
+ * pays. */
 static void lay_out_copies(KernelCompiler *compiler) {
     KernelProgram *program = compiler->program;
     uint32_t count = count_of(compiler, IR_UNIFORM);
-    Read *reads = ARENA_NEW(&compiler->scratch, Read, count), *next = reads;
+    ConstantRead *reads = ARENA_NEW(&compiler->scratch, ConstantRead, count);
+    ConstantRead *next = reads;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         const IrInstruction *read = ir_at(compiler->source, value);
         if (read->op == IR_UNIFORM)
-            *next++ = (Read){(uint64_t)read->imm.uniform.buffer << 32 | read->imm.uniform.word, value};
+            *next++ = (ConstantRead){(uint64_t)read->imm.uniform.buffer << 32 | read->imm.uniform.word, value};
     }
     qsort(reads, count, sizeof *reads, compare_reads);
 
@@ -93,15 +101,18 @@ static void lay_out_copies(KernelCompiler *compiler) {
             copy = &copies[program->copy_count++];
             *copy = (UniformCopy){buffer, word, 0};
         }
+
+        /* Extend the range to end at this word. */
         program->uniform_count += word - copy->first_word + 1 - copy->word_count;
         copy->word_count = word - copy->first_word + 1;
-        place(compiler, reads[i].value, program->uniform_count - 1);
+        set_uniform_index(compiler, reads[i].value, program->uniform_count - 1);
     }
     program->copies = copies;
 }
 
+/* Constants and plain reads of a constant buffer have no arguments, and need no operation. */
 static bool is_draw_op(const KernelCompiler *compiler, IrValue value) {
-    return compiler->is_uniform[value] && !compiler->is_by_batch[value] &&
+    return compiler->is_uniform[value] && !compiler->is_batch_uniform[value] &&
            ir_at(compiler->source, value)->argument_count;
 }
 
@@ -109,27 +120,34 @@ static void lay_out_draw_ops(KernelCompiler *compiler) {
     KernelProgram *program = compiler->program;
     for (IrValue value = 1; value < compiler->source->code.count; value++)
         program->draw_op_count += is_draw_op(compiler, value);
+
     DrawUniformOp *operation = ARENA_NEW(&program->arena, DrawUniformOp, program->draw_op_count);
     program->draw_ops = operation;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         if (!is_draw_op(compiler, value)) continue;
         const IrInstruction *instruction = ir_at(compiler->source, value);
-        *operation = (DrawUniformOp){
-            instruction->op, instruction->flags, {0, instruction->imm.uniform.buffer, instruction->imm.uniform.word}};
-        for (uint32_t i = 0; i < instruction->argument_count; i++)
-            operation->operands[i] =
-                compiler_cell(compiler, instruction->arguments[i])->offset / (uint32_t)sizeof(uint32_t);
+        *operation = (DrawUniformOp){.op = instruction->op, .flags = instruction->flags};
+        if (instruction->op == IR_UNIFORM_AT) {
+            operation->indexed.index = compiler_uniform_index(compiler, ir_index(instruction));
+            operation->indexed.buffer = instruction->imm.uniform.buffer;
+            operation->indexed.word = instruction->imm.uniform.word;
+        } else {
+            assert(instruction->argument_count <= STEP_OPERANDS);
+            for (uint32_t i = 0; i < instruction->argument_count; i++)
+                operation->operands[i] = compiler_uniform_index(compiler, instruction->arguments[i]);
+        }
         operation++;
-        place(compiler, value, program->uniform_count++);
+        set_uniform_index(compiler, value, program->uniform_count++);
     }
 }
 
-/* A counter lives in the place of the store that starts it. */
+/* The batch uniforms follow all the others. A loop counter is kept in the word of the STORE that gives it its first
+ * value. */
 static void lay_out_batch_ops(KernelCompiler *compiler) {
     KernelProgram *program = compiler->program;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         const IrInstruction *instruction = ir_at(compiler->source, value);
-        if (!compiler->is_by_batch[value] || instruction->op == IR_EXTRACT) continue;
+        if (!compiler->is_batch_uniform[value] || instruction->op == IR_EXTRACT) continue;
         compiler->batch_op_count++;
         for (uint32_t i = 0; i < (ir_has_trait(instruction, IR_TUPLE) ? 4 : 1); i++)
             compiler->cells[4 * value + i].offset =

@@ -1,50 +1,63 @@
-/* A store keeps the old value in lanes that are not active. Where those lanes have left for good, or there are none,
- * the instruction that makes a loop's next value may as well write it straight over the last. */
+/* Removes stores to the variables of loops. A STORE is a step of its own, because it must keep the old value in
+ * inactive lanes. That is needless where no lane is inactive, or where the inactive ones have left the loop and will
+ * never read the variable again. The instruction that computes the next value can then write straight to the variable's
+ * register. */
 #include "kernels/compiler/compiler.h"
 
 typedef struct {
     IrValue first_load, last_load, last_store; /* In the whole program. */
-    IrValue load, store;                       /* The latest so far. */
-} Accesses;
+    IrValue load, store;                       /* The latest before the instruction that is being looked at. */
+} VariableAccesses;
 
 typedef struct {
-    bool *is_nested; /* By LOOP. */
-    bool *is_whole;  /* By LOOP, and for the program itself: all lanes of a batch are active all the way through. */
-    IrValue *next_stores; /* By STORE: the next to its variable. */
-    Accesses *accesses;
+    bool *is_nested;      /* For a LOOP: it is inside another. */
+    bool *is_whole;       /* For a LOOP: all lanes of the batch stay active throughout. Element 0 is for the program. */
+    IrValue *next_stores; /* For a STORE: the next STORE to the same variable. */
+    VariableAccesses *accesses; /* For each variable. */
     IrValue latest_break;
-} Survey;
+} LoopSurvey;
 
-static void survey_program(const Survey *survey, const KernelCompiler *compiler) {
+static void survey_program(const LoopSurvey *survey, const KernelCompiler *compiler) {
     IrValue loops[IR_MAX_NESTING + 1] = {0};
     for (IrValue value = 1, depth = 0; value < compiler->source->code.count; value++) {
         const IrInstruction *instruction = ir_at(compiler->source, value);
         IrOp op = instruction->op;
-        depth -= op == IR_END_LOOP;
+        if (op == IR_END_LOOP) depth--;
         if (op == IR_LOOP) {
             survey->is_nested[value] = depth;
-            survey->is_whole[loops[++depth] = value] = compiler->plain_loop_ends[value];
+            loops[++depth] = value;
+            survey->is_whole[value] = compiler->plain_loop_ends[value];
         }
         if (op == IR_BREAK &&
             (compiler->brackets[value] != loops[depth] || !compiler->is_uniform[ir_condition(instruction)]))
             survey->is_whole[loops[depth]] = false;
+
         if (op != IR_LOAD && op != IR_STORE) continue;
-        Accesses *accesses = &survey->accesses[instruction->imm.variable];
-        if (op == IR_STORE) survey->next_stores[accesses->last_store] = value;
-        if (op == IR_LOAD && !accesses->first_load) accesses->first_load = value;
-        *(op == IR_LOAD ? &accesses->last_load : &accesses->last_store) = value;
+        VariableAccesses *accesses = &survey->accesses[instruction->imm.variable];
+        if (op == IR_STORE) {
+            survey->next_stores[accesses->last_store] = value;
+            accesses->last_store = value;
+        } else {
+            if (!accesses->first_load) accesses->first_load = value;
+            accesses->last_load = value;
+        }
     }
     survey->is_whole[0] = true;
 }
 
-/* Only this loop reads the variable, and inside another loop it starts afresh each time. */
-static bool is_loops_own(const KernelCompiler *compiler, const Survey *survey, const Accesses *accesses, IrValue loop) {
+/* Whether lanes that have left the loop can never see the variable again. Only this loop may read it, and if the loop
+ * is inside another, the variable must be set afresh before each run. */
+static bool is_loops_own(const KernelCompiler *compiler, const LoopSurvey *survey, const VariableAccesses *accesses,
+                         IrValue loop) {
     bool starts_afresh = !survey->is_nested[loop] ||
                          (accesses->store && compiler->brackets[accesses->store] == compiler->brackets[loop]);
     return starts_afresh && accesses->first_load > loop && accesses->last_load == accesses->load;
 }
 
-static bool can_overwrite(const KernelCompiler *compiler, const Survey *survey, const Accesses *accesses,
+/* Whether the instruction that computes a STORE's value may write to the variable itself. It must be arithmetic in the
+ * loop's own bracket, after the loop's last read of the variable so far, and the loop must have no other store to
+ * it. */
+static bool can_overwrite(const KernelCompiler *compiler, const LoopSurvey *survey, const VariableAccesses *accesses,
                           IrValue store) {
     IrValue loop = compiler->brackets[store], end = compiler->plain_loop_ends[loop],
             next = ir_stored_value(ir_at(compiler->source, store));
@@ -59,11 +72,12 @@ static bool can_overwrite(const KernelCompiler *compiler, const Survey *survey, 
 void compiler_merge_loop_stores(KernelCompiler *compiler) {
     IrProgram *source = compiler->source;
     compiler->overwrites = ARENA_NEW(&compiler->scratch, IrVariable, source->code.count);
-    Survey survey = {.is_nested = ARENA_NEW(&compiler->scratch, bool, source->code.count),
-                     .is_whole = ARENA_NEW(&compiler->scratch, bool, source->code.count),
-                     .next_stores = ARENA_NEW(&compiler->scratch, IrValue, source->code.count),
-                     .accesses = ARENA_NEW(&compiler->scratch, Accesses, source->variable_count)};
+    LoopSurvey survey = {.is_nested = ARENA_NEW(&compiler->scratch, bool, source->code.count),
+                         .is_whole = ARENA_NEW(&compiler->scratch, bool, source->code.count),
+                         .next_stores = ARENA_NEW(&compiler->scratch, IrValue, source->code.count),
+                         .accesses = ARENA_NEW(&compiler->scratch, VariableAccesses, source->variable_count)};
     survey_program(&survey, compiler);
+
     for (IrValue value = 1; value < source->code.count; value++) {
         IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_LOOP) survey.is_whole[value] &= survey.is_whole[compiler->brackets[value]];

@@ -1,30 +1,35 @@
-/* Writes a stage for each instruction, in order, and hands out registers. The register freed last is used first, which
- * keeps a program's working set small. */
+/* The last pass: instruction selection and register allocation. It goes through the instructions in order, picks a
+ * kernel variant for each, and writes its step. A register is freed at its value's last use. The one freed last is
+ * reused first, which keeps a program's working set small enough for the first-level cache. */
 #include "kernels/compiler/compiler.h"
 
 typedef struct {
     uint32_t first_step;
-    uint32_t
-        skippers; /* The last stage that skips to this bracket's end; each one's CONTROL_SKIP names the one before. */
+    /* A list of the steps that skip to the bracket's end, which is not known yet. This is the latest one's index plus
+     * 1, each one's `skip` holds the same for the one before, and 0 ends the list. */
+    uint32_t skippers;
     bool is_loop;
-} Bracket;
+} OpenBracket;
 
 typedef struct {
     KernelCompiler *compiler;
-    const KernelVariant *variants[KERNEL_OP_COUNT]; /* The first of each operation's, which stand together. */
+    const KernelVariant *variants[KERNEL_OP_COUNT]; /* Each operation's first variant. The others follow it. */
+
     KernelStep *steps;
     uint32_t step_count;
-    KernelStep *fused_run; /* Its first link, if the last stage is one. */
-    IrValue held;          /* What that last link gave. */
-    uint32_t *free_offsets, free_count;
-    uint32_t *first_to_free; /* By value: a cell whose last use that is. */
-    IrValue *next_store;     /* By LOAD. */
+    KernelStep *fused_run; /* If the latest step is fused, the first step of its run. */
+    IrValue held;          /* The value that the latest step leaves in the processor's registers, or 0. */
+
+    uint32_t *free_offsets, free_count; /* A stack of the free registers. */
+    uint32_t *first_to_free;            /* For each instruction, the first cell in the list of those that die there. */
+    IrValue *next_store;                /* For a LOAD, the next instruction that writes to its variable. */
     uint32_t *variable_offsets, *array_offsets;
-    Bracket brackets[IR_MAX_NESTING + 1];
+
+    OpenBracket brackets[IR_MAX_NESTING + 1];
     uint32_t depth;
     UnitUse *units;
     BatchUniformOp *next_batch_op;
-    KernelStep *batch_step; /* The stage that takes the latest, if more may join it. */
+    KernelStep *batch_step; /* The latest KERNEL_BATCH_OPS step, as long as more operations may join it. */
 } Scheduler;
 
 static void index_variants(Scheduler *scheduler, const KernelVariant *const *variant_lists) {
@@ -33,7 +38,8 @@ static void index_variants(Scheduler *scheduler, const KernelVariant *const *var
             if (!scheduler->variants[variant->op]) scheduler->variants[variant->op] = variant;
 }
 
-/* A value that a loop reads, but does not make, must last until the loop's end. */
+/* Liveness. A value that a loop reads but that was computed before it must live until the loop's end, for the next
+ * round. */
 static void find_last_uses(const Scheduler *scheduler) {
     KernelCompiler *compiler = scheduler->compiler;
     const IrProgram *source = compiler->source;
@@ -45,16 +51,21 @@ static void find_last_uses(const Scheduler *scheduler) {
             starts[loops] = value;
             ends[loops++] = ir_bracket_end(source, value);
         }
-        loops -= instruction->op == IR_END_LOOP;
+        if (instruction->op == IR_END_LOOP) loops--;
+
         for (uint32_t i = 0; i < instruction->argument_count && instruction->op != IR_EXTRACT; i++) {
             ValueCell *cell = compiler_cell(compiler, instruction->arguments[i]);
+
+            /* Find the outermost open loop that started after the value was defined. */
+            size_t definition = (size_t)(cell - compiler->cells) / 4;
             uint32_t loop = 0;
-            while (loop < loops && starts[loop] < (size_t)(cell - compiler->cells) / 4) loop++;
+            while (loop < loops && starts[loop] < definition) loop++;
             cell->last_use = MAX(cell->last_use, loop < loops ? ends[loop] : value);
         }
     }
 }
 
+/* Adds `count` registers in a row to the program, and returns the byte offset of the first. */
 static uint32_t new_registers(const Scheduler *scheduler, uint64_t count) {
     KernelProgram *program = scheduler->compiler->program;
     if (count > MAX_REGISTERS - program->register_count)
@@ -71,11 +82,16 @@ static void give_back(Scheduler *scheduler, uint32_t offset) {
     scheduler->free_offsets[scheduler->free_count++] = offset;
 }
 
-/* A value that nothing uses is freed at once. */
+/* Gives one component of a value its register. If nothing uses the value, the register is freed after this
+ * instruction. */
 static uint32_t define(Scheduler *scheduler, IrValue value, uint32_t component) {
     ValueCell *cell = &scheduler->compiler->cells[4 * value + component];
     IrVariable overwritten = scheduler->compiler->overwrites[value];
-    if (overwritten) return cell->offset = scheduler->variable_offsets[overwritten - 1];
+    if (overwritten) {
+        cell->offset = scheduler->variable_offsets[overwritten - 1];
+        return cell->offset;
+    }
+
     IrValue last_use = MAX(cell->last_use, value);
     cell->offset = take_register(scheduler);
     cell->next_to_free = scheduler->first_to_free[last_use];
@@ -95,26 +111,36 @@ static KernelStep *add_step(Scheduler *scheduler, const KernelVariant *variant) 
     KernelStep *step = &scheduler->steps[scheduler->step_count++];
     step->run = variant->run;
     scheduler->held = 0;
-    scheduler->fused_run = !variant->held_operands ? NULL : scheduler->fused_run ? scheduler->fused_run : step;
-    if (!scheduler->fused_run) return step;
-    scheduler->fused_run->imm[FUSED_COUNT]++;
-    step->imm[FUSED_ENTRY] = 2 * variant->link;
-    if (step != scheduler->fused_run) step[-1].imm[FUSED_NEXT] = step->imm[FUSED_ENTRY];
+    if (!variant->held_operands) {
+        scheduler->fused_run = NULL;
+        return step;
+    }
+
+    /* The step starts a fused run, or joins the one before it. */
+    step->imm.fused.entry = 2 * variant->fused_kind;
+    if (scheduler->fused_run)
+        step[-1].imm.fused.next_entry = step->imm.fused.entry;
+    else
+        scheduler->fused_run = step;
+    scheduler->fused_run->imm.fused.length++;
     return step;
 }
 
 static uint32_t add_cleared_registers(Scheduler *scheduler, uint64_t count) {
     KernelStep *step = add_step(scheduler, scheduler->variants[KERNEL_CLEAR]);
-    step->imm[0] = (uint32_t)count;
-    return step->result = new_registers(scheduler, count);
+    step->imm.count = (uint32_t)count;
+    step->result = new_registers(scheduler, count);
+    return step->result;
 }
 
-/* Each component of an array that is used has registers of its own. */
+/* Each component of an array has a row of registers of its own, if it is used. This is where the row's offset is
+ * kept. */
 static uint32_t *array_offset(const Scheduler *scheduler, const IrInstruction *access) {
     return &scheduler->array_offsets[4 * access->imm.array.id + access->imm.array.component % 4];
 }
 
-/* Variables and arrays keep their registers throughout. They are cleared unless a store comes first for all lanes. */
+/* Variables and arrays keep their registers for the whole program. They start as 0, except for a variable whose first
+ * access is a store outside all control flow. */
 static void allocate_variables(Scheduler *scheduler) {
     KernelCompiler *compiler = scheduler->compiler;
     const IrProgram *source = compiler->source;
@@ -123,7 +149,9 @@ static void allocate_variables(Scheduler *scheduler) {
     for (IrValue value = 1, depth = 0; value < source->code.count; value++) {
         IrOp op = ir_at(source, value)->op;
         const IrImmediates *imm = &ir_at(source, value)->imm;
-        depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
+        if (op == IR_IF || op == IR_LOOP) depth++;
+        if (op == IR_END_IF || op == IR_END_LOOP) depth--;
+
         if ((op == IR_LOAD || op == IR_STORE) && !compiler->is_uniform[value] &&
             !scheduler->variable_offsets[imm->variable])
             scheduler->variable_offsets[imm->variable] =
@@ -132,6 +160,11 @@ static void allocate_variables(Scheduler *scheduler) {
             *array_offset(scheduler, ir_at(source, value)) =
                 add_cleared_registers(scheduler, MAX(source->array_lengths.items[imm->array.id], 1));
     }
+}
+
+static void find_next_stores(const Scheduler *scheduler) {
+    KernelCompiler *compiler = scheduler->compiler;
+    const IrProgram *source = compiler->source;
     IrValue *stores = ARENA_NEW(&compiler->scratch, IrValue, source->variable_count);
     for (IrValue value = (IrValue)source->code.count; --value;) {
         const IrInstruction *instruction = ir_at(source, value);
@@ -141,50 +174,60 @@ static void allocate_variables(Scheduler *scheduler) {
     }
 }
 
-/* A bit for each argument that is the value. */
+/* A bit for each of an instruction's arguments that is the given value. */
 static uint32_t argument_mask(const IrInstruction *instruction, IrValue value) {
-    uint32_t places = 0;
+    uint32_t mask = 0;
     for (uint32_t i = 0; value && i < instruction->argument_count; i++)
-        places |= (uint32_t)(instruction->arguments[i] == value) << i;
-    return places;
+        mask |= (uint32_t)(instruction->arguments[i] == value) << i;
+    return mask;
 }
 
-/* Prefers a form that takes uniforms as they are, and then one that continues the chain. */
+/* Picks the best variant that fits the instruction. Reading uniforms directly counts most, and taking the value that is
+ * already held comes next. It may swap a commutative instruction's arguments. Returns null if there is no variant. */
 static const KernelVariant *choose_variant(const Scheduler *scheduler, const IrInstruction *instruction) {
     const bool *is_uniform = scheduler->compiler->is_uniform;
     IrValue *arguments = instruction->arguments;
-    if (ir_has_trait(instruction, IR_COMMUTATIVE) && (is_uniform[arguments[0]] || arguments[1] == scheduler->held)) {
-        IrValue first = arguments[0];
-        arguments[0] = arguments[1];
-        arguments[1] = first;
+    if (ir_has_trait(instruction, IR_COMMUTATIVE) &&
+        (is_uniform[arguments[OPERAND_A]] || arguments[OPERAND_B] == scheduler->held)) {
+        IrValue first = arguments[OPERAND_A];
+        arguments[OPERAND_A] = arguments[OPERAND_B];
+        arguments[OPERAND_B] = first;
     }
     uint32_t uniforms = 0, held = argument_mask(instruction, scheduler->held);
     for (uint32_t i = 0; i < instruction->argument_count; i++) uniforms |= (uint32_t)is_uniform[arguments[i]] << i;
+
     const KernelVariant *best = NULL, *variant = scheduler->variants[instruction->op];
     for (int best_score = -1; variant && variant->run && variant->op == instruction->op; variant++) {
+        if (variant->uniform_operands & ~uniforms) continue;
+        if (variant->zero_wins != (bool)(instruction->flags & IR_ZERO_WINS)) continue;
+        /* Only one value can be held, so all of the variant's held operands must be the same. */
         uint32_t taken = variant->held_operands;
-        if ((variant->uniform_operands & ~uniforms) ||
-            variant->zero_wins != (bool)(instruction->flags & IR_ZERO_WINS) ||
-            (taken && (taken & ~argument_mask(instruction, arguments[__builtin_ctz(taken)]))))
-            continue;
+        if (taken && (taken & ~argument_mask(instruction, arguments[__builtin_ctz(taken)]))) continue;
+
         int score =
             8 * __builtin_popcount(variant->uniform_operands) + (taken & held ? 4 : 0) + __builtin_popcount(taken);
-        if (score > best_score) best = variant, best_score = score;
+        if (score > best_score) {
+            best = variant;
+            best_score = score;
+        }
     }
     return best;
 }
 
-/* Tells a link where its held operand is. The link before need not store a result that is used only so. */
+/* Settles where a fused step gets its held operand. `held` is what the step before leaves in the processor's registers.
+ * If this step needs another value, it loads that. If it is the last user of `held` and takes it only from there, the
+ * step before need not store its result. */
 static void hold_operand(const Scheduler *scheduler, IrValue value, const KernelVariant *variant, KernelStep *step,
                          IrValue held) {
     const KernelCompiler *compiler = scheduler->compiler;
-    uint32_t places = argument_mask(ir_at(compiler->source, value), held);
-    if (!(places & variant->held_operands)) {
-        step->imm[FUSED_HELD] = step->operands[__builtin_ctz(variant->held_operands)];
-        step->imm[FUSED_ENTRY]++;
-        if (step != scheduler->fused_run) step[-1].imm[FUSED_NEXT]++;
+    uint32_t mask = argument_mask(ir_at(compiler->source, value), held);
+    if (!(mask & variant->held_operands)) {
+        step->imm.fused.held_offset = step->operands[__builtin_ctz(variant->held_operands)];
+        step->imm.fused.entry++;
+        if (step != scheduler->fused_run) step[-1].imm.fused.next_entry++;
     }
-    if (places == variant->held_operands && compiler_cell(compiler, held)->last_use == value &&
+
+    if (mask == variant->held_operands && compiler_cell(compiler, held)->last_use == value &&
         !compiler->overwrites[held])
         step[-1].result = 0;
 }
@@ -193,28 +236,32 @@ static bool is_constant_zero(const KernelCompiler *compiler, IrValue value) {
     return ir_at(compiler->source, value)->op == IR_CONSTANT && !ir_at(compiler->source, value)->imm.bits;
 }
 
-/* A uniform that the form cannot take is spread over a register first. Returns a bit for each such operand. */
+/* Finds the offset of each operand. A uniform that the variant cannot read directly is first splatted to a temporary
+ * register. Returns a bit for each such operand. */
 static uint32_t find_operands(Scheduler *scheduler, const IrInstruction *instruction, const KernelVariant *variant,
                               uint32_t *operands) {
     const KernelCompiler *compiler = scheduler->compiler;
-    uint32_t spread = 0;
+    uint32_t splatted = 0;
     for (uint32_t i = 0; variant && i < instruction->argument_count; i++) {
         IrValue argument = instruction->arguments[i];
         operands[i] = argument ? compiler_cell(compiler, argument)->offset : 0;
         if (!compiler->is_uniform[argument] || (variant->uniform_operands >> i & 1)) continue;
-        /* In a variadic operation, register 0 would mean that the operand is absent. */
+        /* Register 0 holds zeros. A variadic operation cannot use it, because there it means that the operand is
+         * absent. */
         if (is_constant_zero(compiler, argument) && ir_ops[instruction->op].argument_count != IR_VARIADIC) {
             operands[i] = 0;
             continue;
         }
         KernelStep *splat = add_step(scheduler, scheduler->variants[KERNEL_SPLAT]);
-        splat->operands[0] = operands[i];
-        splat->result = operands[i] = take_register(scheduler);
-        spread |= 1u << i;
+        splat->operands[OPERAND_A] = operands[i];
+        splat->result = take_register(scheduler);
+        operands[i] = splat->result;
+        splatted |= 1u << i;
     }
-    return spread;
+    return splatted;
 }
 
+/* The index of the texture unit for a resource and a sampler, which is added to the program if it is new. */
 static uint32_t find_unit(const Scheduler *scheduler, uint32_t texture, uint32_t sampler) {
     KernelProgram *program = scheduler->compiler->program;
     for (uint32_t unit = 0; unit < program->unit_count; unit++)
@@ -225,57 +272,71 @@ static uint32_t find_unit(const Scheduler *scheduler, uint32_t texture, uint32_t
     return program->unit_count++;
 }
 
+/* Sets a control step's depth and jumps, and keeps track of the open brackets. */
 static void link_control(Scheduler *scheduler, IrOp op, KernelStep *step) {
     uint32_t index = (uint32_t)(step - scheduler->steps);
-    Bracket *bracket = &scheduler->brackets[scheduler->depth];
+    OpenBracket *bracket = &scheduler->brackets[scheduler->depth];
+
+    /* Close a bracket, and point the steps that skip to its end at this one. */
     if (op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP) {
         while (bracket->skippers) {
-            uint32_t skipper = bracket->skippers - 1, *skip = &scheduler->steps[skipper].imm[CONTROL_SKIP];
+            uint32_t skipper = bracket->skippers - 1, *skip = &scheduler->steps[skipper].imm.control.skip;
             bracket->skippers = *skip;
             *skip = index - skipper;
         }
-        step->imm[CONTROL_BACK] = index - bracket->first_step;
+        step->imm.control.loop_length = index - bracket->first_step;
         scheduler->depth--;
     }
+    /* The executor numbers its brackets from 0, while these start at 1. */
     uint32_t target = scheduler->depth;
     if (op == IR_BREAK || op == IR_CONTINUE) {
-        while (!scheduler->brackets[target--].is_loop) {
-        }
+        while (!scheduler->brackets[target].is_loop) target--;
+        assert(target);
+        target--;
     } else if (op == IR_IF || op == IR_ELSE || op == IR_LOOP) {
-        scheduler->brackets[++scheduler->depth] = (Bracket){.first_step = index, .is_loop = op == IR_LOOP};
+        scheduler->brackets[++scheduler->depth] = (OpenBracket){.first_step = index, .is_loop = op == IR_LOOP};
     }
+
     bracket = &scheduler->brackets[scheduler->depth];
-    step->imm[CONTROL_DEPTH] = target;
-    step->imm[CONTROL_SKIP] = scheduler->depth ? bracket->skippers : 1;
+    step->imm.control.depth = target;
+    step->imm.control.skip = scheduler->depth ? bracket->skippers : 1;
     if (scheduler->depth) bracket->skippers = index + 1;
 }
 
-/* Turns the names in an instruction's immediates into what its stage needs. */
-static void resolve_names(Scheduler *scheduler, const IrInstruction *instruction, KernelStep *step) {
+static StepImmediates resource_immediates(const Scheduler *scheduler, const IrInstruction *instruction) {
+    const IrImmediates *imm = &instruction->imm;
+    StepImmediates result = {
+        .resource = {.unit = imm->resource.id, .space = imm->resource.space, .dimension = imm->resource.dimension}};
+    if (imm->resource.space != IR_GROUP_SHARED)
+        result.resource.unit =
+            find_unit(scheduler, imm->resource.id, imm->resource.space == IR_SRV ? UNIT_UNSAMPLED : UNIT_UAV);
+    if (instruction->op == IR_ATOMIC) result.resource.atomic = imm->resource.atomic;
+    if (instruction->op == IR_COUNTER) result.resource.increment = imm->resource.increment;
+    return result;
+}
+
+/* Translates an instruction's immediates for its kernel, and notes the resources that the program will need bound. */
+static StepImmediates step_immediates(const Scheduler *scheduler, const IrInstruction *instruction) {
     const KernelCompiler *compiler = scheduler->compiler;
     const IrImmediates *imm = &instruction->imm;
+    if (instruction->op == IR_UNIFORM_ROW) compiler->program->indexed_buffers |= 1u << imm->uniform.buffer;
+
     switch (instruction->op) {
-    case IR_LOAD: step->operands[0] = scheduler->variable_offsets[imm->variable]; break;
-    case IR_STORE: step->result = scheduler->variable_offsets[imm->variable]; break;
     case IR_ARRAY_LOAD:
     case IR_ARRAY_STORE:
-        step->imm[0] = *array_offset(scheduler, instruction);
-        step->imm[1] = compiler->source->array_lengths.items[imm->array.id];
-        break;
-    case IR_UNIFORM_ROW: compiler->program->indexed_buffers |= 1u << imm->uniform.buffer; break;
-    case IR_SAMPLE: step->imm[0] = find_unit(scheduler, imm->sample.texture, imm->sample.sampler); break;
+        return (StepImmediates){.array = {.first_offset = *array_offset(scheduler, instruction),
+                                          .length = compiler->source->array_lengths.items[imm->array.id]}};
+    case IR_SAMPLE:
+        return (StepImmediates){.sample = {.unit = find_unit(scheduler, imm->sample.texture, imm->sample.sampler),
+                                           .mode = imm->sample.mode,
+                                           .dimension = imm->sample.dimension}};
     case IR_SIZE:
     case IR_READ:
     case IR_MEMORY_LOAD:
     case IR_MEMORY_STORE:
     case IR_ATOMIC:
-    case IR_COUNTER:
-        if (imm->resource.space == IR_GROUP_SHARED) break;
-        step->imm[0] =
-            find_unit(scheduler, imm->resource.id, imm->resource.space == IR_SRV ? UNIT_UNSAMPLED : UNIT_UAV);
-        break;
-    default:
-        if (ir_has_trait(instruction, IR_CONTROL)) link_control(scheduler, instruction->op, step);
+    case IR_COUNTER: return resource_immediates(scheduler, instruction);
+    default: return (StepImmediates){.ir = *imm};
     }
 }
 
@@ -294,37 +355,43 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
     const IrInstruction *instruction = ir_at(compiler->source, value);
     uint32_t operands[IR_MAX_ARGUMENTS];
     const KernelVariant *variant = choose_variant(scheduler, instruction);
-    uint32_t spread = find_operands(scheduler, instruction, variant, operands);
+    uint32_t splatted = find_operands(scheduler, instruction, variant, operands);
     IrValue held = scheduler->held;
+
+    /* A condition in a register becomes bits in a step of its own, which can end the fused run that computes it. */
     if (compiler_is_conditional(instruction) && !variant->uniform_operands) {
         KernelStep *test = add_step(scheduler, scheduler->variants[KERNEL_TEST]);
-        test->operands[0] = operands[0];
+        test->operands[OPERAND_A] = operands[OPERAND_A];
         hold_operand(scheduler, value, scheduler->variants[KERNEL_TEST], test, held);
     }
+
     KernelStep *step = add_step(scheduler, variant);
-    if (!variant->held_operands) memcpy(step->imm, &instruction->imm, sizeof step->imm);
-    if (compiler_is_conditional(instruction)) step->imm[CONTROL_IS_UNIFORM] = variant->uniform_operands;
+    if (!variant->held_operands) step->imm = step_immediates(scheduler, instruction);
+    if (compiler_is_conditional(instruction)) step->imm.control.is_uniform = variant->uniform_operands;
     if (ir_has_trait(instruction, IR_TUPLE) || ir_ops[instruction->op].argument_count == IR_VARIADIC) {
         add_wide_operands(scheduler, value, step, operands);
     } else {
         memcpy(step->operands, operands, instruction->argument_count * sizeof *operands);
-        /* These read each vector before they write it, so the result may take an operand's register. */
+        /* Such kernels read each vector before they write it, so the result may take a dead operand's register. */
         free_dead_cells(scheduler, value);
     }
+
+    /* An atomic operation is faster if it knows that nothing uses the old value. */
     bool is_unwanted = instruction->op == IR_ATOMIC && !compiler_cell(compiler, value)->last_use;
     if (!ir_has_trait(instruction, IR_NO_VALUE | IR_TUPLE) && !is_unwanted) step->result = define(scheduler, value, 0);
-    FOR_EACH_BIT (i, spread) give_back(scheduler, operands[i]);
-    resolve_names(scheduler, instruction, step);
+    FOR_EACH_BIT (i, splatted) give_back(scheduler, operands[i]);
+
+    if (instruction->op == IR_LOAD) step->operands[OPERAND_A] = scheduler->variable_offsets[instruction->imm.variable];
+    if (instruction->op == IR_STORE) step->result = scheduler->variable_offsets[instruction->imm.variable];
+    if (ir_has_trait(instruction, IR_CONTROL)) link_control(scheduler, instruction->op, step);
+
     if (!variant->held_operands) return;
     hold_operand(scheduler, value, variant, step, held);
     scheduler->held = value;
 }
 
-static uint32_t uniform_index(const KernelCompiler *compiler, IrValue value) {
-    return value ? compiler_cell(compiler, value)->offset / (uint32_t)sizeof(uint32_t) : 0;
-}
-
-/* Steps move up to join those before them, so that they do not break chains. */
+/* A batch uniform's operation joins the latest KERNEL_BATCH_OPS step if no control flow or side effect lies between. A
+ * new step for each would break up the fused runs. */
 static void add_batch_op(Scheduler *scheduler, IrValue value) {
     const KernelCompiler *compiler = scheduler->compiler;
     const IrInstruction *instruction = ir_at(compiler->source, value);
@@ -332,20 +399,22 @@ static void add_batch_op(Scheduler *scheduler, IrValue value) {
         scheduler->batch_step = add_step(scheduler, scheduler->variants[KERNEL_BATCH_OPS]);
         scheduler->batch_step->batch_ops = scheduler->next_batch_op;
     }
-    scheduler->batch_step->imm[0]++;
-    KernelStep names = {.imm = {instruction->imm.words[0]}};
-    resolve_names(scheduler, instruction, &names);
+    scheduler->batch_step->imm.count++;
+
+    /* A counter's STORE writes to the counter's word, and its LOAD reads from there. */
+    IrValue counter = compiler->counters[value];
     BatchUniformOp *operation = scheduler->next_batch_op++;
     *operation =
-        (BatchUniformOp){instruction->op,
-                         instruction->flags,
-                         uniform_index(compiler, instruction->op == IR_STORE ? compiler->counters[value] : value),
-                         {uniform_index(compiler, compiler->counters[value])},
-                         {names.imm[0], instruction->imm.words[1], instruction->imm.words[2]}};
+        (BatchUniformOp){.op = instruction->op,
+                         .flags = instruction->flags,
+                         .result = compiler_uniform_index(compiler, instruction->op == IR_STORE ? counter : value),
+                         .operands = {[OPERAND_A] = compiler_uniform_index(compiler, counter)},
+                         .imm = step_immediates(scheduler, instruction)};
     for (uint32_t i = 0; i < MIN(instruction->argument_count, COUNT_OF(operation->operands)); i++)
-        operation->operands[i] = uniform_index(compiler, instruction->arguments[i]);
+        operation->operands[i] = compiler_uniform_index(compiler, instruction->arguments[i]);
 }
 
+/* A program with batch uniforms starts by copying all its uniforms into registers, where it may change them. */
 static void make_room_for_batch_ops(Scheduler *scheduler) {
     const KernelCompiler *compiler = scheduler->compiler;
     if (!compiler->batch_op_count) return;
@@ -355,7 +424,8 @@ static void make_room_for_batch_ops(Scheduler *scheduler) {
         new_registers(scheduler, DIVIDE_UP(size, REGISTER_STRIDE));
 }
 
-/* A load needs no copy if the variable stays as it is for as long as the value is used. */
+/* A LOAD needs no step if its variable does not change while the value is in use: the value then shares the variable's
+ * register. Returns whether that is so. */
 static bool share_variable(const Scheduler *scheduler, IrValue value) {
     const IrInstruction *instruction = ir_at(scheduler->compiler->source, value);
     ValueCell *cell = compiler_cell(scheduler->compiler, value);
@@ -365,6 +435,7 @@ static bool share_variable(const Scheduler *scheduler, IrValue value) {
     return true;
 }
 
+/* An upper bound: each instruction's own step, a test or a clear, and a splat for each uniform argument. */
 static size_t most_steps(const KernelCompiler *compiler) {
     size_t count = 2 + compiler->batch_op_count;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
@@ -385,22 +456,27 @@ void compiler_schedule(KernelCompiler *compiler, const KernelVariant *const *var
                            .first_to_free = ARENA_NEW(&compiler->scratch, uint32_t, count),
                            .next_store = ARENA_NEW(&compiler->scratch, IrValue, count),
                            .units = ARENA_NEW(&program->arena, UnitUse, MAX_TEXTURE_UNITS)};
+
     program->units = scheduler.units;
-    program->register_count = 1;
+    program->register_count = 1; /* Register 0 holds zeros. */
     program->shades_pixels = compiler->source->stage == IR_PIXEL;
+
     index_variants(&scheduler, variant_lists);
     find_last_uses(&scheduler);
     make_room_for_batch_ops(&scheduler);
     allocate_variables(&scheduler);
+    find_next_stores(&scheduler);
+
     for (IrValue value = 1; value < count; value++) {
         IrOp op = ir_at(compiler->source, value)->op;
         if (ir_has_trait(ir_at(compiler->source, value), IR_CONTROL | IR_EFFECT)) scheduler.batch_step = NULL;
-        if (op != IR_EXTRACT && compiler->is_by_batch[value]) add_batch_op(&scheduler, value);
+        if (op != IR_EXTRACT && compiler->is_batch_uniform[value]) add_batch_op(&scheduler, value);
         if (op != IR_NOP && op != IR_EXTRACT && !compiler->is_uniform[value] && !share_variable(&scheduler, value))
             add_instruction(&scheduler, value);
         free_dead_cells(&scheduler, value);
     }
     add_step(&scheduler, scheduler.variants[KERNEL_END]);
+    assert(!scheduler.depth && scheduler.step_count <= most_steps(compiler));
     size_t size = scheduler.step_count * sizeof(KernelStep);
     program->steps = memcpy(arena_allocate_raw(&program->arena, size, CACHE_LINE), scheduler.steps, size);
     program->step_count = scheduler.step_count;

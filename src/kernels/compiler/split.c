@@ -1,13 +1,15 @@
-/* Takes products apart from their sums, so that those which are the same for all lanes can be hoisted and the rest can
- * form chains. Every rounding stays where it was. */
+/* Rewrites the operations that have no kernels. MAD, LERP and dot products become separate products and sums, so that
+ * the uniform parts can be hoisted and the rest can be fused again; every rounding stays where it was. Division by a
+ * power of two becomes a shift. */
 #include "ir/builder.h"
 #include "kernels/compiler/compiler.h"
 
 typedef struct {
     IrBuilder builder;
-    ARRAY_OF(bool) is_uniform; /* By value of the new program. */
+    ARRAY_OF(bool) is_uniform; /* For each value of the new program so far. */
 } Splitter;
 
+/* Whether a value of the new program is uniform. It first classifies the values that were added since the last call. */
 static bool is_uniform(Splitter *splitter, IrValue value) {
     const IrProgram *program = &splitter->builder.program;
     while (splitter->is_uniform.count <= value) {
@@ -18,12 +20,14 @@ static bool is_uniform(Splitter *splitter, IrValue value) {
     return splitter->is_uniform.items[value];
 }
 
+/* Sets `value` to an instruction's replacement, or returns false to keep the instruction as it is. */
 static bool split(void *context, const IrInstruction *instruction, IrValue *value) {
     Splitter *splitter = context;
     IrBuilder *builder = &splitter->builder;
     const IrValue *arguments = instruction->arguments;
     const IrImmediates *imm = &instruction->imm;
     uint32_t divisor;
+
     switch (instruction->op) {
     case IR_MAD: *value = IR(builder, ADD, IR(builder, MUL, arguments[0], arguments[1]), arguments[2]); return true;
     case IR_LERP:
@@ -46,7 +50,8 @@ static bool split(void *context, const IrInstruction *instruction, IrValue *valu
                      : IR(builder, USHR, arguments[0], ir_bits(builder, (uint32_t)__builtin_ctz(divisor)));
         return true;
     case IR_UNIFORM_AT:
-        /* Where lanes index a constant buffer, the four words of a row are read together. */
+        /* If the index differs between lanes, the four words of a constant register are read together, since shaders
+         * mostly use all four. */
         if (is_uniform(splitter, ir_index(instruction))) return false;
         *value =
             ir_extract(builder,
@@ -63,6 +68,7 @@ Status compiler_split(IrProgram *result, const IrProgram *source) {
     ir_begin(&splitter.builder, source->stage);
     ir_append(&splitter.builder, source, split, &splitter);
     ARRAY_FREE(splitter.is_uniform);
+
     Status status = ir_finish(&splitter.builder, result);
     if (status_failed(status) || ir_remove_dead_code(result)) return status;
     ir_free(result);

@@ -1,21 +1,35 @@
-/* Shared arrays. Each word of a small element has a plane of its own, so that threads which take elements side by side,
- * or all the same one, need no gather. imm: words to add to the index, words from plane to plane. */
+/* Loads and stores of group-shared memory. An array of small elements is stored in planes, one for each word of the
+ * element. Threads that access consecutive elements, or all the same one, then need a plain vector load or store rather
+ * than a gather. */
 #include "kernels/simd/compute/memory.h"
 
 typedef struct {
     uint32_t *words;
     const VUint *indices;
-    uint32_t start, plane, limit; /* An index below the limit is inside in every plane. */
+    uint32_t start; /* What to add to each index. */
+    uint32_t plane; /* The distance in words from one plane to the next. */
+    uint32_t limit; /* A sum below this is inside the memory in every plane. */
 } SharedArray;
 
 ALWAYS_INLINE SharedArray open_array(const KernelStep *step, const Executor *executor, uint32_t planes) {
-    const TextureUnit *unit = &executor->scratch->buffers[SCRATCH_SHARED];
-    uint32_t size = unit->element_count * unit->stride / 4, plane = step->imm[1];
-    return (SharedArray){(uint32_t *)unit->texels, words_at(executor, step->wide->operands[0]), step->imm[0], plane,
-                         size - MIN(size, (planes - 1) * plane)};
+    SharedMemory shared = shared_memory_of(executor);
+    uint32_t plane = step->imm.renderer.shared.word_stride;
+    return (SharedArray){.words = shared.words,
+                         .indices = words_at(executor, step->wide->operands[IR_SHARED_INDEX]),
+                         .start = step->imm.renderer.shared.first_word,
+                         .plane = plane,
+                         .limit = shared.word_count - MIN(shared.word_count, (planes - 1) * plane)};
 }
 
-/* Whether the indices are inside, and go up by `increment` from lane to lane. */
+/* How many planes a step touches, given the offsets of its four registers, of which the last ones may be 0. */
+ALWAYS_INLINE uint32_t count_planes(const uint32_t registers[4]) {
+    if (registers[OPERAND_W]) return 4;
+    if (registers[OPERAND_Z]) return 3;
+    return registers[OPERAND_Y] ? 2 : 1;
+}
+
+/* Whether one vector's indices are in range and go up by `increment` from lane to lane. Sets `first` to lane 0's
+ * word. */
 ALWAYS_INLINE bool is_run(const SharedArray *array, uint32_t vector, uint32_t increment, uint32_t *first) {
     uint32_t index = *(const uint32_t *)&array->indices[vector];
     *first = index + array->start;
@@ -23,7 +37,7 @@ ALWAYS_INLINE bool is_run(const SharedArray *array, uint32_t vector, uint32_t in
            (uint64_t)*first + (uint64_t)increment * (LANES - 1) < array->limit;
 }
 
-/* The same for every vector of the batch, which then needs no more decisions. */
+/* If that holds for every vector of the batch, loads them all with no further tests. Otherwise it returns false. */
 ALWAYS_INLINE bool load_runs(const SharedArray *array, const TupleResults *results, uint32_t increment) {
     const uint32_t *firsts = (const uint32_t *)array->indices;
     VUint differences = v_uint(0), highest = v_uint(0);
@@ -31,6 +45,7 @@ ALWAYS_INLINE bool load_runs(const SharedArray *array, const TupleResults *resul
         differences |= (array->indices[vector] - increment * (VUint)V_LANE_NUMBERS) ^ firsts[vector * LANES];
         highest = v_umax(highest, array->indices[vector] + array->start);
     }
+
     if (v_any((differences != 0) | (highest >= array->limit))) return false;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
         VUint *restrict result = (VUint *)results->components[i];
@@ -46,15 +61,15 @@ ALWAYS_INLINE bool load_runs(const SharedArray *array, const TupleResults *resul
 
 KERNEL(shared_load) {
     TupleResults results = results_of(step, executor);
-    SharedArray array = open_array(step, executor,
-                                   results.components[3]   ? 4
-                                   : results.components[2] ? 3
-                                   : results.components[1] ? 2
-                                                           : 1);
+    SharedArray array = open_array(step, executor, count_planes(step->wide->results));
+
+    /* The first two lanes tell which kind of run is worth trying. */
     const uint32_t *lanes = (const uint32_t *)array.indices;
     if (executor->vectors == ALL_VECTORS &&
         (lanes[0] == lanes[1] ? load_runs(&array, &results, 0) : load_runs(&array, &results, 1)))
         return step + 1;
+
+    /* Failing that, decide for each vector. An array that is not in planes has an element's words side by side. */
     bool reads_records = array.plane == 1 && (results.components[1] || results.components[2] || results.components[3]);
     FOR_EACH_BIT (vector, executor->vectors) {
         uint32_t first;
@@ -79,12 +94,13 @@ KERNEL(shared_load) {
 }
 
 KERNEL(shared_store) {
-    const uint32_t *values = step->wide->operands + 1;
-    uint32_t planes = values[3] ? 4 : values[2] ? 3 : values[1] ? 2 : 1;
+    const uint32_t *values = step->wide->operands + IR_SHARED_VALUE;
+    uint32_t planes = count_planes(values);
     SharedArray array = open_array(step, executor, planes);
     const LaneSet active = executor->active;
     const VUint *sources[4];
     UNROLL for (uint32_t i = 0; i < 4; i++) sources[i] = words_at(executor, values[i]);
+
     FOR_EACH_BIT (vector, executor->vectors) {
         uint32_t first, lanes = lanes_get(&active, vector);
         if (is_run(&array, vector, 1, &first)) {

@@ -14,8 +14,19 @@ typedef struct {
 } BatchAddresses;
 
 ALWAYS_INLINE const TextureUnit *unit_of(const KernelStep *step, const Executor *executor) {
-    return step->imm[1] == IR_GROUP_SHARED ? &executor->scratch->buffers[step->imm[0]]
-                                           : &executor->bound->units[step->imm[0]];
+    return step->imm.resource.space == IR_GROUP_SHARED ? &executor->scratch->buffers[step->imm.resource.unit]
+                                                       : &executor->bound->units[step->imm.resource.unit];
+}
+
+/* The group-shared variables of all the thread groups that the worker is running. */
+typedef struct {
+    uint32_t *words;
+    uint32_t word_count;
+} SharedMemory;
+
+ALWAYS_INLINE SharedMemory shared_memory_of(const Executor *executor) {
+    const TextureUnit *unit = &executor->scratch->buffers[SCRATCH_SHARED];
+    return (SharedMemory){(uint32_t *)unit->texels, unit->element_count * unit->stride / 4};
 }
 
 /* One vector of a BatchAddresses. */
@@ -35,7 +46,7 @@ ALWAYS_INLINE BufferAddress address_in_element(uint32_t count, uint32_t stride, 
     return (BufferAddress){(element * stride + within) & is_inside, (stride - within) & is_inside};
 }
 
-ALWAYS_INLINE bool has_format(const KernelStep *step) { return step->imm[2] < IR_RAW_BUFFER; }
+ALWAYS_INLINE bool has_format(const KernelStep *step) { return step->imm.resource.dimension < IR_RAW_BUFFER; }
 
 /* Whether a texel is exactly four 8-bit UNORM channels, none of them sRGB. */
 ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {

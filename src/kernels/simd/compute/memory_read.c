@@ -31,9 +31,11 @@ ALWAYS_INLINE VUint extent_along(const TextureUnit *unit, uint32_t axis, VUint l
 static void find_texels(BatchAddresses *addresses, const KernelStep *step, const Executor *executor,
                         const TextureUnit *unit, TextureShape shape) {
     const TextureLayout *layout = unit->layout;
-    const VUint *x = operand(step, executor, 0), *y = operand(step, executor, 1);
-    const VUint *levels = operand(step, executor, IR_MEMORY_LEVEL), *layers = operand(step, executor, shape.axes);
-    const VUint *slices = shape.has_samples ? levels : operand(step, executor, 2);
+    const VUint *x = operand(step, executor, IR_MEMORY_ADDRESS + OPERAND_X),
+                *y = operand(step, executor, IR_MEMORY_ADDRESS + OPERAND_Y);
+    const VUint *levels = operand(step, executor, IR_MEMORY_LEVEL),
+                *layers = operand(step, executor, IR_MEMORY_ADDRESS + shape.axes);
+    const VUint *slices = shape.has_samples ? levels : operand(step, executor, IR_MEMORY_ADDRESS + OPERAND_Z);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint level = shape.has_samples ? v_uint(0) : levels[vector];
         VInt is_inside = level < unit->level_count;
@@ -61,7 +63,8 @@ static void find_texels(BatchAddresses *addresses, const KernelStep *step, const
 ALWAYS_INLINE void find_plain_texels(BatchAddresses *restrict addresses, const KernelStep *step,
                                      const Executor *executor, const TextureUnit *unit) {
     const TextureLayout *layout = unit->layout;
-    const VUint *x = operand(step, executor, 0), *y = operand(step, executor, 1);
+    const VUint *x = operand(step, executor, IR_MEMORY_ADDRESS + OPERAND_X),
+                *y = operand(step, executor, IR_MEMORY_ADDRESS + OPERAND_Y);
     uint32_t level = unit->first_level, bytes = unit->texel_bytes, start = (uint32_t)layout->offset[level];
     uint32_t width = (uint32_t)layout->size[0][level], height = (uint32_t)layout->size[1][level],
              pitch = (uint32_t)layout->row_pitch[level];
@@ -80,14 +83,15 @@ ALWAYS_INLINE void keep_address(BatchAddresses *addresses, uint32_t vector, Buff
 
 void PER_ISA(find_addresses)(BatchAddresses *addresses, const KernelStep *step, const Executor *executor,
                              const TextureUnit *unit) {
-    IrDimension dimension = step->imm[2];
-    const VUint *first = operand(step, executor, 0);
+    IrDimension dimension = step->imm.resource.dimension;
+    const VUint *first = operand(step, executor, IR_MEMORY_ADDRESS);
     uint32_t count = unit->element_count, stride = unit->stride;
     if (dimension == IR_RAW_BUFFER) {
         FOR_EACH_BIT (vector, executor->vectors)
             keep_address(addresses, vector, address_in_raw(count, stride, first[vector]));
     } else if (dimension >= IR_TYPED_BUFFER || !unit->layout) {
-        const VUint *second = dimension == IR_STRUCTURED_BUFFER ? operand(step, executor, 1) : words_at(executor, 0);
+        const VUint *second =
+            dimension == IR_STRUCTURED_BUFFER ? operand(step, executor, IR_MEMORY_BYTE_OFFSET) : words_at(executor, 0);
         FOR_EACH_BIT (vector, executor->vectors)
             keep_address(addresses, vector, address_in_element(count, stride, first[vector], second[vector]));
     } else if (dimension == IR_TEXTURE_2D && !step->wide->operands[IR_MEMORY_LEVEL]) {
@@ -227,13 +231,13 @@ KERNEL(load) {
 
 KERNEL(size) {
     const TextureUnit *unit = unit_of(step, executor);
-    IrDimension dimension = step->imm[2];
+    IrDimension dimension = step->imm.resource.dimension;
     TextureShape shape = shapes[dimension];
     TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint sizes[4] = {v_uint(unit->element_count * (dimension == IR_RAW_BUFFER ? unit->stride : 1))};
         if (unit->layout) {
-            VUint level = shape.has_samples ? v_uint(0) : operand(step, executor, 0)[vector];
+            VUint level = shape.has_samples ? v_uint(0) : operand(step, executor, OPERAND_A)[vector];
             VUint exists = (VUint)(level < unit->level_count);
             for (uint32_t axis = 0; axis < shape.axes; axis++)
                 sizes[axis] = extent_along(unit, axis, (level & exists) + unit->first_level) & exists;

@@ -2,6 +2,9 @@
 #include "kernels/channel.h"
 #include "kernels/simd/compute/memory.h"
 
+/* The operand that COMPARE_EXCHANGE compares the word with. */
+enum { ATOMIC_EXPECTED = IR_MEMORY_VALUE + 1 };
+
 /* The lanes that may write: those that are active and, in a pixel shader, still cover a sample. That leaves out helper
  * pixels and discarded ones. */
 ALWAYS_INLINE LaneSet find_writers(const Executor *executor) {
@@ -179,7 +182,7 @@ ALWAYS_INLINE VInt may_change(IrAtomic operation, const uint8_t *bytes, const VU
 
 ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor, IrAtomic operation) {
     const TextureUnit *unit = unit_of(step, executor);
-    const uint32_t *operands = step->wide->operands + IR_MEMORY_VALUE;
+    const uint32_t *operands = step->wide->operands;
     uint8_t *bytes = (uint8_t *)unit->texels;
     LaneSet writers = find_writers(executor);
     BatchAddresses addresses;
@@ -187,13 +190,13 @@ ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor,
     FOR_EACH_BIT (vector, executor->vectors) {
         const VUint *offsets = &addresses.offsets[vector];
         VUint unwanted, *results = step->result ? words_at(executor, step->result) + vector : &unwanted;
-        Atomics atomics = {(const uint32_t *)(words_at(executor, operands[0]) + vector),
-                           (const uint32_t *)(words_at(executor, operands[1]) + vector), (uint32_t *)results,
-                           operation};
+        Atomics atomics = {(const uint32_t *)(words_at(executor, operands[IR_MEMORY_VALUE]) + vector),
+                           (const uint32_t *)(words_at(executor, operands[ATOMIC_EXPECTED]) + vector),
+                           (uint32_t *)results, operation};
         uint32_t lanes = lanes_get(&writers, vector) & v_bits((addresses.room[vector] >= 4) & ((*offsets & 3) == 0));
         *results = v_uint(0);
         if (lanes && !step->result) lanes &= v_bits(may_change(operation, bytes, offsets, v_load(atomics.values)));
-        if (step->imm[1] != IR_GROUP_SHARED) {
+        if (step->imm.resource.space != IR_GROUP_SHARED) {
             apply_to_uav(&atomics, bytes, offsets, lanes);
             continue;
         }
@@ -207,11 +210,11 @@ ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor,
 }
 
 KERNEL(atomic) {
-    switch (step->imm[3]) {
+    switch (step->imm.resource.atomic) {
     case IR_ATOMIC_ADD: run_atomics(step, executor, IR_ATOMIC_ADD); break;
     case IR_ATOMIC_UMIN: run_atomics(step, executor, IR_ATOMIC_UMIN); break;
     case IR_ATOMIC_UMAX: run_atomics(step, executor, IR_ATOMIC_UMAX); break;
-    default: run_atomics(step, executor, step->imm[3]);
+    default: run_atomics(step, executor, step->imm.resource.atomic);
     }
     return step + 1;
 }
@@ -221,7 +224,8 @@ KERNEL(atomic) {
 KERNEL(counter) {
     atomic_uint *count = unit_of(step, executor)->counter;
     LaneSet writers = count ? find_writers(executor) : (LaneSet){0};
-    uint32_t increment = step->imm[3], total = 0, *results = (uint32_t *)words_at(executor, step->result);
+    uint32_t increment = (uint32_t)step->imm.resource.increment, total = 0,
+             *results = (uint32_t *)words_at(executor, step->result);
     for (size_t i = 0; i < COUNT_OF(writers.words); i++) total += (uint32_t)__builtin_popcountll(writers.words[i]);
 
     uint32_t next = total ? atomic_fetch_add(count, total * increment) - (increment != 1) : 0;

@@ -57,14 +57,16 @@ KERNEL(barrier) {
 }
 
 KERNEL(row) {
-    const uint32_t *words = executor->scratch->rows[step->imm[0]];
+    const uint32_t *words = executor->scratch->rows[step->imm.renderer.row];
     VUint *result = words_at(executor, step->result);
     uint32_t first = executor->first_lane;
-    if (step->imm[0] == ROW_LANE) UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
+    if (step->imm.renderer.row == ROW_LANE) {
+        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
             result[vector] = first + vector * LANES + (VUint)V_LANE_NUMBERS;
         }
-    else
+    } else {
         FOR_EACH_BIT (vector, executor->vectors) result[vector] = v_load(words + first + vector * LANES);
+    }
     return step + 1;
 }
 

@@ -31,8 +31,8 @@ ALWAYS_INLINE VUint stream_elements(const Executor *executor, const VertexStream
  * writing those meanwhile, as D3DLOCK_NOOVERWRITE allows. What is read from them is never used, so the race is
  * harmless. */
 __attribute__((no_sanitize("thread"))) KERNEL(fetch) {
-    VertexStream stream = executor->draw->streams[step->imm[0]];
-    const uint8_t *bytes = stream.bytes + step->imm[1];
+    VertexStream stream = executor->draw->streams[step->imm.renderer.fetch.stream];
+    const uint8_t *bytes = stream.bytes + step->imm.renderer.fetch.offset;
     TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint elements = stream_elements(executor, &stream, vector), words[4] = {0};
@@ -51,13 +51,13 @@ ALWAYS_INLINE void save(const PieceGeometry *geometry, float *array, uint32_t ve
 /* Keeps a clip distance for the clipper, and adds its bit to the clip codes where it is negative or NaN. */
 KERNEL(clip_distance) {
     PieceGeometry *geometry = executor->geometry;
-    const VFloat *distances = floats_at(executor, step->operands[0]);
-    const VUint *codes = words_at(executor, step->operands[1]);
+    const VFloat *distances = floats_at(executor, step->operands[OPERAND_A]);
+    const VUint *codes = words_at(executor, step->operands[OPERAND_B]);
     FOR_EACH_BIT (vector, executor->vectors) {
         VFloat distance = distances[vector];
-        save(geometry, geometry->clip_distances[step->imm[0]], vector, distance);
+        save(geometry, geometry->clip_distances[step->imm.renderer.clip_distance], vector, distance);
         words_at(executor, step->result)[vector] =
-            codes[vector] | (~(VUint)(distance >= 0) & 1u << (CLIP_FIRST_DISTANCE + step->imm[0]));
+            codes[vector] | (~(VUint)(distance >= 0) & 1u << (CLIP_FIRST_DISTANCE + step->imm.renderer.clip_distance));
     }
     return step + 1;
 }
@@ -106,7 +106,7 @@ KERNEL(position) {
         ProjectedPosition screen = project(setup, clip[0], clip[1], clip[2], clip[3]);
         VFloat w = setup->pretransformed ? v_float(1) : clip[3];
         VInt codes = ((~(clip[2] >= 0) & CLIP_NEAR) | ((clip[2] > w) & CLIP_FAR)) & (int32_t)setup->depth_planes;
-        codes |= (VInt)words_at(executor, step->operands[4])[vector];
+        codes |= (VInt)words_at(executor, step->operands[IR_POSITION_CLIP_CODES])[vector];
         VInt is_inside = (codes == 0) & (w > 0) & (screen.x >= GUARD_BAND_LOW) & (screen.x <= GUARD_BAND_HIGH) &
                          (screen.y >= GUARD_BAND_LOW) & (screen.y <= GUARD_BAND_HIGH);
 
@@ -123,9 +123,9 @@ KERNEL(position) {
 
 KERNEL(store_varyings) {
     uint32_t stride = executor->draw->setup->layout.stride;
-    const VUint *x = words_at(executor, step->operands[0]), *y = words_at(executor, step->operands[1]);
-    const VUint *z = words_at(executor, step->operands[2]), *w = words_at(executor, step->operands[3]);
-    uint8_t *first = shaded_vertices(executor, stride, 0) + step->imm[0];
+    const VUint *x = words_at(executor, step->operands[OPERAND_X]), *y = words_at(executor, step->operands[OPERAND_Y]);
+    const VUint *z = words_at(executor, step->operands[OPERAND_Z]), *w = words_at(executor, step->operands[OPERAND_W]);
+    uint8_t *first = shaded_vertices(executor, stride, 0) + step->imm.renderer.varyings.offset;
     FOR_EACH_BIT (vector, executor->vectors)
         v_store_records(first + vector * LANES * stride, stride, x[vector], y[vector], z[vector], w[vector]);
     return step + 1;
@@ -133,7 +133,7 @@ KERNEL(store_varyings) {
 
 const KernelStep *PER_ISA(vertex_system_value)(const KernelStep *step, Executor *executor) {
     const PieceGeometry *geometry = executor->geometry;
-    const uint32_t *ids = step->imm[0] == IR_VERTEX_ID ? geometry->vertex_ids : geometry->instance_ids;
+    const uint32_t *ids = step->imm.ir.system.value == IR_VERTEX_ID ? geometry->vertex_ids : geometry->instance_ids;
     FOR_EACH_BIT (vector, executor->vectors)
         words_at(executor, step->result)[vector] = batch_vector(geometry, ids, vector);
     return step + 1;

@@ -32,7 +32,7 @@ ALWAYS_INLINE void store_pixels(const Executor *executor, uint32_t *plane, uint3
 }
 
 KERNEL(target_load) {
-    const uint32_t *plane = tile_plane(executor->tile, step->imm[0]);
+    const uint32_t *plane = tile_plane(executor->tile, step->imm.renderer.target.plane);
     VUint *result = words_at(executor, step->result);
     if (executor->pixels.shape != BATCH_OF_QUADS) {
         UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
@@ -45,7 +45,7 @@ KERNEL(target_load) {
 }
 
 ALWAYS_INLINE void target_load_bytes_of(const KernelStep *step, const Executor *executor, bool is_whole) {
-    const uint32_t *plane = tile_plane(executor->tile, step->imm[0]);
+    const uint32_t *plane = tile_plane(executor->tile, step->imm.renderer.target.plane);
     TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint word = load_pixels(executor, plane, vector, is_whole);
@@ -55,9 +55,10 @@ ALWAYS_INLINE void target_load_bytes_of(const KernelStep *step, const Executor *
 BATCH_KERNEL(target_load_bytes)
 
 ALWAYS_INLINE void target_store_of(const KernelStep *step, const Executor *executor, bool is_whole) {
-    uint32_t *plane = tile_plane(executor->tile, step->imm[0]), bits = step->imm[2];
-    const LaneSet *coverage = &executor->pixels.coverage[step->imm[1]];
-    const VUint *words = words_at(executor, step->operands[0]);
+    uint32_t *plane = tile_plane(executor->tile, step->imm.renderer.target.plane),
+             bits = step->imm.renderer.target.write_mask;
+    const LaneSet *coverage = &executor->pixels.coverage[step->imm.renderer.target.sample];
+    const VUint *words = words_at(executor, step->operands[OPERAND_A]);
     FOR_EACH_BIT (vector, executor->vectors)
         store_pixels(executor, plane, vector, is_whole, words[vector],
                      (VUint)v_mask(lanes_get(coverage, vector)) & bits);
@@ -74,8 +75,9 @@ ALWAYS_INLINE const VFloat *factor_at(const Executor *executor, uint32_t offset)
  * shader's last multiplication, and blend it with the target. */
 ALWAYS_INLINE void store_bytes(const KernelStep *step, const Executor *executor, bool is_whole, bool has_gains,
                                bool blends) {
-    uint32_t *plane = tile_plane(executor->tile, step->imm[0]), bits = step->imm[2], set_bits = step->imm[3];
-    const LaneSet *coverage = &executor->pixels.coverage[step->imm[1]];
+    uint32_t *plane = tile_plane(executor->tile, step->imm.renderer.target.plane),
+             bits = step->imm.renderer.target.write_mask, set_bits = step->imm.renderer.target.set_bits;
+    const LaneSet *coverage = &executor->pixels.coverage[step->imm.renderer.target.sample];
     const uint32_t *operands = step->wide->operands;
     const VFloat *values[4], *gains[4], *source_factors = factor_at(executor, operands[IR_BYTES_SOURCE_FACTOR]);
     const VFloat *target_factors = floats_at(executor, operands[IR_BYTES_TARGET_FACTOR]);
@@ -114,7 +116,7 @@ BATCH_KERNEL(target_store_bytes)
 
 /* Applies SV_Coverage or alpha-to-coverage: only the samples in each pixel's mask stay covered. */
 KERNEL(cover) {
-    const VUint *masks = words_at(executor, step->operands[0]);
+    const VUint *masks = words_at(executor, step->operands[OPERAND_A]);
     for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++) {
         LaneSet *coverage = &executor->pixels.coverage[sample];
         FOR_EACH_BIT (vector, executor->vectors)
@@ -151,7 +153,7 @@ ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, b
         tester.test.stencil_word = 0;
     }
     const TilePrimitive *primitives = executor->tile->primitives;
-    uint32_t depth_register = is_usual ? 0 : step->wide->operands[0];
+    uint32_t depth_register = is_usual ? 0 : step->wide->operands[OPERAND_A];
     for (uint32_t sample = 0; sample < setup->samples; sample++) {
         uint32_t *plane = tile_plane(executor->tile, setup->depth_plane + sample * setup->depth_words);
         const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
@@ -179,7 +181,8 @@ ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, b
 ALWAYS_INLINE void late_test_of(const KernelStep *step, Executor *executor, bool is_whole) {
     const DrawSetup *setup = executor->draw->setup;
     if (!setup->tests_late) return;
-    if (setup->late.tests_depth && !setup->late.tests_stencil && setup->depth_scale != 0 && !step->wide->operands[0])
+    if (setup->late.tests_depth && !setup->late.tests_stencil && setup->depth_scale != 0 &&
+        !step->wide->operands[OPERAND_A])
         test_batch_late(step, executor, is_whole, true);
     else
         test_batch_late(step, executor, is_whole, false);

@@ -74,7 +74,7 @@ typedef struct {
 } VaryingSource;
 
 ALWAYS_INLINE VaryingSource source_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
-    return (VaryingSource){executor, executor->tile->primitives, step->imm[0], shape};
+    return (VaryingSource){executor, executor->tile->primitives, step->imm.renderer.varyings.offset, shape};
 }
 
 /* Loads the four varyings of one corner. Each quad's lanes receive the four of its own primitive. */
@@ -114,8 +114,8 @@ ALWAYS_INLINE void interpolate_vector(const TupleResults *results, size_t vector
 
 ALWAYS_INLINE void interpolate(const KernelStep *step, VaryingSource source, uint32_t count, uint32_t saturated) {
     const Executor *executor = source.executor;
-    const VFloat *seconds = floats_at(executor, step->wide->operands[0]);
-    const VFloat *thirds = floats_at(executor, step->wide->operands[1]);
+    const VFloat *seconds = floats_at(executor, step->wide->operands[OPERAND_A]);
+    const VFloat *thirds = floats_at(executor, step->wide->operands[OPERAND_B]);
     TupleResults results = results_of(step, executor);
     FOR_EACH_VECTOR(source.shape, vector, corners, load_corners(source, vector),
                     interpolate_vector(&results, vector, corners, seconds[vector], thirds[vector], count, saturated));
@@ -145,10 +145,11 @@ ALWAYS_INLINE bool copy_plain_colors(const KernelStep *step, VaryingSource sourc
 
 ALWAYS_INLINE void varyings_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
     const uint32_t *wanted = step->wide->results;
-    uint32_t saturated = step->imm[1];
+    uint32_t saturated = step->imm.renderer.varyings.saturated;
     VaryingSource source = source_of(step, executor, shape);
-    bool has_two = wanted[0] && wanted[1] && !(wanted[2] | wanted[3]),
-         has_four = wanted[0] && wanted[1] && wanted[2] && wanted[3];
+    bool has_xy = wanted[OPERAND_X] && wanted[OPERAND_Y];
+    bool has_two = has_xy && !(wanted[OPERAND_Z] | wanted[OPERAND_W]);
+    bool has_four = has_xy && wanted[OPERAND_Z] && wanted[OPERAND_W];
 
     /* The usual cases are a Direct3D 9 colour, a pair of texture coordinates and a full vector. */
     if (has_four && saturated == 15 && copy_plain_colors(step, source)) return;
@@ -167,7 +168,7 @@ SHAPE_KERNEL(varyings)
 ALWAYS_INLINE void corner_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
     TupleResults results = results_of(step, executor);
     VaryingSource source = source_of(step, executor, shape);
-    uint32_t corner = step->imm[1];
+    uint32_t corner = step->imm.renderer.varyings.corner;
     FOR_EACH_VECTOR(shape, vector, words, load_corner(source, vector, corner),
                     SET_RESULTS(results, vector, i, SPREAD_ANY(words, i)));
 }
@@ -190,10 +191,11 @@ ALWAYS_INLINE VUint find_system_value(const Executor *executor, IrSystemValue wh
 }
 
 KERNEL(system_value) {
-    IrSystemValue which = step->imm[0];
+    IrSystemValue which = step->imm.ir.system.value;
     if (which == IR_VERTEX_ID || which == IR_INSTANCE_ID) return PER_ISA(vertex_system_value)(step, executor);
     FOR_EACH_BIT (vector, executor->vectors)
-        words_at(executor, step->result)[vector] = find_system_value(executor, which, step->imm[1], vector);
+        words_at(executor, step->result)[vector] =
+            find_system_value(executor, which, step->imm.ir.system.component, vector);
     return step + 1;
 }
 

@@ -3,8 +3,8 @@
 #include "kernels/simd/raster/pixel.h"
 
 KERNEL(barycentrics_at) {
-    const VFloat *across = floats_at(executor, step->wide->operands[0]);
-    const VFloat *down = floats_at(executor, step->wide->operands[1]);
+    const VFloat *across = floats_at(executor, step->wide->operands[OPERAND_A]);
+    const VFloat *down = floats_at(executor, step->wide->operands[OPERAND_B]);
     TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
         VFloat x, y;

@@ -224,7 +224,7 @@ typedef struct {
 
 ALWAYS_INLINE GradientSource gradient_source_of(const KernelStep *step, const Executor *executor,
                                                 const VFloat *const points[3], const VFloat *cube_scale) {
-    GradientSource source = {.cube_scale = cube_scale, .are_given = step->imm[2] == IR_SAMPLE_GRADIENT};
+    GradientSource source = {.cube_scale = cube_scale, .are_given = step->imm.sample.mode == IR_SAMPLE_GRADIENT};
     UNROLL for (uint32_t axis = 0; axis < 3; axis++) {
         source.ddx[axis] = floats_at(executor, step->wide->operands[IR_SAMPLE_DDX + axis]);
         source.ddy[axis] = floats_at(executor, step->wide->operands[IR_SAMPLE_DDY + axis]);
@@ -290,7 +290,7 @@ static void report_lod(const Lookup *lookup, const LodScale *scale, const Gradie
 static const VFloat *layer_coordinates(const KernelStep *step, const Executor *executor) {
     static const uint8_t axes[IR_DIMENSION_COUNT] = {
         [IR_TEXTURE_1D_ARRAY] = 1, [IR_TEXTURE_2D_ARRAY] = 2, [IR_TEXTURE_CUBE_ARRAY] = 3};
-    uint32_t axis = axes[step->imm[3]];
+    uint32_t axis = axes[step->imm.sample.dimension];
     return axis ? floats_at(executor, step->wide->operands[IR_SAMPLE_COORDINATE + axis]) : NULL;
 }
 
@@ -306,7 +306,7 @@ ALWAYS_INLINE LodScale find_scale(const Lookup *lookup, uint32_t axes, uint32_t 
  * don't pay for its stack frame. With `is_settled`, only the layers are left to find. */
 static KERNEL_ABI __attribute__((noinline)) void select_in_general(Lookup *lookup, const KernelStep *step,
                                                                    const Executor *executor, bool is_settled) {
-    IrSampleMode mode = step->imm[2];
+    IrSampleMode mode = step->imm.sample.mode;
     LodInputs inputs;
     bool is_flat = !lookup->is_cube && !lookup->is_volume;
     inputs.scale = find_scale(lookup, is_flat ? 2 : 3, is_flat ? MAX(lookup->unit->anisotropy, 1) : 1);
@@ -343,13 +343,13 @@ void PER_ISA(select_mip_levels)(Lookup *lookup, const KernelStep *step, const Ex
     /* No LOD is needed if it could change neither the mip level nor the filter. */
     bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
     bool is_settled = gathers || (has_no_mips && lookup->has_linear != lookup->has_point && unit->anisotropy <= 1 &&
-                                  step->imm[2] != IR_SAMPLE_QUERY_LOD);
+                                  step->imm.sample.mode != IR_SAMPLE_QUERY_LOD);
     if (is_settled && !lookup->has_layers) return;
 
     bool is_usual = !lookup->has_layers && !lookup->is_volume && unit->anisotropy <= 1;
-    if (is_usual && step->imm[2] == IR_SAMPLE_AUTO) {
+    if (is_usual && step->imm.sample.mode == IR_SAMPLE_AUTO) {
         select_by_quad(lookup, find_scale(lookup, 2, 1), lookup->coordinates);
-    } else if (is_usual && (step->imm[2] == IR_SAMPLE_GRADIENT || step->imm[2] == IR_SAMPLE_BIAS)) {
+    } else if (is_usual && (step->imm.sample.mode == IR_SAMPLE_GRADIENT || step->imm.sample.mode == IR_SAMPLE_BIAS)) {
         const GradientSource source = gradient_source_of(step, executor, lookup->coordinates, NULL);
         select_by_lane(lookup, find_scale(lookup, 2, 1), &source,
                        floats_at(executor, step->wide->operands[IR_SAMPLE_LOD]));

@@ -59,7 +59,7 @@ ALWAYS_INLINE void apply_offsets(Lookup *lookup, VFloat moved[2][VECTORS]) {
 }
 
 KERNEL(sample) {
-    const TextureUnit *unit = &executor->bound->units[step->imm[0]];
+    const TextureUnit *unit = &executor->bound->units[step->imm.sample.unit];
     const uint32_t *operands = step->wide->operands;
     TupleResults results = results_of(step, executor);
 
@@ -69,8 +69,8 @@ KERNEL(sample) {
         return step + 1;
     }
 
-    IrSampleMode mode = step->imm[2];
-    IrDimension dimension = step->imm[3];
+    IrSampleMode mode = step->imm.sample.mode;
+    IrDimension dimension = step->imm.sample.dimension;
     Lookup lookup;
     lookup.unit = unit;
     lookup.vectors = executor->vectors;

@@ -1,37 +1,47 @@
-/* The arithmetic stages. The common operations are links of chains: one function runs a whole chain over some vectors,
- * with the last result in the processor's registers. Each link is one template, stamped out for an operation and for
- * where its operands are. */
+/* The arithmetic kernels. The common operations can be fused: one kernel, fused_run, executes a whole run of arithmetic
+ * steps on a few vectors at a time, and holds each result in the processor's registers for the next step.
+ *
+ * That kernel is a threaded interpreter. Macros expand one template into a labelled piece of code for each operation
+ * and each arrangement of its operands, and every piece jumps straight to the next step's. What the operations compute
+ * is defined in ir/arithmetic.h. */
 #include "ir/arithmetic.h"
 #include "kernels/simd/kernel.h"
 
-/* Half of the processor's vector registers, of which 32-bit x86 has eight. */
+/* The held vectors take half of the processor's vector registers, of which 32-bit x86 has only eight. */
 enum { HELD_VECTORS = sizeof(void *) == 8 ? 8 : 4, MOST_OPERANDS = 3 };
 
+/* What is constant in one variant: the operation, its number of operands, and where they come from. */
 typedef struct {
     IrOp op;
-    uint32_t count, held, uniforms; /* The last two have a bit for each operand. */
+    uint32_t count, held, uniforms; /* `held` and `uniforms` have a bit for each operand. */
     bool zero_wins;
-} Shape;
+} OperationShape;
 
 #define EACH_HELD(i) UNROLL for (uint32_t i = 0; i < HELD_VECTORS; i++)
 
 typedef struct {
     const VUint *registers[MOST_OPERANDS];
     VUint uniforms[MOST_OPERANDS];
-} Operands;
+} OperandSources;
 
-ALWAYS_INLINE VFloat compute(Shape shape, const Operands *operands, VUint held, uint32_t vector, bool zero_wins) {
+ALWAYS_INLINE VFloat compute(OperationShape shape, const OperandSources *operands, VUint held, uint32_t vector,
+                             bool zero_wins) {
     VUint arguments[MOST_OPERANDS] = {0};
     UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
-        if (i < shape.count)
-            arguments[i] = shape.uniforms >> i & 1 ? operands->uniforms[i]
-                           : shape.held >> i & 1   ? held
-                                                   : operands->registers[i][vector];
+        if (i >= shape.count) continue;
+        if (shape.uniforms >> i & 1)
+            arguments[i] = operands->uniforms[i];
+        else if (shape.held >> i & 1)
+            arguments[i] = held;
+        else
+            arguments[i] = operands->registers[i][vector];
     }
-    return (VFloat)((int)shape.op == KERNEL_SPLAT ? arguments[0] : ir_arithmetic(shape.op, zero_wins, arguments));
+    return (VFloat)((int)shape.op == KERNEL_SPLAT ? arguments[OPERAND_A]
+                                                  : ir_arithmetic(shape.op, zero_wins, arguments));
 }
 
-/* Left to itself, a compiler moves the held vectors to other registers and back for every link. */
+/* Forces the held vectors into the processor's registers 0 to 7. Otherwise the C compiler picks other registers for
+ * each variant, and moves the vectors about at every jump. */
 ALWAYS_INLINE void pin(VUint held[HELD_VECTORS]) {
 #ifdef __x86_64__
 #define PINNED(i) register VUint pinned##i __asm__(V_REGISTER #i) = held[i]
@@ -46,33 +56,42 @@ ALWAYS_INLINE void pin(VUint held[HELD_VECTORS]) {
     __asm__(""
             : "+v"(pinned0), "+v"(pinned1), "+v"(pinned2), "+v"(pinned3), "+v"(pinned4), "+v"(pinned5), "+v"(pinned6),
               "+v"(pinned7));
-    held[0] = pinned0, held[1] = pinned1, held[2] = pinned2, held[3] = pinned3;
-    held[4] = pinned4, held[5] = pinned5, held[6] = pinned6, held[7] = pinned7;
+    held[0] = pinned0;
+    held[1] = pinned1;
+    held[2] = pinned2;
+    held[3] = pinned3;
+    held[4] = pinned4;
+    held[5] = pinned5;
+    held[6] = pinned6;
+    held[7] = pinned7;
 #else
     (void)held;
 #endif
 }
 
+/* KERNEL_TEST: turns the held masks, which start at the batch's vector `first`, into a bit for each lane. */
 ALWAYS_INLINE void test(LaneSet *tested, const VUint held[HELD_VECTORS], uint32_t first) {
     uint64_t words[2] = {0};
     EACH_HELD(i) words[i * LANES / 64] |= (uint64_t)v_bits((VInt)held[i]) << i * LANES % 64;
     memcpy(tested->bytes + first * LANES / 8, words, HELD_VECTORS * LANES / 8);
 }
 
-ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const KernelStep *link, const uint8_t *registers,
-                            const uint8_t *uniforms) {
-    Operands operands;
+ALWAYS_INLINE void run_fused_step(OperationShape shape, VUint held[HELD_VECTORS], const KernelStep *current,
+                                  const uint8_t *registers, const uint8_t *uniforms) {
+    OperandSources operands;
     UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
-        operands.registers[i] = (const VUint *)(registers + link->operands[i]);
-        if (shape.uniforms >> i & 1) operands.uniforms[i] = v_uint(word_load(uniforms + link->operands[i]));
+        operands.registers[i] = (const VUint *)(registers + current->operands[i]);
+        if (shape.uniforms >> i & 1) operands.uniforms[i] = v_uint(word_load(uniforms + current->operands[i]));
     }
     VFloat results[HELD_VECTORS];
     EACH_HELD(i) results[i] = compute(shape, &operands, held[i], i, false);
-    /* The rule that 0 wins only ever replaces a NaN, and those are rare, so it is looked at only when there is one. */
+
+    /* Direct3D 9's rule that 0 times anything is 0 only ever replaces a NaN. NaNs are rare, so the rule is applied only
+     * when one turns up. */
     VInt are_numbers = v_int(-1);
     EACH_HELD(i) if (shape.zero_wins && i % 2) are_numbers &= v_are_ordered(results[i], results[i - 1]);
     if (shape.zero_wins && UNLIKELY(v_bits(are_numbers) != ALL_LANES)) {
-        __asm__ volatile("" : : : "memory"); /* Or the operands would be kept in registers for this. */
+        __asm__ volatile("" : : : "memory"); /* Makes this rare path load its operands again. */
         EACH_HELD(i)
         results[i] = v_select(v_is_nan(results[i]), compute(shape, &operands, held[i], i, true), results[i]);
     }
@@ -80,13 +99,14 @@ ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const KernelS
 }
 
 /* clang-format off */
-/* F(operation, argument count, held operands, uniform operands, zero wins). One operation's stand together. */
+/* The fused variants, as F(operation, operand count, mask of held operands, mask of uniform operands, zero wins). All
+ * the variants of one operation must follow each other. */
 #define UNARY(F, op) F(op, 1, 1, 0, 0)
 #define BINARY(F, op) F(op, 2, 1, 0, 0) F(op, 2, 1, 2, 0)
 #define ORDERED(F, op) BINARY(F, op) F(op, 2, 2, 0, 0) F(op, 2, 2, 1, 0)
 #define PRODUCT(F, op, count, held, uniforms) F(op, count, held, uniforms, 0) F(op, count, held, uniforms, 1)
 
-#define LINKS(F) \
+#define FUSED_VARIANTS(F) \
     F(KERNEL_SPLAT, 1, 1, 1, 0) UNARY(F, IR_NEG) UNARY(F, IR_ABS) UNARY(F, IR_SAT) \
     BINARY(F, IR_ADD) F(IR_ADD, 2, 3, 0, 0) ORDERED(F, IR_SUB) ORDERED(F, IR_DIV) \
     PRODUCT(F, IR_MUL, 2, 1, 0) PRODUCT(F, IR_MUL, 2, 1, 2) F(IR_MUL, 2, 3, 0, 0) \
@@ -104,72 +124,78 @@ ALWAYS_INLINE void run_link(Shape shape, VUint held[HELD_VECTORS], const KernelS
     BINARY(F, IR_IEQ) BINARY(F, IR_INE) BINARY(F, IR_ILT) BINARY(F, IR_IGE) BINARY(F, IR_ULT) BINARY(F, IR_UGE) \
     BINARY(F, IR_AND) BINARY(F, IR_OR) BINARY(F, IR_XOR) BINARY(F, IR_SHL) BINARY(F, IR_ISHR) BINARY(F, IR_USHR)
 
-/* Those that are seldom used have a stage each. F(operation, argument count) */
+/* The operations that are too rare to be worth fusing have a kernel each. F(operation, operand count) */
 #define LONE_OPS(F) \
     F(IR_CEIL, 1) F(IR_TRUNC, 1) F(IR_F32TOF16, 1) F(IR_F16TOF32, 1) \
     F(IR_IMULHI, 2) F(IR_UMULHI, 2) F(IR_UDIV, 2) F(IR_UMOD, 2) \
     F(IR_COUNTBITS, 1) F(IR_REVERSEBITS, 1) F(IR_LEADINGZEROS, 1) F(IR_TRAILINGZEROS, 1)
 
-#define LINK_NAME(op, count, held, uniforms, zero_wins) op##_LINK_##held##uniforms##zero_wins
-#define NAME_LINK(...) LINK_NAME(__VA_ARGS__),
-#define LIST_ENTRIES(...) ENTRIES_OF(LINK_NAME(__VA_ARGS__))
-#define RUN_LINK(op, ...) \
-    LINK(LINK_NAME(op, __VA_ARGS__), run_link((Shape){(IrOp)op, __VA_ARGS__}, held, link, registers, uniforms))
-#define LIST_LINK(op, count, held, uniforms, zero_wins) \
-    {op, uniforms, held, zero_wins, fused_run, LINK_NAME(op, count, held, uniforms, zero_wins)},
+#define FUSED_NAME(op, count, held, uniforms, zero_wins) op##_FUSED_##held##uniforms##zero_wins
+#define NAME_FUSED(...) FUSED_NAME(__VA_ARGS__),
+#define LIST_ENTRIES(...) ENTRIES_OF(FUSED_NAME(__VA_ARGS__))
+#define RUN_FUSED(op, ...) \
+    FUSED_CODE(FUSED_NAME(op, __VA_ARGS__), run_fused_step((OperationShape){(IrOp)op, __VA_ARGS__}, held, current, registers, uniforms))
+#define LIST_FUSED(op, count, held, uniforms, zero_wins) \
+    {op, uniforms, held, zero_wins, fused_run, FUSED_NAME(op, count, held, uniforms, zero_wins)},
 /* clang-format on */
 
-typedef enum { NO_LINK, LINKS(NAME_LINK) TEST_LINK } LinkKind;
+typedef enum { END_OF_RUN, FUSED_VARIANTS(NAME_FUSED) FUSED_TEST } FusedKind;
 
-/* A link has two entries, and jumps straight to one of the next link's: taken branches are what a chain waits for. */
+/* Each variant's code has two entries: one that first loads the held operand, and one that goes on with what is held.
+ * It ends in a jump of its own to the next step's entry, because the number of taken branches limits a run's speed. The
+ * empty asm statements keep the C compiler from merging those jumps. */
 #define ENTRIES_OF(name) ENTRIES_AT(name)
 #define ENTRIES_AT(name) &&continue_##name, &&load_##name,
-#define LINK(name, WORK) LINK_AT(name, WORK)
-#define LINK_AT(name, WORK) \
+#define FUSED_CODE(name, WORK) FUSED_CODE_AT(name, WORK)
+#define FUSED_CODE_AT(name, WORK) \
     load_##name : __asm__ volatile(""); \
-    EACH_HELD(i) held[i] = ((const VUint *)(registers + link->imm[FUSED_HELD]))[i]; \
+    EACH_HELD(i) held[i] = ((const VUint *)(registers + current->imm.fused.held_offset))[i]; \
     continue_##name : pin(held); \
     WORK; \
     pin(held); \
-    if (LIKELY(link->result)) { \
-        VUint *result = (VUint *)(registers + link->result); \
+    if (LIKELY(current->result)) { \
+        VUint *result = (VUint *)(registers + current->result); \
         EACH_HELD(i) result[i] = held[i]; \
     } \
-    next = entries[link++->imm[FUSED_NEXT]]; \
+    next = entries[current++->imm.fused.next_entry]; \
     __asm__ volatile("" : "+r"(next) : "i"(name)); \
     goto *next;
 
-/* NOLINTNEXTLINE(readability-function-size): jumps by address need every link in one function. */
+/* NOLINTNEXTLINE(readability-function-size): jumps by address need every variant in one function. */
 KERNEL(fused_run) {
-    static const void *const entries[] = {&&end, &&end, LINKS(LIST_ENTRIES) ENTRIES_OF(TEST_LINK)};
+    static const void *const entries[] = {&&end, &&end, FUSED_VARIANTS(LIST_ENTRIES) ENTRIES_OF(FUSED_TEST)};
     const uint8_t *uniforms = (const uint8_t *)executor->uniforms;
     for (uint32_t first = 0; first < VECTORS; first += HELD_VECTORS) {
+        /* Skip a part of the batch that has no active lane. */
         if ((int)VECTORS > HELD_VECTORS && !(executor->vectors >> first & low_bits(HELD_VECTORS))) continue;
         uint8_t *registers = executor->registers + first * sizeof(VUint);
         VUint held[HELD_VECTORS] = {0};
-        const KernelStep *link = step;
+        const KernelStep *current = step;
         const void *next;
-        goto *entries[link->imm[FUSED_ENTRY]];
-        LINKS(RUN_LINK)
-        LINK(TEST_LINK, test(&executor->tested, held, first))
+        goto *entries[current->imm.fused.entry];
+        FUSED_VARIANTS(RUN_FUSED)
+        FUSED_CODE(FUSED_TEST, test(&executor->tested, held, first))
+
     end:
-        if ((int)VECTORS == HELD_VECTORS) return link;
+        if ((int)VECTORS == HELD_VECTORS) return current;
     }
-    return step + step->imm[FUSED_COUNT];
+    return step + step->imm.fused.length;
 }
 
-ALWAYS_INLINE const KernelStep *run_alone(const KernelStep *step, const Executor *executor, Shape shape) {
-    Operands operands = {.registers = {words_at(executor, step->operands[0]), words_at(executor, step->operands[1])}};
+ALWAYS_INLINE const KernelStep *run_alone(const KernelStep *step, const Executor *executor, OperationShape shape) {
+    OperandSources operands = {
+        .registers = {words_at(executor, step->operands[OPERAND_A]), words_at(executor, step->operands[OPERAND_B])}};
     VFloat *result = floats_at(executor, step->result);
     FOR_EACH_BIT (vector, executor->vectors) result[vector] = compute(shape, &operands, v_uint(0), vector, false);
     return step + 1;
 }
 
 #define DEFINE_LONE(op, count) \
-    KERNEL(op##_alone) { return run_alone(step, executor, (Shape){op, count, .held = 0}); }
+    KERNEL(op##_alone) { return run_alone(step, executor, (OperationShape){op, count, .held = 0}); }
 #define LIST_LONE(op, count) VARIANT(op, op##_alone),
 
 LONE_OPS(DEFINE_LONE)
 
 const KernelVariant PER_ISA(arithmetic_variants)[] = {
-    {KERNEL_TEST, .held_operands = 1, .run = fused_run, .link = TEST_LINK}, LINKS(LIST_LINK) LONE_OPS(LIST_LONE){0}};
+    {KERNEL_TEST, .held_operands = 1, .run = fused_run, .fused_kind = FUSED_TEST},
+    FUSED_VARIANTS(LIST_FUSED) LONE_OPS(LIST_LONE){0}};

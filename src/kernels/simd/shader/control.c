@@ -1,9 +1,10 @@
-/* Runs programs. Every lane of a batch goes through the same stages; a mask says which of them count, and vectors or
- * whole brackets in which none does are skipped. Only stores heed the mask, since other values stay in their bracket.
- */
+/* The loop that runs a program, and the kernels of control flow. Every lane of a batch goes through the same steps, and
+ * an execution mask says which lanes are active. Vectors without an active lane are skipped, and so is the rest of an
+ * IF or LOOP. Only stores obey the mask: any other value is invisible outside its bracket, so what inactive lanes hold
+ * does not matter. */
 #include "kernels/simd/kernel.h"
 
-/* A batch that loops over more stages than this is taken to run without end. It is about a second's work. */
+/* A batch that runs more steps than this in loops is taken to loop forever. It is about a second's work. */
 enum { MOST_LOOPED_STEPS = 1 << 26 };
 
 void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
@@ -12,6 +13,7 @@ void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
         uint32_t rest = lanes - MIN(lanes, 64 * i);
         executor->active.words[i] = rest >= 64 ? UINT64_MAX : ((uint64_t)1 << rest) - 1;
     }
+
     executor->steps_left = executor->loops_forever ? 0 : MOST_LOOPED_STEPS;
     const KernelStep *step = executor->bound->program->steps;
     do step = step->run(step, executor);
@@ -19,19 +21,21 @@ void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
 }
 
 KERNEL(end) {
-    (void)step, (void)executor;
+    (void)step;
+    (void)executor;
     return NULL;
 }
 
 #define FOR_EACH_WORD(i) UNROLL for (uint32_t i = 0; i < BATCH / 64; i++)
 
-/* The active lanes in which the stage's condition is true. A test has come before, unless that is uniform. */
+/* The active lanes in which the step's condition is true. Unless the condition is uniform, the KERNEL_TEST step just
+ * before has evaluated it. */
 ALWAYS_INLINE LaneSet true_lanes(const KernelStep *step, const Executor *executor) {
-    uint64_t uniform = step->imm[CONTROL_IS_UNIFORM] && uniform_at(executor, step->operands[0]) ? UINT64_MAX : 0;
+    uint64_t uniform = step->imm.control.is_uniform && uniform_at(executor, step->operands[OPERAND_A]) ? UINT64_MAX : 0;
     LaneSet lanes;
     FOR_EACH_WORD (i)
         lanes.words[i] =
-            (step->imm[CONTROL_IS_UNIFORM] ? uniform : executor->tested.words[i]) & executor->active.words[i];
+            (step->imm.control.is_uniform ? uniform : executor->tested.words[i]) & executor->active.words[i];
     return lanes;
 }
 
@@ -42,9 +46,10 @@ ALWAYS_INLINE void move_lanes(LaneSet *to, LaneSet *from, LaneSet lanes) {
     }
 }
 
-/* A bit for each vector of 64 lanes that has one of them set. */
+/* Given the bits of 64 lanes, returns a bit for each of their vectors in which any is set. */
 ALWAYS_INLINE uint32_t filled_vectors(uint64_t lanes) {
     const uint64_t lowest = UINT64_MAX / ALL_LANES, highest = lowest << (LANES - 1);
+    /* Within each vector's bits, adding all ones to the lower ones carries into the highest if any of them is set. */
     uint64_t filled = (((lanes & ~highest) + ~highest) | lanes) & highest;
 #if defined(__BMI2__) && defined(__x86_64__)
     return (uint32_t)_pext_u64(filled, highest);
@@ -55,15 +60,18 @@ ALWAYS_INLINE uint32_t filled_vectors(uint64_t lanes) {
 #endif
 }
 
+/* Follows a change of the execution mask. Returns `next` if any lane is active, and otherwise the end of the
+ * bracket. */
 ALWAYS_INLINE const KernelStep *go_on(const KernelStep *step, Executor *executor, const KernelStep *next) {
     uint32_t vectors = 0;
     FOR_EACH_WORD (i) vectors |= filled_vectors(executor->active.words[i]) << 64 / LANES * i;
     executor->vectors = vectors;
-    return vectors ? next : step + step->imm[CONTROL_SKIP];
+    return vectors ? next : step + step->imm.control.skip;
 }
 
-#define BRACKET (&executor->brackets[step->imm[CONTROL_DEPTH]])
+#define BRACKET (&executor->brackets[step->imm.control.depth])
 
+/* Enters a branch of an IF with the lanes in `taken`. The other active lanes wait for the next ELSE or END_IF. */
 ALWAYS_INLINE const KernelStep *branch(const KernelStep *step, Executor *executor, LaneSet taken) {
     FOR_EACH_WORD (i) BRACKET->waiting.words[i] = executor->active.words[i] & ~taken.words[i];
     executor->active = taken;
@@ -84,6 +92,7 @@ KERNEL(begin_loop) {
     return step + 1;
 }
 
+/* BREAK and CONTINUE: moves the lanes whose condition is true from the active set to `to`. */
 ALWAYS_INLINE const KernelStep *jump(const KernelStep *step, Executor *executor, LaneSet *to) {
     LaneSet lanes = true_lanes(step, executor);
     move_lanes(to, &executor->active, lanes);
@@ -93,40 +102,49 @@ ALWAYS_INLINE const KernelStep *jump(const KernelStep *step, Executor *executor,
 KERNEL(break_loop) { return jump(step, executor, &BRACKET->waiting); }
 KERNEL(continue_loop) { return jump(step, executor, &BRACKET->continuing); }
 
+/* Goes round again while any lane is still in the loop. Otherwise the lanes that left it become active again. */
 KERNEL(end_loop) {
     move_lanes(&executor->active, &BRACKET->continuing, BRACKET->continuing);
     if (!lanes_any(&executor->active)) {
         executor->active = BRACKET->waiting;
         return go_on(step, executor, step + 1);
     }
-    executor->steps_left -= (int32_t)step->imm[CONTROL_BACK];
-    if (LIKELY(executor->steps_left > 0)) return go_on(step, executor, step - step->imm[CONTROL_BACK] + 1);
+
+    executor->steps_left -= (int32_t)step->imm.control.loop_length;
+    if (LIKELY(executor->steps_left > 0)) return go_on(step, executor, step - step->imm.control.loop_length + 1);
     executor->loops_forever = true;
     return NULL;
 }
 
-/* Once nothing is covered, the rest of the program has no effect. */
+/* Removes the discarded pixels' coverage. Their lanes stay active, for their neighbours' derivatives. Once no pixel is
+ * covered, the rest of the program can have no effect. */
 KERNEL(discard) {
     LaneSet lanes = true_lanes(step, executor), left = {0};
     for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++)
-        FOR_EACH_WORD (i) left.words[i] |= executor->pixels.coverage[sample].words[i] &= ~lanes.words[i];
+        FOR_EACH_WORD (i) {
+            executor->pixels.coverage[sample].words[i] &= ~lanes.words[i];
+            left.words[i] |= executor->pixels.coverage[sample].words[i];
+        }
     return lanes_any(&left) ? step + 1 : NULL;
 }
 
 KERNEL(store) {
-    return store_active_lanes(words_at(executor, step->result), executor, step->operands[0], false), step + 1;
-}
-KERNEL(store_uniform) {
-    return store_active_lanes(words_at(executor, step->result), executor, step->operands[0], true), step + 1;
+    store_active_lanes(words_at(executor, step->result), executor, step->operands[OPERAND_A], false);
+    return step + 1;
 }
 
+KERNEL(store_uniform) {
+    store_active_lanes(words_at(executor, step->result), executor, step->operands[OPERAND_A], true);
+    return step + 1;
+}
+
+/* One kernel serves as both variants, for a condition in a register and for a uniform one. */
 #define CONDITIONAL(op, function) \
-    VARIANT(op, function), { op, .uniform_operands = 1, .run = function }
+    VARIANT(op, function), { op, .uniform_operands = 1 << OPERAND_A, .run = function }
 
 const KernelVariant PER_ISA(control_variants)[] = {
     VARIANT(KERNEL_END, end),
     CONDITIONAL(IR_IF, begin_if),
-
     VARIANT(IR_ELSE, begin_else),
     VARIANT(IR_END_IF, end_if),
     VARIANT(IR_LOOP, begin_loop),
@@ -135,6 +153,6 @@ const KernelVariant PER_ISA(control_variants)[] = {
     VARIANT(IR_END_LOOP, end_loop),
     CONDITIONAL(IR_DISCARD, discard),
     VARIANT(IR_STORE, store),
-    {IR_STORE, .uniform_operands = 1, .run = store_uniform},
+    {IR_STORE, .uniform_operands = 1 << OPERAND_A, .run = store_uniform},
     {0},
 };

@@ -1,4 +1,4 @@
-/* Double precision, which few shaders use, a lane at a time. */
+/* The kernel of all double-precision operations. Few shaders use them, so it works on one lane at a time. */
 #include "ir/doubles.h"
 #include "base/cpu.h"
 #include "kernels/simd/kernel.h"
@@ -12,12 +12,13 @@ KERNEL(double_operation) {
             uint32_t words[IR_DOUBLE_ARGUMENTS];
             for (uint32_t i = 0; i < IR_DOUBLE_ARGUMENTS; i++)
                 words[i] = words_at(executor, step->wide->operands[i])[vector][lane];
-            uint64_t bits = ir_evaluate_double(step->imm[0], words);
+            uint64_t bits = ir_evaluate_double(step->imm.ir.double_op, words);
             halves[0][lane] = (uint32_t)bits;
             halves[1][lane] = (uint32_t)(bits >> 32);
         }
         SET_RESULTS(results, vector, half, halves[half]);
     }
+
     cpu_restore_float_mode(mode);
     return step + 1;
 }
