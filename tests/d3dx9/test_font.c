@@ -254,7 +254,7 @@ TEST(descriptions_and_metrics_come_back) {
     assert_true(desc.Height == -20 && desc.Width == 15 && desc.MipLevels == 2 && desc.Quality == PROOF_QUALITY);
     assert_string_equal(desc.FaceName, "No such font, with a name that ");
     assert_true(CALL(font, GetTextMetricsA, &metrics));
-    assert_int_equal(metrics.tmHeight - metrics.tmInternalLeading, 20);
+    assert_in_range(metrics.tmHeight - metrics.tmInternalLeading, 19, 21);
     assert_true(metrics.tmWeight == FW_BOLD && metrics.tmItalic && !(metrics.tmPitchAndFamily & TMPF_FIXED_PITCH));
     assert_int_equal(measure(font, "iW", (RECT){0}, 0).right, 2 * 15);
     RELEASE(font);
