@@ -1,6 +1,7 @@
 /* Loading meshes from .x files. */
 #include "common.h"
 #include "base/text.h"
+#include "hierarchy.h"
 
 typedef struct {
     D3DXVECTOR3 position, normal;
@@ -129,43 +130,94 @@ TEST(a_programs_own_templates_are_packed) {
     RELEASE(reference);
 }
 
-static HRESULT WINAPI new_frame(ID3DXAllocateHierarchy *self, const char *name, D3DXFRAME **frame) {
-    (void)self;
-    *frame = calloc(1, sizeof **frame);
-    (*frame)->Name = strdup(name ? name : "");
-    return D3D_OK;
-}
-
-static HRESULT WINAPI new_container(ID3DXAllocateHierarchy *self, const char *name, const D3DXMESHDATA *data,
-                                    const D3DXMATERIAL *materials, const D3DXEFFECTINSTANCE *effects, DWORD count,
-                                    const DWORD *adjacency, ID3DXSkinInfo *skin, D3DXMESHCONTAINER **container) {
-    assert_true(self && !strcmp(name, "Roof") && count == 2 && materials->MatD3D.Power == 8 &&
-                effects->NumDefaults == 6 && adjacency && !skin);
-    *container = calloc(1, sizeof **container);
-    (*container)->MeshData = *data;
-    CALL(data->pMesh, AddRef);
-    return D3D_OK;
-}
-
-static HRESULT WINAPI free_frame(ID3DXAllocateHierarchy *self, D3DXFRAME *frame) {
-    return (void)self, free(frame->Name), free(frame), D3D_OK;
-}
-static HRESULT WINAPI free_container(ID3DXAllocateHierarchy *self, D3DXMESHCONTAINER *container) {
-    return (void)self, RELEASE(container->MeshData.pMesh), free(container), D3D_OK;
-}
-
 TEST(a_file_loads_as_a_tree) {
-    ID3DXAllocateHierarchy allocator = {
-        &(ID3DXAllocateHierarchyVtbl){new_frame, new_container, free_frame, free_container}};
-    D3DXFRAME *root;
+    Hierarchy tree;
+    assert_ok(hierarchy_load(&tree, model, sizeof model));
+    assert_null(tree.controller);
+    assert_ptr_equal(D3DXFrameFind(tree.root, "Inner"), tree.root->pFrameFirstChild);
+    const D3DXMESHCONTAINER *roof = tree.root->pFrameFirstChild->pMeshContainer;
+    assert_string_equal(roof->Name, "Roof");
+    assert_true(roof->NumMaterials == 2 && roof->pMaterials->MatD3D.Power == 8 && !roof->pSkinInfo);
+
     D3DXVECTOR3 centre;
     float radius;
-    assert_ok(D3DXLoadMeshHierarchyFromXInMemory(model, sizeof model, D3DXMESH_MANAGED, device, &allocator, NULL, &root,
-                                                 NULL));
-    assert_ptr_equal(D3DXFrameFind(root, "Inner"), root->pFrameFirstChild);
-    assert_ok(D3DXFrameCalculateBoundingSphere(root, &centre, &radius));
+    assert_ok(D3DXFrameCalculateBoundingSphere(tree.root, &centre, &radius));
     assert_near(centre, (D3DXVECTOR3){10 + 6 / 7.f, 8 / 7.f, 0});
-    assert_ok(D3DXFrameDestroy(root, &allocator));
+    hierarchy_free(&tree);
+}
+
+TEST(a_search_prefers_the_children_of_a_later_sibling) {
+    D3DXFRAME early = {.Name = "x"}, late = {.Name = "x"}, second = {.Name = "", .pFrameFirstChild = &late};
+    D3DXFRAME first = {.pFrameSibling = &second, .pFrameFirstChild = &early};
+    assert_ptr_equal(D3DXFrameFind(&first, "x"), &late);
+    assert_int_equal(D3DXFrameNumNamedMatrices(&first), 3);
+}
+
+#define HEADER "xof 0303txt 0032 "
+#define TRIANGLE "3; 0;0;0;, 0;1;0;, 1;0;0;; 1; 3;0,1,2;; "
+#define TWO_TRIANGLES "6; 0;0;0;, 0;1;0;, 1;1;0;, 0;0;0;, 1;1;0;, 1;0;0;; 2; 3;0,1,2;, 3;3,4,5;; "
+#define MATERIAL "Material { 1;1;1;1;; 0; 0;0;0;; 0;0;0;; } "
+
+static ID3DXMesh *load_text(const char *text) {
+    ID3DXMesh *mesh;
+    assert_ok(load(text, strlen(text), &mesh));
+    return mesh;
+}
+
+static void assert_second_vertex(ID3DXMesh *mesh, const DWORD *words, size_t size) {
+    char *bytes;
+    assert_int_equal(CALL(mesh, GetNumBytesPerVertex), size);
+    OK(mesh, LockVertexBuffer, D3DLOCK_READONLY, (void **)&bytes);
+    assert_memory_equal(bytes + size, words, size);
+    OK(mesh, UnlockVertexBuffer);
+    RELEASE(mesh);
+}
+
+TEST(extra_vertex_data_has_no_position_and_takes_its_place_in_the_fvf) {
+    const DWORD one = bits_of_float(1);
+    ID3DXMesh *mesh = load_text(HEADER "Mesh { " TRIANGLE "FVFData { 196866; 3; 5, 6, 7; } }");
+    assert_second_vertex(mesh, (DWORD[]){0, one, 0, 6}, 16);
+
+    mesh = load_text(HEADER "Mesh { " TRIANGLE "MeshTextureCoords { 3; 0;0;, 1;1;, 0;0;; }"
+                            "FVFData { 386; 9; 1,2,3, 4,5,6, 7,8,9; } }");
+    assert_int_equal(CALL(mesh, GetFVF), D3DFVF_XYZ | D3DFVF_SPECULAR | D3DFVF_TEX2);
+    assert_second_vertex(mesh, (DWORD[]){0, one, 0, 4, one, one, 5, 6}, 32);
+
+    mesh = load_text(HEADER "Mesh { " TRIANGLE "DeclData { 1; 0;0;4;0;; 3; 5, 6, 7; }"
+                            "MeshVertexColors { 1; 1; 1;0;0;0.7;;; } }");
+    assert_second_vertex(mesh, (DWORD[]){0, one, 0, 0xb3ff0000, 6}, 20);
+}
+
+TEST(a_file_may_say_which_faces_are_neighbours) {
+    static const struct {
+        const char *text;
+        DWORD first_face[3];
+    } cases[] = {
+        {HEADER "Mesh { " TWO_TRIANGLES "}", {UNUSED32, UNUSED32, 1}},
+        {HEADER "Mesh { " TWO_TRIANGLES "VertexDuplicationIndices { 6; 6; 0,1,2,3,4,5; } }",
+         {UNUSED32, UNUSED32, UNUSED32}},
+        {HEADER "Mesh { " TWO_TRIANGLES "FaceAdjacency { 6; 1,-1,-1, 0,-1,-1; } }", {1, UNUSED32, UNUSED32}},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ID3DXMesh *mesh;
+        ID3DXBuffer *adjacency;
+        assert_ok(D3DXLoadMeshFromXInMemory(cases[i].text, strlen(cases[i].text), D3DXMESH_MANAGED, device, &adjacency,
+                                            NULL, NULL, NULL, &mesh));
+        assert_memory_equal(BYTES_OF(adjacency), cases[i].first_face, sizeof cases[i].first_face);
+        RELEASE(adjacency);
+        RELEASE(mesh);
+    }
+}
+
+TEST(faces_are_dropped_and_given_materials_as_on_windows) {
+    ID3DXMesh *mesh = load_text(HEADER "Mesh { 3; 0;0;0;, 0;1;0;, 1;0;0;; 3; 3;0,1,2;, 3;0,0,1;, 3;2,1,0;;"
+                                       "MeshMaterialList { 2; 1; 1; " MATERIAL MATERIAL "} } Mesh { " TRIANGLE "}");
+    DWORD *attributes;
+    assert_int_equal(CALL(mesh, GetNumFaces), 3);
+    OK(mesh, LockAttributeBuffer, D3DLOCK_READONLY, &attributes);
+    assert_memory_equal(attributes, ((DWORD[]){0, 1, 2}), 3 * sizeof(DWORD));
+    OK(mesh, UnlockAttributeBuffer);
+    RELEASE(mesh);
 }
 
 static HRESULT load_with_everything(void) {
@@ -187,6 +239,10 @@ int main(void) {
         DEVICE_TEST(a_bad_file_is_refused_with_its_cause),
         DEVICE_TEST(a_programs_own_templates_are_packed),
         DEVICE_TEST(a_file_loads_as_a_tree),
+        DEVICE_TEST(a_search_prefers_the_children_of_a_later_sibling),
+        DEVICE_TEST(extra_vertex_data_has_no_position_and_takes_its_place_in_the_fvf),
+        DEVICE_TEST(a_file_may_say_which_faces_are_neighbours),
+        DEVICE_TEST(faces_are_dropped_and_given_materials_as_on_windows),
         DEVICE_TEST(memory_may_run_out_anywhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

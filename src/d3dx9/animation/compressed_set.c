@@ -16,79 +16,78 @@ typedef struct {
 
 enum { FEWEST_KEYS = 5 };
 
-/* A key that may be dropped. Those that are left form a list, and the inner ones a heap with the cheapest on top. */
-typedef struct {
-    UINT before, after, heap_place;
-    float cost;
-} Candidate;
-
+/* The keys that are left form a list. A tournament finds the cheapest: in its tree each node holds the lesser of its
+ * two children, and the leaves, which start at `count`, hold each key's cost in the high half and index in the low. */
 typedef struct {
     const Key *keys;
-    Candidate *candidates;
-    UINT *heap;
-    UINT heap_size;
+    UINT count;
+    UINT *before, *after;
+    uint64_t *tree;
 } Thinner;
 
-static void put_in_heap(Thinner *thinner, UINT place, UINT key) {
-    thinner->heap[place] = key;
-    thinner->candidates[key].heap_place = place;
-}
-
-static float cost_at(const Thinner *thinner, UINT place) { return thinner->candidates[thinner->heap[place]].cost; }
-
-/* Moves a key from this place in the heap to where its cost belongs. */
-static void settle_in_heap(Thinner *thinner, UINT place, UINT key) {
-    float cost = thinner->candidates[key].cost;
-    for (; place && cost < cost_at(thinner, (place - 1) / 2); place = (place - 1) / 2)
-        put_in_heap(thinner, place, thinner->heap[(place - 1) / 2]);
-
-    for (UINT child = 2 * place + 1; child < thinner->heap_size; child = 2 * place + 1) {
-        child += child + 1 < thinner->heap_size && cost_at(thinner, child + 1) < cost_at(thinner, child);
-        if (!(cost_at(thinner, child) < cost)) break;
-        put_in_heap(thinner, place, thinner->heap[child]);
-        place = child;
-    }
-    put_in_heap(thinner, place, key);
-}
+#define NEVER_DROPPED UINT64_MAX
 
 /* A key's cost is the square of the area between the curve with it and the curve without it. */
-static void update_cost(Thinner *thinner, UINT key) {
-    Candidate *candidate = &thinner->candidates[key];
-    const Key *own = &thinner->keys[key], *before = &thinner->keys[candidate->before],
-              *after = &thinner->keys[candidate->after];
+ALWAYS_INLINE uint64_t leaf_of(const Thinner *thinner, UINT key) {
+    if (key == 0 || key == thinner->count - 1) return NEVER_DROPPED;
+    const Key *own = &thinner->keys[key], *before = &thinner->keys[thinner->before[key]],
+              *after = &thinner->keys[thinner->after[key]];
     Float4 area = (key_value(own) - key_value(before)) * (after->Time - before->Time) -
                   (key_value(after) - key_value(before)) * (own->Time - before->Time);
-    candidate->cost = dot(area, area);
-    settle_in_heap(thinner, candidate->heap_place, key);
+    return (uint64_t)bits_of_float(dot(area, area)) << 32 | key;
+}
+
+ALWAYS_INLINE void replace_leaf(Thinner *thinner, UINT key, uint64_t value) {
+    size_t node = thinner->count + key;
+    for (; node > 1; node /= 2) {
+        thinner->tree[node] = value;
+        value = MIN(value, thinner->tree[node ^ 1]);
+    }
+    thinner->tree[1] = value;
 }
 
 /* Leaves `kept` of the keys at the start of the array. The first and the last always stay. */
 static void thin_keys(Arena *arena, Key *keys, UINT count, UINT kept) {
-    Thinner thinner = {keys, ARENA_NEW(arena, Candidate, count), ARENA_NEW(arena, UINT, count), 0};
-    Candidate *candidates = thinner.candidates;
-    candidates[0].after = 1;
-    for (UINT key = 1; key < count - 1; key++) {
-        candidates[key] = (Candidate){.before = key - 1, .after = key + 1, .heap_place = thinner.heap_size++};
-        update_cost(&thinner, key);
+    Thinner thinner = {keys, count, MESH_ARRAY(arena, UINT, count), MESH_ARRAY(arena, UINT, count),
+                       MESH_ARRAY(arena, uint64_t, 2 * count)};
+    for (UINT key = 0; key < count; key++) {
+        thinner.before[key] = key - 1;
+        thinner.after[key] = key + 1;
+        thinner.tree[count + key] = leaf_of(&thinner, key);
+    }
+    for (size_t node = count - 1; node; node--)
+        thinner.tree[node] = MIN(thinner.tree[2 * node], thinner.tree[2 * node + 1]);
+
+    /* Dropping a key nearly always makes its neighbours dearer, so their costs are renewed only once they win. */
+    bool *is_stale = ARENA_NEW(arena, bool, count);
+    for (UINT left = count; left > kept;) {
+        UINT key = (UINT)thinner.tree[1], before = thinner.before[key], after = thinner.after[key];
+        if (is_stale[key]) {
+            is_stale[key] = false;
+            replace_leaf(&thinner, key, leaf_of(&thinner, key));
+            continue;
+        }
+        thinner.after[before] = after;
+        thinner.before[after] = before;
+        is_stale[before] = is_stale[after] = true;
+        replace_leaf(&thinner, key, NEVER_DROPPED);
+        left--;
     }
 
-    while (thinner.heap_size + 2 > kept) {
-        Candidate dropped = candidates[thinner.heap[0]];
-        thinner.heap_size--;
-        settle_in_heap(&thinner, 0, thinner.heap[thinner.heap_size]);
-        candidates[dropped.before].after = dropped.after;
-        candidates[dropped.after].before = dropped.before;
-        if (dropped.before != 0) update_cost(&thinner, dropped.before);
-        if (dropped.after != count - 1) update_cost(&thinner, dropped.after);
-    }
-
-    for (UINT i = 0, key = 0; i < kept; i++, key = candidates[key].after) keys[i] = keys[key];
+    for (UINT i = 0, key = 0; i < kept; i++, key = thinner.after[key]) keys[i] = keys[key];
 }
 
 /* A curve without keys gets one, with its default value. */
 static UINT keys_to_keep(const Curve *curve, float lossiness) {
     UINT dropped = (UINT)((float)curve->count * lossiness);
     return MAX(curve->count - dropped, CLAMP(curve->count, 1, FEWEST_KEYS));
+}
+
+/* Many curves never change, and then it doesn't matter which of their inner keys stay. */
+static bool is_constant(const Curve *curve) {
+    for (UINT i = 1; i < curve->count; i++)
+        if (memcmp(&curve->keys[i].Value, &curve->keys[0].Value, sizeof(D3DXQUATERNION)) != 0) return false;
+    return true;
 }
 
 /* Returns the end of what it wrote. */
@@ -101,10 +100,13 @@ static uint8_t *write_curve(uint8_t *to, Arena *arena, const Curve *curve, Curve
     /* Each rotation takes the sign that is nearer to the one before, so that the curve turns the shorter way. */
     for (UINT i = 1; kind == CURVE_ROTATION && i < curve->count; i++)
         if (dot(key_value(&keys[i - 1]), key_value(&keys[i])) < 0) STORE(&keys[i].Value, -key_value(&keys[i]));
-    if (kept < curve->count) thin_keys(arena, keys, curve->count, kept);
+    if (kept < curve->count && is_constant(curve))
+        keys[kept - 1] = keys[curve->count - 1];
+    else if (kept < curve->count)
+        thin_keys(arena, keys, curve->count, kept);
 
-    for (UINT i = 0; i < kept; i++, to += key_size(kind)) memcpy(to, &keys[i], key_size(kind));
-    return to;
+    keys_export(to, keys, kept, kind);
+    return to + kept * key_size(kind);
 }
 
 static HRESULT write_animations(Arena *arena, const Set *set, float lossiness, uint8_t *bytes, Header header) {
@@ -181,6 +183,7 @@ static HRESULT read_animations(Set *set, const uint8_t *bytes, size_t size) {
         names_left -= length + 1;
         TRY(set_add_animation(set, names + own.name_offset, &lists));
     }
+    set_measure(set);
     return D3D_OK;
 }
 

@@ -11,9 +11,9 @@ static void free_registered_set(RegisteredSet *registered) {
 
 static void destroy(Controller *controller) {
     for (size_t i = 0; i < controller->sets.count; i++) free_registered_set(controller->sets.items[i]);
-    for (size_t i = 0; i < controller->outputs.count; i++) memory_free(controller->outputs.items[i].name);
     ARRAY_FREE(controller->sets);
     ARRAY_FREE(controller->outputs);
+    ARRAY_FREE(controller->names);
     table_free(&controller->outputs_by_name, NULL);
     memory_free(controller->tracks);
     memory_free(controller->layers);
@@ -31,6 +31,18 @@ static UINT WINAPI get_set_count(Interface *self) { return CONTROLLER->sets.coun
 static double WINAPI get_time(Interface *self) { return CONTROLLER->time; }
 static float WINAPI get_priority_blend(Interface *self) { return CONTROLLER->priority_blend.value; }
 
+static const char *output_name(const Controller *controller, size_t index) {
+    return controller->names.items + controller->outputs.items[index].name;
+}
+
+static bool index_outputs(Controller *controller) {
+    for (size_t i = controller->outputs_by_name.count; i < controller->outputs.count; i++) {
+        const char *name = output_name(controller, i);
+        if (!table_set(&controller->outputs_by_name, name, strlen(name), (void *)(i + 1))) return false;
+    }
+    return true;
+}
+
 /* Notes which of the set's animations moves the next output. The room for that has been reserved. */
 static void bind_output(RegisteredSet *registered, const char *name) {
     UINT animation;
@@ -40,18 +52,17 @@ static void bind_output(RegisteredSet *registered, const char *name) {
 
 static HRESULT add_output(Controller *controller, const char *name) {
     REQUIRE(controller->outputs.count < controller->most_outputs);
-    size_t number = controller->outputs.count + 1, length = strlen(name);
+    size_t number = controller->outputs.count + 1, size = strlen(name) + 1;
     for (size_t i = 0; i < controller->sets.count; i++)
         if (!ARRAY_RESERVE(controller->sets.items[i]->animations, number)) return E_OUTOFMEMORY;
 
-    char *copy = memory_duplicate(name, length + 1);
-    if (!copy || !ARRAY_RESERVE(controller->outputs, number) ||
-        !table_set(&controller->outputs_by_name, name, length, (void *)number)) {
-        memory_free(copy);
+    if (!ARRAY_RESERVE(controller->outputs, number) ||
+        !ARRAY_RESERVE(controller->names, controller->names.count + size))
         return E_OUTOFMEMORY;
-    }
 
-    controller->outputs.items[controller->outputs.count++] = (Output){.name = copy};
+    controller->outputs.items[controller->outputs.count++] = (Output){.name = controller->names.count};
+    memcpy(controller->names.items + controller->names.count, name, size);
+    controller->names.count += size;
     for (size_t i = 0; i < controller->sets.count; i++) bind_output(controller->sets.items[i], name);
     return D3D_OK;
 }
@@ -60,6 +71,7 @@ static HRESULT add_output(Controller *controller, const char *name) {
 static HRESULT WINAPI register_output(Interface *self, const char *name, D3DXMATRIX *matrix, D3DXVECTOR3 *scale,
                                       D3DXQUATERNION *rotation, D3DXVECTOR3 *translation) {
     REQUIRE(name);
+    if (!index_outputs(CONTROLLER)) return E_OUTOFMEMORY;
     size_t number = (size_t)table_find(&CONTROLLER->outputs_by_name, name, strlen(name));
     if (!number) {
         TRY(add_output(CONTROLLER, name));
@@ -91,7 +103,7 @@ static HRESULT add_set(Controller *controller, ID3DXAnimationSet *set, Registere
 static HRESULT WINAPI register_set(Interface *self, ID3DXAnimationSet *set) {
     RegisteredSet *registered;
     TRY(add_set(CONTROLLER, set, &registered));
-    for (size_t i = 0; i < CONTROLLER->outputs.count; i++) bind_output(registered, CONTROLLER->outputs.items[i].name);
+    for (size_t i = 0; i < CONTROLLER->outputs.count; i++) bind_output(registered, output_name(CONTROLLER, i));
     return D3D_OK;
 }
 
@@ -234,10 +246,14 @@ static HRESULT WINAPI reset_time(Interface *self) {
 /* The clone gets as many of the outputs, sets and tracks as it has room for. As on Windows, its priority blend
  * starts at 0. */
 static HRESULT copy_contents(Controller *to, const Controller *from) {
-    for (size_t i = 0; i < MIN(from->outputs.count, to->most_outputs); i++) {
-        const Output *output = &from->outputs.items[i];
-        TRY(register_output(&to->iface, output->name, output->matrix, output->scale, output->rotation,
-                            output->translation));
+    size_t output_count = MIN(from->outputs.count, to->most_outputs);
+    if (output_count) {
+        if (!ARRAY_RESERVE(to->outputs, output_count) || !ARRAY_RESERVE(to->names, from->names.count))
+            return E_OUTOFMEMORY;
+        to->outputs.count = output_count;
+        to->names.count = from->names.count;
+        memcpy(to->outputs.items, from->outputs.items, output_count * sizeof(Output));
+        memcpy(to->names.items, from->names.items, from->names.count);
     }
 
     UINT track_count = MIN(from->track_count, to->track_count);

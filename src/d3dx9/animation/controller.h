@@ -5,7 +5,7 @@
 #include "d3dx9/animation/set.h"
 
 typedef struct {
-    char *name;
+    size_t name; /* Where it starts in the controller's names. */
     D3DXMATRIX *matrix;
     D3DXVECTOR3 *scale, *translation;
     D3DXQUATERNION *rotation;
@@ -66,7 +66,8 @@ typedef struct {
     UINT most_outputs, most_sets, track_count, most_events;
 
     ARRAY_OF(Output) outputs;
-    Table outputs_by_name; /* Each output's index, plus one. */
+    ARRAY_OF(char) names;
+    Table outputs_by_name; /* Each output's index, plus one. It is brought up to date when it is needed. */
     ARRAY_OF(RegisteredSet *) sets;
     Track *tracks;
     Layer *layers; /* Room for one for each track. */

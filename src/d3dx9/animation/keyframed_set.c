@@ -11,8 +11,7 @@ static Curve *find_curve(Set *set, UINT animation, CurveKind kind) {
 
 static HRESULT get_keys(const Curve *curve, CurveKind kind, void *keys) {
     REQUIRE(curve && keys);
-    for (size_t i = 0; i < curve->count; i++)
-        memcpy((char *)keys + i * key_size(kind), &curve->keys[i], key_size(kind));
+    keys_export(keys, curve->keys, curve->count, kind);
     return D3D_OK;
 }
 

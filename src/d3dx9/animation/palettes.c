@@ -1,6 +1,6 @@
 /* Shares a mesh's faces out among bone palettes, so that it takes few draws. A palette is filled greedily: it takes
  * next whichever faces need the fewest bones that it doesn't have yet. */
-#include "d3dx9/animation/skin.h"
+#include "d3dx9/animation/conversion.h"
 #include <stdlib.h>
 
 #define NO_PALETTE UINT32_MAX

@@ -51,6 +51,7 @@ void set_measure(Set *set) {
     set->length = 0;
     for (size_t i = 0; i < set->animations.count; i++) include_animation(set, &set->animations.items[i]);
     for (UINT i = 0; i < set->callback_count; i++) include_tick(set, set->callbacks[i].Time);
+    if (set->length == 0) set->length = 1;
 }
 
 HRESULT set_create(const void *methods, const char *name, double ticks_per_second, D3DXPLAYBACK_TYPE playback,
@@ -80,7 +81,15 @@ HRESULT set_create(const void *methods, const char *name, double ticks_per_secon
     return D3D_OK;
 }
 
-static void copy_keys(Key *keys, const uint8_t *list, UINT count, CurveKind kind) {
+void keys_export(void *list, const Key *keys, UINT count, CurveKind kind) {
+    if (kind == CURVE_ROTATION) {
+        memcpy(list, keys, count * sizeof *keys);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) memcpy((D3DXKEY_VECTOR3 *)list + i, &keys[i], sizeof(D3DXKEY_VECTOR3));
+}
+
+static void keys_import(Key *keys, const uint8_t *list, UINT count, CurveKind kind) {
     if (kind == CURVE_ROTATION) {
         if (count) memcpy(keys, list, count * sizeof *keys);
         return;
@@ -113,12 +122,17 @@ HRESULT set_add_animation(Set *set, const char *name, const KeyLists *lists) {
     Key *keys = (Key *)(animation.name + name_room);
     for (CurveKind kind = 0; kind < CURVE_KINDS; kind++) {
         animation.curves[kind] = (Curve){.keys = keys, .count = lists->counts[kind]};
-        copy_keys(keys, lists->keys[kind], lists->counts[kind], kind);
+        keys_import(keys, lists->keys[kind], lists->counts[kind], kind);
         curve_measure(&animation.curves[kind]);
         keys += lists->counts[kind];
     }
     set->animations.items[set->animations.count++] = animation;
-    include_animation(set, &animation);
+
+    /* As on Windows, a first animation whose keys are all at time 0 makes the set last at least a second. */
+    if (number == 1)
+        set_measure(set);
+    else
+        include_animation(set, &animation);
     return D3D_OK;
 }
 
@@ -128,11 +142,7 @@ double WINAPI set_get_ticks_per_second(void *self) { return SET->ticks_per_secon
 UINT WINAPI set_count_animations(void *self) { return SET->animations.count; }
 UINT WINAPI set_count_callbacks(void *self) { return SET->callback_count; }
 
-/* As on Windows, a set whose keys are all at time 0 lasts a second. */
-double WINAPI set_get_period(void *self) {
-    if (SET->length == 0) return 1;
-    return SET->playback == D3DXPLAY_PINGPONG ? 2 * SET->length : SET->length;
-}
+double WINAPI set_get_period(void *self) { return SET->length * (SET->playback == D3DXPLAY_PINGPONG ? 2 : 1); }
 
 double WINAPI set_get_periodic_position(void *self, double position) {
     double period = set_get_period(self);

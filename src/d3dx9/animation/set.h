@@ -27,7 +27,7 @@ typedef struct {
     char *name;
     D3DXPLAYBACK_TYPE playback;
     double ticks_per_second;
-    double length; /* In seconds, up to the last key. A ping-pong set's period is twice this. */
+    double length; /* In seconds, up to the last key, or 1 if that is at 0. A ping-pong set's period is twice this. */
     ARRAY_OF(Animation) animations;
     UINT most_animations;
     Table by_name; /* Each animation's index, plus one. */
@@ -54,6 +54,8 @@ static inline size_t key_size(CurveKind kind) {
 HRESULT set_create(const void *methods, const char *name, double ticks_per_second, D3DXPLAYBACK_TYPE playback,
                    UINT most_animations, UINT callback_count, const D3DXKEY_CALLBACK *callbacks, Set **result);
 HRESULT set_add_animation(Set *set, const char *name, const KeyLists *lists);
+/* Copies keys into a list of the API's type. */
+void keys_export(void *list, const Key *keys, UINT count, CurveKind kind);
 /* Call this after a curve's keys have changed. */
 void curve_measure(Curve *curve);
 /* Call this after the last key of a curve or a callback key has changed. */

@@ -55,25 +55,3 @@ HRESULT WINAPI skin_to_indexed_mesh(ID3DXSkinInfo *self, ID3DXMesh *mesh, DWORD 
                                     const DWORD *adjacency, DWORD *new_adjacency, DWORD *face_remap,
                                     ID3DXBuffer **vertex_remap, DWORD *most_influences, DWORD *combination_count,
                                     ID3DXBuffer **combinations, ID3DXMesh **result);
-
-/* palettes.c. A palette is the list of bones that one draw can use. */
-
-/* Direct3D blends at most four matrices for a vertex. */
-enum { MOST_VERTEX_BONES = 4, MOST_FACE_BONES = 3 * MOST_VERTEX_BONES };
-
-/* What some faces of a mesh need from their draw. */
-typedef struct {
-    DWORD attribute, bone_count;
-    DWORD bones[MOST_FACE_BONES];
-    DWORD palette; /* The answer: the index of the palette that they get. */
-} FaceNeeds;
-
-typedef struct {
-    DWORD attribute, bone_count;
-    DWORD *bones; /* In ascending order. */
-} Palette;
-
-/* Finds few palettes that between them meet all the needs, and returns their number. No need has more bones than
- * `palette_size`. The palettes of one attribute are adjacent. */
-DWORD palettes_choose(Arena *arena, FaceNeeds *needs, DWORD need_count, DWORD bone_count, DWORD palette_size,
-                      Palette **palettes);

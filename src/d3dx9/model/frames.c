@@ -15,12 +15,17 @@ HRESULT WINAPI D3DXFrameDestroy(D3DXFRAME *frame, ID3DXAllocateHierarchy *alloca
     return D3D_OK;
 }
 
+/* As on Windows, siblings come before children, and a later sibling's children before an earlier one's. */
 D3DXFRAME *WINAPI D3DXFrameFind(const D3DXFRAME *frame, const char *name) {
     for (const D3DXFRAME *own = frame; own; own = own->pFrameSibling)
         if (name && own->Name ? !strcmp(own->Name, name) : name == own->Name) return (D3DXFRAME *)own;
-    D3DXFRAME *found = NULL;
-    for (; frame && !found; frame = frame->pFrameSibling) found = D3DXFrameFind(frame->pFrameFirstChild, name);
-    return found;
+
+    D3DXFRAME *last_found = NULL;
+    for (; frame; frame = frame->pFrameSibling) {
+        D3DXFRAME *found = D3DXFrameFind(frame->pFrameFirstChild, name);
+        if (found) last_found = found;
+    }
+    return last_found;
 }
 
 HRESULT WINAPI D3DXFrameAppendChild(D3DXFRAME *parent, const D3DXFRAME *child) {

@@ -32,7 +32,7 @@ HRESULT model_check_size(const XObject *top) {
 
 HRESULT model_create_mesh(const Model *model, DWORD options, bool is_sorted, IDirect3DDevice9 *device,
                           ID3DXMesh **mesh) {
-    if (model->geometry.vertex_count > UNUSED16) options |= D3DXMESH_32BIT;
+    if (MAX(model->geometry.vertex_count, model->geometry.face_count) > UNUSED16) options |= D3DXMESH_32BIT;
     return geometry_create_mesh(&model->geometry, options, is_sorted, device, mesh);
 }
 

@@ -104,6 +104,15 @@ static Stream plain_stream(D3DDECLTYPE type, D3DDECLUSAGE usage, const void *byt
     return stream;
 }
 
+/* Windows rounds the product to a float before it rounds that to a byte, so that 0.7 gives 179. */
+static D3DCOLOR colour_of(const uint8_t *floats) {
+    float rgba[4];
+    memcpy(rgba, floats, sizeof rgba);
+    DWORD bytes[4];
+    for (int i = 0; i < 4; i++) bytes[i] = rgba[i] > 0 ? (DWORD)(MIN(rgba[i], 1) * 255 + 0.5f) : 0;
+    return D3DCOLOR_RGBA(bytes[0], bytes[1], bytes[2], bytes[3]);
+}
+
 /* A vertex that the list leaves out is white and transparent. */
 static Stream read_colours(Arena *arena, Data *data, uint32_t count) {
     D3DCOLOR *colours = ARENA_NEW(arena, D3DCOLOR, count);
@@ -113,7 +122,7 @@ static Stream read_colours(Arena *arena, Data *data, uint32_t count) {
         uint32_t index = take_word(data);
         const uint8_t *floats = take(data, 16);
         data->failed |= index >= count;
-        if (!data->failed) element_convert(D3DDECLTYPE_D3DCOLOR, &colours[index], 0, D3DDECLTYPE_FLOAT4, floats, 0, 1);
+        if (!data->failed) colours[index] = colour_of(floats);
     }
     return plain_stream(D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, colours);
 }

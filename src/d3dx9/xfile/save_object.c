@@ -2,6 +2,7 @@
 #include "d3dx9/xfile/write.h"
 #include "base/wide_path.h"
 #include "d3dx9/source.h"
+#include <errno.h>
 
 #define SAVER ((XSaver *)self)
 #define NODE ((XNode *)self)
@@ -112,8 +113,10 @@ static HRESULT WINAPI save(ID3DXFileSaveObject *self) {
     if (SUCCEEDED(result)) result = d3dx_buffer_of(file.characters, file.length, &buffer);
     text_free(&file);
 
+    errno = 0;
     result = d3dx_save_buffer(result, buffer, text_string(&SAVER->path), false);
-    return result == D3DERR_INVALIDCALL ? D3DXFERR_BADFILE : result;
+    if (result != D3DERR_INVALIDCALL) return result;
+    return errno == ENOMEM ? E_OUTOFMEMORY : D3DXFERR_BADFILE;
 }
 
 HRESULT WINAPI xfile_create_save_object(ID3DXFile *file, const void *path, D3DXF_FILESAVEOPTIONS options,

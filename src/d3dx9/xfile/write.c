@@ -1,6 +1,5 @@
 /* Writes a tree of nodes, and the templates that it uses, as a .x file in text or binary form, compressed or not. */
 #include "d3dx9/xfile/write.h"
-#include "base/stb_write.h"
 #include "d3dx9/xfile/tokens.h"
 #include <stdio.h>
 #include <strings.h>
@@ -380,28 +379,6 @@ static void put_children(Writer *writer, const XNode *parent) {
     }
 }
 
-/* MSZIP: the size of the whole file when expanded, and then deflated blocks, each after its two sizes and "CK". */
-static void add_compressed(Text *file, const char *bytes, size_t size) {
-    enum { BLOCK = 32768, ZLIB_HEADER = 2, ZLIB_CHECKSUM = 4 };
-    text_add_bytes(file, &(uint32_t){size + 16}, 4);
-    Text zlib = {0};
-    for (size_t at = 0; at < size && !file->failed; at += BLOCK) {
-        uint16_t part = MIN(size - at, BLOCK);
-        zlib.length = 0;
-        file->failed = !stb_write_zlib(&zlib, bytes + at, part);
-        if (file->failed) break;
-
-        size_t deflated = zlib.length - ZLIB_HEADER - ZLIB_CHECKSUM;
-        bool shrinks = deflated < part;
-        uint8_t stored_header[] = {1, part & 0xff, part >> 8, ~part & 0xff, (~part >> 8) & 0xff};
-        text_add_bytes(file, (uint16_t[]){part, 2 + (shrinks ? deflated : sizeof stored_header + part)}, 4);
-        text_add(file, "CK");
-        if (!shrinks) text_add_bytes(file, stored_header, sizeof stored_header);
-        text_add_bytes(file, shrinks ? zlib.characters + ZLIB_HEADER : bytes + at, shrinks ? deflated : part);
-    }
-    text_free(&zlib);
-}
-
 HRESULT xfile_write(Text *file, D3DXF_FILEFORMAT format, const XTemplate *last_template, const XNode *root) {
     static const char headers[][17] = {"xof 0303bin 0032", "xof 0303txt 0032", "xof 0303bzip0032", "xof 0303tzip0032"};
     enum { HEADER_SIZE = 16 };
@@ -419,7 +396,7 @@ HRESULT xfile_write(Text *file, D3DXF_FILEFORMAT format, const XTemplate *last_t
     Text plain = {writer.bytes.items, writer.bytes.count - 1, writer.bytes.capacity, writer.ran_out};
     if (format & D3DXF_FILEFORMAT_COMPRESSED && !plain.failed) {
         text_add_bytes(file, plain.characters, HEADER_SIZE);
-        add_compressed(file, plain.characters + HEADER_SIZE, plain.length - HEADER_SIZE);
+        xfile_compress(file, plain.characters + HEADER_SIZE, plain.length - HEADER_SIZE);
         text_free(&plain);
     } else {
         *file = plain;

@@ -44,6 +44,9 @@ bool xfile_data_fits(const XTemplate *type, const void *data, size_t size);
  * keyword. This gives the nearest name that it does allow, or null if memory ran out. */
 const char *xfile_name_for_text(Arena *arena, const char *name);
 
+/* compress.c. Adds what follows a compressed file's header, given what would follow a plain one's. */
+void xfile_compress(Text *file, const void *bytes, size_t size);
+
 /* numbers.c. These write a number as text at `to`, and return its end. */
 enum { LONGEST_NUMBER = 48 };
 char *xfile_print_integer(char *to, uint64_t value);

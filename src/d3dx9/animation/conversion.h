@@ -1,0 +1,86 @@
+/* Turning a skin and its mesh into a mesh that the device can skin.
+ *
+ * The new mesh has a subset for each palette, which is the list of bones that one draw can use, and a table of bone
+ * combinations gives each subset's material and palette. In a blended mesh, a vertex has a weight for every bone of its
+ * palette. In an indexed one, it has up to four weights and says which of the palette's bones they are for. Either way
+ * the last weight is left out, since they sum to 1. */
+#pragma once
+#include "base/table.h"
+#include "d3dx9/animation/skin.h"
+
+/* Direct3D blends at most four matrices for a vertex. */
+enum { MOST_VERTEX_BONES = 4, MOST_FACE_BONES = 3 * MOST_VERTEX_BONES };
+
+/* What some faces of a mesh need from their draw. */
+typedef struct {
+    DWORD attribute, bone_count;
+    DWORD bones[MOST_FACE_BONES];
+    DWORD palette; /* The answer: the index of the palette that they get. */
+} FaceNeeds;
+
+typedef struct {
+    DWORD attribute, bone_count;
+    DWORD *bones; /* In ascending order. */
+} Palette;
+
+/* A vertex's blend indices are bytes. */
+enum { MOST_PALETTE_BONES = 256, LARGEST_PALETTE = 1 << 16 };
+
+/* With the strongest first. */
+typedef struct {
+    DWORD count;
+    Influence influences[MOST_VERTEX_BONES];
+} VertexBones;
+
+/* The different needs that the faces have. */
+typedef struct {
+    ARRAY_OF(FaceNeeds) list;
+    Table indices; /* Of each in the list, plus one. */
+    DWORD most_bones;
+} NeedSet;
+
+typedef struct {
+    /* What the program gave, and where it wants the results. */
+    ID3DXMesh *mesh;
+    DWORD options;
+    bool indexed;
+    DWORD palette_size;
+    const DWORD *adjacency;
+    DWORD *new_adjacency, *face_remap, *most_influences, *combination_count;
+    ID3DXBuffer **vertex_remap, **combinations;
+    ID3DXMesh **result;
+
+    Arena *arena;
+    Geometry from, to;
+    VertexBones *vertices;
+    DWORD weight_count; /* Of a vertex, with the one that is left out. */
+    NeedSet needs;
+    Palette *palettes;
+    DWORD palette_count;
+    DWORD *old_faces, *old_vertices;
+    D3DXBONECOMBINATION *table;
+} Conversion;
+
+/* face_bones.c */
+HRESULT conversion_find_vertex_bones(Conversion *job, const Skin *skin);
+/* Replaces each face's attribute with the index of its palette. */
+HRESULT conversion_choose_palettes(Conversion *job, DWORD bone_count);
+void conversion_free_needs(NeedSet *set);
+
+/* palettes.c */
+/* Finds few palettes that between them meet all the needs, and returns their number. No need has more bones than
+ * `palette_size`. The palettes of one attribute are adjacent. */
+DWORD palettes_choose(Arena *arena, FaceNeeds *needs, DWORD need_count, DWORD bone_count, DWORD palette_size,
+                      Palette **palettes);
+
+static inline bool is_for_blending(const D3DVERTEXELEMENT9 *element) {
+    return (element->Usage == D3DDECLUSAGE_BLENDWEIGHT || element->Usage == D3DDECLUSAGE_BLENDINDICES) &&
+           element->UsageIndex == 0;
+}
+
+/* Adds the other layout's elements, but not its weights and indices. */
+static inline void add_plain_elements(Layout *layout, const Layout *other) {
+    FOR_EACH_ELEMENT(element, other->elements) {
+        if (!is_for_blending(element)) layout_add(layout, element->Type, element->Usage, element->UsageIndex);
+    }
+}

@@ -1,0 +1,196 @@
+/* The first half of a conversion: which bones each vertex keeps, and which each face therefore needs. */
+#include "d3dx9/animation/conversion.h"
+
+/* Scales the weights so that they have this sum again, after some were dropped. */
+static void restore_sum(VertexBones *vertex, float sum) {
+    float left = 0;
+    for (DWORD i = 0; i < vertex->count; i++) left += vertex->influences[i].weight;
+    for (DWORD i = 0; left != 0 && i < vertex->count; i++) vertex->influences[i].weight *= sum / left;
+}
+
+static VertexBones strongest_bones(const Influence *influence, const Influence *end) {
+    VertexBones vertex = {0};
+    float sum = 0;
+    DWORD seen = 0;
+    for (; influence < end; seen++) {
+        Influence merged = *influence++;
+        for (; influence < end && influence->bone == merged.bone; influence++) merged.weight += influence->weight;
+        sum += merged.weight;
+
+        DWORD place = vertex.count;
+        for (; place && vertex.influences[place - 1].weight < merged.weight; place--)
+            if (place < MOST_VERTEX_BONES) vertex.influences[place] = vertex.influences[place - 1];
+        if (place < MOST_VERTEX_BONES) vertex.influences[place] = merged;
+        vertex.count = MIN(vertex.count + 1, MOST_VERTEX_BONES);
+    }
+    if (seen > vertex.count) restore_sum(&vertex, sum);
+    return vertex;
+}
+
+HRESULT conversion_find_vertex_bones(Conversion *job, const Skin *skin) {
+    job->vertices = ARENA_NEW(job->arena, VertexBones, job->from.vertex_count);
+    InfluencesByVertex *sorted = skin_sort_by_vertex(skin, -INFINITY);
+    if (!sorted) return E_OUTOFMEMORY;
+
+    for (DWORD v = 0; v < MIN(job->from.vertex_count, skin->vertex_count); v++)
+        job->vertices[v] =
+            strongest_bones(sorted->influences + sorted->first[v], sorted->influences + sorted->first[v + 1]);
+    memory_free(sorted);
+    return D3D_OK;
+}
+
+/* The bones come out in ascending order, so equal needs have equal bytes. */
+static FaceNeeds needs_of_face(const Conversion *job, size_t face) {
+    FaceNeeds needs = {.attribute = job->from.attributes[face]};
+    for (size_t corner = face * 3; corner < face * 3 + 3; corner++) {
+        const VertexBones *vertex = &job->vertices[job->from.indices[corner]];
+        for (DWORD i = 0; i < vertex->count; i++) {
+            DWORD bone = vertex->influences[i].bone, place = 0;
+            while (place < needs.bone_count && needs.bones[place] < bone) place++;
+            if (place < needs.bone_count && needs.bones[place] == bone) continue;
+            for (needs.bone_count++; place < needs.bone_count; place++) {
+                DWORD displaced = needs.bones[place];
+                needs.bones[place] = bone;
+                bone = displaced;
+            }
+        }
+    }
+    return needs;
+}
+
+static void drop_bone(VertexBones *vertex, DWORD bone) {
+    float sum = 0;
+    DWORD kept = 0;
+    for (DWORD i = 0; i < vertex->count; i++) {
+        sum += vertex->influences[i].weight;
+        if (vertex->influences[i].bone != bone) vertex->influences[kept++] = vertex->influences[i];
+    }
+    vertex->count = kept;
+    restore_sum(vertex, sum);
+}
+
+/* A bone's weight summed over a face, or infinity if it is the strongest bone of one of its vertices. */
+static float importance_in_face(const Conversion *job, size_t face, DWORD bone) {
+    float sum = 0;
+    for (size_t corner = face * 3; corner < face * 3 + 3; corner++) {
+        const VertexBones *vertex = &job->vertices[job->from.indices[corner]];
+        if (vertex->count && vertex->influences[0].bone == bone) return INFINITY;
+        for (DWORD i = 1; i < vertex->count; i++)
+            if (vertex->influences[i].bone == bone) sum += vertex->influences[i].weight;
+    }
+    return isfinite(sum) ? sum : 0;
+}
+
+/* Without indices, a whole face can have only four bones. A weaker one is dropped from the vertices themselves, not
+ * just for this face, so that no crack opens between it and its neighbours. */
+static void limit_face_bones(Conversion *job, size_t face) {
+    for (FaceNeeds needs; (needs = needs_of_face(job, face)).bone_count > MOST_VERTEX_BONES;) {
+        DWORD weakest = needs.bones[0];
+        for (DWORD i = 1; i < needs.bone_count; i++)
+            if (importance_in_face(job, face, needs.bones[i]) < importance_in_face(job, face, weakest))
+                weakest = needs.bones[i];
+        for (size_t corner = face * 3; corner < face * 3 + 3; corner++)
+            drop_bone(&job->vertices[job->from.indices[corner]], weakest);
+    }
+}
+
+static DWORD most_bones_of_a_vertex(const Conversion *job) {
+    DWORD most = 1;
+    for (DWORD v = 0; v < job->from.vertex_count; v++) most = MAX(most, job->vertices[v].count);
+    return most;
+}
+
+void conversion_free_needs(NeedSet *set) {
+    ARRAY_FREE(set->list);
+    table_free(&set->indices, NULL);
+    set->most_bones = 0;
+}
+
+/* Gives UNUSED32 if memory ran out. */
+static DWORD index_of_needs(NeedSet *set, FaceNeeds needs) {
+    size_t key_size = offsetof(FaceNeeds, bones) + needs.bone_count * sizeof(DWORD);
+    size_t number = (size_t)table_find(&set->indices, &needs, key_size);
+    if (number) return number - 1;
+
+    if (!ARRAY_PUSH(set->list, needs) || !table_set(&set->indices, &needs, key_size, (void *)set->list.count))
+        return UNUSED32;
+    set->most_bones = MAX(set->most_bones, needs.bone_count);
+    return set->list.count - 1;
+}
+
+/* If the skin has at most 64 bones, or a vertex's are near one another in the list, a mask of them says which they
+ * are. Bit i stands for bone i, or for that plus a multiple of 64. */
+typedef struct {
+    uint64_t mask;
+    DWORD lowest, highest;
+} BoneMask;
+
+static BoneMask mask_of(const VertexBones *vertex) {
+    BoneMask bones = {.lowest = UINT32_MAX};
+    for (DWORD i = 0; i < vertex->count; i++) {
+        DWORD bone = vertex->influences[i].bone;
+        bones = (BoneMask){bones.mask | 1ull << bone % 64, MIN(bones.lowest, bone), MAX(bones.highest, bone)};
+    }
+    return bones;
+}
+
+/* Most faces need the same as one shortly before, which a small cache finds by the mask of their bones. */
+static HRESULT classify_faces(const Conversion *job, NeedSet *set, BoneMask *masks, DWORD *need_of_face) {
+    enum { CACHE_BITS = 8 };
+    struct {
+        uint64_t mask;
+        DWORD lowest, attribute, need;
+    } cache[1 << CACHE_BITS] = {0};
+    for (DWORD v = 0; v < job->from.vertex_count; v++) masks[v] = mask_of(&job->vertices[v]);
+
+    for (size_t face = 0; face < job->from.face_count; face++) {
+        const DWORD *corners = job->from.indices + face * 3;
+        BoneMask a = masks[corners[0]], b = masks[corners[1]], c = masks[corners[2]];
+        uint64_t mask = a.mask | b.mask | c.mask;
+        DWORD lowest = MIN(a.lowest, MIN(b.lowest, c.lowest)), highest = MAX(a.highest, MAX(b.highest, c.highest));
+        DWORD attribute = job->from.attributes[face];
+        bool is_exact = mask && highest - lowest < 64;
+
+        typeof(*cache) *entry = &cache[(mask + attribute) * 0x9e3779b97f4a7c15u >> (64 - CACHE_BITS)];
+        if (is_exact && entry->mask == mask && entry->lowest == lowest && entry->attribute == attribute) {
+            need_of_face[face] = entry->need;
+            continue;
+        }
+        need_of_face[face] = index_of_needs(set, needs_of_face(job, face));
+        if (need_of_face[face] == UNUSED32) return E_OUTOFMEMORY;
+        if (is_exact) *entry = (typeof(*cache)){mask, lowest, attribute, need_of_face[face]};
+    }
+    return D3D_OK;
+}
+
+static HRESULT find_needs(Conversion *job, DWORD *need_of_face) {
+    BoneMask *masks = MESH_ARRAY(job->arena, BoneMask, job->from.vertex_count);
+    TRY(classify_faces(job, &job->needs, masks, need_of_face));
+    if (job->indexed || job->needs.most_bones <= MOST_VERTEX_BONES) return D3D_OK;
+
+    for (size_t face = 0; face < job->from.face_count; face++)
+        if (job->needs.list.items[need_of_face[face]].bone_count > MOST_VERTEX_BONES) limit_face_bones(job, face);
+    conversion_free_needs(&job->needs);
+    return classify_faces(job, &job->needs, masks, need_of_face);
+}
+
+HRESULT conversion_choose_palettes(Conversion *job, DWORD bone_count) {
+    DWORD *need_of_face = MESH_ARRAY(job->arena, DWORD, job->from.face_count);
+    TRY(find_needs(job, need_of_face));
+
+    DWORD largest = MAX(job->needs.most_bones, 1);
+    if (!job->indexed) job->palette_size = largest;
+    job->weight_count = job->indexed ? most_bones_of_a_vertex(job) : largest;
+    if (largest > job->palette_size) {
+        log_warning("a face has %u bones, but the palette holds only %u", (unsigned)largest,
+                    (unsigned)job->palette_size);
+        return E_FAIL;
+    }
+
+    FaceNeeds *needs = job->needs.list.items;
+    job->palette_count = palettes_choose(job->arena, needs, job->needs.list.count, bone_count,
+                                         MIN(job->palette_size, MOST_PALETTE_BONES), &job->palettes);
+    for (size_t face = 0; face < job->from.face_count; face++)
+        job->from.attributes[face] = needs[need_of_face[face]].palette;
+    return D3D_OK;
+}
