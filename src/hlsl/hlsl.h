@@ -39,6 +39,7 @@ typedef struct {
      * `folders`, then in the working folder. */
     bool include_files;
     bool nearest_first;         /* Beside the including file comes first, as in fxc. */
+    bool null_ends_source;      /* A null in an include ends the whole source, as in D3DX, and not just that file. */
     const char *const *folders; /* Null, or ended by null. */
     Text *included;             /* If set, gets the path of each file that was included, and a null after each. */
     Text *functions;            /* Likewise, the name of each function that is defined. */

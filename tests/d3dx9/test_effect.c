@@ -232,8 +232,28 @@ TEST(an_effect_is_listed_as_text_or_html) {
     RELEASE(effect);
 }
 
+TEST(a_technique_is_needed_but_no_names) {
+    static const char unnamed[] = "technique { pass {} }", empty[] = "float lonely;";
+    ID3DXEffect *effect;
+    ID3DXBuffer *errors;
+    assert_fails(D3DXCreateEffect(device, empty, sizeof empty, NULL, NULL, 0, NULL, &effect, &errors), E_FAIL);
+    assert_true(!effect && strstr(BYTES_OF(errors), "no techniques"));
+    RELEASE(errors);
+
+    D3DXTECHNIQUE_DESC technique;
+    D3DXPASS_DESC pass;
+    assert_ok(D3DXCreateEffect(device, unnamed, sizeof unnamed, NULL, NULL, 0, NULL, &effect, NULL));
+    D3DXHANDLE handle = CALL(effect, GetTechnique, 0);
+    OK(effect, GetTechniqueDesc, handle, &technique);
+    OK(effect, GetPassDesc, CALL(effect, GetPass, handle, 0), &pass);
+    assert_string_equal(technique.Name, "");
+    assert_string_equal(pass.Name, "");
+    RELEASE(effect);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        DEVICE_TEST(a_technique_is_needed_but_no_names),
         DEVICE_TEST(an_effect_is_listed_as_text_or_html),
         DEVICE_TEST(a_pass_sets_follows_and_restores_state),
         DEVICE_TEST(matrices_reach_their_registers_by_columns),

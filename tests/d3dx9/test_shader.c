@@ -90,8 +90,51 @@ TEST(text_in_an_html_listing_stays_text) {
     RELEASE(shader);
 }
 
+TEST(scalars_and_structs_take_vectors_as_floats) {
+    static const char text[] =
+        "float weights[4] : register(c0); struct { float a; float3 b; } pair : register(c4);"
+        "float4 main(float i : BLENDINDICES) : POSITION { return weights[i] * pair.a * pair.b.xyzz; }";
+    ID3DXConstantTable *table;
+    assert_ok(D3DXCompileShader(text, sizeof text, NULL, NULL, "main", "vs_2_0", 0, NULL, NULL, &table));
+    OK(table, SetVector, device, "weights", &(D3DXVECTOR4){1, 2, 3, 4});
+    expect_register(2, (D3DXVECTOR4){3, 0, 0, 0});
+    OK(table, SetMatrixTranspose, device, "weights", &(D3DXMATRIX){.m = {{5}, {6}, {7}, {8}}});
+    expect_register(3, (D3DXVECTOR4){8, 0, 0, 0});
+
+    OK(table, SetVector, device, "pair", &(D3DXVECTOR4){1, 2, 3, 4});
+    OK(table, SetFloatArray, device, "pair", (float[]){9, 9, 9}, 3); /* Too little for it. */
+    expect_register(4, (D3DXVECTOR4){1, 0, 0, 0});
+    expect_register(5, (D3DXVECTOR4){2, 3, 4, 0});
+    RELEASE(table);
+}
+
+static HRESULT WINAPI open_with_null(ID3DXInclude *self, D3DXINCLUDE_TYPE kind, const char *name, const void *parent,
+                                     const void **data, UINT *size) {
+    (void)self;
+    (void)kind;
+    (void)parent;
+    *data = "inside\n";
+    *size = strlen(*data) + !strcmp(name, "with_null");
+    return S_OK;
+}
+
+static HRESULT WINAPI close_nothing(ID3DXInclude *self, const void *data) { return self && data ? S_OK : E_FAIL; }
+
+TEST(a_null_in_an_include_ends_the_source) {
+    static const char text[] = "#include \"plain\"\nbetween\n#include \"with_null\"\nafter";
+    ID3DXInclude include = {&(struct ID3DXIncludeVtbl){open_with_null, close_nothing}};
+    ID3DXBuffer *output, *messages;
+    assert_ok(D3DXPreprocessShader(text, sizeof text, NULL, &include, &output, &messages));
+    assert_true(strstr(BYTES_OF(output), "between") && !strstr(BYTES_OF(output), "after"));
+    assert_non_null(strstr(BYTES_OF(messages), "'with_null' holds a null character"));
+    RELEASE(output);
+    RELEASE(messages);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        DEVICE_TEST(scalars_and_structs_take_vectors_as_floats),
+        DEVICE_TEST(a_null_in_an_include_ends_the_source),
         DEVICE_TEST(text_in_an_html_listing_stays_text),
         DEVICE_TEST(matrices_follow_each_constants_packing),
         DEVICE_TEST(members_and_elements_have_names),

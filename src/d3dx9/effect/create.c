@@ -137,6 +137,17 @@ HRESULT effect_compile(const HlslSource *source, DWORD flags, Text *binary, ID3D
                                &messages, errors, E_FAIL);
 }
 
+/* Any warnings come first, since they may say why. */
+static HRESULT refuse_without_techniques(ID3DXBuffer **errors) {
+    Text messages = {0};
+    if (errors && *errors) {
+        text_add(&messages, CALL(*errors, GetBufferPointer));
+        RELEASE(*errors);
+    }
+    text_add(&messages, "error: the effect has no techniques\n");
+    return d3dx_compile_report(HLSL_REFUSED, &messages, errors, E_FAIL);
+}
+
 #define OTHER_OPTIONS DWORD flags, ID3DXEffectPool *pool, ID3DXEffect **effect, ID3DXBuffer **errors
 
 static HRESULT create_from(IDirect3DDevice9 *device, const Source *source, TEXT_OPTIONS, const char *skipped,
@@ -160,7 +171,9 @@ static HRESULT create_from(IDirect3DDevice9 *device, const Source *source, TEXT_
     model.binary = binary.characters, model.binary_size = binary.length;
     if (SUCCEEDED(result)) result = create(model, effect);
     text_free(&binary);
-    return result;
+    if (FAILED(result) || ((Effect *)*effect)->techniques.count) return result;
+    RELEASE(*effect);
+    return refuse_without_techniques(errors);
 }
 
 HRESULT WINAPI D3DXCreateEffectEx(IDirect3DDevice9 *device, const void *data, UINT size, TEXT_OPTIONS,

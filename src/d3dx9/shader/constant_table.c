@@ -108,10 +108,26 @@ typedef struct {
     Shape shape;
     D3DXPARAMETER_TYPE type;
     bool transposed, pointers;
+    bool as_floats;    /* Its vectors or matrices count only as one float after another. */
+    uint32_t flat[16]; /* Where those are gathered. */
 } Input;
+
+static bool take_floats(Input *input, const D3DXCONSTANT_DESC *desc, Numbers *numbers) {
+    uint32_t count = desc->Rows * desc->Columns;
+    if (input->used + count > input->count) return false;
+    for (uint32_t i = 0; i < count; i++, input->used++) {
+        size_t matrix = input->used / 16, word = input->used % 16;
+        const char *start =
+            input->pointers ? ((const char *const *)input->data)[matrix] : (const char *)input->data + 64 * matrix;
+        memcpy(&input->flat[i], start + 4 * (input->transposed ? word % 4 * 4 + word / 4 : word), 4);
+    }
+    *numbers = (Numbers){input->flat, D3DXPT_FLOAT, desc->Columns, 1};
+    return true;
+}
 
 /* A constant is set only if there is enough for all of it. */
 static bool take(Input *input, const D3DXCONSTANT_DESC *desc, Numbers *numbers) {
+    if (input->as_floats) return take_floats(input, desc, numbers);
     bool is_matrix = desc->Class >= D3DXPC_MATRIX_ROWS;
     size_t at = input->used, row = 0;
     if (input->shape == MATRICES) {
@@ -141,6 +157,8 @@ static uint32_t fill(const ConstantPart *part, Input *input, uint32_t *registers
         registers_fill(&part->desc, registers, &numbers);
         return part->desc.RegisterCount;
     }
+    /* A struct, too, is set only if there is enough for all of it. */
+    if (!part->named.is_array && input->used + part->desc.Bytes / 4 > input->count) return 0;
     uint32_t filled = 0;
     for (const ConstantPart *child = part->named.children.items, *end = child + part->named.children.count;
          child < end && child->desc.RegisterCount && child->desc.RegisterIndex == part->desc.RegisterIndex + filled;
@@ -155,6 +173,10 @@ static HRESULT set(ID3DXConstantTable *self, IDirect3DDevice9 *device, D3DXHANDL
     if (!part)
         return INVALID_CALL("the shader has no constant %s",
                             handle && handle_is_name(handle) ? handle : "with that handle");
+
+    /* Scalars and structs take all of a vector's floats, where vectors and matrices take only as many as they have. */
+    input.as_floats =
+        input.shape >= VECTORS && (part->desc.Class == D3DXPC_SCALAR || part->desc.Class == D3DXPC_STRUCT);
     for (; part; part = part->namesake, input.used = 0) {
         uint32_t few[256 * 4], count = part->desc.RegisterCount;
         uint32_t *registers = count * 4 <= COUNT_OF(few) ? few : memory_allocate(count * 16);

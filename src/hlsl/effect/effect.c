@@ -146,7 +146,7 @@ static FxAnnotations annotations_of(Parser *p, const Variables *variables) {
     return annotations;
 }
 
-static const char *name_of(const Token *name) { return name ? name->name->text : NULL; }
+static const char *name_of(const Token *name) { return name ? name->name->text : ""; }
 
 static FxTechnique technique_of(Parser *p, const Technique *source) {
     FxTechnique technique = {name_of(source->name), annotations_of(p, &source->annotations),

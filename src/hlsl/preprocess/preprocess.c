@@ -226,6 +226,17 @@ static void directive(Preprocessor *p, Place place) {
     }
 }
 
+/* At the end of an include. The files that included it are dropped if a null ended it early. */
+static bool ends_whole_source(Preprocessor *p, Place place) {
+    const SourceFile *file = LIST_LAST(p->files).file;
+    if (!p->c->source->null_ends_source || !memchr(file->text, 0, file->size)) return false;
+    hlsl_warning(p->c, place, 1508,
+                 "'%s' holds a null character, which ends the whole source: leave it out of the size", file->name);
+    p->files.count = 1;
+    lexer_of(p)->at = lexer_of(p)->end;
+    return true;
+}
+
 Token hlsl_file_token(Preprocessor *p) {
     for (;;) {
         Token token = next_token(p);
@@ -236,7 +247,7 @@ Token hlsl_file_token(Preprocessor *p) {
         if (token.kind != T_END) return token;
         if (p->conditions.count > LIST_LAST(p->files).outer_conditions)
             hlsl_error(p->c, LIST_LAST(p->conditions).place, 1502, "unexpected end of file: this #if has no #endif");
-        if (p->files.count == 1) return token;
+        if (p->files.count == 1 || ends_whole_source(p, token.place)) return token;
         p->files.count--;
     }
 }
