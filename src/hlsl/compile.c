@@ -42,6 +42,7 @@ static void compile(Compiler *c, void *context) {
     const Profile *profile = is_effect ? NULL : hlsl_profile(c, request->profile, 0);
     if (is_effect) c->flags |= HLSL_BACKWARDS_COMPATIBLE;
     unit->c = c;
+    unit->is_effect = is_effect;
     c->clean_up = hlsl_free_unit;
     c->owned = unit;
     hlsl_parse(&parser, unit);

@@ -196,6 +196,7 @@ typedef struct {
     LIST_OF(Buffer *) buffers;
     LIST_OF(Technique) techniques;
     bool has_precise;
+    bool is_effect;
     uint32_t passes, visits;
     uint64_t steps;
     Place place;         /* What is being lowered. */

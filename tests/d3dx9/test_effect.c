@@ -251,8 +251,43 @@ TEST(a_technique_is_needed_but_no_names) {
     RELEASE(effect);
 }
 
+/* The expected values are those that Microsoft's D3DX gives. */
+TEST(states_take_matrices_and_colours) {
+    static const char text[] =
+        "float4x4 m = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};"
+        "float4 tint = {0.1, 0.2, 0.3, 0.4}; int bits = 0x12345678;"
+        "technique { pass { ViewTransform = <m>; ProjectionTransform = {1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 0, 0, 0, 0, "
+        "0};"
+        "    VertexShaderConstant[0] = <m>; VertexShaderConstant[4] = ((float2x4)m);"
+        "    TextureFactor = <tint>; FogColor = (tint * 2); StencilMask = <bits>; MaterialDiffuse = <bits>; } }";
+    ID3DXEffect *effect;
+    assert_ok(D3DXCreateEffect(device, text, sizeof text, NULL, NULL, 0, NULL, &effect, NULL));
+    OK(effect, Begin, NULL, 0);
+    OK(effect, BeginPass, 0);
+
+    D3DMATRIX view, projection;
+    OK(device, GetTransform, D3DTS_VIEW, &view);
+    OK(device, GetTransform, D3DTS_PROJECTION, &projection);
+    assert_true(view.m[0][1] == 2 && projection.m[0][1] == 5);
+
+    D3DXVECTOR4 registers[8];
+    OK(device, GetVertexShaderConstantF, 0, (float *)registers, 8);
+    assert_near(registers[1], (D3DXVECTOR4){2, 6, 10, 14});
+    assert_near(registers[7], (D3DXVECTOR4){4, 8, 0, 0});
+
+    D3DMATERIAL9 material;
+    OK(device, GetMaterial, &material);
+    assert_near(material.Diffuse, (D3DCOLORVALUE){0x34 / 255.f, 0x56 / 255.f, 0x78 / 255.f, 0x12 / 255.f});
+    assert_int_equal(render_state(D3DRS_TEXTUREFACTOR), 0x661a334d);
+    assert_int_equal(render_state(D3DRS_FOGCOLOR), 0xcc336699);
+    assert_int_equal(render_state(D3DRS_STENCILMASK), 0x12345678);
+    OK(effect, End);
+    RELEASE(effect);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        DEVICE_TEST(states_take_matrices_and_colours),
         DEVICE_TEST(a_technique_is_needed_but_no_names),
         DEVICE_TEST(an_effect_is_listed_as_text_or_html),
         DEVICE_TEST(a_pass_sets_follows_and_restores_state),

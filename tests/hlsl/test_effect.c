@@ -1,5 +1,6 @@
 /* fx_2_0 effects, as the reader finds them. */
 #include "compile.h"
+#include "bytecode/constant_table.h"
 #include "bytecode/effect/expression.h"
 #include "bytecode/effect/operations.h"
 
@@ -69,11 +70,26 @@ TEST(passes_hold_shaders_and_states) {
     assert_int_equal(states[0].source, FX_ELEMENT);
     for (int i = 0; i < 3; i++) assert_true(compute(&states[0], (float[4]){(float)i}) == (float)(i != 1));
     assert_true(compute(&states[1], (float[4]){3}) == 10 && compute(&states[1], (float[4]){2}) == -1);
-    assert_int_equal(states[2].source, FX_PARAMETER);
+    assert_true(states[2].source == FX_EXPRESSION && compute(&states[2], (float[4]){7}) == 7);
     assert_int_equal(*states[3].value.words, D3DCOLORWRITEENABLE_RED | D3DCOLORWRITEENABLE_BLUE);
     assert_int_equal(*states[4].value.words, 0xffff0000);
     assert_int_equal(states[5].index, 2);
     assert_int_equal(*(const uint32_t *)states[6].value.objects->data, D3DVS_VERSION(1, 1));
+}
+
+/* Without these, Microsoft's D3DX refuses the effect or writes past its own memory. */
+TEST(an_effect_suits_microsofts_loader) {
+    FxEffect effect = read_effect("float4 taps[16]; sampler a, b; float4 f() : COLOR { return taps[15]; }"
+                                  "technique { pass { PixelShader = compile ps_2_0 f(); } }");
+    const uint32_t *words = (const uint32_t *)code.characters, *counts = words + 2 + words[1] / 4;
+    assert_int_equal(counts[2], 4); /* Two samplers, a pass and a shader. */
+
+    const FxObject *shader = effect.techniques->passes->states->value.objects;
+    size_t size;
+    const void *section = fx_find_section(shader->data, shader->size / 4, CONSTANT_TABLE_TAG, &size);
+    ConstantTable table;
+    assert_null(constant_table_read(section, size, &arena, &table));
+    assert_non_null(table.constants->initial);
 }
 
 TEST(the_language_is_that_of_d3dx) {
@@ -104,6 +120,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(parameters_keep_their_values_and_annotations),
                                        cmocka_unit_test(a_double_parameter_is_a_float),
                                        cmocka_unit_test(passes_hold_shaders_and_states),
+                                       cmocka_unit_test(an_effect_suits_microsofts_loader),
                                        cmocka_unit_test(the_language_is_that_of_d3dx),
                                        cmocka_unit_test(an_effect_has_a_listing),
                                        cmocka_unit_test(wrong_states_are_refused)};

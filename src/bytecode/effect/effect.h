@@ -42,6 +42,8 @@ typedef enum {
     FX_EXPRESSION, /* What `code` computes: `FogStart = (range * 2)`. */
 } FxSource;
 
+/* A matrix in a state goes column by column, unlike one in a parameter. Its expression leaves each column, or each
+ * vector, in a register of its own. Microsoft's D3DX takes FX_PARAMETER only for objects. */
 struct FxState {
     uint32_t operation; /* An index into fx_operations. */
     uint32_t index;     /* In brackets after the name, or 0. */

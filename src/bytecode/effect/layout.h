@@ -1,6 +1,6 @@
 /* The encoding of an effect, all in 32-bit words.
  *
- *   file       version, size of the heap, heap, counts of parameters, techniques, shaders and objects,
+ *   file       version, size of the heap, heap, counts of parameters, techniques, blocks of states and objects,
  *              parameter..., technique..., counts of blobs and resources, blob..., resource...
  *   parameter  value, flags, count, value... (the annotations)
  *   technique  name, counts of annotations and passes, value..., pass...

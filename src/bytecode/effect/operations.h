@@ -37,5 +37,10 @@ typedef struct {
     const FxWord *words;   /* The names of its values, or null. */
 } FxOperation;
 
+/* Whether it is a colour of four floats, which may be given as an int that holds a D3DCOLOR. */
+static inline bool fx_takes_packed_colour(const FxOperation *operation) {
+    return (operation->action == FX_SET_MATERIAL || operation->action == FX_SET_LIGHT) && operation->columns == 4;
+}
+
 enum { FX_OPERATION_COUNT = 179 };
 extern const FxOperation fx_operations[FX_OPERATION_COUNT];

@@ -4,7 +4,8 @@
 
 typedef struct {
     Text heap, body, blobs, resources;
-    uint32_t objects, shaders, blob_count, resource_count;
+    uint32_t objects, blob_count, resource_count;
+    uint32_t blocks; /* Shaders, samplers and passes. Microsoft's D3DX sets aside room for just this many. */
 } Writer;
 
 /* Where a state is, as a resource tells it. */
@@ -60,13 +61,14 @@ static void write_data(Writer *writer, Text *to, const FxType *type, FxValue *re
             rest->words += type->rows * type->columns;
         } else if (fx_is_sampler(type->type)) {
             const FxObject *sampler = rest->objects++;
+            writer->blocks++;
             ADD_WORDS(to, sampler->state_count);
             write_states(writer, to, sampler->states, sampler->state_count, address);
         } else if (type->type_class == D3DXPC_OBJECT) {
             const FxObject *object = rest->objects++;
             writer->objects++;
             ADD_WORDS(to, writer->objects);
-            writer->shaders += fx_is_shader(type->type);
+            writer->blocks += fx_is_shader(type->type);
             if (of_state) continue;
             ADD_WORDS(&writer->blobs, writer->objects);
             add_block(&writer->blobs, object->data, object->size);
@@ -145,11 +147,11 @@ void fx_write(const FxEffect *effect, Text *bytes) {
     }
     for (uint32_t i = 0; i < effect->technique_count; i++) {
         write_technique(&writer, &effect->techniques[i], i);
-        writer.shaders += effect->techniques[i].pass_count; /* fxc counts each pass as one. */
+        writer.blocks += effect->techniques[i].pass_count;
     }
     ADD_WORDS(bytes, FX_VERSION_TOKEN, writer.heap.length);
     append(bytes, &writer.heap);
-    ADD_WORDS(bytes, effect->parameter_count, effect->technique_count, writer.shaders + 1, writer.objects + 1);
+    ADD_WORDS(bytes, effect->parameter_count, effect->technique_count, writer.blocks, writer.objects + 1);
     append(bytes, &writer.body);
     ADD_WORDS(bytes, writer.blob_count, writer.resource_count);
     append(bytes, &writer.blobs);

@@ -25,6 +25,20 @@ static void set_registers(Applier *applier, bool pixel, Range range, const void 
                       : SET_REGISTERS(applier->effect->device, pixel, range.set, range.first, words, range.count));
 }
 
+/* The results have a register for each column, and the state's value has no gaps. */
+static void gather_results(State *state) {
+    const FxType *type = state->own.type;
+    const uint32_t *results = state->formula->banks[FX_FLOATS];
+    uint32_t *words = (uint32_t *)parameter_bytes(&state->own);
+    uint32_t height = type->type_class >= D3DXPC_MATRIX_ROWS ? CLAMP(type->rows, 1, 4) : 4;
+    for (uint32_t i = 0; i < state->own.size / 4; i++) {
+        uint32_t place = i / height * 4 + i % height;
+        if (place < state->formula->code.sizes[FX_FLOATS])
+            words[i] = convert_number(type->type, D3DXPT_FLOAT, results[place]);
+    }
+    state->own.store->version++;
+}
+
 Parameter *effect_state_value(State *state) {
     if (state->source == FX_CONSTANT) return &state->own;
     if (state->source == FX_PARAMETER) return state->named;
@@ -38,11 +52,7 @@ Parameter *effect_state_value(State *state) {
         if (!state->out_of_range) state->element = index;
         return named_at(state->named->named.children, index);
     }
-    uint32_t *words = (uint32_t *)parameter_bytes(&state->own),
-             count = MIN(state->own.size / 4, state->formula->code.sizes[FX_FLOATS]);
-    for (uint32_t i = 0; changed && i < count; i++)
-        words[i] = convert_number(state->own.type->type, D3DXPT_FLOAT, results[i]);
-    state->own.store->version += changed;
+    if (changed) gather_results(state);
     return &state->own;
 }
 
@@ -118,8 +128,14 @@ static void read_setting(const State *state, const Parameter *value, Setting *se
     D3DXPARAMETER_TYPE type = state->source == FX_CONSTANT ? operation->type : value->type->type;
     for (uint32_t i = 0; i < (uint32_t)operation->rows * operation->columns; i++)
         setting->words[i] = i < given ? convert_number(operation->type, type, words[i]) : 0;
+
     if (operation->is_colour && value->type->type == D3DXPT_FLOAT && given >= 3)
-        setting->words[0] = d3dx_colour_of_floats((const float *)words, MIN(given, 4));
+        setting->words[0] = d3dx_colour_of_floats((const float *)words, MIN(given, 4), 0.5f);
+    if (fx_takes_packed_colour(operation) && type == D3DXPT_INT && given == 1)
+        d3dx_floats_of_colour(setting->matrix.m[0], words[0]);
+    /* A state holds a matrix by columns, and a parameter by rows. */
+    if (operation->action == FX_SET_TRANSFORM && state->source != FX_PARAMETER)
+        D3DXMatrixTranspose(&setting->matrix, &setting->matrix);
 }
 
 static void set_numeric_state(Applier *applier, const State *state, uint32_t index, const Parameter *value) {

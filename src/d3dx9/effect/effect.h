@@ -209,8 +209,9 @@ void effect_add_block_methods(struct ID3DXEffectVtbl *methods);
 
 /* values.c */
 void effect_add_value_methods(struct ID3DXEffectVtbl *methods);
-/* A vector of three or four floats as a D3DCOLOR. */
-D3DCOLOR d3dx_colour_of_floats(const float *floats, uint32_t count);
+/* A vector of three or four floats as a D3DCOLOR. `rounding` is 0.5 for the nearest, or 0 to round down. */
+D3DCOLOR d3dx_colour_of_floats(const float *floats, uint32_t count, float rounding);
+void d3dx_floats_of_colour(float floats[4], D3DCOLOR colour);
 
 /* apply.c: what a state sets now. Null if an index is out of range. */
 Parameter *effect_state_value(State *state);

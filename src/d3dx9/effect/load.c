@@ -122,6 +122,25 @@ static bool suits(const FxOperation *operation, const Parameter *value, bool who
                                    : given == wanted;
 }
 
+/* The scalar or vector that a state's expression merely copies, if that is all it does. */
+static Parameter *copied_parameter(const State *state) {
+    const Formula *formula = state->formula;
+    Parameter *parameter = formula->inputs.count == 1 ? formula->inputs.items->parameter : NULL;
+    if (!parameter || parameter->named.is_array || parameter->type->type_class > D3DXPC_VECTOR ||
+        parameter->type->type != state->own.type->type || parameter->size != state->own.size)
+        return NULL;
+
+    uint32_t copied = 0;
+    for (const FxInstruction *step = formula->code.code; step < formula->code.code + formula->code.count; step++) {
+        const FxOperand *from = step->sources, *to = &step->destination;
+        if (step->opcode != FX_MOV || (step->scalar && step->components > 1) || from->bank != FX_PARAMETERS ||
+            from->index_bank || from->offset != copied || to->bank != FX_FLOATS || to->offset != copied)
+            return NULL;
+        copied += step->components;
+    }
+    return copied * 4 == parameter->size ? parameter : NULL;
+}
+
 static void load_state(Effect *effect, State *state, const FxState *file, bool in_sampler) {
     *state = (State){.operation = &fx_operations[file->operation], .index = file->index, .source = file->source};
     FxValue *value = (FxValue *)&file->value;
@@ -141,6 +160,9 @@ static void load_state(Effect *effect, State *state, const FxState *file, bool i
     if (in_sampler) fits &= action == FX_SET_TEXTURE || action == FX_SET_SAMPLER_STATE;
     if (action == FX_SET_LIGHT) fits &= file->index < EFFECT_LIGHTS;
     if (!fits) effect_refuse(effect, "a value does not suit the state ", state->operation->name);
+
+    /* Reading the parameter itself is faster, and keeps all 32 bits of an int, where registers hold floats. */
+    if (file->source == FX_EXPRESSION && (state->named = copied_parameter(state))) state->source = FX_PARAMETER;
 }
 
 static States load_states(Effect *effect, const FxState *file, uint32_t count, bool in_sampler) {

@@ -42,14 +42,14 @@ static bool is_int_colour(const Parameter *parameter) {
 }
 static const uint32_t colour_shifts[] = {16, 8, 0, 24};
 
-D3DCOLOR d3dx_colour_of_floats(const float *floats, uint32_t count) {
+D3DCOLOR d3dx_colour_of_floats(const float *floats, uint32_t count, float rounding) {
     D3DCOLOR colour = 0;
     for (uint32_t i = 0; i < count; i++)
-        colour |= (uint32_t)((floats[i] > 0 ? MIN(floats[i], 1) : 0) * 255) << colour_shifts[i];
+        colour |= (uint32_t)((floats[i] > 0 ? MIN(floats[i], 1) : 0) * 255 + rounding) << colour_shifts[i];
     return colour;
 }
 
-static void floats_of_colour(float floats[4], D3DCOLOR colour) {
+void d3dx_floats_of_colour(float floats[4], D3DCOLOR colour) {
     for (uint32_t i = 0; i < 4; i++) floats[i] = (float)(colour >> colour_shifts[i] & 255) * (1.f / 255);
 }
 
@@ -111,7 +111,7 @@ static HRESULT WINAPI set_int(ID3DXEffect *self, D3DXHANDLE handle, INT value) {
     FIND(is_scalar(parameter) || is_float_colour(parameter));
     if (is_scalar(parameter)) return set_scalar(self, parameter, value, D3DXPT_INT);
     float colour[4];
-    floats_of_colour(colour, value);
+    d3dx_floats_of_colour(colour, value);
     return set_numbers(self, parameter, colour, D3DXPT_FLOAT, 4);
 }
 
@@ -128,7 +128,7 @@ static HRESULT WINAPI get_float(ID3DXEffect *self, D3DXHANDLE handle, float *val
 static HRESULT WINAPI get_int(ID3DXEffect *self, D3DXHANDLE handle, INT *value) {
     FIND(value && (is_scalar(parameter) || is_float_colour(parameter)));
     if (is_scalar(parameter)) return get_numbers(parameter, value, D3DXPT_INT, 1);
-    *value = (INT)d3dx_colour_of_floats((const float *)parameter_bytes(parameter), parameter->size / 4);
+    *value = (INT)d3dx_colour_of_floats((const float *)parameter_bytes(parameter), parameter->size / 4, 0);
     return D3D_OK;
 }
 
@@ -193,7 +193,7 @@ static HRESULT get_grids(const Parameter *parameter, Grids grids) {
 static HRESULT WINAPI set_vector(ID3DXEffect *self, D3DXHANDLE handle, const D3DXVECTOR4 *vector) {
     FIND(is_vector(parameter) && vector);
     if (is_int_colour(parameter))
-        return set_numbers(self, parameter, &(D3DCOLOR){d3dx_colour_of_floats((const float *)vector, 4)}, D3DXPT_INT,
+        return set_numbers(self, parameter, &(D3DCOLOR){d3dx_colour_of_floats((const float *)vector, 4, 0)}, D3DXPT_INT,
                            1);
     return set_numbers(self, parameter, vector, D3DXPT_FLOAT, parameter->type->columns);
 }
@@ -201,7 +201,7 @@ static HRESULT WINAPI set_vector(ID3DXEffect *self, D3DXHANDLE handle, const D3D
 static HRESULT WINAPI get_vector(ID3DXEffect *self, D3DXHANDLE handle, D3DXVECTOR4 *vector) {
     FIND(is_vector(parameter) && vector);
     if (!is_int_colour(parameter)) return get_grids(parameter, (Grids){vector, 1, 1, false, false});
-    floats_of_colour((float *)vector, *(const D3DCOLOR *)parameter_bytes(parameter));
+    d3dx_floats_of_colour((float *)vector, *(const D3DCOLOR *)parameter_bytes(parameter));
     return D3D_OK;
 }
 

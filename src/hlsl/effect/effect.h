@@ -14,4 +14,5 @@ FxObject effect_object(Parser *p, const Expression *value, D3DXPARAMETER_TYPE ty
 /* Moves the compiler's `piece` to the arena. */
 FxObject effect_take_piece(Compiler *c);
 FxState *effect_states(Parser *p, const States *states, bool in_sampler);
-FxObject effect_preshader(Unit *unit, const Expression *value);
+/* `places` has the offset among the results for each component. Without it they follow one another. */
+FxObject effect_preshader(Unit *unit, const Expression *value, const uint32_t *places);

@@ -65,7 +65,7 @@ static Operand emit(Writer *w, FxOpcode opcode, const Operand *sources) {
 
 /* Direct3D 9 keeps a value in whole registers. */
 static const void *initial_value(Writer *w, const ShaderVariable *variable) {
-    if (!w->texture_shader || !variable->initial) return NULL;
+    if (!variable->initial) return NULL;
     return memcpy(NEW(w->c, char, ALIGN_UP(variable->size, 16)), variable->initial, variable->size);
 }
 
@@ -259,13 +259,14 @@ static void write_program(Lowering *l, Place origin) {
     write_sections(&writer);
 }
 
-FxObject effect_preshader(Unit *unit, const Expression *value) {
+FxObject effect_preshader(Unit *unit, const Expression *value, const uint32_t *places) {
     Lowering *l = lower_begin(unit, NULL);
     lower_declare_resources(l, &(Variables){0});
     lower_statics(l);
     Value result = lower_expression(l, value);
     const uint8_t *bases = hlsl_bases(l->c, value->type);
-    for (uint32_t i = 0; i < result.count; i++) ir_output(l->ir, i, 0, lower_to_word(l, result.at[i], bases[i]));
+    for (uint32_t i = 0; i < result.count; i++)
+        ir_output(l->ir, places ? places[i] : i, 0, lower_to_word(l, result.at[i], bases[i]));
     lower_finish(l, &l->shader.program);
     write_program(l, value->place);
     return effect_take_piece(l->c);

@@ -69,8 +69,8 @@ static const char *path_of(Parser *p, const Expression *part) {
     return hlsl_format(p->c, "%s[%u]", path, index);
 }
 
-static void set_code(Parser *p, FxState *state, FxSource source, const Expression *value) {
-    FxObject code = effect_preshader(p->unit, value);
+static void set_code(Parser *p, FxState *state, FxSource source, const Expression *value, const uint32_t *places) {
+    FxObject code = effect_preshader(p->unit, value, places);
     state->source = source;
     state->code = code.data;
     state->code_size = code.size;
@@ -88,7 +88,7 @@ static void set_object(Parser *p, FxState *state, const FxOperation *operation, 
     if ((state->name = path_of(p, value)))
         state->source = FX_PARAMETER;
     else if (value->kind == EXPRESSION_INDEX && (state->name = path_of(p, value->operands[0])))
-        set_code(p, state, FX_ELEMENT, value->operands[1]);
+        set_code(p, state, FX_ELEMENT, value->operands[1], NULL);
     else if (value->kind == EXPRESSION_INDEX || value->kind == EXPRESSION_CONDITIONAL || value->kind == EXPRESSION_CALL)
         hlsl_error(p->c, value->place, 3000, "this state takes an object, a parameter, or an element of a parameter");
     else
@@ -114,29 +114,86 @@ static Expression *flatten(Parser *p, Place place, Expressions parts, Base base)
     return check_construct(p, place, hlsl_array(p->c, hlsl_scalar(p->c, base), (uint32_t)count, place), parts);
 }
 
+static bool sets_registers(const FxOperation *operation) {
+    return operation->action == FX_SET_VERTEX_CONSTANT || operation->action == FX_SET_PIXEL_CONSTANT;
+}
+
+/* Where each of the numbers goes. In registers and in transforms, each vector, each element of an array and each column
+ * of a matrix starts at a multiple of four. A list in braces is taken as it stands. */
+static uint32_t *place_numbers(Compiler *c, const FxOperation *operation, Expressions parts, uint32_t count) {
+    const Type *type = hlsl_innermost(parts.items[0]->type);
+    bool by_columns = type->kind == TYPE_MATRIX;
+    bool is_spread = parts.count == 1 && is_numeric(type) && operation->columns == 4 &&
+                     (sets_registers(operation) || (by_columns && operation->action == FX_SET_TRANSFORM));
+
+    uint32_t *places = NEW(c, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        places[i] = i;
+        if (!is_spread) continue;
+        uint32_t element = i / type->components, row = i % type->components / type->columns, column = i % type->columns;
+        places[i] = by_columns ? 4 * (element * type->columns + column) + row : 4 * element + column;
+    }
+    return places;
+}
+
+/* One number fills a whole register or vector. */
+static void set_constant_numbers(Compiler *c, FxValue *value, const FxOperation *operation, const uint32_t *numbers,
+                                 const uint32_t *places, uint32_t count) {
+    FxType *type = &value->type;
+    type->rows = operation->action == FX_SET_TRANSFORM ? 4 : 1;
+    type->columns = operation->columns;
+    type->type_class = type->rows > 1 ? D3DXPC_MATRIX_ROWS : type->columns > 1 ? D3DXPC_VECTOR : D3DXPC_SCALAR;
+    uint32_t registers = operation->rows ? operation->rows : places[count - 1] / type->columns + 1;
+    if (sets_registers(operation) && registers > 1) type->elements = registers;
+
+    uint32_t size = registers * type->columns;
+    value->words = NEW(c, uint32_t, size);
+    for (uint32_t i = 0; i < (count == 1 ? size : count); i++) {
+        uint32_t number = numbers[count == 1 ? 0 : i], place = count == 1 ? i : places[i];
+        if (place < size) value->words[place] = type->type == D3DXPT_BOOL ? number != 0 : number;
+    }
+}
+
+/* As fxc does, this describes any result as a matrix with a column for each register. */
+static void set_computed_numbers(Parser *p, FxState *state, const FxOperation *operation, const Expression *value,
+                                 uint32_t *places) {
+    uint32_t count = value->type->components;
+    bool is_bools = sets_registers(operation) && operation->columns == 1;
+    for (uint32_t i = 0; is_bools && i < count; i++) places[i] = 4 * i;
+
+    FxType *type = &state->value.type;
+    type->type = value->type->element->base == BASE_FLOAT ? D3DXPT_FLOAT
+                 : value->type->element->base == BASE_INT ? D3DXPT_INT
+                                                          : D3DXPT_BOOL;
+    type->type_class = sets_registers(operation) ? D3DXPC_MATRIX_COLUMNS : D3DXPC_MATRIX_ROWS;
+    type->columns = places[count - 1] / 4 + 1;
+    type->rows = is_bools ? 1 : type->columns > 1 ? 4 : count;
+    if (type->columns > 4) {
+        type->elements = type->columns;
+        type->columns = 1;
+    }
+    state->value.words = NEW(p->c, uint32_t, type->rows * type->columns * MAX(type->elements, 1));
+    set_code(p, state, FX_EXPRESSION, value, places);
+}
+
 static void set_numbers(Parser *p, FxState *state, const FxOperation *operation, Place place, Expressions parts) {
     Base base = operation->type == D3DXPT_FLOAT ? BASE_FLOAT : operation->type == D3DXPT_INT ? BASE_INT : BASE_BOOL;
     Expression *value = flatten(p, place, parts, base);
-    uint32_t given = value->type->components;
-    bool is_vector_colour = operation->is_colour && (given == 3 || given == 4);
+    uint32_t count = value->type->components;
+    bool is_vector_colour = operation->is_colour && (count == 3 || count == 4);
     if (is_vector_colour) value = flatten(p, place, parts, BASE_FLOAT);
-    FxType *type = &state->value.type;
-    type->rows = MAX(operation->rows, 1);
-    type->columns = operation->columns;
-    type->type_class = type->rows > 1 ? D3DXPC_MATRIX_ROWS : type->columns > 1 ? D3DXPC_VECTOR : D3DXPC_SCALAR;
-    if (!operation->rows && given > type->columns) type->elements = DIVIDE_UP(given, type->columns);
-    uint32_t count = type->rows * type->columns * MAX(type->elements, 1);
-    uint32_t *words = state->value.words = NEW(p->c, uint32_t, MAX(count, given));
-    if (hlsl_evaluate(p->unit, value, false, words)) {
-        if (is_vector_colour) *words = pack_colour(words, given);
-        for (uint32_t i = 0; i < count; i++) words[i] = base == BASE_BOOL ? words[i] != 0 : words[given == 1 ? 0 : i];
+
+    uint32_t *places = place_numbers(p->c, operation, parts, count), *numbers = NEW(p->c, uint32_t, count);
+    if (hlsl_evaluate(p->unit, value, false, numbers)) {
+        if (is_vector_colour) *numbers = pack_colour(numbers, count);
+        set_constant_numbers(p->c, &state->value, operation, numbers, places, is_vector_colour ? 1 : count);
         return;
     }
-    memset(words, 0, count * sizeof *words);
-    if (parts.count == 1 && (state->name = path_of(p, parts.items[0])))
-        state->source = FX_PARAMETER;
-    else
-        set_code(p, state, FX_EXPRESSION, value);
+
+    const Type *given = parts.items[0]->type;
+    if (fx_takes_packed_colour(operation) && count == 1 && is_numeric(given) && !is_real(given->base))
+        value = flatten(p, place, parts, BASE_INT);
+    set_computed_numbers(p, state, operation, value, places);
 }
 
 FxState *effect_states(Parser *p, const States *states, bool in_sampler) {

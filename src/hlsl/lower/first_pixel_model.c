@@ -1,6 +1,6 @@
 /* Makes a shader that is written for ps_1_x, and compiled as ps_2_0, draw as it did. Old programs rely on three rules:
  *
- * - Constants are clamped to between -1 and 1.
+ * - Constants are clamped to between -1 and 1, and the result to between 0 and 1.
  * - Before ps_1_4, a texture is read by the stage that has the number of its texture coordinate. Programs bind their
  *   textures to those stages without asking the constant table.
  * - Before ps_1_4, a texture coordinate that is used as a colour is clamped to between 0 and 1. */
@@ -70,12 +70,16 @@ static void bind_dependent_reads(Stages *stages) {
     }
 }
 
-static bool clamp_sources(void *context, const IrInstruction *instruction, IrValue *value) {
+static bool add_clamps(void *context, const IrInstruction *instruction, IrValue *value) {
     const Stages *stages = context;
     IrBuilder *ir = stages->l->ir;
     if (instruction->op == IR_UNIFORM) {
         IrValue constant = ir_uniform(ir, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
         *value = IR(ir, MIN, IR(ir, MAX, constant, ir_float(ir, -1)), ir_float(ir, 1));
+        return true;
+    }
+    if (instruction->op == IR_OUTPUT) {
+        ir_output(ir, instruction->imm[0], instruction->imm[1], IR(ir, SAT, instruction->arguments[0]));
         return true;
     }
     if (!(coordinate_bit(stages->l, instruction) & ~stages->addresses)) return false;
@@ -96,5 +100,5 @@ void lower_as_first_pixel_model(Lowering *l) {
         bind_by_coordinates(&stages);
         bind_dependent_reads(&stages);
     }
-    if (!ir_rebuild(&l->shader.program, l->ir, clamp_sources, &stages)) hlsl_out_of_memory(l->c);
+    if (!ir_rebuild(&l->shader.program, l->ir, add_clamps, &stages)) hlsl_out_of_memory(l->c);
 }

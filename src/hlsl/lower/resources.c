@@ -138,7 +138,8 @@ static void declare_shared(Lowering *l, Variable *variable) {
 }
 
 static const void *initial_words(Lowering *l, const Variable *variable, const uint32_t *words, uint32_t size) {
-    if (!variable->initial) return NULL;
+    /* Microsoft's D3DX may refuse an effect if a constant table in it lacks an array's initial value. */
+    if (!variable->initial) return l->unit->is_effect && size > 4 ? NEW(l->c, uint32_t, ALIGN_UP(size, 4)) : NULL;
     const uint8_t *bases = hlsl_bases(l->c, variable->type);
     uint32_t *initial = NEW(l->c, uint32_t, ALIGN_UP(size, 4));
     for (uint32_t i = 0; i < variable->type->components; i++) {
