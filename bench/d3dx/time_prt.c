@@ -19,7 +19,7 @@ static D3DXVECTOR3 random_direction(void) {
 static void make_transfer(void) {
     check(D3DXCreatePRTBuffer(samples, COEFFICIENTS, CHANNELS, &transfer), "PRT buffer");
     float *values;
-    check(CALL(transfer, LockBuffer, 0, samples, &values), "lock");
+    CALL(transfer, LockBuffer, 0, samples, &values);
     for (UINT i = 0; i < samples; i++) {
         D3DXVECTOR3 normal = random_direction(), bounce = random_direction();
         float sky[COEFFICIENTS], bounced[COEFFICIENTS], openness = uniform(0.3f, 1);
@@ -56,8 +56,8 @@ static void make_mesh(void) {
     check(D3DXCreateMeshFVF(faces, faces * 3, D3DXMESH_SYSTEMMEM, D3DFVF_XYZ | D3DFVF_TEX1, device, &mesh), "mesh");
     float(*vertices)[5];
     WORD *indices;
-    check(CALL(mesh, LockVertexBuffer, 0, (void **)&vertices), "vertices");
-    check(CALL(mesh, LockIndexBuffer, 0, (void **)&indices), "indices");
+    CALL(mesh, LockVertexBuffer, 0, (void **)&vertices);
+    CALL(mesh, LockIndexBuffer, 0, (void **)&indices);
     for (UINT i = 0; i < faces * 3; i++) {
         UINT column = i / 3 % across, row = i / 3 / across;
         float u = ((float)column + (i % 3 == 1 ? 0.9f : 0.1f)) / (float)across;
@@ -72,7 +72,7 @@ static void make_mesh(void) {
 static void fill_gutters(void) {
     ID3DXTextureGutterHelper *helper;
     check(D3DXCreateTextureGutterHelper(side, side, mesh, 2, &helper), "gutter helper");
-    check(CALL(helper, ApplyGuttersTex, texture), "gutters");
+    CALL(helper, ApplyGuttersTex, texture);
     RELEASE(helper);
 }
 
@@ -81,7 +81,7 @@ static void fill_texture(void) { check(D3DXFillTextureTX(texture, shader), "fill
 static void time_texture_shader(const char *name, const char *source) {
     ID3DXBuffer *code;
     check(D3DXCompileShader(source, strlen(source), NULL, NULL, "main", "tx_1_0", 0, &code, NULL, NULL), name);
-    check(D3DXCreateTextureShader(CALL(code, GetBufferPointer), &shader), name);
+    check(D3DXCreateTextureShader(code->lpVtbl->GetBufferPointer(code), &shader), name);
     measure(name, side, fill_texture);
     RELEASE(shader);
     RELEASE(code);

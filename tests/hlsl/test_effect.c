@@ -88,7 +88,7 @@ TEST(an_effect_suits_microsofts_loader) {
     size_t size;
     const void *section = fx_find_section(shader->data, shader->size / 4, CONSTANT_TABLE_TAG, &size);
     ConstantTable table;
-    assert_null(constant_table_read(section, size, &arena, &table));
+    assert_int_equal(constant_table_read(section, size, &arena, &table).code, STATUS_OK);
     assert_non_null(table.constants->initial);
 }
 

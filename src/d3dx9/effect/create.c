@@ -145,7 +145,7 @@ static HRESULT refuse_without_techniques(ID3DXBuffer **errors) {
         RELEASE(*errors);
     }
     text_add(&messages, "error: the effect has no techniques\n");
-    return d3dx_compile_report(HLSL_REFUSED, &messages, errors, E_FAIL);
+    return d3dx_compile_report(STATUS_REFUSED, &messages, errors, E_FAIL);
 }
 
 #define OTHER_OPTIONS DWORD flags, ID3DXEffectPool *pool, ID3DXEffect **effect, ID3DXBuffer **errors

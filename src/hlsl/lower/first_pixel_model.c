@@ -79,7 +79,7 @@ static bool add_clamps(void *context, const IrInstruction *instruction, IrValue 
         return true;
     }
     if (instruction->op == IR_OUTPUT) {
-        ir_output(ir, instruction->imm[0], instruction->imm[1], IR(ir, SAT, instruction->arguments[0]));
+        ir_output(ir, instruction->imm.io.slot, instruction->imm.io.component, IR(ir, SAT, instruction->arguments[0]));
         return true;
     }
     if (!(coordinate_bit(stages->l, instruction) & ~stages->addresses)) return false;
