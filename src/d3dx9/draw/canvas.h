@@ -10,6 +10,14 @@ typedef struct {
 } CanvasVertex;
 #define CANVAS_FVF (D3DFVF_XYZ | D3DFVF_DIFFUSE | D3DFVF_TEX1)
 
+ALWAYS_INLINE void canvas_set_vertex(CanvasVertex *vertex, Float4 position, D3DCOLOR colour, float u, float v) {
+    /* The position is stored whole, in one step, and the colour then replaces its fourth lane. */
+    memcpy(vertex, &position, sizeof position);
+    vertex->colour = colour;
+    vertex->u = u;
+    vertex->v = v;
+}
+
 /* One state and its value. A list of them ends with END_OF_STATES. */
 typedef struct {
     enum { NO_STATE, RENDER_STATE, STAGE_STATE, SAMPLER_STATE } kind;

@@ -152,41 +152,47 @@ typedef struct {
     float u; /* How far into the pattern the next segment starts. */
 } Pen;
 
-/* There is always room. */
-static void add_vertex(Pen *pen, Float4 position, float u, float v) {
-    /* The offsets keep the texture's edges off the centres of pixels. */
-    pen->line->vertices.items[pen->line->vertices.count++] = (CanvasVertex){
-        {position[0], position[1], position[2]}, pen->colour, u + 1.0f / TEXTURE_SIDE, v + 0.5f / TEXTURE_SIDE};
+/* Gives the first of some more vertices. There is always room. */
+static CanvasVertex *add_vertices(Line *line, size_t count) {
+    line->vertices.count += count;
+    return line->vertices.items + line->vertices.count - count;
 }
 
-static void add_quad(Pen *pen, Float4 from, Float4 to) {
-    const Line *line = pen->line;
+ALWAYS_INLINE void add_quad(Pen *pen, Float4 from, Float4 to) {
+    Line *line = pen->line;
     Float4 along = {to[0] - from[0], to[1] - from[1]};
-    float length = hypotf(along[0], along[1]);
+    float length = sqrtf(along[0] * along[0] + along[1] * along[1]);
     if (!(length > 0 && length < INFINITY)) return;
-    int longer_axis = fabsf(along[0]) >= fabsf(along[1]) ? 0 : 1;
+    bool runs_across = fabsf(along[0]) >= fabsf(along[1]);
+    float longer = runs_across ? along[0] : along[1];
 
     /* OpenGL measures a line's pattern along the axis on which the line is longer, and its width along the other. */
     if (line->gl_lines && !line->antialias) {
-        along[!longer_axis] = 0;
-        length = fabsf(along[longer_axis]);
+        along *= runs_across ? (Float4){1, 0} : (Float4){0, 1};
+        length = fabsf(longer);
     }
     Float4 side = (Float4){-along[1], along[0]} / length * ((line->width + (line->antialias ? 1.0f : 0)) / 2);
     float end_u = pen->u + length / (PATTERN_BITS * line->pattern_scale);
 
-    /* The texture faces the same way whichever end the line starts from. */
-    float near_v = along[longer_axis] < 0 ? 1 : 0;
-    add_vertex(pen, from - side, pen->u, near_v);
-    add_vertex(pen, to - side, end_u, near_v);
-    add_vertex(pen, from + side, pen->u, 1 - near_v);
-    add_vertex(pen, to + side, end_u, 1 - near_v);
-    pen->u = end_u - floorf(end_u);
+    /* The texture faces the same way whichever end the line starts from. The small offsets keep its edges off the
+     * centres of pixels. */
+    const float u_offset = 1.0f / TEXTURE_SIDE, v_offset = 0.5f / TEXTURE_SIDE;
+    float near_v = (longer < 0 ? 1.0f : 0) + v_offset, far_v = (longer < 0 ? 0 : 1.0f) + v_offset;
+    CanvasVertex *corners = add_vertices(line, 4);
+    canvas_set_vertex(&corners[0], from - side, pen->colour, pen->u + u_offset, near_v);
+    canvas_set_vertex(&corners[1], to - side, pen->colour, end_u + u_offset, near_v);
+    canvas_set_vertex(&corners[2], from + side, pen->colour, pen->u + u_offset, far_v);
+    canvas_set_vertex(&corners[3], to + side, pen->colour, end_u + u_offset, far_v);
+
+    /* Only the fraction matters, and a float as large as this has none. */
+    pen->u = end_u < 1 << 24 ? end_u - (float)(int32_t)end_u : 0;
 }
 
-static void add_segment(Pen *pen, Float4 from, Float4 to) {
+ALWAYS_INLINE void add_segment(Pen *pen, Float4 from, Float4 to) {
     if (is_plain(pen->line)) {
-        add_vertex(pen, from, 0, 0);
-        add_vertex(pen, to, 0, 0);
+        CanvasVertex *ends = add_vertices(pen->line, 2);
+        canvas_set_vertex(&ends[0], from, pen->colour, 0, 0);
+        canvas_set_vertex(&ends[1], to, pen->colour, 0, 0);
     } else {
         add_quad(pen, from, to);
     }
@@ -231,8 +237,13 @@ static HRESULT draw_strip(ID3DXLine *self, const float *points, size_t size, DWO
     Pen pen = {.line = line, .colour = colour};
     HRESULT result = D3D_OK;
     for (size_t i = 1; i < count && SUCCEEDED(result); i++) {
-        Float4 ends[] = {load_floats(points + (i - 1) * size, size), load_floats(points + i * size, size)};
-        if (!transform || project(ends, transform, &view)) add_segment(&pen, ends[0], ends[1]);
+        Float4 from = load_floats(points + (i - 1) * size, size), to = load_floats(points + i * size, size);
+        Float4 ends[] = {from, to};
+        if (!transform)
+            add_segment(&pen, from, to);
+        else if (project(ends, transform, &view))
+            add_segment(&pen, ends[0], ends[1]);
+
         if (i + 1 == count || line->vertices.count == VERTICES_IN_A_BATCH) result = draw_vertices(line);
     }
 

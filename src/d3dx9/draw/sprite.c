@@ -151,8 +151,10 @@ typedef struct {
     Float4 corner, across, down;
 } Placement;
 
+ALWAYS_INLINE Float4 divide_by_w(Float4 point) { return point[3] == 1 ? point : point / point[3]; }
+
 /* A billboard keeps the scale of the matrices, but not their rotation. */
-static Placement place_billboard(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
+ALWAYS_INLINE Placement place_billboard(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
     D3DXMATRIX product;
     Rows to_view = load_rows(D3DXMatrixMultiply(&product, &sprite->transform, &sprite->world_view));
     Float4 scale = {0};
@@ -163,10 +165,10 @@ static Placement place_billboard(const Sprite *sprite, Float4 size, Float4 centr
 
     Float4 anchor = times_matrix(position, &to_view);
     size *= scale;
-    return (Placement){anchor / anchor[3] - centre * scale, {size[0]}, {0, size[1]}};
+    return (Placement){divide_by_w(anchor) - centre * scale, {size[0]}, {0, size[1]}};
 }
 
-static Placement place(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
+ALWAYS_INLINE Placement place(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
     position[3] = 1;
     if (sprite->flags & D3DXSPRITE_BILLBOARD) return place_billboard(sprite, size, centre, position);
     Rows transform = load_rows(&sprite->transform);
@@ -174,9 +176,8 @@ static Placement place(const Sprite *sprite, Float4 size, Float4 centre, Float4 
                        transform.row[1] * size[1]};
 }
 
-static float sorting_depth(const Sprite *sprite, Placement placement) {
-    Float4 middle = placement.corner + (placement.across + placement.down) / 2;
-    middle /= middle[3];
+ALWAYS_INLINE float sorting_depth(const Sprite *sprite, Placement placement) {
+    Float4 middle = divide_by_w(placement.corner + (placement.across + placement.down) / 2);
     if (!(sprite->flags & D3DXSPRITE_BILLBOARD)) {
         Rows world_view = load_rows(&sprite->world_view);
         middle = times_matrix(middle, &world_view);
@@ -203,13 +204,13 @@ static HRESULT WINAPI draw(ID3DXSprite *self, IDirect3DTexture9 *texture, const 
 
     Placement placement = place(sprite, (Float4){texels[2] - texels[0], texels[3] - texels[1]},
                                 centre ? LOAD(centre) : (Float4){0}, position ? LOAD(position) : (Float4){0});
-    Float4 right = placement.corner + placement.across;
-    Float4 points[4] = {placement.corner, placement.corner + placement.down, right, right + placement.down};
-    for (int i = 0; i < 4; i++) {
-        Float4 point = points[i] / points[i][3];
-        sprite->corners.items[count].at[i] =
-            (CanvasVertex){{point[0], point[1], point[2]}, colour, edges[i < 2 ? 0 : 2], edges[i % 2 ? 3 : 1]};
-    }
+    Float4 top_left = placement.corner, bottom_left = top_left + placement.down;
+    Float4 top_right = top_left + placement.across, bottom_right = top_right + placement.down;
+    CanvasVertex *corners = sprite->corners.items[count].at;
+    canvas_set_vertex(&corners[0], divide_by_w(top_left), colour, edges[0], edges[1]);
+    canvas_set_vertex(&corners[1], divide_by_w(bottom_left), colour, edges[0], edges[3]);
+    canvas_set_vertex(&corners[2], divide_by_w(top_right), colour, edges[2], edges[1]);
+    canvas_set_vertex(&corners[3], divide_by_w(bottom_right), colour, edges[2], edges[3]);
 
     *quad = (Quad){.texture = texture, .order = (uint32_t)count};
     if (sprite->flags & DEPTH_SORTS) quad->depth = sorting_depth(sprite, placement);
