@@ -61,8 +61,9 @@ static bool encloses(const Ring *outer, const Ring *inner) {
         return false;
 
     /* The test is of an edge's middle, since a hole's corner may touch the contour around it. */
-    D3DXVECTOR2 point, from = outer->points[outer->contour.count - 1].at;
-    D3DXVec2Lerp(&point, &inner->points[0].at, &inner->points[1].at, 0.5f);
+    D3DXVECTOR2 start = inner->points[0].at, end = inner->points[1].at;
+    D3DXVECTOR2 point = {(start.x + end.x) / 2, (start.y + end.y) / 2};
+    D3DXVECTOR2 from = outer->points[outer->contour.count - 1].at;
     bool inside = false;
     for (uint32_t i = 0; i < outer->contour.count; i++) {
         D3DXVECTOR2 to = outer->points[i].at;
