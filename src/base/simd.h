@@ -98,8 +98,8 @@ ALWAYS_INLINE VInt v_iabs(VInt a) { return v_imax(a, -a); }
 ALWAYS_INLINE VUint v_umin(VUint a, VUint b) { return v_choose_bits(a < b, a, b); }
 ALWAYS_INLINE VUint v_umax(VUint a, VUint b) { return v_choose_bits(a > b, a, b); }
 
-/* Returns v unchanged, but hides from the C compiler how it was made. It is for spots where the compiler would use that
- * knowledge to write slower code. */
+/* Returns v unchanged, but hides from the C compiler how it was made. Use it where the compiler would write slower code
+ * with that knowledge. */
 ALWAYS_INLINE VUint v_opaque(VUint v) {
 #ifndef __aarch64__
     __asm__("" : "+v"(v));

@@ -1,5 +1,10 @@
 /* Converts between floats and the channels that a format stores, on vectors. Vertex fetch, texture reads, UAV writes
- * and the output merger all use these. */
+ * and the output merger all use these.
+ *
+ * format/channels.c converts channels too, for copies between formats, and its results differ on purpose. It rounds
+ * exactly, with integers, divisions and doubles. The pipeline cannot afford that, so here a UNORM is multiplied by a
+ * reciprocal, which may be off in the last bit. A float that is too large for a half also stays finite here, as
+ * Direct3D requires of a render target, and becomes infinite there. */
 #pragma once
 #include "base/simd_math.h"
 #include "format/format.h"

@@ -42,7 +42,7 @@ typedef struct {
     uint32_t depth_bits, written_depth_bits; /* Masks of the sample's first word. The second is 0 if writes are off. */
     uint32_t stencil_word, stencil_shift;    /* Which word of a sample holds stencil, and at which bit. */
     uint32_t reference, read_mask, write_mask;
-    const StencilFace *faces; /* Front, then back. */
+    const StencilFace *faces; /* Two: for front faces, then for back faces. */
 } DepthStencil;
 
 /* Each kind's value is its number of vertices. */
@@ -59,13 +59,13 @@ typedef struct {
     uint32_t stride, linear_offset, flat_offset;
     uint32_t point_size_offset; /* 0 if the shader writes no point size. */
     const bool *is_wrapped;     /* For each word, whether D3DRS_WRAP applies to it. Null if it applies to none. */
-} VertexLayout;
+} ShadedVertexLayout;
 
 /* Clip codes: a bit for each plane that a vertex lies outside. The names with FIRST are bit numbers, not masks. */
 enum {
     CLIP_NEAR = 1 << 0,
     CLIP_FAR = 1 << 1,
-    CLIP_GUARD_BAND = 15 << 2, /* Left, right, top, bottom. */
+    CLIP_GUARD_BAND = 15 << 2, /* Its left, right, top and bottom side. */
     CLIP_FIRST_DISTANCE = 6,
     CLIP_PLANE_COUNT = CLIP_FIRST_DISTANCE + MAX_CLIP_DISTANCES,
     CLIP_FIRST_SIDE = CLIP_PLANE_COUNT, /* The drawn area's sides, which cull but never clip. */
@@ -85,7 +85,7 @@ typedef struct DrawSetup {
     float scale[3], offset[3]; /* The viewport transform, to pixels and depth. */
     bool pretransformed;       /* Positions are already in pixels, as with D3DFVF_XYZRHW. */
     uint32_t depth_planes;     /* Which of CLIP_NEAR and CLIP_FAR apply. */
-    VertexLayout layout;
+    ShadedVertexLayout layout;
 
     PrimitiveKind kind; /* What is rasterized: a triangle's fill mode may make it lines or points. */
     bool culls_clockwise, culls_counterclockwise, front_is_counterclockwise;

@@ -121,7 +121,7 @@ static uint32_t place_inputs(PixelLinker *pixel, const uint8_t *used, IrInterpol
 
 static void lay_out_vertex(PixelLinker *pixel, const uint8_t *used) {
     Linker *linker = pixel->linker;
-    VertexLayout *layout = &linker->pipeline->layout;
+    ShadedVertexLayout *layout = &linker->pipeline->layout;
     pixel->word_count = FIRST_VARYING_WORD;
     layout->linear_offset = place_inputs(pixel, used, IR_PERSPECTIVE, pixel->word_count);
     layout->flat_offset = place_inputs(pixel, used, IR_SCREEN_LINEAR, pixel->word_count);
@@ -213,7 +213,7 @@ static IrValue corner_word(IrBuilder *builder, uint32_t corner, uint32_t word) {
 static IrValue interpolate(const PixelLinker *pixel, uint32_t word, Spot spot) {
     IrBuilder *builder = pixel->inliner.builder;
     const Linker *linker = pixel->linker;
-    const VertexLayout *layout = &linker->pipeline->layout;
+    const ShadedVertexLayout *layout = &linker->pipeline->layout;
     if (4 * word >= layout->flat_offset) return corner_word(builder, 0, word);
     if (linker->key->kind == PRIMITIVE_POINT) return corner_word(builder, 1, word);
     IrValue weights[2];

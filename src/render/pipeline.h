@@ -55,7 +55,7 @@ struct Pipeline {
     /* A shader of any other stage stands alone, in the vertex shader's place. The second program is its patches'. */
     RenderShader *shaders[RENDER_STAGES];
     KernelProgram programs[RENDER_STAGES];
-    VertexLayout layout;
+    ShadedVertexLayout layout;
     bool is_wrapped[4 * (IR_MAX_SLOTS + 4)];
     uint32_t streams;                            /* A bit for each that it reads. */
     uint32_t stream_extents[RENDER_MAX_STREAMS]; /* How many bytes of an element. */

@@ -42,22 +42,27 @@ static void find_only_users(const Reordering *order) {
  * into one unbroken run of MADs. */
 static void join_product(const Reordering *order, IrValue value) {
     IrInstruction *sum = ir_at(order->compiler->source, value);
-    for (uint32_t side = 2; sum->op == IR_ADD && sum->arguments[0] != sum->arguments[1] && side--;) {
+    if (sum->op != IR_ADD || sum->arguments[OPERAND_A] == sum->arguments[OPERAND_B]) return;
+
+    for (int side = OPERAND_B; side >= OPERAND_A; side--) {
         IrInstruction *product = ir_at(order->compiler->source, sum->arguments[side]);
         if (product->op != IR_MUL || !order->users[sum->arguments[side]]) continue;
-        const IrValue arguments[] = {product->arguments[0], product->arguments[1], sum->arguments[1 - side]};
+
+        IrValue addend = sum->arguments[side == OPERAND_A ? OPERAND_B : OPERAND_A];
+        const IrValue arguments[] = {product->arguments[OPERAND_A], product->arguments[OPERAND_B], addend};
         *sum = (IrInstruction){.op = IR_MAD,
                                .flags = product->flags,
                                .argument_count = COUNT_OF(arguments),
                                .arguments = arena_duplicate(&order->compiler->scratch, arguments, sizeof arguments)};
         *product = (IrInstruction){.op = IR_NOP};
+        return;
     }
 }
 
 /* Merges TARGET_LOAD with the UNPACK_BYTES after it, if nothing else uses the loaded word. */
 static void join_target_load(const Reordering *order, IrValue value) {
     IrInstruction *outer = ir_at(order->compiler->source, value), *inner = outer - 1;
-    if (outer->op != IR_UNPACK_BYTES || inner->op != IR_TARGET_LOAD || outer->arguments[0] != value - 1 ||
+    if (outer->op != IR_UNPACK_BYTES || inner->op != IR_TARGET_LOAD || outer->arguments[OPERAND_A] != value - 1 ||
         order->uses[value - 1] != 1)
         return;
     *outer = (IrInstruction){.op = IR_TARGET_LOAD_BYTES,
@@ -74,10 +79,10 @@ static void join_gains(const Reordering *order, IrValue value) {
         IrValue color = store->arguments[IR_BYTES_VALUE + i];
         IrInstruction *product = ir_at(compiler->source, color);
         if (product->op != IR_MUL || !order->users[color] || order->uses[color] != 1 ||
-            compiler->is_uniform[product->arguments[0]] || compiler->is_uniform[product->arguments[1]])
+            compiler->is_uniform[product->arguments[OPERAND_A]] || compiler->is_uniform[product->arguments[OPERAND_B]])
             continue;
-        store->arguments[IR_BYTES_VALUE + i] = product->arguments[0];
-        store->arguments[IR_BYTES_GAIN + i] = product->arguments[1];
+        store->arguments[IR_BYTES_VALUE + i] = product->arguments[OPERAND_A];
+        store->arguments[IR_BYTES_GAIN + i] = product->arguments[OPERAND_B];
         *product = (IrInstruction){.op = IR_NOP};
     }
 }

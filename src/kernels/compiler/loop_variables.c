@@ -5,7 +5,7 @@
 #include "kernels/compiler/compiler.h"
 
 typedef struct {
-    IrValue first_load, last_load, last_store; /* In the whole program. */
+    IrValue first_load, last_load, last_store; /* The first and last in the whole program. */
     IrValue load, store;                       /* The latest before the instruction that is being looked at. */
 } VariableAccesses;
 

@@ -193,6 +193,7 @@ static const KernelVariant *choose_variant(const Scheduler *scheduler, const IrI
         arguments[OPERAND_A] = arguments[OPERAND_B];
         arguments[OPERAND_B] = first;
     }
+
     uint32_t uniforms = 0, held = argument_mask(instruction, scheduler->held);
     for (uint32_t i = 0; i < instruction->argument_count; i++) uniforms |= (uint32_t)is_uniform[arguments[i]] << i;
 
@@ -252,6 +253,7 @@ static uint32_t find_operands(Scheduler *scheduler, const IrInstruction *instruc
             operands[i] = 0;
             continue;
         }
+
         KernelStep *splat = add_step(scheduler, scheduler->variants[KERNEL_SPLAT]);
         splat->operands[OPERAND_A] = operands[i];
         splat->result = take_register(scheduler);
@@ -315,7 +317,7 @@ static StepImmediates resource_immediates(const Scheduler *scheduler, const IrIn
     return result;
 }
 
-/* Translates an instruction's immediates for its kernel, and notes the resources that the program will need bound. */
+/* Translates an instruction's immediates for its kernel, and adds the resources that it uses to the program's lists. */
 static StepImmediates step_immediates(const Scheduler *scheduler, const IrInstruction *instruction) {
     const KernelCompiler *compiler = scheduler->compiler;
     const IrImmediates *imm = &instruction->imm;
@@ -477,6 +479,7 @@ void compiler_schedule(KernelCompiler *compiler, const KernelVariant *const *var
     }
     add_step(&scheduler, scheduler.variants[KERNEL_END]);
     assert(!scheduler.depth && scheduler.step_count <= most_steps(compiler));
+
     size_t size = scheduler.step_count * sizeof(KernelStep);
     program->steps = memcpy(arena_allocate_raw(&program->arena, size, CACHE_LINE), scheduler.steps, size);
     program->step_count = scheduler.step_count;

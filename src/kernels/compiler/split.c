@@ -29,25 +29,29 @@ static bool split(void *context, const IrInstruction *instruction, IrValue *valu
     uint32_t divisor;
 
     switch (instruction->op) {
-    case IR_MAD: *value = IR(builder, ADD, IR(builder, MUL, arguments[0], arguments[1]), arguments[2]); return true;
+    case IR_MAD:
+        *value = IR(builder, ADD, IR(builder, MUL, arguments[OPERAND_A], arguments[OPERAND_B]), arguments[OPERAND_C]);
+        return true;
     case IR_LERP:
-        *value = IR(builder, ADD, IR(builder, MUL, IR(builder, SUB, arguments[1], arguments[0]), arguments[2]),
-                    arguments[0]);
+        *value =
+            IR(builder, ADD,
+               IR(builder, MUL, IR(builder, SUB, arguments[OPERAND_B], arguments[OPERAND_A]), arguments[OPERAND_C]),
+               arguments[OPERAND_A]);
         return true;
     case IR_DOT2:
     case IR_DOT3:
     case IR_DOT4:
-        *value = IR(builder, MUL, arguments[0], arguments[1]);
+        *value = IR(builder, MUL, arguments[OPERAND_A], arguments[OPERAND_B]);
         for (uint32_t i = 2; i < instruction->argument_count; i += 2)
             *value = IR(builder, ADD, *value, IR(builder, MUL, arguments[i], arguments[i + 1]));
         return true;
     case IR_UDIV:
     case IR_UMOD:
-        if (!ir_is_constant(&builder->program, arguments[1], &divisor) || __builtin_popcount(divisor) != 1)
+        if (!ir_is_constant(&builder->program, arguments[OPERAND_B], &divisor) || __builtin_popcount(divisor) != 1)
             return false;
         *value = instruction->op == IR_UMOD
-                     ? IR(builder, AND, arguments[0], ir_bits(builder, divisor - 1))
-                     : IR(builder, USHR, arguments[0], ir_bits(builder, (uint32_t)__builtin_ctz(divisor)));
+                     ? IR(builder, AND, arguments[OPERAND_A], ir_bits(builder, divisor - 1))
+                     : IR(builder, USHR, arguments[OPERAND_A], ir_bits(builder, (uint32_t)__builtin_ctz(divisor)));
         return true;
     case IR_UNIFORM_AT:
         /* If the index differs between lanes, the four words of a constant register are read together, since shaders

@@ -36,6 +36,7 @@ static void find_texels(BatchAddresses *addresses, const KernelStep *step, const
     const VUint *levels = operand(step, executor, IR_MEMORY_LEVEL),
                 *layers = operand(step, executor, IR_MEMORY_ADDRESS + shape.axes);
     const VUint *slices = shape.has_samples ? levels : operand(step, executor, IR_MEMORY_ADDRESS + OPERAND_Z);
+
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint level = shape.has_samples ? v_uint(0) : levels[vector];
         VInt is_inside = level < unit->level_count;
@@ -203,10 +204,13 @@ static void give_zeros(TupleResults results, uint32_t vectors) {
 static void prefetch_below(const TextureUnit *unit, const BatchAddresses *addresses, uint32_t vectors) {
     enum { ROWS_AHEAD = 8 };
     uintptr_t below = (uintptr_t)unit->texels + ROWS_AHEAD * (uintptr_t)unit->layout->row_pitch[unit->first_level];
-    FOR_EACH_BIT (vector, vectors) UNROLL for (uint32_t row = 0; row < MAX(QUADS, 2); row++) {
-            __builtin_prefetch(
-                (const void *)(below + ((const uint32_t *)&addresses->offsets[vector])[row / 2 * 8 + row % 2 * 2]));
+    FOR_EACH_BIT (vector, vectors) {
+        /* The lanes 0, 2, 8 and 10 start a block's four rows of pixels. */
+        const uint32_t *offsets = (const uint32_t *)&addresses->offsets[vector];
+        UNROLL for (uint32_t row = 0; row < MAX(QUADS, 2); row++) {
+            __builtin_prefetch((const void *)(below + offsets[row / 2 * 8 + row % 2 * 2]));
         }
+    }
 }
 
 KERNEL(load) {

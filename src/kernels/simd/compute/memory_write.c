@@ -23,6 +23,7 @@ MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, u
     const uint32_t *at = (const uint32_t *)offsets;
     /* If all lanes write to the same address, only the last one's value would stay. */
     if (at[0] == at[LANES - 1] && lanes == ALL_LANES && !v_any(*offsets != at[0])) lanes = 1u << (LANES - 1);
+
     if (size == 4 && lanes == ALL_LANES && fills_quads(*offsets)) {
         Quad quads[QUADS];
         v_split(words[0], quads);
@@ -33,11 +34,13 @@ MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, u
     } else {
         Quad records[LANES];
         v_store_records(records, sizeof *records, words[0], words[1], words[2], words[3]);
-        if (lanes == ALL_LANES) UNROLL for (uint32_t lane = 0; lane < LANES; lane++) {
+        if (lanes == ALL_LANES) {
+            UNROLL for (uint32_t lane = 0; lane < LANES; lane++) {
                 __builtin_memcpy(bytes + at[lane], &records[lane], size);
             }
-        else
+        } else {
             FOR_EACH_BIT (lane, lanes) __builtin_memcpy(bytes + at[lane], &records[lane], size);
+        }
     }
 }
 

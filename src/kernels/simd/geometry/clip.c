@@ -112,7 +112,7 @@ static void write_varyings(uint8_t *to, const Clipper *clipper, uint32_t first, 
  * NaN. */
 static bool write_vertex(uint8_t *to, const Clipper *clipper, const ClipVertex *vertex) {
     const DrawSetup *setup = clipper->setup;
-    const VertexLayout *layout = &setup->layout;
+    const ShadedVertexLayout *layout = &setup->layout;
     const double *position = vertex->position;
 
     /* The vertex's barycentrics are linear in clip space, or on the screen if it is pretransformed. Perspective-correct

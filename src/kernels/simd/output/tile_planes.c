@@ -5,7 +5,7 @@
 enum { MOST_WORDS = 4 };
 
 /* STREAM is a store that bypasses the caches. */
-typedef enum { LOAD, STORE, STREAM } Transfer;
+typedef enum { LOAD, STORE, STREAM } PlaneTransfer;
 
 /* The index in a plane of the first pixel of row y, which must be even. */
 ALWAYS_INLINE uint32_t row_pixel_index(uint32_t y) { return y / 4 * BLOCKS_ACROSS * BLOCK_PIXELS + y % 4 * 4; }
@@ -48,7 +48,7 @@ ALWAYS_INLINE void regroup(VUint v[MOST_WORDS], uint32_t words, bool loads) {
 /* Loads or stores one vector of pixels of two or four words. It starts `first` pixels into the block whose upper left
  * pixel is at `origin` in the image. */
 ALWAYS_INLINE void move_wide_vector(uint32_t *planes, uint8_t *origin, size_t pitch, uint32_t first, uint32_t words,
-                                    Transfer transfer) {
+                                    PlaneTransfer transfer) {
     VUint v[MOST_WORDS];
     uint8_t *chunks[MOST_WORDS][QUADS];
     UNROLL for (uint32_t i = 0; i < MOST_WORDS; i++) {
@@ -76,7 +76,8 @@ ALWAYS_INLINE void move_wide_vector(uint32_t *planes, uint8_t *origin, size_t pi
     }
 }
 
-ALWAYS_INLINE uint32_t move_wide_blocks(uint32_t *planes, const TileRegion *region, uint32_t words, Transfer transfer) {
+ALWAYS_INLINE uint32_t move_wide_blocks(uint32_t *planes, const TileRegion *region, uint32_t words,
+                                        PlaneTransfer transfer) {
     const size_t pitch = region->pitch;
     uint32_t y = 0;
     for (uint8_t *row = region->origin; y + 4 <= region->height; y += 4, row += 4 * pitch)
@@ -90,7 +91,7 @@ ALWAYS_INLINE uint32_t move_wide_blocks(uint32_t *planes, const TileRegion *regi
 
 /* Moves the whole rows of blocks of an image whose pixels have 8 or 16 bytes. Returns how many rows of pixels it moved,
  * which is 0 for other images. */
-ALWAYS_INLINE uint32_t move_wide_rows(uint32_t *planes, const TileRegion *region, Transfer transfer) {
+ALWAYS_INLINE uint32_t move_wide_rows(uint32_t *planes, const TileRegion *region, PlaneTransfer transfer) {
     if (region->width < TILE_SIZE) return 0;
     if (region->pixel_bytes == 8) return move_wide_blocks(planes, region, 2, transfer);
     return region->pixel_bytes == 16 ? move_wide_blocks(planes, region, 4, transfer) : 0;
@@ -107,8 +108,12 @@ ALWAYS_INLINE void move_row_of(Staging staging, uint32_t half, uint8_t *restrict
             if (4 * word >= bytes) continue;
             uint32_t value = loads ? 0 : staging[word][half][x];
             uint8_t *pixel = row + x * bytes + 4 * word;
-            memcpy(loads ? (void *)&value : pixel, loads ? (void *)pixel : &value, MIN(bytes, 4));
-            if (loads) staging[word][half][x] = value;
+            if (loads) {
+                memcpy(&value, pixel, MIN(bytes, 4));
+                staging[word][half][x] = value;
+            } else {
+                memcpy(pixel, &value, MIN(bytes, 4));
+            }
         }
     }
 }
@@ -148,7 +153,7 @@ void PER_ISA(load_planes)(uint32_t *planes, const TileRegion *region) {
 }
 
 /* Stores the rows that need no staging, and returns how many. */
-ALWAYS_INLINE uint32_t store_whole_rows(uint32_t *planes, const TileRegion *region, Transfer transfer) {
+ALWAYS_INLINE uint32_t store_whole_rows(uint32_t *planes, const TileRegion *region, PlaneTransfer transfer) {
     uint8_t *row = region->origin;
     size_t pitch = region->pitch;
     uint32_t y = move_wide_rows(planes, region, transfer);

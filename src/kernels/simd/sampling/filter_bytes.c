@@ -1,5 +1,5 @@
-/* Point, bilinear and trilinear filtering of textures whose texels have four channels of 8 bits. Compressed textures
- * come here too, as decoded copies. */
+/* Point, bilinear and trilinear filtering of textures whose texels have four channels of 8 bits. Most compressed
+ * textures come here too, as decoded copies. */
 #include "kernels/simd/sampling/filter_bytes.h"
 #include "kernels/channel.h"
 

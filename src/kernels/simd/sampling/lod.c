@@ -38,7 +38,7 @@ typedef struct {
 } LodScale;
 
 typedef struct {
-    const VFloat *points[3];                         /* What the derivatives are taken of. */
+    const VFloat *points[3];                         /* The coordinates whose derivatives give the LOD. */
     VFloat on_cube[3][VECTORS], cube_scale[VECTORS]; /* From project_on_cube. */
     LodScale scale;
 } LodInputs;

@@ -98,25 +98,36 @@ ALWAYS_INLINE void run_fused_step(OperationShape shape, VUint held[HELD_VECTORS]
     EACH_HELD(i) held[i] = (VUint)results[i];
 }
 
+/* Sets of operands, as masks. */
+enum {
+    OPERANDS_NONE = 0,
+    OPERANDS_A = 1 << OPERAND_A,
+    OPERANDS_B = 1 << OPERAND_B,
+    OPERANDS_C = 1 << OPERAND_C,
+    OPERANDS_AB = OPERANDS_A | OPERANDS_B,
+    OPERANDS_BC = OPERANDS_B | OPERANDS_C,
+};
+
 /* clang-format off */
-/* The fused variants, as F(operation, operand count, mask of held operands, mask of uniform operands, zero wins). All
- * the variants of one operation must follow each other. */
-#define UNARY(F, op) F(op, 1, 1, 0, 0)
-#define BINARY(F, op) F(op, 2, 1, 0, 0) F(op, 2, 1, 2, 0)
-#define ORDERED(F, op) BINARY(F, op) F(op, 2, 2, 0, 0) F(op, 2, 2, 1, 0)
+/* The fused variants, as F(operation, operand count, held operands, uniform operands, zero wins). A set of operands is
+ * written without its prefix OPERANDS_. All the variants of one operation must follow each other. */
+#define UNARY(F, op) F(op, 1, A, NONE, 0)
+#define BINARY(F, op) F(op, 2, A, NONE, 0) F(op, 2, A, B, 0)
+#define ORDERED(F, op) BINARY(F, op) F(op, 2, B, NONE, 0) F(op, 2, B, A, 0)
 #define PRODUCT(F, op, count, held, uniforms) F(op, count, held, uniforms, 0) F(op, count, held, uniforms, 1)
 
 #define FUSED_VARIANTS(F) \
-    F(KERNEL_SPLAT, 1, 1, 1, 0) UNARY(F, IR_NEG) UNARY(F, IR_ABS) UNARY(F, IR_SAT) \
-    BINARY(F, IR_ADD) F(IR_ADD, 2, 3, 0, 0) ORDERED(F, IR_SUB) ORDERED(F, IR_DIV) \
-    PRODUCT(F, IR_MUL, 2, 1, 0) PRODUCT(F, IR_MUL, 2, 1, 2) F(IR_MUL, 2, 3, 0, 0) \
-    PRODUCT(F, IR_MAD, 3, 1, 0) PRODUCT(F, IR_MAD, 3, 1, 2) PRODUCT(F, IR_MAD, 3, 1, 4) PRODUCT(F, IR_MAD, 3, 1, 6) \
-    PRODUCT(F, IR_MAD, 3, 4, 0) PRODUCT(F, IR_MAD, 3, 4, 2) F(IR_MAD, 3, 3, 0, 0) \
+    F(KERNEL_SPLAT, 1, A, A, 0) UNARY(F, IR_NEG) UNARY(F, IR_ABS) UNARY(F, IR_SAT) \
+    BINARY(F, IR_ADD) F(IR_ADD, 2, AB, NONE, 0) ORDERED(F, IR_SUB) ORDERED(F, IR_DIV) \
+    PRODUCT(F, IR_MUL, 2, A, NONE) PRODUCT(F, IR_MUL, 2, A, B) F(IR_MUL, 2, AB, NONE, 0) \
+    PRODUCT(F, IR_MAD, 3, A, NONE) PRODUCT(F, IR_MAD, 3, A, B) PRODUCT(F, IR_MAD, 3, A, C) \
+    PRODUCT(F, IR_MAD, 3, A, BC) \
+    PRODUCT(F, IR_MAD, 3, C, NONE) PRODUCT(F, IR_MAD, 3, C, B) F(IR_MAD, 3, AB, NONE, 0) \
     BINARY(F, IR_MIN) BINARY(F, IR_MAX) UNARY(F, IR_RCP) UNARY(F, IR_RSQ) UNARY(F, IR_SQRT) \
     UNARY(F, IR_EXP2) UNARY(F, IR_LOG2) UNARY(F, IR_FLOOR) UNARY(F, IR_FRACT) UNARY(F, IR_ROUND) \
     BINARY(F, IR_EQ) BINARY(F, IR_NE) ORDERED(F, IR_LT) ORDERED(F, IR_GE) \
-    F(IR_SELECT, 3, 1, 0, 0) F(IR_SELECT, 3, 1, 2, 0) F(IR_SELECT, 3, 1, 4, 0) F(IR_SELECT, 3, 1, 6, 0) \
-    F(IR_SELECT, 3, 2, 0, 0) F(IR_SELECT, 3, 2, 4, 0) F(IR_SELECT, 3, 4, 0, 0) F(IR_SELECT, 3, 4, 2, 0) \
+    F(IR_SELECT, 3, A, NONE, 0) F(IR_SELECT, 3, A, B, 0) F(IR_SELECT, 3, A, C, 0) F(IR_SELECT, 3, A, BC, 0) \
+    F(IR_SELECT, 3, B, NONE, 0) F(IR_SELECT, 3, B, C, 0) F(IR_SELECT, 3, C, NONE, 0) F(IR_SELECT, 3, C, B, 0) \
     UNARY(F, IR_SIN) UNARY(F, IR_COS) UNARY(F, IR_INEG) \
     UNARY(F, IR_FTOI) UNARY(F, IR_FTOU) UNARY(F, IR_ITOF) UNARY(F, IR_UTOF) UNARY(F, IR_NOT) \
     BINARY(F, IR_IADD) ORDERED(F, IR_ISUB) BINARY(F, IR_IMUL) \
@@ -130,13 +141,15 @@ ALWAYS_INLINE void run_fused_step(OperationShape shape, VUint held[HELD_VECTORS]
     F(IR_IMULHI, 2) F(IR_UMULHI, 2) F(IR_UDIV, 2) F(IR_UMOD, 2) \
     F(IR_COUNTBITS, 1) F(IR_REVERSEBITS, 1) F(IR_LEADINGZEROS, 1) F(IR_TRAILINGZEROS, 1)
 
-#define FUSED_NAME(op, count, held, uniforms, zero_wins) op##_FUSED_##held##uniforms##zero_wins
+#define FUSED_NAME(op, count, held, uniforms, zero_wins) op##_HELD_##held##_UNIFORM_##uniforms##_##zero_wins
 #define NAME_FUSED(...) FUSED_NAME(__VA_ARGS__),
 #define LIST_ENTRIES(...) ENTRIES_OF(FUSED_NAME(__VA_ARGS__))
-#define RUN_FUSED(op, ...) \
-    FUSED_CODE(FUSED_NAME(op, __VA_ARGS__), run_fused_step((OperationShape){(IrOp)op, __VA_ARGS__}, held, current, registers, uniforms))
+#define SHAPE_OF(op, count, held, uniforms, zero_wins) \
+    ((OperationShape){(IrOp)op, count, OPERANDS_##held, OPERANDS_##uniforms, zero_wins})
+#define RUN_FUSED(...) \
+    FUSED_CODE(FUSED_NAME(__VA_ARGS__), run_fused_step(SHAPE_OF(__VA_ARGS__), held, current, registers, uniforms))
 #define LIST_FUSED(op, count, held, uniforms, zero_wins) \
-    {op, uniforms, held, zero_wins, fused_run, FUSED_NAME(op, count, held, uniforms, zero_wins)},
+    {op, OPERANDS_##uniforms, OPERANDS_##held, zero_wins, fused_run, FUSED_NAME(op, count, held, uniforms, zero_wins)},
 /* clang-format on */
 
 typedef enum { END_OF_RUN, FUSED_VARIANTS(NAME_FUSED) FUSED_TEST } FusedKind;
@@ -197,5 +210,5 @@ ALWAYS_INLINE const KernelStep *run_alone(const KernelStep *step, const Executor
 LONE_OPS(DEFINE_LONE)
 
 const KernelVariant PER_ISA(arithmetic_variants)[] = {
-    {KERNEL_TEST, .held_operands = 1, .run = fused_run, .fused_kind = FUSED_TEST},
+    {KERNEL_TEST, .held_operands = OPERANDS_A, .run = fused_run, .fused_kind = FUSED_TEST},
     FUSED_VARIANTS(LIST_FUSED) LONE_OPS(LIST_LONE){0}};

@@ -8,8 +8,12 @@ enum { OPERAND_ELEMENT = OPERAND_A, OPERAND_VALUE = OPERAND_B };
  * lane by lane. */
 enum { LONGEST_SCANNED = LANES };
 
-ALWAYS_INLINE VUint *element_at(const KernelStep *step, const Executor *executor, uint32_t element) {
-    return words_at(executor, step->imm.array.first_offset + element * REGISTER_STRIDE);
+ALWAYS_INLINE VUint *first_element(const KernelStep *step, const Executor *executor) {
+    return words_at(executor, step->imm.array.first_offset);
+}
+
+ALWAYS_INLINE VUint *element_at(VUint *first, uint32_t element) {
+    return first + element * (REGISTER_STRIDE / sizeof *first);
 }
 
 /* The byte offset of each lane's word of its own element. */
@@ -21,7 +25,7 @@ ALWAYS_INLINE VUint lane_offsets(const KernelStep *step, VUint elements, uint32_
 KERNEL(load_uniformly) {
     uint32_t element = uniform_at(executor, step->operands[OPERAND_ELEMENT]);
     const VUint *values =
-        element < step->imm.array.length ? element_at(step, executor, element) : words_at(executor, 0);
+        element < step->imm.array.length ? element_at(first_element(step, executor), element) : words_at(executor, 0);
     VUint *result = words_at(executor, step->result);
     UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) result[vector] = values[vector];
     return step + 1;
@@ -30,7 +34,8 @@ KERNEL(load_uniformly) {
 ALWAYS_INLINE const KernelStep *store_at_uniform(const KernelStep *step, const Executor *executor, bool is_uniform) {
     uint32_t element = uniform_at(executor, step->operands[OPERAND_ELEMENT]);
     if (element < step->imm.array.length)
-        store_active_lanes(element_at(step, executor, element), executor, step->operands[OPERAND_VALUE], is_uniform);
+        store_active_lanes(element_at(first_element(step, executor), element), executor, step->operands[OPERAND_VALUE],
+                           is_uniform);
     return step + 1;
 }
 
@@ -39,15 +44,15 @@ KERNEL(store_uniform_uniformly) { return store_at_uniform(step, executor, true);
 
 KERNEL(load_by_lane) {
     const VUint *indices = words_at(executor, step->operands[OPERAND_ELEMENT]);
-    VUint *result = words_at(executor, step->result);
+    VUint *first = first_element(step, executor), *result = words_at(executor, step->result);
     const uint32_t length = step->imm.array.length;
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint elements = indices[vector], value = v_uint(0);
         if (elements[0] < length && !v_any(elements != elements[0]))
-            value = element_at(step, executor, elements[0])[vector];
+            value = element_at(first, elements[0])[vector];
         else if (length <= LONGEST_SCANNED)
             for (uint32_t i = 0; i < length; i++)
-                value = v_choose_bits(elements == i, element_at(step, executor, i)[vector], value);
+                value = v_choose_bits(elements == i, element_at(first, i)[vector], value);
         else
             value = v_gather(executor->registers, lane_offsets(step, elements, vector) & (VUint)(elements < length));
         result[vector] = value;
@@ -58,7 +63,7 @@ KERNEL(load_by_lane) {
 KERNEL(store_by_lane) {
     const VUint *indices = words_at(executor, step->operands[OPERAND_ELEMENT]),
                 *values = words_at(executor, step->operands[OPERAND_VALUE]);
-
+    VUint *first = first_element(step, executor);
     const uint32_t length = step->imm.array.length;
     FOR_EACH_BIT (vector, executor->vectors) {
         uint32_t lanes = lanes_get(&executor->active, vector) & v_bits(indices[vector] < length);
@@ -70,7 +75,7 @@ KERNEL(store_by_lane) {
         bool agree = v_bits(elements == some) == lanes;
         if (agree || length <= LONGEST_SCANNED) {
             for (uint32_t i = agree ? some : 0, end = agree ? some + 1 : length; i < end; i++) {
-                VUint *stored = element_at(step, executor, i) + vector;
+                VUint *stored = element_at(first, i) + vector;
                 *stored = v_choose_bits(elements == i, value, *stored);
             }
             continue;
