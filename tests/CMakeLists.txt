@@ -11,6 +11,7 @@ endif()
 
 add_subdirectory(inspect)
 add_subdirectory(portable)
+add_subdirectory(run)
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()

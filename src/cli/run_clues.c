@@ -14,16 +14,6 @@ typedef struct {
     char missing[MAX_PATH];
 } ImportSearch;
 
-/* The image may be of either word size. */
-static const IMAGE_IMPORT_DESCRIPTOR *find_imports(const char *image) {
-    const IMAGE_NT_HEADERS32 *headers = (const void *)(image + ((const IMAGE_DOS_HEADER *)image)->e_lfanew);
-    const IMAGE_DATA_DIRECTORY *directories = headers->OptionalHeader.Magic == IMAGE_NT_OPTIONAL_HDR32_MAGIC
-                                                  ? headers->OptionalHeader.DataDirectory
-                                                  : ((const IMAGE_NT_HEADERS64 *)headers)->OptionalHeader.DataDirectory;
-    DWORD offset = directories[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-    return offset ? (const void *)(image + offset) : NULL;
-}
-
 static void search_imports(ImportSearch *search, const WCHAR *path, int depth) {
     if (depth > DEEPEST_IMPORT || ++search->searched_files > MOST_SEARCHED_FILES) return;
     HMODULE module = LoadLibraryExW(path, NULL, LOAD_LIBRARY_AS_IMAGE_RESOURCE);
@@ -31,7 +21,7 @@ static void search_imports(ImportSearch *search, const WCHAR *path, int depth) {
 
     /* The handle of a file that is mapped like this is its address, with a flag in the low bits. */
     const char *image = (const char *)module - (uintptr_t)module % 4;
-    for (const IMAGE_IMPORT_DESCRIPTOR *import = find_imports(image); import && import->Name; import++) {
+    for (const IMAGE_IMPORT_DESCRIPTOR *import = image_imports(image); import && import->Name; import++) {
         const char *name = image + import->Name;
         WCHAR wide[MAX_PATH] = L"", found[LONGEST_PATH];
         MultiByteToWideChar(CP_ACP, 0, name, -1, wide, MAX_PATH - 1);

@@ -71,34 +71,16 @@ static void patch_entries(void **entries, HMODULE exporter, bool is_program) {
     }
 }
 
-static void *find_directory(char *image, int which) {
-    const IMAGE_NT_HEADERS *headers = (const IMAGE_NT_HEADERS *)(image + ((const IMAGE_DOS_HEADER *)image)->e_lfanew);
-    const IMAGE_OPTIONAL_HEADER *header = &headers->OptionalHeader;
-    if (header->Magic != IMAGE_NT_OPTIONAL_HDR_MAGIC || (DWORD)which >= header->NumberOfRvaAndSizes) return NULL;
-    DWORD offset = header->DataDirectory[which].VirtualAddress;
-    return offset ? image + offset : NULL;
-}
-
 static void patch_imports(char *image, bool is_program) {
-    const IMAGE_IMPORT_DESCRIPTOR *import = find_directory(image, IMAGE_DIRECTORY_ENTRY_IMPORT);
+    const IMAGE_IMPORT_DESCRIPTOR *import = image_imports(image);
     for (; import && import->Name && import->FirstThunk; import++)
         patch_entries((void **)(image + import->FirstThunk), GetModuleHandleA(image + import->Name), is_program);
 }
 
-/* A program's delayed imports are filled through its GetProcAddress, but the loader fills those of the system's DLLs.
- * That is how a C runtime shows a failed assertion. They hold no address yet, so they are known by name. */
-static void patch_delayed_imports(char *image, bool is_program) {
-    const IMAGE_DELAYLOAD_DESCRIPTOR *import = find_directory(image, IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT);
-    for (; import && import->DllNameRVA && import->Attributes.RvaBased; import++) {
-        const IMAGE_THUNK_DATA *lookup = (const IMAGE_THUNK_DATA *)(image + import->ImportNameTableRVA);
-        for (void **entry = (void **)(image + import->ImportAddressTableRVA); lookup->u1.Ordinal; lookup++, entry++) {
-            if (IMAGE_SNAP_BY_ORDINAL(lookup->u1.Ordinal)) continue;
-            const char *name = (const char *)((const IMAGE_IMPORT_BY_NAME *)(image + lookup->u1.AddressOfData))->Name;
-            FOR_EACH_HOOK(hook, is_program) {
-                if (!strcmp(name, hook->name)) write_entry(entry, hook->replacement);
-            }
-        }
-    }
+static bool is_program_module(HMODULE module) {
+    WCHAR path[LONGEST_PATH] = L"";
+    GetModuleFileNameW(module, path, LONGEST_PATH - 1);
+    return !hooks_is_system_path(path) || starts_with_any(path_file_name(path), runtimes);
 }
 
 static void patch_module(HMODULE module) {
@@ -108,25 +90,37 @@ static void patch_module(HMODULE module) {
     const WCHAR *name = path_file_name(path);
     libraries_note_module(name);
     if (module == (HMODULE)&__ImageBase || inject_is_renderer(name) || starts_with_any(name, core_libraries)) return;
-
-    bool is_system = hooks_is_system_path(path), is_program = !is_system || starts_with_any(name, runtimes);
-    patch_imports((char *)module, is_program);
-    if (is_system) patch_delayed_imports((char *)module, is_program);
+    patch_imports((char *)module, is_program_module(module));
 }
 
-static FARPROC WINAPI get_proc_address(HMODULE module, const char *name) {
-    FARPROC real = GetProcAddress(module, name);
-    if (!real) return NULL;
-
+/* Gives the replacement of a function that was looked up while the program runs, or else the function itself. `name`
+ * saves time if it is known. */
+static void *replace(void *real, HMODULE exporter, const char *name, bool is_program) {
     DWORD error = GetLastError();
-    FARPROC result = real;
-    if (exports_hooked_functions(module)) {
-        FOR_EACH_HOOK(hook, true) {
+    void *result = real;
+    if (real && exports_hooked_functions(exporter)) {
+        FOR_EACH_HOOK(hook, is_program) {
             bool may_be_it = IS_INTRESOURCE(name) || !strcmp(name, hook->name);
-            if (may_be_it && GetProcAddress(module, hook->name) == real) result = (FARPROC)hook->replacement;
+            if (may_be_it && (void *)GetProcAddress(exporter, hook->name) == real) result = hook->replacement;
         }
     }
     SetLastError(error);
+    return result;
+}
+
+static void *WINAPI get_proc_address(HMODULE module, const char *name) {
+    return replace((void *)GetProcAddress(module, name), module, name, true);
+}
+
+/* The system's DLLs fill their delayed imports through this. It is how a C runtime shows a failed assertion. */
+static void *WINAPI resolve_delayed_import(char *image, const IMAGE_DELAYLOAD_DESCRIPTOR *import, void *dll_handler,
+                                           void *system_handler, void **entry, ULONG flags) {
+    __typeof__(&resolve_delayed_import) resolve =
+        (void *)GetProcAddress(GetModuleHandleA("kernel32.dll"), "ResolveDelayLoadedAPI");
+    void *real = resolve(image, import, dll_handler, system_handler, entry, flags);
+    void *result =
+        replace(real, *(HMODULE *)(image + import->ModuleHandleRVA), NULL, is_program_module((HMODULE)image));
+    if (result != real) write_entry(entry, result);
     return result;
 }
 
@@ -148,8 +142,10 @@ static void CALLBACK patch_new_module(ULONG reason, const LoadedModule *loaded, 
 }
 
 void hooks_install(void) {
-    static const Hook own_hooks[] = {{"GetProcAddress", (void *)get_proc_address}};
-    hooks_add(own_hooks, COUNT_OF(own_hooks), FOR_THE_PROGRAM);
+    static const Hook by_name = {"GetProcAddress", (void *)get_proc_address};
+    static const Hook delayed = {"ResolveDelayLoadedAPI", (void *)resolve_delayed_import};
+    hooks_add(&by_name, 1, FOR_THE_PROGRAM);
+    hooks_add(&delayed, 1, FOR_ALL_MODULES);
 
     HMODULE modules[MOST_MODULES_AT_START];
     DWORD size = 0;

@@ -270,13 +270,20 @@ void inject_into(HANDLE process) {
               path_file_name(path));
 }
 
+const IMAGE_IMPORT_DESCRIPTOR *image_imports(const void *image) {
+    const char *start = image;
+    const IMAGE_NT_HEADERS32 *headers = (const void *)(start + ((const IMAGE_DOS_HEADER *)image)->e_lfanew);
+    const IMAGE_DATA_DIRECTORY *directories = headers->OptionalHeader.Magic == IMAGE_NT_OPTIONAL_HDR32_MAGIC
+                                                  ? headers->OptionalHeader.DataDirectory
+                                                  : ((const IMAGE_NT_HEADERS64 *)headers)->OptionalHeader.DataDirectory;
+    DWORD offset = directories[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
+    return offset ? (const void *)(start + offset) : NULL;
+}
+
 void inject_restore_settings(void) {
-    char *image = (char *)GetModuleHandleW(NULL);
-    const IMAGE_OPTIONAL_HEADER *header =
-        &((const IMAGE_NT_HEADERS *)(image + ((const IMAGE_DOS_HEADER *)image)->e_lfanew))->OptionalHeader;
-    DWORD descriptors = header->DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-    if (descriptors < header->SizeOfImage) return;
-    Imports *imports = CONTAINER_OF(image + descriptors, Imports, descriptors);
+    const IMAGE_IMPORT_DESCRIPTOR *descriptors = image_imports(GetModuleHandleW(NULL));
+    if (!descriptors) return;
+    Imports *imports = CONTAINER_OF(descriptors, Imports, descriptors);
     if (memcmp(imports->marker, MARKER, sizeof MARKER) != 0) return;
 
     for (WCHAR *name = imports->settings; *name;) {

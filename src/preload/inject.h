@@ -25,6 +25,9 @@ bool inject_directly(HANDLE process);
 /* In the new process: restores the RHW_ variables, in case its parent gave it an environment without them. */
 void inject_restore_settings(void);
 
+/* The first import of a mapped image, of either word size, or null if it has none. */
+const IMAGE_IMPORT_DESCRIPTOR *image_imports(const void *image);
+
 /* The last name in a path. */
 static inline const WCHAR *path_file_name(const WCHAR *path) {
     const WCHAR *name = path + wcslen(path);
