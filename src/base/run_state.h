@@ -27,6 +27,11 @@ typedef enum {
 enum { RUN_NOTE_SIZE = 400, RUN_NEW_PROCESSES = 64 };
 
 typedef struct {
+    uint32_t process, first_child; /* IDs. */
+    uint32_t message_pipe;         /* Its handle to a pipe whose contents it copies to its standard error. */
+} RunWaiter;
+
+typedef struct {
     /* The wishes of `rhw run`. */
     uint32_t clock_rate;           /* The fixed clock's steps in a second, or 0 for real clocks. */
     uint32_t timeout_milliseconds; /* 0 for none. */
@@ -43,8 +48,8 @@ typedef struct {
     uint32_t last_frame_width, last_frame_height;
     char notes[NOTE_COUNT][RUN_NOTE_SIZE];
 
-    /* On Windows: the ID of the rhw.exe that waits, and handles in that process to children it has yet to take up. */
-    uint32_t waiting_process;
+    /* On Windows: the rhw.exe that waits, and its handles to children that it has yet to take up. */
+    RunWaiter waiter;
     _Atomic uint32_t new_processes[RUN_NEW_PROCESSES];
 } RunState;
 

@@ -109,7 +109,7 @@ static void tell_likely_cause(int status) {
     else if (run->has_device)
         fprintf(stderr, "it made a device, but %s before it called Present\n",
                 run->ending == ENDING_TIMEOUT ? "ran out of time" : "ended");
-    else if (run->waiting_process)
+    else if (run->waiter.process)
         fputs("it made no Direct3D 9 or 11 device. If it looks for its files in its own folder, give --cwd\n", stderr);
     else
         fputs("it made no Direct3D 9 or 11 device through rhw. Is it linked with librhw?\n", stderr);

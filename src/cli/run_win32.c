@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LONGEST_COMMAND = 32768, POLL_MILLISECONDS = 50 };
+enum { LONGEST_COMMAND = 32768, POLL_MILLISECONDS = 50, MESSAGE_PIPE_SIZE = 1 << 20 };
 
 bool run_set_variable(const char *name, const char *value) {
     WCHAR *wide_name = path_to_wide(name), *wide_value = path_to_wide(value);
@@ -55,8 +55,9 @@ typedef struct {
 /* The processes of the program. */
 typedef struct {
     ARRAY_OF(Member) members;
-    HANDLE job;   /* It ends them if this command is killed. */
-    DWORD status; /* The first one's, or if that is 0, that of the last which it left behind. */
+    HANDLE job;      /* It ends them if this command is killed. */
+    HANDLE messages; /* The reading end of the pipe for children's messages. */
+    DWORD status;    /* The first one's, or if that is 0, that of the last which it left behind. */
     bool has_first_ended, is_status_final;
 } Family;
 
@@ -81,6 +82,14 @@ static void take_new_members(Family *family) {
         uint32_t handle = atomic_exchange(&run_state()->new_processes[i], 0);
         if (handle) add_member(family, ULongToHandle(handle), false);
     }
+}
+
+static void relay_messages(const Family *family) {
+    char bytes[4096];
+    DWORD size;
+    while (PeekNamedPipe(family->messages, NULL, 0, NULL, &size, NULL) && size &&
+           ReadFile(family->messages, bytes, MIN(size, sizeof bytes), &size, NULL))
+        WriteFile(GetStdHandle(STD_ERROR_HANDLE), bytes, size, &size, NULL);
 }
 
 static bool has_ended(const Member *member) { return WaitForSingleObject(member->handle, 0) != WAIT_TIMEOUT; }
@@ -150,6 +159,7 @@ static int wait_for_family(Family *family) {
         take_new_members(family);
         remove_ended_members(family);
         take_new_members(family);
+        relay_messages(family);
     }
     return (int)family->status;
 }
@@ -217,17 +227,20 @@ static int start(WCHAR *command, const char *name, const char *folder) {
     if (!is_created) return EXIT_CANNOT_RUN;
 
     /* A batch file may call rhw.exe in turn, and then the outer one takes over again afterwards. */
-    uint32_t outer = run->waiting_process;
-    run->waiting_process = GetCurrentProcessId();
+    RunWaiter outer = run->waiter;
+    Family family = {.job = make_job()};
+    HANDLE pipe = NULL;
+    CreatePipe(&family.messages, &pipe, NULL, MESSAGE_PIPE_SIZE);
+    run->waiter = (RunWaiter){GetCurrentProcessId(), child.dwProcessId, HandleToULong(pipe)};
     run->is_unattended |= run_is_unattended(is_desktop_hidden());
     run->has_started = true;
-    Family family = {.job = make_job()};
+
     add_member(&family, child.hProcess, true);
     inject_into(child.hProcess);
     ResumeThread(child.hThread);
 
     int status = wait_for_family(&family);
-    if (outer) run->waiting_process = outer;
+    if (outer.process) run->waiter = outer;
     ARRAY_FREE(family.members);
     return status;
 }

@@ -4,13 +4,16 @@
 #ifdef _WIN32
 #include "base/run_state.h"
 #include "preload/inject.h"
+#include <fcntl.h>
+#include <io.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 /* rhw.exe empties the list many times a second, so a full one means a short wait, unless it has gone. */
 static void hand_over(HANDLE child) {
     enum { RETRY_MILLISECONDS = 10 };
     RunState *run = run_state();
-    HANDLE waiter = OpenProcess(PROCESS_DUP_HANDLE | SYNCHRONIZE, FALSE, run->waiting_process), copy;
+    HANDLE waiter = OpenProcess(PROCESS_DUP_HANDLE | SYNCHRONIZE, FALSE, run->waiter.process), copy;
     if (!waiter) return;
 
     bool is_done = !DuplicateHandle(GetCurrentProcess(), child, waiter, &copy, 0, FALSE, DUPLICATE_SAME_ACCESS);
@@ -67,6 +70,30 @@ static UINT WINAPI win_exec(const char *command, UINT show) {
     CloseHandle(child.hProcess);
     CloseHandle(child.hThread);
     return SUCCESS;
+}
+
+/* A child often has no standard error, or a console of its own that vanishes with it. rhw's DLLs print through
+ * msvcrt, so only that runtime's stream is moved. A file or pipe that the launcher chose stays. */
+void children_send_messages_to_waiter(void) {
+    enum { ERROR_DESCRIPTOR = 2 };
+    const RunWaiter *waiter = &run_state()->waiter;
+    HANDLE own = GetStdHandle(STD_ERROR_HANDLE), pipe;
+    bool is_lost = GetFileType(own) == FILE_TYPE_UNKNOWN || GetConsoleMode(own, &(DWORD){0});
+    if (!is_lost || GetCurrentProcessId() == waiter->first_child) return;
+
+    HANDLE process = OpenProcess(PROCESS_DUP_HANDLE, FALSE, waiter->process);
+    if (!process) return;
+    bool has_pipe = DuplicateHandle(process, ULongToHandle(waiter->message_pipe), GetCurrentProcess(), &pipe, 0, FALSE,
+                                    DUPLICATE_SAME_ACCESS);
+    CloseHandle(process);
+
+    /* The stream gets a new descriptor, since replacing number 2 would close the handle that other runtimes use. A
+     * process with no standard handles hands out the lowest numbers first, and those are passed over. */
+    int descriptor = has_pipe ? _open_osfhandle((intptr_t)pipe, _O_WRONLY | _O_TEXT) : -1;
+    while (descriptor >= 0 && descriptor < ERROR_DESCRIPTOR) descriptor = _dup(descriptor);
+    if (descriptor < 0) return;
+    stderr->_file = descriptor;
+    setvbuf(stderr, NULL, _IONBF, 0);
 }
 
 void children_add_hooks(void) {

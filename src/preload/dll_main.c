@@ -14,6 +14,7 @@ BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *reserved) {
     if (reason != DLL_PROCESS_ATTACH) return TRUE;
 
     inject_restore_settings();
+    children_send_messages_to_waiter();
     libraries_add_hooks();
     children_add_hooks();
     if (run_state()->clock_rate) clocks_add_hooks();

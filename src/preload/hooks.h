@@ -31,6 +31,8 @@ void children_add_hooks(void);
 void clocks_add_hooks(void);
 void message_boxes_add_hooks(void);
 
+/* In a child, makes sure that what rhw prints reaches the user. */
+void children_send_messages_to_waiter(void);
 /* hooks.c tells libraries.c the file name of each module in the process. */
 void libraries_note_module(const WCHAR *name);
 #endif

@@ -20,6 +20,7 @@ static void present(void) {
 /* By this time its launcher has gone. */
 static void present_late(void) {
     Sleep(300);
+    MessageBoxA(NULL, "Starting late", NULL, MB_OK);
     present();
     if (argument) exit((int)strtol(argument, NULL, 10));
 }
