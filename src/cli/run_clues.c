@@ -27,7 +27,8 @@ static void search_imports(ImportSearch *search, const WCHAR *path, int depth) {
         MultiByteToWideChar(CP_ACP, 0, name, -1, wide, MAX_PATH - 1);
         if (SearchPathW(search->folder, wide, NULL, LONGEST_PATH, found, NULL) - 1 < LONGEST_PATH - 1)
             search_imports(search, found, depth + 1);
-        else if (!*search->missing && _strnicmp(name, "api-ms-", 7) && !SearchPathW(NULL, wide, NULL, 0, NULL, NULL))
+        else if (!*search->missing && _strnicmp(name, "api-ms-", 7) != 0 &&
+                 !SearchPathW(NULL, wide, NULL, 0, NULL, NULL))
             snprintf(search->missing, sizeof search->missing, "%s", name);
     }
     FreeLibrary(module);
