@@ -141,8 +141,12 @@ TEST(a_file_loads_as_a_tree) {
 
     D3DXVECTOR3 centre;
     float radius;
+    /* An empty container doesn't count, nor do the two vertices at the mesh's origin. */
+    tree.root->pMeshContainer = &(D3DXMESHCONTAINER){0};
     assert_ok(D3DXFrameCalculateBoundingSphere(tree.root, &centre, &radius));
-    assert_near(centre, (D3DXVECTOR3){10 + 6 / 7.f, 8 / 7.f, 0});
+    assert_near(centre, (D3DXVECTOR3){11.2f, 1.6f, 0});
+    assert_near(radius, (float){sqrtf(3.2f)});
+    tree.root->pMeshContainer = NULL;
     hierarchy_free(&tree);
 }
 

@@ -57,46 +57,61 @@ HRESULT WINAPI D3DXFrameRegisterNamedMatrices(D3DXFRAME *root, ID3DXAnimationCon
     return register_matrices(root, controller);
 }
 
-/* It is gone through twice: for the mean of all vertices, and then for the farthest from it. */
+/* As on Windows, a sphere's centre is the mean of the meshes' centres, and a mesh's centre is the mean of its vertices,
+ * leaving out any at its own origin. The tree is gone through twice: for the centre, and then for the radius. */
 typedef struct {
-    D3DXVECTOR3 centre;
-    double sum[3], count;
-    float farthest;
+    Float4 sum_of_centres, centre;
+    UINT mesh_count;
+    float farthest; /* The square of a distance from the centre. */
 } Sphere;
 
-static HRESULT enclose(Sphere *sphere, Arena *arena, const D3DXFRAME *frame, const D3DXMATRIX *above) {
-    for (; frame; frame = frame->pFrameSibling) {
-        D3DXMATRIX world = frame->TransformationMatrix;
-        if (above) D3DXMatrixMultiply(&world, &world, above);
-        for (const D3DXMESHCONTAINER *container = frame->pMeshContainer; container;
-             container = container->pNextMeshContainer) {
-            Geometry geometry;
-            arena_reset(arena);
-            TRY(geometry_read(&geometry, arena, container->MeshData.pMesh));
-            Float4 *places = geometry_floats(&geometry, arena, D3DDECLUSAGE_POSITION, 0);
-            REQUIRE(places);
-            D3DXVec3TransformCoordArray((D3DXVECTOR3 *)places, sizeof *places, (D3DXVECTOR3 *)places, sizeof *places,
-                                        &world, geometry.vertex_count);
-            for (DWORD v = 0; v < geometry.vertex_count; v++, sphere->count++) {
-                Float4 offset = places[v] - LOAD(&sphere->centre);
-                for (int c = 0; c < 3; c++) sphere->sum[c] += places[v][c];
-                sphere->farthest = fmaxf(sphere->farthest, dot(offset, offset));
-            }
-        }
-        TRY(enclose(sphere, arena, frame->pFrameFirstChild, &world));
+static HRESULT enclose_mesh(Sphere *sphere, Arena *arena, void *mesh, const D3DXMATRIX *world) {
+    Geometry geometry;
+    arena_reset(arena);
+    TRY(geometry_read(&geometry, arena, mesh));
+    const Float4 *places = geometry_floats(&geometry, arena, D3DDECLUSAGE_POSITION, 0);
+    REQUIRE(places);
+
+    Float4 sum = {0};
+    UINT count = 0;
+    for (const Float4 *place = places; place < places + geometry.vertex_count; place++) {
+        if ((*place)[0] == 0 && (*place)[1] == 0 && (*place)[2] == 0) continue;
+        D3DXVECTOR3 moved;
+        D3DXVec3TransformCoord(&moved, (const D3DXVECTOR3 *)place, world);
+        Float4 offset = LOAD(&moved) - sphere->centre;
+        sphere->farthest = fmaxf(sphere->farthest, dot(offset, offset));
+        sum += LOAD(&moved);
+        count++;
     }
+    if (count) sphere->sum_of_centres += sum / (float)count;
+    sphere->mesh_count += count > 0;
+    return D3D_OK;
+}
+
+/* A program may leave a container empty, and then its type is 0. */
+static HRESULT enclose_frame(Sphere *sphere, Arena *arena, const D3DXFRAME *frame, const D3DXMATRIX *above) {
+    D3DXMATRIX world = frame->TransformationMatrix;
+    if (above) D3DXMatrixMultiply(&world, &world, above);
+    for (const D3DXMESHCONTAINER *container = frame->pMeshContainer; container;
+         container = container->pNextMeshContainer) {
+        D3DXMESHDATATYPE type = container->MeshData.Type;
+        if (type == D3DXMESHTYPE_MESH || type == D3DXMESHTYPE_PMESH)
+            TRY(enclose_mesh(sphere, arena, container->MeshData.pMesh, &world));
+    }
+
+    for (const D3DXFRAME *child = frame->pFrameFirstChild; child; child = child->pFrameSibling)
+        TRY(enclose_frame(sphere, arena, child, &world));
     return D3D_OK;
 }
 
 static HRESULT find_sphere(Arena *arena, const D3DXFRAME *root, D3DXVECTOR3 *centre, float *radius) {
     REQUIRE(root && centre && radius);
     Sphere sphere = {0};
-    TRY(enclose(&sphere, arena, root, NULL));
-    double count = MAX(sphere.count, 1);
-    *centre =
-        (D3DXVECTOR3){(float)(sphere.sum[0] / count), (float)(sphere.sum[1] / count), (float)(sphere.sum[2] / count)};
-    sphere = (Sphere){.centre = *centre};
-    TRY(enclose(&sphere, arena, root, NULL));
+    TRY(enclose_frame(&sphere, arena, root, NULL));
+    sphere = (Sphere){.centre = sphere.sum_of_centres / (float)MAX(sphere.mesh_count, 1)};
+    TRY(enclose_frame(&sphere, arena, root, NULL));
+
+    STORE(centre, sphere.centre);
     *radius = sqrtf(sphere.farthest);
     return D3D_OK;
 }
