@@ -2,8 +2,23 @@
 #include "d3dx9/mesh/mesh.h"
 #include <stdlib.h>
 
+/* Fresh pages cost more than most work on a mesh does, and programs work on many meshes in a row. So one arena is kept
+ * for the next call, unless it has grown large or memory is short. */
+enum { MOST_BYTES_KEPT = 16 << 20 };
+static _Atomic(Arena *) kept_arena;
+
+Arena *mesh_begin_work(void) {
+    Arena *arena = atomic_exchange(&kept_arena, NULL);
+    return arena ? arena : memory_zeroed(1, sizeof *arena);
+}
+
 HRESULT mesh_end_work(Arena *arena, HRESULT result) {
-    arena_free(arena);
+    if (arena->size <= MOST_BYTES_KEPT && result != E_OUTOFMEMORY) {
+        arena_reset(arena);
+        arena->limit = 0;
+        arena = atomic_exchange(&kept_arena, arena);
+    }
+    if (arena) arena_free(arena);
     memory_free(arena);
     return result;
 }
@@ -95,7 +110,7 @@ void mesh_part_numbers(Arena *arena, DWORD *numbers, const DWORD *labels, size_t
     }
 }
 
-DWORD *geometry_split_vertices(Geometry *geometry, Arena *arena, const DWORD *corner_labels) {
+DWORD *geometry_split_indices(Geometry *geometry, Arena *arena, const DWORD *corner_labels) {
     size_t corners = geometry_corners(geometry);
     uint32_t count = geometry->vertex_count;
     DWORD *indices = arena_duplicate(arena, geometry->indices, corners * sizeof *indices);
@@ -105,7 +120,14 @@ DWORD *geometry_split_vertices(Geometry *geometry, Arena *arena, const DWORD *co
     if (count == geometry->vertex_count) return originals;
     for (size_t corner = 0; corner < corners; corner++) originals[indices[corner]] = geometry->indices[corner];
     geometry->indices = indices;
-    geometry_pick_vertices(geometry, arena, originals, count);
+    geometry->vertex_count = count;
+    return originals;
+}
+
+DWORD *geometry_split_vertices(Geometry *geometry, Arena *arena, const DWORD *corner_labels) {
+    uint32_t old_count = geometry->vertex_count;
+    DWORD *originals = geometry_split_indices(geometry, arena, corner_labels);
+    if (geometry->vertex_count > old_count) geometry_pick_vertices(geometry, arena, originals, geometry->vertex_count);
     return originals;
 }
 

@@ -36,63 +36,67 @@ typedef struct {
     const DWORD *attribute; /* Null for all subsets. */
     Float4 origin, direction;
     uint8_t *outcodes;
+    DWORD outcode_count; /* A power of two, so that one comparison checks three indices. */
     ARRAY_OF(D3DXINTERSECTINFO) hits;
 } Search;
 
-ALWAYS_INLINE Float4 position_of(const Search *search, size_t vertex) {
+static Float4 position_of(const Search *search, size_t vertex) {
     const uint8_t *bytes = search->vertices + vertex * search->mesh->layout.stride + search->position->Offset;
-    if (UNLIKELY(search->position->Type != D3DDECLTYPE_FLOAT3))
-        return element_read(search->position->Type, bytes) * (Float4){1, 1, 1, 0};
-
-    float xyz[3];
-    memcpy(xyz, bytes, sizeof xyz);
-    return LOAD(&xyz);
+    return element_read(search->position->Type, bytes) * (Float4){1, 1, 1, 0};
 }
 
+/* The last few vertices, and positions that are not three floats, keep the outcode 0, which rules nothing out. */
 static void find_outcodes(const Search *search, size_t first, size_t end) {
+    if (search->position->Type != D3DDECLTYPE_FLOAT3 && search->position->Type != D3DDECLTYPE_FLOAT4) return;
     Float4 direction = search->direction, origin = search->origin;
     Float4 helper = fabsf(direction[0]) < fabsf(direction[1]) ? (Float4){1, 0, 0} : (Float4){0, 1, 0};
     Float4 a = normalise(cross(direction, helper)), b = normalise(cross(direction, a));
+    const uint8_t *positions = search->vertices + search->position->Offset;
+    uint8_t *outcodes = search->outcodes;
+    size_t stride = search->mesh->layout.stride;
 
-    /* Four vertices at a time. The last ones keep the outcode 0, which rules nothing out. */
-    for (size_t v = first; v + 4 <= end; v += 4) {
+    /* Four vertices are done at once. Each is loaded with the word after it, so the very last is left out. */
+    for (size_t v = first; v + 4 < end; v += 4) {
+        Float4 p[4];
+        for (size_t i = 0; i < 4; i++) memcpy(&p[i], positions + (v + i) * stride, sizeof p[i]);
         D3DXMATRIX columns;
-        store_columns(&columns, position_of(search, v) - origin, position_of(search, v + 1) - origin,
-                      position_of(search, v + 2) - origin, position_of(search, v + 3) - origin);
-        Rows offsets = load_rows(&columns);
-        Float4 x = offsets.row[0], y = offsets.row[1], z = offsets.row[2];
+        Rows rows = load_rows(store_columns(&columns, p[0], p[1], p[2], p[3]));
+        Float4 x = rows.row[0] - origin[0], y = rows.row[1] - origin[1], z = rows.row[2] - origin[2];
         Float4 along_a = x * a[0] + y * a[1] + z * a[2], along_b = x * b[0] + y * b[1] + z * b[2];
 
         /* The margin is far above the rounding errors, both here and in the full test. */
         Float4 margin = (lanes_abs(x) + lanes_abs(y) + lanes_abs(z)) * 1e-4f;
-        Mask4 codes =
-            ((along_a > margin) & 1) | ((along_a < -margin) & 2) | ((along_b > margin) & 4) | ((along_b < -margin) & 8);
-        uint32_t packed = codes[0] | codes[1] << 8 | codes[2] << 16 | codes[3] << 24;
-        memcpy(search->outcodes + v, &packed, sizeof packed);
+        Mask4 codes = ((along_a > margin) & 1) | ((along_a < -margin) & 2) | ((along_b > margin) & 4) |
+                      ((along_b < -margin) & 8);
+        typedef uint8_t Byte4 __attribute__((vector_size(4)));
+        Byte4 packed = __builtin_convertvector(codes, Byte4);
+        memcpy(outcodes + v, &packed, sizeof packed);
     }
 }
 
-static bool test_face(Search *search, DWORD face, DWORD a, DWORD b, DWORD c) {
-    if (search->attribute && search->mesh->attributes[face] != *search->attribute) return true;
+static HRESULT test_face(Search *search, DWORD face, DWORD a, DWORD b, DWORD c) {
+    if (MAX(MAX(a, b), c) >= search->mesh->vertex_count) {
+        log_warning("face %u has an index beyond the mesh's vertices", (unsigned)face);
+        return D3DXERR_INVALIDMESH;
+    }
+    if (search->attribute && search->mesh->attributes[face] != *search->attribute) return D3D_OK;
+
     D3DXINTERSECTINFO hit = {.FaceIndex = face};
-    return !meet_triangle(position_of(search, a), position_of(search, b), position_of(search, c), search->origin,
-                          search->direction, &hit) ||
-           ARRAY_PUSH(search->hits, hit);
+    if (!meet_triangle(position_of(search, a), position_of(search, b), position_of(search, c), search->origin,
+                       search->direction, &hit))
+        return D3D_OK;
+    return ARRAY_PUSH(search->hits, hit) ? D3D_OK : E_OUTOFMEMORY;
 }
 
 ALWAYS_INLINE HRESULT search_faces(Search *search, size_t first, size_t end, bool wide) {
     const uint8_t *outcodes = search->outcodes;
-    const DWORD *longs = search->indices, vertex_count = search->mesh->vertex_count;
+    const DWORD *longs = search->indices, outcode_count = search->outcode_count;
     const WORD *shorts = search->indices;
-    for (size_t face = first; face < end; face++) {
-        DWORD a = wide ? longs[face * 3] : shorts[face * 3], b = wide ? longs[face * 3 + 1] : shorts[face * 3 + 1],
-              c = wide ? longs[face * 3 + 2] : shorts[face * 3 + 2];
-        if (UNLIKELY(a >= vertex_count || b >= vertex_count || c >= vertex_count)) {
-            log_warning("face %u has an index beyond the mesh's %u vertices", (unsigned)face, (unsigned)vertex_count);
-            return D3DXERR_INVALIDMESH;
-        }
-        if (LIKELY(outcodes[a] & outcodes[b] & outcodes[c])) continue;
-        if (!test_face(search, face, a, b, c)) return E_OUTOFMEMORY;
+    for (size_t i = first * 3; i < end * 3; i += 3) {
+        DWORD a = wide ? longs[i] : shorts[i], b = wide ? longs[i + 1] : shorts[i + 1],
+              c = wide ? longs[i + 2] : shorts[i + 2];
+        if (LIKELY((a | b | c) < outcode_count) && LIKELY(outcodes[a] & outcodes[b] & outcodes[c])) continue;
+        TRY(test_face(search, i / 3, a, b, c));
     }
     return D3D_OK;
 }
@@ -109,9 +113,10 @@ static HRESULT search_ranges(Search *search) {
         if (range->VertexCount / 4 <= range->FaceCount)
             find_outcodes(search, MIN(range->VertexStart, mesh->vertex_count),
                           MIN((uint64_t)range->VertexStart + range->VertexCount, mesh->vertex_count));
-        size_t end = MIN((uint64_t)range->FaceStart + range->FaceCount, mesh->face_count);
-        TRY(mesh->options & D3DXMESH_32BIT ? search_faces(search, range->FaceStart, end, true)
-                                           : search_faces(search, range->FaceStart, end, false));
+        size_t first = MIN(range->FaceStart, mesh->face_count),
+ end = MIN((uint64_t)range->FaceStart + range->FaceCount, mesh->face_count);
+        TRY(mesh->options & D3DXMESH_32BIT ? search_faces(search, first, end, true)
+                                           : search_faces(search, first, end, false));
     }
     return D3D_OK;
 }
@@ -136,7 +141,8 @@ static HRESULT meet_mesh(const MeshStorage *mesh, const DWORD *attribute, RAY_AN
     Search search = {.mesh = mesh, .attribute = attribute, .origin = LOAD(origin), .direction = LOAD(direction)};
     search.position = layout_find(&mesh->layout, D3DDECLUSAGE_POSITION, 0);
     REQUIRE(search.position);
-    search.outcodes = memory_zeroed(mesh->vertex_count, 1);
+    search.outcode_count = 2u << (31 - __builtin_clz(mesh->vertex_count));
+    search.outcodes = memory_zeroed(search.outcode_count, 1);
     HRESULT result = search.outcodes ? search_buffers(&search) : E_OUTOFMEMORY;
     memory_free(search.outcodes);
 

@@ -21,12 +21,13 @@ typedef struct {
 
 /* Work on geometry allocates from an arena whose escape is set: it leaves the function when memory runs out. */
 #define WITH_ARENA(arena, ...) \
-    Arena *arena = memory_zeroed(1, sizeof(Arena)); \
+    Arena *arena = mesh_begin_work(); \
     jmp_buf escape; \
     if (!arena) return E_OUTOFMEMORY; \
     arena->escape = &escape; \
     if (setjmp(escape)) return mesh_end_work(arena, E_OUTOFMEMORY); \
     return mesh_end_work(arena, __VA_ARGS__)
+Arena *mesh_begin_work(void);
 HRESULT mesh_end_work(Arena *arena, HRESULT result);
 
 /* What comparing two Float4 gives: all ones in each lane where the comparison holds. */
@@ -78,6 +79,8 @@ void geometry_pick_vertices(Geometry *geometry, Arena *arena, const DWORD *order
 void mesh_part_numbers(Arena *arena, DWORD *numbers, const DWORD *labels, size_t count, uint32_t *limit);
 /* Copies vertices, to the end, so that corners with different labels share none. Gives the original of each vertex. */
 DWORD *geometry_split_vertices(Geometry *geometry, Arena *arena, const DWORD *corner_labels);
+/* The same, but it leaves the copying to the caller, who must pick the vertices next. */
+DWORD *geometry_split_indices(Geometry *geometry, Arena *arena, const DWORD *corner_labels);
 /* The subset of each face. Subsets are numbered from 0, in the order of their attributes. */
 DWORD *geometry_subsets(const Geometry *geometry, Arena *arena, uint32_t *subset_count);
 /* The items in the order of their keys, which are below `key_count`. Items with equal keys keep their order. */

@@ -19,12 +19,12 @@ void geometry_sort_by_attribute(Geometry *geometry, Arena *arena) {
         pick_faces(geometry, arena, mesh_order_by_key(arena, subsets, geometry->face_count, subset_count));
 }
 
-/* Gives the original of each vertex. */
+/* Gives the original of each vertex, and does not copy the vertices yet. */
 static DWORD *split_between_subsets(Geometry *geometry, Arena *arena) {
     DWORD *labels = MESH_ARRAY(arena, DWORD, geometry_corners(geometry));
     for (size_t face = 0; face < geometry->face_count; face++)
         for (size_t i = 0; i < 3; i++) labels[face * 3 + i] = geometry->attributes[face];
-    return geometry_split_vertices(geometry, arena, labels);
+    return geometry_split_indices(geometry, arena, labels);
 }
 
 /* The vertices that faces use, in some order. The rest of the list is UNUSED32. */
@@ -61,10 +61,12 @@ static VertexOrder order_by_subset(const Geometry *geometry, Arena *arena, const
     return order;
 }
 
-static void renumber_vertices(Geometry *geometry, Arena *arena, VertexOrder order) {
+static void renumber_vertices(Geometry *geometry, Arena *arena, VertexOrder order, const DWORD *originals) {
     DWORD *numbers = MESH_ARRAY(arena, DWORD, geometry->vertex_count), *indices = geometry->indices;
     for (DWORD v = 0; v < order.count; v++) numbers[order.vertices[v]] = v;
     for (size_t i = 0, corners = geometry_corners(geometry); i < corners; i++) indices[i] = numbers[indices[i]];
+
+    for (size_t v = 0; originals && v < order.count; v++) order.vertices[v] = originals[order.vertices[v]];
     geometry_pick_vertices(geometry, arena, order.vertices, order.count);
 }
 
@@ -112,9 +114,7 @@ HRESULT geometry_optimize(Geometry *geometry, Arena *arena, DWORD flags, Remaps 
         order = order_by_subset(geometry, arena, subsets, subset_count);
     if (by_first_use || subset_count > 1) pick_faces(geometry, arena, face_order);
     if (!order.vertices) order = order_by_first_use(geometry, arena);
-    if (!keeps_vertices) renumber_vertices(geometry, arena, order);
-
-    for (size_t v = 0; originals && v < order.count; v++) order.vertices[v] = originals[order.vertices[v]];
+    if (!keeps_vertices) renumber_vertices(geometry, arena, order, originals);
     return d3dx_buffer_of(order.vertices, total * sizeof(DWORD), remaps.vertex_remap);
 }
 

@@ -101,9 +101,10 @@ static bool folds_a_face(const Simplifier *simplifier, const Fan *fan, DWORD tar
         if (i == target || (fan->is_closed && i == before(fan, target))) continue;
         Float4 a = quadric_at(quadrics, fan->neighbours[i])->place,
                b = quadric_at(quadrics, fan->neighbours[i + 1])->place;
-        Float4 old = cross(a - t, b - a), moved = cross(a - s, b - a);
+        Float4 old = cross(b - a, a - t), moved = cross(b - a, a - s);
 
-        /* A face may turn by some 80 degrees. One that had no area has no way to face. */
+        /* A face may turn by some 80 degrees at once, and by 90 in all. One that had no area has no way to face. */
+        if (dot(moved, simplifier->face_normals[fan->corners[i] / 3]) < 0) return true;
         float agreement = dot(old, moved), old_square = dot(old, old);
         if (old_square > 1e-30f && (agreement <= 0 || agreement / old_square * agreement < 0.03f * dot(moved, moved)))
             return true;
@@ -309,6 +310,17 @@ static void find_points(Simplifier *simplifier, Arena *arena) {
     }
 }
 
+static void find_face_normals(Simplifier *simplifier, Arena *arena) {
+    const DWORD *corners = simplifier->geometry.indices;
+    const Quadrics *quadrics = &simplifier->quadrics;
+    simplifier->face_normals = MESH_ARRAY(arena, Float4, simplifier->geometry.face_count);
+    for (size_t face = 0; face < simplifier->geometry.face_count; face++, corners += 3) {
+        Float4 origin = quadric_at(quadrics, corners[0])->place;
+        simplifier->face_normals[face] =
+            cross(quadric_at(quadrics, corners[1])->place - origin, quadric_at(quadrics, corners[2])->place - origin);
+    }
+}
+
 HRESULT simplifier_start(Simplifier *simplifier, Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency,
                          const D3DXATTRIBUTEWEIGHTS *weights, const float *vertex_weights) {
     *simplifier = (Simplifier){0};
@@ -327,6 +339,7 @@ HRESULT simplifier_start(Simplifier *simplifier, Arena *arena, ID3DXMesh *mesh, 
     simplifier->originals = originals;
     simplifier->quadrics = quadrics_of(geometry, arena, simplifier->twins, weights, own_weights);
     find_points(simplifier, arena);
+    find_face_normals(simplifier, arena);
 
     simplifier->face_count = geometry->face_count;
     simplifier->face_is_gone = ARENA_NEW(arena, bool, geometry->face_count);
