@@ -56,7 +56,32 @@ Parameter *effect_state_value(State *state) {
     return &state->own;
 }
 
-static void apply_state(Applier *applier, State *state, uint32_t index, bool only_changes);
+static DWORD saving_flag(FxAction action) {
+    if (action >= FX_SET_TEXTURE) return D3DXFX_DONOTSAVESAMPLERSTATE;
+    return action >= FX_SET_VERTEX_SHADER ? D3DXFX_DONOTSAVESHADERSTATE : 0;
+}
+
+static bool takes_word(FxAction action) {
+    return action == FX_SET_RENDER_STATE || action == FX_SET_STAGE_STATE || action == FX_SET_SAMPLER_STATE;
+}
+
+ALWAYS_INLINE void set_word(Applier *applier, const FxOperation *operation, uint32_t index, DWORD word) {
+    if (operation->action == FX_SET_RENDER_STATE)
+        SET(applier, SetRenderState, operation->target, word);
+    else if (operation->action == FX_SET_SAMPLER_STATE)
+        SET(applier, SetSamplerState, index, operation->target, word);
+    else
+        SET(applier, SetTextureStageState, index, operation->target, word);
+}
+
+static void apply_varying_state(Applier *applier, State *state, uint32_t index, bool only_changes);
+
+ALWAYS_INLINE void apply_state(Applier *applier, State *state, uint32_t index, bool only_changes) {
+    if (!state->is_fixed_word)
+        apply_varying_state(applier, state, index, only_changes);
+    else if (!only_changes && !(applier->unsaved && applier->unsaved & saving_flag(state->operation->action)))
+        set_word(applier, state->operation, index, state->word);
+}
 
 static void apply_sampler(Applier *applier, const Parameter *sampler, uint32_t index, bool only_changes) {
     for (uint32_t i = 0; i < sampler->states.count; i++)
@@ -68,7 +93,7 @@ static void send_range(Applier *applier, const Program *program, Range range) {
                   program->registers[range.set] + range.first * register_words(range.set));
 }
 
-static void apply_program(Applier *applier, Program *program, bool only_changes) {
+__attribute__((noinline)) static void apply_program(Applier *applier, Program *program, bool only_changes) {
     bool computed = program->preshader && formula_update(program->preshader);
     for (uint32_t i = 0; i < program->constants.count; i++) {
         Binding *binding = &program->constants.items[i];
@@ -90,7 +115,8 @@ static void apply_program(Applier *applier, Program *program, bool only_changes)
 }
 
 /* Each row or column takes a register, and is cut or filled up with zeros to fit. Scalars just follow each other. */
-static void set_constants(Applier *applier, const State *state, uint32_t index, const Parameter *value) {
+__attribute__((noinline)) static void set_constants(Applier *applier, const State *state, uint32_t index,
+                                                    const Parameter *value) {
     enum { MOST = 64 };
     const FxOperation *operation = state->operation;
     const uint32_t *words = (const uint32_t *)parameter_bytes(value);
@@ -138,15 +164,25 @@ static void read_setting(const State *state, const Parameter *value, Setting *se
         D3DXMatrixTranspose(&setting->matrix, &setting->matrix);
 }
 
-static void set_numeric_state(Applier *applier, const State *state, uint32_t index, const Parameter *value) {
+void effect_state_prepare(State *state) {
+    state->is_fixed_word = state->source == FX_CONSTANT && takes_word(state->operation->action);
+    if (!state->is_fixed_word) return;
+    Setting setting;
+    read_setting(state, &state->own, &setting);
+    state->word = setting.words[0];
+}
+
+/* This and set_constants have large buffers, which would slow down the usual states if they were inlined there. */
+__attribute__((noinline)) static void set_numeric_state(Applier *applier, const State *state, uint32_t index,
+                                                        const Parameter *value) {
     Effect *effect = applier->effect;
     const FxOperation *operation = state->operation;
     Setting setting;
     read_setting(state, value, &setting);
     switch (operation->action) {
-    case FX_SET_RENDER_STATE: SET(applier, SetRenderState, operation->target, setting.words[0]); break;
-    case FX_SET_STAGE_STATE: SET(applier, SetTextureStageState, index, operation->target, setting.words[0]); break;
-    case FX_SET_SAMPLER_STATE: SET(applier, SetSamplerState, index, operation->target, setting.words[0]); break;
+    case FX_SET_RENDER_STATE:
+    case FX_SET_STAGE_STATE:
+    case FX_SET_SAMPLER_STATE: set_word(applier, operation, index, setting.words[0]); break;
     case FX_SET_PATCH_SEGMENTS: SET(applier, SetNPatchMode, setting.real); break;
     case FX_SET_FVF: SET(applier, SetFVF, setting.words[0]); break;
     case FX_SET_TRANSFORM: SET(applier, SetTransform, operation->target + index, &setting.matrix); break;
@@ -161,12 +197,8 @@ static void set_numeric_state(Applier *applier, const State *state, uint32_t ind
     }
 }
 
-static DWORD saving_flag(FxAction action) {
-    if (action >= FX_SET_TEXTURE) return D3DXFX_DONOTSAVESAMPLERSTATE;
-    return action >= FX_SET_VERTEX_SHADER ? D3DXFX_DONOTSAVESHADERSTATE : 0;
-}
-
-static void apply_value(Applier *applier, const State *state, uint32_t index, const Parameter *value, bool changed) {
+ALWAYS_INLINE void apply_value(Applier *applier, const State *state, uint32_t index, const Parameter *value,
+                               bool changed) {
     FxAction action = state->operation->action;
     if (changed && !(applier->unsaved & saving_flag(action))) switch (action) {
         case FX_SET_SAMPLER: break;
@@ -181,9 +213,9 @@ static void apply_value(Applier *applier, const State *state, uint32_t index, co
     if (value->program && pointer_in(parameter_bytes(value))) apply_program(applier, value->program, !changed);
 }
 
-static void apply_state(Applier *applier, State *state, uint32_t index, bool only_changes) {
+static void apply_varying_state(Applier *applier, State *state, uint32_t index, bool only_changes) {
     if (only_changes && state->source == FX_CONSTANT && !state->own.object) return;
-    const Parameter *value = effect_state_value(state);
+    const Parameter *value = state->source == FX_CONSTANT ? &state->own : effect_state_value(state);
     if (applier->recording && state->source == FX_ELEMENT) {
         NamedList elements = state->named->named.children;
         for (uint32_t i = 0; i < elements.count; i++) apply_value(applier, state, index, named_at(elements, i), true);

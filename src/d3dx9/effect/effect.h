@@ -40,7 +40,8 @@ typedef struct {
     const D3DXCONSTANT_DESC *constant;
     uint32_t offset, columns;
     D3DXPARAMETER_TYPE type;
-    bool is_whole_matrix; /* A float4x4 or float4x3 that goes by columns, as most do. */
+    /* If not 0, it is this many float4x4 or float4x3 in a row that go by columns, as most do. */
+    uint32_t whole_matrices;
 } Move;
 
 typedef struct {
@@ -90,6 +91,8 @@ struct State {
     Parameter own;    /* The constant, or where the formula's result goes. */
     Parameter *named; /* For FX_PARAMETER and FX_ELEMENT. */
     Formula *formula;
+    bool is_fixed_word; /* It is a render, stage or sampler state that is always set to `word`, as most are. */
+    DWORD word;
     bool out_of_range;
     uint32_t element;         /* The last index that was in range. */
     const Parameter *applied; /* What was last set from, and its version then. */
@@ -215,6 +218,8 @@ void d3dx_floats_of_colour(float floats[4], D3DCOLOR colour);
 
 /* apply.c: what a state sets now. Null if an index is out of range. */
 Parameter *effect_state_value(State *state);
+/* Once the state is loaded. */
+void effect_state_prepare(State *state);
 HRESULT effect_pass_apply(Effect *effect, Pass *pass, bool only_changes);
 /* Sets everything that the pass could set, for a state block to record. */
 void effect_pass_record(Effect *effect, Pass *pass, DWORD flags);

@@ -163,6 +163,7 @@ static void load_state(Effect *effect, State *state, const FxState *file, bool i
 
     /* Reading the parameter itself is faster, and keeps all 32 bits of an int, where registers hold floats. */
     if (file->source == FX_EXPRESSION && (state->named = copied_parameter(state))) state->source = FX_PARAMETER;
+    effect_state_prepare(state);
 }
 
 static States load_states(Effect *effect, const FxState *file, uint32_t count, bool in_sampler) {

@@ -15,6 +15,14 @@ static bool is_whole_matrix(const D3DXCONSTANT_DESC *desc, const FxType *type) {
            desc->RegisterCount == type->columns;
 }
 
+/* Whether a whole matrix comes straight after a run of them, both in the parameter and in the registers. */
+static bool continues(const Move *run, const Move *next) {
+    uint32_t registers = run->whole_matrices * run->columns;
+    return registers && next->whole_matrices && next->columns == run->columns &&
+           next->offset == run->offset + 16 * registers &&
+           next->constant->RegisterIndex == run->constant->RegisterIndex + registers;
+}
+
 static void add_moves(Effect *effect, Binding *binding, const ConstantPart *constant, const Parameter *part) {
     const D3DXCONSTANT_DESC *desc = &constant->desc;
     if (!desc->RegisterCount) return;
@@ -26,9 +34,13 @@ static void add_moves(Effect *effect, Binding *binding, const ConstantPart *cons
     if (!fits) effect_refuse(effect, "a shader has another type for ", binding->parameter->named.name);
     for (uint32_t i = 0; i < children.count; i++)
         add_moves(effect, binding, named_at(children, i), named_at(part->named.children, i));
-    if (!children.count)
-        binding->moves[binding->move_count++] =
-            (Move){desc, part->offset, part->type->columns, part->type->type, is_whole_matrix(desc, part->type)};
+    if (children.count) return;
+
+    Move move = {desc, part->offset, part->type->columns, part->type->type, is_whole_matrix(desc, part->type)};
+    if (binding->move_count && continues(&binding->moves[binding->move_count - 1], &move))
+        binding->moves[binding->move_count - 1].whole_matrices++;
+    else
+        binding->moves[binding->move_count++] = move;
 }
 
 /* An expression has no list of samplers. */
@@ -71,6 +83,10 @@ ALWAYS_INLINE void transpose(uint32_t *registers, const uint8_t *matrix, size_t 
     memcpy(registers, store_columns(&turned, rows[0], rows[1], rows[2], rows[3]), columns * 16);
 }
 
+ALWAYS_INLINE void transpose_all(uint32_t *registers, const uint8_t *matrices, size_t columns, size_t count) {
+    for (size_t i = 0; i < count; i++) transpose(registers + i * columns * 4, matrices + i * columns * 16, columns);
+}
+
 bool effect_binding_update(Binding *binding, uint32_t *registers) {
     const Store *store = binding->parameter->store;
     if (binding->version == store->version) return false;
@@ -79,12 +95,12 @@ bool effect_binding_update(Binding *binding, uint32_t *registers) {
     for (const Move *move = binding->moves; move < binding->moves + binding->move_count; move++) {
         uint32_t *first = registers + move->constant->RegisterIndex * words;
         const uint8_t *value = store->bytes + move->offset;
-        if (!move->is_whole_matrix)
+        if (!move->whole_matrices)
             registers_fill(move->constant, first, &(Numbers){value, move->type, move->columns, 1});
         else if (move->columns == 4)
-            transpose(first, value, 4);
+            transpose_all(first, value, 4, move->whole_matrices);
         else
-            transpose(first, value, 3);
+            transpose_all(first, value, 3, move->whole_matrices);
     }
     return true;
 }

@@ -157,19 +157,39 @@ static float *grid_at(Grids grids, size_t index) {
     return grids.pointers ? ((float *const *)grids.data)[index] : (float *)grids.data + index * grids.rows * 4;
 }
 
+/* Each row but the last is copied with its fourth float, which the next row then covers. */
+static void copy_bones(uint8_t *to, const D3DXMATRIX *from, size_t count) {
+    for (const D3DXMATRIX *end = from + count; from < end; from++, to += 48) {
+        for (size_t row = 0; row < 3; row++) memcpy(to + 12 * row, from->m[row], 16);
+        memcpy(to + 36, from->m[3], 12);
+    }
+}
+
 static HRESULT set_grids(ID3DXEffect *self, Parameter *parameter, Grids grids) {
     uint32_t rows = parameter->type->rows, columns = parameter->type->columns, size = rows * columns * 4;
     D3DXPARAMETER_TYPE type = parameter->type->type;
     uint8_t *place = effect_change(EFFECT, parameter, grids.count * size);
     if (!place) return E_OUTOFMEMORY;
+
+    if (type == D3DXPT_FLOAT && !grids.transposed && !grids.pointers && grids.count) {
+        if (rows == grids.rows && columns == 4) {
+            memcpy(place, grids.data, (size_t)grids.count * size);
+            return D3D_OK;
+        }
+        if (rows == 4 && columns == 3) {
+            copy_bones(place, grids.data, grids.count);
+            return D3D_OK;
+        }
+    }
+
     for (size_t i = 0; i < grids.count; i++, place += size) {
         D3DXMATRIX turned;
         const float *grid = grid_at(grids, i);
         if (grids.transposed) grid = D3DXMatrixTranspose(&turned, (const D3DXMATRIX *)grid)->m[0];
         if (type == D3DXPT_FLOAT && size == sizeof turned)
             memcpy(place, grid, sizeof turned);
-        else if (type == D3DXPT_FLOAT && rows == 4 && columns == 3) /* Bones. */
-            for (size_t r = 0; r < 4; r++) memcpy(place + 12 * r, grid + 4 * r, 12);
+        else if (type == D3DXPT_FLOAT && rows == 4 && columns == 3)
+            copy_bones(place, (const D3DXMATRIX *)grid, 1);
         else
             for (uint32_t k = 0, r = 0; r < rows; r++)
                 for (uint32_t c = 0; c < columns; c++)

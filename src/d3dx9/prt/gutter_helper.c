@@ -38,7 +38,7 @@ typedef struct {
 } BilinearFootprint;
 
 /* A position past an edge, or a NaN, is taken for one on the edge. */
-static BilinearFootprint footprint_at(float x, float y, uint32_t width, uint32_t height) {
+ALWAYS_INLINE BilinearFootprint footprint_at(float x, float y, uint32_t width, uint32_t height) {
     x = CLAMP(x, 0, (float)(width - 1));
     y = CLAMP(y, 0, (float)(height - 1));
     uint32_t left = (uint32_t)x, right = MIN(left + 1, width - 1);
@@ -50,24 +50,26 @@ static BilinearFootprint footprint_at(float x, float y, uint32_t width, uint32_t
 
 /* The texel gets the filtered value at its point of the face, from only those texels that have values of their own. If
  * there are none, it is left alone. */
-static void fill_gutter_texel(const GutterMap *map, size_t texel, float *values, size_t count) {
+ALWAYS_INLINE void fill_gutter_texel(const GutterMap *map, size_t texel, float *values, size_t count) {
     BilinearFootprint footprint =
         footprint_at(map->positions[texel].x, map->positions[texel].y, map->width, map->height);
     float total = 0;
+    size_t source = 0;
     for (size_t i = 0; i < 4; i++) {
         BYTE class = map->classes[footprint.texels[i]];
         if (class != TEXEL_INSIDE && class != TEXEL_COMPUTED) footprint.weights[i] = 0;
+        if (footprint.weights[i] > 0) source = footprint.texels[i];
         total += footprint.weights[i];
     }
     if (total == 0) return;
 
-    float *to = memset(values + texel * count, 0, count * sizeof *values);
-    for (size_t i = 0; i < 4; i++) {
-        const float *from = values + footprint.texels[i] * count;
-        float weight = footprint.weights[i] / total;
-        if (weight == 0) continue;
-        for (size_t k = 0; k < count; k++) to[k] += weight * from[k];
-    }
+    /* A texel without weight may hold anything, even a NaN, so one with weight is read in its place. */
+    const float *from[4];
+    for (size_t i = 0; i < 4; i++) from[i] = values + (footprint.weights[i] > 0 ? footprint.texels[i] : source) * count;
+    Float4 weights = load_floats(footprint.weights, 4) / total;
+    float *restrict to = values + texel * count;
+    for (size_t k = 0; k < count; k++)
+        to[k] = weights[0] * from[0][k] + weights[1] * from[1][k] + weights[2] * from[2][k] + weights[3] * from[3][k];
 }
 
 static HRESULT WINAPI apply_to_floats(ID3DXTextureGutterHelper *self, float *values, UINT count, UINT width,
@@ -75,9 +77,14 @@ static HRESULT WINAPI apply_to_floats(ID3DXTextureGutterHelper *self, float *val
     const GutterMap *map = map_of(self);
     REQUIRE(values);
     TRY(check_size(map, width, height));
-    const BYTE *end = map->classes + gutter_map_texels(map);
-    for (const BYTE *at = map->classes; (at = memchr(at, TEXEL_GUTTER, end - at)); at++)
-        fill_gutter_texel(map, at - map->classes, values, count);
+    for (size_t texel = 0, end = gutter_map_texels(map); texel < end; texel++) {
+        if (map->classes[texel] != TEXEL_GUTTER) continue;
+        /* Textures have four values to a texel, for which the compiler can use one vector. */
+        if (count == 4)
+            fill_gutter_texel(map, texel, values, 4);
+        else
+            fill_gutter_texel(map, texel, values, count);
+    }
     return D3D_OK;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     D3DXVECTOR2 corners[3], edges[3]; /* An edge runs from its corner to the next. */
     float inverse_squares[3];         /* Of the edges' lengths. */
     float inverse_area;               /* Of the parallelogram, with a sign; 0 if there is no area. */
+    uint32_t face;
 } Triangle;
 
 static float cross_2d(D3DXVECTOR2 a, D3DXVECTOR2 b) { return a.x * b.y - a.y * b.x; }
@@ -18,8 +19,8 @@ static float dot_2d(D3DXVECTOR2 a, D3DXVECTOR2 b) { return a.x * b.x + a.y * b.y
 static D3DXVECTOR2 between(D3DXVECTOR2 from, D3DXVECTOR2 to) { return (D3DXVECTOR2){to.x - from.x, to.y - from.y}; }
 static float inverse_or_zero(float value) { return fabsf(value) > 1e-20f ? 1 / value : 0; }
 
-static Triangle set_up_triangle(const GutterMap *map, const Float4 *coordinates, const DWORD *indices) {
-    Triangle triangle;
+static Triangle set_up_triangle(const GutterMap *map, const Float4 *coordinates, const DWORD *indices, uint32_t face) {
+    Triangle triangle = {.face = face};
     for (size_t i = 0; i < 3; i++) {
         Float4 uv = coordinates[indices[i]];
         triangle.corners[i] = (D3DXVECTOR2){uv[0] * (float)map->width - 0.5f, uv[1] * (float)map->height - 0.5f};
@@ -32,27 +33,45 @@ static Triangle set_up_triangle(const GutterMap *map, const Float4 *coordinates,
     return triangle;
 }
 
-/* Finds the corners' weights for the triangle's point that is nearest to `point`, and gives its squared distance. */
-static float find_nearest(const Triangle *triangle, D3DXVECTOR2 point, float weights[3]) {
-    weights[0] = cross_2d(triangle->edges[1], between(triangle->corners[1], point)) * triangle->inverse_area;
-    weights[1] = cross_2d(triangle->edges[2], between(triangle->corners[2], point)) * triangle->inverse_area;
-    weights[2] = 1 - weights[0] - weights[1];
-    if (triangle->inverse_area != 0 && weights[0] >= 0 && weights[1] >= 0 && weights[2] >= 0) return 0;
+/* All ones in a lane where a comparison holds. */
+typedef int32_t Mask4 __attribute__((vector_size(16)));
 
-    float least = INFINITY;
+static Float4 choose(Mask4 mask, Float4 if_true, Float4 if_false) {
+    return (Float4)((mask & (Mask4)if_true) | (~mask & (Mask4)if_false));
+}
+
+/* For each of four texels, the triangle's point that is nearest to it. */
+typedef struct {
+    Float4 distances;  /* Squared. */
+    Float4 weights[3]; /* Of the corners. */
+} Nearest;
+
+static Nearest find_nearest(const Triangle *triangle, Float4 x, float y) {
+    const Float4 zero = {0}, one = zero + 1;
+    Nearest nearest = {.distances = zero + INFINITY};
+    Float4 inner_weights[3];
+#pragma GCC unroll 3
     for (size_t i = 0; i < 3; i++) {
-        D3DXVECTOR2 edge = triangle->edges[i], offset = between(triangle->corners[i], point);
-        float along = dot_2d(offset, edge) * triangle->inverse_squares[i];
-        along = CLAMP(along, 0, 1);
-        D3DXVECTOR2 gap = {offset.x - along * edge.x, offset.y - along * edge.y};
-        if (dot_2d(gap, gap) >= least) continue;
+        D3DXVECTOR2 edge = triangle->edges[i];
+        Float4 right = x - triangle->corners[i].x, down = zero + (y - triangle->corners[i].y);
+        inner_weights[(i + 2) % 3] = (edge.x * down - edge.y * right) * triangle->inverse_area;
 
-        least = dot_2d(gap, gap);
-        weights[i] = 1 - along;
-        weights[(i + 1) % 3] = along;
-        weights[(i + 2) % 3] = 0;
+        Float4 along = (right * edge.x + down * edge.y) * triangle->inverse_squares[i];
+        along = choose(along < one, choose(along > zero, along, zero), one);
+        Float4 gap_x = right - along * edge.x, gap_y = down - along * edge.y, distances = gap_x * gap_x + gap_y * gap_y;
+
+        Mask4 is_nearer = distances < nearest.distances;
+        nearest.distances = choose(is_nearer, distances, nearest.distances);
+        nearest.weights[i] = choose(is_nearer, one - along, nearest.weights[i]);
+        nearest.weights[(i + 1) % 3] = choose(is_nearer, along, nearest.weights[(i + 1) % 3]);
+        nearest.weights[(i + 2) % 3] = choose(is_nearer, zero, nearest.weights[(i + 2) % 3]);
     }
-    return least;
+    if (triangle->inverse_area == 0) return nearest;
+
+    Mask4 is_inside = (inner_weights[0] >= zero) & (inner_weights[1] >= zero) & (inner_weights[2] >= zero);
+    nearest.distances = choose(is_inside, zero, nearest.distances);
+    for (size_t i = 0; i < 3; i++) nearest.weights[i] = choose(is_inside, inner_weights[i], nearest.weights[i]);
+    return nearest;
 }
 
 typedef struct {
@@ -75,30 +94,37 @@ static Span columns_between(const Triangle *triangle, float top, float bottom) {
 
 static uint32_t texel_within(float position, uint32_t size) { return (uint32_t)CLAMP(position, 0, (float)size); }
 
-/* Takes the texels within reach that are nearer to this face than to any before it. `distances` are squared. */
-static void draw_face(const GutterMap *map, float *distances, const Triangle *triangle, uint32_t face, float reach) {
+/* Takes those of up to four texels in a row that are nearer to this face than to any before it. */
+static void draw_texels(const GutterMap *map, float *distances, const Triangle *triangle, uint32_t x, uint32_t y,
+                        uint32_t count) {
+    Nearest nearest = find_nearest(triangle, (float)x + (Float4){0, 1, 2, 3}, (float)y);
+    const Float4 *weights = nearest.weights;
     const D3DXVECTOR2 *corners = triangle->corners;
+    Float4 columns = weights[0] * corners[0].x + weights[1] * corners[1].x + weights[2] * corners[2].x;
+    Float4 rows = weights[0] * corners[0].y + weights[1] * corners[1].y + weights[2] * corners[2].y;
+
+    for (size_t lane = 0, texel = (size_t)y * map->width + x; lane < count; lane++, texel++) {
+        float distance = nearest.distances[lane];
+        if (distance >= distances[texel]) continue;
+        distances[texel] = distance;
+        map->classes[texel] = distance < INSIDE_DISTANCE * INSIDE_DISTANCE ? TEXEL_INSIDE : TEXEL_GUTTER;
+        map->faces[texel] = triangle->face;
+        map->barycentrics[texel] = (D3DXVECTOR2){weights[0][lane], weights[1][lane]};
+        map->positions[texel] = (D3DXVECTOR2){columns[lane], rows[lane]};
+    }
+}
+
+/* `distances` has the square of each texel's distance from the nearest face so far. */
+static void draw_face(const GutterMap *map, float *distances, const Triangle *triangle, float reach) {
     Span rows = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < 3; i++) widen(&rows, corners[i].y);
+    for (size_t i = 0; i < 3; i++) widen(&rows, triangle->corners[i].y);
 
     uint32_t end_y = texel_within(rows.high + reach + 1, map->height);
     for (uint32_t y = texel_within(rows.low - reach + 1, map->height); y < end_y; y++) {
         Span columns = columns_between(triangle, (float)y - reach, (float)y + reach);
         uint32_t end_x = texel_within(columns.high + reach + 1, map->width);
-        for (uint32_t x = texel_within(columns.low - reach + 1, map->width); x < end_x; x++) {
-            size_t texel = (size_t)y * map->width + x;
-            if (distances[texel] == 0) continue;
-            float weights[3], distance = find_nearest(triangle, (D3DXVECTOR2){(float)x, (float)y}, weights);
-            if (distance >= distances[texel]) continue;
-
-            distances[texel] = distance;
-            map->classes[texel] = distance < INSIDE_DISTANCE * INSIDE_DISTANCE ? TEXEL_INSIDE : TEXEL_GUTTER;
-            map->faces[texel] = face;
-            map->barycentrics[texel] = (D3DXVECTOR2){weights[0], weights[1]};
-            map->positions[texel] =
-                (D3DXVECTOR2){weights[0] * corners[0].x + weights[1] * corners[1].x + weights[2] * corners[2].x,
-                              weights[0] * corners[0].y + weights[1] * corners[1].y + weights[2] * corners[2].y};
-        }
+        for (uint32_t x = texel_within(columns.low - reach + 1, map->width); x < end_x; x += 4)
+            draw_texels(map, distances, triangle, x, y, MIN(end_x - x, 4));
     }
 }
 
@@ -121,12 +147,10 @@ static HRESULT draw_mesh(Arena *arena, GutterMap *map, ID3DXMesh *mesh, float gu
         map->faces[i] = NO_FACE;
     }
 
-    /* Once the texels inside faces are taken, the search for gutters passes over them quickly. */
-    for (int pass = 0; pass < 2; pass++)
-        for (uint32_t face = 0; face < geometry.face_count; face++) {
-            Triangle triangle = set_up_triangle(map, coordinates, geometry.indices + (size_t)face * 3);
-            draw_face(map, distances, &triangle, face, pass ? reach : 0);
-        }
+    for (uint32_t face = 0; face < geometry.face_count; face++) {
+        Triangle triangle = set_up_triangle(map, coordinates, geometry.indices + (size_t)face * 3, face);
+        draw_face(map, distances, &triangle, reach);
+    }
     return D3D_OK;
 }
 
