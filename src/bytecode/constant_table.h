@@ -7,6 +7,9 @@
 /* As D3DXREGISTER_SET. */
 typedef enum { CONSTANT_BOOLS, CONSTANT_INTS, CONSTANT_FLOATS, CONSTANT_SAMPLERS, CONSTANT_SETS } ConstantSet;
 
+/* The letter that the registers of a set have in assembly. */
+static inline char constant_set_letter(ConstantSet set) { return "bics"[set]; }
+
 typedef struct {
     const char *name;
     uint16_t set, first, count; /* Registers. */

@@ -129,6 +129,20 @@ typedef struct {
 
 } Shader;
 
+/* fxc's numbers for the errors. */
+enum {
+    ERROR_LOOP = 3511,
+    ERROR_REGISTER_TAKEN = 4500,
+    ERROR_SEMANTIC = 4502,
+    ERROR_TOO_MANY_TEMPORARIES = 4505,
+    ERROR_TOO_MANY_INPUTS = 4506,
+    ERROR_TOO_MANY_CONSTANTS = 4507,
+    ERROR_TOO_MANY_RESOURCES = 4510,
+    ERROR_NOT_IN_PROFILE = 4532,
+    ERROR_DEPENDENT_READS = 5426,
+    ERROR_TOO_MANY_INSTRUCTIONS = 5608,
+};
+
 typedef struct {
     uint32_t location; /* That of an instruction or an element, or 0. */
     uint32_t code;     /* 4505 for fxc's X4505. It is 0 when memory ran out. */

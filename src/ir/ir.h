@@ -92,12 +92,16 @@ typedef enum { IR_SRV, IR_UAV, IR_GROUP_SHARED, IR_RASTERIZER } IrSpace;
 
 /* Where the arguments of READ, MEMORY_LOAD, MEMORY_STORE and ATOMIC stand. */
 enum {
-    IR_MEMORY_ADDRESS = 0,     /* Up to three integers. */
-    IR_MEMORY_BYTE_OFFSET = 1, /* In a structured buffer, the second of them. */
-    IR_MEMORY_LEVEL = 3,       /* In a READ of a texture, the level or the sample. */
-    IR_MEMORY_VALUE = 4,       /* Up to four. For ATOMIC, the operand and then what COMPARE_EXCHANGE expects. */
+    IR_MEMORY_ADDRESS = 0,                    /* Up to three integers. */
+    IR_MEMORY_BYTE_OFFSET = 1,                /* In a structured buffer, the second of them. */
+    IR_MEMORY_LEVEL = 3,                      /* In a READ of a texture, the level or the sample. */
+    IR_MEMORY_VALUE = 4,                      /* Up to four. An ATOMIC has one. */
+    IR_MEMORY_EXPECTED = IR_MEMORY_VALUE + 1, /* What COMPARE_EXCHANGE compares the word with. */
     IR_MEMORY_ARGUMENTS = 8,
 };
+
+/* The optional argument of SIZE. */
+enum { IR_SIZE_LEVEL };
 
 typedef enum {
     IR_ATOMIC_ADD,

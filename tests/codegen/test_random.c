@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <cmocka.h>
-#include "bytecode/codegen/job.h"
+#include "bytecode/shader.h"
 #include "bytecode/dxbc/list.h"
 #include "bytecode/sm1/sm1.h"
 #include "random_program.h"

@@ -1,6 +1,6 @@
 /* Lowers a whole shader and hands it to the code generator; and evaluates constant expressions. */
 #include "hlsl/lower/lower.h"
-#include "bytecode/codegen/job.h"
+#include "bytecode/shader.h"
 
 static void release(Lowering *l) {
     if (!l) return;

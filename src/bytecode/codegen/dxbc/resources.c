@@ -1,0 +1,326 @@
+/* Constant buffers, SRVs, samplers and UAVs in DXBC: which are used, which slots they get, how they are declared,
+ * and how the RDEF chunk describes them. */
+#include "bytecode/codegen/dxbc/target.h"
+#include <stdlib.h>
+#include <d3dcompiler.h>
+
+DxbcRegisterType dxbc_resource_type(const ShaderResource *resource) {
+    switch ((uint32_t)resource->kind) {
+    case D3D_SIT_CBUFFER: return DXBC_BUFFER;
+    case D3D_SIT_SAMPLER: return DXBC_SAMPLER;
+    case D3D_SIT_TBUFFER:
+    case D3D_SIT_TEXTURE:
+    case D3D_SIT_STRUCTURED:
+    case D3D_SIT_BYTEADDRESS: return DXBC_RESOURCE;
+    case SHADER_GROUP_SHARED: return DXBC_SHARED;
+    default: return DXBC_VIEW;
+    }
+}
+
+static DxbcResourceUse *binding_of(const DxbcTarget *target, const ShaderResource *resource) {
+    return &target->bindings[resource - target->codegen->shader->resources];
+}
+
+static DxbcResourceUse *use(DxbcTarget *target, uint32_t id) {
+    const ShaderResource *resource = codegen_resource(target->codegen, id);
+    DxbcResourceUse *binding = binding_of(target, resource);
+    binding->used_count = MAX(binding->used_count, id - resource->id + 1);
+    return binding;
+}
+
+static void note_constants(DxbcTarget *target, const MirOperand *operand) {
+    DxbcResourceUse *binding = use(target, operand->index);
+    binding->is_indexed |= operand->relative != 0;
+    uint32_t extent = operand->relative ? DIVIDE_UP(codegen_resource(target->codegen, operand->index)->size, 16)
+                                        : operand->offset + 1;
+    binding->extent = MAX(binding->extent, extent);
+}
+
+void dxbc_note_resources(DxbcTarget *target, const MirProgram *mir) {
+    for (size_t i = 0; i < mir->operations.count; i++) {
+        const MirOperation *operation = mir->operations.items[i];
+        const char *letters = dxbc_ops[operation->opcode].operands;
+        if (strpbrk(letters, "rR") && operation->imm[IMM_RESOURCE] != RASTERIZER_ID)
+            use(target, operation->imm[IMM_RESOURCE])->uses_counter |=
+                operation->opcode == DXBC_IMM_ATOMIC_ALLOC || operation->opcode == DXBC_IMM_ATOMIC_CONSUME;
+        if (strchr(letters, 's')) use(target, operation->imm[IMM_SAMPLER]);
+        for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
+             source++) {
+            if (source->file == FILE_OF_TARGET + DXBC_BUFFER) note_constants(target, source);
+            target->uses_table |= source->file == FILE_OF_TARGET + DXBC_TABLE;
+        }
+    }
+}
+
+static uint32_t count_targets(const DxbcTarget *target) {
+    const DxbcSignature *outputs = &target->signatures[DXBC_OUTPUTS];
+    uint32_t count = 0;
+    for (const DxbcElement *element = outputs->items; element < outputs->items + outputs->count; element++)
+        if (element->system_value == D3D_NAME_TARGET) count = MAX(count, element->register_index + 1);
+    return count;
+}
+
+typedef struct {
+    uint32_t rank, slot;
+    const ShaderResource *resource;
+} RankedResource;
+
+static int compare_ranks(const void *left, const void *right) {
+    const RankedResource *a = left, *b = right;
+    return a->rank != b->rank ? (int)a->rank - (int)b->rank : (int)a->slot - (int)b->slot;
+}
+
+/* Whether a texture was made up for tex2D or its kind. Such a texture has its sampler's name. */
+static bool is_implied(const Shader *shader, const ShaderResource *texture) {
+    for (uint32_t i = 0; i < shader->resource_count && texture->kind == D3D_SIT_TEXTURE; i++)
+        if (shader->resources[i].kind == D3D_SIT_SAMPLER && !strcmp(shader->resources[i].name, texture->name))
+            return true;
+    return false;
+}
+
+/* An array that is used in part keeps all its slots, unless it is an array of samplers or of their implied textures. */
+static uint32_t count_slots(const DxbcTarget *target, const ShaderResource *resource, bool is_ordinary) {
+    return is_ordinary && resource->kind != D3D_SIT_SAMPLER ? resource->count
+                                                            : binding_of(target, resource)->used_count;
+}
+
+/* Gives slots to the objects of one struct, which stay as far apart as they are declared, used or not. It returns
+ * the last entry that it has dealt with. */
+static const RankedResource *place_members(DxbcTarget *target, const RankedResource *first, const RankedResource *end,
+                                           bool *taken, uint32_t limit) {
+    const RankedResource *last = first;
+    while (last + 1 < end && last[1].rank == first->rank && last[1].resource->owner == first->resource->owner) last++;
+    uint32_t start =
+        codegen_take_slots(taken, limit, last->resource->slot_in_owner + count_slots(target, last->resource, true));
+    for (const RankedResource *member = first; member <= last; member++)
+        binding_of(target, member->resource)->slot = start == limit ? limit : start + member->resource->slot_in_owner;
+    return last;
+}
+
+/* Gives slots to the resources of one register type, in fxc's order: first those with a `register` annotation, used
+ * or not; then implied textures, from the longest array down; then the rest. A pixel shader's UAVs start after its
+ * render targets. */
+static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter, uint32_t limit) {
+    enum { USED_AND_PLACED, PLACED, OTHER = PLACED + 1 + DXBC_MAX_SAMPLERS };
+    Codegen *codegen = target->codegen;
+    RankedResource *order = CODEGEN_NEW(codegen, RankedResource, codegen->shader->resource_count), *end = order;
+    for (uint32_t i = 0; i < codegen->shader->resource_count; i++) {
+        const ShaderResource *resource = &codegen->shader->resources[i];
+        uint32_t used = target->bindings[i].used_count;
+        if (dxbc_resource_type(resource) != type || (!used && !resource->slot.given)) continue;
+        uint32_t rank = OTHER;
+        if (resource->slot.given)
+            rank = used ? USED_AND_PLACED : PLACED;
+        else if (is_implied(codegen->shader, resource))
+            rank -= MIN(used, DXBC_MAX_SAMPLERS);
+        *end++ = (RankedResource){rank, i, resource};
+    }
+    qsort(order, (size_t)(end - order), sizeof *order, compare_ranks);
+    bool taken[DXBC_MAX_RESOURCES] = {false};
+    if (type == DXBC_VIEW) memset(taken, true, MIN(count_targets(target), limit));
+    for (; order < end; order++) {
+        const ShaderResource *resource = order->resource;
+        DxbcResourceUse *binding = binding_of(target, resource);
+        uint32_t first = resource->slot.index;
+        uint32_t count = count_slots(target, resource, order->rank == OTHER);
+        if (order->rank == USED_AND_PLACED) {
+            binding->slot = first;
+            codegen_reserve_slots(codegen, taken, limit, first, count, letter, resource->name);
+        }
+        if (order->rank <= PLACED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
+        if (order->rank <= PLACED) continue;
+        if (resource->owner && order->rank == OTHER)
+            order += place_members(target, order, end, taken, limit) - order;
+        else
+            binding->slot = codegen_take_slots(taken, limit, count);
+        if (binding->slot == limit)
+            codegen_fail(codegen, 0, ERROR_TOO_MANY_RESOURCES, "no %c register is left for '%s': %s has %u", letter,
+                         resource->name, codegen->profile->name, limit);
+    }
+}
+
+void dxbc_assign_slots(DxbcTarget *target) {
+    Codegen *codegen = target->codegen;
+    bool is_5 = codegen->profile->major >= 5;
+    assign_slots(target, DXBC_BUFFER, 'b', DXBC_MAX_BUFFERS);
+    assign_slots(target, DXBC_SAMPLER, 's', DXBC_MAX_SAMPLERS);
+    assign_slots(target, DXBC_RESOURCE, 't', DXBC_MAX_RESOURCES);
+    assign_slots(target, DXBC_VIEW, 'u', is_5 ? DXBC_MAX_VIEWS : codegen->profile->stage == IR_COMPUTE);
+
+    uint64_t shared_bytes = 0, limit = 0;
+    if (codegen->profile->stage == IR_COMPUTE) limit = is_5 ? DXBC_MAX_SHARED_BYTES : DXBC_MAX_SHARED_BYTES / 2;
+    for (uint32_t i = 0, slot = 0; i < codegen->shader->resource_count; i++) {
+        const ShaderResource *resource = &codegen->shader->resources[i];
+        if (!target->bindings[i].used_count) continue;
+        if (resource->kind == D3D_SIT_CBUFFER && resource->size > 16 * DXBC_MAX_BUFFER_SIZE)
+            codegen_fail(codegen, 0, ERROR_TOO_MANY_CONSTANTS, "'%s' is larger than %d registers", resource->name,
+                         DXBC_MAX_BUFFER_SIZE);
+        if (resource->is_ordered && codegen->profile->stage != IR_PIXEL)
+            codegen_fail(codegen, 0, ERROR_NOT_IN_PROFILE, "'%s': only pixel shaders have rasterizer-ordered views",
+                         resource->name);
+        if (resource->kind != SHADER_GROUP_SHARED) continue;
+        if (slot == DXBC_MAX_SHARED)
+            codegen_fail(codegen, 0, ERROR_TOO_MANY_RESOURCES, "there are over %d shared variables", DXBC_MAX_SHARED);
+        target->bindings[i].slot = slot++;
+        shared_bytes += resource->size;
+    }
+    if (shared_bytes > limit)
+        codegen_fail(codegen, 0, ERROR_TOO_MANY_RESOURCES, "%s has only %u bytes of shared memory",
+                     codegen->profile->name, (uint32_t)limit);
+}
+
+DxbcOperand dxbc_resource_operand(DxbcTarget *target, uint32_t id) {
+    if (id == RASTERIZER_ID) return (DxbcOperand){.type = DXBC_RASTERIZER};
+    const ShaderResource *resource = codegen_resource(target->codegen, id);
+    return (DxbcOperand){.type = dxbc_resource_type(resource),
+                         .index_count = 1,
+                         .index = {binding_of(target, resource)->slot + id - resource->id}};
+}
+
+static bool is_untyped(const ShaderResource *resource) {
+    return resource->kind == D3D_SIT_TBUFFER || resource->dimension >= IR_RAW_BUFFER;
+}
+
+uint16_t dxbc_return_types(const ShaderResource *resource) {
+    return 0x1111 * (is_untyped(resource) ? D3D_RETURN_TYPE_MIXED : resource->return_type);
+}
+
+static bool has_counter(const ShaderResource *resource, const DxbcResourceUse *binding) {
+    return resource->kind == D3D_SIT_UAV_RWSTRUCTURED_WITH_COUNTER ||
+           (resource->kind == D3D_SIT_UAV_RWSTRUCTURED && binding->uses_counter);
+}
+
+static void declare_resource(DxbcTarget *target, const ShaderResource *resource, DxbcOperand operand) {
+    enum { TYPED, RAW, STRUCTURED, FORMS };
+    static const uint8_t opcodes[][FORMS] = {
+        [DXBC_RESOURCE] = {DXBC_DCL_RESOURCE, DXBC_DCL_RESOURCE_RAW, DXBC_DCL_RESOURCE_STRUCTURED},
+        [DXBC_VIEW] = {DXBC_DCL_UAV_TYPED, DXBC_DCL_UAV_RAW, DXBC_DCL_UAV_STRUCTURED},
+        [DXBC_SHARED] = {DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_STRUCTURED}};
+    const DxbcResourceUse *binding = binding_of(target, resource);
+    IrDimension dimension = resource->kind == D3D_SIT_TBUFFER ? IR_TYPED_BUFFER : resource->dimension;
+    uint32_t control = (resource->globally_coherent ? DXBC_COHERENT : 0) | (resource->is_ordered ? DXBC_ORDERED : 0) |
+                       (has_counter(resource, binding) ? DXBC_HAS_COUNTER : 0);
+    if (operand.type == DXBC_SAMPLER) {
+        dxbc_declare(target, DXBC_DCL_SAMPLER, resource->flags & D3D_SIF_COMPARISON_SAMPLER ? 1 : 0, &operand, 0, 0, 0);
+    } else if (operand.type == DXBC_BUFFER) {
+        operand = (DxbcOperand){.type = DXBC_BUFFER,
+                                .components = 4,
+                                .selection = DXBC_BY_SWIZZLE,
+                                .swizzle = DXBC_NO_SWIZZLE,
+                                .index_count = 2,
+                                .index = {operand.index[0], binding->extent}};
+        dxbc_declare(target, DXBC_DCL_CONSTANTBUFFER, binding->is_indexed, &operand, 0, 0, 0);
+    } else if (dimension == IR_STRUCTURED_BUFFER) {
+        dxbc_declare(target, opcodes[operand.type][STRUCTURED], control, &operand, resource->stride,
+                     resource->size / MAX(resource->stride, 1), 0);
+    } else if (dimension == IR_RAW_BUFFER) {
+        dxbc_declare(target, opcodes[operand.type][RAW], control, &operand, resource->size, 0, 0);
+    } else {
+        control |= dxbc_dimensions[dimension].value | (resource->samples & 0x7f) << DXBC_SAMPLES_SHIFT;
+        dxbc_declare(target, opcodes[operand.type][TYPED], control, &operand, dxbc_return_types(resource), 0, 0);
+    }
+}
+
+/* Lists the used resources of the given register types, in the order of those types and then by slot. An entry with
+ * a null resource ends the list. */
+static const RankedResource *rank(const DxbcTarget *target, const uint8_t *types, size_t type_count) {
+    const Shader *shader = target->codegen->shader;
+    RankedResource *ranked = CODEGEN_NEW(target->codegen, RankedResource, shader->resource_count);
+    size_t count = 0;
+    for (uint32_t i = 0; i < shader->resource_count; i++) {
+        const uint8_t *type = memchr(types, dxbc_resource_type(&shader->resources[i]), type_count);
+        if (type && target->bindings[i].used_count)
+            ranked[count++] =
+                (RankedResource){(uint32_t)(type - types), target->bindings[i].slot, &shader->resources[i]};
+    }
+    qsort(ranked, count, sizeof *ranked, compare_ranks);
+    return ranked;
+}
+
+void dxbc_declare_resources(DxbcTarget *target) {
+    static const uint8_t types[] = {DXBC_BUFFER, DXBC_SAMPLER, DXBC_RESOURCE, DXBC_VIEW, DXBC_SHARED};
+    const Shader *shader = target->codegen->shader;
+    if (target->uses_table && shader->table_words > 4 * DXBC_MAX_BUFFER_SIZE)
+        codegen_fail(target->codegen, 0, ERROR_TOO_MANY_CONSTANTS, "the constant arrays are larger than %d registers",
+                     DXBC_MAX_BUFFER_SIZE);
+    if (target->uses_table)
+        dxbc_emit(target, &(DxbcInstruction){.opcode = DXBC_CUSTOMDATA,
+                                             .control = DXBC_TABLE_DATA,
+                                             .words = shader->table,
+                                             .word_count = shader->table_words});
+    for (const RankedResource *ranked = rank(target, types, sizeof types); ranked->resource; ranked++)
+        for (uint32_t i = 0; i < binding_of(target, ranked->resource)->used_count; i++)
+            declare_resource(target, ranked->resource, dxbc_resource_operand(target, ranked->resource->id + i));
+}
+
+static DxbcBinding describe_binding(const ShaderResource *resource, const DxbcResourceUse *binding) {
+    DxbcBinding described = {
+        .name = resource->name,
+        .kind = has_counter(resource, binding) ? D3D_SIT_UAV_RWSTRUCTURED_WITH_COUNTER : resource->kind,
+        .slot = binding->slot,
+        .count = binding->used_count,
+        .flags = (resource->flags & D3D_SIF_COMPARISON_SAMPLER) | (resource->slot.given ? D3D_SIF_USERPACKED : 0)};
+    if (resource->kind == D3D_SIT_CBUFFER || resource->kind == D3D_SIT_TBUFFER || resource->kind == D3D_SIT_SAMPLER)
+        return described;
+    bool is_multisampled =
+        resource->dimension == IR_TEXTURE_MULTISAMPLED || resource->dimension == IR_TEXTURE_MULTISAMPLED_ARRAY;
+    described.return_type = dxbc_return_types(resource) & 0xf;
+    described.dimension = dxbc_dimensions[resource->dimension].view_dimension;
+    uint32_t samples = is_multisampled ? resource->samples : UINT32_MAX;
+    described.samples = is_untyped(resource) ? resource->stride : samples;
+    if (!is_untyped(resource)) described.flags |= (MAX(resource->components, 1) - 1) * D3D_SIF_TEXTURE_COMPONENT_0;
+    return described;
+}
+
+static DxbcBuffer describe_buffer(Codegen *codegen, const ShaderResource *resource) {
+    DxbcBuffer buffer = {.name = resource->name,
+                         .size = ALIGN_UP(resource->size, 16),
+                         .flags = resource->flags & D3D_SIF_USERPACKED ? D3D_CBF_USERPACKED : 0,
+                         .kind = resource->kind == D3D_SIT_TBUFFER ? D3D_CT_TBUFFER : D3D_CT_CBUFFER,
+                         .variables = CODEGEN_NEW(codegen, DxbcVariable, resource->variable_count),
+                         .variable_count = resource->variable_count};
+    for (uint32_t i = 0; i < resource->variable_count; i++) {
+        const ShaderVariable *variable = &resource->variables[i];
+        uint32_t flags = (variable->used ? D3D_SVF_USED : 0) | (buffer.flags ? D3D_SVF_USERPACKED : 0);
+        buffer.variables[i] = (DxbcVariable){variable->name,
+                                             variable->offset,
+                                             variable->size,
+                                             flags,
+                                             variable->type,
+                                             variable->initial,
+                                             {UINT32_MAX, 0, UINT32_MAX, 0}};
+    }
+    return buffer;
+}
+
+/* Reflection shows a structured buffer's element type as a buffer with one variable. */
+static DxbcBuffer describe_element(Codegen *codegen, const ShaderResource *resource) {
+    DxbcVariable *element = CODEGEN_NEW(codegen, DxbcVariable, 0);
+    *element = (DxbcVariable){
+        "$Element", 0, resource->stride, D3D_SVF_USED, resource->type, NULL, {UINT32_MAX, 0, UINT32_MAX, 0}};
+    return (DxbcBuffer){resource->name, resource->stride, 0, D3D_CT_RESOURCE_BIND_INFO, element, 1};
+}
+
+void dxbc_describe_resources(DxbcTarget *target, DxbcDefinitions *definitions) {
+    static const uint8_t types[] = {DXBC_SAMPLER, DXBC_RESOURCE, DXBC_VIEW, DXBC_BUFFER};
+    Codegen *codegen = target->codegen;
+    const Shader *shader = codegen->shader;
+    *definitions = (DxbcDefinitions){.stage = codegen->profile->stage,
+                                     .major = codegen->profile->major,
+                                     .minor = codegen->profile->minor,
+                                     .flags = shader->flags | D3DCOMPILE_NO_PRESHADER,
+                                     .creator = CODEGEN_CREATOR,
+                                     .bindings = CODEGEN_NEW(codegen, DxbcBinding, shader->resource_count),
+                                     .buffers = CODEGEN_NEW(codegen, DxbcBuffer, shader->resource_count)};
+    for (const ShaderResource *resource = shader->resources; resource < shader->resources + shader->resource_count;
+         resource++)
+        if (binding_of(target, resource)->used_count &&
+            (resource->kind == D3D_SIT_CBUFFER || resource->kind == D3D_SIT_TBUFFER))
+            definitions->buffers[definitions->buffer_count++] = describe_buffer(codegen, resource);
+    for (const RankedResource *ranked = rank(target, types, sizeof types); ranked->resource; ranked++) {
+        const ShaderResource *resource = ranked->resource;
+        definitions->bindings[definitions->binding_count++] = describe_binding(resource, binding_of(target, resource));
+        if (resource->dimension == IR_STRUCTURED_BUFFER && resource->type)
+            definitions->buffers[definitions->buffer_count++] = describe_element(codegen, resource);
+    }
+}

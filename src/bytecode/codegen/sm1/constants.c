@@ -1,0 +1,222 @@
+/* Uniforms and samplers in shader models 1 to 3: which registers they get, and how the constant table describes
+ * them. As with fxc, a variable has registers only up to the last that is read, and the largest variables get theirs
+ * first. */
+#include "bytecode/codegen/sm1/target.h"
+#include <d3dcompiler.h>
+#include <stdlib.h>
+
+static const uint8_t register_types[CONSTANT_SETS] = {D3DSPR_CONSTBOOL, D3DSPR_CONSTINT, D3DSPR_CONST, D3DSPR_SAMPLER};
+
+static uint32_t count_registers(const Sm1Target *target, ConstantSet set) {
+    return set == CONSTANT_FLOATS ? target->codegen->profile->constants
+                                  : sm1_register_count(target->profile, register_types[set]);
+}
+
+void sm1_list_uniforms(Sm1Target *target) {
+    Codegen *codegen = target->codegen;
+    const Shader *shader = codegen->shader;
+    size_t count = 1;
+    for (uint32_t i = 0; i < shader->resource_count; i++) count += shader->resources[i].variable_count;
+    target->uniforms = CODEGEN_NEW(codegen, Sm1Uniform, count);
+    target->samplers = CODEGEN_NEW(codegen, Sm1SamplerUse, shader->resource_count);
+    for (uint32_t i = 0; i < shader->resource_count; i++)
+        for (uint32_t j = 0; j < shader->resources[i].variable_count; j++)
+            target->uniforms[target->uniform_count++].variable = &shader->resources[i].variables[j];
+    target->uniform_count++;
+    for (ConstantSet set = 0; set < CONSTANT_SETS; set++) {
+        target->taken[set] = CODEGEN_NEW(codegen, bool, count_registers(target, set));
+        target->spared[set] = CODEGEN_NEW(codegen, bool, count_registers(target, set));
+    }
+}
+
+MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, ConstantSet set) {
+    Codegen *codegen = target->codegen;
+    if (id == SHADER_TABLE) return operand_of_register(D3DSPR_CONST, target->uniform_count - 1, word / 4, word % 4);
+    const ShaderResource *buffer = codegen_resource(codegen, id);
+    const ShaderVariable *variable = codegen_variable(codegen, id, word);
+    if (!variable) return operand_of_float(0);
+    uint32_t index = (uint32_t)(variable - buffer->variables);
+    for (const ShaderResource *earlier = codegen->shader->resources; earlier < buffer; earlier++)
+        index += earlier->variable_count;
+    return operand_of_register(register_types[set], index, word / 4 - variable->offset / 16, word % 4);
+}
+
+bool sm1_is_uniform_of(Codegen *codegen, const IrInstruction *instruction, D3D_SHADER_VARIABLE_TYPE base) {
+    if (instruction->op != IR_UNIFORM || instruction->imm.uniform.buffer == SHADER_TABLE) return false;
+    const ShaderVariable *variable =
+        codegen_variable(codegen, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
+    return variable && variable->type->base == base && variable->type->type_class == D3D_SVC_SCALAR;
+}
+
+static uint32_t whole_size(const Sm1Target *target, const Sm1Uniform *uniform) {
+    return uniform->variable ? DIVIDE_UP(uniform->variable->size, 16) : target->codegen->shader->table_words / 4;
+}
+
+static void note_uses(Sm1Target *target, const MirOperation *operation) {
+    for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
+         source++) {
+        for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
+            if (!sm1_is_file(source, register_types[set]) || source->index == SM1_LITERAL_COUNT) continue;
+            Sm1Uniform *uniform = &target->uniforms[source->index];
+            uniform->count[set] =
+                MAX(uniform->count[set], source->relative ? whole_size(target, uniform) : source->offset + 1);
+            if (uniform->variable) uniform->variable->used = true;
+        }
+    }
+    if (!operation->imm[SM1_IMM_TEXTURE_TYPE]) return;
+    const ShaderResource *sampler = codegen_resource(target->codegen, operation->imm[SM1_IMM_SAMPLER]);
+    Sm1SamplerUse *binding = &target->samplers[sampler - target->codegen->shader->resources];
+    binding->used_count = MAX(binding->used_count, operation->imm[SM1_IMM_SAMPLER] - sampler->id + 1);
+}
+
+uint32_t sm1_take_constant(Sm1Target *target, ConstantSet set, uint32_t count) {
+    uint32_t limit = count_registers(target, set), first = codegen_take_slots(target->taken[set], limit, count);
+    if (first == limit) {
+        for (uint32_t i = 0; i < limit; i++) target->taken[set][i] &= !target->spared[set][i];
+        first = codegen_take_slots(target->taken[set], limit, count);
+    }
+    if (first == limit)
+        codegen_fail(target->codegen, 0, set == CONSTANT_SAMPLERS ? ERROR_TOO_MANY_RESOURCES : ERROR_TOO_MANY_CONSTANTS,
+                     "maximum %s %c register index exceeded: it has %u", target->codegen->profile->name,
+                     constant_set_letter(set), limit);
+    memset(&target->spared[set][first], false, count);
+    return first;
+}
+
+/* What one variable or sampler needs of a register set: `used` of its `size` registers, at its `register` annotation
+ * if it has one. */
+typedef struct {
+    const char *name;
+    ShaderRegister wish;
+    uint32_t size, used, order;
+    uint32_t *first;
+} RegisterClaim;
+
+static int compare_claims(const void *left, const void *right) {
+    const RegisterClaim *a = left, *b = right;
+    return a->used != b->used ? (int)b->used - (int)a->used : (int)a->order - (int)b->order;
+}
+
+/* First come the claims that are used and name their registers. Then the unused parts of all that name registers are
+ * set aside. The rest take what is free. */
+static void settle(Sm1Target *target, ConstantSet set, RegisterClaim *claims, uint32_t count) {
+    uint32_t limit = count_registers(target, set);
+    qsort(claims, count, sizeof *claims, compare_claims);
+    for (const RegisterClaim *claim = claims; claim < claims + count; claim++) {
+        if (!claim->wish.given || !claim->used) continue;
+        *claim->first = claim->wish.index;
+        codegen_reserve_slots(target->codegen, target->taken[set], limit, *claim->first, claim->used,
+                              constant_set_letter(set), claim->name);
+    }
+    for (const RegisterClaim *claim = claims; claim < claims + count; claim++) {
+        for (uint32_t i = claim->wish.index; claim->wish.given && i < limit && i - claim->wish.index < claim->size;
+             i++) {
+            target->spared[set][i] |= !target->taken[set][i];
+            target->taken[set][i] = true;
+        }
+    }
+    for (const RegisterClaim *claim = claims; claim < claims + count; claim++)
+        if (!claim->wish.given && claim->used) *claim->first = sm1_take_constant(target, set, claim->used);
+}
+
+static ShaderRegister wish_of(const ShaderVariable *variable, ConstantSet set) {
+    if (!variable) return (ShaderRegister){0};
+    if (set == CONSTANT_FLOATS) return variable->float_register;
+    return set == CONSTANT_INTS ? variable->int_register : variable->bool_register;
+}
+
+void sm1_assign_constants(Sm1Target *target) {
+    const Shader *shader = target->codegen->shader;
+    RegisterClaim *claims =
+        CODEGEN_NEW(target->codegen, RegisterClaim, MAX(target->uniform_count, shader->resource_count));
+    for (size_t i = 0; i < target->mir.operations.count; i++) note_uses(target, target->mir.operations.items[i]);
+    for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
+        for (uint32_t i = 0; i < target->uniform_count; i++) {
+            Sm1Uniform *uniform = &target->uniforms[i];
+            claims[i] = (RegisterClaim){uniform->variable ? uniform->variable->name : "",
+                                        wish_of(uniform->variable, set),
+                                        whole_size(target, uniform),
+                                        uniform->count[set],
+                                        i,
+                                        &uniform->first[set]};
+        }
+        settle(target, set, claims, target->uniform_count);
+    }
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < shader->resource_count; i++) {
+        const ShaderResource *sampler = &shader->resources[i];
+        if (sampler->kind == D3D_SIT_SAMPLER)
+            claims[count++] = (RegisterClaim){sampler->name,
+                                              sampler->slot,
+                                              sampler->count,
+                                              target->samplers[i].used_count,
+                                              i,
+                                              &target->samplers[i].slot};
+    }
+    settle(target, CONSTANT_SAMPLERS, claims, count);
+}
+
+uint32_t sm1_sampler_slot(Sm1Target *target, uint32_t id) {
+    const ShaderResource *sampler = codegen_resource(target->codegen, id);
+    return target->samplers[sampler - target->codegen->shader->resources].slot + id - sampler->id;
+}
+
+/* Converts a variable's initial value, which is held as floats, for its register set. A bool register is one word,
+ * and an int register is a loop's count, start and increment. */
+static void describe_initial_value(Sm1Target *target, const Sm1Uniform *uniform, Constant *constant) {
+    uint32_t registers = whole_size(target, uniform), *words = CODEGEN_NEW(target->codegen, uint32_t, 4 * registers);
+    memcpy(words, uniform->variable->initial, uniform->variable->size);
+    for (uint32_t i = 0; i < registers && constant->set != CONSTANT_FLOATS; i++) {
+        uint32_t value = ir_evaluate(IR_FTOI, 0, &words[4 * i]);
+        if (constant->set == CONSTANT_BOOLS)
+            words[i] = value != 0;
+        else
+            memcpy(&words[4 * i], (const uint32_t[]){value, 0, 1, 0}, 16);
+    }
+    constant->initial = words;
+    constant->initial_size = registers * (constant->set == CONSTANT_BOOLS ? 4 : 16);
+}
+
+static int compare_names(const void *left, const void *right) {
+    const Constant *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : a->set - b->set;
+}
+
+void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {
+    static const ShaderType any_sampler = {
+        .type_class = D3D_SVC_OBJECT, .base = D3D_SVT_SAMPLER, .rows = 1, .columns = 1};
+    Codegen *codegen = target->codegen;
+    const Shader *shader = codegen->shader;
+    *table = (ConstantTable){
+        .creator = CODEGEN_CREATOR,
+        .target = codegen->profile->name,
+        .flags = shader->flags | D3DCOMPILE_NO_PRESHADER,
+        .version = (target->profile.pixel ? D3DPS_VERSION(0, 0) : D3DVS_VERSION(0, 0)) | target->profile.version,
+        .constants =
+            CODEGEN_NEW(codegen, Constant, CONSTANT_SAMPLERS * target->uniform_count + shader->resource_count)};
+    for (const Sm1Uniform *uniform = target->uniforms; uniform->variable; uniform++) {
+        for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
+            if (!uniform->count[set]) continue;
+            Constant *constant = &table->constants[table->count++];
+            *constant = (Constant){.name = uniform->variable->name,
+                                   .set = set,
+                                   .first = (uint16_t)uniform->first[set],
+                                   .count = (uint16_t)uniform->count[set],
+                                   .placed = wish_of(uniform->variable, set).given,
+                                   .type = uniform->variable->type};
+            if (uniform->variable->initial) describe_initial_value(target, uniform, constant);
+        }
+    }
+    for (uint32_t i = 0; i < shader->resource_count; i++) {
+        const ShaderResource *sampler = &shader->resources[i];
+        if (target->samplers[i].used_count)
+            table->constants[table->count++] = (Constant){.name = sampler->name,
+                                                          .set = CONSTANT_SAMPLERS,
+                                                          .first = (uint16_t)target->samplers[i].slot,
+                                                          .count = (uint16_t)target->samplers[i].used_count,
+                                                          .placed = sampler->slot.given,
+                                                          .type = sampler->type ? sampler->type : &any_sampler};
+    }
+    qsort(table->constants, table->count, sizeof(Constant), compare_names);
+}

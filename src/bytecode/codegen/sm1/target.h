@@ -1,0 +1,137 @@
+/* The code generator for shader models 1 to 3: the state that its files share, and their functions in the order in
+ * which generate.c calls them. */
+#pragma once
+#include "bytecode/codegen/common/select.h"
+#include "bytecode/constant_table.h"
+#include "bytecode/sm1/sm1.h"
+
+/* A variable of the constant buffer or, if `variable` is null, the shader's table of constant arrays. It may have
+ * registers in more than one ConstantSet: a bool that is both branched on and multiplied has a b and a c register. */
+typedef struct {
+    ShaderVariable *variable;
+    uint32_t first[CONSTANT_SAMPLERS], count[CONSTANT_SAMPLERS];
+} Sm1Uniform;
+
+typedef struct {
+    uint32_t slot, used_count;
+} Sm1SamplerUse;
+
+/* The register of an input or output. Inputs that are declared by usage are numbered only once it is known which are
+ * read. Until then their index is that of the element. */
+typedef struct {
+    bool is_valid;
+    uint8_t type, usage, usage_index;
+    uint32_t index;
+} Sm1IoRegister;
+
+/* The contents of a `def`: up to four literals, a mask of the components in use, and its constant register. */
+typedef struct {
+    uint32_t bits[4];
+    uint8_t filled;
+    uint32_t index;
+} Sm1Literals;
+
+typedef struct {
+    Codegen *codegen;
+    Sm1Profile profile;
+    MirProgram mir;
+    Sm1IoRegister *inputs, *outputs;
+    Sm1Uniform *uniforms; /* The last is the table of constant arrays. */
+    uint32_t uniform_count;
+    Sm1SamplerUse *samplers; /* By resource. */
+    /* By set and register. One that a `register` annotation names but nothing reads is both taken and spared: it is
+     * given to something else only when no other is left. */
+    bool *taken[CONSTANT_SETS], *spared[CONSTANT_SETS];
+    ARRAY_OF(Sm1Literals) literals;
+    Sm1Shader shader; /* In the codegen's arena. */
+} Sm1Target;
+
+/* The index of a constant operand is that of its Sm1Uniform. This index instead marks a literal loop count, which is
+ * the operand's offset. */
+#define SM1_LITERAL_COUNT UINT32_MAX
+/* The immediates of an operation. */
+enum { SM1_IMM_CONTROL, SM1_IMM_SAMPLER, SM1_IMM_TEXTURE_TYPE };
+
+static inline bool sm1_has(const Sm1Target *target, ProfileFeature feature) {
+    return target->codegen->profile->features & feature;
+}
+static inline bool sm1_is_file(const MirOperand *operand, uint32_t type) {
+    return operand->file == FILE_OF_TARGET + type;
+}
+
+/* Rewrites in the IR what these models lack: arrays, continue, division, rounding and more. */
+void sm1_prepare(Sm1Target *target);
+
+void sm1_assign_io_registers(Sm1Target *target);
+void sm1_declare_io(Sm1Target *target);
+
+void sm1_list_uniforms(Sm1Target *target);
+/* The operand that reads a word of a constant buffer from one of the register sets. */
+MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, ConstantSet set);
+/* Whether an instruction reads a scalar uniform of this base type, or an element of an array of them. */
+bool sm1_is_uniform_of(Codegen *codegen, const IrInstruction *instruction, D3D_SHADER_VARIABLE_TYPE base);
+/* The read of the bool uniform that a condition tests, or null if it is any other condition. */
+const IrInstruction *sm1_static_condition(Codegen *codegen, const IrProgram *program, IrValue condition,
+                                          bool *inverted);
+void sm1_assign_constants(Sm1Target *target);
+uint32_t sm1_take_constant(Sm1Target *target, ConstantSet set, uint32_t count);
+uint32_t sm1_sampler_slot(Sm1Target *target, uint32_t id);
+void sm1_describe_constants(Sm1Target *target, ConstantTable *table);
+
+/* A boolean in the form that cmp takes. It is true where `test` is at least 0 or, if `inverted`, where it is below
+ * 0. */
+typedef struct {
+    MirOperand test;
+    bool inverted;
+} Sm1Condition;
+
+/* What selection remembers of an open IF or LOOP. */
+typedef struct {
+    /* `if b#` cannot be negated, so a negated test becomes an empty if with an else. This holds its register, for a
+     * later ELSE to test again. */
+    MirOperand inverted_test;
+    IrValue counted_break; /* The BREAK that the `rep` count stands for, and that so needs no code. */
+} Sm1Bracket;
+
+/* A sincos that has been selected, whose other result may be used later in the same block. */
+typedef struct {
+    IrValue angle;
+    uint32_t block;
+    MirOperand cosine_and_sine;
+} Sm1Sincos;
+
+/* The selector's context. */
+typedef struct {
+    Sm1Target *target;
+    /* By boolean value, where they are known: in a pixel shader its form as a sign, and in a vertex shader its
+     * negation. */
+    Sm1Condition *conditions;
+    MirOperand *opposites;
+    Sm1Bracket brackets[IR_MAX_NESTING + 1];
+    uint32_t loop_depth;
+    MirOperand kills[4]; /* Signs that wait to be tested by one texkill. */
+    uint32_t kill_count;
+    MirOperand colors[4][4]; /* By render target and component: what the single move to oC# is to write. */
+    IrValue last_outputs[4]; /* By render target: the OUTPUT at which that move is made. */
+    Sm1Sincos sincoses[4];   /* The last few, since a vector's sines may all come before its cosines. */
+    uint32_t sincos_count;
+} Sm1Selection;
+
+void sm1_select(Sm1Target *target);
+Sm1Condition sm1_condition(Selector *selector, IrValue value);
+bool sm1_select_flow(Selector *selector, const IrInstruction *instruction);
+
+/* Rewrites the packed operations so that they keep Direct3D 9's rules on read ports, swizzles and addressing. */
+void sm1_legalize(Sm1Target *target);
+/* For profiles with few swizzles: pins the cells of each bundle to the components that leave the fewest sources
+ * without one. */
+void sm1_choose_components(Sm1Target *target);
+/* A swizzle that has the components `wanted` in the positions of the mask, or -1 if the profile has none. */
+int sm1_find_swizzle(const Sm1Target *target, const uint32_t wanted[4], uint32_t mask);
+int sm1_source_swizzle(const Sm1Target *target, const MirOperation *operation, const MirOperand *source);
+/* Whether an operation's sources and literals all have swizzles. The context is the target. */
+bool sm1_allows_swizzles(const void *context, const MirOperation *operation);
+/* Adds an operation's literals to those of one `def`, and gives the swizzle of each literal source. It gives false
+ * if they do not fit. */
+bool sm1_fit_literals(const Sm1Target *target, const MirOperation *operation, Sm1Literals *literals,
+                      uint8_t swizzles[MIR_MAX_SOURCES]);
