@@ -8,7 +8,7 @@ if(WIN32)
   install(TARGETS rhw_run DESTINATION win${bits})
 else()
   # It is loaded into shells and other programs that have no sanitizer's runtime, so it is compiled apart.
-  add_library(rhw_run MODULE src/preload/main.c src/preload/fixed_clock.c src/base/run_state.c src/base/thread.c)
+  add_library(rhw_run MODULE src/preload/main.c src/preload/fixed_clock.c src/base/system/run_state.c src/base/system/thread.c)
   target_link_libraries(rhw_run PRIVATE rhw_internal)
   target_compile_options(rhw_run PRIVATE -fno-sanitize=all -ftls-model=initial-exec)
   target_link_options(rhw_run PRIVATE -fno-sanitize=all)

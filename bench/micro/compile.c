@@ -1,7 +1,7 @@
 /* Times the HLSL compiler on a lit, shadowed, normal-mapped pixel shader of 100 lines, and on shaders with 10 and 100
  * times its functions. With a file name it writes the first shader there instead, for other compilers. */
-#include "base/file.h"
-#include "base/thread.h"
+#include "base/system/file.h"
+#include "base/system/thread.h"
 #include "hlsl/hlsl.h"
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* What Direct3D 9's commonest calls cost the program's thread. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include <d3d9.h>
 #include <stdio.h>
 

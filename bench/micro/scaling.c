@@ -1,5 +1,5 @@
 /* How time and memory grow with a frame's triangles and draws, and what an idle device costs. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include <d3d9.h>
 #include <stdio.h>
 #include <time.h>

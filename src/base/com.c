@@ -1,6 +1,6 @@
 #include "base/com.h"
 #include "base/memory.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 
 bool com_is_among(const IID *const *interfaces, REFIID iid) {
     for (; iid && *interfaces; interfaces++)

@@ -1,6 +1,6 @@
 /* Implements rhw.h. */
 #include "base/settings.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include <rhw.h>
 
 static RhwInfo info;

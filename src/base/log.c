@@ -1,8 +1,8 @@
 #include "base/log.h"
-#include "base/run_state.h"
+#include "base/system/run_state.h"
 #include "base/settings.h"
 #include "base/table.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "base/settings.h"
-#include "base/thread.h"
-#include "base/wide_path.h"
+#include "base/system/thread.h"
+#include "base/system/wide_path.h"
 #include <stdio.h>
 #include <stdlib.h>
 

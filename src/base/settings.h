@@ -1,6 +1,6 @@
 /* Every RHW_* environment variable, read once. A value that makes no sense is reported, and the default is used. */
 #pragma once
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "base/log.h"
 
 enum { MAX_THREADS = 64 };

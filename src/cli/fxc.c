@@ -1,6 +1,6 @@
 /* rhw fxc: the HLSL compiler, with the command line of Microsoft's. Every output is made before any is written. */
 #include "cli/fxc.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "bytecode/dxbc/container.h"
 #include "cli/commands.h"
 #include "d3dcompiler/d3dcompiler.h"

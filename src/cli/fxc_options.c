@@ -1,6 +1,6 @@
 /* Reads fxc's command line. */
 #include "cli/fxc.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "d3dcompiler/d3dcompiler.h"
 #include <errno.h>
 #include <stdio.h>

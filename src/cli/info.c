@@ -1,7 +1,7 @@
 /* rhw info: what the library would use on this machine, with the settings in the environment. */
 #include "cli/commands.h"
 
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include <rhw.h>
 #include <stdio.h>
 

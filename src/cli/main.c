@@ -1,7 +1,7 @@
 /* The rhw command: picks a command from the table and runs it. */
 #include "cli/commands.h"
 
-#include "base/wide_path.h"
+#include "base/system/wide_path.h"
 #include <stdio.h>
 #include <stdlib.h>
 

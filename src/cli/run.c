@@ -1,10 +1,10 @@
 /* Reads the options of `rhw run`, and prepares the settings and the shared state with which the program starts. */
 #include "cli/run.h"
-#include "base/file.h"
-#include "base/run_state.h"
+#include "base/system/file.h"
+#include "base/system/run_state.h"
 #include "base/settings.h"
-#include "base/thread.h"
-#include "base/wide_path.h"
+#include "base/system/thread.h"
+#include "base/system/wide_path.h"
 #include "cli/commands.h"
 #include "window/frames.h"
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Gathers clues about a Windows program that has failed: which DLL it lacks, and what is on its screen. */
 #include "cli/run_win32.h"
 #ifdef _WIN32
-#include "base/run_state.h"
+#include "base/system/run_state.h"
 #include "preload/inject.h"
 #include <stdio.h>
 

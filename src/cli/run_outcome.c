@@ -1,10 +1,10 @@
 /* Tells the user of `rhw run` how it goes: a line of progress meanwhile, and at the end what came of it, or why nothing
  * did. */
-#include "base/file.h"
-#include "base/run_state.h"
+#include "base/system/file.h"
+#include "base/system/run_state.h"
 #include "base/settings.h"
-#include "base/stb_write.h"
-#include "base/thread.h"
+#include "base/stb/write.h"
+#include "base/system/thread.h"
 #include "cli/run.h"
 #include "window/frames.h"
 #include <errno.h>

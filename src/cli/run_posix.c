@@ -2,9 +2,9 @@
  * starts a game in the background and exits doesn't end the run. */
 #include "cli/run_posix.h"
 #ifndef _WIN32
-#include "base/file.h"
-#include "base/run_state.h"
-#include "base/thread.h"
+#include "base/system/file.h"
+#include "base/system/run_state.h"
+#include "base/system/thread.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>

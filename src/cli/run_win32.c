@@ -3,9 +3,9 @@
 #include "cli/run.h"
 #ifdef _WIN32
 #include "base/memory.h"
-#include "base/run_state.h"
-#include "base/thread.h"
-#include "base/wide_path.h"
+#include "base/system/run_state.h"
+#include "base/system/thread.h"
+#include "base/system/wide_path.h"
 #include "cli/run_win32.h"
 #include "preload/inject.h"
 #include <stdatomic.h>

@@ -1,10 +1,10 @@
 /* Runs a Windows program on Linux: prepares a display, a Wine prefix and Wine's variables, and starts rhw.exe there. */
 #include "cli/run_posix.h"
 #ifndef _WIN32
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/memory.h"
-#include "base/run_state.h"
-#include "base/thread.h"
+#include "base/system/run_state.h"
+#include "base/system/thread.h"
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>

@@ -1,7 +1,7 @@
 /* The device. Any thread may make and release its objects, so whoever touches the renderer locks the device. */
 #pragma once
 #include "base/table.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3d11/object.h"
 #include "render/render.h"
 #include "inspect/inspect.h"

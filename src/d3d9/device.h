@@ -1,7 +1,7 @@
 /* The device. Its methods are spread over files by concern, and each file adds its own to the one vtable. */
 #pragma once
 #include "base/table.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3d9/state/state.h"
 #include "render/render.h"
 #include "inspect/inspect.h"

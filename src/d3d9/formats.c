@@ -1,6 +1,6 @@
 /* The table of what each D3DFORMAT can be used for. */
 #include "d3d9/formats.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 
 enum {
     SAMPLED = TRAIT_TEXTURE | TRAIT_VOLUME | TRAIT_PLAIN,

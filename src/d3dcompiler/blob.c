@@ -1,9 +1,9 @@
 /* ID3DBlob, and blobs to and from files. */
 #include "d3dcompiler/d3dcompiler.h"
 #include "base/com.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/memory.h"
-#include "base/wide_path.h"
+#include "base/system/wide_path.h"
 #include <errno.h>
 
 typedef struct {

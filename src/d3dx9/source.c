@@ -1,6 +1,6 @@
 #include "d3dx9/source.h"
-#include "base/file.h"
-#include "base/wide_path.h"
+#include "base/system/file.h"
+#include "base/system/wide_path.h"
 #include <errno.h>
 
 HRESULT d3dx_source_open_file(Source *source, const char *path, ID3DXInclude *include) {

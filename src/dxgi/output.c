@@ -1,5 +1,5 @@
 /* IDXGIOutput1: the display and its modes. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "dxgi/object.h"
 #include "window/window.h"
 

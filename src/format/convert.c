@@ -1,5 +1,5 @@
 /* Converts rectangles: picks a direct loop for the commonest pairs, and takes blocks through strips of pixels. */
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "format/internal.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* One compilation's memory, names and messages. */
 #include "hlsl/compiler.h"
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "base/memory.h"
 
 enum { MAX_WARNINGS = 200, QUOTED_WIDTH = 160, FIRST_NAME_CAPACITY = 512 };

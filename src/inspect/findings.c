@@ -1,5 +1,5 @@
 /* The mistakes, their fixes, and which have been named. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "inspect/inspector.h"
 #include <stdio.h>
 

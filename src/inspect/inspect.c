@@ -1,6 +1,6 @@
 /* Hands each draw, clear and frame to the parts of the debugger that the settings ask for. */
-#include "base/run_state.h"
-#include "base/thread.h"
+#include "base/system/run_state.h"
+#include "base/system/thread.h"
 #include "inspect/inspector.h"
 #include "window/frames.h"
 

@@ -1,6 +1,6 @@
 /* Small pictures of targets, for the report. */
 #include "inspect/inspector.h"
-#include "base/stb_write.h"
+#include "base/stb/write.h"
 
 enum { LONGEST_SIDE = 320 };
 

@@ -1,6 +1,6 @@
 /* One frame as one HTML page, with no script and nothing outside it. Whatever may hold the program's text is escaped.
  */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "inspect/inspector.h"
 #include "window/frames.h"
 #include <errno.h>

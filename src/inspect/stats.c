@@ -1,6 +1,6 @@
 /* Frame times, and the costliest draws of one frame. That frame is drawn a draw at a time, so it is not among the
  * timed. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "inspect/inspector.h"
 #include <stdio.h>
 

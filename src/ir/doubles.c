@@ -1,5 +1,5 @@
 #include "ir/doubles.h"
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include <math.h>
 
 static uint64_t bits_of(double number) {

@@ -1,6 +1,6 @@
 /* Folding and identities. None changes a finite result, except for the sign of a zero. */
 #include "ir/simplify.h"
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 
 #define ONE 0x3f800000u
 #define MINUS_ONE 0xbf800000u

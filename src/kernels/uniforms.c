@@ -1,5 +1,5 @@
 /* Computes a program's uniforms when a draw is recorded. */
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "kernels/program.h"
 
 /* Words past the end of the constant buffer read as 0. */

@@ -2,7 +2,7 @@
  * rhw.exe that waits. ShellExecute, system() and cmd.exe all come down to the calls that are replaced here. */
 #include "preload/hooks.h"
 #ifdef _WIN32
-#include "base/run_state.h"
+#include "base/system/run_state.h"
 #include "preload/inject.h"
 #include <fcntl.h>
 #include <io.h>

@@ -1,7 +1,7 @@
 /* rhw_run.dll, which `rhw run` makes the first import of each process of a Windows program. */
 #include "preload/hooks.h"
 #ifdef _WIN32
-#include "base/run_state.h"
+#include "base/system/run_state.h"
 #include "preload/inject.h"
 
 /* It is here only so that there is something to import. */

@@ -1,7 +1,7 @@
 /* The rules of the fixed clock, which fixed_clock.h explains. They are the same for Linux and Windows. */
 #include "preload/fixed_clock.h"
-#include "base/run_state.h"
-#include "base/thread.h"
+#include "base/system/run_state.h"
+#include "base/system/thread.h"
 
 enum {
     FREE_READINGS = 4096, /* More than a game's profiler takes in a frame. */

@@ -3,7 +3,7 @@
 #ifdef _WIN32
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include <stdio.h>
 #include <winternl.h>
 

@@ -2,8 +2,8 @@
 #include "preload/hooks.h"
 #ifdef _WIN32
 #include "base/memory.h"
-#include "base/run_state.h"
-#include "base/wide_path.h"
+#include "base/system/run_state.h"
+#include "base/system/wide_path.h"
 #include "preload/inject.h"
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  * the fixed one, and watches the calls that wait. Those still take real time. A deadline, which the program has worked
  * out from the fixed clock, is moved to the same distance from the real one. */
 #undef _FORTIFY_SOURCE /* It would define some of these functions inline. */
-#include "base/run_state.h"
+#include "base/system/run_state.h"
 #include "preload/fixed_clock.h"
 #include <dlfcn.h>
 #include <errno.h>

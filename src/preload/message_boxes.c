@@ -3,7 +3,7 @@
 #include "preload/hooks.h"
 #ifdef _WIN32
 #include "base/memory.h"
-#include "base/run_state.h"
+#include "base/system/run_state.h"
 #include "base/text.h"
 #include <commctrl.h>
 #include <stdatomic.h>

@@ -3,7 +3,7 @@
 #pragma once
 #include "base/memory.h"
 #include "base/settings.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include <stdatomic.h>
 
 typedef void JobFunction(void *context, uint32_t item, uint32_t worker);

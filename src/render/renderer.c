@@ -1,5 +1,5 @@
 #include "render/record.h"
-#include "base/run_state.h"
+#include "base/system/run_state.h"
 
 bool renderer_out_of_memory(const char *what) {
     log_error("there is no memory for %s", what);

@@ -1,11 +1,11 @@
 /* Counts presented frames, saves and compares them, and ends the process after the last. */
 #include "window/frames.h"
-#include "base/file.h"
-#include "base/run_state.h"
+#include "base/system/file.h"
+#include "base/system/run_state.h"
 #include "base/settings.h"
-#include "base/stb_image.h"
-#include "base/stb_write.h"
-#include "base/thread.h"
+#include "base/stb/image.h"
+#include "base/stb/write.h"
+#include "base/system/thread.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

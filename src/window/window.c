@@ -2,7 +2,7 @@
 #include "window/system.h"
 
 #include "base/settings.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 
 #include "window/frames.h"
 

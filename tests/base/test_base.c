@@ -1,8 +1,8 @@
 /* The hash table, files, settings and writing PNG. */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/settings.h"
 #include "base/memory.h"
-#include "base/stb_write.h"
+#include "base/stb/write.h"
 #include "base/table.h"
 #include <errno.h>
 #include <setjmp.h>

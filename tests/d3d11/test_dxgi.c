@@ -1,5 +1,5 @@
 /* The factory, the adapter, its output, and swap chains. */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/settings.h"
 #include "rig.h"
 #include <stb/stb_image.h>

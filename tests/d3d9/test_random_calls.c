@@ -1,7 +1,7 @@
 /* Seeded sequences of calls with arguments that are often wrong: plainly, with each allocation failing in turn, and
  * from several threads. Whatever they do, nothing may leak, and the device must draw properly after a Reset. */
 #include "base/memory.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3d9/objects.h"
 #include "format/d3d9.h"
 #include <stdlib.h>

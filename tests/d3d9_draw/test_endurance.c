@@ -1,5 +1,5 @@
 /* Long runs, and several devices at once. TEST_FRAMES=N makes the runs longer. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "support/d3d9.h"
 #include <d3dx9.h>
 #include <malloc.h>

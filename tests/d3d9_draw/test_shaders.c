@@ -8,7 +8,7 @@
  * With no pixel shader, the first texture coordinate is shown. Samplers 0 to 2 and the first vertex sampler give
  * (u, v, level, 1), and sampler 3 is a volume that gives (u, v, w, 1). The depth buffer holds 0.75. */
 #include "scene.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include <stdlib.h>
 
 enum { RAMP_SIZE = 16, RAMP_LEVELS = 3, COORDINATES = 4 };

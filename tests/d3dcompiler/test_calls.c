@@ -1,5 +1,5 @@
 /* The d3dcompiler calls. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3dcompiler/d3dcompiler.h"
 #include <setjmp.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Loading skins and animations from .x files, and writing .x files. */
 #include "common.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include "hierarchy.h"
 #include <stdio.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* PRT buffers, their files, their compression, and super clusters. */
 #include "common.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include <unistd.h>
 
 enum { SAMPLES = 600, COEFFICIENTS = 9, CHANNELS = 3, DIMENSIONS = COEFFICIENTS * CHANNELS };

@@ -1,5 +1,5 @@
 /* The IR's own functions against libm in doubles, and at their special values. */
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "ir/ir.h"
 #include <math.h>
 #include <setjmp.h>

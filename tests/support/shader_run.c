@@ -1,6 +1,6 @@
 /* A plain interpreter of the IR, and the names that each form of a shader gives to its slots and registers. */
 #include "support/shader_run.h"
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/dxbc/definitions.h"
 #include "bytecode/dxbc/lower.h"

@@ -1,7 +1,7 @@
 /* Frames saved as PNG files, and the modes of a machine with no display. */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/settings.h"
-#include "base/stb_write.h"
+#include "base/stb/write.h"
 #include "window/window.h"
 
 #include <glob.h>

@@ -2,7 +2,7 @@
  *
  * Its gradients and their order are drawn from the random numbers of Microsoft's C library, which gives the values of
  * Microsoft's D3DX, and so the same wood and marble. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "bytecode/effect/expression.h"
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* The four Draw calls, and the way from the dirty bits to the parts that follow them. */
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "d3d9/draw/internal.h"
 #include "d3d9/resources/pinned.h"
 

@@ -1,5 +1,5 @@
 /* ProcessVertices: runs the vertex stage alone, and writes what it gives into a vertex buffer. */
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "d3d9/draw/internal.h"
 
 enum { VERTICES_AT_ONCE = 1024 };

@@ -1,5 +1,5 @@
 /* Setters and getters of the state that is plain values. Bound objects are in bindings.c, and lights in lights.c. */
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "d3d9/methods.h"
 #include "d3d9/state/slot_store.h"
 

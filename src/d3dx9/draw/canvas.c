@@ -1,5 +1,5 @@
 #include "d3dx9/draw/canvas.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 
 void canvas_set_states(IDirect3DDevice9 *device, const DeviceState *states) {
     for (const DeviceState *state = states; state->kind != NO_STATE; state++) {

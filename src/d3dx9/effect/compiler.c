@@ -1,5 +1,5 @@
 /* ID3DXEffectCompiler: an effect without a device, which keeps its preprocessed source. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3dx9/effect/effect.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Creates, clones and destroys effects and their pools. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3dx9/effect/effect.h"
 
 static void destroy_pool(Pool *pool) {

@@ -1,7 +1,7 @@
 /* The textures are laid out as D3DX lays them out, since programs see them through GetGlyphData: white, with the ink
  * in alpha, and each glyph in the middle of a cell whose side is a power of two. So no mip level mixes two glyphs. */
 #include "d3dx9/font/atlas.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3dx9/draw/canvas.h"
 
 enum {

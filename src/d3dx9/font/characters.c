@@ -1,5 +1,5 @@
 #include "d3dx9/font/characters.h"
-#include "base/wide_path.h"
+#include "base/system/wide_path.h"
 
 static HRESULT make_room(Characters *characters, size_t length) {
     characters->count = 0;

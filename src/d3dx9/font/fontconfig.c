@@ -3,7 +3,7 @@
 #include "d3dx9/font/fontconfig.h"
 
 #ifndef _WIN32
-#include "base/wide_path.h"
+#include "base/system/wide_path.h"
 #include "d3dx9/font/shared_library.h"
 #include <fontconfig/fontconfig.h>
 

@@ -1,7 +1,7 @@
 /* The native library needs only libc, so it loads the libraries behind fonts when a program first wants them. */
 #pragma once
 #include "base/log.h"
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include <dlfcn.h>
 
 #define DECLARE_LIBRARY_CALL(name) __typeof__(name) *name;

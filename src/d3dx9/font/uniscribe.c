@@ -3,7 +3,7 @@
 #include "d3dx9/font/typeface.h"
 
 #ifdef _WIN32
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3dx9/font/gdi.h"
 #include <usp10.h>
 

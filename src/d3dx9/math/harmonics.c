@@ -2,7 +2,7 @@
  *
  * Products and rotations sum into `out` term by term, in Windows' order. So a program that passes one array as both
  * input and output, which the documentation forbids, still gets the numbers that it gets there. */
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include "d3dx9/math/lanes.h"
 #include <stdlib.h>
 

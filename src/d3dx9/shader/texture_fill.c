@@ -1,7 +1,7 @@
 /* D3DXFill*TextureTX: runs a texture shader for each texel of each level. A level is computed as floats and converted
  * to its format one band of rows at a time, so that the floats stay in the cache. */
 #include "d3dx9/shader/texture_shader.h"
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "bytecode/effect/batch.h"
 #include "d3dx9/mesh/mesh.h"
 #include "d3dx9/texture/level.h"

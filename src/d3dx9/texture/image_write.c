@@ -1,6 +1,6 @@
 /* Writes the image files that have no file of their own. */
 #include "d3dx9/texture/image.h"
-#include "base/stb_write.h"
+#include "base/stb/write.h"
 
 HRESULT image_add_pixels(Text *file, D3DFORMAT format, const Pixels *pixels) {
     Pixels to = pixels_packed(format, NULL, box_width(pixels->box), box_height(pixels->box), box_depth(pixels->box));

@@ -1,6 +1,6 @@
 /* ID3DXFileSaveObject and ID3DXFileSaveData. All the objects of a file live as long as any one of them. */
 #include "d3dx9/xfile/write.h"
-#include "base/wide_path.h"
+#include "base/system/wide_path.h"
 #include "d3dx9/source.h"
 #include <errno.h>
 

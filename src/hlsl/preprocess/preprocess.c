@@ -1,6 +1,6 @@
 /* The preprocessor's directives, and the files that it reads. */
 #include "hlsl/preprocess/preprocess.h"
-#include "base/file.h"
+#include "base/system/file.h"
 #include <errno.h>
 
 enum { MAX_INCLUDES = 1 << 16, MAX_SILENCED = 256 };

@@ -1,6 +1,6 @@
 /* Starts and ends a run of the code generator, reports its errors, and finds resources and free slots. */
 #include "bytecode/codegen/common/codegen.h"
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include <d3dcompiler.h>
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* The kernel of all double-precision operations. Few shaders use them, so it works on one lane at a time. */
 #include "ir/doubles.h"
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 #include "kernels/simd/kernel.h"
 
 KERNEL(double_operation) {

@@ -1,8 +1,8 @@
 /* Files and folders. The first part wraps the system's calls, which on Windows must be the wide ones. */
-#include "base/file.h"
+#include "base/system/file.h"
 #include "base/memory.h"
-#include "base/thread.h"
-#include "base/wide_path.h"
+#include "base/system/thread.h"
+#include "base/system/wide_path.h"
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>

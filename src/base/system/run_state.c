@@ -1,6 +1,6 @@
 /* Maps the state that `rhw run` shares with a program's processes. */
-#include "base/run_state.h"
-#include "base/thread.h"
+#include "base/system/run_state.h"
+#include "base/system/thread.h"
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Files and folders, by paths in any script: base/wide_path.h explains their form. Failures leave errno set. */
+/* Files and folders, by paths in any script: base/system/wide_path.h explains their form. Failures leave errno set. */
 #pragma once
 #include "base/text.h"
 #include <stdio.h>

@@ -19,7 +19,7 @@ static void *watched_resize(void *block, size_t size) {
 #define STBI_ONLY_PNM
 #define STBI_ONLY_HDR
 #define STB_IMAGE_IMPLEMENTATION
-#include "base/stb_image.h"
+#include "base/stb/image.h"
 
 const int stb_buffer_size = sizeof((stbi__context *)0)->buffer_start;
 

@@ -1,12 +1,12 @@
 /* Paths that arrive as wide strings.
  *
- * base/file.h takes narrow paths: UTF-8 natively, and on Windows the program's code page, as the calls that end in A
+ * base/system/file.h takes narrow paths: UTF-8 natively, and on Windows the program's code page, as the calls that end in A
  * do. A code page spells only some scripts. So on Windows a name within a path may also be in UTF-8, and then it starts
  * with a byte-order mark. Paths of both kinds can be joined and cut at their slashes like any others. */
 #pragma once
 #include "base/text.h"
 
-/* Adds the path in the form that base/file.h takes. */
+/* Adds the path in the form that base/system/file.h takes. */
 void path_from_wide(Text *path, const wchar_t *wide);
 
 #ifdef _WIN32

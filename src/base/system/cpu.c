@@ -1,7 +1,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT: the C library's name for what declares sched_getaffinity. */
 #endif
-#include "base/cpu.h"
+#include "base/system/cpu.h"
 
 const char *cpu_isa_name(Isa isa) {
     static const char *const names[ISA_COUNT] = {"sse2", "avx2", "avx512", "neon"};

@@ -1,5 +1,5 @@
 /* Converts paths between wide strings and the narrow form that wide_path.h describes. */
-#include "base/wide_path.h"
+#include "base/system/wide_path.h"
 #include "base/memory.h"
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "base/thread.h"
+#include "base/system/thread.h"
 #include <stdatomic.h>
 
 #ifdef _WIN32

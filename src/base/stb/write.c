@@ -1,6 +1,6 @@
 /* The one copy of stb's image writer. It aborts if an allocation fails, so it gets an arena, which jumps out instead.
  */
-#include "base/stb_write.h"
+#include "base/stb/write.h"
 #include "base/arena.h"
 
 static _Thread_local Arena scratch;
