@@ -27,7 +27,8 @@ static ID3DXPMesh *progressive;
 static DWORD face_count, *adjacency, *new_adjacency;
 
 static Vertex torus_vertex(UINT i, UINT k, UINT side) {
-    float around = 2 * D3DX_PI * (float)(i % side) / (float)side, across = 2 * D3DX_PI * (float)(k % side) / (float)side;
+    float around = 2 * D3DX_PI * (float)(i % side) / (float)side,
+          across = 2 * D3DX_PI * (float)(k % side) / (float)side;
     float thickness = 0.4f + 0.05f * sinf(7 * around) * cosf(3 * across), radius = 1 + thickness * cosf(across);
     return (Vertex){.position = {radius * cosf(around), radius * sinf(around), thickness * sinf(across)},
                     .coordinates = {(float)i / (float)side, (float)k / (float)side}};
@@ -97,7 +98,8 @@ static void make_strips(void) {
     for (DWORD subset = 0; subset < SUBSETS; subset++) {
         IDirect3DIndexBuffer9 *strip;
         DWORD count;
-        check(D3DXConvertMeshSubsetToSingleStrip((ID3DXBaseMesh *)in_strips, subset, D3DXMESH_IB_SYSTEMMEM, &strip, &count),
+        check(D3DXConvertMeshSubsetToSingleStrip((ID3DXBaseMesh *)in_strips, subset, D3DXMESH_IB_SYSTEMMEM, &strip,
+                                                 &count),
               "strips");
         RELEASE(strip);
     }
@@ -125,7 +127,8 @@ static void intersect(void) {
     DWORD face;
     float u, v, distance;
     D3DXVECTOR3 origin = {uniform(-1, 1), uniform(-1, 1), -5}, direction = {uniform(-0.1f, 0.1f), 0.05f, 1};
-    check(D3DXIntersect((ID3DXBaseMesh *)mesh, &origin, &direction, &hit, &face, &u, &v, &distance, NULL, NULL), "intersect");
+    check(D3DXIntersect((ID3DXBaseMesh *)mesh, &origin, &direction, &hit, &face, &u, &v, &distance, NULL, NULL),
+          "intersect");
 }
 
 static void time_mesh(UINT side) {

@@ -1,6 +1,6 @@
 /* `rhw run`. run.c turns its options into settings in the environment and wishes in the shared state of
- * base/system/run_state.h. The platform's half starts the program and waits for all of its processes. run_outcome.c then tells
- * how it went.
+ * base/system/run_state.h. The platform's half starts the program and waits for all of its processes. run_outcome.c
+ * then tells how it went.
  *
  * On Linux, a Windows program is started by a second `rhw run`: rhw.exe under Wine. That one has no options, joins the
  * state of the first, and leaves the telling to it. */
@@ -34,7 +34,8 @@ bool run_is_batch_file(const char *path);
 bool run_find_program(Text *path, const char *program, const char *folder);
 /* Whether nobody sees the display: what RHW_UNATTENDED says, or else yes under CI, or else `guess`. */
 bool run_is_unattended(bool guess);
-/* Whether the timeout has run out, counted from `start` on base/system/thread.h's clock and lengthened by `grace` seconds. */
+/* Whether the timeout has run out, counted from `start` on base/system/thread.h's clock and lengthened by `grace`
+ * seconds. */
 bool run_is_overdue(uint64_t start, uint32_t grace);
 
 /* run_outcome.c */

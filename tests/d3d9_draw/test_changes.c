@@ -165,7 +165,7 @@ static D3DCOLOR *draw(IDirect3DSurface9 *target) {
 
 TEST(no_change_is_missed) {
     enum { ROUNDS = 2500, SIZE = FIXTURE_SIZE * FIXTURE_SIZE * sizeof(D3DCOLOR) };
-    State *changed = &((Device *)device)->state;
+    D3d9State *changed = &((D3d9Device *)device)->state;
     IDirect3DSurface9 *target;
     OK(device, GetRenderTarget, 0, &target);
     OK(device, SetScissorRect, &(RECT){8, 8, 50, 50});

@@ -89,7 +89,8 @@ static inline void make_grid(Plain *plain, DWORD side) {
 static inline void make_torus(Plain *plain, DWORD side) {
     make_grid(plain, side);
     for (DWORD v = 0; v < plain->vertex_count; v++) {
-        float around = 2 * D3DX_PI * (v % (side + 1) % side) / side, across = 2 * D3DX_PI * (v / (side + 1) % side) / side;
+        float around = 2 * D3DX_PI * (v % (side + 1) % side) / side,
+              across = 2 * D3DX_PI * (v / (side + 1) % side) / side;
         D3DXVECTOR3 normal = {cosf(around) * cosf(across), sinf(around) * cosf(across), sinf(across)};
         plain->vertices[v].normal = normal;
         plain->vertices[v].position =
@@ -104,7 +105,9 @@ static inline void make_torus(Plain *plain, DWORD side) {
     }
 }
 
-static inline uint64_t mix(uint64_t hash, uint64_t value) { return ((hash ^ hash >> 29) + value) * 0x9e3779b97f4a7c15u; }
+static inline uint64_t mix(uint64_t hash, uint64_t value) {
+    return ((hash ^ hash >> 29) + value) * 0x9e3779b97f4a7c15u;
+}
 
 /* The same for any numbering of the vertices and any first corner, but not for the other winding. */
 static inline uint64_t hash_of_face(const Plain *plain, const DWORD corners[3], DWORD attribute) {

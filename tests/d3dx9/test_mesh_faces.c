@@ -87,8 +87,8 @@ TEST(optimising_keeps_the_triangles_and_parts_the_subsets) {
         ID3DXMesh *mesh = mesh_of(&given, D3DXMESH_MANAGED);
         ID3DXBuffer *vertices;
         bool splits = i % 2;
-        OK(mesh, OptimizeInplace, ways[i / 2] | (splits ? 0 : D3DXMESHOPT_DONOTSPLIT), given.adjacency, adjacency, faces,
-           &vertices);
+        OK(mesh, OptimizeInplace, ways[i / 2] | (splits ? 0 : D3DXMESHOPT_DONOTSPLIT), given.adjacency, adjacency,
+           faces, &vertices);
         read_mesh(&result, mesh);
         assert_int_equal(result.vertex_count, splits ? count_vertices_of_each_subset() : given.vertex_count);
         assert_memory_equal(adjacency, result.adjacency, result.face_count * 3 * sizeof(DWORD));
@@ -155,13 +155,15 @@ TEST(the_pieces_of_a_split_mesh_add_up_to_it) {
     ID3DXMesh *mesh = mesh_of(&given, WIDE);
     ID3DXBuffer *pieces, *adjacencies, *faces, *vertices;
     DWORD count, face_total = 0;
-    assert_ok(D3DXSplitMesh(mesh, given.adjacency, 100, D3DXMESH_MANAGED, &count, &pieces, &adjacencies, &faces, &vertices));
+    assert_ok(
+        D3DXSplitMesh(mesh, given.adjacency, 100, D3DXMESH_MANAGED, &count, &pieces, &adjacencies, &faces, &vertices));
     for (DWORD i = 0; i < count; i++) {
         ID3DXMesh *piece = ((ID3DXMesh **)BYTES_OF(pieces))[i];
         const DWORD *own_faces = ((DWORD **)BYTES_OF(faces))[i], *own_vertices = ((DWORD **)BYTES_OF(vertices))[i];
         read_mesh(&result, piece);
         assert_in_range(result.vertex_count, i + 1 < count ? 98 : 3, 100);
-        assert_memory_equal(((DWORD **)BYTES_OF(adjacencies))[i], result.adjacency, result.face_count * 3 * sizeof(DWORD));
+        assert_memory_equal(((DWORD **)BYTES_OF(adjacencies))[i], result.adjacency,
+                            result.face_count * 3 * sizeof(DWORD));
         for (DWORD face = 0; face < result.face_count; face++) {
             assert_int_equal(own_vertices[result.faces[face][0]], given.faces[own_faces[face]][0]);
             assert_int_equal(hash_of_face(&result, result.faces[face], result.attributes[face]),

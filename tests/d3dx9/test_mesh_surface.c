@@ -11,7 +11,8 @@ static HRESULT compute_frames(DWORD flags, float partial, float singular, float 
                                                partial, singular, normal, &copy, &map);
     read_mesh(&result, copy ? copy : mesh);
     for (DWORD corner = 0; SUCCEEDED(status) && corner < given.face_count * 3; corner++)
-        assert_int_equal(((DWORD *)BYTES_OF(map))[result.faces[corner / 3][corner % 3]], given.faces[corner / 3][corner % 3]);
+        assert_int_equal(((DWORD *)BYTES_OF(map))[result.faces[corner / 3][corner % 3]],
+                         given.faces[corner / 3][corner % 3]);
     if (SUCCEEDED(status)) RELEASE(map);
     if (copy) RELEASE(copy);
     RELEASE(mesh);

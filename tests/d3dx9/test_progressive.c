@@ -53,7 +53,8 @@ TEST(a_flat_mesh_keeps_its_outline_and_the_borders_of_its_subsets) {
     for (DWORD face = 0; face < given.face_count; face++) given.attributes[face] = face / 2 % 12 >= 4;
     simplify(4, NULL, NULL);
     assert_int_equal(result.face_count, 4);
-    for (DWORD face = 0; face < 4; face++) assert_true(doubled_area(&result, face).z == (result.attributes[face] ? 96 : 48));
+    for (DWORD face = 0; face < 4; face++)
+        assert_true(doubled_area(&result, face).z == (result.attributes[face] ? 96 : 48));
 }
 
 TEST(weights_keep_what_they_favour) {
@@ -90,7 +91,8 @@ static void make_patchwork(void) {
             corners[i] = other.faces[face][i] + is_copy * other.vertex_count;
         }
         D3DXVECTOR3 at = given.vertices[corners[0]].position;
-        add_face(&given, corners[0], corners[1], corners[2], (at.x - 3 > slope * (at.y - 3) + cut) + 2 * (lrand48() % 50 == 0));
+        add_face(&given, corners[0], corners[1], corners[2],
+                 (at.x - 3 > slope * (at.y - 3) + cut) + 2 * (lrand48() % 50 == 0));
     }
 }
 
@@ -158,7 +160,8 @@ TEST(a_saved_mesh_loads_with_its_levels_and_materials) {
         ID3DXBuffer *loaded_materials;
         DWORD count;
         OK(saved, Save, &stream.iface, materials, NULL, 4);
-        assert_ok(D3DXCreatePMeshFromStream(&stream.iface, D3DXMESH_MANAGED, device, &loaded_materials, NULL, &count, &loaded));
+        assert_ok(D3DXCreatePMeshFromStream(&stream.iface, D3DXMESH_MANAGED, device, &loaded_materials, NULL, &count,
+                                            &loaded));
         assert_int_equal(count, 4);
         assert_string_equal(((D3DXMATERIAL *)BYTES_OF(loaded_materials))[3].pTextureFilename, "moss.png");
         assert_same_levels(saved, loaded);
@@ -199,7 +202,8 @@ TEST(windows_splits_give_windows_faces) {
     RELEASE(mesh);
 
     const char *const impossible[] = {"3;0;417", "99;0;417", "1;9;417", "1;1;417", "1;0;2465", "1;0;16801"};
-    for (size_t i = 0; i < COUNT_OF(impossible); i++) assert_fails(load_grid(impossible[i], &mesh), D3DXERR_INVALIDDATA);
+    for (size_t i = 0; i < COUNT_OF(impossible); i++)
+        assert_fails(load_grid(impossible[i], &mesh), D3DXERR_INVALIDDATA);
 }
 
 static ID3DXMesh *source;

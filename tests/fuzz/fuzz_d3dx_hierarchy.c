@@ -1,4 +1,5 @@
 /* The loader of frames, skins and animations, and what programs go on to do with those. */
+#include "base/com.h"
 #include "d3dx9/hierarchy.h"
 #include "quiet_device.h"
 

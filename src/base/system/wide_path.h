@@ -1,8 +1,8 @@
 /* Paths that arrive as wide strings.
  *
- * base/system/file.h takes narrow paths: UTF-8 natively, and on Windows the program's code page, as the calls that end in A
- * do. A code page spells only some scripts. So on Windows a name within a path may also be in UTF-8, and then it starts
- * with a byte-order mark. Paths of both kinds can be joined and cut at their slashes like any others. */
+ * base/system/file.h takes narrow paths: UTF-8 natively, and on Windows the program's code page, as the calls that end
+ * in A do. A code page spells only some scripts. So on Windows a name within a path may also be in UTF-8, and then it
+ * starts with a byte-order mark. Paths of both kinds can be joined and cut at their slashes like any others. */
 #pragma once
 #include "base/text.h"
 

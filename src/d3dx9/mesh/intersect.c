@@ -66,8 +66,8 @@ static void find_outcodes(const Search *search, size_t first, size_t end) {
 
         /* The margin is far above the rounding errors, both here and in the full test. */
         Float4 margin = (lanes_abs(x) + lanes_abs(y) + lanes_abs(z)) * 1e-4f;
-        Mask4 codes = ((along_a > margin) & 1) | ((along_a < -margin) & 2) | ((along_b > margin) & 4) |
-                      ((along_b < -margin) & 8);
+        Mask4 codes =
+            ((along_a > margin) & 1) | ((along_a < -margin) & 2) | ((along_b > margin) & 4) | ((along_b < -margin) & 8);
         typedef uint8_t Byte4 __attribute__((vector_size(4)));
         Byte4 packed = __builtin_convertvector(codes, Byte4);
         memcpy(outcodes + v, &packed, sizeof packed);
@@ -114,7 +114,7 @@ static HRESULT search_ranges(Search *search) {
             find_outcodes(search, MIN(range->VertexStart, mesh->vertex_count),
                           MIN((uint64_t)range->VertexStart + range->VertexCount, mesh->vertex_count));
         size_t first = MIN(range->FaceStart, mesh->face_count),
- end = MIN((uint64_t)range->FaceStart + range->FaceCount, mesh->face_count);
+               end = MIN((uint64_t)range->FaceStart + range->FaceCount, mesh->face_count);
         TRY(mesh->options & D3DXMESH_32BIT ? search_faces(search, first, end, true)
                                            : search_faces(search, first, end, false));
     }

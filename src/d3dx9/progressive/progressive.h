@@ -79,7 +79,7 @@ typedef struct {
     Geometry geometry; /* A face that is gone keeps the indices that it had last. */
     DWORD *twins, *face_subsets, *subset_sizes, *vertex_points;
     const DWORD *originals; /* The vertex of the given mesh that each is a copy of. */
-    Float4 *face_normals; /* As they were at the start. */
+    Float4 *face_normals;   /* As they were at the start. */
     bool *face_is_gone;
     Quadrics quadrics;
     Point *points;
