@@ -8,7 +8,7 @@ typedef struct {
     uint8_t opcodes[IR_SHADER_OP_COUNT]; /* By IrOp: one more than the DXBC opcode that does the same, or 0. */
     MirOperand texel;                    /* The last register that was fetched from a texture buffer. */
     uint32_t texel_key[4];
-} DxbcSelection;
+} DxbcSelectContext;
 
 static const Profile *profile_of(const Selector *selector) { return selector->mir->codegen->profile; }
 
@@ -117,7 +117,7 @@ static bool select_flow(Selector *selector, const IrInstruction *instruction) {
 }
 
 static const DxbcIoRegister *find_io_register(Selector *selector, DxbcSignatureKind kind, uint32_t slot) {
-    const DxbcSelection *context = selector->context;
+    const DxbcSelectContext *context = selector->context;
     if (slot >= shader_elements(selector->mir->codegen->shader, kind)->count)
         select_refuse(selector, "such input or output");
     return &context->target->io_registers[kind][slot];
@@ -160,7 +160,7 @@ static MirOperand interpolated_input(Selector *selector, const IrInstruction *in
 /* A tbuffer is read with ld. The last register that was fetched is remembered, since its four components are usually
  * read in a row. */
 static MirOperand fetch_from_texture_buffer(Selector *selector, const MirOperand *constant) {
-    DxbcSelection *context = selector->context;
+    DxbcSelectContext *context = selector->context;
     uint32_t key[4] = {constant->index, constant->offset, constant->relative, selector->block + 1};
     if (memcmp(key, context->texel_key, sizeof key) != 0) {
         MirOperand address = operand_of_bits(constant->offset);
@@ -403,7 +403,7 @@ static MirOperand double_source(Selector *selector, const IrValue *words) {
 }
 
 static MirOperand double_operation(Selector *selector, const IrInstruction *instruction) {
-    const DxbcSelection *context = selector->context;
+    const DxbcSelectContext *context = selector->context;
     IrDoubleOp op = instruction->imm.double_op;
     MirOperation operation = {
         .opcode = dxbc_double_opcodes[op],
@@ -433,7 +433,7 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
         [IR_SIN] = {DXBC_SINCOS, 0}, [IR_COS] = {DXBC_SINCOS, 1},  [IR_IMULHI] = {DXBC_IMUL, 0},
         [IR_IMUL] = {DXBC_IMUL, 1},  [IR_UMULHI] = {DXBC_UMUL, 0}, [IR_UDIV] = {DXBC_UDIV, 0},
         [IR_UMOD] = {DXBC_UDIV, 1}};
-    const DxbcSelection *context = selector->context;
+    const DxbcSelectContext *context = selector->context;
     IrOp op = instruction->op;
     if (op == IR_ADD || op == IR_MUL || op == IR_MAD || (op >= IR_DOT2 && op <= IR_DOT4)) return false;
     if (op == IR_IADD || op == IR_ISUB)
@@ -453,7 +453,7 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
 }
 
 static bool select_instruction(Selector *selector, IrValue value, const IrInstruction *instruction) {
-    const DxbcSelection *context = selector->context;
+    const DxbcSelectContext *context = selector->context;
     MirOperand *result = &selector->values[value];
     switch (instruction->op) {
     case IR_UNIFORM:
@@ -509,7 +509,8 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
 void dxbc_select(DxbcTarget *target, const IrProgram *program, MirProgram *mir) {
     static const MirTarget description = {
         DXBC_MOV, DXBC_ADD, DXBC_MUL, DXBC_MAD, {DXBC_DP2, DXBC_DP3, DXBC_DP4}, .literal_file = FILE_NONE};
-    DxbcSelection context = {.target = target, .is_patch_program = program == &target->codegen->shader->patch_program};
+    DxbcSelectContext context = {.target = target,
+                                 .is_patch_program = program == &target->codegen->shader->patch_program};
     for (uint32_t opcode = 0; opcode < DXBC_OPCODE_COUNT; opcode++)
         context.opcodes[dxbc_ops[opcode].ir] = (uint8_t)(opcode + 1);
     mir_begin(mir, target->codegen, &description);
