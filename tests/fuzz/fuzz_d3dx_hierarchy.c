@@ -1,5 +1,4 @@
 /* The loader of frames, skins and animations, and what programs go on to do with those. */
-#include "base/com.h"
 #include "d3dx9/hierarchy.h"
 #include "quiet_device.h"
 
@@ -43,7 +42,8 @@ static void use_animations(ID3DXAnimationController *controller) {
         ID3DXAnimationSet *set;
         OK(controller, GetAnimationSet, i, &set);
         OK(controller, SetTrackAnimationSet, i % 2, set);
-        for (int step = 0; step < 3; step++) CALL(controller, AdvanceTime, CALL(set, GetPeriod) * 0.37, NULL);
+        double period = CALL(set, GetPeriod);
+        for (int step = 0; step < 3; step++) CALL(controller, AdvanceTime, period * 0.37, NULL);
 
         ID3DXKeyframedAnimationSet *keyframed;
         if (SUCCEEDED(CALL(set, QueryInterface, &IID_ID3DXKeyframedAnimationSet, (void **)&keyframed))) {
