@@ -1,5 +1,5 @@
 #include "base/arena.h"
-#include "base/memory.h"
+#include <assert.h>
 
 enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20, PIECE_ALIGNMENT = 16 };
 
@@ -67,6 +67,19 @@ char *arena_string(Arena *arena, const char *characters, size_t length) {
     if (length) memcpy(copy, characters, length);
     copy[length] = '\0';
     return copy;
+}
+
+void arena_grow_array(Arena *arena, void *items_address, size_t *capacity, size_t item_size) {
+    assert(arena->escape);
+
+    /* The size cannot overflow: it is twice that of a piece, and no piece is over a quarter of the address space. */
+    size_t grown = MAX(*capacity * 2, 4);
+    void *old, *items = arena_allocate_raw(arena, grown * item_size, sizeof(uint64_t));
+
+    memcpy((void *)&old, items_address, sizeof old);
+    if (*capacity) memcpy(items, old, *capacity * item_size);
+    memcpy(items_address, (void *)&items, sizeof items);
+    *capacity = grown;
 }
 
 void arena_reset(Arena *arena) {

@@ -1,6 +1,6 @@
 /* Memory that is handed out in pieces and given back all at once. A zeroed arena is ready for use. */
 #pragma once
-#include "base/macros.h"
+#include "base/memory.h"
 #include <setjmp.h>
 
 typedef struct ArenaBlock ArenaBlock;
@@ -29,6 +29,15 @@ void *arena_duplicate(Arena *arena, const void *bytes, size_t size);
 /* A copy of `length` characters, with a null after them. */
 char *arena_string(Arena *arena, const char *characters, size_t length);
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_zeroed(arena, count, sizeof(Type)))
+
+/* Adds an item to an ARRAY_OF whose items live in the arena. The arena must have an `escape`, since nothing else
+ * reports a lack of memory. */
+#define ARENA_PUSH(arena, array, ...) \
+    ((array).count == (array).capacity \
+         ? arena_grow_array(arena, (void *)&(array).items, &(array).capacity, sizeof *(array).items) \
+         : (void)0, \
+     (array).items[(array).count] = (__VA_ARGS__), (void)(array).count++)
+void arena_grow_array(Arena *arena, void *items_address, size_t *capacity, size_t item_size);
 
 /* Forgets every piece, and keeps the blocks for reuse. */
 void arena_reset(Arena *arena);

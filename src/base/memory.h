@@ -19,12 +19,14 @@ void memory_free_aligned(void *block);
 /* For tests: the nth allocation from now fails, once; 0 cancels. Returns how many were left of the last request. */
 size_t memory_fail_nth(size_t nth);
 
-/* A growable array, empty when zeroed. */
+/* A growable array, empty when zeroed. It lives either on the heap, through the macros below, or in an arena, through
+ * ARENA_PUSH. */
 #define ARRAY_OF(Type) \
     struct { \
         Type *items; \
         size_t count, capacity; \
     }
+#define ARRAY_LAST(array) ((array).items[(array).count - 1])
 /* Both give false when memory runs out, and leave the array as it was. */
 #define ARRAY_RESERVE(array, total) \
     ((total) <= (array).capacity || \

@@ -33,16 +33,6 @@ StatusCode hlsl_run(const HlslSource *source, uint32_t flags, Text *messages, vo
 
 void hlsl_out_of_memory(Compiler *c) { longjmp(c->escape, 1); }
 
-void hlsl_grow_list(Compiler *c, void *items_address, uint32_t *capacity, size_t item_size) {
-    size_t count = MAX(4, (size_t)*capacity * 2);
-    if (count > HLSL_MAX_MEMORY / item_size) hlsl_out_of_memory(c);
-    void *old, *items = arena_allocate_raw(&c->arena, count * item_size, sizeof(uint64_t));
-    memcpy((void *)&old, items_address, sizeof old);
-    if (*capacity) memcpy(items, old, *capacity * item_size);
-    memcpy(items_address, (void *)&items, sizeof items);
-    *capacity = (uint32_t)count;
-}
-
 static void grow_names(Compiler *c) {
     uint32_t capacity = MAX(FIRST_NAME_CAPACITY, c->name_capacity * 4);
     Name **names = NEW(c, Name *, capacity);
@@ -90,12 +80,12 @@ char *hlsl_format(Compiler *c, const char *format, ...) {
 
 SourceFile *hlsl_add_file(Compiler *c, const char *name, const char *text, size_t size) {
     SourceFile *file = NEW(c, SourceFile, 1);
-    Place start = c->files.count ? LIST_LAST(c->files)->start + LIST_LAST(c->files)->size + 1 : 1;
+    Place start = c->files.count ? ARRAY_LAST(c->files)->start + ARRAY_LAST(c->files)->size + 1 : 1;
     if (size > HLSL_MAX_FILE_SIZE || start + size > HLSL_MAX_MEMORY)
         hlsl_error(c, 0, 1507, "'%s' is too large: a file may have %d MB, and all together %d MB", name,
                    HLSL_MAX_FILE_SIZE >> 20, HLSL_MAX_MEMORY >> 20);
     *file = (SourceFile){.name = name, .text = text, .size = (uint32_t)size, .start = start, .line = 1};
-    LIST_PUSH(c, c->files, file);
+    ARENA_PUSH(&c->arena, c->files, file);
     return file;
 }
 
@@ -191,7 +181,7 @@ void hlsl_warning(Compiler *c, Place place, unsigned code, const char *format, .
         if (c->silenced.items[i] == code) return;
     for (uint32_t i = 0; i < c->warned.count; i++)
         if (c->warned.items[i] == place) return;
-    LIST_PUSH(c, c->warned, place);
+    ARENA_PUSH(&c->arena, c->warned, place);
     c->warning_count++;
     va_list arguments;
     va_start(arguments, format);

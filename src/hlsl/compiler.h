@@ -4,18 +4,6 @@
 #include "base/arena.h"
 #include "hlsl/hlsl.h"
 
-/* A list in the arena, empty when zeroed. */
-#define LIST_OF(Type) \
-    struct { \
-        Type *items; \
-        uint32_t count, capacity; \
-    }
-#define LIST_PUSH(compiler, list, ...) \
-    ((list).count == (list).capacity \
-         ? hlsl_grow_list(compiler, (void *)&(list).items, &(list).capacity, sizeof *(list).items) \
-         : (void)0, \
-     (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
-#define LIST_LAST(list) ((list).items[(list).count - 1])
 #define NEW(compiler, Type, count) ARENA_NEW(&(compiler)->arena, Type, count)
 
 /* A byte's offset in all the source files laid end to end. 0 is nowhere. */
@@ -49,7 +37,7 @@ typedef struct {
     Place start;
     bool from_includer;
     uint32_t counted, line, line_start; /* How far lines have been counted. */
-    LIST_OF(LineMark) marks;
+    ARRAY_OF(LineMark) marks;
 } SourceFile;
 
 typedef enum { PACKING_UNSET, PACKING_ROWS, PACKING_COLUMNS } Packing;
@@ -75,17 +63,16 @@ typedef struct {
     uint32_t nesting, warning_count;
     Name **names;
     uint32_t name_count, name_capacity;
-    LIST_OF(SourceFile *) files;
+    ARRAY_OF(SourceFile *) files;
     const struct Type *numeric_types[NUMERIC_TYPE_SLOTS];
-    LIST_OF(Place) warned;
-    LIST_OF(uint32_t) silenced; /* By #pragma warning. */
+    ARRAY_OF(Place) warned;
+    ARRAY_OF(uint32_t) silenced; /* By #pragma warning. */
 } Compiler;
 
 /* Runs `phases`, and frees the compiler after them. */
 StatusCode hlsl_run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
                     void *context);
 
-void hlsl_grow_list(Compiler *c, void *items_address, uint32_t *capacity, size_t item_size);
 Name *hlsl_name(Compiler *c, const char *text, size_t length);
 static inline Name *hlsl_name_of(Compiler *c, const char *text) { return hlsl_name(c, text, strlen(text)); }
 char *hlsl_format(Compiler *c, const char *format, ...) PRINTF_LIKE(2, 3);

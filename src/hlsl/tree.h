@@ -9,9 +9,9 @@ typedef struct Variable Variable;
 typedef struct Function Function;
 typedef struct Intrinsic Intrinsic;
 typedef struct Lowering Lowering;
-typedef LIST_OF(Expression *) Expressions;
-typedef LIST_OF(Statement *) Statements;
-typedef LIST_OF(Variable *) Variables;
+typedef ARRAY_OF(Expression *) Expressions;
+typedef ARRAY_OF(Statement *) Statements;
+typedef ARRAY_OF(Variable *) Variables;
 
 /* `name[index] = value;` in a pass or a sampler. Only the effect compiler knows what the value's names mean, so it is
  * kept as tokens, up to the semicolon. */
@@ -19,7 +19,7 @@ typedef struct {
     const Token *name, *value;
     uint32_t index;
 } State;
-typedef LIST_OF(State) States;
+typedef ARRAY_OF(State) States;
 
 typedef enum {
     EXPRESSION_LITERAL,
@@ -76,7 +76,7 @@ typedef struct {
     const Token *name;
     Expressions arguments;
 } Attribute;
-typedef LIST_OF(Attribute) Attributes;
+typedef ARRAY_OF(Attribute) Attributes;
 
 typedef enum {
     STATEMENT_BLOCK,
@@ -117,7 +117,7 @@ struct Statement {
     uint32_t most_turns; /* [unroll(n)] */
 
     /* A case's. */
-    LIST_OF(uint32_t) labels;
+    ARRAY_OF(uint32_t) labels;
     bool is_default;
 };
 
@@ -130,7 +130,7 @@ typedef struct {
     uint32_t index;
     Place place;
 } Reservation;
-typedef LIST_OF(Reservation) Reservations;
+typedef ARRAY_OF(Reservation) Reservations;
 
 typedef struct {
     Name *name;
@@ -185,7 +185,7 @@ typedef struct {
 typedef struct {
     const Token *keyword, *name;
     Variables annotations;
-    LIST_OF(Pass) passes;
+    ARRAY_OF(Pass) passes;
 } Technique;
 
 typedef struct {
@@ -193,8 +193,8 @@ typedef struct {
     Variables globals; /* With the static variables of functions. */
     Variables stores;  /* What each assignment is to, in source order. */
     Statements loops;  /* Those without an attribute. */
-    LIST_OF(Buffer *) buffers;
-    LIST_OF(Technique) techniques;
+    ARRAY_OF(Buffer *) buffers;
+    ARRAY_OF(Technique) techniques;
     bool has_precise;
     bool is_effect;
     uint32_t passes, visits;

@@ -46,7 +46,7 @@ static void compile_shader(Parser *p, D3DXPARAMETER_TYPE type) {
     for (uint32_t i = 0, count = 0; i < function->parameters.count; i++) {
         const Variable *parameter = function->parameters.items[i];
         if (!lower_is_uniform_parameter(parameter)) continue;
-        if (count == arguments.count) LIST_PUSH(p->c, arguments, parameter->initializer);
+        if (count == arguments.count) ARENA_PUSH(&p->c->arena, arguments, parameter->initializer);
         arguments.items[count] = check_convert(p, arguments.items[count], parameter->type);
         count++;
     }

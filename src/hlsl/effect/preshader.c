@@ -16,12 +16,12 @@ typedef struct {
     Place place;
     const ShaderResource *globals;
     const Shader *texture_shader; /* Null for a state's expression. */
-    LIST_OF(uint32_t) code;
+    ARRAY_OF(uint32_t) code;
     uint32_t instruction_count, temporaries, registers;
-    LIST_OF(double) literals;
-    LIST_OF(Constant) constants;
+    ARRAY_OF(double) literals;
+    ARRAY_OF(Constant) constants;
     Operand *values, *variables;
-    LIST_OF(Operand) conditions; /* Of the open branches, each joined with those outside it. */
+    ARRAY_OF(Operand) conditions; /* Of the open branches, each joined with those outside it. */
 } Writer;
 
 static Operand place(FxBank bank, uint32_t offset) { return (Operand){.bank = bank, .offset = offset}; }
@@ -33,25 +33,25 @@ static _Noreturn void refuse_length(Writer *w) {
 }
 
 static Operand literal(Writer *w, double value) {
-    LIST_PUSH(w->c, w->literals, value);
+    ARENA_PUSH(&w->c->arena, w->literals, value);
     return place(FX_LITERALS, w->literals.count - 1);
 }
 
 static void add_operand(Writer *w, Operand operand) {
     if (operand.offset >= FX_MAX_OFFSET) refuse_length(w);
-    LIST_PUSH(w->c, w->code, operand.index_bank != 0);
+    ARENA_PUSH(&w->c->arena, w->code, operand.index_bank != 0);
     if (operand.index_bank) {
-        LIST_PUSH(w->c, w->code, operand.index_bank);
-        LIST_PUSH(w->c, w->code, operand.index_offset);
+        ARENA_PUSH(&w->c->arena, w->code, operand.index_bank);
+        ARENA_PUSH(&w->c->arena, w->code, operand.index_offset);
     }
-    LIST_PUSH(w->c, w->code, operand.bank);
-    LIST_PUSH(w->c, w->code, operand.offset);
+    ARENA_PUSH(&w->c->arena, w->code, operand.bank);
+    ARENA_PUSH(&w->c->arena, w->code, operand.offset);
 }
 
 static Operand emit_to(Writer *w, Operand destination, FxOpcode opcode, const Operand *sources) {
     uint32_t count = opcode == FX_NOISE ? 1 : opcode >> 8, components = opcode == FX_NOISE ? 3 : 1;
-    LIST_PUSH(w->c, w->code, (uint32_t)opcode << 20 | components);
-    LIST_PUSH(w->c, w->code, count);
+    ARENA_PUSH(&w->c->arena, w->code, (uint32_t)opcode << 20 | components);
+    ARENA_PUSH(&w->c->arena, w->code, count);
     for (uint32_t i = 0; i < count; i++) add_operand(w, sources[i]);
     add_operand(w, destination);
     w->instruction_count++;
@@ -78,10 +78,10 @@ static Operand parameter(Writer *w, uint32_t word) {
     if (i == w->constants.count) {
         if (w->registers + count > MOST_REGISTERS)
             hlsl_error(w->c, w->place, 3079, "%s can read only %d registers", subject(w), MOST_REGISTERS);
-        LIST_PUSH(w->c, w->constants,
-                  (Constant){variable->name, CONSTANT_FLOATS, (uint16_t)w->registers, (uint16_t)count,
-                             .type = variable->type, .initial = initial_value(w, variable),
-                             .initial_size = 16 * count});
+        ARENA_PUSH(&w->c->arena, w->constants,
+                   (Constant){variable->name, CONSTANT_FLOATS, (uint16_t)w->registers, (uint16_t)count,
+                              .type = variable->type, .initial = initial_value(w, variable),
+                              .initial_size = 16 * count});
         w->registers += count;
     }
     return place(FX_PARAMETERS, 4 * w->constants.items[i].first + word - variable->offset / 4);
@@ -171,7 +171,7 @@ static Operand output(Writer *w, uint32_t slot, uint32_t component) {
 }
 
 static Operand translate(Writer *w, const IrProgram *program, const IrInstruction *instruction) {
-    Operand x[IR_MAX_ARGUMENTS] = {0}, active = LIST_LAST(w->conditions);
+    Operand x[IR_MAX_ARGUMENTS] = {0}, active = ARRAY_LAST(w->conditions);
     const IrImmediates *imm = &instruction->imm;
     for (uint32_t i = 0; i < instruction->argument_count; i++) x[i] = w->values[instruction->arguments[i]];
     switch (instruction->op) {
@@ -192,9 +192,9 @@ static Operand translate(Writer *w, const IrProgram *program, const IrInstructio
                    compute(w, IR_SELECT, (Operand[]){active, x[0], variable_of(w, imm->variable)}, 3);
     case IR_IF:
         active = FX(MIN, active, x[0]);
-        LIST_PUSH(w->c, w->conditions, active);
+        ARENA_PUSH(&w->c->arena, w->conditions, active);
         break;
-    case IR_ELSE: LIST_LAST(w->conditions) = subtract(w, w->conditions.items[w->conditions.count - 2], active); break;
+    case IR_ELSE: ARRAY_LAST(w->conditions) = subtract(w, w->conditions.items[w->conditions.count - 2], active); break;
     case IR_END_IF: w->conditions.count--; break;
     default: return compute(w, instruction->op, x, instruction->argument_count);
     }
@@ -233,8 +233,8 @@ static void write_sections(Writer *w) {
     while (w->literals.count % 4) literal(w, 0);
     add_section(w, DXBC_TAG('C', 'L', 'I', 'T'), w->literals.count, w->literals.items,
                 w->literals.count * sizeof(double));
-    LIST_PUSH(c, w->code, 0xf0f0f0f0);
-    LIST_PUSH(c, w->code, 0x0f0f0f0f);
+    ARENA_PUSH(&c->arena, w->code, 0xf0f0f0f0);
+    ARENA_PUSH(&c->arena, w->code, 0x0f0f0f0f);
     add_section(w, DXBC_TAG('F', 'X', 'L', 'C'), w->instruction_count, w->code.items, w->code.count * sizeof(uint32_t));
     add_word(&c->piece, D3DSIO_END);
     if (c->piece.failed) hlsl_out_of_memory(c);
@@ -254,7 +254,7 @@ static void write_program(Lowering *l, Place origin) {
     for (uint32_t i = 0; i < l->table.count; i++) literal(&writer, float_of_bits(l->table.items[i]));
 
     Operand always = literal(&writer, 1);
-    LIST_PUSH(l->c, writer.conditions, always);
+    ARENA_PUSH(&l->c->arena, writer.conditions, always);
     for (IrValue i = 1; i < program->code.count; i++) writer.values[i] = translate(&writer, program, ir_at(program, i));
     write_sections(&writer);
 }

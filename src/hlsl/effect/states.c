@@ -46,7 +46,7 @@ static Expressions parse_value(Parser *p, const State *state, const FxOperation 
         Expression *value = parse_expression(p);
         if (p->in_angles) parser_expect(p, '>');
         p->in_angles = false;
-        LIST_PUSH(p->c, parts, value);
+        ARENA_PUSH(&p->c->arena, parts, value);
     }
     if (p->at->kind != ';') parser_unexpected(p);
     parser_close_scope(p);

@@ -24,7 +24,7 @@ static void put_in_table(Lowering *l, Home *home) {
     home->words = hlsl_words(l->c, home->type, LAYOUT_REGISTERS);
     home->start = l->table.count;
     home->in_table = true;
-    for (uint32_t i = 0; i < size; i++) LIST_PUSH(l->c, l->table, 0);
+    for (uint32_t i = 0; i < size; i++) ARENA_PUSH(&l->c->arena, l->table, 0);
     uint32_t *words = l->table.items + home->start;
     for (uint32_t i = 0; i < home->type->components; i++)
         lower_is_constant(l, lower_to_word(l, home->values[i], bases[i]), &words[home->words[i]]);
@@ -36,7 +36,7 @@ static void put_in_table(Lowering *l, Home *home) {
         home->start = start;
         return;
     }
-    LIST_PUSH(l->c, l->tables, home->start);
+    ARENA_PUSH(&l->c->arena, l->tables, home->start);
 }
 
 static bool is_addressed(Lowering *l, Home *home, const Subscript *subscript) {
@@ -136,10 +136,10 @@ typedef struct {
     uint32_t word;
     IrValue *value;
 } Move;
-typedef LIST_OF(Move) Moves;
+typedef ARRAY_OF(Move) Moves;
 
 static void insert_by_word(Lowering *l, Moves *moves, Move move) {
-    LIST_PUSH(l->c, *moves, move);
+    ARENA_PUSH(&l->c->arena, *moves, move);
     uint32_t at = moves->count - 1;
     for (; at && moves->items[at - 1].word > move.word; at--) moves->items[at] = moves->items[at - 1];
     moves->items[at] = move;

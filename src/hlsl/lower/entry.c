@@ -75,7 +75,7 @@ static uint32_t add_element(Lowering *l, Walk *walk, ShaderElement element) {
         return i;
     }
     if (elements->count == MOST_ELEMENTS) hlsl_error(l->c, element.location, 4506, "too many inputs or outputs");
-    LIST_PUSH(l->c, *elements, element);
+    ARENA_PUSH(&l->c->arena, *elements, element);
     return elements->count - 1;
 }
 

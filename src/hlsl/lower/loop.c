@@ -11,7 +11,7 @@ enum {
     LONG_TRIAL_LENGTH = 24000
 };
 
-typedef LIST_OF(IrVariable) VariableList;
+typedef ARRAY_OF(IrVariable) VariableList;
 
 static void add_variable(Lowering *l, VariableList *list, Variable *variable) {
     if (variable->visit == l->unit->visits || variable->pass != l->pass || variable->home->home->kind != HOME_VARIABLES)
@@ -19,7 +19,7 @@ static void add_variable(Lowering *l, VariableList *list, Variable *variable) {
     variable->visit = l->unit->visits;
     lower_count_steps(l, variable->type->components);
     for (uint32_t i = 0; i < lower_variable_count(variable->type); i++)
-        LIST_PUSH(l->c, *list, variable->home->home->id + i);
+        ARENA_PUSH(&l->c->arena, *list, variable->home->home->id + i);
 }
 
 /* The IR variables that a loop may store to, of those that exist before it. */
@@ -54,7 +54,7 @@ static void keep_loop(Lowering *l, Statement *loop, Region *region, bool tests_l
     VariableList stored = stored_by(l, loop);
     uint32_t guards = l->guards.count;
     region->is_kept = true;
-    if (!loop->form_is_given) LIST_PUSH(l->c, l->kept, loop);
+    if (!loop->form_is_given) ARENA_PUSH(&l->c->arena, l->kept, loop);
     l->builder.location = loop->place;
     ir_loop_storing(l->ir, stored.items, stored.count);
     if (loop->value && !tests_last) break_unless(l, loop, lower_test(l, loop->value));
@@ -116,7 +116,7 @@ static void guard_turn(Lowering *l, const Statement *loop, const Region *region,
     l->builder.location = loop->place;
     ir_store(l->ir, region->broke, IR(l->ir, NOT, test));
     ir_if(l->ir, test);
-    LIST_PUSH(l->c, l->guards, EXIT_BREAK);
+    ARENA_PUSH(&l->c->arena, l->guards, EXIT_BREAK);
 }
 
 static void unroll(Lowering *l, Statement *loop, Region *region, bool on_trial) {

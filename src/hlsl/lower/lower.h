@@ -86,7 +86,7 @@ typedef struct {
     Value value; /* The result, if the only return is the last statement. */
 } Frame;
 
-typedef LIST_OF(ShaderElement) Elements;
+typedef ARRAY_OF(ShaderElement) Elements;
 
 struct Lowering {
     Compiler *c;
@@ -105,15 +105,15 @@ struct Lowering {
     Region *region;
     bool reachable;
     unsigned pending;
-    LIST_OF(uint8_t) guards;
+    ARRAY_OF(uint8_t) guards;
     uint32_t gradients, subscripts; /* Counts of samples that need neighbouring pixels, and of computed subscripts. */
     bool ran_off_array;
     Statements kept; /* The loops without an attribute that became IR loops. */
 
-    LIST_OF(Resource) resources;
+    ARRAY_OF(Resource) resources;
     uint32_t next_id;
     bool has_mixed_samplers;
-    LIST_OF(uint32_t) table, tables; /* Its words, and where each array starts. */
+    ARRAY_OF(uint32_t) table, tables; /* Its words, and where each array starts. */
     Elements inputs, outputs, patch_constants;
     const Slot *streams[4];
     uint32_t stream_count;

@@ -65,7 +65,7 @@ Reference *lower_home_of(Lowering *l, Variable *variable) {
         variable->home->home->bracket = l->builder.scopes[l->builder.depth - 1].start;
     }
     /* Only what is surely constant is remembered from one constant expression to the next. */
-    if (l->only_constants && (l->met_variable || l->with_defaults)) LIST_PUSH(l->c, l->borrowed, variable);
+    if (l->only_constants && (l->met_variable || l->with_defaults)) ARENA_PUSH(&l->c->arena, l->borrowed, variable);
     return variable->home;
 }
 

@@ -8,8 +8,8 @@ Resource *lower_add_resource(Lowering *l, ShaderResource shader, const Type *typ
     shader.id = l->next_id + 1;
     shader.count = MAX(shader.count, 1);
     if ((l->next_id += shader.count) > MOST_IDS) hlsl_error(l->c, place, 3079, "more than %d resources", MOST_IDS);
-    LIST_PUSH(l->c, l->resources, (Resource){.shader = shader, .type = type, .place = place});
-    return &LIST_LAST(l->resources);
+    ARENA_PUSH(&l->c->arena, l->resources, (Resource){.shader = shader, .type = type, .place = place});
+    return &ARRAY_LAST(l->resources);
 }
 
 Resource *lower_resource(Lowering *l, uint32_t id) {
@@ -261,7 +261,7 @@ void lower_declare_resources(Lowering *l, const Variables *parameters) {
         declare_uniform(l, variable);
         if (variable->is_parameter && !lower_is_uniform_parameter(variable)) continue;
         Buffer *buffer = variable->is_parameter && l->has_integers ? &given : &globals;
-        if (!variable->buffer || !l->has_integers) LIST_PUSH(l->c, buffer->variables, variable);
+        if (!variable->buffer || !l->has_integers) ARENA_PUSH(&l->c->arena, buffer->variables, variable);
     }
     declare_buffer(l, &globals);
     declare_buffer(l, &given);

@@ -36,7 +36,7 @@ bool hlsl_evaluate(Unit *unit, const Expression *expression, bool defaults, uint
     l->met_variable = false;
     Value value = lower_expression(l, expression);
     lower_count_steps(l, 0);
-    for (; l->borrowed.count; l->borrowed.count--) LIST_LAST(l->borrowed)->pass = 0;
+    for (; l->borrowed.count; l->borrowed.count--) ARRAY_LAST(l->borrowed)->pass = 0;
     for (uint32_t i = 0; i < value.count; i++)
         if (!lower_is_constant(l, value.at[i], &components[i])) return false;
     return !l->met_variable;
@@ -77,7 +77,8 @@ static Lowering *lower_once(Unit *unit, Function *entry, const Profile *profile,
         Variable *parameter = entry->parameters.items[i];
         bool is_mixed = parameter->type->has_objects && parameter->type->has_numbers;
         parameter->uniform = NULL;
-        if (!arguments && (is_mixed || lower_is_uniform_parameter(parameter))) LIST_PUSH(l->c, uniforms, parameter);
+        if (!arguments && (is_mixed || lower_is_uniform_parameter(parameter)))
+            ARENA_PUSH(&l->c->arena, uniforms, parameter);
     }
     lower_declare_resources(l, &uniforms);
     lower_statics(l);

@@ -31,7 +31,7 @@ static IrVariable flag_of(const Lowering *l, Exit exit) {
                                 : innermost_loop(l)->continued;
 }
 
-static void keep_open(Lowering *l, unsigned exits) { LIST_PUSH(l->c, l->guards, (uint8_t)exits); }
+static void keep_open(Lowering *l, unsigned exits) { ARENA_PUSH(&l->c->arena, l->guards, (uint8_t)exits); }
 
 bool lower_guard(Lowering *l) {
     if (!l->pending || !l->reachable) return l->reachable;
@@ -46,7 +46,7 @@ bool lower_guard(Lowering *l) {
 void lower_close_guards(Lowering *l, uint32_t remaining) {
     for (; l->guards.count > remaining; l->guards.count--) {
         ir_end_if(l->ir);
-        l->pending |= LIST_LAST(l->guards);
+        l->pending |= ARRAY_LAST(l->guards);
     }
 }
 

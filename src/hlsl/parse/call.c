@@ -70,11 +70,11 @@ static Choice choose(Compiler *c, Function *overloads, Expressions arguments) {
 static Expression *call(Parser *p, Place place, const Name *name, Choice choice, Expressions arguments) {
     Function *function = choice.function;
     if (!function)
-        hlsl_error(p->c, place, 3013, "'%s': no matching %u parameter function", name->text, arguments.count);
+        hlsl_error(p->c, place, 3013, "'%s': no matching %zu parameter function", name->text, arguments.count);
     if (choice.ambiguous) hlsl_error(p->c, place, 3067, "'%s': ambiguous function call", name->text);
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         const Variable *parameter = function->parameters.items[i];
-        if (i == arguments.count) LIST_PUSH(p->c, arguments, parameter->initializer);
+        if (i == arguments.count) ARENA_PUSH(&p->c->arena, arguments, parameter->initializer);
         Expression **argument = &arguments.items[i];
         /* A method whose body is still to come may turn out to change its object. */
         bool may_change = !i && function->is_method && !function->body && check_is_writable(p, *argument);
@@ -115,8 +115,8 @@ Function *check_find_method(Parser *p, const Type *type, const Name *name) {
 
 Expression *check_method(Parser *p, Expression *object, const Token *name, Expressions arguments) {
     Expressions all = {0};
-    LIST_PUSH(p->c, all, object);
-    for (uint32_t i = 0; i < arguments.count; i++) LIST_PUSH(p->c, all, arguments.items[i]);
+    ARENA_PUSH(&p->c->arena, all, object);
+    for (uint32_t i = 0; i < arguments.count; i++) ARENA_PUSH(&p->c->arena, all, arguments.items[i]);
     Function *overloads = check_find_method(p, object->type, name->name);
     if (overloads && !overloads->is_method) all = arguments;
     if (overloads) return call(p, name->place, name->name, choose(p->c, overloads, all), all);

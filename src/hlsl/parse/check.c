@@ -276,7 +276,7 @@ Expression *check_target(Parser *p, Expression *target) {
                        : "l-value specifies const object");
     if (variable) {
         variable->is_assigned = true;
-        LIST_PUSH(p->c, p->unit->stores, variable);
+        ARENA_PUSH(&p->c->arena, p->unit->stores, variable);
     }
     /* Of the casts in a target, only the outermost converts what is stored. */
     Expression *stored = without_base_changes(p, target);

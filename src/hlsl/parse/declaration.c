@@ -63,7 +63,7 @@ static void add_reservation(Parser *p, Variable *variable, Reservation added) {
         if (old->profile == added.profile && old->set == added.set && old->index != added.index)
             hlsl_error(p->c, added.place, 4509, "conflicting register semantics");
     }
-    LIST_PUSH(p->c, variable->reservations, added);
+    ARENA_PUSH(&p->c->arena, variable->reservations, added);
 }
 
 /* packoffset = "packoffset" "(" identifier ("." component)? ")" */
@@ -119,7 +119,7 @@ void parse_list(Parser *p, Expressions *parts) {
             parse_list(p, parts);
         } else {
             Expression *part = parse_assignment(p);
-            LIST_PUSH(p->c, *parts, part);
+            ARENA_PUSH(&p->c->arena, *parts, part);
         }
         if (!parser_accept(p, ',')) break;
     }
@@ -145,7 +145,7 @@ void parse_initializer(Parser *p, Variable *variable) {
     if (listed)
         parse_list(p, &parts);
     else if (value->type->kind == TYPE_ARRAY)
-        LIST_PUSH(p->c, parts, value);
+        ARENA_PUSH(&p->c->arena, parts, value);
     if (variable->type->kind == TYPE_ARRAY && !variable->type->length) set_implicit_length(p, variable, parts);
     variable->initializer =
         listed ? check_construct(p, place, variable->type, parts) : check_convert(p, value, variable->type);
@@ -155,7 +155,7 @@ void parse_initializer(Parser *p, Variable *variable) {
 static void parse_state_objects(Parser *p, const Type *type, Expressions *parts) {
     if (p->at->kind != '{' || p->at[1].kind != '{') {
         Expression *states = parse_states(p, type);
-        LIST_PUSH(p->c, *parts, states);
+        ARENA_PUSH(&p->c->arena, *parts, states);
         return;
     }
     hlsl_enter(p->c, p->at++->place);
@@ -262,14 +262,14 @@ void parse_variables(Parser *p, const Specifier *specifier, Buffer *buffer, Stat
         Variable *variable = parse_variable(p, specifier, buffer, storage);
         if (block && storage == STORAGE_STATIC && p->local_uses != local_uses)
             parser_initialize_on_arrival(p, variable, block);
-        if (variable->buffer) LIST_PUSH(p->c, buffer->variables, variable);
+        if (variable->buffer) ARENA_PUSH(&p->c->arena, buffer->variables, variable);
         if (variable->storage != STORAGE_LOCAL) {
-            LIST_PUSH(p->c, p->unit->globals, variable);
+            ARENA_PUSH(&p->c->arena, p->unit->globals, variable);
             continue;
         }
         Statement *statement = parser_statement(p, STATEMENT_DECLARE, variable->place);
         statement->variable = variable;
-        LIST_PUSH(p->c, block->list, statement);
+        ARENA_PUSH(&p->c->arena, block->list, statement);
     } while (parser_accept(p, ','));
     parser_expect(p, ';');
 }
@@ -296,7 +296,7 @@ static Variable *parse_parameter(Parser *p, const Function *function) {
         if (parameter->is_assigned) problem = "output parameters cannot have default values";
         parse_initializer(p, parameter);
         parser_evaluate_default(p, parameter);
-    } else if (function->parameters.count && LIST_LAST(function->parameters)->initializer) {
+    } else if (function->parameters.count && ARRAY_LAST(function->parameters)->initializer) {
         problem = "missing default value for parameter";
     }
     if (function->parameters.count == MOST_PARAMETERS) problem = "too many parameters";
@@ -372,13 +372,13 @@ Function *parse_function_head(Parser *p, const Specifier *specifier, Attributes 
                            .type = owner,
                            .modifiers = MODIFIER_IN,
                            .is_parameter = true};
-        LIST_PUSH(p->c, function->parameters, self);
+        ARENA_PUSH(&p->c->arena, function->parameters, self);
     }
     parser_expect(p, '(');
     if (p->at->kind == T_VOID && p->at[1].kind == ')') p->at++;
     for (bool more = p->at->kind != ')'; more; more = parser_accept(p, ',')) {
         Variable *parameter = parse_parameter(p, function);
-        LIST_PUSH(p->c, function->parameters, parameter);
+        ARENA_PUSH(&p->c->arena, function->parameters, parameter);
     }
     parser_expect(p, ')');
     Variable bindings = {0};
@@ -403,7 +403,7 @@ void parse_function_body(Parser *p, Function *function) {
     /* Direct3D 9 let a local variable hide a parameter. */
     Statement *body = parse_block(p, p->c->flags & HLSL_BACKWARDS_COMPATIBLE);
     parser_close_scope(p);
-    function->exit_count -= body->list.count && LIST_LAST(body->list)->kind == STATEMENT_RETURN;
+    function->exit_count -= body->list.count && ARRAY_LAST(body->list)->kind == STATEMENT_RETURN;
     if (function->result->kind != TYPE_VOID && !(body->exits & EXIT_RETURN))
         hlsl_error(p->c, function->place, 3080, "'%s': function must return a value", function->name->text);
     /* A method that changes its object hands it back. */

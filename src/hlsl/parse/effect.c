@@ -29,7 +29,7 @@ Variables parse_annotations(Parser *p) {
                 if (annotations.items[i]->name == annotation->name || i == MOST_ANNOTATIONS)
                     hlsl_error(p->c, annotation->place, 3003, "annotation '%s' is given twice, or is one too many",
                                annotation->name->text);
-            LIST_PUSH(p->c, annotations, annotation);
+            ARENA_PUSH(&p->c->arena, annotations, annotation);
         } while (parser_accept(p, ','));
         parser_expect(p, ';');
     }
@@ -68,7 +68,7 @@ static States parse_state_list(Parser *p) {
     while (!parser_accept(p, '}')) {
         if (parser_accept(p, ';')) continue;
         State state = parse_state(p);
-        LIST_PUSH(p->c, states, state);
+        ARENA_PUSH(&p->c->arena, states, state);
     }
     return states;
 }
@@ -123,9 +123,9 @@ static bool parse_one_technique(Parser *p) {
     while (!parser_accept(p, '}')) {
         if (parser_accept(p, ';')) continue;
         Pass pass = parse_pass(p);
-        LIST_PUSH(p->c, technique.passes, pass);
+        ARENA_PUSH(&p->c->arena, technique.passes, pass);
     }
-    LIST_PUSH(p->c, p->unit->techniques, technique);
+    ARENA_PUSH(&p->c->arena, p->unit->techniques, technique);
     return true;
 }
 

@@ -40,7 +40,7 @@ Expressions parse_arguments(Parser *p) {
     parser_expect(p, '(');
     for (bool more = p->at->kind != ')'; more; more = parser_accept(p, ',')) {
         Expression *argument = parse_inside(p, parse_assignment);
-        LIST_PUSH(p->c, arguments, argument);
+        ARENA_PUSH(&p->c->arena, arguments, argument);
     }
     parser_expect(p, ')');
     return arguments;
@@ -215,12 +215,12 @@ Expression *parse_expression(Parser *p) {
     Expression *first = parse_assignment(p);
     if (p->at->kind != ',') return first;
     Expressions parts = {0};
-    LIST_PUSH(p->c, parts, first);
+    ARENA_PUSH(&p->c->arena, parts, first);
     while (parser_accept(p, ',')) {
         Expression *part = parse_assignment(p);
-        LIST_PUSH(p->c, parts, part);
+        ARENA_PUSH(&p->c->arena, parts, part);
     }
-    return check_node(p, EXPRESSION_COMMA, first->place, LIST_LAST(parts)->type, parts.items, parts.count);
+    return check_node(p, EXPRESSION_COMMA, first->place, ARRAY_LAST(parts)->type, parts.items, parts.count);
 }
 
 uint32_t parser_constant(Parser *p, Expression *expression, Base base, const char *what) {

@@ -157,8 +157,8 @@ static const Type *parse_named_type(Parser *p) {
 }
 
 typedef struct {
-    LIST_OF(Field) fields;
-    LIST_OF(const Token *) methods; /* They are read once the struct is whole. */
+    ARRAY_OF(Field) fields;
+    ARRAY_OF(const Token *) methods; /* They are read once the struct is whole. */
     uint32_t first_own;
     const Name *name;
 } Members;
@@ -184,7 +184,7 @@ static bool at_method(const Parser *p) {
 static void parse_member(Parser *p, Members *members) {
     enum { MOST_FIELDS = 4096 };
     if (at_method(p)) {
-        LIST_PUSH(p->c, members->methods, p->at);
+        ARENA_PUSH(&p->c->arena, members->methods, p->at);
         skip_method(p);
         return;
     }
@@ -214,8 +214,8 @@ static void parse_member(Parser *p, Members *members) {
         for (uint32_t i = members->first_own; i < members->fields.count; i++)
             if (members->fields.items[i].name == field->name)
                 hlsl_error(p->c, field->place, 3003, "redefinition of '%s'", field->name->text);
-        LIST_PUSH(p->c, members->fields,
-                  (Field){field->name, field->semantic, field->type, field->modifiers, 0, field->place});
+        ARENA_PUSH(&p->c->arena, members->fields,
+                   (Field){field->name, field->semantic, field->type, field->modifiers, 0, field->place});
     } while (parser_accept(p, ','));
     parser_expect(p, ';');
 }
@@ -254,7 +254,7 @@ static const Type *parse_struct(Parser *p) {
     const Type *parent = parser_accept(p, ':') ? parse_named_type(p) : NULL;
     if (parent && parent->kind != TYPE_STRUCT) hlsl_error(p->c, place, 3093, "a struct's base must be a struct");
     Members members = {.first_own = parent ? parent->field_count : 0, .name = name};
-    for (uint32_t i = 0; i < members.first_own; i++) LIST_PUSH(p->c, members.fields, parent->fields[i]);
+    for (uint32_t i = 0; i < members.first_own; i++) ARENA_PUSH(&p->c->arena, members.fields, parent->fields[i]);
     parser_expect(p, '{');
     while (!parser_accept(p, '}'))
         if (!parser_accept(p, ';')) parse_member(p, &members);

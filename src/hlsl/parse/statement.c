@@ -26,7 +26,7 @@ Attributes parse_attributes(Parser *p) {
                        attribute.name->name->text);
         if (p->at->kind == '(') attribute.arguments = parse_arguments(p);
         parser_expect(p, ']');
-        LIST_PUSH(p->c, attributes, attribute);
+        ARENA_PUSH(&p->c->arena, attributes, attribute);
     }
     return attributes;
 }
@@ -44,7 +44,7 @@ static unsigned escaping(const Statement *statement) {
 }
 
 static void append(Parser *p, Statement *block, Statement *statement) {
-    LIST_PUSH(p->c, block->list, statement);
+    ARENA_PUSH(&p->c->arena, block->list, statement);
     block->always_exits |= statement->always_exits;
     block->may_end_function |= statement->may_end_function;
     block->exits |= escaping(statement);
@@ -100,7 +100,7 @@ void parser_initialize_on_arrival(Parser *p, Variable *variable, Statement *bloc
                          .type = hlsl_scalar(p->c, BASE_BOOL),
                          .storage = STORAGE_STATIC,
                          .initializer = check_literal(p, place, BASE_BOOL, UINT32_MAX)};
-    LIST_PUSH(p->c, p->unit->globals, is_new);
+    ARENA_PUSH(&p->c->arena, p->unit->globals, is_new);
     Statement *first = parser_statement(p, STATEMENT_IF, place),
               *store = parser_statement(p, STATEMENT_EXPRESSION, place);
     first->value = check_variable(p, place, is_new);
@@ -166,7 +166,7 @@ static Statement *parse_if(Parser *p, const Attributes *attributes) {
         link->hint = links.count ? IR_NO_HINT : hint_of(p, attributes);
         link->value = check_condition(p, parse_test(p));
         link->body = parse_scoped(p);
-        LIST_PUSH(p->c, links, link);
+        ARENA_PUSH(&p->c->arena, links, link);
     } while ((has_else = parser_accept(p, T_ELSE)) && p->at->kind == T_IF);
     Statement *last = has_else ? parse_scoped(p) : NULL;
     return links.count > LONGEST_CHAIN ? cut_chain(p, links, last) : join_links(p, links.items, links.count, last);
@@ -178,7 +178,7 @@ static void read_loop_attributes(Parser *p, Statement *loop, const Attributes *a
     if (unroll && kept) hlsl_error(p->c, loop->place, 3524, "can't use loop and unroll attributes together");
     loop->form = unroll ? LOOP_UNROLLED : kept ? LOOP_KEPT : LOOP_EITHER;
     loop->form_is_given = unroll || kept;
-    if (!loop->form_is_given) LIST_PUSH(p->c, p->unit->loops, loop);
+    if (!loop->form_is_given) ARENA_PUSH(&p->c->arena, p->unit->loops, loop);
     if (unroll && unroll->arguments.count)
         loop->most_turns = parser_constant(p, unroll->arguments.items[0], BASE_UINT, "the count of an unroll");
 }
@@ -240,7 +240,7 @@ static Statement *parse_loop(Parser *p, const Attributes *attributes) {
 static bool at_label(const Parser *p) { return p->at->kind == T_CASE || p->at->kind == T_DEFAULT; }
 
 typedef struct {
-    LIST_OF(uint32_t) values;
+    ARRAY_OF(uint32_t) values;
     bool has_default;
 } Labels;
 
@@ -256,8 +256,8 @@ static void parse_label(Parser *p, Statement *branch, Labels *seen) {
         if (seen->values.count == MOST_LABELS) hlsl_error(p->c, place, 3079, "a switch may have %d cases", MOST_LABELS);
         for (uint32_t i = 0; i < seen->values.count; i++)
             if (seen->values.items[i] == value) hlsl_error(p->c, place, 3532, "duplicate case %d", (int)value);
-        LIST_PUSH(p->c, seen->values, value);
-        LIST_PUSH(p->c, branch->labels, value);
+        ARENA_PUSH(&p->c->arena, seen->values, value);
+        ARENA_PUSH(&p->c->arena, branch->labels, value);
     }
     parser_expect(p, ':');
 }
@@ -280,7 +280,7 @@ static Statement *parse_switch(Parser *p, const Attributes *attributes) {
         parser_close_scope(p);
         if (!branch->always_exits)
             hlsl_error(p->c, branch->place, 3533, "non-empty case statements must have break or return");
-        LIST_PUSH(p->c, choice->list, branch);
+        ARENA_PUSH(&p->c->arena, choice->list, branch);
         choice->exits |= branch->exits;
     }
     p->breakables--;

@@ -101,7 +101,7 @@ static void parse_buffer(Parser *p) {
         hlsl_error(p->c, buffer->place, 3530, "'%s': a buffer takes only a register", buffer->name->text);
     buffer->reservations = bindings.reservations;
     parse_annotations(p);
-    LIST_PUSH(p->c, p->unit->buffers, buffer);
+    ARENA_PUSH(&p->c->arena, p->unit->buffers, buffer);
     parse_globals_in_braces(p, buffer);
 }
 

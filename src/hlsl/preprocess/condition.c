@@ -105,7 +105,7 @@ bool hlsl_condition(Preprocessor *p, Tokens line, Place place) {
     p->in_condition = true;
     line = hlsl_expand(p, line);
     p->in_condition = false;
-    LIST_PUSH(p->c, line, (Token){0});
+    ARENA_PUSH(&p->c->arena, line, (Token){0});
     Reader reader = {p->c, line.items, place};
     Integer value = conditional(&reader);
     /* fxc lets stray text follow a whole expression. */

@@ -51,7 +51,7 @@ static Token unexpanded_token(Preprocessor *p) {
     p->ahead.kind = T_END;
     if (token.kind != T_END) return token;
     while (p->expansions.count) {
-        Expansion *expansion = &LIST_LAST(p->expansions);
+        Expansion *expansion = &ARRAY_LAST(p->expansions);
         if (expansion->next < expansion->end) {
             token = *expansion->next++;
             token.painted |= token.kind == T_NAME && token.name->macro && token.name->macro->expanding;
@@ -78,7 +78,7 @@ static Tokens *read_arguments(Preprocessor *p, const Macro *macro, const Token *
         if (token.kind == ',' && !depth && !(macro->variadic && last + 1 == macro->parameter_count))
             last++;
         else
-            LIST_PUSH(p->c, arguments[last], token);
+            ARENA_PUSH(&p->c->arena, arguments[last], token);
         if (last >= macro->parameter_count)
             hlsl_error(p->c, call->place, 1516, "too many arguments for macro '%s'", call->name->text);
     }
@@ -148,12 +148,12 @@ static Tokens substitute(Preprocessor *p, const Macro *macro, const Tokens *argu
             part = expanded[at->parameter];
         }
         hlsl_count_tokens(p, part.count + 1, place);
-        for (uint32_t i = part.count && pasting && !left_empty && paste(p, &LIST_LAST(result), part.items);
+        for (uint32_t i = part.count && pasting && !left_empty && paste(p, &ARRAY_LAST(result), part.items);
              i < part.count; i++) {
-            LIST_PUSH(p->c, result, part.items[i]);
+            ARENA_PUSH(&p->c->arena, result, part.items[i]);
             if (i) continue;
-            LIST_LAST(result).spaced = spaced && !pasting;
-            LIST_LAST(result).at_seam = after_parameter || at->kind == T_PARAMETER;
+            ARRAY_LAST(result).spaced = spaced && !pasting;
+            ARRAY_LAST(result).at_seam = after_parameter || at->kind == T_PARAMETER;
         }
         left_empty = !part.count && (left_empty || !pasting);
         after_parameter = at->kind == T_PARAMETER;
@@ -195,12 +195,12 @@ static bool start_expansion(Preprocessor *p, Macro *macro, const Token *call) {
     }
     p->replaced = (Token){0};
     if (macro->kind >= MACRO_LINE)
-        LIST_PUSH(p->c, tokens, built_in(p, macro, call->place));
+        ARENA_PUSH(&p->c->arena, tokens, built_in(p, macro, call->place));
     else
         tokens = substitute(p, macro, arguments, call->place);
     if (tokens.count) {
         tokens.items->spaced = false;
-        LIST_PUSH(p->c, p->expansions, (Expansion){tokens.items, tokens.items + tokens.count, macro});
+        ARENA_PUSH(&p->c->arena, p->expansions, (Expansion){tokens.items, tokens.items + tokens.count, macro});
         macro->expanding = true;
     }
     p->replaced = *call;
@@ -228,8 +228,8 @@ Tokens hlsl_expand(Preprocessor *p, Tokens tokens) {
     if (!tokens.count) return result;
     Token replaced = p->replaced;
     hlsl_enter(p->c, tokens.items->place);
-    LIST_PUSH(p->c, p->expansions, (Expansion){tokens.items, tokens.items + tokens.count, NULL});
-    for (Token token; (token = hlsl_expanded_token(p)).kind != T_END;) LIST_PUSH(p->c, result, token);
+    ARENA_PUSH(&p->c->arena, p->expansions, (Expansion){tokens.items, tokens.items + tokens.count, NULL});
+    for (Token token; (token = hlsl_expanded_token(p)).kind != T_END;) ARENA_PUSH(&p->c->arena, result, token);
     p->expansions.count--;
     hlsl_leave(p->c);
     p->replaced = replaced;

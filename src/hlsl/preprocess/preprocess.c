@@ -5,7 +5,7 @@
 
 enum { MAX_INCLUDES = 1 << 16, MAX_SILENCED = 256 };
 
-static Lexer *lexer_of(Preprocessor *p) { return &LIST_LAST(p->files).lexer; }
+static Lexer *lexer_of(Preprocessor *p) { return &ARRAY_LAST(p->files).lexer; }
 static bool is_named(const Token *token, const char *text) { return token->name && !strcmp(token->name->text, text); }
 
 void hlsl_count_tokens(Preprocessor *p, uint32_t count, Place place) {
@@ -22,7 +22,7 @@ static Token next_token(Preprocessor *p) {
 
 static Tokens rest_of_line(Preprocessor *p) {
     Tokens line = {0};
-    while (hlsl_line_continues(p->c, lexer_of(p))) LIST_PUSH(p->c, line, next_token(p));
+    while (hlsl_line_continues(p->c, lexer_of(p))) ARENA_PUSH(&p->c->arena, line, next_token(p));
     return line;
 }
 
@@ -35,7 +35,7 @@ static const char *join(Compiler *c, const Token *tokens, uint32_t count) {
 }
 
 static void open_file(Preprocessor *p, SourceFile *file) {
-    LIST_PUSH(p->c, p->files, (OpenFile){file, hlsl_lexer(p->c, file), p->conditions.count});
+    ARENA_PUSH(&p->c->arena, p->files, (OpenFile){file, hlsl_lexer(p->c, file), p->conditions.count});
 }
 
 static bool is_absolute(const char *path) { return *path == '/' || *path == '\\' || (*path && path[1] == ':'); }
@@ -88,7 +88,7 @@ static SourceFile *read_include(Preprocessor *p, const char *name, Place place) 
 
 static SourceFile *ask_for_include(Preprocessor *p, const char *name, bool system, Place place) {
     const HlslIncluder *includer = &p->c->source->includer;
-    const void *parent = p->files.count > 1 ? LIST_LAST(p->files).file->text : NULL, *data = NULL;
+    const void *parent = p->files.count > 1 ? ARRAY_LAST(p->files).file->text : NULL, *data = NULL;
     /* The file is listed first, so that no failure can come between opening it and knowing to close it. */
     SourceFile *file = hlsl_add_file(p->c, name, "", 0);
     size_t size = 0;
@@ -126,12 +126,12 @@ static void set_line(Preprocessor *p, Tokens line, Place place) {
     line = hlsl_expand(p, line);
     if (!line.count || line.items->kind != T_NUMBER)
         hlsl_error(p->c, place, 1500, "syntax error: #line needs a number");
-    SourceFile *file = LIST_LAST(p->files).file;
+    SourceFile *file = ARRAY_LAST(p->files).file;
     Place end = file->start + (Place)(lexer_of(p)->at - file->text);
     LineMark mark = {end, hlsl_locate(p->c, end).file, 0};
     mark.shift = (int64_t)(uint32_t)hlsl_number(p->c, line.items).integer - file->line - 1;
     if (line.count > 1 && line.items[1].kind == T_STRING) mark.name = hlsl_string(p->c, &line.items[1]);
-    LIST_PUSH(p->c, file->marks, mark);
+    ARENA_PUSH(&p->c->arena, file->marks, mark);
 }
 
 /* warning = "warning" "(" (name ":" number* ";"?)* ")" */
@@ -140,17 +140,18 @@ static void silence_warnings(Compiler *c, Tokens line) {
     for (const Token *token = line.items; token < line.items + line.count; token++) {
         if (token->kind == T_NAME) disabling = is_named(token, "disable");
         if (token->kind == T_NUMBER && disabling && c->silenced.count < MAX_SILENCED)
-            LIST_PUSH(c, c->silenced, (uint32_t)hlsl_number(c, token).integer);
+            ARENA_PUSH(&c->arena, c->silenced, (uint32_t)hlsl_number(c, token).integer);
     }
 }
 
 static void pragma(Preprocessor *p, Tokens line, Place place) {
     if (!line.count) return;
     if (is_named(line.items, "once")) {
-        LIST_PUSH(p->c, p->once_files, LIST_LAST(p->files).file);
+        ARENA_PUSH(&p->c->arena, p->once_files, ARRAY_LAST(p->files).file);
     } else if (p->keep_pragmas) {
         Name *text = hlsl_name_of(p->c, hlsl_format(p->c, "#pragma %s", join(p->c, line.items, line.count)));
-        LIST_PUSH(p->c, p->output, (Token){.name = text, .place = place, .kind = T_PRAGMA, .starts_line = true});
+        ARENA_PUSH(&p->c->arena, p->output,
+                   (Token){.name = text, .place = place, .kind = T_PRAGMA, .starts_line = true});
     } else if (is_named(line.items, "warning")) {
         silence_warnings(p->c, line);
     } else if (is_named(line.items, "pack_matrix") && line.count > 2) {
@@ -187,14 +188,14 @@ static Name *macro_name(Preprocessor *p, Tokens line, const Token *directive) {
 
 /* Whether the group after one of the conditional directives is read. */
 static bool takes_group(Preprocessor *p, const Token *name, Tokens line) {
-    if (opens_condition(name)) LIST_PUSH(p->c, p->conditions, (Condition){.place = name->place});
-    if (p->conditions.count == LIST_LAST(p->files).outer_conditions)
+    if (opens_condition(name)) ARENA_PUSH(&p->c->arena, p->conditions, (Condition){.place = name->place});
+    if (p->conditions.count == ARRAY_LAST(p->files).outer_conditions)
         hlsl_error(p->c, name->place, 1508, "unexpected #%s", name->name->text);
     if (is_named(name, "endif")) {
         p->conditions.count--;
         return true;
     }
-    Condition *condition = &LIST_LAST(p->conditions);
+    Condition *condition = &ARRAY_LAST(p->conditions);
     if (condition->in_else) hlsl_error(p->c, name->place, 1513, "#%s follows #else", name->name->text);
     condition->in_else = is_named(name, "else");
     if (condition->taken) return false;
@@ -228,7 +229,7 @@ static void directive(Preprocessor *p, Place place) {
 
 /* At the end of an include. The files that included it are dropped if a null ended it early. */
 static bool ends_whole_source(Preprocessor *p, Place place) {
-    const SourceFile *file = LIST_LAST(p->files).file;
+    const SourceFile *file = ARRAY_LAST(p->files).file;
     if (!p->c->source->null_ends_source || !memchr(file->text, 0, file->size)) return false;
     hlsl_warning(p->c, place, 1508,
                  "'%s' holds a null character, which ends the whole source: leave it out of the size", file->name);
@@ -245,8 +246,8 @@ Token hlsl_file_token(Preprocessor *p) {
             continue;
         }
         if (token.kind != T_END) return token;
-        if (p->conditions.count > LIST_LAST(p->files).outer_conditions)
-            hlsl_error(p->c, LIST_LAST(p->conditions).place, 1502, "unexpected end of file: this #if has no #endif");
+        if (p->conditions.count > ARRAY_LAST(p->files).outer_conditions)
+            hlsl_error(p->c, ARRAY_LAST(p->conditions).place, 1502, "unexpected end of file: this #if has no #endif");
         if (p->files.count == 1 || ends_whole_source(p, token.place)) return token;
         p->files.count--;
     }
@@ -262,7 +263,7 @@ static void define_given_macros(Preprocessor *p) {
         SourceFile *file = hlsl_add_file(c, "<command line>", text, strlen(text));
         Lexer lexer = hlsl_lexer(c, file);
         Tokens line = {0};
-        for (Token token; (token = hlsl_lex(c, &lexer)).kind != T_END;) LIST_PUSH(c, line, token);
+        for (Token token; (token = hlsl_lex(c, &lexer)).kind != T_END;) ARENA_PUSH(&c->arena, line, token);
         if (line.count && line.items->kind == T_NAME) line.items->name->macro = NULL;
         hlsl_define(p, line, file->start);
     }
@@ -281,7 +282,7 @@ Tokens hlsl_tokens(Compiler *c, bool keep_pragmas) {
     do {
         token = hlsl_expanded_token(&p);
         token.packing = p.packing;
-        LIST_PUSH(c, p.output, token);
+        ARENA_PUSH(&c->arena, p.output, token);
     } while (token.kind != T_END);
     return p.output;
 }

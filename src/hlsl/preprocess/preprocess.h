@@ -28,10 +28,10 @@ typedef struct {
 
 typedef struct {
     Compiler *c;
-    LIST_OF(OpenFile) files;
-    LIST_OF(Condition) conditions;
-    LIST_OF(Expansion) expansions;
-    LIST_OF(const SourceFile *) once_files;
+    ARRAY_OF(OpenFile) files;
+    ARRAY_OF(Condition) conditions;
+    ARRAY_OF(Expansion) expansions;
+    ARRAY_OF(const SourceFile *) once_files;
     Token ahead;    /* Read in the search for a macro's arguments, unless it is T_END. */
     Token replaced; /* The last macro name, whose spacing the next token takes. */
     uint32_t token_count, include_count;

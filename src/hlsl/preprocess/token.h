@@ -32,7 +32,7 @@ typedef struct {
     uint8_t packing : 2; /* What #pragma pack_matrix says here. */
 } Token;
 
-typedef LIST_OF(Token) Tokens;
+typedef ARRAY_OF(Token) Tokens;
 
 typedef struct {
     const char *start, *at, *end;

@@ -4,15 +4,6 @@
 #include <d3dcompiler.h>
 #include <stdio.h>
 
-void codegen_grow(Codegen *codegen, void *items_address, size_t *capacity, size_t item_size) {
-    size_t grown = MAX(*capacity * 2, 32);
-    void *old, *items = arena_allocate_raw(&codegen->arena, grown * item_size, sizeof(void *));
-    memcpy((void *)&old, items_address, sizeof old);
-    if (old) memcpy(items, old, *capacity * item_size);
-    memcpy(items_address, (void *)&items, sizeof items);
-    *capacity = grown;
-}
-
 void codegen_fail(Codegen *codegen, uint32_t location, uint32_t code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

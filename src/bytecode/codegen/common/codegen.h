@@ -20,15 +20,6 @@ typedef struct {
 
 /* A zeroed array with one spare element, so that a count of 0 is allowed and a list can end in zeros. */
 #define CODEGEN_NEW(codegen, Type, count) ARENA_NEW(&(codegen)->arena, Type, (count) + 1)
-/* Adds to an ARRAY_OF that lives in the arena. */
-#define CODEGEN_PUSH(codegen, array, ...) \
-    (codegen_make_room(codegen, (void *)&(array).items, (array).count, &(array).capacity, sizeof *(array).items), \
-     (array).items[(array).count] = (__VA_ARGS__), (void)(array).count++)
-void codegen_grow(Codegen *codegen, void *items_address, size_t *capacity, size_t item_size);
-static inline void codegen_make_room(Codegen *codegen, void *items_address, size_t count, size_t *capacity,
-                                     size_t item_size) {
-    if (UNLIKELY(count == *capacity)) codegen_grow(codegen, items_address, capacity, item_size);
-}
 
 _Noreturn void codegen_fail(Codegen *codegen, uint32_t location, uint32_t code, const char *format, ...)
     PRINTF_LIKE(4, 5);

@@ -10,12 +10,12 @@ void mir_begin(MirProgram *mir, Codegen *codegen, const MirTarget *target) {
 
 static void give_own_bundle(MirProgram *mir, MirCell cell) {
     cell_info(mir, cell)->bundle = (uint32_t)mir->bundles.count;
-    CODEGEN_PUSH(mir->codegen, mir->bundles, (MirBundle){.count = 1, .file = FILE_CELLS, .cells = {cell}});
+    ARENA_PUSH(&mir->codegen->arena, mir->bundles, (MirBundle){.count = 1, .file = FILE_CELLS, .cells = {cell}});
 }
 
 MirCell mir_cell(MirProgram *mir) {
     MirCell cell = (MirCell)mir->cells.count;
-    CODEGEN_PUSH(mir->codegen, mir->cells, (MirCellInfo){.component = ANY_COMPONENT});
+    ARENA_PUSH(&mir->codegen->arena, mir->cells, (MirCellInfo){.component = ANY_COMPONENT});
     give_own_bundle(mir, cell);
     return cell;
 }
@@ -24,8 +24,9 @@ MirCell mir_register(MirProgram *mir, uint8_t file, uint32_t index) {
     MirCell first = (MirCell)mir->cells.count;
     uint32_t bundle = (uint32_t)mir->bundles.count;
     for (uint8_t i = 0; i < 4; i++)
-        CODEGEN_PUSH(mir->codegen, mir->cells, (MirCellInfo){.bundle = bundle, .component = i});
-    CODEGEN_PUSH(mir->codegen, mir->bundles, (MirBundle){4, file, index, {first, first + 1, first + 2, first + 3}});
+        ARENA_PUSH(&mir->codegen->arena, mir->cells, (MirCellInfo){.bundle = bundle, .component = i});
+    ARENA_PUSH(&mir->codegen->arena, mir->bundles,
+               (MirBundle){4, file, index, {first, first + 1, first + 2, first + 3}});
     return first;
 }
 
@@ -34,7 +35,7 @@ MirCell mir_output(MirProgram *mir, uint8_t file, uint32_t index, uint32_t compo
         const MirBundle *bundle = &mir->bundles.items[mir->outputs.items[i]];
         if (bundle->file == file && bundle->index == index) return bundle->cells[component];
     }
-    CODEGEN_PUSH(mir->codegen, mir->outputs, (uint32_t)mir->bundles.count);
+    ARENA_PUSH(&mir->codegen->arena, mir->outputs, (uint32_t)mir->bundles.count);
     return mir_register(mir, file, index) + component;
 }
 
@@ -44,7 +45,7 @@ MirOperation *mir_add(MirProgram *mir, const MirOperation *operation) {
                      "the shader has over %d scalar operations", MOST_OPERATIONS);
     MirOperation *added = arena_allocate_raw(&mir->codegen->arena, sizeof *added, _Alignof(MirOperation));
     *added = *operation;
-    CODEGEN_PUSH(mir->codegen, mir->operations, added);
+    ARENA_PUSH(&mir->codegen->arena, mir->operations, added);
     return added;
 }
 

@@ -50,7 +50,7 @@ static void follow_assignments(AssignmentAnalysis *analysis, const IrInstruction
     switch (instruction->op) {
     case IR_LOAD: needs_zero[variable] |= !analysis->is_written[variable]; break;
     case IR_STORE:
-        if (!analysis->is_written[variable]) CODEGEN_PUSH(analysis->codegen, analysis->log, variable);
+        if (!analysis->is_written[variable]) ARENA_PUSH(&analysis->codegen->arena, analysis->log, variable);
         analysis->is_written[variable] = true;
         break;
     case IR_IF:

@@ -2,7 +2,8 @@
 #include "bytecode/codegen/common/select.h"
 
 CellOrigin *select_origin(Selector *selector, MirCell cell) {
-    while (selector->origins.count <= cell) CODEGEN_PUSH(selector->mir->codegen, selector->origins, (CellOrigin){0});
+    while (selector->origins.count <= cell)
+        ARENA_PUSH(&selector->mir->codegen->arena, selector->origins, (CellOrigin){0});
     return &selector->origins.items[cell];
 }
 

@@ -7,7 +7,7 @@ void dxbc_emit(DxbcTarget *target, const DxbcInstruction *instruction) {
     if (copy.operand_count)
         copy.operands = arena_duplicate(arena, copy.operands, copy.operand_count * sizeof *copy.operands);
     if (copy.word_count) copy.words = arena_duplicate(arena, copy.words, copy.word_count * sizeof *copy.words);
-    CODEGEN_PUSH(target->codegen, target->code.instructions, copy);
+    ARENA_PUSH(&target->codegen->arena, target->code.instructions, copy);
 }
 
 void dxbc_declare(DxbcTarget *target, DxbcOpcode opcode, uint32_t control, const DxbcOperand *operand, uint32_t first,

@@ -59,8 +59,8 @@ static uint32_t add_variable(Level9Translator *translator, uint32_t registers) {
     if (registers > translator->shader.profile->constants - first)
         codegen_fail(translator->codegen, 0, ERROR_TOO_MANY_CONSTANTS, "%s has only %u constant registers",
                      translator->codegen->profile->name, translator->shader.profile->constants);
-    CODEGEN_PUSH(
-        translator->codegen, translator->variables,
+    ARENA_PUSH(
+        &translator->codegen->arena, translator->variables,
         (ShaderVariable){
             .name = "", .type = &type, .offset = 16 * first, .size = 16 * registers, .float_register = {true, first}});
     translator->constant_count += registers;
@@ -82,7 +82,7 @@ static void add_mapping(Level9Translator *translator, uint32_t id, ConstantMappi
         !memcmp(last->conversions, mapping.conversions, sizeof mapping.conversions))
         last->count++;
     else
-        CODEGEN_PUSH(translator->codegen, translator->constants, mapping);
+        ARENA_PUSH(&translator->codegen->arena, translator->constants, mapping);
 }
 
 /* Points a read of a constant buffer at the companion's constants. A variable that is indexed is mapped whole. Such

@@ -44,7 +44,7 @@ static Sm1Register loop_count(Sm1Emitter *emitter, uint32_t count) {
         if (emitter->counts.items[i].literal[0] == count) return emitter->counts.items[i].destination.reg;
     Sm1Instruction added =
         definition(D3DSIO_DEFI, sm1_take_constant(emitter->target, CONSTANT_INTS, 1), (const uint32_t[4]){count});
-    CODEGEN_PUSH(emitter->target->codegen, emitter->counts, added);
+    ARENA_PUSH(&emitter->target->codegen->arena, emitter->counts, added);
     return added.destination.reg;
 }
 
@@ -63,8 +63,8 @@ static Sm1Register find_literals(Sm1Target *target, const MirOperation *operatio
         least = MIN(least, added);
     }
     if (!best) {
-        CODEGEN_PUSH(target->codegen, target->literals,
-                     (Sm1Literals){.index = sm1_take_constant(target, CONSTANT_FLOATS, 1)});
+        ARENA_PUSH(&target->codegen->arena, target->literals,
+                   (Sm1Literals){.index = sm1_take_constant(target, CONSTANT_FLOATS, 1)});
         best = &target->literals.items[target->literals.count - 1];
     }
     sm1_fit_literals(target, operation, best, swizzles);
@@ -80,7 +80,7 @@ static Sm1Source series_constant(Sm1Target *target, const float values[4]) {
         i++;
     if (i == target->literals.count) {
         wanted.index = sm1_take_constant(target, CONSTANT_FLOATS, 1);
-        CODEGEN_PUSH(target->codegen, target->literals, wanted);
+        ARENA_PUSH(&target->codegen->arena, target->literals, wanted);
     }
     return (Sm1Source){.reg = {.type = D3DSPR_CONST, .index = (uint16_t)target->literals.items[i].index},
                        .swizzle = SM1_NO_SWIZZLE};
@@ -141,7 +141,7 @@ static void emit_operation(Sm1Emitter *emitter, const MirOperation *operation) {
             (Sm1Destination){.reg = reg, .mask = (uint8_t)mask, .modifiers = operation->saturate ? SM1_SATURATE : 0};
     }
     if (operation->opcode != D3DSIO_TEXKILL) encode_sources(emitter, operation, instruction.sources);
-    CODEGEN_PUSH(target->codegen, emitter->body, instruction);
+    ARENA_PUSH(&target->codegen->arena, emitter->body, instruction);
 }
 
 static void check_slot_count(Codegen *codegen, const char *kind, uint32_t used, uint32_t allowed) {
@@ -202,24 +202,24 @@ static void assemble(Sm1Emitter *emitter) {
     Sm1Shader declarations = target->shader;
     target->shader = (Sm1Shader){.profile = target->profile};
     for (uint32_t i = 0; i < table->count[CONSTANT_FLOATS]; i++)
-        CODEGEN_PUSH(codegen, target->shader.code,
-                     definition(D3DSIO_DEF, table->first[CONSTANT_FLOATS] + i, &codegen->shader->table[4 * i]));
+        ARENA_PUSH(&codegen->arena, target->shader.code,
+                   definition(D3DSIO_DEF, table->first[CONSTANT_FLOATS] + i, &codegen->shader->table[4 * i]));
     for (size_t i = 0; i < target->literals.count; i++)
-        CODEGEN_PUSH(codegen, target->shader.code,
-                     definition(D3DSIO_DEF, target->literals.items[i].index, target->literals.items[i].bits));
+        ARENA_PUSH(&codegen->arena, target->shader.code,
+                   definition(D3DSIO_DEF, target->literals.items[i].index, target->literals.items[i].bits));
     for (size_t i = 0; i < emitter->counts.count; i++)
-        CODEGEN_PUSH(codegen, target->shader.code, emitter->counts.items[i]);
+        ARENA_PUSH(&codegen->arena, target->shader.code, emitter->counts.items[i]);
     for (size_t i = 0; i < declarations.code.count; i++)
-        CODEGEN_PUSH(codegen, target->shader.code, declarations.code.items[i]);
+        ARENA_PUSH(&codegen->arena, target->shader.code, declarations.code.items[i]);
     for (uint32_t slot = 0; slot < MOST_SAMPLERS; slot++) {
         Sm1Destination sampler = {.reg = {.type = D3DSPR_SAMPLER, .index = (uint16_t)slot}, .mask = SM1_ALL_COMPONENTS};
         if (emitter->texture_types[slot])
-            CODEGEN_PUSH(codegen, target->shader.code,
-                         (Sm1Instruction){.opcode = D3DSIO_DCL,
-                                          .destination = sampler,
-                                          .texture_type = emitter->texture_types[slot]});
+            ARENA_PUSH(&codegen->arena, target->shader.code,
+                       (Sm1Instruction){
+                           .opcode = D3DSIO_DCL, .destination = sampler, .texture_type = emitter->texture_types[slot]});
     }
-    for (size_t i = 0; i < emitter->body.count; i++) CODEGEN_PUSH(codegen, target->shader.code, emitter->body.items[i]);
+    for (size_t i = 0; i < emitter->body.count; i++)
+        ARENA_PUSH(&codegen->arena, target->shader.code, emitter->body.items[i]);
 }
 
 static void compile(Codegen *codegen, Sm1Target *target) {

@@ -135,11 +135,11 @@ static void declare(Sm1Target *target, const ShaderElement *element, const Sm1Io
     Sm1Destination destination = {.reg = {.type = io->type, .index = (uint16_t)index},
                                   .mask = (uint8_t)mask,
                                   .modifiers = target->profile.pixel && element->centroid ? SM1_CENTROID : 0};
-    CODEGEN_PUSH(target->codegen, target->shader.code,
-                 (Sm1Instruction){.opcode = D3DSIO_DCL,
-                                  .destination = destination,
-                                  .usage = has_usage ? io->usage : 0,
-                                  .usage_index = has_usage ? io->usage_index : 0});
+    ARENA_PUSH(&target->codegen->arena, target->shader.code,
+               (Sm1Instruction){.opcode = D3DSIO_DCL,
+                                .destination = destination,
+                                .usage = has_usage ? io->usage : 0,
+                                .usage_index = has_usage ? io->usage_index : 0});
 }
 
 static void declare_inputs(Sm1Target *target) {

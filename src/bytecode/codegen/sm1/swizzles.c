@@ -164,7 +164,7 @@ void sm1_choose_components(Sm1Target *target) {
             const MirOperand *operand = j < operation->source_count ? &operation->sources[j] : &operation->result;
             if (operand->file != FILE_CELLS || cell_bundle(mir, operand->lanes[0])->count == 1) continue;
             uint32_t bundle = cell_info(mir, operand->lanes[0])->bundle;
-            if (!uses[bundle]) CODEGEN_PUSH(target->codegen, order, bundle);
+            if (!uses[bundle]) ARENA_PUSH(&target->codegen->arena, order, bundle);
             BundleUse *use = CODEGEN_NEW(target->codegen, BundleUse, 0);
             *use = (BundleUse){operation, uses[bundle]};
             uses[bundle] = use;
