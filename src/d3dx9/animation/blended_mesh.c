@@ -1,13 +1,14 @@
-/* The second half of a conversion: builds the new mesh and its table of bone combinations. */
+/* ConvertToBlendedMesh and ConvertToIndexedBlendedMesh. Once face_bones.c has chosen each face's palette, this
+ * builds the new mesh and its table of bone combinations. */
 #include "d3dx9/animation/conversion.h"
 
 /* Groups the faces by palette. Within one they keep their order, or get a better one if the options ask for that. */
-static HRESULT order_faces(Conversion *job) {
+static HRESULT order_faces(SkinConversion *job) {
     const Geometry *from = &job->from;
     job->old_faces = mesh_order_by_key(job->arena, from->attributes, from->face_count, job->palette_count);
     if (job->options & MESH_REORDERING) {
         const DWORD *twins = geometry_twins(from, job->arena, job->adjacency);
-        if (!twins) return INVALID_CALL("the adjacency names a face that the mesh doesn't have");
+        if (!twins) return mesh_refuse_adjacency();
         geometry_order_faces(from, job->arena, twins, job->options & D3DXMESHOPT_STRIPREORDER, job->old_faces);
     }
 
@@ -22,7 +23,7 @@ static HRESULT order_faces(Conversion *job) {
 }
 
 /* Gives each subset its own copy of the vertices that it uses, in the order of their first use. */
-static void number_vertices(Conversion *job) {
+static void number_vertices(SkinConversion *job) {
     Geometry *to = &job->to;
     to->face_count = job->from.face_count;
     to->indices = MESH_ARRAY(job->arena, DWORD, geometry_corners(to));
@@ -49,11 +50,13 @@ static void number_vertices(Conversion *job) {
 }
 
 /* The weights and indices follow the position, as in an FVF. */
-static HRESULT choose_layout(Conversion *job) {
+static HRESULT choose_layout(SkinConversion *job) {
     const D3DVERTEXELEMENT9 *position = layout_find(&job->from.layout, D3DDECLUSAGE_POSITION, 0);
-    REQUIRE(position && D3DXGetDeclLength(job->from.layout.elements) + 2 <= MAXD3DDECLLENGTH);
+    if (!position) return INVALID_CALL("the mesh's vertices have no position");
+    if (D3DXGetDeclLength(job->from.layout.elements) + 2 > MAXD3DDECLLENGTH)
+        return INVALID_CALL("the mesh's declaration has no room for blend weights and indices");
 
-    Layout *layout = &job->to.layout;
+    MeshLayout *layout = &job->to.layout;
     *layout = EMPTY_LAYOUT;
     layout_add(layout, position->Type, D3DDECLUSAGE_POSITION, 0);
     if (job->weight_count > 1)
@@ -63,8 +66,8 @@ static HRESULT choose_layout(Conversion *job) {
     return D3D_OK;
 }
 
-/* Every element has a whole number of DWORDs. */
-static void copy_vertices(Conversion *job) {
+/* Copies everything but the weights and indices, a DWORD at a time, since every element is a whole number of DWORDs. */
+static void copy_vertices(SkinConversion *job) {
     const Geometry *from = &job->from;
     Geometry *to = &job->to;
     to->vertices = mesh_allocate(job->arena, to->vertex_count, to->layout.stride);
@@ -85,36 +88,37 @@ static void copy_vertices(Conversion *job) {
     }
 }
 
-static void write_weights(Conversion *job, DWORD bone_count) {
-    uint8_t *place_of_bone = ARENA_NEW(job->arena, uint8_t, bone_count);
+static void write_weights(SkinConversion *job, DWORD bone_count) {
+    uint8_t *slot_of_bone = ARENA_NEW(job->arena, uint8_t, bone_count);
     const D3DVERTEXELEMENT9 *weights_element = layout_find(&job->to.layout, D3DDECLUSAGE_BLENDWEIGHT, 0),
                             *indices_element = layout_find(&job->to.layout, D3DDECLUSAGE_BLENDINDICES, 0);
     for (DWORD i = 0; i < job->palette_count; i++) {
-        for (DWORD k = 0; k < job->palettes[i].bone_count; k++) place_of_bone[job->palettes[i].bones[k]] = k;
+        for (DWORD k = 0; k < job->palettes[i].bone_count; k++) slot_of_bone[job->palettes[i].bones[k]] = k;
 
         const D3DXBONECOMBINATION *subset = &job->table[i];
         for (DWORD v = subset->VertexStart; v < subset->VertexStart + subset->VertexCount; v++) {
             const VertexBones *own = &job->vertices[job->old_vertices[v]];
             float weights[MOST_VERTEX_BONES] = {0};
-            uint8_t places[MOST_VERTEX_BONES] = {0};
+            uint8_t slots[MOST_VERTEX_BONES] = {0};
             for (DWORD k = 0; k < own->count; k++) {
-                places[k] = place_of_bone[own->influences[k].bone];
-                weights[job->indexed ? k : places[k]] = own->influences[k].weight;
+                slots[k] = slot_of_bone[own->influences[k].bone];
+                weights[job->indexed ? k : slots[k]] = own->influences[k].weight;
             }
 
             uint8_t *vertex = geometry_vertex(&job->to, v);
             for (DWORD k = 0; k + 1 < job->weight_count; k++)
                 memcpy(vertex + weights_element->Offset + k * sizeof(float), &weights[k], sizeof(float));
-            if (indices_element) memcpy(vertex + indices_element->Offset, places, sizeof places);
+            if (indices_element) memcpy(vertex + indices_element->Offset, slots, sizeof slots);
         }
     }
 }
 
 /* The buffer holds the table, and then the lists of bones that it points to. */
-static HRESULT write_combinations(const Conversion *job, ID3DXBuffer **buffer) {
+static HRESULT write_combinations(const SkinConversion *job, ID3DXBuffer **buffer) {
     uint64_t size = job->palette_count * (sizeof *job->table + (uint64_t)job->palette_size * sizeof(DWORD));
     if (size > INT32_MAX) return E_OUTOFMEMORY;
-    TRY(D3DXCreateBuffer(size, buffer));
+    HRESULT result = D3DXCreateBuffer(size, buffer);
+    if (FAILED(result)) return result;
 
     D3DXBONECOMBINATION *table = CALL(*buffer, GetBufferPointer);
     DWORD *bones = (DWORD *)(table + job->palette_count);
@@ -127,35 +131,29 @@ static HRESULT write_combinations(const Conversion *job, ID3DXBuffer **buffer) {
     return D3D_OK;
 }
 
-static DWORD *remap_adjacency(const Conversion *job) {
-    DWORD face_count = job->to.face_count, *new_faces = ARENA_NEW(job->arena, DWORD, face_count);
-    for (DWORD face = 0; face < face_count; face++) new_faces[job->old_faces[face]] = face;
-
-    DWORD *adjacency = ARENA_NEW(job->arena, DWORD, geometry_corners(&job->to));
-    for (size_t face = 0; face < face_count; face++) {
-        for (size_t k = 0; k < 3; k++) {
-            DWORD neighbour = job->adjacency[job->old_faces[face] * (size_t)3 + k];
-            adjacency[face * 3 + k] = neighbour < face_count ? new_faces[neighbour] : UNUSED32;
-        }
-    }
+static DWORD *remap_adjacency(const SkinConversion *job) {
+    DWORD *adjacency = MESH_ARRAY(job->arena, DWORD, geometry_corners(&job->to));
+    mesh_renumber_adjacency(job->arena, job->old_faces, job->to.face_count, job->adjacency, adjacency);
     return adjacency;
 }
 
-static HRESULT create_mesh(const Conversion *job, ID3DXMesh **mesh) {
+static HRESULT create_mesh(const SkinConversion *job, ID3DXMesh **mesh) {
     DWORD old_options = CALL(job->mesh, GetOptions);
     DWORD options = job->options & (D3DXMESHOPT_DEVICEINDEPENDENT - 1);
     options = (options ? options : old_options) | (old_options & D3DXMESH_32BIT);
     if (job->to.vertex_count > UNUSED16) options |= D3DXMESH_32BIT;
 
     IDirect3DDevice9 *device;
-    TRY(CALL(job->mesh, GetDevice, &device));
-    HRESULT result = geometry_create_mesh(&job->to, options & ~D3DXMESH_VB_SHARE, true, device, mesh);
+    HRESULT result = CALL(job->mesh, GetDevice, &device);
+    if (FAILED(result)) return result;
+
+    result = geometry_create_mesh(&job->to, options & ~D3DXMESH_VB_SHARE, true, device, mesh);
     RELEASE(device);
     return result;
 }
 
 /* The program's arrays and pointers change only once nothing can fail. */
-static HRESULT deliver(const Conversion *job) {
+static HRESULT return_results(const SkinConversion *job) {
     const DWORD *adjacency = job->new_adjacency ? remap_adjacency(job) : NULL;
     ID3DXBuffer *combinations = NULL, *vertex_remap = NULL;
     ID3DXMesh *mesh;
@@ -179,28 +177,34 @@ static HRESULT deliver(const Conversion *job) {
     return D3D_OK;
 }
 
-static HRESULT convert_in(Arena *arena, const Skin *skin, Conversion *job) {
-    REQUIRE(job->mesh && job->adjacency && job->combinations && job->result);
+static HRESULT build_blended_mesh(Arena *arena, const Skin *skin, SkinConversion *job) {
+    if (!job->mesh || !job->adjacency) return INVALID_CALL("the mesh or its adjacency is null");
+    if (!job->combinations || !job->result)
+        return INVALID_CALL("the pointer for the bone combinations or for the new mesh is null");
+
     job->arena = arena;
-    TRY(geometry_read(&job->from, arena, job->mesh));
-    TRY(conversion_find_vertex_bones(job, skin));
+    HRESULT result = geometry_read(&job->from, arena, job->mesh);
+    if (SUCCEEDED(result)) result = conversion_find_vertex_bones(job, skin);
+    if (SUCCEEDED(result)) result = conversion_choose_palettes(job, skin->bone_count);
+    if (SUCCEEDED(result)) result = order_faces(job);
+    if (SUCCEEDED(result)) result = choose_layout(job);
+    if (FAILED(result)) return result;
 
-    TRY(conversion_choose_palettes(job, skin->bone_count));
-    TRY(order_faces(job));
     number_vertices(job);
-
-    TRY(choose_layout(job));
     copy_vertices(job);
     write_weights(job, skin->bone_count);
-    return deliver(job);
+    return return_results(job);
 }
 
-static HRESULT convert_with_arena(const Skin *skin, Conversion *job) {
-    WITH_ARENA(arena, convert_in(arena, skin, job));
+static HRESULT convert_with_scratch(const Skin *skin, SkinConversion *job) {
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, build_blended_mesh(&scratch->arena, skin, job));
 }
 
-static HRESULT convert(const Skin *skin, Conversion *job) {
-    HRESULT result = convert_with_arena(skin, job);
+static HRESULT convert(const Skin *skin, SkinConversion *job) {
+    HRESULT result = convert_with_scratch(skin, job);
     conversion_free_needs(&job->needs);
     return result;
 }
@@ -209,16 +213,21 @@ HRESULT WINAPI skin_to_blended_mesh(ID3DXSkinInfo *self, ID3DXMesh *mesh, DWORD 
                                     DWORD *new_adjacency, DWORD *face_remap, ID3DXBuffer **vertex_remap,
                                     DWORD *most_influences, DWORD *combination_count, ID3DXBuffer **combinations,
                                     ID3DXMesh **result) {
-    return convert(SKIN, &(Conversion){mesh, options, false, 0, adjacency, new_adjacency, face_remap, most_influences,
-                                       combination_count, vertex_remap, combinations, .result = result});
+    NAME_CALL("ConvertToBlendedMesh");
+    return convert(SKIN,
+                   &(SkinConversion){mesh, options, false, 0, adjacency, new_adjacency, face_remap, most_influences,
+                                     combination_count, vertex_remap, combinations, .result = result});
 }
 
 HRESULT WINAPI skin_to_indexed_mesh(ID3DXSkinInfo *self, ID3DXMesh *mesh, DWORD options, DWORD palette_size,
                                     const DWORD *adjacency, DWORD *new_adjacency, DWORD *face_remap,
                                     ID3DXBuffer **vertex_remap, DWORD *most_influences, DWORD *combination_count,
                                     ID3DXBuffer **combinations, ID3DXMesh **result) {
-    REQUIRE(palette_size && palette_size <= LARGEST_PALETTE);
+    NAME_CALL("ConvertToIndexedBlendedMesh");
+    if (!palette_size || palette_size > LARGEST_PALETTE)
+        return INVALID_CALL("the palette must hold from 1 to %d bones", LARGEST_PALETTE);
+
     return convert(SKIN,
-                   &(Conversion){mesh, options, true, palette_size, adjacency, new_adjacency, face_remap,
-                                 most_influences, combination_count, vertex_remap, combinations, .result = result});
+                   &(SkinConversion){mesh, options, true, palette_size, adjacency, new_adjacency, face_remap,
+                                     most_influences, combination_count, vertex_remap, combinations, .result = result});
 }

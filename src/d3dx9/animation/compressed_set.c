@@ -1,13 +1,13 @@
 /* ID3DXCompressedAnimationSet, and the compression that makes its data: dropping the keys that matter least.
  *
- * The data has the same layout as on Windows, since .x files hold it: a Header; for each animation an AnimationHeader
- * and its scale, rotation and translation keys; and then all the names. */
+ * The data has the same layout as on Windows, since .x files hold it: a CompressedHeader; for each animation an
+ * AnimationHeader and its scale, rotation and translation keys; and then all the names. */
 #include "d3dx9/animation/set.h"
 #include "d3dx9/mesh/mesh.h"
 
 typedef struct {
     uint32_t animation_count, names_offset;
-} Header;
+} CompressedHeader;
 
 typedef struct {
     uint32_t name_offset; /* From the first name. */
@@ -16,65 +16,66 @@ typedef struct {
 
 enum { FEWEST_KEYS = 5 };
 
-/* The keys that are left form a list. A tournament finds the cheapest: in its tree each node holds the lesser of its
- * two children, and the leaves, which start at `count`, hold each key's cost in the high half and index in the low. */
+/* Drops a curve's keys, the least important first. The remaining keys form a doubly linked list. A tournament tree
+ * finds the cheapest: each node holds the lesser of its two children. The leaves start at index `count`, and each
+ * holds a key's cost in its high half and the key's index in its low half. */
 typedef struct {
-    const Key *keys;
+    const CurveKey *keys;
     UINT count;
     UINT *before, *after;
     uint64_t *tree;
-} Thinner;
+} KeyReducer;
 
 #define NEVER_DROPPED UINT64_MAX
 
 /* A key's cost is the square of the area between the curve with it and the curve without it. */
-ALWAYS_INLINE uint64_t leaf_of(const Thinner *thinner, UINT key) {
-    if (key == 0 || key == thinner->count - 1) return NEVER_DROPPED;
-    const Key *own = &thinner->keys[key], *before = &thinner->keys[thinner->before[key]],
-              *after = &thinner->keys[thinner->after[key]];
+ALWAYS_INLINE uint64_t leaf_of(const KeyReducer *reducer, UINT key) {
+    if (key == 0 || key == reducer->count - 1) return NEVER_DROPPED;
+    const CurveKey *own = &reducer->keys[key], *before = &reducer->keys[reducer->before[key]],
+                   *after = &reducer->keys[reducer->after[key]];
     Float4 area = (key_value(own) - key_value(before)) * (after->Time - before->Time) -
                   (key_value(after) - key_value(before)) * (own->Time - before->Time);
     return (uint64_t)bits_of_float(dot(area, area)) << 32 | key;
 }
 
-ALWAYS_INLINE void replace_leaf(Thinner *thinner, UINT key, uint64_t value) {
-    size_t node = thinner->count + key;
+ALWAYS_INLINE void replace_leaf(KeyReducer *reducer, UINT key, uint64_t value) {
+    size_t node = reducer->count + key;
     for (; node > 1; node /= 2) {
-        thinner->tree[node] = value;
-        value = MIN(value, thinner->tree[node ^ 1]);
+        reducer->tree[node] = value;
+        value = MIN(value, reducer->tree[node ^ 1]);
     }
-    thinner->tree[1] = value;
+    reducer->tree[1] = value;
 }
 
 /* Leaves `kept` of the keys at the start of the array. The first and the last always stay. */
-static void thin_keys(Arena *arena, Key *keys, UINT count, UINT kept) {
-    Thinner thinner = {keys, count, MESH_ARRAY(arena, UINT, count), MESH_ARRAY(arena, UINT, count),
-                       MESH_ARRAY(arena, uint64_t, 2 * count)};
+static void reduce_keys(Arena *arena, CurveKey *keys, UINT count, UINT kept) {
+    KeyReducer reducer = {keys, count, MESH_ARRAY(arena, UINT, count), MESH_ARRAY(arena, UINT, count),
+                          MESH_ARRAY(arena, uint64_t, 2 * count)};
     for (UINT key = 0; key < count; key++) {
-        thinner.before[key] = key - 1;
-        thinner.after[key] = key + 1;
-        thinner.tree[count + key] = leaf_of(&thinner, key);
+        reducer.before[key] = key - 1;
+        reducer.after[key] = key + 1;
+        reducer.tree[count + key] = leaf_of(&reducer, key);
     }
     for (size_t node = count - 1; node; node--)
-        thinner.tree[node] = MIN(thinner.tree[2 * node], thinner.tree[2 * node + 1]);
+        reducer.tree[node] = MIN(reducer.tree[2 * node], reducer.tree[2 * node + 1]);
 
-    /* Dropping a key nearly always makes its neighbours dearer, so their costs are renewed only once they win. */
+    /* Dropping a key nearly always raises its neighbours' costs, so a cost is recomputed only when its key wins. */
     bool *is_stale = ARENA_NEW(arena, bool, count);
     for (UINT left = count; left > kept;) {
-        UINT key = (UINT)thinner.tree[1], before = thinner.before[key], after = thinner.after[key];
+        UINT key = (UINT)reducer.tree[1], before = reducer.before[key], after = reducer.after[key];
         if (is_stale[key]) {
             is_stale[key] = false;
-            replace_leaf(&thinner, key, leaf_of(&thinner, key));
+            replace_leaf(&reducer, key, leaf_of(&reducer, key));
             continue;
         }
-        thinner.after[before] = after;
-        thinner.before[after] = before;
+        reducer.after[before] = after;
+        reducer.before[after] = before;
         is_stale[before] = is_stale[after] = true;
-        replace_leaf(&thinner, key, NEVER_DROPPED);
+        replace_leaf(&reducer, key, NEVER_DROPPED);
         left--;
     }
 
-    for (UINT i = 0, key = 0; i < kept; i++, key = thinner.after[key]) keys[i] = keys[key];
+    for (UINT i = 0, key = 0; i < kept; i++, key = reducer.after[key]) keys[i] = keys[key];
 }
 
 /* A curve without keys gets one, with its default value. */
@@ -93,8 +94,8 @@ static bool is_constant(const Curve *curve) {
 /* Returns the end of what it wrote. */
 static uint8_t *write_curve(uint8_t *to, Arena *arena, const Curve *curve, CurveKind kind, UINT kept) {
     arena_reset(arena);
-    Key *keys =
-        curve->count ? arena_duplicate(arena, curve->keys, curve->count * sizeof *keys) : ARENA_NEW(arena, Key, 1);
+    CurveKey *keys =
+        curve->count ? arena_duplicate(arena, curve->keys, curve->count * sizeof *keys) : ARENA_NEW(arena, CurveKey, 1);
     if (!curve->count) STORE(&keys->Value, curve_default(kind));
 
     /* Each rotation takes the sign that is nearer to the one before, so that the curve turns the shorter way. */
@@ -103,13 +104,14 @@ static uint8_t *write_curve(uint8_t *to, Arena *arena, const Curve *curve, Curve
     if (kept < curve->count && is_constant(curve))
         keys[kept - 1] = keys[curve->count - 1];
     else if (kept < curve->count)
-        thin_keys(arena, keys, curve->count, kept);
+        reduce_keys(arena, keys, curve->count, kept);
 
     keys_export(to, keys, kept, kind);
     return to + kept * key_size(kind);
 }
 
-static HRESULT write_animations(Arena *arena, const Set *set, float lossiness, uint8_t *bytes, Header header) {
+static HRESULT write_animations(Arena *arena, const AnimationSet *set, float lossiness, uint8_t *bytes,
+                                CompressedHeader header) {
     memcpy(bytes, &header, sizeof header);
     uint8_t *to = bytes + sizeof header;
     uint32_t name_offset = 0;
@@ -130,12 +132,15 @@ static HRESULT write_animations(Arena *arena, const Set *set, float lossiness, u
     return D3D_OK;
 }
 
-static HRESULT write_data(const Set *set, float lossiness, uint8_t *bytes, Header header) {
-    WITH_ARENA(arena, write_animations(arena, set, lossiness, bytes, header));
+static HRESULT write_data(const AnimationSet *set, float lossiness, uint8_t *bytes, CompressedHeader header) {
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, write_animations(&scratch->arena, set, lossiness, bytes, header));
 }
 
-HRESULT set_compress(const Set *set, float lossiness, ID3DXBuffer **result) {
-    uint64_t names_offset = sizeof(Header), names_size = 0;
+HRESULT set_compress(const AnimationSet *set, float lossiness, ID3DXBuffer **result) {
+    uint64_t names_offset = sizeof(CompressedHeader), names_size = 0;
     for (size_t i = 0; i < set->animations.count; i++) {
         const Animation *animation = &set->animations.items[i];
         names_size += strlen(animation->name) + 1;
@@ -146,16 +151,18 @@ HRESULT set_compress(const Set *set, float lossiness, ID3DXBuffer **result) {
     if (names_offset + names_size > INT32_MAX) return E_OUTOFMEMORY;
 
     ID3DXBuffer *buffer;
-    TRY(D3DXCreateBuffer(names_offset + names_size, &buffer));
-    HRESULT status =
-        write_data(set, lossiness, CALL(buffer, GetBufferPointer), (Header){set->animations.count, names_offset});
+    HRESULT status = D3DXCreateBuffer(names_offset + names_size, &buffer);
+    if (FAILED(status)) return status;
+
+    status = write_data(set, lossiness, CALL(buffer, GetBufferPointer),
+                        (CompressedHeader){set->animations.count, names_offset});
     if (FAILED(status)) RELEASE(buffer);
     *result = buffer;
     return status;
 }
 
-static HRESULT read_animations(Set *set, const uint8_t *bytes, size_t size) {
-    Header header = {0};
+static HRESULT read_animations(AnimationSet *set, const uint8_t *bytes, size_t size) {
+    CompressedHeader header = {0};
     if (size >= sizeof header) memcpy(&header, bytes, sizeof header);
     if (header.names_offset < sizeof header || header.names_offset > size)
         return INVALID_CALL("the compressed animation data has no header");
@@ -180,16 +187,18 @@ static HRESULT read_animations(Set *set, const uint8_t *bytes, size_t size) {
         size_t room = own.name_offset < names_size ? MIN(names_size - own.name_offset, names_left) : 0;
         size_t length = room ? strnlen(names + own.name_offset, room) : 0;
         if (length == room) return INVALID_CALL("an animation in the compressed data has no name");
+
         names_left -= length + 1;
-        TRY(set_add_animation(set, names + own.name_offset, &lists));
+        HRESULT result = set_add_animation(set, names + own.name_offset, &lists);
+        if (FAILED(result)) return result;
     }
     set_measure(set);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_data(ID3DXCompressedAnimationSet *self, ID3DXBuffer **result) {
-    REQUIRE(result);
-    ID3DXBuffer *own = ((Set *)self)->compressed;
+    if (!result) return INVALID_CALL("GetCompressedData: the pointer for the buffer is null");
+    ID3DXBuffer *own = ((AnimationSet *)self)->compressed;
     return d3dx_buffer_of(CALL(own, GetBufferPointer), CALL(own, GetBufferSize), result);
 }
 
@@ -197,14 +206,19 @@ HRESULT WINAPI D3DXCreateCompressedAnimationSet(const char *name, double ticks_p
                                                 ID3DXBuffer *data, UINT callback_count,
                                                 const D3DXKEY_CALLBACK *callbacks,
                                                 ID3DXCompressedAnimationSet **result) {
-    static const ID3DXCompressedAnimationSetVtbl methods = {SET_METHODS, .GetCompressedData = get_data};
-    REQUIRE(data && result);
-    Set *set;
-    TRY(set_create(&methods, name, ticks_per_second, playback, UINT32_MAX, callback_count, callbacks, &set));
+    NAME_CALL("D3DXCreateCompressedAnimationSet");
+    static const ID3DXCompressedAnimationSetVtbl methods = {ANIMATION_SET_METHODS(ID3DXCompressedAnimationSet),
+                                                            .GetCompressedData = get_data};
+    if (!data || !result) return INVALID_CALL("the compressed data or the pointer for the set is null");
+
+    AnimationSet *set;
+    HRESULT status =
+        set_create(&methods, name, ticks_per_second, playback, UINT32_MAX, callback_count, callbacks, &set);
+    if (FAILED(status)) return status;
 
     const uint8_t *bytes = CALL(data, GetBufferPointer);
     size_t size = CALL(data, GetBufferSize);
-    HRESULT status = read_animations(set, bytes, size);
+    status = read_animations(set, bytes, size);
     if (SUCCEEDED(status)) status = d3dx_buffer_of(bytes, size, &set->compressed);
     if (FAILED(status)) {
         set_release(set);

@@ -1,8 +1,6 @@
 /* ID3DXAnimationController: its outputs, sets and tracks. */
 #include "d3dx9/animation/controller.h"
 
-typedef ID3DXAnimationController Interface;
-
 static void free_registered_set(RegisteredSet *registered) {
     RELEASE(registered->set);
     ARRAY_FREE(registered->animations);
@@ -21,15 +19,15 @@ static void destroy(Controller *controller) {
     memory_free(controller);
 }
 
-DEFINE_UNKNOWN(controller, Interface, Controller, destroy, &IID_ID3DXAnimationController)
+DEFINE_UNKNOWN(controller, ID3DXAnimationController, Controller, destroy, &IID_ID3DXAnimationController)
 
-static UINT WINAPI get_most_outputs(Interface *self) { return CONTROLLER->most_outputs; }
-static UINT WINAPI get_most_sets(Interface *self) { return CONTROLLER->most_sets; }
-static UINT WINAPI get_track_count(Interface *self) { return CONTROLLER->track_count; }
-static UINT WINAPI get_most_events(Interface *self) { return CONTROLLER->most_events; }
-static UINT WINAPI get_set_count(Interface *self) { return CONTROLLER->sets.count; }
-static double WINAPI get_time(Interface *self) { return CONTROLLER->time; }
-static float WINAPI get_priority_blend(Interface *self) { return CONTROLLER->priority_blend.value; }
+static UINT WINAPI get_most_outputs(ID3DXAnimationController *self) { return CONTROLLER->most_outputs; }
+static UINT WINAPI get_most_sets(ID3DXAnimationController *self) { return CONTROLLER->most_sets; }
+static UINT WINAPI get_track_count(ID3DXAnimationController *self) { return CONTROLLER->track_count; }
+static UINT WINAPI get_most_events(ID3DXAnimationController *self) { return CONTROLLER->most_events; }
+static UINT WINAPI get_set_count(ID3DXAnimationController *self) { return CONTROLLER->sets.count; }
+static double WINAPI get_time(ID3DXAnimationController *self) { return CONTROLLER->time; }
+static float WINAPI get_priority_blend(ID3DXAnimationController *self) { return CONTROLLER->priority_blend.value; }
 
 static const char *output_name(const Controller *controller, size_t index) {
     return controller->names.items + controller->outputs.items[index].name;
@@ -43,7 +41,7 @@ static bool index_outputs(Controller *controller) {
     return true;
 }
 
-/* Notes which of the set's animations moves the next output. The room for that has been reserved. */
+/* Records which of the set's animations moves the next output. The caller has reserved the room. */
 static void bind_output(RegisteredSet *registered, const char *name) {
     UINT animation;
     if (FAILED(CALL(registered->set, GetAnimationIndexByName, name, &animation))) animation = NO_ANIMATION;
@@ -51,7 +49,9 @@ static void bind_output(RegisteredSet *registered, const char *name) {
 }
 
 static HRESULT add_output(Controller *controller, const char *name) {
-    REQUIRE(controller->outputs.count < controller->most_outputs);
+    if (controller->outputs.count >= controller->most_outputs)
+        return INVALID_CALL("the animation controller has room for only %u outputs", controller->most_outputs);
+
     size_t number = controller->outputs.count + 1, size = strlen(name) + 1;
     for (size_t i = 0; i < controller->sets.count; i++)
         if (!ARRAY_RESERVE(controller->sets.items[i]->animations, number)) return E_OUTOFMEMORY;
@@ -60,7 +60,7 @@ static HRESULT add_output(Controller *controller, const char *name) {
         !ARRAY_RESERVE(controller->names, controller->names.count + size))
         return E_OUTOFMEMORY;
 
-    controller->outputs.items[controller->outputs.count++] = (Output){.name = controller->names.count};
+    controller->outputs.items[controller->outputs.count++] = (AnimationOutput){.name = controller->names.count};
     memcpy(controller->names.items + controller->names.count, name, size);
     controller->names.count += size;
     for (size_t i = 0; i < controller->sets.count; i++) bind_output(controller->sets.items[i], name);
@@ -68,24 +68,29 @@ static HRESULT add_output(Controller *controller, const char *name) {
 }
 
 /* An output of the same name is replaced. */
-static HRESULT WINAPI register_output(Interface *self, const char *name, D3DXMATRIX *matrix, D3DXVECTOR3 *scale,
-                                      D3DXQUATERNION *rotation, D3DXVECTOR3 *translation) {
-    REQUIRE(name);
+static HRESULT WINAPI register_output(ID3DXAnimationController *self, const char *name, D3DXMATRIX *matrix,
+                                      D3DXVECTOR3 *scale, D3DXQUATERNION *rotation, D3DXVECTOR3 *translation) {
+    NAME_CALL("RegisterAnimationOutput");
+    if (!name) return INVALID_CALL("the name is null");
     if (!index_outputs(CONTROLLER)) return E_OUTOFMEMORY;
     size_t number = (size_t)table_find(&CONTROLLER->outputs_by_name, name, strlen(name));
     if (!number) {
-        TRY(add_output(CONTROLLER, name));
+        HRESULT result = add_output(CONTROLLER, name);
+        if (FAILED(result)) return result;
         number = CONTROLLER->outputs.count;
     }
 
-    Output *output = &CONTROLLER->outputs.items[number - 1];
-    *output = (Output){output->name, matrix, scale, translation, rotation};
+    AnimationOutput *output = &CONTROLLER->outputs.items[number - 1];
+    *output = (AnimationOutput){output->name, matrix, scale, translation, rotation};
     return D3D_OK;
 }
 
 /* Adds a set to which no output is bound yet. */
 static HRESULT add_set(Controller *controller, ID3DXAnimationSet *set, RegisteredSet **result) {
-    REQUIRE(set && controller->sets.count < controller->most_sets);
+    if (!set) return INVALID_CALL("the animation set is null");
+    if (controller->sets.count >= controller->most_sets)
+        return INVALID_CALL("the animation controller has room for only %u sets", controller->most_sets);
+
     RegisteredSet *registered = memory_zeroed(1, sizeof *registered);
     if (!registered) return E_OUTOFMEMORY;
     if (!ARRAY_RESERVE(registered->animations, controller->outputs.count) ||
@@ -100,9 +105,11 @@ static HRESULT add_set(Controller *controller, ID3DXAnimationSet *set, Registere
     return D3D_OK;
 }
 
-static HRESULT WINAPI register_set(Interface *self, ID3DXAnimationSet *set) {
+static HRESULT WINAPI register_set(ID3DXAnimationController *self, ID3DXAnimationSet *set) {
+    NAME_CALL("RegisterAnimationSet");
     RegisteredSet *registered;
-    TRY(add_set(CONTROLLER, set, &registered));
+    HRESULT result = add_set(CONTROLLER, set, &registered);
+    if (FAILED(result)) return result;
     for (size_t i = 0; i < CONTROLLER->outputs.count; i++) bind_output(registered, output_name(CONTROLLER, i));
     return D3D_OK;
 }
@@ -119,118 +126,148 @@ static void play(Track *track, RegisteredSet *registered) {
     track->callback.state = CALLBACK_UNKNOWN;
 }
 
-/* As on Windows, the last set takes over the index of the one that goes. */
-static HRESULT WINAPI unregister_set(Interface *self, ID3DXAnimationSet *set) {
+/* As on Windows, the last set takes over the index of the set that is removed. */
+static HRESULT WINAPI unregister_set(ID3DXAnimationController *self, ID3DXAnimationSet *set) {
     Controller *controller = CONTROLLER;
-    REQUIRE(set);
-    RegisteredSet **place = find_set(controller, set);
-    if (!place) return D3DERR_NOTFOUND;
+    if (!set) return INVALID_CALL("UnregisterAnimationSet: the animation set is null");
+    RegisteredSet **entry = find_set(controller, set);
+    if (!entry) return D3DERR_NOTFOUND;
 
-    RegisteredSet *registered = *place;
-    *place = controller->sets.items[--controller->sets.count];
+    RegisteredSet *registered = *entry;
+    *entry = controller->sets.items[--controller->sets.count];
     for (UINT i = 0; i < controller->track_count; i++)
         if (controller->tracks[i].playing == registered) play(&controller->tracks[i], NULL);
     free_registered_set(registered);
     return D3D_OK;
 }
 
-static HRESULT hand_out_set(const RegisteredSet *registered, ID3DXAnimationSet **set) {
-    REQUIRE(set);
+static HRESULT return_set(const RegisteredSet *registered, ID3DXAnimationSet **set) {
+    if (!set) return INVALID_CALL("the pointer for the animation set is null");
+
     *set = registered ? registered->set : NULL;
     RETAIN(*set);
     return D3D_OK;
 }
 
-static HRESULT WINAPI get_set(Interface *self, UINT index, ID3DXAnimationSet **set) {
-    REQUIRE(index < CONTROLLER->sets.count);
-    return hand_out_set(CONTROLLER->sets.items[index], set);
+static HRESULT WINAPI get_set(ID3DXAnimationController *self, UINT index, ID3DXAnimationSet **set) {
+    NAME_CALL("GetAnimationSet");
+    if (index >= CONTROLLER->sets.count) return INVALID_CALL("the animation controller has no set %u", index);
+    return return_set(CONTROLLER->sets.items[index], set);
 }
 
-static HRESULT WINAPI get_set_by_name(Interface *self, const char *name, ID3DXAnimationSet **set) {
-    REQUIRE(name);
+static HRESULT WINAPI get_set_by_name(ID3DXAnimationController *self, const char *name, ID3DXAnimationSet **set) {
+    NAME_CALL("GetAnimationSetByName");
+    if (!name) return INVALID_CALL("the name is null");
+
     for (size_t i = 0; i < CONTROLLER->sets.count; i++) {
         const char *own = CALL(CONTROLLER->sets.items[i]->set, GetName);
-        if (own && !strcmp(own, name)) return hand_out_set(CONTROLLER->sets.items[i], set);
+        if (own && !strcmp(own, name)) return return_set(CONTROLLER->sets.items[i], set);
     }
     return D3DERR_NOTFOUND;
 }
 
-/* Declares `track`, or leaves the function if there is none with this index. */
-#define FIND_TRACK(index) \
-    REQUIRE((index) < CONTROLLER->track_count); \
-    Track *track = &CONTROLLER->tracks[index]
+/* Returns null, and logs why, if there is no track with this index. */
+static Track *find_track(ID3DXAnimationController *self, UINT index) {
+    if (index < CONTROLLER->track_count) return &CONTROLLER->tracks[index];
+    log_warning("the animation controller has no track %u", index);
+    return NULL;
+}
 
-static HRESULT WINAPI set_track_set(Interface *self, UINT index, ID3DXAnimationSet *set) {
-    FIND_TRACK(index);
-    RegisteredSet **place = find_set(CONTROLLER, set);
-    if (!place) return INVALID_CALL("a track can play only an animation set that is registered with its controller");
-    if (track->playing != *place) play(track, *place);
+static HRESULT WINAPI set_track_set(ID3DXAnimationController *self, UINT index, ID3DXAnimationSet *set) {
+    NAME_CALL("SetTrackAnimationSet");
+    Track *track = find_track(self, index);
+    if (!track) return D3DERR_INVALIDCALL;
+
+    RegisteredSet **entry = find_set(CONTROLLER, set);
+    if (!entry) return INVALID_CALL("a track can play only an animation set that is registered with its controller");
+    if (track->playing != *entry) play(track, *entry);
     return D3D_OK;
 }
 
-static HRESULT WINAPI get_track_set(Interface *self, UINT index, ID3DXAnimationSet **set) {
-    FIND_TRACK(index);
-    return hand_out_set(track->playing, set);
+static HRESULT WINAPI get_track_set(ID3DXAnimationController *self, UINT index, ID3DXAnimationSet **set) {
+    NAME_CALL("GetTrackAnimationSet");
+    Track *track = find_track(self, index);
+    if (!track) return D3DERR_INVALIDCALL;
+    return return_set(track->playing, set);
 }
 
-static HRESULT WINAPI set_priority(Interface *self, UINT index, D3DXPRIORITY_TYPE priority) {
-    FIND_TRACK(index);
-    REQUIRE(priority == D3DXPRIORITY_LOW || priority == D3DXPRIORITY_HIGH);
+static HRESULT WINAPI set_priority(ID3DXAnimationController *self, UINT index, D3DXPRIORITY_TYPE priority) {
+    NAME_CALL("SetTrackPriority");
+    Track *track = find_track(self, index);
+    if (!track) return D3DERR_INVALIDCALL;
+    if (priority != D3DXPRIORITY_LOW && priority != D3DXPRIORITY_HIGH)
+        return INVALID_CALL("the priority must be D3DXPRIORITY_LOW or D3DXPRIORITY_HIGH");
     track->priority = priority;
     return D3D_OK;
 }
 
-static HRESULT WINAPI set_speed(Interface *self, UINT index, float speed) {
-    FIND_TRACK(index);
-    events_set_level(CONTROLLER, &track->speed, speed);
+static HRESULT WINAPI set_speed(ID3DXAnimationController *self, UINT index, float speed) {
+    NAME_CALL("SetTrackSpeed");
+    Track *track = find_track(self, index);
+    if (!track) return D3DERR_INVALIDCALL;
+    events_set_value(CONTROLLER, &track->speed, speed);
     return D3D_OK;
 }
 
-static HRESULT WINAPI set_weight(Interface *self, UINT index, float weight) {
-    FIND_TRACK(index);
-    events_set_level(CONTROLLER, &track->weight, weight);
+static HRESULT WINAPI set_weight(ID3DXAnimationController *self, UINT index, float weight) {
+    NAME_CALL("SetTrackWeight");
+    Track *track = find_track(self, index);
+    if (!track) return D3DERR_INVALIDCALL;
+    events_set_value(CONTROLLER, &track->weight, weight);
     return D3D_OK;
 }
 
-static HRESULT WINAPI set_position(Interface *self, UINT index, double position) {
-    FIND_TRACK(index);
+static HRESULT WINAPI set_position(ID3DXAnimationController *self, UINT index, double position) {
+    NAME_CALL("SetTrackPosition");
+    Track *track = find_track(self, index);
+    if (!track) return D3DERR_INVALIDCALL;
+
     if (track->position != position) track->callback.state = CALLBACK_UNKNOWN;
     track->position = track->previous_position = position;
     return D3D_OK;
 }
 
-static HRESULT WINAPI set_enable(Interface *self, UINT index, BOOL enable) {
-    FIND_TRACK(index);
+static HRESULT WINAPI set_enable(ID3DXAnimationController *self, UINT index, BOOL enable) {
+    NAME_CALL("SetTrackEnable");
+    Track *track = find_track(self, index);
+    if (!track) return D3DERR_INVALIDCALL;
     track->enabled = enable;
     return D3D_OK;
 }
 
-static HRESULT WINAPI set_desc(Interface *self, UINT index, D3DXTRACK_DESC *desc) {
-    REQUIRE(desc);
-    TRY(set_priority(self, index, desc->Priority));
+static HRESULT WINAPI set_desc(ID3DXAnimationController *self, UINT index, D3DXTRACK_DESC *desc) {
+    NAME_CALL("SetTrackDesc");
+    if (!desc) return INVALID_CALL("the description is null");
+
+    HRESULT result = set_priority(self, index, desc->Priority);
+    if (FAILED(result)) return result;
+
     set_weight(self, index, desc->Weight);
     set_speed(self, index, desc->Speed);
     set_position(self, index, desc->Position);
     return set_enable(self, index, desc->Enable);
 }
 
-static HRESULT WINAPI get_desc(Interface *self, UINT index, D3DXTRACK_DESC *desc) {
-    FIND_TRACK(index);
-    REQUIRE(desc);
+static HRESULT WINAPI get_desc(ID3DXAnimationController *self, UINT index, D3DXTRACK_DESC *desc) {
+    NAME_CALL("GetTrackDesc");
+    Track *track = find_track(self, index);
+    if (!track) return D3DERR_INVALIDCALL;
+    if (!desc) return INVALID_CALL("the pointer for the description is null");
     *desc = (D3DXTRACK_DESC){track->priority, track->weight.value, track->speed.value, track->position, track->enabled};
     return D3D_OK;
 }
 
-static HRESULT WINAPI set_priority_blend(Interface *self, float weight) {
-    REQUIRE(weight >= 0 && weight <= 1);
-    events_set_level(CONTROLLER, &CONTROLLER->priority_blend, weight);
+static HRESULT WINAPI set_priority_blend(ID3DXAnimationController *self, float weight) {
+    if (!(weight >= 0 && weight <= 1)) return INVALID_CALL("SetPriorityBlend: the weight must be from 0 to 1");
+    events_set_value(CONTROLLER, &CONTROLLER->priority_blend, weight);
     return D3D_OK;
 }
 
-/* Playing goes on as before: tracks keep their place in the period, and events their distance from now. */
-static HRESULT WINAPI reset_time(Interface *self) {
+/* Playback is not disturbed: tracks keep their position within the period, and events their distance from now. */
+static HRESULT WINAPI reset_time(ID3DXAnimationController *self) {
     Controller *controller = CONTROLLER;
-    for (Event *event = controller->events; event; event = event->next) event->desc.StartTime -= controller->time;
+    for (ControllerEvent *event = controller->events; event; event = event->next)
+        event->desc.StartTime -= controller->time;
     controller->time = 0;
 
     for (Track *track = controller->tracks; track < controller->tracks + controller->track_count; track++) {
@@ -252,7 +289,7 @@ static HRESULT copy_contents(Controller *to, const Controller *from) {
             return E_OUTOFMEMORY;
         to->outputs.count = output_count;
         to->names.count = from->names.count;
-        memcpy(to->outputs.items, from->outputs.items, output_count * sizeof(Output));
+        memcpy(to->outputs.items, from->outputs.items, output_count * sizeof(AnimationOutput));
         memcpy(to->names.items, from->names.items, from->names.count);
     }
 
@@ -267,7 +304,9 @@ static HRESULT copy_contents(Controller *to, const Controller *from) {
 
     for (size_t i = 0; i < MIN(from->sets.count, to->most_sets); i++) {
         RegisteredSet *original = from->sets.items[i], *copy;
-        TRY(add_set(to, original->set, &copy));
+        HRESULT result = add_set(to, original->set, &copy);
+        if (FAILED(result)) return result;
+
         copy->animations.count = to->outputs.count;
         for (size_t k = 0; k < to->outputs.count; k++) copy->animations.items[k] = original->animations.items[k];
         for (UINT k = 0; k < track_count; k++)
@@ -278,12 +317,18 @@ static HRESULT copy_contents(Controller *to, const Controller *from) {
     return events_copy(to, from);
 }
 
-static HRESULT WINAPI clone_controller(Interface *self, UINT most_outputs, UINT most_sets, UINT track_count,
-                                       UINT most_events, Interface **result) {
-    REQUIRE(most_outputs && most_sets && track_count && most_events && result);
-    Interface *clone;
-    TRY(D3DXCreateAnimationController(most_outputs, most_sets, track_count, most_events, &clone));
-    HRESULT status = copy_contents((Controller *)clone, CONTROLLER);
+static HRESULT WINAPI clone_controller(ID3DXAnimationController *self, UINT most_outputs, UINT most_sets,
+                                       UINT track_count, UINT most_events, ID3DXAnimationController **result) {
+    NAME_CALL("CloneAnimationController");
+    if (!most_outputs || !most_sets || !track_count || !most_events)
+        return INVALID_CALL("the clone needs room for at least one output, set, track and event");
+    if (!result) return INVALID_CALL("the pointer for the clone is null");
+
+    ID3DXAnimationController *clone;
+    HRESULT status = D3DXCreateAnimationController(most_outputs, most_sets, track_count, most_events, &clone);
+    if (FAILED(status)) return status;
+
+    status = copy_contents((Controller *)clone, CONTROLLER);
     if (FAILED(status)) RELEASE(clone);
     *result = clone;
     return status;
@@ -333,10 +378,11 @@ static const ID3DXAnimationControllerVtbl methods = {
 };
 
 HRESULT WINAPI D3DXCreateAnimationController(UINT most_outputs, UINT most_sets, UINT track_count, UINT most_events,
-                                             Interface **result) {
+                                             ID3DXAnimationController **result) {
     if (!most_outputs || !most_sets || !track_count || !most_events || !result) {
         /* Windows makes no controller here either, and yet reports success. */
-        log_warning("an animation controller needs room for at least one output, set, track and event");
+        log_warning("D3DXCreateAnimationController: an animation controller needs room for at least one output, set, "
+                    "track and event");
         return D3D_OK;
     }
 
@@ -350,7 +396,7 @@ HRESULT WINAPI D3DXCreateAnimationController(UINT most_outputs, UINT most_sets, 
         .track_count = track_count,
         .most_events = most_events,
         .tracks = memory_zeroed(track_count, sizeof(Track)),
-        .layers = memory_zeroed(track_count, sizeof(Layer)),
+        .layers = memory_zeroed(track_count, sizeof(TrackLayer)),
     };
     if (!controller->tracks || !controller->layers || !events_create(controller)) {
         destroy(controller);

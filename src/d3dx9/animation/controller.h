@@ -5,11 +5,11 @@
 #include "d3dx9/animation/set.h"
 
 typedef struct {
-    size_t name; /* Where it starts in the controller's names. */
+    size_t name; /* The offset of the name in the controller's `names`. */
     D3DXMATRIX *matrix;
     D3DXVECTOR3 *scale, *translation;
     D3DXQUATERNION *rotation;
-} Output;
+} AnimationOutput;
 
 #define NO_ANIMATION UINT32_MAX
 
@@ -18,19 +18,19 @@ typedef struct {
     ARRAY_OF(UINT) animations; /* The index in the set of each output's animation, or NO_ANIMATION. */
 } RegisteredSet;
 
-typedef struct Event {
+typedef struct ControllerEvent {
     D3DXEVENT_DESC desc;
     D3DXEVENTHANDLE handle; /* The low half is the slot's index plus one, and the high half counts the slot's uses. */
     bool is_keyed, has_started;
     float start_value;
-    struct Event *next; /* In the list of keyed events, or in that of free slots. */
-} Event;
+    struct ControllerEvent *next; /* In the list of keyed events, or in that of free slots. */
+} ControllerEvent;
 
-/* A speed, a weight or the priority blend. */
+/* A value that an event can change gradually: a track's speed or weight, or the priority blend. */
 typedef struct {
     float value;
-    Event *transition; /* The event that is changing it now, if any. */
-} Level;
+    ControllerEvent *transition; /* The event that is changing it now, if any. */
+} KeyedValue;
 
 /* The next callback that a track will pass. */
 typedef struct {
@@ -44,39 +44,40 @@ typedef struct {
     RegisteredSet *playing;
     D3DXPRIORITY_TYPE priority;
     BOOL enabled;
-    Level speed, weight;
+    KeyedValue speed, weight;
     double position;
     double time;              /* The controller's time up to which the position has been advanced. */
     double previous_position; /* Before the last AdvanceTime. */
     NextCallback callback;
 } Track;
 
-/* A track's share in the pose that is being computed. */
+/* What one track contributes to the pose that is being computed. */
 typedef struct {
     const RegisteredSet *playing;
-    const Set *own_set; /* Null for a program's own set, which is sampled through its interface. */
+    const AnimationSet
+        *own_set; /* Null if the program implements the set, which is then sampled through its interface. */
     double position;
     float tick, weight;
     D3DXPRIORITY_TYPE priority;
-} Layer;
+} TrackLayer;
 
 typedef struct {
     ID3DXAnimationController iface;
     atomic_uint references;
     UINT most_outputs, most_sets, track_count, most_events;
 
-    ARRAY_OF(Output) outputs;
+    ARRAY_OF(AnimationOutput) outputs;
     ARRAY_OF(char) names;
     Table outputs_by_name; /* Each output's index, plus one. It is brought up to date when it is needed. */
     ARRAY_OF(RegisteredSet *) sets;
     Track *tracks;
-    Layer *layers; /* Room for one for each track. */
-    Level priority_blend;
+    TrackLayer *layers; /* Room for one for each track. */
+    KeyedValue priority_blend;
     double time;
 
-    Event *event_slots;
-    Event *events; /* In the order of their start times. */
-    Event *free_events;
+    ControllerEvent *event_slots;
+    ControllerEvent *events; /* In the order of their start times. */
+    ControllerEvent *free_events;
 } Controller;
 
 #define CONTROLLER ((Controller *)self)
@@ -84,8 +85,8 @@ typedef struct {
 /* events.c */
 bool events_create(Controller *controller);
 HRESULT events_copy(Controller *to, const Controller *from);
-/* Sets a level, and ends the transition that was changing it. */
-void events_set_level(Controller *controller, Level *level, float value);
+/* Sets a value at once, and ends the transition that was changing it. */
+void events_set_value(Controller *controller, KeyedValue *keyed, float value);
 /* Brings the tracks and the priority blend to the controller's time. */
 void events_run(Controller *controller);
 

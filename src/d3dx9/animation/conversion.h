@@ -11,11 +11,11 @@
 /* Direct3D blends at most four matrices for a vertex. */
 enum { MOST_VERTEX_BONES = 4, MOST_FACE_BONES = 3 * MOST_VERTEX_BONES };
 
-/* What some faces of a mesh need from their draw. */
+/* The bones and the attribute that a face needs from its draw. Faces with the same needs share one of these. */
 typedef struct {
     DWORD attribute, bone_count;
     DWORD bones[MOST_FACE_BONES];
-    DWORD palette; /* The answer: the index of the palette that they get. */
+    DWORD palette; /* Set by palettes_choose: the palette that these faces get. */
 } FaceNeeds;
 
 typedef struct {
@@ -26,16 +26,16 @@ typedef struct {
 /* A vertex's blend indices are bytes. */
 enum { MOST_PALETTE_BONES = 256, LARGEST_PALETTE = 1 << 16 };
 
-/* With the strongest first. */
+/* The influences on a vertex, strongest first. */
 typedef struct {
     DWORD count;
     Influence influences[MOST_VERTEX_BONES];
 } VertexBones;
 
-/* The different needs that the faces have. */
+/* The distinct needs of a mesh's faces. */
 typedef struct {
     ARRAY_OF(FaceNeeds) list;
-    Table indices; /* Of each in the list, plus one. */
+    Table indices; /* From a FaceNeeds to its index in the list, plus one. */
     DWORD most_bones;
 } NeedSet;
 
@@ -53,18 +53,18 @@ typedef struct {
     Arena *arena;
     Geometry from, to;
     VertexBones *vertices;
-    DWORD weight_count; /* Of a vertex, with the one that is left out. */
+    DWORD weight_count; /* The weights of a vertex, including the last, which is not stored. */
     NeedSet needs;
     Palette *palettes;
     DWORD palette_count;
     DWORD *old_faces, *old_vertices;
     D3DXBONECOMBINATION *table;
-} Conversion;
+} SkinConversion;
 
 /* face_bones.c */
-HRESULT conversion_find_vertex_bones(Conversion *job, const Skin *skin);
+HRESULT conversion_find_vertex_bones(SkinConversion *job, const Skin *skin);
 /* Replaces each face's attribute with the index of its palette. */
-HRESULT conversion_choose_palettes(Conversion *job, DWORD bone_count);
+HRESULT conversion_choose_palettes(SkinConversion *job, DWORD bone_count);
 void conversion_free_needs(NeedSet *set);
 
 /* palettes.c */
@@ -79,7 +79,7 @@ static inline bool is_for_blending(const D3DVERTEXELEMENT9 *element) {
 }
 
 /* Adds the other layout's elements, but not its weights and indices. */
-static inline void add_plain_elements(Layout *layout, const Layout *other) {
+static inline void add_plain_elements(MeshLayout *layout, const MeshLayout *other) {
     FOR_EACH_ELEMENT(element, other->elements) {
         if (!is_for_blending(element)) layout_add(layout, element->Type, element->Usage, element->UsageIndex);
     }

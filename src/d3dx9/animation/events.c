@@ -1,7 +1,8 @@
-/* A controller's events: keying them, and running them as time passes. */
+/* A controller's events, which change a track or the priority blend at a given time. This file keys them, which is
+ * D3DX's word for scheduling, and runs them as time passes. */
 #include "d3dx9/animation/controller.h"
 
-/* The track that priority blend events name. */
+/* The track index of an event that changes the priority blend. */
 #define NO_TRACK UINT32_MAX
 
 /* A handle has 16 bits for its slot. */
@@ -10,25 +11,25 @@ enum { SLOT_MASK = 0xffff };
 static UINT slot_count(const Controller *controller) { return MIN(controller->most_events, SLOT_MASK); }
 
 bool events_create(Controller *controller) {
-    controller->event_slots = memory_zeroed(slot_count(controller), sizeof(Event));
+    controller->event_slots = memory_zeroed(slot_count(controller), sizeof(ControllerEvent));
     if (!controller->event_slots) return false;
 
     for (UINT i = 0; i < slot_count(controller); i++) {
-        controller->event_slots[i] = (Event){.handle = i + 1, .next = controller->free_events};
+        controller->event_slots[i] = (ControllerEvent){.handle = i + 1, .next = controller->free_events};
         controller->free_events = &controller->event_slots[i];
     }
     return true;
 }
 
-static Event *find_event(const Controller *controller, D3DXEVENTHANDLE handle) {
+static ControllerEvent *find_event(const Controller *controller, D3DXEVENTHANDLE handle) {
     UINT slot = (handle & SLOT_MASK) - 1;
     if (slot >= slot_count(controller)) return NULL;
-    Event *event = &controller->event_slots[slot];
+    ControllerEvent *event = &controller->event_slots[slot];
     return event->is_keyed && event->handle == handle ? event : NULL;
 }
 
-/* Null for the types of event that act at once. */
-static Level *level_of(Controller *controller, UINT track, D3DXEVENT_TYPE type) {
+/* The value that an event changes gradually. Returns null for the types of event that act at once. */
+static KeyedValue *keyed_value_of(Controller *controller, UINT track, D3DXEVENT_TYPE type) {
     switch (type) {
     case D3DXEVENT_TRACKSPEED: return &controller->tracks[track].speed;
     case D3DXEVENT_TRACKWEIGHT: return &controller->tracks[track].weight;
@@ -38,36 +39,36 @@ static Level *level_of(Controller *controller, UINT track, D3DXEVENT_TYPE type) 
 }
 
 /* Frees the event that the link points to, and makes the link point to the next. */
-static void remove_linked(Controller *controller, Event **link) {
-    Event *event = *link;
-    Level *level = level_of(controller, event->desc.Track, event->desc.Type);
-    if (level && level->transition == event) level->transition = NULL;
+static void remove_linked(Controller *controller, ControllerEvent **link) {
+    ControllerEvent *event = *link;
+    KeyedValue *keyed = keyed_value_of(controller, event->desc.Track, event->desc.Type);
+    if (keyed && keyed->transition == event) keyed->transition = NULL;
 
     *link = event->next;
-    *event = (Event){.handle = event->handle + SLOT_MASK + 1, .next = controller->free_events};
+    *event = (ControllerEvent){.handle = event->handle + SLOT_MASK + 1, .next = controller->free_events};
     controller->free_events = event;
 }
 
-static void remove_event(Controller *controller, const Event *event) {
-    Event **link = &controller->events;
+static void remove_event(Controller *controller, const ControllerEvent *event) {
+    ControllerEvent **link = &controller->events;
     while (*link != event) link = &(*link)->next;
     remove_linked(controller, link);
 }
 
-static Event *take_slot(Controller *controller, const D3DXEVENT_DESC *desc) {
-    Event *event = controller->free_events;
+static ControllerEvent *take_slot(Controller *controller, const D3DXEVENT_DESC *desc) {
+    ControllerEvent *event = controller->free_events;
     if (!event) {
         log_warning("the animation controller has room for only %u events", slot_count(controller));
         return NULL;
     }
     controller->free_events = event->next;
-    *event = (Event){.desc = *desc, .handle = event->handle, .is_keyed = true};
+    *event = (ControllerEvent){.desc = *desc, .handle = event->handle, .is_keyed = true};
     return event;
 }
 
-static double end_of(const Event *event) { return event->desc.StartTime + event->desc.Duration; }
+static double end_of(const ControllerEvent *event) { return event->desc.StartTime + event->desc.Duration; }
 
-/* As on Windows, an event replaces any transition of the same level during which it would start. */
+/* As on Windows, an event replaces any transition of the same value that would be under way when it starts. */
 static D3DXEVENTHANDLE add_event(Controller *controller, D3DXEVENT_DESC desc) {
     if (desc.Type != D3DXEVENT_PRIORITYBLEND && desc.Track >= controller->track_count) {
         log_warning("the animation controller has no track %u", desc.Track);
@@ -77,12 +78,12 @@ static D3DXEVENTHANDLE add_event(Controller *controller, D3DXEVENT_DESC desc) {
         log_warning("an animation event needs a start time that is a number");
         return 0;
     }
-    Event *event = take_slot(controller, &desc);
+    ControllerEvent *event = take_slot(controller, &desc);
     if (!event) return 0;
 
-    Event **link = &controller->events;
+    ControllerEvent **link = &controller->events;
     while (*link && (*link)->desc.StartTime <= desc.StartTime) {
-        const Event *other = *link;
+        const ControllerEvent *other = *link;
         if (other->desc.Track == desc.Track && other->desc.Type == desc.Type && desc.StartTime < end_of(other))
             remove_linked(controller, link);
         else
@@ -94,42 +95,42 @@ static D3DXEVENTHANDLE add_event(Controller *controller, D3DXEVENT_DESC desc) {
 }
 
 HRESULT events_copy(Controller *to, const Controller *from) {
-    Event **link = &to->events;
-    for (const Event *event = from->events; event; event = event->next) {
+    ControllerEvent **link = &to->events;
+    for (const ControllerEvent *event = from->events; event; event = event->next) {
         if (event->desc.Track != NO_TRACK && event->desc.Track >= to->track_count) continue;
-        Event *copy = take_slot(to, &event->desc);
+        ControllerEvent *copy = take_slot(to, &event->desc);
         if (!copy) return D3DERR_INVALIDCALL;
 
         copy->has_started = event->has_started;
         copy->start_value = event->start_value;
-        if (copy->has_started) level_of(to, copy->desc.Track, copy->desc.Type)->transition = copy;
+        if (copy->has_started) keyed_value_of(to, copy->desc.Track, copy->desc.Type)->transition = copy;
         *link = copy;
         link = &copy->next;
     }
     return D3D_OK;
 }
 
-void events_set_level(Controller *controller, Level *level, float value) {
-    if (level->transition) remove_event(controller, level->transition);
-    level->value = value;
+void events_set_value(Controller *controller, KeyedValue *keyed, float value) {
+    if (keyed->transition) remove_event(controller, keyed->transition);
+    keyed->value = value;
 }
 
 /* How much of a transition's duration has passed, from 0 to 1. */
-static double progress_at(const Event *event, double time) {
+static double progress_at(const ControllerEvent *event, double time) {
     if (!(event->desc.Duration > 0)) return time >= event->desc.StartTime;
     return CLAMP((time - event->desc.StartTime) / event->desc.Duration, 0, 1);
 }
 
-static void update_level(Level *level, double time) {
-    const Event *event = level->transition;
+static void update_keyed_value(KeyedValue *keyed, double time) {
+    const ControllerEvent *event = keyed->transition;
     if (!event) return;
     double u = progress_at(event, time);
     double share = event->desc.Transition == D3DXTRANSITION_EASEINEASEOUT ? u * u * (3 - 2 * u) : u;
-    level->value = (float)(event->start_value * (1 - share) + event->desc.Weight * share);
+    keyed->value = (float)(event->start_value * (1 - share) + event->desc.Weight * share);
 }
 
 /* The distance that a track covers between the start of a transition of its speed and the given time. */
-static double distance_at(const Event *event, double time) {
+static double distance_at(const ControllerEvent *event, double time) {
     double u = progress_at(event, time), duration = fmax(event->desc.Duration, 0);
     double share_integral =
         event->desc.Transition == D3DXTRANSITION_EASEINEASEOUT ? u * u * u * (1 - u / 2) : u * u / 2;
@@ -138,16 +139,17 @@ static double distance_at(const Event *event, double time) {
     return event->start_value * elapsed + change * (duration * share_integral + fmax(elapsed - duration, 0));
 }
 
-/* The time may be in the track's past. That is how an event that was keyed too late still acts from its start. */
+/* Advances a track to a time, which may be in its past: that is how an event that was keyed late still acts from its
+ * start time. */
 static void move_track(Track *track, double time) {
-    const Event *transition = track->speed.transition;
+    const ControllerEvent *transition = track->speed.transition;
     if (track->enabled)
         track->position += transition ? distance_at(transition, time) - distance_at(transition, track->time)
                                       : track->speed.value * (time - track->time);
     track->time = time;
 }
 
-static void start_event(Controller *controller, Event *event) {
+static void start_event(Controller *controller, ControllerEvent *event) {
     const D3DXEVENT_DESC *desc = &event->desc;
     if (desc->Type != D3DXEVENT_PRIORITYBLEND && desc->Type != D3DXEVENT_TRACKWEIGHT) {
         Track *track = &controller->tracks[desc->Track];
@@ -159,32 +161,32 @@ static void start_event(Controller *controller, Event *event) {
         }
     }
 
-    Level *level = level_of(controller, desc->Track, desc->Type);
-    if (level) {
-        update_level(level, desc->StartTime);
-        event->start_value = level->value;
-        level->transition = event;
+    KeyedValue *keyed = keyed_value_of(controller, desc->Track, desc->Type);
+    if (keyed) {
+        update_keyed_value(keyed, desc->StartTime);
+        event->start_value = keyed->value;
+        keyed->transition = event;
     }
     event->has_started = true;
 }
 
 void events_run(Controller *controller) {
     double time = controller->time;
-    for (Event *event = controller->events; event && event->desc.StartTime <= time; event = event->next)
+    for (ControllerEvent *event = controller->events; event && event->desc.StartTime <= time; event = event->next)
         if (!event->has_started) start_event(controller, event);
 
     for (Track *track = controller->tracks; track < controller->tracks + controller->track_count; track++) {
         move_track(track, time);
-        update_level(&track->speed, time);
-        update_level(&track->weight, time);
+        update_keyed_value(&track->speed, time);
+        update_keyed_value(&track->weight, time);
     }
-    update_level(&controller->priority_blend, time);
+    update_keyed_value(&controller->priority_blend, time);
 
     /* Of the events that have started, only the transitions that are still under way stay. */
-    for (Event **link = &controller->events; *link;) {
-        Event *event = *link;
-        const Level *level = level_of(controller, event->desc.Track, event->desc.Type);
-        if (event->has_started && !(level && level->transition == event && time < end_of(event)))
+    for (ControllerEvent **link = &controller->events; *link;) {
+        ControllerEvent *event = *link;
+        const KeyedValue *keyed = keyed_value_of(controller, event->desc.Track, event->desc.Type);
+        if (event->has_started && !(keyed && keyed->transition == event && time < end_of(event)))
             remove_linked(controller, link);
         else
             link = &event->next;
@@ -193,40 +195,45 @@ void events_run(Controller *controller) {
 
 D3DXEVENTHANDLE WINAPI events_key_speed(ID3DXAnimationController *self, UINT track, float speed, double start,
                                         double duration, D3DXTRANSITION_TYPE transition) {
+    NAME_CALL("KeyTrackSpeed");
     return add_event(CONTROLLER,
                      (D3DXEVENT_DESC){D3DXEVENT_TRACKSPEED, track, start, duration, transition, {.Speed = speed}});
 }
 
 D3DXEVENTHANDLE WINAPI events_key_weight(ID3DXAnimationController *self, UINT track, float weight, double start,
                                          double duration, D3DXTRANSITION_TYPE transition) {
+    NAME_CALL("KeyTrackWeight");
     return add_event(CONTROLLER,
                      (D3DXEVENT_DESC){D3DXEVENT_TRACKWEIGHT, track, start, duration, transition, {.Weight = weight}});
 }
 
 D3DXEVENTHANDLE WINAPI events_key_position(ID3DXAnimationController *self, UINT track, double position, double start) {
+    NAME_CALL("KeyTrackPosition");
     return add_event(CONTROLLER, (D3DXEVENT_DESC){D3DXEVENT_TRACKPOSITION, track, start, .Position = position});
 }
 
 D3DXEVENTHANDLE WINAPI events_key_enable(ID3DXAnimationController *self, UINT track, BOOL enable, double start) {
+    NAME_CALL("KeyTrackEnable");
     return add_event(CONTROLLER, (D3DXEVENT_DESC){D3DXEVENT_TRACKENABLE, track, start, .Enable = enable});
 }
 
 D3DXEVENTHANDLE WINAPI events_key_blend(ID3DXAnimationController *self, float weight, double start, double duration,
                                         D3DXTRANSITION_TYPE transition) {
+    NAME_CALL("KeyPriorityBlend");
     return add_event(
         CONTROLLER,
         (D3DXEVENT_DESC){D3DXEVENT_PRIORITYBLEND, NO_TRACK, start, duration, transition, {.Weight = weight}});
 }
 
 HRESULT WINAPI events_unkey(ID3DXAnimationController *self, D3DXEVENTHANDLE handle) {
-    const Event *event = find_event(CONTROLLER, handle);
-    REQUIRE(event);
+    const ControllerEvent *event = find_event(CONTROLLER, handle);
+    if (!event) return INVALID_CALL("UnkeyEvent: the handle is not that of a keyed event");
     remove_event(CONTROLLER, event);
     return D3D_OK;
 }
 
 static void remove_all(Controller *controller, UINT track) {
-    for (Event **link = &controller->events; *link;) {
+    for (ControllerEvent **link = &controller->events; *link;) {
         if ((*link)->desc.Track == track)
             remove_linked(controller, link);
         else
@@ -235,7 +242,8 @@ static void remove_all(Controller *controller, UINT track) {
 }
 
 HRESULT WINAPI events_unkey_track(ID3DXAnimationController *self, UINT track) {
-    REQUIRE(track < CONTROLLER->track_count);
+    if (track >= CONTROLLER->track_count)
+        return INVALID_CALL("UnkeyAllTrackEvents: the animation controller has no track %u", track);
     remove_all(CONTROLLER, track);
     return D3D_OK;
 }
@@ -245,13 +253,13 @@ HRESULT WINAPI events_unkey_blends(ID3DXAnimationController *self) {
     return D3D_OK;
 }
 
-static D3DXEVENTHANDLE transition_of(const Level *level) {
-    return level && level->transition ? level->transition->handle : 0;
+static D3DXEVENTHANDLE transition_of(const KeyedValue *keyed) {
+    return keyed && keyed->transition ? keyed->transition->handle : 0;
 }
 
 D3DXEVENTHANDLE WINAPI events_current(ID3DXAnimationController *self, UINT track, D3DXEVENT_TYPE type) {
     if (track >= CONTROLLER->track_count || type == D3DXEVENT_PRIORITYBLEND) return 0;
-    return transition_of(level_of(CONTROLLER, track, type));
+    return transition_of(keyed_value_of(CONTROLLER, track, type));
 }
 
 D3DXEVENTHANDLE WINAPI events_current_blend(ID3DXAnimationController *self) {
@@ -259,9 +267,9 @@ D3DXEVENTHANDLE WINAPI events_current_blend(ID3DXAnimationController *self) {
 }
 
 static D3DXEVENTHANDLE find_upcoming(const Controller *controller, UINT track, D3DXEVENTHANDLE after) {
-    const Event *before = find_event(controller, after);
+    const ControllerEvent *before = find_event(controller, after);
     if (after && !before) return 0;
-    for (const Event *event = before ? before->next : controller->events; event; event = event->next)
+    for (const ControllerEvent *event = before ? before->next : controller->events; event; event = event->next)
         if (event->desc.Track == track && !event->has_started) return event->handle;
     return 0;
 }
@@ -279,8 +287,9 @@ HRESULT WINAPI events_validate(ID3DXAnimationController *self, D3DXEVENTHANDLE h
 }
 
 HRESULT WINAPI events_describe(ID3DXAnimationController *self, D3DXEVENTHANDLE handle, D3DXEVENT_DESC *desc) {
-    const Event *event = find_event(CONTROLLER, handle);
-    REQUIRE(event && desc);
+    const ControllerEvent *event = find_event(CONTROLLER, handle);
+    if (!event) return INVALID_CALL("GetEventDesc: the handle is not that of a keyed event");
+    if (!desc) return INVALID_CALL("GetEventDesc: the pointer for the description is null");
     *desc = event->desc;
     return D3D_OK;
 }

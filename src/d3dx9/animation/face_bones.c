@@ -1,4 +1,5 @@
-/* The first half of a conversion: which bones each vertex keeps, and which each face therefore needs. */
+/* The first step in converting a skinned mesh: chooses the bones that each vertex keeps, finds the bones that each
+ * face therefore needs, and has palettes.c pack those into palettes. */
 #include "d3dx9/animation/conversion.h"
 
 /* Scales the weights so that they have this sum again, after some were dropped. */
@@ -17,17 +18,17 @@ static VertexBones strongest_bones(const Influence *influence, const Influence *
         for (; influence < end && influence->bone == merged.bone; influence++) merged.weight += influence->weight;
         sum += merged.weight;
 
-        DWORD place = vertex.count;
-        for (; place && vertex.influences[place - 1].weight < merged.weight; place--)
-            if (place < MOST_VERTEX_BONES) vertex.influences[place] = vertex.influences[place - 1];
-        if (place < MOST_VERTEX_BONES) vertex.influences[place] = merged;
+        DWORD slot = vertex.count;
+        for (; slot && vertex.influences[slot - 1].weight < merged.weight; slot--)
+            if (slot < MOST_VERTEX_BONES) vertex.influences[slot] = vertex.influences[slot - 1];
+        if (slot < MOST_VERTEX_BONES) vertex.influences[slot] = merged;
         vertex.count = MIN(vertex.count + 1, MOST_VERTEX_BONES);
     }
     if (seen > vertex.count) restore_sum(&vertex, sum);
     return vertex;
 }
 
-HRESULT conversion_find_vertex_bones(Conversion *job, const Skin *skin) {
+HRESULT conversion_find_vertex_bones(SkinConversion *job, const Skin *skin) {
     job->vertices = ARENA_NEW(job->arena, VertexBones, job->from.vertex_count);
     InfluencesByVertex *sorted = skin_sort_by_vertex(skin, -INFINITY);
     if (!sorted) return E_OUTOFMEMORY;
@@ -40,17 +41,17 @@ HRESULT conversion_find_vertex_bones(Conversion *job, const Skin *skin) {
 }
 
 /* The bones come out in ascending order, so equal needs have equal bytes. */
-static FaceNeeds needs_of_face(const Conversion *job, size_t face) {
+static FaceNeeds needs_of_face(const SkinConversion *job, size_t face) {
     FaceNeeds needs = {.attribute = job->from.attributes[face]};
     for (size_t corner = face * 3; corner < face * 3 + 3; corner++) {
         const VertexBones *vertex = &job->vertices[job->from.indices[corner]];
         for (DWORD i = 0; i < vertex->count; i++) {
-            DWORD bone = vertex->influences[i].bone, place = 0;
-            while (place < needs.bone_count && needs.bones[place] < bone) place++;
-            if (place < needs.bone_count && needs.bones[place] == bone) continue;
-            for (needs.bone_count++; place < needs.bone_count; place++) {
-                DWORD displaced = needs.bones[place];
-                needs.bones[place] = bone;
+            DWORD bone = vertex->influences[i].bone, slot = 0;
+            while (slot < needs.bone_count && needs.bones[slot] < bone) slot++;
+            if (slot < needs.bone_count && needs.bones[slot] == bone) continue;
+            for (needs.bone_count++; slot < needs.bone_count; slot++) {
+                DWORD displaced = needs.bones[slot];
+                needs.bones[slot] = bone;
                 bone = displaced;
             }
         }
@@ -70,7 +71,7 @@ static void drop_bone(VertexBones *vertex, DWORD bone) {
 }
 
 /* A bone's weight summed over a face, or infinity if it is the strongest bone of one of its vertices. */
-static float importance_in_face(const Conversion *job, size_t face, DWORD bone) {
+static float importance_in_face(const SkinConversion *job, size_t face, DWORD bone) {
     float sum = 0;
     for (size_t corner = face * 3; corner < face * 3 + 3; corner++) {
         const VertexBones *vertex = &job->vertices[job->from.indices[corner]];
@@ -83,7 +84,7 @@ static float importance_in_face(const Conversion *job, size_t face, DWORD bone) 
 
 /* Without indices, a whole face can have only four bones. A weaker one is dropped from the vertices themselves, not
  * just for this face, so that no crack opens between it and its neighbours. */
-static void limit_face_bones(Conversion *job, size_t face) {
+static void limit_face_bones(SkinConversion *job, size_t face) {
     for (FaceNeeds needs; (needs = needs_of_face(job, face)).bone_count > MOST_VERTEX_BONES;) {
         DWORD weakest = needs.bones[0];
         for (DWORD i = 1; i < needs.bone_count; i++)
@@ -94,7 +95,7 @@ static void limit_face_bones(Conversion *job, size_t face) {
     }
 }
 
-static DWORD most_bones_of_a_vertex(const Conversion *job) {
+static DWORD most_bones_of_a_vertex(const SkinConversion *job) {
     DWORD most = 1;
     for (DWORD v = 0; v < job->from.vertex_count; v++) most = MAX(most, job->vertices[v].count);
     return most;
@@ -118,8 +119,7 @@ static DWORD index_of_needs(NeedSet *set, FaceNeeds needs) {
     return set->list.count - 1;
 }
 
-/* If the skin has at most 64 bones, or a vertex's are near one another in the list, a mask of them says which they
- * are. Bit i stands for bone i, or for that plus a multiple of 64. */
+/* A set of bones, in which bone b is bit b % 64. The mask is unambiguous if `highest - lowest` is below 64. */
 typedef struct {
     uint64_t mask;
     DWORD lowest, highest;
@@ -134,8 +134,9 @@ static BoneMask mask_of(const VertexBones *vertex) {
     return bones;
 }
 
-/* Most faces need the same as one shortly before, which a small cache finds by the mask of their bones. */
-static HRESULT classify_faces(const Conversion *job, NeedSet *set, BoneMask *masks, DWORD *need_of_face) {
+/* Finds each face's entry in the set of needs. Most faces need the same as a recent face, so a small cache, keyed by
+ * the mask of bones, is tried first. */
+static HRESULT classify_faces(const SkinConversion *job, NeedSet *set, BoneMask *masks, DWORD *need_of_face) {
     enum { CACHE_BITS = 8 };
     struct {
         uint64_t mask;
@@ -163,9 +164,10 @@ static HRESULT classify_faces(const Conversion *job, NeedSet *set, BoneMask *mas
     return D3D_OK;
 }
 
-static HRESULT find_needs(Conversion *job, DWORD *need_of_face) {
+static HRESULT find_needs(SkinConversion *job, DWORD *need_of_face) {
     BoneMask *masks = MESH_ARRAY(job->arena, BoneMask, job->from.vertex_count);
-    TRY(classify_faces(job, &job->needs, masks, need_of_face));
+    HRESULT result = classify_faces(job, &job->needs, masks, need_of_face);
+    if (FAILED(result)) return result;
     if (job->indexed || job->needs.most_bones <= MOST_VERTEX_BONES) return D3D_OK;
 
     for (size_t face = 0; face < job->from.face_count; face++)
@@ -174,9 +176,10 @@ static HRESULT find_needs(Conversion *job, DWORD *need_of_face) {
     return classify_faces(job, &job->needs, masks, need_of_face);
 }
 
-HRESULT conversion_choose_palettes(Conversion *job, DWORD bone_count) {
+HRESULT conversion_choose_palettes(SkinConversion *job, DWORD bone_count) {
     DWORD *need_of_face = MESH_ARRAY(job->arena, DWORD, job->from.face_count);
-    TRY(find_needs(job, need_of_face));
+    HRESULT result = find_needs(job, need_of_face);
+    if (FAILED(result)) return result;
 
     DWORD largest = MAX(job->needs.most_bones, 1);
     if (!job->indexed) job->palette_size = largest;

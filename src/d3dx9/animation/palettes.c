@@ -5,43 +5,43 @@
 
 #define NO_PALETTE UINT32_MAX
 
-/* A list of the needs that have one bone. */
-typedef struct User {
+/* A node in the list of all needs that include one bone. */
+typedef struct BoneUser {
     DWORD need;
-    struct User *next;
-} User;
+    struct BoneUser *next;
+} BoneUser;
 
 typedef struct {
-    User *users;
-    DWORD last_palette; /* The last one that it was put in, plus one. */
+    BoneUser *users;
+    DWORD last_palette; /* The latest palette that has this bone, plus one. */
 } BoneState;
 
 typedef struct {
-    DWORD last_palette; /* The last one that has any of its bones, plus one. */
-    DWORD missing;      /* How many of its bones that palette lacks. */
+    DWORD last_palette; /* The latest palette that has any of this need's bones, plus one. */
+    DWORD missing;      /* How many of the need's bones that palette lacks. */
 } NeedState;
 
 typedef struct {
     DWORD *needs;
     DWORD count;
-} Stack;
+} NeedStack;
 
 typedef struct {
     FaceNeeds *needs;
     NeedState *need_states;
     BoneState *bone_states;
-    Stack by_missing[MOST_FACE_BONES]; /* The needs that share a bone with the palette that is being filled. */
+    NeedStack by_missing[MOST_FACE_BONES]; /* The needs that share a bone with the palette that is being filled. */
     Palette *palettes;
     DWORD palette_count, palette_size;
-} Chooser;
+} PaletteChooser;
 
-static void add_bone(Chooser *chooser, Palette *palette, DWORD bone) {
+static void add_bone(PaletteChooser *chooser, Palette *palette, DWORD bone) {
     BoneState *state = &chooser->bone_states[bone];
     if (state->last_palette == chooser->palette_count) return;
     state->last_palette = chooser->palette_count;
     palette->bones[palette->bone_count++] = bone;
 
-    for (User **link = &state->users; *link;) {
+    for (BoneUser **link = &state->users; *link;) {
         DWORD need = (*link)->need;
         if (chooser->needs[need].palette != NO_PALETTE) {
             *link = (*link)->next;
@@ -50,21 +50,21 @@ static void add_bone(Chooser *chooser, Palette *palette, DWORD bone) {
         NeedState *own = &chooser->need_states[need];
         if (own->last_palette != chooser->palette_count)
             *own = (NeedState){chooser->palette_count, chooser->needs[need].bone_count};
-        Stack *stack = &chooser->by_missing[--own->missing];
+        NeedStack *stack = &chooser->by_missing[--own->missing];
         stack->needs[stack->count++] = need;
         link = &(*link)->next;
     }
 }
 
-static void add_need(Chooser *chooser, Palette *palette, FaceNeeds *need) {
+static void add_need(PaletteChooser *chooser, Palette *palette, FaceNeeds *need) {
     need->palette = chooser->palette_count - 1;
     for (DWORD i = 0; i < need->bone_count; i++) add_bone(chooser, palette, need->bones[i]);
 }
 
 /* Null if no need that shares a bone with the palette still fits in it. */
-static FaceNeeds *take_nearest(Chooser *chooser, DWORD room) {
+static FaceNeeds *take_nearest(PaletteChooser *chooser, DWORD room) {
     for (DWORD missing = 0; missing <= room && missing < MOST_FACE_BONES; missing++) {
-        Stack *stack = &chooser->by_missing[missing];
+        NeedStack *stack = &chooser->by_missing[missing];
         while (stack->count) {
             FaceNeeds *need = &chooser->needs[stack->needs[--stack->count]];
             if (need->palette == NO_PALETTE) return need;
@@ -76,11 +76,12 @@ static FaceNeeds *take_nearest(Chooser *chooser, DWORD room) {
 static int compare_bones(const void *a, const void *b) { return *(const DWORD *)a < *(const DWORD *)b ? -1 : 1; }
 
 /* The needs are those of one attribute, with the largest first. */
-static void choose_for_attribute(Chooser *chooser, Arena *arena, FaceNeeds **needs, DWORD count) {
+static void choose_for_attribute(PaletteChooser *chooser, Arena *arena, FaceNeeds **needs, DWORD count) {
     for (DWORD i = count; i--;) {
         for (DWORD k = 0; k < needs[i]->bone_count; k++) {
             BoneState *state = &chooser->bone_states[needs[i]->bones[k]];
-            state->users = arena_duplicate(arena, &(User){needs[i] - chooser->needs, state->users}, sizeof(User));
+            state->users =
+                arena_duplicate(arena, &(BoneUser){needs[i] - chooser->needs, state->users}, sizeof(BoneUser));
         }
     }
 
@@ -112,7 +113,7 @@ static int compare_needs(const void *left, const void *right) {
 
 DWORD palettes_choose(Arena *arena, FaceNeeds *needs, DWORD need_count, DWORD bone_count, DWORD palette_size,
                       Palette **palettes) {
-    Chooser chooser = {
+    PaletteChooser chooser = {
         .needs = needs,
         .need_states = ARENA_NEW(arena, NeedState, need_count),
         .bone_states = ARENA_NEW(arena, BoneState, bone_count),

@@ -30,8 +30,8 @@ static UINT gather_layers(Controller *controller) {
     UINT count = 0;
     for (const Track *track = controller->tracks; track < controller->tracks + controller->track_count; track++) {
         if (!track->enabled || !track->playing || track->weight.value == 0) continue;
-        Layer *layer = &controller->layers[count++];
-        *layer = (Layer){
+        TrackLayer *layer = &controller->layers[count++];
+        *layer = (TrackLayer){
             .playing = track->playing,
             .own_set = set_from_interface(track->playing->set),
             .position = CALL(track->playing->set, GetPeriodicPosition, track->position),
@@ -43,7 +43,7 @@ static UINT gather_layers(Controller *controller) {
     return count;
 }
 
-static __attribute__((noinline)) bool sample_programs_set(const Layer *layer, UINT animation, Pose *pose) {
+static __attribute__((noinline)) bool sample_programs_set(const TrackLayer *layer, UINT animation, Pose *pose) {
     D3DXVECTOR3 scale, translation;
     D3DXQUATERNION rotation;
     if (FAILED(CALL(layer->playing->set, GetSRT, layer->position, animation, &scale, &rotation, &translation)))
@@ -53,7 +53,7 @@ static __attribute__((noinline)) bool sample_programs_set(const Layer *layer, UI
 }
 
 /* False if the layer doesn't move this output. */
-ALWAYS_INLINE bool sample_layer(const Layer *layer, size_t output, Pose *pose) {
+ALWAYS_INLINE bool sample_layer(const TrackLayer *layer, size_t output, Pose *pose) {
     UINT animation = layer->playing->animations.items[output];
     if (!layer->own_set) return animation != NO_ANIMATION && sample_programs_set(layer, animation, pose);
     if (animation >= layer->own_set->animations.count) return false;
@@ -65,16 +65,16 @@ ALWAYS_INLINE bool sample_layer(const Layer *layer, size_t output, Pose *pose) {
 typedef struct {
     Pose sum;
     float weight;
-} Blend;
+} PoseBlend;
 
-ALWAYS_INLINE void blend_add(Blend *blend, Pose pose, float weight) {
+ALWAYS_INLINE void blend_add(PoseBlend *blend, Pose pose, float weight) {
     blend->sum.scale += pose.scale * weight;
     blend->sum.rotation += pose.rotation * (dot(blend->sum.rotation, pose.rotation) < 0 ? -weight : weight);
     blend->sum.translation += pose.translation * weight;
     blend->weight += weight;
 }
 
-ALWAYS_INLINE Pose blend_mean(const Blend *blend) {
+ALWAYS_INLINE Pose blend_mean(const PoseBlend *blend) {
     return (Pose){blend->sum.scale / blend->weight, normalise(blend->sum.rotation),
                   blend->sum.translation / blend->weight};
 }
@@ -82,8 +82,8 @@ ALWAYS_INLINE Pose blend_mean(const Blend *blend) {
 /* The tracks of each priority are averaged by their weights. If both priorities move the output, the priority blend is
  * the share of the high ones. False if nothing moves it. */
 ALWAYS_INLINE bool blend_layers(const Controller *controller, UINT layer_count, size_t output, Pose *result) {
-    Blend low = {0}, high = {0};
-    for (const Layer *layer = controller->layers; layer < controller->layers + layer_count; layer++) {
+    PoseBlend low = {0}, high = {0};
+    for (const TrackLayer *layer = controller->layers; layer < controller->layers + layer_count; layer++) {
         Pose pose;
         if (!sample_layer(layer, output, &pose)) continue;
         if (layer->priority == D3DXPRIORITY_LOW)
@@ -93,9 +93,9 @@ ALWAYS_INLINE bool blend_layers(const Controller *controller, UINT layer_count, 
     }
     if (low.weight == 0 && high.weight == 0) return false;
 
-    Blend all = low.weight == 0 ? high : low;
+    PoseBlend all = low.weight == 0 ? high : low;
     if (low.weight != 0 && high.weight != 0) {
-        all = (Blend){0};
+        all = (PoseBlend){0};
         blend_add(&all, blend_mean(&high), controller->priority_blend.value);
         blend_add(&all, blend_mean(&low), 1 - controller->priority_blend.value);
     }
@@ -120,7 +120,7 @@ ALWAYS_INLINE void store_matrix(D3DXMATRIX *matrix, Pose pose) {
                (Float4){plus[2], minus[1], diagonal[2], 0} * pose.scale[2], pose.translation + (Float4){0, 0, 0, 1});
 }
 
-ALWAYS_INLINE void store_pose(const Output *output, Pose pose) {
+ALWAYS_INLINE void store_pose(const AnimationOutput *output, Pose pose) {
     if (output->matrix) store_matrix(output->matrix, pose);
     if (output->scale) STORE(output->scale, pose.scale);
     if (output->rotation) STORE(output->rotation, pose.rotation);
@@ -144,7 +144,8 @@ static void update_outputs(Controller *controller) {
 
 HRESULT WINAPI playback_advance(ID3DXAnimationController *self, double step, ID3DXAnimationCallbackHandler *handler) {
     Controller *controller = CONTROLLER;
-    REQUIRE(step >= 0);
+    if (!(step >= 0)) return INVALID_CALL("AdvanceTime: the time step is negative, or is not a number");
+
     for (Track *track = controller->tracks; track < controller->tracks + controller->track_count; track++) {
         track->previous_position = track->position;
         if (!handler) track->callback.state = CALLBACK_UNKNOWN;

@@ -1,7 +1,7 @@
 /* What keyframed and compressed animation sets share: their storage, their period and their callbacks. */
 #include "d3dx9/animation/set.h"
 
-#define SET ((Set *)self)
+#define SET ((AnimationSet *)self)
 
 /* This many keys still have distinct times as floats. */
 enum { MOST_KEYS = 1 << 24 };
@@ -14,7 +14,7 @@ HRESULT WINAPI set_query(void *self, REFIID iid, void **result) {
 ULONG WINAPI set_add_ref(void *self) { return ++SET->references; }
 
 ULONG WINAPI set_release(void *self) {
-    Set *set = self;
+    AnimationSet *set = self;
     ULONG left = --set->references;
     if (left) return left;
 
@@ -28,8 +28,8 @@ ULONG WINAPI set_release(void *self) {
     return 0;
 }
 
-const Set *set_from_interface(ID3DXAnimationSet *iface) {
-    return (void *)iface->lpVtbl->GetSRT == (void *)set_get_srt ? (Set *)iface : NULL;
+const AnimationSet *set_from_interface(ID3DXAnimationSet *iface) {
+    return (void *)iface->lpVtbl->GetSRT == (void *)set_get_srt ? (AnimationSet *)iface : NULL;
 }
 
 void curve_measure(Curve *curve) {
@@ -40,14 +40,16 @@ void curve_measure(Curve *curve) {
     curve->keys_per_tick = span > 0 ? (float)(curve->count - 1) / span : 0;
 }
 
-static void include_tick(Set *set, float time) { set->length = fmax(set->length, time / set->ticks_per_second); }
+static void include_tick(AnimationSet *set, float time) {
+    set->length = fmax(set->length, time / set->ticks_per_second);
+}
 
-static void include_animation(Set *set, const Animation *animation) {
+static void include_animation(AnimationSet *set, const Animation *animation) {
     for (CurveKind kind = 0; kind < CURVE_KINDS; kind++)
         if (animation->curves[kind].count) include_tick(set, animation->curves[kind].last_time);
 }
 
-void set_measure(Set *set) {
+void set_measure(AnimationSet *set) {
     set->length = 0;
     for (size_t i = 0; i < set->animations.count; i++) include_animation(set, &set->animations.items[i]);
     for (UINT i = 0; i < set->callback_count; i++) include_tick(set, set->callbacks[i].Time);
@@ -55,13 +57,16 @@ void set_measure(Set *set) {
 }
 
 HRESULT set_create(const void *methods, const char *name, double ticks_per_second, D3DXPLAYBACK_TYPE playback,
-                   UINT most_animations, UINT callback_count, const D3DXKEY_CALLBACK *callbacks, Set **result) {
-    REQUIRE(ticks_per_second > 0 && (UINT)playback <= D3DXPLAY_PINGPONG);
-    REQUIRE((callbacks || !callback_count) && callback_count <= MOST_KEYS);
-    Set *set = memory_allocate(sizeof *set);
+                   UINT most_animations, UINT callback_count, const D3DXKEY_CALLBACK *callbacks,
+                   AnimationSet **result) {
+    if (!(ticks_per_second > 0)) return INVALID_CALL("the ticks per second must be above 0");
+    if ((UINT)playback > D3DXPLAY_PINGPONG) return INVALID_CALL("the playback type is not a D3DXPLAYBACK_TYPE");
+    if (!callbacks && callback_count) return INVALID_CALL("the callback keys are null");
+    if (callback_count > MOST_KEYS) return INVALID_CALL("a set may have at most %d callback keys", MOST_KEYS);
+    AnimationSet *set = memory_allocate(sizeof *set);
     if (!set) return E_OUTOFMEMORY;
 
-    *set = (Set){
+    *set = (AnimationSet){
         .iface = {methods},
         .references = 1,
         .name = name ? memory_duplicate(name, strlen(name) + 1) : NULL,
@@ -81,7 +86,7 @@ HRESULT set_create(const void *methods, const char *name, double ticks_per_secon
     return D3D_OK;
 }
 
-void keys_export(void *list, const Key *keys, UINT count, CurveKind kind) {
+void keys_export(void *list, const CurveKey *keys, UINT count, CurveKind kind) {
     if (kind == CURVE_ROTATION) {
         memcpy(list, keys, count * sizeof *keys);
         return;
@@ -89,7 +94,7 @@ void keys_export(void *list, const Key *keys, UINT count, CurveKind kind) {
     for (size_t i = 0; i < count; i++) memcpy((D3DXKEY_VECTOR3 *)list + i, &keys[i], sizeof(D3DXKEY_VECTOR3));
 }
 
-static void keys_import(Key *keys, const uint8_t *list, UINT count, CurveKind kind) {
+static void keys_import(CurveKey *keys, const uint8_t *list, UINT count, CurveKind kind) {
     if (kind == CURVE_ROTATION) {
         if (count) memcpy(keys, list, count * sizeof *keys);
         return;
@@ -100,18 +105,24 @@ static void keys_import(Key *keys, const uint8_t *list, UINT count, CurveKind ki
     }
 }
 
-HRESULT set_add_animation(Set *set, const char *name, const KeyLists *lists) {
-    REQUIRE(name && set->animations.count < set->most_animations);
+HRESULT set_add_animation(AnimationSet *set, const char *name, const KeyLists *lists) {
+    if (!name) return INVALID_CALL("the animation's name is null");
+    if (set->animations.count >= set->most_animations)
+        return INVALID_CALL("the set has room for only %u animations", set->most_animations);
+
     size_t name_length = strlen(name), key_count = 0;
     if (table_find(&set->by_name, name, name_length))
         return INVALID_CALL("the animation set already has an animation of %s", name);
+
     for (CurveKind kind = 0; kind < CURVE_KINDS; kind++) {
-        REQUIRE((lists->keys[kind] || !lists->counts[kind]) && lists->counts[kind] <= MOST_KEYS);
+        if (!lists->keys[kind] && lists->counts[kind])
+            return INVALID_CALL("a list of keys is null, but its count is not 0");
+        if (lists->counts[kind] > MOST_KEYS) return INVALID_CALL("a list may have at most %d keys", MOST_KEYS);
         key_count += lists->counts[kind];
     }
 
     size_t name_room = ALIGN_UP(name_length + 1, sizeof(float)), number = set->animations.count + 1;
-    Animation animation = {.name = memory_allocate(name_room + key_count * sizeof(Key))};
+    Animation animation = {.name = memory_allocate(name_room + key_count * sizeof(CurveKey))};
     if (!animation.name || !ARRAY_RESERVE(set->animations, number) ||
         !table_set(&set->by_name, name, name_length, (void *)number)) {
         memory_free(animation.name);
@@ -119,7 +130,7 @@ HRESULT set_add_animation(Set *set, const char *name, const KeyLists *lists) {
     }
 
     memcpy(animation.name, name, name_length + 1);
-    Key *keys = (Key *)(animation.name + name_room);
+    CurveKey *keys = (CurveKey *)(animation.name + name_room);
     for (CurveKind kind = 0; kind < CURVE_KINDS; kind++) {
         animation.curves[kind] = (Curve){.keys = keys, .count = lists->counts[kind]};
         keys_import(keys, lists->keys[kind], lists->counts[kind], kind);
@@ -154,14 +165,15 @@ double WINAPI set_get_periodic_position(void *self, double position) {
 }
 
 HRESULT WINAPI set_get_animation_name(void *self, UINT index, const char **name) {
-    REQUIRE(name);
+    if (!name) return INVALID_CALL("GetAnimationNameByIndex: the pointer for the name is null");
     if (index >= SET->animations.count) return E_FAIL;
     *name = SET->animations.items[index].name;
     return D3D_OK;
 }
 
 HRESULT WINAPI set_find_animation(void *self, const char *name, UINT *index) {
-    REQUIRE(name && index);
+    if (!name || !index) return INVALID_CALL("GetAnimationIndexByName: the name or the pointer for the index is null");
+
     size_t number = (size_t)table_find(&SET->by_name, name, strlen(name));
     if (!number) return D3DERR_NOTFOUND;
     *index = number - 1;
@@ -170,7 +182,8 @@ HRESULT WINAPI set_find_animation(void *self, const char *name, UINT *index) {
 
 HRESULT WINAPI set_get_srt(void *self, double position, UINT index, D3DXVECTOR3 *scale, D3DXQUATERNION *rotation,
                            D3DXVECTOR3 *translation) {
-    REQUIRE(index < SET->animations.count);
+    if (index >= SET->animations.count) return INVALID_CALL("GetSRT: the set has no animation %u", index);
+
     Pose pose = animation_sample(&SET->animations.items[index], set_tick_at(self, position));
     if (scale) STORE(scale, pose.scale);
     if (rotation) STORE(rotation, pose.rotation);
@@ -179,7 +192,7 @@ HRESULT WINAPI set_get_srt(void *self, double position, UINT index, D3DXVECTOR3 
 }
 
 HRESULT WINAPI set_get_callbacks(void *self, D3DXKEY_CALLBACK *keys) {
-    REQUIRE(keys);
+    if (!keys) return INVALID_CALL("GetCallbackKeys: the array for the keys is null");
     if (SET->callback_count) memcpy(keys, SET->callbacks, SET->callback_count * sizeof *keys);
     return D3D_OK;
 }
@@ -190,9 +203,9 @@ typedef struct {
     bool excludes_start;
     const D3DXKEY_CALLBACK *best;
     double best_position;
-} Search;
+} CallbackSearch;
 
-static void consider(Search *search, const D3DXKEY_CALLBACK *key, double position) {
+static void consider_callback(CallbackSearch *search, const D3DXKEY_CALLBACK *key, double position) {
     double distance = (position - search->from) * search->direction;
     if (!(distance > 0 || (distance == 0 && !search->excludes_start))) return;
     if (search->best && (position - search->best_position) * search->direction >= 0) return;
@@ -201,11 +214,11 @@ static void consider(Search *search, const D3DXKEY_CALLBACK *key, double positio
 }
 
 HRESULT WINAPI set_find_callback(void *self, double position, DWORD flags, double *found, void **data) {
-    const Set *set = self;
+    const AnimationSet *set = self;
     bool backwards = flags & D3DXCALLBACK_SEARCH_BEHIND_INITIAL_POSITION;
-    Search search = {.from = position,
-                     .direction = backwards ? -1 : 1,
-                     .excludes_start = flags & D3DXCALLBACK_SEARCH_EXCLUDING_INITIAL_POSITION};
+    CallbackSearch search = {.from = position,
+                             .direction = backwards ? -1 : 1,
+                             .excludes_start = flags & D3DXCALLBACK_SEARCH_EXCLUDING_INITIAL_POSITION};
 
     /* The answer is in this period or the next. The one after is searched too, since the division may round the wrong
      * way at a period's edge. */
@@ -218,8 +231,9 @@ HRESULT WINAPI set_find_callback(void *self, double position, DWORD flags, doubl
             const D3DXKEY_CALLBACK *key = &set->callbacks[backwards ? set->callback_count - 1 - i : i];
             double offset = key->Time / set->ticks_per_second;
             /* A key at the very end coincides with the next period's start, and must not differ from it by rounding. */
-            consider(&search, key, offset == period ? end : start + offset);
-            if (set->playback == D3DXPLAY_PINGPONG && offset < set->length) consider(&search, key, end - offset);
+            consider_callback(&search, key, offset == period ? end : start + offset);
+            if (set->playback == D3DXPLAY_PINGPONG && offset < set->length)
+                consider_callback(&search, key, end - offset);
         }
     }
 

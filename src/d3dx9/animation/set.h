@@ -1,6 +1,6 @@
-/* Animation sets. A set holds animations, each of which moves one named frame by three curves: its scale, its rotation
- * and its translation. A curve is a list of keys, whose times are in ticks. Keyframed and compressed sets differ only
- * in their interface, so both are a Set. */
+/* Animation sets. A set holds animations, each of which moves one named frame by three curves: its scale, its
+ * rotation and its translation. A curve is a list of keys, whose times are in ticks. Keyframed and compressed sets
+ * differ only in their interface, so both are an AnimationSet. */
 #pragma once
 #include "base/table.h"
 #include "d3dx9/math/lanes.h"
@@ -8,10 +8,10 @@
 typedef enum { CURVE_SCALE, CURVE_ROTATION, CURVE_TRANSLATION, CURVE_KINDS } CurveKind;
 
 /* Every curve has keys of this layout. The last float of a scale or a translation is 0. */
-typedef D3DXKEY_QUATERNION Key;
+typedef D3DXKEY_QUATERNION CurveKey;
 
 typedef struct {
-    Key *keys;
+    CurveKey *keys;
     UINT count;
     float first_time, last_time, keys_per_tick;
 } Curve;
@@ -34,7 +34,7 @@ typedef struct {
     D3DXKEY_CALLBACK *callbacks;
     UINT callback_count;
     ID3DXBuffer *compressed; /* Null in a keyframed set. */
-} Set;
+} AnimationSet;
 
 typedef struct {
     Float4 scale, rotation, translation;
@@ -52,16 +52,16 @@ static inline size_t key_size(CurveKind kind) {
 
 /* set.c */
 HRESULT set_create(const void *methods, const char *name, double ticks_per_second, D3DXPLAYBACK_TYPE playback,
-                   UINT most_animations, UINT callback_count, const D3DXKEY_CALLBACK *callbacks, Set **result);
-HRESULT set_add_animation(Set *set, const char *name, const KeyLists *lists);
+                   UINT most_animations, UINT callback_count, const D3DXKEY_CALLBACK *callbacks, AnimationSet **result);
+HRESULT set_add_animation(AnimationSet *set, const char *name, const KeyLists *lists);
 /* Copies keys into a list of the API's type. */
-void keys_export(void *list, const Key *keys, UINT count, CurveKind kind);
+void keys_export(void *list, const CurveKey *keys, UINT count, CurveKind kind);
 /* Call this after a curve's keys have changed. */
 void curve_measure(Curve *curve);
 /* Call this after the last key of a curve or a callback key has changed. */
-void set_measure(Set *set);
-/* Null if the set is a program's own. */
-const Set *set_from_interface(ID3DXAnimationSet *iface);
+void set_measure(AnimationSet *set);
+/* Returns null if the program implements the set itself. */
+const AnimationSet *set_from_interface(ID3DXAnimationSet *iface);
 
 /* The methods that both kinds of set have. They take any of the three interfaces. */
 HRESULT WINAPI set_query(void *self, REFIID iid, void **result);
@@ -81,21 +81,25 @@ double WINAPI set_get_ticks_per_second(void *self);
 UINT WINAPI set_count_callbacks(void *self);
 HRESULT WINAPI set_get_callbacks(void *self, D3DXKEY_CALLBACK *keys);
 
-#define SET_METHODS \
-    .QueryInterface = (void *)set_query, .AddRef = (void *)set_add_ref, .Release = (void *)set_release, \
-    .GetName = (void *)set_get_name, .GetPeriod = (void *)set_get_period, \
-    .GetPeriodicPosition = (void *)set_get_periodic_position, .GetNumAnimations = (void *)set_count_animations, \
-    .GetAnimationNameByIndex = (void *)set_get_animation_name, .GetAnimationIndexByName = (void *)set_find_animation, \
-    .GetSRT = (void *)set_get_srt, .GetCallback = (void *)set_find_callback, \
-    .GetPlaybackType = (void *)set_get_playback, .GetSourceTicksPerSecond = (void *)set_get_ticks_per_second, \
-    .GetNumCallbackKeys = (void *)set_count_callbacks, .GetCallbackKeys = (void *)set_get_callbacks
+#define ANIMATION_SET_METHODS(Interface) \
+    METHOD(Interface, QueryInterface, set_query), METHOD(Interface, AddRef, set_add_ref), \
+        METHOD(Interface, Release, set_release), METHOD(Interface, GetName, set_get_name), \
+        METHOD(Interface, GetPeriod, set_get_period), \
+        METHOD(Interface, GetPeriodicPosition, set_get_periodic_position), \
+        METHOD(Interface, GetNumAnimations, set_count_animations), \
+        METHOD(Interface, GetAnimationNameByIndex, set_get_animation_name), \
+        METHOD(Interface, GetAnimationIndexByName, set_find_animation), METHOD(Interface, GetSRT, set_get_srt), \
+        METHOD(Interface, GetCallback, set_find_callback), METHOD(Interface, GetPlaybackType, set_get_playback), \
+        METHOD(Interface, GetSourceTicksPerSecond, set_get_ticks_per_second), \
+        METHOD(Interface, GetNumCallbackKeys, set_count_callbacks), \
+        METHOD(Interface, GetCallbackKeys, set_get_callbacks)
 
 /* compressed_set.c */
-HRESULT set_compress(const Set *set, float lossiness, ID3DXBuffer **result);
+HRESULT set_compress(const AnimationSet *set, float lossiness, ID3DXBuffer **result);
 
 /* The rest samples curves. It is inline because a controller does it for every bone of every frame. */
 
-static inline Float4 key_value(const Key *key) {
+static inline Float4 key_value(const CurveKey *key) {
     Float4 value;
     memcpy(&value, &key->Value, sizeof value);
     return value;
@@ -107,18 +111,18 @@ static inline Float4 curve_default(CurveKind kind) {
 }
 
 /* The time in ticks at a position within the period. */
-static inline float set_tick_at(const Set *set, double position) {
+static inline float set_tick_at(const AnimationSet *set, double position) {
     if (set->playback == D3DXPLAY_PINGPONG && position > set->length) position = 2 * set->length - position;
     return (float)(position * set->ticks_per_second);
 }
 
 /* The last key at or before a time that lies strictly inside the curve. Most curves have evenly spaced keys, so that
  * is tried first. */
-ALWAYS_INLINE const Key *curve_find_key(const Curve *curve, float time) {
-    const Key *keys = curve->keys;
+ALWAYS_INLINE const CurveKey *curve_find_key(const Curve *curve, float time) {
+    const CurveKey *keys = curve->keys;
     float guess = (time - curve->first_time) * curve->keys_per_tick;
     if (guess < (float)(curve->count - 1)) {
-        const Key *key = keys + (int32_t)guess;
+        const CurveKey *key = keys + (int32_t)guess;
         if (key[0].Time <= time && time < key[1].Time) return key;
     }
 
@@ -133,7 +137,7 @@ ALWAYS_INLINE Float4 curve_sample(const Curve *curve, CurveKind kind, float time
     if (!(time > curve->first_time)) return key_value(curve->keys);
     if (!(time < curve->last_time)) return key_value(curve->keys + curve->count - 1);
 
-    const Key *key = curve_find_key(curve, time);
+    const CurveKey *key = curve_find_key(curve, time);
     float fraction = (time - key[0].Time) / (key[1].Time - key[0].Time);
     Float4 value = key_value(key) + (key_value(key + 1) - key_value(key)) * fraction;
     return kind == CURVE_ROTATION ? normalise(value) : value;

@@ -4,14 +4,14 @@
 /* These keep every size within 32 bits. */
 enum { MOST_VERTICES = 1 << 27, MOST_INFLUENCES = 1 << 27 };
 
-static void forget_skinning(Skin *skin) { memory_free(atomic_exchange(&skin->for_skinning, NULL)); }
+static void drop_sorted_influences(Skin *skin) { memory_free(atomic_exchange(&skin->for_skinning, NULL)); }
 
 static void destroy(Skin *skin) {
     for (DWORD i = 0; i < skin->bone_count; i++) {
         memory_free(skin->bones[i].name);
         memory_free(skin->bones[i].vertices);
     }
-    forget_skinning(skin);
+    drop_sorted_influences(skin);
     memory_free(skin->bones);
     memory_free(skin);
 }
@@ -33,7 +33,9 @@ static bool allocate_influences(Bone *bone, DWORD count) {
 static HRESULT WINAPI set_influences(ID3DXSkinInfo *self, DWORD index, DWORD count, const DWORD *vertices,
                                      const float *weights) {
     Bone *bone = find_bone(self, index);
-    REQUIRE(bone && vertices && weights);
+    if (!bone) return INVALID_CALL("SetBoneInfluence: the skin has no bone %u", (unsigned)index);
+    if (!vertices || !weights) return INVALID_CALL("SetBoneInfluence: the vertices or the weights are null");
+
     Bone changed = *bone;
     if (!allocate_influences(&changed, count)) return E_OUTOFMEMORY;
     memcpy(changed.vertices, vertices, count * sizeof *vertices);
@@ -41,13 +43,15 @@ static HRESULT WINAPI set_influences(ID3DXSkinInfo *self, DWORD index, DWORD cou
 
     memory_free(bone->vertices);
     *bone = changed;
-    forget_skinning(SKIN);
+    drop_sorted_influences(SKIN);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_influences(ID3DXSkinInfo *self, DWORD index, DWORD *vertices, float *weights) {
     const Bone *bone = find_bone(self, index);
-    REQUIRE(bone && vertices);
+    if (!bone) return INVALID_CALL("GetBoneInfluence: the skin has no bone %u", (unsigned)index);
+    if (!vertices) return INVALID_CALL("GetBoneInfluence: the array for the vertices is null");
+
     if (bone->count) memcpy(vertices, bone->vertices, bone->count * sizeof *vertices);
     if (bone->count && weights) memcpy(weights, bone->weights, bone->count * sizeof *weights);
     return D3D_OK;
@@ -60,15 +64,21 @@ static DWORD WINAPI count_influences(ID3DXSkinInfo *self, DWORD index) {
 
 static HRESULT WINAPI set_weight(ID3DXSkinInfo *self, DWORD index, DWORD influence, float weight) {
     Bone *bone = find_bone(self, index);
-    REQUIRE(bone && influence < bone->count);
+    if (!bone || influence >= bone->count)
+        return INVALID_CALL("SetBoneVertexInfluence: the skin has no such bone, or the bone has no such influence");
+
     bone->weights[influence] = weight;
-    forget_skinning(SKIN);
+    drop_sorted_influences(SKIN);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_influence(ID3DXSkinInfo *self, DWORD index, DWORD influence, float *weight, DWORD *vertex) {
     const Bone *bone = find_bone(self, index);
-    REQUIRE(bone && influence < bone->count && weight && vertex);
+    if (!bone || influence >= bone->count)
+        return INVALID_CALL("GetBoneVertexInfluence: the skin has no such bone, or the bone has no such influence");
+    if (!weight || !vertex)
+        return INVALID_CALL("GetBoneVertexInfluence: the pointer for the weight or for the vertex is null");
+
     *weight = bone->weights[influence];
     *vertex = bone->vertices[influence];
     return D3D_OK;
@@ -76,7 +86,9 @@ static HRESULT WINAPI get_influence(ID3DXSkinInfo *self, DWORD index, DWORD infl
 
 static HRESULT WINAPI find_influence(ID3DXSkinInfo *self, DWORD index, DWORD vertex, DWORD *influence) {
     const Bone *bone = find_bone(self, index);
-    REQUIRE(bone && influence);
+    if (!bone) return INVALID_CALL("FindBoneVertexInfluenceIndex: the skin has no bone %u", (unsigned)index);
+    if (!influence) return INVALID_CALL("FindBoneVertexInfluenceIndex: the pointer for the index is null");
+
     for (DWORD i = 0; i < bone->count; i++) {
         if (bone->vertices[i] != vertex) continue;
         *influence = i;
@@ -85,7 +97,7 @@ static HRESULT WINAPI find_influence(ID3DXSkinInfo *self, DWORD index, DWORD ver
     return S_FALSE;
 }
 
-static bool counts(const Skin *skin, const Bone *bone, DWORD influence, float least_weight) {
+static bool is_effective(const Skin *skin, const Bone *bone, DWORD influence, float least_weight) {
     return bone->vertices[influence] < skin->vertex_count && !(bone->weights[influence] < least_weight);
 }
 
@@ -104,17 +116,17 @@ InfluencesByVertex *skin_sort_by_vertex(const Skin *skin, float least_weight) {
     /* This is a counting sort. While it fills in the influences, first[v + 1] is where vertex v's next one goes. */
     for (DWORD b = 0; b < skin->bone_count; b++)
         for (DWORD i = 0; i < bones[b].count; i++)
-            if (counts(skin, &bones[b], i, least_weight)) sorted->first[bones[b].vertices[i] + 2]++;
+            if (is_effective(skin, &bones[b], i, least_weight)) sorted->first[bones[b].vertices[i] + 2]++;
     for (size_t v = 2; v < first_count; v++) sorted->first[v] += sorted->first[v - 1];
     for (DWORD b = 0; b < skin->bone_count; b++)
         for (DWORD i = 0; i < bones[b].count; i++)
-            if (counts(skin, &bones[b], i, least_weight))
+            if (is_effective(skin, &bones[b], i, least_weight))
                 sorted->influences[sorted->first[bones[b].vertices[i] + 1]++] = (Influence){b, bones[b].weights[i]};
     return sorted;
 }
 
 static HRESULT WINAPI get_most_vertex_influences(ID3DXSkinInfo *self, DWORD *most) {
-    REQUIRE(most);
+    if (!most) return INVALID_CALL("GetMaxVertexInfluences: the pointer for the count is null");
     InfluencesByVertex *sorted = skin_sort_by_vertex(SKIN, -INFINITY);
     if (!sorted) return E_OUTOFMEMORY;
 
@@ -126,7 +138,8 @@ static HRESULT WINAPI get_most_vertex_influences(ID3DXSkinInfo *self, DWORD *mos
 
 static HRESULT count_face_bones(const Skin *skin, const void *indices, bool wide, DWORD face_count, DWORD *most) {
     InfluencesByVertex *sorted = skin_sort_by_vertex(skin, -INFINITY);
-    DWORD *last_face = memory_zeroed(skin->bone_count + (size_t)1, sizeof *last_face); /* Of each bone, plus one. */
+    DWORD *last_face = memory_zeroed(skin->bone_count + (size_t)1,
+                                     sizeof *last_face); /* For each bone, the last face that used it, plus one. */
     HRESULT result = sorted && last_face ? D3D_OK : E_OUTOFMEMORY;
 
     *most = 0;
@@ -149,15 +162,22 @@ static HRESULT count_face_bones(const Skin *skin, const void *indices, bool wide
 
 static HRESULT WINAPI get_most_face_influences(ID3DXSkinInfo *self, IDirect3DIndexBuffer9 *buffer, DWORD face_count,
                                                DWORD *most) {
-    REQUIRE(buffer && most);
+    if (!buffer || !most)
+        return INVALID_CALL("GetMaxFaceInfluences: the index buffer or the pointer for the count is null");
+
     D3DINDEXBUFFER_DESC desc;
-    TRY(CALL(buffer, GetDesc, &desc));
+    HRESULT result = CALL(buffer, GetDesc, &desc);
+    if (FAILED(result)) return result;
+
     bool wide = desc.Format == D3DFMT_INDEX32;
-    REQUIRE(face_count <= desc.Size / (wide ? 12 : 6));
+    if (face_count > desc.Size / (wide ? 12 : 6))
+        return INVALID_CALL("GetMaxFaceInfluences: the index buffer is too small for %u faces", (unsigned)face_count);
 
     void *indices;
-    TRY(CALL(buffer, Lock, 0, 0, &indices, D3DLOCK_READONLY));
-    HRESULT result = count_face_bones(SKIN, indices, wide, face_count, most);
+    result = CALL(buffer, Lock, 0, 0, &indices, D3DLOCK_READONLY);
+    if (FAILED(result)) return result;
+
+    result = count_face_bones(SKIN, indices, wide, face_count, most);
     CALL(buffer, Unlock);
     return result;
 }
@@ -167,13 +187,15 @@ static float WINAPI get_least_weight(ID3DXSkinInfo *self) { return SKIN->least_w
 
 static HRESULT WINAPI set_least_weight(ID3DXSkinInfo *self, float weight) {
     SKIN->least_weight = weight;
-    forget_skinning(SKIN);
+    drop_sorted_influences(SKIN);
     return D3D_OK;
 }
 
 static HRESULT WINAPI set_name(ID3DXSkinInfo *self, DWORD index, const char *name) {
     Bone *bone = find_bone(self, index);
-    REQUIRE(bone && name);
+    if (!bone) return INVALID_CALL("SetBoneName: the skin has no bone %u", (unsigned)index);
+    if (!name) return INVALID_CALL("SetBoneName: the name is null");
+
     char *copy = memory_duplicate(name, strlen(name) + 1);
     if (!copy) return E_OUTOFMEMORY;
     memory_free(bone->name);
@@ -188,7 +210,8 @@ static const char *WINAPI get_name(ID3DXSkinInfo *self, DWORD index) {
 
 static HRESULT WINAPI set_offset(ID3DXSkinInfo *self, DWORD index, const D3DXMATRIX *matrix) {
     Bone *bone = find_bone(self, index);
-    REQUIRE(bone && matrix);
+    if (!bone) return INVALID_CALL("SetBoneOffsetMatrix: the skin has no bone %u", (unsigned)index);
+    if (!matrix) return INVALID_CALL("SetBoneOffsetMatrix: the matrix is null");
     bone->offset = *matrix;
     return D3D_OK;
 }
@@ -199,16 +222,19 @@ static D3DXMATRIX *WINAPI get_offset(ID3DXSkinInfo *self, DWORD index) {
 }
 
 static HRESULT copy_bone(ID3DXSkinInfo *to, DWORD index, const Bone *bone) {
-    if (bone->name) TRY(set_name(to, index, bone->name));
-    if (bone->count) TRY(set_influences(to, index, bone->count, bone->vertices, bone->weights));
-    return set_offset(to, index, &bone->offset);
+    HRESULT result = set_offset(to, index, &bone->offset);
+    if (SUCCEEDED(result) && bone->name) result = set_name(to, index, bone->name);
+    if (SUCCEEDED(result) && bone->count)
+        result = set_influences(to, index, bone->count, bone->vertices, bone->weights);
+    return result;
 }
 
-HRESULT skin_create(DWORD vertex_count, const Layout *layout, const Bone *bones, DWORD bone_count,
+HRESULT skin_create(DWORD vertex_count, const MeshLayout *layout, const Bone *bones, DWORD bone_count,
                     ID3DXSkinInfo **result) {
     ID3DXSkinInfo *skin;
-    TRY(D3DXCreateSkinInfo(vertex_count, layout->elements, bone_count, &skin));
-    HRESULT status = D3D_OK;
+    HRESULT status = D3DXCreateSkinInfo(vertex_count, layout->elements, bone_count, &skin);
+    if (FAILED(status)) return status;
+
     for (DWORD i = 0; SUCCEEDED(status) && i < bone_count; i++) status = copy_bone(skin, i, &bones[i]);
     if (FAILED(status)) RELEASE(skin);
     *result = skin;
@@ -216,8 +242,11 @@ HRESULT skin_create(DWORD vertex_count, const Layout *layout, const Bone *bones,
 }
 
 static HRESULT WINAPI clone_skin(ID3DXSkinInfo *self, ID3DXSkinInfo **result) {
-    REQUIRE(result);
-    TRY(skin_create(SKIN->vertex_count, &SKIN->layout, SKIN->bones, SKIN->bone_count, result));
+    NAME_CALL("Clone");
+    if (!result) return INVALID_CALL("the pointer for the clone is null");
+
+    HRESULT status = skin_create(SKIN->vertex_count, &SKIN->layout, SKIN->bones, SKIN->bone_count, result);
+    if (FAILED(status)) return status;
     return set_least_weight(*result, SKIN->least_weight);
 }
 
@@ -247,7 +276,9 @@ static bool remap_influences(Bone *bones, const Skin *skin, const InfluencesByVe
 
 static HRESULT WINAPI remap(ID3DXSkinInfo *self, DWORD vertex_count, DWORD *old_vertices) {
     Skin *skin = SKIN;
-    REQUIRE(old_vertices && vertex_count <= MOST_VERTICES);
+    if (!old_vertices) return INVALID_CALL("Remap: the vertex remap is null");
+    if (vertex_count > MOST_VERTICES) return INVALID_CALL("Remap: a skin may have at most %d vertices", MOST_VERTICES);
+
     InfluencesByVertex *sorted = skin_sort_by_vertex(skin, -INFINITY);
     Bone *changed = memory_zeroed(skin->bone_count + (size_t)1, sizeof *changed);
     bool done = sorted && changed && remap_influences(changed, skin, sorted, vertex_count, old_vertices);
@@ -262,33 +293,33 @@ static HRESULT WINAPI remap(ID3DXSkinInfo *self, DWORD vertex_count, DWORD *old_
     if (!done) return E_OUTOFMEMORY;
 
     skin->vertex_count = vertex_count;
-    forget_skinning(skin);
+    drop_sorted_influences(skin);
     return D3D_OK;
 }
 
 static HRESULT WINAPI set_declaration(ID3DXSkinInfo *self, const D3DVERTEXELEMENT9 *elements) {
-    Layout layout;
-    TRY(layout_from_elements(&layout, elements));
+    NAME_CALL("SetDeclaration");
+    MeshLayout layout;
+    HRESULT result = layout_from_elements(&layout, elements);
+    if (FAILED(result)) return result;
     SKIN->layout = layout;
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_declaration(ID3DXSkinInfo *self, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
-    REQUIRE(elements);
-    memcpy(elements, SKIN->layout.elements, (D3DXGetDeclLength(SKIN->layout.elements) + 1) * sizeof *elements);
-    return D3D_OK;
+    NAME_CALL("GetDeclaration");
+    return layout_to_elements(&SKIN->layout, elements);
 }
 
 static HRESULT WINAPI set_fvf(ID3DXSkinInfo *self, DWORD fvf) {
+    NAME_CALL("SetFVF");
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
-    TRY(D3DXDeclaratorFromFVF(fvf, elements));
+    HRESULT result = D3DXDeclaratorFromFVF(fvf, elements);
+    if (FAILED(result)) return result;
     return set_declaration(self, elements);
 }
 
-static DWORD WINAPI get_fvf(ID3DXSkinInfo *self) {
-    DWORD fvf;
-    return SUCCEEDED(D3DXFVFFromDeclarator(SKIN->layout.elements, &fvf)) ? fvf : 0;
-}
+static DWORD WINAPI get_fvf(ID3DXSkinInfo *self) { return layout_to_fvf(&SKIN->layout); }
 
 static const ID3DXSkinInfoVtbl methods = {
     UNKNOWN_METHODS(skin),
@@ -320,9 +351,13 @@ static const ID3DXSkinInfoVtbl methods = {
 
 HRESULT WINAPI D3DXCreateSkinInfo(DWORD vertex_count, const D3DVERTEXELEMENT9 *elements, DWORD bone_count,
                                   ID3DXSkinInfo **result) {
-    REQUIRE(result && vertex_count <= MOST_VERTICES);
-    Layout layout;
-    TRY(layout_from_elements(&layout, elements));
+    NAME_CALL("D3DXCreateSkinInfo");
+    if (!result) return INVALID_CALL("the pointer for the skin is null");
+    if (vertex_count > MOST_VERTICES) return INVALID_CALL("a skin may have at most %d vertices", MOST_VERTICES);
+
+    MeshLayout layout;
+    HRESULT status = layout_from_elements(&layout, elements);
+    if (FAILED(status)) return status;
 
     Skin *skin = memory_allocate(sizeof *skin);
     Bone *bones = memory_zeroed(MAX(bone_count, 1), sizeof *bones);
@@ -342,7 +377,9 @@ HRESULT WINAPI D3DXCreateSkinInfo(DWORD vertex_count, const D3DVERTEXELEMENT9 *e
 }
 
 HRESULT WINAPI D3DXCreateSkinInfoFVF(DWORD vertex_count, DWORD fvf, DWORD bone_count, ID3DXSkinInfo **result) {
+    NAME_CALL("D3DXCreateSkinInfoFVF");
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
-    TRY(D3DXDeclaratorFromFVF(fvf, elements));
+    HRESULT status = D3DXDeclaratorFromFVF(fvf, elements);
+    if (FAILED(status)) return status;
     return D3DXCreateSkinInfo(vertex_count, elements, bone_count, result);
 }

@@ -27,7 +27,7 @@ typedef struct {
     atomic_uint references;
     DWORD vertex_count, bone_count;
     Bone *bones;
-    Layout layout;
+    MeshLayout layout;
     float least_weight;
     _Atomic(InfluencesByVertex *) for_skinning; /* Made on first use, and dropped when an influence changes. */
 } Skin;
@@ -36,7 +36,7 @@ typedef struct {
 
 /* skin.c */
 /* A skin with copies of these bones. */
-HRESULT skin_create(DWORD vertex_count, const Layout *layout, const Bone *bones, DWORD bone_count,
+HRESULT skin_create(DWORD vertex_count, const MeshLayout *layout, const Bone *bones, DWORD bone_count,
                     ID3DXSkinInfo **result);
 /* Leaves out weights under `least_weight`, and vertices that the skin doesn't have. The result is one block for
  * memory_free, or null if memory ran out. */

@@ -1,25 +1,25 @@
-/* UpdateSkinnedMesh: moves vertices by their bones on the CPU. For each vertex it blends the bones' matrices, a row to
- * a vector, and then transforms the vertex once. */
+/* UpdateSkinnedMesh: skinning on the CPU. For each vertex it blends the bones' matrices, with one SIMD vector for
+ * each row, and then transforms the vertex once. */
 #include "d3dx9/animation/skin.h"
 
-/* The offsets of the elements that move, by how they move. */
+/* The offsets in a vertex of the elements that are transformed in one way. */
 typedef struct {
     uint32_t count;
     uint16_t offsets[MAXD3DDECLLENGTH];
-} Offsets;
+} ElementOffsets;
 
 typedef struct {
-    Offsets positions, normals, directions; /* Directions are tangents and binormals. */
+    ElementOffsets positions, normals, directions; /* Directions are tangents and binormals. */
     const InfluencesByVertex *sorted;
     const D3DXMATRIX *bones, *normal_bones;
     const uint8_t *source;
     uint8_t *target;
     size_t stride;
-} Job;
+} SkinningJob;
 
-static HRESULT find_moving_elements(Job *job, const Layout *layout) {
+static HRESULT find_moving_elements(SkinningJob *job, const MeshLayout *layout) {
     FOR_EACH_ELEMENT(element, layout->elements) {
-        Offsets *list;
+        ElementOffsets *list;
         switch (element->Usage) {
         case D3DDECLUSAGE_POSITION: list = &job->positions; break;
         case D3DDECLUSAGE_NORMAL: list = &job->normals; break;
@@ -56,7 +56,7 @@ ALWAYS_INLINE Rows blend_bones(const D3DXMATRIX *bones, const InfluencesByVertex
     return sum;
 }
 
-/* A declaration may put an element at any offset. */
+/* Multiplies an element by the upper 3 x 3 of a matrix. The element may be unaligned. */
 ALWAYS_INLINE Float4 rotate(const uint8_t *element, const Rows *matrix) {
     float v[3];
     memcpy(v, element, sizeof v);
@@ -66,7 +66,7 @@ ALWAYS_INLINE Float4 rotate(const uint8_t *element, const Rows *matrix) {
 ALWAYS_INLINE void store_vector(uint8_t *element, Float4 value) { memcpy(element, &value, 3 * sizeof(float)); }
 
 /* Each bone's result is divided by its own w, so with a projection among the bones their matrices cannot be blended. */
-static Float4 project_position(const Job *job, size_t vertex, const uint8_t *element) {
+static Float4 project_position(const SkinningJob *job, size_t vertex, const uint8_t *element) {
     Float4 sum = {0};
     for (DWORD i = job->sorted->first[vertex]; i < job->sorted->first[vertex + 1]; i++) {
         Influence influence = job->sorted->influences[i];
@@ -84,7 +84,7 @@ static bool any_projects(const D3DXMATRIX *bones, DWORD count) {
     return false;
 }
 
-static void skin_any_vertices(const Job *job, size_t first, size_t end, bool projects) {
+static void skin_any_vertices(const SkinningJob *job, size_t first, size_t end, bool projects) {
     for (size_t v = first; v < end; v++) {
         const uint8_t *source = job->source + v * job->stride;
         uint8_t *target = job->target + v * job->stride;
@@ -104,7 +104,7 @@ static void skin_any_vertices(const Job *job, size_t first, size_t end, bool pro
 }
 
 /* The usual case: one position and one normal, which take the same matrices. */
-static void skin_plain_vertices(const Job *job, size_t first, size_t end) {
+static void skin_plain_vertices(const SkinningJob *job, size_t first, size_t end) {
     const InfluencesByVertex *sorted = job->sorted;
     const D3DXMATRIX *bones = job->bones;
     size_t stride = job->stride, position = job->positions.offsets[0], normal = job->normals.offsets[0];
@@ -119,11 +119,16 @@ static void skin_plain_vertices(const Job *job, size_t first, size_t end) {
 
 HRESULT WINAPI skin_update_vertices(ID3DXSkinInfo *self, const D3DXMATRIX *bones, const D3DXMATRIX *normal_bones,
                                     const void *source, void *target) {
+    NAME_CALL("UpdateSkinnedMesh");
     enum { BATCH_BYTES = 8192 };
     Skin *skin = SKIN;
-    REQUIRE(bones && source && target);
-    Job job = {.bones = bones, .normal_bones = normal_bones, .source = source, .target = target};
-    TRY(find_moving_elements(&job, &skin->layout));
+    if (!bones || !source || !target)
+        return INVALID_CALL("the bone matrices, the source vertices or the target vertices are null");
+
+    SkinningJob job = {.bones = bones, .normal_bones = normal_bones, .source = source, .target = target};
+    HRESULT result = find_moving_elements(&job, &skin->layout);
+    if (FAILED(result)) return result;
+
     job.stride = skin->layout.stride;
     job.sorted = influences_for_skinning(skin);
     if (!job.sorted) return E_OUTOFMEMORY;

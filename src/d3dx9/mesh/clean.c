@@ -24,12 +24,12 @@ HRESULT geometry_check_faces(const Geometry *geometry, const DWORD *adjacency, I
         for (int i = 0; i < 3; i++)
             if (neighbours[i] >= geometry->face_count && neighbours[i] != UNUSED32)
                 return report(errors, "The adjacency is out of range at face", face);
-        if (has_repeat(neighbours)) return report(errors, "Another face stands back to back with face", face);
+        if (has_repeat(neighbours)) return report(errors, "Another face is back to back with face", face);
     }
     return D3D_OK;
 }
 
-/* Programs ask in order to find out, so the cause goes to them and is not logged. */
+/* Reads the mesh, and describes an index that is out of range in `errors`. */
 static HRESULT read_mesh(Geometry *geometry, Arena *arena, ID3DXMesh *mesh, ID3DXBuffer **errors) {
     if (errors) *errors = NULL;
     HRESULT result = geometry_read(geometry, arena, mesh);
@@ -46,8 +46,9 @@ static const DWORD *fans_of(const Geometry *geometry, Arena *arena, const DWORD 
 
 static HRESULT validate(Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency, ID3DXBuffer **errors) {
     Geometry geometry;
-    TRY(read_mesh(&geometry, arena, mesh, errors));
-    TRY(geometry_check_faces(&geometry, adjacency, errors));
+    HRESULT result = read_mesh(&geometry, arena, mesh, errors);
+    if (SUCCEEDED(result)) result = geometry_check_faces(&geometry, adjacency, errors);
+    if (FAILED(result)) return result;
     if (!adjacency) return D3D_OK;
 
     const DWORD *twins = geometry_twins(&geometry, arena, adjacency), *fans = fans_of(&geometry, arena, twins);
@@ -55,7 +56,7 @@ static HRESULT validate(Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency, I
     for (DWORD corner = 0; corner < geometry_corners(&geometry); corner++) {
         DWORD vertex = geometry.indices[corner];
         if (twins[corner] == UNUSED32 && adjacency[corner] != UNUSED32)
-            return report(errors, "A neighbour does not name in return face", corner / 3);
+            return report(errors, "The adjacency is not mutual at face", corner / 3);
         if (vertex_fans[vertex] != UNUSED32 && vertex_fans[vertex] != fans[corner])
             return report(errors, "There is a bowtie, which D3DXCleanMesh can mend, at vertex", vertex);
         vertex_fans[vertex] = fans[corner];
@@ -64,11 +65,15 @@ static HRESULT validate(Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency, I
 }
 
 HRESULT WINAPI D3DXValidMesh(ID3DXMesh *mesh, const DWORD *adjacency, ID3DXBuffer **errors) {
-    WITH_ARENA(arena, validate(arena, mesh, adjacency, errors));
+    NAME_CALL("D3DXValidMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, validate(&scratch->arena, mesh, adjacency, errors));
 }
 
-/* Faces that name each other more than once stop being neighbours. */
-static void part_back_to_back_faces(DWORD *adjacency, size_t face_count) {
+/* Two faces that are neighbours across more than one edge stop being neighbours. */
+static void separate_back_to_back_faces(DWORD *adjacency, size_t face_count) {
     for (size_t face = 0; face < face_count; face++) {
         DWORD *neighbours = adjacency + face * 3;
         if (LIKELY(!has_repeat(neighbours))) continue;
@@ -83,28 +88,34 @@ static void part_back_to_back_faces(DWORD *adjacency, size_t face_count) {
 
 static HRESULT clean(Arena *arena, D3DXCLEANTYPE type, ID3DXMesh *mesh, const DWORD *old_adjacency, ID3DXMesh **cleaned,
                      DWORD *new_adjacency, ID3DXBuffer **errors) {
-    REQUIRE(old_adjacency && cleaned);
+    if (!old_adjacency || !cleaned) return INVALID_CALL("the adjacency or the pointer for the cleaned mesh is null");
+
     Geometry geometry;
-    TRY(read_mesh(&geometry, arena, mesh, errors));
+    HRESULT result = read_mesh(&geometry, arena, mesh, errors);
+    if (FAILED(result)) return result;
+
     size_t corners = geometry_corners(&geometry);
     DWORD *adjacency = arena_duplicate(arena, old_adjacency, corners * sizeof *adjacency);
-    if (type & D3DXCLEAN_BACKFACING) part_back_to_back_faces(adjacency, geometry.face_count);
+    if (type & D3DXCLEAN_BACKFACING) separate_back_to_back_faces(adjacency, geometry.face_count);
 
     uint32_t old_vertex_count = geometry.vertex_count;
     if (type & D3DXCLEAN_BOWTIES) {
-        TRY(geometry_check_faces(&geometry, adjacency, errors));
+        result = geometry_check_faces(&geometry, adjacency, errors);
+        if (FAILED(result)) return result;
+
         const DWORD *twins = geometry_twins(&geometry, arena, adjacency);
         for (size_t edge = 0; edge < corners; edge++) adjacency[edge] |= twins[edge] == UNUSED32 ? UNUSED32 : 0;
         geometry_split_vertices(&geometry, arena, fans_of(&geometry, arena, twins));
     }
 
-    /* As on Windows, a mesh that needs no new vertex is its own result. */
+    /* As on Windows, the mesh itself is returned if it needs no new vertex. */
     const MeshStorage *storage = mesh_storage(mesh);
     if (geometry.vertex_count == old_vertex_count) {
         RETAIN(mesh);
         *cleaned = mesh;
     } else {
-        TRY(geometry_create_mesh(&geometry, storage->options, false, storage->device, cleaned));
+        result = geometry_create_mesh(&geometry, storage->options, false, storage->device, cleaned);
+        if (FAILED(result)) return result;
     }
     if (new_adjacency) memcpy(new_adjacency, adjacency, corners * sizeof *adjacency);
     return D3D_OK;
@@ -112,5 +123,9 @@ static HRESULT clean(Arena *arena, D3DXCLEANTYPE type, ID3DXMesh *mesh, const DW
 
 HRESULT WINAPI D3DXCleanMesh(D3DXCLEANTYPE type, ID3DXMesh *mesh, const DWORD *adjacency, ID3DXMesh **cleaned,
                              DWORD *new_adjacency, ID3DXBuffer **errors) {
-    WITH_ARENA(arena, clean(arena, type, mesh, adjacency, cleaned, new_adjacency, errors));
+    NAME_CALL("D3DXCleanMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, clean(&scratch->arena, type, mesh, adjacency, cleaned, new_adjacency, errors));
 }

@@ -1,5 +1,6 @@
-/* Reads and writes the elements of vertices. D3DX has its own rules for integers, so format_convert would not do: it
- * adds a half and then cuts towards zero, and a value that is too large for a type that is not normalised wraps. */
+/* Reads and writes vertex elements of every D3DDECLTYPE. The renderer's format conversion would not do, because D3DX
+ * rounds to integers differently: it adds a half and truncates towards zero. And for a type that is not normalised,
+ * a value that is too large wraps around. */
 #include "d3dx9/mesh/mesh.h"
 
 typedef struct {
@@ -26,7 +27,7 @@ uint32_t element_components(D3DDECLTYPE type) { return describe(type)->component
 
 uint32_t element_size(D3DDECLTYPE type) { return DIVIDE_UP(describe(type)->components * describe(type)->bits, 32) * 4; }
 
-/* Every size is a whole number of words, and a copy of a constant size needs no call. */
+/* An element has 4, 8, 12 or 16 bytes, and a memcpy of a constant size compiles to plain moves. */
 ALWAYS_INLINE void copy_element(void *to, const void *from, size_t size) {
     switch (size) {
     case 4: memcpy(to, from, 4); break;

@@ -2,27 +2,6 @@
 #include "d3dx9/mesh/mesh.h"
 #include <stdlib.h>
 
-/* Fresh pages cost more than most work on a mesh does, and programs work on many meshes in a row. So one arena is kept
- * for the next call, unless it has grown large or memory is short. */
-enum { MOST_BYTES_KEPT = 16 << 20 };
-static _Atomic(Arena *) kept_arena;
-
-Arena *mesh_begin_work(void) {
-    Arena *arena = atomic_exchange(&kept_arena, NULL);
-    return arena ? arena : memory_zeroed(1, sizeof *arena);
-}
-
-HRESULT mesh_end_work(Arena *arena, HRESULT result) {
-    if (arena->size <= MOST_BYTES_KEPT && result != E_OUTOFMEMORY) {
-        arena_reset(arena);
-        arena->limit = 0;
-        arena = atomic_exchange(&kept_arena, arena);
-    }
-    if (arena) arena_free(arena);
-    memory_free(arena);
-    return result;
-}
-
 void *mesh_allocate(Arena *arena, size_t count, size_t size) {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total)) total = SIZE_MAX;
@@ -58,8 +37,10 @@ Float4 *geometry_floats(const Geometry *geometry, Arena *arena, DWORD usage, DWO
 
 HRESULT geometry_change_layout(Geometry *geometry, Arena *arena, const D3DVERTEXELEMENT9 *elements) {
     if (!elements) return D3D_OK;
-    Layout layout;
-    TRY(layout_from_elements(&layout, elements));
+    MeshLayout layout;
+    HRESULT result = layout_from_elements(&layout, elements);
+    if (FAILED(result)) return result;
+
     UINT length = D3DXGetDeclLength(elements);
     if (length == D3DXGetDeclLength(geometry->layout.elements) &&
         !memcmp(elements, geometry->layout.elements, length * sizeof *elements))
@@ -76,7 +57,7 @@ void geometry_pick_vertices(Geometry *geometry, Arena *arena, const DWORD *order
     size_t stride = geometry->layout.stride;
     uint8_t *picked = mesh_allocate(arena, count, stride);
 
-    /* Vertices that were in a row are copied together. */
+    /* Consecutive vertices are copied with one memcpy. */
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && order[end] == order[end - 1] + 1) end++;
         memcpy(picked + first * stride, geometry_vertex(geometry, order[first]), (end - first) * stride);
@@ -85,27 +66,29 @@ void geometry_pick_vertices(Geometry *geometry, Arena *arena, const DWORD *order
     geometry->vertex_count = count;
 }
 
-void mesh_part_numbers(Arena *arena, DWORD *numbers, const DWORD *labels, size_t count, uint32_t *limit) {
+void mesh_split_numbers(Arena *arena, DWORD *numbers, const DWORD *labels, size_t count, uint32_t *limit) {
     DWORD *first_labels = MESH_ARRAY(arena, DWORD, *limit);
     size_t others = 0;
     for (size_t i = count; i--;) first_labels[numbers[i]] = labels[i];
     for (size_t i = 0; i < count; i++) others += labels[i] != first_labels[numbers[i]];
     if (!others) return;
 
-    /* The other pairs go in an open hash table. No pair is given the number 0, so that marks a free slot. */
+    /* The pairs that need a new number go in a hash table with linear probing. A new number is never 0, so 0 marks a
+     * free slot. */
     typedef struct {
         DWORD number, label, given;
-    } Pair;
+    } NumberAndLabel;
     size_t size = 16;
     while (size < others + others / 2) size *= 2;
-    Pair *pairs = ARENA_NEW(arena, Pair, size);
+    NumberAndLabel *pairs = ARENA_NEW(arena, NumberAndLabel, size);
+
     for (size_t i = 0; i < count; i++) {
         DWORD number = numbers[i], label = labels[i];
         if (label == first_labels[number]) continue;
 
         size_t at = (number * 0x9e3779b97f4a7c15u + label * 0xc2b2ae3d27d4eb4fu) >> 32 & (size - 1);
         while (pairs[at].given && (pairs[at].number != number || pairs[at].label != label)) at = (at + 1) & (size - 1);
-        if (!pairs[at].given) pairs[at] = (Pair){number, label, (*limit)++};
+        if (!pairs[at].given) pairs[at] = (NumberAndLabel){number, label, (*limit)++};
         numbers[i] = pairs[at].given;
     }
 }
@@ -114,7 +97,7 @@ DWORD *geometry_split_indices(Geometry *geometry, Arena *arena, const DWORD *cor
     size_t corners = geometry_corners(geometry);
     uint32_t count = geometry->vertex_count;
     DWORD *indices = arena_duplicate(arena, geometry->indices, corners * sizeof *indices);
-    mesh_part_numbers(arena, indices, corner_labels, corners, &count);
+    mesh_split_numbers(arena, indices, corner_labels, corners, &count);
 
     DWORD *originals = mesh_identity(arena, count);
     if (count == geometry->vertex_count) return originals;
@@ -139,7 +122,9 @@ DWORD *geometry_subsets(const Geometry *geometry, Arena *arena, uint32_t *subset
     const DWORD *attributes = geometry->attributes;
     size_t count = geometry->face_count, listed = 0, distinct = 0;
 
-    /* A small cache keeps nearly all repeats off the list, even where the faces' attributes alternate. */
+    /* List the distinct attributes. A small cache keeps nearly all repeats off the list, even where attributes
+     * alternate from face to face. Each cache entry starts with a value that belongs in another entry, and so
+     * matches nothing. */
     enum { CACHE_SIZE = 64 };
     DWORD recent[CACHE_SIZE], *list = MESH_ARRAY(arena, DWORD, count), *subsets = MESH_ARRAY(arena, DWORD, count);
     for (DWORD i = 0; i < CACHE_SIZE; i++) recent[i] = i + 1;
@@ -147,6 +132,7 @@ DWORD *geometry_subsets(const Geometry *geometry, Arena *arena, uint32_t *subset
         if (recent[attributes[face] % CACHE_SIZE] == attributes[face]) continue;
         recent[attributes[face] % CACHE_SIZE] = list[listed++] = attributes[face];
     }
+
     qsort(list, listed, sizeof *list, compare_numbers);
     for (size_t i = 0; i < listed; i++)
         if (!distinct || list[i] != list[distinct - 1]) list[distinct++] = list[i];

@@ -1,18 +1,21 @@
-/* Where a ray meets a triangle or a mesh.
+/* Intersects a ray with a triangle or a mesh.
  *
- * Two planes cross along the ray. Each vertex is first given an outcode, which says on which side of each plane it
- * clearly lies. A face whose three vertices share a side cannot be hit, and that leaves very few to test in full. */
+ * For a mesh, two planes are chosen that cross along the ray. Each vertex gets an outcode, as in clipping, which
+ * says on which side of each plane it clearly lies. A face whose three vertices share a side cannot be hit, and that
+ * leaves very few faces to test in full. */
 #include "d3dx9/mesh/mesh.h"
 
-static bool meet_triangle(Float4 a, Float4 b, Float4 c, Float4 origin, Float4 direction, D3DXINTERSECTINFO *hit) {
+/* The Möller-Trumbore test. */
+static bool intersect_triangle(Float4 a, Float4 b, Float4 c, Float4 origin, Float4 direction, D3DXINTERSECTINFO *hit) {
     Float4 across = cross(direction, c - a), up = cross(origin - a, b - a);
     float volume = dot(b - a, across);
-    hit->U = dot(origin - a, across) / volume, hit->V = dot(direction, up) / volume,
+    hit->U = dot(origin - a, across) / volume;
+    hit->V = dot(direction, up) / volume;
     hit->Dist = dot(c - a, up) / volume;
     return volume != 0 && hit->U >= 0 && hit->V >= 0 && hit->U + hit->V <= 1 && hit->Dist >= 0;
 }
 
-static void tell_hit(const D3DXINTERSECTINFO *hit, DWORD *face, float *u, float *v, float *distance) {
+static void store_hit(const D3DXINTERSECTINFO *hit, DWORD *face, float *u, float *v, float *distance) {
     if (face) *face = hit->FaceIndex;
     if (u) *u = hit->U;
     if (v) *v = hit->V;
@@ -23,8 +26,8 @@ BOOL WINAPI D3DXIntersectTri(const D3DXVECTOR3 *a, const D3DXVECTOR3 *b, const D
                              const D3DXVECTOR3 *origin, const D3DXVECTOR3 *direction, float *u, float *v,
                              float *distance) {
     D3DXINTERSECTINFO hit;
-    if (!meet_triangle(LOAD(a), LOAD(b), LOAD(c), LOAD(origin), LOAD(direction), &hit)) return FALSE;
-    tell_hit(&hit, NULL, u, v, distance);
+    if (!intersect_triangle(LOAD(a), LOAD(b), LOAD(c), LOAD(origin), LOAD(direction), &hit)) return FALSE;
+    store_hit(&hit, NULL, u, v, distance);
     return TRUE;
 }
 
@@ -38,24 +41,25 @@ typedef struct {
     uint8_t *outcodes;
     DWORD outcode_count; /* A power of two, so that one comparison checks three indices. */
     ARRAY_OF(D3DXINTERSECTINFO) hits;
-} Search;
+} RaySearch;
 
-static Float4 position_of(const Search *search, size_t vertex) {
+static Float4 position_of(const RaySearch *search, size_t vertex) {
     const uint8_t *bytes = search->vertices + vertex * search->mesh->layout.stride + search->position->Offset;
     return element_read(search->position->Type, bytes) * (Float4){1, 1, 1, 0};
 }
 
 /* The last few vertices, and positions that are not three floats, keep the outcode 0, which rules nothing out. */
-static void find_outcodes(const Search *search, size_t first, size_t end) {
+static void find_outcodes(const RaySearch *search, size_t first, size_t end) {
     if (search->position->Type != D3DDECLTYPE_FLOAT3 && search->position->Type != D3DDECLTYPE_FLOAT4) return;
     Float4 direction = search->direction, origin = search->origin;
     Float4 helper = fabsf(direction[0]) < fabsf(direction[1]) ? (Float4){1, 0, 0} : (Float4){0, 1, 0};
     Float4 a = normalise(cross(direction, helper)), b = normalise(cross(direction, a));
+
     const uint8_t *positions = search->vertices + search->position->Offset;
     uint8_t *outcodes = search->outcodes;
     size_t stride = search->mesh->layout.stride;
 
-    /* Four vertices are done at once. Each is loaded with the word after it, so the very last is left out. */
+    /* Four vertices are done at once. Each load reads 4 bytes past the position, so the last vertex is left out. */
     for (size_t v = first; v + 4 < end; v += 4) {
         Float4 p[4];
         for (size_t i = 0; i < 4; i++) memcpy(&p[i], positions + (v + i) * stride, sizeof p[i]);
@@ -74,7 +78,7 @@ static void find_outcodes(const Search *search, size_t first, size_t end) {
     }
 }
 
-static HRESULT test_face(Search *search, DWORD face, DWORD a, DWORD b, DWORD c) {
+static HRESULT test_face(RaySearch *search, DWORD face, DWORD a, DWORD b, DWORD c) {
     if (MAX(MAX(a, b), c) >= search->mesh->vertex_count) {
         log_warning("face %u has an index beyond the mesh's vertices", (unsigned)face);
         return D3DXERR_INVALIDMESH;
@@ -82,13 +86,13 @@ static HRESULT test_face(Search *search, DWORD face, DWORD a, DWORD b, DWORD c) 
     if (search->attribute && search->mesh->attributes[face] != *search->attribute) return D3D_OK;
 
     D3DXINTERSECTINFO hit = {.FaceIndex = face};
-    if (!meet_triangle(position_of(search, a), position_of(search, b), position_of(search, c), search->origin,
-                       search->direction, &hit))
+    if (!intersect_triangle(position_of(search, a), position_of(search, b), position_of(search, c), search->origin,
+                            search->direction, &hit))
         return D3D_OK;
     return ARRAY_PUSH(search->hits, hit) ? D3D_OK : E_OUTOFMEMORY;
 }
 
-ALWAYS_INLINE HRESULT search_faces(Search *search, size_t first, size_t end, bool wide) {
+ALWAYS_INLINE HRESULT search_faces(RaySearch *search, size_t first, size_t end, bool wide) {
     const uint8_t *outcodes = search->outcodes;
     const DWORD *longs = search->indices, outcode_count = search->outcode_count;
     const WORD *shorts = search->indices;
@@ -96,18 +100,19 @@ ALWAYS_INLINE HRESULT search_faces(Search *search, size_t first, size_t end, boo
         DWORD a = wide ? longs[i] : shorts[i], b = wide ? longs[i + 1] : shorts[i + 1],
               c = wide ? longs[i + 2] : shorts[i + 2];
         if (LIKELY((a | b | c) < outcode_count) && LIKELY(outcodes[a] & outcodes[b] & outcodes[c])) continue;
-        TRY(test_face(search, i / 3, a, b, c));
+        HRESULT result = test_face(search, i / 3, a, b, c);
+        if (FAILED(result)) return result;
     }
     return D3D_OK;
 }
 
-static HRESULT search_ranges(Search *search) {
+static HRESULT search_ranges(RaySearch *search) {
     const MeshStorage *mesh = search->mesh;
     D3DXATTRIBUTERANGE whole = {search->attribute ? *search->attribute : 0, 0, mesh->face_count, 0, mesh->vertex_count};
     bool by_table = mesh->has_gaps || (search->attribute && mesh->table.count);
     const D3DXATTRIBUTERANGE *ranges = by_table ? mesh->table.items : &whole;
 
-    /* A program may have set the table itself, so its ranges are cut to the mesh. */
+    /* A program may have set the attribute table itself, so the ranges are clamped to the mesh. */
     for (const D3DXATTRIBUTERANGE *range = ranges; range < ranges + (by_table ? mesh->table.count : 1); range++) {
         if (search->attribute && range->AttribId != *search->attribute) continue;
         if (range->VertexCount / 4 <= range->FaceCount)
@@ -115,15 +120,18 @@ static HRESULT search_ranges(Search *search) {
                           MIN((uint64_t)range->VertexStart + range->VertexCount, mesh->vertex_count));
         size_t first = MIN(range->FaceStart, mesh->face_count),
                end = MIN((uint64_t)range->FaceStart + range->FaceCount, mesh->face_count);
-        TRY(mesh->options & D3DXMESH_32BIT ? search_faces(search, first, end, true)
-                                           : search_faces(search, first, end, false));
+        HRESULT result = mesh->options & D3DXMESH_32BIT ? search_faces(search, first, end, true)
+                                                        : search_faces(search, first, end, false);
+        if (FAILED(result)) return result;
     }
     return D3D_OK;
 }
 
-static HRESULT search_buffers(Search *search) {
-    TRY(CALL(search->mesh->vertices, Lock, 0, 0, (void **)&search->vertices, D3DLOCK_READONLY));
-    HRESULT result = CALL(search->mesh->indices, Lock, 0, 0, (void **)&search->indices, D3DLOCK_READONLY);
+static HRESULT search_buffers(RaySearch *search) {
+    HRESULT result = CALL(search->mesh->vertices, Lock, 0, 0, (void **)&search->vertices, D3DLOCK_READONLY);
+    if (FAILED(result)) return result;
+
+    result = CALL(search->mesh->indices, Lock, 0, 0, (void **)&search->indices, D3DLOCK_READONLY);
     if (SUCCEEDED(result)) {
         result = search_ranges(search);
         CALL(search->mesh->indices, Unlock);
@@ -136,11 +144,14 @@ static HRESULT search_buffers(Search *search) {
     const D3DXVECTOR3 *origin, const D3DXVECTOR3 *direction, BOOL *is_hit, DWORD *face, float *u, float *v, \
         float *distance, ID3DXBuffer **all, DWORD *count
 
-static HRESULT meet_mesh(const MeshStorage *mesh, const DWORD *attribute, RAY_AND_ANSWERS) {
-    REQUIRE(mesh && origin && direction);
-    Search search = {.mesh = mesh, .attribute = attribute, .origin = LOAD(origin), .direction = LOAD(direction)};
+static HRESULT intersect_mesh(const MeshStorage *mesh, const DWORD *attribute, RAY_AND_ANSWERS) {
+    if (!mesh) return INVALID_CALL("the mesh is null, or was not created by D3DX");
+    if (!origin || !direction) return INVALID_CALL("the ray's position or direction is null");
+
+    RaySearch search = {.mesh = mesh, .attribute = attribute, .origin = LOAD(origin), .direction = LOAD(direction)};
     search.position = layout_find(&mesh->layout, D3DDECLUSAGE_POSITION, 0);
-    REQUIRE(search.position);
+    if (!search.position) return INVALID_CALL("the mesh's vertices have no position");
+
     search.outcode_count = 2u << (31 - __builtin_clz(mesh->vertex_count));
     search.outcodes = memory_zeroed(search.outcode_count, 1);
     HRESULT result = search.outcodes ? search_buffers(&search) : E_OUTOFMEMORY;
@@ -154,7 +165,7 @@ static HRESULT meet_mesh(const MeshStorage *mesh, const DWORD *attribute, RAY_AN
         const D3DXINTERSECTINFO *hits = search.hits.items, *nearest = hits;
         for (size_t i = 1; i < found; i++)
             if (hits[i].Dist < nearest->Dist) nearest = &hits[i];
-        tell_hit(nearest, face, u, v, distance);
+        store_hit(nearest, face, u, v, distance);
         result = d3dx_buffer_of(hits, found * sizeof *hits, all);
     }
     ARRAY_FREE(search.hits);
@@ -162,9 +173,11 @@ static HRESULT meet_mesh(const MeshStorage *mesh, const DWORD *attribute, RAY_AN
 }
 
 HRESULT WINAPI D3DXIntersect(ID3DXBaseMesh *mesh, RAY_AND_ANSWERS) {
-    return meet_mesh(mesh_storage(mesh), NULL, origin, direction, is_hit, face, u, v, distance, all, count);
+    NAME_CALL("D3DXIntersect");
+    return intersect_mesh(mesh_storage(mesh), NULL, origin, direction, is_hit, face, u, v, distance, all, count);
 }
 
 HRESULT WINAPI D3DXIntersectSubset(ID3DXBaseMesh *mesh, DWORD attribute, RAY_AND_ANSWERS) {
-    return meet_mesh(mesh_storage(mesh), &attribute, origin, direction, is_hit, face, u, v, distance, all, count);
+    NAME_CALL("D3DXIntersectSubset");
+    return intersect_mesh(mesh_storage(mesh), &attribute, origin, direction, is_hit, face, u, v, distance, all, count);
 }

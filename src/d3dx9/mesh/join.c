@@ -1,10 +1,10 @@
 /* Makes one mesh of several, for the .x loader and for D3DXConcatenateMeshes. */
 #include "d3dx9/mesh/mesh.h"
 
-typedef enum { AS_POINT, AS_DIRECTION, AS_UNIT_DIRECTION } Transform;
+typedef enum { AS_POINT, AS_DIRECTION, AS_UNIT_DIRECTION } TransformKind;
 
 static void transform_element(const Geometry *part, const D3DVERTEXELEMENT9 *element, const D3DXMATRIX *matrix,
-                              Transform transform) {
+                              TransformKind transform) {
     Rows rows = load_rows(matrix);
     for (size_t v = 0; v < part->vertex_count; v++) {
         uint8_t *bytes = geometry_vertex(part, v) + element->Offset;
@@ -20,7 +20,7 @@ static void transform_element(const Geometry *part, const D3DVERTEXELEMENT9 *ele
     }
 }
 
-static void move_vertices(const Geometry *part, const D3DXMATRIX *matrix) {
+static void transform_vertices(const Geometry *part, const D3DXMATRIX *matrix) {
     D3DXMATRIX for_normals = *matrix;
     for_normals._14 = for_normals._24 = for_normals._34 = 0;
     for_normals._44 = 1;
@@ -36,41 +36,26 @@ static void move_vertices(const Geometry *part, const D3DXMATRIX *matrix) {
     }
 }
 
-/* Elements go in the order that an FVF has, where there is one. */
-static Layout layout_of_all(const Geometry *parts, uint32_t count) {
-    static const uint8_t order[] = {D3DDECLUSAGE_POSITION, D3DDECLUSAGE_BLENDWEIGHT, D3DDECLUSAGE_BLENDINDICES,
-                                    D3DDECLUSAGE_NORMAL,   D3DDECLUSAGE_PSIZE,       D3DDECLUSAGE_COLOR,
-                                    D3DDECLUSAGE_TEXCOORD};
-    Layout layout = EMPTY_LAYOUT;
-    for (size_t rank = 0; rank <= COUNT_OF(order); rank++)
-        for (uint32_t i = 0; i < count; i++) {
-            FOR_EACH_ELEMENT(element, parts[i].layout.elements) {
-                if (rank == COUNT_OF(order) || element->Usage == order[rank])
-                    layout_add(&layout, element->Type, element->Usage, element->UsageIndex);
-            }
-        }
-    return layout;
-}
-
 HRESULT geometry_join(Geometry *joined, Arena *arena, const Geometry *parts, const D3DXMATRIX *matrices, uint32_t count,
-                      const Layout *layout) {
+                      const MeshLayout *layout) {
     uint64_t vertices = 0, faces = 0;
     for (uint32_t i = 0; i < count; i++) {
         vertices += parts[i].vertex_count;
         faces += parts[i].face_count;
     }
-    *joined = (Geometry){
-        .layout = layout ? *layout : layout_of_all(parts, count), .vertex_count = vertices, .face_count = faces};
+    *joined = (Geometry){.layout = *layout, .vertex_count = vertices, .face_count = faces};
     if (vertices * joined->layout.stride > INT32_MAX || faces * 12 > INT32_MAX) return E_OUTOFMEMORY;
     geometry_allocate(joined, arena);
 
     vertices = faces = 0;
     for (uint32_t i = 0; i < count; i++) {
-        Geometry placed = {.layout = joined->layout,
-                           .vertex_count = parts[i].vertex_count,
-                           .vertices = geometry_vertex(joined, vertices)};
-        layout_convert(&placed.layout, placed.vertices, &parts[i].layout, parts[i].vertices, placed.vertex_count);
-        if (matrices && !D3DXMatrixIsIdentity((D3DXMATRIX *)&matrices[i])) move_vertices(&placed, &matrices[i]);
+        Geometry joined_part = {.layout = joined->layout,
+                                .vertex_count = parts[i].vertex_count,
+                                .vertices = geometry_vertex(joined, vertices)};
+        layout_convert(&joined_part.layout, joined_part.vertices, &parts[i].layout, parts[i].vertices,
+                       joined_part.vertex_count);
+        if (matrices && !D3DXMatrixIsIdentity((D3DXMATRIX *)&matrices[i]))
+            transform_vertices(&joined_part, &matrices[i]);
         for (size_t k = 0; k < geometry_corners(&parts[i]); k++)
             joined->indices[faces * 3 + k] = parts[i].indices[k] + vertices;
         memcpy(joined->attributes + faces, parts[i].attributes, parts[i].face_count * sizeof(DWORD));
@@ -80,9 +65,10 @@ HRESULT geometry_join(Geometry *joined, Arena *arena, const Geometry *parts, con
     return D3D_OK;
 }
 
-/* Elements go in the order in which they first appear. Where the parts' types differ, floats hold them all. */
-static Layout widest_layout(const Geometry *parts, uint32_t count) {
-    Layout all = EMPTY_LAYOUT, packed = EMPTY_LAYOUT;
+/* The union of the parts' elements, in the order of their first appearance. An element whose type differs between
+ * parts becomes floats. */
+static MeshLayout widest_layout(const Geometry *parts, uint32_t count) {
+    MeshLayout all = EMPTY_LAYOUT, packed = EMPTY_LAYOUT;
     for (uint32_t i = 0; i < count; i++) {
         FOR_EACH_ELEMENT(element, parts[i].layout.elements) {
             const D3DVERTEXELEMENT9 *known = layout_find(&all, element->Usage, element->UsageIndex);
@@ -97,39 +83,42 @@ static Layout widest_layout(const Geometry *parts, uint32_t count) {
     return packed;
 }
 
-/* Gives a part, which is in the joined layout by now, its texture transform and the elements that it lacked. */
-static void finish_part(const Geometry *placed, const Layout *own_layout, const D3DXMATRIX *texture_matrix) {
+/* Transforms the texture coordinates of a part that has been joined, and fills the elements that it lacked. */
+static void finish_part(const Geometry *joined_part, const MeshLayout *own_layout, const D3DXMATRIX *texture_matrix) {
     static const float absent[4] = {0, 0, 0, 1};
-    FOR_EACH_ELEMENT(element, placed->layout.elements) {
+    FOR_EACH_ELEMENT(element, joined_part->layout.elements) {
         if (!layout_find(own_layout, element->Usage, element->UsageIndex))
-            element_convert(element->Type, placed->vertices + element->Offset, placed->layout.stride,
-                            D3DDECLTYPE_FLOAT4, absent, 0, placed->vertex_count);
+            element_convert(element->Type, joined_part->vertices + element->Offset, joined_part->layout.stride,
+                            D3DDECLTYPE_FLOAT4, absent, 0, joined_part->vertex_count);
         else if (texture_matrix && element->Usage == D3DDECLUSAGE_TEXCOORD)
-            transform_element(placed, element, texture_matrix, AS_POINT);
+            transform_element(joined_part, element, texture_matrix, AS_POINT);
     }
 }
 
 static HRESULT concatenate(Arena *arena, ID3DXMesh **meshes, UINT count, DWORD options, const D3DXMATRIX *matrices,
                            const D3DXMATRIX *texture_matrices, const D3DVERTEXELEMENT9 *elements,
                            IDirect3DDevice9 *device, ID3DXMesh **mesh) {
-    REQUIRE(meshes && count);
+    if (!meshes || !count) return INVALID_CALL("there are no meshes to concatenate");
 
-    /* The subsets of all parts are numbered in one run. */
+    /* Each part's subsets are numbered after those of the parts before it. */
     Geometry *parts = ARENA_NEW(arena, Geometry, count), joined;
     for (uint32_t i = 0, first = 0, subset_count; i < count; i++, first += subset_count) {
-        TRY(geometry_read(&parts[i], arena, meshes[i]));
+        HRESULT result = geometry_read(&parts[i], arena, meshes[i]);
+        if (FAILED(result)) return result;
         const DWORD *subsets = geometry_subsets(&parts[i], arena, &subset_count);
         for (size_t face = 0; face < parts[i].face_count; face++) parts[i].attributes[face] = first + subsets[face];
     }
 
-    Layout layout = widest_layout(parts, count);
-    if (elements) TRY(layout_from_elements(&layout, elements));
-    TRY(geometry_join(&joined, arena, parts, matrices, count, &layout));
-    Geometry placed = joined;
+    MeshLayout layout = widest_layout(parts, count);
+    HRESULT result = elements ? layout_from_elements(&layout, elements) : D3D_OK;
+    if (SUCCEEDED(result)) result = geometry_join(&joined, arena, parts, matrices, count, &layout);
+    if (FAILED(result)) return result;
+
+    Geometry joined_part = joined;
     for (uint32_t i = 0; i < count; i++) {
-        placed.vertex_count = parts[i].vertex_count;
-        finish_part(&placed, &parts[i].layout, texture_matrices ? &texture_matrices[i] : NULL);
-        placed.vertices = geometry_vertex(&placed, placed.vertex_count);
+        joined_part.vertex_count = parts[i].vertex_count;
+        finish_part(&joined_part, &parts[i].layout, texture_matrices ? &texture_matrices[i] : NULL);
+        joined_part.vertices = geometry_vertex(&joined_part, joined_part.vertex_count);
     }
 
     bool sorted = true;
@@ -141,5 +130,10 @@ static HRESULT concatenate(Arena *arena, ID3DXMesh **meshes, UINT count, DWORD o
 HRESULT WINAPI D3DXConcatenateMeshes(ID3DXMesh **meshes, UINT count, DWORD options, const D3DXMATRIX *matrices,
                                      const D3DXMATRIX *texture_matrices, const D3DVERTEXELEMENT9 *elements,
                                      IDirect3DDevice9 *device, ID3DXMesh **mesh) {
-    WITH_ARENA(arena, concatenate(arena, meshes, count, options, matrices, texture_matrices, elements, device, mesh));
+    NAME_CALL("D3DXConcatenateMeshes");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, concatenate(&scratch->arena, meshes, count, options, matrices, texture_matrices,
+                                            elements, device, mesh));
 }

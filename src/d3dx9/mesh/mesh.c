@@ -8,9 +8,9 @@ typedef struct {
     IDirect3DVertexDeclaration9 *declaration;
     DWORD vertex_capacity, face_capacity;
     int attribute_locks;
-} Mesh;
+} TriangleMesh;
 
-#define MESH ((Mesh *)self)
+#define MESH ((TriangleMesh *)self)
 #define STORAGE (&MESH->storage)
 
 const IID mesh_wrapper_iid = {0x5d1c7a42, 0x93be, 0x4e07, {0xa6, 0x1f, 0x2c, 0x88, 0x0b, 0x74, 0xd9, 0x35}};
@@ -21,7 +21,7 @@ static void release_buffers(MeshStorage *storage) {
     memory_free(storage->attributes);
 }
 
-static void destroy(Mesh *mesh) {
+static void destroy(TriangleMesh *mesh) {
     RELEASE(mesh->declaration);
     release_buffers(&mesh->storage);
     RELEASE(mesh->storage.device);
@@ -29,36 +29,53 @@ static void destroy(Mesh *mesh) {
     memory_free(mesh);
 }
 
-DEFINE_UNKNOWN(mesh, ID3DXMesh, Mesh, destroy, &IID_ID3DXBaseMesh, &IID_ID3DXMesh)
+DEFINE_UNKNOWN(mesh, ID3DXMesh, TriangleMesh, destroy, &IID_ID3DXBaseMesh, &IID_ID3DXMesh)
 
 static HRESULT WINAPI get_device(ID3DXMesh *self, IDirect3DDevice9 **device) {
-    REQUIRE(device);
+    if (!device) return INVALID_CALL("GetDevice: the pointer for the device is null");
+
     *device = STORAGE->device;
     RETAIN(*device);
     return D3D_OK;
 }
 
-static HRESULT WINAPI draw_subset(ID3DXMesh *self, DWORD attribute) {
-    const MeshStorage *mesh = STORAGE;
-    IDirect3DDevice9 *device = mesh->device;
-    if (!MESH->declaration) return log_warning("the device refused the mesh's declaration"), E_FAIL;
-    TRY(CALL(device, SetVertexDeclaration, MESH->declaration));
-    TRY(CALL(device, SetStreamSource, 0, mesh->vertices, 0, mesh->layout.stride));
-    TRY(CALL(device, SetIndices, mesh->indices));
-    for (size_t i = 0; i < mesh->table.count; i++) {
+static HRESULT draw_table_ranges(const MeshStorage *mesh, DWORD attribute) {
+    HRESULT result = D3D_OK;
+    for (size_t i = 0; SUCCEEDED(result) && i < mesh->table.count; i++) {
         D3DXATTRIBUTERANGE range = mesh->table.items[i];
         if (range.AttribId == attribute && range.FaceCount)
-            TRY(CALL(device, DrawIndexedPrimitive, D3DPT_TRIANGLELIST, 0, range.VertexStart, range.VertexCount,
-                     range.FaceStart * 3, range.FaceCount));
+            result = CALL(mesh->device, DrawIndexedPrimitive, D3DPT_TRIANGLELIST, 0, range.VertexStart,
+                          range.VertexCount, range.FaceStart * 3, range.FaceCount);
     }
-    for (DWORD face = 0; !mesh->table.count && face < mesh->face_count; face++) {
+    return result;
+}
+
+/* Without an attribute table, each run of consecutive faces with the attribute takes one draw. */
+static HRESULT draw_attribute_runs(const MeshStorage *mesh, DWORD attribute) {
+    HRESULT result = D3D_OK;
+    for (DWORD face = 0; SUCCEEDED(result) && face < mesh->face_count; face++) {
         DWORD first = face;
         while (face < mesh->face_count && mesh->attributes[face] == attribute) face++;
         if (face > first)
-            TRY(CALL(device, DrawIndexedPrimitive, D3DPT_TRIANGLELIST, 0, 0, mesh->vertex_count, first * 3,
-                     face - first));
+            result = CALL(mesh->device, DrawIndexedPrimitive, D3DPT_TRIANGLELIST, 0, 0, mesh->vertex_count, first * 3,
+                          face - first);
     }
-    return D3D_OK;
+    return result;
+}
+
+static HRESULT WINAPI draw_subset(ID3DXMesh *self, DWORD attribute) {
+    const MeshStorage *mesh = STORAGE;
+    IDirect3DDevice9 *device = mesh->device;
+    if (!MESH->declaration) {
+        log_warning("DrawSubset: the device refused the mesh's vertex declaration");
+        return E_FAIL;
+    }
+
+    HRESULT result = CALL(device, SetVertexDeclaration, MESH->declaration);
+    if (SUCCEEDED(result)) result = CALL(device, SetStreamSource, 0, mesh->vertices, 0, mesh->layout.stride);
+    if (SUCCEEDED(result)) result = CALL(device, SetIndices, mesh->indices);
+    if (FAILED(result)) return result;
+    return mesh->table.count ? draw_table_ranges(mesh, attribute) : draw_attribute_runs(mesh, attribute);
 }
 
 static DWORD WINAPI get_face_count(ID3DXMesh *self) { return STORAGE->face_count; }
@@ -66,42 +83,53 @@ static DWORD WINAPI get_vertex_count(ID3DXMesh *self) { return STORAGE->vertex_c
 static DWORD WINAPI get_stride(ID3DXMesh *self) { return STORAGE->layout.stride; }
 static DWORD WINAPI get_options(ID3DXMesh *self) { return STORAGE->options; }
 
-static DWORD WINAPI get_fvf(ID3DXMesh *self) {
-    DWORD fvf;
-    D3DXFVFFromDeclarator(STORAGE->layout.elements, &fvf);
-    return fvf;
-}
+static DWORD WINAPI get_fvf(ID3DXMesh *self) { return layout_to_fvf(&STORAGE->layout); }
 
 static HRESULT WINAPI get_declaration(ID3DXMesh *self, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
+    NAME_CALL("GetDeclaration");
     return layout_to_elements(&STORAGE->layout, elements);
 }
 
 static HRESULT WINAPI update_semantics(ID3DXMesh *self, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
-    Layout layout;
-    TRY(layout_from_elements(&layout, elements));
-    REQUIRE(layout.stride == STORAGE->layout.stride);
+    NAME_CALL("UpdateSemantics");
+    MeshLayout layout;
+    HRESULT result = layout_from_elements(&layout, elements);
+    if (FAILED(result)) return result;
+    if (layout.stride != STORAGE->layout.stride)
+        return INVALID_CALL("the new declaration must have the same vertex size as the old one");
+
     STORAGE->layout = layout;
     RELEASE(MESH->declaration);
     CALL(STORAGE->device, CreateVertexDeclaration, elements, &MESH->declaration); /* If it fails, so will drawing. */
     return D3D_OK;
 }
 
-#define DEFINE_BUFFER_METHODS(field, Interface) \
-    static HRESULT WINAPI get_##field(ID3DXMesh *self, Interface **buffer) { \
-        REQUIRE(buffer); \
-        *buffer = STORAGE->field; \
-        RETAIN(*buffer); \
-        return D3D_OK; \
-    } \
-    static HRESULT WINAPI lock_##field(ID3DXMesh *self, DWORD flags, void **data) { \
-        return CALL(STORAGE->field, Lock, 0, 0, data, flags); \
-    } \
-    static HRESULT WINAPI unlock_##field(ID3DXMesh *self) { return CALL(STORAGE->field, Unlock); }
-DEFINE_BUFFER_METHODS(vertices, IDirect3DVertexBuffer9)
-DEFINE_BUFFER_METHODS(indices, IDirect3DIndexBuffer9)
+static HRESULT WINAPI get_vertices(ID3DXMesh *self, IDirect3DVertexBuffer9 **buffer) {
+    if (!buffer) return INVALID_CALL("GetVertexBuffer: the pointer for the buffer is null");
+    *buffer = com_retain(STORAGE->vertices);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI get_indices(ID3DXMesh *self, IDirect3DIndexBuffer9 **buffer) {
+    if (!buffer) return INVALID_CALL("GetIndexBuffer: the pointer for the buffer is null");
+    *buffer = com_retain(STORAGE->indices);
+    return D3D_OK;
+}
+
+static HRESULT WINAPI lock_vertices(ID3DXMesh *self, DWORD flags, void **data) {
+    return CALL(STORAGE->vertices, Lock, 0, 0, data, flags);
+}
+
+static HRESULT WINAPI lock_indices(ID3DXMesh *self, DWORD flags, void **data) {
+    return CALL(STORAGE->indices, Lock, 0, 0, data, flags);
+}
+
+static HRESULT WINAPI unlock_vertices(ID3DXMesh *self) { return CALL(STORAGE->vertices, Unlock); }
+static HRESULT WINAPI unlock_indices(ID3DXMesh *self) { return CALL(STORAGE->indices, Unlock); }
 
 static HRESULT WINAPI lock_attributes(ID3DXMesh *self, DWORD flags, DWORD **data) {
-    REQUIRE(data);
+    if (!data) return INVALID_CALL("LockAttributeBuffer: the pointer for the data is null");
+
     if (!(flags & D3DLOCK_READONLY)) STORAGE->table.count = 0;
     MESH->attribute_locks++;
     *data = STORAGE->attributes;
@@ -109,7 +137,7 @@ static HRESULT WINAPI lock_attributes(ID3DXMesh *self, DWORD flags, DWORD **data
 }
 
 static HRESULT WINAPI unlock_attributes(ID3DXMesh *self) {
-    REQUIRE(MESH->attribute_locks);
+    if (!MESH->attribute_locks) return INVALID_CALL("UnlockAttributeBuffer: the attribute buffer is not locked");
     MESH->attribute_locks--;
     return D3D_OK;
 }
@@ -121,7 +149,7 @@ static HRESULT WINAPI get_table(ID3DXMesh *self, D3DXATTRIBUTERANGE *table, DWOR
 }
 
 static HRESULT WINAPI set_table(ID3DXMesh *self, const D3DXATTRIBUTERANGE *table, DWORD count) {
-    REQUIRE(table || !count);
+    if (!table && count) return INVALID_CALL("SetAttributeTable: the table is null");
     if (!ARRAY_RESERVE(STORAGE->table, count)) return E_OUTOFMEMORY;
     if (count) memcpy(STORAGE->table.items, table, count * sizeof *table);
     STORAGE->table.count = count;
@@ -168,14 +196,17 @@ static DWORD append_range(Geometry *geometry, const MeshStorage *mesh, const voi
 }
 
 HRESULT geometry_read_faces(Geometry *geometry, Arena *arena, const MeshStorage *mesh, const DWORD *attribute) {
-    REQUIRE(mesh);
+    if (!mesh) return INVALID_CALL("the mesh is null, or was not created by D3DX");
+
     *geometry = (Geometry){.layout = mesh->layout,
                            .vertex_count = mesh->vertex_count,
                            .indices = mesh_allocate(arena, mesh->face_count, 3 * sizeof(DWORD)),
                            .attributes = MESH_ARRAY(arena, DWORD, mesh->face_count)};
 
     void *data;
-    TRY(CALL(mesh->indices, Lock, 0, 0, &data, D3DLOCK_READONLY));
+    HRESULT result = CALL(mesh->indices, Lock, 0, 0, &data, D3DLOCK_READONLY);
+    if (FAILED(result)) return result;
+
     DWORD highest = mesh->has_gaps ? 0 : append_range(geometry, mesh, data, 0, mesh->face_count, attribute);
     for (size_t i = 0; mesh->has_gaps && i < mesh->table.count; i++) {
         D3DXATTRIBUTERANGE range = mesh->table.items[i];
@@ -191,11 +222,13 @@ HRESULT geometry_read_faces(Geometry *geometry, Arena *arena, const MeshStorage 
 
 HRESULT geometry_read(Geometry *geometry, Arena *arena, void *object) {
     const MeshStorage *mesh = mesh_storage(object);
-    TRY(geometry_read_faces(geometry, arena, mesh, NULL));
+    HRESULT result = geometry_read_faces(geometry, arena, mesh, NULL);
+    if (FAILED(result)) return result;
     geometry->vertices = mesh_allocate(arena, mesh->vertex_count, mesh->layout.stride);
 
     void *data;
-    TRY(CALL(mesh->vertices, Lock, 0, 0, &data, D3DLOCK_READONLY));
+    result = CALL(mesh->vertices, Lock, 0, 0, &data, D3DLOCK_READONLY);
+    if (FAILED(result)) return result;
     memcpy(geometry->vertices, data, (size_t)geometry->vertex_count * geometry->layout.stride);
     return CALL(mesh->vertices, Unlock);
 }
@@ -203,7 +236,8 @@ HRESULT geometry_read(Geometry *geometry, Arena *arena, void *object) {
 HRESULT geometry_write_vertices(const Geometry *geometry, void *mesh) {
     IDirect3DVertexBuffer9 *buffer = mesh_storage(mesh)->vertices;
     void *data;
-    TRY(CALL(buffer, Lock, 0, 0, &data, 0));
+    HRESULT result = CALL(buffer, Lock, 0, 0, &data, 0);
+    if (FAILED(result)) return result;
     memcpy(data, geometry->vertices, (size_t)geometry->vertex_count * geometry->layout.stride);
     return CALL(buffer, Unlock);
 }
@@ -215,7 +249,8 @@ void mesh_store_indices(void *to, bool wide, const DWORD *indices, size_t count)
         for (size_t i = 0; i < count; i++) ((WORD *)to)[i] = indices[i];
 }
 
-/* `own` is D3DXMESH_VB_SYSTEMMEM or D3DXMESH_IB_SYSTEMMEM: the buffer's other options are the bits above it. */
+/* `own` is D3DXMESH_VB_SYSTEMMEM or D3DXMESH_IB_SYSTEMMEM. For either buffer, the next three bits of the options are
+ * MANAGED, WRITEONLY and DYNAMIC. */
 static D3DPOOL pool_for(DWORD options, DWORD own) {
     return options & own ? D3DPOOL_SYSTEMMEM : options & own << 1 ? D3DPOOL_MANAGED : D3DPOOL_DEFAULT;
 }
@@ -241,7 +276,7 @@ HRESULT mesh_create_index_buffer(IDirect3DDevice9 *device, DWORD options, size_t
                 wide ? D3DFMT_INDEX32 : D3DFMT_INDEX16, pool_for(options, D3DXMESH_IB_SYSTEMMEM), buffer, NULL);
 }
 
-/* Gives the mesh fresh buffers with undefined contents, or else leaves it as it is. */
+/* Gives the mesh new buffers with undefined contents. On failure the mesh is unchanged. */
 static HRESULT create_buffers(ID3DXMesh *self, DWORD face_count, DWORD vertex_count) {
     DWORD options = STORAGE->options;
     uint64_t vertex_bytes = (uint64_t)vertex_count * STORAGE->layout.stride;
@@ -277,7 +312,7 @@ static size_t count_attribute_runs(const Geometry *geometry) {
     return runs;
 }
 
-/* The table has room for a range for each run of faces with one attribute. */
+/* Adds a range for each run of faces with one attribute. The caller has reserved the room. */
 static void fill_table(MeshStorage *mesh, const Geometry *geometry) {
     for (size_t first = 0, end = 0; first < geometry->face_count; first = end) {
         while (end < geometry->face_count && geometry->attributes[end] == geometry->attributes[first]) end++;
@@ -295,16 +330,19 @@ static void fill_table(MeshStorage *mesh, const Geometry *geometry) {
 HRESULT geometry_replace_mesh(const Geometry *geometry, bool with_table, ID3DXMesh *self) {
     size_t ranges = with_table ? count_attribute_runs(geometry) : 0;
     if (!ARRAY_RESERVE(STORAGE->table, ranges)) return E_OUTOFMEMORY;
-    if (geometry->face_count > MESH->face_capacity || geometry->vertex_count > MESH->vertex_capacity)
-        TRY(create_buffers(self, geometry->face_count, geometry->vertex_count));
+    bool outgrows = geometry->face_count > MESH->face_capacity || geometry->vertex_count > MESH->vertex_capacity;
+    HRESULT result = outgrows ? create_buffers(self, geometry->face_count, geometry->vertex_count) : D3D_OK;
+    if (FAILED(result)) return result;
 
     void *data;
-    TRY(lock_indices(self, 0, &data));
-    HRESULT result = geometry_write_vertices(geometry, self);
+    result = lock_indices(self, 0, &data);
+    if (FAILED(result)) return result;
+
+    result = geometry_write_vertices(geometry, self);
     if (SUCCEEDED(result))
         mesh_store_indices(data, STORAGE->options & D3DXMESH_32BIT, geometry->indices, geometry_corners(geometry));
     unlock_indices(self);
-    TRY(result);
+    if (FAILED(result)) return result;
 
     memcpy(STORAGE->attributes, geometry->attributes, geometry->face_count * sizeof(DWORD));
     STORAGE->vertex_count = geometry->vertex_count;
@@ -316,48 +354,65 @@ HRESULT geometry_replace_mesh(const Geometry *geometry, bool with_table, ID3DXMe
 
 HRESULT geometry_create_mesh(const Geometry *geometry, DWORD options, bool with_table, IDirect3DDevice9 *device,
                              ID3DXMesh **mesh) {
-    TRY(D3DXCreateMesh(geometry->face_count, geometry->vertex_count, options, geometry->layout.elements, device, mesh));
-    HRESULT result = geometry_replace_mesh(geometry, with_table, *mesh);
+    HRESULT result =
+        D3DXCreateMesh(geometry->face_count, geometry->vertex_count, options, geometry->layout.elements, device, mesh);
+    if (FAILED(result)) return result;
+
+    result = geometry_replace_mesh(geometry, with_table, *mesh);
     if (FAILED(result)) RELEASE(*mesh);
     return result;
 }
 
-static HRESULT clone_in(Arena *arena, ID3DXMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
-                        IDirect3DDevice9 *device, ID3DXMesh **clone) {
+static HRESULT clone_geometry(Arena *arena, ID3DXMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
+                              IDirect3DDevice9 *device, ID3DXMesh **clone) {
     Geometry geometry;
-    TRY(geometry_read(&geometry, arena, self));
-    const uint8_t *own_vertices = geometry.vertices;
-    TRY(geometry_change_layout(&geometry, arena, elements));
-    REQUIRE(!(options & D3DXMESH_VB_SHARE) || (geometry.vertices == own_vertices && device == STORAGE->device));
+    HRESULT result = geometry_read(&geometry, arena, self);
+    if (FAILED(result)) return result;
 
-    TRY(geometry_create_mesh(&geometry, options & ~D3DXMESH_VB_SHARE, STORAGE->has_gaps, device, clone));
+    const uint8_t *own_vertices = geometry.vertices;
+    result = geometry_change_layout(&geometry, arena, elements);
+    if (FAILED(result)) return result;
+    if ((options & D3DXMESH_VB_SHARE) && (geometry.vertices != own_vertices || device != STORAGE->device))
+        return INVALID_CALL("D3DXMESH_VB_SHARE needs the same declaration and device as the original has");
+
+    result = geometry_create_mesh(&geometry, options & ~D3DXMESH_VB_SHARE, STORAGE->has_gaps, device, clone);
+    if (FAILED(result)) return result;
+
     if (options & D3DXMESH_VB_SHARE) {
         RELEASE(mesh_storage(*clone)->vertices);
         get_vertices(self, &mesh_storage(*clone)->vertices);
     }
-    HRESULT result = STORAGE->has_gaps ? D3D_OK : set_table(*clone, STORAGE->table.items, STORAGE->table.count);
+    result = STORAGE->has_gaps ? D3D_OK : set_table(*clone, STORAGE->table.items, STORAGE->table.count);
     if (FAILED(result)) RELEASE(*clone);
     return result;
 }
 
 static HRESULT WINAPI clone_mesh(ID3DXMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                                  IDirect3DDevice9 *device, ID3DXMesh **clone) {
-    REQUIRE(clone);
-    WITH_ARENA(arena, clone_in(arena, self, options, elements, device, clone));
+    NAME_CALL("CloneMesh");
+    if (!clone) return INVALID_CALL("the pointer for the clone is null");
+
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, clone_geometry(&scratch->arena, self, options, elements, device, clone));
 }
 
 static HRESULT WINAPI clone_with_fvf(ID3DXMesh *self, DWORD options, DWORD fvf, IDirect3DDevice9 *device,
                                      ID3DXMesh **clone) {
+    NAME_CALL("CloneMeshFVF");
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
-    TRY(D3DXDeclaratorFromFVF(fvf, elements));
+    HRESULT result = D3DXDeclaratorFromFVF(fvf, elements);
+    if (FAILED(result)) return result;
     return clone_mesh(self, options, elements, device, clone);
 }
 
 static HRESULT find_adjacency(Arena *arena, ID3DXMesh *self, const DWORD *representatives, float epsilon,
                               DWORD *adjacency) {
     Geometry geometry;
-    REQUIRE(adjacency);
-    TRY(geometry_read(&geometry, arena, self));
+    if (!adjacency) return INVALID_CALL("the array for the adjacency is null");
+    HRESULT result = geometry_read(&geometry, arena, self);
+    if (FAILED(result)) return result;
 
     for (DWORD v = 0; representatives && v < geometry.vertex_count; v++)
         if (representatives[v] >= geometry.vertex_count)
@@ -368,44 +423,74 @@ static HRESULT find_adjacency(Arena *arena, ID3DXMesh *self, const DWORD *repres
 }
 
 static HRESULT WINAPI generate_adjacency(ID3DXMesh *self, float epsilon, DWORD *adjacency) {
-    WITH_ARENA(arena, find_adjacency(arena, self, NULL, epsilon, adjacency));
+    NAME_CALL("GenerateAdjacency");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, find_adjacency(&scratch->arena, self, NULL, epsilon, adjacency));
 }
+
 static HRESULT WINAPI to_adjacency(ID3DXMesh *self, const DWORD *representatives, DWORD *adjacency) {
-    WITH_ARENA(arena, find_adjacency(arena, self, representatives, -1, adjacency));
+    NAME_CALL("ConvertPointRepsToAdjacency");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, find_adjacency(&scratch->arena, self, representatives, -1, adjacency));
 }
 
 static HRESULT find_representatives(Arena *arena, ID3DXMesh *self, const DWORD *adjacency, DWORD *representatives) {
     Geometry geometry;
-    REQUIRE(adjacency && representatives);
-    TRY(geometry_read(&geometry, arena, self));
+    if (!adjacency || !representatives)
+        return INVALID_CALL("the adjacency or the array for the point representatives is null");
+
+    HRESULT result = geometry_read(&geometry, arena, self);
+    if (FAILED(result)) return result;
+
     const DWORD *found = geometry_representatives(&geometry, arena, adjacency);
-    REQUIRE(found);
+    if (!found) return mesh_refuse_adjacency();
     memcpy(representatives, found, geometry.vertex_count * sizeof *found);
     return D3D_OK;
 }
 
 static HRESULT WINAPI to_representatives(ID3DXMesh *self, const DWORD *adjacency, DWORD *representatives) {
-    WITH_ARENA(arena, find_representatives(arena, self, adjacency, representatives));
+    NAME_CALL("ConvertAdjacencyToPointReps");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, find_representatives(&scratch->arena, self, adjacency, representatives));
 }
 
-static HRESULT optimize_in(Arena *arena, ID3DXMesh *self, DWORD flags, Remaps remaps, ID3DXMesh **copy) {
-    REQUIRE(flags && (remaps.adjacency || !(flags & MESH_REORDERING)));
+static HRESULT optimize_geometry(Arena *arena, ID3DXMesh *self, DWORD flags, Remaps remaps, ID3DXMesh **copy) {
+    if (!flags) return INVALID_CALL("no D3DXMESHOPT flag is given");
+    if (!remaps.adjacency && (flags & MESH_REORDERING))
+        return INVALID_CALL("D3DXMESHOPT_VERTEXCACHE and D3DXMESHOPT_STRIPREORDER need the adjacency");
+
     Geometry geometry;
-    TRY(geometry_read(&geometry, arena, self));
+    HRESULT result = geometry_read(&geometry, arena, self);
+    if (FAILED(result)) return result;
     return geometry_optimize_into(&geometry, arena, flags, remaps, self, copy);
 }
 
 static HRESULT WINAPI optimize(ID3DXMesh *self, DWORD flags, const DWORD *adjacency, DWORD *new_adjacency,
                                DWORD *face_remap, ID3DXBuffer **vertex_remap, ID3DXMesh **copy) {
-    REQUIRE(copy);
-    WITH_ARENA(arena,
-               optimize_in(arena, self, flags, (Remaps){adjacency, new_adjacency, face_remap, vertex_remap}, copy));
+    NAME_CALL("Optimize");
+    if (!copy) return INVALID_CALL("the pointer for the optimised mesh is null");
+
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, optimize_geometry(&scratch->arena, self, flags,
+                                                  (Remaps){adjacency, new_adjacency, face_remap, vertex_remap}, copy));
 }
 
 static HRESULT WINAPI optimize_in_place(ID3DXMesh *self, DWORD flags, const DWORD *adjacency, DWORD *new_adjacency,
                                         DWORD *face_remap, ID3DXBuffer **vertex_remap) {
-    WITH_ARENA(arena,
-               optimize_in(arena, self, flags, (Remaps){adjacency, new_adjacency, face_remap, vertex_remap}, NULL));
+    NAME_CALL("OptimizeInplace");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, optimize_geometry(&scratch->arena, self, flags,
+                                                  (Remaps){adjacency, new_adjacency, face_remap, vertex_remap}, NULL));
 }
 
 static const ID3DXMeshVtbl methods = {
@@ -440,18 +525,24 @@ static const ID3DXMeshVtbl methods = {
 
 HRESULT WINAPI D3DXCreateMesh(DWORD face_count, DWORD vertex_count, DWORD options, const D3DVERTEXELEMENT9 *elements,
                               IDirect3DDevice9 *device, ID3DXMesh **result) {
-    REQUIRE(face_count && vertex_count && device && result && options < D3DXMESH_IB_SOFTWAREPROCESSING * 2 &&
-            !(options & (D3DXMESH_VB_SHARE | D3DXMESH_USEHWONLY)));
-    Mesh model = {
+    NAME_CALL("D3DXCreateMesh");
+    if (!face_count || !vertex_count) return INVALID_CALL("a mesh needs at least one face and one vertex");
+    if (!device || !result) return INVALID_CALL("the device or the pointer for the mesh is null");
+    if (options >= D3DXMESH_IB_SOFTWAREPROCESSING * 2 || (options & (D3DXMESH_VB_SHARE | D3DXMESH_USEHWONLY)))
+        return INVALID_CALL("0x%x has options that a new mesh cannot have", (unsigned)options);
+
+    TriangleMesh initial = {
         .iface = {&methods},
         .references = 1,
         .storage = {.device = device, .options = options, .face_count = face_count, .vertex_count = vertex_count}};
-    TRY(layout_from_elements(&model.storage.layout, elements));
-    Mesh *mesh = memory_duplicate(&model, sizeof model);
+    HRESULT status = layout_from_elements(&initial.storage.layout, elements);
+    if (FAILED(status)) return status;
+
+    TriangleMesh *mesh = memory_duplicate(&initial, sizeof initial);
     if (!mesh) return E_OUTOFMEMORY;
     RETAIN(device);
 
-    HRESULT status = CALL(device, CreateVertexDeclaration, elements, &mesh->declaration);
+    status = CALL(device, CreateVertexDeclaration, elements, &mesh->declaration);
     if (SUCCEEDED(status)) status = create_buffers(&mesh->iface, face_count, vertex_count);
     if (FAILED(status))
         destroy(mesh);
@@ -462,7 +553,9 @@ HRESULT WINAPI D3DXCreateMesh(DWORD face_count, DWORD vertex_count, DWORD option
 
 HRESULT WINAPI D3DXCreateMeshFVF(DWORD face_count, DWORD vertex_count, DWORD options, DWORD fvf,
                                  IDirect3DDevice9 *device, ID3DXMesh **mesh) {
+    NAME_CALL("D3DXCreateMeshFVF");
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
-    TRY(D3DXDeclaratorFromFVF(fvf, elements));
+    HRESULT result = D3DXDeclaratorFromFVF(fvf, elements);
+    if (FAILED(result)) return result;
     return D3DXCreateMesh(face_count, vertex_count, options, elements, device, mesh);
 }

@@ -1,34 +1,27 @@
-/* Meshes. Whatever does more than draw one works on a Geometry: a plain copy of it with 32-bit indices.
+/* What D3DX's mesh functions share. Each of them copies the mesh into a Geometry, which is plain arrays with 32-bit
+ * indices in a scratch arena, works on the copy, and writes the result back.
  *
- * Corner c is corner c % 3 of face c / 3, and edge c runs from it to the face's next corner. Adjacency gives the face
- * beyond each edge, or UNUSED32. A point is a place on the surface, where several vertices may stand with different
- * normals or texture coordinates. A subset is all the faces of one attribute. */
+ * A corner is an entry of the index list: corner c is corner c % 3 of face c / 3, and edge c runs from corner c to
+ * the face's next corner. Adjacency gives the face beyond each edge, or UNUSED32. A point is a position on the
+ * surface, which several vertices with different normals or texture coordinates may share. A subset is all the faces
+ * that have one attribute. */
 #pragma once
 #include "d3dx9/math/lanes.h"
-#include "base/arena.h"
+#include "d3dx9/mesh/scratch.h"
+#include <assert.h>
 
+/* A vertex declaration with a single stream. */
 typedef struct {
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
     uint32_t stride;
-} Layout;
+} MeshLayout;
 
 typedef struct {
-    Layout layout;
+    MeshLayout layout;
     uint32_t vertex_count, face_count;
     uint8_t *vertices;
     DWORD *indices, *attributes;
 } Geometry;
-
-/* Work on geometry allocates from an arena whose escape is set: it leaves the function when memory runs out. */
-#define WITH_ARENA(arena, ...) \
-    Arena *arena = mesh_begin_work(); \
-    jmp_buf escape; \
-    if (!arena) return E_OUTOFMEMORY; \
-    arena->escape = &escape; \
-    if (setjmp(escape)) return mesh_end_work(arena, E_OUTOFMEMORY); \
-    return mesh_end_work(arena, __VA_ARGS__)
-Arena *mesh_begin_work(void);
-HRESULT mesh_end_work(Arena *arena, HRESULT result);
 
 /* What comparing two Float4 gives: all ones in each lane where the comparison holds. */
 typedef int32_t Mask4 __attribute__((vector_size(16)));
@@ -38,19 +31,21 @@ ALWAYS_INLINE Float4 lanes_select(Mask4 mask, Float4 if_set, Float4 if_clear) {
 }
 
 /* declaration.c */
-HRESULT layout_from_elements(Layout *layout, const D3DVERTEXELEMENT9 *elements);
-HRESULT layout_to_elements(const Layout *layout, D3DVERTEXELEMENT9 *elements);
-const D3DVERTEXELEMENT9 *layout_find(const Layout *layout, DWORD usage, DWORD index);
-/* Adds the element at the end, unless the layout has one of its usage or is full. */
-void layout_add(Layout *layout, D3DDECLTYPE type, D3DDECLUSAGE usage, uint32_t index);
-#define EMPTY_LAYOUT ((Layout){{D3DDECL_END()}, 0})
+HRESULT layout_from_elements(MeshLayout *layout, const D3DVERTEXELEMENT9 *elements);
+HRESULT layout_to_elements(const MeshLayout *layout, D3DVERTEXELEMENT9 *elements);
+/* Returns 0 if no FVF code describes the layout. */
+DWORD layout_to_fvf(const MeshLayout *layout);
+const D3DVERTEXELEMENT9 *layout_find(const MeshLayout *layout, DWORD usage, DWORD index);
+/* Appends an element, unless the layout is full or already has this usage and index. */
+void layout_add(MeshLayout *layout, D3DDECLTYPE type, D3DDECLUSAGE usage, uint32_t index);
+#define EMPTY_LAYOUT ((MeshLayout){{D3DDECL_END()}, 0})
 #define FOR_EACH_ELEMENT(element, elements) \
     for (const D3DVERTEXELEMENT9 *element = (elements); element->Stream != 0xff; element++)
-/* Converts the elements that both have. */
-void layout_convert(const Layout *to_layout, uint8_t *to, const Layout *from_layout, const uint8_t *from,
+/* Converts `count` vertices to another layout. An element that the source lacks is left as it is in the target. */
+void layout_convert(const MeshLayout *to_layout, uint8_t *to, const MeshLayout *from_layout, const uint8_t *from,
                     uint32_t count);
 
-/* element.c. Absent components read as 0, 0, 0, 1. */
+/* element.c. Components that an element's type lacks read as (0, 0, 0, 1). */
 /* Converts one element of each vertex, with D3DX's rounding. */
 void element_convert(D3DDECLTYPE to_type, void *to, size_t to_stride, D3DDECLTYPE from_type, const void *from,
                      size_t from_stride, uint32_t count);
@@ -60,30 +55,32 @@ uint32_t element_components(D3DDECLTYPE type);
 uint32_t element_size(D3DDECLTYPE type);
 
 /* geometry.c */
-/* Not zeroed. */
+/* The memory is not zeroed. */
 void *mesh_allocate(Arena *arena, size_t count, size_t size);
 #define MESH_ARRAY(arena, Type, count) ((Type *)mesh_allocate(arena, count, sizeof(Type)))
-/* Every number is UNUSED32. */
+/* A new array filled with UNUSED32. */
 DWORD *mesh_unused_numbers(Arena *arena, size_t count);
-/* 0, 1, 2 and so on. */
+/* A new array that holds 0, 1, 2 and so on. */
 DWORD *mesh_identity(Arena *arena, size_t count);
 void geometry_allocate(Geometry *geometry, Arena *arena);
-/* The first three components of one element of every vertex, or null if there is none. */
+/* The x, y and z of one element of every vertex, or null if the layout has no such element. */
 Float4 *geometry_floats(const Geometry *geometry, Arena *arena, DWORD usage, DWORD index);
-/* Converts the vertices, unless `elements` is null or the layout that they have. */
+/* Converts the vertices to a declaration. If `elements` is null or equals their layout, the array stays the same. */
 HRESULT geometry_change_layout(Geometry *geometry, Arena *arena, const D3DVERTEXELEMENT9 *elements);
 /* Keeps the vertices that `order` lists, in that order, and leaves the indices as they are. */
 void geometry_pick_vertices(Geometry *geometry, Arena *arena, const DWORD *order, uint32_t count);
-/* Parts a numbering by labels. Items keep their number, which is below `*limit`, if they have the same label as the
- * first item with that number. Each other pair of number and label gets the next number from `*limit`, which grows. */
-void mesh_part_numbers(Arena *arena, DWORD *numbers, const DWORD *labels, size_t count, uint32_t *limit);
-/* Copies vertices, to the end, so that corners with different labels share none. Gives the original of each vertex. */
+/* Renumbers items so that two with different labels never share a number. On entry all numbers are below `*limit`.
+ * The first label that occurs with a number keeps that number. Every other pair of number and label gets a new
+ * number, counting up from `*limit`, which is updated. */
+void mesh_split_numbers(Arena *arena, DWORD *numbers, const DWORD *labels, size_t count, uint32_t *limit);
+/* Appends copies of vertices so that corners with different labels never share a vertex. Returns, for each vertex,
+ * the original that it was copied from. */
 DWORD *geometry_split_vertices(Geometry *geometry, Arena *arena, const DWORD *corner_labels);
-/* The same, but it leaves the copying to the caller, who must pick the vertices next. */
+/* As geometry_split_vertices, but changes only the indices. The caller must call geometry_pick_vertices next. */
 DWORD *geometry_split_indices(Geometry *geometry, Arena *arena, const DWORD *corner_labels);
 /* The subset of each face. Subsets are numbered from 0, in the order of their attributes. */
 DWORD *geometry_subsets(const Geometry *geometry, Arena *arena, uint32_t *subset_count);
-/* The items in the order of their keys, which are below `key_count`. Items with equal keys keep their order. */
+/* A stable counting sort: returns the items' indices in the order of their keys, which are below `key_count`. */
 DWORD *mesh_order_by_key(Arena *arena, const DWORD *keys, size_t count, size_t key_count);
 
 static inline uint8_t *geometry_vertex(const Geometry *geometry, size_t index) {
@@ -94,9 +91,10 @@ static inline DWORD next_corner(DWORD corner) { return corner % 3 == 2 ? corner 
 static inline DWORD previous_corner(DWORD corner) { return corner % 3 == 0 ? corner + 2 : corner - 1; }
 
 /* mesh.c. Where a mesh is a `void *`, it may be an ID3DXMesh or a MeshWrapper. */
-/* Refuses a mesh whose indices leave its vertices. */
+/* Copies a mesh. Returns D3DXERR_INVALIDMESH if an index is out of range. */
 HRESULT geometry_read(Geometry *geometry, Arena *arena, void *mesh);
-/* Both give the mesh an attribute table if its faces are sorted and `with_table` is set. */
+/* These two write a geometry to a mesh. `with_table` also builds the attribute table, for which the faces must be
+ * sorted by attribute. */
 HRESULT geometry_create_mesh(const Geometry *geometry, DWORD options, bool with_table, IDirect3DDevice9 *device,
                              ID3DXMesh **mesh);
 HRESULT geometry_replace_mesh(const Geometry *geometry, bool with_table, ID3DXMesh *mesh);
@@ -105,23 +103,24 @@ HRESULT geometry_write_vertices(const Geometry *geometry, void *mesh);
 HRESULT mesh_create_index_buffer(IDirect3DDevice9 *device, DWORD options, size_t count, IDirect3DIndexBuffer9 **buffer);
 void mesh_store_indices(void *to, bool wide, const DWORD *indices, size_t count);
 
-/* A mesh's own storage, for work that is too brief to be worth a copy. */
+/* A mesh's own buffers, for work that is too brief to be worth copying them into a Geometry. */
 typedef struct {
     IDirect3DDevice9 *device;
     DWORD options, face_count, vertex_count;
-    Layout layout;
+    MeshLayout layout;
     IDirect3DVertexBuffer9 *vertices;
     IDirect3DIndexBuffer9 *indices;
     DWORD *attributes;
     ARRAY_OF(D3DXATTRIBUTERANGE) table;
     bool has_gaps; /* Only the faces in the table's ranges exist, as in a progressive mesh. */
 } MeshStorage;
-/* Null unless the mesh is ours. */
+/* Returns null if the mesh is null or was not created by this library. */
 MeshStorage *mesh_storage(void *mesh);
 /* As geometry_read, but without the vertices. With an attribute, it takes only that subset's faces. */
 HRESULT geometry_read_faces(Geometry *geometry, Arena *arena, const MeshStorage *mesh, const DWORD *attribute);
 
-/* The start of another kind of mesh that keeps its buffers in an ID3DXMesh. It answers to `mesh_wrapper_iid`. */
+/* The first members of an ID3DXPMesh or an ID3DXPatchMesh, both of which keep their buffers in an ordinary
+ * ID3DXMesh. QueryInterface for `mesh_wrapper_iid` tells whether an object is a wrapper. */
 typedef struct {
     const void *methods;
     atomic_uint references;
@@ -149,22 +148,25 @@ extern const IID mesh_wrapper_iid;
         FORWARDED(LockVertexBuffer), FORWARDED(LockIndexBuffer), FORWARDED(UnlockVertexBuffer), \
         FORWARDED(UnlockIndexBuffer)
 
-/* topology.c. A vertex's representative is the lowest one at the same point. */
+/* topology.c. A vertex's representative, or "point rep" in D3DX, is the lowest-numbered vertex at the same point. */
 DWORD *geometry_representatives_by_position(const Geometry *geometry, Arena *arena, float epsilon);
-/* Without adjacency, each vertex stands for itself. Null if the adjacency is out of range. */
+/* Without adjacency, each vertex is its own representative. Returns null if the adjacency is out of range. */
 DWORD *geometry_representatives(const Geometry *geometry, Arena *arena, const DWORD *adjacency);
-/* Without representatives, each vertex stands for itself. */
+/* Without representatives, faces are neighbours only where they share vertices. */
 void geometry_adjacency(const Geometry *geometry, Arena *arena, const DWORD *representatives, DWORD *adjacency);
 HRESULT geometry_adjacency_buffer(const Geometry *geometry, Arena *arena, ID3DXBuffer **buffer);
 /* An edge's twin is the neighbour's edge that runs the other way, or UNUSED32 unless the two faces name each other
  * exactly once. Without adjacency, faces meet where they share vertices. Null if the adjacency is out of range. */
 DWORD *geometry_twins(const Geometry *geometry, Arena *arena, const DWORD *adjacency);
+/* Logs why one of the functions above returned null, and returns D3DERR_INVALIDCALL. */
+HRESULT mesh_refuse_adjacency(void);
 /* Whether an edge and its twin have the same two vertices, so that no seam runs between them. */
 static inline bool edge_is_seamless(const DWORD *indices, DWORD edge, DWORD twin) {
     return indices[edge] == indices[next_corner(twin)] && indices[next_corner(edge)] == indices[twin];
 }
-/* A fan is the corners that follow one another around a point. `links` gives for each edge the twin through which the
- * fan at the edge's end goes on, or UNUSED32. The result labels each corner with one corner of its fan. */
+/* A fan is a run of corners that follow one another around a point. `links` holds each edge's twin, or UNUSED32
+ * where a fan is to end at that edge. Returns a label for each corner that is the same within a fan: one of its
+ * corners. */
 DWORD *mesh_fans(Arena *arena, const DWORD *links, size_t corner_count);
 
 /* face_order.c. `order` lists the faces with each subset's together, and is reordered within each subset. */
@@ -182,15 +184,16 @@ enum {
 };
 /* Sorting may add vertices, unless D3DXMESHOPT_DONOTSPLIT or D3DXMESHOPT_IGNOREVERTS is among the flags. */
 HRESULT geometry_optimize(Geometry *geometry, Arena *arena, DWORD flags, Remaps remaps);
-/* As geometry_optimize, and then puts the result in a new mesh like `mesh`, or without `copy`, in `mesh` itself. */
+/* As geometry_optimize, and then writes the result to a new mesh in `*copy`, or to `mesh` itself if `copy` is null. */
 HRESULT geometry_optimize_into(Geometry *geometry, Arena *arena, DWORD flags, Remaps remaps, ID3DXMesh *mesh,
                                ID3DXMesh **copy);
-void geometry_sort_by_attribute(Geometry *geometry, Arena *arena);
+/* Rewrites adjacency for reordered faces. `order` gives each face's old index. The two arrays may be the same. */
+void mesh_renumber_adjacency(Arena *arena, const DWORD *order, size_t count, const DWORD *old, DWORD *adjacency);
 
 /* join.c */
-/* One geometry of them all, each moved by its matrix, if any. Without a layout, it has the elements of all. */
+/* Concatenates geometries, converted to one layout and each transformed by its matrix. `matrices` may be null. */
 HRESULT geometry_join(Geometry *joined, Arena *arena, const Geometry *parts, const D3DXMATRIX *matrices, uint32_t count,
-                      const Layout *layout);
+                      const MeshLayout *layout);
 
 /* clean.c */
 /* Gives D3DXERR_INVALIDMESH, and says why, for a face that uses a vertex twice or has impossible neighbours. */
@@ -200,11 +203,11 @@ HRESULT geometry_check_faces(const Geometry *geometry, const DWORD *adjacency, I
 enum { NPATCH_MAX_SEGMENTS = 4096 };
 typedef struct {
     float segments; /* Along an edge. It is rounded up. */
-    const float
-        *by_vertex; /* If set, an edge has the mean of these at its ends instead, but no more than `segments`. */
+    /* If this is set, an edge gets the mean of the entries for its two vertices, but no more than `segments`. */
+    const float *by_vertex;
     bool quadratic_normals;
     const DWORD *adjacency;
-} Tessellation;
+} NPatchOptions;
 /* The most faces and vertices that patches can become. */
 HRESULT npatch_size(uint32_t patch_count, float segments, DWORD *face_count, DWORD *vertex_count);
-HRESULT npatch_tessellate(Geometry *result, Arena *arena, const Geometry *patches, Tessellation how);
+HRESULT npatch_tessellate(Geometry *result, Arena *arena, const Geometry *patches, NPatchOptions how);

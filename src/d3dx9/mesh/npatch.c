@@ -5,50 +5,50 @@
  * that leads to corner 1 across to the edge that leads to corner 2. As on Windows, normals are never normalised. */
 #include "d3dx9/mesh/mesh.h"
 
-/* The weights of a sample's control points. Each list starts with the three corners. */
+/* The Bernstein weights of the control points at one sample. Each list starts with the three corners. */
 typedef struct {
     float linear[3];
     float quadratic[6]; /* Then the middle of each edge. */
     float cubic[10];    /* Then for each edge the points near its start and its end, and last the centre. */
-} Weights;
+} BezierWeights;
 
 typedef struct {
     const Geometry *patches;
     Geometry *result;
-    Tessellation how;
+    NPatchOptions how;
     const D3DVERTEXELEMENT9 *position, *normal;
-    const DWORD *twins;   /* Null if patches share no new vertices. */
-    DWORD *edge_vertices; /* For each edge, the vertices between its ends. */
-    Weights *weights;     /* Of each sample. */
-    DWORD *vertices;      /* Of each sample of the current patch. */
-    DWORD *new_samples;   /* The samples of the current patch that add a vertex. */
-} Tessellator;
+    const DWORD *twins;     /* Null if patches share no new vertices. */
+    DWORD *edge_vertices;   /* For each edge, the vertices between its ends. */
+    BezierWeights *weights; /* Of each sample. */
+    DWORD *vertices;        /* Of each sample of the current patch. */
+    DWORD *new_samples;     /* The samples of the current patch that add a vertex. */
+} NPatchTessellator;
 
 static size_t sample_at(size_t row, size_t column) { return row * (row + 1) / 2 + column; }
 
-/* The sample that lies so many steps along an edge. */
+/* The index of the sample that lies `steps` steps along one of the patch's edges. */
 static size_t sample_on_edge(DWORD segments, DWORD edge, DWORD steps) {
     if (edge == 0) return sample_at(steps, 0);
     return edge == 1 ? sample_at(segments, steps) : sample_at(segments - steps, segments - steps);
 }
 
-static Weights weights_at(float a, float b, float c) {
-    return (Weights){{a, b, c},
-                     {a * a, b * b, c * c, 2 * a * b, 2 * b * c, 2 * c * a},
-                     {a * a * a, b * b * b, c * c * c, 3 * a * a * b, 3 * a * b * b, 3 * b * b * c, 3 * b * c * c,
-                      3 * c * c * a, 3 * c * a * a, 6 * a * b * c}};
+static BezierWeights weights_at(float a, float b, float c) {
+    return (BezierWeights){{a, b, c},
+                           {a * a, b * b, c * c, 2 * a * b, 2 * b * c, 2 * c * a},
+                           {a * a * a, b * b * b, c * c * c, 3 * a * a * b, 3 * a * b * b, 3 * b * b * c, 3 * b * c * c,
+                            3 * c * c * a, 3 * c * a * a, 6 * a * b * c}};
 }
 
-static void lay_out_grid(Weights *weights, DWORD segments) {
+static void lay_out_grid(BezierWeights *weights, DWORD segments) {
     float n = (float)segments;
     for (DWORD row = 0; row <= segments; row++)
         for (DWORD column = 0; column <= row; column++)
             *weights++ = weights_at((float)(segments - row) / n, (float)(row - column) / n, (float)column / n);
 }
 
-/* The grid is as fine as the finest edge. Samples on a coarser edge move to its nearest step, so that the edge is the
- * same line in both of its patches. Gives the grid's segments. */
-static DWORD lay_out_adaptive_grid(const Tessellator *tessellator, const DWORD *corners) {
+/* The grid is as fine as the patch's finest edge. Samples on a coarser edge snap to that edge's nearest step, so
+ * that no crack opens towards the neighbouring patch. Returns the number of segments of the grid. */
+static DWORD lay_out_adaptive_grid(const NPatchTessellator *tessellator, const DWORD *corners) {
     DWORD counts[3];
     for (int i = 0; i < 3; i++) {
         float mean = (tessellator->how.by_vertex[corners[i]] + tessellator->how.by_vertex[corners[(i + 1) % 3]]) / 2;
@@ -68,8 +68,9 @@ static DWORD lay_out_adaptive_grid(const Tessellator *tessellator, const DWORD *
     return segments;
 }
 
-/* Gives each sample a vertex, and gives the count of those that are new. */
-static size_t number_samples(const Tessellator *tessellator, DWORD patch, DWORD segments) {
+/* Assigns a vertex to each sample, reusing the corners and any edge that an earlier patch made. Returns how many of
+ * the vertices are new. */
+static size_t number_samples(const NPatchTessellator *tessellator, DWORD patch, DWORD segments) {
     const DWORD *indices = tessellator->patches->indices, *twins = tessellator->twins;
     DWORD *vertices = tessellator->vertices, inner = segments - 1;
     size_t samples = sample_at(segments + 1, 0), new_count = 0;
@@ -82,11 +83,13 @@ static size_t number_samples(const Tessellator *tessellator, DWORD patch, DWORD 
         for (DWORD step = 1; step < segments; step++)
             vertices[sample_on_edge(segments, i, step)] = tessellator->edge_vertices[twin * inner + inner - step];
     }
+
     for (size_t sample = 0; sample < samples; sample++) {
         if (vertices[sample] != UNUSED32) continue;
         vertices[sample] = tessellator->result->vertex_count + new_count;
         tessellator->new_samples[new_count++] = sample;
     }
+
     for (DWORD i = 0; twins && i < 3; i++)
         for (DWORD step = 1; step < segments; step++)
             tessellator->edge_vertices[(patch * 3 + i) * inner + step - 1] =
@@ -94,7 +97,7 @@ static size_t number_samples(const Tessellator *tessellator, DWORD patch, DWORD 
     return new_count;
 }
 
-static void add_faces(const Tessellator *tessellator, DWORD patch, DWORD segments) {
+static void add_faces(const NPatchTessellator *tessellator, DWORD patch, DWORD segments) {
     Geometry *result = tessellator->result;
     DWORD *out = result->indices + geometry_corners(result), attribute = tessellator->patches->attributes[patch];
     for (DWORD row = 0; row < segments; row++) {
@@ -105,6 +108,7 @@ static void add_faces(const Tessellator *tessellator, DWORD patch, DWORD segment
                 out = (DWORD *)memcpy(out, (DWORD[]){upper[i], lower[i + 1], upper[i + 1]}, 3 * sizeof *out) + 3;
         }
     }
+
     for (DWORD i = 0; i < segments * segments; i++) result->attributes[result->face_count + i] = attribute;
     result->face_count += segments * segments;
 }
@@ -115,7 +119,7 @@ static void read_corners(const Geometry *patches, DWORD patch, const D3DVERTEXEL
             element_read(element->Type, geometry_vertex(patches, patches->indices[patch * 3 + i]) + element->Offset);
 }
 
-/* Adds the points beyond the corners to the control points of the position and of the normal. */
+/* Given the three corners in each array, computes the other control points of the position and of the normal. */
 static void find_control_points(Float4 positions[10], Float4 normals[6]) {
     const Float4 xyz = {1, 1, 1, 0};
     Float4 edge_sum = {0};
@@ -138,14 +142,14 @@ static void find_control_points(Float4 positions[10], Float4 normals[6]) {
 }
 
 /* Sets one element of the new vertices from 3, 6 or 10 control points. */
-ALWAYS_INLINE void interpolate(const Tessellator *tessellator, const D3DVERTEXELEMENT9 *element, const Float4 *controls,
-                               int control_count, size_t new_count) {
+ALWAYS_INLINE void interpolate(const NPatchTessellator *tessellator, const D3DVERTEXELEMENT9 *element,
+                               const Float4 *controls, int control_count, size_t new_count) {
     const Geometry *result = tessellator->result;
     uint8_t *out = geometry_vertex(result, result->vertex_count) + element->Offset;
     size_t stride = result->layout.stride;
     D3DDECLTYPE type = element->Type;
     for (size_t i = 0; i < new_count; i++, out += stride) {
-        const Weights *all = &tessellator->weights[tessellator->new_samples[i]];
+        const BezierWeights *all = &tessellator->weights[tessellator->new_samples[i]];
         const float *weights = control_count == 3 ? all->linear : control_count == 6 ? all->quadratic : all->cubic;
         Float4 value = controls[0] * weights[0];
         for (int k = 1; k < control_count; k++) value += controls[k] * weights[k];
@@ -159,7 +163,7 @@ ALWAYS_INLINE void interpolate(const Tessellator *tessellator, const D3DVERTEXEL
     }
 }
 
-static void add_vertices(const Tessellator *tessellator, DWORD patch, size_t new_count) {
+static void add_vertices(const NPatchTessellator *tessellator, DWORD patch, size_t new_count) {
     Float4 positions[10], normals[6], others[3];
     read_corners(tessellator->patches, patch, tessellator->position, positions);
     read_corners(tessellator->patches, patch, tessellator->normal, normals);
@@ -179,7 +183,9 @@ static void add_vertices(const Tessellator *tessellator, DWORD patch, size_t new
 }
 
 HRESULT npatch_size(uint32_t patch_count, float segments, DWORD *face_count, DWORD *vertex_count) {
-    REQUIRE(segments > 0 && segments <= NPATCH_MAX_SEGMENTS);
+    if (!(segments > 0 && segments <= NPATCH_MAX_SEGMENTS))
+        return INVALID_CALL("the number of segments must be above 0 and at most %d", NPATCH_MAX_SEGMENTS);
+
     uint64_t n = (uint64_t)ceilf(segments);
     if (patch_count * n * n > INT32_MAX / 12) return E_OUTOFMEMORY;
     *face_count = patch_count * n * n;
@@ -187,23 +193,25 @@ HRESULT npatch_size(uint32_t patch_count, float segments, DWORD *face_count, DWO
     return D3D_OK;
 }
 
-HRESULT npatch_tessellate(Geometry *result, Arena *arena, const Geometry *patches, Tessellation how) {
-    Tessellator tessellator = {.patches = patches, .result = result, .how = how};
+HRESULT npatch_tessellate(Geometry *result, Arena *arena, const Geometry *patches, NPatchOptions how) {
+    NPatchTessellator tessellator = {.patches = patches, .result = result, .how = how};
     tessellator.position = layout_find(&patches->layout, D3DDECLUSAGE_POSITION, 0);
     tessellator.normal = layout_find(&patches->layout, D3DDECLUSAGE_NORMAL, 0);
     if (!tessellator.position || !tessellator.normal) return INVALID_CALL("N-patches need positions and normals");
+
     DWORD most_faces, most_vertices;
-    TRY(npatch_size(patches->face_count, how.segments, &most_faces, &most_vertices));
+    HRESULT status = npatch_size(patches->face_count, how.segments, &most_faces, &most_vertices);
+    if (FAILED(status)) return status;
     if (((uint64_t)most_vertices + patches->vertex_count) * patches->layout.stride > INT32_MAX) return E_OUTOFMEMORY;
 
     DWORD segments = (DWORD)ceilf(how.segments);
     size_t samples = sample_at(segments + 1, 0);
     if (how.adjacency && !how.by_vertex) {
         tessellator.twins = geometry_twins(patches, arena, how.adjacency);
-        if (!tessellator.twins) return INVALID_CALL("the adjacency names a face that the mesh does not have");
+        if (!tessellator.twins) return mesh_refuse_adjacency();
         tessellator.edge_vertices = MESH_ARRAY(arena, DWORD, geometry_corners(patches) * (segments - 1));
     }
-    tessellator.weights = MESH_ARRAY(arena, Weights, samples);
+    tessellator.weights = MESH_ARRAY(arena, BezierWeights, samples);
     tessellator.vertices = MESH_ARRAY(arena, DWORD, samples);
     tessellator.new_samples = MESH_ARRAY(arena, DWORD, samples);
     lay_out_grid(tessellator.weights, segments);
@@ -224,26 +232,34 @@ HRESULT npatch_tessellate(Geometry *result, Arena *arena, const Geometry *patche
     return D3D_OK;
 }
 
-static HRESULT tessellate_mesh(Arena *arena, ID3DXMesh *mesh, Tessellation how, ID3DXMesh **result,
+static HRESULT tessellate_mesh(Arena *arena, ID3DXMesh *mesh, NPatchOptions how, ID3DXMesh **result,
                                ID3DXBuffer **new_adjacency) {
-    REQUIRE(result);
+    if (!result) return INVALID_CALL("the pointer for the new mesh is null");
+
     Geometry patches, tessellated;
-    TRY(geometry_read(&patches, arena, mesh));
-    TRY(npatch_tessellate(&tessellated, arena, &patches, how));
+    HRESULT status = geometry_read(&patches, arena, mesh);
+    if (SUCCEEDED(status)) status = npatch_tessellate(&tessellated, arena, &patches, how);
+    if (FAILED(status)) return status;
+
     if (new_adjacency) {
         DWORD *adjacency = MESH_ARRAY(arena, DWORD, geometry_corners(&tessellated));
         geometry_adjacency(&tessellated, arena, NULL, adjacency);
-        TRY(d3dx_buffer_of(adjacency, geometry_corners(&tessellated) * sizeof *adjacency, new_adjacency));
+        status = d3dx_buffer_of(adjacency, geometry_corners(&tessellated) * sizeof *adjacency, new_adjacency);
+        if (FAILED(status)) return status;
     }
 
     const MeshStorage *storage = mesh_storage(mesh);
-    HRESULT status = geometry_create_mesh(&tessellated, storage->options, false, storage->device, result);
+    status = geometry_create_mesh(&tessellated, storage->options, false, storage->device, result);
     if (FAILED(status) && new_adjacency) RELEASE(*new_adjacency);
     return status;
 }
 
 HRESULT WINAPI D3DXTessellateNPatches(ID3DXMesh *mesh, const DWORD *adjacency, float segments, BOOL quadratic_normals,
                                       ID3DXMesh **result, ID3DXBuffer **new_adjacency) {
-    Tessellation how = {.segments = segments, .quadratic_normals = quadratic_normals, .adjacency = adjacency};
-    WITH_ARENA(arena, tessellate_mesh(arena, mesh, how, result, new_adjacency));
+    NAME_CALL("D3DXTessellateNPatches");
+    NPatchOptions how = {.segments = segments, .quadratic_normals = quadratic_normals, .adjacency = adjacency};
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, tessellate_mesh(&scratch->arena, mesh, how, result, new_adjacency));
 }

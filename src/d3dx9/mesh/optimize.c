@@ -12,14 +12,7 @@ static void pick_faces(Geometry *geometry, Arena *arena, const DWORD *order) {
     geometry->attributes = attributes;
 }
 
-void geometry_sort_by_attribute(Geometry *geometry, Arena *arena) {
-    uint32_t subset_count;
-    const DWORD *subsets = geometry_subsets(geometry, arena, &subset_count);
-    if (subset_count > 1)
-        pick_faces(geometry, arena, mesh_order_by_key(arena, subsets, geometry->face_count, subset_count));
-}
-
-/* Gives the original of each vertex, and does not copy the vertices yet. */
+/* Splits the vertices that subsets share, in the indices only. Returns the original of each vertex. */
 static DWORD *split_between_subsets(Geometry *geometry, Arena *arena) {
     DWORD *labels = MESH_ARRAY(arena, DWORD, geometry_corners(geometry));
     for (size_t face = 0; face < geometry->face_count; face++)
@@ -37,7 +30,7 @@ static VertexOrder order_by_first_use(const Geometry *geometry, Arena *arena) {
     VertexOrder order = {mesh_unused_numbers(arena, geometry->vertex_count + (size_t)1), 0};
     bool *is_listed = ARENA_NEW(arena, bool, geometry->vertex_count);
 
-    /* Every vertex is written, and only a new one is kept, since a branch here would be guessed wrongly too often. */
+    /* Every vertex is written, but the count advances only for a new one. A branch here would often be mispredicted. */
     for (size_t i = 0; i < geometry_corners(geometry); i++) {
         DWORD vertex = order.vertices[order.count] = geometry->indices[i];
         order.count += !is_listed[vertex];
@@ -70,8 +63,7 @@ static void renumber_vertices(Geometry *geometry, Arena *arena, VertexOrder orde
     geometry_pick_vertices(geometry, arena, order.vertices, order.count);
 }
 
-/* The two arrays of adjacency may be one and the same. */
-static void renumber_adjacency(Arena *arena, const DWORD *order, size_t count, const DWORD *old, DWORD *adjacency) {
+void mesh_renumber_adjacency(Arena *arena, const DWORD *order, size_t count, const DWORD *old, DWORD *adjacency) {
     DWORD *numbers = MESH_ARRAY(arena, DWORD, count);
     for (size_t i = 0; i < count; i++) numbers[order[i]] = i;
     if (old == adjacency) old = arena_duplicate(arena, old, count * 3 * sizeof *old);
@@ -83,7 +75,9 @@ static void renumber_adjacency(Arena *arena, const DWORD *order, size_t count, c
 }
 
 HRESULT geometry_optimize(Geometry *geometry, Arena *arena, DWORD flags, Remaps remaps) {
-    REQUIRE((flags & MESH_REORDERING) != MESH_REORDERING);
+    if ((flags & MESH_REORDERING) == MESH_REORDERING)
+        return INVALID_CALL("D3DXMESHOPT_VERTEXCACHE and D3DXMESHOPT_STRIPREORDER exclude each other");
+
     size_t count = geometry->face_count;
     if (!remaps.adjacency && remaps.new_adjacency) {
         geometry_adjacency(geometry, arena, NULL, remaps.new_adjacency);
@@ -96,11 +90,11 @@ HRESULT geometry_optimize(Geometry *geometry, Arena *arena, DWORD flags, Remaps 
     DWORD *face_order = mesh_order_by_key(arena, subsets, count, subset_count);
     if (flags & MESH_REORDERING) {
         const DWORD *twins = geometry_twins(geometry, arena, remaps.adjacency);
-        if (!twins) return INVALID_CALL("the adjacency names a face that the mesh does not have");
+        if (!twins) return mesh_refuse_adjacency();
         geometry_order_faces(geometry, arena, twins, flags & D3DXMESHOPT_STRIPREORDER, face_order);
     }
     if (remaps.face_remap) memcpy(remaps.face_remap, face_order, count * sizeof *face_order);
-    if (remaps.new_adjacency) renumber_adjacency(arena, face_order, count, remaps.adjacency, remaps.new_adjacency);
+    if (remaps.new_adjacency) mesh_renumber_adjacency(arena, face_order, count, remaps.adjacency, remaps.new_adjacency);
 
     /* Split and order the vertices. Only the order by first use depends on where the faces go. */
     bool keeps_vertices = flags & D3DXMESHOPT_IGNOREVERTS, by_first_use = flags & MESH_REORDERING;
@@ -120,27 +114,34 @@ HRESULT geometry_optimize(Geometry *geometry, Arena *arena, DWORD flags, Remaps 
 
 HRESULT geometry_optimize_into(Geometry *geometry, Arena *arena, DWORD flags, Remaps remaps, ID3DXMesh *mesh,
                                ID3DXMesh **copy) {
-    TRY(geometry_optimize(geometry, arena, flags, remaps));
+    HRESULT result = geometry_optimize(geometry, arena, flags, remaps);
+    if (FAILED(result)) return result;
 
-    /* The lower flags are options for the copy. */
+    /* The flags below D3DXMESHOPT_DEVICEINDEPENDENT are D3DXMESH options for the copy. */
     const MeshStorage *storage = mesh_storage(mesh);
     DWORD options = flags & (D3DXMESHOPT_DEVICEINDEPENDENT - 1);
     options = ((options ? options : storage->options) & ~D3DXMESH_VB_SHARE) | (storage->options & D3DXMESH_32BIT);
-    HRESULT result = copy ? geometry_create_mesh(geometry, options, flags & MESH_SORTING, storage->device, copy)
-                          : geometry_replace_mesh(geometry, flags & MESH_SORTING, mesh);
+    result = copy ? geometry_create_mesh(geometry, options, flags & MESH_SORTING, storage->device, copy)
+                  : geometry_replace_mesh(geometry, flags & MESH_SORTING, mesh);
     if (FAILED(result) && remaps.vertex_remap) RELEASE(*remaps.vertex_remap);
     return result;
 }
 
+/* Fills whichever of the two remaps is given. `geometry` comes with only its counts. */
 static HRESULT order_indices(Arena *arena, const void *indices, Geometry geometry, BOOL wide, DWORD *face_remap,
                              DWORD *vertex_remap) {
-    REQUIRE(indices && geometry.face_count && geometry.vertex_count && (face_remap || vertex_remap) &&
-            geometry.face_count < (wide ? INT32_MAX / 12 : UNUSED16));
+    if (!indices || !geometry.face_count || !geometry.vertex_count)
+        return INVALID_CALL("there are no faces or no vertices");
+    if (!face_remap && !vertex_remap) return INVALID_CALL("the array for the remap is null");
+    if (geometry.face_count >= (wide ? INT32_MAX / 12 : UNUSED16))
+        return INVALID_CALL("%u faces are too many for indices of this size", geometry.face_count);
+
     geometry.layout = EMPTY_LAYOUT;
     geometry_allocate(&geometry, arena);
     for (size_t i = 0; i < geometry_corners(&geometry); i++) {
         geometry.indices[i] = wide ? ((const DWORD *)indices)[i] : ((const WORD *)indices)[i];
-        REQUIRE(geometry.indices[i] < geometry.vertex_count);
+        if (geometry.indices[i] >= geometry.vertex_count)
+            return INVALID_CALL("an index is beyond the %u vertices", geometry.vertex_count);
     }
 
     if (face_remap) {
@@ -153,11 +154,21 @@ static HRESULT order_indices(Arena *arena, const void *indices, Geometry geometr
 }
 
 HRESULT WINAPI D3DXOptimizeFaces(const void *indices, UINT face_count, UINT vertex_count, BOOL wide, DWORD *remap) {
-    WITH_ARENA(arena, order_indices(arena, indices, (Geometry){.vertex_count = vertex_count, .face_count = face_count},
-                                    wide, remap, NULL));
+    NAME_CALL("D3DXOptimizeFaces");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, order_indices(&scratch->arena, indices,
+                                              (Geometry){.vertex_count = vertex_count, .face_count = face_count}, wide,
+                                              remap, NULL));
 }
 
 HRESULT WINAPI D3DXOptimizeVertices(const void *indices, UINT face_count, UINT vertex_count, BOOL wide, DWORD *remap) {
-    WITH_ARENA(arena, order_indices(arena, indices, (Geometry){.vertex_count = vertex_count, .face_count = face_count},
-                                    wide, NULL, remap));
+    NAME_CALL("D3DXOptimizeVertices");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, order_indices(&scratch->arena, indices,
+                                              (Geometry){.vertex_count = vertex_count, .face_count = face_count}, wide,
+                                              NULL, remap));
 }

@@ -9,7 +9,7 @@ typedef struct {
     DWORD lod_bias;
 } Displacement;
 
-/* It starts as a MeshWrapper does. */
+/* The first three members match MeshWrapper. */
 typedef struct {
     ID3DXPatchMesh iface;
     atomic_uint references;
@@ -44,14 +44,16 @@ static DWORD WINAPI get_vertices_per_patch(ID3DXPatchMesh *self) {
 }
 
 static HRESULT WINAPI get_info(ID3DXPatchMesh *self, D3DXPATCHINFO *info) {
-    REQUIRE(self && info);
+    (void)self;
+    if (!info) return INVALID_CALL("GetPatchInfo: the pointer for the D3DXPATCHINFO is null");
     *info = (D3DXPATCHINFO){D3DXPATCHMESH_NPATCH, D3DDEGREE_CUBIC, D3DBASIS_BEZIER};
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_size(ID3DXPatchMesh *self, float level, DWORD adaptive, DWORD *faces, DWORD *vertices) {
+    NAME_CALL("GetTessSize");
     (void)adaptive;
-    REQUIRE(faces && vertices);
+    if (!faces || !vertices) return INVALID_CALL("a pointer for a count is null");
     return npatch_size(forward_GetNumFaces(self), level, faces, vertices);
 }
 
@@ -65,11 +67,12 @@ static HRESULT WINAPI generate_adjacency(ID3DXPatchMesh *self, float epsilon) {
 
 static HRESULT WINAPI clone(ID3DXPatchMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                             ID3DXPatchMesh **result) {
+    NAME_CALL("CloneMesh");
     return create(PATCHES->mesh, options | (forward_GetOptions(self) & D3DXMESH_32BIT), elements, PATCHES->adjacency,
                   result);
 }
 
-/* Control points take too little time to be worth keeping between tessellations. */
+/* Optimising would cache the control points, and computing them takes too little time for that to pay. */
 static HRESULT WINAPI optimize(ID3DXPatchMesh *self, DWORD flags) {
     (void)self;
     (void)flags;
@@ -89,7 +92,8 @@ static HRESULT WINAPI get_displacement(ID3DXPatchMesh *self, IDirect3DBaseTextur
                                        D3DTEXTUREFILTERTYPE *min_filter, D3DTEXTUREFILTERTYPE *mag_filter,
                                        D3DTEXTUREFILTERTYPE *mip_filter, D3DTEXTUREADDRESS *wrap, DWORD *lod_bias) {
     const Displacement *own = &PATCHES->displacement;
-    REQUIRE(texture && min_filter && mag_filter && mip_filter && wrap && lod_bias);
+    if (!texture || !min_filter || !mag_filter || !mip_filter || !wrap || !lod_bias)
+        return INVALID_CALL("GetDisplaceParam: a pointer for a parameter is null");
     if (!own->texture) return E_FAIL;
 
     RETAIN(own->texture);
@@ -104,39 +108,53 @@ static HRESULT WINAPI get_displacement(ID3DXPatchMesh *self, IDirect3DBaseTextur
 
 /* A vertex's level is the dot product of `plane` and its position, but no lower than `lowest`. */
 static const float *levels_of_vertices(const Geometry *patches, Arena *arena, const D3DXVECTOR4 *plane, float lowest) {
-    const Float4 *places = geometry_floats(patches, arena, D3DDECLUSAGE_POSITION, 0);
+    const Float4 *positions = geometry_floats(patches, arena, D3DDECLUSAGE_POSITION, 0);
     float *levels = ARENA_NEW(arena, float, patches->vertex_count);
-    for (size_t v = 0; places && v < patches->vertex_count; v++)
-        levels[v] = fmaxf(dot(places[v], LOAD(plane)) + plane->w, lowest);
+    for (size_t v = 0; positions && v < patches->vertex_count; v++)
+        levels[v] = fmaxf(dot(positions[v], LOAD(plane)) + plane->w, lowest);
     return levels;
 }
 
 static HRESULT tessellate_into(Arena *arena, const PatchMesh *patch_mesh, float level, const D3DXVECTOR4 *plane,
                                float lowest, ID3DXMesh *mesh) {
     const MeshStorage *target = mesh_storage(mesh);
-    REQUIRE(target);
-    Geometry patches, result;
-    TRY(geometry_read(&patches, arena, patch_mesh->mesh));
+    if (!target) return INVALID_CALL("the target mesh is null, or was not created by D3DX");
+
+    Geometry patches, tessellated;
+    HRESULT result = geometry_read(&patches, arena, patch_mesh->mesh);
+    if (FAILED(result)) return result;
+
     FOR_EACH_ELEMENT(element, patches.layout.elements) {
         if (element->Method != D3DDECLMETHOD_DEFAULT)
             return NOT_IMPLEMENTED("Tessellating an element whose method is not D3DDECLMETHOD_DEFAULT");
     }
 
-    Tessellation how = {.segments = level, .adjacency = patch_mesh->adjacency};
+    NPatchOptions how = {.segments = level, .adjacency = patch_mesh->adjacency};
     if (plane) how.by_vertex = levels_of_vertices(&patches, arena, plane, lowest);
-    TRY(npatch_tessellate(&result, arena, &patches, how));
-    TRY(geometry_change_layout(&result, arena, target->layout.elements));
-    return geometry_replace_mesh(&result, true, mesh);
+    result = npatch_tessellate(&tessellated, arena, &patches, how);
+    if (SUCCEEDED(result)) result = geometry_change_layout(&tessellated, arena, target->layout.elements);
+    if (FAILED(result)) return result;
+    return geometry_replace_mesh(&tessellated, true, mesh);
 }
 
 static HRESULT WINAPI tessellate(ID3DXPatchMesh *self, float level, ID3DXMesh *mesh) {
-    WITH_ARENA(arena, tessellate_into(arena, PATCHES, level, NULL, 0, mesh));
+    NAME_CALL("Tessellate");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, tessellate_into(&scratch->arena, PATCHES, level, NULL, 0, mesh));
 }
 
 static HRESULT WINAPI tessellate_adaptively(ID3DXPatchMesh *self, const D3DXVECTOR4 *plane, DWORD highest, DWORD lowest,
                                             ID3DXMesh *mesh) {
-    REQUIRE(plane && lowest <= highest);
-    WITH_ARENA(arena, tessellate_into(arena, PATCHES, (float)highest, plane, (float)lowest, mesh));
+    NAME_CALL("TessellateAdaptive");
+    if (!plane) return INVALID_CALL("the vector that gives the levels is null");
+    if (lowest > highest) return INVALID_CALL("the minimum level is above the maximum");
+
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, tessellate_into(&scratch->arena, PATCHES, (float)highest, plane, (float)lowest, mesh));
 }
 
 static const ID3DXPatchMeshVtbl methods = {
@@ -161,7 +179,8 @@ static const ID3DXPatchMeshVtbl methods = {
 
 static HRESULT create(ID3DXMesh *mesh, DWORD options, const D3DVERTEXELEMENT9 *elements, const DWORD *adjacency,
                       ID3DXPatchMesh **result) {
-    REQUIRE(result);
+    if (!result) return INVALID_CALL("the pointer for the patch mesh is null");
+
     const MeshStorage *storage = mesh_storage(mesh);
     PatchMesh *patches = memory_duplicate(&(PatchMesh){.iface = {&methods}, .references = 1}, sizeof *patches);
     if (!patches) return E_OUTOFMEMORY;
@@ -179,26 +198,30 @@ static HRESULT create(ID3DXMesh *mesh, DWORD options, const D3DVERTEXELEMENT9 *e
 }
 
 HRESULT WINAPI D3DXCreateNPatchMesh(ID3DXMesh *mesh, ID3DXPatchMesh **result) {
+    NAME_CALL("D3DXCreateNPatchMesh");
     const MeshStorage *storage = mesh_storage(mesh);
-    REQUIRE(storage && layout_find(&storage->layout, D3DDECLUSAGE_POSITION, 0) &&
-            layout_find(&storage->layout, D3DDECLUSAGE_NORMAL, 0));
+    if (!storage) return INVALID_CALL("the mesh is null, or was not created by D3DX");
+    if (!layout_find(&storage->layout, D3DDECLUSAGE_POSITION, 0) ||
+        !layout_find(&storage->layout, D3DDECLUSAGE_NORMAL, 0))
+        return INVALID_CALL("N-patches need positions and normals");
     return create(mesh, storage->options, NULL, NULL, result);
 }
 
-/* A vertex is degenerate where it stands on the next corner of its patch, and a patch where it has no area. */
+/* A vertex is degenerate if it coincides with the next corner of its patch, and a patch if it has no area. */
 static HRESULT count_degenerates(Arena *arena, ID3DXPatchMesh *mesh, DWORD *vertex_count, DWORD *patch_count,
                                  ID3DXBuffer **errors) {
     if (errors) *errors = NULL;
     Geometry patches;
-    TRY(geometry_read(&patches, arena, mesh));
-    const Float4 *places = geometry_floats(&patches, arena, D3DDECLUSAGE_POSITION, 0);
-    REQUIRE(places);
+    HRESULT result = geometry_read(&patches, arena, mesh);
+    if (FAILED(result)) return result;
+    const Float4 *positions = geometry_floats(&patches, arena, D3DDECLUSAGE_POSITION, 0);
+    if (!positions) return INVALID_CALL("the mesh's vertices have no position");
 
     unsigned vertices = 0, flat = 0;
     for (const DWORD *patch = patches.indices; patch < patches.indices + geometry_corners(&patches); patch += 3) {
         Float4 edges[3];
         for (int i = 0; i < 3; i++) {
-            edges[i] = places[patch[(i + 1) % 3]] - places[patch[i]];
+            edges[i] = positions[patch[(i + 1) % 3]] - positions[patch[i]];
             vertices += dot(edges[i], edges[i]) == 0;
         }
         Float4 normal = cross(edges[0], edges[1]);
@@ -210,14 +233,19 @@ static HRESULT count_degenerates(Arena *arena, ID3DXPatchMesh *mesh, DWORD *vert
 
     Text text = {0};
     text_print(&text, "Degenerate patches: %u. Degenerate vertices: %u.\n", flat, vertices);
-    HRESULT result = text.failed ? E_OUTOFMEMORY : d3dx_buffer_of(text.characters, text.length + 1, errors);
+    result = text.failed ? E_OUTOFMEMORY : d3dx_buffer_of(text.characters, text.length + 1, errors);
     text_free(&text);
     return result;
 }
 
 HRESULT WINAPI D3DXValidPatchMesh(ID3DXPatchMesh *mesh, DWORD *degenerate_vertices, DWORD *degenerate_patches,
                                   ID3DXBuffer **errors) {
-    WITH_ARENA(arena, count_degenerates(arena, mesh, degenerate_vertices, degenerate_patches, errors));
+    NAME_CALL("D3DXValidPatchMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch,
+                       count_degenerates(&scratch->arena, mesh, degenerate_vertices, degenerate_patches, errors));
 }
 
 static D3DDECLTYPE output_type(const D3DVERTEXELEMENT9 *element) {
@@ -233,8 +261,12 @@ static D3DDECLTYPE output_type(const D3DVERTEXELEMENT9 *element) {
 }
 
 HRESULT WINAPI D3DXGenerateOutputDecl(D3DVERTEXELEMENT9 *output, const D3DVERTEXELEMENT9 *input) {
-    REQUIRE(output && input && D3DXGetDeclLength(input) <= MAXD3DDECLLENGTH);
-    Layout layout = EMPTY_LAYOUT;
+    NAME_CALL("D3DXGenerateOutputDecl");
+    if (!output || !input) return INVALID_CALL("a vertex declaration is null");
+    if (D3DXGetDeclLength(input) > MAXD3DDECLLENGTH)
+        return INVALID_CALL("the vertex declaration has more than %d elements", MAXD3DDECLLENGTH);
+
+    MeshLayout layout = EMPTY_LAYOUT;
     FOR_EACH_ELEMENT(element, input) layout_add(&layout, output_type(element), element->Usage, element->UsageIndex);
     return layout_to_elements(&layout, output);
 }

@@ -1,7 +1,8 @@
-/* D3DXSplitMesh: cuts the list of faces into runs that each use no more than so many vertices. */
+/* D3DXSplitMesh: cuts the list of faces into pieces, each of which uses no more than a given number of vertices. */
 #include "d3dx9/mesh/mesh.h"
 
-/* The pieces' lists stand one after another. A piece's part of each ends where the next piece's starts. */
+/* Each array holds the data of all pieces, one after another. `first_faces` and `first_vertices` say where each
+ * piece starts, and have one more entry for the end. */
 typedef struct {
     size_t count;
     DWORD *first_faces, *first_vertices;
@@ -15,7 +16,8 @@ static Pieces find_pieces(const Geometry *geometry, Arena *arena, DWORD most_ver
                      .vertices = MESH_ARRAY(arena, DWORD, geometry_corners(geometry)),
                      .indices = MESH_ARRAY(arena, DWORD, geometry_corners(geometry))};
 
-    /* A vertex is in the current piece if its latest entry in the list ends after the piece's start. */
+    /* `entry_ends` is one past each vertex's latest entry in pieces.vertices. The vertex is in the current piece if
+     * that is beyond `start`. */
     DWORD *entry_ends = ARENA_NEW(arena, DWORD, geometry->vertex_count), listed = 0, start = 0;
     for (DWORD face = 0; face < geometry->face_count; face++) {
         const DWORD *corners = geometry->indices + face * 3;
@@ -26,6 +28,7 @@ static Pieces find_pieces(const Geometry *geometry, Arena *arena, DWORD most_ver
             pieces.first_faces[pieces.count] = face;
             pieces.first_vertices[pieces.count] = start = listed;
         }
+
         for (int i = 0; i < 3; i++) {
             if (entry_ends[corners[i]] <= start) {
                 pieces.vertices[listed++] = corners[i];
@@ -55,7 +58,8 @@ static HRESULT list_buffer(const DWORD *numbers, const DWORD *first_items, size_
                            ID3DXBuffer **buffer) {
     if (!buffer) return D3D_OK;
     uint64_t size = (uint64_t)first_items[count] * width * sizeof *numbers;
-    TRY(D3DXCreateBuffer(MIN(count * (uint64_t)sizeof(DWORD *) + size, UINT32_MAX), buffer));
+    HRESULT result = D3DXCreateBuffer(MIN(count * (uint64_t)sizeof(DWORD *) + size, UINT32_MAX), buffer);
+    if (FAILED(result)) return result;
 
     DWORD **pointers = CALL(*buffer, GetBufferPointer), *lists = memcpy(pointers + count, numbers, size);
     for (size_t i = 0; i < count; i++) pointers[i] = lists + first_items[i] * width;
@@ -85,9 +89,13 @@ enum { MESHES, ADJACENCIES, FACE_REMAPS, VERTEX_REMAPS, RESULT_COUNT };
 
 static HRESULT split(Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency, DWORD most_vertices, DWORD options,
                      DWORD *count, ID3DXBuffer **const results[RESULT_COUNT]) {
-    REQUIRE(most_vertices >= 3 && count && results[MESHES]);
+    if (most_vertices < 3) return INVALID_CALL("a piece must be allowed at least 3 vertices");
+    if (!count || !results[MESHES]) return INVALID_CALL("the pointer for the count or for the meshes is null");
+
     Geometry geometry;
-    TRY(geometry_read(&geometry, arena, mesh));
+    HRESULT result = geometry_read(&geometry, arena, mesh);
+    if (FAILED(result)) return result;
+
     Pieces pieces =
         find_pieces(&geometry, arena, options & D3DXMESH_32BIT ? most_vertices : MIN(most_vertices, UNUSED16));
     geometry_pick_vertices(&geometry, arena, pieces.vertices, pieces.first_vertices[pieces.count]);
@@ -97,7 +105,7 @@ static HRESULT split(Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency, DWOR
 
     for (int i = 0; i < RESULT_COUNT; i++)
         if (results[i]) *results[i] = NULL;
-    HRESULT result = D3DXCreateBuffer(pieces.count * sizeof(ID3DXMesh *), results[MESHES]);
+    result = D3DXCreateBuffer(pieces.count * sizeof(ID3DXMesh *), results[MESHES]);
     if (SUCCEEDED(result)) result = list_buffer(within, pieces.first_faces, 3, pieces.count, results[ADJACENCIES]);
     if (SUCCEEDED(result)) result = list_buffer(faces, pieces.first_faces, 1, pieces.count, results[FACE_REMAPS]);
     if (SUCCEEDED(result))
@@ -115,6 +123,10 @@ static HRESULT split(Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency, DWOR
 HRESULT WINAPI D3DXSplitMesh(ID3DXMesh *mesh, const DWORD *adjacency, DWORD most_vertices, DWORD options, DWORD *count,
                              ID3DXBuffer **meshes, ID3DXBuffer **adjacencies, ID3DXBuffer **face_remaps,
                              ID3DXBuffer **vertex_remaps) {
+    NAME_CALL("D3DXSplitMesh");
     ID3DXBuffer **const results[RESULT_COUNT] = {meshes, adjacencies, face_remaps, vertex_remaps};
-    WITH_ARENA(arena, split(arena, mesh, adjacency, most_vertices, options, count, results));
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, split(&scratch->arena, mesh, adjacency, most_vertices, options, count, results));
 }

@@ -3,7 +3,7 @@
 #include "d3dx9/mesh/mesh.h"
 
 typedef struct {
-    DWORD *indices, *lengths; /* A length counts triangles, those of no area too. */
+    DWORD *indices, *lengths; /* A length is a number of triangles, including degenerate ones. */
     size_t index_count, strip_count;
 } Strips;
 
@@ -21,8 +21,8 @@ static int first_corner(const DWORD *face, const DWORD *end) {
     return 2;
 }
 
-/* Adds the strip that starts at a face, and gives the first face after it. With `joins`, triangles of no area lead
- * there from the strip before. */
+/* Adds the strip that starts at a face, and returns the first face after the strip. With `joins`, degenerate
+ * triangles connect it to the previous strip. */
 static const DWORD *add_strip(Strips *strips, const DWORD *face, const DWORD *end, bool joins) {
     DWORD *start = strips->indices + strips->index_count, *out = start;
     int first = first_corner(face, end);
@@ -44,7 +44,8 @@ static const DWORD *add_strip(Strips *strips, const DWORD *face, const DWORD *en
         int corner = reversed ? corner_opposite(face, b, a) : corner_opposite(face, a, b);
         if (corner < 0) break;
 
-        /* If the next face lies beyond the edge from a, repeating a swaps the strip's last two vertices. */
+        /* If the next face lies beyond the edge from a to c, repeating a turns the strip that way with a degenerate
+         * triangle. */
         DWORD c = face[corner];
         if (face + 3 < end && (reversed ? corner_opposite(face + 3, c, a) : corner_opposite(face + 3, a, c)) >= 0) {
             *out++ = a;
@@ -61,9 +62,11 @@ static const DWORD *add_strip(Strips *strips, const DWORD *face, const DWORD *en
 
 static HRESULT fill_index_buffer(const Strips *strips, IDirect3DDevice9 *device, DWORD options,
                                  IDirect3DIndexBuffer9 **buffer) {
-    TRY(mesh_create_index_buffer(device, options, strips->index_count, buffer));
+    HRESULT result = mesh_create_index_buffer(device, options, strips->index_count, buffer);
+    if (FAILED(result)) return result;
+
     void *data;
-    HRESULT result = CALL(*buffer, Lock, 0, 0, &data, 0);
+    result = CALL(*buffer, Lock, 0, 0, &data, 0);
     if (FAILED(result)) {
         RELEASE(*buffer);
         return result;
@@ -74,9 +77,12 @@ static HRESULT fill_index_buffer(const Strips *strips, IDirect3DDevice9 *device,
 
 static HRESULT convert(Arena *arena, const MeshStorage *mesh, DWORD attribute, DWORD options, bool joins,
                        IDirect3DIndexBuffer9 **buffer, DWORD *index_count, ID3DXBuffer **lengths, DWORD *strip_count) {
-    REQUIRE(mesh && buffer);
+    if (!mesh) return INVALID_CALL("the mesh is null, or was not created by D3DX");
+    if (!buffer) return INVALID_CALL("the pointer for the index buffer is null");
+
     Geometry subset;
-    TRY(geometry_read_faces(&subset, arena, mesh, &attribute));
+    HRESULT result = geometry_read_faces(&subset, arena, mesh, &attribute);
+    if (FAILED(result)) return result;
     if (!subset.face_count) return INVALID_CALL("the mesh has no face with the attribute %u", (unsigned)attribute);
 
     /* A face takes at most its own three indices, and two to join it to the one before. */
@@ -85,8 +91,10 @@ static HRESULT convert(Arena *arena, const MeshStorage *mesh, DWORD attribute, D
     const DWORD *end = subset.indices + geometry_corners(&subset);
     for (const DWORD *face = subset.indices; face < end;) face = add_strip(&strips, face, end, joins);
 
-    TRY(fill_index_buffer(&strips, mesh->device, options | (mesh->options & D3DXMESH_32BIT), buffer));
-    HRESULT result = d3dx_buffer_of(strips.lengths, strips.strip_count * sizeof(DWORD), lengths);
+    result = fill_index_buffer(&strips, mesh->device, options | (mesh->options & D3DXMESH_32BIT), buffer);
+    if (FAILED(result)) return result;
+
+    result = d3dx_buffer_of(strips.lengths, strips.strip_count * sizeof(DWORD), lengths);
     if (FAILED(result)) RELEASE(*buffer);
     if (index_count) *index_count = strips.index_count;
     if (strip_count) *strip_count = strips.strip_count;
@@ -95,12 +103,21 @@ static HRESULT convert(Arena *arena, const MeshStorage *mesh, DWORD attribute, D
 
 HRESULT WINAPI D3DXConvertMeshSubsetToSingleStrip(ID3DXBaseMesh *mesh, DWORD attribute, DWORD options,
                                                   IDirect3DIndexBuffer9 **buffer, DWORD *index_count) {
-    WITH_ARENA(arena, convert(arena, mesh_storage(mesh), attribute, options, true, buffer, index_count, NULL, NULL));
+    NAME_CALL("D3DXConvertMeshSubsetToSingleStrip");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, convert(&scratch->arena, mesh_storage(mesh), attribute, options, true, buffer,
+                                        index_count, NULL, NULL));
 }
 
 HRESULT WINAPI D3DXConvertMeshSubsetToStrips(ID3DXBaseMesh *mesh, DWORD attribute, DWORD options,
                                              IDirect3DIndexBuffer9 **buffer, DWORD *index_count, ID3DXBuffer **lengths,
                                              DWORD *strip_count) {
-    WITH_ARENA(arena, convert(arena, mesh_storage(mesh), attribute, options, false, buffer, index_count, lengths,
-                              strip_count));
+    NAME_CALL("D3DXConvertMeshSubsetToStrips");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, convert(&scratch->arena, mesh_storage(mesh), attribute, options, false, buffer,
+                                        index_count, lengths, strip_count));
 }

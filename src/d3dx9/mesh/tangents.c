@@ -1,25 +1,26 @@
-/* Normals and tangent frames.
+/* Computes normals and tangent frames.
  *
- * Each corner brings its face's vectors, with a weight, to a group of corners that share one result. A group starts as
- * all the corners at one point. It is cut along the edges where the vectors differ by more than a threshold, and a
- * vertex whose corners end up in several groups is split. Normals and partials are grouped separately.
+ * Each corner adds its face's vectors, with a weight, to a group of corners that share one result. A group starts as
+ * all the corners at one point. It is cut along the edges where the faces' vectors differ by more than a threshold,
+ * and a vertex whose corners end up in several groups is split. Normals and partials are grouped separately.
  *
- * A partial is what D3DX calls the derivative of the position by u or by v. As on Windows, it points along the gradient
- * of that coordinate, and its length is the distance over which the coordinate grows by 1. */
+ * A partial is what D3DX calls the derivative of the position by u or by v: a tangent or a binormal. As on Windows,
+ * it points along the gradient of that coordinate, and its length is the distance over which the coordinate grows by
+ * 1. */
 #include "d3dx9/mesh/mesh.h"
 
 typedef struct {
     DWORD usage, index; /* The usage is D3DX_DEFAULT for none. */
-} Channel;
+} Semantic;
 
 typedef struct {
-    Channel coordinates, along_u, along_v, normal;
+    Semantic coordinates, along_u, along_v, normal;
     DWORD flags;
     const DWORD *adjacency;
     float partial_threshold, singular_threshold, normal_threshold;
-} Request;
+} TangentRequest;
 
-/* Directions have unit length, or none. The fourth lane holds the length that the partial really has. */
+/* In each vector, xyz is a direction of unit length or zero, and the fourth lane is the partial's real length. */
 typedef struct {
     Float4 u, v;
 } Partials;
@@ -27,27 +28,27 @@ typedef struct {
 typedef struct {
     DWORD *of_corner;
     uint32_t count;
-    bool is_cut; /* If not, the groups are the points, by their representatives. */
-} Groups;
+    bool is_cut; /* If no group is cut, each corner's group is its point's representative. */
+} CornerGroups;
 
 typedef struct {
-    Request request;
+    TangentRequest request;
     Arena *arena;
     Geometry geometry;
-    const Float4 *places;
+    const Float4 *positions;
     const DWORD *representatives, *twins;
     DWORD *points;        /* Of each corner. */
-    Float4 *face_normals; /* Of unit length, or none. */
+    Float4 *face_normals; /* Unit vectors, or zero for a face of no area. */
     Float4 *weights;      /* Of each face's three corners. */
     Partials *face_partials;
-    Groups normal_groups, partial_groups;
-    Float4 *normals;    /* Of each group if they are computed, and else of each vertex. */
+    CornerGroups normal_groups, partial_groups;
+    Float4 *normals;    /* One for each group if they are computed, or for each vertex if they are the mesh's own. */
     Partials *partials; /* Of each group. */
-} Frames;
+} TangentFrames;
 
 static const Float4 XYZ = {1, 1, 1, 0};
 
-/* The angles of four points whose y is above 0, by formula 4.4.49 of Abramowitz and Stegun. */
+/* atan2(y, x) in four lanes, for y above 0, by formula 4.4.49 of Abramowitz and Stegun. */
 ALWAYS_INLINE Float4 angles_of(Float4 x, Float4 y) {
     static const float terms[] = {0.0028662257f,  -0.0161657367f, 0.0429096138f,
                                   -0.0752896400f, 0.1065626393f,  -0.1420889944f,
@@ -61,16 +62,16 @@ ALWAYS_INLINE Float4 angles_of(Float4 x, Float4 y) {
     return lanes_select(x < 0, D3DX_PI - angle, angle);
 }
 
-static void measure_faces(Frames *frames) {
+static void measure_faces(TangentFrames *frames) {
     size_t count = frames->geometry.face_count;
     DWORD flags = frames->request.flags;
-    const Float4 *places = frames->places;
+    const Float4 *positions = frames->positions;
     Float4 *normals = frames->face_normals = MESH_ARRAY(frames->arena, Float4, count);
     Float4 *weights = frames->weights = MESH_ARRAY(frames->arena, Float4, count);
 
     for (size_t face = 0; face < count; face++) {
         const DWORD *corners = frames->geometry.indices + face * 3;
-        Float4 a = places[corners[1]] - places[corners[0]], b = places[corners[2]] - places[corners[0]];
+        Float4 a = positions[corners[1]] - positions[corners[0]], b = positions[corners[2]] - positions[corners[0]];
         Float4 normal = cross(a, b);
         float area = sqrtf(dot(normal, normal));
         if (!(area > 0)) {
@@ -85,11 +86,12 @@ static void measure_faces(Frames *frames) {
     }
 }
 
-/* `likeness` gives the cosine between two neighbouring faces' vectors. */
-static Groups find_groups(Frames *frames, float threshold, float (*likeness)(const Frames *frames, DWORD a, DWORD b)) {
+/* Groups the corners, cutting every edge where `cosine_between` its two faces is at most the threshold. */
+static CornerGroups find_groups(TangentFrames *frames, float threshold,
+                                float (*cosine_between)(const TangentFrames *frames, DWORD a, DWORD b)) {
     Arena *arena = frames->arena;
     size_t corners = geometry_corners(&frames->geometry);
-    Groups groups = {frames->points, frames->geometry.vertex_count, false};
+    CornerGroups groups = {frames->points, frames->geometry.vertex_count, false};
     if (!(threshold >= -1)) return groups;
 
     if (!frames->twins) frames->twins = geometry_twins(&frames->geometry, arena, frames->request.adjacency);
@@ -97,7 +99,7 @@ static Groups find_groups(Frames *frames, float threshold, float (*likeness)(con
     bool *point_is_cut = ARENA_NEW(arena, bool, groups.count);
     for (DWORD edge = 0; edge < corners; edge++) {
         DWORD twin = links[edge];
-        if (twin > edge || likeness(frames, edge / 3, twin / 3) > threshold) continue;
+        if (twin > edge || cosine_between(frames, edge / 3, twin / 3) > threshold) continue;
         groups.is_cut = point_is_cut[frames->points[edge]] = point_is_cut[frames->points[twin]] = true;
         links[edge] = links[twin] = UNUSED32;
     }
@@ -107,16 +109,16 @@ static Groups find_groups(Frames *frames, float threshold, float (*likeness)(con
     for (size_t corner = 0; corner < corners; corner++)
         if (!point_is_cut[frames->points[corner]]) fans[corner] = 0;
     groups.of_corner = arena_duplicate(arena, frames->points, corners * sizeof(DWORD));
-    mesh_part_numbers(arena, groups.of_corner, fans, corners, &groups.count);
+    mesh_split_numbers(arena, groups.of_corner, fans, corners, &groups.count);
     return groups;
 }
 
-static float likeness_of_normals(const Frames *frames, DWORD a, DWORD b) {
+static float cosine_of_normals(const TangentFrames *frames, DWORD a, DWORD b) {
     return dot(frames->face_normals[a], frames->face_normals[b]);
 }
 
-static void compute_normals(Frames *frames) {
-    Groups groups = find_groups(frames, frames->request.normal_threshold, likeness_of_normals);
+static void compute_normals(TangentFrames *frames) {
+    CornerGroups groups = find_groups(frames, frames->request.normal_threshold, cosine_of_normals);
     Float4 *normals = ARENA_NEW(frames->arena, Float4, groups.count);
     for (size_t face = 0; face < frames->geometry.face_count; face++) {
         Float4 normal = frames->face_normals[face], weights = frames->weights[face];
@@ -149,24 +151,24 @@ static Float4 texture_step(Float4 step, DWORD flags) {
     return step;
 }
 
-/* Turns a partial into the plane at right angles to a normal, and keeps its length. */
-ALWAYS_INLINE Float4 lay_flat(Float4 partial, Float4 normal) {
+/* Projects a partial onto the plane perpendicular to a normal, and keeps its length. */
+ALWAYS_INLINE Float4 project_onto_plane(Float4 partial, Float4 normal) {
     Float4 direction = partial * XYZ - normal * dot(partial, normal);
     float square = dot(direction, direction);
     return square > 1e-12f ? with_length(direction / sqrtf(square), partial[3]) : (Float4){0};
 }
 
-static Float4 normal_at(const Frames *frames, size_t corner) {
+static Float4 normal_at(const TangentFrames *frames, size_t corner) {
     const DWORD *numbers = frames->normal_groups.of_corner;
     return frames->normals[numbers ? numbers[corner] : frames->geometry.indices[corner]];
 }
 
-static void find_face_partials(Frames *frames, const Float4 *coordinates) {
+static void find_face_partials(TangentFrames *frames, const Float4 *coordinates) {
     frames->face_partials = MESH_ARRAY(frames->arena, Partials, frames->geometry.face_count);
     for (size_t face = 0; face < frames->geometry.face_count; face++) {
         const DWORD *corners = frames->geometry.indices + face * 3;
-        Float4 origin = frames->places[corners[0]], normal = frames->face_normals[face];
-        Float4 a = frames->places[corners[1]] - origin, b = frames->places[corners[2]] - origin;
+        Float4 origin = frames->positions[corners[0]], normal = frames->face_normals[face];
+        Float4 a = frames->positions[corners[1]] - origin, b = frames->positions[corners[2]] - origin;
         Float4 on_a = texture_step(coordinates[corners[1]] - coordinates[corners[0]], frames->request.flags),
                on_b = texture_step(coordinates[corners[2]] - coordinates[corners[0]], frames->request.flags);
         frames->face_partials[face] =
@@ -174,18 +176,18 @@ static void find_face_partials(Frames *frames, const Float4 *coordinates) {
     }
 }
 
-/* The partials are compared in the plane midway between the two faces, unless there is a hard edge between those. */
-static float likeness_of_partials(const Frames *frames, DWORD a, DWORD b) {
-    bool is_hard = likeness_of_normals(frames, a, b) <= frames->request.normal_threshold;
+/* The partials are compared in the plane midway between the two faces, unless the edge between the faces is hard. */
+static float cosine_of_partials(const TangentFrames *frames, DWORD a, DWORD b) {
+    bool is_hard = cosine_of_normals(frames, a, b) <= frames->request.normal_threshold;
     Float4 normal = is_hard ? (Float4){0} : normalise(frames->face_normals[a] + frames->face_normals[b]);
     Partials first = frames->face_partials[a], second = frames->face_partials[b];
-    float u = dot(lay_flat(first.u, normal) * XYZ, lay_flat(second.u, normal)),
-          v = dot(lay_flat(first.v, normal) * XYZ, lay_flat(second.v, normal));
+    float u = dot(project_onto_plane(first.u, normal) * XYZ, project_onto_plane(second.u, normal)),
+          v = dot(project_onto_plane(first.v, normal) * XYZ, project_onto_plane(second.v, normal));
     return MIN(u, v);
 }
 
 /* The weighted means of each group. A mean direction is short where the corners' directions cancel. */
-static Partials *mean_partials(const Frames *frames, Groups groups) {
+static Partials *mean_partials(const TangentFrames *frames, CornerGroups groups) {
     Partials *means = ARENA_NEW(frames->arena, Partials, groups.count);
     float *totals = ARENA_NEW(frames->arena, float, groups.count);
     for (size_t face = 0; face < frames->geometry.face_count; face++)
@@ -193,8 +195,8 @@ static Partials *mean_partials(const Frames *frames, Groups groups) {
             DWORD group = groups.of_corner[face * 3 + i];
             float weight = frames->weights[face][i];
             Float4 normal = normal_at(frames, face * 3 + i);
-            means[group].u += lay_flat(frames->face_partials[face].u, normal) * weight;
-            means[group].v += lay_flat(frames->face_partials[face].v, normal) * weight;
+            means[group].u += project_onto_plane(frames->face_partials[face].u, normal) * weight;
+            means[group].v += project_onto_plane(frames->face_partials[face].v, normal) * weight;
             totals[group] += weight;
         }
     for (size_t i = 0; i < groups.count; i++)
@@ -203,7 +205,7 @@ static Partials *mean_partials(const Frames *frames, Groups groups) {
 }
 
 /* Gives each corner of a singular group, such as that at a sphere's pole, a group of its own. */
-static bool part_singular_groups(const Frames *frames, Groups *groups, const Partials *means) {
+static bool split_singular_groups(const TangentFrames *frames, CornerGroups *groups, const Partials *means) {
     float threshold = frames->request.singular_threshold;
     if (!(threshold > 0)) return false;
     bool *is_singular = MESH_ARRAY(frames->arena, bool, groups->count);
@@ -217,16 +219,16 @@ static bool part_singular_groups(const Frames *frames, Groups *groups, const Par
     DWORD *labels = MESH_ARRAY(frames->arena, DWORD, corners);
     for (DWORD corner = 0; corner < corners; corner++) labels[corner] = is_singular[groups->of_corner[corner]] * corner;
     groups->of_corner = arena_duplicate(frames->arena, groups->of_corner, corners * sizeof(DWORD));
-    mesh_part_numbers(frames->arena, groups->of_corner, labels, corners, &groups->count);
+    mesh_split_numbers(frames->arena, groups->of_corner, labels, corners, &groups->count);
     groups->is_cut |= groups->count > old_count;
     return groups->count > old_count;
 }
 
-static void compute_partials(Frames *frames, const Float4 *coordinates) {
+static void compute_partials(TangentFrames *frames, const Float4 *coordinates) {
     find_face_partials(frames, coordinates);
-    Groups groups = find_groups(frames, frames->request.partial_threshold, likeness_of_partials);
+    CornerGroups groups = find_groups(frames, frames->request.partial_threshold, cosine_of_partials);
     frames->partials = mean_partials(frames, groups);
-    if (part_singular_groups(frames, &groups, frames->partials)) frames->partials = mean_partials(frames, groups);
+    if (split_singular_groups(frames, &groups, frames->partials)) frames->partials = mean_partials(frames, groups);
     frames->partial_groups = groups;
 }
 
@@ -244,36 +246,36 @@ static Partials make_orthogonal(Partials partials, Float4 normal, DWORD flags) {
 }
 
 static Partials finish_partials(Partials mean, Float4 normal, DWORD flags) {
-    Partials result = {lay_flat(mean.u, normal), lay_flat(mean.v, normal)};
+    Partials result = {project_onto_plane(mean.u, normal), project_onto_plane(mean.v, normal)};
     if (!(flags & D3DXTANGENT_DONT_ORTHOGONALIZE)) result = make_orthogonal(result, normal, flags);
     if (flags & D3DXTANGENT_DONT_NORMALIZE_PARTIALS)
         result = (Partials){result.u * result.u[3], result.v * result.v[3]};
     return result;
 }
 
-static void store_channel(const Geometry *geometry, Channel channel, const Float4 *first, size_t stride) {
-    const D3DVERTEXELEMENT9 *element = layout_find(&geometry->layout, channel.usage, channel.index);
+static void store_semantic(const Geometry *geometry, Semantic semantic, const Float4 *first, size_t stride) {
+    const D3DVERTEXELEMENT9 *element = layout_find(&geometry->layout, semantic.usage, semantic.index);
     if (element)
         element_convert(element->Type, geometry->vertices + element->Offset, geometry->layout.stride,
                         D3DDECLTYPE_FLOAT3, first, stride, geometry->vertex_count);
 }
 
-/* Gives the original of each vertex. */
-static const DWORD *split_between_groups(Frames *frames) {
-    Groups by_normal = frames->normal_groups, by_partial = frames->partial_groups;
+/* Splits each vertex whose corners are in several groups. Returns the original of each vertex. */
+static const DWORD *split_between_groups(TangentFrames *frames) {
+    CornerGroups by_normal = frames->normal_groups, by_partial = frames->partial_groups;
     size_t corners = geometry_corners(&frames->geometry);
     if (!by_normal.is_cut && !by_partial.is_cut) return mesh_identity(frames->arena, frames->geometry.vertex_count);
 
     DWORD *labels = by_normal.is_cut ? by_normal.of_corner : by_partial.of_corner;
     if (by_normal.is_cut && by_partial.is_cut) {
         labels = arena_duplicate(frames->arena, labels, corners * sizeof *labels);
-        mesh_part_numbers(frames->arena, labels, by_partial.of_corner, corners, &by_normal.count);
+        mesh_split_numbers(frames->arena, labels, by_partial.of_corner, corners, &by_normal.count);
     }
     return geometry_split_vertices(&frames->geometry, frames->arena, labels);
 }
 
 /* A vertex that no face uses is in the empty group of its own point. */
-static const DWORD *groups_of_vertices(const Frames *frames, Groups groups, const DWORD *originals) {
+static const DWORD *groups_of_vertices(const TangentFrames *frames, CornerGroups groups, const DWORD *originals) {
     DWORD *of_vertex = MESH_ARRAY(frames->arena, DWORD, frames->geometry.vertex_count);
     for (size_t v = 0; v < frames->geometry.vertex_count; v++) of_vertex[v] = frames->representatives[originals[v]];
     for (size_t corner = 0; groups.is_cut && corner < geometry_corners(&frames->geometry); corner++)
@@ -281,60 +283,67 @@ static const DWORD *groups_of_vertices(const Frames *frames, Groups groups, cons
     return of_vertex;
 }
 
-static void store_frames(const Frames *frames, const DWORD *originals) {
+static void store_frames(const TangentFrames *frames, const DWORD *originals) {
     const Geometry *geometry = &frames->geometry;
-    const Request *request = &frames->request;
+    const TangentRequest *request = &frames->request;
     bool has_own_normals = !frames->normal_groups.of_corner;
     const DWORD *sources = has_own_normals ? originals : groups_of_vertices(frames, frames->normal_groups, originals);
     Float4 *normals = MESH_ARRAY(frames->arena, Float4, geometry->vertex_count);
     for (size_t v = 0; v < geometry->vertex_count; v++) normals[v] = frames->normals[sources[v]];
-    if (!has_own_normals) store_channel(geometry, request->normal, normals, sizeof *normals);
+    if (!has_own_normals) store_semantic(geometry, request->normal, normals, sizeof *normals);
     if (!frames->partials) return;
 
     sources = groups_of_vertices(frames, frames->partial_groups, originals);
     Partials *partials = MESH_ARRAY(frames->arena, Partials, geometry->vertex_count);
     for (size_t v = 0; v < geometry->vertex_count; v++)
         partials[v] = finish_partials(frames->partials[sources[v]], normals[v], request->flags);
-    store_channel(geometry, request->along_u, &partials->u, sizeof *partials);
-    store_channel(geometry, request->along_v, &partials->v, sizeof *partials);
+    store_semantic(geometry, request->along_u, &partials->u, sizeof *partials);
+    store_semantic(geometry, request->along_v, &partials->v, sizeof *partials);
 }
 
-static bool is_wanted(Channel channel) { return channel.usage != D3DX_DEFAULT; }
+static bool is_wanted(Semantic semantic) { return semantic.usage != D3DX_DEFAULT; }
 
-static HRESULT check_request(const Request *request, const Layout *layout) {
+static HRESULT check_request(const TangentRequest *request, const MeshLayout *layout) {
     const DWORD weights = D3DXTANGENT_WEIGHT_BY_AREA | D3DXTANGENT_WEIGHT_EQUAL,
                 ways = D3DXTANGENT_DONT_ORTHOGONALIZE | D3DXTANGENT_ORTHOGONALIZE_FROM_U |
                        D3DXTANGENT_ORTHOGONALIZE_FROM_V;
-    REQUIRE((request->flags & weights) != weights && __builtin_popcount(request->flags & ways) <= 1);
-    REQUIRE(is_wanted(request->along_u) || is_wanted(request->along_v) ||
-            (is_wanted(request->normal) && request->flags & D3DXTANGENT_CALCULATE_NORMALS));
+    if ((request->flags & weights) == weights)
+        return INVALID_CALL("D3DXTANGENT_WEIGHT_BY_AREA and D3DXTANGENT_WEIGHT_EQUAL exclude each other");
+    if (__builtin_popcount(request->flags & ways) > 1)
+        return INVALID_CALL("only one of the ORTHOGONALIZE options may be given");
+    if (!is_wanted(request->along_u) && !is_wanted(request->along_v) &&
+        (!is_wanted(request->normal) || !(request->flags & D3DXTANGENT_CALCULATE_NORMALS)))
+        return INVALID_CALL("neither tangents, binormals nor normals are asked for");
 
-    const Channel channels[] = {request->along_u, request->along_v, request->normal};
-    for (size_t i = 0; i < COUNT_OF(channels); i++) {
-        if (!is_wanted(channels[i])) continue;
-        const D3DVERTEXELEMENT9 *element = layout_find(layout, channels[i].usage, channels[i].index);
+    const Semantic semantics[] = {request->along_u, request->along_v, request->normal};
+    for (size_t i = 0; i < COUNT_OF(semantics); i++) {
+        if (!is_wanted(semantics[i])) continue;
+        const D3DVERTEXELEMENT9 *element = layout_find(layout, semantics[i].usage, semantics[i].index);
         if (!element || element_components(element->Type) < 3)
-            return INVALID_CALL("the mesh's vertices have no place for usage %u", (unsigned)channels[i].usage);
-        if (!memcmp(&channels[i], &channels[(i + 1) % 3], sizeof(Channel)))
-            return INVALID_CALL("two results are to go to usage %u", (unsigned)channels[i].usage);
+            return INVALID_CALL("the mesh's vertices have no element of 3 or 4 components with usage %u",
+                                (unsigned)semantics[i].usage);
+        if (!memcmp(&semantics[i], &semantics[(i + 1) % 3], sizeof(Semantic)))
+            return INVALID_CALL("two results are to go to usage %u", (unsigned)semantics[i].usage);
     }
     return D3D_OK;
 }
 
-static HRESULT compute_vectors(Frames *frames) {
+static HRESULT compute_vectors(TangentFrames *frames) {
     const Geometry *geometry = &frames->geometry;
-    const Request *request = &frames->request;
-    frames->places = geometry_floats(geometry, frames->arena, D3DDECLUSAGE_POSITION, 0);
+    const TangentRequest *request = &frames->request;
+    frames->positions = geometry_floats(geometry, frames->arena, D3DDECLUSAGE_POSITION, 0);
     frames->representatives = geometry_representatives(geometry, frames->arena, request->adjacency);
-    REQUIRE(frames->places && frames->representatives);
+    if (!frames->positions) return INVALID_CALL("the mesh's vertices have no position");
+    if (!frames->representatives) return mesh_refuse_adjacency();
+
     frames->points =
         request->adjacency ? MESH_ARRAY(frames->arena, DWORD, geometry_corners(geometry)) : geometry->indices;
     for (size_t corner = 0; request->adjacency && corner < geometry_corners(geometry); corner++)
         frames->points[corner] = frames->representatives[geometry->indices[corner]];
     measure_faces(frames);
 
-    /* A mesh that has no normals still gets tangents, which lie flat on the normals that it would have. */
-    Channel own = is_wanted(request->normal) ? request->normal : (Channel){D3DDECLUSAGE_NORMAL, 0};
+    /* A mesh without normals still gets tangents, which are perpendicular to the normals that it would have. */
+    Semantic own = is_wanted(request->normal) ? request->normal : (Semantic){D3DDECLUSAGE_NORMAL, 0};
     if (!(request->flags & D3DXTANGENT_CALCULATE_NORMALS))
         frames->normals = geometry_floats(geometry, frames->arena, own.usage, own.index);
     if (frames->normals)
@@ -350,23 +359,31 @@ static HRESULT compute_vectors(Frames *frames) {
     return D3D_OK;
 }
 
-static HRESULT compute_frames(Arena *arena, void *mesh, Request request, ID3DXMesh **copy, ID3DXBuffer **map) {
+static HRESULT compute_frames(Arena *arena, void *mesh, TangentRequest request, ID3DXMesh **copy, ID3DXBuffer **map) {
     const MeshStorage *storage = mesh_storage(mesh);
     bool in_place = request.flags & D3DXTANGENT_GENERATE_IN_PLACE;
-    REQUIRE(storage && !storage->has_gaps && (in_place || copy));
-    TRY(check_request(&request, &storage->layout));
+    if (!storage || storage->has_gaps)
+        return INVALID_CALL("the mesh is null, or is not an ID3DXMesh that D3DX created");
+    if (!in_place && !copy)
+        return INVALID_CALL("without D3DXTANGENT_GENERATE_IN_PLACE there must be a pointer for the new mesh");
+    HRESULT result = check_request(&request, &storage->layout);
+    if (FAILED(result)) return result;
 
-    Frames frames = {.request = request, .arena = arena};
-    TRY(geometry_read(&frames.geometry, arena, mesh));
-    TRY(compute_vectors(&frames));
+    TangentFrames frames = {.request = request, .arena = arena};
+    result = geometry_read(&frames.geometry, arena, mesh);
+    if (SUCCEEDED(result)) result = compute_vectors(&frames);
+    if (FAILED(result)) return result;
+
     const DWORD *originals = split_between_groups(&frames);
     if (in_place && frames.geometry.vertex_count > storage->vertex_count)
         return INVALID_DATA("these tangent frames need vertices to be split, which cannot be done in place");
     store_frames(&frames, originals);
 
-    TRY(d3dx_buffer_of(originals, frames.geometry.vertex_count * sizeof *originals, map));
-    HRESULT result = in_place ? geometry_write_vertices(&frames.geometry, mesh)
-                              : geometry_create_mesh(&frames.geometry, storage->options, false, storage->device, copy);
+    result = d3dx_buffer_of(originals, frames.geometry.vertex_count * sizeof *originals, map);
+    if (FAILED(result)) return result;
+
+    result = in_place ? geometry_write_vertices(&frames.geometry, mesh)
+                      : geometry_create_mesh(&frames.geometry, storage->options, false, storage->device, copy);
     if (FAILED(result) && map) RELEASE(*map);
     return result;
 }
@@ -376,22 +393,27 @@ HRESULT WINAPI D3DXComputeTangentFrameEx(ID3DXMesh *mesh, DWORD coordinates, DWO
                                          DWORD flags, const DWORD *adjacency, float partial_threshold,
                                          float singular_threshold, float normal_threshold, ID3DXMesh **copy,
                                          ID3DXBuffer **map) {
-    Request request = {.coordinates = {coordinates, coordinates_index},
-                       .along_u = {u, u_index},
-                       .along_v = {v, v_index},
-                       .normal = {normal, normal_index},
-                       .flags = flags,
-                       .adjacency = adjacency,
-                       .partial_threshold = partial_threshold,
-                       .singular_threshold = singular_threshold,
-                       .normal_threshold = normal_threshold};
-    WITH_ARENA(arena, compute_frames(arena, mesh, request, copy, map));
+    NAME_CALL("D3DXComputeTangentFrameEx");
+    TangentRequest request = {.coordinates = {coordinates, coordinates_index},
+                              .along_u = {u, u_index},
+                              .along_v = {v, v_index},
+                              .normal = {normal, normal_index},
+                              .flags = flags,
+                              .adjacency = adjacency,
+                              .partial_threshold = partial_threshold,
+                              .singular_threshold = singular_threshold,
+                              .normal_threshold = normal_threshold};
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, compute_frames(&scratch->arena, mesh, request, copy, map));
 }
 
 /* The three thresholds that never split a vertex. */
 #define NO_SPLITS -1.01f, -0.01f, -1.01f
 
 HRESULT WINAPI D3DXComputeNormals(ID3DXBaseMesh *mesh, const DWORD *adjacency) {
+    NAME_CALL("D3DXComputeNormals");
     return D3DXComputeTangentFrameEx(
         (ID3DXMesh *)mesh, D3DX_DEFAULT, 0, D3DX_DEFAULT, 0, D3DX_DEFAULT, 0, D3DDECLUSAGE_NORMAL, 0,
         D3DXTANGENT_GENERATE_IN_PLACE | D3DXTANGENT_CALCULATE_NORMALS, adjacency, NO_SPLITS, NULL, NULL);
@@ -399,8 +421,9 @@ HRESULT WINAPI D3DXComputeNormals(ID3DXBaseMesh *mesh, const DWORD *adjacency) {
 
 HRESULT WINAPI D3DXComputeTangent(ID3DXMesh *mesh, DWORD stage, DWORD tangent, DWORD binormal, DWORD wraps,
                                   const DWORD *adjacency) {
+    NAME_CALL("D3DXComputeTangent");
     const MeshStorage *storage = mesh_storage(mesh);
-    REQUIRE(storage);
+    if (!storage) return INVALID_CALL("the mesh is null, or was not created by D3DX");
 
     /* Windows puts the partial by u in the binormal here, and the partial by v in the tangent. */
     DWORD u = layout_find(&storage->layout, D3DDECLUSAGE_BINORMAL, binormal) ? D3DDECLUSAGE_BINORMAL : D3DX_DEFAULT,
@@ -411,6 +434,7 @@ HRESULT WINAPI D3DXComputeTangent(ID3DXMesh *mesh, DWORD stage, DWORD tangent, D
 }
 
 HRESULT WINAPI D3DXComputeTangentFrame(ID3DXMesh *mesh, DWORD flags) {
+    NAME_CALL("D3DXComputeTangentFrame");
     return D3DXComputeTangentFrameEx(mesh, D3DDECLUSAGE_TEXCOORD, 0, D3DDECLUSAGE_TANGENT, 0, D3DDECLUSAGE_BINORMAL, 0,
                                      D3DDECLUSAGE_NORMAL, 0, flags | D3DXTANGENT_GENERATE_IN_PLACE, NULL, 0.01f, 0.25f,
                                      0.01f, NULL, NULL);

@@ -1,57 +1,61 @@
-/* Which vertices stand at one point, and which faces meet. */
+/* Finds how a mesh is connected: which vertices share a point, which faces are neighbours, and the fans of faces
+ * around each point. */
 #include "d3dx9/mesh/mesh.h"
 
-/* Representatives by the cell of space that they stand in: an open hash table of their numbers, plus one. */
+/* A spatial hash of the representatives found so far, with linear probing. A slot holds a vertex's index plus one. */
 typedef struct {
-    const Float4 *places;
+    const Float4 *positions;
     DWORD *slots;
     size_t mask;
     float epsilon;
     double cells_per_unit;
-} Grid;
+} PointGrid;
 
-static size_t slot_of_cell(const Grid *grid, uint64_t x, uint64_t y, uint64_t z) {
+static size_t slot_of_cell(const PointGrid *grid, uint64_t x, uint64_t y, uint64_t z) {
     return (x * 0x9e3779b97f4a7c15u + y * 0xc2b2ae3d27d4eb4fu + z * 0x165667b19e3779f9u) >> 32 & grid->mask;
 }
 
-static bool is_same_place(Float4 a, Float4 b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
+static bool is_same_position(Float4 a, Float4 b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
 
-/* Gives the representative at exactly the vertex's place. If there is none, the vertex becomes it. */
-static DWORD find_equal(const Grid *grid, DWORD vertex) {
-    Float4 place = grid->places[vertex] + 0.0f; /* This turns -0 into 0. */
-    size_t at = slot_of_cell(grid, bits_of_float(place[0]), bits_of_float(place[1]), bits_of_float(place[2]));
+/* Returns the representative at exactly the vertex's position. If there is none, the vertex becomes the
+ * representative. */
+static DWORD find_equal(const PointGrid *grid, DWORD vertex) {
+    Float4 position = grid->positions[vertex] + 0.0f; /* This turns -0 into 0. */
+    size_t at = slot_of_cell(grid, bits_of_float(position[0]), bits_of_float(position[1]), bits_of_float(position[2]));
     for (; grid->slots[at]; at = (at + 1) & grid->mask)
-        if (is_same_place(grid->places[grid->slots[at] - 1], place)) return grid->slots[at] - 1;
+        if (is_same_position(grid->positions[grid->slots[at] - 1], position)) return grid->slots[at] - 1;
     grid->slots[at] = vertex + 1;
     return vertex;
 }
 
-/* A cell is so wide that most points are near none of its walls, and the offset keeps round numbers away from them. */
+/* Cells are much wider than the epsilon, so most points are near no wall and need only their own cell searched. The
+ * offset of 0.37 keeps round coordinates away from the walls. */
 enum { EPSILONS_PER_CELL = 32 };
 static uint64_t cell_at(double cells) {
     return fabs(cells) < 0x1p62 ? (uint64_t)(int64_t)(cells + 0.37) : bits_of_float((float)cells);
 }
 
 /* Gives the lowest representative that is nearer than the epsilon. If there is none, the vertex becomes one. */
-static DWORD find_near(const Grid *grid, DWORD vertex) {
-    Float4 place = grid->places[vertex];
+static DWORD find_near(const PointGrid *grid, DWORD vertex) {
+    Float4 position = grid->positions[vertex];
     uint64_t cells[3][2];
     uint32_t near_walls = 0;
     for (int c = 0; c < 3; c++) {
-        double at = place[c] * grid->cells_per_unit;
+        double at = position[c] * grid->cells_per_unit;
         uint64_t below = cell_at(at - 1.0 / EPSILONS_PER_CELL), above = cell_at(at + 1.0 / EPSILONS_PER_CELL);
         cells[c][0] = below == above ? below : cell_at(at);
         cells[c][1] = cells[c][0] == below ? above : below;
         near_walls |= (below != above) << c;
     }
 
-    /* Every choice of the near walls names a cell to search. The vertex's own cell comes last. */
+    /* Each subset of the near walls leads to one cell to search. The empty subset, the vertex's own cell, comes
+     * last. */
     DWORD found = vertex;
     size_t at;
     for (uint32_t walls = near_walls;; walls = (walls - 1) & near_walls) {
         at = slot_of_cell(grid, cells[0][walls & 1], cells[1][walls >> 1 & 1], cells[2][walls >> 2]);
         for (; grid->slots[at]; at = (at + 1) & grid->mask) {
-            Float4 gap = grid->places[grid->slots[at] - 1] - place;
+            Float4 gap = grid->positions[grid->slots[at] - 1] - position;
             if (dot(gap, gap) < grid->epsilon * grid->epsilon) found = MIN(found, grid->slots[at] - 1);
         }
         if (!walls) break;
@@ -61,7 +65,7 @@ static DWORD find_near(const Grid *grid, DWORD vertex) {
 }
 
 /* As on Windows, two vertices of one face stay two points, so that a face of no area still joins its neighbours. */
-static void part_vertices_of_one_face(const Geometry *geometry, DWORD *representatives) {
+static void separate_vertices_of_one_face(const Geometry *geometry, DWORD *representatives) {
     for (const DWORD *face = geometry->indices; face < geometry->indices + geometry_corners(geometry); face += 3) {
         DWORD a = representatives[face[0]], b = representatives[face[1]], c = representatives[face[2]];
         if (LIKELY(a != b && b != c && c != a)) continue;
@@ -74,23 +78,24 @@ static void part_vertices_of_one_face(const Geometry *geometry, DWORD *represent
 
 DWORD *geometry_representatives_by_position(const Geometry *geometry, Arena *arena, float epsilon) {
     DWORD *representatives = mesh_identity(arena, geometry->vertex_count);
-    const Float4 *places = epsilon >= 0 ? geometry_floats(geometry, arena, D3DDECLUSAGE_POSITION, 0) : NULL;
-    if (!places) return representatives;
+    const Float4 *positions = epsilon >= 0 ? geometry_floats(geometry, arena, D3DDECLUSAGE_POSITION, 0) : NULL;
+    if (!positions) return representatives;
 
     size_t size = 16;
     while (size < geometry->vertex_count * (size_t)3) size *= 2;
     bool exact = epsilon * epsilon == 0;
-    Grid grid = {places, ARENA_NEW(arena, DWORD, size), size - 1, epsilon,
-                 exact ? 0 : 1 / ((double)epsilon * EPSILONS_PER_CELL)};
+    PointGrid grid = {positions, ARENA_NEW(arena, DWORD, size), size - 1, epsilon,
+                      exact ? 0 : 1 / ((double)epsilon * EPSILONS_PER_CELL)};
     for (DWORD v = 0; v < geometry->vertex_count; v++) {
-        bool is_finite = dot(places[v], (Float4){0}) == 0;
+        /* Zero times infinity or NaN is NaN. */
+        bool is_finite = dot(positions[v], (Float4){0}) == 0;
         if (is_finite) representatives[v] = exact ? find_equal(&grid, v) : find_near(&grid, v);
     }
-    part_vertices_of_one_face(geometry, representatives);
+    separate_vertices_of_one_face(geometry, representatives);
     return representatives;
 }
 
-/* The neighbour's one edge that names the face, or UNUSED32 if it has none or several. */
+/* The neighbour's edge that leads back to the face, or UNUSED32 if it has none or several. */
 ALWAYS_INLINE DWORD edge_back_to(const DWORD *adjacency, DWORD neighbour, DWORD face) {
     const DWORD *back = adjacency + neighbour * 3;
     DWORD first = back[0] == face, second = back[1] == face, third = back[2] == face;
@@ -122,6 +127,9 @@ DWORD *geometry_twins(const Geometry *geometry, Arena *arena, const DWORD *adjac
     return twins;
 }
 
+HRESULT mesh_refuse_adjacency(void) { return INVALID_CALL("the adjacency names a face that the mesh does not have"); }
+
+/* The "find" of a union-find structure, with path halving. */
 static DWORD root_of(DWORD *parents, DWORD vertex) {
     while (parents[vertex] != vertex) vertex = parents[vertex] = parents[parents[vertex]];
     return vertex;
@@ -131,7 +139,7 @@ DWORD *geometry_representatives(const Geometry *geometry, Arena *arena, const DW
     DWORD *parents = mesh_identity(arena, geometry->vertex_count);
     if (!adjacency) return parents;
 
-    /* An edge's start is the end of its twin. */
+    /* An edge starts at the point where its twin ends, so those two vertices are united. */
     const DWORD *indices = geometry->indices;
     for (DWORD face = 0; face < geometry->face_count; face++)
         for (DWORD edge = face * 3; edge < face * 3 + 3; edge++) {
@@ -147,7 +155,7 @@ DWORD *geometry_representatives(const Geometry *geometry, Arena *arena, const DW
 }
 
 /* Gives for each edge the next higher one between the same two points, in either direction, or UNUSED32. */
-static DWORD *chain_parallel_edges(const Geometry *geometry, Arena *arena, const DWORD *points) {
+static DWORD *link_parallel_edges(const Geometry *geometry, Arena *arena, const DWORD *points) {
     size_t corners = geometry_corners(geometry);
     DWORD *heads = mesh_unused_numbers(arena, geometry->vertex_count), *next = MESH_ARRAY(arena, DWORD, corners),
           *far_ends = MESH_ARRAY(arena, DWORD, corners);
@@ -191,7 +199,7 @@ static Float4 face_normal(const Geometry *geometry, DWORD face) {
     return normalise(cross(corners[1] - corners[0], corners[2] - corners[0]));
 }
 
-/* Where more than two faces share an edge, those that lie flattest to each other are paired. */
+/* Where more than two faces share an edge, the two whose normals agree best become neighbours. */
 static DWORD choose_twin(const Geometry *geometry, const DWORD *points, const DWORD *parallel, const DWORD *adjacency,
                          DWORD edge) {
     enum { MOST_CANDIDATES = 32 };
@@ -212,7 +220,7 @@ void geometry_adjacency(const Geometry *geometry, Arena *arena, const DWORD *rep
     size_t corners = geometry_corners(geometry);
     DWORD *points = representatives ? MESH_ARRAY(arena, DWORD, corners) : geometry->indices;
     for (size_t i = 0; representatives && i < corners; i++) points[i] = representatives[geometry->indices[i]];
-    const DWORD *parallel = chain_parallel_edges(geometry, arena, points);
+    const DWORD *parallel = link_parallel_edges(geometry, arena, points);
 
     memset(adjacency, 0xff, corners * sizeof *adjacency);
     for (DWORD face = 0; face < geometry->face_count; face++)
@@ -222,7 +230,7 @@ void geometry_adjacency(const Geometry *geometry, Arena *arena, const DWORD *rep
             if (UNLIKELY(parallel[twin] != UNUSED32)) twin = choose_twin(geometry, points, parallel, adjacency, edge);
             if (twin == UNUSED32 || points[twin] == points[edge] || adjacency[twin] != UNUSED32) continue;
 
-            /* Faces that stand back to back meet along one edge only. */
+            /* Two faces that are back to back share three edges, but become neighbours across only one. */
             const DWORD *known = adjacency + face * 3, neighbour = twin / 3;
             if (known[0] == neighbour || known[1] == neighbour || known[2] == neighbour) continue;
             adjacency[edge] = neighbour;

@@ -25,18 +25,19 @@ typedef struct {
     D3DDECLTYPE type;
     uint32_t offset, size;
     float epsilon;
-} Comparison;
+} ElementComparison;
 
 typedef struct {
-    Comparison items[MAXD3DDECLLENGTH];
+    ElementComparison items[MAXD3DDECLLENGTH];
     uint32_t count;
-} Comparisons;
+} ElementComparisons;
 
-/* An element that is near enough takes the other's value, even if the rest are not. */
-static bool match_vertex(const Comparisons *comparisons, uint8_t *vertex, const uint8_t *other, size_t stride) {
+/* Whether all elements of two vertices are within their epsilons. Each element that is gets the other vertex's
+ * value, even if the vertices do not match as a whole. */
+static bool match_vertex(const ElementComparisons *comparisons, uint8_t *vertex, const uint8_t *other, size_t stride) {
     if (!memcmp(vertex, other, stride)) return true;
     bool all = true;
-    for (const Comparison *item = comparisons->items; item < comparisons->items + comparisons->count; item++) {
+    for (const ElementComparison *item = comparisons->items; item < comparisons->items + comparisons->count; item++) {
         Float4 gap = element_read(item->type, vertex + item->offset) - element_read(item->type, other + item->offset);
         Mask4 near_enough = lanes_abs(gap) <= item->epsilon;
         bool close = near_enough[0] & near_enough[1] & near_enough[2] & near_enough[3];
@@ -46,18 +47,19 @@ static bool match_vertex(const Comparisons *comparisons, uint8_t *vertex, const 
     return all;
 }
 
-/* Gives for each vertex the one that takes its place. */
+/* Returns for each vertex the vertex that replaces it, which may be itself. */
 static DWORD *find_welds(const Geometry *geometry, Arena *arena, const DWORD *representatives, DWORD flags,
                          const D3DXWELDEPSILONS *epsilons) {
-    Comparisons comparisons = {0};
+    ElementComparisons comparisons = {0};
     FOR_EACH_ELEMENT(element, geometry->layout.elements) {
-        comparisons.items[comparisons.count++] =
-            (Comparison){element->Type, element->Offset, element_size(element->Type), epsilon_for(epsilons, element)};
+        comparisons.items[comparisons.count++] = (ElementComparison){
+            element->Type, element->Offset, element_size(element->Type), epsilon_for(epsilons, element)};
     }
 
-    /* The vertices that stay at a point are chained from its representative. Windows tries the highest first. */
+    /* The vertices that are kept at a point form a list from its representative. As on Windows, the highest vertex
+     * is tried first. */
     DWORD *targets = mesh_identity(arena, geometry->vertex_count),
-          *chain = mesh_unused_numbers(arena, geometry->vertex_count);
+          *next_kept = mesh_unused_numbers(arena, geometry->vertex_count);
     for (DWORD v = geometry->vertex_count; v--;)
         for (DWORD other = representatives[v], tries = 0; other != v && tries < MOST_TRIES; tries++) {
             if (flags & D3DXWELDEPSILONS_WELDALL ||
@@ -66,18 +68,21 @@ static DWORD *find_welds(const Geometry *geometry, Arena *arena, const DWORD *re
                 targets[v] = other;
                 break;
             }
-            if (chain[other] == UNUSED32) chain[other] = v;
-            other = chain[other];
+            if (next_kept[other] == UNUSED32) next_kept[other] = v;
+            other = next_kept[other];
         }
     return targets;
 }
 
 static HRESULT weld(Arena *arena, ID3DXMesh *mesh, DWORD flags, const D3DXWELDEPSILONS *epsilons, Remaps remaps) {
     Geometry geometry;
-    TRY(geometry_read(&geometry, arena, mesh));
+    HRESULT result = geometry_read(&geometry, arena, mesh);
+    if (FAILED(result)) return result;
+
     const DWORD *representatives = remaps.adjacency ? geometry_representatives(&geometry, arena, remaps.adjacency)
                                                     : geometry_representatives_by_position(&geometry, arena, 1e-6f);
-    REQUIRE(representatives);
+    if (!representatives) return mesh_refuse_adjacency();
+
     if (!remaps.adjacency && remaps.new_adjacency) {
         geometry_adjacency(&geometry, arena, representatives, remaps.new_adjacency);
         remaps.adjacency = remaps.new_adjacency;
@@ -93,5 +98,10 @@ static HRESULT weld(Arena *arena, ID3DXMesh *mesh, DWORD flags, const D3DXWELDEP
 
 HRESULT WINAPI D3DXWeldVertices(ID3DXMesh *mesh, DWORD flags, const D3DXWELDEPSILONS *epsilons, const DWORD *adjacency,
                                 DWORD *new_adjacency, DWORD *face_remap, ID3DXBuffer **vertex_remap) {
-    WITH_ARENA(arena, weld(arena, mesh, flags, epsilons, (Remaps){adjacency, new_adjacency, face_remap, vertex_remap}));
+    NAME_CALL("D3DXWeldVertices");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, weld(&scratch->arena, mesh, flags, epsilons,
+                                     (Remaps){adjacency, new_adjacency, face_remap, vertex_remap}));
 }

@@ -1,18 +1,21 @@
-/* Trees of D3DXFRAME, which the program owns. */
+/* D3DXFrameFind and the other functions on a hierarchy of D3DXFRAME. The program owns the frames. */
 #include "d3dx9/mesh/mesh.h"
 
 HRESULT WINAPI D3DXFrameDestroy(D3DXFRAME *frame, ID3DXAllocateHierarchy *allocator) {
-    REQUIRE(frame && allocator);
-    for (D3DXFRAME *sibling; frame; frame = sibling) {
+    if (!frame || !allocator) return INVALID_CALL("D3DXFrameDestroy: the frame or the allocator is null");
+
+    HRESULT result = D3D_OK;
+    for (D3DXFRAME *sibling; SUCCEEDED(result) && frame; frame = sibling) {
         sibling = frame->pFrameSibling;
-        if (frame->pFrameFirstChild) TRY(D3DXFrameDestroy(frame->pFrameFirstChild, allocator));
-        for (D3DXMESHCONTAINER *container = frame->pMeshContainer, *next; container; container = next) {
+        if (frame->pFrameFirstChild) result = D3DXFrameDestroy(frame->pFrameFirstChild, allocator);
+        for (D3DXMESHCONTAINER *container = frame->pMeshContainer, *next; SUCCEEDED(result) && container;
+             container = next) {
             next = container->pNextMeshContainer;
-            TRY(CALL(allocator, DestroyMeshContainer, container));
+            result = CALL(allocator, DestroyMeshContainer, container);
         }
-        TRY(CALL(allocator, DestroyFrame, frame));
+        if (SUCCEEDED(result)) result = CALL(allocator, DestroyFrame, frame);
     }
-    return D3D_OK;
+    return FAILED(result) ? result : D3D_OK;
 }
 
 /* As on Windows, siblings come before children, and a later sibling's children before an earlier one's. */
@@ -29,10 +32,11 @@ D3DXFRAME *WINAPI D3DXFrameFind(const D3DXFRAME *frame, const char *name) {
 }
 
 HRESULT WINAPI D3DXFrameAppendChild(D3DXFRAME *parent, const D3DXFRAME *child) {
-    REQUIRE(parent && child);
-    D3DXFRAME **place = &parent->pFrameFirstChild;
-    while (*place) place = &(*place)->pFrameSibling;
-    *place = (D3DXFRAME *)child;
+    if (!parent || !child) return INVALID_CALL("D3DXFrameAppendChild: the parent or the child is null");
+
+    D3DXFRAME **link = &parent->pFrameFirstChild;
+    while (*link) link = &(*link)->pFrameSibling;
+    *link = (D3DXFRAME *)child;
     return D3D_OK;
 }
 
@@ -44,16 +48,19 @@ UINT WINAPI D3DXFrameNumNamedMatrices(const D3DXFRAME *frame) {
 }
 
 static HRESULT register_matrices(D3DXFRAME *frame, ID3DXAnimationController *controller) {
-    for (; frame; frame = frame->pFrameSibling) {
+    HRESULT result = D3D_OK;
+    for (; SUCCEEDED(result) && frame; frame = frame->pFrameSibling) {
         if (frame->Name)
-            TRY(CALL(controller, RegisterAnimationOutput, frame->Name, &frame->TransformationMatrix, NULL, NULL, NULL));
-        TRY(register_matrices(frame->pFrameFirstChild, controller));
+            result =
+                CALL(controller, RegisterAnimationOutput, frame->Name, &frame->TransformationMatrix, NULL, NULL, NULL);
+        if (SUCCEEDED(result)) result = register_matrices(frame->pFrameFirstChild, controller);
     }
-    return D3D_OK;
+    return result;
 }
 
 HRESULT WINAPI D3DXFrameRegisterNamedMatrices(D3DXFRAME *root, ID3DXAnimationController *controller) {
-    REQUIRE(root && controller);
+    if (!root || !controller)
+        return INVALID_CALL("D3DXFrameRegisterNamedMatrices: the frame or the animation controller is null");
     return register_matrices(root, controller);
 }
 
@@ -63,21 +70,22 @@ typedef struct {
     Float4 sum_of_centres, centre;
     UINT mesh_count;
     float farthest; /* The square of a distance from the centre. */
-} Sphere;
+} BoundingSphere;
 
-static HRESULT enclose_mesh(Sphere *sphere, Arena *arena, void *mesh, const D3DXMATRIX *world) {
+static HRESULT enclose_mesh(BoundingSphere *sphere, Arena *arena, void *mesh, const D3DXMATRIX *world) {
     Geometry geometry;
     arena_reset(arena);
-    TRY(geometry_read(&geometry, arena, mesh));
-    const Float4 *places = geometry_floats(&geometry, arena, D3DDECLUSAGE_POSITION, 0);
-    REQUIRE(places);
+    HRESULT result = geometry_read(&geometry, arena, mesh);
+    if (FAILED(result)) return result;
+    const Float4 *positions = geometry_floats(&geometry, arena, D3DDECLUSAGE_POSITION, 0);
+    if (!positions) return INVALID_CALL("a mesh's vertices have no position");
 
     Float4 sum = {0};
     UINT count = 0;
-    for (const Float4 *place = places; place < places + geometry.vertex_count; place++) {
-        if ((*place)[0] == 0 && (*place)[1] == 0 && (*place)[2] == 0) continue;
+    for (const Float4 *position = positions; position < positions + geometry.vertex_count; position++) {
+        if ((*position)[0] == 0 && (*position)[1] == 0 && (*position)[2] == 0) continue;
         D3DXVECTOR3 moved;
-        D3DXVec3TransformCoord(&moved, (const D3DXVECTOR3 *)place, world);
+        D3DXVec3TransformCoord(&moved, (const D3DXVECTOR3 *)position, world);
         Float4 offset = LOAD(&moved) - sphere->centre;
         sphere->farthest = fmaxf(sphere->farthest, dot(offset, offset));
         sum += LOAD(&moved);
@@ -89,27 +97,34 @@ static HRESULT enclose_mesh(Sphere *sphere, Arena *arena, void *mesh, const D3DX
 }
 
 /* A program may leave a container empty, and then its type is 0. */
-static HRESULT enclose_frame(Sphere *sphere, Arena *arena, const D3DXFRAME *frame, const D3DXMATRIX *above) {
+static HRESULT enclose_frame(BoundingSphere *sphere, Arena *arena, const D3DXFRAME *frame, const D3DXMATRIX *above) {
     D3DXMATRIX world = frame->TransformationMatrix;
     if (above) D3DXMatrixMultiply(&world, &world, above);
     for (const D3DXMESHCONTAINER *container = frame->pMeshContainer; container;
          container = container->pNextMeshContainer) {
         D3DXMESHDATATYPE type = container->MeshData.Type;
-        if (type == D3DXMESHTYPE_MESH || type == D3DXMESHTYPE_PMESH)
-            TRY(enclose_mesh(sphere, arena, container->MeshData.pMesh, &world));
+        if (type != D3DXMESHTYPE_MESH && type != D3DXMESHTYPE_PMESH) continue;
+        HRESULT result = enclose_mesh(sphere, arena, container->MeshData.pMesh, &world);
+        if (FAILED(result)) return result;
     }
 
-    for (const D3DXFRAME *child = frame->pFrameFirstChild; child; child = child->pFrameSibling)
-        TRY(enclose_frame(sphere, arena, child, &world));
+    for (const D3DXFRAME *child = frame->pFrameFirstChild; child; child = child->pFrameSibling) {
+        HRESULT result = enclose_frame(sphere, arena, child, &world);
+        if (FAILED(result)) return result;
+    }
     return D3D_OK;
 }
 
 static HRESULT find_sphere(Arena *arena, const D3DXFRAME *root, D3DXVECTOR3 *centre, float *radius) {
-    REQUIRE(root && centre && radius);
-    Sphere sphere = {0};
-    TRY(enclose_frame(&sphere, arena, root, NULL));
-    sphere = (Sphere){.centre = sphere.sum_of_centres / (float)MAX(sphere.mesh_count, 1)};
-    TRY(enclose_frame(&sphere, arena, root, NULL));
+    if (!root || !centre || !radius) return INVALID_CALL("the frame, the centre or the radius is null");
+
+    BoundingSphere sphere = {0};
+    HRESULT result = enclose_frame(&sphere, arena, root, NULL);
+    if (FAILED(result)) return result;
+
+    sphere = (BoundingSphere){.centre = sphere.sum_of_centres / (float)MAX(sphere.mesh_count, 1)};
+    result = enclose_frame(&sphere, arena, root, NULL);
+    if (FAILED(result)) return result;
 
     STORE(centre, sphere.centre);
     *radius = sqrtf(sphere.farthest);
@@ -117,5 +132,9 @@ static HRESULT find_sphere(Arena *arena, const D3DXFRAME *root, D3DXVECTOR3 *cen
 }
 
 HRESULT WINAPI D3DXFrameCalculateBoundingSphere(const D3DXFRAME *root, D3DXVECTOR3 *centre, float *radius) {
-    WITH_ARENA(arena, find_sphere(arena, root, centre, radius));
+    NAME_CALL("D3DXFrameCalculateBoundingSphere");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, find_sphere(&scratch->arena, root, centre, radius));
 }

@@ -11,9 +11,9 @@ void model_limit_memory(Arena *arena, const XDocument *document) {
 /* Counts the objects and the bytes of data that a loader would come across, with each reference followed. */
 typedef struct {
     uint64_t objects_left, bytes_left;
-} Budget;
+} LoadBudget;
 
-static bool fits_budget(Budget *budget, const XObject *object, uint32_t depth) {
+static bool fits_budget(LoadBudget *budget, const XObject *object, uint32_t depth) {
     if (depth > X_MAX_NESTING || object->child_count > budget->objects_left || object->size > budget->bytes_left)
         return false;
     budget->objects_left -= object->child_count;
@@ -25,7 +25,7 @@ static bool fits_budget(Budget *budget, const XObject *object, uint32_t depth) {
 
 HRESULT model_check_size(const XObject *top) {
     uint64_t size = top->document->arena.size;
-    Budget budget = {MOST_OBJECTS + size / sizeof(XObject), MEMORY_FOR_ANY_FILE + size * MEMORY_PER_BYTE};
+    LoadBudget budget = {MOST_OBJECTS + size / sizeof(XObject), MEMORY_FOR_ANY_FILE + size * MEMORY_PER_BYTE};
     if (fits_budget(&budget, top, 0)) return D3D_OK;
     return INVALID_DATA("the .x file has too many frames and meshes, or nests them too deeply");
 }
@@ -36,10 +36,10 @@ HRESULT model_create_mesh(const Model *model, DWORD options, bool is_sorted, IDi
     return geometry_create_mesh(&model->geometry, options, is_sorted, device, mesh);
 }
 
-bool model_read_matrix(const XObject *object, D3DXMATRIX *matrix) {
-    if (!xfile_is(object, "FrameTransformMatrix") || object->size != sizeof *matrix) return false;
+HRESULT model_read_matrix(const XObject *object, D3DXMATRIX *matrix) {
+    if (object->size != sizeof *matrix) return INVALID_DATA("a FrameTransformMatrix does not consist of 16 floats");
     memcpy(matrix, object->data, sizeof *matrix);
-    return true;
+    return D3D_OK;
 }
 
 /* The arguments that all the loading functions end with. */
@@ -49,26 +49,26 @@ typedef struct {
     ID3DXBuffer **adjacency, **materials, **effects;
     DWORD *material_count;
     ID3DXMesh **mesh;
-} Wanted;
+} LoadRequest;
 
-static void clear_results(Wanted wanted) {
-    if (wanted.adjacency) *wanted.adjacency = NULL;
-    if (wanted.materials) *wanted.materials = NULL;
-    if (wanted.effects) *wanted.effects = NULL;
-    *wanted.mesh = NULL;
+static void clear_results(LoadRequest request) {
+    if (request.adjacency) *request.adjacency = NULL;
+    if (request.materials) *request.materials = NULL;
+    if (request.effects) *request.effects = NULL;
+    *request.mesh = NULL;
 }
 
-static HRESULT deliver(const Model *model, bool is_sorted, Wanted wanted) {
+static HRESULT return_model(const Model *model, bool is_sorted, LoadRequest request) {
     size_t adjacency_size = geometry_corners(&model->geometry) * sizeof(DWORD);
-    HRESULT result = d3dx_buffer_of(model->adjacency, adjacency_size, wanted.adjacency);
-    if (SUCCEEDED(result)) result = model_materials_buffer(model, wanted.materials);
-    if (SUCCEEDED(result)) result = model_effects_buffer(model, wanted.effects);
-    if (SUCCEEDED(result)) result = model_create_mesh(model, wanted.options, is_sorted, wanted.device, wanted.mesh);
+    HRESULT result = d3dx_buffer_of(model->adjacency, adjacency_size, request.adjacency);
+    if (SUCCEEDED(result)) result = model_materials_buffer(model, request.materials);
+    if (SUCCEEDED(result)) result = model_effects_buffer(model, request.effects);
+    if (SUCCEEDED(result)) result = model_create_mesh(model, request.options, is_sorted, request.device, request.mesh);
 
-    if (SUCCEEDED(result) && wanted.material_count) *wanted.material_count = model->material_count;
-    if (FAILED(result) && wanted.adjacency) RELEASE(*wanted.adjacency);
-    if (FAILED(result) && wanted.materials) RELEASE(*wanted.materials);
-    if (FAILED(result) && wanted.effects) RELEASE(*wanted.effects);
+    if (SUCCEEDED(result) && request.material_count) *request.material_count = model->material_count;
+    if (FAILED(result) && request.adjacency) RELEASE(*request.adjacency);
+    if (FAILED(result) && request.materials) RELEASE(*request.materials);
+    if (FAILED(result) && request.effects) RELEASE(*request.effects);
     return result;
 }
 
@@ -77,9 +77,9 @@ static HRESULT refuse_empty_mesh(void) {
     return D3DXERR_LOADEDMESHASNODATA;
 }
 
-/* As on Windows, normals are turned by the matrix itself and not by its inverse transpose, they are normalised even if
- * the mesh doesn't move, and tangents are left as they are. */
-static void place_in_world(const Geometry *geometry, const D3DXMATRIX *world) {
+/* As on Windows, normals are transformed by the matrix itself and not by its inverse transpose, they are normalised
+ * even if the matrix is the identity, and tangents are left as they are. */
+static void transform_to_world(const Geometry *geometry, const D3DXMATRIX *world) {
     UINT stride = geometry->layout.stride;
     D3DXVECTOR3 *positions = (D3DXVECTOR3 *)geometry->vertices;
     if (!D3DXMatrixIsIdentity((D3DXMATRIX *)world))
@@ -97,55 +97,60 @@ static void place_in_world(const Geometry *geometry, const D3DXMATRIX *world) {
 }
 
 /* One of the meshes that are to become one. */
-typedef struct Part {
+typedef struct MeshPart {
     Model model;
-    struct Part *next;
-} Part;
+    struct MeshPart *next;
+} MeshPart;
 
 typedef struct {
     Arena *arena;
     bool with_adjacency, has_mesh;
-    Part *first, **last_link;
+    MeshPart *first, **last_link;
     uint32_t count;
-} Scene;
+} PartList;
 
-static HRESULT add_part(Scene *scene, const XObject *mesh, const D3DXMATRIX *world) {
-    Part *part = ARENA_NEW(scene->arena, Part, 1);
-    TRY(model_read(&part->model, scene->arena, mesh, scene->with_adjacency));
-    scene->has_mesh = true;
+static HRESULT add_part(PartList *parts, const XObject *mesh, const D3DXMATRIX *world) {
+    MeshPart *part = ARENA_NEW(parts->arena, MeshPart, 1);
+    HRESULT result = model_read(&part->model, parts->arena, mesh, parts->with_adjacency);
+    if (FAILED(result)) return result;
+    parts->has_mesh = true;
     if (!part->model.geometry.face_count) return D3D_OK;
 
-    place_in_world(&part->model.geometry, world);
-    *scene->last_link = part;
-    scene->last_link = &part->next;
-    scene->count++;
+    transform_to_world(&part->model.geometry, world);
+    *parts->last_link = part;
+    parts->last_link = &part->next;
+    parts->count++;
     return D3D_OK;
 }
 
 /* A matrix moves only what comes after it in its frame, on top of any matrices before it. */
-static HRESULT gather_parts(Scene *scene, const XObject *frame, D3DXMATRIX world) {
-    TRY(model_check_references(frame));
-    for (uint32_t i = 0; i < frame->child_count; i++) {
+static HRESULT gather_parts(PartList *parts, const XObject *frame, D3DXMATRIX world) {
+    HRESULT result = model_check_references(frame);
+    for (uint32_t i = 0; SUCCEEDED(result) && i < frame->child_count; i++) {
         const XObject *child = frame->children[i];
-        D3DXMATRIX own;
-        if (xfile_is(child, "Mesh"))
-            TRY(add_part(scene, child, &world));
-        else if (xfile_is(child, "Frame"))
-            TRY(gather_parts(scene, child, world));
-        else if (model_read_matrix(child, &own))
-            D3DXMatrixMultiply(&world, &own, &world);
+        if (xfile_is(child, "Mesh")) {
+            result = add_part(parts, child, &world);
+        } else if (xfile_is(child, "Frame")) {
+            result = gather_parts(parts, child, world);
+        } else if (xfile_is(child, "FrameTransformMatrix")) {
+            D3DXMATRIX own;
+            result = model_read_matrix(child, &own);
+            if (SUCCEEDED(result)) D3DXMatrixMultiply(&world, &own, &world);
+        } else if (model_is_patch_mesh(child)) {
+            result = NOT_IMPLEMENTED("loading a patch mesh as part of an ID3DXMesh");
+        }
     }
-    return D3D_OK;
+    return result;
 }
 
 /* A part without materials adds none, and so its faces take the first material of the next part that has any. */
-static void join_materials(Model *all, Arena *arena, const Part *parts) {
+static void join_materials(Model *all, Arena *arena, const MeshPart *parts) {
     size_t total = 0;
-    for (const Part *part = parts; part; part = part->next) total += part->model.material_count;
+    for (const MeshPart *part = parts; part; part = part->next) total += part->model.material_count;
     all->materials = ARENA_NEW(arena, D3DXMATERIAL, total);
     all->effects = ARENA_NEW(arena, D3DXEFFECTINSTANCE, total);
 
-    for (const Part *part = parts; part; part = part->next) {
+    for (const MeshPart *part = parts; part; part = part->next) {
         const Model *model = &part->model;
         for (uint32_t face = 0; face < model->geometry.face_count; face++)
             model->geometry.attributes[face] += all->material_count;
@@ -157,10 +162,10 @@ static void join_materials(Model *all, Arena *arena, const Part *parts) {
 }
 
 /* Faces of different parts are never neighbours. */
-static void join_adjacency(Model *all, Arena *arena, const Part *parts) {
+static void join_adjacency(Model *all, Arena *arena, const MeshPart *parts) {
     DWORD *to = all->adjacency = ARENA_NEW(arena, DWORD, geometry_corners(&all->geometry));
     DWORD first_face = 0;
-    for (const Part *part = parts; part; part = part->next) {
+    for (const MeshPart *part = parts; part; part = part->next) {
         const Model *model = &part->model;
         for (size_t i = 0; i < geometry_corners(&model->geometry); i++)
             *to++ = model->adjacency[i] == UNUSED32 ? UNUSED32 : model->adjacency[i] + first_face;
@@ -168,63 +173,79 @@ static void join_adjacency(Model *all, Arena *arena, const Part *parts) {
     }
 }
 
-static HRESULT join_parts(Model *all, const Scene *scene) {
-    join_materials(all, scene->arena, scene->first);
+static HRESULT join_parts(Model *all, const PartList *parts) {
+    join_materials(all, parts->arena, parts->first);
 
-    Geometry *geometries = ARENA_NEW(scene->arena, Geometry, scene->count), *next = geometries;
-    Layout layout = EMPTY_LAYOUT;
-    for (const Part *part = scene->first; part; part = part->next) {
+    Geometry *geometries = ARENA_NEW(parts->arena, Geometry, parts->count), *next = geometries;
+    MeshLayout layout = EMPTY_LAYOUT;
+    for (const MeshPart *part = parts->first; part; part = part->next) {
         *next++ = part->model.geometry;
         FOR_EACH_ELEMENT(element, part->model.geometry.layout.elements) {
             layout_add(&layout, element->Type, element->Usage, element->UsageIndex);
         }
     }
     model_use_fvf_order(&layout);
-    TRY(geometry_join(&all->geometry, scene->arena, geometries, NULL, scene->count, &layout));
+    HRESULT result = geometry_join(&all->geometry, parts->arena, geometries, NULL, parts->count, &layout);
+    if (FAILED(result)) return result;
 
-    if (scene->with_adjacency) join_adjacency(all, scene->arena, scene->first);
+    if (parts->with_adjacency) join_adjacency(all, parts->arena, parts->first);
     return D3D_OK;
 }
 
-static HRESULT collapse_in(Arena *arena, const XObject *top, Wanted wanted) {
+static HRESULT collapse_frames(Arena *arena, const XObject *top, LoadRequest request) {
     model_limit_memory(arena, top->document);
-    TRY(model_check_size(top));
-    Scene scene = {.arena = arena, .with_adjacency = wanted.adjacency, .last_link = &scene.first};
+    HRESULT result = model_check_size(top);
+    if (FAILED(result)) return result;
+
+    PartList parts = {.arena = arena, .with_adjacency = request.adjacency, .last_link = &parts.first};
     D3DXMATRIX identity;
-    TRY(gather_parts(&scene, top, *D3DXMatrixIdentity(&identity)));
-    if (!scene.has_mesh) {
+    result = gather_parts(&parts, top, *D3DXMatrixIdentity(&identity));
+    if (FAILED(result)) return result;
+
+    if (!parts.has_mesh) {
         log_warning("the .x file has no mesh");
         return E_FAIL;
     }
-    if (!scene.count) return refuse_empty_mesh();
+    if (!parts.count) return refuse_empty_mesh();
 
-    Model all = {0};
-    if (scene.count == 1)
-        all = scene.first->model;
-    else
-        TRY(join_parts(&all, &scene));
+    Model all = parts.count == 1 ? parts.first->model : (Model){0};
+    if (parts.count > 1) result = join_parts(&all, &parts);
+    if (FAILED(result)) return result;
     if (!all.material_count) model_use_default_material(&all, arena);
-    return deliver(&all, scene.count == 1, wanted);
+    return return_model(&all, parts.count == 1, request);
 }
 
-/* Makes one mesh of all those in the object's frames, each where its frames put it. */
-static HRESULT collapse(const XObject *top, Wanted wanted) { WITH_ARENA(arena, collapse_in(arena, top, wanted)); }
+/* Joins all the meshes below an object into one, each transformed by the frames that it is in. */
+static HRESULT collapse(const XObject *top, LoadRequest request) {
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, collapse_frames(&scratch->arena, top, request));
+}
 
-static HRESULT load_mesh_in(Arena *arena, const XObject *object, Wanted wanted, ID3DXSkinInfo **skin) {
+static HRESULT load_mesh_object(Arena *arena, const XObject *object, LoadRequest request, ID3DXSkinInfo **skin) {
     model_limit_memory(arena, object->document);
-    TRY(model_check_size(object));
+    HRESULT result = model_check_size(object);
+    if (FAILED(result)) return result;
+
     Model model;
-    TRY(model_read(&model, arena, object, wanted.adjacency));
+    result = model_read(&model, arena, object, request.adjacency);
+    if (FAILED(result)) return result;
     if (!model.geometry.face_count) return refuse_empty_mesh();
 
-    if (skin) TRY(model_read_skin(&model, arena, object, skin));
-    HRESULT result = deliver(&model, true, wanted);
+    if (skin) result = model_read_skin(&model, arena, object, skin);
+    if (FAILED(result)) return result;
+
+    result = return_model(&model, true, request);
     if (FAILED(result) && skin) RELEASE(*skin);
     return result;
 }
 
-static HRESULT load_mesh(const XObject *object, Wanted wanted, ID3DXSkinInfo **skin) {
-    WITH_ARENA(arena, load_mesh_in(arena, object, wanted, skin));
+static HRESULT load_mesh(const XObject *object, LoadRequest request, ID3DXSkinInfo **skin) {
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, load_mesh_object(&scratch->arena, object, request, skin));
 }
 
 #define OPTIONS \
@@ -235,26 +256,35 @@ static HRESULT load_mesh(const XObject *object, Wanted wanted, ID3DXSkinInfo **s
 HRESULT WINAPI D3DXLoadSkinMeshFromXof(ID3DXFileData *data, DWORD options, IDirect3DDevice9 *device,
                                        ID3DXBuffer **adjacency, ID3DXBuffer **materials, ID3DXBuffer **effects,
                                        DWORD *material_count, ID3DXSkinInfo **skin, ID3DXMesh **mesh) {
+    NAME_CALL("D3DXLoadSkinMeshFromXof");
     const XObject *object = xfile_object_of(data);
-    REQUIRE(object && xfile_is(object, "Mesh") && device && mesh);
-    clear_results((Wanted){PASSED_ON});
-    return load_mesh(object, (Wanted){PASSED_ON}, skin);
+    if (!object || !xfile_is(object, "Mesh"))
+        return INVALID_CALL("the data is not a Mesh object from an ID3DXFileEnumObject");
+    if (!device || !mesh) return INVALID_CALL("the device or the pointer for the mesh is null");
+    clear_results((LoadRequest){PASSED_ON});
+    return load_mesh(object, (LoadRequest){PASSED_ON}, skin);
 }
 
 HRESULT WINAPI D3DXLoadMeshFromXof(ID3DXFileData *data, OPTIONS) {
+    NAME_CALL("D3DXLoadMeshFromXof");
     const XObject *object = xfile_object_of(data);
-    REQUIRE(object && device && mesh);
-    clear_results((Wanted){PASSED_ON});
-    if (xfile_is(object, "Mesh")) return load_mesh(object, (Wanted){PASSED_ON}, NULL);
-    return collapse(object, (Wanted){PASSED_ON});
+    if (!object) return INVALID_CALL("the data is not an object from an ID3DXFileEnumObject");
+    if (!device || !mesh) return INVALID_CALL("the device or the pointer for the mesh is null");
+
+    clear_results((LoadRequest){PASSED_ON});
+    if (xfile_is(object, "Mesh")) return load_mesh(object, (LoadRequest){PASSED_ON}, NULL);
+    return collapse(object, (LoadRequest){PASSED_ON});
 }
 
 HRESULT WINAPI D3DXLoadMeshFromXInMemory(const void *bytes, DWORD size, OPTIONS) {
-    REQUIRE(bytes && size && device && mesh);
-    clear_results((Wanted){PASSED_ON});
+    NAME_CALL("D3DXLoadMeshFromXInMemory");
+    if (!bytes || !size) return INVALID_CALL("the file's data is null or empty");
+    if (!device || !mesh) return INVALID_CALL("the device or the pointer for the mesh is null");
+
+    clear_results((LoadRequest){PASSED_ON});
     XDocument *document;
     HRESULT result = xfile_open_model(bytes, size, &document);
-    if (SUCCEEDED(result)) result = collapse(&document->root, (Wanted){PASSED_ON});
+    if (SUCCEEDED(result)) result = collapse(&document->root, (LoadRequest){PASSED_ON});
     if (document) CALL(&document->iface, Release);
     return result;
 }

@@ -9,7 +9,7 @@ enum { TRACK_COUNT = 2, EVENT_COUNT = 30 };
 typedef struct {
     ARRAY_OF(ID3DXAnimationSet *) sets;
     Table frame_names;
-} Loader;
+} SetLoader;
 
 /* Splits a matrix into scale, rotation and translation. A mirror becomes a negative scale on the longest axis, and an
  * axis of no length takes its direction from the other two. */
@@ -42,7 +42,7 @@ static Pose decompose(const D3DXMATRIX *matrix) {
 }
 
 /* Reads a key's time and its first `count` values. */
-static bool take_key(Data *data, float *time, void *values, uint32_t count) {
+static bool take_key(XReader *data, float *time, void *values, uint32_t count) {
     *time = (float)take_word(data);
     uint32_t given = take_word(data);
     const uint8_t *bytes = take(data, given * 4ull);
@@ -51,17 +51,17 @@ static bool take_key(Data *data, float *time, void *values, uint32_t count) {
     return true;
 }
 
-static bool read_matrix_keys(KeyLists *lists, Arena *arena, Data *data, uint32_t count) {
+static bool read_matrix_keys(KeyLists *lists, Arena *arena, XReader *data, uint32_t count) {
     D3DXKEY_VECTOR3 *scales = ARENA_NEW(arena, D3DXKEY_VECTOR3, count),
                     *translations = ARENA_NEW(arena, D3DXKEY_VECTOR3, count);
-    Key *rotations = ARENA_NEW(arena, Key, count);
+    CurveKey *rotations = ARENA_NEW(arena, CurveKey, count);
     Float4 before = {0};
     for (uint32_t i = 0; i < count; i++) {
         D3DXMATRIX matrix;
         if (!take_key(data, &scales[i].Time, &matrix, 16)) return false;
         rotations[i].Time = translations[i].Time = scales[i].Time;
 
-        /* Of a rotation's two signs, the one nearer to the key before turns the shorter way. */
+        /* The quaternions q and -q are the same rotation. The one nearer to the previous key turns the shorter way. */
         Pose pose = decompose(&matrix);
         Float4 rotation = conjugate(pose.rotation);
         before = dot(rotation, before) < 0 ? -rotation : rotation;
@@ -73,7 +73,7 @@ static bool read_matrix_keys(KeyLists *lists, Arena *arena, Data *data, uint32_t
     return true;
 }
 
-static bool read_curve_keys(KeyLists *lists, CurveKind kind, Arena *arena, Data *data, uint32_t count) {
+static bool read_curve_keys(KeyLists *lists, CurveKind kind, Arena *arena, XReader *data, uint32_t count) {
     uint8_t *keys = arena_zeroed(arena, count, key_size(kind));
     for (size_t i = 0; i < count; i++) {
         float time, v[4];
@@ -95,7 +95,7 @@ static UINT total_keys(const KeyLists *lists) {
 static HRESULT read_keys(KeyLists *lists, Arena *arena, const XObject *object) {
     static const CurveKind kinds[] = {
         [KEYS_ROTATION] = CURVE_ROTATION, [KEYS_SCALE] = CURVE_SCALE, [KEYS_TRANSLATION] = CURVE_TRANSLATION};
-    Data data = data_of(object);
+    XReader data = data_of(object);
     uint32_t type = take_word(&data), count = take_word(&data);
     if (type > KEYS_MATRIX) return INVALID_DATA("an animation has keys of the unknown type %u", type);
     if (data.failed || count > object->size) return INVALID_DATA("an animation's keys have too little data");
@@ -110,12 +110,14 @@ static HRESULT read_keys(KeyLists *lists, Arena *arena, const XObject *object) {
 }
 
 /* An animation without keys or without a frame has no effect, and is left out. */
-static HRESULT add_animation(const Loader *loader, Arena *arena, Set *set, const XObject *animation) {
+static HRESULT add_animation(const SetLoader *loader, Arena *arena, AnimationSet *set, const XObject *animation) {
     KeyLists lists = {0};
     const char *frame_name = "";
     for (uint32_t i = 0; i < animation->child_count; i++) {
         const XObject *child = animation->children[i];
-        if (xfile_is(child, "AnimationKey")) TRY(read_keys(&lists, arena, child));
+        HRESULT result = xfile_is(child, "AnimationKey") ? read_keys(&lists, arena, child) : D3D_OK;
+        if (FAILED(result)) return result;
+
         if (xfile_is(child, "Frame") || child->is_missing) frame_name = child->name;
         if (child->is_missing && !table_find(&loader->frame_names, child->name, strlen(child->name)))
             return INVALID_DATA("an animation moves the frame %s, which the .x file doesn't have", child->name);
@@ -126,26 +128,30 @@ static HRESULT add_animation(const Loader *loader, Arena *arena, Set *set, const
     return result == D3DERR_INVALIDCALL ? (HRESULT)D3DXERR_INVALIDDATA : result;
 }
 
-static HRESULT keep_set(Loader *loader, void *made) {
+static HRESULT keep_set(SetLoader *loader, void *made) {
     ID3DXAnimationSet *set = made;
     if (ARRAY_PUSH(loader->sets, set)) return D3D_OK;
     RELEASE(set);
     return E_OUTOFMEMORY;
 }
 
-static HRESULT load_keyframed_set(Loader *loader, Arena *arena, const XObject *object, double ticks_per_second) {
-    TRY(model_check_references(object));
+static HRESULT load_keyframed_set(SetLoader *loader, Arena *arena, const XObject *object, double ticks_per_second) {
+    HRESULT result = model_check_references(object);
+    if (FAILED(result)) return result;
     if (!object->child_count) return D3D_OK;
     ID3DXKeyframedAnimationSet *set;
-    TRY(D3DXCreateKeyframedAnimationSet(object->name, ticks_per_second, D3DXPLAY_LOOP, object->child_count, 0, NULL,
-                                        &set));
-    TRY(keep_set(loader, set));
+    result = D3DXCreateKeyframedAnimationSet(object->name, ticks_per_second, D3DXPLAY_LOOP, object->child_count, 0,
+                                             NULL, &set);
+    if (SUCCEEDED(result)) result = keep_set(loader, set);
+    if (FAILED(result)) return result;
 
     for (uint32_t i = object->child_count; i--;) {
         arena_reset(arena);
-        if (xfile_is(object->children[i], "Animation"))
-            TRY(add_animation(loader, arena, (Set *)set, object->children[i]));
+        if (!xfile_is(object->children[i], "Animation")) continue;
+        result = add_animation(loader, arena, (AnimationSet *)set, object->children[i]);
+        if (FAILED(result)) return result;
     }
+
     if (!CALL(set, GetNumAnimations)) {
         loader->sets.count--;
         RELEASE(set);
@@ -153,8 +159,8 @@ static HRESULT load_keyframed_set(Loader *loader, Arena *arena, const XObject *o
     return D3D_OK;
 }
 
-static HRESULT load_compressed_set(Loader *loader, const XObject *object) {
-    Data data = data_of(object);
+static HRESULT load_compressed_set(SetLoader *loader, const XObject *object) {
+    XReader data = data_of(object);
     take_word(&data); /* The size of this header and the data, in bytes. */
     float ticks_per_second = float_of_bits(take_word(&data));
     uint32_t playback = take_word(&data);
@@ -164,21 +170,26 @@ static HRESULT load_compressed_set(Loader *loader, const XObject *object) {
 
     ID3DXBuffer *buffer;
     ID3DXCompressedAnimationSet *set;
-    TRY(d3dx_buffer_of(bytes, size, &buffer));
-    HRESULT result = D3DXCreateCompressedAnimationSet(object->name, ticks_per_second, playback, buffer, 0, NULL, &set);
+    HRESULT result = d3dx_buffer_of(bytes, size, &buffer);
+    if (FAILED(result)) return result;
+
+    result = D3DXCreateCompressedAnimationSet(object->name, ticks_per_second, playback, buffer, 0, NULL, &set);
     RELEASE(buffer);
     if (FAILED(result)) return result == E_OUTOFMEMORY ? result : (HRESULT)D3DXERR_INVALIDDATA;
     return keep_set(loader, set);
 }
 
-static HRESULT load_sets_in(Arena *arena, Loader *loader, const XObject *top) {
+static HRESULT read_sets(Arena *arena, SetLoader *loader, const XObject *top) {
     uint32_t ticks_per_second = DEFAULT_TICKS_PER_SECOND;
     for (uint32_t i = 0; i < top->child_count; i++) {
         const XObject *object = top->children[i];
-        if (xfile_is(object, "AnimationSet")) TRY(load_keyframed_set(loader, arena, object, ticks_per_second));
-        if (xfile_is(object, "CompressedAnimationSet")) TRY(load_compressed_set(loader, object));
+        HRESULT result = D3D_OK;
+        if (xfile_is(object, "AnimationSet")) result = load_keyframed_set(loader, arena, object, ticks_per_second);
+        if (xfile_is(object, "CompressedAnimationSet")) result = load_compressed_set(loader, object);
+        if (FAILED(result)) return result;
+
         if (READS_TICKS_PER_SECOND && xfile_is(object, "AnimTicksPerSecond")) {
-            Data data = data_of(object);
+            XReader data = data_of(object);
             ticks_per_second = take_word(&data);
             if (!ticks_per_second) return INVALID_DATA("the .x file's animations have 0 ticks per second");
         }
@@ -186,32 +197,39 @@ static HRESULT load_sets_in(Arena *arena, Loader *loader, const XObject *top) {
     return D3D_OK;
 }
 
-static HRESULT load_sets(Loader *loader, const XObject *top) { WITH_ARENA(arena, load_sets_in(arena, loader, top)); }
+static HRESULT load_sets(SetLoader *loader, const XObject *top) {
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, read_sets(&scratch->arena, loader, top));
+}
 
-static HRESULT note_frame_names(Table *names, const D3DXFRAME *frame) {
+static HRESULT collect_frame_names(Table *names, const D3DXFRAME *frame) {
     for (; frame; frame = frame->pFrameSibling) {
         if (frame->Name && !table_set(names, frame->Name, strlen(frame->Name), names)) return E_OUTOFMEMORY;
-        TRY(note_frame_names(names, frame->pFrameFirstChild));
+        HRESULT result = collect_frame_names(names, frame->pFrameFirstChild);
+        if (FAILED(result)) return result;
     }
     return D3D_OK;
 }
 
 /* The first track plays the first set. */
-static HRESULT create_controller(const Loader *loader, D3DXFRAME *root, ID3DXAnimationController **controller) {
+static HRESULT create_controller(const SetLoader *loader, D3DXFRAME *root, ID3DXAnimationController **controller) {
     size_t count = loader->sets.count;
     UINT output_count = D3DXFrameNumNamedMatrices(root);
-    TRY(D3DXCreateAnimationController(MAX(output_count, 1), count, TRACK_COUNT, EVENT_COUNT, controller));
-    TRY(D3DXFrameRegisterNamedMatrices(root, *controller));
-    for (size_t i = count; i--;) TRY(CALL(*controller, RegisterAnimationSet, loader->sets.items[i]));
-
-    TRY(CALL(*controller, SetTrackAnimationSet, 0, loader->sets.items[count - 1]));
+    HRESULT result = D3DXCreateAnimationController(MAX(output_count, 1), count, TRACK_COUNT, EVENT_COUNT, controller);
+    if (SUCCEEDED(result)) result = D3DXFrameRegisterNamedMatrices(root, *controller);
+    for (size_t i = count; SUCCEEDED(result) && i--;)
+        result = CALL(*controller, RegisterAnimationSet, loader->sets.items[i]);
+    if (SUCCEEDED(result)) result = CALL(*controller, SetTrackAnimationSet, 0, loader->sets.items[count - 1]);
+    if (FAILED(result)) return result;
     return CALL(*controller, SetTrackDesc, 0, &(D3DXTRACK_DESC){.Weight = 1, .Speed = 1, .Enable = TRUE});
 }
 
 HRESULT model_load_animations(const XObject *top, D3DXFRAME *root, ID3DXAnimationController **controller) {
     *controller = NULL;
-    Loader loader = {0};
-    HRESULT result = model_child(top, "AnimationSet") ? note_frame_names(&loader.frame_names, root) : D3D_OK;
+    SetLoader loader = {0};
+    HRESULT result = model_child(top, "AnimationSet") ? collect_frame_names(&loader.frame_names, root) : D3D_OK;
     if (SUCCEEDED(result)) result = load_sets(&loader, top);
     if (SUCCEEDED(result) && loader.sets.count) result = create_controller(&loader, root, controller);
 

@@ -14,16 +14,17 @@ HRESULT model_check_references(const XObject *object) {
     return D3D_OK;
 }
 
-/* Vectors, and polygons cut into fans of triangles: how both Mesh and MeshNormals are laid out. */
+/* The data of a Mesh or a MeshNormals object: a list of vectors, and polygons that index it. The polygons have been
+ * cut into fans of triangles. */
 typedef struct {
     const uint8_t *vectors;
     uint32_t vector_count, face_count;
     DWORD *indices;
-    DWORD *polygons; /* The one that each face is part of. */
+    DWORD *polygons; /* For each triangle, the index of its polygon in the file. */
 } Polygons;
 
 static HRESULT read_polygons(Polygons *list, Arena *arena, const XObject *object) {
-    Data data = data_of(object);
+    XReader data = data_of(object);
     *list = (Polygons){.vector_count = take_word(&data)};
     list->vectors = take(&data, list->vector_count * 12ull);
     uint32_t polygon_count = take_word(&data);
@@ -49,11 +50,12 @@ static HRESULT read_polygons(Polygons *list, Arena *arena, const XObject *object
     return data.failed ? INVALID_DATA("%s %s has too little data", object->type->name, object->name) : D3D_OK;
 }
 
-/* Each vertex of the result is a position with one normal. The file's own come first, and keep their numbers. */
+/* A .x file indexes positions and normals separately, so a position that is used with several normals becomes
+ * several vertices. The first vertices are the file's positions in order, and the copies follow. */
 typedef struct {
     DWORD *positions, *normals;
     uint32_t count;
-} Splits;
+} SplitVertices;
 
 static bool are_same_normal(const Polygons *normals, size_t a, size_t b) {
     if (a == b) return true;
@@ -63,12 +65,12 @@ static bool are_same_normal(const Polygons *normals, size_t a, size_t b) {
     return u.x == v.x && u.y == v.y && u.z == v.z;
 }
 
-static Splits split_by_normal(Arena *arena, Polygons *positions, const Polygons *normals) {
+static SplitVertices split_by_normal(Arena *arena, Polygons *positions, const Polygons *normals) {
     /* A vertex with more copies than this is searched no further, so that the work stays linear. */
     enum { MOST_TRIES = 256 };
     size_t corners = positions->face_count * (size_t)3, most = positions->vector_count + (normals ? corners : 0);
-    Splits splits = {arena_allocate_raw(arena, most * 4, 4), arena_allocate_raw(arena, most * 4, 4),
-                     positions->vector_count};
+    SplitVertices splits = {arena_allocate_raw(arena, most * 4, 4), arena_allocate_raw(arena, most * 4, 4),
+                            positions->vector_count};
     DWORD *next = arena_allocate_raw(arena, most * 4, 4); /* Links the copies of a position. */
     for (DWORD v = 0; v < splits.count; v++) {
         splits.positions[v] = v;
@@ -92,16 +94,16 @@ static Splits split_by_normal(Arena *arena, Polygons *positions, const Polygons 
     return splits;
 }
 
-/* Elements that the file gives for each of its positions or normals. */
+/* One object's vertex data, with an entry for each of the file's positions or normals. */
 typedef struct {
-    Layout layout;
+    MeshLayout layout;
     const uint8_t *bytes;
-} Stream;
+} VertexArray;
 
-static Stream plain_stream(D3DDECLTYPE type, D3DDECLUSAGE usage, const void *bytes) {
-    Stream stream = {EMPTY_LAYOUT, bytes};
-    layout_add(&stream.layout, type, usage, 0);
-    return stream;
+static VertexArray plain_array(D3DDECLTYPE type, D3DDECLUSAGE usage, const void *bytes) {
+    VertexArray array = {EMPTY_LAYOUT, bytes};
+    layout_add(&array.layout, type, usage, 0);
+    return array;
 }
 
 /* Windows rounds the product to a float before it rounds that to a byte, so that 0.7 gives 179. */
@@ -114,7 +116,7 @@ static D3DCOLOR colour_of(const uint8_t *floats) {
 }
 
 /* A vertex that the list leaves out is white and transparent. */
-static Stream read_colours(Arena *arena, Data *data, uint32_t count) {
+static VertexArray read_colours(Arena *arena, XReader *data, uint32_t count) {
     D3DCOLOR *colours = ARENA_NEW(arena, D3DCOLOR, count);
     for (uint32_t v = 0; v < count; v++) colours[v] = 0x00ffffff;
 
@@ -124,62 +126,62 @@ static Stream read_colours(Arena *arena, Data *data, uint32_t count) {
         data->failed |= index >= count;
         if (!data->failed) colours[index] = colour_of(floats);
     }
-    return plain_stream(D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, colours);
+    return plain_array(D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, colours);
 }
 
 /* The data of an FVFData or a DeclData. A vertex may have more of it than the layout uses. */
-static void take_vertex_data(Stream *stream, Data *data, uint32_t count) {
+static void take_vertex_data(VertexArray *array, XReader *data, uint32_t count) {
     uint64_t size = take_word(data) * 4ull;
-    data->failed |= size < (uint64_t)count * stream->layout.stride;
-    stream->bytes = take(data, size);
-    if (count) stream->layout.stride = MIN(size, X_MAX_SIZE) / 4 / count * 4;
+    data->failed |= size < (uint64_t)count * array->layout.stride;
+    array->bytes = take(data, size);
+    if (count) array->layout.stride = MIN(size, X_MAX_SIZE) / 4 / count * 4;
 }
 
 /* The FVF may name a position, but the data has none. Its texture coordinates are numbered on from `first_texture`. */
-static Stream read_fvf_data(Data *data, uint32_t count, uint32_t first_texture) {
-    Stream stream = {EMPTY_LAYOUT, NULL};
+static VertexArray read_fvf_data(XReader *data, uint32_t count, uint32_t first_texture) {
+    VertexArray array = {EMPTY_LAYOUT, NULL};
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE] = {D3DDECL_END()};
     data->failed |= FAILED(D3DXDeclaratorFromFVF(take_word(data), elements));
     FOR_EACH_ELEMENT(element, elements) {
         if (element->Usage == D3DDECLUSAGE_POSITION || element->Usage == D3DDECLUSAGE_POSITIONT) continue;
         uint32_t index = element->UsageIndex + (element->Usage == D3DDECLUSAGE_TEXCOORD ? first_texture : 0);
-        layout_add(&stream.layout, element->Type, element->Usage, index);
+        layout_add(&array.layout, element->Type, element->Usage, index);
     }
-    take_vertex_data(&stream, data, count);
-    return stream;
+    take_vertex_data(&array, data, count);
+    return array;
 }
 
-static Stream read_decl_data(Data *data, uint32_t count) {
-    Stream stream = {EMPTY_LAYOUT, NULL};
+static VertexArray read_decl_data(XReader *data, uint32_t count) {
+    VertexArray array = {EMPTY_LAYOUT, NULL};
     for (uint32_t left = take_word(data); left && !data->failed; left--) {
         uint32_t type = take_word(data);
         take_word(data); /* The method matters only to a tessellator. */
-        uint32_t usage = take_word(data), index = take_word(data), stride = stream.layout.stride;
+        uint32_t usage = take_word(data), index = take_word(data), stride = array.layout.stride;
         data->failed |= type >= D3DDECLTYPE_UNUSED || usage > D3DDECLUSAGE_SAMPLE || index > 15;
-        if (!data->failed) layout_add(&stream.layout, type, usage, index);
-        data->failed |= stream.layout.stride == stride; /* The element is there twice, or is one too many. */
+        if (!data->failed) layout_add(&array.layout, type, usage, index);
+        data->failed |= array.layout.stride == stride; /* The element is there twice, or is one too many. */
     }
-    take_vertex_data(&stream, data, count);
-    return stream;
+    take_vertex_data(&array, data, count);
+    return array;
 }
 
-enum { POSITIONS, NORMALS, COLOURS, COORDINATES, BY_FVF, DECLARED, STREAMS };
+enum { POSITIONS, NORMALS, COLOURS, COORDINATES, BY_FVF, DECLARED, ARRAY_KINDS };
 
-static HRESULT read_streams(Stream streams[STREAMS], Arena *arena, const XObject *mesh, uint32_t count) {
+static HRESULT read_arrays(VertexArray arrays[ARRAY_KINDS], Arena *arena, const XObject *mesh, uint32_t count) {
     static const char *const names[] = {[COLOURS] = "MeshVertexColors", "MeshTextureCoords", "FVFData", "DeclData"};
-    for (int kind = COLOURS; kind < STREAMS; kind++) {
+    for (int kind = COLOURS; kind < ARRAY_KINDS; kind++) {
         const XObject *object = model_child(mesh, names[kind]);
         if (!object) continue;
 
-        Data data = data_of(object);
+        XReader data = data_of(object);
         switch (kind) {
-        case COLOURS: streams[kind] = read_colours(arena, &data, count); break;
+        case COLOURS: arrays[kind] = read_colours(arena, &data, count); break;
         case COORDINATES:
             take_word(&data);
-            streams[kind] = plain_stream(D3DDECLTYPE_FLOAT2, D3DDECLUSAGE_TEXCOORD, take(&data, count * 8ull));
+            arrays[kind] = plain_array(D3DDECLTYPE_FLOAT2, D3DDECLUSAGE_TEXCOORD, take(&data, count * 8ull));
             break;
-        case BY_FVF: streams[kind] = read_fvf_data(&data, count, streams[COORDINATES].bytes != NULL); break;
-        default: streams[kind] = read_decl_data(&data, count);
+        case BY_FVF: arrays[kind] = read_fvf_data(&data, count, arrays[COORDINATES].bytes != NULL); break;
+        default: arrays[kind] = read_decl_data(&data, count);
         }
         if (data.failed)
             return INVALID_DATA("the %s of mesh %s does not fit its %u vertices", names[kind], mesh->name, count);
@@ -187,11 +189,11 @@ static HRESULT read_streams(Stream streams[STREAMS], Arena *arena, const XObject
     return D3D_OK;
 }
 
-void model_use_fvf_order(Layout *layout) {
+void model_use_fvf_order(MeshLayout *layout) {
     static const D3DDECLUSAGE usages[] = {D3DDECLUSAGE_POSITION, D3DDECLUSAGE_BLENDWEIGHT, D3DDECLUSAGE_BLENDINDICES,
                                           D3DDECLUSAGE_NORMAL,   D3DDECLUSAGE_PSIZE,       D3DDECLUSAGE_COLOR,
                                           D3DDECLUSAGE_TEXCOORD};
-    Layout sorted = EMPTY_LAYOUT;
+    MeshLayout sorted = EMPTY_LAYOUT;
     for (size_t i = 0; i < COUNT_OF(usages); i++) {
         const D3DVERTEXELEMENT9 *element;
         for (uint32_t index = 0; (element = layout_find(layout, usages[i], index)) || index == 0; index++)
@@ -200,23 +202,23 @@ void model_use_fvf_order(Layout *layout) {
     if (sorted.stride == layout->stride) *layout = sorted;
 }
 
-static void add_elements(Layout *layout, const Stream *stream) {
-    if (!stream->bytes) return;
-    FOR_EACH_ELEMENT(element, stream->layout.elements) {
+static void add_elements(MeshLayout *layout, const VertexArray *array) {
+    if (!array->bytes) return;
+    FOR_EACH_ELEMENT(element, array->layout.elements) {
         layout_add(layout, element->Type, element->Usage, element->UsageIndex);
     }
 }
 
-static void copy_element(Geometry *geometry, const Stream *stream, const D3DVERTEXELEMENT9 *element,
+static void copy_element(Geometry *geometry, const VertexArray *array, const D3DVERTEXELEMENT9 *element,
                          const DWORD *indices) {
-    const D3DVERTEXELEMENT9 *place = layout_find(&geometry->layout, element->Usage, element->UsageIndex);
-    if (!place || place->Type != element->Type) return;
-    size_t size = (place[1].Stream ? geometry->layout.stride : place[1].Offset) - place->Offset;
+    const D3DVERTEXELEMENT9 *target = layout_find(&geometry->layout, element->Usage, element->UsageIndex);
+    if (!target || target->Type != element->Type) return;
+    size_t size = element_size(target->Type);
 
     for (size_t v = 0; v < geometry->vertex_count; v++) {
         if (indices[v] == UNUSED32) continue;
-        uint8_t *to = geometry_vertex(geometry, v) + place->Offset;
-        const uint8_t *from = stream->bytes + (size_t)indices[v] * stream->layout.stride + element->Offset;
+        uint8_t *to = geometry_vertex(geometry, v) + target->Offset;
+        const uint8_t *from = array->bytes + (size_t)indices[v] * array->layout.stride + element->Offset;
         memcpy(to, from, 4);
         if (size >= 8) memcpy(to + 4, from + 4, 4);
         if (size >= 12) memcpy(to + 8, from + 8, 4);
@@ -225,26 +227,26 @@ static void copy_element(Geometry *geometry, const Stream *stream, const D3DVERT
 }
 
 /* The elements are in the order of an FVF, and those of DeclData follow. */
-static void interleave(Geometry *geometry, Arena *arena, const Stream streams[STREAMS], Splits splits) {
+static void interleave(Geometry *geometry, Arena *arena, const VertexArray arrays[ARRAY_KINDS], SplitVertices splits) {
     geometry->layout = EMPTY_LAYOUT;
-    for (int kind = 0; kind < DECLARED; kind++) add_elements(&geometry->layout, &streams[kind]);
+    for (int kind = 0; kind < DECLARED; kind++) add_elements(&geometry->layout, &arrays[kind]);
     model_use_fvf_order(&geometry->layout);
-    add_elements(&geometry->layout, &streams[DECLARED]);
+    add_elements(&geometry->layout, &arrays[DECLARED]);
 
-    /* Where two streams have the same element, the earlier one is copied last, and so wins. */
+    /* Where two arrays have the same element, the earlier array is copied last, and so wins. */
     geometry->vertex_count = splits.count;
     geometry->vertices = arena_zeroed(arena, splits.count, geometry->layout.stride);
-    for (int kind = STREAMS - 1; kind >= 0; kind--) {
-        if (!streams[kind].bytes) continue;
-        FOR_EACH_ELEMENT(element, streams[kind].layout.elements) {
-            copy_element(geometry, &streams[kind], element, kind == NORMALS ? splits.normals : splits.positions);
+    for (int kind = ARRAY_KINDS - 1; kind >= 0; kind--) {
+        if (!arrays[kind].bytes) continue;
+        FOR_EACH_ELEMENT(element, arrays[kind].layout.elements) {
+            copy_element(geometry, &arrays[kind], element, kind == NORMALS ? splits.normals : splits.positions);
         }
     }
 }
 
 /* Polygons past the end of the list have the first material. */
 static HRESULT read_attributes(Model *model, const XObject *list, const Polygons *polygons) {
-    Data data = data_of(list);
+    XReader data = data_of(list);
     take_word(&data);
     uint32_t count = take_word(&data);
     const uint8_t *numbers = take(&data, count * 4ull);
@@ -263,7 +265,7 @@ static HRESULT read_attributes(Model *model, const XObject *list, const Polygons
 static DWORD *read_representatives(const Model *model, Arena *arena, const XObject *mesh) {
     const XObject *object = model_child(mesh, "VertexDuplicationIndices");
     if (!object) return NULL;
-    Data data = data_of(object);
+    XReader data = data_of(object);
     uint32_t count = take_word(&data);
     take_word(&data);
     const uint8_t *numbers = take(&data, count * 4ull);
@@ -301,62 +303,66 @@ static bool is_degenerate(const Geometry *geometry, size_t face) {
 /* Sorts the faces by material, and drops those that use a vertex twice. */
 static void sort_faces(Model *model, Arena *arena) {
     Geometry old = model->geometry, *sorted = &model->geometry;
-    DWORD *next_place = ARENA_NEW(arena, DWORD, model->material_count + (size_t)2);
+    DWORD *next_index = ARENA_NEW(arena, DWORD, model->material_count + (size_t)2);
     bool changes = false;
     for (size_t face = 0; face < old.face_count; face++) {
         bool stays = !is_degenerate(&old, face);
-        next_place[old.attributes[face] + 1] += stays;
+        next_index[old.attributes[face] + 1] += stays;
         changes |= !stays || (face && old.attributes[face] < old.attributes[face - 1]);
     }
     if (!changes) return;
 
-    for (size_t i = 0; i <= model->material_count; i++) next_place[i + 1] += next_place[i];
-    sorted->face_count = next_place[model->material_count + 1];
-    DWORD *places = ARENA_NEW(arena, DWORD, old.face_count);
+    for (size_t i = 0; i <= model->material_count; i++) next_index[i + 1] += next_index[i];
+    sorted->face_count = next_index[model->material_count + 1];
+    DWORD *new_indices = ARENA_NEW(arena, DWORD, old.face_count);
     for (size_t face = 0; face < old.face_count; face++)
-        places[face] = is_degenerate(&old, face) ? UNUSED32 : next_place[old.attributes[face]]++;
+        new_indices[face] = is_degenerate(&old, face) ? UNUSED32 : next_index[old.attributes[face]]++;
 
     const DWORD *old_adjacency = model->adjacency;
     sorted->indices = ARENA_NEW(arena, DWORD, geometry_corners(sorted));
     sorted->attributes = ARENA_NEW(arena, DWORD, sorted->face_count);
     if (old_adjacency) model->adjacency = ARENA_NEW(arena, DWORD, geometry_corners(sorted));
     for (size_t face = 0; face < old.face_count; face++) {
-        if (places[face] == UNUSED32) continue;
-        size_t place = places[face];
-        sorted->attributes[place] = old.attributes[face];
-        memcpy(sorted->indices + place * 3, old.indices + face * 3, 3 * sizeof(DWORD));
+        if (new_indices[face] == UNUSED32) continue;
+        size_t new_face = new_indices[face];
+        sorted->attributes[new_face] = old.attributes[face];
+        memcpy(sorted->indices + new_face * 3, old.indices + face * 3, 3 * sizeof(DWORD));
         for (size_t k = 0; old_adjacency && k < 3; k++) {
             DWORD neighbour = old_adjacency[face * 3 + k];
-            model->adjacency[place * 3 + k] = neighbour < old.face_count ? places[neighbour] : UNUSED32;
+            model->adjacency[new_face * 3 + k] = neighbour < old.face_count ? new_indices[neighbour] : UNUSED32;
         }
     }
 }
 
 HRESULT model_read(Model *model, Arena *arena, const XObject *object, bool with_adjacency) {
-    TRY(model_check_references(object));
     Polygons positions, normals;
-    TRY(read_polygons(&positions, arena, object));
     const XObject *has_normals = model_child(object, "MeshNormals");
-    if (has_normals) TRY(read_polygons(&normals, arena, has_normals));
+    HRESULT result = model_check_references(object);
+    if (SUCCEEDED(result)) result = read_polygons(&positions, arena, object);
+    if (SUCCEEDED(result) && has_normals) result = read_polygons(&normals, arena, has_normals);
+    if (FAILED(result)) return result;
     if (has_normals && normals.face_count != positions.face_count)
         return INVALID_DATA("the normals of mesh %s are for other faces than it has", object->name);
 
-    Stream streams[STREAMS] = {
-        [POSITIONS] = plain_stream(D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_POSITION, positions.vectors),
-        [NORMALS] = plain_stream(D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_NORMAL, has_normals ? normals.vectors : NULL)};
-    TRY(read_streams(streams, arena, object, positions.vector_count));
-    Splits splits = split_by_normal(arena, &positions, has_normals ? &normals : NULL);
+    VertexArray arrays[ARRAY_KINDS] = {
+        [POSITIONS] = plain_array(D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_POSITION, positions.vectors),
+        [NORMALS] = plain_array(D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_NORMAL, has_normals ? normals.vectors : NULL)};
+    result = read_arrays(arrays, arena, object, positions.vector_count);
+    if (FAILED(result)) return result;
+
+    SplitVertices splits = split_by_normal(arena, &positions, has_normals ? &normals : NULL);
     *model = (Model){.geometry = {.face_count = positions.face_count,
                                   .indices = positions.indices,
                                   .attributes = ARENA_NEW(arena, DWORD, positions.face_count)},
                      .file_vertices = splits.positions,
                      .file_vertex_count = positions.vector_count};
-    interleave(&model->geometry, arena, streams, splits);
+    interleave(&model->geometry, arena, arrays, splits);
 
     const XObject *materials = model_child(object, "MeshMaterialList");
     if (materials) {
-        TRY(model_read_materials(model, arena, materials));
-        TRY(read_attributes(model, materials, &positions));
+        result = model_read_materials(model, arena, materials);
+        if (SUCCEEDED(result)) result = read_attributes(model, materials, &positions);
+        if (FAILED(result)) return result;
     }
     if (with_adjacency) find_adjacency(model, arena, object);
     sort_faces(model, arena);
@@ -364,7 +370,7 @@ HRESULT model_read(Model *model, Arena *arena, const XObject *object, bool with_
 }
 
 static HRESULT read_bone(Bone *bone, Arena *arena, const XObject *object) {
-    Data data = data_of(object);
+    XReader data = data_of(object);
     bone->name = take_string(&data);
     bone->count = take_word(&data);
     const uint8_t *vertices = take(&data, bone->count * 4ull), *weights = take(&data, bone->count * 4ull),
@@ -381,13 +387,17 @@ HRESULT model_read_skin(const Model *model, Arena *arena, const XObject *object,
     Bone *bones = ARENA_NEW(arena, Bone, object->child_count);
     DWORD count = 0;
     bool is_skinned = model_child(object, "XSkinMeshHeader");
-    for (uint32_t i = 0; is_skinned && i < object->child_count; i++)
-        if (xfile_is(object->children[i], "SkinWeights")) TRY(read_bone(&bones[count++], arena, object->children[i]));
-    TRY(skin_create(model->file_vertex_count, &model->geometry.layout, bones, count, skin));
+    for (uint32_t i = 0; is_skinned && i < object->child_count; i++) {
+        if (!xfile_is(object->children[i], "SkinWeights")) continue;
+        HRESULT result = read_bone(&bones[count++], arena, object->children[i]);
+        if (FAILED(result)) return result;
+    }
+    HRESULT result = skin_create(model->file_vertex_count, &model->geometry.layout, bones, count, skin);
+    if (FAILED(result)) return result;
     if (model->geometry.vertex_count == model->file_vertex_count) return D3D_OK;
 
     /* A vertex that was copied for another normal moves with its original. */
-    HRESULT result = CALL(*skin, Remap, model->geometry.vertex_count, (DWORD *)model->file_vertices);
+    result = CALL(*skin, Remap, model->geometry.vertex_count, (DWORD *)model->file_vertices);
     if (FAILED(result)) RELEASE(*skin);
     return result;
 }

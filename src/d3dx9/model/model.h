@@ -1,5 +1,5 @@
-/* Meshes, trees of frames and their animations, as .x files hold them. A model is one Mesh object with its materials
- * and skin. */
+/* Loading and saving meshes, frame hierarchies and animations, on top of the .x parser and writer in xfile/. A Model
+ * is one Mesh object of a file, with its materials. */
 #pragma once
 #include "d3dx9/animation/skin.h"
 #include "d3dx9/xfile/write.h"
@@ -14,39 +14,42 @@ typedef struct {
     uint32_t file_vertex_count;
 } Model;
 
-/* Reads an object's data. A file may lay its templates out in any way, so every read is checked. */
+/* Reads an object's data. A file may redeclare a standard template in any way, so every read is checked: one past
+ * the end sets `failed`, and gives null or 0. */
 typedef struct {
     const uint8_t *at, *end;
     bool failed;
-} Data;
+} XReader;
 
-static inline Data data_of(const XObject *object) { return (Data){object->data, object->data + object->size, false}; }
+static inline XReader data_of(const XObject *object) {
+    return (XReader){object->data, object->data + object->size, false};
+}
 
-static inline const uint8_t *take(Data *data, uint64_t size) {
+static inline const uint8_t *take(XReader *data, uint64_t size) {
     data->failed |= size > (size_t)(data->end - data->at);
     if (data->failed) return NULL;
     data->at += size;
     return data->at - size;
 }
 
-static inline uint32_t take_word(Data *data) {
+static inline uint32_t take_word(XReader *data) {
     uint32_t word = 0;
     const uint8_t *bytes = take(data, 4);
     if (bytes) memcpy(&word, bytes, 4);
     return word;
 }
 
-static inline char *take_string(Data *data) {
+static inline char *take_string(XReader *data) {
     return (char *)take(data, strnlen((const char *)data->at, (size_t)(data->end - data->at)) + 1);
 }
 
 /* mesh_object.c */
 /* The last child of this template, or null. */
 const XObject *model_child(const XObject *object, const char *template_name);
-/* Fails if one of the object's children is a reference to nothing. */
+/* Fails if one of the object's children is a reference that could not be resolved. */
 HRESULT model_check_references(const XObject *object);
-/* Puts the elements in the order that an FVF has. It leaves the layout alone if an FVF has no place for one of them. */
-void model_use_fvf_order(Layout *layout);
+/* Sorts the elements into the order of an FVF, unless one of them is an element that no FVF has. */
+void model_use_fvf_order(MeshLayout *layout);
 /* The faces come out sorted by material. */
 HRESULT model_read(Model *model, Arena *arena, const XObject *object, bool with_adjacency);
 /* A model without skin weights gets a skin without bones. */
@@ -65,8 +68,12 @@ void model_limit_memory(Arena *arena, const XDocument *document);
 HRESULT model_check_size(const XObject *top);
 HRESULT model_create_mesh(const Model *model, DWORD options, bool is_sorted, IDirect3DDevice9 *device,
                           ID3DXMesh **mesh);
-/* False if the object is no FrameTransformMatrix. */
-bool model_read_matrix(const XObject *object, D3DXMATRIX *matrix);
+/* Reads a FrameTransformMatrix. */
+HRESULT model_read_matrix(const XObject *object, D3DXMATRIX *matrix);
+
+static inline bool model_is_patch_mesh(const XObject *object) {
+    return xfile_is(object, "PatchMesh") || xfile_is(object, "PatchMesh9");
+}
 
 /* load_animations.c. The controller is null if the file has no animation. */
 HRESULT model_load_animations(const XObject *top, D3DXFRAME *root, ID3DXAnimationController **controller);
@@ -92,23 +99,23 @@ HRESULT model_add_object(XNode *parent, const char *template_name, const char *n
 HRESULT model_add_mesh(Arena *arena, XNode *parent, const D3DXMESHCONTAINER *container, XNode **node);
 HRESULT model_add_animations(Arena *arena, XNode *top, ID3DXAnimationController *controller);
 
-/* Builds an object's data, in memory of the right size. */
+/* Builds an object's data. Writes are not checked: packed_for must be given enough room. */
 typedef struct {
     uint8_t *start, *at;
-} Packed;
+} XPacker;
 
-static inline Packed packed_for(Arena *arena, uint64_t size) {
+static inline XPacker packed_for(Arena *arena, uint64_t size) {
     uint8_t *start = arena_allocate_raw(arena, MIN(size, SIZE_MAX), 4);
-    return (Packed){start, start};
+    return (XPacker){start, start};
 }
 
-static inline void put(Packed *packed, const void *bytes, size_t size) {
+static inline void put(XPacker *packed, const void *bytes, size_t size) {
     if (size) memcpy(packed->at, bytes, size);
     packed->at += size;
 }
 
-static inline void put_word(Packed *packed, uint32_t word) { put(packed, &word, sizeof word); }
+static inline void put_word(XPacker *packed, uint32_t word) { put(packed, &word, sizeof word); }
 
-static inline HRESULT add_packed(XNode *parent, const char *template_name, Packed packed, XNode **child) {
+static inline HRESULT add_packed(XNode *parent, const char *template_name, XPacker packed, XNode **child) {
     return model_add_object(parent, template_name, "", packed.start, packed.at - packed.start, child);
 }

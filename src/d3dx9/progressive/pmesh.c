@@ -2,20 +2,20 @@
  * the faces of the current level. Changing the level rewrites the moved corners' indices, and reads none. */
 #include "d3dx9/progressive/progressive.h"
 
-/* The progression has no vertices, since a program may change those in the buffer. */
+/* The progression holds no vertices: the vertex buffer has the only copy, since a program may change it. */
 typedef struct {
     Arena arena;
     Progression progression;
-    const Step *steps; /* Entry n leads to level n. */
+    const SplitStep *steps; /* Entry n leads to level n. */
     const DWORD *moved_corners;
-} Levels;
+} PMeshLevels;
 
-/* It starts as a MeshWrapper does. */
+/* The first three members match MeshWrapper. */
 typedef struct {
     ID3DXPMesh iface;
     atomic_uint references;
     ID3DXMesh *mesh;
-    Levels levels;
+    PMeshLevels levels;
     uint32_t level; /* How many splits have been made. */
 } PMesh;
 
@@ -52,7 +52,7 @@ static DWORD WINAPI get_fewest_vertices(ID3DXPMesh *self) { return PMESH->levels
 static DWORD WINAPI get_most_vertices(ID3DXPMesh *self) { return PMESH->levels.steps[FINEST].vertex_count; }
 
 /* Makes a split, or with a `direction` of -1, undoes it. */
-ALWAYS_INLINE void take_step(const Levels *levels, const Step *step, int direction, void *indices, bool wide,
+ALWAYS_INLINE void take_step(const PMeshLevels *levels, const SplitStep *step, int direction, void *indices, bool wide,
                              D3DXATTRIBUTERANGE *table) {
     const DWORD *corners = levels->moved_corners + step->first_moved;
     for (int side = 0; side < step->side_count; side++) {
@@ -67,7 +67,7 @@ ALWAYS_INLINE void take_step(const Levels *levels, const Step *step, int directi
     }
 }
 
-ALWAYS_INLINE void take_steps(const Levels *levels, uint32_t from, uint32_t to, void *indices, bool wide,
+ALWAYS_INLINE void take_steps(const PMeshLevels *levels, uint32_t from, uint32_t to, void *indices, bool wide,
                               D3DXATTRIBUTERANGE *table) {
     for (; from < to; from++) take_step(levels, &levels->steps[from + 1], 1, indices, wide, table);
     for (; from > to; from--) take_step(levels, &levels->steps[from], -1, indices, wide, table);
@@ -77,7 +77,9 @@ static HRESULT set_level(PMesh *pmesh, uint32_t level) {
     if (level == pmesh->level) return D3D_OK;
     const MeshStorage *storage = mesh_storage(pmesh->mesh);
     void *indices;
-    TRY(CALL(storage->indices, Lock, 0, 0, &indices, 0));
+    HRESULT result = CALL(storage->indices, Lock, 0, 0, &indices, 0);
+    if (FAILED(result)) return result;
+
     if (storage->options & D3DXMESH_32BIT)
         take_steps(&pmesh->levels, pmesh->level, level, indices, true, storage->table.items);
     else
@@ -86,14 +88,14 @@ static HRESULT set_level(PMesh *pmesh, uint32_t level) {
     return CALL(storage->indices, Unlock);
 }
 
-typedef enum { BY_FACES, BY_VERTICES } Measure;
+typedef enum { BY_FACES, BY_VERTICES } CountKind;
 
 /* The finest level that has no more than the count, or else the base. */
-static uint32_t level_for(const Levels *levels, Measure measure, DWORD count) {
+static uint32_t level_for(const PMeshLevels *levels, CountKind measure, DWORD count) {
     uint32_t low = 0, high = levels->progression.split_count;
     while (low < high) {
         uint32_t middle = (low + high + 1) / 2;
-        const Step *step = &levels->steps[middle];
+        const SplitStep *step = &levels->steps[middle];
         if ((measure == BY_FACES ? step->face_count : step->vertex_count) <= count)
             low = middle;
         else
@@ -110,8 +112,8 @@ static HRESULT WINAPI set_vertex_count(ID3DXPMesh *self, DWORD count) {
     return set_level(PMESH, level_for(&PMESH->levels, BY_VERTICES, count));
 }
 
-/* Copies what outlives the work's arena. */
-static bool keep_levels(Levels *levels, const Progression *progression, const Replay *replay) {
+/* Copies the levels from the scratch arena into the mesh's own. */
+static bool keep_levels(PMeshLevels *levels, const Progression *progression, const SplitReplay *replay) {
     Arena *arena = &levels->arena;
     Progression *kept = &levels->progression;
     size_t face_bytes = progression->geometry.face_count * sizeof(DWORD);
@@ -122,7 +124,7 @@ static bool keep_levels(Levels *levels, const Progression *progression, const Re
     kept->twins = arena_duplicate(arena, progression->twins, 3 * face_bytes);
     kept->subsets = arena_duplicate(arena, progression->subsets, kept->subset_count * sizeof(Subset));
     kept->splits = arena_duplicate(arena, progression->splits, kept->split_count * sizeof(VertexSplit));
-    levels->steps = arena_duplicate(arena, replay->steps, (kept->split_count + 1) * sizeof(Step));
+    levels->steps = arena_duplicate(arena, replay->steps, (kept->split_count + 1) * sizeof(SplitStep));
     levels->moved_corners = arena_duplicate(arena, replay->moved_corners, replay->moved_total * sizeof(DWORD));
     return kept->geometry.indices && kept->geometry.attributes && kept->twins && kept->subsets && kept->splits &&
            levels->steps && levels->moved_corners;
@@ -131,16 +133,20 @@ static bool keep_levels(Levels *levels, const Progression *progression, const Re
 /* Fills an empty PMesh, or on failure leaves it empty. With D3DXMESH_VB_SHARE, it uses the vertex buffer of `model`. */
 static HRESULT fill(PMesh *pmesh, Arena *arena, const Progression *progression, uint32_t level, DWORD options,
                     IDirect3DDevice9 *device, ID3DXMesh *model) {
-    Replay replay, base;
-    TRY(progression_replay(&base, arena, progression, 0));
-    TRY(progression_replay(&replay, arena, progression, progression->split_count));
+    SplitReplay replay, base;
+    HRESULT result = progression_replay(&base, arena, progression, 0);
+    if (SUCCEEDED(result)) result = progression_replay(&replay, arena, progression, progression->split_count);
+    if (FAILED(result)) return result;
+
     Geometry geometry = progression->geometry;
-    const Step *finest = &replay.steps[progression->split_count];
+    const SplitStep *finest = &replay.steps[progression->split_count];
     if (finest->face_count != geometry.face_count || finest->vertex_count != geometry.vertex_count)
         return INVALID_DATA("the progressive mesh's splits do not add up to its finest level");
 
     geometry.indices = replay.first_indices;
-    TRY(geometry_create_mesh(&geometry, options & ~D3DXMESH_VB_SHARE, false, device, &pmesh->mesh));
+    result = geometry_create_mesh(&geometry, options & ~D3DXMESH_VB_SHARE, false, device, &pmesh->mesh);
+    if (FAILED(result)) return result;
+
     MeshStorage *storage = mesh_storage(pmesh->mesh);
     storage->has_gaps = true;
     if (options & D3DXMESH_VB_SHARE) {
@@ -148,7 +154,7 @@ static HRESULT fill(PMesh *pmesh, Arena *arena, const Progression *progression, 
         CALL(model, GetVertexBuffer, &storage->vertices);
     }
 
-    HRESULT result = CALL(pmesh->mesh, SetAttributeTable, base.table, progression->subset_count);
+    result = CALL(pmesh->mesh, SetAttributeTable, base.table, progression->subset_count);
     if (SUCCEEDED(result)) result = keep_levels(&pmesh->levels, progression, &replay) ? D3D_OK : E_OUTOFMEMORY;
     if (SUCCEEDED(result)) result = set_level(pmesh, level);
     if (FAILED(result)) release_contents(pmesh);
@@ -159,9 +165,13 @@ static const ID3DXPMeshVtbl methods;
 
 static HRESULT create(Arena *arena, const Progression *progression, uint32_t level, DWORD options,
                       IDirect3DDevice9 *device, ID3DXMesh *model, ID3DXPMesh **result) {
-    REQUIRE(result && (model || !(options & D3DXMESH_VB_SHARE)));
+    if (!result) return INVALID_CALL("the pointer for the mesh is null");
+    if (!model && (options & D3DXMESH_VB_SHARE))
+        return INVALID_CALL("D3DXMESH_VB_SHARE is only for cloning an ID3DXPMesh");
+
     PMesh filled = {.iface = {&methods}, .references = 1};
-    TRY(fill(&filled, arena, progression, level, options, device, model));
+    HRESULT status = fill(&filled, arena, progression, level, options, device, model);
+    if (FAILED(status)) return status;
 
     PMesh *pmesh = memory_duplicate(&filled, sizeof filled);
     if (!pmesh) {
@@ -180,7 +190,9 @@ HRESULT pmesh_create(Arena *arena, const Progression *progression, DWORD options
 /* The mesh's progression, with the vertices that its buffer has now. */
 static HRESULT read_progression(Progression *progression, Arena *arena, const PMesh *pmesh) {
     Geometry current;
-    TRY(geometry_read(&current, arena, pmesh->mesh));
+    HRESULT result = geometry_read(&current, arena, pmesh->mesh);
+    if (FAILED(result)) return result;
+
     *progression = pmesh->levels.progression;
     progression->geometry.layout = current.layout;
     progression->geometry.vertices = current.vertices;
@@ -192,7 +204,8 @@ static HRESULT replace_levels(PMesh *pmesh, Arena *arena, const Progression *pro
     const MeshStorage *storage = mesh_storage(pmesh->mesh);
     DWORD sharing = progression->geometry.vertex_count == storage->vertex_count ? D3DXMESH_VB_SHARE : 0;
     PMesh filled = {0};
-    TRY(fill(&filled, arena, progression, level, storage->options | sharing, storage->device, pmesh->mesh));
+    HRESULT result = fill(&filled, arena, progression, level, storage->options | sharing, storage->device, pmesh->mesh);
+    if (FAILED(result)) return result;
 
     release_contents(pmesh);
     pmesh->mesh = filled.mesh;
@@ -204,83 +217,120 @@ static HRESULT replace_levels(PMesh *pmesh, Arena *arena, const Progression *pro
 static HRESULT clone_levels(Arena *arena, const PMesh *pmesh, DWORD options, const D3DVERTEXELEMENT9 *elements,
                             IDirect3DDevice9 *device, ID3DXPMesh **clone) {
     Progression progression;
-    TRY(read_progression(&progression, arena, pmesh));
+    HRESULT result = read_progression(&progression, arena, pmesh);
+    if (FAILED(result)) return result;
+
     const uint8_t *own_vertices = progression.geometry.vertices;
-    TRY(geometry_change_layout(&progression.geometry, arena, elements));
-    REQUIRE(!(options & D3DXMESH_VB_SHARE) ||
-            (progression.geometry.vertices == own_vertices && device == mesh_storage(pmesh->mesh)->device));
+    result = geometry_change_layout(&progression.geometry, arena, elements);
+    if (FAILED(result)) return result;
+    if ((options & D3DXMESH_VB_SHARE) &&
+        (progression.geometry.vertices != own_vertices || device != mesh_storage(pmesh->mesh)->device))
+        return INVALID_CALL("D3DXMESH_VB_SHARE needs the same declaration and device as the original has");
     return create(arena, &progression, pmesh->level, options, device, pmesh->mesh, clone);
 }
 
 static HRESULT WINAPI clone_pmesh(ID3DXPMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                                   IDirect3DDevice9 *device, ID3DXPMesh **clone) {
-    WITH_ARENA(arena, clone_levels(arena, PMESH, options, elements, device, clone));
+    NAME_CALL("ClonePMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, clone_levels(&scratch->arena, PMESH, options, elements, device, clone));
 }
 
 static HRESULT WINAPI clone_pmesh_with_fvf(ID3DXPMesh *self, DWORD options, DWORD fvf, IDirect3DDevice9 *device,
                                            ID3DXPMesh **clone) {
+    NAME_CALL("ClonePMeshFVF");
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
-    TRY(D3DXDeclaratorFromFVF(fvf, elements));
+    HRESULT result = D3DXDeclaratorFromFVF(fvf, elements);
+    if (FAILED(result)) return result;
     return clone_pmesh(self, options, elements, device, clone);
 }
 
 static HRESULT clone_level(Arena *arena, ID3DXPMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                            IDirect3DDevice9 *device, ID3DXMesh **clone) {
-    REQUIRE(clone);
+    if (!clone) return INVALID_CALL("the pointer for the clone is null");
+
     Geometry geometry;
-    TRY(geometry_read(&geometry, arena, self));
-    TRY(geometry_optimize(&geometry, arena, D3DXMESHOPT_COMPACT, (Remaps){0}));
-    TRY(geometry_change_layout(&geometry, arena, elements));
+    HRESULT result = geometry_read(&geometry, arena, self);
+    if (SUCCEEDED(result)) result = geometry_optimize(&geometry, arena, D3DXMESHOPT_COMPACT, (Remaps){0});
+    if (SUCCEEDED(result)) result = geometry_change_layout(&geometry, arena, elements);
+    if (FAILED(result)) return result;
     return geometry_create_mesh(&geometry, options, true, device, clone);
 }
 
 static HRESULT WINAPI clone_mesh(ID3DXPMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                                  IDirect3DDevice9 *device, ID3DXMesh **clone) {
+    NAME_CALL("CloneMesh");
     if (options & D3DXMESH_VB_SHARE) return CALL(PMESH->mesh, CloneMesh, options, elements, device, clone);
-    WITH_ARENA(arena, clone_level(arena, self, options, elements, device, clone));
+
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, clone_level(&scratch->arena, self, options, elements, device, clone));
 }
 
 static HRESULT WINAPI clone_mesh_with_fvf(ID3DXPMesh *self, DWORD options, DWORD fvf, IDirect3DDevice9 *device,
                                           ID3DXMesh **clone) {
+    NAME_CALL("CloneMeshFVF");
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
-    TRY(D3DXDeclaratorFromFVF(fvf, elements));
+    HRESULT result = D3DXDeclaratorFromFVF(fvf, elements);
+    if (FAILED(result)) return result;
     return clone_mesh(self, options, elements, device, clone);
 }
 
 static HRESULT find_adjacency(Arena *arena, const PMesh *pmesh, DWORD *adjacency) {
-    REQUIRE(adjacency);
-    Replay replay;
-    TRY(progression_replay(&replay, arena, &pmesh->levels.progression, pmesh->level));
+    if (!adjacency) return INVALID_CALL("the array for the adjacency is null");
+
+    SplitReplay replay;
+    HRESULT result = progression_replay(&replay, arena, &pmesh->levels.progression, pmesh->level);
+    if (FAILED(result)) return result;
+
     for (size_t edge = 0; edge < geometry_corners(&pmesh->levels.progression.geometry); edge++)
         adjacency[edge] = replay.twins[edge] == UNUSED32 ? UNUSED32 : replay.twins[edge] / 3;
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_adjacency(ID3DXPMesh *self, DWORD *adjacency) {
-    WITH_ARENA(arena, find_adjacency(arena, PMESH, adjacency));
+    NAME_CALL("GetAdjacency");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, find_adjacency(&scratch->arena, PMESH, adjacency));
 }
 
 static HRESULT find_ancestors(Arena *arena, const Progression *progression, DWORD *ancestors) {
-    REQUIRE(ancestors);
-    Replay replay;
-    TRY(progression_replay(&replay, arena, progression, progression->split_count));
+    if (!ancestors) return INVALID_CALL("the array for the history is null");
+
+    SplitReplay replay;
+    HRESULT result = progression_replay(&replay, arena, progression, progression->split_count);
+    if (FAILED(result)) return result;
     memcpy(ancestors, replay.ancestors, progression->geometry.vertex_count * sizeof *ancestors);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_history(ID3DXPMesh *self, DWORD *ancestors) {
-    WITH_ARENA(arena, find_ancestors(arena, &PMESH->levels.progression, ancestors));
+    NAME_CALL("GenerateVertexHistory");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, find_ancestors(&scratch->arena, &PMESH->levels.progression, ancestors));
 }
 
 static HRESULT optimize_level(Arena *arena, const PMesh *pmesh, DWORD flags, Remaps remaps, ID3DXMesh **result) {
-    REQUIRE(result);
+    if (!result) return INVALID_CALL("the pointer for the optimised mesh is null");
+
     Progression progression;
     Geometry geometry;
     const DWORD *faces;
-    TRY(read_progression(&progression, arena, pmesh));
-    TRY(progression_level(&geometry, arena, &progression, pmesh->level, &remaps.adjacency, &faces));
+    HRESULT status = read_progression(&progression, arena, pmesh);
+    if (SUCCEEDED(status))
+        status = progression_level(&geometry, arena, &progression, pmesh->level, &remaps.adjacency, &faces);
+    if (FAILED(status)) return status;
 
-    TRY(geometry_optimize_into(&geometry, arena, flags | D3DXMESHOPT_ATTRSORT, remaps, pmesh->mesh, result));
+    status = geometry_optimize_into(&geometry, arena, flags | D3DXMESHOPT_ATTRSORT, remaps, pmesh->mesh, result);
+    if (FAILED(status)) return status;
+
     for (size_t i = 0; remaps.face_remap && i < geometry.face_count; i++)
         remaps.face_remap[i] = faces[remaps.face_remap[i]];
     return D3D_OK;
@@ -288,16 +338,25 @@ static HRESULT optimize_level(Arena *arena, const PMesh *pmesh, DWORD flags, Rem
 
 static HRESULT WINAPI optimize(ID3DXPMesh *self, DWORD flags, DWORD *adjacency, DWORD *face_remap,
                                ID3DXBuffer **vertex_remap, ID3DXMesh **result) {
-    WITH_ARENA(arena, optimize_level(arena, PMESH, flags, (Remaps){NULL, adjacency, face_remap, vertex_remap}, result));
+    NAME_CALL("Optimize");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, optimize_level(&scratch->arena, PMESH, flags,
+                                               (Remaps){NULL, adjacency, face_remap, vertex_remap}, result));
 }
 
 static HRESULT reorder_base(Arena *arena, PMesh *pmesh, DWORD flags, DWORD *face_remap) {
-    REQUIRE(flags & MESH_REORDERING && (flags & MESH_REORDERING) != MESH_REORDERING);
+    if (!(flags & MESH_REORDERING) || (flags & MESH_REORDERING) == MESH_REORDERING)
+        return INVALID_CALL("the flags must have either D3DXMESHOPT_VERTEXCACHE or D3DXMESHOPT_STRIPREORDER");
+
     Progression progression;
     Geometry base;
     const DWORD *adjacency, *faces;
-    TRY(read_progression(&progression, arena, pmesh));
-    TRY(progression_level(&base, arena, &progression, 0, &adjacency, &faces));
+    HRESULT result = read_progression(&progression, arena, pmesh);
+    if (SUCCEEDED(result)) result = progression_level(&base, arena, &progression, 0, &adjacency, &faces);
+    if (FAILED(result)) return result;
+
     DWORD *base_order = mesh_identity(arena, base.face_count);
     geometry_order_faces(&base, arena, geometry_twins(&base, arena, adjacency), flags & D3DXMESHOPT_STRIPREORDER,
                          base_order);
@@ -307,50 +366,74 @@ static HRESULT reorder_base(Arena *arena, PMesh *pmesh, DWORD flags, DWORD *face
     DWORD *order = mesh_identity(arena, count);
     for (size_t i = 0; i < base.face_count; i++) order[faces[i]] = faces[base_order[i]];
     progression_pick_faces(&progression, arena, order, count);
-    TRY(replace_levels(pmesh, arena, &progression, pmesh->level));
+    result = replace_levels(pmesh, arena, &progression, pmesh->level);
+    if (FAILED(result)) return result;
     if (face_remap) memcpy(face_remap, order, count * sizeof *order);
     return D3D_OK;
 }
 
 static HRESULT WINAPI optimize_base(ID3DXPMesh *self, DWORD flags, DWORD *face_remap) {
-    WITH_ARENA(arena, reorder_base(arena, PMESH, flags, face_remap));
+    NAME_CALL("OptimizeBaseLOD");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, reorder_base(&scratch->arena, PMESH, flags, face_remap));
 }
 
-static HRESULT trim(Arena *arena, PMesh *pmesh, Measure measure, DWORD fewest, DWORD most, DWORD *face_remap,
+static HRESULT trim(Arena *arena, PMesh *pmesh, CountKind measure, DWORD fewest, DWORD most, DWORD *face_remap,
                     DWORD *vertex_remap) {
-    REQUIRE(fewest <= most);
+    if (fewest > most) return INVALID_CALL("the minimum count is above the maximum");
+
     Progression progression;
-    TRY(read_progression(&progression, arena, pmesh));
+    HRESULT result = read_progression(&progression, arena, pmesh);
+    if (FAILED(result)) return result;
+
     uint32_t lowest = level_for(&pmesh->levels, measure, fewest), highest = level_for(&pmesh->levels, measure, most);
     size_t face_count = progression.geometry.face_count, vertex_count = progression.geometry.vertex_count;
     DWORD *faces = mesh_unused_numbers(arena, face_count), *vertices = mesh_unused_numbers(arena, vertex_count);
 
-    TRY(progression_trim(&progression, arena, lowest, highest, faces, vertices));
-    TRY(replace_levels(pmesh, arena, &progression, CLAMP(pmesh->level, lowest, highest) - lowest));
+    result = progression_trim(&progression, arena, lowest, highest, faces, vertices);
+    if (SUCCEEDED(result))
+        result = replace_levels(pmesh, arena, &progression, CLAMP(pmesh->level, lowest, highest) - lowest);
+    if (FAILED(result)) return result;
+
     if (face_remap) memcpy(face_remap, faces, face_count * sizeof *faces);
     if (vertex_remap) memcpy(vertex_remap, vertices, vertex_count * sizeof *vertices);
     return D3D_OK;
 }
 
 static HRESULT WINAPI trim_by_faces(ID3DXPMesh *self, DWORD fewest, DWORD most, DWORD *faces, DWORD *vertices) {
-    WITH_ARENA(arena, trim(arena, PMESH, BY_FACES, fewest, most, faces, vertices));
+    NAME_CALL("TrimByFaces");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, trim(&scratch->arena, PMESH, BY_FACES, fewest, most, faces, vertices));
 }
 
 static HRESULT WINAPI trim_by_vertices(ID3DXPMesh *self, DWORD fewest, DWORD most, DWORD *faces, DWORD *vertices) {
-    WITH_ARENA(arena, trim(arena, PMESH, BY_VERTICES, fewest, most, faces, vertices));
+    NAME_CALL("TrimByVertices");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, trim(&scratch->arena, PMESH, BY_VERTICES, fewest, most, faces, vertices));
 }
 
 static HRESULT save_levels(Arena *arena, const PMesh *pmesh, IStream *stream, const D3DXMATERIAL *materials,
                            const D3DXEFFECTINSTANCE *effects, DWORD material_count) {
     Progression progression;
-    TRY(read_progression(&progression, arena, pmesh));
+    HRESULT result = read_progression(&progression, arena, pmesh);
+    if (FAILED(result)) return result;
     return progression_save(&progression, mesh_storage(pmesh->mesh)->device, stream, materials, effects,
                             material_count);
 }
 
 static HRESULT WINAPI save(ID3DXPMesh *self, IStream *stream, const D3DXMATERIAL *materials,
                            const D3DXEFFECTINSTANCE *effects, DWORD material_count) {
-    WITH_ARENA(arena, save_levels(arena, PMESH, stream, materials, effects, material_count));
+    NAME_CALL("Save");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, save_levels(&scratch->arena, PMESH, stream, materials, effects, material_count));
 }
 
 static const ID3DXPMeshVtbl methods = {

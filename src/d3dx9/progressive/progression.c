@@ -5,7 +5,8 @@ static ApexSource apex_source(DWORD code, int side) { return code >> (SPLIT_APEX
 
 static bool brings_own_s(DWORD code, int side) { return !(code & ((SPLIT_S_LEFT_SAME | SPLIT_T_LEFT_SAME) << side)); }
 
-/* The corners, before a split, around the edge that one of its faces will open. */
+/* A split opens an edge into a new face. These are the corners around that edge beforehand, in the face that moves
+ * to t and in the face that stays at s. The apex is l or r. */
 typedef struct {
     DWORD moved_s, moved_apex, moved_edge;
     DWORD staying_s, staying_apex, staying_edge; /* UNUSED32 at a boundary. */
@@ -19,7 +20,7 @@ static Hinge hinge_at(const DWORD *twins, DWORD corner, int side) {
 }
 
 /* Lists the corners that move to t, and gives their count, which is 0 if the split names more than there are. */
-static DWORD list_moved_corners(Replay *replay, Arena *arena, const VertexSplit *split) {
+static DWORD list_moved_corners(SplitReplay *replay, Arena *arena, const VertexSplit *split) {
     if (replay->moved_total + MAX_VALENCE > replay->moved_capacity) {
         replay->moved_capacity = 2 * replay->moved_capacity + MAX_VALENCE;
         DWORD *larger = MESH_ARRAY(arena, DWORD, replay->moved_capacity);
@@ -37,7 +38,7 @@ static DWORD list_moved_corners(Replay *replay, Arena *arena, const VertexSplit 
     return 0;
 }
 
-static DWORD add_vertex(Replay *replay, Step *step, int side, DWORD ancestor) {
+static DWORD add_vertex(SplitReplay *replay, SplitStep *step, int side, DWORD ancestor) {
     D3DXATTRIBUTERANGE *range = &replay->table[step->subsets[side]];
     DWORD vertex = range->VertexStart + range->VertexCount++;
     replay->ancestors[vertex] = ancestor;
@@ -46,9 +47,9 @@ static DWORD add_vertex(Replay *replay, Step *step, int side, DWORD ancestor) {
     return vertex;
 }
 
-/* Adds the face on one side, with its vertices, and gives its first corner. Gives UNUSED32 if the code is impossible.
- */
-static DWORD add_wing(Replay *replay, Step *step, const VertexSplit *split, const Hinge *hinge, int side) {
+/* Adds the left or the right face and its new vertices. Returns its first corner, or UNUSED32 if the code is
+ * impossible. */
+static DWORD add_wing(SplitReplay *replay, SplitStep *step, const VertexSplit *split, const Hinge *hinge, int side) {
     DWORD code = split->code, *indices = replay->indices;
     bool has_own_t = side == LEFT || !(code & SPLIT_T_SAME), has_own_s = brings_own_s(code, side);
     bool s_is_moved = code & SPLIT_T_LEFT_SAME << side;
@@ -84,7 +85,7 @@ static DWORD add_wing(Replay *replay, Step *step, const VertexSplit *split, cons
 }
 
 /* Gives the moved corners their t. Each must have had the s of one side or the other. */
-static bool move_corners(Replay *replay, Step *step, DWORD code, DWORD count) {
+static bool move_corners(SplitReplay *replay, SplitStep *step, DWORD code, DWORD count) {
     const DWORD *moved = replay->moved_corners + replay->moved_total;
     DWORD *indices = replay->indices, left_count = 0;
     if (code & SPLIT_T_LEFT_SAME)
@@ -101,7 +102,7 @@ static bool move_corners(Replay *replay, Step *step, DWORD code, DWORD count) {
     return true;
 }
 
-static bool apply_split(Replay *replay, Arena *arena, const VertexSplit *split, Step *step) {
+static bool apply_split(SplitReplay *replay, Arena *arena, const VertexSplit *split, SplitStep *step) {
     if (split->corner >= geometry_corners(&replay->progression->geometry) ||
         replay->face_subsets[split->corner / 3] == UNUSED32)
         return false;
@@ -127,18 +128,18 @@ static bool apply_split(Replay *replay, Arena *arena, const VertexSplit *split, 
     return move_corners(replay, step, split->code, count);
 }
 
-HRESULT progression_replay(Replay *replay, Arena *arena, const Progression *progression, uint32_t level) {
+HRESULT progression_replay(SplitReplay *replay, Arena *arena, const Progression *progression, uint32_t level) {
     const Geometry *geometry = &progression->geometry;
     size_t corner_bytes = geometry_corners(geometry) * sizeof(DWORD);
-    *replay = (Replay){.progression = progression,
-                       .indices = arena_duplicate(arena, geometry->indices, corner_bytes),
-                       .first_indices = arena_duplicate(arena, geometry->indices, corner_bytes),
-                       .twins = mesh_unused_numbers(arena, geometry_corners(geometry)),
-                       .face_subsets = mesh_unused_numbers(arena, geometry->face_count),
-                       .ancestors = mesh_identity(arena, geometry->vertex_count),
-                       .table = MESH_ARRAY(arena, D3DXATTRIBUTERANGE, progression->subset_count),
-                       .steps = ARENA_NEW(arena, Step, level + (size_t)1),
-                       .moved_capacity = level * (size_t)5};
+    *replay = (SplitReplay){.progression = progression,
+                            .indices = arena_duplicate(arena, geometry->indices, corner_bytes),
+                            .first_indices = arena_duplicate(arena, geometry->indices, corner_bytes),
+                            .twins = mesh_unused_numbers(arena, geometry_corners(geometry)),
+                            .face_subsets = mesh_unused_numbers(arena, geometry->face_count),
+                            .ancestors = mesh_identity(arena, geometry->vertex_count),
+                            .table = MESH_ARRAY(arena, D3DXATTRIBUTERANGE, progression->subset_count),
+                            .steps = ARENA_NEW(arena, SplitStep, level + (size_t)1),
+                            .moved_capacity = level * (size_t)5};
     replay->moved_corners = MESH_ARRAY(arena, DWORD, replay->moved_capacity);
 
     for (DWORD i = 0; i < progression->subset_count; i++) {
@@ -153,7 +154,7 @@ HRESULT progression_replay(Replay *replay, Arena *arena, const Progression *prog
     }
 
     for (DWORD i = 0; i < level; i++) {
-        Step *step = &replay->steps[i + 1];
+        SplitStep *step = &replay->steps[i + 1];
         step->face_count = step[-1].face_count;
         step->vertex_count = step[-1].vertex_count;
         if (!apply_split(replay, arena, &progression->splits[i], step))
@@ -162,26 +163,26 @@ HRESULT progression_replay(Replay *replay, Arena *arena, const Progression *prog
     return D3D_OK;
 }
 
-/* Moves each listed face to its place in the list, and turns it so that the listed corner comes first. */
-static void pick_turned_faces(Progression *progression, Arena *arena, const DWORD *first_corners, uint32_t count) {
+/* Keeps the listed faces in the listed order, and rotates each so that its listed corner comes first. */
+static void pick_rotated_faces(Progression *progression, Arena *arena, const DWORD *first_corners, uint32_t count) {
     Geometry *geometry = &progression->geometry;
-    DWORD *places = mesh_unused_numbers(arena, geometry_corners(geometry));
+    DWORD *new_corners = mesh_unused_numbers(arena, geometry_corners(geometry));
     DWORD *indices = MESH_ARRAY(arena, DWORD, count * (size_t)3), *twins = MESH_ARRAY(arena, DWORD, count * (size_t)3),
           *attributes = MESH_ARRAY(arena, DWORD, count);
     for (DWORD face = 0; face < count; face++) {
         attributes[face] = geometry->attributes[first_corners[face] / 3];
         for (DWORD i = face * 3, corner = first_corners[face]; i < face * 3 + 3; i++, corner = next_corner(corner)) {
-            places[corner] = i;
+            new_corners[corner] = i;
             indices[i] = geometry->indices[corner];
             twins[i] = progression->twins[corner];
         }
     }
     for (size_t edge = 0; edge < count * (size_t)3; edge++)
-        if (twins[edge] != UNUSED32) twins[edge] = places[twins[edge]];
+        if (twins[edge] != UNUSED32) twins[edge] = new_corners[twins[edge]];
 
     progression->splits = arena_duplicate(arena, progression->splits, progression->split_count * sizeof(VertexSplit));
     for (size_t i = 0; i < progression->split_count; i++)
-        progression->splits[i].corner = places[progression->splits[i].corner];
+        progression->splits[i].corner = new_corners[progression->splits[i].corner];
     progression->twins = twins;
     geometry->indices = indices;
     geometry->attributes = attributes;
@@ -198,28 +199,28 @@ static void pick_vertices(Geometry *geometry, Arena *arena, const DWORD *order, 
 void progression_pick_faces(Progression *progression, Arena *arena, const DWORD *order, uint32_t count) {
     DWORD *first_corners = MESH_ARRAY(arena, DWORD, count);
     for (size_t face = 0; face < count; face++) first_corners[face] = order[face] * 3;
-    pick_turned_faces(progression, arena, first_corners, count);
+    pick_rotated_faces(progression, arena, first_corners, count);
 }
 
-/* Faces or vertices as they appear, from the base on, each with its subset. */
+/* Faces or vertices in the order in which the base and then the splits add them, each with its subset. */
 typedef struct {
     DWORD *items, *subsets;
     uint32_t count;
-} Arrivals;
+} AddedItems;
 
-static Arrivals arrivals_for(Arena *arena, size_t most) {
-    return (Arrivals){MESH_ARRAY(arena, DWORD, most), MESH_ARRAY(arena, DWORD, most), 0};
+static AddedItems allocate_added_items(Arena *arena, size_t most) {
+    return (AddedItems){MESH_ARRAY(arena, DWORD, most), MESH_ARRAY(arena, DWORD, most), 0};
 }
 
-static void arrive(Arrivals *arrivals, DWORD item, DWORD subset, Span *span) {
-    arrivals->items[arrivals->count] = item;
-    arrivals->subsets[arrivals->count++] = subset;
+static void add_item(AddedItems *added, DWORD item, DWORD subset, SubsetSpan *span) {
+    added->items[added->count] = item;
+    added->subsets[added->count++] = subset;
     span->most++;
 }
 
-static DWORD *items_by_subset(const Arrivals *arrivals, Arena *arena, uint32_t subset_count) {
-    DWORD *order = mesh_order_by_key(arena, arrivals->subsets, arrivals->count, subset_count);
-    for (size_t i = 0; i < arrivals->count; i++) order[i] = arrivals->items[order[i]];
+static DWORD *items_by_subset(const AddedItems *added, Arena *arena, uint32_t subset_count) {
+    DWORD *order = mesh_order_by_key(arena, added->subsets, added->count, subset_count);
+    for (size_t i = 0; i < added->count; i++) order[i] = added->items[order[i]];
     return order;
 }
 
@@ -232,16 +233,16 @@ static void lay_out_spans(Subset *subsets, uint32_t count) {
     }
 }
 
-static void list_base(const Simplifier *simplifier, Arena *arena, Subset *subsets, Arrivals *faces,
-                      Arrivals *vertices) {
+static void list_base(const Simplifier *simplifier, Arena *arena, Subset *subsets, AddedItems *faces,
+                      AddedItems *vertices) {
     const Geometry *geometry = &simplifier->geometry;
     bool *is_listed = ARENA_NEW(arena, bool, geometry->vertex_count);
     for (DWORD corner = 0; corner < geometry_corners(geometry); corner++) {
         if (simplifier->face_is_gone[corner / 3]) continue;
         DWORD subset = simplifier->face_subsets[corner / 3], vertex = geometry->indices[corner];
         subsets[subset].attribute = geometry->attributes[corner / 3];
-        if (corner % 3 == 0) arrive(faces, corner, subset, &subsets[subset].faces);
-        if (!is_listed[vertex]) arrive(vertices, vertex, subset, &subsets[subset].vertices);
+        if (corner % 3 == 0) add_item(faces, corner, subset, &subsets[subset].faces);
+        if (!is_listed[vertex]) add_item(vertices, vertex, subset, &subsets[subset].vertices);
         is_listed[vertex] = true;
     }
     for (size_t i = 0; i < simplifier->subset_count; i++) {
@@ -259,8 +260,8 @@ const DWORD *progression_of_collapses(Progression *progression, Arena *arena, co
                                  .splits = MESH_ARRAY(arena, VertexSplit, simplifier->collapse_count),
                                  .subset_count = simplifier->subset_count,
                                  .base_point_count = simplifier->point_count};
-    Arrivals faces = arrivals_for(arena, simplifier->geometry.face_count),
-             vertices = arrivals_for(arena, simplifier->geometry.vertex_count);
+    AddedItems faces = allocate_added_items(arena, simplifier->geometry.face_count),
+               vertices = allocate_added_items(arena, simplifier->geometry.vertex_count);
     list_base(simplifier, arena, subsets, &faces, &vertices);
 
     /* The order is that of add_wing. A face that comes back starts at s. */
@@ -272,33 +273,34 @@ const DWORD *progression_of_collapses(Progression *progression, Arena *arena, co
             DWORD t = collapse->t_corners[side], subset = collapse->split.subsets[side];
             DWORD s = side == LEFT ? previous_corner(t) : next_corner(t),
                   apex = side == LEFT ? next_corner(t) : previous_corner(t);
-            Span *span = &subsets[subset].vertices;
-            arrive(&faces, s, subset, &subsets[subset].faces);
-            if (side == LEFT || !(code & SPLIT_T_SAME)) arrive(&vertices, indices[t], subset, span);
-            if (brings_own_s(code, side)) arrive(&vertices, indices[s], subset, span);
-            if (apex_source(code, side) == APEX_IS_NEW) arrive(&vertices, indices[apex], subset, span);
+            SubsetSpan *span = &subsets[subset].vertices;
+            add_item(&faces, s, subset, &subsets[subset].faces);
+            if (side == LEFT || !(code & SPLIT_T_SAME)) add_item(&vertices, indices[t], subset, span);
+            if (brings_own_s(code, side)) add_item(&vertices, indices[s], subset, span);
+            if (apex_source(code, side) == APEX_IS_NEW) add_item(&vertices, indices[apex], subset, span);
         }
     }
 
     lay_out_spans(subsets, progression->subset_count);
     const DWORD *vertex_order = items_by_subset(&vertices, arena, progression->subset_count);
-    pick_turned_faces(progression, arena, items_by_subset(&faces, arena, progression->subset_count), faces.count);
+    pick_rotated_faces(progression, arena, items_by_subset(&faces, arena, progression->subset_count), faces.count);
     pick_vertices(&progression->geometry, arena, vertex_order, vertices.count);
     return vertex_order;
 }
 
 HRESULT progression_trim(Progression *progression, Arena *arena, uint32_t lowest, uint32_t highest, DWORD *face_order,
                          DWORD *vertex_order) {
-    Replay base, top;
-    TRY(progression_replay(&base, arena, progression, lowest));
-    TRY(progression_replay(&top, arena, progression, highest));
+    SplitReplay base, top;
+    HRESULT result = progression_replay(&base, arena, progression, lowest);
+    if (SUCCEEDED(result)) result = progression_replay(&top, arena, progression, highest);
+    if (FAILED(result)) return result;
 
     Subset *subsets = arena_duplicate(arena, progression->subsets, progression->subset_count * sizeof *subsets);
     uint32_t face_count = 0, vertex_count = 0;
     for (size_t i = 0; i < progression->subset_count; i++) {
         D3DXATTRIBUTERANGE kept = top.table[i];
-        subsets[i].faces = (Span){face_count, base.table[i].FaceCount, kept.FaceCount};
-        subsets[i].vertices = (Span){vertex_count, base.table[i].VertexCount, kept.VertexCount};
+        subsets[i].faces = (SubsetSpan){face_count, base.table[i].FaceCount, kept.FaceCount};
+        subsets[i].vertices = (SubsetSpan){vertex_count, base.table[i].VertexCount, kept.VertexCount};
         for (DWORD k = 0; k < kept.FaceCount; k++) face_order[face_count++] = kept.FaceStart + k;
         for (DWORD k = 0; k < kept.VertexCount; k++) vertex_order[vertex_count++] = kept.VertexStart + k;
     }
@@ -316,8 +318,10 @@ HRESULT progression_trim(Progression *progression, Arena *arena, uint32_t lowest
 
 HRESULT progression_level(Geometry *geometry, Arena *arena, const Progression *progression, uint32_t level,
                           const DWORD **adjacency, const DWORD **faces) {
-    Replay replay;
-    TRY(progression_replay(&replay, arena, progression, level));
+    SplitReplay replay;
+    HRESULT result = progression_replay(&replay, arena, progression, level);
+    if (FAILED(result)) return result;
+
     DWORD *order = MESH_ARRAY(arena, DWORD, replay.steps[level].face_count), count = 0;
     for (DWORD face = 0; face < progression->geometry.face_count; face++)
         if (replay.face_subsets[face] != UNUSED32) order[count++] = face;

@@ -18,7 +18,7 @@ enum { LEFT, RIGHT };
 enum { MAX_VALENCE = 200 };
 
 /* A split's code says which vertices the new faces share with the faces beside them. The bits are those of Windows'
- * files. Those named for the left have their counterpart for the right next above them. */
+ * files. A bit with LEFT in its name, shifted left by one, means the same for the right face. */
 enum {
     SPLIT_S_LEFT_SAME = 1 << 4,          /* The left face has the s of the face beyond its edge from l to s. */
     SPLIT_S_SAME = 1 << 6,               /* The two faces have the same s. */
@@ -36,14 +36,14 @@ typedef struct {
     DWORD subsets[2]; /* Of the new faces, where the code says that they differ. */
 } VertexSplit;
 
-/* A subset's faces, or its vertices. The base mesh has the first ones, and splits add the rest in order. */
+/* The range of a subset's faces or vertices. The base mesh has the first `fewest`, and splits add the rest in order. */
 typedef struct {
     DWORD first, fewest, most;
-} Span;
+} SubsetSpan;
 
 typedef struct {
     DWORD attribute;
-    Span faces, vertices;
+    SubsetSpan faces, vertices;
 } Subset;
 
 /* All levels of a mesh. The geometry has room for the finest, but only the base's faces have indices and twins. */
@@ -68,12 +68,12 @@ typedef struct {
 } QueueEntry;
 
 typedef struct {
-    DWORD corner;     /* Where its fan starts. UNUSED32 once the point is gone. */
+    DWORD corner;     /* The first corner of the fan around it, or UNUSED32 once the point is gone. */
     DWORD queue_slot; /* UNUSED32 if it is not in the queue. */
     DWORD mark;
     bool is_stuck;  /* Its cheapest collapse was ruled out, so it must be looked at again when a neighbour changes. */
     bool is_pinned; /* One face has two corners here, so the point takes part in no collapse. */
-} Point;
+} MeshPoint;
 
 typedef struct {
     Geometry geometry; /* A face that is gone keeps the indices that it had last. */
@@ -82,11 +82,11 @@ typedef struct {
     Float4 *face_normals;   /* As they were at the start. */
     bool *face_is_gone;
     Quadrics quadrics;
-    Point *points;
+    MeshPoint *points;
     QueueEntry *queue; /* A binary heap. A cost may be out of date, and is checked when it reaches the top. */
     Collapse *collapses;
     uint32_t subset_count, queue_size, collapse_count, last_mark;
-    uint32_t face_count, vertex_count, point_count; /* Of those that are left. */
+    uint32_t face_count, vertex_count, point_count; /* What is left after the collapses so far. */
 } Simplifier;
 
 /* All memory comes from the arena, and none is needed afterwards. */
@@ -96,37 +96,39 @@ HRESULT simplifier_start(Simplifier *simplifier, Arena *arena, ID3DXMesh *mesh, 
 void simplifier_reduce(Simplifier *simplifier, DWORD face_count, DWORD vertex_count);
 
 /* progression.c */
-/* What a split does to the index buffer and to the attribute table. */
+/* The changes that one split makes to the index buffer and to the attribute table. */
 typedef struct {
     DWORD first_moved;       /* In the list of moved corners. */
     uint8_t moved_counts[2]; /* The first corners take the left face's t, and the others the right face's. */
     uint8_t side_count, added_vertices[2];
     DWORD s_vertices[2], t_vertices[2], subsets[2];
     DWORD face_count, vertex_count; /* Of the whole mesh, after the split. */
-} Step;
+} SplitStep;
 
 /* A progression, part of the way from its base to its finest level. */
 typedef struct {
     const Progression *progression;
     DWORD *indices, *twins, *face_subsets;
-    DWORD *first_indices; /* Those that each face had when it appeared. */
-    DWORD *ancestors;     /* The vertex that each was split from. One of the base is its own. */
+    DWORD *first_indices; /* The indices that each face had when it was added. */
+    DWORD *ancestors;     /* The vertex that each was split from. A base vertex is its own ancestor. */
     D3DXATTRIBUTERANGE *table;
-    Step *steps; /* The first holds only the base's counts. */
+    SplitStep *steps; /* The first holds only the base's counts. */
     DWORD *moved_corners;
     size_t moved_total, moved_capacity;
-} Replay;
+} SplitReplay;
 
-/* Applies the first `level` splits. Gives D3DXERR_INVALIDDATA for one that cannot be, as a damaged file may have. */
-HRESULT progression_replay(Replay *replay, Arena *arena, const Progression *progression, uint32_t level);
-/* The faces of one level with no gaps between them, and all vertices. `faces` gets the progression's number for each.
- */
+/* Applies the first `level` splits. Returns D3DXERR_INVALIDDATA if one is impossible, as in a damaged file. */
+HRESULT progression_replay(SplitReplay *replay, Arena *arena, const Progression *progression, uint32_t level);
+/* Extracts one level: its faces, without gaps, and all the vertices. `faces` gets each face's index in the
+ * progression. */
 HRESULT progression_level(Geometry *geometry, Arena *arena, const Progression *progression, uint32_t level,
                           const DWORD **adjacency, const DWORD **faces);
-/* Gives the simplifier's number for each of the progression's vertices. */
+/* Builds a progression by reversing the collapses. Returns the simplifier's index for each
+ * of its vertices. */
 const DWORD *progression_of_collapses(Progression *progression, Arena *arena, const Simplifier *simplifier);
 /* These two change no array that the progression had before, so a copy of the struct still has the old levels. */
-/* Makes the level `lowest` the base, and drops the levels above `highest`. The orders get the old numbers. */
+/* Makes the level `lowest` the base, and drops the levels above `highest`. The two orders get each face's and each
+ * vertex's old index. */
 HRESULT progression_trim(Progression *progression, Arena *arena, uint32_t lowest, uint32_t highest, DWORD *face_order,
                          DWORD *vertex_order);
 /* Keeps the faces that `order` lists, in that order. */

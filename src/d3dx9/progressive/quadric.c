@@ -19,7 +19,7 @@ static float weight_of_element(const D3DXATTRIBUTEWEIGHTS *weights, const D3DVER
     }
 }
 
-static size_t count_channels(const Layout *layout, const D3DXATTRIBUTEWEIGHTS *weights) {
+static size_t count_channels(const MeshLayout *layout, const D3DXATTRIBUTEWEIGHTS *weights) {
     size_t count = 0;
     FOR_EACH_ELEMENT(element, layout->elements) {
         if (weight_of_element(weights, element) > 0) count += element_components(element->Type);
@@ -42,17 +42,18 @@ static void set_values(const Quadrics *quadrics, const Geometry *geometry, const
     }
 }
 
-static void set_places(const Quadrics *quadrics, const Geometry *geometry, Arena *arena) {
-    const Float4 *places = geometry_floats(geometry, arena, D3DDECLUSAGE_POSITION, 0);
-    Float4 low = places[geometry->indices[0]], high = low;
+static void set_positions(const Quadrics *quadrics, const Geometry *geometry, Arena *arena) {
+    const Float4 *positions = geometry_floats(geometry, arena, D3DDECLUSAGE_POSITION, 0);
+    Float4 low = positions[geometry->indices[0]], high = low;
     for (size_t corner = 0; corner < geometry_corners(geometry); corner++) {
-        Float4 place = places[geometry->indices[corner]];
-        low = lanes_select(place < low, place, low);
-        high = lanes_select(place > high, place, high);
+        Float4 position = positions[geometry->indices[corner]];
+        low = lanes_select(position < low, position, low);
+        high = lanes_select(position > high, position, high);
     }
 
     float size = sqrtf(dot(high - low, high - low)), scale = size > 0 && size < INFINITY ? 1 / size : 1;
-    for (size_t v = 0; v < geometry->vertex_count; v++) quadric_at(quadrics, v)->place = (places[v] - low) * scale;
+    for (size_t v = 0; v < geometry->vertex_count; v++)
+        quadric_at(quadrics, v)->position = (positions[v] - low) * scale;
 }
 
 /* Adds the squared distance along a direction. */
@@ -63,7 +64,7 @@ ALWAYS_INLINE void add_square(Rows *matrix, Float4 direction, float weight) {
 static void add_face(const Quadrics *quadrics, const DWORD *corners, float position_weight) {
     Quadric *own[3] = {quadric_at(quadrics, corners[0]), quadric_at(quadrics, corners[1]),
                        quadric_at(quadrics, corners[2])};
-    Float4 a = own[1]->place - own[0]->place, b = own[2]->place - own[0]->place, normal = cross(a, b);
+    Float4 a = own[1]->position - own[0]->position, b = own[2]->position - own[0]->position, normal = cross(a, b);
     float square = dot(normal, normal), area = sqrtf(square);
     if (!(square > 1e-30f)) return;
 
@@ -71,7 +72,7 @@ static void add_face(const Quadrics *quadrics, const DWORD *corners, float posit
     Rows matrix = {{{sliding, 0, 0, 0}, {0, sliding, 0, 0}, {0, 0, sliding, 0}}};
     add_square(&matrix, normal, position_weight / area);
 
-    /* These are the gradients of the weights of the second and third corners. */
+    /* These are the gradients of the barycentric coordinates of the second and third corners. */
     Float4 towards_a = cross(b, normal) / square, towards_b = cross(normal, a) / square;
     for (size_t c = 0; c < quadrics->channels; c++) {
         Float4 gradient =
@@ -85,11 +86,11 @@ static void add_face(const Quadrics *quadrics, const DWORD *corners, float posit
     }
 }
 
-/* A plane that stands upright on an edge holds a boundary or a seam in its place. */
-static void add_fence(const Quadrics *quadrics, const DWORD *indices, DWORD edge, float weight) {
+/* Adds a plane through an edge, perpendicular to its face, which makes it costly to move a boundary or a seam. */
+static void add_boundary_plane(const Quadrics *quadrics, const DWORD *indices, DWORD edge, float weight) {
     Quadric *from = quadric_at(quadrics, indices[edge]), *to = quadric_at(quadrics, indices[next_corner(edge)]);
-    Float4 along = to->place - from->place,
-           across = quadric_at(quadrics, indices[previous_corner(edge)])->place - from->place;
+    Float4 along = to->position - from->position,
+           across = quadric_at(quadrics, indices[previous_corner(edge)])->position - from->position;
     Float4 outward = cross(along, normalise(cross(along, across)));
     add_square(&from->matrix, outward, weight);
     add_square(&to->matrix, outward, weight);
@@ -106,14 +107,14 @@ Quadrics quadrics_of(const Geometry *geometry, Arena *arena, const DWORD *twins,
     size_t channels = count_channels(&geometry->layout, weights);
     Quadrics quadrics = {arena_zeroed(arena, geometry->vertex_count, quadric_size(channels)), channels,
                          quadric_size(channels)};
-    set_places(&quadrics, geometry, arena);
+    set_positions(&quadrics, geometry, arena);
     set_values(&quadrics, geometry, weights);
 
     for (size_t face = 0; face < geometry->face_count; face++)
         add_face(&quadrics, geometry->indices + face * 3, weights->Position * weights->Position);
     for (DWORD edge = 0; edge < geometry_corners(geometry); edge++)
         if (twins[edge] == UNUSED32 || !edge_is_seamless(geometry->indices, edge, twins[edge]))
-            add_fence(&quadrics, geometry->indices, edge, fmaxf(weights->Boundary, 0));
+            add_boundary_plane(&quadrics, geometry->indices, edge, fmaxf(weights->Boundary, 0));
     for (size_t v = 0; vertex_weights && v < geometry->vertex_count; v++)
         scale_quadric(quadric_at(&quadrics, v), channels, fmaxf(vertex_weights[v], 0));
     return quadrics;
@@ -121,7 +122,7 @@ Quadrics quadrics_of(const Geometry *geometry, Arena *arena, const DWORD *twins,
 
 void quadric_merge(Quadric *to, const Quadric *from, size_t channels) {
     /* Only the linear and constant terms change when offsets are taken from another vertex. */
-    Float4 offset = to->place - from->place + (Float4){0, 0, 0, 1}, linear = times_matrix(offset, &from->matrix);
+    Float4 offset = to->position - from->position + (Float4){0, 0, 0, 1}, linear = times_matrix(offset, &from->matrix);
     for (size_t c = 0; c < channels; c++) {
         Float4 plane = quadric_planes(from, channels)[c];
         float change = to->values[c] - from->values[c];

@@ -8,8 +8,8 @@
 #include "d3dx9/mesh/mesh.h"
 
 typedef struct {
-    Float4 place; /* Its fourth lane is 0. */
-    Rows matrix;  /* Symmetric. It acts on an offset whose fourth lane is 1. */
+    Float4 position; /* Its fourth lane is 0. */
+    Rows matrix;     /* Symmetric. It acts on an offset whose fourth lane is 1. */
     float area;
     float values[]; /* Of each channel. After them, on a boundary of 16 bytes, comes each channel's summed plane. */
 } Quadric;
@@ -24,10 +24,10 @@ static inline Float4 *quadric_planes(const Quadric *quadric, size_t channels) {
     return (Float4 *)((const char *)quadric + quadric_planes_offset(channels));
 }
 
-/* The error of `from` at the place and the values of `to`. */
+/* The error of `from`'s faces if its vertex took the position and the channel values of `to`. */
 ALWAYS_INLINE float quadric_error(const Quadric *from, const Quadric *to, size_t channels) {
     const Float4 *planes = quadric_planes(from, channels);
-    Float4 offset = to->place - from->place + (Float4){0, 0, 0, 1}, sum = times_matrix(offset, &from->matrix);
+    Float4 offset = to->position - from->position + (Float4){0, 0, 0, 1}, sum = times_matrix(offset, &from->matrix);
     float squares = 0;
     for (size_t i = 0; i < channels; i++) {
         float change = to->values[i] - from->values[i];
@@ -46,8 +46,8 @@ static inline Quadric *quadric_at(const Quadrics *quadrics, size_t vertex) {
     return (Quadric *)(quadrics->bytes + vertex * quadrics->stride);
 }
 
-/* One for each vertex, which has a position. `vertex_weights` may be null. */
+/* Computes a quadric for each vertex. The vertices must have positions. `vertex_weights` may be null. */
 Quadrics quadrics_of(const Geometry *geometry, Arena *arena, const DWORD *twins, const D3DXATTRIBUTEWEIGHTS *weights,
                      const float *vertex_weights);
-/* Makes `to` stand for the faces of `from` as well. */
+/* Adds `from` to `to`, which from then on measures the error for the faces of both. */
 void quadric_merge(Quadric *to, const Quadric *from, size_t channels);

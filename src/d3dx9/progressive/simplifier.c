@@ -7,7 +7,7 @@
 /* A collapse that turns a face over is made only when no other is left. Real errors are far below this. */
 static const float FOLDING_COST = 1e4f;
 
-static void place_in_queue(Simplifier *simplifier, size_t slot, QueueEntry entry) {
+static void store_in_queue(Simplifier *simplifier, size_t slot, QueueEntry entry) {
     simplifier->queue[slot] = entry;
     simplifier->points[entry.point].queue_slot = slot;
 }
@@ -16,13 +16,13 @@ static void place_in_queue(Simplifier *simplifier, size_t slot, QueueEntry entry
 static void settle_in_queue(Simplifier *simplifier, size_t slot, QueueEntry entry) {
     const QueueEntry *queue = simplifier->queue;
     for (; slot && entry.cost < queue[(slot - 1) / 2].cost; slot = (slot - 1) / 2)
-        place_in_queue(simplifier, slot, queue[(slot - 1) / 2]);
+        store_in_queue(simplifier, slot, queue[(slot - 1) / 2]);
     for (size_t child; (child = 2 * slot + 1) < simplifier->queue_size; slot = child) {
         child += child + 1 < simplifier->queue_size && queue[child + 1].cost < queue[child].cost;
         if (!(queue[child].cost < entry.cost)) break;
-        place_in_queue(simplifier, slot, queue[child]);
+        store_in_queue(simplifier, slot, queue[child]);
     }
-    place_in_queue(simplifier, slot, entry);
+    store_in_queue(simplifier, slot, entry);
 }
 
 static void set_cost(Simplifier *simplifier, DWORD point, float cost) {
@@ -40,10 +40,10 @@ typedef struct {
     DWORD count;
     bool is_closed;
     DWORD corners[MAX_VALENCE], neighbours[MAX_VALENCE + 1]; /* A neighbour is given by the vertex in face i. */
-} Fan;
+} CornerFan;
 
 /* Gives false for a point that must stay. */
-static bool read_fan(const Simplifier *simplifier, DWORD point, Fan *fan) {
+static bool read_fan(const Simplifier *simplifier, DWORD point, CornerFan *fan) {
     const DWORD *indices = simplifier->geometry.indices;
     DWORD start = simplifier->points[point].corner, corner = start, count = 0;
     if (simplifier->points[point].is_pinned) return false;
@@ -60,11 +60,11 @@ static bool read_fan(const Simplifier *simplifier, DWORD point, Fan *fan) {
     return true;
 }
 
-static DWORD before(const Fan *fan, DWORD i) { return (i ? i : fan->count) - 1; }
-static DWORD after(const Fan *fan, DWORD i) { return i + 1 == fan->count ? 0 : i + 1; }
+static DWORD before(const CornerFan *fan, DWORD i) { return (i ? i : fan->count) - 1; }
+static DWORD after(const CornerFan *fan, DWORD i) { return i + 1 == fan->count ? 0 : i + 1; }
 
 /* Fills in the cost of moving to each neighbour, which is infinite if seams forbid it. Gives the number of choices. */
-static DWORD price_moves(const Simplifier *simplifier, const Fan *fan, float *costs) {
+static DWORD compute_move_costs(const Simplifier *simplifier, const CornerFan *fan, float *costs) {
     const DWORD *indices = simplifier->geometry.indices;
     const Quadrics *quadrics = &simplifier->quadrics;
     DWORD seams = 0;
@@ -93,17 +93,17 @@ static DWORD cheapest_of(const float *costs, DWORD count) {
     return best;
 }
 
-static bool folds_a_face(const Simplifier *simplifier, const Fan *fan, DWORD target) {
+static bool folds_a_face(const Simplifier *simplifier, const CornerFan *fan, DWORD target) {
     const Quadrics *quadrics = &simplifier->quadrics;
-    Float4 t = quadric_at(quadrics, simplifier->geometry.indices[fan->corners[0]])->place,
-           s = quadric_at(quadrics, fan->neighbours[target])->place;
+    Float4 t = quadric_at(quadrics, simplifier->geometry.indices[fan->corners[0]])->position,
+           s = quadric_at(quadrics, fan->neighbours[target])->position;
     for (DWORD i = 0; i < fan->count; i++) {
         if (i == target || (fan->is_closed && i == before(fan, target))) continue;
-        Float4 a = quadric_at(quadrics, fan->neighbours[i])->place,
-               b = quadric_at(quadrics, fan->neighbours[i + 1])->place;
+        Float4 a = quadric_at(quadrics, fan->neighbours[i])->position,
+               b = quadric_at(quadrics, fan->neighbours[i + 1])->position;
         Float4 old = cross(b - a, a - t), moved = cross(b - a, a - s);
 
-        /* A face may turn by some 80 degrees at once, and by 90 in all. One that had no area has no way to face. */
+        /* A face may turn by about 80 degrees in one collapse, and by 90 in all. A face of no area has no direction. */
         if (dot(moved, simplifier->face_normals[fan->corners[i] / 3]) < 0) return true;
         float agreement = dot(old, moved), old_square = dot(old, old);
         if (old_square > 1e-30f && (agreement <= 0 || agreement / old_square * agreement < 0.03f * dot(moved, moved)))
@@ -112,7 +112,7 @@ static bool folds_a_face(const Simplifier *simplifier, const Fan *fan, DWORD tar
     return false;
 }
 
-/* Whether the two faces that come together when the face of an edge is gone are neighbours already. */
+/* Whether the two faces that become neighbours when the face between them is removed are neighbours already. */
 static bool would_meet_twice(const DWORD *twins, DWORD edge, DWORD other_edge) {
     DWORD a = twins[edge], b = twins[other_edge];
     if (a == UNUSED32 || b == UNUSED32) return false;
@@ -120,7 +120,7 @@ static bool would_meet_twice(const DWORD *twins, DWORD edge, DWORD other_edge) {
 }
 
 /* Whether the surface keeps its topology, and every subset keeps a face. Reads the fan of the target. */
-static bool may_collapse(Simplifier *simplifier, const Fan *fan, DWORD target, Fan *target_fan) {
+static bool may_collapse(Simplifier *simplifier, const CornerFan *fan, DWORD target, CornerFan *target_fan) {
     const DWORD *point_of = simplifier->vertex_points, *subsets = simplifier->face_subsets;
     DWORD s = point_of[fan->neighbours[target]], left = fan->corners[target], right = fan->corners[before(fan, target)];
     if (!read_fan(simplifier, s, target_fan) || fan->count + target_fan->count > MAX_VALENCE) return false;
@@ -132,7 +132,7 @@ static bool may_collapse(Simplifier *simplifier, const Fan *fan, DWORD target, F
                            would_meet_twice(simplifier->twins, next_corner(right), previous_corner(right))))
         return false;
 
-    /* Only l and r may be neighbours of both points, and they must be two points. */
+    /* The link condition: only l and r may be neighbours of both points, and l and r must differ. */
     DWORD mark = ++simplifier->last_mark, shared = 0;
     simplifier->points[s].mark = mark;
     for (DWORD i = 0; i <= target_fan->count; i++) simplifier->points[point_of[target_fan->neighbours[i]]].mark = mark;
@@ -186,15 +186,15 @@ static void record_wing(Simplifier *simplifier, VertexSplit *split, const Wing *
 /* Takes the face out from between its neighbours. A fan that started in it starts at its next corner instead. */
 static void close_wing(Simplifier *simplifier, const Wing *wing, int side) {
     const DWORD *indices = simplifier->geometry.indices;
-    Point *s = &simplifier->points[simplifier->vertex_points[indices[wing->s]]],
-          *apex = &simplifier->points[simplifier->vertex_points[indices[wing->apex]]];
+    MeshPoint *s = &simplifier->points[simplifier->vertex_points[indices[wing->s]]],
+              *apex = &simplifier->points[simplifier->vertex_points[indices[wing->apex]]];
     if (s->corner == wing->s) s->corner = side == LEFT || wing->staying_s == UNUSED32 ? wing->moved_t : wing->staying_s;
     if (apex->corner == wing->apex)
         apex->corner = side == RIGHT || wing->staying_apex == UNUSED32 ? wing->moved_apex : wing->staying_apex;
     join_edges(simplifier->twins, wing->moved_edge, wing->staying_edge);
 }
 
-static void collapse(Simplifier *simplifier, const Fan *fan, DWORD target, float error) {
+static void collapse(Simplifier *simplifier, const CornerFan *fan, DWORD target, float error) {
     DWORD *indices = simplifier->geometry.indices, sides = fan->is_closed ? 2 : 1;
     Wing wings[2] = {wing_at(simplifier->twins, fan->corners[target], LEFT)};
     wings[RIGHT] = fan->is_closed ? wing_at(simplifier->twins, fan->corners[before(fan, target)], RIGHT) : wings[LEFT];
@@ -224,10 +224,10 @@ static void collapse(Simplifier *simplifier, const Fan *fan, DWORD target, float
     simplifier->point_count--;
 }
 
-static void wake_neighbours(Simplifier *simplifier, const Fan *fan) {
+static void requeue_stuck_neighbours(Simplifier *simplifier, const CornerFan *fan) {
     for (DWORD i = 0; i <= fan->count; i++) {
         DWORD number = simplifier->vertex_points[fan->neighbours[i]];
-        Point *point = &simplifier->points[number];
+        MeshPoint *point = &simplifier->points[number];
         if (LIKELY(!point->is_stuck) || point->corner == UNUSED32) continue;
         point->is_stuck = false;
         set_cost(simplifier, number, 0);
@@ -237,14 +237,14 @@ static void wake_neighbours(Simplifier *simplifier, const Fan *fan) {
 /* Collapses the point at the top of the queue if it is really the cheapest, and otherwise corrects its cost. */
 static void try_cheapest(Simplifier *simplifier) {
     QueueEntry top = simplifier->queue[0];
-    Point *point = &simplifier->points[top.point];
+    MeshPoint *point = &simplifier->points[top.point];
     float rival = INFINITY, costs[MAX_VALENCE];
     for (size_t slot = 1; slot < MIN(simplifier->queue_size, 3); slot++)
         rival = MIN(rival, simplifier->queue[slot].cost);
 
-    Fan fan, target_fan;
+    CornerFan fan, target_fan;
     bool is_checked[MAX_VALENCE];
-    DWORD choices = read_fan(simplifier, top.point, &fan) ? price_moves(simplifier, &fan, costs) : 0;
+    DWORD choices = read_fan(simplifier, top.point, &fan) ? compute_move_costs(simplifier, &fan, costs) : 0;
     memset(is_checked, 0, choices);
     for (DWORD best; choices && costs[best = cheapest_of(costs, choices)] < INFINITY;) {
         if (costs[best] > rival) {
@@ -260,8 +260,8 @@ static void try_cheapest(Simplifier *simplifier) {
         } else {
             drop_cheapest(simplifier);
             collapse(simplifier, &fan, best, costs[best]);
-            wake_neighbours(simplifier, &fan);
-            wake_neighbours(simplifier, &target_fan);
+            requeue_stuck_neighbours(simplifier, &fan);
+            requeue_stuck_neighbours(simplifier, &target_fan);
             return;
         }
     }
@@ -291,20 +291,20 @@ static void find_points(Simplifier *simplifier, Arena *arena) {
     const Geometry *geometry = &simplifier->geometry;
     const DWORD *indices = geometry->indices, *fans = mesh_fans(arena, simplifier->twins, geometry_corners(geometry));
     DWORD *point_of = simplifier->vertex_points = mesh_unused_numbers(arena, geometry->vertex_count);
-    simplifier->points = MESH_ARRAY(arena, Point, geometry->vertex_count);
+    simplifier->points = MESH_ARRAY(arena, MeshPoint, geometry->vertex_count);
 
     /* A point has the number of the vertex where its fan starts. */
     for (DWORD corner = 0; corner < geometry_corners(geometry); corner++) {
         simplifier->vertex_count += point_of[indices[corner]] == UNUSED32;
         point_of[indices[corner]] = indices[fans[corner]];
         if (fans[corner] != corner) continue;
-        simplifier->points[indices[corner]] = (Point){.corner = corner, .queue_slot = UNUSED32};
+        simplifier->points[indices[corner]] = (MeshPoint){.corner = corner, .queue_slot = UNUSED32};
         simplifier->point_count++;
     }
 
     /* An open fan is walked from the corner that has a boundary before it. */
     for (DWORD corner = 0; corner < geometry_corners(geometry); corner++) {
-        Point *point = &simplifier->points[point_of[indices[corner]]];
+        MeshPoint *point = &simplifier->points[point_of[indices[corner]]];
         if (simplifier->twins[previous_corner(corner)] == UNUSED32) point->corner = corner;
         if (fans[corner] == fans[next_corner(corner)]) point->is_pinned = true;
     }
@@ -315,9 +315,9 @@ static void find_face_normals(Simplifier *simplifier, Arena *arena) {
     const Quadrics *quadrics = &simplifier->quadrics;
     simplifier->face_normals = MESH_ARRAY(arena, Float4, simplifier->geometry.face_count);
     for (size_t face = 0; face < simplifier->geometry.face_count; face++, corners += 3) {
-        Float4 origin = quadric_at(quadrics, corners[0])->place;
-        simplifier->face_normals[face] =
-            cross(quadric_at(quadrics, corners[1])->place - origin, quadric_at(quadrics, corners[2])->place - origin);
+        Float4 origin = quadric_at(quadrics, corners[0])->position;
+        simplifier->face_normals[face] = cross(quadric_at(quadrics, corners[1])->position - origin,
+                                               quadric_at(quadrics, corners[2])->position - origin);
     }
 }
 
@@ -325,8 +325,12 @@ HRESULT simplifier_start(Simplifier *simplifier, Arena *arena, ID3DXMesh *mesh, 
                          const D3DXATTRIBUTEWEIGHTS *weights, const float *vertex_weights) {
     *simplifier = (Simplifier){0};
     Geometry *geometry = &simplifier->geometry;
-    TRY(geometry_read(geometry, arena, mesh));
-    REQUIRE(adjacency && layout_find(&geometry->layout, D3DDECLUSAGE_POSITION, 0));
+    HRESULT result = geometry_read(geometry, arena, mesh);
+    if (FAILED(result)) return result;
+    if (!adjacency) return INVALID_CALL("the adjacency is null");
+    if (!layout_find(&geometry->layout, D3DDECLUSAGE_POSITION, 0))
+        return INVALID_CALL("the mesh's vertices have no position");
+
     if (FAILED(geometry_check_faces(geometry, adjacency, NULL))) {
         log_warning("the mesh cannot be simplified: D3DXValidMesh says why");
         return D3DXERR_INVALIDMESH;
@@ -352,9 +356,9 @@ HRESULT simplifier_start(Simplifier *simplifier, Arena *arena, ID3DXMesh *mesh, 
     simplifier->queue = MESH_ARRAY(arena, QueueEntry, simplifier->point_count);
     for (DWORD v = 0; v < geometry->vertex_count; v++) {
         if (simplifier->vertex_points[v] != v) continue;
-        Fan fan;
+        CornerFan fan;
         float costs[MAX_VALENCE];
-        DWORD choices = read_fan(simplifier, v, &fan) ? price_moves(simplifier, &fan, costs) : 0;
+        DWORD choices = read_fan(simplifier, v, &fan) ? compute_move_costs(simplifier, &fan, costs) : 0;
         simplifier->points[v].is_stuck = !choices;
         if (choices) set_cost(simplifier, v, costs[cheapest_of(costs, choices)]);
     }

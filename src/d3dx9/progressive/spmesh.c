@@ -31,24 +31,22 @@ static DWORD WINAPI get_most_faces(ID3DXSPMesh *self) { return SIMPLIFIER->geome
 static DWORD WINAPI get_most_vertices(ID3DXSPMesh *self) { return SPMESH->most_vertices; }
 static DWORD WINAPI get_options(ID3DXSPMesh *self) { return SPMESH->options; }
 
-static DWORD WINAPI get_fvf(ID3DXSPMesh *self) {
-    DWORD fvf;
-    D3DXFVFFromDeclarator(SIMPLIFIER->geometry.layout.elements, &fvf);
-    return fvf;
-}
+static DWORD WINAPI get_fvf(ID3DXSPMesh *self) { return layout_to_fvf(&SIMPLIFIER->geometry.layout); }
 
 static HRESULT WINAPI get_declaration(ID3DXSPMesh *self, D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE]) {
+    NAME_CALL("GetDeclaration");
     return layout_to_elements(&SIMPLIFIER->geometry.layout, elements);
 }
 
 static HRESULT WINAPI get_attribute_weights(ID3DXSPMesh *self, D3DXATTRIBUTEWEIGHTS *weights) {
-    REQUIRE(weights);
+    if (!weights) return INVALID_CALL("GetVertexAttributeWeights: the pointer for the weights is null");
     *weights = SPMESH->weights;
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_vertex_weights(ID3DXSPMesh *self, float *weights) {
-    REQUIRE(weights);
+    if (!weights) return INVALID_CALL("GetVertexWeights: the array for the weights is null");
+
     for (size_t v = 0; v < SPMESH->given_vertex_count; v++)
         weights[v] = SPMESH->vertex_weights ? SPMESH->vertex_weights[v] : 1;
     return D3D_OK;
@@ -88,28 +86,39 @@ static Geometry faces_left(const Simplifier *simplifier, Arena *arena, DWORD *ad
 
 static HRESULT make_mesh(Arena *arena, const Simplifier *simplifier, DWORD options, const D3DVERTEXELEMENT9 *elements,
                          IDirect3DDevice9 *device, DWORD *adjacency, DWORD *vertex_remap, ID3DXMesh **mesh) {
-    REQUIRE(mesh);
+    if (!mesh) return INVALID_CALL("the pointer for the mesh is null");
+
     Geometry geometry = faces_left(simplifier, arena, adjacency);
     ID3DXBuffer *order = NULL;
-    TRY(geometry_optimize(&geometry, arena, D3DXMESHOPT_ATTRSORT | D3DXMESHOPT_DONOTSPLIT,
-                          (Remaps){adjacency, adjacency, NULL, vertex_remap ? &order : NULL}));
+    HRESULT result = geometry_optimize(&geometry, arena, D3DXMESHOPT_ATTRSORT | D3DXMESHOPT_DONOTSPLIT,
+                                       (Remaps){adjacency, adjacency, NULL, vertex_remap ? &order : NULL});
+    if (FAILED(result)) return result;
+
     for (size_t v = 0; order && v < geometry.vertex_count; v++)
         vertex_remap[v] = simplifier->originals[((DWORD *)CALL(order, GetBufferPointer))[v]];
     RELEASE(order);
 
-    TRY(geometry_change_layout(&geometry, arena, elements));
+    result = geometry_change_layout(&geometry, arena, elements);
+    if (FAILED(result)) return result;
     return geometry_create_mesh(&geometry, options, true, device, mesh);
 }
 
 static HRESULT WINAPI clone_mesh(ID3DXSPMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                                  IDirect3DDevice9 *device, DWORD *adjacency, DWORD *vertex_remap, ID3DXMesh **mesh) {
-    WITH_ARENA(arena, make_mesh(arena, SIMPLIFIER, options, elements, device, adjacency, vertex_remap, mesh));
+    NAME_CALL("CloneMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(
+        scratch, make_mesh(&scratch->arena, SIMPLIFIER, options, elements, device, adjacency, vertex_remap, mesh));
 }
 
 static HRESULT WINAPI clone_mesh_with_fvf(ID3DXSPMesh *self, DWORD options, DWORD fvf, IDirect3DDevice9 *device,
                                           DWORD *adjacency, DWORD *vertex_remap, ID3DXMesh **mesh) {
+    NAME_CALL("CloneMeshFVF");
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
-    TRY(D3DXDeclaratorFromFVF(fvf, elements));
+    HRESULT result = D3DXDeclaratorFromFVF(fvf, elements);
+    if (FAILED(result)) return result;
     return clone_mesh(self, options, elements, device, adjacency, vertex_remap, mesh);
 }
 
@@ -132,19 +141,27 @@ static HRESULT make_pmesh(Arena *arena, const Simplifier *simplifier, DWORD opti
         vertex_remap[v] = simplifier->originals[order[v]];
     if (errors) list_errors(simplifier, errors);
 
-    TRY(geometry_change_layout(&progression.geometry, arena, elements));
+    HRESULT result = geometry_change_layout(&progression.geometry, arena, elements);
+    if (FAILED(result)) return result;
     return pmesh_create(arena, &progression, options, device, mesh);
 }
 
 static HRESULT WINAPI clone_pmesh(ID3DXSPMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                                   IDirect3DDevice9 *device, DWORD *vertex_remap, float *errors, ID3DXPMesh **mesh) {
-    WITH_ARENA(arena, make_pmesh(arena, SIMPLIFIER, options, elements, device, vertex_remap, errors, mesh));
+    NAME_CALL("ClonePMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch,
+                       make_pmesh(&scratch->arena, SIMPLIFIER, options, elements, device, vertex_remap, errors, mesh));
 }
 
 static HRESULT WINAPI clone_pmesh_with_fvf(ID3DXSPMesh *self, DWORD options, DWORD fvf, IDirect3DDevice9 *device,
                                            DWORD *vertex_remap, float *errors, ID3DXPMesh **mesh) {
+    NAME_CALL("ClonePMeshFVF");
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE];
-    TRY(D3DXDeclaratorFromFVF(fvf, elements));
+    HRESULT result = D3DXDeclaratorFromFVF(fvf, elements);
+    if (FAILED(result)) return result;
     return clone_pmesh(self, options, elements, device, vertex_remap, errors, mesh);
 }
 
@@ -177,9 +194,12 @@ static const D3DXATTRIBUTEWEIGHTS *or_default(const D3DXATTRIBUTEWEIGHTS *weight
 }
 
 static HRESULT create(Arena *arena, MESH_AND_WEIGHTS, ID3DXSPMesh **result) {
-    REQUIRE(result);
+    if (!result) return INVALID_CALL("the pointer for the mesh is null");
+
     SpMesh model = {.iface = {&methods}, .references = 1, .weights = *or_default(weights)};
-    TRY(simplifier_start(&model.simplifier, arena, mesh, adjacency, &model.weights, vertex_weights));
+    HRESULT status = simplifier_start(&model.simplifier, arena, mesh, adjacency, &model.weights, vertex_weights);
+    if (FAILED(status)) return status;
+
     const MeshStorage *storage = mesh_storage(mesh);
     model.device = storage->device;
     model.options = storage->options;
@@ -192,7 +212,7 @@ static HRESULT create(Arena *arena, MESH_AND_WEIGHTS, ID3DXSPMesh **result) {
     if (!spmesh) return E_OUTOFMEMORY;
     RETAIN(spmesh->device);
 
-    /* The object takes over the memory of this work. */
+    /* The simplifier's arrays are in the scratch arena, so the object takes that arena's memory over. */
     spmesh->arena = *arena;
     spmesh->arena.escape = NULL;
     *arena = (Arena){0};
@@ -201,15 +221,23 @@ static HRESULT create(Arena *arena, MESH_AND_WEIGHTS, ID3DXSPMesh **result) {
 }
 
 HRESULT WINAPI D3DXCreateSPMesh(MESH_AND_WEIGHTS, ID3DXSPMesh **result) {
-    WITH_ARENA(arena, create(arena, mesh, adjacency, weights, vertex_weights, result));
+    NAME_CALL("D3DXCreateSPMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, create(&scratch->arena, mesh, adjacency, weights, vertex_weights, result));
 }
 
 /* Makes whichever of the two results is asked for. */
 static HRESULT simplify(Arena *arena, MESH_AND_WEIGHTS, DWORD target, DWORD kind, ID3DXMesh **simplified,
                         ID3DXPMesh **progressive) {
-    REQUIRE((simplified || progressive) && (kind == D3DXMESHSIMP_VERTEX || kind == D3DXMESHSIMP_FACE));
+    if (!simplified && !progressive) return INVALID_CALL("the pointer for the mesh is null");
+    if (kind != D3DXMESHSIMP_VERTEX && kind != D3DXMESHSIMP_FACE)
+        return INVALID_CALL("the option must be D3DXMESHSIMP_VERTEX or D3DXMESHSIMP_FACE");
+
     Simplifier simplifier;
-    TRY(simplifier_start(&simplifier, arena, mesh, adjacency, or_default(weights), vertex_weights));
+    HRESULT result = simplifier_start(&simplifier, arena, mesh, adjacency, or_default(weights), vertex_weights);
+    if (FAILED(result)) return result;
     simplifier_reduce(&simplifier, kind == D3DXMESHSIMP_FACE ? target : UINT32_MAX,
                       kind == D3DXMESHSIMP_VERTEX ? target : UINT32_MAX);
 
@@ -220,9 +248,19 @@ static HRESULT simplify(Arena *arena, MESH_AND_WEIGHTS, DWORD target, DWORD kind
 }
 
 HRESULT WINAPI D3DXSimplifyMesh(MESH_AND_WEIGHTS, DWORD target, DWORD kind, ID3DXMesh **result) {
-    WITH_ARENA(arena, simplify(arena, mesh, adjacency, weights, vertex_weights, target, kind, result, NULL));
+    NAME_CALL("D3DXSimplifyMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch,
+                       simplify(&scratch->arena, mesh, adjacency, weights, vertex_weights, target, kind, result, NULL));
 }
 
 HRESULT WINAPI D3DXGeneratePMesh(MESH_AND_WEIGHTS, DWORD target, DWORD kind, ID3DXPMesh **result) {
-    WITH_ARENA(arena, simplify(arena, mesh, adjacency, weights, vertex_weights, target, kind, NULL, result));
+    NAME_CALL("D3DXGeneratePMesh");
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch,
+                       simplify(&scratch->arena, mesh, adjacency, weights, vertex_weights, target, kind, NULL, result));
 }

@@ -12,13 +12,13 @@ static bool subset_differs(const VertexSplit *split, int side) {
     return split->code & SPLIT_LEFT_SUBSET_DIFFERS << side;
 }
 
-static Packed pack_info(Arena *arena, const Progression *progression) {
+static XPacker pack_info(Arena *arena, const Progression *progression) {
     const VertexSplit *splits = progression->splits, *end = splits + progression->split_count;
-    Packed packed = packed_for(arena, 4 * (6 + progression->subset_count * 6ull + progression->split_count * 5ull));
+    XPacker packed = packed_for(arena, 4 * (6 + progression->subset_count * 6ull + progression->split_count * 5ull));
     put_word(&packed, progression->subset_count);
     for (size_t i = 0; i < progression->subset_count; i++) {
-        put(&packed, &progression->subsets[i].faces, sizeof(Span));
-        put(&packed, &progression->subsets[i].vertices, sizeof(Span));
+        put(&packed, &progression->subsets[i].faces, sizeof(SubsetSpan));
+        put(&packed, &progression->subsets[i].vertices, sizeof(SubsetSpan));
     }
     put_word(&packed, MAX_VALENCE);
     put_word(&packed, progression->base_point_count);
@@ -42,28 +42,38 @@ static HRESULT write_file(Arena *arena, const Progression *progression, IDirect3
                           D3DXMESHCONTAINER *container, Text *file) {
     Geometry base;
     const DWORD *adjacency, *faces;
-    TRY(progression_level(&base, arena, progression, 0, &adjacency, &faces));
+    HRESULT result = progression_level(&base, arena, progression, 0, &adjacency, &faces);
+    if (FAILED(result)) return result;
+
     DWORD options = D3DXMESH_SYSTEMMEM | (base.vertex_count > UNUSED16 ? D3DXMESH_32BIT : 0);
-    TRY(geometry_create_mesh(&base, options, false, device, &container->MeshData.pMesh));
+    result = geometry_create_mesh(&base, options, false, device, &container->MeshData.pMesh);
+    if (FAILED(result)) return result;
 
     XNode *mesh;
-    TRY(model_add_mesh(arena, &saver->root, container, &mesh));
-    Packed packed = packed_for(arena, 4 + geometry_corners(&base) * 4ull);
+    result = model_add_mesh(arena, &saver->root, container, &mesh);
+    if (FAILED(result)) return result;
+
+    XPacker packed = packed_for(arena, 4 + geometry_corners(&base) * 4ull);
     put_word(&packed, geometry_corners(&base));
     put(&packed, adjacency, geometry_corners(&base) * sizeof *adjacency);
-    TRY(add_packed(mesh, "FaceAdjacency", packed, NULL));
-    TRY(add_packed(mesh, "PMInfo", pack_info(arena, progression), NULL));
+    result = add_packed(mesh, "FaceAdjacency", packed, NULL);
+    if (SUCCEEDED(result)) result = add_packed(mesh, "PMInfo", pack_info(arena, progression), NULL);
+    if (FAILED(result)) return result;
     return xfile_write(file, saver->format, NULL, &saver->root);
 }
 
 static HRESULT make_file(const Progression *progression, IDirect3DDevice9 *device, XSaver *saver,
                          D3DXMESHCONTAINER *container, Text *file) {
-    WITH_ARENA(arena, write_file(arena, progression, device, saver, container, file));
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, write_file(&scratch->arena, progression, device, saver, container, file));
 }
 
 HRESULT progression_save(const Progression *progression, IDirect3DDevice9 *device, IStream *stream,
                          const D3DXMATERIAL *materials, const D3DXEFFECTINSTANCE *effects, DWORD material_count) {
-    REQUIRE(stream);
+    if (!stream) return INVALID_CALL("the stream is null");
+
     XSaver saver = {.standard = xfile_standard_templates(), .format = D3DXF_FILEFORMAT_BINARY, .root.saver = &saver};
     if (!saver.standard) return E_OUTOFMEMORY;
     D3DXMESHCONTAINER container = {.MeshData.Type = D3DXMESHTYPE_MESH,
@@ -82,31 +92,31 @@ HRESULT progression_save(const Progression *progression, IDirect3DDevice9 *devic
     return result;
 }
 
-static Span take_span(Data *data) {
-    Span span;
+static SubsetSpan take_span(XReader *data) {
+    SubsetSpan span;
     span.first = take_word(data);
     span.fewest = take_word(data);
     span.most = take_word(data);
     return span;
 }
 
-/* Whether a span starts where those before it end. Adds it to them. */
-static bool span_follows(Span span, uint64_t *total) {
+/* Whether a span starts at `*total`, where the previous spans end. Adds the span to the total. */
+static bool span_follows(SubsetSpan span, uint64_t *total) {
     bool follows = span.first == *total && span.fewest <= span.most;
     *total += span.most;
     return follows;
 }
 
 static HRESULT read_info(Progression *progression, Arena *arena, const XObject *info) {
-    Data data = data_of(info);
+    XReader data = data_of(info);
     progression->subset_count = take_word(&data);
-    Data spans = data;
-    take(&data, progression->subset_count * 2ull * sizeof(Span));
+    XReader spans = data;
+    take(&data, progression->subset_count * 2ull * sizeof(SubsetSpan));
     take_word(&data); /* No fan may be larger than MAX_VALENCE, whatever the file allows. */
     progression->base_point_count = take_word(&data);
     take_word(&data);
     progression->split_count = take_word(&data);
-    Data splits = data;
+    XReader splits = data;
     take(&data, progression->split_count * 12ull);
     take_word(&data);
     if (data.failed) return INVALID_DATA("the progressive mesh's PMInfo has too little data");
@@ -155,19 +165,19 @@ static HRESULT spread_base(Progression *progression, Arena *arena, const Model *
     geometry->attributes = MESH_ARRAY(arena, DWORD, geometry->face_count);
 
     /* Without materials, the file has no attributes, and Windows numbers the subsets instead. */
-    DWORD *places = MESH_ARRAY(arena, DWORD, geometry_corners(base)), corner = 0;
+    DWORD *new_corners = MESH_ARRAY(arena, DWORD, geometry_corners(base)), corner = 0;
     for (DWORD i = 0; i < progression->subset_count; i++) {
         Subset *subset = &progression->subsets[i];
         subset->attribute = model->material_count && subset->faces.fewest ? base->attributes[corner / 3] : i;
         for (size_t k = 0; k < subset->faces.most; k++)
             geometry->attributes[subset->faces.first + k] = subset->attribute;
-        for (DWORD k = 0; k < subset->faces.fewest * 3; k++) places[corner++] = subset->faces.first * 3 + k;
+        for (DWORD k = 0; k < subset->faces.fewest * 3; k++) new_corners[corner++] = subset->faces.first * 3 + k;
     }
 
     progression->twins = mesh_unused_numbers(arena, geometry_corners(geometry));
     for (corner = 0; corner < geometry_corners(base); corner++) {
-        geometry->indices[places[corner]] = base->indices[corner];
-        if (twins[corner] != UNUSED32) progression->twins[places[corner]] = places[twins[corner]];
+        geometry->indices[new_corners[corner]] = base->indices[corner];
+        if (twins[corner] != UNUSED32) progression->twins[new_corners[corner]] = new_corners[twins[corner]];
     }
     return D3D_OK;
 }
@@ -176,7 +186,7 @@ static HRESULT spread_base(Progression *progression, Arena *arena, const Model *
 static HRESULT read_all_normals(const Geometry *geometry, const XObject *mesh) {
     const XObject *object = model_child(mesh, "MeshNormals");
     if (!object) return D3D_OK;
-    Data data = data_of(object);
+    XReader data = data_of(object);
     if (take_word(&data) != geometry->vertex_count)
         return INVALID_DATA("the progressive mesh does not have one normal for each vertex");
 
@@ -188,35 +198,43 @@ static HRESULT read_all_normals(const Geometry *geometry, const XObject *mesh) {
 
 #define RESULTS ID3DXBuffer **materials, ID3DXBuffer **effects, DWORD *material_count, ID3DXPMesh **mesh
 
-static HRESULT load_in(Arena *arena, const XDocument *document, DWORD options, IDirect3DDevice9 *device, RESULTS) {
+static HRESULT read_pmesh(Arena *arena, const XDocument *document, DWORD options, IDirect3DDevice9 *device, RESULTS) {
     const XObject *object = model_child(&document->root, "Mesh"), *info = object ? model_child(object, "PMInfo") : NULL;
     if (!info) return INVALID_DATA("the stream holds no progressive mesh");
-    TRY(model_check_size(&document->root));
     model_limit_memory(arena, document);
 
     Model model;
     Progression progression = {0};
-    TRY(model_read(&model, arena, object, true));
-    TRY(read_all_normals(&model.geometry, object));
-    TRY(read_info(&progression, arena, info));
-    TRY(spread_base(&progression, arena, &model));
-    if (model.geometry.vertex_count > UNUSED16) options |= D3DXMESH_32BIT;
-    TRY(pmesh_create(arena, &progression, options, device, mesh));
+    HRESULT result = model_check_size(&document->root);
+    if (SUCCEEDED(result)) result = model_read(&model, arena, object, true);
+    if (SUCCEEDED(result)) result = read_all_normals(&model.geometry, object);
+    if (SUCCEEDED(result)) result = read_info(&progression, arena, info);
+    if (SUCCEEDED(result)) result = spread_base(&progression, arena, &model);
+    if (FAILED(result)) return result;
 
-    if (material_count) *material_count = model.material_count;
-    TRY(model_materials_buffer(&model, materials));
-    return model_effects_buffer(&model, effects);
+    if (model.geometry.vertex_count > UNUSED16) options |= D3DXMESH_32BIT;
+    result = pmesh_create(arena, &progression, options, device, mesh);
+    if (SUCCEEDED(result)) result = model_materials_buffer(&model, materials);
+    if (SUCCEEDED(result)) result = model_effects_buffer(&model, effects);
+    if (SUCCEEDED(result) && material_count) *material_count = model.material_count;
+    return result;
 }
 
 static HRESULT load(const XDocument *document, DWORD options, IDirect3DDevice9 *device, RESULTS) {
-    WITH_ARENA(arena, load_in(arena, document, options, device, materials, effects, material_count, mesh));
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(
+        scratch, read_pmesh(&scratch->arena, document, options, device, materials, effects, material_count, mesh));
 }
 
 static HRESULT read_to_end(IStream *stream, Text *file) {
     char chunk[16384];
     for (ULONG size = 1; size;) {
         size = 0;
-        TRY(CALL(stream, Read, chunk, sizeof chunk, &size));
+        HRESULT result = CALL(stream, Read, chunk, sizeof chunk, &size);
+        if (FAILED(result)) return result;
+
         text_add_bytes(file, chunk, MIN(size, sizeof chunk));
         if (file->failed) return E_OUTOFMEMORY;
         if (file->length > X_MAX_SIZE) return INVALID_DATA("a progressive mesh's stream may be at most 1 GiB long");
@@ -225,7 +243,9 @@ static HRESULT read_to_end(IStream *stream, Text *file) {
 }
 
 HRESULT WINAPI D3DXCreatePMeshFromStream(IStream *stream, DWORD options, IDirect3DDevice9 *device, RESULTS) {
-    REQUIRE(stream && device && mesh);
+    NAME_CALL("D3DXCreatePMeshFromStream");
+    if (!stream || !device || !mesh) return INVALID_CALL("the stream, the device or the pointer for the mesh is null");
+
     if (materials) *materials = NULL;
     if (effects) *effects = NULL;
     *mesh = NULL;

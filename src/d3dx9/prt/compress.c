@@ -327,7 +327,12 @@ static HRESULT compress(Compressor *c, Arena *arena) {
     return report_progress(c, count_rounds(c));
 }
 
-static HRESULT compress_in_arena(Compressor *c) { WITH_ARENA(arena, compress(c, arena)); }
+static HRESULT compress_in_arena(Compressor *c) {
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, compress(c, &scratch->arena));
+}
 
 HRESULT WINAPI D3DXCreatePRTCompBuffer(D3DXSHCOMPRESSQUALITYTYPE quality, UINT clusters, UINT components,
                                        LPD3DXSHPRTSIMCB callback, void *context, ID3DXPRTBuffer *buffer,

@@ -25,7 +25,7 @@ HRESULT prt_extract_to_texture(PrtColumns columns, IDirect3DTexture9 *texture) {
 
 HRESULT prt_extract_to_mesh(PrtColumns columns, D3DDECLUSAGE usage, UINT first_index, ID3DXMesh *mesh) {
     REQUIRE(mesh && !columns.shape->is_texture && CALL(mesh, GetNumVertices) == columns.shape->samples);
-    Layout layout = {.stride = CALL(mesh, GetNumBytesPerVertex)};
+    MeshLayout layout = {.stride = CALL(mesh, GetNumBytesPerVertex)};
     TRY(CALL(mesh, GetDeclaration, layout.elements));
     for (uint32_t done = 0; done < columns.count; done += 4)
         if (!layout_find(&layout, usage, first_index + done / 4))

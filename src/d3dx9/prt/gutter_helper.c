@@ -131,7 +131,10 @@ static HRESULT resample_texels(Arena *arena, const GutterMap *map, const Texels 
 
 static HRESULT resample_in_arena(const GutterMap *map, const Texels *from, ID3DXMesh *mesh, D3DDECLUSAGE usage,
                                  UINT index, const Texels *to) {
-    WITH_ARENA(arena, resample_texels(arena, map, from, mesh, usage, index, to));
+    Scratch *scratch = scratch_begin();
+    if (!scratch) return E_OUTOFMEMORY;
+    if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
+    return scratch_end(scratch, resample_texels(&scratch->arena, map, from, mesh, usage, index, to));
 }
 
 static HRESULT WINAPI resample(ID3DXTextureGutterHelper *self, IDirect3DTexture9 *source, ID3DXMesh *mesh,

@@ -17,21 +17,22 @@ typedef struct {
     uint16_t codes[LITERAL_SYMBOLS];
 } Alphabet;
 
-/* A length or a distance: a symbol for its range, and extra bits for its place in that. */
+/* How Deflate codes a match's length or distance: a symbol for a range of values, and extra bits for the offset in
+ * it. */
 typedef struct {
     uint16_t symbol, extra;
     uint8_t extra_bits;
-} Ranged;
+} RangeCode;
 
-/* Some bytes that stand for themselves, and then a match. */
+/* Some literal bytes, followed by a match. */
 typedef struct {
     uint16_t literal_count, match_size;
-    Ranged length, distance;
-} Sequence;
+    RangeCode length, distance;
+} MatchSequence;
 
 typedef struct {
     uint16_t last_seen[1 << HASH_BITS]; /* Where each hash of four bytes last occurred in the block. */
-    Sequence sequences[BLOCK_SIZE / SHORTEST_MATCH];
+    MatchSequence sequences[BLOCK_SIZE / SHORTEST_MATCH];
     size_t sequence_count;
     Alphabet literals, distances;
     uint8_t output[2 * BLOCK_SIZE + 1024];
@@ -57,16 +58,16 @@ ALWAYS_INLINE void put_symbol(BitWriter *writer, const Alphabet *alphabet, uint3
 }
 
 /* The ranges double in width after every 2 to the power of `step_bits` symbols. */
-ALWAYS_INLINE Ranged range_of(uint32_t value, uint32_t step_bits) {
-    if (value < 2u << step_bits) return (Ranged){value, 0, 0};
+ALWAYS_INLINE RangeCode range_of(uint32_t value, uint32_t step_bits) {
+    if (value < 2u << step_bits) return (RangeCode){value, 0, 0};
     uint32_t extra_bits = 31 - __builtin_clz(value) - step_bits;
-    return (Ranged){(extra_bits << step_bits) + (value >> extra_bits), value & low_bits(extra_bits), extra_bits};
+    return (RangeCode){(extra_bits << step_bits) + (value >> extra_bits), value & low_bits(extra_bits), extra_bits};
 }
 
 static void add_match(Deflater *deflater, size_t literal_count, uint32_t length, uint32_t distance) {
-    Sequence sequence = {literal_count, length, range_of(length - 3, 2), range_of(distance - 1, 1)};
+    MatchSequence sequence = {literal_count, length, range_of(length - 3, 2), range_of(distance - 1, 1)};
     sequence.length.symbol += FIRST_LENGTH;
-    if (length == LONGEST_MATCH) sequence.length = (Ranged){LITERAL_SYMBOLS - 1, 0, 0};
+    if (length == LONGEST_MATCH) sequence.length = (RangeCode){LITERAL_SYMBOLS - 1, 0, 0};
     deflater->literals.counts[sequence.length.symbol]++;
     deflater->distances.counts[sequence.distance.symbol]++;
     deflater->sequences[deflater->sequence_count++] = sequence;
@@ -171,7 +172,7 @@ static size_t deflate_block(Deflater *deflater, const uint8_t *bytes, size_t siz
     put_block_header(&writer, deflater);
     const uint8_t *at = bytes;
     for (size_t i = 0; i < deflater->sequence_count; i++) {
-        Sequence sequence = deflater->sequences[i];
+        MatchSequence sequence = deflater->sequences[i];
         for (uint32_t k = 0; k < sequence.literal_count; k++) put_symbol(&writer, &deflater->literals, *at++);
         put_symbol(&writer, &deflater->literals, sequence.length.symbol);
         put_bits(&writer, sequence.length.extra, sequence.length.extra_bits);

@@ -29,7 +29,7 @@ static HRESULT WINAPI data_query(ID3DXFileData *self, REFIID iid, void **result)
     return com_find_interface(self, (const IID *const[]){&IID_ID3DXFileData, NULL}, iid, result);
 }
 
-static HRESULT hand_out(XObject *object, ID3DXFileData **result, HRESULT if_missing) {
+static HRESULT return_object(XObject *object, ID3DXFileData **result, HRESULT if_missing) {
     if (!result) return E_POINTER;
     *result = (ID3DXFileData *)object;
     RETAIN(*result);
@@ -43,6 +43,7 @@ static HRESULT WINAPI get_enum(ID3DXFileData *self, ID3DXFileEnumObject **result
 
 HRESULT xfile_give_name(const char *own, char *name, SIZE_T *size) {
     size_t needed = strlen(own) + 1;
+    /* As on Windows, an object without a name accepts a buffer of no size. */
     if (size && !*size && needed == 1) name = NULL;
     if (!size || (name && *size < needed)) return D3DXFERR_BADVALUE;
     if (name) memcpy(name, own, needed);
@@ -54,18 +55,20 @@ static HRESULT WINAPI get_name(ID3DXFileData *self, char *name, SIZE_T *size) {
 }
 
 static HRESULT WINAPI lock(ID3DXFileData *self, SIZE_T *size, const void **data) {
-    TRY(GIVE(size, OBJECT->size));
-    return GIVE(data, OBJECT->data);
+    if (!size || !data) return E_POINTER;
+    *size = OBJECT->size;
+    *data = OBJECT->data;
+    return S_OK;
 }
 
-DEFINE_NOTHING_TO_DO(unlock, ID3DXFileData)
+static HRESULT WINAPI unlock(ID3DXFileData *self IGNORED) { return S_OK; }
 static HRESULT WINAPI get_id(ID3DXFileData *self, GUID *id) { return GIVE(id, OBJECT->id); }
 static HRESULT WINAPI get_type(ID3DXFileData *self, GUID *id) { return GIVE(id, OBJECT->type->id); }
 static BOOL WINAPI is_reference(ID3DXFileData *self) { return OBJECT->is_reference; }
 static HRESULT WINAPI count_children(ID3DXFileData *self, SIZE_T *count) { return GIVE(count, OBJECT->child_count); }
 
 static HRESULT WINAPI get_child(ID3DXFileData *self, SIZE_T index, ID3DXFileData **child) {
-    return hand_out(index < OBJECT->child_count ? OBJECT->children[index] : NULL, child, D3DXFERR_BADVALUE);
+    return return_object(index < OBJECT->child_count ? OBJECT->children[index] : NULL, child, D3DXFERR_BADVALUE);
 }
 
 const ID3DXFileDataVtbl xfile_data_methods = {
@@ -94,17 +97,18 @@ static HRESULT WINAPI get_file(ID3DXFileEnumObject *self, ID3DXFile **file) {
 static HRESULT WINAPI count_top(ID3DXFileEnumObject *self, SIZE_T *count) {
     return count_children(&DOCUMENT->root.iface, count);
 }
+
 static HRESULT WINAPI get_top(ID3DXFileEnumObject *self, SIZE_T index, ID3DXFileData **child) {
     return get_child(&DOCUMENT->root.iface, index, child);
 }
 
 static HRESULT WINAPI find_by_id(ID3DXFileEnumObject *self, REFGUID id, ID3DXFileData **object) {
-    return hand_out(id ? table_find(&DOCUMENT->by_id, id, sizeof *id) : NULL, object, D3DXFERR_NOTFOUND);
+    return return_object(id ? table_find(&DOCUMENT->by_id, id, sizeof *id) : NULL, object, D3DXFERR_NOTFOUND);
 }
 
 static HRESULT WINAPI find_by_name(ID3DXFileEnumObject *self, const char *name, ID3DXFileData **object) {
     XObject *found = name ? table_find(&DOCUMENT->by_name, name, strlen(name)) : NULL;
-    return hand_out(found && found->type ? found : NULL, object, D3DXFERR_NOTFOUND);
+    return return_object(found && found->type ? found : NULL, object, D3DXFERR_NOTFOUND);
 }
 
 XDocument *xfile_new_document(void) {
@@ -154,27 +158,32 @@ static HRESULT open_source(Source *source, const void *from, D3DXF_FILELOADOPTIO
 
 static HRESULT WINAPI create_enum(ID3DXFile *self, const void *from, D3DXF_FILELOADOPTIONS kind,
                                   ID3DXFileEnumObject **result) {
+    NAME_CALL("CreateEnumObject");
     if (!from || !result) return E_POINTER;
     XDocument *document = xfile_new_document();
     if (!document) return E_OUTOFMEMORY;
     document->file = self;
     RETAIN(self);
+
     Source source = {0};
     HRESULT status = open_source(&source, from, kind);
     if (SUCCEEDED(status))
         status = xfile_parse(document, source.bytes, source.size, &((XFile *)self)->registered.templates, false);
     d3dx_source_close(&source);
+
     *result = &document->iface;
     if (FAILED(status)) RELEASE(*result);
     return status;
 }
 
 static HRESULT WINAPI register_templates(ID3DXFile *self, const void *bytes, SIZE_T size) {
+    NAME_CALL("RegisterTemplates");
     return bytes ? xfile_parse(&((XFile *)self)->registered, bytes, size, NULL, true) : D3DXFERR_BADVALUE;
 }
 
 /* The templates are written out and read in again, so that they outlive the document. */
 static HRESULT WINAPI register_enum(ID3DXFile *self, ID3DXFileEnumObject *document) {
+    NAME_CALL("RegisterEnumTemplates");
     if (!document || document->lpVtbl->GetFile != get_file) return D3DXFERR_BADVALUE;
     Text file = {0};
     HRESULT result = xfile_write(&file, D3DXF_FILEFORMAT_BINARY, ((XDocument *)document)->templates.last, NULL);

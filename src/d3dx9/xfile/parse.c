@@ -1,24 +1,25 @@
-/* Parses a .x file's templates and objects. */
+/* Parses a .x file's templates and objects, by recursive descent. An error in the file, or a lack of memory, jumps
+ * back to the setjmp in try_parse. Everything allocated until then belongs to the document or to the parser. */
 #include "d3dx9/xfile/tokens.h"
 #include <strings.h>
 
-enum { OUT_OF_MEMORY = 1, LONGEST_NAME = 256 };
+enum { LONGEST_NAME = 256 };
 
 typedef struct {
     XTokens tokens;
     XDocument *document;
     const XTemplates *known;
     bool lenient;
-    ARRAY_OF(uint8_t) data;      /* Of the object that is being read. */
+    ARRAY_OF(uint8_t) data;      /* The data of the object that is being read. */
     ARRAY_OF(XObject *) pending; /* The children so far of each object that is open. */
-    uint64_t steps_left;         /* Templates that hold nothing would let a short file ask for any amount of work. */
-} Parser;
+    uint64_t steps_left; /* A budget: arrays of empty templates would let a short file ask for any amount of work. */
+} XParser;
 
-static void need_memory(const Parser *parser, bool has_it) {
-    if (!has_it) longjmp(*parser->tokens.escape, OUT_OF_MEMORY);
+static void jump_unless_allocated(const XParser *parser, bool allocated) {
+    if (!allocated) longjmp(*parser->tokens.escape, JUMP_OUT_OF_MEMORY);
 }
 
-static bool take_if(Parser *parser, int kind) {
+static bool take_if(XParser *parser, int kind) {
     if (parser->tokens.kind != kind) return false;
     xtokens_next(&parser->tokens);
     return true;
@@ -29,8 +30,8 @@ static bool is_word(const XTokens *tokens, const char *word) {
            !strncasecmp(tokens->text, word, tokens->length);
 }
 
-/* Empty if no name is next. In text, a name may look like a number. */
-static const char *take_name(Parser *parser, Arena *arena) {
+/* Returns an empty string if the current token is no name. In text, a name may look like a number. */
+static const char *take_name(XParser *parser, Arena *arena) {
     XTokens *tokens = &parser->tokens;
     if (tokens->kind != TOKEN_NAME && (tokens->kind != TOKEN_NUMBER || tokens->binary)) return "";
     const char *name = arena_string(arena, tokens->text, tokens->length);
@@ -50,30 +51,30 @@ const XTemplate *xfile_find_template(const XTemplates *templates, const char *na
 }
 
 /* The template that the current token names. */
-static const XTemplate *find_template(const Parser *parser) {
+static const XTemplate *find_template(const XParser *parser) {
     const XTokens *tokens = &parser->tokens;
     const XTemplate *found = xfile_find_template(&parser->document->templates, tokens->text, tokens->length);
     return found || !parser->known ? found : xfile_find_template(parser->known, tokens->text, tokens->length);
 }
 
 /* Old exporters wrote "indexColor" for the type IndexedColor, and Windows accepts that. */
-static const XTemplate *find_member_template(const Parser *parser) {
+static const XTemplate *find_member_template(const XParser *parser) {
     const XTokens *tokens = &parser->tokens;
     const XTemplate *found = find_template(parser);
     if (found || tokens->length != strlen("indexColor") || memcmp(tokens->text, "indexColor", tokens->length) != 0)
         return found;
 
     const XTemplates *standard = xfile_standard_templates();
-    need_memory(parser, standard);
+    jump_unless_allocated(parser, standard);
     return xfile_find_template(standard, "IndexedColor", strlen("IndexedColor"));
 }
 
-static _Noreturn void fail_unknown_template(Parser *parser) {
+static _Noreturn void fail_unknown_template(XParser *parser) {
     xtokens_fail(&parser->tokens, "there is no template ",
                  arena_string(&parser->document->arena, parser->tokens.text, MIN(parser->tokens.length, LONGEST_NAME)));
 }
 
-static void parse_member_type(Parser *parser, XMember *member) {
+static void parse_member_type(XParser *parser, XMember *member) {
     static const XMember primitives[] = {
         {"dword", X_INTEGER, 4, .keyword = BINARY_DWORD},    {"float", X_REAL, 4, .keyword = BINARY_FLOAT},
         {"word", X_INTEGER, 2, .keyword = BINARY_WORD},      {"string", X_STRING, 0, .keyword = BINARY_LPSTR},
@@ -83,6 +84,7 @@ static void parse_member_type(Parser *parser, XMember *member) {
         {"cstring", X_STRING, 0, .keyword = BINARY_CSTRING}, {"lpstr", X_STRING, 0, .keyword = BINARY_LPSTR},
     };
     if (parser->tokens.kind != TOKEN_NAME) xtokens_fail(&parser->tokens, "a member has no type", NULL);
+
     size_t i = 0;
     while (i < COUNT_OF(primitives) && !is_word(&parser->tokens, primitives[i].name)) i++;
     *member =
@@ -92,12 +94,13 @@ static void parse_member_type(Parser *parser, XMember *member) {
 }
 
 /* member: ["array"] type [name] {"[" number or name "]"} ";" */
-static void parse_member(Parser *parser, XMember *members, uint32_t index) {
+static void parse_member(XParser *parser, XMember *members, uint32_t index) {
     XTokens *tokens = &parser->tokens;
     XMember *member = &members[index];
     bool is_array = is_word(tokens, "array") && take_if(parser, TOKEN_NAME);
     parse_member_type(parser, member);
     member->name = take_name(parser, &parser->document->templates.arena);
+
     while (is_array && tokens->kind == '[' && (!member->dimension_count || !tokens->separated)) {
         xtokens_next(tokens);
         uint32_t counter = 0;
@@ -106,6 +109,7 @@ static void parse_member(Parser *parser, XMember *members, uint32_t index) {
         if (member->dimension_count == X_MAX_DIMENSIONS ||
             (!counted && (tokens->kind != TOKEN_NUMBER || !(tokens->number >= 0 && tokens->number < X_MAX_SIZE))))
             xtokens_fail(tokens, "there is no size for the array ", member->name);
+
         member->dimensions[member->dimension_count].is_member = counted;
         member->dimensions[member->dimension_count++].value = counted ? counter : (uint32_t)tokens->number;
         xtokens_next(tokens);
@@ -118,7 +122,7 @@ static uint32_t floats_in(const XMember *member) {
 }
 
 /* allowed: "[" ("..." or {name [guid]}) "]". This also takes the template's closing brace. */
-static void parse_allowed_children(Parser *parser, XTemplate *type) {
+static void parse_allowed_children(XParser *parser, XTemplate *type) {
     XTokens *tokens = &parser->tokens;
     Arena *arena = &parser->document->templates.arena;
     XAllowed *last = NULL;
@@ -139,16 +143,18 @@ static void parse_allowed_children(Parser *parser, XTemplate *type) {
 }
 
 /* template: "template" name "{" guid {member} [allowed] "}" */
-static void parse_template(Parser *parser) {
+static void parse_template(XParser *parser) {
     XTokens *tokens = &parser->tokens;
     XTemplates *templates = &parser->document->templates;
     XTemplate *type = ARENA_NEW(&templates->arena, XTemplate, 1);
     XMember members[X_MAX_MEMBERS];
+
     xtokens_next(tokens);
     type->name = take_name(parser, &templates->arena);
     if (!*type->name || !take_if(parser, '{')) xtokens_fail(tokens, "a template has no name", NULL);
     if (tokens->kind == TOKEN_GUID) type->id = tokens->id;
     take_if(parser, TOKEN_GUID);
+
     bool only_floats = true;
     for (; tokens->kind != '[' && tokens->kind != '}'; type->member_count++) {
         if (type->member_count == X_MAX_MEMBERS) xtokens_fail(tokens, "there are too many members in ", type->name);
@@ -158,6 +164,7 @@ static void parse_template(Parser *parser) {
         only_floats &= floats_in(member) && !member->dimension_count;
         type->floats += floats_in(member);
     }
+
     if (!only_floats || type->floats > UINT16_MAX) type->floats = 0;
     if (type->depth > X_MAX_NESTING) xtokens_fail(tokens, "templates nest too deeply in ", type->name);
     parse_allowed_children(parser, type);
@@ -165,19 +172,21 @@ static void parse_template(Parser *parser) {
 
     type->previous = templates->last;
     templates->last = type;
-    need_memory(parser, table_set(&templates->by_id, &type->id, sizeof(GUID), type));
+    jump_unless_allocated(parser, table_set(&templates->by_id, &type->id, sizeof(GUID), type));
     char key[LONGEST_NAME];
-    need_memory(parser, table_set(&templates->by_name, key, lower_case(key, type->name, strlen(type->name)), type));
+    jump_unless_allocated(parser,
+                          table_set(&templates->by_name, key, lower_case(key, type->name, strlen(type->name)), type));
 }
 
-static uint8_t *more_data(Parser *parser, size_t size) {
-    need_memory(parser,
-                parser->data.count + size <= X_MAX_SIZE && ARRAY_RESERVE(parser->data, parser->data.count + size + 8));
+/* Returns room for `size` more bytes of data. The caller may write up to 8 bytes beyond them. */
+static uint8_t *append_data(XParser *parser, size_t size) {
+    jump_unless_allocated(parser, parser->data.count + size <= X_MAX_SIZE &&
+                                      ARRAY_RESERVE(parser->data, parser->data.count + size + 8));
     parser->data.count += size;
     return parser->data.items + parser->data.count - size;
 }
 
-static void read_record(Parser *parser, const XTemplate *type);
+static void read_record(XParser *parser, const XTemplate *type);
 
 static bool is_octal(const char *text, size_t length, size_t at) {
     return at < length && text[at] >= '0' && text[at] <= '7';
@@ -185,10 +194,10 @@ static bool is_octal(const char *text, size_t length, size_t at) {
 
 /* Text has C's escapes for a backslash, a quote and a character's code in three octal digits. Any other backslash
  * stays, since many exporters don't double those in paths. */
-static void read_string(Parser *parser) {
+static void read_string(XParser *parser) {
     const char *text = parser->tokens.text;
     size_t length = strnlen(text, parser->tokens.length);
-    uint8_t *string = more_data(parser, length + 1);
+    uint8_t *string = append_data(parser, length + 1);
     for (size_t i = 0; i < length; i++) {
         uint8_t c = text[i];
         if (c == '\\' && !parser->tokens.binary && i + 1 < length) {
@@ -208,8 +217,8 @@ static void read_string(Parser *parser) {
     parser->data.count = string - parser->data.items;
 }
 
-/* Gives the value, if it is an integer. */
-static uint32_t read_one(Parser *parser, const XTemplate *type, const XMember *member) {
+/* Reads one element of a member. Returns its value if it is an integer, since it may be the size of a later array. */
+static uint32_t read_element(XParser *parser, const XTemplate *type, const XMember *member) {
     XTokens *tokens = &parser->tokens;
     if (member->kind == X_RECORD) {
         read_record(parser, member->record);
@@ -222,14 +231,14 @@ static uint32_t read_one(Parser *parser, const XTemplate *type, const XMember *m
     if (member->kind == X_STRING)
         read_string(parser);
     else if (member->kind == X_REAL)
-        memcpy(more_data(parser, 8), &tokens->number, 8);
+        memcpy(append_data(parser, 8), &tokens->number, 8);
     else
-        memcpy(more_data(parser, member->size), &integer, 4);
+        memcpy(append_data(parser, member->size), &integer, 4);
     xtokens_next(tokens);
     return integer;
 }
 
-static void read_record(Parser *parser, const XTemplate *type) {
+static void read_record(XParser *parser, const XTemplate *type) {
     XTokens *tokens = &parser->tokens;
     uint32_t values[X_MAX_MEMBERS];
     for (uint32_t m = 0; m < type->member_count; m++) {
@@ -243,15 +252,15 @@ static void read_record(Parser *parser, const XTemplate *type) {
         parser->steps_left -= count + 1;
 
         if (floats)
-            xtokens_read_floats(tokens, more_data(parser, count * floats * 4), count * floats);
+            xtokens_read_floats(tokens, append_data(parser, count * floats * 4), count * floats);
         else if (member->kind == X_INTEGER && member->size == 4 && member->dimension_count)
-            xtokens_read_dwords(tokens, more_data(parser, count * 4), count);
+            xtokens_read_dwords(tokens, append_data(parser, count * 4), count);
         else
-            for (uint64_t i = 0; i < count; i++) values[m] = read_one(parser, type, member);
+            for (uint64_t i = 0; i < count; i++) values[m] = read_element(parser, type, member);
     }
 }
 
-static void skip_block(Parser *parser) {
+static void skip_block(XParser *parser) {
     XTokens *tokens = &parser->tokens;
     for (size_t depth = 0; depth || tokens->kind != '}'; xtokens_next(tokens)) {
         if (tokens->kind == TOKEN_END) xtokens_fail(tokens, "", NULL);
@@ -261,7 +270,7 @@ static void skip_block(Parser *parser) {
 }
 
 /* reference: "{" [name] [guid] "}". Only objects that have ended can be named, so there are no cycles. */
-static XObject *parse_reference(Parser *parser) {
+static XObject *parse_reference(XParser *parser) {
     XDocument *document = parser->document;
     const char *name = take_name(parser, &document->arena);
     const XObject *target = *name ? table_find(&document->by_name, name, strlen(name)) : NULL;
@@ -269,7 +278,7 @@ static XObject *parse_reference(Parser *parser) {
         target = table_find(&document->by_id, &parser->tokens.id, sizeof(GUID));
     if (!target && !parser->lenient) xtokens_fail(&parser->tokens, "there is no object called ", name);
     skip_block(parser);
-    if (target && !target->type) return NULL; /* It was passed over. */
+    if (target && !target->type) return NULL; /* The target has an unknown template, and was skipped. */
 
     static const XTemplate no_template = {.name = ""};
     XObject missing = {{&xfile_data_methods}, document, &no_template, name, .is_missing = true};
@@ -278,10 +287,10 @@ static XObject *parse_reference(Parser *parser) {
     return reference;
 }
 
-static void parse_children(Parser *parser, XObject *parent, int last, uint32_t depth);
+static void parse_children(XParser *parser, XObject *parent, int last, uint32_t depth);
 
 /* object: template's name [name] "{" [guid] data {object or reference} "}" */
-static XObject *parse_object(Parser *parser, uint32_t depth) {
+static XObject *parse_object(XParser *parser, uint32_t depth) {
     XTokens *tokens = &parser->tokens;
     XDocument *document = parser->document;
     if (tokens->kind != TOKEN_NAME)
@@ -290,6 +299,7 @@ static XObject *parse_object(Parser *parser, uint32_t depth) {
                                                   : "an object's type is missing",
                      NULL);
     if (depth > X_MAX_NESTING) xtokens_fail(tokens, "objects nest too deeply", NULL);
+
     XObject *object = ARENA_NEW(&document->arena, XObject, 1);
     *object = (XObject){.iface = {&xfile_data_methods}, .document = document, .type = find_template(parser)};
     if (!object->type && !parser->lenient) fail_unknown_template(parser);
@@ -298,26 +308,30 @@ static XObject *parse_object(Parser *parser, uint32_t depth) {
     while (parser->lenient && !tokens->binary && *take_name(parser, &document->arena))
         continue; /* Some exporters leave spaces in names. */
     if (!take_if(parser, '{')) xtokens_fail(tokens, "a { is missing after ", object->name);
+
     if (!object->type) {
         skip_block(parser);
         if (*object->name && !table_find(&document->by_name, object->name, strlen(object->name)))
-            need_memory(parser, table_set(&document->by_name, object->name, strlen(object->name), object));
+            jump_unless_allocated(parser, table_set(&document->by_name, object->name, strlen(object->name), object));
         return NULL;
     }
+
     if (tokens->kind == TOKEN_GUID) object->id = tokens->id;
     bool has_id = take_if(parser, TOKEN_GUID);
     parser->data.count = 0;
-    more_data(parser, 0);
+    append_data(parser, 0);
     read_record(parser, object->type);
     object->size = parser->data.count;
     object->data = arena_duplicate(&document->arena, parser->data.items, object->size);
+
     parse_children(parser, object, '}', depth + 1);
-    if (*object->name) need_memory(parser, table_set(&document->by_name, object->name, strlen(object->name), object));
-    if (has_id) need_memory(parser, table_set(&document->by_id, &object->id, sizeof(GUID), object));
+    if (*object->name)
+        jump_unless_allocated(parser, table_set(&document->by_name, object->name, strlen(object->name), object));
+    if (has_id) jump_unless_allocated(parser, table_set(&document->by_id, &object->id, sizeof(GUID), object));
     return object;
 }
 
-static void parse_children(Parser *parser, XObject *parent, int last, uint32_t depth) {
+static void parse_children(XParser *parser, XObject *parent, int last, uint32_t depth) {
     size_t first = parser->pending.count;
     while (!take_if(parser, last)) {
         XObject *child = NULL;
@@ -325,8 +339,9 @@ static void parse_children(Parser *parser, XObject *parent, int last, uint32_t d
             parse_template(parser);
         else
             child = take_if(parser, '{') ? parse_reference(parser) : parse_object(parser, depth);
-        if (child) need_memory(parser, ARRAY_PUSH(parser->pending, child));
+        if (child) jump_unless_allocated(parser, ARRAY_PUSH(parser->pending, child));
     }
+
     parent->child_count = parser->pending.count - first;
     if (parent->child_count)
         parent->children = arena_duplicate(&parser->document->arena, parser->pending.items + first,
@@ -334,14 +349,15 @@ static void parse_children(Parser *parser, XObject *parent, int last, uint32_t d
     parser->pending.count = first;
 }
 
-static HRESULT try_parse(Parser *parser) {
+static HRESULT try_parse(XParser *parser) {
     jmp_buf escape;
     parser->tokens.escape = parser->document->arena.escape = parser->document->templates.arena.escape = &escape;
     switch (setjmp(escape)) {
     case 0: break;
-    case OUT_OF_MEMORY: return E_OUTOFMEMORY;
+    case JUMP_OUT_OF_MEMORY: return E_OUTOFMEMORY;
     default: return D3DXFERR_PARSEERROR;
     }
+
     parser->steps_left = 16 * (uint64_t)(parser->tokens.end - parser->tokens.at) + 1024;
     xtokens_next(&parser->tokens);
     parse_children(parser, &parser->document->root, TOKEN_END, 0);
@@ -349,7 +365,7 @@ static HRESULT try_parse(Parser *parser) {
 }
 
 HRESULT xfile_parse(XDocument *document, const void *bytes, size_t size, const XTemplates *known, bool lenient) {
-    Parser parser = {.document = document, .known = known, .lenient = lenient};
+    XParser parser = {.document = document, .known = known, .lenient = lenient};
     Text expanded = {0};
     HRESULT result = xtokens_open(&parser.tokens, bytes, size, &expanded);
     if (SUCCEEDED(result)) result = try_parse(&parser);

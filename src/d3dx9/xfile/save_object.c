@@ -59,7 +59,9 @@ static HRESULT add_copy(XNode *parent, const XTemplate *type, const char *name, 
     const void *own_data = size ? arena_duplicate(arena, data, size) : "";
     if (!own_name || !own_data) return E_OUTOFMEMORY;
 
-    TRY(xnode_add(parent, type, own_name, own_data, size, child));
+    HRESULT result = xnode_add(parent, type, own_name, own_data, size, child);
+    if (FAILED(result)) return result;
+
     (*child)->has_id = id;
     if (id) (*child)->id = *id;
     return S_OK;
@@ -67,6 +69,7 @@ static HRESULT add_copy(XNode *parent, const XTemplate *type, const char *name, 
 
 static HRESULT WINAPI add_object(ID3DXFileSaveData *self, REFGUID type_id, const char *name, const GUID *id,
                                  SIZE_T size, const void *data, ID3DXFileSaveData **result) {
+    NAME_CALL("AddDataObject");
     if (!type_id || (size && !data)) return D3DXFERR_BADVALUE;
     const XTemplates *registered = &((XFile *)NODE->saver->file)->registered.templates;
     const XTemplate *type = table_find(&registered->by_id, type_id, sizeof *type_id);
@@ -81,7 +84,9 @@ static HRESULT WINAPI add_object(ID3DXFileSaveData *self, REFGUID type_id, const
     }
 
     XNode *child;
-    TRY(add_copy(NODE, type, name, id, data, size, &child));
+    HRESULT status = add_copy(NODE, type, name, id, data, size, &child);
+    if (FAILED(status)) return status;
+
     if (result) {
         *result = &child->iface;
         RETAIN(*result);
@@ -90,6 +95,7 @@ static HRESULT WINAPI add_object(ID3DXFileSaveData *self, REFGUID type_id, const
 }
 
 static HRESULT WINAPI add_reference(ID3DXFileSaveData *self, const char *name, const GUID *id) {
+    NAME_CALL("AddDataReference");
     if (!id && !(name && *name)) return D3DXFERR_BADVALUE;
     XNode *child;
     return add_copy(NODE, NULL, name, id, NULL, 0, &child);
@@ -102,11 +108,13 @@ static HRESULT WINAPI get_file(ID3DXFileSaveObject *self, ID3DXFile **file) {
 
 static HRESULT WINAPI add_top_object(ID3DXFileSaveObject *self, REFGUID type_id, const char *name, const GUID *id,
                                      SIZE_T size, const void *data, ID3DXFileSaveData **result) {
+    NAME_CALL("AddDataObject");
     return add_object(&SAVER->root.iface, type_id, name, id, size, data, result);
 }
 
-/* Nothing is written before this, and a file that is there already stays whole if it fails. */
+/* Nothing is written before Save is called, and an existing file stays whole if saving fails. */
 static HRESULT WINAPI save(ID3DXFileSaveObject *self) {
+    NAME_CALL("Save");
     Text file = {0};
     ID3DXBuffer *buffer = NULL;
     HRESULT result = xfile_write(&file, SAVER->format, NULL, &SAVER->root);
@@ -134,7 +142,7 @@ HRESULT WINAPI xfile_create_save_object(ID3DXFile *file, const void *path, D3DXF
     };
     if (!path || !result || options > D3DXF_FILESAVE_TOWFILE ||
         format > (D3DXF_FILEFORMAT_TEXT | D3DXF_FILEFORMAT_COMPRESSED)) {
-        log_warning("saving a .x file needs a path, and a format and options that exist");
+        log_warning("CreateSaveObject: saving a .x file needs a path, and a format and options that exist");
         return D3DXFERR_BADVALUE;
     }
 

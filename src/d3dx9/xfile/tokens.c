@@ -4,63 +4,113 @@
 #include <stb/stb_image.h>
 
 _Noreturn void xtokens_fail(const XTokens *tokens, const char *problem, const char *name) {
-    size_t place = tokens->binary ? (size_t)(tokens->at - tokens->start) + 16 : 1;
-    for (const uint8_t *at = tokens->start; !tokens->binary && at < tokens->at; at++) place += *at == '\n';
-    log_warning("the .x file, at %s %u: %s%s", tokens->binary ? "byte" : "line", (unsigned)place,
+    size_t location = tokens->binary ? (size_t)(tokens->at - tokens->start) + 16 : 1;
+    for (const uint8_t *at = tokens->start; !tokens->binary && at < tokens->at; at++) location += *at == '\n';
+    log_warning("the .x file, at %s %u: %s%s", tokens->binary ? "byte" : "line", (unsigned)location,
                 tokens->kind == TOKEN_END && tokens->at == tokens->end ? "it is cut short" : problem,
                 name && tokens->kind != TOKEN_END ? name : "");
-    longjmp(*tokens->escape, 2);
+    longjmp(*tokens->escape, JUMP_BAD_FILE);
 }
 
-/* MSZIP: deflated blocks, each of which may refer back into the one before. stb keeps no such history, so it is handed
- * that block again, stored, in front of the next. */
+enum { FILE_HEADER_SIZE = 16, BLOCK_SIZE = 32768, BLOCK_ROOM = 4 * BLOCK_SIZE };
+
+/* Inflates one block of MSZIP onto the end of `expanded`. A block may refer back into the previous 32 KiB, and stb
+ * keeps no such history. So stb is given those bytes again, as a stored block in front of the real one. */
+static bool inflate_block(const uint8_t *deflated, size_t size, Text *expanded, char *input, char *output) {
+    enum { STORED_HEADER_SIZE = 5, PADDING = 6 };
+    uint16_t history = MIN(expanded->length, BLOCK_SIZE);
+    memcpy(input + 1, (uint16_t[]){history, ~history}, 4);
+    memcpy(input + STORED_HEADER_SIZE, text_string(expanded) + expanded->length - history, history);
+    memcpy(input + STORED_HEADER_SIZE + history, deflated, size);
+
+    int made = stbi_zlib_decode_noheader_buffer(output, history + BLOCK_SIZE, input,
+                                                STORED_HEADER_SIZE + history + size + PADDING);
+    if (made < history) return false;
+    text_add_bytes(expanded, output + history, made - history);
+    return true;
+}
+
+/* Expands what follows a compressed file's header. compress.c describes the format. */
 static HRESULT expand(const uint8_t *at, const uint8_t *end, Text *expanded) {
-    enum { BLOCK = 32768, ROOM = 4 * BLOCK, HEADER = 5 };
-    char *input = memory_zeroed(2, ROOM), *output = input + ROOM;
-    HRESULT result = input ? D3D_OK : E_OUTOFMEMORY;
-    while (SUCCEEDED(result) && end - at >= 6 && !expanded->failed) {
-        uint16_t sizes[2], history = MIN(expanded->length, BLOCK);
-        memcpy(sizes, at, sizeof sizes);
-        int made = -1;
-        if (sizes[1] >= 2 && sizes[1] <= end - at - 4 && !memcmp(at + 4, "CK", 2) && expanded->length < X_MAX_SIZE) {
-            memcpy(input + 1, (uint16_t[]){history, ~history}, 4);
-            memcpy(input + HEADER, text_string(expanded) + expanded->length - history, history);
-            memcpy(input + HEADER + history, at + 6, sizes[1] - 2);
-            made = stbi_zlib_decode_noheader_buffer(output, history + BLOCK, input, HEADER + history + sizes[1] + 4) -
-                   history;
-        }
-        if (made < 0)
-            result = (log_warning("the .x file's compressed data is damaged"), D3DXFERR_BADFILE);
-        else
-            text_add_bytes(expanded, output + history, made), at += 4 + sizes[1];
+    char *buffers = memory_zeroed(2, BLOCK_ROOM);
+    if (!buffers) return E_OUTOFMEMORY;
+
+    uint32_t file_size = 0;
+    bool is_sound = end - at >= 4;
+    if (is_sound) {
+        memcpy(&file_size, at, sizeof file_size);
+        at += sizeof file_size;
     }
-    memory_free(input);
-    return expanded->failed ? E_OUTOFMEMORY : result;
+    while (is_sound && end - at >= 6 && !expanded->failed) {
+        uint16_t size; /* Of the signature and the deflated data. */
+        memcpy(&size, at + 2, sizeof size);
+        at += 4;
+        is_sound = size >= 2 && size <= end - at && !memcmp(at, "CK", 2) && expanded->length < X_MAX_SIZE &&
+                   inflate_block(at + 2, size - 2, expanded, buffers, buffers + BLOCK_ROOM);
+        if (is_sound) at += size;
+    }
+    memory_free(buffers);
+
+    if (expanded->failed) return E_OUTOFMEMORY;
+    if (is_sound && FILE_HEADER_SIZE + expanded->length >= file_size) return D3D_OK;
+    log_warning("the .x file's compressed data is damaged or cut short");
+    return D3DXFERR_BADFILE;
+}
+
+static HRESULT refuse_file(HRESULT error, const char *reason) {
+    log_warning("%s", reason);
+    return error;
+}
+
+/* The header is four fields of four characters, such as "xof 0303txt 0032". */
+typedef enum { FIELD_MAGIC, FIELD_VERSION, FIELD_FORM, FIELD_FLOAT_BITS } XHeaderField;
+
+static bool field_is(const uint8_t *header, XHeaderField field, const char *text) {
+    return !memcmp(header + 4 * field, text, 4);
+}
+
+static bool is_compressed(const uint8_t *header) {
+    return field_is(header, FIELD_FORM, "tzip") || field_is(header, FIELD_FORM, "bzip");
+}
+
+static HRESULT check_header(const uint8_t *bytes, size_t size) {
+    if (size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)))
+        return refuse_file(D3DXFERR_BADFILETYPE, "the .x file is saved as UTF-16: save it as UTF-8 or ANSI");
+    if (size < FILE_HEADER_SIZE || !field_is(bytes, FIELD_MAGIC, "xof "))
+        return refuse_file(D3DXFERR_BADFILETYPE, "the file is no .x file: it does not start with \"xof \"");
+    if (size > X_MAX_SIZE) return refuse_file(D3DXFERR_BADFILE, "the .x file is larger than 1 GiB");
+
+    if (!field_is(bytes, FIELD_VERSION, "0302") && !field_is(bytes, FIELD_VERSION, "0303"))
+        return refuse_file(D3DXFERR_BADFILEVERSION, "the .x file is not of version 3.2 or 3.3");
+    if (!is_compressed(bytes) && !field_is(bytes, FIELD_FORM, "txt ") && !field_is(bytes, FIELD_FORM, "bin "))
+        return refuse_file(D3DXFERR_BADFILETYPE, "the .x file is neither text nor binary");
+    if (!field_is(bytes, FIELD_FLOAT_BITS, "0032") && !field_is(bytes, FIELD_FLOAT_BITS, "0064"))
+        return refuse_file(D3DXFERR_BADFILEFLOATSIZE, "the .x file's floats have neither 32 nor 64 bits");
+    return D3D_OK;
 }
 
 HRESULT xtokens_open(XTokens *tokens, const uint8_t *bytes, size_t size, Text *expanded) {
-    if (size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3)) bytes += 3, size -= 3;
-#define SAYS(at, text) !memcmp(bytes + (at), text, 4)
-#define REFUSE(error, reason) return log_warning(reason), error
-    if (size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)))
-        REFUSE(D3DXFERR_BADFILETYPE, "the .x file is saved as UTF-16");
-    if (size < 16 || !SAYS(0, "xof "))
-        REFUSE(D3DXFERR_BADFILETYPE, "the file is no .x file: it does not start with \"xof \"");
-    if (size > X_MAX_SIZE) REFUSE(D3DXFERR_BADFILE, "the .x file is too large");
-    if (!SAYS(4, "0302") && !SAYS(4, "0303"))
-        REFUSE(D3DXFERR_BADFILEVERSION, "the .x file is not of version 3.2 or 3.3");
-    bool compressed = SAYS(8, "tzip") || SAYS(8, "bzip");
-    if (!compressed && !SAYS(8, "txt ") && !SAYS(8, "bin "))
-        REFUSE(D3DXFERR_BADFILETYPE, "the .x file is neither text nor binary");
-    if (!SAYS(12, "0032") && !SAYS(12, "0064"))
-        REFUSE(D3DXFERR_BADFILEFLOATSIZE, "the .x file's floats have neither 32 nor 64 bits");
-    *tokens = (XTokens){
-        .at = bytes + 16, .end = bytes + size, .binary = bytes[8] == 'b', .real_size = SAYS(12, "0064") ? 8 : 4};
-    if (compressed) {
-        TRY(expand(bytes + MIN(size, 20), bytes + size, expanded));
-        tokens->at = (const uint8_t *)text_string(expanded), tokens->end = tokens->at + expanded->length;
+    /* Editors may add UTF-8's byte order mark. */
+    if (size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3)) {
+        bytes += 3;
+        size -= 3;
     }
-    tokens->start = tokens->at;
+    HRESULT result = check_header(bytes, size);
+    if (FAILED(result)) return result;
+
+    const uint8_t *start = bytes + FILE_HEADER_SIZE, *end = bytes + size;
+    if (is_compressed(bytes)) {
+        result = expand(start, end, expanded);
+        if (FAILED(result)) return result;
+        start = (const uint8_t *)text_string(expanded);
+        end = start + expanded->length;
+    }
+
+    *tokens = (XTokens){.start = start,
+                        .at = start,
+                        .end = end,
+                        .binary = field_is(bytes, FIELD_FORM, "bin ") || field_is(bytes, FIELD_FORM, "bzip"),
+                        .real_size = field_is(bytes, FIELD_FLOAT_BITS, "0064") ? 8 : 4};
     return D3D_OK;
 }
 
@@ -86,7 +136,11 @@ static void next_in_list(XTokens *tokens) {
 }
 
 static void start_list(XTokens *tokens, uint32_t count, bool is_real) {
-    tokens->list_left = count, tokens->list_is_real = is_real, tokens->list_item_size = is_real ? tokens->real_size : 4;
+    tokens->list_left = count;
+    tokens->list_is_real = is_real;
+    tokens->list_item_size = is_real ? tokens->real_size : 4;
+
+    /* This only checks that the whole list is there: take returns the position before it. */
     tokens->at = take(tokens, (uint64_t)count * tokens->list_item_size);
 }
 
@@ -100,7 +154,8 @@ const char *xtokens_keyword(uint32_t code) {
 static void next_binary(XTokens *tokens) {
     while (!tokens->list_left) {
         if (tokens->end - tokens->at < 2) {
-            tokens->kind = TOKEN_END, tokens->at = tokens->end;
+            tokens->kind = TOKEN_END;
+            tokens->at = tokens->end;
             return;
         }
         uint32_t code = tokens->at[0] | tokens->at[1] << 8;
@@ -151,22 +206,29 @@ static const uint8_t *scan_number(const uint8_t *at, const uint8_t *end, double 
     bool negative = *at == '-', after_point = false, has_digits = false;
     int64_t digits = 0, exponent = 0;
     for (at += *at == '-' || *at == '+'; at < end && (is_digit(*at) || (*at == '.' && !after_point)); at++) {
-        if (*at == '.')
+        if (*at == '.') {
             after_point = true;
-        else if (digits < (int64_t)1e17)
-            digits = digits * 10 + *at - '0', exponent -= after_point, has_digits = true;
-        else
+        } else if (digits < (int64_t)1e17) {
+            digits = digits * 10 + *at - '0';
+            exponent -= after_point;
+            has_digits = true;
+        } else {
             exponent += !after_point;
+        }
     }
     if (!has_digits) return NULL;
+
     if (end - at > 1 && (*at | 32) == 'e') {
         int64_t power = 0, sign = at[1] == '-' ? -1 : 1;
         for (at += 1 + (at[1] == '-' || at[1] == '+'); at < end && is_digit(*at); at++)
             power = MIN(power * 10 + *at - '0', 9999);
         exponent += sign * power;
     }
-    if (after_point && at < end && *at == '#') /* How old C libraries print NaN and infinity. */
+
+    /* Old C libraries print NaN and infinity as "1.#QNAN" and "1.#INF". These read as 0. */
+    if (after_point && at < end && *at == '#')
         for (digits = 0; at < end && !ends_word(*at);) at++;
+
     double size = exponent <= 0 && exponent > -(int64_t)COUNT_OF(powers) ? (double)digits / powers[-exponent]
                   : digits                                               ? (double)digits * pow(10, (double)exponent)
                                                                          : 0;
@@ -174,7 +236,7 @@ static const uint8_t *scan_number(const uint8_t *at, const uint8_t *end, double 
     return at == end || ends_word(*at) || *at == '/' || *at == '#' ? at : NULL;
 }
 
-static void scan_id(XTokens *tokens) {
+static void scan_guid(XTokens *tokens) {
     uint8_t bytes[16] = {0};
     uint32_t count = 0;
     for (uint8_t c; (c = *take(tokens, 1)) != '>';) {
@@ -184,12 +246,14 @@ static void scan_id(XTokens *tokens) {
         bytes[count / 2] = bytes[count / 2] << 4 | (is_digit(c) ? c - '0' : (c | 32) - 'a' + 10);
         count++;
     }
+
+    /* A GUID's first three fields are little-endian. */
     static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6};
     for (uint32_t i = 0; i < 16; i++) ((uint8_t *)&tokens->id)[i] = bytes[i < 8 ? order[i] : i];
 }
 
 /* A backslash makes a quote part of the string, unless a semicolon follows: then it is the end of a folder's path. */
-static void pass_string(XTokens *tokens) {
+static void skip_string(XTokens *tokens) {
     for (uint8_t c; (c = *take(tokens, 1)) != '"';) {
         if (c != '\\' || tokens->end - tokens->at < 2) continue;
         if (tokens->at[0] == '\\' || (tokens->at[0] == '"' && tokens->at[1] != ';')) tokens->at++;
@@ -198,6 +262,8 @@ static void pass_string(XTokens *tokens) {
 
 static void next_text(XTokens *tokens) {
     const uint8_t *at = tokens->at, *end = tokens->end, *after;
+
+    /* Skip separators, and comments that start with # or two slashes. */
     for (; at < end; at++) {
         tokens->separated |= *at == ';';
         if (is_separator(*at)) continue;
@@ -205,25 +271,32 @@ static void next_text(XTokens *tokens) {
         while (at + 1 < end && *at != '\n' && *at != '\r') at++;
     }
     tokens->at = at;
+
     if (at == end) {
         tokens->kind = TOKEN_END;
     } else if ((after = scan_number(at, end, &tokens->number))) {
-        tokens->kind = TOKEN_NUMBER, tokens->at = after;
+        tokens->kind = TOKEN_NUMBER;
+        tokens->at = after;
     } else if (*at == '"') {
-        tokens->kind = TOKEN_STRING, tokens->text = (const char *)++tokens->at;
-        pass_string(tokens);
+        tokens->kind = TOKEN_STRING;
+        tokens->text = (const char *)++tokens->at;
+        skip_string(tokens);
         tokens->length = (size_t)(tokens->at - at) - 2;
     } else if (*at == '<') {
-        tokens->kind = TOKEN_GUID, tokens->at++;
-        scan_id(tokens);
+        tokens->kind = TOKEN_GUID;
+        tokens->at++;
+        scan_guid(tokens);
     } else if (ends_word(*at)) {
         tokens->kind = *tokens->at++;
     } else {
         while (tokens->at < end && !ends_word(*tokens->at)) tokens->at++;
         tokens->kind = TOKEN_NAME;
     }
-    if (tokens->kind == TOKEN_NAME || tokens->kind == TOKEN_NUMBER)
-        tokens->text = (const char *)at, tokens->length = (size_t)(tokens->at - at);
+
+    if (tokens->kind == TOKEN_NAME || tokens->kind == TOKEN_NUMBER) {
+        tokens->text = (const char *)at;
+        tokens->length = (size_t)(tokens->at - at);
+    }
 }
 
 void xtokens_next(XTokens *tokens) {

@@ -3,7 +3,7 @@
 #pragma once
 #include "d3dx9/xfile/xfile.h"
 
-/* Punctuation is its own character. */
+/* A brace, a bracket or other punctuation has its own character as its kind. */
 typedef enum { TOKEN_END, TOKEN_NAME, TOKEN_STRING, TOKEN_NUMBER, TOKEN_GUID } XTokenKind;
 
 /* The tokens of the binary form. Each is 16 bits, and some have data after them. */
@@ -37,16 +37,20 @@ enum {
 /* How the text form spells a binary token. Null if the token is no keyword. */
 const char *xtokens_keyword(uint32_t code);
 
+/* What the parser's setjmp returns. An arena that runs out of memory jumps with 1. */
+enum { JUMP_OUT_OF_MEMORY = 1, JUMP_BAD_FILE };
+
 typedef struct {
     const uint8_t *start, *at, *end;
     bool binary;
     uint32_t real_size;
     uint32_t list_left, list_item_size; /* Of the binary list of numbers that is being read. */
     bool list_is_real;
-    jmp_buf *escape; /* Gets 2 for a fault in the file. */
+    jmp_buf *escape; /* xtokens_fail jumps here with JUMP_BAD_FILE. */
 
+    /* The current token. */
     int kind;
-    bool separated;   /* From the token before, by a semicolon. */
+    bool separated;   /* A semicolon came between the previous token and this one. */
     const char *text; /* A name or a string, without a null. */
     size_t length;
     double number;
@@ -56,9 +60,10 @@ typedef struct {
 /* Checks the header. A compressed file is expanded into `expanded`. */
 HRESULT xtokens_open(XTokens *tokens, const uint8_t *bytes, size_t size, Text *expanded);
 void xtokens_next(XTokens *tokens);
-/* These take the current number and those after it. */
+/* These read `count` numbers, starting with the current token. */
 void xtokens_read_floats(XTokens *tokens, uint8_t *to, size_t count);
 void xtokens_read_dwords(XTokens *tokens, uint8_t *to, size_t count);
+/* Logs the problem with its line or offset, and jumps to `escape`. `name`, which may be null, ends the message. */
 _Noreturn void xtokens_fail(const XTokens *tokens, const char *problem, const char *name);
 
 /* The current number as an integer. A negative one wraps around, and one that doesn't fit is 0. */

@@ -5,10 +5,10 @@
 #include <strings.h>
 
 /* A writer in FORM_NONE only goes through an object's data, to check its size. */
-typedef enum { FORM_NONE, FORM_TEXT, FORM_BINARY } Form;
+typedef enum { FORM_NONE, FORM_TEXT, FORM_BINARY } WriteForm;
 
 typedef struct {
-    Form form;
+    WriteForm form;
     ARRAY_OF(char) bytes;
     Arena arena;
     Table declared; /* The templates that have been written, by address. */
@@ -19,35 +19,35 @@ typedef struct {
     size_t list_start;
 
     const uint8_t *at, *end; /* Within the data of the object that is being written. */
-    uint64_t steps_left;     /* Arrays of empty records would otherwise let a few bytes ask for any amount of work. */
-} Writer;
+    uint64_t steps_left;     /* A budget: arrays of empty records would let a few bytes ask for any amount of work. */
+} XWriter;
 
-static bool reserve(Writer *writer, size_t size) {
+static bool reserve(XWriter *writer, size_t size) {
     size_t total = writer->bytes.count + size;
     if (!writer->ran_out) writer->ran_out = total > X_MAX_SIZE || !ARRAY_RESERVE(writer->bytes, total);
     return !writer->ran_out;
 }
 
-ALWAYS_INLINE void put_bytes(Writer *writer, const void *bytes, size_t size) {
+ALWAYS_INLINE void put_bytes(XWriter *writer, const void *bytes, size_t size) {
     if (UNLIKELY(size >= writer->bytes.capacity - writer->bytes.count) && !reserve(writer, size + 1)) return;
     memcpy(writer->bytes.items + writer->bytes.count, bytes, size);
     writer->bytes.count += size;
 }
 
-static void put_dword(Writer *writer, uint32_t value) { put_bytes(writer, &value, sizeof value); }
+static void put_dword(XWriter *writer, uint32_t value) { put_bytes(writer, &value, sizeof value); }
 
-/* Adds white space or punctuation that only the text form has. */
-ALWAYS_INLINE void put_layout(Writer *writer, const char *text) {
+/* Adds characters in the text form, and nothing in the binary form. */
+ALWAYS_INLINE void put_text(XWriter *writer, const char *text) {
     if (writer->form == FORM_TEXT) put_bytes(writer, text, strlen(text));
 }
 
-static void new_line(Writer *writer) {
+static void new_line(XWriter *writer) {
     static const char line[] = "\r\n                ";
     if (writer->form == FORM_TEXT) put_bytes(writer, line, MIN(2 + writer->indent, sizeof line - 1));
 }
 
 /* In binary, all the numbers of one type in a row make one list, whose length is filled in when it ends. */
-static void put_token(Writer *writer, uint16_t token) {
+static void put_token(XWriter *writer, uint16_t token) {
     if (writer->list_token && !writer->ran_out) {
         uint32_t count = (writer->bytes.count - writer->list_start) / 4;
         memcpy(writer->bytes.items + writer->list_start - sizeof count, &count, sizeof count);
@@ -56,7 +56,7 @@ static void put_token(Writer *writer, uint16_t token) {
     put_bytes(writer, &token, sizeof token);
 }
 
-static void put_in_list(Writer *writer, uint16_t token, const void *words, size_t count) {
+static void put_in_list(XWriter *writer, uint16_t token, const void *words, size_t count) {
     if (writer->list_token != token) {
         put_token(writer, token);
         put_dword(writer, 0);
@@ -66,19 +66,19 @@ static void put_in_list(Writer *writer, uint16_t token, const void *words, size_
     put_bytes(writer, words, count * 4);
 }
 
-static void put_mark(Writer *writer, char mark) {
+static void put_mark(XWriter *writer, char mark) {
     if (writer->form == FORM_TEXT)
         put_bytes(writer, &mark, 1);
     else
         put_token(writer, BINARY_FIRST_MARK + (strchr(BINARY_MARKS, mark) - BINARY_MARKS));
 }
 
-static void put_keyword(Writer *writer, uint16_t token) {
-    put_layout(writer, xtokens_keyword(token));
+static void put_keyword(XWriter *writer, uint16_t token) {
+    put_text(writer, xtokens_keyword(token));
     if (writer->form == FORM_BINARY) put_token(writer, token);
 }
 
-static void put_counted(Writer *writer, uint16_t token, const char *text) {
+static void put_counted(XWriter *writer, uint16_t token, const char *text) {
     put_token(writer, token);
     put_dword(writer, strlen(text));
     put_bytes(writer, text, strlen(text));
@@ -107,17 +107,17 @@ const char *xfile_name_for_text(Arena *arena, const char *name) {
     return legal;
 }
 
-static void put_name(Writer *writer, const char *name) {
+static void put_name(XWriter *writer, const char *name) {
     if (writer->form == FORM_BINARY) {
         put_counted(writer, BINARY_NAME, name);
         return;
     }
     const char *legal = xfile_name_for_text(&writer->arena, name);
     writer->ran_out |= !legal;
-    if (legal) put_layout(writer, legal);
+    if (legal) put_text(writer, legal);
 }
 
-static void put_guid(Writer *writer, const GUID *id) {
+static void put_guid(XWriter *writer, const GUID *id) {
     if (writer->form == FORM_BINARY) {
         put_token(writer, BINARY_GUID);
         put_bytes(writer, id, sizeof *id);
@@ -127,16 +127,16 @@ static void put_guid(Writer *writer, const GUID *id) {
     const unsigned char *last = id->Data4;
     snprintf(text, sizeof text, "<%08x-%04x-%04x-%02x%02x-%02x%02x%02x%02x%02x%02x>", (unsigned)id->Data1, id->Data2,
              id->Data3, last[0], last[1], last[2], last[3], last[4], last[5], last[6], last[7]);
-    put_layout(writer, text);
+    put_text(writer, text);
 }
 
-static void put_string(Writer *writer, const char *string) {
+static void put_string(XWriter *writer, const char *string) {
     if (writer->form == FORM_BINARY) {
         put_counted(writer, BINARY_STRING, string);
         put_mark(writer, ';');
         return;
     }
-    put_layout(writer, "\"");
+    put_text(writer, "\"");
     for (const uint8_t *at = (const uint8_t *)string; *at; at++) {
         if (*at < ' ' || *at == '"') {
             put_bytes(writer, (char[]){'\\', '0', (char)('0' + (*at >> 3)), (char)('0' + (*at & 7))}, 4);
@@ -145,7 +145,7 @@ static void put_string(Writer *writer, const char *string) {
         if (*at == '\\') put_bytes(writer, at, 1);
         put_bytes(writer, at, 1);
     }
-    put_layout(writer, "\"");
+    put_text(writer, "\"");
 }
 
 static uint32_t integer_at(const uint8_t *bytes, uint32_t size) {
@@ -162,7 +162,7 @@ static double double_at(const uint8_t *bytes) {
 }
 
 /* As on Windows, binary files hold even their doubles as floats. */
-static void put_binary_numbers(Writer *writer, const XMember *member, const uint8_t *bytes, size_t count) {
+static void put_binary_numbers(XWriter *writer, const XMember *member, const uint8_t *bytes, size_t count) {
     uint16_t token = member->kind == X_REAL ? BINARY_REALS : BINARY_INTEGERS;
     if (member->size == 4) {
         if (count) put_in_list(writer, token, bytes, count);
@@ -175,7 +175,7 @@ static void put_binary_numbers(Writer *writer, const XMember *member, const uint
     }
 }
 
-static void put_text_numbers(Writer *writer, const XMember *member, const uint8_t *bytes, size_t count) {
+static void put_text_numbers(XWriter *writer, const XMember *member, const uint8_t *bytes, size_t count) {
     enum { TO_A_LINE = 16 };
     for (size_t i = 0; i < count && reserve(writer, LONGEST_NUMBER + 1); i++, bytes += member->size) {
         char *to = writer->bytes.items + writer->bytes.count;
@@ -191,10 +191,10 @@ static void put_text_numbers(Writer *writer, const XMember *member, const uint8_
     }
 }
 
-static bool put_record(Writer *writer, const XTemplate *type, bool is_outermost);
+static bool put_record(XWriter *writer, const XTemplate *type, bool is_outermost);
 
-/* These give false if the data ends too soon. */
-static bool put_elements(Writer *writer, const XMember *member, uint64_t count, bool is_outermost) {
+/* This and put_record return false if the data ends too soon. */
+static bool put_elements(XWriter *writer, const XMember *member, uint64_t count, bool is_outermost) {
     size_t left = writer->end - writer->at;
     if (member->kind == X_INTEGER || member->kind == X_REAL) {
         if (count * member->size > left) return false;
@@ -210,7 +210,7 @@ static bool put_elements(Writer *writer, const XMember *member, uint64_t count, 
     if (count >= writer->steps_left) return false;
     writer->steps_left -= count;
     for (uint64_t i = 0; i < count; i++) {
-        if (i) put_layout(writer, ",");
+        if (i) put_text(writer, ",");
         if (i && is_outermost) new_line(writer);
         if (member->kind == X_RECORD) {
             if (!put_record(writer, member->record, false)) return false;
@@ -224,7 +224,7 @@ static bool put_elements(Writer *writer, const XMember *member, uint64_t count, 
     return true;
 }
 
-static bool put_record(Writer *writer, const XTemplate *type, bool is_outermost) {
+static bool put_record(XWriter *writer, const XTemplate *type, bool is_outermost) {
     uint32_t values[X_MAX_MEMBERS];
     for (uint32_t m = 0; m < type->member_count; m++) {
         const XMember *member = &type->members[m];
@@ -239,12 +239,12 @@ static bool put_record(Writer *writer, const XTemplate *type, bool is_outermost)
         if (is_outermost) new_line(writer);
         if (!put_elements(writer, member, count, is_outermost)) return false;
         if (member->kind == X_INTEGER && count) values[m] = integer_at(start, member->size);
-        put_layout(writer, ";");
+        put_text(writer, ";");
     }
     return true;
 }
 
-static bool put_data(Writer *writer, const XTemplate *type, const uint8_t *data, size_t size) {
+static bool put_data(XWriter *writer, const XTemplate *type, const uint8_t *data, size_t size) {
     writer->at = size ? data : (const uint8_t *)"";
     writer->end = writer->at + size;
     writer->steps_left = 16 * (uint64_t)size + 1024;
@@ -252,20 +252,20 @@ static bool put_data(Writer *writer, const XTemplate *type, const uint8_t *data,
 }
 
 bool xfile_data_fits(const XTemplate *type, const void *data, size_t size) {
-    return put_data(&(Writer){.form = FORM_NONE}, type, data, size);
+    return put_data(&(XWriter){.form = FORM_NONE}, type, data, size);
 }
 
-static void put_member(Writer *writer, const XTemplate *type, const XMember *member) {
+static void put_member(XWriter *writer, const XTemplate *type, const XMember *member) {
     new_line(writer);
     if (member->dimension_count) {
         put_keyword(writer, BINARY_ARRAY);
-        put_layout(writer, " ");
+        put_text(writer, " ");
     }
     if (member->record)
         put_name(writer, member->record->name);
     else
         put_keyword(writer, member->keyword);
-    put_layout(writer, " ");
+    put_text(writer, " ");
     if (*member->name) put_name(writer, member->name);
 
     for (uint32_t d = 0; d < member->dimension_count; d++) {
@@ -284,33 +284,33 @@ static void put_member(Writer *writer, const XTemplate *type, const XMember *mem
     put_mark(writer, ';');
 }
 
-static void put_allowed_children(Writer *writer, const XTemplate *type) {
+static void put_allowed_children(XWriter *writer, const XTemplate *type) {
     new_line(writer);
     put_mark(writer, '[');
     for (int i = 0; type->is_open && i < 3; i++) put_mark(writer, '.');
     for (const XAllowed *allowed = type->allowed; !type->is_open && allowed; allowed = allowed->next) {
         put_name(writer, allowed->name);
-        put_layout(writer, " ");
+        put_text(writer, " ");
         if (allowed->has_id) put_guid(writer, &allowed->id);
         if (allowed->next) put_mark(writer, ',');
     }
     put_mark(writer, ']');
 }
 
-static void open_block(Writer *writer) {
-    put_layout(writer, " ");
+static void open_block(XWriter *writer) {
+    put_text(writer, " ");
     put_mark(writer, '{');
     writer->indent++;
 }
 
-static void close_block(Writer *writer) {
+static void close_block(XWriter *writer) {
     writer->indent--;
     new_line(writer);
     put_mark(writer, '}');
 }
 
 /* Writes the template after those that its members need, unless it has been written. */
-static void declare(Writer *writer, const XTemplate *type) {
+static void declare(XWriter *writer, const XTemplate *type) {
     if (writer->ran_out || table_find(&writer->declared, (const void *)&type, sizeof type)) return;
     writer->ran_out = !table_set(&writer->declared, (const void *)&type, sizeof type, writer);
     for (uint32_t m = 0; m < type->member_count; m++)
@@ -318,7 +318,7 @@ static void declare(Writer *writer, const XTemplate *type) {
 
     new_line(writer);
     put_keyword(writer, BINARY_TEMPLATE);
-    put_layout(writer, " ");
+    put_text(writer, " ");
     put_name(writer, type->name);
     open_block(writer);
     new_line(writer);
@@ -330,31 +330,31 @@ static void declare(Writer *writer, const XTemplate *type) {
 }
 
 /* The oldest goes first, so that a later template of the same name still replaces it. */
-static void declare_up_to(Writer *writer, const XTemplate *last) {
+static void declare_up_to(XWriter *writer, const XTemplate *last) {
     ARRAY_OF(const XTemplate *) all = {0};
     for (; last && !writer->ran_out; last = last->previous) writer->ran_out = !ARRAY_PUSH(all, last);
     while (all.count) declare(writer, all.items[--all.count]);
     ARRAY_FREE(all);
 }
 
-static void declare_for_children(Writer *writer, const XNode *parent) {
+static void declare_for_children(XWriter *writer, const XNode *parent) {
     for (const XNode *node = parent->first_child; node; node = node->next) {
         if (node->type) declare(writer, node->type);
         declare_for_children(writer, node);
     }
 }
 
-static void put_reference(Writer *writer, const XNode *node) {
+static void put_reference(XWriter *writer, const XNode *node) {
     put_mark(writer, '{');
-    put_layout(writer, " ");
+    put_text(writer, " ");
     if (*node->name) put_name(writer, node->name);
-    if (*node->name && node->has_id) put_layout(writer, " ");
+    if (*node->name && node->has_id) put_text(writer, " ");
     if (node->has_id) put_guid(writer, &node->id);
-    put_layout(writer, " ");
+    put_text(writer, " ");
     put_mark(writer, '}');
 }
 
-static void put_children(Writer *writer, const XNode *parent) {
+static void put_children(XWriter *writer, const XNode *parent) {
     for (const XNode *node = parent->first_child; node; node = node->next) {
         new_line(writer);
         if (!node->type) {
@@ -364,7 +364,7 @@ static void put_children(Writer *writer, const XNode *parent) {
 
         put_name(writer, node->type->name);
         if (*node->name) {
-            put_layout(writer, " ");
+            put_text(writer, " ");
             put_name(writer, node->name);
         }
         open_block(writer);
@@ -382,7 +382,7 @@ static void put_children(Writer *writer, const XNode *parent) {
 HRESULT xfile_write(Text *file, D3DXF_FILEFORMAT format, const XTemplate *last_template, const XNode *root) {
     static const char headers[][17] = {"xof 0303bin 0032", "xof 0303txt 0032", "xof 0303bzip0032", "xof 0303tzip0032"};
     enum { HEADER_SIZE = 16 };
-    Writer writer = {.form = format & D3DXF_FILEFORMAT_TEXT ? FORM_TEXT : FORM_BINARY};
+    XWriter writer = {.form = format & D3DXF_FILEFORMAT_TEXT ? FORM_TEXT : FORM_BINARY};
     put_bytes(&writer, headers[format], HEADER_SIZE);
     declare_up_to(&writer, last_template);
     if (root) {

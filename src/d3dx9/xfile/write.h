@@ -22,7 +22,7 @@ struct XSaver {
     ID3DXFileSaveObject iface;
     atomic_uint references;
     ID3DXFile *file;
-    const XTemplates *standard; /* Set if these may be used without being registered. */
+    const XTemplates *standard; /* If this is set, the standard templates need not be registered. */
     Text path;
     D3DXF_FILEFORMAT format;
     Arena arena;
@@ -32,7 +32,8 @@ struct XSaver {
 /* save_object.c */
 HRESULT WINAPI xfile_create_save_object(ID3DXFile *file, const void *path, D3DXF_FILESAVEOPTIONS options,
                                         D3DXF_FILEFORMAT format, ID3DXFileSaveObject **result);
-/* Adds a last child. It keeps the name and the data as they are, without a copy or a check. */
+/* Appends a child. The name and the data are neither copied nor checked, and
+ * must outlive the node. */
 HRESULT xnode_add(XNode *parent, const XTemplate *type, const char *name, const void *data, size_t size, XNode **child);
 
 /* write.c */

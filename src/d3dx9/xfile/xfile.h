@@ -1,4 +1,6 @@
-/* .x files, text, binary or compressed, as a tree of objects whose data is packed the way their templates say. */
+/* The .x file format. A file declares templates, which are like C structs, and then holds a tree of objects, each an
+ * instance of a template. It may be text or binary, and either may be compressed. Parsing gives an XDocument, in
+ * which each object's data is packed as its template says, whatever form the file had. */
 #pragma once
 #include "d3dx9/d3dx.h"
 #include "base/arena.h"
@@ -13,7 +15,7 @@ typedef struct XTemplate XTemplate;
 typedef struct {
     const char *name;
     XKind kind;
-    uint32_t size;    /* Of a number. */
+    uint32_t size;    /* In bytes, if the member is a number. */
     uint32_t keyword; /* The binary token that names its type, unless it is a record. */
     const XTemplate *record;
     uint32_t dimension_count;
@@ -36,16 +38,16 @@ struct XTemplate {
     GUID id;
     XMember *members;
     uint32_t member_count, depth;
-    uint32_t floats; /* How many it holds, if it holds nothing else. */
-    /* Which children it says that it takes. These are kept for writing, and not enforced. */
+    uint32_t floats; /* The number of floats in an object, or 0 unless it consists of floats alone. */
+    /* The restrictions on an object's children. They are kept for writing, and not enforced. */
     bool is_open;
     XAllowed *allowed;
-    const XTemplate *previous; /* The one that was declared before it. */
+    const XTemplate *previous; /* The template that was declared before this one. */
 };
 
 typedef struct {
     Arena arena;
-    Table by_name; /* In lower case. */
+    Table by_name; /* The keys are in lower case. */
     Table by_id;
     const XTemplate *last;
 } XTemplates;
@@ -58,12 +60,12 @@ typedef struct XObject {
     const XTemplate *type;
     const char *name; /* Empty if it has none. */
     GUID id;
-    const uint8_t *data; /* Without padding; a string stands in place, with its null. */
+    const uint8_t *data; /* It has no padding, and a string is stored inline, with its null. */
     size_t size;
     struct XObject **children;
     uint32_t child_count;
     bool is_reference;
-    bool is_missing; /* A reference to an object that the file has not had yet. It has only a name. */
+    bool is_missing; /* A reference to an object that does not come earlier in the file. It has only a name. */
 } XObject;
 
 struct XDocument {
@@ -94,13 +96,13 @@ const XTemplates *xfile_standard_templates(void);
 
 /* interfaces.c */
 XDocument *xfile_new_document(void);
-/* The caller releases the document, if there is one, whatever this gives. It knows the standard templates. */
+/* Parses a file leniently, with the standard templates known. The caller releases the document even on failure. */
 HRESULT xfile_open_model(const void *bytes, size_t size, XDocument **document);
-/* Null unless the interface is ours. */
+/* Returns null unless this library created the object. */
 XObject *xfile_object_of(ID3DXFileData *data);
 /* The GetName method of an object with this name. */
 HRESULT xfile_give_name(const char *own, char *name, SIZE_T *size);
 extern const ID3DXFileDataVtbl xfile_data_methods;
 
-/* Stores a method's result, unless there is no place for it. */
-#define GIVE(place, value) ((place) ? (*(place) = (value), S_OK) : E_POINTER)
+/* Stores a method's output and gives S_OK, or gives E_POINTER if the pointer is null. */
+#define GIVE(pointer, value) ((pointer) ? (*(pointer) = (value), S_OK) : E_POINTER)
