@@ -1,4 +1,6 @@
-/* rhw fxc: the HLSL compiler, with the command line of Microsoft's. Every output is made before any is written. */
+/* `rhw fxc`: the HLSL compiler, with the command line of Microsoft's fxc. This file runs the compiler and writes its
+ * outputs; fxc_options.c reads the options. The outputs are built in memory first, so a source with an error leaves the
+ * old files untouched. */
 #include "cli/fxc.h"
 #include "base/system/file.h"
 #include "bytecode/dxbc/container.h"
@@ -9,46 +11,52 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { PATH, INPUT_TEXT, INCLUDED, MESSAGES, CODE, STRIPPED, LISTING, HEADER, RULE, TEXTS };
+/* The indices of a job's texts. INCLUDED holds the paths of the included files, with a null character after each. */
+enum { INPUT_PATH, INPUT_TEXT, INCLUDED, MESSAGES, CODE, STRIPPED, LISTING, HEADER, MAKE_RULE, TEXT_COUNT };
 
 typedef struct {
     FxcOptions options;
-    Text texts[TEXTS];
-} Job;
+    Text texts[TEXT_COUNT];
+} FxcJob;
 
 static bool is_same_file(const char *a, const char *b) {
     struct stat first, second;
     if (stat(a, &first) || stat(b, &second) || !S_ISREG(first.st_mode)) return false;
-    /* Windows has no inode numbers to tell. */
+    /* On Windows, stat gives no inode numbers, so the paths are compared instead. */
     return first.st_ino ? first.st_ino == second.st_ino && first.st_dev == second.st_dev : !strcmp(a, b);
 }
 
-static bool write_output(const Job *job, const char *path, const Text *contents) {
+/* A null path means that this output was not asked for. */
+static bool write_output(const FxcJob *job, const char *path, const Text *contents) {
     if (!path) return true;
     if (contents->failed) return fxc_fail("out of memory");
-    if (!(job->options.modes & FXC_DUMP) && is_same_file(path, text_string(&job->texts[PATH])))
+    if (!(job->options.modes & FXC_DUMP) && is_same_file(path, text_string(&job->texts[INPUT_PATH])))
         return fxc_fail("%s is the source, and is not overwritten", path);
+
     return file_write(path, text_string(contents), contents->length) ||
            fxc_fail("cannot write %s: %s", path, strerror(errno));
 }
 
 static const char *entry_of(const FxcOptions *options) { return options->entry ? options->entry : "main"; }
 
-static bool translate(Job *job) {
+/* Compiles, assembles or preprocesses the input into texts[CODE], and prints the messages. */
+static bool run_compiler(FxcJob *job) {
     const FxcOptions *options = &job->options;
     Text *texts = job->texts;
     HlslSource source = {.text = texts[INPUT_TEXT].characters,
                          .size = texts[INPUT_TEXT].length,
-                         .name = text_string(&texts[PATH]),
+                         .name = text_string(&texts[INPUT_PATH]),
                          .macros = options->macros.items,
                          .include_files = true,
                          .nearest_first = true,
                          .folders = options->folders.items,
                          .included = &texts[INCLUDED]};
+
     StatusCode status = options->preprocessed           ? hlsl_preprocess(&source, &texts[CODE], &texts[MESSAGES])
                         : options->modes & FXC_ASSEMBLE ? hlsl_assemble(&source, &texts[CODE], &texts[MESSAGES])
                                                         : hlsl_compile(&source, entry_of(options), options->profile,
                                                                        options->flags, &texts[CODE], &texts[MESSAGES]);
+
     for (size_t at = 0; options->modes & FXC_SHOW_INCLUDES && at < texts[INCLUDED].length;
          at += strlen(texts[INCLUDED].characters + at) + 1)
         printf("Resolved to [%s]\n", texts[INCLUDED].characters + at);
@@ -63,7 +71,7 @@ static bool is_identifier(const char *name) {
     return *name && !isdigit((unsigned char)*name);
 }
 
-/* fxc names the array g_main, and below shader model 4 like g_ps20_main. */
+/* Appends the array name that fxc uses without /Vn: g_main, or below shader model 4 a name such as g_ps20_main. */
 static void add_array_name(const FxcOptions *options, Text *header) {
     const char *profile = options->profile;
     text_add(header, "g_");
@@ -73,21 +81,24 @@ static void add_array_name(const FxcOptions *options, Text *header) {
         text_add_bytes(header, isalnum((unsigned char)*at) ? at : "_", 1);
 }
 
-static void make_header(Job *job, const Text *code) {
+static void build_c_header(FxcJob *job, const Text *code) {
     enum { BYTES_IN_LINE = 6 };
     Text *header = &job->texts[HEADER];
     if (job->texts[LISTING].length) text_print(header, "#if 0\n%s#endif\n\n", text_string(&job->texts[LISTING]));
+
     text_add(header, "const BYTE ");
     if (job->options.variable)
         text_add(header, job->options.variable);
     else
         add_array_name(&job->options, header);
+
     text_add(header, "[] =\n{");
     for (size_t i = 0; i < code->length; i++)
         text_print(header, "%s%s%3u", i ? ", " : "", i % BYTES_IN_LINE ? "" : "\n    ", (uint8_t)code->characters[i]);
     text_add(header, "\n};\n");
 }
 
+/* Appends a path with Make's special characters escaped, and then the text `after`. */
 static void add_rule_path(Text *rule, const char *path, const char *after) {
     for (; *path; path++) {
         if (*path == ' ' || *path == '#' || *path == '$') text_add(rule, *path == '$' ? "$" : "\\");
@@ -96,68 +107,77 @@ static void add_rule_path(Text *rule, const char *path, const char *after) {
     text_add(rule, after);
 }
 
-/* Each include also gets an empty rule, so that Make goes on when it is deleted. */
-static void make_rule(Job *job) {
+/* Builds the /MF file: a rule by which the outputs depend on the source and its includes. */
+static void build_make_rule(FxcJob *job) {
     const FxcOptions *options = &job->options;
-    Text *rule = &job->texts[RULE], *included = &job->texts[INCLUDED];
+    Text *rule = &job->texts[MAKE_RULE], *included = &job->texts[INCLUDED];
     const char *targets[] = {options->preprocessed, options->object, options->header, options->listing};
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         if (targets[i] && rule->length) text_add(rule, " ");
         if (targets[i]) add_rule_path(rule, targets[i], "");
     }
+
     text_add(rule, ": ");
-    add_rule_path(rule, text_string(&job->texts[PATH]), "");
-    for (int phony = 0; phony < 2; phony++) {
-        for (size_t at = 0; at < included->length; at += strlen(included->characters + at) + 1) {
-            text_add(rule, phony ? "" : " \\\n  ");
-            add_rule_path(rule, included->characters + at, phony ? ":\n" : "");
-        }
-        text_add(rule, phony ? "" : "\n");
+    add_rule_path(rule, text_string(&job->texts[INPUT_PATH]), "");
+    for (size_t at = 0; at < included->length; at += strlen(included->characters + at) + 1) {
+        text_add(rule, " \\\n  ");
+        add_rule_path(rule, included->characters + at, "");
     }
+    text_add(rule, "\n");
+
+    /* Each include also gets an empty rule, so that Make does not stop when the file has been deleted. */
+    for (size_t at = 0; at < included->length; at += strlen(included->characters + at) + 1)
+        add_rule_path(rule, included->characters + at, ":\n");
     rule->failed |= included->failed;
 }
 
-static bool write_code(Job *job) {
+/* Writes the bytecode, the listing and the C header. If none of them was asked for, prints the listing. */
+static bool write_code(FxcJob *job) {
     const FxcOptions *options = &job->options;
     Text *texts = job->texts, *code = &texts[options->modes & FXC_DUMP ? INPUT_TEXT : CODE];
     bool prints = !options->object && !options->listing && !options->header;
     const char *problem = NULL;
+
     if (prints || options->listing || options->header)
         problem = bytecode_list(text_string(code), code->length, options->listing_flags, &texts[LISTING]);
     if (problem && (prints || options->listing)) return fxc_fail("%s cannot be listed: %s", options->input, problem);
+
     if (options->strip_flags && (dxbc_is_container(text_string(code), code->length) || options->modes & FXC_DUMP)) {
         if ((problem = bytecode_strip(text_string(code), code->length, options->strip_flags, &texts[STRIPPED])))
             return fxc_fail("%s cannot be stripped: %s", options->input, problem);
         code = &texts[STRIPPED];
     }
-    if (options->header) make_header(job, code);
+
+    if (options->header) build_c_header(job, code);
     if (prints) fputs(text_string(&texts[LISTING]), stdout);
     return write_output(job, options->object, code) && write_output(job, options->listing, &texts[LISTING]) &&
            write_output(job, options->header, &texts[HEADER]);
 }
 
-static bool run(Job *job) {
+static bool run_job(FxcJob *job) {
     const FxcOptions *options = &job->options;
     Text *texts = job->texts;
     if (options->variable && !is_identifier(options->variable))
         return fxc_fail("'%s' is not a name in C", options->variable);
-    if (!file_find(options->input, &texts[PATH]) ||
-        !file_read(text_string(&texts[PATH]), HLSL_MAX_FILE_SIZE, &texts[INPUT_TEXT]))
+    if (!file_find(options->input, &texts[INPUT_PATH]) ||
+        !file_read(text_string(&texts[INPUT_PATH]), HLSL_MAX_FILE_SIZE, &texts[INPUT_TEXT]))
         return fxc_fail("cannot read %s: %s", options->input, strerror(errno));
-    if (!(options->modes & FXC_DUMP) && !translate(job)) return false;
-    if (options->depfile) make_rule(job);
+
+    if (!(options->modes & FXC_DUMP) && !run_compiler(job)) return false;
+    if (options->depfile) build_make_rule(job);
     return (options->preprocessed ? write_output(job, options->preprocessed, &texts[CODE]) : write_code(job)) &&
-           write_output(job, options->depfile, &texts[RULE]);
+           write_output(job, options->depfile, &texts[MAKE_RULE]);
 }
 
 int cli_fxc(int argc, char **argv) {
-    Job job = {0};
+    FxcJob job = {0};
     int status = fxc_read_options(argc, argv, &job.options) ? 0 : EXIT_USAGE;
     if (!status && job.options.modes & FXC_HELP)
         fxc_print_help();
     else if (!status)
-        status = !run(&job);
-    for (size_t i = 0; i < TEXTS; i++) text_free(&job.texts[i]);
+        status = !run_job(&job);
+
+    for (size_t i = 0; i < TEXT_COUNT; i++) text_free(&job.texts[i]);
     fxc_free_options(&job.options);
     return status;
 }

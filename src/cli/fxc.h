@@ -1,31 +1,31 @@
-/* The options of `rhw fxc`. */
+/* The options of `rhw fxc`, as fxc_options.c reads them from the command line for fxc.c. */
 #pragma once
 #include "base/arena.h"
 #include "base/memory.h"
 #include "hlsl/hlsl.h"
 
 typedef struct {
-    const char *input, *profile, *entry, *variable;
+    const char *input, *profile, *entry, *variable; /* `variable` is the name of the C array, from /Vn. */
     const char *object, *listing, *header, *errors, *preprocessed, *depfile; /* Files to write, or null. */
-    uint32_t flags, strip_flags, listing_flags;
-    uint32_t modes;
-    ARRAY_OF(HlslMacro) macros; /* Both lists end with a null. */
+    uint32_t flags, strip_flags, listing_flags; /* The bits of HLSL_*, D3DCOMPILER_STRIP_* and D3D_DISASM_*. */
+    uint32_t modes;                             /* The bits of FXC_*. */
+    ARRAY_OF(HlslMacro) macros;                 /* The macros and the include folders each end with a null entry. */
     ARRAY_OF(const char *) folders;
-    ARRAY_OF(const char *) arguments; /* With response files read. */
+    ARRAY_OF(const char *) arguments; /* The command line, with each @FILE replaced by the words in that file. */
     Arena arena;
 } FxcOptions;
 
 enum {
     FXC_HELP = 1 << 0,
     FXC_DUMP = 1 << 1,
+    FXC_ASSEMBLE = 1 << 2,
     FXC_NO_WARNINGS = 1 << 3,
     FXC_SHOW_INCLUDES = 1 << 4,
-    FXC_ASSEMBLE = 1 << 2
 };
 
-/* Says what is wrong, if it gives false. Free the options in either case. */
+/* Prints what is wrong with the command line if it returns false. The options must be freed in either case. */
 bool fxc_read_options(int argc, char **argv, FxcOptions *options);
 void fxc_free_options(FxcOptions *options);
 void fxc_print_help(void);
-/* Prints the message, and gives false. */
+/* Prints the message to standard error and returns false, for use as `return fxc_fail(...)`. */
 bool fxc_fail(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -1,4 +1,5 @@
-/* Reads fxc's command line. */
+/* Reads the command line of `rhw fxc`, with its response files (@FILE), and prints the help. One table describes every
+ * option. */
 #include "cli/fxc.h"
 #include "base/system/file.h"
 #include "d3dcompiler/d3dcompiler.h"
@@ -12,15 +13,17 @@ enum { MAX_RESPONSE_SIZE = 1 << 20, MAX_RESPONSE_FILES = 64 };
 typedef struct {
     const char *name;
     enum { SET_BITS, SET_STRING, ADD_MACRO, ADD_FOLDER, IGNORE_VALUE } action;
+    /* The offset in FxcOptions of the member that the option sets, and the bits that it sets there. */
     uint32_t offset, bits;
-    const char *value, *help; /* An option without help is accepted for fxc's sake, and changes nothing. */
-} Option;
+    const char *value; /* What the help calls the option's value. Null if the option takes none. */
+    const char *help;  /* Null for an alias, and for an option that is accepted only because fxc has it. */
+} FxcOption;
 
 #define STRING(name, member, value, help) {name, SET_STRING, offsetof(FxcOptions, member), 0, value, help}
 #define BITS(name, member, bits, help) {name, SET_BITS, offsetof(FxcOptions, member), bits, NULL, help}
 #define ACCEPTED(name) BITS(name, modes, 0, NULL)
 
-static const Option table[] = {
+static const FxcOption option_table[] = {
     STRING("T", profile, "PROFILE", "The target, such as vs_3_0, ps_5_0 or fx_2_0"),
     STRING("E", entry, "NAME", "The entry point; main if not given"),
     {"D", ADD_MACRO, 0, 0, "NAME[=TEXT]", "Define a macro"},
@@ -88,12 +91,13 @@ bool fxc_fail(const char *format, ...) {
 void fxc_print_help(void) {
     puts("usage: rhw fxc OPTIONS FILE\n\nCompiles HLSL. With no output named, it prints the listing. Options start "
          "with / or -.\n");
-    for (const Option *option = table; option < table + COUNT_OF(table); option++)
+    for (const FxcOption *option = option_table; option < option_table + COUNT_OF(option_table); option++)
         if (option->help)
             printf("  /%s %-*s %s\n", option->name, 20 - (int)strlen(option->name), option->value ? option->value : "",
                    option->help);
+
     printf("  %-22s Read more options from the file\n\nAlso accepted:", "@FILE");
-    for (const Option *option = table; option < table + COUNT_OF(table); option++)
+    for (const FxcOption *option = option_table; option < option_table + COUNT_OF(option_table); option++)
         if (!option->help && (option->offset != offsetof(FxcOptions, modes) || !option->bits))
             printf(" /%s", option->name);
     puts("");
@@ -101,9 +105,11 @@ void fxc_print_help(void) {
 
 static bool out_of_memory(void) { return fxc_fail("out of memory"); }
 
-/* Moves one word of a response file to `word`. Quotes keep spaces in, and # starts a comment. */
+/* Copies the next word of a response file to `word`, and returns where the word ends. Quotes keep spaces inside a word,
+ * and # starts a comment. */
 static const char *read_word(const char *at, Text *word) {
     for (at += strspn(at, " \t\r\n"); *at == '#'; at += strspn(at, " \t\r\n")) at += strcspn(at, "\n");
+
     word->length = 0;
     for (bool quoted = false; *at && (quoted || !strchr(" \t\r\n", *at)); at++) {
         quoted ^= *at == '"';
@@ -112,42 +118,49 @@ static const char *read_word(const char *at, Text *word) {
     return at;
 }
 
+/* Adds one argument, or for @FILE every word in that file. `files` counts the response files read so far. */
 static bool add_argument(FxcOptions *options, const char *argument, uint32_t *files) {
     if (*argument != '@') return ARRAY_PUSH(options->arguments, argument) || out_of_memory();
     if (++*files > MAX_RESPONSE_FILES)
         return fxc_fail("more than %d response files: does %s name itself?", MAX_RESPONSE_FILES, argument + 1);
+
     Text contents = {0}, word = {0};
-    bool good = file_read(argument + 1, MAX_RESPONSE_SIZE, &contents) ||
-                fxc_fail("cannot read %s: %s", argument + 1, strerror(errno));
+    bool succeeded = file_read(argument + 1, MAX_RESPONSE_SIZE, &contents) ||
+                     fxc_fail("cannot read %s: %s", argument + 1, strerror(errno));
     const char *at = text_string(&contents);
-    if (good && strlen(at) != contents.length)
-        good = fxc_fail("%s is UTF-16 or not text: save it as UTF-8", argument + 1);
-    if (!strncmp(at, "\xef\xbb\xbf", 3)) at += 3;
-    while (good && *at) {
+    if (succeeded && strlen(at) != contents.length)
+        succeeded = fxc_fail("%s is UTF-16 or not text: save it as UTF-8", argument + 1);
+    if (!strncmp(at, "\xef\xbb\xbf", 3)) at += 3; /* Skips a UTF-8 byte-order mark. */
+
+    while (succeeded && *at) {
         at = read_word(at, &word);
         const char *copy = word.failed ? NULL : arena_string(&options->arena, text_string(&word), word.length);
-        good = copy ? !*copy || add_argument(options, copy, files) : out_of_memory();
+        succeeded = copy ? !*copy || add_argument(options, copy, files) : out_of_memory();
     }
+
     text_free(&contents);
     text_free(&word);
-    return good;
+    return succeeded;
 }
 
-/* A whole name, in any letter case, wins over a name with its value joined on. */
-static const Option *find_option(const char *text) {
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (!strcasecmp(table[i].name, text)) return &table[i];
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (table[i].value && !strncmp(table[i].name, text, strlen(table[i].name))) return &table[i];
+/* An option's whole name matches in any letter case. Failing that, the text may be a name with its value joined on, as
+ * in /Tps_5_0. */
+static const FxcOption *find_option(const char *text) {
+    for (size_t i = 0; i < COUNT_OF(option_table); i++)
+        if (!strcasecmp(option_table[i].name, text)) return &option_table[i];
+    for (size_t i = 0; i < COUNT_OF(option_table); i++)
+        if (option_table[i].value && !strncmp(option_table[i].name, text, strlen(option_table[i].name)))
+            return &option_table[i];
     return NULL;
 }
 
-static bool apply(FxcOptions *options, const Option *option, const char *value) {
+static bool apply_option(FxcOptions *options, const FxcOption *option, const char *value) {
     void *member = (char *)options + option->offset;
     if (option->action == SET_BITS) *(uint32_t *)member |= option->bits;
     if (option->action == SET_STRING) *(const char **)member = value;
     if (option->action == ADD_FOLDER) return ARRAY_PUSH(options->folders, value) || out_of_memory();
     if (option->action != ADD_MACRO) return true;
+
     size_t length = strcspn(value, "=");
     HlslMacro macro = {arena_string(&options->arena, value, length), value[length] ? value + length + 1 : "1"};
     return (macro.name && ARRAY_PUSH(options->macros, macro)) || out_of_memory();
@@ -158,10 +171,12 @@ static bool is_file(const char *path) {
     return !stat(path, &status) && !S_ISDIR(status.st_mode);
 }
 
+/* Reads the input's path, or an option with its value, and advances the index. An argument that starts with / may be
+ * either. */
 static bool read_argument(FxcOptions *options, size_t *index) {
     const char *argument = options->arguments.items[(*index)++];
     bool may_be_option = *argument == '-' || (*argument == '/' && !is_file(argument));
-    const Option *option = may_be_option ? find_option(argument + 1) : NULL;
+    const FxcOption *option = may_be_option ? find_option(argument + 1) : NULL;
     if (!option) {
         if (may_be_option && (*argument == '-' || !strpbrk(argument + 1, "/.")))
             return fxc_fail("unknown option '%s'. `rhw fxc /?` lists the options.", argument);
@@ -169,21 +184,24 @@ static bool read_argument(FxcOptions *options, size_t *index) {
         options->input = argument;
         return true;
     }
+
     const char *value = argument + 1 + strlen(option->name);
     if (option->value && !*value) {
         if (*index == options->arguments.count) return fxc_fail("'%s' needs a %s", argument, option->value);
         value = options->arguments.items[(*index)++];
     }
-    return apply(options, option, value);
+    return apply_option(options, option, value);
 }
 
 bool fxc_read_options(int argc, char **argv, FxcOptions *options) {
     uint32_t files = 0;
     for (int i = 1; i < argc; i++)
         if (!add_argument(options, argv[i], &files)) return false;
+
     for (size_t i = 0; i < options->arguments.count;)
         if (!read_argument(options, &i)) return false;
     if (!ARRAY_PUSH(options->macros, (HlslMacro){0}) || !ARRAY_PUSH(options->folders, NULL)) return out_of_memory();
+
     if (options->modes & FXC_HELP) return true;
     if (!options->input) return fxc_fail("no file is given. `rhw fxc /?` lists the options.");
     if (options->flags & HLSL_ROW_MAJOR && options->flags & HLSL_COLUMN_MAJOR)

@@ -1,4 +1,5 @@
-/* What the calls of d3dcompiler share with each other and with `rhw fxc`. */
+/* Helpers that the files of d3dcompiler share with each other, with D3DX and with `rhw fxc`: making blobs, and listing
+ * or stripping bytecode of any shader model. */
 #pragma once
 #define CONST_VTABLE
 #include "base/log.h"
@@ -8,21 +9,27 @@
 
 enum { COMPILER_MAX_FILE_SIZE = 256 << 20 };
 
-/* The DLL exports these, and the header lacks them. */
+/* Microsoft's DLL exports these functions, but mingw-w64's d3dcompiler.h does not declare them. */
 HRESULT WINAPI D3DAssemble(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,
                            ID3DInclude *include, UINT flags, ID3DBlob **code, ID3DBlob **messages);
 HRESULT WINAPI D3DSetBlobPart(const void *bytes, SIZE_T size, D3D_BLOB_PART part, UINT flags, const void *data,
                               SIZE_T data_size, ID3DBlob **blob);
 
-/* Frees the text, and gives its contents as a blob if `blob` is not null. A string's blob includes its null. */
+/* Frees the text, after copying it to a new blob if `blob` is not null. With `is_string` the blob ends in a null
+ * character. */
 HRESULT blob_from_text(Text *text, bool is_string, ID3DBlob **blob);
-/* `found` gets the path as the file system spells it. */
+/* Reads a file whose path may be in any letter case. `found` gets the path as the file system spells it. */
 HRESULT blob_read_file(const WCHAR *path, Text *found, Text *contents);
 
-/* These return null, or what is wrong with the bytecode. */
+/* The functions below append to their last argument. They return null, or a message that says what is wrong with the
+ * bytecode. When memory runs out they set the text's `failed`. */
+
+/* Disassembles a shader of model 1 to 3. */
 const char *bytecode_list_tokens(const void *bytes, size_t size, Text *listing);
+/* Disassembles an fx_2_0 effect. */
 const char *bytecode_list_effect(const void *bytes, size_t size, Text *listing);
-/* Of any shader or effect. The flags are D3D_DISASM_*. */
+/* Disassembles any shader or effect. The flags are D3D_DISASM_*. */
 const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *listing);
-/* Of any shader. The flags are D3DCOMPILER_STRIP_*. */
+/* Copies a shader without the DXBC chunks that the D3DCOMPILER_STRIP_* flags name. A shader of model 1 to 3 loses all
+ * its comment tokens, whatever the flags. */
 const char *bytecode_strip(const void *bytes, size_t size, uint32_t flags, Text *stripped);

@@ -1,4 +1,5 @@
-/* The compiler's exports that rhw does not implement. */
+/* The exports of d3dcompiler that rhw does not implement. Each logs its name and returns E_NOTIMPL. The number is the
+ * function's count of arguments. */
 #include "base/missing.h"
 
 MISSING(D3DCompressShaders, 4)

@@ -1,4 +1,5 @@
-/* The calls that take bytecode: listing it, and taking parts out of it. */
+/* The d3dcompiler functions that take bytecode: D3DDisassemble, D3DStripShader, and those that get or set a part of a
+ * DXBC container. */
 #include "d3dcompiler/d3dcompiler.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/dxbc/container.h"
@@ -6,22 +7,25 @@
 #include "bytecode/effect/effect.h"
 #include "bytecode/sm1/sm1.h"
 
-enum { HEADER_SIZE = 32 };
+enum { HEADER_SIZE = 32 }; /* The size of a DXBC container's header. D3DStripShader refuses anything shorter. */
 
-static bool has_tag(const DxbcChunk *chunk, const char *tags) {
+/* `tags` is a string of chunk tags, four characters each. */
+static bool has_any_tag(const DxbcChunk *chunk, const char *tags) {
     for (; *tags; tags += 4)
         if (!memcmp(&chunk->tag, tags, 4)) return true;
     return false;
 }
 
-/* Keeps the chunks that have one of the tags, or those that have none. */
-static void filter(DxbcContainer *container, const char *tags, bool keep) {
+/* With `keep`, only the chunks that have one of the tags stay in the container. Without it, those chunks are
+ * removed. */
+static void filter_chunks(DxbcContainer *container, const char *tags, bool keep) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < container->count; i++)
-        if (has_tag(&container->chunks[i], tags) == keep) container->chunks[count++] = container->chunks[i];
+        if (has_any_tag(&container->chunks[i], tags) == keep) container->chunks[count++] = container->chunks[i];
     container->count = count;
 }
 
+/* Lists the constant table of a shader of model 1 to 3, if it has one. */
 static void list_constants(const uint32_t *tokens, size_t count, Text *listing) {
     size_t size;
     const void *comment = sm1_find_comment(tokens, count, CONSTANT_TABLE_TAG, &size);
@@ -32,13 +36,14 @@ static void list_constants(const uint32_t *tokens, size_t count, Text *listing) 
     arena_free(&arena);
 }
 
-/* Lists the shader, or writes it again without its comments. */
-static const char *convert_tokens(const void *bytes, size_t size, bool as_listing, Text *output) {
+/* Reads a shader of model 1 to 3, and either disassembles it or writes it again without its comment tokens. */
+static const char *convert_sm1(const void *bytes, size_t size, bool as_listing, Text *output) {
     uint32_t *tokens = memory_duplicate(bytes, size);
     Sm1Shader shader = {0};
     Text error = {0};
     bool is_shader = tokens && status_is_ok(sm1_read(tokens, size / 4, &shader, &error));
     output->failed |= !tokens;
+
     if (is_shader && as_listing) {
         list_constants(tokens, size / 4, output);
         sm1_list(&shader, output);
@@ -55,7 +60,7 @@ static const char *convert_tokens(const void *bytes, size_t size, bool as_listin
 }
 
 const char *bytecode_list_tokens(const void *bytes, size_t size, Text *listing) {
-    return convert_tokens(bytes, size, true, listing);
+    return convert_sm1(bytes, size, true, listing);
 }
 
 const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *listing) {
@@ -66,19 +71,22 @@ const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *
 }
 
 const char *bytecode_strip(const void *bytes, size_t size, uint32_t flags, Text *stripped) {
-    /* By the bits of the flags. */
+    /* The chunks that each D3DCOMPILER_STRIP_* flag removes, indexed by the flag's bit number. */
     static const char *const tags[] = {"RDEFSTAT", "SDBGSPDBILDBILDN", "", "PRIV", "RTS0"};
     DxbcContainer container;
-    if (!dxbc_is_container(bytes, size)) return convert_tokens(bytes, size, false, stripped);
+    if (!dxbc_is_container(bytes, size)) return convert_sm1(bytes, size, false, stripped);
+
     const char *problem = dxbc_read_container(bytes, size, &container);
     if (problem) return problem;
-    FOR_EACH_BIT (bit, flags & low_bits(COUNT_OF(tags))) filter(&container, tags[bit], false);
+
+    FOR_EACH_BIT (bit, flags & low_bits(COUNT_OF(tags))) filter_chunks(&container, tags[bit], false);
     dxbc_write_container(&container, stripped);
     return NULL;
 }
 
-static HRESULT finish(const char *call, const char *problem, HRESULT refusal, Text *text, bool is_string,
-                      ID3DBlob **blob) {
+/* Frees the text, after making it the caller's blob. If there is a problem, logs it and returns `refusal` instead. */
+static HRESULT return_blob(const char *call, const char *problem, HRESULT refusal, Text *text, bool is_string,
+                           ID3DBlob **blob) {
     if (problem) log_warning("%s: %s", call, problem);
     HRESULT result = blob_from_text(text, is_string, problem ? NULL : blob);
     return problem && SUCCEEDED(result) ? refusal : result;
@@ -86,33 +94,39 @@ static HRESULT finish(const char *call, const char *problem, HRESULT refusal, Te
 
 HRESULT WINAPI D3DDisassemble(const void *bytes, SIZE_T size, UINT flags, const char *comments, ID3DBlob **blob) {
     if (!bytes || !size || !blob) return E_INVALIDARG;
+
     Text listing = {0};
     if (comments) text_add(&listing, comments);
-    return finish(__func__, bytecode_list(bytes, size, flags, &listing), E_FAIL, &listing, true, blob);
+    return return_blob(__func__, bytecode_list(bytes, size, flags, &listing), E_FAIL, &listing, true, blob);
 }
 
 HRESULT WINAPI D3DStripShader(const void *bytes, SIZE_T size, UINT flags, ID3DBlob **blob) {
     if (!blob) return E_FAIL;
     if (!bytes || size < HEADER_SIZE) return D3DERR_INVALIDCALL;
+
     Text stripped = {0};
-    bool is_whole = !dxbc_is_container(bytes, size) && !(flags & D3DCOMPILER_STRIP_REFLECTION_DATA);
+    /* In a shader of model 1 to 3 the reflection data is a comment. If that is to stay, the shader is only
+     * validated. */
+    bool keeps_comments = !dxbc_is_container(bytes, size) && !(flags & D3DCOMPILER_STRIP_REFLECTION_DATA);
     const char *problem = bytecode_strip(bytes, size, flags, &stripped);
-    if (!problem && is_whole) {
+    if (!problem && keeps_comments) {
         stripped.length = 0;
         text_add_bytes(&stripped, bytes, size);
     }
-    return finish(__func__, problem, D3DERR_INVALIDCALL, &stripped, false, blob);
+
+    return return_blob(__func__, problem, D3DERR_INVALIDCALL, &stripped, false, blob);
 }
 
+/* The tags that each kind of signature has in different shader models. */
 #define INPUTS "ISGNISG1"
 #define OUTPUTS "OSGNOSG5OSG1"
 #define PATCH "PCSGPSG1"
 
-/* By D3D_BLOB_PART. Signatures come in a container of their own. */
+/* The chunks that make up each D3D_BLOB_PART, indexed by its value. */
 static const struct {
     const char *tags;
-    uint32_t count;
-    bool contained;
+    uint32_t count;    /* How many chunks with those tags the shader must have. */
+    bool in_container; /* The part is returned as a DXBC container, and not as the bare contents of its chunk. */
 } parts[] = {{INPUTS, 1, true},
              {OUTPUTS, 1, true},
              {INPUTS OUTPUTS, 2, true},
@@ -138,10 +152,12 @@ HRESULT WINAPI D3DGetBlobPart(const void *bytes, SIZE_T size, D3D_BLOB_PART part
         !read_container(bytes, size, &container))
         return D3DERR_INVALIDCALL;
     if (is_test_part) return E_FAIL;
-    filter(&container, parts[part].tags, true);
+
+    filter_chunks(&container, parts[part].tags, true);
     if (container.count != parts[part].count) return E_FAIL;
+
     Text contents = {0};
-    if (parts[part].contained)
+    if (parts[part].in_container)
         dxbc_write_container(&container, &contents);
     else
         text_add_bytes(&contents, container.chunks->bytes, container.chunks->size);
@@ -154,19 +170,21 @@ HRESULT WINAPI D3DSetBlobPart(const void *bytes, SIZE_T size, D3D_BLOB_PART part
     if (!blob || flags || !data || data_size > COMPILER_MAX_FILE_SIZE || part != D3D_BLOB_PRIVATE_DATA ||
         !read_container(bytes, size, &container))
         return D3DERR_INVALIDCALL;
-    filter(&container, parts[part].tags, false);
+
+    filter_chunks(&container, parts[part].tags, false);
     if (container.count == DXBC_MAX_CHUNKS) return E_FAIL;
     container.chunks[container.count++] = (DxbcChunk){DXBC_TAG('P', 'R', 'I', 'V'), (uint32_t)data_size, data};
+
     Text contents = {0};
     dxbc_write_container(&container, &contents);
     return blob_from_text(&contents, false, blob);
 }
 
-#define PART_CALL(name, part) \
+#define DEFINE_PART_GETTER(name, part) \
     HRESULT WINAPI name(const void *bytes, SIZE_T size, ID3DBlob **blob) { \
         return D3DGetBlobPart(bytes, size, D3D_BLOB_##part, 0, blob); \
     }
-PART_CALL(D3DGetInputSignatureBlob, INPUT_SIGNATURE_BLOB)
-PART_CALL(D3DGetOutputSignatureBlob, OUTPUT_SIGNATURE_BLOB)
-PART_CALL(D3DGetInputAndOutputSignatureBlob, INPUT_AND_OUTPUT_SIGNATURE_BLOB)
-PART_CALL(D3DGetDebugInfo, DEBUG_INFO)
+DEFINE_PART_GETTER(D3DGetInputSignatureBlob, INPUT_SIGNATURE_BLOB)
+DEFINE_PART_GETTER(D3DGetOutputSignatureBlob, OUTPUT_SIGNATURE_BLOB)
+DEFINE_PART_GETTER(D3DGetInputAndOutputSignatureBlob, INPUT_AND_OUTPUT_SIGNATURE_BLOB)
+DEFINE_PART_GETTER(D3DGetDebugInfo, DEBUG_INFO)

@@ -1,34 +1,40 @@
-/* D3DReflect, and the reflection of a whole shader. */
+/* D3DReflect, and the ID3D11ShaderReflection that it returns: a DXBC shader's signatures, resource bindings and
+ * instruction counts. Constant buffers are in reflect_variables.c.
+ *
+ * Each version of the DLL, from 33 to 47, takes its own interface IDs and has its own sizes of the description structs.
+ * One object serves them all. */
 #include "d3dcompiler/reflect.h"
 #include "base/com.h"
 #include "bytecode/dxbc/bytes.h"
 #include "bytecode/dxbc/dxbc.h"
 #include <d3d10_1.h>
 #include <d3d9.h>
-#include <stdatomic.h>
-
-typedef ID3D12ShaderReflection Face;
 
 typedef struct {
-    Face face;
+    /* The two interfaces have different vtables. Direct3D 11's is the start of Direct3D 12's. */
+    union {
+        ID3D12ShaderReflection iface;
+        ID3D10ShaderReflection1 iface_10;
+    };
     atomic_uint references;
-    uint32_t version; /* Of the DLL that was called. */
+    uint32_t version; /* The number of the DLL that was called, such as 43 for d3dcompiler_43.dll. */
     DescriptionSizes sizes;
     DxbcShader shader;
     DxbcDefinitions definitions;
     ReflectedBuffer *buffers;
-    uint32_t statistics[DXBC_STAT_WORDS];
-    uint8_t bytes[];
+    uint32_t statistics[DXBC_STAT_WORDS]; /* The words of the STAT chunk, which holds the instruction counts. */
+    uint8_t bytes[];                      /* A copy of the bytecode, which `shader` and `definitions` point into. */
 } Reflection;
 
-static Reflection *self(Face *face) { return (Reflection *)face; }
+static Reflection *reflection_of(ID3D12ShaderReflection *iface) { return (Reflection *)iface; }
 
-/* 0 if the chunk is not there, or is shorter. */
+/* Returns 0 if the shader has no such chunk, or the chunk has no word at that index. */
 static uint32_t word_of_chunk(const Reflection *reflection, uint32_t tag, uint32_t index) {
     ChunkReader reader = {.chunk = dxbc_find_chunk(&reflection->shader.container, tag)};
     return reader.chunk ? chunk_word(&reader, 4 * index) : 0;
 }
 
+/* IID_ID3D11ShaderReflection had these values in earlier SDKs. */
 static const IID reflection_of_version_40 = {
     0x17f27486, 0xa342, 0x4d10, {0x88, 0x42, 0xab, 0x08, 0x74, 0xe7, 0xf6, 0x70}};
 static const IID reflection_of_version_43 = {
@@ -36,7 +42,7 @@ static const IID reflection_of_version_43 = {
 
 enum { FIRST_DIRECT3D_11_VERSION = 40, NEWEST_VERSION = 47 };
 
-static bool is_reflection(uint32_t version, REFIID iid) {
+static bool version_has_interface(uint32_t version, REFIID iid) {
     static const struct {
         uint32_t first, last;
         const IID *iid;
@@ -45,6 +51,7 @@ static bool is_reflection(uint32_t version, REFIID iid) {
         {40, 42, &reflection_of_version_40},   {43, 45, &reflection_of_version_43},
         {44, 47, &IID_ID3D11ShaderReflection}, {47, 47, &IID_ID3D12ShaderReflection},
     };
+
     for (size_t i = 0; i < COUNT_OF(interfaces); i++)
         if (version >= interfaces[i].first && version <= interfaces[i].last && IsEqualGUID(iid, interfaces[i].iid))
             return true;
@@ -60,6 +67,7 @@ static DescriptionSizes description_sizes(uint32_t version, REFIID iid) {
     DescriptionSizes sizes = {sizeof(D3D11_SHADER_DESC), sizeof(D3D12_SIGNATURE_PARAMETER_DESC),
                               sizeof(D3D11_SHADER_INPUT_BIND_DESC), sizeof(D3D11_SHADER_VARIABLE_DESC),
                               sizeof(D3D11_SHADER_TYPE_DESC)};
+
     if (version == 40) sizes.variable = sizeof(D3D10_SHADER_VARIABLE_DESC);
     if (IsEqualGUID(iid, &reflection_of_version_40) || IsEqualGUID(iid, &reflection_of_version_43))
         sizes.parameter = offsetof(D3D12_SIGNATURE_PARAMETER_DESC, MinPrecision);
@@ -67,27 +75,30 @@ static DescriptionSizes description_sizes(uint32_t version, REFIID iid) {
     return sizes;
 }
 
-static ULONG WINAPI add_reference(Face *face) { return ++self(face)->references; }
+static ULONG WINAPI add_reference(ID3D12ShaderReflection *iface) { return ++reflection_of(iface)->references; }
 
-static HRESULT WINAPI query_interface(Face *face, REFIID iid, void **object) {
+static HRESULT WINAPI query_interface(ID3D12ShaderReflection *iface, REFIID iid, void **object) {
     if (!object) return E_POINTER;
-    *object = is_reflection(self(face)->version, iid) || IsEqualGUID(iid, &IID_IUnknown) ? face : NULL;
-    if (*object) add_reference(face);
+    *object =
+        version_has_interface(reflection_of(iface)->version, iid) || IsEqualGUID(iid, &IID_IUnknown) ? iface : NULL;
+
+    if (*object) add_reference(iface);
     return *object ? S_OK : E_NOINTERFACE;
 }
 
-static ULONG WINAPI release(Face *face) {
-    ULONG left = --self(face)->references;
+static ULONG WINAPI release(ID3D12ShaderReflection *iface) {
+    ULONG left = --reflection_of(iface)->references;
     if (left) return left;
-    dxbc_free(&self(face)->shader);
-    memory_free(face);
+    dxbc_free(&reflection_of(iface)->shader);
+    memory_free(iface);
     return 0;
 }
 
-static HRESULT WINAPI get_desc(Face *face, D3D12_SHADER_DESC *result) {
-    const DxbcShader *shader = &self(face)->shader;
-    const DxbcDefinitions *definitions = &self(face)->definitions;
-    const uint32_t *counts = self(face)->statistics;
+static HRESULT WINAPI get_desc(ID3D12ShaderReflection *iface, D3D12_SHADER_DESC *result) {
+    const DxbcShader *shader = &reflection_of(iface)->shader;
+    const DxbcDefinitions *definitions = &reflection_of(iface)->definitions;
+    const uint32_t *counts = reflection_of(iface)->statistics;
+
     if (!result) return E_FAIL;
 
     D3D12_SHADER_DESC desc = {0};
@@ -129,50 +140,56 @@ static HRESULT WINAPI get_desc(Face *face, D3D12_SHADER_DESC *result) {
     desc.cBarrierInstructions = counts[DXBC_CLASS_BARRIER];
     desc.cInterlockedInstructions = counts[DXBC_CLASS_ATOMIC];
     desc.cTextureStoreInstructions = counts[DXBC_CLASS_STORE];
-    memcpy(result, &desc, self(face)->sizes.shader);
+    memcpy(result, &desc, reflection_of(iface)->sizes.shader);
     return S_OK;
 }
 
-static ID3D12ShaderReflectionConstantBuffer *WINAPI get_buffer_by_index(Face *face, UINT index) {
-    return index < self(face)->definitions.buffer_count ? &self(face)->buffers[index].face : &reflect_no_buffer.face;
+static ID3D12ShaderReflectionConstantBuffer *WINAPI get_buffer_by_index(ID3D12ShaderReflection *iface, UINT index) {
+    return index < reflection_of(iface)->definitions.buffer_count ? &reflection_of(iface)->buffers[index].iface
+                                                                  : &reflect_no_buffer.iface;
 }
 
-static ID3D12ShaderReflectionConstantBuffer *WINAPI get_buffer_by_name(Face *face, const char *name) {
-    const DxbcDefinitions *definitions = &self(face)->definitions;
+static ID3D12ShaderReflectionConstantBuffer *WINAPI get_buffer_by_name(ID3D12ShaderReflection *iface,
+                                                                       const char *name) {
+    const DxbcDefinitions *definitions = &reflection_of(iface)->definitions;
     uint32_t index = name ? 0 : UINT32_MAX;
     while (index < definitions->buffer_count && strcmp(definitions->buffers[index].name, name) != 0) index++;
-    return get_buffer_by_index(face, index);
+    return get_buffer_by_index(iface, index);
 }
 
-static ID3D12ShaderReflectionVariable *WINAPI get_variable_by_name(Face *face, const char *name) {
-    ID3D12ShaderReflectionVariable *found = &reflect_no_variable.face;
-    for (uint32_t i = 0; i < self(face)->definitions.buffer_count && found == &reflect_no_variable.face; i++) {
-        ID3D12ShaderReflectionConstantBuffer *buffer = get_buffer_by_index(face, i);
+static ID3D12ShaderReflectionVariable *WINAPI get_variable_by_name(ID3D12ShaderReflection *iface, const char *name) {
+    ID3D12ShaderReflectionVariable *found = &reflect_no_variable.iface;
+    for (uint32_t i = 0; i < reflection_of(iface)->definitions.buffer_count && found == &reflect_no_variable.iface;
+         i++) {
+        ID3D12ShaderReflectionConstantBuffer *buffer = get_buffer_by_index(iface, i);
         found = buffer->lpVtbl->GetVariableByName(buffer, name);
     }
     return found;
 }
 
-static HRESULT WINAPI get_binding(Face *face, UINT index, D3D12_SHADER_INPUT_BIND_DESC *desc) {
-    if (!desc || index >= self(face)->definitions.binding_count) return E_INVALIDARG;
-    const DxbcBinding *binding = &self(face)->definitions.bindings[index];
-    D3D12_SHADER_INPUT_BIND_DESC whole = {binding->name,  binding->kind,        binding->slot,      binding->count,
-                                          binding->flags, binding->return_type, binding->dimension, binding->samples,
-                                          binding->space, binding->id};
-    memcpy(desc, &whole, self(face)->sizes.binding);
+static HRESULT WINAPI get_binding(ID3D12ShaderReflection *iface, UINT index, D3D12_SHADER_INPUT_BIND_DESC *desc) {
+    if (!desc || index >= reflection_of(iface)->definitions.binding_count) return E_INVALIDARG;
+    const DxbcBinding *binding = &reflection_of(iface)->definitions.bindings[index];
+    D3D12_SHADER_INPUT_BIND_DESC newest = {binding->name,  binding->kind,        binding->slot,      binding->count,
+                                           binding->flags, binding->return_type, binding->dimension, binding->samples,
+                                           binding->space, binding->id};
+    memcpy(desc, &newest, reflection_of(iface)->sizes.binding);
     return S_OK;
 }
 
-static HRESULT WINAPI get_binding_by_name(Face *face, const char *name, D3D12_SHADER_INPUT_BIND_DESC *desc) {
-    const DxbcDefinitions *definitions = &self(face)->definitions;
+static HRESULT WINAPI get_binding_by_name(ID3D12ShaderReflection *iface, const char *name,
+                                          D3D12_SHADER_INPUT_BIND_DESC *desc) {
+    const DxbcDefinitions *definitions = &reflection_of(iface)->definitions;
     uint32_t index = name ? 0 : UINT32_MAX;
     while (index < definitions->binding_count && strcmp(definitions->bindings[index].name, name) != 0) index++;
-    return get_binding(face, index, desc);
+    return get_binding(iface, index, desc);
 }
 
-static HRESULT get_parameter(Face *face, DxbcSignatureKind kind, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *result) {
-    const DxbcSignature *signature = &self(face)->shader.signatures[kind];
+static HRESULT get_parameter(ID3D12ShaderReflection *iface, DxbcSignatureKind kind, UINT index,
+                             D3D12_SIGNATURE_PARAMETER_DESC *result) {
+    const DxbcSignature *signature = &reflection_of(iface)->shader.signatures[kind];
     if (!result || index >= signature->count) return E_INVALIDARG;
+
     const DxbcElement *element = &signature->items[index];
 
     D3D12_SIGNATURE_PARAMETER_DESC desc;
@@ -186,98 +203,120 @@ static HRESULT get_parameter(Face *face, DxbcSignatureKind kind, UINT index, D3D
     desc.ReadWriteMask = element->use_mask;
     desc.Stream = element->stream;
     desc.MinPrecision = element->precision;
-    memcpy(result, &desc, self(face)->sizes.parameter);
+
+    memcpy(result, &desc, reflection_of(iface)->sizes.parameter);
     return S_OK;
 }
 
-static HRESULT WINAPI get_input(Face *face, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
-    return get_parameter(face, DXBC_INPUTS, index, desc);
+static HRESULT WINAPI get_input(ID3D12ShaderReflection *iface, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
+    return get_parameter(iface, DXBC_INPUTS, index, desc);
 }
-static HRESULT WINAPI get_output(Face *face, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
-    return get_parameter(face, DXBC_OUTPUTS, index, desc);
+static HRESULT WINAPI get_output(ID3D12ShaderReflection *iface, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
+    return get_parameter(iface, DXBC_OUTPUTS, index, desc);
 }
-static HRESULT WINAPI get_patch_constant(Face *face, UINT index, D3D12_SIGNATURE_PARAMETER_DESC *desc) {
-    return get_parameter(face, DXBC_PATCH_CONSTANTS, index, desc);
-}
-
-static UINT WINAPI count_moves(Face *face) { return self(face)->statistics[DXBC_CLASS_MOV]; }
-static UINT WINAPI count_conditional_moves(Face *face) { return self(face)->statistics[DXBC_CLASS_MOVC]; }
-static UINT WINAPI count_conversions(Face *face) { return self(face)->statistics[DXBC_CLASS_CONVERSION]; }
-static UINT WINAPI count_bitwise(Face *face) { return self(face)->statistics[DXBC_STAT_BITWISE]; }
-static D3D_PRIMITIVE WINAPI get_input_primitive(Face *face) {
-    return self(face)->statistics[DXBC_STAT_INPUT_PRIMITIVE];
-}
-static BOOL WINAPI is_per_sample(Face *face) { return self(face)->statistics[DXBC_STAT_PER_SAMPLE] != 0; }
-static UINT WINAPI count_interface_slots(Face *face) {
-    return word_of_chunk(self(face), DXBC_TAG('I', 'F', 'C', 'E'), 3);
+static HRESULT WINAPI get_patch_constant(ID3D12ShaderReflection *iface, UINT index,
+                                         D3D12_SIGNATURE_PARAMETER_DESC *desc) {
+    return get_parameter(iface, DXBC_PATCH_CONSTANTS, index, desc);
 }
 
-static HRESULT WINAPI get_feature_level(Face *face, D3D_FEATURE_LEVEL *level) {
-    const DxbcCode *code = &self(face)->shader.code;
-    uint32_t companion = word_of_chunk(self(face), DXBC_COMPANION_TAG, 1);
+static UINT WINAPI count_moves(ID3D12ShaderReflection *iface) {
+    return reflection_of(iface)->statistics[DXBC_CLASS_MOV];
+}
+static UINT WINAPI count_conditional_moves(ID3D12ShaderReflection *iface) {
+    return reflection_of(iface)->statistics[DXBC_CLASS_MOVC];
+}
+static UINT WINAPI count_conversions(ID3D12ShaderReflection *iface) {
+    return reflection_of(iface)->statistics[DXBC_CLASS_CONVERSION];
+}
+static UINT WINAPI count_bitwise(ID3D12ShaderReflection *iface) {
+    return reflection_of(iface)->statistics[DXBC_STAT_BITWISE];
+}
+static D3D_PRIMITIVE WINAPI get_input_primitive(ID3D12ShaderReflection *iface) {
+    return reflection_of(iface)->statistics[DXBC_STAT_INPUT_PRIMITIVE];
+}
+static BOOL WINAPI is_per_sample(ID3D12ShaderReflection *iface) {
+    return reflection_of(iface)->statistics[DXBC_STAT_PER_SAMPLE] != 0;
+}
+/* Interface slots are for class linkage. */
+static UINT WINAPI count_interface_slots(ID3D12ShaderReflection *iface) {
+    enum { SLOT_COUNT_WORD = 3 };
+    return word_of_chunk(reflection_of(iface), DXBC_TAG('I', 'F', 'C', 'E'), SLOT_COUNT_WORD);
+}
+
+/* A shader for feature level 9 carries a second shader, of model 2. Returns that shader's version token, or 0. */
+static uint32_t level_9_version(const Reflection *reflection) {
+    enum { VERSION_WORD = 1 };
+    return word_of_chunk(reflection, DXBC_COMPANION_TAG, VERSION_WORD);
+}
+
+static HRESULT WINAPI get_feature_level(ID3D12ShaderReflection *iface, D3D_FEATURE_LEVEL *level) {
+    const DxbcCode *code = &reflection_of(iface)->shader.code;
+    uint32_t companion = level_9_version(reflection_of(iface));
     if (!level) return E_INVALIDARG;
+
     *level = code->major >= 5 ? D3D_FEATURE_LEVEL_11_0 : code->minor ? D3D_FEATURE_LEVEL_10_1 : D3D_FEATURE_LEVEL_10_0;
     if (companion) *level = D3DSHADER_VERSION_MINOR(companion) ? D3D_FEATURE_LEVEL_9_3 : D3D_FEATURE_LEVEL_9_1;
     return S_OK;
 }
 
-static UINT WINAPI get_group_size(Face *face, UINT *x, UINT *y, UINT *z) {
-    const uint32_t *threads = self(face)->shader.layout.threads;
+static UINT WINAPI get_group_size(ID3D12ShaderReflection *iface, UINT *x, UINT *y, UINT *z) {
+    const uint32_t *threads = reflection_of(iface)->shader.layout.threads;
     if (x) *x = threads[0];
     if (y) *y = threads[1];
     if (z) *z = threads[2];
     return threads[0] * threads[1] * threads[2];
 }
 
-static UINT64 WINAPI get_requirements(Face *face) {
-    enum { EARLY_DEPTH_STENCIL = 2 }; /* In the chunk this bit means something else. */
-    uint32_t tag = DXBC_FEATURES_TAG, low = word_of_chunk(self(face), tag, 0) & ~EARLY_DEPTH_STENCIL;
-    return (UINT64)word_of_chunk(self(face), tag, 1) << 32 | low |
-           (self(face)->shader.layout.early_depth_stencil ? EARLY_DEPTH_STENCIL : 0);
+static UINT64 WINAPI get_requirements(ID3D12ShaderReflection *iface) {
+    /* The features chunk holds the D3D_SHADER_REQUIRES_* flags, except that it uses this bit for another feature. */
+    enum { EARLY_DEPTH_STENCIL = 2 };
+    uint32_t tag = DXBC_FEATURES_TAG, low = word_of_chunk(reflection_of(iface), tag, 0) & ~EARLY_DEPTH_STENCIL;
+    return (UINT64)word_of_chunk(reflection_of(iface), tag, 1) << 32 | low |
+           (reflection_of(iface)->shader.layout.early_depth_stencil ? EARLY_DEPTH_STENCIL : 0);
 }
 
 static const ID3D12ShaderReflectionVtbl methods = {
-    query_interface,
-    add_reference,
-    release,
-    get_desc,
-    get_buffer_by_index,
-    get_buffer_by_name,
-    get_binding,
-    get_input,
-    get_output,
-    get_patch_constant,
-    get_variable_by_name,
-    get_binding_by_name,
-    count_moves,
-    count_conditional_moves,
-    count_conversions,
-    count_bitwise,
-    get_input_primitive,
-    is_per_sample,
-    count_interface_slots,
-    get_feature_level,
-    get_group_size,
-    get_requirements,
+    .QueryInterface = query_interface,
+    .AddRef = add_reference,
+    .Release = release,
+    .GetDesc = get_desc,
+    .GetConstantBufferByIndex = get_buffer_by_index,
+    .GetConstantBufferByName = get_buffer_by_name,
+    .GetResourceBindingDesc = get_binding,
+    .GetInputParameterDesc = get_input,
+    .GetOutputParameterDesc = get_output,
+    .GetPatchConstantParameterDesc = get_patch_constant,
+    .GetVariableByName = get_variable_by_name,
+    .GetResourceBindingDescByName = get_binding_by_name,
+    .GetMovInstructionCount = count_moves,
+    .GetMovcInstructionCount = count_conditional_moves,
+    .GetConversionInstructionCount = count_conversions,
+    .GetBitwiseInstructionCount = count_bitwise,
+    .GetGSInputPrimitive = get_input_primitive,
+    .IsSampleFrequencyShader = is_per_sample,
+    .GetNumInterfaceSlots = count_interface_slots,
+    .GetMinFeatureLevel = get_feature_level,
+    .GetThreadGroupSize = get_group_size,
+    .GetRequiresFlags = get_requirements,
 };
 
-/* Direct3D 10.1's interface gives these answers through a pointer. */
-#define DEFINE_INDIRECT(name, Type, function) \
-    static HRESULT WINAPI name(Face *face, Type *result) { \
+/* Defines a method of Direct3D 10.1's interface, which gives through a pointer what the later interfaces return. */
+#define DEFINE_D3D10_GETTER(name, Type, function) \
+    static HRESULT WINAPI name(ID3D12ShaderReflection *iface, Type *result) { \
         if (!result) return E_INVALIDARG; \
-        *result = function(face); \
+        *result = function(iface); \
         return S_OK; \
     }
 
-static BOOL is_level_9(Face *face) { return word_of_chunk(self(face), DXBC_COMPANION_TAG, 1) != 0; }
+static BOOL is_level_9(ID3D12ShaderReflection *iface) { return level_9_version(reflection_of(iface)) != 0; }
 
-DEFINE_INDIRECT(count_moves_10, UINT, count_moves)
-DEFINE_INDIRECT(count_conditional_moves_10, UINT, count_conditional_moves)
-DEFINE_INDIRECT(count_conversions_10, UINT, count_conversions)
-DEFINE_INDIRECT(count_bitwise_10, UINT, count_bitwise)
-DEFINE_INDIRECT(get_input_primitive_10, D3D_PRIMITIVE, get_input_primitive)
-DEFINE_INDIRECT(is_level_9_10, BOOL, is_level_9)
-DEFINE_INDIRECT(is_per_sample_10, BOOL, is_per_sample)
+DEFINE_D3D10_GETTER(count_moves_10, UINT, count_moves)
+DEFINE_D3D10_GETTER(count_conditional_moves_10, UINT, count_conditional_moves)
+DEFINE_D3D10_GETTER(count_conversions_10, UINT, count_conversions)
+DEFINE_D3D10_GETTER(count_bitwise_10, UINT, count_bitwise)
+DEFINE_D3D10_GETTER(get_input_primitive_10, D3D_PRIMITIVE, get_input_primitive)
+DEFINE_D3D10_GETTER(is_level_9_10, BOOL, is_level_9)
+DEFINE_D3D10_GETTER(is_per_sample_10, BOOL, is_per_sample)
 
 static const ID3D10ShaderReflection1Vtbl methods_10 = {
     METHOD(ID3D10ShaderReflection1, QueryInterface, query_interface),
@@ -305,9 +344,12 @@ static Status read_shader(Reflection *reflection, size_t size) {
     Status status = dxbc_read(reflection->bytes, size, shader);
     if (status_is_ok(status))
         status = dxbc_read_definitions(&shader->container, &shader->code.arena, &reflection->definitions);
+
     if (status_failed(status)) return status;
+
     for (uint32_t i = 0; i < DXBC_STAT_WORDS; i++)
         reflection->statistics[i] = word_of_chunk(reflection, DXBC_STATISTICS_TAG, i);
+
     reflection->buffers = reflect_buffers(&reflection->definitions, &reflection->sizes, &shader->code.arena);
     return reflection->buffers ? status_ok() : status_out_of_memory();
 }
@@ -320,22 +362,28 @@ HRESULT WINAPI rhw_reflect(UINT version, const void *data, SIZE_T size, REFIID i
         log_warning("D3DReflect: %s", error);
         return version >= 43 ? D3DERR_INVALIDCALL : E_INVALIDARG;
     }
-    if (!is_reflection(version, iid)) return version >= 46 ? E_INVALIDARG : E_NOINTERFACE;
+    if (!version_has_interface(version, iid)) return version >= 46 ? E_INVALIDARG : E_NOINTERFACE;
 
     size = dxbc_container_size(data);
     Reflection *reflection = memory_zeroed(1, sizeof *reflection + size);
     if (!reflection) return E_OUTOFMEMORY;
-    reflection->face.lpVtbl = version < FIRST_DIRECT3D_11_VERSION ? (const void *)&methods_10 : &methods;
+
+    if (version < FIRST_DIRECT3D_11_VERSION)
+        reflection->iface_10.lpVtbl = &methods_10;
+    else
+        reflection->iface.lpVtbl = &methods;
     reflection->references = 1;
     reflection->version = version;
     reflection->sizes = description_sizes(version, iid);
     memcpy(reflection->bytes, data, size);
+
     Status status = read_shader(reflection, size);
     if (status_failed(status)) {
         log_warning("D3DReflect: %s", status.message);
-        release(&reflection->face);
+        release(&reflection->iface);
         return status.code == STATUS_OUT_OF_MEMORY ? E_OUTOFMEMORY : E_FAIL;
     }
+
     *object = reflection;
     return S_OK;
 }

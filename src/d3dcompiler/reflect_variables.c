@@ -1,142 +1,164 @@
-/* Reflection of constant buffers, their variables and their types. */
+/* The reflection interfaces of constant buffers, their variables and their types, over what bytecode/dxbc/definitions.c
+ * has read from the RDEF chunk. */
 #include "d3dcompiler/reflect.h"
 #include "base/table.h"
 
-typedef ID3D12ShaderReflectionType TypeFace;
-typedef ID3D12ShaderReflectionVariable VariableFace;
-typedef ID3D12ShaderReflectionConstantBuffer BufferFace;
+static ID3D12ShaderReflectionType *no_type(void) { return &reflect_no_variable.type.iface; }
+static const ShaderType *type_of(ID3D12ShaderReflectionType *iface) { return ((ReflectedType *)iface)->type; }
+static uint32_t count_members(ID3D12ShaderReflectionType *iface) {
+    return type_of(iface) ? type_of(iface)->member_count : 0;
+}
 
-static TypeFace *no_type(void) { return &reflect_no_variable.type.face; }
-static const ShaderType *type_of(TypeFace *face) { return ((ReflectedType *)face)->type; }
-static uint32_t count_members(TypeFace *face) { return type_of(face) ? type_of(face)->member_count : 0; }
-
-static HRESULT WINAPI type_get_desc(TypeFace *face, D3D12_SHADER_TYPE_DESC *desc) {
-    const ShaderType *type = type_of(face);
+static HRESULT WINAPI type_get_desc(ID3D12ShaderReflectionType *iface, D3D12_SHADER_TYPE_DESC *desc) {
+    const ShaderType *type = type_of(iface);
     if (!type || !desc) return E_FAIL;
-    D3D12_SHADER_TYPE_DESC whole = {type->type_class,
-                                    type->base,
-                                    type->rows,
-                                    type->columns,
-                                    type->elements,
-                                    type->member_count,
-                                    ((ReflectedType *)face)->offset,
-                                    type->name};
-    memcpy(desc, &whole, ((ReflectedType *)face)->sizes->type);
+
+    D3D12_SHADER_TYPE_DESC newest = {type->type_class,
+                                     type->base,
+                                     type->rows,
+                                     type->columns,
+                                     type->elements,
+                                     type->member_count,
+                                     ((ReflectedType *)iface)->offset,
+                                     type->name};
+    memcpy(desc, &newest, ((ReflectedType *)iface)->sizes->type);
     return S_OK;
 }
 
-static TypeFace *WINAPI type_get_member_by_index(TypeFace *face, UINT index) {
-    return index < count_members(face) ? &((ReflectedType *)face)->members[index].face : no_type();
+static ID3D12ShaderReflectionType *WINAPI type_get_member_by_index(ID3D12ShaderReflectionType *iface, UINT index) {
+    return index < count_members(iface) ? &((ReflectedType *)iface)->members[index].iface : no_type();
 }
 
-static TypeFace *WINAPI type_get_member_by_name(TypeFace *face, const char *name) {
+static ID3D12ShaderReflectionType *WINAPI type_get_member_by_name(ID3D12ShaderReflectionType *iface, const char *name) {
     uint32_t index = name ? 0 : UINT32_MAX;
-    while (index < count_members(face) && strcmp(type_of(face)->members[index].name, name) != 0) index++;
-    return type_get_member_by_index(face, index);
+    while (index < count_members(iface) && strcmp(type_of(iface)->members[index].name, name) != 0) index++;
+    return type_get_member_by_index(iface, index);
 }
 
-static const char *WINAPI type_get_member_name(TypeFace *face, UINT index) {
-    return !type_of(face) ? "$Invalid" : index < count_members(face) ? type_of(face)->members[index].name : NULL;
+static const char *WINAPI type_get_member_name(ID3D12ShaderReflectionType *iface, UINT index) {
+    return !type_of(iface) ? "$Invalid" : index < count_members(iface) ? type_of(iface)->members[index].name : NULL;
 }
 
-static HRESULT WINAPI type_is_equal(TypeFace *face, TypeFace *other) {
-    return !type_of(face) ? E_FAIL : other && type_of(other) == type_of(face) ? S_OK : S_FALSE;
+static HRESULT WINAPI type_is_equal(ID3D12ShaderReflectionType *iface, ID3D12ShaderReflectionType *other) {
+    return !type_of(iface) ? E_FAIL : other && type_of(other) == type_of(iface) ? S_OK : S_FALSE;
 }
 
-/* Only class linkage, which is not reflected, relates one type to another. */
-static TypeFace *WINAPI type_get_relative(TypeFace *face) {
-    (void)face;
-    return NULL;
-}
-
-static UINT WINAPI type_count_interfaces(TypeFace *face) {
-    (void)face;
-    return 0;
-}
-
-static TypeFace *WINAPI type_get_interface(TypeFace *face, UINT index) {
-    (void)face, (void)index;
+/* Only class linkage gives a type a subtype, a base class or interfaces, and class linkage is not reflected. */
+static ID3D12ShaderReflectionType *WINAPI type_get_relative(IGNORED ID3D12ShaderReflectionType *iface) { return NULL; }
+static UINT WINAPI type_count_interfaces(IGNORED ID3D12ShaderReflectionType *iface) { return 0; }
+static ID3D12ShaderReflectionType *WINAPI type_get_interface(IGNORED ID3D12ShaderReflectionType *iface,
+                                                             IGNORED UINT index) {
     return no_type();
 }
 
-static HRESULT WINAPI type_implements(TypeFace *face, TypeFace *base) {
-    (void)base;
-    return type_of(face) ? S_FALSE : E_FAIL;
+static HRESULT WINAPI type_implements(ID3D12ShaderReflectionType *iface, IGNORED ID3D12ShaderReflectionType *base) {
+    return type_of(iface) ? S_FALSE : E_FAIL;
 }
 
 static const ID3D12ShaderReflectionTypeVtbl type_methods = {
-    type_get_desc,     type_get_member_by_index, type_get_member_by_name, type_get_member_name, type_is_equal,
-    type_get_relative, type_get_relative,        type_count_interfaces,   type_get_interface,   type_is_equal,
-    type_implements};
+    .GetDesc = type_get_desc,
+    .GetMemberTypeByIndex = type_get_member_by_index,
+    .GetMemberTypeByName = type_get_member_by_name,
+    .GetMemberTypeName = type_get_member_name,
+    .IsEqual = type_is_equal,
+    .GetSubType = type_get_relative,
+    .GetBaseClass = type_get_relative,
+    .GetNumInterfaces = type_count_interfaces,
+    .GetInterfaceByIndex = type_get_interface,
+    .IsOfType = type_is_equal,
+    .ImplementsInterface = type_implements,
+};
 
-static HRESULT WINAPI variable_get_desc(VariableFace *face, D3D12_SHADER_VARIABLE_DESC *desc) {
-    const DxbcVariable *variable = ((ReflectedVariable *)face)->variable;
+static HRESULT WINAPI variable_get_desc(ID3D12ShaderReflectionVariable *iface, D3D12_SHADER_VARIABLE_DESC *desc) {
+    const DxbcVariable *variable = ((ReflectedVariable *)iface)->variable;
     if (!variable || !desc) return E_FAIL;
-    D3D12_SHADER_VARIABLE_DESC whole = {variable->name,       variable->offset,          variable->size,
-                                        variable->flags,      (void *)variable->initial, variable->objects[0],
-                                        variable->objects[1], variable->objects[2],      variable->objects[3]};
-    memcpy(desc, &whole, ((ReflectedVariable *)face)->type.sizes->variable);
+
+    D3D12_SHADER_VARIABLE_DESC newest = {variable->name,       variable->offset,          variable->size,
+                                         variable->flags,      (void *)variable->initial, variable->objects[0],
+                                         variable->objects[1], variable->objects[2],      variable->objects[3]};
+    memcpy(desc, &newest, ((ReflectedVariable *)iface)->type.sizes->variable);
     return S_OK;
 }
 
-static TypeFace *WINAPI variable_get_type(VariableFace *face) { return &((ReflectedVariable *)face)->type.face; }
-static BufferFace *WINAPI variable_get_buffer(VariableFace *face) { return &((ReflectedVariable *)face)->buffer->face; }
+static ID3D12ShaderReflectionType *WINAPI variable_get_type(ID3D12ShaderReflectionVariable *iface) {
+    return &((ReflectedVariable *)iface)->type.iface;
+}
+static ID3D12ShaderReflectionConstantBuffer *WINAPI variable_get_buffer(ID3D12ShaderReflectionVariable *iface) {
+    return &((ReflectedVariable *)iface)->buffer->iface;
+}
 
-static UINT WINAPI variable_get_interface_slot(VariableFace *face, UINT index) {
-    const DxbcVariable *variable = ((ReflectedVariable *)face)->variable;
+static UINT WINAPI variable_get_interface_slot(ID3D12ShaderReflectionVariable *iface, UINT index) {
+    const DxbcVariable *variable = ((ReflectedVariable *)iface)->variable;
     return variable && variable->flags & D3D_SVF_INTERFACE_POINTER && index < variable->size ? variable->offset + index
                                                                                              : UINT32_MAX;
 }
 
-static const ID3D12ShaderReflectionVariableVtbl variable_methods = {variable_get_desc, variable_get_type,
-                                                                    variable_get_buffer, variable_get_interface_slot};
+static const ID3D12ShaderReflectionVariableVtbl variable_methods = {
+    .GetDesc = variable_get_desc,
+    .GetType = variable_get_type,
+    .GetBuffer = variable_get_buffer,
+    .GetInterfaceSlot = variable_get_interface_slot,
+};
 
-static const DxbcBuffer *buffer_of(BufferFace *face) { return ((ReflectedBuffer *)face)->buffer; }
-static uint32_t count_variables(BufferFace *face) { return buffer_of(face) ? buffer_of(face)->variable_count : 0; }
+static const DxbcBuffer *buffer_of(ID3D12ShaderReflectionConstantBuffer *iface) {
+    return ((ReflectedBuffer *)iface)->buffer;
+}
+static uint32_t count_variables(ID3D12ShaderReflectionConstantBuffer *iface) {
+    return buffer_of(iface) ? buffer_of(iface)->variable_count : 0;
+}
 
-static HRESULT WINAPI buffer_get_desc(BufferFace *face, D3D12_SHADER_BUFFER_DESC *desc) {
-    const DxbcBuffer *buffer = buffer_of(face);
+static HRESULT WINAPI buffer_get_desc(ID3D12ShaderReflectionConstantBuffer *iface, D3D12_SHADER_BUFFER_DESC *desc) {
+    const DxbcBuffer *buffer = buffer_of(iface);
     if (!buffer || !desc) return E_FAIL;
     *desc = (D3D12_SHADER_BUFFER_DESC){buffer->name, buffer->kind, buffer->variable_count, buffer->size, buffer->flags};
     return S_OK;
 }
 
-static VariableFace *WINAPI buffer_get_variable_by_index(BufferFace *face, UINT index) {
-    return index < count_variables(face) ? &((ReflectedBuffer *)face)->variables[index].face
-                                         : &reflect_no_variable.face;
+static ID3D12ShaderReflectionVariable *WINAPI buffer_get_variable_by_index(ID3D12ShaderReflectionConstantBuffer *iface,
+                                                                           UINT index) {
+    return index < count_variables(iface) ? &((ReflectedBuffer *)iface)->variables[index].iface
+                                          : &reflect_no_variable.iface;
 }
 
-static VariableFace *WINAPI buffer_get_variable_by_name(BufferFace *face, const char *name) {
+static ID3D12ShaderReflectionVariable *WINAPI buffer_get_variable_by_name(ID3D12ShaderReflectionConstantBuffer *iface,
+                                                                          const char *name) {
     uint32_t index = name ? 0 : UINT32_MAX;
-    while (index < count_variables(face) && strcmp(buffer_of(face)->variables[index].name, name) != 0) index++;
-    return buffer_get_variable_by_index(face, index);
+    while (index < count_variables(iface) && strcmp(buffer_of(iface)->variables[index].name, name) != 0) index++;
+    return buffer_get_variable_by_index(iface, index);
 }
 
-static const ID3D12ShaderReflectionConstantBufferVtbl buffer_methods = {buffer_get_desc, buffer_get_variable_by_index,
-                                                                        buffer_get_variable_by_name};
+static const ID3D12ShaderReflectionConstantBufferVtbl buffer_methods = {
+    .GetDesc = buffer_get_desc,
+    .GetVariableByIndex = buffer_get_variable_by_index,
+    .GetVariableByName = buffer_get_variable_by_name,
+};
 
-ReflectedBuffer reflect_no_buffer = {.face = {&buffer_methods}};
+ReflectedBuffer reflect_no_buffer = {.iface = {&buffer_methods}};
 ReflectedVariable reflect_no_variable = {
-    .face = {&variable_methods}, .buffer = &reflect_no_buffer, .type.face = {&type_methods}};
+    .iface = {&variable_methods}, .buffer = &reflect_no_buffer, .type.iface = {&type_methods}};
 
-/* `known` holds the members of each struct, which all its uses share. */
+/* Fills in the object for a type. All uses of a struct share one array of members, found in `members_by_type`, so that
+ * nested structs cannot take exponential memory. Returns false if memory runs out. */
 static bool reflect_type(const ShaderType *type, uint32_t offset, const DescriptionSizes *sizes, Arena *arena,
-                         Table *known, ReflectedType *reflected) {
-    *reflected =
-        (ReflectedType){{&type_methods}, type, offset, sizes, table_find(known, (const void *)&type, sizeof(void *))};
+                         Table *members_by_type, ReflectedType *reflected) {
+    *reflected = (ReflectedType){
+        {&type_methods}, type, offset, sizes, table_find(members_by_type, (const void *)&type, sizeof(void *))};
     if (reflected->members || !type->member_count) return true;
+
     reflected->members = ARENA_NEW(arena, ReflectedType, type->member_count);
-    bool succeeded = reflected->members && table_set(known, (const void *)&type, sizeof(void *), reflected->members);
+    bool succeeded =
+        reflected->members && table_set(members_by_type, (const void *)&type, sizeof(void *), reflected->members);
     for (uint32_t i = 0; i < type->member_count && succeeded; i++)
-        succeeded =
-            reflect_type(type->members[i].type, type->members[i].offset, sizes, arena, known, &reflected->members[i]);
+        succeeded = reflect_type(type->members[i].type, type->members[i].offset, sizes, arena, members_by_type,
+                                 &reflected->members[i]);
     return succeeded;
 }
 
 ReflectedBuffer *reflect_buffers(const DxbcDefinitions *definitions, const DescriptionSizes *sizes, Arena *arena) {
-    Table known = {0};
+    Table members_by_type = {0};
     ReflectedBuffer *buffers = ARENA_NEW(arena, ReflectedBuffer, definitions->buffer_count + 1);
     bool succeeded = buffers;
+
     for (uint32_t i = 0; i < definitions->buffer_count && succeeded; i++) {
         const DxbcBuffer *buffer = &definitions->buffers[i];
         buffers[i] = (ReflectedBuffer){
@@ -145,10 +167,11 @@ ReflectedBuffer *reflect_buffers(const DxbcDefinitions *definitions, const Descr
         for (uint32_t j = 0; j < buffer->variable_count && succeeded; j++) {
             ReflectedVariable *variable = &buffers[i].variables[j];
             *variable = (ReflectedVariable){
-                .face = {&variable_methods}, .variable = &buffer->variables[j], .buffer = &buffers[i]};
-            succeeded = reflect_type(buffer->variables[j].type, 0, sizes, arena, &known, &variable->type);
+                .iface = {&variable_methods}, .variable = &buffer->variables[j], .buffer = &buffers[i]};
+            succeeded = reflect_type(buffer->variables[j].type, 0, sizes, arena, &members_by_type, &variable->type);
         }
     }
-    table_free(&known, NULL);
+
+    table_free(&members_by_type, NULL);
     return succeeded ? buffers : NULL;
 }

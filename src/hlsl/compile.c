@@ -1,103 +1,115 @@
-/* The compiler's entry points: each runs the phases that it needs. */
+/* The functions of hlsl.h. Each starts a compiler and runs the phases that it needs: preprocessing, parsing, lowering
+ * and code generation. */
 #include "hlsl/effect/effect.h"
 #include "bytecode/sm1/sm1.h"
 
+/* The caller's arguments, and the tree that must outlive a longjmp so that its IR can be freed. */
 typedef struct {
     const char *entry, *profile;
     Text *output;
-    Unit unit;
-} Request;
+    TranslationUnit unit;
+} CompileRequest;
 
-/* The oldest pixel shaders become ps_2_0. */
-static const Profile *first_pixel_profile(Compiler *c, const char *name) {
+/* rhw generates no ps_1_x code, so these shaders compile as ps_2_0. Features added to the profile keep the old
+ * rules. */
+static const Profile *profile_for_ps_1_x(HlslCompiler *c, const char *name) {
     Profile *profile = arena_duplicate(&c->arena, profile_find("ps_2_0"), sizeof *profile);
-    if (c->flags & HLSL_FIRST_PIXEL_MODEL)
+    if (c->flags & HLSL_PS_1_X_RULES)
         profile->features |= PROFILE_CLAMPED_CONSTANTS | (strcmp(name, "ps_1_4") != 0 ? PROFILE_TEXTURE_STAGES : 0);
     return profile;
 }
 
-const Profile *hlsl_profile(Compiler *c, const char *name, Place place) {
+const Profile *hlsl_find_profile(HlslCompiler *c, const char *name, SourceLocation location) {
+    /* Old effects write ps.1.1 for ps_1_1. */
     char *spelled = arena_string(&c->arena, name, strlen(name));
     for (char *dot = spelled; (dot = strchr(dot, '.'));) *dot = '_';
-    bool is_first_pixel_model = !strncmp(spelled, "ps_1_", 5);
-    if (is_first_pixel_model && (place || c->flags & HLSL_BACKWARDS_COMPATIBLE)) return first_pixel_profile(c, spelled);
-    if (is_first_pixel_model)
-        hlsl_error(c, place, 3539, "ps_1_x is no longer supported; use /Gec to compile it as ps_2_0");
+
+    bool is_ps_1_x = !strncmp(spelled, "ps_1_", 5);
+    if (is_ps_1_x && (location || c->flags & HLSL_BACKWARDS_COMPATIBLE)) return profile_for_ps_1_x(c, spelled);
+    if (is_ps_1_x) hlsl_fatal(c, location, 3539, "ps_1_x is no longer supported; use /Gec to compile it as ps_2_0");
+
     const Profile *profile = profile_find(strcmp(spelled, "vs_1_0") != 0 ? spelled : "vs_1_1");
-    if (!profile) hlsl_error(c, place, 3506, "unrecognized compiler target '%s'", name);
+    if (!profile) hlsl_fatal(c, location, 3506, "unrecognized compiler target '%s'", name);
     return profile;
 }
 
-static Function *find_entry(Compiler *c, const char *name) {
-    for (Function *function = hlsl_name_of(c, name)->functions; function; function = function->next)
+static Function *find_entry(HlslCompiler *c, const char *name) {
+    for (Function *function = hlsl_intern_string(c, name)->functions; function; function = function->next)
         if (function->body) return function;
-    hlsl_error(c, 0, 3501, "'%s': entrypoint not found", name);
+    hlsl_fatal(c, 0, 3501, "'%s': entrypoint not found", name);
 }
 
-static void compile(Compiler *c, void *context) {
-    Request *request = context;
-    Unit *unit = &request->unit;
-    Parser parser;
+static void compile(HlslCompiler *c, void *context) {
+    CompileRequest *request = context;
+    TranslationUnit *unit = &request->unit;
+    HlslParser parser;
     bool is_effect = !strcmp(request->profile, "fx_2_0");
-    const Profile *profile = is_effect ? NULL : hlsl_profile(c, request->profile, 0);
+    const Profile *profile = is_effect ? NULL : hlsl_find_profile(c, request->profile, 0);
     if (is_effect) c->flags |= HLSL_BACKWARDS_COMPATIBLE;
+
     unit->c = c;
     unit->is_effect = is_effect;
     c->clean_up = hlsl_free_unit;
     c->owned = unit;
     hlsl_parse(&parser, unit);
+
     if (is_effect)
         hlsl_compile_effect(&parser, request->output);
     else if (profile->features & PROFILE_TEXTURE_SHADER)
         hlsl_compile_texture_shader(unit, find_entry(c, request->entry), profile, request->output);
     else
         hlsl_generate(unit, find_entry(c, request->entry), profile, NULL, request->output);
-    if (request->output->failed) hlsl_out_of_memory(c);
+
+    if (request->output->failed) hlsl_fatal_out_of_memory(c);
 }
 
-/* A failure leaves the output as it was. */
-static StatusCode run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(Compiler *, void *),
-                      Request request) {
+/* Runs the phases. On failure it cuts the output back to the length that it had before. */
+static StatusCode run(const HlslSource *source, uint32_t flags, Text *messages, void (*phases)(HlslCompiler *, void *),
+                      CompileRequest request) {
     size_t length = request.output->length;
     StatusCode status = hlsl_run(source, flags, messages, phases, &request);
-    if (status != STATUS_OK && request.output->characters)
-        request.output->characters[request.output->length = length] = '\0';
+    if (status != STATUS_OK && request.output->characters) {
+        request.output->length = length;
+        request.output->characters[length] = '\0';
+    }
     return status;
 }
 
 StatusCode hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
                         Text *messages) {
     return run(source, flags, messages, compile,
-               (Request){entry ? entry : "main", profile ? profile : "", output, {0}});
+               (CompileRequest){entry ? entry : "main", profile ? profile : "", output, {0}});
 }
 
-static void preprocess(Compiler *c, void *context) {
-    Tokens tokens = hlsl_tokens(c, true);
-    hlsl_print_tokens(c, tokens.items, tokens.count, ((Request *)context)->output);
+static void preprocess(HlslCompiler *c, void *context) {
+    Tokens tokens = hlsl_preprocess_source(c, true);
+    hlsl_print_tokens(c, tokens.items, tokens.count, ((CompileRequest *)context)->output);
 }
 
 StatusCode hlsl_preprocess(const HlslSource *source, Text *output, Text *messages) {
-    return run(source, 0, messages, preprocess, (Request){.output = output});
+    return run(source, 0, messages, preprocess, (CompileRequest){.output = output});
 }
 
-void hlsl_assemble_tokens(Compiler *c, const Token *tokens, size_t count, Text *output) {
+void hlsl_assemble_tokens(HlslCompiler *c, const Token *tokens, size_t count, Text *output) {
     hlsl_print_tokens(c, tokens, count, &c->scratch);
     size_t length = c->scratch.length;
     const char *text = hlsl_take_scratch(c);
+
     Sm1Shader shader = {0};
     Status status = sm1_assemble(text, length, c->source->name ? c->source->name : "memory", &shader, &c->scratch);
     if (status_is_ok(status)) sm1_write(&shader, NULL, 0, output);
     sm1_free(&shader);
+
     const char *error = hlsl_take_scratch(c);
-    if (output->failed || status.code == STATUS_OUT_OF_MEMORY) hlsl_out_of_memory(c);
-    if (status_failed(status)) hlsl_refuse(c, error);
+    if (output->failed || status.code == STATUS_OUT_OF_MEMORY) hlsl_fatal_out_of_memory(c);
+    if (status_failed(status)) hlsl_fatal_message(c, error);
 }
 
-static void assemble(Compiler *c, void *context) {
-    Tokens tokens = hlsl_tokens(c, false);
-    hlsl_assemble_tokens(c, tokens.items, tokens.count, ((Request *)context)->output);
+static void assemble(HlslCompiler *c, void *context) {
+    Tokens tokens = hlsl_preprocess_source(c, false);
+    hlsl_assemble_tokens(c, tokens.items, tokens.count, ((CompileRequest *)context)->output);
 }
 
 StatusCode hlsl_assemble(const HlslSource *source, Text *output, Text *messages) {
-    return run(source, 0, messages, assemble, (Request){.output = output});
+    return run(source, 0, messages, assemble, (CompileRequest){.output = output});
 }

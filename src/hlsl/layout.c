@@ -1,77 +1,111 @@
-/* Where the components of a type lie in registers and buffers, and the type as reflection describes it. */
+/* The packing rules: where the components of a type lie in a constant buffer, in constant registers or in a structured
+ * buffer. This file also decides matrix packing (row_major or column_major), and describes types for reflection.
+ * lower/constant_buffers.c applies the rules to the variables of a whole buffer, and handles packoffset.
+ *
+ * The constant buffer layout follows these rules, where a register is four words:
+ * - A scalar or a vector moves to the next register if it would otherwise straddle two.
+ * - An array, a struct, and a matrix of several vectors each start a new register.
+ * - The stride of an array or a matrix is a whole number of registers. The last element is not padded, so what follows
+ *   may share its register. */
 #include "hlsl/type.h"
 
-bool hlsl_is_row_major(const Compiler *c, const Type *matrix) {
+/* A row_major or column_major keyword comes first. Without one, the parser has turned any #pragma pack_matrix into the
+ * same modifier (parser_apply_pack_matrix). Then comes the compile flag, and the default is column_major. */
+bool hlsl_is_row_major(const HlslCompiler *c, const HlslType *matrix) {
     if (matrix->modifiers & MODIFIERS_PACKING) return matrix->modifiers & MODIFIER_ROW_MAJOR;
     return c->flags & HLSL_ROW_MAJOR;
 }
 
-/* A matrix is stored as a run of vectors: its rows or its columns. */
-static bool is_stored_by_columns(const Compiler *c, const Type *type) {
+/* A matrix is stored as a sequence of vectors, which are either its rows or its columns. */
+static bool is_stored_by_columns(const HlslCompiler *c, const HlslType *type) {
     return type->kind == TYPE_MATRIX && !hlsl_is_row_major(c, type);
 }
 
-/* Direct3D 9 took doubles as floats. */
-static uint32_t widest_component(const Type *type, LayoutRule rule) {
+/* A double takes two words, except in Direct3D 9's registers, where it is stored as a float. */
+static uint32_t component_words(const HlslType *type, LayoutRule rule) {
     return type->has_doubles && rule != LAYOUT_REGISTERS ? 2 : 1;
 }
 
-uint32_t hlsl_align(Compiler *c, const Type *type, LayoutRule rule, uint32_t word) {
-    word = ALIGN_UP(word, widest_component(type, rule));
+uint32_t hlsl_align(HlslCompiler *c, const HlslType *type, LayoutRule rule, uint32_t word) {
+    word = ALIGN_UP(word, component_words(type, rule));
+    /* Objects and empty structs take no space, so they need no alignment either. */
     if (rule == LAYOUT_TIGHT || (!type->has_numbers && (type->kind == TYPE_OBJECT || !type->has_objects))) return word;
-    bool fits = rule == LAYOUT_BUFFER && is_numeric(type) && word % 4 + hlsl_layout(c, type, rule)->size <= 4;
+
+    bool fits = rule == LAYOUT_CONSTANT_BUFFER && is_numeric(type) && word % 4 + hlsl_layout(c, type, rule)->size <= 4;
     return fits ? word : ALIGN_UP(word, 4);
 }
 
-const Layout *hlsl_layout(Compiler *c, const Type *type, LayoutRule rule) {
-    if (type->cache->layouts[rule]) return type->cache->layouts[rule];
-    Layout *layout = type->cache->layouts[rule] = NEW(c, Layout, 1);
-    if (type->kind == TYPE_STRUCT) {
-        layout->members = NEW(c, uint32_t, type->field_count);
-        for (uint32_t i = 0; i < type->field_count; i++) {
-            layout->members[i] = hlsl_align(c, type->fields[i].type, rule, layout->size);
-            layout->size = layout->members[i] + hlsl_layout(c, type->fields[i].type, rule)->size;
-        }
-        if (rule == LAYOUT_TIGHT) layout->size = ALIGN_UP(layout->size, widest_component(type, rule));
-    } else if (type->has_numbers) {
-        bool is_array = type->kind == TYPE_ARRAY, by_columns = is_stored_by_columns(c, type);
-        uint32_t count = is_array ? type->length : by_columns ? type->columns : type->rows;
-        uint32_t each = is_array ? hlsl_layout(c, type->element, rule)->size
-                                 : type->components / count * widest_component(type, rule);
-        layout->stride = rule == LAYOUT_TIGHT ? each : ALIGN_UP(each, 4);
-        layout->size = (count - 1) * layout->stride + each;
+static void lay_out_struct(HlslCompiler *c, const HlslType *type, LayoutRule rule, TypeLayout *layout) {
+    layout->members = NEW(c, uint32_t, type->field_count);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        layout->members[i] = hlsl_align(c, type->fields[i].type, rule, layout->size);
+        layout->size = layout->members[i] + hlsl_layout(c, type->fields[i].type, rule)->size;
     }
+    if (rule == LAYOUT_TIGHT) layout->size = ALIGN_UP(layout->size, component_words(type, rule));
+}
+
+/* An array is a sequence of elements, and a matrix a sequence of vectors. A scalar or a vector is a sequence of one. */
+static void lay_out_sequence(HlslCompiler *c, const HlslType *type, LayoutRule rule, TypeLayout *layout) {
+    uint32_t count, item_size;
+    if (type->kind == TYPE_ARRAY) {
+        count = type->length;
+        item_size = hlsl_layout(c, type->element, rule)->size;
+    } else {
+        count = is_stored_by_columns(c, type) ? type->columns : type->rows;
+        item_size = type->components / count * component_words(type, rule);
+    }
+
+    layout->stride = rule == LAYOUT_TIGHT ? item_size : ALIGN_UP(item_size, 4);
+    layout->size = (count - 1) * layout->stride + item_size;
+}
+
+const TypeLayout *hlsl_layout(HlslCompiler *c, const HlslType *type, LayoutRule rule) {
+    if (type->cache->layouts[rule]) return type->cache->layouts[rule];
+
+    TypeLayout *layout = type->cache->layouts[rule] = NEW(c, TypeLayout, 1);
+    if (type->kind == TYPE_STRUCT)
+        lay_out_struct(c, type, rule, layout);
+    else if (type->has_numbers)
+        lay_out_sequence(c, type, rule, layout);
     return layout;
 }
 
-static uint32_t *list_words(Compiler *c, const Type *type, LayoutRule rule, uint32_t start, uint32_t *words) {
-    const Layout *layout = hlsl_layout(c, type, rule);
+/* Writes the offset of each component to `words`, and returns the end of what it wrote. Only one of the three loops
+ * runs, since a type has either rows, or elements, or fields. */
+static uint32_t *list_word_offsets(HlslCompiler *c, const HlslType *type, LayoutRule rule, uint32_t start,
+                                   uint32_t *words) {
+    const TypeLayout *layout = hlsl_layout(c, type, rule);
     bool by_columns = is_stored_by_columns(c, type);
+
     for (uint32_t row = 0; row < type->rows; row++)
         for (uint32_t column = 0; column < type->columns; column++)
             *words++ = start + (by_columns ? column : row) * layout->stride +
-                       (by_columns ? row : column) * widest_component(type, rule);
+                       (by_columns ? row : column) * component_words(type, rule);
     for (uint32_t i = 0; type->kind == TYPE_ARRAY && i < type->length; i++)
-        words = list_words(c, type->element, rule, start + i * layout->stride, words);
+        words = list_word_offsets(c, type->element, rule, start + i * layout->stride, words);
     for (uint32_t i = 0; i < type->field_count; i++)
-        words = list_words(c, type->fields[i].type, rule, start + layout->members[i], words);
+        words = list_word_offsets(c, type->fields[i].type, rule, start + layout->members[i], words);
     return words;
 }
 
-const uint32_t *hlsl_words(Compiler *c, const Type *type, LayoutRule rule) {
+const uint32_t *hlsl_word_offsets(HlslCompiler *c, const HlslType *type, LayoutRule rule) {
     hlsl_layout(c, type, rule);
-    Layout *layout = type->cache->layouts[rule];
-    if (!layout->words) list_words(c, type, rule, 0, layout->words = NEW(c, uint32_t, type->components));
+    TypeLayout *layout = type->cache->layouts[rule];
+    if (!layout->words) {
+        layout->words = NEW(c, uint32_t, type->components);
+        list_word_offsets(c, type, rule, 0, layout->words);
+    }
     return layout->words;
 }
 
-static D3D_SHADER_VARIABLE_TYPE reflect_base(Base base) {
+static D3D_SHADER_VARIABLE_TYPE reflect_base(BaseType base) {
     if (base == BASE_BOOL) return D3D_SVT_BOOL;
     if (base == BASE_DOUBLE) return D3D_SVT_DOUBLE;
-    return is_real(base) ? D3D_SVT_FLOAT : is_unsigned(base) ? D3D_SVT_UINT : D3D_SVT_INT;
+    return is_floating(base) ? D3D_SVT_FLOAT : is_unsigned(base) ? D3D_SVT_UINT : D3D_SVT_INT;
 }
 
-static void reflect_members(Compiler *c, const Type *type, LayoutRule rule, ShaderType *reflected) {
+/* Reflection leaves out members that are objects. It gives a struct one row, and a column for each component. */
+static void reflect_members(HlslCompiler *c, const HlslType *type, LayoutRule rule, ShaderType *reflected) {
     ShaderMember *members = NEW(c, ShaderMember, type->field_count);
     *reflected = (ShaderType){.name = reflected->name, .type_class = D3D_SVC_STRUCT, .rows = 1, .members = members};
     for (uint32_t i = 0; i < type->field_count; i++) {
@@ -83,14 +117,16 @@ static void reflect_members(Compiler *c, const Type *type, LayoutRule rule, Shad
     }
 }
 
-const ShaderType *hlsl_reflect(Compiler *c, const Type *type, LayoutRule rule) {
+const ShaderType *hlsl_reflect(HlslCompiler *c, const HlslType *type, LayoutRule rule) {
     if (type->cache->reflected[rule]) return type->cache->reflected[rule];
+
     ShaderType *reflected = NEW(c, ShaderType, 1);
     if (type->kind == TYPE_ARRAY) {
         *reflected = *hlsl_reflect(c, type->element, rule);
         reflected->elements = MAX(reflected->elements, 1) * type->length;
         return type->cache->reflected[rule] = reflected;
     }
+
     *reflected = (ShaderType){.name = type->alias ? type->alias->text : hlsl_type_name(c, type),
                               .rows = type->rows,
                               .columns = type->columns};

@@ -1,12 +1,16 @@
-/* HLSL's types, and where their components lie in memory. A value of any type is a flat list of components: matrices
- * by rows whatever their packing, arrays and structs in order, and each object as one. */
+/* HLSL's types (type.c), and their layout in registers and buffers (layout.c).
+ *
+ * The compiler treats a value of any type as a flat list of components. Arrays and structs are listed in order, a
+ * matrix row by row whatever its packing, and an object such as a texture counts as one component. Only the layout
+ * knows about padding and about column_major. */
 #pragma once
 #include "bytecode/shader.h"
 #include "hlsl/compiler.h"
 
 typedef enum { TYPE_SCALAR, TYPE_VECTOR, TYPE_MATRIX, TYPE_ARRAY, TYPE_STRUCT, TYPE_OBJECT, TYPE_VOID } TypeKind;
 
-/* In order of rank: an operation on two takes the later. */
+/* The type of a component. The order is the rank of the usual arithmetic conversions: an operation on two types takes
+ * the later one. */
 typedef enum {
     BASE_BOOL,
     BASE_MIN_INT,
@@ -17,8 +21,8 @@ typedef enum {
     BASE_HALF,
     BASE_FLOAT,
     BASE_DOUBLE,
-    BASE_OBJECT,
-} Base;
+    BASE_OBJECT, /* A component that is an object. Arrays, structs and void have this base type too. */
+} BaseType;
 
 typedef enum {
     MODIFIER_CONST = 1 << 0,
@@ -48,6 +52,7 @@ typedef enum {
     MODIFIER_LINE_ADJACENT = 1 << 24,
     MODIFIER_TRIANGLE_ADJACENT = 1 << 25,
     MODIFIER_EXPORT = 1 << 26,
+    /* Masks of related modifiers. Subtracting two bits gives the run of bits from the lower up to the higher. */
     MODIFIERS_PACKING = MODIFIER_ROW_MAJOR | MODIFIER_COLUMN_MAJOR,
     MODIFIERS_TYPE = MODIFIER_CONST | MODIFIERS_PACKING | MODIFIER_UNORM | MODIFIER_SNORM,
     MODIFIERS_INTERPOLATION = MODIFIER_POINT - MODIFIER_LINEAR,
@@ -56,20 +61,21 @@ typedef enum {
 
 typedef enum {
     OBJECT_SAMPLER,
-    OBJECT_TEXTURE, /* Whatever is bound to a t register. */
-    OBJECT_VIEW,    /* Whatever is bound to a u register. */
+    OBJECT_SRV, /* A texture or a read-only buffer, bound to a t register. */
+    OBJECT_UAV, /* A writable texture or buffer, bound to a u register. */
     OBJECT_STREAM,
-    OBJECT_PATCH, /* Its type is an array. */
-    OBJECT_MIPS,  /* texture.mips and texture.sample, before and after their first subscript. */
+    OBJECT_PATCH, /* InputPatch or OutputPatch. The type's kind is TYPE_ARRAY. */
+    OBJECT_MIPS,  /* `texture.mips` or `texture.sample`, until it has had both of its subscripts. */
     OBJECT_STRING,
     OBJECT_SHADER,
     OBJECT_STATE,
     OBJECT_NULL,
 } ObjectKind;
 
-/* Of `sampler` and `texture`, which take theirs from their use. */
+/* The dimension of the plain `sampler` and `texture` types, which get a real one from how they are used. */
 #define ANY_DIMENSION IR_DIMENSION_COUNT
 
+/* A built-in object type, such as Texture2D, without its template arguments. */
 typedef struct {
     const char *name;
     ObjectKind kind;
@@ -79,60 +85,66 @@ typedef struct {
 } ObjectClass;
 
 typedef enum {
-    LAYOUT_REGISTERS, /* Each vector has a register of its own: below shader model 4, and in indexed arrays. */
-    LAYOUT_BUFFER,    /* A constant buffer's. */
-    LAYOUT_TIGHT,     /* A structured buffer's, and that of shared memory. */
-    LAYOUT_RULES
+    /* Each vector starts a register. For constants below shader model 4, and for indexed local arrays. */
+    LAYOUT_REGISTERS,
+    LAYOUT_CONSTANT_BUFFER, /* Vectors share a 16-byte register where they fit. For constant buffers. */
+    LAYOUT_TIGHT,           /* No padding, except to align doubles. For structured buffers and groupshared memory. */
+    LAYOUT_RULE_COUNT
 } LayoutRule;
 
+/* A type's layout under one rule. All sizes and offsets are in 32-bit words. */
 typedef struct {
-    uint32_t size;     /* In words, without the padding of the last register. */
-    uint32_t *members; /* The word of each field of a struct. */
-    uint32_t stride;   /* Of an array. */
-    uint32_t *words;   /* The word of each component, once hlsl_words has been asked. */
-} Layout;
+    uint32_t size;     /* Without the padding that would fill the last register. */
+    uint32_t *members; /* For a struct, the offset of each field. */
+    uint32_t stride;   /* The distance between an array's elements, or between a matrix's stored vectors. */
+    uint32_t *words;   /* The offset of each component. It is null until hlsl_word_offsets is called. */
+} TypeLayout;
 
-typedef struct Type Type;
+typedef struct HlslType HlslType;
 
 typedef struct {
     Name *name, *semantic;
-    const Type *type;
+    const HlslType *type;
     uint32_t modifiers;
-    uint32_t offset; /* Its first component. */
-    Place place;
+    uint32_t offset; /* The index of the field's first component in its struct. */
+    SourceLocation location;
 } Field;
 
-struct Type {
+struct HlslType {
     TypeKind kind;
-    Base base;
+    BaseType base;
     uint32_t rows, columns;
-    uint32_t modifiers; /* Those of MODIFIERS_TYPE. */
+    uint32_t modifiers; /* Only the bits of MODIFIERS_TYPE. */
     uint32_t components;
-    uint32_t weight, depth; /* How long and how deep a walk over it is. */
+    uint32_t walk_cost, depth; /* The steps and the recursion depth of a walk over the type. Both are limited. */
     bool has_numbers, has_objects, has_doubles;
-    const Type *element; /* Of an array, or of an object that holds data. */
-    uint32_t length;     /* Of an array: 0 until its initializer gives it. Of a multisampled texture: its samples. */
+    const HlslType *element; /* An array's element type, or the T of an object such as Texture2D<T>. */
+    /* An array's length, which is 0 until an initializer gives it. For Texture2DMS, the sample count. */
+    uint32_t length;
     const ObjectClass *object;
-    const Name *name;  /* Of a struct, if it has one. */
-    const Name *alias; /* From a typedef, for reflection. */
+    const Name *name;  /* A struct's name, or null. */
+    const Name *alias; /* The typedef name that reflection reports, or null. */
     const Field *fields;
     uint32_t field_count;
-    const Type *parent;
+    const HlslType *parent; /* The base class of a struct. */
     struct TypeCache *cache;
 };
 
+/* What is computed from a type on first use. It is a separate object so that types can be const. */
 struct TypeCache {
     const uint8_t *bases;
-    Layout *layouts[LAYOUT_RULES];
-    const ShaderType *reflected[LAYOUT_RULES];
+    TypeLayout *layouts[LAYOUT_RULE_COUNT];
+    const ShaderType *reflected[LAYOUT_RULE_COUNT];
 };
 
-static inline bool is_numeric(const Type *type) { return type->kind <= TYPE_MATRIX; }
-static inline bool is_single(const Type *type) { return is_numeric(type) && type->components == 1; }
-static inline bool is_real(Base base) { return base >= BASE_MIN_FLOAT && base <= BASE_DOUBLE; }
-static inline bool is_unsigned(Base base) { return base == BASE_UINT || base == BASE_MIN_UINT; }
-static inline bool is_object(const Type *type, ObjectKind kind) { return type->object && type->object->kind == kind; }
-static inline bool is_comparison_sampler(const Type *type) {
+static inline bool is_numeric(const HlslType *type) { return type->kind <= TYPE_MATRIX; }
+static inline bool is_one_number(const HlslType *type) { return is_numeric(type) && type->components == 1; }
+static inline bool is_floating(BaseType base) { return base >= BASE_MIN_FLOAT && base <= BASE_DOUBLE; }
+static inline bool is_unsigned(BaseType base) { return base == BASE_UINT || base == BASE_MIN_UINT; }
+static inline bool is_object(const HlslType *type, ObjectKind kind) {
+    return type->object && type->object->kind == kind;
+}
+static inline bool is_comparison_sampler(const HlslType *type) {
     return type->object && !strcmp(type->object->name, "SamplerComparisonState");
 }
 static inline bool is_multisampled(IrDimension dimension) {
@@ -142,38 +154,42 @@ static inline bool is_cube(IrDimension dimension) {
     return dimension == IR_TEXTURE_CUBE || dimension == IR_TEXTURE_CUBE_ARRAY;
 }
 
-const Type *hlsl_void(Compiler *c);
-const Type *hlsl_numeric(Compiler *c, TypeKind kind, Base base, uint32_t rows, uint32_t columns);
-const Type *hlsl_scalar(Compiler *c, Base base);
-/* A scalar if `count` is 1. */
-const Type *hlsl_vector(Compiler *c, Base base, uint32_t count);
-const Type *hlsl_with_base(Compiler *c, const Type *shape, Base base);
-Type *hlsl_array(Compiler *c, const Type *element, uint32_t length, Place place);
-/* Sets the fields' offsets. */
-Type *hlsl_struct(Compiler *c, const Name *name, Field *fields, uint32_t count, Place place);
-Type *hlsl_object(Compiler *c, const ObjectClass *object, const Type *element);
-const Type *hlsl_object_named(Compiler *c, const char *name);
-/* Of an array, its innermost elements get them. */
-const Type *hlsl_with_modifiers(Compiler *c, const Type *type, uint32_t modifiers);
-const Type *hlsl_with_alias(Compiler *c, const Type *type, const Name *alias);
-/* Null if the name is of no built-in type. */
-const Type *hlsl_built_in_type(Compiler *c, const char *name);
+const HlslType *hlsl_void_type(HlslCompiler *c);
+const HlslType *hlsl_numeric_type(HlslCompiler *c, TypeKind kind, BaseType base, uint32_t rows, uint32_t columns);
+const HlslType *hlsl_scalar_type(HlslCompiler *c, BaseType base);
+/* Returns a scalar type if `count` is 1. */
+const HlslType *hlsl_vector_type(HlslCompiler *c, BaseType base, uint32_t count);
+const HlslType *hlsl_with_base(HlslCompiler *c, const HlslType *shape, BaseType base);
+HlslType *hlsl_array_type(HlslCompiler *c, const HlslType *element, uint32_t length, SourceLocation location);
+/* Also sets the `offset` of each field. */
+HlslType *hlsl_struct_type(HlslCompiler *c, const Name *name, Field *fields, uint32_t count, SourceLocation location);
+HlslType *hlsl_object_type(HlslCompiler *c, const ObjectClass *object, const HlslType *element);
+const HlslType *hlsl_object_named(HlslCompiler *c, const char *name);
+/* Returns the type with the modifiers added. For an array, they go to its innermost element type. */
+const HlslType *hlsl_with_modifiers(HlslCompiler *c, const HlslType *type, uint32_t modifiers);
+const HlslType *hlsl_with_alias(HlslCompiler *c, const HlslType *type, const Name *alias);
+/* Returns null if no built-in type has that name. */
+const HlslType *hlsl_built_in_type(HlslCompiler *c, const char *name);
 
-const Type *hlsl_innermost(const Type *type);
-/* The scalar, vector, matrix or object that holds a component. */
-const Type *hlsl_leaf(const Type *type, uint32_t component);
-bool hlsl_is_ordered_view(const Type *type);
-bool hlsl_same_type(const Type *a, const Type *b);
-const char *hlsl_type_name(Compiler *c, const Type *type);
-/* The Base of each component. */
-const uint8_t *hlsl_bases(Compiler *c, const Type *type);
-/* How many coordinates name a place in a resource, without and with an array's layer. */
-uint32_t hlsl_axes(IrDimension dimension);
-uint32_t hlsl_coordinates(IrDimension dimension);
+/* Strips all array dimensions from a type. */
+const HlslType *hlsl_innermost(const HlslType *type);
+/* Returns the scalar, vector, matrix or object type that holds the component with that index. */
+const HlslType *hlsl_leaf_type(const HlslType *type, uint32_t component);
+bool hlsl_is_rasterizer_ordered(const HlslType *type);
+bool hlsl_same_type(const HlslType *a, const HlslType *b);
+const char *hlsl_type_name(HlslCompiler *c, const HlslType *type);
+/* Returns an array with the BaseType of each component. */
+const uint8_t *hlsl_base_types(HlslCompiler *c, const HlslType *type);
+/* How many coordinates address a texel. The first function leaves out the array layer, and the second counts it. */
+uint32_t hlsl_axis_count(IrDimension dimension);
+uint32_t hlsl_coordinate_count(IrDimension dimension);
 
-bool hlsl_is_row_major(const Compiler *c, const Type *matrix);
-const Layout *hlsl_layout(Compiler *c, const Type *type, LayoutRule rule);
-const uint32_t *hlsl_words(Compiler *c, const Type *type, LayoutRule rule);
-/* The first word at or after `word` where a value of the type may start. */
-uint32_t hlsl_align(Compiler *c, const Type *type, LayoutRule rule, uint32_t word);
-const ShaderType *hlsl_reflect(Compiler *c, const Type *type, LayoutRule rule);
+/* Decides a matrix's packing: true for row_major, and false for column_major. */
+bool hlsl_is_row_major(const HlslCompiler *c, const HlslType *matrix);
+const TypeLayout *hlsl_layout(HlslCompiler *c, const HlslType *type, LayoutRule rule);
+/* Returns an array with each component's offset in words. */
+const uint32_t *hlsl_word_offsets(HlslCompiler *c, const HlslType *type, LayoutRule rule);
+/* Returns the first offset, at or after `word`, at which the packing rules let a value of the type start. */
+uint32_t hlsl_align(HlslCompiler *c, const HlslType *type, LayoutRule rule, uint32_t word);
+/* Describes the type for the constant table or the reflection chunk. */
+const ShaderType *hlsl_reflect(HlslCompiler *c, const HlslType *type, LayoutRule rule);

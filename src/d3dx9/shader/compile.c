@@ -34,7 +34,7 @@ HRESULT d3dx_compile_report(StatusCode status, Text *messages, ID3DXBuffer **err
 uint32_t d3dx_compile_flags(DWORD d3dx_flags) {
     uint32_t flags = d3dx_flags & (D3DXSHADER_USE_LEGACY_D3DX9_31_DLL - 1) & ~HLSL_STRICT;
     /* Up to version 31 D3DX compiles true ps_1_x. Later it does so too or refuses, unless this flag asks for ps_2_0. */
-    if (!(d3dx_flags & D3DXSHADER_ENABLE_BACKWARDS_COMPATIBILITY)) flags |= HLSL_FIRST_PIXEL_MODEL;
+    if (!(d3dx_flags & D3DXSHADER_ENABLE_BACKWARDS_COMPATIBILITY)) flags |= HLSL_PS_1_X_RULES;
     return flags | HLSL_BACKWARDS_COMPATIBLE;
 }
 

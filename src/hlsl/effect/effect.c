@@ -1,4 +1,5 @@
-/* An effect's parameters, annotations, shaders and techniques. */
+/* Compiles an fx_2_0 effect's parameters, annotations, shaders and techniques into an FxEffect, which bytecode/effect
+ * then writes. */
 #include "hlsl/effect/effect.h"
 
 static const Expression *without_conversions(const Expression *value) {
@@ -6,20 +7,20 @@ static const Expression *without_conversions(const Expression *value) {
     return value;
 }
 
-FxObject effect_take_piece(Compiler *c) {
-    FxObject object = {arena_duplicate(&c->arena, c->piece.characters, c->piece.length), (uint32_t)c->piece.length,
-                       NULL, 0};
-    c->piece.length = 0;
+FxObject effect_take_object_code(HlslCompiler *c) {
+    FxObject object = {arena_duplicate(&c->arena, c->object_code.characters, c->object_code.length),
+                       (uint32_t)c->object_code.length, NULL, 0};
+    c->object_code.length = 0;
     return object;
 }
 
-/* The arguments of `compile` are those of the uniform parameters. False if they do not fit this overload. */
-static bool fits(Compiler *c, const Function *function, const Expressions *arguments) {
+/* Tells whether the arguments of a `compile` fit this overload. They correspond to its uniform parameters only. */
+static bool takes_arguments(HlslCompiler *c, const Function *function, const Expressions *arguments) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         const Variable *parameter = function->parameters.items[i];
         if (!lower_is_uniform_parameter(parameter)) continue;
-        if (count < arguments->count ? !check_converts(c, arguments->items[count]->type, parameter->type)
+        if (count < arguments->count ? !check_is_convertible(c, arguments->items[count]->type, parameter->type)
                                      : !parameter->initializer)
             return false;
         count++;
@@ -27,22 +28,26 @@ static bool fits(Compiler *c, const Function *function, const Expressions *argum
     return function->body && count >= arguments->count;
 }
 
-/* compile = "compile" profile name arguments */
-static void compile_shader(Parser *p, D3DXPARAMETER_TYPE type) {
+/* Compiles a shader into the compiler's `object_code`.
+ * Grammar: compile = "compile" profile name arguments */
+static void compile_shader(HlslParser *p, D3DXPARAMETER_TYPE type) {
     const Token *target = &p->at[1];
-    const Profile *profile = hlsl_profile(p->c, target->name->text, target->place);
+    const Profile *profile = hlsl_find_profile(p->c, target->name->text, target->location);
     if (profile->major > 3 || profile->features & PROFILE_TEXTURE_SHADER)
-        hlsl_error(p->c, target->place, 3506, "an fx_2_0 effect holds shaders of models 1 to 3");
+        hlsl_fatal(p->c, target->location, 3506, "an fx_2_0 effect holds shaders of models 1 to 3");
     if ((profile->stage == IR_PIXEL) != (type == D3DXPT_PIXELSHADER))
-        hlsl_error(p->c, target->place, 3017, "a %s shader is needed here",
+        hlsl_fatal(p->c, target->location, 3017, "a %s shader is needed here",
                    type == D3DXPT_PIXELSHADER ? "pixel" : "vertex");
+
     p->at += 2;
     const Name *name = parse_name(p, true);
     Expressions arguments = parse_arguments(p);
+
     Function *function = name->functions;
-    while (function && !fits(p->c, function, &arguments)) function = function->next;
+    while (function && !takes_arguments(p->c, function, &arguments)) function = function->next;
     if (!function)
-        hlsl_error(p->c, target[1].place, 3013, "'%s': no function takes these uniform arguments", name->text);
+        hlsl_fatal(p->c, target[1].location, 3013, "'%s': no function takes these uniform arguments", name->text);
+
     for (uint32_t i = 0, count = 0; i < function->parameters.count; i++) {
         const Variable *parameter = function->parameters.items[i];
         if (!lower_is_uniform_parameter(parameter)) continue;
@@ -50,42 +55,46 @@ static void compile_shader(Parser *p, D3DXPARAMETER_TYPE type) {
         arguments.items[count] = check_convert(p, arguments.items[count], parameter->type);
         count++;
     }
-    hlsl_generate(p->unit, function, profile, &arguments, &p->c->piece);
+    hlsl_generate(p->unit, function, profile, &arguments, &p->c->object_code);
 }
 
-static FxObject shader_of(Parser *p, const Token *keyword, D3DXPARAMETER_TYPE type) {
+static FxObject shader_of(HlslParser *p, const Token *keyword, D3DXPARAMETER_TYPE type) {
     p->at = keyword;
     if (keyword->kind == T_COMPILE) {
         compile_shader(p, type);
     } else if (keyword->kind == T_ASM) {
         p->at++;
         parser_skip_brackets(p);
-        hlsl_assemble_tokens(p->c, keyword + 2, (size_t)(p->at - keyword - 3), &p->c->piece);
+        /* The assembler gets the tokens between the braces of `asm { ... }`. */
+        hlsl_assemble_tokens(p->c, keyword + 2, (size_t)(p->at - keyword - 3), &p->c->object_code);
     } else {
-        hlsl_error(p->c, keyword->place, 3000, "in fx_2_0 a shader is made by 'compile' or 'asm'");
+        hlsl_fatal(p->c, keyword->location, 3000, "in fx_2_0 a shader is made by 'compile' or 'asm'");
     }
-    return effect_take_piece(p->c);
+    return effect_take_object_code(p->c);
 }
 
-FxObject effect_object(Parser *p, const Expression *value, D3DXPARAMETER_TYPE type) {
+FxObject effect_object(HlslParser *p, const Expression *value, D3DXPARAMETER_TYPE type) {
     value = without_conversions(value);
-    /* What one variable was given may be given to another. */
+    /* A variable stands for the object that it was initialized with. */
     while (value->kind == EXPRESSION_VARIABLE && value->variable->initializer)
         value = without_conversions(value->variable->initializer);
+
     FxObject object = {0};
-    hlsl_enter(p->c, value->place);
+    hlsl_enter_nesting(p->c, value->location);
     if (value->kind == EXPRESSION_STRING)
         object = (FxObject){.data = value->string, .size = (uint32_t)strlen(value->string) + 1};
     if (value->kind == EXPRESSION_SHADER && fx_is_shader(type)) object = shader_of(p, value->shader, type);
     if (value->kind == EXPRESSION_STATES && fx_is_sampler(type))
         object = (FxObject){.states = effect_states(p, value->states, true), .state_count = value->states->count};
-    hlsl_leave(p->c);
+    hlsl_leave_nesting(p->c);
     return object;
 }
 
-/* Direct3D 9's values for classes and types are the first of Direct3D 11's. */
-static FxType describe(Compiler *c, const Type *whole, const Name *name, const Name *semantic, Place place) {
-    const Type *type = hlsl_innermost(whole);
+/* The values of D3DXPARAMETER_CLASS and D3DXPARAMETER_TYPE equal the first values of D3D_SVC_* and D3D_SVT_*, so a cast
+ * converts them. */
+static FxType describe_type(HlslCompiler *c, const HlslType *whole, const Name *name, const Name *semantic,
+                            SourceLocation location) {
+    const HlslType *type = hlsl_innermost(whole);
     const ShaderType *reflected = hlsl_reflect(c, whole, LAYOUT_REGISTERS);
     FxType described = {name->text,
                         semantic ? semantic->text : NULL,
@@ -93,21 +102,24 @@ static FxType describe(Compiler *c, const Type *whole, const Name *name, const N
                         (D3DXPARAMETER_TYPE)reflected->base,
                         .elements = reflected->elements,
                         .member_count = type->field_count};
+
     if (type->kind == TYPE_MATRIX) described.type_class = D3DXPC_MATRIX_ROWS;
     if (reflected->base == D3D_SVT_UINT) described.type = D3DXPT_INT;
     if (is_numeric(type)) {
         described.rows = type->rows;
         described.columns = type->columns;
     } else if (type->object && (!described.type || described.type > D3DXPT_VERTEXSHADER)) {
-        hlsl_error(c, place, 3506, "'%s': an fx_2_0 effect cannot hold a %s", name->text, type->object->name);
+        hlsl_fatal(c, location, 3506, "'%s': an fx_2_0 effect cannot hold a %s", name->text, type->object->name);
     }
+
     described.members = NEW(c, FxType, type->field_count);
     for (uint32_t i = 0; i < type->field_count; i++)
-        described.members[i] = describe(c, type->fields[i].type, type->fields[i].name, type->fields[i].semantic, place);
+        described.members[i] =
+            describe_type(c, type->fields[i].type, type->fields[i].name, type->fields[i].semantic, location);
     return described;
 }
 
-/* The expression that gives each component of an initializer, where that is one object. */
+/* For each component of an initializer that is an object, stores the expression that gives it. */
 static void list_objects(const Expression *value, const Expression **objects) {
     if (value->type->kind == TYPE_OBJECT && value->kind != EXPRESSION_CONSTRUCT) *objects = value;
     for (uint32_t i = 0; value->kind == EXPRESSION_CONSTRUCT && i < value->count; i++) {
@@ -116,28 +128,29 @@ static void list_objects(const Expression *value, const Expression **objects) {
     }
 }
 
-static FxValue value_of(Parser *p, const Variable *variable) {
-    Compiler *c = p->c;
-    const Type *type = variable->type;
-    FxValue value = {describe(c, type, variable->name, variable->semantic, variable->place),
+static FxValue value_of(HlslParser *p, const Variable *variable) {
+    HlslCompiler *c = p->c;
+    const HlslType *type = variable->type;
+    FxValue value = {describe_type(c, type, variable->name, variable->semantic, variable->location),
                      NEW(c, uint32_t, type->components), NEW(c, FxObject, type->has_objects ? type->components : 0)};
     const Expression **objects = NEW(c, const Expression *, type->has_objects ? type->components : 0);
     if (variable->initializer && type->has_objects) list_objects(variable->initializer, objects);
-    const uint8_t *bases = hlsl_bases(c, type);
+
+    const uint8_t *bases = hlsl_base_types(c, type);
     for (uint32_t i = 0, words = 0, count = 0; i < type->components; i++) {
         uint32_t bits = variable->initial ? variable->initial[i] : 0;
         if (bases[i] != BASE_OBJECT)
             value.words[words++] = bases[i] == BASE_BOOL ? bits != 0 : bits;
         else if (objects[i])
             value.objects[count++] =
-                effect_object(p, objects[i], (D3DXPARAMETER_TYPE)hlsl_leaf(type, i)->object->reflected);
+                effect_object(p, objects[i], (D3DXPARAMETER_TYPE)hlsl_leaf_type(type, i)->object->reflected);
         else
             count++;
     }
     return value;
 }
 
-static FxAnnotations annotations_of(Parser *p, const Variables *variables) {
+static FxAnnotations annotations_of(HlslParser *p, const Variables *variables) {
     FxAnnotations annotations = {NEW(p->c, FxValue, variables->count), variables->count};
     for (uint32_t i = 0; i < variables->count; i++) {
         parser_evaluate_default(p, variables->items[i]);
@@ -148,11 +161,11 @@ static FxAnnotations annotations_of(Parser *p, const Variables *variables) {
 
 static const char *name_of(const Token *name) { return name ? name->name->text : ""; }
 
-static FxTechnique technique_of(Parser *p, const Technique *source) {
+static FxTechnique technique_of(HlslParser *p, const TechniqueDeclaration *source) {
     FxTechnique technique = {name_of(source->name), annotations_of(p, &source->annotations),
                              NEW(p->c, FxPass, source->passes.count), source->passes.count};
     for (uint32_t i = 0; i < technique.pass_count; i++) {
-        const Pass *pass = &source->passes.items[i];
+        const PassDeclaration *pass = &source->passes.items[i];
         technique.passes[i] =
             (FxPass){name_of(pass->name), annotations_of(p, &pass->annotations), NULL, pass->states.count};
         technique.passes[i].states = effect_states(p, &pass->states, false);
@@ -160,21 +173,25 @@ static FxTechnique technique_of(Parser *p, const Technique *source) {
     return technique;
 }
 
-void hlsl_compile_effect(Parser *p, Text *output) {
-    const Unit *unit = p->unit;
+void hlsl_compile_effect(HlslParser *p, Text *output) {
+    const TranslationUnit *unit = p->unit;
     FxEffect effect = {NEW(p->c, FxParameter, unit->globals.count), NEW(p->c, FxTechnique, unit->techniques.count), 0,
                        0};
     for (uint32_t i = 0; i < unit->globals.count; i++) {
         const Variable *variable = unit->globals.items[i];
-        /* The state objects of Direct3D 10 may share a file with an effect for 9. */
-        if (variable->storage != STORAGE_UNIFORM || is_object(hlsl_innermost(variable->type), OBJECT_STATE)) continue;
+        /* A file may declare Direct3D 10's state objects beside an effect for Direct3D 9, which ignores them. */
+        if (variable->storage_class != STORAGE_UNIFORM || is_object(hlsl_innermost(variable->type), OBJECT_STATE))
+            continue;
         FxParameter *parameter = &effect.parameters[effect.parameter_count++];
         parameter->value = value_of(p, variable);
         parameter->flags = variable->modifiers & MODIFIER_SHARED ? D3DX_PARAMETER_SHARED : 0;
         parameter->annotations = annotations_of(p, &variable->annotations);
     }
+
+    /* technique10 and technique11 are likewise ignored. */
     for (uint32_t i = 0; i < unit->techniques.count; i++)
         if (parser_is_word(unit->techniques.items[i].keyword, "technique"))
             effect.techniques[effect.technique_count++] = technique_of(p, &unit->techniques.items[i]);
+
     fx_write(&effect, output);
 }

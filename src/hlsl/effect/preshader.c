@@ -1,5 +1,9 @@
-/* Turns an expression of an effect's parameters, or a texture shader, into a program for the CPU, one scalar
- * instruction at a time. There a truth is 1 or 0, and both arms of a branch run, with their stores made conditional. */
+/* Generates preshaders: the small programs that D3DX runs on the CPU to compute a state from an effect's parameters, or
+ * to fill a texture. The source is lowered to IR as usual, and each IR instruction becomes one or a few scalar
+ * preshader instructions.
+ *
+ * A preshader has only floats, so true is 1 and false is 0. It has no branches either: both arms of an IF are computed,
+ * and their stores become selections. */
 #include "hlsl/effect/effect.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/dxbc/container.h"
@@ -7,38 +11,38 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MOST_REGISTERS = 8192 };
-
-typedef FxOperand Operand;
+enum { MAX_REGISTERS = 8192 };
 
 typedef struct {
-    Compiler *c;
-    Place place;
+    HlslCompiler *c;
+    SourceLocation location;
     const ShaderResource *globals;
-    const Shader *texture_shader; /* Null for a state's expression. */
+    const Shader *texture_shader; /* Null when the program computes a state. */
     ARRAY_OF(uint32_t) code;
     uint32_t instruction_count, temporaries, registers;
     ARRAY_OF(double) literals;
     ARRAY_OF(Constant) constants;
-    Operand *values, *variables;
-    ARRAY_OF(Operand) conditions; /* Of the open branches, each joined with those outside it. */
-} Writer;
+    FxOperand *values, *variables;  /* The operand that holds each IR value, and each IR variable's current value. */
+    ARRAY_OF(FxOperand) conditions; /* For each open IF, its condition combined with those of the IFs around it. */
+} PreshaderWriter;
 
-static Operand place(FxBank bank, uint32_t offset) { return (Operand){.bank = bank, .offset = offset}; }
+static FxOperand operand_at(FxBank bank, uint32_t offset) { return (FxOperand){.bank = bank, .offset = offset}; }
 
-static const char *subject(const Writer *w) { return w->texture_shader ? "a texture shader" : "a state's expression"; }
-
-static _Noreturn void refuse_length(Writer *w) {
-    hlsl_error(w->c, w->place, 3079, "this is too long for %s", subject(w));
+static const char *program_kind(const PreshaderWriter *w) {
+    return w->texture_shader ? "a texture shader" : "a state's expression";
 }
 
-static Operand literal(Writer *w, double value) {
+static _Noreturn void fatal_too_long(PreshaderWriter *w) {
+    hlsl_fatal(w->c, w->location, 3079, "this is too long for %s", program_kind(w));
+}
+
+static FxOperand literal(PreshaderWriter *w, double value) {
     ARENA_PUSH(&w->c->arena, w->literals, value);
-    return place(FX_LITERALS, w->literals.count - 1);
+    return operand_at(FX_LITERALS, w->literals.count - 1);
 }
 
-static void add_operand(Writer *w, Operand operand) {
-    if (operand.offset >= FX_MAX_OFFSET) refuse_length(w);
+static void add_operand(PreshaderWriter *w, FxOperand operand) {
+    if (operand.offset >= FX_MAX_OFFSET) fatal_too_long(w);
     ARENA_PUSH(&w->c->arena, w->code, operand.index_bank != 0);
     if (operand.index_bank) {
         ARENA_PUSH(&w->c->arena, w->code, operand.index_bank);
@@ -48,7 +52,8 @@ static void add_operand(Writer *w, Operand operand) {
     ARENA_PUSH(&w->c->arena, w->code, operand.offset);
 }
 
-static Operand emit_to(Writer *w, Operand destination, FxOpcode opcode, const Operand *sources) {
+static FxOperand emit_to(PreshaderWriter *w, FxOperand destination, FxOpcode opcode, const FxOperand *sources) {
+    /* The high bits of an opcode are its number of sources. Noise has one source of three components. */
     uint32_t count = opcode == FX_NOISE ? 1 : opcode >> 8, components = opcode == FX_NOISE ? 3 : 1;
     ARENA_PUSH(&w->c->arena, w->code, (uint32_t)opcode << 20 | components);
     ARENA_PUSH(&w->c->arena, w->code, count);
@@ -58,166 +63,179 @@ static Operand emit_to(Writer *w, Operand destination, FxOpcode opcode, const Op
     return destination;
 }
 
-static Operand emit(Writer *w, FxOpcode opcode, const Operand *sources) {
-    return emit_to(w, place(FX_TEMPORARIES, w->temporaries++), opcode, sources);
+static FxOperand emit(PreshaderWriter *w, FxOpcode opcode, const FxOperand *sources) {
+    return emit_to(w, operand_at(FX_TEMPORARIES, w->temporaries++), opcode, sources);
 }
-#define FX(opcode, ...) emit(w, FX_##opcode, (const Operand[]){__VA_ARGS__})
+#define FX(opcode, ...) emit(w, FX_##opcode, (const FxOperand[]){__VA_ARGS__})
 
-/* Direct3D 9 keeps a value in whole registers. */
-static const void *initial_value(Writer *w, const ShaderVariable *variable) {
+/* Pads a parameter's initial value to whole registers, as a constant table stores it. */
+static const void *initial_value(PreshaderWriter *w, const ShaderVariable *variable) {
     if (!variable->initial) return NULL;
     return memcpy(NEW(w->c, char, ALIGN_UP(variable->size, 16)), variable->initial, variable->size);
 }
 
-/* Only the parameters that are read get registers. */
-static Operand parameter(Writer *w, uint32_t word) {
+/* Returns the operand for one word of the uniforms. A parameter gets its registers when it is first read, so unused
+ * parameters take none. */
+static FxOperand parameter_operand(PreshaderWriter *w, uint32_t word) {
     const ShaderVariable *variable = w->globals->variables;
     while (variable->offset + variable->size <= 4 * word) variable++;
     uint32_t i = 0, count = DIVIDE_UP(variable->size, 16);
     while (i < w->constants.count && w->constants.items[i].name != variable->name) i++;
+
     if (i == w->constants.count) {
-        if (w->registers + count > MOST_REGISTERS)
-            hlsl_error(w->c, w->place, 3079, "%s can read only %d registers", subject(w), MOST_REGISTERS);
+        if (w->registers + count > MAX_REGISTERS)
+            hlsl_fatal(w->c, w->location, 3079, "%s can read only %d registers", program_kind(w), MAX_REGISTERS);
         ARENA_PUSH(&w->c->arena, w->constants,
                    (Constant){variable->name, CONSTANT_FLOATS, (uint16_t)w->registers, (uint16_t)count,
                               .type = variable->type, .initial = initial_value(w, variable),
                               .initial_size = 16 * count});
         w->registers += count;
     }
-    return place(FX_PARAMETERS, 4 * w->constants.items[i].first + word - variable->offset / 4);
+
+    return operand_at(FX_PARAMETERS, 4 * w->constants.items[i].first + word - variable->offset / 4);
 }
 
-static Operand subtract(Writer *w, Operand a, Operand b) { return FX(ADD, a, FX(NEG, b)); }
-static Operand floor_of(Writer *w, Operand a) { return subtract(w, a, FX(FRC, a)); }
-static Operand ceiling_of(Writer *w, Operand a) { return FX(ADD, a, FX(FRC, FX(NEG, a))); }
+static FxOperand subtract(PreshaderWriter *w, FxOperand a, FxOperand b) { return FX(ADD, a, FX(NEG, b)); }
+static FxOperand floor_of(PreshaderWriter *w, FxOperand a) { return subtract(w, a, FX(FRC, a)); }
+static FxOperand ceiling_of(PreshaderWriter *w, FxOperand a) { return FX(ADD, a, FX(FRC, FX(NEG, a))); }
 
-static Operand compute(Writer *w, IrOp op, const Operand *x, uint32_t count) {
+static FxOperand emit_arithmetic(PreshaderWriter *w, IrOp op, const FxOperand *args, uint32_t count) {
     static const uint16_t same[IR_SHADER_OP_COUNT] = {
         [IR_NEG] = FX_NEG,  [IR_ADD] = FX_ADD, [IR_MUL] = FX_MUL, [IR_MIN] = FX_MIN,
         [IR_MAX] = FX_MAX,  [IR_RCP] = FX_RCP, [IR_RSQ] = FX_RSQ, [IR_EXP2] = FX_EXP,
         [IR_LOG2] = FX_LOG, [IR_SIN] = FX_SIN, [IR_COS] = FX_COS, [IR_FRACT] = FX_FRC,
         [IR_LT] = FX_LT,    [IR_GE] = FX_GE,   [IR_AND] = FX_MIN, [IR_OR] = FX_MAX};
-    if (same[op]) return emit(w, same[op], x);
+    if (same[op]) return emit(w, same[op], args);
     switch (op) {
-    case IR_ABS: return FX(MAX, x[0], FX(NEG, x[0]));
-    case IR_SAT: return FX(MIN, FX(MAX, x[0], literal(w, 0)), literal(w, 1));
-    case IR_SUB: return subtract(w, x[0], x[1]);
-    case IR_DIV: return FX(MUL, x[0], FX(RCP, x[1]));
-    case IR_MAD: return FX(ADD, FX(MUL, x[0], x[1]), x[2]);
-    case IR_LERP: return FX(ADD, FX(MUL, subtract(w, x[1], x[0]), x[2]), x[0]);
+    case IR_ABS: return FX(MAX, args[0], FX(NEG, args[0]));
+    case IR_SAT: return FX(MIN, FX(MAX, args[0], literal(w, 0)), literal(w, 1));
+    case IR_SUB: return subtract(w, args[0], args[1]);
+    case IR_DIV: return FX(MUL, args[0], FX(RCP, args[1]));
+    case IR_MAD: return FX(ADD, FX(MUL, args[0], args[1]), args[2]);
+    case IR_LERP: return FX(ADD, FX(MUL, subtract(w, args[1], args[0]), args[2]), args[0]);
     case IR_DOT2:
     case IR_DOT3:
-    case IR_DOT4: return FX(ADD, FX(MUL, x[0], x[1]), compute(w, count == 4 ? IR_MUL : op - 1, x + 2, count - 2));
-    case IR_SQRT: return FX(RCP, FX(RSQ, x[0]));
-    case IR_FLOOR: return floor_of(w, x[0]);
-    case IR_CEIL: return ceiling_of(w, x[0]);
-    case IR_TRUNC: return FX(CMP, x[0], floor_of(w, x[0]), ceiling_of(w, x[0]));
-    case IR_EQ: return FX(MIN, FX(GE, x[0], x[1]), FX(GE, x[1], x[0]));
-    case IR_NE: return FX(MAX, FX(LT, x[0], x[1]), FX(LT, x[1], x[0]));
-    case IR_NOT: return subtract(w, literal(w, 1), x[0]);
-    case IR_SELECT: return FX(CMP, FX(NEG, x[0]), x[2], x[1]);
-    default: hlsl_error(w->c, w->place, 4532, "%s cannot use '%s'", subject(w), ir_ops[op].name);
+    case IR_DOT4:
+        return FX(ADD, FX(MUL, args[0], args[1]),
+                  emit_arithmetic(w, count == 4 ? IR_MUL : op - 1, args + 2, count - 2));
+    case IR_SQRT: return FX(RCP, FX(RSQ, args[0]));
+    case IR_FLOOR: return floor_of(w, args[0]);
+    case IR_CEIL: return ceiling_of(w, args[0]);
+    case IR_TRUNC: return FX(CMP, args[0], floor_of(w, args[0]), ceiling_of(w, args[0]));
+    case IR_EQ: return FX(MIN, FX(GE, args[0], args[1]), FX(GE, args[1], args[0]));
+    case IR_NE: return FX(MAX, FX(LT, args[0], args[1]), FX(LT, args[1], args[0]));
+    case IR_NOT: return subtract(w, literal(w, 1), args[0]);
+    case IR_SELECT: return FX(CMP, FX(NEG, args[0]), args[2], args[1]);
+    default: hlsl_fatal(w->c, w->location, 4532, "%s cannot use '%s'", program_kind(w), ir_ops[op].name);
     }
 }
 
-static Operand variable_of(Writer *w, IrVariable variable) {
+static FxOperand variable_of(PreshaderWriter *w, IrVariable variable) {
     return w->variables[variable].bank ? w->variables[variable] : literal(w, 0);
 }
 
-/* An index is whole already. It is multiplied and added to as an integer, whose constants are not floats. */
-static Operand index_arithmetic(Writer *w, const IrProgram *program, const IrInstruction *instruction, Operand *x) {
+/* Emits the IADD or IMUL of an array index. Its constants are integers in the IR, and must become floats here. */
+static FxOperand index_arithmetic(PreshaderWriter *w, const IrProgram *program, const IrInstruction *instruction,
+                                  FxOperand *args) {
     for (uint32_t i = 0, bits; i < 2; i++)
-        if (ir_is_constant(program, instruction->arguments[i], &bits)) x[i] = literal(w, (int32_t)bits);
-    return emit(w, instruction->op == IR_IADD ? FX_ADD : FX_MUL, x);
+        if (ir_is_constant(program, instruction->arguments[i], &bits)) args[i] = literal(w, (int32_t)bits);
+    return emit(w, instruction->op == IR_IADD ? FX_ADD : FX_MUL, args);
 }
 
-/* The shader's table of constant arrays comes first among the literals. */
-static Operand element(Writer *w, uint32_t buffer, uint32_t word, Operand index) {
-    Operand source = buffer == SHADER_TABLE ? place(FX_LITERALS, word) : parameter(w, word);
+/* Reads a uniform or a constant array, at an index if one is given. The table of constant arrays lies at the start of
+ * the literals. */
+static FxOperand read_uniform(PreshaderWriter *w, uint32_t buffer, uint32_t word, FxOperand index) {
+    FxOperand source = buffer == SHADER_TABLE ? operand_at(FX_LITERALS, word) : parameter_operand(w, word);
     if (!index.bank) return source;
     source.index_bank = index.bank;
     source.index_offset = index.offset;
     return FX(MOV, source);
 }
 
-/* See LOWER_FUNCTION_TEXTURE. Noise takes its coordinates from one register. */
-static Operand call_function(Writer *w, const IrInstruction *sample, const Operand *x) {
+/* Emits a function that the IR carries as a SAMPLE: see LOWER_FUNCTION_TEXTURE. Noise needs its three coordinates in
+ * one register. */
+static FxOperand call_function(PreshaderWriter *w, const IrInstruction *sample, const FxOperand *args) {
     if (sample->imm.sample.texture != LOWER_FUNCTION_TEXTURE)
-        hlsl_error(w->c, w->place, 4532, "%s cannot read a texture", subject(w));
-    if (sample->imm.sample.sampler != FX_NOISE) return emit(w, sample->imm.sample.sampler, x);
+        hlsl_fatal(w->c, w->location, 4532, "%s cannot read a texture", program_kind(w));
+    if (sample->imm.sample.sampler != FX_NOISE) return emit(w, sample->imm.sample.sampler, args);
+
     w->temporaries = ALIGN_UP(w->temporaries, 4);
-    Operand coordinates = place(FX_TEMPORARIES, w->temporaries);
-    for (uint32_t i = 0; i < 3; i++) FX(MOV, x[i]);
+    FxOperand coordinates = operand_at(FX_TEMPORARIES, w->temporaries);
+    for (uint32_t i = 0; i < 3; i++) FX(MOV, args[i]);
     return FX(NOISE, coordinates);
 }
 
-static bool has_semantic(const ShaderElement *element, const char *semantic) {
-    return !element->semantic_index && !strcasecmp(element->semantic, semantic);
+static bool has_semantic(const ShaderElement *read_uniform, const char *semantic) {
+    return !read_uniform->semantic_index && !strcasecmp(read_uniform->semantic, semantic);
 }
 
-static Operand input(Writer *w, const ShaderElement *element, uint32_t component) {
-    if (has_semantic(element, "POSITION")) return place(FX_INPUTS, FX_INPUT_POSITION + component);
-    if (has_semantic(element, "PSIZE")) return place(FX_INPUTS, FX_INPUT_SIZE + component);
-    hlsl_error(w->c, element->location, 4502, "invalid input semantic '%s%u': a texture shader has POSITION and PSIZE",
-               element->semantic, element->semantic_index);
+static FxOperand input_operand(PreshaderWriter *w, const ShaderElement *read_uniform, uint32_t component) {
+    if (has_semantic(read_uniform, "POSITION")) return operand_at(FX_INPUTS, FX_INPUT_POSITION + component);
+    if (has_semantic(read_uniform, "PSIZE")) return operand_at(FX_INPUTS, FX_INPUT_SIZE + component);
+    hlsl_fatal(w->c, read_uniform->location, 4502,
+               "invalid input semantic '%s%u': a texture shader has POSITION and PSIZE", read_uniform->semantic,
+               read_uniform->semantic_index);
 }
 
-static Operand output(Writer *w, uint32_t slot, uint32_t component) {
-    if (!w->texture_shader) return place(FX_FLOATS, slot);
-    const ShaderElement *element = &w->texture_shader->outputs.items[slot];
-    if (has_semantic(element, "COLOR")) return place(FX_FLOATS, component);
-    hlsl_error(w->c, element->location, 4502, "invalid output semantic '%s%u': a texture shader has only COLOR",
-               element->semantic, element->semantic_index);
+static FxOperand output_operand(PreshaderWriter *w, uint32_t slot, uint32_t component) {
+    if (!w->texture_shader) return operand_at(FX_FLOATS, slot);
+    const ShaderElement *read_uniform = &w->texture_shader->outputs.items[slot];
+    if (has_semantic(read_uniform, "COLOR")) return operand_at(FX_FLOATS, component);
+    hlsl_fatal(w->c, read_uniform->location, 4502, "invalid output semantic '%s%u': a texture shader has only COLOR",
+               read_uniform->semantic, read_uniform->semantic_index);
 }
 
-static Operand translate(Writer *w, const IrProgram *program, const IrInstruction *instruction) {
-    Operand x[IR_MAX_ARGUMENTS] = {0}, active = ARRAY_LAST(w->conditions);
+static FxOperand translate(PreshaderWriter *w, const IrProgram *program, const IrInstruction *instruction) {
+    FxOperand args[IR_MAX_ARGUMENTS] = {0}, active = ARRAY_LAST(w->conditions);
     const IrImmediates *imm = &instruction->imm;
-    for (uint32_t i = 0; i < instruction->argument_count; i++) x[i] = w->values[instruction->arguments[i]];
+    for (uint32_t i = 0; i < instruction->argument_count; i++) args[i] = w->values[instruction->arguments[i]];
+
     switch (instruction->op) {
     case IR_NOP: break;
     case IR_CONSTANT: return literal(w, imm->bits == UINT32_MAX ? 1 : float_of_bits(imm->bits));
     case IR_UNIFORM:
-    case IR_UNIFORM_AT: return element(w, imm->uniform.buffer, imm->uniform.word, x[0]);
-    case IR_INPUT: return input(w, &w->texture_shader->inputs.items[imm->io.slot], imm->io.component);
-    case IR_OUTPUT: return emit_to(w, output(w, imm->io.slot, imm->io.component), FX_MOV, x);
-    case IR_SAMPLE: return call_function(w, instruction, x);
+    case IR_UNIFORM_AT: return read_uniform(w, imm->uniform.buffer, imm->uniform.word, args[0]);
+    case IR_INPUT: return input_operand(w, &w->texture_shader->inputs.items[imm->io.slot], imm->io.component);
+    case IR_OUTPUT: return emit_to(w, output_operand(w, imm->io.slot, imm->io.component), FX_MOV, args);
+    case IR_SAMPLE: return call_function(w, instruction, args);
     case IR_EXTRACT:
-    case IR_FTOI: return x[0];
+    case IR_FTOI: return args[0];
     case IR_IADD:
-    case IR_IMUL: return index_arithmetic(w, program, instruction, x);
+    case IR_IMUL: return index_arithmetic(w, program, instruction, args);
     case IR_LOAD: return variable_of(w, imm->variable);
     case IR_STORE:
         return w->variables[imm->variable] =
-                   compute(w, IR_SELECT, (Operand[]){active, x[0], variable_of(w, imm->variable)}, 3);
+                   emit_arithmetic(w, IR_SELECT, (FxOperand[]){active, args[0], variable_of(w, imm->variable)}, 3);
     case IR_IF:
-        active = FX(MIN, active, x[0]);
+        active = FX(MIN, active, args[0]);
         ARENA_PUSH(&w->c->arena, w->conditions, active);
         break;
     case IR_ELSE: ARRAY_LAST(w->conditions) = subtract(w, w->conditions.items[w->conditions.count - 2], active); break;
     case IR_END_IF: w->conditions.count--; break;
-    default: return compute(w, instruction->op, x, instruction->argument_count);
+    default: return emit_arithmetic(w, instruction->op, args, instruction->argument_count);
     }
     return active;
 }
 
 static void add_word(Text *text, uint32_t word) { text_add_bytes(text, &word, sizeof word); }
 
-static void add_section(Writer *w, uint32_t tag, uint32_t count, const void *bytes, size_t size) {
-    enum { COMMENT = 0xfffe, MOST_WORDS = 0x7fff };
-    if (size / 4 + 2 > MOST_WORDS) refuse_length(w);
-    add_word(&w->c->piece, (uint32_t)(size / 4 + 2) << 16 | COMMENT);
-    add_word(&w->c->piece, tag);
-    add_word(&w->c->piece, count);
-    text_add_bytes(&w->c->piece, bytes, size);
+/* Each section of a preshader is a comment token of shader bytecode. */
+static void add_section(PreshaderWriter *w, uint32_t tag, uint32_t count, const void *bytes, size_t size) {
+    enum { COMMENT = 0xfffe, MAX_WORDS = 0x7fff };
+    if (size / 4 + 2 > MAX_WORDS) fatal_too_long(w);
+    add_word(&w->c->object_code, (uint32_t)(size / 4 + 2) << 16 | COMMENT);
+    add_word(&w->c->object_code, tag);
+    add_word(&w->c->object_code, count);
+    text_add_bytes(&w->c->object_code, bytes, size);
 }
 
 static int by_name(const void *a, const void *b) {
     return strcmp(((const Constant *)a)->name, ((const Constant *)b)->name);
 }
 
-static void write_sections(Writer *w) {
-    Compiler *c = w->c;
+/* Writes the constant table (CTAB), the literals (CLIT) and the instructions (FXLC). */
+static void write_sections(PreshaderWriter *w) {
+    HlslCompiler *c = w->c;
     if (w->constants.count) qsort(w->constants.items, w->constants.count, sizeof(Constant), by_name);
     uint32_t version = w->texture_shader ? FX_TEXTURE_SHADER_TOKEN : FX_EXPRESSION_TOKEN;
     constant_table_write(
@@ -226,55 +244,62 @@ static void write_sections(Writer *w) {
     text_add_bytes(&c->scratch, "\0\0\0", -c->scratch.length % 4);
     size_t size = c->scratch.length;
     const char *table = hlsl_take_scratch(c);
+
     uint32_t head[2];
     memcpy(head, table, sizeof head);
-    add_word(&c->piece, version);
+    add_word(&c->object_code, version);
     add_section(w, head[0], head[1], table + sizeof head, size - sizeof head);
+
     while (w->literals.count % 4) literal(w, 0);
     add_section(w, DXBC_TAG('C', 'L', 'I', 'T'), w->literals.count, w->literals.items,
                 w->literals.count * sizeof(double));
+
+    /* These two words end the instructions. */
     ARENA_PUSH(&c->arena, w->code, 0xf0f0f0f0);
     ARENA_PUSH(&c->arena, w->code, 0x0f0f0f0f);
     add_section(w, DXBC_TAG('F', 'X', 'L', 'C'), w->instruction_count, w->code.items, w->code.count * sizeof(uint32_t));
-    add_word(&c->piece, D3DSIO_END);
-    if (c->piece.failed) hlsl_out_of_memory(c);
+    add_word(&c->object_code, D3DSIO_END);
+    if (c->object_code.failed) hlsl_fatal_out_of_memory(c);
 }
 
-/* Writes the lowered program to the compiler's `piece`. */
-static void write_program(Lowering *l, Place origin) {
+/* Translates the lowered IR, and writes the preshader to the compiler's `object_code`. */
+static void write_program(HlslLowering *l, SourceLocation origin) {
     IrProgram *program = &l->shader.program;
-    if (!ir_optimize(program)) hlsl_out_of_memory(l->c);
-    Writer writer = {.c = l->c,
-                     .place = origin,
-                     .texture_shader = l->profile ? &l->shader : NULL,
-                     .values = NEW(l->c, Operand, program->code.count),
-                     .variables = NEW(l->c, Operand, program->variable_count)};
+    if (!ir_optimize(program)) hlsl_fatal_out_of_memory(l->c);
+
+    PreshaderWriter writer = {.c = l->c,
+                              .location = origin,
+                              .texture_shader = l->profile ? &l->shader : NULL,
+                              .values = NEW(l->c, FxOperand, program->code.count),
+                              .variables = NEW(l->c, FxOperand, program->variable_count)};
     for (uint32_t i = 0; i < l->resources.count; i++)
         if (l->resources.items[i].shader.variables) writer.globals = &l->resources.items[i].shader;
     for (uint32_t i = 0; i < l->table.count; i++) literal(&writer, float_of_bits(l->table.items[i]));
 
-    Operand always = literal(&writer, 1);
+    FxOperand always = literal(&writer, 1);
     ARENA_PUSH(&l->c->arena, writer.conditions, always);
     for (IrValue i = 1; i < program->code.count; i++) writer.values[i] = translate(&writer, program, ir_at(program, i));
     write_sections(&writer);
 }
 
-FxObject effect_preshader(Unit *unit, const Expression *value, const uint32_t *places) {
-    Lowering *l = lower_begin(unit, NULL);
+FxObject effect_preshader(TranslationUnit *unit, const Expression *value, const uint32_t *offsets) {
+    HlslLowering *l = lower_begin(unit, NULL);
     lower_declare_resources(l, &(Variables){0});
     lower_statics(l);
-    Value result = lower_expression(l, value);
-    const uint8_t *bases = hlsl_bases(l->c, value->type);
+    Rvalue result = lower_expression(l, value);
+
+    const uint8_t *bases = hlsl_base_types(l->c, value->type);
     for (uint32_t i = 0; i < result.count; i++)
-        ir_output(l->ir, places ? places[i] : i, 0, lower_to_word(l, result.at[i], bases[i]));
+        ir_output(l->ir, offsets ? offsets[i] : i, 0, lower_to_word(l, result.at[i], bases[i]));
     lower_finish(l, &l->shader.program);
-    write_program(l, value->place);
-    return effect_take_piece(l->c);
+
+    write_program(l, value->location);
+    return effect_take_object_code(l->c);
 }
 
-void hlsl_compile_texture_shader(Unit *unit, Function *entry, const Profile *profile, Text *output) {
+void hlsl_compile_texture_shader(TranslationUnit *unit, Function *entry, const Profile *profile, Text *output_operand) {
     lower_shader(unit, entry, profile, NULL);
-    write_program(unit->lowering, entry->place);
-    FxObject code = effect_take_piece(unit->c);
-    text_add_bytes(output, code.data, code.size);
+    write_program(unit->lowering, entry->location);
+    FxObject code = effect_take_object_code(unit->c);
+    text_add_bytes(output_operand, code.data, code.size);
 }

@@ -1,242 +1,270 @@
-/* Loads and stores through references. A subscript that is not constant becomes part of an address where the home has
- * addresses, and otherwise a choice among all that it could name. */
+/* Loads from and stores to lvalues, for every kind of storage.
+ *
+ * A dynamic subscript becomes part of the address if the storage can be indexed at run time. Otherwise a load reads
+ * every element that the subscript could name and selects one, and a store writes every element conditionally. */
 #include "hlsl/lower/lower.h"
 
-/* Shorter local arrays are cheaper to choose from than to index. */
-enum { SHORTEST_INDEXED = 3 };
+/* For a local array with fewer elements than this, selecting is cheaper than indexing. */
+enum { MIN_INDEXED_LENGTH = 3 };
 
+/* One load or store, with the dynamic parts of its address. Each of those is 0 if there is none. */
 typedef struct {
-    const Reference *reference;
-    const Type *type; /* As it is stored. */
-    Home *home;
-    IrValue step;    /* What the subscripts add to the address: registers, or bytes of memory. */
-    IrValue element; /* The vertex, or the element of shared memory that is structured. */
-} Access;
+    const Lvalue *lvalue;
+    const HlslType *type; /* The type in storage. */
+    HlslStorage *storage;
+    IrValue dynamic_offset; /* What the subscripts add to the address: in registers, or for memory in bytes. */
+    IrValue element;        /* The index of the vertex, or of the element of a groupshared array. */
+} LvalueAccess;
 
-static uint32_t component_of(const Reference *reference, uint32_t offset, uint32_t i) {
-    return offset + (reference->map ? reference->map[i] : i);
+static uint32_t component_of(const Lvalue *lvalue, uint32_t offset, uint32_t i) {
+    return offset + (lvalue->map ? lvalue->map[i] : i);
 }
 
-static void put_in_table(Lowering *l, Home *home) {
-    const uint8_t *bases = hlsl_bases(l->c, home->type);
-    uint32_t size = ALIGN_UP(hlsl_layout(l->c, home->type, LAYOUT_REGISTERS)->size, 4);
+/* Copies an array of constants to the shader's table, where it can be indexed at run time. */
+static void put_in_table(HlslLowering *l, HlslStorage *storage) {
+    const uint8_t *bases = hlsl_base_types(l->c, storage->type);
+    uint32_t size = ALIGN_UP(hlsl_layout(l->c, storage->type, LAYOUT_REGISTERS)->size, 4);
     lower_count_steps(l, size);
-    home->words = hlsl_words(l->c, home->type, LAYOUT_REGISTERS);
-    home->start = l->table.count;
-    home->in_table = true;
+    storage->words = hlsl_word_offsets(l->c, storage->type, LAYOUT_REGISTERS);
+    storage->start = l->table.count;
+    storage->in_table = true;
+
     for (uint32_t i = 0; i < size; i++) ARENA_PUSH(&l->c->arena, l->table, 0);
-    uint32_t *words = l->table.items + home->start;
-    for (uint32_t i = 0; i < home->type->components; i++)
-        lower_is_constant(l, lower_to_word(l, home->values[i], bases[i]), &words[home->words[i]]);
-    /* A function's constant array comes here once for each call. */
+    uint32_t *words = l->table.items + storage->start;
+    for (uint32_t i = 0; i < storage->type->components; i++)
+        lower_is_constant(l, lower_to_word(l, storage->values[i], bases[i]), &words[storage->words[i]]);
+
+    /* A function's constant array arrives here once for each inlined call, so an identical earlier copy is reused. */
     for (uint32_t i = 0; i < l->tables.count; i++) {
         uint32_t start = l->tables.items[i];
-        if (start + size > home->start || memcmp(l->table.items + start, words, size * sizeof *words) != 0) continue;
-        l->table.count = home->start;
-        home->start = start;
+        if (start + size > storage->start || memcmp(l->table.items + start, words, size * sizeof *words) != 0) continue;
+        l->table.count = storage->start;
+        storage->start = start;
         return;
     }
-    ARENA_PUSH(&l->c->arena, l->tables, home->start);
+    ARENA_PUSH(&l->c->arena, l->tables, storage->start);
 }
 
-static bool is_addressed(Lowering *l, Home *home, const Subscript *subscript) {
-    const Type *whole = subscript->whole;
-    if (home->kind == HOME_VERTICES) return whole == home->type;
-    if (home->kind == HOME_TEXEL || !l->profile || (whole->has_objects && !whole->has_numbers)) return false;
-    if (home->kind == HOME_MEMORY) return true;
+/* Tells whether the subscript can be part of the address. */
+static bool is_addressed(HlslLowering *l, HlslStorage *storage, const DynamicIndex *subscript) {
+    const HlslType *whole = subscript->whole;
+    if (storage->kind == STORED_IN_VERTICES) return whole == storage->type;
+    if (storage->kind == STORED_IN_TEXEL || !l->profile || (whole->has_objects && !whole->has_numbers)) return false;
+    if (storage->kind == STORED_IN_MEMORY) return true;
     if (whole->kind != TYPE_ARRAY || whole->has_objects) return false;
+
     bool has_addresses = l->has_integers || l->profile->stage == IR_VERTEX;
-    if (home->kind == HOME_UNIFORM || home->kind == HOME_ARRAY) return has_addresses;
-    if (home->type->has_objects || (home->type->has_doubles && l->has_doubles)) return false;
-    if (home->kind == HOME_VALUES && has_addresses && !home->in_table &&
-        lower_all_constant(l, (Value){home->values, home->type->components}))
-        put_in_table(l, home);
-    if (home->in_table) return true;
-    if (home->variable && !home->variable->is_indexed && l->has_integers && subscript->count >= SHORTEST_INDEXED)
-        l->again = home->variable->is_indexed = true;
+    if (storage->kind == STORED_IN_UNIFORM || storage->kind == STORED_IN_ARRAY) return has_addresses;
+    if (storage->type->has_objects || (storage->type->has_doubles && l->has_doubles)) return false;
+    if (storage->kind == STORED_IN_VALUES && has_addresses && !storage->in_table &&
+        lower_all_constant(l, (Rvalue){storage->values, storage->type->components}))
+        put_in_table(l, storage);
+    if (storage->in_table) return true;
+
+    /* This attempt must select among the elements. The next will store the variable in an IR array. */
+    if (storage->variable && !storage->variable->is_indexed && l->has_integers &&
+        subscript->count >= MIN_INDEXED_LENGTH)
+        l->needs_retry = storage->variable->is_indexed = true;
     return false;
 }
 
-static void add_to_address(Lowering *l, Access *access, const Subscript *subscript) {
-    const Home *home = access->home;
+static void add_to_address(HlslLowering *l, LvalueAccess *access, const DynamicIndex *subscript) {
+    const HlslStorage *storage = access->storage;
     IrValue index = l->has_integers ? subscript->index : IR(l->ir, FTOI, subscript->index);
-    if (home->kind == HOME_VERTICES || (home->element_words && subscript->whole == home->type)) {
+    if (storage->kind == STORED_IN_VERTICES || (storage->element_words && subscript->whole == storage->type)) {
         access->element = index;
         return;
     }
-    uint32_t words = home->words[subscript->offset + subscript->stride] - home->words[subscript->offset];
-    IrValue step = IR(l->ir, IMUL, index, ir_bits(l->ir, home->kind == HOME_MEMORY ? words * 4 : words / 4));
-    access->step = access->step ? IR(l->ir, IADD, access->step, step) : step;
+
+    uint32_t words = storage->words[subscript->offset + subscript->stride] - storage->words[subscript->offset];
+    IrValue dynamic_offset =
+        IR(l->ir, IMUL, index, ir_bits(l->ir, storage->kind == STORED_IN_MEMORY ? words * 4 : words / 4));
+    access->dynamic_offset =
+        access->dynamic_offset ? IR(l->ir, IADD, access->dynamic_offset, dynamic_offset) : dynamic_offset;
 }
 
-/* Takes the subscripts that are part of the address. Returns the others. */
-static const Subscript *begin_access(Lowering *l, Access *access, const Reference *reference) {
-    const Subscript *choices = NULL;
-    *access = (Access){.reference = reference,
-                       .type = reference->stored ? reference->stored : reference->type,
-                       .home = reference->home};
-    for (const Subscript *subscript = reference->subscripts; subscript; subscript = subscript->outer) {
-        if (is_addressed(l, access->home, subscript)) {
+/* Adds to the access's address every subscript that can be part of it. Returns the list of the other subscripts. */
+static const DynamicIndex *begin_access(HlslLowering *l, LvalueAccess *access, const Lvalue *lvalue) {
+    const DynamicIndex *candidates = NULL;
+    *access = (LvalueAccess){
+        .lvalue = lvalue, .type = lvalue->stored ? lvalue->stored : lvalue->type, .storage = lvalue->storage};
+    for (const DynamicIndex *subscript = lvalue->subscripts; subscript; subscript = subscript->outer) {
+        if (is_addressed(l, access->storage, subscript)) {
             add_to_address(l, access, subscript);
             continue;
         }
-        Subscript *copy = arena_duplicate(&l->c->arena, subscript, sizeof *subscript);
-        copy->outer = choices;
-        choices = copy;
+        DynamicIndex *copy = arena_duplicate(&l->c->arena, subscript, sizeof *subscript);
+        copy->outer = candidates;
+        candidates = copy;
     }
-    return choices;
+    return candidates;
 }
 
-static IrValue plus(Lowering *l, IrValue step, uint32_t constant) {
-    return step ? IR(l->ir, IADD, step, ir_bits(l->ir, constant)) : ir_bits(l->ir, constant);
+static IrValue add_offset(HlslLowering *l, IrValue dynamic_offset, uint32_t constant) {
+    return dynamic_offset ? IR(l->ir, IADD, dynamic_offset, ir_bits(l->ir, constant)) : ir_bits(l->ir, constant);
 }
 
-static Home address_of(Lowering *l, const Access *access, uint32_t word) {
-    Home home = *access->home;
-    if (home.element_words) {
-        home.address[0] = plus(l, access->element, word / home.element_words);
-        word %= home.element_words;
+static HlslStorage address_of(HlslLowering *l, const LvalueAccess *access, uint32_t word) {
+    HlslStorage storage = *access->storage;
+    if (storage.element_words) {
+        storage.address[0] = add_offset(l, access->element, word / storage.element_words);
+        word %= storage.element_words;
     }
-    home.address[home.dimension == IR_STRUCTURED_BUFFER] = plus(l, access->step, 4 * word);
-    return home;
+    /* A structured address is an element's index followed by a byte offset. A raw address is only the byte offset. */
+    storage.address[storage.dimension == IR_STRUCTURED_BUFFER] = add_offset(l, access->dynamic_offset, 4 * word);
+    return storage;
 }
 
-Home lower_address_of(Lowering *l, const Reference *reference) {
-    Access access;
-    HomeKind kind = reference->home->kind;
-    if ((kind != HOME_MEMORY && kind != HOME_TEXEL) || (kind == HOME_TEXEL && reference->home->type->components > 1))
-        hlsl_error(l->c, l->unit->place, 3669, "interlocked targets must be groupshared or scalar UAV elements");
-    begin_access(l, &access, reference);
-    if (kind == HOME_TEXEL) return *access.home;
-    return address_of(l, &access, access.home->words[component_of(reference, reference->offset, 0)]);
+HlslStorage lower_address_of(HlslLowering *l, const Lvalue *lvalue) {
+    LvalueAccess access;
+    HlslStorageKind kind = lvalue->storage->kind;
+    if ((kind != STORED_IN_MEMORY && kind != STORED_IN_TEXEL) ||
+        (kind == STORED_IN_TEXEL && lvalue->storage->type->components > 1))
+        hlsl_fatal(l->c, l->unit->location, 3669, "interlocked targets must be groupshared or scalar UAV elements");
+    begin_access(l, &access, lvalue);
+    if (kind == STORED_IN_TEXEL) return *access.storage;
+    return address_of(l, &access, access.storage->words[component_of(lvalue, lvalue->offset, 0)]);
 }
 
-IrValue lower_access(Lowering *l, IrOp op, const Home *home, Value operands, uint32_t detail) {
-    IrValue arguments[IR_MEMORY_ARGUMENTS] = {[IR_MEMORY_LEVEL] = home->level};
-    memcpy(&arguments[IR_MEMORY_ADDRESS], home->address, sizeof home->address);
+IrValue lower_memory_op(HlslLowering *l, IrOp op, const HlslStorage *storage, Rvalue operands, uint32_t detail) {
+    IrValue arguments[IR_MEMORY_ARGUMENTS] = {[IR_MEMORY_LEVEL] = storage->level};
+    memcpy(&arguments[IR_MEMORY_ADDRESS], storage->address, sizeof storage->address);
     for (uint32_t i = 0; i < operands.count; i++) arguments[IR_MEMORY_VALUE + i] = operands.at[i];
     return ir_emit(
         l->ir, op, arguments, IR_MEMORY_ARGUMENTS,
-        IR_IMM(.resource = {.id = home->id, .space = home->space, .dimension = home->dimension, .detail = detail}));
+        IR_IMM(.resource = {
+                   .id = storage->id, .space = storage->space, .dimension = storage->dimension, .detail = detail}));
 }
 
-Value lower_extract(Lowering *l, IrValue tuple, uint32_t count) {
-    Value value = lower_new(l, count);
+Rvalue lower_extract(HlslLowering *l, IrValue tuple, uint32_t count) {
+    Rvalue value = lower_new_rvalue(l, count);
     for (uint32_t i = 0; i < count; i++) value.at[i] = ir_extract(l->ir, tuple, i);
     return value;
 }
 
-Value lower_read(Lowering *l, const Home *home, uint32_t count) {
-    return lower_extract(l, lower_access(l, home->space == IR_SRV ? IR_READ : IR_MEMORY_LOAD, home, (Value){0}, 0),
-                         count);
+Rvalue lower_read(HlslLowering *l, const HlslStorage *storage, uint32_t count) {
+    return lower_extract(
+        l, lower_memory_op(l, storage->space == IR_SRV ? IR_READ : IR_MEMORY_LOAD, storage, (Rvalue){0}, 0), count);
 }
 
-/* A word of memory, and where its value is. */
+/* One word to load or store: its offset in memory, and the IR value that goes to or comes from it. */
 typedef struct {
     uint32_t word;
     IrValue *value;
-} Move;
-typedef ARRAY_OF(Move) Moves;
+} WordTransfer;
+typedef ARRAY_OF(WordTransfer) WordTransfers;
 
-static void insert_by_word(Lowering *l, Moves *moves, Move move) {
-    ARENA_PUSH(&l->c->arena, *moves, move);
-    uint32_t at = moves->count - 1;
-    for (; at && moves->items[at - 1].word > move.word; at--) moves->items[at] = moves->items[at - 1];
-    moves->items[at] = move;
+static void insert_by_word(HlslLowering *l, WordTransfers *transfers, WordTransfer transfer) {
+    ARENA_PUSH(&l->c->arena, *transfers, transfer);
+    uint32_t at = transfers->count - 1;
+    for (; at && transfers->items[at - 1].word > transfer.word; at--) transfers->items[at] = transfers->items[at - 1];
+    transfers->items[at] = transfer;
 }
 
-/* Moves words to or from a buffer, up to four neighbours at a time. Doubles also have high words. */
-static void move_words(Lowering *l, const Access *access, uint32_t offset, Value words, Value high_words,
-                       bool storing) {
-    const uint8_t *bases = hlsl_bases(l->c, access->type);
-    uint32_t element_words = access->home->element_words;
-    Moves moves = {0};
+/* Loads or stores words in memory, with up to four consecutive words in each instruction. `high_words` has the upper
+ * halves of any doubles. */
+static void transfer_words(HlslLowering *l, const LvalueAccess *access, uint32_t offset, Rvalue words,
+                           Rvalue high_words, bool storing) {
+    const uint8_t *bases = hlsl_base_types(l->c, access->type);
+    uint32_t element_words = access->storage->element_words;
+    WordTransfers transfers = {0};
     for (uint32_t i = 0; i < words.count; i++) {
-        uint32_t word = access->home->words[component_of(access->reference, offset, i)];
-        insert_by_word(l, &moves, (Move){word, &words.at[i]});
-        if (lower_is_double(l, bases[i])) insert_by_word(l, &moves, (Move){word + 1, &high_words.at[i]});
+        uint32_t word = access->storage->words[component_of(access->lvalue, offset, i)];
+        insert_by_word(l, &transfers, (WordTransfer){word, &words.at[i]});
+        if (lower_is_double(l, bases[i])) insert_by_word(l, &transfers, (WordTransfer){word + 1, &high_words.at[i]});
     }
-    for (uint32_t i = 0, count; i < moves.count; i += count) {
-        const Move *first = &moves.items[i];
+
+    for (uint32_t i = 0, count; i < transfers.count; i += count) {
+        const WordTransfer *first = &transfers.items[i];
         IrValue run[4];
-        for (count = 0; count < 4 && i + count < moves.count; count++) {
+        for (count = 0; count < 4 && i + count < transfers.count; count++) {
             uint32_t word = first[count].word;
             if (word != first->word + count || (count && element_words && !(word % element_words))) break;
             if (storing) run[count] = *first[count].value;
         }
-        Home home = address_of(l, access, first->word);
+
+        HlslStorage storage = address_of(l, access, first->word);
         if (storing) {
-            lower_access(l, IR_MEMORY_STORE, &home, (Value){run, count}, 0);
+            lower_memory_op(l, IR_MEMORY_STORE, &storage, (Rvalue){run, count}, 0);
             continue;
         }
-        Value loaded = lower_read(l, &home, count);
+        Rvalue loaded = lower_read(l, &storage, count);
         for (uint32_t j = 0; j < count; j++) *first[j].value = loaded.at[j];
     }
 }
 
-static Value room_for_high_words(Lowering *l, const Type *type) {
-    return type->has_doubles ? lower_new(l, type->components) : (Value){0};
+static Rvalue room_for_high_words(HlslLowering *l, const HlslType *type) {
+    return type->has_doubles ? lower_new_rvalue(l, type->components) : (Rvalue){0};
 }
 
-static IrValue load_word(Lowering *l, const Access *access, uint32_t component, bool is_high) {
-    const Home *home = access->home;
-    if (home->kind == HOME_VERTICES) {
-        uint32_t each = home->type->element->components;
-        const Slot *slot = &home->slots[component % each];
-        IrValue vertex = plus(l, access->element, component / each);
+/* Loads one word from an input vertex, an IR array, a constant buffer or the table of constant arrays. */
+static IrValue load_word(HlslLowering *l, const LvalueAccess *access, uint32_t component, bool is_high) {
+    const HlslStorage *storage = access->storage;
+    if (storage->kind == STORED_IN_VERTICES) {
+        uint32_t each = storage->type->element->components;
+        const SignatureSlot *slot = &storage->slots[component % each];
+        IrValue vertex = add_offset(l, access->element, component / each);
         return ir_emit(
             l->ir, IR_VERTEX_INPUT, &vertex, 1,
-            IR_IMM(.io = {.slot = slot->element, .component = slot->component, .is_own_point = home->own_points}));
+            IR_IMM(.io = {.slot = slot->element, .component = slot->component, .is_own_point = storage->is_own_point}));
     }
-    uint32_t word = home->start + home->words[component] + is_high;
-    if (home->kind == HOME_ARRAY) return ir_array_load(l->ir, home->id, plus(l, access->step, word / 4), word % 4);
-    if (!access->step) return ir_uniform(l->ir, home->id, word);
-    if (!home->in_table) return ir_uniform_at(l->ir, home->id, word, access->step);
-    uint32_t span = DIVIDE_UP(home->start + hlsl_layout(l->c, home->type, LAYOUT_REGISTERS)->size, 4) - word / 4;
-    return ir_emit(l->ir, IR_UNIFORM_AT, &access->step, 1,
+
+    uint32_t word = storage->start + storage->words[component] + is_high;
+    if (storage->kind == STORED_IN_ARRAY)
+        return ir_array_load(l->ir, storage->id, add_offset(l, access->dynamic_offset, word / 4), word % 4);
+    if (!access->dynamic_offset) return ir_uniform(l->ir, storage->id, word);
+    if (!storage->in_table) return ir_uniform_at(l->ir, storage->id, word, access->dynamic_offset);
+    uint32_t span = DIVIDE_UP(storage->start + hlsl_layout(l->c, storage->type, LAYOUT_REGISTERS)->size, 4) - word / 4;
+    return ir_emit(l->ir, IR_UNIFORM_AT, &access->dynamic_offset, 1,
                    IR_IMM(.uniform = {.buffer = SHADER_TABLE, .word = word, .span = span}));
 }
 
-static Value load_at(Lowering *l, const Access *access, uint32_t offset) {
-    const Home *home = access->home;
-    const Reference *reference = access->reference;
-    bool holds_values = home->kind == HOME_VALUES && !access->step;
-    if (holds_values && !reference->map) return (Value){home->values + offset, reference->type->components};
-    const uint8_t *bases = hlsl_bases(l->c, access->type);
-    Value value = lower_new(l, reference->type->components), high = room_for_high_words(l, access->type), texel = {0};
-    if (home->kind == HOME_MEMORY) move_words(l, access, offset, value, high, false);
-    if (home->kind == HOME_TEXEL) texel = lower_read(l, home, home->type->components);
+/* Loads the lvalue's components, counting from the component `offset` of its storage. */
+static Rvalue load_at(HlslLowering *l, const LvalueAccess *access, uint32_t offset) {
+    const HlslStorage *storage = access->storage;
+    const Lvalue *lvalue = access->lvalue;
+    bool holds_values = storage->kind == STORED_IN_VALUES && !access->dynamic_offset;
+    if (holds_values && !lvalue->map) return (Rvalue){storage->values + offset, lvalue->type->components};
+
+    const uint8_t *bases = hlsl_base_types(l->c, access->type);
+    Rvalue value = lower_new_rvalue(l, lvalue->type->components), high = room_for_high_words(l, access->type),
+           texel = {0};
+    if (storage->kind == STORED_IN_MEMORY) transfer_words(l, access, offset, value, high, false);
+    if (storage->kind == STORED_IN_TEXEL) texel = lower_read(l, storage, storage->type->components);
+
     for (uint32_t i = 0; i < value.count; i++) {
-        uint32_t component = component_of(reference, offset, i);
+        uint32_t component = component_of(lvalue, offset, i);
         bool is_double = lower_is_double(l, bases[i]);
-        if (holds_values || home->kind == HOME_VARIABLES) {
-            value.at[i] =
-                holds_values ? home->values[component] : lower_load_variable(l, home->id, home->type, component);
+        if (holds_values || storage->kind == STORED_IN_VARIABLES) {
+            value.at[i] = holds_values ? storage->values[component]
+                                       : lower_load_variable(l, storage->id, storage->type, component);
         } else if (bases[i] == BASE_OBJECT) {
-            value.at[i] = ir_bits(l->ir, home->objects[component]);
+            value.at[i] = ir_bits(l->ir, storage->objects[component]);
         } else {
-            if (home->kind != HOME_MEMORY)
+            if (storage->kind != STORED_IN_MEMORY)
                 value.at[i] = texel.at ? texel.at[component] : load_word(l, access, component, false);
-            if (home->kind != HOME_MEMORY && is_double) high.at[i] = load_word(l, access, component, true);
-            value.at[i] = is_double ? lower_join(l, (IrDouble){value.at[i], high.at[i]})
+            if (storage->kind != STORED_IN_MEMORY && is_double) high.at[i] = load_word(l, access, component, true);
+            value.at[i] = is_double ? lower_join_double(l, (IrDouble){value.at[i], high.at[i]})
                                     : lower_from_word(l, value.at[i], bases[i]);
         }
     }
     return value;
 }
 
-static IrValue is_choice(Lowering *l, const Subscript *subscript, uint32_t choice) {
-    IrValue operands[] = {subscript->index, lower_integer(l, BASE_INT, (int32_t)choice)};
+static IrValue index_equals(HlslLowering *l, const DynamicIndex *subscript, uint32_t candidate) {
+    IrValue operands[] = {subscript->index, lower_integer(l, BASE_INT, (int32_t)candidate)};
     return ir_emit(l->ir, l->has_integers ? IR_IEQ : IR_EQ, operands, 2, NULL);
 }
 
-/* How many registers apart the choices for a component lie, if they are evenly spaced in one uniform; or else 0. */
-static uint32_t uniform_spacing(Lowering *l, const Value *choices, uint32_t count, uint32_t component) {
+/* If the candidates for a component are evenly spaced registers of one uniform, returns their spacing. Otherwise
+ * returns 0. */
+static uint32_t uniform_spacing(HlslLowering *l, const Rvalue *candidates, uint32_t count, uint32_t component) {
     const IrProgram *program = &l->builder.program;
-    const IrInstruction *first = ir_at(program, choices[0].at[component]);
-    uint32_t word = first->imm.uniform.word, words = ir_at(program, choices[1].at[component])->imm.uniform.word - word;
+    const IrInstruction *first = ir_at(program, candidates[0].at[component]);
+    uint32_t word = first->imm.uniform.word,
+             words = ir_at(program, candidates[1].at[component])->imm.uniform.word - word;
     for (uint32_t i = 0; i < count; i++) {
-        const IrInstruction *read = ir_at(program, choices[i].at[component]);
+        const IrInstruction *read = ir_at(program, candidates[i].at[component]);
         if (read->op != IR_UNIFORM || read->imm.uniform.buffer != first->imm.uniform.buffer ||
             read->imm.uniform.word != word + i * words)
             return 0;
@@ -247,106 +275,117 @@ static uint32_t uniform_spacing(Lowering *l, const Value *choices, uint32_t coun
                : 0;
 }
 
-static IrValue choose_component(Lowering *l, const Subscript *subscript, const Value *choices, uint32_t component) {
-    IrValue value = choices[0].at[component];
-    /* Direct3D 9's vertex shaders have an address register, and no cheap way to choose. */
+static IrValue select_component(HlslLowering *l, const DynamicIndex *subscript, const Rvalue *candidates,
+                                uint32_t component) {
+    IrValue value = candidates[0].at[component];
+    /* Direct3D 9's vertex shaders can index uniforms through the address register, which is much cheaper than
+     * selecting. */
     uint32_t spacing = l->profile && !l->has_integers && l->profile->stage == IR_VERTEX
-                           ? uniform_spacing(l, choices, subscript->count, component)
+                           ? uniform_spacing(l, candidates, subscript->count, component)
                            : 0;
     if (spacing) {
-        IrValue step = IR(l->ir, IMUL, IR(l->ir, FTOI, subscript->index), ir_bits(l->ir, spacing));
+        IrValue dynamic_offset = IR(l->ir, IMUL, IR(l->ir, FTOI, subscript->index), ir_bits(l->ir, spacing));
         const IrInstruction *first = ir_at(&l->builder.program, value);
-        return ir_uniform_at(l->ir, first->imm.uniform.buffer, first->imm.uniform.word, step);
+        return ir_uniform_at(l->ir, first->imm.uniform.buffer, first->imm.uniform.word, dynamic_offset);
     }
-    /* As with fxc, an index out of range gives 0 in Direct3D 9's pixel shaders. Elsewhere it is undefined. */
+
+    /* As in fxc's code, an index out of range gives 0 in Direct3D 9's pixel shaders. Elsewhere the result is
+     * undefined. */
     bool has_default = l->profile && !l->has_integers && l->profile->stage == IR_PIXEL;
     if (has_default) value = ir_bits(l->ir, 0);
     for (uint32_t i = !has_default; i < subscript->count; i++) {
-        /* In Direct3D 9's vertex shaders, a test for equality takes longer. */
-        IrValue test = l->has_integers || has_default ? is_choice(l, subscript, i)
+        /* In Direct3D 9's vertex shaders, >= takes fewer instructions than a test for equality. */
+        IrValue test = l->has_integers || has_default ? index_equals(l, subscript, i)
                                                       : IR(l->ir, GE, subscript->index, ir_float(l->ir, (float)i));
-        value = lower_select(l, test, choices[i].at[component], value);
+        value = lower_select(l, test, candidates[i].at[component], value);
     }
     return value;
 }
 
-static Value load_choices(Lowering *l, const Access *access, const Subscript *subscript, uint32_t offset) {
+static Rvalue load_selected(HlslLowering *l, const LvalueAccess *access, const DynamicIndex *subscript,
+                            uint32_t offset) {
     if (!subscript) return load_at(l, access, offset);
-    Value *choices = NEW(l->c, Value, subscript->count), value = lower_new(l, access->type->components);
+    Rvalue *candidates = NEW(l->c, Rvalue, subscript->count), value = lower_new_rvalue(l, access->type->components);
     lower_count_steps(l, subscript->count * MAX(value.count, 4));
     for (uint32_t i = 0; i < subscript->count; i++)
-        choices[i] = load_choices(l, access, subscript->outer, offset + i * subscript->stride);
-    for (uint32_t i = 0; i < value.count; i++) value.at[i] = choose_component(l, subscript, choices, i);
+        candidates[i] = load_selected(l, access, subscript->outer, offset + i * subscript->stride);
+    for (uint32_t i = 0; i < value.count; i++) value.at[i] = select_component(l, subscript, candidates, i);
     return value;
 }
 
-Value lower_load(Lowering *l, const Reference *reference) {
-    Access access;
-    const Subscript *choices = begin_access(l, &access, reference);
-    return lower_convert(l, load_choices(l, &access, choices, reference->offset), access.type, reference->type);
+Rvalue lower_load(HlslLowering *l, const Lvalue *lvalue) {
+    LvalueAccess access;
+    const DynamicIndex *candidates = begin_access(l, &access, lvalue);
+    return lower_convert(l, load_selected(l, &access, candidates, lvalue->offset), access.type, lvalue->type);
 }
 
-static void store_texel(Lowering *l, const Access *access, uint32_t offset, Value words) {
-    const Home *home = access->home;
-    if (words.count != home->type->components)
-        hlsl_error(l->c, l->unit->place, 3676, "typed UAV stores must write all declared components");
+static void store_texel(HlslLowering *l, const LvalueAccess *access, uint32_t offset, Rvalue words) {
+    const HlslStorage *storage = access->storage;
+    if (words.count != storage->type->components)
+        hlsl_fatal(l->c, l->unit->location, 3676, "typed UAV stores must write all declared components");
+
     IrValue texel[4];
     for (uint32_t i = 0; i < 4; i++) texel[i] = words.at[0];
-    for (uint32_t i = 0; i < words.count; i++) texel[component_of(access->reference, offset, i)] = words.at[i];
-    lower_access(l, IR_MEMORY_STORE, home, (Value){texel, 4}, 0);
+    for (uint32_t i = 0; i < words.count; i++) texel[component_of(access->lvalue, offset, i)] = words.at[i];
+    lower_memory_op(l, IR_MEMORY_STORE, storage, (Rvalue){texel, 4}, 0);
 }
 
-static void store_at(Lowering *l, const Access *access, uint32_t offset, Value value) {
-    const Home *home = access->home;
-    if (home->kind == HOME_VARIABLES) {
+static void store_at(HlslLowering *l, const LvalueAccess *access, uint32_t offset, Rvalue value) {
+    const HlslStorage *storage = access->storage;
+    if (storage->kind == STORED_IN_VARIABLES) {
         lower_count_steps(l, value.count);
         for (uint32_t i = 0; i < value.count; i++)
-            lower_store_variable(l, home->id, home->type, component_of(access->reference, offset, i), value.at[i]);
+            lower_store_variable(l, storage->id, storage->type, component_of(access->lvalue, offset, i), value.at[i]);
         return;
     }
-    const uint8_t *bases = hlsl_bases(l->c, access->type);
-    Value words = lower_new(l, value.count), high = room_for_high_words(l, access->type);
+
+    const uint8_t *bases = hlsl_base_types(l->c, access->type);
+    Rvalue words = lower_new_rvalue(l, value.count), high = room_for_high_words(l, access->type);
     for (uint32_t i = 0; i < value.count; i++) {
-        IrDouble both = lower_is_double(l, bases[i]) ? lower_split(l, value.at[i])
+        IrDouble both = lower_is_double(l, bases[i]) ? lower_split_double(l, value.at[i])
                                                      : (IrDouble){lower_to_word(l, value.at[i], bases[i]), 0};
         words.at[i] = both.low;
         if (high.at) high.at[i] = both.high;
     }
-    if (home->kind == HOME_MEMORY) move_words(l, access, offset, words, high, true);
-    if (home->kind == HOME_TEXEL) store_texel(l, access, offset, words);
-    for (uint32_t i = 0; home->kind == HOME_ARRAY && i < words.count; i++) {
-        uint32_t word = home->words[component_of(access->reference, offset, i)];
-        ir_array_store(l->ir, home->id, plus(l, access->step, word / 4), word % 4, words.at[i]);
+
+    if (storage->kind == STORED_IN_MEMORY) transfer_words(l, access, offset, words, high, true);
+    if (storage->kind == STORED_IN_TEXEL) store_texel(l, access, offset, words);
+    for (uint32_t i = 0; storage->kind == STORED_IN_ARRAY && i < words.count; i++) {
+        uint32_t word = storage->words[component_of(access->lvalue, offset, i)];
+        ir_array_store(l->ir, storage->id, add_offset(l, access->dynamic_offset, word / 4), word % 4, words.at[i]);
     }
 }
 
-static void store_choices(Lowering *l, const Access *access, const Subscript *choices, uint32_t offset, Value value,
-                          IrValue chosen) {
-    if (!choices) {
+/* Stores to every element that the subscripts could name. Each keeps its old value unless `chosen`, the test of the
+ * subscripts so far, is true. */
+static void store_selected(HlslLowering *l, const LvalueAccess *access, const DynamicIndex *candidates, uint32_t offset,
+                           Rvalue value, IrValue chosen) {
+    if (!candidates) {
         store_at(l, access, offset,
-                 chosen ? EACH(SELECT, lower_one(l, chosen), value, load_at(l, access, offset)) : value);
+                 chosen ? EACH(SELECT, lower_scalar(l, chosen), value, load_at(l, access, offset)) : value);
         return;
     }
-    for (uint32_t i = 0; i < choices->count; i++) {
-        IrValue test = is_choice(l, choices, i);
-        store_choices(l, access, choices->outer, offset + i * choices->stride, value,
-                      chosen ? IR(l->ir, AND, chosen, test) : test);
+    for (uint32_t i = 0; i < candidates->count; i++) {
+        IrValue test = index_equals(l, candidates, i);
+        store_selected(l, access, candidates->outer, offset + i * candidates->stride, value,
+                       chosen ? IR(l->ir, AND, chosen, test) : test);
     }
 }
 
-void lower_store(Lowering *l, const Reference *reference, Value value) {
-    HomeKind kind = reference->home->kind;
-    if (kind == HOME_VALUES || kind == HOME_UNIFORM || kind == HOME_VERTICES) {
-        l->met_variable = true;
-        if (l->only_constants) return;
-        hlsl_error(l->c, l->unit->place, 3025, "l-value specifies const object");
+void lower_store(HlslLowering *l, const Lvalue *lvalue, Rvalue value) {
+    HlslStorageKind kind = lvalue->storage->kind;
+    if (kind == STORED_IN_VALUES || kind == STORED_IN_UNIFORM || kind == STORED_IN_VERTICES) {
+        l->met_non_constant = true;
+        if (l->is_constant_evaluator) return;
+        hlsl_fatal(l->c, l->unit->location, 3025, "l-value specifies const object");
     }
-    Access access;
-    const Subscript *choices = begin_access(l, &access, reference);
-    store_choices(l, &access, choices, reference->offset, lower_convert(l, value, reference->type, access.type), 0);
+
+    LvalueAccess access;
+    const DynamicIndex *candidates = begin_access(l, &access, lvalue);
+    store_selected(l, &access, candidates, lvalue->offset, lower_convert(l, value, lvalue->type, access.type), 0);
 }
 
-void lower_assign(Lowering *l, const Expression *target, Value value, const Type *type) {
-    Reference reference = lower_reference(l, target);
-    lower_store(l, &reference, lower_convert(l, value, type, target->type));
+void lower_assign(HlslLowering *l, const Expression *target, Rvalue value, const HlslType *type) {
+    Lvalue lvalue = lower_lvalue(l, target);
+    lower_store(l, &lvalue, lower_convert(l, value, type, target->type));
 }

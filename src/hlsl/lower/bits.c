@@ -1,80 +1,93 @@
-/* Intrinsics that work on bits. What shader model 4 has no instruction for is made of others, as fxc makes it. */
+/* Lowers the intrinsics that work on bits, and the conversions to and from 16-bit floats. Shader model 4 lacks
+ * instructions for them, so there they are built from simpler operations, as fxc builds them. */
 #include "hlsl/lower/math.h"
 
-static bool has_bit_operations(const Lowering *l) { return !l->profile || l->profile->major > 4; }
+static bool has_bit_operations(const HlslLowering *l) { return !l->profile || l->profile->major > 4; }
 
-LOWERS(math_count_bits) {
-    if (has_bit_operations(l)) return EACH(COUNTBITS, x[0]);
-    Value pairs = EACH(ISUB, x[0], EACH(AND, EACH(USHR, x[0], BITS(1)), BITS(0x55555555)));
-    Value fours =
+INTRINSIC_LOWERING(math_count_bits) {
+    if (has_bit_operations(l)) return EACH(COUNTBITS, args[0]);
+
+    /* Adds the bits in pairs, then in fours and then in bytes. The multiplication sums the four bytes. */
+    Rvalue pairs = EACH(ISUB, args[0], EACH(AND, EACH(USHR, args[0], BITS(1)), BITS(0x55555555)));
+    Rvalue fours =
         EACH(IADD, EACH(AND, pairs, BITS(0x33333333)), EACH(AND, EACH(USHR, pairs, BITS(2)), BITS(0x33333333)));
-    Value bytes = EACH(AND, EACH(IADD, fours, EACH(USHR, fours, BITS(4))), BITS(0x0f0f0f0f));
+    Rvalue bytes = EACH(AND, EACH(IADD, fours, EACH(USHR, fours, BITS(4))), BITS(0x0f0f0f0f));
     return EACH(USHR, EACH(IMUL, bytes, BITS(0x01010101)), BITS(24));
 }
 
-/* The number of the highest bit that is set, or -1. */
-static Value highest_bit(Lowering *l, Value bits) {
-    Value is_any = EACH(INE, bits, BITS(0));
+/* Returns the position of the highest set bit, or -1 if no bit is set. */
+static Rvalue highest_bit(HlslLowering *l, Rvalue bits) {
+    Rvalue is_any = EACH(INE, bits, BITS(0));
     if (has_bit_operations(l))
         return EACH(SELECT, is_any, EACH(ISUB, BITS(31), EACH(LEADINGZEROS, bits)), BITS(UINT32_MAX));
-    /* With the next bit cleared, the conversion cannot round up to another power of two. */
-    Value exponent = EACH(USHR, EACH(UTOF, EACH(AND, bits, EACH(NOT, EACH(USHR, bits, BITS(1))))), BITS(23));
+
+    /* The exponent of the value as a float is the position. Clearing the bit below the highest keeps the conversion
+     * from rounding up to the next power of two. */
+    Rvalue exponent = EACH(USHR, EACH(UTOF, EACH(AND, bits, EACH(NOT, EACH(USHR, bits, BITS(1))))), BITS(23));
     return EACH(SELECT, is_any, EACH(ISUB, exponent, BITS(127)), BITS(UINT32_MAX));
 }
 
-LOWERS(math_first_bit_high) {
-    return highest_bit(l, is_unsigned(call->type->base) ? x[0] : EACH(XOR, x[0], EACH(ISHR, x[0], BITS(31))));
+INTRINSIC_LOWERING(math_first_bit_high) {
+    return highest_bit(l, is_unsigned(call->type->base) ? args[0] : EACH(XOR, args[0], EACH(ISHR, args[0], BITS(31))));
 }
 
-LOWERS(math_first_bit_low) {
-    return has_bit_operations(l) ? EACH(TRAILINGZEROS, x[0]) : highest_bit(l, EACH(AND, x[0], EACH(INEG, x[0])));
+INTRINSIC_LOWERING(math_first_bit_low) {
+    return has_bit_operations(l) ? EACH(TRAILINGZEROS, args[0])
+                                 : highest_bit(l, EACH(AND, args[0], EACH(INEG, args[0])));
 }
 
-LOWERS(math_reverse_bits) {
-    if (has_bit_operations(l)) return EACH(REVERSEBITS, x[0]);
-    Value bits = x[0];
+INTRINSIC_LOWERING(math_reverse_bits) {
+    if (has_bit_operations(l)) return EACH(REVERSEBITS, args[0]);
+    Rvalue bits = args[0];
+    /* Swaps the two halves, then the bytes within each half, and so on down to single bits. */
     for (uint32_t width = 16, low = 0xffff; width; width /= 2, low ^= low << width)
         bits = EACH(OR, EACH(SHL, EACH(AND, bits, BITS(low)), BITS(width)),
                     EACH(AND, EACH(USHR, bits, BITS(width)), BITS(low)));
     return bits;
 }
 
-static Value byte_of(Lowering *l, Value words, uint32_t index) {
-    return EACH(AND, EACH(USHR, lower_part(words, index / 4, 1), BITS(index % 4 * 8)), BITS(0xff));
+static Rvalue byte_of(HlslLowering *l, Rvalue words, uint32_t index) {
+    return EACH(AND, EACH(USHR, lower_slice(words, index / 4, 1), BITS(index % 4 * 8)), BITS(0xff));
 }
 
-/* msad4(reference, source, sums) slides four bytes along eight, and leaves out the reference's zeros. */
-LOWERS(math_masked_differences) {
-    Value sums = x[2];
+/* msad4(reference, source, sums) slides the reference's four bytes along the source's eight, and adds up the absolute
+ * differences at each of four positions. Reference bytes that are 0 do not count. */
+INTRINSIC_LOWERING(math_masked_differences) {
+    Rvalue sums = args[2];
     for (uint32_t i = 0; i < 4; i++) {
-        Value reference = byte_of(l, x[0], i), sources = lower_new(l, 4);
-        for (uint32_t shift = 0; shift < 4; shift++) sources.at[shift] = *byte_of(l, x[1], i + shift).at;
-        Value difference = EACH(ISUB, sources, reference), size = EACH(IMAX, difference, EACH(INEG, difference));
-        sums = EACH(IADD, sums, EACH(AND, size, EACH(INE, reference, BITS(0))));
+        Rvalue reference = byte_of(l, args[0], i), sources = lower_new_rvalue(l, 4);
+        for (uint32_t shift = 0; shift < 4; shift++) sources.at[shift] = *byte_of(l, args[1], i + shift).at;
+        Rvalue difference = EACH(ISUB, sources, reference), magnitude = EACH(IMAX, difference, EACH(INEG, difference));
+        sums = EACH(IADD, sums, EACH(AND, magnitude, EACH(INE, reference, BITS(0))));
     }
     return sums;
 }
 
+/* A half's exponent and mantissa become a float's when shifted left by HALF_SHIFT, with HALF_BIAS added. HALF_NORMAL is
+ * the smallest half that is not denormal. */
 enum { HALF_SHIFT = 13, HALF_BIAS = (127 - 15) << 23, HALF_INFINITY = 0x7c00, HALF_NORMAL = 0x400, HALF_SIGN = 0x8000 };
 
-LOWERS(math_from_half) {
-    if (has_bit_operations(l)) return EACH(F16TOF32, x[0]);
-    Value size = EACH(AND, x[0], BITS(HALF_SIGN - 1));
-    Value bias = EACH(SELECT, EACH(ULT, size, BITS(HALF_INFINITY)), BITS(HALF_BIAS), BITS(2 * HALF_BIAS));
-    Value normal = EACH(IADD, EACH(SHL, size, BITS(HALF_SHIFT)), bias),
-          tiny = EACH(MUL, EACH(UTOF, size), REAL(0x1p-24f));
-    Value sign = EACH(SHL, EACH(AND, x[0], BITS(HALF_SIGN)), BITS(16));
-    return EACH(OR, EACH(SELECT, EACH(ULT, size, BITS(HALF_NORMAL)), tiny, normal), sign);
+INTRINSIC_LOWERING(math_from_half) {
+    if (has_bit_operations(l)) return EACH(F16TOF32, args[0]);
+
+    Rvalue magnitude = EACH(AND, args[0], BITS(HALF_SIGN - 1));
+    Rvalue bias = EACH(SELECT, EACH(ULT, magnitude, BITS(HALF_INFINITY)), BITS(HALF_BIAS), BITS(2 * HALF_BIAS));
+    Rvalue normal = EACH(IADD, EACH(SHL, magnitude, BITS(HALF_SHIFT)), bias),
+           denormal = EACH(MUL, EACH(UTOF, magnitude), REAL(0x1p-24f));
+    Rvalue sign = EACH(SHL, EACH(AND, args[0], BITS(HALF_SIGN)), BITS(16));
+    return EACH(OR, EACH(SELECT, EACH(ULT, magnitude, BITS(HALF_NORMAL)), denormal, normal), sign);
 }
 
-/* Rounds towards zero. */
-LOWERS(math_to_half) {
-    if (has_bit_operations(l)) return EACH(F32TOF16, x[0]);
-    Value size = math_magnitude_bits(l, x[0]),
-          shifted = EACH(USHR, EACH(ISUB, size, BITS(HALF_BIAS)), BITS(HALF_SHIFT));
-    Value half = EACH(UMIN, shifted, BITS(HALF_INFINITY - 1)), tiny = EACH(FTOU, EACH(MUL, size, REAL(0x1p24f)));
-    Value special = EACH(SELECT, EACH(IEQ, size, BITS(INFINITY_BITS)), BITS(HALF_INFINITY), BITS(HALF_SIGN - 1));
-    half = EACH(SELECT, EACH(LT, size, REAL(0x1p-14f)), tiny, half);
-    half = EACH(SELECT, EACH(ULT, size, BITS(INFINITY_BITS)), half, special);
-    return EACH(OR, half, EACH(AND, EACH(USHR, x[0], BITS(16)), BITS(HALF_SIGN)));
+/* f32tof16 rounds towards zero. */
+INTRINSIC_LOWERING(math_to_half) {
+    if (has_bit_operations(l)) return EACH(F32TOF16, args[0]);
+
+    Rvalue magnitude = math_magnitude_bits(l, args[0]),
+           shifted = EACH(USHR, EACH(ISUB, magnitude, BITS(HALF_BIAS)), BITS(HALF_SHIFT));
+    Rvalue half = EACH(UMIN, shifted, BITS(HALF_INFINITY - 1)),
+           denormal = EACH(FTOU, EACH(MUL, magnitude, REAL(0x1p24f)));
+    Rvalue special = EACH(SELECT, EACH(IEQ, magnitude, BITS(INFINITY_BITS)), BITS(HALF_INFINITY), BITS(HALF_SIGN - 1));
+    half = EACH(SELECT, EACH(LT, magnitude, REAL(0x1p-14f)), denormal, half);
+    half = EACH(SELECT, EACH(ULT, magnitude, BITS(INFINITY_BITS)), half, special);
+    return EACH(OR, half, EACH(AND, EACH(USHR, args[0], BITS(16)), BITS(HALF_SIGN)));
 }

@@ -1,159 +1,180 @@
-/* Lowers expressions and inlines calls. As in fxc, && || and ?: evaluate all their operands. */
+/* Lowers expressions, and inlines function calls. As in fxc, the operators &&, || and ?: do not short-circuit: they
+ * evaluate all their operands. */
 #include "hlsl/lower/lower.h"
 
-static void go_to(Lowering *l, const Expression *expression) {
-    l->unit->place = l->builder.location = expression->place;
+static void set_location(HlslLowering *l, const Expression *expression) {
+    l->unit->location = l->builder.location = expression->location;
 }
 
-static Value lower_literal(Lowering *l, const Expression *literal) {
-    Base base = literal->type->base;
-    if (lower_is_double(l, base)) return lower_one(l, lower_join(l, ir_double_constant(l->ir, literal->real)));
-    if (base == BASE_BOOL || is_real(base)) return BITS(literal->bits);
-    return lower_one(l, lower_integer(l, base, (int32_t)literal->bits));
+static Rvalue lower_literal(HlslLowering *l, const Expression *literal) {
+    BaseType base = literal->type->base;
+    if (lower_is_double(l, base))
+        return lower_scalar(l, lower_join_double(l, ir_double_constant(l->ir, literal->real)));
+    if (base == BASE_BOOL || is_floating(base)) return BITS(literal->bits);
+    return lower_scalar(l, lower_integer(l, base, (int32_t)literal->bits));
 }
 
-static Value lower_construct(Lowering *l, const Expression *whole) {
-    const uint8_t *bases = hlsl_bases(l->c, whole->type);
-    Value result = lower_new(l, whole->type->components);
+static Rvalue lower_construct(HlslLowering *l, const Expression *whole) {
+    const uint8_t *bases = hlsl_base_types(l->c, whole->type);
+    Rvalue result = lower_new_rvalue(l, whole->type->components);
     for (uint32_t i = 0, at = 0; i < whole->count; i++) {
-        const uint8_t *sources = hlsl_bases(l->c, whole->operands[i]->type);
-        Value part = lower_expression(l, whole->operands[i]);
+        const uint8_t *sources = hlsl_base_types(l->c, whole->operands[i]->type);
+        Rvalue part = lower_expression(l, whole->operands[i]);
         for (uint32_t j = 0; j < part.count; j++, at++)
             result.at[at] = lower_change_base(l, part.at[j], sources[j], bases[at]);
     }
     return result;
 }
 
-static Value lower_unary(Lowering *l, const Expression *unary) {
-    Value value = lower_expression(l, unary->operands[0]);
-    Base base = unary->type->base;
-    go_to(l, unary);
+static Rvalue lower_unary(HlslLowering *l, const Expression *unary) {
+    Rvalue value = lower_expression(l, unary->operands[0]);
+    BaseType base = unary->type->base;
+    set_location(l, unary);
     if (unary->op == '~' && !l->has_integers) return lower_operator(l, '^', base, value, REAL(-1));
     return unary->op == '+' ? value : unary->op == '-' ? lower_negate(l, base, value) : EACH(NOT, value);
 }
 
-/* A long sum leans to the left, and is walked without recursion. */
-static Value lower_binary(Lowering *l, const Expression *last) {
+/* A long sum such as a + b + c + ... is a tree that is deep on the left. Its left spine is walked in a loop, so that
+ * its length does not count as nesting. */
+static Rvalue lower_binary(HlslLowering *l, const Expression *last) {
     uint32_t count = 0;
     for (const Expression *at = last; at->kind == EXPRESSION_BINARY; at = at->operands[0]) count++;
-    const Expression **chain = count == 1 ? &last : NEW(l->c, const Expression *, count);
-    for (uint32_t i = 0; i < count; i++) chain[i] = i ? chain[i - 1]->operands[0] : last;
-    Value left = lower_expression(l, chain[count - 1]->operands[0]);
+    const Expression **spine = count == 1 ? &last : NEW(l->c, const Expression *, count);
+    for (uint32_t i = 0; i < count; i++) spine[i] = i ? spine[i - 1]->operands[0] : last;
+
+    Rvalue left = lower_expression(l, spine[count - 1]->operands[0]);
     while (count--) {
-        const Expression *right = chain[count]->operands[1];
-        Value value = lower_expression(l, right);
-        go_to(l, chain[count]);
-        left = lower_operator(l, chain[count]->op, right->type->base, left, value);
+        const Expression *right = spine[count]->operands[1];
+        Rvalue value = lower_expression(l, right);
+        set_location(l, spine[count]);
+        left = lower_operator(l, spine[count]->op, right->type->base, left, value);
     }
     return left;
 }
 
-static Value assign_to_list(Lowering *l, const Expression *list, Value value) {
+/* Lowers Direct3D 9's assignment to a constructor: float4(a, b) = value. */
+static Rvalue assign_to_list(HlslLowering *l, const Expression *list, Rvalue value) {
     for (uint32_t i = 0, first = 0; i < list->count; first += list->operands[i++]->type->components) {
-        const Type *type = list->operands[i]->type;
-        if (!is_numeric(type)) hlsl_error(l->c, list->place, 3025, "only numbers can be assigned to in a constructor");
-        lower_assign(l, list->operands[i], lower_part(value, first, type->components),
+        const HlslType *type = list->operands[i]->type;
+        if (!is_numeric(type))
+            hlsl_fatal(l->c, list->location, 3025, "only numbers can be assigned to in a constructor");
+        lower_assign(l, list->operands[i], lower_slice(value, first, type->components),
                      hlsl_with_base(l->c, type, list->type->base));
     }
     return value;
 }
 
-static Value lower_assignment(Lowering *l, const Expression *assignment) {
+static Rvalue lower_assignment(HlslLowering *l, const Expression *assignment) {
     if (assignment->operands[0]->kind == EXPRESSION_CONSTRUCT)
         return assign_to_list(l, assignment->operands[0], lower_expression(l, assignment->operands[1]));
-    const Type *type = assignment->type, *operation = assignment->operands[1]->type;
-    Reference target = lower_reference(l, assignment->operands[0]);
-    Value value = lower_expression(l, assignment->operands[1]), old = value;
-    go_to(l, assignment);
+
+    const HlslType *type = assignment->type, *operation = assignment->operands[1]->type;
+    Lvalue target = lower_lvalue(l, assignment->operands[0]);
+    Rvalue value = lower_expression(l, assignment->operands[1]), old = value;
+    set_location(l, assignment);
     if (target.stored && l->has_integers && l->profile)
-        hlsl_error(l->c, assignment->place, 3025, "from shader model 4 on, a cast to another base type is no l-value");
+        hlsl_fatal(l->c, assignment->location, 3025,
+                   "from shader model 4 on, a cast to another base type is no l-value");
+
     if (assignment->op != '=') {
         old = lower_load(l, &target);
         value = lower_operator(l, assignment->op, operation->base, lower_convert(l, old, type, operation), value);
         value = lower_convert(l, value, operation, type);
     }
     lower_store(l, &target, value);
-    return assignment->gives_old ? old : value;
+    return assignment->is_postfix ? old : value;
 }
 
-static Value lower_conditional(Lowering *l, const Expression *conditional) {
-    Value operands[3];
+static Rvalue lower_conditional(HlslLowering *l, const Expression *conditional) {
+    Rvalue operands[3];
     for (uint32_t i = 0; i < 3; i++) operands[i] = lower_expression(l, conditional->operands[i]);
-    go_to(l, conditional);
+    set_location(l, conditional);
     return lower_each(l, IR_SELECT, operands);
 }
 
-Value lower_inline(Lowering *l, Function *function, Place place) {
+Rvalue lower_inline(HlslLowering *l, Function *function, SourceLocation location) {
     if (!function->body)
-        hlsl_error(l->c, place, 3501, "function '%s' is declared but not defined", function->name->text);
-    if (function->is_running)
-        hlsl_error(l->c, place, 3500, "'%s': recursive functions are not allowed", function->name->text);
+        hlsl_fatal(l->c, location, 3501, "function '%s' is declared but not defined", function->name->text);
+    if (function->is_being_inlined)
+        hlsl_fatal(l->c, location, 3500, "'%s': recursive functions are not allowed", function->name->text);
 
-    function->is_running = true;
-    Value result = lower_body(l, function);
-    function->is_running = false;
+    function->is_being_inlined = true;
+    Rvalue result = lower_body(l, function);
+    function->is_being_inlined = false;
     return result;
 }
 
 typedef struct {
-    Reference reference;
-    Value value;
-    bool is_shared;
-} Argument;
+    Lvalue lvalue;
+    Rvalue value;
+    bool is_aliased; /* The parameter refers to the argument's own storage, and is not a copy. */
+} CallArgument;
 
-static Argument evaluate_argument(Lowering *l, const Expression *expression, const Variable *parameter) {
-    Argument argument = {0};
+static CallArgument evaluate_argument(HlslLowering *l, const Expression *expression, const Variable *parameter) {
+    CallArgument argument = {0};
     if (!parameter->is_assigned && is_numeric(parameter->type)) {
         argument.value = lower_expression(l, expression);
         return argument;
     }
-    argument.reference = lower_reference(l, expression);
-    /* What neither side can change is not copied, so a uniform array can still be indexed at run time. */
-    HomeKind kind = argument.reference.home->kind;
-    argument.is_shared = !parameter->is_assigned &&
-                         (kind == HOME_VALUES || kind == HOME_UNIFORM || kind == HOME_VERTICES) &&
-                         !(kind == HOME_VALUES && parameter->is_indexed);
-    if (!argument.is_shared && (parameter->modifiers & MODIFIER_IN || parameter->type->has_objects))
-        argument.value = lower_convert(l, lower_load(l, &argument.reference), expression->type, parameter->type);
+
+    argument.lvalue = lower_lvalue(l, expression);
+    /* An argument that neither caller nor callee can change is passed by reference, so that a uniform array can still
+     * be indexed at run time. */
+    HlslStorageKind kind = argument.lvalue.storage->kind;
+    argument.is_aliased = !parameter->is_assigned &&
+                          (kind == STORED_IN_VALUES || kind == STORED_IN_UNIFORM || kind == STORED_IN_VERTICES) &&
+                          !(kind == STORED_IN_VALUES && parameter->is_indexed);
+    if (!argument.is_aliased && (parameter->modifiers & MODIFIER_IN || parameter->type->has_objects))
+        argument.value = lower_convert(l, lower_load(l, &argument.lvalue), expression->type, parameter->type);
     return argument;
 }
 
-static Value lower_call(Lowering *l, const Expression *call) {
+static Rvalue lower_call(HlslLowering *l, const Expression *call) {
     Variable *const *parameters = call->function->parameters.items;
-    Argument *arguments = NEW(l->c, Argument, call->count);
+    CallArgument *arguments = NEW(l->c, CallArgument, call->count);
     lower_count_steps(l, call->count * (uint32_t)(sizeof *arguments / sizeof(IrValue)));
+
+    /* All arguments are evaluated before any parameter is bound, since an argument may call the same function. */
     for (uint32_t i = 0; i < call->count; i++) arguments[i] = evaluate_argument(l, call->operands[i], parameters[i]);
     for (uint32_t i = 0; i < call->count; i++) {
-        if (arguments[i].is_shared)
-            lower_alias(l, parameters[i], &arguments[i].reference);
+        if (arguments[i].is_aliased)
+            lower_alias(l, parameters[i], &arguments[i].lvalue);
         else
             lower_bind(l, parameters[i], arguments[i].value, parameters[i]->is_assigned);
     }
-    Value result = lower_inline(l, call->function, call->place);
-    go_to(l, call);
+
+    Rvalue result = lower_inline(l, call->function, call->location);
+    set_location(l, call);
+
+    /* Copies the out and inout parameters back. */
     for (uint32_t i = 0; i < call->count; i++) {
-        const Reference *target = &arguments[i].reference;
-        bool is_lost = !i && call->function->is_method && target->home &&
-                       (target->home->kind == HOME_VALUES || target->home->kind == HOME_UNIFORM);
-        if (!(parameters[i]->modifiers & MODIFIER_OUT) || is_lost || is_object(target->type, OBJECT_STREAM)) continue;
-        lower_store(l, target, lower_convert(l, lower_load(l, parameters[i]->home), parameters[i]->type, target->type));
+        const Lvalue *target = &arguments[i].lvalue;
+        bool is_read_only_object =
+            !i && call->function->is_method && target->storage &&
+            (target->storage->kind == STORED_IN_VALUES || target->storage->kind == STORED_IN_UNIFORM);
+        if (!(parameters[i]->modifiers & MODIFIER_OUT) || is_read_only_object || is_object(target->type, OBJECT_STREAM))
+            continue;
+        lower_store(l, target,
+                    lower_convert(l, lower_load(l, parameters[i]->lvalue), parameters[i]->type, target->type));
     }
     return result;
 }
 
-/* Floats stand in for integers only at run time: what is written out wraps and divides as an integer. */
-static bool fold_as_integer(Lowering *l, const Expression *expression, Value *value) {
-    Base base = expression->type->base;
+/* Below shader model 4, floats stand in for integers only at run time. An expression of literals is folded with true
+ * integers, so that it wraps around and divides as the source says. */
+static bool fold_as_integer(HlslLowering *l, const Expression *expression, Rvalue *value) {
+    BaseType base = expression->type->base;
     uint32_t bits;
-    if (l->has_integers || !expression->of_literals || !is_single(expression->type) || is_real(base) ||
-        base == BASE_BOOL || !hlsl_evaluate(l->unit, expression, false, &bits))
+    if (l->has_integers || !expression->is_literal_arithmetic || !is_one_number(expression->type) ||
+        is_floating(base) || base == BASE_BOOL || !hlsl_evaluate(l->unit, expression, false, &bits))
         return false;
-    *value = lower_one(l, lower_integer(l, base, (int32_t)bits));
+
+    *value = lower_scalar(l, lower_integer(l, base, (int32_t)bits));
     return true;
 }
 
-static Value evaluate(Lowering *l, const Expression *expression) {
-    Value value = {0};
+static Rvalue lower_by_kind(HlslLowering *l, const Expression *expression) {
+    Rvalue value = {0};
     if (fold_as_integer(l, expression, &value)) return value;
     switch (expression->kind) {
     case EXPRESSION_LITERAL: return lower_literal(l, expression);
@@ -162,8 +183,8 @@ static Value evaluate(Lowering *l, const Expression *expression) {
     case EXPRESSION_SWIZZLE:
     case EXPRESSION_RETYPE:
     case EXPRESSION_INDEX: {
-        Reference reference = lower_reference(l, expression);
-        return lower_load(l, &reference);
+        Lvalue lvalue = lower_lvalue(l, expression);
+        return lower_load(l, &lvalue);
     }
     case EXPRESSION_CONVERT:
         value = lower_expression(l, expression->operands[0]);
@@ -182,9 +203,9 @@ static Value evaluate(Lowering *l, const Expression *expression) {
     }
 }
 
-Value lower_expression(Lowering *l, const Expression *expression) {
-    lower_enter(l, expression->place);
-    Value value = evaluate(l, expression);
+Rvalue lower_expression(HlslLowering *l, const Expression *expression) {
+    lower_enter(l, expression->location);
+    Rvalue value = lower_by_kind(l, expression);
     lower_leave(l);
     return value;
 }

@@ -1,69 +1,75 @@
-/* The table of intrinsic functions, and those among them that are not arithmetic. Textures are in objects.c. */
+/* The table of HLSL's intrinsic functions, and the lowering of those that are not arithmetic. Arithmetic is in math.c,
+ * and texture sampling in object_methods.c.
+ *
+ * To add an intrinsic, give it a row in `intrinsics`. If it is more than one IR operation, also write an
+ * INTRINSIC_LOWERING function for it. */
 #include "hlsl/lower/math.h"
 #include "bytecode/effect/expression.h"
 #include <math.h>
 
-static LOWERS(operation) { return lower_each(l, call->intrinsic->detail, x); }
+static INTRINSIC_LOWERING(operation) { return lower_each(l, call->intrinsic->detail, args); }
 
-static LOWERS(reinterpret) {
-    Base base = call->operands[0]->type->base;
+static INTRINSIC_LOWERING(reinterpret) {
+    BaseType base = call->operands[0]->type->base;
     if (base == BASE_BOOL || base == BASE_DOUBLE)
-        hlsl_error(l->c, call->place, 3013, "'%s': it takes a float, an int or a uint", call->intrinsic->name);
-    return x[0];
+        hlsl_fatal(l->c, call->location, 3013, "'%s': it takes a float, an int or a uint", call->intrinsic->name);
+    return args[0];
 }
 
-/* These may stand in a function that the entry point never calls. */
-static LOWERS(only_for_textures) {
-    hlsl_error(l->c, call->place, 4532, "'noise' is only for texture shaders (tx_1_0)");
+/* These two report their errors during lowering and not while parsing, so that an unused function may call noise or
+ * printf. */
+static _Noreturn INTRINSIC_LOWERING(fatal_noise) {
+    hlsl_fatal(l->c, call->location, 4532, "'noise' is only for texture shaders (tx_1_0)");
 }
 
-static LOWERS(only_for_debugging) {
-    hlsl_error(l->c, call->place, 4532, "'%s' is only for Microsoft's reference device, and is not supported",
+static _Noreturn INTRINSIC_LOWERING(fatal_debug_intrinsic) {
+    hlsl_fatal(l->c, call->location, 4532, "'%s' is only for Microsoft's reference device, and is not supported",
                call->intrinsic->name);
 }
 
-/* any and all */
-static LOWERS(reduce) {
-    Value result = lower_part(x[0], 0, 1);
-    for (uint32_t i = 1; i < x[0].count; i++)
-        result = lower_each(l, call->intrinsic->detail, (Value[]){result, lower_part(x[0], i, 1)});
+/* Lowers any and all, whose `detail` is IR_OR and IR_AND. */
+static INTRINSIC_LOWERING(reduce) {
+    Rvalue result = lower_slice(args[0], 0, 1);
+    for (uint32_t i = 1; i < args[0].count; i++)
+        result = lower_each(l, call->intrinsic->detail, (Rvalue[]){result, lower_slice(args[0], i, 1)});
     return result;
 }
 
-static LOWERS(clip) {
-    Value negative = EACH(LT, x[0], REAL(0));
+static INTRINSIC_LOWERING(clip) {
+    Rvalue negative = EACH(LT, args[0], REAL(0));
     for (uint32_t i = 0; i < negative.count; i++) IR(l->ir, DISCARD, negative.at[i]);
-    return lower_new(l, 0);
+    return lower_new_rvalue(l, 0);
 }
 
-static Value differentiate(Lowering *l, IrOp op, bool fine, Value value) {
-    Value result = lower_new(l, value.count);
+static Rvalue differentiate(HlslLowering *l, IrOp op, bool fine, Rvalue value) {
+    Rvalue result = lower_new_rvalue(l, value.count);
     l->gradients++;
     for (uint32_t i = 0; i < value.count; i++)
         result.at[i] = ir_emit(l->ir, op, &value.at[i], 1, IR_IMM(.is_fine = fine));
     return result;
 }
 
-static LOWERS(derivative) { return differentiate(l, call->intrinsic->detail, false, x[0]); }
-static LOWERS(fine_derivative) { return differentiate(l, call->intrinsic->detail, true, x[0]); }
+static INTRINSIC_LOWERING(derivative) { return differentiate(l, call->intrinsic->detail, false, args[0]); }
+static INTRINSIC_LOWERING(fine_derivative) { return differentiate(l, call->intrinsic->detail, true, args[0]); }
 
-static LOWERS(width) {
-    return EACH(ADD, EACH(ABS, differentiate(l, IR_DDX, false, x[0])),
-                EACH(ABS, differentiate(l, IR_DDY, false, x[0])));
+static INTRINSIC_LOWERING(filter_width) {
+    return EACH(ADD, EACH(ABS, differentiate(l, IR_DDX, false, args[0])),
+                EACH(ABS, differentiate(l, IR_DDY, false, args[0])));
 }
 
-static LOWERS(barrier) {
+static INTRINSIC_LOWERING(barrier) {
     ir_emit(l->ir, IR_BARRIER, NULL, 0, IR_IMM(.barrier = call->intrinsic->detail));
-    return lower_new(l, 0);
+    return lower_new_rvalue(l, 0);
 }
 
-static LOWERS(interpolate) {
-    Value result = lower_new(l, x[0].count), spot = call->count > 1 ? x[1] : (Value){0};
+/* Lowers the EvaluateAttribute* functions. */
+static INTRINSIC_LOWERING(interpolate) {
+    Rvalue result = lower_new_rvalue(l, args[0].count), position = call->count > 1 ? args[1] : (Rvalue){0};
     for (uint32_t i = 0; i < result.count; i++) {
-        const IrInstruction *input = ir_at(&l->builder.program, x[0].at[i]);
+        const IrInstruction *input = ir_at(&l->builder.program, args[0].at[i]);
         if (input->op != IR_INPUT)
-            hlsl_error(l->c, call->place, 3667, "'%s' takes an input of the shader itself", call->intrinsic->name);
-        result.at[i] = ir_emit(l->ir, IR_INTERPOLATE, spot.at, spot.count,
+            hlsl_fatal(l->c, call->location, 3667, "'%s' takes an input of the shader itself", call->intrinsic->name);
+        result.at[i] = ir_emit(l->ir, IR_INTERPOLATE, position.at, position.count,
                                IR_IMM(.io = {.slot = input->imm.io.slot,
                                              .component = input->imm.io.component,
                                              .interpolate_at = call->intrinsic->detail}));
@@ -71,41 +77,49 @@ static LOWERS(interpolate) {
     return result;
 }
 
-static LOWERS(sample_count) {
+static INTRINSIC_LOWERING(sample_count) {
     IrValue size = ir_emit(l->ir, IR_SIZE, NULL, 0,
                            IR_IMM(.resource = {.id = 0, .space = IR_RASTERIZER, .dimension = IR_TEXTURE_MULTISAMPLED}));
-    return lower_one(l, ir_extract(l->ir, size, 3));
+    return lower_scalar(l, ir_extract(l->ir, size, 3));
 }
 
-static LOWERS(sample_position) {
+static INTRINSIC_LOWERING(sample_position) {
     return lower_extract(
         l,
-        ir_emit(l->ir, IR_SAMPLE_POSITION, x[0].at, 1,
+        ir_emit(l->ir, IR_SAMPLE_POSITION, args[0].at, 1,
                 IR_IMM(.resource = {.id = 0, .space = IR_RASTERIZER, .dimension = IR_TEXTURE_MULTISAMPLED})),
         2);
 }
 
-/* InterlockedAdd(memory, value, original), and buffer.InterlockedAdd(address, value, original) */
-Value lower_atomic(Lowering *l, const Expression *call, Value *x) {
+/* Lowers both InterlockedAdd(memory, value, original) and buffer.InterlockedAdd(address, value, original), and likewise
+ * the other atomic operations. */
+Rvalue lower_atomic(HlslLowering *l, const Expression *call, Rvalue *args) {
     const Expression *first = call->operands[0];
     uint32_t at = 1 + call->is_method, kind = call->intrinsic->detail;
-    Base base = call->is_method ? BASE_UINT : first->type->base;
-    if (is_real(base) && kind != IR_ATOMIC_EXCHANGE)
-        hlsl_error(l->c, call->place, 3013, "'%s': it works on one integer", call->intrinsic->name);
-    Reference target = call->is_method ? (Reference){0} : lower_reference(l, first);
-    Home home = call->is_method ? lower_contents(l, x[0], first->type) : lower_address_of(l, &target);
-    if (call->is_method) home.address[0] = *x[1].at;
-    Base given = call->operands[at]->type->base;
+    BaseType base = call->is_method ? BASE_UINT : first->type->base;
+    if (is_floating(base) && kind != IR_ATOMIC_EXCHANGE)
+        hlsl_fatal(l->c, call->location, 3013, "'%s': it works on one integer", call->intrinsic->name);
+
+    Lvalue target = call->is_method ? (Lvalue){0} : lower_lvalue(l, first);
+    HlslStorage storage =
+        call->is_method ? lower_resource_storage(l, args[0], first->type) : lower_address_of(l, &target);
+    if (call->is_method) storage.address[0] = *args[1].at;
+
+    BaseType given = call->operands[at]->type->base;
     if ((kind == IR_ATOMIC_IMIN || kind == IR_ATOMIC_IMAX) && is_unsigned(call->is_method ? given : base))
         kind += IR_ATOMIC_UMIN - IR_ATOMIC_IMIN;
+
+    /* HLSL gives the value to compare before the new value, and the IR takes them the other way round. */
     uint32_t count = kind == IR_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
     IrValue operands[2];
-    for (uint32_t i = 0; i < count; i++) operands[i] = lower_change_base(l, *x[at + count - 1 - i].at, given, base);
-    Value original = lower_one(l, lower_access(l, IR_ATOMIC, &home, (Value){operands, count}, kind));
-    if (call->count > at + count) lower_assign(l, call->operands[at + count], original, hlsl_scalar(l->c, base));
-    return lower_new(l, 0);
+    for (uint32_t i = 0; i < count; i++) operands[i] = lower_change_base(l, *args[at + count - 1 - i].at, given, base);
+    Rvalue original = lower_scalar(l, lower_memory_op(l, IR_ATOMIC, &storage, (Rvalue){operands, count}, kind));
+    if (call->count > at + count) lower_assign(l, call->operands[at + count], original, hlsl_scalar_type(l->c, base));
+    return lower_new_rvalue(l, 0);
 }
 
+/* The rows of the table. `parameters` and `result` are the type codes of parse/intrinsic_call.c. An OPERATION is one IR
+ * operation on each component, MATH(name) is lowered by math_name, and NAMED spells out the whole row. */
 #define MATH(name, parameters, result) {#name, parameters, result, math_##name, 0, 0, 0}
 #define NAMED(name, parameters, result, function, detail, model) {name, parameters, result, function, detail, model, 0}
 #define OPERATION(name, parameters, op) NAMED(name, parameters, '=', operation, IR_##op, 0)
@@ -119,7 +133,7 @@ Value lower_atomic(Lowering *l, const Expression *call, Value *x) {
 #define ATOMIC(name, parameters, kind) NAMED("Interlocked" name, parameters, '0', lower_atomic, IR_ATOMIC_##kind, 50)
 
 static const Intrinsic intrinsics[] = {
-    NAMED("abort", "", '0', only_for_debugging, 0, 40),
+    NAMED("abort", "", '0', fatal_debug_intrinsic, 0, 40),
     MATH(abs, "n", '='),
     MATH(acos, "f", '='),
     NAMED("all", "b", 'B', reduce, IR_AND, 0),
@@ -155,7 +169,7 @@ static const Intrinsic intrinsics[] = {
     NAMED("EvaluateAttributeAtSample", "nU", '=', interpolate, IR_AT_SAMPLE, 50),
     NAMED("EvaluateAttributeCentroid", "n", '=', interpolate, IR_AT_CENTROID, 50),
     NAMED("EvaluateAttributeSnapped", "nJ", '=', interpolate, IR_AT_OFFSET, 50),
-    NAMED("errorf", "?|??????????????", '0', only_for_debugging, 0, 40),
+    NAMED("errorf", "?|??????????????", '0', fatal_debug_intrinsic, 0, 40),
     MATH(exp, "f", '='),
     OPERATION("exp2", "f", EXP2),
     NAMED("f16tof32", "u", 'f', math_from_half, 0, 40),
@@ -168,7 +182,7 @@ static const Intrinsic intrinsics[] = {
     MATH(fmod, "ff", '='),
     OPERATION("frac", "f", FRACT),
     MATH(frexp, "fF", '='),
-    NAMED("fwidth", "f", '=', width, 0, 0),
+    NAMED("fwidth", "f", '=', filter_width, 0, 0),
     NAMED("GetRenderTargetSampleCount", "", 'U', sample_count, 0, 41),
     NAMED("GetRenderTargetSamplePosition", "I", '2', sample_position, 0, 41),
     NAMED("isfinite", "f", 'b', math_is_finite, 0, 0),
@@ -187,10 +201,10 @@ static const Intrinsic intrinsics[] = {
     MATH(modf, "fF", '='),
     NAMED("msad4", "UVX", 'X', math_masked_differences, 0, 40),
     MATH(mul, "**", 'M'),
-    NAMED("noise", "v", '1', only_for_textures, 0, 0),
+    NAMED("noise", "v", '1', fatal_noise, 0, 0),
     MATH(normalize, "v", '='),
     MATH(pow, "ff", '='),
-    NAMED("printf", "?|??????????????", '0', only_for_debugging, 0, 40),
+    NAMED("printf", "?|??????????????", '0', fatal_debug_intrinsic, 0, 40),
     MATH(radians, "f", '='),
     MATH(rcp, "r", '='),
     MATH(reflect, "vv", '='),
@@ -223,31 +237,33 @@ static const Intrinsic intrinsics[] = {
         {0},
 };
 
-const Intrinsic *hlsl_find_row(const Intrinsic *table, const char *name) {
+const Intrinsic *hlsl_find_in_table(const Intrinsic *table, const char *name) {
     for (; table->name; table++)
         if (*table->name == *name && !strcmp(table->name, name)) return table;
     return NULL;
 }
 
 const Intrinsic *hlsl_find_intrinsic(const char *name) {
-    return hlsl_find_row(strncmp(name, "tex", 3) != 0 ? intrinsics : hlsl_texture_functions, name);
+    return hlsl_find_in_table(strncmp(name, "tex", 3) != 0 ? intrinsics : hlsl_texture_functions, name);
 }
 
-/* Constants get the true value, not that of the instructions that approximate it: programs write acos(-1) for pi. */
-static bool fold_exactly(Lowering *l, const Expression *call, const Value *x, Value *result) {
+/* Folds a transcendental function of constants with the C library's precision, and not with that of the instructions
+ * that approximate it, because programs write acos(-1) for pi. */
+static bool fold_exactly(HlslLowering *l, const Expression *call, const Rvalue *args, Rvalue *result) {
     static const struct {
         const char *name;
         double (*one)(double), (*two)(double, double);
     } functions[] = {{"acos", acos, NULL}, {"asin", asin, NULL}, {"atan", atan, NULL}, {"atan2", NULL, atan2},
                      {"cos", cos, NULL},   {"exp", exp, NULL},   {"log", log, NULL},   {"log10", log10, NULL},
                      {"log2", log2, NULL}, {"pow", NULL, pow},   {"sin", sin, NULL},   {"tan", tan, NULL}};
-    if (!call->count || !x[0].at || !lower_all_constant(l, x[0]) || !lower_all_constant(l, x[call->count - 1]))
+    if (!call->count || !args[0].at || !lower_all_constant(l, args[0]) || !lower_all_constant(l, args[call->count - 1]))
         return false;
+
     for (size_t row = 0; row < COUNT_OF(functions); row++) {
         if (strcmp(functions[row].name, call->intrinsic->name) != 0) continue;
-        *result = lower_new(l, x[0].count);
+        *result = lower_new_rvalue(l, args[0].count);
         for (uint32_t i = 0, a, b; i < result->count; i++) {
-            if (!lower_is_constant(l, x[0].at[i], &a) || !lower_is_constant(l, x[call->count - 1].at[i], &b))
+            if (!lower_is_constant(l, args[0].at[i], &a) || !lower_is_constant(l, args[call->count - 1].at[i], &b))
                 return false;
             double exact = functions[row].one ? functions[row].one(float_of_bits(a))
                                               : functions[row].two(float_of_bits(a), float_of_bits(b));
@@ -258,7 +274,8 @@ static bool fold_exactly(Lowering *l, const Expression *call, const Value *x, Va
     return false;
 }
 
-static IrValue call_function(Lowering *l, FxOpcode opcode, const IrValue *arguments, uint32_t count) {
+static IrValue emit_texture_shader_function(HlslLowering *l, FxOpcode opcode, const IrValue *arguments,
+                                            uint32_t count) {
     IrSample sample = {LOWER_FUNCTION_TEXTURE, opcode, IR_SAMPLE_LEVEL, IR_TEXTURE_3D, .lod = ir_float(l->ir, 0)};
     for (uint32_t i = 0; i < 3; i++) sample.coordinate[i] = i < count ? arguments[i] : ir_float(l->ir, 0);
     IrValue result[4];
@@ -266,45 +283,46 @@ static IrValue call_function(Lowering *l, FxOpcode opcode, const IrValue *argume
     return result[0];
 }
 
-/* Gives whether the call is of a function that texture shaders have an instruction for. */
-static bool lower_for_texture_shader(Lowering *l, const Expression *call, const Value *x, Value *result) {
+/* In a texture shader, lowers a function that has an instruction of its own there. Returns false for any other call. */
+static bool lower_for_texture_shader(HlslLowering *l, const Expression *call, const Rvalue *args, Rvalue *result) {
     static const struct {
         const char *name;
         FxOpcode opcode;
     } functions[] = {{"acos", FX_ACOS}, {"asin", FX_ASIN}, {"atan", FX_ATAN}, {"atan2", FX_ATAN2}};
     if (!l->profile || !(l->profile->features & PROFILE_TEXTURE_SHADER)) return false;
-    if (call->intrinsic->lower == only_for_textures) {
-        *result = lower_one(l, call_function(l, FX_NOISE, x[0].at, x[0].count));
+    if (call->intrinsic->lower == fatal_noise) {
+        *result = lower_scalar(l, emit_texture_shader_function(l, FX_NOISE, args[0].at, args[0].count));
         return true;
     }
 
     for (size_t row = 0; row < COUNT_OF(functions); row++) {
         if (strcmp(functions[row].name, call->intrinsic->name) != 0) continue;
-        *result = lower_new(l, x[0].count);
+        *result = lower_new_rvalue(l, args[0].count);
         for (uint32_t i = 0; i < result->count; i++) {
-            IrValue arguments[] = {x[0].at[i], x[call->count - 1].at[i]};
-            result->at[i] = call_function(l, functions[row].opcode, arguments, call->count);
+            IrValue arguments[] = {args[0].at[i], args[call->count - 1].at[i]};
+            result->at[i] = emit_texture_shader_function(l, functions[row].opcode, arguments, call->count);
         }
         return true;
     }
     return false;
 }
 
-char lower_letter(const Expression *call, uint32_t operand) {
-    const char *letters = call->intrinsic->parameters;
+char lower_parameter_code(const Expression *call, uint32_t operand) {
+    const char *codes = call->intrinsic->parameters;
     if (operand < call->is_method) return 0;
     operand -= call->is_method;
-    return letters[operand + (operand >= strcspn(letters, "|"))];
+    return codes[operand + (operand >= strcspn(codes, "|"))];
 }
 
-Value lower_intrinsic(Lowering *l, const Expression *call) {
+Rvalue lower_intrinsic(HlslLowering *l, const Expression *call) {
     const Intrinsic *intrinsic = call->intrinsic;
-    Value *arguments = NEW(l->c, Value, call->count), result;
+    Rvalue *arguments = NEW(l->c, Rvalue, call->count), result;
     for (uint32_t i = 0; i < call->count; i++) {
-        char letter = lower_letter(call, i);
-        if (letter != 'F' && letter != 'O' && letter != 'D') arguments[i] = lower_expression(l, call->operands[i]);
+        char code = lower_parameter_code(call, i);
+        if (code != 'F' && code != 'O' && code != 'D') arguments[i] = lower_expression(l, call->operands[i]);
     }
-    l->unit->place = l->builder.location = call->place;
+
+    l->unit->location = l->builder.location = call->location;
     lower_require_model(l, intrinsic->model, intrinsic->name);
     if (fold_exactly(l, call, arguments, &result) || lower_for_texture_shader(l, call, arguments, &result))
         return result;

@@ -1,165 +1,185 @@
-/* Unrolls loops, or keeps them. A loop without an attribute is unrolled on trial: if that turns out long, or its end
- * is not known, its remaining turns become an IR loop, and the next pass keeps it whole. */
+/* Lowers loops, either unrolled or as IR loops ("rolled"). A loop without an attribute is unrolled on trial. If the
+ * code grows too long or the condition is not constant, the trial fails, and the next attempt lowers the whole loop
+ * rolled. */
 #include "hlsl/lower/lower.h"
 
-/* How far a trial goes, in turns and in scalar instructions. */
+/* The limits of a trial, in iterations and in scalar IR instructions. */
 enum {
-    TRIAL_TURNS = 32,
+    TRIAL_ITERATIONS = 32,
     SHORT_TRIAL_LENGTH = 100,
     TRIAL_LENGTH = 600,
-    LONG_TRIAL_TURNS = 255,
+    LONG_TRIAL_ITERATIONS = 255,
     LONG_TRIAL_LENGTH = 24000
 };
 
-typedef ARRAY_OF(IrVariable) VariableList;
+typedef ARRAY_OF(IrVariable) IrVariableList;
 
-static void add_variable(Lowering *l, VariableList *list, Variable *variable) {
-    if (variable->visit == l->unit->visits || variable->pass != l->pass || variable->home->home->kind != HOME_VARIABLES)
+static void add_variable(HlslLowering *l, IrVariableList *list, Variable *variable) {
+    if (variable->visit_stamp == l->unit->visit_stamp || variable->attempt != l->attempt ||
+        variable->lvalue->storage->kind != STORED_IN_VARIABLES)
         return;
-    variable->visit = l->unit->visits;
+    variable->visit_stamp = l->unit->visit_stamp;
     lower_count_steps(l, variable->type->components);
     for (uint32_t i = 0; i < lower_variable_count(variable->type); i++)
-        ARENA_PUSH(&l->c->arena, *list, variable->home->home->id + i);
+        ARENA_PUSH(&l->c->arena, *list, variable->lvalue->storage->id + i);
 }
 
-/* The IR variables that a loop may store to, of those that exist before it. */
-static VariableList stored_by(Lowering *l, const Statement *loop) {
-    Unit *unit = l->unit;
-    VariableList list = {0};
-    unit->visits++;
+/* Lists the IR variables that exist before the loop and that the loop may store to. */
+static IrVariableList stored_by(HlslLowering *l, const Statement *loop) {
+    TranslationUnit *unit = l->unit;
+    IrVariableList list = {0};
+    unit->visit_stamp++;
     lower_count_steps(l, loop->end_store - loop->first_store);
     for (uint32_t i = loop->first_store; i < loop->end_store; i++) add_variable(l, &list, unit->stores.items[i]);
     for (uint32_t i = 0; loop->calls && i < unit->globals.count; i++) add_variable(l, &list, unit->globals.items[i]);
     return list;
 }
 
-/* The body and the step. Guards for breaks and returns stay open, so that what the step computes stays known. */
-static void lower_turn(Lowering *l, Statement *loop, Region *region) {
+/* Lowers the body and the step. The guards for breaks and returns stay open, so that the counter remains a known
+ * constant inside them. */
+static void lower_iteration(HlslLowering *l, Statement *loop, Breakable *breakable) {
     uint32_t guards = l->guards.count;
-    if (loop->exits & EXIT_CONTINUE) region->continued = lower_flag(l);
+    if (loop->exits & EXIT_CONTINUE) breakable->continued = lower_new_flag(l);
     lower_statement(l, loop->body);
     if (loop->exits & EXIT_CONTINUE) {
         lower_close_guards(l, guards);
         lower_rejoin(l, EXIT_CONTINUE);
     }
-    if (lower_guard(l) && loop->step) lower_expression(l, loop->step);
+    if (lower_open_guard(l) && loop->step) lower_expression(l, loop->step);
 }
 
-static void break_unless(Lowering *l, const Statement *loop, IrValue test) {
-    l->builder.location = loop->place;
+static void break_unless(HlslLowering *l, const Statement *loop, IrValue test) {
+    l->builder.location = loop->location;
     IR(l->ir, BREAK, IR(l->ir, NOT, test));
 }
 
-static void keep_loop(Lowering *l, Statement *loop, Region *region, bool tests_last) {
-    VariableList stored = stored_by(l, loop);
+static void emit_rolled_loop(HlslLowering *l, Statement *loop, Breakable *breakable, bool tests_last) {
+    IrVariableList stored = stored_by(l, loop);
     uint32_t guards = l->guards.count;
-    region->is_kept = true;
-    if (!loop->form_is_given) ARENA_PUSH(&l->c->arena, l->kept, loop);
-    l->builder.location = loop->place;
+    breakable->is_rolled = true;
+    if (!loop->has_attribute) ARENA_PUSH(&l->c->arena, l->rolled, loop);
+
+    l->builder.location = loop->location;
     ir_loop_storing(l->ir, stored.items, stored.count);
-    if (loop->value && !tests_last) break_unless(l, loop, lower_test(l, loop->value));
-    lower_turn(l, loop, region);
-    if (tests_last && l->reachable) break_unless(l, loop, lower_test(l, loop->value));
+    if (loop->value && !tests_last) break_unless(l, loop, lower_condition(l, loop->value));
+    lower_iteration(l, loop, breakable);
+    if (tests_last && l->reachable) break_unless(l, loop, lower_condition(l, loop->value));
     lower_close_guards(l, guards);
     ir_end_loop(l->ir);
-    region->is_kept = false;
+
+    breakable->is_rolled = false;
     l->reachable = true;
     l->pending = 0;
+
+    /* A return has left only this IR loop, and must now leave whatever encloses it. */
     if (!(loop->exits & EXIT_RETURN)) return;
-    if (lower_kept_loop(l))
+    if (lower_rolled_loop(l))
         IR(l->ir, BREAK, ir_load(l->ir, l->frame->returned));
     else
         l->pending = EXIT_RETURN;
 }
 
-/* Closes a turn's guards and opens the next one's. Whoever enters it came through them, so what was constant there,
- * such as the counter, is constant again. */
-static void renew_guard(Lowering *l, const Statement *loop, uint32_t guards) {
-    VariableList stored = stored_by(l, loop);
-    Value known = lower_new(l, stored.count);
+/* Closes one iteration's guards and opens a single guard for the next, so that guards do not nest. The new guard is
+ * entered only by way of the old ones, so values that were constant there, such as the counter, are stored again as
+ * constants. */
+static void renew_guard(HlslLowering *l, const Statement *loop, uint32_t guards) {
+    IrVariableList stored = stored_by(l, loop);
+    Rvalue known = lower_new_rvalue(l, stored.count);
     for (uint32_t i = 0; i < stored.count && !ir_failed(&l->builder); i++)
         known.at[i] = l->builder.known.items[stored.items[i]];
+
     lower_close_guards(l, guards);
-    lower_guard(l);
+    lower_open_guard(l);
     for (uint32_t i = 0; i < stored.count && !ir_failed(&l->builder); i++)
-        if (lower_all_constant(l, lower_part(known, i, 1))) ir_store(l->ir, stored.items[i], known.at[i]);
+        if (lower_all_constant(l, lower_slice(known, i, 1))) ir_store(l->ir, stored.items[i], known.at[i]);
 }
 
+/* The lowering's counts at the start of a trial. */
 typedef struct {
     uint32_t gradients, subscripts;
     size_t length;
-    bool has_left; /* Some have left the loop while others go on. */
-} Progress;
+    bool has_left; /* An iteration has had an exit whose condition is known only at run time. */
+} UnrollProgress;
 
-static bool can_keep(const Lowering *l, unsigned feature) { return l->profile && l->profile->features & feature; }
-
-static bool trial_has_failed(const Lowering *l, const Progress *start, uint32_t turns) {
-    /* Direct3D 9's pixel shaders can neither index constants nor take gradients where pixels part ways. */
-    bool pays = !l->has_integers && l->profile->stage == IR_PIXEL;
-    if (start->has_left && l->gradients == start->gradients && can_keep(l, PROFILE_DYNAMIC_FLOW)) return true;
-    size_t length = l->builder.program.code.count - start->length;
-    if (pays && (l->gradients != start->gradients || start->subscripts != l->subscripts))
-        return turns > LONG_TRIAL_TURNS || length > LONG_TRIAL_LENGTH;
-    /* From shader model 4 on a loop is cheap, unless it makes local variables need addresses. */
-    bool is_cheap = l->has_integers && start->subscripts == l->subscripts;
-    return turns > TRIAL_TURNS || length > (is_cheap ? SHORT_TRIAL_LENGTH : TRIAL_LENGTH);
+static bool profile_has(const HlslLowering *l, unsigned feature) {
+    return l->profile && l->profile->features & feature;
 }
 
-static void refuse_unrolling(Lowering *l, const Statement *loop) {
-    hlsl_error(l->c, loop->place, 3511,
+static bool trial_has_failed(const HlslLowering *l, const UnrollProgress *start, uint32_t iterations) {
+    /* Direct3D 9's pixel shaders can neither index constants nor take derivatives in divergent control flow, so loops
+     * that do either get a longer trial. */
+    bool needs_unrolling = !l->has_integers && l->profile->stage == IR_PIXEL;
+    if (start->has_left && l->gradients == start->gradients && profile_has(l, PROFILE_DYNAMIC_FLOW)) return true;
+
+    size_t length = l->builder.program.code.count - start->length;
+    if (needs_unrolling && (l->gradients != start->gradients || start->subscripts != l->subscripts))
+        return iterations > LONG_TRIAL_ITERATIONS || length > LONG_TRIAL_LENGTH;
+    /* From shader model 4 on, a rolled loop is cheap, unless it makes a local array be indexed at run time. */
+    bool is_cheap = l->has_integers && start->subscripts == l->subscripts;
+    return iterations > TRIAL_ITERATIONS || length > (is_cheap ? SHORT_TRIAL_LENGTH : TRIAL_LENGTH);
+}
+
+static _Noreturn void fatal_endless_unroll(HlslLowering *l, const Statement *loop) {
+    hlsl_fatal(l->c, loop->location, 3511,
                "unable to unroll loop: it does not appear to end within %d turns; use [unroll(n)] to give their number",
                HLSL_MAX_UNROLL);
 }
 
-/* For a test that is not constant. */
-static void guard_turn(Lowering *l, const Statement *loop, const Region *region, IrValue test) {
-    l->builder.location = loop->place;
-    ir_store(l->ir, region->broke, IR(l->ir, NOT, test));
+/* Makes an unrolled iteration conditional, when the loop's condition is not constant. */
+static void guard_iteration(HlslLowering *l, const Statement *loop, const Breakable *breakable, IrValue test) {
+    l->builder.location = loop->location;
+    ir_store(l->ir, breakable->broke, IR(l->ir, NOT, test));
     ir_if(l->ir, test);
     ARENA_PUSH(&l->c->arena, l->guards, EXIT_BREAK);
 }
 
-static void unroll(Lowering *l, Statement *loop, Region *region, bool on_trial) {
-    Progress start = {.gradients = l->gradients, .subscripts = l->subscripts, .length = l->builder.program.code.count};
+static void unroll(HlslLowering *l, Statement *loop, Breakable *breakable, bool on_trial) {
+    UnrollProgress start = {
+        .gradients = l->gradients, .subscripts = l->subscripts, .length = l->builder.program.code.count};
     uint32_t guards = l->guards.count, truth;
-    for (uint32_t turn = 0; !loop->most_turns || turn < loop->most_turns; turn++) {
-        bool tests = loop->value && (turn || !loop->tests_last);
-        IrValue test = tests ? lower_test(l, loop->value) : ir_bits(l->ir, UINT32_MAX);
+    for (uint32_t iteration = 0; !loop->max_iterations || iteration < loop->max_iterations; iteration++) {
+        bool tests = loop->value && (iteration || !loop->tests_last);
+        IrValue test = tests ? lower_condition(l, loop->value) : ir_bits(l->ir, UINT32_MAX);
         bool is_known = lower_is_constant(l, test, &truth);
         if (is_known && !truth) return;
-        if (on_trial && (!is_known || trial_has_failed(l, &start, turn))) {
-            if (turn) loop->form = LOOP_KEPT;
-            loop->is_long = is_known;
-            l->again |= turn;
-            keep_loop(l, loop, region, !turn && loop->tests_last);
+
+        if (on_trial && (!is_known || trial_has_failed(l, &start, iteration))) {
+            if (iteration) loop->form = LOOP_ROLLED;
+            loop->was_too_long = is_known;
+            l->needs_retry |= iteration;
+            emit_rolled_loop(l, loop, breakable, !iteration && loop->tests_last);
             return;
         }
-        if (turn == HLSL_MAX_UNROLL && !loop->most_turns) refuse_unrolling(l, loop);
-        if (!is_known) guard_turn(l, loop, region, test);
+
+        if (iteration == HLSL_MAX_UNROLL && !loop->max_iterations) fatal_endless_unroll(l, loop);
+        if (!is_known) guard_iteration(l, loop, breakable, test);
         l->ran_off_array = false;
-        lower_turn(l, loop, region);
-        /* As in fxc, an array's length bounds a loop that has no known end. */
-        if (!l->reachable || (l->ran_off_array && !is_known && !loop->most_turns)) return;
+        lower_iteration(l, loop, breakable);
+
+        /* As in fxc, a loop with no known end stops unrolling when its counter runs off the end of an array. */
+        if (!l->reachable || (l->ran_off_array && !is_known && !loop->max_iterations)) return;
         start.has_left |= l->guards.count > guards;
         if (l->guards.count > guards) renew_guard(l, loop, guards);
     }
 }
 
-void lower_loop(Lowering *l, Statement *loop) {
-    Region region = {.outer = l->region, .statement = loop};
+void lower_loop(HlslLowering *l, Statement *loop) {
+    Breakable breakable = {.outer = l->breakable, .statement = loop};
     uint32_t guards = l->guards.count;
-    bool may_keep = can_keep(l, PROFILE_STATIC_FLOW) && loop->form != LOOP_UNROLLED;
-    if (loop->form_is_given && loop->form == LOOP_KEPT && l->profile && !may_keep)
-        hlsl_warning(l->c, loop->place, 3531, "%s has no loops, so this one is unrolled in spite of its attribute",
+    bool may_roll = profile_has(l, PROFILE_STATIC_FLOW) && loop->form != LOOP_UNROLLED;
+    if (loop->has_attribute && loop->form == LOOP_ROLLED && l->profile && !may_roll)
+        hlsl_warning(l->c, loop->location, 3531, "%s has no loops, so this one is unrolled in spite of its attribute",
                      l->profile->name);
-    l->region = &region;
-    if (may_keep && (loop->form == LOOP_KEPT || loop->test_has_effects || !loop->value)) {
-        keep_loop(l, loop, &region, loop->tests_last);
+
+    l->breakable = &breakable;
+    if (may_roll && (loop->form == LOOP_ROLLED || loop->test_has_effects || !loop->value)) {
+        emit_rolled_loop(l, loop, &breakable, loop->tests_last);
     } else {
-        region.broke = lower_flag(l);
-        unroll(l, loop, &region, may_keep);
+        breakable.broke = lower_new_flag(l);
+        unroll(l, loop, &breakable, may_roll);
     }
+
     lower_close_guards(l, guards);
     lower_rejoin(l, EXIT_BREAK);
-    l->region = region.outer;
+    l->breakable = breakable.outer;
 }

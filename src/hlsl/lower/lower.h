@@ -1,266 +1,319 @@
-/* Turns the tree into IR by running it: calls are inlined, and loops unrolled as far as their tests are constant. The
- * builder folds as it goes, so the same code evaluates constant expressions.
+/* Lowering turns the syntax tree into scalar IR. It walks the tree as an interpreter would, but computes IR values
+ * instead of numbers: it inlines every call, and unrolls loops while their conditions are constant. The IR builder
+ * folds constants as it goes, so the same code also evaluates constant expressions.
  *
- * Some choices show only afterwards: that a loop must be unrolled, or that an array is indexed at run time. They are
- * noted in the tree, and the shader is lowered again. */
+ * An expression lowers to an Rvalue, which is a list of IR values, or to an Lvalue, which is a part of some storage.
+ *
+ * Some facts come to light too late: that a loop must be unrolled, or that an array is indexed at run time. Lowering
+ * then notes the fact in the tree and sets `needs_retry`, and the whole shader is lowered again. Each run is an
+ * "attempt". */
 #pragma once
-#include "hlsl/tree.h"
+#include "hlsl/ast.h"
 #include "ir/doubles.h"
 
 typedef enum {
-    HOME_VALUES, /* Never changes. */
-    HOME_VARIABLES,
-    HOME_ARRAY,
-    HOME_UNIFORM,
-    HOME_MEMORY, /* Shared memory, or an element of a structured buffer. */
-    HOME_TEXEL,
-    HOME_VERTICES, /* The inputs of a primitive or a patch. */
-} HomeKind;
+    STORED_IN_VALUES,    /* A list of IR values, for a temporary or a variable that is never assigned to. */
+    STORED_IN_VARIABLES, /* Consecutive IR variables, for a variable that is assigned to. */
+    STORED_IN_ARRAY,     /* An IR array, for a local array that is indexed at run time. */
+    STORED_IN_UNIFORM,   /* A constant buffer. */
+    STORED_IN_MEMORY,    /* Groupshared memory, or an element of a structured buffer. */
+    STORED_IN_TEXEL,     /* A texel of a texture, or an element of a typed or raw buffer. */
+    STORED_IN_VERTICES,  /* The input vertices of a primitive or a patch. */
+} HlslStorageKind;
 
-/* Where a component is in a signature. */
+/* Where one component of an input or output is: the index of its signature element, and its component there. */
 typedef struct {
     uint32_t element, component;
-} Slot;
+} SignatureSlot;
 
-/* Where the components of a whole variable are. */
+/* Where the components of a whole variable, temporary or resource element are stored. `kind` says which members
+ * apply. */
 typedef struct {
-    HomeKind kind;
-    const Type *type;
-    Variable *variable; /* If it is one's. */
-    IrValue *values;
-    uint32_t id;           /* Of the first IR variable, the IR array, the buffer or the resource. */
-    uint32_t start;        /* The word that `words` count from. */
-    const uint32_t *words; /* By component. */
-    uint32_t *objects;     /* By component, the ids of a uniform's objects. */
-    bool in_table;         /* The values are constants, and are also in the shader's table. */
+    HlslStorageKind kind;
+    const HlslType *type;
+    Variable *variable;    /* The local or static variable that is stored here, or null. */
+    IrValue *values;       /* For STORED_IN_VALUES, the value of each component. */
+    uint32_t id;           /* The number of the first IR variable, the IR array, the constant buffer or the resource. */
+    uint32_t start;        /* The offset in words that `words` count from. */
+    const uint32_t *words; /* The offset in words of each component. */
+    uint32_t *objects;     /* For each component of a uniform that is an object, its resource id. */
+    bool in_table; /* The values are constants, and have been copied to the shader's table of constant arrays. */
+
     IrSpace space;
     IrDimension dimension;
-    IrValue address[3], level;
-    uint32_t element_words; /* In shared memory that is structured. */
-    const Slot *slots;      /* Of one vertex. */
-    bool own_points;
-    IrValue bracket; /* If not 0, the values are visible only while this is open, at this depth. */
+    IrValue address[3], level; /* The address in the resource, and the mip level or sample index. */
+    uint32_t element_words;    /* For a groupshared array, the stride of its elements in words. Otherwise 0. */
+
+    const SignatureSlot *slots; /* For STORED_IN_VERTICES, the slot of each component of one vertex. */
+    bool is_own_point;          /* The vertices are the hull shader's own output control points. */
+
+    /* Values that were computed inside an IF or a LOOP can be used only until it ends. These are its first instruction,
+     * or 0 if there is none, and its nesting depth. */
+    IrValue scope_start;
     uint32_t depth;
-} Home;
+} HlslStorage;
 
-/* One that is not constant. */
-typedef struct Subscript {
-    const struct Subscript *outer;
+/* A subscript whose value is not known at compile time. */
+typedef struct DynamicIndex {
+    const struct DynamicIndex *outer; /* The subscript to the left of this one, or null. */
     IrValue index;
-    const Type *whole;
-    uint32_t offset, stride, count; /* In components: where the first choice is, and how far apart they are. */
-} Subscript;
+    const HlslType *whole;   /* The type that is indexed. */
+    uint32_t offset, stride; /* The first component of element 0, and the components in each element. */
+    uint32_t count;          /* The number of elements. */
+} DynamicIndex;
 
-/* A part of a home. */
-typedef struct Reference {
-    Home *home;
-    const Type *type;
-    uint32_t offset;
-    const uint8_t *map; /* If its components do not follow one another from `offset` on. */
-    const Subscript *subscripts;
-    const Type *stored; /* If it is not `type`. */
-} Reference;
+/* A part of some storage, which can be loaded and perhaps stored to. */
+typedef struct Lvalue {
+    HlslStorage *storage;
+    const HlslType *type;
+    uint32_t offset;    /* The index of its first component in the storage. */
+    const uint8_t *map; /* For a swizzle, the index of each component relative to `offset`. Otherwise null. */
+    const DynamicIndex *subscripts; /* The dynamic subscripts that lead to the part, last first. */
+    const HlslType *stored;         /* The type in storage, if a cast has made `type` differ from it. Otherwise null. */
+} Lvalue;
 
-/* As a value, an object is the constant that is its id. 0 is no object. */
+/* A constant buffer, texture, sampler, UAV or groupshared variable. The value of an object in an expression is an IR
+ * constant that holds its resource id. The id 0 means an object that was never initialized. */
 typedef struct {
     ShaderResource shader;
-    const Type *type; /* Of one object. Null for a buffer of constants and for shared memory. */
-    Place place;
-    uint32_t parts[2]; /* The ids that it was made to stand for, if the source does not declare it. */
-
-} Resource;
+    const HlslType *type; /* The type of one object. It is null for a constant buffer and for groupshared memory. */
+    SourceLocation location;
+    uint32_t made_for[2]; /* For a resource that samplers.c synthesized, the ids of its texture and its sampler. */
+} HlslResource;
 
 /* A loop or a switch that is being lowered. */
-typedef struct Region {
-    struct Region *outer;
+typedef struct Breakable {
+    struct Breakable *outer;
     Statement *statement;
-    bool is_kept; /* It is an IR loop. */
-    IrVariable broke, continued;
-} Region;
+    bool is_rolled;              /* The loop is an IR loop, and is not being unrolled. */
+    IrVariable broke, continued; /* The flags that a break and a continue set. */
+} Breakable;
 
 /* A call that is being inlined. */
 typedef struct {
     const Function *function;
-    Region *outside; /* The caller's innermost. */
+    Breakable *outside; /* The caller's innermost loop or switch. */
+    /* If the function has early exits: the flag that a return sets, and the returned value. */
     IrVariable returned, result;
-    Value value; /* The result, if the only return is the last statement. */
-} Frame;
+    Rvalue value; /* The returned value, if the only return is the last statement. */
+} InlineFrame;
 
-typedef ARRAY_OF(ShaderElement) Elements;
+typedef ARRAY_OF(ShaderElement) ElementList;
 
-struct Lowering {
-    Compiler *c;
-    Unit *unit;
+/* The state of one lowering attempt. */
+struct HlslLowering {
+    HlslCompiler *c;
+    TranslationUnit *unit;
     IrBuilder builder, *ir;
     Shader shader;
-    const Profile *profile; /* Null for constant expressions and preshaders. */
-    uint32_t pass, depth;
-    bool has_integers, has_doubles;
-    bool only_constants, with_defaults, met_variable;
-    Variables borrowed; /* Those whose homes hold for one constant expression only. */
-    bool again;
+    const Profile *profile;         /* Null for constant expressions and preshaders. */
+    uint32_t attempt, depth;        /* `attempt` is unique in the unit. `depth` is the depth of recursion. */
+    bool has_integers, has_doubles; /* From shader model 4 and 5 on. Without them, both types are held as floats. */
+    bool needs_retry;               /* This attempt's IR will be thrown away, and the shader lowered again. */
 
-    /* Control flow: see statement.c. */
-    Frame *frame;
-    Region *region;
+    /* Constant expressions: see hlsl_evaluate. */
+    bool is_constant_evaluator;
+    bool with_defaults;          /* Uniforms and static variables count as their initial values. */
+    bool met_non_constant;       /* The expression has used something that is not constant. */
+    Variables temporarily_bound; /* The variables whose values hold only for the current expression. */
+
+    /* Control flow: statement.c explains pending exits and guards. */
+    InlineFrame *frame;
+    Breakable *breakable;
     bool reachable;
-    unsigned pending;
-    ARRAY_OF(uint8_t) guards;
-    uint32_t gradients, subscripts; /* Counts of samples that need neighbouring pixels, and of computed subscripts. */
-    bool ran_off_array;
-    Statements kept; /* The loops without an attribute that became IR loops. */
+    unsigned pending;         /* The ExitKind bits of the exits that may have been taken, and have no guard yet. */
+    ARRAY_OF(uint8_t) guards; /* For each open guard, the ExitKind bits that it guards against. */
+    /* Running counts of derivatives, implicit ones included, and of subscripts that are not literals. */
+    uint32_t gradients, subscripts;
+    bool ran_off_array; /* A constant subscript was out of bounds. */
+    Statements rolled;  /* The loops without an attribute that became IR loops. */
 
-    ARRAY_OF(Resource) resources;
-    uint32_t next_id;
-    bool has_mixed_samplers;
-    ARRAY_OF(uint32_t) table, tables; /* Its words, and where each array starts. */
-    Elements inputs, outputs, patch_constants;
-    const Slot *streams[4];
+    ARRAY_OF(HlslResource) resources;
+    uint32_t next_id;        /* The highest resource id so far. */
+    bool has_mixed_samplers; /* A sampler is used with two different dimensions. */
+    /* The words of the table of constant arrays, and the offset at which each array starts. */
+    ARRAY_OF(uint32_t) table, tables;
+    ElementList inputs, outputs, patch_constants;
+    const SignatureSlot *streams[4]; /* For each output stream of a geometry shader, the slots of its vertex. */
     uint32_t stream_count;
 };
 
 /* shader.c */
-/* `arguments`, if given, are the values of the function's uniform parameters. */
-void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments, Text *bytecode);
-/* Lowers until nothing more is learned. The shader belongs to the unit's `lowering`. */
-Shader *lower_shader(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments);
-/* Starts a pass of the unit's `lowering`, with a program begun. */
-Lowering *lower_begin(Unit *unit, const Profile *profile);
-void lower_statics(Lowering *l);
-void lower_finish(Lowering *l, IrProgram *program);
+/* Compiles one entry point, and appends its bytecode. In an effect, `arguments` are the values of the function's
+ * uniform parameters. Elsewhere it is null. */
+void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profile, const Expressions *arguments,
+                   Text *bytecode);
+/* Makes lowering attempts until one needs no retry. The result is valid until the unit's next lowering. */
+Shader *lower_shader(TranslationUnit *unit, Function *entry, const Profile *profile, const Expressions *arguments);
+/* Frees the unit's previous attempt, and starts a new one with an empty IR program. */
+HlslLowering *lower_begin(TranslationUnit *unit, const Profile *profile);
+/* Initializes the static variables, and makes writable copies of uniforms that are assigned to. */
+void lower_statics(HlslLowering *l);
+void lower_finish(HlslLowering *l, IrProgram *program);
 
-/* value.c */
-void lower_count_steps(Lowering *l, uint32_t count);
-void lower_enter(Lowering *l, Place place);
-static inline void lower_leave(Lowering *l) { l->depth--; }
-Value lower_new(Lowering *l, uint32_t count);
-Value lower_one(Lowering *l, IrValue value);
-Value lower_zeros(Lowering *l, uint32_t count);
-static inline Value lower_part(Value value, uint32_t start, uint32_t count) { return (Value){value.at + start, count}; }
-bool lower_is_constant(const Lowering *l, IrValue value, uint32_t *bits);
-bool lower_all_constant(const Lowering *l, Value value);
-IrValue lower_select(Lowering *l, IrValue test, IrValue a, IrValue b);
-/* An operation on each component. An operand of one component serves for all. */
-Value lower_each(Lowering *l, IrOp op, const Value *operands);
-#define EACH(op, ...) lower_each(l, IR_##op, (const Value[]){__VA_ARGS__})
-#define REAL(number) lower_one(l, ir_float(l->ir, number))
-#define BITS(number) lower_one(l, ir_bits(l->ir, number))
-static inline bool lower_is_float(const Lowering *l, Base base) {
-    return is_real(base) || (!l->has_integers && base != BASE_BOOL && base != BASE_OBJECT);
+/* rvalue.c. lower_count_steps charges work against HLSL_MAX_STEPS, and also reports any failure of the IR builder. */
+void lower_count_steps(HlslLowering *l, uint32_t count);
+/* Every recursion over the tree goes between these two calls, which limit its depth and set the current location. */
+void lower_enter(HlslLowering *l, SourceLocation location);
+static inline void lower_leave(HlslLowering *l) { l->depth--; }
+/* The components are left for the caller to fill in. */
+Rvalue lower_new_rvalue(HlslLowering *l, uint32_t count);
+Rvalue lower_scalar(HlslLowering *l, IrValue value);
+Rvalue lower_zeros(HlslLowering *l, uint32_t count);
+static inline Rvalue lower_slice(Rvalue value, uint32_t start, uint32_t count) {
+    return (Rvalue){value.at + start, count};
 }
-IrValue lower_integer(Lowering *l, Base base, int32_t number);
-IrValue lower_change_base(Lowering *l, IrValue value, Base from, Base to);
-Value lower_convert(Lowering *l, Value value, const Type *from, const Type *to);
-/* The component that a conversion takes one from. */
-uint32_t lower_source_of(const Type *from, const Type *to, uint32_t component);
-/* Unless the profile has them. Direct3D 9 took doubles as floats, and constant expressions still do. */
-void lower_refuse_double(Lowering *l, Place place);
-/* Between a value and its word in a buffer or a signature. */
-IrValue lower_from_word(Lowering *l, IrValue word, Base base);
-IrValue lower_to_word(Lowering *l, IrValue value, Base base);
-Value lower_negate(Lowering *l, Base base, Value value);
-/* `op` is a token kind. */
-Value lower_operator(Lowering *l, unsigned op, Base base, Value a, Value b);
-void lower_require_model(Lowering *l, unsigned model, const char *what);
+bool lower_is_constant(const HlslLowering *l, IrValue value, uint32_t *bits);
+bool lower_all_constant(const HlslLowering *l, Rvalue value);
+IrValue lower_select(HlslLowering *l, IrValue test, IrValue a, IrValue b);
+/* Applies an operation to each component. An operand with one component is replicated. */
+Rvalue lower_each(HlslLowering *l, IrOp op, const Rvalue *operands);
+/* Shorthands for formulas, which need the lowering in a variable named `l`. EACH(ADD, a, b) adds two Rvalues. REAL and
+ * BITS make a scalar constant from a float and from a bit pattern. */
+#define EACH(op, ...) lower_each(l, IR_##op, (const Rvalue[]){__VA_ARGS__})
+#define REAL(number) lower_scalar(l, ir_float(l->ir, number))
+#define BITS(number) lower_scalar(l, ir_bits(l->ir, number))
+/* Tells whether a base type is held as a float, as integers are below shader model 4. */
+static inline bool lower_is_float(const HlslLowering *l, BaseType base) {
+    return is_floating(base) || (!l->has_integers && base != BASE_BOOL && base != BASE_OBJECT);
+}
+IrValue lower_integer(HlslLowering *l, BaseType base, int32_t number);
+IrValue lower_change_base(HlslLowering *l, IrValue value, BaseType from, BaseType to);
+Rvalue lower_convert(HlslLowering *l, Rvalue value, const HlslType *from, const HlslType *to);
+/* Returns which component of the source a conversion takes `component` of its result from. */
+uint32_t lower_source_component(const HlslType *from, const HlslType *to, uint32_t component);
+/* Reports an error if the profile has no doubles. Direct3D 9's rules and constant expressions treat them as floats
+ * instead. */
+void lower_check_double_support(HlslLowering *l, SourceLocation location);
+/* These convert between a component's value and the word that holds it in a buffer or a signature. Only bools
+ * differ. */
+IrValue lower_from_word(HlslLowering *l, IrValue word, BaseType base);
+IrValue lower_to_word(HlslLowering *l, IrValue value, BaseType base);
+Rvalue lower_negate(HlslLowering *l, BaseType base, Rvalue value);
+/* Applies a binary operator, given by its token kind, to operands of one base type. */
+Rvalue lower_operator(HlslLowering *l, unsigned op, BaseType base, Rvalue a, Rvalue b);
+/* Reports an error if the target is older than `model`, such as 41 for shader model 4.1. */
+void lower_require_model(HlslLowering *l, unsigned model, const char *what);
 
 /* doubles.c */
-static inline bool lower_is_double(const Lowering *l, Base base) { return base == BASE_DOUBLE && l->has_doubles; }
-IrValue lower_join(Lowering *l, IrDouble words);
-bool lower_is_joined(const Lowering *l, IrValue value);
-IrDouble lower_split(Lowering *l, IrValue value);
-Value lower_double_unary(Lowering *l, IrDouble (*operation)(IrBuilder *, IrDouble), Value x);
-Value lower_double_binary(Lowering *l, IrDoubleOp op, Value a, Value b);
-Value lower_double_operator(Lowering *l, unsigned op, Value a, Value b);
-IrValue lower_from_double(Lowering *l, IrValue value, Base to);
-IrValue lower_to_double(Lowering *l, IrValue value, Base from);
-/* A value lies in IR variables from `first` on, with the high words of any doubles after all the others. */
-uint32_t lower_variable_count(const Type *type);
-IrValue lower_load_variable(Lowering *l, IrVariable first, const Type *type, uint32_t component);
-void lower_store_variable(Lowering *l, IrVariable first, const Type *type, uint32_t component, IrValue value);
+static inline bool lower_is_double(const HlslLowering *l, BaseType base) {
+    return base == BASE_DOUBLE && l->has_doubles;
+}
+IrValue lower_join_double(HlslLowering *l, IrDouble words);
+bool lower_is_joined_double(const HlslLowering *l, IrValue value);
+IrDouble lower_split_double(HlslLowering *l, IrValue value);
+Rvalue lower_double_unary(HlslLowering *l, IrDouble (*operation)(IrBuilder *, IrDouble), Rvalue x);
+Rvalue lower_double_binary(HlslLowering *l, IrDoubleOp op, Rvalue a, Rvalue b);
+Rvalue lower_double_operator(HlslLowering *l, unsigned op, Rvalue a, Rvalue b);
+IrValue lower_from_double(HlslLowering *l, IrValue value, BaseType to);
+IrValue lower_to_double(HlslLowering *l, IrValue value, BaseType from);
+/* A value is kept in consecutive IR variables from `first` on, one for each component. If the type has doubles, as many
+ * variables again follow for their high words. */
+uint32_t lower_variable_count(const HlslType *type);
+IrValue lower_load_variable(HlslLowering *l, IrVariable first, const HlslType *type, uint32_t component);
+void lower_store_variable(HlslLowering *l, IrVariable first, const HlslType *type, uint32_t component, IrValue value);
 
 /* expression.c */
-Value lower_expression(Lowering *l, const Expression *expression);
-/* Runs a function whose parameters have their homes. */
-Value lower_inline(Lowering *l, Function *function, Place place);
+Rvalue lower_expression(HlslLowering *l, const Expression *expression);
+/* Inlines a function whose parameters are already bound. */
+Rvalue lower_inline(HlslLowering *l, Function *function, SourceLocation location);
 
-/* reference.c */
-Reference lower_reference(Lowering *l, const Expression *expression);
-Reference *lower_new_home(Lowering *l, Home home);
-Reference *lower_home_of(Lowering *l, Variable *variable);
-/* Gives a variable its home, holding `value` if that is not empty. */
-void lower_bind(Lowering *l, Variable *variable, Value value, bool may_change);
-void lower_alias(Lowering *l, Variable *variable, Reference *reference);
-/* Has an enclosing IR loop unrolled in the next pass, so that something may become constant. Without one it refuses.
- */
-void lower_need_constant(Lowering *l, const char *what);
+/* lvalue.c */
+Lvalue lower_lvalue(HlslLowering *l, const Expression *expression);
+Lvalue *lower_new_storage(HlslLowering *l, HlslStorage storage);
+Lvalue *lower_variable_lvalue(HlslLowering *l, Variable *variable);
+/* Gives a variable its storage, and initializes it unless `value` is empty. */
+void lower_bind(HlslLowering *l, Variable *variable, Rvalue value, bool may_change);
+/* Makes a variable another name for existing storage. */
+void lower_alias(HlslLowering *l, Variable *variable, Lvalue *lvalue);
+/* Called for a value that must be constant and is not. Unrolling may make it constant, so this marks an enclosing
+ * rolled loop to be unrolled in the next attempt. If there is no such loop, it reports an error about `what`. */
+void lower_require_constant(HlslLowering *l, const char *what);
 
 /* access.c */
-Value lower_load(Lowering *l, const Reference *reference);
-void lower_store(Lowering *l, const Reference *reference, Value value);
-void lower_assign(Lowering *l, const Expression *target, Value value, const Type *type);
-/* The home of one word of a buffer or shared memory, or of a texel, with its whole address. */
-Home lower_address_of(Lowering *l, const Reference *reference);
-/* READ, MEMORY_LOAD, MEMORY_STORE or ATOMIC at a home's address. */
-IrValue lower_access(Lowering *l, IrOp op, const Home *home, Value operands, uint32_t detail);
-Value lower_extract(Lowering *l, IrValue tuple, uint32_t count);
-Value lower_read(Lowering *l, const Home *home, uint32_t count);
+Rvalue lower_load(HlslLowering *l, const Lvalue *lvalue);
+void lower_store(HlslLowering *l, const Lvalue *lvalue, Rvalue value);
+/* Converts a value of `type`, and stores it to an lvalue expression. */
+void lower_assign(HlslLowering *l, const Expression *target, Rvalue value, const HlslType *type);
+/* Returns the storage of the word or texel that an atomic operation changes, with its address filled in. */
+HlslStorage lower_address_of(HlslLowering *l, const Lvalue *lvalue);
+/* Emits a READ, MEMORY_LOAD, MEMORY_STORE or ATOMIC at the storage's address. */
+IrValue lower_memory_op(HlslLowering *l, IrOp op, const HlslStorage *storage, Rvalue operands, uint32_t detail);
+/* Returns the first `count` results of an instruction that has several. */
+Rvalue lower_extract(HlslLowering *l, IrValue tuple, uint32_t count);
+Rvalue lower_read(HlslLowering *l, const HlslStorage *storage, uint32_t count);
 
 /* statement.c, loop.c */
-void lower_statement(Lowering *l, Statement *statement);
-void lower_loop(Lowering *l, Statement *loop);
-Value lower_body(Lowering *l, const Function *function);
-IrValue lower_test(Lowering *l, const Expression *test);
-/* Opens a bracket that those who have taken a pending exit do not enter. False if nobody goes on. */
-bool lower_guard(Lowering *l);
-void lower_close_guards(Lowering *l, uint32_t remaining);
-/* Those who took the exit go on from here. */
-void lower_rejoin(Lowering *l, Exit exit);
-IrVariable lower_flag(Lowering *l);
-Region *lower_kept_loop(const Lowering *l);
+void lower_statement(HlslLowering *l, Statement *statement);
+void lower_loop(HlslLowering *l, Statement *loop);
+Rvalue lower_body(HlslLowering *l, const Function *function);
+IrValue lower_condition(HlslLowering *l, const Expression *test);
+/* If exits are pending, opens an IF that is entered only when none of them was taken. Returns false if the code that
+ * follows is unreachable. */
+bool lower_open_guard(HlslLowering *l);
+/* Closes guards until `remaining` are open. The exits that they guarded against are pending again. */
+void lower_close_guards(HlslLowering *l, uint32_t remaining);
+/* Marks the point that an exit jumps to: from here on it is no longer pending. */
+void lower_rejoin(HlslLowering *l, ExitKind exit);
+IrVariable lower_new_flag(HlslLowering *l);
+/* Returns the innermost IR loop of the function that is being inlined, or null. */
+Breakable *lower_rolled_loop(const HlslLowering *l);
 
 /* resources.c */
-/* Lays out the globals, and the uniform ones among `parameters`. */
-void lower_declare_resources(Lowering *l, const Variables *parameters);
-void lower_list_resources(Lowering *l);
-Resource *lower_add_resource(Lowering *l, ShaderResource shader, const Type *type, Place place);
-Resource *lower_resource(Lowering *l, uint32_t id);
-/* Whether two words of a buffer belong to one variable. */
-bool lower_is_one_uniform(Lowering *l, uint32_t buffer, uint32_t first, uint32_t last);
-/* The id that a value of an object type holds, or 0 if the pass is to be repeated. */
-uint32_t lower_object(Lowering *l, Value value);
-/* The home of what an object holds, at an address that is still to be filled in. */
-Home lower_contents(Lowering *l, Value object, const Type *type);
+/* Declares every global uniform, resource and groupshared variable, and the entry point's uniform `parameters`. */
+void lower_declare_resources(HlslLowering *l, const Variables *parameters);
+/* Fills in the shader's list of resources. */
+void lower_list_resources(HlslLowering *l);
+HlslResource *lower_add_resource(HlslLowering *l, ShaderResource shader, const HlslType *type, SourceLocation location);
+HlslResource *lower_resource(HlslLowering *l, uint32_t id);
+/* Returns the resource id that an object's value holds, or 0 if this attempt cannot know it. */
+uint32_t lower_object_id(HlslLowering *l, Rvalue value);
+/* Returns storage for a texel or an element of the object. The caller fills in the address. */
+HlslStorage lower_resource_storage(HlslLowering *l, Rvalue object, const HlslType *type);
+/* Returns the register in `set`, such as 't', that the register bindings choose for the current profile. */
+ShaderRegister lower_bound_register(const HlslLowering *l, const RegisterBindings *register_bindings, char set);
+const char *lower_reflected_name(HlslLowering *l, const Variable *variable);
+
+/* constant_buffers.c */
+void lower_declare_constant_buffer(HlslLowering *l, const BufferDeclaration *buffer);
+/* Tells whether two words of a constant buffer belong to the same variable. */
+bool lower_is_one_uniform(HlslLowering *l, uint32_t buffer, uint32_t first, uint32_t last);
 
 /* samplers.c */
-/* Sets the ids that the profile's SAMPLE takes. `texture` is 0 for tex2D and its kind. */
-void lower_pair(Lowering *l, IrSample *sample, uint32_t texture, uint32_t sampler);
-/* Where one sampler is used with two dimensions, finds which use is not dead code. */
-void lower_settle_samplers(Lowering *l);
+/* Sets the texture and the sampler of a SAMPLE as the profile needs them. `texture` is 0 for tex2D and the like. */
+void lower_bind_sample(HlslLowering *l, IrSample *sample, uint32_t texture, uint32_t sampler);
+/* For samplers that are used with two dimensions: removes dead code, and takes the dimension of the uses that
+ * remain. */
+void lower_resolve_sampler_dimensions(HlslLowering *l);
 
-/* first_pixel_model.c */
-void lower_as_first_pixel_model(Lowering *l);
+/* ps_1_x.c */
+void lower_apply_ps_1_x_rules(HlslLowering *l);
 
-/* entry.c, stage.c */
+/* entry_point.c, stage_attributes.c */
 bool lower_is_uniform_parameter(const Variable *parameter);
-void lower_entry(Lowering *l, Function *function, const Expressions *arguments, bool is_patch_function);
-void lower_write_outputs(Lowering *l, const Slot *slots, const Type *type, Value value);
-/* Fills in the shader's layout from the attributes. For the hull stage it gives the patch constant function. */
-Function *lower_attributes(Lowering *l, const Function *entry);
-/* Once its parameters are known. */
-void lower_check_geometry(Lowering *l, const Function *entry);
+void lower_entry(HlslLowering *l, Function *function, const Expressions *arguments, bool is_patch_function);
+void lower_write_outputs(HlslLowering *l, const SignatureSlot *slots, const HlslType *type, Rvalue value);
+/* Fills in the shader's layout from the entry point's attributes. Returns a hull shader's patch constant function, and
+ * null for other stages. */
+Function *lower_attributes(HlslLowering *l, const Function *entry);
+/* Checks a geometry shader's input primitive and output size, after its parameters have been declared. */
+void lower_check_geometry(HlslLowering *l, const Function *entry);
 
 /* intrinsics.c */
-/* A texture shader has instructions for noise and for the inverse trigonometric functions, and the IR has none. There
- * they are a SAMPLE of this texture, with the FxOpcode for a sampler and the arguments for coordinates. */
+/* A texture shader (tx_1_0) has instructions for noise and the inverse trigonometric functions, which the IR lacks.
+ * They are passed through the IR as a SAMPLE of this texture id, with the FxOpcode as the sampler and the arguments as
+ * the coordinates. */
 enum { LOWER_FUNCTION_TEXTURE = 0 };
-Value lower_intrinsic(Lowering *l, const Expression *call);
-/* The letter of a call's signature for one of its operands. */
-char lower_letter(const Expression *call, uint32_t operand);
-Value lower_atomic(Lowering *l, const Expression *call, Value *x);
-const Intrinsic *hlsl_find_row(const Intrinsic *table, const char *name);
+Rvalue lower_intrinsic(HlslLowering *l, const Expression *call);
+/* Returns the type code (see parse/intrinsic_call.c) of one operand of an intrinsic call, or 0 for a method's
+ * object. */
+char lower_parameter_code(const Expression *call, uint32_t operand);
+Rvalue lower_atomic(HlslLowering *l, const Expression *call, Rvalue *args);
+const Intrinsic *hlsl_find_in_table(const Intrinsic *table, const char *name);
 extern const Intrinsic hlsl_texture_functions[];
 
-/* Both functions and methods: X(name after "Interlocked", parameters after the place, IrAtomic). */
+/* The atomic operations, which are both functions and methods: X(name after "Interlocked", parameters after the
+ * destination, IrAtomic). */
 #define HLSL_ATOMICS(X) \
     X("Add", "n|O", ADD) \
     X("And", "n|O", AND) \
@@ -271,6 +324,7 @@ extern const Intrinsic hlsl_texture_functions[];
     X("Exchange", "nO", EXCHANGE) \
     X("CompareStore", "nn", COMPARE_EXCHANGE) X("CompareExchange", "nnO", COMPARE_EXCHANGE)
 
-/* What a row of an intrinsic's table points to. */
-#define LOWERS(name) \
-    Value name(Lowering *l, __attribute__((unused)) const Expression *call, __attribute__((unused)) Value *x)
+/* The head of a function that lowers an intrinsic. `args` holds the values of the call's operands, except those that
+ * are lvalues. */
+#define INTRINSIC_LOWERING(name) \
+    Rvalue name(HlslLowering *l, __attribute__((unused)) const Expression *call, __attribute__((unused)) Rvalue *args)

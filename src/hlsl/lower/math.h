@@ -1,9 +1,9 @@
-/* The intrinsics that are arithmetic of more than one operation, for the table in intrinsics.c. */
+/* Declares the functions that lower arithmetic intrinsics, for the table in intrinsics.c. */
 #pragma once
 #include "hlsl/lower/lower.h"
 
 enum { INFINITY_BITS = 0x7f800000 };
-static inline Value math_magnitude_bits(Lowering *l, Value x) { return EACH(AND, x, BITS(0x7fffffff)); }
+static inline Rvalue math_magnitude_bits(HlslLowering *l, Rvalue x) { return EACH(AND, x, BITS(0x7fffffff)); }
 
 /* clang-format off */
 #define HLSL_MATH(X) \
@@ -19,6 +19,6 @@ static inline Value math_magnitude_bits(Lowering *l, Value x) { return EACH(AND,
     X(line_factors) X(patch_factors)
 /* clang-format on */
 
-#define X(name) LOWERS(math_##name);
+#define X(name) INTRINSIC_LOWERING(math_##name);
 HLSL_MATH(X)
 #undef X

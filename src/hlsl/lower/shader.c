@@ -1,8 +1,9 @@
-/* Lowers a whole shader and hands it to the code generator; and evaluates constant expressions. */
+/* Drives lowering. It lowers a whole shader, with as many attempts as it takes, and hands the IR to the code generator.
+ * It also evaluates constant expressions for the parser. */
 #include "hlsl/lower/lower.h"
 #include "bytecode/shader.h"
 
-static void release(Lowering *l) {
+static void free_lowering(HlslLowering *l) {
     if (!l) return;
     ir_abandon(&l->builder);
     ir_free(&l->shader.program);
@@ -10,76 +11,84 @@ static void release(Lowering *l) {
 }
 
 void hlsl_free_unit(void *unit) {
-    release(((Unit *)unit)->constants);
-    release(((Unit *)unit)->lowering);
+    free_lowering(((TranslationUnit *)unit)->constants);
+    free_lowering(((TranslationUnit *)unit)->lowering);
 }
 
-static void begin_program(Lowering *l) {
+static void begin_program(HlslLowering *l) {
     ir_begin(l->ir = &l->builder, l->profile ? l->profile->stage : IR_VERTEX);
     l->builder.flags = l->unit->has_precise ? IR_PRECISE : l->c->flags & HLSL_IEEE_STRICT ? 0 : IR_ASSUME_FINITE;
-    l->pass = ++l->unit->passes;
+    l->attempt = ++l->unit->attempts;
     l->reachable = true;
 }
 
-bool hlsl_evaluate(Unit *unit, const Expression *expression, bool defaults, uint32_t *components) {
+bool hlsl_evaluate(TranslationUnit *unit, const Expression *expression, bool defaults, uint32_t *components) {
     if (expression->kind == EXPRESSION_LITERAL) {
         *components = expression->bits;
         return true;
     }
-    Lowering *l = unit->constants;
+
+    HlslLowering *l = unit->constants;
     if (!l) {
-        l = unit->constants = NEW(unit->c, Lowering, 1);
-        *l = (Lowering){.c = unit->c, .unit = unit, .has_integers = true, .only_constants = true};
+        l = unit->constants = NEW(unit->c, HlslLowering, 1);
+        *l = (HlslLowering){.c = unit->c, .unit = unit, .has_integers = true, .is_constant_evaluator = true};
         begin_program(l);
     }
+
     l->with_defaults = defaults;
-    l->met_variable = false;
-    Value value = lower_expression(l, expression);
+    l->met_non_constant = false;
+    Rvalue value = lower_expression(l, expression);
     lower_count_steps(l, 0);
-    for (; l->borrowed.count; l->borrowed.count--) ARRAY_LAST(l->borrowed)->pass = 0;
+
+    for (; l->temporarily_bound.count; l->temporarily_bound.count--) ARRAY_LAST(l->temporarily_bound)->attempt = 0;
     for (uint32_t i = 0; i < value.count; i++)
         if (!lower_is_constant(l, value.at[i], &components[i])) return false;
-    return !l->met_variable;
+    return !l->met_non_constant;
 }
 
-Lowering *lower_begin(Unit *unit, const Profile *profile) {
-    release(unit->lowering);
-    Lowering *l = unit->lowering = unit->lowering ? unit->lowering : NEW(unit->c, Lowering, 1);
-    *l = (Lowering){.c = unit->c, .unit = unit, .profile = profile, .has_integers = profile && profile->major >= 4};
+HlslLowering *lower_begin(TranslationUnit *unit, const Profile *profile) {
+    free_lowering(unit->lowering);
+    HlslLowering *l = unit->lowering = unit->lowering ? unit->lowering : NEW(unit->c, HlslLowering, 1);
+    *l = (HlslLowering){.c = unit->c, .unit = unit, .profile = profile, .has_integers = profile && profile->major >= 4};
     l->has_doubles = profile && profile->major >= 5;
     l->shader = (Shader){.profile = profile, .flags = unit->c->flags};
     begin_program(l);
     return l;
 }
 
-void lower_statics(Lowering *l) {
+void lower_statics(HlslLowering *l) {
     for (uint32_t i = 0; i < l->unit->globals.count; i++) {
         Variable *variable = l->unit->globals.items[i];
-        if (variable->storage == STORAGE_UNIFORM && variable->is_assigned)
-            lower_bind(l, variable, lower_load(l, variable->uniform), true);
-        /* The others wait for their use, since a file's constants may need more than this profile has. */
-        if (variable->storage != STORAGE_STATIC || (variable->is_timeless && !variable->is_assigned)) continue;
-        lower_bind(l, variable, variable->initializer ? lower_expression(l, variable->initializer) : (Value){0},
+        if (variable->storage_class == STORAGE_UNIFORM && variable->is_assigned)
+            lower_bind(l, variable, lower_load(l, variable->resource_lvalue), true);
+        /* A static constant is lowered at its first use instead, since an unused one may need features that this
+         * profile lacks. */
+        if (variable->storage_class != STORAGE_STATIC || (variable->has_pure_initializer && !variable->is_assigned))
+            continue;
+        lower_bind(l, variable, variable->initializer ? lower_expression(l, variable->initializer) : (Rvalue){0},
                    variable->is_assigned);
     }
 }
 
-void lower_finish(Lowering *l, IrProgram *program) {
+void lower_finish(HlslLowering *l, IrProgram *program) {
     ir_finish(l->ir, program);
     lower_count_steps(l, 0);
 }
 
-static Lowering *lower_once(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments) {
-    Lowering *l = lower_begin(unit, profile);
+static HlslLowering *lower_attempt(TranslationUnit *unit, Function *entry, const Profile *profile,
+                                   const Expressions *arguments) {
+    HlslLowering *l = lower_begin(unit, profile);
     Function *patch_function = lower_attributes(l, entry);
+
     Variables uniforms = {0};
     for (uint32_t i = 0; i < entry->parameters.count; i++) {
         Variable *parameter = entry->parameters.items[i];
         bool is_mixed = parameter->type->has_objects && parameter->type->has_numbers;
-        parameter->uniform = NULL;
+        parameter->resource_lvalue = NULL;
         if (!arguments && (is_mixed || lower_is_uniform_parameter(parameter)))
             ARENA_PUSH(&l->c->arena, uniforms, parameter);
     }
+
     lower_declare_resources(l, &uniforms);
     lower_statics(l);
     lower_entry(l, entry, arguments, false);
@@ -87,6 +96,7 @@ static Lowering *lower_once(Unit *unit, Function *entry, const Profile *profile,
 
     if (profile->stage == IR_GEOMETRY) lower_check_geometry(l, entry);
     if (!patch_function) return l;
+
     begin_program(l);
     lower_statics(l);
     lower_entry(l, patch_function, NULL, true);
@@ -94,14 +104,16 @@ static Lowering *lower_once(Unit *unit, Function *entry, const Profile *profile,
     return l;
 }
 
-Shader *lower_shader(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments) {
-    Lowering *l;
-    do l = lower_once(unit, entry, profile, arguments);
-    while (l->again);
+Shader *lower_shader(TranslationUnit *unit, Function *entry, const Profile *profile, const Expressions *arguments) {
+    HlslLowering *l;
+    do l = lower_attempt(unit, entry, profile, arguments);
+    while (l->needs_retry);
+
     Shader *shader = &l->shader;
-    if (l->has_mixed_samplers) lower_settle_samplers(l);
-    if (profile->features & PROFILE_CLAMPED_CONSTANTS) lower_as_first_pixel_model(l);
+    if (l->has_mixed_samplers) lower_resolve_sampler_dimensions(l);
+    if (profile->features & PROFILE_CLAMPED_CONSTANTS) lower_apply_ps_1_x_rules(l);
     lower_list_resources(l);
+
     shader->inputs = (ShaderElements){l->inputs.items, l->inputs.count};
     shader->outputs = (ShaderElements){l->outputs.items, l->outputs.count};
     shader->patch_constants = (ShaderElements){l->patch_constants.items, l->patch_constants.count};
@@ -110,17 +122,18 @@ Shader *lower_shader(Unit *unit, Function *entry, const Profile *profile, const 
     return shader;
 }
 
-/* What lowering learned of the loops holds for one shader only. */
-static void forget_loops(Unit *unit) {
-    for (uint32_t i = 0; i < unit->loops.count; i++) unit->loops.items[i]->form = LOOP_EITHER;
+/* What lowering has decided about the loops holds for one shader only, and an effect compiles several. */
+static void forget_loops(TranslationUnit *unit) {
+    for (uint32_t i = 0; i < unit->loops.count; i++) unit->loops.items[i]->form = LOOP_UNDECIDED;
 }
 
-/* A loop that the profile cannot run may still unroll. Without real branches, any may be the cause of the error. */
-static bool unroll_kept_loops(Lowering *l, const ShaderError *error) {
+/* When code generation fails, marks the rolled loops that may be the cause for unrolling, and tells whether there were
+ * any. On a profile without dynamic flow control, that is all of them. */
+static bool unroll_rolled_loops(HlslLowering *l, const ShaderError *error) {
     bool changed = false;
-    for (uint32_t i = 0; i < l->kept.count; i++) {
-        Statement *loop = l->kept.items[i];
-        if (l->profile->features & PROFILE_DYNAMIC_FLOW && (l->has_integers || loop->place != error->location))
+    for (uint32_t i = 0; i < l->rolled.count; i++) {
+        Statement *loop = l->rolled.items[i];
+        if (l->profile->features & PROFILE_DYNAMIC_FLOW && (l->has_integers || loop->location != error->location))
             continue;
         loop->form = LOOP_UNROLLED;
         changed = true;
@@ -128,8 +141,9 @@ static bool unroll_kept_loops(Lowering *l, const ShaderError *error) {
     return changed;
 }
 
-/* fxc makes room in an effect's shaders by moving work on uniforms to the CPU. Here they get a larger profile. */
-static const Profile *next_profile(const Profile *profile, const ShaderError *error) {
+/* fxc makes room in an effect's shader by moving arithmetic on uniforms to a preshader. rhw does not, so a shader that
+ * runs out of room gets the next larger profile, if there is one. */
+static const Profile *larger_profile(const Profile *profile, const ShaderError *error) {
     static const char *const steps[][2] = {{"vs_1_1", "vs_2_0"}, {"ps_2_0", "ps_2_b"}};
     bool lacks_room = error->code == ERROR_TOO_MANY_INSTRUCTIONS || error->code == ERROR_TOO_MANY_TEMPORARIES;
     for (size_t i = 0; lacks_room && i < COUNT_OF(steps); i++)
@@ -137,22 +151,26 @@ static const Profile *next_profile(const Profile *profile, const ShaderError *er
     return NULL;
 }
 
-void hlsl_generate(Unit *unit, Function *entry, const Profile *profile, const Expressions *arguments, Text *bytecode) {
-    Compiler *c = unit->c;
+void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profile, const Expressions *arguments,
+                   Text *bytecode) {
+    HlslCompiler *c = unit->c;
     size_t start = bytecode->length;
     unit->steps = 0;
     forget_loops(unit);
+
     for (ShaderError error;;) {
         Shader *shader = lower_shader(unit, entry, profile, arguments);
         bytecode->length = start;
         bool generated = shader_generate(shader, bytecode, &error);
-        if (bytecode->failed || (!generated && !error.code)) hlsl_out_of_memory(c);
+        if (bytecode->failed || (!generated && !error.code)) hlsl_fatal_out_of_memory(c);
         if (generated) return;
-        if (unroll_kept_loops(unit->lowering, &error)) continue;
-        Place place = error.location ? error.location : entry->place;
-        if (!arguments || !(profile = next_profile(profile, &error)))
-            hlsl_error(c, place, error.code, "%s", error.message);
-        hlsl_warning(c, place, error.code, "%s; it is compiled as %s", error.message, profile->name);
+
+        /* Before the error is reported, unrolling is tried, and then in an effect a larger profile. */
+        if (unroll_rolled_loops(unit->lowering, &error)) continue;
+        SourceLocation location = error.location ? error.location : entry->location;
+        if (!arguments || !(profile = larger_profile(profile, &error)))
+            hlsl_fatal(c, location, error.code, "%s", error.message);
+        hlsl_warning(c, location, error.code, "%s; it is compiled as %s", error.message, profile->name);
         forget_loops(unit);
     }
 }

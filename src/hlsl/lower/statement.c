@@ -1,75 +1,84 @@
-/* Lowers statements. The IR has no jumps but BREAK, so a return, a continue, or a break from a switch or an unrolled
- * loop sets a flag and becomes `pending`. What follows stands in a guard: an IF that stays open until the enclosing
- * bracket, or the construct that the exit leaves, ends. After `if (a) return;` the guard is the ELSE, and needs no
- * flag. */
+/* Lowers statements to the IR's structured control flow.
+ *
+ * The IR's only jump is BREAK, out of the innermost IR loop. Any other exit (a return, a continue, or a break from a
+ * switch or an unrolled loop) sets a flag variable, and is then "pending". The statements after a pending exit go
+ * inside a "guard": an IF that tests the flags. A guard stays open until the enclosing IF or LOOP ends, or until the
+ * point that the exit jumps to. After `if (a) return;` the guard is simply the ELSE, and tests no flag. */
 #include "hlsl/lower/lower.h"
 
-/* In a function with more exits than this, guards are closed and opened anew rather than nested without end. */
-enum { MOST_NESTED_GUARDS = 8 };
+/* In a function with more exits than this, guards are closed and reopened from time to time, so that their nesting
+ * stays shallow. */
+enum { MAX_NESTED_GUARDS = 8 };
 
-IrVariable lower_flag(Lowering *l) {
+IrVariable lower_new_flag(HlslLowering *l) {
     IrVariable flag = ir_variables(l->ir, 1);
     ir_store(l->ir, flag, ir_bits(l->ir, 0));
     return flag;
 }
 
-static Region *innermost_loop(const Lowering *l) {
-    Region *region = l->region;
-    while (region->statement->kind != STATEMENT_LOOP) region = region->outer;
-    return region;
+static Breakable *innermost_loop(const HlslLowering *l) {
+    Breakable *breakable = l->breakable;
+    while (breakable->statement->kind != STATEMENT_LOOP) {
+        breakable = breakable->outer;
+        assert(breakable);
+    }
+    return breakable;
 }
 
-Region *lower_kept_loop(const Lowering *l) {
-    for (Region *region = l->region; region != l->frame->outside; region = region->outer)
-        if (region->is_kept) return region;
+Breakable *lower_rolled_loop(const HlslLowering *l) {
+    for (Breakable *breakable = l->breakable; breakable != l->frame->outside; breakable = breakable->outer)
+        if (breakable->is_rolled) return breakable;
     return NULL;
 }
 
-static IrVariable flag_of(const Lowering *l, Exit exit) {
+static IrVariable flag_of(const HlslLowering *l, ExitKind exit) {
     return exit == EXIT_RETURN  ? l->frame->returned
-           : exit == EXIT_BREAK ? l->region->broke
+           : exit == EXIT_BREAK ? l->breakable->broke
                                 : innermost_loop(l)->continued;
 }
 
-static void keep_open(Lowering *l, unsigned exits) { ARENA_PUSH(&l->c->arena, l->guards, (uint8_t)exits); }
+static void push_guard(HlslLowering *l, unsigned exits) { ARENA_PUSH(&l->c->arena, l->guards, (uint8_t)exits); }
 
-bool lower_guard(Lowering *l) {
+bool lower_open_guard(HlslLowering *l) {
     if (!l->pending || !l->reachable) return l->reachable;
+
     IrValue left = ir_bits(l->ir, 0);
     FOR_EACH_BIT (bit, l->pending) left = IR(l->ir, OR, left, ir_load(l->ir, flag_of(l, 1u << bit)));
     ir_if(l->ir, IR(l->ir, NOT, left));
-    keep_open(l, l->pending);
+    push_guard(l, l->pending);
     l->pending = 0;
     return true;
 }
 
-void lower_close_guards(Lowering *l, uint32_t remaining) {
+void lower_close_guards(HlslLowering *l, uint32_t remaining) {
+    assert(l->guards.count >= remaining);
     for (; l->guards.count > remaining; l->guards.count--) {
         ir_end_if(l->ir);
         l->pending |= ARRAY_LAST(l->guards);
     }
 }
 
-void lower_rejoin(Lowering *l, Exit exit) {
+void lower_rejoin(HlslLowering *l, ExitKind exit) {
     l->reachable |= (l->pending & exit) != 0;
     l->pending &= ~exit;
 }
 
-IrValue lower_test(Lowering *l, const Expression *test) { return *lower_expression(l, test).at; }
+IrValue lower_condition(HlslLowering *l, const Expression *test) { return *lower_expression(l, test).at; }
 
-static bool has_many_exits(const Lowering *l) { return l->frame->function->exit_count > MOST_NESTED_GUARDS; }
+static bool has_many_exits(const HlslLowering *l) { return l->frame->function->exit_count > MAX_NESTED_GUARDS; }
 
-static void lower_list(Lowering *l, const Statements *list) {
+static void lower_list(HlslLowering *l, const Statements *list) {
     uint32_t guards = l->guards.count;
     for (uint32_t i = 0; i < list->count && l->reachable; i++) {
-        if (has_many_exits(l) && l->guards.count - guards >= MOST_NESTED_GUARDS / 2) lower_close_guards(l, guards);
+        if (has_many_exits(l) && l->guards.count - guards >= MAX_NESTED_GUARDS / 2) lower_close_guards(l, guards);
         lower_statement(l, list->items[i]);
     }
 }
 
-static void lower_exit(Lowering *l, Exit exit) {
+/* A break from an IR loop is a BREAK. A return inside one also sets its flag, which is tested after the loop. */
+static void lower_exit(HlslLowering *l, ExitKind exit) {
     IrValue truth = ir_bits(l->ir, UINT32_MAX);
-    bool jumps = exit == EXIT_RETURN ? lower_kept_loop(l) != NULL : exit == EXIT_BREAK && l->region->is_kept;
+    bool jumps = exit == EXIT_RETURN ? lower_rolled_loop(l) != NULL : exit == EXIT_BREAK && l->breakable->is_rolled;
     if (!jumps || exit == EXIT_RETURN) ir_store(l->ir, flag_of(l, exit), truth);
     if (jumps)
         IR(l->ir, BREAK, truth);
@@ -78,22 +87,24 @@ static void lower_exit(Lowering *l, Exit exit) {
     l->reachable = false;
 }
 
-static void lower_return(Lowering *l, const Statement *statement) {
-    Frame *frame = l->frame;
+static void lower_return(HlslLowering *l, const Statement *statement) {
+    InlineFrame *frame = l->frame;
     if (statement->value) frame->value = lower_expression(l, statement->value);
     if (!frame->function->exit_count) return;
+
     for (uint32_t i = 0; i < frame->function->result->components; i++)
         lower_store_variable(l, frame->result, frame->function->result, i, frame->value.at[i]);
     lower_exit(l, EXIT_RETURN);
 }
 
+/* Tells whether the statement is of that kind, ignoring any braces around it. */
 static bool is_only(const Statement *statement, StatementKind kind) {
     while (statement->kind == STATEMENT_BLOCK && statement->list.count == 1) statement = statement->list.items[0];
     return statement->kind == kind;
 }
 
-/* One arm of an open IF. */
-static void lower_arm(Lowering *l, Statement *arm) {
+/* Lowers a branch's arm, a case or a function's body, and closes the guards that it opens. */
+static void lower_arm(HlslLowering *l, Statement *arm) {
     uint32_t guards = l->guards.count;
     l->reachable = true;
     l->pending = 0;
@@ -101,19 +112,22 @@ static void lower_arm(Lowering *l, Statement *arm) {
     lower_close_guards(l, guards);
 }
 
-static void lower_branches(Lowering *l, IrValue test, IrBranchHint hint, Statement *first, Statement *second) {
+static void lower_branches(HlslLowering *l, IrValue test, IrBranchHint hint, Statement *first, Statement *second) {
     ir_if_with_hint(l->ir, test, hint);
     lower_arm(l, first);
     bool reachable = l->reachable;
     unsigned pending = l->pending;
+
+    /* If the first arm always exits, the ELSE stays open as the guard for everything that follows. */
     if (!reachable && pending) {
         ir_else(l->ir);
-        keep_open(l, pending);
+        push_guard(l, pending);
         l->reachable = true;
         l->pending = 0;
         if (second) lower_statement(l, second);
         return;
     }
+
     if (second) ir_else(l->ir);
     lower_arm(l, second);
     ir_end_if(l->ir);
@@ -121,71 +135,77 @@ static void lower_branches(Lowering *l, IrValue test, IrBranchHint hint, Stateme
     l->pending |= pending;
 }
 
-static void lower_if(Lowering *l, const Statement *branch) {
-    IrValue test = lower_test(l, branch->value);
+static void lower_if(HlslLowering *l, const Statement *branch) {
+    IrValue test = lower_condition(l, branch->value);
     uint32_t truth;
-    l->builder.location = branch->place;
+    l->builder.location = branch->location;
     if (lower_is_constant(l, test, &truth)) {
         if (truth || branch->otherwise) lower_statement(l, truth ? branch->body : branch->otherwise);
     } else if (!branch->otherwise && is_only(branch->body, STATEMENT_DISCARD)) {
         IR(l->ir, DISCARD, test);
-    } else if (!branch->otherwise && is_only(branch->body, STATEMENT_BREAK) && l->region->is_kept) {
+    } else if (!branch->otherwise && is_only(branch->body, STATEMENT_BREAK) && l->breakable->is_rolled) {
         IR(l->ir, BREAK, test);
     } else if (branch->otherwise && branch->otherwise->always_exits && !branch->body->always_exits) {
+        /* The arm that always exits goes first, so that the ELSE can be the guard. */
         lower_branches(l, IR(l->ir, NOT, test), branch->hint, branch->otherwise, branch->body);
     } else {
         lower_branches(l, test, branch->hint, branch->body, branch->otherwise);
     }
 }
 
-static IrValue matches(Lowering *l, const Statement *branch, Value value, Base base) {
+static IrValue matches_labels(HlslLowering *l, const Statement *branch, Rvalue value, BaseType base) {
     IrValue any = ir_bits(l->ir, 0);
     for (uint32_t i = 0; i < branch->labels.count; i++) {
-        Value label = lower_one(l, lower_integer(l, base, (int32_t)branch->labels.items[i]));
+        Rvalue label = lower_scalar(l, lower_integer(l, base, (int32_t)branch->labels.items[i]));
         any = IR(l->ir, OR, any, *lower_operator(l, T_EQ, base, value, label).at);
     }
     return any;
 }
 
-/* No case runs into the next, so each is an IF of its own. */
-static void lower_switch(Lowering *l, Statement *choice) {
-    Value value = lower_expression(l, choice->value), tests = lower_new(l, choice->list.count);
+/* HLSL has no fall-through between cases, so each case becomes a separate IF. */
+static void lower_switch(HlslLowering *l, Statement *selection) {
+    Rvalue value = lower_expression(l, selection->value), tests = lower_new_rvalue(l, selection->list.count);
     IrValue any = ir_bits(l->ir, 0);
     for (uint32_t i = 0; i < tests.count; i++) {
-        tests.at[i] = matches(l, choice->list.items[i], value, choice->value->type->base);
-        if (!choice->list.items[i]->is_default) any = IR(l->ir, OR, any, tests.at[i]);
+        tests.at[i] = matches_labels(l, selection->list.items[i], value, selection->value->type->base);
+        if (!selection->list.items[i]->is_default) any = IR(l->ir, OR, any, tests.at[i]);
     }
-    Region region = {.outer = l->region, .statement = choice};
-    l->region = &region;
+
+    Breakable breakable = {.outer = l->breakable, .statement = selection};
+    l->breakable = &breakable;
     unsigned pending = 0;
     bool reachable = true;
     for (uint32_t i = 0; i < tests.count; i++) {
-        IrValue test = choice->list.items[i]->is_default ? IR(l->ir, NOT, any) : tests.at[i];
+        IrValue test = selection->list.items[i]->is_default ? IR(l->ir, NOT, any) : tests.at[i];
         uint32_t truth;
         bool is_known = lower_is_constant(l, test, &truth);
         if (is_known && !truth) continue;
-        if (!is_known) ir_if_with_hint(l->ir, test, choice->hint);
-        region.broke = lower_flag(l);
-        lower_arm(l, choice->list.items[i]);
+
+        if (!is_known) ir_if_with_hint(l->ir, test, selection->hint);
+        breakable.broke = lower_new_flag(l);
+        lower_arm(l, selection->list.items[i]);
         lower_rejoin(l, EXIT_BREAK);
         if (!is_known) ir_end_if(l->ir);
         reachable = !is_known || l->reachable;
         pending |= l->pending;
     }
-    l->region = region.outer;
+
+    l->breakable = breakable.outer;
     l->reachable = reachable;
     l->pending = pending;
 }
 
-static void lower_declaration(Lowering *l, Variable *variable) {
-    Value value = variable->initializer ? lower_expression(l, variable->initializer) : (Value){0};
-    /* A value does not outlive its guard. */
+static void lower_declaration(HlslLowering *l, Variable *variable) {
+    Rvalue value = variable->initializer ? lower_expression(l, variable->initializer) : (Rvalue){0};
+    /* An IR value cannot be used outside the guard that computed it. Where guards get reopened, it needs an IR
+     * variable. */
     lower_bind(l, variable, value, variable->is_assigned || (has_many_exits(l) && !lower_all_constant(l, value)));
 }
 
-void lower_statement(Lowering *l, Statement *statement) {
-    if (!lower_guard(l)) return;
-    lower_enter(l, statement->place);
+void lower_statement(HlslLowering *l, Statement *statement) {
+    if (!lower_open_guard(l)) return;
+
+    lower_enter(l, statement->location);
     switch (statement->kind) {
     case STATEMENT_BLOCK:
     case STATEMENT_CASE: lower_list(l, &statement->list); break;
@@ -202,22 +222,25 @@ void lower_statement(Lowering *l, Statement *statement) {
     lower_leave(l);
 }
 
-Value lower_body(Lowering *l, const Function *function) {
-    Frame frame = {.function = function, .outside = l->region}, *caller = l->frame;
+Rvalue lower_body(HlslLowering *l, const Function *function) {
+    InlineFrame frame = {.function = function, .outside = l->breakable}, *caller = l->frame;
     uint32_t count = function->result->components;
     if (function->exit_count) {
-        frame.returned = lower_flag(l);
+        frame.returned = lower_new_flag(l);
         frame.result = ir_variables(l->ir, lower_variable_count(function->result));
     }
+
     l->frame = &frame;
     lower_arm(l, function->body);
-    if (count && l->reachable && !function->body->may_end_function)
-        hlsl_error(l->c, function->place, 3507, "'%s': not all control paths return a value", function->name->text);
+    if (count && l->reachable && !function->body->may_always_return)
+        hlsl_fatal(l->c, function->location, 3507, "'%s': not all control paths return a value", function->name->text);
+
     l->frame = caller;
     l->reachable = true;
     l->pending = 0;
+
     if (!function->exit_count && frame.value.at) return frame.value;
-    Value result = lower_zeros(l, count);
+    Rvalue result = lower_zeros(l, count);
     for (uint32_t i = 0; function->exit_count && i < count; i++)
         result.at[i] = lower_load_variable(l, frame.result, function->result, i);
     return result;

@@ -1,61 +1,68 @@
-/* The Process*TessFactors intrinsics, which round factors as the shader's partitioning asks, and derive the inner ones.
- */
+/* Lowers the Process*TessFactors intrinsics. They clamp and round the edge tessellation factors as the hull shader's
+ * partitioning requires, and derive the inside factors from them. */
 #include "hlsl/lower/math.h"
 
-static D3D_TESSELLATOR_PARTITIONING partitioning_of(Lowering *l) {
+static D3D_TESSELLATOR_PARTITIONING partitioning_of(HlslLowering *l) {
     if (!l->shader.layout.partitioning)
-        hlsl_error(l->c, l->unit->place, 4532, "only a hull shader has tessellation factors to process");
+        hlsl_fatal(l->c, l->unit->location, 4532, "only a hull shader has tessellation factors to process");
     return l->shader.layout.partitioning;
 }
 
-static Value clamped(Lowering *l, Value factors) {
+static Rvalue clamp_factors(HlslLowering *l, Rvalue factors) {
     D3D_TESSELLATOR_PARTITIONING partitioning = partitioning_of(l);
-    Value least = EACH(MAX, factors, REAL(partitioning == D3D_TESSELLATOR_PARTITIONING_FRACTIONAL_EVEN ? 2 : 1));
+    Rvalue least = EACH(MAX, factors, REAL(partitioning == D3D_TESSELLATOR_PARTITIONING_FRACTIONAL_EVEN ? 2 : 1));
     return EACH(MIN, least, REAL(partitioning == D3D_TESSELLATOR_PARTITIONING_FRACTIONAL_ODD ? 63 : 64));
 }
 
-static Value rounded(Lowering *l, Value factors) {
+static Rvalue round_factors(HlslLowering *l, Rvalue factors) {
     enum { FRACTION = 0x7fffff };
     switch (partitioning_of(l)) {
     case D3D_TESSELLATOR_PARTITIONING_INTEGER: return EACH(CEIL, factors);
     case D3D_TESSELLATOR_PARTITIONING_POW2:
+        /* Rounds up to a power of two: any bit that is set in the mantissa carries into the exponent. */
         return EACH(AND, EACH(IADD, factors, BITS(FRACTION)), BITS(~(uint32_t)FRACTION));
     default: return factors;
     }
 }
 
-static void hand_back(Lowering *l, const Expression *target, Value value) {
-    const Type *type = hlsl_vector(l->c, BASE_FLOAT, value.count);
+static void assign_factors(HlslLowering *l, const Expression *target, Rvalue value) {
+    const HlslType *type = hlsl_vector_type(l->c, BASE_FLOAT, value.count);
     if (value.count > 1 && target->type->components > value.count)
-        hlsl_error(l->c, target->place, 3013, "this takes %u factors", value.count);
+        hlsl_fatal(l->c, target->location, 3013, "this takes %u factors", value.count);
     lower_assign(l, target, value, type);
 }
 
-LOWERS(math_line_factors) {
-    for (uint32_t i = 0; i < 2; i++) hand_back(l, call->operands[2 + i], rounded(l, clamped(l, x[i])));
-    return lower_new(l, 0);
+INTRINSIC_LOWERING(math_line_factors) {
+    for (uint32_t i = 0; i < 2; i++)
+        assign_factors(l, call->operands[2 + i], round_factors(l, clamp_factors(l, args[i])));
+    return lower_new_rvalue(l, 0);
 }
 
-/* For each axis, the least, the greatest or (with ADD) the mean of its edges. With two axes, the edges alternate. */
-static Value reduced(Lowering *l, IrOp op, Value edges, uint32_t axes) {
-    Value result = lower_part(edges, 0, axes);
+/* Returns for each axis the minimum, the maximum or (with IR_ADD) the mean of its edge factors. With two axes, the
+ * edges belong to them alternately. */
+static Rvalue reduce_edges(HlslLowering *l, IrOp op, Rvalue edges, uint32_t axes) {
+    Rvalue result = lower_slice(edges, 0, axes);
     for (uint32_t i = axes; i < edges.count; i += axes)
-        result = lower_each(l, op, (Value[]){result, lower_part(edges, i, axes)});
+        result = lower_each(l, op, (Rvalue[]){result, lower_slice(edges, i, axes)});
     return op == IR_ADD ? EACH(MUL, result, REAL((float)axes / (float)edges.count)) : result;
 }
 
-LOWERS(math_patch_factors) {
+INTRINSIC_LOWERING(math_patch_factors) {
     IrOp op = call->intrinsic->detail;
-    uint32_t axes = x[1].count;
-    Value edges = clamped(l, x[0]), inside = clamped(l, EACH(MUL, reduced(l, op, edges, axes), EACH(SAT, x[1])));
-    /* Below 3, an odd patch has no inner ring to hide a change of its edges, so there the inside follows them. */
+    uint32_t axes = args[1].count;
+    Rvalue edges = clamp_factors(l, args[0]),
+           inside = clamp_factors(l, EACH(MUL, reduce_edges(l, op, edges, axes), EACH(SAT, args[1])));
+
+    /* With odd partitioning and an inside factor below 3, a patch has no inner ring of vertices to absorb a change in
+     * its edges. There the inside factor follows the edge factors, without the scale. */
     if (partitioning_of(l) == D3D_TESSELLATOR_PARTITIONING_FRACTIONAL_ODD) {
-        Value ring = REAL(3), unscaled = reduced(l, op == IR_MAX ? op : IR_ADD, edges, axes);
+        Rvalue ring = REAL(3), unscaled = reduce_edges(l, op == IR_MAX ? op : IR_ADD, edges, axes);
         inside = EACH(SELECT, EACH(LT, inside, ring), EACH(MIN, unscaled, ring), inside);
-        inside = EACH(MAX, inside, EACH(MIN, reduced(l, IR_MAX, inside, 1), ring));
+        inside = EACH(MAX, inside, EACH(MIN, reduce_edges(l, IR_MAX, inside, 1), ring));
     }
-    hand_back(l, call->operands[2], rounded(l, edges));
-    hand_back(l, call->operands[3], rounded(l, inside));
-    hand_back(l, call->operands[4], inside);
-    return lower_new(l, 0);
+
+    assign_factors(l, call->operands[2], round_factors(l, edges));
+    assign_factors(l, call->operands[3], round_factors(l, inside));
+    assign_factors(l, call->operands[4], inside);
+    return lower_new_rvalue(l, 0);
 }

@@ -1,122 +1,129 @@
-/* Parses variables and functions. */
+/* Parses the declarations of variables and functions: declarators, semantics, register bindings, packoffset,
+ * initializers and parameters. */
 #include "hlsl/parse/parser.h"
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { MOST_PARAMETERS = 1024, MOST_OVERLOADS = 1024, HIGHEST_REGISTER = 1 << 20 };
+enum { MAX_PARAMETERS = 1024, MAX_OVERLOADS = 1024, MAX_REGISTER = 1 << 20 };
 
-/* The number after a register's letter. As in fxc, what follows the digits is ignored. */
-static uint32_t register_number(Parser *p, const Token *token) {
+/* Returns the number after a register's letter. As in fxc, any characters after the digits are ignored. */
+static uint32_t register_number(HlslParser *p, const Token *token) {
     unsigned long number = strtoul(token->name->text + 1, NULL, 10);
     bool is_word = token->name->length > 1 && !isdigit((unsigned char)token->name->text[1]);
-    if (is_word || number > HIGHEST_REGISTER)
-        hlsl_error(p->c, token->place, 3530, "invalid register '%s'", token->name->text);
+    if (is_word || number > MAX_REGISTER)
+        hlsl_fatal(p->c, token->location, 3530, "invalid register '%s'", token->name->text);
     return (uint32_t)number;
 }
 
-/* subscript = ("[" constant "]")? */
-static int32_t parse_register_subscript(Parser *p) {
+/* Grammar: subscript = ("[" constant "]")? */
+static int32_t parse_register_subscript(HlslParser *p) {
     if (!parser_accept(p, '[')) return 0;
     int32_t offset = (int32_t)parse_constant(p, "a register offset");
     parser_expect(p, ']');
-    return MAX(-HIGHEST_REGISTER, MIN(offset, HIGHEST_REGISTER));
+    return MAX(-MAX_REGISTER, MIN(offset, MAX_REGISTER));
 }
 
-static void check_register_profile(Parser *p, const Token *name) {
+static void check_register_profile(HlslParser *p, const Token *name) {
     const char *text = name->name->text;
     bool is_stage = name->name->length == 2 && strchr("vpghdc", text[0]) && text[1] == 's';
-    /* The oldest pixel shaders are no targets here, but Direct3D 9's sources name them. */
+    /* ps_1_x and shader model 5.1 are not among rhw's profiles, but a source may still have bindings for them. */
     if (!is_stage && !profile_find(text) && strncmp(text, "ps_1_", 5) != 0 &&
         !(p->c->flags & HLSL_BACKWARDS_COMPATIBLE) && !strstr(text, "_5_1"))
-        hlsl_error(p->c, name->place, 3089, "invalid shader target '%s' in a register", text);
+        hlsl_fatal(p->c, name->location, 3089, "invalid shader target '%s' in a register", text);
 }
 
-/* register = "register" "(" (profile subscript ",")? identifier subscript ")" */
-static Reservation parse_register(Parser *p) {
-    Reservation reservation = {.place = parser_expect(p, '(')->place};
+/* Grammar: register = "register" "(" (profile subscript ",")? identifier subscript ")" */
+static RegisterBinding parse_register(HlslParser *p) {
+    RegisterBinding binding = {.location = parser_expect(p, '(')->location};
     const Token *name = parser_expect(p, T_NAME);
     int32_t offset = parse_register_subscript(p);
     if (p->at->kind == ',' && p->at[1].name && !strncmp(p->at[1].name->text, "space", 5))
-        hlsl_error(p->c, p->at[1].place, 3721, "register spaces need shader model 5.1");
+        hlsl_fatal(p->c, p->at[1].location, 3721, "register spaces need shader model 5.1");
+
     if (parser_accept(p, ',')) {
         check_register_profile(p, name);
-        /* With a subscript, fxc takes it for no profile's name. */
-        reservation.profile = offset ? "?" : name->name->text;
+        /* fxc ignores a binding whose profile has a subscript, so it gets a name that matches no profile. */
+        binding.profile = offset ? "?" : name->name->text;
         name = parser_expect(p, T_NAME);
         offset = parse_register_subscript(p);
     }
-    reservation.set = (char)tolower(*name->name->text);
-    /* fxc takes any word that starts with a b, and drops it. */
-    if (reservation.set == 'b' && isalpha((unsigned char)name->name->text[1]))
-        reservation.set = '?';
+
+    binding.set = (char)tolower(*name->name->text);
+    /* fxc also accepts any word that starts with a b in place of a register, and ignores the binding. */
+    if (binding.set == 'b' && isalpha((unsigned char)name->name->text[1]))
+        binding.set = '?';
     else
-        reservation.index = register_number(p, name) + (uint32_t)offset;
+        binding.index = register_number(p, name) + (uint32_t)offset;
+
     parser_expect(p, ')');
-    return reservation;
+    return binding;
 }
 
-static void add_reservation(Parser *p, Variable *variable, Reservation added) {
-    enum { MOST_RESERVATIONS = 64 };
-    if (variable->reservations.count == MOST_RESERVATIONS) hlsl_error(p->c, added.place, 3079, "too many registers");
-    for (uint32_t i = 0; i < variable->reservations.count; i++) {
-        const Reservation *old = &variable->reservations.items[i];
+static void add_register_binding(HlslParser *p, Variable *variable, RegisterBinding added) {
+    enum { MAX_BINDINGS = 64 };
+    if (variable->register_bindings.count == MAX_BINDINGS) hlsl_fatal(p->c, added.location, 3079, "too many registers");
+    for (uint32_t i = 0; i < variable->register_bindings.count; i++) {
+        const RegisterBinding *old = &variable->register_bindings.items[i];
         if (old->profile == added.profile && old->set == added.set && old->index != added.index)
-            hlsl_error(p->c, added.place, 4509, "conflicting register semantics");
+            hlsl_fatal(p->c, added.location, 4509, "conflicting register semantics");
     }
-    ARENA_PUSH(&p->c->arena, variable->reservations, added);
+    ARENA_PUSH(&p->c->arena, variable->register_bindings, added);
 }
 
-/* packoffset = "packoffset" "(" identifier ("." component)? ")" */
-static uint32_t parse_packoffset(Parser *p) {
+/* Returns the offset in words from the start of the constant buffer.
+ * Grammar: packoffset = "packoffset" "(" identifier ("." component)? ")" */
+static uint32_t parse_packoffset(HlslParser *p) {
     static const char components[] = "xyzwrgba";
     parser_expect(p, '(');
     const Token *name = parser_expect(p, T_NAME);
-    if (tolower(*name->name->text) != 'c') hlsl_error(p->c, name->place, 3530, "packoffset takes a c register");
+    if (tolower(*name->name->text) != 'c') hlsl_fatal(p->c, name->location, 3530, "packoffset takes a c register");
     uint32_t word = 4 * register_number(p, name);
+
     if (parser_accept(p, '.')) {
         name = parser_expect(p, T_NAME);
         const char *component = strchr(components, *name->name->text);
         if (!component || name->name->length != 1)
-            hlsl_error(p->c, name->place, 3530, "packoffset takes one component");
+            hlsl_fatal(p->c, name->location, 3530, "packoffset takes one component");
         word += (uint32_t)(component - components) % 4;
     }
     parser_expect(p, ')');
     return word;
 }
 
-/* bindings = (":" (register | packoffset | semantic))* */
-void parse_bindings(Parser *p, Variable *variable) {
+/* Grammar: bindings = (":" (register | packoffset | semantic))* */
+void parse_bindings(HlslParser *p, Variable *variable) {
     while (parser_accept(p, ':')) {
         if (parser_accept(p, T_REGISTER)) {
-            add_reservation(p, variable, parse_register(p));
+            add_register_binding(p, variable, parse_register(p));
         } else if (parser_accept(p, T_PACKOFFSET)) {
-            variable->is_packed = true;
-            variable->packed_word = parse_packoffset(p);
+            variable->has_packoffset = true;
+            variable->packoffset_word = parse_packoffset(p);
         } else {
             variable->semantic = parser_expect(p, T_NAME)->name;
         }
     }
 }
 
-/* declarator = identifier dimensions bindings */
-Variable *parse_declarator(Parser *p, const Specifier *specifier) {
+/* Grammar: declarator = identifier dimensions bindings */
+Variable *parse_declarator(HlslParser *p, const Specifier *specifier) {
     Variable *variable = NEW(p->c, Variable, 1);
-    variable->place = p->at->place;
+    variable->location = p->at->location;
     variable->name = parser_expect(p, T_NAME)->name;
     variable->modifiers = specifier->modifiers;
-    variable->type = parse_dimensions(p, parser_pack(p, specifier->type));
+    variable->type = parse_dimensions(p, parser_apply_pack_matrix(p, specifier->type));
     if (variable->type->kind == TYPE_VOID)
-        hlsl_error(p->c, variable->place, 3038, "'%s': variables cannot be void", variable->name->text);
+        hlsl_fatal(p->c, variable->location, 3038, "'%s': variables cannot be void", variable->name->text);
     parse_bindings(p, variable);
     return variable;
 }
 
-/* list = "{" ((list | assignment) ","?)* "}". The inner braces mean nothing. */
-void parse_list(Parser *p, Expressions *parts) {
-    hlsl_enter(p->c, parser_expect(p, '{')->place);
+/* Appends the list's expressions to `parts`. Inner braces have no meaning in HLSL, so nested lists are flattened.
+ * Grammar: list = "{" ((list | assignment) ","?)* "}" */
+void parse_initializer_list(HlslParser *p, Expressions *parts) {
+    hlsl_enter_nesting(p->c, parser_expect(p, '{')->location);
     while (p->at->kind != '}') {
         if (p->at->kind == '{') {
-            parse_list(p, parts);
+            parse_initializer_list(p, parts);
         } else {
             Expression *part = parse_assignment(p);
             ARENA_PUSH(&p->c->arena, *parts, part);
@@ -124,158 +131,171 @@ void parse_list(Parser *p, Expressions *parts) {
         if (!parser_accept(p, ',')) break;
     }
     parser_expect(p, '}');
-    hlsl_leave(p->c);
+    hlsl_leave_nesting(p->c);
 }
 
-static void set_implicit_length(Parser *p, Variable *variable, Expressions parts) {
-    const Type *element = variable->type->element;
+/* Gives an array that is declared with [] the length that its initializer fills. */
+static void set_implicit_length(HlslParser *p, Variable *variable, Expressions parts) {
+    const HlslType *element = variable->type->element;
     uint64_t total = 0;
     for (uint32_t i = 0; i < parts.count; i++) total += parts.items[i]->type->components;
     if (!element->components || !total || total % element->components || total / element->components > HLSL_MAX_ARRAY)
-        hlsl_error(p->c, variable->place, 3017, "'%s': initializer does not match type", variable->name->text);
-    variable->type = hlsl_array(p->c, element, (uint32_t)(total / element->components), variable->place);
+        hlsl_fatal(p->c, variable->location, 3017, "'%s': initializer does not match type", variable->name->text);
+    variable->type = hlsl_array_type(p->c, element, (uint32_t)(total / element->components), variable->location);
 }
 
-/* initializer = list | assignment */
-void parse_initializer(Parser *p, Variable *variable) {
-    Place place = p->at->place;
+/* Grammar: initializer = list | assignment */
+void parse_initializer(HlslParser *p, Variable *variable) {
+    SourceLocation location = p->at->location;
     Expressions parts = {0};
     bool listed = p->at->kind == '{';
     Expression *value = listed ? NULL : parse_assignment(p);
     if (listed)
-        parse_list(p, &parts);
+        parse_initializer_list(p, &parts);
     else if (value->type->kind == TYPE_ARRAY)
         ARENA_PUSH(&p->c->arena, parts, value);
+
     if (variable->type->kind == TYPE_ARRAY && !variable->type->length) set_implicit_length(p, variable, parts);
     variable->initializer =
-        listed ? check_construct(p, place, variable->type, parts) : check_convert(p, value, variable->type);
+        listed ? check_construct(p, location, variable->type, parts) : check_convert(p, value, variable->type);
 }
 
-/* state objects = states | "{" (state objects ","?)* "}", as in `SamplerState s { Filter = POINT; }` */
-static void parse_state_objects(Parser *p, const Type *type, Expressions *parts) {
+/* Parses Direct3D 10's state blocks, as in `SamplerState s { Filter = POINT; }`.
+ * Grammar: state objects = states | "{" (state objects ","?)* "}" */
+static void parse_state_objects(HlslParser *p, const HlslType *type, Expressions *parts) {
     if (p->at->kind != '{' || p->at[1].kind != '{') {
         Expression *states = parse_states(p, type);
         ARENA_PUSH(&p->c->arena, *parts, states);
         return;
     }
-    hlsl_enter(p->c, p->at++->place);
+
+    hlsl_enter_nesting(p->c, p->at++->location);
     do parse_state_objects(p, type, parts);
     while (parser_accept(p, ',') && p->at->kind != '}');
     parser_expect(p, '}');
-    hlsl_leave(p->c);
+    hlsl_leave_nesting(p->c);
 }
 
-static Storage storage_of(Parser *p, const Specifier *specifier, bool global) {
+static StorageClass storage_class_of(HlslParser *p, const Specifier *specifier, bool global) {
+    /* The modifiers that any variable may have, and those that only a global variable may have. */
     enum {
         ANYWHERE = MODIFIERS_TYPE | MODIFIER_STATIC | MODIFIER_VOLATILE | MODIFIER_PRECISE | MODIFIERS_INTERPOLATION
     };
     enum { GLOBAL = MODIFIER_UNIFORM | MODIFIER_EXTERN | MODIFIER_SHARED | MODIFIER_GROUP_SHARED | MODIFIER_COHERENT };
+
     uint32_t modifiers = specifier->modifiers;
     parser_allow_modifiers(p, specifier, global ? ANYWHERE | GLOBAL : ANYWHERE,
                            global ? "a global variable" : "a local variable");
     if (modifiers & (MODIFIER_STATIC | MODIFIER_GROUP_SHARED))
         parser_allow_modifiers(p, specifier, ~(uint32_t)(MODIFIER_UNIFORM | MODIFIER_EXTERN),
                                "a static or shared variable");
-    if (modifiers & MODIFIER_GROUP_SHARED) return STORAGE_SHARED;
+
+    if (modifiers & MODIFIER_GROUP_SHARED) return STORAGE_GROUP_SHARED;
     return modifiers & MODIFIER_STATIC ? STORAGE_STATIC : global ? STORAGE_UNIFORM : STORAGE_LOCAL;
 }
 
-void parser_evaluate_default(Parser *p, Variable *variable) {
+void parser_evaluate_default(HlslParser *p, Variable *variable) {
     if (!variable->initializer || !variable->type->has_numbers) return;
     uint32_t *components = NEW(p->c, uint32_t, variable->type->components);
     if (!hlsl_evaluate(p->unit, variable->initializer, true, components))
-        hlsl_error(p->c, variable->place, 3011, "'%s': initial value must be a literal expression",
+        hlsl_fatal(p->c, variable->location, 3011, "'%s': initial value must be a literal expression",
                    variable->name->text);
     variable->initial = components;
 }
 
-static void check_variable_declaration(Parser *p, const Variable *variable) {
-    const Type *type = variable->type;
+static void check_variable_declaration(HlslParser *p, const Variable *variable) {
+    const HlslType *type = variable->type;
     const char *problem = NULL;
     if (type->kind == TYPE_ARRAY && !type->length)
         problem = "implicit array missing initial value";
-    else if (variable->storage == STORAGE_LOCAL && variable->modifiers & MODIFIER_CONST && !variable->initializer)
+    else if (variable->storage_class == STORAGE_LOCAL && variable->modifiers & MODIFIER_CONST && !variable->initializer)
         problem = "missing initial value";
     else if (p->function && variable->semantic)
         problem = "semantics are not allowed on local variables";
-    else if (variable->is_packed && !variable->buffer)
+    else if (variable->has_packoffset && !variable->buffer)
         problem = "packoffset is only allowed in a constant buffer";
-    else if (variable->storage == STORAGE_STATIC && type->has_numbers && type->has_objects)
+    else if (variable->storage_class == STORAGE_STATIC && type->has_numbers && type->has_objects)
         problem = "static variables cannot have both numeric and resource components";
-    else if (variable->storage == STORAGE_SHARED && type->has_objects)
+    else if (variable->storage_class == STORAGE_GROUP_SHARED && type->has_objects)
         problem = "groupshared variables cannot hold resources";
-    else if (variable->storage == STORAGE_UNIFORM && is_object(hlsl_innermost(type), OBJECT_STREAM))
+    else if (variable->storage_class == STORAGE_UNIFORM && is_object(hlsl_innermost(type), OBJECT_STREAM))
         problem = "a stream cannot be global";
     else if (p->function && variable->annotations.count)
         problem = "annotations are not allowed on local variables";
-    if (problem) hlsl_error(p->c, variable->place, 3012, "'%s': %s", variable->name->text, problem);
+    if (problem) hlsl_fatal(p->c, variable->location, 3012, "'%s': %s", variable->name->text, problem);
 }
 
-/* variable = declarator annotations? ("=" initializer | state objects)? */
-static Variable *parse_variable(Parser *p, const Specifier *specifier, Buffer *buffer, Storage storage) {
+/* Grammar: variable = declarator annotations? ("=" initializer | state objects)? */
+static Variable *parse_variable(HlslParser *p, const Specifier *specifier, BufferDeclaration *buffer,
+                                StorageClass storage_class) {
     Variable *variable = parse_declarator(p, specifier);
     variable->name = parser_qualify(p, variable->name);
-    variable->storage = storage;
-    variable->buffer = storage == STORAGE_UNIFORM ? buffer : NULL;
+    variable->storage_class = storage_class;
+    variable->buffer = storage_class == STORAGE_UNIFORM ? buffer : NULL;
     variable->annotations = parse_annotations(p);
+
     if (parser_accept(p, '=')) {
-        uint32_t changing = p->calls + p->static_uses + p->unit->stores.count;
+        uint32_t side_effects = p->calls + p->static_uses + p->unit->stores.count;
         parse_initializer(p, variable);
-        variable->is_timeless = changing == p->calls + p->static_uses + p->unit->stores.count;
+        variable->has_pure_initializer = side_effects == p->calls + p->static_uses + p->unit->stores.count;
     } else if (p->at->kind == '{') {
         Expressions parts = {0};
-        const Type *inner = hlsl_innermost(variable->type);
+        const HlslType *inner = hlsl_innermost(variable->type);
         parse_state_objects(p, inner, &parts);
-        if (inner->object) variable->initializer = check_construct(p, variable->place, variable->type, parts);
+        if (inner->object) variable->initializer = check_construct(p, variable->location, variable->type, parts);
     }
+
     check_variable_declaration(p, variable);
-    if (storage == STORAGE_UNIFORM) parser_evaluate_default(p, variable);
-    parser_declare(p, variable->name, variable->place)->variable = variable;
+    if (storage_class == STORAGE_UNIFORM) parser_evaluate_default(p, variable);
+    parser_declare(p, variable->name, variable->location)->variable = variable;
     return variable;
 }
 
-/* static member = name dimensions ("=" initializer)? ";", which its struct has declared. */
-void parse_static_member(Parser *p, const Specifier *specifier) {
-    Place place = p->at->place;
+/* Parses the definition of a static member outside the struct that declares it.
+ * Grammar: static member = name dimensions ("=" initializer)? ";" */
+void parse_static_member(HlslParser *p, const Specifier *specifier) {
+    SourceLocation location = p->at->location;
     const Name *name = parse_name(p, false);
     Variable *member = name->symbol ? name->symbol->variable : NULL;
-    if (!member || member->storage != STORAGE_STATIC || member->initializer ||
+    if (!member || member->storage_class != STORAGE_STATIC || member->initializer ||
         !hlsl_same_type(member->type, parse_dimensions(p, specifier->type)))
-        hlsl_error(p->c, place, 3003, "'%s' is no static member of this type that lacks its value", name->text);
+        hlsl_fatal(p->c, location, 3003, "'%s' is no static member of this type that lacks its value", name->text);
 
     if (parser_accept(p, '=')) parse_initializer(p, member);
     parser_expect(p, ';');
 }
 
-/* variables = (variable ("," variable)*)? ";" */
-void parse_variables(Parser *p, const Specifier *specifier, Buffer *buffer, Statement *block) {
+/* Grammar: variables = (variable ("," variable)*)? ";" */
+void parse_variables(HlslParser *p, const Specifier *specifier, BufferDeclaration *buffer, Statement *block) {
     if (specifier->type->kind == TYPE_STRUCT && p->at->kind == ';') {
         if (!specifier->type->name)
-            hlsl_error(p->c, specifier->place, 3000, "an unnamed struct must declare a variable");
+            hlsl_fatal(p->c, specifier->location, 3000, "an unnamed struct must declare a variable");
         parser_allow_modifiers(p, specifier, 0, "a struct without a variable");
         p->at++;
         return;
     }
-    Storage storage = storage_of(p, specifier, !block);
+
+    StorageClass storage_class = storage_class_of(p, specifier, !block);
     do {
         uint32_t local_uses = p->local_uses;
-        Variable *variable = parse_variable(p, specifier, buffer, storage);
-        if (block && storage == STORAGE_STATIC && p->local_uses != local_uses)
-            parser_initialize_on_arrival(p, variable, block);
+        Variable *variable = parse_variable(p, specifier, buffer, storage_class);
+        if (block && storage_class == STORAGE_STATIC && p->local_uses != local_uses)
+            parser_initialize_on_first_run(p, variable, block);
+
         if (variable->buffer) ARENA_PUSH(&p->c->arena, buffer->variables, variable);
-        if (variable->storage != STORAGE_LOCAL) {
+        if (variable->storage_class != STORAGE_LOCAL) {
             ARENA_PUSH(&p->c->arena, p->unit->globals, variable);
             continue;
         }
-        Statement *statement = parser_statement(p, STATEMENT_DECLARE, variable->place);
+        Statement *statement = parser_new_statement(p, STATEMENT_DECLARE, variable->location);
         statement->variable = variable;
         ARENA_PUSH(&p->c->arena, block->list, statement);
     } while (parser_accept(p, ','));
     parser_expect(p, ';');
 }
 
-/* parameter = specifier declarator ("=" initializer)? */
-static Variable *parse_parameter(Parser *p, const Function *function) {
+/* Grammar: parameter = specifier declarator ("=" initializer)? */
+static Variable *parse_parameter(HlslParser *p, const Function *function) {
     Specifier specifier = parse_specifier(p);
     parser_allow_modifiers(p, &specifier,
                            MODIFIERS_TYPE | MODIFIERS_INTERPOLATION | MODIFIERS_PRIMITIVE | MODIFIER_IN | MODIFIER_OUT |
@@ -285,13 +305,15 @@ static Variable *parse_parameter(Parser *p, const Function *function) {
         parser_allow_modifiers(p, &specifier, ~(uint32_t)MODIFIER_UNIFORM, "an output parameter");
     else
         specifier.modifiers |= MODIFIER_IN;
+
     Variable *parameter = parse_declarator(p, &specifier);
     parameter->annotations = parse_annotations(p);
     parameter->is_assigned = parameter->modifiers & MODIFIER_OUT;
     parameter->is_parameter = true;
+
     const char *problem = NULL;
     if (parameter->type->kind == TYPE_ARRAY && !parameter->type->length) problem = "array dimensions must be explicit";
-    if (parameter->is_packed) problem = "packoffset is only allowed in a constant buffer";
+    if (parameter->has_packoffset) problem = "packoffset is only allowed in a constant buffer";
     if (!problem && parser_accept(p, '=')) {
         if (parameter->is_assigned) problem = "output parameters cannot have default values";
         parse_initializer(p, parameter);
@@ -299,12 +321,12 @@ static Variable *parse_parameter(Parser *p, const Function *function) {
     } else if (function->parameters.count && ARRAY_LAST(function->parameters)->initializer) {
         problem = "missing default value for parameter";
     }
-    if (function->parameters.count == MOST_PARAMETERS) problem = "too many parameters";
-    if (problem) hlsl_error(p->c, parameter->place, 3044, "'%s': %s", parameter->name->text, problem);
+    if (function->parameters.count == MAX_PARAMETERS) problem = "too many parameters";
+    if (problem) hlsl_fatal(p->c, parameter->location, 3044, "'%s': %s", parameter->name->text, problem);
     return parameter;
 }
 
-bool parser_at_function(const Parser *p) {
+bool parser_at_function(const HlslParser *p) {
     return p->at->kind == T_NAME &&
            (p->at[1].kind == '(' || (p->at[1].kind == T_SCOPE && p->at[2].kind == T_NAME && p->at[3].kind == '('));
 }
@@ -316,64 +338,74 @@ static bool same_parameters(const Function *a, const Function *b) {
     return true;
 }
 
-/* A definition takes the place of its prototype, which calls already point to. */
-static Function *add_function(Parser *p, Function *function) {
+/* Adds an overload, and returns the Function that now stands for it. A definition is copied over its prototype, because
+ * earlier calls already point to the prototype. */
+static Function *add_function(HlslParser *p, Function *function) {
     Name *name = function->name;
     uint32_t count = 0;
-    if (name->symbol) hlsl_error(p->c, function->place, 3003, "redefinition of '%s'", name->text);
+    if (name->symbol) hlsl_fatal(p->c, function->location, 3003, "redefinition of '%s'", name->text);
+
     for (Function *old = name->functions; old; old = old->next) {
-        if (++count == MOST_OVERLOADS)
-            hlsl_error(p->c, function->place, 3079, "'%s' has too many overloads", name->text);
+        if (++count == MAX_OVERLOADS)
+            hlsl_fatal(p->c, function->location, 3079, "'%s' has too many overloads", name->text);
         if (!same_parameters(old, function)) continue;
         if (!hlsl_same_type(old->result, function->result) || (old->body && p->at->kind != ';'))
-            hlsl_error(p->c, function->place, 3003, "redefinition of '%s'", name->text);
+            hlsl_fatal(p->c, function->location, 3003, "redefinition of '%s'", name->text);
         if (p->at->kind == ';') return old;
+
         for (uint32_t i = 0; i < old->parameters.count; i++) {
             Variable *parameter = function->parameters.items[i], *declared = old->parameters.items[i];
             if ((parameter->modifiers ^ declared->modifiers) & (MODIFIER_IN | MODIFIER_OUT))
-                hlsl_error(p->c, parameter->place, 3003, "'%s' differs from its prototype in 'in' or 'out'",
+                hlsl_fatal(p->c, parameter->location, 3003, "'%s' differs from its prototype in 'in' or 'out'",
                            name->text);
             if (!parameter->initializer) parameter->initializer = declared->initializer;
         }
+
         function->next = old->next;
         if (old->attributes.count) function->attributes = old->attributes;
         return memcpy(old, function, sizeof *old);
     }
+
     function->next = name->functions;
     return name->functions = function;
 }
 
-/* function = (name "::")? identifier "(" ("void" | parameter ("," parameter)*)? ")" bindings (";" | block) */
-Function *parse_function_head(Parser *p, const Specifier *specifier, Attributes attributes, const Type *owner) {
+/* Grammar: function = (name "::")? identifier "(" ("void" | parameter ("," parameter)*)? ")" bindings (";" | block) */
+Function *parse_function_head(HlslParser *p, const Specifier *specifier, Attributes attributes, const HlslType *owner) {
     parser_allow_modifiers(p, specifier,
                            MODIFIERS_TYPE | MODIFIERS_INTERPOLATION | MODIFIER_STATIC | MODIFIER_INLINE |
                                MODIFIER_PRECISE | MODIFIER_EXPORT | MODIFIER_SHARED,
                            "a function");
+
+    /* A method may be defined outside its struct, as Struct::name. */
     if (p->at->kind == T_NAME && p->at[1].kind == T_SCOPE) {
         const Symbol *symbol = parser_qualify(p, p->at->name)->symbol;
         owner = symbol ? symbol->type : NULL;
-        if (!owner || !owner->name) hlsl_error(p->c, p->at->place, 3000, "this is not the name of a struct");
+        if (!owner || !owner->name) hlsl_fatal(p->c, p->at->location, 3000, "this is not the name of a struct");
         p->at += 2;
     }
+
     const Token *name = parser_expect(p, T_NAME);
     Function *function = NEW(p->c, Function, 1);
     *function =
         (Function){.name = owner ? parser_member_name(p, owner->name, name->name) : parser_qualify(p, name->name),
-                   .place = name->place,
-                   .result = parser_pack(p, specifier->type),
+                   .location = name->location,
+                   .result = parser_apply_pack_matrix(p, specifier->type),
                    .modifiers = specifier->modifiers,
                    .attributes = attributes,
-                   .space = owner ? owner->name : p->space};
+                   .enclosing = owner ? owner->name : p->enclosing};
     function->is_method = owner && !(specifier->modifiers & MODIFIER_STATIC);
+
     if (function->is_method) {
         Variable *self = NEW(p->c, Variable, 1);
-        *self = (Variable){.name = hlsl_name_of(p->c, "this"),
-                           .place = name->place,
+        *self = (Variable){.name = hlsl_intern_string(p->c, "this"),
+                           .location = name->location,
                            .type = owner,
                            .modifiers = MODIFIER_IN,
                            .is_parameter = true};
         ARENA_PUSH(&p->c->arena, function->parameters, self);
     }
+
     parser_expect(p, '(');
     if (p->at->kind == T_VOID && p->at[1].kind == ')') p->at++;
     for (bool more = p->at->kind != ')'; more; more = parser_accept(p, ',')) {
@@ -381,37 +413,45 @@ Function *parse_function_head(Parser *p, const Specifier *specifier, Attributes 
         ARENA_PUSH(&p->c->arena, function->parameters, parameter);
     }
     parser_expect(p, ')');
+
     Variable bindings = {0};
     parse_bindings(p, &bindings);
     parse_annotations(p);
     function->semantic = bindings.semantic;
     if (bindings.semantic && function->result->kind == TYPE_VOID)
-        hlsl_error(p->c, name->place, 3076, "'%s': void function cannot have a semantic", name->name->text);
-    if (bindings.is_packed) hlsl_error(p->c, name->place, 3530, "packoffset is only allowed in a constant buffer");
+        hlsl_fatal(p->c, name->location, 3076, "'%s': void function cannot have a semantic", name->name->text);
+    if (bindings.has_packoffset)
+        hlsl_fatal(p->c, name->location, 3530, "packoffset is only allowed in a constant buffer");
+
     return add_function(p, function);
 }
 
-void parse_function_body(Parser *p, Function *function) {
-    const Name *outer = p->space;
-    p->space = function->space;
+void parse_function_body(HlslParser *p, Function *function) {
+    const Name *outer = p->enclosing;
+    p->enclosing = function->enclosing;
     p->function = function;
+
     parser_open_scope(p);
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         Variable *parameter = function->parameters.items[i];
-        parser_declare(p, parameter->name, parameter->place)->variable = parameter;
+        parser_declare(p, parameter->name, parameter->location)->variable = parameter;
     }
-    /* Direct3D 9 let a local variable hide a parameter. */
+
+    /* Direct3D 9 let a local variable hide a parameter, so there the body has a scope of its own. */
     Statement *body = parse_block(p, p->c->flags & HLSL_BACKWARDS_COMPATIBLE);
     parser_close_scope(p);
+
+    /* A return at the very end needs no early exit, so it is not counted. */
     function->exit_count -= body->list.count && ARRAY_LAST(body->list)->kind == STATEMENT_RETURN;
     if (function->result->kind != TYPE_VOID && !(body->exits & EXIT_RETURN))
-        hlsl_error(p->c, function->place, 3080, "'%s': function must return a value", function->name->text);
-    /* A method that changes its object hands it back. */
+        hlsl_fatal(p->c, function->location, 3080, "'%s': function must return a value", function->name->text);
+    /* A method that assigns to its object has `this` copied back, like an inout parameter. */
     if (function->is_method && function->parameters.items[0]->is_assigned)
         function->parameters.items[0]->modifiers |= MODIFIER_OUT;
+
     function->body = body;
     if (p->c->source->functions)
         text_add_bytes(p->c->source->functions, function->name->text, function->name->length + 1);
     p->function = NULL;
-    p->space = outer;
+    p->enclosing = outer;
 }

@@ -1,22 +1,27 @@
-/* Parses what only effects use: annotations, state blocks, shaders and techniques. */
+/* Parses the syntax that only effects use: annotations, state blocks, `compile` and `asm`, techniques and passes. A
+ * shader that is compiled out of an .fx file ignores all of it, so state values and shaders are only skipped here, and
+ * src/hlsl/effect parses them when an effect is wanted. */
 #include "hlsl/parse/parser.h"
 
-void parser_skip_brackets(Parser *p) {
-    if (p->at->kind != '(' && p->at->kind != '{' && p->at->kind != '[') parser_unexpected(p);
+/* Skips from an opening bracket of any kind to just after the bracket that closes it. */
+void parser_skip_brackets(HlslParser *p) {
+    if (p->at->kind != '(' && p->at->kind != '{' && p->at->kind != '[') parser_fatal_unexpected(p);
+
     uint32_t depth = 0;
     do {
         unsigned kind = p->at->kind;
-        if (kind == T_END) parser_unexpected(p);
+        if (kind == T_END) parser_fatal_unexpected(p);
         depth += (kind == '(' || kind == '{' || kind == '[') - (kind == ')' || kind == '}' || kind == ']');
         p->at++;
     } while (depth);
 }
 
-/* annotations = "<" (specifier declarator "=" initializer ("," declarator "=" initializer)* ";")* ">" */
-Variables parse_annotations(Parser *p) {
-    enum { MOST_ANNOTATIONS = 1024 };
+/* Grammar: annotations = "<" (specifier declarator "=" initializer ("," declarator "=" initializer)* ";")* ">" */
+Variables parse_annotations(HlslParser *p) {
+    enum { MAX_ANNOTATIONS = 1024 };
     Variables annotations = {0};
     if (!parser_accept(p, '<')) return annotations;
+
     while (!parser_accept(p, '>')) {
         if (parser_accept(p, ';')) continue;
         Specifier specifier = parse_specifier(p);
@@ -26,8 +31,8 @@ Variables parse_annotations(Parser *p) {
             parser_expect(p, '=');
             parse_initializer(p, annotation);
             for (uint32_t i = 0; i < annotations.count; i++)
-                if (annotations.items[i]->name == annotation->name || i == MOST_ANNOTATIONS)
-                    hlsl_error(p->c, annotation->place, 3003, "annotation '%s' is given twice, or is one too many",
+                if (annotations.items[i]->name == annotation->name || i == MAX_ANNOTATIONS)
+                    hlsl_fatal(p->c, annotation->location, 3003, "annotation '%s' is given twice, or is one too many",
                                annotation->name->text);
             ARENA_PUSH(&p->c->arena, annotations, annotation);
         } while (parser_accept(p, ','));
@@ -36,10 +41,10 @@ Variables parse_annotations(Parser *p) {
     return annotations;
 }
 
-static void skip_state_value(Parser *p) {
+static void skip_state_value(HlslParser *p) {
     do {
         unsigned kind = p->at->kind;
-        if (kind == T_END || kind == ';' || kind == '}' || kind == ')' || kind == '=') parser_unexpected(p);
+        if (kind == T_END || kind == ';' || kind == '}' || kind == ')' || kind == '=') parser_fatal_unexpected(p);
         if (kind == '(' || kind == '{' || kind == '[')
             parser_skip_brackets(p);
         else
@@ -47,13 +52,14 @@ static void skip_state_value(Parser *p) {
     } while (p->at->kind != ';');
 }
 
-/* state = identifier (("[" constant "]")? "=" value | arguments) ";" */
-static State parse_state(Parser *p) {
-    State state = {.name = parser_expect(p, T_NAME)};
+/* Grammar: state = identifier (("[" constant "]")? "=" value | arguments) ";" */
+static StateAssignment parse_state(HlslParser *p) {
+    StateAssignment state = {.name = parser_expect(p, T_NAME)};
     if (parser_accept(p, '[')) {
         state.index = parse_constant(p, "a state's index");
         parser_expect(p, ']');
     }
+
     if (p->at->kind != '(') parser_expect(p, '=');
     state.value = p->at;
     skip_state_value(p);
@@ -61,77 +67,83 @@ static State parse_state(Parser *p) {
     return state;
 }
 
-/* states = "{" state* "}" */
-static States parse_state_list(Parser *p) {
-    States states = {0};
+/* Grammar: states = "{" state* "}" */
+static StateAssignments parse_state_list(HlslParser *p) {
+    StateAssignments states = {0};
     parser_expect(p, '{');
     while (!parser_accept(p, '}')) {
         if (parser_accept(p, ';')) continue;
-        State state = parse_state(p);
+        StateAssignment state = parse_state(p);
         ARENA_PUSH(&p->c->arena, states, state);
     }
     return states;
 }
 
-void parser_require_global(Parser *p) {
-    if (p->function) hlsl_error(p->c, p->at->place, 3064, "object literals are not allowed inside functions");
+void parser_require_global(HlslParser *p) {
+    if (p->function) hlsl_fatal(p->c, p->at->location, 3064, "object literals are not allowed inside functions");
 }
 
-Expression *parse_states(Parser *p, const Type *type) {
-    Expression *object = check_node(p, EXPRESSION_STATES, p->at->place, type, NULL, 0);
-    States states = parse_state_list(p);
+Expression *parse_states(HlslParser *p, const HlslType *type) {
+    Expression *object = check_new_node(p, EXPRESSION_STATES, p->at->location, type, NULL, 0);
+    StateAssignments states = parse_state_list(p);
     object->states = arena_duplicate(&p->c->arena, &states, sizeof states);
     return object;
 }
 
-/* shader = "compile" identifier name arguments | "asm" "{" token* "}" | ("CompileShader" | "ConstructGSWithSO")
- * arguments */
-Expression *parse_shader(Parser *p) {
-    Expression *shader = check_node(p, EXPRESSION_SHADER, p->at->place, hlsl_object_named(p->c, "<shader>"), NULL, 0);
+/* Grammar: shader = "compile" identifier name arguments | "asm" "{" token* "}" | ("CompileShader" |
+ * "ConstructGSWithSO") arguments */
+Expression *parse_shader(HlslParser *p) {
+    Expression *shader =
+        check_new_node(p, EXPRESSION_SHADER, p->at->location, hlsl_object_named(p->c, "<shader>"), NULL, 0);
     parser_require_global(p);
     shader->shader = p->at;
+
     if (p->at++->kind == T_COMPILE) {
         parser_expect(p, T_NAME);
         const Name *name = parse_name(p, true);
-        if (!name->functions) hlsl_error(p->c, p->at[-1].place, 3004, "undeclared identifier '%s'", name->text);
+        if (!name->functions) hlsl_fatal(p->c, p->at[-1].location, 3004, "undeclared identifier '%s'", name->text);
     }
     parser_skip_brackets(p);
     return shader;
 }
 
-static const Token *parse_optional_name(Parser *p) { return p->at->kind == T_NAME ? p->at++ : NULL; }
+static const Token *parse_optional_name(HlslParser *p) { return p->at->kind == T_NAME ? p->at++ : NULL; }
 
-/* pass = "pass" identifier? annotations? states */
-static Pass parse_pass(Parser *p) {
-    if (!parser_is_word(p->at, "pass")) parser_unexpected(p);
+/* Grammar: pass = "pass" identifier? annotations? states */
+static PassDeclaration parse_pass(HlslParser *p) {
+    if (!parser_is_word(p->at, "pass")) parser_fatal_unexpected(p);
     p->at++;
-    Pass pass = {.name = parse_optional_name(p)};
+    PassDeclaration pass = {.name = parse_optional_name(p)};
     pass.annotations = parse_annotations(p);
     pass.states = parse_state_list(p);
     return pass;
 }
 
-/* technique = ("technique" | "technique10" | "technique11") identifier? annotations? "{" pass* "}" */
-static bool parse_one_technique(Parser *p) {
+/* Grammar: technique = ("technique" | "technique10" | "technique11") identifier? annotations? "{" pass* "}" */
+static bool parse_one_technique(HlslParser *p) {
     if (!parser_is_word(p->at, "technique") && !parser_is_word(p->at, "technique10") &&
         !parser_is_word(p->at, "technique11"))
         return false;
-    Technique technique = {.keyword = p->at++};
+
+    TechniqueDeclaration technique = {.keyword = p->at++};
     technique.name = parse_optional_name(p);
     technique.annotations = parse_annotations(p);
+
     parser_expect(p, '{');
     while (!parser_accept(p, '}')) {
         if (parser_accept(p, ';')) continue;
-        Pass pass = parse_pass(p);
+        PassDeclaration pass = parse_pass(p);
         ARENA_PUSH(&p->c->arena, technique.passes, pass);
     }
+
     ARENA_PUSH(&p->c->arena, p->unit->techniques, technique);
     return true;
 }
 
-/* group = "fxgroup" identifier annotations? "{" technique* "}" */
-bool parse_technique(Parser *p) {
+/* Grammar: group = "fxgroup" identifier annotations? "{" technique* "}" */
+bool parse_technique(HlslParser *p) {
     if (!parser_accept(p, T_FXGROUP)) return parse_one_technique(p);
+
     parser_expect(p, T_NAME);
     parse_annotations(p);
     parser_expect(p, '{');

@@ -1,7 +1,11 @@
-/* The parser, and the type checker that it calls as it goes: HLSL cannot be parsed without knowing which names are
- * types, nor its types be known without evaluating constants. */
+/* A recursive-descent parser, and the type checker that it calls as it goes. They form one phase because HLSL cannot be
+ * parsed without knowing which names are types, and array sizes need constant expressions to be evaluated.
+ *
+ * Functions named parse_* consume tokens, and those named check_* build typed expressions. Any of them may end the
+ * compilation with an error: see compiler.h. In the "Grammar:" comments, ? means optional, * and + mean repetition, and
+ * | parts alternatives. */
 #pragma once
-#include "hlsl/tree.h"
+#include "hlsl/ast.h"
 
 /* clang-format off */
 #define HLSL_KEYWORDS(X) \
@@ -21,129 +25,152 @@ enum {
 };
 /* clang-format on */
 
-/* A variable or a type. Functions are apart, so that a variable may have the name of a function that is called. */
+/* A declared variable or type. Functions are kept apart, in Name, so that a local variable does not hide a function. */
 typedef struct Symbol {
     Name *name;
-    struct Symbol *shadowed, *previous;
-    uint32_t depth;
+    struct Symbol *shadowed; /* What the name meant in the enclosing scope. */
+    struct Symbol *previous; /* The symbol that was declared just before this one, under any name. */
+    uint32_t depth;          /* The depth of its scope. The global scope has depth 0. */
     Variable *variable;
-    const Type *type;
-    bool from_loop; /* The variable of a `for` lives on after it, but another may take its name. */
+    const HlslType *type;
+    bool from_loop; /* Declared in the head of a `for`. It stays visible after the loop, but may be declared again. */
 } Symbol;
 
 typedef struct {
-    Compiler *c;
-    Unit *unit;
-    const Token *at;
-    Symbol *symbols; /* The newest. */
-    uint32_t depth;
-    const Name *space; /* The namespace or struct whose members are being read. */
-    Function *function;
-    uint32_t loops, breakables;
-    uint32_t calls, local_uses, static_uses; /* Counts that tell what an expression depends on. */
-    bool in_loop_start;
-    bool in_angles; /* A > ends the expression. */
-} Parser;
+    HlslCompiler *c;
+    TranslationUnit *unit;
+    const Token *at;            /* The next token. */
+    Symbol *symbols;            /* The newest symbol of the open scopes. */
+    uint32_t depth;             /* How many scopes are open. */
+    const Name *enclosing;      /* The namespace or struct whose members are being parsed, or null. */
+    Function *function;         /* The function whose body is being parsed, or null. */
+    uint32_t loops, breakables; /* How many loops, and how many loops and switches, enclose the current statement. */
+    /* Running counts. Comparing them before and after an expression shows what the expression depends on. */
+    uint32_t calls, local_uses, static_uses;
+    bool in_loop_start; /* The initializer of a `for` is being parsed. */
+    bool in_angles;     /* Inside angle brackets, where a > ends the expression and is no operator. */
+} HlslParser;
 
-/* What stands before the names of a declaration. */
+/* The declaration specifiers: the modifiers and the type that come before the declarators. */
 typedef struct {
-    const Type *type;
+    const HlslType *type;
     uint32_t modifiers;
-    Place place;
+    SourceLocation location;
 } Specifier;
 
-/* Reads the whole source into the unit. The parser is then at the outermost scope, for the states of an effect. */
-void hlsl_parse(Parser *p, Unit *unit);
+/* Preprocesses and parses the whole source into the unit. The parser stays usable at global scope, because an effect's
+ * state values are parsed later. */
+void hlsl_parse(HlslParser *p, TranslationUnit *unit);
 
-static inline bool parser_accept(Parser *p, unsigned kind) {
+/* parser.c: tokens and scopes. parser_accept consumes the next token if it is of that kind, and parser_expect also
+ * makes any other token an error. */
+static inline bool parser_accept(HlslParser *p, unsigned kind) {
     if (p->at->kind != kind) return false;
     p->at++;
     return true;
 }
-const Token *parser_expect(Parser *p, unsigned kind);
-_Noreturn void parser_unexpected(Parser *p);
-/* In any letter case. */
+const Token *parser_expect(HlslParser *p, unsigned kind);
+_Noreturn void parser_fatal_unexpected(HlslParser *p);
+/* Tells whether the token is that word, in any letter case. */
 bool parser_is_word(const Token *token, const char *word);
 
-void parser_open_scope(Parser *p);
-void parser_close_scope(Parser *p);
-Symbol *parser_declare(Parser *p, Name *name, Place place);
-/* The name as it is known outside the namespace being read. */
-Name *parser_qualify(Parser *p, Name *name);
-Name *parser_member_name(Parser *p, const Name *space, const Name *name);
-/* name = "::"? identifier ("::" identifier)*. Gives the nearest that is declared, as a function or otherwise. */
-Name *parse_name(Parser *p, bool function);
-void parser_look_up_built_in(Parser *p, Name *name);
+void parser_open_scope(HlslParser *p);
+void parser_close_scope(HlslParser *p);
+Symbol *parser_declare(HlslParser *p, Name *name, SourceLocation location);
+/* At global scope, prefixes the name with the enclosing namespace or struct: Outer::name. */
+Name *parser_qualify(HlslParser *p, Name *name);
+Name *parser_member_name(HlslParser *p, const Name *enclosing, const Name *name);
+/* Parses a name that may be qualified, and looks it up from the innermost namespace outwards: among the functions if
+ * `function` is set, and otherwise among variables and types. */
+Name *parse_name(HlslParser *p, bool function);
+void parser_look_up_built_in(HlslParser *p, Name *name);
 
-void parser_add_modifiers(Compiler *c);
-bool parser_at_type(Parser *p);
-Specifier parse_specifier(Parser *p);
-const Type *parse_dimensions(Parser *p, const Type *element);
-/* Gives a matrix the packing that #pragma pack_matrix asks for here, if it has none. */
-const Type *parser_pack(Parser *p, const Type *type);
-void parser_allow_modifiers(Parser *p, const Specifier *specifier, uint32_t allowed, const char *what);
-void parse_typedef(Parser *p);
+/* specifier.c: types. */
+void parser_add_modifiers(HlslCompiler *c);
+bool parser_at_type(HlslParser *p);
+Specifier parse_specifier(HlslParser *p);
+const HlslType *parse_dimensions(HlslParser *p, const HlslType *element);
+/* Gives a matrix without a row_major or column_major keyword the packing that #pragma pack_matrix has set here. */
+const HlslType *parser_apply_pack_matrix(HlslParser *p, const HlslType *type);
+/* Reports an error for any modifier outside `allowed`. `what` names the declaration in the message. */
+void parser_allow_modifiers(HlslParser *p, const Specifier *specifier, uint32_t allowed, const char *what);
+void parse_typedef(HlslParser *p);
 
-/* These follow a specifier. The first adds what must run to `block`, unless the variables are global. */
-void parse_variables(Parser *p, const Specifier *specifier, Buffer *buffer, Statement *block);
-void parse_static_member(Parser *p, const Specifier *specifier);
-bool parser_at_function(const Parser *p);
-Function *parse_function_head(Parser *p, const Specifier *specifier, Attributes attributes, const Type *owner);
-void parse_function_body(Parser *p, Function *function);
-Variable *parse_declarator(Parser *p, const Specifier *specifier);
-void parse_list(Parser *p, Expressions *parts);
-void parse_initializer(Parser *p, Variable *variable);
-void parser_evaluate_default(Parser *p, Variable *variable);
-void parse_bindings(Parser *p, Variable *variable);
+/* declaration.c: what follows the specifiers. parse_variables appends the statements that initialize local variables to
+ * `block`, which is null at global scope. */
+void parse_variables(HlslParser *p, const Specifier *specifier, BufferDeclaration *buffer, Statement *block);
+void parse_static_member(HlslParser *p, const Specifier *specifier);
+bool parser_at_function(const HlslParser *p);
+Function *parse_function_head(HlslParser *p, const Specifier *specifier, Attributes attributes, const HlslType *owner);
+void parse_function_body(HlslParser *p, Function *function);
+Variable *parse_declarator(HlslParser *p, const Specifier *specifier);
+void parse_initializer_list(HlslParser *p, Expressions *parts);
+void parse_initializer(HlslParser *p, Variable *variable);
+/* Folds the initializer of a uniform, an annotation or a parameter into the variable's `initial`. */
+void parser_evaluate_default(HlslParser *p, Variable *variable);
+void parse_bindings(HlslParser *p, Variable *variable);
 
-Attributes parse_attributes(Parser *p);
-Statement *parser_statement(Parser *p, StatementKind kind, Place place);
-/* For a static variable whose initializer needs its function's variables. */
-void parser_initialize_on_arrival(Parser *p, Variable *variable, Statement *block);
-Statement *parse_block(Parser *p, bool has_scope);
+/* statement.c: statements. */
+Attributes parse_attributes(HlslParser *p);
+Statement *parser_new_statement(HlslParser *p, StatementKind kind, SourceLocation location);
+/* Makes a static local variable, whose initializer reads other locals, get its value when control first reaches it. */
+void parser_initialize_on_first_run(HlslParser *p, Variable *variable, Statement *block);
+Statement *parse_block(HlslParser *p, bool has_scope);
 
-Expression *parse_expression(Parser *p);
-Expression *parse_assignment(Parser *p);
-Expressions parse_arguments(Parser *p);
-/* A constant expression, converted to a scalar of `base`. */
-uint32_t parser_constant(Parser *p, Expression *expression, Base base, const char *what);
-uint32_t parse_constant(Parser *p, const char *what);
+/* expression.c: expressions. */
+Expression *parse_expression(HlslParser *p);
+Expression *parse_assignment(HlslParser *p);
+Expressions parse_arguments(HlslParser *p);
+/* Returns the value of a constant expression as a scalar of `base`. `what` names it in the error if it is not
+ * constant. */
+uint32_t parser_evaluate_constant(HlslParser *p, Expression *expression, BaseType base, const char *what);
+uint32_t parse_constant(HlslParser *p, const char *what);
 
-Variables parse_annotations(Parser *p);
-void parser_require_global(Parser *p);
-Expression *parse_states(Parser *p, const Type *type);
-Expression *parse_shader(Parser *p);
-/* False if no technique or group starts here. */
-bool parse_technique(Parser *p);
-void parser_skip_brackets(Parser *p);
+/* effect.c: the syntax of effects. */
+Variables parse_annotations(HlslParser *p);
+void parser_require_global(HlslParser *p);
+Expression *parse_states(HlslParser *p, const HlslType *type);
+Expression *parse_shader(HlslParser *p);
+/* Returns false, with no token consumed, if no technique or fxgroup starts here. */
+bool parse_technique(HlslParser *p);
+void parser_skip_brackets(HlslParser *p);
 
-/* The checker. Each function builds an expression from checked operands, or refuses. */
-Expression *check_node(Parser *p, ExpressionKind kind, Place place, const Type *type, Expression *const *operands,
-                       uint32_t count);
-Expression *check_literal(Parser *p, Place place, Base base, uint32_t bits);
-Expression *check_variable(Parser *p, Place place, Variable *variable);
-bool check_converts(Compiler *c, const Type *from, const Type *to);
-void check_conversion(Parser *p, Place place, const Type *from, const Type *to);
-Expression *check_convert(Parser *p, Expression *value, const Type *type);
-Expression *check_cast(Parser *p, Place place, Expression *value, const Type *type);
-Expression *check_construct(Parser *p, Place place, const Type *type, Expressions parts);
-Expression *check_condition(Parser *p, Expression *value);
-const Type *check_numeric(Parser *p, const Expression *value);
-const Type *check_common_shape(Parser *p, Place place, const Type *a, const Type *b);
-Base check_common_base(Expression *const *operands, uint32_t count);
-Expression *check_unary(Parser *p, const Token *op, Expression *value);
-Expression *check_binary(Parser *p, Place place, unsigned op, Expression *left, Expression *right);
-Expression *check_conditional(Parser *p, Place place, Expression *test, Expression *yes, Expression *no);
-bool check_is_writable(const Parser *p, const Expression *target);
-/* Refuses what cannot be assigned to, and notes the store. Gives what is to stand in the target's place. */
-Expression *check_target(Parser *p, Expression *target);
-Expression *check_assign(Parser *p, Place place, unsigned op, Expression *target, Expression *value);
-const Field *check_find_field(const Type *type, const Name *name);
-Expression *check_member(Parser *p, Expression *whole, const Token *name);
-Expression *check_index(Parser *p, Place place, Expression *whole, Expression *index);
-Expression *check_call(Parser *p, Place place, Name *name, Expressions arguments);
-/* The overloads of a method of a struct or of its bases, or null. */
-Function *check_find_method(Parser *p, const Type *type, const Name *name);
-Expression *check_method(Parser *p, Expression *object, const Token *name, Expressions arguments);
-/* For a method, the object is the first argument. */
-Expression *check_intrinsic(Parser *p, Place place, const Intrinsic *first, bool is_method, Expressions arguments);
+/* check.c: the type checker. Each function builds a typed expression from operands that are already checked, or reports
+ * an error. */
+Expression *check_new_node(HlslParser *p, ExpressionKind kind, SourceLocation location, const HlslType *type,
+                           Expression *const *operands, uint32_t count);
+Expression *check_literal(HlslParser *p, SourceLocation location, BaseType base, uint32_t bits);
+Expression *check_variable(HlslParser *p, SourceLocation location, Variable *variable);
+/* check_is_convertible tells whether an implicit conversion exists. check_conversion reports an error if it does not,
+ * and warns of a truncation. check_convert also builds the conversion's node. */
+bool check_is_convertible(HlslCompiler *c, const HlslType *from, const HlslType *to);
+void check_conversion(HlslParser *p, SourceLocation location, const HlslType *from, const HlslType *to);
+Expression *check_convert(HlslParser *p, Expression *value, const HlslType *type);
+Expression *check_cast(HlslParser *p, SourceLocation location, Expression *value, const HlslType *type);
+Expression *check_construct(HlslParser *p, SourceLocation location, const HlslType *type, Expressions parts);
+Expression *check_condition(HlslParser *p, Expression *value);
+const HlslType *check_numeric(HlslParser *p, const Expression *value);
+/* These two give the shape and the base type to which the operands of one operation are converted. */
+const HlslType *check_common_shape(HlslParser *p, SourceLocation location, const HlslType *a, const HlslType *b);
+BaseType check_common_base(Expression *const *operands, uint32_t count);
+Expression *check_unary(HlslParser *p, const Token *op, Expression *value);
+Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Expression *left, Expression *right);
+Expression *check_conditional(HlslParser *p, SourceLocation location, Expression *test, Expression *yes,
+                              Expression *no);
+bool check_is_writable(const HlslParser *p, const Expression *target);
+/* Reports an error unless the expression is a writable lvalue, and records the store. Returns the expression to assign
+ * to. */
+Expression *check_lvalue(HlslParser *p, Expression *target);
+Expression *check_assign(HlslParser *p, SourceLocation location, unsigned op, Expression *target, Expression *value);
+const Field *check_find_field(const HlslType *type, const Name *name);
+Expression *check_member(HlslParser *p, Expression *whole, const Token *name);
+Expression *check_index(HlslParser *p, SourceLocation location, Expression *whole, Expression *index);
+
+/* overload.c and intrinsic_call.c: calls. */
+Expression *check_call(HlslParser *p, SourceLocation location, Name *name, Expressions arguments);
+/* Returns the overloads of a method of the struct or of its base classes, or null. */
+Function *check_find_method(HlslParser *p, const HlslType *type, const Name *name);
+Expression *check_method(HlslParser *p, Expression *object, const Token *name, Expressions arguments);
+/* `first` is the intrinsic's first overload. For a method, the object is the first argument. */
+Expression *check_intrinsic(HlslParser *p, SourceLocation location, const Intrinsic *first, bool is_method,
+                            Expressions arguments);

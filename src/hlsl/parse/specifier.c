@@ -1,10 +1,11 @@
-/* Parses types: modifiers, names, template arguments, structs and array dimensions. */
+/* Parses declaration specifiers and what else makes up a type: modifiers, type names, template arguments, structs,
+ * array dimensions and typedefs. */
 #include "hlsl/parse/parser.h"
 
 static const struct {
     const char *name;
     uint32_t modifier;
-    bool reserved; /* The others are modifiers only before a type, and may name variables. */
+    bool reserved; /* A word that is not reserved is a modifier only before a type, and may also name a variable. */
 } modifiers[] = {
     {"const", MODIFIER_CONST, true},
     {"row_major", MODIFIER_ROW_MAJOR, true},
@@ -36,42 +37,43 @@ static const struct {
     {"export", MODIFIER_EXPORT, false},
 };
 
-void parser_add_modifiers(Compiler *c) {
+void parser_add_modifiers(HlslCompiler *c) {
     for (size_t i = 0; i < COUNT_OF(modifiers); i++) {
-        Name *name = hlsl_name_of(c, modifiers[i].name);
+        Name *name = hlsl_intern_string(c, modifiers[i].name);
         name->modifier = modifiers[i].modifier;
         if (modifiers[i].reserved) name->keyword = T_MODIFIER;
     }
 }
 
-void parser_allow_modifiers(Parser *p, const Specifier *specifier, uint32_t allowed, const char *what) {
+void parser_allow_modifiers(HlslParser *p, const Specifier *specifier, uint32_t allowed, const char *what) {
     uint32_t refused = specifier->modifiers & ~allowed;
     for (size_t i = 0; refused && i < COUNT_OF(modifiers); i++)
         if (refused & modifiers[i].modifier)
-            hlsl_error(p->c, specifier->place, 3006, "%s cannot be declared '%s'", what, modifiers[i].name);
+            hlsl_fatal(p->c, specifier->location, 3006, "%s cannot be declared '%s'", what, modifiers[i].name);
 }
 
-static bool at_modifier(const Parser *p) {
+static bool at_modifier(const HlslParser *p) {
     if (p->at->kind != T_NAME) return p->at->kind == T_MODIFIER;
     const Name *name = p->at->name;
     return name->modifier && !(name->symbol && name->symbol->type) &&
            (p->at[1].kind == T_NAME || p->at[1].kind >= T_FIRST_KEYWORD);
 }
 
-/* Null, with nothing read, if no type is named here. */
-static const Type *parse_type_name(Parser *p) {
+/* Returns null, with no token consumed, if no type is named here. */
+static const HlslType *parse_type_name(HlslParser *p) {
     const Token *start = p->at;
     if (start->kind != T_NAME && (start->kind != T_SCOPE || start[1].kind != T_NAME)) return NULL;
+
     Name *name = parse_name(p, false);
     if (!name->symbol) parser_look_up_built_in(p, name);
-    const Type *type = name->symbol                            ? name->symbol->type
-                       : name->functions && p->at->kind == '(' ? NULL
-                                                               : name->built_in_type;
+    const HlslType *type = name->symbol                            ? name->symbol->type
+                           : name->functions && p->at->kind == '(' ? NULL
+                                                                   : name->built_in_type;
     if (!type) p->at = start;
     return type;
 }
 
-bool parser_at_type(Parser *p) {
+bool parser_at_type(HlslParser *p) {
     const Token *start = p->at;
     unsigned kind = start->kind;
     bool found = kind == T_STRUCT || kind == T_CLASS || kind == T_INTERFACE || kind == T_VOID || kind == T_UNSIGNED ||
@@ -80,90 +82,99 @@ bool parser_at_type(Parser *p) {
     return found;
 }
 
-/* The >> that ends two argument lists is read one half at a time. */
-static void expect_closing_angle(Parser *p) {
+/* A >> closes two lists of template arguments. The first call turns it into a >, which the second call consumes. */
+static void expect_closing_angle(HlslParser *p) {
     if (p->at->kind == T_SHR)
         ((Token *)p->at)->kind = '>';
     else
         parser_expect(p, '>');
 }
 
-static uint32_t parse_template_number(Parser *p, uint32_t least, uint32_t most) {
-    Place place = parser_expect(p, ',')[1].place;
+static uint32_t parse_template_number(HlslParser *p, uint32_t least, uint32_t most) {
+    SourceLocation location = parser_expect(p, ',')[1].location;
     bool outer = p->in_angles;
     p->in_angles = true;
     uint32_t number = parse_constant(p, "a template argument");
     p->in_angles = outer;
-    if (number < least || number > most) hlsl_error(p->c, place, 3052, "this must be between %u and %u", least, most);
+
+    if (number < least || number > most)
+        hlsl_fatal(p->c, location, 3052, "this must be between %u and %u", least, most);
     return number;
 }
 
-/* shape = "<" specifier "," constant ("," constant)? ">" */
-static const Type *parse_shape(Parser *p, TypeKind kind) {
+/* Grammar: shape = "<" specifier "," constant ("," constant)? ">" */
+static const HlslType *parse_shape_arguments(HlslParser *p, TypeKind kind) {
     Specifier element = parse_specifier(p);
-    if (element.type->kind != TYPE_SCALAR) hlsl_error(p->c, element.place, 3122, "the element type must be a scalar");
+    if (element.type->kind != TYPE_SCALAR)
+        hlsl_fatal(p->c, element.location, 3122, "the element type must be a scalar");
     uint32_t rows = kind == TYPE_MATRIX ? parse_template_number(p, 1, 4) : 1, columns = parse_template_number(p, 1, 4);
     expect_closing_angle(p);
-    return hlsl_with_modifiers(p->c, hlsl_numeric(p->c, kind, element.type->base, rows, columns),
+    return hlsl_with_modifiers(p->c, hlsl_numeric_type(p->c, kind, element.type->base, rows, columns),
                                element.type->modifiers);
 }
 
-static void check_element(Parser *p, const ObjectClass *object, const Specifier *element) {
-    const Type *type = element->type;
+/* Checks the T of an object such as Texture2D<T>. A texel is up to four words of one base type. */
+static void check_element(HlslParser *p, const ObjectClass *object, const Specifier *element) {
+    const HlslType *type = element->type;
     bool fits = type->has_numbers && !type->has_objects;
     if (fits && object->dimension <= IR_TYPED_BUFFER) {
-        const uint8_t *bases = hlsl_bases(p->c, type);
+        const uint8_t *bases = hlsl_base_types(p->c, type);
         fits = type->components <= (*bases == BASE_DOUBLE ? 2 : 4) && !memcmp(bases, bases + 1, type->components - 1) &&
                type->kind != TYPE_ARRAY;
     }
-    if (!fits) hlsl_error(p->c, element->place, 3037, "%s cannot hold '%s'", object->name, hlsl_type_name(p->c, type));
+    if (!fits)
+        hlsl_fatal(p->c, element->location, 3037, "%s cannot hold '%s'", object->name, hlsl_type_name(p->c, type));
 }
 
-/* contents = "<" specifier ("," constant)? ">" */
-static const Type *parse_contents(Parser *p, const ObjectClass *object) {
-    enum { MOST_POINTS = 32, MOST_SAMPLES = 128 };
+/* Grammar: contents = "<" specifier ("," constant)? ">" */
+static const HlslType *parse_object_arguments(HlslParser *p, const ObjectClass *object) {
+    enum { MAX_CONTROL_POINTS = 32, MAX_SAMPLES = 128 };
     Specifier element = parse_specifier(p);
     parser_allow_modifiers(p, &element, MODIFIERS_TYPE, "an element type");
-    element.type = parse_dimensions(p, parser_pack(p, element.type));
+    element.type = parse_dimensions(p, parser_apply_pack_matrix(p, element.type));
     check_element(p, object, &element);
-    Type *type = hlsl_object(p->c, object, element.type);
+
+    HlslType *type = hlsl_object_type(p->c, object, element.type);
     if (object->kind == OBJECT_PATCH) {
-        type = hlsl_array(p->c, element.type, parse_template_number(p, 1, MOST_POINTS), element.place);
+        type = hlsl_array_type(p->c, element.type, parse_template_number(p, 1, MAX_CONTROL_POINTS), element.location);
         type->object = object;
     } else if (p->at->kind == ',' && is_multisampled(object->dimension)) {
-        type->length = parse_template_number(p, 0, MOST_SAMPLES);
+        type->length = parse_template_number(p, 0, MAX_SAMPLES);
     }
     expect_closing_angle(p);
     return type;
 }
 
-/* named type = name (shape | contents)? */
-static const Type *parse_named_type(Parser *p) {
+/* Grammar: named type = name (shape | contents)? */
+static const HlslType *parse_named_type(HlslParser *p) {
     const Token *name = p->at;
-    const Type *type = parse_type_name(p);
+    const HlslType *type = parse_type_name(p);
     if (!type && name->kind == T_NAME)
-        hlsl_error(p->c, name->place, 3000, "unrecognized identifier '%s'", name->name->text);
-    if (!type) parser_unexpected(p);
+        hlsl_fatal(p->c, name->location, 3000, "unrecognized identifier '%s'", name->name->text);
+    if (!type) parser_fatal_unexpected(p);
+
     if (name->kind != T_NAME || type != name->name->built_in_type) return type;
     if ((parser_is_word(name, "vector") || parser_is_word(name, "matrix")) && parser_accept(p, '<'))
-        return parse_shape(p, type->kind);
+        return parse_shape_arguments(p, type->kind);
+
     const ObjectClass *object = type->object;
     if (!object) return type;
-    bool needs_contents = object->kind == OBJECT_STREAM || object->kind == OBJECT_PATCH ||
-                          object->dimension == IR_STRUCTURED_BUFFER || is_multisampled(object->dimension) ||
-                          (object->kind == OBJECT_VIEW && type->element);
-    if (needs_contents) parser_expect(p, '<');
-    return needs_contents || (type->element && parser_accept(p, '<')) ? parse_contents(p, object) : type;
+    bool needs_arguments = object->kind == OBJECT_STREAM || object->kind == OBJECT_PATCH ||
+                           object->dimension == IR_STRUCTURED_BUFFER || is_multisampled(object->dimension) ||
+                           (object->kind == OBJECT_UAV && type->element);
+    if (needs_arguments) parser_expect(p, '<');
+    return needs_arguments || (type->element && parser_accept(p, '<')) ? parse_object_arguments(p, object) : type;
 }
 
 typedef struct {
     ARRAY_OF(Field) fields;
-    ARRAY_OF(const Token *) methods; /* They are read once the struct is whole. */
-    uint32_t first_own;
+    /* The first token of each method. Methods are parsed once the struct's type is complete. */
+    ARRAY_OF(const Token *) methods;
+    uint32_t first_own; /* The index of the first field that is not inherited. */
     const Name *name;
-} Members;
+} StructBody;
 
-static void skip_method(Parser *p) {
+static void skip_method(HlslParser *p) {
     while (p->at->kind != '{' && p->at->kind != ';' && p->at->kind != T_END) {
         if (p->at->kind == '(')
             parser_skip_brackets(p);
@@ -173,67 +184,73 @@ static void skip_method(Parser *p) {
     if (!parser_accept(p, ';')) parser_skip_brackets(p);
 }
 
-/* A method's result may be of its own struct, so it is recognised without reading types. */
-static bool at_method(const Parser *p) {
+/* Tells a method from a field by looking ahead for a parenthesis. The type cannot be parsed yet, since a method may
+ * return the struct that is still being declared. */
+static bool at_method(const HlslParser *p) {
     const Token *token = p->at;
     while (token->kind != T_END && (token->kind >= T_NAME || !strchr("(:;{[=", token->kind))) token++;
     return token->kind == '(' || p->at->kind == '[';
 }
 
-/* member = specifier declarator ("," declarator)* ";" | function */
-static void parse_member(Parser *p, Members *members) {
-    enum { MOST_FIELDS = 4096 };
+/* Grammar: member = specifier declarator ("," declarator)* ";" | function */
+static void parse_member(HlslParser *p, StructBody *members) {
+    enum { MAX_FIELDS = 4096 };
     if (at_method(p)) {
         ARENA_PUSH(&p->c->arena, members->methods, p->at);
         skip_method(p);
         return;
     }
+
     Specifier specifier = parse_specifier(p);
-    const Name *outer = p->space;
+    const Name *outer = p->enclosing;
     if (specifier.modifiers & MODIFIER_STATIC) {
         if (!members->name || p->depth)
-            hlsl_error(p->c, specifier.place, 3006, "only a named, global struct may have static members");
-        p->space = members->name;
+            hlsl_fatal(p->c, specifier.location, 3006, "only a named, global struct may have static members");
+        p->enclosing = members->name;
         parse_variables(p, &specifier, NULL, NULL);
-        p->space = outer;
+        p->enclosing = outer;
         return;
     }
+
     parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE | MODIFIERS_INTERPOLATION | MODIFIER_PRECISE,
                            "a struct member");
     do {
-        /* A dimension may name a static member. */
-        p->space = members->name ? members->name : outer;
+        /* An array dimension may name one of the struct's static members. */
+        p->enclosing = members->name ? members->name : outer;
         const Variable *field = parse_declarator(p, &specifier);
-        p->space = outer;
+        p->enclosing = outer;
+
         if (field->type->kind == TYPE_ARRAY && !field->type->length)
-            hlsl_error(p->c, field->place, 3072, "'%s': array dimensions of a member must be explicit",
+            hlsl_fatal(p->c, field->location, 3072, "'%s': array dimensions of a member must be explicit",
                        field->name->text);
-        if (field->is_packed) hlsl_error(p->c, field->place, 3530, "packoffset is not allowed on a member");
-        if (members->fields.count == MOST_FIELDS)
-            hlsl_error(p->c, field->place, 3079, "a struct may have %d members", MOST_FIELDS);
+        if (field->has_packoffset) hlsl_fatal(p->c, field->location, 3530, "packoffset is not allowed on a member");
+        if (members->fields.count == MAX_FIELDS)
+            hlsl_fatal(p->c, field->location, 3079, "a struct may have %d members", MAX_FIELDS);
         for (uint32_t i = members->first_own; i < members->fields.count; i++)
             if (members->fields.items[i].name == field->name)
-                hlsl_error(p->c, field->place, 3003, "redefinition of '%s'", field->name->text);
+                hlsl_fatal(p->c, field->location, 3003, "redefinition of '%s'", field->name->text);
+
         ARENA_PUSH(&p->c->arena, members->fields,
-                   (Field){field->name, field->semantic, field->type, field->modifiers, 0, field->place});
+                   (Field){field->name, field->semantic, field->type, field->modifiers, 0, field->location});
     } while (parser_accept(p, ','));
     parser_expect(p, ';');
 }
 
-/* All heads come before any body, so that methods can call each other. */
-static void parse_methods(Parser *p, const Type *owner, const Members *members) {
+/* Parses the declarations of all methods before any body, so that a method can call one that is declared after it. */
+static void parse_methods(HlslParser *p, const HlslType *owner, const StructBody *members) {
     const Token *end = p->at;
     Function **functions = NEW(p->c, Function *, members->methods.count);
     const Token **bodies = NEW(p->c, const Token *, members->methods.count);
     for (uint32_t i = 0; i < members->methods.count; i++) {
         p->at = members->methods.items[i];
         if (!owner->name || p->depth)
-            hlsl_error(p->c, p->at->place, 3000, "only a named, global struct may have methods");
+            hlsl_fatal(p->c, p->at->location, 3000, "only a named, global struct may have methods");
         Attributes attributes = parse_attributes(p);
         Specifier specifier = parse_specifier(p);
         functions[i] = parse_function_head(p, &specifier, attributes, owner);
         bodies[i] = p->at;
     }
+
     for (uint32_t i = 0; i < members->methods.count; i++) {
         p->at = bodies[i];
         if (p->at->kind != ';') parse_function_body(p, functions[i]);
@@ -241,110 +258,127 @@ static void parse_methods(Parser *p, const Type *owner, const Members *members) 
     p->at = end;
 }
 
-/* struct = ("struct" | "class") (name | identifier? (":" name)? "{" member* "}") */
-static const Type *parse_struct(Parser *p) {
-    Place place = p->at++->place;
+/* Grammar: struct = ("struct" | "class") (name | identifier? (":" name)? "{" member* "}") */
+static const HlslType *parse_struct(HlslParser *p) {
+    SourceLocation location = p->at++->location;
     if (p->at->kind == T_NAME && p->at[1].kind != '{' && p->at[1].kind != ':') {
-        const Type *type = parse_type_name(p);
+        const HlslType *type = parse_type_name(p);
         if (!type || type->kind != TYPE_STRUCT)
-            hlsl_error(p->c, p->at->place, 3000, "this is not the name of a struct");
+            hlsl_fatal(p->c, p->at->location, 3000, "this is not the name of a struct");
         return type;
     }
+
     Name *name = p->at->kind == T_NAME ? parser_qualify(p, p->at++->name) : NULL;
-    const Type *parent = parser_accept(p, ':') ? parse_named_type(p) : NULL;
-    if (parent && parent->kind != TYPE_STRUCT) hlsl_error(p->c, place, 3093, "a struct's base must be a struct");
-    Members members = {.first_own = parent ? parent->field_count : 0, .name = name};
+    const HlslType *parent = parser_accept(p, ':') ? parse_named_type(p) : NULL;
+    if (parent && parent->kind != TYPE_STRUCT) hlsl_fatal(p->c, location, 3093, "a struct's base must be a struct");
+    StructBody members = {.first_own = parent ? parent->field_count : 0, .name = name};
     for (uint32_t i = 0; i < members.first_own; i++) ARENA_PUSH(&p->c->arena, members.fields, parent->fields[i]);
+
     parser_expect(p, '{');
     while (!parser_accept(p, '}'))
         if (!parser_accept(p, ';')) parse_member(p, &members);
-    Type *type = hlsl_struct(p->c, name, members.fields.items, members.fields.count, place);
+
+    HlslType *type = hlsl_struct_type(p->c, name, members.fields.items, members.fields.count, location);
     type->parent = parent;
-    if (name) parser_declare(p, name, place)->type = type;
+    if (name) parser_declare(p, name, location)->type = type;
     parse_methods(p, type, &members);
     return type;
 }
 
-/* type = "void" | "unsigned" named type | struct | named type */
-static const Type *parse_type(Parser *p) {
-    Place place = p->at->place;
-    if (parser_accept(p, T_VOID)) return hlsl_void(p->c);
+/* Grammar: type = "void" | "unsigned" named type | struct | named type */
+static const HlslType *parse_type(HlslParser *p) {
+    SourceLocation location = p->at->location;
+    if (parser_accept(p, T_VOID)) return hlsl_void_type(p->c);
     if (p->at->kind == T_STRUCT || p->at->kind == T_CLASS) return parse_struct(p);
-    if (p->at->kind == T_INTERFACE) hlsl_error(p->c, place, 3000, "interfaces and class linkage are not supported");
+    if (p->at->kind == T_INTERFACE) hlsl_fatal(p->c, location, 3000, "interfaces and class linkage are not supported");
+
     if (!parser_accept(p, T_UNSIGNED)) return parse_named_type(p);
-    const Type *type = parse_named_type(p);
-    if (type->base != BASE_INT) hlsl_error(p->c, place, 3085, "unsigned cannot be used with this type");
+    const HlslType *type = parse_named_type(p);
+    if (type->base != BASE_INT) hlsl_fatal(p->c, location, 3085, "unsigned cannot be used with this type");
     return hlsl_with_base(p->c, type, BASE_UINT);
 }
 
-static void parse_modifiers(Parser *p, Specifier *specifier, bool after_type) {
+static void parse_modifiers(HlslParser *p, Specifier *specifier, bool after_type) {
     for (; after_type ? p->at->kind == T_MODIFIER : at_modifier(p); p->at++) {
         uint32_t modifier = p->at->name->modifier;
         if (specifier->modifiers & modifier & (MODIFIER_IN | MODIFIER_OUT | MODIFIERS_PACKING | MODIFIER_CONST))
-            hlsl_error(p->c, p->at->place, 3048, "duplicate usages specified");
+            hlsl_fatal(p->c, p->at->location, 3048, "duplicate usages specified");
         specifier->modifiers |= modifier;
     }
 }
 
-/* specifier = modifier* type modifier* */
-Specifier parse_specifier(Parser *p) {
-    Specifier specifier = {.place = p->at->place};
-    hlsl_enter(p->c, specifier.place);
+/* Grammar: specifier = modifier* type modifier* */
+Specifier parse_specifier(HlslParser *p) {
+    Specifier specifier = {.location = p->at->location};
+    hlsl_enter_nesting(p->c, specifier.location);
     parse_modifiers(p, &specifier, false);
-    const Type *type = parse_type(p), *inner = hlsl_innermost(type);
+    const HlslType *type = parse_type(p), *inner = hlsl_innermost(type);
     parse_modifiers(p, &specifier, true);
-    hlsl_leave(p->c);
+    hlsl_leave_nesting(p->c);
+
     uint32_t own = specifier.modifiers & MODIFIERS_TYPE, all = own | inner->modifiers;
     if (own & MODIFIERS_PACKING && inner->kind != TYPE_MATRIX)
-        hlsl_error(p->c, specifier.place, 3077, "non-matrix types cannot be declared 'row_major' or 'column_major'");
+        hlsl_fatal(p->c, specifier.location, 3077, "non-matrix types cannot be declared 'row_major' or 'column_major'");
     if ((all & MODIFIERS_PACKING) == MODIFIERS_PACKING)
-        hlsl_error(p->c, specifier.place, 3048, "matrix types cannot be both column_major and row_major");
+        hlsl_fatal(p->c, specifier.location, 3048, "matrix types cannot be both column_major and row_major");
     if (own & (MODIFIER_UNORM | MODIFIER_SNORM) &&
-        (!is_real(inner->base) || (all & MODIFIER_UNORM && all & MODIFIER_SNORM)))
-        hlsl_error(p->c, specifier.place, 3085, "only a float type can be unorm or snorm, and not both");
+        (!is_floating(inner->base) || (all & MODIFIER_UNORM && all & MODIFIER_SNORM)))
+        hlsl_fatal(p->c, specifier.location, 3085, "only a float type can be unorm or snorm, and not both");
     if (specifier.modifiers & MODIFIER_FLAT && specifier.modifiers & MODIFIERS_INTERPOLATION & ~MODIFIER_FLAT)
-        hlsl_error(p->c, specifier.place, 3048, "nointerpolation cannot be used with other interpolation modes");
+        hlsl_fatal(p->c, specifier.location, 3048, "nointerpolation cannot be used with other interpolation modes");
+
     specifier.type = hlsl_with_modifiers(p->c, type, own & ~MODIFIER_CONST);
+    /* `const` belongs to the declared variable and not to its type, even when it comes from a typedef. */
     specifier.modifiers |= inner->modifiers & MODIFIER_CONST;
     p->unit->has_precise |= specifier.modifiers & MODIFIER_PRECISE;
     return specifier;
 }
 
-const Type *parser_pack(Parser *p, const Type *type) {
-    Packing packing = p->at[-1].packing;
+const HlslType *parser_apply_pack_matrix(HlslParser *p, const HlslType *type) {
+    MatrixPacking packing = p->at[-1].packing;
     if (type->kind != TYPE_MATRIX || type->modifiers & MODIFIERS_PACKING || packing == PACKING_UNSET) return type;
     return hlsl_with_modifiers(p->c, type, packing == PACKING_ROWS ? MODIFIER_ROW_MAJOR : MODIFIER_COLUMN_MAJOR);
 }
 
-/* dimensions = ("[" constant? "]")* */
-const Type *parse_dimensions(Parser *p, const Type *element) {
-    Place place = p->at->place;
+/* Grammar: dimensions = ("[" constant? "]")* */
+const HlslType *parse_dimensions(HlslParser *p, const HlslType *element) {
+    SourceLocation location = p->at->location;
     if (!parser_accept(p, '[')) return element;
+
+    /* Empty brackets leave the length 0, for the initializer to give. */
     uint32_t length = 0;
-    if (p->at->kind != ']' && (length = parse_constant(p, "an array dimension")) - 1 >= HLSL_MAX_ARRAY)
-        hlsl_error(p->c, place, 3059, "array dimension must be between 1 and %d", HLSL_MAX_ARRAY);
+    if (p->at->kind != ']') {
+        length = parse_constant(p, "an array dimension");
+        if (length < 1 || length > HLSL_MAX_ARRAY)
+            hlsl_fatal(p->c, location, 3059, "array dimension must be between 1 and %d", HLSL_MAX_ARRAY);
+    }
     parser_expect(p, ']');
-    hlsl_enter(p->c, place);
+
+    hlsl_enter_nesting(p->c, location);
     element = parse_dimensions(p, element);
-    hlsl_leave(p->c);
-    if (element->kind == TYPE_VOID) hlsl_error(p->c, place, 3038, "an array cannot be of void");
+    hlsl_leave_nesting(p->c);
+
+    if (element->kind == TYPE_VOID) hlsl_fatal(p->c, location, 3038, "an array cannot be of void");
     if (element->kind == TYPE_ARRAY && !element->length)
-        hlsl_error(p->c, place, 3073, "secondary array dimensions must be explicit");
-    return hlsl_array(p->c, element, length, place);
+        hlsl_fatal(p->c, location, 3073, "secondary array dimensions must be explicit");
+    return hlsl_array_type(p->c, element, length, location);
 }
 
-/* typedef = "typedef" specifier identifier dimensions ("," identifier dimensions)* ";" */
-void parse_typedef(Parser *p) {
+/* Grammar: typedef = "typedef" specifier identifier dimensions ("," identifier dimensions)* ";" */
+void parse_typedef(HlslParser *p) {
     p->at++;
     Specifier specifier = parse_specifier(p);
     parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE | MODIFIER_PRECISE, "a typedef");
+
     do {
         const Token *name = parser_expect(p, T_NAME);
-        const Type *type = parse_dimensions(p, parser_pack(p, specifier.type));
+        const HlslType *type = parse_dimensions(p, parser_apply_pack_matrix(p, specifier.type));
         if (type->kind == TYPE_ARRAY && !type->length)
-            hlsl_error(p->c, name->place, 3072, "'%s': array dimensions of a type must be explicit", name->name->text);
+            hlsl_fatal(p->c, name->location, 3072, "'%s': array dimensions of a type must be explicit",
+                       name->name->text);
         type = hlsl_with_modifiers(p->c, type, specifier.modifiers & MODIFIER_CONST);
-        parser_declare(p, parser_qualify(p, name->name), name->place)->type = hlsl_with_alias(p->c, type, name->name);
+        parser_declare(p, parser_qualify(p, name->name), name->location)->type =
+            hlsl_with_alias(p->c, type, name->name);
     } while (parser_accept(p, ','));
     parser_expect(p, ';');
 }

@@ -1,5 +1,8 @@
-/* Cuts characters into tokens, reads literals, and prints tokens back as text. Bytes past ASCII may stand in comments
- * and strings, in any encoding. */
+/* The lexer: cuts characters into tokens, evaluates literals, and prints tokens back as text. Non-ASCII bytes, in any
+ * encoding, are allowed in comments and strings.
+ *
+ * A function named after_* returns the address just after the construct that starts at `at`. The expression `c | 32`
+ * turns an ASCII letter into lower case. */
 #include "hlsl/preprocess/token.h"
 #include <math.h>
 
@@ -14,24 +17,29 @@ static bool is_letter(int c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c 
 static bool is_word(int c) { return is_letter(c) || is_digit(c); }
 static bool is_newline(int c) { return c == '\n' || c == '\r'; }
 static int peek(const Lexer *lexer, const char *at) { return at < lexer->end ? (uint8_t)*at : 0; }
-static Place place_of(const Lexer *lexer, const char *at) { return lexer->base + (Place)(at - lexer->start); }
+static SourceLocation location_of(const Lexer *lexer, const char *at) {
+    return lexer->base + (SourceLocation)(at - lexer->start);
+}
 
 static bool starts_with(const Lexer *lexer, const char *at, const char *prefix) {
     size_t length = strlen(prefix);
     return (size_t)(lexer->end - at) >= length && !memcmp(at, prefix, length);
 }
 
-Lexer hlsl_lexer(Compiler *c, const SourceFile *file) {
+Lexer hlsl_new_lexer(HlslCompiler *c, const SourceFile *file) {
     Lexer lexer = {file->text, file->text, file->text + file->size, file->start, true};
+    /* UTF-16 shows itself by a byte-order mark, or by a zero in every second byte. */
     if (starts_with(&lexer, lexer.at, "\xff\xfe") || starts_with(&lexer, lexer.at, "\xfe\xff") ||
         (file->size > 4 && file->text[0] && !file->text[1] && file->text[2] && !file->text[3]))
-        hlsl_error(c, 0, 3000, "'%s' is UTF-16 or not text: save it as UTF-8", file->name);
-    /* Programs pass the size of a buffer that holds a shorter string. */
+        hlsl_fatal(c, 0, 3000, "'%s' is UTF-16 or not text: save it as UTF-8", file->name);
+
+    /* The text ends at its first null, because programs often pass the size of a buffer that holds a shorter string. */
     lexer.end = lexer.start + strnlen(file->text, file->size);
     return lexer;
 }
 
-/* Where a line goes on after the backslash at `at`, or null if the backslash does not end its line. */
+/* A backslash at the end of a line splices the next line onto it. Returns null if the backslash at `at` is not the last
+ * thing on its line. */
 static const char *after_splice(const Lexer *lexer, const char *at) {
     do at++;
     while (peek(lexer, at) == ' ' || peek(lexer, at) == '\t');
@@ -40,21 +48,22 @@ static const char *after_splice(const Lexer *lexer, const char *at) {
 
 static const char *after_line_comment(const Lexer *lexer, const char *at) {
     while (at < lexer->end && !is_newline(*at)) {
-        /* In Shift-JIS and GBK, a character's second byte may be that of a backslash. */
+        /* In Shift-JIS and GBK, the second byte of a character can equal a backslash, and must not splice lines. */
         const char *next = *at == '\\' && (uint8_t)at[-1] < 0x80 ? after_splice(lexer, at) : NULL;
         at = next ? next : at + 1;
     }
     return at;
 }
 
-static const char *after_block_comment(Compiler *c, const Lexer *lexer, const char *start) {
+static const char *after_block_comment(HlslCompiler *c, const Lexer *lexer, const char *start) {
     for (const char *at = start + 2; at + 1 < lexer->end; at++)
         if (at[0] == '*' && at[1] == '/') return at + 2;
-    hlsl_error(c, place_of(lexer, start), 1001, "comment continues past end of file");
+    hlsl_fatal(c, location_of(lexer, start), 1001, "comment continues past end of file");
 }
 
-/* Null if no white space starts at `at`. Byte-order marks and the wide spaces of pasted text count as white. */
-static const char *after_odd_space(Compiler *c, const Lexer *lexer, const char *at) {
+/* Skips a comment, a line splice, a byte-order mark, or an ideographic or no-break space, which come with pasted text.
+ * Returns null if none of these starts at `at`. */
+static const char *after_unusual_space(HlslCompiler *c, const Lexer *lexer, const char *at) {
     if (*at == '\\') return after_splice(lexer, at);
     if (*at == '/' && peek(lexer, at + 1) == '/') return after_line_comment(lexer, at);
     if (*at == '/') return peek(lexer, at + 1) == '*' ? after_block_comment(c, lexer, at) : NULL;
@@ -62,13 +71,13 @@ static const char *after_odd_space(Compiler *c, const Lexer *lexer, const char *
     return starts_with(lexer, at, "\xc2\xa0") ? at + 2 : NULL;
 }
 
-static void skip_space(Compiler *c, Lexer *lexer) {
+static void skip_space(HlslCompiler *c, Lexer *lexer) {
     const char *at = lexer->at, *next;
     while (at < lexer->end) {
         uint8_t first = (uint8_t)*at;
         if (first <= ' ') {
             lexer->starts_line |= is_newline(*at++);
-        } else if ((first == '/' || first == '\\' || first >= 0x80) && (next = after_odd_space(c, lexer, at))) {
+        } else if ((first == '/' || first == '\\' || first >= 0x80) && (next = after_unusual_space(c, lexer, at))) {
             at = next;
         } else {
             break;
@@ -77,7 +86,7 @@ static void skip_space(Compiler *c, Lexer *lexer) {
     lexer->at = at;
 }
 
-bool hlsl_line_continues(Compiler *c, Lexer *lexer) {
+bool hlsl_line_continues(HlslCompiler *c, Lexer *lexer) {
     Lexer ahead = *lexer;
     skip_space(c, &ahead);
     return !ahead.starts_line && ahead.at < ahead.end;
@@ -95,16 +104,18 @@ static const char *after_word(const Lexer *lexer, const char *at) {
 
 static const char *after_number(const Lexer *lexer, const char *at) {
     at = after_digits(lexer, at);
-    /* In 1.xxx the dot starts a swizzle. */
+    /* In 1.xxx and 1.rrr the dot starts a swizzle, and is not a decimal point. */
     if (peek(lexer, at) == '.' && peek(lexer, at + 1) != 'x' && peek(lexer, at + 1) != 'r')
         at = after_digits(lexer, at + 1);
+    /* 1.#INF is how Microsoft's C library prints infinity. */
     if (starts_with(lexer, at, "#INF")) at++;
     bool sign = peek(lexer, at + 1) == '+' || peek(lexer, at + 1) == '-';
     if ((peek(lexer, at) | 32) == 'e' && sign && is_digit(peek(lexer, at + 2))) at += 2;
     return after_word(lexer, at);
 }
 
-/* Null if the quote is not closed on its line, as in a comment of the assembly language. */
+/* Returns null if the quote is not closed on its line. That is no error yet, since a comment in an asm block may hold a
+ * lone quote. */
 static const char *after_quoted(const Lexer *lexer, const char *start) {
     for (const char *at = start + 1; at < lexer->end && !is_newline(*at); at++) {
         if (*at == *start) return at + 1;
@@ -118,6 +129,7 @@ static const char *after_quoted(const Lexer *lexer, const char *start) {
 static uint16_t read_operator(Lexer *lexer) {
     const char *at = lexer->at;
     int second = peek(lexer, at + 1);
+    /* In every long operator, the second character is '=' or repeats the first. */
     for (size_t i = 0; (second == '=' || second == *at) && i < COUNT_OF(long_operators); i++) {
         if (long_operators[i][0] != *at || !starts_with(lexer, at, long_operators[i])) continue;
         lexer->at += strlen(long_operators[i]);
@@ -126,12 +138,14 @@ static uint16_t read_operator(Lexer *lexer) {
     return (uint8_t)*lexer->at++;
 }
 
-Token hlsl_lex(Compiler *c, Lexer *lexer) {
+Token hlsl_lex(HlslCompiler *c, Lexer *lexer) {
     const char *before = lexer->at;
     skip_space(c, lexer);
     const char *start = lexer->at, *end;
-    Token token = {.place = place_of(lexer, start), .starts_line = lexer->starts_line, .spaced = start != before};
+    Token token = {
+        .location = location_of(lexer, start), .starts_line = lexer->starts_line, .follows_space = start != before};
     if (start == lexer->end) return token;
+
     lexer->starts_line = false;
     int first = (uint8_t)*start;
     if (is_letter(first)) {
@@ -149,17 +163,18 @@ Token hlsl_lex(Compiler *c, Lexer *lexer) {
         token.kind = read_operator(lexer);
         return token;
     }
-    token.name = hlsl_name(c, start, (size_t)(end - start));
+
+    token.name = hlsl_intern(c, start, (size_t)(end - start));
     lexer->at = end;
     return token;
 }
 
-const char *hlsl_kind_spelling(Compiler *c, unsigned kind) {
+const char *hlsl_kind_spelling(HlslCompiler *c, unsigned kind) {
     if (kind >= T_SHL_ASSIGN) return long_operators[kind - T_SHL_ASSIGN];
-    return hlsl_name(c, &(char){(char)kind}, kind != T_END)->text;
+    return hlsl_intern(c, &(char){(char)kind}, kind != T_END)->text;
 }
 
-const char *hlsl_spelling(Compiler *c, const Token *token) {
+const char *hlsl_spelling(HlslCompiler *c, const Token *token) {
     return token->name ? token->name->text : hlsl_kind_spelling(c, token->kind);
 }
 
@@ -174,60 +189,67 @@ static unsigned digit_value(int c) {
     return is_digit(c) ? (unsigned)(c - '0') : is_letter(c) ? (unsigned)((c | 32) - 'a' + 10) : UINT8_MAX;
 }
 
+/* Reads up to `most` digits into `value`, and returns where they end. */
 static const char *read_digits(const char *at, unsigned radix, size_t most, uint64_t *value) {
     for (*value = 0; most && digit_value(*at) < radix; most--) *value = *value * radix + digit_value(*at++);
     return at;
 }
 
-/* Not strtod, whose decimal point is the calling program's locale's. */
-static const char *read_real(const char *at, double *value) {
+/* Reads a floating-point literal, and returns where it ends. strtod would take its decimal point from the locale of the
+ * calling program. */
+static const char *read_floating(const char *at, double *value) {
     uint64_t digits = 0;
     int64_t exponent = 0;
+    /* Gathers the leading digits that fit in 64 bits. The exponent makes up for the digits dropped and for the decimal
+     * point. */
     for (bool fraction = false; is_digit(*at) || (*at == '.' && !fraction); at++) {
-        bool kept = *at != '.' && digits < UINT64_MAX / 10 - 1;
-        if (kept) digits = digits * 10 + digit_value(*at);
-        if (*at != '.') exponent += !kept - fraction;
+        bool is_significant = *at != '.' && digits < UINT64_MAX / 10 - 1;
+        if (is_significant) digits = digits * 10 + digit_value(*at);
+        if (*at != '.' && !is_significant) exponent++;
+        if (*at != '.' && fraction) exponent--;
         fraction |= *at == '.';
     }
+
     if ((*at | 32) == 'e' && is_digit(at[1 + (at[1] == '-' || at[1] == '+')])) {
         bool negative = *++at == '-';
         int64_t written = 0;
         for (at += !is_digit(*at); is_digit(*at); at++) written = MIN(written * 10 + digit_value(*at), INT32_MAX);
         exponent += negative ? -written : written;
     }
+
     double scale = 1;
     for (int64_t i = MIN(MAX(exponent, -exponent), 300); i; i--) scale *= 10;
     *value = exponent < 0 ? (double)digits / scale : (double)digits * scale;
+
     if (strncmp(at, "#INF", 4) != 0) return at;
     *value = INFINITY;
     return at + 4;
 }
 
-Number hlsl_number(Compiler *c, const Token *token) {
-    if (token->kind == T_CHARACTER) return (Number){.integer = (uint8_t)*hlsl_string(c, token)};
+NumericLiteral hlsl_number_value(HlslCompiler *c, const Token *token) {
+    if (token->kind == T_CHARACTER) return (NumericLiteral){.integer = (uint8_t)*hlsl_string_value(c, token)};
+
     const char *text = token->name->text, *suffix = text + strspn(text, "0123456789");
-    Number number = {0};
+    NumericLiteral number = {0};
     if (*suffix && strchr(".eEfFhH", *suffix)) {
-        suffix = read_real(text, &number.real);
+        suffix = read_floating(text, &number.real);
         number.suffixed = *suffix;
         number.kind = (*suffix | 32) == 'h' ? NUMBER_HALF : (*suffix | 32) == 'l' ? NUMBER_DOUBLE : NUMBER_FLOAT;
         suffix += *suffix && strchr("fFhHlL", *suffix);
     } else {
         bool hexadecimal = text[0] == '0' && (text[1] | 32) == 'x' && digit_value(text[2]) < 16;
-        suffix = read_digits(text + 2 * hexadecimal,
-                             hexadecimal    ? 16
-                             : *text == '0' ? 8
-                                            : 10,
-                             SIZE_MAX, &number.integer);
+        unsigned radix = hexadecimal ? 16 : *text == '0' ? 8 : 10;
+        suffix = read_digits(hexadecimal ? text + 2 : text, radix, SIZE_MAX, &number.integer);
         number.suffixed = *suffix;
         number.kind = strpbrk(suffix, "uU") ? NUMBER_UINT : NUMBER_INT;
         suffix += MIN(strspn(suffix, "uUlL"), 3);
     }
-    if (*suffix) hlsl_error(c, token->place, 3000, "syntax error: '%s' is not a number", text);
+
+    if (*suffix) hlsl_fatal(c, token->location, 3000, "syntax error: '%s' is not a number", text);
     return number;
 }
 
-const char *hlsl_string(Compiler *c, const Token *token) {
+const char *hlsl_string_value(HlslCompiler *c, const Token *token) {
     static const char letters[] = "abfnrtv", codes[] = "\a\b\f\n\r\t\v";
     const char *at = token->name->text + 1, *end = token->name->text + token->name->length - 1;
     char *string = NEW(c, char, token->name->length), *out = string;
@@ -237,6 +259,7 @@ const char *hlsl_string(Compiler *c, const Token *token) {
             at += strspn(at, "\r\n");
             continue;
         }
+
         if (value == '\\' && (*at == 'x' || digit_value(*at) < 8)) {
             at = *at == 'x' ? read_digits(at + 1, 16, 2, &value) : read_digits(at, 8, 3, &value);
         } else if (value == '\\') {
@@ -249,38 +272,40 @@ const char *hlsl_string(Compiler *c, const Token *token) {
     return string;
 }
 
-static void print_line_mark(Text *text, Location location) {
-    text_print(text, "#line %u \"", location.line);
-    for (const char *at = location.file; *at; at++) {
+static void print_line_directive(Text *text, SourcePosition position) {
+    text_print(text, "#line %u \"", position.line);
+    for (const char *at = position.file; *at; at++) {
         if (*at == '\\' || *at == '"') text_add(text, "\\");
         text_add_bytes(text, is_newline(*at) ? " " : at, 1);
     }
     text_add(text, "\"\n");
 }
 
-/* Whether two tokens that a macro brought together would read as one. */
+/* Tells whether two adjacent tokens would be read back as one token if no space were printed between them. */
 static bool would_join(char last, char first) {
     return is_word(last) ? is_word(first) : strchr("+-*/%<>=!&|^:#.", last) && (first == last || first == '=');
 }
 
-void hlsl_print_tokens(Compiler *c, const Token *tokens, size_t count, Text *text) {
-    enum { MOST_BLANK_LINES = 8, DEEPEST_INDENT = 64 };
-    Location printed = {0};
+void hlsl_print_tokens(HlslCompiler *c, const Token *tokens, size_t count, Text *text) {
+    enum { MAX_BLANK_LINES = 8, MAX_INDENT = 64 };
+    SourcePosition printed = {0};
     for (size_t i = 0; i < count && tokens[i].kind != T_END; i++) {
         const char *spelling = hlsl_spelling(c, &tokens[i]);
         if (tokens[i].starts_line || !i) {
-            Location location = hlsl_locate(c, tokens[i].place);
+            SourcePosition position = hlsl_locate(c, tokens[i].location);
             if (i) text_add(text, "\n");
-            if (location.file != printed.file || location.line - ++printed.line > MOST_BLANK_LINES)
-                print_line_mark(text, printed = location);
-            for (; printed.line < location.line; printed.line++) text_add(text, "\n");
-            text_print(text, "%*s", (int)MIN(location.column - 1, DEEPEST_INDENT), "");
-        } else if (tokens[i].spaced ||
-                   (tokens[i].at_seam && !text->failed && would_join(text->characters[text->length - 1], *spelling))) {
+            /* A short gap in the line numbers is filled with blank lines, and any other jump takes a #line
+             * directive. */
+            if (position.file != printed.file || position.line - ++printed.line > MAX_BLANK_LINES)
+                print_line_directive(text, printed = position);
+            for (; printed.line < position.line; printed.line++) text_add(text, "\n");
+            text_print(text, "%*s", (int)MIN(position.column - 1, MAX_INDENT), "");
+        } else if (tokens[i].follows_space || (tokens[i].at_macro_edge && !text->failed &&
+                                               would_join(text->characters[text->length - 1], *spelling))) {
             text_add(text, " ");
         }
         text_add(text, spelling);
     }
     text_add(text, "\n");
-    if (text->failed) hlsl_out_of_memory(c);
+    if (text->failed) hlsl_fatal_out_of_memory(c);
 }

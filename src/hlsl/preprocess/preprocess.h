@@ -1,53 +1,60 @@
-/* The preprocessor's state, shared by its directives (preprocess.c), macros (macro.c) and #if (condition.c). */
+/* The preprocessor's state, shared by its three parts: directives (preprocess.c), macro expansion (macro.c) and the
+ * expressions of #if (condition.c). */
 #pragma once
 #include "hlsl/preprocess/token.h"
 
 typedef struct Macro {
+    /* The last two kinds are __LINE__ and __FILE__. */
     enum { MACRO_OBJECT, MACRO_FUNCTION, MACRO_LINE, MACRO_FILE } kind;
     uint32_t parameter_count;
-    bool variadic, expanding;
+    bool variadic, expanding; /* While a macro is `expanding`, its own name is not expanded again. */
     Tokens body;
 } Macro;
 
-/* Tokens that are read before the file's. One without a macro is an argument or a line, and gives T_END at its end. */
+/* Tokens that are read before any more of the file: a macro's replacement. If `macro` is null, the tokens are a macro
+ * argument or a directive's line, which is expanded in isolation, and reading past its end gives T_END. */
 typedef struct {
     const Token *next, *end;
     Macro *macro;
-} Expansion;
+} MacroExpansion;
 
 typedef struct {
     SourceFile *file;
     Lexer lexer;
-    uint32_t outer_conditions;
+    uint32_t outer_conditions; /* How many conditionals were open when the file was included. */
 } OpenFile;
 
+/* An #if, #ifdef or #ifndef whose #endif has not been read yet. */
 typedef struct {
-    Place place;
-    bool taken, in_else;
-} Condition;
+    SourceLocation location;
+    bool taken, in_else; /* `taken` is true once one of its groups has been chosen. */
+} OpenConditional;
 
 typedef struct {
-    Compiler *c;
-    ARRAY_OF(OpenFile) files;
-    ARRAY_OF(Condition) conditions;
-    ARRAY_OF(Expansion) expansions;
-    ARRAY_OF(const SourceFile *) once_files;
-    Token ahead;    /* Read in the search for a macro's arguments, unless it is T_END. */
-    Token replaced; /* The last macro name, whose spacing the next token takes. */
+    HlslCompiler *c;
+    ARRAY_OF(OpenFile) files; /* The stack of includes, with the main source first. */
+    ARRAY_OF(OpenConditional) conditions;
+    ARRAY_OF(MacroExpansion) expansions;
+    ARRAY_OF(const SourceFile *) once_files; /* The files that have said #pragma once. */
+    Token ahead;    /* One token of lookahead, read while looking for a macro's "(". T_END means there is none. */
+    Token replaced; /* The macro name that was just replaced. The next token inherits the spacing before it. */
     uint32_t token_count, include_count;
-    Packing packing;
+    MatrixPacking packing;
     bool keep_pragmas, in_condition;
     Tokens output;
 } Preprocessor;
 
-/* The next token that the directives leave. */
-Token hlsl_file_token(Preprocessor *p);
-void hlsl_count_tokens(Preprocessor *p, uint32_t count, Place place);
+/* Returns the next token from the files, after carrying out any directives before it. Macros are not expanded. */
+Token hlsl_next_file_token(Preprocessor *p);
+/* Counts tokens towards HLSL_MAX_TOKENS. */
+void hlsl_count_tokens(Preprocessor *p, uint32_t count, SourceLocation location);
 
-/* From the tokens after #define. */
-void hlsl_define(Preprocessor *p, Tokens line, Place place);
-Token hlsl_expanded_token(Preprocessor *p);
-Tokens hlsl_expand(Preprocessor *p, Tokens tokens);
+/* `line` holds the tokens after #define. */
+void hlsl_define_macro(Preprocessor *p, Tokens line, SourceLocation location);
+/* Returns the next token after macro expansion. */
+Token hlsl_next_expanded_token(Preprocessor *p);
+/* Expands the macros in a list of tokens, without reading past its end. */
+Tokens hlsl_expand_macros(Preprocessor *p, Tokens tokens);
 
-/* From the tokens after #if. */
-bool hlsl_condition(Preprocessor *p, Tokens line, Place place);
+/* `line` holds the tokens after #if or #elif. */
+bool hlsl_evaluate_condition(Preprocessor *p, Tokens line, SourceLocation location);

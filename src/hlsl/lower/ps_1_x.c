@@ -1,40 +1,43 @@
-/* Makes a shader that is written for ps_1_x, and compiled as ps_2_0, draw as it did. Old programs rely on three rules:
+/* Makes a shader that is written for ps_1_x, and compiled as ps_2_0, draw what it drew before. Old programs rely on
+ * three rules:
  *
  * - Constants are clamped to between -1 and 1, and the result to between 0 and 1.
- * - Before ps_1_4, a texture is read by the stage that has the number of its texture coordinate. Programs bind their
- *   textures to those stages without asking the constant table.
+ * - Before ps_1_4, the texture stage that reads a texture has the number of the texture coordinate that it uses.
+ *   Programs bind their textures to those stages without asking the constant table.
  * - Before ps_1_4, a texture coordinate that is used as a colour is clamped to between 0 and 1. */
 #include "hlsl/lower/lower.h"
 #include <strings.h>
 
 enum { STAGES = 4 };
 
-/* Sets of stages, or of the texture coordinates with the same numbers, have one bit for each. */
+/* Texture stages and texture coordinates share their numbers. Each mask has a bit for each number. */
 typedef struct {
-    Lowering *l;
-    uint32_t addresses; /* The coordinates that locate a texel or discard a pixel. */
+    HlslLowering *l;
+    uint32_t addresses; /* The texture coordinates that address a texture or discard a pixel. */
     uint32_t taken;     /* The stages that have a sampler. */
-} Stages;
+} TextureStages;
 
-static uint32_t coordinate_bit(const Lowering *l, const IrInstruction *instruction) {
+static uint32_t coordinate_bit(const HlslLowering *l, const IrInstruction *instruction) {
     if (instruction->op != IR_INPUT) return 0;
     const ShaderElement *element = &l->inputs.items[instruction->imm.io.slot];
     bool is_coordinate = !strcasecmp(element->semantic, "TEXCOORD") && element->semantic_index < STAGES;
     return is_coordinate ? 1u << element->semantic_index : 0;
 }
 
-/* A sampler keeps a register that the source gives it. */
-static void bind_sampler(Stages *stages, ShaderResource *sampler, uint32_t stage) {
+/* Binds a sampler to a free stage, unless the source has given it a register. */
+static void bind_sampler(TextureStages *stages, ShaderResource *sampler, uint32_t stage) {
     if (sampler->slot.given || sampler->count > 1 || stage >= STAGES || stages->taken >> stage & 1) return;
     sampler->slot = (ShaderRegister){true, stage};
     stages->taken |= 1u << stage;
 }
 
-/* A read whose address comes from several coordinates, as with texm3x2tex, belongs to the last of them. */
-static void bind_by_coordinates(Stages *stages) {
-    Lowering *l = stages->l;
+/* A sample whose address is computed from several texture coordinates, as with texm3x2tex, belongs to the stage of the
+ * highest of them. */
+static void bind_by_coordinates(TextureStages *stages) {
+    HlslLowering *l = stages->l;
     const IrProgram *program = &l->shader.program;
-    uint8_t *coordinates = NEW(l->c, uint8_t, program->code.count); /* Those that each value is computed from. */
+    /* For each value, the mask of the texture coordinates that it is computed from. */
+    uint8_t *coordinates = NEW(l->c, uint8_t, program->code.count);
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         uint32_t used = coordinate_bit(l, instruction);
@@ -49,11 +52,13 @@ static void bind_by_coordinates(Stages *stages) {
     }
 }
 
-/* A read whose address is only another texel, as with texreg2ar, takes the first free stage after that texel's. */
-static void bind_dependent_reads(Stages *stages) {
-    Lowering *l = stages->l;
+/* A dependent read, whose address comes only from another texel as with texreg2ar, takes the first free stage after the
+ * stage of that texel. */
+static void bind_dependent_reads(TextureStages *stages) {
+    HlslLowering *l = stages->l;
     const IrProgram *program = &l->shader.program;
-    uint8_t *next_stages = NEW(l->c, uint8_t, program->code.count); /* By value, after all that it is read from. */
+    /* For each value, the first stage after all the stages that it is computed from. */
+    uint8_t *next_stages = NEW(l->c, uint8_t, program->code.count);
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         uint32_t stage = 0;
@@ -70,8 +75,9 @@ static void bind_dependent_reads(Stages *stages) {
     }
 }
 
+/* The callback of ir_rebuild: clamps constants, outputs and the texture coordinates that are used as colours. */
 static bool add_clamps(void *context, const IrInstruction *instruction, IrValue *value) {
-    const Stages *stages = context;
+    const TextureStages *stages = context;
     IrBuilder *ir = stages->l->ir;
     if (instruction->op == IR_UNIFORM) {
         IrValue constant = ir_uniform(ir, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
@@ -87,9 +93,10 @@ static bool add_clamps(void *context, const IrInstruction *instruction, IrValue 
     return true;
 }
 
-void lower_as_first_pixel_model(Lowering *l) {
-    if (!ir_optimize(&l->shader.program)) hlsl_out_of_memory(l->c);
-    Stages stages = {l, .addresses = low_bits(STAGES)};
+void lower_apply_ps_1_x_rules(HlslLowering *l) {
+    if (!ir_optimize(&l->shader.program)) hlsl_fatal_out_of_memory(l->c);
+
+    TextureStages stages = {l, .addresses = low_bits(STAGES)};
     if (l->profile->features & PROFILE_TEXTURE_STAGES) {
         stages.addresses = 0;
         for (uint32_t i = 0; i < l->resources.count; i++) {
@@ -100,5 +107,6 @@ void lower_as_first_pixel_model(Lowering *l) {
         bind_by_coordinates(&stages);
         bind_dependent_reads(&stages);
     }
-    if (!ir_rebuild(&l->shader.program, l->ir, add_clamps, &stages)) hlsl_out_of_memory(l->c);
+
+    if (!ir_rebuild(&l->shader.program, l->ir, add_clamps, &stages)) hlsl_fatal_out_of_memory(l->c);
 }
