@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "d3dx9/d3dx.h"
 
-enum { D3DX_MAX_FILE_SIZE = INT32_MAX };
-
 typedef struct {
     const void *bytes;
     UINT size;

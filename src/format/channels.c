@@ -2,9 +2,6 @@
  * are rescaled in integers, so they round exactly. */
 #include "format/internal.h"
 
-typedef uint32_t Words __attribute__((vector_size(16)));
-typedef int32_t Integers __attribute__((vector_size(16)));
-typedef float Floats __attribute__((vector_size(16)));
 typedef double Doubles __attribute__((vector_size(32)));
 enum { LANES = 4, VECTORS = FORMAT_RUN / LANES };
 

@@ -128,17 +128,12 @@ static void convert_strip(Rows to, Rows from, uint32_t width, uint32_t height, f
         convert_pixels(to, from, width, height, absent);
         return;
     }
-    uint32_t pixels[4][FORMAT_RUN];
-    Rows strip = {FORMAT_B8G8R8A8_UNORM, (uint8_t *)pixels, sizeof *pixels};
+    Floats pixels[4][FORMAT_RUN];
+    Rows strip = {FORMAT_R32G32B32A32_FLOAT, (uint8_t *)pixels, sizeof *pixels};
     convert_pixels(strip, from, width, height, absent);
-    /* Repeating the pixels that are there keeps the rest of a block from pulling at its colours. */
-    for (uint32_t y = 0; y < 4; y++)
-        for (uint32_t x = y < height ? width : 0; x < ALIGN_UP(width, 4); x++)
-            pixels[y][x] = pixels[y % height][x < width ? x : width / 4 * 4 + x % 4 % (width % 4)];
-    const FormatInfo *info = format_info(to.format);
-    for (uint32_t y = 0; y < height; y += info->block_height)
-        format_encode_blocks(to.format, rows_at(to, 0, y).bytes, (uint8_t *)pixels[y], strip.pitch,
-                             DIVIDE_UP(width, info->block_width));
+    for (uint32_t y = 0, step = format_info(to.format)->block_height; y < height; y += step)
+        format_compress(to.format, rows_at(to, 0, y).bytes, (float *)pixels[y], strip.pitch, width,
+                        MIN(step, height - y), false);
 }
 
 static void convert_blocks(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {

@@ -24,10 +24,6 @@ ALWAYS_INLINE void colour_palette(uint32_t ends, bool always_opaque, uint32_t pa
     palette[3] = thirds ? gather((sum + second) * 683 >> 11) : 0;
 }
 
-void format_bc1_palette(uint32_t ends, bool always_opaque, uint32_t palette[4]) {
-    colour_palette(ends, always_opaque, palette);
-}
-
 /* The sixteen values of a BC4 block, which is also BC3's alpha. */
 ALWAYS_INLINE void decode_ramp(const uint8_t *block, uint8_t values[16]) {
     uint32_t first = block[0], second = block[1];

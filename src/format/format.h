@@ -145,10 +145,15 @@ static inline Format format_decoded(Format format) {
 }
 
 /* Converts a rectangle that starts on a block boundary. A pitch is the bytes from one row of blocks to the next.
- * Absent colour channels read as `absent`. Bits that belong to no channel are written as 0. Signed blocks, BC6H, BC7
- * and R9G9B9E5 have no encoder, and are written as zeros. */
+ * Absent colour channels read as `absent`. Bits that belong to no channel are written as 0. */
 void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
                     size_t from_pitch, uint32_t width, uint32_t height, float absent);
+
+/* Between one row of blocks and rows of RGBA floats, which are `pitch` bytes apart. Decompressing fills whole blocks,
+ * and keeps the fractions that format_convert would round to bytes. Dithering is for BC1 to BC3. */
+void format_decompress(Format format, float *pixels, size_t pitch, const uint8_t *blocks, uint32_t width, float absent);
+void format_compress(Format format, uint8_t *blocks, const float *pixels, size_t pitch, uint32_t width, uint32_t height,
+                     bool dithers);
 
 static inline size_t format_row_bytes(Format format, uint32_t width) {
     return (size_t)DIVIDE_UP((uint64_t)width, format_table[format].block_width) * format_table[format].bytes;

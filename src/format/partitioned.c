@@ -1,11 +1,11 @@
-/* BC6H and BC7, whose blocks choose a mode and may split their pixels into subsets with ends of their own. The tables
- * are those of the Direct3D 11.3 functional specification, section 19.5. */
-#include "format/internal.h"
+/* Decodes BC6H and BC7, whose blocks choose a mode and may split their pixels into subsets with ends of their own. The
+ * tables are those of the Direct3D 11.3 functional specification, section 19.5. */
+#include "format/partitioned.h"
 
 /* clang-format off */
 /* By partition: each pixel's subset, in one bit or two; and in each subset after the first, the pixel whose index
  * lacks its top bit. */
-static const uint16_t two_subsets[64] = {
+const uint16_t bc_two_subsets[64] = {
     0xcccc, 0x8888, 0xeeee, 0xecc8, 0xc880, 0xfeec, 0xfec8, 0xec80, 0xc800, 0xffec, 0xfe80, 0xe800, 0xffe8, 0xff00,
     0xfff0, 0xf000, 0xf710, 0x008e, 0x7100, 0x08ce, 0x008c, 0x7310, 0x3100, 0x8cce, 0x088c, 0x3110, 0x6666, 0x366c,
     0x17e8, 0x0ff0, 0x718e, 0x399c, 0xaaaa, 0xf0f0, 0x5a5a, 0x33cc, 0x3c3c, 0x55aa, 0x9696, 0xa55a, 0x73ce, 0x13c8,
@@ -20,7 +20,7 @@ static const uint32_t three_subsets[64] = {
     0x500aa550, 0xaaaa4444, 0x66660000, 0xa5a0a5a0, 0x50a050a0, 0x69286928, 0x44aaaa44, 0x66666600,
     0xaa444444, 0x54a854a8, 0x95809580, 0x96969600, 0xa85454a8, 0x80959580, 0xaa141414, 0x96960000,
     0xaaaa1414, 0xa05050a0, 0xa0a5a5a0, 0x96000000, 0x40804080, 0xa9a8a9a8, 0xaaaaaa44, 0x2a4a5254};
-static const uint8_t anchor_of_two[64] = {
+const uint8_t bc_anchor_of_two[64] = {
     15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 2, 8, 2, 2, 8, 8, 15, 2, 8, 2, 2, 8, 8, 2, 2,
     15, 15, 6, 8, 2, 8, 15, 15, 2, 8, 2, 2, 2, 15, 15, 6, 6, 2, 6, 8, 15, 15, 2, 2, 15, 15, 15, 15, 15, 2, 2, 15};
 static const uint8_t anchors_of_three[2][64] = {
@@ -29,7 +29,7 @@ static const uint8_t anchors_of_three[2][64] = {
     {15, 8, 8, 3, 15, 15, 3, 8, 15, 15, 15, 15, 15, 15, 15, 8, 15, 8, 15, 3, 15, 8, 15, 8, 3, 15, 6, 10, 15, 15, 10, 8,
      15, 3, 15, 10, 10, 8, 9, 10, 6, 15, 8, 15, 3, 6, 6, 8, 15, 3, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 3, 15, 15, 8}};
 /* By the bits of an index, less two: the second end's share, in 64ths. */
-static const uint8_t weight_table[3][16] = {
+const uint8_t bc_weight_table[3][16] = {
     {0, 21, 43, 64}, {0, 9, 18, 27, 37, 46, 55, 64}, {0, 4, 9, 13, 17, 21, 26, 30, 34, 38, 43, 47, 51, 55, 60, 64}};
 /* clang-format on */
 
@@ -51,28 +51,19 @@ ALWAYS_INLINE uint32_t take(Bits *bits, uint32_t count) {
 }
 
 static uint32_t subset_of(uint32_t subsets, uint32_t partition, uint32_t pixel) {
-    return subsets == 3 ? three_subsets[partition] >> 2 * pixel & 3 : two_subsets[partition] >> pixel & (subsets - 1);
+    return subsets == 3 ? three_subsets[partition] >> 2 * pixel & 3
+                        : bc_two_subsets[partition] >> pixel & (subsets - 1);
 }
 
 static void take_weights(Bits *bits, uint32_t index_bits, uint32_t subsets, uint32_t partition, uint8_t weights[16]) {
     uint32_t anchors = 1;
-    if (subsets == 2) anchors |= 1u << anchor_of_two[partition];
+    if (subsets == 2) anchors |= 1u << bc_anchor_of_two[partition];
     if (subsets == 3) anchors |= 1u << anchors_of_three[0][partition] | 1u << anchors_of_three[1][partition];
     for (uint32_t i = 0; i < 16; i++)
-        weights[i] = weight_table[index_bits - 2][take(bits, index_bits - (anchors >> i & 1))];
+        weights[i] = bc_weight_table[index_bits - 2][take(bits, index_bits - (anchors >> i & 1))];
 }
 
-ALWAYS_INLINE int32_t mix(int32_t first, int32_t second, int32_t weight) {
-    return (first * (64 - weight) + second * weight + 32) >> 6;
-}
-
-typedef struct {
-    uint8_t subsets, partition_bits, rotation_bits, selector_bits, colour_bits, alpha_bits;
-    uint8_t ends_per_low_bit; /* How many ends share an extra, lowest bit; 0 if there is none. */
-    uint8_t index_bits, second_index_bits;
-} Bc7Mode;
-
-static const Bc7Mode bc7_modes[8] = {
+const Bc7Mode bc7_modes[8] = {
     {3, 4, 0, 0, 4, 0, 1, 3, 0}, {2, 6, 0, 0, 6, 0, 2, 3, 0}, {3, 6, 0, 0, 5, 0, 0, 2, 0}, {2, 6, 0, 0, 7, 0, 1, 2, 0},
     {1, 0, 2, 1, 5, 6, 0, 2, 3}, {1, 0, 2, 0, 7, 8, 0, 2, 2}, {1, 0, 0, 0, 7, 7, 1, 4, 0}, {2, 6, 0, 0, 5, 5, 1, 2, 0},
 };
@@ -116,26 +107,12 @@ void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block) {
     }
 }
 
-/* The channels of BC6H's four ends, which the specification calls w, x, y and z. */
-enum { RW, GW, BW, RX, GX, BX, RY, GY, BY, RZ, GZ, BZ, FIELDS };
-
-/* The next bits of the block are those of a field, from `first` to `last`, upwards or downwards. */
-typedef struct {
-    uint8_t field, first, last;
-} Run;
-
-typedef struct {
-    uint8_t subsets, precision, other_bits[3];
-    bool has_deltas;
-    Run runs[24];
-} Bc6Mode;
-
 /* clang-format off */
 #define BIT(field, bit) {field, bit, bit}
 #define LOW(field, count) {field, 0, (count) - 1}
 #define BASE LOW(RW, 10), LOW(GW, 10), LOW(BW, 10)
 /* By the mode's own bits. Those that are left out are reserved. */
-static const Bc6Mode bc6_modes[32] = {
+const Bc6Mode bc6_modes[32] = {
     [0] = {2, 10, {5, 5, 5}, true, {BIT(GY, 4), BIT(BY, 4), BIT(BZ, 4), BASE, LOW(RX, 5), BIT(GZ, 4), LOW(GY, 4),
            LOW(GX, 5), BIT(BZ, 0), LOW(GZ, 4), LOW(BX, 5), BIT(BZ, 1), LOW(BY, 4), LOW(RY, 5), BIT(BZ, 2), LOW(RZ, 5),
            BIT(BZ, 3)}},
@@ -173,8 +150,7 @@ static const Bc6Mode bc6_modes[32] = {
 
 static int32_t sign_extend(uint32_t value, uint32_t bits) { return (int32_t)(value << (32 - bits)) >> (32 - bits); }
 
-/* To 16 bits. */
-static int32_t widen_end(uint32_t stored, uint32_t precision, bool is_signed) {
+int32_t bc6_widen_end(uint32_t stored, uint32_t precision, bool is_signed) {
     int32_t value = is_signed ? sign_extend(stored, precision) : (int32_t)(stored & low_bits(precision));
     if (precision == 16 || !value) return value;
     uint32_t size = (uint32_t)(value < 0 ? -value : value), bits = precision - is_signed, top = 16u - is_signed;
@@ -194,7 +170,7 @@ static void take_bc6_ends(Bits *bits, const Bc6Mode *mode, bool is_signed, int32
         bool is_delta = i > BW && mode->has_deltas;
         uint32_t value =
             is_delta ? fields[i % 3] + (uint32_t)sign_extend(fields[i], mode->other_bits[i % 3]) : fields[i];
-        ends[i] = widen_end(value, mode->precision, is_signed);
+        ends[i] = bc6_widen_end(value, mode->precision, is_signed);
     }
 }
 

@@ -118,10 +118,10 @@ static void blocks_of_any_size_come_back(void **state) {
 
 static void bc1_keeps_holes(void **state) {
     (void)state;
-    uint32_t pixels[4] = {0xffff0000, 0, 0xff0000ff, 0};
+    uint32_t pixels[4] = {0xffff0000, 0x7fff0000, 0xff0000ff, 0x000000ff};
     uint8_t block[8];
     format_convert(FORMAT_BC1, block, 0, BGRA, pixels, 0, 4, 1, 0);
-    expect_row(FORMAT_BC1, block, pixels);
+    expect_row(FORMAT_BC1, block, (uint32_t[]){0xffff0000, 0, 0xff0000ff, 0});
 }
 
 static void direct3d_names_run_from_the_top_bit(void **state) {

@@ -16,8 +16,6 @@ static void *watched_resize(void *block, size_t size) {
 #define STBI_FAILURE_USERMSG
 #define STBI_ONLY_PNG
 #define STBI_ONLY_JPEG
-#define STBI_ONLY_PNM
-#define STBI_ONLY_HDR
 #define STB_IMAGE_IMPLEMENTATION
 #include "base/stb/image.h"
 

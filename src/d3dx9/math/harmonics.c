@@ -4,6 +4,7 @@
  * input and output, which the documentation forbids, still gets the numbers that it gets there. */
 #include "base/system/thread.h"
 #include "d3dx9/math/lanes.h"
+#include "image/computed.h"
 #include <stdlib.h>
 
 enum { BANDS = D3DXSH_MAXORDER, COEFFICIENTS = BANDS * BANDS };
@@ -11,28 +12,10 @@ static const double PI = 3.14159265358979323846;
 
 static bool is_order(UINT order) { return order >= D3DXSH_MINORDER && order <= D3DXSH_MAXORDER; }
 
-/* The polynomials are not homogeneous: like Windows', they assume that the direction has unit length. */
-static void evaluate(double *out, int order, double x, double y, double z) {
-    double cosine = 1, sine = 0, diagonal = sqrt(1 / (4 * PI));
-    for (int m = 0; m < order; m++) {
-        double before = 0, value = diagonal, last_step = 1;
-        for (int l = m; l < order; l++) {
-            out[l * (l + 1) - m] = value * sine;
-            out[l * (l + 1) + m] = value * cosine;
-            double step = sqrt((4.0 * (l + 1) * (l + 1) - 1) / ((l + 1) * (l + 1) - m * m));
-            double next = step * (z * value - before / last_step);
-            before = value, value = next, last_step = step;
-        }
-        double turned = x * cosine - y * sine;
-        sine = x * sine + y * cosine, cosine = turned;
-        diagonal *= -sqrt((2 * m + 3.0) / (m ? 2 * m + 2 : 1));
-    }
-}
-
 float *WINAPI D3DXSHEvalDirection(float *out, UINT order, const D3DXVECTOR3 *direction) {
     if (!is_order(order)) return out;
     double basis[COEFFICIENTS];
-    evaluate(basis, (int)order, direction->x, direction->y, direction->z);
+    harmonics_evaluate(basis, (int)order, direction->x, direction->y, direction->z);
     for (UINT i = 0; i < order * order; i++) out[i] = (float)basis[i];
     return out;
 }
@@ -57,7 +40,7 @@ float WINAPI D3DXSHDot(UINT order, const float *a, const float *b) {
 static void zonal_light(float *out, UINT order, const D3DXVECTOR3 *direction, const double *weights, float intensity) {
     double basis[COEFFICIENTS];
     if (!out || !is_order(order)) return;
-    evaluate(basis, (int)order, direction->x, direction->y, direction->z);
+    harmonics_evaluate(basis, (int)order, direction->x, direction->y, direction->z);
     for (UINT l = 0; l < order; l++)
         for (UINT i = l * l; i < (l + 1) * (l + 1); i++) out[i] = (float)(basis[i] * weights[l] * intensity);
 }
@@ -136,7 +119,7 @@ static void integrate_triples(Product *all) {
     for (int p = 0; p < POINTS; p++) {
         int step = p / 8;
         double z = p & 4 ? -heights[p % 4] : heights[p % 4], radius = sqrt(1 - z * z), angle = 2 * PI * step / STEPS;
-        evaluate(basis[p], BANDS, radius * cos(angle), radius * sin(angle), z);
+        harmonics_evaluate(basis[p], BANDS, radius * cos(angle), radius * sin(angle), z);
     }
     for (int i = 0; i < COEFFICIENTS; i++)
         for (int j = i; j < COEFFICIENTS; j++)

@@ -35,46 +35,20 @@ static HRESULT plan(IDirect3DDevice9 *device, TextureRequest *request, const D3D
     return D3D_OK;
 }
 
-/* Compressed levels are each made from the one above as it was before compression. */
-static HRESULT fill_compressed(IDirect3DBaseTexture9 *texture, uint32_t face, uint32_t first, Pixels from,
-                               const Loading *loading) {
-    HRESULT result = D3D_OK;
-    void *above = NULL;
-    for (uint32_t index = first; SUCCEEDED(result) && index < CALL(texture, GetLevelCount); index++) {
-        const TextureRequest *request = &loading->request;
-        Pixels plain = pixels_packed(D3DFMT_A8R8G8B8, NULL, level_size(request->width, index),
-                                     level_size(request->height, index), level_size(request->depth, index));
-        plain.bytes = memory_zeroed((size_t)plain.height * plain.depth, plain.pitch);
-        result = !plain.bytes     ? E_OUTOFMEMORY
-                 : index == first ? pixels_copy(&plain, &from, loading->filter, loading->key)
-                                  : pixels_copy(&plain, &from, loading->mip_filter, 0);
-        memory_free(above);
-        above = plain.bytes, from = plain;
-        Level level;
-        if (SUCCEEDED(result) && index > first) result = level_of_texture(&level, texture, face, index);
-        if (SUCCEEDED(result) && index > first) result = level_load(level, NULL, NULL, &plain, D3DX_FILTER_NONE, 0);
-    }
-    memory_free(above);
-    return result;
-}
-
 static HRESULT fill(IDirect3DBaseTexture9 *texture, const Image *image, uint32_t skipped, const Loading *loading) {
     const TextureRequest *request = &loading->request;
-    uint32_t levels = CALL(texture, GetLevelCount), given = MIN(image->info.MipLevels - skipped, levels);
+    uint32_t levels = CALL(texture, GetLevelCount), given = MIN(image->shape.levels - skipped, levels);
     bool makes_levels = given < levels && (loading->mip_filter & FILTER_KIND) != D3DX_FILTER_NONE;
-    bool compressed = format_has_blocks(pixels_layout(request->format));
+
     for (uint32_t face = 0; face < face_count(request->type); face++)
         for (uint32_t index = 0; index < given; index++) {
             Pixels from = image_level(image, face, skipped + index);
-            if (request->type != D3DRTYPE_VOLUMETEXTURE) from.box.Back = 1;
+            if (request->type != D3DRTYPE_VOLUMETEXTURE) from.box.back = 1;
             Level level;
             TRY(level_of_texture(&level, texture, face, index));
             TRY(level_load(level, image->palette, NULL, &from, loading->filter, loading->key));
-            if (makes_levels && compressed && index == given - 1)
-                TRY(fill_compressed(texture, face, index, from, loading));
         }
-    return makes_levels && !compressed ? D3DXFilterTexture(texture, image->palette, given - 1, loading->mip_filter)
-                                       : D3D_OK;
+    return makes_levels ? D3DXFilterTexture(texture, image->palette, given - 1, loading->mip_filter) : D3D_OK;
 }
 
 /* A texture that cannot be locked is filled through one that can. */
@@ -84,7 +58,9 @@ static HRESULT create_filled(IDirect3DDevice9 *device, const Image *image, uint3
     IDirect3DBaseTexture9 *texture = NULL, *staging = NULL;
     HRESULT status = d3dx_texture_create(device, &request, &texture);
     if (SUCCEEDED(status) && request.pool == D3DPOOL_DEFAULT && !(request.usage & D3DUSAGE_DYNAMIC)) {
-        request.pool = D3DPOOL_SYSTEMMEM, request.usage = 0, request.levels = CALL(texture, GetLevelCount);
+        request.pool = D3DPOOL_SYSTEMMEM;
+        request.usage = 0;
+        request.levels = CALL(texture, GetLevelCount);
         status = d3dx_texture_create(device, &request, &staging);
     }
     if (SUCCEEDED(status)) status = fill(staging ? staging : texture, image, skipped, loading);
@@ -95,15 +71,29 @@ static HRESULT create_filled(IDirect3DDevice9 *device, const Image *image, uint3
     return status;
 }
 
-static HRESULT create_from_image(IDirect3DDevice9 *device, const Image *image, Loading *loading, void *texture) {
-    D3DXIMAGE_INFO info = image->info;
+/* Indices are kept only for a program that takes the palette. Those that equal their own grey are luminance already. */
+static D3DFORMAT format_for_palette(const Image *image, bool keeps_indices) {
+    bool is_opaque = true, is_grey_ramp = true;
+    for (uint32_t i = 0; i < 256; i++) {
+        PALETTEENTRY entry = image->palette[i];
+        is_opaque &= entry.peFlags == 255;
+        is_grey_ramp &= entry.peRed == i && entry.peGreen == i && entry.peBlue == i;
+    }
+
+    if (is_opaque && is_grey_ramp) return D3DFMT_L8;
+    return keeps_indices ? D3DFMT_P8 : is_opaque ? D3DFMT_X8R8G8B8 : D3DFMT_A8R8G8B8;
+}
+
+static HRESULT create_from_image(IDirect3DDevice9 *device, const Image *image, D3DXIMAGE_INFO info, Loading *loading,
+                                 void *texture) {
     D3DRESOURCETYPE type = loading->request.type;
     if (type == D3DRTYPE_CUBETEXTURE && info.ResourceType != type) return log_warning("the file holds no cube"), E_FAIL;
     bool is_default = loading->mip_filter == D3DX_DEFAULT;
     uint32_t skipped =
         is_default ? 0 : loading->mip_filter >> D3DX_SKIP_DDS_MIP_LEVELS_SHIFT & D3DX_SKIP_DDS_MIP_LEVELS_MASK;
     skipped = MIN(skipped, info.MipLevels - 1);
-    info.Width = level_size(info.Width, skipped), info.Height = level_size(info.Height, skipped),
+    info.Width = level_size(info.Width, skipped);
+    info.Height = level_size(info.Height, skipped);
     info.Depth = level_size(info.Depth, skipped);
     info.MipLevels -= skipped;
 
@@ -112,10 +102,11 @@ static HRESULT create_from_image(IDirect3DDevice9 *device, const Image *image, L
     loading->mip_filter =
         kind >= D3DX_FILTER_NONE && kind <= D3DX_FILTER_BOX ? loading->mip_filter | kind : D3DX_FILTER_BOX;
     if (type == D3DRTYPE_CUBETEXTURE) loading->filter |= D3DX_FILTER_MIRROR;
-    /* stb gives the colours of an indexed PNG, and no palette. */
+
     D3DXIMAGE_INFO usable = info;
-    if (is_indexed(info.Format) && (!loading->palette || !is_indexed(image->first.format)))
-        usable.Format = D3DFMT_A8R8G8B8;
+    if (image->kind == IMAGE_TGA) usable.Format = pixels_format_to_d3d9(image->first.format);
+    if (info.Format == D3DFMT_P8) usable.Format = format_for_palette(image, loading->palette);
+    if (info.Format == D3DFMT_A8P8 && !loading->palette) usable.Format = D3DFMT_A8R8G8B8;
     TRY(plan(device, &loading->request, &usable, loading->key));
     TRY(create_filled(device, image, skipped, loading, texture));
     if (loading->info) *loading->info = info;
@@ -126,10 +117,11 @@ static HRESULT create_from_image(IDirect3DDevice9 *device, const Image *image, L
 static HRESULT create(IDirect3DDevice9 *device, const void *bytes, UINT size, Loading loading, void *texture) {
     REQUIRE(device && bytes && size && texture);
     *(void **)texture = NULL;
-    TRY(pixels_check_filter(&loading.filter));
+    TRY(d3dx_resolve_filter(&loading.filter));
     Image image;
-    HRESULT result = image_open(&image, bytes, size, true);
-    if (SUCCEEDED(result)) result = create_from_image(device, &image, &loading, texture);
+    D3DXIMAGE_INFO info;
+    HRESULT result = d3dx_image_open(&image, bytes, size, true, &info);
+    if (SUCCEEDED(result)) result = create_from_image(device, &image, info, &loading, texture);
     image_close(&image);
     return result;
 }

@@ -1,4 +1,23 @@
+/* Reaches the pixels of surfaces and volumes, through a surface in system memory if they cannot be locked. */
 #include "d3dx9/texture/level.h"
+
+HRESULT d3dx_select_box(Pixels *pixels, const D3DBOX *box) {
+    if (!box) return D3D_OK;
+    PixelBox selected = box_from_d3d9(box);
+    return pixels_select(pixels, &selected);
+}
+
+HRESULT d3dx_resolve_filter(DWORD *filter) {
+    if (*filter == D3DX_DEFAULT) *filter = D3DX_FILTER_TRIANGLE | D3DX_FILTER_DITHER;
+    return pixels_check_filter(*filter);
+}
+
+HRESULT d3dx_check_format(D3DFORMAT format) {
+    if (pixels_format_from_d3d9(format)) return D3D_OK;
+    if (format_info(format_from_d3d9(format))->is_depth) return INVALID_CALL("D3DX cannot convert depth formats");
+    log_error("D3DX cannot convert format 0x%x", (unsigned)format);
+    return E_NOTIMPL;
+}
 
 HRESULT level_of_texture(Level *level, IDirect3DBaseTexture9 *texture, uint32_t face, uint32_t index) {
     *level = (Level){0};
@@ -11,15 +30,18 @@ HRESULT level_of_texture(Level *level, IDirect3DBaseTexture9 *texture, uint32_t 
     }
 }
 
-static Pixels describe(const Level *level) {
+/* Also notes the format. */
+static Pixels describe(Level *level) {
     D3DVOLUME_DESC volume = {0};
     D3DSURFACE_DESC surface = {0};
     if (level->volume) {
         CALL(level->volume, GetDesc, &volume);
-        return pixels_packed(volume.Format, NULL, volume.Width, volume.Height, volume.Depth);
+        level->format = volume.Format;
+        return pixels_packed(pixels_format_from_d3d9(volume.Format), NULL, volume.Width, volume.Height, volume.Depth);
     }
     CALL(level->surface, GetDesc, &surface);
-    return pixels_packed(surface.Format, NULL, surface.Width, surface.Height, 1);
+    level->format = surface.Format;
+    return pixels_packed(pixels_format_from_d3d9(surface.Format), NULL, surface.Width, surface.Height, 1);
 }
 
 HRESULT d3dx_texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info) {
@@ -27,7 +49,7 @@ HRESULT d3dx_texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *in
     TRY(level_of_texture(&level, texture, 0, 0));
     Pixels first = describe(&level);
     *info = (D3DXIMAGE_INFO){first.width,  first.height,           first.depth, CALL(texture, GetLevelCount),
-                             first.format, CALL(texture, GetType), D3DXIFF_DDS};
+                             level.format, CALL(texture, GetType), D3DXIFF_DDS};
     return level_close(&level, D3D_OK);
 }
 
@@ -52,13 +74,13 @@ static HRESULT make_stand_in(Level *level, const D3DSURFACE_DESC *desc) {
     IDirect3DDevice9 *device = device_of(level->surface);
     const Pixels *pixels = &level->pixels;
     if (level->writes || (desc->Usage & D3DUSAGE_RENDERTARGET && !desc->MultiSampleType)) {
-        const FormatInfo *info = format_info(pixels_layout(pixels->format));
+        const FormatInfo *info = pixels_info(pixels->format);
         TRY(CALL(device, CreateOffscreenPlainSurface, ALIGN_UP(pixels->width, info->block_width),
-                 ALIGN_UP(pixels->height, info->block_height), pixels->format, D3DPOOL_SYSTEMMEM, &level->stand_in,
+                 ALIGN_UP(pixels->height, info->block_height), desc->Format, D3DPOOL_SYSTEMMEM, &level->stand_in,
                  NULL));
         return level->writes ? D3D_OK : CALL(device, GetRenderTargetData, level->surface, level->stand_in);
     }
-    TRY(CALL(device, CreateRenderTarget, pixels->width, pixels->height, pixels->format, D3DMULTISAMPLE_NONE, 0, TRUE,
+    TRY(CALL(device, CreateRenderTarget, pixels->width, pixels->height, desc->Format, D3DMULTISAMPLE_NONE, 0, TRUE,
              &level->stand_in, NULL));
     return CALL(device, StretchRect, level->surface, NULL, level->stand_in, NULL, D3DTEXF_NONE);
 }
@@ -67,7 +89,9 @@ HRESULT level_open(Level *level, const PALETTEENTRY *palette, const D3DBOX *box,
     level->writes = writes;
     level->pixels = describe(level);
     level->pixels.palette = palette;
-    TRY(pixels_select(&level->pixels, box));
+    TRY(d3dx_select_box(&level->pixels, box));
+    TRY(d3dx_check_format(level->format));
+
     DWORD flags = writes ? 0 : D3DLOCK_READONLY;
     D3DLOCKED_BOX locked;
     D3DLOCKED_RECT rect;
@@ -85,20 +109,21 @@ HRESULT level_open(Level *level, const PALETTEENTRY *palette, const D3DBOX *box,
     level->pixels.pitch = locked.RowPitch;
     level->pixels.slice_pitch = locked.SlicePitch;
     /* Drivers give the pitch of these as if they had a byte for each pixel. */
-    if (level->pixels.format == D3DFMT_ATI1 || level->pixels.format == D3DFMT_ATI2)
-        level->pixels.pitch = describe(level).pitch;
+    if (level->format == D3DFMT_ATI1 || level->format == D3DFMT_ATI2) level->pixels.pitch = describe(level).pitch;
     return D3D_OK;
 }
 
 static HRESULT upload(const Level *level) {
     D3DSURFACE_DESC desc;
     CALL(level->surface, GetDesc, &desc);
-    D3DBOX box = level->pixels.box;
+    PixelBox box = level->pixels.box;
     if (box_is_empty(box)) return D3D_OK;
-    if (desc.MultiSampleType)
-        return log_warning("as on Windows, pixels from memory do not reach a multisampled surface"), D3D_OK;
+    if (desc.MultiSampleType) {
+        log_warning("as on Windows, pixels from memory do not reach a multisampled surface");
+        return D3D_OK;
+    }
     return CALL(device_of(level->surface), UpdateSurface, level->stand_in,
-                &(RECT){box.Left, box.Top, box.Right, box.Bottom}, level->surface, &(POINT){box.Left, box.Top});
+                &(RECT){box.left, box.top, box.right, box.bottom}, level->surface, &(POINT){box.left, box.top});
 }
 
 HRESULT level_close(Level *level, HRESULT result) {
@@ -114,13 +139,8 @@ HRESULT level_close(Level *level, HRESULT result) {
 
 HRESULT level_load(Level level, const PALETTEENTRY *palette, const D3DBOX *box, const Pixels *from, DWORD filter,
                    D3DCOLOR key) {
-    HRESULT result = pixels_check_filter(&filter);
+    HRESULT result = d3dx_resolve_filter(&filter);
     if (SUCCEEDED(result)) result = level_open(&level, palette, box, true);
     if (SUCCEEDED(result)) result = pixels_copy(&level.pixels, from, filter, key);
     return level_close(&level, result);
-}
-
-D3DXVECTOR3 d3dx_cube_direction(uint32_t face, float s, float t) {
-    const D3DXVECTOR3 faces[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}};
-    return faces[face];
 }

@@ -1,12 +1,14 @@
 /* A surface, a volume or one level of any texture, opened to reach its pixels. */
 #pragma once
-#include "d3dx9/texture/image.h"
+#include "d3dx9/d3dx.h"
+#include "image/image.h"
 
 typedef struct {
     IDirect3DSurface9 *surface;
     IDirect3DVolume9 *volume;
     IDirect3DSurface9 *stand_in; /* For a surface that cannot be locked. */
     bool writes, locked;
+    D3DFORMAT format;
     Pixels pixels;
 } Level;
 
@@ -27,7 +29,23 @@ static inline Level level_of_volume(IDirect3DVolume9 *volume) { return RETAIN(vo
 
 /* The texture's kind, first level and count of levels. */
 HRESULT d3dx_texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info);
-/* Where a point of a cube's face lies, for s and t from -1 to 1. */
+static inline uint32_t face_count(D3DRESOURCETYPE type) { return type == D3DRTYPE_CUBETEXTURE ? 6 : 1; }
+
+static inline PixelBox box_from_d3d9(const D3DBOX *box) {
+    return (PixelBox){box->Left, box->Top, box->Right, box->Bottom, box->Front, box->Back};
+}
+
+/* pixels_select, for Direct3D 9's kind of box. */
+HRESULT d3dx_select_box(Pixels *pixels, const D3DBOX *box);
+/* Replaces D3DX_DEFAULT, and refuses what is no filter. */
+HRESULT d3dx_resolve_filter(DWORD *filter);
+/* D3DX takes no depth format but D16_LOCKABLE. */
+HRESULT d3dx_check_format(D3DFORMAT format);
+
+/* image_info.c: image_open, for the files that D3DX 9 takes. `info` is set if this succeeds. */
+HRESULT d3dx_image_open(Image *image, const void *bytes, size_t size, bool with_pixels, D3DXIMAGE_INFO *info);
+
+/* fill.c: the direction of the point s, t on a cube's face. Both run from -1 to 1. */
 D3DXVECTOR3 d3dx_cube_direction(uint32_t face, float s, float t);
 
 /* requirements.c */

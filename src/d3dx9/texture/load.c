@@ -2,13 +2,20 @@
 #include "d3dx9/source.h"
 #include "d3dx9/texture/level.h"
 
+static HRESULT nothing_to_load(const char *cause) {
+    log_warning("there are no pixels to load: %s", cause);
+    return E_FAIL;
+}
+
 static HRESULT describe_memory(Pixels *pixels, const void *memory, D3DFORMAT format, const D3DBOX *box) {
     REQUIRE(memory && box);
     if (format == D3DFMT_UNKNOWN || (INT)box->Left >= (INT)box->Right || (INT)box->Top >= (INT)box->Bottom ||
         box->Front >= box->Back)
-        return log_warning("the pixels to load have no format or no size"), E_FAIL;
-    *pixels = pixels_packed(format, memory, box->Right, box->Bottom, box->Back);
-    pixels->box = *box;
+        return nothing_to_load("the source has no format or no size");
+    TRY(d3dx_check_format(format));
+
+    *pixels = pixels_packed(pixels_format_from_d3d9(format), memory, box->Right, box->Bottom, box->Back);
+    pixels->box = box_from_d3d9(box);
     return D3D_OK;
 }
 
@@ -19,7 +26,8 @@ HRESULT WINAPI D3DXLoadSurfaceFromMemory(IDirect3DSurface9 *surface, const PALET
     REQUIRE(surface);
     Pixels from;
     TRY(describe_memory(&from, memory, format, BOX_OF(from_rect)));
-    from.pitch = (INT)pitch, from.palette = from_palette;
+    from.pitch = (INT)pitch;
+    from.palette = from_palette;
     return level_load(level_of_surface(surface), palette, BOX_OF(rect), &from, filter, key);
 }
 
@@ -27,24 +35,26 @@ HRESULT WINAPI D3DXLoadVolumeFromMemory(IDirect3DVolume9 *volume, const PALETTEE
                                         const void *memory, D3DFORMAT format, UINT pitch, UINT slice_pitch,
                                         const PALETTEENTRY *from_palette, const D3DBOX *from_box, DWORD filter,
                                         D3DCOLOR key) {
-    REQUIRE(volume && (!box || !box_is_empty(*box)));
+    REQUIRE(volume && (!box || !box_is_empty(box_from_d3d9(box))));
     Pixels from;
     TRY(describe_memory(&from, memory, format, from_box));
-    from.pitch = (INT)pitch, from.slice_pitch = (INT)slice_pitch, from.palette = from_palette;
+    from.pitch = (INT)pitch;
+    from.slice_pitch = (INT)slice_pitch;
+    from.palette = from_palette;
     return level_load(level_of_volume(volume), palette, box, &from, filter, key);
 }
 
-static HRESULT load_file(Level level, const PALETTEENTRY *palette, const D3DBOX *box, ImageFile file,
+static HRESULT load_file(Level level, const PALETTEENTRY *palette, const D3DBOX *box, const void *bytes, UINT size,
                          const D3DBOX *from_box, DWORD filter, D3DCOLOR key, D3DXIMAGE_INFO *info) {
     Image image;
-    HRESULT result = image_open(&image, file.bytes, file.size, true);
+    D3DXIMAGE_INFO found;
+    HRESULT result = d3dx_image_open(&image, bytes, size, true, &found);
     Pixels from = SUCCEEDED(result) ? image_level(&image, 0, 0) : (Pixels){0};
-    if (level.surface) from.box.Back = 1;
-    if (SUCCEEDED(result)) result = pixels_select(&from, from_box);
-    if (SUCCEEDED(result) && box_is_empty(from.box))
-        result = (log_warning("the part of the image to load is empty"), E_FAIL);
+    if (level.surface) from.box.back = 1;
+    if (SUCCEEDED(result)) result = d3dx_select_box(&from, from_box);
+    if (SUCCEEDED(result) && box_is_empty(from.box)) result = nothing_to_load("the part of the image is empty");
     result = SUCCEEDED(result) ? level_load(level, palette, box, &from, filter, key) : level_close(&level, result);
-    if (SUCCEEDED(result) && info) *info = image.info;
+    if (SUCCEEDED(result) && info) *info = found;
     image_close(&image);
     return result;
 }
@@ -53,16 +63,15 @@ HRESULT WINAPI D3DXLoadSurfaceFromFileInMemory(IDirect3DSurface9 *surface, const
                                                const RECT *rect, const void *bytes, UINT size, const RECT *from_rect,
                                                DWORD filter, D3DCOLOR key, D3DXIMAGE_INFO *info) {
     REQUIRE(surface && bytes && size);
-    return load_file(level_of_surface(surface), palette, BOX_OF(rect), (ImageFile){bytes, size, true},
-                     BOX_OF(from_rect), filter, key, info);
+    return load_file(level_of_surface(surface), palette, BOX_OF(rect), bytes, size, BOX_OF(from_rect), filter, key,
+                     info);
 }
 
 HRESULT WINAPI D3DXLoadVolumeFromFileInMemory(IDirect3DVolume9 *volume, const PALETTEENTRY *palette, const D3DBOX *box,
                                               const void *bytes, UINT size, const D3DBOX *from_box, DWORD filter,
                                               D3DCOLOR key, D3DXIMAGE_INFO *info) {
     REQUIRE(volume && bytes && size);
-    return load_file(level_of_volume(volume), palette, box, (ImageFile){bytes, size, true}, from_box, filter, key,
-                     info);
+    return load_file(level_of_volume(volume), palette, box, bytes, size, from_box, filter, key, info);
 }
 
 #define DEFINE_LOADERS(Kind, Region) \
@@ -86,8 +95,9 @@ static HRESULT load_level(Level to, const PALETTEENTRY *palette, const D3DBOX *b
                                box_depth(pixels.box));
         pixels.palette = from_palette;
     }
-    if (SUCCEEDED(result) && filter != D3DX_FILTER_NONE && (box_is_empty(pixels.box) || (box && box_is_empty(*box))))
-        result = (log_warning("nothing can be filtered from or to an empty rectangle"), E_FAIL);
+    if (SUCCEEDED(result) && filter != D3DX_FILTER_NONE &&
+        (box_is_empty(pixels.box) || (box && box_is_empty(box_from_d3d9(box)))))
+        result = nothing_to_load("a rectangle to filter from or to is empty");
     result = SUCCEEDED(result) ? level_load(to, palette, box, &pixels, filter, key) : level_close(&to, result);
     text_free(&copy);
     return level_close(&from, result);
@@ -127,7 +137,7 @@ HRESULT WINAPI D3DXFilterTexture(IDirect3DBaseTexture9 *texture, const PALETTEEN
     REQUIRE(first < info.MipLevels);
     bool powers_of_two = __builtin_popcount(info.Width * info.Height * info.Depth) == 1;
     if (filter == D3DX_DEFAULT && powers_of_two) filter = D3DX_FILTER_BOX;
-    TRY(pixels_check_filter(&filter));
+    TRY(d3dx_resolve_filter(&filter));
     if (info.ResourceType == D3DRTYPE_CUBETEXTURE) filter |= D3DX_FILTER_MIRROR;
     for (uint32_t face = 0; face < face_count(info.ResourceType); face++)
         for (uint32_t index = first + 1; index < info.MipLevels; index++) {

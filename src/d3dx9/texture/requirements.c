@@ -8,7 +8,7 @@ typedef struct {
     uint32_t family;
 } Shape;
 
-static Shape shape_of(D3DFORMAT format) {
+static Shape shape_of(PixelFormat format) {
     enum { COLOUR, GREY, SIGNED, FLOATING };
     Format layout = pixels_layout(format);
     const FormatChannel *channels = format_info(layout)->channels;
@@ -19,7 +19,7 @@ static Shape shape_of(D3DFORMAT format) {
     for (uint32_t c = 0; c < 4; c++)
         shape.bits[c] =
             is_indexed(format) || (format_has_blocks(layout) && format_stores(&channels[c])) ? 8 : channels[c].bits;
-    if (format == D3DFMT_CxV8U8) shape.bits[2] = 8;
+    if (format == PIXELS_UNIT_NORMAL) shape.bits[2] = 8;
     return shape;
 }
 
@@ -36,33 +36,36 @@ static uint32_t cost_of(Shape offered, Shape wanted) {
 typedef struct {
     IDirect3D9 *d3d;
     D3DDEVICE_CREATION_PARAMETERS made;
-
 } Adapter;
 
 /* Every display has a mode in X8R8G8B8, and asking for the current one takes longer than loading a small texture. */
 static bool supports(const Adapter *adapter, const TextureRequest *request, D3DFORMAT format) {
-    if (request->pool == D3DPOOL_SCRATCH) return pixels_layout(format);
+    if (request->pool == D3DPOOL_SCRATCH) return pixels_format_from_d3d9(format);
     return format != D3DFMT_R8G8B8 &&
            SUCCEEDED(CALL(adapter->d3d, CheckDeviceFormat, adapter->made.AdapterOrdinal, adapter->made.DeviceType,
                           D3DFMT_X8R8G8B8, request->usage, request->type, format));
 }
 
 static D3DFORMAT nearest_format(const Adapter *adapter, const TextureRequest *request) {
-    static const D3DFORMAT wide[] = {D3DFMT_A16B16G16R16, D3DFMT_Q16W16V16U16,  D3DFMT_R16F,
-                                     D3DFMT_G16R16F,      D3DFMT_A16B16G16R16F, D3DFMT_R32F,
-                                     D3DFMT_G32R32F,      D3DFMT_A32B32G32R32F, D3DFMT_UNKNOWN};
-    bool lacks_alpha = request->needs_alpha && !has_alpha(request->format);
+    static const PixelFormat wide[] = {FORMAT_R16G16B16A16_UNORM, FORMAT_R16G16B16A16_SNORM, FORMAT_R16_FLOAT,
+                                       FORMAT_R16G16_FLOAT,       FORMAT_R16G16B16A16_FLOAT, FORMAT_R32_FLOAT,
+                                       FORMAT_R32G32_FLOAT,       FORMAT_R32G32B32A32_FLOAT, FORMAT_NONE};
+    PixelFormat asked = pixels_format_from_d3d9(request->format);
+    bool lacks_alpha = request->needs_alpha && !has_alpha(asked);
     if (!lacks_alpha && supports(adapter, request, request->format)) return request->format;
-    if (!pixels_layout(request->format)) return D3DFMT_UNKNOWN;
-    Shape wanted = shape_of(request->format);
+    if (!asked) return D3DFMT_UNKNOWN;
+
+    Shape wanted = shape_of(asked);
     if (lacks_alpha) wanted.bits[3] = 1;
     D3DFORMAT best = D3DFMT_UNKNOWN;
     uint32_t least = UINT32_MAX;
     for (int list = 0; list < 2; list++)
-        for (const D3DFORMAT *format = list ? wide : image_masked_formats; *format; format++) {
+        for (const PixelFormat *format = list ? wide : pixels_masked_formats; *format; format++) {
             uint32_t cost = cost_of(shape_of(*format), wanted);
-            if (cost < least && !is_indexed(*format) && supports(adapter, request, *format))
-                best = *format, least = cost;
+            if (cost >= least || is_indexed(*format) || !supports(adapter, request, pixels_format_to_d3d9(*format)))
+                continue;
+            best = pixels_format_to_d3d9(*format);
+            least = cost;
         }
     return best;
 }

@@ -4,18 +4,23 @@
 
 /* Closes the level. A DDS file that is still empty gets its header, with the kind and count of levels in `whole`. */
 static HRESULT add_level(Text *file, D3DXIMAGE_FILEFORMAT kind, Level level, const PALETTEENTRY *palette,
-                         const D3DBOX *box, D3DXIMAGE_INFO whole) {
+                         const D3DBOX *box, ImageShape whole) {
     HRESULT result = level_open(&level, palette, box, false);
     if (FAILED(result)) return level_close(&level, result);
     Pixels *pixels = &level.pixels;
     if (kind != D3DXIFF_DDS) {
-        pixels->box.Back = MIN(pixels->box.Back, pixels->box.Front + 1);
-        return level_close(&level, image_write(file, kind, pixels));
+        pixels->box.back = MIN(pixels->box.back, pixels->box.front + 1);
+        return level_close(&level, kind <= D3DXIFF_PFM ? image_write(file, (ImageKind)kind, pixels)
+                                                       : INVALID_CALL("%u is no D3DXIMAGE_FILEFORMAT", (unsigned)kind));
     }
-    whole.Width = box_width(pixels->box), whole.Height = box_height(pixels->box), whole.Depth = box_depth(pixels->box);
-    whole.Format = dds_format_for(pixels);
+
+    whole.width = box_width(pixels->box);
+    whole.height = box_height(pixels->box);
+    whole.depth = box_depth(pixels->box);
+    whole.dimensions = whole.depth > 1 ? 3 : 2;
+    whole.format = is_indexed(pixels->format) && !palette ? FORMAT_B8G8R8A8_UNORM : pixels->format;
     if (!file->length) result = dds_write_header(file, &whole, palette);
-    return level_close(&level, SUCCEEDED(result) ? image_add_pixels(file, whole.Format, pixels) : result);
+    return level_close(&level, SUCCEEDED(result) ? image_add_pixels(file, whole.format, pixels) : result);
 }
 
 static HRESULT finish(HRESULT result, Text *file, ID3DXBuffer **buffer) {
@@ -30,7 +35,7 @@ HRESULT WINAPI D3DXSaveSurfaceToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FIL
                                              const RECT *rect) {
     REQUIRE(buffer && surface);
     Text file = {0};
-    return finish(add_level(&file, kind, level_of_surface(surface), palette, BOX_OF(rect), (D3DXIMAGE_INFO){0}), &file,
+    return finish(add_level(&file, kind, level_of_surface(surface), palette, BOX_OF(rect), (ImageShape){0}), &file,
                   buffer);
 }
 
@@ -38,7 +43,7 @@ HRESULT WINAPI D3DXSaveVolumeToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILE
                                             const PALETTEENTRY *palette, const D3DBOX *box) {
     REQUIRE(buffer && volume);
     Text file = {0};
-    return finish(add_level(&file, kind, level_of_volume(volume), palette, box, (D3DXIMAGE_INFO){0}), &file, buffer);
+    return finish(add_level(&file, kind, level_of_volume(volume), palette, box, (ImageShape){0}), &file, buffer);
 }
 
 HRESULT WINAPI D3DXSaveTextureToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT kind,
@@ -47,12 +52,14 @@ HRESULT WINAPI D3DXSaveTextureToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FIL
     D3DXIMAGE_INFO info;
     Text file = {0};
     TRY(d3dx_texture_describe(texture, &info));
+    ImageShape shape = {.levels = info.MipLevels, .is_cube = info.ResourceType == D3DRTYPE_CUBETEXTURE};
+
     HRESULT result = D3D_OK;
     uint32_t count = kind == D3DXIFF_DDS ? face_count(info.ResourceType) * info.MipLevels : 1;
     for (uint32_t i = 0; SUCCEEDED(result) && i < count; i++) {
         Level level;
         result = level_of_texture(&level, texture, i / info.MipLevels, i % info.MipLevels);
-        if (SUCCEEDED(result)) result = add_level(&file, kind, level, palette, NULL, info);
+        if (SUCCEEDED(result)) result = add_level(&file, kind, level, palette, NULL, shape);
     }
     return finish(result, &file, buffer);
 }

@@ -1,7 +1,8 @@
 /* The filters. Each axis gets a list of taps for every pixel written, and source rows are kept as floats while they
  * are needed. Terms are summed in the order of the source's pixels, as D3DX sums them, so that ties round alike. */
 #include "base/arena.h"
-#include "d3dx9/texture/pixels.h"
+#include "image/rows.h"
+#include <math.h>
 
 typedef struct {
     uint32_t index;
@@ -37,13 +38,16 @@ static float tent_area(const Axis *axis, int64_t source, uint32_t pixel) {
     return area;
 }
 
-static void add_taps(Axis *axis, DWORD kind, uint32_t pixel) {
+static void add_taps(Axis *axis, uint32_t kind, uint32_t pixel) {
     double scale = (double)axis->from / axis->to, start = pixel * scale - 0.5;
-    if (kind == D3DX_FILTER_NONE) {
+    if (kind == FILTER_NONE) {
         add_tap(axis, pixel, pixel < axis->from);
-    } else if (kind == D3DX_FILTER_POINT) { /* D3DX steps in 16.16 fixed point. */
+    } else if (kind == FILTER_POINT) { /* D3DX steps in 16.16 fixed point. */
         add_tap(axis, (int64_t)(((uint64_t)axis->from << 16) / axis->to * pixel >> 16), 1);
-    } else if (kind == D3DX_FILTER_LINEAR) {
+    } else if (kind == FILTER_BOX) { /* The last of an odd number of pixels is left out. */
+        add_tap(axis, 2 * pixel, 0.5f);
+        add_tap(axis, 2 * pixel + 1, 0.5f);
+    } else if (kind == FILTER_LINEAR) {
         float after = ((float)pixel + 0.5f) * (float)scale + 0.5f, share = after - floorf(after);
         add_tap(axis, (int64_t)after - 1, 1 - share);
         add_tap(axis, (int64_t)after, share);
@@ -53,11 +57,9 @@ static void add_taps(Axis *axis, DWORD kind, uint32_t pixel) {
     }
 }
 
-static bool plan_axis(Axis *axis, Arena *arena, DWORD kind) {
-    if (axis->from == axis->to) kind = D3DX_FILTER_NONE;
-    axis->width = kind == D3DX_FILTER_TRIANGLE ? DIVIDE_UP(axis->from, axis->to) + 2
-                  : kind == D3DX_FILTER_LINEAR ? 2
-                                               : 1;
+static bool plan_axis(Axis *axis, Arena *arena, uint32_t kind) {
+    if (axis->from == axis->to) kind = FILTER_NONE;
+    axis->width = kind == FILTER_TRIANGLE ? DIVIDE_UP(axis->from, axis->to) + 2 : kind >= FILTER_LINEAR ? 2 : 1;
     axis->taps = ARENA_NEW(arena, Tap, (size_t)axis->to * axis->width);
     for (uint32_t i = 0; axis->taps && i < axis->to; i++) {
         axis->first = axis->next = axis->taps + (size_t)i * axis->width;
@@ -70,10 +72,10 @@ static bool plan_axis(Axis *axis, Arena *arena, DWORD kind) {
 }
 
 typedef struct {
-    const RowCodec *from;
+    RowCodec *from;
     Axis x, y, z;
-    Float4 *sum, *kept;   /* A kept row has a zero after it. */
-    uint64_t *kept_names; /* Of the row in each slot, plus one. */
+    Float4 *sum, *slice_sum, *kept; /* A kept row has a zero after it. */
+    uint64_t *kept_names;           /* Of the row in each slot, plus one. */
     uint32_t rows_kept, slices_kept;
 } Sampler;
 
@@ -114,14 +116,36 @@ static void sum_rows(Sampler *sampler, uint32_t y, uint32_t z) {
         }
 }
 
-static bool halves(const Axis *axis) { return axis->from == axis->to * 2 || (axis->from == 1 && axis->to == 1); }
+/* The linear filter of D3DX 10 and 11 mixes along x, then y, then z. That rounds differently from one long sum. */
+static void interpolate_rows(Sampler *sampler, uint32_t y, uint32_t z) {
+    const Axis *x = &sampler->x;
+    memset(sampler->sum, 0, x->to * sizeof(Float4));
+    const Tap *slices = sampler->z.taps + z * sampler->z.width, *rows = sampler->y.taps + y * sampler->y.width;
 
-static bool prepare(Sampler *sampler, Arena *arena, DWORD kind) {
+    for (const Tap *slice = slices; slice < slices + sampler->z.width && slice->weight > 0; slice++) {
+        memset(sampler->slice_sum, 0, x->to * sizeof(Float4));
+        for (const Tap *line = rows; line < rows + sampler->y.width && line->weight > 0; line++) {
+            const Float4 *row = source_row(sampler, line->index, slice->index);
+            const Tap *tap = x->taps;
+            for (uint32_t i = 0; i < x->to; i++, tap += x->width) {
+                Float4 mixed = row[tap[0].index] * tap[0].weight;
+                if (x->width > 1) mixed += row[tap[1].index] * tap[1].weight;
+                sampler->slice_sum[i] += mixed * line->weight;
+            }
+        }
+        for (uint32_t i = 0; i < x->to; i++) sampler->sum[i] += sampler->slice_sum[i] * slice->weight;
+    }
+}
+
+static bool halves(const Axis *axis, uint32_t filter) { return box_filter_fits(axis->to, axis->from, filter); }
+
+static bool prepare(Sampler *sampler, Arena *arena, uint32_t filter) {
     enum { MOST_KEPT = 8 };
-    /* A box is only for halving, where it is the same as the linear filter. */
-    if (kind == D3DX_FILTER_BOX)
-        kind = halves(&sampler->x) && halves(&sampler->y) && halves(&sampler->z) ? D3DX_FILTER_LINEAR
-                                                                                 : D3DX_FILTER_TRIANGLE;
+    uint32_t kind = filter & FILTER_KIND;
+
+    if (kind == FILTER_BOX &&
+        !(halves(&sampler->x, filter) && halves(&sampler->y, filter) && halves(&sampler->z, filter)))
+        kind = FILTER_TRIANGLE;
     if (!plan_axis(&sampler->x, arena, kind) || !plan_axis(&sampler->y, arena, kind) ||
         !plan_axis(&sampler->z, arena, kind))
         return false;
@@ -130,28 +154,34 @@ static bool prepare(Sampler *sampler, Arena *arena, DWORD kind) {
     size_t slots = sampler->rows_kept * sampler->slices_kept;
     sampler->kept_names = ARENA_NEW(arena, uint64_t, slots);
     sampler->sum =
-        arena_allocate_raw(arena, (sampler->x.to + slots * (sampler->x.from + 1)) * sizeof(Float4), sizeof(Float4));
+        arena_allocate_raw(arena, (2 * sampler->x.to + slots * (sampler->x.from + 1)) * sizeof(Float4), sizeof(Float4));
     if (!sampler->kept_names || !sampler->sum) return false;
-    sampler->kept = sampler->sum + sampler->x.to;
+    sampler->slice_sum = sampler->sum + sampler->x.to;
+    sampler->kept = sampler->slice_sum + sampler->x.to;
     for (size_t slot = 1; slot <= slots; slot++) sampler->kept[slot * (sampler->x.from + 1) - 1] = (Float4){0};
     return true;
 }
 
-HRESULT d3dx_resample(const RowCodec *to, const RowCodec *from) {
-    D3DBOX source = from->pixels->box, target = to->pixels->box;
+HRESULT resample_rows(RowCodec *to, RowCodec *from) {
+    PixelBox source = from->pixels->box, target = to->pixels->box;
     Sampler sampler = {
         .from = from,
-        .x = {.from = box_width(source), .to = box_width(target), .mirror = from->filter & D3DX_FILTER_MIRROR_U},
-        .y = {.from = box_height(source), .to = box_height(target), .mirror = from->filter & D3DX_FILTER_MIRROR_V},
-        .z = {.from = box_depth(source), .to = box_depth(target), .mirror = from->filter & D3DX_FILTER_MIRROR_W},
+        .x = {.from = box_width(source), .to = box_width(target), .mirror = from->filter & FILTER_MIRROR_U},
+        .y = {.from = box_height(source), .to = box_height(target), .mirror = from->filter & FILTER_MIRROR_V},
+        .z = {.from = box_depth(source), .to = box_depth(target), .mirror = from->filter & FILTER_MIRROR_W},
     };
     Arena arena = {0};
-    bool ready = prepare(&sampler, &arena, from->filter & FILTER_KIND);
+    bool ready = prepare(&sampler, &arena, from->filter);
     for (uint32_t z = 0; ready && z < sampler.z.to; z++)
         for (uint32_t y = 0; y < sampler.y.to; y++) {
-            sum_rows(&sampler, y, z);
+            if (box_same_size(source, target))
+                rows_read(from, y, z, sampler.sum);
+            else if ((from->filter & (FILTER_KIND | FILTER_DXGI_RULES)) == (FILTER_LINEAR | FILTER_DXGI_RULES))
+                interpolate_rows(&sampler, y, z);
+            else
+                sum_rows(&sampler, y, z);
             rows_write(to, y, z, sampler.sum);
         }
     arena_free(&arena);
-    return ready ? D3D_OK : E_OUTOFMEMORY;
+    return ready ? S_OK : E_OUTOFMEMORY;
 }

@@ -1,5 +1,5 @@
 /* BMP files. stb would widen every one to RGBA, but programs ask for the file's own format and palette. */
-#include "d3dx9/texture/image.h"
+#include "image/file/file.h"
 
 typedef struct __attribute__((packed)) {
     uint16_t magic;
@@ -32,31 +32,26 @@ static size_t read_header(ImageFile file, size_t at, InfoHeader *header) {
     return at + header->size + (header->size == BASIC_SIZE && header->compression == MASKED ? 12 : 0);
 }
 
-static D3DFORMAT find_format(const InfoHeader *header) {
-    for (const D3DFORMAT *format = image_masked_formats; header->compression == MASKED && *format; format++) {
+static PixelFormat find_format(const InfoHeader *header) {
+    for (const PixelFormat *format = pixels_masked_formats; header->compression == MASKED && *format; format++) {
         uint32_t masks[4];
-        image_masks(*format, masks);
-        if (format_info(pixels_layout(*format))->bytes * 8 == header->bits &&
-            !memcmp(masks, header->masks, sizeof masks))
+        pixels_masks(*format, masks);
+        if (pixels_info(*format)->bytes * 8 == header->bits && !memcmp(masks, header->masks, sizeof masks))
             return *format;
     }
     if (header->compression != PLAIN && header->compression != (header->bits == 8   ? RUNS_OF_8
                                                                 : header->bits == 4 ? RUNS_OF_4
                                                                                     : PLAIN))
-        return D3DFMT_UNKNOWN;
+        return FORMAT_NONE;
     switch (header->bits) {
     case 1:
     case 4:
-    case 8: return D3DFMT_P8;
-    case 16: return D3DFMT_X1R5G5B5;
-    case 24: return D3DFMT_R8G8B8;
-    case 32: return D3DFMT_X8R8G8B8;
-    default: return D3DFMT_UNKNOWN;
+    case 8: return PIXELS_INDEXED;
+    case 16: return FORMAT_B5G5R5X1_UNORM;
+    case 24: return FORMAT_B8G8R8_UNORM;
+    case 32: return FORMAT_B8G8R8X8_UNORM;
+    default: return FORMAT_NONE;
     }
-}
-
-static uint8_t index_at(const uint8_t *bytes, size_t x, uint32_t bits) {
-    return bytes[x * bits / 8] >> (8 - bits - x * bits % 8) & low_bits(bits);
 }
 
 static HRESULT expand_runs(const Pixels *to, const uint8_t *at, const uint8_t *end, uint32_t bits) {
@@ -68,20 +63,20 @@ static HRESULT expand_runs(const Pixels *to, const uint8_t *at, const uint8_t *e
         ptrdiff_t extra = listed ? DIVIDE_UP(code * bits, 16) * 2 : !count && code == MOVE ? 2 : 0;
         if (end - at - 2 < extra) return INVALID_DATA("the BMP file's runs are cut short");
         if (!count && code == END_OF_IMAGE) break;
-        if (!count && code == END_OF_ROW) x = 0, y++;
-        if (!count && code == MOVE) x += at[2], y += at[3];
+        if (!count && code == END_OF_ROW) {
+            x = 0;
+            y++;
+        }
+        if (!count && code == MOVE) {
+            x += at[2];
+            y += at[3];
+        }
         for (uint32_t i = 0; i < (listed ? code : count) && x < to->width; i++)
             to->bytes[y * to->width + x++] =
-                listed ? index_at(at + 2, i, bits) : index_at(at + 1, i % (8 / bits), bits);
+                listed ? packed_sample(at + 2, i, bits) : packed_sample(at + 1, i % (8 / bits), bits);
         at += 2 + extra;
     }
-    return D3D_OK;
-}
-
-static bool uses_alpha(const Pixels *pixels) {
-    for (size_t at = 3; at < pixels_size(pixels); at += 4)
-        if (pixels->bytes[at]) return true;
-    return false;
+    return S_OK;
 }
 
 static HRESULT read_pixels(Image *image, const InfoHeader *header, ImageFile rest) {
@@ -90,35 +85,35 @@ static HRESULT read_pixels(Image *image, const InfoHeader *header, ImageFile res
     bool has_runs = header->compression == RUNS_OF_8 || header->compression == RUNS_OF_4;
     if (!has_runs && rest.size / pitch < pixels->height) return INVALID_DATA("the BMP file is cut short");
     if (has_runs || header->bits < 8) {
-        if (!rest.with_pixels) return D3D_OK;
+        if (!rest.with_pixels) return S_OK;
         TRY(image_allocate(image));
         if (has_runs) TRY(expand_runs(pixels, rest.bytes, rest.bytes + rest.size, header->bits));
         for (size_t y = 0; !has_runs && y < pixels->height; y++)
             for (size_t x = 0; x < pixels->width; x++)
-                pixels->bytes[y * pixels->width + x] = index_at(rest.bytes + y * pitch, x, header->bits);
+                pixels->bytes[y * pixels->width + x] = packed_sample(rest.bytes + y * pitch, x, header->bits);
     } else {
         pixels->bytes = (uint8_t *)rest.bytes;
         pixels->pitch = (ptrdiff_t)pitch;
     }
-    if (header->bits == 32 && header->compression == PLAIN && uses_alpha(pixels))
-        image->info.Format = pixels->format = D3DFMT_A8R8G8B8;
+    image->is_alpha_guessed = header->bits == 32 && header->compression == PLAIN && image_uses_alpha(pixels, 8);
+    if (image->is_alpha_guessed) image->shape.format = pixels->format = FORMAT_B8G8R8A8_UNORM;
     if (header->height > 0) {
         pixels->bytes += (pixels->height - 1) * (size_t)pixels->pitch;
         pixels->pitch = -pixels->pitch;
     }
-    return D3D_OK;
+    return S_OK;
 }
 
 HRESULT bmp_read(Image *image, ImageFile file, bool has_file_header) {
     InfoHeader header;
     size_t palette_at = read_header(file, has_file_header ? sizeof(FileHeader) : 0, &header);
     if (!palette_at) return INVALID_DATA("the BMP file's header is cut short");
-    D3DFORMAT format = find_format(&header);
+    PixelFormat format = find_format(&header);
     if (!format)
         return INVALID_DATA("the BMP file has an unknown format: %u bits, compression %u", header.bits,
                             header.compression);
     uint32_t height = header.height < 0 ? 0u - (uint32_t)header.height : (uint32_t)header.height;
-    TRY(image_set_shape(image, has_file_header ? D3DXIFF_BMP : D3DXIFF_DIB, format, header.width, height));
+    TRY(image_set_shape(image, has_file_header ? IMAGE_BMP : IMAGE_DIB, format, header.width, height));
 
     size_t entry_size = header.size == CORE_SIZE ? 3 : 4;
     size_t colours = header.bits > 8 ? 0 : header.colours ? MIN(header.colours, 256) : 1u << header.bits;
@@ -133,29 +128,30 @@ HRESULT bmp_read(Image *image, ImageFile file, bool has_file_header) {
     return read_pixels(image, &header, (ImageFile){file.bytes + pixels_at, file.size - pixels_at, file.with_pixels});
 }
 
-static D3DFORMAT format_to_write(const Pixels *pixels) {
-    const FormatInfo *info = format_info(pixels_layout(pixels->format));
-    if (is_indexed(pixels->format)) return pixels->palette ? D3DFMT_P8 : D3DFMT_A8R8G8B8;
-    if (pixels->format == D3DFMT_A8) return D3DFMT_A8R3G3B2;
-    if (pixels->format == D3DFMT_A4L4) return D3DFMT_A4R4G4B4;
+static PixelFormat format_to_write(const Pixels *pixels) {
+    const FormatInfo *info = pixels_info(pixels->format);
+    if (is_indexed(pixels->format)) return pixels->palette ? PIXELS_INDEXED : FORMAT_B8G8R8A8_UNORM;
+    if (pixels->format == FORMAT_A8_UNORM) return FORMAT_B2G3R3A8_UNORM;
+    if (pixels->format == FORMAT_L4A4_UNORM) return FORMAT_B4G4R4A4_UNORM;
     if (info->block_width == 1 && info->bytes <= 4 && info->channels[0].type == CHANNEL_UNORM) return pixels->format;
-    return has_alpha(pixels->format) ? D3DFMT_A8R8G8B8 : info->block_width > 1 ? D3DFMT_R8G8B8 : D3DFMT_G16R16;
+    return has_alpha(pixels->format) ? FORMAT_B8G8R8A8_UNORM
+           : info->block_width > 1   ? FORMAT_B8G8R8_UNORM
+                                     : FORMAT_R16G16_UNORM;
 }
 
 /* Any format of one byte is written as indices into a palette of all its values. */
-static HRESULT add_palette(Text *file, D3DFORMAT format, const PALETTEENTRY *palette) {
+static HRESULT add_palette(Text *file, PixelFormat format, const PALETTEENTRY *palette) {
     uint8_t values[256];
     for (uint32_t i = 0; i < 256; i++) values[i] = i;
     Pixels all = pixels_packed(format, values, 256, 1, 1);
     all.palette = palette;
-    return image_add_pixels(file, D3DFMT_A8R8G8B8, &all);
+    return image_add_pixels(file, FORMAT_B8G8R8A8_UNORM, &all);
 }
 
 HRESULT bmp_write(Text *file, const Pixels *pixels) {
-    D3DFORMAT format = format_to_write(pixels);
-    uint32_t bytes = format_info(pixels_layout(format))->bytes, width = box_width(pixels->box),
-             height = box_height(pixels->box);
-    bool plain = bytes % 2 || format == D3DFMT_A8R8G8B8 || format == D3DFMT_X1R5G5B5;
+    PixelFormat format = format_to_write(pixels);
+    uint32_t bytes = pixels_info(format)->bytes, width = box_width(pixels->box), height = box_height(pixels->box);
+    bool plain = bytes % 2 || format == FORMAT_B8G8R8A8_UNORM || format == FORMAT_B5G5R5X1_UNORM;
     InfoHeader header = {.size = plain ? BASIC_SIZE : sizeof header,
                          .width = width,
                          .height = height,
@@ -163,16 +159,16 @@ HRESULT bmp_write(Text *file, const Pixels *pixels) {
                          .bits = bytes * 8,
                          .compression = plain ? PLAIN : MASKED,
                          .image_size = ALIGN_UP(width * bytes, 4) * height};
-    image_masks(format, header.masks);
+    pixels_masks(format, header.masks);
     uint32_t pixels_at = sizeof(FileHeader) + header.size + (bytes == 1 ? 1024 : 0);
     text_add_bytes(file, &(FileHeader){'B' | 'M' << 8, pixels_at + header.image_size, 0, pixels_at},
                    sizeof(FileHeader));
     text_add_bytes(file, &header, header.size);
     if (bytes == 1) TRY(add_palette(file, format, pixels->palette));
-    for (Pixels row = *pixels; row.box.Bottom > pixels->box.Top; row.box.Bottom--) {
-        row.box.Top = row.box.Bottom - 1;
+    for (Pixels row = *pixels; row.box.bottom > pixels->box.top; row.box.bottom--) {
+        row.box.top = row.box.bottom - 1;
         TRY(image_add_pixels(file, format, &row));
         text_add_bytes(file, "\0\0\0", -(width * bytes) % 4);
     }
-    return D3D_OK;
+    return S_OK;
 }

@@ -1,6 +1,6 @@
-/* Reads images through stb. By itself it does not mind a file that is cut short, so its reads are watched. */
+/* Reads JPEG files through stb. By itself it does not mind a file that is cut short, so its reads are watched. */
 #include "base/stb/image.h"
-#include "d3dx9/texture/image.h"
+#include "image/file/file.h"
 
 typedef struct {
     ImageFile rest;
@@ -13,7 +13,8 @@ static int read_bytes(void *context, char *to, int wanted) {
     bool fills_buffer = wanted == stb_buffer_size;
     stream->overrun |= size < (fills_buffer ? 1 : (size_t)wanted);
     if (to) memcpy(to, stream->rest.bytes, size);
-    stream->rest.bytes += size, stream->rest.size -= size;
+    stream->rest.bytes += size;
+    stream->rest.size -= size;
     return (int)size;
 }
 
@@ -25,20 +26,6 @@ static HRESULT failure(bool overrun) {
     return INVALID_DATA("the image cannot be decoded: %s", overrun                 ? "it is cut short"
                                                            : stbi_failure_reason() ? stbi_failure_reason()
                                                                                    : "it is damaged");
-}
-
-/* stb lets the three numbers of a PPM file's header overflow. */
-static bool has_short_numbers(ImageFile file) {
-    bool in_comment = false;
-    for (size_t at = 2, digits = 0, numbers = 0; at < file.size && numbers < 3; at++) {
-        uint8_t c = file.bytes[at];
-        in_comment = c == '#' || (in_comment && c != '\n' && c != '\r');
-        bool is_digit = !in_comment && c >= '0' && c <= '9';
-        numbers += digits && !is_digit;
-        digits = is_digit ? digits + 1 : 0;
-        if (digits > 9) return false;
-    }
-    return true;
 }
 
 static uint32_t byte_at(ImageFile file, size_t at) { return at < file.size ? file.bytes[at] : 0; }
@@ -61,26 +48,25 @@ static bool has_small_tables(ImageFile file) {
     return true;
 }
 
-HRESULT stb_inspect(ImageFile file, int *width, int *height, int *channels, bool *is_deep) {
-    stb_take_ran_out();
-    if (file.bytes[0] == 'P' && !has_short_numbers(file)) return INVALID_DATA("the PPM file's size is too large");
-    if (file.bytes[0] == 0xff && !has_small_tables(file))
-        return INVALID_DATA("a Huffman table of the JPEG file has too many codes");
-    if (!stbi_info_from_memory(file.bytes, (int)file.size, width, height, channels)) return failure(false);
-    *is_deep = stbi_is_16_bit_from_memory(file.bytes, (int)file.size);
-    return D3D_OK;
+static HRESULT decode(Image *image, ImageFile file, PixelFormat format) {
+    static const stbi_io_callbacks calls = {read_bytes, skip_bytes, is_at_end};
+    TRY(image_check_density(image, file));
+
+    Stream stream = {file, false};
+    int width, height, channels;
+    image->owned = stbi_load_from_callbacks(&calls, &stream, &width, &height, &channels, pixels_info(format)->bytes);
+    if (!image->owned || stream.overrun) return failure(stream.overrun);
+
+    image->first = pixels_packed(format, image->owned, width, height, 1);
+    return S_OK;
 }
 
-HRESULT stb_decode(Image *image, ImageFile file, D3DFORMAT format) {
-    static const stbi_io_callbacks calls = {read_bytes, skip_bytes, is_at_end};
-    const FormatInfo *info = format_info(pixels_layout(format));
-    Stream stream = {file, false};
-    int width, height, channels, bits = info->channels[0].bits, wanted = info->bytes * 8 / bits;
-    image->owned = bits == 32 ? (void *)stbi_loadf_from_callbacks(&calls, &stream, &width, &height, &channels, wanted)
-                   : bits == 16
-                       ? (void *)stbi_load_16_from_callbacks(&calls, &stream, &width, &height, &channels, wanted)
-                       : stbi_load_from_callbacks(&calls, &stream, &width, &height, &channels, wanted);
-    if (!image->owned || stream.overrun) return failure(stream.overrun);
-    image->first = pixels_packed(format, image->owned, width, height, 1);
-    return D3D_OK;
+HRESULT jpeg_read(Image *image, ImageFile file) {
+    if (!has_small_tables(file)) return INVALID_DATA("a Huffman table of the JPEG file has too many codes");
+
+    int width, height, channels;
+    stb_take_ran_out();
+    if (!stbi_info_from_memory(file.bytes, (int)file.size, &width, &height, &channels)) return failure(false);
+    TRY(image_set_shape(image, IMAGE_JPG, channels == 1 ? FORMAT_L8_UNORM : FORMAT_B8G8R8X8_UNORM, width, height));
+    return file.with_pixels ? decode(image, file, channels == 1 ? FORMAT_L8_UNORM : FORMAT_R8G8B8A8_UNORM) : S_OK;
 }

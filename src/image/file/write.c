@@ -1,15 +1,14 @@
 /* Writes the image files that have no file of their own. */
-#include "d3dx9/texture/image.h"
+#include "image/file/file.h"
 #include "base/stb/write.h"
 
-HRESULT image_add_pixels(Text *file, D3DFORMAT format, const Pixels *pixels) {
-    Pixels to = pixels_packed(format, NULL, box_width(pixels->box), box_height(pixels->box), box_depth(pixels->box));
-    if (box_is_empty(to.box)) return D3D_OK;
-    to.palette = pixels->palette;
-    to.bytes = memory_zeroed((size_t)to.depth * format_row_count(pixels_layout(format), to.height), to.pitch);
-    HRESULT result = to.bytes ? pixels_copy(&to, pixels, D3DX_FILTER_NONE, 0) : E_OUTOFMEMORY;
-    if (SUCCEEDED(result)) text_add_bytes(file, to.bytes, pixels_size(&to));
-    memory_free(to.bytes);
+HRESULT image_add_pixels(Text *file, PixelFormat format, const Pixels *pixels) {
+    if (box_is_empty(pixels->box)) return S_OK;
+
+    Pixels packed;
+    HRESULT result = pixels_duplicate(&packed, format, pixels, 0);
+    if (SUCCEEDED(result)) text_add_bytes(file, packed.bytes, pixels_size(&packed));
+    memory_free(packed.bytes);
     return file->failed ? E_OUTOFMEMORY : result;
 }
 
@@ -53,29 +52,17 @@ static bool write_deep_png(Text *file, Text *pixels, uint32_t width, uint32_t he
     return is_packed;
 }
 
-/* stb's writer for these needs its stdio. A pixel is three mantissas and their shared exponent. */
-static void write_hdr(Text *file, const D3DXCOLOR *pixels, int width, int height) {
-    text_print(file, "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y %d +X %d\n", height, width);
-    for (size_t i = 0; i < (size_t)width * height; i++) {
-        int exponent;
-        frexpf(fminf(fmaxf(fmaxf(pixels[i].r, pixels[i].g), fmaxf(pixels[i].b, 1e-32f)), 1e38f), &exponent);
-        uint8_t bytes[4] = {[3] = exponent + 128};
-        for (int c = 0; c < 3; c++) bytes[c] = (uint8_t)fminf(fmaxf(ldexpf(LOAD(&pixels[i])[c], 8 - exponent), 0), 255);
-        text_add_bytes(file, bytes, 4);
-    }
-}
-
-static bool encode(Text *file, D3DXIMAGE_FILEFORMAT kind, D3DFORMAT format, Text *pixels, int width, int height) {
+static bool encode(Text *file, ImageKind kind, PixelFormat format, Text *pixels, int width, int height) {
     enum { JPEG_QUALITY = 95 };
-    if (format == D3DFMT_X8B8G8R8 || kind == D3DXIFF_PFM) drop_alpha(pixels, kind == D3DXIFF_PFM ? 4 : 1);
+    if (format == FORMAT_R8G8B8X8_UNORM || kind == IMAGE_PFM) drop_alpha(pixels, kind == IMAGE_PFM ? 4 : 1);
     const void *bytes = pixels->characters;
     switch (kind) {
-    case D3DXIFF_JPG: return stb_write_jpeg(file, bytes, width, height, JPEG_QUALITY);
-    case D3DXIFF_HDR: write_hdr(file, bytes, width, height); return true;
-    case D3DXIFF_PNG:
-        if (format == D3DFMT_A16B16G16R16) return write_deep_png(file, pixels, width, height);
-        return stb_write_png(file, bytes, width, height, format == D3DFMT_A8B8G8R8 ? 4 : 3);
-    case D3DXIFF_PPM:
+    case IMAGE_JPG: return stb_write_jpeg(file, bytes, width, height, JPEG_QUALITY);
+    case IMAGE_HDR: hdr_write(file, bytes, width, height); return true;
+    case IMAGE_PNG:
+        if (format == FORMAT_R16G16B16A16_UNORM) return write_deep_png(file, pixels, width, height);
+        return stb_write_png(file, bytes, width, height, format == FORMAT_R8G8B8A8_UNORM ? 4 : 3);
+    case IMAGE_PPM:
         text_print(file, "P6\n%d %d\n255\n", width, height);
         text_add_bytes(file, bytes, pixels->length);
         return true;
@@ -87,22 +74,23 @@ static bool encode(Text *file, D3DXIMAGE_FILEFORMAT kind, D3DFORMAT format, Text
     }
 }
 
-HRESULT image_write(Text *file, D3DXIMAGE_FILEFORMAT kind, const Pixels *pixels) {
-    FormatChannel red = format_info(pixels_layout(pixels->format))->channels[0];
-    bool only_colour = kind == D3DXIFF_JPG || kind == D3DXIFF_PPM;
-    if ((uint32_t)kind > D3DXIFF_PFM || red.type == CHANNEL_ABSENT || red.type == CHANNEL_SNORM ||
+HRESULT image_write(Text *file, ImageKind kind, const Pixels *pixels) {
+    FormatChannel red = pixels_info(pixels->format)->channels[0];
+    bool only_colour = kind == IMAGE_JPG || kind == IMAGE_PPM;
+    if (((uint32_t)kind > IMAGE_PFM && kind != IMAGE_TIFF) || red.type == CHANNEL_ABSENT || red.type == CHANNEL_SNORM ||
         (red.type == CHANNEL_ZERO && only_colour))
-        return INVALID_CALL("file format %u cannot hold pixel format 0x%x", (unsigned)kind, (unsigned)pixels->format);
-    if (kind == D3DXIFF_BMP || kind == D3DXIFF_DIB) return bmp_write(file, pixels);
-    if (kind == D3DXIFF_TGA) return tga_write(file, pixels);
+        return INVALID_CALL("file format %u cannot hold pixels of format %s", kind, pixels_info(pixels->format)->name);
+    if (kind == IMAGE_BMP || kind == IMAGE_DIB) return bmp_write(file, pixels);
+    if (kind == IMAGE_TGA) return tga_write(file, pixels);
     REQUIRE(!box_is_empty(pixels->box) &&
             (uint64_t)box_width(pixels->box) * box_height(pixels->box) <= IMAGE_MAX_PIXELS / 4);
+    if (kind == IMAGE_TIFF) return tiff_write(file, pixels);
 
-    D3DFORMAT format = kind == D3DXIFF_HDR || kind == D3DXIFF_PFM ? D3DFMT_A32B32G32R32F
-                       : only_colour                              ? D3DFMT_X8B8G8R8
-                       : red.bits > 8                             ? D3DFMT_A16B16G16R16
-                       : has_alpha(pixels->format)                ? D3DFMT_A8B8G8R8
-                                                                  : D3DFMT_X8B8G8R8;
+    PixelFormat format = kind == IMAGE_HDR || kind == IMAGE_PFM ? FORMAT_R32G32B32A32_FLOAT
+                         : only_colour                          ? FORMAT_R8G8B8X8_UNORM
+                         : red.bits > 8                         ? FORMAT_R16G16B16A16_UNORM
+                         : has_alpha(pixels->format)            ? FORMAT_R8G8B8A8_UNORM
+                                                                : FORMAT_R8G8B8X8_UNORM;
     Text converted = {0};
     HRESULT result = image_add_pixels(&converted, format, pixels);
     if (SUCCEEDED(result) &&

@@ -1,5 +1,5 @@
 /* TGA files, in their own format and with their palette. */
-#include "d3dx9/texture/image.h"
+#include "image/file/file.h"
 
 typedef struct __attribute__((packed)) {
     uint8_t name_length, has_palette, kind;
@@ -12,22 +12,22 @@ typedef struct __attribute__((packed)) {
 enum { INDEXED = 1, COLOUR, GREY, WITH_RUNS = 8 };
 enum { FROM_RIGHT = 0x10, FROM_TOP = 0x20 };
 
-static D3DFORMAT colour_format(uint32_t bits) {
-    return bits == 15   ? D3DFMT_X1R5G5B5
-           : bits == 16 ? D3DFMT_A1R5G5B5
-           : bits == 24 ? D3DFMT_R8G8B8
-           : bits == 32 ? D3DFMT_A8R8G8B8
-                        : D3DFMT_UNKNOWN;
+static PixelFormat colour_format(uint32_t bits) {
+    return bits == 15   ? FORMAT_B5G5R5X1_UNORM
+           : bits == 16 ? FORMAT_B5G5R5A1_UNORM
+           : bits == 24 ? FORMAT_B8G8R8_UNORM
+           : bits == 32 ? FORMAT_B8G8R8A8_UNORM
+                        : FORMAT_NONE;
 }
 
-static D3DFORMAT find_format(const Header *header) {
+static PixelFormat find_format(const Header *header) {
     if (header->has_palette > 1 || (header->has_palette && (!header->colours || !colour_format(header->colour_bits))))
-        return D3DFMT_UNKNOWN;
+        return FORMAT_NONE;
     switch (header->kind & ~WITH_RUNS) {
-    case INDEXED: return header->bits == 8 && header->has_palette ? D3DFMT_P8 : D3DFMT_UNKNOWN;
+    case INDEXED: return header->bits == 8 && header->has_palette ? PIXELS_INDEXED : FORMAT_NONE;
     case COLOUR: return colour_format(header->bits);
-    case GREY: return header->bits == 8 ? D3DFMT_L8 : D3DFMT_UNKNOWN;
-    default: return D3DFMT_UNKNOWN;
+    case GREY: return header->bits == 8 ? FORMAT_L8_UNORM : FORMAT_NONE;
+    default: return FORMAT_NONE;
     }
 }
 
@@ -41,9 +41,11 @@ static HRESULT expand_runs(uint8_t *to, size_t count, size_t width, size_t bytes
         if (run > (count - 1) % width + 1) return INVALID_DATA("a run in the TGA file crosses the end of a row");
         if (stored > 1) memcpy(to, at + 1, run * bytes);
         for (size_t i = 0; stored == 1 && i < run; i++) memcpy(to + i * bytes, at + 1, bytes);
-        at += 1 + stored * bytes, to += run * bytes, count -= run;
+        at += 1 + stored * bytes;
+        to += run * bytes;
+        count -= run;
     }
-    return count ? INVALID_DATA("the TGA file's runs are cut short") : D3D_OK;
+    return count ? INVALID_DATA("the TGA file's runs are cut short") : S_OK;
 }
 
 static void mirror(const Pixels *pixels, size_t bytes) {
@@ -52,7 +54,8 @@ static void mirror(const Pixels *pixels, size_t bytes) {
              left += bytes, right -= bytes)
             for (size_t i = 0; i < bytes; i++) {
                 uint8_t byte = left[i];
-                left[i] = right[i], right[i] = byte;
+                left[i] = right[i];
+                right[i] = byte;
             }
 }
 
@@ -62,11 +65,11 @@ HRESULT tga_read(Image *image, ImageFile file) {
     size_t pixels_at = palette_at + header->colours * DIVIDE_UP(header->colour_bits, 8u),
            bytes = DIVIDE_UP(header->bits, 8u);
     if (pixels_at > file.size) return INVALID_DATA("the TGA file's header is cut short");
-    TRY(image_set_shape(image, D3DXIFF_TGA, find_format(header), header->width, header->height));
-    if (!file.with_pixels) return D3D_OK;
+    TRY(image_set_shape(image, IMAGE_TGA, find_format(header), header->width, header->height));
+    if (!file.with_pixels) return S_OK;
 
     Pixels *pixels = &image->first;
-    if (pixels->format == D3DFMT_P8 && header->first_colour < 256)
+    if (pixels->format == PIXELS_INDEXED && header->first_colour < 256)
         format_convert(FORMAT_R8G8B8A8_UNORM, image->palette + header->first_colour, 0,
                        pixels_layout(colour_format(header->colour_bits)), file.bytes + palette_at, 0,
                        MIN(header->colours, 256 - header->first_colour), 1, 1);
@@ -86,11 +89,13 @@ HRESULT tga_read(Image *image, ImageFile file) {
             memcpy(pixels->bytes, file.bytes + pixels_at, pixels_size(pixels));
         if (header->layout & FROM_RIGHT) mirror(pixels, bytes);
     }
+    /* Many writers leave the top one of 16 bits clear, and do not mean it as alpha. */
+    if (pixels->format == FORMAT_B5G5R5A1_UNORM && !image_uses_alpha(pixels, 1)) pixels->format = FORMAT_B5G5R5X1_UNORM;
     if (!(header->layout & FROM_TOP)) {
         pixels->bytes += pixels->slice_pitch - pixels->pitch;
         pixels->pitch = -pixels->pitch;
     }
-    return D3D_OK;
+    return S_OK;
 }
 
 HRESULT tga_write(Text *file, const Pixels *pixels) {

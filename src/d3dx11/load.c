@@ -1,0 +1,148 @@
+/* The processors that describe an image file or make a texture or a view of it, and the calls that run them. */
+#include "d3dx11/internal.h"
+
+typedef struct {
+    ID3DX11DataProcessor iface;
+    D3DX11_IMAGE_INFO *info;
+} InfoProcessor;
+
+/* Windows refuses these DDS files, which are newer than it. Describing one is refused here too, since programs ask so
+ * as to choose a loader, but loading it works. */
+static bool is_newer_than_d3dx(const Image *image) {
+    return image->has_alpha_mode || image->shape.dxgi_format == DXGI_FORMAT_B5G6R5_UNORM ||
+           image->shape.dxgi_format == DXGI_FORMAT_B5G5R5A1_UNORM ||
+           image->shape.dxgi_format == DXGI_FORMAT_B4G4R4A4_UNORM;
+}
+
+static HRESULT WINAPI process_info(InfoProcessor *processor, void *bytes, SIZE_T size) {
+    if (!bytes) return FAILURE("there is no image file to describe");
+    Image image;
+    D3DX11_IMAGE_INFO info;
+    HRESULT result = d3dx11_image_open(&image, bytes, size, false, &info);
+    if (SUCCEEDED(result) && is_newer_than_d3dx(&image))
+        result = FAILURE("as on Windows, D3DX 11 describes no DX10 header that has an alpha mode or 16-bit BGR pixels");
+    if (SUCCEEDED(result) && processor->info) *processor->info = info;
+    image_close(&image);
+    return result;
+}
+
+static HRESULT WINAPI create_nothing(InfoProcessor *processor IGNORED, void **object IGNORED) { return S_OK; }
+
+static HRESULT WINAPI destroy_info(InfoProcessor *processor) {
+    memory_free(processor);
+    return S_OK;
+}
+
+HRESULT WINAPI D3DX11CreateAsyncTextureInfoProcessor(D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor) {
+    static const ID3DX11DataProcessorVtbl methods = {
+        METHOD(ID3DX11DataProcessor, Process, process_info),
+        METHOD(ID3DX11DataProcessor, CreateDeviceObject, create_nothing),
+        METHOD(ID3DX11DataProcessor, Destroy, destroy_info),
+    };
+    if (!processor) return WRONG_ARGUMENT("there is no place for the image's processor");
+    *processor = memory_duplicate(&(InfoProcessor){{&methods}, info}, sizeof(InfoProcessor));
+    return *processor ? S_OK : E_OUTOFMEMORY;
+}
+
+typedef struct {
+    ID3DX11DataProcessor iface;
+    ID3D11Device *device;
+    D3DX11_IMAGE_LOAD_INFO asked;
+    bool makes_view;
+    bool may_borrow; /* The file's bytes are known to last until the texture has been created. */
+    bool is_prepared;
+    PreparedTexture prepared;
+} TextureProcessor;
+
+static HRESULT WINAPI process_texture(TextureProcessor *processor, void *bytes, SIZE_T size) {
+    if (!bytes) return FAILURE("there is no image file to load");
+    d3dx11_free_prepared(&processor->prepared);
+    HRESULT result = d3dx11_prepare(&processor->prepared, bytes, size, &processor->asked, processor->may_borrow);
+    processor->is_prepared = SUCCEEDED(result);
+    return result;
+}
+
+static HRESULT WINAPI create_texture(TextureProcessor *processor, void **object) {
+    if (!processor->is_prepared) return FAILURE("no image file has been processed");
+    if (!object) return WRONG_ARGUMENT("there is no place for the texture");
+
+    ID3D11Resource *texture;
+    TRY(d3dx11_create_texture(processor->device, &processor->prepared.desc, processor->prepared.data, &texture));
+    if (!processor->makes_view) {
+        *object = texture;
+        return S_OK;
+    }
+    HRESULT result = d3dx11_create_view(processor->device, texture, (ID3D11ShaderResourceView **)object);
+    RELEASE(texture);
+    return result;
+}
+
+static HRESULT WINAPI destroy_texture(TextureProcessor *processor) {
+    d3dx11_free_prepared(&processor->prepared);
+    RELEASE(processor->device);
+    memory_free(processor);
+    return S_OK;
+}
+
+static HRESULT create_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_INFO *asked, bool makes_view,
+                                bool may_borrow, ID3DX11DataProcessor **result) {
+    static const ID3DX11DataProcessorVtbl methods = {
+        METHOD(ID3DX11DataProcessor, Process, process_texture),
+        METHOD(ID3DX11DataProcessor, CreateDeviceObject, create_texture),
+        METHOD(ID3DX11DataProcessor, Destroy, destroy_texture),
+    };
+    if (!device || !result) return WRONG_ARGUMENT("loading a texture needs a device, and a place for the result");
+    TextureProcessor *processor = memory_zeroed(1, sizeof *processor);
+    *result = (ID3DX11DataProcessor *)processor;
+    if (!processor) return E_OUTOFMEMORY;
+
+    processor->iface.lpVtbl = &methods;
+    processor->device = com_retain(device);
+    processor->makes_view = makes_view;
+    processor->may_borrow = may_borrow;
+    if (asked)
+        processor->asked = *asked;
+    else /* D3DX11_DEFAULT has all its bits set. */
+        memset(&processor->asked, 0xff, offsetof(D3DX11_IMAGE_LOAD_INFO, pSrcInfo));
+    return S_OK;
+}
+
+HRESULT WINAPI D3DX11CreateAsyncTextureProcessor(ID3D11Device *device, D3DX11_IMAGE_LOAD_INFO *load_info,
+                                                 ID3DX11DataProcessor **processor) {
+    return create_processor(device, load_info, false, false, processor);
+}
+
+HRESULT WINAPI D3DX11CreateAsyncShaderResourceViewProcessor(ID3D11Device *device, D3DX11_IMAGE_LOAD_INFO *load_info,
+                                                            ID3DX11DataProcessor **processor) {
+    return create_processor(device, load_info, true, false, processor);
+}
+
+/* `source` is the parameters that say where the file is, in brackets. What follows the loader's name is passed to it.
+ */
+#define DEFINE_INFO_FORM(name, source, Loader, ...) \
+    HRESULT WINAPI name(UNPACK source, ID3DX11ThreadPump *pump, D3DX11_IMAGE_INFO *info, HRESULT *result) { \
+        Job job = {.result = result}; \
+        HRESULT status = D3DX11CreateAsync##Loader(__VA_ARGS__, &job.loader); \
+        if (SUCCEEDED(status)) status = D3DX11CreateAsyncTextureInfoProcessor(info, &job.processor); \
+        return job_start(status, job, pump); \
+    }
+
+#define DEFINE_CREATE_FORM(name, Object, makes_view, source, Loader, ...) \
+    HRESULT WINAPI name(ID3D11Device *device, UNPACK source, D3DX11_IMAGE_LOAD_INFO *load_info, \
+                        ID3DX11ThreadPump *pump, Object **object, HRESULT *result) { \
+        Job job = {.result = result, .object = (void **)object}; \
+        HRESULT status = create_processor(device, load_info, makes_view, !pump, &job.processor); \
+        if (SUCCEEDED(status)) status = D3DX11CreateAsync##Loader(__VA_ARGS__, &job.loader); \
+        return job_start(status, job, pump); \
+    }
+
+#define DEFINE_FORMS(From, ...) \
+    DEFINE_INFO_FORM(D3DX11GetImageInfo##From, __VA_ARGS__) \
+    DEFINE_CREATE_FORM(D3DX11CreateTexture##From, ID3D11Resource, false, __VA_ARGS__) \
+    DEFINE_CREATE_FORM(D3DX11CreateShaderResourceView##From, ID3D11ShaderResourceView, true, __VA_ARGS__)
+
+DEFINE_FORMS(FromFileA, (LPCSTR path), FileLoaderA, path)
+DEFINE_FORMS(FromFileW, (LPCWSTR path), FileLoaderW, path)
+DEFINE_FORMS(FromResourceA, (HMODULE module, LPCSTR resource), ResourceLoaderA, module, resource)
+DEFINE_FORMS(FromResourceW, (HMODULE module, LPCWSTR resource), ResourceLoaderW, module, resource)
+DEFINE_FORMS(FromMemory, (const void *data, SIZE_T size), MemoryLoader, data, size)

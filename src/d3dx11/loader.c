@@ -1,0 +1,95 @@
+/* ID3DX11DataLoader, for files, resources and memory. */
+#include "base/system/file.h"
+#include "d3dx11/internal.h"
+#include <errno.h>
+
+typedef struct {
+    ID3DX11DataLoader iface;
+    const void *bytes; /* Null until a file has been loaded. */
+    size_t size;
+    Text path, contents; /* Of a file. */
+} Loader;
+
+/* A file is read again each time. If that fails, its earlier contents stay. */
+static HRESULT WINAPI load(ID3DX11DataLoader *self) {
+    Loader *loader = (Loader *)self;
+    if (!loader->path.characters) return S_OK;
+
+    Text found = {0}, contents = {0};
+    bool is_read =
+        file_find(loader->path.characters, &found) && file_read(found.characters, D3DX_MAX_FILE_SIZE, &contents);
+    int error = errno;
+    text_free(&found);
+    if (!is_read) {
+        text_free(&contents);
+        log_warning("cannot read %s: %s", loader->path.characters, strerror(error));
+        return error == ENOMEM ? E_OUTOFMEMORY : error == EFBIG ? E_FAIL : D3D11_ERROR_FILE_NOT_FOUND;
+    }
+
+    text_free(&loader->contents);
+    loader->contents = contents;
+    loader->bytes = text_string(&contents);
+    loader->size = contents.length;
+    return S_OK;
+}
+
+static HRESULT WINAPI decompress(ID3DX11DataLoader *self, void **bytes, SIZE_T *size) {
+    Loader *loader = (Loader *)self;
+    if (!bytes || !size || !loader->bytes) return FAILURE("Decompress needs a loaded file, and places for its results");
+    *bytes = (void *)loader->bytes;
+    *size = loader->size;
+    return S_OK;
+}
+
+static HRESULT WINAPI destroy(ID3DX11DataLoader *self) {
+    Loader *loader = (Loader *)self;
+    text_free(&loader->path);
+    text_free(&loader->contents);
+    memory_free(loader);
+    return S_OK;
+}
+
+static HRESULT create(Loader loader, ID3DX11DataLoader **result) {
+    static const ID3DX11DataLoaderVtbl methods = {load, decompress, destroy};
+    loader.iface.lpVtbl = &methods;
+    *result = loader.path.failed ? NULL : memory_duplicate(&loader, sizeof loader);
+    if (!*result) text_free(&loader.path);
+    return *result ? S_OK : E_OUTOFMEMORY;
+}
+
+HRESULT WINAPI D3DX11CreateAsyncMemoryLoader(const void *data, SIZE_T size, ID3DX11DataLoader **loader) {
+    if (!data || !loader) return FAILURE("there is no data to load, or no place for its loader");
+    return create((Loader){.bytes = data, .size = size}, loader);
+}
+
+static HRESULT create_for_file(const void *path, bool wide, ID3DX11DataLoader **result) {
+    if (!path || !result) return FAILURE("there is no file name to load, or no place for its loader");
+    Loader loader = {0};
+    text_add(&loader.path, "");
+    d3dx_add_path(&loader.path, path, wide);
+    return create(loader, result);
+}
+
+HRESULT WINAPI D3DX11CreateAsyncFileLoaderA(LPCSTR path, ID3DX11DataLoader **loader) {
+    return create_for_file(path, false, loader);
+}
+
+HRESULT WINAPI D3DX11CreateAsyncFileLoaderW(LPCWSTR path, ID3DX11DataLoader **loader) {
+    return create_for_file(path, true, loader);
+}
+
+static HRESULT create_for_resource(HMODULE module, const void *name, bool wide, ID3DX11DataLoader **loader) {
+    if (!loader) return FAILURE("there is no place for the resource's loader");
+    const void *bytes;
+    UINT size;
+    TRY(d3dx_find_resource(module, name, NULL, wide, &bytes, &size));
+    return create((Loader){.bytes = bytes, .size = size}, loader);
+}
+
+HRESULT WINAPI D3DX11CreateAsyncResourceLoaderA(HMODULE module, LPCSTR resource, ID3DX11DataLoader **loader) {
+    return create_for_resource(module, resource, false, loader);
+}
+
+HRESULT WINAPI D3DX11CreateAsyncResourceLoaderW(HMODULE module, LPCWSTR resource, ID3DX11DataLoader **loader) {
+    return create_for_resource(module, resource, true, loader);
+}

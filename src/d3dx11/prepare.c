@@ -1,0 +1,221 @@
+/* From an image file and a D3DX11_IMAGE_LOAD_INFO to the description and the pixels of a texture. This needs no device,
+ * so a pump can do it on any thread. */
+#include "d3dx11/internal.h"
+
+HRESULT d3dx11_image_open(Image *image, const void *bytes, size_t size, bool with_pixels, D3DX11_IMAGE_INFO *info) {
+    HRESULT result = image_open(image, bytes, size, with_pixels);
+    if (FAILED(result)) return result == E_OUTOFMEMORY ? result : E_FAIL;
+
+    ImageKind kind = image->kind == IMAGE_DIB ? IMAGE_BMP : image->kind; /* A bitmap resource is a DIB. */
+    if (kind == IMAGE_TGA || kind == IMAGE_PPM || kind == IMAGE_HDR || kind == IMAGE_PFM)
+        return FAILURE("as on Windows, D3DX 11 reads no TGA, PPM, HDR or PFM file");
+
+    d3dx11_reinterpret(image);
+    DXGI_FORMAT format = d3dx11_format_of_image(image);
+    if (!format) return FAILURE("the DDS file has a pixel format that Direct3D 11 programs cannot load");
+
+    const ImageShape *shape = &image->shape;
+    *info = (D3DX11_IMAGE_INFO){.Width = shape->width,
+                                .Height = shape->height,
+                                .Depth = shape->depth,
+                                .ArraySize = shape->layers,
+                                .MipLevels = shape->levels,
+                                .MiscFlags = shape->is_cube ? D3D11_RESOURCE_MISC_TEXTURECUBE : 0,
+                                .Format = format,
+                                .ResourceDimension = D3D11_RESOURCE_DIMENSION_BUFFER + shape->dimensions,
+                                .ImageFileFormat = (D3DX11_IMAGE_FILE_FORMAT)kind};
+    return S_OK;
+}
+
+static UINT or_default(UINT asked, UINT otherwise) { return asked == D3DX11_DEFAULT ? otherwise : asked; }
+
+static UINT side_for(UINT asked, UINT in_file) {
+    return !asked || asked == D3DX11_DEFAULT || asked == D3DX11_FROM_FILE ? in_file : asked;
+}
+
+static HRESULT plan_size(ImageShape *shape, const D3DX11_IMAGE_LOAD_INFO *asked) {
+    if (shape->dimensions < 1 || shape->dimensions > 3) return FAILURE("the DDS file holds no kind of texture");
+    shape->width = side_for(asked->Width, shape->width);
+    shape->height = shape->dimensions > 1 ? side_for(asked->Height, shape->height) : 1;
+    shape->depth = side_for(asked->Depth, shape->depth);
+    if (shape->dimensions < 3 && shape->depth > 1) return FAILURE("only a volume texture can have a depth");
+    if (shape->dimensions == 3 && shape->layers > 1) return FAILURE("there are no arrays of volume textures");
+
+    /* The device would refuse these too, but only after their pixels had been made. */
+    uint32_t limit =
+        shape->dimensions == 3 ? D3D11_REQ_TEXTURE3D_U_V_OR_W_DIMENSION : D3D11_REQ_TEXTURE2D_U_OR_V_DIMENSION;
+    if (MAX(MAX(shape->width, shape->height), shape->depth) > limit)
+        return WRONG_ARGUMENT("a texture of %u by %u by %u is too large", shape->width, shape->height, shape->depth);
+
+    const FormatInfo *info = pixels_info(shape->format);
+    shape->width = ALIGN_UP(shape->width, info->block_width);
+    shape->height = ALIGN_UP(shape->height, info->block_height);
+    uint32_t most_levels = 32 - __builtin_clz(shape->width | shape->height | shape->depth);
+    if (asked->MipLevels != D3DX11_FROM_FILE) shape->levels = asked->MipLevels;
+    if (!shape->levels || shape->levels > most_levels) shape->levels = most_levels;
+    return S_OK;
+}
+
+static HRESULT plan(TextureDesc *desc, const Image *image, const D3DX11_IMAGE_INFO *info,
+                    const D3DX11_IMAGE_LOAD_INFO *asked) {
+    *desc = (TextureDesc){.shape = image->shape,
+                          .usage = or_default(asked->Usage, D3D11_USAGE_DEFAULT),
+                          .bind = or_default(asked->BindFlags, D3D11_BIND_SHADER_RESOURCE),
+                          .cpu_access = or_default(asked->CpuAccessFlags, 0),
+                          .misc = or_default(asked->MiscFlags, 0) | info->MiscFlags};
+
+    bool keeps_format = (UINT)asked->Format == D3DX11_DEFAULT || (UINT)asked->Format == D3DX11_FROM_FILE;
+    DXGI_FORMAT format = keeps_format ? info->Format : asked->Format;
+    desc->shape.dxgi_format = format;
+    desc->shape.format = d3dx11_pixel_format(format);
+    if (!desc->shape.format) return INVALID_CALL("D3DX cannot make a texture of DXGI format %u", format);
+    return plan_size(&desc->shape, asked);
+}
+
+typedef struct {
+    const Image *image;
+    const ImageShape *shape; /* Of the texture. */
+    uint32_t skipped, given; /* The image's levels before those that are used, and how many are used. */
+    DXGI_FORMAT file_format;
+    UINT filter, mip_filter;
+    bool changes_format, may_borrow;
+} Conversion;
+
+static bool keeps_pixels(const Conversion *conversion, uint32_t level) {
+    if (level >= conversion->given || conversion->changes_format) return false;
+    return box_same_size(image_shape_level(conversion->shape, level).box,
+                         image_shape_level(&conversion->image->shape, conversion->skipped + level).box);
+}
+
+static bool borrows_level(const Conversion *conversion, uint32_t level) {
+    const Image *image = conversion->image;
+    return keeps_pixels(conversion, level) && (conversion->may_borrow || image->owned) &&
+           image->first.format == conversion->shape->format && image->first.pitch > 0;
+}
+
+/* As on Windows, a filter is checked only if it is needed, and 0 is the default too. */
+static HRESULT resolve_filters(Conversion *conversion, const D3DX11_IMAGE_LOAD_INFO *asked) {
+    DXGI_FORMAT format = conversion->shape->dxgi_format, file_format = conversion->file_format;
+    bool converts = conversion->changes_format;
+    for (uint32_t level = 0; level < conversion->given; level++) converts |= !keeps_pixels(conversion, level);
+    converts |= conversion->image->first.format != conversion->shape->format;
+    bool makes_levels = conversion->given < conversion->shape->levels;
+
+    conversion->filter = converts && asked->Filter ? asked->Filter : D3DX11_DEFAULT;
+    conversion->mip_filter = makes_levels && asked->MipFilter ? asked->MipFilter : D3DX11_DEFAULT;
+    TRY(d3dx11_resolve_filter(&conversion->filter, format, file_format));
+    return d3dx11_resolve_filter(&conversion->mip_filter, file_format, file_format);
+}
+
+static HRESULT allocate_levels(PreparedTexture *prepared, const Conversion *conversion) {
+    const ImageShape *shape = conversion->shape;
+    uint64_t size = 0;
+    for (uint32_t level = 0; level < shape->levels; level++) {
+        Pixels pixels = image_shape_level(shape, level);
+        uint64_t rows = (uint64_t)format_row_count(shape->format, pixels.height) * pixels.depth * shape->layers;
+        if (!borrows_level(conversion, level)) size += rows * (uint64_t)pixels.pitch;
+    }
+
+    prepared->data = memory_zeroed((size_t)shape->layers * shape->levels, sizeof *prepared->data);
+    prepared->converted = size <= D3DX_MAX_FILE_SIZE ? memory_allocate(size) : NULL;
+    return prepared->data && prepared->converted ? S_OK : out_of_memory("a texture's pixels");
+}
+
+/* Makes `next` a level of the texture's size in the file's format. Its old pixels are freed, and may be the source. */
+static HRESULT replace_unconverted(Pixels *next, const Conversion *conversion, uint32_t level, Pixels from,
+                                   UINT filter) {
+    ImageShape shape = *conversion->shape;
+    shape.format = d3dx11_pixel_format(conversion->file_format);
+    uint8_t *old = next->bytes;
+    *next = image_shape_level(&shape, level);
+
+    HRESULT result = pixels_allocate(next);
+    if (SUCCEEDED(result)) result = pixels_copy(next, &from, filter, 0);
+    memory_free(old);
+    return result;
+}
+
+/* As on Windows, the levels that a file lacks are made in its own format, and only then converted. */
+static HRESULT make_converted_levels(const Pixels *levels, const Conversion *conversion, uint32_t layer) {
+    uint32_t last_given = conversion->given - 1;
+    Pixels above = image_level(conversion->image, layer, conversion->skipped + last_given), unconverted = {0};
+    HRESULT result = S_OK;
+    if (above.format != d3dx11_pixel_format(conversion->file_format) ||
+        !box_same_size(above.box, levels[last_given].box)) {
+        UINT filter = (conversion->filter & ~(UINT)FILTER_SRGB) | (conversion->mip_filter & FILTER_SRGB);
+        result = replace_unconverted(&unconverted, conversion, last_given, above, filter);
+        above = unconverted;
+    }
+
+    for (uint32_t level = conversion->given; SUCCEEDED(result) && level < conversion->shape->levels; level++) {
+        result = replace_unconverted(&unconverted, conversion, level, above, conversion->mip_filter);
+        if (SUCCEEDED(result)) result = pixels_copy(&levels[level], &unconverted, conversion->filter, 0);
+        above = unconverted;
+    }
+    memory_free(unconverted.bytes);
+    return result;
+}
+
+static HRESULT fill_layer(const Pixels *levels, const Conversion *conversion, uint32_t layer) {
+    for (uint32_t level = 0; level < conversion->given; level++) {
+        Pixels from = image_level(conversion->image, layer, conversion->skipped + level);
+        if (!borrows_level(conversion, level)) TRY(pixels_copy(&levels[level], &from, conversion->filter, 0));
+    }
+    if (conversion->given == conversion->shape->levels) return S_OK;
+    if (conversion->changes_format) return make_converted_levels(levels, conversion, layer);
+
+    for (uint32_t level = conversion->given; level < conversion->shape->levels; level++)
+        TRY(pixels_copy(&levels[level], &levels[level - 1], conversion->mip_filter, 0));
+    return S_OK;
+}
+
+static HRESULT fill_layers(PreparedTexture *prepared, const Conversion *conversion) {
+    D3D11_SUBRESOURCE_DATA *data = prepared->data;
+    uint8_t *unused = prepared->converted;
+
+    for (uint32_t layer = 0; layer < conversion->shape->layers; layer++) {
+        Pixels levels[D3D11_REQ_MIP_LEVELS];
+        for (uint32_t level = 0; level < conversion->shape->levels; level++) {
+            Pixels *pixels = &levels[level];
+            if (borrows_level(conversion, level)) {
+                *pixels = image_level(conversion->image, layer, conversion->skipped + level);
+            } else {
+                *pixels = image_shape_level(conversion->shape, level);
+                pixels->bytes = unused;
+                unused += pixels_size(pixels);
+            }
+            *data++ = (D3D11_SUBRESOURCE_DATA){pixels->bytes, (UINT)pixels->pitch, (UINT)pixels->slice_pitch};
+        }
+        TRY(fill_layer(levels, conversion, layer));
+    }
+    return S_OK;
+}
+
+HRESULT d3dx11_prepare(PreparedTexture *prepared, const void *bytes, size_t size, const D3DX11_IMAGE_LOAD_INFO *asked,
+                       bool may_borrow) {
+    const Image *image = &prepared->image;
+    D3DX11_IMAGE_INFO info;
+    TRY(d3dx11_image_open(&prepared->image, bytes, size, true, &info));
+    if (asked->pSrcInfo) *asked->pSrcInfo = info;
+    TRY(plan(&prepared->desc, image, &info, asked));
+
+    /* Skipping levels leaves the texture's size as it is, so the program must ask for a smaller one too. */
+    Conversion conversion = {.image = image,
+                             .shape = &prepared->desc.shape,
+                             .skipped = asked->FirstMipLevel < info.MipLevels ? asked->FirstMipLevel : 0,
+                             .file_format = info.Format,
+                             .changes_format = prepared->desc.shape.dxgi_format != info.Format,
+                             .may_borrow = may_borrow};
+    conversion.given = MIN(info.MipLevels - conversion.skipped, conversion.shape->levels);
+    TRY(resolve_filters(&conversion, asked));
+    TRY(allocate_levels(prepared, &conversion));
+    return fill_layers(prepared, &conversion);
+}
+
+void d3dx11_free_prepared(PreparedTexture *prepared) {
+    image_close(&prepared->image);
+    memory_free(prepared->data);
+    memory_free(prepared->converted);
+    prepared->image.owned = prepared->converted = NULL;
+    prepared->data = NULL;
+}

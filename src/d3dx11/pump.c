@@ -1,0 +1,213 @@
+/* ID3DX11ThreadPump. A job passes through three queues: I/O threads load it, processing threads decode it, and the
+ * program's own thread creates its object. A job that fails at any step ends there, on that step's thread. */
+#include "base/system/cpu.h"
+#include "base/system/thread.h"
+#include "d3dx11/internal.h"
+#include <stdatomic.h>
+
+enum { MOST_THREADS = 64 }; /* Of each kind. */
+typedef enum { STEP_LOAD, STEP_PROCESS, STEP_CREATE, STEPS } Step;
+
+typedef struct Item {
+    Job job;
+    struct Item *next;
+} Item;
+
+typedef struct {
+    Item *first, *last;
+    UINT waiting, running;
+    Condition has_work;
+} Queue;
+
+typedef struct {
+    ID3DX11ThreadPump iface;
+    atomic_uint references;
+    Thread threads[2 * MOST_THREADS];
+    uint32_t thread_count;
+
+    Mutex mutex; /* For all that follows. It is never held while a loader or a processor runs. */
+    Queue queues[STEPS];
+    Condition progressed;
+    uint32_t purges; /* While there are any, no job starts another step. */
+    bool is_closing;
+} Pump;
+
+static void push(Queue *queue, Item *item) {
+    item->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = item;
+    queue->last = item;
+    queue->waiting++;
+    condition_wake_one(&queue->has_work);
+}
+
+static Item *pop(Queue *queue) {
+    Item *item = queue->first;
+    queue->first = item->next;
+    queue->waiting--;
+    return item;
+}
+
+/* Takes the step's next job through it. The mutex is held before and after. */
+static void run_step(Pump *pump, Step step) {
+    Queue *queue = &pump->queues[step];
+    Item *item = pop(queue);
+    queue->running++;
+    mutex_unlock(&pump->mutex);
+
+    const Job *job = &item->job;
+    HRESULT result = step == STEP_LOAD      ? CALL(job->loader, Load)
+                     : step == STEP_PROCESS ? job_process(job)
+                                            : CALL(job->processor, CreateDeviceObject, job->object);
+    bool has_ended = FAILED(result) || step == STEP_CREATE;
+    if (has_ended) {
+        job_finish(job, result);
+        memory_free(item);
+    }
+
+    mutex_lock(&pump->mutex);
+    queue->running--;
+    if (!has_ended) push(&pump->queues[step + 1], item);
+    condition_wake_all(&pump->progressed);
+}
+
+static void serve(Pump *pump, Step step) {
+    mutex_lock(&pump->mutex);
+    while (!pump->is_closing) {
+        if (pump->queues[step].first && !pump->purges)
+            run_step(pump, step);
+        else
+            condition_wait(&pump->queues[step].has_work, &pump->mutex);
+    }
+    mutex_unlock(&pump->mutex);
+}
+
+static void serve_loading(void *pump) { serve(pump, STEP_LOAD); }
+static void serve_processing(void *pump) { serve(pump, STEP_PROCESS); }
+
+static HRESULT WINAPI add_work_item(Pump *pump, ID3DX11DataLoader *loader, ID3DX11DataProcessor *processor,
+                                    HRESULT *result, void **object) {
+    if (!loader || !processor) return WRONG_ARGUMENT("AddWorkItem needs a loader and a processor");
+    Item *item = memory_duplicate(&(Item){.job = {loader, processor, result, object}}, sizeof *item);
+    if (!item) return E_OUTOFMEMORY;
+
+    mutex_lock(&pump->mutex);
+    push(&pump->queues[STEP_LOAD], item);
+    mutex_unlock(&pump->mutex);
+    return S_OK;
+}
+
+static UINT count_at(const Pump *pump, Step step) { return pump->queues[step].waiting + pump->queues[step].running; }
+
+static HRESULT WINAPI get_queue_status(Pump *pump, UINT *to_load, UINT *to_process, UINT *to_create) {
+    mutex_lock(&pump->mutex);
+    if (to_load) *to_load = count_at(pump, STEP_LOAD);
+    if (to_process) *to_process = count_at(pump, STEP_PROCESS);
+    if (to_create) *to_create = count_at(pump, STEP_CREATE);
+    mutex_unlock(&pump->mutex);
+    return S_OK;
+}
+
+static UINT WINAPI get_work_item_count(Pump *pump) {
+    UINT to_load, to_process, to_create;
+    get_queue_status(pump, &to_load, &to_process, &to_create);
+    return to_load + to_process + to_create;
+}
+
+static HRESULT WINAPI process_device_work_items(Pump *pump, UINT most) {
+    mutex_lock(&pump->mutex);
+    for (; most && pump->queues[STEP_CREATE].first; most--) run_step(pump, STEP_CREATE);
+    mutex_unlock(&pump->mutex);
+    return S_OK;
+}
+
+/* It does not wait for objects that are being created, since one of those may be what called it. */
+static HRESULT WINAPI wait_for_all_items(Pump *pump) {
+    mutex_lock(&pump->mutex);
+    while (pump->queues[STEP_CREATE].first || count_at(pump, STEP_LOAD) || count_at(pump, STEP_PROCESS)) {
+        if (pump->queues[STEP_CREATE].first)
+            run_step(pump, STEP_CREATE);
+        else
+            condition_wait(&pump->progressed, &pump->mutex);
+    }
+    mutex_unlock(&pump->mutex);
+    return S_OK;
+}
+
+/* The steps that are running end first. The results of the dropped jobs are left as they are. */
+static HRESULT WINAPI purge_all_items(Pump *pump) {
+    Queue dropped = {0};
+    mutex_lock(&pump->mutex);
+    pump->purges++;
+    while (pump->queues[STEP_LOAD].running || pump->queues[STEP_PROCESS].running)
+        condition_wait(&pump->progressed, &pump->mutex);
+    for (Step step = 0; step < STEPS; step++)
+        while (pump->queues[step].first) push(&dropped, pop(&pump->queues[step]));
+    pump->purges--;
+    condition_wake_all(&pump->progressed);
+    mutex_unlock(&pump->mutex);
+
+    while (dropped.first) {
+        Item *item = pop(&dropped);
+        item->job.result = NULL;
+        job_finish(&item->job, E_ABORT);
+        memory_free(item);
+    }
+    return S_OK;
+}
+
+static void destroy(Pump *pump) {
+    mutex_lock(&pump->mutex);
+    pump->is_closing = true;
+    for (Step step = 0; step < STEPS; step++) condition_wake_all(&pump->queues[step].has_work);
+    mutex_unlock(&pump->mutex);
+
+    for (uint32_t i = 0; i < pump->thread_count; i++) thread_join(&pump->threads[i]);
+    purge_all_items(pump);
+    memory_free(pump);
+}
+
+static HRESULT WINAPI query(Pump *pump, REFIID iid, void **result) {
+    return com_find_interface(pump, (const IID *const[]){&IID_ID3DX11ThreadPump, NULL}, iid, result);
+}
+
+static ULONG WINAPI add_reference(Pump *pump) { return ++pump->references; }
+
+static ULONG WINAPI release(Pump *pump) {
+    ULONG left = --pump->references;
+    if (!left) destroy(pump);
+    return left;
+}
+
+static bool start_threads(Pump *pump, uint32_t count, void (*run)(void *pump)) {
+    for (uint32_t i = 0; i < MIN(count, MOST_THREADS); i++, pump->thread_count++)
+        if (!thread_start(&pump->threads[pump->thread_count], run, pump)) return false;
+    return true;
+}
+
+HRESULT WINAPI D3DX11CreateThreadPump(UINT io_threads, UINT processing_threads, ID3DX11ThreadPump **result) {
+    static const ID3DX11ThreadPumpVtbl methods = {
+        METHOD(ID3DX11ThreadPump, QueryInterface, query),
+        METHOD(ID3DX11ThreadPump, AddRef, add_reference),
+        METHOD(ID3DX11ThreadPump, Release, release),
+        METHOD(ID3DX11ThreadPump, AddWorkItem, add_work_item),
+        METHOD(ID3DX11ThreadPump, GetWorkItemCount, get_work_item_count),
+        METHOD(ID3DX11ThreadPump, WaitForAllItems, wait_for_all_items),
+        METHOD(ID3DX11ThreadPump, ProcessDeviceWorkItems, process_device_work_items),
+        METHOD(ID3DX11ThreadPump, PurgeAllItems, purge_all_items),
+        METHOD(ID3DX11ThreadPump, GetQueueStatus, get_queue_status),
+    };
+    if (!result) return WRONG_ARGUMENT("D3DX11CreateThreadPump has no place for the pump");
+    *result = NULL;
+    Pump *pump = memory_zeroed(1, sizeof *pump);
+    if (!pump) return E_OUTOFMEMORY;
+    pump->iface.lpVtbl = &methods;
+    pump->references = 1;
+
+    if (!start_threads(pump, MAX(io_threads, 1), serve_loading) ||
+        !start_threads(pump, processing_threads ? processing_threads : cpu_core_count(), serve_processing)) {
+        destroy(pump);
+        return out_of_memory("a thread pump's threads");
+    }
+    *result = &pump->iface;
+    return S_OK;
+}

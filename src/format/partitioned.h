@@ -1,0 +1,84 @@
+/* What the decoders and encoders of BC6H and BC7 share. A pixel is a mix of its subset's two ends, chosen by an index.
+ */
+#pragma once
+#include "format/internal.h"
+
+/* partitioned.c explains these tables. */
+extern const uint16_t bc_two_subsets[64];
+extern const uint8_t bc_anchor_of_two[64], bc_weight_table[3][16];
+
+ALWAYS_INLINE int32_t mix(int32_t first, int32_t second, int32_t weight) {
+    return (first * (64 - weight) + second * weight + 32) >> 6;
+}
+
+typedef struct {
+    uint8_t subsets, partition_bits, rotation_bits, selector_bits, colour_bits, alpha_bits;
+    uint8_t ends_per_low_bit; /* How many ends share an extra, lowest bit; 0 if there is none. */
+    uint8_t index_bits, second_index_bits;
+} Bc7Mode;
+
+extern const Bc7Mode bc7_modes[8];
+
+/* The channels of BC6H's four ends, which the specification calls w, x, y and z. */
+enum { RW, GW, BW, RX, GX, BX, RY, GY, BY, RZ, GZ, BZ, FIELDS };
+
+/* The next bits of the block are those of a field, from `first` to `last`, upwards or downwards. */
+typedef struct {
+    uint8_t field, first, last;
+} Run;
+
+typedef struct {
+    uint8_t subsets, precision, other_bits[3];
+    bool has_deltas;
+    Run runs[24];
+} Bc6Mode;
+
+extern const Bc6Mode bc6_modes[32];
+/* From an end as it is stored to 16 bits. */
+int32_t bc6_widen_end(uint32_t stored, uint32_t precision, bool is_signed);
+
+/* line_fit.c, for the encoders. Pixels are in the units of the widened ends. */
+typedef struct {
+    uint32_t mask;   /* A bit for each of its pixels. */
+    uint32_t anchor; /* The pixel whose index is stored without its top bit, which must therefore be 0. */
+} Subset;
+
+static inline Subset subset_at(uint32_t subsets, uint32_t partition, uint32_t number) {
+    if (subsets == 1) return (Subset){0xffff, 0};
+    return number ? (Subset){bc_two_subsets[partition], bc_anchor_of_two[partition]}
+                  : (Subset){bc_two_subsets[partition] ^ 0xffffu, 0};
+}
+
+/* Of the first `count` partitions into two subsets, the one whose pixels lie nearest to two lines. */
+uint32_t line_choose_partition(const Floats pixels[16], uint32_t count);
+/* The ends that suit a subset before they are rounded. The anchor is nearer to the first. */
+void line_fit(const Floats pixels[16], Subset subset, uint32_t index_bits, Floats ends[2]);
+/* Sets the indices of the subset's pixels, and gives the squared error. */
+float line_pick_indices(const Floats pixels[16], Subset subset, uint32_t index_bits, const Floats ends[2],
+                        uint8_t indices[16]);
+
+static inline float dot(Floats a, Floats b) {
+    Floats products = a * b;
+    return (products[0] + products[1]) + (products[2] + products[3]);
+}
+
+/* A block that is being written, from its lowest bit up. */
+typedef struct {
+    uint64_t words[2];
+    uint32_t used;
+} BlockWriter;
+
+static inline void put_bits(BlockWriter *writer, uint32_t value, uint32_t count) {
+    if (!count) return;
+    uint64_t bits = value & low_bits(count);
+    uint32_t shift = writer->used % 64;
+    writer->words[writer->used / 64] |= bits << shift;
+    if (shift + count > 64) writer->words[1] |= bits >> (64 - shift);
+    writer->used += count;
+}
+
+static inline void put_indices(BlockWriter *writer, const uint8_t indices[16], uint32_t index_bits, uint32_t subsets,
+                               uint32_t partition) {
+    uint32_t anchor = subset_at(subsets, partition, subsets - 1).anchor;
+    for (uint32_t i = 0; i < 16; i++) put_bits(writer, indices[i], index_bits - (i == 0 || i == anchor));
+}
