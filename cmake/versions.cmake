@@ -81,6 +81,8 @@ rhw_add_versions(d3dx9 24 42 43
   "D3DXGetTargetDescByName 24-30"
   "D3DXGetTargetDescByVersion 24-30")
 
+rhw_add_versions(d3dx11 42 42 43 "D3DX11CheckVersion 42-42 check_version")
+
 rhw_add_versions(d3dcompiler 33 46 47
   "D3DAssemble 41-46"
   "D3DCompile 40-46"

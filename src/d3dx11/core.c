@@ -2,7 +2,7 @@
 #include "d3dx11/internal.h"
 
 HRESULT WINAPI D3DX11CheckVersion(UINT d3d_version, UINT d3dx_version) {
-    if (d3d_version == D3D11_SDK_VERSION && (d3dx_version == 42 || d3dx_version == 43)) return S_OK;
+    if (d3d_version == D3D11_SDK_VERSION && d3dx_version == D3DX11_SDK_VERSION) return S_OK;
     return FAILURE("the program was built for Direct3D 11 version %u and D3DX 11 version %u", d3d_version,
                    d3dx_version);
 }

@@ -3,6 +3,7 @@
 #include "expect.h"
 #include <d3d10_1.h>
 #include <d3dcompiler.h>
+#include <d3dx11.h>
 #include <stddef.h>
 
 #define FIND(module, name) ((__typeof__(name) *)(void *)GetProcAddress(module, #name))
@@ -149,6 +150,20 @@ static void d3dx9_versions(void) {
     for (int version = 24; version <= 43; version++) test_d3dx9(version);
 }
 
+static void d3dx11_versions(void) {
+    for (int version = 42; version <= 43; version++) {
+        HMODULE d3dx = load("d3dx11_%d.dll", version);
+        EXPECT(FIND(d3dx, D3DX11CheckVersion)(D3D11_SDK_VERSION, version) == S_OK);
+        EXPECT(FIND(d3dx, D3DX11CheckVersion)(D3D11_SDK_VERSION, version == 42 ? 43 : 42) == E_FAIL);
+
+        ID3DBlob *code;
+        check(FIND(d3dx, D3DX11CompileFromMemory)(model_4, sizeof model_4 - 1, NULL, NULL, NULL, "main", "ps_4_0", 0, 0,
+                                                  NULL, &code, NULL, NULL),
+              "D3DX11CompileFromMemory");
+        RELEASE(code);
+    }
+}
+
 static void compiler_versions(void) {
     for (int version = 33; version <= 47; version++) test_compiler(version);
 }
@@ -156,6 +171,7 @@ static void compiler_versions(void) {
 static void open_small_device(void) { open_device(8, 8); }
 
 int main(void) {
-    static const Case cases[] = {CASE(d3dx9_versions), CASE(compiler_versions), CASE(system_exports)};
+    static const Case cases[] = {CASE(d3dx9_versions), CASE(d3dx11_versions), CASE(compiler_versions),
+                                 CASE(system_exports)};
     return run_cases(cases, ARRAYSIZE(cases), open_small_device, close_device);
 }

@@ -15,7 +15,7 @@ target_link_libraries(consumer PRIVATE rhw::rhw)
 rhw_add_shader(consumer white.hlsl PROFILE ps_2_0 DEFINES LEVEL=1 VARIABLE white)
 target_compile_definitions(consumer PRIVATE HAS_SHADER)
 
-foreach(part d3dx9 d3dcompiler)
+foreach(part d3dx9 d3dx11 d3dcompiler)
   add_executable(uses_${part} ${part}.c)
   target_link_libraries(uses_${part} PRIVATE rhw::${part})
 endforeach()
