@@ -23,6 +23,8 @@ typedef struct {
 } StateAssignment;
 typedef ARRAY_OF(StateAssignment) StateAssignments;
 
+/* An expression's operands are in source order: an array before its index, and an assignment's target before its value.
+ * A member and a swizzle have the struct or the vector as their only operand. */
 typedef enum {
     EXPRESSION_LITERAL,
     EXPRESSION_VARIABLE,

@@ -1,4 +1,4 @@
-/* rhw fxc, run by a shell in a folder of its own. */
+/* Tests the command line of `rhw fxc`, with shell scripts that run in a temporary folder. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,7 +9,8 @@
 
 static char folder[] = "/tmp/rhw-fxc-XXXXXX";
 
-/* The script stops at its first failure. `refused TEXT ARGUMENTS` expects a failure that says the text. */
+/* Runs a script, which stops at its first failure. In it, `refused TEXT ARGUMENTS` expects fxc to fail and print TEXT.
+ */
 static void shell(const char *script) {
     char command[4096];
     snprintf(command, sizeof command,

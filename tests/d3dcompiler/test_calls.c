@@ -1,4 +1,4 @@
-/* The d3dcompiler calls. */
+/* Tests d3dcompiler's functions for compiling, assembling, blobs and the parts of bytecode. */
 #include "base/system/thread.h"
 #include "d3dcompiler/d3dcompiler.h"
 #include <setjmp.h>
@@ -39,6 +39,7 @@ static void failures_give_messages_and_no_code(void **state) {
     assert_null(code);
     assert_non_null(strstr(BYTES(messages), "a.hlsl(1,79): error X3004"));
     DROP(messages);
+
     assert_int_equal(D3DDisassemble(source, sizeof source, 0, NULL, &code), E_FAIL);
     assert_int_equal(D3DCompileFromFile(L"no such file", NULL, NULL, "main", "ps_4_0", 0, 0, &code, NULL),
                      HRESULT_FROM_WIN32(ERROR_FILE_NOT_FOUND));
@@ -59,9 +60,11 @@ static void parts_come_and_go(void **state) {
     assert_int_equal(D3DSetBlobPart(DATA(code), D3D_BLOB_PRIVATE_DATA, 0, "key", 4, &marked), S_OK);
     assert_int_equal(D3DStripShader(DATA(marked), D3DCOMPILER_STRIP_REFLECTION_DATA, &stripped), S_OK);
     assert_true(lists(code, "colour") && !lists(stripped, "colour") && lists(stripped, "TEXCOORD"));
+
     assert_int_equal(D3DGetBlobPart(DATA(stripped), D3D_BLOB_PRIVATE_DATA, 0, &part), S_OK);
     assert_string_equal(BYTES(part), "key");
     DROP(part);
+
     assert_int_equal(D3DGetInputSignatureBlob(DATA(code), &part), S_OK);
     assert_int_equal(D3DGetOutputSignatureBlob(DATA(part), &part), E_FAIL);
     assert_int_equal(DROP(part) + DROP(stripped) + DROP(marked) + DROP(code), 0);
@@ -73,11 +76,13 @@ static void blobs_go_to_files_and_back(void **state) {
     WCHAR path[sizeof name];
     close(mkstemp(name));
     swprintf(path, sizeof name, L"%s", name);
+
     ID3DBlob *code = compile("ps_2_0"), *read;
     assert_int_equal(D3DWriteBlobToFile(code, path, FALSE), HRESULT_FROM_WIN32(ERROR_FILE_EXISTS));
     assert_int_equal(D3DWriteBlobToFile(code, path, TRUE), S_OK);
     assert_int_equal(D3DReadFileToBlob(path, &read), S_OK);
     assert_true(lists(read, "float4 colour;"));
+
     DROP(read);
     DROP(code);
     remove(name);
@@ -99,6 +104,7 @@ static void threads_get_the_same_code(void **state) {
     for (size_t i = 0; i < COUNT_OF(threads); i++) assert_true(thread_start(&threads[i], compile_often, &results[i]));
     compile_often(&alone);
     assert_true(alone.length > 0);
+
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
         thread_join(&threads[i]);
         assert_int_equal(results[i].length, alone.length);

@@ -1,15 +1,10 @@
-/* D3DReflect on shaders that D3DCompile made. */
+/* Tests D3DReflect on shaders that D3DCompile made. */
+#include "d3dcompiler/reflect.h"
+#include "com/vtables.h"
+#include <d3d10_1.h>
 #include "base/memory.h"
-#include <stdarg.h>
-#include <windows.h>
-#include <d3d9.h>
-#include <d3dcompiler.h>
-#include <setjmp.h>
-
-#include <cmocka.h>
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
-#define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
 
 static const char source[] = "struct Light { float3 where; float power[2]; };"
                              "cbuffer Scene : register(b2) { float unused; Light light; float2 tint = {0.5, 2}; };"
@@ -28,7 +23,7 @@ static HRESULT try_to_reflect(ID3DBlob *code, size_t cut, ID3D11ShaderReflection
                       (void **)reflection);
 }
 
-/* The bytecode is gone by the time the reflection is used. */
+/* Releases the bytecode before it returns, so every test also shows that the reflection has its own copy. */
 static ID3D11ShaderReflection *reflect(const char *text, const char *profile) {
     ID3DBlob *code = compile(text, profile);
     ID3D11ShaderReflection *reflection;
@@ -37,12 +32,13 @@ static ID3D11ShaderReflection *reflect(const char *text, const char *profile) {
     return reflection;
 }
 
-TEST(variables_have_their_places_types_and_defaults) {
+TEST(variables_have_their_offsets_types_and_defaults) {
     ID3D11ShaderReflection *reflection = reflect(source, "cs_5_0");
     D3D11_SHADER_VARIABLE_DESC variable;
     D3D11_SHADER_TYPE_DESC type;
     ID3D11ShaderReflectionVariable *tint = CALL(reflection, GetVariableByName, "tint"),
                                    *unused = CALL(reflection, GetVariableByName, "unused");
+
     assert_int_equal(CALL(tint, GetDesc, &variable), S_OK);
     assert_true(variable.StartOffset == 52 && variable.Size == 8 && variable.uFlags == D3D_SVF_USED);
     assert_memory_equal(variable.DefaultValue, ((const float[]){0.5f, 2}), 8);
@@ -64,6 +60,7 @@ TEST(bindings_and_the_stage_are_described) {
     D3D11_SHADER_INPUT_BIND_DESC binding;
     D3D11_SHADER_DESC shader;
     UINT y;
+
     assert_true(CALL(reflection, GetDesc, &shader) == S_OK && shader.BoundResources == 3 &&
                 shader.ConstantBuffers == 2 && shader.TextureLoadInstructions == 1);
     assert_int_equal(CALL(reflection, GetResourceBindingDescByName, "layers", &binding), S_OK);
@@ -81,6 +78,7 @@ TEST(signatures_and_feature_levels_are_described) {
     ID3D11ShaderReflection *reflection = reflect(pixel, "ps_4_0_level_9_3");
     D3D11_SIGNATURE_PARAMETER_DESC parameter;
     D3D_FEATURE_LEVEL level;
+
     assert_int_equal(CALL(reflection, GetInputParameterDesc, 1, &parameter), S_OK);
     assert_true(parameter.SemanticIndex == 3 && parameter.Register == 0 && parameter.Mask == 0xc &&
                 parameter.ReadWriteMask == 8);
@@ -93,14 +91,37 @@ TEST(signatures_and_feature_levels_are_described) {
 TEST(what_a_shader_needs_beyond_its_level_is_stated) {
     ID3D11ShaderReflection *reflection =
         reflect("RWBuffer<float> u : register(u9); float4 main() : X { return u[0]; }", "vs_5_0");
-    assert_int_equal(CALL(reflection, GetRequiresFlags), 4 | 8); /* Views in every stage, and more than eight. */
+    assert_int_equal(CALL(reflection, GetRequiresFlags), 4 | 8); /* UAVs in every stage, and more than eight UAVs. */
     CALL(reflection, Release);
+}
+
+TEST(every_method_is_implemented) {
+    ID3DBlob *code = compile(source, "cs_5_0");
+    ID3D12ShaderReflection *newest;
+    ID3D10ShaderReflection1 *oldest;
+    const void *bytes = CALL(code, GetBufferPointer);
+    size_t size = CALL(code, GetBufferSize);
+    assert_int_equal(D3DReflect(bytes, size, &IID_ID3D12ShaderReflection, (void **)&newest), S_OK);
+    assert_int_equal(rhw_reflect(33, bytes, size, &IID_ID3D10ShaderReflection1, (void **)&oldest), S_OK);
+
+    ID3D12ShaderReflectionVariable *variable = CALL(newest, GetVariableByName, "light");
+    assert_full(code);
+    assert_full(newest);
+    assert_full(oldest);
+    assert_full(variable);
+    assert_full(CALL(variable, GetType));
+    assert_full(CALL(variable, GetBuffer));
+
+    CALL(oldest, Release);
+    CALL(newest, Release);
+    CALL(code, Release);
 }
 
 TEST(failures_leave_no_object) {
     ID3DBlob *code = compile(source, "cs_5_0");
     ID3D11ShaderReflection *reflection;
     assert_true(try_to_reflect(code, 1, &reflection) == D3DERR_INVALIDCALL && !reflection);
+
     for (size_t nth = 1, left = 0; !left; nth++) {
         memory_fail_nth(nth);
         HRESULT result = try_to_reflect(code, 0, &reflection);
@@ -112,10 +133,11 @@ TEST(failures_leave_no_object) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(variables_have_their_places_types_and_defaults),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(variables_have_their_offsets_types_and_defaults),
                                        cmocka_unit_test(bindings_and_the_stage_are_described),
                                        cmocka_unit_test(signatures_and_feature_levels_are_described),
                                        cmocka_unit_test(what_a_shader_needs_beyond_its_level_is_stated),
+                                       cmocka_unit_test(every_method_is_implemented),
                                        cmocka_unit_test(failures_leave_no_object)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

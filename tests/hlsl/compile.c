@@ -1,3 +1,4 @@
+/* The helpers that compile.h declares. */
 #include "compile.h"
 #include "d3dcompiler/d3dcompiler.h"
 #include <stdio.h>
@@ -25,13 +26,15 @@ void must_refuse(const char *source, const char *profile, const char *message) {
 void must_list(const char *source, const char *profile, uint32_t flags, ...) {
     static Text listing;
     must_compile(source, profile, flags);
+
     text_free(&listing);
     assert_null(bytecode_list(code.characters, code.length, 0, &listing));
-    /* Each run of spaces counts as one. */
+    /* Each run of spaces is cut to one, so that the tests do not depend on the listing's columns. */
     char *end = listing.characters;
     for (const char *at = listing.characters; *at; at++)
         if (*at != ' ' || at[1] != ' ') *end++ = *at;
     *end = '\0';
+
     va_list parts;
     va_start(parts, flags);
     for (const char *part; (part = va_arg(parts, const char *));) {
@@ -53,6 +56,7 @@ const char *repeated(const char *before, const char *middle, uint32_t count, con
     static Text text;
     Text next = {0};
     text_add(&next, before);
+
     for (uint32_t i = 0; i < count; i++) {
         for (const char *at = middle; *at; at++) {
             if (*at == '@' || (*at == '#' && at[1] != 'd'))
@@ -61,6 +65,7 @@ const char *repeated(const char *before, const char *middle, uint32_t count, con
                 text_add_bytes(&next, at, 1);
         }
     }
+
     text_add(&next, after);
     text_free(&text);
     text = next;

@@ -1,4 +1,4 @@
-/* fx_2_0 effects, as the reader finds them. */
+/* Compiles fx_2_0 effects, and checks them by reading them back with bytecode/effect. */
 #include "compile.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/effect/expression.h"
@@ -16,7 +16,8 @@ static FxEffect read_effect(const char *source) {
     return effect;
 }
 
-/* The parameters' registers are in the order of their first use. */
+/* Runs a state's preshader. `parameters` holds its registers, which the parameters get in the order of their first
+ * use. */
 static float compute(const FxState *state, const float *parameters) {
     FxExpression expression;
     assert_null(fx_expression_read(state->code, state->code_size / 4, &arena, &expression));
@@ -33,6 +34,7 @@ TEST(parameters_keep_their_values_and_annotations) {
                     "static float hidden; struct { int n; float2 v; } s[2] = {1, 2, 3, 4, 5, 6}; texture Texture;"
                     "sampler2D image = sampler_state { Texture = <Texture>; MinFilter = linear; AddressU = CLAMP; };");
     assert_int_equal(effect.parameter_count, 4);
+
     const FxParameter *m = &effect.parameters[0];
     assert_string_equal(m->value.type.semantic, "WORLD");
     assert_int_equal(m->flags, D3DX_PARAMETER_SHARED);
@@ -40,6 +42,7 @@ TEST(parameters_keep_their_values_and_annotations) {
     assert_string_equal(m->annotations.items[0].objects->data, "ab");
     assert_int_equal(*m->annotations.items[1].words, 1);
     assert_int_equal(effect.parameters[1].value.words[3], 4);
+
     const FxState *states = effect.parameters[3].value.objects->states;
     assert_string_equal(states[0].name, "Texture");
     assert_int_equal(fx_operations[states[1].operation].target, D3DSAMP_MINFILTER);
@@ -63,9 +66,11 @@ TEST(passes_hold_shaders_and_states) {
         "technique T { pass P { PixelShader = (shaders[order[choice]]); FogEnd = (f(range) + 1); FogStart = <range>;"
         "ColorWriteEnable = RED | Blue; TextureFactor = float4(1, 0, 0, 1); ColorOp[2] = Add;"
         "VertexShader = asm { vs_1_1 // it's short\n mov oPos, c0 }; Texture[1] = NULL; } }");
+
     const FxObject *shaders = effect.parameters[2].value.objects;
     assert_int_equal(*(const uint32_t *)shaders[0].data, D3DPS_VERSION(2, 0));
     assert_int_equal(*(const uint32_t *)shaders[1].data, D3DPS_VERSION(3, 0));
+
     const FxState *states = effect.techniques->passes->states;
     assert_int_equal(states[0].source, FX_ELEMENT);
     for (int i = 0; i < 3; i++) assert_true(compute(&states[0], (float[4]){(float)i}) == (float)(i != 1));
@@ -77,7 +82,8 @@ TEST(passes_hold_shaders_and_states) {
     assert_int_equal(*(const uint32_t *)states[6].value.objects->data, D3DVS_VERSION(1, 1));
 }
 
-/* Without these, Microsoft's D3DX refuses the effect or writes past its own memory. */
+/* Microsoft's D3DX writes past its own memory if the count of objects is too low, and refuses an effect whose arrays
+ * have no initial values. */
 TEST(an_effect_suits_microsofts_loader) {
     FxEffect effect = read_effect("float4 taps[16]; sampler a, b; float4 f() : COLOR { return taps[15]; }"
                                   "technique { pass { PixelShader = compile ps_2_0 f(); } }");

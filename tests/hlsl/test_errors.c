@@ -1,11 +1,11 @@
-/* Refusals, warnings and limits. */
+/* Tests the compiler's errors, warnings and limits, and its handling of failed allocations. */
 #include "compile.h"
 #include "base/memory.h"
 
 #define MAIN(body) "float4 main(float4 t : TEXCOORD0) : SV_Target { " body " }"
 #define OPEN_MAIN "float4 main(float4 t : TEXCOORD0) : SV_Target { "
 
-TEST(a_message_shows_its_place) {
+TEST(a_message_shows_its_location) {
     compile("float4 main() : COLOR {\n\treturn 1 + missing;\n}", "ps_2_0", 0);
     assert_string_equal(messages.characters, "test.hlsl(2,13): error X3004: undeclared identifier 'missing'\n"
                                              "\treturn 1 + missing;\n\t           ^\n");
@@ -44,6 +44,7 @@ TEST(mistakes_are_named) {
         {"float other() { return 1; }", "'main': entrypoint not found"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) must_refuse(cases[i][0], "ps_5_0", cases[i][1]);
+
     must_refuse(MAIN("return t;"), "ps_9_9", "unrecognized compiler target 'ps_9_9'");
     must_refuse(MAIN("return (int)t.x & 1;"), "ps_3_0", "bitwise");
     must_refuse(MAIN("return ddx_fine(t);"), "ps_4_0", "needs shader model 5.0");
@@ -72,11 +73,12 @@ TEST(runaways_meet_limits) {
     must_refuse(MAIN("[unroll] for (int i = 0; i < 100000; i++) t += i; return t;"), "ps_5_0", "X3511");
 }
 
-TEST(long_shaders_are_within_them) {
+TEST(long_shaders_are_within_the_limits) {
     must_compile(repeated(OPEN_MAIN "return t", " + sin(t.x * #)", 2000, "; }"), "ps_5_0", 0);
     must_compile(repeated(OPEN_MAIN, "if (t.x == #) return t * #;", 300, "return t; }"), "ps_5_0", 0);
     must_compile(repeated(OPEN_MAIN, "if (t.x == #) t *= #; else ", 300, "t = 0; return t; }"), "ps_5_0", 0);
     must_compile(repeated(OPEN_MAIN, "if (t.x * 64 + 128 == #) return #; else ", 300, "return -1; }"), "ps_3_0", 0);
+
     for (uint32_t seed = 0; seed < 8; seed++) {
         RunResult result = run(seed);
         assert_true(run_output(&result, "COLOR", 0, 0) == run_input(seed, "TEXCOORD", 0, 0) * 64 + 128);
@@ -105,8 +107,8 @@ TEST(any_allocation_may_fail) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_message_shows_its_place),         cmocka_unit_test(mistakes_are_named),
-        cmocka_unit_test(warnings_can_be_silenced_or_fatal), cmocka_unit_test(runaways_meet_limits),
-        cmocka_unit_test(long_shaders_are_within_them),      cmocka_unit_test(any_allocation_may_fail)};
+        cmocka_unit_test(a_message_shows_its_location),       cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(warnings_can_be_silenced_or_fatal),  cmocka_unit_test(runaways_meet_limits),
+        cmocka_unit_test(long_shaders_are_within_the_limits), cmocka_unit_test(any_allocation_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* What the code generator makes of common forms, and how it meets each profile's limits. */
+/* Checks the instructions that common HLSL constructs compile to, and how each profile's limits are met. */
 #include "compile.h"
 #include "bytecode/dxbc/bytes.h"
 #include "bytecode/sm1/sm1.h"
@@ -62,7 +62,7 @@ TEST(branches_stay_or_go) {
     must_list(PIXEL("if (t.x > 0) t = c; return t;"), "ps_5_0", 0, "movc o0.xyzw", NULL);
     must_list(PIXEL("[branch] if (t.x > 0) t = c; return t;"), "ps_5_0", 0, "if_nz", NULL);
     must_list(PIXEL("if (t.x > 0) t = c; return t;"), "ps_5_0", HLSL_PREFER_FLOW_CONTROL, "if_nz", NULL);
-    /* A sample needs its neighbours, unless all pixels go the same way. */
+    /* Sampling needs derivatives, so a branch around it is flattened unless its condition is uniform. */
     must_list(PIXEL("if (t.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "cmp oC0", NULL);
     must_list(PIXEL("if (c.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "if_lt", NULL);
 }

@@ -1,4 +1,4 @@
-/* What a shader shows to the program that uses it: layouts, registers and signatures, for every stage. */
+/* Checks what a program sees of a shader: constant buffer layout, register binding and signatures, in every stage. */
 #include "compile.h"
 
 TEST(buffers_are_packed_by_the_rules) {

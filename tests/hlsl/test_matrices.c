@@ -1,4 +1,5 @@
-/* Packing decides the code of a product with a matrix: four dp4, or one mul and three mad, and nothing else. */
+/* Checks that a product with a matrix compiles to exactly four dp4, or to one mul and three mad, as its packing
+ * requires. */
 #include "compile.h"
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-/* The preprocessor, and source files as people save them. */
+/* Tests the preprocessor, and source files with the encodings and line endings that editors produce. */
 #include "compile.h"
 
 static const char *const files[][2] = {{"once.h", "#pragma once\nonce"},
@@ -37,11 +37,12 @@ static StatusCode preprocess(const char *text) {
     return status;
 }
 
-/* Without #line directives, and with one space for each run of white space. */
-static void gives(const char *text, const char *expected) {
+/* Checks the preprocessed text, leaving out #line directives and counting each run of white space as one space. */
+static void must_expand_to(const char *text, const char *expected) {
     char found[256] = "";
     size_t length = 0;
     if (preprocess(text) != STATUS_OK) fail_msg("%s", text_string(&messages));
+
     for (const char *at = text_string(&code); *at && length + 1 < sizeof found; at++) {
         if (!strncmp(at, "#line", 5)) at += strcspn(at, "\n");
         if (*at > ' ' || (length && found[length - 1] != ' ')) found[length++] = (char)MAX(*at, ' ');
@@ -50,48 +51,49 @@ static void gives(const char *text, const char *expected) {
     assert_string_equal(found, expected);
 }
 
-static void fails(const char *text, const char *message) {
+static void must_fail(const char *text, const char *message) {
     if (preprocess(text) != STATUS_REFUSED || !strstr(text_string(&messages), message))
         fail_msg("%.200s\nshould get \"%s\", and got: %s", text, message, text_string(&messages));
 }
 
 TEST(macros_expand_as_in_c) {
-    gives("GIVEN EMPTY TWICE(a)", "1 + 2 a a");
-    gives("#define f(x) x + f(x)\n#define g f\ng(g(1)) f", "1 + f(1) + f(1 + f(1)) f");
-    gives("#define cat(a, b) a ## b\n#define x 1\n#define wrap(a) cat(a, 2)\ncat(x, 2) wrap(x) cat(, y) cat(+, =) "
-          "cat(., z)",
-          "x2 12 y += .z");
-    gives("#define s(x) #x\ns(a  \"b\\n\"\n c)", "\"a \\\"b\\\\n\\\" c\"");
-    gives("#define v(a, ...) a(__VA_ARGS__)\nv(f, 1, (2, 3)) v(g)", "f(1, (2, 3)) g()");
-    gives("#define m -\n#define n() 5\n-m n\n() \\\n x", "- - 5 x");
-    gives("#define a 1\n#undef a\na /* # */ // b \\\nc", "a");
+    must_expand_to("GIVEN EMPTY TWICE(a)", "1 + 2 a a");
+    must_expand_to("#define f(x) x + f(x)\n#define g f\ng(g(1)) f", "1 + f(1) + f(1 + f(1)) f");
+    must_expand_to(
+        "#define cat(a, b) a ## b\n#define x 1\n#define wrap(a) cat(a, 2)\ncat(x, 2) wrap(x) cat(, y) cat(+, =) "
+        "cat(., z)",
+        "x2 12 y += .z");
+    must_expand_to("#define s(x) #x\ns(a  \"b\\n\"\n c)", "\"a \\\"b\\\\n\\\" c\"");
+    must_expand_to("#define v(a, ...) a(__VA_ARGS__)\nv(f, 1, (2, 3)) v(g)", "f(1, (2, 3)) g()");
+    must_expand_to("#define m -\n#define n() 5\n-m n\n() \\\n x", "- - 5 x");
+    must_expand_to("#define a 1\n#undef a\na /* # */ // b \\\nc", "a");
 }
 
 TEST(conditions_choose_groups) {
-    gives("#if GIVEN * 2 == 5 && !defined(NO) && defined EMPTY\na\n#else\nb\n#endif", "a");
-    gives("#if 0\n#if ' (\n#bad\n#endif\n#elif -1 < 0u\nb\n#elif 1 || 1 / 0\nc\n#elif 1 / 0\n#endif", "c");
-    gives("#ifndef GIVEN\na\n#elif (1 ? 0x10 : 0) >> 4 == 'b' - 'a'\nb\n#endif", "b");
-    fails("#if 1 / 0\n#endif", "division by zero");
-    fails("#if 1\n#else\n#else\n#endif", "a.hlsl(3,2): error X1513");
-    fails("#include \"open.h\"\n#endif", "open.h(1,2): error X1502");
-    fails("#error stop  here", "#error: stop here");
+    must_expand_to("#if GIVEN * 2 == 5 && !defined(NO) && defined EMPTY\na\n#else\nb\n#endif", "a");
+    must_expand_to("#if 0\n#if ' (\n#bad\n#endif\n#elif -1 < 0u\nb\n#elif 1 || 1 / 0\nc\n#elif 1 / 0\n#endif", "c");
+    must_expand_to("#ifndef GIVEN\na\n#elif (1 ? 0x10 : 0) >> 4 == 'b' - 'a'\nb\n#endif", "b");
+    must_fail("#if 1 / 0\n#endif", "division by zero");
+    must_fail("#if 1\n#else\n#else\n#endif", "a.hlsl(3,2): error X1513");
+    must_fail("#include \"open.h\"\n#endif", "open.h(1,2): error X1502");
+    must_fail("#error stop  here", "#error: stop here");
 }
 
-TEST(includes_keep_their_places) {
-    gives("#define H <once.h>\n#include H\n#include \"once.h\"\n#include \"where.h\"", "once \"where.h\" 2");
-    gives("#line 50 \"b\\\\c\"\n\n__LINE__ __FILE__\n#pragma  pack_matrix(row_major)",
-          "51 \"b\\\\c\" #pragma pack_matrix(row_major)");
+TEST(includes_keep_their_locations) {
+    must_expand_to("#define H <once.h>\n#include H\n#include \"once.h\"\n#include \"where.h\"", "once \"where.h\" 2");
+    must_expand_to("#line 50 \"b\\\\c\"\n\n__LINE__ __FILE__\n#pragma  pack_matrix(row_major)",
+                   "51 \"b\\\\c\" #pragma pack_matrix(row_major)");
     assert_int_equal(preprocess("a\n#include \"where.h\"\n  b"), STATUS_OK);
     assert_string_equal(code.characters,
                         "#line 1 \"a.hlsl\"\na\n#line 2 \"where.h\"\n\"where.h\" 2\n#line 3 \"a.hlsl\"\n  b\n");
-    fails("#include \"none.h\"", "failed to open source file: 'none.h'");
+    must_fail("#include \"none.h\"", "failed to open source file: 'none.h'");
 }
 
 TEST(runaways_meet_limits) {
-    fails("#include \"self.h\"", "does 'self.h' include itself?");
-    fails(repeated("", "#define m@ m# m#\n", 40, "m40"), "tokens");
-    fails(repeated("#define f(x) x\n", "f(", 1000, "1"), "end of file in macro");
-    fails(repeated("#if ", "(", 1000, "1"), "nested more than");
+    must_fail("#include \"self.h\"", "does 'self.h' include itself?");
+    must_fail(repeated("", "#define m@ m# m#\n", 40, "m40"), "tokens");
+    must_fail(repeated("#define f(x) x\n", "f(", 1000, "1"), "end of file in macro");
+    must_fail(repeated("#if ", "(", 1000, "1"), "nested more than");
 }
 
 TEST(saved_forms_compile_alike) {
@@ -104,12 +106,14 @@ TEST(saved_forms_compile_alike) {
     must_compile("#define K 2\nfloat4 main(float4 t : TEXCOORD0) : COLOR { return t * K; }", "ps_2_0", 0);
     Text clean = code;
     code = (Text){0};
+
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         must_compile(forms[i], "ps_2_0", 0);
         assert_int_equal(code.length, clean.length);
         assert_memory_equal(code.characters, clean.characters, clean.length);
     }
     text_free(&clean);
+
     must_refuse("\xff\xfe"
                 "f",
                 "ps_2_0", "UTF-16");
@@ -119,7 +123,7 @@ TEST(saved_forms_compile_alike) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(macros_expand_as_in_c), cmocka_unit_test(conditions_choose_groups),
-        cmocka_unit_test(includes_keep_their_places), cmocka_unit_test(runaways_meet_limits),
+        cmocka_unit_test(includes_keep_their_locations), cmocka_unit_test(runaways_meet_limits),
         cmocka_unit_test(saved_forms_compile_alike)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

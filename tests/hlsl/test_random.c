@@ -1,11 +1,12 @@
-/* Random programs give the values that a plain interpreter of their trees gives, optimised and not. All their numbers
- * are small integers, which every profile computes exactly. An argument sets how many programs are tried. */
+/* Generates random programs, and checks that the compiled shaders, optimised or not, compute what a plain interpreter
+ * of the same trees does. All numbers are small integers, which every profile computes exactly. A command-line argument
+ * sets how many programs are tried. */
 #include "compile.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { VARIABLES = 4, FUNCTIONS = 3, MOST_LOOPS = 3, MOST_NODES = 1 << 14, BOUND = 50 };
+enum { VARIABLES = 4, FUNCTIONS = 3, MAX_LOOPS = 3, MAX_NODES = 1 << 14, BOUND = 50 };
 
 typedef enum {
     NUMBER,
@@ -36,7 +37,8 @@ typedef enum {
     RETURN,
 } Kind;
 
-/* $0 to $2 are the children, $n is the number, and $d counts the loops around. */
+/* The HLSL for each Kind. $0 to $2 stand for the node's children, $n for its number, and $d for the depth of the loops
+ * around it. */
 static const char *const forms[] = {"($n - 4)",
                                     "v$n",
                                     "i$n",
@@ -69,7 +71,7 @@ typedef struct Node {
     struct Node *children[3];
 } Node;
 
-static Node nodes[MOST_NODES], *bodies[FUNCTIONS];
+static Node nodes[MAX_NODES], *bodies[FUNCTIONS];
 static uint32_t node_count, randomness, program_count = 60;
 
 static int random_below(int limit) {
@@ -78,7 +80,7 @@ static int random_below(int limit) {
 }
 
 static Node *new_node(Kind kind, int number, int depth) {
-    assert_true(node_count < MOST_NODES);
+    assert_true(node_count < MAX_NODES);
     nodes[node_count] = (Node){kind, number, depth, {0}};
     return &nodes[node_count++];
 }
@@ -97,8 +99,9 @@ static Node *statement(int size, int loops, bool in_switch, int function) {
     Kind kind = size > 0 ? large[random_below(COUNT_OF(large))] : small[random_below(COUNT_OF(small))];
     bool is_loop = kind >= FOR && kind <= DO;
     if ((kind == CALL && !function) || (kind == BREAK && !loops && !in_switch) || (kind == CONTINUE && !loops) ||
-        (is_loop && loops == MOST_LOOPS))
+        (is_loop && loops == MAX_LOOPS))
         kind = ASSIGN;
+
     Node *node = new_node(kind, random_below(kind == CALL ? function : VARIABLES), loops);
     for (int i = 0; i < 3; i++) {
         bool is_statement = kind >= SEQUENCE && kind <= DO && (i || kind == SEQUENCE);
@@ -121,7 +124,7 @@ static void print(Text *text, const Node *node) {
 }
 
 typedef struct {
-    int v[VARIABLES], counters[MOST_LOOPS], result;
+    int v[VARIABLES], counters[MAX_LOOPS], result;
 } Frame;
 
 static int array[4];
@@ -150,7 +153,7 @@ static int evaluate(const Frame *frame, const Node *node) {
 
 static Kind execute(Frame *frame, const Node *node);
 
-/* The second parameter is inout. */
+/* Interprets a call. Each generated function's second parameter is inout. */
 static int call(int function, int v[VARIABLES], int first) {
     Frame frame = {.v = {first, v[1], v[2], v[3]}};
     int result =
@@ -171,7 +174,7 @@ static Kind execute_loop(Frame *frame, const Node *loop) {
     return SEQUENCE;
 }
 
-/* Gives how the statement was left: SEQUENCE if by its end. */
+/* Returns how the statement was left: by BREAK, CONTINUE or RETURN, or SEQUENCE if it ran to its end. */
 static Kind execute(Frame *frame, const Node *node) {
     Kind exit;
     if (node->kind >= FOR && node->kind <= DO) return execute_loop(frame, node);
@@ -196,6 +199,7 @@ static void make_program(Text *source) {
         print(source, bodies[i] = statement(3 + i, 0, false, i));
         text_add(source, "return clamp(v0 + v2 - v3, -50, 50);\n}\n");
     }
+
     text_print(source,
                "float4 main(float4 t : TEXCOORD0) : SV_Target { int4 v = floor(t * 2); int r = f%d(v.x, v.y, v.z, v.w);"
                "return float4(r, v.y, a[0] - a[1], a[2] + 2 * a[3]); }",
@@ -208,6 +212,7 @@ static void compare(const Text *source, const char *profile, uint32_t seed) {
     memcpy(array, (int[]){1, 2, 3, 4}, sizeof array);
     int returned = call(FUNCTIONS - 1, v, v[0]),
         expected[] = {returned, v[1], array[0] - array[1], array[2] + 2 * array[3]};
+
     RunResult result = run(seed);
     for (uint32_t i = 0; i < 4; i++) {
         if (run_output(&result, "COLOR", 0, i) == (float)expected[i]) continue;
@@ -225,6 +230,7 @@ TEST(programs_give_their_values) {
         text_free(&source);
         randomness = program * 2654435761u;
         make_program(&source);
+
         for (uint32_t i = 0; i < 2 * COUNT_OF(profiles); i++, tried++) {
             uint32_t flags = i % 2 ? HLSL_SKIP_OPTIMIZATION : 0;
             /* Only the first profile has room for every program. */

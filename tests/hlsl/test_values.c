@@ -1,5 +1,6 @@
-/* What the language computes. In each case z is 0: once as a constant, so that all is folded, and once from an input,
- * so that the generated code does the work. */
+/* Checks the values that HLSL's operators, statements and intrinsics compute. Each case adds a variable z, which is 0,
+ * to its operands, and is compiled twice: with z constant to test constant folding, and with z computed from an input
+ * to test the generated code. */
 #include "compile.h"
 #include <math.h>
 

@@ -100,6 +100,7 @@ static FxOperand floor_of(PreshaderWriter *w, FxOperand a) { return subtract(w, 
 static FxOperand ceiling_of(PreshaderWriter *w, FxOperand a) { return FX(ADD, a, FX(FRC, FX(NEG, a))); }
 
 static FxOperand emit_arithmetic(PreshaderWriter *w, IrOp op, const FxOperand *args, uint32_t count) {
+    /* The operations that are one preshader instruction. With true as 1, AND is the minimum and OR the maximum. */
     static const uint16_t same[IR_SHADER_OP_COUNT] = {
         [IR_NEG] = FX_NEG,  [IR_ADD] = FX_ADD, [IR_MUL] = FX_MUL, [IR_MIN] = FX_MIN,
         [IR_MAX] = FX_MAX,  [IR_RCP] = FX_RCP, [IR_RSQ] = FX_RSQ, [IR_EXP2] = FX_EXP,
@@ -116,6 +117,8 @@ static FxOperand emit_arithmetic(PreshaderWriter *w, IrOp op, const FxOperand *a
     case IR_DOT2:
     case IR_DOT3:
     case IR_DOT4:
+        /* A dot product's arguments come in pairs. This adds the first pair's product to the dot product of the
+         * rest. */
         return FX(ADD, FX(MUL, args[0], args[1]),
                   emit_arithmetic(w, count == 4 ? IR_MUL : op - 1, args + 2, count - 2));
     case IR_SQRT: return FX(RCP, FX(RSQ, args[0]));
@@ -165,26 +168,26 @@ static FxOperand call_function(PreshaderWriter *w, const IrInstruction *sample, 
     return FX(NOISE, coordinates);
 }
 
-static bool has_semantic(const ShaderElement *read_uniform, const char *semantic) {
-    return !read_uniform->semantic_index && !strcasecmp(read_uniform->semantic, semantic);
+static bool has_semantic(const ShaderElement *element, const char *semantic) {
+    return !element->semantic_index && !strcasecmp(element->semantic, semantic);
 }
 
-static FxOperand input_operand(PreshaderWriter *w, const ShaderElement *read_uniform, uint32_t component) {
-    if (has_semantic(read_uniform, "POSITION")) return operand_at(FX_INPUTS, FX_INPUT_POSITION + component);
-    if (has_semantic(read_uniform, "PSIZE")) return operand_at(FX_INPUTS, FX_INPUT_SIZE + component);
-    hlsl_fatal(w->c, read_uniform->location, 4502,
-               "invalid input semantic '%s%u': a texture shader has POSITION and PSIZE", read_uniform->semantic,
-               read_uniform->semantic_index);
+static FxOperand input_operand(PreshaderWriter *w, const ShaderElement *element, uint32_t component) {
+    if (has_semantic(element, "POSITION")) return operand_at(FX_INPUTS, FX_INPUT_POSITION + component);
+    if (has_semantic(element, "PSIZE")) return operand_at(FX_INPUTS, FX_INPUT_SIZE + component);
+    hlsl_fatal(w->c, element->location, 4502, "invalid input semantic '%s%u': a texture shader has POSITION and PSIZE",
+               element->semantic, element->semantic_index);
 }
 
 static FxOperand output_operand(PreshaderWriter *w, uint32_t slot, uint32_t component) {
     if (!w->texture_shader) return operand_at(FX_FLOATS, slot);
-    const ShaderElement *read_uniform = &w->texture_shader->outputs.items[slot];
-    if (has_semantic(read_uniform, "COLOR")) return operand_at(FX_FLOATS, component);
-    hlsl_fatal(w->c, read_uniform->location, 4502, "invalid output semantic '%s%u': a texture shader has only COLOR",
-               read_uniform->semantic, read_uniform->semantic_index);
+    const ShaderElement *element = &w->texture_shader->outputs.items[slot];
+    if (has_semantic(element, "COLOR")) return operand_at(FX_FLOATS, component);
+    hlsl_fatal(w->c, element->location, 4502, "invalid output semantic '%s%u': a texture shader has only COLOR",
+               element->semantic, element->semantic_index);
 }
 
+/* Emits one IR instruction, and returns the operand that holds its result. */
 static FxOperand translate(PreshaderWriter *w, const IrProgram *program, const IrInstruction *instruction) {
     FxOperand args[IR_MAX_ARGUMENTS] = {0}, active = ARRAY_LAST(w->conditions);
     const IrImmediates *imm = &instruction->imm;
@@ -245,6 +248,7 @@ static void write_sections(PreshaderWriter *w) {
     size_t size = c->scratch.length;
     const char *table = hlsl_take_scratch(c);
 
+    /* The table that was just written starts with its tag and one more word, which add_section takes separately. */
     uint32_t head[2];
     memcpy(head, table, sizeof head);
     add_word(&c->object_code, version);
@@ -297,9 +301,9 @@ FxObject effect_preshader(TranslationUnit *unit, const Expression *value, const 
     return effect_take_object_code(l->c);
 }
 
-void hlsl_compile_texture_shader(TranslationUnit *unit, Function *entry, const Profile *profile, Text *output_operand) {
+void hlsl_compile_texture_shader(TranslationUnit *unit, Function *entry, const Profile *profile, Text *output) {
     lower_shader(unit, entry, profile, NULL);
     write_program(unit->lowering, entry->location);
     FxObject code = effect_take_object_code(unit->c);
-    text_add_bytes(output_operand, code.data, code.size);
+    text_add_bytes(output, code.data, code.size);
 }

@@ -16,6 +16,7 @@ typedef struct {
     IrValue element;        /* The index of the vertex, or of the element of a groupshared array. */
 } LvalueAccess;
 
+/* Returns the index in the storage of the lvalue's component i. */
 static uint32_t component_of(const Lvalue *lvalue, uint32_t offset, uint32_t i) {
     return offset + (lvalue->map ? lvalue->map[i] : i);
 }
@@ -77,15 +78,13 @@ static void add_to_address(HlslLowering *l, LvalueAccess *access, const DynamicI
     }
 
     uint32_t words = storage->words[subscript->offset + subscript->stride] - storage->words[subscript->offset];
-    IrValue dynamic_offset =
-        IR(l->ir, IMUL, index, ir_bits(l->ir, storage->kind == STORED_IN_MEMORY ? words * 4 : words / 4));
-    access->dynamic_offset =
-        access->dynamic_offset ? IR(l->ir, IADD, access->dynamic_offset, dynamic_offset) : dynamic_offset;
+    IrValue offset = IR(l->ir, IMUL, index, ir_bits(l->ir, storage->kind == STORED_IN_MEMORY ? words * 4 : words / 4));
+    access->dynamic_offset = access->dynamic_offset ? IR(l->ir, IADD, access->dynamic_offset, offset) : offset;
 }
 
 /* Adds to the access's address every subscript that can be part of it. Returns the list of the other subscripts. */
 static const DynamicIndex *begin_access(HlslLowering *l, LvalueAccess *access, const Lvalue *lvalue) {
-    const DynamicIndex *candidates = NULL;
+    const DynamicIndex *others = NULL;
     *access = (LvalueAccess){
         .lvalue = lvalue, .type = lvalue->stored ? lvalue->stored : lvalue->type, .storage = lvalue->storage};
     for (const DynamicIndex *subscript = lvalue->subscripts; subscript; subscript = subscript->outer) {
@@ -94,10 +93,10 @@ static const DynamicIndex *begin_access(HlslLowering *l, LvalueAccess *access, c
             continue;
         }
         DynamicIndex *copy = arena_duplicate(&l->c->arena, subscript, sizeof *subscript);
-        copy->outer = candidates;
-        candidates = copy;
+        copy->outer = others;
+        others = copy;
     }
-    return candidates;
+    return others;
 }
 
 static IrValue add_offset(HlslLowering *l, IrValue dynamic_offset, uint32_t constant) {
@@ -154,6 +153,7 @@ typedef struct {
 } WordTransfer;
 typedef ARRAY_OF(WordTransfer) WordTransfers;
 
+/* Keeps the list sorted by offset, so that consecutive words can share an instruction. */
 static void insert_by_word(HlslLowering *l, WordTransfers *transfers, WordTransfer transfer) {
     ARENA_PUSH(&l->c->arena, *transfers, transfer);
     uint32_t at = transfers->count - 1;
@@ -269,12 +269,12 @@ static uint32_t uniform_spacing(HlslLowering *l, const Rvalue *candidates, uint3
             read->imm.uniform.word != word + i * words)
             return 0;
     }
-    return words % 4 == 0 && (int32_t)words > 0 &&
-                   lower_is_one_uniform(l, first->imm.uniform.buffer, word, word + (count - 1) * words)
-               ? words / 4
-               : 0;
+
+    if (words % 4 || (int32_t)words <= 0) return 0;
+    return lower_is_one_uniform(l, first->imm.uniform.buffer, word, word + (count - 1) * words) ? words / 4 : 0;
 }
 
+/* Emits the selection of one component among the loaded elements that a subscript could name. */
 static IrValue select_component(HlslLowering *l, const DynamicIndex *subscript, const Rvalue *candidates,
                                 uint32_t component) {
     IrValue value = candidates[0].at[component];
@@ -302,6 +302,7 @@ static IrValue select_component(HlslLowering *l, const DynamicIndex *subscript, 
     return value;
 }
 
+/* Loads every element that the subscripts could name, and selects the right one. */
 static Rvalue load_selected(HlslLowering *l, const LvalueAccess *access, const DynamicIndex *subscript,
                             uint32_t offset) {
     if (!subscript) return load_at(l, access, offset);
@@ -315,8 +316,8 @@ static Rvalue load_selected(HlslLowering *l, const LvalueAccess *access, const D
 
 Rvalue lower_load(HlslLowering *l, const Lvalue *lvalue) {
     LvalueAccess access;
-    const DynamicIndex *candidates = begin_access(l, &access, lvalue);
-    return lower_convert(l, load_selected(l, &access, candidates, lvalue->offset), access.type, lvalue->type);
+    const DynamicIndex *subscripts = begin_access(l, &access, lvalue);
+    return lower_convert(l, load_selected(l, &access, subscripts, lvalue->offset), access.type, lvalue->type);
 }
 
 static void store_texel(HlslLowering *l, const LvalueAccess *access, uint32_t offset, Rvalue words) {
@@ -358,16 +359,17 @@ static void store_at(HlslLowering *l, const LvalueAccess *access, uint32_t offse
 
 /* Stores to every element that the subscripts could name. Each keeps its old value unless `chosen`, the test of the
  * subscripts so far, is true. */
-static void store_selected(HlslLowering *l, const LvalueAccess *access, const DynamicIndex *candidates, uint32_t offset,
+static void store_selected(HlslLowering *l, const LvalueAccess *access, const DynamicIndex *subscript, uint32_t offset,
                            Rvalue value, IrValue chosen) {
-    if (!candidates) {
+    if (!subscript) {
         store_at(l, access, offset,
                  chosen ? EACH(SELECT, lower_scalar(l, chosen), value, load_at(l, access, offset)) : value);
         return;
     }
-    for (uint32_t i = 0; i < candidates->count; i++) {
-        IrValue test = index_equals(l, candidates, i);
-        store_selected(l, access, candidates->outer, offset + i * candidates->stride, value,
+
+    for (uint32_t i = 0; i < subscript->count; i++) {
+        IrValue test = index_equals(l, subscript, i);
+        store_selected(l, access, subscript->outer, offset + i * subscript->stride, value,
                        chosen ? IR(l->ir, AND, chosen, test) : test);
     }
 }
@@ -381,8 +383,8 @@ void lower_store(HlslLowering *l, const Lvalue *lvalue, Rvalue value) {
     }
 
     LvalueAccess access;
-    const DynamicIndex *candidates = begin_access(l, &access, lvalue);
-    store_selected(l, &access, candidates, lvalue->offset, lower_convert(l, value, lvalue->type, access.type), 0);
+    const DynamicIndex *subscripts = begin_access(l, &access, lvalue);
+    store_selected(l, &access, subscripts, lvalue->offset, lower_convert(l, value, lvalue->type, access.type), 0);
 }
 
 void lower_assign(HlslLowering *l, const Expression *target, Rvalue value, const HlslType *type) {

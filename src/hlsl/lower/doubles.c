@@ -6,6 +6,9 @@
  * and is converted when it is split. */
 #include "hlsl/lower/math.h"
 
+/* The arguments of the instruction that joins a double. */
+enum { LOW_WORD, HIGH_WORD };
+
 IrValue lower_join_double(HlslLowering *l, IrDouble words) {
     return ir_emit(l->ir, IR_DOUBLE, (const IrValue[]){words.low, words.high}, 2, IR_IMM(.double_op = IR_DOUBLE_COPY));
 }
@@ -17,7 +20,7 @@ bool lower_is_joined_double(const HlslLowering *l, IrValue value) {
 IrDouble lower_split_double(HlslLowering *l, IrValue value) {
     if (!lower_is_joined_double(l, value)) return IR_DOUBLE_OF(l->ir, FROM_FLOAT, {value, 0});
     const IrValue *words = ir_at(&l->builder.program, value)->arguments;
-    return (IrDouble){words[0], words[1]};
+    return (IrDouble){words[LOW_WORD], words[HIGH_WORD]};
 }
 
 static Rvalue each_double(HlslLowering *l, IrDoubleOp op, const Rvalue *operands, uint32_t arity) {

@@ -30,6 +30,7 @@ static Rvalue lower_unary(HlslLowering *l, const Expression *unary) {
     Rvalue value = lower_expression(l, unary->operands[0]);
     BaseType base = unary->type->base;
     set_location(l, unary);
+    /* Without integers, ~x is folded as x ^ -1. */
     if (unary->op == '~' && !l->has_integers) return lower_operator(l, '^', base, value, REAL(-1));
     return unary->op == '+' ? value : unary->op == '-' ? lower_negate(l, base, value) : EACH(NOT, value);
 }
@@ -146,7 +147,7 @@ static Rvalue lower_call(HlslLowering *l, const Expression *call) {
     Rvalue result = lower_inline(l, call->function, call->location);
     set_location(l, call);
 
-    /* Copies the out and inout parameters back. */
+    /* The out and inout parameters are copied back to their arguments. */
     for (uint32_t i = 0; i < call->count; i++) {
         const Lvalue *target = &arguments[i].lvalue;
         bool is_read_only_object =

@@ -27,7 +27,7 @@ static _Noreturn INTRINSIC_LOWERING(fatal_debug_intrinsic) {
                call->intrinsic->name);
 }
 
-/* Lowers any and all, whose `detail` is IR_OR and IR_AND. */
+/* Lowers any(), whose `detail` is IR_OR, and all(), whose `detail` is IR_AND. */
 static INTRINSIC_LOWERING(reduce) {
     Rvalue result = lower_slice(args[0], 0, 1);
     for (uint32_t i = 1; i < args[0].count; i++)
@@ -80,7 +80,7 @@ static INTRINSIC_LOWERING(interpolate) {
 static INTRINSIC_LOWERING(sample_count) {
     IrValue size = ir_emit(l->ir, IR_SIZE, NULL, 0,
                            IR_IMM(.resource = {.id = 0, .space = IR_RASTERIZER, .dimension = IR_TEXTURE_MULTISAMPLED}));
-    return lower_scalar(l, ir_extract(l->ir, size, 3));
+    return lower_scalar(l, ir_extract(l->ir, size, SIZE_LEVELS_OR_SAMPLES));
 }
 
 static INTRINSIC_LOWERING(sample_position) {
@@ -311,6 +311,7 @@ char lower_parameter_code(const Expression *call, uint32_t operand) {
     const char *codes = call->intrinsic->parameters;
     if (operand < call->is_method) return 0;
     operand -= call->is_method;
+    /* The | that marks the optional parameters takes a position in the string. */
     return codes[operand + (operand >= strcspn(codes, "|"))];
 }
 

@@ -143,6 +143,7 @@ static void unroll(HlslLowering *l, Statement *loop, Breakable *breakable, bool 
         bool is_known = lower_is_constant(l, test, &truth);
         if (is_known && !truth) return;
 
+        /* Any iterations that are already unrolled stay in this attempt's IR, which is then thrown away. */
         if (on_trial && (!is_known || trial_has_failed(l, &start, iteration))) {
             if (iteration) loop->form = LOOP_ROLLED;
             loop->was_too_long = is_known;

@@ -78,7 +78,9 @@ typedef struct {
     ShaderResource shader;
     const HlslType *type; /* The type of one object. It is null for a constant buffer and for groupshared memory. */
     SourceLocation location;
-    uint32_t made_for[2]; /* For a resource that samplers.c synthesized, the ids of its texture and its sampler. */
+    /* If samplers.c synthesized the resource, the ids of the texture and the sampler that it stands for. Otherwise 0.
+     */
+    uint32_t for_texture, for_sampler;
 } HlslResource;
 
 /* A loop or a switch that is being lowered. */
@@ -151,12 +153,13 @@ HlslLowering *lower_begin(TranslationUnit *unit, const Profile *profile);
 void lower_statics(HlslLowering *l);
 void lower_finish(HlslLowering *l, IrProgram *program);
 
-/* rvalue.c. lower_count_steps charges work against HLSL_MAX_STEPS, and also reports any failure of the IR builder. */
+/* rvalue.c */
+/* Charges work against HLSL_MAX_STEPS. This is also where a failure of the IR builder ends the compilation. */
 void lower_count_steps(HlslLowering *l, uint32_t count);
 /* Every recursion over the tree goes between these two calls, which limit its depth and set the current location. */
 void lower_enter(HlslLowering *l, SourceLocation location);
 static inline void lower_leave(HlslLowering *l) { l->depth--; }
-/* The components are left for the caller to fill in. */
+/* Allocates an Rvalue whose components the caller fills in. */
 Rvalue lower_new_rvalue(HlslLowering *l, uint32_t count);
 Rvalue lower_scalar(HlslLowering *l, IrValue value);
 Rvalue lower_zeros(HlslLowering *l, uint32_t count);
@@ -177,6 +180,7 @@ Rvalue lower_each(HlslLowering *l, IrOp op, const Rvalue *operands);
 static inline bool lower_is_float(const HlslLowering *l, BaseType base) {
     return is_floating(base) || (!l->has_integers && base != BASE_BOOL && base != BASE_OBJECT);
 }
+/* Makes a constant of an integer type, which below shader model 4 is a float. */
 IrValue lower_integer(HlslLowering *l, BaseType base, int32_t number);
 IrValue lower_change_base(HlslLowering *l, IrValue value, BaseType from, BaseType to);
 Rvalue lower_convert(HlslLowering *l, Rvalue value, const HlslType *from, const HlslType *to);
@@ -241,11 +245,13 @@ HlslStorage lower_address_of(HlslLowering *l, const Lvalue *lvalue);
 IrValue lower_memory_op(HlslLowering *l, IrOp op, const HlslStorage *storage, Rvalue operands, uint32_t detail);
 /* Returns the first `count` results of an instruction that has several. */
 Rvalue lower_extract(HlslLowering *l, IrValue tuple, uint32_t count);
+/* Loads `count` words from a resource or from groupshared memory, at the storage's address. */
 Rvalue lower_read(HlslLowering *l, const HlslStorage *storage, uint32_t count);
 
 /* statement.c, loop.c */
 void lower_statement(HlslLowering *l, Statement *statement);
 void lower_loop(HlslLowering *l, Statement *loop);
+/* Lowers a function's body in a new frame, and returns the function's result. */
 Rvalue lower_body(HlslLowering *l, const Function *function);
 IrValue lower_condition(HlslLowering *l, const Expression *test);
 /* If exits are pending, opens an IF that is entered only when none of them was taken. Returns false if the code that
@@ -255,6 +261,7 @@ bool lower_open_guard(HlslLowering *l);
 void lower_close_guards(HlslLowering *l, uint32_t remaining);
 /* Marks the point that an exit jumps to: from here on it is no longer pending. */
 void lower_rejoin(HlslLowering *l, ExitKind exit);
+/* Makes an IR variable that starts out false. */
 IrVariable lower_new_flag(HlslLowering *l);
 /* Returns the innermost IR loop of the function that is being inlined, or null. */
 Breakable *lower_rolled_loop(const HlslLowering *l);
@@ -291,6 +298,7 @@ void lower_apply_ps_1_x_rules(HlslLowering *l);
 
 /* entry_point.c, stage_attributes.c */
 bool lower_is_uniform_parameter(const Variable *parameter);
+/* Reads the inputs, inlines the entry point or the patch constant function, and writes the outputs. */
 void lower_entry(HlslLowering *l, Function *function, const Expressions *arguments, bool is_patch_function);
 void lower_write_outputs(HlslLowering *l, const SignatureSlot *slots, const HlslType *type, Rvalue value);
 /* Fills in the shader's layout from the entry point's attributes. Returns a hull shader's patch constant function, and
@@ -304,6 +312,8 @@ void lower_check_geometry(HlslLowering *l, const Function *entry);
  * They are passed through the IR as a SAMPLE of this texture id, with the FxOpcode as the sampler and the arguments as
  * the coordinates. */
 enum { LOWER_FUNCTION_TEXTURE = 0 };
+/* The result of the IR's SIZE that is the number of mip levels, or of samples in a multisampled texture. */
+enum { SIZE_LEVELS_OR_SAMPLES = 3 };
 Rvalue lower_intrinsic(HlslLowering *l, const Expression *call);
 /* Returns the type code (see parse/intrinsic_call.c) of one operand of an intrinsic call, or 0 for a method's
  * object. */

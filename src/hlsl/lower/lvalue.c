@@ -1,5 +1,5 @@
 /* Chooses each variable's storage, and lowers an expression to an Lvalue: the part of that storage which it names.
- * Nothing is loaded or stored here; access.c does that. */
+ * access.c loads from and stores to lvalues. */
 #include "hlsl/lower/lower.h"
 
 Lvalue *lower_new_storage(HlslLowering *l, HlslStorage storage) {
@@ -132,6 +132,7 @@ static bool only_truncates(HlslCompiler *c, const HlslType *from, const HlslType
            !memcmp(hlsl_base_types(c, from), hlsl_base_types(c, to), to->components);
 }
 
+/* Returns the element that a constant index names. Below shader model 4 the index's bits are those of a float. */
 static uint32_t constant_subscript(HlslLowering *l, uint32_t bits, uint32_t count) {
     if (!l->has_integers)
         bits = float_of_bits(bits) >= 0 && float_of_bits(bits) < (float)count ? (uint32_t)float_of_bits(bits) : count;
@@ -162,13 +163,18 @@ static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
     if (count == 1 || !stride) return narrow(whole, part->type, 0);
 
     if (whole.map) whole = temporary_lvalue(l, lower_load(l, &whole), whole.type);
-    DynamicIndex choice = {whole.subscripts, index, whole.type, whole.offset, stride, count};
-    whole.subscripts = arena_duplicate(&l->c->arena, &choice, sizeof choice);
+    DynamicIndex subscript = {.outer = whole.subscripts,
+                              .index = index,
+                              .whole = whole.type,
+                              .offset = whole.offset,
+                              .stride = stride,
+                              .count = count};
+    whole.subscripts = arena_duplicate(&l->c->arena, &subscript, sizeof subscript);
     return narrow(whole, part->type, 0);
 }
 
 /* Lowers object[address] and object.mips[level][address]. */
-static Lvalue resource_lvalue(HlslLowering *l, const Expression *part) {
+static Lvalue element_lvalue(HlslLowering *l, const Expression *part) {
     const Expression *object = part->operands[0], *level = NULL;
     if (is_object(object->type, OBJECT_MIPS)) {
         if (object->kind != EXPRESSION_INDEX || object->operands[0]->kind != EXPRESSION_MEMBER)
@@ -190,7 +196,7 @@ static Lvalue lvalue_by_kind(HlslLowering *l, const Expression *part) {
     case EXPRESSION_VARIABLE: return *lower_variable_lvalue(l, part->variable);
     case EXPRESSION_MEMBER: return narrow(lower_lvalue(l, whole), part->type, part->offset);
     case EXPRESSION_SWIZZLE: return swizzle_lvalue(l, part);
-    case EXPRESSION_INDEX: return whole->type->kind == TYPE_OBJECT ? resource_lvalue(l, part) : indexed_lvalue(l, part);
+    case EXPRESSION_INDEX: return whole->type->kind == TYPE_OBJECT ? element_lvalue(l, part) : indexed_lvalue(l, part);
     case EXPRESSION_RETYPE: {
         Lvalue lvalue = lower_lvalue(l, whole);
         lvalue.stored = lvalue.type;

@@ -8,6 +8,7 @@ enum { PROJECT = IR_SAMPLE_QUERY_LOD + 1, LEVEL_ZERO, UNCLAMPED_LEVEL };
 static void copy_components(IrValue *to, Rvalue from) { memcpy(to, from.at, from.count * sizeof *to); }
 
 static Rvalue emit_sample(HlslLowering *l, IrSample sample, uint32_t texture, uint32_t sampler) {
+    /* Without a sampler, this attempt is going to be retried, or is only finding that an expression is not constant. */
     if (!sampler) return lower_zeros(l, 4);
     Rvalue texel = lower_new_rvalue(l, 4);
     l->gradients += sample.mode == IR_SAMPLE_AUTO || sample.mode == IR_SAMPLE_BIAS;
@@ -52,7 +53,7 @@ static void check_offset(HlslLowering *l, Rvalue offset, bool may_vary) {
     for (uint32_t i = 0, bits; i < offset.count && !may_vary; i++) {
         if (!lower_is_constant(l, offset.at[i], &bits))
             lower_require_constant(l, "a texel offset");
-        else if (bits + 8 > 15 && l->has_integers)
+        else if (((int32_t)bits < -8 || (int32_t)bits > 7) && l->has_integers)
             hlsl_fatal(l->c, l->unit->location, 4582, "a texel offset must be between -8 and 7");
     }
 }
@@ -76,11 +77,16 @@ static IrSample describe_sample(HlslLowering *l, const Expression *call, const R
     copy_components(sample.coordinate, args[2]);
     for (uint32_t i = 3; i < call->count; i++) {
         char code = lower_parameter_code(call, i);
-        if (code == '1') *(lower_parameter_code(call, 1) == 'C' ? &sample.reference : &sample.lod) = *args[i].at;
-        if (code == 'g') copy_components(sample.ddx[0] ? sample.ddy : sample.ddx, args[i]);
-        if (code != 'o') continue;
-        check_offset(l, args[i], gathers && l->profile && l->profile->major > 4);
-        copy_components(sample.offset, args[i]);
+        if (code == '1' && lower_parameter_code(call, 1) == 'C') {
+            sample.reference = *args[i].at;
+        } else if (code == '1') {
+            sample.lod = *args[i].at;
+        } else if (code == 'g') {
+            copy_components(sample.ddx[0] ? sample.ddy : sample.ddx, args[i]);
+        } else if (code == 'o') {
+            check_offset(l, args[i], gathers && l->profile && l->profile->major > 4);
+            copy_components(sample.offset, args[i]);
+        }
     }
     return sample;
 }
@@ -100,6 +106,8 @@ static INTRINSIC_LOWERING(sample_by_method) {
         copy_components(sample.offset, args[call->count - 4 + i]);
         texel.at[i] = emit_sample(l, sample, texture, texture ? sampler : 0).at[i];
     }
+
+    /* A query of the LOD gives the clamped level and then the unclamped one. */
     return call->intrinsic->detail == UNCLAMPED_LEVEL ? lower_slice(texel, 1, 1) : from_texel(l, texel, call->type);
 }
 
@@ -107,6 +115,7 @@ static HlslStorage storage_of(HlslLowering *l, const Expression *call, const Rva
     return lower_resource_storage(l, args[0], call->operands[0]->type);
 }
 
+/* Lowers Load. The address may end in a mip level, and may be followed by a sample index or a texel offset. */
 static INTRINSIC_LOWERING(load_method) {
     HlslStorage storage = storage_of(l, call, args);
     Rvalue address = lower_slice(args[1], 0, hlsl_coordinate_count(storage.dimension));
@@ -152,9 +161,11 @@ const Intrinsic hlsl_length_property[] = {{"Length", "", 'Z', get_length, 0, 40,
  * the number of samples for a multisampled texture. A structured buffer's second output is its stride. */
 static INTRINSIC_LOWERING(get_dimensions) {
     HlslStorage storage = storage_of(l, call, args);
-    uint32_t first = lower_parameter_code(call, 1) == 'U' ? 2 : 1;
-    Rvalue sizes = sizes_at(l, &storage, first == 2 ? *args[1].at : ir_bits(l->ir, 0));
-    if (first == 2 || is_multisampled(storage.dimension)) sizes.at[call->count - first - 1] = sizes.at[3];
+    bool has_level = lower_parameter_code(call, 1) == 'U';
+    uint32_t first = has_level ? 2 : 1;
+    Rvalue sizes = sizes_at(l, &storage, has_level ? *args[1].at : ir_bits(l->ir, 0));
+    if (has_level || is_multisampled(storage.dimension))
+        sizes.at[call->count - first - 1] = sizes.at[SIZE_LEVELS_OR_SAMPLES];
     if (storage.kind == STORED_IN_MEMORY)
         sizes.at[1] = ir_bits(l->ir, 4 * hlsl_layout(l->c, storage.type, LAYOUT_TIGHT)->size);
 
@@ -204,6 +215,7 @@ enum {
     CUBES = ON(CUBE) | ON(CUBE_ARRAY),
     GRIDS = ON(1D) | ON(1D_ARRAY) | FLAT_SHAPES | ON(3D), /* The dimensions that accept a texel offset. */
     MULTISAMPLED = ON(MULTISAMPLED) | ON(MULTISAMPLED_ARRAY),
+    /* The dimensions for which GetDimensions gives two sizes, and three. */
     TWO_SIZES = ON(1D_ARRAY) | ON(2D) | ON(CUBE),
     THREE_SIZES = ON(2D_ARRAY) | ON(3D) | ON(CUBE_ARRAY),
     TYPED = 1 << IR_TYPED_BUFFER,

@@ -85,7 +85,8 @@ static bool add_clamps(void *context, const IrInstruction *instruction, IrValue 
         return true;
     }
     if (instruction->op == IR_OUTPUT) {
-        ir_output(ir, instruction->imm.io.slot, instruction->imm.io.component, IR(ir, SAT, instruction->arguments[0]));
+        ir_output(ir, instruction->imm.io.slot, instruction->imm.io.component,
+                  IR(ir, SAT, ir_stored_value(instruction)));
         return true;
     }
     if (!(coordinate_bit(stages->l, instruction) & ~stages->addresses)) return false;

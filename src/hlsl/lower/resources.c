@@ -17,7 +17,7 @@ HlslResource *lower_add_resource(HlslLowering *l, ShaderResource shader, const H
 
 /* An array owns a range of ids, so this finds the last resource whose first id is not above `id`. */
 HlslResource *lower_resource(HlslLowering *l, uint32_t id) {
-    assert(id >= 1 && id <= l->next_id);
+    assert(l->resources.count);
     uint32_t low = 0, high = l->resources.count;
     while (high - low > 1) {
         uint32_t middle = (low + high) / 2;
@@ -79,9 +79,9 @@ static ShaderResource describe_object(HlslLowering *l, const char *name, const H
 typedef struct {
     const Variable *variable;
     uint32_t *ids; /* For each component of the variable that is an object, its resource id. */
-    /* These two are indexed by ObjectKind: samplers, SRVs and UAVs. */
-    ShaderRegister first_register[OBJECT_UAV + 1]; /* What the variable is bound to. */
-    uint32_t declared[OBJECT_UAV + 1];             /* How many registers its objects have taken so far. */
+    ShaderRegister
+        first_register[OBJECT_UAV + 1]; /* For each ObjectKind, the register that the variable is bound to. */
+    uint32_t declared[OBJECT_UAV + 1];  /* For each ObjectKind, how many registers the variable has taken so far. */
 } ObjectDeclarer;
 
 /* An array of objects is one resource. An object inside a struct is named by its path, such as "lights[2].shadow". */
@@ -193,8 +193,8 @@ static bool is_listed(const HlslLowering *l, const HlslResource *resource) {
  * pairs in the order of their samplers. */
 static int by_precedence(const void *left, const void *right) {
     const HlslResource *a = left, *b = right;
-    if (!a->made_for[1] != !b->made_for[1]) return a->made_for[1] ? -1 : 1;
-    if (a->made_for[0] && a->made_for[1] != b->made_for[1]) return a->made_for[1] < b->made_for[1] ? -1 : 1;
+    if (!a->for_sampler != !b->for_sampler) return a->for_sampler ? -1 : 1;
+    if (a->for_texture && a->for_sampler != b->for_sampler) return a->for_sampler < b->for_sampler ? -1 : 1;
     return (a->shader.id > b->shader.id) - (a->shader.id < b->shader.id);
 }
 

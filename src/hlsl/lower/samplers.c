@@ -6,9 +6,9 @@
 /* Returns the id of the resource already synthesized for this pair, or 0. Synthesized resources are at the end of the
  * list. */
 static uint32_t find_synthesized(const HlslLowering *l, uint32_t texture, uint32_t sampler) {
-    for (uint32_t i = l->resources.count; i && l->resources.items[i - 1].made_for[1]; i--) {
+    for (uint32_t i = l->resources.count; i && l->resources.items[i - 1].for_sampler; i--) {
         const HlslResource *made = &l->resources.items[i - 1];
-        if (made->made_for[0] == texture && made->made_for[1] == sampler) return made->shader.id;
+        if (made->for_texture == texture && made->for_sampler == sampler) return made->shader.id;
     }
     return 0;
 }
@@ -16,8 +16,8 @@ static uint32_t find_synthesized(const HlslLowering *l, uint32_t texture, uint32
 static uint32_t synthesize(HlslLowering *l, ShaderResource shader, uint32_t texture, uint32_t sampler) {
     const HlslResource *model = lower_resource(l, sampler);
     HlslResource *made = lower_add_resource(l, shader, model->type, model->location);
-    made->made_for[0] = texture;
-    made->made_for[1] = sampler;
+    made->for_texture = texture;
+    made->for_sampler = sampler;
     return made->shader.id;
 }
 
@@ -78,7 +78,7 @@ void lower_resolve_sampler_dimensions(HlslLowering *l) {
     uint8_t *dimensions = NEW(l->c, uint8_t, l->next_id + 1);
     for (const IrInstruction *at = program->code.items; at < program->code.items + program->code.count; at++) {
         HlslResource *resource = at->op == IR_SAMPLE ? lower_resource(l, at->imm.sample.texture) : NULL;
-        if (!resource || !is_object(resource->type, OBJECT_SAMPLER) || resource->made_for[0]) continue;
+        if (!resource || !is_object(resource->type, OBJECT_SAMPLER) || resource->for_texture) continue;
         /* Only Direct3D 9 lets the samplers of one array have different dimensions. */
         uint8_t *dimension = &dimensions[l->has_integers ? resource->shader.id : at->imm.sample.texture];
         if (*dimension && *dimension != at->imm.sample.dimension + 1)

@@ -42,9 +42,9 @@ static void push_guard(HlslLowering *l, unsigned exits) { ARENA_PUSH(&l->c->aren
 bool lower_open_guard(HlslLowering *l) {
     if (!l->pending || !l->reachable) return l->reachable;
 
-    IrValue left = ir_bits(l->ir, 0);
-    FOR_EACH_BIT (bit, l->pending) left = IR(l->ir, OR, left, ir_load(l->ir, flag_of(l, 1u << bit)));
-    ir_if(l->ir, IR(l->ir, NOT, left));
+    IrValue has_exited = ir_bits(l->ir, 0);
+    FOR_EACH_BIT (bit, l->pending) has_exited = IR(l->ir, OR, has_exited, ir_load(l->ir, flag_of(l, 1u << bit)));
+    ir_if(l->ir, IR(l->ir, NOT, has_exited));
     push_guard(l, l->pending);
     l->pending = 0;
     return true;

@@ -48,7 +48,7 @@ typedef struct {
     SourceLocation location;
     const Intrinsic *intrinsic;
     const HlslType *object, *common; /* `object` is null unless the intrinsic is a method. */
-    Expression **arguments;          /* Without a method's object. */
+    Expression **arguments;          /* The arguments, not counting a method's object. */
     uint32_t count;
     char codes[16]; /* The chosen overload's parameter codes, without the |. */
     bool is_scaling;
