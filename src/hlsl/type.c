@@ -158,7 +158,8 @@ HlslType *hlsl_array_type(HlslCompiler *c, const HlslType *element, uint32_t len
     return type;
 }
 
-HlslType *hlsl_struct_type(HlslCompiler *c, const Name *name, Field *fields, uint32_t count, SourceLocation location) {
+HlslType *hlsl_struct_type(HlslCompiler *c, const Name *name, StructField *fields, uint32_t count,
+                           SourceLocation location) {
     HlslType *type = new_type(
         c, (HlslType){.kind = TYPE_STRUCT, .base = BASE_OBJECT, .name = name, .fields = fields, .field_count = count});
     for (uint32_t i = 0; i < count; i++) {
@@ -246,7 +247,7 @@ const HlslType *hlsl_leaf_type(const HlslType *type, uint32_t component) {
             component %= type->components;
             continue;
         }
-        const Field *field = type->fields;
+        const StructField *field = type->fields;
         while (component >= field->offset + field->type->components) field++;
         component -= field->offset;
         type = field->type;

@@ -108,7 +108,7 @@ typedef struct {
     uint32_t modifiers;
     uint32_t offset; /* The index of the field's first component in its struct. */
     SourceLocation location;
-} Field;
+} StructField;
 
 struct HlslType {
     TypeKind kind;
@@ -124,7 +124,7 @@ struct HlslType {
     const ObjectClass *object;
     const Name *name;  /* A struct's name, or null. */
     const Name *alias; /* The typedef name that reflection reports, or null. */
-    const Field *fields;
+    const StructField *fields;
     uint32_t field_count;
     const HlslType *parent; /* The base class of a struct. */
     struct TypeCache *cache;
@@ -162,7 +162,8 @@ const HlslType *hlsl_vector_type(HlslCompiler *c, BaseType base, uint32_t count)
 const HlslType *hlsl_with_base(HlslCompiler *c, const HlslType *shape, BaseType base);
 HlslType *hlsl_array_type(HlslCompiler *c, const HlslType *element, uint32_t length, SourceLocation location);
 /* Also sets the `offset` of each field. */
-HlslType *hlsl_struct_type(HlslCompiler *c, const Name *name, Field *fields, uint32_t count, SourceLocation location);
+HlslType *hlsl_struct_type(HlslCompiler *c, const Name *name, StructField *fields, uint32_t count,
+                           SourceLocation location);
 HlslType *hlsl_object_type(HlslCompiler *c, const ObjectClass *object, const HlslType *element);
 const HlslType *hlsl_object_named(HlslCompiler *c, const char *name);
 /* Returns the type with the modifiers added. For an array, they go to its innermost element type. */

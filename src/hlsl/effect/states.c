@@ -67,8 +67,8 @@ static const char *path_of(HlslParser *p, const Expression *part) {
     const HlslType *whole = part->operands[0]->type;
 
     const char *path = path_of(p, part->operands[0]);
-    for (const Field *field = whole->fields; path && whole->field_count && field < whole->fields + whole->field_count;
-         field++)
+    for (const StructField *field = whole->fields;
+         path && whole->field_count && field < whole->fields + whole->field_count; field++)
         if (field->offset == part->offset) return hlsl_format(p->c, "%s.%s", path, field->name->text);
 
     uint32_t index;

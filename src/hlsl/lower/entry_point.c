@@ -121,7 +121,7 @@ static void walk_type(HlslLowering *l, SignatureWalk *walk, const HlslType *type
     context.in_array |= type->kind == TYPE_ARRAY;
     for (uint32_t i = 0; i < type->length; i++) walk_type(l, walk, type->element, context);
     for (uint32_t i = 0; i < type->field_count; i++) {
-        const Field *field = &type->fields[i];
+        const StructField *field = &type->fields[i];
         SemanticContext inner = with_semantic(l, context, field->semantic);
         inner.name = field->name->text;
         inner.location = field->location;

@@ -95,7 +95,8 @@ static void declare_objects(HlslLowering *l, ObjectDeclarer *declarer, const cha
         for (uint32_t i = 0; i < type->length; i++)
             declare_objects(l, declarer, hlsl_format(l->c, "%s[%u]", name, i), type->element,
                             first + i * type->element->components);
-        for (const Field *field = type->fields; type->field_count && field < type->fields + type->field_count; field++)
+        for (const StructField *field = type->fields; type->field_count && field < type->fields + type->field_count;
+             field++)
             declare_objects(l, declarer, hlsl_format(l->c, "%s.%s", name, field->name->text), field->type,
                             first + field->offset);
         return;

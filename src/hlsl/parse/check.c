@@ -358,7 +358,7 @@ static uint32_t matrix_swizzle(const HlslType *type, const char *text, uint8_t *
     return count;
 }
 
-const Field *check_find_field(const HlslType *type, const Name *name) {
+const StructField *check_find_field(const HlslType *type, const Name *name) {
     /* The search goes backwards, so that a field hides an inherited one of the same name. */
     for (uint32_t i = type->field_count; i--;)
         if (type->fields[i].name == name) return &type->fields[i];
@@ -380,7 +380,7 @@ static bool has_subscript(const ObjectClass *object) {
 Expression *check_member(HlslParser *p, Expression *whole, const Token *name) {
     const HlslType *type = whole->type;
     const char *text = name->name->text;
-    const Field *field = check_find_field(type, name->name);
+    const StructField *field = check_find_field(type, name->name);
     Expression *part = check_new_node(p, EXPRESSION_MEMBER, name->location, NULL, &whole, 1);
 
     if (field) {

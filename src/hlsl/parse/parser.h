@@ -162,7 +162,7 @@ bool check_is_writable(const HlslParser *p, const Expression *target);
  * to. */
 Expression *check_lvalue(HlslParser *p, Expression *target);
 Expression *check_assign(HlslParser *p, SourceLocation location, unsigned op, Expression *target, Expression *value);
-const Field *check_find_field(const HlslType *type, const Name *name);
+const StructField *check_find_field(const HlslType *type, const Name *name);
 Expression *check_member(HlslParser *p, Expression *whole, const Token *name);
 Expression *check_index(HlslParser *p, SourceLocation location, Expression *whole, Expression *index);
 

@@ -167,7 +167,7 @@ static const HlslType *parse_named_type(HlslParser *p) {
 }
 
 typedef struct {
-    ARRAY_OF(Field) fields;
+    ARRAY_OF(StructField) fields;
     /* The first token of each method. Methods are parsed once the struct's type is complete. */
     ARRAY_OF(const Token *) methods;
     uint32_t first_own; /* The index of the first field that is not inherited. */
@@ -231,7 +231,7 @@ static void parse_member(HlslParser *p, StructBody *members) {
                 hlsl_fatal(p->c, field->location, 3003, "redefinition of '%s'", field->name->text);
 
         ARENA_PUSH(&p->c->arena, members->fields,
-                   (Field){field->name, field->semantic, field->type, field->modifiers, 0, field->location});
+                   (StructField){field->name, field->semantic, field->type, field->modifiers, 0, field->location});
     } while (parser_accept(p, ','));
     parser_expect(p, ';');
 }
