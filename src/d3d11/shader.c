@@ -69,7 +69,7 @@ static HRESULT compile(ShaderObject *shader, const DxbcShader *dxbc) {
     shader->input_points = lowered.layout.input_points;
     D3d11Device *device = shader->object.device;
     LOCK_DEVICE(device);
-    shader->render = render_stage_create(device->renderer, &lowered);
+    shader->render = render_shader_create_with_layout(device->renderer, &lowered);
     return shader->render ? S_OK : E_OUTOFMEMORY;
 }
 

@@ -55,7 +55,7 @@ RenderState *subject_copy_state(const Subject *subject) {
     RenderState *copy = &subject->inspector->state;
     *copy = *subject->state;
     copy->dirty = RENDER_DIRTY_ALL;
-    memset(copy->bindings[IR_PIXEL].views, 0, sizeof copy->bindings[IR_PIXEL].views);
+    memset(copy->bindings[IR_PIXEL].uavs, 0, sizeof copy->bindings[IR_PIXEL].uavs);
     memset(copy->stages.output_buffers, 0, sizeof copy->stages.output_buffers);
     if (subject->is_plain) copy->stages.stream_output = NULL;
     return copy;

@@ -1,5 +1,5 @@
 #include "render/probe.h"
-#include "render/record.h"
+#include "render/recording/record.h"
 
 RenderTotals render_save_totals(Renderer *renderer) {
     render_finish(renderer);

@@ -18,7 +18,7 @@ void render_recover(Renderer *renderer);
 /* Takes over the program, even on failure, which is logged and gives null. */
 RenderShader *render_shader_create(Renderer *renderer, IrProgram *program);
 /* The same for a shader with declarations. It takes over both programs. */
-RenderShader *render_stage_create(Renderer *renderer, IrShader *source);
+RenderShader *render_shader_create_with_layout(Renderer *renderer, IrShader *source);
 void render_shader_release(RenderShader *shader);
 
 /* In Direct3D 9's order, and then with Direct3D 11's values. */
@@ -78,7 +78,7 @@ typedef struct {
 bool render_clear(Renderer *renderer, const RenderTargets *targets, const RenderClear *clear);
 /* Fills a view that shaders write. Floats are converted to its format; of integers, each channel takes the low bits.
  * A raw or structured buffer takes the first word as it is. */
-bool render_clear_view(Renderer *renderer, const RenderTexture *view, const uint32_t words[4], bool are_floats);
+bool render_clear_uav(Renderer *renderer, const RenderView *view, const uint32_t words[4], bool are_floats);
 
 /* Cut to both buffers, which may be the same. */
 bool render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset, RenderBuffer *from,
@@ -106,7 +106,7 @@ bool render_resolve(Renderer *renderer, RenderSurface to, RenderSurface from, Fo
 /* Makes each level after the first from the one before, in every layer. Not for formats with blocks. */
 bool render_generate_mips(Renderer *renderer, RenderImage *image, bool linear);
 /* The same within a view, in its format. */
-bool render_generate_view_mips(Renderer *renderer, const RenderTexture *view, bool linear);
+bool render_generate_view_mips(Renderer *renderer, const RenderView *view, bool linear);
 
 /* A query counts the samples that pass between its begin and end. With only an end, it marks a place in the work. */
 RenderQuery *render_query_create(Renderer *renderer);

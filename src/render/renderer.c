@@ -1,4 +1,4 @@
-#include "render/record.h"
+#include "render/recording/record.h"
 #include "base/system/run_state.h"
 
 bool renderer_out_of_memory(const char *what) {
@@ -16,9 +16,9 @@ static void free_worker(Worker *worker) {
     memory_free_aligned(worker);
 }
 
-static void free_passes(Pass *pass) {
+static void free_passes(RenderPass *pass) {
     while (pass) {
-        Pass *next = pass->next;
+        RenderPass *next = pass->next;
         arena_free(&pass->arena);
         memory_free(pass);
         pass = next;
@@ -39,11 +39,11 @@ Renderer *render_create(void) {
     if (!renderer) return renderer_out_of_memory("a renderer"), NULL;
     record_start();
     /* Decoded textures take up to eight times the room, which a 32-bit process does not have. */
-    renderer->stand_in_budget = (size_t)(sizeof(void *) == 4 ? 384 : 2048) << 20;
+    renderer->shadow_copy_budget = (size_t)(sizeof(void *) == 4 ? 384 : 2048) << 20;
     renderer->kernels = kernels_choose();
     renderer->worker_count = settings()->threads;
     renderer->stale = RENDER_DIRTY_ALL;
-    renderer->pass = memory_zeroed(1, sizeof(Pass));
+    renderer->pass = memory_zeroed(1, sizeof(RenderPass));
     renderer->pass_count = 1;
     bool is_whole = renderer->pass;
     for (uint32_t i = 0; is_whole && i < renderer->worker_count; i++) {
@@ -66,7 +66,7 @@ Renderer *render_create(void) {
 void render_destroy(Renderer *renderer) {
     if (!renderer) return;
     for (size_t i = 0; i < COUNT_OF(renderer->blit_shaders); i++) render_shader_release(renderer->blit_shaders[i]);
-    for (const Ring *ring = renderer->rings; ring < renderer->rings + CHAIN_STEPS; ring++) {
+    for (const StageMemory *ring = renderer->rings; ring < renderer->rings + CHAIN_STEPS; ring++) {
         render_buffer_release(ring->buffer);
         memory_free(ring->tasks);
     }

@@ -1,8 +1,8 @@
 /* The renderer's own state. Workers touch only their Worker, the passes and what those point to. */
 #pragma once
 #include "base/table.h"
-#include "render/pass.h"
-#include "render/pool.h"
+#include "render/scheduling/pass.h"
+#include "render/scheduling/thread_pool.h"
 
 enum {
     DIRTY_ALL_CONSTANTS = 63 * RENDER_DIRTY_CONSTANTS,
@@ -36,7 +36,7 @@ typedef struct {
     RenderBuffer *buffer;
     size_t used;
     void *tasks;
-} Ring;
+} StageMemory;
 
 typedef struct Pipeline Pipeline;
 
@@ -52,27 +52,27 @@ typedef struct {
     BoundProgram programs[RENDER_STAGES];
     bool has_effect;
     bool must_finish; /* It uses the caller's memory. */
-} Recorded;
+} RecordingCache;
 
 struct Renderer {
-    Pool pool;
+    ThreadPool pool;
     const KernelTable *kernels;
     Worker *workers[MAX_THREADS];
     uint32_t worker_count;
     atomic_bool is_lost, ran_out_of_memory;
 
-    Pass *pass;                         /* Being recorded. */
-    Pass *first_running, *last_running; /* Ended, and perhaps not done. */
-    Pass *spare_passes;
+    RenderPass *pass;                         /* Being recorded. */
+    RenderPass *first_running, *last_running; /* Ended, and perhaps not done. */
+    RenderPass *spare_passes;
     uint32_t pass_count;
     uint64_t finished_pass;
     StorageQueue old_storage;
     RenderImage *first_with_stand_in;
-    size_t stand_in_bytes, stand_in_budget;
+    size_t shadow_copy_bytes, shadow_copy_budget;
 
     bool has_halves; /* Some image has had more samples than a tile holds. */
     uint32_t stale;  /* RenderDirty: what must be recorded again although the state has not changed. */
-    Recorded recorded;
+    RecordingCache recorded;
     Table pipelines;
     size_t released_shaders;
 
@@ -82,7 +82,7 @@ struct Renderer {
     uint64_t shaded_pixels;                /* Likewise. */
     RenderStatistics statistics;           /* Of all that is recorded, but for pixels. */
 
-    Ring rings[CHAIN_STEPS];
+    StageMemory rings[CHAIN_STEPS];
     ARRAY_OF(uint32_t) sorting;
 
     RenderState *blit_state;

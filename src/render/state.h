@@ -12,7 +12,7 @@ enum {
     RENDER_MAX_STREAMS = 32,
     RENDER_MAX_TEXTURES = 128,
     RENDER_MAX_SAMPLERS = 16,
-    RENDER_MAX_VIEWS = 8,
+    RENDER_MAX_UAVS = 8,
     RENDER_MAX_VIEWPORTS = 16,
     RENDER_MAX_OUTPUT_BUFFERS = 4,
     RENDER_MAX_CONSTANT_BUFFERS = 16, /* The renderer keeps the last for itself. */
@@ -167,7 +167,7 @@ typedef struct {
     uint32_t first_element, element_count;
     uint32_t stride;       /* Of a structured buffer. A raw buffer's elements are four bytes. */
     RenderBuffer *counter; /* Null, or four bytes that hold the view's counter. */
-} RenderTexture;
+} RenderView;
 
 typedef enum { RENDER_MIP_NONE, RENDER_MIP_POINT, RENDER_MIP_LINEAR } RenderMipFilter;
 
@@ -188,9 +188,9 @@ typedef IrBuffer RenderConstants;
 
 typedef struct {
     RenderConstants constants[RENDER_MAX_CONSTANT_BUFFERS]; /* A draw copies what it needs. */
-    RenderTexture textures[RENDER_MAX_TEXTURES];
+    RenderView textures[RENDER_MAX_TEXTURES];
     RenderSampler samplers[RENDER_MAX_SAMPLERS];
-    RenderTexture views[RENDER_MAX_VIEWS]; /* What a pixel or compute shader may write. */
+    RenderView uavs[RENDER_MAX_UAVS]; /* What a pixel or compute shader may write. */
 } RenderBindings;
 
 /* Vertices past the end read as zeros. */

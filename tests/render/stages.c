@@ -36,7 +36,7 @@ void stages_use(IrStage stage, const char *source) {
     IrShader lowered;
     assert_null(dxbc_read(code.characters, code.length, &shader).message);
     assert_null(dxbc_lower(&shader, &lowered).message);
-    assert_non_null(*shader_of(stage) = render_stage_create(canvas.renderer, &lowered));
+    assert_non_null(*shader_of(stage) = render_shader_create_with_layout(canvas.renderer, &lowered));
     assert_true(shader.table_words <= COUNT_OF(owned.tables[stage]));
     if (shader.table_words) memcpy(owned.tables[stage], shader.table, shader.table_words * sizeof(uint32_t));
     canvas.state.bindings[stage].constants[DXBC_TABLE_BUFFER] =
@@ -116,8 +116,7 @@ RenderPixels stages_pixels(RenderSurface surface, RenderMapMode mode) {
 
 RenderBuffer *stages_bind_results(IrStage stage, uint32_t slot, uint32_t count, uint32_t stride) {
     RenderBuffer *buffer = stages_buffer((size_t)count * stride, NULL);
-    canvas.state.bindings[stage].views[slot] =
-        (RenderTexture){.buffer = buffer, .element_count = count, .stride = stride};
+    canvas.state.bindings[stage].uavs[slot] = (RenderView){.buffer = buffer, .element_count = count, .stride = stride};
     return buffer;
 }
 

@@ -86,8 +86,8 @@ static void a_uniform_loop_reads_buffers_and_shared_words(void **state) {
     (void)state;
     RenderBuffer *source = stages_buffer(sizeof numbers, numbers);
     RenderBindings *bindings = &canvas.state.bindings[IR_COMPUTE];
-    bindings->textures[0] = (RenderTexture){.buffer = source, .element_count = 3, .stride = 8};
-    bindings->textures[1] = (RenderTexture){.buffer = source, .element_count = 6};
+    bindings->textures[0] = (RenderView){.buffer = source, .element_count = 3, .stride = 8};
+    bindings->textures[1] = (RenderView){.buffer = source, .element_count = 6};
     bindings->constants[0] = (RenderConstants){turns, 4};
     for (size_t i = 1; i < COUNT_OF(sizes); i++) {
         uint32_t count = sizes[i][0] * sizes[i][1] * sizes[i][2];
@@ -154,7 +154,7 @@ static void what_is_appended_is_consumed_once(void **state) {
                "AppendStructuredBuffer<uint> list;"
                "[numthreads(64, 1, 1)] void main(uint id : SV_DispatchThreadID) { if (id % 3 == 0) list.Append(id); }");
     stages_bind_results(IR_COMPUTE, 0, 1000, 4);
-    RenderBuffer *counter = canvas.state.bindings[IR_COMPUTE].views[0].counter = stages_buffer(4, NULL);
+    RenderBuffer *counter = canvas.state.bindings[IR_COMPUTE].uavs[0].counter = stages_buffer(4, NULL);
     stages_dispatch(30, 1, 1);
     RenderBuffer *arguments = stages_buffer(16, (const uint32_t[]){9, 0, 1, 1});
     assert_true(render_copy_buffer(canvas.renderer, arguments, 4, counter, 0, 4));
@@ -180,7 +180,7 @@ static void draws_and_dispatches_keep_their_order(void **state) {
                "Texture2D<float4> drawn; RWTexture2D<float4> doubled;"
                "[numthreads(8, 8, 1)] void main(uint2 id : SV_DispatchThreadID) { doubled[id] = 2 * drawn[id]; }");
     canvas.state.bindings[IR_COMPUTE].textures[0].image = canvas.color;
-    canvas.state.bindings[IR_PIXEL].textures[0].image = canvas.state.bindings[IR_COMPUTE].views[0].image = doubled;
+    canvas.state.bindings[IR_PIXEL].textures[0].image = canvas.state.bindings[IR_COMPUTE].uavs[0].image = doubled;
     for (int i = 0; i < 4; i++) {
         stages_cover();
         stages_dispatch(DIVIDE_UP(CANVAS_WIDTH, 8), DIVIDE_UP(CANVAS_HEIGHT, 8), 1);

@@ -199,8 +199,8 @@ static void float_depth_keeps_a_stencil(void **state) {
     stages_use(IR_PIXEL,
                "Texture2D<float> depth; Texture2D<uint2> stencil;"
                "float4 main(Vertex v) : SV_Target { return depth[v.position.xy] + stencil[v.position.xy].y; }");
-    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderTexture){depth, .format = FORMAT_D32_FLOAT_X32};
-    canvas.state.bindings[IR_PIXEL].textures[1] = (RenderTexture){depth, .format = FORMAT_X32_G8X24_UINT};
+    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderView){depth, .format = FORMAT_D32_FLOAT_X32};
+    canvas.state.bindings[IR_PIXEL].textures[1] = (RenderView){depth, .format = FORMAT_X32_G8X24_UINT};
     raster->depth_compare = RENDER_EQUAL;
     raster->stencil_write_mask = raster->writes_depth = false;
     RenderQuery *query = stages_begin_query();
@@ -217,7 +217,7 @@ static void fixed_depth_is_read_between_its_writes(void **state) {
     stages_use_plain_shaders();
     stages_use(IR_PIXEL, "Texture2D<float> depth; float4 main(Vertex v) : SV_Target { return depth[float2(200, 135) - "
                          "v.position.xy]; }");
-    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderTexture){canvas.depth, .format = FORMAT_D24_UNORM_X8};
+    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderView){canvas.depth, .format = FORMAT_D24_UNORM_X8};
     canvas.state.targets.depth_is_fixed = true;
     for (int i = 1; i <= 3; i++) {
         RenderClear clear = {{0, 0, CANVAS_WIDTH, CANVAS_HEIGHT}, .clears_depth = true, .depth = 0.25f * (float)i};

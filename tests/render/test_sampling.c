@@ -179,7 +179,7 @@ static void srgb_colours_are_decoded_and_then_filtered(void **state) {
     (void)state;
     use_sampling_shader(IR_TEXTURE_2D);
     RenderImage *image = make_texture(FORMAT_B8G8R8A8_UNORM);
-    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderTexture){.image = image, .srgb = true};
+    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderView){.image = image, .srgb = true};
     for (size_t i = 0; i < LEVELS * HEIGHT * WIDTH; i++) {
         float *texel = texels[i / WIDTH / HEIGHT][i / WIDTH % HEIGHT][i % WIDTH];
         for (int channel = 0; channel < 3; channel++) texel[channel] = (float)from_srgb(texel[channel]);
@@ -202,7 +202,7 @@ static void every_srgb_byte_decodes_to_within_half_a_step(void **state) {
     for (int byte = 0; byte < 256; byte++) memset(pixels.bytes + byte / 16 * pixels.row_pitch + byte % 16 * 4, byte, 4);
     render_image_unmap((RenderSurface){image, 0, 0});
     use_sampling_shader(IR_TEXTURE_2D);
-    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderTexture){.image = image, .srgb = true};
+    canvas.state.bindings[IR_PIXEL].textures[0] = (RenderView){.image = image, .srgb = true};
     canvas_fill(0, (float[]){0.5f / 16, 0.5f / 16, 0, 0},
                 (float[]){(CANVAS_WIDTH + 0.5f) / 16, (CANVAS_HEIGHT + 0.5f) / 16, 0, 0});
     CanvasPicture *picture = canvas_read();
@@ -280,9 +280,9 @@ static void decoded_copies_stay_within_their_budget(void **state) {
             memcpy(first_pictures[i], canvas_read(), sizeof(CanvasPicture));
         else
             assert_memory_equal(first_pictures[i % 3], canvas_read(), sizeof(CanvasPicture));
-        if (!i) canvas.renderer->stand_in_budget = canvas.renderer->stand_in_bytes;
+        if (!i) canvas.renderer->shadow_copy_budget = canvas.renderer->shadow_copy_bytes;
         /* The last draw's own come on top. */
-        assert_in_range(canvas.renderer->stand_in_bytes, 1, 2 * canvas.renderer->stand_in_budget);
+        assert_in_range(canvas.renderer->shadow_copy_bytes, 1, 2 * canvas.renderer->shadow_copy_budget);
     }
     for (size_t i = 0; i < 3; i++) render_image_release(textures[i]);
 }
@@ -311,7 +311,7 @@ static void a_change_to_part_of_a_texture_reaches_its_decoded_copy(void **state)
             canvas.state.bindings[IR_PIXEL].textures[0].image = texture.image;
             canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
             memcpy(updated, canvas_read(), sizeof updated);
-            image_set_stand_in(texture.image, NULL);
+            image_set_shadow_copy(texture.image, NULL);
             canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
             assert_memory_equal(updated, canvas_read(), sizeof updated);
         }

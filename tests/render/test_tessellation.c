@@ -1,5 +1,5 @@
 /* The tessellator alone, and with its two shaders. */
-#include "render/tessellator.h"
+#include "render/geometry/tessellator.h"
 #include "stages.h"
 #include <math.h>
 
@@ -11,10 +11,10 @@ static struct {
 } made;
 
 static void make(IrLayout layout, const float factors[TESSELLATION_FACTORS]) {
-    Tessellation tessellation;
+    PatchTessellation tessellation;
     tessellation_prepare(&tessellation, &layout, factors);
     made.point_count = tessellation.point_count;
-    made.index_count = tessellate(&tessellation, &layout, (Pattern){made.u, made.v, made.indices, 0});
+    made.index_count = tessellate(&tessellation, &layout, (TessellationPattern){made.u, made.v, made.indices, 0});
 }
 
 /* Signed areas sum to the domain's only if no cell is missing, doubled or turned over. */

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-static RenderTexture *texture(uint32_t slot) { return &canvas.state.bindings[IR_COMPUTE].textures[slot]; }
-static RenderTexture *view(uint32_t slot) { return &canvas.state.bindings[IR_COMPUTE].views[slot]; }
+static RenderView *texture(uint32_t slot) { return &canvas.state.bindings[IR_COMPUTE].textures[slot]; }
+static RenderView *view(uint32_t slot) { return &canvas.state.bindings[IR_COMPUTE].uavs[slot]; }
 
 /* Runs the body for each `i` below 64, and gives the four words that each puts in `result`. */
 static const uint32_t *compute(const char *declarations, const char *body) {
@@ -35,8 +35,8 @@ static RenderImage *make_labelled_array(void) {
 
 static void loads_stay_inside_the_view(void **state) {
     (void)state;
-    *texture(127) = (RenderTexture){make_labelled_array(), 1, 1, .format = FORMAT_R8G8B8A8_UINT, .level_count = 2,
-                                    .layer_count = 2};
+    *texture(127) =
+        (RenderView){make_labelled_array(), 1, 1, .format = FORMAT_R8G8B8A8_UINT, .level_count = 2, .layer_count = 2};
     const char *declaration = "Texture2DArray<uint4> t : register(t127);";
     const uint32_t *words = compute(declaration, "result = t.Load(int4(i % 7, i % 5, i % 3, i / 16));");
     for (uint32_t i = 0; i < 64; i++, words += 4) {
@@ -45,7 +45,7 @@ static void loads_stay_inside_the_view(void **state) {
     }
     words = compute(declaration, "t.GetDimensions(i, result.x, result.y, result.z, result.w);");
     assert_words(words, 6, 4, 2, 2, 3, 2, 2, 2, 0, 0, 0, 2);
-    *texture(127) = (RenderTexture){0};
+    *texture(127) = (RenderView){0};
     assert_words(compute(declaration,
                          "t.GetDimensions(0, result.x, result.y, result.z, result.w); result += t[uint3(0, 0, 0)];"),
                  0, 0, 0, 0);
@@ -53,7 +53,7 @@ static void loads_stay_inside_the_view(void **state) {
 
 static void samplers_keep_to_levels_and_layers(void **state) {
     (void)state;
-    *texture(40) = (RenderTexture){make_labelled_array(), 0, 2, .layer_count = 1, .min_lod = 1};
+    *texture(40) = (RenderView){make_labelled_array(), 0, 2, .layer_count = 1, .min_lod = 1};
     canvas.state.bindings[IR_COMPUTE].samplers[15] =
         (RenderSampler){.mip_filter = RENDER_MIP_POINT, .has_max_lod = true, .max_lod = 2};
     const uint32_t *words = compute("Texture2DArray t : register(t40); SamplerState s : register(s15);",
@@ -66,21 +66,21 @@ static void buffers_end_where_their_views_do(void **state) {
     uint32_t numbers[40];
     for (uint32_t i = 0; i < COUNT_OF(numbers); i++) numbers[i] = 0xffff0000 | i;
     RenderBuffer *buffer = stages_buffer(sizeof numbers, numbers);
-    *texture(0) = (RenderTexture){.buffer = buffer, .first_element = 4, .element_count = 5};
+    *texture(0) = (RenderView){.buffer = buffer, .first_element = 4, .element_count = 5};
     assert_words(compute("ByteAddressBuffer b;", "result = b.Load4(8 * i) & 0xff;"), 4, 5, 6, 7, 6, 7, 8, 0, 8, 0, 0, 0,
                  0, 0, 0, 0);
-    *texture(0) = (RenderTexture){.buffer = buffer, .first_element = 11, .element_count = 9, .stride = 12};
+    *texture(0) = (RenderView){.buffer = buffer, .first_element = 11, .element_count = 9, .stride = 12};
     assert_words(compute("StructuredBuffer<uint3> b;",
                          "uint stride; b.GetDimensions(result.w, stride); result.xyz = b[i] & 0xff;"),
                  33, 34, 35, 2, 36, 37, 38, 2, 0, 0, 0, 2);
-    *texture(0) = (RenderTexture){.buffer = buffer, .first_element = 6, .element_count = 2, .format = FORMAT_R16_SINT};
+    *texture(0) = (RenderView){.buffer = buffer, .first_element = 6, .element_count = 2, .format = FORMAT_R16_SINT};
     assert_words(compute("Buffer<int4> b;", "result = b[i];"), 3, 0, 0, 1, UINT32_MAX, 0, 0, 1, 0, 0, 0, 0);
 
     RenderBuffer *written = stages_buffer(32, NULL);
-    *view(0) = (RenderTexture){.buffer = written, .first_element = 1, .element_count = 6};
+    *view(0) = (RenderView){.buffer = written, .first_element = 1, .element_count = 6};
     compute("RWByteAddressBuffer b : register(u0);", "b.Store4(16 * i, 4 * i + uint4(1, 2, 3, 4));");
     assert_words(stages_words(written), 0, 1, 2, 3, 4, 5, 6, 0);
-    *view(0) = (RenderTexture){.buffer = written, .first_element = 1, .element_count = 2, .format = FORMAT_R8_UNORM};
+    *view(0) = (RenderView){.buffer = written, .first_element = 1, .element_count = 2, .format = FORMAT_R8_UNORM};
     compute("RWBuffer<float> b : register(u0);", "b[i] = i + 0.2;");
     assert_words(stages_words(written), 0xff3300, 1);
 }
@@ -88,8 +88,8 @@ static void buffers_end_where_their_views_do(void **state) {
 static void a_volume_is_written_and_cleared_by_slices(void **state) {
     (void)state;
     RenderImage *volume = stages_image((RenderImageDesc){FORMAT_R32_FLOAT, 4, 2, 8, .levels = 2});
-    *view(0) = (RenderTexture){volume, 1, 1, .format = FORMAT_R16G16_UINT, .layer_count = 2};
-    assert_true(render_clear_view(canvas.renderer, view(0), (const uint32_t[4]){7, 9}, false));
+    *view(0) = (RenderView){volume, 1, 1, .format = FORMAT_R16G16_UINT, .layer_count = 2};
+    assert_true(render_clear_uav(canvas.renderer, view(0), (const uint32_t[4]){7, 9}, false));
     compute("RWTexture3D<uint2> v : register(u0);", "v[uint3(1, 0, i)] = uint2(i, 100000);");
     assert_words(stages_pixels((RenderSurface){volume, 1, 0}, RENDER_MAP_READ).bytes, 0, 0, 0x90007, 0xffff0000,
                  0x90007, 0xffff0001, 0, 0);
@@ -99,10 +99,10 @@ static void large_buffers_are_filled_and_copied_whole(void **state) {
     (void)state;
     enum { COUNT = 100003 };
     RenderBuffer *from = stages_buffer((size_t)4 * COUNT, NULL), *to = stages_buffer((size_t)4 * COUNT, NULL);
-    RenderTexture range = {
+    RenderView range = {
         .buffer = from, .first_element = 1, .element_count = COUNT - 2, .format = FORMAT_R8G8B8A8_UNORM};
     const uint32_t color[4] = {bits_of_float(1), 0, bits_of_float(0.2f), bits_of_float(5)};
-    assert_true(render_clear_view(canvas.renderer, &range, color, true));
+    assert_true(render_clear_uav(canvas.renderer, &range, color, true));
     assert_true(render_copy_buffer(canvas.renderer, to, 8, from, 0, UINT32_MAX));
     assert_true(render_copy_buffer(canvas.renderer, to, 4, to, 0, 4 * COUNT));
     const uint32_t *words = stages_words(to);
@@ -115,8 +115,7 @@ static void mips_are_made_within_a_view(void **state) {
     RenderImage *image = stages_image((RenderImageDesc){FORMAT_R8G8B8A8_UNORM, 4, 4, .layers = 2, .levels = 3});
     for (uint32_t layer = 0; layer < 2; layer++)
         memset(stages_pixels((RenderSurface){image, 0, layer}, RENDER_MAP_WRITE).bytes, 255, 16);
-    assert_true(
-        render_generate_view_mips(canvas.renderer, &(RenderTexture){image, 0, 1, true, .level_count = 2}, true));
+    assert_true(render_generate_view_mips(canvas.renderer, &(RenderView){image, 0, 1, true, .level_count = 2}, true));
     const uint8_t *texel = stages_pixels((RenderSurface){image, 1, 1}, RENDER_MAP_READ).bytes;
     assert_in_range(texel[0], 187, 188);
     assert_in_range(texel[3], 127, 128);
@@ -146,9 +145,9 @@ static void a_seamless_cube_has_no_edges(void **state) {
         float edge = i & 1 ? 0.999f : -0.999f, along = canvas_uniform(-0.75f, 0.75f);
         find_direction(directions[i], i / 4 % 6, i & 2 ? edge : along, i & 2 ? along : edge);
     }
-    *texture(0) = (RenderTexture){.image = cubes};
+    *texture(0) = (RenderView){.image = cubes};
     *texture(1) =
-        (RenderTexture){.buffer = stages_buffer(sizeof directions, directions), .element_count = 64, .stride = 12};
+        (RenderView){.buffer = stages_buffer(sizeof directions, directions), .element_count = 64, .stride = 12};
     canvas.state.bindings[IR_COMPUTE].samplers[0] = (RenderSampler){true, true, .seamless = true};
     const uint32_t *words = compute(
         "TextureCubeArray t : register(t0); StructuredBuffer<float3> directions : register(t1); SamplerState s;",

@@ -80,14 +80,14 @@ typedef struct {
 
 static void run_fill(D3d11Device *device, const void *command) {
     const FillCommand *call = command;
-    RenderTexture texture = d3d11_view_texture(call->command.objects[0]);
+    RenderView texture = d3d11_view_texture(call->command.objects[0]);
     if (texture.buffer) {
         RenderRect rect = rect_intersection(call->rect, (RenderRect){0, 0, (int32_t)texture.element_count, 1});
         if (rect_is_empty(rect)) return;
         texture.first_element += (uint32_t)rect.left;
         texture.element_count = (uint32_t)(rect.right - rect.left);
     }
-    render_clear_view(device->renderer, &texture, call->words, call->are_floats);
+    render_clear_uav(device->renderer, &texture, call->words, call->are_floats);
 }
 
 static void fill(D3d11Context *context, View *view, const void *values, bool are_floats, RenderRect rect) {

@@ -16,11 +16,11 @@ typedef struct {
     View *resources[RENDER_MAX_TEXTURES];
 } StageState;
 
-enum { OUTPUT_SLOTS = RENDER_MAX_TARGETS + 1 + RENDER_MAX_VIEWS };
+enum { OUTPUT_SLOTS = RENDER_MAX_TARGETS + 1 + RENDER_MAX_UAVS };
 
 typedef union {
     struct {
-        View *colors[RENDER_MAX_TARGETS], *depth, *views[RENDER_MAX_VIEWS];
+        View *colors[RENDER_MAX_TARGETS], *depth, *views[RENDER_MAX_UAVS];
     };
     View *all[OUTPUT_SLOTS];
 } Outputs;
@@ -55,7 +55,7 @@ struct D3d11State {
         StateObject *object;
     } depth;
     Outputs outputs;
-    View *compute_views[RENDER_MAX_VIEWS];
+    View *compute_views[RENDER_MAX_UAVS];
     struct {
         BOOL value;
         D3d11Query *query;

@@ -268,7 +268,7 @@ static void WINAPI resolve(D3d11Context *context, D3d11Resource *to, UINT to_sub
 }
 
 static void run_generate_mips(D3d11Device *device, const void *command) {
-    RenderTexture texture = d3d11_view_texture(((const Command *)command)->objects[0]);
+    RenderView texture = d3d11_view_texture(((const Command *)command)->objects[0]);
     texture.min_lod = 0;
     render_generate_view_mips(device->renderer, &texture, true);
 }

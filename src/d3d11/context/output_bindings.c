@@ -10,7 +10,7 @@ static bool ranges_meet(uint32_t first, uint32_t count, uint32_t other_first, ui
 static bool overlaps(const View *view, const D3d11Resource *resource, const View *part) {
     if (!view || view->resource != resource) return false;
     if (!part) return true;
-    const RenderTexture *a = &view->texture, *b = &part->texture;
+    const RenderView *a = &view->texture, *b = &part->texture;
     /* A volume's slices are one subresource, though each may be a target of its own. */
     bool sees_all_slices = resource->desc.depth > 1 && (view->kind == VIEW_SHADER || part->kind == VIEW_SHADER);
     return view->aspects & part->aspects &&
@@ -28,7 +28,7 @@ bool d3d11_is_written(const D3d11State *state, const D3d11Resource *resource, co
     for (uint32_t i = 0; i < RENDER_MAX_OUTPUT_BUFFERS; i++)
         if (state->stream_outputs[i] == resource) return true;
     return any_overlaps(state->outputs.all, OUTPUT_SLOTS, resource, view) ||
-           any_overlaps(state->compute_views, RENDER_MAX_VIEWS, resource, view);
+           any_overlaps(state->compute_views, RENDER_MAX_UAVS, resource, view);
 }
 
 static void unbind_views(D3d11Context *context, StateGroup group, View **views, uint32_t count,
@@ -49,7 +49,7 @@ void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const Vi
         unbind_views(context, GROUP_RESOURCES + stage, state->stages[stage].resources, state->resource_ends[stage],
                      resource, part);
     unbind_views(context, GROUP_OUTPUTS, state->outputs.all, OUTPUT_SLOTS, resource, part);
-    unbind_views(context, GROUP_COMPUTE_VIEWS, state->compute_views, RENDER_MAX_VIEWS, resource, part);
+    unbind_views(context, GROUP_COMPUTE_VIEWS, state->compute_views, RENDER_MAX_UAVS, resource, part);
     if (!d3d11_is_buffer(resource)) return;
     unbind_buffers(context, GROUP_VERTICES, state->vertices.buffers, RENDER_MAX_STREAMS, resource);
     unbind_buffers(context, GROUP_INDICES, &state->indices.buffer, 1, resource);
@@ -105,7 +105,7 @@ static void WINAPI set_outputs(D3d11Context *context, UINT color_count, View *co
     if (!sets_targets) color_count = 0, depth = NULL;
     if (!sets_views) view_count = 0;
     if (color_count > RENDER_MAX_TARGETS ||
-        (view_count && !d3d11_range_fits(first_view, view_count, RENDER_MAX_VIEWS))) {
+        (view_count && !d3d11_range_fits(first_view, view_count, RENDER_MAX_UAVS))) {
         log_warning("OMSetRenderTargets: there are 8 slots");
         return;
     }
@@ -145,7 +145,7 @@ static void WINAPI get_outputs(D3d11Context *context, UINT color_count, void **c
     const Outputs *bound = &context->state.outputs;
     d3d11_get_objects(bound->colors, RENDER_MAX_TARGETS, 0, color_count, colors);
     if (depth) *depth = com_retain(bound->depth);
-    d3d11_get_objects(bound->views, RENDER_MAX_VIEWS, first_view, view_count, views);
+    d3d11_get_objects(bound->views, RENDER_MAX_UAVS, first_view, view_count, views);
 }
 
 static void WINAPI get_targets(D3d11Context *context, UINT count, void **colors, void **depth) {
@@ -155,7 +155,7 @@ static void WINAPI get_targets(D3d11Context *context, UINT count, void **colors,
 static void WINAPI set_compute_views(D3d11Context *context, UINT first, UINT count, View *const *views,
                                      const UINT *counters) {
     GUARD(context);
-    if (!d3d11_range_fits(first, count, RENDER_MAX_VIEWS)) {
+    if (!d3d11_range_fits(first, count, RENDER_MAX_UAVS)) {
         log_warning("CSSetUnorderedAccessViews: there are 8 slots");
         return;
     }
@@ -170,7 +170,7 @@ static void WINAPI set_compute_views(D3d11Context *context, UINT first, UINT cou
 
 static void WINAPI get_compute_views(D3d11Context *context, UINT first, UINT count, void **views) {
     GUARD(context);
-    d3d11_get_objects(context->state.compute_views, RENDER_MAX_VIEWS, first, count, views);
+    d3d11_get_objects(context->state.compute_views, RENDER_MAX_UAVS, first, count, views);
 }
 
 static void run_set_filled(IGNORED D3d11Device *device, const void *command) {

@@ -7,8 +7,8 @@ static const StateDesc *desc_of(const StateObject *object, StateKind kind) {
     return object ? &object->desc : &d3d11_default_states[kind];
 }
 
-static RenderTexture texture_of(const D3d11Device *device, View *view) {
-    return d3d11_own(device, view) ? d3d11_view_texture(view) : (RenderTexture){0};
+static RenderView texture_of(const D3d11Device *device, View *view) {
+    return d3d11_own(device, view) ? d3d11_view_texture(view) : (RenderView){0};
 }
 
 static RenderBuffer *buffer_of(const D3d11Device *device, D3d11Resource *buffer) {
@@ -193,8 +193,8 @@ static void translate_targets(D3d11Device *device) {
 }
 
 static void translate_views(D3d11Device *device, IrStage stage, View *const *views) {
-    for (uint32_t i = 0; i < RENDER_MAX_VIEWS; i++)
-        device->render.bindings[stage].views[i] = texture_of(device, views[i]);
+    for (uint32_t i = 0; i < RENDER_MAX_UAVS; i++)
+        device->render.bindings[stage].uavs[i] = texture_of(device, views[i]);
     device->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
 }
 

@@ -38,10 +38,10 @@ typedef struct {
     D3d11Object object;
     D3d11Resource *resource; /* Held. */
     ViewKind kind;
-    uint32_t aspects;      /* Those that it reads or, for an output, writes. */
-    RenderTexture texture; /* Without the image, which a swap chain may change. Its counts are never 0. */
-    RenderImage *row;      /* For a buffer's target view: its elements as an image. */
-    UINT desc[6];          /* The words of its kind's description. */
+    uint32_t aspects;   /* Those that it reads or, for an output, writes. */
+    RenderView texture; /* Without the image, which a swap chain may change. Its counts are never 0. */
+    RenderImage *row;   /* For a buffer's target view: its elements as an image. */
+    UINT desc[6];       /* The words of its kind's description. */
 } View;
 
 enum {
@@ -81,8 +81,8 @@ static inline RenderBox d3d11_whole_box(const D3d11Resource *resource, UINT subr
         0, 0, 0, MAX(desc->width >> level, 1), MAX(desc->height >> level, 1), MAX(desc->depth >> level, 1)};
 }
 
-static inline RenderTexture d3d11_view_texture(const View *view) {
-    RenderTexture texture = view->texture;
+static inline RenderView d3d11_view_texture(const View *view) {
+    RenderView texture = view->texture;
     texture.image = view->resource->image;
     texture.min_lod = view->resource->min_lod;
     return texture;

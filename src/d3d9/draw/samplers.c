@@ -74,7 +74,7 @@ void draw_update_samplers(Draw *draw, uint64_t *dirty) {
         const Texture *texture = state->textures[index];
         const DWORD *states = state->samplers[index];
         RenderBindings *bindings = &draw->render.bindings[stage];
-        RenderTexture bound = {.absent_is_one = true};
+        RenderView bound = {.absent_is_one = true};
         if (texture) {
             bound.image = texture->image;
             bound.first_level = texture->lod;

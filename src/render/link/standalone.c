@@ -1,0 +1,213 @@
+/* Builds the programs of the compute, geometry, hull and domain stages. Whatever such a shader takes in or gives out
+ * becomes a load or a store in the worker's scratch, so a program does not depend on the stages around it. */
+#include "render/link/pipeline.h"
+
+typedef struct {
+    Inliner inliner;
+    const RenderShader *shader;
+    IrStage stage;
+    IrValue rows[SCRATCH_ROWS];
+    IrVariable emitted, is_strip_open;
+    bool has_barriers;
+} StageLinker;
+
+static IrValue number(const StageLinker *linker, uint32_t value) { return ir_bits(linker->inliner.builder, value); }
+
+/* Four words from an element of one of the scratch's buffers. */
+static IrValue read_words(const StageLinker *linker, uint32_t buffer, IrValue element, IrValue offset) {
+    const IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, offset};
+    return ir_emit(linker->inliner.builder, IR_READ, arguments, IR_MEMORY_ARGUMENTS,
+                   IR_IMM(.resource = {.id = buffer, .space = IR_GROUP_SHARED, .dimension = IR_STRUCTURED_BUFFER}));
+}
+
+static IrValue read_slot(const StageLinker *linker, uint32_t buffer, IrValue element, const IrImmediates *imm) {
+    IrValue words = read_words(linker, buffer, element, number(linker, imm->io.slot * VERTEX_STEP));
+    return ir_extract(linker->inliner.builder, words, imm->io.component);
+}
+
+static void write_words(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t offset,
+                        const IrValue values[4]) {
+    IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, number(linker, offset)};
+    memcpy(arguments + IR_MEMORY_VALUE, values, 4 * sizeof *values);
+    ir_emit(linker->inliner.builder, IR_MEMORY_STORE, arguments, IR_MEMORY_ARGUMENTS,
+            IR_IMM(.resource = {.id = buffer, .space = IR_GROUP_SHARED, .dimension = IR_STRUCTURED_BUFFER}));
+}
+
+static void write_outputs(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t slot_count) {
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        IrValue values[4];
+        for (uint32_t i = 0; i < 4; i++) values[i] = link_output(&linker->inliner, (int)slot, i);
+        if (linker->stage == IR_DOMAIN && linker->shader->layout.roles[0][slot][0] == IR_ROLE_PRIMITIVE_ID)
+            values[0] = linker->rows[ROW_PRIMITIVE_ID];
+        write_words(linker, buffer, element, slot * VERTEX_STEP, values);
+    }
+}
+
+static IrValue read_point(const StageLinker *linker, const IrInstruction *instruction) {
+    IrBuilder *builder = linker->inliner.builder;
+    IrValue primitive = linker->rows[ROW_PRIMITIVE], point = ir_index(instruction);
+    if (instruction->imm.io.is_own_point && linker->stage == IR_HULL && linker->shader->program.code.count) {
+        IrValue first = IR(builder, IMUL, primitive, number(linker, linker->shader->layout.output_points));
+        return read_slot(linker, SCRATCH_OUTPUTS, IR(builder, IADD, first, point), &instruction->imm);
+    }
+    IrValue corner = read_words(linker, SCRATCH_CORNERS, primitive, IR(builder, SHL, point, number(linker, 2)));
+    return read_slot(linker, SCRATCH_INPUTS, ir_extract(builder, corner, 0), &instruction->imm);
+}
+
+/* Each lane has room for the most vertices that it may emit. */
+static void emit_vertex(const StageLinker *linker, uint32_t stream) {
+    IrBuilder *builder = linker->inliner.builder;
+    IrValue most = number(linker, linker->shader->layout.output_points), emitted = ir_load(builder, linker->emitted);
+    IrValue vertex = IR(builder, IADD, IR(builder, IMUL, linker->rows[ROW_LANE], most), emitted);
+    vertex = IR(builder, OR, vertex, IR(builder, UGE, emitted, most)); /* Out of range, if it is one too many. */
+    write_outputs(linker, SCRATCH_OUTPUTS, vertex, linker->shader->slot_count);
+    IrValue mark = IR(builder, OR, ir_load(builder, linker->is_strip_open), number(linker, MARK_EMITTED | stream));
+    write_words(linker, SCRATCH_MARKS, vertex, 0, (const IrValue[4]){mark});
+    ir_store(builder, linker->emitted, IR(builder, IADD, emitted, number(linker, 1)));
+    ir_store(builder, linker->is_strip_open, number(linker, MARK_CONTINUES));
+}
+
+static IrValue find_system_value(const StageLinker *linker, IrSystemValue which, uint32_t component) {
+    IrBuilder *builder = linker->inliner.builder;
+    const IrValue *rows = linker->rows, *point = rows + ROW_DOMAIN_POINT;
+    IrValue value = 0;
+    if (which == IR_PRIMITIVE_ID) value = rows[ROW_PRIMITIVE_ID];
+    if (which == IR_INVOCATION) value = rows[ROW_INVOCATION];
+    if (which == IR_GROUP_ID && component < 3) value = rows[ROW_GROUP + component];
+    if (which == IR_THREAD_IN_GROUP && component < 3) value = rows[ROW_THREAD + component];
+    if (which == IR_DOMAIN_POINT && component < 2) value = point[component];
+    if (which == IR_DOMAIN_POINT && component >= 2 && point[0])
+        value = linker->shader->layout.domain == IR_DOMAIN_TRIANGLE
+                    ? IR(builder, SUB, IR(builder, SUB, ir_float(builder, 1), point[0]), point[1])
+                    : number(linker, 0);
+    return value ? value : ir_fail(builder, "the stage has no such system value");
+}
+
+/* If the value is the operation on something and a constant, leaves the something. */
+static bool peel(const IrProgram *program, IrValue *value, IrOp op, uint32_t *constant) {
+    const IrInstruction *instruction = ir_at(program, *value);
+    for (uint32_t i = 0; instruction->op == op && i < (ir_has_trait(instruction, IR_COMMUTATIVE) ? 2u : 1u); i++) {
+        if (!ir_is_constant(program, instruction->arguments[1 - i], constant)) continue;
+        *value = instruction->arguments[i];
+        return true;
+    }
+    return false;
+}
+
+static uint32_t peel_sum(const IrProgram *program, IrValue *value) {
+    uint32_t sum = 0;
+    for (uint32_t term; peel(program, value, IR_IADD, &term);) sum += term;
+    return sum;
+}
+
+/* Takes a byte offset apart into a word's index and a constant, which then cost no stages. */
+static uint32_t split_address(IrBuilder *builder, IrValue *address) {
+    const IrProgram *program = &builder->program;
+    IrValue scaled = *address;
+    uint32_t bytes = peel_sum(program, &scaled), factor;
+    bool is_of_words =
+        peel(program, &scaled, IR_IMUL, &factor) ? factor == 4 : peel(program, &scaled, IR_SHL, &factor) && factor == 2;
+    *address = is_of_words ? scaled : IR(builder, USHR, *address, ir_bits(builder, 2));
+    return is_of_words ? (uint32_t)((int32_t)bytes >> 2) + peel_sum(program, address) : 0;
+}
+
+/* Groups that share a batch have their shared variables one after another. */
+static bool access_shared(const StageLinker *linker, const IrInstruction *instruction, IrValue *value) {
+    IrBuilder *builder = linker->inliner.builder;
+    IrValue *address = instruction->arguments, group = linker->rows[ROW_SHARED_OFFSET];
+    if (instruction->imm.resource.space != IR_GROUP_SHARED || instruction->argument_count != IR_MEMORY_ARGUMENTS ||
+        !*address)
+        return false;
+    bool is_alone = layout_groups_in_batch(&linker->shader->layout) == 1;
+    uint32_t plane = CLAMP(instruction->imm.resource.word_stride, 1, IR_MAX_SHARED_BYTES);
+    if (instruction->op == IR_ATOMIC) {
+        if (!is_alone) *address = IR(builder, IADD, *address, IR(builder, SHL, group, number(linker, 2)));
+        return false;
+    }
+    IrValue arguments[IR_SHARED_ARGUMENTS] = {[IR_SHARED_INDEX] = *address};
+    uint32_t start = split_address(builder, arguments);
+    if (!is_alone) arguments[IR_SHARED_INDEX] = IR(builder, IADD, arguments[IR_SHARED_INDEX], group);
+    memcpy(arguments + IR_SHARED_VALUE, instruction->arguments + IR_MEMORY_VALUE, 4 * sizeof *arguments);
+    bool stores = instruction->op == IR_MEMORY_STORE;
+    *value = ir_emit(builder, stores ? IR_SHARED_STORE : IR_SHARED_LOAD, arguments, stores ? IR_SHARED_ARGUMENTS : 1,
+                     IR_RENDERER_IMM(.shared = {.first_word = start, .word_stride = plane}));
+    return true;
+}
+
+static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
+    StageLinker *linker = context;
+    IrBuilder *builder = linker->inliner.builder;
+    IrStage stage = linker->stage;
+    const IrImmediates *imm = &instruction->imm;
+    bool is_allowed = true;
+    *value = 0;
+    switch (instruction->op) {
+    case IR_SYSTEM: *value = find_system_value(linker, imm->system.value, imm->system.component); break;
+    case IR_INPUT:
+        if ((is_allowed = stage == IR_DOMAIN))
+            *value = read_slot(linker, SCRATCH_CONSTANTS, linker->rows[ROW_PRIMITIVE], imm);
+        break;
+    case IR_VERTEX_INPUT:
+        if ((is_allowed = stage != IR_COMPUTE)) *value = read_point(linker, instruction);
+        break;
+    case IR_EMIT:
+        if ((is_allowed = stage == IR_GEOMETRY)) emit_vertex(linker, imm->stream);
+        break;
+    case IR_CUT: ir_store(builder, linker->is_strip_open, number(linker, 0)); break;
+    case IR_LOOP:
+        /* Emitting stores to variables that the shader's own code does not show. */
+        if (stage == IR_GEOMETRY) ir_loop(builder);
+        return stage == IR_GEOMETRY;
+    case IR_DISCARD: is_allowed = false; break;
+    case IR_BARRIER:
+        if (stage != IR_COMPUTE || !(imm->barrier & IR_WAIT_FOR_GROUP) ||
+            layout_threads(&linker->shader->layout) <= BATCH)
+            break;
+        linker->has_barriers = true;
+        return false;
+    case IR_READ:
+    case IR_MEMORY_LOAD:
+    case IR_MEMORY_STORE:
+    case IR_ATOMIC:
+        return access_shared(linker, instruction, value) || link_replace(&linker->inliner, instruction, value);
+    default: return link_replace(&linker->inliner, instruction, value);
+    }
+    if (!is_allowed) ir_fail(builder, "the stage has no such operation");
+    return true;
+}
+
+/* Rows, and the patch constants that go with them, are seen everywhere, so they stand outside all brackets. */
+static void read_leaves(StageLinker *linker, const IrProgram *source) {
+    enum { PRIMITIVE_ROWS = 1 << ROW_LANE | 1 << ROW_PRIMITIVE | 1 << ROW_PRIMITIVE_ID };
+    static const uint32_t rows[RENDER_ALL_STAGES] = {[IR_GEOMETRY] = PRIMITIVE_ROWS | 1 << ROW_INVOCATION,
+                                                     [IR_HULL] = PRIMITIVE_ROWS | 1 << ROW_INVOCATION,
+                                                     [IR_DOMAIN] = PRIMITIVE_ROWS | 3 << ROW_DOMAIN_POINT,
+                                                     [IR_COMPUTE] =
+                                                         7 << ROW_GROUP | 7 << ROW_THREAD | 1 << ROW_SHARED_OFFSET};
+    FOR_EACH_BIT (row, rows[linker->stage])
+        linker->rows[row] = ir_emit(linker->inliner.builder, IR_ROW, NULL, 0, IR_RENDERER_IMM(.row = row));
+    for (IrValue value = 1, unused; value < source->code.count; value++) {
+        const IrInstruction *instruction = ir_at(source, value);
+        if (instruction->op == IR_INPUT || instruction->op == IR_SYSTEM) replace(linker, instruction, &unused);
+    }
+}
+
+Status link_stage_program(PipelineLinker *linker, bool is_patch_program, IrProgram *program) {
+    const RenderShader *shader = linker->key->state.shaders[0];
+    const IrProgram *source = is_patch_program ? &shader->patch_program : &shader->program;
+    IrBuilder builder;
+    ir_begin(&builder, shader->program.stage);
+    StageLinker stage = {.inliner = link_begin_inlining(&builder, 1), .shader = shader, .stage = shader->program.stage};
+    stage.emitted = ir_variables(&builder, 2);
+    stage.is_strip_open = stage.emitted + 1;
+    ir_store(&builder, stage.emitted, number(&stage, 0));
+    ir_store(&builder, stage.is_strip_open, number(&stage, 0));
+    read_leaves(&stage, source);
+    if (source->code.count) ir_append(&builder, source, replace, &stage);
+    if (is_patch_program)
+        write_outputs(&stage, SCRATCH_CONSTANTS, stage.rows[ROW_LANE], shader->patch_slot_count);
+    else if (stage.stage == IR_HULL || stage.stage == IR_DOMAIN)
+        write_outputs(&stage, SCRATCH_OUTPUTS, stage.rows[ROW_LANE], shader->slot_count);
+    linker->pipeline->has_barriers |= stage.has_barriers;
+    return ir_finish(&builder, program);
+}

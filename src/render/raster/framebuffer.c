@@ -1,0 +1,50 @@
+/* From the targets that a front end names to the memory that tiles load and store. */
+#include "render/renderer.h"
+
+/* Returns how many layers there are from the surface's own on. */
+static uint32_t describe_attachment(Attachment *attachment, RenderSurface surface, Format format) {
+    const RenderImageDesc *desc = &surface.image->desc;
+    const ResourceStorage *storage = surface.image->storage;
+    RenderPixels pixels = image_pixels(surface.image, storage, surface.level, surface.layer);
+    bool is_volume = desc->depth > 1;
+    *attachment = (Attachment){.bytes = pixels.bytes,
+                               .width = pixels.width,
+                               .height = pixels.height,
+                               .row_pitch = pixels.row_pitch,
+                               .sample_pitch = pixels.slice_pitch,
+                               .layer_pitch = is_volume ? pixels.slice_pitch : (uint32_t)storage->layout.layer_pitch,
+                               .format = format,
+                               .samples = desc->samples,
+                               .words = DIVIDE_UP(format_info(format)->bytes, 4u)};
+    if (desc->samples > MAX_SAMPLES) {
+        attachment->samples /= 2;
+        attachment->layer_pitch /= 2;
+    }
+    return is_volume ? pixels.depth : desc->layers - MIN(surface.layer, desc->layers - 1);
+}
+
+void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets) {
+    *framebuffer = (Framebuffer){.width = MIN(targets->width, RENDER_MAX_SIZE),
+                                 .height = MIN(targets->height, RENDER_MAX_SIZE),
+                                 .layers = CLAMP(targets->layers, 1, RENDER_MAX_LAYERS),
+                                 .depth_is_fixed = targets->depth_is_fixed};
+    for (uint32_t i = 0; i < ATTACHMENTS; i++) {
+        RenderSurface surface = target_surface(targets, i);
+        if (!surface.image) continue;
+        Format format = image_view_format(surface.image, targets->formats[i]);
+        uint32_t halves = DIVIDE_UP(surface.image->desc.samples, MAX_SAMPLES);
+        if (format_has_blocks(format) || (framebuffer->halves && halves != framebuffer->halves)) continue;
+        framebuffer->halves = halves;
+        Attachment *attachment = &framebuffer->attachments[i];
+        uint32_t layers = describe_attachment(attachment, surface, format);
+        attachment->first_plane = framebuffer->plane_count;
+        framebuffer->plane_count += attachment->samples * attachment->words;
+        framebuffer->width = MAX(framebuffer->width, attachment->width);
+        framebuffer->height = MAX(framebuffer->height, attachment->height);
+        framebuffer->layers = MIN(framebuffer->layers, layers);
+        if (!framebuffer->samples) framebuffer->samples = attachment->samples;
+    }
+    framebuffer->samples = MAX(framebuffer->samples, 1);
+    framebuffer->halves = MAX(framebuffer->halves, 1);
+    framebuffer->layers *= framebuffer->halves;
+}

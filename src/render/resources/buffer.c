@@ -1,0 +1,55 @@
+#include "render/renderer.h"
+
+RenderBuffer *render_buffer_create(Renderer *renderer, size_t size) {
+    RenderBuffer *buffer = memory_allocate(sizeof *buffer);
+    ResourceStorage *storage = buffer ? storage_create(size, NULL) : NULL;
+    if (!storage) {
+        memory_free(buffer);
+        return NULL;
+    }
+    *buffer = (RenderBuffer){.renderer = renderer, .storage = storage};
+    return buffer;
+}
+
+void render_buffer_release(RenderBuffer *buffer) {
+    if (buffer) storage_release(buffer->renderer, buffer->storage);
+    memory_free(buffer);
+}
+
+void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode) {
+    const ResourceStorage *before = buffer->storage;
+    storage_map(buffer->renderer, &buffer->storage, mode, buffer->maps++ || buffer->is_target);
+    if (buffer->is_viewed && buffer->storage != before) buffer->renderer->stale |= DIRTY_ALL_TEXTURES;
+    return buffer->storage->bytes;
+}
+
+void render_buffer_unmap(RenderBuffer *buffer) { buffer->maps -= buffer->maps > 0; }
+
+bool render_buffer_is_busy(const RenderBuffer *buffer) {
+    return !pass_is_done(buffer->renderer, buffer->storage->last_use);
+}
+
+uint32_t render_buffer_filled(const RenderBuffer *buffer) { return buffer->filled; }
+void render_buffer_set_filled(RenderBuffer *buffer, uint32_t bytes) { buffer->filled = bytes; }
+
+bool buffer_read(RenderBuffer *buffer, uint32_t offset, void *to, size_t size) {
+    const ResourceStorage *storage = buffer->storage;
+    if (offset > storage->size || size > storage->size - offset) return false;
+    pass_wait(buffer->renderer, storage->last_write);
+    return memcpy(to, storage->bytes + offset, size);
+}
+
+const uint8_t *buffer_find_indices(const RenderDraw *call, uint32_t *count) {
+    const ResourceStorage *storage = call->indices->storage;
+    size_t offset = MIN(call->index_offset, storage->size), present = (storage->size - offset) >> call->index_size / 2;
+    size_t first = MIN(call->first, present);
+    *count = (uint32_t)MIN(*count, present - first);
+    return storage->bytes + offset + first * call->index_size;
+}
+
+BufferRange buffer_view_range(const RenderView *view) {
+    const ResourceStorage *storage = view->buffer->storage;
+    uint32_t stride = view->format ? format_info(view->format)->bytes : view->stride ? view->stride : 4;
+    size_t present = storage->size / stride, first = MIN(view->first_element, present);
+    return (BufferRange){storage->bytes + first * stride, (uint32_t)MIN(view->element_count, present - first), stride};
+}
