@@ -277,9 +277,25 @@ HlslResource *lower_resource(HlslLowering *l, uint32_t id);
 uint32_t lower_object_id(HlslLowering *l, Rvalue value);
 /* Returns storage for a texel or an element of the object. The caller fills in the address. */
 HlslStorage lower_resource_storage(HlslLowering *l, Rvalue object, const HlslType *type);
-/* Returns the register in `set`, such as 't', that the register bindings choose for the current profile. */
-ShaderRegister lower_bound_register(const HlslLowering *l, const RegisterBindings *register_bindings, char set);
 const char *lower_reflected_name(HlslLowering *l, const Variable *variable);
+
+/* Returns the register in `set`, such as 't', that the register bindings choose. A binding for the exact profile
+ * (ps_3_0) wins over one for the stage (ps), which wins over one without a profile. */
+static inline ShaderRegister lower_bound_register(const HlslLowering *l, const RegisterBindings *register_bindings,
+                                                  char set) {
+    ShaderRegister best = {0};
+    size_t best_length = 0;
+    for (uint32_t i = 0; i < register_bindings->count; i++) {
+        const RegisterBinding *binding = &register_bindings->items[i];
+        const char *profile = binding->profile ? binding->profile : "";
+        size_t length = strlen(profile);
+        if (binding->set != set || length < best_length) continue;
+        if (length && (!l->profile || strncmp(l->profile->name, profile, length) != 0)) continue;
+        best = (ShaderRegister){true, binding->index};
+        best_length = length;
+    }
+    return best;
+}
 
 /* constant_buffers.c */
 void lower_declare_constant_buffer(HlslLowering *l, const BufferDeclaration *buffer);

@@ -29,22 +29,6 @@ HlslResource *lower_resource(HlslLowering *l, uint32_t id) {
     return &l->resources.items[low];
 }
 
-/* A binding for the exact profile (ps_3_0) wins over one for the stage (ps), which wins over one without a profile. */
-ShaderRegister lower_bound_register(const HlslLowering *l, const RegisterBindings *register_bindings, char set) {
-    ShaderRegister best = {0};
-    size_t best_length = 0;
-    for (uint32_t i = 0; i < register_bindings->count; i++) {
-        const RegisterBinding *binding = &register_bindings->items[i];
-        const char *profile = binding->profile ? binding->profile : "";
-        size_t length = strlen(profile);
-        if (binding->set != set || length < best_length) continue;
-        if (length && (!l->profile || strncmp(l->profile->name, profile, length) != 0)) continue;
-        best = (ShaderRegister){true, binding->index};
-        best_length = length;
-    }
-    return best;
-}
-
 static D3D_RESOURCE_RETURN_TYPE return_type_of(HlslCompiler *c, const HlslType *element) {
     BaseType base = *hlsl_base_types(c, element);
     if (element->modifiers & MODIFIER_UNORM) return D3D_RETURN_TYPE_UNORM;
