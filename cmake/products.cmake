@@ -13,7 +13,7 @@ function(rhw_add_library name alias description)
     list(APPEND exports ${lines})
   endforeach()
   set(script ${PROJECT_BINARY_DIR}/${name}.map)
-  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: @exports@;IID_*;WKPDID_*;TID_*; local: *; };\n" @ONLY)
+  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: @exports@;IID_*;WKPDID_*;TID_*;DXFILEOBJ_*; local: *; };\n" @ONLY)
   list(TRANSFORM exports PREPEND LINKER:-u,)
 
   add_library(${name} SHARED src/base/guids.c)

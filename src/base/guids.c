@@ -6,6 +6,7 @@
 
 #include <d3d9.h>
 #include <d3dx9.h>
+#include <rmxfguid.h>
 #include <d3d11_4.h>
 #include <dxgi1_6.h>
 #include <d3dcompiler.h>

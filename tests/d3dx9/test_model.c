@@ -2,6 +2,8 @@
 #include "common.h"
 #include "base/text.h"
 #include "hierarchy.h"
+#include <rmxfguid.h>
+#include <rmxftmpl.h>
 
 typedef struct {
     D3DXVECTOR3 position, normal;
@@ -94,6 +96,16 @@ TEST(a_bad_file_is_refused_with_its_cause) {
         {"xof 0303txt 0032 Mesh M { 1; 0;0;0;; 1; 3;0,0,7;; }", "index 7"},
         {"xof 0303txt 0032 Mesh { 1; 0;0;0;; 1; 3;0,0,0;; MeshMaterialList { 1; 1; 0; {Gone} } }",
          "0 of its 1 materials"},
+        {"xof 0303txt 0032 Mesh { 1; 0;0;0;; 1; 3;0,0,0;;"
+         "MeshMaterialList { 1; 1; 0; Material { 1;1;1;1;; 0; 0;0;0;; 0;0;0;; {Skin} } } }",
+         "refers to Skin"},
+        {"xof 0303txt 0032 template TextureFilename { CHAR c; } Mesh { 1; 0;0;0;; 1; 3;0,0,0;;"
+         "MeshMaterialList { 1; 1; 0; Material { 1;1;1;1;; 0; 0;0;0;; 0;0;0;; TextureFilename { 7; } } } }",
+         "is no string"},
+        {"xof 0303txt 0032 template FrameTransformMatrix { FLOAT scale; } Frame { FrameTransformMatrix { 2; } }",
+         "16 floats"},
+        {"xof 0303tzip0032@@@@", "cut short"},
+        {"\xff\xfe", "UTF-16"},
     };
     ID3DXMesh *mesh;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -106,6 +118,44 @@ TEST(a_bad_file_is_refused_with_its_cause) {
     assert_fails(load(text.characters, text.length, &mesh), D3DXERR_INVALIDDATA);
     assert_logged("too many frames");
     text_free(&text);
+}
+
+TEST(a_patch_mesh_is_not_left_out_in_silence) {
+    static const char file[] = "xof 0303txt 0032 Mesh { 3; 0;0;0;, 0;1;0;, 1;0;0;; 1; 3;0,1,2;; } PatchMesh { 0; 0; }";
+    ID3DXMesh *mesh;
+    Hierarchy tree;
+    assert_fails(load(file, sizeof file, &mesh), E_NOTIMPL);
+    assert_fails(hierarchy_load(&tree, file, sizeof file), E_NOTIMPL);
+    assert_logged("D3DXLoadMeshHierarchyFromXInMemory: loading a patch mesh");
+}
+
+TEST(the_basic_templates_can_be_registered_and_recognised) {
+    static const char file[] = "xof 0303txt 0032 Frame {} Mesh { 0; 0; } AnimationSet {} ColorRGB { 0; 0; 0; }";
+    const GUID *types[] = {&TID_D3DRMFrame, &TID_D3DRMMesh, &TID_D3DRMAnimationSet, &TID_D3DRMColorRGB};
+    ID3DXFile *reader;
+    ID3DXFileEnumObject *objects;
+    assert_ok(D3DXFileCreate(&reader));
+    OK(reader, RegisterTemplates, D3DRM_XTEMPLATES, D3DRM_XTEMPLATE_BYTES);
+    OK(reader, CreateEnumObject, &(D3DXF_FILELOADMEMORY){file, sizeof file}, D3DXF_FILELOAD_FROMMEMORY, &objects);
+
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        ID3DXFileData *object;
+        GUID type;
+        OK(objects, GetChild, i, &object);
+        OK(object, GetType, &type);
+        assert_memory_equal(&type, types[i], sizeof type);
+        RELEASE(object);
+    }
+    RELEASE(objects);
+    RELEASE(reader);
+}
+
+TEST(a_refusal_names_the_call_that_the_program_made) {
+    ID3DXMesh *mesh;
+    assert_fails(D3DXCreateMeshFVF(0, 3, 0, D3DFVF_XYZ, device, &mesh), D3DERR_INVALIDCALL);
+    assert_logged("D3DXCreateMeshFVF: a mesh needs at least one face");
+    assert_fails(D3DXComputeNormals(NULL, NULL), D3DERR_INVALIDCALL);
+    assert_logged("D3DXComputeNormals: the mesh is null");
 }
 
 TEST(a_programs_own_templates_are_packed) {
@@ -241,6 +291,9 @@ int main(void) {
         DEVICE_TEST(a_file_as_windows_editors_save_it_loads_alike),
         DEVICE_TEST(binary_and_compressed_files_load),
         DEVICE_TEST(a_bad_file_is_refused_with_its_cause),
+        DEVICE_TEST(a_patch_mesh_is_not_left_out_in_silence),
+        DEVICE_TEST(the_basic_templates_can_be_registered_and_recognised),
+        DEVICE_TEST(a_refusal_names_the_call_that_the_program_made),
         DEVICE_TEST(a_programs_own_templates_are_packed),
         DEVICE_TEST(a_file_loads_as_a_tree),
         DEVICE_TEST(a_search_prefers_the_children_of_a_later_sibling),

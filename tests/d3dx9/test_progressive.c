@@ -42,8 +42,9 @@ TEST(a_closed_mesh_stays_closed_and_near_its_surface) {
     assert_int_equal(count_open_edges(&result), 0);
     for (DWORD face = 0; face < result.face_count; face++) {
         const Vertex *a = &result.vertices[result.faces[face][0]], *b = &result.vertices[result.faces[face][1]];
-        D3DXVECTOR3 area = doubled_area(&result, face), middle;
-        assert_true(D3DXVec3Dot(&area, &a->normal) > 0);
+        D3DXVECTOR3 area = doubled_area(&result, face), outward = {0}, middle;
+        for (int i = 0; i < 3; i++) D3DXVec3Add(&outward, &outward, &result.vertices[result.faces[face][i]].normal);
+        assert_true(D3DXVec3Dot(&area, &outward) > 0);
         assert_true(distance_from_torus(*D3DXVec3Lerp(&middle, &a->position, &b->position, 0.5f)) < 0.08f);
     }
 }

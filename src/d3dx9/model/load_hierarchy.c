@@ -45,7 +45,7 @@ static void *contents_of(ID3DXBuffer *buffer) { return buffer ? CALL(buffer, Get
 /* A mesh without faces gets no container. */
 static HRESULT read_container(Arena *arena, const HierarchyBuilder *builder, const XObject *object,
                               D3DXMESHCONTAINER **container) {
-    if (model_is_patch_mesh(object)) return NOT_IMPLEMENTED("loading a patch mesh");
+
     Model model;
     model_limit_memory(arena, object->document);
     HRESULT result = model_read(&model, arena, object, true);
@@ -114,8 +114,10 @@ static HRESULT build_frame(const HierarchyBuilder *builder, const XObject *objec
         XObject *inner = object->children[i];
         if (xfile_is(inner, "Frame"))
             result = build_frame(builder, inner, child);
-        else if (xfile_is(inner, "Mesh") || model_is_patch_mesh(inner))
+        else if (xfile_is(inner, "Mesh"))
             result = build_container(builder, inner, container);
+        else if (model_is_patch_mesh(inner))
+            result = NOT_IMPLEMENTED("loading a patch mesh");
         else if (xfile_is(inner, "FrameTransformMatrix"))
             result = model_read_matrix(inner, &frame->TransformationMatrix);
         else if (builder->user)
@@ -140,11 +142,13 @@ static HRESULT build_tree(const HierarchyBuilder *builder, const XObject *top, D
         XObject *object = top->children[i];
         if (xfile_is(object, "Frame")) {
             result = build_frame(builder, object, link);
-        } else if (xfile_is(object, "Mesh") || model_is_patch_mesh(object)) {
+        } else if (xfile_is(object, "Mesh")) {
             result = create_frame(builder, NULL, link);
             if (SUCCEEDED(result)) result = build_container(builder, object, &(*link)->pMeshContainer);
         } else if (builder->user && !is_any_of(object, for_animation)) {
             result = CALL(builder->user, LoadTopLevelData, &object->iface);
+        } else if (model_is_patch_mesh(object)) {
+            result = NOT_IMPLEMENTED("loading a patch mesh");
         }
         if (FAILED(result)) return result;
         while (*link) link = &(*link)->pFrameSibling;
