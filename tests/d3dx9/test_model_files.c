@@ -68,6 +68,19 @@ TEST(a_character_loads_with_its_skin_and_animations) {
     hierarchy_free(&tree);
 }
 
+TEST(names_with_spaces_stay_whole) {
+    static const char file[] =
+        HEADER "Frame Bip01 { Frame Bip01 Head 2 {} Frame Bip01 Neck {} }"
+               "AnimationSet { Animation { { Bip01 Head 2 } AnimationKey { 2; 1; 0; 3; 7,0,0;;; } } }";
+    Hierarchy tree;
+    assert_ok(hierarchy_load(&tree, file, sizeof file));
+    OK(tree.controller, AdvanceTime, 0, NULL);
+    assert_ptr_equal(D3DXFrameFind(tree.root, "Bip01 Head 2"), tree.root->pFrameFirstChild);
+    assert_true(tree.root->pFrameFirstChild->TransformationMatrix._41 == 7);
+    assert_true(tree.root->TransformationMatrix._41 == 0);
+    hierarchy_free(&tree);
+}
+
 TEST(what_cannot_be_loaded_is_an_error) {
     static const char *const cases[][2] = {
         {HEADER "Frame a {} AnimationSet { Animation { { b } AnimationKey { 2; 1; 0; 3; 0,0,0;;; } } }", "frame b"},
@@ -316,6 +329,7 @@ TEST(memory_may_run_out_anywhere) { survive_failed_allocations(load_and_save); }
 int main(void) {
     const struct CMUnitTest tests[] = {
         DEVICE_TEST(a_character_loads_with_its_skin_and_animations),
+        DEVICE_TEST(names_with_spaces_stay_whole),
         DEVICE_TEST(what_cannot_be_loaded_is_an_error),
         DEVICE_TEST(a_saved_character_loads_alike_in_every_form),
         DEVICE_TEST(a_saved_mesh_keeps_every_bit_of_its_vertices),

@@ -197,7 +197,7 @@ static HRESULT build_blended_mesh(Arena *arena, const Skin *skin, SkinConversion
 }
 
 static HRESULT convert_with_scratch(const Skin *skin, SkinConversion *job) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, build_blended_mesh(&scratch->arena, skin, job));

@@ -1,13 +1,13 @@
 /* ID3DXCompressedAnimationSet, and the compression that makes its data: dropping the keys that matter least.
  *
- * The data has the same layout as on Windows, since .x files hold it: a CompressedHeader; for each animation an
+ * The data has the same layout as on Windows, since .x files hold it: a CompressedSetHeader; for each animation an
  * AnimationHeader and its scale, rotation and translation keys; and then all the names. */
 #include "d3dx9/animation/set.h"
 #include "d3dx9/mesh/mesh.h"
 
 typedef struct {
     uint32_t animation_count, names_offset;
-} CompressedHeader;
+} CompressedSetHeader;
 
 typedef struct {
     uint32_t name_offset; /* From the first name. */
@@ -111,7 +111,7 @@ static uint8_t *write_curve(uint8_t *to, Arena *arena, const Curve *curve, Curve
 }
 
 static HRESULT write_animations(Arena *arena, const AnimationSet *set, float lossiness, uint8_t *bytes,
-                                CompressedHeader header) {
+                                CompressedSetHeader header) {
     memcpy(bytes, &header, sizeof header);
     uint8_t *to = bytes + sizeof header;
     uint32_t name_offset = 0;
@@ -132,15 +132,15 @@ static HRESULT write_animations(Arena *arena, const AnimationSet *set, float los
     return D3D_OK;
 }
 
-static HRESULT write_data(const AnimationSet *set, float lossiness, uint8_t *bytes, CompressedHeader header) {
-    Scratch *scratch = scratch_begin();
+static HRESULT write_data(const AnimationSet *set, float lossiness, uint8_t *bytes, CompressedSetHeader header) {
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, write_animations(&scratch->arena, set, lossiness, bytes, header));
 }
 
 HRESULT set_compress(const AnimationSet *set, float lossiness, ID3DXBuffer **result) {
-    uint64_t names_offset = sizeof(CompressedHeader), names_size = 0;
+    uint64_t names_offset = sizeof(CompressedSetHeader), names_size = 0;
     for (size_t i = 0; i < set->animations.count; i++) {
         const Animation *animation = &set->animations.items[i];
         names_size += strlen(animation->name) + 1;
@@ -155,14 +155,14 @@ HRESULT set_compress(const AnimationSet *set, float lossiness, ID3DXBuffer **res
     if (FAILED(status)) return status;
 
     status = write_data(set, lossiness, CALL(buffer, GetBufferPointer),
-                        (CompressedHeader){set->animations.count, names_offset});
+                        (CompressedSetHeader){set->animations.count, names_offset});
     if (FAILED(status)) RELEASE(buffer);
     *result = buffer;
     return status;
 }
 
 static HRESULT read_animations(AnimationSet *set, const uint8_t *bytes, size_t size) {
-    CompressedHeader header = {0};
+    CompressedSetHeader header = {0};
     if (size >= sizeof header) memcpy(&header, bytes, sizeof header);
     if (header.names_offset < sizeof header || header.names_offset > size)
         return INVALID_CALL("the compressed animation data has no header");

@@ -43,6 +43,7 @@ static bool index_outputs(Controller *controller) {
 
 /* Records which of the set's animations moves the next output. The caller has reserved the room. */
 static void bind_output(RegisteredSet *registered, const char *name) {
+    assert(registered->animations.count < registered->animations.capacity);
     UINT animation;
     if (FAILED(CALL(registered->set, GetAnimationIndexByName, name, &animation))) animation = NO_ANIMATION;
     registered->animations.items[registered->animations.count++] = animation;

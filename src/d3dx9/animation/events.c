@@ -50,6 +50,7 @@ static void remove_linked(Controller *controller, ControllerEvent **link) {
 }
 
 static void remove_event(Controller *controller, const ControllerEvent *event) {
+    assert(event->is_keyed);
     ControllerEvent **link = &controller->events;
     while (*link != event) link = &(*link)->next;
     remove_linked(controller, link);

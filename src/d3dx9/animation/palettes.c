@@ -39,6 +39,7 @@ static void add_bone(PaletteChooser *chooser, Palette *palette, DWORD bone) {
     BoneState *state = &chooser->bone_states[bone];
     if (state->last_palette == chooser->palette_count) return;
     state->last_palette = chooser->palette_count;
+    assert(palette->bone_count < chooser->palette_size);
     palette->bones[palette->bone_count++] = bone;
 
     for (BoneUser **link = &state->users; *link;) {

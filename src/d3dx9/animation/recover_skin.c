@@ -74,7 +74,7 @@ static HRESULT recover_skin(Arena *arena, ID3DXBaseMesh *mesh, DWORD bone_count,
 HRESULT WINAPI D3DXCreateSkinInfoFromBlendedMesh(ID3DXBaseMesh *mesh, DWORD bone_count,
                                                  const D3DXBONECOMBINATION *table, ID3DXSkinInfo **result) {
     NAME_CALL("D3DXCreateSkinInfoFromBlendedMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, recover_skin(&scratch->arena, mesh, bone_count, table, result));

@@ -4,6 +4,7 @@
 #pragma once
 #include "base/table.h"
 #include "d3dx9/math/lanes.h"
+#include <assert.h>
 
 typedef enum { CURVE_SCALE, CURVE_ROTATION, CURVE_TRANSLATION, CURVE_KINDS } CurveKind;
 
@@ -143,7 +144,7 @@ ALWAYS_INLINE Float4 curve_sample(const Curve *curve, CurveKind kind, float time
     return kind == CURVE_ROTATION ? normalise(value) : value;
 }
 
-/* A key holds the conjugate of the rotation that it stands for, as .x files do. */
+/* As in .x files, a rotation key holds the conjugate of its quaternion. */
 static inline Float4 conjugate(Float4 rotation) { return rotation * (Float4){-1, -1, -1, 1}; }
 
 ALWAYS_INLINE Pose animation_sample(const Animation *animation, float time) {

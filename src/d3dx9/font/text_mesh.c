@@ -185,7 +185,7 @@ static HRESULT run(TextJob *job, IDirect3DDevice9 *device, HDC dc, Results resul
     REQUIRE(device && dc && results.mesh && job->deviation >= 0 && job->extrusion >= 0);
     TRY(typeface_open_for_outlines(dc, &job->typeface, &job->em));
     if (job->deviation == 0) job->deviation = 1 / job->em;
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, build(job, &scratch->arena, device, results));

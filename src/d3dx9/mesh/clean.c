@@ -66,7 +66,7 @@ static HRESULT validate(Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency, I
 
 HRESULT WINAPI D3DXValidMesh(ID3DXMesh *mesh, const DWORD *adjacency, ID3DXBuffer **errors) {
     NAME_CALL("D3DXValidMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, validate(&scratch->arena, mesh, adjacency, errors));
@@ -124,7 +124,7 @@ static HRESULT clean(Arena *arena, D3DXCLEANTYPE type, ID3DXMesh *mesh, const DW
 HRESULT WINAPI D3DXCleanMesh(D3DXCLEANTYPE type, ID3DXMesh *mesh, const DWORD *adjacency, ID3DXMesh **cleaned,
                              DWORD *new_adjacency, ID3DXBuffer **errors) {
     NAME_CALL("D3DXCleanMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, clean(&scratch->arena, type, mesh, adjacency, cleaned, new_adjacency, errors));

@@ -32,6 +32,7 @@ ALWAYS_INLINE DWORD free_twin(const FaceOrderer *orderer, DWORD edge) {
 
 ALWAYS_INLINE void stack_face(FaceOrderer *orderer, DWORD face) {
     int count = orderer->free_counts[face];
+    assert(count >= 0 && count <= 3);
     orderer->stacks[count][orderer->stack_sizes[count]++] = face;
 }
 

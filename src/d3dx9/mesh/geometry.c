@@ -149,7 +149,10 @@ DWORD *geometry_subsets(const Geometry *geometry, Arena *arena, uint32_t *subset
 DWORD *mesh_order_by_key(Arena *arena, const DWORD *keys, size_t count, size_t key_count) {
     if (key_count == 1) return mesh_identity(arena, count);
     DWORD *starts = ARENA_NEW(arena, DWORD, key_count + 1), *order = MESH_ARRAY(arena, DWORD, count);
-    for (size_t i = 0; i < count; i++) starts[keys[i] + 1]++;
+    for (size_t i = 0; i < count; i++) {
+        assert(keys[i] < key_count);
+        starts[keys[i] + 1]++;
+    }
     for (size_t key = 1; key < key_count; key++) starts[key] += starts[key - 1];
     for (size_t i = 0; i < count; i++) order[starts[keys[i]]++] = i;
     return order;

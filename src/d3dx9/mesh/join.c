@@ -131,7 +131,7 @@ HRESULT WINAPI D3DXConcatenateMeshes(ID3DXMesh **meshes, UINT count, DWORD optio
                                      const D3DXMATRIX *texture_matrices, const D3DVERTEXELEMENT9 *elements,
                                      IDirect3DDevice9 *device, ID3DXMesh **mesh) {
     NAME_CALL("D3DXConcatenateMeshes");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, concatenate(&scratch->arena, meshes, count, options, matrices, texture_matrices,

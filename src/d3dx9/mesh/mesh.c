@@ -322,6 +322,7 @@ static void fill_table(MeshStorage *mesh, const Geometry *geometry) {
             lowest = MIN(lowest, geometry->indices[i]);
             highest = MAX(highest, geometry->indices[i]);
         }
+        assert(mesh->table.count < mesh->table.capacity);
         mesh->table.items[mesh->table.count++] =
             (D3DXATTRIBUTERANGE){geometry->attributes[first], first, end - first, lowest, highest - lowest + 1};
     }
@@ -392,7 +393,7 @@ static HRESULT WINAPI clone_mesh(ID3DXMesh *self, DWORD options, const D3DVERTEX
     NAME_CALL("CloneMesh");
     if (!clone) return INVALID_CALL("the pointer for the clone is null");
 
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, clone_geometry(&scratch->arena, self, options, elements, device, clone));
@@ -424,7 +425,7 @@ static HRESULT find_adjacency(Arena *arena, ID3DXMesh *self, const DWORD *repres
 
 static HRESULT WINAPI generate_adjacency(ID3DXMesh *self, float epsilon, DWORD *adjacency) {
     NAME_CALL("GenerateAdjacency");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, find_adjacency(&scratch->arena, self, NULL, epsilon, adjacency));
@@ -432,7 +433,7 @@ static HRESULT WINAPI generate_adjacency(ID3DXMesh *self, float epsilon, DWORD *
 
 static HRESULT WINAPI to_adjacency(ID3DXMesh *self, const DWORD *representatives, DWORD *adjacency) {
     NAME_CALL("ConvertPointRepsToAdjacency");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, find_adjacency(&scratch->arena, self, representatives, -1, adjacency));
@@ -454,7 +455,7 @@ static HRESULT find_representatives(Arena *arena, ID3DXMesh *self, const DWORD *
 
 static HRESULT WINAPI to_representatives(ID3DXMesh *self, const DWORD *adjacency, DWORD *representatives) {
     NAME_CALL("ConvertAdjacencyToPointReps");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, find_representatives(&scratch->arena, self, adjacency, representatives));
@@ -476,7 +477,7 @@ static HRESULT WINAPI optimize(ID3DXMesh *self, DWORD flags, const DWORD *adjace
     NAME_CALL("Optimize");
     if (!copy) return INVALID_CALL("the pointer for the optimised mesh is null");
 
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, optimize_geometry(&scratch->arena, self, flags,
@@ -486,7 +487,7 @@ static HRESULT WINAPI optimize(ID3DXMesh *self, DWORD flags, const DWORD *adjace
 static HRESULT WINAPI optimize_in_place(ID3DXMesh *self, DWORD flags, const DWORD *adjacency, DWORD *new_adjacency,
                                         DWORD *face_remap, ID3DXBuffer **vertex_remap) {
     NAME_CALL("OptimizeInplace");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, optimize_geometry(&scratch->arena, self, flags,

@@ -258,7 +258,7 @@ HRESULT WINAPI D3DXTessellateNPatches(ID3DXMesh *mesh, const DWORD *adjacency, f
                                       ID3DXMesh **result, ID3DXBuffer **new_adjacency) {
     NAME_CALL("D3DXTessellateNPatches");
     NPatchOptions how = {.segments = segments, .quadratic_normals = quadratic_normals, .adjacency = adjacency};
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, tessellate_mesh(&scratch->arena, mesh, how, result, new_adjacency));

@@ -155,7 +155,7 @@ static HRESULT order_indices(Arena *arena, const void *indices, Geometry geometr
 
 HRESULT WINAPI D3DXOptimizeFaces(const void *indices, UINT face_count, UINT vertex_count, BOOL wide, DWORD *remap) {
     NAME_CALL("D3DXOptimizeFaces");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, order_indices(&scratch->arena, indices,
@@ -165,7 +165,7 @@ HRESULT WINAPI D3DXOptimizeFaces(const void *indices, UINT face_count, UINT vert
 
 HRESULT WINAPI D3DXOptimizeVertices(const void *indices, UINT face_count, UINT vertex_count, BOOL wide, DWORD *remap) {
     NAME_CALL("D3DXOptimizeVertices");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, order_indices(&scratch->arena, indices,

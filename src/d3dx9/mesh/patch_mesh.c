@@ -139,7 +139,7 @@ static HRESULT tessellate_into(Arena *arena, const PatchMesh *patch_mesh, float 
 
 static HRESULT WINAPI tessellate(ID3DXPatchMesh *self, float level, ID3DXMesh *mesh) {
     NAME_CALL("Tessellate");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, tessellate_into(&scratch->arena, PATCHES, level, NULL, 0, mesh));
@@ -151,7 +151,7 @@ static HRESULT WINAPI tessellate_adaptively(ID3DXPatchMesh *self, const D3DXVECT
     if (!plane) return INVALID_CALL("the vector that gives the levels is null");
     if (lowest > highest) return INVALID_CALL("the minimum level is above the maximum");
 
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, tessellate_into(&scratch->arena, PATCHES, (float)highest, plane, (float)lowest, mesh));
@@ -241,7 +241,7 @@ static HRESULT count_degenerates(Arena *arena, ID3DXPatchMesh *mesh, DWORD *vert
 HRESULT WINAPI D3DXValidPatchMesh(ID3DXPatchMesh *mesh, DWORD *degenerate_vertices, DWORD *degenerate_patches,
                                   ID3DXBuffer **errors) {
     NAME_CALL("D3DXValidPatchMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch,

@@ -3,22 +3,22 @@
 #include "d3dx9/mesh/scratch.h"
 
 enum { MOST_BYTES_KEPT = 16 << 20 };
-static _Atomic(Scratch *) kept_scratch;
+static _Atomic(ScratchArena *) kept_scratch;
 
-Scratch *scratch_begin(void) {
-    Scratch *scratch = atomic_exchange(&kept_scratch, NULL);
+ScratchArena *scratch_begin(void) {
+    ScratchArena *scratch = atomic_exchange(&kept_scratch, NULL);
     if (!scratch) scratch = memory_zeroed_aligned(sizeof *scratch);
     if (scratch) scratch->arena.escape = &scratch->out_of_memory;
     return scratch;
 }
 
-static void destroy(Scratch *scratch) {
+static void destroy(ScratchArena *scratch) {
     if (!scratch) return;
     arena_free(&scratch->arena);
     memory_free_aligned(scratch);
 }
 
-HRESULT scratch_end(Scratch *scratch, HRESULT result) {
+HRESULT scratch_end(ScratchArena *scratch, HRESULT result) {
     if (scratch->arena.size > MOST_BYTES_KEPT || result == E_OUTOFMEMORY) {
         destroy(scratch);
         return result;

@@ -11,9 +11,9 @@
 typedef struct {
     Arena arena;
     jmp_buf out_of_memory;
-} Scratch;
+} ScratchArena;
 
 /* Returns null if memory has run out. */
-Scratch *scratch_begin(void);
+ScratchArena *scratch_begin(void);
 /* Frees everything that was allocated from the arena, and returns `result`. */
-HRESULT scratch_end(Scratch *scratch, HRESULT result);
+HRESULT scratch_end(ScratchArena *scratch, HRESULT result);

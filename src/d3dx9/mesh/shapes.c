@@ -249,7 +249,7 @@ static HRESULT build(Arena *arena, HRESULT (*make)(ShapeBuilder *), ShapeBuilder
 static HRESULT create_shape(const char *function, HRESULT (*make)(ShapeBuilder *), ShapeBuilder shape,
                             IDirect3DDevice9 *device, ID3DXMesh **mesh, ID3DXBuffer **adjacency) {
     NAME_CALL(function);
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, build(&scratch->arena, make, shape, device, mesh, adjacency));

@@ -125,7 +125,7 @@ HRESULT WINAPI D3DXSplitMesh(ID3DXMesh *mesh, const DWORD *adjacency, DWORD most
                              ID3DXBuffer **vertex_remaps) {
     NAME_CALL("D3DXSplitMesh");
     ID3DXBuffer **const results[RESULT_COUNT] = {meshes, adjacencies, face_remaps, vertex_remaps};
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, split(&scratch->arena, mesh, adjacency, most_vertices, options, count, results));

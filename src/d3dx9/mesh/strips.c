@@ -104,7 +104,7 @@ static HRESULT convert(Arena *arena, const MeshStorage *mesh, DWORD attribute, D
 HRESULT WINAPI D3DXConvertMeshSubsetToSingleStrip(ID3DXBaseMesh *mesh, DWORD attribute, DWORD options,
                                                   IDirect3DIndexBuffer9 **buffer, DWORD *index_count) {
     NAME_CALL("D3DXConvertMeshSubsetToSingleStrip");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, convert(&scratch->arena, mesh_storage(mesh), attribute, options, true, buffer,
@@ -115,7 +115,7 @@ HRESULT WINAPI D3DXConvertMeshSubsetToStrips(ID3DXBaseMesh *mesh, DWORD attribut
                                              IDirect3DIndexBuffer9 **buffer, DWORD *index_count, ID3DXBuffer **lengths,
                                              DWORD *strip_count) {
     NAME_CALL("D3DXConvertMeshSubsetToStrips");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, convert(&scratch->arena, mesh_storage(mesh), attribute, options, false, buffer,

@@ -403,7 +403,7 @@ HRESULT WINAPI D3DXComputeTangentFrameEx(ID3DXMesh *mesh, DWORD coordinates, DWO
                               .partial_threshold = partial_threshold,
                               .singular_threshold = singular_threshold,
                               .normal_threshold = normal_threshold};
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, compute_frames(&scratch->arena, mesh, request, copy, map));

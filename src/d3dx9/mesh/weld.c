@@ -99,7 +99,7 @@ static HRESULT weld(Arena *arena, ID3DXMesh *mesh, DWORD flags, const D3DXWELDEP
 HRESULT WINAPI D3DXWeldVertices(ID3DXMesh *mesh, DWORD flags, const D3DXWELDEPSILONS *epsilons, const DWORD *adjacency,
                                 DWORD *new_adjacency, DWORD *face_remap, ID3DXBuffer **vertex_remap) {
     NAME_CALL("D3DXWeldVertices");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, weld(&scratch->arena, mesh, flags, epsilons,

@@ -133,7 +133,7 @@ static HRESULT find_sphere(Arena *arena, const D3DXFRAME *root, D3DXVECTOR3 *cen
 
 HRESULT WINAPI D3DXFrameCalculateBoundingSphere(const D3DXFRAME *root, D3DXVECTOR3 *centre, float *radius) {
     NAME_CALL("D3DXFrameCalculateBoundingSphere");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, find_sphere(&scratch->arena, root, centre, radius));

@@ -217,7 +217,7 @@ static HRESULT collapse_frames(Arena *arena, const XObject *top, LoadRequest req
 
 /* Joins all the meshes below an object into one, each transformed by the frames that it is in. */
 static HRESULT collapse(const XObject *top, LoadRequest request) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, collapse_frames(&scratch->arena, top, request));
@@ -242,7 +242,7 @@ static HRESULT load_mesh_object(Arena *arena, const XObject *object, LoadRequest
 }
 
 static HRESULT load_mesh(const XObject *object, LoadRequest request, ID3DXSkinInfo **skin) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, load_mesh_object(&scratch->arena, object, request, skin));

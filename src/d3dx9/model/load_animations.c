@@ -198,7 +198,7 @@ static HRESULT read_sets(Arena *arena, SetLoader *loader, const XObject *top) {
 }
 
 static HRESULT load_sets(SetLoader *loader, const XObject *top) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, read_sets(&scratch->arena, loader, top));

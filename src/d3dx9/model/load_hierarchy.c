@@ -84,7 +84,7 @@ static HRESULT read_container(Arena *arena, const HierarchyBuilder *builder, con
 }
 
 static HRESULT build_container(const HierarchyBuilder *builder, const XObject *object, D3DXMESHCONTAINER **container) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, read_container(&scratch->arena, builder, object, container));

@@ -26,6 +26,7 @@ typedef struct {
 HRESULT model_add_object(XNode *parent, const char *template_name, const char *name, const void *data, size_t size,
                          XNode **child) {
     const XTemplate *type = xfile_find_template(parent->saver->standard, template_name, strlen(template_name));
+    assert(type);
     return xnode_add(parent, type, name ? name : "", data, size, child);
 }
 
@@ -79,7 +80,7 @@ static HRESULT add_contents_and_save(Arena *arena, XSaver *saver, SaveContents c
 }
 
 static HRESULT fill_and_save(XSaver *saver, SaveContents contents) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, add_contents_and_save(&scratch->arena, saver, contents));

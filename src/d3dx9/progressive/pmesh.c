@@ -74,6 +74,7 @@ ALWAYS_INLINE void take_steps(const PMeshLevels *levels, uint32_t from, uint32_t
 }
 
 static HRESULT set_level(PMesh *pmesh, uint32_t level) {
+    assert(level <= pmesh->levels.progression.split_count);
     if (level == pmesh->level) return D3D_OK;
     const MeshStorage *storage = mesh_storage(pmesh->mesh);
     void *indices;
@@ -122,7 +123,7 @@ static bool keep_levels(PMeshLevels *levels, const Progression *progression, con
     kept->geometry.indices = arena_duplicate(arena, replay->first_indices, 3 * face_bytes);
     kept->geometry.attributes = arena_duplicate(arena, progression->geometry.attributes, face_bytes);
     kept->twins = arena_duplicate(arena, progression->twins, 3 * face_bytes);
-    kept->subsets = arena_duplicate(arena, progression->subsets, kept->subset_count * sizeof(Subset));
+    kept->subsets = arena_duplicate(arena, progression->subsets, kept->subset_count * sizeof(PMeshSubset));
     kept->splits = arena_duplicate(arena, progression->splits, kept->split_count * sizeof(VertexSplit));
     levels->steps = arena_duplicate(arena, replay->steps, (kept->split_count + 1) * sizeof(SplitStep));
     levels->moved_corners = arena_duplicate(arena, replay->moved_corners, replay->moved_total * sizeof(DWORD));
@@ -232,7 +233,7 @@ static HRESULT clone_levels(Arena *arena, const PMesh *pmesh, DWORD options, con
 static HRESULT WINAPI clone_pmesh(ID3DXPMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                                   IDirect3DDevice9 *device, ID3DXPMesh **clone) {
     NAME_CALL("ClonePMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, clone_levels(&scratch->arena, PMESH, options, elements, device, clone));
@@ -264,7 +265,7 @@ static HRESULT WINAPI clone_mesh(ID3DXPMesh *self, DWORD options, const D3DVERTE
     NAME_CALL("CloneMesh");
     if (options & D3DXMESH_VB_SHARE) return CALL(PMESH->mesh, CloneMesh, options, elements, device, clone);
 
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, clone_level(&scratch->arena, self, options, elements, device, clone));
@@ -293,7 +294,7 @@ static HRESULT find_adjacency(Arena *arena, const PMesh *pmesh, DWORD *adjacency
 
 static HRESULT WINAPI get_adjacency(ID3DXPMesh *self, DWORD *adjacency) {
     NAME_CALL("GetAdjacency");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, find_adjacency(&scratch->arena, PMESH, adjacency));
@@ -311,7 +312,7 @@ static HRESULT find_ancestors(Arena *arena, const Progression *progression, DWOR
 
 static HRESULT WINAPI get_history(ID3DXPMesh *self, DWORD *ancestors) {
     NAME_CALL("GenerateVertexHistory");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, find_ancestors(&scratch->arena, &PMESH->levels.progression, ancestors));
@@ -339,7 +340,7 @@ static HRESULT optimize_level(Arena *arena, const PMesh *pmesh, DWORD flags, Rem
 static HRESULT WINAPI optimize(ID3DXPMesh *self, DWORD flags, DWORD *adjacency, DWORD *face_remap,
                                ID3DXBuffer **vertex_remap, ID3DXMesh **result) {
     NAME_CALL("Optimize");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, optimize_level(&scratch->arena, PMESH, flags,
@@ -374,7 +375,7 @@ static HRESULT reorder_base(Arena *arena, PMesh *pmesh, DWORD flags, DWORD *face
 
 static HRESULT WINAPI optimize_base(ID3DXPMesh *self, DWORD flags, DWORD *face_remap) {
     NAME_CALL("OptimizeBaseLOD");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, reorder_base(&scratch->arena, PMESH, flags, face_remap));
@@ -404,7 +405,7 @@ static HRESULT trim(Arena *arena, PMesh *pmesh, CountKind measure, DWORD fewest,
 
 static HRESULT WINAPI trim_by_faces(ID3DXPMesh *self, DWORD fewest, DWORD most, DWORD *faces, DWORD *vertices) {
     NAME_CALL("TrimByFaces");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, trim(&scratch->arena, PMESH, BY_FACES, fewest, most, faces, vertices));
@@ -412,7 +413,7 @@ static HRESULT WINAPI trim_by_faces(ID3DXPMesh *self, DWORD fewest, DWORD most, 
 
 static HRESULT WINAPI trim_by_vertices(ID3DXPMesh *self, DWORD fewest, DWORD most, DWORD *faces, DWORD *vertices) {
     NAME_CALL("TrimByVertices");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, trim(&scratch->arena, PMESH, BY_VERTICES, fewest, most, faces, vertices));
@@ -430,7 +431,7 @@ static HRESULT save_levels(Arena *arena, const PMesh *pmesh, IStream *stream, co
 static HRESULT WINAPI save(ID3DXPMesh *self, IStream *stream, const D3DXMATERIAL *materials,
                            const D3DXEFFECTINSTANCE *effects, DWORD material_count) {
     NAME_CALL("Save");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, save_levels(&scratch->arena, PMESH, stream, materials, effects, material_count));

@@ -60,7 +60,7 @@ static DWORD add_wing(SplitReplay *replay, SplitStep *step, const VertexSplit *s
     DWORD subset = step->subsets[side] =
         code & SPLIT_LEFT_SUBSET_DIFFERS << side ? split->subsets[side] : replay->face_subsets[hinge->moved_s / 3];
     if (subset >= replay->progression->subset_count) return UNUSED32;
-    const Subset *limits = &replay->progression->subsets[subset];
+    const PMeshSubset *limits = &replay->progression->subsets[subset];
     D3DXATTRIBUTERANGE *range = &replay->table[subset];
     if (range->FaceCount == limits->faces.most ||
         range->VertexCount + has_own_t + has_own_s + (source == APEX_IS_NEW) > limits->vertices.most)
@@ -143,7 +143,7 @@ HRESULT progression_replay(SplitReplay *replay, Arena *arena, const Progression 
     replay->moved_corners = MESH_ARRAY(arena, DWORD, replay->moved_capacity);
 
     for (DWORD i = 0; i < progression->subset_count; i++) {
-        Subset subset = progression->subsets[i];
+        PMeshSubset subset = progression->subsets[i];
         replay->table[i] = (D3DXATTRIBUTERANGE){subset.attribute, subset.faces.first, subset.faces.fewest,
                                                 subset.vertices.first, subset.vertices.fewest};
         replay->steps->face_count += subset.faces.fewest;
@@ -224,7 +224,7 @@ static DWORD *items_by_subset(const AddedItems *added, Arena *arena, uint32_t su
     return order;
 }
 
-static void lay_out_spans(Subset *subsets, uint32_t count) {
+static void lay_out_spans(PMeshSubset *subsets, uint32_t count) {
     for (DWORD i = 0, faces = 0, vertices = 0; i < count; i++) {
         subsets[i].faces.first = faces;
         subsets[i].vertices.first = vertices;
@@ -233,7 +233,7 @@ static void lay_out_spans(Subset *subsets, uint32_t count) {
     }
 }
 
-static void list_base(const Simplifier *simplifier, Arena *arena, Subset *subsets, AddedItems *faces,
+static void list_base(const Simplifier *simplifier, Arena *arena, PMeshSubset *subsets, AddedItems *faces,
                       AddedItems *vertices) {
     const Geometry *geometry = &simplifier->geometry;
     bool *is_listed = ARENA_NEW(arena, bool, geometry->vertex_count);
@@ -253,7 +253,7 @@ static void list_base(const Simplifier *simplifier, Arena *arena, Subset *subset
 
 const DWORD *progression_of_collapses(Progression *progression, Arena *arena, const Simplifier *simplifier) {
     const DWORD *indices = simplifier->geometry.indices;
-    Subset *subsets = ARENA_NEW(arena, Subset, simplifier->subset_count);
+    PMeshSubset *subsets = ARENA_NEW(arena, PMeshSubset, simplifier->subset_count);
     *progression = (Progression){.geometry = simplifier->geometry,
                                  .twins = simplifier->twins,
                                  .subsets = subsets,
@@ -295,7 +295,7 @@ HRESULT progression_trim(Progression *progression, Arena *arena, uint32_t lowest
     if (SUCCEEDED(result)) result = progression_replay(&top, arena, progression, highest);
     if (FAILED(result)) return result;
 
-    Subset *subsets = arena_duplicate(arena, progression->subsets, progression->subset_count * sizeof *subsets);
+    PMeshSubset *subsets = arena_duplicate(arena, progression->subsets, progression->subset_count * sizeof *subsets);
     uint32_t face_count = 0, vertex_count = 0;
     for (size_t i = 0; i < progression->subset_count; i++) {
         D3DXATTRIBUTERANGE kept = top.table[i];

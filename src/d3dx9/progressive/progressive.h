@@ -44,13 +44,13 @@ typedef struct {
 typedef struct {
     DWORD attribute;
     SubsetSpan faces, vertices;
-} Subset;
+} PMeshSubset;
 
 /* All levels of a mesh. The geometry has room for the finest, but only the base's faces have indices and twins. */
 typedef struct {
     Geometry geometry;
     DWORD *twins;
-    Subset *subsets;
+    PMeshSubset *subsets;
     VertexSplit *splits;
     uint32_t subset_count, split_count, base_point_count;
 } Progression;

@@ -1,7 +1,7 @@
 /* The error of moving a vertex: the quadric of Hoppe's "New quadric metric for simplifying meshes with appearance
- * attributes" (1999). It sums, over the faces that the vertex stands for and by their areas, the squared distance from
- * the face's plane and the squared difference of each channel from what the face has there. A channel is one number of
- * a vertex other than its position, such as a normal's x.
+ * attributes" (1999). It is a sum over the vertex's faces, and over those of the vertices merged into it, weighted
+ * by area. Each face adds the squared distance from its plane, and the squared difference of each channel from the
+ * value that the face has there. A channel is one number of a vertex other than its position, such as a normal's x.
  *
  * A quadric takes offsets from its own vertex, so floats are exact enough however fine the mesh is. */
 #pragma once

@@ -106,7 +106,7 @@ static HRESULT make_mesh(Arena *arena, const Simplifier *simplifier, DWORD optio
 static HRESULT WINAPI clone_mesh(ID3DXSPMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                                  IDirect3DDevice9 *device, DWORD *adjacency, DWORD *vertex_remap, ID3DXMesh **mesh) {
     NAME_CALL("CloneMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(
@@ -149,7 +149,7 @@ static HRESULT make_pmesh(Arena *arena, const Simplifier *simplifier, DWORD opti
 static HRESULT WINAPI clone_pmesh(ID3DXSPMesh *self, DWORD options, const D3DVERTEXELEMENT9 *elements,
                                   IDirect3DDevice9 *device, DWORD *vertex_remap, float *errors, ID3DXPMesh **mesh) {
     NAME_CALL("ClonePMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch,
@@ -222,7 +222,7 @@ static HRESULT create(Arena *arena, MESH_AND_WEIGHTS, ID3DXSPMesh **result) {
 
 HRESULT WINAPI D3DXCreateSPMesh(MESH_AND_WEIGHTS, ID3DXSPMesh **result) {
     NAME_CALL("D3DXCreateSPMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, create(&scratch->arena, mesh, adjacency, weights, vertex_weights, result));
@@ -249,7 +249,7 @@ static HRESULT simplify(Arena *arena, MESH_AND_WEIGHTS, DWORD target, DWORD kind
 
 HRESULT WINAPI D3DXSimplifyMesh(MESH_AND_WEIGHTS, DWORD target, DWORD kind, ID3DXMesh **result) {
     NAME_CALL("D3DXSimplifyMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch,
@@ -258,7 +258,7 @@ HRESULT WINAPI D3DXSimplifyMesh(MESH_AND_WEIGHTS, DWORD target, DWORD kind, ID3D
 
 HRESULT WINAPI D3DXGeneratePMesh(MESH_AND_WEIGHTS, DWORD target, DWORD kind, ID3DXPMesh **result) {
     NAME_CALL("D3DXGeneratePMesh");
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch,

@@ -64,7 +64,7 @@ static HRESULT write_file(Arena *arena, const Progression *progression, IDirect3
 
 static HRESULT make_file(const Progression *progression, IDirect3DDevice9 *device, XSaver *saver,
                          D3DXMESHCONTAINER *container, Text *file) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, write_file(&scratch->arena, progression, device, saver, container, file));
@@ -121,7 +121,7 @@ static HRESULT read_info(Progression *progression, Arena *arena, const XObject *
     take_word(&data);
     if (data.failed) return INVALID_DATA("the progressive mesh's PMInfo has too little data");
 
-    progression->subsets = ARENA_NEW(arena, Subset, progression->subset_count);
+    progression->subsets = ARENA_NEW(arena, PMeshSubset, progression->subset_count);
     for (size_t i = 0; i < progression->subset_count; i++) {
         progression->subsets[i].faces = take_span(&spans);
         progression->subsets[i].vertices = take_span(&spans);
@@ -143,7 +143,7 @@ static HRESULT read_info(Progression *progression, Arena *arena, const XObject *
 static uint32_t check_spans(const Progression *progression, const Geometry *base) {
     uint64_t faces = 0, vertices = 0, base_faces = 0;
     for (size_t i = 0; i < progression->subset_count; i++) {
-        Subset subset = progression->subsets[i];
+        PMeshSubset subset = progression->subsets[i];
         if (!span_follows(subset.faces, &faces) || !span_follows(subset.vertices, &vertices)) return 0;
         base_faces += subset.faces.fewest;
     }
@@ -167,7 +167,7 @@ static HRESULT spread_base(Progression *progression, Arena *arena, const Model *
     /* Without materials, the file has no attributes, and Windows numbers the subsets instead. */
     DWORD *new_corners = MESH_ARRAY(arena, DWORD, geometry_corners(base)), corner = 0;
     for (DWORD i = 0; i < progression->subset_count; i++) {
-        Subset *subset = &progression->subsets[i];
+        PMeshSubset *subset = &progression->subsets[i];
         subset->attribute = model->material_count && subset->faces.fewest ? base->attributes[corner / 3] : i;
         for (size_t k = 0; k < subset->faces.most; k++)
             geometry->attributes[subset->faces.first + k] = subset->attribute;
@@ -221,7 +221,7 @@ static HRESULT read_pmesh(Arena *arena, const XDocument *document, DWORD options
 }
 
 static HRESULT load(const XDocument *document, DWORD options, IDirect3DDevice9 *device, RESULTS) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(

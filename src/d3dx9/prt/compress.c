@@ -328,7 +328,7 @@ static HRESULT compress(Compressor *c, Arena *arena) {
 }
 
 static HRESULT compress_in_arena(Compressor *c) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, compress(c, &scratch->arena));

@@ -131,7 +131,7 @@ static HRESULT resample_texels(Arena *arena, const GutterMap *map, const Texels 
 
 static HRESULT resample_in_arena(const GutterMap *map, const Texels *from, ID3DXMesh *mesh, D3DDECLUSAGE usage,
                                  UINT index, const Texels *to) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, resample_texels(&scratch->arena, map, from, mesh, usage, index, to));

@@ -155,7 +155,7 @@ static HRESULT draw_mesh(Arena *arena, GutterMap *map, ID3DXMesh *mesh, float gu
 }
 
 HRESULT gutter_map_draw(GutterMap *map, ID3DXMesh *mesh, float gutter_size) {
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, draw_mesh(&scratch->arena, map, mesh, gutter_size));

@@ -100,7 +100,7 @@ static HRESULT group_clusters(Arena *arena, const UINT *cluster_ids, ID3DXMesh *
 HRESULT WINAPI D3DXSHPRTCompSuperCluster(UINT *cluster_ids, ID3DXMesh *mesh, UINT most, UINT clusters, UINT *super_ids,
                                          UINT *super_count) {
     REQUIRE(cluster_ids && mesh && most && clusters && super_ids && super_count);
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch,
@@ -267,7 +267,7 @@ HRESULT WINAPI D3DXSHPRTCompSplitMeshSC(UINT *cluster_ids, UINT vertex_count, UI
                    .old_are_wide = indices_are_wide,
                    .new_are_wide = new_indices_are_wide};
     SplitResults results = {new_indices, face_remap, vertices, new_index_count, new_vertex_count, cluster_list, parts};
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, split_into(&split, &scratch->arena, results));

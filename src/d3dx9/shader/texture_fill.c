@@ -136,7 +136,7 @@ static HRESULT fill_levels(Arena *arena, IDirect3DBaseTexture9 *texture, const T
 
 static HRESULT fill(void *texture, ID3DXTextureShader *shader) {
     REQUIRE(texture && shader);
-    Scratch *scratch = scratch_begin();
+    ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
     return scratch_end(scratch, fill_levels(&scratch->arena, texture, (const TextureShader *)shader));

@@ -30,13 +30,30 @@ static bool is_word(const XTokens *tokens, const char *word) {
            !strncasecmp(tokens->text, word, tokens->length);
 }
 
-/* Returns an empty string if the current token is no name. In text, a name may look like a number. */
+/* In text, a name may look like a number. */
+static bool is_name(const XTokens *tokens) {
+    return tokens->kind == TOKEN_NAME || (tokens->kind == TOKEN_NUMBER && !tokens->binary);
+}
+
+/* Returns an empty string if the current token is no name. */
 static const char *take_name(XParser *parser, Arena *arena) {
     XTokens *tokens = &parser->tokens;
-    if (tokens->kind != TOKEN_NAME && (tokens->kind != TOKEN_NUMBER || tokens->binary)) return "";
+    if (!is_name(tokens)) return "";
     const char *name = arena_string(arena, tokens->text, tokens->length);
     xtokens_next(tokens);
     return name;
+}
+
+/* Some exporters leave spaces in the names of objects, such as "Bip01 Head". The whole name must be kept, since a
+ * SkinWeights object names its frame with a string. */
+static const char *take_object_name(XParser *parser) {
+    XTokens *tokens = &parser->tokens;
+    Arena *arena = &parser->document->arena;
+    if (!parser->lenient || tokens->binary || !is_name(tokens)) return take_name(parser, arena);
+
+    const char *start = tokens->text, *end = start;
+    for (; is_name(tokens); xtokens_next(tokens)) end = tokens->text + tokens->length;
+    return arena_string(arena, start, (size_t)(end - start));
 }
 
 static size_t lower_case(char key[LONGEST_NAME], const char *name, size_t length) {
@@ -272,7 +289,7 @@ static void skip_block(XParser *parser) {
 /* reference: "{" [name] [guid] "}". Only objects that have ended can be named, so there are no cycles. */
 static XObject *parse_reference(XParser *parser) {
     XDocument *document = parser->document;
-    const char *name = take_name(parser, &document->arena);
+    const char *name = take_object_name(parser);
     const XObject *target = *name ? table_find(&document->by_name, name, strlen(name)) : NULL;
     if (!target && parser->tokens.kind == TOKEN_GUID)
         target = table_find(&document->by_id, &parser->tokens.id, sizeof(GUID));
@@ -304,9 +321,7 @@ static XObject *parse_object(XParser *parser, uint32_t depth) {
     *object = (XObject){.iface = {&xfile_data_methods}, .document = document, .type = find_template(parser)};
     if (!object->type && !parser->lenient) fail_unknown_template(parser);
     xtokens_next(tokens);
-    object->name = take_name(parser, &document->arena);
-    while (parser->lenient && !tokens->binary && *take_name(parser, &document->arena))
-        continue; /* Some exporters leave spaces in names. */
+    object->name = take_object_name(parser);
     if (!take_if(parser, '{')) xtokens_fail(tokens, "a { is missing after ", object->name);
 
     if (!object->type) {
