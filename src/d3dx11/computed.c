@@ -1,4 +1,4 @@
-/* What is computed from a texture: a normal map, and a cube map's spherical harmonics. */
+/* D3DX11ComputeNormalMap and D3DX11SHProjectCubeMap. This file maps the textures, and image/computed.h computes. */
 #include "d3dx11/internal.h"
 #include "image/computed.h"
 
@@ -7,23 +7,25 @@ static HRESULT compute_normals(const StagedTexture *normals, const StagedTexture
     const ImageShape *to = &normals->desc.shape, *from = &heights->desc.shape;
     if (to->width != from->width || to->height != from->height || to->levels != from->levels ||
         to->layers != from->layers)
-        return INVALID_CALL("a normal map needs the size, levels and elements of its heights");
+        return INVALID_CALL("the normal map must have the size, mip levels and array size of the height map");
 
     for (uint32_t layer = 0; layer < to->layers; layer++)
         for (uint32_t level = 0; level < to->levels; level++) {
-            Subresource source = {0}, target = {0};
+            MappedSubresource source = {0}, target = {0};
             HRESULT result = subresource_map(&source, heights, layer, level, ACCESS_READ);
             if (SUCCEEDED(result)) result = subresource_map(&target, normals, layer, level, ACCESS_REPLACE);
             if (SUCCEEDED(result))
                 result = pixels_compute_normals(&target.pixels, &source.pixels, flags | FILTER_DXGI_RULES, channel,
                                                 amplitude);
-            TRY(subresource_unmap(&target, subresource_unmap(&source, result)));
+            result = subresource_unmap(&target, subresource_unmap(&source, result));
+            if (FAILED(result)) return result;
         }
     return S_OK;
 }
 
 HRESULT WINAPI D3DX11ComputeNormalMap(ID3D11DeviceContext *context, ID3D11Texture2D *heights, UINT flags, UINT channel,
                                       FLOAT amplitude, ID3D11Texture2D *normals) {
+    NAME_CALL("D3DX11ComputeNormalMap");
     if (flags & ~(UINT)(D3DX11_NORMALMAP_MIRROR | D3DX11_NORMALMAP_INVERTSIGN | D3DX11_NORMALMAP_COMPUTE_OCCLUSION))
         return INVALID_CALL("0x%x is no set of D3DX11_NORMALMAP flags", flags);
     if (__builtin_popcount(channel) != 1 || channel > D3DX11_CHANNEL_LUMINANCE)
@@ -43,16 +45,23 @@ static HRESULT project_faces(Harmonics *harmonics, const StagedTexture *cube) {
     if (shape->layers != 6 || shape->width != shape->height) return INVALID_CALL("the texture is not one cube");
 
     for (uint32_t face = 0; face < 6; face++) {
-        Subresource source;
-        TRY(subresource_map(&source, cube, face, 0, ACCESS_READ));
-        TRY(subresource_unmap(&source, harmonics_add_face(harmonics, face, &source.pixels, FILTER_DXGI_RULES)));
+        MappedSubresource source;
+        HRESULT result = subresource_map(&source, cube, face, 0, ACCESS_READ);
+        if (FAILED(result)) return result;
+
+        result = subresource_unmap(&source, harmonics_add_face(harmonics, face, &source.pixels, FILTER_DXGI_RULES));
+        if (FAILED(result)) return result;
     }
     return S_OK;
 }
 
 HRESULT WINAPI D3DX11SHProjectCubeMap(ID3D11DeviceContext *context, UINT order, ID3D11Texture2D *cube, FLOAT *red,
                                       FLOAT *green, FLOAT *blue) {
-    REQUIRE(red && order >= HARMONICS_MIN_ORDER && order <= HARMONICS_MAX_ORDER);
+    NAME_CALL("D3DX11SHProjectCubeMap");
+    if (!red) return INVALID_CALL("there is no array to receive the red coefficients");
+    if (order < HARMONICS_MIN_ORDER || order > HARMONICS_MAX_ORDER)
+        return INVALID_CALL("the order is %u, and must be from 2 to 6", order);
+
     Harmonics harmonics = {.order = order};
     StagedTexture staged;
     HRESULT result = staged_open(&staged, context, (ID3D11Resource *)cube, false);

@@ -1,13 +1,14 @@
-/* The calls that belong to no larger part. */
+/* D3DX11CheckVersion and D3DX11UnsetAllDeviceObjects. */
 #include "d3dx11/internal.h"
 
 HRESULT WINAPI D3DX11CheckVersion(UINT d3d_version, UINT d3dx_version) {
+    NAME_CALL("D3DX11CheckVersion");
     if (d3d_version == D3D11_SDK_VERSION && d3dx_version == D3DX11_SDK_VERSION) return S_OK;
     return FAILURE("the program was built for Direct3D 11 version %u and D3DX 11 version %u", d3d_version,
                    d3dx_version);
 }
 
-/* Unlike ClearState, this keeps what is no object: the viewports, the scissor rectangles and the topology. */
+/* Unlike ClearState, this keeps the state that is not an object: viewports, scissor rectangles and the topology. */
 HRESULT WINAPI D3DX11UnsetAllDeviceObjects(ID3D11DeviceContext *context) {
     if (!context) return WRONG_ARGUMENT("D3DX11UnsetAllDeviceObjects needs a context");
 

@@ -1,4 +1,4 @@
-/* The processors that describe an image file or make a texture or a view of it, and the calls that run them. */
+/* D3DX11GetImageInfo*, D3DX11CreateTexture* and D3DX11CreateShaderResourceView*, and their ID3DX11DataProcessors. */
 #include "d3dx11/internal.h"
 
 typedef struct {
@@ -6,8 +6,8 @@ typedef struct {
     D3DX11_IMAGE_INFO *info;
 } InfoProcessor;
 
-/* Windows refuses these DDS files, which are newer than it. Describing one is refused here too, since programs ask so
- * as to choose a loader, but loading it works. */
+/* Windows refuses DDS files with these features, which are newer than D3DX. Programs call D3DX11GetImageInfo to choose
+ * between D3DX and a loader of their own, so that function refuses them here too. Loading them works. */
 static bool is_newer_than_d3dx(const Image *image) {
     return image->has_alpha_mode || image->shape.dxgi_format == DXGI_FORMAT_B5G6R5_UNORM ||
            image->shape.dxgi_format == DXGI_FORMAT_B5G5R5A1_UNORM ||
@@ -16,6 +16,7 @@ static bool is_newer_than_d3dx(const Image *image) {
 
 static HRESULT WINAPI process_info(InfoProcessor *processor, void *bytes, SIZE_T size) {
     if (!bytes) return FAILURE("there is no image file to describe");
+
     Image image;
     D3DX11_IMAGE_INFO info;
     HRESULT result = d3dx11_image_open(&image, bytes, size, false, &info);
@@ -34,12 +35,13 @@ static HRESULT WINAPI destroy_info(InfoProcessor *processor) {
 }
 
 HRESULT WINAPI D3DX11CreateAsyncTextureInfoProcessor(D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor) {
+    NAME_CALL("D3DX11CreateAsyncTextureInfoProcessor");
     static const ID3DX11DataProcessorVtbl methods = {
         METHOD(ID3DX11DataProcessor, Process, process_info),
         METHOD(ID3DX11DataProcessor, CreateDeviceObject, create_nothing),
         METHOD(ID3DX11DataProcessor, Destroy, destroy_info),
     };
-    if (!processor) return WRONG_ARGUMENT("there is no place for the image's processor");
+    if (!processor) return WRONG_ARGUMENT("there is no pointer to receive the image's processor");
     *processor = memory_duplicate(&(InfoProcessor){{&methods}, info}, sizeof(InfoProcessor));
     return *processor ? S_OK : E_OUTOFMEMORY;
 }
@@ -56,6 +58,7 @@ typedef struct {
 
 static HRESULT WINAPI process_texture(TextureProcessor *processor, void *bytes, SIZE_T size) {
     if (!bytes) return FAILURE("there is no image file to load");
+
     d3dx11_free_prepared(&processor->prepared);
     HRESULT result = d3dx11_prepare(&processor->prepared, bytes, size, &processor->asked, processor->may_borrow);
     processor->is_prepared = SUCCEEDED(result);
@@ -64,15 +67,18 @@ static HRESULT WINAPI process_texture(TextureProcessor *processor, void *bytes, 
 
 static HRESULT WINAPI create_texture(TextureProcessor *processor, void **object) {
     if (!processor->is_prepared) return FAILURE("no image file has been processed");
-    if (!object) return WRONG_ARGUMENT("there is no place for the texture");
+    if (!object) return WRONG_ARGUMENT("there is no pointer to receive the texture");
 
     ID3D11Resource *texture;
-    TRY(d3dx11_create_texture(processor->device, &processor->prepared.desc, processor->prepared.data, &texture));
+    HRESULT result =
+        d3dx11_create_texture(processor->device, &processor->prepared.desc, processor->prepared.data, &texture);
+    if (FAILED(result)) return result;
+
     if (!processor->makes_view) {
         *object = texture;
         return S_OK;
     }
-    HRESULT result = d3dx11_create_view(processor->device, texture, (ID3D11ShaderResourceView **)object);
+    result = d3dx11_create_view(processor->device, texture, (ID3D11ShaderResourceView **)object);
     RELEASE(texture);
     return result;
 }
@@ -91,7 +97,9 @@ static HRESULT create_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_IN
         METHOD(ID3DX11DataProcessor, CreateDeviceObject, create_texture),
         METHOD(ID3DX11DataProcessor, Destroy, destroy_texture),
     };
-    if (!device || !result) return WRONG_ARGUMENT("loading a texture needs a device, and a place for the result");
+    if (!device || !result)
+        return WRONG_ARGUMENT("loading a texture needs a device, and a pointer to receive the result");
+
     TextureProcessor *processor = memory_zeroed(1, sizeof *processor);
     *result = (ID3DX11DataProcessor *)processor;
     if (!processor) return E_OUTOFMEMORY;
@@ -109,31 +117,35 @@ static HRESULT create_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_IN
 
 HRESULT WINAPI D3DX11CreateAsyncTextureProcessor(ID3D11Device *device, D3DX11_IMAGE_LOAD_INFO *load_info,
                                                  ID3DX11DataProcessor **processor) {
+    NAME_CALL("D3DX11CreateAsyncTextureProcessor");
     return create_processor(device, load_info, false, false, processor);
 }
 
 HRESULT WINAPI D3DX11CreateAsyncShaderResourceViewProcessor(ID3D11Device *device, D3DX11_IMAGE_LOAD_INFO *load_info,
                                                             ID3DX11DataProcessor **processor) {
+    NAME_CALL("D3DX11CreateAsyncShaderResourceViewProcessor");
     return create_processor(device, load_info, true, false, processor);
 }
 
-/* `source` is the parameters that say where the file is, in brackets. What follows the loader's name is passed to it.
- */
+/* These two define one form of a function. `source` is the bracketed list of parameters that say where the file is. The
+ * arguments after `Loader` are passed to D3DX11CreateAsync<Loader>. */
 #define DEFINE_INFO_FORM(name, source, Loader, ...) \
     HRESULT WINAPI name(UNPACK source, ID3DX11ThreadPump *pump, D3DX11_IMAGE_INFO *info, HRESULT *result) { \
-        Job job = {.result = result}; \
-        HRESULT status = D3DX11CreateAsync##Loader(__VA_ARGS__, &job.loader); \
-        if (SUCCEEDED(status)) status = D3DX11CreateAsyncTextureInfoProcessor(info, &job.processor); \
-        return job_start(status, job, pump); \
+        NAME_CALL(#name); \
+        WorkItem item = {.result = result}; \
+        HRESULT status = D3DX11CreateAsync##Loader(__VA_ARGS__, &item.loader); \
+        if (SUCCEEDED(status)) status = D3DX11CreateAsyncTextureInfoProcessor(info, &item.processor); \
+        return work_item_start(status, item, pump); \
     }
 
 #define DEFINE_CREATE_FORM(name, Object, makes_view, source, Loader, ...) \
     HRESULT WINAPI name(ID3D11Device *device, UNPACK source, D3DX11_IMAGE_LOAD_INFO *load_info, \
                         ID3DX11ThreadPump *pump, Object **object, HRESULT *result) { \
-        Job job = {.result = result, .object = (void **)object}; \
-        HRESULT status = create_processor(device, load_info, makes_view, !pump, &job.processor); \
-        if (SUCCEEDED(status)) status = D3DX11CreateAsync##Loader(__VA_ARGS__, &job.loader); \
-        return job_start(status, job, pump); \
+        NAME_CALL(#name); \
+        WorkItem item = {.result = result, .object = (void **)object}; \
+        HRESULT status = create_processor(device, load_info, makes_view, !pump, &item.processor); \
+        if (SUCCEEDED(status)) status = D3DX11CreateAsync##Loader(__VA_ARGS__, &item.loader); \
+        return work_item_start(status, item, pump); \
     }
 
 #define DEFINE_FORMS(From, ...) \

@@ -1,4 +1,4 @@
-/* ID3DX11DataLoader, for files, resources and memory. */
+/* ID3DX11DataLoader, which brings the bytes of a file, a resource or a block of memory. */
 #include "base/system/file.h"
 #include "d3dx11/internal.h"
 #include <errno.h>
@@ -7,12 +7,12 @@ typedef struct {
     ID3DX11DataLoader iface;
     const void *bytes; /* Null until a file has been loaded. */
     size_t size;
-    Text path, contents; /* Of a file. */
-} Loader;
+    Text path, contents; /* Only a loader for a file has these. */
+} DataLoader;
 
-/* A file is read again each time. If that fails, its earlier contents stay. */
+/* Each call reads the file again. If reading fails, the earlier contents stay. */
 static HRESULT WINAPI load(ID3DX11DataLoader *self) {
-    Loader *loader = (Loader *)self;
+    DataLoader *loader = (DataLoader *)self;
     if (!loader->path.characters) return S_OK;
 
     Text found = {0}, contents = {0};
@@ -34,22 +34,23 @@ static HRESULT WINAPI load(ID3DX11DataLoader *self) {
 }
 
 static HRESULT WINAPI decompress(ID3DX11DataLoader *self, void **bytes, SIZE_T *size) {
-    Loader *loader = (Loader *)self;
-    if (!bytes || !size || !loader->bytes) return FAILURE("Decompress needs a loaded file, and places for its results");
+    DataLoader *loader = (DataLoader *)self;
+    if (!bytes || !size || !loader->bytes)
+        return FAILURE("Decompress needs a loaded file, and pointers to receive the data and its size");
     *bytes = (void *)loader->bytes;
     *size = loader->size;
     return S_OK;
 }
 
 static HRESULT WINAPI destroy(ID3DX11DataLoader *self) {
-    Loader *loader = (Loader *)self;
+    DataLoader *loader = (DataLoader *)self;
     text_free(&loader->path);
     text_free(&loader->contents);
     memory_free(loader);
     return S_OK;
 }
 
-static HRESULT create(Loader loader, ID3DX11DataLoader **result) {
+static HRESULT create(DataLoader loader, ID3DX11DataLoader **result) {
     static const ID3DX11DataLoaderVtbl methods = {load, decompress, destroy};
     loader.iface.lpVtbl = &methods;
     *result = loader.path.failed ? NULL : memory_duplicate(&loader, sizeof loader);
@@ -58,38 +59,44 @@ static HRESULT create(Loader loader, ID3DX11DataLoader **result) {
 }
 
 HRESULT WINAPI D3DX11CreateAsyncMemoryLoader(const void *data, SIZE_T size, ID3DX11DataLoader **loader) {
-    if (!data || !loader) return FAILURE("there is no data to load, or no place for its loader");
-    return create((Loader){.bytes = data, .size = size}, loader);
+    NAME_CALL("D3DX11CreateAsyncMemoryLoader");
+    if (!data || !loader) return FAILURE("there is no data to load, or no pointer to receive its loader");
+    return create((DataLoader){.bytes = data, .size = size}, loader);
 }
 
 static HRESULT create_for_file(const void *path, bool wide, ID3DX11DataLoader **result) {
-    if (!path || !result) return FAILURE("there is no file name to load, or no place for its loader");
-    Loader loader = {0};
-    text_add(&loader.path, "");
+    if (!path || !result) return FAILURE("there is no file name to load, or no pointer to receive its loader");
+    DataLoader loader = {0};
+    text_add(&loader.path, ""); /* Even an empty path marks the loader as one for a file. */
     d3dx_add_path(&loader.path, path, wide);
     return create(loader, result);
 }
 
 HRESULT WINAPI D3DX11CreateAsyncFileLoaderA(LPCSTR path, ID3DX11DataLoader **loader) {
+    NAME_CALL("D3DX11CreateAsyncFileLoaderA");
     return create_for_file(path, false, loader);
 }
 
 HRESULT WINAPI D3DX11CreateAsyncFileLoaderW(LPCWSTR path, ID3DX11DataLoader **loader) {
+    NAME_CALL("D3DX11CreateAsyncFileLoaderW");
     return create_for_file(path, true, loader);
 }
 
 static HRESULT create_for_resource(HMODULE module, const void *name, bool wide, ID3DX11DataLoader **loader) {
-    if (!loader) return FAILURE("there is no place for the resource's loader");
+    if (!loader) return FAILURE("there is no pointer to receive the resource's loader");
     const void *bytes;
     UINT size;
-    TRY(d3dx_find_resource(module, name, NULL, wide, &bytes, &size));
-    return create((Loader){.bytes = bytes, .size = size}, loader);
+    HRESULT result = d3dx_find_resource(module, name, NULL, wide, &bytes, &size);
+    if (FAILED(result)) return result;
+    return create((DataLoader){.bytes = bytes, .size = size}, loader);
 }
 
 HRESULT WINAPI D3DX11CreateAsyncResourceLoaderA(HMODULE module, LPCSTR resource, ID3DX11DataLoader **loader) {
+    NAME_CALL("D3DX11CreateAsyncResourceLoaderA");
     return create_for_resource(module, resource, false, loader);
 }
 
 HRESULT WINAPI D3DX11CreateAsyncResourceLoaderW(HMODULE module, LPCWSTR resource, ID3DX11DataLoader **loader) {
+    NAME_CALL("D3DX11CreateAsyncResourceLoaderW");
     return create_for_resource(module, resource, true, loader);
 }

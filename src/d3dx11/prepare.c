@@ -1,13 +1,14 @@
-/* From an image file and a D3DX11_IMAGE_LOAD_INFO to the description and the pixels of a texture. This needs no device,
- * so a pump can do it on any thread. */
+/* Turns an image file and a D3DX11_IMAGE_LOAD_INFO into the description and the initial data of a texture. This needs
+ * no device, so a thread pump can do it on any thread. */
 #include "d3dx11/internal.h"
 
 HRESULT d3dx11_image_open(Image *image, const void *bytes, size_t size, bool with_pixels, D3DX11_IMAGE_INFO *info) {
     HRESULT result = image_open(image, bytes, size, with_pixels);
     if (FAILED(result)) return result == E_OUTOFMEMORY ? result : E_FAIL;
 
-    ImageKind kind = image->kind == IMAGE_DIB ? IMAGE_BMP : image->kind; /* A bitmap resource is a DIB. */
-    if (kind == IMAGE_TGA || kind == IMAGE_PPM || kind == IMAGE_HDR || kind == IMAGE_PFM)
+    ImageFileType file_type =
+        image->file_type == IMAGE_DIB ? IMAGE_BMP : image->file_type; /* A bitmap resource is a DIB. */
+    if (file_type == IMAGE_TGA || file_type == IMAGE_PPM || file_type == IMAGE_HDR || file_type == IMAGE_PFM)
         return FAILURE("as on Windows, D3DX 11 reads no TGA, PPM, HDR or PFM file");
 
     d3dx11_reinterpret(image);
@@ -23,7 +24,7 @@ HRESULT d3dx11_image_open(Image *image, const void *bytes, size_t size, bool wit
                                 .MiscFlags = shape->is_cube ? D3D11_RESOURCE_MISC_TEXTURECUBE : 0,
                                 .Format = format,
                                 .ResourceDimension = D3D11_RESOURCE_DIMENSION_BUFFER + shape->dimensions,
-                                .ImageFileFormat = (D3DX11_IMAGE_FILE_FORMAT)kind};
+                                .ImageFileFormat = (D3DX11_IMAGE_FILE_FORMAT)file_type};
     return S_OK;
 }
 
@@ -56,13 +57,13 @@ static HRESULT plan_size(ImageShape *shape, const D3DX11_IMAGE_LOAD_INFO *asked)
     return S_OK;
 }
 
-static HRESULT plan(TextureDesc *desc, const Image *image, const D3DX11_IMAGE_INFO *info,
+static HRESULT plan(AnyTextureDesc *desc, const Image *image, const D3DX11_IMAGE_INFO *info,
                     const D3DX11_IMAGE_LOAD_INFO *asked) {
-    *desc = (TextureDesc){.shape = image->shape,
-                          .usage = or_default(asked->Usage, D3D11_USAGE_DEFAULT),
-                          .bind = or_default(asked->BindFlags, D3D11_BIND_SHADER_RESOURCE),
-                          .cpu_access = or_default(asked->CpuAccessFlags, 0),
-                          .misc = or_default(asked->MiscFlags, 0) | info->MiscFlags};
+    *desc = (AnyTextureDesc){.shape = image->shape,
+                             .usage = or_default(asked->Usage, D3D11_USAGE_DEFAULT),
+                             .bind = or_default(asked->BindFlags, D3D11_BIND_SHADER_RESOURCE),
+                             .cpu_access = or_default(asked->CpuAccessFlags, 0),
+                             .misc = or_default(asked->MiscFlags, 0) | info->MiscFlags};
 
     bool keeps_format = (UINT)asked->Format == D3DX11_DEFAULT || (UINT)asked->Format == D3DX11_FROM_FILE;
     DXGI_FORMAT format = keeps_format ? info->Format : asked->Format;
@@ -75,39 +76,43 @@ static HRESULT plan(TextureDesc *desc, const Image *image, const D3DX11_IMAGE_IN
 typedef struct {
     const Image *image;
     const ImageShape *shape; /* Of the texture. */
-    uint32_t skipped, given; /* The image's levels before those that are used, and how many are used. */
+    uint32_t skipped;        /* The file's first levels, which are left out. */
+    uint32_t from_file;      /* How many of the texture's levels come from the file. The rest are computed. */
     DXGI_FORMAT file_format;
     UINT filter, mip_filter;
     bool changes_format, may_borrow;
-} Conversion;
+} TextureConversion;
 
-static bool keeps_pixels(const Conversion *conversion, uint32_t level) {
-    if (level >= conversion->given || conversion->changes_format) return false;
+/* Whether the level has the file's own size and DXGI format. */
+static bool keeps_pixels(const TextureConversion *conversion, uint32_t level) {
+    if (level >= conversion->from_file || conversion->changes_format) return false;
     return box_same_size(image_shape_level(conversion->shape, level).box,
                          image_shape_level(&conversion->image->shape, conversion->skipped + level).box);
 }
 
-static bool borrows_level(const Conversion *conversion, uint32_t level) {
+/* Whether the level's initial data can be the image's own pixels, without a copy. */
+static bool borrows_level(const TextureConversion *conversion, uint32_t level) {
     const Image *image = conversion->image;
     return keeps_pixels(conversion, level) && (conversion->may_borrow || image->owned) &&
            image->first.format == conversion->shape->format && image->first.pitch > 0;
 }
 
-/* As on Windows, a filter is checked only if it is needed, and 0 is the default too. */
-static HRESULT resolve_filters(Conversion *conversion, const D3DX11_IMAGE_LOAD_INFO *asked) {
+/* As on Windows, a filter is checked only if it is needed, and 0 also means the default. */
+static HRESULT resolve_filters(TextureConversion *conversion, const D3DX11_IMAGE_LOAD_INFO *asked) {
     DXGI_FORMAT format = conversion->shape->dxgi_format, file_format = conversion->file_format;
     bool converts = conversion->changes_format;
-    for (uint32_t level = 0; level < conversion->given; level++) converts |= !keeps_pixels(conversion, level);
+    for (uint32_t level = 0; level < conversion->from_file; level++) converts |= !keeps_pixels(conversion, level);
     converts |= conversion->image->first.format != conversion->shape->format;
-    bool makes_levels = conversion->given < conversion->shape->levels;
+    bool makes_levels = conversion->from_file < conversion->shape->levels;
 
     conversion->filter = converts && asked->Filter ? asked->Filter : D3DX11_DEFAULT;
     conversion->mip_filter = makes_levels && asked->MipFilter ? asked->MipFilter : D3DX11_DEFAULT;
-    TRY(d3dx11_resolve_filter(&conversion->filter, format, file_format));
+    HRESULT result = d3dx11_resolve_filter(&conversion->filter, format, file_format);
+    if (FAILED(result)) return result;
     return d3dx11_resolve_filter(&conversion->mip_filter, file_format, file_format);
 }
 
-static HRESULT allocate_levels(PreparedTexture *prepared, const Conversion *conversion) {
+static HRESULT allocate_levels(PreparedTexture *prepared, const TextureConversion *conversion) {
     const ImageShape *shape = conversion->shape;
     uint64_t size = 0;
     for (uint32_t level = 0; level < shape->levels; level++) {
@@ -121,8 +126,9 @@ static HRESULT allocate_levels(PreparedTexture *prepared, const Conversion *conv
     return prepared->data && prepared->converted ? S_OK : out_of_memory("a texture's pixels");
 }
 
-/* Makes `next` a level of the texture's size in the file's format. Its old pixels are freed, and may be the source. */
-static HRESULT replace_unconverted(Pixels *next, const Conversion *conversion, uint32_t level, Pixels from,
+/* Replaces `next` by new pixels that have the size of the texture's level and the format of the file, filtered from
+ * `from`. The old pixels of `next` are freed only afterwards, so they may be `from`. */
+static HRESULT replace_unconverted(Pixels *next, const TextureConversion *conversion, uint32_t level, Pixels from,
                                    UINT filter) {
     ImageShape shape = *conversion->shape;
     shape.format = d3dx11_pixel_format(conversion->file_format);
@@ -135,9 +141,9 @@ static HRESULT replace_unconverted(Pixels *next, const Conversion *conversion, u
     return result;
 }
 
-/* As on Windows, the levels that a file lacks are made in its own format, and only then converted. */
-static HRESULT make_converted_levels(const Pixels *levels, const Conversion *conversion, uint32_t layer) {
-    uint32_t last_given = conversion->given - 1;
+/* As on Windows, the mip levels that a file lacks are made in the file's format, and only then converted. */
+static HRESULT make_converted_levels(const Pixels *levels, const TextureConversion *conversion, uint32_t layer) {
+    uint32_t last_given = conversion->from_file - 1;
     Pixels above = image_level(conversion->image, layer, conversion->skipped + last_given), unconverted = {0};
     HRESULT result = S_OK;
     if (above.format != d3dx11_pixel_format(conversion->file_format) ||
@@ -147,7 +153,7 @@ static HRESULT make_converted_levels(const Pixels *levels, const Conversion *con
         above = unconverted;
     }
 
-    for (uint32_t level = conversion->given; SUCCEEDED(result) && level < conversion->shape->levels; level++) {
+    for (uint32_t level = conversion->from_file; SUCCEEDED(result) && level < conversion->shape->levels; level++) {
         result = replace_unconverted(&unconverted, conversion, level, above, conversion->mip_filter);
         if (SUCCEEDED(result)) result = pixels_copy(&levels[level], &unconverted, conversion->filter, 0);
         above = unconverted;
@@ -156,22 +162,27 @@ static HRESULT make_converted_levels(const Pixels *levels, const Conversion *con
     return result;
 }
 
-static HRESULT fill_layer(const Pixels *levels, const Conversion *conversion, uint32_t layer) {
-    for (uint32_t level = 0; level < conversion->given; level++) {
+static HRESULT fill_layer(const Pixels *levels, const TextureConversion *conversion, uint32_t layer) {
+    for (uint32_t level = 0; level < conversion->from_file; level++) {
         Pixels from = image_level(conversion->image, layer, conversion->skipped + level);
-        if (!borrows_level(conversion, level)) TRY(pixels_copy(&levels[level], &from, conversion->filter, 0));
+        if (!borrows_level(conversion, level)) {
+            HRESULT result = pixels_copy(&levels[level], &from, conversion->filter, 0);
+            if (FAILED(result)) return result;
+        }
     }
-    if (conversion->given == conversion->shape->levels) return S_OK;
+    if (conversion->from_file == conversion->shape->levels) return S_OK;
     if (conversion->changes_format) return make_converted_levels(levels, conversion, layer);
 
-    for (uint32_t level = conversion->given; level < conversion->shape->levels; level++)
-        TRY(pixels_copy(&levels[level], &levels[level - 1], conversion->mip_filter, 0));
+    for (uint32_t level = conversion->from_file; level < conversion->shape->levels; level++) {
+        HRESULT result = pixels_copy(&levels[level], &levels[level - 1], conversion->mip_filter, 0);
+        if (FAILED(result)) return result;
+    }
     return S_OK;
 }
 
-static HRESULT fill_layers(PreparedTexture *prepared, const Conversion *conversion) {
+static HRESULT fill_layers(PreparedTexture *prepared, const TextureConversion *conversion) {
     D3D11_SUBRESOURCE_DATA *data = prepared->data;
-    uint8_t *unused = prepared->converted;
+    uint8_t *free_space = prepared->converted;
 
     for (uint32_t layer = 0; layer < conversion->shape->layers; layer++) {
         Pixels levels[D3D11_REQ_MIP_LEVELS];
@@ -181,12 +192,13 @@ static HRESULT fill_layers(PreparedTexture *prepared, const Conversion *conversi
                 *pixels = image_level(conversion->image, layer, conversion->skipped + level);
             } else {
                 *pixels = image_shape_level(conversion->shape, level);
-                pixels->bytes = unused;
-                unused += pixels_size(pixels);
+                pixels->bytes = free_space;
+                free_space += pixels_size(pixels);
             }
             *data++ = (D3D11_SUBRESOURCE_DATA){pixels->bytes, (UINT)pixels->pitch, (UINT)pixels->slice_pitch};
         }
-        TRY(fill_layer(levels, conversion, layer));
+        HRESULT result = fill_layer(levels, conversion, layer);
+        if (FAILED(result)) return result;
     }
     return S_OK;
 }
@@ -195,20 +207,27 @@ HRESULT d3dx11_prepare(PreparedTexture *prepared, const void *bytes, size_t size
                        bool may_borrow) {
     const Image *image = &prepared->image;
     D3DX11_IMAGE_INFO info;
-    TRY(d3dx11_image_open(&prepared->image, bytes, size, true, &info));
-    if (asked->pSrcInfo) *asked->pSrcInfo = info;
-    TRY(plan(&prepared->desc, image, &info, asked));
+    HRESULT result = d3dx11_image_open(&prepared->image, bytes, size, true, &info);
+    if (FAILED(result)) return result;
 
-    /* Skipping levels leaves the texture's size as it is, so the program must ask for a smaller one too. */
-    Conversion conversion = {.image = image,
-                             .shape = &prepared->desc.shape,
-                             .skipped = asked->FirstMipLevel < info.MipLevels ? asked->FirstMipLevel : 0,
-                             .file_format = info.Format,
-                             .changes_format = prepared->desc.shape.dxgi_format != info.Format,
-                             .may_borrow = may_borrow};
-    conversion.given = MIN(info.MipLevels - conversion.skipped, conversion.shape->levels);
-    TRY(resolve_filters(&conversion, asked));
-    TRY(allocate_levels(prepared, &conversion));
+    if (asked->pSrcInfo) *asked->pSrcInfo = info;
+    result = plan(&prepared->desc, image, &info, asked);
+    if (FAILED(result)) return result;
+
+    /* As on Windows, FirstMipLevel leaves the texture's size as it is, unless the program also asks for a smaller
+     * one. */
+    TextureConversion conversion = {.image = image,
+                                    .shape = &prepared->desc.shape,
+                                    .skipped = asked->FirstMipLevel < info.MipLevels ? asked->FirstMipLevel : 0,
+                                    .file_format = info.Format,
+                                    .changes_format = prepared->desc.shape.dxgi_format != info.Format,
+                                    .may_borrow = may_borrow};
+    conversion.from_file = MIN(info.MipLevels - conversion.skipped, conversion.shape->levels);
+    result = resolve_filters(&conversion, asked);
+    if (FAILED(result)) return result;
+
+    result = allocate_levels(prepared, &conversion);
+    if (FAILED(result)) return result;
     return fill_layers(prepared, &conversion);
 }
 

@@ -1,23 +1,24 @@
-/* ID3DX11ThreadPump. A job passes through three queues: I/O threads load it, processing threads decode it, and the
- * program's own thread creates its object. A job that fails at any step ends there, on that step's thread. */
+/* ID3DX11ThreadPump. A work item passes through three queues: I/O threads load it, processing threads decode it, and
+ * the program's own thread creates its device object. An item that fails at any step ends there, on that step's
+ * thread. */
 #include "base/system/cpu.h"
 #include "base/system/thread.h"
 #include "d3dx11/internal.h"
 #include <stdatomic.h>
 
-enum { MOST_THREADS = 64 }; /* Of each kind. */
-typedef enum { STEP_LOAD, STEP_PROCESS, STEP_CREATE, STEPS } Step;
+enum { MOST_THREADS = 64 }; /* The limit on I/O threads, and also that on processing threads. */
+typedef enum { STEP_LOAD, STEP_PROCESS, STEP_CREATE, STEPS } PumpStep;
 
-typedef struct Item {
-    Job job;
-    struct Item *next;
-} Item;
+typedef struct QueuedItem {
+    WorkItem work;
+    struct QueuedItem *next;
+} QueuedItem;
 
 typedef struct {
-    Item *first, *last;
+    QueuedItem *first, *last;
     UINT waiting, running;
     Condition has_work;
-} Queue;
+} PumpQueue;
 
 typedef struct {
     ID3DX11ThreadPump iface;
@@ -25,14 +26,14 @@ typedef struct {
     Thread threads[2 * MOST_THREADS];
     uint32_t thread_count;
 
-    Mutex mutex; /* For all that follows. It is never held while a loader or a processor runs. */
-    Queue queues[STEPS];
+    Mutex mutex; /* Guards the rest. It is never held while a loader or a processor runs. */
+    PumpQueue queues[STEPS];
     Condition progressed;
-    uint32_t purges; /* While there are any, no job starts another step. */
+    uint32_t purges; /* How many PurgeAllItems calls are under way. They keep items from starting a step. */
     bool is_closing;
-} Pump;
+} ThreadPump;
 
-static void push(Queue *queue, Item *item) {
+static void push(PumpQueue *queue, QueuedItem *item) {
     item->next = NULL;
     *(queue->first ? &queue->last->next : &queue->first) = item;
     queue->last = item;
@@ -40,27 +41,27 @@ static void push(Queue *queue, Item *item) {
     condition_wake_one(&queue->has_work);
 }
 
-static Item *pop(Queue *queue) {
-    Item *item = queue->first;
+static QueuedItem *pop(PumpQueue *queue) {
+    QueuedItem *item = queue->first;
     queue->first = item->next;
     queue->waiting--;
     return item;
 }
 
-/* Takes the step's next job through it. The mutex is held before and after. */
-static void run_step(Pump *pump, Step step) {
-    Queue *queue = &pump->queues[step];
-    Item *item = pop(queue);
+/* Runs the step on the first item of its queue. The caller holds the mutex, which is released meanwhile. */
+static void run_step(ThreadPump *pump, PumpStep step) {
+    PumpQueue *queue = &pump->queues[step];
+    QueuedItem *item = pop(queue);
     queue->running++;
     mutex_unlock(&pump->mutex);
 
-    const Job *job = &item->job;
-    HRESULT result = step == STEP_LOAD      ? CALL(job->loader, Load)
-                     : step == STEP_PROCESS ? job_process(job)
-                                            : CALL(job->processor, CreateDeviceObject, job->object);
+    const WorkItem *work = &item->work;
+    HRESULT result = step == STEP_LOAD      ? CALL(work->loader, Load)
+                     : step == STEP_PROCESS ? work_item_process(work)
+                                            : CALL(work->processor, CreateDeviceObject, work->object);
     bool has_ended = FAILED(result) || step == STEP_CREATE;
     if (has_ended) {
-        job_finish(job, result);
+        work_item_finish(work, result);
         memory_free(item);
     }
 
@@ -70,7 +71,7 @@ static void run_step(Pump *pump, Step step) {
     condition_wake_all(&pump->progressed);
 }
 
-static void serve(Pump *pump, Step step) {
+static void serve(ThreadPump *pump, PumpStep step) {
     mutex_lock(&pump->mutex);
     while (!pump->is_closing) {
         if (pump->queues[step].first && !pump->purges)
@@ -84,10 +85,10 @@ static void serve(Pump *pump, Step step) {
 static void serve_loading(void *pump) { serve(pump, STEP_LOAD); }
 static void serve_processing(void *pump) { serve(pump, STEP_PROCESS); }
 
-static HRESULT WINAPI add_work_item(Pump *pump, ID3DX11DataLoader *loader, ID3DX11DataProcessor *processor,
+static HRESULT WINAPI add_work_item(ThreadPump *pump, ID3DX11DataLoader *loader, ID3DX11DataProcessor *processor,
                                     HRESULT *result, void **object) {
     if (!loader || !processor) return WRONG_ARGUMENT("AddWorkItem needs a loader and a processor");
-    Item *item = memory_duplicate(&(Item){.job = {loader, processor, result, object}}, sizeof *item);
+    QueuedItem *item = memory_duplicate(&(QueuedItem){.work = {loader, processor, result, object}}, sizeof *item);
     if (!item) return E_OUTOFMEMORY;
 
     mutex_lock(&pump->mutex);
@@ -96,9 +97,11 @@ static HRESULT WINAPI add_work_item(Pump *pump, ID3DX11DataLoader *loader, ID3DX
     return S_OK;
 }
 
-static UINT count_at(const Pump *pump, Step step) { return pump->queues[step].waiting + pump->queues[step].running; }
+static UINT count_at(const ThreadPump *pump, PumpStep step) {
+    return pump->queues[step].waiting + pump->queues[step].running;
+}
 
-static HRESULT WINAPI get_queue_status(Pump *pump, UINT *to_load, UINT *to_process, UINT *to_create) {
+static HRESULT WINAPI get_queue_status(ThreadPump *pump, UINT *to_load, UINT *to_process, UINT *to_create) {
     mutex_lock(&pump->mutex);
     if (to_load) *to_load = count_at(pump, STEP_LOAD);
     if (to_process) *to_process = count_at(pump, STEP_PROCESS);
@@ -107,21 +110,21 @@ static HRESULT WINAPI get_queue_status(Pump *pump, UINT *to_load, UINT *to_proce
     return S_OK;
 }
 
-static UINT WINAPI get_work_item_count(Pump *pump) {
+static UINT WINAPI get_work_item_count(ThreadPump *pump) {
     UINT to_load, to_process, to_create;
     get_queue_status(pump, &to_load, &to_process, &to_create);
     return to_load + to_process + to_create;
 }
 
-static HRESULT WINAPI process_device_work_items(Pump *pump, UINT most) {
+static HRESULT WINAPI process_device_work_items(ThreadPump *pump, UINT most) {
     mutex_lock(&pump->mutex);
     for (; most && pump->queues[STEP_CREATE].first; most--) run_step(pump, STEP_CREATE);
     mutex_unlock(&pump->mutex);
     return S_OK;
 }
 
-/* It does not wait for objects that are being created, since one of those may be what called it. */
-static HRESULT WINAPI wait_for_all_items(Pump *pump) {
+/* This does not wait for objects that are being created, since a CreateDeviceObject method may be its caller. */
+static HRESULT WINAPI wait_for_all_items(ThreadPump *pump) {
     mutex_lock(&pump->mutex);
     while (pump->queues[STEP_CREATE].first || count_at(pump, STEP_LOAD) || count_at(pump, STEP_PROCESS)) {
         if (pump->queues[STEP_CREATE].first)
@@ -133,32 +136,33 @@ static HRESULT WINAPI wait_for_all_items(Pump *pump) {
     return S_OK;
 }
 
-/* The steps that are running end first. The results of the dropped jobs are left as they are. */
-static HRESULT WINAPI purge_all_items(Pump *pump) {
-    Queue dropped = {0};
+/* Waits for the steps that are running, and drops the rest. The results of dropped items are left unwritten. */
+static HRESULT WINAPI purge_all_items(ThreadPump *pump) {
+    PumpQueue dropped = {0};
     mutex_lock(&pump->mutex);
     pump->purges++;
     while (pump->queues[STEP_LOAD].running || pump->queues[STEP_PROCESS].running)
         condition_wait(&pump->progressed, &pump->mutex);
-    for (Step step = 0; step < STEPS; step++)
+
+    for (PumpStep step = 0; step < STEPS; step++)
         while (pump->queues[step].first) push(&dropped, pop(&pump->queues[step]));
     pump->purges--;
     condition_wake_all(&pump->progressed);
     mutex_unlock(&pump->mutex);
 
     while (dropped.first) {
-        Item *item = pop(&dropped);
-        item->job.result = NULL;
-        job_finish(&item->job, E_ABORT);
+        QueuedItem *item = pop(&dropped);
+        item->work.result = NULL;
+        work_item_finish(&item->work, E_ABORT);
         memory_free(item);
     }
     return S_OK;
 }
 
-static void destroy(Pump *pump) {
+static void destroy(ThreadPump *pump) {
     mutex_lock(&pump->mutex);
     pump->is_closing = true;
-    for (Step step = 0; step < STEPS; step++) condition_wake_all(&pump->queues[step].has_work);
+    for (PumpStep step = 0; step < STEPS; step++) condition_wake_all(&pump->queues[step].has_work);
     mutex_unlock(&pump->mutex);
 
     for (uint32_t i = 0; i < pump->thread_count; i++) thread_join(&pump->threads[i]);
@@ -166,29 +170,18 @@ static void destroy(Pump *pump) {
     memory_free(pump);
 }
 
-static HRESULT WINAPI query(Pump *pump, REFIID iid, void **result) {
-    return com_find_interface(pump, (const IID *const[]){&IID_ID3DX11ThreadPump, NULL}, iid, result);
-}
+DEFINE_UNKNOWN(pump, ID3DX11ThreadPump, ThreadPump, destroy, &IID_ID3DX11ThreadPump)
 
-static ULONG WINAPI add_reference(Pump *pump) { return ++pump->references; }
-
-static ULONG WINAPI release(Pump *pump) {
-    ULONG left = --pump->references;
-    if (!left) destroy(pump);
-    return left;
-}
-
-static bool start_threads(Pump *pump, uint32_t count, void (*run)(void *pump)) {
+static bool start_threads(ThreadPump *pump, uint32_t count, void (*run)(void *pump)) {
     for (uint32_t i = 0; i < MIN(count, MOST_THREADS); i++, pump->thread_count++)
         if (!thread_start(&pump->threads[pump->thread_count], run, pump)) return false;
     return true;
 }
 
 HRESULT WINAPI D3DX11CreateThreadPump(UINT io_threads, UINT processing_threads, ID3DX11ThreadPump **result) {
+    NAME_CALL("D3DX11CreateThreadPump");
     static const ID3DX11ThreadPumpVtbl methods = {
-        METHOD(ID3DX11ThreadPump, QueryInterface, query),
-        METHOD(ID3DX11ThreadPump, AddRef, add_reference),
-        METHOD(ID3DX11ThreadPump, Release, release),
+        UNKNOWN_METHODS(pump),
         METHOD(ID3DX11ThreadPump, AddWorkItem, add_work_item),
         METHOD(ID3DX11ThreadPump, GetWorkItemCount, get_work_item_count),
         METHOD(ID3DX11ThreadPump, WaitForAllItems, wait_for_all_items),
@@ -196,9 +189,10 @@ HRESULT WINAPI D3DX11CreateThreadPump(UINT io_threads, UINT processing_threads, 
         METHOD(ID3DX11ThreadPump, PurgeAllItems, purge_all_items),
         METHOD(ID3DX11ThreadPump, GetQueueStatus, get_queue_status),
     };
-    if (!result) return WRONG_ARGUMENT("D3DX11CreateThreadPump has no place for the pump");
+    if (!result) return WRONG_ARGUMENT("there is no pointer to receive the pump");
     *result = NULL;
-    Pump *pump = memory_zeroed(1, sizeof *pump);
+
+    ThreadPump *pump = memory_zeroed(1, sizeof *pump);
     if (!pump) return E_OUTOFMEMORY;
     pump->iface.lpVtbl = &methods;
     pump->references = 1;

@@ -1,4 +1,5 @@
-/* Direct3D 11's three kinds of texture behind one description, and their pixels behind a staging copy. */
+/* Describes and creates 1D, 2D and 3D textures through one description, and maps their pixels through a staging
+ * copy. */
 #include "d3dx11/internal.h"
 
 /* The fields that all three descriptions have. */
@@ -6,24 +7,25 @@
     .shape.dxgi_format = (from).Format, .shape.width = (from).Width, .shape.levels = (from).MipLevels, \
     .usage = (from).Usage, .bind = (from).BindFlags, .cpu_access = (from).CPUAccessFlags, .misc = (from).MiscFlags
 
-HRESULT d3dx11_describe(ID3D11Resource *texture, TextureDesc *desc) {
+HRESULT d3dx11_describe(ID3D11Resource *texture, AnyTextureDesc *desc) {
     D3D11_RESOURCE_DIMENSION dimension;
     CALL(texture, GetType, &dimension);
 
     if (dimension == D3D11_RESOURCE_DIMENSION_TEXTURE1D) {
         D3D11_TEXTURE1D_DESC own;
         CALL((ID3D11Texture1D *)texture, GetDesc, &own);
-        *desc = (TextureDesc){COMMON_FIELDS(own), .shape.height = 1, .shape.depth = 1, .shape.layers = own.ArraySize};
+        *desc =
+            (AnyTextureDesc){COMMON_FIELDS(own), .shape.height = 1, .shape.depth = 1, .shape.layers = own.ArraySize};
     } else if (dimension == D3D11_RESOURCE_DIMENSION_TEXTURE2D) {
         D3D11_TEXTURE2D_DESC own;
         CALL((ID3D11Texture2D *)texture, GetDesc, &own);
-        *desc = (TextureDesc){COMMON_FIELDS(own), .shape.height = own.Height, .shape.depth = 1,
-                              .shape.layers = own.ArraySize, .is_multisampled = own.SampleDesc.Count > 1};
+        *desc = (AnyTextureDesc){COMMON_FIELDS(own), .shape.height = own.Height, .shape.depth = 1,
+                                 .shape.layers = own.ArraySize, .is_multisampled = own.SampleDesc.Count > 1};
     } else if (dimension == D3D11_RESOURCE_DIMENSION_TEXTURE3D) {
         D3D11_TEXTURE3D_DESC own;
         CALL((ID3D11Texture3D *)texture, GetDesc, &own);
-        *desc =
-            (TextureDesc){COMMON_FIELDS(own), .shape.height = own.Height, .shape.depth = own.Depth, .shape.layers = 1};
+        *desc = (AnyTextureDesc){COMMON_FIELDS(own), .shape.height = own.Height, .shape.depth = own.Depth,
+                                 .shape.layers = 1};
     } else {
         return INVALID_CALL("the resource is no texture");
     }
@@ -34,7 +36,7 @@ HRESULT d3dx11_describe(ID3D11Resource *texture, TextureDesc *desc) {
     return desc->shape.format ? S_OK : INVALID_CALL("D3DX cannot handle DXGI format %u", desc->shape.dxgi_format);
 }
 
-HRESULT d3dx11_create_texture(ID3D11Device *device, const TextureDesc *desc, const D3D11_SUBRESOURCE_DATA *data,
+HRESULT d3dx11_create_texture(ID3D11Device *device, const AnyTextureDesc *desc, const D3D11_SUBRESOURCE_DATA *data,
                               ID3D11Resource **texture) {
 #define USAGE desc->usage, desc->bind, desc->cpu_access, desc->misc
     const ImageShape *shape = &desc->shape;
@@ -52,11 +54,13 @@ HRESULT d3dx11_create_texture(ID3D11Device *device, const TextureDesc *desc, con
 }
 
 HRESULT d3dx11_create_view(ID3D11Device *device, ID3D11Resource *texture, ID3D11ShaderResourceView **view) {
-    TextureDesc desc;
-    TRY(d3dx11_describe(texture, &desc));
+    AnyTextureDesc desc;
+    HRESULT result = d3dx11_describe(texture, &desc);
+    if (FAILED(result)) return result;
+
     if (!desc.shape.is_cube) return CALL(device, CreateShaderResourceView, texture, NULL, view);
 
-    /* Some devices would take a cube without a description for an array. */
+    /* Without a description, some devices would view a cube map as an array. */
     D3D11_SHADER_RESOURCE_VIEW_DESC cubes = {
         .Format = desc.shape.dxgi_format,
         .ViewDimension = desc.shape.layers > 6 ? D3D11_SRV_DIMENSION_TEXTURECUBEARRAY : D3D11_SRV_DIMENSION_TEXTURECUBE,
@@ -66,15 +70,19 @@ HRESULT d3dx11_create_view(ID3D11Device *device, ID3D11Resource *texture, ID3D11
 
 static HRESULT create_copies(StagedTexture *staged, ID3D11Device *device) {
     const ImageShape *shape = &staged->desc.shape;
-    TextureDesc staging = {*shape, .usage = D3D11_USAGE_STAGING,
-                           .cpu_access = D3D11_CPU_ACCESS_READ | D3D11_CPU_ACCESS_WRITE};
-    TRY(d3dx11_create_texture(device, &staging, NULL, &staged->staging));
+    AnyTextureDesc staging = {*shape, .usage = D3D11_USAGE_STAGING,
+                              .cpu_access = D3D11_CPU_ACCESS_READ | D3D11_CPU_ACCESS_WRITE};
+    HRESULT result = d3dx11_create_texture(device, &staging, NULL, &staged->staging);
+    if (FAILED(result)) return result;
+
     if (!staged->desc.is_multisampled) return S_OK;
 
-    if (!d3dx11_has_meaning(shape->dxgi_format) || pixels_info(shape->format)->is_depth ||
+    if (!d3dx11_is_typed(shape->dxgi_format) || pixels_info(shape->format)->is_depth ||
         format_is_integer(shape->format))
         return WRONG_ARGUMENT("a multisampled texture of DXGI format %u cannot be resolved", shape->dxgi_format);
-    TRY(d3dx11_create_texture(device, &(TextureDesc){.shape = *shape}, NULL, &staged->resolved));
+    result = d3dx11_create_texture(device, &(AnyTextureDesc){.shape = *shape}, NULL, &staged->resolved);
+    if (FAILED(result)) return result;
+
     for (UINT layer = 0; layer < shape->layers; layer++)
         CALL(staged->context, ResolveSubresource, staged->resolved, layer, staged->texture, layer, shape->dxgi_format);
     staged->texture = staged->resolved;
@@ -83,8 +91,11 @@ static HRESULT create_copies(StagedTexture *staged, ID3D11Device *device) {
 
 HRESULT staged_open(StagedTexture *staged, ID3D11DeviceContext *context, ID3D11Resource *texture, bool writes) {
     *staged = (StagedTexture){.context = context, .texture = texture};
-    REQUIRE(context && texture);
-    TRY(d3dx11_describe(texture, &staged->desc));
+    if (!context || !texture) return INVALID_CALL("the context or a texture is null");
+
+    HRESULT result = d3dx11_describe(texture, &staged->desc);
+    if (FAILED(result)) return result;
+
     if (writes && (staged->desc.usage == D3D11_USAGE_IMMUTABLE || staged->desc.is_multisampled))
         return INVALID_CALL("D3DX cannot write to an immutable or multisampled texture");
     if (CALL(context, GetType) != D3D11_DEVICE_CONTEXT_IMMEDIATE)
@@ -92,7 +103,7 @@ HRESULT staged_open(StagedTexture *staged, ID3D11DeviceContext *context, ID3D11R
 
     ID3D11Device *device;
     CALL(texture, GetDevice, &device);
-    HRESULT result = create_copies(staged, device);
+    result = create_copies(staged, device);
     RELEASE(device);
     return result;
 }
@@ -102,16 +113,19 @@ void staged_close(StagedTexture *staged) {
     RELEASE(staged->resolved);
 }
 
-HRESULT subresource_map(Subresource *subresource, const StagedTexture *staged, uint32_t layer, uint32_t level,
-                        Access access) {
+HRESULT subresource_map(MappedSubresource *subresource, const StagedTexture *staged, uint32_t layer, uint32_t level,
+                        SubresourceAccess access) {
     UINT index = layer * staged->desc.shape.levels + level;
-    *subresource = (Subresource){NULL, index, access != ACCESS_READ, image_shape_level(&staged->desc.shape, level)};
+    *subresource =
+        (MappedSubresource){NULL, index, access != ACCESS_READ, image_shape_level(&staged->desc.shape, level)};
     if (access != ACCESS_REPLACE)
         CALL(staged->context, CopySubresourceRegion, staged->staging, index, 0, 0, 0, staged->texture, index, NULL);
 
     D3D11_MAPPED_SUBRESOURCE mapped;
-    TRY(CALL(staged->context, Map, staged->staging, index,
-             access == ACCESS_READ ? D3D11_MAP_READ : D3D11_MAP_READ_WRITE, 0, &mapped));
+    HRESULT result = CALL(staged->context, Map, staged->staging, index,
+                          access == ACCESS_READ ? D3D11_MAP_READ : D3D11_MAP_READ_WRITE, 0, &mapped);
+    if (FAILED(result)) return result;
+
     subresource->texture = staged;
     subresource->pixels.bytes = mapped.pData;
     subresource->pixels.pitch = mapped.RowPitch;
@@ -119,7 +133,7 @@ HRESULT subresource_map(Subresource *subresource, const StagedTexture *staged, u
     return S_OK;
 }
 
-HRESULT subresource_unmap(Subresource *subresource, HRESULT result) {
+HRESULT subresource_unmap(MappedSubresource *subresource, HRESULT result) {
     const StagedTexture *staged = subresource->texture;
     if (!staged) return result;
 

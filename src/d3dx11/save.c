@@ -1,53 +1,58 @@
-/* Saves textures. A DDS file gets all of one, and any other kind of file its first level. */
+/* D3DX11SaveTextureTo*. A DDS file gets the whole texture, and any other type of file only its first subresource. */
 #include "d3dx11/internal.h"
 #include "d3dcompiler/d3dcompiler.h"
 
 static HRESULT write_dds(Text *file, const StagedTexture *staged) {
     ImageShape shape = staged->desc.shape;
     bool is_array = shape.layers > (shape.is_cube ? 6 : 1);
-    if (d3dx11_has_plain_header(shape.dxgi_format) && !is_array && shape.dimensions > 1)
+    if (d3dx11_fits_legacy_dds(shape.dxgi_format) && !is_array && shape.dimensions > 1)
         shape.dxgi_format = DXGI_FORMAT_UNKNOWN;
-    TRY(dds_write_header(file, &shape, NULL));
+    HRESULT result = dds_write_header(file, &shape, NULL);
+    if (FAILED(result)) return result;
 
     for (uint32_t layer = 0; layer < shape.layers; layer++)
         for (uint32_t level = 0; level < shape.levels; level++) {
-            Subresource source;
-            TRY(subresource_map(&source, staged, layer, level, ACCESS_READ));
-            TRY(subresource_unmap(&source, image_add_pixels(file, shape.format, &source.pixels)));
+            MappedSubresource source;
+            result = subresource_map(&source, staged, layer, level, ACCESS_READ);
+            if (FAILED(result)) return result;
+
+            result = subresource_unmap(&source, image_add_pixels(file, shape.format, &source.pixels));
+            if (FAILED(result)) return result;
         }
     return S_OK;
 }
 
-/* sRGB pixels are saved as they are, since that is what these files hold. */
-static HRESULT write_picture(Text *file, const StagedTexture *staged, ImageKind kind) {
+/* sRGB pixels are saved unchanged, because sRGB is what these files hold. */
+static HRESULT write_picture(Text *file, const StagedTexture *staged, ImageFileType file_type) {
     if (staged->desc.shape.dimensions != 2) return FAILURE("only a DDS file can hold a 1D or 3D texture");
-    bool is_deep = pixels_info(staged->desc.shape.format)->channels[0].bits > 8;
-    PixelFormat format = kind == IMAGE_BMP              ? FORMAT_B8G8R8_UNORM
-                         : is_deep && kind != IMAGE_JPG ? FORMAT_R16G16B16A16_UNORM
-                                                        : FORMAT_R8G8B8A8_UNORM;
-    Subresource source;
-    TRY(subresource_map(&source, staged, 0, 0, ACCESS_READ));
+    bool is_16_bit = pixels_info(staged->desc.shape.format)->channels[0].bits > 8;
+    PixelFormat format = file_type == IMAGE_BMP                ? FORMAT_B8G8R8_UNORM
+                         : is_16_bit && file_type != IMAGE_JPG ? FORMAT_R16G16B16A16_UNORM
+                                                               : FORMAT_R8G8B8A8_UNORM;
+    MappedSubresource source;
+    HRESULT result = subresource_map(&source, staged, 0, 0, ACCESS_READ);
+    if (FAILED(result)) return result;
 
     Pixels converted;
-    HRESULT result =
-        subresource_unmap(&source, pixels_duplicate(&converted, format, &source.pixels, FILTER_DXGI_RULES));
-    if (SUCCEEDED(result)) result = image_write(file, kind, &converted);
+    result = subresource_unmap(&source, pixels_duplicate(&converted, format, &source.pixels, FILTER_DXGI_RULES));
+    if (SUCCEEDED(result)) result = image_write(file, file_type, &converted);
     memory_free(converted.bytes);
     return result;
 }
 
 static HRESULT write_texture(Text *file, ID3D11DeviceContext *context, ID3D11Resource *texture,
-                             D3DX11_IMAGE_FILE_FORMAT kind) {
+                             D3DX11_IMAGE_FILE_FORMAT file_type) {
     if (!context || !texture) return WRONG_ARGUMENT("saving needs a context and a texture");
-    if (kind == D3DX11_IFF_WMP) return NOT_IMPLEMENTED("saving as Windows Media Photo");
-    if (kind != D3DX11_IFF_DDS && kind != D3DX11_IFF_BMP && kind != D3DX11_IFF_JPG && kind != D3DX11_IFF_PNG &&
-        kind != D3DX11_IFF_TIFF)
-        return WRONG_ARGUMENT("D3DX 11 cannot save as file format %u", (unsigned)kind);
+    if (file_type == D3DX11_IFF_WMP) return NOT_IMPLEMENTED("saving as Windows Media Photo");
+    if (file_type != D3DX11_IFF_DDS && file_type != D3DX11_IFF_BMP && file_type != D3DX11_IFF_JPG &&
+        file_type != D3DX11_IFF_PNG && file_type != D3DX11_IFF_TIFF)
+        return WRONG_ARGUMENT("D3DX 11 cannot save as file format %u", (unsigned)file_type);
 
     StagedTexture staged;
     HRESULT result = staged_open(&staged, context, texture, false);
     if (SUCCEEDED(result))
-        result = kind == D3DX11_IFF_DDS ? write_dds(file, &staged) : write_picture(file, &staged, (ImageKind)kind);
+        result = file_type == D3DX11_IFF_DDS ? write_dds(file, &staged)
+                                             : write_picture(file, &staged, (ImageFileType)file_type);
     staged_close(&staged);
     return file->failed ? E_OUTOFMEMORY : result;
 }
@@ -61,31 +66,34 @@ static HRESULT fill_blob(ID3DBlob *blob, const Text *file) {
 }
 
 HRESULT WINAPI D3DX11SaveTextureToMemory(ID3D11DeviceContext *context, ID3D11Resource *texture,
-                                         D3DX11_IMAGE_FILE_FORMAT kind, ID3DBlob **blob, UINT flags) {
-    if (!blob) return WRONG_ARGUMENT("there is no place for the saved file");
+                                         D3DX11_IMAGE_FILE_FORMAT file_type, ID3DBlob **blob, UINT flags) {
+    NAME_CALL("D3DX11SaveTextureToMemory");
+    if (!blob) return WRONG_ARGUMENT("there is no pointer to receive the saved file");
     Text file = {0};
-    HRESULT result = write_texture(&file, context, texture, kind);
+    HRESULT result = write_texture(&file, context, texture, file_type);
     if (SUCCEEDED(result))
         result = flags & D3DX11_STF_USEINPUTBLOB ? fill_blob(*blob, &file) : blob_from_text(&file, false, blob);
     text_free(&file);
     return result;
 }
 
-static HRESULT save(ID3D11DeviceContext *context, ID3D11Resource *texture, D3DX11_IMAGE_FILE_FORMAT kind,
+static HRESULT save(ID3D11DeviceContext *context, ID3D11Resource *texture, D3DX11_IMAGE_FILE_FORMAT file_type,
                     const void *path, bool wide) {
     Text file = {0};
-    HRESULT result = write_texture(&file, context, texture, kind);
+    HRESULT result = write_texture(&file, context, texture, file_type);
     if (SUCCEEDED(result)) result = d3dx_write_file(path, wide, file.characters, file.length);
     text_free(&file);
     return result;
 }
 
 HRESULT WINAPI D3DX11SaveTextureToFileA(ID3D11DeviceContext *context, ID3D11Resource *texture,
-                                        D3DX11_IMAGE_FILE_FORMAT kind, LPCSTR path) {
-    return save(context, texture, kind, path, false);
+                                        D3DX11_IMAGE_FILE_FORMAT file_type, LPCSTR path) {
+    NAME_CALL("D3DX11SaveTextureToFileA");
+    return save(context, texture, file_type, path, false);
 }
 
 HRESULT WINAPI D3DX11SaveTextureToFileW(ID3D11DeviceContext *context, ID3D11Resource *texture,
-                                        D3DX11_IMAGE_FILE_FORMAT kind, LPCWSTR path) {
-    return save(context, texture, kind, path, true);
+                                        D3DX11_IMAGE_FILE_FORMAT file_type, LPCWSTR path) {
+    NAME_CALL("D3DX11SaveTextureToFileW");
+    return save(context, texture, file_type, path, true);
 }

@@ -5,7 +5,8 @@
 #include <errno.h>
 
 HRESULT d3dx_source_open_file(Source *source, const char *path, ID3DXInclude *include) {
-    REQUIRE(path);
+    if (!path) return INVALID_CALL("the file name is null");
+
     if (include) {
         text_add(&source->path, path);
         if (FAILED(CALL(include, Open, D3DXINC_LOCAL, path, NULL, &source->bytes, &source->size)))
@@ -13,16 +14,19 @@ HRESULT d3dx_source_open_file(Source *source, const char *path, ID3DXInclude *in
         source->lender = include;
         return D3D_OK;
     }
+
     if (!file_find(path, &source->path) ||
         !file_read(text_string(&source->path), D3DX_MAX_FILE_SIZE, &source->contents))
         return errno == ENOMEM ? E_OUTOFMEMORY : INVALID_DATA("cannot read %s: %s", path, strerror(errno));
+
     source->bytes = text_string(&source->contents);
     source->size = source->contents.length;
     return source->size ? D3D_OK : INVALID_DATA("%s is empty", path);
 }
 
 HRESULT d3dx_source_open_wide_file(Source *source, const WCHAR *path, ID3DXInclude *include) {
-    REQUIRE(path);
+    if (!path) return INVALID_CALL("the file name is null");
+
     Text narrow = {0};
     path_from_wide(&narrow, path);
     HRESULT result = narrow.failed ? E_OUTOFMEMORY : d3dx_source_open_file(source, text_string(&narrow), include);

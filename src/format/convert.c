@@ -1,4 +1,5 @@
-/* Converts rectangles: picks a direct loop for the commonest pairs, and takes blocks through strips of pixels. */
+/* Implements format_convert. The commonest pairs of formats have loops of their own here, and the others go to
+ * channels.c. Formats with blocks are decoded or encoded through a small buffer of pixels. */
 #include "base/system/cpu.h"
 #include "format/internal.h"
 
@@ -6,16 +7,14 @@ typedef struct {
     Format format;
     uint8_t *bytes;
     size_t pitch;
-} Rows;
-
-typedef uint16_t Shorts __attribute__((vector_size(16)));
-typedef uint8_t EightBytes __attribute__((vector_size(8)));
+} PixelRows;
 
 static bool is_bgra(Format format) { return format == FORMAT_B8G8R8A8_UNORM || format == FORMAT_B8G8R8X8_UNORM; }
 static bool is_rgba(Format format) { return format == FORMAT_R8G8B8A8_UNORM || format == FORMAT_R8G8B8X8_UNORM; }
 static bool has_alpha(Format format) { return format_stores(&format_info(format)->channels[3]); }
-static uint8_t byte_of_float(float value) { return value > 0 ? ((uint32_t)(MIN(value, 1) * 510.0) + 1) / 2 : 0; }
 
+/* Copies 8-bit RGB or RGBA pixels. `swap` exchanges red and blue, `alpha` has the bits to set, and `keep` masks the
+ * result. */
 ALWAYS_INLINE void shuffle_row(uint8_t *to, const uint8_t *from, size_t count, size_t from_bytes, bool swap,
                                uint32_t keep, uint32_t alpha) {
     for (size_t i = 0; i < count; i++) {
@@ -26,54 +25,58 @@ ALWAYS_INLINE void shuffle_row(uint8_t *to, const uint8_t *from, size_t count, s
     }
 }
 
+/* Whether widen_row can read the format. */
 static bool is_narrow(const FormatInfo *info) {
     for (uint32_t c = 0; c < 4; c++)
         if (info->channels[c].type > CHANNEL_UNORM || info->channels[c].bits > 8) return false;
     return info->bytes <= 2;
 }
 
-/* From pixels of one or two bytes to B8G8R8A8, eight at a time. Gives the number done. */
+/* Converts pixels of one or two bytes to B8G8R8A8, eight at a time. Returns how many it has converted. */
 static uint32_t widen_row(uint8_t *to, const FormatInfo *info, const uint8_t *from, uint32_t count, uint8_t absent) {
-    /* By channel size: (value * factor + bias) >> 8 is value * 255 / largest, rounded. */
+    /* Indexed by a channel's bits. (value * factor + bias) >> 8 equals value * 255 / largest, rounded to nearest. */
     static const uint16_t factors[9] = {0, 65280, 21760, 9326, 4352, 2108, 1036, 514, 256};
     static const uint16_t biases[9] = {0, 0, 0, 128, 0, 92, 132, 128, 0};
-    Shorts mask[4], factor[4], bias[4];
+    U16x8 mask[4], factor[4], bias[4];
     uint16_t shift[4];
     for (uint32_t c = 0; c < 4; c++) {
         FormatChannel channel = info->channels[c];
         uint16_t constant = channel.type != CHANNEL_ABSENT ? biases[channel.bits] : c == 3 ? 0xff00 : absent << 8;
         shift[c] = channel.offset;
-        mask[c] = (Shorts){0} + (uint16_t)low_bits(channel.bits);
-        factor[c] = (Shorts){0} + factors[channel.bits];
-        bias[c] = (Shorts){0} + constant;
+        mask[c] = (U16x8){0} + (uint16_t)low_bits(channel.bits);
+        factor[c] = (U16x8){0} + factors[channel.bits];
+        bias[c] = (U16x8){0} + constant;
     }
+
     uint32_t done = 0;
     for (size_t bytes = info->bytes; done + 8 <= count; done += 8, from += 8 * bytes, to += 32) {
-        Shorts pixels, wide[4];
-        EightBytes small;
+        U16x8 pixels, wide[4];
+        U8x8 small;
         memcpy(&small, from, sizeof small);
         if (bytes == 2)
             memcpy(&pixels, from, sizeof pixels);
         else
-            pixels = __builtin_convertvector(small, Shorts);
+            pixels = __builtin_convertvector(small, U16x8);
         for (uint32_t c = 0; c < 4; c++) wide[c] = (pixels >> shift[c] & mask[c]) * factor[c] + bias[c];
-        Shorts low = wide[2] >> 8 | (wide[1] & 0xff00), high = wide[0] >> 8 | (wide[3] & 0xff00);
-        Shorts result[2] = {__builtin_shufflevector(low, high, 0, 8, 1, 9, 2, 10, 3, 11),
-                            __builtin_shufflevector(low, high, 4, 12, 5, 13, 6, 14, 7, 15)};
+        U16x8 low = wide[2] >> 8 | (wide[1] & 0xff00), high = wide[0] >> 8 | (wide[3] & 0xff00);
+        U16x8 result[2] = {__builtin_shufflevector(low, high, 0, 8, 1, 9, 2, 10, 3, 11),
+                           __builtin_shufflevector(low, high, 4, 12, 5, 13, 6, 14, 7, 15)};
         memcpy(to, result, sizeof result);
     }
     return done;
 }
 
-/* Converts as much of the row as a direct loop can, and gives the number of pixels. */
+/* Converts as much of the row as one of the loops above can, and returns the number of pixels. */
 static uint32_t convert_directly(Format to_format, uint8_t *to, Format from_format, const uint8_t *from, uint32_t count,
                                  float absent) {
     if (!is_bgra(to_format) && !is_rgba(to_format)) return 0;
     uint32_t alpha = has_alpha(from_format) ? 0 : 0xff000000, keep = has_alpha(to_format) ? UINT32_MAX : 0xffffff;
+
     if (from_format == FORMAT_B8G8R8_UNORM) { /* The last pixel cannot be read as four bytes. */
         shuffle_row(to, from, count - 1, 3, is_rgba(to_format), keep, alpha);
         return count - 1;
     }
+
     if (is_bgra(from_format) || is_rgba(from_format)) {
         if (is_bgra(from_format) == is_bgra(to_format))
             shuffle_row(to, from, count, 4, false, keep, alpha);
@@ -81,18 +84,19 @@ static uint32_t convert_directly(Format to_format, uint8_t *to, Format from_form
             shuffle_row(to, from, count, 4, true, keep, alpha);
         return count;
     }
+
     if (to_format != FORMAT_B8G8R8A8_UNORM || !is_narrow(format_info(from_format))) return 0;
-    return widen_row(to, format_info(from_format), from, count, byte_of_float(absent));
+    return widen_row(to, format_info(from_format), from, count, format_byte_from_float(absent));
 }
 
-static void copy_rows(Rows to, Rows from, size_t bytes, uint32_t rows) {
+static void copy_rows(PixelRows to, PixelRows from, size_t bytes, uint32_t rows) {
     if (to.pitch == bytes && from.pitch == bytes)
         memmove(to.bytes, from.bytes, bytes * rows);
     else
         for (size_t y = 0; y < rows; y++) memmove(to.bytes + y * to.pitch, from.bytes + y * from.pitch, bytes);
 }
 
-static void convert_pixels(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
+static void convert_pixels(PixelRows to, PixelRows from, uint32_t width, uint32_t height, float absent) {
     const FormatInfo *to_info = format_info(to.format), *from_info = format_info(from.format);
     for (size_t y = 0; y < height; y++) {
         uint8_t *target = to.bytes + y * to.pitch;
@@ -104,56 +108,60 @@ static void convert_pixels(Rows to, Rows from, uint32_t width, uint32_t height, 
     }
 }
 
-static Rows rows_at(Rows rows, uint32_t x, uint32_t y) {
+static PixelRows rows_at(PixelRows rows, uint32_t x, uint32_t y) {
     rows.bytes += format_row_count(rows.format, y) * rows.pitch + format_row_bytes(rows.format, x);
     return rows;
 }
 
-static void decode_rows(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
+static void decode_rows(PixelRows to, PixelRows from, uint32_t width, uint32_t height, float absent) {
     const FormatInfo *info = format_info(from.format);
     for (uint32_t y = 0; y < height; y += info->block_height)
         format_decode_blocks(from.format, to.bytes + y * to.pitch, to.pitch, rows_at(from, 0, y).bytes,
-                             DIVIDE_UP(width, info->block_width), byte_of_float(absent));
+                             DIVIDE_UP(width, info->block_width), format_byte_from_float(absent));
 }
 
-/* At most FORMAT_RUN by 4 pixels. */
-static void convert_strip(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
+/* Converts at most FORMAT_RUN by 4 pixels, from blocks, to blocks, or both. */
+static void convert_block_run(PixelRows to, PixelRows from, uint32_t width, uint32_t height, float absent) {
     uint64_t decoded[4][FORMAT_RUN];
     if (format_has_blocks(from.format)) {
-        Rows rows = {format_decoded(from.format), (uint8_t *)decoded, sizeof *decoded};
+        PixelRows rows = {format_decoded(from.format), (uint8_t *)decoded, sizeof *decoded};
         decode_rows(rows, from, width, height, absent);
         from = rows;
     }
+
     if (!format_has_blocks(to.format)) {
         convert_pixels(to, from, width, height, absent);
         return;
     }
-    Floats pixels[4][FORMAT_RUN];
-    Rows strip = {FORMAT_R32G32B32A32_FLOAT, (uint8_t *)pixels, sizeof *pixels};
-    convert_pixels(strip, from, width, height, absent);
+
+    F32x4 pixels[4][FORMAT_RUN];
+    PixelRows floats = {FORMAT_R32G32B32A32_FLOAT, (uint8_t *)pixels, sizeof *pixels};
+    convert_pixels(floats, from, width, height, absent);
     for (uint32_t y = 0, step = format_info(to.format)->block_height; y < height; y += step)
-        format_compress(to.format, rows_at(to, 0, y).bytes, (float *)pixels[y], strip.pitch, width,
+        format_compress(to.format, rows_at(to, 0, y).bytes, (float *)pixels[y], floats.pitch, width,
                         MIN(step, height - y), false);
 }
 
-static void convert_blocks(Rows to, Rows from, uint32_t width, uint32_t height, float absent) {
+static void convert_blocks(PixelRows to, PixelRows from, uint32_t width, uint32_t height, float absent) {
     bool decodes_in_place = to.format == format_decoded(from.format);
     for (uint32_t y = 0; y < height; y += 4) {
         uint32_t rows = MIN(height - y, 4), x = decodes_in_place && rows == 4 ? width / 4 * 4 : 0;
         if (x) decode_rows(rows_at(to, 0, y), rows_at(from, 0, y), x, rows, absent);
         for (; x < width; x += FORMAT_RUN)
-            convert_strip(rows_at(to, x, y), rows_at(from, x, y), MIN(width - x, FORMAT_RUN), rows, absent);
+            convert_block_run(rows_at(to, x, y), rows_at(from, x, y), MIN(width - x, FORMAT_RUN), rows, absent);
     }
 }
 
 void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
                     size_t from_pitch, uint32_t width, uint32_t height, float absent) {
     if (!width || !height || to_format == FORMAT_NONE || from_format == FORMAT_NONE) return;
-    Rows target = {to_format, to, to_pitch}, source = {from_format, (uint8_t *)from, from_pitch};
+
+    PixelRows target = {to_format, to, to_pitch}, source = {from_format, (uint8_t *)from, from_pitch};
     if (to_format == from_format) {
         copy_rows(target, source, format_row_bytes(to_format, width), format_row_count(to_format, height));
         return;
     }
+
     uint32_t mode = cpu_enter_float_mode();
     bool has_blocks = format_has_blocks(to_format) || format_has_blocks(from_format);
     (has_blocks ? convert_blocks : convert_pixels)(target, source, width, height, absent);

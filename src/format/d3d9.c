@@ -1,4 +1,4 @@
-/* From Direct3D 9's names to formats. */
+/* Translates D3DFORMAT and D3DDECLTYPE to Format. */
 #include "format/d3d9.h"
 
 Format format_from_d3d9(D3DFORMAT format) {

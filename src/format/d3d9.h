@@ -1,4 +1,4 @@
-/* Direct3D 9's names for the formats. */
+/* Translates D3DFORMAT and D3DDECLTYPE to Format. */
 #pragma once
 #include "format/format.h"
 #include <d3d9.h>
@@ -10,6 +10,7 @@
 #define D3DFMT_DF16 ((D3DFORMAT)MAKEFOURCC('D', 'F', '1', '6'))
 #define D3DFMT_DF24 ((D3DFORMAT)MAKEFOURCC('D', 'F', '2', '4'))
 
-/* Both give FORMAT_NONE for what has no Format. A depth format that cannot be locked may get a roomier one. */
+/* Both return FORMAT_NONE if there is no match. A depth format that cannot be locked may be given one with more
+ * bits. */
 Format format_from_d3d9(D3DFORMAT format);
 Format format_from_declaration_type(D3DDECLTYPE type);

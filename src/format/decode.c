@@ -1,30 +1,34 @@
-/* From compressed and subsampled blocks to pixels. */
+/* Decodes compressed and subsampled blocks to pixels, in integers. This is what the renderer samples. BC6H and BC7 are
+ * in partitioned.c. */
 #include "format/internal.h"
 
 #define OPAQUE_BLACK 0xff000000u
 
-/* Blue, green and red, 21 bits apart, so that one multiplication works on all three. */
+/* Widens R5G6B5 to 8 bits a channel, and puts blue, green and red 21 bits apart, so that one multiplication works on
+ * all three. */
 ALWAYS_INLINE uint64_t spread_565(uint32_t colour) {
     uint64_t blue = ((colour & 31) * 527 + 23) >> 6, red = ((colour >> 11) * 527 + 23) >> 6;
     uint64_t green = ((colour >> 5 & 63) * 259 + 33) >> 6;
     return blue | green << 21 | red << 42;
 }
 
-ALWAYS_INLINE uint32_t gather(uint64_t spread) {
+ALWAYS_INLINE uint32_t pack_bgra(uint64_t spread) {
     return (spread & 0xff) | (spread >> 13 & 0xff00) | (spread >> 26 & 0xff0000) | OPAQUE_BLACK;
 }
 
-ALWAYS_INLINE void colour_palette(uint32_t ends, bool always_opaque, uint32_t palette[4]) {
+/* The four colours of a block. In BC1, the order of the endpoints can select three colours and transparent black. */
+ALWAYS_INLINE void colour_palette(uint32_t endpoints, bool always_opaque, uint32_t palette[4]) {
     const uint64_t ones = 1 | 1ull << 21 | 1ull << 42;
-    uint64_t first = spread_565(ends & 0xffff), second = spread_565(ends >> 16), sum = first + second + ones;
-    bool thirds = always_opaque || (ends & 0xffff) > ends >> 16;
-    palette[0] = gather(first);
-    palette[1] = gather(second);
-    palette[2] = gather(thirds ? (sum + first) * 683 >> 11 : sum >> 1); /* 683 / 2048 is a third, below 768. */
-    palette[3] = thirds ? gather((sum + second) * 683 >> 11) : 0;
+    uint64_t first = spread_565(endpoints & 0xffff), second = spread_565(endpoints >> 16), sum = first + second + ones;
+    bool has_four_colours = always_opaque || (endpoints & 0xffff) > endpoints >> 16;
+    palette[0] = pack_bgra(first);
+    palette[1] = pack_bgra(second);
+    palette[2] = pack_bgra(has_four_colours ? (sum + first) * 683 >> 11 : sum >> 1); /* Below 768, this is a division by
+                                                                                      * 3. */
+    palette[3] = has_four_colours ? pack_bgra((sum + second) * 683 >> 11) : 0;
 }
 
-/* The sixteen values of a BC4 block, which is also BC3's alpha. */
+/* Decodes the sixteen values of a BC4 block. BC3's alpha has the same layout. */
 ALWAYS_INLINE void decode_ramp(const uint8_t *block, uint8_t values[16]) {
     uint32_t first = block[0], second = block[1];
     uint8_t ramp[8] = {first, second, 0, 0, 0, 0, 0, 255};
@@ -32,10 +36,11 @@ ALWAYS_INLINE void decode_ramp(const uint8_t *block, uint8_t values[16]) {
         for (uint32_t i = 1; i < 7; i++) ramp[i + 1] = (first * (7 - i) + second * i + 3) / 7;
     else
         for (uint32_t i = 1; i < 5; i++) ramp[i + 1] = (first * (5 - i) + second * i + 2) / 5;
-    uint64_t picks;
-    memcpy(&picks, block, sizeof picks);
+
+    uint64_t indices;
+    memcpy(&indices, block, sizeof indices);
 #pragma GCC unroll 16
-    for (uint32_t i = 0; i < 16; i++) values[i] = ramp[picks >> (16 + 3 * i) & 7];
+    for (uint32_t i = 0; i < 16; i++) values[i] = ramp[indices >> (16 + 3 * i) & 7];
 }
 
 ALWAYS_INLINE void store_pixel(uint8_t *pixels, size_t pitch, uint32_t index, uint32_t pixel) {
@@ -46,13 +51,13 @@ ALWAYS_INLINE void decode_colour_blocks(Format format, uint8_t *pixels, size_t p
                                         uint32_t count) {
     uint32_t colours_at = format == FORMAT_BC1 ? 0 : 8;
     for (; count; count--, block += colours_at + 8, pixels += 16) {
-        uint32_t palette[4], picks = format_load32(block + colours_at + 4);
+        uint32_t palette[4], indices = format_load32(block + colours_at + 4);
         uint8_t alpha[16];
         colour_palette(format_load32(block + colours_at), format != FORMAT_BC1, palette);
         if (format == FORMAT_BC3) decode_ramp(block, alpha);
 #pragma GCC unroll 16
         for (uint32_t i = 0; i < 16; i++) {
-            uint32_t pixel = palette[picks >> 2 * i & 3];
+            uint32_t pixel = palette[indices >> 2 * i & 3];
             if (format == FORMAT_BC2) alpha[i] = (block[i / 2] >> i % 2 * 4 & 15) * 17;
             if (format != FORMAT_BC1) pixel = (pixel & ~OPAQUE_BLACK) | (uint32_t)alpha[i] << 24;
             store_pixel(pixels, pitch, i, pixel);
@@ -72,7 +77,7 @@ static void decode_ramp_blocks(Format format, uint8_t *pixels, size_t pitch, con
     }
 }
 
-/* To one channel of pixels in R16G16B16A16_SNORM. */
+/* Decodes a signed BC4 block to one channel of R16G16B16A16_SNORM pixels. */
 static void decode_signed_ramp(uint8_t *channel, size_t pitch, const uint8_t *block) {
     int32_t first = MAX((int8_t)block[0], -127), second = MAX((int8_t)block[1], -127);
     int32_t steps = (int8_t)block[0] > (int8_t)block[1] ? 7 : 5;
@@ -81,9 +86,11 @@ static void decode_signed_ramp(uint8_t *channel, size_t pitch, const uint8_t *bl
         int32_t sum = (first * (steps - i) + second * i) * INT16_MAX, whole = 127 * steps;
         ramp[i == 0 ? 0 : i == steps ? 1 : i + 1] = (sum + (sum < 0 ? -whole : whole) / 2) / whole;
     }
-    uint64_t picks;
-    memcpy(&picks, block, sizeof picks);
-    for (uint32_t i = 0; i < 16; i++) memcpy(channel + i / 4 * pitch + i % 4 * 8, &ramp[picks >> (16 + 3 * i) & 7], 2);
+
+    uint64_t indices;
+    memcpy(&indices, block, sizeof indices);
+    for (uint32_t i = 0; i < 16; i++)
+        memcpy(channel + i / 4 * pitch + i % 4 * 8, &ramp[indices >> (16 + 3 * i) & 7], 2);
 }
 
 static void decode_signed_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *block, uint32_t count) {
@@ -104,9 +111,10 @@ static void decode_shared_exponents(uint8_t *pixels, const uint8_t *block, uint3
     }
 }
 
+/* Rounds and clamps a value that has 16 fractional bits. */
 static uint32_t byte_of_fixed(int32_t value) { return (uint32_t)CLAMP(value + 0x8000, 0, 0xffffff) >> 16; }
 
-/* BT.601 with video levels. */
+/* Decodes YUY2 or UYVY, by BT.601 with video levels. */
 static void decode_yuv(uint8_t *pixels, const uint8_t *block, uint32_t count, uint32_t luma_at) {
     for (; count; count--, block += 4, pixels += 8) {
         int32_t u = block[1 - luma_at] - 128, v = block[3 - luma_at] - 128;
@@ -119,6 +127,7 @@ static void decode_yuv(uint8_t *pixels, const uint8_t *block, uint32_t count, ui
     }
 }
 
+/* Decodes R8G8_B8G8 or G8R8_G8B8. */
 static void decode_pairs(uint8_t *pixels, const uint8_t *block, uint32_t count, uint32_t green_at) {
     for (; count; count--, block += 4, pixels += 8)
         for (uint32_t i = 0; i < 2; i++)

@@ -1,36 +1,39 @@
-/* From BC1 to BC5 blocks to floats, as D3DX decodes them: the steps between a block's ends keep their fractions. */
+/* Decodes BC1 to BC5 blocks to floats, as D3DX does. Unlike decode.c, it does not round the values that are
+ * interpolated between a block's endpoints. */
 #include "format/internal.h"
 
-static Floats colour_of_end(uint32_t end) {
-    return (Floats){end >> 11, end >> 5 & 63, end & 31, 1} * (Floats){1.f / 31, 1.f / 63, 1.f / 31, 1};
+static F32x4 colour_of_endpoint(uint32_t endpoint) {
+    return (F32x4){endpoint >> 11, endpoint >> 5 & 63, endpoint & 31, 1} * (F32x4){1.f / 31, 1.f / 63, 1.f / 31, 1};
 }
 
-static void decode_colours(Floats pixels[16], const uint8_t *block, bool may_have_holes) {
-    uint32_t ends = format_load32(block), picks = format_load32(block + 4);
-    Floats first = colour_of_end(ends & 0xffff), second = colour_of_end(ends >> 16), span = second - first;
-    bool has_holes = may_have_holes && (ends & 0xffff) <= ends >> 16;
-    Floats palette[4] = {first, second, first + span * (has_holes ? 0.5f : 1.f / 3),
-                         has_holes ? (Floats){0} : first + span * (2.f / 3)};
+static void decode_colours(F32x4 pixels[16], const uint8_t *block, bool is_bc1) {
+    uint32_t endpoints = format_load32(block), indices = format_load32(block + 4);
+    F32x4 first = colour_of_endpoint(endpoints & 0xffff), second = colour_of_endpoint(endpoints >> 16),
+          span = second - first;
+    bool has_transparency = is_bc1 && (endpoints & 0xffff) <= endpoints >> 16;
+    F32x4 palette[4] = {first, second, first + span * (has_transparency ? 0.5f : 1.f / 3),
+                        has_transparency ? (F32x4){0} : first + span * (2.f / 3)};
 
-    for (uint32_t i = 0; i < 16; i++) pixels[i] = palette[picks >> 2 * i & 3];
+    for (uint32_t i = 0; i < 16; i++) pixels[i] = palette[indices >> 2 * i & 3];
 }
 
-ALWAYS_INLINE void pick_from_ramp(Floats pixels[16], uint32_t channel, const uint8_t *block, const float ramp[8]) {
-    uint64_t picks;
-    memcpy(&picks, block, sizeof picks);
-    for (uint32_t i = 0; i < 16; i++) pixels[i][channel] = ramp[picks >> (16 + 3 * i) & 7];
+ALWAYS_INLINE void look_up_in_ramp(F32x4 pixels[16], uint32_t channel, const uint8_t *block, const float ramp[8]) {
+    uint64_t indices;
+    memcpy(&indices, block, sizeof indices);
+    for (uint32_t i = 0; i < 16; i++) pixels[i][channel] = ramp[indices >> (16 + 3 * i) & 7];
 }
 
-/* This multiplies where BC4 divides, which can differ in the last bit. */
-static void decode_alpha_ramp(Floats pixels[16], const uint8_t *block) {
+/* For BC3, D3DX multiplies by reciprocals where for BC4 it divides. The results can differ in the last bit. */
+static void decode_alpha_ramp(F32x4 pixels[16], const uint8_t *block) {
     uint32_t last = block[0] > block[1] ? 7 : 5;
-    float ramp[8] = {(float)block[0] * (1.f / 255), (float)block[1] * (1.f / 255), [7] = 1}, share = 1 / (float)last;
+    float ramp[8] = {(float)block[0] * (1.f / 255), (float)block[1] * (1.f / 255), [7] = 1},
+          reciprocal = 1 / (float)last;
     for (uint32_t step = 1; step < last; step++)
-        ramp[step + 1] = (ramp[0] * (float)(last - step) + ramp[1] * (float)step) * share;
-    pick_from_ramp(pixels, 3, block, ramp);
+        ramp[step + 1] = (ramp[0] * (float)(last - step) + ramp[1] * (float)step) * reciprocal;
+    look_up_in_ramp(pixels, 3, block, ramp);
 }
 
-static void decode_ramp(Floats pixels[16], uint32_t channel, const uint8_t *block, bool is_signed) {
+static void decode_ramp(F32x4 pixels[16], uint32_t channel, const uint8_t *block, bool is_signed) {
     int32_t first = is_signed ? (int8_t)block[0] : block[0], second = is_signed ? (int8_t)block[1] : block[1];
     uint32_t last = first > second ? 7 : 5;
     float largest = is_signed ? 127 : 255;
@@ -39,11 +42,11 @@ static void decode_ramp(Floats pixels[16], uint32_t channel, const uint8_t *bloc
     for (uint32_t step = 1; step < last; step++)
         ramp[step + 1] = (ramp[0] * (float)(last - step) + ramp[1] * (float)step) / (float)last;
 
-    pick_from_ramp(pixels, channel, block, ramp);
+    look_up_in_ramp(pixels, channel, block, ramp);
 }
 
-/* Gives false for the formats that lose nothing in format_convert. */
-static bool decode_block(Format format, Floats pixels[16], const uint8_t *block, float absent) {
+/* Returns false for the other formats, which format_convert decodes without loss. */
+static bool decode_block(Format format, F32x4 pixels[16], const uint8_t *block, float absent) {
     switch (format) {
     case FORMAT_BC1: decode_colours(pixels, block, true); return true;
     case FORMAT_BC2:
@@ -59,7 +62,7 @@ static bool decode_block(Format format, Floats pixels[16], const uint8_t *block,
     case FORMAT_BC5_UNORM:
     case FORMAT_BC5_SNORM:
     case FORMAT_ATI2:
-        for (uint32_t i = 0; i < 16; i++) pixels[i] = (Floats){0, absent, absent, 1};
+        for (uint32_t i = 0; i < 16; i++) pixels[i] = (F32x4){0, absent, absent, 1};
         for (uint32_t half = 0; half < format_info(format)->bytes / 8u; half++)
             decode_ramp(pixels, format == FORMAT_ATI2 ? 1 - half : half, block + 8 * half,
                         format_info(format)->channels[0].type == CHANNEL_SNORM);
@@ -72,7 +75,7 @@ void format_decompress(Format format, float *pixels, size_t pitch, const uint8_t
                        float absent) {
     const FormatInfo *info = format_info(format);
     for (size_t x = 0; x < width; x += 4, blocks += info->bytes) {
-        Floats block[16];
+        F32x4 block[16];
         if (!decode_block(format, block, blocks, absent)) {
             format_convert(FORMAT_R32G32B32A32_FLOAT, pixels, pitch, format, blocks, 0, width, info->block_height,
                            absent);

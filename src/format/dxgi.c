@@ -1,4 +1,4 @@
-/* From DXGI's names to formats. */
+/* The table that translates DXGI_FORMAT to Format, and says which formats share a typeless family. */
 #include "format/dxgi.h"
 
 #define ROW(name, family, format, ...) [DXGI_FORMAT_##name] = {FORMAT_##format, DXGI_FORMAT_##family, __VA_ARGS__}

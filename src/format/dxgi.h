@@ -1,13 +1,13 @@
-/* DXGI's names for the formats. */
+/* Translates DXGI_FORMAT to Format. */
 #pragma once
 #include "format/format.h"
 #include <dxgiformat.h>
 
 typedef struct {
-    Format format;      /* For a typeless name, that of one of its family. */
-    DXGI_FORMAT family; /* The typeless name, or its own if it has none. */
+    Format format;      /* A typeless format gets the layout of one member of its family. */
+    DXGI_FORMAT family; /* The family's typeless format, or the format itself if it has no family. */
     bool is_typeless, srgb;
 } DxgiFormat;
 
-/* All zeros, and so FORMAT_NONE, for what has no Format. */
+/* For a DXGI format that has no Format, the result is all zeros, so its format is FORMAT_NONE. */
 const DxgiFormat *format_from_dxgi(DXGI_FORMAT format);

@@ -1,4 +1,5 @@
-/* The pixel and vertex formats of both APIs. Names list the channels from the lowest bit up, as DXGI's do. */
+/* The pixel and vertex formats of both APIs, their layouts, and conversion between them. A format's name lists its
+ * channels from the lowest bit up, as DXGI's names do. */
 #pragma once
 #include "base/macros.h"
 
@@ -120,11 +121,11 @@ enum { FORMAT_DEPTH_CHANNEL = 0, FORMAT_STENCIL_CHANNEL = 1 };
 
 typedef struct {
     const char *name;
-    uint8_t bytes;                     /* Of one block. */
+    uint8_t bytes;                     /* The size of one block, or of one pixel. */
     uint8_t block_width, block_height; /* 1 by 1 unless compressed or subsampled. */
     bool is_depth;
-    /* Red, green, blue and alpha, or depth and stencil. Luminance is the same bits three times. For a format in larger
-     * blocks, only the types count: they say which channels it has. */
+    /* Red, green, blue and alpha, or depth and stencil. In a luminance format, red, green and blue all name the same
+     * bits. In a compressed or subsampled format only the types are set, to say which channels it has. */
     FormatChannel channels[4];
 } FormatInfo;
 
@@ -149,8 +150,8 @@ static inline Format format_decoded(Format format) {
 void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
                     size_t from_pitch, uint32_t width, uint32_t height, float absent);
 
-/* Between one row of blocks and rows of RGBA floats, which are `pitch` bytes apart. Decompressing fills whole blocks,
- * and keeps the fractions that format_convert would round to bytes. Dithering is for BC1 to BC3. */
+/* These two convert between one row of blocks and rows of RGBA floats, which are `pitch` bytes apart. Decompressing
+ * writes whole blocks, and keeps the fractions that format_convert would round to bytes. Only BC1 to BC3 dither. */
 void format_decompress(Format format, float *pixels, size_t pitch, const uint8_t *blocks, uint32_t width, float absent);
 void format_compress(Format format, uint8_t *blocks, const float *pixels, size_t pitch, uint32_t width, uint32_t height,
                      bool dithers);
@@ -170,11 +171,25 @@ static inline bool format_is_integer(Format format) {
            format_table[format].channels[0].type == CHANNEL_SINT;
 }
 
-/* When such a format is written, the luminance is taken from red. */
+/* When a luminance format is written, the luminance is taken from red. */
 static inline bool format_is_luminance(Format format) {
     const FormatChannel *channels = format_table[format].channels;
     return channels[0].bits && channels[1].bits && channels[0].offset == channels[1].offset;
 }
+
+/* Conversions of one channel. Code outside the pipeline uses these; the pipeline has vector forms in
+ * kernels/channel.h. */
+
+/* Rounds a value from 0 to 1 to an 8-bit UNORM. */
+static inline uint8_t format_byte_from_fraction(float fraction) { return (uint8_t)(int32_t)(fraction * 255 + 0.5f); }
+/* Does the same for any float, by clamping it first. NaN gives 0. */
+static inline uint8_t format_byte_from_float(float value) {
+    return format_byte_from_fraction(value > 0 ? MIN(value, 1) : 0);
+}
+
+static inline float format_float_from_byte(uint8_t byte) { return (float)byte / 255; }
+/* D3DX's way, whose result can differ from the quotient in its last bit. */
+static inline float format_float_from_byte_by_reciprocal(uint8_t byte) { return (float)byte * (1.f / 255); }
 
 /* IEEE half precision. Narrowing rounds to nearest, and to even on a tie. */
 float format_float_from_half(uint16_t half);

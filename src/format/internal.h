@@ -1,25 +1,22 @@
-/* What the conversion files share. */
+/* What the files that implement format_convert share. */
 #pragma once
 #include "format/format.h"
+#include "format/vectors.h"
 
 /* The most pixels of a row that are converted at once. */
 enum { FORMAT_RUN = 128 };
 enum { FORMAT_HALF_ONE = 0x3c00 };
 
-typedef uint32_t Words __attribute__((vector_size(16)));
-typedef int32_t Integers __attribute__((vector_size(16)));
-typedef float Floats __attribute__((vector_size(16)));
-
 /* Converts up to FORMAT_RUN pixels between formats that have no blocks. */
 void format_convert_run(const FormatInfo *to_info, uint8_t *to, const FormatInfo *from_info, const uint8_t *from,
                         uint32_t count, float absent);
 
-/* Works on `count` whole blocks in a row, and on their pixels in format_decoded's format, `pitch` bytes from row
- * to row. */
+/* Decodes `count` whole blocks of one row to pixels in the format that format_decoded names. The rows of pixels are
+ * `pitch` bytes apart. */
 void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *blocks, uint32_t count,
                           uint8_t absent);
 
-/* One block each. */
+/* Each of these decodes one block. */
 void format_decode_bc6(uint8_t *pixels, size_t pitch, const uint8_t *block, bool is_signed);
 void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block);
 

@@ -1,10 +1,9 @@
-/* Decodes BC6H and BC7, whose blocks choose a mode and may split their pixels into subsets with ends of their own. The
- * tables are those of the Direct3D 11.3 functional specification, section 19.5. */
+/* Decodes BC6H and BC7 blocks. The tables are those of the Direct3D 11.3 functional specification, section 19.5. */
 #include "format/partitioned.h"
 
 /* clang-format off */
-/* By partition: each pixel's subset, in one bit or two; and in each subset after the first, the pixel whose index
- * lacks its top bit. */
+/* These four tables are indexed by partition. The first two give each pixel's subset, in one bit or in two. The other
+ * two give the anchor pixel of each subset after the first: the pixel whose index is stored without its top bit. */
 const uint16_t bc_two_subsets[64] = {
     0xcccc, 0x8888, 0xeeee, 0xecc8, 0xc880, 0xfeec, 0xfec8, 0xec80, 0xc800, 0xffec, 0xfe80, 0xe800, 0xffe8, 0xff00,
     0xfff0, 0xf000, 0xf710, 0x008e, 0x7100, 0x08ce, 0x008c, 0x7310, 0x3100, 0x8cce, 0x088c, 0x3110, 0x6666, 0x366c,
@@ -28,22 +27,22 @@ static const uint8_t anchors_of_three[2][64] = {
      8, 15, 3, 5, 6, 10, 8, 15, 15, 3, 15, 5, 15, 15, 15, 15, 3, 15, 5, 5, 5, 8, 5, 10, 5, 10, 8, 13, 15, 12, 3, 3},
     {15, 8, 8, 3, 15, 15, 3, 8, 15, 15, 15, 15, 15, 15, 15, 8, 15, 8, 15, 3, 15, 8, 15, 8, 3, 15, 6, 10, 15, 15, 10, 8,
      15, 3, 15, 10, 10, 8, 9, 10, 6, 15, 8, 15, 3, 6, 6, 8, 15, 3, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 3, 15, 15, 8}};
-/* By the bits of an index, less two: the second end's share, in 64ths. */
+/* The second endpoint's weight, in 64ths, for each index of 2, 3 and 4 bits. */
 const uint8_t bc_weight_table[3][16] = {
     {0, 21, 43, 64}, {0, 9, 18, 27, 37, 46, 55, 64}, {0, 4, 9, 13, 17, 21, 26, 30, 34, 38, 43, 47, 51, 55, 60, 64}};
 /* clang-format on */
 
 typedef struct {
     uint64_t low, high;
-} Bits;
+} BlockReader;
 
-static Bits bits_of_block(const uint8_t *block) {
-    Bits bits;
+static BlockReader bits_of_block(const uint8_t *block) {
+    BlockReader bits;
     memcpy(&bits, block, sizeof bits);
     return bits;
 }
 
-ALWAYS_INLINE uint32_t take(Bits *bits, uint32_t count) {
+ALWAYS_INLINE uint32_t take(BlockReader *bits, uint32_t count) {
     uint32_t value = (uint32_t)bits->low & ((1u << count) - 1);
     bits->low = bits->low >> count | bits->high << 1 << (63 - count);
     bits->high >>= count;
@@ -55,7 +54,8 @@ static uint32_t subset_of(uint32_t subsets, uint32_t partition, uint32_t pixel) 
                         : bc_two_subsets[partition] >> pixel & (subsets - 1);
 }
 
-static void take_weights(Bits *bits, uint32_t index_bits, uint32_t subsets, uint32_t partition, uint8_t weights[16]) {
+static void take_weights(BlockReader *bits, uint32_t index_bits, uint32_t subsets, uint32_t partition,
+                         uint8_t weights[16]) {
     uint32_t anchors = 1;
     if (subsets == 2) anchors |= 1u << bc_anchor_of_two[partition];
     if (subsets == 3) anchors |= 1u << anchors_of_three[0][partition] | 1u << anchors_of_three[1][partition];
@@ -68,16 +68,17 @@ const Bc7Mode bc7_modes[8] = {
     {1, 0, 2, 1, 5, 6, 0, 2, 3}, {1, 0, 2, 0, 7, 8, 0, 2, 2}, {1, 0, 0, 0, 7, 7, 1, 4, 0}, {2, 6, 0, 0, 5, 5, 1, 2, 0},
 };
 
-static void take_bc7_ends(Bits *bits, const Bc7Mode *mode, uint8_t ends[6][4]) {
-    uint32_t count = 2u * mode->subsets, extra = mode->ends_per_low_bit > 0, low_bit = 0;
+static void take_bc7_endpoints(BlockReader *bits, const Bc7Mode *mode, uint8_t endpoints[6][4]) {
+    uint32_t count = 2u * mode->subsets, extra = mode->endpoints_per_p_bit > 0, p_bit = 0;
     for (uint32_t c = 0; c < 4; c++)
-        for (uint32_t e = 0; e < count; e++) ends[e][c] = take(bits, c < 3 ? mode->colour_bits : mode->alpha_bits);
+        for (uint32_t e = 0; e < count; e++) endpoints[e][c] = take(bits, c < 3 ? mode->colour_bits : mode->alpha_bits);
+
     for (uint32_t e = 0; e < count; e++) {
-        if (extra && e % mode->ends_per_low_bit == 0) low_bit = take(bits, 1);
+        if (extra && e % mode->endpoints_per_p_bit == 0) p_bit = take(bits, 1);
         for (uint32_t c = 0; c < 4; c++) {
             uint32_t size = (c < 3 ? mode->colour_bits : mode->alpha_bits) + extra;
-            uint32_t value = (ends[e][c] << extra | low_bit) << (8 - size);
-            ends[e][c] = size > extra ? value | value >> size : 255;
+            uint32_t value = (endpoints[e][c] << extra | p_bit) << (8 - size);
+            endpoints[e][c] = size > extra ? value | value >> size : 255;
         }
     }
 }
@@ -87,23 +88,31 @@ void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block) {
         for (uint32_t y = 0; y < 4; y++) memset(pixels + y * pitch, 0, 16);
         return;
     }
-    Bits bits = bits_of_block(block);
+
+    BlockReader bits = bits_of_block(block);
     uint32_t number = (uint32_t)__builtin_ctz(block[0]);
     const Bc7Mode *mode = &bc7_modes[number];
     take(&bits, number + 1);
     uint32_t partition = take(&bits, mode->partition_bits), rotation = take(&bits, mode->rotation_bits);
     uint32_t colour_set = take(&bits, mode->selector_bits), alpha_set = mode->second_index_bits && !colour_set;
-    uint8_t ends[6][4], weights[2][16];
-    take_bc7_ends(&bits, mode, ends);
+
+    uint8_t endpoints[6][4], weights[2][16];
+    take_bc7_endpoints(&bits, mode, endpoints);
     take_weights(&bits, mode->index_bits, mode->subsets, partition, weights[0]);
     if (mode->second_index_bits) take_weights(&bits, mode->second_index_bits, 1, 0, weights[1]);
-    uint8_t places[4] = {2, 1, 0, 3};
-    if (rotation) places[3] = places[rotation - 1], places[rotation - 1] = 3;
+
+    /* The offset of each channel in a B8G8R8A8 pixel. A rotation swaps alpha with a colour. */
+    uint8_t offsets[4] = {2, 1, 0, 3};
+    if (rotation) {
+        offsets[3] = offsets[rotation - 1];
+        offsets[rotation - 1] = 3;
+    }
     for (uint32_t i = 0; i < 16; i++) {
         uint32_t first = 2 * subset_of(mode->subsets, partition, i);
         uint8_t *pixel = pixels + i / 4 * pitch + i % 4 * 4;
         for (uint32_t c = 0; c < 4; c++)
-            pixel[places[c]] = mix(ends[first][c], ends[first + 1][c], weights[c < 3 ? colour_set : alpha_set][i]);
+            pixel[offsets[c]] =
+                mix(endpoints[first][c], endpoints[first + 1][c], weights[c < 3 ? colour_set : alpha_set][i]);
     }
 }
 
@@ -111,7 +120,7 @@ void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block) {
 #define BIT(field, bit) {field, bit, bit}
 #define LOW(field, count) {field, 0, (count) - 1}
 #define BASE LOW(RW, 10), LOW(GW, 10), LOW(BW, 10)
-/* By the mode's own bits. Those that are left out are reserved. */
+/* Indexed by the mode's bits as a block stores them. The modes that are left out are reserved. */
 const Bc6Mode bc6_modes[32] = {
     [0] = {2, 10, {5, 5, 5}, true, {BIT(GY, 4), BIT(BY, 4), BIT(BZ, 4), BASE, LOW(RX, 5), BIT(GZ, 4), LOW(GY, 4),
            LOW(GX, 5), BIT(BZ, 0), LOW(GZ, 4), LOW(BX, 5), BIT(BZ, 1), LOW(BY, 4), LOW(RY, 5), BIT(BZ, 2), LOW(RZ, 5),
@@ -150,7 +159,7 @@ const Bc6Mode bc6_modes[32] = {
 
 static int32_t sign_extend(uint32_t value, uint32_t bits) { return (int32_t)(value << (32 - bits)) >> (32 - bits); }
 
-int32_t bc6_widen_end(uint32_t stored, uint32_t precision, bool is_signed) {
+int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed) {
     int32_t value = is_signed ? sign_extend(stored, precision) : (int32_t)(stored & low_bits(precision));
     if (precision == 16 || !value) return value;
     uint32_t size = (uint32_t)(value < 0 ? -value : value), bits = precision - is_signed, top = 16u - is_signed;
@@ -158,32 +167,35 @@ int32_t bc6_widen_end(uint32_t stored, uint32_t precision, bool is_signed) {
     return value < 0 ? -(int32_t)size : (int32_t)size;
 }
 
-static void take_bc6_ends(Bits *bits, const Bc6Mode *mode, bool is_signed, int32_t ends[FIELDS]) {
+static void take_bc6_endpoints(BlockReader *bits, const Bc6Mode *mode, bool is_signed, int32_t endpoints[FIELDS]) {
     uint32_t fields[FIELDS] = {0};
-    for (const Run *run = mode->runs; run->field || run->last; run++) {
+    for (const Bc6BitRun *run = mode->runs; run->field || run->last; run++) {
         if (run->first <= run->last)
             fields[run->field] |= take(bits, run->last - run->first + 1u) << run->first;
         else
             for (uint32_t bit = run->first; bit >= run->last; bit--) fields[run->field] |= take(bits, 1) << bit;
     }
+
     for (uint32_t i = 0; i < 6u * mode->subsets; i++) {
         bool is_delta = i > BW && mode->has_deltas;
         uint32_t value =
             is_delta ? fields[i % 3] + (uint32_t)sign_extend(fields[i], mode->other_bits[i % 3]) : fields[i];
-        ends[i] = bc6_widen_end(value, mode->precision, is_signed);
+        endpoints[i] = bc6_unquantise(value, mode->precision, is_signed);
     }
 }
 
 void format_decode_bc6(uint8_t *pixels, size_t pitch, const uint8_t *block, bool is_signed) {
-    Bits bits = bits_of_block(block);
+    BlockReader bits = bits_of_block(block);
     const Bc6Mode *mode = &bc6_modes[take(&bits, block[0] & 2 ? 5 : 2)];
-    int32_t ends[FIELDS] = {0};
+    int32_t endpoints[FIELDS] = {0};
     uint8_t weights[16];
-    take_bc6_ends(&bits, mode, is_signed, ends);
+    take_bc6_endpoints(&bits, mode, is_signed, endpoints);
+
     uint32_t subsets = mode->subsets == 2 ? 2 : 1, partition = take(&bits, subsets == 2 ? 5 : 0);
     take_weights(&bits, 5 - subsets, subsets, partition, weights);
+
     for (uint32_t i = 0; i < 16; i++) {
-        const int32_t *first = ends + 6 * subset_of(subsets, partition, i);
+        const int32_t *first = endpoints + 6 * subset_of(subsets, partition, i);
         uint16_t halves[4] = {[3] = FORMAT_HALF_ONE};
         for (uint32_t c = 0; c < 3; c++) {
             int32_t value = mix(first[c], first[c + 3], weights[i]);

@@ -1,5 +1,5 @@
-/* What the decoders and encoders of BC6H and BC7 share. A pixel is a mix of its subset's two ends, chosen by an index.
- */
+/* What the decoders and encoders of BC6H and BC7 share. A block has a mode, and a partition that splits its pixels into
+ * subsets. Each subset has two endpoints, and a pixel's index says how to interpolate between them. */
 #pragma once
 #include "format/internal.h"
 
@@ -13,52 +13,52 @@ ALWAYS_INLINE int32_t mix(int32_t first, int32_t second, int32_t weight) {
 
 typedef struct {
     uint8_t subsets, partition_bits, rotation_bits, selector_bits, colour_bits, alpha_bits;
-    uint8_t ends_per_low_bit; /* How many ends share an extra, lowest bit; 0 if there is none. */
+    uint8_t endpoints_per_p_bit; /* How many endpoints share a P-bit, an extra lowest bit; 0 if the mode has none. */
     uint8_t index_bits, second_index_bits;
 } Bc7Mode;
 
 extern const Bc7Mode bc7_modes[8];
 
-/* The channels of BC6H's four ends, which the specification calls w, x, y and z. */
+/* The fields of a BC6H block: the channels of four endpoints, which the specification calls w, x, y and z. */
 enum { RW, GW, BW, RX, GX, BX, RY, GY, BY, RZ, GZ, BZ, FIELDS };
 
-/* The next bits of the block are those of a field, from `first` to `last`, upwards or downwards. */
+/* Says that the block's next bits are the bits `first` to `last` of a field. They may run upwards or downwards. */
 typedef struct {
     uint8_t field, first, last;
-} Run;
+} Bc6BitRun;
 
 typedef struct {
     uint8_t subsets, precision, other_bits[3];
     bool has_deltas;
-    Run runs[24];
+    Bc6BitRun runs[24];
 } Bc6Mode;
 
 extern const Bc6Mode bc6_modes[32];
-/* From an end as it is stored to 16 bits. */
-int32_t bc6_widen_end(uint32_t stored, uint32_t precision, bool is_signed);
+/* Widens an endpoint from its stored precision to 16 bits. */
+int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed);
 
-/* line_fit.c, for the encoders. Pixels are in the units of the widened ends. */
+/* The rest is for the encoders. In line_fit.c, pixels have the scale of unquantised endpoints. */
 typedef struct {
     uint32_t mask;   /* A bit for each of its pixels. */
     uint32_t anchor; /* The pixel whose index is stored without its top bit, which must therefore be 0. */
-} Subset;
+} BcSubset;
 
-static inline Subset subset_at(uint32_t subsets, uint32_t partition, uint32_t number) {
-    if (subsets == 1) return (Subset){0xffff, 0};
-    return number ? (Subset){bc_two_subsets[partition], bc_anchor_of_two[partition]}
-                  : (Subset){bc_two_subsets[partition] ^ 0xffffu, 0};
+static inline BcSubset subset_at(uint32_t subsets, uint32_t partition, uint32_t number) {
+    if (subsets == 1) return (BcSubset){0xffff, 0};
+    return number ? (BcSubset){bc_two_subsets[partition], bc_anchor_of_two[partition]}
+                  : (BcSubset){bc_two_subsets[partition] ^ 0xffffu, 0};
 }
 
-/* Of the first `count` partitions into two subsets, the one whose pixels lie nearest to two lines. */
-uint32_t line_choose_partition(const Floats pixels[16], uint32_t count);
-/* The ends that suit a subset before they are rounded. The anchor is nearer to the first. */
-void line_fit(const Floats pixels[16], Subset subset, uint32_t index_bits, Floats ends[2]);
-/* Sets the indices of the subset's pixels, and gives the squared error. */
-float line_pick_indices(const Floats pixels[16], Subset subset, uint32_t index_bits, const Floats ends[2],
-                        uint8_t indices[16]);
+/* Returns the one of the first `count` two-subset partitions whose pixels lie nearest to two lines. */
+uint32_t line_choose_partition(const F32x4 pixels[16], uint32_t count);
+/* Finds a subset's endpoints, not yet quantised. The anchor pixel is nearer to the first endpoint. */
+void line_fit(const F32x4 pixels[16], BcSubset subset, uint32_t index_bits, F32x4 endpoints[2]);
+/* Sets the indices of the subset's pixels, and returns the squared error. */
+float line_choose_indices(const F32x4 pixels[16], BcSubset subset, uint32_t index_bits, const F32x4 endpoints[2],
+                          uint8_t indices[16]);
 
-static inline float dot(Floats a, Floats b) {
-    Floats products = a * b;
+static inline float dot(F32x4 a, F32x4 b) {
+    F32x4 products = a * b;
     return (products[0] + products[1]) + (products[2] + products[3]);
 }
 

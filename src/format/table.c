@@ -1,4 +1,4 @@
-/* The layout of every format. */
+/* The layout of every format: its size, and the type, bit offset and width of each channel. */
 #include "format/format.h"
 
 // clang-format off

@@ -1,4 +1,4 @@
-/* The files that D3DX saves, and the resources that it loads. */
+/* Writes the files that D3DX saves, and finds the resources that it loads. */
 #include "image/d3dx_common.h"
 #include "base/system/file.h"
 #include "base/system/wide_path.h"

@@ -1,31 +1,19 @@
-/* What all versions of D3DX share: how a call is refused, how COM is called, and where a call's bytes come from. */
+/* What D3DX 9 and D3DX 11 share besides images: how a call is refused, and how files and resources are reached. */
 #pragma once
 #include "base/com.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include <d3d9.h>
 
-/* Every version has this error, under a name of its own. */
+/* This is D3DXERR_INVALIDDATA, and also D3DX11_ERR_INVALID_DATA. */
 #define D3DX_INVALID_DATA MAKE_D3DHRESULT(2905)
 
-/* These log the cause, and give the error. */
+/* Each of these expressions logs a message, and has the error code as its value. */
 #define INVALID_CALL(...) (log_warning(__VA_ARGS__), D3DERR_INVALIDCALL)
 #define INVALID_DATA(...) (log_warning(__VA_ARGS__), D3DX_INVALID_DATA)
 #define NOT_IMPLEMENTED(name) (log_error("%s is not implemented", name), E_NOTIMPL)
 
-/* Leaves the function unless its arguments meet the condition. */
-#define REQUIRE(condition) \
-    do { \
-        if (UNLIKELY(!(condition))) return INVALID_CALL("%s needs %s", __func__, #condition); \
-    } while (0)
-
-/* Leaves the function with the call's error, if it has one. */
-#define TRY(call) \
-    do { \
-        HRESULT try_result = (call); \
-        if (FAILED(try_result)) return try_result; \
-    } while (0)
-
+/* Removes the brackets from a list that was passed to a macro as one argument. */
 #define UNPACK(...) __VA_ARGS__
 #define RETAIN(object) ((void)com_retain(object))
 /* Releases the object in a variable, if there is one, and leaves the variable null. */
@@ -35,12 +23,12 @@ static inline float d3dx_luminance(const float *rgb) { return rgb[0] * 0.2125f +
 
 enum { D3DX_MAX_FILE_SIZE = INT32_MAX };
 
-/* In these, a path or a name is of WCHARs if `wide` is set. */
+/* In the functions below, a path or a name is a string of WCHARs if `wide` is set, and otherwise of chars. */
 
-/* Adds the path to `narrow`, in the form that base/system/file.h takes. */
+/* Appends the path to `narrow`, in the form that base/system/file.h takes. */
 void d3dx_add_path(Text *narrow, const void *path, bool wide);
 /* Replaces the file that Windows would open for the path, or makes a new one. */
 HRESULT d3dx_write_file(const void *path, bool wide, const void *bytes, size_t size);
-/* Without a type, it looks among the module's raw data and then its bitmaps. */
+/* If `type` is null, this looks among the module's RT_RCDATA resources, and then among its bitmaps. */
 HRESULT d3dx_find_resource(HMODULE module, const void *name, const void *type, bool wide, const void **bytes,
                            UINT *size);

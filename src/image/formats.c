@@ -1,4 +1,4 @@
-/* How D3DX's pixel formats are named by Direct3D 9, and described by masks. */
+/* Translates D3DX's pixel formats to and from D3DFORMAT, and to the bit masks that image files use. */
 #include "image/formats.h"
 
 bool layout_has_bytes(Format layout) {
@@ -22,12 +22,13 @@ PixelFormat pixels_format_from_d3d9(D3DFORMAT name) {
 }
 
 D3DFORMAT pixels_format_to_d3d9(PixelFormat format) {
-    static const D3DFORMAT lettered[] = {D3DFMT_DXT1, D3DFMT_DXT2, D3DFMT_DXT3,      D3DFMT_DXT4,     D3DFMT_DXT5,
-                                         D3DFMT_UYVY, D3DFMT_YUY2, D3DFMT_R8G8_B8G8, D3DFMT_G8R8_G8B8};
+    static const D3DFORMAT four_cc_formats[] = {D3DFMT_DXT1, D3DFMT_DXT2,      D3DFMT_DXT3,
+                                                D3DFMT_DXT4, D3DFMT_DXT5,      D3DFMT_UYVY,
+                                                D3DFMT_YUY2, D3DFMT_R8G8_B8G8, D3DFMT_G8R8_G8B8};
     if (format == FORMAT_NONE) return D3DFMT_UNKNOWN;
 
-    for (size_t i = 0; i < COUNT_OF(lettered); i++)
-        if (pixels_format_from_d3d9(lettered[i]) == format) return lettered[i];
+    for (size_t i = 0; i < COUNT_OF(four_cc_formats); i++)
+        if (pixels_format_from_d3d9(four_cc_formats[i]) == format) return four_cc_formats[i];
     for (D3DFORMAT name = D3DFMT_R8G8B8; name <= D3DFMT_CxV8U8; name++)
         if (name != D3DFMT_D16_LOCKABLE && pixels_format_from_d3d9(name) == format) return name;
     return D3DFMT_UNKNOWN;

@@ -1,19 +1,19 @@
-/* The pixel formats of D3DX. They are the renderer's, and a few more whose bytes only D3DX gives a meaning to. */
+/* The pixel formats of D3DX: all of format/format.h's, and a few that the renderer does not know. */
 #pragma once
 #include "image/d3dx_common.h"
 #include "format/d3d9.h"
 
-/* A Format, or one of those below. */
+/* Either a Format, or one of the values below. */
 typedef uint32_t PixelFormat;
 enum {
-    PIXELS_INDEXED = FORMAT_COUNT, /* A byte that picks from a palette. */
-    PIXELS_INDEXED_ALPHA,          /* The same, and then a byte of alpha. */
-    PIXELS_UNIT_NORMAL,            /* Signed bytes for x and y, from which z follows. */
+    PIXELS_INDEXED = FORMAT_COUNT, /* P8: an index into a palette. */
+    PIXELS_INDEXED_ALPHA,          /* A8P8: an index, and a byte of alpha. */
+    PIXELS_UNIT_NORMAL,            /* CxV8U8: signed x and y of a unit vector, from which z is computed. */
     PIXELS_BC2_PREMULTIPLIED,
     PIXELS_BC3_PREMULTIPLIED,
 };
 
-/* The Format that is laid out in the same way. */
+/* The Format whose pixels have the same size and channels in memory. */
 static inline Format pixels_layout(PixelFormat format) {
     switch (format) {
     case PIXELS_INDEXED: return FORMAT_R8_UNORM;
@@ -32,14 +32,14 @@ static inline bool has_alpha(PixelFormat format) {
     return is_indexed(format) || format_stores(&pixels_info(format)->channels[3]);
 }
 
-/* Whether each channel that the layout has is one unsigned byte. */
+/* Whether every channel that the format stores is an 8-bit UNORM. */
 bool layout_has_bytes(Format layout);
 
-/* Direct3D 9's names are known here because DDS files use them too. Both give 0 if there is no match. */
+/* D3DX 11 needs these too, because DDS files use D3DFORMAT. Both return 0 if there is no match. */
 PixelFormat pixels_format_from_d3d9(D3DFORMAT name);
 D3DFORMAT pixels_format_to_d3d9(PixelFormat format);
 
-/* The formats that files describe by masks, ending with FORMAT_NONE. The more usual ones come first. */
+/* The formats that DDS and BMP files describe by bit masks, the most usual first. FORMAT_NONE ends the list. */
 extern const PixelFormat pixels_masked_formats[];
 /* The masks of red, green, blue and alpha. */
 void pixels_masks(PixelFormat format, uint32_t masks[4]);

@@ -1,5 +1,6 @@
-/* What D3DX calls sRGB is a plain power of 2.2. Like D3DX, this interpolates in tables of it. To filter from sRGB to
- * sRGB, D3DX makes do with a power of 2. */
+/* The gamma curve of D3DX_FILTER_SRGB_IN and D3DX_FILTER_SRGB_OUT. D3DX does not use the sRGB curve, but a plain power
+ * of 2.2, interpolated in a table. When both flags are set it uses a power of 2. To give D3DX's pixels, so does this
+ * file. */
 #include "base/system/thread.h"
 #include "image/rows.h"
 #include <math.h>
@@ -7,7 +8,7 @@
 enum { STEPS = 254 };
 static const double GAMMA = 2.2;
 
-/* The second table is indexed by the square root, because the curve itself is too steep near black. */
+/* gamma_table is indexed by the square root of the value, because the curve itself is too steep near black. */
 static float linear_table[STEPS + 2], gamma_table[STEPS + 2];
 static Once tables_made;
 
@@ -19,18 +20,18 @@ static void make_tables(void) {
 }
 
 static float interpolate(const float *table, float value) {
-    float place = value * STEPS;
-    int32_t index = (int32_t)place;
-    return table[index] + (table[index + 1] - table[index]) * (place - (float)index);
+    float position = value * STEPS;
+    int32_t index = (int32_t)position;
+    return table[index] + (table[index + 1] - table[index]) * (position - (float)index);
 }
 
 static float outside_table(float value, double power) { return value > 1 ? powf(value, (float)power) : 0; }
 
 static bool goes_both_ways(uint32_t filter) { return (filter & FILTER_SRGB) == FILTER_SRGB; }
 
-void gamma_to_linear(Float4 *row, uint32_t count, uint32_t filter) {
+void gamma_to_linear(F32x4 *row, uint32_t count, uint32_t filter) {
     if (goes_both_ways(filter)) {
-        for (uint32_t x = 0; x < count; x++) row[x] *= (Float4){row[x][0], row[x][1], row[x][2], 1};
+        for (uint32_t x = 0; x < count; x++) row[x] *= (F32x4){row[x][0], row[x][1], row[x][2], 1};
         return;
     }
 
@@ -42,10 +43,10 @@ void gamma_to_linear(Float4 *row, uint32_t count, uint32_t filter) {
         }
 }
 
-void gamma_from_linear(Float4 *row, uint32_t count, uint32_t filter) {
+void gamma_from_linear(F32x4 *row, uint32_t count, uint32_t filter) {
     if (goes_both_ways(filter)) {
         for (uint32_t x = 0; x < count; x++) {
-            Float4 roots;
+            F32x4 roots;
             for (uint32_t c = 0; c < 4; c++) roots[c] = sqrtf(fabsf(row[x][c]));
             row[x] = __builtin_shufflevector(roots, row[x], 0, 1, 2, 7);
         }

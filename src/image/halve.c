@@ -1,40 +1,39 @@
-/* The usual step from one mip level to the next: each pixel is the mean of four.  */
+/* The fast path for the usual mip level, in which each pixel is the mean of 2 x 2. It works on the stored pixels,
+ * without rows of floats, and gives the same result as resample.c. */
 #include "image/rows.h"
 
-typedef uint16_t Shorts __attribute__((vector_size(16)));
-
-/* Four pixels from two rows of eight. Even and odd bytes are summed apart, in 16 bits. */
+/* Makes four 32-bit pixels from two rows of eight. Even and odd bytes are summed separately, in 16-bit lanes. */
 ALWAYS_INLINE void halve_four(uint8_t *to, const uint8_t *top, const uint8_t *bottom) {
-    Float4 in[4];
+    F32x4 in[4];
     memcpy(in, top, 32);
     memcpy(in + 2, bottom, 32);
-    Shorts even = (Shorts){0} + 2, odd = even;
+    U16x8 even = (U16x8){0} + 2, odd = even;
     for (int i = 0; i < 4; i += 2) {
-        Shorts left = (Shorts)__builtin_shufflevector(in[i], in[i + 1], 0, 2, 4, 6);
-        Shorts right = (Shorts)__builtin_shufflevector(in[i], in[i + 1], 1, 3, 5, 7);
+        U16x8 left = (U16x8)__builtin_shufflevector(in[i], in[i + 1], 0, 2, 4, 6);
+        U16x8 right = (U16x8)__builtin_shufflevector(in[i], in[i + 1], 1, 3, 5, 7);
         even += (left & 255) + (right & 255);
         odd += (left >> 8) + (right >> 8);
     }
-    Shorts mean = even >> 2 | odd >> 2 << 8;
+
+    U16x8 mean = even >> 2 | odd >> 2 << 8;
     memcpy(to, &mean, sizeof mean);
 }
 
-typedef uint32_t Words __attribute__((vector_size(16)));
-
-/* Up to four 16-bit pixels, one channel after another. A word holds two neighbours; `next` is 0 if there is only one.
- */
+/* Makes up to four 16-bit pixels, one channel after another. Each 32-bit lane holds two neighbouring pixels. `next` is
+ * the offset of the right-hand neighbour: 2, or 0 if the source is one pixel wide. */
 ALWAYS_INLINE void halve_shorts(uint8_t *to, const uint8_t *top, const uint8_t *bottom, const uint32_t masks[4],
                                 size_t count, size_t next) {
-    Words above = {0}, below = {0}, mean = {0};
+    U32x4 above = {0}, below = {0}, mean = {0};
     memcpy(&above, top, count * (2 + next));
     memcpy(&below, bottom, count * (2 + next));
     for (int c = 0; c < 4; c++) {
         uint32_t mask = masks[c];
-        Words sum = (above & mask) + (above >> 8 * (uint32_t)next & mask) + (below & mask) +
+        U32x4 sum = (above & mask) + (above >> 8 * (uint32_t)next & mask) + (below & mask) +
                     (below >> 8 * (uint32_t)next & mask);
         mean |= (sum + 2 * (mask & -mask)) >> 2 & mask;
     }
-    Shorts packed = __builtin_shufflevector((Shorts)mean, (Shorts)mean, 0, 2, 4, 6, 0, 2, 4, 6);
+
+    U16x8 packed = __builtin_shufflevector((U16x8)mean, (U16x8)mean, 0, 2, 4, 6, 0, 2, 4, 6);
     memcpy(to, &packed, count * 2);
 }
 
@@ -42,12 +41,14 @@ static void halve(const Pixels *to, const Pixels *from, const FormatInfo *info) 
     size_t bytes = info->bytes;
     uint32_t masks[4];
     for (int c = 0; c < 4; c++) masks[c] = low_bits(info->channels[c].bits) << info->channels[c].offset;
+
     size_t width = box_width(to->box), next = box_width(from->box) > 1 ? bytes : 0;
     for (uint32_t y = 0; y < box_height(to->box); y++) {
         uint8_t *row = pixels_at(to, 0, y, 0);
         const uint8_t *top = pixels_at(from, 0, 2 * y, 0),
                       *bottom = box_height(from->box) > 1 ? top + from->pitch : top;
         size_t x = 0;
+
         for (; bytes == 4 && x + 4 <= width; x += 4) halve_four(row + 4 * x, top + 8 * x, bottom + 8 * x);
         for (; bytes == 2 && x + 4 <= width; x += 4)
             halve_shorts(row + 2 * x, top + 4 * x, bottom + 4 * x, masks, 4, 2);
@@ -58,27 +59,28 @@ static void halve(const Pixels *to, const Pixels *from, const FormatInfo *info) 
     }
 }
 
-/* One channel of eight pixels, summed in pairs. */
-ALWAYS_INLINE Float4 sum_pairs(const uint8_t *pixels, uint32_t shift) {
-    Float4 in[2];
+/* Takes the 8-bit channel at bit `shift` from eight pixels, and returns the sums of neighbours as floats. */
+ALWAYS_INLINE F32x4 sum_pairs(const uint8_t *pixels, uint32_t shift) {
+    F32x4 in[2];
     memcpy(in, pixels, sizeof in);
-    Words left = (Words)__builtin_shufflevector(in[0], in[1], 0, 2, 4, 6);
-    Words right = (Words)__builtin_shufflevector(in[0], in[1], 1, 3, 5, 7);
-    return __builtin_convertvector((Int4)(left >> shift & 255), Float4) * (1.f / 255) +
-           __builtin_convertvector((Int4)(right >> shift & 255), Float4) * (1.f / 255);
+    U32x4 left = (U32x4)__builtin_shufflevector(in[0], in[1], 0, 2, 4, 6);
+    U32x4 right = (U32x4)__builtin_shufflevector(in[0], in[1], 1, 3, 5, 7);
+    return __builtin_convertvector((I32x4)(left >> shift & 255), F32x4) * (1.f / 255) +
+           __builtin_convertvector((I32x4)(right >> shift & 255), F32x4) * (1.f / 255);
 }
 
-/* The linear filter of D3DX 10 and 11 works in floats, whose rounding decides which way a tie goes. */
+/* The same mean as halve_four, but in floats. D3DX 11's linear filter works in floats, and their rounding errors decide
+ * which way a tie goes. */
 ALWAYS_INLINE void interpolate_four(uint8_t *to, const uint8_t *top, const uint8_t *bottom) {
-    Words mean = {0};
+    U32x4 mean = {0};
 #pragma GCC unroll 4
     for (uint32_t shift = 0; shift < 32; shift += 8)
-        mean |= (Words)((sum_pairs(top, shift) + sum_pairs(bottom, shift)) * (255.f / 4) + ROUND_TO_EVEN) << 24 >>
+        mean |= (U32x4)((sum_pairs(top, shift) + sum_pairs(bottom, shift)) * (255.f / 4) + ROUND_TO_EVEN) << 24 >>
                 (24 - shift);
     memcpy(to, &mean, sizeof mean);
 }
 
-/* For pixels of four bytes. */
+/* Halves an image of 32-bit pixels with interpolate_four. */
 static void interpolate(const Pixels *to, const Pixels *from) {
     size_t width = box_width(to->box), from_width = box_width(from->box);
     for (uint32_t y = 0; y < box_height(to->box); y++) {
@@ -89,6 +91,7 @@ static void interpolate(const Pixels *to, const Pixels *from) {
         for (; x + 4 <= width; x += 4) interpolate_four(row + 4 * x, top + 8 * x, bottom + 8 * x);
         if (x == width) continue;
 
+        /* The row's last pixels go through a buffer that is padded to a whole vector. */
         uint8_t rest[2][32], mean[16];
         for (size_t i = 0; i < 8; i++) {
             memcpy(rest[0] + 4 * i, top + 4 * MIN(2 * x + i, from_width - 1), 4);

@@ -1,4 +1,5 @@
-/* Projects the faces of a cube map onto spherical harmonics. Each pixel counts by its share of the sphere. */
+/* Evaluates spherical harmonics, and projects the faces of a cube map onto them. Each pixel is weighted by its solid
+ * angle. */
 #include "base/system/thread.h"
 #include "image/computed.h"
 #include <math.h>
@@ -33,18 +34,18 @@ void harmonics_evaluate(double *basis, int order, double x, double y, double z) 
             value = next;
         }
 
-        double turned = x * cosine - y * sine;
+        double next_cosine = x * cosine - y * sine;
         sine = x * sine + y * cosine;
-        cosine = turned;
+        cosine = next_cosine;
     }
 }
 
-Float4 cube_direction(uint32_t face, float s, float t) {
-    const Float4 faces[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}};
+F32x4 cube_direction(uint32_t face, float s, float t) {
+    const F32x4 faces[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}};
     return faces[face];
 }
 
-static void add_pixel(Harmonics *harmonics, Float4 direction, const float *colour) {
+static void add_pixel(Harmonics *harmonics, F32x4 direction, const float *colour) {
     float length = sqrtf(direction[0] * direction[0] + direction[1] * direction[1] + direction[2] * direction[2]);
     double basis[COUNT_OF(harmonics->sums)];
     direction /= length;

@@ -1,7 +1,8 @@
-/* Chooses how to copy pixels: by format_convert, by halving in integers, or through floats. */
+/* Implements Pixels, and chooses how to copy them. A plain conversion goes to format_convert, the usual mip level to
+ * halve.c, and everything else through rows of floats. */
 #include "image/rows.h"
 
-/* Along any side, so that sizes in floats and taps stay small. */
+/* The limit on each side of a copy, which keeps sizes exact in floats and bounds the filter's tables. */
 enum { MAX_EXTENT = 1 << 20 };
 
 Pixels pixels_packed(PixelFormat format, const void *bytes, uint32_t width, uint32_t height, uint32_t depth) {
@@ -21,7 +22,8 @@ HRESULT pixels_allocate(Pixels *pixels) {
 HRESULT pixels_duplicate(Pixels *copy, PixelFormat format, const Pixels *from, uint32_t filter_flags) {
     *copy = pixels_packed(format, NULL, box_width(from->box), box_height(from->box), box_depth(from->box));
     copy->palette = from->palette;
-    TRY(pixels_allocate(copy));
+    HRESULT result = pixels_allocate(copy);
+    if (FAILED(result)) return result;
     return pixels_copy(copy, from, FILTER_NONE | filter_flags, 0);
 }
 
@@ -65,7 +67,21 @@ static bool same_palette(const Pixels *a, const Pixels *b) {
            !memcmp(a->palette, b->palette, 256 * sizeof *a->palette);
 }
 
-/* Copies without floats, if that gives the same. */
+/* Converts the palette once, and then looks each pixel up in it. The destination's pixels have four bytes. */
+static void expand_indices(const Pixels *to, const Pixels *from) {
+    uint32_t colours[256];
+    format_convert(pixels_layout(to->format), colours, 0, FORMAT_R8G8B8A8_UNORM, from->palette, 0, 256, 1, 1);
+
+    uint32_t width = box_width(to->box);
+    for (uint32_t z = 0; z < box_depth(to->box); z++)
+        for (uint32_t y = 0; y < box_height(to->box); y++) {
+            uint8_t *row = pixels_at(to, 0, y, z);
+            const uint8_t *indices = pixels_at(from, 0, y, z);
+            for (size_t x = 0; x < width; x++) memcpy(row + 4 * x, &colours[indices[x]], 4);
+        }
+}
+
+/* Copies without going through floats, if that gives the same result. Otherwise returns false. */
 static bool copy_directly(const Pixels *to, const Pixels *from, uint32_t filter) {
     if (filter & FILTER_SRGB) return false;
 
@@ -74,9 +90,16 @@ static bool copy_directly(const Pixels *to, const Pixels *from, uint32_t filter)
     bool is_plain = rows_are_plain(to->format, from->format) && !dithers;
     if (!box_same_size(to->box, from->box)) return is_plain && halve_pixels(to, from, filter);
 
+    if (from->format == PIXELS_INDEXED && from->palette && info->bytes == 4 &&
+        layout_has_bytes(pixels_layout(to->format))) {
+        expand_indices(to, from);
+        return true;
+    }
+
     bool is_same = to->format == from->format && same_palette(to, from);
     bool flips_blocks = from->pitch < 0 && pixels_info(from->format)->block_height > 1;
-    if ((!is_same && !is_plain) || flips_blocks || !strips_fill_blocks(to) || !strips_fill_blocks(from)) return false;
+    if ((!is_same && !is_plain) || flips_blocks || !box_is_block_aligned(to) || !box_is_block_aligned(from))
+        return false;
 
     convert(to, from, rows_absent_colour(filter));
     return true;
@@ -84,13 +107,16 @@ static bool copy_directly(const Pixels *to, const Pixels *from, uint32_t filter)
 
 static HRESULT check_copyable(const Pixels *pixels) {
     if (pixels->format == FORMAT_NONE) return NOT_IMPLEMENTED("converting this pixel format");
-    REQUIRE((box_width(pixels->box) | box_height(pixels->box) | box_depth(pixels->box)) < MAX_EXTENT);
+    if ((box_width(pixels->box) | box_height(pixels->box) | box_depth(pixels->box)) >= MAX_EXTENT)
+        return INVALID_CALL("each side of a rectangle or box must be less than %d pixels", MAX_EXTENT);
     return S_OK;
 }
 
 HRESULT pixels_copy(const Pixels *to, const Pixels *from, uint32_t filter, uint32_t key) {
-    TRY(check_copyable(to));
-    TRY(check_copyable(from));
+    HRESULT result = check_copyable(to);
+    if (SUCCEEDED(result)) result = check_copyable(from);
+    if (FAILED(result)) return result;
+
     if (box_is_empty(to->box) || box_is_empty(from->box)) return S_OK;
 
     /* Where no pixels are mixed, going to linear light and back would change nothing. */
@@ -100,8 +126,8 @@ HRESULT pixels_copy(const Pixels *to, const Pixels *from, uint32_t filter, uint3
 
     RowCodec target = {.pixels = to, .filter = filter}, source = {.pixels = from, .filter = filter, .key = key};
     rows_match_ranges(&source, to->format);
-    HRESULT result = strips_open(&target) && strips_open(&source) ? resample_rows(&target, &source) : E_OUTOFMEMORY;
-    memory_free_aligned(target.strip);
-    memory_free_aligned(source.strip);
+    result = block_rows_open(&target) && block_rows_open(&source) ? resample_rows(&target, &source) : E_OUTOFMEMORY;
+    memory_free_aligned(target.block_row);
+    memory_free_aligned(source.block_row);
     return result;
 }

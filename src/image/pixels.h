@@ -1,24 +1,24 @@
-/* Pixels in memory, and how D3DX copies them: with conversion, a colour key and a filter. */
+/* A view of pixels in memory, and the copy between two views, which converts, applies a colour key and filters. Every
+ * D3DX function that loads, saves or makes mip levels comes down to pixels_copy. */
 #pragma once
+#include "format/vectors.h"
 #include "image/formats.h"
 
-typedef float Float4 __attribute__((vector_size(16)));
-
-/* Right, bottom and back lie just outside it. */
+/* As in a D3DBOX, `right`, `bottom` and `back` are just outside the box. */
 typedef struct {
     uint32_t left, top, right, bottom, front, back;
 } PixelBox;
 
 typedef struct {
     PixelFormat format;
-    uint8_t *bytes; /* Of the pixel at 0, 0, 0. */
-    ptrdiff_t pitch, slice_pitch;
+    uint8_t *bytes;               /* The address of the pixel at 0, 0, 0. */
+    ptrdiff_t pitch, slice_pitch; /* The pitch is negative if the bottom row comes first in memory. */
     uint32_t width, height, depth;
-    const PALETTEENTRY *palette; /* Without one, every index is opaque white. */
+    const PALETTEENTRY *palette; /* If this is null, every index is opaque white. */
     PixelBox box;                /* The part to read or write. */
 } Pixels;
 
-/* A filter is a kind and some flags. All versions of D3DX give them these numbers. */
+/* A filter is one of five kinds, and flags. The numbers are those of D3DX_FILTER_* and D3DX11_FILTER_*. */
 enum {
     FILTER_NONE = 1,
     FILTER_POINT,
@@ -31,13 +31,13 @@ enum {
     FILTER_MIRROR_V = 1 << 17,
     FILTER_MIRROR_W = 1 << 18,
     FILTER_MIRROR = FILTER_MIRROR_U | FILTER_MIRROR_V | FILTER_MIRROR_W,
-    FILTER_DITHER = 3 << 19, /* Either the ordered kind or diffusion. */
+    FILTER_DITHER = 3 << 19, /* The flags for ordered dithering and for error diffusion. */
     FILTER_SRGB_IN = 1 << 21,
     FILTER_SRGB_OUT = 1 << 22,
     FILTER_SRGB = FILTER_SRGB_IN | FILTER_SRGB_OUT,
 
-    /* Programs never give this one. It asks for the conversions of D3DX 10 and 11, where they differ from those of
-     * D3DX 9: a missing colour reads as 0, signed values round to nearest, and halves can be infinite. */
+    /* This flag is rhw's own. It selects the conversions of D3DX 11 where they differ from those of D3DX 9: a missing
+     * colour channel reads as 0, signed values round to nearest, and halves can be infinite. */
     FILTER_DXGI_RULES = 1 << 30,
 };
 
@@ -52,20 +52,20 @@ static inline bool box_same_size(PixelBox a, PixelBox b) {
 
 static inline uint32_t level_size(uint32_t size, uint32_t level) { return level < 32 ? MAX(size >> level, 1) : 1; }
 
-/* Pixels without gaps between their rows and slices. */
+/* Describes pixels that have no padding between their rows and slices. */
 Pixels pixels_packed(PixelFormat format, const void *bytes, uint32_t width, uint32_t height, uint32_t depth);
 static inline size_t pixels_size(const Pixels *pixels) { return (size_t)pixels->slice_pitch * pixels->depth; }
-/* Gives packed pixels memory that is not zeroed. Their bytes go to memory_free. */
+/* Allocates memory for packed pixels, without clearing it. Free `bytes` with memory_free. */
 HRESULT pixels_allocate(Pixels *pixels);
-/* Makes `copy` packed pixels of another format that hold the box of `from`. Free its bytes whatever this gives. */
+/* Allocates packed pixels of `format`, and copies the box of `from` to them. Free `copy->bytes` even if this fails. */
 HRESULT pixels_duplicate(Pixels *copy, PixelFormat format, const Pixels *from, uint32_t filter_flags);
 
-/* The block that holds a pixel; the place counts from the corner of the box. */
+/* The address of a pixel, or of the block that holds it. The coordinates count from the corner of the box. */
 uint8_t *pixels_at(const Pixels *pixels, uint32_t x, uint32_t y, uint32_t z);
-/* Narrows the box. A null one changes nothing, and one that leaves the pixels is an invalid call. */
+/* Sets the pixels' box, unless `box` is null. A box that reaches outside the pixels is an invalid call. */
 HRESULT pixels_select(Pixels *pixels, const PixelBox *box);
 
-/* Refuses what is no filter that a program may give. */
+/* Refuses a filter that programs may not pass. */
 HRESULT pixels_check_filter(uint32_t filter);
-/* Pixels that have the key's colour become transparent black. It is A8R8G8B8, and 0 is no key. */
+/* Copies one box to the other. Pixels that have the colour `key`, a D3DCOLOR, become transparent black. 0 is no key. */
 HRESULT pixels_copy(const Pixels *to, const Pixels *from, uint32_t filter, uint32_t key);

@@ -1,11 +1,12 @@
-/* What D3DX adds to a plain conversion: palettes, luminance, signed ranges, premultiplied alpha, gamma and the key. */
+/* Decodes a row of pixels to floats, and encodes floats to a row. format_convert does the plain conversion, and this
+ * file adds D3DX's own rules: palettes, luminance, signed ranges, premultiplied alpha, dithering and the colour key. */
 #include "image/rows.h"
 #include <math.h>
 
 enum { RED, GREEN, BLUE, ALPHA };
 
-static float squared_length(Float4 vector) {
-    Float4 squares = vector * vector;
+static float squared_length(F32x4 vector) {
+    F32x4 squares = vector * vector;
     return squares[0] + squares[1] + squares[2] + squares[3];
 }
 
@@ -14,7 +15,7 @@ static bool is_premultiplied(PixelFormat format) {
 }
 static bool is_bump_luminance(PixelFormat format) { return format == FORMAT_U5V5L6 || format == FORMAT_U8V8L8X8; }
 
-/* The channel as D3DX sees it: it keeps a bump map's luminance in alpha, and a block's colours have 5 or 6 bits. */
+/* A channel as D3DX treats it: a bump map's luminance counts as alpha, and a DXT block's colours have 5 or 6 bits. */
 static FormatChannel channel_of(PixelFormat format, uint32_t c) {
     Format layout = pixels_layout(format);
     if (is_indexed(format)) return (FormatChannel){CHANNEL_UNORM, 0, 8};
@@ -38,7 +39,7 @@ bool rows_are_plain(PixelFormat to, PixelFormat from) {
     return is_plain(to) && is_plain(from) && !greys && !format_has_blocks(pixels_layout(to));
 }
 
-/* Signed and unsigned ranges are stretched onto each other, unless the signed one is that of BC4 or BC5. */
+/* D3DX maps the range from -1 to 1 onto that from 0 to 1, and back. It does not do so for signed BC4 and BC5. */
 void rows_match_ranges(RowCodec *from, PixelFormat to) {
     for (uint32_t c = RED; c <= ALPHA; c++) {
         uint32_t source = channel_of(from->pixels->format, c).type, target = channel_of(to, c).type;
@@ -50,77 +51,80 @@ void rows_match_ranges(RowCodec *from, PixelFormat to) {
     }
 }
 
-static Float4 colour_of_bytes(uint8_t red, uint8_t green, uint8_t blue, uint8_t alpha) {
-    return (Float4){red, green, blue, alpha} * (1.f / 255);
+static F32x4 colour_of_bytes(uint8_t red, uint8_t green, uint8_t blue, uint8_t alpha) {
+    return (F32x4){red, green, blue, alpha} * (1.f / 255);
 }
 
-static Float4 palette_colour(const PALETTEENTRY *palette, uint32_t index) {
+static F32x4 palette_colour(const PALETTEENTRY *palette, uint32_t index) {
     PALETTEENTRY entry = palette ? palette[index] : (PALETTEENTRY){255, 255, 255, 255};
     return colour_of_bytes(entry.peRed, entry.peGreen, entry.peBlue, entry.peFlags);
 }
 
-/* A pixel matches if the key would round to it in each channel that it has. */
-static void apply_key(const RowCodec *codec, Float4 *row, uint32_t count) {
-    Float4 key = colour_of_bytes(codec->key >> 16, codec->key >> 8, codec->key, codec->key >> 24), reach = {0};
+/* A pixel matches the key if, in each channel that its format stores, the key is within half a step of it. */
+static void apply_key(const RowCodec *codec, F32x4 *row, uint32_t count) {
+    F32x4 key = colour_of_bytes(codec->key >> 16, codec->key >> 8, codec->key, codec->key >> 24), tolerance = {0};
     for (uint32_t c = RED; c <= ALPHA; c++) {
         FormatChannel channel = channel_of(codec->pixels->format, c);
         if (channel.type == CHANNEL_SNORM) {
             key[c] = key[c] * 2 - 1;
             channel.bits--;
         }
-        reach[c] = format_stores(&channel) ? 0.5f / (float)low_bits(channel.type == CHANNEL_FLOAT ? 8 : channel.bits)
-                                           : INFINITY;
+        tolerance[c] = format_stores(&channel)
+                           ? 0.5f / (float)low_bits(channel.type == CHANNEL_FLOAT ? 8 : channel.bits)
+                           : INFINITY;
     }
+
     for (uint32_t x = 0; x < count; x++) {
-        Int4 close = (row[x] >= key - reach) & (row[x] <= key + reach);
-        if (close[0] & close[1] & close[2] & close[3]) row[x] = (Float4){0};
+        I32x4 is_close = (row[x] >= key - tolerance) & (row[x] <= key + tolerance);
+        if (is_close[0] & is_close[1] & is_close[2] & is_close[3]) row[x] = (F32x4){0};
     }
 }
 
-static void swap_blue_and_alpha(Float4 *row, uint32_t count) {
+static void swap_blue_and_alpha(F32x4 *row, uint32_t count) {
     for (uint32_t x = 0; x < count; x++) row[x] = __builtin_shufflevector(row[x], row[x], 0, 1, 3, 2);
 }
 
-/* NaN gives 1. */
-static float saturate(float value) {
+static float saturate_nan_to_one(float value) {
     float capped = value < 1 ? value : 1;
     return MAX(capped, 0);
 }
 
 enum { RUN = 256 };
 
-/* Bytes are scaled in floats, as D3DX does it, so that a filter's ties fall the same way. */
-static void read_bytes(Format layout, const uint8_t *from, Float4 *row, uint32_t count, float absent) {
+/* D3DX multiplies a byte by the reciprocal of 255. Doing the same makes ties after filtering round as D3DX's do. */
+static void read_bytes(Format layout, const uint8_t *from, F32x4 *row, uint32_t count, float absent) {
     uint8_t run[RUN * 4];
     for (size_t x = 0; x < count; x += RUN) {
         size_t size = MIN(count - x, RUN);
         format_convert(FORMAT_R8G8B8A8_UNORM, run, 0, layout, from + x * format_info(layout)->bytes, 0, size, 1,
                        absent);
         float *floats = (float *)(row + x);
-        for (size_t i = 0; i < size * 4; i++) floats[i] = (float)run[i] * (1.f / 255);
+        for (size_t i = 0; i < size * 4; i++) floats[i] = format_float_from_byte_by_reciprocal(run[i]);
     }
 }
 
-static void write_bytes(Format layout, uint8_t *to, const Float4 *row, uint32_t count, bool ties_to_even) {
+static void write_bytes(Format layout, uint8_t *to, const F32x4 *row, uint32_t count, bool ties_to_even) {
     uint8_t run[RUN * 4];
     for (size_t x = 0; x < count; x += RUN) {
         size_t size = MIN(count - x, RUN);
         const float *floats = (const float *)(row + x);
         if (ties_to_even)
-            for (size_t i = 0; i < size * 4; i++) run[i] = bits_of_float(saturate(floats[i]) * 255 + ROUND_TO_EVEN);
+            for (size_t i = 0; i < size * 4; i++)
+                run[i] = bits_of_float(saturate_nan_to_one(floats[i]) * 255 + ROUND_TO_EVEN);
         else
-            for (size_t i = 0; i < size * 4; i++) run[i] = (int32_t)(saturate(floats[i]) * 255 + 0.5f);
+            for (size_t i = 0; i < size * 4; i++) run[i] = format_byte_from_fraction(saturate_nan_to_one(floats[i]));
         format_convert(layout, to + x * format_info(layout)->bytes, 0, FORMAT_R8G8B8A8_UNORM, run, 0, size, 1, 1);
     }
 }
 
-/* To D3DX 9, a half with the top exponent is an ordinary number. */
-static void make_halves_finite(Float4 *row, uint32_t count) {
+/* To D3DX 9, a half with the highest exponent is an ordinary number. This turns the infinities and NaNs that such
+ * halves were decoded to back into those numbers. */
+static void make_halves_finite(F32x4 *row, uint32_t count) {
     for (uint32_t x = 0; x < count; x++)
-        row[x] = (Float4)((Int4)row[x] - ((((Int4)row[x] & 0x7f800000) == 0x7f800000) & 112 << 23));
+        row[x] = (F32x4)((I32x4)row[x] - ((((I32x4)row[x] & 0x7f800000) == 0x7f800000) & 112 << 23));
 }
 
-static void read_indices(const Pixels *pixels, const uint8_t *bytes, Float4 *row, uint32_t count) {
+static void read_indices(const Pixels *pixels, const uint8_t *bytes, F32x4 *row, uint32_t count) {
     bool has_alpha_byte = pixels->format == PIXELS_INDEXED_ALPHA;
     for (uint32_t x = 0; x < count; x++, bytes += 1 + has_alpha_byte) {
         row[x] = palette_colour(pixels->palette, bytes[0]);
@@ -128,15 +132,15 @@ static void read_indices(const Pixels *pixels, const uint8_t *bytes, Float4 *row
     }
 }
 
-static void read_channels(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
+static void read_channels(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row) {
     const Pixels *pixels = codec->pixels;
     const uint8_t *bytes = pixels_at(pixels, 0, y, z);
     uint32_t count = box_width(pixels->box);
     Format layout = pixels_layout(pixels->format);
     float absent = rows_absent_colour(codec->filter);
 
-    if (codec->strip)
-        strips_read(codec, y, z, row);
+    if (codec->block_row)
+        block_rows_read(codec, y, z, row);
     else if (is_indexed(pixels->format))
         read_indices(pixels, bytes, row, count);
     else if (layout_has_bytes(layout))
@@ -147,17 +151,18 @@ static void read_channels(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) 
     if (has_halves(pixels->format) && !(codec->filter & FILTER_DXGI_RULES)) make_halves_finite(row, count);
 }
 
-static void divide_by_alpha(Float4 *row, uint32_t count) {
+static void divide_by_alpha(F32x4 *row, uint32_t count) {
     for (uint32_t x = 0; x < count; x++)
         for (uint32_t c = RED; c <= BLUE; c++) row[x][c] = row[x][ALPHA] > 0 ? fminf(row[x][c] / row[x][ALPHA], 1) : 0;
 }
 
-static void derive_blue(Float4 *row, uint32_t count) {
+/* CxV8U8 stores only x and y of a unit vector. */
+static void derive_blue(F32x4 *row, uint32_t count) {
     for (uint32_t x = 0; x < count; x++)
         row[x][BLUE] = sqrtf(fmaxf(1 - row[x][RED] * row[x][RED] - row[x][GREEN] * row[x][GREEN], 0));
 }
 
-void rows_read(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
+void rows_read(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row) {
     PixelFormat format = codec->pixels->format;
     uint32_t count = box_width(codec->pixels->box);
     read_channels(codec, y, z, row);
@@ -171,10 +176,12 @@ void rows_read(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
     if (codec->filter & FILTER_SRGB_IN) gamma_to_linear(row, count, codec->filter);
 }
 
-static void write_indices(const Pixels *pixels, uint8_t *bytes, const Float4 *row, uint32_t count) {
+/* Writes the index of the palette's nearest colour for each pixel. */
+static void write_indices(const Pixels *pixels, uint8_t *bytes, const F32x4 *row, uint32_t count) {
     bool has_alpha_byte = pixels->format == PIXELS_INDEXED_ALPHA;
-    Float4 colours[256], weight = {1, 1, 1, !has_alpha_byte};
+    F32x4 colours[256], weight = {1, 1, 1, !has_alpha_byte};
     for (uint32_t i = 0; i < 256; i++) colours[i] = palette_colour(pixels->palette, i);
+
     for (uint32_t x = 0; x < count; x++, bytes += 1 + has_alpha_byte) {
         float nearest = INFINITY;
         *bytes = 0;
@@ -190,22 +197,22 @@ static void write_indices(const Pixels *pixels, uint8_t *bytes, const Float4 *ro
     }
 }
 
-/* D3DX 9 adds a half and cuts towards zero, so its negative values come out one step higher than the nearest. */
-static void round_signed(Float4 *row, uint32_t count, uint32_t c, float steps) {
+/* D3DX 9 adds a half and truncates towards zero, so negative values come out one step higher than the nearest. */
+static void round_signed(F32x4 *row, uint32_t count, uint32_t c, float steps) {
     for (uint32_t x = 0; x < count; x++) row[x][c] = truncf(fmaxf(fminf(row[x][c], 1), -1) * steps + 0.5f) / steps;
 }
 
-/* D3DX goes along odd rows from the right. */
-static void dither(Float4 *row, uint32_t count, uint32_t y, uint32_t z, Float4 step) {
+/* Ordered dithering with a 4 x 4 Bayer matrix. Like D3DX, this indexes the matrix from the right in odd rows. */
+static void dither(F32x4 *row, uint32_t count, uint32_t y, uint32_t z, F32x4 step) {
     static const float order[4][4] = {{0, 8, 2, 10}, {12, 4, 14, 6}, {3, 11, 1, 9}, {15, 7, 13, 5}};
-    Float4 offsets[4];
+    F32x4 offsets[4];
     for (uint32_t x = 0; x < 4; x++)
         offsets[x] = step * ((7.5f - order[y % 4][((y % 2 ? count - 1 - x : x) + z) % 4]) / 16);
     for (uint32_t x = 0; x < count; x++) row[x] += offsets[x % 4];
 }
 
-/* D3DX 10 and 11 cut a float's last digits off to make a half, and keep a finite one finite. */
-static void truncate_to_halves(Float4 *row, uint32_t count) {
+/* D3DX 11 makes a half by truncating the mantissa, and clamps a finite value to the largest finite half. */
+static void truncate_to_halves(F32x4 *row, uint32_t count) {
     enum { LARGEST_HALF = 65504, LOST_DIGITS = 13 };
     for (float *value = (float *)row; value < (float *)(row + count); value++) {
         float finite = fabsf(*value) > LARGEST_HALF && !isinf(*value) ? copysignf(LARGEST_HALF, *value) : *value;
@@ -213,10 +220,10 @@ static void truncate_to_halves(Float4 *row, uint32_t count) {
     }
 }
 
-/* Does the rounding that format_convert would do in another way, and dithers. */
-static void round_channels(const RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
+/* Rounds the channels that D3DX rounds otherwise than format_convert would, and dithers. */
+static void round_channels(const RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row) {
     uint32_t count = box_width(codec->pixels->box);
-    Float4 dither_step = {0};
+    F32x4 dither_step = {0};
     for (uint32_t c = RED; c <= ALPHA; c++) {
         FormatChannel channel = pixels_info(codec->pixels->format)->channels[c];
         if (channel.type == CHANNEL_SNORM && !(codec->filter & FILTER_DXGI_RULES))
@@ -225,20 +232,22 @@ static void round_channels(const RowCodec *codec, uint32_t y, uint32_t z, Float4
             for (uint32_t x = 0; x < count; x++) row[x][c] = roundf(row[x][c]);
         if (channel.type == CHANNEL_UNORM && channel.bits <= 8) dither_step[c] = 1 / (float)low_bits(channel.bits);
     }
+
     if (has_halves(codec->pixels->format) && codec->filter & FILTER_DXGI_RULES) truncate_to_halves(row, count);
     if (codec->filter & FILTER_DITHER && squared_length(dither_step) > 0) dither(row, count, y, z, dither_step);
 }
 
-static void multiply_by_alpha(Float4 *row, uint32_t count) {
-    for (uint32_t x = 0; x < count; x++) row[x] *= (Float4){row[x][ALPHA], row[x][ALPHA], row[x][ALPHA], 1};
+static void multiply_by_alpha(F32x4 *row, uint32_t count) {
+    for (uint32_t x = 0; x < count; x++) row[x] *= (F32x4){row[x][ALPHA], row[x][ALPHA], row[x][ALPHA], 1};
 }
 
-static void put_luminance_in_red(Float4 *row, uint32_t count) {
+static void put_luminance_in_red(F32x4 *row, uint32_t count) {
     for (uint32_t x = 0; x < count; x++)
-        row[x][RED] = d3dx_luminance((float[]){saturate(row[x][RED]), saturate(row[x][GREEN]), saturate(row[x][BLUE])});
+        row[x][RED] = d3dx_luminance((float[]){saturate_nan_to_one(row[x][RED]), saturate_nan_to_one(row[x][GREEN]),
+                                               saturate_nan_to_one(row[x][BLUE])});
 }
 
-void rows_write(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
+void rows_write(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row) {
     const Pixels *pixels = codec->pixels;
     Format layout = pixels_layout(pixels->format);
     uint8_t *bytes = pixels_at(pixels, 0, y, z);
@@ -249,8 +258,8 @@ void rows_write(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row) {
     if (is_bump_luminance(pixels->format)) swap_blue_and_alpha(row, count);
     if (format_is_luminance(layout)) put_luminance_in_red(row, count);
 
-    if (codec->strip) {
-        strips_write(codec, y, z, row);
+    if (codec->block_row) {
+        block_rows_write(codec, y, z, row);
     } else if (is_indexed(pixels->format)) {
         write_indices(pixels, bytes, row, count);
     } else {

@@ -1,55 +1,58 @@
-/* The inside of pixels_copy. Unless a shortcut gives the same, each row of the source becomes floats, the filter
- * mixes those, and the result is rounded to a row of the destination. */
+/* The general path of pixels_copy. Each row of the source is decoded to RGBA floats, the filter mixes those rows, and
+ * each mixed row is encoded to the destination's format. */
 #pragma once
 #include "image/pixels.h"
 
-typedef int32_t Int4 __attribute__((vector_size(16)));
-
-/* Adding this to a float from 0 to 255 leaves the nearest whole number in the sum's low byte, or the even one on a tie.
- */
+/* Adding this to a float from 0 to 255 leaves the nearest integer in the sum's low byte. A tie goes to the even one. */
 #define ROUND_TO_EVEN 0x1p23f
 
-/* Reads or writes the rows of some pixels' box. */
+/* Decodes or encodes the rows of the box of some pixels. */
 typedef struct {
     const Pixels *pixels;
     uint32_t filter, key;
-    Float4 scale, bias; /* When reading: what takes each channel into the range of the destination's. */
+    F32x4 scale, bias; /* When decoding, these map each channel to the range of the destination's channel. */
 
-    /* For a format with blocks: the box grown to whole blocks, and one row of those blocks as floats. */
-    Pixels blocks;
-    Float4 *strip;
-    const uint8_t *strip_source; /* The blocks that the strip was decoded from. */
+    /* These serve formats with blocks. */
+    Pixels blocks;                 /* The same pixels, with the box grown to whole blocks. */
+    F32x4 *block_row;              /* One row of blocks, as floats. */
+    const uint8_t *decoded_blocks; /* The blocks that block_row was decoded from. */
 } RowCodec;
 
 /* rows.c */
-/* Whether format_convert does all that D3DX would between the two. */
+
+/* Whether format_convert does all that D3DX would do between the two formats. */
 bool rows_are_plain(PixelFormat to, PixelFormat from);
+/* Sets the scale and the bias. */
 void rows_match_ranges(RowCodec *from, PixelFormat to);
-void rows_read(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row);
-/* Rows must be written in order. This spoils `row`. */
-void rows_write(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row);
+void rows_read(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row);
+/* Rows must be written from the top down. This overwrites `row`. */
+void rows_write(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row);
+
+/* The value of a colour channel that the format lacks. */
 static inline float rows_absent_colour(uint32_t filter) { return filter & FILTER_DXGI_RULES ? 0 : 1; }
 
-/* strips.c: the same for formats with blocks. */
-bool strips_fill_blocks(const Pixels *pixels);
-/* Does nothing for other formats. Gives false if memory ran out. The strip goes to memory_free_aligned. */
-bool strips_open(RowCodec *codec);
-void strips_read(RowCodec *codec, uint32_t y, uint32_t z, Float4 *row);
-void strips_write(RowCodec *codec, uint32_t y, uint32_t z, const Float4 *row);
+/* block_rows.c */
+
+/* Whether each edge of the box lies between blocks, or on the edge of the image. */
+bool box_is_block_aligned(const Pixels *pixels);
+/* Allocates block_row, for memory_free_aligned, if the format has blocks. Returns false if memory ran out. */
+bool block_rows_open(RowCodec *codec);
+void block_rows_read(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row);
+void block_rows_write(RowCodec *codec, uint32_t y, uint32_t z, const F32x4 *row);
 
 /* gamma.c: these leave alpha as it is. */
-void gamma_to_linear(Float4 *row, uint32_t count, uint32_t filter);
-void gamma_from_linear(Float4 *row, uint32_t count, uint32_t filter);
+void gamma_to_linear(F32x4 *row, uint32_t count, uint32_t filter);
+void gamma_from_linear(F32x4 *row, uint32_t count, uint32_t filter);
 
-/* Whether a filter's box can go from one size to another. It makes the next mip level, and in D3DX 9 also does so from
- * an odd size, by leaving out the last pixel. */
+/* Whether the box filter can shrink a side from one size to the other. It can only make the next mip level. D3DX 9
+ * also does that from an odd size, by leaving out the last pixel. */
 static inline bool box_filter_fits(uint32_t to, uint32_t from, uint32_t filter) {
     bool may_be_odd = (filter & (FILTER_KIND | FILTER_DXGI_RULES)) == FILTER_BOX;
     return to == level_size(from, 1) && (may_be_odd || from % 2 == 0 || from == 1);
 }
 
-/* halve.c: makes the next mip level of plain pixels without rows of floats, or gives false. */
+/* halve.c: makes the next mip level without rows of floats, or returns false if it cannot. */
 bool halve_pixels(const Pixels *to, const Pixels *from, uint32_t filter);
 
-/* resample.c */
+/* resample.c: filters all of one box into the other. */
 HRESULT resample_rows(RowCodec *to, RowCodec *from);

@@ -1,4 +1,4 @@
-/* The calls of d3dcompiler_33.dll to d3dcompiler_46.dll that are not those of d3dcompiler_47.dll. */
+/* The functions in which d3dcompiler_33.dll to d3dcompiler_46.dll differ from d3dcompiler_47.dll. */
 #include "versions/versions.h"
 #include <d3dcompiler.h>
 #include <stdio.h>
@@ -16,8 +16,9 @@ HRESULT WINAPI compile_old_language(const void *text, SIZE_T size, const char *n
 
 typedef HRESULT WINAPI Reflect(UINT version, const void *data, SIZE_T size, REFIID iid, void **object);
 
-/* Many programs bring Microsoft's d3dcompiler_47.dll, which then gets the forwarded calls, but knows none of the older
- * reflection interfaces. So this asks for the DLL beside this one by its whole path. */
+/* Many programs bring Microsoft's d3dcompiler_47.dll. That DLL then gets the forwarded calls, but it knows none of the
+ * older reflection interfaces. So this function loads rhw's d3dcompiler_47.dll, from this DLL's own folder, by its full
+ * path. */
 static BOOL WINAPI find_reflect(INIT_ONCE *once, void *result, void **context) {
     extern IMAGE_DOS_HEADER __ImageBase;
     static WCHAR path[1 << 15];

@@ -1,4 +1,4 @@
-/* The calls of d3dx9_24.dll to d3dx9_42.dll that are not those of d3dx9_43.dll. */
+/* The functions in which d3dx9_24.dll to d3dx9_42.dll differ from d3dx9_43.dll. */
 #include "versions/versions.h"
 #include <d3dx9.h>
 
@@ -8,11 +8,12 @@ BOOL WINAPI check_version(UINT d3d_version, UINT d3dx_version) {
     return d3d_version == D3D_SDK_VERSION && d3dx_version == dll_version;
 }
 
-/* Gives the instruction set that the math then uses, as Windows' does: 2 for SSE2, and 0xffff for plain x86. */
+/* D3DXCpuOptimizations returns the instruction set that the math functions then use: 2 is SSE2, and 0xffff plain x86.
+ * rhw's functions are the same either way. */
 DWORD WINAPI cpu_optimizations(BOOL enable) { return enable ? 2 : 0xffff; }
 
-/* Up to version 26 an effect has another IID, and up to 25 its CloneEffect stands where DeleteParameterBlock does now.
- * So these versions give each effect a changed copy of its table of methods. */
+/* Up to version 26 ID3DXEffect has another IID. Up to 25, CloneEffect has the vtable slot that DeleteParameterBlock has
+ * now. So these versions give each effect a changed copy of its vtable. */
 static const ID3DXEffectVtbl *newest_methods;
 static struct ID3DXEffectVtbl old_methods;
 
@@ -45,7 +46,7 @@ static BOOL WINAPI copy_methods(INIT_ONCE *once, void *effect, void **context) {
     return TRUE;
 }
 
-/* Takes and returns the result of the call that made the effect. */
+/* Gives a new effect the old vtable. Takes and returns the result of the call that created the effect. */
 static HRESULT make_old(HRESULT result, ID3DXEffect **effect) {
     static INIT_ONCE once;
     if (FAILED(result) || !effect || !*effect) return result;

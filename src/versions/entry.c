@@ -1,4 +1,5 @@
-/* These DLLs have nothing to set up, so they leave out the C runtime's start-up code, which would triple their size. */
+/* The entry point of the older DLLs. They have nothing to set up, so they leave out the C runtime's start-up code,
+ * which would triple their size. */
 #include <windows.h>
 
 BOOL WINAPI DllMainCRTStartup(HINSTANCE module, DWORD reason, void *reserved);

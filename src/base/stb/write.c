@@ -1,5 +1,5 @@
-/* The one copy of stb's image writer. It aborts if an allocation fails, so it gets an arena, which jumps out instead.
- */
+/* Compiles stb's image writer, once for all of rhw. The writer aborts if an allocation fails, so it allocates from an
+ * arena, which jumps back to the calling function here instead. */
 #include "base/stb/write.h"
 #include "base/arena.h"
 
@@ -35,10 +35,11 @@ bool stb_write_png(Text *to, const void *pixels, int width, int height, int chan
     jmp_buf escape;
     scratch.escape = &escape;
     if (setjmp(escape)) return finish(false);
+
     return finish(stbi_write_png_to_func(add_to_text, to, width, height, channels, pixels, 0) && !to->failed);
 }
 
-/* This one allocates nothing. */
+/* stb's JPEG writer allocates nothing, so it needs no arena. */
 bool stb_write_jpeg(Text *to, const void *rgb, int width, int height, int quality) {
     return stbi_write_jpg_to_func(add_to_text, to, width, height, 3, rgb, quality) && !to->failed;
 }
@@ -47,6 +48,7 @@ bool stb_write_zlib(Text *to, const void *bytes, int size) {
     jmp_buf escape;
     scratch.escape = &escape;
     if (setjmp(escape)) return finish(false);
+
     int packed_size;
     unsigned char *packed =
         stbi_zlib_compress((unsigned char *)bytes, size, &packed_size, stbi_write_png_compression_level);

@@ -1,4 +1,4 @@
-/* stb's image writer. Each of these appends to `to`, and gives false if memory ran out. */
+/* stb's image writer. Each function appends a file or a stream to `to`, and returns false if memory ran out. */
 #pragma once
 #include "base/text.h"
 

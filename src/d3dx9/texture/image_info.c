@@ -1,14 +1,15 @@
-/* Which image files D3DX 9 takes, and how it describes them. */
+/* D3DXGetImageInfo*, and the rules for which image files D3DX 9 accepts. */
 #include "d3dx9/source.h"
 #include "d3dx9/texture/level.h"
 
 HRESULT d3dx_image_open(Image *image, const void *bytes, size_t size, bool with_pixels, D3DXIMAGE_INFO *info) {
-    /* Opening a DDS file's pixels only checks that they are all there, which D3DX 9 always does. */
-    TRY(image_open(image, bytes, size, with_pixels || image_kind_of(bytes, size) == IMAGE_DDS));
+    /* Opening a DDS file's pixels only checks that they are all there. D3DX 9 checks that even for a description. */
+    HRESULT result = image_open(image, bytes, size, with_pixels || image_file_type(bytes, size) == IMAGE_DDS);
+    if (FAILED(result)) return result;
 
     const ImageShape *shape = &image->shape;
     D3DFORMAT format = pixels_format_to_d3d9(shape->format);
-    if (image->kind > IMAGE_PFM) return INVALID_DATA("D3DX 9 reads no GIF or TIFF file");
+    if (image->file_type > IMAGE_PFM) return INVALID_DATA("D3DX 9 reads no GIF or TIFF file");
     if (shape->dxgi_format)
         return INVALID_DATA("the DDS file has a DX10 header, which Direct3D 9 programs cannot load");
     if (!format) return INVALID_DATA("the DDS file has a pixel format that Direct3D 9 programs cannot load");
@@ -17,12 +18,13 @@ HRESULT d3dx_image_open(Image *image, const void *bytes, size_t size, bool with_
                            : shape->dimensions == 3 ? D3DRTYPE_VOLUMETEXTURE
                                                     : D3DRTYPE_TEXTURE;
     *info = (D3DXIMAGE_INFO){
-        shape->width, shape->height, shape->depth, shape->levels, format, type, (D3DXIMAGE_FILEFORMAT)image->kind};
+        shape->width, shape->height, shape->depth, shape->levels, format, type, (D3DXIMAGE_FILEFORMAT)image->file_type};
     return D3D_OK;
 }
 
 HRESULT WINAPI D3DXGetImageInfoFromFileInMemory(const void *bytes, UINT size, D3DXIMAGE_INFO *info) {
-    REQUIRE(bytes && size);
+    NAME_CALL("D3DXGetImageInfoFromFileInMemory");
+    if (!bytes || !size) return INVALID_CALL("the file's data is null or empty");
     if (!info) return D3D_OK;
 
     Image image;

@@ -1,4 +1,4 @@
-/* Reaches the pixels of surfaces and volumes, through a surface in system memory if they cannot be locked. */
+/* Locks the pixels of surfaces and volumes. A surface that cannot be locked is reached through a staging copy. */
 #include "d3dx9/texture/level.h"
 
 HRESULT d3dx_select_box(Pixels *pixels, const D3DBOX *box) {
@@ -19,8 +19,8 @@ HRESULT d3dx_check_format(D3DFORMAT format) {
     return E_NOTIMPL;
 }
 
-HRESULT level_of_texture(Level *level, IDirect3DBaseTexture9 *texture, uint32_t face, uint32_t index) {
-    *level = (Level){0};
+HRESULT level_of_texture(TextureLevel *level, IDirect3DBaseTexture9 *texture, uint32_t face, uint32_t index) {
+    *level = (TextureLevel){0};
     switch (CALL(texture, GetType)) {
     case D3DRTYPE_TEXTURE: return CALL((IDirect3DTexture9 *)texture, GetSurfaceLevel, index, &level->surface);
     case D3DRTYPE_CUBETEXTURE:
@@ -30,8 +30,8 @@ HRESULT level_of_texture(Level *level, IDirect3DBaseTexture9 *texture, uint32_t 
     }
 }
 
-/* Also notes the format. */
-static Pixels describe(Level *level) {
+/* Returns the level's size and format, without bytes, and sets level->format. */
+static Pixels describe(TextureLevel *level) {
     D3DVOLUME_DESC volume = {0};
     D3DSURFACE_DESC surface = {0};
     if (level->volume) {
@@ -45,8 +45,10 @@ static Pixels describe(Level *level) {
 }
 
 HRESULT d3dx_texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *info) {
-    Level level;
-    TRY(level_of_texture(&level, texture, 0, 0));
+    TextureLevel level;
+    HRESULT result = level_of_texture(&level, texture, 0, 0);
+    if (FAILED(result)) return result;
+
     Pixels first = describe(&level);
     *info = (D3DXIMAGE_INFO){first.width,  first.height,           first.depth, CALL(texture, GetLevelCount),
                              level.format, CALL(texture, GetType), D3DXIFF_DDS};
@@ -56,13 +58,14 @@ HRESULT d3dx_texture_describe(IDirect3DBaseTexture9 *texture, D3DXIMAGE_INFO *in
 static IDirect3DDevice9 *device_of(IDirect3DSurface9 *surface) {
     IDirect3DDevice9 *device = NULL;
     CALL(surface, GetDevice, &device);
-    CALL(device, Release); /* The surface keeps it. */
+    CALL(device, Release); /* The surface keeps the device alive. */
     return device;
 }
 
-/* Trying would tell too, but a device reports each lock that it refuses. */
-static bool needs_stand_in(IDirect3DSurface9 *surface, const D3DSURFACE_DESC *desc) {
+/* Trying to lock would tell this too, but a device logs each lock that it refuses. */
+static bool needs_staging(IDirect3DSurface9 *surface, const D3DSURFACE_DESC *desc) {
     if (desc->Pool != D3DPOOL_DEFAULT || desc->Usage & (D3DUSAGE_DYNAMIC | D3DUSAGE_DEPTHSTENCIL)) return false;
+
     IUnknown *texture = NULL;
     bool needs = desc->Usage & D3DUSAGE_RENDERTARGET ||
                  SUCCEEDED(CALL(surface, GetContainer, &IID_IDirect3DBaseTexture9, (void **)&texture));
@@ -70,50 +73,62 @@ static bool needs_stand_in(IDirect3DSurface9 *surface, const D3DSURFACE_DESC *de
     return needs;
 }
 
-static HRESULT make_stand_in(Level *level, const D3DSURFACE_DESC *desc) {
+static HRESULT create_staging(TextureLevel *level, const D3DSURFACE_DESC *desc) {
     IDirect3DDevice9 *device = device_of(level->surface);
     const Pixels *pixels = &level->pixels;
     if (level->writes || (desc->Usage & D3DUSAGE_RENDERTARGET && !desc->MultiSampleType)) {
         const FormatInfo *info = pixels_info(pixels->format);
-        TRY(CALL(device, CreateOffscreenPlainSurface, ALIGN_UP(pixels->width, info->block_width),
-                 ALIGN_UP(pixels->height, info->block_height), desc->Format, D3DPOOL_SYSTEMMEM, &level->stand_in,
-                 NULL));
-        return level->writes ? D3D_OK : CALL(device, GetRenderTargetData, level->surface, level->stand_in);
+        HRESULT result =
+            CALL(device, CreateOffscreenPlainSurface, ALIGN_UP(pixels->width, info->block_width),
+                 ALIGN_UP(pixels->height, info->block_height), desc->Format, D3DPOOL_SYSTEMMEM, &level->staging, NULL);
+        if (FAILED(result)) return result;
+        return level->writes ? D3D_OK : CALL(device, GetRenderTargetData, level->surface, level->staging);
     }
-    TRY(CALL(device, CreateRenderTarget, pixels->width, pixels->height, desc->Format, D3DMULTISAMPLE_NONE, 0, TRUE,
-             &level->stand_in, NULL));
-    return CALL(device, StretchRect, level->surface, NULL, level->stand_in, NULL, D3DTEXF_NONE);
+    HRESULT result = CALL(device, CreateRenderTarget, pixels->width, pixels->height, desc->Format, D3DMULTISAMPLE_NONE,
+                          0, TRUE, &level->staging, NULL);
+    if (FAILED(result)) return result;
+    return CALL(device, StretchRect, level->surface, NULL, level->staging, NULL, D3DTEXF_NONE);
 }
 
-HRESULT level_open(Level *level, const PALETTEENTRY *palette, const D3DBOX *box, bool writes) {
+HRESULT level_open(TextureLevel *level, const PALETTEENTRY *palette, const D3DBOX *box, bool writes) {
     level->writes = writes;
     level->pixels = describe(level);
     level->pixels.palette = palette;
-    TRY(d3dx_select_box(&level->pixels, box));
-    TRY(d3dx_check_format(level->format));
+    HRESULT result = d3dx_select_box(&level->pixels, box);
+    if (FAILED(result)) return result;
+
+    result = d3dx_check_format(level->format);
+    if (FAILED(result)) return result;
 
     DWORD flags = writes ? 0 : D3DLOCK_READONLY;
     D3DLOCKED_BOX locked;
     D3DLOCKED_RECT rect;
     if (level->volume) {
-        TRY(CALL(level->volume, LockBox, &locked, NULL, flags));
+        result = CALL(level->volume, LockBox, &locked, NULL, flags);
+        if (FAILED(result)) return result;
     } else {
         D3DSURFACE_DESC desc;
         CALL(level->surface, GetDesc, &desc);
-        if (needs_stand_in(level->surface, &desc)) TRY(make_stand_in(level, &desc));
-        TRY(CALL(level->stand_in ? level->stand_in : level->surface, LockRect, &rect, NULL, flags));
+        if (needs_staging(level->surface, &desc)) {
+            result = create_staging(level, &desc);
+            if (FAILED(result)) return result;
+        }
+        result = CALL(level->staging ? level->staging : level->surface, LockRect, &rect, NULL, flags);
+        if (FAILED(result)) return result;
+
         locked = (D3DLOCKED_BOX){rect.Pitch, 0, rect.pBits};
     }
+
     level->locked = true;
     level->pixels.bytes = locked.pBits;
     level->pixels.pitch = locked.RowPitch;
     level->pixels.slice_pitch = locked.SlicePitch;
-    /* Drivers give the pitch of these as if they had a byte for each pixel. */
+    /* Drivers report the pitch of these two formats as if they had one byte for each pixel. */
     if (level->format == D3DFMT_ATI1 || level->format == D3DFMT_ATI2) level->pixels.pitch = describe(level).pitch;
     return D3D_OK;
 }
 
-static HRESULT upload(const Level *level) {
+static HRESULT upload(const TextureLevel *level) {
     D3DSURFACE_DESC desc;
     CALL(level->surface, GetDesc, &desc);
     PixelBox box = level->pixels.box;
@@ -122,22 +137,24 @@ static HRESULT upload(const Level *level) {
         log_warning("as on Windows, pixels from memory do not reach a multisampled surface");
         return D3D_OK;
     }
-    return CALL(device_of(level->surface), UpdateSurface, level->stand_in,
+
+    return CALL(device_of(level->surface), UpdateSurface, level->staging,
                 &(RECT){box.left, box.top, box.right, box.bottom}, level->surface, &(POINT){box.left, box.top});
 }
 
-HRESULT level_close(Level *level, HRESULT result) {
+HRESULT level_close(TextureLevel *level, HRESULT result) {
     if (level->locked && level->volume) CALL(level->volume, UnlockBox);
-    if (level->locked && level->surface) CALL(level->stand_in ? level->stand_in : level->surface, UnlockRect);
-    if (SUCCEEDED(result) && level->writes && level->stand_in) result = upload(level);
-    RELEASE(level->stand_in);
+    if (level->locked && level->surface) CALL(level->staging ? level->staging : level->surface, UnlockRect);
+    if (SUCCEEDED(result) && level->writes && level->staging) result = upload(level);
+
+    RELEASE(level->staging);
     RELEASE(level->surface);
     RELEASE(level->volume);
     level->locked = false;
     return result;
 }
 
-HRESULT level_load(Level level, const PALETTEENTRY *palette, const D3DBOX *box, const Pixels *from, DWORD filter,
+HRESULT level_load(TextureLevel level, const PALETTEENTRY *palette, const D3DBOX *box, const Pixels *from, DWORD filter,
                    D3DCOLOR key) {
     HRESULT result = d3dx_resolve_filter(&filter);
     if (SUCCEEDED(result)) result = level_open(&level, palette, box, true);

@@ -1,17 +1,20 @@
-/* Saves surfaces, volumes and textures. */
+/* D3DXSave*ToFile*. A DDS file gets the whole surface, volume or texture, and any other type of file only one slice. */
 #include "d3dx9/source.h"
 #include "d3dx9/texture/level.h"
 
-/* Closes the level. A DDS file that is still empty gets its header, with the kind and count of levels in `whole`. */
-static HRESULT add_level(Text *file, D3DXIMAGE_FILEFORMAT kind, Level level, const PALETTEENTRY *palette,
+/* Appends the level to the file, and closes it. A DDS file that is still empty first gets its header, for which `whole`
+ * says how many levels there are and whether they form a cube map. */
+static HRESULT add_level(Text *file, D3DXIMAGE_FILEFORMAT file_type, TextureLevel level, const PALETTEENTRY *palette,
                          const D3DBOX *box, ImageShape whole) {
     HRESULT result = level_open(&level, palette, box, false);
     if (FAILED(result)) return level_close(&level, result);
+
     Pixels *pixels = &level.pixels;
-    if (kind != D3DXIFF_DDS) {
+    if (file_type != D3DXIFF_DDS) {
         pixels->box.back = MIN(pixels->box.back, pixels->box.front + 1);
-        return level_close(&level, kind <= D3DXIFF_PFM ? image_write(file, (ImageKind)kind, pixels)
-                                                       : INVALID_CALL("%u is no D3DXIMAGE_FILEFORMAT", (unsigned)kind));
+        return level_close(&level, file_type <= D3DXIFF_PFM
+                                       ? image_write(file, (ImageFileType)file_type, pixels)
+                                       : INVALID_CALL("%u is no D3DXIMAGE_FILEFORMAT", (unsigned)file_type));
     }
 
     whole.width = box_width(pixels->box);
@@ -30,44 +33,53 @@ static HRESULT finish(HRESULT result, Text *file, ID3DXBuffer **buffer) {
     return result;
 }
 
-HRESULT WINAPI D3DXSaveSurfaceToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT kind,
+HRESULT WINAPI D3DXSaveSurfaceToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT file_type,
                                              IDirect3DSurface9 *surface, const PALETTEENTRY *palette,
                                              const RECT *rect) {
-    REQUIRE(buffer && surface);
+    NAME_CALL("D3DXSaveSurfaceToFileInMemory");
+    if (!buffer || !surface) return INVALID_CALL("the surface, or the pointer to receive the buffer, is null");
+
     Text file = {0};
-    return finish(add_level(&file, kind, level_of_surface(surface), palette, BOX_OF(rect), (ImageShape){0}), &file,
+    return finish(add_level(&file, file_type, level_of_surface(surface), palette, BOX_OF(rect), (ImageShape){0}), &file,
                   buffer);
 }
 
-HRESULT WINAPI D3DXSaveVolumeToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT kind, IDirect3DVolume9 *volume,
-                                            const PALETTEENTRY *palette, const D3DBOX *box) {
-    REQUIRE(buffer && volume);
+HRESULT WINAPI D3DXSaveVolumeToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT file_type,
+                                            IDirect3DVolume9 *volume, const PALETTEENTRY *palette, const D3DBOX *box) {
+    NAME_CALL("D3DXSaveVolumeToFileInMemory");
+    if (!buffer || !volume) return INVALID_CALL("the volume, or the pointer to receive the buffer, is null");
+
     Text file = {0};
-    return finish(add_level(&file, kind, level_of_volume(volume), palette, box, (ImageShape){0}), &file, buffer);
+    return finish(add_level(&file, file_type, level_of_volume(volume), palette, box, (ImageShape){0}), &file, buffer);
 }
 
-HRESULT WINAPI D3DXSaveTextureToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT kind,
+HRESULT WINAPI D3DXSaveTextureToFileInMemory(ID3DXBuffer **buffer, D3DXIMAGE_FILEFORMAT file_type,
                                              IDirect3DBaseTexture9 *texture, const PALETTEENTRY *palette) {
-    REQUIRE(buffer && texture);
+    NAME_CALL("D3DXSaveTextureToFileInMemory");
+    if (!buffer || !texture) return INVALID_CALL("the texture, or the pointer to receive the buffer, is null");
+
     D3DXIMAGE_INFO info;
     Text file = {0};
-    TRY(d3dx_texture_describe(texture, &info));
+    HRESULT result = d3dx_texture_describe(texture, &info);
+    if (FAILED(result)) return result;
+
     ImageShape shape = {.levels = info.MipLevels, .is_cube = info.ResourceType == D3DRTYPE_CUBETEXTURE};
 
-    HRESULT result = D3D_OK;
-    uint32_t count = kind == D3DXIFF_DDS ? face_count(info.ResourceType) * info.MipLevels : 1;
+    result = D3D_OK;
+    uint32_t count = file_type == D3DXIFF_DDS ? face_count(info.ResourceType) * info.MipLevels : 1;
     for (uint32_t i = 0; SUCCEEDED(result) && i < count; i++) {
-        Level level;
+        TextureLevel level;
         result = level_of_texture(&level, texture, i / info.MipLevels, i % info.MipLevels);
-        if (SUCCEEDED(result)) result = add_level(&file, kind, level, palette, NULL, shape);
+        if (SUCCEEDED(result)) result = add_level(&file, file_type, level, palette, NULL, shape);
     }
     return finish(result, &file, buffer);
 }
 
 #define DEFINE_SAVER(name, in_memory, Character, parameters, ...) \
-    HRESULT WINAPI name(const Character *path, D3DXIMAGE_FILEFORMAT kind, UNPACK parameters) { \
+    HRESULT WINAPI name(const Character *path, D3DXIMAGE_FILEFORMAT file_type, UNPACK parameters) { \
+        NAME_CALL(#name); \
         ID3DXBuffer *buffer = NULL; \
-        HRESULT result = in_memory(&buffer, kind, __VA_ARGS__); \
+        HRESULT result = in_memory(&buffer, file_type, __VA_ARGS__); \
         return d3dx_save_buffer(result, buffer, path, sizeof *path > 1); \
     }
 #define DEFINE_SAVERS(name, ...) \

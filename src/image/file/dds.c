@@ -1,5 +1,6 @@
-/* DDS files. The header of Direct3D 9 gives a format by masks or by a code. A second header, which has the code "DX10",
- * gives a DXGI format and allows arrays. The pixels follow as they lie in a texture: each layer with all its levels. */
+/* Reads and writes DDS files. The legacy header, from Direct3D 9, gives the pixel format as bit masks or as a FourCC.
+ * The FourCC "DX10" announces a second header, which gives a DXGI format and allows arrays. The pixels follow in the
+ * order of a texture's subresources: each layer with all its mip levels. */
 #include "format/dxgi.h"
 #include "image/file/file.h"
 
@@ -32,7 +33,7 @@ enum {
 enum { CAPS_ALPHA = 2, CAPS_COMPLEX = 8, CAPS_PALETTE = 0x100, CAPS_TEXTURE = 0x1000, CAPS_LEVELS = 0x400000 };
 enum { CAPS2_CUBE = 0x200, CAPS2_ALL_FACES = 0xfc00, CAPS2_VOLUME = 0x200000 };
 
-/* The codes that are not Direct3D 9's name for a format. Whoever reads takes the first that matches. */
+/* The FourCCs that are not the D3DFORMAT of their format. Both look-ups take the first row that matches. */
 static const struct {
     uint32_t four_cc;
     PixelFormat format;
@@ -54,7 +55,7 @@ static PixelFormat format_of_code(uint32_t four_cc) {
     return four_cc == D3DFMT_ATI1 ? FORMAT_NONE : pixels_format_from_d3d9(four_cc); /* No D3DX reads ATI1. */
 }
 
-static DdsFormat describe(PixelFormat format) {
+static DdsFormat dds_format_of(PixelFormat format) {
     const PixelFormat *masked = pixels_masked_formats;
     while (*masked && *masked != format) masked++;
     if (!*masked) return (DdsFormat){.size = sizeof(DdsFormat), .flags = FOUR_CC, .four_cc = code_of_format(format)};
@@ -62,11 +63,12 @@ static DdsFormat describe(PixelFormat format) {
     const FormatInfo *info = pixels_info(format);
     DdsFormat dds = {.size = sizeof dds, .flags = COLOUR, .bits = info->bytes * 8};
     pixels_masks(format, dds.masks);
-    if (info->channels[0].bits == 10) { /* D3DX has always had these two the wrong way round. */
+    if (info->channels[0].bits == 10) { /* D3DX has always swapped the red and blue masks of these formats. */
         uint32_t red = dds.masks[0];
         dds.masks[0] = dds.masks[2];
         dds.masks[2] = red;
     }
+
     if (format_is_luminance(pixels_layout(format))) {
         dds.flags = GREY;
         dds.masks[1] = dds.masks[2] = 0;
@@ -78,12 +80,12 @@ static DdsFormat describe(PixelFormat format) {
     return dds;
 }
 
-static PixelFormat recognise(DdsFormat given) {
+static PixelFormat pixel_format_of(DdsFormat given) {
     if (given.flags & FOUR_CC) return format_of_code(given.four_cc);
 
     for (const PixelFormat *format = pixels_masked_formats; *format; format++) {
-        DdsFormat dds = describe(*format);
-        /* Writers disagree on the masks that a kind does not use, and on the size of A8L8. */
+        DdsFormat dds = dds_format_of(*format);
+        /* Writers disagree on the masks of channels that a format lacks, and on the bit count of A8L8. */
         bool matches =
             given.flags & dds.flags & ~WITH_ALPHA && (given.bits == dds.bits || *format == FORMAT_L8A8_UNORM);
         uint32_t colours = dds.flags & (INDEXED | ALPHA_ONLY) ? 0 : dds.flags & GREY ? 1 : 3;
@@ -94,7 +96,7 @@ static PixelFormat recognise(DdsFormat given) {
     return FORMAT_NONE;
 }
 
-/* The bytes in a layer's first levels. */
+/* The size in bytes of one layer's first `levels` mip levels. */
 static uint64_t levels_size(const ImageShape *shape, uint32_t levels) {
     Format layout = pixels_layout(shape->format);
     uint64_t size = 0;
@@ -115,10 +117,11 @@ Pixels image_level(const Image *image, uint32_t layer, uint32_t level) {
     return pixels;
 }
 
-static HRESULT read_plain_shape(Image *image, const DdsHeader *header) {
-    PixelFormat format = recognise(header->format);
+static HRESULT read_legacy_shape(Image *image, const DdsHeader *header) {
+    PixelFormat format = pixel_format_of(header->format);
     if (!format) return INVALID_DATA("the DDS file has an unknown pixel format");
-    TRY(image_set_shape(image, IMAGE_DDS, format, header->width, header->height));
+    HRESULT result = image_set_shape(image, IMAGE_DDS, format, header->width, header->height);
+    if (FAILED(result)) return result;
 
     if (header->flags & HAS_DEPTH) {
         image->shape.dimensions = 3;
@@ -137,13 +140,15 @@ static HRESULT read_dx10_shape(Image *image, const DdsHeader *header, ImageFile 
 
     Format format = format_from_dxgi(extra.format)->format;
     if (!format) return INVALID_DATA("the DDS file has DXGI format %u, which is not for plain textures", extra.format);
-    TRY(image_set_shape(image, IMAGE_DDS, format, header->width, header->height));
+    HRESULT result = image_set_shape(image, IMAGE_DDS, format, header->width, header->height);
+    if (FAILED(result)) return result;
 
     ImageShape *shape = &image->shape;
     shape->dxgi_format = extra.format;
-    shape->dimensions = extra.dimension - 1; /* Direct3D numbers buffers before textures. */
+    shape->dimensions = extra.dimension - 1; /* D3D11_RESOURCE_DIMENSION_TEXTURE1D is 2. */
     shape->is_cube = extra.misc & DX10_CUBE;
     image->has_alpha_mode = extra.alpha_mode;
+
     if (shape->is_cube && shape->dimensions != 2) return INVALID_DATA("the DDS file's cube is not made of 2D faces");
     if (extra.count > IMAGE_MAX_LAYERS) return INVALID_DATA("the DDS file has too many layers");
     shape->layers = MAX(extra.count, 1) * (shape->is_cube ? 6 : 1);
@@ -154,8 +159,10 @@ HRESULT dds_read(Image *image, ImageFile file) {
     DdsHeader header;
     if (file.size < sizeof header) return INVALID_DATA("the DDS file's header is cut short");
     memcpy(&header, file.bytes, sizeof header);
+
     bool is_dx10 = header.format.flags & FOUR_CC && header.format.four_cc == DX10;
-    TRY(is_dx10 ? read_dx10_shape(image, &header, file) : read_plain_shape(image, &header));
+    HRESULT result = is_dx10 ? read_dx10_shape(image, &header, file) : read_legacy_shape(image, &header);
+    if (FAILED(result)) return result;
 
     ImageShape *shape = &image->shape;
     shape->levels = MAX(header.levels, 1);
@@ -183,7 +190,7 @@ HRESULT dds_write_header(Text *file, const ImageShape *shape, const PALETTEENTRY
                         .height = shape->height,
                         .width = shape->width,
                         .format = shape->dxgi_format ? (DdsFormat){sizeof(DdsFormat), FOUR_CC, .four_cc = DX10}
-                                                     : describe(shape->format),
+                                                     : dds_format_of(shape->format),
                         .caps = CAPS_TEXTURE};
     if (header.format.flags == FOUR_CC && !header.format.four_cc)
         return INVALID_CALL("a DDS file cannot hold the pixel format");

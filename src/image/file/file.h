@@ -1,24 +1,27 @@
-/* What the readers and writers of the kinds of image file share. */
+/* What the readers and writers of image files share. A reader fills in an Image, and trusts nothing in the file. */
 #pragma once
 #include "image/image.h"
 
+/* A file that is being read, or the rest of one. */
 typedef struct {
     const uint8_t *bytes;
     size_t size;
-    bool with_pixels;
+    bool with_pixels; /* If false, the caller wants only what the header says. */
 } ImageFile;
 
-/* Describes a plain 2D image, if its size is within the limits. */
-HRESULT image_set_shape(Image *image, ImageKind kind, PixelFormat format, uint32_t width, uint32_t height);
+/* Describes a 2D image with one level, or refuses it if its size is beyond the limits. */
+HRESULT image_set_shape(Image *image, ImageFileType type, PixelFormat format, uint32_t width, uint32_t height);
 /* Refuses a compressed file that is too short for its pixels, so that a small file cannot ask for much memory. */
 HRESULT image_check_density(const Image *image, ImageFile file);
-/* Gives `first` zeroed memory. */
+/* Allocates zeroed memory for the image's first level. */
 HRESULT image_allocate(Image *image);
+/* Decodes a PNG, JPEG, GIF or HDR file whose shape has been set. The format's channels must be in RGBA order. */
+HRESULT image_decode_with_stb(Image *image, ImageFile file, PixelFormat format);
 
-/* Whether any of these packed pixels has one of its top bits set, of which up to 8 may be alpha. */
+/* Whether any of the packed pixels has a nonzero alpha. Alpha is a pixel's top `alpha_bits` bits, at most 8. */
 bool image_uses_alpha(const Pixels *pixels, uint32_t alpha_bits);
 
-/* Sample `index` of a row whose samples have 1, 2, 4 or 8 bits, with the first in a byte's top bits. */
+/* Returns one sample of a row whose samples have 1, 2, 4 or 8 bits. The first sample is in a byte's top bits. */
 static inline uint8_t packed_sample(const uint8_t *bytes, size_t index, uint32_t bits) {
     return bytes[index * bits / 8] >> (8 - bits - index * bits % 8) & low_bits(bits);
 }
@@ -27,24 +30,25 @@ static inline uint32_t big_endian_16(const uint8_t *bytes) { return (uint32_t)by
 static inline uint32_t big_endian_32(const uint8_t *bytes) {
     return big_endian_16(bytes) << 16 | big_endian_16(bytes + 2);
 }
-static inline uint32_t little_endian_16(const uint8_t *bytes) { return (uint32_t)bytes[1] << 8 | bytes[0]; }
 
-/* These two decompress until `to` is full, and give false if the data is damaged or ends before that. */
-bool lzw_expand(uint8_t *to, size_t size, ImageFile codes, uint32_t symbol_bits, bool is_tiff);
-bool zlib_expand(uint8_t *to, size_t size, ImageFile stream);
+/* Decompresses until `to` is full. Returns false if the codes are damaged or end before that. */
+bool lzw_expand(uint8_t *to, size_t size, ImageFile codes);
 
+/* A DIB is a BMP file without its file header. */
 HRESULT bmp_read(Image *image, ImageFile file, bool has_file_header);
-HRESULT bmp_write(Text *file, const Pixels *pixels);
 HRESULT dds_read(Image *image, ImageFile file);
-HRESULT gif_read(Image *image, ImageFile file);
-HRESULT hdr_read(Image *image, ImageFile file);
-void hdr_write(Text *file, const float *rgba, int width, int height);
-HRESULT jpeg_read(Image *image, ImageFile file);
+HRESULT jpeg_gif_or_hdr_read(Image *image, ImageFile file, ImageFileType type);
 HRESULT pfm_read(Image *image, ImageFile file);
 HRESULT png_read(Image *image, ImageFile file);
 HRESULT ppm_read(Image *image, ImageFile file);
-bool tga_recognises(ImageFile file);
 HRESULT tga_read(Image *image, ImageFile file);
-HRESULT tga_write(Text *file, const Pixels *pixels);
 HRESULT tiff_read(Image *image, ImageFile file);
+
+/* A TGA file has no signature, so this says whether its header makes sense. */
+bool tga_recognises(ImageFile file);
+
+HRESULT bmp_write(Text *file, const Pixels *pixels);
+HRESULT tga_write(Text *file, const Pixels *pixels);
 HRESULT tiff_write(Text *file, const Pixels *pixels);
+/* stb writes only 8-bit PNG files. This spoils the pixels, and returns false if memory ran out. */
+bool png_write_16_bits(Text *file, uint16_t *rgba, uint32_t width, uint32_t height);

@@ -1,14 +1,15 @@
-/* Tells the kinds of image file apart, and hands a file to its reader. */
+/* Tells the type of an image file from its first bytes, and hands the file to that type's reader. The limits and the
+ * helpers that all readers share are here too. */
 #include "image/file/file.h"
 
-HRESULT image_set_shape(Image *image, ImageKind kind, PixelFormat format, uint32_t width, uint32_t height) {
+HRESULT image_set_shape(Image *image, ImageFileType type, PixelFormat format, uint32_t width, uint32_t height) {
     uint64_t count = (uint64_t)width * height;
     if (!count || MAX(width, height) > IMAGE_MAX_SIDE || count > IMAGE_MAX_PIXELS ||
         (uint64_t)format_row_bytes(pixels_layout(format), width) * format_row_count(pixels_layout(format), height) >
             D3DX_MAX_FILE_SIZE)
         return INVALID_DATA("an image of %u by %u pixels is empty or too large", width, height);
 
-    image->kind = kind;
+    image->file_type = type;
     image->shape = (ImageShape){
         .format = format, .dimensions = 2, .width = width, .height = height, .depth = 1, .levels = 1, .layers = 1};
     image->first = pixels_packed(format, NULL, width, height, 1);
@@ -16,9 +17,11 @@ HRESULT image_set_shape(Image *image, ImageKind kind, PixelFormat format, uint32
 }
 
 HRESULT image_check_density(const Image *image, ImageFile file) {
-    enum { MOST_PIXELS_PER_BYTE = 8 * 4096 }; /* A byte of LZW gives less than 4,096, and a pixel takes a bit. */
+    /* In an HDR file, a run of 127 pixels takes two bytes in each of four channels. In other files a byte expands to
+     * fewer than 4,096 bytes, and a pixel takes at least a bit. */
+    uint32_t most_pixels_per_byte = image->file_type == IMAGE_HDR ? 16 : 8 * 4096;
     uint64_t count = (uint64_t)image->shape.width * image->shape.height;
-    return count / MOST_PIXELS_PER_BYTE > file.size ? INVALID_DATA("the image is cut short") : S_OK;
+    return count / most_pixels_per_byte > file.size ? INVALID_DATA("the image is cut short") : S_OK;
 }
 
 HRESULT image_allocate(Image *image) {
@@ -33,13 +36,13 @@ bool image_uses_alpha(const Pixels *pixels, uint32_t alpha_bits) {
     return false;
 }
 
-ImageKind image_kind_of(const void *bytes, size_t size) {
-#define MAGIC(text, kind) {text, sizeof(text) - 1, kind}
+ImageFileType image_file_type(const void *bytes, size_t size) {
+#define MAGIC(text, type) {text, sizeof(text) - 1, type}
     static const struct {
         char start[5];
         uint8_t length;
-        ImageKind kind;
-    } kinds[] = {
+        ImageFileType type;
+    } signatures[] = {
         MAGIC("DDS ", IMAGE_DDS),
         MAGIC("\x89PNG", IMAGE_PNG),
         MAGIC("\xff\xd8", IMAGE_JPG),
@@ -60,8 +63,10 @@ ImageKind image_kind_of(const void *bytes, size_t size) {
         MAGIC("\x6c\0\0\0", IMAGE_DIB),
         MAGIC("\x7c\0\0\0", IMAGE_DIB),
     };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (size >= kinds[i].length && !memcmp(bytes, kinds[i].start, kinds[i].length)) return kinds[i].kind;
+
+    for (size_t i = 0; i < COUNT_OF(signatures); i++)
+        if (size >= signatures[i].length && !memcmp(bytes, signatures[i].start, signatures[i].length))
+            return signatures[i].type;
     return tga_recognises((ImageFile){bytes, size, false}) ? IMAGE_TGA : IMAGE_UNKNOWN;
 }
 
@@ -71,13 +76,14 @@ HRESULT image_open(Image *image, const void *bytes, size_t size, bool with_pixel
     image->has_alpha_mode = image->is_alpha_guessed = false;
     memset(image->palette, 255, sizeof image->palette);
 
-    switch (image_kind_of(bytes, size)) {
+    ImageFileType type = image_file_type(bytes, size);
+    switch (type) {
     case IMAGE_BMP: return bmp_read(image, file, true);
     case IMAGE_DIB: return bmp_read(image, file, false);
     case IMAGE_DDS: return dds_read(image, file);
-    case IMAGE_GIF: return gif_read(image, file);
-    case IMAGE_HDR: return hdr_read(image, file);
-    case IMAGE_JPG: return jpeg_read(image, file);
+    case IMAGE_GIF:
+    case IMAGE_HDR:
+    case IMAGE_JPG: return jpeg_gif_or_hdr_read(image, file, type);
     case IMAGE_PFM: return pfm_read(image, file);
     case IMAGE_PNG: return png_read(image, file);
     case IMAGE_PPM: return ppm_read(image, file);

@@ -1,5 +1,7 @@
-/* TIFF files. The image is the first one in the file: grey, indexed, RGB or CMYK, in strips or tiles, with whole
- * samples of up to 16 bits. A directory of tagged fields describes it. */
+/* Reads and writes TIFF files, which D3DX 11 takes and stb does not. Only a file's first image is read. It may be grey,
+ * indexed, RGB or CMYK, in strips or tiles, with integer samples of up to 16 bits. A directory of tagged fields
+ * describes it. */
+#include "base/stb/image.h"
 #include "image/file/file.h"
 
 /* The tags of the fields that matter here. */
@@ -29,11 +31,11 @@ enum { WHITE_IS_ZERO, BLACK_IS_ZERO, RGB_COLOURS, INDEXED, CMYK_COLOURS = 5 };
 enum { PREMULTIPLIED_ALPHA = 1, STRAIGHT_ALPHA = 2, SEPARATE_PLANES = 2, DIFFERENCES = 2 };
 enum { HEADER_SIZE = 8, ENTRY_SIZE = 12, MOST_SAMPLES = 8 };
 
-/* A list of numbers. It is empty if the file lacks the field or has it wrong. */
+/* A field's list of numbers. The list is empty if the file lacks the field, or if the field is damaged. */
 typedef struct {
     const uint8_t *values;
     uint32_t count, value_size;
-} Field;
+} TiffField;
 
 typedef struct {
     ImageFile file;
@@ -42,10 +44,10 @@ typedef struct {
     uint32_t entry_count;
 
     uint32_t bits, samples, colours, model, compression, alpha_kind;
-    bool has_differences;
+    bool has_differences;             /* Each sample is stored as its difference from the one to its left. */
     uint32_t planes;                  /* 1, or one for each sample. */
     uint32_t tile_width, tile_height; /* A strip is a tile of the image's width. */
-    Field offsets, sizes;
+    TiffField offsets, sizes;
 } Tiff;
 
 static uint32_t number_at(const Tiff *tiff, const uint8_t *bytes, uint32_t size) {
@@ -54,7 +56,7 @@ static uint32_t number_at(const Tiff *tiff, const uint8_t *bytes, uint32_t size)
     return value;
 }
 
-static Field find_field(const Tiff *tiff, uint32_t tag) {
+static TiffField find_field(const Tiff *tiff, uint32_t tag) {
     for (const uint8_t *entry = tiff->entries; entry < tiff->entries + tiff->entry_count * ENTRY_SIZE;
          entry += ENTRY_SIZE) {
         if (number_at(tiff, entry, 2) != tag) continue;
@@ -62,19 +64,19 @@ static Field find_field(const Tiff *tiff, uint32_t tag) {
         uint32_t type = number_at(tiff, entry + 2, 2), count = number_at(tiff, entry + 4, 4);
         uint32_t value_size = type == TYPE_BYTE ? 1 : type == TYPE_SHORT ? 2 : type == TYPE_LONG ? 4 : 0;
         uint64_t size = (uint64_t)count * value_size, offset = number_at(tiff, entry + 8, 4);
-        if (value_size && size <= 4) return (Field){entry + 8, count, value_size};
+        if (value_size && size <= 4) return (TiffField){entry + 8, count, value_size};
         if (value_size && offset + size <= tiff->file.size)
-            return (Field){tiff->file.bytes + offset, count, value_size};
+            return (TiffField){tiff->file.bytes + offset, count, value_size};
     }
-    return (Field){0};
+    return (TiffField){0};
 }
 
-static uint32_t value_of(const Tiff *tiff, Field field, size_t index) {
+static uint32_t value_of(const Tiff *tiff, TiffField field, size_t index) {
     return number_at(tiff, field.values + index * field.value_size, field.value_size);
 }
 
 static uint32_t first_value(const Tiff *tiff, uint32_t tag, uint32_t otherwise) {
-    Field field = find_field(tiff, tag);
+    TiffField field = find_field(tiff, tag);
     return field.count ? value_of(tiff, field, 0) : otherwise;
 }
 
@@ -114,18 +116,24 @@ static HRESULT read_tile_layout(Tiff *tiff, const ImageShape *shape) {
     tiff->sizes = find_field(tiff, has_tiles ? TAG_TILE_SIZES : TAG_STRIP_SIZES);
     tiff->tile_width = has_tiles ? first_value(tiff, TAG_TILE_WIDTH, 0) : shape->width;
     tiff->tile_height = first_value(tiff, has_tiles ? TAG_TILE_HEIGHT : TAG_ROWS_PER_STRIP, shape->height);
-    tiff->tile_height = MIN(tiff->tile_height, shape->height);
+    if (!has_tiles) tiff->tile_height = MIN(tiff->tile_height, shape->height);
 
-    enum { MOST_PADDING = 4096 }; /* A small image may lie in a tile of the writer's usual size. */
-    if (!tiff->tile_width || !tiff->tile_height || tiff->tile_width > shape->width + MOST_PADDING)
+    enum { MOST_PADDING = 1024 }; /* A small image may lie in a tile of the writer's usual size. */
+    if (!tiff->tile_width || !tiff->tile_height || tiff->tile_width > shape->width + MOST_PADDING ||
+        tiff->tile_height > shape->height + MOST_PADDING)
         return INVALID_DATA("the TIFF file's tiles or strips have a wrong size");
+
     uint64_t count = (uint64_t)DIVIDE_UP(shape->width, tiff->tile_width) * DIVIDE_UP(shape->height, tiff->tile_height);
     if (MIN(tiff->offsets.count, tiff->sizes.count) < count * tiff->planes)
         return INVALID_DATA("the TIFF file's list of tiles or strips is cut short");
-    return S_OK;
+
+    /* Tiles that shared their bytes could make the time grow with the square of the file's size. */
+    uint64_t stored = 0;
+    for (size_t i = 0; i < count * tiff->planes; i++) stored += value_of(tiff, tiff->sizes, i);
+    return stored <= tiff->file.size ? S_OK : INVALID_DATA("the TIFF file is cut short");
 }
 
-static bool unpack_runs(uint8_t *to, size_t size, ImageFile from) {
+static bool expand_pack_bits(uint8_t *to, size_t size, ImageFile from) {
     for (size_t at = 0; size;) {
         if (at == from.size) return false;
         int8_t code = (int8_t)from.bytes[at++];
@@ -144,7 +152,8 @@ static bool unpack_runs(uint8_t *to, size_t size, ImageFile from) {
     return true;
 }
 
-static HRESULT expand_tile(const Tiff *tiff, size_t index, uint8_t *to, size_t size) {
+/* `to` has room for `capacity` bytes, which is a whole tile. Only the first `size` bytes lie within the image. */
+static HRESULT expand_tile(const Tiff *tiff, size_t index, uint8_t *to, size_t size, size_t capacity) {
     uint64_t offset = value_of(tiff, tiff->offsets, index), stored = value_of(tiff, tiff->sizes, index);
     if (offset + stored > tiff->file.size) return INVALID_DATA("the TIFF file is cut short");
 
@@ -155,16 +164,19 @@ static HRESULT expand_tile(const Tiff *tiff, size_t index, uint8_t *to, size_t s
         is_whole = stored >= size;
         if (is_whole) memcpy(to, from.bytes, size);
         break;
-    case LZW: is_whole = lzw_expand(to, size, from, 8, true); break;
+    case LZW: is_whole = lzw_expand(to, size, from); break;
     case DEFLATE:
-    case OLD_DEFLATE: is_whole = zlib_expand(to, size, from); break;
-    case PACK_BITS: is_whole = unpack_runs(to, size, from); break;
+    case OLD_DEFLATE:
+        is_whole =
+            stbi_zlib_decode_buffer((char *)to, (int)capacity, (const char *)from.bytes, (int)stored) >= (int)size;
+        break;
+    case PACK_BITS: is_whole = expand_pack_bits(to, size, from); break;
     default: return INVALID_DATA("the TIFF file has compression %u, which rhw cannot read", tiff->compression);
     }
     return is_whole ? S_OK : INVALID_DATA("the TIFF file's pixels are cut short or damaged");
 }
 
-/* The image's samples are gathered as 16 bits each, in the file's order and range. */
+/* Stores a tile's row as samples of 16 bits each. They keep the order and the range that the file gives them. */
 static void store_row(const Tiff *tiff, uint16_t *to, const uint8_t *from, size_t width) {
     uint32_t per_pixel = tiff->samples / tiff->planes, largest = low_bits(tiff->bits);
     for (size_t x = 0, i = 0; x < width; x++, to += tiff->samples)
@@ -177,14 +189,15 @@ static void store_row(const Tiff *tiff, uint16_t *to, const uint8_t *from, size_
 
 static HRESULT gather_samples(const Tiff *tiff, const ImageShape *shape, uint16_t *samples) {
     size_t pitch = DIVIDE_UP((size_t)tiff->tile_width * (tiff->samples / tiff->planes) * tiff->bits, 8), index = 0;
-    uint8_t *tile = memory_zeroed(tiff->tile_height, pitch);
+    uint64_t capacity = (uint64_t)tiff->tile_height * pitch;
+    uint8_t *tile = capacity <= INT32_MAX ? memory_zeroed(1, capacity) : NULL;
     HRESULT result = tile ? S_OK : E_OUTOFMEMORY;
 
     for (uint32_t plane = 0; plane < tiff->planes; plane++)
         for (size_t top = 0; top < shape->height; top += tiff->tile_height)
             for (size_t left = 0; SUCCEEDED(result) && left < shape->width; left += tiff->tile_width) {
                 size_t rows = MIN(tiff->tile_height, shape->height - top);
-                result = expand_tile(tiff, index++, tile, rows * pitch);
+                result = expand_tile(tiff, index++, tile, rows * pitch, capacity);
                 for (size_t y = 0; SUCCEEDED(result) && y < rows; y++)
                     store_row(tiff, samples + ((top + y) * shape->width + left) * tiff->samples + plane,
                               tile + y * pitch, MIN(tiff->tile_width, shape->width - left));
@@ -193,8 +206,8 @@ static HRESULT gather_samples(const Tiff *tiff, const ImageShape *shape, uint16_
     return result;
 }
 
-/* Gives straight RGBA of 16 bits. */
-static void colour_of(const Tiff *tiff, Field palette, const uint16_t *samples, uint16_t colour[4]) {
+/* Converts one pixel's samples to 16-bit RGBA that is not premultiplied. */
+static void colour_of(const Tiff *tiff, TiffField palette, const uint16_t *samples, uint16_t colour[4]) {
     uint32_t scale = UINT16_MAX / low_bits(tiff->bits);
     uint32_t alpha = tiff->alpha_kind ? samples[tiff->colours] * scale : UINT16_MAX;
     for (uint32_t c = 0; c < 3; c++) {
@@ -205,20 +218,24 @@ static void colour_of(const Tiff *tiff, Field palette, const uint16_t *samples, 
         if (tiff->alpha_kind == PREMULTIPLIED_ALPHA && alpha) value = value * UINT16_MAX / alpha;
         colour[c] = MIN(value, UINT16_MAX);
     }
+
     colour[3] = alpha;
 }
 
 static HRESULT read_pixels(Image *image, const Tiff *tiff) {
-    Field palette = find_field(tiff, TAG_PALETTE);
+    TiffField palette = find_field(tiff, TAG_PALETTE);
     if (tiff->model == INDEXED && palette.count < 3u << tiff->bits)
         return INVALID_DATA("the TIFF file's palette is cut short");
-    TRY(image_check_density(image, tiff->file));
+    HRESULT result = image_check_density(image, tiff->file);
+    if (FAILED(result)) return result;
+
     image->first = pixels_packed(FORMAT_R16G16B16A16_UNORM, NULL, image->shape.width, image->shape.height, 1);
-    TRY(image_allocate(image));
+    result = image_allocate(image);
+    if (FAILED(result)) return result;
 
     size_t count = (size_t)image->shape.width * image->shape.height;
     uint16_t *samples = memory_zeroed(count, tiff->samples * sizeof *samples);
-    HRESULT result = samples ? gather_samples(tiff, &image->shape, samples) : E_OUTOFMEMORY;
+    result = samples ? gather_samples(tiff, &image->shape, samples) : E_OUTOFMEMORY;
     for (size_t i = 0; SUCCEEDED(result) && i < count; i++)
         colour_of(tiff, palette, samples + i * tiff->samples, (uint16_t *)image->owned + i * 4);
     memory_free(samples);
@@ -228,15 +245,20 @@ static HRESULT read_pixels(Image *image, const Tiff *tiff) {
 HRESULT tiff_read(Image *image, ImageFile file) {
     Tiff tiff = {.file = file, .is_big_endian = file.bytes[0] == 'M'};
     if (!find_directory(&tiff)) return INVALID_DATA("the TIFF file's directory is cut short");
-    TRY(read_sample_layout(&tiff));
-    TRY(image_set_shape(image, IMAGE_TIFF, FORMAT_R16G16B16A16_UNORM, first_value(&tiff, TAG_WIDTH, 0),
-                        first_value(&tiff, TAG_HEIGHT, 0)));
+    HRESULT result = read_sample_layout(&tiff);
+    if (FAILED(result)) return result;
+
+    result = image_set_shape(image, IMAGE_TIFF, FORMAT_R16G16B16A16_UNORM, first_value(&tiff, TAG_WIDTH, 0),
+                             first_value(&tiff, TAG_HEIGHT, 0));
+    if (FAILED(result)) return result;
+
     if (tiff.bits <= 8) image->shape.format = FORMAT_R8G8B8A8_UNORM;
-    TRY(read_tile_layout(&tiff, &image->shape));
+    result = read_tile_layout(&tiff, &image->shape);
+    if (FAILED(result)) return result;
     return file.with_pixels ? read_pixels(image, &tiff) : S_OK;
 }
 
-/* It is RGBA in one strip, uncompressed. */
+/* Writes RGBA, uncompressed, in one strip. */
 HRESULT tiff_write(Text *file, const Pixels *pixels) {
     uint16_t bits = pixels_info(pixels->format)->channels[0].bits > 8 ? 16 : 8;
     uint32_t width = box_width(pixels->box), height = box_height(pixels->box);

@@ -1,6 +1,8 @@
-/* Writes the image files that have no file of their own. */
-#include "image/file/file.h"
+/* Saves pixels as an image file: chooses the pixel format that the type of file holds, converts, and encodes. */
 #include "base/stb/write.h"
+#include "image/file/file.h"
+#include <assert.h>
+#include <math.h>
 
 HRESULT image_add_pixels(Text *file, PixelFormat format, const Pixels *pixels) {
     if (box_is_empty(pixels->box)) return S_OK;
@@ -12,90 +14,73 @@ HRESULT image_add_pixels(Text *file, PixelFormat format, const Pixels *pixels) {
     return file->failed ? E_OUTOFMEMORY : result;
 }
 
-static void drop_alpha(Text *pixels, size_t channel_size) {
-    for (size_t i = 0; i < pixels->length / channel_size / 4; i++)
-        memmove(pixels->characters + i * 3 * channel_size, pixels->characters + i * 4 * channel_size, 3 * channel_size);
-    pixels->length = pixels->length / 4 * 3;
+/* Packs the first three of each pixel's four channels together, within the same memory. */
+static void drop_alpha(Pixels *pixels) {
+    size_t pixel_size = pixels_info(pixels->format)->bytes, kept = pixel_size / 4 * 3;
+    for (size_t i = 0; i < (size_t)pixels->width * pixels->height; i++)
+        memmove(pixels->bytes + i * kept, pixels->bytes + i * pixel_size, kept);
+    pixels->pitch = pixels->pitch / 4 * 3;
 }
 
-static void add_png_chunk(Text *file, const char *name, const void *bytes, uint32_t size) {
-    text_add_bytes(file, &(uint32_t){__builtin_bswap32(size)}, 4);
-    size_t start = file->length;
-    text_add(file, name);
-    text_add_bytes(file, bytes, size);
-    uint32_t sum = UINT32_MAX;
-    for (size_t i = start; i < file->length; i++) {
-        sum ^= (uint8_t)file->characters[i];
-        for (int bit = 0; bit < 8; bit++) sum = sum >> 1 ^ (sum & 1 ? 0xedb88320 : 0);
+/* A pixel is three mantissas and their shared exponent. stb has this writer only together with its stdio functions. */
+static void write_hdr(Text *file, const float *rgba, int width, int height) {
+    text_print(file, "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y %d +X %d\n", height, width);
+    for (size_t i = 0; i < (size_t)width * height; i++, rgba += 4) {
+        int exponent;
+        frexpf(fminf(fmaxf(fmaxf(rgba[0], rgba[1]), fmaxf(rgba[2], 1e-32f)), 1e38f), &exponent);
+
+        uint8_t rgbe[4] = {[3] = exponent + 128};
+        for (int c = 0; c < 3; c++) rgbe[c] = (uint8_t)fminf(fmaxf(ldexpf(rgba[c], 8 - exponent), 0), 255);
+        text_add_bytes(file, rgbe, sizeof rgbe);
     }
-    text_add_bytes(file, &(uint32_t){__builtin_bswap32(~sum)}, 4);
 }
 
-/* stb writes PNG files of eight bits only. */
-static bool write_deep_png(Text *file, Text *pixels, uint32_t width, uint32_t height) {
-    Text rows = {0}, packed = {0};
-    uint16_t *values = (uint16_t *)pixels->characters;
-    for (size_t i = 0; i < pixels->length / 2; i++) values[i] = __builtin_bswap16(values[i]);
-    for (size_t y = 0; y < height; y++) {
-        text_add_bytes(&rows, "", 1);
-        text_add_bytes(&rows, values + y * width * 4, (size_t)width * 8);
-    }
-    bool is_packed = !rows.failed && stb_write_zlib(&packed, rows.characters, (int)rows.length);
-    text_free(&rows);
-    enum { SIXTEEN_BITS_RGBA = 0x0610 };
-    text_add(file, "\x89PNG\r\n\x1a\n");
-    add_png_chunk(file, "IHDR", (uint32_t[]){__builtin_bswap32(width), __builtin_bswap32(height), SIXTEEN_BITS_RGBA, 0},
-                  13);
-    add_png_chunk(file, "IDAT", packed.characters, (uint32_t)packed.length);
-    add_png_chunk(file, "IEND", "", 0);
-    text_free(&packed);
-    return is_packed;
-}
-
-static bool encode(Text *file, ImageKind kind, PixelFormat format, Text *pixels, int width, int height) {
+/* Spoils the pixels, which are packed. Returns false if memory ran out. */
+static bool encode(Text *file, ImageFileType type, Pixels *pixels) {
     enum { JPEG_QUALITY = 95 };
-    if (format == FORMAT_R8G8B8X8_UNORM || kind == IMAGE_PFM) drop_alpha(pixels, kind == IMAGE_PFM ? 4 : 1);
-    const void *bytes = pixels->characters;
-    switch (kind) {
-    case IMAGE_JPG: return stb_write_jpeg(file, bytes, width, height, JPEG_QUALITY);
-    case IMAGE_HDR: hdr_write(file, bytes, width, height); return true;
+    int width = (int)pixels->width, height = (int)pixels->height;
+    if (pixels->format == FORMAT_R8G8B8X8_UNORM || type == IMAGE_PFM) drop_alpha(pixels);
+
+    switch (type) {
+    case IMAGE_JPG: return stb_write_jpeg(file, pixels->bytes, width, height, JPEG_QUALITY);
     case IMAGE_PNG:
-        if (format == FORMAT_R16G16B16A16_UNORM) return write_deep_png(file, pixels, width, height);
-        return stb_write_png(file, bytes, width, height, format == FORMAT_R8G8B8A8_UNORM ? 4 : 3);
+        if (pixels->format == FORMAT_R16G16B16A16_UNORM)
+            return png_write_16_bits(file, (uint16_t *)pixels->bytes, width, height);
+        return stb_write_png(file, pixels->bytes, width, height, has_alpha(pixels->format) ? 4 : 3);
+    case IMAGE_HDR: write_hdr(file, (const float *)pixels->bytes, width, height); break;
     case IMAGE_PPM:
         text_print(file, "P6\n%d %d\n255\n", width, height);
-        text_add_bytes(file, bytes, pixels->length);
-        return true;
+        text_add_bytes(file, pixels->bytes, (size_t)pixels->pitch * height);
+        break;
     default:
+        assert(type == IMAGE_PFM);
         text_print(file, "PF\n%d %d\n-1.0\n", width, height);
-        for (size_t y = height, pitch = pixels->length / y; y--;)
-            text_add_bytes(file, pixels->characters + y * pitch, pitch);
-        return true;
+        for (int y = height; y--;) text_add_bytes(file, pixels->bytes + y * pixels->pitch, pixels->pitch);
     }
+    return !file->failed;
 }
 
-HRESULT image_write(Text *file, ImageKind kind, const Pixels *pixels) {
+HRESULT image_write(Text *file, ImageFileType type, const Pixels *pixels) {
     FormatChannel red = pixels_info(pixels->format)->channels[0];
-    bool only_colour = kind == IMAGE_JPG || kind == IMAGE_PPM;
-    if (((uint32_t)kind > IMAGE_PFM && kind != IMAGE_TIFF) || red.type == CHANNEL_ABSENT || red.type == CHANNEL_SNORM ||
-        (red.type == CHANNEL_ZERO && only_colour))
-        return INVALID_CALL("file format %u cannot hold pixels of format %s", kind, pixels_info(pixels->format)->name);
-    if (kind == IMAGE_BMP || kind == IMAGE_DIB) return bmp_write(file, pixels);
-    if (kind == IMAGE_TGA) return tga_write(file, pixels);
-    REQUIRE(!box_is_empty(pixels->box) &&
-            (uint64_t)box_width(pixels->box) * box_height(pixels->box) <= IMAGE_MAX_PIXELS / 4);
-    if (kind == IMAGE_TIFF) return tiff_write(file, pixels);
+    bool is_only_rgb = type == IMAGE_JPG || type == IMAGE_PPM;
+    if (red.type == CHANNEL_ABSENT || red.type == CHANNEL_SNORM || (red.type == CHANNEL_ZERO && is_only_rgb))
+        return INVALID_CALL("file format %u cannot hold pixels of format %s", type, pixels_info(pixels->format)->name);
+    if (type == IMAGE_BMP || type == IMAGE_DIB) return bmp_write(file, pixels);
+    if (type == IMAGE_TGA) return tga_write(file, pixels);
 
-    PixelFormat format = kind == IMAGE_HDR || kind == IMAGE_PFM ? FORMAT_R32G32B32A32_FLOAT
-                         : only_colour                          ? FORMAT_R8G8B8X8_UNORM
+    uint32_t width = box_width(pixels->box), height = box_height(pixels->box);
+    if (box_is_empty(pixels->box) || (uint64_t)width * height > IMAGE_MAX_PIXELS / 4)
+        return INVALID_CALL("an image of %u by %u pixels is empty, or too large to save in this format", width, height);
+    if (type == IMAGE_TIFF) return tiff_write(file, pixels);
+
+    PixelFormat format = type == IMAGE_HDR || type == IMAGE_PFM ? FORMAT_R32G32B32A32_FLOAT
+                         : is_only_rgb                          ? FORMAT_R8G8B8X8_UNORM
                          : red.bits > 8                         ? FORMAT_R16G16B16A16_UNORM
                          : has_alpha(pixels->format)            ? FORMAT_R8G8B8A8_UNORM
                                                                 : FORMAT_R8G8B8X8_UNORM;
-    Text converted = {0};
-    HRESULT result = image_add_pixels(&converted, format, pixels);
-    if (SUCCEEDED(result) &&
-        !encode(file, kind, format, &converted, (int)box_width(pixels->box), (int)box_height(pixels->box)))
-        result = E_OUTOFMEMORY;
-    text_free(&converted);
+    Pixels converted;
+    HRESULT result = pixels_duplicate(&converted, format, pixels, 0);
+    if (SUCCEEDED(result) && !encode(file, type, &converted)) result = E_OUTOFMEMORY;
+    memory_free(converted.bytes);
     return result;
 }
