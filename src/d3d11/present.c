@@ -22,7 +22,7 @@ static uint8_t *make_curve(bool is_half) {
     for (uint32_t stored = 0; curve && stored <= UINT16_MAX; stored++) {
         float shown =
             is_half ? channel_to_srgb(v_float(format_float_from_half(stored)))[0] : ((float)stored - 384) / 510;
-        curve[stored] = (uint8_t)(((uint32_t)(CLAMP(shown, 0, 1) * 510) + 1) / 2);
+        curve[stored] = format_byte_from_float(shown);
     }
     return curve;
 }

@@ -49,5 +49,5 @@ static inline bool format_has(const D3d9FormatTraits *format, uint32_t traits) {
 }
 
 static inline void unpack_color(D3DCOLOR color, float rgba[4]) {
-    for (uint32_t i = 0; i < 4; i++) rgba[i] = (float)(color >> (i == 3 ? 24 : 16 - 8 * i) & 0xff) / 255;
+    for (uint32_t i = 0; i < 4; i++) rgba[i] = format_float_from_byte(color >> (i == 3 ? 24 : 16 - 8 * i));
 }

@@ -26,8 +26,9 @@ ALWAYS_INLINE void look_up_in_ramp(F32x4 pixels[16], uint32_t channel, const uin
 /* For BC3, D3DX multiplies by reciprocals where for BC4 it divides. The results can differ in the last bit. */
 static void decode_alpha_ramp(F32x4 pixels[16], const uint8_t *block) {
     uint32_t last = block[0] > block[1] ? 7 : 5;
-    float ramp[8] = {(float)block[0] * (1.f / 255), (float)block[1] * (1.f / 255), [7] = 1},
-          reciprocal = 1 / (float)last;
+    float ramp[8] = {format_float_from_byte_by_reciprocal(block[0]),
+                     format_float_from_byte_by_reciprocal(block[1]), [7] = 1};
+    float reciprocal = 1 / (float)last;
     for (uint32_t step = 1; step < last; step++)
         ramp[step + 1] = (ramp[0] * (float)(last - step) + ramp[1] * (float)step) * reciprocal;
     look_up_in_ramp(pixels, 3, block, ramp);

@@ -128,7 +128,7 @@ static void read_indices(const Pixels *pixels, const uint8_t *bytes, F32x4 *row,
     bool has_alpha_byte = pixels->format == PIXELS_INDEXED_ALPHA;
     for (uint32_t x = 0; x < count; x++, bytes += 1 + has_alpha_byte) {
         row[x] = palette_colour(pixels->palette, bytes[0]);
-        if (has_alpha_byte) row[x][ALPHA] = (float)bytes[1] / 255;
+        if (has_alpha_byte) row[x][ALPHA] = format_float_from_byte(bytes[1]);
     }
 }
 

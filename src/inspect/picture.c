@@ -48,8 +48,7 @@ void picture_add_thumbnail(Text *text, RenderSurface surface, Format format) {
     Text png = {0};
     if (means && rgb && shrink(means, width, pixels, format, step)) {
         if (format_info(format)->is_depth) spread_depths(means, (size_t)width * height);
-        for (size_t i = 0; i < 3 * (size_t)width * height; i++)
-            rgb[i] = (uint8_t)(means[i / 3][i % 3] > 0 ? MIN(means[i / 3][i % 3], 1) * 255 + 0.5f : 0);
+        for (size_t i = 0; i < 3 * (size_t)width * height; i++) rgb[i] = format_byte_from_float(means[i / 3][i % 3]);
         if (stb_write_png(&png, rgb, (int)width, (int)height, 3))
             add_base64(text, (const uint8_t *)png.characters, png.length);
     }

@@ -1,6 +1,7 @@
 /* ID3DXLine. A plain line one pixel wide is the device's own. Any other is a quad for each segment, in screen space.
  * Dashes and antialiased edges come from the alpha of a texture: u runs along the pattern, and v across the line. */
 #include "d3dx9/draw/canvas.h"
+#include "format/format.h"
 
 enum { PATTERN_BITS = 32, TEXTURE_SIDE = 64 };
 
@@ -65,7 +66,7 @@ static DWORD alpha_across(float antialiased_width, int row) {
     if (antialiased_width == 0) return 255;
     float fading_rows = MAX(TEXTURE_SIDE / MAX(antialiased_width, 2) - 0.5f, 1);
     float coverage = (float)MIN(row + 1, TEXTURE_SIDE - row) / fading_rows;
-    return (DWORD)(MIN(coverage, 1) * MIN(antialiased_width, 1) * 255 + 0.5f);
+    return format_byte_from_fraction(MIN(coverage, 1) * MIN(antialiased_width, 1));
 }
 
 static HRESULT update_texture(Line *line) {

@@ -1,5 +1,6 @@
 /* The methods that get and set parameters. */
 #include "d3dx9/effect/effect.h"
+#include "format/format.h"
 
 /* Declares `parameter`, or leaves the method. */
 #define FIND(condition) \
@@ -50,7 +51,7 @@ D3DCOLOR d3dx_colour_of_floats(const float *floats, uint32_t count, float roundi
 }
 
 void d3dx_floats_of_colour(float floats[4], D3DCOLOR colour) {
-    for (uint32_t i = 0; i < 4; i++) floats[i] = (float)(colour >> colour_shifts[i] & 255) * (1.f / 255);
+    for (uint32_t i = 0; i < 4; i++) floats[i] = format_float_from_byte_by_reciprocal(colour >> colour_shifts[i]);
 }
 
 ALWAYS_INLINE void convert_numbers(void *to, D3DXPARAMETER_TYPE to_type, const void *from, D3DXPARAMETER_TYPE from_type,

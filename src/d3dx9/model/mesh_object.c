@@ -1,5 +1,6 @@
 /* Turns a .x file's Mesh object into geometry and a skin. */
 #include "d3dx9/model/model.h"
+#include "format/format.h"
 
 const XObject *model_child(const XObject *object, const char *template_name) {
     for (uint32_t i = object->child_count; i--;)
@@ -111,7 +112,7 @@ static D3DCOLOR colour_of(const uint8_t *floats) {
     float rgba[4];
     memcpy(rgba, floats, sizeof rgba);
     DWORD bytes[4];
-    for (int i = 0; i < 4; i++) bytes[i] = rgba[i] > 0 ? (DWORD)(MIN(rgba[i], 1) * 255 + 0.5f) : 0;
+    for (int i = 0; i < 4; i++) bytes[i] = format_byte_from_float(rgba[i]);
     return D3DCOLOR_RGBA(bytes[0], bytes[1], bytes[2], bytes[3]);
 }
 
