@@ -1,4 +1,4 @@
-/* ID3D11Device1: its life, its own few values, and the locking interface. */
+/* ID3D11Device1: its creation and destruction, its simple getters, and ID3D11Multithread. */
 #include "d3d11/context/context.h"
 
 HRESULT d3d11_device_status(D3d11Device *device) {
@@ -74,30 +74,36 @@ HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT
     static const D3d11ObjectClass kind = {&vtable, {&IID_ID3D11Device, &IID_ID3D11Device1}, NULL, find_facet};
     static Once once;
     thread_once(&once, complete_vtable);
+
     D3d11Device *device = memory_zeroed(1, sizeof *device);
     if (!device) return out_of_memory("a device");
     device->object = (D3d11Object){&vtable, &kind, device, 1, 1, NULL};
+
     device->level = level;
     device->flags = flags;
     device->adapter = com_retain(adapter);
     device->dxgi = (Facet){&d3d11_dxgi_device_vtable, device};
     device->multithread = (Facet){&d3d11_multithread_vtable, device};
     device->swap_chain_maker = (Facet){&d3d11_swap_chain_maker_vtable, device};
+
     device->renderer = render_create();
     device->immediate = device->renderer ? d3d11_create_context(device, false) : NULL;
     if (!device->immediate) {
         com_release(device);
         return out_of_memory("a device");
     }
+
     d3d11_adopt(device->immediate);
     device->state = &device->immediate->state;
     device->inspector = d3d11_create_inspector(device);
+
     *result = device;
     return S_OK;
 }
 
 void d3d11_close_device(D3d11Device *device) {
-    /* Private data may be released from here on, and may touch the count. */
+    /* Releasing private data can call AddRef and Release on the device. A huge count keeps that from closing it
+     * twice. */
     device->object.references = INT32_MAX;
     com_free_private_data(&device->object.private_data);
     d3d11_drop(device->immediate);

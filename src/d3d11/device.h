@@ -1,4 +1,5 @@
-/* The device. Any thread may make and release its objects, so whoever touches the renderer locks the device. */
+/* The Direct3D 11 device. Any thread may create and release its objects, so all code that touches the renderer locks
+ * the device first. */
 #pragma once
 #include "base/table.h"
 #include "base/system/thread.h"
@@ -14,34 +15,43 @@ typedef enum { STATE_BLEND, STATE_DEPTH, STATE_RASTERIZER, STATE_SAMPLER, STATE_
 struct D3d11Device {
     D3d11Object object;
     RecursiveMutex lock;
-    atomic_bool is_protected; /* Whether every call of the immediate context locks too. */
+    /* Set through ID3D11Multithread: every call of the immediate context locks the device. */
+    atomic_bool is_protected;
     D3D_FEATURE_LEVEL level;
     UINT flags, exception_mode, frame_latency;
     INT thread_priority;
     IDXGIAdapter *adapter;
     D3d11Context *immediate;
     Facet dxgi, multithread, swap_chain_maker;
-    Table state_objects[STATE_KINDS]; /* By their descriptions. They are not held. */
+    /* Maps each description to its state object, without keeping the object alive. */
+    Table state_objects[STATE_KINDS];
 
     Renderer *renderer;
-    Inspector *inspector;    /* Null unless a setting asks for it. */
-    const D3d11State *state; /* What commands run with: the immediate context's, or that of the list being executed. */
-    uint64_t changed;        /* The groups of it that `render` does not reflect yet. */
+    Inspector *inspector; /* Null unless a setting asks for it. */
+    /* The bindings that commands run with: the immediate context's, or those of the command list being executed. */
+    const D3d11State *state;
+    uint64_t changed; /* A GROUP_BIT for each group of `state` not yet translated into `render`. */
     RenderState render;
 };
 
 HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT flags, D3d11Device **result);
-/* The first for its last reference, the second for its last hold. */
+
+/* d3d11_close_device runs when the program releases the device. d3d11_destroy_device runs later, once none of the
+ * device's objects is left. */
 void d3d11_close_device(D3d11Device *device);
 void d3d11_destroy_device(D3d11Device *device);
-/* The first of the levels that rhw has, or 0. */
+
+/* Returns the first feature level in the list that rhw supports, or 0. */
 D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count);
 
-/* Null unless a setting asks for the debugger. */
+/* Creates the debugger for this device. Returns null unless a setting asks for it. */
 Inspector *d3d11_create_inspector(D3d11Device *device);
-/* DXGI_ERROR_DEVICE_REMOVED after a shader ran without end. */
+
+/* Returns DXGI_ERROR_DEVICE_REMOVED once a shader has looped for too long, and S_OK until then. */
 HRESULT d3d11_device_status(D3d11Device *device);
-/* Opens a method that makes an object. With a null `result` it only checks its arguments, and that is a probe. */
+
+/* Starts a Create method: names the call for the log, and clears the result. A null `result` means that the program
+ * only wants its arguments validated, so failures are then logged as information. */
 #define BEGIN_CREATION(method, result) \
     NAME_CALL(method, .is_probe = !(result)); \
     if (result) *(result) = NULL
@@ -55,17 +65,18 @@ static inline void d3d11_unlock(D3d11Device **locked) {
     if (*locked) recursive_mutex_unlock(&(*locked)->lock);
 }
 
-/* Until the end of the block. */
+/* Locks the device until the end of the enclosing block. */
 #define LOCK_DEVICE(device) \
     D3d11Device *locked_device __attribute__((cleanup(d3d11_unlock), unused)) = d3d11_lock(device)
 
-/* D3D11_FORMAT_SUPPORT bits. */
+/* What the format can be used for at this feature level, as D3D11_FORMAT_SUPPORT bits. */
 UINT d3d11_format_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format);
-/* Those of any format that a resource of this one can be viewed in. */
+
+/* Like d3d11_format_support, but a typeless format also gets the bits of every format that its views may have. */
 UINT d3d11_family_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format);
 bool d3d11_can_multisample(D3D_FEATURE_LEVEL level, DXGI_FORMAT format, UINT samples);
 
-/* Each file puts its own methods in the vtable. */
+/* The device's methods are spread over several files. Each file adds its own to the one vtable. */
 typedef ID3D11Device1Vtbl D3d11DeviceMethods;
 void d3d11_add_feature_checks(D3d11DeviceMethods *methods);
 void d3d11_add_resource_creation(D3d11DeviceMethods *methods);

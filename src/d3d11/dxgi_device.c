@@ -1,4 +1,4 @@
-/* IDXGIDevice3: the device as DXGI sees it. All memory is the system's, so everything is always resident. */
+/* IDXGIDevice3, the device's DXGI interface. All resources live in system memory, so they are always resident. */
 #include "d3d11/resources/resource.h"
 
 enum { DEFAULT_LATENCY = 3, MAX_LATENCY = 16 };
@@ -14,6 +14,7 @@ static HRESULT WINAPI create_surfaces(Facet *facet, const DXGI_SURFACE_DESC *des
     NAME_CALL("CreateSurface");
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
     if (!results) return INVALID_ARGUMENT("ppSurface is null");
+
     ResourceDesc common = d3d11_surface_desc(desc, usage);
     for (UINT i = 0; i < count; i++) {
         D3d11Resource *resource;

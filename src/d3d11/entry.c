@@ -1,4 +1,4 @@
-/* The functions that make a device. Every driver type gives the same one. */
+/* D3D11CreateDevice and D3D11CreateDeviceAndSwapChain. Every driver type gives the same software device. */
 #include "d3d11/context/context.h"
 
 static const D3D_FEATURE_LEVEL all_levels[] = {D3D_FEATURE_LEVEL_11_0, D3D_FEATURE_LEVEL_10_1, D3D_FEATURE_LEVEL_10_0,
@@ -13,9 +13,11 @@ D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count
 
 static HRESULT create_device(IDXGIAdapter *given, D3D_FEATURE_LEVEL level, UINT flags, D3d11Device **result) {
     if (given) return d3d11_create_device(given, level, flags, result);
+
     void *factory, *adapter;
     HRESULT hr = CreateDXGIFactory1(&IID_IDXGIFactory, &factory);
     if (FAILED(hr)) return hr;
+
     HRESULT status = dxgi_create_adapter(factory, &IID_IDXGIAdapter, &adapter);
     if (SUCCEEDED(status)) status = d3d11_create_device(adapter, level, flags, result);
     com_release(adapter);
@@ -39,12 +41,15 @@ HRESULT WINAPI D3D11CreateDeviceAndSwapChain(IDXGIAdapter *adapter, D3D_DRIVER_T
                                              D3D_FEATURE_LEVEL *level_result, ID3D11DeviceContext **context) {
     NAME_CALL(chain ? "D3D11CreateDeviceAndSwapChain" : "D3D11CreateDevice",
               .is_probe = !chain && !device_result && !context);
+
     if (chain) *chain = NULL;
     if (device_result) *device_result = NULL;
     if (level_result) *level_result = 0;
     if (context) *context = NULL;
+
     if ((UINT)type > D3D_DRIVER_TYPE_WARP || !adapter == (type == D3D_DRIVER_TYPE_UNKNOWN))
         return INVALID_ARGUMENT("DriverType must be D3D_DRIVER_TYPE_UNKNOWN with an adapter, and another without");
+
     D3D_FEATURE_LEVEL level = levels && level_count ? d3d11_choose_level(levels, level_count) : all_levels[0];
     if (!level) return LOG_FAILURE(LOG_INFO, DXGI_ERROR_UNSUPPORTED, "there is no level above D3D_FEATURE_LEVEL_11_0");
 
@@ -59,6 +64,7 @@ HRESULT WINAPI D3D11CreateDeviceAndSwapChain(IDXGIAdapter *adapter, D3D_DRIVER_T
         com_release(device);
         if (FAILED(status)) return status;
     }
+
     if (level_result) *level_result = level;
     return wants_device ? S_OK : S_FALSE;
 }

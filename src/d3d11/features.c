@@ -1,4 +1,4 @@
-/* What the device says that it can do. */
+/* The device's Check methods, which tell a program what formats and optional features it has. */
 #include "d3d11/resources/resource.h"
 
 static HRESULT WINAPI check_format(D3d11Device *device, DXGI_FORMAT format, UINT *support) {
@@ -54,11 +54,13 @@ static const struct {
 
 static HRESULT WINAPI check_feature(D3d11Device *device, D3D11_FEATURE feature, void *data, UINT size) {
     if (!data) return INVALID_ARGUMENT("CheckFeatureSupport: pFeatureSupportData is null");
+
     D3D11_FEATURE_DATA_FORMAT_SUPPORT *question = data;
     if (feature == D3D11_FEATURE_FORMAT_SUPPORT && size == sizeof *question)
         return check_format(device, question->InFormat, &question->OutFormatSupport);
     if (feature == D3D11_FEATURE_FORMAT_SUPPORT2 && size == sizeof *question)
         return check_format2(device, question->InFormat, &question->OutFormatSupport);
+
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         if (features[i].feature != feature || features[i].size != size) continue;
         memcpy(data, features[i].answer, size);

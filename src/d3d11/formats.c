@@ -12,16 +12,19 @@ static UINT texture_support(const DxgiFormat *entry) {
     return support | (format_from_dxgi(entry->family)->is_typeless ? CAN(CAST_WITHIN_BIT_LAYOUT) : 0);
 }
 
-/* For a format of whole pixels that has nothing to do with depth buffers. */
+/* The uses of an uncompressed colour format. Depth formats, and the formats that read them, don't come here. */
 static UINT color_support(const DxgiFormat *entry) {
     const FormatInfo *info = format_info(entry->format);
     UINT support = CAN(SHADER_LOAD) | CAN(SHADER_GATHER) | (format_is_integer(entry->format) ? 0 : CAN(SHADER_SAMPLE));
     bool is_rgb_order = info->channels[0].offset == 0;
     if (!entry->srgb) support |= CAN(BUFFER) | (entry->format == FORMAT_A8_UNORM ? 0 : CAN(IA_VERTEX_BUFFER));
+
     if (info->channels[0].bits == 32) support |= CAN(SO_BUFFER);
     if (info->bytes == 12) return support;
+
     support |= CAN(RENDER_TARGET) | CAN(MULTISAMPLE_RENDERTARGET) | CAN(MULTISAMPLE_LOAD);
     if (!format_is_integer(entry->format)) support |= CAN(BLENDABLE) | CAN(MIP_AUTOGEN) | CAN(MULTISAMPLE_RESOLVE);
+
     if (!entry->srgb && (is_rgb_order || info->bytes == 4)) support |= CAN(TYPED_UNORDERED_ACCESS_VIEW);
     return support;
 }
@@ -56,14 +59,17 @@ static UINT use_support(DXGI_FORMAT format, const DxgiFormat *entry) {
     }
 }
 
+/* The D3D11_FORMAT_SUPPORT bits that a format loses at feature levels below 11_0. */
 static UINT withheld_at(D3D_FEATURE_LEVEL level, const DxgiFormat *entry) {
     const FormatInfo *info = format_info(entry->format);
     UINT withheld = 0;
     if (level >= D3D_FEATURE_LEVEL_11_0) return 0;
     if (entry->family == DXGI_FORMAT_BC6H_TYPELESS || entry->family == DXGI_FORMAT_BC7_TYPELESS) return UINT32_MAX;
     withheld |= CAN(TYPED_UNORDERED_ACCESS_VIEW) | CAN(SHADER_GATHER_COMPARISON);
+
     if (level >= D3D_FEATURE_LEVEL_10_1) return withheld;
     withheld |= CAN(SHADER_GATHER) | (info->channels[0].type == CHANNEL_SNORM ? CAN(BLENDABLE) : 0);
+
     if (level >= D3D_FEATURE_LEVEL_10_0) return withheld;
     withheld |= CAN(BUFFER) | CAN(SO_BUFFER) | CAN(TEXTURE1D) | CAN(SHADER_LOAD) | CAN(SHADER_SAMPLE_COMPARISON) |
                 CAN(MULTISAMPLE_LOAD);

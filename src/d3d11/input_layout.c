@@ -1,6 +1,7 @@
-/* ID3D11InputLayout: vertex elements, tied to the input registers of a shader's signature. */
+/* ID3D11InputLayout: validates vertex elements, and matches them by semantic to a vertex shader's input registers. */
 #include "bytecode/dxbc/lower.h"
 #include "d3d11/objects.h"
+#include <assert.h>
 #include <strings.h>
 
 const DxbcElement *d3d11_find_element(const DxbcSignature *signature, const char *semantic, UINT index, UINT stream) {
@@ -20,6 +21,7 @@ static const char *check_element(D3D_FEATURE_LEVEL level, const D3D11_INPUT_ELEM
     if (desc->InputSlot >= RENDER_MAX_STREAMS) return "an element's slot is above 31";
     if (desc->InputSlotClass != D3D11_INPUT_PER_INSTANCE_DATA && (desc->InputSlotClass || desc->InstanceDataStepRate))
         return "an element that is not per instance has a step rate";
+
     for (const D3D11_INPUT_ELEMENT_DESC *other = descs; other < desc; other++) {
         if (other->InputSlot == desc->InputSlot && other->InputSlotClass != desc->InputSlotClass)
             return "a slot is both per vertex and per instance";
@@ -29,10 +31,13 @@ static const char *check_element(D3D_FEATURE_LEVEL level, const D3D11_INPUT_ELEM
     return NULL;
 }
 
+/* Finds or adds the renderer's stream for an element. A step rate of 0 for instance data means that it never
+ * advances. */
 static uint32_t find_stream(InputLayout *layout, const D3D11_INPUT_ELEMENT_DESC *desc) {
     uint32_t step = desc->InputSlotClass && !desc->InstanceDataStepRate ? UINT32_MAX : desc->InstanceDataStepRate;
     for (uint32_t i = 0; i < layout->stream_count; i++)
         if (layout->streams[i].slot == desc->InputSlot && layout->streams[i].instance_step == step) return i;
+    assert(layout->stream_count < RENDER_MAX_STREAMS);
     layout->streams[layout->stream_count].slot = desc->InputSlot;
     layout->streams[layout->stream_count].instance_step = step;
     return layout->stream_count++;
@@ -45,12 +50,15 @@ static const char *place_elements(InputLayout *layout, D3D_FEATURE_LEVEL level, 
         const D3D11_INPUT_ELEMENT_DESC *desc = &descs[i];
         const char *error = check_element(level, descs, i);
         if (error) return error;
+
         Format format = format_from_dxgi(desc->Format)->format;
         uint32_t size = format_info(format)->bytes, alignment = MIN(size, 4), offset = desc->AlignedByteOffset;
         if (offset == D3D11_APPEND_ALIGNED_ELEMENT) offset = ALIGN_UP(ends[desc->InputSlot], alignment);
         if (offset % alignment || offset > D3D11_REQ_MULTI_ELEMENT_STRUCTURE_SIZE_IN_BYTES - size)
             return "an element is not aligned, or ends beyond 2048 bytes";
+
         ends[desc->InputSlot] = offset + size;
+
         const DxbcElement *input = d3d11_find_element(inputs, desc->SemanticName, desc->SemanticIndex, 0);
         if (input && !input->system_value)
             layout->elements[layout->element_count++] =
@@ -59,7 +67,7 @@ static const char *place_elements(InputLayout *layout, D3D_FEATURE_LEVEL level, 
     return NULL;
 }
 
-/* Null if every input has its element. */
+/* Returns a shader input that no element supplies, or null if there is none. */
 static const DxbcElement *find_unfed_input(const DxbcSignature *inputs, const D3D11_INPUT_ELEMENT_DESC *descs,
                                            UINT count) {
     for (uint32_t i = 0; i < inputs->count; i++) {
@@ -83,6 +91,7 @@ static HRESULT plan_layout(InputLayout *layout, D3D_FEATURE_LEVEL level, const D
     if (status_is_ok(status)) status = dxbc_read_signature(&container, DXBC_INPUTS, arena, &inputs);
     if (status_is_ok(status)) status = status_of_check(place_elements(layout, level, descs, count, &inputs));
     if (status_failed(status)) return d3d11_refuse_bytecode("an input layout", status);
+
     const DxbcElement *unfed = find_unfed_input(&inputs, descs, count);
     if (!unfed) return S_OK;
     return INVALID_ARGUMENT("an input layout is refused: the shader reads %s%u, which no element gives",
@@ -95,12 +104,15 @@ static HRESULT WINAPI create_layout(D3d11Device *device, const D3D11_INPUT_ELEME
     static const D3d11ObjectClass kind = {.vtable = &vtable,
                                           .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11InputLayout}};
     BEGIN_CREATION("CreateInputLayout", result);
+
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!descs) return INVALID_ARGUMENT("pInputElementDescs is null");
     if (!bytecode) return INVALID_ARGUMENT("pShaderBytecodeWithInputSignature is null");
+
     InputLayout *layout = d3d11_create(device, &kind, sizeof *layout);
     if (!layout) return out_of_memory("an input layout");
+
     Arena arena = {0};
     HRESULT status = plan_layout(layout, device->level, descs, count, bytecode, size, &arena);
     arena_free(&arena);

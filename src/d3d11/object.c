@@ -1,5 +1,6 @@
-/* IUnknown and ID3D11DeviceChild for every object, and the same for facets, which pass the calls on. */
+/* IUnknown and ID3D11DeviceChild for every object. An object's secondary interfaces forward these calls to it. */
 #include "d3d11/device.h"
+#include <assert.h>
 
 void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size) {
     D3d11Object *object = memory_zeroed(1, size);
@@ -24,11 +25,13 @@ void d3d11_destroy(D3d11Object *object) {
         d3d11_destroy_device(device);
         return;
     }
+    assert(object->holds == 0);
     com_free_private_data(&object->private_data);
     if (object->kind->clean_up) {
         LOCK_DEVICE(device);
         object->kind->clean_up(object);
     }
+
     memory_free(object);
     d3d11_drop(device);
 }
@@ -51,16 +54,19 @@ ULONG WINAPI d3d11_add_ref(D3d11Object *object) {
 
 ULONG WINAPI d3d11_release(D3d11Object *object) {
     D3d11Device *device = object->device;
-    /* Programs release a bound object once too often, and Windows lets them. */
+
+    /* Programs release a bound object once too often, and Windows lets them, so the count stops at 0. */
     unsigned references = object->references;
     do {
         if (!references) return 0;
     } while (!atomic_compare_exchange_weak(&object->references, &references, references - 1));
     if (references > 1) return references - 1;
+
     if (object == &device->object) {
         d3d11_close_device(device);
         return 0;
     }
+
     d3d11_drop(object);
     com_release(device);
     return 0;

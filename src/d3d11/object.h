@@ -1,8 +1,9 @@
-/* What the device and each of its COM objects start with. A pointer to an object is also a pointer to its interface.
+/* The header that the device and each of its COM objects start with. A pointer to an object is also a pointer to its
+ * interface.
  *
- * An object has two counts. References are the program's, and while there are any the object references its device.
- * Holds are rhw's own, from bindings, views and command lists, and the program never sees them. An object dies when
- * both are 0, and holds its device until then. */
+ * An object has two counts. `references` is the COM reference count that the program sees; while it is not 0, the
+ * object has a reference on its device. `holds` counts rhw's internal references, from bindings, views and command
+ * lists. An object is destroyed when both are 0, and holds its device until then. */
 #pragma once
 #include "dxgi/object.h"
 #include <d3d11_4.h>
@@ -12,9 +13,9 @@ typedef struct D3d11Object D3d11Object;
 
 typedef struct {
     const void *vtable;
-    const IID *interfaces[7]; /* Besides IUnknown. The last is null. */
-    /* Both may be null. The first frees what the object owns, with the device locked. The second gives an interface
-     * that is not in the list, or null. */
+    const IID *interfaces[7]; /* The IIDs that it answers to besides IUnknown, ending with a null. */
+    /* Both functions may be null. clean_up frees what the object owns, and runs with the device locked. find_interface
+     * serves QueryInterface for IIDs that are not in the list, and returns null for those it does not know. */
     void (*clean_up)(void *object);
     void *(*find_interface)(void *object, REFIID iid);
 } D3d11ObjectClass;
@@ -23,23 +24,26 @@ struct D3d11Object {
     const void *vtable;
     const D3d11ObjectClass *kind;
     D3d11Device *device;
-    atomic_uint references, holds; /* All the references together count as one hold. */
+    atomic_uint references, holds; /* While `references` is not 0, it adds 1 to `holds`. */
     PrivateData *private_data;
 };
 
-/* A further interface of an object, with a vtable of its own. */
+/* A secondary COM interface of an object, such as a device's IDXGIDevice. It has a vtable of its own, and shares its
+ * owner's reference count. */
 typedef struct {
     const void *vtable;
     void *owner;
 } Facet;
 
-/* A zeroed object of `size` bytes, with one reference. Null when memory runs out. */
+/* Allocates a zeroed object of `size` bytes, with one reference. Returns null when memory runs out. */
 void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size);
 void d3d11_destroy(D3d11Object *object);
-/* Ends the making of an object: the program gets it if all went well and there is a place for it. */
+
+/* Ends a Create method. If `status` is a success and `result` is not null, the program gets the object. Otherwise the
+ * object is released, and the result is the failure or S_FALSE. */
 HRESULT d3d11_hand_over(void *object, HRESULT status, void **result);
 
-/* These take any object, or null. */
+/* Add and remove an internal reference. Both accept any Direct3D 11 object, or null. */
 static inline void d3d11_hold(void *object) {
     if (object) atomic_fetch_add_explicit(&((D3d11Object *)object)->holds, 1, memory_order_relaxed);
 }
@@ -48,18 +52,19 @@ static inline void d3d11_drop(void *object) {
     if (object && UNLIKELY(--((D3d11Object *)object)->holds == 0)) d3d11_destroy(object);
 }
 
-/* Windows lets a context bind another device's objects. For drawing they count as null. */
+/* Returns the object, or null if it belongs to another device. Windows lets a context bind such objects, and draws
+ * treat them as unbound. */
 static inline void *d3d11_own(const D3d11Device *device, void *object) {
     return object && LIKELY(((D3d11Object *)object)->device == device) ? object : NULL;
 }
 
-/* Turns a reference into a hold. */
+/* Exchanges one of the program's kind of references for an internal one, for an object that rhw made for itself. */
 static inline void d3d11_adopt(void *object) {
     d3d11_hold(object);
     com_release(object);
 }
 
-/* Puts the object in a slot that holds what it points to. Says whether that changed it. */
+/* Stores the object in a binding slot, moving the slot's internal reference to it. Returns whether the slot changed. */
 static inline bool d3d11_bind(void *slot, void *object) {
     void *old = *(void **)slot;
     if (old == object) return false;

@@ -1,4 +1,4 @@
-/* The other objects that a context binds. */
+/* The objects that a context binds besides resources and views: state objects, input layouts, shaders and queries. */
 #pragma once
 #include "bytecode/dxbc/dxbc.h"
 #include "d3d11/resources/resource.h"
@@ -16,7 +16,7 @@ typedef union {
     D3D11_SAMPLER_DESC sampler;
 } StateDesc;
 
-/* A device has one object for each description. */
+/* A blend, depth-stencil, rasterizer or sampler state. Equal descriptions share one object. */
 typedef struct {
     D3d11Object object;
     StateKind kind;
@@ -24,7 +24,7 @@ typedef struct {
     RenderSampler sampler;
 } StateObject;
 
-/* What stands for a null state object. */
+/* The descriptions that apply when a null state object is bound. */
 extern const StateDesc d3d11_default_states[STATE_KINDS];
 RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc);
 
@@ -32,7 +32,8 @@ typedef struct {
     D3d11Object object;
     RenderElement elements[IR_MAX_SLOTS];
     uint32_t element_count, stream_count;
-    /* The renderer's streams have one rate each, so one slot may feed several. */
+    /* The renderer's vertex streams. Each has one instance step rate, so an input slot whose elements differ in rate
+     * becomes several streams. */
     struct {
         uint32_t slot, instance_step;
     } streams[RENDER_MAX_STREAMS];
@@ -41,12 +42,13 @@ typedef struct {
 typedef struct {
     D3d11Object object;
     IrStage stage;
-    RenderShader *render; /* Null for a geometry shader that only streams out the stage before it. */
-    uint32_t input_points;
-    /* One bit for each slot that it declares. */
+    /* Null for a stream-output geometry shader that was created from a vertex or domain shader's bytecode. */
+    RenderShader *render;
+    uint32_t input_points; /* Vertices in a geometry shader's primitive, or in a hull shader's patch. */
+    /* Bit masks of the constant buffer, sampler and resource slots that the shader declares. */
     uint32_t constant_slots, sampler_slots, resource_slots[RENDER_MAX_TEXTURES / 32];
-    RenderConstants table; /* Its immediate constant buffer. */
-    Text listing;          /* For a report, if one is asked for. */
+    RenderConstants table; /* The shader's immediate constant buffer. */
+    Text listing;          /* The disassembly, kept only if the debugger is to write a report. */
     bool streams_out;
     RenderStreamOutput stream_output;
 } ShaderObject;
@@ -58,15 +60,18 @@ typedef struct {
     UINT stride_count, rasterized_stream;
 } StreamOutputDesc;
 
-/* The result's entries go to memory_free, also after a failure. */
+/* Validates a stream-output declaration and translates it for the renderer. The caller frees `result->entries` with
+ * memory_free, even after a failure. */
 HRESULT d3d11_plan_stream_output(D3D_FEATURE_LEVEL level, const DxbcShader *shader, const StreamOutputDesc *desc,
                                  RenderStreamOutput *result);
-/* Null if the signature has no such element. */
+
+/* Finds a signature's element by its semantic, ignoring case. Returns null if there is none. */
 const DxbcElement *d3d11_find_element(const DxbcSignature *signature, const char *semantic, UINT index, UINT stream);
 
-/* Logs what is wrong, and gives the result that goes with it. */
+/* Logs why bytecode was refused, and returns E_OUTOFMEMORY or E_INVALIDARG to match the status. */
 HRESULT d3d11_refuse_bytecode(const char *what, Status status);
 
 typedef struct D3d11Query D3d11Query;
-/* Whether a predicate has ended, with this result. With the device locked. */
+
+/* Whether the predicate query has ended and its result equals `value`. The device must be locked. */
 bool d3d11_predicate_is(D3d11Query *predicate, bool value);

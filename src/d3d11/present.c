@@ -79,7 +79,7 @@ static bool show(D3d11SwapChain *chain) {
     return shown;
 }
 
-/* The textures stay where they are, and their images move up. */
+/* Rotates the buffers after Present. Each texture keeps its identity, and takes over the next texture's image. */
 static void advance(D3d11SwapChain *chain) {
     D3d11Context *context = chain->object.device->immediate;
     for (UINT i = 1; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
@@ -88,6 +88,8 @@ static void advance(D3d11SwapChain *chain) {
         chain->buffers[i - 1]->image = image;
         context->changed = ALL_GROUPS;
     }
+
+    /* In the flip model, Present unbinds the back buffer. */
     for (uint32_t i = 0; d3d11_is_flip_model(chain->desc.SwapEffect) && i < OUTPUT_SLOTS; i++) {
         View **slot = &context->state.outputs.all[i];
         if (*slot && (*slot)->resource == chain->buffers[0]) d3d11_set_object(context, GROUP_OUTPUTS, slot, NULL);
@@ -99,6 +101,7 @@ HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags) {
     LOCK_DEVICE(device);
     if (interval > 4) return INVALID_CALL("Present: the interval is at most 4");
     if (chain->buffers[0]->dc.dc) return INVALID_CALL("Present: GDI still has the back buffer");
+
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (flags & DXGI_PRESENT_TEST) return S_OK;

@@ -1,4 +1,5 @@
-/* Queries and predicates. GetData finishes the work before a query's end, which costs less than being polled. */
+/* Queries and predicates. GetData finishes all work up to the query's end, which costs less than letting the program
+ * poll. */
 #include "d3d11/context/context.h"
 
 struct D3d11Query {
@@ -17,7 +18,8 @@ typedef union {
     D3D11_QUERY_DATA_SO_STATISTICS stream;
 } Answer;
 
-/* From the seventh on, statistics and overflow take turns: without a stream, and then for each. */
+/* From D3D11_QUERY_OCCLUSION_PREDICATE on, the enum alternates: predicates are odd, and stream-output statistics
+ * even. */
 static bool is_predicate(D3D11_QUERY type) { return type >= D3D11_QUERY_OCCLUSION_PREDICATE && type % 2; }
 static bool has_begin(D3D11_QUERY type) { return type != D3D11_QUERY_EVENT && type != D3D11_QUERY_TIMESTAMP; }
 
@@ -47,6 +49,7 @@ static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *
                                            METHOD(ID3D11Query, GetDesc, get_desc)};
     static const D3d11ObjectClass kind = {
         &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query}, clean_up, find_predicate};
+
     BEGIN_CREATION("CreateQuery", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -57,6 +60,7 @@ static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *
     if (desc->MiscFlags & ~allowed_flags)
         return INVALID_ARGUMENT("%s cannot have MiscFlags %#x", api_name_of_d3d11_query(desc->Query).text,
                                 desc->MiscFlags);
+
     D3d11Query *query = d3d11_create(device, &kind, sizeof *query);
     if (!query) return out_of_memory("a query");
     query->desc = *desc;
@@ -85,6 +89,7 @@ static void run_end(D3d11Device *device, const void *command) {
     if (query->phase != BEGUN && has_begin(query->desc.Query)) run_begin(device, command);
     query->phase = ENDED;
     render_query_end(query->render);
+
     if (query->desc.Query != D3D11_QUERY_TIMESTAMP) return;
     render_finish(device->renderer);
     query->timestamp = clock_nanoseconds();
@@ -106,10 +111,12 @@ static void WINAPI end(D3d11Context *context, D3d11Query *query) {
     d3d11_submit(context, &(Command)COMMAND(run_end, Command, .objects = {query}));
 }
 
+/* Answers a stream-output statistics or overflow query. An overflow query that names no stream covers all four. */
 static Answer answer_for_streams(const D3d11Query *query) {
     RenderStatistics statistics = render_query_statistics(query->render);
     D3D11_QUERY type = query->desc.Query;
     if (type == D3D11_QUERY_SO_STATISTICS) type = D3D11_QUERY_SO_STATISTICS_STREAM0;
+
     D3D11_QUERY_DATA_SO_STATISTICS sum = {0};
     for (uint32_t stream = 0; stream < IR_MAX_STREAMS; stream++) {
         if (type >= D3D11_QUERY_SO_STATISTICS_STREAM0 && (type - D3D11_QUERY_SO_STATISTICS_STREAM0) / 2u != stream)
@@ -117,6 +124,7 @@ static Answer answer_for_streams(const D3d11Query *query) {
         sum.NumPrimitivesWritten += statistics.written[stream];
         sum.PrimitivesStorageNeeded += statistics.needed[stream];
     }
+
     return is_predicate(type) ? (Answer){.verdict = sum.PrimitivesStorageNeeded > sum.NumPrimitivesWritten}
                               : (Answer){.stream = sum};
 }
@@ -151,6 +159,7 @@ static HRESULT WINAPI get_data(D3d11Context *context, D3d11Query *query, void *d
         return INVALID_ARGUMENT("GetData: the query is another device's");
     if (size && size != get_data_size(query))
         return INVALID_ARGUMENT("GetData: the query has %u bytes, not %u", get_data_size(query), size);
+
     LOCK_DEVICE(context->object.device);
     if (query->phase != ENDED) return INVALID_CALL("GetData: the query has not ended");
     Answer result = answer(query);
@@ -164,6 +173,7 @@ static void WINAPI set_predication(D3d11Context *context, D3d11Query *query, BOO
         log_warning("SetPredication: the query is no predicate");
         return;
     }
+
     d3d11_bind(&context->state.predicate.query, query);
     context->state.predicate.value = value;
     context->changed |= GROUP_BIT(GROUP_PREDICATE);

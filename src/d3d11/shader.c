@@ -1,4 +1,5 @@
-/* The shaders of the six stages, from DXBC to the renderer's, and the class linkage that may come with them. */
+/* Creates the shaders of all six stages: reads and validates DXBC, lowers it to IR, and hands that to the renderer.
+ * ID3D11ClassLinkage is here too. */
 #include "base/settings.h"
 #include "bytecode/dxbc/list.h"
 #include "bytecode/dxbc/lower.h"
@@ -12,7 +13,7 @@ static void clean_up(void *self) {
     memory_free((void *)shader->stream_output.entries);
 }
 
-/* The interfaces differ in name alone. */
+/* The six shader interfaces add no methods to ID3D11DeviceChild, so they share one vtable. */
 static const ID3D11DeviceChildVtbl vtable = {CHILD_METHODS(ID3D11DeviceChild)};
 #define SHADER_CLASS(Interface) {&vtable, {&IID_ID3D11DeviceChild, &IID_##Interface}, clean_up, NULL}
 static const D3d11ObjectClass classes[RENDER_ALL_STAGES] = {
@@ -33,7 +34,8 @@ static D3D_FEATURE_LEVEL level_needed(const DxbcShader *dxbc) {
                                 : D3D_FEATURE_LEVEL_10_0;
 }
 
-/* A chunk lists the optional features that a shader needs. Gives null, or what is wrong. */
+/* Checks the optional features that a shader's container says it needs. Returns null, or a message for one that rhw
+ * lacks. */
 static const char *check_features(const DxbcShader *dxbc) {
     enum {
         OFFERED = DXBC_NEEDS_DOUBLES | DXBC_NEEDS_RAW_BUFFERS_IN_4 | DXBC_NEEDS_MINIMUM_PRECISION |
@@ -58,15 +60,18 @@ static HRESULT compile(ShaderObject *shader, const DxbcShader *dxbc) {
     note_slots(&shader->constant_slots, dxbc->buffers, CONSTANT_SLOTS);
     note_slots(&shader->sampler_slots, dxbc->samplers, RENDER_MAX_SAMPLERS);
     note_slots(shader->resource_slots, dxbc->resources, RENDER_MAX_TEXTURES);
+
     if (dxbc->table_words) {
         shader->table =
             (RenderConstants){memory_duplicate(dxbc->table, 4 * (size_t)dxbc->table_words), dxbc->table_words};
         if (!shader->table.words) return out_of_memory("a shader");
     }
+
     IrShader lowered;
     Status lowering = dxbc_lower(dxbc, &lowered);
     if (status_failed(lowering)) return d3d11_refuse_bytecode("a shader", lowering);
     shader->input_points = lowered.layout.input_points;
+
     D3d11Device *device = shader->object.device;
     LOCK_DEVICE(device);
     shader->render = render_shader_create_with_layout(device->renderer, &lowered);
@@ -81,6 +86,7 @@ static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc
     if (!error && level < level_needed(dxbc)) error = "its profile is above the device's feature level";
     if (!error) error = check_features(dxbc);
     if (error) return d3d11_refuse_bytecode("a shader", status_refused(error));
+
     shader->streams_out = output;
     if (output) {
         HRESULT hr = d3d11_plan_stream_output(level, dxbc, output, &shader->stream_output);
@@ -95,15 +101,18 @@ static HRESULT create_shader(const char *method, D3d11Device *device, IrStage st
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!bytecode) return INVALID_ARGUMENT("pShaderBytecode is null");
+
     ShaderObject *shader = d3d11_create(device, &classes[stage], sizeof *shader);
     if (!shader) return out_of_memory("a shader");
     shader->stage = stage;
+
     DxbcShader dxbc;
     Status reading = dxbc_read(bytecode, size, &dxbc);
     if (status_is_ok(reading) && !dxbc_checksum_matches(bytecode, size))
         reading = status_refused("its checksum is wrong");
     HRESULT status =
         status_failed(reading) ? d3d11_refuse_bytecode("a shader", reading) : build(shader, stage, &dxbc, output);
+
     if (SUCCEEDED(status) && settings()->inspect.report) dxbc_list(bytecode, size, 0, &shader->listing);
     dxbc_free(&dxbc);
     return d3d11_hand_over(shader, status, result);
@@ -129,7 +138,8 @@ static HRESULT WINAPI create_streaming_shader(D3d11Device *device, const void *b
     return create_shader("CreateGeometryShaderWithStreamOutput", device, IR_GEOMETRY, bytecode, size, &output, result);
 }
 
-/* Effect frameworks make a linkage whether or not a shader has interfaces, so it exists, but it has no classes. */
+/* Effect frameworks create a class linkage even when no shader has interfaces. So a linkage can be created, but it
+ * never has class instances. */
 static HRESULT WINAPI get_class_instance(IGNORED D3d11Object *linkage, IGNORED LPCSTR name, IGNORED UINT index,
                                          void **result) {
     if (result) *result = NULL;
@@ -148,10 +158,12 @@ static HRESULT WINAPI create_linkage(D3d11Device *device, void **result) {
         METHOD(ID3D11ClassLinkage, CreateClassInstance, create_class_instance)};
     static const D3d11ObjectClass kind = {.vtable = &methods,
                                           .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11ClassLinkage}};
+
     BEGIN_CREATION("CreateClassLinkage", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!result) return INVALID_ARGUMENT("ppLinkage is null");
+
     *result = d3d11_create(device, &kind, sizeof(D3d11Object));
     return *result ? S_OK : out_of_memory("a class linkage");
 }

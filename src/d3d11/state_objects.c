@@ -1,5 +1,5 @@
-/* Blend, depth-stencil, rasterizer and sampler states. What a description does not use is set to its default, so that
- * descriptions with one effect give one object. */
+/* Blend, depth-stencil, rasterizer and sampler states. Fields that a description does not use are reset to their
+ * defaults, so that descriptions with the same effect share one object. */
 #include "d3d11/objects.h"
 #include <float.h>
 
@@ -36,6 +36,7 @@ const StateDesc d3d11_default_states[STATE_KINDS] = {
                                FLT_MAX},
 };
 
+/* The bits of a D3D11_FILTER value. */
 enum { MIP_LINEAR = 0x01, MAGNIFY_LINEAR = 0x04, MINIFY_LINEAR = 0x10, ANISOTROPIC = 0x40, COMPARISON = 0x80 };
 
 RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
@@ -56,7 +57,8 @@ RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
     return sampler;
 }
 
-/* These give the fields that both versions of a target's blending have, from one to the other. */
+/* D3D11_BLEND_DESC and D3D11_BLEND_DESC1 differ in layout. These copy the fields that both have, in either
+ * direction. */
 #define COPY_EQUATIONS(to, from) \
     ((to)->SrcBlend = (from)->SrcBlend, (to)->DestBlend = (from)->DestBlend, (to)->BlendOp = (from)->BlendOp, \
      (to)->SrcBlendAlpha = (from)->SrcBlendAlpha, (to)->DestBlendAlpha = (from)->DestBlendAlpha, \
@@ -117,16 +119,19 @@ static const D3d11ObjectClass classes[STATE_KINDS] = {
      NULL},
 };
 
-/* Fails for an object whose last hold another thread has just dropped. */
+/* Adds an internal reference, unless another thread has just dropped the last one and is about to destroy the
+ * object. */
 static bool try_to_hold(D3d11Object *object) {
     unsigned holds = object->holds;
     while (holds && !atomic_compare_exchange_weak(&object->holds, &holds, holds + 1)) continue;
     return holds;
 }
 
-/* The description's padding is zero. */
+/* Returns the device's object for a description, creating it if needed. Descriptions are compared as bytes, so their
+ * padding must be zero. */
 static HRESULT find_or_create(D3d11Device *device, StateKind kind, const StateDesc *desc, StateObject **result) {
     if (!result) return S_FALSE;
+
     LOCK_DEVICE(device);
     Table *table = &device->state_objects[kind];
     StateObject *state = table_find(table, desc, desc_sizes[kind]);
@@ -135,15 +140,18 @@ static HRESULT find_or_create(D3d11Device *device, StateKind kind, const StateDe
         d3d11_drop(state);
         return S_OK;
     }
+
     if (table->count >= D3D11_REQ_BLEND_OBJECT_COUNT_PER_DEVICE) {
         log_warning("a device has at most 4096 different state objects of a kind");
         return D3D11_ERROR_TOO_MANY_UNIQUE_STATE_OBJECTS;
     }
+
     state = d3d11_create(device, &classes[kind], sizeof *state);
     if (!state) return out_of_memory("a state object");
     state->kind = kind;
     memcpy(&state->desc, desc, sizeof *desc);
     if (kind == STATE_SAMPLER) state->sampler = d3d11_render_sampler(&desc->sampler);
+
     if (!table_set(table, desc, desc_sizes[kind], state)) {
         com_release(state);
         return out_of_memory("a state object");
@@ -174,10 +182,12 @@ static HRESULT WINAPI create_blend1(D3d11Device *device, const D3D11_BLEND_DESC1
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pBlendStateDesc is null");
+
     StateDesc key;
     memcpy(&key, &d3d11_default_states[STATE_BLEND], sizeof key);
     key.blend.AlphaToCoverageEnable = desc->AlphaToCoverageEnable != 0;
     key.blend.IndependentBlendEnable = desc->IndependentBlendEnable != 0;
+
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
         const D3D11_RENDER_TARGET_BLEND_DESC1 *from = &desc->RenderTarget[desc->IndependentBlendEnable ? i : 0];
         D3D11_RENDER_TARGET_BLEND_DESC1 *to = &key.blend.RenderTarget[i];
@@ -190,6 +200,7 @@ static HRESULT WINAPI create_blend1(D3d11Device *device, const D3D11_BLEND_DESC1
         to->RenderTargetWriteMask = from->RenderTargetWriteMask;
         if (from->BlendEnable) COPY_EQUATIONS(to, from);
     }
+
     return find_or_create(device, STATE_BLEND, &key, result);
 }
 
@@ -212,6 +223,7 @@ static HRESULT WINAPI create_depth(D3d11Device *device, const D3D11_DEPTH_STENCI
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDepthStencilDesc is null");
+
     StateDesc key;
     memcpy(&key, &d3d11_default_states[STATE_DEPTH], sizeof key);
     D3D11_DEPTH_STENCIL_DESC *kept = &key.depth;
@@ -222,10 +234,12 @@ static HRESULT WINAPI create_depth(D3d11Device *device, const D3D11_DEPTH_STENCI
         kept->StencilReadMask = desc->StencilReadMask, kept->StencilWriteMask = desc->StencilWriteMask;
         kept->FrontFace = desc->FrontFace, kept->BackFace = desc->BackFace;
     }
+
     if ((UINT)kept->DepthWriteMask > D3D11_DEPTH_WRITE_MASK_ALL ||
         !is_within(kept->DepthFunc, D3D11_COMPARISON_ALWAYS) || !is_valid_face(&kept->FrontFace) ||
         !is_valid_face(&kept->BackFace))
         return INVALID_ARGUMENT("a mask, a comparison or an operation is unknown");
+
     return find_or_create(device, STATE_DEPTH, &key, result);
 }
 
@@ -235,10 +249,12 @@ static HRESULT WINAPI create_rasterizer1(D3d11Device *device, const D3D11_RASTER
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pRasterizerDesc is null");
+
     if ((desc->FillMode != D3D11_FILL_SOLID && desc->FillMode != D3D11_FILL_WIREFRAME) ||
         !is_within(desc->CullMode, D3D11_CULL_BACK))
         return INVALID_ARGUMENT("FillMode or CullMode is unknown");
     if (desc->ForcedSampleCount) return INVALID_ARGUMENT("ForcedSampleCount needs D3D_FEATURE_LEVEL_11_1");
+
     return find_or_create(device, STATE_RASTERIZER, &(StateDesc){.rasterizer = *desc}, result);
 }
 
@@ -253,10 +269,12 @@ static HRESULT WINAPI create_sampler(D3d11Device *device, const D3D11_SAMPLER_DE
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pSamplerDesc is null");
+
     StateDesc key = {.sampler = *desc};
     D3D11_SAMPLER_DESC *kept = &key.sampler;
     if (!(desc->Filter & ANISOTROPIC)) kept->MaxAnisotropy = 0;
     if (!(desc->Filter & COMPARISON)) kept->ComparisonFunc = D3D11_COMPARISON_NEVER;
+
     const D3D11_TEXTURE_ADDRESS_MODE modes[] = {desc->AddressU, desc->AddressV, desc->AddressW};
     bool has_border = false;
     for (uint32_t i = 0; i < COUNT_OF(modes); i++) {
@@ -265,6 +283,7 @@ static HRESULT WINAPI create_sampler(D3d11Device *device, const D3D11_SAMPLER_DE
         has_border |= modes[i] == D3D11_TEXTURE_ADDRESS_BORDER;
     }
     if (!has_border) memset(kept->BorderColor, 0, sizeof kept->BorderColor);
+
     if (desc->Filter & ~(UINT)D3D11_FILTER_COMPARISON_ANISOTROPIC || kept->MaxAnisotropy > D3D11_MAX_MAXANISOTROPY ||
         !is_within(kept->ComparisonFunc, D3D11_COMPARISON_ALWAYS))
         return INVALID_ARGUMENT("Filter, MaxAnisotropy or ComparisonFunc is not offered");

@@ -1,13 +1,14 @@
-/* From a declaration of stream output to the renderer's list of registers and offsets. */
+/* Validates a stream-output declaration, and translates it into the renderer's list of output registers and offsets. */
 #include "d3d11/objects.h"
 
 typedef struct {
     const DxbcSignature *outputs;
     RenderStreamOutput *result;
     RenderOutputEntry *entries;
-    uint32_t declared[RENDER_MAX_OUTPUT_BUFFERS]; /* How many entries each buffer has, with its gaps. */
-    uint32_t filled_buffers;
-    uint8_t taken[IR_MAX_STREAMS][IR_MAX_SLOTS]; /* Masks of components. */
+    uint32_t declared[RENDER_MAX_OUTPUT_BUFFERS]; /* How many entries each buffer has, counting gaps. */
+    uint32_t filled_buffers;                      /* A bit for each buffer that has an entry other than a gap. */
+    /* For each output register, a mask of the components used so far. */
+    uint8_t taken[IR_MAX_STREAMS][IR_MAX_SLOTS];
 } Plan;
 
 static const char *add_output(Plan *plan, const D3D11_SO_DECLARATION_ENTRY *entry, uint32_t offset) {
@@ -16,11 +17,13 @@ static const char *add_output(Plan *plan, const D3D11_SO_DECLARATION_ENTRY *entr
     if (!element || element->register_index >= IR_MAX_SLOTS) return "the shader has no output of an entry's semantic";
     if (entry->StartComponent + entry->ComponentCount > __builtin_popcount(element->mask))
         return "an entry has components that its output lacks";
+
     uint32_t first = (uint32_t)__builtin_ctz(element->mask) + entry->StartComponent;
     uint32_t mask = low_bits(entry->ComponentCount) << first;
     uint8_t *taken = &plan->taken[entry->Stream][element->register_index];
     if (*taken & mask || mask > 15) return "a component is written twice";
     *taken |= mask;
+
     plan->filled_buffers |= 1u << entry->OutputSlot;
     plan->entries[plan->result->entry_count++] = (RenderOutputEntry){
         entry->Stream, element->register_index, first, entry->ComponentCount, entry->OutputSlot, offset};
@@ -33,9 +36,11 @@ static const char *add_entry(Plan *plan, const D3D11_SO_DECLARATION_ENTRY *entry
         return "an entry has a stream or a slot above 3, or no components";
     if (plan->declared[buffer]++ && plan->result->buffer_streams[buffer] != entry->Stream)
         return "two streams go to one slot";
+
     plan->result->buffer_streams[buffer] = entry->Stream;
     uint32_t offset = plan->result->strides[buffer];
     plan->result->strides[buffer] += 4u * entry->ComponentCount;
+
     if (entry->SemanticName) return add_output(plan, entry, offset);
     return entry->SemanticIndex || entry->StartComponent ? "a gap has an index or a first component" : NULL;
 }
@@ -68,10 +73,12 @@ HRESULT d3d11_plan_stream_output(D3D_FEATURE_LEVEL level, const DxbcShader *shad
         return INVALID_ARGUMENT("stream output is refused: it cannot have %u entries", desc->entry_count);
     if (desc->rasterized_stream >= IR_MAX_STREAMS && desc->rasterized_stream != D3D11_SO_NO_RASTERIZED_STREAM)
         return INVALID_ARGUMENT("stream output is refused: there is no stream %u", desc->rasterized_stream);
+
     Plan plan = {.outputs = &shader->signatures[DXBC_OUTPUTS], .result = result};
     result->entries = plan.entries = memory_zeroed(desc->entry_count + 1, sizeof *plan.entries);
     result->rasterized_stream = desc->rasterized_stream;
     if (!plan.entries) return out_of_memory("stream output");
+
     const char *error = NULL;
     for (UINT i = 0; i < desc->entry_count && !error; i++) error = add_entry(&plan, &desc->entries[i]);
     if (!error) error = settle_strides(&plan, desc);

@@ -20,19 +20,22 @@ static void drop_buffers(D3d11Resource **buffers) {
     for (uint32_t i = 0; i < DXGI_MAX_SWAP_CHAIN_BUFFERS; i++) d3d11_bind(&buffers[i], NULL);
 }
 
-/* A side of 0 is the window's. The chain stays as it was after a failure. */
+/* Replaces the buffers with new ones. A width or height of 0 means the window's. A failure leaves the old buffers. */
 static HRESULT make_buffers(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
     enum { SIDE_WITHOUT_WINDOW = 8 };
     D3d11Device *device = chain->object.device;
     HRESULT hr = check_desc(device, &desc);
     if (FAILED(hr)) return hr;
+
     uint32_t width, height;
     window_client_size(chain->window, &width, &height);
     if (!desc.Width) desc.Width = width ? width : SIDE_WITHOUT_WINDOW;
     if (!desc.Height) desc.Height = height ? height : SIDE_WITHOUT_WINDOW;
+
     bool is_biased = desc.Format == DXGI_FORMAT_R10G10B10_XR_BIAS_A2_UNORM;
     DXGI_SURFACE_DESC surface = {desc.Width, desc.Height, is_biased ? DXGI_FORMAT_R10G10B10A2_UNORM : desc.Format,
                                  desc.SampleDesc};
+
     bool discards = desc.SwapEffect == DXGI_SWAP_EFFECT_DISCARD || desc.SwapEffect == DXGI_SWAP_EFFECT_FLIP_DISCARD;
     D3d11Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS] = {0};
     for (UINT i = 0; i < (discards ? 1 : desc.BufferCount); i++) {
@@ -49,6 +52,7 @@ static HRESULT make_buffers(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
             buffers[i]->desc.misc = D3D11_RESOURCE_MISC_GDI_COMPATIBLE;
         d3d11_adopt(buffers[i]);
     }
+
     drop_buffers(chain->buffers);
     d3d11_forget_frames(chain);
     memcpy(chain->buffers, buffers, sizeof buffers);
@@ -63,11 +67,15 @@ static HRESULT WINAPI resize_buffers(D3d11SwapChain *chain, UINT count, UINT wid
     LOCK_DEVICE(chain->object.device);
     HRESULT hr = d3d11_device_status(chain->object.device);
     if (FAILED(hr)) return hr;
+
     for (UINT i = 0; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
         d3d11_unbind(chain->object.device->immediate, chain->buffers[i], NULL);
+
+        /* The swap chain's own hold is the only one allowed to remain. */
         if (chain->buffers[i]->object.holds > 1)
             return INVALID_CALL("buffer %u, or a view of it, has not been released", i);
     }
+
     DXGI_SWAP_CHAIN_DESC1 desc = chain->desc;
     desc.Width = width, desc.Height = height, desc.Flags = flags;
     if (count) desc.BufferCount = count;
@@ -94,10 +102,12 @@ static void cover_display(D3d11SwapChain *chain, WindowMode mode) {
     window_enter_fullscreen(&chain->output, chain->window, window_current_mode());
 }
 
-/* The device is not locked while a window changes, since the program's window procedure runs. */
+/* The device must not be locked here: changing a window runs the program's window procedure, which may use the
+ * device. */
 static HRESULT WINAPI set_fullscreen(D3d11SwapChain *chain, BOOL is_fullscreen, IDXGIOutput *output) {
     if (!is_fullscreen && output) return INVALID_CALL("SetFullscreenState: a window has no output");
     if (!is_fullscreen == !!chain->fullscreen.Windowed) return S_OK;
+
     chain->fullscreen.Windowed = !is_fullscreen;
     if (is_fullscreen) {
         window_client_size(chain->window, &chain->windowed_width, &chain->windowed_height);
@@ -173,7 +183,7 @@ static HRESULT WINAPI present1(D3d11SwapChain *chain, UINT interval, UINT flags,
     return d3d11_present(chain, interval, flags);
 }
 
-/* As for a window on Windows, there is no record of when frames reached the display. */
+/* rhw keeps no record of when frames reached the display. Windows gives this same result for a windowed swap chain. */
 static HRESULT WINAPI get_statistics(IGNORED D3d11SwapChain *chain, IGNORED DXGI_FRAME_STATISTICS *statistics) {
     return DXGI_ERROR_FRAME_STATISTICS_DISJOINT;
 }
@@ -217,7 +227,7 @@ static HRESULT WINAPI set_latency(D3d11SwapChain *chain, UINT frames) {
     return S_OK;
 }
 
-/* Present shows its frame before it returns, so there is never one to wait for. */
+/* Present shows its frame before it returns, so the waitable object is an event that is always signalled. */
 static HANDLE WINAPI get_waitable(IGNORED D3d11SwapChain *chain) {
 #ifdef _WIN32
     if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT)
@@ -226,7 +236,7 @@ static HANDLE WINAPI get_waitable(IGNORED D3d11SwapChain *chain) {
     return NULL;
 }
 
-/* For the index of the back buffer, which in Direct3D 11 is always the first, and for temporary mono. */
+/* Serves GetCurrentBackBufferIndex, which is always 0 in Direct3D 11, and IsTemporaryMonoSupported, which is FALSE. */
 static UINT WINAPI get_zero(IGNORED D3d11SwapChain *chain) { return 0; }
 
 static bool shows_in(const D3d11SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
@@ -298,9 +308,11 @@ static HRESULT WINAPI create(Facet *maker, IDXGIFactory *factory, HWND window, c
                                            &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3},
                                           clean_up,
                                           NULL};
+
     BEGIN_CREATION("CreateSwapChain", result);
     HRESULT hr = d3d11_device_status(maker->owner);
     if (FAILED(hr)) return hr;
+
     D3d11SwapChain *chain = d3d11_create(maker->owner, &kind, sizeof *chain);
     if (!chain) return out_of_memory("a swap chain");
     chain->factory = com_retain(factory);
@@ -308,6 +320,7 @@ static HRESULT WINAPI create(Facet *maker, IDXGIFactory *factory, HWND window, c
     chain->fullscreen = *fullscreen;
     chain->fullscreen.Windowed = TRUE;
     chain->frame_latency = 1;
+
     HRESULT status = make_buffers(chain, *desc);
     if (SUCCEEDED(status)) status = set_fullscreen(chain, !fullscreen->Windowed, NULL);
     return d3d11_hand_over(chain, status, result);

@@ -1,4 +1,4 @@
-/* A swap chain. It lives with the device, since its buffers are the device's textures. */
+/* DXGI's swap chain. It is implemented here rather than in src/dxgi, since its buffers are the device's textures. */
 #pragma once
 #include "d3d11/context/context.h"
 #include "window/window.h"
@@ -9,9 +9,10 @@ typedef struct {
     HWND window;
     DXGI_SWAP_CHAIN_DESC1 desc;
     DXGI_SWAP_CHAIN_FULLSCREEN_DESC fullscreen;
-    D3d11Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS]; /* Held. A chain that discards has only the first. */
-    RenderImage *resolved, *converted;                   /* Made when a frame first needs them. */
-    uint8_t *curve;                                      /* Likewise: from a stored channel to the display's. */
+    /* The swap chain holds these. With a DISCARD swap effect there is only the first. */
+    D3d11Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS];
+    RenderImage *resolved, *converted; /* Made when a frame first needs them. */
+    uint8_t *curve;                    /* Likewise: from a stored channel to the display's. */
     WindowOutput output;
     uint32_t windowed_width, windowed_height;
     UINT source_width, source_height, present_count, frame_latency;
@@ -21,5 +22,6 @@ typedef struct {
 static inline bool d3d11_is_flip_model(DXGI_SWAP_EFFECT effect) { return effect >= DXGI_SWAP_EFFECT_FLIP_SEQUENTIAL; }
 
 HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags);
+
 /* Frees what presenting has made for the buffers as they are now. */
 void d3d11_forget_frames(D3d11SwapChain *chain);

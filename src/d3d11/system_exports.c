@@ -14,5 +14,5 @@ MISSING(D3D11CoreRegisterLayers, 2)
 MISSING(D3D11CreateDeviceForD3D12, 9)
 MISSING(D3D11On12CreateDevice, 10)
 
-/* Windows' Direct3D 10 asks for its device here. */
+/* Windows' own Direct3D 10 creates its devices through this export. */
 MISSING(D3D11CoreCreateDevice, 10)

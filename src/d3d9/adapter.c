@@ -8,24 +8,25 @@ typedef struct {
     const IDirect3D9ExVtbl *vtable;
     atomic_uint references;
     bool is_ex;
-    /* Programs go through the modes one call at a time, and listing them is slow. */
+    /* The modes are listed once and kept, since programs enumerate them one call at a time and listing is slow. */
     uint32_t mode_count;
     WindowMode modes[WINDOW_MAX_MODES];
 } Direct3d;
 
-/* For the methods that ask what there is. */
-#define NEED_ADAPTER(method, adapter) \
-    if (adapter) return DECLINE(method ": there is only adapter 0")
-#define NEED_DEVICE_TYPE(method, type) \
-    if (!has_device_type(type)) \
-    return (type) == D3DDEVTYPE_SW ? D3DERR_NOTAVAILABLE : DECLINE(method ": %u is no D3DDEVTYPE", type)
-
-/* The reference device is the same renderer. No other software device can be registered. */
+/* The reference devices use the same renderer as the HAL device. D3DDEVTYPE_SW is missing, as none can be
+ * registered. */
 static bool has_device_type(D3DDEVTYPE type) {
     return type == D3DDEVTYPE_HAL || type == D3DDEVTYPE_REF || type == D3DDEVTYPE_NULLREF;
 }
 
-/* Most methods need nothing from the object. */
+/* Validates the two arguments that the capability queries start with. */
+static HRESULT check_adapter_and_type(const char *method, UINT adapter, D3DDEVTYPE type) {
+    if (adapter) return DECLINE("%s: there is only adapter 0", method);
+    if (has_device_type(type)) return D3D_OK;
+    return type == D3DDEVTYPE_SW ? D3DERR_NOTAVAILABLE : DECLINE("%s: %u is no D3DDEVTYPE", method, type);
+}
+
+/* Most of these methods don't use `self`. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static HRESULT WINAPI query_interface(IDirect3D9Ex *self, REFIID iid, void **result) {
@@ -50,8 +51,9 @@ static UINT WINAPI count_adapters(IDirect3D9Ex *self) { return 1; }
 static HMONITOR WINAPI get_monitor(IDirect3D9Ex *self, UINT adapter) { return adapter ? NULL : window_monitor(); }
 
 static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD flags, D3DADAPTER_IDENTIFIER9 *result) {
-    NEED_ADAPTER("GetAdapterIdentifier", adapter);
+    if (adapter) return DECLINE("GetAdapterIdentifier: there is only adapter 0");
     if (!result) return REFUSE("GetAdapterIdentifier: pIdentifier is null");
+
     const Settings *chosen = settings();
     *result = (D3DADAPTER_IDENTIFIER9){
         .Driver = "rhw.dll",
@@ -67,15 +69,15 @@ static HRESULT WINAPI get_identifier(IDirect3D9Ex *self, UINT adapter, DWORD fla
 }
 
 static HRESULT WINAPI get_luid(IDirect3D9Ex *self, UINT adapter, LUID *luid) {
-    NEED_ADAPTER("GetAdapterLUID", adapter);
+    if (adapter) return DECLINE("GetAdapterLUID: there is only adapter 0");
     if (!luid) return REFUSE("GetAdapterLUID: pLUID is null");
     *luid = (LUID){ADAPTER_LUID, 0};
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_caps(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DCAPS9 *caps) {
-    NEED_ADAPTER("GetDeviceCaps", adapter);
-    NEED_DEVICE_TYPE("GetDeviceCaps", type);
+    HRESULT status = check_adapter_and_type("GetDeviceCaps", adapter, type);
+    if (FAILED(status)) return status;
     if (!caps) return REFUSE("GetDeviceCaps: pCaps is null");
     adapter_get_caps(type, false, caps);
     return D3D_OK;
@@ -87,7 +89,8 @@ D3DFORMAT adapter_display_format(D3DFORMAT back_buffer) {
     return back_buffer == D3DFMT_A8R8G8B8 ? D3DFMT_X8R8G8B8 : back_buffer;
 }
 
-/* The mode that a full-screen device has set, which the real display may only imitate. */
+/* The mode that a full-screen device has set. It is what programs are told, even if the real display could not
+ * switch. */
 static struct {
     Mutex mutex;
     const void *owner;
@@ -161,7 +164,7 @@ static HRESULT WINAPI get_mode_ex(IDirect3D9Ex *self, UINT adapter, const D3DDIS
 }
 
 static HRESULT WINAPI get_display_mode(IDirect3D9Ex *self, UINT adapter, D3DDISPLAYMODE *mode) {
-    NEED_ADAPTER("GetAdapterDisplayMode", adapter);
+    if (adapter) return DECLINE("GetAdapterDisplayMode: there is only adapter 0");
     if (!mode) return REFUSE("GetAdapterDisplayMode: pMode is null");
     *mode = adapter_display_mode();
     return D3D_OK;
@@ -169,7 +172,7 @@ static HRESULT WINAPI get_display_mode(IDirect3D9Ex *self, UINT adapter, D3DDISP
 
 static HRESULT WINAPI get_display_mode_ex(IDirect3D9Ex *self, UINT adapter, D3DDISPLAYMODEEX *mode,
                                           D3DDISPLAYROTATION *rotation) {
-    NEED_ADAPTER("GetAdapterDisplayModeEx", adapter);
+    if (adapter) return DECLINE("GetAdapterDisplayModeEx: there is only adapter 0");
     NAME_CALL("GetAdapterDisplayModeEx");
     return adapter_extend_mode(adapter_display_mode(), mode, rotation);
 }
@@ -178,18 +181,20 @@ static HRESULT available_if(bool condition) { return condition ? D3D_OK : D3DERR
 
 static HRESULT WINAPI check_format(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display, DWORD usage,
                                    D3DRESOURCETYPE resource, D3DFORMAT format) {
-    NEED_ADAPTER("CheckDeviceFormat", adapter);
-    if (!display) return DECLINE("CheckDeviceFormat: AdapterFormat is D3DFMT_UNKNOWN");
-    NEED_DEVICE_TYPE("CheckDeviceFormat", type);
+    if (!adapter && !display) return DECLINE("CheckDeviceFormat: AdapterFormat is D3DFMT_UNKNOWN");
+    HRESULT status = check_adapter_and_type("CheckDeviceFormat", adapter, type);
+    if (FAILED(status)) return status;
+
     return is_display_format(display) ? format_check_use(format_traits(format), resource, usage) : D3DERR_NOTAVAILABLE;
 }
 
-/* StretchRect and Present convert from any colour format to any target that has three colours. */
+/* StretchRect and Present convert from any colour format to any render target format that has red, green and blue. */
 static HRESULT WINAPI check_conversion(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT source,
                                        D3DFORMAT destination) {
-    NEED_ADAPTER("CheckDeviceFormatConversion", adapter);
-    NEED_DEVICE_TYPE("CheckDeviceFormatConversion", type);
+    HRESULT status = check_adapter_and_type("CheckDeviceFormatConversion", adapter, type);
+    if (FAILED(status)) return status;
     if (source == destination) return D3D_OK;
+
     const D3d9FormatTraits *from = format_traits(source), *to = format_traits(destination);
     return available_if(format_has(from, TRAIT_PLAIN) && !format_has(from, TRAIT_OPAQUE) &&
                         format_has(to, TRAIT_TARGET) && format_stores(&format_info(to->format)->channels[2]) &&
@@ -198,8 +203,9 @@ static HRESULT WINAPI check_conversion(IDirect3D9Ex *self, UINT adapter, D3DDEVT
 
 static HRESULT WINAPI check_type(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display,
                                  D3DFORMAT back_buffer, BOOL windowed) {
-    NEED_ADAPTER("CheckDeviceType", adapter);
-    NEED_DEVICE_TYPE("CheckDeviceType", type);
+    HRESULT status = check_adapter_and_type("CheckDeviceType", adapter, type);
+    if (FAILED(status)) return status;
+
     if (windowed && !back_buffer) back_buffer = display;
     return available_if(is_display_format(display) && format_has(format_traits(back_buffer), TRAIT_BACK) &&
                         (windowed || adapter_display_format(back_buffer) == display));
@@ -207,11 +213,12 @@ static HRESULT WINAPI check_type(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE ty
 
 static HRESULT WINAPI check_multisample(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT name,
                                         BOOL windowed, D3DMULTISAMPLE_TYPE multisample, DWORD *qualities) {
-    NEED_ADAPTER("CheckDeviceMultiSampleType", adapter);
-    NEED_DEVICE_TYPE("CheckDeviceMultiSampleType", type);
+    HRESULT status = check_adapter_and_type("CheckDeviceMultiSampleType", adapter, type);
+    if (FAILED(status)) return status;
     if (!name || (UINT)multisample > D3DMULTISAMPLE_16_SAMPLES)
         return DECLINE("CheckDeviceMultiSampleType: the format is D3DFMT_UNKNOWN, or %u is no D3DMULTISAMPLE_TYPE",
                        multisample);
+
     const D3d9FormatTraits *format = format_traits(name);
     if (qualities) *qualities = multisample && format_sample_count(format, multisample, 1) ? 2 : 1;
     return available_if(format_sample_count(format, multisample, 0));
@@ -219,8 +226,9 @@ static HRESULT WINAPI check_multisample(IDirect3D9Ex *self, UINT adapter, D3DDEV
 
 static HRESULT WINAPI check_depth_match(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display,
                                         D3DFORMAT target, D3DFORMAT depth) {
-    NEED_ADAPTER("CheckDepthStencilMatch", adapter);
-    NEED_DEVICE_TYPE("CheckDepthStencilMatch", type);
+    HRESULT status = check_adapter_and_type("CheckDepthStencilMatch", adapter, type);
+    if (FAILED(status)) return status;
+
     return available_if(format_has(format_traits(target), TRAIT_TARGET) &&
                         format_has(format_traits(depth), TRAIT_DEPTH));
 }
@@ -231,6 +239,7 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
     NAME_CALL("CreateDeviceEx");
     if (!result) return REFUSE("ppReturnedDeviceInterface is null");
     *result = NULL;
+
     if (adapter) return REFUSE("there is only adapter 0");
     if (type == D3DDEVTYPE_SW) return D3DERR_NOTAVAILABLE;
     if (!has_device_type(type)) return REFUSE("%u is no D3DDEVTYPE", type);
@@ -240,6 +249,7 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
     if (__builtin_popcount(processing) != 1)
         return REFUSE("BehaviorFlags needs just one of D3DCREATE_SOFTWARE_VERTEXPROCESSING, "
                       "D3DCREATE_HARDWARE_VERTEXPROCESSING and D3DCREATE_MIXED_VERTEXPROCESSING");
+
     D3DDEVICE_CREATION_PARAMETERS creation = {adapter, type, focus, flags};
     return device_create(self, ((Direct3d *)self)->is_ex, &creation, parameters, parameters->Windowed ? NULL : mode,
                          (D3d9Device **)result);
@@ -279,6 +289,7 @@ static IDirect3D9ExVtbl methods = {
 static Direct3d *create(bool is_ex) {
     Direct3d *direct3d = memory_zeroed(1, sizeof *direct3d);
     if (!direct3d) return NULL;
+
     direct3d->vtable = &methods;
     atomic_init(&direct3d->references, 1);
     direct3d->is_ex = is_ex;

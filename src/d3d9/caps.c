@@ -1,4 +1,4 @@
-/* The capabilities: those of a late shader model 3 card, less what rhw does not do. */
+/* The device's D3DCAPS9: those of a late shader model 3 card, less the features that rhw lacks. */
 #include "d3d9/adapter.h"
 #include "d3d9/state/defaults.h"
 #include "d3d9/resources/surface.h"
@@ -116,6 +116,7 @@ static const D3DCAPS9 hardware_caps = {
 void adapter_get_caps(D3DDEVTYPE type, bool in_software, D3DCAPS9 *caps) {
     *caps = hardware_caps;
     caps->DeviceType = type;
+
     if (!in_software) return;
     caps->MaxVertexShaderConst = STATE_SOFTWARE_FLOATS;
     caps->MaxVertexBlendMatrixIndex = 255;

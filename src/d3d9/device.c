@@ -1,4 +1,4 @@
-/* IDirect3DDevice9Ex: its life, its lock, its vtable, and the methods that belong to no other file. */
+/* IDirect3DDevice9Ex: its creation and destruction, its vtable, and the small methods that belong to no other file. */
 #include "d3d9/adapter.h"
 #include "d3d9/draw/draw.h"
 #include "d3d9/methods.h"
@@ -10,7 +10,9 @@ static void drop(void *object) { object_drop(object); }
 
 static void destroy(D3d9Device *device) {
     transfer_warn_of_missed_readback(device);
-    /* Private data may be released from here on, and may touch the count. */
+
+    /* Releasing private data can call AddRef and Release on the device. A huge count keeps that from destroying it
+     * twice. */
     atomic_store(&device->references, INT32_MAX);
     inspect_destroy(device->inspector);
     object_drop(device->recording);
@@ -19,9 +21,11 @@ static void destroy(D3d9Device *device) {
     object_drop(device->swap_chain);
     table_free(&device->fvf_declarations, drop);
     table_free(&device->palettes, memory_free);
+
     cursor_release(&device->cursor);
     if (device->draw) draw_destroy(device->draw);
     if (device->renderer) render_destroy(device->renderer);
+
     IDirect3D9Ex_Release(device->direct3d);
     memory_free_aligned(device);
 }
@@ -60,7 +64,8 @@ static HRESULT WINAPI get_creation_parameters(IDirect3DDevice9Ex *self, D3DDEVIC
     return D3D_OK;
 }
 
-/* Just under 2 GiB, as programs keep it in signed integers. Direct3D 9Ex pages its memory, and so never has less. */
+/* The total is just under 2 GiB, since programs keep it in signed integers. Direct3D 9Ex pages video memory, so there
+ * the amount never goes down. */
 static UINT WINAPI get_available_memory(IDirect3DDevice9Ex *self) {
     enum { MEBIBYTE = 1 << 20, TOTAL = 2032 * MEBIBYTE };
     ENTER_DEVICE(self);
@@ -82,7 +87,7 @@ static HRESULT WINAPI end_scene(IDirect3DDevice9Ex *self) {
     return D3D_OK;
 }
 
-/* Frames go through the window system, so dialog boxes always show. */
+/* Frames are drawn through the window system, so dialog boxes are visible in any mode and there is nothing to do. */
 static HRESULT WINAPI set_dialog_box_mode(IDirect3DDevice9Ex *self, BOOL enabled) {
     (void)self, (void)enabled;
     return D3D_OK;
@@ -122,7 +127,7 @@ static HRESULT WINAPI set_thread_priority(IDirect3DDevice9Ex *self, INT priority
     return D3D_OK;
 }
 
-/* Nothing is ever paged out. */
+/* Every resource is always resident, since rhw has no video memory to page it out of. */
 static HRESULT WINAPI check_residency(IDirect3DDevice9Ex *self, IDirect3DResource9 **resources, UINT32 count) {
     (void)self;
     if (!resources && count) return REFUSE("CheckResourceResidency: pResourceArray is null");
@@ -170,7 +175,8 @@ static HRESULT WINAPI compose_rects(IDirect3DDevice9Ex *self, IDirect3DSurface9 
 }
 #pragma GCC diagnostic pop
 
-/* All devices share it, and it is writable: overlays patch the vtable of a device of their own to hook the game's. */
+/* The vtable that all devices share. It must be writable: overlays create a device of their own and patch its vtable,
+ * in order to hook the game's device. */
 static D3d9DeviceMethods methods = {
     .QueryInterface = query_interface,
     METHOD(IDirect3DDevice9Ex, AddRef, device_add_ref),
@@ -199,8 +205,9 @@ static D3d9DeviceMethods methods = {
 };
 
 #ifdef __i386__
-/* Mods of 32-bit games find that vtable by searching d3d9.dll for the instructions with which Microsoft's stores it.
- * The address is kept among the same bytes, and is volatile so that the linker keeps them. */
+/* Mods of 32-bit games find the device's vtable by searching d3d9.dll for the machine code with which Microsoft's DLL
+ * stores its address. So the address is kept between the same bytes here, and `volatile` stops them being optimized
+ * away. */
 static const volatile struct __attribute__((packed)) {
     uint8_t before[2];
     const D3d9DeviceMethods *methods;
@@ -226,6 +233,7 @@ static HRESULT start(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, cons
     if (!(device->renderer = render_create()) || !(device->draw = draw_create(device)) ||
         !(device->swap_chain = swap_chain_create(device)))
         return out_of_memory("a device");
+
     object_adopt(&device->swap_chain->object);
     device->inspector = draw_create_inspector(device);
     return device_reset(device, parameters, mode);
@@ -235,8 +243,10 @@ HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATI
                       D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode, D3d9Device **result) {
     static Once once;
     thread_once(&once, add_all_methods);
+
     D3d9Device *device = memory_zeroed_aligned(sizeof *device);
     if (!device) return out_of_memory("a device");
+
     device->vtable = VTABLE;
     atomic_init(&device->references, 1);
     device->is_ex = is_ex;
@@ -246,11 +256,13 @@ HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATI
     IDirect3D9Ex_AddRef(direct3d);
     device->frame_latency = DEFAULT_FRAME_LATENCY;
     device->clip_status.ClipIntersection = UINT32_MAX;
+
     HRESULT status = start(device, parameters, mode);
     if (FAILED(status)) {
         destroy(device);
         return status;
     }
+
     if (!(creation->BehaviorFlags & D3DCREATE_FPU_PRESERVE)) system_use_single_precision();
     *result = device;
     return D3D_OK;

@@ -1,4 +1,4 @@
-/* The device. Its methods are spread over files by concern, and each file adds its own to the one vtable. */
+/* The Direct3D 9 device. Its methods are spread over files by topic, and each file adds its own to the one vtable. */
 #pragma once
 #include "base/table.h"
 #include "base/system/thread.h"
@@ -12,8 +12,8 @@ typedef struct IDirect3DDevice9ExVtbl D3d9DeviceMethods;
 
 typedef enum {
     DEVICE_READY,
-    DEVICE_LOST,      /* It is full-screen, and its program is in the background. */
-    DEVICE_NOT_RESET, /* Only Reset makes it ready again. */
+    DEVICE_LOST,      /* The device is full-screen, and its program is in the background. */
+    DEVICE_NOT_RESET, /* The device is unusable until the program calls Reset. */
 } DeviceStatus;
 
 typedef struct {
@@ -25,23 +25,23 @@ struct D3d9Device {
     const D3d9DeviceMethods *vtable;
     atomic_uint references;
     bool is_ex, is_multithreaded, in_scene;
-    bool has_stale_textures; /* Something must be brought up to date before the next draw. */
+    bool has_stale_textures; /* device_refresh_textures must run before the next draw. */
     D3DDEVICE_CREATION_PARAMETERS creation;
     Renderer *renderer;
-    Inspector *inspector;    /* Null unless a setting asks for it. */
-    Draw *draw;              /* The draw path's own data. */
-    StateBlock *recording;   /* If set, changes of state go to it instead. */
-    uint32_t copied_buffers; /* How many have a copy allowance. */
+    Inspector *inspector;    /* The debugger. Null unless a setting asks for it. */
+    Draw *draw;              /* What draws derive from `state`. */
+    StateBlock *recording;   /* After BeginStateBlock: the block that setters write to instead of `state`. */
+    uint32_t copied_buffers; /* How many buffers draws are copying from: see pinned.h. */
     RecursiveMutex lock;
 
     IDirect3D9Ex *direct3d;
     D3d9SwapChain *swap_chain;
     Surface *automatic_depth;
-    atomic_int status; /* DeviceStatus. The thread of the focus window writes it too. */
-    uint32_t reset_blockers;
-    bool awaits_readback; /* See transfer_warn_of_missed_readback. */
-    uint64_t video_bytes; /* Taken by the default pool. */
-    Texture *shadowed_textures;
+    atomic_int status;          /* A DeviceStatus. It is atomic because the focus window's thread writes it too. */
+    uint32_t reset_blockers;    /* How many objects must be released before Reset can succeed. */
+    bool awaits_readback;       /* See transfer_warn_of_missed_readback. */
+    uint64_t video_bytes;       /* The total size of the resources in D3DPOOL_DEFAULT. */
+    Texture *shadowed_textures; /* A linked list: see texture_update.c. */
     Table fvf_declarations, palettes;
     Declaration *recent_fvf_declarations[16];
     D3d9Cursor cursor;
@@ -57,7 +57,7 @@ HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATI
 ULONG WINAPI device_add_ref(void *self);
 ULONG WINAPI device_release(void *self);
 
-/* Whether vertex processing is in software, or may be. */
+/* Whether the device was created with software or mixed vertex processing. */
 static inline bool device_allows_software(const D3d9Device *device) {
     return device->creation.BehaviorFlags & (D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING);
 }
@@ -72,17 +72,19 @@ static inline void device_leave(D3d9Device **locked) {
     if (UNLIKELY(*locked)) recursive_mutex_unlock(&(*locked)->lock);
 }
 
-/* Locks a multithreaded device until the end of the block. */
+/* Locks the device until the end of the enclosing block, if it was created with D3DCREATE_MULTITHREADED. */
 #define LOCK_DEVICE(device) \
     D3d9Device *locked_device __attribute__((cleanup(device_leave), unused)) = device_enter(device)
-/* Opens a method of the device: declares `device`, and locks it. */
+/* Starts a method: declares the variable `device` from a COM pointer, and locks the device as LOCK_DEVICE does. */
 #define ENTER_DEVICE(self) \
     D3d9Device *device = (D3d9Device *)(self); \
     LOCK_DEVICE(device)
 
+/* Marks the bound render targets as about to change, and brings the bound textures' images and mip levels up to
+ * date. */
 void device_refresh_textures(D3d9Device *device);
 
-/* Every draw calls this first. It changes no state. */
+/* Every draw calls this first, so that it samples up-to-date textures. It changes no state that the program can see. */
 static inline void device_begin_draw(D3d9Device *device) {
     if (UNLIKELY(device->has_stale_textures)) device_refresh_textures(device);
 }

@@ -1,4 +1,5 @@
-/* The calls that talk to a profiler. There never is one, so only the nesting is kept. */
+/* The D3DPERF functions, with which programs annotate their work for a profiler. rhw has no profiler, so it only tracks
+ * the nesting depth that they return. */
 #include "d3d9/object.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

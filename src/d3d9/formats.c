@@ -9,7 +9,7 @@ enum {
     VENDOR_BLOCKS = TRAIT_TEXTURE | TRAIT_VOLUME | TRAIT_STAGED | TRAIT_LOCKABLE,
 };
 
-/* Where no Format is given, it is the one of that name. */
+/* An entry without a Format gets the one that format_from_d3d9 gives for its D3DFORMAT. */
 static D3d9FormatTraits table[] = {
     {D3DFMT_A8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK},
     {D3DFMT_X8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK | TRAIT_DISPLAY},
@@ -99,6 +99,7 @@ static uint32_t traits_needed(D3DRESOURCETYPE type, DWORD usage) {
     if (type == D3DRTYPE_SURFACE && !traits) traits |= TRAIT_PLAIN;
     if (type == D3DRTYPE_TEXTURE || type == D3DRTYPE_CUBETEXTURE) traits |= TRAIT_TEXTURE;
     if (type == D3DRTYPE_VOLUMETEXTURE || type == D3DRTYPE_VOLUME) traits |= TRAIT_VOLUME;
+
     if (usage & D3DUSAGE_QUERY_SRGBREAD) traits |= TRAIT_SRGB;
     if (usage & D3DUSAGE_QUERY_SRGBWRITE) traits |= TRAIT_SRGB | TRAIT_TARGET;
     if (usage & D3DUSAGE_QUERY_LEGACYBUMPMAP) traits |= TRAIT_BUMP;
@@ -122,6 +123,7 @@ HRESULT format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, D
     if (format->traits & TRAIT_SIGNAL) return type == D3DRTYPE_SURFACE ? D3D_OK : D3DERR_NOTAVAILABLE;
     if (traits_needed(type, usage) & ~format->traits) return D3DERR_NOTAVAILABLE;
     if (type == D3DRTYPE_CUBETEXTURE && format->traits & TRAIT_DEPTH) return D3DERR_NOTAVAILABLE;
+
     bool can_generate = format->traits & TRAIT_TARGET && format->format;
     return usage & D3DUSAGE_AUTOGENMIPMAP && !can_generate ? D3DOK_NOAUTOGEN : D3D_OK;
 }

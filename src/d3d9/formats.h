@@ -3,7 +3,7 @@
 #include "d3d9/object.h"
 #include "format/d3d9.h"
 
-/* More codes that drivers added. */
+/* FOURCC codes of drivers' extensions, beyond those in format/d3d9.h. */
 #define FOURCC_NULL MAKEFOURCC('N', 'U', 'L', 'L')
 #define FOURCC_RESZ MAKEFOURCC('R', 'E', 'S', 'Z')
 #define FOURCC_ATOC MAKEFOURCC('A', 'T', 'O', 'C')
@@ -12,36 +12,39 @@
 #define FOURCC_NV12 MAKEFOURCC('N', 'V', '1', '2')
 
 typedef enum {
-    TRAIT_TEXTURE = 1 << 0, /* Also as a cube, unless it is depth. */
+    TRAIT_TEXTURE = 1 << 0, /* Can be a 2D texture, and also a cube unless it is a depth format. */
     TRAIT_VOLUME = 1 << 1,
     TRAIT_TARGET = 1 << 2,
     TRAIT_DEPTH = 1 << 3,
     TRAIT_STENCIL = 1 << 4,
-    TRAIT_SHADOW = 1 << 5,   /* Sampling compares with a reference. Other depth formats give the depth itself. */
-    TRAIT_SRGB = 1 << 6,     /* The sRGB states apply. Other formats ignore them. */
+    /* Sampling compares with a reference value. Other depth formats return the depth itself. */
+    TRAIT_SHADOW = 1 << 5,
+    TRAIT_SRGB = 1 << 6,     /* The sRGB read and write states apply. Other formats ignore them. */
     TRAIT_BUMP = 1 << 7,     /* For bump mapping in the fixed-function pipeline. */
     TRAIT_LOCKABLE = 1 << 8, /* Can be locked in the default pool, whatever its usage. */
-    TRAIT_DISPLAY = 1 << 9,  /* Of a display mode. */
-    TRAIT_BACK = 1 << 10,    /* Of a back buffer. */
-    TRAIT_PLAIN = 1 << 11,   /* Of an offscreen plain surface. */
+    TRAIT_DISPLAY = 1 << 9,  /* Can be the format of a display mode. */
+    TRAIT_BACK = 1 << 10,    /* Can be the format of a back buffer. */
+    TRAIT_PLAIN = 1 << 11,   /* Can be the format of an offscreen plain surface. */
     TRAIT_GDI = 1 << 12,     /* GetDC works. */
-    TRAIT_STAGED = 1 << 13,  /* A lock shows another layout than the image has: see staging.c. */
-    TRAIT_OPAQUE = 1 << 14,  /* Only stored and copied: `format` merely has the right size. */
-    TRAIT_SIGNAL = 1 << 15,  /* No format at all: a program asks for it to learn of a driver's feature. */
+    TRAIT_STAGED = 1 << 13,  /* Locks show a different layout from the image's: see staging.c. */
+    /* Can only be stored and copied. Its `format` is merely one of the right size. */
+    TRAIT_OPAQUE = 1 << 14,
+    TRAIT_SIGNAL = 1 << 15, /* Not a real format: programs query it to detect a driver extension. */
 } FormatTrait;
 
 typedef struct {
     D3DFORMAT name;
-    Format format; /* FORMAT_NONE for NULL. */
+    Format format; /* How the renderer stores it. FORMAT_NONE for the NULL format. */
     uint32_t traits;
 } D3d9FormatTraits;
 
-/* Null for a format that rhw does not know. */
+/* Looks up a D3DFORMAT. Returns null for a format that rhw does not know. */
 const D3d9FormatTraits *format_traits(D3DFORMAT name);
 
-/* What CheckDeviceFormat says, for any display format. */
+/* CheckDeviceFormat's answer for a resource type and usage. It is the same for every display format. */
 HRESULT format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, DWORD usage);
-/* How many samples a surface of this format has, or 0 if there can be none of this type and quality. */
+
+/* The sample count for a multisample type and quality, or 0 if the format does not support them. */
 uint32_t format_sample_count(const D3d9FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality);
 
 static inline bool format_has(const D3d9FormatTraits *format, uint32_t traits) {

@@ -1,4 +1,4 @@
-/* The parts of the device's vtable, and what those files share. */
+/* The functions that fill the device's vtable, one for each file of methods, and the helpers that those files share. */
 #pragma once
 #include "d3d9/device.h"
 
@@ -19,20 +19,25 @@ void texture_add_methods(D3d9DeviceMethods *methods);
 void texture_update_add_methods(D3d9DeviceMethods *methods);
 void transfer_add_methods(D3d9DeviceMethods *methods);
 
-/* Makes the swap chain's buffers and the automatic depth buffer anew, and binds them. */
+/* The work of Reset, also done at creation: recreates the back buffers and the automatic depth buffer, and binds
+ * them. */
 HRESULT device_reset(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode);
-/* What Present gives, if not D3D_OK. */
+
+/* Returns D3D_OK, or the code with which Present reports a lost, hung or occluded device. */
 HRESULT device_present_status(D3d9Device *device);
 
-/* Binding the first target sets the viewport and the scissor rectangle to all of it. */
+/* Binding render target 0 also resets the viewport and the scissor rectangle to cover the surface. */
 void target_bind_color(D3d9Device *device, uint32_t index, Surface *surface);
 void target_bind_depth(D3d9Device *device, Surface *surface);
-/* For when a bound surface has been given another image. */
+
+/* Rebuilds the renderer's list of targets. Call it when a bound surface has been given a different image. */
 void target_refresh(D3d9Device *device);
 
-/* AMD's RESZ: copies the depth buffer to the texture of the first sampler. */
+/* Implements AMD's RESZ extension: copies the bound depth buffer into the texture of sampler 0. */
 void transfer_resolve_depth(D3d9Device *device);
-/* Warns of a StretchRect to system memory that no GetRenderTargetData has followed. */
+
+/* Logs a warning if a StretchRect to system memory was refused and the program did not then call
+ * GetRenderTargetData. */
 void transfer_warn_of_missed_readback(D3d9Device *device);
 
 void cursor_release(D3d9Cursor *cursor);

@@ -1,10 +1,12 @@
-/* IUnknown for every object of a device. */
+/* Reference counting and IUnknown for every object of a device. object.h explains the two counts. */
 #include "d3d9/device.h"
 #include "d3d9/display/system.h"
+#include <assert.h>
 
 void *object_create(D3d9Device *device, const D3d9ObjectClass *kind, size_t size) {
     D3d9Object *object = memory_zeroed(1, size);
     if (!object) return NULL;
+
     *object = (D3d9Object){.vtable = kind->vtable, .kind = kind, .device = device, .owner = object, .holds = 1};
     atomic_init(&object->references, 1);
     device_add_ref(device);
@@ -17,6 +19,7 @@ void object_adopt(D3d9Object *object) {
 }
 
 void object_block_reset(D3d9Object *object) {
+    assert(object->references > 0 && !object->blocks_reset);
     object->blocks_reset = true;
     object->device->reset_blockers++;
 }
@@ -29,6 +32,7 @@ ULONG WINAPI object_add_ref(void *self) {
     D3d9Object *object = ((D3d9Object *)self)->owner;
     ULONG references = atomic_fetch_add(&object->references, 1) + 1;
     if (references > 1) return references;
+
     ENTER_DEVICE(object->device);
     device_add_ref(device);
     device->reset_blockers += object->blocks_reset;
@@ -38,6 +42,7 @@ ULONG WINAPI object_add_ref(void *self) {
 
 static void drop_references(D3d9Object *object) {
     ENTER_DEVICE(object->device);
+    assert(!object->blocks_reset || device->reset_blockers > 0);
     device->reset_blockers -= object->blocks_reset;
     object_drop(object);
 }
@@ -45,12 +50,14 @@ static void drop_references(D3d9Object *object) {
 ULONG WINAPI object_release(void *self) {
     D3d9Object *object = ((D3d9Object *)self)->owner;
     D3d9Device *device = object->device;
-    /* Programs release a back buffer once too often, and Windows lets them. */
+
+    /* Programs release a back buffer once too often, and Windows lets them, so the count stops at 0. */
     unsigned references = atomic_load(&object->references);
     do {
         if (!references) return 0;
     } while (!atomic_compare_exchange_weak(&object->references, &references, references - 1));
     if (references > 1) return references - 1;
+
     drop_references(object);
     device_release(device);
     return 0;

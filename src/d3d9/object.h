@@ -1,7 +1,9 @@
-/* What every COM object of a device starts with. A pointer to an object is also a pointer to its interface.
+/* The header that every COM object of a Direct3D 9 device starts with. A pointer to an object is also a pointer to its
+ * interface.
  *
- * An object has two counts. References are the program's, and while there are any the object references its device.
- * Holds are rhw's own, from bindings and state blocks, and the program never sees them. It dies when both are 0. */
+ * An object has two counts. `references` is the COM reference count that the program sees; while it is not 0, the
+ * object has a reference on its device. `holds` counts rhw's internal references, from bindings and state blocks. An
+ * object is destroyed when both are 0. */
 #pragma once
 #include "base/com.h"
 #include "format/api_names.h"
@@ -13,7 +15,7 @@ typedef struct D3d9Object D3d9Object;
 
 typedef struct {
     const void *vtable;
-    const IID *interfaces[4]; /* Besides IUnknown. The last is null. */
+    const IID *interfaces[4]; /* The IIDs that it answers to besides IUnknown, ending with a null. */
     /* Frees the object and all that it owns. Runs with the device locked. */
     void (*destroy)(D3d9Object *object);
 } D3d9ObjectClass;
@@ -22,18 +24,21 @@ struct D3d9Object {
     const void *vtable;
     const D3d9ObjectClass *kind;
     D3d9Device *device;
-    D3d9Object *owner; /* Whose counts stand for this object's: itself, or the texture that it is a level of. */
+    /* The object whose counts apply: the texture for one of its levels, and otherwise the object itself. */
+    D3d9Object *owner;
     atomic_uint references;
-    uint32_t holds;    /* All the references together count as one. */
-    bool blocks_reset; /* While it has references. */
+    uint32_t holds;    /* While `references` is not 0, it adds 1 to this count. */
+    bool blocks_reset; /* Reset fails while the program has a reference to the object. */
 };
 
-/* A zeroed object of `size` bytes, which go to memory_free, with one reference. Null when memory runs out. */
+/* Allocates a zeroed object of `size` bytes, with one reference. Its class's `destroy` must pass it to memory_free.
+ * Returns null when memory runs out. */
 void *object_create(D3d9Device *device, const D3d9ObjectClass *kind, size_t size);
 
-/* Turns the only reference into a hold, for an object that rhw made for itself. */
+/* Exchanges a new object's one reference for an internal reference, for an object that rhw made for itself. */
 void object_adopt(D3d9Object *object);
-/* From now on, Reset fails while the object, which has a reference, has any. */
+
+/* Makes Reset fail for as long as the program has references to the object. It must have one now. */
 void object_block_reset(D3d9Object *object);
 
 HRESULT WINAPI object_query_interface(void *self, REFIID iid, void **result);
@@ -45,7 +50,7 @@ HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result);
     METHOD(Interface, QueryInterface, object_query_interface), METHOD(Interface, AddRef, object_add_ref), \
         METHOD(Interface, Release, object_release), METHOD(Interface, GetDevice, object_get_device)
 
-/* These three take any object, or null. */
+/* Add and remove an internal reference. These two and object_share accept any Direct3D 9 object, or null. */
 static inline void object_hold(void *object) {
     if (object) ((D3d9Object *)object)->owner->holds++;
 }
@@ -56,20 +61,21 @@ static inline void object_drop(void *object) {
     if (UNLIKELY(--owner->holds == 0)) owner->kind->destroy(owner);
 }
 
-/* Returns the object with a new reference, for the program. */
+/* Adds a reference for the program, as a Get method must, and returns the object. */
 static inline void *object_share(void *object) {
     if (object) object_add_ref(object);
     return object;
 }
 
-/* Logs why a call is refused, and gives the result that goes with it. A message starts with the method's name, unless
- * NAME_CALL has given that. */
+/* Logs why a call is refused, and evaluates to D3DERR_INVALIDCALL. Start the message with the method's name, unless the
+ * method has used NAME_CALL. */
 #define REFUSE(...) LOG_FAILURE(object_refusal_level(), D3DERR_INVALIDCALL, __VA_ARGS__)
-/* The same where the refusal answers a question, as at the end of an enumeration. That is no mistake. */
+/* Like REFUSE, for a failure that only answers a question, as at the end of an enumeration. It is logged as
+ * information. */
 #define DECLINE(...) LOG_FAILURE(LOG_INFO, D3DERR_INVALIDCALL, __VA_ARGS__)
 
-/* Names a call that D3DX tries in the knowledge that it may fail, and then does in another way. Its refusal is a
- * warning only if the program itself made it. */
+/* NAME_CALL for methods that D3DX tries speculatively before falling back on another way. A refusal is logged as a
+ * warning if the program made the call, and as information if a d3dx9 DLL did. */
 #define NAME_TRIED_CALL(method) NAME_CALL(method, .caller = __builtin_return_address(0))
 LogLevel object_refusal_level(void);
 

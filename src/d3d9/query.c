@@ -9,7 +9,7 @@ typedef struct {
     uint64_t time;
 } D3d9Query;
 
-/* 0 for a type that is not supported. */
+/* The size of a query's result in bytes, or 0 for a type of query that is not supported. */
 static DWORD data_size(D3DQUERYTYPE type) {
     switch (type) {
     case D3DQUERYTYPE_EVENT:
@@ -44,10 +44,12 @@ static bool begin(D3d9Query *query) {
 static bool end(D3d9Query *query) {
     if (query->type == D3DQUERYTYPE_OCCLUSION && query->stage != QUERY_BEGUN && !begin(query)) return false;
     if (query->counter && !render_query_end(query->counter)) return false;
+
     if (query->type == D3DQUERYTYPE_TIMESTAMP) {
         render_finish(query->object.device->renderer);
         query->time = clock_nanoseconds();
     }
+
     query->stage = QUERY_ENDED;
     return true;
 }
@@ -73,10 +75,11 @@ static uint64_t result_of(const D3d9Query *query) {
 static HRESULT WINAPI get_data(void *self, void *data, DWORD size, DWORD flags) {
     const D3d9Query *query = self;
     LOCK_DEVICE(query->object.device);
-    (void)flags; /* The result is always waited for: the caller's thread helps to draw. */
+    (void)flags; /* GetData always waits for the result: the calling thread helps to render meanwhile. */
     if (!data && size) return REFUSE("GetData: pData is null");
     if (query->stage == QUERY_BEGUN) return S_FALSE;
-    /* Windows gives this filler for a query that was never issued. */
+
+    /* Windows returns this filler pattern for a query that was never issued. */
     uint64_t result = query->stage == QUERY_NEW ? 0xddddddddddddddddu : result_of(query);
     if (size)
         memcpy(data, &result,
@@ -98,9 +101,11 @@ static HRESULT WINAPI create_query(IDirect3DDevice9Ex *self, D3DQUERYTYPE type, 
     if (!data_size(type)) return D3DERR_NOTAVAILABLE;
     if (!result) return D3D_OK;
     *result = NULL;
+
     D3d9Query *query = object_create(device, &query_class, sizeof *query);
     if (!query) return out_of_memory("a query");
     query->type = type;
+
     bool follows_work = type == D3DQUERYTYPE_EVENT || type == D3DQUERYTYPE_OCCLUSION;
     if (follows_work && !(query->counter = render_query_create(device->renderer))) {
         object_release(query);

@@ -1,4 +1,4 @@
-/* Reset, and the ways in which a device is lost. */
+/* Reset, and the methods that report a lost device: TestCooperativeLevel and CheckDeviceState. */
 #include "d3d9/methods.h"
 #include "d3d9/resources/surface.h"
 #include "d3d9/display/swap_chain.h"
@@ -6,6 +6,7 @@
 static HRESULT create_depth(D3d9Device *device, const D3DPRESENT_PARAMETERS *parameters, Surface **result) {
     *result = NULL;
     if (!parameters->EnableAutoDepthStencil) return D3D_OK;
+
     ImageRequest request = {.width = parameters->BackBufferWidth,
                             .height = parameters->BackBufferHeight,
                             .usage = D3DUSAGE_DEPTHSTENCIL,
@@ -45,6 +46,7 @@ HRESULT device_reset(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, cons
     if (!device->is_ex && device->reset_blockers)
         return REFUSE("%u resources in D3DPOOL_DEFAULT, back buffers or swap chains are not released",
                       device->reset_blockers);
+
     Surface *depth;
     if (FAILED(status = create_depth(device, parameters, &depth))) return status;
     status = swap_chain_make_buffers(device->swap_chain, parameters);
@@ -52,10 +54,11 @@ HRESULT device_reset(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, cons
     if (FAILED(status)) return status;
     device->automatic_depth = depth;
 
-    /* Direct3D 9Ex keeps its state. */
+    /* Direct3D 9Ex keeps its state across Reset. A device with no render target is new, and needs the defaults. */
     if (!device->is_ex || !device->state.colors[0]) start_afresh(device);
     bind_own_targets(device);
     if (render_is_lost(device->renderer)) render_recover(device->renderer);
+
     fullscreen_update(device->swap_chain);
     atomic_store(&device->status, DEVICE_READY);
     return D3D_OK;
@@ -66,6 +69,7 @@ static HRESULT WINAPI reset(IDirect3DDevice9Ex *self, D3DPRESENT_PARAMETERS *par
     ENTER_DEVICE(self);
     if (device->is_ex) return device_reset(device, parameters, NULL);
     if (atomic_load(&device->status) == DEVICE_LOST) return D3DERR_DEVICELOST;
+
     HRESULT status = device_reset(device, parameters, NULL);
     if (FAILED(status)) atomic_store(&device->status, DEVICE_NOT_RESET);
     return status;
@@ -97,7 +101,8 @@ static HRESULT WINAPI check_device_state(IDirect3DDevice9Ex *self, HWND window) 
     HRESULT status = device_present_status(device);
     const D3DPRESENT_PARAMETERS *parameters = &device->swap_chain->parameters;
     if (FAILED(status) || parameters->Windowed || window == parameters->hDeviceWindow) return status;
-    /* Any other window is hidden just when the full-screen one is not. */
+
+    /* The window is not the full-screen one, so it is occluded exactly when the full-screen window is not. */
     return status == S_PRESENT_OCCLUDED ? D3D_OK : S_PRESENT_OCCLUDED;
 }
 

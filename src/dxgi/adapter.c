@@ -9,17 +9,20 @@ static HRESULT WINAPI enum_outputs(DxgiObject *adapter, UINT index, IDXGIOutput 
     return index ? DXGI_ERROR_NOT_FOUND : dxgi_create_output(adapter, result);
 }
 
-/* Each version of the description starts with the one before. */
+/* Copies the first `size` bytes of the newest description. Each version of DXGI_ADAPTER_DESC extends the one before. */
 static HRESULT describe(void *result, size_t size) {
     if (!result) return INVALID_ARGUMENT("GetDesc: pDesc is null");
+
     const Settings *chosen = settings();
-    /* Just under 2 GiB, as programs keep it in signed integers. */
+
+    /* Report just under 2 GiB, since programs keep memory sizes in signed 32-bit integers. */
     enum { MEMORY = 2047 << 20 };
     DXGI_ADAPTER_DESC2 desc = {.VendorId = chosen->vendor_id,
                                .DeviceId = chosen->device_id,
                                .DedicatedVideoMemory = MEMORY,
                                .SharedSystemMemory = MEMORY,
                                .AdapterLuid = {ADAPTER_LUID, 0}};
+
     for (size_t i = 0; chosen->adapter[i] && i + 1 < COUNT_OF(desc.Description); i++)
         desc.Description[i] = (unsigned char)chosen->adapter[i];
     memcpy(result, &desc, size);
@@ -36,7 +39,7 @@ static HRESULT WINAPI get_desc2(IGNORED DxgiObject *self, DXGI_ADAPTER_DESC2 *de
     return describe(desc, sizeof *desc);
 }
 
-/* Programs ask for one of these three to learn the driver's version. */
+/* CheckInterfaceSupport. Programs call it with one of these three IIDs to learn the driver's version. */
 static HRESULT WINAPI check_interface(IGNORED DxgiObject *adapter, REFGUID iid, LARGE_INTEGER *version) {
     static const IID *const known[] = {&IID_IDXGIDevice, &IID_ID3D10Device, &IID_ID3D10Device1, NULL};
     if (!com_is_among(known, iid)) return DXGI_ERROR_UNSUPPORTED;

@@ -1,4 +1,4 @@
-/* IDXGIFactory, up to version 6, and the functions that make one. */
+/* IDXGIFactory, up to version 6, and the exported CreateDXGIFactory functions. */
 #include "base/settings.h"
 #include "dxgi/object.h"
 
@@ -36,7 +36,8 @@ static HRESULT WINAPI create_software_adapter(Factory *factory, IGNORED HMODULE 
     return enum_adapters(factory, 0, result);
 }
 
-/* rhw watches no window's messages, which is all that the flags can ask for. */
+/* The flags only switch off DXGI's watching of a window's messages. rhw never watches them, so there is nothing to
+ * do. */
 static HRESULT WINAPI make_window_association(IGNORED Factory *factory, IGNORED HWND window, UINT flags) {
     return flags > 7 ? INVALID_CALL("MakeWindowAssociation: unknown flags %#x", flags) : S_OK;
 }
@@ -51,9 +52,11 @@ static HRESULT make_chain(IDXGIFactory *factory, IUnknown *device, HWND window, 
                           const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, IDXGISwapChain1 **result) {
     if (result) *result = NULL;
     if (!device || !desc || !result) return INVALID_CALL("a swap chain needs a device, a description and a result");
+
     SwapChainMaker *maker;
     if (FAILED(com_query(device, &dxgi_swap_chain_maker_iid, (void **)&maker)))
         return UNSUPPORTED("a swap chain for a device that is not from rhw's d3d11.dll");
+
     static const DXGI_SWAP_CHAIN_FULLSCREEN_DESC windowed = {.Windowed = TRUE};
     HRESULT status = maker->lpVtbl->Create(maker, factory, window, desc, fullscreen ? fullscreen : &windowed, result);
     com_release(maker);
@@ -76,6 +79,7 @@ HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, c
                                       IDXGISwapChain **result) {
     NAME_CALL("CreateSwapChain");
     if (!desc) return make_chain(factory, device, NULL, NULL, NULL, (IDXGISwapChain1 **)result);
+
     const DXGI_MODE_DESC *mode = &desc->BufferDesc;
     DXGI_SWAP_CHAIN_DESC1 newer = {.Width = mode->Width,
                                    .Height = mode->Height,
@@ -88,6 +92,7 @@ HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, c
                                    .Flags = desc->Flags};
     DXGI_SWAP_CHAIN_FULLSCREEN_DESC fullscreen = {mode->RefreshRate, mode->ScanlineOrdering, mode->Scaling,
                                                   desc->Windowed};
+
     return create_for_window(factory, device, desc->OutputWindow, &newer, &fullscreen, NULL,
                              (IDXGISwapChain1 **)result);
 }
@@ -108,7 +113,8 @@ static HRESULT WINAPI get_shared_luid(IGNORED Factory *factory, IGNORED HANDLE r
     return UNSUPPORTED("GetSharedResourceAdapterLuid: sharing resources");
 }
 
-/* The display is never stereo and a window never counts as occluded, so there will be nothing to tell. */
+/* Registers for stereo or occlusion notices. None is ever sent: the display is never stereo, and no window counts as
+ * occluded. */
 static HRESULT WINAPI register_event(IGNORED Factory *factory, IGNORED HANDLE event, DWORD *cookie) {
     if (!cookie) return INVALID_ARGUMENT("RegisterOcclusionStatusEvent: pdwCookie is null");
     *cookie = 1;
@@ -172,7 +178,7 @@ HRESULT WINAPI CreateDXGIFactory2(UINT flags, REFIID iid, void **result) {
 HRESULT WINAPI CreateDXGIFactory1(REFIID iid, void **result) { return CreateDXGIFactory2(0, iid, result); }
 HRESULT WINAPI CreateDXGIFactory(REFIID iid, void **result) { return CreateDXGIFactory2(0, iid, result); }
 
-/* As on a Windows without the graphics tools. */
+/* There is no debug interface, as on a Windows without the Graphics Tools installed. */
 HRESULT WINAPI DXGIGetDebugInterface1(IGNORED UINT flags, IGNORED REFIID iid, void **result) {
     if (!result) return INVALID_ARGUMENT("DXGIGetDebugInterface1: pDebug is null");
     *result = NULL;

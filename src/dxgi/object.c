@@ -1,12 +1,14 @@
-/* IUnknown and IDXGIObject. */
+/* The IUnknown and IDXGIObject methods that the factory, the adapter and the output share. */
 #include "dxgi/object.h"
 #include "base/memory.h"
 
 HRESULT dxgi_create(const DxgiObject *start, size_t size, REFIID iid, void **result) {
     if (!result) return INVALID_CALL("there is nowhere to put a DXGI object");
     *result = NULL;
+
     DxgiObject *object = memory_zeroed(1, size);
     if (!object) return out_of_memory("a DXGI object");
+
     *object = (DxgiObject){start->vtable, start->interfaces, 1, com_retain(start->parent), NULL};
     HRESULT status = dxgi_query_interface(object, iid, result);
     dxgi_release(object);
@@ -22,6 +24,7 @@ ULONG WINAPI dxgi_add_ref(DxgiObject *object) { return ++object->references; }
 ULONG WINAPI dxgi_release(DxgiObject *object) {
     ULONG references = --object->references;
     if (references) return references;
+
     com_free_private_data(&object->private_data);
     com_release(object->parent);
     memory_free(object);

@@ -1,20 +1,21 @@
-/* The factory, the adapter and its output, and the way from a factory to a device's swap chains. */
+/* What DXGI's factory, adapter and output share, and the private interface through which a factory asks a device for a
+ * swap chain. */
 #pragma once
 #include "base/com.h"
 #include "format/api_names.h"
 #include <dxgi1_6.h>
 #include <stdatomic.h>
 
-/* A pointer to one is also a pointer to its interface. */
+/* The start of every DXGI object. A pointer to the object is also a pointer to its COM interface. */
 typedef struct {
     const void *vtable;
     const IID *const *interfaces;
     atomic_uint references;
-    void *parent; /* Referenced. */
+    void *parent; /* The object has a reference on its parent. */
     PrivateData *private_data;
 } DxgiObject;
 
-/* Makes a zeroed object of `size` bytes, and gives its interface of this IID. */
+/* Creates an object of `size` bytes that starts as a copy of `start` and is zero beyond, and queries it for `iid`. */
 HRESULT dxgi_create(const DxgiObject *start, size_t size, REFIID iid, void **result);
 HRESULT dxgi_create_adapter(void *factory, REFIID iid, void **result);
 HRESULT dxgi_create_output(void *adapter, IDXGIOutput **result);
@@ -33,15 +34,16 @@ HRESULT WINAPI dxgi_get_parent(DxgiObject *object, REFIID iid, void **result);
         METHOD(Interface, SetPrivateDataInterface, dxgi_set_private_interface), \
         METHOD(Interface, GetPrivateData, dxgi_get_private_data), METHOD(Interface, GetParent, dxgi_get_parent)
 
-/* These log why a call fails, and give the result that goes with it. A message starts with the method's name, unless
- * NAME_CALL has given that. */
+/* These log why a call fails, and evaluate to the HRESULT. Start the message with the method's name, unless the method
+ * has used NAME_CALL. */
 #define INVALID_CALL(...) LOG_FAILURE(LOG_WARNING, DXGI_ERROR_INVALID_CALL, __VA_ARGS__)
 #define INVALID_ARGUMENT(...) LOG_FAILURE(LOG_WARNING, E_INVALIDARG, __VA_ARGS__)
 #define UNSUPPORTED(what) LOG_FAILURE(LOG_ERROR, DXGI_ERROR_UNSUPPORTED, "%s is not supported", what)
-/* Where the failure answers a question about what the device can do. That is no mistake. */
+/* For a failure that only answers a question about what the device can do. It is logged as information. */
 #define DECLINE(...) LOG_FAILURE(LOG_INFO, E_INVALIDARG, __VA_ARGS__)
 
-/* A device has this interface of rhw's own, since on Windows it lives in another DLL than the factory. */
+/* A private COM interface of rhw's devices. The factory creates swap chains through it, since on Windows the factory
+ * and the device live in different DLLs. */
 typedef struct SwapChainMaker SwapChainMaker;
 typedef struct {
     HRESULT(WINAPI *QueryInterface)(SwapChainMaker *self, REFIID iid, void **result);
@@ -55,6 +57,6 @@ struct SwapChainMaker {
 };
 extern const IID dxgi_swap_chain_maker_iid;
 
-/* IDXGIFactory::CreateSwapChain, which leaves the factory's kind open. */
+/* Implements IDXGIFactory::CreateSwapChain. `factory` need not be rhw's own. */
 HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, const DXGI_SWAP_CHAIN_DESC *desc,
                                       IDXGISwapChain **result);

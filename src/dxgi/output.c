@@ -22,15 +22,17 @@ static DXGI_MODE_DESC1 describe_mode(WindowMode mode, DXGI_FORMAT format) {
                              .ScanlineOrdering = DXGI_MODE_SCANLINE_ORDER_PROGRESSIVE};
 }
 
-/* The newer description starts with the older, so a size tells them apart. */
+/* `size` is that of DXGI_MODE_DESC or of DXGI_MODE_DESC1, which extends it. */
 static HRESULT list_modes(DXGI_FORMAT format, UINT *count, void *descs, size_t size) {
     if (!count) return INVALID_CALL("GetDisplayModeList: there is nowhere to put the count");
+
     WindowMode modes[WINDOW_MAX_MODES];
     uint32_t total = format == DXGI_FORMAT_UNKNOWN ? 0 : window_list_modes(modes);
     for (uint32_t i = 0; descs && i < MIN(total, *count); i++) {
         DXGI_MODE_DESC1 desc = describe_mode(modes[i], format);
         memcpy((char *)descs + i * size, &desc, size);
     }
+
     if (descs && *count < total) return DXGI_ERROR_MORE_DATA;
     *count = total;
     return S_OK;
@@ -51,16 +53,20 @@ static uint64_t gap(uint32_t a, uint32_t b) { return a > b ? a - b : b - a; }
 static HRESULT find_mode(const DXGI_MODE_DESC *wanted, void *found, size_t size, const IUnknown *device) {
     if (!wanted || !found || !wanted->Width != !wanted->Height || (!wanted->Format && !device))
         return INVALID_CALL("FindClosestMatchingMode needs both sides or neither, and a format or a device");
+
     WindowMode modes[WINDOW_MAX_MODES], goal = window_current_mode(), best = goal;
     if (wanted->Width) goal.width = wanted->Width, goal.height = wanted->Height;
     if (wanted->RefreshRate.Denominator)
         goal.refresh_rate = wanted->RefreshRate.Numerator / wanted->RefreshRate.Denominator;
+
+    /* The closest mode is the closest in size. The refresh rate only breaks ties. */
     uint64_t least = UINT64_MAX;
     for (uint32_t i = window_list_modes(modes); i--;) {
         uint64_t distance = ((gap(modes[i].width, goal.width) + gap(modes[i].height, goal.height)) << 16) +
                             gap(modes[i].refresh_rate, goal.refresh_rate);
         if (distance < least) least = distance, best = modes[i];
     }
+
     DXGI_MODE_DESC1 desc = describe_mode(best, wanted->Format ? wanted->Format : DXGI_FORMAT_R8G8B8A8_UNORM);
     memcpy(found, &desc, size);
     return S_OK;
@@ -76,7 +82,7 @@ static HRESULT WINAPI find_closest1(IGNORED DxgiObject *output, const DXGI_MODE_
     return find_mode(wanted, found, sizeof *found, device);
 }
 
-/* There is no beam to wait for, so the clock stands in. */
+/* WaitForVBlank. There is no real vertical blank to wait for, so one is simulated from the clock. */
 static HRESULT WINAPI wait_for_blank(IGNORED DxgiObject *output) {
     uint32_t rate = window_current_mode().refresh_rate;
     uint64_t period = 1000000000 / CLAMP(rate, 24, 1000);

@@ -19,19 +19,20 @@ MISSING(OpenAdapter10_2, 1)
 MISSING(PIXBeginCapture, 2)
 MISSING(PIXEndCapture, 1)
 
-/* Both succeed, since the adapter is never removed and its refresh rate never varies. */
+/* These two return success, since the adapter is never removed and its refresh rate never varies. */
 WITHOUT_EFFECT(DXGIDeclareAdapterRemovalSupport, 0)
 WITHOUT_EFFECT(DXGIDisableVBlankVirtualization, 0)
 
-/* Wine's Direct3D 10, and so its Direct2D, ask for their device here. They pass one more argument than Windows 7 did,
- * and later Windows doesn't call it. */
+/* Wine's Direct3D 10, and so its Direct2D, create their devices through this export. The seven parameters are Wine's:
+ * Windows 7 passed one fewer, and later versions of Windows don't call it. */
 HRESULT WINAPI DXGID3D10CreateDevice(WORDS_7);
 HRESULT WINAPI DXGID3D10CreateDevice(WORDS_7) {
     log_error("Direct3D 10 is not implemented, nor is Direct2D, which draws through it");
     return DXGI_ERROR_UNSUPPORTED;
 }
 
-/* These reach a display driver, and there is none. As an NTSTATUS, E_NOTIMPL is a failure too. */
+/* The D3DKMT functions talk to a display driver, and rhw has none. They return an NTSTATUS, and E_NOTIMPL counts as a
+ * failure there too. */
 MISSING(D3DKMTCloseAdapter, 1)
 MISSING(D3DKMTCreateAllocation, 1)
 MISSING(D3DKMTCreateContext, 1)

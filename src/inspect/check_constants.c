@@ -1,4 +1,4 @@
-/* Direct3D 11 shaders that read past their constant buffers, and so get zeros. */
+/* Finds Direct3D 11 shaders that read past the end of a constant buffer, and so get zeros. */
 #include "inspect/inspector.h"
 
 static bool reads_past_buffer(const IrInstruction *instruction, const RenderConstants *buffers) {
@@ -6,7 +6,8 @@ static bool reads_past_buffer(const IrInstruction *instruction, const RenderCons
     return instruction->op == IR_UNIFORM && slot < RENDER_MAX_CONSTANT_BUFFERS && word >= buffers[slot].word_count;
 }
 
-/* A vertex shader often serves several pixel shaders, and each reads only some of its outputs. */
+/* Whether the instruction writes a vertex output that nothing reads. That is common, since one vertex shader often
+ * serves several pixel shaders. */
 static bool is_unread_output(const Subject *subject, const IrProgram *program, const IrInstruction *instruction) {
     const RenderStages *stages = &subject->state->stages;
     bool feeds_pixel_shader =
@@ -18,8 +19,9 @@ static bool is_unread_output(const Subject *subject, const IrProgram *program, c
     return !is_position && !(inspect_read_components(subject, IR_PIXEL, semantic) >> instruction->imm.io.component & 1);
 }
 
-/* Finds how many words the shader needs of each buffer that is too small. It goes backwards from the results, marking
- * the values that they depend on. A program may leave a slot empty that only a branch reads. */
+/* For each buffer that is too small, finds how many words the shader needs. It walks backwards from the shader's
+ * results, marking the values that they depend on. An unbound slot is allowed if it is read only inside a branch or a
+ * loop. */
 static void find_needed_words(const Subject *subject, const IrProgram *program, uint32_t *needed) {
     const RenderConstants *buffers = subject->state->bindings[program->stage].constants;
     bool *matters = memory_zeroed(program->code.count, sizeof *matters);
@@ -46,7 +48,7 @@ static void check_stage(const Subject *subject, IrStage stage) {
     const RenderShader *shader = subject->state->pipeline.shaders[stage];
     if (!shader) return;
 
-    /* Most draws read nothing that is missing, which is quick to see. */
+    /* Most shaders read nothing past a buffer's end, and a quick scan shows that. */
     const IrProgram *program = render_shader_program(shader);
     const RenderConstants *buffers = subject->state->bindings[stage].constants;
     IrValue value = 1;

@@ -1,14 +1,15 @@
-/* Counts and strides that do not fit a draw's vertices. */
+/* Finds vertex counts, index counts and strides that do not fit a draw's buffers or topology. */
 #include "inspect/inspector.h"
 
-/* What a draw takes from one stream, in bytes from the start of a vertex. */
+/* How much of each vertex a draw uses in one stream, in bytes from the vertex's start. */
 typedef struct {
     uint32_t declared; /* Where the last element ends. */
     uint32_t needed;   /* Where the last component that the shader reads ends, or just past the last element's start. */
     bool is_read;
 } Extent;
 
-/* Programs fetch a float3 as four floats, and ignore the one that belongs to the next vertex. */
+/* Only the components that the shader reads count as needed: programs fetch a float3 as four floats and ignore the
+ * fourth. */
 static void add_element(const Subject *subject, const RenderElement *element, Extent *extent) {
     const FormatInfo *format = format_info(element->format);
     uint32_t components = inspect_read_components(subject, IR_VERTEX, element->semantic), bytes = 1;
@@ -22,7 +23,7 @@ static void add_element(const Subject *subject, const RenderElement *element, Ex
     extent->is_read |= components != 0;
 }
 
-/* One more than the greatest vertex that the draw reads. */
+/* Returns one more than the highest vertex index that the draw reads. */
 static uint64_t count_read_vertices(const Subject *subject) {
     if (!subject->indices) return (uint64_t)subject->call.first + subject->call.count;
     uint32_t greatest = 0, corners[3];
@@ -34,7 +35,8 @@ static uint64_t count_read_vertices(const Subject *subject) {
     return (uint64_t)greatest + 1;
 }
 
-/* Direct3D 9 counts primitives, so a vertex that is left over shows only as the last of a buffer that nothing draws. */
+/* Direct3D 9 draws count primitives, not vertices. So a line list's odd vertex shows only as a last vertex in the
+ * buffer that no draw uses. */
 static void check_last_vertex(const Subject *subject, const RenderBuffer *buffer, uint64_t held, uint64_t read) {
     bool is_line_list = subject->call.topology == RENDER_LINES && !subject->indices && !subject->call.first;
     if (held % 2 && held == read) inspect_excuse(subject->inspector, MISTAKE_VERTEX_LEFT_OVER, buffer);
@@ -58,6 +60,7 @@ static void check_stream(const Subject *subject, uint32_t index, Extent extent) 
 
     bool moves_with_vertices = stream->buffer && stream->stride && !stream->instance_step;
     if (!extent.is_read || !moves_with_vertices || findings_have(MISTAKE_PAST_THE_BUFFER)) return;
+
     size_t size = render_buffer_size(stream->buffer), rest = size - MIN(size, stream->offset);
     uint64_t held = rest < extent.needed ? 0 : (rest - extent.needed) / stream->stride + 1;
     uint64_t read = count_read_vertices(subject);

@@ -1,9 +1,9 @@
-/* Mistakes that show in where a draw's vertices land. */
+/* Finds mistakes that show in where a draw's vertices land on the screen. */
 #include "inspect/replay.h"
 #include <math.h>
 
-/* One face that looks away is no mistake, so a draw is named only if the program shows no face at all. Flat,
- * pre-transformed geometry is different: nothing in two dimensions is meant to look away. */
+/* Reports draws that are culled entirely. In 3D that is normal for a single draw, so it counts only if no draw shows a
+ * front face. Flat pre-transformed geometry is reported at once, since nothing in 2D is meant to face away. */
 static void check_culling(const Subject *subject, const Survey *survey) {
     Inspector *inspector = subject->inspector;
     const RenderRasterState *raster = &subject->state->raster;
@@ -20,7 +20,8 @@ static void check_culling(const Subject *subject, const Survey *survey) {
     text_print(&seen, "its triangles are all %s on the screen, and are culled: ",
                culls_clockwise ? "clockwise" : "counterclockwise");
     names_describe(inspector, subject->state, TOPIC_CULL, &seen);
-    /* A shadow volume is drawn twice, once for each side. */
+
+    /* Draws with a stencil test are exempt from that, since a shadow volume is drawn once for each side. */
     if (subject->state->pipeline.pretransformed && !survey->has_perspective && !raster->stencil[0].compare)
         inspect_found(inspector, MISTAKE_ALL_CULLED, "%s", text_string(&seen));
     else
@@ -28,7 +29,8 @@ static void check_culling(const Subject *subject, const Survey *survey) {
     text_free(&seen);
 }
 
-/* Where the program does its own perspective, a scene that reaches beyond the near or the far plane is no mistake. */
+/* Checks pre-transformed vertices. If the program does its own perspective, a z outside 0 to 1 is ordinary near or far
+ * clipping. */
 static void check_pretransformed(const Subject *subject, const Survey *survey) {
     if (survey->stray_depth != 0 && subject->state->raster.clips_depth && !survey->has_perspective)
         inspect_found(subject->inspector, MISTAKE_Z_OUT_OF_RANGE,
@@ -39,8 +41,9 @@ static void check_pretransformed(const Subject *subject, const Survey *survey) {
                       "a pre-transformed vertex has rhw = 0, which gives its colour and coordinates no weight");
 }
 
-/* The pixel shader's first sample, if that takes its coordinates straight from the vertices. A shader that samples the
- * same texture again is a filter, which may well mean to sample between texels, and gives null too. */
+/* Returns the pixel shader's first sample instruction, if its coordinates come straight from the vertices, and else
+ * null. A shader that samples the same texture again also gives null: it is a filter, and may mean to sample between
+ * texels. */
 static const IrInstruction *find_plain_sample(const IrProgram *program) {
     const IrInstruction *first = NULL;
     for (IrValue value = 1; value < program->code.count; value++) {
@@ -54,7 +57,8 @@ static const IrInstruction *find_plain_sample(const IrProgram *program) {
     return u && u->op == IR_INPUT && u->imm.io.component == 0 ? first : NULL;
 }
 
-/* Finds how far the texture lies from the target's corner, in pixels. False if it is not drawn at its own size. */
+/* Finds the screen position of the texture's top left corner, in pixels. Returns false unless one texel maps to one
+ * pixel. */
 static bool find_texture_shift(const Subject *subject, uint32_t semantic, const RenderImageDesc *texture,
                                float shift[2]) {
     const float size[2] = {(float)texture->width, (float)texture->height};
@@ -74,7 +78,7 @@ static bool find_texture_shift(const Subject *subject, uint32_t semantic, const 
         }
     }
 
-    /* Any shift fits a triangle that has no width or no height. */
+    /* A triangle with no width or no height would fit any scale, so it proves nothing. */
     bool has_width = screen[1][0] != screen[0][0] || screen[2][0] != screen[0][0];
     bool has_height = screen[1][1] != screen[0][1] || screen[2][1] != screen[0][1];
     return has_width && has_height;
@@ -84,8 +88,8 @@ static bool is_whole(float value) {
     return fabsf(value - (float)(int32_t)(CLAMP(value, -1e6f, 1e6f) + (value < 0 ? -0.5f : 0.5f))) < 0.01f;
 }
 
-/* A picture that is drawn texel for pixel, with its corners on pixel centres, is blurred over two. One that is also
- * drawn at other shifts is merely moving. */
+/* Finds a texture that is drawn at its own size without Direct3D 9's half-pixel shift, which blurs it. If the same
+ * texture is also drawn at a fractional position, it is just moving, and is excused. */
 static void check_half_pixel(const Subject *subject) {
     const RenderBindings *bindings = &subject->state->bindings[IR_PIXEL];
     const IrProgram *program = render_shader_program(subject->state->pipeline.shaders[IR_PIXEL]);
@@ -107,7 +111,9 @@ static void check_half_pixel(const Subject *subject) {
 
 void check_geometry(const Subject *subject) {
     const RenderPipelineState *pipeline = &subject->state->pipeline;
-    /* What more stages make of a draw is not known, so it may show faces. */
+
+    /* The debugger cannot see what a geometry shader or tessellation produces, so assume that the draw shows front
+     * faces. */
     if (!subject->is_plain) inspect_excuse(subject->inspector, MISTAKE_ALL_CULLED, NULL);
     if (!subject->primitive_count) return;
 

@@ -1,9 +1,9 @@
-/* Finds matrices that a vertex shader applies the wrong way round.
+/* Finds matrices that a vertex shader applies transposed.
  *
- * Any four constant registers in a row may be a matrix, whose registers the shader takes for rows or for columns.
- * matrix_shape.h says whether one of those two readings would be a mistake. Whether the shader has that reading is
- * found by experiment: each number is changed in turn, and one vertex is shaded again. That works for any code,
- * be it dot products, sums of rows, products of matrices or an indexed palette. */
+ * Any four consecutive constant registers may be a matrix, and a shader may read the registers as its rows or as its
+ * columns. matrix_shape.h says whether one of those two readings would be a mistake. Whether the shader uses that
+ * reading is found by experiment: each number is changed in turn, and one vertex is shaded again. That works for any
+ * code, be it dot products, sums of rows, products of matrices or an indexed palette. */
 #include "bytecode/dxbc/code.h"
 #include "bytecode/sm1/lower.h"
 #include "inspect/inspector.h"
@@ -11,11 +11,11 @@
 #include "inspect/matrix_shape.h"
 #include <math.h>
 
-/* Enough for all of Direct3D 9's 256 registers. */
+/* The most suspect matrices to test in one constant buffer. It is enough for all of Direct3D 9's 256 registers. */
 enum { MOST_TRIED_IN_BUFFER = 64 };
 enum { W = 3 };
 
-/* A movement in clip space. */
+/* How far a vertex moved in clip space. */
 typedef struct {
     double at[4];
 } Movement;
@@ -23,9 +23,9 @@ typedef struct {
 typedef struct {
     const Subject *subject;
     uint32_t vertex;
-    float position[4];         /* Of the vertex, with the program's own constants. */
-    float *words;              /* The matrix's, in a copy of its buffer that the shader is reading. */
-    bool has_column_registers; /* The reading that is being tested. */
+    float position[4];         /* The vertex's position with the unchanged constants. */
+    float *words;              /* The matrix's 16 numbers, within the copy of its buffer that the shader reads. */
+    bool has_column_registers; /* Whether the reading under test takes registers as columns. */
     float step;
 } Experiment;
 
@@ -39,7 +39,7 @@ static bool is_zero(Movement movement) { return !(dot(movement, movement) > 0); 
 
 static bool are_parallel(Movement a, Movement b) { return dot(a, b) * dot(a, b) > (1 - 1e-9) * dot(a, a) * dot(b, b); }
 
-/* How the vertex moves when the number that joins this input to this output grows. */
+/* Increases the matrix element [input][output] by one step, and returns how that moves the vertex. */
 static Movement nudge(const Experiment *experiment, int input, int output) {
     float *word = &experiment->words[experiment->has_column_registers ? 4 * output + input : 4 * input + output];
     float original = *word, moved[4];
@@ -52,8 +52,9 @@ static Movement nudge(const Experiment *experiment, int input, int output) {
     return movement;
 }
 
-/* Finds where each of the matrix's outputs sends the vertex, by way of the last input, which is 1 in a position. With
- * the other reading, all four would send it one way. Only z may have no effect, as in a sky's shader. */
+/* Finds the direction in which each output of the matrix moves the vertex, by nudging the translation row. If the
+ * shader used the other reading, all four directions would be parallel. Only z is allowed to have no effect, as in a
+ * sky shader. */
 static bool find_axes(const Experiment *experiment, Movement axes[4]) {
     for (int output = 0; output < 4; output++) {
         axes[output] = nudge(experiment, W, output);
@@ -64,8 +65,9 @@ static bool find_axes(const Experiment *experiment, Movement axes[4]) {
     return true;
 }
 
-/* In a product with a matrix, each input is one factor for all the outputs. Registers that only lie side by side, or
- * that the shader uses in two ways, fail this. */
+/* Checks that the shader really multiplies by the matrix: in a product, each input scales all four outputs by the same
+ * factor. Unrelated registers that happen to be adjacent fail this, as do registers that the shader uses in two
+ * ways. */
 static bool is_product(const Experiment *experiment, const Movement axes[4]) {
     bool has_factor = false;
     for (int input = 0; input < W; input++) {
@@ -82,14 +84,14 @@ static bool is_product(const Experiment *experiment, const Movement axes[4]) {
     return has_factor;
 }
 
-/* A camera's projection is the last transform, so only its w reaches the position's w. The inverse of a projection
- * can look like a transposed one, but it is followed by more. */
+/* Whether only the matrix's w output reaches the position's w, as with a camera's projection, which is applied last. An
+ * inverse projection can look like a transposed one, but more transforms follow it. */
 static bool is_last_transform(const Movement axes[4]) {
     return axes[0].at[W] == 0 && axes[1].at[W] == 0 && axes[2].at[W] == 0 && axes[W].at[W] != 0;
 }
 
 static bool has_reading(Experiment *experiment, MatrixShape shape) {
-    /* The step dwarfs the matrix, so that rounding does not blur its effect. */
+    /* The step is much larger than the matrix's numbers, so that rounding does not blur its effect. */
     experiment->step = 1024;
     for (int i = 0; i < 16; i++) experiment->step = MAX(experiment->step, 1024 * fabsf(experiment->words[i]));
 
@@ -98,7 +100,8 @@ static bool has_reading(Experiment *experiment, MatrixShape shape) {
            is_product(experiment, axes);
 }
 
-/* Gives the shape of the one reading of these registers that would be a mistake, if there is one. */
+/* Decides whether reading four registers as rows, or as columns, would be a mistake. Returns that reading's shape, or
+ * MATRIX_PLAUSIBLE if neither would be. */
 static MatrixShape find_wrong_reading(const float *words, bool *has_column_registers) {
     Matrix rows;
     memcpy(&rows, words, sizeof rows);
@@ -121,7 +124,8 @@ static bool is_product_step(const IrInstruction *instruction) {
     }
 }
 
-/* Changing the count of a loop could make the shader run without end, which would lose the program's device. */
+/* Whether the registers might control a loop. Changing them could then make the shader run forever, which would lose
+ * the program's device. */
 static bool may_steer_loop(const IrProgram *program, uint32_t buffer, size_t first_word) {
     bool has_loop = false, has_other_use = false;
     for (IrValue value = 1; value < program->code.count; value++) {
@@ -172,7 +176,8 @@ static void check_buffer(Experiment *experiment, uint32_t buffer, Text *seen) {
     memory_free(copy);
 }
 
-/* Direct3D 9's other buffers hold no matrices of the program's. */
+/* Returns a mask of the constant buffers that the vertex shader reads. In Direct3D 9, only the float registers can hold
+ * the program's matrices. */
 static uint32_t find_read_buffers(const Subject *subject) {
     const IrProgram *program = program_of(subject);
     uint32_t buffers = 0;
@@ -190,7 +195,7 @@ void check_matrices(const Subject *subject) {
     bool is_fixed_function = front_end->is_fixed_function && front_end->is_fixed_function(front_end->device);
     if (is_fixed_function || findings_have(MISTAKE_TRANSPOSED_MATRIX)) return;
 
-    /* A vertex at its model's origin shows nothing of a world matrix, so two are tried. */
+    /* A vertex at its model's origin is not affected by most of a world matrix, so two vertices are tried. */
     uint32_t corners[3], buffers = find_read_buffers(subject);
     Text seen = {0};
     subject_corners(subject, subject->primitive_count / 2, corners);

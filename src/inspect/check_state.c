@@ -1,11 +1,12 @@
-/* Mistakes that show in a draw's state: its depth buffer and its viewport. */
+/* Finds mistakes that show in a draw's state: its depth buffer and its viewport. */
 #include "inspect/inspector.h"
 
-/* Values of the table of depth buffers. */
+/* The addresses of these two are the values in the inspector's `depth_buffers` table. */
 static char cleared, uncleared;
 
 static void note_depth_buffer(Inspector *inspector, const RenderImage *image, bool is_cleared) {
-    /* What was drawn to unseen gets the benefit of the doubt. */
+    /* Only an image that was never written counts as uncleared. One that was written some other way gets the benefit of
+     * the doubt. */
     bool is_new = render_image_is_untouched(image);
     if (is_new || is_cleared)
         table_set(&inspector->depth_buffers, &image, sizeof image, is_cleared ? &cleared : &uncleared);
@@ -19,7 +20,8 @@ void inspect_note_copy(Inspector *inspector, const RenderImage *image) {
     if (inspector) table_remove(&inspector->depth_buffers, &image, sizeof image);
 }
 
-/* Text and screen passes lie at the nearest depth, where they pass the usual test whatever the buffer holds. */
+/* Whether the draw lies wholly at the nearest depth, as text and full-screen passes do. It then passes the depth test
+ * whatever the buffer holds. */
 static bool passes_any_depth(const Subject *subject) {
     uint8_t compare = subject->state->raster.depth_compare;
     if (!subject->primitive_count || (compare != RENDER_LESS_EQUAL && compare != RENDER_GREATER_EQUAL)) return false;
@@ -42,7 +44,8 @@ static void check_depth(const Subject *subject) {
         inspect_found(inspector, MISTAKE_DEPTH_NOT_CLEARED,
                       "depth is tested against a buffer that has never been cleared");
 
-    /* Direct3D 9 widens an empty range to 0.001. Programs use one on purpose to put something in front of a scene. */
+    /* Direct3D 9 widens an empty depth range to 0.001. Programs use an empty range on purpose to draw in front of a
+     * scene, so it is a mistake only if no draw has a real range. */
     if (raster->viewport.max_depth > 0.001f)
         inspect_excuse(inspector, MISTAKE_EMPTY_DEPTH_RANGE, NULL);
     else if (raster->writes_depth && !subject->state->pipeline.pretransformed)
@@ -51,7 +54,8 @@ static void check_depth(const Subject *subject) {
                         inspector->front_end.api == INSPECT_D3D9 ? "MaxZ" : "MaxDepth");
 }
 
-/* A viewport with no size at all was never set. One with a single empty side may be a panel that is folded away. */
+/* A viewport of 0 by 0 was never set. One with just one side of 0 may be a collapsed panel, so that is only a
+ * suspicion. */
 static void check_viewport(const Subject *subject) {
     Inspector *inspector = subject->inspector;
     const RenderViewport *viewport = &subject->state->raster.viewport;

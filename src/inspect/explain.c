@@ -1,4 +1,5 @@
-/* Tells the story of one pixel in one frame. The primitives that reach it are found by halving the draw. */
+/* Implements --explain: describes every clear and primitive that touches one pixel in one frame. A draw's primitives
+ * that cover the pixel are found by binary search, replaying half of them at a time. */
 #include "inspect/replay.h"
 #include <stdio.h>
 
@@ -8,7 +9,7 @@ typedef struct {
     Replay replay;
     Inspector *inspector;
     Text *text;
-    uint32_t told; /* How many of this draw's primitives. */
+    uint32_t told; /* How many of this draw's primitives have been described. */
 } Story;
 
 static void add_vector(Text *text, const float *values, uint32_t count) {
@@ -16,7 +17,7 @@ static void add_vector(Text *text, const float *values, uint32_t count) {
     text_add(text, ")");
 }
 
-/* What is new is printed at once, in case the program never ends the frame. */
+/* Starts the text of one clear or draw, after a heading if it is the first. */
 static void begin_event(Inspector *inspector) {
     const InspectSettings *wanted = &settings()->inspect;
     if (!inspector->explanation.length)
@@ -24,6 +25,7 @@ static void begin_event(Inspector *inspector) {
     inspector->explained_events++;
 }
 
+/* Prints the newest text at once, in case the program never finishes the frame. */
 static void print_since(const Inspector *inspector, size_t start) {
     fputs(text_string(&inspector->explanation) + start, stderr);
 }
@@ -43,9 +45,11 @@ static void tell_vertex(const Story *story, uint32_t instance, uint32_t index, f
         names_semantic(story->inspector, element->semantic, story->text);
         add_vector(story->text, value, count);
     }
+
     subject_copy_state(subject);
     subject_shade(subject, instance, index, render_shader_position(pipeline->shaders[IR_VERTEX]), position);
     subject_project(subject, position, value);
+
     text_add(story->text, "\n        ->");
     if (!pipeline->pretransformed) {
         text_add(story->text, " clip space");
@@ -60,6 +64,7 @@ static void tell_vertices(const Story *story, Part part) {
     float positions[3][4] = {0}, weights[4];
     subject_corners(subject, part.first, corners);
     for (uint32_t i = 0; i < subject->sides; i++) tell_vertex(story, part.instance, corners[i], positions[i]);
+
     if (subject->sides == 1 || !replay_weights(&story->replay, positions, weights)) return;
     text_add(story->text, "      weights, with rhw:");
     add_vector(story->text, weights, subject->sides);
@@ -74,6 +79,7 @@ static void tell_shader(const Story *story, Part part) {
     for (const IrInstruction *input = program->code.items; input < program->code.items + program->code.count; input++)
         if (input->op == IR_INPUT)
             counts[input->imm.io.slot] = (uint8_t)MAX(counts[input->imm.io.slot], input->imm.io.component + 1);
+
     float value[4];
     text_add(story->text, "      shading:");
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {
@@ -82,6 +88,7 @@ static void tell_shader(const Story *story, Part part) {
         names_semantic(story->inspector, program->inputs[slot].semantic, story->text);
         add_vector(story->text, value, counts[slot]);
     }
+
     if (replay_output(&story->replay, part, IR_TARGET, value)) {
         text_add(story->text, " -> colour");
         add_vector(story->text, value, 4);
@@ -98,16 +105,19 @@ static void tell_verdict(const Story *story, Part part, Topic verdict) {
                                            "failed the stencil test",
                                            "failed the depth test",
                                            "written"};
+
     const RenderState *state = story->replay.subject->state;
     const RenderBlend *blend = &state->pipeline.blend[0];
     PixelValues before = replay_read(&story->replay);
     Text causes = {0};
     float depth[4];
     names_describe(story->inspector, state, verdict, &causes);
+
     const char *words = verdicts[verdict];
     if (verdict == TOPIC_DISCARD && !causes.length) words = "discarded by the pixel shader";
     if (verdict == TOPIC_BLEND)
         words = !blend->write_mask ? "passed, but writes no colour" : blend->color.op ? "blended" : words;
+
     text_add(story->text, words);
     if (verdict == TOPIC_STENCIL) text_print(story->text, ", against %u in the buffer", before.stencil);
     if (verdict == TOPIC_DEPTH && replay_output(&story->replay, part, IR_DEPTH, depth))
@@ -144,15 +154,18 @@ static void tell_primitive(Story *story, Part part) {
         text_add(story->text, "    The rest of this draw is left out.\n");
         return;
     }
+
     if (subject->is_plain)
         text_print(story->text, "    %s %u", kinds[subject->sides], part.first);
     else
         text_add(story->text, "    as a whole");
     if (subject->is_plain && subject->call.instances > 1) text_print(story->text, " of instance %u", part.instance);
     text_add(story->text, ": ");
+
     tell_verdict(story, part, replay_find_verdict(&story->replay, part));
     if (subject->is_plain) tell_vertices(story, part);
     tell_shader(story, part);
+
     replay_apply(&story->replay, part);
     text_add(story->text, "      leaves");
     add_values(story->text, replay_read(&story->replay), story->replay.color,
@@ -175,11 +188,13 @@ void explain_draw(const Subject *subject) {
     if ((subject->is_plain && !subject->primitive_count) ||
         !replay_open(&story.replay, subject, (int32_t)settings()->inspect.x, (int32_t)settings()->inspect.y))
         return;
+
     size_t start = story.text->length;
     RenderTotals totals = render_save_totals(inspector->renderer);
     for (uint32_t instance = 0; instance < (subject->is_plain ? MAX(subject->call.instances, 1) : 1); instance++)
         search(&story, (Part){instance, 0, subject->primitive_count});
     replay_close(&story.replay);
+
     render_restore_totals(inspector->renderer, &totals);
     print_since(inspector, start);
 }
@@ -189,9 +204,11 @@ void explain_clear(Inspector *inspector, const RenderTargets *targets, const Ren
     RenderSurface surface =
         clear->color_mask ? targets->colors[__builtin_ctz(clear->color_mask) % RENDER_MAX_TARGETS] : targets->depth;
     if (!surface.image) return;
+
     const RenderImageDesc *desc = render_image_desc(surface.image);
     Rect whole = {0, 0, (int32_t)MAX(desc->width >> surface.level, 1), (int32_t)MAX(desc->height >> surface.level, 1)};
     if (rect_is_empty(rect_intersection(rect_intersection(clear->rect, whole), (Rect){x, y, x + 1, y + 1}))) return;
+
     size_t start = inspector->explanation.length;
     begin_event(inspector);
     text_print(&inspector->explanation, "  clear of %dx%d:", whole.right, whole.bottom);
@@ -203,6 +220,7 @@ void explain_clear(Inspector *inspector, const RenderTargets *targets, const Ren
 void explain_end_frame(Inspector *inspector) {
     size_t start = inspector->explanation.length;
     bool is_empty = !inspector->explained_events;
+
     begin_event(inspector);
     text_print(&inspector->explanation,
                is_empty ? "  No clear, and none of the frame's %u draws, reaches it.\n"

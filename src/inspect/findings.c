@@ -1,4 +1,4 @@
-/* The mistakes, their fixes, and which have been named. */
+/* The ID and the fix for each kind of mistake, and the process's record of which have been reported. */
 #include "base/system/thread.h"
 #include "inspect/inspector.h"
 #include <stdio.h>
@@ -82,7 +82,8 @@ void inspect_found(Inspector *inspector, Mistake mistake, const char *format, ..
     text_free(&seen);
 }
 
-/* Every call that fails logs why. A probe does so as information. */
+/* A log listener that turns the warnings and errors of failed calls into findings. Capability probes log at LOG_INFO,
+ * and are skipped. */
 static void hear(void *context, LogLevel level, const char *message) {
     (void)context;
     if (level == LOG_INFO) return;

@@ -4,18 +4,21 @@
 #include "inspect/inspector.h"
 #include "window/frames.h"
 
-/* Mistakes show in the first frames or stay for good, so after those only one frame in so many is checked. */
+/* The costly checks run in the first few frames, and then at intervals: most mistakes show from the start or
+ * persist. */
 enum { FIRST_CHECKED_FRAMES = 4, CHECK_INTERVAL = 30 };
 
 Inspector *inspect_create(Renderer *renderer, const InspectFrontEnd *front_end) {
     const InspectSettings *wanted = &settings()->inspect;
     if (!settings_ask_to_inspect()) return NULL;
+
     Inspector *inspector = memory_zeroed(1, sizeof *inspector);
     if (!inspector || !(inspector->query = render_query_create(renderer))) {
         log_error("there is no memory for the debugger");
         memory_free(inspector);
         return NULL;
     }
+
     inspector->renderer = renderer;
     inspector->front_end = *front_end;
     inspector->frame = frames_presented();
@@ -64,8 +67,10 @@ static void examine(Inspector *inspector, const RenderState *state, const Render
 bool inspect_watch_draw(Inspector *inspector, RenderState *state, const RenderDraw *draw) {
     const InspectSettings *wanted = &settings()->inspect;
     if (wanted->skips_drawing || !state->pipeline.shaders[IR_VERTEX]) return true;
+
     begin_work(inspector);
     if (wanted->checks || wanted->explains) examine(inspector, state, draw);
+
     bool is_timed = wanted->has_stats && inspect_is_chosen_frame(inspector);
     if (is_timed) render_finish(inspector->renderer);
     uint64_t start = is_timed ? clock_nanoseconds() : 0;
@@ -74,6 +79,7 @@ bool inspect_watch_draw(Inspector *inspector, RenderState *state, const RenderDr
         render_finish(inspector->renderer);
         stats_add_draw(inspector, state, draw, clock_nanoseconds() - start);
     }
+
     if (wanted->report && inspect_is_chosen_frame(inspector)) report_draw(inspector, state, draw);
     inspector->draw++;
     return is_recorded;
@@ -82,6 +88,7 @@ bool inspect_watch_draw(Inspector *inspector, RenderState *state, const RenderDr
 bool inspect_watch_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear) {
     const InspectSettings *wanted = &settings()->inspect;
     if (wanted->skips_drawing) return true;
+
     begin_work(inspector);
     if (wanted->checks) check_clear(inspector, targets, clear);
     bool is_recorded = render_clear(inspector->renderer, targets, clear);
@@ -111,10 +118,12 @@ void inspect_destroy(Inspector *inspector) {
     if (!inspector) return;
     if (settings()->inspect.has_stats) stats_end_frame(inspector, true);
     if (inspector->has_work) finish_frame(inspector);
+
     render_query_release(inspector->query);
     table_free(&inspector->depth_buffers, NULL);
     table_free(&inspector->excused_objects, NULL);
     table_free(&inspector->listing_numbers, NULL);
+
     Text *texts[] = {&inspector->explanation, &inspector->report_steps, &inspector->report_listings};
     for (size_t i = 0; i < COUNT_OF(texts); i++) text_free(texts[i]);
     memory_free(inspector);

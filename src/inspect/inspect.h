@@ -1,45 +1,50 @@
-/* The debugger. It stands between a front end and the renderer, and exists only when a setting asks for it. */
+/* The debugger behind `rhw run --check`, `--explain`, `--report` and `--stats`. It sees each draw and clear on its way
+ * from a front end to the renderer. It is created only when a setting asks for it. */
 #pragma once
 #include "format/api_names.h"
 #include "render/render.h"
 
 typedef struct Inspector Inspector;
-/* The draw that is being checked. */
+
+/* The draw that is being inspected. */
 typedef struct Subject Subject;
 
 typedef enum { INSPECT_D3D9, INSPECT_D3D11 } InspectApi;
 
-/* What only the front end can say about the draw that is being made. */
+/* Callbacks through which the debugger asks a front end about the current draw, in the terms of the program's API. */
 typedef struct {
     InspectApi api;
     void *device;
-    /* Adds nothing where fixed function does the work. */
+    /* Appends the disassembly of the stage's shader, or nothing if the stage uses fixed function. */
     void (*list_shader)(void *device, IrStage stage, Text *listing);
-    /* The depth buffer is attachment RENDER_MAX_TARGETS. The texture is the pixel stage's. */
+    /* Name the formats of a render target and of a pixel shader's texture. The depth buffer is attachment
+     * RENDER_MAX_TARGETS. */
     ApiName (*name_target_format)(void *device, uint32_t attachment);
     ApiName (*name_texture_format)(void *device, uint32_t slot);
-    /* The rest may be null. The first adds the states of an alpha test, if there is one. */
+    /* The remaining callbacks may be null. describe_alpha_test appends the alpha test's states, if the test is on. */
     void (*describe_alpha_test)(void *device, Text *states);
     void (*check)(void *device, Inspector *inspector, const Subject *subject);
     bool (*is_fixed_function)(void *device);
-    /* The program's number for one of the renderer's streams, where they differ. */
+    /* Converts the index of a renderer's stream to the program's input slot, for an API where the two differ. */
     uint32_t (*find_input_slot)(void *device, uint32_t stream);
 } InspectFrontEnd;
 
-/* Null if no setting asks for it, or when memory runs out. */
+/* Returns null if no setting asks for the debugger, or when memory runs out. */
 Inspector *inspect_create(Renderer *renderer, const InspectFrontEnd *front_end);
-/* Before the renderer goes. Ends the frame that is under way. */
+
+/* Ends the current frame and frees the debugger. Call it before the renderer is destroyed. */
 void inspect_destroy(Inspector *inspector);
-/* Before the frame is presented, which may end the process. */
+
+/* Call this before a frame is shown, since showing the last frame ends the process. */
 void inspect_end_frame(Inspector *inspector);
 
 bool inspect_watch_draw(Inspector *inspector, RenderState *state, const RenderDraw *draw);
 bool inspect_watch_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
 
-/* Something was copied into the image, which for a depth buffer is as good as a clear. The inspector may be null. */
+/* Tells the debugger of a copy into the image, which for a depth buffer counts as a clear. `inspector` may be null. */
 void inspect_note_copy(Inspector *inspector, const RenderImage *image);
 
-/* Front ends call these in place of the renderer's own. */
+/* Front ends call these two instead of render_draw and render_clear. */
 
 static inline bool inspect_draw(Inspector *inspector, Renderer *renderer, RenderState *state, const RenderDraw *draw) {
     return UNLIKELY(inspector) ? inspect_watch_draw(inspector, state, draw) : render_draw(renderer, state, draw);
@@ -74,16 +79,19 @@ typedef enum {
     MISTAKE_COUNT
 } Mistake;
 
-/* Names a mistake of the draw that is being made, unless one of its kind has been named. The text says what was seen.
- */
+/* Reports a mistake in the current draw, unless one of its kind has already been reported. The message says what was
+ * seen. */
 void inspect_found(Inspector *inspector, Mistake mistake, const char *format, ...) PRINTF_LIKE(3, 4);
-/* The same, but only when the frame ends, and only if no draw has called inspect_excuse for the same mistake and object
- * by then. A null object stands for the whole program. */
+
+/* Like inspect_found, but the report waits for the end of the frame. It is dropped if any draw has called
+ * inspect_excuse for the same mistake and object by then. A null object stands for the whole program. */
 void inspect_suspect(Inspector *inspector, Mistake mistake, const void *object, const char *format, ...)
     PRINTF_LIKE(4, 5);
 void inspect_excuse(Inspector *inspector, Mistake mistake, const void *object);
 
-/* A bit for each component of this input that the stage's shader reads. */
+/* A mask of the components that the stage's shader reads from the input with this semantic. */
 uint32_t inspect_read_components(const Subject *subject, IrStage stage, uint32_t semantic);
-/* Whether this element of the first primitive's vertices looks like x and y in pixels, and a depth. */
+
+/* Whether the first primitive's values of this vertex element look like screen positions: x and y in pixels, and a
+ * depth. */
 bool inspect_has_pixel_positions(const Subject *subject, uint32_t semantic);

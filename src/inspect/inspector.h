@@ -1,4 +1,4 @@
-/* What the debugger's parts share. */
+/* The debugger's internal types and functions, grouped by the file that implements them. */
 #pragma once
 #include "base/settings.h"
 #include "base/table.h"
@@ -13,27 +13,27 @@ typedef struct {
 
 enum { COSTLIEST = 10 };
 
-/* A mistake that counts unless it is excused by the end of the frame. */
+/* A possible mistake. It is reported at the end of the frame, unless a draw excuses it first: see suspicions.c. */
 typedef struct {
     uint32_t draw;
     const void *object;
-    Text seen; /* Empty if there is no suspicion. */
+    Text seen; /* What was seen, for the report. Empty if there is no suspicion. */
 } Suspicion;
 
 struct Inspector {
     Renderer *renderer;
     InspectFrontEnd front_end;
     RenderQuery *query;
-    RenderState state;    /* A copy of the draw's, for probes to change. */
-    uint32_t frame, draw; /* The draw that is being made, counted from 0 in each frame. */
-    bool has_work;        /* In this frame. */
+    RenderState state;    /* A copy of the current draw's state, which checks and replays may change. */
+    uint32_t frame, draw; /* The current frame and draw. Draws count from 0 in each frame. */
+    bool has_work;        /* Whether this frame has had a draw or a clear. */
 
-    Text explanation; /* Of this frame, so far. */
+    Text explanation; /* The text of --explain so far. */
     uint32_t explained_events;
 
-    Table depth_buffers; /* Those that have been seen, each with whether it has been cleared. */
+    Table depth_buffers; /* Maps each depth buffer's image to whether it has ever been cleared. */
     Suspicion suspicions[MISTAKE_COUNT];
-    uint32_t excused_mistakes; /* A bit for each that is excused for the whole program. */
+    uint32_t excused_mistakes; /* A bit for each mistake that is excused for the whole program. */
     Table excused_objects;
 
     uint64_t frame_start, frame_total, slowest_frame;
@@ -45,47 +45,57 @@ struct Inspector {
     uint32_t report_pictures;
 };
 
-/* A draw, with its primitives numbered. Those of a draw that has more stages, adjacency or cuts cannot be told apart.
- */
+/* A draw that is being inspected. A plain draw is one whose primitives the debugger can number and replay one by one.
+ * That rules out geometry shaders, tessellation, adjacency and primitive restart. */
 struct Subject {
     Inspector *inspector;
     const RenderState *state;
     RenderDraw call;
     bool is_plain;
-    uint32_t sides, primitive_count;
-    uint32_t asked_count;   /* The call's count, before it was cut to the index buffer. */
-    const uint8_t *indices; /* From the draw's first. */
+    uint32_t sides, primitive_count; /* primitive_count is 0 unless the draw is plain. */
+    uint32_t asked_count;            /* The program's count, before call.count was cut to the index buffer's size. */
+    const uint8_t *indices;          /* The draw's first index, or null if it is not indexed. */
 };
 
 Subject subject_open(Inspector *inspector, const RenderState *state, const RenderDraw *call);
-/* A primitive's vertices, as indices would give them. */
+
+/* Gets the indices of a primitive's vertices. In a draw without an index buffer, they count from its first vertex. */
 void subject_corners(const Subject *subject, uint32_t primitive, uint32_t corners[3]);
-/* Runs the vertex shader of the inspector's copy of the state on one vertex. */
+
+/* Runs the vertex shader on one vertex, with the inspector's copy of the state, and gets the output with this
+ * semantic. */
 bool subject_shade(const Subject *subject, uint32_t instance, uint32_t index, uint32_t semantic, float output[4]);
-/* The same for the position. */
+
+/* Like subject_shade, for the position output. */
 bool subject_shade_position(const Subject *subject, uint32_t instance, uint32_t index, float position[4]);
-/* From a shader's position to pixels, depth and 1/w. */
+
+/* Converts a vertex shader's position to screen space: x and y in pixels, depth, and 1/w. */
 void subject_project(const Subject *subject, const float position[4], float screen[4]);
-/* As in "12 triangles, 3 instances". */
+
+/* Appends a one-line summary of a draw, such as "12 triangles, 3 instances to 640x480 D3DFMT_X8R8G8B8". */
 void subject_summarize(const Inspector *inspector, const RenderState *state, const RenderDraw *call, Text *text);
-/* Makes the inspector's state a copy of the subject's, with nothing in it that has side effects. */
+
+/* Copies the draw's state to the inspector's `state`, without UAVs and stream output, so that replays have no side
+ * effects. */
 RenderState *subject_copy_state(const Subject *subject);
 
-/* Where some of a draw's primitives land. */
+/* A summary of where a sample of a draw's primitives land on the screen. */
 typedef struct {
-    bool has_clockwise, has_counterclockwise; /* In view or not. */
-    bool has_perspective;                     /* Some primitive's corners differ in w. */
+    bool has_clockwise, has_counterclockwise; /* Counting triangles out of view too. */
+    bool has_perspective;                     /* Some primitive's vertices differ in w. */
     float least_depth, greatest_depth;
-    /* Whether a primitive has a corner in view and, if it is a triangle, an area. The rest is about those that do. */
+    /* Whether some primitive is visible: it has a vertex in view and, if it is a triangle, an area. The two fields
+     * below consider only visible primitives. */
     bool is_shown;
     bool has_zero_rhw;
-    float stray_depth; /* Of a vertex whose depth lies outside 0 to 1, or else 0. */
+    float stray_depth; /* The depth of some vertex that lies outside 0 to 1, or 0 if none does. */
 } Survey;
 
-/* Runs the vertex shader of the inspector's copy of the state. */
+/* Shades a sample of the draw's primitives, with the inspector's copy of the state. */
 Survey survey_take(const Subject *subject);
 
-/* The states behind each test, by the API's own names. */
+/* The groups of state that the debugger describes. Those before TOPIC_BLEND are tests that can reject a primitive or a
+ * fragment, in pipeline order. */
 typedef enum {
     TOPIC_DEPTH_CLIP,
     TOPIC_CLIP_PLANES,
@@ -98,18 +108,22 @@ typedef enum {
     TOPIC_VIEWPORT,
     TOPIC_COUNT
 } Topic;
-/* Adds nothing if the state has no effect. */
+
+/* Appends a topic's states and values, by their names in the program's API. It appends nothing if they have no
+ * effect. */
 void names_describe(const Inspector *inspector, const RenderState *state, Topic topic, Text *text);
 void names_semantic(const Inspector *inspector, uint32_t semantic, Text *text);
 
 void explain_draw(const Subject *subject);
-/* After the clear has been recorded. */
+
+/* Call this after the clear has been passed to the renderer. */
 void explain_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
 void explain_end_frame(Inspector *inspector);
 
 void check_state(const Subject *subject);
 void check_constants(const Subject *subject);
-/* These two are for plain draws. The second runs the inspector's copy of the state. */
+
+/* These two need a plain draw. check_matrices also needs subject_copy_state to have run. */
 void check_counts(const Subject *subject);
 void check_matrices(const Subject *subject);
 void check_geometry(const Subject *subject);
@@ -118,9 +132,10 @@ void check_clear(Inspector *inspector, const RenderTargets *targets, const Rende
 bool inspect_is_excused(const Inspector *inspector, Mistake mistake, const void *object);
 void suspicions_end_frame(Inspector *inspector);
 
-/* Findings belong to the process, not to a device. */
+/* Starts reporting failed API calls as findings. Findings are shared by all devices in the process. */
 void findings_listen(void);
-/* Prints the finding, unless one of its kind has been named. */
+
+/* Prints a finding, unless one of the same kind has already been printed. */
 void findings_add(Mistake mistake, uint32_t frame, uint32_t draw, const char *seen);
 bool findings_have(Mistake mistake);
 void findings_copy(Text *text);
@@ -128,16 +143,20 @@ void findings_copy(Text *text);
 void stats_add_draw(Inspector *inspector, const RenderState *state, const RenderDraw *call, uint64_t nanoseconds);
 void stats_end_frame(Inspector *inspector, bool is_last);
 
-/* After the draw or the clear has been recorded. */
+/* Call these two after the draw or the clear has been passed to the renderer. */
 void report_draw(Inspector *inspector, const RenderState *state, const RenderDraw *call);
 void report_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
 void report_write(Inspector *inspector);
 
-/* An image's format as a target takes it. The depth buffer is attachment RENDER_MAX_TARGETS. */
+/* The format in which a target is rendered to, which may differ from its image's. The depth buffer is attachment
+ * RENDER_MAX_TARGETS. */
 Format inspect_target_format(const RenderTargets *targets, uint32_t attachment);
-/* As in "colour (0, 0, 0, 1), depth 1". */
+
+/* Appends the values that a clear writes, such as " colour (0, 0, 0, 1) depth 1". */
 void inspect_summarize_clear(const RenderClear *clear, Text *text);
-/* Adds a PNG file of a small copy of a target, as base 64. Depths are spread from black to white. */
+
+/* Appends a thumbnail of a target, as a PNG file in base 64. A depth buffer's range is stretched from black to
+ * white. */
 void picture_add_thumbnail(Text *text, RenderSurface surface, Format format);
 
 static inline bool inspect_is_chosen_frame(const Inspector *inspector) {

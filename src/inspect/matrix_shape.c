@@ -1,13 +1,14 @@
-/* The shapes of the transforms that programs use. matrix_shape.h explains them. */
+/* Classifies a matrix as plausible or transposed. matrix_shape.h explains the shapes. */
 #include "inspect/matrix_shape.h"
 #include "base/macros.h"
 #include <math.h>
 
 enum { X, Y, Z, W };
 
-/* What inverting or multiplying a few matrices of floats can add to a number near 1. */
+/* The error that inverting or multiplying a few float matrices can add to a number near 1. */
 #define ROUNDING 1e-5
-/* A projection's slope is far / (far - near), so at least 1. One with no far plane often keeps just below that. */
+/* A projection's slope of z against w is far / (far - near), so at least 1. One with no far plane is often just below
+ * 1. */
 #define LEAST_FORWARD_SLOPE 0.999
 
 Matrix matrix_transposed(const Matrix *matrix) {
@@ -30,17 +31,18 @@ static bool is_affine(const Matrix *matrix) {
     return has_constant_w(matrix) && fabs(matrix->at[W][W] - 1.0) <= ROUNDING;
 }
 
-/* How fast z grows with w. It is NaN, which fails every comparison, if the matrix is no perspective projection. */
+/* How fast z grows with w. If the matrix is not a perspective projection the result is NaN, which fails every
+ * comparison. */
 static double slope_of(const Matrix *matrix) {
     double zz = dot(matrix, Z, Z), zw = dot(matrix, Z, W), ww = dot(matrix, W, W);
     bool is_parallel = ww > 0 && zz * ww - zw * zw <= ROUNDING * ROUNDING * zz * ww;
     return is_parallel ? zw / ww : NAN;
 }
 
-/* Whether w is a true distance from a plane, as in any projection that no scaling went into. */
+/* Whether w is the true distance from a plane, as in any projection that was not combined with a scaling. */
 static bool measures_distance(const Matrix *matrix) { return fabs(dot(matrix, W, W) - 1) <= 2 * ROUNDING; }
 
-/* Whether it presses space into a plane. */
+/* Whether the matrix is singular in x, y and z, and so projects space onto a plane. */
 static bool flattens(const Matrix *matrix) {
     double determinant = 0;
     for (int column = X; column <= Z; column++) {
@@ -53,16 +55,16 @@ static bool flattens(const Matrix *matrix) {
     return determinant * determinant <= ROUNDING * ROUNDING * box;
 }
 
-/* Two kinds of right matrix have an affine transpose: a projection with its origin on a near plane at distance 1, and
- * a shadow on a plane through the origin, cast by a light at height 1. */
+/* For a matrix whose transpose is affine, this rules out the two correct kinds: a projection whose origin is on a near
+ * plane at distance 1, and a planar shadow on a plane through the origin, cast by a light at height 1. */
 static bool is_transposed_affine(const Matrix *matrix) {
     bool is_projection = fabs(slope_of(matrix)) >= LEAST_FORWARD_SLOPE;
     bool is_planar_shadow = measures_distance(matrix) && flattens(matrix);
     return !is_projection && !is_planar_shadow;
 }
 
-/* Where the camera looks along the z axis, a projection's transpose has parallel columns too, and the one that is more
- * like what programs use is taken to be meant. */
+/* How much a matrix resembles a usual projection, from least to most. If the camera looks along the z axis, both a
+ * projection and its transpose have parallel z and w columns, and the one that ranks higher is taken to be meant. */
 typedef enum { NO_PROJECTION, REVERSED_DEPTH, FORWARD_DEPTH, UNSCALED } Likeness;
 
 static Likeness likeness_of(const Matrix *matrix) {
@@ -72,15 +74,15 @@ static Likeness likeness_of(const Matrix *matrix) {
 }
 
 static bool is_transposed_perspective(const Matrix *matrix, const Matrix *transposed) {
-    /* A slope lies near / (far - near) above 1, or as much below 0 if depth is reversed. A scaled matrix is weaker
-     * evidence, so its far plane must be five times as far as the near one, and not just twice. */
+    /* A projection's slope lies near / (far - near) above 1, or as far below 0 if depth is reversed. A scaled matrix is
+     * weaker evidence, so its far plane must be five times as distant as the near one, rather than twice. */
     double slope = slope_of(transposed), leeway = measures_distance(transposed) ? 1 : 0.25;
     bool is_usual = (slope >= LEAST_FORWARD_SLOPE && slope <= 1 + leeway) || (slope >= -leeway && slope <= 0);
     return is_usual && likeness_of(transposed) > likeness_of(matrix);
 }
 
 MatrixShape matrix_shape(const Matrix *matrix) {
-    /* A shadow from a distant light has a constant w, but not always of 1. */
+    /* A constant w is plausible even if it is not 1, as in the matrix of a planar shadow from a directional light. */
     if (has_constant_w(matrix)) return MATRIX_PLAUSIBLE;
 
     Matrix transposed = matrix_transposed(matrix);

@@ -1,4 +1,4 @@
-/* The renderer's state in the words of the API that the program uses. */
+/* Describes the renderer's state with the state and enum names of the program's API, Direct3D 9 or 11. */
 #include "inspect/inspector.h"
 
 #define NAME(names, value) ((value) < COUNT_OF(names) && (names)[value] ? (names)[value] : "?")
@@ -38,7 +38,7 @@ static void add_state(const Namer *namer, const char *in_d3d9, const char *in_d3
     text_print(namer->text, "%s%s = ", namer->is_d3d9 ? "D3DRS_" : "", namer->is_d3d9 ? in_d3d9 : in_d3d11);
 }
 
-/* Direct3D 9 spells the same names without underscores. */
+/* Appends an enum value's name. `name` is in Direct3D 11's spelling; Direct3D 9's is the same without underscores. */
 static void add_value(const Namer *namer, const char *d3d9_prefix, const char *d3d11_prefix, const char *name) {
     text_add(namer->text, namer->is_d3d9 ? d3d9_prefix : d3d11_prefix);
     for (; *name; name++)

@@ -1,4 +1,4 @@
-/* Small pictures of targets, for the report. */
+/* Makes the thumbnails of render targets and depth buffers for the HTML report. */
 #include "inspect/inspector.h"
 #include "base/stb/write.h"
 
@@ -15,7 +15,8 @@ static void add_base64(Text *text, const uint8_t *bytes, size_t size) {
     }
 }
 
-/* Each of its pixels is the mean of `step` by `step`. */
+/* A box filter: each pixel of `means` is the mean of a square of `step` by `step` pixels. Returns false when memory
+ * runs out. */
 static bool shrink(float (*means)[4], uint32_t columns, RenderPixels pixels, Format format, uint32_t step) {
     float(*row)[4] = memory_zeroed(pixels.width, sizeof *row);
     for (uint32_t y = 0; row && y < pixels.height; y++) {
@@ -46,12 +47,14 @@ void picture_add_thumbnail(Text *text, RenderSurface surface, Format format) {
     float(*means)[4] = memory_zeroed((size_t)width * height, sizeof *means);
     uint8_t *rgb = memory_zeroed((size_t)width * height, 3);
     Text png = {0};
+
     if (means && rgb && shrink(means, width, pixels, format, step)) {
         if (format_info(format)->is_depth) spread_depths(means, (size_t)width * height);
         for (size_t i = 0; i < 3 * (size_t)width * height; i++) rgb[i] = format_byte_from_float(means[i / 3][i % 3]);
         if (stb_write_png(&png, rgb, (int)width, (int)height, 3))
             add_base64(text, (const uint8_t *)png.characters, png.length);
     }
+
     render_image_unmap(surface);
     text_free(&png);
     memory_free(rgb);

@@ -1,3 +1,4 @@
+/* Replays primitives on one pixel: draws them again with tests switched off, or with shaders that capture a value. */
 #include "inspect/replay.h"
 #include "ir/builder.h"
 
@@ -9,13 +10,15 @@ bool replay_open(Replay *replay, const Subject *subject, int32_t x, int32_t y) {
     const RenderTargets *targets = &subject->state->targets;
     RenderSurface surface = targets->colors[0].image ? targets->colors[0] : targets->depth;
     if (!surface.image) return false;
+
     const RenderImageDesc *desc = render_image_desc(surface.image);
     *replay = (Replay){subject, x, y, .width = MAX(desc->width >> surface.level, 1),
                        .height = MAX(desc->height >> surface.level, 1)};
     return (uint32_t)x < replay->width && (uint32_t)y < replay->height;
 }
 
-/* Only the pixel's tile is ever touched, so the size costs nothing. */
+/* Creates a scratch image of the target's size, and copies just the one pixel. Memory that is never touched costs
+ * nothing. */
 static bool copy_target(const Replay *replay, RenderImage **copy, RenderSurface surface, Format format) {
     if (!surface.image) return true;
     RenderImageDesc desc = {format, replay->width, replay->height,
@@ -71,22 +74,26 @@ PixelValues replay_read(const Replay *replay) {
     return replay_read_targets(&targets, 0, replay->x, replay->y);
 }
 
-/* The draw's state on the pixel, with only the tests before `first_off`. Below TOPIC_COUNT it writes nothing. */
+/* Returns a copy of the draw's state that is scissored to the pixel of the scratch targets, with the tests from
+ * `first_off` on switched off. It writes no colour, depth or stencil unless `first_off` is TOPIC_COUNT. */
 static RenderState *limit_state(const Replay *replay, Topic first_off) {
     RenderState *state = subject_copy_state(replay->subject);
     RenderRasterState *raster = &state->raster;
     Rect pixel = {replay->x, replay->y, replay->x + 1, replay->y + 1};
     state->targets = stand_ins(replay);
+
     raster->scissor =
         raster->has_scissor && first_off > TOPIC_SCISSOR ? rect_intersection(raster->scissor, pixel) : pixel;
     for (size_t i = 0; i < COUNT_OF(state->stages.scissors); i++) state->stages.scissors[i] = raster->scissor;
     raster->has_scissor = true;
+
     if (first_off <= TOPIC_DEPTH_CLIP) raster->clips_depth = false;
     if (first_off <= TOPIC_CLIP_PLANES) state->pipeline.clip_distances = 0;
     if (first_off <= TOPIC_CULL) raster->cull = RENDER_CULL_NONE;
     if (first_off <= TOPIC_DISCARD) state->pipeline.shaders[IR_PIXEL] = NULL;
     if (first_off <= TOPIC_STENCIL) memset(raster->stencil, 0, sizeof raster->stencil);
     if (first_off <= TOPIC_DEPTH) raster->depth_compare = 0;
+
     if (first_off == TOPIC_COUNT) return state;
     raster->writes_depth = false;
     raster->stencil_write_mask = state->pipeline.blend[0].write_mask = 0;
@@ -97,20 +104,24 @@ static bool draw_part(const Subject *subject, RenderState *state, Part part) {
     static const RenderTopology lists[] = {0, RENDER_POINTS, RENDER_LINES, RENDER_TRIANGLES};
     Renderer *renderer = subject->inspector->renderer;
     if (!subject->is_plain) return render_draw(renderer, state, &subject->call);
+
     uint32_t *indices = memory_zeroed(part.count, subject->sides * sizeof *indices);
     for (uint32_t i = 0; indices && i < part.count; i++)
         subject_corners(subject, part.first + i, indices + (size_t)i * subject->sides);
+
     RenderDraw call = {.topology = lists[subject->sides],
                        .count = part.count * subject->sides,
                        .index_size = sizeof *indices,
                        .index_memory = indices,
                        .first_instance = subject->call.first_instance,
                        .base_vertex = subject->indices ? subject->call.base_vertex : (int32_t)subject->call.first};
+
     bool is_drawn = indices && render_draw_from_instance(renderer, state, &call, part.instance);
     memory_free(indices);
     return is_drawn;
 }
 
+/* Whether any sample passes when the primitives are drawn with this state. An occlusion query tells. */
 static bool passes(const Replay *replay, RenderState *state, Part part) {
     RenderQuery *query = replay->subject->inspector->query;
     bool is_drawn = render_query_begin(query) && draw_part(replay->subject, state, part);
@@ -136,7 +147,8 @@ static RenderShader *finish_shader(const Replay *replay, IrBuilder *builder) {
     return status_failed(ir_finish(builder, &program)) ? NULL : render_shader_create(renderer_of(replay), &program);
 }
 
-/* A shader that gives one of its inputs, in the slot that the real one has it in, as the first target. */
+/* Builds a shader that copies one input to its first colour output. The input keeps the slot that it has in the real
+ * shader. */
 static RenderShader *make_copying_shader(const Replay *replay, IrStage stage, uint32_t slot, IrSlot input) {
     IrBuilder builder;
     ir_begin(&builder, stage);
@@ -193,38 +205,46 @@ bool replay_output(const Replay *replay, Part part, IrUsage usage, float value[4
     IrBuilder *builder = &filter.builder;
     ir_begin(builder, IR_PIXEL);
     builder->program.outputs[0].semantic = IR_SEMANTIC(IR_TARGET, 0);
+
     if (shader) {
         memcpy(builder->program.inputs, filter.real->inputs, sizeof builder->program.inputs);
         ir_append(builder, filter.real, keep_one_output, &filter);
     }
+
     if (!filter.has_output && usage != IR_DEPTH) return ir_abandon(builder), false;
     if (!filter.has_output) ir_output(builder, 0, 0, ir_system(builder, IR_PIXEL_POSITION, 2));
     return capture(replay, part, finish_shader(replay, builder), value);
 }
 
-/* The primitive is drawn again from its positions, with a varying that is 1 at one corner in each component. */
+/* Draws the primitive again from its positions, with a varying whose component i is 1 at vertex i and 0 at the
+ * others. */
 bool replay_weights(const Replay *replay, const float positions[3][4], float weights[4]) {
     float vertices[3][2][4] = {0};
     IrBuilder builder;
     ir_begin(&builder, IR_VERTEX);
     RenderShader *pixel = make_copying_shader(replay, IR_PIXEL, 0, (IrSlot){.semantic = PROBED});
     RenderState *state = capturing_state(replay, pixel);
+
     for (uint32_t slot = 0; slot < 2; slot++) {
         uint32_t semantic = builder.program.inputs[slot].semantic = builder.program.outputs[slot].semantic =
             slot ? PROBED : IR_SEMANTIC(IR_POSITION, 0);
         state->pipeline.elements[slot] = (RenderElement){semantic, FORMAT_R32G32B32A32_FLOAT, 0, (uint16_t)(16 * slot)};
         for (uint32_t i = 0; i < 4; i++) ir_output(&builder, slot, i, ir_input(&builder, slot, i));
     }
+
     for (uint32_t i = 0; i < 3; i++) {
         memcpy(vertices[i][0], positions[i], sizeof positions[i]);
         vertices[i][1][i] = 1;
     }
+
     RenderShader *vertex = state->pipeline.shaders[IR_VERTEX] = finish_shader(replay, &builder);
     state->pipeline.element_count = 2;
     state->pipeline.flat_inputs = state->pipeline.sprite_inputs = state->pipeline.wrapped_components[0] = 0;
     state->streams[0] = (RenderStream){.memory = vertices, .memory_size = sizeof vertices, .stride = sizeof *vertices};
+
     uint32_t sides = replay->subject->sides;
     RenderDraw call = {.topology = sides == 3 ? RENDER_TRIANGLES : RENDER_LINES, .count = sides};
+
     bool is_drawn = pixel && vertex && render_draw(renderer_of(replay), state, &call);
     render_shader_release(vertex);
     return read_capture(replay, pixel, is_drawn, weights);

@@ -1,4 +1,5 @@
-/* Draws parts of a draw again, through the real pipeline but on one pixel of targets of its own. */
+/* Replays primitives of a draw through the real renderer, scissored to one pixel of scratch targets. By switching tests
+ * off or swapping shaders, it finds out what happened to that pixel. */
 #pragma once
 #include "inspect/inspector.h"
 
@@ -11,34 +12,43 @@ typedef struct {
     const Subject *subject;
     int32_t x, y;
     uint32_t width, height;
-    RenderImage *color, *depth; /* Stand-ins for the first target and the depth buffer. They start with their pixel. */
-    RenderImage *floats;
+    /* Scratch copies of render target 0 and the depth buffer. Only the replayed pixel is copied in. */
+    RenderImage *color, *depth;
+    RenderImage *floats; /* A float target, for capturing a shader's inputs and outputs. */
 } Replay;
 
-/* A row of primitives in one instance. A draw that is not plain can only be taken whole. */
+/* A range of consecutive primitives in one instance. For a draw that is not plain, any range means the whole draw. */
 typedef struct {
     uint32_t instance, first, count;
 } Part;
 
-/* False if the pixel lies outside the targets. */
+/* Starts a replay at a pixel. Returns false if the pixel lies outside the targets. */
 bool replay_open(Replay *replay, const Subject *subject, int32_t x, int32_t y);
-/* Needed before the rest, apart from replay_reaches. */
+
+/* Creates the scratch targets. Every function below needs them, except replay_reaches. */
 bool replay_copy_targets(Replay *replay);
 void replay_close(Replay *replay);
 
-/* Whether the part would cover the pixel if nothing clipped, culled or tested it. */
+/* Whether the primitives would cover the pixel if nothing clipped, culled or tested them. */
 bool replay_reaches(const Replay *replay, Part part);
-/* The first test that it fails, or TOPIC_BLEND if there is none. */
+
+/* Returns the first test that rejects the primitives at the pixel, or TOPIC_BLEND if they pass all tests. */
 Topic replay_find_verdict(const Replay *replay, Part part);
-/* Draws it on the stand-ins, with everything on. */
+
+/* Draws the primitives on the scratch targets with the draw's real state, so that later primitives see their effect. */
 void replay_apply(const Replay *replay, Part part);
 PixelValues replay_read(const Replay *replay);
 PixelValues replay_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y);
 
-/* These give false if there is no such value. */
+/* The rest capture one value, and return false if there is none. replay_input captures an input of the pixel shader. */
 bool replay_input(const Replay *replay, Part part, uint32_t slot, float value[4]);
-/* An output of the pixel shader, as if it never discarded. For IR_DEPTH without one, the primitive's own depth. */
+
+/* Captures an output of the pixel shader, as if it never discarded. If the shader writes no depth, IR_DEPTH gives the
+ * primitive's own depth. */
 bool replay_output(const Replay *replay, Part part, IrUsage usage, float value[4]);
+
+/* Captures the pixel's perspective-correct barycentric weights in a primitive with these positions. */
 bool replay_weights(const Replay *replay, const float positions[3][4], float weights[4]);
-/* A vertex element, as the vertex shader gets it. */
+
+/* Fetches one vertex element, as the vertex shader receives it. */
 bool replay_element(const Replay *replay, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]);

@@ -1,5 +1,5 @@
-/* One frame as one HTML page, with no script and nothing outside it. Whatever may hold the program's text is escaped.
- */
+/* Writes --report: one frame as a single HTML page, with no scripts and no external files. All text that may come from
+ * the program is escaped. */
 #include "base/system/file.h"
 #include "inspect/inspector.h"
 #include "window/frames.h"
@@ -30,7 +30,7 @@ static void add_escaped(Text *page, const char *text) {
     }
 }
 
-/* Takes the text, and leaves it empty. */
+/* Appends `text`, escaped and wrapped in an HTML element, unless it is empty. It then frees `text`. */
 static void add_element(Text *page, const char *tag, Text *text) {
     if (text->length) {
         text_print(page, "<%s>", tag);
@@ -57,14 +57,16 @@ static void add_pictures(Inspector *inspector, const RenderTargets *targets) {
     text_add(page, "</section>\n");
 }
 
-/* Each listing stands once, at the end of the page. */
+/* Adds a link to the stage's shader. Each distinct listing appears once, at the end of the page. */
 static void add_shader(Inspector *inspector, const RenderState *state, IrStage stage) {
     const char *name = stage == IR_VERTEX ? "Vertex" : "Pixel";
     Text listing = {0};
     if (!state->pipeline.shaders[stage]) return;
+
     inspector->front_end.list_shader(inspector->front_end.device, stage, &listing);
     bool is_fixed = !listing.length;
     if (is_fixed) ir_print(render_shader_program(state->pipeline.shaders[stage]), &listing);
+
     uintptr_t number = (uintptr_t)table_find(&inspector->listing_numbers, text_string(&listing), listing.length);
     if (!number) {
         number = inspector->listing_numbers.count + 1;
@@ -74,6 +76,7 @@ static void add_shader(Inspector *inspector, const RenderState *state, IrStage s
                    (unsigned)number, is_fixed ? ": fixed function, as rhw runs it" : "");
         add_element(&inspector->report_listings, "pre", &listing);
     }
+
     text_print(&inspector->report_steps, "<li>%s %s: <a href=\"#shader%u\">shader %u</a></li>\n", name,
                is_fixed ? "fixed function" : "shader", (unsigned)number, (unsigned)number);
     text_free(&listing);
@@ -88,6 +91,7 @@ static void add_textures(Inspector *inspector, const RenderState *state) {
         uint32_t slot = ir_at(program, value)->imm.sample.texture;
         if (ir_at(program, value)->op != IR_SAMPLE || is_listed[slot]) continue;
         is_listed[slot] = true;
+
         const RenderImage *image = state->bindings[IR_PIXEL].textures[slot].image;
         const RenderImageDesc *desc = image ? render_image_desc(image) : NULL;
         if (desc)
@@ -104,6 +108,7 @@ void report_draw(Inspector *inspector, const RenderState *state, const RenderDra
     text_print(&line, "Draw %u: ", inspector->draw);
     subject_summarize(inspector, state, call, &line);
     add_element(page, "h3", &line);
+
     text_add(page, "<ul>\n");
     for (IrStage stage = IR_VERTEX; stage <= IR_PIXEL; stage++) add_shader(inspector, state, stage);
     add_textures(inspector, state);
@@ -111,6 +116,7 @@ void report_draw(Inspector *inspector, const RenderState *state, const RenderDra
         names_describe(inspector, state, topic, &line);
         add_element(page, "li", &line);
     }
+
     text_add(page, "</ul>");
     add_pictures(inspector, &state->targets);
 }
@@ -130,20 +136,25 @@ void report_write(Inspector *inspector) {
     text_print(&page, "%s<title>rhw: frame %u</title>\n<h1>Frame %u: %u draws in Direct3D %d</h1>\n<h2>Findings</h2>\n",
                head, inspector->frame, inspector->frame, inspector->draw,
                inspector->front_end.api == INSPECT_D3D9 ? 9 : 11);
+
     findings_copy(&part);
     if (!part.length) text_add(&part, "None.");
     add_element(&page, "pre", &part);
+
     if (wanted->explains) text_add(&page, "<h2>The explained pixel</h2>\n");
     add_element(&page, "pre", &inspector->explanation);
+
     text_print(&page, "<h2>Clears and draws</h2>\n%s", text_string(&inspector->report_steps));
     if (inspector->report_pictures > MOST_PICTURED_STEPS)
         text_print(&page, "<p>Only the first %d have pictures.</p>\n", MOST_PICTURED_STEPS);
     text_print(&page, "<h2>Shaders</h2>\n%s</html>\n", text_string(&inspector->report_listings));
+
     errno = ENOMEM;
     if (page.failed || inspector->report_steps.failed || !file_write(wanted->report, page.characters, page.length))
         frames_note_failure("cannot write %s: %s", wanted->report, strerror(errno));
     else
         fprintf(stderr, "rhw: frame %u is described in %s\n", inspector->frame, wanted->report);
+
     text_free(&page);
     text_free(&inspector->report_steps);
 }

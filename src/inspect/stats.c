@@ -1,5 +1,5 @@
-/* Frame times, and the costliest draws of one frame. That frame is drawn a draw at a time, so it is not among the
- * timed. */
+/* Implements --stats: frame times, and the costliest draws of the chosen frame. That frame is rendered one draw at a
+ * time, so it is left out of the frame times. */
 #include "base/system/thread.h"
 #include "inspect/inspector.h"
 #include <stdio.h>
@@ -11,6 +11,7 @@ void stats_add_draw(Inspector *inspector, const RenderState *state, const Render
     size_t place = COSTLIEST;
     while (place && costliest[place - 1].nanoseconds < nanoseconds) place--;
     if (place == COSTLIEST) return;
+
     memmove(costliest + place + 1, costliest + place, (COSTLIEST - place - 1) * sizeof *costliest);
     Text summary = {0};
     subject_summarize(inspector, state, call, &summary);
@@ -28,9 +29,11 @@ static void print_costliest(Inspector *inspector) {
     memset(inspector->costliest, 0, sizeof inspector->costliest);
 }
 
-/* A frame is timed from its first clear or draw until all of it is drawn, so saving and showing it are left out. */
+/* A frame is timed from its first clear or draw until rendering has finished. Saving and showing it are not
+ * included. */
 void stats_end_frame(Inspector *inspector, bool is_last) {
     render_finish(inspector->renderer);
+
     if (inspector->costliest[0].nanoseconds) {
         print_costliest(inspector);
     } else if (inspector->has_work) {
@@ -39,6 +42,7 @@ void stats_end_frame(Inspector *inspector, bool is_last) {
         inspector->slowest_frame = MAX(inspector->slowest_frame, time);
         inspector->timed_frames++;
     }
+
     if (!inspector->timed_frames || (!is_last && inspector->timed_frames < FRAMES_IN_SUMMARY)) return;
     fprintf(stderr, "rhw: %u frames took %.2f ms on average, and %.2f ms at most\n", inspector->timed_frames,
             (double)inspector->frame_total / inspector->timed_frames / 1e6, (double)inspector->slowest_frame / 1e6);

@@ -1,5 +1,6 @@
-/* A draw as a row of primitives, whose vertices can be shaded one at a time. */
+/* Takes a draw apart for the debugger: numbers its primitives, finds their vertices, and shades single vertices. */
 #include "inspect/inspector.h"
+#include <assert.h>
 
 static uint32_t sides_of(RenderTopology topology) {
     return topology == RENDER_POINTS ? 1 : topology <= RENDER_LINE_STRIP ? 2 : 3;
@@ -19,13 +20,15 @@ static uint32_t index_at(const Subject *subject, uint32_t position) {
     return index;
 }
 
-/* The count is cut to the indices that there are. */
+/* Returns the address of the draw's first index, and cuts the draw's count to the indices that the buffer has. */
 static const uint8_t *find_indices(RenderDraw *call) {
     size_t start = (size_t)call->first * call->index_size;
     if (!call->indices) return (const uint8_t *)call->index_memory + start;
+
     size_t size = render_buffer_size(call->indices);
     start = MIN(start + call->index_offset, size);
     call->count = (uint32_t)MIN(call->count, (size - start) / call->index_size);
+
     const uint8_t *bytes = render_buffer_map(call->indices, RENDER_MAP_READ);
     render_buffer_unmap(call->indices);
     return bytes + start;
@@ -36,13 +39,16 @@ Subject subject_open(Inspector *inspector, const RenderState *state, const Rende
     Subject subject = {inspector, state, *call, .sides = sides_of(call->topology), .asked_count = call->count};
     subject.is_plain = call->topology <= RENDER_TRIANGLE_FAN && !stages->hull && !stages->geometry;
     if (call->index_size) subject.indices = find_indices(&subject.call);
+
     for (uint32_t i = 0; call->restarts && !is_list(call->topology) && i < subject.call.count; i++)
         subject.is_plain &= index_at(&subject, i) != low_bits(8 * call->index_size);
+
     subject.primitive_count = subject.is_plain ? count_primitives(&subject.call) : 0;
     return subject;
 }
 
 void subject_corners(const Subject *subject, uint32_t primitive, uint32_t corners[3]) {
+    assert(primitive < subject->primitive_count);
     RenderTopology topology = subject->call.topology;
     uint32_t first = is_list(topology) ? primitive * subject->sides : primitive;
     uint32_t swap = topology == RENDER_TRIANGLE_STRIP && primitive % 2,
@@ -101,6 +107,7 @@ void subject_summarize(const Inspector *inspector, const RenderState *state, con
     text_print(text, "%u %s%s", count, is_counted ? kinds[sides_of(call->topology)] : "point", count == 1 ? "" : "s");
     if (!is_counted) text_add(text, call->topology >= RENDER_PATCHES ? " in patches" : " with adjacency");
     if (call->instances > 1) text_print(text, ", %u instances", call->instances);
+
     for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++) {
         RenderSurface surface = i < RENDER_MAX_TARGETS ? state->targets.colors[i] : state->targets.depth;
         if (!surface.image) continue;

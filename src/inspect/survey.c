@@ -1,14 +1,14 @@
-/* Where a draw's vertices land. A large draw is judged by primitives that are spread evenly over it. */
+/* Summarizes where a draw's primitives land on the screen. Of a large draw, only an evenly spread sample is shaded. */
 #include "inspect/inspector.h"
 #include <math.h>
 
 enum { MOST_SAMPLED = 48 };
 
-/* Twice the area, in pixels, below which a triangle counts as having none. */
+/* A triangle counts as degenerate if twice its area, in pixels, is below this. */
 #define LEAST_AREA 0x1p-8f
 
 typedef struct {
-    float position[3][4]; /* As the vertex shader gives it. */
+    float position[3][4]; /* Each vertex's position, as the vertex shader writes it. */
     float screen[3][4];   /* x and y in pixels, depth and 1/w. */
 } Corners;
 
@@ -20,8 +20,8 @@ static bool is_in_view(const Subject *subject, const float position[4], const fl
            screen[1] >= viewport->y - 1 && screen[1] <= viewport->y + viewport->height + 1;
 }
 
-/* Twice the area on the screen, positive if the triangle is clockwise. Dividing by a negative w mirrors a corner, so
- * the sign changes with each corner that lies behind the camera. */
+/* Twice the signed area on the screen, positive for a clockwise triangle. Dividing by a negative w mirrors a vertex, so
+ * the sign flips for each vertex behind the camera. */
 static float find_area(const Subject *subject, const Corners *corners) {
     const float(*screen)[4] = corners->screen;
     float area = (screen[1][0] - screen[0][0]) * (screen[2][1] - screen[0][1]) -
@@ -60,7 +60,8 @@ Survey survey_take(const Subject *subject) {
     Survey survey = {.least_depth = INFINITY, .greatest_depth = -INFINITY};
     uint32_t count = MIN(subject->primitive_count, MOST_SAMPLED);
     for (uint32_t i = 0; i < count; i++) {
-        /* The samples drift, so as not to fall in step with a mesh that alternates front and back faces. */
+        /* Vary the spacing, so that the sample does not fall in step with a mesh that alternates front and back
+         * faces. */
         uint32_t drift = i % (subject->primitive_count / count);
         uint32_t primitive = (uint32_t)((uint64_t)i * subject->primitive_count / count) + drift;
         uint32_t instance = (uint32_t)((uint64_t)i * subject->call.instances / count);

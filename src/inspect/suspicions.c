@@ -1,8 +1,8 @@
-/* What is a mistake only unless the program shows that it knows better.
+/* Suspicions: things that are mistakes only if the program never shows that it means them.
  *
- * A draw with no depth buffer is a mistake in a program that never has one, and an ordinary screen pass in any other.
- * So such a draw raises a suspicion, which is named when the frame ends, unless some draw has excused it by then. An
- * excuse holds for as long as the device does. */
+ * For example, a draw with no depth buffer is a mistake in a program that never has one, and an ordinary full-screen
+ * pass in any other. So such a draw raises a suspicion, which is reported when the frame ends, unless some draw has
+ * excused it by then. An excuse lasts for the life of the device. */
 #include "inspect/inspector.h"
 
 typedef struct {
@@ -28,7 +28,7 @@ void inspect_suspect(Inspector *inspector, Mistake mistake, const void *object, 
 }
 
 void inspect_excuse(Inspector *inspector, Mistake mistake, const void *object) {
-    /* The table's value only has to be other than null. */
+    /* The table is used as a set, so any value other than null will do. */
     if (object)
         table_set(&inspector->excused_objects, &(ExcuseKey){mistake, object}, sizeof(ExcuseKey), inspector);
     else

@@ -36,25 +36,28 @@ void frames_note_failure(const char *format, ...) {
     va_start(arguments, format);
     text_print_list(&message, format, arguments);
     va_end(arguments);
+
     run_state()->failures++;
     log_error("%s", text_string(&message));
     text_free(&message);
 }
 
-/* Returns false if memory ran out. */
+/* Writes the picture as a PNG file, or reports a failure of the run. Returns false only if memory ran out. */
 static bool save(const Picture *picture, const char *folder, const char *kind) {
     Text png = {0}, path = {0};
     frames_path(&path, folder, kind, picture->number);
+
     errno = ENOMEM;
     bool has_memory = !path.failed && stb_write_png(&png, picture->rgb, (int)picture->width, (int)picture->height, 3);
     if (!has_memory || !file_make_folder(folder) || !file_write(path.characters, png.characters, png.length))
         frames_note_failure("cannot write %s: %s", text_string(&path), strerror(errno));
+
     text_free(&png);
     text_free(&path);
     return has_memory;
 }
 
-/* Turns `expected` into a dimmed copy with the pixels that differ in magenta, and counts those. */
+/* Counts the pixels that differ, and turns `expected` into a difference picture: dimmed, with those pixels magenta. */
 static size_t mark_differences(uint8_t *expected, const Picture *picture) {
     size_t count = 0;
     for (size_t at = 0; at < (size_t)picture->width * picture->height * 3; at += 3) {
@@ -73,6 +76,7 @@ static void compare(const Picture *picture, const char *folder) {
     uint8_t *expected = is_read ? stbi_load_from_memory((const uint8_t *)file.characters, (int)file.length, &width,
                                                         &height, &channels, 3)
                                 : NULL;
+
     size_t count;
     if (!expected) {
         frames_note_failure("cannot read %s: %s", text_string(&path), is_read ? "it is no picture" : strerror(errno));
@@ -85,6 +89,7 @@ static void compare(const Picture *picture, const char *folder) {
                             path.characters, (unsigned)count, out, picture->number);
         save(&(Picture){expected, picture->width, picture->height, picture->number}, out, "difference");
     }
+
     stbi_image_free(expected);
     text_free(&file);
     text_free(&path);
@@ -94,19 +99,21 @@ static bool keep(const WindowFrame *frame, WindowRect area, uint32_t number) {
     Picture picture = {NULL, (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), number};
     uint8_t *to = picture.rgb = memory_allocate((size_t)picture.width * picture.height * 3);
     if (!to) return false;
+
     for (int32_t y = area.top; y < area.bottom; y++) {
         const uint32_t *from = (const uint32_t *)((const char *)frame->pixels + (size_t)y * frame->pitch);
         for (int32_t x = area.left; x < area.right; x++)
             for (int shift = 16; shift >= 0; shift -= 8) *to++ = (uint8_t)(from[x] >> shift);
     }
-    /* The two folders may be the same. */
+
+    /* Compare before saving, since both settings may name the same folder. */
     if (settings()->expect) compare(&picture, settings()->expect);
     bool has_memory = !settings()->out || save(&picture, settings()->out, "frame");
     memory_free(picture.rgb);
     return has_memory;
 }
 
-/* The program is in the middle of a call, so its own clean-up must not run. */
+/* Ends the process after the last frame. The program is in the middle of Present, so its exit handlers must not run. */
 static _Noreturn void end_process(void) {
     enum { MOST_WAITS = 3000, WAIT_NANOSECONDS = 10000000 };
     RunState *run = run_state();
@@ -122,6 +129,7 @@ static _Noreturn void end_process(void) {
 bool frames_add(const WindowFrame *frame, WindowRect area) {
     const Settings *wanted = settings();
     RunState *run = run_state();
+
     run->presenting_thread = run_state_thread();
     uint32_t number = run->frames++;
     if (wanted->stops && number > wanted->last_frame) end_process();
@@ -129,8 +137,10 @@ bool frames_add(const WindowFrame *frame, WindowRect area) {
     if (run->keeps_last_frame)
         run_state_keep_frame((const char *)frame->pixels + area.top * frame->pitch + area.left * sizeof(uint32_t),
                              (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), frame->pitch);
+
     bool is_kept = !(wanted->out || wanted->expect) || number < wanted->first_frame || keep(frame, area, number);
     if (!is_kept) run->failures++;
+
     run->finished_frames++;
     if (frames_is_last(number)) end_process();
     return is_kept;

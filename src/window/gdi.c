@@ -1,8 +1,9 @@
+/* Creates device contexts over the caller's pixels through GDI's D3DKMT functions. Outside Windows it fails. */
 #include "window/gdi.h"
 #include "base/com.h"
 
 #ifdef _WIN32
-/* From the driver kit's d3dkmthk.h, which mingw-w64 lacks. */
+/* This is D3DKMT_CREATEDCFROMMEMORY from the driver kit's d3dkmthk.h, which mingw-w64 lacks. */
 typedef struct {
     void *memory;
     UINT format, width, height, pitch;

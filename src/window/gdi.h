@@ -1,4 +1,4 @@
-/* GDI's device contexts, over pixels that the caller owns. */
+/* Creates GDI device contexts over pixels that the caller owns, for the GetDC methods of surfaces. */
 #pragma once
 #include "base/macros.h"
 
@@ -7,7 +7,8 @@ typedef struct {
     void *dc, *bitmap;
 } WindowDc;
 
-/* The format is a D3DFORMAT. The result has no context, with a logged reason, if there is no GDI or it gives none. */
+/* `format` is a D3DFORMAT. If there is no GDI, or GDI refuses, the reason is logged and the result's `dc` is null. */
 WindowDc window_open_dc(void *pixels, uint32_t format, uint32_t width, uint32_t height, uint32_t pitch);
-/* Finishes what was drawn. */
+
+/* Waits for GDI to finish drawing into the pixels, and destroys the device context. */
 void window_close_dc(WindowDc dc);

@@ -1,4 +1,4 @@
-/* Windows and displays through the program's SDL. */
+/* Implements windows and displays for native programs, through the SDL2 or SDL3 that the program has loaded. */
 #include "window/sdl.h"
 #include "window/system.h"
 
@@ -34,7 +34,7 @@ void window_system_show(void *window, const WindowFrame *frame, WindowRect sourc
     Sdl sdl;
     if (!sdl_find(&sdl)) return;
 
-    /* Left to itself SDL sends frames through OpenGL, which with no GPU means drawing each of them a second time. */
+    /* By default SDL sends frames through OpenGL, which without a GPU means drawing each frame a second time. */
     if (strcmp(SDL_CALL(&sdl, SDL_GetCurrentVideoDriver), "x11") == 0)
         SDL_CALL(&sdl, SDL_SetHintWithPriority, "SDL_FRAMEBUFFER_ACCELERATION", "0", SDL_HINT_DEFAULT);
     if (!sdl.version->show(&sdl, window, frame, to_sdl(source), to_sdl(destination)))
@@ -73,7 +73,8 @@ void window_leave_fullscreen(WindowOutput *output) {
     if (!window || !sdl_find(&sdl)) return;
 
     sdl.version->set_fullscreen(&sdl, window, NULL);
-    /* SDL leaves this to the window manager, and a virtual display has none. */
+
+    /* SDL relies on the window manager to restore the size, and a virtual display has no window manager. */
     SDL_CALL(&sdl, SDL_SetWindowSize, window, output->windowed_rect.right, output->windowed_rect.bottom);
 }
 #endif

@@ -1,5 +1,5 @@
-/* SDL, which gives native programs their windows. rhw links with neither SDL2 nor SDL3 and needs no headers of theirs:
- * it uses whichever the program has loaded and started, and finds its functions by name. */
+/* SDL gives native programs their windows. rhw links with neither SDL2 nor SDL3 and needs no SDL headers: it uses
+ * whichever version the program has loaded and started, and finds the functions by name. */
 #pragma once
 #include "window/window.h"
 
@@ -11,9 +11,9 @@ typedef struct {
 
 enum { SDL_PIXELFORMAT_XRGB8888 = 0x16161804 };
 
-/* What the two versions do in different ways. Each function gives false if SDL fails. */
+/* The operations that SDL2 and SDL3 do differently. Those that return bool give false if SDL fails. */
 typedef struct {
-    const char *own_function; /* One that the other version lacks. */
+    const char *own_function; /* The name of a function that only this version exports. */
     void (*window_size)(const Sdl *sdl, void *window, int *width, int *height);
     bool (*show)(const Sdl *sdl, void *window, const WindowFrame *frame, SdlRect source, SdlRect destination);
     bool (*current_mode)(const Sdl *sdl, WindowMode *mode);
@@ -29,17 +29,17 @@ struct Sdl {
     const SdlVersion *version;
 };
 
-/* Finds the SDL whose video is running, if any. It looks afresh each time, since programs load and unload it at will.
- */
+/* Finds the loaded SDL whose video subsystem is running, if there is one. The search is repeated on every call, since
+ * programs may load and unload SDL at any time. */
 bool sdl_find(Sdl *sdl);
 
-/* Null if that SDL has no such function. */
+/* Looks up one of SDL's functions. Returns null if this version does not export it. */
 void *sdl_function(const Sdl *sdl, const char *name);
 
-/* Calls a function whose type the calling file gives as NAME_type. */
+/* Calls an SDL function by name. The calling file must declare the function's type as NAME_type. */
 #define SDL_CALL(sdl, name, ...) ((name##_type *)sdl_function(sdl, #name))(__VA_ARGS__)
 
-/* Both versions have these, alike but for results that rhw ignores. */
+/* SDL2 and SDL3 both have these functions. Their signatures differ only in results that rhw ignores. */
 typedef uint32_t SDL_WasInit_type(uint32_t subsystems);
 typedef const char *SDL_GetError_type(void);
 typedef const char *SDL_GetCurrentVideoDriver_type(void);

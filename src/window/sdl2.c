@@ -1,4 +1,4 @@
-/* The calls that are SDL2's own. They give 0 for success. */
+/* The SDL2 side of SdlVersion. SDL2's functions return 0 for success. */
 #include "window/sdl.h"
 
 #ifndef _WIN32
@@ -26,6 +26,7 @@ static bool show(const Sdl *sdl, void *window, const WindowFrame *frame, SdlRect
     void *screen = SDL_CALL(sdl, SDL_GetWindowSurface, window);
     void *picture = SDL_CALL(sdl, SDL_CreateRGBSurfaceWithFormatFrom, frame->pixels, (int)frame->width,
                              (int)frame->height, 32, (int)frame->pitch, SDL_PIXELFORMAT_XRGB8888);
+
     bool is_copied =
         screen && picture && SDL_CALL(sdl, SDL_UpperBlitScaled, picture, &source, screen, &destination) == 0;
     SDL_CALL(sdl, SDL_FreeSurface, picture);

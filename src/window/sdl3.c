@@ -1,4 +1,4 @@
-/* The calls that are SDL3's own. They give true for success. */
+/* The SDL3 side of SdlVersion. SDL3's functions return true for success. */
 #include "window/sdl.h"
 
 #ifndef _WIN32
@@ -32,9 +32,11 @@ static void window_size(const Sdl *sdl, void *window, int *width, int *height) {
 
 static bool show(const Sdl *sdl, void *window, const WindowFrame *frame, SdlRect source, SdlRect destination) {
     enum { SDL_SCALEMODE_NEAREST = 0 };
+
     void *screen = SDL_CALL(sdl, SDL_GetWindowSurface, window);
     void *picture = SDL_CALL(sdl, SDL_CreateSurfaceFrom, (int)frame->width, (int)frame->height,
                              SDL_PIXELFORMAT_XRGB8888, frame->pixels, (int)frame->pitch);
+
     bool is_copied =
         screen && picture &&
         SDL_CALL(sdl, SDL_BlitSurfaceScaled, picture, &source, screen, &destination, SDL_SCALEMODE_NEAREST);
@@ -57,6 +59,7 @@ static bool mode_at(const Sdl *sdl, uint32_t index, WindowMode *mode) {
     int count = 0;
     Sdl3DisplayMode **modes =
         SDL_CALL(sdl, SDL_GetFullscreenDisplayModes, SDL_CALL(sdl, SDL_GetPrimaryDisplay), &count);
+
     bool exists = modes && index < (uint32_t)count && from_sdl(modes[index], mode);
     SDL_CALL(sdl, SDL_free, (void *)modes);
     return exists;
@@ -64,7 +67,7 @@ static bool mode_at(const Sdl *sdl, uint32_t index, WindowMode *mode) {
 
 static bool set_fullscreen(const Sdl *sdl, void *window, const WindowMode *mode) {
     if (mode) {
-        /* Without such a mode the window covers the desktop, and frames are stretched over it. */
+        /* If the display has no such mode, the window covers the desktop and frames are stretched over it. */
         Sdl3DisplayMode closest;
         bool has_mode = SDL_CALL(sdl, SDL_GetClosestFullscreenDisplayMode, SDL_CALL(sdl, SDL_GetPrimaryDisplay),
                                  (int)mode->width, (int)mode->height, (float)mode->refresh_rate, false, &closest);
@@ -72,7 +75,7 @@ static bool set_fullscreen(const Sdl *sdl, void *window, const WindowMode *mode)
     }
     if (!SDL_CALL(sdl, SDL_SetWindowFullscreen, window, mode != NULL)) return false;
 
-    /* SDL3 only asks for the change, and the next frame must find it made. */
+    /* SDL3 changes the window asynchronously. Wait, so that the next frame finds the window at its new size. */
     SDL_CALL(sdl, SDL_SyncWindow, window);
     return true;
 }

@@ -6,14 +6,15 @@
 #include <dlfcn.h>
 #include <link.h>
 
-/* Every function that rhw calls. A program that holds SDL inside itself exports only what some library refers to, so
- * these are referred to, weakly, rather than only looked up. */
+/* Every SDL function that rhw calls. A program that links SDL statically exports only the symbols that some shared
+ * library refers to, so dlsym alone would miss them. rhw therefore has a weak reference to each. */
 #define FOR_EACH_FUNCTION(X) \
     X(SDL_BlitSurfaceScaled) \
-    X(SDL_CreateRGBSurfaceWithFormatFrom) X(SDL_CreateSurfaceFrom) X(SDL_DestroySurface) X(SDL_FreeSurface) \
-        X(SDL_GetClosestFullscreenDisplayMode) X(SDL_GetCurrentDisplayMode) X(SDL_GetCurrentVideoDriver) \
-            X(SDL_GetDisplayMode) X(SDL_GetError) X(SDL_GetFullscreenDisplayModes) X(SDL_GetPrimaryDisplay) \
-                X(SDL_GetWindowSize) X(SDL_GetWindowSizeInPixels) X(SDL_GetWindowSurface) X(SDL_SetHintWithPriority) \
+    X(SDL_CreateRGBSurfaceWithFormatFrom) \
+    X(SDL_CreateSurfaceFrom) X(SDL_DestroySurface) X(SDL_FreeSurface) X(SDL_GetClosestFullscreenDisplayMode) \
+        X(SDL_GetCurrentDisplayMode) X(SDL_GetCurrentVideoDriver) X(SDL_GetDisplayMode) X(SDL_GetError) \
+            X(SDL_GetFullscreenDisplayModes) X(SDL_GetPrimaryDisplay) X(SDL_GetWindowSize) \
+                X(SDL_GetWindowSizeInPixels) X(SDL_GetWindowSurface) X(SDL_SetHintWithPriority) \
                     X(SDL_SetWindowDisplayMode) X(SDL_SetWindowFullscreen) X(SDL_SetWindowFullscreenMode) \
                         X(SDL_SetWindowSize) X(SDL_SyncWindow) X(SDL_UpdateWindowSurface) X(SDL_UpperBlitScaled) \
                             X(SDL_WasInit) X(SDL_free)
@@ -39,7 +40,8 @@ static bool has_video(Sdl *sdl, void *library, const SdlVersion *version) {
     return sdl_function(sdl, version->own_function) && SDL_CALL(sdl, SDL_WasInit, SDL_INIT_VIDEO);
 }
 
-/* Programs rename the SDL that they bring along, so any library with that word in its name may be it. */
+/* A dl_iterate_phdr callback that collects the paths of libraries with "SDL" in their file names. The match is loose
+ * because programs rename the copy of SDL that they ship. */
 static int list_library(struct dl_phdr_info *library, size_t size, void *paths) {
     (void)size;
     const char *slash = strrchr(library->dlpi_name, '/');
@@ -54,14 +56,14 @@ static bool find_loaded(Sdl *sdl, const Text *paths, const SdlVersion *version) 
         if (!library) continue;
         bool is_found = has_video(sdl, library, version);
 
-        /* The handle stays good, because the program holds the library too. */
+        /* The handle stays valid after dlclose, because the program still has the library open. */
         dlclose(library);
         if (is_found) return true;
     }
     return false;
 }
 
-/* SDL2 comes first: where it is built on SDL3, both are running, and the program's windows are SDL2's. */
+/* SDL2 is tried first. Where SDL2 is emulated over SDL3, both are running, but the program's windows are SDL2's. */
 bool sdl_find(Sdl *sdl) {
     if (has_video(sdl, NULL, &sdl_version_2) || has_video(sdl, NULL, &sdl_version_3)) return true;
 

@@ -1,4 +1,4 @@
-/* Windows and displays through Win32 and GDI. */
+/* Implements windows and displays on Windows, through Win32 and GDI. */
 #include "window/system.h"
 
 #ifdef _WIN32
@@ -15,6 +15,7 @@ bool window_client_size(void *window, uint32_t *width, uint32_t *height) {
 void window_resize(void *window, uint32_t width, uint32_t height) {
     RECT outer = {0, 0, (LONG)width, (LONG)height};
     if (!window) return;
+
     AdjustWindowRectEx(&outer, (DWORD)GetWindowLongW(window, GWL_STYLE), GetMenu(window) != NULL,
                        (DWORD)GetWindowLongW(window, GWL_EXSTYLE));
     SetWindowPos(window, NULL, 0, 0, outer.right - outer.left, outer.bottom - outer.top,
@@ -26,7 +27,8 @@ void *window_monitor(void) { return MonitorFromPoint((POINT){0, 0}, MONITOR_DEFA
 void window_system_show(void *window, const WindowFrame *frame, WindowRect source, WindowRect destination) {
     HDC context = GetDC(window);
     if (!context) return;
-    /* The bitmap is made of just the rows that are shown, as Windows and Wine count a source's y in different ways. */
+
+    /* The bitmap holds only the rows to show, because Windows and Wine disagree on where a source's y counts from. */
     int32_t rows = source.bottom - source.top;
     BITMAPINFO bitmap = {.bmiHeader = {.biSize = sizeof(BITMAPINFOHEADER),
                                        .biWidth = (LONG)(frame->pitch / 4),
@@ -34,6 +36,7 @@ void window_system_show(void *window, const WindowFrame *frame, WindowRect sourc
                                        .biPlanes = 1,
                                        .biBitCount = 32,
                                        .biCompression = BI_RGB}};
+
     SetStretchBltMode(context, COLORONCOLOR);
     StretchDIBits(context, destination.left, destination.top, destination.right - destination.left,
                   destination.bottom - destination.top, source.left, 0, source.right - source.left, rows,
@@ -64,7 +67,7 @@ void window_change_mode(WindowOutput *output, WindowMode mode) {
     if (!is_current(mode)) ChangeDisplaySettingsW(&wanted, CDS_FULLSCREEN);
 }
 
-/* As Direct3D does, this goes to the user's saved mode, whoever changed it. */
+/* Like Direct3D, this restores the mode saved in the registry, not the mode from before window_change_mode. */
 void window_restore_mode(WindowOutput *output) {
     WindowMode saved;
     if (output->changed_mode && window_system_mode(ENUM_REGISTRY_SETTINGS, &saved) && !is_current(saved))
@@ -74,7 +77,7 @@ void window_restore_mode(WindowOutput *output) {
 
 enum { FRAME_STYLES = WS_CAPTION | WS_THICKFRAME, FRAME_EXTENDED_STYLES = WS_EX_WINDOWEDGE | WS_EX_CLIENTEDGE };
 
-/* Returns those of the bits that the window had. */
+/* Clears and sets bits of a window's style. Returns which of the `removed` bits the window had. */
 static uint32_t change_style(HWND window, int which, uint32_t removed, uint32_t added) {
     uint32_t style = (uint32_t)GetWindowLongW(window, which), wanted = (style & ~removed) | added;
     if (wanted != style) SetWindowLongW(window, which, (LONG)wanted);
@@ -85,20 +88,24 @@ static uint32_t change_style(HWND window, int which, uint32_t removed, uint32_t 
 void window_enter_fullscreen(WindowOutput *output, void *window, WindowMode mode) {
     if (output->fullscreen_window != window) window_leave_fullscreen(output);
     if (!window) return;
+
     output->fullscreen_window = window;
     output->windowed_extended_style |= change_style(window, GWL_EXSTYLE, FRAME_EXTENDED_STYLES, 0);
     output->windowed_style |= change_style(window, GWL_STYLE, FRAME_STYLES, 0);
+
     SetWindowPos(window, HWND_TOPMOST, 0, 0, (int)mode.width, (int)mode.height, SWP_FRAMECHANGED | SWP_NOACTIVATE);
     ShowWindow(window, SW_SHOW);
 }
 
-/* Direct3D leaves the window's place and size to the program, which has often set them already. */
+/* Like Direct3D, this leaves the window's position and size to the program, which has often set them already. */
 void window_leave_fullscreen(WindowOutput *output) {
     HWND window = output->fullscreen_window;
     if (!window) return;
+
     change_style(window, GWL_STYLE, 0, output->windowed_style);
     change_style(window, GWL_EXSTYLE, 0, output->windowed_extended_style);
     SetWindowPos(window, HWND_NOTOPMOST, 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE | SWP_FRAMECHANGED | SWP_NOACTIVATE);
+
     output->fullscreen_window = NULL;
     output->windowed_style = output->windowed_extended_style = 0;
 }

@@ -1,4 +1,4 @@
-/* Presenting a frame: cropping, the gamma ramp and pacing. */
+/* Shows a frame: paces it, crops it, applies the gamma ramp, and hands it to the window system and to frames.c. */
 #include "window/system.h"
 
 #include "base/settings.h"
@@ -10,7 +10,8 @@ static const uint32_t *frame_row(const WindowFrame *frame, int32_t y) {
     return (const uint32_t *)((const char *)frame->pixels + (size_t)y * frame->pitch);
 }
 
-/* Gives false if the ramp changes nothing, as is the case in most programs. */
+/* Turns a 16-bit gamma ramp into a lookup table for each byte of a BGRA8 pixel. Returns false if the ramp changes
+ * nothing, as in most programs. */
 static bool narrow_gamma(const WindowGamma *gamma, uint32_t table[3][256]) {
     const uint16_t *channels[] = {gamma->blue, gamma->green, gamma->red};
     bool changes = false;
@@ -24,17 +25,19 @@ static bool narrow_gamma(const WindowGamma *gamma, uint32_t table[3][256]) {
     return changes;
 }
 
-/* Points the frame at a corrected copy, if its ramp makes a difference. */
+/* Points `frame` at a gamma-corrected copy, unless its ramp changes nothing. Returns false when memory runs out. */
 static bool apply_gamma(WindowOutput *output, WindowFrame *frame, WindowRect area) {
     uint32_t table[3][256];
     if (!frame->gamma || !narrow_gamma(frame->gamma, table)) return true;
     if (!ARRAY_RESERVE(output->corrected, (size_t)frame->width * frame->height)) return false;
+
     for (int32_t y = area.top; y < area.bottom; y++) {
         const uint32_t *from = frame_row(frame, y);
         uint32_t *to = output->corrected.items + (size_t)y * frame->width;
         for (int32_t x = area.left; x < area.right; x++)
             to[x] = table[0][from[x] & 255] | table[1][from[x] >> 8 & 255] | table[2][from[x] >> 16 & 255];
     }
+
     frame->pixels = output->corrected.items;
     frame->pitch = frame->width * sizeof(uint32_t);
     return true;
@@ -57,7 +60,7 @@ static uint64_t frame_period(WindowOutput *output, void *window, uint32_t interv
     return MAX(period, interval * second / output->refresh_rate);
 }
 
-/* A late frame is shown at once, not at the next refresh, and earns no credit, so the next ones don't rush. */
+/* A late frame is shown at once, not at the next refresh. The time lost is not made up by hurrying later frames. */
 bool window_wait_for_turn(WindowOutput *output, void *window, uint32_t interval, bool may_wait) {
     enum { QUEUED_FRAMES = 2 };
     uint64_t now = clock_nanoseconds(), period = frame_period(output, window, interval, now);
@@ -77,7 +80,8 @@ static WindowRect source_area(const WindowFrame *frame) {
                         MIN(asked->bottom, whole.bottom)};
 }
 
-/* The system's calls take a width and a height, which must not overflow. */
+/* Whether the rectangle is not empty, and is small enough that the window system's widths and heights cannot
+ * overflow. */
 static bool is_drawable(WindowRect rect) {
     int64_t width = (int64_t)rect.right - rect.left, height = (int64_t)rect.bottom - rect.top;
     return width > 0 && height > 0 && width <= INT16_MAX && height <= INT16_MAX;
@@ -90,6 +94,7 @@ bool window_wants_frames(void *window) {
 
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame) {
     WindowFrame shown = *frame;
+
     WindowRect source = source_area(frame);
     if (!is_drawable(source)) return true;
     if (!apply_gamma(output, &shown, source)) return false;

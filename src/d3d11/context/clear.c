@@ -15,7 +15,8 @@ static bool are_alike(const View *a, const View *b) {
            a->texture.layer_count == b->texture.layer_count;
 }
 
-/* The view's slot, if it is bound and a clear of all the targets' common area covers it. Otherwise -1. */
+/* Returns the output slot in which the view is bound, if all bound targets have the view's size. Otherwise returns -1,
+ * since a clear of the bound targets covers only the area that they share. */
 static int shared_slot(const Outputs *bound, const View *view) {
     int slot = -1;
     for (int i = 0; i <= RENDER_MAX_TARGETS; i++) {
@@ -25,7 +26,8 @@ static int shared_slot(const Outputs *bound, const View *view) {
     return slot;
 }
 
-/* A bound view is cleared together with the other targets, so that the draws after it join its pass. */
+/* A view that is bound is cleared with the whole set of bound targets attached, so that the renderer can put the clear
+ * and the following draws in one pass. */
 static void run_clear(D3d11Device *device, const void *command) {
     const ClearCommand *call = command;
     View *view = call->command.objects[0];
@@ -37,8 +39,10 @@ static void run_clear(D3d11Device *device, const void *command) {
         alone.all[slot] = view;
         outputs = &alone;
     }
+
     RenderTargets targets;
     d3d11_describe_targets(device, outputs, &targets);
+
     RenderClear clear = call->clear;
     clear.color_mask = (uint8_t)(1u << slot);
     clear.srgb = view->texture.srgb;
@@ -75,7 +79,7 @@ typedef struct {
     Command command;
     uint32_t words[4];
     bool are_floats;
-    RenderRect rect; /* For a buffer. */
+    RenderRect rect; /* For a view of a buffer: the range of elements, from `left` to `right`. */
 } FillCommand;
 
 static void run_fill(D3d11Device *device, const void *command) {
@@ -119,6 +123,7 @@ static void WINAPI clear_view(D3d11Context *context, View *view, const float *co
         log_warning("ClearView needs a colour, and a typed view that is written");
         return;
     }
+
     for (UINT i = 0; i < (rects && count ? count : 1); i++) {
         RenderRect rect =
             rects && count ? (RenderRect){rects[i].left, rects[i].top, rects[i].right, rects[i].bottom} : everything;
@@ -133,7 +138,7 @@ static void WINAPI clear_view(D3d11Context *context, View *view, const float *co
     }
 }
 
-/* Discarding allows the contents to be lost, and they are kept. */
+/* The Discard methods allow a resource's contents to be lost. Keeping them is also correct, and costs nothing. */
 static void WINAPI discard(IGNORED D3d11Context *context, IGNORED D3d11Object *object) {}
 static void WINAPI discard_rects(IGNORED D3d11Context *context, IGNORED View *view, IGNORED const D3D11_RECT *rects,
                                  IGNORED UINT count) {}

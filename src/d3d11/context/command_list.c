@@ -1,15 +1,17 @@
-/* Recording on a deferred context, and executing the list. A list runs on a state of its own, which holds nothing,
- * since the list holds all that it names. It starts by giving that state every group. */
+/* Records commands on a deferred context, and executes command lists.
+ *
+ * A list runs with a temporary D3d11State, and its first commands set every group of that state. The temporary state
+ * takes no references, because the list holds every object that its commands use. */
 #include "d3d11/context/context.h"
 
 struct CommandList {
     D3d11Object object;
     Arena arena;
-    ARRAY_OF(const Command *) commands; /* Some may lie in lists that this one holds. */
+    ARRAY_OF(const Command *) commands; /* Some may be stored in nested lists, which this list holds. */
     ARRAY_OF(void *) held;
 };
 
-/* A group, less the null objects at its end. */
+/* A command that sets one group of bindings. Null pointers at the group's end are not stored. */
 typedef struct {
     Command command;
     StateGroup group;
@@ -32,6 +34,7 @@ static CommandList *open_list(D3d11Context *context) {
                                                  METHOD(ID3D11CommandList, GetContextFlags, get_flags)};
     static const D3d11ObjectClass kind = {&vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11CommandList}, clean_up, NULL};
     if (context->recording) return context->recording;
+
     context->recording = d3d11_create(context->object.device, &kind, sizeof(CommandList));
     context->lost_commands |= !context->recording;
     d3d11_adopt(context->recording);
@@ -74,8 +77,10 @@ static void record_group(D3d11Context *context, StateGroup group) {
     void *const *first = (void *const *)(state + place->objects), *const *end = (void *const *)(state + place->end);
     while (end > first && !end[-1]) end--;
     uint32_t size = (uint32_t)((const char *)end - state) - place->start;
+
     GroupCommand *recorded = d3d11_recording_memory(context, sizeof *recorded + size);
     if (!recorded) return;
+
     *recorded = (GroupCommand){{.run = run_group}, group, size};
     memcpy(recorded->bytes, state + place->start, size);
     for (; first < end; first++) keep(context, *first);
@@ -85,6 +90,7 @@ static void record_group(D3d11Context *context, StateGroup group) {
 void d3d11_record(D3d11Context *context, const Command *command) {
     for (; context->changed; context->changed &= context->changed - 1)
         record_group(context, (StateGroup)__builtin_ctzll(context->changed));
+
     Command *recorded = d3d11_recording_memory(context, command->size);
     if (!recorded) return;
     memcpy(recorded, command, command->size);
@@ -102,10 +108,12 @@ void d3d11_abandon_recording(D3d11Context *context) {
 static HRESULT WINAPI finish(D3d11Context *context, BOOL keeps_state, CommandList **result) {
     if (result) *result = NULL;
     if (!context->is_deferred) return INVALID_CALL("FinishCommandList is only for a deferred context");
+
     CommandList *list = open_list(context);
     HRESULT status =
         context->lost_commands ? out_of_memory("a command list") : d3d11_device_status(context->object.device);
     if (SUCCEEDED(status) && result) *result = com_retain(list);
+
     d3d11_abandon_recording(context);
     if (!keeps_state) d3d11_clear_context(context);
     return status;
@@ -113,6 +121,8 @@ static HRESULT WINAPI finish(D3d11Context *context, BOOL keeps_state, CommandLis
 
 static void play(D3d11Device *device, const CommandList *list) {
     LOCK_DEVICE(device);
+
+    /* Only the predicate needs a value, since d3d11_run reads it before the list's first commands have set the rest. */
     D3d11State state;
     state.predicate.query = NULL;
     device->state = &state;
@@ -133,10 +143,12 @@ static void WINAPI execute(D3d11Context *context, CommandList *list, BOOL keeps_
         log_warning("ExecuteCommandList needs a list of its own device");
         return;
     }
+
     if (context->is_deferred)
         include(context, list);
     else
         play(context->object.device, list);
+
     context->changed = ALL_GROUPS;
     if (!keeps_state) d3d11_clear_context(context);
 }

@@ -1,4 +1,4 @@
-/* ID3D11DeviceContext1: its life, the way of commands, and swapping its whole state. */
+/* ID3D11DeviceContext1: creating contexts, running or recording their commands, and SwapDeviceContextState. */
 #include "d3d11/context/context.h"
 
 void d3d11_run(D3d11Device *device, const Command *command) {
@@ -17,10 +17,12 @@ void d3d11_submit(D3d11Context *context, const Command *command) {
             return;
         }
     }
+
     if (context->is_deferred) {
         d3d11_record(context, command);
         return;
     }
+
     LOCK_DEVICE(device);
     device->changed |= context->changed;
     context->changed = 0;
@@ -45,7 +47,7 @@ static D3D11_DEVICE_CONTEXT_TYPE WINAPI get_type(D3d11Context *context) {
 
 static UINT WINAPI get_flags(IGNORED D3d11Context *context) { return 0; }
 
-/* As on Windows when no profiler listens. */
+/* ID3DUserDefinedAnnotation does nothing, and returns what Windows does when no profiler is attached. */
 static INT WINAPI begin_event(IGNORED Facet *facet, IGNORED LPCWSTR name) { return -1; }
 static INT WINAPI end_event(IGNORED Facet *facet) { return -1; }
 static void WINAPI set_marker(IGNORED Facet *facet, IGNORED LPCWSTR name) {}
@@ -59,7 +61,7 @@ static const ID3DUserDefinedAnnotationVtbl annotation_vtable = {
     METHOD(ID3DUserDefinedAnnotation, GetStatus, get_status),
 };
 
-/* ID3DDeviceContextState. While its state is in use, that is in the context and this one is empty. */
+/* ID3DDeviceContextState. While it is the active state, its bindings live in the context and `state` is empty. */
 typedef struct {
     D3d11Object object;
     D3d11State state;
@@ -83,9 +85,11 @@ static HRESULT WINAPI create_state(D3d11Device *device, IGNORED UINT flags, cons
     BEGIN_CREATION("CreateDeviceContextState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
+
     D3D_FEATURE_LEVEL level = levels ? d3d11_choose_level(levels, count) : 0;
     if (!level) return LOG_FAILURE(LOG_INFO, E_INVALIDARG, "there is no level above D3D_FEATURE_LEVEL_11_0");
     if (chosen) *chosen = level;
+
     if (!result) return S_FALSE;
     *result = create_holder(device);
     return *result ? S_OK : out_of_memory("a context's state");
@@ -103,16 +107,19 @@ static void WINAPI swap_state(D3d11Context *context, StateHolder *next, StateHol
         log_warning("SwapDeviceContextState needs the immediate context and a state");
         return;
     }
+
     StateHolder *previous =
         context->state_holder ? com_retain(context->state_holder) : create_holder(context->object.device);
     if (!previous) {
         log_warning("SwapDeviceContextState: out of memory for a context's state");
         return;
     }
+
     move_state(&previous->state, &context->state);
     move_state(&context->state, &next->state);
     context->changed = ALL_GROUPS;
     d3d11_bind(&context->state_holder, next);
+
     if (previous_result) *previous_result = com_retain(previous);
     com_release(previous);
 }
@@ -156,8 +163,10 @@ D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred) {
         &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11DeviceContext, &IID_ID3D11DeviceContext1}, clean_up, find_facet};
     static Once once;
     thread_once(&once, complete_vtable);
+
     D3d11Context *context = d3d11_create(device, &kind, sizeof *context);
     if (!context) return NULL;
+
     context->is_deferred = is_deferred;
     context->annotation = (Facet){&annotation_vtable, context};
     context->multithread = (Facet){&d3d11_multithread_vtable, context};
@@ -172,6 +181,7 @@ static HRESULT WINAPI create_deferred(D3d11Device *device, UINT flags, D3d11Cont
     if (device->flags & D3D11_CREATE_DEVICE_SINGLETHREADED)
         return INVALID_CALL("a device with D3D11_CREATE_DEVICE_SINGLETHREADED has no deferred contexts");
     if (flags) return INVALID_ARGUMENT("ContextFlags must be 0");
+
     if (!result) return S_FALSE;
     *result = d3d11_create_context(device, true);
     return *result ? S_OK : out_of_memory("a deferred context");

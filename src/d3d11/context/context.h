@@ -1,11 +1,15 @@
-/* Device contexts. A context keeps the bindings, and turns everything else into commands. The immediate context runs
- * a command at once; a deferred one records it, after the groups of bindings that changed since its last. */
+/* Device contexts. A context stores the bindings, and turns every other call into a command. The immediate context runs
+ * each command at once. A deferred context records it, preceded by copies of the bindings that have changed since the
+ * previous command.
+ *
+ * Bindings are tracked in groups (StateGroup), such as a stage's samplers or all vertex buffers. A group is the unit in
+ * which they are marked as changed, recorded, and translated for the renderer. */
 #pragma once
 #include "d3d11/objects.h"
 
 typedef struct CommandList CommandList;
 
-/* Each member is a group: plain data, and then any objects, which are held. */
+/* The bindings of one shader stage. Each member is a group. */
 typedef struct {
     struct {
         UINT first[CONSTANT_SLOTS], count[CONSTANT_SLOTS];
@@ -18,6 +22,7 @@ typedef struct {
 
 enum { OUTPUT_SLOTS = RENDER_MAX_TARGETS + 1 + RENDER_MAX_UAVS };
 
+/* The output merger's bindings. `all` lets loops treat the three kinds alike. */
 typedef union {
     struct {
         View *colors[RENDER_MAX_TARGETS], *depth, *views[RENDER_MAX_UAVS];
@@ -25,6 +30,8 @@ typedef union {
     View *all[OUTPUT_SLOTS];
 } Outputs;
 
+/* All of a context's bindings. Each member after `stages` is a group. Within a group plain data comes first, and then
+ * the pointers to objects, which the state holds. */
 struct D3d11State {
     StageState stages[RENDER_ALL_STAGES];
     InputLayout *layout;
@@ -61,12 +68,13 @@ struct D3d11State {
         D3d11Query *query;
     } predicate;
 
-    /* No group: the slots from here on hold no shader resource view. */
+    /* For each stage, a bound on the SRV slots in use: those from this index on are null. This is not part of any
+     * group. */
     uint8_t resource_ends[RENDER_ALL_STAGES];
 };
 
 typedef enum {
-    GROUP_CONSTANTS, /* These four are the first of one for each stage. */
+    GROUP_CONSTANTS, /* Add an IrStage to this or one of the next three, to get that stage's group. */
     GROUP_SHADER = GROUP_CONSTANTS + RENDER_ALL_STAGES,
     GROUP_SAMPLERS = GROUP_SHADER + RENDER_ALL_STAGES,
     GROUP_RESOURCES = GROUP_SAMPLERS + RENDER_ALL_STAGES,
@@ -87,56 +95,64 @@ typedef enum {
 #define GROUP_BIT(group) ((uint64_t)1 << (group))
 #define ALL_GROUPS (GROUP_BIT(GROUP_COUNT) - 1)
 
-/* In bytes from the start of a State. */
+/* Where a group lies in a D3d11State, as byte offsets: its start, its first object pointer, and its end. */
 typedef struct {
     uint32_t start, objects, end;
 } GroupPlace;
 extern const GroupPlace d3d11_groups[GROUP_COUNT];
 
-/* Drops the objects of a state, which may be all zeros, and gives it the defaults. */
+/* Unbinds every object and sets the default values. The state may also be all zeros on entry. */
 void d3d11_clear_state(D3d11State *state);
 
 struct D3d11Context {
     D3d11Object object;
     bool is_deferred;
-    uint64_t changed; /* The groups that have changed since its last command. */
+    uint64_t changed; /* A GROUP_BIT for each group that has changed since the last command. */
     D3d11State state;
     Facet annotation, multithread;
     CommandList *recording; /* Null until a deferred context records something. */
-    bool lost_commands;     /* Memory ran out while it did. */
-    Table discarded;        /* The memory that the recording gave each mapped resource. */
-    void *state_holder;     /* The ID3DDeviceContextState whose state is in use, if any. */
+    bool lost_commands;     /* Memory ran out while recording, so FinishCommandList will fail. */
+    /* Maps each resource that this recording mapped with DISCARD to the memory that it got. */
+    Table discarded;
+    void *state_holder; /* The ID3DDeviceContextState whose state is in use, if any. */
 };
 
-/* The start of every command's struct. */
+/* The header that every command's struct starts with. */
 typedef struct Command Command;
 struct Command {
-    void (*run)(D3d11Device *device, const void *command); /* With the device locked. */
+    void (*run)(D3d11Device *device, const void *command); /* Called with the device locked. */
     size_t size;
-    bool is_predicated;
-    void *objects[2]; /* A list holds them. */
+    bool is_predicated; /* Whether SetPredication can skip the command. */
+    void *objects[2];   /* The objects that it uses. A command list holds them. */
 };
 #define COMMAND(function, Type, ...) {.run = function, .size = sizeof(Type), __VA_ARGS__}
 
+/* d3d11_submit runs the command on the immediate context, with d3d11_run, or records it on a deferred one, with
+ * d3d11_record. */
 void d3d11_submit(D3d11Context *context, const Command *command);
 void d3d11_run(D3d11Device *device, const Command *command);
 void d3d11_record(D3d11Context *context, const Command *command);
-/* Memory that lasts as long as the list that a deferred context is recording. Null when it runs out. */
+
+/* Allocates memory that lives as long as the command list being recorded. Returns null when memory runs out. */
 void *d3d11_recording_memory(D3d11Context *context, size_t size);
-/* Records the filling of a box, and gives the memory for its contents. That is null when it runs out. */
+
+/* Records a write to a box of a subresource, and returns the memory in which the caller must put the new contents. Its
+ * `bytes` is null when memory runs out. */
 RenderPixels d3d11_record_write(D3d11Context *context, D3d11Resource *resource, UINT subresource, RenderBox box,
                                 bool is_predicated);
 void d3d11_abandon_recording(D3d11Context *context);
 
-/* Null when memory runs out. */
+/* Returns null when memory runs out. */
 D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred);
 void WINAPI d3d11_clear_context(D3d11Context *context);
-/* Takes a resource, or the part that a view of it covers, out of all bindings. */
+
+/* Removes a resource from every binding. If `part` is not null, only bindings that overlap that view are removed. */
 void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const View *part);
-/* Whether a view or a buffer would be read while one of the context's outputs writes it. */
+
+/* Whether a bound output writes the resource, or the part of it that `view` covers if that is not null. */
 bool d3d11_is_written(const D3d11State *state, const D3d11Resource *resource, const View *view);
 
-/* Brings the device's RenderState up to date. */
+/* Translates the groups of bindings that have changed into the device's RenderState. */
 void d3d11_translate_state(D3d11Device *device);
 void d3d11_describe_targets(const D3d11Device *device, const Outputs *outputs, RenderTargets *targets);
 
@@ -146,7 +162,8 @@ static inline D3d11Device *d3d11_guard(const D3d11Context *context) {
     return UNLIKELY(locks) ? d3d11_lock(device) : NULL;
 }
 
-/* Opens a method that touches the context's state. */
+/* Starts a method that touches the context's bindings. If ID3D11Multithread protects the immediate context, this locks
+ * the device until the end of the block. */
 #define GUARD(context) D3d11Device *guarded_device __attribute__((cleanup(d3d11_unlock), unused)) = d3d11_guard(context)
 
 static inline void d3d11_set_object(D3d11Context *context, StateGroup group, void *slot, void *object) {
@@ -157,9 +174,11 @@ static inline bool d3d11_range_fits(UINT first, UINT count, UINT limit) {
     return first <= limit && count <= limit - first;
 }
 
-/* Gives the program `count` objects from `first` on in an array of `limit` slots, and nulls for what lies beyond. */
+/* Serves the Get methods: returns new references to `count` objects from slot `first` on. Slots from `limit` on read as
+ * null. */
 void d3d11_get_objects(const void *slots, UINT limit, UINT first, UINT count, void **results);
-/* The same for numbers. */
+
+/* Like d3d11_get_objects, for slots that hold numbers. Slots from `limit` on read as 0. */
 void d3d11_get_numbers(const UINT *slots, UINT limit, UINT first, UINT count, UINT *results);
 
 HRESULT WINAPI d3d11_map(D3d11Context *context, D3d11Resource *resource, UINT subresource, D3D11_MAP type, UINT flags,

@@ -1,7 +1,7 @@
-/* Copies, updates, resolves, and what else changes a resource without drawing to it. */
+/* The calls that change a resource without drawing to it: copies, UpdateSubresource, resolves and GenerateMips. */
 #include "d3d11/context/context.h"
 
-/* Its objects are the destination and then the source. */
+/* The command's objects[0] is the destination, and objects[1] the source. */
 typedef struct {
     Command command;
     UINT to_subresource, x, y, z, from_subresource;
@@ -34,7 +34,8 @@ static RenderBox box_of(const D3d11Resource *resource, UINT subresource, const D
         box->left, box->top, box->front, box->right - box->left, box->bottom - box->top, box->back - box->front};
 }
 
-/* It starts on a block, and ends on one or at the edge. A small level counts as whole blocks. */
+/* Checks one axis of a box: it must start on a block boundary, and end on one or at the level's edge. A mip level whose
+ * size is not a multiple of the block's may be addressed up to the end of its last block. */
 static bool fits_axis(UINT first, UINT size, UINT total, UINT block) {
     return d3d11_range_fits(first, size, ALIGN_UP(total, block)) && first % block == 0 &&
            (size % block == 0 || first + size == total);
@@ -49,7 +50,8 @@ static bool fits(const D3d11Resource *resource, UINT subresource, RenderBox box)
            fits_axis(box.z, box.depth, whole.depth, 1);
 }
 
-/* Beyond its own family, a compressed format goes to and from whole numbers of its block's size. */
+/* Whether one texel of `family` has the size of one of `packed`'s blocks. Direct3D allows copies between a compressed
+ * or shared-exponent format and such an integer format. */
 static bool holds_blocks_of(DXGI_FORMAT family, const D3d11Resource *packed) {
     uint32_t bytes = format_info(packed->format)->bytes;
     if (packed->format == FORMAT_R9G9B9E5) return family == DXGI_FORMAT_R32_TYPELESS;
@@ -63,6 +65,7 @@ static const char *check_pair(const D3d11Resource *to, const D3d11Resource *from
     if (to->desc.usage == D3D11_USAGE_IMMUTABLE) return "the destination is immutable";
     if (d3d11_is_buffer(to) != d3d11_is_buffer(from)) return "only one of the resources is a buffer";
     if (to->desc.samples.Count != from->desc.samples.Count) return "the counts of samples differ";
+
     DXGI_FORMAT to_family = format_from_dxgi(to->desc.format)->family,
                 from_family = format_from_dxgi(from->desc.format)->family;
     if (to_family == from_family) return NULL;
@@ -71,7 +74,7 @@ static const char *check_pair(const D3d11Resource *to, const D3d11Resource *from
     return reinterprets ? NULL : "the formats are of different families";
 }
 
-/* The box's size in the destination's pixels. */
+/* Converts the size of a box from the source's texels to the destination's, where their block sizes differ. */
 static RenderBox box_in(const D3d11Resource *to, const D3d11Resource *from, RenderBox box) {
     const FormatInfo *to_info = format_info(to->format), *from_info = format_info(from->format);
     box.width = DIVIDE_UP(box.width, from_info->block_width) * to_info->block_width;
@@ -96,6 +99,7 @@ static void WINAPI copy_region(D3d11Context *context, D3d11Resource *to, UINT to
         return;
     }
     if (is_empty(box)) return;
+
     RenderBox source = box_of(from, from_subresource, box), size = box_in(to, from, source);
     if (!fits(from, from_subresource, source) ||
         !fits(to, to_subresource, (RenderBox){x, y, z, size.width, size.height, size.depth})) {
@@ -107,6 +111,7 @@ static void WINAPI copy_region(D3d11Context *context, D3d11Resource *to, UINT to
         log_warning("CopySubresourceRegion: depth buffers and multisampled textures are copied only whole");
         return;
     }
+
     CopyCommand call = {COMMAND(run_copy, CopyCommand, .is_predicated = true, .objects = {to, from}),
                         to_subresource,
                         x,
@@ -128,6 +133,7 @@ static void WINAPI copy_resource(D3d11Context *context, D3d11Resource *to, D3d11
         log_warning("CopyResource: %s", error);
         return;
     }
+
     RenderBox size = box_in(to, from, d3d11_whole_box(from, 0));
     const ResourceDesc *desc = &to->desc;
     if (to == from || desc->dimension != from->desc.dimension || size.width != desc->width ||
@@ -136,6 +142,7 @@ static void WINAPI copy_resource(D3d11Context *context, D3d11Resource *to, D3d11
         log_warning("CopyResource needs two resources of one shape");
         return;
     }
+
     for (UINT i = 0; i < d3d11_subresource_count(to); i++) copy_region(context, to, i, 0, 0, 0, from, i, NULL);
 }
 
@@ -180,12 +187,14 @@ static void WINAPI update(D3d11Context *context, D3d11Resource *resource, UINT s
         log_warning("UpdateSubresource is not for multisampled textures");
         return;
     }
+
     if (is_empty(given)) return;
     RenderBox box = box_of(resource, subresource, given);
     if (!fits(resource, subresource, box)) {
         log_warning("UpdateSubresource: the box is not whole blocks inside the subresource");
         return;
     }
+
     WriteCommand call = {COMMAND(run_write, WriteCommand, .is_predicated = true, .objects = {resource}),
                          subresource,
                          box,
@@ -194,6 +203,7 @@ static void WINAPI update(D3d11Context *context, D3d11Resource *resource, UINT s
         d3d11_submit(context, &call.command);
         return;
     }
+
     RenderPixels kept = d3d11_record_write(context, resource, subresource, box, true);
     if (kept.bytes) d3d11_copy_rows(resource->format, kept, &call.data);
 }
@@ -211,6 +221,7 @@ static void run_copy_count(D3d11Device *device, const void *command) {
         render_copy_buffer(device->renderer, to->buffer, call->x, counter, 0, 4);
         return;
     }
+
     D3D11_SUBRESOURCE_DATA data = {.pSysMem = render_buffer_map(counter, RENDER_MAP_READ)};
     d3d11_write(to, 0, (RenderBox){call->x, 0, 0, 4, 1, 1}, &data);
     render_buffer_unmap(counter);
@@ -225,6 +236,7 @@ static void WINAPI copy_count(D3d11Context *context, D3d11Resource *to, UINT off
         log_warning("CopyStructureCount needs four aligned bytes inside a buffer");
         return;
     }
+
     CopyCommand call = {COMMAND(run_copy_count, CopyCommand, .is_predicated = true, .objects = {to, view}),
                         .x = offset};
     d3d11_submit(context, &call.command);
@@ -257,11 +269,13 @@ static void WINAPI resolve(D3d11Context *context, D3d11Resource *to, UINT to_sub
         log_warning("ResolveSubresource needs two 2D textures, and a format of their family that can be resolved");
         return;
     }
+
     RenderBox a = d3d11_whole_box(to, to_subresource), b = d3d11_whole_box(from, from_subresource);
     if (to == from || a.width != b.width || a.height != b.height || to->desc.samples.Count > 1) {
         log_warning("ResolveSubresource needs another texture of the same size, with one sample");
         return;
     }
+
     ResolveCommand call = {COMMAND(run_resolve, ResolveCommand, .is_predicated = true, .objects = {to, from}),
                            to_subresource, from_subresource, format};
     d3d11_submit(context, &call.command);
@@ -280,6 +294,7 @@ static void WINAPI generate_mips(D3d11Context *context, View *view) {
             "GenerateMips needs a view that can be filtered, of a texture with D3D11_RESOURCE_MISC_GENERATE_MIPS");
         return;
     }
+
     d3d11_submit(context, &(Command)COMMAND(run_generate_mips, Command, .is_predicated = true, .objects = {view}));
 }
 
@@ -291,6 +306,8 @@ typedef struct {
 static void run_clamp(D3d11Device *device, const void *command) {
     const ClampCommand *call = command;
     ((D3d11Resource *)call->command.objects[0])->min_lod = call->min_lod;
+
+    /* The clamp is part of each SRV's translated form, so mark every stage's SRVs as changed. */
     device->changed |= GROUP_BIT(GROUP_LAYOUT) - GROUP_BIT(GROUP_RESOURCES);
 }
 
@@ -300,6 +317,7 @@ static void WINAPI set_min_lod(D3d11Context *context, D3d11Resource *resource, f
                     "not negative");
         return;
     }
+
     ClampCommand call = {COMMAND(run_clamp, ClampCommand, .objects = {resource}), min_lod};
     d3d11_submit(context, &call.command);
 }

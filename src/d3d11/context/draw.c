@@ -1,4 +1,5 @@
-/* Draws and dispatches. An indirect one has its buffer as the command's object. */
+/* The Draw and Dispatch methods. Each becomes a command, which translates any changed bindings and calls the renderer.
+ * An indirect command has its argument buffer in objects[0]. */
 #include "d3d11/context/context.h"
 
 typedef struct {
@@ -8,13 +9,14 @@ typedef struct {
     bool is_indexed, is_automatic;
 } DrawCommand;
 
-/* Of one primitive, or 0 for what is no topology. */
+/* The number of vertices in one primitive of a topology, or 0 if the value is not a valid topology. */
 static uint32_t points_of(uint32_t topology) {
     static const uint8_t points[] = {0, 1, 2, 2, 3, 3, [RENDER_LINES_ADJACENT] = 4, 4, 6, 6};
     if (topology < COUNT_OF(points)) return points[topology];
     return topology - RENDER_PATCHES <= IR_MAX_PATCH_POINTS ? topology - RENDER_PATCHES : 0;
 }
 
+/* Returns null if the bound shaders and topology can be drawn with, or else the reason why not. */
 static const char *check_pipeline(const D3d11Device *device) {
     const D3d11State *state = device->state;
     const RenderStages *stages = &device->render.stages;
@@ -22,16 +24,19 @@ static const char *check_pipeline(const D3d11Device *device) {
     if (!device->render.pipeline.shaders[IR_VERTEX]) return "there is no vertex shader";
     if (!points) return "IASetPrimitiveTopology has set no topology";
     if (!stages->hull != !stages->domain) return "a hull shader and a domain shader come together";
+
     if (stages->hull)
         return topology == RENDER_PATCHES + state->stages[IR_HULL].shader->input_points
                    ? NULL
                    : "the topology is not the hull shader's patches";
+
     if (stages->geometry && state->stages[IR_GEOMETRY].shader->input_points != points)
         return "the topology is not the geometry shader's input";
     return topology > RENDER_PATCHES && !stages->geometry && !stages->stream_output ? "nothing takes the patches"
                                                                                     : NULL;
 }
 
+/* The vertex count for DrawAuto: how many vertices stream output has written to the buffer in input slot 0. */
 static uint32_t streamed_vertices(const D3d11Device *device) {
     const D3d11State *state = device->state;
     const D3d11Resource *buffer = d3d11_own(device, state->vertices.buffers[0]);
@@ -39,7 +44,8 @@ static uint32_t streamed_vertices(const D3d11Device *device) {
     return filled > offset && state->vertices.strides[0] ? (filled - offset) / state->vertices.strides[0] : 0;
 }
 
-/* A command does not keep its method's name, so a draw of just one instance goes by the plain name. */
+/* Names the method for a warning. A command does not store the name, so DrawInstanced with one instance reads as
+ * Draw. */
 static const char *method_of(const DrawCommand *call) {
     if (call->is_automatic) return "DrawAuto";
     if (call->command.objects[0]) return call->is_indexed ? "DrawIndexedInstancedIndirect" : "DrawInstancedIndirect";
@@ -51,6 +57,7 @@ static void run_draw(D3d11Device *device, const void *command) {
     const DrawCommand *call = command;
     const D3d11State *state = device->state;
     if (device->changed) d3d11_translate_state(device);
+
     const char *error = check_pipeline(device);
     const D3d11Resource *indices = d3d11_own(device, state->indices.buffer), *arguments = call->command.objects[0];
     if (call->is_indexed && !indices) error = "there is no index buffer";
@@ -58,6 +65,7 @@ static void run_draw(D3d11Device *device, const void *command) {
         log_warning("%s is dropped: %s", method_of(call), error);
         return;
     }
+
     RenderDraw draw = {.topology = (RenderTopology)state->indices.topology,
                        .first = call->first,
                        .count = call->is_automatic ? streamed_vertices(device) : call->count,
@@ -70,6 +78,7 @@ static void run_draw(D3d11Device *device, const void *command) {
         draw.base_vertex = call->base_vertex;
         draw.restarts = true;
     }
+
     if (arguments)
         render_draw_indirect(device->renderer, &device->render, &draw, arguments->buffer, call->argument_offset);
     else if (draw.count && draw.instances)
@@ -131,6 +140,7 @@ static void run_dispatch(D3d11Device *device, const void *command) {
         log_warning("Dispatch is dropped: there is no compute shader");
         return;
     }
+
     if (arguments)
         render_dispatch_indirect(device->renderer, &device->render, arguments->buffer, call->argument_offset);
     else
@@ -142,6 +152,7 @@ static void WINAPI dispatch(D3d11Context *context, UINT x, UINT y, UINT z) {
         log_warning("Dispatch: an axis has more than 65535 groups");
         return;
     }
+
     DispatchCommand call = {COMMAND(run_dispatch, DispatchCommand, .is_predicated = true), {x, y, z}, 0};
     d3d11_submit(context, &call.command);
 }

@@ -1,4 +1,5 @@
-/* What the input assembler and the rasterizer bind, and the output merger's states. */
+/* The Set and Get methods of the fixed-function stages: input assembler, rasterizer, and the output merger's state
+ * objects. Render targets are in output_bindings.c. */
 #include "d3d11/context/context.h"
 
 static void WINAPI set_layout(D3d11Context *context, InputLayout *layout) {
@@ -11,6 +12,7 @@ static void WINAPI get_layout(D3d11Context *context, void **layout) {
     if (layout) *layout = com_retain(context->state.layout);
 }
 
+/* Returns the buffer, or null if it lacks the bind flag or is bound as an output. */
 static D3d11Resource *readable(const D3d11Context *context, D3d11Resource *buffer, UINT bind) {
     buffer = d3d11_bindable(buffer, bind);
     if (!buffer || !(buffer->desc.bind & OUTPUT_BINDS) || !d3d11_is_written(&context->state, buffer, NULL))
@@ -27,6 +29,7 @@ static void WINAPI set_vertices(D3d11Context *context, UINT first, UINT count, D
         log_warning("IASetVertexBuffers: there are 32 slots");
         return;
     }
+
     D3d11State *state = &context->state;
     for (UINT i = 0; i < count; i++) {
         d3d11_bind(&state->vertices.buffers[first + i],
@@ -34,6 +37,7 @@ static void WINAPI set_vertices(D3d11Context *context, UINT first, UINT count, D
         state->vertices.strides[first + i] = strides ? strides[i] : 0;
         state->vertices.offsets[first + i] = offsets ? offsets[i] : 0;
     }
+
     context->changed |= GROUP_BIT(GROUP_VERTICES);
 }
 
@@ -52,6 +56,7 @@ static void WINAPI set_indices(D3d11Context *context, D3d11Resource *buffer, DXG
                     api_name_of_dxgi_format(format).text);
         return;
     }
+
     d3d11_bind(&context->state.indices.buffer, readable(context, buffer, D3D11_BIND_INDEX_BUFFER));
     context->state.indices.format = format;
     context->state.indices.offset = offset;
@@ -86,7 +91,7 @@ static void WINAPI get_rasterizer(D3d11Context *context, void **object) {
     if (object) *object = com_retain(context->state.rasterizer);
 }
 
-/* For viewports and scissors, of `size` bytes each. Those past the count are zeros. */
+/* Stores viewports or scissor rectangles, of `size` bytes each. Slots beyond `count` are zeroed. */
 static void set_areas(D3d11Context *context, void *slots, UINT *slot_count, size_t size, const void *areas,
                       UINT count) {
     GUARD(context);
@@ -96,6 +101,7 @@ static void set_areas(D3d11Context *context, void *slots, UINT *slot_count, size
         return;
     }
     if (count == *slot_count && (!count || memcmp(slots, areas, count * size) == 0)) return;
+
     memset(slots, 0, *slot_count * size);
     if (count) memcpy(slots, areas, count * size);
     *slot_count = count;
@@ -123,6 +129,7 @@ static void WINAPI set_viewports(D3d11Context *context, UINT count, const D3D11_
             return;
         }
     }
+
     set_areas(context, context->state.area.viewports, &context->state.area.viewport_count, sizeof *viewports, viewports,
               count);
 }
@@ -146,9 +153,11 @@ static void WINAPI set_blend(D3d11Context *context, StateObject *object, const f
     static const float ones[4] = {1, 1, 1, 1};
     D3d11State *state = &context->state;
     if (!factor) factor = ones;
+
     if (!d3d11_bind(&state->blend.object, object) && sample_mask == state->blend.sample_mask &&
         memcmp(factor, state->blend.factor, sizeof ones) == 0)
         return;
+
     memcpy(state->blend.factor, factor, sizeof ones);
     state->blend.sample_mask = sample_mask;
     context->changed |= GROUP_BIT(GROUP_BLEND);

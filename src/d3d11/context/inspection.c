@@ -1,4 +1,4 @@
-/* What the debugger asks of Direct3D 11. */
+/* The callbacks through which the debugger (src/inspect) learns what only the Direct3D 11 front end knows. */
 #include "d3d11/context/context.h"
 
 static const D3d11State *state_of(void *device) { return ((const D3d11Device *)device)->state; }
@@ -8,7 +8,7 @@ static void list_shader(void *device, IrStage stage, Text *listing) {
     if (shader) text_add(listing, text_string(&shader->listing));
 }
 
-/* Each kind of view's description starts with the format. */
+/* The description of every kind of view has the DXGI_FORMAT as its first word. */
 static ApiName name_view_format(const View *view) {
     return api_name_of_dxgi_format(view ? view->desc[0] : DXGI_FORMAT_UNKNOWN);
 }

@@ -1,4 +1,5 @@
-/* Map and Unmap. A deferred context maps memory of its list, which is written to the resource when the list runs. */
+/* Map and Unmap. On a deferred context, Map returns memory that belongs to the command list, which copies it to the
+ * resource when the list is executed. */
 #include "d3d11/context/context.h"
 
 static bool allows(const D3d11Resource *resource, D3D11_MAP type) {
@@ -18,15 +19,17 @@ static HRESULT map_now(D3d11Resource *resource, UINT subresource, D3D11_MAP type
                                           RENDER_MAP_NO_OVERWRITE};
     D3d11Device *device = resource->object.device;
     LOCK_DEVICE(device);
+
     if (resource->mapped[subresource]) d3d11_close(resource, subresource);
     *pixels = d3d11_open(resource, subresource, modes[type]);
+
     resource->mapped[subresource] = !render_is_lost(device->renderer);
     if (resource->mapped[subresource]) return S_OK;
     d3d11_close(resource, subresource);
     return DXGI_ERROR_DEVICE_REMOVED;
 }
 
-/* A dynamic resource has one subresource. */
+/* Maps on a deferred context. Only dynamic resources can be mapped there, and they have a single subresource. */
 static HRESULT map_later(D3d11Context *context, D3d11Resource *resource, D3D11_MAP type, RenderPixels *pixels) {
     if (type == D3D11_MAP_WRITE_NO_OVERWRITE) {
         uint32_t size = resource->desc.width;
@@ -35,6 +38,7 @@ static HRESULT map_later(D3d11Context *context, D3d11Resource *resource, D3D11_M
         return LOG_FAILURE(LOG_WARNING, D3D11_ERROR_DEFERRED_CONTEXT_MAP_WITHOUT_INITIAL_DISCARD,
                            "Map: a deferred context needs D3D11_MAP_WRITE_DISCARD before D3D11_MAP_WRITE_NO_OVERWRITE");
     }
+
     if (type != D3D11_MAP_WRITE_DISCARD) return INVALID_ARGUMENT("Map: a deferred context maps only dynamic resources");
     *pixels = d3d11_record_write(context, resource, 0, d3d11_whole_box(resource, 0), false);
     return pixels->bytes && table_set(&context->discarded, &resource, sizeof resource, pixels->bytes)
@@ -42,7 +46,8 @@ static HRESULT map_later(D3d11Context *context, D3d11Resource *resource, D3D11_M
                : out_of_memory("a map");
 }
 
-/* It waits even if asked not to: the calling thread helps with the work, so that is the quickest way to the data. */
+/* Map waits even with D3D11_MAP_FLAG_DO_NOT_WAIT. The calling thread helps to render while it waits, so that is the
+ * quickest way to the data. */
 HRESULT WINAPI d3d11_map(D3d11Context *context, D3d11Resource *resource, UINT subresource, D3D11_MAP type, UINT flags,
                          D3D11_MAPPED_SUBRESOURCE *result) {
     if (!result) return INVALID_ARGUMENT("Map: pMappedResource is null");
@@ -55,10 +60,12 @@ HRESULT WINAPI d3d11_map(D3d11Context *context, D3d11Resource *resource, UINT su
                                 api_name_of_d3d11_usage(resource->desc.usage).text,
                                 api_name_of_d3d11_cpu_access(resource->desc.cpu_access).text,
                                 api_name_of_d3d11_map_type(type).text, flags);
+
     RenderPixels pixels;
     HRESULT hr = context->is_deferred ? map_later(context, resource, type, &pixels)
                                       : map_now(resource, subresource, type, &pixels);
     if (FAILED(hr)) return hr;
+
     *result = (D3D11_MAPPED_SUBRESOURCE){pixels.bytes, pixels.row_pitch, pixels.slice_pitch};
     return S_OK;
 }
@@ -74,6 +81,7 @@ void WINAPI d3d11_unmap(D3d11Context *context, D3d11Resource *resource, UINT sub
         log_warning("Unmap: the subresource is not mapped");
         return;
     }
+
     resource->mapped[subresource] = false;
     d3d11_close(resource, subresource);
 }

@@ -1,17 +1,20 @@
-/* The bindings that write: targets, unordered access views and stream output. No subresource is read and written at
- * once, or written in two ways: an output takes it out of the other bindings, and it cannot become an input. */
+/* The bindings that are written to: render targets, the depth-stencil view, UAVs and stream-output buffers.
+ *
+ * A subresource is never bound for reading and writing at once, or for writing twice. Binding it as an output removes
+ * it from all other bindings, and while it is an output, binding it as an input binds null. */
 #include "d3d11/context/context.h"
 
 static bool ranges_meet(uint32_t first, uint32_t count, uint32_t other_first, uint32_t other_count) {
     return first < other_first + other_count && other_first < first + count;
 }
 
-/* `part` is a view of the resource, or null for all of it. */
+/* Whether `view` covers any of `part`, which is a view of `resource`, or null to mean the whole resource. */
 static bool overlaps(const View *view, const D3d11Resource *resource, const View *part) {
     if (!view || view->resource != resource) return false;
     if (!part) return true;
     const RenderView *a = &view->texture, *b = &part->texture;
-    /* A volume's slices are one subresource, though each may be a target of its own. */
+
+    /* An SRV of a volume always covers all its slices, while a render target view or a UAV may pick a range of them. */
     bool sees_all_slices = resource->desc.depth > 1 && (view->kind == VIEW_SHADER || part->kind == VIEW_SHADER);
     return view->aspects & part->aspects &&
            ranges_meet(a->first_level, a->level_count, b->first_level, b->level_count) &&
@@ -50,6 +53,7 @@ void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const Vi
                      resource, part);
     unbind_views(context, GROUP_OUTPUTS, state->outputs.all, OUTPUT_SLOTS, resource, part);
     unbind_views(context, GROUP_COMPUTE_VIEWS, state->compute_views, RENDER_MAX_UAVS, resource, part);
+
     if (!d3d11_is_buffer(resource)) return;
     unbind_buffers(context, GROUP_VERTICES, state->vertices.buffers, RENDER_MAX_STREAMS, resource);
     unbind_buffers(context, GROUP_INDICES, &state->indices.buffer, 1, resource);
@@ -58,6 +62,8 @@ void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const Vi
 
 static void bind_output(D3d11Context *context, StateGroup group, View **slot, View *view) {
     if (*slot == view) return;
+
+    /* Unbinding the view elsewhere could drop its last reference, so hold it meanwhile. */
     d3d11_hold(view);
     if (view) d3d11_unbind(context, view->resource, view);
     d3d11_set_object(context, group, slot, view);
@@ -104,16 +110,19 @@ static void WINAPI set_outputs(D3d11Context *context, UINT color_count, View *co
     bool sets_views = view_count != D3D11_KEEP_UNORDERED_ACCESS_VIEWS;
     if (!sets_targets) color_count = 0, depth = NULL;
     if (!sets_views) view_count = 0;
+
     if (color_count > RENDER_MAX_TARGETS ||
         (view_count && !d3d11_range_fits(first_view, view_count, RENDER_MAX_UAVS))) {
         log_warning("OMSetRenderTargets: there are 8 slots");
         return;
     }
+
     Outputs wanted = {.depth = depth};
     for (UINT i = 0; colors && i < color_count; i++) wanted.colors[i] = colors[i];
     for (UINT i = 0; views && i < view_count; i++) wanted.views[first_view + i] = views[i];
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++)
         if (wanted.views[i]) wanted.colors[i] = NULL;
+
     if (overlap_each_other(wanted.all, OUTPUT_SLOTS)) {
         log_warning("OMSetRenderTargets: two views write one subresource");
         return;
@@ -123,7 +132,8 @@ static void WINAPI set_outputs(D3d11Context *context, UINT color_count, View *co
         return;
     }
 
-    /* Targets and views share their slots, so one that is kept gives way to one that is set, and a target to a view. */
+    /* Render targets and UAVs share the eight slots. A new binding displaces one that the call keeps, and where the
+     * call gives both for one slot, the UAV wins. */
     Outputs *bound = &context->state.outputs;
     for (uint32_t i = 0; i < OUTPUT_SLOTS; i++) d3d11_hold(wanted.all[i]);
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
@@ -132,6 +142,7 @@ static void WINAPI set_outputs(D3d11Context *context, UINT color_count, View *co
     }
     if (sets_targets) bind_output(context, GROUP_OUTPUTS, &bound->depth, depth);
     for (uint32_t i = 0; i < OUTPUT_SLOTS; i++) d3d11_drop(wanted.all[i]);
+
     set_counters(context, view_count, views, counters);
 }
 
@@ -163,6 +174,7 @@ static void WINAPI set_compute_views(D3d11Context *context, UINT first, UINT cou
         log_warning("CSSetUnorderedAccessViews: two views write one subresource");
         return;
     }
+
     for (UINT i = 0; i < count; i++)
         bind_output(context, GROUP_COMPUTE_VIEWS, &context->state.compute_views[first + i], views ? views[i] : NULL);
     set_counters(context, count, views, counters);
@@ -185,12 +197,14 @@ static void WINAPI set_stream_outputs(D3d11Context *context, UINT count, D3d11Re
         log_warning("SOSetTargets: there are 4 slots");
         return;
     }
+
     for (UINT i = 0; i < RENDER_MAX_OUTPUT_BUFFERS; i++) {
         D3d11Resource *buffer = d3d11_bindable(buffers && i < count ? buffers[i] : NULL, D3D11_BIND_STREAM_OUTPUT);
         d3d11_hold(buffer);
         if (buffer) d3d11_unbind(context, buffer, NULL);
         d3d11_set_object(context, GROUP_STREAM_OUTPUTS, &context->state.stream_outputs[i], buffer);
         d3d11_drop(buffer);
+
         ValueCommand set = {COMMAND(run_set_filled, ValueCommand, .objects = {buffer}),
                             buffer && offsets ? offsets[i] : 0};
         if (buffer && set.value != UINT32_MAX) d3d11_submit(context, &set.command);

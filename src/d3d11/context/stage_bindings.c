@@ -1,9 +1,9 @@
-/* What each of the six shader stages binds: its shader, constant buffers, samplers and resources. */
+/* The Set and Get methods of the six shader stages: the shader, constant buffers, samplers and SRVs. */
 #include "d3d11/context/context.h"
 
 #define STAGES(X) X(VS, IR_VERTEX) X(PS, IR_PIXEL) X(GS, IR_GEOMETRY) X(HS, IR_HULL) X(DS, IR_DOMAIN) X(CS, IR_COMPUTE)
 
-/* What the names of a stage's methods start with. */
+/* The two letters that each stage's methods start with, for log messages. */
 #define PREFIX(S, stage) [stage] = #S,
 static const char *const prefixes[] = {STAGES(PREFIX)};
 
@@ -27,6 +27,7 @@ static void set_constants(D3d11Context *context, IrStage stage, UINT first, UINT
             prefixes[stage]);
         return;
     }
+
     StageState *state = &context->state.stages[stage];
     for (UINT i = 0, slot = first; i < count; i++, slot++) {
         D3d11Resource *buffer = d3d11_bindable(buffers ? buffers[i] : NULL, D3D11_BIND_CONSTANT_BUFFER);
@@ -80,6 +81,7 @@ static void set_resources(D3d11Context *context, IrStage stage, UINT first, UINT
         log_warning("%sSetShaderResources: a stage has 128 slots", prefixes[stage]);
         return;
     }
+
     D3d11State *state = &context->state;
     for (UINT i = 0, slot = first; i < count; i++, slot++) {
         View *view = views ? views[i] : NULL;
@@ -89,6 +91,7 @@ static void set_resources(D3d11Context *context, IrStage stage, UINT first, UINT
                         prefixes[stage], slot);
             view = NULL;
         }
+
         d3d11_set_object(context, GROUP_RESOURCES + stage, &state->stages[stage].resources[slot], view);
         if (view) state->resource_ends[stage] = MAX(state->resource_ends[stage], slot + 1);
     }

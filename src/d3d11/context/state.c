@@ -1,4 +1,4 @@
-/* Where the groups of a context's state lie, their defaults, and reading them back. */
+/* The layout of the groups of bindings in a D3d11State, their default values, and helpers for the Get methods. */
 #include "d3d11/context/context.h"
 
 #define PLACE(group, first_object) \
@@ -36,9 +36,11 @@ void d3d11_clear_state(D3d11State *state) {
         for (uint32_t at = d3d11_groups[group].objects; at < d3d11_groups[group].end; at += sizeof(void *))
             d3d11_bind((char *)state + at, NULL);
     memset(state, 0, sizeof *state);
+
     for (IrStage stage = 0; stage <= IR_COMPUTE; stage++)
         for (uint32_t slot = 0; slot < CONSTANT_SLOTS; slot++)
             state->stages[stage].constants.count[slot] = MAX_CONSTANTS;
+
     for (uint32_t i = 0; i < 4; i++) state->blend.factor[i] = 1;
     state->blend.sample_mask = D3D11_DEFAULT_SAMPLE_MASK;
 }

@@ -1,5 +1,5 @@
-/* From a context's state to the renderer's, one changed group at a time. Of a stage's slots, only those that its shader
- * declares are passed on. */
+/* Translates a context's bindings into the renderer's RenderState, redoing only the groups that have changed. Of a
+ * stage's slots, only those that its shader declares are translated. */
 #include "bytecode/dxbc/lower.h"
 #include "d3d11/context/context.h"
 
@@ -23,6 +23,7 @@ static void translate_constants(D3d11Device *device, IrStage stage, const Shader
         uint32_t total = buffer ? buffer->desc.width / CONSTANT_BYTES : 0, first = state->constants.first[slot];
         constants[slot] = (RenderConstants){0};
         if (first >= total) continue;
+
         constants[slot] = (RenderConstants){buffer->constants + first * CONSTANT_BYTES,
                                             4 * MIN(total - first, state->constants.count[slot])};
         buffer->constant_dirty |= RENDER_DIRTY_CONSTANTS << stage;
@@ -39,6 +40,7 @@ static void translate_textures(D3d11Device *device, IrStage stage, const ShaderO
         bindings->samplers[slot] =
             object ? object->sampler : d3d11_render_sampler(&d3d11_default_states[STATE_SAMPLER].sampler);
     }
+
     for (uint32_t first = 0; first < RENDER_MAX_TEXTURES; first += 32)
         FOR_EACH_BIT (bit, shader->resource_slots[first / 32])
             bindings->textures[first + bit] = texture_of(device, state->resources[first + bit]);
@@ -53,6 +55,7 @@ static void translate_shader(D3d11Device *device, IrStage stage, const ShaderObj
                                                &render->stages.hull,
                                                &render->stages.domain,
                                                &render->stages.compute};
+
     *slots[stage] = shader ? shader->render : NULL;
     if (stage == IR_GEOMETRY)
         render->stages.stream_output = shader && shader->streams_out ? &shader->stream_output : NULL;
@@ -110,12 +113,14 @@ static void translate_area(D3d11Device *device) {
     _Static_assert(sizeof(RenderViewport) == sizeof(D3D11_VIEWPORT) && sizeof(RenderRect) == sizeof(D3D11_RECT), "");
     memcpy(render->stages.viewports, device->state->area.viewports, sizeof render->stages.viewports);
     memcpy(render->stages.scissors, device->state->area.scissors, sizeof render->stages.scissors);
-    /* Below level 11_0 a viewport is whole pixels. */
+
+    /* Below feature level 11_0, viewports are truncated to whole pixels. */
     for (UINT i = 0; device->level < D3D_FEATURE_LEVEL_11_0 && i < device->state->area.viewport_count; i++) {
         RenderViewport *viewport = &render->stages.viewports[i];
         viewport->x = (float)(int)viewport->x, viewport->y = (float)(int)viewport->y;
         viewport->width = (float)(int)viewport->width, viewport->height = (float)(int)viewport->height;
     }
+
     render->raster.viewport = render->stages.viewports[0];
     render->raster.scissor = render->stages.scissors[0];
     render->dirty |= RENDER_DIRTY_RASTER;
@@ -133,10 +138,12 @@ static void translate_blend(D3d11Device *device) {
     const D3d11State *state = device->state;
     const D3D11_BLEND_DESC1 *desc = &desc_of(state->blend.object, STATE_BLEND)->blend;
     RenderState *render = &device->render;
+
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
         const View *target = state->outputs.colors[i];
         render->pipeline.blend[i] = target ? blend_for(target, &desc->RenderTarget[i]) : (RenderBlend){0};
     }
+
     render->pipeline.alpha_to_coverage = desc->AlphaToCoverageEnable;
     render->raster.masked_samples = ~state->blend.sample_mask & low_bits(RENDER_MAX_SAMPLES);
     memcpy(render->raster.blend_color, state->blend.factor, sizeof state->blend.factor);
@@ -169,6 +176,7 @@ void d3d11_describe_targets(const D3d11Device *device, const Outputs *outputs, R
     for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++) {
         const View *view = d3d11_own(device, outputs->all[i]);
         if (!view) continue;
+
         *(i < RENDER_MAX_TARGETS ? &targets->colors[i] : &targets->depth) = d3d11_view_surface(view);
         targets->formats[i] = view->texture.format;
         targets->depth_is_fixed = i == RENDER_MAX_TARGETS && !(view->aspects & ASPECT_MAIN);
@@ -176,7 +184,8 @@ void d3d11_describe_targets(const D3d11Device *device, const Outputs *outputs, R
     }
 }
 
-/* With no target at all, a draw covers its viewport. */
+/* How far a viewport reaches along one axis. With no render target or depth buffer bound, this sets the size to draw
+ * at. */
 static uint32_t reach(float start, float size) { return (uint32_t)CLAMP(start + size + 1, 1, RENDER_MAX_SIZE); }
 
 static void translate_targets(D3d11Device *device) {
@@ -188,6 +197,7 @@ static void translate_targets(D3d11Device *device) {
         targets.width = MAX(targets.width, reach(viewport->TopLeftX, viewport->Width));
         targets.height = MAX(targets.height, reach(viewport->TopLeftY, viewport->Height));
     }
+
     if (memcmp(&targets, &device->render.targets, sizeof targets) != 0) device->render.dirty |= RENDER_DIRTY_TARGETS;
     memcpy(&device->render.targets, &targets, sizeof targets);
 }
@@ -204,6 +214,8 @@ void d3d11_translate_state(D3d11Device *device) {
     translate_stages(device, changed);
     if (changed & GROUP_BIT(GROUP_LAYOUT)) translate_layout(device);
     if (changed & (GROUP_BIT(GROUP_LAYOUT) | GROUP_BIT(GROUP_VERTICES))) translate_streams(device);
+
+    /* Most draws change only shaders, their resources and vertex data, which are the groups before this one. */
     if (changed < GROUP_BIT(GROUP_STREAM_OUTPUTS)) return;
     for (uint32_t i = 0; changed & GROUP_BIT(GROUP_STREAM_OUTPUTS) && i < RENDER_MAX_OUTPUT_BUFFERS; i++)
         device->render.stages.output_buffers[i] = buffer_of(device, device->state->stream_outputs[i]);

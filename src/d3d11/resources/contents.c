@@ -1,5 +1,6 @@
-/* The bytes of a resource, wherever it keeps them. */
+/* Reads and writes a resource's bytes, whether it is stored as an image, a renderer's buffer or plain memory. */
 #include "d3d11/resources/resource.h"
+#include <assert.h>
 
 RenderPixels d3d11_open(D3d11Resource *resource, UINT subresource, RenderMapMode mode) {
     if (resource->image) return render_image_map(d3d11_surface(resource, subresource), mode);
@@ -25,6 +26,7 @@ void d3d11_copy_rows(Format format, RenderPixels to, const D3D11_SUBRESOURCE_DAT
 }
 
 void d3d11_write(D3d11Resource *resource, UINT subresource, RenderBox box, const D3D11_SUBRESOURCE_DATA *data) {
+    assert(subresource < d3d11_subresource_count(resource));
     const ResourceDesc *desc = &resource->desc;
     bool replaces_all = box.width >= desc->width && box.height >= desc->height && box.depth >= desc->depth &&
                         d3d11_subresource_count(resource) == 1;

@@ -1,4 +1,4 @@
-/* IDXGIResource1 and IDXGISurface2: a resource as DXGI sees it. */
+/* IDXGIResource1 and IDXGISurface2, the DXGI interfaces of a buffer or texture. */
 #include "d3d11/context/context.h"
 
 static const struct {
@@ -89,6 +89,7 @@ static HRESULT WINAPI get_desc(Facet *facet, DXGI_SURFACE_DESC *result) {
 static HRESULT WINAPI map(Facet *facet, DXGI_MAPPED_RECT *result, UINT flags) {
     D3d11Resource *resource = facet->owner;
     if (!result) return INVALID_ARGUMENT("Map: pLockedRect is null");
+
     D3D11_MAPPED_SUBRESOURCE mapped;
     D3D11_MAP type = flags & DXGI_MAP_DISCARD ? D3D11_MAP_WRITE_DISCARD : (D3D11_MAP)flags;
     HRESULT hr = d3d11_map(resource->object.device->immediate, resource, 0, type, 0, &mapped);
@@ -103,7 +104,7 @@ static HRESULT WINAPI unmap(Facet *facet) {
     return S_OK;
 }
 
-/* The surface stays mapped while GDI draws to it. */
+/* The surface stays mapped from GetDC until ReleaseDC, while GDI draws to it. */
 static HRESULT WINAPI get_dc(Facet *facet, IGNORED BOOL discards, HDC *dc) {
     enum { D3DFMT_A8R8G8B8 = 21 };
     D3d11Resource *resource = facet->owner;
@@ -111,6 +112,7 @@ static HRESULT WINAPI get_dc(Facet *facet, IGNORED BOOL discards, HDC *dc) {
     if (!dc) return INVALID_ARGUMENT("GetDC: phdc is null");
     if (!(resource->desc.misc & D3D11_RESOURCE_MISC_GDI_COMPATIBLE) || resource->dc.dc)
         return INVALID_CALL("GetDC needs a GDI-compatible surface that has no device context yet");
+
     RenderPixels pixels = d3d11_open(resource, 0, RENDER_MAP_WRITE);
     resource->dc = window_open_dc(pixels.bytes, D3DFMT_A8R8G8B8, pixels.width, pixels.height, pixels.row_pitch);
     *dc = resource->dc.dc;
@@ -156,6 +158,7 @@ void *d3d11_find_dxgi_facet(void *self, REFIID iid) {
     static const IID *const surfaces[] = {&IID_IDXGISurface, &IID_IDXGISurface1, &IID_IDXGISurface2, NULL};
     D3d11Resource *resource = self;
     if (com_is_among(resources, iid)) return &resource->dxgi_resource;
+
     bool is_surface =
         d3d11_subresource_count(resource) == 1 && resource->desc.dimension != D3D11_RESOURCE_DIMENSION_TEXTURE3D;
     return is_surface && com_is_among(surfaces, iid) ? &resource->dxgi_surface : NULL;

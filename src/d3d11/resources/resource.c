@@ -10,7 +10,7 @@ static void WINAPI set_eviction_priority(D3d11Resource *resource, UINT priority)
 }
 static UINT WINAPI get_eviction_priority(D3d11Resource *resource) { return resource->eviction_priority; }
 
-/* How each description ends. */
+/* The four fields that every kind of resource description has, in their order there. */
 #define USAGE_OF(desc) (desc)->usage, (desc)->bind, (desc)->cpu_access, (desc)->misc
 #define USAGE_FROM(desc) (desc)->Usage, (desc)->BindFlags, (desc)->CPUAccessFlags, (desc)->MiscFlags
 
@@ -63,7 +63,8 @@ static const D3d11ObjectClass classes[] = {
     [D3D11_RESOURCE_DIMENSION_TEXTURE3D] = RESOURCE_CLASS(ID3D11Texture3D, describe_3d),
 };
 
-/* The renderer keeps a depth buffer in a depth format, whatever it is read as. */
+/* The format that the renderer stores. A typeless depth buffer needs a depth format, even if shaders read it as
+ * colour. */
 static Format stored_format(const ResourceDesc *desc) {
     bool is_depth = desc->bind & D3D11_BIND_DEPTH_STENCIL;
     if (is_depth && desc->format == DXGI_FORMAT_R32_TYPELESS) return FORMAT_D32_FLOAT;
@@ -79,6 +80,7 @@ static bool allocate(D3d11Resource *resource) {
     if (desc->bind & D3D11_BIND_CONSTANT_BUFFER) return (resource->constants = memory_zeroed_aligned(desc->width));
     if (desc->dimension == D3D11_RESOURCE_DIMENSION_BUFFER)
         return (resource->buffer = render_buffer_create(renderer, desc->width));
+
     RenderImageDesc image = {.format = resource->format,
                              .width = desc->width,
                              .height = desc->height,
@@ -94,17 +96,20 @@ HRESULT d3d11_create_resource(D3d11Device *device, ResourceDesc desc, const D3D1
     HRESULT hr = d3d11_check_resource(device, &desc, data);
     if (FAILED(hr)) return hr;
     if (!result) return S_FALSE;
+
     D3d11Resource *resource = d3d11_create(device, &classes[desc.dimension], sizeof *resource);
     if (!resource) return out_of_memory("a resource");
     resource->desc = desc;
     resource->format = stored_format(&desc);
     resource->eviction_priority = DXGI_RESOURCE_PRIORITY_NORMAL;
     d3d11_add_dxgi_facets(resource);
+
     LOCK_DEVICE(device);
     if (!allocate(resource)) {
         com_release(resource);
         return out_of_memory("a resource");
     }
+
     for (UINT i = 0; data && i < d3d11_subresource_count(resource); i++)
         d3d11_write(resource, i, d3d11_whole_box(resource, i), &data[i]);
     *result = resource;
@@ -117,6 +122,7 @@ static HRESULT WINAPI create_buffer(D3d11Device *device, const D3D11_BUFFER_DESC
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
+
     ResourceDesc common = {
         D3D11_RESOURCE_DIMENSION_BUFFER, desc->ByteWidth, 1, 1, 1, 1, DXGI_FORMAT_UNKNOWN, {1, 0}, USAGE_FROM(desc),
         desc->StructureByteStride};
@@ -129,6 +135,7 @@ static HRESULT WINAPI create_1d(D3d11Device *device, const D3D11_TEXTURE1D_DESC 
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
+
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE1D,
                            desc->Width,
                            1,
@@ -147,6 +154,7 @@ static HRESULT WINAPI create_2d(D3d11Device *device, const D3D11_TEXTURE2D_DESC 
     BEGIN_CREATION("CreateTexture2D", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
+
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE2D,
                            desc->Width,
@@ -167,6 +175,7 @@ static HRESULT WINAPI create_3d(D3d11Device *device, const D3D11_TEXTURE3D_DESC 
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
+
     ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE3D,
                            desc->Width,
                            desc->Height,

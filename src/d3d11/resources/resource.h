@@ -4,7 +4,8 @@
 #include "format/dxgi.h"
 #include "window/gdi.h"
 
-/* One description for all four kinds. Sizes and counts that do not apply are 1; a buffer's width is in bytes. */
+/* One description for buffers and for 1D, 2D and 3D textures. Sizes and counts that do not apply are 1. A buffer's
+ * width is in bytes. */
 typedef struct {
     D3D11_RESOURCE_DIMENSION dimension;
     UINT width, height, depth, levels, layers;
@@ -18,30 +19,35 @@ typedef struct {
     D3d11Object object;
     ResourceDesc desc;
     Format format;
-    /* One of these three. A constant buffer is plain memory, since a draw copies what it needs of it. */
+    /* The storage: exactly one of these three is set. A constant buffer is plain memory, since each draw copies the
+     * constants that it uses. */
     RenderImage *image;
     RenderBuffer *buffer;
     uint8_t *constants;
-    uint32_t constant_dirty; /* The RenderDirty bits of the stages that have read it. */
-    bool *mapped;            /* By subresource, if it can be mapped. */
+    uint32_t constant_dirty; /* The RenderState dirty bits to set when this constant buffer changes. */
+    bool *mapped;            /* A flag for each subresource. Null if the resource cannot be mapped. */
     float min_lod;
     UINT eviction_priority;
-    DXGI_USAGE swap_chain_usage; /* Not 0 for a back buffer. */
-    WindowDc dc;                 /* Between GetDC and ReleaseDC. */
+    DXGI_USAGE swap_chain_usage; /* Nonzero only for a swap chain's buffer. */
+    WindowDc dc;                 /* Set between GetDC and ReleaseDC. */
     Facet dxgi_resource, dxgi_surface;
 } D3d11Resource;
 
 typedef enum { VIEW_SHADER, VIEW_TARGET, VIEW_DEPTH, VIEW_UNORDERED } ViewKind;
+
+/* The parts of a texel that a view can cover. ASPECT_MAIN is colour or depth. */
 enum { ASPECT_MAIN = 1, ASPECT_STENCIL = 2, ASPECT_ALL = 3 };
 
 typedef struct {
     D3d11Object object;
-    D3d11Resource *resource; /* Held. */
+    D3d11Resource *resource; /* The view holds its resource. */
     ViewKind kind;
-    uint32_t aspects;   /* Those that it reads or, for an output, writes. */
-    RenderView texture; /* Without the image, which a swap chain may change. Its counts are never 0. */
-    RenderImage *row;   /* For a buffer's target view: its elements as an image. */
-    UINT desc[6];       /* The words of its kind's description. */
+    uint32_t aspects; /* The aspects that an SRV reads, or that another kind of view writes. */
+    /* The view for the renderer, less `image`, which Present may change. Its level and layer counts are never 0. */
+    RenderView texture;
+    /* For a render target view of a buffer: the buffer's elements as an image of one row. */
+    RenderImage *row;
+    UINT desc[6]; /* The D3D11_..._VIEW_DESC of the view's kind, as words. */
 } View;
 
 enum {
@@ -49,7 +55,7 @@ enum {
         D3D11_BIND_RENDER_TARGET | D3D11_BIND_DEPTH_STENCIL | D3D11_BIND_UNORDERED_ACCESS | D3D11_BIND_STREAM_OUTPUT
 };
 
-/* Fills in what the description leaves open. */
+/* Validates a description, and fills in what it leaves open, such as a MipLevels of 0. */
 HRESULT d3d11_check_resource(const D3d11Device *device, ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data);
 HRESULT d3d11_create_resource(D3d11Device *device, ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
                               D3d11Resource **result);
@@ -63,7 +69,7 @@ static inline UINT d3d11_subresource_count(const D3d11Resource *resource) {
     return resource->desc.levels * resource->desc.layers;
 }
 
-/* Null for a buffer that lacks the bind flag. */
+/* Returns the buffer if it has the bind flag. Otherwise it logs a warning and returns null. */
 static inline D3d11Resource *d3d11_bindable(D3d11Resource *buffer, UINT bind) {
     if (LIKELY(!buffer || buffer->desc.bind & bind)) return buffer;
     log_warning("a buffer without %s is bound as null", api_name_of_d3d11_bind_flags(bind).text);
@@ -93,9 +99,11 @@ static inline RenderSurface d3d11_view_surface(const View *view) {
     return (RenderSurface){image, view->texture.first_level, view->texture.first_layer};
 }
 
-/* With the device locked. A buffer is one row. */
+/* d3d11_map_storage gives the CPU a subresource's bytes until d3d11_unmap_storage. A buffer counts as one row. The
+ * device must be locked. */
 RenderPixels d3d11_open(D3d11Resource *resource, UINT subresource, RenderMapMode mode);
 void d3d11_close(D3d11Resource *resource, UINT subresource);
 void d3d11_copy_rows(Format format, RenderPixels to, const D3D11_SUBRESOURCE_DATA *from);
-/* With the device locked: fills a box that lies inside the subresource. */
+
+/* Writes `data` to a box, which must lie inside the subresource. The device must be locked. */
 void d3d11_write(D3d11Resource *resource, UINT subresource, RenderBox box, const D3D11_SUBRESOURCE_DATA *data);

@@ -1,4 +1,5 @@
-/* Which descriptions of buffers and textures Direct3D accepts. Each check gives null, or what is wrong. */
+/* Validates the descriptions of buffers and textures as Direct3D does. Each check_ function returns null, or a message
+ * that says what is wrong. */
 #include "d3d11/objects.h"
 
 enum {
@@ -20,10 +21,14 @@ static const char *check_usage(const ResourceDesc *desc, bool has_data) {
     if (desc->misc & (D3D11_RESOURCE_MISC_TILED | D3D11_RESOURCE_MISC_TILE_POOL)) return "there are no tiled resources";
     if (has_all(desc->misc, D3D11_RESOURCE_MISC_SHARED | D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX))
         return "it is shared in two ways";
+
     bool is_input = desc->bind && !(desc->bind & OUTPUT_BINDS);
-    /* Windows lets such a texture ask for access, and then never maps it. */
+
+    /* Windows lets a D3D11_USAGE_DEFAULT texture with these bind flags ask for CPU access, though Map then always
+     * fails. */
     bool ignores_access =
         desc->dimension != D3D11_RESOURCE_DIMENSION_BUFFER && desc->bind & (VIEW_BINDS | D3D11_BIND_RENDER_TARGET);
+
     switch (desc->usage) {
     case D3D11_USAGE_DEFAULT:
         return desc->cpu_access && !ignores_access ? "D3D11_USAGE_DEFAULT allows no CPUAccessFlags" : NULL;
@@ -52,10 +57,12 @@ static const char *check_buffer(D3D_FEATURE_LEVEL level, ResourceDesc *desc) {
         return "a constant buffer has no other BindFlags, and a size that is a multiple of 16";
     if (is_raw && !(desc->bind & VIEW_BINDS))
         return "D3D11_RESOURCE_MISC_BUFFER_ALLOW_RAW_VIEWS needs a bind flag for views";
+
     if (!(desc->misc & D3D11_RESOURCE_MISC_BUFFER_STRUCTURED)) {
         desc->stride = 0;
         return NULL;
     }
+
     if (is_raw || desc->bind & ~(UINT)VIEW_BINDS) return "a structured buffer is only for structured views";
     if (!desc->stride || desc->stride % 4 || desc->stride > D3D11_REQ_MULTI_ELEMENT_STRUCTURE_SIZE_IN_BYTES ||
         desc->width % desc->stride)
@@ -76,13 +83,16 @@ static const char *check_shape(D3D_FEATURE_LEVEL level, ResourceDesc *desc) {
     if (!desc->width || !desc->height || !desc->depth || !desc->layers) return "it is empty";
     if (side > largest_side(level, desc->dimension) || desc->layers > RENDER_MAX_LAYERS)
         return "it is too large for the feature level";
+
     UINT all_levels = 32 - (UINT)__builtin_clz(side);
     if (!desc->levels) desc->levels = all_levels;
     if (desc->levels > all_levels) return "it has too many MipLevels";
+
     const FormatInfo *info = format_info(format_from_dxgi(desc->format)->format);
     if (desc->width % info->block_width || desc->height % info->block_height) return "its sides are not whole blocks";
     if (desc->usage == D3D11_USAGE_DYNAMIC && desc->levels * desc->layers > 1)
         return "with D3D11_USAGE_DYNAMIC, MipLevels and ArraySize are 1";
+
     if (desc->misc & D3D11_RESOURCE_MISC_TEXTURECUBE &&
         (desc->dimension != D3D11_RESOURCE_DIMENSION_TEXTURE2D || desc->width != desc->height || desc->layers < 6 ||
          (desc->layers > 6 && level < D3D_FEATURE_LEVEL_10_1)))
@@ -96,10 +106,12 @@ static const char *check_format(D3D_FEATURE_LEVEL level, const ResourceDesc *des
     if (desc->bind & D3D11_BIND_RENDER_TARGET) needed |= D3D11_FORMAT_SUPPORT_RENDER_TARGET;
     if (desc->bind & D3D11_BIND_DEPTH_STENCIL) needed |= D3D11_FORMAT_SUPPORT_DEPTH_STENCIL;
     if (desc->bind & D3D11_BIND_UNORDERED_ACCESS) needed |= D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW;
-    /* Windows accepts this flag for an sRGB texture, though it can have no such view. */
+
+    /* Windows accepts D3D11_BIND_UNORDERED_ACCESS for an sRGB texture, although no UAV of it can be created. */
     const DxgiFormat *entry = format_from_dxgi(desc->format);
     if (entry->srgb)
         support |= d3d11_family_support(level, entry->family) & D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW;
+
     bool is_readable = support & (D3D11_FORMAT_SUPPORT_SHADER_LOAD | D3D11_FORMAT_SUPPORT_SHADER_SAMPLE);
     if (!has_all(support, needed) || (desc->bind & D3D11_BIND_SHADER_RESOURCE && !is_readable))
         return "its format does not allow its dimension or its BindFlags";
@@ -139,7 +151,9 @@ HRESULT d3d11_check_resource(const D3d11Device *device, ResourceDesc *desc, cons
     if (!error) error = is_buffer ? check_buffer(device->level, desc) : check_texture(device->level, desc, data);
     for (UINT i = 0; !error && data && i < desc->levels * desc->layers; i++)
         if (!data[i].pSysMem) error = "pSysMem is null";
-    /* The result is that of Microsoft's software devices, when they had neither. */
+
+    /* E_OUTOFMEMORY is what Microsoft's software devices returned while they too lacked keyed mutexes and NT
+     * handles. */
     if (!error && desc->misc & (D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX | D3D11_RESOURCE_MISC_SHARED_NTHANDLE))
         return LOG_FAILURE(LOG_ERROR, E_OUTOFMEMORY, "keyed mutexes and sharing resources are not supported");
     if (!error) return S_OK;

@@ -1,4 +1,7 @@
-/* The four kinds of view. Their descriptions are a format, a dimension, and words whose meaning a table gives. */
+/* The four kinds of view: SRV, render target view, depth-stencil view and UAV.
+ *
+ * Every view description is an array of words: a format, a dimension, and up to four fields whose meaning depends on
+ * the dimension. The table `dimensions` gives those meanings, so that one piece of code validates all four kinds. */
 #include "d3d11/resources/resource.h"
 
 typedef enum { END, FIRST_LEVEL, LEVELS, FIRST_LAYER, LAYERS, FIRST_ELEMENT, ELEMENTS, FLAGS, FIELD_COUNT } ViewField;
@@ -6,15 +9,15 @@ typedef enum { SINGLE, ARRAY, MULTISAMPLED, MULTISAMPLED_ARRAY, CUBE, CUBE_ARRAY
 enum { WORD_FORMAT, WORD_DIMENSION, WORD_FIELDS };
 
 typedef struct {
-    uint8_t resource, shape; /* D3D11_RESOURCE_DIMENSION and Shape */
-    uint8_t fields[4];
+    uint8_t resource, shape; /* A D3D11_RESOURCE_DIMENSION and a ViewShape. */
+    uint8_t fields[4];       /* The ViewField that each remaining word of the description is. */
 } Dimension;
 
 #define OF(name) D3D11_RESOURCE_DIMENSION_##name
 #define ALL_LEVELS FIRST_LEVEL, LEVELS
 #define ALL_LAYERS FIRST_LAYER, LAYERS
 
-/* By kind and by the value of its dimension. */
+/* Indexed by the kind of view, and then by its D3D11_SRV_DIMENSION, D3D11_RTV_DIMENSION or the like. */
 static const Dimension dimensions[][D3D11_SRV_DIMENSION_BUFFEREX + 1] = {
     [VIEW_SHADER] = {{0},
                      {OF(BUFFER), SINGLE, {FIRST_ELEMENT, ELEMENTS}},
@@ -75,7 +78,7 @@ static void clean_up(void *self) {
 
 static const struct {
     size_t desc_size;
-    UINT bind, support; /* The format needs one of these bits. */
+    UINT bind, support; /* The view's format needs at least one of the `support` bits. */
     D3d11ObjectClass class;
 } kinds[] = {
     [VIEW_SHADER] = {sizeof(D3D11_SHADER_RESOURCE_VIEW_DESC), D3D11_BIND_SHADER_RESOURCE,
@@ -97,22 +100,26 @@ static bool has_field(const Dimension *dimension, ViewField field) {
     return memchr(dimension->fields, field, sizeof dimension->fields);
 }
 
-/* A count of all ones stands for all that there is. */
+/* Checks a range of levels or layers, where each of `count` takes `step` of `total`. A count of -1 is replaced by all
+ * that remain. */
 static bool settle_range(UINT first, UINT *count, UINT total, UINT step) {
     if (first >= total) return false;
     if (*count == UINT32_MAX) *count = (total - first) / step;
     return *count && *count <= (total - first) / step;
 }
 
+/* Writes the description that a null pDesc stands for: the whole resource, in its own format. */
 static void describe_whole(View *view) {
     const ResourceDesc *desc = &view->resource->desc;
     Shape shape = (desc->samples.Count > 1 ? MULTISAMPLED : SINGLE) + (desc->layers > 1);
     if (view->kind == VIEW_SHADER && desc->misc & D3D11_RESOURCE_MISC_TEXTURECUBE)
         shape = desc->layers >= 12 ? CUBE_ARRAY : CUBE;
+
     for (UINT value = COUNT_OF(*dimensions); value--;) {
         const Dimension *dimension = &dimensions[view->kind][value];
         if (dimension->resource == desc->dimension && dimension->shape == shape) view->desc[WORD_DIMENSION] = value;
     }
+
     for (uint32_t i = 0; i < 4; i++) {
         ViewField field = dimensions[view->kind][view->desc[WORD_DIMENSION]].fields[i];
         view->desc[WORD_FIELDS + i] = field == LEVELS || field == LAYERS  ? UINT32_MAX
@@ -128,9 +135,11 @@ static const char *settle_format(View *view, UINT support) {
     bool may_cast = resource->swap_chain_usage && entry->family == format_from_dxgi(own)->family;
     if (own && format != own && entry->family != own && !may_cast)
         return "only a typeless resource has views in other formats, and only in those of its family";
+
     UINT has = d3d11_format_support(resource->object.device->level, format);
     if (!(has & kinds[view->kind].support) || (has & support) != support)
         return "its format does not allow such a view";
+
     view->desc[WORD_FORMAT] = format;
     view->texture.format = entry->format;
     view->texture.srgb = entry->srgb;
@@ -153,8 +162,10 @@ static const char *settle_buffer(View *view, const UINT fields[FIELD_COUNT]) {
         if (error) return error;
         element_size = format_info(view->texture.format)->bytes;
     }
+
     if (!fields[ELEMENTS] || (uint64_t)fields[FIRST_ELEMENT] + fields[ELEMENTS] > desc->width / element_size)
         return "its elements do not lie in the buffer";
+
     view->texture.buffer = view->resource->buffer;
     view->texture.first_element = fields[FIRST_ELEMENT];
     view->texture.element_count = fields[ELEMENTS];
@@ -170,11 +181,13 @@ static const char *settle_texture(View *view, const Dimension *dimension, UINT f
     if (view->kind == VIEW_SHADER && desc->samples.Count > 1 && dimension->shape != MULTISAMPLED &&
         dimension->shape != MULTISAMPLED_ARRAY)
         return "a multisampled texture needs a multisampled dimension";
+
     if (!settle_range(fields[FIRST_LEVEL], &fields[LEVELS], desc->levels, 1))
         return "its levels do not lie in the texture";
     UINT layers = desc->layers * d3d11_whole_box(view->resource, fields[FIRST_LEVEL]).depth;
     if (!settle_range(fields[FIRST_LAYER], &fields[LAYERS], layers, faces))
         return "its layers do not lie in the texture";
+
     view->texture.first_level = fields[FIRST_LEVEL];
     view->texture.level_count = fields[LEVELS];
     view->texture.first_layer = fields[FIRST_LAYER];
@@ -183,7 +196,7 @@ static const char *settle_texture(View *view, const Dimension *dimension, UINT f
 }
 
 static uint32_t find_aspects(const View *view, UINT flags) {
-    /* The flags that make depth and stencil read-only have the aspects' values. */
+    /* D3D11_DSV_READ_ONLY_DEPTH and D3D11_DSV_READ_ONLY_STENCIL have the same values as the aspects. */
     const FormatInfo *info = format_info(view->texture.format);
     if (view->kind == VIEW_DEPTH) return ASPECT_ALL & ~flags;
     if (view->kind != VIEW_SHADER) return ASPECT_ALL;
@@ -191,29 +204,36 @@ static uint32_t find_aspects(const View *view, UINT flags) {
                                                                                             : ASPECT_MAIN;
 }
 
-/* Gives null and fills in the view and the fields, or says what is wrong. */
+/* Validates the view's description, resolves its defaults, and fills in `fields` and the rest of the view. Returns
+ * null, or a message that says what is wrong. */
 static const char *settle(View *view, UINT fields[FIELD_COUNT]) {
     const ResourceDesc *desc = &view->resource->desc;
     if (!(desc->bind & kinds[view->kind].bind)) return "the resource lacks the bind flag";
     if (view->kind != VIEW_SHADER && view->resource->swap_chain_usage & DXGI_USAGE_READ_ONLY)
         return "only the first buffer of a swap chain is written";
+
     UINT value = view->desc[WORD_DIMENSION];
     const Dimension *dimension = &dimensions[view->kind][value < COUNT_OF(*dimensions) ? value : 0];
     if (dimension->resource != desc->dimension) return "its dimension is not the resource's";
+
     for (uint32_t i = 0; i < 4; i++) fields[dimension->fields[i]] = view->desc[WORD_FIELDS + i];
     if (!has_field(dimension, LEVELS)) fields[LEVELS] = 1;
     if (!has_field(dimension, LAYERS)) fields[LAYERS] = 1;
+
     const char *error =
         d3d11_is_buffer(view->resource) ? settle_buffer(view, fields) : settle_texture(view, dimension, fields);
+
     fields[END] = 0;
     for (uint32_t i = 0; i < 4; i++) view->desc[WORD_FIELDS + i] = fields[dimension->fields[i]];
     view->aspects = find_aspects(view, fields[FLAGS]);
     return error;
 }
 
+/* Creates what some views of buffers need: a render target's image, or a UAV's hidden counter. */
 static bool allocate_extras(View *view, UINT flags) {
     D3d11Device *device = view->object.device;
     if (!d3d11_is_buffer(view->resource)) return true;
+
     LOCK_DEVICE(device);
     if (view->kind == VIEW_TARGET) {
         RenderImageDesc desc = {.format = view->texture.format,
@@ -224,6 +244,7 @@ static bool allocate_extras(View *view, UINT flags) {
                                     view->texture.first_element * format_info(view->texture.format)->bytes};
         return (view->row = render_image_create(device->renderer, &desc));
     }
+
     return !view->texture.stride || !flags || (view->texture.counter = render_buffer_create(device->renderer, 4));
 }
 
@@ -233,11 +254,13 @@ static HRESULT create_view(const char *method, D3d11Device *device, ViewKind kin
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (!resource) return INVALID_ARGUMENT("pResource is null");
+
     View plan = {.resource = resource, .kind = kind, .texture = {.level_count = 1, .layer_count = 1}};
     if (desc)
         memcpy(plan.desc, desc, kinds[kind].desc_size);
     else
         describe_whole(&plan);
+
     UINT fields[FIELD_COUNT] = {0};
     const char *error = resource->object.device == device ? settle(&plan, fields) : "the resource is another device's";
     if (error)
@@ -245,10 +268,12 @@ static HRESULT create_view(const char *method, D3d11Device *device, ViewKind kin
                                 api_name_of_dxgi_format(resource->desc.format).text,
                                 api_name_of_d3d11_bind_flags(resource->desc.bind).text, error);
     if (!result) return S_FALSE;
+
     View *view = d3d11_create(device, &kinds[kind].class, sizeof *view);
     if (!view) return out_of_memory("a view");
     memcpy(&view->resource, &plan.resource, sizeof plan - offsetof(View, resource));
     d3d11_hold(resource);
+
     if (!allocate_extras(view, fields[FLAGS])) {
         com_release(view);
         return out_of_memory("a view");

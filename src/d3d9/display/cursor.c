@@ -1,4 +1,4 @@
-/* The device's cursor, which is the window system's. */
+/* SetCursorProperties and its relatives. The cursor is shown by the window system, and never drawn into a frame. */
 #include "d3d9/adapter.h"
 #include "d3d9/methods.h"
 #include "d3d9/display/system.h"
@@ -21,6 +21,7 @@ static HRESULT WINAPI set_properties(IDirect3DDevice9Ex *self, UINT hot_x, UINT 
         !fits(surface->height, display.Height))
         return REFUSE("SetCursorProperties: a cursor must be D3DFMT_A8R8G8B8, "
                       "with sides that are powers of two and fit the display");
+
     D3d9Cursor previous = device->cursor;
     device->cursor.handle = system_create_cursor(render_image_map(surface->view, RENDER_MAP_READ), hot_x, hot_y);
     render_image_unmap(surface->view);

@@ -16,6 +16,7 @@ static void take_display(D3d9SwapChain *chain, bool changes_mode) {
     HWND window = chain->parameters.hDeviceWindow;
     WindowMode mode = mode_of(chain);
     D3DFORMAT format = adapter_display_format(chain->parameters.BackBufferFormat);
+
     bool was_muted = system_mute_focus(chain->focus, true);
     if (changes_mode) adapter_take_display(chain, (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, format});
     if (changes_mode && window) window_change_mode(&chain->output, mode);
@@ -38,7 +39,8 @@ static void give_up_display(D3d9SwapChain *chain) {
     system_mute_focus(chain->focus, was_muted);
 }
 
-/* This runs on the window's thread. It takes no lock, as the thread that holds it may be waiting for that one. */
+/* Handles the focus window's events, on the window's thread. It must not lock the device: the thread that has the lock
+ * may be waiting for the window's thread. */
 static void follow_focus(void *context, FocusEvent event) {
     D3d9SwapChain *chain = context;
     D3d9Device *device = chain->object.device;
@@ -67,6 +69,7 @@ void fullscreen_update(D3d9SwapChain *chain) {
         fullscreen_leave(chain);
         return;
     }
+
     HWND window = chain->object.device->creation.hFocusWindow;
     if (!chain->focus)
         chain->focus = system_watch_focus(window ? window : chain->parameters.hDeviceWindow, follow_focus, chain);

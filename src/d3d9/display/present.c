@@ -1,8 +1,8 @@
-/* Present, the front buffer, and the display's timing.
+/* Present, GetFrontBufferData, and the display's timing.
  *
- * A lone back buffer keeps its contents when it is presented, as it does in a window on Windows. It serves as the front
- * buffer too until it next changes. If that change is a clear, as it mostly is, the two swap images and nothing is
- * copied. */
+ * A swap chain's only back buffer keeps its contents after Present, as it does in a window on Windows. To avoid a copy,
+ * the back buffer's image doubles as the front buffer until the back buffer next changes. That change is usually a full
+ * clear, in which case the two buffers just swap images. */
 #include "d3d9/adapter.h"
 #include "d3d9/methods.h"
 #include "d3d9/resources/surface.h"
@@ -32,7 +32,7 @@ static bool flips(const D3d9SwapChain *chain) {
     return chain->parameters.BackBufferCount > 1 || effect == D3DSWAPEFFECT_FLIP || effect == D3DSWAPEFFECT_FLIPEX;
 }
 
-/* The surfaces stay where they are, and their images move up. */
+/* Rotates the buffers for Present. Each surface keeps its identity, and takes over the next surface's image. */
 static void advance(D3d9SwapChain *chain) {
     if (flips(chain))
         for (UINT i = chain->parameters.BackBufferCount; i--;) swap_with_front(chain, chain->buffers[i]);
@@ -79,7 +79,7 @@ static bool show(D3d9SwapChain *chain, HWND window, const RECT *source, const RE
     return shown;
 }
 
-/* How many refreshes of the display a frame lasts. */
+/* For how many refreshes of the display a frame is shown. 0 means that Present does not wait. */
 static uint32_t sync_interval(const D3d9SwapChain *chain, DWORD flags) {
     enum { FORCE_IMMEDIATE = 0x100 }; /* D3DPRESENT_FORCEIMMEDIATE, which the headers lack. */
     if (flags & FORCE_IMMEDIATE) return 0;
@@ -96,11 +96,13 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
                                   const RGNDATA *dirty, DWORD flags) {
     D3d9SwapChain *chain = self;
     ENTER_DEVICE(chain->object.device);
-    (void)dirty; /* It is only a hint. */
+    (void)dirty; /* The dirty region is only a hint. */
     HRESULT status = device_present_status(device);
     if (status != D3D_OK && status != S_PRESENT_MODE_CHANGED) return status;
+
     for (UINT i = 0; flips(chain) && i < chain->parameters.BackBufferCount; i++)
         if (chain->buffers[i]->locked) return REFUSE("Present: a back buffer is locked");
+
     if (!window) window = chain->parameters.hDeviceWindow;
     if (!window_wait_for_turn(&chain->output, window, sync_interval(chain, flags), !(flags & D3DPRESENT_DONOTWAIT)))
         return D3DERR_WASSTILLDRAWING;
@@ -121,17 +123,20 @@ HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destin
     Surface *surface = (Surface *)destination;
     if (surface->format->name != D3DFMT_A8R8G8B8 || surface->resource.pool == D3DPOOL_DEFAULT)
         return REFUSE("GetFrontBufferData needs a D3DFMT_A8R8G8B8 surface in D3DPOOL_SYSTEMMEM");
+
     RenderSurface front = displayable_front(chain);
     if (!front.image) return out_of_memory("a frame");
 
-    /* A surface of the desktop's size gets the picture where the window is. */
+    /* Programs that pass a surface of the desktop's size expect a screenshot, so the frame goes where the window is. */
     D3DDISPLAYMODE display = adapter_display_mode();
     bool is_desktop =
         chain->parameters.Windowed && surface->width == display.Width && surface->height == display.Height;
     POINT origin = is_desktop ? system_client_origin(chain->parameters.hDeviceWindow) : (POINT){0, 0};
+
     D3DLOCKED_RECT to;
     HRESULT status = surface_lock_rect(surface, &to, NULL, 0);
     if (FAILED(status)) return status;
+
     RenderPixels from = render_image_map(front, RENDER_MAP_READ);
     LONG left = MAX(origin.x, 0), right = MIN(origin.x + (LONG)from.width, (LONG)surface->width);
     LONG top = MAX(origin.y, 0), bottom = MIN(origin.y + (LONG)from.height, (LONG)surface->height);
@@ -140,16 +145,19 @@ HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destin
                        (size_t)to.Pitch, FORMAT_B8G8R8X8_UNORM,
                        from.bytes + (size_t)(top - origin.y) * from.row_pitch + (size_t)(left - origin.x) * 4,
                        from.row_pitch, (uint32_t)(right - left), (uint32_t)(bottom - top), 1);
+
     render_image_unmap(front);
     return surface_unlock(surface);
 }
 
 static uint64_t refresh_period(D3DDISPLAYMODE mode) { return 1000000000 / CLAMP(mode.RefreshRate, 24, 1000); }
 
-/* There is no beam to ask, so one is made from the clock. It blanks for the last twentieth of each refresh. */
+/* There is no real scanout, so the scan line is derived from the clock. The last twentieth of each refresh counts as
+ * the vertical blank. */
 HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status) {
     (void)self;
     if (!status) return REFUSE("GetRasterStatus: pRasterStatus is null");
+
     D3DDISPLAYMODE mode = adapter_display_mode();
     uint64_t period = refresh_period(mode);
     uint64_t line = clock_nanoseconds() % period * (mode.Height + mode.Height / 19) / period;

@@ -1,4 +1,4 @@
-/* IDirect3DSwapChain9 and its buffers, and the device's calls that pass on to its own swap chain. */
+/* IDirect3DSwapChain9Ex and its buffers, and the device's methods that forward to its implicit swap chain. */
 #include "d3d9/display/swap_chain.h"
 #include "d3d9/adapter.h"
 #include "d3d9/methods.h"
@@ -14,6 +14,7 @@ static HRESULT check_swapping(const D3d9Device *device, const D3DPRESENT_PARAMET
     if ((effect < D3DSWAPEFFECT_DISCARD || effect > D3DSWAPEFFECT_COPY) &&
         !(device->is_ex && effect == D3DSWAPEFFECT_FLIPEX))
         return REFUSE("the swap effect %s is not supported", api_name_of_d3d9_swap_effect(effect).text);
+
     UINT most = effect == D3DSWAPEFFECT_COPY ? 1 : device->is_ex ? MAX_BACK_BUFFERS_EX : MAX_BACK_BUFFERS;
     if (parameters->BackBufferCount > most) return REFUSE("BackBufferCount can be at most %u", most);
     if (!is_valid_interval(parameters->PresentationInterval))
@@ -31,6 +32,7 @@ static HRESULT fill_in_windowed(const D3d9Device *device, D3DPRESENT_PARAMETERS 
     if (parameters->FullScreen_RefreshRateInHz) return REFUSE("in a window, FullScreen_RefreshRateInHz must be 0");
     if (!parameters->BackBufferFormat) parameters->BackBufferFormat = DESKTOP_FORMAT;
     if (parameters->BackBufferWidth && parameters->BackBufferHeight) return D3D_OK;
+
     uint32_t width, height;
     if (!window_client_size(window_of(device, parameters), &width, &height))
         return REFUSE("with no window, BackBufferWidth and BackBufferHeight must be given");
@@ -44,6 +46,7 @@ HRESULT swap_chain_check_parameters(const D3d9Device *device, D3DPRESENT_PARAMET
     HRESULT status = check_swapping(device, parameters);
     if (SUCCEEDED(status) && parameters->Windowed) status = fill_in_windowed(device, parameters);
     if (FAILED(status)) return status;
+
     if (!parameters->Windowed && !adapter_has_mode(parameters->BackBufferWidth, parameters->BackBufferHeight))
         return REFUSE("there is no display mode of %u by %u", parameters->BackBufferWidth,
                       parameters->BackBufferHeight);
@@ -54,7 +57,7 @@ HRESULT swap_chain_check_parameters(const D3d9Device *device, D3DPRESENT_PARAMET
     return D3D_OK;
 }
 
-/* A back buffer that is still referenced or bound lives on as an ordinary render target. */
+/* Lets go of the back buffers. One that is still referenced or bound lives on as an ordinary render target. */
 static void release_buffers(D3d9SwapChain *chain) {
     for (size_t i = 0; i < COUNT_OF(chain->buffers) && chain->buffers[i]; i++) {
         chain->buffers[i]->swap_chain = NULL;
@@ -75,6 +78,8 @@ HRESULT swap_chain_make_buffers(D3d9SwapChain *chain, const D3DPRESENT_PARAMETER
                             .multisample = parameters->MultiSampleType,
                             .quality = parameters->MultiSampleQuality,
                             .lockable = parameters->Flags & D3DPRESENTFLAG_LOCKABLE_BACKBUFFER};
+
+    /* Build the new buffers aside, so that a failure leaves the old ones. */
     D3d9SwapChain made = {0};
     HRESULT status = D3D_OK;
     for (UINT i = 0;
@@ -83,10 +88,13 @@ HRESULT swap_chain_make_buffers(D3d9SwapChain *chain, const D3DPRESENT_PARAMETER
         made.buffers[i]->swap_chain = chain;
         object_adopt(&made.buffers[i]->resource.object);
     }
+
     if (SUCCEEDED(status))
         status = image_create(device, &request, render_image_desc(made.buffers[0]->view.image), &made.front);
+
     release_buffers(SUCCEEDED(status) ? chain : &made);
     if (FAILED(status)) return status;
+
     memcpy(chain->buffers, made.buffers, sizeof chain->buffers);
     chain->front = made.front;
     chain->parameters = *parameters;
@@ -141,7 +149,7 @@ static HRESULT WINAPI get_present_count(void *self, UINT *count) {
     return D3D_OK;
 }
 
-/* Windows too gives zeros for the refresh counts of frames that are copied to a window. */
+/* Only PresentCount is filled in. Windows also reports zero refresh counts for frames that it copies to a window. */
 static HRESULT WINAPI get_statistics(void *self, D3DPRESENTSTATS *statistics) {
     if (!statistics) return REFUSE("GetPresentStats: pPresentationStatistics is null");
     *statistics = (D3DPRESENTSTATS){0};
@@ -177,12 +185,15 @@ static HRESULT WINAPI create_additional(IDirect3DDevice9Ex *self, D3DPRESENT_PAR
     ENTER_DEVICE(self);
     if (!result) return REFUSE("pSwapChain is null");
     *result = NULL;
+
     HRESULT status = swap_chain_check_parameters(device, parameters);
     if (FAILED(status)) return status;
     if (!parameters->Windowed || !device->swap_chain->parameters.Windowed)
         return REFUSE("an additional swap chain and its device must both be windowed");
+
     D3d9SwapChain *chain = swap_chain_create(device);
     if (!chain) return out_of_memory("a swap chain");
+
     object_block_reset(&chain->object);
     if (FAILED(status = swap_chain_make_buffers(chain, parameters)))
         object_release(chain);
@@ -193,8 +204,9 @@ static HRESULT WINAPI create_additional(IDirect3DDevice9Ex *self, D3DPRESENT_PAR
 
 static D3d9SwapChain *own_chain(IDirect3DDevice9Ex *self) { return ((D3d9Device *)self)->swap_chain; }
 
-#define NEED_CHAIN(method, index) \
-    if (index) return REFUSE(method ": the device has only swap chain 0")
+static HRESULT refuse_swap_chain_index(const char *method) {
+    return REFUSE("%s: the device has only swap chain 0", method);
+}
 
 static UINT WINAPI device_count_chains(IDirect3DDevice9Ex *self) { return own_chain(self) != NULL; }
 
@@ -209,7 +221,7 @@ static HRESULT WINAPI device_get_chain(IDirect3DDevice9Ex *self, UINT index, IDi
 static HRESULT WINAPI device_get_back_buffer(IDirect3DDevice9Ex *self, UINT index, UINT buffer, D3DBACKBUFFER_TYPE type,
                                              IDirect3DSurface9 **result) {
     if (result) *result = NULL;
-    NEED_CHAIN("GetBackBuffer", index);
+    if (index) return refuse_swap_chain_index("GetBackBuffer");
     return get_back_buffer(own_chain(self), buffer, type, result);
 }
 
@@ -224,28 +236,28 @@ static HRESULT WINAPI device_present(IDirect3DDevice9Ex *self, const RECT *sourc
 }
 
 static HRESULT WINAPI device_get_front_buffer(IDirect3DDevice9Ex *self, UINT index, IDirect3DSurface9 *destination) {
-    NEED_CHAIN("GetFrontBufferData", index);
+    if (index) return refuse_swap_chain_index("GetFrontBufferData");
     return swap_chain_get_front_buffer(own_chain(self), destination);
 }
 
 static HRESULT WINAPI device_get_display_mode(IDirect3DDevice9Ex *self, UINT index, D3DDISPLAYMODE *mode) {
-    NEED_CHAIN("GetDisplayMode", index);
+    if (index) return refuse_swap_chain_index("GetDisplayMode");
     return get_display_mode(own_chain(self), mode);
 }
 
 static HRESULT WINAPI device_get_display_mode_ex(IDirect3DDevice9Ex *self, UINT index, D3DDISPLAYMODEEX *mode,
                                                  D3DDISPLAYROTATION *rotation) {
-    NEED_CHAIN("GetDisplayModeEx", index);
+    if (index) return refuse_swap_chain_index("GetDisplayModeEx");
     return get_display_mode_ex(own_chain(self), mode, rotation);
 }
 
 static HRESULT WINAPI device_get_raster_status(IDirect3DDevice9Ex *self, UINT index, D3DRASTER_STATUS *status) {
-    NEED_CHAIN("GetRasterStatus", index);
+    if (index) return refuse_swap_chain_index("GetRasterStatus");
     return swap_chain_get_raster_status(own_chain(self), status);
 }
 
 static HRESULT WINAPI device_wait_for_blank(IDirect3DDevice9Ex *self, UINT index) {
-    NEED_CHAIN("WaitForVBlank", index);
+    if (index) return refuse_swap_chain_index("WaitForVBlank");
     (void)self;
     swap_chain_wait_for_blank();
     return D3D_OK;

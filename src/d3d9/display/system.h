@@ -1,19 +1,24 @@
-/* What Direct3D 9 asks of Windows itself. system_win32.c has it for Windows, and system_native.c for the rest. */
+/* The services that Direct3D 9 needs from Windows itself. system_win32.c implements them on Windows, and
+ * system_native.c elsewhere. */
 #pragma once
 #include "d3d9/resources/resource.h"
 
 D3DDISPLAYROTATION system_rotation(void);
-/* Where the window's client area starts on the screen. */
+
+/* The screen position of the top left corner of the window's client area. */
 POINT system_client_origin(HWND window);
-/* What creating a device does to the x87 unit of a 32-bit program, unless it asks to be left alone. */
+
+/* Switches a 32-bit program's x87 unit to single precision, as CreateDevice does without D3DCREATE_FPU_PRESERVE. */
 void system_use_single_precision(void);
+
 /* Whether the code at this address belongs to a d3dx9 DLL. */
 bool system_is_in_d3dx(const void *address);
 
-/* From A8R8G8B8 pixels. Null if the system cannot show it. */
+/* Creates a mouse cursor from A8R8G8B8 pixels. Returns null if the system cannot show one. */
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y);
 void system_destroy_cursor(void *cursor);
-/* Null hides it. */
+
+/* A null cursor hides the pointer. */
 void system_show_cursor(void *cursor);
 void system_move_cursor(int x, int y);
 
@@ -22,10 +27,14 @@ typedef struct Focus Focus;
 typedef enum { FOCUS_LOST, FOCUS_GAINED, FOCUS_MODE_CHANGED } FocusEvent;
 typedef void FocusListener(void *context, FocusEvent event);
 
-/* Also activates the window. Null if there is nothing to watch; the other calls take that too. */
+/* Starts watching the window, and brings it to the top. Returns null if the window cannot be watched. The next two
+ * functions accept null. */
 Focus *system_watch_focus(HWND window, FocusListener *listener, void *context);
 void system_unwatch_focus(Focus *focus);
-/* While muted, neither the program nor the listener hears of the changes that rhw makes. Returns the last setting. */
+
+/* While the watch is muted, the window's messages reach neither the program nor the listener. rhw mutes it while it
+ * changes the window itself. Returns the previous setting. */
 bool system_mute_focus(Focus *focus, bool muted);
-/* Gets a visible window out of the way. */
+
+/* Minimizes the window, if it is visible. */
 void system_minimize(HWND window);

@@ -1,4 +1,5 @@
-/* With no Windows, there is no GDI, the window system keeps its own cursor, and the display is never lost. */
+/* system.h outside Windows. The window system keeps its own cursor and the display is never lost, so these do
+ * nothing. */
 #include "d3d9/display/system.h"
 
 #ifndef _WIN32

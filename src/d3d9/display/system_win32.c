@@ -1,4 +1,4 @@
-/* Monitors, device contexts, cursors and the focus window, on Windows. */
+/* system.h on Windows: the display's rotation, the x87 mode, cursors, and watching the focus window. */
 #include "base/memory.h"
 #include "d3d9/display/system.h"
 
@@ -36,11 +36,13 @@ bool system_is_in_d3dx(const void *address) {
 }
 
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y) {
-    /* Windows uses the mask only if the picture is wholly transparent, and must then show nothing. */
+    /* Windows uses the mask only if the picture is fully transparent. The cursor must then be invisible, so set all
+     * bits. */
     size_t mask_size = (size_t)DIVIDE_UP(pixels.width, 16) * 2 * pixels.height;
     uint8_t *mask = memory_allocate(mask_size);
     if (!mask) return NULL;
     memset(mask, 0xff, mask_size);
+
     ICONINFO icon = {FALSE, hot_x, hot_y, CreateBitmap((int)pixels.width, (int)pixels.height, 1, 1, mask),
                      CreateBitmap((int)pixels.width, (int)pixels.height, 1, 32, pixels.bytes)};
     HCURSOR cursor = CreateIconIndirect(&icon);
@@ -53,7 +55,8 @@ void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y) {
 void system_destroy_cursor(void *cursor) { DestroyCursor(cursor); }
 void system_show_cursor(void *cursor) { SetCursor(cursor); }
 
-/* A move to the same place would still send a message, which a program may answer with another move. */
+/* Moving to the current position would still send WM_MOUSEMOVE, which a program may answer by moving the cursor
+ * again. */
 void system_move_cursor(int x, int y) {
     POINT now;
     if (!GetCursorPos(&now) || now.x != x || now.y != y) SetCursorPos(x, y);
@@ -63,7 +66,8 @@ struct Focus {
     HWND window;
     WNDPROC original;
     bool is_unicode, is_muted;
-    FocusListener *listener; /* Null once the device has gone, if the window procedure could not be put back. */
+    /* Null after the device has stopped watching, if the original window procedure could not be restored. */
+    FocusListener *listener;
     void *context;
 };
 
@@ -76,14 +80,16 @@ static LRESULT call_default(bool is_unicode, HWND window, UINT message, WPARAM f
 static LRESULT CALLBACK focus_procedure(HWND window, UINT message, WPARAM first, LPARAM second) {
     const Focus *found = GetPropW(window, focus_property);
     if (!found) return DefWindowProcW(window, message, first, second);
-    /* A copy, as the program may release the device from within any of these calls. */
+
+    /* Work on a copy, since the program may release the device, and so free the original, within any call below. */
     Focus focus = *found;
     if (focus.is_muted && message != WM_DISPLAYCHANGE)
         return call_default(focus.is_unicode, window, message, first, second);
     if (focus.listener && !focus.is_muted) {
         if (message == WM_ACTIVATEAPP) focus.listener(focus.context, first ? FOCUS_GAINED : FOCUS_LOST);
         if (message == WM_DISPLAYCHANGE) focus.listener(focus.context, FOCUS_MODE_CHANGED);
-        /* Direct3D restores the window itself, and programs that swallow this message rely on it. */
+
+        /* Direct3D restores a minimized window itself. Programs that swallow this message rely on that. */
         if (message == WM_SYSCOMMAND && first == SC_RESTORE)
             call_default(focus.is_unicode, window, message, first, second);
     }
@@ -98,14 +104,17 @@ static WNDPROC exchange_procedure(const Focus *focus, WNDPROC procedure) {
 Focus *system_watch_focus(HWND window, FocusListener *listener, void *context) {
     DWORD process = 0;
     if (!GetWindowThreadProcessId(window, &process) || process != GetCurrentProcessId()) return NULL;
+
     Focus *focus = GetPropW(window, focus_property);
     if (focus && focus->listener) return NULL;
+
     if (!focus) {
         if (!(focus = memory_zeroed(1, sizeof *focus))) return NULL;
         *focus = (Focus){.window = window, .is_unicode = IsWindowUnicode(window)};
         SetPropW(window, focus_property, focus);
         focus->original = exchange_procedure(focus, focus_procedure);
     }
+
     if (GetForegroundWindow() != window) SetWindowPos(window, HWND_TOP, 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE);
     focus->context = context;
     focus->listener = listener;
@@ -117,7 +126,9 @@ void system_unwatch_focus(Focus *focus) {
     focus->listener = NULL;
     focus->is_muted = false;
     LONG_PTR current = (focus->is_unicode ? GetWindowLongPtrW : GetWindowLongPtrA)(focus->window, GWLP_WNDPROC);
-    /* Whoever put a procedure in front of this one still calls it. */
+
+    /* If the program has subclassed the window since, its procedure still calls focus_procedure, which must then
+     * stay. */
     if (current && current != (LONG_PTR)focus_procedure) return;
     if (current) exchange_procedure(focus, focus->original);
     RemovePropW(focus->window, focus_property);

@@ -6,7 +6,8 @@ enum { RED_GREEN_BLUE = 7 };
 
 static bool is_black(D3DCOLORVALUE color) { return color.r <= 0 && color.g <= 0 && color.b <= 0; }
 
-/* Lighting is often left on where its result goes unused: under a texture that replaces it, or in a stencil pass. */
+/* Whether the lit colour can reach the target. Programs often leave lighting on where its result is unused: under a
+ * texture that replaces it, or in a stencil pass. */
 static bool shows_lit_color(const D3d9State *state, const Subject *subject) {
     const DWORD *render = state->render;
     bool keeps_target = render[D3DRS_ALPHABLENDENABLE] && render[D3DRS_SRCBLEND] == D3DBLEND_ZERO &&
@@ -15,15 +16,16 @@ static bool shows_lit_color(const D3d9State *state, const Subject *subject) {
            inspect_read_components(subject, IR_PIXEL, USAGE_SEMANTIC(D3DDECLUSAGE_COLOR, 0)) & RED_GREEN_BLUE;
 }
 
-/* Emission is a way to colour things without lights or normals, and a black material is a way to draw a shadow. The
- * material that a device starts with is black too, but has no alpha. */
+/* Whether the material shows that the program wants no light. An emissive material colours things without lights or
+ * normals, and a black one draws shadows. The default material is black too, but is told apart by its alpha of 0. */
 static bool needs_no_light(const D3d9State *state) {
     bool emits = !is_black(state->material.Emissive) || state->render[D3DRS_EMISSIVEMATERIALSOURCE] != D3DMCS_MATERIAL;
     return emits || (is_black(state->material.Diffuse) && state->material.Diffuse.a > 0);
 }
 
 static void check_lighting(const D3d9State *state, Inspector *inspector, const Subject *subject) {
-    /* A program that adds its lights in later passes starts with a black one. */
+    /* A program that adds its lights in later passes starts with an unlit pass, so any lit draw clears the
+     * suspicion. */
     if (state->active_light_count) inspect_excuse(inspector, MISTAKE_NO_LIGHTS, NULL);
 
     bool lacks_light = !state->active_light_count && !(state->render[D3DRS_AMBIENT] & 0xffffff);
@@ -44,14 +46,16 @@ static void check_transform(const D3d9State *state, Inspector *inspector, D3DTRA
     memcpy(&matrix, &state->transforms[type], sizeof matrix);
     MatrixShape shape = matrix_shape(&matrix);
 
-    /* Elsewhere, what looks like a transposed projection is the inverse of one. */
+    /* In the world or view matrix, what looks like a transposed projection may be an inverse projection, used on
+     * purpose. */
     if (shape == MATRIX_TRANSPOSED_AFFINE || (shape == MATRIX_TRANSPOSED_PERSPECTIVE && type == D3DTS_PROJECTION))
         inspect_found(inspector, MISTAKE_TRANSPOSED_TRANSFORM, "the %s matrix is transposed: %s", name,
                       matrix_describe_shape(shape));
 }
 
 static void check_fixed_function(const D3d9State *state, Inspector *inspector, const Subject *subject) {
-    /* Skinned meshes rightly have D3DFVF_XYZB1, and turn blending off for the parts that follow one bone. */
+    /* D3DFVF_XYZB1 alone is no evidence: skinned meshes have it, and turn blending off for parts that follow one
+     * bone. */
     const Declaration *declaration = state->declaration;
     if ((declaration->fvf & D3DFVF_POSITION_MASK) == D3DFVF_XYZB1 && !declaration->usages[D3DDECLUSAGE_NORMAL] &&
         state->render[D3DRS_VERTEXBLEND] == D3DVBF_DISABLE &&
@@ -71,13 +75,14 @@ static void check_pretransformed(const D3d9State *state, Inspector *inspector) {
         inspect_found(inspector, MISTAKE_RHW_WITH_NORMAL,
                       "the vertices are pre-transformed and have normals, but are never lit");
 
-    /* A shader that has run for other draws is merely still set. */
+    /* This is only a suspicion: if the shader runs for other draws, the program has merely left it bound. */
     if (state->vertex_shader)
         inspect_suspect(inspector, MISTAKE_RHW_WITH_SHADER, state->vertex_shader,
                         "the vertices are pre-transformed, so the vertex shader does not run");
 }
 
-/* Screen passes take the depth buffer away and leave the test on. */
+/* Full-screen passes often unbind the depth buffer and leave the test on, so only a program that never has one is
+ * wrong. */
 static void check_depth_buffer(const D3d9State *state, Inspector *inspector) {
     if (state->depth)
         inspect_excuse(inspector, MISTAKE_NO_DEPTH_BUFFER, NULL);

@@ -1,4 +1,4 @@
-/* What each render state and stage state has an effect on. */
+/* For each render state and texture stage state, the parts of the draw path that a change makes dirty. */
 #include "d3d9/draw/internal.h"
 
 #define FOG_VALUES (DIRTY_VERTEX_VALUES | DIRTY_PIXEL_VALUES)

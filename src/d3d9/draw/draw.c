@@ -1,4 +1,5 @@
-/* The four Draw calls, and the way from the dirty bits to the parts that follow them. */
+/* DrawPrimitive and its three relatives. Each validates its arguments, calls draw_prepare to bring the renderer's state
+ * up to date, and submits the draw. */
 #include "base/system/cpu.h"
 #include "d3d9/draw/internal.h"
 #include "d3d9/resources/pinned.h"
@@ -11,6 +12,7 @@ Draw *draw_create(D3d9Device *device) {
     draw->device = device;
     draw->render.pipeline.whole_centers = true;
     draw->render.dirty = RENDER_DIRTY_ALL;
+
     const D3d9State *state = &device->state;
     RenderConstants *vertex = draw->render.bindings[IR_VERTEX].constants,
                     *pixel = draw->render.bindings[IR_PIXEL].constants;
@@ -31,7 +33,7 @@ void draw_destroy(Draw *draw) {
     memory_free(draw);
 }
 
-/* The number of instances is always that of stream 0, and counts only if some stream has data for each. */
+/* The instance count is the frequency of stream 0. It applies only if some stream in use has per-instance data. */
 static void update_streams(Draw *draw) {
     const D3d9State *state = &draw->device->state;
     draw->instances = 1;
@@ -53,8 +55,10 @@ static void update_streams(Draw *draw) {
 HRESULT draw_prepare(Draw *draw, const char *method) {
     D3d9State *state = &draw->device->state;
     if (UNLIKELY(!state->declaration)) return REFUSE("%s: neither an FVF nor a vertex declaration is set", method);
+
     device_begin_draw(draw->device);
     if (!state->dirty) return D3D_OK;
+
     uint32_t mode = cpu_enter_float_mode();
     if (state->dirty & (DIRTY_TEXTURES | DIRTY_TEXTURE_KINDS | DIRTY_SAMPLERS))
         draw_update_samplers(draw, &state->dirty);
@@ -69,6 +73,7 @@ HRESULT draw_prepare(Draw *draw, const char *method) {
     return result;
 }
 
+/* Validates a draw's type and count, fills in the topology and vertex count of `call`, and prepares the state. */
 static HRESULT begin(D3d9Device *device, const char *method, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call) {
     static const struct {
         uint8_t each, more;
@@ -77,6 +82,7 @@ static HRESULT begin(D3d9Device *device, const char *method, D3DPRIMITIVETYPE ty
     if (!valid_or(type, D3DPT_TRIANGLEFAN, 0)) return REFUSE("%s: %u is no D3DPRIMITIVETYPE", method, (unsigned)type);
     if (primitives > MAX_PRIMITIVES)
         return REFUSE("%s: a draw has at most %d primitives, not %u", method, MAX_PRIMITIVES, primitives);
+
     call->topology = (RenderTopology)type;
     call->count = primitives ? primitives * vertices[type].each + vertices[type].more : 0;
     return draw_prepare(device->draw, method);
@@ -100,7 +106,7 @@ static HRESULT WINAPI draw_primitive(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE 
     return FAILED(result) ? result : submit_buffers(device, &call);
 }
 
-/* The range of vertices is only a hint, and programs get it wrong. */
+/* The vertex range (MinVertexIndex and NumVertices) is ignored. It is only a hint, and programs get it wrong. */
 static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, INT base_vertex, UINT first_vertex,
                                    UINT vertex_count, UINT first, UINT primitives) {
     (void)first_vertex, (void)vertex_count;
@@ -108,33 +114,39 @@ static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE ty
     RenderDraw call = {.first = first, .base_vertex = base_vertex};
     HRESULT result = begin(device, "DrawIndexedPrimitive", type, primitives, &call);
     if (FAILED(result)) return result;
+
     const D3d9Buffer *indices = device->state.indices;
     if (!indices) {
         log_warning("DrawIndexedPrimitive draws nothing without an index buffer");
         return D3D_OK;
     }
+
     call.indices = indices->storage;
     call.index_size = indices->index_size;
     call.instances = device->draw->instances;
     return submit_buffers(device, &call);
 }
 
-/* Afterwards stream 0 has no buffer, even if the call fails. */
+/* The shared part of the two UP draws. As on Windows, stream 0 is left without a buffer, even if the call fails. */
 static HRESULT draw_from_memory(D3d9Device *device, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call,
                                 const void *vertices, UINT vertex_count, UINT stride) {
     D3d9State *state = &device->state;
     const char *method = call->index_size ? "DrawIndexedPrimitiveUP" : "DrawPrimitiveUP";
     HRESULT result = stride && vertices ? begin(device, method, type, primitives, call)
                                         : REFUSE("%s: the vertices' address and stride must not be 0", method);
+
     D3d9Stream stream = state->streams[0];
     if (stream.buffer || stream.stride || stream.offset)
         state_bind_stream(state, 0, (D3d9Stream){.stride = FAILED(result) ? stream.stride : 0});
     if (FAILED(result)) return result;
+
     if (!call->index_size) vertex_count = call->count;
-    /* The caller's memory may end with the last vertex's last element. */
+
+    /* The caller's memory may end right after the last vertex's last element, short of a full stride. */
     uint64_t size =
         vertex_count ? (uint64_t)(vertex_count - 1) * stride + MIN(stride, state->declaration->vertex_sizes[0]) : 0;
     if (size > INT32_MAX) return REFUSE("%s: the vertices take more than 2 GiB", method);
+
     RenderStream *source = &device->draw->render.streams[0];
     *source = (RenderStream){.memory = vertices, .memory_size = (size_t)size, .stride = stride};
     result = submit(device, call);
@@ -157,6 +169,7 @@ static HRESULT WINAPI draw_indexed_up(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE
         return REFUSE("DrawIndexedPrimitiveUP: the indices need an address, and D3DFMT_INDEX16 or D3DFMT_INDEX32");
     if ((uint64_t)first_vertex * stride > INT32_MAX)
         return REFUSE("DrawIndexedPrimitiveUP: the first vertex lies more than 2 GiB on");
+
     RenderDraw call = {
         .index_memory = indices, .index_size = format == D3DFMT_INDEX16 ? 2 : 4, .base_vertex = (int32_t)-first_vertex};
     return draw_from_memory(device, type, primitives, &call,

@@ -1,4 +1,4 @@
-/* What the debugger asks of Direct3D 9. */
+/* The callbacks through which the debugger (src/inspect) learns what only the Direct3D 9 front end knows. */
 #include "d3d9/draw/internal.h"
 
 static const D3d9State *state_of(void *device) { return &((D3d9Device *)device)->state; }

@@ -1,5 +1,8 @@
-/* The draw path's own data. A draw brings the RenderState up to date from what the dirty bits say has changed: the
- * state that shapes a program goes into a small key, which finds the program, and the rest into its constants. */
+/* The draw path's private data.
+ *
+ * Before each draw, the dirty bits say which parts of the RenderState need updating. State that changes a shader's
+ * code, such as the fog mode, goes into a small key that selects a shader variant (variants.h). State that is only
+ * numbers, such as the fog colour, goes into the variant's constants. */
 #pragma once
 #include "d3d9/draw/draw.h"
 #include "d3d9/draw/programs.h"
@@ -11,34 +14,38 @@
 #define DIRTY_BLEND DRAW_DIRTY(3)
 #define DIRTY_INTERPOLATION DRAW_DIRTY(4)
 #define DIRTY_AMBIENT DRAW_DIRTY(5)
-#define DIRTY_VERTEX_VALUES DRAW_DIRTY(6) /* Fog, point scale and tweening. */
-#define DIRTY_PIXEL_VALUES DRAW_DIRTY(7)  /* Fog, the alpha reference and the texture factor. */
+#define DIRTY_VERTEX_VALUES DRAW_DIRTY(6) /* The constants for fog, point scale and tweening. */
+#define DIRTY_PIXEL_VALUES DRAW_DIRTY(7)  /* The constants for fog, alpha test and texture factor. */
 #define DIRTY_STAGE_VALUES DRAW_DIRTY(8)
-/* These follow from others, as a draw works through them. */
+/* No setter sets these two. The draw path sets them when it has switched to another shader variant. */
 #define DIRTY_VERTEX_PROGRAM DRAW_DIRTY(9)
 #define DIRTY_PIXEL_PROGRAM DRAW_DIRTY(10)
 
 struct Draw {
     D3d9Device *device;
     const D3d9Program *programs[RENDER_STAGES];
-    D3d9Shader *vertex_shader; /* The one in use: null for fixed function, even if one is set. */
+    /* The shader in use. Null for fixed function, even if a shader is bound but doesn't apply. */
+    D3d9Shader *vertex_shader;
     VertexKey vertex_key;
     PixelKey pixel_key;
     Table fixed_programs[RENDER_STAGES];
     uint8_t sampler_kinds[STATE_SAMPLERS];
     uint32_t instances;
-    uint64_t missed_changes; /* Those that the fixed-function constants have yet to follow. */
+    /* Dirty bits that the fixed-function constants have not caught up with, since they are not updated while a vertex
+     * shader is in use. */
+    uint64_t missed_changes;
     VertexConstants vertex_constants;
     PixelConstants pixel_constants;
     Sm1Bump bumps[STATE_STAGES];
-    ARRAY_OF(float) defined_floats; /* For sm1_apply_definitions. */
+    /* A copy of the vertex shader's float constants with its `def` values applied, for relative addressing. */
+    ARRAY_OF(float) defined_floats;
     RenderState render;
 };
 
-/* Brings all of `render` up to date. After a failure, the next call tries again. */
+/* Brings the RenderState up to date with the device's state. After a failure, the next call tries again. */
 HRESULT draw_prepare(Draw *draw, const char *method);
 
-/* These expect cpu_enter_float_mode, and add to `dirty` what follows from their work. */
+/* The steps of draw_prepare. They must run inside cpu_enter_float_mode, and may add bits to `dirty` for later steps. */
 void draw_update_samplers(Draw *draw, uint64_t *dirty);
 HRESULT draw_update_vertex_stage(Draw *draw, uint64_t *dirty);
 HRESULT draw_update_pixel_stage(Draw *draw, uint64_t *dirty);
@@ -56,7 +63,8 @@ static inline float render_state_float(const D3d9State *state, D3DRENDERSTATETYP
     return float_of_bits(state->render[which]);
 }
 
-/* A state's value if it is from 1 to `last`, since states are stored unchecked. */
+/* Returns `value` if it is from 1 to `last`, and else `otherwise`. States are stored unchecked, so any value may
+ * occur. */
 static inline uint8_t valid_or(DWORD value, uint32_t last, uint8_t otherwise) {
     return value - 1 < last ? (uint8_t)value : otherwise;
 }
@@ -65,5 +73,5 @@ static inline Float4 row_times(Float4 row, const Float4 matrix[4]) {
     return row[0] * matrix[0] + row[1] * matrix[1] + row[2] * matrix[2] + row[3] * matrix[3];
 }
 
-/* The debugger calls this for each draw. */
+/* The debugger's checks that are specific to Direct3D 9. The debugger calls this for each draw. */
 void draw_check(void *device, Inspector *inspector, const Subject *subject);

@@ -1,5 +1,7 @@
-/* Fixed-function lighting: its key, its constants in view space, and its IR. */
+/* Fixed-function lighting: the part of the variant key that describes it, the lights' constants, and the IR that
+ * applies them. */
 #include "d3d9/draw/internal.h"
+#include <assert.h>
 
 #define LIGHTING_WORD(member) WORD_OF(VertexConstants, lighting.member)
 #define LIGHT_WORD(member) WORD_OF(LightConstants, member)
@@ -8,7 +10,8 @@ static const D3DLIGHTTYPE light_order[] = {D3DLIGHT_DIRECTIONAL, D3DLIGHT_POINT,
 
 static bool is_black(D3DCOLORVALUE color) { return color.r == 0 && color.g == 0 && color.b == 0; }
 
-/* A colour that the vertex lacks comes from the material. */
+/* Where a material colour comes from, as a D3DMCS_ value. If the vertices lack the colour asked for, it is the
+ * material. */
 static uint8_t color_source(const D3d9State *state, D3DRENDERSTATETYPE which) {
     uint8_t source = state->render[D3DRS_COLORVERTEX] ? valid_or(state->render[which], D3DMCS_COLOR2, 0) : 0;
     return source && state->declaration->usages[D3DDECLUSAGE_COLOR] >> (source - D3DMCS_COLOR1) & 1 ? source
@@ -21,8 +24,10 @@ void draw_make_lighting_key(const D3d9State *state, LightingKey *key) {
     key->ambient_source = color_source(state, D3DRS_AMBIENTMATERIALSOURCE);
     key->emissive_source = color_source(state, D3DRS_EMISSIVEMATERIALSOURCE);
     key->lights_specular = state->render[D3DRS_SPECULARENABLE];
+
     uint8_t specular_source = color_source(state, D3DRS_SPECULARMATERIALSOURCE);
     bool can_shine = key->lights_specular && (specular_source || !is_black(state->material.Specular));
+
     for (const D3DLIGHT9 *light = state->active_lights; light < state->active_lights + state->active_light_count;
          light++) {
         key->directional_count += light->Type == D3DLIGHT_DIRECTIONAL;
@@ -35,6 +40,7 @@ void draw_make_lighting_key(const D3d9State *state, LightingKey *key) {
     if (key->has_specular) key->specular_source = specular_source;
 }
 
+/* Computes an operation as shaders do. libm would give different bits on different systems. */
 static float evaluate(IrOp op, float argument) {
     return float_of_bits(ir_evaluate(op, 0, (const uint32_t[3]){bits_of_float(argument)}));
 }
@@ -52,10 +58,11 @@ static void place_light(const D3DLIGHT9 *light, const Float4 view[4], LightConst
         .specular = light->Specular,
         .ambient = light->Ambient,
         .range = light->Range,
-        /* The least amount keeps a light without any attenuation finite. */
+        /* The tiny addition keeps the result finite when all three attenuation factors are 0. */
         .attenuation = {light->Attenuation0 + 0x1p-60f, light->Attenuation1, light->Attenuation2},
         .falloff = light->Falloff,
     };
+
     if (light->Type != D3DLIGHT_SPOT) return;
     constants->outer_cosine = evaluate(IR_COS, light->Phi / 2);
     float width = evaluate(IR_COS, light->Theta / 2) - constants->outer_cosine;
@@ -68,6 +75,7 @@ void draw_update_lighting(const D3d9State *state, LightingConstants *constants) 
     memcpy(view, &state->transforms[D3DTS_VIEW], sizeof view);
     unpack_color(state->render[D3DRS_AMBIENT], ambient);
     memcpy(&constants->ambient, ambient, sizeof ambient);
+    assert(state->active_light_count <= COUNT_OF(constants->lights));
     LightConstants *next = constants->lights;
     for (size_t type = 0; type < COUNT_OF(light_order); type++) {
         for (const D3DLIGHT9 *light = state->active_lights; light < state->active_lights + state->active_light_count;
@@ -77,12 +85,13 @@ void draw_update_lighting(const D3d9State *state, LightingConstants *constants) 
             if (light->Type == D3DLIGHT_DIRECTIONAL) constants->ambient += color_vector(light->Ambient);
         }
     }
+
     constants->material = state->material;
     constants->unlit =
         constants->ambient * color_vector(state->material.Ambient) + color_vector(state->material.Emissive);
 }
 
-/* What the lights give, before the material takes its share. */
+/* The sums over all lights, before they are multiplied by the material's colours. */
 typedef struct {
     IrValue diffuse[3], specular[3], ambient[3];
 } Received;
@@ -96,22 +105,25 @@ static void add_light(IrBuilder *builder, IrValue sums[3], uint32_t color_word, 
         sums[i] = IR(builder, MAD, own_constant(builder, color_word + i), strength, sums[i]);
 }
 
-/* 0 unless `gate` is positive. */
+/* Emits pow(base, exponent), or 0 where `gate` is not positive. */
 static IrValue power(IrBuilder *builder, IrValue base, IrValue exponent, IrValue gate) {
     IrValue zero = ir_float(builder, 0),
             raised = IR(builder, EXP2, IR(builder, MUL, IR(builder, LOG2, base), exponent));
     return IR(builder, SELECT, IR(builder, LT, zero, gate), raised, zero);
 }
 
-/* Gives how much of a point light arrives, and from where. */
+/* Emits a point or spot light's attenuation, which is returned, and the unit vector from the vertex toward the
+ * light. */
 static IrValue write_attenuation(IrBuilder *builder, uint32_t word, const ViewVertex *vertex, IrValue toward[3]) {
     IrValue terms[3];
     read_vector(builder, word + LIGHT_WORD(position), toward);
     read_vector(builder, word + LIGHT_WORD(attenuation), terms);
     for (uint32_t i = 0; i < 3; i++) toward[i] = IR(builder, SUB, toward[i], vertex->position[i]);
+
     IrValue square = IR(builder, MAX, ir_dot(builder, toward, toward, 3), ir_float(builder, 0x1p-126f));
     IrValue inverse = IR(builder, RSQ, square), distance = IR(builder, MUL, square, inverse);
     for (uint32_t i = 0; i < 3; i++) toward[i] = IR(builder, MUL, toward[i], inverse);
+
     IrValue strength =
         IR(builder, RCP, IR(builder, MAD, IR(builder, MAD, terms[2], distance, terms[1]), distance, terms[0]));
     IrValue reaches = IR(builder, GE, own_constant(builder, word + LIGHT_WORD(range)), distance);
@@ -139,8 +151,10 @@ static void write_light(IrBuilder *builder, const LightingKey *key, uint32_t ind
             strength = IR(builder, MUL, strength, write_cone(builder, key, word, toward));
         if (key->has_local_ambient) add_light(builder, received->ambient, word + LIGHT_WORD(ambient), strength);
     }
+
     IrValue facing = IR(builder, SAT, ir_dot(builder, vertex->normal, toward, 3)), halfway[3];
     add_light(builder, received->diffuse, word + LIGHT_WORD(diffuse), IR(builder, MUL, facing, strength));
+
     if (!key->has_specular) return;
     for (uint32_t i = 0; i < 3; i++) halfway[i] = IR(builder, SUB, toward[i], vertex->from_viewer[i]);
     IrValue along = ir_dot(builder, vertex->normal, halfway, 3);
@@ -170,6 +184,7 @@ void draw_write_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex 
     Received received = {{zero, zero, zero}, {zero, zero, zero}, {zero, zero, zero}};
     for (uint32_t index = 0; index < (uint32_t)key->directional_count + key->point_count + key->spot_count; index++)
         write_light(builder, key, index, vertex, &received);
+
     for (uint32_t i = 0; i < 3; i++) {
         IrValue unlit = write_unlit(builder, key, vertex, received.ambient[i], i);
         IrValue diffuse = material_color(builder, vertex, key->diffuse_source, LIGHTING_WORD(material.Diffuse), i);

@@ -1,5 +1,7 @@
-/* The state that the renderer applies by itself: rasterization, depth, stencil, blending, and how programs are fed. */
+/* Translates the state that needs no shader code: rasterizer, depth and stencil, blending, interpolation, and vertex
+ * elements. */
 #include "d3d9/draw/internal.h"
+#include <assert.h>
 
 static bool is_multisampled(const D3d9State *state) { return state->colors[0] && state->colors[0]->multisample; }
 
@@ -8,7 +10,7 @@ bool draw_alpha_becomes_coverage(const D3d9State *state) {
            is_multisampled(state);
 }
 
-/* Its four states stand in a row. */
+/* `states` points to four consecutive render states: the fail, depth-fail and pass operations, and the comparison. */
 static RenderStencilFace stencil_face(const DWORD *states) {
     return (RenderStencilFace){
         .fail = valid_or(states[0], RENDER_DECREMENT, RENDER_KEEP),
@@ -24,9 +26,11 @@ static void set_depth_and_stencil(const D3d9State *state, RenderRasterState *ras
         raster->depth_compare = valid_or(render[D3DRS_ZFUNC], RENDER_ALWAYS, RENDER_ALWAYS);
         raster->writes_depth = render[D3DRS_ZWRITEENABLE];
     }
+
     raster->clips_depth = raster->depth_compare || !state->declaration->pretransformed;
     raster->depth_bias = render_state_float(state, D3DRS_DEPTHBIAS);
     raster->slope_bias = render_state_float(state, D3DRS_SLOPESCALEDEPTHBIAS);
+
     if (!render[D3DRS_STENCILENABLE] || !state->depth || !(state->depth->format->traits & TRAIT_STENCIL)) return;
     raster->stencil[0] = stencil_face(&render[D3DRS_STENCILFAIL]);
     raster->stencil[1] =
@@ -36,7 +40,7 @@ static void set_depth_and_stencil(const D3d9State *state, RenderRasterState *ras
     raster->stencil_write_mask = render[D3DRS_STENCILWRITEMASK];
 }
 
-/* The renderer takes a size of 0 for 1, where Direct3D draws nothing. */
+/* To the renderer a point size of 0 means 1, but Direct3D draws nothing for it. A tiny size has that effect. */
 static float point_size(const D3d9State *state, D3DRENDERSTATETYPE which) {
     float size = render_state_float(state, which);
     return size > 0x1p-20f ? MIN(size, 256.0f) : 0x1p-20f;
@@ -46,6 +50,7 @@ static void update_raster(const D3d9State *state, RenderRasterState *raster) {
     const DWORD *render = state->render;
     D3DVIEWPORT9 view = state->viewport;
     RECT scissor = state->scissor;
+
     /* Windows widens a depth range that is empty or backwards. */
     if (view.MaxZ <= view.MinZ) view.MaxZ = MIN(view.MinZ + 0.001f, MAX(view.MinZ, 1));
     *raster = (RenderRasterState){
@@ -62,6 +67,7 @@ static void update_raster(const D3d9State *state, RenderRasterState *raster) {
         .min_point_size = point_size(state, D3DRS_POINTSIZE_MIN),
         .max_point_size = point_size(state, D3DRS_POINTSIZE_MAX),
     };
+
     if (state->colors[0] && state->colors[0]->multisample > D3DMULTISAMPLE_NONMASKABLE)
         raster->masked_samples = (uint8_t)~render[D3DRS_MULTISAMPLEMASK];
     set_depth_and_stencil(state, raster);
@@ -79,6 +85,7 @@ static RenderEquation blend_equation(DWORD source, DWORD target, DWORD op) {
     if (source == D3DBLEND_BOTHINVSRCALPHA) target = D3DBLEND_SRCALPHA;
     RenderEquation equation = {blend_factor(source, RENDER_ONE), blend_factor(target, RENDER_ZERO),
                                valid_or(op, RENDER_MAX, RENDER_ADD)};
+
     if (equation.op >= RENDER_MIN) equation.source = equation.target = RENDER_ONE;
     bool replaces = equation.source == RENDER_ONE && equation.target == RENDER_ZERO && equation.op == RENDER_ADD;
     return replaces ? (RenderEquation){0} : equation;
@@ -94,6 +101,7 @@ static void update_blend(const D3d9State *state, const D3d9Program *program, Ren
             common.alpha =
                 blend_equation(render[D3DRS_SRCBLENDALPHA], render[D3DRS_DESTBLENDALPHA], render[D3DRS_BLENDOPALPHA]);
     }
+
     for (uint32_t target = 0; target < STATE_TARGETS; target++) {
         const Surface *surface = state->colors[target];
         uint32_t mask = render[target ? D3DRS_COLORWRITEENABLE1 + target - 1 : D3DRS_COLORWRITEENABLE] & 0xf;
@@ -104,6 +112,7 @@ static void update_blend(const D3d9State *state, const D3d9Program *program, Ren
         blend->write_mask = mask;
         blend->srgb = render[D3DRS_SRGBWRITEENABLE] && surface->format->traits & TRAIT_SRGB;
     }
+
     pipeline->alpha_to_coverage =
         draw_alpha_becomes_coverage(state) || (state->alpha_to_coverage && is_multisampled(state));
 }
@@ -119,7 +128,8 @@ static void update_interpolation(const D3d9State *state, const D3d9Program *prog
     }
 }
 
-/* Only the elements that the program reads, so that more layouts share a pipeline. */
+/* Passes on only the elements that the variant reads, so that declarations that differ in other elements share a
+ * pipeline. */
 static void update_elements(const Declaration *declaration, const D3d9Program *program, RenderPipelineState *pipeline) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < declaration->count && count < IR_MAX_SLOTS; i++) {
@@ -128,6 +138,7 @@ static void update_elements(const Declaration *declaration, const D3d9Program *p
         if (usage < USAGE_COUNT && index < 16 && program->usages[usage] >> index & 1)
             pipeline->elements[count++] = element;
     }
+
     for (uint32_t i = count; i < pipeline->element_count; i++) pipeline->elements[i] = (RenderElement){0};
     pipeline->element_count = count;
     pipeline->pretransformed = declaration->pretransformed;
@@ -136,23 +147,28 @@ static void update_elements(const Declaration *declaration, const D3d9Program *p
 void draw_update_output(Draw *draw, uint64_t dirty) {
     const D3d9State *state = &draw->device->state;
     RenderState *render = &draw->render;
+    assert(draw->programs[IR_VERTEX] && draw->programs[IR_PIXEL]);
     if (dirty & DIRTY_TARGETS) {
         render->targets = state->targets;
         render->dirty |= RENDER_DIRTY_TARGETS;
     }
+
     bool changes_space =
         dirty & DIRTY_DECLARATION && render->pipeline.pretransformed != state->declaration->pretransformed;
     if (changes_space || dirty & (DIRTY_RASTER | DIRTY_VIEWPORT | DIRTY_SCISSOR | DIRTY_TARGETS)) {
         update_raster(state, &render->raster);
         render->dirty |= RENDER_DIRTY_RASTER;
     }
+
     const uint64_t blend = DIRTY_BLEND | DIRTY_TARGETS | DIRTY_PIXEL_PROGRAM,
                    interpolation = DIRTY_INTERPOLATION | DIRTY_PIXEL_PROGRAM;
     const uint64_t elements = DIRTY_DECLARATION | DIRTY_VERTEX_PROGRAM;
     if (!(dirty & (blend | interpolation | elements))) return;
+
     if (dirty & blend) update_blend(state, draw->programs[IR_PIXEL], &render->pipeline);
     if (dirty & interpolation) update_interpolation(state, draw->programs[IR_PIXEL], &render->pipeline);
     if (dirty & elements) update_elements(state->declaration, draw->programs[IR_VERTEX], &render->pipeline);
+
     for (uint32_t stage = 0; stage < RENDER_STAGES; stage++)
         render->pipeline.shaders[stage] = draw->programs[stage]->shader;
     render->pipeline.clip_distances = draw->vertex_key.clip_planes;

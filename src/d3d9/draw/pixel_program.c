@@ -1,12 +1,14 @@
-/* Pixel programs as IR: the texture stages, and the alpha test and fog that follow them or a shader. */
+/* Emits the IR of a pixel variant: the pixel shader or the fixed-function texture stages, followed by the alpha test
+ * and fog. */
 #include "d3d9/draw/programs.h"
 
 #define PIXEL_WORD(member) WORD_OF(PixelConstants, member)
 enum { ALPHA = 3 };
 
-/* What a stage's arguments can name, by their D3DTA_* value. */
+/* The colours that a texture stage's arguments can select, indexed by D3DTA_ value. */
 typedef IrValue Sources[D3DTA_SELECTMASK + 1][4];
 
+/* Tells the IR that the value lies between 0 and 1, so that later saturations can be dropped. */
 static IrValue as_unit(IrBuilder *builder, IrValue value) {
     ir_assume(builder, value, IR_UNIT);
     return value;
@@ -41,13 +43,14 @@ static IrValue signed_dot(IrBuilder *builder, CombinerKey key, Sources sources) 
     return times(builder, ir_dot(builder, vectors[0], vectors[1], 3), 4);
 }
 
-/* Before saturation. */
+/* Emits one component of a D3DTOP_ operation, without the saturation that follows it. */
 static IrValue combine(IrBuilder *builder, CombinerKey key, Sources sources, uint32_t component) {
     IrValue a = read_argument(builder, sources, key.arguments[1], component),
             b = read_argument(builder, sources, key.arguments[2], component);
     IrValue third = read_argument(builder, sources, key.arguments[0], component),
             alpha = read_argument(builder, sources, key.arguments[1], ALPHA);
     IrValue half = ir_float(builder, 0.5f);
+
     switch (key.op) {
     case D3DTOP_SELECTARG1:
     case D3DTOP_PREMODULATE: return a;
@@ -78,24 +81,27 @@ static IrValue combine(IrBuilder *builder, CombinerKey key, Sources sources, uin
 
 static bool is_bump(uint32_t op) { return op == D3DTOP_BUMPENVMAP || op == D3DTOP_BUMPENVMAPLUMINANCE; }
 
-/* Replaces the texel of the stage before, which may be a bump map for this one. */
+/* Samples a stage's texture into `texel`. On entry `texel` is the previous stage's, which may be a bump map for this
+ * stage. */
 static void sample_stage(IrBuilder *builder, const PixelKey *key, const Samplers *samplers, uint32_t stage,
                          IrValue texel[4]) {
     uint32_t earlier_op = stage ? key->stages[stage - 1].color.op : 0,
              semantic = SM1_SEMANTIC(D3DDECLUSAGE_TEXCOORD, stage);
     IrSample sample = {.texture = stage, .sampler = stage};
     IrValue luminance = texel[2];
+
     if (key->samplers[stage]) {
         for (uint32_t i = 0; i < 3; i++) sample.coordinate[i] = sm1_input(builder, semantic, i);
         if (key->projections[stage])
             sm1_project(builder, sample.coordinate, sm1_input(builder, semantic, key->projections[stage]));
         if (is_bump(earlier_op)) sm1_bump(builder, stage - 1, texel, sample.coordinate);
     }
+
     draw_write_sample(samplers, builder, &sample, texel);
     if (earlier_op == D3DTOP_BUMPENVMAPLUMINANCE) sm1_bump_luminance(builder, stage - 1, luminance, texel);
 }
 
-/* Selecting and modulating leave the range of a float or signed texture as it is. */
+/* Emits one texture stage. SELECTARG and MODULATE don't saturate, so float and signed textures keep their range. */
 static void write_stage(IrBuilder *builder, const StageKey *stage, Sources sources) {
     IrValue result[4], *destination = sources[stage->writes_temporary ? D3DTA_TEMP : D3DTA_CURRENT];
     for (uint32_t i = 0; i < 4; i++) {
@@ -109,14 +115,18 @@ static void write_stage(IrBuilder *builder, const StageKey *stage, Sources sourc
 static void write_stages(IrBuilder *builder, const PixelKey *key, const Samplers *samplers, IrValue color[4]) {
     Sources sources = {0};
     IrValue *current = sources[D3DTA_CURRENT], *texel = sources[D3DTA_TEXTURE];
+
     read_vertex_color(builder, 0, sources[D3DTA_DIFFUSE]);
     read_vertex_color(builder, 0, current);
     read_vertex_color(builder, 1, sources[D3DTA_SPECULAR]);
     read_constant_color(builder, PIXEL_WORD(texture_factor), sources[D3DTA_TFACTOR]);
     for (uint32_t i = 0; i < 4; i++) sources[D3DTA_TEMP][i] = ir_float(builder, 0);
+
     for (uint32_t stage = 0; stage < key->stage_count; stage++) {
         read_constant_color(builder, PIXEL_WORD(stage_colors) + 4 * stage, sources[D3DTA_CONSTANT]);
         sample_stage(builder, key, samplers, stage, texel);
+
+        /* D3DTOP_PREMODULATE in the previous stage multiplies the current colour by this stage's texel. */
         for (uint32_t i = 0; stage && key->samplers[stage] && i < 4; i++) {
             const StageKey *earlier = &key->stages[stage - 1];
             if ((i == ALPHA ? earlier->alpha : earlier->color).op == D3DTOP_PREMODULATE)
@@ -124,15 +134,18 @@ static void write_stages(IrBuilder *builder, const PixelKey *key, const Samplers
         }
         if (!is_bump(key->stages[stage].color.op)) write_stage(builder, &key->stages[stage], sources);
     }
+
     for (uint32_t i = 0; i < 4; i++) {
         bool adds = key->adds_specular && i != ALPHA;
         color[i] = adds ? IR(builder, SAT, IR(builder, ADD, current[i], sources[D3DTA_SPECULAR][i])) : current[i];
     }
 }
 
-/* Alpha is rounded to 8 bits, like the reference. */
+/* Alpha is compared at the reference's precision of 8 bits: `low` and `high` bound the values that round to the
+ * reference. */
 static void write_alpha_test(IrBuilder *builder, D3DCMPFUNC test, IrValue alpha) {
     IrValue low = own_constant(builder, PIXEL_WORD(alpha_low)), high = own_constant(builder, PIXEL_WORD(alpha_high));
+
     IrValue less = IR(builder, LT, alpha, low), greater = IR(builder, GE, alpha, high), fails;
     switch (test) {
     case D3DCMP_LESS: fails = IR(builder, GE, alpha, low); break;
@@ -172,6 +185,7 @@ void draw_write_pixel_program(IrBuilder *builder, const D3d9Shader *shader, cons
     if (shader) draw_write_shader(builder, shader, &key->flow, &samplers, key->projections, outputs);
     IrValue *color = sm1_output(outputs, IR_SEMANTIC(IR_TARGET, 0));
     if (!shader) write_stages(builder, key, &samplers, color);
+
     if (key->alpha_test && color[ALPHA])
         write_alpha_test(builder, key->alpha_test,
                          key->tests_float_alpha ? color[ALPHA] : IR(builder, SAT, color[ALPHA]));

@@ -1,7 +1,7 @@
-/* The pixel stage's key and constants, from the device's state. */
+/* Builds the pixel stage's variant key and constants from the device's state. */
 #include "d3d9/draw/internal.h"
 
-/* A bit for each argument that an operation reads. */
+/* A mask of the arguments that a D3DTOP_ operation reads: bit n stands for ARGn. */
 static uint32_t arguments_of(uint32_t op) {
     switch (op) {
     case D3DTOP_SELECTARG1:
@@ -15,22 +15,25 @@ static uint32_t arguments_of(uint32_t op) {
     }
 }
 
-/* An operation that names a texture where there is none passes the current colour on. */
+/* Builds the key for a colour or alpha operation, and sets `*samples` if it needs the texture. An operation that reads
+ * D3DTA_TEXTURE with no texture bound passes the current colour through. */
 static CombinerKey make_combiner(DWORD op, const DWORD arguments[3], bool has_texture, bool *samples) {
     CombinerKey key = {.op = valid_or(op, D3DTOP_LERP, D3DTOP_DISABLE)};
     if (key.op == D3DTOP_DISABLE) return (CombinerKey){0};
+
     bool names_texture = false;
     FOR_EACH_BIT (i, arguments_of(key.op)) {
         key.arguments[i] = arguments[i] & (D3DTA_SELECTMASK | D3DTA_COMPLEMENT | D3DTA_ALPHAREPLICATE);
         names_texture |= (arguments[i] & D3DTA_SELECTMASK) == D3DTA_TEXTURE;
     }
+
     if (names_texture && !has_texture) return (CombinerKey){D3DTOP_SELECTARG1, {[1] = D3DTA_CURRENT}};
     *samples |= names_texture || key.op == D3DTOP_BLENDTEXTUREALPHA || key.op == D3DTOP_BLENDTEXTUREALPHAPM ||
                 !arguments_of(key.op);
     return key;
 }
 
-/* Gives a bit for each stage whose texture is sampled. */
+/* Fills in the keys of the enabled texture stages. Returns a bit for each stage whose texture is sampled. */
 static uint32_t make_stage_keys(const Draw *draw, PixelKey *key) {
     uint32_t sampled = 0;
     bool premodulated = false;
@@ -40,10 +43,12 @@ static uint32_t make_stage_keys(const Draw *draw, PixelKey *key) {
         const DWORD alphas[] = {states[D3DTSS_ALPHAARG0], states[D3DTSS_ALPHAARG1], states[D3DTSS_ALPHAARG2]};
         StageKey *stage = &key->stages[index];
         bool has_texture = draw->sampler_kinds[index], samples = premodulated;
+
         stage->color = make_combiner(states[D3DTSS_COLOROP], colors, has_texture, &samples);
         if (!stage->color.op) break;
         if (stage->color.op != D3DTOP_DOTPRODUCT3)
             stage->alpha = make_combiner(states[D3DTSS_ALPHAOP], alphas, has_texture, &samples);
+
         stage->writes_temporary = states[D3DTSS_RESULTARG] == D3DTA_TEMP;
         premodulated = stage->color.op == D3DTOP_PREMODULATE || stage->alpha.op == D3DTOP_PREMODULATE;
         sampled |= (uint32_t)samples << index;
@@ -51,7 +56,8 @@ static uint32_t make_stage_keys(const Draw *draw, PixelKey *key) {
     return sampled;
 }
 
-/* Fixed-function transforms move the divisor to w, and a vertex shader has to put it there. */
+/* Which component a stage's coordinates are divided by, or 0 for no projection. It is w, where the fixed-function
+ * transform moves the divisor and a vertex shader must put it, except for pre-transformed vertices. */
 static uint8_t projection_of(const D3d9State *state, uint32_t stage) {
     DWORD flags = state->stages[stage][D3DTSS_TEXTURETRANSFORMFLAGS], count = flags & ~D3DTTFF_PROJECTED;
     if (!(flags & D3DTTFF_PROJECTED)) return 0;
@@ -67,8 +73,8 @@ static uint8_t alpha_test_of(const D3d9State *state, bool is_float) {
     return always_passes && !is_float ? 0 : test;
 }
 
-/* Table fog goes by z if the projection leaves w alone. That is z before the division, as on NVIDIA's drivers, so that
- * fog also works for a program whose shaders project and which never sets the matrix. */
+/* Table fog is based on w, or on z if the projection matrix leaves w at 1. As on NVIDIA's drivers, z is taken before
+ * the perspective divide, so that fog works for programs that project in a shader and never set the matrix. */
 static void make_fog_key(const D3d9State *state, PixelKey *key) {
     const D3DMATRIX *projection = &state->transforms[D3DTS_PROJECTION];
     key->fog_mode = valid_or(state->render[D3DRS_FOGTABLEMODE], D3DFOG_LINEAR, FOG_FROM_VERTEX);
@@ -82,6 +88,7 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
     const D3d9State *state = &draw->device->state;
     D3d9Shader *shader = state->pixel_shader;
     uint32_t version = shader ? shader->code.profile.version : 0;
+
     PixelKey key;
     memset(&key, 0, sizeof key);
     if (shader) draw_make_flow_key(shader, state->pixel_integers, state->pixel_booleans, &key.flow);
@@ -89,13 +96,16 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
         key.samplers[sampler] = draw->sampler_kinds[sampler];
         if (version < SM1_1_4) key.projections[sampler] = projection_of(state, sampler);
     }
+
     if (state->render[D3DRS_FOGENABLE] && version < SM1_3_0) make_fog_key(state, &key);
     key.adds_specular = !shader && state->render[D3DRS_SPECULARENABLE];
     bool is_float = format_info(state->colors[0]->format->format)->channels[0].type == CHANNEL_FLOAT;
     key.alpha_test = alpha_test_of(state, is_float);
     key.tests_float_alpha = key.alpha_test && is_float;
+
     if (!(*dirty & DIRTY_PIXEL_SHADER) && draw->programs[IR_PIXEL] && !memcmp(&key, &draw->pixel_key, sizeof key))
         return D3D_OK;
+
     memcpy(&draw->pixel_key, &key, sizeof key);
     Table *cache = shader ? &shader->programs : &draw->fixed_programs[IR_PIXEL];
     draw->programs[IR_PIXEL] = draw_find_program(draw->device->renderer, cache, IR_PIXEL, shader, &key, sizeof key);

@@ -1,10 +1,10 @@
-/* ProcessVertices: runs the vertex stage alone, and writes what it gives into a vertex buffer. */
+/* ProcessVertices: runs only the vertex stage, and writes its outputs into a vertex buffer. */
 #include "base/system/cpu.h"
 #include "d3d9/draw/internal.h"
 
 enum { VERTICES_AT_ONCE = 1024 };
 
-/* Each vertex gives one output for each element that is written, and then its fog factor. */
+/* The destination's layout. For each vertex the renderer returns one output per element, followed by the fog factor. */
 typedef struct {
     uint32_t count, stride;
     RenderElement elements[IR_MAX_SLOTS - 1];
@@ -12,7 +12,7 @@ typedef struct {
     bool to_screen, fogs;
 } VertexLayout;
 
-/* Whether fixed function would only copy it. */
+/* Whether fixed function would pass the element through unchanged. D3DPV_DONOTCOPYDATA leaves such elements alone. */
 static bool is_copied(const Draw *draw, D3DVERTEXELEMENT9 element) {
     const FixedVertexKey *key = &draw->vertex_key.fixed;
     if (draw->vertex_shader) return false;
@@ -26,6 +26,7 @@ static VertexLayout make_layout(const Draw *draw, const Declaration *declaration
     VertexLayout layout = {.stride = declaration->vertex_sizes[0],
                            .to_screen = declaration->pretransformed && !state->declaration->pretransformed};
     layout.fogs = state->render[D3DRS_FOGENABLE] && (draw->vertex_shader || draw->vertex_key.fixed.fog_mode);
+
     for (uint32_t i = 0; i < declaration->count && layout.count < COUNT_OF(layout.elements); i++) {
         RenderElement element = declaration->render_elements[i];
         if (element.stream || (flags & D3DPV_DONOTCOPYDATA && is_copied(draw, declaration->elements[i]))) continue;
@@ -35,6 +36,7 @@ static VertexLayout make_layout(const Draw *draw, const Declaration *declaration
         layout.semantics[layout.count] = element.semantic;
         layout.elements[layout.count++] = element;
     }
+
     layout.semantics[layout.count] = FOG_SEMANTIC;
     return layout;
 }
@@ -58,6 +60,7 @@ static void write_vertices(const D3d9State *state, const VertexLayout *layout, f
             if (layout->fogs && element.semantic == USAGE_SEMANTIC(D3DDECLUSAGE_COLOR, 1))
                 vertex[i][3] = vertex[layout->count][0];
         }
+
         format_convert(element.format, bytes + element.offset, layout->stride, FORMAT_R32G32B32A32_FLOAT, outputs[i],
                        step * sizeof *outputs, 1, count, 0);
     }
@@ -71,11 +74,16 @@ static bool process(D3d9Device *device, const VertexLayout *layout, uint32_t fir
     bool succeeded = outputs;
     for (uint32_t done = 0; succeeded && done < count; done += VERTICES_AT_ONCE) {
         uint32_t now = MIN(count - done, (uint32_t)VERTICES_AT_ONCE);
+
+        /* Outputs that the vertex stage does not write keep these defaults: white for the diffuse colour, and else
+         * 0. */
         for (uint32_t i = 0; i < now * step * 4; i++)
             outputs[i / 4][i % 4] = layout->semantics[i / 4 % step] == USAGE_SEMANTIC(D3DDECLUSAGE_COLOR, 0) ? 1 : 0;
+
         succeeded = render_process_vertices(device->renderer, &device->draw->render, first + done, now,
                                             layout->semantics, step, outputs);
         if (!succeeded) break;
+
         uint8_t *bytes = render_buffer_map(buffer->storage, RENDER_MAP_WRITE);
         write_vertices(&device->state, layout, outputs, now, bytes + offset + (size_t)done * layout->stride);
         render_buffer_unmap(buffer->storage);
@@ -91,14 +99,18 @@ HRESULT WINAPI draw_process_vertices(IDirect3DDevice9Ex *self, UINT first, UINT 
     D3d9Buffer *buffer = (D3d9Buffer *)destination;
     if (!buffer || (!described && !buffer->fvf))
         return REFUSE("ProcessVertices needs a buffer with an FVF, or a buffer and a declaration");
+
     const Declaration *declaration =
         described ? (const Declaration *)described : declaration_of_fvf(device, buffer->fvf);
     if (!declaration) return E_OUTOFMEMORY;
+
     HRESULT result = draw_prepare(device->draw, "ProcessVertices");
     if (FAILED(result)) return result;
+
     VertexLayout layout = make_layout(device->draw, declaration, flags);
     if (((uint64_t)destination_first + count) * layout.stride > buffer->size)
         return REFUSE("ProcessVertices: the processed vertices do not fit in the buffer");
+
     if (!count || !layout.count) return D3D_OK;
     return process(device, &layout, first, count, buffer, (size_t)destination_first * layout.stride) ? D3D_OK
                                                                                                      : E_OUTOFMEMORY;

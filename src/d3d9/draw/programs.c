@@ -1,7 +1,7 @@
-/* The caches of programs, and the pieces that vertex and pixel programs share. */
+/* Compiles and caches shader variants, and has the helpers that vertex and pixel variants share. */
 #include "d3d9/draw/internal.h"
 
-/* A cache that is full starts again. */
+/* The most variants that one cache keeps. A cache that is full is emptied. */
 enum { FIXED_PROGRAMS_KEPT = 2048, PROGRAMS_KEPT_OF_A_SHADER = 256 };
 
 static void release(void *program) {
@@ -29,15 +29,19 @@ static D3d9Program *make(Renderer *renderer, IrStage stage, const D3d9Shader *sh
     IrProgram code;
     Sm1Outputs outputs = {0};
     ir_begin(&builder, stage);
-    /* Fixed function has no special values to keep, so its products with a constant 0 can go. */
+
+    /* Fixed function need not propagate infinities and NaNs, so the builder may fold multiplications by 0. */
     if (!shader) builder.flags = IR_ASSUME_FINITE;
+
     (stage == IR_VERTEX ? draw_write_vertex_program : draw_write_pixel_program)(&builder, shader, key, &outputs);
     sm1_emit_outputs(&builder, &outputs);
+
     Status status = ir_finish(&builder, &code);
     if (status_failed(status)) {
         log_error("a %s program could not be made: %s", stage == IR_VERTEX ? "vertex" : "pixel", status.message);
         return NULL;
     }
+
     D3d9Program program = {0};
     describe(&code, &program);
     program.shader = render_shader_create(renderer, &code);
@@ -50,6 +54,7 @@ const D3d9Program *draw_find_program(Renderer *renderer, Table *cache, IrStage s
                                      const void *key, size_t key_size) {
     D3d9Program *program = table_find(cache, key, key_size);
     if (LIKELY(program)) return program;
+
     if (cache->count >= (shader ? PROGRAMS_KEPT_OF_A_SHADER : FIXED_PROGRAMS_KEPT)) draw_free_programs(cache);
     program = make(renderer, stage, shader, key);
     if (!program || table_set(cache, key, key_size, program)) return program;
@@ -57,7 +62,8 @@ const D3d9Program *draw_find_program(Renderer *renderer, Table *cache, IrStage s
     return NULL;
 }
 
-/* Hardware keeps a loop's count and start in a byte each, and its step in a signed one. */
+/* Like hardware, this keeps a loop's count and start in an unsigned byte each, and its step in a signed byte. The key
+ * stores the step with a bias of 128. */
 void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key) {
     FOR_EACH_BIT (index, shader->booleans) key->booleans |= (booleans[index] != 0) << index;
     FOR_EACH_BIT (index, shader->integers) {
@@ -72,6 +78,7 @@ void draw_write_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowK
     int32_t integers[SM1_FIXED_REGISTERS][4] = {0};
     for (uint32_t index = 0; index < SM1_FIXED_REGISTERS; index++)
         for (uint32_t i = 0; i < 3; i++) integers[index][i] = flow->integers[index][i] + (i == 2 ? INT8_MIN : 0);
+
     Sm1Environment environment = {.integers = (const int32_t(*)[4])integers,
                                   .booleans = &flow->booleans,
                                   .sample = draw_write_sample,

@@ -1,5 +1,5 @@
-/* Programs: what a shader, or the fixed-function pipeline, becomes under the state in its key. Keys are compared as
- * bytes, so state that has no effect is left 0. */
+/* Shader variants. A variant is the renderer's shader for one Direct3D 9 shader, or for the fixed-function pipeline,
+ * specialized for the state in a key. Keys are compared as bytes, so state that has no effect is left 0 in them. */
 #pragma once
 #include "base/table.h"
 #include "d3d9/device.h"
@@ -9,11 +9,13 @@ typedef float Float4 __attribute__((vector_size(16), aligned(4)));
 
 typedef struct {
     RenderShader *shader;
-    uint16_t usages[USAGE_COUNT]; /* Of its inputs, as in a Declaration. */
-    /* For pixels. The first two are masks of input slots. */
+    /* For each D3DDECLUSAGE, a bit for each usage index that the variant reads. */
+    uint16_t usages[USAGE_COUNT];
+    /* The rest is for pixel variants. These two are masks of the input slots that hold colours and texture
+     * coordinates. */
     uint32_t color_inputs, coordinate_inputs;
-    uint8_t coordinate_indices[IR_MAX_SLOTS];
-    uint8_t targets;
+    uint8_t coordinate_indices[IR_MAX_SLOTS]; /* The usage index of each input slot. */
+    uint8_t targets;                          /* A bit for each render target that it writes. */
 } D3d9Program;
 
 struct D3d9Shader {
@@ -21,9 +23,12 @@ struct D3d9Shader {
     Sm1Shader code;
     uint32_t *tokens;
     Table programs;
-    uint16_t samplers, integers, booleans; /* A bit for each that it reads, of the first sixteen. */
-    uint16_t usages[USAGE_COUNT];          /* Of its declared inputs. */
-    uint32_t hidden_floats;                /* With relative addressing: one past the last register that it defines. */
+    /* Masks of the s#, i# and b# registers below 16 that the shader reads from the device. */
+    uint16_t samplers, integers, booleans;
+    /* For each D3DDECLUSAGE, a bit for each usage index that it declares as an input. */
+    uint16_t usages[USAGE_COUNT];
+    /* If the shader indexes its constants: one past the highest register that it sets with `def`. Otherwise 0. */
+    uint32_t hidden_floats;
     bool needs_software, was_refused;
 };
 
@@ -31,13 +36,13 @@ HRESULT WINAPI draw_create_vertex_shader(IDirect3DDevice9Ex *self, const DWORD *
                                          IDirect3DVertexShader9 **result);
 HRESULT WINAPI draw_create_pixel_shader(IDirect3DDevice9Ex *self, const DWORD *tokens, IDirect3DPixelShader9 **result);
 
-/* What a sampler's texture means to a program. 0 is no texture. */
+/* A sampler's kind: the properties of its texture that change a variant's code. 0 means that no texture is bound. */
 enum {
     SAMPLER_2D = 1,
     SAMPLER_VOLUME,
     SAMPLER_CUBE,
-    SAMPLER_SHAPE = 3,
-    SAMPLER_SHADOW = 1 << 2,       /* It compares the third coordinate with the depth. */
+    SAMPLER_SHAPE = 3,             /* A mask for the three values above. */
+    SAMPLER_SHADOW = 1 << 2,       /* Compares the third coordinate with the stored depth. */
     SAMPLER_DEPTH_IN_ALL = 1 << 3, /* INTZ */
     SAMPLER_DEPTH_IN_RED = 1 << 4, /* DF16 and DF24 */
     SAMPLER_GATHERS_RED = 1 << 5,  /* Fetch4 */
@@ -45,7 +50,7 @@ enum {
     SAMPLER_GATHERS = SAMPLER_GATHERS_RED | SAMPLER_GATHERS_ALPHA,
 };
 
-/* Flow control by constants is decided when a program is made, and the shader runs without it. */
+/* The values of the i# and b# registers. They are compiled into the variant, so static flow control costs nothing. */
 typedef struct {
     uint16_t booleans;
     uint8_t integers[SM1_FIXED_REGISTERS][3];
@@ -53,15 +58,17 @@ typedef struct {
 
 typedef struct {
     bool enabled;
-    uint8_t directional_count, point_count, spot_count; /* The constants hold the lights in this order. */
+    /* The lights' constants are sorted in this order. */
+    uint8_t directional_count, point_count, spot_count;
     uint8_t diffuse_source, specular_source, ambient_source, emissive_source; /* D3DMCS_* */
     bool lights_specular, has_specular, has_local_ambient, has_falloff;
 } LightingKey;
 
 typedef struct {
-    uint8_t index, size; /* Of the vertex's coordinates; the size is 0 if there are none. */
-    uint8_t generation;  /* D3DTSS_TCI_*, shifted down. */
-    uint8_t transformed; /* How many components the matrix gives, or 0. */
+    /* Which TEXCOORD element of the vertex is read, and its number of components: 0 if there is none. */
+    uint8_t index, size;
+    uint8_t generation;  /* The D3DTSS_TCI_ value, shifted right by 16. */
+    uint8_t transformed; /* How many components the texture matrix produces, or 0 for no matrix. */
     bool projected;
 } CoordinateKey;
 
@@ -72,7 +79,8 @@ typedef struct {
     uint8_t fog_mode; /* D3DFOG_* */
     LightingKey lighting;
     CoordinateKey coordinates[STATE_STAGES];
-    uint16_t passed[USAGE_COUNT]; /* What else pre-transformed vertices hand to a ps_3_0 shader. */
+    /* Further elements of pre-transformed vertices that a ps_3_0 shader reads: a mask of indices for each usage. */
+    uint16_t passed[USAGE_COUNT];
 } FixedVertexKey;
 
 typedef struct {
@@ -87,8 +95,8 @@ typedef struct {
 } VertexKey;
 
 typedef struct {
-    uint8_t op;           /* D3DTOP_*, or 0 to leave the channels as they are. */
-    uint8_t arguments[3]; /* D3DTA_*, by their number. */
+    uint8_t op;           /* A D3DTOP_ value, or 0 to leave the channels unchanged. */
+    uint8_t arguments[3]; /* The D3DTA_ values of ARG0, ARG1 and ARG2. */
 } CombinerKey;
 
 typedef struct {
@@ -97,18 +105,20 @@ typedef struct {
 } StageKey;
 
 enum { FOG_FROM_VERTEX = D3DFOG_LINEAR + 1 };
-/* The vertex stage gives its fog factor in x, and for table fog its z, in y. */
+
+/* The varying that carries fog to the pixel stage: x is the vertex fog factor, and y is clip-space z for table fog. */
 #define FOG_SEMANTIC SM1_SEMANTIC(D3DDECLUSAGE_FOG, 0)
 typedef enum { FOG_BY_Z, FOG_BY_W, FOG_BY_DEPTH } FogDistance;
 
 typedef struct {
     uint8_t fog_mode;     /* D3DFOG_*, or FOG_FROM_VERTEX. */
-    uint8_t fog_distance; /* FogDistance */
+    uint8_t fog_distance; /* A FogDistance. */
     bool adds_specular;
-    uint8_t alpha_test; /* D3DCMP_*, or 0. */
+    uint8_t alpha_test; /* A D3DCMP_ value, or 0 for no alpha test. */
     bool tests_float_alpha;
     uint8_t samplers[STATE_PIXEL_SAMPLERS];
-    uint8_t projections[STATE_STAGES]; /* As in Sm1Environment. */
+    /* For each stage, the component that texture coordinates are divided by, or 0. */
+    uint8_t projections[STATE_STAGES];
     union {
         struct {
             uint8_t stage_count;
@@ -118,16 +128,17 @@ typedef struct {
     };
 } PixelKey;
 
-/* The constant buffers beside those of a shader. */
+/* The constant buffers that variants use in addition to those of a shader's registers. OWN_BUFFER holds VertexConstants
+ * or PixelConstants. */
 enum { OWN_BUFFER = SM1_FIRST_FREE_BUFFER, WORLD_BUFFER, TEXTURE_MATRIX_BUFFER };
 
 typedef struct {
-    float end, scale, density; /* The density is multiplied out, for a power of 2. */
+    float end, scale, density; /* `density` is pre-scaled, so that the shader can use exp2. */
 } FogConstants;
 
-/* In view space. */
+/* One light, in view space. */
 typedef struct {
-    Float4 position, toward; /* The second points against the light's direction, and has length 1. */
+    Float4 position, toward; /* `toward` is the unit vector opposite to the light's direction. */
     D3DCOLORVALUE diffuse, specular, ambient;
     float range, attenuation[3];
     float falloff, outer_cosine, cone_scale;
@@ -135,15 +146,17 @@ typedef struct {
 
 typedef struct {
     D3DMATERIAL9 material;
-    Float4 ambient; /* The scene's, with that of the directional lights. */
-    Float4 unlit;   /* What the material makes of that, with its own glow. */
+    Float4 ambient; /* D3DRS_AMBIENT plus the directional lights' ambient colours. */
+    Float4 unlit;   /* `ambient` times the material's ambient colour, plus its emissive colour. */
     LightConstants lights[STATE_ACTIVE_LIGHTS];
 } LightingConstants;
 
-/* Matrices are in rows, for a vector on their left. With vertex blending they start from world space. */
+/* Matrices are stored by rows, for a vector on their left. They transform from object space, or from world space when
+ * vertex blending is on. */
 typedef struct {
     Float4 to_clip[4], to_view[4], normal_to_view[3];
-    Float4 clip_planes[STATE_CLIP_PLANES]; /* In the space where the matrices start, or for a shader in clip space. */
+    /* In the space that the matrices transform from. With a vertex shader, in clip space. */
+    Float4 clip_planes[STATE_CLIP_PLANES];
     FogConstants fog;
     float point_size, point_scale[3], viewport_height, tween;
     float half_texels[STATE_VERTEX_SAMPLERS][2];
@@ -153,7 +166,7 @@ typedef struct {
 typedef struct {
     float texture_factor[4], fog_color[4], stage_colors[STATE_STAGES][4];
     FogConstants fog;
-    float alpha_low, alpha_high; /* What lies between them equals the reference. */
+    float alpha_low, alpha_high; /* An alpha between these two counts as equal to D3DRS_ALPHAREF. */
     float half_texels[STATE_PIXEL_SAMPLERS][2];
 } PixelConstants;
 
@@ -163,15 +176,16 @@ static inline IrValue own_constant(IrBuilder *builder, uint32_t word) { return i
 typedef void ProgramWriter(IrBuilder *builder, const D3d9Shader *shader, const void *key, Sm1Outputs *outputs);
 ProgramWriter draw_write_vertex_program, draw_write_pixel_program;
 
-/* Finds or makes the program for a key; `shader` is null for fixed function. It may release the cache's other programs.
- * Null on failure, which is logged. */
+/* Returns the variant for a key from the cache, compiling it if needed. `shader` is null for fixed function. A full
+ * cache is emptied first, which frees its other variants. On failure the reason is logged and the result is null. */
 const D3d9Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
                                      const void *key, size_t key_size);
 void draw_free_programs(Table *cache);
 
 void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
 void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *constants);
-/* From 1 for none to 0. `word` is where the FogConstants stand. */
+
+/* Emits the fog factor: 1 for no fog, down to 0 for full fog. `word` is the FogConstants' offset in OWN_BUFFER. */
 IrValue draw_write_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance);
 
 typedef struct {
@@ -179,9 +193,11 @@ typedef struct {
     uint32_t half_texel_word;
 } Samplers;
 
-/* `samplers` points to a Samplers. The sample has three coordinates. */
+/* Emits a texture sample to suit the bound texture's kind. `samplers` points to a SamplerKinds, and `sample` must have
+ * three coordinates. */
 void draw_write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
-/* `projections` may be null. */
+
+/* Lowers a shader's bytecode to IR. `projections` is PixelKey's, or null for a vertex shader. */
 void draw_write_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const Samplers *samplers,
                        const uint8_t *projections, Sm1Outputs *outputs);
 
@@ -192,5 +208,6 @@ typedef struct {
 } ViewVertex;
 
 void draw_write_normalize(IrBuilder *builder, IrValue vector[3]);
-/* Replaces the vertex's colours. */
+
+/* Emits fixed-function lighting, and replaces the vertex's colours with the lit ones. */
 void draw_write_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex);

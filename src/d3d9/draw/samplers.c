@@ -1,8 +1,8 @@
-/* Textures and sampler states, for the renderer and for the programs that sample them. */
+/* Translates textures and sampler states for the renderer, and emits the IR that samples each kind of texture. */
 #include "d3d9/draw/internal.h"
 #include "format/d3d9.h"
 
-/* As the level-of-detail bias, these turn AMD's Fetch4 on and off. */
+/* Setting D3DSAMP_MIPMAPLODBIAS to these values turns AMD's Fetch4 extension on and off. */
 #define GATHER_ON MAKEFOURCC('G', 'E', 'T', '4')
 #define GATHER_OFF MAKEFOURCC('G', 'E', 'T', '1')
 enum { MAX_ANISOTROPY = 16, DISPLACEMENT_SAMPLER = STATE_PIXEL_SAMPLERS };
@@ -25,6 +25,7 @@ static uint8_t kind_of(const Texture *texture, const DWORD *states) {
     uint8_t kind = type == D3DRTYPE_CUBETEXTURE     ? SAMPLER_CUBE
                    : type == D3DRTYPE_VOLUMETEXTURE ? SAMPLER_VOLUME
                                                     : SAMPLER_2D;
+
     bool is_flat = kind == SAMPLER_2D;
     if (is_flat && states[D3DSAMP_MIPMAPLODBIAS] == GATHER_ON && can_gather(format))
         return kind | (format->format == FORMAT_A8_UNORM ? SAMPLER_GATHERS_ALPHA : SAMPLER_GATHERS_RED);
@@ -42,10 +43,12 @@ static RenderSampler translate_sampler(const DWORD *states, uint32_t first_level
         .compare = RENDER_LESS_EQUAL,
         .lod_bias = bias == GATHER_ON || bias == GATHER_OFF ? 0 : float_of_bits(bias),
     };
+
     if (states[D3DSAMP_MINFILTER] == D3DTEXF_ANISOTROPIC)
         sampler.anisotropy = MIN(states[D3DSAMP_MAXANISOTROPY], (DWORD)MAX_ANISOTROPY);
     if (sampler.mip_filter && finest > first_level)
         sampler.min_lod = (float)MIN(finest - first_level, (DWORD)RENDER_MAX_LEVELS);
+
     bool has_border = false;
     for (uint32_t axis = 0; axis < 3; axis++) {
         sampler.address[axis] = valid_or(states[D3DSAMP_ADDRESSU + axis], RENDER_MIRROR_ONCE, RENDER_WRAP);
@@ -74,17 +77,20 @@ void draw_update_samplers(Draw *draw, uint64_t *dirty) {
         const Texture *texture = state->textures[index];
         const DWORD *states = state->samplers[index];
         RenderBindings *bindings = &draw->render.bindings[stage];
+
         RenderView bound = {.absent_is_one = true};
         if (texture) {
             bound.image = texture->image;
             bound.first_level = texture->lod;
             bound.srgb = states[D3DSAMP_SRGBTEXTURE] & 1 && texture->format->traits & TRAIT_SRGB;
         }
+
         bool restated = state->dirty_samplers >> index & 1;
         if (restated || bound.first_level != bindings->textures[slot].first_level)
             bindings->samplers[slot] = translate_sampler(states, bound.first_level);
         bindings->textures[slot] = bound;
         draw->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
+
         uint8_t kind = restated || *dirty & DIRTY_TEXTURE_KINDS ? kind_of(texture, states) : draw->sampler_kinds[index];
         if (kind != draw->sampler_kinds[index]) *dirty |= stage == IR_PIXEL ? DIRTY_PIXEL_KEY : DIRTY_VERTEX_KEY;
         draw->sampler_kinds[index] = kind;
@@ -93,21 +99,26 @@ void draw_update_samplers(Draw *draw, uint64_t *dirty) {
     state->dirty_textures = state->dirty_samplers = 0;
 }
 
-/* The texture's own shape wins over what the shader declares, as on most drivers. */
+/* If a shader declares one type of sampler and a texture of another type is bound, the texture wins, as on most
+ * drivers. */
 void draw_write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]) {
     static const IrDimension dimensions[] = {
         [SAMPLER_2D] = IR_TEXTURE_2D, [SAMPLER_VOLUME] = IR_TEXTURE_3D, [SAMPLER_CUBE] = IR_TEXTURE_CUBE};
+
+    /* Swizzles of the sampled texel: as it is, depth in all components, and a gather in Fetch4's order. */
     static const uint8_t orders[3][4] = {{0, 1, 2, 3}, {0, 0, 0, 0}, {2, 0, 1, 3}};
     const Samplers *known = samplers;
     uint32_t kind = known->kinds[sample->sampler];
     for (uint32_t i = 0; i < 4; i++) result[i] = ir_float(builder, i == 3 ? 1 : 0);
     if (!kind) return;
+
     IrSample actual = *sample;
     actual.dimension = dimensions[kind & SAMPLER_SHAPE];
     if (kind & SAMPLER_SHADOW) actual.reference = IR(builder, SAT, actual.coordinate[2]);
     if (actual.dimension == IR_TEXTURE_2D) actual.coordinate[2] = actual.ddx[2] = actual.ddy[2] = 0;
     if (kind & SAMPLER_GATHERS) {
-        /* The texel that the coordinates fall in is the upper left of the four. */
+        /* In Fetch4, the texel that contains the coordinates is the upper left of the four. So shift by half a
+         * texel. */
         actual = (IrSample){.texture = sample->texture,
                             .sampler = sample->sampler,
                             .mode = kind & SAMPLER_GATHERS_RED ? IR_SAMPLE_GATHER : IR_SAMPLE_GATHER_ALPHA,
@@ -116,6 +127,7 @@ void draw_write_sample(const void *samplers, IrBuilder *builder, const IrSample 
             actual.coordinate[i] = IR(builder, ADD, sample->coordinate[i],
                                       own_constant(builder, known->half_texel_word + 2 * sample->sampler + i));
     }
+
     IrValue texel[4];
     ir_sample(builder, &actual, texel);
     const uint8_t *order = orders[kind & SAMPLER_GATHERS ? 2 : kind & SAMPLER_DEPTH_IN_ALL ? 1 : 0];

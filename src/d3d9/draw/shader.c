@@ -1,4 +1,5 @@
-/* Vertex and pixel shader objects. Bytecode is checked here, and becomes programs when it is drawn with. */
+/* Vertex and pixel shader objects. The bytecode is parsed and validated at creation, and compiled into variants when it
+ * is drawn with. */
 #include "d3d9/draw/programs.h"
 
 static void destroy(D3d9Object *object) {
@@ -14,6 +15,7 @@ static HRESULT WINAPI get_function(void *self, void *tokens, UINT *size) {
     UINT needed = (UINT)shader->code.token_count * sizeof *shader->tokens;
     if (!size) return REFUSE("GetFunction needs somewhere to put the size");
     if (tokens && *size < needed) return REFUSE("GetFunction needs %u bytes, and has %u", needed, *size);
+
     if (tokens)
         memcpy(tokens, shader->tokens, needed);
     else
@@ -34,17 +36,20 @@ static void note_register(D3d9Shader *shader, Sm1Register reg) {
     if (reg.type == D3DSPR_CONST && !reg.relative && reg.index >= STATE_HARDWARE_FLOATS) shader->needs_software = true;
 }
 
-/* Finds what state the shader depends on. */
+/* Scans the code to find which samplers, constants and inputs the shader uses, and whether it needs software
+ * processing. */
 static void survey(D3d9Shader *shader) {
     Sm1Profile profile = shader->code.profile;
     bool indexes = false;
     uint32_t defined_floats = 0, defined_integers = 0, defined_booleans = 0;
     shader->needs_software = profile.version == SM1_2_SW || profile.version == SM1_3_SW;
+
     for (size_t i = 0; i < shader->code.code.count; i++) {
         const Sm1Instruction *instruction = &shader->code.code.items[i];
         const Sm1Op *op = sm1_op(profile, instruction->opcode);
         Sm1Register written = instruction->destination.reg;
         uint32_t bit = written.index < SM1_FIXED_REGISTERS ? 1u << written.index : 0;
+
         if (op->opcode == D3DSIO_DEF) note_register(shader, written);
         if (op->opcode == D3DSIO_DEFI) defined_integers |= bit;
         if (op->opcode == D3DSIO_DEFB) defined_booleans |= bit;
@@ -52,12 +57,14 @@ static void survey(D3d9Shader *shader) {
             shader->usages[instruction->usage] |= 1u << instruction->usage_index;
         if (op->traits & SM1_TEXTURE_OP && profile.version < SM1_2_0) shader->samplers |= bit;
         if (op->opcode == D3DSIO_DEF) defined_floats = MAX(defined_floats, written.index + 1u);
+
         for (uint32_t source = 0; source < op->source_count; source++) {
             Sm1Register reg = instruction->sources[source].reg;
             note_register(shader, reg);
             indexes |= reg.relative && reg.type == D3DSPR_CONST;
         }
     }
+
     shader->integers &= ~defined_integers;
     shader->booleans &= ~defined_booleans;
     shader->hidden_floats = indexes ? defined_floats : 0;
@@ -74,6 +81,7 @@ static HRESULT load(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
         text_free(&error);
         return result;
     }
+
     if (shader->code.profile.pixel != pixel) return REFUSE("the bytecode is not that of a %s shader", kind);
     survey(shader);
     DWORD software = D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING;
@@ -88,6 +96,7 @@ static HRESULT create(IDirect3DDevice9Ex *self, const DWORD *tokens, bool pixel,
     ENTER_DEVICE(self);
     if (result) *result = NULL;
     if (!tokens || !result) return REFUSE("a shader needs bytecode, and somewhere to put the result");
+
     D3d9Shader *shader = object_create(device, pixel ? &pixel_class : &vertex_class, sizeof *shader);
     if (!shader) return E_OUTOFMEMORY;
     HRESULT loaded = load(shader, (const uint32_t *)tokens, pixel);

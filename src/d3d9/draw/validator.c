@@ -1,4 +1,4 @@
-/* The shader validator reads each instruction as a shader of its own. */
+/* Implements the shader validator, by parsing each instruction as if it were a whole shader. */
 #include "d3d9/draw/validator.h"
 #include "bytecode/sm1/sm1.h"
 
@@ -60,12 +60,13 @@ static HRESULT WINAPI begin(Validator *self, Listener *listener, void *context, 
     return S_OK;
 }
 
-/* Reads the tokens as a shader of their own, and reports why that fails. */
+/* Wraps the tokens in a version and an end token, parses that as a shader, and reports any error under `number`. */
 static HRESULT check(Validator *self, const char *file, int line, const DWORD *tokens, UINT count, uint32_t number) {
     uint32_t whole[LONGEST_INSTRUCTION + 2] = {self->version};
     count = MIN(count, (UINT)LONGEST_INSTRUCTION);
     memcpy(whole + 1, tokens, count * sizeof *tokens);
     whole[count + 1] = D3DSIO_END;
+
     Sm1Shader shader;
     Text error = {0};
     HRESULT result = status_is_ok(sm1_read(whole, count + 2, &shader, &error))
@@ -88,6 +89,7 @@ static HRESULT WINAPI instruction(Validator *self, const char *file, int line, c
     if (!tokens || !count) return report(self, file, line, BAD_INSTRUCTION, "the instruction has no tokens");
     if (self->phase == AWAITS_VERSION) return take_version(self, tokens, count);
     if (self->phase != AWAITS_INSTRUCTIONS) return self->phase == BROKEN ? E_FAIL : report_order(self);
+
     uint32_t opcode = tokens[0] & D3DSI_OPCODE_MASK;
     if (opcode == D3DSIO_END)
         self->phase = AWAITS_END;

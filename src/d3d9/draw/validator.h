@@ -1,5 +1,5 @@
 /* The undocumented IDirect3DShaderValidator9. Microsoft's D3DX and some games feed it a shader one instruction at a
- * time, and go by the numbers of its messages. It finds what is wrong with an instruction by itself. */
+ * time, and react to the numbers of its messages. rhw's validator checks each instruction on its own. */
 #pragma once
 #include "d3d9/object.h"
 
@@ -16,5 +16,5 @@ typedef struct {
     HRESULT(WINAPI *End)(Validator *self);
 } ValidatorMethods;
 
-/* Null when memory runs out. A validator starts with a pointer to its methods. */
+/* Returns null when memory runs out. Like any COM object, a validator starts with a pointer to its vtable. */
 Validator *WINAPI Direct3DShaderValidatorCreate9(void);

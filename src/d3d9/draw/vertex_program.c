@@ -1,4 +1,5 @@
-/* Vertex programs as IR: the fixed-function transforms, fog and texture coordinates, and what follows any shader. */
+/* Emits the IR of a vertex variant: the vertex shader or the fixed-function transform, lighting, fog and texture
+ * coordinates, followed by the user clip planes. */
 #include "d3d9/draw/programs.h"
 
 #define VERTEX_WORD(member) WORD_OF(VertexConstants, member)
@@ -11,7 +12,7 @@ static void read_element(IrBuilder *builder, uint32_t usage, uint32_t index, uin
     for (uint32_t i = 0; i < count; i++) values[i] = sm1_input(builder, SM1_SEMANTIC(usage, index), i);
 }
 
-/* With an offset, the matrix is that many rows further on. */
+/* Reads a matrix from a constant buffer. If `offset` is not 0, it is a run-time number of rows to skip first. */
 static IrMatrix read_matrix(IrBuilder *builder, uint32_t buffer, uint32_t word, uint32_t rows, IrValue offset) {
     IrMatrix matrix = {0};
     for (uint32_t i = 0; i < 4 * rows; i++)
@@ -20,7 +21,7 @@ static IrMatrix read_matrix(IrBuilder *builder, uint32_t buffer, uint32_t word, 
     return matrix;
 }
 
-/* Terms whose factor is a constant 0 or 1 fold away. */
+/* Emits vector * matrix. A last component that is the constant 1 becomes a plain addition of the last row. */
 static void transform(IrBuilder *builder, const IrValue *vector, uint32_t length, const IrMatrix *matrix,
                       uint32_t count, IrValue *result) {
     for (uint32_t column = 0; column < count; column++) {
@@ -38,7 +39,8 @@ void draw_write_normalize(IrBuilder *builder, IrValue vector[3]) {
     for (uint32_t i = 0; i < 3; i++) vector[i] = IR(builder, MUL, vector[i], scale);
 }
 
-/* The transposed inverse of the upper left 3 by 3 is this, divided by the determinant. */
+/* The cofactors of the upper left 3 by 3. Divided by the determinant, they are the inverse transpose that normals
+ * need. */
 static IrMatrix cofactors(IrBuilder *builder, const IrMatrix *matrix) {
     IrMatrix result = {0};
     for (uint32_t i = 0; i < 9; i++) {
@@ -49,7 +51,8 @@ static IrMatrix cofactors(IrBuilder *builder, const IrMatrix *matrix) {
     return result;
 }
 
-/* Takes both to world space. The last weight is what the others leave of 1. */
+/* Vertex blending: transforms the position and normal to world space by a weighted sum of world matrices. The last
+ * weight is 1 minus the others. */
 static void blend(IrBuilder *builder, const FixedVertexKey *key, IrValue position[4], IrValue normal[3]) {
     IrValue zero = ir_float(builder, 0), rest = ir_float(builder, 1),
             sums[2][3] = {{zero, zero, zero}, {zero, zero, zero}};
@@ -59,19 +62,23 @@ static void blend(IrBuilder *builder, const FixedVertexKey *key, IrValue positio
                              : rest,
                 offset = 0;
         rest = IR(builder, SUB, rest, weight);
+
         if (key->indexed) {
-            /* Indices in a D3DCOLOR are still bytes, in their order in memory. */
+            /* Indices declared as D3DCOLOR still mean four bytes in memory order, so undo the swizzle and the
+             * scaling. */
             IrValue index = sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_BLENDINDICES, 0),
                                       key->indices_are_color && i < 3 ? 2 - i : i);
             if (key->indices_are_color)
                 index = IR(builder, MAD, index, ir_float(builder, 255), ir_float(builder, 0.5f));
             offset = IR(builder, SHL, IR(builder, FTOI, index), ir_bits(builder, 2));
         }
+
         IrMatrix world = read_matrix(builder, WORLD_BUFFER, key->indexed ? 0 : 16 * i, 4, offset),
                  turn = cofactors(builder, &world);
         IrValue moved[3], turned[3], determinant = ir_dot(builder, world.at[0], turn.at[0], 3);
         IrValue quotient = IR(builder, DIV, weight, determinant);
         IrValue normal_weight = IR(builder, SELECT, IR(builder, NE, determinant, zero), quotient, zero);
+
         transform(builder, position, 4, &world, 3, moved);
         transform(builder, normal, 3, &turn, 3, turned);
         for (uint32_t axis = 0; axis < 3; axis++) {
@@ -91,7 +98,7 @@ static void read_tweened(IrBuilder *builder, const FixedVertexKey *key, uint32_t
     }
 }
 
-/* The vertex's own w is ignored, even if it has one. */
+/* Emits the transforms to clip and view space. The position's w is taken as 1, even if the vertex has one. */
 static void write_transforms(IrBuilder *builder, const FixedVertexKey *key, IrValue position[4], IrValue clip[4],
                              ViewVertex *view) {
     IrValue zero = ir_float(builder, 0), normal[3] = {zero, zero, zero};
@@ -99,13 +106,16 @@ static void write_transforms(IrBuilder *builder, const FixedVertexKey *key, IrVa
     position[3] = ir_float(builder, 1);
     if (key->has_normal) read_tweened(builder, key, D3DDECLUSAGE_NORMAL, normal);
     if (key->blended_matrices) blend(builder, key, position, normal);
+
     IrMatrix to_clip = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_clip), 4, 0);
     IrMatrix to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_view), 4, 0);
     IrMatrix normal_to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(normal_to_view), 3, 0);
+
     transform(builder, position, 4, &to_clip, 4, clip);
     transform(builder, position, 4, &to_view, 3, view->position);
     transform(builder, normal, 3, &normal_to_view, 3, view->normal);
     if (key->normalizes) draw_write_normalize(builder, view->normal);
+
     for (uint32_t i = 0; i < 3; i++)
         view->from_viewer[i] = key->local_viewer ? view->position[i] : ir_float(builder, i == 2 ? 1 : 0);
     draw_write_normalize(builder, view->from_viewer);
@@ -116,8 +126,10 @@ static void generate_coordinates(IrBuilder *builder, uint32_t generation, const 
         memcpy(values, generation == D3DTSS_TCI_CAMERASPACENORMAL ? view->normal : view->position, sizeof view->normal);
         return;
     }
+
     IrValue scale = IR(builder, MUL, ir_dot(builder, view->from_viewer, view->normal, 3), ir_float(builder, -2));
     for (uint32_t i = 0; i < 3; i++) values[i] = IR(builder, MAD, view->normal[i], scale, view->from_viewer[i]);
+
     if (generation != D3DTSS_TCI_SPHEREMAP) return;
     values[2] = IR(builder, SUB, values[2], ir_float(builder, 1));
     draw_write_normalize(builder, values);
@@ -126,7 +138,8 @@ static void generate_coordinates(IrBuilder *builder, uint32_t generation, const 
     values[2] = ir_float(builder, 0);
 }
 
-/* A matrix sees a 1 after the last component that there is. A divisor always ends up in w. */
+/* Emits one stage's texture coordinates. The texture matrix sees a 1 after the last input component. With projection,
+ * the divisor is moved to w. */
 static void write_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t stage, const ViewVertex *view,
                               IrValue result[4]) {
     IrValue values[4];
@@ -135,6 +148,7 @@ static void write_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t st
         generate_coordinates(builder, (uint32_t)key.generation << 16, view, values);
     else
         read_element(builder, D3DDECLUSAGE_TEXCOORD, key.index, key.size, values);
+
     if (key.transformed) {
         IrMatrix matrix = read_matrix(builder, TEXTURE_MATRIX_BUFFER, 16 * stage, 4, 0);
         uint32_t size = key.size ? key.size : 2;
@@ -143,6 +157,7 @@ static void write_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t st
     } else {
         memcpy(result, values, sizeof values);
     }
+
     if (key.projected) result[3] = result[(key.transformed ? key.transformed : key.size) - 1];
 }
 
@@ -150,16 +165,18 @@ static IrValue write_point_size(IrBuilder *builder, const FixedVertexKey *key, c
     IrValue size = key->has_point_size ? sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_PSIZE, 0), 0)
                                        : own_constant(builder, VERTEX_WORD(point_size));
     if (!key->scales_points) return size;
+
     IrValue square = ir_dot(builder, view->position, view->position, 3),
             powers[2] = {IR(builder, SQRT, square), square};
     IrValue sum = own_constant(builder, VERTEX_WORD(point_scale));
     for (uint32_t i = 0; i < 2; i++)
         sum = IR(builder, MAD, powers[i], own_constant(builder, VERTEX_WORD(point_scale) + 1 + i), sum);
+
     size = IR(builder, MUL, size, own_constant(builder, VERTEX_WORD(viewport_height)));
     return IR(builder, MUL, size, IR(builder, RSQ, sum));
 }
 
-/* With no formula the factor is the specular alpha. */
+/* Emits the vertex fog factor. With no vertex fog mode, the factor is the alpha of the specular colour. */
 static IrValue write_fog(IrBuilder *builder, const FixedVertexKey *key, const ViewVertex *view) {
     if (!key->fog_mode) return key->has_specular ? IR(builder, SAT, view->colors[1][3]) : ir_float(builder, 1);
     IrValue distance = key->range_fog ? IR(builder, SQRT, ir_dot(builder, view->position, view->position, 3))
@@ -167,7 +184,7 @@ static IrValue write_fog(IrBuilder *builder, const FixedVertexKey *key, const Vi
     return draw_write_fog_factor(builder, key->fog_mode, VERTEX_WORD(fog), distance);
 }
 
-/* `clipped` is what the user clip planes apply to. */
+/* Emits fixed-function vertex processing. `clipped` receives the position that user clip planes are tested against. */
 static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm1Outputs *outputs, IrValue clipped[4]) {
     ViewVertex view = {0};
     IrValue *position = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0));
@@ -175,15 +192,18 @@ static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm
         read_element(builder, D3DDECLUSAGE_POSITION, 0, 4, position);
     else
         write_transforms(builder, key, clipped, position, &view);
+
     if (key->has_diffuse) read_element(builder, D3DDECLUSAGE_COLOR, 0, 4, view.colors[0]);
     if (key->has_specular) read_element(builder, D3DDECLUSAGE_COLOR, 1, 4, view.colors[1]);
     *sm1_output(outputs, FOG_SEMANTIC) = write_fog(builder, key, &view);
     if (key->lighting.enabled) draw_write_lighting(builder, &key->lighting, &view);
+
     for (uint32_t index = 0; index < 2; index++)
         for (uint32_t i = 0; i < 4; i++)
             if (view.colors[index][i])
                 sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, index))[i] =
                     IR(builder, SAT, view.colors[index][i]);
+
     for (uint32_t stage = 0; stage < STATE_STAGES; stage++) {
         CoordinateKey coordinates = key->coordinates[stage];
         if (!coordinates.size && !coordinates.transformed) continue;
@@ -193,6 +213,7 @@ static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm
         else
             write_coordinates(builder, coordinates, stage, &view, result);
     }
+
     if (key->has_point_size || key->scales_points)
         *sm1_output(outputs, IR_SEMANTIC(IR_POINT_SIZE, 0)) = write_point_size(builder, key, &view);
     for (uint32_t usage = 0; usage < USAGE_COUNT; usage++)
@@ -207,9 +228,11 @@ static void write_vertex_shader(IrBuilder *builder, const D3d9Shader *shader, co
         if (output->semantic == SM1_SEMANTIC(D3DDECLUSAGE_POSITION, 0)) output->semantic = IR_SEMANTIC(IR_POSITION, 0);
         if (output->semantic == SM1_SEMANTIC(D3DDECLUSAGE_PSIZE, 0)) output->semantic = IR_SEMANTIC(IR_POINT_SIZE, 0);
     }
+
     IrValue *position = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0));
     for (uint32_t i = 0; i < 4; i++)
         clipped[i] = position[i] = position[i] ? position[i] : ir_float(builder, i == 3 ? 1 : 0);
+
     IrValue *fog = sm1_output(outputs, FOG_SEMANTIC);
     if (!*fog && shader->code.profile.version < SM1_3_0)
         *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 1))[3];
@@ -223,8 +246,10 @@ void draw_write_vertex_program(IrBuilder *builder, const D3d9Shader *shader, con
         write_vertex_shader(builder, shader, key, outputs, clipped);
     else
         write_fixed_vertex(builder, &key->fixed, outputs, clipped);
+
     IrValue *fog = sm1_output(outputs, FOG_SEMANTIC);
     if (!fog[1]) fog[1] = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0))[2];
+
     FOR_EACH_BIT (index, key->clip_planes) {
         IrValue plane[4];
         for (uint32_t i = 0; i < 4; i++) plane[i] = own_constant(builder, VERTEX_WORD(clip_planes) + 4 * index + i);

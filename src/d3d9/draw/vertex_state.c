@@ -1,9 +1,10 @@
-/* The vertex stage's key and constants, from the device's state. */
+/* Builds the vertex stage's variant key and constants from the device's state. */
 #include "d3d9/draw/internal.h"
+#include <assert.h>
 
 enum { HARDWARE_BLEND_MATRICES = 9, SOFTWARE_BLEND_MATRICES = 256 };
 
-/* What the fixed-function constants are made from. */
+/* The dirty bits on which the fixed-function constants depend. */
 #define TRANSFORM_STATE (DIRTY_WORLD | DIRTY_VIEW | DIRTY_PROJECTION | DIRTY_CLIP_PLANES | DIRTY_VERTEX_PROGRAM)
 #define LIGHTING_STATE (DIRTY_VIEW | DIRTY_LIGHTS | DIRTY_MATERIAL | DIRTY_AMBIENT)
 #define FIXED_STATE \
@@ -31,6 +32,7 @@ static void make_coordinate_keys(const D3d9State *state, FixedVertexKey *key) {
               flags = state->stages[stage][D3DTSS_TEXTURETRANSFORMFLAGS];
         DWORD count = flags & ~D3DTTFF_PROJECTED, index = source % STATE_STAGES;
         CoordinateKey *coordinates = &key->coordinates[stage];
+
         if (!key->pretransformed) {
             coordinates->generation = valid_or(source >> 16, D3DTSS_TCI_SPHEREMAP >> 16, 0);
             coordinates->transformed = count >= D3DTTFF_COUNT2 && count <= D3DTTFF_COUNT4 ? count : 0;
@@ -45,10 +47,12 @@ static void make_blending_key(const D3d9State *state, FixedVertexKey *key) {
     DWORD blend = state->render[D3DRS_VERTEXBLEND];
     bool indexed =
         state->render[D3DRS_INDEXEDVERTEXBLENDENABLE] && has_element(state->declaration, D3DDECLUSAGE_BLENDINDICES, 0);
+
     key->tweens = blend == D3DVBF_TWEENING && has_element(state->declaration, D3DDECLUSAGE_POSITION, 1);
     if (blend == D3DVBF_0WEIGHTS && indexed) key->blended_matrices = 1;
     if (valid_or(blend, D3DVBF_3WEIGHTS, 0) && has_element(state->declaration, D3DDECLUSAGE_BLENDWEIGHT, 0))
         key->blended_matrices = blend + 1;
+
     key->indexed = indexed && key->blended_matrices;
     for (uint32_t i = 0; key->indexed && i < state->declaration->count; i++) {
         D3DVERTEXELEMENT9 element = state->declaration->elements[i];
@@ -65,6 +69,7 @@ static void make_fixed_key(const D3d9State *state, FixedVertexKey *key) {
     key->has_specular = has_element(declaration, D3DDECLUSAGE_COLOR, 1);
     key->has_point_size = has_element(declaration, D3DDECLUSAGE_PSIZE, 0);
     make_coordinate_keys(state, key);
+
     if (key->pretransformed) {
         if (!state->pixel_shader || state->pixel_shader->code.profile.version < SM1_3_0) return;
         for (uint32_t usage = D3DDECLUSAGE_BLENDWEIGHT; usage < USAGE_COUNT; usage++)
@@ -72,10 +77,12 @@ static void make_fixed_key(const D3d9State *state, FixedVertexKey *key) {
         key->passed[D3DDECLUSAGE_TEXCOORD] &= ~low_bits(STATE_STAGES);
         return;
     }
+
     key->has_normal = has_element(declaration, D3DDECLUSAGE_NORMAL, 0);
     key->normalizes = key->has_normal && render[D3DRS_NORMALIZENORMALS];
     key->local_viewer = render[D3DRS_LOCALVIEWER];
     key->scales_points = render[D3DRS_POINTSCALEENABLE];
+
     if (render[D3DRS_FOGENABLE] && !render[D3DRS_FOGTABLEMODE])
         key->fog_mode = valid_or(render[D3DRS_FOGVERTEXMODE], D3DFOG_LINEAR, 0);
     key->range_fog = key->fog_mode && render[D3DRS_RANGEFOGENABLE];
@@ -83,7 +90,8 @@ static void make_fixed_key(const D3d9State *state, FixedVertexKey *key) {
     if (render[D3DRS_LIGHTING]) draw_make_lighting_key(state, &key->lighting);
 }
 
-/* Windows refuses the first draw with a shader that only software could run, and then goes on without it. */
+/* Picks the vertex shader for a draw, or null for fixed function. If the shader needs software processing and that is
+ * off, Windows fails the first draw, and uses fixed function for later ones. */
 static HRESULT choose_shader(const D3d9State *state, D3d9Shader **chosen) {
     D3d9Shader *shader = *chosen = state->declaration->pretransformed ? NULL : state->vertex_shader;
     if (!shader || !shader->needs_software || state->software_processing) return D3D_OK;
@@ -98,19 +106,23 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
     D3d9Shader *shader;
     HRESULT result = choose_shader(state, &shader);
     if (FAILED(result)) return result;
+
     VertexKey key;
     memset(&key, 0, sizeof key);
     if (state->render[D3DRS_CLIPPING] && !state->declaration->pretransformed)
         key.clip_planes = state->render[D3DRS_CLIPPLANEENABLE];
     if (shader) {
+        assert(!(shader->samplers >> STATE_VERTEX_SAMPLERS));
         FOR_EACH_BIT (sampler, shader->samplers)
             key.samplers[sampler] = draw->sampler_kinds[STATE_FIRST_VERTEX_SAMPLER + sampler];
         draw_make_flow_key(shader, state->vertex_integers, state->vertex_booleans, &key.flow);
     } else {
         make_fixed_key(state, &key.fixed);
     }
+
     bool is_same = !(*dirty & DIRTY_VERTEX_SHADER) && shader == draw->vertex_shader && draw->programs[IR_VERTEX];
     if (is_same && !memcmp(&key, &draw->vertex_key, sizeof key)) return D3D_OK;
+
     memcpy(&draw->vertex_key, &key, sizeof key);
     draw->vertex_shader = shader;
     Table *cache = shader ? &shader->programs : &draw->fixed_programs[IR_VERTEX];
@@ -128,7 +140,7 @@ static Float4 cross(Float4 a, Float4 b) {
            (Float4){a[2], a[0], a[1]} * (Float4){b[1], b[2], b[0]};
 }
 
-/* The upper left of the transposed inverse. A matrix that has no inverse serves as it is. */
+/* Computes the upper left 3 by 3 of the inverse transpose. A matrix that has no inverse is used unchanged. */
 static void find_normal_matrix(const Float4 matrix[4], Float4 normal[3]) {
     Float4 a = matrix[0], b = matrix[1], c = matrix[2], d = matrix[3];
     Float4 s = cross(a, b), t = cross(c, d), u = a * b[3] - b * a[3], v = c * d[3] - d * c[3];
@@ -149,9 +161,11 @@ static void update_transforms(const D3d9State *state, const VertexKey *key, Vert
     memcpy(world, key->fixed.blended_matrices ? (const void *)identity : &state->transforms[D3DTS_WORLD], sizeof world);
     memcpy(view, &state->transforms[D3DTS_VIEW], sizeof view);
     memcpy(projection, &state->transforms[D3DTS_PROJECTION], sizeof projection);
+
     multiply(world, view, constants->to_view);
     multiply(constants->to_view, projection, constants->to_clip);
     if (key->fixed.has_normal) find_normal_matrix(constants->to_view, constants->normal_to_view);
+
     FOR_EACH_BIT (index, key->clip_planes) {
         const float *plane = state->clip_planes[index];
         for (uint32_t row = 0; row < 4; row++)
@@ -162,7 +176,8 @@ static void update_transforms(const D3d9State *state, const VertexKey *key, Vert
 
 static void update_values(const D3d9State *state, VertexConstants *constants) {
     draw_update_fog(state, state->render[D3DRS_FOGVERTEXMODE], &constants->fog);
-    /* With no distance between start and end, vertex fog covers everything. */
+
+    /* If D3DRS_FOGSTART equals D3DRS_FOGEND, vertex fog covers everything. */
     if (constants->fog.end == render_state_float(state, D3DRS_FOGSTART)) constants->fog.scale = 0;
     constants->point_size = render_state_float(state, D3DRS_POINTSIZE);
     memcpy(constants->point_scale, &state->render[D3DRS_POINTSCALE_A], sizeof constants->point_scale);
@@ -175,6 +190,7 @@ static void update_fixed_constants(Draw *draw, uint64_t dirty) {
     if (dirty & TRANSFORM_STATE) update_transforms(state, &draw->vertex_key, &draw->vertex_constants);
     if (dirty & LIGHTING_STATE) draw_update_lighting(state, &draw->vertex_constants.lighting);
     if (dirty & (DIRTY_VERTEX_VALUES | DIRTY_VIEWPORT)) update_values(state, &draw->vertex_constants);
+
     uint32_t matrices = state->software_processing ? SOFTWARE_BLEND_MATRICES : HARDWARE_BLEND_MATRICES;
     draw->render.bindings[IR_VERTEX].constants[WORLD_BUFFER] =
         (RenderConstants){&state->transforms[D3DTS_WORLD], 16 * matrices};
@@ -186,8 +202,11 @@ static bool update_shader_constants(Draw *draw) {
     uint32_t count = MIN(limit, MAX(state->vertex_float_count, draw->vertex_shader->hidden_floats));
     RenderConstants *floats = &draw->render.bindings[IR_VERTEX].constants[SM1_FLOAT_BUFFER];
     *floats = (RenderConstants){state->vertex_floats, 4 * count};
+
     if (draw->vertex_key.clip_planes)
         memcpy(draw->vertex_constants.clip_planes, state->clip_planes, sizeof state->clip_planes);
+
+    /* An indexed read can land on a register that the shader sets with `def`, so such a shader gets a patched copy. */
     if (!draw->vertex_shader->hidden_floats) return true;
     if (!ARRAY_RESERVE(draw->defined_floats, floats->word_count)) return false;
     floats->words = memcpy(draw->defined_floats.items, state->vertex_floats, count * sizeof *state->vertex_floats);
@@ -203,10 +222,12 @@ HRESULT draw_update_vertex_stage(Draw *draw, uint64_t *dirty) {
         keyed |= DIRTY_PIXEL_SHADER;
     else
         keyed |= DIRTY_LIGHTS | DIRTY_MATERIAL;
+
     if (*dirty & keyed) {
         HRESULT result = update_program(draw, dirty);
         if (FAILED(result)) return result;
     }
+
     draw->missed_changes |= *dirty & FIXED_STATE;
     if (draw->vertex_shader) {
         const uint64_t used = DIRTY_VERTEX_FLOATS | DIRTY_VERTEX_INTEGERS | DIRTY_VERTEX_BOOLEANS | DIRTY_CLIP_PLANES |

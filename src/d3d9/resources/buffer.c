@@ -18,7 +18,7 @@ static RenderMapMode map_mode(const D3d9Buffer *buffer, DWORD flags) {
     return flags & D3DLOCK_READONLY ? RENDER_MAP_READ : RENDER_MAP_WRITE;
 }
 
-/* The size is not checked: Windows does not, and programs ask for more than they write. */
+/* The size to lock is not checked. Windows does not check it either, and programs ask for more than they write. */
 static HRESULT WINAPI lock(void *self, UINT offset, UINT size, void **result, DWORD flags) {
     D3d9Buffer *buffer = self;
     LOCK_DEVICE(buffer->resource.object.device);
@@ -26,8 +26,10 @@ static HRESULT WINAPI lock(void *self, UINT offset, UINT size, void **result, DW
     if (!result) return REFUSE("Lock: ppbData is null");
     *result = NULL;
     if (offset > buffer->size) return REFUSE("Lock: offset %u is past the end of %u bytes", offset, buffer->size);
+
     RenderMapMode mode = map_mode(buffer, flags);
     if (buffer->pinned && (mode == RENDER_MAP_WRITE || mode == RENDER_MAP_DISCARD)) pinned_will_change(buffer);
+
     *result = (uint8_t *)render_buffer_map(buffer->storage, mode) + offset;
     buffer->lock_count++;
     return D3D_OK;
@@ -79,6 +81,7 @@ static HRESULT create(D3d9Device *device, D3DRESOURCETYPE type, UINT size, DWORD
     if (!size || pool == D3DPOOL_SCRATCH) return REFUSE("a buffer cannot be empty, or in D3DPOOL_SCRATCH");
     if (usage & (D3DUSAGE_RENDERTARGET | D3DUSAGE_DEPTHSTENCIL | D3DUSAGE_AUTOGENMIPMAP))
         return REFUSE("a buffer cannot have usage %s", api_name_of_d3d9_usage(usage).text);
+
     RenderBuffer *storage = size <= INT32_MAX ? render_buffer_create(device->renderer, size) : NULL;
     D3d9Buffer *buffer =
         storage ? resource_create(device, &classes[type], sizeof *buffer, type, pool, usage, size) : NULL;
@@ -86,6 +89,7 @@ static HRESULT create(D3d9Device *device, D3DRESOURCETYPE type, UINT size, DWORD
         if (storage) render_buffer_release(storage);
         return out_of_memory("a buffer");
     }
+
     buffer->storage = storage;
     buffer->size = size;
     if (pool != D3DPOOL_DEFAULT || usage & D3DUSAGE_SOFTWAREPROCESSING ||
@@ -111,6 +115,7 @@ static HRESULT WINAPI create_index_buffer(IDirect3DDevice9Ex *self, UINT size, D
     if (result) *result = NULL;
     if (format != D3DFMT_INDEX16 && format != D3DFMT_INDEX32)
         return REFUSE("the format is %s, not D3DFMT_INDEX16 or D3DFMT_INDEX32", api_name_of_d3d9_format(format).text);
+
     HRESULT status = create(device, D3DRTYPE_INDEXBUFFER, size, usage, pool, shared, (D3d9Buffer **)result);
     if (SUCCEEDED(status)) (*(D3d9Buffer **)result)->index_size = format == D3DFMT_INDEX16 ? 2 : 4;
     return status;

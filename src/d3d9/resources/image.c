@@ -1,4 +1,4 @@
-/* The rules for creating textures and surfaces, and the images behind them. */
+/* Validates the arguments for creating a texture or surface, and creates the renderer's image for it. */
 #include "d3d9/device.h"
 #include "d3d9/resources/surface.h"
 
@@ -7,7 +7,8 @@ static HRESULT check_size(const ImageRequest *request, const D3d9FormatTraits *f
     UINT width = request->width, height = request->height;
     if (!width || !height || !request->depth || MAX(MAX(width, height), request->depth) > limit)
         return REFUSE("a size of %u by %u by %u is not between 1 and %u", width, height, request->depth, limit);
-    /* The runtime knows the blocks of DXT alone. */
+
+    /* Windows demands whole blocks only for the DXT formats. It does not know that ATI1 and ATI2 have blocks. */
     const FormatInfo *info = format_info(format->format);
     if (info->block_height > 1 && !(format->traits & TRAIT_STAGED) && (width % 4 || height % 4))
         return REFUSE("the sides of a %s image are multiples of 4, not %u by %u",
@@ -25,7 +26,8 @@ static HRESULT check_usage(const ImageRequest *request, const D3d9FormatTraits *
     if (usage & D3DUSAGE_WRITEONLY) return REFUSE("only buffers can have D3DUSAGE_WRITEONLY");
     if (usage & D3DUSAGE_AUTOGENMIPMAP && (request->pool == D3DPOOL_SYSTEMMEM || request->levels > 1))
         return REFUSE("D3DUSAGE_AUTOGENMIPMAP needs 0 or 1 levels, and another pool than D3DPOOL_SYSTEMMEM");
-    /* The scratch pool takes any format, as nothing draws from it. */
+
+    /* D3DPOOL_SCRATCH accepts any format, since the device never uses such a resource. */
     if (request->pool == D3DPOOL_SCRATCH && format->format) return D3D_OK;
     if (FAILED(format_check_use(format, request->type, usage)))
         return REFUSE("%s is not supported for %s with usage %s", api_name_of_d3d9_format(request->format).text,
@@ -58,6 +60,7 @@ HRESULT image_describe(const D3d9Device *device, const ImageRequest *request, co
     HRESULT result = resource_check_pool(device, request->pool, request->usage, request->shared);
     if (FAILED(result) || FAILED(result = check_size(request, format)) || FAILED(result = check_usage(request, format)))
         return result;
+
     *desc = (RenderImageDesc){
         .format = format->format,
         .width = request->width,
@@ -67,6 +70,7 @@ HRESULT image_describe(const D3d9Device *device, const ImageRequest *request, co
         .levels = count_levels(request, format),
         .samples = format_sample_count(format, request->multisample, request->quality),
     };
+
     if (!desc->samples)
         return REFUSE("%s at quality %u is not supported for %s",
                       api_name_of_d3d9_multisample_type(request->multisample).text, (unsigned)request->quality,

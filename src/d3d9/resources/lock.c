@@ -1,4 +1,4 @@
-/* Locks of surfaces and volumes, and GDI's device contexts over them. */
+/* LockRect and LockBox for surfaces and volumes, and GetDC, which is a lock for GDI. */
 #include "d3d9/device.h"
 #include "d3d9/resources/surface.h"
 #include "window/gdi.h"
@@ -23,7 +23,8 @@ static void note_lock(Surface *surface, D3DBOX box, DWORD flags) {
     }
 }
 
-/* As on Windows XP, the box may lie outside the surface, and the address then does too. */
+/* The address of the box's first texel. As on Windows XP, the box may lie outside the surface, and then so does the
+ * address. */
 static void *address_of(const Surface *surface, RenderPixels pixels, D3DBOX box) {
     FormatInfo info = *format_info(surface->format->format);
     if (surface->format->traits & TRAIT_STAGED) info.bytes = info.block_width = info.block_height = 1;
@@ -49,10 +50,12 @@ static HRESULT lock(Surface *surface, D3DBOX box, DWORD flags, D3DLOCKED_BOX *lo
             ? staging_open(surface)
             : render_image_map(surface->view, map_mode(surface, surface_is_covered(surface, box), flags));
     if (!pixels.bytes) return out_of_memory("a lock");
+
     surface->locked = true;
     surface->locked_box =
         surface_holds(surface, box) && !(flags & D3DLOCK_NO_DIRTY_UPDATE) ? box : surface_box(surface);
     surface->locked_to_write = !(flags & D3DLOCK_READONLY);
+
     *locked = (D3DLOCKED_BOX){(INT)pixels.row_pitch, (INT)pixels.slice_pitch, address_of(surface, pixels, box)};
     return D3D_OK;
 }
@@ -64,11 +67,13 @@ void surface_end_lock(Surface *surface) {
     if (surface->dc && texture) texture->has_dc = false;
     surface->dc = NULL;
     surface->locked = false;
+
     if (!(surface->format->traits & TRAIT_STAGED))
         render_image_unmap_part(surface->view, render_rect(surface->locked_box));
     else if (surface->locked_to_write)
         staging_close(surface);
-    /* A draw during the lock may have generated levels from half a picture. */
+
+    /* A draw during the lock may have generated mip levels from half-written texels, so mark them stale again. */
     if (surface->locked_to_write) surface_will_change(surface, false);
 }
 
@@ -77,6 +82,7 @@ HRESULT WINAPI surface_lock_rect(void *self, D3DLOCKED_RECT *locked, const RECT 
     Surface *surface = self;
     LOCK_DEVICE(surface->resource.object.device);
     if (!locked) return REFUSE("pLockedRect is null");
+
     D3DLOCKED_BOX box;
     HRESULT result = lock(surface, surface_box_of_rect(surface, rect), flags, &box);
     if (SUCCEEDED(result)) *locked = (D3DLOCKED_RECT){box.RowPitch, box.pBits};
@@ -100,7 +106,9 @@ HRESULT WINAPI surface_unlock(void *self) {
         surface_end_lock(surface);
         return D3D_OK;
     }
-    /* Windows lets these pass. */
+
+    /* Windows lets the program unlock a 2D texture's level that is not locked, and any level while GDI has the
+     * texture. */
     const Texture *texture = surface->texture;
     if (texture && (texture->has_dc || (texture->resource.type == D3DRTYPE_TEXTURE && surface->lockable)))
         return D3D_OK;
@@ -121,9 +129,11 @@ HRESULT WINAPI surface_get_dc(void *self, HDC *dc) {
     if (!(surface->format->traits & TRAIT_GDI))
         return REFUSE("GDI cannot draw in %s", api_name_of_d3d9_format(surface->format->name).text);
     if (has_locked_level(surface->texture)) return REFUSE("a level of the texture is locked");
+
     D3DLOCKED_BOX locked;
     HRESULT result = lock(surface, surface_box(surface), 0, &locked);
     if (FAILED(result)) return result;
+
     WindowDc opened =
         window_open_dc(locked.pBits, surface->format->name, surface->width, surface->height, (uint32_t)locked.RowPitch);
     surface->dc = opened.dc;
@@ -132,6 +142,7 @@ HRESULT WINAPI surface_get_dc(void *self, HDC *dc) {
         surface_end_lock(surface);
         return D3DERR_NOTAVAILABLE;
     }
+
     if (surface->texture) surface->texture->has_dc = true;
     *dc = surface->dc;
     return D3D_OK;

@@ -1,8 +1,9 @@
+/* Decides when draws copy from a pinned buffer, and makes those draws. pinned.h explains the scheme. */
 #include "d3d9/resources/pinned.h"
 
 enum { MOST_DOUBLINGS = 8 };
 
-/* The map stays open, which keeps the buffer where it is. */
+/* The renderer's buffer stays mapped for its whole life, which stops it from moving. */
 void pinned_start(D3d9Buffer *buffer) { buffer->pinned = render_buffer_map(buffer->storage, RENDER_MAP_WRITE); }
 
 static void set_allowance(D3d9Buffer *buffer, uint64_t bytes) {
@@ -18,6 +19,7 @@ void pinned_stop(D3d9Buffer *buffer) {
 void pinned_will_change(D3d9Buffer *buffer) {
     bool waits = render_buffer_is_busy(buffer->storage);
     if (waits) {
+        /* Mapping for writing is what waits for the draws. */
         render_buffer_map(buffer->storage, RENDER_MAP_WRITE);
         render_buffer_unmap(buffer->storage);
         buffer->waits = MIN(buffer->waits + 1, MOST_DOUBLINGS);
@@ -35,7 +37,7 @@ typedef struct {
     int64_t first, count;
 } VertexRange;
 
-/* The range that programs give is too often wrong. */
+/* Scans the indices to find which vertices a draw uses. The range that programs pass is too often wrong. */
 static VertexRange range_of_indices(const void *indices, const RenderDraw *call) {
     uint32_t low = UINT32_MAX, high = 0;
     for (uint32_t i = call->first; i < call->first + call->count; i++) {
@@ -53,11 +55,13 @@ static VertexRange range_of_draw(const RenderDraw *call) {
     return range;
 }
 
-/* Makes the stream start at the range, and end with it if it is copied. */
+/* Moves the stream's start to the range's first vertex. If the buffer is being copied from, the stream becomes a piece
+ * of memory that ends with the range, which the renderer copies. */
 static void narrow_stream(RenderStream *stream, D3d9Buffer *buffer, VertexRange range, uint32_t vertex_size) {
     uint64_t start = stream->offset + (uint64_t)range.first * stream->stride;
     stream->offset = (uint32_t)MIN(start, buffer->size);
     if (!is_copied(buffer)) return;
+
     uint64_t size = MIN((uint64_t)(range.count - 1) * stream->stride + vertex_size, buffer->size - stream->offset);
     stream->buffer = NULL;
     stream->memory = buffer->pinned;
@@ -68,6 +72,7 @@ static void narrow_stream(RenderStream *stream, D3d9Buffer *buffer, VertexRange 
 static void copy_vertices(const D3d9State *state, RenderState *render, RenderDraw *call) {
     VertexRange range = range_of_draw(call);
     if (range.first < 0 || range.first > INT32_MAX || range.count > INT32_MAX) return;
+
     FOR_EACH_BIT (i, state->declaration->streams) {
         RenderStream *stream = &render->streams[i];
         uint32_t step = stream->instance_step;
@@ -76,6 +81,7 @@ static void copy_vertices(const D3d9State *state, RenderState *render, RenderDra
                       step ? (VertexRange){0, DIVIDE_UP((int64_t)MAX(call->instances, 1), step)} : range,
                       state->declaration->vertex_sizes[i]);
     }
+
     if (call->index_size)
         call->base_vertex = (int32_t)(call->base_vertex - range.first);
     else
@@ -86,17 +92,20 @@ bool pinned_draw(D3d9Device *device, RenderState *render, RenderDraw call) {
     const D3d9State *state = &device->state;
     D3d9Buffer *indices = call.index_size ? state->indices : NULL;
     uint32_t streams = state->declaration->streams;
+
     if (indices) {
         uint32_t available = indices->size / call.index_size;
         if (call.first >= available) return true;
         call.count = MIN(call.count, available - call.first);
     }
+
     RenderStream before[RENDER_MAX_STREAMS];
     bool copies_vertices = false;
     FOR_EACH_BIT (i, streams) {
         before[i] = render->streams[i];
         copies_vertices |= is_copied(state->streams[i].buffer);
     }
+
     if (copies_vertices) copy_vertices(state, render, &call);
     if (is_copied(indices)) {
         call.indices = NULL;
@@ -104,6 +113,7 @@ bool pinned_draw(D3d9Device *device, RenderState *render, RenderDraw call) {
         call.first = 0;
         note_copy(indices, (uint64_t)call.count * call.index_size);
     }
+
     bool drawn = inspect_draw(device->inspector, device->renderer, render, &call);
     FOR_EACH_BIT (i, streams) render->streams[i] = before[i];
     return drawn;

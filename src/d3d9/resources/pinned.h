@@ -1,14 +1,19 @@
-/* Buffers that are not in video memory. On Windows these never move or lose their contents, and draws copy from them,
- * so programs keep the address and write whenever they like.
+/* Pinned buffers: those that are managed, in system memory or for software processing. On Windows these never move or
+ * lose their contents, and each draw copies its data from them. So programs keep the address, and write whenever they
+ * like.
  *
- * Copying is slow for a mesh that seldom changes, so draws refer to such a buffer until a lock has to wait for them.
- * From then on they copy what they use, for as long as the buffer keeps being locked. */
+ * Copying is slow for a mesh that seldom changes. So at first draws read a pinned buffer directly, and a lock waits for
+ * them. Once a lock has had to wait, draws switch to copying what they use, for as long as the buffer keeps being
+ * locked. */
 #pragma once
 #include "d3d9/device.h"
 
 void pinned_start(D3d9Buffer *buffer);
 void pinned_stop(D3d9Buffer *buffer);
-/* Makes it safe to write to. */
+
+/* Call this before the program writes to the buffer. It waits for any draws that still read the buffer directly. */
 void pinned_will_change(D3d9Buffer *buffer);
-/* As render_draw, for a draw from the device's bound buffers while `copied_buffers` is not 0. */
+
+/* Replaces render_draw while the device's `copied_buffers` is not 0: it copies the data that the draw uses from those
+ * buffers. */
 bool pinned_draw(D3d9Device *device, RenderState *render, RenderDraw call);

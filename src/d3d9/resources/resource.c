@@ -1,10 +1,11 @@
-/* IDirect3DResource9: pools, priorities and private data. */
+/* The methods of IDirect3DResource9, and the rules for pools, which all resources share. */
 #include "d3d9/device.h"
 
 void *resource_create(D3d9Device *device, const D3d9ObjectClass *kind, size_t size, D3DRESOURCETYPE type, D3DPOOL pool,
                       DWORD usage, uint64_t bytes) {
     D3d9Resource *resource = object_create(device, kind, size);
     if (!resource) return NULL;
+
     resource->type = type;
     resource->pool = pool;
     resource->usage = usage;
@@ -45,6 +46,7 @@ HRESULT WINAPI resource_set_private_data(void *self, REFGUID tag, const void *by
 HRESULT WINAPI resource_get_private_data(void *self, REFGUID tag, void *bytes, DWORD *size) {
     if (!tag) return REFUSE("GetPrivateData: refguid is null");
     UINT room = size ? *size : 0;
+
     HRESULT status = com_get_private_data(&((D3d9Resource *)self)->private_data, tag, &room, size ? bytes : NULL);
     if (status == DXGI_ERROR_NOT_FOUND) return D3DERR_NOTFOUND;
     if (!size) return REFUSE("GetPrivateData: pSizeOfData is null");
@@ -72,7 +74,7 @@ DWORD WINAPI resource_get_priority(void *self) {
     return resource->priority;
 }
 
-/* There is no video memory to load it into. */
+/* PreLoad does nothing, since there is no video memory to load a resource into. */
 void WINAPI resource_preload(void *self) { (void)self; }
 
 D3DRESOURCETYPE WINAPI resource_get_type(void *self) { return ((D3d9Resource *)self)->type; }

@@ -15,67 +15,71 @@ typedef struct {
     PrivateData *private_data;
 } D3d9Resource;
 
-/* Of vertices or of indices. */
+/* A vertex buffer or an index buffer. */
 typedef struct {
     D3d9Resource resource;
-    RenderBuffer *storage; /* Always ready to draw from. */
+    RenderBuffer *storage; /* Draws may use it at any time, even while it is locked. */
     uint32_t size;
-    uint32_t index_size; /* 2 or 4, or 0 for vertices. */
+    uint32_t index_size; /* 2 or 4 bytes, or 0 for a vertex buffer. */
     DWORD fvf;
     uint32_t lock_count;
-    uint8_t *pinned;         /* Its bytes, if it is not in video memory: see pinned.h. */
-    uint64_t copy_allowance; /* How many more bytes draws copy from it, before they refer to it again. */
-    uint32_t waits;
+    uint8_t *pinned; /* The fixed address of a pinned buffer's bytes, or else null: see pinned.h. */
+    /* How many more bytes draws will copy from it before they read it directly again. */
+    uint64_t copy_allowance;
+    uint32_t waits; /* How often a lock has waited. Each wait doubles the next allowance. */
 } D3d9Buffer;
 
-/* A surface or a volume: a level of a texture, a back buffer, or one that stands alone. */
+/* A surface or a volume. It is a level of a texture, a back buffer, or a stand-alone surface. */
 typedef struct {
     D3d9Resource resource;
     const D3d9FormatTraits *format;
     uint32_t width, height, depth;
     D3DMULTISAMPLE_TYPE multisample;
     DWORD quality;
-    RenderSurface view; /* The NULL format has no image. */
+    RenderSurface view; /* With the NULL format, `view.image` is null. */
     Texture *texture;
     D3d9SwapChain *swap_chain;
-    bool is_on_display; /* A back buffer whose image is the front buffer too, until it next changes. */
+    /* Set for a back buffer whose image doubles as the front buffer: see display/present.c. */
+    bool is_on_display;
     bool lockable, locked, locked_to_write;
-    D3DBOX locked_box; /* All that the program may change. */
-    uint8_t *staging;  /* For TRAIT_STAGED. A texture's first surface owns that of all. */
+    D3DBOX locked_box; /* The part that the program may change during the lock. */
+    /* For TRAIT_STAGED formats. In a texture, the first surface owns one allocation for all. */
+    uint8_t *staging;
     HDC dc;
     HANDLE bitmap;
 } Surface;
 
-/* The parts of a face that changed, in the first level's pixels. */
+/* The parts of a texture's face that have changed, in the texels of level 0. */
 typedef struct {
     uint32_t count;
     D3DBOX boxes[6];
 } DirtyRegion;
 
-/* Flat, cube or volume, as `resource.type` says. */
+/* A 2D, cube or volume texture, as `resource.type` says. */
 struct Texture {
     D3d9Resource resource;
     const D3d9FormatTraits *format;
-    /* Ready to sample after device_begin_draw. Null in the scratch pool and for NULL. The surfaces view it too, unless
-     * the texture is shadowed: managed, and with a second image for its locks. */
+    /* The image that draws sample, which is up to date after device_begin_draw. It is null in D3DPOOL_SCRATCH and for
+     * the NULL format. The surfaces use the same image, unless the texture has a shadow copy: see texture_update.c. */
     RenderImage *image;
     uint32_t lod; /* From SetLOD: the first level to sample. */
     uint32_t levels, faces;
     D3DTEXTUREFILTERTYPE mip_filter;
-    bool is_stale; /* Its generated levels, or the image of a managed one, are out of date. */
+    bool is_stale; /* Its generated mip levels, or a managed texture's image, are out of date. */
     bool has_dc;
     Texture *next_shadowed, **shadowed_link;
     DirtyRegion dirty[6];
-    Surface surfaces[]; /* Each face's levels in turn. */
+    Surface surfaces[]; /* All the levels of face 0, then those of face 1, and so on. */
 };
 
 /* resource.c */
 
-/* As object_create. `bytes` is what it takes of video memory, if it is in the default pool. */
+/* Like object_create, for a resource. In D3DPOOL_DEFAULT, `bytes` is counted against the available video memory. */
 void *resource_create(D3d9Device *device, const D3d9ObjectClass *kind, size_t size, D3DRESOURCETYPE type, D3DPOOL pool,
                       DWORD usage, uint64_t bytes);
 void resource_clean_up(D3d9Resource *resource);
-/* Checks what all creation calls have in common. */
+
+/* Validates the pool, usage and shared handle, which every resource's Create method takes. */
 HRESULT resource_check_pool(const D3d9Device *device, D3DPOOL pool, DWORD usage, const HANDLE *shared);
 
 HRESULT WINAPI resource_set_private_data(void *self, REFGUID tag, const void *bytes, DWORD size, DWORD flags);

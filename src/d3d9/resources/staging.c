@@ -1,10 +1,11 @@
-/* Formats that Direct3D's runtime does not know. It lays them out as if each pixel were one byte, whatever the driver
- * makes of them, so their locks show a copy in that layout:
- *   ATI1, ATI2   the blocks follow each other from the start of each slice, whatever the pitch says
- *   YV12, NV12   the planes of colour follow the plane of brightness; the image holds them as YUY2
- *   NULL         has no image, and nothing is kept */
+/* Staging copies, for the FOURCC formats that Direct3D's runtime does not know. The runtime lays these out as if each
+ * pixel were one byte, whatever the driver makes of them. So a lock shows a copy in that layout:
+ * - ATI1, ATI2: the blocks follow each other from the start of each slice, whatever the pitch says.
+ * - YV12, NV12: the chroma planes follow the luma plane. The image stores the pixels as YUY2.
+ * - NULL: there is no image, and what the program writes is never used. */
 #include "base/memory.h"
 #include "d3d9/resources/surface.h"
+#include <assert.h>
 
 static bool is_planar(const Surface *surface) {
     return surface->format->name == FOURCC_YV12 || surface->format->name == FOURCC_NV12;
@@ -21,13 +22,16 @@ static bool allocate(Surface *surface) {
     Surface *surfaces = texture ? texture->surfaces : surface;
     uint32_t count = texture ? texture->levels * texture->faces : 1;
     uint64_t offsets[6 * RENDER_MAX_LEVELS], size = 0;
+    assert(count <= COUNT_OF(offsets));
     for (uint32_t i = 0; i < count; i++) {
         if (!surfaces[i].view.level) size = ALIGN_UP(size, 16);
         offsets[i] = size;
         size += (uint64_t)staged_layout(&surfaces[i]).slice_pitch * surfaces[i].depth;
     }
-    /* Blocks that hang over the edge take more than a byte a pixel. */
+
+    /* Compressed blocks that overhang the surface's edge take more than one byte per pixel, so add some slack. */
     size += 4 * (surfaces->width + surfaces->height) + 16;
+
     uint8_t *bytes = size <= INT32_MAX ? memory_zeroed(1, (size_t)size) : NULL;
     for (uint32_t i = 0; bytes && i < count; i++) surfaces[i].staging = bytes + offsets[i];
     return bytes;
@@ -43,6 +47,7 @@ static void exchange_planes(const Surface *surface, RenderPixels staged, RenderP
     uint8_t *colors = staged.bytes + (size_t)staged.row_pitch * staged.height;
     uint8_t *blue = interleaved ? colors : colors + pitch * DIVIDE_UP(staged.height, 2);
     uint8_t *red = interleaved ? colors + 1 : colors;
+
     for (size_t y = 0; y < staged.height; y++) {
         uint8_t *bright = staged.bytes + y * staged.row_pitch, *pair = stored.bytes + y * stored.row_pitch;
         for (size_t x = 0; x < staged.width; x += 2, pair += 4) {

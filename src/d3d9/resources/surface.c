@@ -114,9 +114,11 @@ void surface_init_level(Surface *surface, Texture *texture, const ImageRequest *
 HRESULT surface_create(D3d9Device *device, const ImageRequest *wanted, Surface **result) {
     if (!result) return REFUSE("ppSurface is null");
     *result = NULL;
+
     ImageRequest request = *wanted;
     request.type = D3DRTYPE_SURFACE;
     request.depth = request.levels = 1;
+
     const D3d9FormatTraits *format;
     RenderImageDesc desc;
     RenderImage *image;
@@ -124,23 +126,26 @@ HRESULT surface_create(D3d9Device *device, const ImageRequest *wanted, Surface *
     if (FAILED(status)) return status;
     if (request.pool == D3DPOOL_MANAGED) return REFUSE("a plain surface cannot be in D3DPOOL_MANAGED");
     if (FAILED(status = image_create(device, &request, &desc, &image))) return status;
+
     Surface *surface = resource_create(device, &surface_class, sizeof *surface, request.type, request.pool,
                                        request.usage, image_bytes(&desc));
     if (!surface) {
         if (image) render_image_release(image);
         return out_of_memory("a surface");
     }
+
     init(surface, &request, format, (RenderSurface){.image = image});
     *result = surface;
     return D3D_OK;
 }
 
-/* `extra` is the usage that the Ex calls take. */
+/* `extra` is the Usage argument of the Ex methods, or 0. */
 static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, DWORD extra, IDirect3DSurface9 **result) {
     ENTER_DEVICE(self);
     DWORD allowed = D3DUSAGE_RESTRICTED_CONTENT | D3DUSAGE_RESTRICT_SHARED_RESOURCE |
                     D3DUSAGE_RESTRICT_SHARED_RESOURCE_DRIVER | D3DUSAGE_NONSECURE;
-    /* A missing format is the first thing that Windows refuses, and only that clears the result. */
+
+    /* Windows checks for D3DFMT_UNKNOWN before the usage, and only the former failure sets the result to null. */
     if (request.format && extra & ~allowed)
         return REFUSE("a surface cannot be given usage %s", api_name_of_d3d9_usage(extra).text);
     request.usage |= extra;
@@ -166,7 +171,7 @@ static HRESULT WINAPI create_depth_stencil_ex(IDirect3DDevice9Ex *self, UINT wid
                                               D3DMULTISAMPLE_TYPE multisample, DWORD quality, BOOL discard,
                                               IDirect3DSurface9 **result, HANDLE *shared, DWORD usage) {
     NAME_CALL("CreateDepthStencilSurfaceEx");
-    (void)discard; /* It allows the contents to be lost, and keeping them costs nothing. */
+    (void)discard; /* Discard allows the contents to be lost, but keeping them costs nothing. */
     ImageRequest request = {.width = width,
                             .height = height,
                             .usage = D3DUSAGE_DEPTHSTENCIL,

@@ -1,8 +1,9 @@
-/* Making, locking and changing the images of surfaces and textures. */
+/* Creating, locking and updating surfaces and textures. The declarations are grouped by the file that implements
+ * them. */
 #pragma once
 #include "d3d9/resources/resource.h"
 
-/* What a creation call asks for. */
+/* The arguments of a call that creates a texture or a surface. */
 typedef struct {
     D3DRESOURCETYPE type;
     UINT width, height, depth, levels;
@@ -19,21 +20,26 @@ enum { MAX_VOLUME_SIZE = 2048 };
 
 /* image.c */
 
-/* Checks the request, and gives its format and the image that would serve it. */
+/* Validates the request, and returns its format's traits and the description of the renderer's image for it. */
 HRESULT image_describe(const D3d9Device *device, const ImageRequest *request, const D3d9FormatTraits **format,
                        RenderImageDesc *desc);
 uint64_t image_bytes(const RenderImageDesc *desc);
-/* The NULL format gets no image, and that is no failure. */
+
+/* Creates the renderer's image. For the NULL format it succeeds with a null image. */
 HRESULT image_create(D3d9Device *device, const ImageRequest *request, const RenderImageDesc *desc, RenderImage **image);
 
 /* surface.c */
 
 HRESULT surface_create(D3d9Device *device, const ImageRequest *request, Surface **result);
+
 /* Fills in a zeroed surface as a level of a texture. */
 void surface_init_level(Surface *surface, Texture *texture, const ImageRequest *request, RenderSurface view);
-/* Ends a lock that is still open, and frees all but the image. */
+
+/* Ends any lock that is still open, and frees everything that the surface owns except its image. */
 void surface_clean_up(Surface *surface);
-/* Comes before anything but a draw writes to the surface. `whole` says that none of its contents will remain. */
+
+/* Call this before writing to the surface, so that the front buffer is saved and generated mip levels are marked stale.
+ * `whole` says that all of the contents will be overwritten. Draws call it through device_begin_draw. */
 void surface_will_change(Surface *surface, bool whole);
 HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc);
 HRESULT WINAPI volume_get_desc(void *self, D3DVOLUME_DESC *desc);
@@ -42,7 +48,7 @@ static inline D3DBOX surface_box(const Surface *surface) {
     return (D3DBOX){0, 0, surface->width, surface->height, 0, surface->depth};
 }
 
-/* All of the surface, if there is no rectangle. Negative edges become large ones, which no surface holds. */
+/* A null rectangle means the whole surface. Negative edges wrap to huge values, so surface_contains rejects them. */
 static inline D3DBOX surface_box_of_rect(const Surface *surface, const RECT *rect) {
     if (!rect) return surface_box(surface);
     return (D3DBOX){(UINT)rect->left, (UINT)rect->top, (UINT)rect->right, (UINT)rect->bottom, 0, 1};
@@ -59,7 +65,8 @@ static inline RenderBox render_box(D3DBOX box) {
 /* Whether the box is inside the surface, and not empty. */
 bool surface_holds(const Surface *surface, D3DBOX box);
 bool surface_is_covered(const Surface *surface, D3DBOX box);
-/* Whether the box cuts through none of the format's blocks. */
+
+/* Whether the box's edges lie on the boundaries of the format's compressed blocks, or on the surface's edges. */
 bool surface_is_aligned(const Surface *surface, D3DBOX box);
 
 /* lock.c */
@@ -69,22 +76,26 @@ HRESULT WINAPI volume_lock_box(void *self, D3DLOCKED_BOX *locked, const D3DBOX *
 HRESULT WINAPI surface_unlock(void *self);
 HRESULT WINAPI surface_get_dc(void *self, HDC *dc);
 HRESULT WINAPI surface_release_dc(void *self, HDC dc);
-/* Ends any lock or device context. */
+
+/* Ends the surface's lock, or its GDI device context, if it has either. */
 void surface_end_lock(Surface *surface);
 
 /* staging.c */
 
-/* What a lock of a TRAIT_STAGED surface shows. It has no bytes when memory runs out. */
+/* Returns the staging copy that a lock of a TRAIT_STAGED surface shows. Its `bytes` is null when memory runs out. */
 RenderPixels staging_open(Surface *surface);
-/* Takes what was written into the image. */
+
+/* Copies what the program wrote to the staging copy into the image. */
 void staging_close(Surface *surface);
 
 /* texture_update.c */
 
-/* Notes that a box of a level was written, for UpdateTexture, uploads and generated levels. */
+/* Records that a box of a level was written, so that UpdateTexture, uploads and mip generation see the change. */
 void texture_mark_dirty(Texture *texture, uint32_t face, uint32_t level, D3DBOX box);
-/* Gives a managed texture a second image for its locks, if it has none. It works without one if memory runs out. */
+
+/* Gives a managed texture a shadow copy for its locks, if it has none. If memory runs out, it goes on without one. */
 void texture_add_shadow(Texture *texture);
 void texture_remove_shadow(Texture *texture);
-/* Uploads what is dirty, and generates levels. */
+
+/* Copies the dirty regions from the shadow copy, if there is one, and regenerates automatic mip levels. */
 void texture_refresh(Texture *texture);

@@ -4,7 +4,8 @@
 
 static void destroy(D3d9Object *object) {
     Texture *texture = (Texture *)object;
-    /* The first surface comes last, as it owns memory that the others use. */
+
+    /* Go backwards, since the first surface owns the staging memory that the others use. */
     for (uint32_t i = texture->levels * texture->faces; i--;) surface_clean_up(&texture->surfaces[i]);
     texture_remove_shadow(texture);
     if (texture->surfaces->view.image) render_image_release(texture->surfaces->view.image);
@@ -17,6 +18,7 @@ static DWORD WINAPI set_lod(void *self, DWORD lod) {
     ENTER_DEVICE(texture->resource.object.device);
     DWORD previous = texture->lod;
     if (texture->resource.pool == D3DPOOL_MANAGED) texture->lod = MIN(lod, texture->levels - 1);
+
     for (uint32_t i = 0; texture->lod != previous && i < STATE_SAMPLERS; i++) {
         if (device->state.textures[i] != texture) continue;
         device->state.dirty |= DIRTY_TEXTURES;
@@ -52,18 +54,19 @@ static void WINAPI generate_levels(void *self) {
     Texture *texture = self;
     ENTER_DEVICE(texture->resource.object.device);
     if (texture->is_stale) texture_refresh(texture);
-    /* If it is a bound target, the next draw must mark it stale again. */
+
+    /* If the texture is a bound render target, the next draw must mark its mip levels as stale again. */
     device->has_stale_textures = true;
 }
 
 static bool is_volume(const Texture *texture) { return texture->resource.type == D3DRTYPE_VOLUMETEXTURE; }
 
-/* Null, with a logged reason, if there is none. */
+/* Returns the surface of one level and face. If there is none, it logs the reason and returns null. */
 static Surface *find_level(void *self, UINT face, UINT level) {
     Texture *texture = self;
     if (face < texture->faces && level < texture->levels) return &texture->surfaces[face * texture->levels + level];
 
-    /* Programs find the last level by asking for one more. */
+    /* Programs count levels by asking until a call fails, so one level too many is not worth a warning. */
     bool ends_levels = face < texture->faces && level == texture->levels;
     log_message(ends_levels ? LOG_INFO : LOG_WARNING, "the texture has no level %u of face %u (D3DERR_INVALIDCALL)",
                 level, face);
@@ -181,6 +184,7 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **res
     ENTER_DEVICE(self);
     if (!result) return REFUSE("the pointer for the texture is null");
     *result = NULL;
+
     const D3d9FormatTraits *format;
     RenderImageDesc desc;
     RenderImage *image;
@@ -195,11 +199,13 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **res
         if (image) render_image_release(image);
         return out_of_memory("a texture");
     }
+
     texture->format = format;
     texture->image = request.pool == D3DPOOL_SCRATCH ? NULL : image;
     texture->levels = levels;
     texture->faces = desc.layers;
     texture->mip_filter = D3DTEXF_LINEAR;
+
     for (uint32_t face = 0; face < texture->faces; face++) {
         Surface *surfaces = &texture->surfaces[face * levels];
         for (uint32_t level = 0; level < levels; level++)

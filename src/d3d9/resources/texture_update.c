@@ -1,15 +1,20 @@
-/* Dirty regions, and what is done with them: UpdateTexture, uploads of managed textures, and generated levels.
+/* Dirty regions and their three uses: UpdateTexture, uploading managed textures, and generating mip levels.
  *
- * A managed texture has one image, for locks and draws alike. Only a lock that marks nothing dirty could tell that from
- * Windows' two copies, so the first such lock of a texture that is in use gives it a second image, its shadow. */
+ * On Windows a managed texture has two copies, in system and video memory. Here it normally has one image, for locks
+ * and draws alike. A program can tell the difference only through a lock that marks nothing dirty, since Windows would
+ * not upload what it writes. So the first such lock of a texture in use gives it a second image for locks: its shadow
+ * copy. */
 #include "d3d9/methods.h"
 #include "d3d9/resources/surface.h"
+#include <assert.h>
 
 static D3DBOX join(D3DBOX a, D3DBOX b) {
     return (D3DBOX){MIN(a.Left, b.Left),     MIN(a.Top, b.Top),     MAX(a.Right, b.Right),
                     MAX(a.Bottom, b.Bottom), MIN(a.Front, b.Front), MAX(a.Back, b.Back)};
 }
 
+/* Adds a box to the region. It is merged with a box that it contains or lies in, or with the last if the region is
+ * full. */
 static void add_box(DirtyRegion *region, D3DBOX box) {
     for (uint32_t i = 0; i < region->count; i++) {
         D3DBOX joined = join(region->boxes[i], box);
@@ -22,13 +27,14 @@ static void add_box(DirtyRegion *region, D3DBOX box) {
 }
 
 void texture_mark_dirty(Texture *texture, uint32_t face, uint32_t level, D3DBOX box) {
+    assert(face < texture->faces && level < texture->levels);
     add_box(&texture->dirty[face], level ? surface_box(texture->surfaces) : box);
     if (texture->resource.pool != D3DPOOL_MANAGED && !(texture->resource.usage & D3DUSAGE_AUTOGENMIPMAP)) return;
     texture->is_stale = true;
     texture->resource.object.device->has_stale_textures = true;
 }
 
-/* The whole blocks of a level that a box of the first level touches. */
+/* Scales a box of level 0 down to another mip level, and rounds it outward to whole blocks. */
 static D3DBOX box_at_level(D3DBOX box, uint32_t level, Format format) {
     const FormatInfo *info = format_info(format);
     UINT across = (UINT)info->block_width << level, down = (UINT)info->block_height << level;
@@ -46,15 +52,17 @@ static bool have_same_blocks(Format a, Format b) {
     return a == b || (first->bytes == second->bytes && same_colors && !format_has_blocks(a));
 }
 
-/* Formats may differ, as AMD's drivers allow. */
+/* Copies a box, cut to both surfaces. If the formats differ the texels are converted, as AMD's drivers do. */
 static bool copy_box(Renderer *renderer, RenderSurface to, const Surface *from, D3DBOX box) {
     const RenderImageDesc *desc = render_image_desc(to.image);
     box.Right = MIN(box.Right, MIN(from->width, MAX(desc->width >> to.level, 1)));
     box.Bottom = MIN(box.Bottom, MIN(from->height, MAX(desc->height >> to.level, 1)));
     box.Back = MIN(box.Back, MIN(from->depth, MAX(desc->depth >> to.level, 1)));
     if (!surface_holds(from, box)) return true;
+
     if (have_same_blocks(desc->format, from->format->format))
         return render_copy(renderer, to, box.Left, box.Top, box.Front, from->view, render_box(box));
+
     RenderRect rect = {(int32_t)box.Left, (int32_t)box.Top, (int32_t)box.Right, (int32_t)box.Bottom};
     bool copied = true;
     for (uint32_t z = box.Front; z < box.Back; z++) {
@@ -66,7 +74,8 @@ static bool copy_box(Renderer *renderer, RenderSurface to, const Surface *from, 
     return copied;
 }
 
-/* Copies what is dirty in `levels` levels, from level `skipped` on, to the first levels of the image. */
+/* Copies the dirty regions of `levels` mip levels of `from`, starting at level `skipped`, to the levels of `to` from 0
+ * on. */
 static bool copy_dirty(Texture *from, uint32_t skipped, uint32_t levels, RenderImage *to) {
     bool copied = true;
     for (uint32_t face = 0; face < from->faces; face++) {
@@ -96,8 +105,10 @@ void texture_add_shadow(Texture *texture) {
     if (texture->shadowed_link || !texture->image) return;
     for (uint32_t i = 0; i < count; i++)
         if (texture->surfaces[i].locked) return;
+
     RenderImage *shadow = render_image_create(device->renderer, render_image_desc(texture->image));
     if (!shadow) return;
+
     for (uint32_t i = 0; i < count; i++) {
         const Surface *surface = &texture->surfaces[i];
         RenderSurface to = {shadow, surface->view.level, surface->view.layer};
@@ -105,6 +116,7 @@ void texture_add_shadow(Texture *texture) {
         render_image_release(shadow);
         return;
     }
+
     for (uint32_t i = 0; i < count; i++) texture->surfaces[i].view.image = shadow;
     texture->next_shadowed = device->shadowed_textures;
     if (texture->next_shadowed) texture->next_shadowed->shadowed_link = &texture->next_shadowed;
@@ -116,6 +128,7 @@ void texture_remove_shadow(Texture *texture) {
     if (!texture->shadowed_link) return;
     *texture->shadowed_link = texture->next_shadowed;
     if (texture->next_shadowed) texture->next_shadowed->shadowed_link = texture->shadowed_link;
+
     render_image_release(texture->surfaces->view.image);
     for (uint32_t i = 0; i < texture->levels * texture->faces; i++) texture->surfaces[i].view.image = texture->image;
 }
@@ -126,6 +139,7 @@ void texture_refresh(Texture *texture) {
     if (image && render_image_desc(image)->levels > texture->levels &&
         !render_generate_mips(texture->resource.object.device->renderer, image, texture->mip_filter != D3DTEXF_POINT))
         return;
+
     mark_clean(texture);
     texture->is_stale = false;
 }
@@ -140,6 +154,7 @@ void device_refresh_textures(D3d9Device *device) {
     D3d9State *state = &device->state;
     for (uint32_t i = 0; i < STATE_TARGETS; i++)
         if (state->colors[i]) surface_will_change(state->colors[i], false);
+
     for (uint32_t i = 0; i < STATE_SAMPLERS; i++) {
         Texture *texture = state->textures[i];
         if (texture && texture->is_stale && !is_target(state, texture)) texture_refresh(texture);
@@ -157,15 +172,18 @@ static HRESULT WINAPI update_texture(IDirect3DDevice9Ex *self, IDirect3DBaseText
     if (object_is_foreign(device, source)) return REFUSE("UpdateTexture: pSourceTexture belongs to another device");
     if (object_is_foreign(device, destination))
         return REFUSE("UpdateTexture: pDestinationTexture belongs to another device");
+
     Texture *from = (Texture *)source, *to = (Texture *)destination;
     if (from->resource.pool != D3DPOOL_SYSTEMMEM || to->resource.pool != D3DPOOL_DEFAULT)
         return REFUSE("UpdateTexture copies from D3DPOOL_SYSTEMMEM to D3DPOOL_DEFAULT");
     if (from->resource.type != to->resource.type) return REFUSE("UpdateTexture: the textures differ in type");
+
     if (!from->image || !to->image) return D3D_OK;
     if (from->format->format != to->format->format &&
         (format_has_blocks(to->format->format) || to->format->traits & TRAIT_DEPTH))
         return REFUSE("UpdateTexture: the textures differ in format");
 
+    /* If the source is larger, its levels are matched to the destination's by size. */
     uint32_t skipped = 0;
     while (skipped + 1 < from->levels && longest_side(&from->surfaces[skipped]) > longest_side(to->surfaces)) skipped++;
     surface_will_change(to->surfaces, false);

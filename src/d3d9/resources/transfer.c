@@ -19,6 +19,7 @@ static HRESULT copy(D3d9Device *device, Surface *to, UINT x, UINT y, const Surfa
     D3DBOX written = {x, y, x + area.width, y + area.height, 0, 1};
     surface_will_change(to, to != from && surface_is_covered(to, written));
     if (to->texture) texture_mark_dirty(to->texture, to->view.layer, to->view.level, written);
+
     if (!to->view.image || !from->view.image) return D3D_OK;
     inspect_note_copy(device->inspector, to->view.image);
     return render_copy(device->renderer, to->view, x, y, 0, from->view, area) ? D3D_OK : E_OUTOFMEMORY;
@@ -44,7 +45,7 @@ static HRESULT check_depth_stretch(const D3d9Device *device, const Surface *to, 
 }
 
 static HRESULT check_color_stretch(const D3d9Device *device, const Surface *to, const Surface *from, bool scales) {
-    /* Direct3D 9Ex also copies, with no scaling, to whatever is in the default pool. */
+    /* Direct3D 9Ex can also copy, without scaling, to any surface in D3DPOOL_DEFAULT. */
     bool takes_copy = (is_plain(to) && is_plain(from)) || device->is_ex;
     if (!(to->resource.usage & D3DUSAGE_RENDERTARGET) && (!takes_copy || scales))
         return REFUSE("it writes to render targets, or unscaled from one plain surface to another");
@@ -56,8 +57,8 @@ static HRESULT check_color_stretch(const D3d9Device *device, const Surface *to, 
     return D3D_OK;
 }
 
-/* Some engines read a target back by trying StretchRect, and calling GetRenderTargetData when that fails. So this
- * refusal becomes a warning only once the program has gone on without that. */
+/* Some engines read a render target back by trying StretchRect, and calling GetRenderTargetData when that fails. So
+ * this refusal becomes a warning only if the program goes on without calling GetRenderTargetData. */
 static HRESULT refuse_readback(D3d9Device *device) {
     device->awaits_readback = true;
     return DECLINE("it cannot copy to D3DPOOL_SYSTEMMEM");
@@ -78,6 +79,7 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
     Surface *from = (Surface *)source, *to = (Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
+
     bool reads_back = from->resource.usage & D3DUSAGE_RENDERTARGET && to->resource.pool == D3DPOOL_SYSTEMMEM;
     if (reads_back && object_refusal_level() == LOG_WARNING) return refuse_readback(device);
     if (from->resource.pool != D3DPOOL_DEFAULT || to->resource.pool != D3DPOOL_DEFAULT)
@@ -86,9 +88,11 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
     if ((UINT)filter > D3DTEXF_LINEAR)
         return REFUSE("the filter must be D3DTEXF_NONE, D3DTEXF_POINT or D3DTEXF_LINEAR");
     if (from->locked || to->locked) return REFUSE("a surface is locked");
+
     D3DBOX from_box = surface_box_of_rect(from, source_rect), to_box = surface_box_of_rect(to, destination_rect);
     if (!surface_holds(from, from_box) || !surface_holds(to, to_box))
         return REFUSE("a rectangle is empty or reaches outside its surface");
+
     RenderBox read = render_box(from_box), written = render_box(to_box);
     bool scales = read.width != written.width || read.height != written.height;
     status = (to->format->traits | from->format->traits) & TRAIT_DEPTH
@@ -124,12 +128,14 @@ static HRESULT WINAPI update_surface(IDirect3DDevice9Ex *self, IDirect3DSurface9
     if (from->format != to->format || to->multisample)
         return REFUSE("the formats differ, or the destination is multisampled");
     if (from->locked || to->locked) return REFUSE("a surface is locked");
+
     D3DBOX box = surface_box_of_rect(from, rect);
     UINT x = point ? (UINT)point->x : 0, y = point ? (UINT)point->y : 0;
     D3DBOX written = {x, y, x + (box.Right - box.Left), y + (box.Bottom - box.Top), 0, 1};
     if (!surface_holds(from, box) || !surface_holds(to, written) || !surface_is_aligned(from, box) ||
         !surface_is_aligned(to, written))
         return REFUSE("the rectangle is empty, reaches outside a surface, or cuts through blocks");
+
     return copy(device, to, x, y, from, box);
 }
 
@@ -144,8 +150,10 @@ static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3D
     if (from->multisample || to->multisample)
         return REFUSE("it cannot read a multisampled surface: resolve it with StretchRect");
     if (!surface_is_covered(to, surface_box(from)) || from == to) return REFUSE("it needs two surfaces of one size");
+
     if (from->format == to->format) return copy(device, to, 0, 0, from, surface_box(from));
-    /* Programs read an X8R8G8B8 target as A8R8G8B8, and the other way round. */
+
+    /* Programs read an X8R8G8B8 target as A8R8G8B8, and the reverse, so render target formats are converted. */
     if (!(from->format->traits & to->format->traits & TRAIT_TARGET))
         return REFUSE("the surfaces differ in format: %s and %s", api_name_of_d3d9_format(from->format->name).text,
                       api_name_of_d3d9_format(to->format->name).text);
@@ -153,7 +161,7 @@ static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3D
     return blit(device, to, surface_box(to), from, surface_box(from), false);
 }
 
-/* For formats that the renderer cannot draw to. */
+/* ColorFill for formats that the renderer cannot draw to: encodes one block of the colour, and repeats it. */
 static void fill_blocks(const Surface *surface, D3DBOX box, D3DCOLOR color) {
     Format format = surface->format->format;
     const FormatInfo *info = format_info(format);
@@ -162,6 +170,7 @@ static void fill_blocks(const Surface *surface, D3DBOX box, D3DCOLOR color) {
     for (size_t i = 0; i < COUNT_OF(solid); i++) solid[i] = color;
     format_convert(format, block, sizeof block, FORMAT_B8G8R8A8_UNORM, solid, 4 * sizeof *solid, info->block_width,
                    info->block_height, 1);
+
     RenderPixels pixels = render_image_map(surface->view, RENDER_MAP_WRITE);
     for (size_t y = box.Top / info->block_height; y < DIVIDE_UP(box.Bottom, info->block_height); y++)
         for (size_t x = box.Left / info->block_width; x < DIVIDE_UP(box.Right, info->block_width); x++)
@@ -174,19 +183,23 @@ static HRESULT WINAPI color_fill(IDirect3DDevice9Ex *self, IDirect3DSurface9 *de
     ENTER_DEVICE(self);
     if (!destination) return REFUSE("ColorFill: pSurface is null");
     if (object_is_foreign(device, destination)) return REFUSE("ColorFill: pSurface belongs to another device");
+
     Surface *surface = (Surface *)destination;
     if (surface->resource.pool != D3DPOOL_DEFAULT ||
         !(is_plain(surface) || surface->resource.usage & D3DUSAGE_RENDERTARGET))
         return REFUSE("ColorFill fills render targets, and plain surfaces in D3DPOOL_DEFAULT");
+
     D3DBOX box = surface_box_of_rect(surface, rect);
     if (!surface_holds(surface, box) || !surface_is_aligned(surface, box))
         return REFUSE("ColorFill: the rectangle is empty, reaches outside the surface, or cuts through blocks");
+
     surface_will_change(surface, surface_is_covered(surface, box));
     if (!surface->view.image) return D3D_OK;
     if (!(surface->format->traits & TRAIT_TARGET)) {
         fill_blocks(surface, box, color);
         return D3D_OK;
     }
+
     RenderClear clear = {.rect = render_rect(box), .color_mask = 1};
     unpack_color(color, clear.color);
     return inspect_clear(device->inspector, device->renderer, &(RenderTargets){.colors = {surface->view}}, &clear)

@@ -49,15 +49,13 @@ static HRESULT WINAPI get_fvf(IDirect3DDevice9Ex *self, DWORD *fvf) {
     return D3D_OK;
 }
 
-#define NEED_STREAM(method, index) \
-    if (UNLIKELY((index) >= STATE_STREAMS)) return REFUSE(method ": there is no stream %u", index)
-
 static HRESULT WINAPI set_stream(IDirect3DDevice9Ex *self, UINT index, IDirect3DVertexBuffer9 *buffer, UINT offset,
                                  UINT stride) {
     ENTER_DEVICE(self);
-    NEED_STREAM("SetStreamSource", index);
+    if (UNLIKELY(index >= STATE_STREAMS)) return REFUSE("SetStreamSource: there is no stream %u", index);
     if (object_is_foreign(device, buffer)) return REFUSE("SetStreamSource: pStreamData belongs to another device");
-    /* Taking the buffer away leaves the offset and the stride. */
+
+    /* Unbinding a buffer keeps the stream's offset and stride. */
     const D3d9Stream *current = &device->state.streams[index];
     D3d9Stream stream = {(D3d9Buffer *)buffer, buffer ? offset : current->offset, buffer ? stride : current->stride};
     return slot_set(device, SLOT_STREAM, index, 1, &stream);
@@ -76,7 +74,7 @@ static HRESULT WINAPI get_stream(IDirect3DDevice9Ex *self, UINT index, IDirect3D
 }
 
 static HRESULT WINAPI set_frequency(IDirect3DDevice9Ex *self, UINT index, UINT frequency) {
-    NEED_STREAM("SetStreamSourceFreq", index);
+    if (UNLIKELY(index >= STATE_STREAMS)) return REFUSE("SetStreamSourceFreq: there is no stream %u", index);
     if (!frequency) return REFUSE("SetStreamSourceFreq: the frequency cannot be 0");
     if (frequency & D3DSTREAMSOURCE_INSTANCEDATA && (!index || frequency & D3DSTREAMSOURCE_INDEXEDDATA))
         return REFUSE("SetStreamSourceFreq: D3DSTREAMSOURCE_INSTANCEDATA is not for stream 0, "

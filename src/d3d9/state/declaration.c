@@ -1,5 +1,6 @@
-/* IDirect3DVertexDeclaration9, and the declarations that FVF codes stand for. */
+/* IDirect3DVertexDeclaration9, and the conversions between declarations and FVF codes. */
 #include "d3d9/methods.h"
+#include <assert.h>
 
 enum { END_STREAM = 0xff, MAX_USAGE_INDEX = 15 };
 
@@ -22,10 +23,12 @@ static uint32_t size_of_type(D3DDECLTYPE type) { return format_info(format_from_
 static Declaration *create(D3d9Device *device, const D3DVERTEXELEMENT9 *elements, uint32_t count, DWORD fvf) {
     Declaration *declaration = object_create(device, &declaration_class, sizeof *declaration);
     if (!declaration) return NULL;
+
     declaration->fvf = fvf;
     declaration->count = count;
     memcpy(declaration->elements, elements, count * sizeof *elements);
     declaration->elements[count] = (D3DVERTEXELEMENT9)D3DDECL_END();
+
     for (uint32_t i = 0; i < count; i++) {
         D3DVERTEXELEMENT9 element = elements[i];
         bool pretransformed = element.Usage == D3DDECLUSAGE_POSITIONT && !element.UsageIndex;
@@ -36,6 +39,7 @@ static Declaration *create(D3d9Device *device, const D3DVERTEXELEMENT9 *elements
         declaration->streams |= 1u << element.Stream;
         declaration->pretransformed |= pretransformed;
         uint32_t *size = &declaration->vertex_sizes[element.Stream];
+
         *size = MAX(*size, element.Offset + size_of_type(element.Type));
     }
     return declaration;
@@ -47,6 +51,7 @@ typedef struct {
 } FvfLayout;
 
 static void append(FvfLayout *layout, uint32_t type, D3DDECLUSAGE usage, uint32_t index) {
+    assert(layout->count < COUNT_OF(layout->elements));
     layout->elements[layout->count++] =
         (D3DVERTEXELEMENT9){0, (WORD)layout->size, (BYTE)type, D3DDECLMETHOD_DEFAULT, usage, (BYTE)index};
     layout->size += size_of_type(type);
@@ -55,12 +60,15 @@ static void append(FvfLayout *layout, uint32_t type, D3DDECLUSAGE usage, uint32_
 static void append_blending(FvfLayout *layout, DWORD fvf, uint32_t betas) {
     bool color_last = fvf & D3DFVF_LASTBETA_D3DCOLOR;
     bool has_indices = color_last || fvf & D3DFVF_LASTBETA_UBYTE4 || betas == 5;
+
     uint32_t weights = betas - has_indices;
-    /* With two betas, Windows takes the colour for the weights. */
+
+    /* With D3DFVF_XYZB2 and D3DFVF_LASTBETA_D3DCOLOR, Windows makes the weights a D3DCOLOR and the indices UBYTE4. */
     bool color_weights = color_last && betas == 2;
     if (weights)
         append(layout, color_weights ? D3DDECLTYPE_D3DCOLOR : D3DDECLTYPE_FLOAT1 + weights - 1,
                D3DDECLUSAGE_BLENDWEIGHT, 0);
+
     if (!has_indices) return;
     D3DDECLTYPE type = color_last ? D3DDECLTYPE_D3DCOLOR : D3DDECLTYPE_FLOAT1;
     append(layout, color_weights || fvf & D3DFVF_LASTBETA_UBYTE4 ? D3DDECLTYPE_UBYTE4 : type, D3DDECLUSAGE_BLENDINDICES,
@@ -73,17 +81,21 @@ static FvfLayout layout_of_fvf(DWORD fvf) {
                                                    [D3DFVF_TEXTUREFORMAT3] = D3DDECLTYPE_FLOAT3,
                                                    [D3DFVF_TEXTUREFORMAT4] = D3DDECLTYPE_FLOAT4};
     FvfLayout layout = {0};
+
     DWORD position = fvf & D3DFVF_POSITION_MASK;
     if (position == D3DFVF_XYZRHW)
         append(&layout, D3DDECLTYPE_FLOAT4, D3DDECLUSAGE_POSITIONT, 0);
     else if (position)
         append(&layout, position == D3DFVF_XYZW ? D3DDECLTYPE_FLOAT4 : D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_POSITION, 0);
+
     if (position >= D3DFVF_XYZB1 && position <= D3DFVF_XYZB5)
         append_blending(&layout, fvf, (position - D3DFVF_XYZRHW) / 2);
+
     if (fvf & D3DFVF_NORMAL) append(&layout, D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_NORMAL, 0);
     if (fvf & D3DFVF_PSIZE) append(&layout, D3DDECLTYPE_FLOAT1, D3DDECLUSAGE_PSIZE, 0);
     if (fvf & D3DFVF_DIFFUSE) append(&layout, D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, 0);
     if (fvf & D3DFVF_SPECULAR) append(&layout, D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, 1);
+
     uint32_t coordinates = MIN((fvf & D3DFVF_TEXCOUNT_MASK) >> D3DFVF_TEXCOUNT_SHIFT, D3DDP_MAXTEXCOORD);
     for (uint32_t i = 0; i < coordinates; i++)
         append(&layout, coordinate_types[fvf >> (16 + 2 * i) & 3], D3DDECLUSAGE_TEXCOORD, i);
@@ -93,6 +105,7 @@ static FvfLayout layout_of_fvf(DWORD fvf) {
 static Declaration *find_or_create(D3d9Device *device, DWORD fvf) {
     Declaration *declaration = table_find(&device->fvf_declarations, &fvf, sizeof fvf);
     if (declaration) return declaration;
+
     FvfLayout layout = layout_of_fvf(fvf);
     if (!(declaration = create(device, layout.elements, layout.count, fvf))) return NULL;
     object_adopt(&declaration->object);
@@ -102,12 +115,14 @@ static Declaration *find_or_create(D3d9Device *device, DWORD fvf) {
 }
 
 Declaration *declaration_of_fvf(D3d9Device *device, DWORD fvf) {
+    /* Programs call SetFVF for every draw, so a hashed cache of 16 entries stands in front of the table. */
     Declaration **recent = &device->recent_fvf_declarations[(uint32_t)(fvf * 0x9e3779b1u) >> 28];
     if (UNLIKELY(!*recent || (*recent)->fvf != fvf)) *recent = find_or_create(device, fvf);
     return *recent;
 }
 
-/* Windows finds an FVF for a declaration that is laid out just as the FVF is, from a position on. */
+/* Returns the FVF code that describes exactly these elements, or 0. As on Windows, the elements must include a
+ * position. */
 static DWORD fvf_of_elements(const D3DVERTEXELEMENT9 *elements, uint32_t count) {
     static const DWORD size_codes[] = {D3DFVF_TEXTUREFORMAT1, D3DFVF_TEXTUREFORMAT2, D3DFVF_TEXTUREFORMAT3,
                                        D3DFVF_TEXTUREFORMAT4};
@@ -126,6 +141,7 @@ static DWORD fvf_of_elements(const D3DVERTEXELEMENT9 *elements, uint32_t count) 
         default: return 0;
         }
     }
+
     FvfLayout layout = layout_of_fvf(fvf);
     bool same = layout.count == count && !memcmp(layout.elements, elements, count * sizeof *elements);
     return same && fvf & D3DFVF_POSITION_MASK ? fvf : 0;
@@ -145,11 +161,13 @@ static HRESULT WINAPI create_declaration(IDirect3DDevice9Ex *self, const D3DVERT
     if (!elements) return REFUSE("CreateVertexDeclaration: pVertexElements is null");
     if (!result) return REFUSE("CreateVertexDeclaration: ppDecl is null");
     *result = NULL;
+
     uint32_t count = 0;
     for (; elements[count].Stream != END_STREAM; count++) {
         const char *fault = count == MAXD3DDECLLENGTH ? "is one too many" : fault_of(elements[count]);
         if (fault) return LOG_FAILURE(LOG_WARNING, E_FAIL, "CreateVertexDeclaration: element %u %s", count, fault);
     }
+
     *result = (IDirect3DVertexDeclaration9 *)create(device, elements, count, fvf_of_elements(elements, count));
     return *result ? D3D_OK : out_of_memory("a vertex declaration");
 }

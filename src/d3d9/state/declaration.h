@@ -1,24 +1,25 @@
-/* Vertex declarations. An FVF is turned into one when it is set. */
+/* Vertex declarations. SetFVF converts its FVF code to a declaration, so draws deal with declarations alone. */
 #pragma once
 #include "d3d9/object.h"
 #include "render/state.h"
 
-/* What a D3DDECLUSAGE and its index are called in the IR. */
+/* The IR's semantic for a D3DDECLUSAGE and a usage index. */
 #define USAGE_SEMANTIC(usage, index) IR_SEMANTIC(IR_FIRST_USAGE + (usage), index)
 enum { USAGE_COUNT = D3DDECLUSAGE_SAMPLE + 1 };
 
 typedef struct {
     D3d9Object object;
     DWORD fvf;      /* 0 if no FVF describes it. */
-    uint32_t count; /* Without the end marker. */
+    uint32_t count; /* The number of elements, not counting D3DDECL_END. */
     D3DVERTEXELEMENT9 elements[MAXD3DDECLLENGTH + 1];
-    /* The same, for the renderer. POSITIONT goes by the name of POSITION. */
+    /* The elements in the renderer's form. POSITIONT appears here as POSITION. */
     RenderElement render_elements[MAXD3DDECLLENGTH];
-    uint16_t usages[USAGE_COUNT];              /* For each usage, a bit for each index that is there. */
+    uint16_t usages[USAGE_COUNT];              /* For each D3DDECLUSAGE, a bit for each usage index present. */
     uint16_t streams;                          /* A bit for each stream that is read. */
     uint32_t vertex_sizes[RENDER_MAX_STREAMS]; /* Where each stream's last element ends. */
     bool pretransformed;
 } Declaration;
 
-/* The device's own declaration for an FVF, with no new reference. Null when memory runs out. */
+/* Returns the device's cached declaration for an FVF code, without adding a reference. Null means that memory ran
+ * out. */
 Declaration *declaration_of_fvf(D3d9Device *device, DWORD fvf);

@@ -1,4 +1,4 @@
-/* The state of a new device. */
+/* The default values of all states, which a device has after creation and after Reset. */
 #include "d3d9/state/defaults.h"
 
 enum { PIXEL = GROUP_ALL | GROUP_PIXEL, VERTEX = GROUP_ALL | GROUP_VERTEX, BOTH = PIXEL | VERTEX };
@@ -133,15 +133,18 @@ void state_set_defaults(D3d9State *state, bool has_depth) {
     copy_defaults(state->render, render_state_defaults, STATE_RENDER_STATES);
     state->render[D3DRS_ZENABLE] = has_depth;
     state->render[D3DRS_POINTSIZE_MAX] = bits_of_float(MAX_POINT_SIZE);
+
     for (uint32_t i = 0; i < STATE_STAGES; i++) {
         copy_defaults(state->stages[i], stage_state_defaults, STATE_STAGE_STATES);
         state->stages[i][D3DTSS_TEXCOORDINDEX] = i;
     }
     state->stages[0][D3DTSS_COLOROP] = D3DTOP_MODULATE;
     state->stages[0][D3DTSS_ALPHAOP] = D3DTOP_SELECTARG1;
+
     for (uint32_t i = 0; i < STATE_SAMPLERS; i++)
         copy_defaults(state->samplers[i], sampler_state_defaults, STATE_SAMPLER_STATES);
     for (uint32_t i = 0; i < STATE_STREAMS; i++) state->frequencies[i] = 1;
+
     for (uint32_t i = 0; i < STATE_TRANSFORMS; i++)
         for (int row = 0; row < 4; row++) state->transforms[i].m[row][row] = 1;
     state->dirty = UINT64_MAX;

@@ -1,8 +1,8 @@
-/* For each render, stage and sampler state: its first value, and the kinds of state block that capture it. */
+/* For each render, texture stage and sampler state: its default value, and the types of state block that capture it. */
 #pragma once
 #include "d3d9/state/state.h"
 
-/* A state in none of these does not exist. */
+/* A bit for each D3DSTATEBLOCKTYPE. A state number with none of these bits is not a real state. */
 typedef enum { GROUP_ALL = 1, GROUP_PIXEL = 2, GROUP_VERTEX = 4 } StateGroup;
 
 typedef struct {
@@ -11,7 +11,9 @@ typedef struct {
 } StateDefault;
 
 extern const StateDefault render_state_defaults[STATE_RENDER_STATES];
-extern const StateDefault stage_state_defaults[STATE_STAGE_STATES]; /* Of stages after the first. */
+
+/* Stage 0 differs in two: see state_set_defaults. */
+extern const StateDefault stage_state_defaults[STATE_STAGE_STATES];
 extern const StateDefault sampler_state_defaults[STATE_SAMPLER_STATES];
 
 enum { MAX_POINT_SIZE = 256 };

@@ -1,8 +1,9 @@
-/* Lights. A program may set any number, at any indices; the first eight that it enables shine. */
+/* SetLight and LightEnable. A program may set any number of lights, at any indices. Only the first eight that it
+ * enables take effect. */
 #include "d3d9/methods.h"
 #include "d3d9/state/slots.h"
 
-/* Where the light is, or belongs. */
+/* A binary search: returns the light's position in the sorted list, or the position at which to insert it. */
 static size_t position_of(const D3d9State *state, DWORD index) {
     size_t low = 0, high = state->lights.count;
     while (low < high) {
@@ -24,6 +25,7 @@ Light *state_find_light(D3d9State *state, DWORD index) {
 Light *state_make_light(D3d9State *state, DWORD index) {
     Light *light = state_find_light(state, index);
     if (light || !ARRAY_RESERVE(state->lights, state->lights.count + 1)) return light;
+
     size_t position = position_of(state, index);
     light = &state->lights.items[position];
     memmove(light + 1, light, (state->lights.count++ - position) * sizeof *light);
@@ -31,7 +33,7 @@ Light *state_make_light(D3d9State *state, DWORD index) {
     return light;
 }
 
-/* The number of active lights, if it is not one of them. */
+/* Returns the light's position among the active lights, or their count if it is not active. */
 static uint32_t active_position(const D3d9State *state, DWORD index) {
     uint32_t position = 0;
     while (position < state->active_light_count && state->active_light_indices[position] != index) position++;
@@ -41,6 +43,7 @@ static uint32_t active_position(const D3d9State *state, DWORD index) {
 bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value) {
     Light *light = state_make_light(state, index);
     if (!light || !memcmp(&light->light, value, sizeof *value)) return light;
+
     uint32_t position = active_position(state, index);
     if (position < state->active_light_count) {
         state->dirty |= DIRTY_LIGHTS | (value->Type != light->light.Type ? DIRTY_LIGHT_TYPES : 0);
@@ -54,9 +57,11 @@ bool state_enable_light(D3d9State *state, DWORD index, bool enabled) {
     Light *light = state_make_light(state, index);
     if (!light) return false;
     light->enabled = enabled;
+
     uint32_t position = active_position(state, index);
     bool is_active = position < state->active_light_count;
     if (enabled == is_active || position == STATE_ACTIVE_LIGHTS) return true;
+
     if (enabled) {
         state->active_lights[position] = light->light;
         state->active_light_indices[position] = index;

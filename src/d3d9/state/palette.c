@@ -1,4 +1,5 @@
-/* Palettes. They are kept and given back, but no texture format uses them, as with the cards of shader model 3. */
+/* Palettes are stored and returned, but have no effect: like shader model 3 cards, rhw cannot sample palettized
+ * textures. */
 #include "d3d9/methods.h"
 
 enum { PALETTE_SIZE = 256 };
@@ -8,6 +9,7 @@ static HRESULT WINAPI set_entries(IDirect3DDevice9Ex *self, UINT number, const P
     if (!entries) return REFUSE("SetPaletteEntries: pEntries is null");
     for (int i = 0; i < PALETTE_SIZE; i++)
         if (entries[i].peFlags != 0xff) return REFUSE("SetPaletteEntries: a palette must be opaque");
+
     void *previous = table_find(&device->palettes, &number, sizeof number);
     void *copy = memory_duplicate(entries, PALETTE_SIZE * sizeof *entries);
     bool stored = copy && table_set(&device->palettes, &number, sizeof number, copy);

@@ -1,7 +1,9 @@
-/* Changing a slot of the state. It is all inline, so that each setter compiles to just the code that its slot needs. */
+/* Reads and writes the slots of slots.h. Everything is inline, so that each setter compiles to only the code that its
+ * slot needs. */
 #pragma once
 #include "d3d9/draw/draw.h"
 #include "d3d9/state/slots.h"
+#include <assert.h>
 
 ALWAYS_INLINE uint32_t transform_dirty(uint32_t index) {
     if (index >= D3DTS_WORLDMATRIX(0)) return DIRTY_WORLD;
@@ -16,7 +18,7 @@ ALWAYS_INLINE void note_texture_change(D3d9State *state, uint32_t index, const T
     if (after && UNLIKELY(after->is_stale)) after->resource.object.device->has_stale_textures = true;
 }
 
-/* AMD's drivers take orders through the point size. */
+/* AMD's drivers treat these values of D3DRS_POINTSIZE as commands: RESZ, and alpha to coverage on and off. */
 #define POINT_SIZE_RESOLVE_DEPTH 0x7fa05000
 #define POINT_SIZE_COVERAGE_ON MAKEFOURCC('A', '2', 'M', '1')
 #define POINT_SIZE_COVERAGE_OFF MAKEFOURCC('A', '2', 'M', '0')
@@ -30,8 +32,8 @@ ALWAYS_INLINE void note_render_state_change(D3d9State *state, uint32_t index) {
     }
 }
 
-/* Copies rows of 16 bytes, and gives how many there are up to the last that changed. For the few rows of a usual call,
- * this is several times as fast as memcmp and memcpy. */
+/* Copies 16-byte rows, and returns one more than the index of the last row that changed, or 0 if none did. For the few
+ * rows of a usual call, this is several times as fast as memcmp and memcpy. */
 ALWAYS_INLINE uint32_t copy_rows(void *to, const void *from, size_t size) {
     uint32_t changed = 0;
     for (size_t at = 0; at < size; at += 16) {
@@ -44,16 +46,20 @@ ALWAYS_INLINE uint32_t copy_rows(void *to, const void *from, size_t size) {
     return changed;
 }
 
-/* Not for lights. The caller has checked the range. */
+/* Stores values in the state, and sets dirty bits if they differ. The caller has checked the range. Lights are not
+ * stored this way. */
 ALWAYS_INLINE void slot_store(D3d9State *state, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
+    assert(slot < SLOT_LIGHT);
     void *place = slot_place(state, slot, index);
     size_t size = (size_t)count * slot_table[slot].size;
     bool is_in_rows = slot_table[slot].size % 16 == 0 && !slot_table[slot].has_object;
     uint32_t changed = is_in_rows ? copy_rows(place, values, size) : memcmp(place, values, size) != 0;
     if (!changed) return;
+
     void *before = slot_object(slot, place), *after = slot_object(slot, values);
     if (!is_in_rows) memcpy(place, values, size);
     state->dirty |= slot_table[slot].dirty;
+
     switch (slot) {
     case SLOT_RENDER: note_render_state_change(state, index); break;
     case SLOT_STAGE: state->dirty |= draw_stage_state_dirty[index % STATE_STAGE_STATES]; break;
@@ -63,11 +69,12 @@ ALWAYS_INLINE void slot_store(D3d9State *state, D3d9Slot slot, uint32_t index, u
     case SLOT_VERTEX_FLOAT: state->vertex_float_count = MAX(state->vertex_float_count, index + changed); break;
     default: break;
     }
+
     object_hold(after);
     object_drop(before);
 }
 
-/* What a setter does once its arguments are checked. */
+/* The body of a setter, once its arguments are checked: it records the values in a state block, or stores them. */
 ALWAYS_INLINE HRESULT slot_set(D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
     LOCK_DEVICE(device);
     if (UNLIKELY(device->recording)) return state_block_record(device->recording, slot, index, count, values);
@@ -75,7 +82,7 @@ ALWAYS_INLINE HRESULT slot_set(D3d9Device *device, D3d9Slot slot, uint32_t index
     return D3D_OK;
 }
 
-/* Likewise for a getter. An object gets a reference. */
+/* The body of a getter. If the value is an object, the program gets a new reference to it. */
 static inline HRESULT slot_get(const char *method, D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t count,
                                void *values) {
     LOCK_DEVICE(device);
@@ -85,7 +92,8 @@ static inline HRESULT slot_get(const char *method, D3d9Device *device, D3d9Slot 
     return D3D_OK;
 }
 
-/* The number in State of a sampler that a program names, or STATE_SAMPLERS or more if there is none. */
+/* Converts a program's sampler number, such as D3DVERTEXTEXTURESAMPLER0, to an index in D3d9State. An invalid number
+ * gives STATE_SAMPLERS or more. */
 ALWAYS_INLINE uint32_t sampler_number(DWORD sampler) {
     if (LIKELY(sampler < STATE_PIXEL_SAMPLERS)) return sampler;
     return sampler >= D3DDMAPSAMPLER ? sampler - D3DDMAPSAMPLER + STATE_PIXEL_SAMPLERS : STATE_SAMPLERS;

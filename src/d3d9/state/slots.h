@@ -1,11 +1,12 @@
-/* The pieces of State that a state block can hold, in one table, and the one way to change them. */
+/* A slot is one kind of state that a state block can hold, such as the render states or the textures. A table gives
+ * each slot's position in D3d9State, so that setters, getters and state blocks can share their code. */
 #pragma once
 #include "d3d9/device.h"
 
 typedef enum {
     SLOT_RENDER,
     SLOT_STAGE,   /* Indexed by stage * STATE_STAGE_STATES + state. */
-    SLOT_SAMPLER, /* Likewise. */
+    SLOT_SAMPLER, /* Indexed by sampler * STATE_SAMPLER_STATES + state. */
     SLOT_TEXTURE,
     SLOT_TRANSFORM,
     SLOT_VIEWPORT,
@@ -18,22 +19,23 @@ typedef enum {
     SLOT_INDICES,
     SLOT_VERTEX_SHADER,
     SLOT_PIXEL_SHADER,
-    /* For each kind of shader, in this order. */
+    /* Each shader stage's constants must stay in this order: floats, integers, booleans. */
     SLOT_VERTEX_FLOAT,
     SLOT_VERTEX_INTEGER,
     SLOT_VERTEX_BOOLEAN,
     SLOT_PIXEL_FLOAT,
     SLOT_PIXEL_INTEGER,
     SLOT_PIXEL_BOOLEAN,
-    /* These have no fixed place in State. */
+    /* These two must come last. Lights are a growing list, so they have no fixed offset in D3d9State. */
     SLOT_LIGHT,
     SLOT_LIGHT_ENABLED,
 } D3d9Slot;
 
 typedef struct {
     uint32_t size, offset;
-    uint32_t dirty;  /* What any change adds. */
-    bool has_object; /* The value starts with a pointer to an object, which whoever keeps the value holds. */
+    uint32_t dirty; /* The dirty bits that any change sets. */
+    /* The value starts with a pointer to an object, which the state or the state block holds. */
+    bool has_object;
 } SlotInfo;
 
 #define SLOT_AT(Type, member, dirty, has_object) {sizeof(Type), offsetof(D3d9State, member), dirty, has_object}
@@ -73,7 +75,7 @@ ALWAYS_INLINE void *slot_object(D3d9Slot slot, const void *value) {
     return object;
 }
 
-/* How many constants of a kind a program may set. */
+/* How many shader constants of this kind a program may set on this device. */
 ALWAYS_INLINE uint32_t slot_constant_count(const D3d9Device *device, D3d9Slot slot) {
     bool in_software = device_allows_software(device);
     switch (slot) {
@@ -87,5 +89,7 @@ ALWAYS_INLINE uint32_t slot_constant_count(const D3d9Device *device, D3d9Slot sl
 
 /* Adds the values to the block that is being recorded. */
 HRESULT state_block_record(StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count, const void *values);
-/* Writes any slot of the device's state. False when memory runs out, which only a new light can cause. */
+
+/* Writes any slot of the device's state, lights included. Returns false when memory runs out, which only a new light
+ * can cause. */
 bool slot_write(D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t count, const void *values);

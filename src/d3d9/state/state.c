@@ -3,7 +3,7 @@
 #include "d3d9/methods.h"
 #include "d3d9/state/slot_store.h"
 
-/* Windows ignores a state that does not exist, and programs rely on that. */
+/* Windows ignores a render state number that does not exist, and programs rely on that. */
 static HRESULT WINAPI set_render_state(IDirect3DDevice9Ex *self, D3DRENDERSTATETYPE type, DWORD value) {
     D3d9Device *device = (D3d9Device *)self;
     if (UNLIKELY((UINT)type >= STATE_RENDER_STATES)) return D3D_OK;
@@ -49,26 +49,28 @@ static HRESULT WINAPI get_sampler_state(IDirect3DDevice9Ex *self, DWORD sampler,
                     value);
 }
 
-#define NEED_TRANSFORM(method, type) \
-    if (UNLIKELY((UINT)(type) >= STATE_TRANSFORMS)) return REFUSE(method ": %u is no D3DTRANSFORMSTATETYPE", type)
+static HRESULT refuse_transform(const char *method, D3DTRANSFORMSTATETYPE type) {
+    return REFUSE("%s: %u is no D3DTRANSFORMSTATETYPE", method, type);
+}
 
 static HRESULT WINAPI set_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMSTATETYPE type, const D3DMATRIX *matrix) {
-    NEED_TRANSFORM("SetTransform", type);
+    if (UNLIKELY((UINT)type >= STATE_TRANSFORMS)) return refuse_transform("SetTransform", type);
     if (!matrix) return REFUSE("SetTransform: pMatrix is null");
     return slot_set((D3d9Device *)self, SLOT_TRANSFORM, type, 1, matrix);
 }
 
 static HRESULT WINAPI get_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMSTATETYPE type, D3DMATRIX *matrix) {
-    NEED_TRANSFORM("GetTransform", type);
+    if ((UINT)type >= STATE_TRANSFORMS) return refuse_transform("GetTransform", type);
     return slot_get("GetTransform", (D3d9Device *)self, SLOT_TRANSFORM, type, 1, matrix);
 }
 
-/* As on Windows, a state block never records this. */
+/* As on Windows, MultiplyTransform changes the device's state even while a state block is being recorded. */
 static HRESULT WINAPI multiply_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMSTATETYPE type,
                                          const D3DMATRIX *matrix) {
     ENTER_DEVICE(self);
-    NEED_TRANSFORM("MultiplyTransform", type);
+    if ((UINT)type >= STATE_TRANSFORMS) return refuse_transform("MultiplyTransform", type);
     if (!matrix) return REFUSE("MultiplyTransform: pMatrix is null");
+
     D3DMATRIX product = {0};
     uint32_t float_mode = cpu_enter_float_mode();
     for (int row = 0; row < 4; row++)
@@ -76,6 +78,7 @@ static HRESULT WINAPI multiply_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMS
             for (int column = 0; column < 4; column++)
                 product.m[row][column] += matrix->m[row][i] * device->state.transforms[type].m[i][column];
     cpu_restore_float_mode(float_mode);
+
     slot_store(&device->state, SLOT_TRANSFORM, type, 1, &product);
     return D3D_OK;
 }
@@ -92,7 +95,7 @@ SINGLE_VALUE(viewport, Viewport, SLOT_VIEWPORT, D3DVIEWPORT9)
 SINGLE_VALUE(scissor, ScissorRect, SLOT_SCISSOR, RECT)
 SINGLE_VALUE(material, Material, SLOT_MATERIAL, D3DMATERIAL9)
 
-/* An index past the last plane means the last, as on Windows. */
+/* As on Windows, an index past the last clip plane means the last one. */
 static HRESULT WINAPI set_clip_plane(IDirect3DDevice9Ex *self, DWORD index, const float *plane) {
     if (!plane) return REFUSE("SetClipPlane: pPlane is null");
     return slot_set((D3d9Device *)self, SLOT_CLIP_PLANE, MIN(index, STATE_CLIP_PLANES - 1), 1, plane);
@@ -131,6 +134,7 @@ static HRESULT WINAPI set_software_processing(IDirect3DDevice9Ex *self, BOOL sof
     if (device->state.software_processing == !!software) return D3D_OK;
     if (!(device->creation.BehaviorFlags & D3DCREATE_MIXED_VERTEXPROCESSING))
         return REFUSE("SetSoftwareVertexProcessing: only a device with D3DCREATE_MIXED_VERTEXPROCESSING can switch");
+
     device->state.software_processing = software;
     device->state.dirty |= DIRTY_PROCESSING;
     return D3D_OK;
@@ -144,10 +148,12 @@ static BOOL WINAPI get_software_processing(IDirect3DDevice9Ex *self) {
 static HRESULT WINAPI validate_device(IDirect3DDevice9Ex *self, DWORD *passes) {
     ENTER_DEVICE(self);
     if (!passes) return REFUSE("ValidateDevice: pNumPasses is null");
+
     const D3d9State *state = &device->state;
     for (uint32_t i = 0; i < STATE_SAMPLERS; i++)
         if (!state->samplers[i][D3DSAMP_MINFILTER] || !state->samplers[i][D3DSAMP_MAGFILTER])
             return D3DERR_UNSUPPORTEDTEXTUREFILTER;
+
     const Surface *color = state->colors[0], *depth = state->depth;
     bool uses_depth = depth && (state->render[D3DRS_ZENABLE] || state->render[D3DRS_STENCILENABLE]);
     if (uses_depth && color->view.image && (depth->width < color->width || depth->height < color->height))
@@ -161,7 +167,9 @@ bool slot_write(D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t coun
     switch (slot) {
     case SLOT_LIGHT: return state_set_light(state, index, values);
     case SLOT_LIGHT_ENABLED: return state_enable_light(state, index, *(const BOOL *)values);
-    /* Most of a block is these, so they get code of their own. */
+
+    /* Most of a state block's entries are these three. A constant slot lets the compiler specialize slot_store for
+     * each. */
     case SLOT_RENDER: slot_store(state, SLOT_RENDER, index, 1, values); break;
     case SLOT_STAGE: slot_store(state, SLOT_STAGE, index, 1, values); break;
     case SLOT_SAMPLER: slot_store(state, SLOT_SAMPLER, index, 1, values); break;

@@ -1,16 +1,16 @@
-/* All the state that a program sets, as it set it: values are stored unchecked, as on Windows. */
+/* All the state that a program sets on a device. As on Windows, values are stored as given, without validation. */
 #pragma once
 #include "base/memory.h"
 #include "d3d9/state/declaration.h"
 #include "d3d9/resources/resource.h"
 
-typedef struct D3d9Shader D3d9Shader; /* Starts with an Object. */
+typedef struct D3d9Shader D3d9Shader; /* Starts with a D3d9Object. */
 
 enum {
     STATE_RENDER_STATES = 256,
     STATE_STAGES = 8,
     STATE_STAGE_STATES = D3DTSS_CONSTANT + 1,
-    /* Samplers are numbered: those of pixels, the displacement map's, those of vertices. */
+    /* Samplers are indexed in this order: the pixel samplers, D3DDMAPSAMPLER, and the vertex samplers. */
     STATE_PIXEL_SAMPLERS = 16,
     STATE_FIRST_VERTEX_SAMPLER = 17,
     STATE_VERTEX_SAMPLERS = 4,
@@ -29,19 +29,19 @@ enum {
     STATE_SOFTWARE_INTEGERS = 2048,
 };
 
-/* What changed since the last draw. Setting a value again changes nothing. */
+/* What has changed since the last draw. Setting a state to the value that it already has sets no bit. */
 typedef enum {
-    DIRTY_WORLD = 1 << 0, /* Any of the 256. */
+    DIRTY_WORLD = 1 << 0, /* Any of the 256 world matrices. */
     DIRTY_VIEW = 1 << 1,
     DIRTY_PROJECTION = 1 << 2,
     DIRTY_TEXTURE_MATRICES = 1 << 3,
     DIRTY_MATERIAL = 1 << 4,
     DIRTY_LIGHTS = 1 << 5,      /* Any change to `active_lights`. */
-    DIRTY_LIGHT_TYPES = 1 << 6, /* Their number or types. */
+    DIRTY_LIGHT_TYPES = 1 << 6, /* The number of active lights, or their types. */
     DIRTY_CLIP_PLANES = 1 << 7,
     DIRTY_VIEWPORT = 1 << 8,
     DIRTY_SCISSOR = 1 << 9,
-    DIRTY_TARGETS = 1 << 10, /* Colour or depth. */
+    DIRTY_TARGETS = 1 << 10, /* A render target or the depth buffer. */
     DIRTY_DECLARATION = 1 << 11,
     DIRTY_STREAMS = 1 << 12, /* A buffer, offset, stride or frequency. */
     DIRTY_VERTEX_SHADER = 1 << 13,
@@ -52,12 +52,13 @@ typedef enum {
     DIRTY_PIXEL_FLOATS = 1 << 18,
     DIRTY_PIXEL_INTEGERS = 1 << 19,
     DIRTY_PIXEL_BOOLEANS = 1 << 20,
-    DIRTY_TEXTURES = 1 << 21,      /* Another texture, or its LOD: `dirty_textures` says where. */
+    DIRTY_TEXTURES = 1 << 21,      /* A sampler's texture or its LOD. `dirty_textures` says which samplers. */
     DIRTY_TEXTURE_KINDS = 1 << 22, /* A sampler gained or lost its texture, or has one of another type or format. */
-    DIRTY_SAMPLERS = 1 << 23,      /* `dirty_samplers` says which. */
+    DIRTY_SAMPLERS = 1 << 23,      /* A sampler state. `dirty_samplers` says which samplers. */
     DIRTY_PROCESSING = 1 << 24,    /* Software vertex processing went on or off. */
 } StateDirty;
-/* The bits from this one to 63 are for render and stage states: the draw path's tables assign them. */
+
+/* The dirty bits from this one to 63 are for render states and texture stage states. draw/internal.h defines them. */
 enum { DIRTY_FIRST_FREE_BIT = 25 };
 
 typedef struct {
@@ -73,13 +74,13 @@ typedef struct {
 
 typedef struct {
     uint64_t dirty;                          /* Setters add bits, and the draw path clears them. */
-    uint32_t dirty_textures, dirty_samplers; /* Likewise, with a bit for each sampler. */
+    uint32_t dirty_textures, dirty_samplers; /* The same, with a bit for each sampler. */
 
     DWORD render[STATE_RENDER_STATES];
     DWORD stages[STATE_STAGES][STATE_STAGE_STATES];
     DWORD samplers[STATE_SAMPLERS][STATE_SAMPLER_STATES];
     Texture *textures[STATE_SAMPLERS];
-    bool alpha_to_coverage; /* Turned on in AMD's way, through D3DRS_POINTSIZE. */
+    bool alpha_to_coverage; /* Set by AMD's extension, through a special value of D3DRS_POINTSIZE. */
     bool software_processing;
 
     Declaration *declaration;
@@ -89,7 +90,7 @@ typedef struct {
     D3d9Shader *vertex_shader, *pixel_shader;
 
     Surface *colors[STATE_TARGETS], *depth;
-    RenderTargets targets; /* The same, for the renderer. */
+    RenderTargets targets; /* `colors` and `depth` in the renderer's form. */
     D3DVIEWPORT9 viewport;
     RECT scissor;
 
@@ -97,32 +98,37 @@ typedef struct {
     D3DLIGHT9 active_lights[STATE_ACTIVE_LIGHTS];
     uint32_t active_light_count;
     DWORD active_light_indices[STATE_ACTIVE_LIGHTS];
-    ARRAY_OF(Light) lights; /* Every one that was ever set, by rising index. */
+    ARRAY_OF(Light) lights; /* Every light that was ever set, sorted by index. */
     float clip_planes[STATE_CLIP_PLANES][4];
     D3DMATRIX transforms[STATE_TRANSFORMS]; /* By D3DTRANSFORMSTATETYPE. */
 
     float pixel_floats[STATE_PIXEL_FLOATS][4];
     int32_t pixel_integers[STATE_INTEGERS][4];
     BOOL pixel_booleans[STATE_INTEGERS]; /* Any value but 0 is true. */
-    uint32_t vertex_float_count;         /* Those from here on are all 0. */
+    /* The vertex floats from this register on are all 0, so draws need not copy them. */
+    uint32_t vertex_float_count;
     float vertex_floats[STATE_SOFTWARE_FLOATS][4];
     int32_t vertex_integers[STATE_SOFTWARE_INTEGERS][4];
     BOOL vertex_booleans[STATE_SOFTWARE_INTEGERS];
 } D3d9State;
 
-/* These go straight to the device's state, even while a state block is being recorded. */
+/* These change the device's state directly, even while a state block is being recorded. */
 void state_bind_stream(D3d9State *state, uint32_t index, D3d9Stream stream);
 void state_bind_indices(D3d9State *state, D3d9Buffer *buffer);
 
-/* Drops every object, and leaves the state zeroed. */
+/* Drops the state's hold on every bound object, and leaves the state zeroed. */
 void state_release(D3d9State *state);
+
 /* Gives a zeroed state the values that a new device has, apart from its targets. */
 void state_set_defaults(D3d9State *state, bool has_depth);
 
-/* A light that was never set starts as a white directional one. Null when memory runs out. */
+/* Returns the light with this index, adding it as a white directional light if it is new. Null means that memory ran
+ * out. */
 Light *state_make_light(D3d9State *state, DWORD index);
-/* Null if it was never set. */
+
+/* Returns null if the light was never set or enabled. */
 Light *state_find_light(D3d9State *state, DWORD index);
-/* Both give false when memory runs out. */
+
+/* These two return false when memory runs out. */
 bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value);
 bool state_enable_light(D3d9State *state, DWORD index, bool enabled);

@@ -1,18 +1,19 @@
-/* IDirect3DStateBlock9. A block is a list of slots and their values, so its cost follows what it holds. */
+/* IDirect3DStateBlock9. A block is a list of slots and their values, so Capture and Apply take time in proportion to
+ * what it holds. */
 #include "d3d9/state/defaults.h"
 #include "d3d9/methods.h"
 #include "d3d9/state/slots.h"
 
 typedef struct {
     uint32_t slot, index, count;
-    uint32_t offset; /* Of the values. */
+    uint32_t offset; /* The index of its first word in the block's `values`. */
 } Entry;
 
 struct StateBlock {
     D3d9Object object;
     ARRAY_OF(Entry) entries;
     ARRAY_OF(uint64_t) values;
-    Table recorded; /* While recording: from a slot and an index to their entry's position, plus 1. */
+    Table recorded; /* While recording: maps a slot and an index to the position of their entry, plus 1. */
     bool is_recorded, failed;
 };
 
@@ -20,13 +21,14 @@ static void *values_of(const StateBlock *block, const Entry *entry) { return &bl
 
 static size_t size_of(const Entry *entry) { return (size_t)entry->count * slot_table[entry->slot].size; }
 
-/* Its values start as zeros. */
+/* Appends an entry whose values are all zero. If memory runs out, it marks the block as failed and returns false. */
 static bool add_entry(StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count) {
     Entry entry = {slot, index, count, (uint32_t)block->values.count};
     size_t words = DIVIDE_UP(size_of(&entry), sizeof(uint64_t));
     block->failed |= !ARRAY_RESERVE(block->values, block->values.count + words) ||
                      !ARRAY_RESERVE(block->entries, block->entries.count + 1);
     if (block->failed) return false;
+
     block->entries.items[block->entries.count++] = entry;
     memset(values_of(block, &entry), 0, words * sizeof(uint64_t));
     block->values.count += words;
@@ -79,14 +81,11 @@ static void capture_all(StateBlock *block, bool takes_offsets) {
     }
 }
 
-#define NEED_NO_RECORDING(method, device) \
-    if ((device)->recording) return REFUSE(method ": a state block is being recorded")
-
-/* On Windows, a block from CreateStateBlock keeps the stream offsets that it was created with. */
+/* As on Windows, Capture does not update the stream offsets of a block that came from CreateStateBlock. */
 static HRESULT WINAPI capture(void *self) {
     StateBlock *block = self;
     ENTER_DEVICE(block->object.device);
-    NEED_NO_RECORDING("Capture", device);
+    if (device->recording) return REFUSE("Capture: a state block is being recorded");
     capture_all(block, block->is_recorded);
     return D3D_OK;
 }
@@ -94,11 +93,13 @@ static HRESULT WINAPI capture(void *self) {
 static HRESULT WINAPI apply(void *self) {
     const StateBlock *block = self;
     ENTER_DEVICE(block->object.device);
-    NEED_NO_RECORDING("Apply", device);
+    if (device->recording) return REFUSE("Apply: a state block is being recorded");
+
     for (size_t i = 0; i < block->entries.count; i++) {
         const Entry *entry = &block->entries.items[i];
         const void *values = values_of(block, entry);
-        /* Nor does Windows ever apply the lack of a declaration. */
+
+        /* Windows does not apply a null vertex declaration from a block. */
         if (entry->slot == SLOT_DECLARATION && !slot_object(SLOT_DECLARATION, values)) continue;
         if (!slot_write(device, entry->slot, entry->index, entry->count, values)) return out_of_memory("a light");
     }
@@ -152,6 +153,7 @@ static void add_other_state(StateBlock *block) {
     add_each(block, SLOT_TEXTURE, 0, STATE_SAMPLERS);
     add_each(block, SLOT_TRANSFORM, D3DTS_VIEW, 2);
     add_each(block, SLOT_TRANSFORM, D3DTS_TEXTURE0, STATE_STAGES);
+
     /* The world matrices share one dirty bit, so they can be one entry. */
     add_entry(block, SLOT_TRANSFORM, D3DTS_WORLDMATRIX(0), STATE_TRANSFORMS - D3DTS_WORLDMATRIX(0));
     add_entry(block, SLOT_CLIP_PLANE, 0, STATE_CLIP_PLANES);
@@ -162,7 +164,7 @@ static void add_other_state(StateBlock *block) {
     add_entry(block, SLOT_MATERIAL, 0, 1);
 }
 
-/* Gives the program the reference, if the block is whole. */
+/* Hands the new block to the program, or releases it if memory ran out while it was being filled. */
 static HRESULT finish(StateBlock *block, IDirect3DStateBlock9 **result) {
     *result = block->failed ? NULL : (IDirect3DStateBlock9 *)block;
     if (*result) return D3D_OK;
@@ -174,12 +176,14 @@ static HRESULT WINAPI create_state_block(IDirect3DDevice9Ex *self, D3DSTATEBLOCK
                                          IDirect3DStateBlock9 **result) {
     ENTER_DEVICE(self);
     if (!result) return REFUSE("CreateStateBlock: ppSB is null");
-    NEED_NO_RECORDING("CreateStateBlock", device);
+    if (device->recording) return REFUSE("CreateStateBlock: a state block is being recorded");
     if (type < D3DSBT_ALL || type > D3DSBT_VERTEXSTATE)
         return REFUSE("CreateStateBlock: %u is no D3DSTATEBLOCKTYPE", type);
     *result = NULL;
+
     StateBlock *block = object_create(device, &block_class, sizeof *block);
     if (!block) return out_of_memory("a state block");
+
     StateGroup group = type == D3DSBT_ALL ? GROUP_ALL : type == D3DSBT_PIXELSTATE ? GROUP_PIXEL : GROUP_VERTEX;
     add_states(block, group, SLOT_RENDER, 1, render_state_defaults, STATE_RENDER_STATES);
     add_states(block, group, SLOT_STAGE, STATE_STAGES, stage_state_defaults, STATE_STAGE_STATES);
@@ -187,6 +191,7 @@ static HRESULT WINAPI create_state_block(IDirect3DDevice9Ex *self, D3DSTATEBLOCK
     if (group != GROUP_VERTEX) add_shader(block, SLOT_PIXEL_SHADER, SLOT_PIXEL_FLOAT);
     if (group != GROUP_PIXEL) add_vertex_state(block);
     if (group == GROUP_ALL) add_other_state(block);
+
     capture_all(block, true);
     return finish(block, result);
 }
@@ -195,6 +200,7 @@ static HRESULT WINAPI begin_state_block(IDirect3DDevice9Ex *self) {
     NAME_TRIED_CALL("BeginStateBlock");
     ENTER_DEVICE(self);
     if (device->recording) return REFUSE("a state block is being recorded");
+
     StateBlock *block = object_create(device, &block_class, sizeof *block);
     if (!block) return out_of_memory("a state block");
     object_adopt(&block->object);
@@ -207,6 +213,7 @@ static HRESULT WINAPI end_state_block(IDirect3DDevice9Ex *self, IDirect3DStateBl
     ENTER_DEVICE(self);
     if (!result) return REFUSE("EndStateBlock: ppSB is null");
     if (!device->recording) return REFUSE("EndStateBlock: no state block is being recorded");
+
     StateBlock *block = object_share(device->recording);
     device->recording = NULL;
     object_drop(block);

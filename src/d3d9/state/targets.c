@@ -1,13 +1,15 @@
-/* Render targets and the depth buffer: binding them, and Clear. */
+/* Binds render targets and the depth buffer, and implements Clear. */
 #include "d3d9/methods.h"
 #include "d3d9/resources/surface.h"
+#include <assert.h>
 
 void target_refresh(D3d9Device *device) {
     D3d9State *state = &device->state;
     RenderTargets targets = {0};
     for (uint32_t i = 0; i < STATE_TARGETS; i++)
         if (state->colors[i]) targets.colors[i] = state->colors[i]->view;
-    /* A NULL target sets the size only if there is no depth buffer. */
+
+    /* A target in the NULL format has no image. Its size sets the area to draw only if there is no depth buffer. */
     if (state->depth) {
         targets.depth = state->depth->view;
     } else if (state->colors[0]) {
@@ -22,6 +24,7 @@ void target_refresh(D3d9Device *device) {
 static void bind_target(D3d9Device *device, Surface **place, Surface *surface) {
     Surface *previous = *place;
     if (surface == previous) return;
+
     object_hold(surface);
     *place = surface;
     target_refresh(device);
@@ -32,6 +35,7 @@ void target_bind_color(D3d9Device *device, uint32_t index, Surface *surface) {
     D3d9State *state = &device->state;
     bind_target(device, &state->colors[index], surface);
     if (index) return;
+    assert(surface);
     state->viewport = (D3DVIEWPORT9){0, 0, surface->width, surface->height, 0, 1};
     state->scissor = (RECT){0, 0, (LONG)surface->width, (LONG)surface->height};
     state->dirty |= DIRTY_VIEWPORT | DIRTY_SCISSOR;
@@ -47,6 +51,7 @@ static HRESULT WINAPI set_render_target(IDirect3DDevice9Ex *self, DWORD index, I
     if (!index && !surface) return REFUSE("SetRenderTarget: the first target cannot be null");
     if (surface && !(surface->resource.usage & D3DUSAGE_RENDERTARGET))
         return REFUSE("SetRenderTarget: the surface was not created with D3DUSAGE_RENDERTARGET");
+
     target_bind_color(device, index, surface);
     return D3D_OK;
 }
@@ -79,20 +84,16 @@ static HRESULT WINAPI get_depth_stencil(IDirect3DDevice9Ex *self, IDirect3DSurfa
     return share_target(device->state.depth, result);
 }
 
-static RenderRect intersect(RenderRect a, RenderRect b) {
-    return (RenderRect){MAX(a.left, b.left), MAX(a.top, b.top), MIN(a.right, b.right), MIN(a.bottom, b.bottom)};
-}
-
 static int32_t edge(uint64_t position) { return (int32_t)MIN(position, RENDER_MAX_SIZE); }
 
-/* What the viewport and the scissor test leave. */
+/* The area that Clear may touch: the viewport, cut to the scissor rectangle if the scissor test is on. */
 static RenderRect clearable_area(const D3d9State *state) {
     const D3DVIEWPORT9 *viewport = &state->viewport;
     const RECT *scissor = &state->scissor;
     RenderRect area = {edge(viewport->X), edge(viewport->Y), edge((uint64_t)viewport->X + viewport->Width),
                        edge((uint64_t)viewport->Y + viewport->Height)};
     if (!state->render[D3DRS_SCISSORTESTENABLE]) return area;
-    return intersect(area, (RenderRect){scissor->left, scissor->top, scissor->right, scissor->bottom});
+    return rect_intersection(area, (RenderRect){scissor->left, scissor->top, scissor->right, scissor->bottom});
 }
 
 static bool clear_area(D3d9Device *device, RenderClear clear) {
@@ -113,6 +114,7 @@ static HRESULT WINAPI clear(IDirect3DDevice9Ex *self, DWORD count, const D3DRECT
     const D3d9State *state = &device->state;
     if (flags & (D3DCLEAR_ZBUFFER | D3DCLEAR_STENCIL) && !state->depth)
         return REFUSE("Clear: D3DCLEAR_ZBUFFER and D3DCLEAR_STENCIL need a depth buffer, so nothing is cleared");
+
     RenderClear order = {
         .rect = clearable_area(state),
         .clears_depth = flags & D3DCLEAR_ZBUFFER,
@@ -122,13 +124,15 @@ static HRESULT WINAPI clear(IDirect3DDevice9Ex *self, DWORD count, const D3DRECT
         .stencil = (uint8_t)stencil,
     };
     unpack_color(color, order.color);
+
     for (uint32_t i = 0; flags & D3DCLEAR_TARGET && i < STATE_TARGETS; i++)
         if (state->targets.colors[i].image) order.color_mask |= 1u << i;
     if (!order.color_mask && !order.clears_depth && !order.clears_stencil) return D3D_OK;
+
     if (!rects) return clear_area(device, order) ? D3D_OK : E_OUTOFMEMORY;
     for (DWORD i = 0; i < count; i++) {
         RenderClear part = order;
-        part.rect = intersect(order.rect, (RenderRect){rects[i].x1, rects[i].y1, rects[i].x2, rects[i].y2});
+        part.rect = rect_intersection(order.rect, (RenderRect){rects[i].x1, rects[i].y1, rects[i].x2, rects[i].y2});
         if (!clear_area(device, part)) return E_OUTOFMEMORY;
     }
     return D3D_OK;
