@@ -36,7 +36,7 @@ static HRESULT WINAPI open_shared_by_name(D3d11Device *device, IGNORED LPCWSTR n
     return open_shared(device, NULL, iid, result);
 }
 
-static void *find_facet(void *self, REFIID iid) {
+static void *find_secondary_interface(void *self, REFIID iid) {
     static const IID *const dxgi[] = {&IID_IDXGIObject,  &IID_IDXGIDevice,  &IID_IDXGIDevice1,
                                       &IID_IDXGIDevice2, &IID_IDXGIDevice3, NULL};
     D3d11Device *device = self;
@@ -71,7 +71,8 @@ static void complete_vtable(void) {
 }
 
 HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT flags, D3d11Device **result) {
-    static const D3d11ObjectClass kind = {&vtable, {&IID_ID3D11Device, &IID_ID3D11Device1}, NULL, find_facet};
+    static const D3d11ObjectClass kind = {
+        &vtable, {&IID_ID3D11Device, &IID_ID3D11Device1}, NULL, find_secondary_interface};
     static Once once;
     thread_once(&once, complete_vtable);
 
@@ -82,9 +83,9 @@ HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT
     device->level = level;
     device->flags = flags;
     device->adapter = com_retain(adapter);
-    device->dxgi = (Facet){&d3d11_dxgi_device_vtable, device};
-    device->multithread = (Facet){&d3d11_multithread_vtable, device};
-    device->swap_chain_maker = (Facet){&d3d11_swap_chain_maker_vtable, device};
+    device->dxgi = (D3d11Interface){&d3d11_dxgi_device_vtable, device};
+    device->multithread = (D3d11Interface){&d3d11_multithread_vtable, device};
+    device->swap_chain_maker = (D3d11Interface){&d3d11_swap_chain_maker_vtable, device};
 
     device->renderer = render_create();
     device->immediate = device->renderer ? d3d11_create_context(device, false) : NULL;
@@ -118,17 +119,17 @@ void d3d11_destroy_device(D3d11Device *device) {
     memory_free(device);
 }
 
-static D3d11Device *device_of(const Facet *facet) { return ((D3d11Object *)facet->owner)->device; }
-static void WINAPI enter(Facet *facet) { recursive_mutex_lock(&device_of(facet)->lock); }
-static void WINAPI leave(Facet *facet) { recursive_mutex_unlock(&device_of(facet)->lock); }
-static BOOL WINAPI get_protected(Facet *facet) { return device_of(facet)->is_protected; }
+static D3d11Device *device_of(const D3d11Interface *secondary) { return ((D3d11Object *)secondary->owner)->device; }
+static void WINAPI enter(D3d11Interface *secondary) { recursive_mutex_lock(&device_of(secondary)->lock); }
+static void WINAPI leave(D3d11Interface *secondary) { recursive_mutex_unlock(&device_of(secondary)->lock); }
+static BOOL WINAPI get_protected(D3d11Interface *secondary) { return device_of(secondary)->is_protected; }
 
-static BOOL WINAPI set_protected(Facet *facet, BOOL protect) {
-    return atomic_exchange(&device_of(facet)->is_protected, protect != FALSE);
+static BOOL WINAPI set_protected(D3d11Interface *secondary, BOOL protect) {
+    return atomic_exchange(&device_of(secondary)->is_protected, protect != FALSE);
 }
 
 const ID3D11MultithreadVtbl d3d11_multithread_vtable = {
-    FACET_METHODS(ID3D11Multithread),
+    SECONDARY_METHODS(ID3D11Multithread),
     METHOD(ID3D11Multithread, Enter, enter),
     METHOD(ID3D11Multithread, Leave, leave),
     METHOD(ID3D11Multithread, SetMultithreadProtected, set_protected),

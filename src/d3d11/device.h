@@ -22,7 +22,7 @@ struct D3d11Device {
     INT thread_priority;
     IDXGIAdapter *adapter;
     D3d11Context *immediate;
-    Facet dxgi, multithread, swap_chain_maker;
+    D3d11Interface dxgi, multithread, swap_chain_maker;
     /* Maps each description to its state object, without keeping the object alive. */
     Table state_objects[STATE_KINDS];
 

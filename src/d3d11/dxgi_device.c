@@ -3,22 +3,24 @@
 
 enum { DEFAULT_LATENCY = 3, MAX_LATENCY = 16 };
 
-static HRESULT WINAPI get_parent(Facet *facet, REFIID iid, void **result) {
-    return com_query(((D3d11Device *)facet->owner)->adapter, iid, result);
+static HRESULT WINAPI get_parent(D3d11Interface *secondary, REFIID iid, void **result) {
+    return com_query(((D3d11Device *)secondary->owner)->adapter, iid, result);
 }
 
-static HRESULT WINAPI get_adapter(Facet *facet, void **result) { return get_parent(facet, &IID_IDXGIAdapter, result); }
+static HRESULT WINAPI get_adapter(D3d11Interface *secondary, void **result) {
+    return get_parent(secondary, &IID_IDXGIAdapter, result);
+}
 
-static HRESULT WINAPI create_surfaces(Facet *facet, const DXGI_SURFACE_DESC *desc, UINT count, DXGI_USAGE usage,
-                                      IGNORED const DXGI_SHARED_RESOURCE *shared, void **results) {
+static HRESULT WINAPI create_surfaces(D3d11Interface *secondary, const DXGI_SURFACE_DESC *desc, UINT count,
+                                      DXGI_USAGE usage, IGNORED const DXGI_SHARED_RESOURCE *shared, void **results) {
     NAME_CALL("CreateSurface");
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
     if (!results) return INVALID_ARGUMENT("ppSurface is null");
 
-    ResourceDesc common = d3d11_surface_desc(desc, usage);
+    D3d11ResourceDesc common = d3d11_surface_desc(desc, usage);
     for (UINT i = 0; i < count; i++) {
         D3d11Resource *resource;
-        HRESULT status = d3d11_create_resource(facet->owner, common, NULL, &resource);
+        HRESULT status = d3d11_create_resource(secondary->owner, common, NULL, &resource);
         if (FAILED(status)) {
             while (i--) com_release(results[i]);
             return status;
@@ -28,58 +30,58 @@ static HRESULT WINAPI create_surfaces(Facet *facet, const DXGI_SURFACE_DESC *des
     return S_OK;
 }
 
-static HRESULT WINAPI query_residency(IGNORED Facet *facet, IGNORED IUnknown *const *resources, DXGI_RESIDENCY *results,
-                                      UINT count) {
+static HRESULT WINAPI query_residency(IGNORED D3d11Interface *secondary, IGNORED IUnknown *const *resources,
+                                      DXGI_RESIDENCY *results, UINT count) {
     if (!results) return INVALID_ARGUMENT("QueryResourceResidency: pResidencyStatus is null");
     for (UINT i = 0; i < count; i++) results[i] = DXGI_RESIDENCY_FULLY_RESIDENT;
     return S_OK;
 }
 
-static HRESULT WINAPI set_priority(Facet *facet, INT priority) {
+static HRESULT WINAPI set_priority(D3d11Interface *secondary, INT priority) {
     if (priority < -7 || priority > 7) return INVALID_ARGUMENT("SetGPUThreadPriority takes -7 to 7");
-    ((D3d11Device *)facet->owner)->thread_priority = priority;
+    ((D3d11Device *)secondary->owner)->thread_priority = priority;
     return S_OK;
 }
 
-static HRESULT WINAPI get_priority(Facet *facet, INT *priority) {
+static HRESULT WINAPI get_priority(D3d11Interface *secondary, INT *priority) {
     if (!priority) return E_POINTER;
-    *priority = ((D3d11Device *)facet->owner)->thread_priority;
+    *priority = ((D3d11Device *)secondary->owner)->thread_priority;
     return S_OK;
 }
 
-static HRESULT WINAPI set_latency(Facet *facet, UINT frames) {
+static HRESULT WINAPI set_latency(D3d11Interface *secondary, UINT frames) {
     if (frames > MAX_LATENCY) return INVALID_CALL("SetMaximumFrameLatency takes at most 16");
-    ((D3d11Device *)facet->owner)->frame_latency = frames;
+    ((D3d11Device *)secondary->owner)->frame_latency = frames;
     return S_OK;
 }
 
-static HRESULT WINAPI get_latency(Facet *facet, UINT *frames) {
-    const D3d11Device *device = facet->owner;
+static HRESULT WINAPI get_latency(D3d11Interface *secondary, UINT *frames) {
+    const D3d11Device *device = secondary->owner;
     if (!frames) return INVALID_CALL("GetMaximumFrameLatency: there is nowhere to put it");
     *frames = device->frame_latency ? device->frame_latency : DEFAULT_LATENCY;
     return S_OK;
 }
 
-static HRESULT WINAPI offer(IGNORED Facet *facet, IGNORED UINT count, IGNORED IDXGIResource *const *resources,
-                            IGNORED DXGI_OFFER_RESOURCE_PRIORITY priority) {
+static HRESULT WINAPI offer(IGNORED D3d11Interface *secondary, IGNORED UINT count,
+                            IGNORED IDXGIResource *const *resources, IGNORED DXGI_OFFER_RESOURCE_PRIORITY priority) {
     return S_OK;
 }
 
-static HRESULT WINAPI reclaim(IGNORED Facet *facet, UINT count, IGNORED IDXGIResource *const *resources,
+static HRESULT WINAPI reclaim(IGNORED D3d11Interface *secondary, UINT count, IGNORED IDXGIResource *const *resources,
                               BOOL *discarded) {
     for (UINT i = 0; discarded && i < count; i++) discarded[i] = FALSE;
     return S_OK;
 }
 
-static void WINAPI finish(Facet *facet) {
-    D3d11Device *device = facet->owner;
+static void WINAPI finish(D3d11Interface *secondary) {
+    D3d11Device *device = secondary->owner;
     LOCK_DEVICE(device);
     render_finish(device->renderer);
 }
 
-static HRESULT WINAPI enqueue_event(Facet *facet, HANDLE event) {
+static HRESULT WINAPI enqueue_event(D3d11Interface *secondary, HANDLE event) {
     if (!event) return INVALID_ARGUMENT("EnqueueSetEvent: hEvent is null");
-    finish(facet);
+    finish(secondary);
 #ifdef _WIN32
     return SetEvent(event) ? S_OK : INVALID_ARGUMENT("EnqueueSetEvent: the handle is no event");
 #else
@@ -88,7 +90,7 @@ static HRESULT WINAPI enqueue_event(Facet *facet, HANDLE event) {
 }
 
 const IDXGIDevice3Vtbl d3d11_dxgi_device_vtable = {
-    DXGI_FACET_METHODS(IDXGIDevice3),
+    DXGI_SECONDARY_METHODS(IDXGIDevice3),
     METHOD(IDXGIDevice3, GetParent, get_parent),
     METHOD(IDXGIDevice3, GetAdapter, get_adapter),
     METHOD(IDXGIDevice3, CreateSurface, create_surfaces),

@@ -60,29 +60,29 @@ static UINT use_support(DXGI_FORMAT format, const DxgiFormat *entry) {
 }
 
 /* The D3D11_FORMAT_SUPPORT bits that a format loses at feature levels below 11_0. */
-static UINT withheld_at(D3D_FEATURE_LEVEL level, const DxgiFormat *entry) {
+static UINT support_lost_at(D3D_FEATURE_LEVEL level, const DxgiFormat *entry) {
     const FormatInfo *info = format_info(entry->format);
-    UINT withheld = 0;
+    UINT lost = 0;
     if (level >= D3D_FEATURE_LEVEL_11_0) return 0;
     if (entry->family == DXGI_FORMAT_BC6H_TYPELESS || entry->family == DXGI_FORMAT_BC7_TYPELESS) return UINT32_MAX;
-    withheld |= CAN(TYPED_UNORDERED_ACCESS_VIEW) | CAN(SHADER_GATHER_COMPARISON);
+    lost |= CAN(TYPED_UNORDERED_ACCESS_VIEW) | CAN(SHADER_GATHER_COMPARISON);
 
-    if (level >= D3D_FEATURE_LEVEL_10_1) return withheld;
-    withheld |= CAN(SHADER_GATHER) | (info->channels[0].type == CHANNEL_SNORM ? CAN(BLENDABLE) : 0);
+    if (level >= D3D_FEATURE_LEVEL_10_1) return lost;
+    lost |= CAN(SHADER_GATHER) | (info->channels[0].type == CHANNEL_SNORM ? CAN(BLENDABLE) : 0);
 
-    if (level >= D3D_FEATURE_LEVEL_10_0) return withheld;
-    withheld |= CAN(BUFFER) | CAN(SO_BUFFER) | CAN(TEXTURE1D) | CAN(SHADER_LOAD) | CAN(SHADER_SAMPLE_COMPARISON) |
-                CAN(MULTISAMPLE_LOAD);
-    if (info->bytes < 4 || info->channels[0].bits == 11) withheld |= CAN(IA_VERTEX_BUFFER);
-    if (info->channels[0].bits > 8) withheld |= CAN(DISPLAY) | CAN(BACK_BUFFER_CAST) | CAN(BLENDABLE);
-    if (level == D3D_FEATURE_LEVEL_9_3 && entry->format == FORMAT_R16G16B16A16_FLOAT) withheld &= ~CAN(BLENDABLE);
-    if (level == D3D_FEATURE_LEVEL_9_1 && info->bytes == 4) withheld |= CAN(IA_INDEX_BUFFER);
-    return withheld;
+    if (level >= D3D_FEATURE_LEVEL_10_0) return lost;
+    lost |= CAN(BUFFER) | CAN(SO_BUFFER) | CAN(TEXTURE1D) | CAN(SHADER_LOAD) | CAN(SHADER_SAMPLE_COMPARISON) |
+            CAN(MULTISAMPLE_LOAD);
+    if (info->bytes < 4 || info->channels[0].bits == 11) lost |= CAN(IA_VERTEX_BUFFER);
+    if (info->channels[0].bits > 8) lost |= CAN(DISPLAY) | CAN(BACK_BUFFER_CAST) | CAN(BLENDABLE);
+    if (level == D3D_FEATURE_LEVEL_9_3 && entry->format == FORMAT_R16G16B16A16_FLOAT) lost &= ~CAN(BLENDABLE);
+    if (level == D3D_FEATURE_LEVEL_9_1 && info->bytes == 4) lost |= CAN(IA_INDEX_BUFFER);
+    return lost;
 }
 
 UINT d3d11_format_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format) {
     const DxgiFormat *entry = format_from_dxgi(format);
-    return entry->format ? (texture_support(entry) | use_support(format, entry)) & ~withheld_at(level, entry) : 0;
+    return entry->format ? (texture_support(entry) | use_support(format, entry)) & ~support_lost_at(level, entry) : 0;
 }
 
 UINT d3d11_family_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format) {

@@ -1,6 +1,6 @@
 /* ID3D11InputLayout: validates vertex elements, and matches them by semantic to a vertex shader's input registers. */
 #include "bytecode/dxbc/lower.h"
-#include "d3d11/objects.h"
+#include "d3d11/pipeline_objects.h"
 #include <assert.h>
 #include <strings.h>
 
@@ -33,7 +33,7 @@ static const char *check_element(D3D_FEATURE_LEVEL level, const D3D11_INPUT_ELEM
 
 /* Finds or adds the renderer's stream for an element. A step rate of 0 for instance data means that it never
  * advances. */
-static uint32_t find_stream(InputLayout *layout, const D3D11_INPUT_ELEMENT_DESC *desc) {
+static uint32_t find_stream(D3d11InputLayout *layout, const D3D11_INPUT_ELEMENT_DESC *desc) {
     uint32_t step = desc->InputSlotClass && !desc->InstanceDataStepRate ? UINT32_MAX : desc->InstanceDataStepRate;
     for (uint32_t i = 0; i < layout->stream_count; i++)
         if (layout->streams[i].slot == desc->InputSlot && layout->streams[i].instance_step == step) return i;
@@ -43,8 +43,8 @@ static uint32_t find_stream(InputLayout *layout, const D3D11_INPUT_ELEMENT_DESC 
     return layout->stream_count++;
 }
 
-static const char *place_elements(InputLayout *layout, D3D_FEATURE_LEVEL level, const D3D11_INPUT_ELEMENT_DESC *descs,
-                                  UINT count, const DxbcSignature *inputs) {
+static const char *lay_out_elements(D3d11InputLayout *layout, D3D_FEATURE_LEVEL level,
+                                    const D3D11_INPUT_ELEMENT_DESC *descs, UINT count, const DxbcSignature *inputs) {
     uint32_t ends[RENDER_MAX_STREAMS] = {0};
     for (UINT i = 0; i < count; i++) {
         const D3D11_INPUT_ELEMENT_DESC *desc = &descs[i];
@@ -68,20 +68,20 @@ static const char *place_elements(InputLayout *layout, D3D_FEATURE_LEVEL level, 
 }
 
 /* Returns a shader input that no element supplies, or null if there is none. */
-static const DxbcElement *find_unfed_input(const DxbcSignature *inputs, const D3D11_INPUT_ELEMENT_DESC *descs,
-                                           UINT count) {
+static const DxbcElement *find_unmatched_input(const DxbcSignature *inputs, const D3D11_INPUT_ELEMENT_DESC *descs,
+                                               UINT count) {
     for (uint32_t i = 0; i < inputs->count; i++) {
         DxbcSignature alone = {&inputs->items[i], 1};
-        bool is_fed =
+        bool is_matched =
             !strcasecmp(alone.items->semantic, "SV_VertexID") || !strcasecmp(alone.items->semantic, "SV_InstanceID");
-        for (UINT e = 0; e < count && !is_fed; e++)
-            is_fed = d3d11_find_element(&alone, descs[e].SemanticName, descs[e].SemanticIndex, 0);
-        if (!is_fed) return alone.items;
+        for (UINT e = 0; e < count && !is_matched; e++)
+            is_matched = d3d11_find_element(&alone, descs[e].SemanticName, descs[e].SemanticIndex, 0);
+        if (!is_matched) return alone.items;
     }
     return NULL;
 }
 
-static HRESULT plan_layout(InputLayout *layout, D3D_FEATURE_LEVEL level, const D3D11_INPUT_ELEMENT_DESC *descs,
+static HRESULT plan_layout(D3d11InputLayout *layout, D3D_FEATURE_LEVEL level, const D3D11_INPUT_ELEMENT_DESC *descs,
                            UINT count, const void *bytecode, size_t size, Arena *arena) {
     DxbcContainer container;
     DxbcSignature inputs;
@@ -89,17 +89,17 @@ static HRESULT plan_layout(InputLayout *layout, D3D_FEATURE_LEVEL level, const D
         count > IR_MAX_SLOTS ? "it has more than 32 elements" : dxbc_read_container(bytecode, size, &container);
     Status status = status_of_check(error);
     if (status_is_ok(status)) status = dxbc_read_signature(&container, DXBC_INPUTS, arena, &inputs);
-    if (status_is_ok(status)) status = status_of_check(place_elements(layout, level, descs, count, &inputs));
+    if (status_is_ok(status)) status = status_of_check(lay_out_elements(layout, level, descs, count, &inputs));
     if (status_failed(status)) return d3d11_refuse_bytecode("an input layout", status);
 
-    const DxbcElement *unfed = find_unfed_input(&inputs, descs, count);
-    if (!unfed) return S_OK;
+    const DxbcElement *unmatched = find_unmatched_input(&inputs, descs, count);
+    if (!unmatched) return S_OK;
     return INVALID_ARGUMENT("an input layout is refused: the shader reads %s%u, which no element gives",
-                            unfed->semantic, unfed->semantic_index);
+                            unmatched->semantic, unmatched->semantic_index);
 }
 
 static HRESULT WINAPI create_layout(D3d11Device *device, const D3D11_INPUT_ELEMENT_DESC *descs, UINT count,
-                                    const void *bytecode, SIZE_T size, InputLayout **result) {
+                                    const void *bytecode, SIZE_T size, D3d11InputLayout **result) {
     static const ID3D11InputLayoutVtbl vtable = {CHILD_METHODS(ID3D11InputLayout)};
     static const D3d11ObjectClass kind = {.vtable = &vtable,
                                           .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11InputLayout}};
@@ -110,13 +110,13 @@ static HRESULT WINAPI create_layout(D3d11Device *device, const D3D11_INPUT_ELEME
     if (!descs) return INVALID_ARGUMENT("pInputElementDescs is null");
     if (!bytecode) return INVALID_ARGUMENT("pShaderBytecodeWithInputSignature is null");
 
-    InputLayout *layout = d3d11_create(device, &kind, sizeof *layout);
+    D3d11InputLayout *layout = d3d11_create(device, &kind, sizeof *layout);
     if (!layout) return out_of_memory("an input layout");
 
     Arena arena = {0};
     HRESULT status = plan_layout(layout, device->level, descs, count, bytecode, size, &arena);
     arena_free(&arena);
-    return d3d11_hand_over(layout, status, (void **)result);
+    return d3d11_finish_creation(layout, status, (void **)result);
 }
 
 void d3d11_add_layout_creation(D3d11DeviceMethods *methods) { SET_METHOD(methods, CreateInputLayout, create_layout); }

@@ -10,7 +10,7 @@ void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t siz
     return object;
 }
 
-HRESULT d3d11_hand_over(void *object, HRESULT status, void **result) {
+HRESULT d3d11_finish_creation(void *object, HRESULT status, void **result) {
     if (SUCCEEDED(status) && result) {
         *result = object;
         return S_OK;
@@ -88,21 +88,21 @@ HRESULT WINAPI d3d11_get_private_data(D3d11Object *object, REFGUID tag, UINT *si
     return com_get_private_data(&object->private_data, tag, size, bytes);
 }
 
-HRESULT WINAPI d3d11_facet_query_interface(Facet *facet, REFIID iid, void **result) {
-    return d3d11_query_interface(facet->owner, iid, result);
+HRESULT WINAPI d3d11_secondary_query_interface(D3d11Interface *secondary, REFIID iid, void **result) {
+    return d3d11_query_interface(secondary->owner, iid, result);
 }
 
-ULONG WINAPI d3d11_facet_add_ref(Facet *facet) { return d3d11_add_ref(facet->owner); }
-ULONG WINAPI d3d11_facet_release(Facet *facet) { return d3d11_release(facet->owner); }
+ULONG WINAPI d3d11_secondary_add_ref(D3d11Interface *secondary) { return d3d11_add_ref(secondary->owner); }
+ULONG WINAPI d3d11_secondary_release(D3d11Interface *secondary) { return d3d11_release(secondary->owner); }
 
-HRESULT WINAPI d3d11_facet_set_private_data(Facet *facet, REFGUID tag, UINT size, const void *bytes) {
-    return d3d11_set_private_data(facet->owner, tag, size, bytes);
+HRESULT WINAPI d3d11_secondary_set_private_data(D3d11Interface *secondary, REFGUID tag, UINT size, const void *bytes) {
+    return d3d11_set_private_data(secondary->owner, tag, size, bytes);
 }
 
-HRESULT WINAPI d3d11_facet_set_private_interface(Facet *facet, REFGUID tag, const IUnknown *value) {
-    return d3d11_set_private_interface(facet->owner, tag, value);
+HRESULT WINAPI d3d11_secondary_set_private_interface(D3d11Interface *secondary, REFGUID tag, const IUnknown *value) {
+    return d3d11_set_private_interface(secondary->owner, tag, value);
 }
 
-HRESULT WINAPI d3d11_facet_get_private_data(Facet *facet, REFGUID tag, UINT *size, void *bytes) {
-    return d3d11_get_private_data(facet->owner, tag, size, bytes);
+HRESULT WINAPI d3d11_secondary_get_private_data(D3d11Interface *secondary, REFGUID tag, UINT *size, void *bytes) {
+    return d3d11_get_private_data(secondary->owner, tag, size, bytes);
 }

@@ -33,7 +33,7 @@ struct D3d11Object {
 typedef struct {
     const void *vtable;
     void *owner;
-} Facet;
+} D3d11Interface;
 
 /* Allocates a zeroed object of `size` bytes, with one reference. Returns null when memory runs out. */
 void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size);
@@ -41,7 +41,7 @@ void d3d11_destroy(D3d11Object *object);
 
 /* Ends a Create method. If `status` is a success and `result` is not null, the program gets the object. Otherwise the
  * object is released, and the result is the failure or S_FALSE. */
-HRESULT d3d11_hand_over(void *object, HRESULT status, void **result);
+HRESULT d3d11_finish_creation(void *object, HRESULT status, void **result);
 
 /* Add and remove an internal reference. Both accept any Direct3D 11 object, or null. */
 static inline void d3d11_hold(void *object) {
@@ -54,7 +54,7 @@ static inline void d3d11_drop(void *object) {
 
 /* Returns the object, or null if it belongs to another device. Windows lets a context bind such objects, and draws
  * treat them as unbound. */
-static inline void *d3d11_own(const D3d11Device *device, void *object) {
+static inline void *d3d11_unless_foreign(const D3d11Device *device, void *object) {
     return object && LIKELY(((D3d11Object *)object)->device == device) ? object : NULL;
 }
 
@@ -89,17 +89,17 @@ HRESULT WINAPI d3d11_get_private_data(D3d11Object *object, REFGUID tag, UINT *si
         METHOD(Interface, GetPrivateData, d3d11_get_private_data)
 #define CHILD_METHODS(Interface) OBJECT_METHODS(Interface), METHOD(Interface, GetDevice, d3d11_get_device)
 
-HRESULT WINAPI d3d11_facet_query_interface(Facet *facet, REFIID iid, void **result);
-ULONG WINAPI d3d11_facet_add_ref(Facet *facet);
-ULONG WINAPI d3d11_facet_release(Facet *facet);
-HRESULT WINAPI d3d11_facet_set_private_data(Facet *facet, REFGUID tag, UINT size, const void *bytes);
-HRESULT WINAPI d3d11_facet_set_private_interface(Facet *facet, REFGUID tag, const IUnknown *value);
-HRESULT WINAPI d3d11_facet_get_private_data(Facet *facet, REFGUID tag, UINT *size, void *bytes);
+HRESULT WINAPI d3d11_secondary_query_interface(D3d11Interface *secondary, REFIID iid, void **result);
+ULONG WINAPI d3d11_secondary_add_ref(D3d11Interface *secondary);
+ULONG WINAPI d3d11_secondary_release(D3d11Interface *secondary);
+HRESULT WINAPI d3d11_secondary_set_private_data(D3d11Interface *secondary, REFGUID tag, UINT size, const void *bytes);
+HRESULT WINAPI d3d11_secondary_set_private_interface(D3d11Interface *secondary, REFGUID tag, const IUnknown *value);
+HRESULT WINAPI d3d11_secondary_get_private_data(D3d11Interface *secondary, REFGUID tag, UINT *size, void *bytes);
 
-#define FACET_METHODS(Interface) \
-    METHOD(Interface, QueryInterface, d3d11_facet_query_interface), METHOD(Interface, AddRef, d3d11_facet_add_ref), \
-        METHOD(Interface, Release, d3d11_facet_release)
-#define DXGI_FACET_METHODS(Interface) \
-    FACET_METHODS(Interface), METHOD(Interface, SetPrivateData, d3d11_facet_set_private_data), \
-        METHOD(Interface, SetPrivateDataInterface, d3d11_facet_set_private_interface), \
-        METHOD(Interface, GetPrivateData, d3d11_facet_get_private_data)
+#define SECONDARY_METHODS(Interface) \
+    METHOD(Interface, QueryInterface, d3d11_secondary_query_interface), \
+        METHOD(Interface, AddRef, d3d11_secondary_add_ref), METHOD(Interface, Release, d3d11_secondary_release)
+#define DXGI_SECONDARY_METHODS(Interface) \
+    SECONDARY_METHODS(Interface), METHOD(Interface, SetPrivateData, d3d11_secondary_set_private_data), \
+        METHOD(Interface, SetPrivateDataInterface, d3d11_secondary_set_private_interface), \
+        METHOD(Interface, GetPrivateData, d3d11_secondary_get_private_data)

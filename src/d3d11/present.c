@@ -80,7 +80,7 @@ static bool show(D3d11SwapChain *chain) {
 }
 
 /* Rotates the buffers after Present. Each texture keeps its identity, and takes over the next texture's image. */
-static void advance(D3d11SwapChain *chain) {
+static void rotate_buffers(D3d11SwapChain *chain) {
     D3d11Context *context = chain->object.device->immediate;
     for (UINT i = 1; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
         RenderImage *image = chain->buffers[i]->image;
@@ -91,7 +91,7 @@ static void advance(D3d11SwapChain *chain) {
 
     /* In the flip model, Present unbinds the back buffer. */
     for (uint32_t i = 0; d3d11_is_flip_model(chain->desc.SwapEffect) && i < OUTPUT_SLOTS; i++) {
-        View **slot = &context->state.outputs.all[i];
+        D3d11View **slot = &context->state.outputs.all[i];
         if (*slot && (*slot)->resource == chain->buffers[0]) d3d11_set_object(context, GROUP_OUTPUTS, slot, NULL);
     }
 }
@@ -105,13 +105,13 @@ HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags) {
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (flags & DXGI_PRESENT_TEST) return S_OK;
-    if (!window_wait_for_turn(&chain->output, chain->window, interval, !(flags & DXGI_PRESENT_DO_NOT_WAIT)))
+    if (!window_pace_frame(&chain->output, chain->window, interval, !(flags & DXGI_PRESENT_DO_NOT_WAIT)))
         return DXGI_ERROR_WAS_STILL_DRAWING;
 
     render_flush(device->renderer);
     inspect_end_frame(device->inspector);
     if (window_wants_frames(chain->window) && !show(chain)) return out_of_memory("a frame");
-    if (!(flags & DXGI_PRESENT_DO_NOT_SEQUENCE)) advance(chain);
+    if (!(flags & DXGI_PRESENT_DO_NOT_SEQUENCE)) rotate_buffers(chain);
     chain->present_count++;
     return d3d11_device_status(device);
 }

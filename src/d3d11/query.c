@@ -6,17 +6,17 @@ struct D3d11Query {
     D3d11Object object;
     D3D11_QUERY_DESC desc;
     RenderQuery *render;
-    enum { UNUSED_YET, BEGUN, ENDED } phase;
+    enum { NEVER_ISSUED, BEGUN, ENDED } phase;
     uint64_t timestamp;
 };
 
 typedef union {
-    BOOL verdict;
+    BOOL flag;
     UINT64 count;
     D3D11_QUERY_DATA_TIMESTAMP_DISJOINT disjoint;
     D3D11_QUERY_DATA_PIPELINE_STATISTICS pipeline;
     D3D11_QUERY_DATA_SO_STATISTICS stream;
-} Answer;
+} QueryResult;
 
 /* From D3D11_QUERY_OCCLUSION_PREDICATE on, the enum alternates: predicates are odd, and stream-output statistics
  * even. */
@@ -66,7 +66,7 @@ static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *
     query->desc = *desc;
     LOCK_DEVICE(device);
     query->render = render_query_create(device->renderer);
-    return d3d11_hand_over(query, query->render ? S_OK : out_of_memory("a query"), result);
+    return d3d11_finish_creation(query, query->render ? S_OK : out_of_memory("a query"), result);
 }
 
 static HRESULT WINAPI create_predicate(D3d11Device *device, const D3D11_QUERY_DESC *desc, void **result) {
@@ -79,13 +79,13 @@ static HRESULT WINAPI create_predicate(D3d11Device *device, const D3D11_QUERY_DE
 }
 
 static void run_begin(IGNORED D3d11Device *device, const void *command) {
-    D3d11Query *query = ((const Command *)command)->objects[0];
+    D3d11Query *query = ((const D3d11Command *)command)->objects[0];
     query->phase = BEGUN;
     render_query_begin(query->render);
 }
 
 static void run_end(D3d11Device *device, const void *command) {
-    D3d11Query *query = ((const Command *)command)->objects[0];
+    D3d11Query *query = ((const D3d11Command *)command)->objects[0];
     if (query->phase != BEGUN && has_begin(query->desc.Query)) run_begin(device, command);
     query->phase = ENDED;
     render_query_end(query->render);
@@ -100,7 +100,7 @@ static void WINAPI begin(D3d11Context *context, D3d11Query *query) {
         log_warning("Begin needs a query that is not D3D11_QUERY_EVENT or D3D11_QUERY_TIMESTAMP");
         return;
     }
-    d3d11_submit(context, &(Command)COMMAND(run_begin, Command, .objects = {query}));
+    d3d11_submit(context, &(D3d11Command)COMMAND(run_begin, D3d11Command, .objects = {query}));
 }
 
 static void WINAPI end(D3d11Context *context, D3d11Query *query) {
@@ -108,11 +108,11 @@ static void WINAPI end(D3d11Context *context, D3d11Query *query) {
         log_warning("End needs a query");
         return;
     }
-    d3d11_submit(context, &(Command)COMMAND(run_end, Command, .objects = {query}));
+    d3d11_submit(context, &(D3d11Command)COMMAND(run_end, D3d11Command, .objects = {query}));
 }
 
 /* Answers a stream-output statistics or overflow query. An overflow query that names no stream covers all four. */
-static Answer answer_for_streams(const D3d11Query *query) {
+static QueryResult stream_output_result(const D3d11Query *query) {
     RenderStatistics statistics = render_query_statistics(query->render);
     D3D11_QUERY type = query->desc.Query;
     if (type == D3D11_QUERY_SO_STATISTICS) type = D3D11_QUERY_SO_STATISTICS_STREAM0;
@@ -125,30 +125,30 @@ static Answer answer_for_streams(const D3d11Query *query) {
         sum.PrimitivesStorageNeeded += statistics.needed[stream];
     }
 
-    return is_predicate(type) ? (Answer){.verdict = sum.PrimitivesStorageNeeded > sum.NumPrimitivesWritten}
-                              : (Answer){.stream = sum};
+    return is_predicate(type) ? (QueryResult){.flag = sum.PrimitivesStorageNeeded > sum.NumPrimitivesWritten}
+                              : (QueryResult){.stream = sum};
 }
 
-static Answer answer(const D3d11Query *query) {
+static QueryResult query_result(const D3d11Query *query) {
     uint64_t samples = render_query_result(query->render);
     switch (query->desc.Query) {
-    case D3D11_QUERY_EVENT: return (Answer){.verdict = TRUE};
-    case D3D11_QUERY_OCCLUSION: return (Answer){.count = samples};
-    case D3D11_QUERY_OCCLUSION_PREDICATE: return (Answer){.verdict = samples > 0};
-    case D3D11_QUERY_TIMESTAMP: return (Answer){.count = query->timestamp};
-    case D3D11_QUERY_TIMESTAMP_DISJOINT: return (Answer){.disjoint = {1000000000, FALSE}};
+    case D3D11_QUERY_EVENT: return (QueryResult){.flag = TRUE};
+    case D3D11_QUERY_OCCLUSION: return (QueryResult){.count = samples};
+    case D3D11_QUERY_OCCLUSION_PREDICATE: return (QueryResult){.flag = samples > 0};
+    case D3D11_QUERY_TIMESTAMP: return (QueryResult){.count = query->timestamp};
+    case D3D11_QUERY_TIMESTAMP_DISJOINT: return (QueryResult){.disjoint = {1000000000, FALSE}};
     case D3D11_QUERY_PIPELINE_STATISTICS: {
         RenderStatistics statistics = render_query_statistics(query->render);
-        Answer result;
+        QueryResult result;
         memcpy(&result, &statistics, sizeof result.pipeline);
         return result;
     }
-    default: return answer_for_streams(query);
+    default: return stream_output_result(query);
     }
 }
 
 bool d3d11_predicate_is(D3d11Query *predicate, bool value) {
-    return predicate->phase == ENDED && answer(predicate).verdict == value;
+    return predicate->phase == ENDED && query_result(predicate).flag == value;
 }
 
 static HRESULT WINAPI get_data(D3d11Context *context, D3d11Query *query, void *data, UINT size, IGNORED UINT flags) {
@@ -162,7 +162,7 @@ static HRESULT WINAPI get_data(D3d11Context *context, D3d11Query *query, void *d
 
     LOCK_DEVICE(context->object.device);
     if (query->phase != ENDED) return INVALID_CALL("GetData: the query has not ended");
-    Answer result = answer(query);
+    QueryResult result = query_result(query);
     if (size) memcpy(data, &result, size);
     return d3d11_device_status(context->object.device);
 }

@@ -3,10 +3,10 @@
 #include "base/settings.h"
 #include "bytecode/dxbc/list.h"
 #include "bytecode/dxbc/lower.h"
-#include "d3d11/objects.h"
+#include "d3d11/pipeline_objects.h"
 
 static void clean_up(void *self) {
-    ShaderObject *shader = self;
+    D3d11Shader *shader = self;
     render_shader_release(shader->render);
     text_free(&shader->listing);
     memory_free((void *)shader->table.words);
@@ -52,14 +52,14 @@ static const char *check_features(const DxbcShader *dxbc) {
     return needed & ~(uint32_t)OFFERED ? "it needs a feature that CheckFeatureSupport does not offer" : NULL;
 }
 
-static void note_slots(uint32_t *bits, const DxbcResource *resources, uint32_t count) {
+static void mark_declared_slots(uint32_t *bits, const DxbcResource *resources, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) bits[i / 32] |= (uint32_t)resources[i].is_declared << i % 32;
 }
 
-static HRESULT compile(ShaderObject *shader, const DxbcShader *dxbc) {
-    note_slots(&shader->constant_slots, dxbc->buffers, CONSTANT_SLOTS);
-    note_slots(&shader->sampler_slots, dxbc->samplers, RENDER_MAX_SAMPLERS);
-    note_slots(shader->resource_slots, dxbc->resources, RENDER_MAX_TEXTURES);
+static HRESULT compile(D3d11Shader *shader, const DxbcShader *dxbc) {
+    mark_declared_slots(&shader->constant_slots, dxbc->buffers, CONSTANT_SLOTS);
+    mark_declared_slots(&shader->sampler_slots, dxbc->samplers, RENDER_MAX_SAMPLERS);
+    mark_declared_slots(shader->resource_slots, dxbc->resources, RENDER_MAX_TEXTURES);
 
     if (dxbc->table_words) {
         shader->table =
@@ -78,7 +78,7 @@ static HRESULT compile(ShaderObject *shader, const DxbcShader *dxbc) {
     return shader->render ? S_OK : E_OUTOFMEMORY;
 }
 
-static HRESULT build(ShaderObject *shader, IrStage stage, const DxbcShader *dxbc, const StreamOutputDesc *output) {
+static HRESULT build(D3d11Shader *shader, IrStage stage, const DxbcShader *dxbc, const StreamOutputDesc *output) {
     D3D_FEATURE_LEVEL level = shader->object.device->level;
     bool passes_through =
         output && output->entry_count && (dxbc->code.stage == IR_VERTEX || dxbc->code.stage == IR_DOMAIN);
@@ -102,7 +102,7 @@ static HRESULT create_shader(const char *method, D3d11Device *device, IrStage st
     if (FAILED(hr)) return hr;
     if (!bytecode) return INVALID_ARGUMENT("pShaderBytecode is null");
 
-    ShaderObject *shader = d3d11_create(device, &classes[stage], sizeof *shader);
+    D3d11Shader *shader = d3d11_create(device, &classes[stage], sizeof *shader);
     if (!shader) return out_of_memory("a shader");
     shader->stage = stage;
 
@@ -115,7 +115,7 @@ static HRESULT create_shader(const char *method, D3d11Device *device, IrStage st
 
     if (SUCCEEDED(status) && settings()->inspect.report) dxbc_list(bytecode, size, 0, &shader->listing);
     dxbc_free(&dxbc);
-    return d3d11_hand_over(shader, status, result);
+    return d3d11_finish_creation(shader, status, result);
 }
 
 #define CREATOR(name, method, stage) \

@@ -1,6 +1,6 @@
 /* Blend, depth-stencil, rasterizer and sampler states. Fields that a description does not use are reset to their
  * defaults, so that descriptions with the same effect share one object. */
-#include "d3d11/objects.h"
+#include "d3d11/pipeline_objects.h"
 #include <float.h>
 
 #define NO_BLEND \
@@ -75,21 +75,21 @@ RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
 static const size_t desc_sizes[STATE_KINDS] = {sizeof(D3D11_BLEND_DESC1), sizeof(D3D11_DEPTH_STENCIL_DESC),
                                                sizeof(D3D11_RASTERIZER_DESC1), sizeof(D3D11_SAMPLER_DESC)};
 
-static void WINAPI get_desc(StateObject *state, void *result) {
+static void WINAPI get_desc(D3d11StateObject *state, void *result) {
     if (result) memcpy(result, &state->desc, desc_sizes[state->kind]);
 }
 
-static void WINAPI get_older_blend_desc(StateObject *state, D3D11_BLEND_DESC *result) {
+static void WINAPI get_older_blend_desc(D3d11StateObject *state, D3D11_BLEND_DESC *result) {
     if (!result) return;
     COPY_BLEND(result, &state->desc.blend)
 }
 
-static void WINAPI get_older_rasterizer_desc(StateObject *state, D3D11_RASTERIZER_DESC *result) {
+static void WINAPI get_older_rasterizer_desc(D3d11StateObject *state, D3D11_RASTERIZER_DESC *result) {
     if (result) memcpy(result, &state->desc, sizeof *result);
 }
 
 static void clean_up(void *self) {
-    StateObject *state = self;
+    D3d11StateObject *state = self;
     Table *table = &state->object.device->state_objects[state->kind];
     size_t size = desc_sizes[state->kind];
     if (table_find(table, &state->desc, size) == state) table_remove(table, &state->desc, size);
@@ -129,12 +129,12 @@ static bool try_to_hold(D3d11Object *object) {
 
 /* Returns the device's object for a description, creating it if needed. Descriptions are compared as bytes, so their
  * padding must be zero. */
-static HRESULT find_or_create(D3d11Device *device, StateKind kind, const StateDesc *desc, StateObject **result) {
+static HRESULT find_or_create(D3d11Device *device, StateKind kind, const StateDesc *desc, D3d11StateObject **result) {
     if (!result) return S_FALSE;
 
     LOCK_DEVICE(device);
     Table *table = &device->state_objects[kind];
-    StateObject *state = table_find(table, desc, desc_sizes[kind]);
+    D3d11StateObject *state = table_find(table, desc, desc_sizes[kind]);
     if (state && try_to_hold(&state->object)) {
         *result = com_retain(state);
         d3d11_drop(state);
@@ -177,7 +177,7 @@ static bool has_valid_equations(const D3D11_RENDER_TARGET_BLEND_DESC1 *target) {
            is_within(target->BlendOp, D3D11_BLEND_OP_MAX) && is_within(target->BlendOpAlpha, D3D11_BLEND_OP_MAX);
 }
 
-static HRESULT WINAPI create_blend1(D3d11Device *device, const D3D11_BLEND_DESC1 *desc, StateObject **result) {
+static HRESULT WINAPI create_blend1(D3d11Device *device, const D3D11_BLEND_DESC1 *desc, D3d11StateObject **result) {
     BEGIN_CREATION("CreateBlendState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -204,7 +204,7 @@ static HRESULT WINAPI create_blend1(D3d11Device *device, const D3D11_BLEND_DESC1
     return find_or_create(device, STATE_BLEND, &key, result);
 }
 
-static HRESULT WINAPI create_blend(D3d11Device *device, const D3D11_BLEND_DESC *desc, StateObject **result) {
+static HRESULT WINAPI create_blend(D3d11Device *device, const D3D11_BLEND_DESC *desc, D3d11StateObject **result) {
     if (!desc) return create_blend1(device, NULL, result);
     D3D11_BLEND_DESC1 newer = {0};
     COPY_BLEND(&newer, desc)
@@ -218,7 +218,8 @@ static bool is_valid_face(const D3D11_DEPTH_STENCILOP_DESC *face) {
            is_within(face->StencilFunc, D3D11_COMPARISON_ALWAYS);
 }
 
-static HRESULT WINAPI create_depth(D3d11Device *device, const D3D11_DEPTH_STENCIL_DESC *desc, StateObject **result) {
+static HRESULT WINAPI create_depth(D3d11Device *device, const D3D11_DEPTH_STENCIL_DESC *desc,
+                                   D3d11StateObject **result) {
     BEGIN_CREATION("CreateDepthStencilState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -244,7 +245,7 @@ static HRESULT WINAPI create_depth(D3d11Device *device, const D3D11_DEPTH_STENCI
 }
 
 static HRESULT WINAPI create_rasterizer1(D3d11Device *device, const D3D11_RASTERIZER_DESC1 *desc,
-                                         StateObject **result) {
+                                         D3d11StateObject **result) {
     BEGIN_CREATION("CreateRasterizerState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -258,13 +259,14 @@ static HRESULT WINAPI create_rasterizer1(D3d11Device *device, const D3D11_RASTER
     return find_or_create(device, STATE_RASTERIZER, &(StateDesc){.rasterizer = *desc}, result);
 }
 
-static HRESULT WINAPI create_rasterizer(D3d11Device *device, const D3D11_RASTERIZER_DESC *desc, StateObject **result) {
+static HRESULT WINAPI create_rasterizer(D3d11Device *device, const D3D11_RASTERIZER_DESC *desc,
+                                        D3d11StateObject **result) {
     D3D11_RASTERIZER_DESC1 newer = {0};
     if (desc) memcpy(&newer, desc, sizeof *desc);
     return create_rasterizer1(device, desc ? &newer : NULL, result);
 }
 
-static HRESULT WINAPI create_sampler(D3d11Device *device, const D3D11_SAMPLER_DESC *desc, StateObject **result) {
+static HRESULT WINAPI create_sampler(D3d11Device *device, const D3D11_SAMPLER_DESC *desc, D3d11StateObject **result) {
     BEGIN_CREATION("CreateSamplerState", result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;

@@ -239,20 +239,21 @@ static HANDLE WINAPI get_waitable(IGNORED D3d11SwapChain *chain) {
 /* Serves GetCurrentBackBufferIndex, which is always 0 in Direct3D 11, and IsTemporaryMonoSupported, which is FALSE. */
 static UINT WINAPI get_zero(IGNORED D3d11SwapChain *chain) { return 0; }
 
-static bool shows_in(const D3d11SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
+static bool supports_color_space(const D3d11SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
     bool is_linear = chain->desc.Format == DXGI_FORMAT_R16G16B16A16_FLOAT;
     return space == (is_linear ? DXGI_COLOR_SPACE_RGB_FULL_G10_NONE_P709 : DXGI_COLOR_SPACE_RGB_FULL_G22_NONE_P709);
 }
 
 static HRESULT WINAPI check_color_space(D3d11SwapChain *chain, DXGI_COLOR_SPACE_TYPE space, UINT *support) {
     if (!support) return INVALID_ARGUMENT("CheckColorSpaceSupport: pColorSpaceSupport is null");
-    *support = shows_in(chain, space) ? DXGI_SWAP_CHAIN_COLOR_SPACE_SUPPORT_FLAG_PRESENT : 0;
+    *support = supports_color_space(chain, space) ? DXGI_SWAP_CHAIN_COLOR_SPACE_SUPPORT_FLAG_PRESENT : 0;
     return S_OK;
 }
 
 static HRESULT WINAPI set_color_space(D3d11SwapChain *chain, DXGI_COLOR_SPACE_TYPE space) {
-    return shows_in(chain, space) ? S_OK
-                                  : INVALID_ARGUMENT("SetColorSpace1: the buffers are not shown in space %u", space);
+    return supports_color_space(chain, space)
+               ? S_OK
+               : INVALID_ARGUMENT("SetColorSpace1: the buffers are not shown in space %u", space);
 }
 
 static const IDXGISwapChain3Vtbl vtable = {
@@ -301,8 +302,9 @@ static void clean_up(void *self) {
     com_release(chain->factory);
 }
 
-static HRESULT WINAPI create(Facet *maker, IDXGIFactory *factory, HWND window, const DXGI_SWAP_CHAIN_DESC1 *desc,
-                             const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, void **result) {
+static HRESULT WINAPI create(D3d11Interface *maker, IDXGIFactory *factory, HWND window,
+                             const DXGI_SWAP_CHAIN_DESC1 *desc, const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen,
+                             void **result) {
     static const D3d11ObjectClass kind = {&vtable,
                                           {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGISwapChain,
                                            &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3},
@@ -323,8 +325,8 @@ static HRESULT WINAPI create(Facet *maker, IDXGIFactory *factory, HWND window, c
 
     HRESULT status = make_buffers(chain, *desc);
     if (SUCCEEDED(status)) status = set_fullscreen(chain, !fullscreen->Windowed, NULL);
-    return d3d11_hand_over(chain, status, result);
+    return d3d11_finish_creation(chain, status, result);
 }
 
-const SwapChainMakerVtbl d3d11_swap_chain_maker_vtable = {FACET_METHODS(SwapChainMaker),
+const SwapChainMakerVtbl d3d11_swap_chain_maker_vtable = {SECONDARY_METHODS(SwapChainMaker),
                                                           METHOD(SwapChainMaker, Create, create)};

@@ -11,7 +11,7 @@ typedef struct {
     /* The modes are listed once and kept, since programs enumerate them one call at a time and listing is slow. */
     uint32_t mode_count;
     WindowMode modes[WINDOW_MAX_MODES];
-} Direct3d;
+} D3d9Factory;
 
 /* The reference devices use the same renderer as the HAL device. D3DDEVTYPE_SW is missing, as none can be
  * registered. */
@@ -30,14 +30,14 @@ static HRESULT check_adapter_and_type(const char *method, UINT adapter, D3DDEVTY
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static HRESULT WINAPI query_interface(IDirect3D9Ex *self, REFIID iid, void **result) {
-    const IID *const interfaces[] = {&IID_IDirect3D9, ((Direct3d *)self)->is_ex ? &IID_IDirect3D9Ex : NULL, NULL};
+    const IID *const interfaces[] = {&IID_IDirect3D9, ((D3d9Factory *)self)->is_ex ? &IID_IDirect3D9Ex : NULL, NULL};
     return com_find_interface(self, interfaces, iid, result);
 }
 
-static ULONG WINAPI add_ref(IDirect3D9Ex *self) { return atomic_fetch_add(&((Direct3d *)self)->references, 1) + 1; }
+static ULONG WINAPI add_ref(IDirect3D9Ex *self) { return atomic_fetch_add(&((D3d9Factory *)self)->references, 1) + 1; }
 
 static ULONG WINAPI release(IDirect3D9Ex *self) {
-    ULONG references = atomic_fetch_sub(&((Direct3d *)self)->references, 1) - 1;
+    ULONG references = atomic_fetch_sub(&((D3d9Factory *)self)->references, 1) - 1;
     if (!references) memory_free(self);
     return references;
 }
@@ -83,7 +83,7 @@ static HRESULT WINAPI get_caps(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type
     return D3D_OK;
 }
 
-static bool is_display_format(D3DFORMAT format) { return format_has(format_traits(format), TRAIT_DISPLAY); }
+static bool is_display_format(D3DFORMAT format) { return d3d9_format_has(d3d9_format_traits(format), TRAIT_DISPLAY); }
 
 D3DFORMAT adapter_display_format(D3DFORMAT back_buffer) {
     return back_buffer == D3DFMT_A8R8G8B8 ? D3DFMT_X8R8G8B8 : back_buffer;
@@ -95,26 +95,27 @@ static struct {
     Mutex mutex;
     const void *owner;
     D3DDISPLAYMODE mode;
-} taken;
+} claimed_display;
 
 void adapter_take_display(const void *owner, D3DDISPLAYMODE mode) {
-    mutex_lock(&taken.mutex);
-    taken.owner = owner;
-    taken.mode = mode;
-    mutex_unlock(&taken.mutex);
+    mutex_lock(&claimed_display.mutex);
+    claimed_display.owner = owner;
+    claimed_display.mode = mode;
+    mutex_unlock(&claimed_display.mutex);
 }
 
 void adapter_give_back_display(const void *owner) {
-    mutex_lock(&taken.mutex);
-    if (taken.owner == owner) taken.owner = NULL;
-    mutex_unlock(&taken.mutex);
+    mutex_lock(&claimed_display.mutex);
+    if (claimed_display.owner == owner) claimed_display.owner = NULL;
+    mutex_unlock(&claimed_display.mutex);
 }
 
 D3DDISPLAYMODE adapter_display_mode(void) {
     WindowMode real = window_current_mode();
-    mutex_lock(&taken.mutex);
-    D3DDISPLAYMODE mode = taken.owner ? taken.mode : (D3DDISPLAYMODE){real.width, real.height, 0, DESKTOP_FORMAT};
-    mutex_unlock(&taken.mutex);
+    mutex_lock(&claimed_display.mutex);
+    D3DDISPLAYMODE mode =
+        claimed_display.owner ? claimed_display.mode : (D3DDISPLAYMODE){real.width, real.height, 0, DESKTOP_FORMAT};
+    mutex_unlock(&claimed_display.mutex);
     if (!mode.RefreshRate) mode.RefreshRate = real.refresh_rate;
     return mode;
 }
@@ -136,13 +137,13 @@ HRESULT adapter_extend_mode(D3DDISPLAYMODE mode, D3DDISPLAYMODEEX *extended, D3D
 }
 
 static UINT WINAPI count_modes(IDirect3D9Ex *self, UINT adapter, D3DFORMAT format) {
-    return !adapter && is_display_format(format) ? ((Direct3d *)self)->mode_count : 0;
+    return !adapter && is_display_format(format) ? ((D3d9Factory *)self)->mode_count : 0;
 }
 
 static HRESULT WINAPI get_mode(IDirect3D9Ex *self, UINT adapter, D3DFORMAT format, UINT index, D3DDISPLAYMODE *result) {
     if (!result) return REFUSE("EnumAdapterModes: pMode is null");
     if (index >= count_modes(self, adapter, format)) return D3DERR_INVALIDCALL;
-    WindowMode mode = ((Direct3d *)self)->modes[index];
+    WindowMode mode = ((D3d9Factory *)self)->modes[index];
     *result = (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, format};
     return D3D_OK;
 }
@@ -185,7 +186,8 @@ static HRESULT WINAPI check_format(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE 
     HRESULT status = check_adapter_and_type("CheckDeviceFormat", adapter, type);
     if (FAILED(status)) return status;
 
-    return is_display_format(display) ? format_check_use(format_traits(format), resource, usage) : D3DERR_NOTAVAILABLE;
+    return is_display_format(display) ? d3d9_format_check_use(d3d9_format_traits(format), resource, usage)
+                                      : D3DERR_NOTAVAILABLE;
 }
 
 /* StretchRect and Present convert from any colour format to any render target format that has red, green and blue. */
@@ -195,9 +197,9 @@ static HRESULT WINAPI check_conversion(IDirect3D9Ex *self, UINT adapter, D3DDEVT
     if (FAILED(status)) return status;
     if (source == destination) return D3D_OK;
 
-    const D3d9FormatTraits *from = format_traits(source), *to = format_traits(destination);
-    return available_if(format_has(from, TRAIT_PLAIN) && !format_has(from, TRAIT_OPAQUE) &&
-                        format_has(to, TRAIT_TARGET) && format_stores(&format_info(to->format)->channels[2]) &&
+    const D3d9FormatTraits *from = d3d9_format_traits(source), *to = d3d9_format_traits(destination);
+    return available_if(d3d9_format_has(from, TRAIT_PLAIN) && !d3d9_format_has(from, TRAIT_OPAQUE) &&
+                        d3d9_format_has(to, TRAIT_TARGET) && format_stores(&format_info(to->format)->channels[2]) &&
                         !format_is_luminance(to->format));
 }
 
@@ -207,7 +209,8 @@ static HRESULT WINAPI check_type(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE ty
     if (FAILED(status)) return status;
 
     if (windowed && !back_buffer) back_buffer = display;
-    return available_if(is_display_format(display) && format_has(format_traits(back_buffer), TRAIT_BACK) &&
+    return available_if(is_display_format(display) &&
+                        d3d9_format_has(d3d9_format_traits(back_buffer), TRAIT_BACK_BUFFER) &&
                         (windowed || adapter_display_format(back_buffer) == display));
 }
 
@@ -219,9 +222,9 @@ static HRESULT WINAPI check_multisample(IDirect3D9Ex *self, UINT adapter, D3DDEV
         return DECLINE("CheckDeviceMultiSampleType: the format is D3DFMT_UNKNOWN, or %u is no D3DMULTISAMPLE_TYPE",
                        multisample);
 
-    const D3d9FormatTraits *format = format_traits(name);
-    if (qualities) *qualities = multisample && format_sample_count(format, multisample, 1) ? 2 : 1;
-    return available_if(format_sample_count(format, multisample, 0));
+    const D3d9FormatTraits *format = d3d9_format_traits(name);
+    if (qualities) *qualities = multisample && d3d9_format_sample_count(format, multisample, 1) ? 2 : 1;
+    return available_if(d3d9_format_sample_count(format, multisample, 0));
 }
 
 static HRESULT WINAPI check_depth_match(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT display,
@@ -229,8 +232,8 @@ static HRESULT WINAPI check_depth_match(IDirect3D9Ex *self, UINT adapter, D3DDEV
     HRESULT status = check_adapter_and_type("CheckDepthStencilMatch", adapter, type);
     if (FAILED(status)) return status;
 
-    return available_if(format_has(format_traits(target), TRAIT_TARGET) &&
-                        format_has(format_traits(depth), TRAIT_DEPTH));
+    return available_if(d3d9_format_has(d3d9_format_traits(target), TRAIT_TARGET) &&
+                        d3d9_format_has(d3d9_format_traits(depth), TRAIT_DEPTH));
 }
 
 static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, HWND focus, DWORD flags,
@@ -251,7 +254,7 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
                       "D3DCREATE_HARDWARE_VERTEXPROCESSING and D3DCREATE_MIXED_VERTEXPROCESSING");
 
     D3DDEVICE_CREATION_PARAMETERS creation = {adapter, type, focus, flags};
-    return device_create(self, ((Direct3d *)self)->is_ex, &creation, parameters, parameters->Windowed ? NULL : mode,
+    return device_create(self, ((D3d9Factory *)self)->is_ex, &creation, parameters, parameters->Windowed ? NULL : mode,
                          (D3d9Device **)result);
 }
 
@@ -286,8 +289,8 @@ static IDirect3D9ExVtbl methods = {
     .GetAdapterLUID = get_luid,
 };
 
-static Direct3d *create(bool is_ex) {
-    Direct3d *direct3d = memory_zeroed(1, sizeof *direct3d);
+static D3d9Factory *create(bool is_ex) {
+    D3d9Factory *direct3d = memory_zeroed(1, sizeof *direct3d);
     if (!direct3d) return NULL;
 
     direct3d->vtable = &methods;

@@ -146,7 +146,7 @@ static float WINAPI get_patch_segments(IDirect3DDevice9Ex *self) {
     return device->patch_segments;
 }
 
-static HRESULT lack(const char *feature) {
+static HRESULT refuse_missing_feature(const char *feature) {
     return LOG_FAILURE(LOG_ERROR, D3DERR_INVALIDCALL, "%s are not supported, as D3DCAPS9 says", feature);
 }
 
@@ -154,16 +154,16 @@ static HRESULT lack(const char *feature) {
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 static HRESULT WINAPI draw_patch(void *self, UINT handle, const float *segments, const void *info) {
     NAME_CALL("DrawRectPatch or DrawTriPatch");
-    return lack("patches");
+    return refuse_missing_feature("patches");
 }
 static HRESULT WINAPI delete_patch(IDirect3DDevice9Ex *self, UINT handle) {
     NAME_CALL("DeletePatch");
-    return lack("patches");
+    return refuse_missing_feature("patches");
 }
 
 static HRESULT WINAPI set_mono_kernel(IDirect3DDevice9Ex *self, UINT width, UINT height, float *rows, float *columns) {
     NAME_CALL("SetConvolutionMonoKernel");
-    return lack("D3DFMT_A1 surfaces");
+    return refuse_missing_feature("D3DFMT_A1 surfaces");
 }
 
 static HRESULT WINAPI compose_rects(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, IDirect3DSurface9 *destination,
@@ -171,7 +171,7 @@ static HRESULT WINAPI compose_rects(IDirect3DDevice9Ex *self, IDirect3DSurface9 
                                     IDirect3DVertexBuffer9 *destination_rects, D3DCOMPOSERECTSOP operation, INT x,
                                     INT y) {
     NAME_CALL("ComposeRects");
-    return lack("D3DFMT_A1 surfaces");
+    return refuse_missing_feature("D3DFMT_A1 surfaces");
 }
 #pragma GCC diagnostic pop
 
@@ -212,8 +212,8 @@ static const volatile struct __attribute__((packed)) {
     uint8_t before[2];
     const D3d9DeviceMethods *methods;
     uint8_t after[8];
-} signpost = {{0xc7, 0x06}, &methods, {0x89, 0x86, 0, 0, 0, 0, 0x89, 0x86}};
-#define VTABLE signpost.methods
+} vtable_signature = {{0xc7, 0x06}, &methods, {0x89, 0x86, 0, 0, 0, 0, 0x89, 0x86}};
+#define VTABLE vtable_signature.methods
 #else
 #define VTABLE (&methods)
 #endif
@@ -229,7 +229,7 @@ static void add_all_methods(void) {
     for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](&methods);
 }
 
-static HRESULT start(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode) {
+static HRESULT create_parts(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode) {
     if (!(device->renderer = render_create()) || !(device->draw = draw_create(device)) ||
         !(device->swap_chain = swap_chain_create(device)))
         return out_of_memory("a device");
@@ -257,7 +257,7 @@ HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATI
     device->frame_latency = DEFAULT_FRAME_LATENCY;
     device->clip_status.ClipIntersection = UINT32_MAX;
 
-    HRESULT status = start(device, parameters, mode);
+    HRESULT status = create_parts(device, parameters, mode);
     if (FAILED(status)) {
         destroy(device);
         return status;

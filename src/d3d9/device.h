@@ -6,8 +6,8 @@
 #include "render/render.h"
 #include "inspect/inspect.h"
 
-typedef struct Draw Draw;
-typedef struct StateBlock StateBlock;
+typedef struct D3d9DrawPath D3d9DrawPath;
+typedef struct D3d9StateBlock D3d9StateBlock;
 typedef struct IDirect3DDevice9ExVtbl D3d9DeviceMethods;
 
 typedef enum {
@@ -28,22 +28,22 @@ struct D3d9Device {
     bool has_stale_textures; /* device_refresh_textures must run before the next draw. */
     D3DDEVICE_CREATION_PARAMETERS creation;
     Renderer *renderer;
-    Inspector *inspector;    /* The debugger. Null unless a setting asks for it. */
-    Draw *draw;              /* What draws derive from `state`. */
-    StateBlock *recording;   /* After BeginStateBlock: the block that setters write to instead of `state`. */
-    uint32_t copied_buffers; /* How many buffers draws are copying from: see pinned.h. */
+    Inspector *inspector;      /* The debugger. Null unless a setting asks for it. */
+    D3d9DrawPath *draw;        /* What draws derive from `state`. */
+    D3d9StateBlock *recording; /* After BeginStateBlock: the block that setters write to instead of `state`. */
+    uint32_t copied_buffers;   /* How many buffers draws are copying from: see pinned.h. */
     RecursiveMutex lock;
 
     IDirect3D9Ex *direct3d;
     D3d9SwapChain *swap_chain;
-    Surface *automatic_depth;
-    atomic_int status;          /* A DeviceStatus. It is atomic because the focus window's thread writes it too. */
-    uint32_t reset_blockers;    /* How many objects must be released before Reset can succeed. */
-    bool awaits_readback;       /* See transfer_warn_of_missed_readback. */
-    uint64_t video_bytes;       /* The total size of the resources in D3DPOOL_DEFAULT. */
-    Texture *shadowed_textures; /* A linked list: see texture_update.c. */
+    D3d9Surface *automatic_depth;
+    atomic_int status;              /* A DeviceStatus. It is atomic because the focus window's thread writes it too. */
+    uint32_t reset_blockers;        /* How many objects must be released before Reset can succeed. */
+    bool awaits_readback;           /* See transfer_warn_of_missed_readback. */
+    uint64_t video_bytes;           /* The total size of the resources in D3DPOOL_DEFAULT. */
+    D3d9Texture *shadowed_textures; /* A linked list: see texture_update.c. */
     Table fvf_declarations, palettes;
-    Declaration *recent_fvf_declarations[16];
+    D3d9Declaration *recent_fvf_declarations[16];
     D3d9Cursor cursor;
     D3DCLIPSTATUS9 clip_status;
     UINT palette, frame_latency;
@@ -62,19 +62,18 @@ static inline bool device_allows_software(const D3d9Device *device) {
     return device->creation.BehaviorFlags & (D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING);
 }
 
-static inline D3d9Device *device_enter(D3d9Device *device) {
+static inline D3d9Device *d3d9_lock(D3d9Device *device) {
     if (LIKELY(!device->is_multithreaded)) return NULL;
     recursive_mutex_lock(&device->lock);
     return device;
 }
 
-static inline void device_leave(D3d9Device **locked) {
+static inline void d3d9_unlock(D3d9Device **locked) {
     if (UNLIKELY(*locked)) recursive_mutex_unlock(&(*locked)->lock);
 }
 
 /* Locks the device until the end of the enclosing block, if it was created with D3DCREATE_MULTITHREADED. */
-#define LOCK_DEVICE(device) \
-    D3d9Device *locked_device __attribute__((cleanup(device_leave), unused)) = device_enter(device)
+#define LOCK_DEVICE(device) D3d9Device *locked_device __attribute__((cleanup(d3d9_unlock), unused)) = d3d9_lock(device)
 /* Starts a method: declares the variable `device` from a COM pointer, and locks the device as LOCK_DEVICE does. */
 #define ENTER_DEVICE(self) \
     D3d9Device *device = (D3d9Device *)(self); \

@@ -11,11 +11,11 @@ enum {
 
 /* An entry without a Format gets the one that format_from_d3d9 gives for its D3DFORMAT. */
 static D3d9FormatTraits table[] = {
-    {D3DFMT_A8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK},
-    {D3DFMT_X8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK | TRAIT_DISPLAY},
-    {D3DFMT_R5G6B5, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK | TRAIT_DISPLAY},
-    {D3DFMT_X1R5G5B5, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK},
-    {D3DFMT_A2R10G10B10, .traits = DRAWN | TRAIT_BACK},
+    {D3DFMT_A8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER},
+    {D3DFMT_X8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER | TRAIT_DISPLAY},
+    {D3DFMT_R5G6B5, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER | TRAIT_DISPLAY},
+    {D3DFMT_X1R5G5B5, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER},
+    {D3DFMT_A2R10G10B10, .traits = DRAWN | TRAIT_BACK_BUFFER},
     {D3DFMT_A8B8G8R8, .traits = DRAWN | TRAIT_SRGB},
     {D3DFMT_X8B8G8R8, .traits = DRAWN | TRAIT_SRGB},
     {D3DFMT_A2B10G10R10, .traits = DRAWN},
@@ -74,9 +74,9 @@ static D3d9FormatTraits table[] = {
     {D3DFMT_R8G8_B8G8, FORMAT_UYVY, TRAIT_OPAQUE},
     {D3DFMT_G8R8_G8B8, FORMAT_YUY2, TRAIT_OPAQUE},
 
-    {FOURCC_RESZ, .traits = TRAIT_SIGNAL},
-    {FOURCC_ATOC, .traits = TRAIT_SIGNAL},
-    {FOURCC_INST, .traits = TRAIT_SIGNAL},
+    {FOURCC_RESZ, .traits = TRAIT_EXTENSION_QUERY},
+    {FOURCC_ATOC, .traits = TRAIT_EXTENSION_QUERY},
+    {FOURCC_INST, .traits = TRAIT_EXTENSION_QUERY},
 };
 
 static void fill_in_formats(void) {
@@ -84,7 +84,7 @@ static void fill_in_formats(void) {
         if (!table[i].format) table[i].format = format_from_d3d9(table[i].name);
 }
 
-const D3d9FormatTraits *format_traits(D3DFORMAT name) {
+const D3d9FormatTraits *d3d9_format_traits(D3DFORMAT name) {
     static Once once;
     thread_once(&once, fill_in_formats);
     for (size_t i = 0; i < COUNT_OF(table); i++)
@@ -117,10 +117,10 @@ static DWORD impossible_usage(D3DRESOURCETYPE type, DWORD usage) {
     }
 }
 
-HRESULT format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, DWORD usage) {
+HRESULT d3d9_format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, DWORD usage) {
     if (type < D3DRTYPE_SURFACE || type > D3DRTYPE_CUBETEXTURE) return D3DERR_INVALIDCALL;
     if (!format || usage & impossible_usage(type, usage)) return D3DERR_NOTAVAILABLE;
-    if (format->traits & TRAIT_SIGNAL) return type == D3DRTYPE_SURFACE ? D3D_OK : D3DERR_NOTAVAILABLE;
+    if (format->traits & TRAIT_EXTENSION_QUERY) return type == D3DRTYPE_SURFACE ? D3D_OK : D3DERR_NOTAVAILABLE;
     if (traits_needed(type, usage) & ~format->traits) return D3DERR_NOTAVAILABLE;
     if (type == D3DRTYPE_CUBETEXTURE && format->traits & TRAIT_DEPTH) return D3DERR_NOTAVAILABLE;
 
@@ -128,9 +128,9 @@ HRESULT format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, D
     return usage & D3DUSAGE_AUTOGENMIPMAP && !can_generate ? D3DOK_NOAUTOGEN : D3D_OK;
 }
 
-uint32_t format_sample_count(const D3d9FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality) {
+uint32_t d3d9_format_sample_count(const D3d9FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality) {
     if (type == D3DMULTISAMPLE_NONE) return 1;
-    if (!format_has(format, TRAIT_TARGET | TRAIT_DEPTH) || format->traits & TRAIT_LOCKABLE) return 0;
+    if (!d3d9_format_has(format, TRAIT_TARGET | TRAIT_DEPTH) || format->traits & TRAIT_LOCKABLE) return 0;
     if (type == D3DMULTISAMPLE_NONMASKABLE) return quality < 2 ? 2u << quality : 0;
     return (type == D3DMULTISAMPLE_2_SAMPLES || type == D3DMULTISAMPLE_4_SAMPLES) && !quality ? type : 0;
 }

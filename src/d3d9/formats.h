@@ -19,17 +19,17 @@ typedef enum {
     TRAIT_STENCIL = 1 << 4,
     /* Sampling compares with a reference value. Other depth formats return the depth itself. */
     TRAIT_SHADOW = 1 << 5,
-    TRAIT_SRGB = 1 << 6,     /* The sRGB read and write states apply. Other formats ignore them. */
-    TRAIT_BUMP = 1 << 7,     /* For bump mapping in the fixed-function pipeline. */
-    TRAIT_LOCKABLE = 1 << 8, /* Can be locked in the default pool, whatever its usage. */
-    TRAIT_DISPLAY = 1 << 9,  /* Can be the format of a display mode. */
-    TRAIT_BACK = 1 << 10,    /* Can be the format of a back buffer. */
-    TRAIT_PLAIN = 1 << 11,   /* Can be the format of an offscreen plain surface. */
-    TRAIT_GDI = 1 << 12,     /* GetDC works. */
-    TRAIT_STAGED = 1 << 13,  /* Locks show a different layout from the image's: see staging.c. */
+    TRAIT_SRGB = 1 << 6,         /* The sRGB read and write states apply. Other formats ignore them. */
+    TRAIT_BUMP = 1 << 7,         /* For bump mapping in the fixed-function pipeline. */
+    TRAIT_LOCKABLE = 1 << 8,     /* Can be locked in the default pool, whatever its usage. */
+    TRAIT_DISPLAY = 1 << 9,      /* Can be the format of a display mode. */
+    TRAIT_BACK_BUFFER = 1 << 10, /* Can be the format of a back buffer. */
+    TRAIT_PLAIN = 1 << 11,       /* Can be the format of an offscreen plain surface. */
+    TRAIT_GDI = 1 << 12,         /* GetDC works. */
+    TRAIT_STAGED = 1 << 13,      /* Locks show a different layout from the image's: see staging.c. */
     /* Can only be stored and copied. Its `format` is merely one of the right size. */
     TRAIT_OPAQUE = 1 << 14,
-    TRAIT_SIGNAL = 1 << 15, /* Not a real format: programs query it to detect a driver extension. */
+    TRAIT_EXTENSION_QUERY = 1 << 15, /* Not a real format: programs query it to detect a driver extension. */
 } FormatTrait;
 
 typedef struct {
@@ -39,15 +39,15 @@ typedef struct {
 } D3d9FormatTraits;
 
 /* Looks up a D3DFORMAT. Returns null for a format that rhw does not know. */
-const D3d9FormatTraits *format_traits(D3DFORMAT name);
+const D3d9FormatTraits *d3d9_format_traits(D3DFORMAT name);
 
 /* CheckDeviceFormat's answer for a resource type and usage. It is the same for every display format. */
-HRESULT format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, DWORD usage);
+HRESULT d3d9_format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE type, DWORD usage);
 
 /* The sample count for a multisample type and quality, or 0 if the format does not support them. */
-uint32_t format_sample_count(const D3d9FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality);
+uint32_t d3d9_format_sample_count(const D3d9FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality);
 
-static inline bool format_has(const D3d9FormatTraits *format, uint32_t traits) {
+static inline bool d3d9_format_has(const D3d9FormatTraits *format, uint32_t traits) {
     return format && format->traits & traits;
 }
 

@@ -27,8 +27,8 @@ HRESULT device_reset(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, cons
 HRESULT device_present_status(D3d9Device *device);
 
 /* Binding render target 0 also resets the viewport and the scissor rectangle to cover the surface. */
-void target_bind_color(D3d9Device *device, uint32_t index, Surface *surface);
-void target_bind_depth(D3d9Device *device, Surface *surface);
+void target_bind_color(D3d9Device *device, uint32_t index, D3d9Surface *surface);
+void target_bind_depth(D3d9Device *device, D3d9Surface *surface);
 
 /* Rebuilds the renderer's list of targets. Call it when a bound surface has been given a different image. */
 void target_refresh(D3d9Device *device);

@@ -3,7 +3,7 @@
 #include "d3d9/resources/surface.h"
 #include "d3d9/display/swap_chain.h"
 
-static HRESULT create_depth(D3d9Device *device, const D3DPRESENT_PARAMETERS *parameters, Surface **result) {
+static HRESULT create_depth(D3d9Device *device, const D3DPRESENT_PARAMETERS *parameters, D3d9Surface **result) {
     *result = NULL;
     if (!parameters->EnableAutoDepthStencil) return D3D_OK;
 
@@ -18,7 +18,7 @@ static HRESULT create_depth(D3d9Device *device, const D3DPRESENT_PARAMETERS *par
     return status;
 }
 
-static void start_afresh(D3d9Device *device) {
+static void reset_state(D3d9Device *device) {
     object_drop(device->recording);
     device->recording = NULL;
     device->in_scene = false;
@@ -28,7 +28,7 @@ static void start_afresh(D3d9Device *device) {
     device->state.viewport.MaxZ = 1;
 }
 
-static void bind_own_targets(D3d9Device *device) {
+static void bind_implicit_targets(D3d9Device *device) {
     D3DVIEWPORT9 previous = device->state.viewport;
     for (uint32_t i = 0; i < STATE_TARGETS; i++)
         target_bind_color(device, i, i ? NULL : device->swap_chain->buffers[0]);
@@ -47,7 +47,7 @@ HRESULT device_reset(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, cons
         return REFUSE("%u resources in D3DPOOL_DEFAULT, back buffers or swap chains are not released",
                       device->reset_blockers);
 
-    Surface *depth;
+    D3d9Surface *depth;
     if (FAILED(status = create_depth(device, parameters, &depth))) return status;
     status = swap_chain_make_buffers(device->swap_chain, parameters);
     object_drop(SUCCEEDED(status) ? device->automatic_depth : depth);
@@ -55,8 +55,8 @@ HRESULT device_reset(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, cons
     device->automatic_depth = depth;
 
     /* Direct3D 9Ex keeps its state across Reset. A device with no render target is new, and needs the defaults. */
-    if (!device->is_ex || !device->state.colors[0]) start_afresh(device);
-    bind_own_targets(device);
+    if (!device->is_ex || !device->state.colors[0]) reset_state(device);
+    bind_implicit_targets(device);
     if (render_is_lost(device->renderer)) render_recover(device->renderer);
 
     fullscreen_update(device->swap_chain);

@@ -5,51 +5,51 @@
 typedef struct {
     DxgiObject object;
     UINT flags;
-} Factory;
+} DxgiFactory;
 
 const IID dxgi_swap_chain_maker_iid = {0x31776872, 0x5c01, 0x4d11, {'s', 'w', 'a', 'p', 'p', 'i', 'n', 'g'}};
 
-static HRESULT adapter_at(Factory *factory, UINT index, REFIID iid, void **result) {
+static HRESULT adapter_at(DxgiFactory *factory, UINT index, REFIID iid, void **result) {
     if (!index || !result) return dxgi_create_adapter(factory, iid, result);
     *result = NULL;
     return DXGI_ERROR_NOT_FOUND;
 }
 
-static HRESULT WINAPI enum_adapters(Factory *factory, UINT index, void **result) {
+static HRESULT WINAPI enum_adapters(DxgiFactory *factory, UINT index, void **result) {
     return adapter_at(factory, index, &IID_IDXGIAdapter1, result);
 }
 
-static HRESULT WINAPI enum_by_luid(Factory *factory, LUID luid, REFIID iid, void **result) {
+static HRESULT WINAPI enum_by_luid(DxgiFactory *factory, LUID luid, REFIID iid, void **result) {
     return adapter_at(factory, luid.LowPart != ADAPTER_LUID || luid.HighPart, iid, result);
 }
 
-static HRESULT WINAPI enum_by_preference(Factory *factory, UINT index, IGNORED DXGI_GPU_PREFERENCE preference,
+static HRESULT WINAPI enum_by_preference(DxgiFactory *factory, UINT index, IGNORED DXGI_GPU_PREFERENCE preference,
                                          REFIID iid, void **result) {
     return adapter_at(factory, index, iid, result);
 }
 
-static HRESULT WINAPI enum_warp(Factory *factory, REFIID iid, void **result) {
+static HRESULT WINAPI enum_warp(DxgiFactory *factory, REFIID iid, void **result) {
     return adapter_at(factory, 0, iid, result);
 }
 
-static HRESULT WINAPI create_software_adapter(Factory *factory, IGNORED HMODULE module, void **result) {
+static HRESULT WINAPI create_software_adapter(DxgiFactory *factory, IGNORED HMODULE module, void **result) {
     return enum_adapters(factory, 0, result);
 }
 
 /* The flags only switch off DXGI's watching of a window's messages. rhw never watches them, so there is nothing to
  * do. */
-static HRESULT WINAPI make_window_association(IGNORED Factory *factory, IGNORED HWND window, UINT flags) {
+static HRESULT WINAPI make_window_association(IGNORED DxgiFactory *factory, IGNORED HWND window, UINT flags) {
     return flags > 7 ? INVALID_CALL("MakeWindowAssociation: unknown flags %#x", flags) : S_OK;
 }
 
-static HRESULT WINAPI get_window_association(IGNORED Factory *factory, HWND *window) {
+static HRESULT WINAPI get_window_association(IGNORED DxgiFactory *factory, HWND *window) {
     if (!window) return INVALID_CALL("GetWindowAssociation: there is nowhere to put the window");
     *window = NULL;
     return S_OK;
 }
 
-static HRESULT make_chain(IDXGIFactory *factory, IUnknown *device, HWND window, const DXGI_SWAP_CHAIN_DESC1 *desc,
-                          const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, IDXGISwapChain1 **result) {
+static HRESULT make_swap_chain(IDXGIFactory *factory, IUnknown *device, HWND window, const DXGI_SWAP_CHAIN_DESC1 *desc,
+                               const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen, IDXGISwapChain1 **result) {
     if (result) *result = NULL;
     if (!device || !desc || !result) return INVALID_CALL("a swap chain needs a device, a description and a result");
 
@@ -72,13 +72,13 @@ static HRESULT WINAPI create_for_window(IDXGIFactory *factory, IUnknown *device,
     if (result) *result = NULL;
     if (!window) return INVALID_CALL("only CreateSwapChainForComposition makes a swap chain without a window");
 #endif
-    return make_chain(factory, device, window, desc, fullscreen, result);
+    return make_swap_chain(factory, device, window, desc, fullscreen, result);
 }
 
 HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, const DXGI_SWAP_CHAIN_DESC *desc,
                                       IDXGISwapChain **result) {
     NAME_CALL("CreateSwapChain");
-    if (!desc) return make_chain(factory, device, NULL, NULL, NULL, (IDXGISwapChain1 **)result);
+    if (!desc) return make_swap_chain(factory, device, NULL, NULL, NULL, (IDXGISwapChain1 **)result);
 
     const DXGI_MODE_DESC *mode = &desc->BufferDesc;
     DXGI_SWAP_CHAIN_DESC1 newer = {.Width = mode->Width,
@@ -100,37 +100,37 @@ HRESULT WINAPI dxgi_create_swap_chain(IDXGIFactory *factory, IUnknown *device, c
 static HRESULT WINAPI create_for_composition(IDXGIFactory *factory, IUnknown *device, const DXGI_SWAP_CHAIN_DESC1 *desc,
                                              IGNORED IDXGIOutput *output, IDXGISwapChain1 **result) {
     NAME_CALL("CreateSwapChainForComposition");
-    return make_chain(factory, device, NULL, desc, NULL, result);
+    return make_swap_chain(factory, device, NULL, desc, NULL, result);
 }
 
-static HRESULT WINAPI create_for_core_window(IGNORED Factory *factory, IGNORED IUnknown *device,
+static HRESULT WINAPI create_for_core_window(IGNORED DxgiFactory *factory, IGNORED IUnknown *device,
                                              IGNORED IUnknown *window, IGNORED const void *desc,
                                              IGNORED IDXGIOutput *output, IGNORED void **result) {
     return UNSUPPORTED("CreateSwapChainForCoreWindow: a swap chain for a CoreWindow");
 }
 
-static HRESULT WINAPI get_shared_luid(IGNORED Factory *factory, IGNORED HANDLE resource, IGNORED LUID *luid) {
+static HRESULT WINAPI get_shared_luid(IGNORED DxgiFactory *factory, IGNORED HANDLE resource, IGNORED LUID *luid) {
     return UNSUPPORTED("GetSharedResourceAdapterLuid: sharing resources");
 }
 
 /* Registers for stereo or occlusion notices. None is ever sent: the display is never stereo, and no window counts as
  * occluded. */
-static HRESULT WINAPI register_event(IGNORED Factory *factory, IGNORED HANDLE event, DWORD *cookie) {
+static HRESULT WINAPI register_event(IGNORED DxgiFactory *factory, IGNORED HANDLE event, DWORD *cookie) {
     if (!cookie) return INVALID_ARGUMENT("RegisterOcclusionStatusEvent: pdwCookie is null");
     *cookie = 1;
     return S_OK;
 }
 
-static HRESULT WINAPI register_window(Factory *factory, HWND window, IGNORED UINT message, DWORD *cookie) {
+static HRESULT WINAPI register_window(DxgiFactory *factory, HWND window, IGNORED UINT message, DWORD *cookie) {
     return register_event(factory, window, cookie);
 }
 
-static void WINAPI unregister(IGNORED Factory *factory, IGNORED DWORD cookie) {}
-static BOOL WINAPI is_current(IGNORED Factory *factory) { return TRUE; }
-static BOOL WINAPI is_stereo(IGNORED Factory *factory) { return FALSE; }
-static UINT WINAPI get_creation_flags(Factory *factory) { return factory->flags; }
+static void WINAPI unregister(IGNORED DxgiFactory *factory, IGNORED DWORD cookie) {}
+static BOOL WINAPI is_current(IGNORED DxgiFactory *factory) { return TRUE; }
+static BOOL WINAPI is_stereo(IGNORED DxgiFactory *factory) { return FALSE; }
+static UINT WINAPI get_creation_flags(DxgiFactory *factory) { return factory->flags; }
 
-static HRESULT WINAPI check_feature(IGNORED Factory *factory, DXGI_FEATURE feature, BOOL *supported, UINT size) {
+static HRESULT WINAPI check_feature(IGNORED DxgiFactory *factory, DXGI_FEATURE feature, BOOL *supported, UINT size) {
     if (feature != DXGI_FEATURE_PRESENT_ALLOW_TEARING || !supported || size != sizeof *supported)
         return LOG_FAILURE(LOG_INFO, DXGI_ERROR_INVALID_CALL,
                            "CheckFeatureSupport: there is no DXGI_FEATURE %u of %u bytes", feature, size);
@@ -170,8 +170,8 @@ HRESULT WINAPI CreateDXGIFactory2(UINT flags, REFIID iid, void **result) {
                                             &IID_IDXGIFactory2, &IID_IDXGIFactory3, &IID_IDXGIFactory4,
                                             &IID_IDXGIFactory5, &IID_IDXGIFactory6, NULL};
     HRESULT status =
-        dxgi_create(&(DxgiObject){.vtable = &vtable, .interfaces = interfaces}, sizeof(Factory), iid, result);
-    if (SUCCEEDED(status)) ((Factory *)*result)->flags = flags;
+        dxgi_create(&(DxgiObject){.vtable = &vtable, .interfaces = interfaces}, sizeof(DxgiFactory), iid, result);
+    if (SUCCEEDED(status)) ((DxgiFactory *)*result)->flags = flags;
     return status;
 }
 

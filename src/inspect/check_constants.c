@@ -8,7 +8,7 @@ static bool reads_past_buffer(const IrInstruction *instruction, const RenderCons
 
 /* Whether the instruction writes a vertex output that nothing reads. That is common, since one vertex shader often
  * serves several pixel shaders. */
-static bool is_unread_output(const Subject *subject, const IrProgram *program, const IrInstruction *instruction) {
+static bool is_unread_output(const InspectedDraw *subject, const IrProgram *program, const IrInstruction *instruction) {
     const RenderStages *stages = &subject->state->stages;
     bool feeds_pixel_shader =
         program->stage == IR_VERTEX && !stages->hull && !stages->geometry && !stages->stream_output;
@@ -22,7 +22,7 @@ static bool is_unread_output(const Subject *subject, const IrProgram *program, c
 /* For each buffer that is too small, finds how many words the shader needs. It walks backwards from the shader's
  * results, marking the values that they depend on. An unbound slot is allowed if it is read only inside a branch or a
  * loop. */
-static void find_needed_words(const Subject *subject, const IrProgram *program, uint32_t *needed) {
+static void find_needed_words(const InspectedDraw *subject, const IrProgram *program, uint32_t *needed) {
     const RenderConstants *buffers = subject->state->bindings[program->stage].constants;
     bool *matters = memory_zeroed(program->code.count, sizeof *matters);
     uint32_t nesting = 0;
@@ -44,7 +44,7 @@ static void find_needed_words(const Subject *subject, const IrProgram *program, 
     memory_free(matters);
 }
 
-static void check_stage(const Subject *subject, IrStage stage) {
+static void check_stage(const InspectedDraw *subject, IrStage stage) {
     const RenderShader *shader = subject->state->pipeline.shaders[stage];
     if (!shader) return;
 
@@ -64,7 +64,7 @@ static void check_stage(const Subject *subject, IrStage stage) {
                           4 * needed[slot], slot, 4 * buffers[slot].word_count);
 }
 
-void check_constants(const Subject *subject) {
+void check_constants(const InspectedDraw *subject) {
     check_stage(subject, IR_VERTEX);
     check_stage(subject, IR_PIXEL);
 }

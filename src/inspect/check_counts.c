@@ -6,11 +6,11 @@ typedef struct {
     uint32_t declared; /* Where the last element ends. */
     uint32_t needed;   /* Where the last component that the shader reads ends, or just past the last element's start. */
     bool is_read;
-} Extent;
+} StreamExtent;
 
 /* Only the components that the shader reads count as needed: programs fetch a float3 as four floats and ignore the
  * fourth. */
-static void add_element(const Subject *subject, const RenderElement *element, Extent *extent) {
+static void add_element(const InspectedDraw *subject, const RenderElement *element, StreamExtent *extent) {
     const FormatInfo *format = format_info(element->format);
     uint32_t components = inspect_read_components(subject, IR_VERTEX, element->semantic), bytes = 1;
     FOR_EACH_BIT (i, components) {
@@ -24,20 +24,20 @@ static void add_element(const Subject *subject, const RenderElement *element, Ex
 }
 
 /* Returns one more than the highest vertex index that the draw reads. */
-static uint64_t count_read_vertices(const Subject *subject) {
+static uint64_t count_read_vertices(const InspectedDraw *subject) {
     if (!subject->indices) return (uint64_t)subject->call.first + subject->call.count;
-    uint32_t greatest = 0, corners[3];
+    uint32_t greatest = 0, indices[3];
     for (uint32_t primitive = 0; primitive < subject->primitive_count; primitive++) {
-        subject_corners(subject, primitive, corners);
-        for (uint32_t i = 0; i < subject->sides; i++)
-            greatest = MAX(greatest, corners[i] + (uint32_t)subject->call.base_vertex);
+        subject_primitive_indices(subject, primitive, indices);
+        for (uint32_t i = 0; i < subject->vertices_per_primitive; i++)
+            greatest = MAX(greatest, indices[i] + (uint32_t)subject->call.base_vertex);
     }
     return (uint64_t)greatest + 1;
 }
 
 /* Direct3D 9 draws count primitives, not vertices. So a line list's odd vertex shows only as a last vertex in the
  * buffer that no draw uses. */
-static void check_last_vertex(const Subject *subject, const RenderBuffer *buffer, uint64_t held, uint64_t read) {
+static void check_last_vertex(const InspectedDraw *subject, const RenderBuffer *buffer, uint64_t held, uint64_t read) {
     bool is_line_list = subject->call.topology == RENDER_LINES && !subject->indices && !subject->call.first;
     if (held % 2 && held == read) inspect_excuse(subject->inspector, MISTAKE_VERTEX_LEFT_OVER, buffer);
     if (is_line_list && held == read + 1)
@@ -46,7 +46,7 @@ static void check_last_vertex(const Subject *subject, const RenderBuffer *buffer
                         (double)held);
 }
 
-static void check_stream(const Subject *subject, uint32_t index, Extent extent) {
+static void check_stream(const InspectedDraw *subject, uint32_t index, StreamExtent extent) {
     Inspector *inspector = subject->inspector;
     const InspectFrontEnd *front_end = &inspector->front_end;
     const RenderStream *stream = &subject->state->streams[index];
@@ -70,17 +70,19 @@ static void check_stream(const Subject *subject, uint32_t index, Extent extent) 
     if (front_end->api == INSPECT_D3D9) check_last_vertex(subject, stream->buffer, held, read);
 }
 
-void check_counts(const Subject *subject) {
+void check_counts(const InspectedDraw *subject) {
     const RenderDraw *call = &subject->call;
     if (call->count < subject->asked_count)
         inspect_found(subject->inspector, MISTAKE_PAST_THE_BUFFER,
                       "it reads %u indices, but the buffer has only %u from there", subject->asked_count, call->count);
-    else if ((call->topology == RENDER_LINES || call->topology == RENDER_TRIANGLES) && call->count % subject->sides)
+    else if ((call->topology == RENDER_LINES || call->topology == RENDER_TRIANGLES) &&
+             call->count % subject->vertices_per_primitive)
         inspect_found(subject->inspector, MISTAKE_VERTEX_LEFT_OVER, "%u vertices in a list of %s leave %u over",
-                      call->count, subject->sides == 2 ? "lines" : "triangles", call->count % subject->sides);
+                      call->count, subject->vertices_per_primitive == 2 ? "lines" : "triangles",
+                      call->count % subject->vertices_per_primitive);
 
     const RenderPipelineState *pipeline = &subject->state->pipeline;
-    Extent extents[RENDER_MAX_STREAMS] = {0};
+    StreamExtent extents[RENDER_MAX_STREAMS] = {0};
     for (uint32_t i = 0; i < pipeline->element_count; i++)
         add_element(subject, &pipeline->elements[i], &extents[pipeline->elements[i].stream]);
     for (uint32_t i = 0; i < RENDER_MAX_STREAMS; i++)

@@ -4,7 +4,7 @@
 
 /* Reports draws that are culled entirely. In 3D that is normal for a single draw, so it counts only if no draw shows a
  * front face. Flat pre-transformed geometry is reported at once, since nothing in 2D is meant to face away. */
-static void check_culling(const Subject *subject, const Survey *survey) {
+static void check_culling(const InspectedDraw *subject, const DrawSurvey *survey) {
     Inspector *inspector = subject->inspector;
     const RenderRasterState *raster = &subject->state->raster;
     bool culls_clockwise = (raster->cull == RENDER_CULL_BACK) == raster->front_is_counterclockwise;
@@ -14,7 +14,7 @@ static void check_culling(const Subject *subject, const Survey *survey) {
         inspect_excuse(inspector, MISTAKE_ALL_CULLED, NULL);
         return;
     }
-    if (!survey->is_shown) return;
+    if (!survey->is_visible) return;
 
     Text seen = {0};
     text_print(&seen, "its triangles are all %s on the screen, and are culled: ",
@@ -31,7 +31,7 @@ static void check_culling(const Subject *subject, const Survey *survey) {
 
 /* Checks pre-transformed vertices. If the program does its own perspective, a z outside 0 to 1 is ordinary near or far
  * clipping. */
-static void check_pretransformed(const Subject *subject, const Survey *survey) {
+static void check_pretransformed(const InspectedDraw *subject, const DrawSurvey *survey) {
     if (survey->stray_depth != 0 && subject->state->raster.clips_depth && !survey->has_perspective)
         inspect_found(subject->inspector, MISTAKE_Z_OUT_OF_RANGE,
                       "a pre-transformed vertex has z = %g, and with D3DRS_ZENABLE on, that is clipped",
@@ -59,17 +59,17 @@ static const IrInstruction *find_plain_sample(const IrProgram *program) {
 
 /* Finds the screen position of the texture's top left corner, in pixels. Returns false unless one texel maps to one
  * pixel. */
-static bool find_texture_shift(const Subject *subject, uint32_t semantic, const RenderImageDesc *texture,
+static bool find_texture_shift(const InspectedDraw *subject, uint32_t semantic, const RenderImageDesc *texture,
                                float shift[2]) {
     const float size[2] = {(float)texture->width, (float)texture->height};
     float screen[3][4];
-    uint32_t corners[3];
-    subject_corners(subject, 0, corners);
+    uint32_t indices[3];
+    subject_primitive_indices(subject, 0, indices);
 
     for (uint32_t i = 0; i < 3; i++) {
         float position[4], uv[4];
-        subject_shade_position(subject, 0, corners[i], position);
-        subject_shade(subject, 0, corners[i], semantic, uv);
+        subject_shade_position(subject, 0, indices[i], position);
+        subject_shade(subject, 0, indices[i], semantic, uv);
         subject_project(subject, position, screen[i]);
         for (uint32_t axis = 0; axis < 2; axis++) {
             float corner_shift = screen[i][axis] - uv[axis] * size[axis];
@@ -90,7 +90,7 @@ static bool is_whole(float value) {
 
 /* Finds a texture that is drawn at its own size without Direct3D 9's half-pixel shift, which blurs it. If the same
  * texture is also drawn at a fractional position, it is just moving, and is excused. */
-static void check_half_pixel(const Subject *subject) {
+static void check_half_pixel(const InspectedDraw *subject) {
     const RenderBindings *bindings = &subject->state->bindings[IR_PIXEL];
     const IrProgram *program = render_shader_program(subject->state->pipeline.shaders[IR_PIXEL]);
     const IrInstruction *sample = find_plain_sample(program);
@@ -109,7 +109,7 @@ static void check_half_pixel(const Subject *subject) {
         inspect_excuse(subject->inspector, MISTAKE_HALF_PIXEL, image);
 }
 
-void check_geometry(const Subject *subject) {
+void check_geometry(const InspectedDraw *subject) {
     const RenderPipelineState *pipeline = &subject->state->pipeline;
 
     /* The debugger cannot see what a geometry shader or tessellation produces, so assume that the draw shows front
@@ -119,24 +119,25 @@ void check_geometry(const Subject *subject) {
 
     subject_copy_state(subject);
     if (!pipeline->pretransformed) check_matrices(subject);
-    if (subject->sides == 3 && pipeline->whole_centers && pipeline->shaders[IR_PIXEL]) check_half_pixel(subject);
+    if (subject->vertices_per_primitive == 3 && pipeline->whole_centers && pipeline->shaders[IR_PIXEL])
+        check_half_pixel(subject);
     if (!pipeline->pretransformed && inspect_is_excused(subject->inspector, MISTAKE_ALL_CULLED, NULL)) return;
 
-    Survey survey = survey_take(subject);
-    if (subject->sides == 3) check_culling(subject, &survey);
+    DrawSurvey survey = survey_take(subject);
+    if (subject->vertices_per_primitive == 3) check_culling(subject, &survey);
     if (pipeline->pretransformed) check_pretransformed(subject, &survey);
 }
 
-bool inspect_has_pixel_positions(const Subject *subject, uint32_t semantic) {
+bool inspect_has_pixel_positions(const InspectedDraw *subject, uint32_t semantic) {
     if (!subject->primitive_count) return false;
-    uint32_t corners[3];
-    subject_corners(subject, 0, corners);
+    uint32_t indices[3];
+    subject_primitive_indices(subject, 0, indices);
 
     /* A model that fits in two units has the same range as the screen's very corner. */
     bool leaves_corner = false;
-    for (uint32_t i = 0; i < subject->sides; i++) {
+    for (uint32_t i = 0; i < subject->vertices_per_primitive; i++) {
         float position[4];
-        if (!replay_element(&(Replay){.subject = subject}, 0, corners[i], semantic, position)) return false;
+        if (!replay_element(&(PixelReplay){.subject = subject}, 0, indices[i], semantic, position)) return false;
         if (position[0] < -1 || position[1] < -1 || position[2] < 0 || position[2] > 1) return false;
         leaves_corner |= position[0] > 2 || position[1] > 2;
     }

@@ -21,7 +21,7 @@ typedef struct {
 } Movement;
 
 typedef struct {
-    const Subject *subject;
+    const InspectedDraw *subject;
     uint32_t vertex;
     float position[4];         /* The vertex's position with the unchanged constants. */
     float *words;              /* The matrix's 16 numbers, within the copy of its buffer that the shader reads. */
@@ -103,9 +103,9 @@ static bool has_reading(Experiment *experiment, MatrixShape shape) {
 /* Decides whether reading four registers as rows, or as columns, would be a mistake. Returns that reading's shape, or
  * MATRIX_PLAUSIBLE if neither would be. */
 static MatrixShape find_wrong_reading(const float *words, bool *has_column_registers) {
-    Matrix rows;
+    InspectMatrix rows;
     memcpy(&rows, words, sizeof rows);
-    Matrix columns = matrix_transposed(&rows);
+    InspectMatrix columns = matrix_transposed(&rows);
 
     MatrixShape shape = matrix_shape(&rows);
     *has_column_registers = shape == MATRIX_PLAUSIBLE;
@@ -140,11 +140,12 @@ static bool may_steer_loop(const IrProgram *program, uint32_t buffer, size_t fir
     return has_loop && has_other_use;
 }
 
-static const IrProgram *program_of(const Subject *subject) {
+static const IrProgram *program_of(const InspectedDraw *subject) {
     return render_shader_program(subject->state->pipeline.shaders[IR_VERTEX]);
 }
 
-static void describe(const Subject *subject, uint32_t buffer, uint32_t first_register, MatrixShape shape, Text *text) {
+static void describe(const InspectedDraw *subject, uint32_t buffer, uint32_t first_register, MatrixShape shape,
+                     Text *text) {
     text_add(text, text->length ? "; and of the one in " : "the vertex shader gets the transpose of the matrix in ");
     if (subject->inspector->front_end.api == INSPECT_D3D9)
         text_print(text, "c%u-c%u", first_register, first_register + 3);
@@ -178,7 +179,7 @@ static void check_buffer(Experiment *experiment, uint32_t buffer, Text *seen) {
 
 /* Returns a mask of the constant buffers that the vertex shader reads. In Direct3D 9, only the float registers can hold
  * the program's matrices. */
-static uint32_t find_read_buffers(const Subject *subject) {
+static uint32_t find_read_buffers(const InspectedDraw *subject) {
     const IrProgram *program = program_of(subject);
     uint32_t buffers = 0;
     for (IrValue value = 1; value < program->code.count; value++) {
@@ -190,18 +191,18 @@ static uint32_t find_read_buffers(const Subject *subject) {
            (subject->inspector->front_end.api == INSPECT_D3D9 ? 1u << SM1_FLOAT_BUFFER : low_bits(DXBC_MAX_BUFFERS));
 }
 
-void check_matrices(const Subject *subject) {
+void check_matrices(const InspectedDraw *subject) {
     const InspectFrontEnd *front_end = &subject->inspector->front_end;
     bool is_fixed_function = front_end->is_fixed_function && front_end->is_fixed_function(front_end->device);
     if (is_fixed_function || findings_have(MISTAKE_TRANSPOSED_MATRIX)) return;
 
     /* A vertex at its model's origin is not affected by most of a world matrix, so two vertices are tried. */
-    uint32_t corners[3], buffers = find_read_buffers(subject);
+    uint32_t indices[3], buffers = find_read_buffers(subject);
     Text seen = {0};
-    subject_corners(subject, subject->primitive_count / 2, corners);
-    for (uint32_t i = 0; i < MIN(subject->sides, 2) && !seen.length; i++) {
-        Experiment experiment = {.subject = subject, .vertex = corners[i]};
-        subject_shade_position(subject, 0, corners[i], experiment.position);
+    subject_primitive_indices(subject, subject->primitive_count / 2, indices);
+    for (uint32_t i = 0; i < MIN(subject->vertices_per_primitive, 2) && !seen.length; i++) {
+        Experiment experiment = {.subject = subject, .vertex = indices[i]};
+        subject_shade_position(subject, 0, indices[i], experiment.position);
         FOR_EACH_BIT (buffer, buffers) check_buffer(&experiment, buffer, &seen);
     }
 

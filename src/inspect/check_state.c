@@ -22,16 +22,16 @@ void inspect_note_copy(Inspector *inspector, const RenderImage *image) {
 
 /* Whether the draw lies wholly at the nearest depth, as text and full-screen passes do. It then passes the depth test
  * whatever the buffer holds. */
-static bool passes_any_depth(const Subject *subject) {
+static bool passes_any_depth(const InspectedDraw *subject) {
     uint8_t compare = subject->state->raster.depth_compare;
     if (!subject->primitive_count || (compare != RENDER_LESS_EQUAL && compare != RENDER_GREATER_EQUAL)) return false;
 
     subject_copy_state(subject);
-    Survey survey = survey_take(subject);
+    DrawSurvey survey = survey_take(subject);
     return compare == RENDER_LESS_EQUAL ? survey.greatest_depth <= 0 : survey.least_depth >= 1;
 }
 
-static void check_depth(const Subject *subject) {
+static void check_depth(const InspectedDraw *subject) {
     Inspector *inspector = subject->inspector;
     const RenderRasterState *raster = &subject->state->raster;
     const RenderImage *image = subject->state->targets.depth.image;
@@ -56,7 +56,7 @@ static void check_depth(const Subject *subject) {
 
 /* A viewport of 0 by 0 was never set. One with just one side of 0 may be a collapsed panel, so that is only a
  * suspicion. */
-static void check_viewport(const Subject *subject) {
+static void check_viewport(const InspectedDraw *subject) {
     Inspector *inspector = subject->inspector;
     const RenderViewport *viewport = &subject->state->raster.viewport;
     if (subject->state->stages.stream_output) return;
@@ -70,7 +70,7 @@ static void check_viewport(const Subject *subject) {
         inspect_found(inspector, MISTAKE_EMPTY_VIEWPORT, "the viewport is 0 by 0");
 }
 
-void check_state(const Subject *subject) {
+void check_state(const InspectedDraw *subject) {
     const InspectFrontEnd *front_end = &subject->inspector->front_end;
     if (front_end->check) front_end->check(front_end->device, subject->inspector, subject);
     check_viewport(subject);

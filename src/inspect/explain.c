@@ -6,11 +6,11 @@
 enum { MOST_PRIMITIVES_IN_DRAW = 32 };
 
 typedef struct {
-    Replay replay;
+    PixelReplay replay;
     Inspector *inspector;
     Text *text;
-    uint32_t told; /* How many of this draw's primitives have been described. */
-} Story;
+    uint32_t described; /* How many of this draw's primitives have been described. */
+} Explainer;
 
 static void add_vector(Text *text, const float *values, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) text_print(text, "%s%.6g", i ? ", " : " (", values[i]);
@@ -30,49 +30,50 @@ static void print_since(const Inspector *inspector, size_t start) {
     fputs(text_string(&inspector->explanation) + start, stderr);
 }
 
-static void tell_vertex(const Story *story, uint32_t instance, uint32_t index, float position[4]) {
-    const Subject *subject = story->replay.subject;
+static void describe_vertex(const Explainer *explainer, uint32_t instance, uint32_t index, float position[4]) {
+    const InspectedDraw *subject = explainer->replay.subject;
     const RenderPipelineState *pipeline = &subject->state->pipeline;
     float value[4];
-    text_print(story->text, "      vertex %u:",
+    text_print(explainer->text, "      vertex %u:",
                index + (subject->indices ? (uint32_t)subject->call.base_vertex : subject->call.first));
     for (const RenderElement *element = pipeline->elements; element < pipeline->elements + pipeline->element_count;
          element++) {
-        if (!replay_element(&story->replay, instance, index, element->semantic, value)) continue;
+        if (!replay_element(&explainer->replay, instance, index, element->semantic, value)) continue;
         uint32_t count = 4;
         while (count > 1 && !format_stores(&format_info(element->format)->channels[count - 1])) count--;
-        text_add(story->text, " ");
-        names_semantic(story->inspector, element->semantic, story->text);
-        add_vector(story->text, value, count);
+        text_add(explainer->text, " ");
+        names_semantic(explainer->inspector, element->semantic, explainer->text);
+        add_vector(explainer->text, value, count);
     }
 
     subject_copy_state(subject);
     subject_shade(subject, instance, index, render_shader_position(pipeline->shaders[IR_VERTEX]), position);
     subject_project(subject, position, value);
 
-    text_add(story->text, "\n        ->");
+    text_add(explainer->text, "\n        ->");
     if (!pipeline->pretransformed) {
-        text_add(story->text, " clip space");
-        add_vector(story->text, position, 4);
+        text_add(explainer->text, " clip space");
+        add_vector(explainer->text, position, 4);
     }
-    text_print(story->text, " at %.6g,%.6g, z %.7g, rhw %.6g\n", value[0], value[1], value[2], value[3]);
+    text_print(explainer->text, " at %.6g,%.6g, z %.7g, rhw %.6g\n", value[0], value[1], value[2], value[3]);
 }
 
-static void tell_vertices(const Story *story, Part part) {
-    const Subject *subject = story->replay.subject;
-    uint32_t corners[3];
+static void describe_vertices(const Explainer *explainer, PrimitiveRange range) {
+    const InspectedDraw *subject = explainer->replay.subject;
+    uint32_t indices[3];
     float positions[3][4] = {0}, weights[4];
-    subject_corners(subject, part.first, corners);
-    for (uint32_t i = 0; i < subject->sides; i++) tell_vertex(story, part.instance, corners[i], positions[i]);
+    subject_primitive_indices(subject, range.first, indices);
+    for (uint32_t i = 0; i < subject->vertices_per_primitive; i++)
+        describe_vertex(explainer, range.instance, indices[i], positions[i]);
 
-    if (subject->sides == 1 || !replay_weights(&story->replay, positions, weights)) return;
-    text_add(story->text, "      weights, with rhw:");
-    add_vector(story->text, weights, subject->sides);
-    text_add(story->text, "\n");
+    if (subject->vertices_per_primitive == 1 || !replay_barycentrics(&explainer->replay, positions, weights)) return;
+    text_add(explainer->text, "      weights, with rhw:");
+    add_vector(explainer->text, weights, subject->vertices_per_primitive);
+    text_add(explainer->text, "\n");
 }
 
-static void tell_shader(const Story *story, Part part) {
-    const RenderShader *shader = story->replay.subject->state->pipeline.shaders[IR_PIXEL];
+static void describe_shading(const Explainer *explainer, PrimitiveRange range) {
+    const RenderShader *shader = explainer->replay.subject->state->pipeline.shaders[IR_PIXEL];
     if (!shader) return;
     const IrProgram *program = render_shader_program(shader);
     uint8_t counts[IR_MAX_SLOTS] = {0};
@@ -81,22 +82,22 @@ static void tell_shader(const Story *story, Part part) {
             counts[input->imm.io.slot] = (uint8_t)MAX(counts[input->imm.io.slot], input->imm.io.component + 1);
 
     float value[4];
-    text_add(story->text, "      shading:");
+    text_add(explainer->text, "      shading:");
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {
-        if (!counts[slot] || !replay_input(&story->replay, part, slot, value)) continue;
-        text_add(story->text, " ");
-        names_semantic(story->inspector, program->inputs[slot].semantic, story->text);
-        add_vector(story->text, value, counts[slot]);
+        if (!counts[slot] || !replay_input(&explainer->replay, range, slot, value)) continue;
+        text_add(explainer->text, " ");
+        names_semantic(explainer->inspector, program->inputs[slot].semantic, explainer->text);
+        add_vector(explainer->text, value, counts[slot]);
     }
 
-    if (replay_output(&story->replay, part, IR_TARGET, value)) {
-        text_add(story->text, " -> colour");
-        add_vector(story->text, value, 4);
+    if (replay_output(&explainer->replay, range, IR_TARGET, value)) {
+        text_add(explainer->text, " -> colour");
+        add_vector(explainer->text, value, 4);
     }
-    text_add(story->text, "\n");
+    text_add(explainer->text, "\n");
 }
 
-static void tell_verdict(const Story *story, Part part, Topic verdict) {
+static void describe_verdict(const Explainer *explainer, PrimitiveRange range, StateTopic verdict) {
     static const char *const verdicts[] = {"clipped, as its z lies outside 0 to 1",
                                            "clipped by a plane",
                                            "culled",
@@ -106,23 +107,23 @@ static void tell_verdict(const Story *story, Part part, Topic verdict) {
                                            "failed the depth test",
                                            "written"};
 
-    const RenderState *state = story->replay.subject->state;
+    const RenderState *state = explainer->replay.subject->state;
     const RenderBlend *blend = &state->pipeline.blend[0];
-    PixelValues before = replay_read(&story->replay);
+    PixelValues before = replay_read(&explainer->replay);
     Text causes = {0};
     float depth[4];
-    names_describe(story->inspector, state, verdict, &causes);
+    names_describe(explainer->inspector, state, verdict, &causes);
 
     const char *words = verdicts[verdict];
     if (verdict == TOPIC_DISCARD && !causes.length) words = "discarded by the pixel shader";
     if (verdict == TOPIC_BLEND)
         words = !blend->write_mask ? "passed, but writes no colour" : blend->color.op ? "blended" : words;
 
-    text_add(story->text, words);
-    if (verdict == TOPIC_STENCIL) text_print(story->text, ", against %u in the buffer", before.stencil);
-    if (verdict == TOPIC_DEPTH && replay_output(&story->replay, part, IR_DEPTH, depth))
-        text_print(story->text, ", with %.7g against %.7g in the buffer", depth[0], before.depth);
-    text_print(story->text, "%s%s\n", causes.length ? ": " : "", text_string(&causes));
+    text_add(explainer->text, words);
+    if (verdict == TOPIC_STENCIL) text_print(explainer->text, ", against %u in the buffer", before.stencil);
+    if (verdict == TOPIC_DEPTH && replay_output(&explainer->replay, range, IR_DEPTH, depth))
+        text_print(explainer->text, ", with %.7g against %.7g in the buffer", depth[0], before.depth);
+    text_print(explainer->text, "%s%s\n", causes.length ? ": " : "", text_string(&causes));
     text_free(&causes);
 }
 
@@ -137,63 +138,64 @@ static void add_values(Text *text, PixelValues values, bool has_color, Format de
     text_add(text, "\n");
 }
 
-static bool begin_draw(Story *story) {
-    const Subject *subject = story->replay.subject;
-    begin_event(story->inspector);
-    text_print(story->text, "  draw %u: ", story->inspector->draw);
-    subject_summarize(story->inspector, subject->state, &subject->call, story->text);
-    text_add(story->text, "\n");
-    return replay_copy_targets(&story->replay);
+static bool begin_draw(Explainer *explainer) {
+    const InspectedDraw *subject = explainer->replay.subject;
+    begin_event(explainer->inspector);
+    text_print(explainer->text, "  draw %u: ", explainer->inspector->draw);
+    subject_summarize(explainer->inspector, subject->state, &subject->call, explainer->text);
+    text_add(explainer->text, "\n");
+    return replay_copy_targets(&explainer->replay);
 }
 
-static void tell_primitive(Story *story, Part part) {
+static void describe_primitive(Explainer *explainer, PrimitiveRange range) {
     static const char *const kinds[] = {"", "point", "line", "triangle"};
-    const Subject *subject = story->replay.subject;
-    if (!story->told++ && !begin_draw(story)) story->told = MOST_PRIMITIVES_IN_DRAW + 1;
-    if (story->told > MOST_PRIMITIVES_IN_DRAW) {
-        text_add(story->text, "    The rest of this draw is left out.\n");
+    const InspectedDraw *subject = explainer->replay.subject;
+    if (!explainer->described++ && !begin_draw(explainer)) explainer->described = MOST_PRIMITIVES_IN_DRAW + 1;
+    if (explainer->described > MOST_PRIMITIVES_IN_DRAW) {
+        text_add(explainer->text, "    The rest of this draw is left out.\n");
         return;
     }
 
     if (subject->is_plain)
-        text_print(story->text, "    %s %u", kinds[subject->sides], part.first);
+        text_print(explainer->text, "    %s %u", kinds[subject->vertices_per_primitive], range.first);
     else
-        text_add(story->text, "    as a whole");
-    if (subject->is_plain && subject->call.instances > 1) text_print(story->text, " of instance %u", part.instance);
-    text_add(story->text, ": ");
+        text_add(explainer->text, "    as a whole");
+    if (subject->is_plain && subject->call.instances > 1)
+        text_print(explainer->text, " of instance %u", range.instance);
+    text_add(explainer->text, ": ");
 
-    tell_verdict(story, part, replay_find_verdict(&story->replay, part));
-    if (subject->is_plain) tell_vertices(story, part);
-    tell_shader(story, part);
+    describe_verdict(explainer, range, replay_find_verdict(&explainer->replay, range));
+    if (subject->is_plain) describe_vertices(explainer, range);
+    describe_shading(explainer, range);
 
-    replay_apply(&story->replay, part);
-    text_add(story->text, "      leaves");
-    add_values(story->text, replay_read(&story->replay), story->replay.color,
+    replay_apply(&explainer->replay, range);
+    text_add(explainer->text, "      leaves");
+    add_values(explainer->text, replay_read(&explainer->replay), explainer->replay.color,
                inspect_target_format(&subject->state->targets, RENDER_MAX_TARGETS));
 }
 
-static void search(Story *story, Part part) {
-    if (story->told > MOST_PRIMITIVES_IN_DRAW || !replay_reaches(&story->replay, part)) return;
-    if (part.count <= 1) {
-        tell_primitive(story, part);
+static void search(Explainer *explainer, PrimitiveRange range) {
+    if (explainer->described > MOST_PRIMITIVES_IN_DRAW || !replay_reaches(&explainer->replay, range)) return;
+    if (range.count <= 1) {
+        describe_primitive(explainer, range);
         return;
     }
-    search(story, (Part){part.instance, part.first, part.count / 2});
-    search(story, (Part){part.instance, part.first + part.count / 2, part.count - part.count / 2});
+    search(explainer, (PrimitiveRange){range.instance, range.first, range.count / 2});
+    search(explainer, (PrimitiveRange){range.instance, range.first + range.count / 2, range.count - range.count / 2});
 }
 
-void explain_draw(const Subject *subject) {
+void explain_draw(const InspectedDraw *subject) {
     Inspector *inspector = subject->inspector;
-    Story story = {.inspector = inspector, .text = &inspector->explanation};
+    Explainer explainer = {.inspector = inspector, .text = &inspector->explanation};
     if ((subject->is_plain && !subject->primitive_count) ||
-        !replay_open(&story.replay, subject, (int32_t)settings()->inspect.x, (int32_t)settings()->inspect.y))
+        !replay_open(&explainer.replay, subject, (int32_t)settings()->inspect.x, (int32_t)settings()->inspect.y))
         return;
 
-    size_t start = story.text->length;
+    size_t start = explainer.text->length;
     RenderTotals totals = render_save_totals(inspector->renderer);
     for (uint32_t instance = 0; instance < (subject->is_plain ? MAX(subject->call.instances, 1) : 1); instance++)
-        search(&story, (Part){instance, 0, subject->primitive_count});
-    replay_close(&story.replay);
+        search(&explainer, (PrimitiveRange){instance, 0, subject->primitive_count});
+    replay_close(&explainer.replay);
 
     render_restore_totals(inspector->renderer, &totals);
     print_since(inspector, start);

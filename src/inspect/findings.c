@@ -43,11 +43,11 @@ enum { MOST_FAILED_CALLS = 100 };
 
 static Mutex mutex;
 static Text findings;
-static uint32_t named, failed_calls;
+static uint32_t reported, failed_calls;
 
 bool findings_have(Mistake mistake) {
     mutex_lock(&mutex);
-    bool has = named >> mistake & 1;
+    bool has = reported >> mistake & 1;
     mutex_unlock(&mutex);
     return has;
 }
@@ -60,13 +60,13 @@ void findings_copy(Text *text) {
 
 void findings_add(Mistake mistake, uint32_t frame, uint32_t draw, const char *seen) {
     mutex_lock(&mutex);
-    if (!(named >> mistake & 1)) {
+    if (!(reported >> mistake & 1)) {
         size_t start = findings.length;
         text_print(&findings, "rhw: check [%s] frame %u, draw %u: %s.\n  Fix: %s\n", mistakes[mistake].id, frame, draw,
                    seen, mistakes[mistake].fix);
         fputs(text_string(&findings) + start, stderr);
     }
-    named |= 1u << mistake;
+    reported |= 1u << mistake;
     mutex_unlock(&mutex);
 }
 
@@ -84,7 +84,7 @@ void inspect_found(Inspector *inspector, Mistake mistake, const char *format, ..
 
 /* A log listener that turns the warnings and errors of failed calls into findings. Capability probes log at LOG_INFO,
  * and are skipped. */
-static void hear(void *context, LogLevel level, const char *message) {
+static void report_failed_call(void *context, LogLevel level, const char *message) {
     (void)context;
     if (level == LOG_INFO) return;
     mutex_lock(&mutex);
@@ -97,4 +97,4 @@ static void hear(void *context, LogLevel level, const char *message) {
     mutex_unlock(&mutex);
 }
 
-void findings_listen(void) { log_listen(hear, NULL); }
+void findings_listen(void) { log_listen(report_failed_call, NULL); }

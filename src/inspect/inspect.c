@@ -56,7 +56,7 @@ static bool is_checked_frame(const Inspector *inspector) {
 static void examine(Inspector *inspector, const RenderState *state, const RenderDraw *draw) {
     const InspectSettings *wanted = &settings()->inspect;
     uint32_t mode = cpu_enter_float_mode();
-    Subject subject = subject_open(inspector, state, draw);
+    InspectedDraw subject = subject_open(inspector, state, draw);
     if (wanted->checks) check_state(&subject);
     if (wanted->checks && subject.is_plain) check_counts(&subject);
     if (is_checked_frame(inspector)) check_geometry(&subject);

@@ -7,7 +7,7 @@
 typedef struct Inspector Inspector;
 
 /* The draw that is being inspected. */
-typedef struct Subject Subject;
+typedef struct InspectedDraw InspectedDraw;
 
 typedef enum { INSPECT_D3D9, INSPECT_D3D11 } InspectApi;
 
@@ -23,7 +23,7 @@ typedef struct {
     ApiName (*name_texture_format)(void *device, uint32_t slot);
     /* The remaining callbacks may be null. describe_alpha_test appends the alpha test's states, if the test is on. */
     void (*describe_alpha_test)(void *device, Text *states);
-    void (*check)(void *device, Inspector *inspector, const Subject *subject);
+    void (*check)(void *device, Inspector *inspector, const InspectedDraw *subject);
     bool (*is_fixed_function)(void *device);
     /* Converts the index of a renderer's stream to the program's input slot, for an API where the two differ. */
     uint32_t (*find_input_slot)(void *device, uint32_t stream);
@@ -90,8 +90,8 @@ void inspect_suspect(Inspector *inspector, Mistake mistake, const void *object, 
 void inspect_excuse(Inspector *inspector, Mistake mistake, const void *object);
 
 /* A mask of the components that the stage's shader reads from the input with this semantic. */
-uint32_t inspect_read_components(const Subject *subject, IrStage stage, uint32_t semantic);
+uint32_t inspect_read_components(const InspectedDraw *subject, IrStage stage, uint32_t semantic);
 
 /* Whether the first primitive's values of this vertex element look like screen positions: x and y in pixels, and a
  * depth. */
-bool inspect_has_pixel_positions(const Subject *subject, uint32_t semantic);
+bool inspect_has_pixel_positions(const InspectedDraw *subject, uint32_t semantic);

@@ -47,37 +47,37 @@ struct Inspector {
 
 /* A draw that is being inspected. A plain draw is one whose primitives the debugger can number and replay one by one.
  * That rules out geometry shaders, tessellation, adjacency and primitive restart. */
-struct Subject {
+struct InspectedDraw {
     Inspector *inspector;
     const RenderState *state;
     RenderDraw call;
     bool is_plain;
-    uint32_t sides, primitive_count; /* primitive_count is 0 unless the draw is plain. */
-    uint32_t asked_count;            /* The program's count, before call.count was cut to the index buffer's size. */
-    const uint8_t *indices;          /* The draw's first index, or null if it is not indexed. */
+    uint32_t vertices_per_primitive, primitive_count; /* primitive_count is 0 unless the draw is plain. */
+    uint32_t asked_count;   /* The program's count, before call.count was cut to the index buffer's size. */
+    const uint8_t *indices; /* The draw's first index, or null if it is not indexed. */
 };
 
-Subject subject_open(Inspector *inspector, const RenderState *state, const RenderDraw *call);
+InspectedDraw subject_open(Inspector *inspector, const RenderState *state, const RenderDraw *call);
 
 /* Gets the indices of a primitive's vertices. In a draw without an index buffer, they count from its first vertex. */
-void subject_corners(const Subject *subject, uint32_t primitive, uint32_t corners[3]);
+void subject_primitive_indices(const InspectedDraw *subject, uint32_t primitive, uint32_t indices[3]);
 
 /* Runs the vertex shader on one vertex, with the inspector's copy of the state, and gets the output with this
  * semantic. */
-bool subject_shade(const Subject *subject, uint32_t instance, uint32_t index, uint32_t semantic, float output[4]);
+bool subject_shade(const InspectedDraw *subject, uint32_t instance, uint32_t index, uint32_t semantic, float output[4]);
 
 /* Like subject_shade, for the position output. */
-bool subject_shade_position(const Subject *subject, uint32_t instance, uint32_t index, float position[4]);
+bool subject_shade_position(const InspectedDraw *subject, uint32_t instance, uint32_t index, float position[4]);
 
 /* Converts a vertex shader's position to screen space: x and y in pixels, depth, and 1/w. */
-void subject_project(const Subject *subject, const float position[4], float screen[4]);
+void subject_project(const InspectedDraw *subject, const float position[4], float screen[4]);
 
 /* Appends a one-line summary of a draw, such as "12 triangles, 3 instances to 640x480 D3DFMT_X8R8G8B8". */
 void subject_summarize(const Inspector *inspector, const RenderState *state, const RenderDraw *call, Text *text);
 
 /* Copies the draw's state to the inspector's `state`, without UAVs and stream output, so that replays have no side
  * effects. */
-RenderState *subject_copy_state(const Subject *subject);
+RenderState *subject_copy_state(const InspectedDraw *subject);
 
 /* A summary of where a sample of a draw's primitives land on the screen. */
 typedef struct {
@@ -86,13 +86,13 @@ typedef struct {
     float least_depth, greatest_depth;
     /* Whether some primitive is visible: it has a vertex in view and, if it is a triangle, an area. The two fields
      * below consider only visible primitives. */
-    bool is_shown;
+    bool is_visible;
     bool has_zero_rhw;
     float stray_depth; /* The depth of some vertex that lies outside 0 to 1, or 0 if none does. */
-} Survey;
+} DrawSurvey;
 
 /* Shades a sample of the draw's primitives, with the inspector's copy of the state. */
-Survey survey_take(const Subject *subject);
+DrawSurvey survey_take(const InspectedDraw *subject);
 
 /* The groups of state that the debugger describes. Those before TOPIC_BLEND are tests that can reject a primitive or a
  * fragment, in pipeline order. */
@@ -107,26 +107,26 @@ typedef enum {
     TOPIC_BLEND,
     TOPIC_VIEWPORT,
     TOPIC_COUNT
-} Topic;
+} StateTopic;
 
 /* Appends a topic's states and values, by their names in the program's API. It appends nothing if they have no
  * effect. */
-void names_describe(const Inspector *inspector, const RenderState *state, Topic topic, Text *text);
+void names_describe(const Inspector *inspector, const RenderState *state, StateTopic topic, Text *text);
 void names_semantic(const Inspector *inspector, uint32_t semantic, Text *text);
 
-void explain_draw(const Subject *subject);
+void explain_draw(const InspectedDraw *subject);
 
 /* Call this after the clear has been passed to the renderer. */
 void explain_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
 void explain_end_frame(Inspector *inspector);
 
-void check_state(const Subject *subject);
-void check_constants(const Subject *subject);
+void check_state(const InspectedDraw *subject);
+void check_constants(const InspectedDraw *subject);
 
 /* These two need a plain draw. check_matrices also needs subject_copy_state to have run. */
-void check_counts(const Subject *subject);
-void check_matrices(const Subject *subject);
-void check_geometry(const Subject *subject);
+void check_counts(const InspectedDraw *subject);
+void check_matrices(const InspectedDraw *subject);
+void check_geometry(const InspectedDraw *subject);
 void check_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
 
 bool inspect_is_excused(const Inspector *inspector, Mistake mistake, const void *object);

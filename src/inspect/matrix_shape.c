@@ -11,39 +11,39 @@ enum { X, Y, Z, W };
  * 1. */
 #define LEAST_FORWARD_SLOPE 0.999
 
-Matrix matrix_transposed(const Matrix *matrix) {
-    Matrix result;
+InspectMatrix matrix_transposed(const InspectMatrix *matrix) {
+    InspectMatrix result;
     for (int row = 0; row < 4; row++)
         for (int column = 0; column < 4; column++) result.at[row][column] = matrix->at[column][row];
     return result;
 }
 
 /* The dot product of two columns, without their last row. */
-static double dot(const Matrix *matrix, int left, int right) {
+static double dot(const InspectMatrix *matrix, int left, int right) {
     double sum = 0;
     for (int row = X; row <= Z; row++) sum += (double)matrix->at[row][left] * matrix->at[row][right];
     return sum;
 }
 
-static bool has_constant_w(const Matrix *matrix) { return dot(matrix, W, W) <= ROUNDING * ROUNDING; }
+static bool has_constant_w(const InspectMatrix *matrix) { return dot(matrix, W, W) <= ROUNDING * ROUNDING; }
 
-static bool is_affine(const Matrix *matrix) {
+static bool is_affine(const InspectMatrix *matrix) {
     return has_constant_w(matrix) && fabs(matrix->at[W][W] - 1.0) <= ROUNDING;
 }
 
 /* How fast z grows with w. If the matrix is not a perspective projection the result is NaN, which fails every
  * comparison. */
-static double slope_of(const Matrix *matrix) {
+static double slope_of(const InspectMatrix *matrix) {
     double zz = dot(matrix, Z, Z), zw = dot(matrix, Z, W), ww = dot(matrix, W, W);
     bool is_parallel = ww > 0 && zz * ww - zw * zw <= ROUNDING * ROUNDING * zz * ww;
     return is_parallel ? zw / ww : NAN;
 }
 
 /* Whether w is the true distance from a plane, as in any projection that was not combined with a scaling. */
-static bool measures_distance(const Matrix *matrix) { return fabs(dot(matrix, W, W) - 1) <= 2 * ROUNDING; }
+static bool measures_distance(const InspectMatrix *matrix) { return fabs(dot(matrix, W, W) - 1) <= 2 * ROUNDING; }
 
 /* Whether the matrix is singular in x, y and z, and so projects space onto a plane. */
-static bool flattens(const Matrix *matrix) {
+static bool flattens(const InspectMatrix *matrix) {
     double determinant = 0;
     for (int column = X; column <= Z; column++) {
         int next = (column + 1) % 3, last = (column + 2) % 3;
@@ -57,7 +57,7 @@ static bool flattens(const Matrix *matrix) {
 
 /* For a matrix whose transpose is affine, this rules out the two correct kinds: a projection whose origin is on a near
  * plane at distance 1, and a planar shadow on a plane through the origin, cast by a light at height 1. */
-static bool is_transposed_affine(const Matrix *matrix) {
+static bool is_transposed_affine(const InspectMatrix *matrix) {
     bool is_projection = fabs(slope_of(matrix)) >= LEAST_FORWARD_SLOPE;
     bool is_planar_shadow = measures_distance(matrix) && flattens(matrix);
     return !is_projection && !is_planar_shadow;
@@ -67,13 +67,13 @@ static bool is_transposed_affine(const Matrix *matrix) {
  * projection and its transpose have parallel z and w columns, and the one that ranks higher is taken to be meant. */
 typedef enum { NO_PROJECTION, REVERSED_DEPTH, FORWARD_DEPTH, UNSCALED } Likeness;
 
-static Likeness likeness_of(const Matrix *matrix) {
+static Likeness likeness_of(const InspectMatrix *matrix) {
     if (measures_distance(matrix)) return UNSCALED;
     double slope = slope_of(matrix);
     return slope >= LEAST_FORWARD_SLOPE ? FORWARD_DEPTH : slope <= 0 ? REVERSED_DEPTH : NO_PROJECTION;
 }
 
-static bool is_transposed_perspective(const Matrix *matrix, const Matrix *transposed) {
+static bool is_transposed_perspective(const InspectMatrix *matrix, const InspectMatrix *transposed) {
     /* A projection's slope lies near / (far - near) above 1, or as far below 0 if depth is reversed. A scaled matrix is
      * weaker evidence, so its far plane must be five times as distant as the near one, rather than twice. */
     double slope = slope_of(transposed), leeway = measures_distance(transposed) ? 1 : 0.25;
@@ -81,11 +81,11 @@ static bool is_transposed_perspective(const Matrix *matrix, const Matrix *transp
     return is_usual && likeness_of(transposed) > likeness_of(matrix);
 }
 
-MatrixShape matrix_shape(const Matrix *matrix) {
+MatrixShape matrix_shape(const InspectMatrix *matrix) {
     /* A constant w is plausible even if it is not 1, as in the matrix of a planar shadow from a directional light. */
     if (has_constant_w(matrix)) return MATRIX_PLAUSIBLE;
 
-    Matrix transposed = matrix_transposed(matrix);
+    InspectMatrix transposed = matrix_transposed(matrix);
     if (is_affine(&transposed)) return is_transposed_affine(matrix) ? MATRIX_TRANSPOSED_AFFINE : MATRIX_PLAUSIBLE;
     return is_transposed_perspective(matrix, &transposed) ? MATRIX_TRANSPOSED_PERSPECTIVE : MATRIX_PLAUSIBLE;
 }

@@ -10,7 +10,7 @@
 /* A matrix for a vector on its left, as D3DX builds them. It is indexed as at[input][output]. */
 typedef struct {
     float at[4][4];
-} Matrix;
+} InspectMatrix;
 
 typedef enum {
     MATRIX_PLAUSIBLE, /* At least as plausible as its transpose. */
@@ -18,8 +18,8 @@ typedef enum {
     MATRIX_TRANSPOSED_PERSPECTIVE,
 } MatrixShape;
 
-Matrix matrix_transposed(const Matrix *matrix);
-MatrixShape matrix_shape(const Matrix *matrix);
+InspectMatrix matrix_transposed(const InspectMatrix *matrix);
+MatrixShape matrix_shape(const InspectMatrix *matrix);
 
 /* Says what is wrong with a transposed matrix of this shape, as a clause for a finding's message. */
 const char *matrix_describe_shape(MatrixShape shape);

@@ -31,98 +31,98 @@ typedef struct {
     bool is_d3d9;
     Text *text;
     size_t start;
-} Namer;
+} StateWriter;
 
-static void add_state(const Namer *namer, const char *in_d3d9, const char *in_d3d11) {
-    if (namer->text->length > namer->start) text_add(namer->text, ", ");
-    text_print(namer->text, "%s%s = ", namer->is_d3d9 ? "D3DRS_" : "", namer->is_d3d9 ? in_d3d9 : in_d3d11);
+static void add_state(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11) {
+    if (writer->text->length > writer->start) text_add(writer->text, ", ");
+    text_print(writer->text, "%s%s = ", writer->is_d3d9 ? "D3DRS_" : "", writer->is_d3d9 ? in_d3d9 : in_d3d11);
 }
 
 /* Appends an enum value's name. `name` is in Direct3D 11's spelling; Direct3D 9's is the same without underscores. */
-static void add_value(const Namer *namer, const char *d3d9_prefix, const char *d3d11_prefix, const char *name) {
-    text_add(namer->text, namer->is_d3d9 ? d3d9_prefix : d3d11_prefix);
+static void add_value(const StateWriter *writer, const char *d3d9_prefix, const char *d3d11_prefix, const char *name) {
+    text_add(writer->text, writer->is_d3d9 ? d3d9_prefix : d3d11_prefix);
     for (; *name; name++)
-        if (*name != '_' || !namer->is_d3d9) text_add_bytes(namer->text, name, 1);
+        if (*name != '_' || !writer->is_d3d9) text_add_bytes(writer->text, name, 1);
 }
 
-static void add_comparison(const Namer *namer, const char *in_d3d9, const char *in_d3d11, uint8_t compare) {
-    add_state(namer, in_d3d9, in_d3d11);
-    add_value(namer, "D3DCMP_", "D3D11_COMPARISON_", NAME(comparisons, compare));
+static void add_comparison(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11, uint8_t compare) {
+    add_state(writer, in_d3d9, in_d3d11);
+    add_value(writer, "D3DCMP_", "D3D11_COMPARISON_", NAME(comparisons, compare));
 }
 
-static void describe_cull(const Namer *namer, const RenderRasterState *raster) {
+static void describe_cull(const StateWriter *writer, const RenderRasterState *raster) {
     if (raster->cull == RENDER_CULL_NONE) return;
     bool culls_back = raster->cull == RENDER_CULL_BACK;
-    add_state(namer, "CULLMODE", "CullMode");
-    if (namer->is_d3d9)
-        text_add(namer->text, culls_back != raster->front_is_counterclockwise ? "D3DCULL_CCW" : "D3DCULL_CW");
+    add_state(writer, "CULLMODE", "CullMode");
+    if (writer->is_d3d9)
+        text_add(writer->text, culls_back != raster->front_is_counterclockwise ? "D3DCULL_CCW" : "D3DCULL_CW");
     else
-        text_print(namer->text, "D3D11_CULL_%s, FrontCounterClockwise = %s", culls_back ? "BACK" : "FRONT",
+        text_print(writer->text, "D3D11_CULL_%s, FrontCounterClockwise = %s", culls_back ? "BACK" : "FRONT",
                    raster->front_is_counterclockwise ? "TRUE" : "FALSE");
 }
 
-static void describe_stencil(const Namer *namer, const RenderRasterState *raster) {
+static void describe_stencil(const StateWriter *writer, const RenderRasterState *raster) {
     if (!raster->stencil[0].compare) return;
-    add_comparison(namer, "STENCILFUNC", "FrontFace.StencilFunc", raster->stencil[0].compare);
+    add_comparison(writer, "STENCILFUNC", "FrontFace.StencilFunc", raster->stencil[0].compare);
     if (raster->stencil[1].compare && raster->stencil[1].compare != raster->stencil[0].compare)
-        add_comparison(namer, "CCW_STENCILFUNC", "BackFace.StencilFunc", raster->stencil[1].compare);
-    add_state(namer, "STENCILREF", "StencilRef");
-    text_print(namer->text, "%u", raster->stencil_reference);
-    add_state(namer, "STENCILMASK", "StencilReadMask");
-    text_print(namer->text, "0x%x", raster->stencil_read_mask);
+        add_comparison(writer, "CCW_STENCILFUNC", "BackFace.StencilFunc", raster->stencil[1].compare);
+    add_state(writer, "STENCILREF", "StencilRef");
+    text_print(writer->text, "%u", raster->stencil_reference);
+    add_state(writer, "STENCILMASK", "StencilReadMask");
+    text_print(writer->text, "0x%x", raster->stencil_read_mask);
 }
 
-static void describe_blend(const Namer *namer, const RenderBlend *blend) {
+static void describe_blend(const StateWriter *writer, const RenderBlend *blend) {
     if (blend->color.op) {
-        add_state(namer, "SRCBLEND", "SrcBlend");
-        add_value(namer, "D3DBLEND_", "D3D11_BLEND_", NAME(factors, blend->color.source));
-        add_state(namer, "DESTBLEND", "DestBlend");
-        add_value(namer, "D3DBLEND_", "D3D11_BLEND_", NAME(factors, blend->color.target));
-        add_state(namer, "BLENDOP", "BlendOp");
-        add_value(namer, "D3DBLENDOP_", "D3D11_BLEND_OP_", NAME(operations, blend->color.op));
+        add_state(writer, "SRCBLEND", "SrcBlend");
+        add_value(writer, "D3DBLEND_", "D3D11_BLEND_", NAME(factors, blend->color.source));
+        add_state(writer, "DESTBLEND", "DestBlend");
+        add_value(writer, "D3DBLEND_", "D3D11_BLEND_", NAME(factors, blend->color.target));
+        add_state(writer, "BLENDOP", "BlendOp");
+        add_value(writer, "D3DBLENDOP_", "D3D11_BLEND_OP_", NAME(operations, blend->color.op));
     }
     if (blend->write_mask == 15) return;
-    add_state(namer, "COLORWRITEENABLE", "RenderTargetWriteMask");
-    text_print(namer->text, "0x%x", blend->write_mask);
+    add_state(writer, "COLORWRITEENABLE", "RenderTargetWriteMask");
+    text_print(writer->text, "0x%x", blend->write_mask);
 }
 
-static void describe_scissor(const Namer *namer, const RenderRasterState *raster) {
+static void describe_scissor(const StateWriter *writer, const RenderRasterState *raster) {
     if (!raster->has_scissor) return;
-    add_state(namer, "SCISSORTESTENABLE", "ScissorEnable");
-    text_print(namer->text, "TRUE, with the rectangle from %d,%d to %d,%d", raster->scissor.left, raster->scissor.top,
+    add_state(writer, "SCISSORTESTENABLE", "ScissorEnable");
+    text_print(writer->text, "TRUE, with the rectangle from %d,%d to %d,%d", raster->scissor.left, raster->scissor.top,
                raster->scissor.right, raster->scissor.bottom);
 }
 
-void names_describe(const Inspector *inspector, const RenderState *state, Topic topic, Text *text) {
+void names_describe(const Inspector *inspector, const RenderState *state, StateTopic topic, Text *text) {
     const InspectFrontEnd *front_end = &inspector->front_end;
     const RenderRasterState *raster = &state->raster;
     const RenderViewport *viewport = &raster->viewport;
-    Namer namer = {front_end->api == INSPECT_D3D9, text, text->length};
+    StateWriter writer = {front_end->api == INSPECT_D3D9, text, text->length};
     switch (topic) {
     case TOPIC_DEPTH_CLIP:
         if (!raster->clips_depth) break;
-        add_state(&namer, state->pipeline.pretransformed ? "ZENABLE" : "CLIPPING", "DepthClipEnable");
+        add_state(&writer, state->pipeline.pretransformed ? "ZENABLE" : "CLIPPING", "DepthClipEnable");
         text_add(text, "TRUE");
         break;
     case TOPIC_CLIP_PLANES:
         if (!state->pipeline.clip_distances) break;
-        add_state(&namer, "CLIPPLANEENABLE", "SV_ClipDistance");
+        add_state(&writer, "CLIPPLANEENABLE", "SV_ClipDistance");
         text_print(text, "0x%x", state->pipeline.clip_distances);
         break;
-    case TOPIC_CULL: describe_cull(&namer, raster); break;
-    case TOPIC_SCISSOR: describe_scissor(&namer, raster); break;
+    case TOPIC_CULL: describe_cull(&writer, raster); break;
+    case TOPIC_SCISSOR: describe_scissor(&writer, raster); break;
     case TOPIC_DISCARD:
         if (front_end->describe_alpha_test) front_end->describe_alpha_test(front_end->device, text);
         break;
-    case TOPIC_STENCIL: describe_stencil(&namer, raster); break;
+    case TOPIC_STENCIL: describe_stencil(&writer, raster); break;
     case TOPIC_DEPTH:
         if (!raster->depth_compare || !state->targets.depth.image) break;
-        add_comparison(&namer, "ZFUNC", "DepthFunc", raster->depth_compare);
+        add_comparison(&writer, "ZFUNC", "DepthFunc", raster->depth_compare);
         if (raster->writes_depth) break;
-        add_state(&namer, "ZWRITEENABLE", "DepthWriteMask");
-        text_add(text, namer.is_d3d9 ? "FALSE" : "D3D11_DEPTH_WRITE_MASK_ZERO");
+        add_state(&writer, "ZWRITEENABLE", "DepthWriteMask");
+        text_add(text, writer.is_d3d9 ? "FALSE" : "D3D11_DEPTH_WRITE_MASK_ZERO");
         break;
-    case TOPIC_BLEND: describe_blend(&namer, &state->pipeline.blend[0]); break;
+    case TOPIC_BLEND: describe_blend(&writer, &state->pipeline.blend[0]); break;
     default:
         text_print(text, "viewport %gx%g at %g,%g, depths %g to %g", viewport->width, viewport->height, viewport->x,
                    viewport->y, viewport->min_depth, viewport->max_depth);

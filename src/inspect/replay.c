@@ -4,22 +4,22 @@
 
 enum { PROBED = IR_SEMANTIC(IR_FIRST_USAGE, 0) };
 
-static Renderer *renderer_of(const Replay *replay) { return replay->subject->inspector->renderer; }
+static Renderer *renderer_of(const PixelReplay *replay) { return replay->subject->inspector->renderer; }
 
-bool replay_open(Replay *replay, const Subject *subject, int32_t x, int32_t y) {
+bool replay_open(PixelReplay *replay, const InspectedDraw *subject, int32_t x, int32_t y) {
     const RenderTargets *targets = &subject->state->targets;
     RenderSurface surface = targets->colors[0].image ? targets->colors[0] : targets->depth;
     if (!surface.image) return false;
 
     const RenderImageDesc *desc = render_image_desc(surface.image);
-    *replay = (Replay){subject, x, y, .width = MAX(desc->width >> surface.level, 1),
-                       .height = MAX(desc->height >> surface.level, 1)};
+    *replay = (PixelReplay){subject, x, y, .width = MAX(desc->width >> surface.level, 1),
+                            .height = MAX(desc->height >> surface.level, 1)};
     return (uint32_t)x < replay->width && (uint32_t)y < replay->height;
 }
 
 /* Creates a scratch image of the target's size, and copies just the one pixel. Memory that is never touched costs
  * nothing. */
-static bool copy_target(const Replay *replay, RenderImage **copy, RenderSurface surface, Format format) {
+static bool copy_target(const PixelReplay *replay, RenderImage **copy, RenderSurface surface, Format format) {
     if (!surface.image) return true;
     RenderImageDesc desc = {format, replay->width, replay->height,
                             .samples = render_image_desc(surface.image)->samples};
@@ -29,7 +29,7 @@ static bool copy_target(const Replay *replay, RenderImage **copy, RenderSurface 
                        (RenderBox){x, y, 0, 1, 1, 1});
 }
 
-bool replay_copy_targets(Replay *replay) {
+bool replay_copy_targets(PixelReplay *replay) {
     const RenderTargets *targets = &replay->subject->state->targets;
     RenderImageDesc floats = {FORMAT_R32G32B32A32_FLOAT, replay->width, replay->height, .samples = 1};
     return copy_target(replay, &replay->color, targets->colors[0], inspect_target_format(targets, 0)) &&
@@ -37,7 +37,7 @@ bool replay_copy_targets(Replay *replay) {
            (replay->floats = render_image_create(renderer_of(replay), &floats));
 }
 
-void replay_close(Replay *replay) {
+void replay_close(PixelReplay *replay) {
     render_image_release(replay->color);
     render_image_release(replay->depth);
     render_image_release(replay->floats);
@@ -62,25 +62,25 @@ PixelValues replay_read_targets(const RenderTargets *targets, uint32_t color, in
     return values;
 }
 
-static RenderTargets stand_ins(const Replay *replay) {
+static RenderTargets scratch_targets(const PixelReplay *replay) {
     return (RenderTargets){.colors = {{.image = replay->color}},
                            .depth = {.image = replay->depth},
                            .width = replay->width,
                            .height = replay->height};
 }
 
-PixelValues replay_read(const Replay *replay) {
-    RenderTargets targets = stand_ins(replay);
+PixelValues replay_read(const PixelReplay *replay) {
+    RenderTargets targets = scratch_targets(replay);
     return replay_read_targets(&targets, 0, replay->x, replay->y);
 }
 
 /* Returns a copy of the draw's state that is scissored to the pixel of the scratch targets, with the tests from
  * `first_off` on switched off. It writes no colour, depth or stencil unless `first_off` is TOPIC_COUNT. */
-static RenderState *limit_state(const Replay *replay, Topic first_off) {
+static RenderState *limit_state(const PixelReplay *replay, StateTopic first_off) {
     RenderState *state = subject_copy_state(replay->subject);
     RenderRasterState *raster = &state->raster;
     Rect pixel = {replay->x, replay->y, replay->x + 1, replay->y + 1};
-    state->targets = stand_ins(replay);
+    state->targets = scratch_targets(replay);
 
     raster->scissor =
         raster->has_scissor && first_off > TOPIC_SCISSOR ? rect_intersection(raster->scissor, pixel) : pixel;
@@ -100,56 +100,56 @@ static RenderState *limit_state(const Replay *replay, Topic first_off) {
     return state;
 }
 
-static bool draw_part(const Subject *subject, RenderState *state, Part part) {
+static bool draw_range(const InspectedDraw *subject, RenderState *state, PrimitiveRange range) {
     static const RenderTopology lists[] = {0, RENDER_POINTS, RENDER_LINES, RENDER_TRIANGLES};
     Renderer *renderer = subject->inspector->renderer;
     if (!subject->is_plain) return render_draw(renderer, state, &subject->call);
 
-    uint32_t *indices = memory_zeroed(part.count, subject->sides * sizeof *indices);
-    for (uint32_t i = 0; indices && i < part.count; i++)
-        subject_corners(subject, part.first + i, indices + (size_t)i * subject->sides);
+    uint32_t *indices = memory_zeroed(range.count, subject->vertices_per_primitive * sizeof *indices);
+    for (uint32_t i = 0; indices && i < range.count; i++)
+        subject_primitive_indices(subject, range.first + i, indices + (size_t)i * subject->vertices_per_primitive);
 
-    RenderDraw call = {.topology = lists[subject->sides],
-                       .count = part.count * subject->sides,
+    RenderDraw call = {.topology = lists[subject->vertices_per_primitive],
+                       .count = range.count * subject->vertices_per_primitive,
                        .index_size = sizeof *indices,
                        .index_memory = indices,
                        .first_instance = subject->call.first_instance,
                        .base_vertex = subject->indices ? subject->call.base_vertex : (int32_t)subject->call.first};
 
-    bool is_drawn = indices && render_draw_from_instance(renderer, state, &call, part.instance);
+    bool is_drawn = indices && render_draw_from_instance(renderer, state, &call, range.instance);
     memory_free(indices);
     return is_drawn;
 }
 
 /* Whether any sample passes when the primitives are drawn with this state. An occlusion query tells. */
-static bool passes(const Replay *replay, RenderState *state, Part part) {
+static bool passes(const PixelReplay *replay, RenderState *state, PrimitiveRange range) {
     RenderQuery *query = replay->subject->inspector->query;
-    bool is_drawn = render_query_begin(query) && draw_part(replay->subject, state, part);
+    bool is_drawn = render_query_begin(query) && draw_range(replay->subject, state, range);
     return render_query_end(query) && is_drawn && render_query_result(query);
 }
 
-bool replay_reaches(const Replay *replay, Part part) {
-    return passes(replay, limit_state(replay, TOPIC_DEPTH_CLIP), part);
+bool replay_reaches(const PixelReplay *replay, PrimitiveRange range) {
+    return passes(replay, limit_state(replay, TOPIC_DEPTH_CLIP), range);
 }
 
-Topic replay_find_verdict(const Replay *replay, Part part) {
-    Topic test = TOPIC_DEPTH_CLIP;
-    while (test < TOPIC_BLEND && passes(replay, limit_state(replay, test + 1), part)) test++;
+StateTopic replay_find_verdict(const PixelReplay *replay, PrimitiveRange range) {
+    StateTopic test = TOPIC_DEPTH_CLIP;
+    while (test < TOPIC_BLEND && passes(replay, limit_state(replay, test + 1), range)) test++;
     return test;
 }
 
-void replay_apply(const Replay *replay, Part part) {
-    draw_part(replay->subject, limit_state(replay, TOPIC_COUNT), part);
+void replay_apply(const PixelReplay *replay, PrimitiveRange range) {
+    draw_range(replay->subject, limit_state(replay, TOPIC_COUNT), range);
 }
 
-static RenderShader *finish_shader(const Replay *replay, IrBuilder *builder) {
+static RenderShader *finish_shader(const PixelReplay *replay, IrBuilder *builder) {
     IrProgram program;
     return status_failed(ir_finish(builder, &program)) ? NULL : render_shader_create(renderer_of(replay), &program);
 }
 
 /* Builds a shader that copies one input to its first colour output. The input keeps the slot that it has in the real
  * shader. */
-static RenderShader *make_copying_shader(const Replay *replay, IrStage stage, uint32_t slot, IrSlot input) {
+static RenderShader *make_copying_shader(const PixelReplay *replay, IrStage stage, uint32_t slot, IrSlot input) {
     IrBuilder builder;
     ir_begin(&builder, stage);
     builder.program.inputs[slot] = input;
@@ -158,7 +158,7 @@ static RenderShader *make_copying_shader(const Replay *replay, IrStage stage, ui
     return finish_shader(replay, &builder);
 }
 
-static RenderState *capturing_state(const Replay *replay, RenderShader *shader) {
+static RenderState *capturing_state(const PixelReplay *replay, RenderShader *shader) {
     RenderState *state = limit_state(replay, TOPIC_DEPTH_CLIP);
     state->targets = (RenderTargets){.colors = {{.image = replay->floats}}};
     state->pipeline.shaders[IR_PIXEL] = shader;
@@ -167,19 +167,19 @@ static RenderState *capturing_state(const Replay *replay, RenderShader *shader) 
     return state;
 }
 
-static bool read_capture(const Replay *replay, RenderShader *shader, bool is_drawn, float value[4]) {
+static bool read_capture(const PixelReplay *replay, RenderShader *shader, bool is_drawn, float value[4]) {
     read_pixel((RenderSurface){.image = replay->floats}, FORMAT_R32G32B32A32_FLOAT, replay->x, replay->y, value);
     render_shader_release(shader);
     return is_drawn;
 }
 
-static bool capture(const Replay *replay, Part part, RenderShader *shader, float value[4]) {
-    return shader && read_capture(replay, shader, passes(replay, capturing_state(replay, shader), part), value);
+static bool capture(const PixelReplay *replay, PrimitiveRange range, RenderShader *shader, float value[4]) {
+    return shader && read_capture(replay, shader, passes(replay, capturing_state(replay, shader), range), value);
 }
 
-bool replay_input(const Replay *replay, Part part, uint32_t slot, float value[4]) {
+bool replay_input(const PixelReplay *replay, PrimitiveRange range, uint32_t slot, float value[4]) {
     const IrProgram *real = render_shader_program(replay->subject->state->pipeline.shaders[IR_PIXEL]);
-    return capture(replay, part, make_copying_shader(replay, IR_PIXEL, slot, real->inputs[slot]), value);
+    return capture(replay, range, make_copying_shader(replay, IR_PIXEL, slot, real->inputs[slot]), value);
 }
 
 typedef struct {
@@ -199,7 +199,7 @@ static bool keep_one_output(void *context, const IrInstruction *instruction, IrV
     return instruction->op == IR_OUTPUT || instruction->op == IR_DISCARD;
 }
 
-bool replay_output(const Replay *replay, Part part, IrUsage usage, float value[4]) {
+bool replay_output(const PixelReplay *replay, PrimitiveRange range, IrUsage usage, float value[4]) {
     const RenderShader *shader = replay->subject->state->pipeline.shaders[IR_PIXEL];
     OutputFilter filter = {.real = shader ? render_shader_program(shader) : NULL, .semantic = IR_SEMANTIC(usage, 0)};
     IrBuilder *builder = &filter.builder;
@@ -213,12 +213,12 @@ bool replay_output(const Replay *replay, Part part, IrUsage usage, float value[4
 
     if (!filter.has_output && usage != IR_DEPTH) return ir_abandon(builder), false;
     if (!filter.has_output) ir_output(builder, 0, 0, ir_system(builder, IR_PIXEL_POSITION, 2));
-    return capture(replay, part, finish_shader(replay, builder), value);
+    return capture(replay, range, finish_shader(replay, builder), value);
 }
 
 /* Draws the primitive again from its positions, with a varying whose component i is 1 at vertex i and 0 at the
  * others. */
-bool replay_weights(const Replay *replay, const float positions[3][4], float weights[4]) {
+bool replay_barycentrics(const PixelReplay *replay, const float positions[3][4], float weights[4]) {
     float vertices[3][2][4] = {0};
     IrBuilder builder;
     ir_begin(&builder, IR_VERTEX);
@@ -242,15 +242,16 @@ bool replay_weights(const Replay *replay, const float positions[3][4], float wei
     state->pipeline.flat_inputs = state->pipeline.sprite_inputs = state->pipeline.wrapped_components[0] = 0;
     state->streams[0] = (RenderStream){.memory = vertices, .memory_size = sizeof vertices, .stride = sizeof *vertices};
 
-    uint32_t sides = replay->subject->sides;
-    RenderDraw call = {.topology = sides == 3 ? RENDER_TRIANGLES : RENDER_LINES, .count = sides};
+    uint32_t vertices_per_primitive = replay->subject->vertices_per_primitive;
+    RenderDraw call = {.topology = vertices_per_primitive == 3 ? RENDER_TRIANGLES : RENDER_LINES,
+                       .count = vertices_per_primitive};
 
     bool is_drawn = pixel && vertex && render_draw(renderer_of(replay), state, &call);
     render_shader_release(vertex);
     return read_capture(replay, pixel, is_drawn, weights);
 }
 
-bool replay_element(const Replay *replay, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]) {
+bool replay_element(const PixelReplay *replay, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]) {
     RenderShader *shader = make_copying_shader(replay, IR_VERTEX, 0, (IrSlot){.semantic = semantic});
     subject_copy_state(replay->subject)->pipeline.shaders[IR_VERTEX] = shader;
     bool is_shaded = shader && subject_shade(replay->subject, instance, index, IR_SEMANTIC(IR_TARGET, 0), value);

@@ -9,46 +9,46 @@ typedef struct {
 } PixelValues;
 
 typedef struct {
-    const Subject *subject;
+    const InspectedDraw *subject;
     int32_t x, y;
     uint32_t width, height;
     /* Scratch copies of render target 0 and the depth buffer. Only the replayed pixel is copied in. */
     RenderImage *color, *depth;
     RenderImage *floats; /* A float target, for capturing a shader's inputs and outputs. */
-} Replay;
+} PixelReplay;
 
 /* A range of consecutive primitives in one instance. For a draw that is not plain, any range means the whole draw. */
 typedef struct {
     uint32_t instance, first, count;
-} Part;
+} PrimitiveRange;
 
 /* Starts a replay at a pixel. Returns false if the pixel lies outside the targets. */
-bool replay_open(Replay *replay, const Subject *subject, int32_t x, int32_t y);
+bool replay_open(PixelReplay *replay, const InspectedDraw *subject, int32_t x, int32_t y);
 
 /* Creates the scratch targets. Every function below needs them, except replay_reaches. */
-bool replay_copy_targets(Replay *replay);
-void replay_close(Replay *replay);
+bool replay_copy_targets(PixelReplay *replay);
+void replay_close(PixelReplay *replay);
 
 /* Whether the primitives would cover the pixel if nothing clipped, culled or tested them. */
-bool replay_reaches(const Replay *replay, Part part);
+bool replay_reaches(const PixelReplay *replay, PrimitiveRange range);
 
 /* Returns the first test that rejects the primitives at the pixel, or TOPIC_BLEND if they pass all tests. */
-Topic replay_find_verdict(const Replay *replay, Part part);
+StateTopic replay_find_verdict(const PixelReplay *replay, PrimitiveRange range);
 
 /* Draws the primitives on the scratch targets with the draw's real state, so that later primitives see their effect. */
-void replay_apply(const Replay *replay, Part part);
-PixelValues replay_read(const Replay *replay);
+void replay_apply(const PixelReplay *replay, PrimitiveRange range);
+PixelValues replay_read(const PixelReplay *replay);
 PixelValues replay_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y);
 
 /* The rest capture one value, and return false if there is none. replay_input captures an input of the pixel shader. */
-bool replay_input(const Replay *replay, Part part, uint32_t slot, float value[4]);
+bool replay_input(const PixelReplay *replay, PrimitiveRange range, uint32_t slot, float value[4]);
 
 /* Captures an output of the pixel shader, as if it never discarded. If the shader writes no depth, IR_DEPTH gives the
  * primitive's own depth. */
-bool replay_output(const Replay *replay, Part part, IrUsage usage, float value[4]);
+bool replay_output(const PixelReplay *replay, PrimitiveRange range, IrUsage usage, float value[4]);
 
 /* Captures the pixel's perspective-correct barycentric weights in a primitive with these positions. */
-bool replay_weights(const Replay *replay, const float positions[3][4], float weights[4]);
+bool replay_barycentrics(const PixelReplay *replay, const float positions[3][4], float weights[4]);
 
 /* Fetches one vertex element, as the vertex shader receives it. */
-bool replay_element(const Replay *replay, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]);
+bool replay_element(const PixelReplay *replay, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]);

@@ -112,7 +112,7 @@ void report_draw(Inspector *inspector, const RenderState *state, const RenderDra
     text_add(page, "<ul>\n");
     for (IrStage stage = IR_VERTEX; stage <= IR_PIXEL; stage++) add_shader(inspector, state, stage);
     add_textures(inspector, state);
-    for (Topic topic = 0; topic < TOPIC_COUNT; topic++) {
+    for (StateTopic topic = 0; topic < TOPIC_COUNT; topic++) {
         names_describe(inspector, state, topic, &line);
         add_element(page, "li", &line);
     }
@@ -132,14 +132,14 @@ void report_clear(Inspector *inspector, const RenderTargets *targets, const Rend
 
 void report_write(Inspector *inspector) {
     const InspectSettings *wanted = &settings()->inspect;
-    Text page = {0}, part = {0};
+    Text page = {0}, findings = {0};
     text_print(&page, "%s<title>rhw: frame %u</title>\n<h1>Frame %u: %u draws in Direct3D %d</h1>\n<h2>Findings</h2>\n",
                head, inspector->frame, inspector->frame, inspector->draw,
                inspector->front_end.api == INSPECT_D3D9 ? 9 : 11);
 
-    findings_copy(&part);
-    if (!part.length) text_add(&part, "None.");
-    add_element(&page, "pre", &part);
+    findings_copy(&findings);
+    if (!findings.length) text_add(&findings, "None.");
+    add_element(&page, "pre", &findings);
 
     if (wanted->explains) text_add(&page, "<h2>The explained pixel</h2>\n");
     add_element(&page, "pre", &inspector->explanation);

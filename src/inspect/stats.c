@@ -8,15 +8,15 @@ enum { FRAMES_IN_SUMMARY = 300 };
 
 void stats_add_draw(Inspector *inspector, const RenderState *state, const RenderDraw *call, uint64_t nanoseconds) {
     DrawCost *costliest = inspector->costliest;
-    size_t place = COSTLIEST;
-    while (place && costliest[place - 1].nanoseconds < nanoseconds) place--;
-    if (place == COSTLIEST) return;
+    size_t rank = COSTLIEST;
+    while (rank && costliest[rank - 1].nanoseconds < nanoseconds) rank--;
+    if (rank == COSTLIEST) return;
 
-    memmove(costliest + place + 1, costliest + place, (COSTLIEST - place - 1) * sizeof *costliest);
+    memmove(costliest + rank + 1, costliest + rank, (COSTLIEST - rank - 1) * sizeof *costliest);
     Text summary = {0};
     subject_summarize(inspector, state, call, &summary);
-    costliest[place] = (DrawCost){nanoseconds, .draw = inspector->draw};
-    snprintf(costliest[place].summary, sizeof costliest->summary, "%s", text_string(&summary));
+    costliest[rank] = (DrawCost){nanoseconds, .draw = inspector->draw};
+    snprintf(costliest[rank].summary, sizeof costliest->summary, "%s", text_string(&summary));
     text_free(&summary);
 }
 

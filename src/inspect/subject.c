@@ -2,7 +2,7 @@
 #include "inspect/inspector.h"
 #include <assert.h>
 
-static uint32_t sides_of(RenderTopology topology) {
+static uint32_t count_primitive_vertices(RenderTopology topology) {
     return topology == RENDER_POINTS ? 1 : topology <= RENDER_LINE_STRIP ? 2 : 3;
 }
 static bool is_list(RenderTopology topology) {
@@ -10,11 +10,12 @@ static bool is_list(RenderTopology topology) {
 }
 
 static uint32_t count_primitives(const RenderDraw *call) {
-    uint32_t sides = sides_of(call->topology);
-    return is_list(call->topology) ? call->count / sides : call->count - MIN(call->count, sides - 1);
+    uint32_t vertices_per_primitive = count_primitive_vertices(call->topology);
+    return is_list(call->topology) ? call->count / vertices_per_primitive
+                                   : call->count - MIN(call->count, vertices_per_primitive - 1);
 }
 
-static uint32_t index_at(const Subject *subject, uint32_t position) {
+static uint32_t index_at(const InspectedDraw *subject, uint32_t position) {
     uint32_t index = subject->indices ? 0 : position, size = subject->call.index_size;
     if (subject->indices) memcpy(&index, subject->indices + (size_t)position * size, size);
     return index;
@@ -34,9 +35,11 @@ static const uint8_t *find_indices(RenderDraw *call) {
     return bytes + start;
 }
 
-Subject subject_open(Inspector *inspector, const RenderState *state, const RenderDraw *call) {
+InspectedDraw subject_open(Inspector *inspector, const RenderState *state, const RenderDraw *call) {
     const RenderStages *stages = &state->stages;
-    Subject subject = {inspector, state, *call, .sides = sides_of(call->topology), .asked_count = call->count};
+    InspectedDraw subject = {inspector, state, *call,
+                             .vertices_per_primitive = count_primitive_vertices(call->topology),
+                             .asked_count = call->count};
     subject.is_plain = call->topology <= RENDER_TRIANGLE_FAN && !stages->hull && !stages->geometry;
     if (call->index_size) subject.indices = find_indices(&subject.call);
 
@@ -47,17 +50,17 @@ Subject subject_open(Inspector *inspector, const RenderState *state, const Rende
     return subject;
 }
 
-void subject_corners(const Subject *subject, uint32_t primitive, uint32_t corners[3]) {
+void subject_primitive_indices(const InspectedDraw *subject, uint32_t primitive, uint32_t indices[3]) {
     assert(primitive < subject->primitive_count);
     RenderTopology topology = subject->call.topology;
-    uint32_t first = is_list(topology) ? primitive * subject->sides : primitive;
+    uint32_t first = is_list(topology) ? primitive * subject->vertices_per_primitive : primitive;
     uint32_t swap = topology == RENDER_TRIANGLE_STRIP && primitive % 2,
              positions[3] = {first, first + 1 + swap, first + 2 - swap};
     if (topology == RENDER_TRIANGLE_FAN) positions[0] = first + 1, positions[1] = first + 2, positions[2] = 0;
-    for (uint32_t i = 0; i < subject->sides; i++) corners[i] = index_at(subject, positions[i]);
+    for (uint32_t i = 0; i < subject->vertices_per_primitive; i++) indices[i] = index_at(subject, positions[i]);
 }
 
-RenderState *subject_copy_state(const Subject *subject) {
+RenderState *subject_copy_state(const InspectedDraw *subject) {
     RenderState *copy = &subject->inspector->state;
     *copy = *subject->state;
     copy->dirty = RENDER_DIRTY_ALL;
@@ -67,18 +70,19 @@ RenderState *subject_copy_state(const Subject *subject) {
     return copy;
 }
 
-bool subject_shade(const Subject *subject, uint32_t instance, uint32_t index, uint32_t semantic, float output[4]) {
+bool subject_shade(const InspectedDraw *subject, uint32_t instance, uint32_t index, uint32_t semantic,
+                   float output[4]) {
     memcpy(output, (float[4]){0, 0, 0, 1}, 4 * sizeof *output);
     return render_process_draw(subject->inspector->renderer, &subject->inspector->state, &subject->call, instance,
                                index, 1, &semantic, 1, (float(*)[4])output);
 }
 
-bool subject_shade_position(const Subject *subject, uint32_t instance, uint32_t index, float position[4]) {
+bool subject_shade_position(const InspectedDraw *subject, uint32_t instance, uint32_t index, float position[4]) {
     uint32_t semantic = render_shader_position(subject->state->pipeline.shaders[IR_VERTEX]);
     return subject_shade(subject, instance, index, semantic, position);
 }
 
-uint32_t inspect_read_components(const Subject *subject, IrStage stage, uint32_t semantic) {
+uint32_t inspect_read_components(const InspectedDraw *subject, IrStage stage, uint32_t semantic) {
     const RenderShader *shader = subject->state->pipeline.shaders[stage];
     const IrProgram *program = shader ? render_shader_program(shader) : NULL;
     uint32_t components = 0;
@@ -90,7 +94,7 @@ uint32_t inspect_read_components(const Subject *subject, IrStage stage, uint32_t
     return components;
 }
 
-void subject_project(const Subject *subject, const float position[4], float screen[4]) {
+void subject_project(const InspectedDraw *subject, const float position[4], float screen[4]) {
     const RenderViewport *viewport = &subject->state->raster.viewport;
     memcpy(screen, position, 4 * sizeof *screen);
     if (subject->state->pipeline.pretransformed) return;
@@ -104,7 +108,8 @@ void subject_summarize(const Inspector *inspector, const RenderState *state, con
     static const char *const kinds[] = {"", "point", "line", "triangle"};
     bool is_counted = call->topology <= RENDER_TRIANGLE_FAN;
     uint32_t count = is_counted ? count_primitives(call) : call->count;
-    text_print(text, "%u %s%s", count, is_counted ? kinds[sides_of(call->topology)] : "point", count == 1 ? "" : "s");
+    text_print(text, "%u %s%s", count, is_counted ? kinds[count_primitive_vertices(call->topology)] : "point",
+               count == 1 ? "" : "s");
     if (!is_counted) text_add(text, call->topology >= RENDER_PATCHES ? " in patches" : " with adjacency");
     if (call->instances > 1) text_print(text, ", %u instances", call->instances);
 

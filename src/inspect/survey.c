@@ -10,9 +10,9 @@ enum { MOST_SAMPLED = 48 };
 typedef struct {
     float position[3][4]; /* Each vertex's position, as the vertex shader writes it. */
     float screen[3][4];   /* x and y in pixels, depth and 1/w. */
-} Corners;
+} ShadedPrimitive;
 
-static bool is_in_view(const Subject *subject, const float position[4], const float screen[4]) {
+static bool is_in_view(const InspectedDraw *subject, const float position[4], const float screen[4]) {
     const RenderViewport *viewport = &subject->state->raster.viewport;
     bool is_in_depth =
         subject->state->pipeline.pretransformed || (position[3] > 0 && position[2] >= 0 && position[2] <= position[3]);
@@ -22,42 +22,42 @@ static bool is_in_view(const Subject *subject, const float position[4], const fl
 
 /* Twice the signed area on the screen, positive for a clockwise triangle. Dividing by a negative w mirrors a vertex, so
  * the sign flips for each vertex behind the camera. */
-static float find_area(const Subject *subject, const Corners *corners) {
-    const float(*screen)[4] = corners->screen;
+static float find_area(const InspectedDraw *subject, const ShadedPrimitive *shaded) {
+    const float(*screen)[4] = shaded->screen;
     float area = (screen[1][0] - screen[0][0]) * (screen[2][1] - screen[0][1]) -
                  (screen[2][0] - screen[0][0]) * (screen[1][1] - screen[0][1]);
     for (uint32_t i = 0; i < 3 && !subject->state->pipeline.pretransformed; i++)
-        if (corners->position[i][3] < 0) area = -area;
+        if (shaded->position[i][3] < 0) area = -area;
     return area;
 }
 
-static void add_primitive(Survey *survey, const Subject *subject, const Corners *corners) {
-    bool is_shown = false;
-    for (uint32_t i = 0; i < subject->sides; i++) {
-        const float *screen = corners->screen[i];
-        is_shown |= is_in_view(subject, corners->position[i], screen);
-        survey->has_perspective |= screen[3] != corners->screen[0][3];
+static void add_primitive(DrawSurvey *survey, const InspectedDraw *subject, const ShadedPrimitive *shaded) {
+    bool is_visible = false;
+    for (uint32_t i = 0; i < subject->vertices_per_primitive; i++) {
+        const float *screen = shaded->screen[i];
+        is_visible |= is_in_view(subject, shaded->position[i], screen);
+        survey->has_perspective |= screen[3] != shaded->screen[0][3];
         survey->least_depth = MIN(survey->least_depth, screen[2]);
         survey->greatest_depth = MAX(survey->greatest_depth, screen[2]);
     }
 
-    if (subject->sides == 3) {
-        float area = find_area(subject, corners);
-        is_shown &= fabsf(area) > LEAST_AREA;
+    if (subject->vertices_per_primitive == 3) {
+        float area = find_area(subject, shaded);
+        is_visible &= fabsf(area) > LEAST_AREA;
         survey->has_clockwise |= area > 0;
         survey->has_counterclockwise |= area < 0;
     }
 
-    survey->is_shown |= is_shown;
-    for (uint32_t i = 0; is_shown && i < subject->sides; i++) {
-        const float *screen = corners->screen[i];
+    survey->is_visible |= is_visible;
+    for (uint32_t i = 0; is_visible && i < subject->vertices_per_primitive; i++) {
+        const float *screen = shaded->screen[i];
         survey->has_zero_rhw |= screen[3] == 0;
         if (screen[2] < 0 || screen[2] > 1) survey->stray_depth = screen[2];
     }
 }
 
-Survey survey_take(const Subject *subject) {
-    Survey survey = {.least_depth = INFINITY, .greatest_depth = -INFINITY};
+DrawSurvey survey_take(const InspectedDraw *subject) {
+    DrawSurvey survey = {.least_depth = INFINITY, .greatest_depth = -INFINITY};
     uint32_t count = MIN(subject->primitive_count, MOST_SAMPLED);
     for (uint32_t i = 0; i < count; i++) {
         /* Vary the spacing, so that the sample does not fall in step with a mesh that alternates front and back
@@ -67,13 +67,13 @@ Survey survey_take(const Subject *subject) {
         uint32_t instance = (uint32_t)((uint64_t)i * subject->call.instances / count);
 
         uint32_t indices[3];
-        Corners corners = {0};
-        subject_corners(subject, primitive, indices);
-        for (uint32_t corner = 0; corner < subject->sides; corner++) {
-            subject_shade_position(subject, instance, indices[corner], corners.position[corner]);
-            subject_project(subject, corners.position[corner], corners.screen[corner]);
+        ShadedPrimitive shaded = {0};
+        subject_primitive_indices(subject, primitive, indices);
+        for (uint32_t corner = 0; corner < subject->vertices_per_primitive; corner++) {
+            subject_shade_position(subject, instance, indices[corner], shaded.position[corner]);
+            subject_project(subject, shaded.position[corner], shaded.screen[corner]);
         }
-        add_primitive(&survey, subject, &corners);
+        add_primitive(&survey, subject, &shaded);
     }
     return survey;
 }

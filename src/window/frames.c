@@ -15,7 +15,7 @@ enum { LARGEST_PNG = 1 << 30 };
 typedef struct {
     uint8_t *rgb;
     uint32_t width, height, number;
-} Picture;
+} RgbFrame;
 
 uint32_t frames_presented(void) { return run_state()->frames; }
 bool frames_is_last(uint32_t frame) { return settings()->stops && frame == settings()->last_frame; }
@@ -43,7 +43,7 @@ void frames_note_failure(const char *format, ...) {
 }
 
 /* Writes the picture as a PNG file, or reports a failure of the run. Returns false only if memory ran out. */
-static bool save(const Picture *picture, const char *folder, const char *kind) {
+static bool save(const RgbFrame *picture, const char *folder, const char *kind) {
     Text png = {0}, path = {0};
     frames_path(&path, folder, kind, picture->number);
 
@@ -58,7 +58,7 @@ static bool save(const Picture *picture, const char *folder, const char *kind) {
 }
 
 /* Counts the pixels that differ, and turns `expected` into a difference picture: dimmed, with those pixels magenta. */
-static size_t mark_differences(uint8_t *expected, const Picture *picture) {
+static size_t mark_differences(uint8_t *expected, const RgbFrame *picture) {
     size_t count = 0;
     for (size_t at = 0; at < (size_t)picture->width * picture->height * 3; at += 3) {
         bool differs = memcmp(expected + at, picture->rgb + at, 3) != 0;
@@ -68,7 +68,7 @@ static size_t mark_differences(uint8_t *expected, const Picture *picture) {
     return count;
 }
 
-static void compare(const Picture *picture, const char *folder) {
+static void compare(const RgbFrame *picture, const char *folder) {
     Text path = {0}, file = {0};
     int width = 0, height = 0, channels;
     frames_path(&path, folder, "frame", picture->number);
@@ -87,7 +87,7 @@ static void compare(const Picture *picture, const char *folder) {
         const char *out = settings()->out ? settings()->out : settings()->start_folder;
         frames_note_failure("frame %u differs from %s in %u pixels: see %s/difference-%06u.png", picture->number,
                             path.characters, (unsigned)count, out, picture->number);
-        save(&(Picture){expected, picture->width, picture->height, picture->number}, out, "difference");
+        save(&(RgbFrame){expected, picture->width, picture->height, picture->number}, out, "difference");
     }
 
     stbi_image_free(expected);
@@ -95,8 +95,8 @@ static void compare(const Picture *picture, const char *folder) {
     text_free(&path);
 }
 
-static bool keep(const WindowFrame *frame, WindowRect area, uint32_t number) {
-    Picture picture = {NULL, (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), number};
+static bool save_and_compare(const WindowFrame *frame, WindowRect area, uint32_t number) {
+    RgbFrame picture = {NULL, (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), number};
     uint8_t *to = picture.rgb = memory_allocate((size_t)picture.width * picture.height * 3);
     if (!to) return false;
 
@@ -138,7 +138,8 @@ bool frames_add(const WindowFrame *frame, WindowRect area) {
         run_state_keep_frame((const char *)frame->pixels + area.top * frame->pitch + area.left * sizeof(uint32_t),
                              (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), frame->pitch);
 
-    bool is_kept = !(wanted->out || wanted->expect) || number < wanted->first_frame || keep(frame, area, number);
+    bool is_kept =
+        !(wanted->out || wanted->expect) || number < wanted->first_frame || save_and_compare(frame, area, number);
     if (!is_kept) run->failures++;
 
     run->finished_frames++;

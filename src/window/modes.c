@@ -25,12 +25,12 @@ static uint64_t rank(WindowMode mode) {
 
 /* Inserts the mode into the sorted list, unless the list has it or is full. Returns the new count. */
 static uint32_t insert_mode(WindowMode *modes, uint32_t count, WindowMode mode) {
-    uint32_t place = 0;
-    while (place < count && rank(modes[place]) < rank(mode)) place++;
-    if (count == WINDOW_MAX_MODES || (place < count && rank(modes[place]) == rank(mode))) return count;
+    uint32_t position = 0;
+    while (position < count && rank(modes[position]) < rank(mode)) position++;
+    if (count == WINDOW_MAX_MODES || (position < count && rank(modes[position]) == rank(mode))) return count;
 
-    memmove(modes + place + 1, modes + place, (count - place) * sizeof *modes);
-    modes[place] = mode;
+    memmove(modes + position + 1, modes + position, (count - position) * sizeof *modes);
+    modes[position] = mode;
     return count + 1;
 }
 

@@ -12,7 +12,7 @@ static const uint32_t *frame_row(const WindowFrame *frame, int32_t y) {
 
 /* Turns a 16-bit gamma ramp into a lookup table for each byte of a BGRA8 pixel. Returns false if the ramp changes
  * nothing, as in most programs. */
-static bool narrow_gamma(const WindowGamma *gamma, uint32_t table[3][256]) {
+static bool make_gamma_table(const WindowGamma *gamma, uint32_t table[3][256]) {
     const uint16_t *channels[] = {gamma->blue, gamma->green, gamma->red};
     bool changes = false;
     for (uint32_t channel = 0; channel < 3; channel++) {
@@ -28,7 +28,7 @@ static bool narrow_gamma(const WindowGamma *gamma, uint32_t table[3][256]) {
 /* Points `frame` at a gamma-corrected copy, unless its ramp changes nothing. Returns false when memory runs out. */
 static bool apply_gamma(WindowOutput *output, WindowFrame *frame, WindowRect area) {
     uint32_t table[3][256];
-    if (!frame->gamma || !narrow_gamma(frame->gamma, table)) return true;
+    if (!frame->gamma || !make_gamma_table(frame->gamma, table)) return true;
     if (!ARRAY_RESERVE(output->corrected, (size_t)frame->width * frame->height)) return false;
 
     for (int32_t y = area.top; y < area.bottom; y++) {
@@ -61,7 +61,7 @@ static uint64_t frame_period(WindowOutput *output, void *window, uint32_t interv
 }
 
 /* A late frame is shown at once, not at the next refresh. The time lost is not made up by hurrying later frames. */
-bool window_wait_for_turn(WindowOutput *output, void *window, uint32_t interval, bool may_wait) {
+bool window_pace_frame(WindowOutput *output, void *window, uint32_t interval, bool may_wait) {
     enum { QUEUED_FRAMES = 2 };
     uint64_t now = clock_nanoseconds(), period = frame_period(output, window, interval, now);
     if (!period) return true;

@@ -44,7 +44,7 @@ typedef struct {
 /* Paces frames. It sleeps until `interval` refreshes of the display have passed since the last frame, if there is a
  * window, and as long as RHW_FPS demands. If `may_wait` is false the caller may run a few frames ahead, as it would
  * into a GPU's queue. Beyond that the result is false, and the caller must not present. */
-bool window_wait_for_turn(WindowOutput *output, void *window, uint32_t interval, bool may_wait);
+bool window_pace_frame(WindowOutput *output, void *window, uint32_t interval, bool may_wait);
 
 /* Whether window_present would do anything. If not, the caller can skip fetching the frame's pixels. */
 bool window_wants_frames(void *window);

@@ -73,7 +73,7 @@ static D3DXMATRIX some_transform(void) {
 }
 
 static MatrixShape shape_of(D3DXMATRIX transform, bool transposes) {
-    Matrix matrix;
+    InspectMatrix matrix;
     memcpy(&matrix, &transform, sizeof matrix);
     if (transposes) matrix = matrix_transposed(&matrix);
     return matrix_shape(&matrix);

@@ -187,7 +187,7 @@ static HRESULT WINAPI add_line(const char *file, int line, DWORD_PTR severity, D
 }
 
 TEST(the_validator_reports_each_bad_instruction) {
-    Validator *validator = Direct3DShaderValidatorCreate9();
+    ShaderValidator *validator = Direct3DShaderValidatorCreate9();
     const ValidatorMethods *methods = *(const ValidatorMethods **)validator;
     DWORD *tokens = assemble("ps_2_0 mov r0, c31");
     int lines;

@@ -4,11 +4,11 @@
 static const RenderRect everything = {0, 0, INT32_MAX, INT32_MAX};
 
 typedef struct {
-    Command command;
+    D3d11Command command;
     RenderClear clear;
 } ClearCommand;
 
-static bool are_alike(const View *a, const View *b) {
+static bool have_same_size(const D3d11View *a, const D3d11View *b) {
     RenderBox first = d3d11_whole_box(a->resource, a->texture.first_level);
     RenderBox second = d3d11_whole_box(b->resource, b->texture.first_level);
     return first.width == second.width && first.height == second.height && !a->row && !b->row &&
@@ -17,10 +17,10 @@ static bool are_alike(const View *a, const View *b) {
 
 /* Returns the output slot in which the view is bound, if all bound targets have the view's size. Otherwise returns -1,
  * since a clear of the bound targets covers only the area that they share. */
-static int shared_slot(const Outputs *bound, const View *view) {
+static int shared_slot(const OutputMergerBindings *bound, const D3d11View *view) {
     int slot = -1;
     for (int i = 0; i <= RENDER_MAX_TARGETS; i++) {
-        if (bound->all[i] && !are_alike(bound->all[i], view)) return -1;
+        if (bound->all[i] && !have_same_size(bound->all[i], view)) return -1;
         if (bound->all[i] == view) slot = i;
     }
     return slot;
@@ -30,12 +30,12 @@ static int shared_slot(const Outputs *bound, const View *view) {
  * and the following draws in one pass. */
 static void run_clear(D3d11Device *device, const void *command) {
     const ClearCommand *call = command;
-    View *view = call->command.objects[0];
-    const Outputs *outputs = &device->state->outputs;
-    Outputs alone = {0};
+    D3d11View *view = call->command.objects[0];
+    const OutputMergerBindings *outputs = &device->state->outputs;
+    OutputMergerBindings alone = {0};
     int slot = shared_slot(outputs, view);
     if (slot < 0) {
-        slot = view->kind == VIEW_DEPTH ? RENDER_MAX_TARGETS : 0;
+        slot = view->kind == VIEW_DSV ? RENDER_MAX_TARGETS : 0;
         alone.all[slot] = view;
         outputs = &alone;
     }
@@ -49,12 +49,12 @@ static void run_clear(D3d11Device *device, const void *command) {
     inspect_clear(device->inspector, device->renderer, &targets, &clear);
 }
 
-static void submit_clear(D3d11Context *context, View *view, RenderClear clear) {
+static void submit_clear(D3d11Context *context, D3d11View *view, RenderClear clear) {
     ClearCommand call = {COMMAND(run_clear, ClearCommand, .is_predicated = true, .objects = {view}), clear};
     d3d11_submit(context, &call.command);
 }
 
-static void WINAPI clear_target(D3d11Context *context, View *view, const float *color) {
+static void WINAPI clear_target(D3d11Context *context, D3d11View *view, const float *color) {
     if (!view || !color) {
         log_warning("ClearRenderTargetView needs a view and a colour");
         return;
@@ -62,7 +62,7 @@ static void WINAPI clear_target(D3d11Context *context, View *view, const float *
     submit_clear(context, view, (RenderClear){.rect = everything, .color = {color[0], color[1], color[2], color[3]}});
 }
 
-static void WINAPI clear_depth(D3d11Context *context, View *view, UINT flags, float depth, UINT8 stencil) {
+static void WINAPI clear_depth(D3d11Context *context, D3d11View *view, UINT flags, float depth, UINT8 stencil) {
     if (!view) {
         log_warning("ClearDepthStencilView needs a view");
         return;
@@ -76,7 +76,7 @@ static void WINAPI clear_depth(D3d11Context *context, View *view, UINT flags, fl
 }
 
 typedef struct {
-    Command command;
+    D3d11Command command;
     uint32_t words[4];
     bool are_floats;
     RenderRect rect; /* For a view of a buffer: the range of elements, from `left` to `right`. */
@@ -94,7 +94,7 @@ static void run_fill(D3d11Device *device, const void *command) {
     render_clear_uav(device->renderer, &texture, call->words, call->are_floats);
 }
 
-static void fill(D3d11Context *context, View *view, const void *values, bool are_floats, RenderRect rect) {
+static void fill(D3d11Context *context, D3d11View *view, const void *values, bool are_floats, RenderRect rect) {
     if (!view || !values) {
         log_warning("ClearUnorderedAccessView needs a view and values");
         return;
@@ -105,11 +105,11 @@ static void fill(D3d11Context *context, View *view, const void *values, bool are
     d3d11_submit(context, &call.command);
 }
 
-static void WINAPI fill_integers(D3d11Context *context, View *view, const UINT *values) {
+static void WINAPI fill_integers(D3d11Context *context, D3d11View *view, const UINT *values) {
     fill(context, view, values, false, everything);
 }
 
-static void WINAPI fill_floats(D3d11Context *context, View *view, const float *values) {
+static void WINAPI fill_floats(D3d11Context *context, D3d11View *view, const float *values) {
     if (view && (!view->texture.format || format_is_integer(view->texture.format))) {
         log_warning("ClearUnorderedAccessViewFloat needs a view of a float or normalised format");
         return;
@@ -117,9 +117,9 @@ static void WINAPI fill_floats(D3d11Context *context, View *view, const float *v
     fill(context, view, values, true, everything);
 }
 
-static void WINAPI clear_view(D3d11Context *context, View *view, const float *color, const D3D11_RECT *rects,
+static void WINAPI clear_view(D3d11Context *context, D3d11View *view, const float *color, const D3D11_RECT *rects,
                               UINT count) {
-    if (!view || !color || view->kind == VIEW_SHADER || !view->texture.format) {
+    if (!view || !color || view->kind == VIEW_SRV || !view->texture.format) {
         log_warning("ClearView needs a colour, and a typed view that is written");
         return;
     }
@@ -127,12 +127,12 @@ static void WINAPI clear_view(D3d11Context *context, View *view, const float *co
     for (UINT i = 0; i < (rects && count ? count : 1); i++) {
         RenderRect rect =
             rects && count ? (RenderRect){rects[i].left, rects[i].top, rects[i].right, rects[i].bottom} : everything;
-        if (view->kind == VIEW_UNORDERED && view->texture.buffer)
+        if (view->kind == VIEW_UAV && view->texture.buffer)
             fill(context, view, color, true, rect);
         else
             submit_clear(context, view,
                          (RenderClear){.rect = rect,
-                                       .clears_depth = view->kind == VIEW_DEPTH,
+                                       .clears_depth = view->kind == VIEW_DSV,
                                        .color = {color[0], color[1], color[2], color[3]},
                                        .depth = color[0]});
     }
@@ -140,8 +140,8 @@ static void WINAPI clear_view(D3d11Context *context, View *view, const float *co
 
 /* The Discard methods allow a resource's contents to be lost. Keeping them is also correct, and costs nothing. */
 static void WINAPI discard(IGNORED D3d11Context *context, IGNORED D3d11Object *object) {}
-static void WINAPI discard_rects(IGNORED D3d11Context *context, IGNORED View *view, IGNORED const D3D11_RECT *rects,
-                                 IGNORED UINT count) {}
+static void WINAPI discard_rects(IGNORED D3d11Context *context, IGNORED D3d11View *view,
+                                 IGNORED const D3D11_RECT *rects, IGNORED UINT count) {}
 
 void d3d11_add_clear_methods(D3d11ContextMethods *methods) {
     SET_METHOD(methods, ClearRenderTargetView, clear_target);

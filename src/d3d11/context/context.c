@@ -1,7 +1,7 @@
 /* ID3D11DeviceContext1: creating contexts, running or recording their commands, and SwapDeviceContextState. */
 #include "d3d11/context/context.h"
 
-void d3d11_run(D3d11Device *device, const Command *command) {
+void d3d11_run(D3d11Device *device, const D3d11Command *command) {
     D3d11Query *predicate = device->state->predicate.query;
     if (UNLIKELY(predicate) && command->is_predicated && ((D3d11Object *)predicate)->device == device &&
         d3d11_predicate_is(predicate, device->state->predicate.value))
@@ -9,7 +9,7 @@ void d3d11_run(D3d11Device *device, const Command *command) {
     command->run(device, command);
 }
 
-void d3d11_submit(D3d11Context *context, const Command *command) {
+void d3d11_submit(D3d11Context *context, const D3d11Command *command) {
     D3d11Device *device = context->object.device;
     for (uint32_t i = 0; i < COUNT_OF(command->objects); i++) {
         if (command->objects[i] && ((D3d11Object *)command->objects[i])->device != device) {
@@ -48,13 +48,13 @@ static D3D11_DEVICE_CONTEXT_TYPE WINAPI get_type(D3d11Context *context) {
 static UINT WINAPI get_flags(IGNORED D3d11Context *context) { return 0; }
 
 /* ID3DUserDefinedAnnotation does nothing, and returns what Windows does when no profiler is attached. */
-static INT WINAPI begin_event(IGNORED Facet *facet, IGNORED LPCWSTR name) { return -1; }
-static INT WINAPI end_event(IGNORED Facet *facet) { return -1; }
-static void WINAPI set_marker(IGNORED Facet *facet, IGNORED LPCWSTR name) {}
-static BOOL WINAPI get_status(IGNORED Facet *facet) { return FALSE; }
+static INT WINAPI begin_event(IGNORED D3d11Interface *secondary, IGNORED LPCWSTR name) { return -1; }
+static INT WINAPI end_event(IGNORED D3d11Interface *secondary) { return -1; }
+static void WINAPI set_marker(IGNORED D3d11Interface *secondary, IGNORED LPCWSTR name) {}
+static BOOL WINAPI get_status(IGNORED D3d11Interface *secondary) { return FALSE; }
 
 static const ID3DUserDefinedAnnotationVtbl annotation_vtable = {
-    FACET_METHODS(ID3DUserDefinedAnnotation),
+    SECONDARY_METHODS(ID3DUserDefinedAnnotation),
     METHOD(ID3DUserDefinedAnnotation, BeginEvent, begin_event),
     METHOD(ID3DUserDefinedAnnotation, EndEvent, end_event),
     METHOD(ID3DUserDefinedAnnotation, SetMarker, set_marker),
@@ -65,22 +65,22 @@ static const ID3DUserDefinedAnnotationVtbl annotation_vtable = {
 typedef struct {
     D3d11Object object;
     D3d11State state;
-} StateHolder;
+} D3d11ContextState;
 
-static void clean_up_holder(void *self) { d3d11_clear_state(&((StateHolder *)self)->state); }
+static void clean_up_context_state(void *self) { d3d11_clear_state(&((D3d11ContextState *)self)->state); }
 
-static StateHolder *create_holder(D3d11Device *device) {
+static D3d11ContextState *create_context_state(D3d11Device *device) {
     static const ID3DDeviceContextStateVtbl vtable = {CHILD_METHODS(ID3DDeviceContextState)};
     static const D3d11ObjectClass kind = {
-        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3DDeviceContextState}, clean_up_holder, NULL};
-    StateHolder *holder = d3d11_create(device, &kind, sizeof *holder);
-    if (holder) d3d11_clear_state(&holder->state);
-    return holder;
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3DDeviceContextState}, clean_up_context_state, NULL};
+    D3d11ContextState *context_state = d3d11_create(device, &kind, sizeof *context_state);
+    if (context_state) d3d11_clear_state(&context_state->state);
+    return context_state;
 }
 
 static HRESULT WINAPI create_state(D3d11Device *device, IGNORED UINT flags, const D3D_FEATURE_LEVEL *levels, UINT count,
                                    IGNORED UINT sdk_version, IGNORED REFIID emulated, D3D_FEATURE_LEVEL *chosen,
-                                   StateHolder **result) {
+                                   D3d11ContextState **result) {
     if (chosen) *chosen = 0;
     BEGIN_CREATION("CreateDeviceContextState", result);
     HRESULT hr = d3d11_device_status(device);
@@ -91,7 +91,7 @@ static HRESULT WINAPI create_state(D3d11Device *device, IGNORED UINT flags, cons
     if (chosen) *chosen = level;
 
     if (!result) return S_FALSE;
-    *result = create_holder(device);
+    *result = create_context_state(device);
     return *result ? S_OK : out_of_memory("a context's state");
 }
 
@@ -100,7 +100,7 @@ static void move_state(D3d11State *to, D3d11State *from) {
     memset(from, 0, sizeof *from);
 }
 
-static void WINAPI swap_state(D3d11Context *context, StateHolder *next, StateHolder **previous_result) {
+static void WINAPI swap_state(D3d11Context *context, D3d11ContextState *next, D3d11ContextState **previous_result) {
     GUARD(context);
     if (previous_result) *previous_result = NULL;
     if (context->is_deferred || !next) {
@@ -108,8 +108,8 @@ static void WINAPI swap_state(D3d11Context *context, StateHolder *next, StateHol
         return;
     }
 
-    StateHolder *previous =
-        context->state_holder ? com_retain(context->state_holder) : create_holder(context->object.device);
+    D3d11ContextState *previous =
+        context->context_state ? com_retain(context->context_state) : create_context_state(context->object.device);
     if (!previous) {
         log_warning("SwapDeviceContextState: out of memory for a context's state");
         return;
@@ -118,7 +118,7 @@ static void WINAPI swap_state(D3d11Context *context, StateHolder *next, StateHol
     move_state(&previous->state, &context->state);
     move_state(&context->state, &next->state);
     context->changed = ALL_GROUPS;
-    d3d11_bind(&context->state_holder, next);
+    d3d11_bind(&context->context_state, next);
 
     if (previous_result) *previous_result = com_retain(previous);
     com_release(previous);
@@ -128,10 +128,10 @@ static void clean_up(void *self) {
     D3d11Context *context = self;
     d3d11_abandon_recording(context);
     d3d11_clear_state(&context->state);
-    d3d11_drop(context->state_holder);
+    d3d11_drop(context->context_state);
 }
 
-static void *find_facet(void *self, REFIID iid) {
+static void *find_secondary_interface(void *self, REFIID iid) {
     D3d11Context *context = self;
     if (IsEqualGUID(iid, &IID_ID3DUserDefinedAnnotation)) return &context->annotation;
     return !context->is_deferred && IsEqualGUID(iid, &IID_ID3D11Multithread) ? &context->multithread : NULL;
@@ -159,8 +159,10 @@ static void complete_vtable(void) {
 }
 
 D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred) {
-    static const D3d11ObjectClass kind = {
-        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11DeviceContext, &IID_ID3D11DeviceContext1}, clean_up, find_facet};
+    static const D3d11ObjectClass kind = {&vtable,
+                                          {&IID_ID3D11DeviceChild, &IID_ID3D11DeviceContext, &IID_ID3D11DeviceContext1},
+                                          clean_up,
+                                          find_secondary_interface};
     static Once once;
     thread_once(&once, complete_vtable);
 
@@ -168,8 +170,8 @@ D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred) {
     if (!context) return NULL;
 
     context->is_deferred = is_deferred;
-    context->annotation = (Facet){&annotation_vtable, context};
-    context->multithread = (Facet){&d3d11_multithread_vtable, context};
+    context->annotation = (D3d11Interface){&annotation_vtable, context};
+    context->multithread = (D3d11Interface){&d3d11_multithread_vtable, context};
     d3d11_clear_context(context);
     return context;
 }

@@ -5,9 +5,9 @@
  * Bindings are tracked in groups (StateGroup), such as a stage's samplers or all vertex buffers. A group is the unit in
  * which they are marked as changed, recorded, and translated for the renderer. */
 #pragma once
-#include "d3d11/objects.h"
+#include "d3d11/pipeline_objects.h"
 
-typedef struct CommandList CommandList;
+typedef struct D3d11CommandList D3d11CommandList;
 
 /* The bindings of one shader stage. Each member is a group. */
 typedef struct {
@@ -15,26 +15,26 @@ typedef struct {
         UINT first[CONSTANT_SLOTS], count[CONSTANT_SLOTS];
         D3d11Resource *buffers[CONSTANT_SLOTS];
     } constants;
-    ShaderObject *shader;
-    StateObject *samplers[RENDER_MAX_SAMPLERS];
-    View *resources[RENDER_MAX_TEXTURES];
-} StageState;
+    D3d11Shader *shader;
+    D3d11StateObject *samplers[RENDER_MAX_SAMPLERS];
+    D3d11View *resources[RENDER_MAX_TEXTURES];
+} StageBindings;
 
 enum { OUTPUT_SLOTS = RENDER_MAX_TARGETS + 1 + RENDER_MAX_UAVS };
 
 /* The output merger's bindings. `all` lets loops treat the three kinds alike. */
 typedef union {
     struct {
-        View *colors[RENDER_MAX_TARGETS], *depth, *views[RENDER_MAX_UAVS];
+        D3d11View *colors[RENDER_MAX_TARGETS], *depth, *uavs[RENDER_MAX_UAVS];
     };
-    View *all[OUTPUT_SLOTS];
-} Outputs;
+    D3d11View *all[OUTPUT_SLOTS];
+} OutputMergerBindings;
 
 /* All of a context's bindings. Each member after `stages` is a group. Within a group plain data comes first, and then
  * the pointers to objects, which the state holds. */
 struct D3d11State {
-    StageState stages[RENDER_ALL_STAGES];
-    InputLayout *layout;
+    StageBindings stages[RENDER_ALL_STAGES];
+    D3d11InputLayout *layout;
     struct {
         UINT strides[RENDER_MAX_STREAMS], offsets[RENDER_MAX_STREAMS];
         D3d11Resource *buffers[RENDER_MAX_STREAMS];
@@ -46,7 +46,7 @@ struct D3d11State {
         D3d11Resource *buffer;
     } indices;
     D3d11Resource *stream_outputs[RENDER_MAX_OUTPUT_BUFFERS];
-    StateObject *rasterizer;
+    D3d11StateObject *rasterizer;
     struct {
         UINT viewport_count, scissor_count;
         D3D11_VIEWPORT viewports[RENDER_MAX_VIEWPORTS];
@@ -55,14 +55,14 @@ struct D3d11State {
     struct {
         float factor[4];
         UINT sample_mask;
-        StateObject *object;
+        D3d11StateObject *object;
     } blend;
     struct {
         UINT reference;
-        StateObject *object;
+        D3d11StateObject *object;
     } depth;
-    Outputs outputs;
-    View *compute_views[RENDER_MAX_UAVS];
+    OutputMergerBindings outputs;
+    D3d11View *compute_uavs[RENDER_MAX_UAVS];
     struct {
         BOOL value;
         D3d11Query *query;
@@ -83,11 +83,11 @@ typedef enum {
     GROUP_INDICES,
     GROUP_STREAM_OUTPUTS,
     GROUP_RASTERIZER,
-    GROUP_AREA,
+    GROUP_VIEWPORTS,
     GROUP_BLEND,
     GROUP_DEPTH,
     GROUP_OUTPUTS,
-    GROUP_COMPUTE_VIEWS,
+    GROUP_COMPUTE_UAVS,
     GROUP_PREDICATE,
     GROUP_COUNT
 } StateGroup;
@@ -98,8 +98,8 @@ typedef enum {
 /* Where a group lies in a D3d11State, as byte offsets: its start, its first object pointer, and its end. */
 typedef struct {
     uint32_t start, objects, end;
-} GroupPlace;
-extern const GroupPlace d3d11_groups[GROUP_COUNT];
+} GroupLayout;
+extern const GroupLayout d3d11_groups[GROUP_COUNT];
 
 /* Unbinds every object and sets the default values. The state may also be all zeros on entry. */
 void d3d11_clear_state(D3d11State *state);
@@ -109,17 +109,17 @@ struct D3d11Context {
     bool is_deferred;
     uint64_t changed; /* A GROUP_BIT for each group that has changed since the last command. */
     D3d11State state;
-    Facet annotation, multithread;
-    CommandList *recording; /* Null until a deferred context records something. */
-    bool lost_commands;     /* Memory ran out while recording, so FinishCommandList will fail. */
+    D3d11Interface annotation, multithread;
+    D3d11CommandList *recording; /* Null until a deferred context records something. */
+    bool lost_commands;          /* Memory ran out while recording, so FinishCommandList will fail. */
     /* Maps each resource that this recording mapped with DISCARD to the memory that it got. */
     Table discarded;
-    void *state_holder; /* The ID3DDeviceContextState whose state is in use, if any. */
+    void *context_state; /* The ID3DDeviceContextState whose state is in use, if any. */
 };
 
 /* The header that every command's struct starts with. */
-typedef struct Command Command;
-struct Command {
+typedef struct D3d11Command D3d11Command;
+struct D3d11Command {
     void (*run)(D3d11Device *device, const void *command); /* Called with the device locked. */
     size_t size;
     bool is_predicated; /* Whether SetPredication can skip the command. */
@@ -129,9 +129,9 @@ struct Command {
 
 /* d3d11_submit runs the command on the immediate context, with d3d11_run, or records it on a deferred one, with
  * d3d11_record. */
-void d3d11_submit(D3d11Context *context, const Command *command);
-void d3d11_run(D3d11Device *device, const Command *command);
-void d3d11_record(D3d11Context *context, const Command *command);
+void d3d11_submit(D3d11Context *context, const D3d11Command *command);
+void d3d11_run(D3d11Device *device, const D3d11Command *command);
+void d3d11_record(D3d11Context *context, const D3d11Command *command);
 
 /* Allocates memory that lives as long as the command list being recorded. Returns null when memory runs out. */
 void *d3d11_recording_memory(D3d11Context *context, size_t size);
@@ -147,14 +147,14 @@ D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred);
 void WINAPI d3d11_clear_context(D3d11Context *context);
 
 /* Removes a resource from every binding. If `part` is not null, only bindings that overlap that view are removed. */
-void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const View *part);
+void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const D3d11View *part);
 
 /* Whether a bound output writes the resource, or the part of it that `view` covers if that is not null. */
-bool d3d11_is_written(const D3d11State *state, const D3d11Resource *resource, const View *view);
+bool d3d11_is_written(const D3d11State *state, const D3d11Resource *resource, const D3d11View *view);
 
 /* Translates the groups of bindings that have changed into the device's RenderState. */
 void d3d11_translate_state(D3d11Device *device);
-void d3d11_describe_targets(const D3d11Device *device, const Outputs *outputs, RenderTargets *targets);
+void d3d11_describe_targets(const D3d11Device *device, const OutputMergerBindings *outputs, RenderTargets *targets);
 
 static inline D3d11Device *d3d11_guard(const D3d11Context *context) {
     D3d11Device *device = context->object.device;

@@ -3,7 +3,7 @@
 
 /* The command's objects[0] is the destination, and objects[1] the source. */
 typedef struct {
-    Command command;
+    D3d11Command command;
     UINT to_subresource, x, y, z, from_subresource;
     RenderBox box;
 } CopyCommand;
@@ -18,9 +18,9 @@ static void run_copy(D3d11Device *device, const void *command) {
     } else if (to->buffer && from->buffer) {
         render_copy_buffer(device->renderer, to->buffer, call->x, from->buffer, call->box.x, call->box.width);
     } else {
-        D3D11_SUBRESOURCE_DATA data = {.pSysMem = d3d11_open(from, 0, RENDER_MAP_READ).bytes + call->box.x};
+        D3D11_SUBRESOURCE_DATA data = {.pSysMem = d3d11_map_storage(from, 0, RENDER_MAP_READ).bytes + call->box.x};
         d3d11_write(to, 0, (RenderBox){call->x, 0, 0, call->box.width, 1, 1}, &data);
-        d3d11_close(from, 0);
+        d3d11_unmap_storage(from, 0);
     }
 }
 
@@ -52,7 +52,7 @@ static bool fits(const D3d11Resource *resource, UINT subresource, RenderBox box)
 
 /* Whether one texel of `family` has the size of one of `packed`'s blocks. Direct3D allows copies between a compressed
  * or shared-exponent format and such an integer format. */
-static bool holds_blocks_of(DXGI_FORMAT family, const D3d11Resource *packed) {
+static bool matches_block_size(DXGI_FORMAT family, const D3d11Resource *packed) {
     uint32_t bytes = format_info(packed->format)->bytes;
     if (packed->format == FORMAT_R9G9B9E5) return family == DXGI_FORMAT_R32_TYPELESS;
     if (format_info(packed->format)->block_height == 1) return false;
@@ -70,7 +70,7 @@ static const char *check_pair(const D3d11Resource *to, const D3d11Resource *from
                 from_family = format_from_dxgi(from->desc.format)->family;
     if (to_family == from_family) return NULL;
     bool reinterprets = to->object.device->level >= D3D_FEATURE_LEVEL_10_1 &&
-                        (holds_blocks_of(to_family, from) || holds_blocks_of(from_family, to));
+                        (matches_block_size(to_family, from) || matches_block_size(from_family, to));
     return reinterprets ? NULL : "the formats are of different families";
 }
 
@@ -82,7 +82,7 @@ static RenderBox box_in(const D3d11Resource *to, const D3d11Resource *from, Rend
     return box;
 }
 
-static bool is_indivisible(const D3d11Resource *resource) {
+static bool is_copied_only_whole(const D3d11Resource *resource) {
     return resource->desc.bind & D3D11_BIND_DEPTH_STENCIL || resource->desc.samples.Count > 1;
 }
 
@@ -106,7 +106,7 @@ static void WINAPI copy_region(D3d11Context *context, D3d11Resource *to, UINT to
         log_warning("CopySubresourceRegion: the box is not whole blocks inside both subresources");
         return;
     }
-    if ((is_indivisible(to) || is_indivisible(from)) &&
+    if ((is_copied_only_whole(to) || is_copied_only_whole(from)) &&
         !(is_whole(from, from_subresource, source) && is_whole(to, to_subresource, size))) {
         log_warning("CopySubresourceRegion: depth buffers and multisampled textures are copied only whole");
         return;
@@ -135,7 +135,7 @@ static void WINAPI copy_resource(D3d11Context *context, D3d11Resource *to, D3d11
     }
 
     RenderBox size = box_in(to, from, d3d11_whole_box(from, 0));
-    const ResourceDesc *desc = &to->desc;
+    const D3d11ResourceDesc *desc = &to->desc;
     if (to == from || desc->dimension != from->desc.dimension || size.width != desc->width ||
         size.height != desc->height || size.depth != desc->depth || desc->levels != from->desc.levels ||
         desc->layers != from->desc.layers) {
@@ -147,7 +147,7 @@ static void WINAPI copy_resource(D3d11Context *context, D3d11Resource *to, D3d11
 }
 
 typedef struct {
-    Command command;
+    D3d11Command command;
     UINT subresource;
     RenderBox box;
     D3D11_SUBRESOURCE_DATA data;
@@ -216,7 +216,7 @@ static void WINAPI update1(D3d11Context *context, D3d11Resource *resource, UINT 
 static void run_copy_count(D3d11Device *device, const void *command) {
     const CopyCommand *call = command;
     D3d11Resource *to = call->command.objects[0];
-    RenderBuffer *counter = ((View *)call->command.objects[1])->texture.counter;
+    RenderBuffer *counter = ((D3d11View *)call->command.objects[1])->texture.counter;
     if (to->buffer) {
         render_copy_buffer(device->renderer, to->buffer, call->x, counter, 0, 4);
         return;
@@ -227,7 +227,7 @@ static void run_copy_count(D3d11Device *device, const void *command) {
     render_buffer_unmap(counter);
 }
 
-static void WINAPI copy_count(D3d11Context *context, D3d11Resource *to, UINT offset, View *view) {
+static void WINAPI copy_count(D3d11Context *context, D3d11Resource *to, UINT offset, D3d11View *view) {
     if (!view || !view->texture.counter) {
         log_warning("CopyStructureCount needs a view with a counter");
         return;
@@ -243,7 +243,7 @@ static void WINAPI copy_count(D3d11Context *context, D3d11Resource *to, UINT off
 }
 
 typedef struct {
-    Command command;
+    D3d11Command command;
     UINT to_subresource, from_subresource;
     const DxgiFormat *format;
 } ResolveCommand;
@@ -282,12 +282,12 @@ static void WINAPI resolve(D3d11Context *context, D3d11Resource *to, UINT to_sub
 }
 
 static void run_generate_mips(D3d11Device *device, const void *command) {
-    RenderView texture = d3d11_view_texture(((const Command *)command)->objects[0]);
+    RenderView texture = d3d11_view_texture(((const D3d11Command *)command)->objects[0]);
     texture.min_lod = 0;
     render_generate_view_mips(device->renderer, &texture, true);
 }
 
-static void WINAPI generate_mips(D3d11Context *context, View *view) {
+static void WINAPI generate_mips(D3d11Context *context, D3d11View *view) {
     if (!view || !(view->resource->desc.misc & D3D11_RESOURCE_MISC_GENERATE_MIPS) ||
         format_is_integer(view->texture.format)) {
         log_warning(
@@ -295,11 +295,12 @@ static void WINAPI generate_mips(D3d11Context *context, View *view) {
         return;
     }
 
-    d3d11_submit(context, &(Command)COMMAND(run_generate_mips, Command, .is_predicated = true, .objects = {view}));
+    d3d11_submit(context,
+                 &(D3d11Command)COMMAND(run_generate_mips, D3d11Command, .is_predicated = true, .objects = {view}));
 }
 
 typedef struct {
-    Command command;
+    D3d11Command command;
     float min_lod;
 } ClampCommand;
 

@@ -3,14 +3,14 @@
 #include "d3d11/context/context.h"
 
 typedef struct {
-    Command command;
+    D3d11Command command;
     uint32_t count, first, instances, first_instance, argument_offset;
     int32_t base_vertex;
     bool is_indexed, is_automatic;
 } DrawCommand;
 
 /* The number of vertices in one primitive of a topology, or 0 if the value is not a valid topology. */
-static uint32_t points_of(uint32_t topology) {
+static uint32_t vertices_per_primitive(uint32_t topology) {
     static const uint8_t points[] = {0, 1, 2, 2, 3, 3, [RENDER_LINES_ADJACENT] = 4, 4, 6, 6};
     if (topology < COUNT_OF(points)) return points[topology];
     return topology - RENDER_PATCHES <= IR_MAX_PATCH_POINTS ? topology - RENDER_PATCHES : 0;
@@ -20,7 +20,7 @@ static uint32_t points_of(uint32_t topology) {
 static const char *check_pipeline(const D3d11Device *device) {
     const D3d11State *state = device->state;
     const RenderStages *stages = &device->render.stages;
-    uint32_t topology = state->indices.topology, points = points_of(topology);
+    uint32_t topology = state->indices.topology, points = vertices_per_primitive(topology);
     if (!device->render.pipeline.shaders[IR_VERTEX]) return "there is no vertex shader";
     if (!points) return "IASetPrimitiveTopology has set no topology";
     if (!stages->hull != !stages->domain) return "a hull shader and a domain shader come together";
@@ -39,7 +39,7 @@ static const char *check_pipeline(const D3d11Device *device) {
 /* The vertex count for DrawAuto: how many vertices stream output has written to the buffer in input slot 0. */
 static uint32_t streamed_vertices(const D3d11Device *device) {
     const D3d11State *state = device->state;
-    const D3d11Resource *buffer = d3d11_own(device, state->vertices.buffers[0]);
+    const D3d11Resource *buffer = d3d11_unless_foreign(device, state->vertices.buffers[0]);
     uint32_t filled = buffer ? render_buffer_filled(buffer->buffer) : 0, offset = state->vertices.offsets[0];
     return filled > offset && state->vertices.strides[0] ? (filled - offset) / state->vertices.strides[0] : 0;
 }
@@ -59,7 +59,8 @@ static void run_draw(D3d11Device *device, const void *command) {
     if (device->changed) d3d11_translate_state(device);
 
     const char *error = check_pipeline(device);
-    const D3d11Resource *indices = d3d11_own(device, state->indices.buffer), *arguments = call->command.objects[0];
+    const D3d11Resource *indices = d3d11_unless_foreign(device, state->indices.buffer),
+                        *arguments = call->command.objects[0];
     if (call->is_indexed && !indices) error = "there is no index buffer";
     if (error) {
         log_warning("%s is dropped: %s", method_of(call), error);
@@ -128,7 +129,7 @@ static void WINAPI draw_indexed_indirect(D3d11Context *context, D3d11Resource *b
 }
 
 typedef struct {
-    Command command;
+    D3d11Command command;
     uint32_t groups[3], argument_offset;
 } DispatchCommand;
 

@@ -2,7 +2,7 @@
  * objects. Render targets are in output_bindings.c. */
 #include "d3d11/context/context.h"
 
-static void WINAPI set_layout(D3d11Context *context, InputLayout *layout) {
+static void WINAPI set_layout(D3d11Context *context, D3d11InputLayout *layout) {
     GUARD(context);
     d3d11_set_object(context, GROUP_LAYOUT, &context->state.layout, layout);
 }
@@ -81,7 +81,7 @@ static void WINAPI get_topology(D3d11Context *context, D3D11_PRIMITIVE_TOPOLOGY 
     if (topology) *topology = context->state.indices.topology;
 }
 
-static void WINAPI set_rasterizer(D3d11Context *context, StateObject *object) {
+static void WINAPI set_rasterizer(D3d11Context *context, D3d11StateObject *object) {
     GUARD(context);
     d3d11_set_object(context, GROUP_RASTERIZER, &context->state.rasterizer, object);
 }
@@ -105,7 +105,7 @@ static void set_areas(D3d11Context *context, void *slots, UINT *slot_count, size
     memset(slots, 0, *slot_count * size);
     if (count) memcpy(slots, areas, count * size);
     *slot_count = count;
-    context->changed |= GROUP_BIT(GROUP_AREA);
+    context->changed |= GROUP_BIT(GROUP_VIEWPORTS);
 }
 
 static void get_areas(const void *slots, UINT slot_count, size_t size, void *areas, UINT *count) {
@@ -148,7 +148,7 @@ static void WINAPI get_scissors(D3d11Context *context, UINT *count, D3D11_RECT *
     get_areas(context->state.area.scissors, context->state.area.scissor_count, sizeof *rects, rects, count);
 }
 
-static void WINAPI set_blend(D3d11Context *context, StateObject *object, const float *factor, UINT sample_mask) {
+static void WINAPI set_blend(D3d11Context *context, D3d11StateObject *object, const float *factor, UINT sample_mask) {
     GUARD(context);
     static const float ones[4] = {1, 1, 1, 1};
     D3d11State *state = &context->state;
@@ -170,7 +170,7 @@ static void WINAPI get_blend(D3d11Context *context, void **object, float *factor
     if (sample_mask) *sample_mask = context->state.blend.sample_mask;
 }
 
-static void WINAPI set_depth(D3d11Context *context, StateObject *object, UINT reference) {
+static void WINAPI set_depth(D3d11Context *context, D3d11StateObject *object, UINT reference) {
     GUARD(context);
     if (!d3d11_bind(&context->state.depth.object, object) && reference == context->state.depth.reference) return;
     context->state.depth.reference = reference;

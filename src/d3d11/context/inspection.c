@@ -4,12 +4,12 @@
 static const D3d11State *state_of(void *device) { return ((const D3d11Device *)device)->state; }
 
 static void list_shader(void *device, IrStage stage, Text *listing) {
-    const ShaderObject *shader = state_of(device)->stages[stage].shader;
+    const D3d11Shader *shader = state_of(device)->stages[stage].shader;
     if (shader) text_add(listing, text_string(&shader->listing));
 }
 
 /* The description of every kind of view has the DXGI_FORMAT as its first word. */
-static ApiName name_view_format(const View *view) {
+static ApiName name_view_format(const D3d11View *view) {
     return api_name_of_dxgi_format(view ? view->desc[0] : DXGI_FORMAT_UNKNOWN);
 }
 

@@ -11,7 +11,7 @@ static bool allows(const D3d11Resource *resource, D3D11_MAP type) {
     return type >= D3D11_MAP_READ && type <= D3D11_MAP_READ_WRITE && (resource->desc.cpu_access & needed) == needed;
 }
 
-static HRESULT map_now(D3d11Resource *resource, UINT subresource, D3D11_MAP type, RenderPixels *pixels) {
+static HRESULT map_immediate(D3d11Resource *resource, UINT subresource, D3D11_MAP type, RenderPixels *pixels) {
     static const RenderMapMode modes[] = {[D3D11_MAP_READ] = RENDER_MAP_READ,
                                           RENDER_MAP_WRITE,
                                           RENDER_MAP_WRITE,
@@ -20,17 +20,17 @@ static HRESULT map_now(D3d11Resource *resource, UINT subresource, D3D11_MAP type
     D3d11Device *device = resource->object.device;
     LOCK_DEVICE(device);
 
-    if (resource->mapped[subresource]) d3d11_close(resource, subresource);
-    *pixels = d3d11_open(resource, subresource, modes[type]);
+    if (resource->mapped[subresource]) d3d11_unmap_storage(resource, subresource);
+    *pixels = d3d11_map_storage(resource, subresource, modes[type]);
 
     resource->mapped[subresource] = !render_is_lost(device->renderer);
     if (resource->mapped[subresource]) return S_OK;
-    d3d11_close(resource, subresource);
+    d3d11_unmap_storage(resource, subresource);
     return DXGI_ERROR_DEVICE_REMOVED;
 }
 
 /* Maps on a deferred context. Only dynamic resources can be mapped there, and they have a single subresource. */
-static HRESULT map_later(D3d11Context *context, D3d11Resource *resource, D3D11_MAP type, RenderPixels *pixels) {
+static HRESULT map_deferred(D3d11Context *context, D3d11Resource *resource, D3D11_MAP type, RenderPixels *pixels) {
     if (type == D3D11_MAP_WRITE_NO_OVERWRITE) {
         uint32_t size = resource->desc.width;
         *pixels = (RenderPixels){table_find(&context->discarded, &resource, sizeof resource), size, 1, 1, size, size};
@@ -62,8 +62,8 @@ HRESULT WINAPI d3d11_map(D3d11Context *context, D3d11Resource *resource, UINT su
                                 api_name_of_d3d11_map_type(type).text, flags);
 
     RenderPixels pixels;
-    HRESULT hr = context->is_deferred ? map_later(context, resource, type, &pixels)
-                                      : map_now(resource, subresource, type, &pixels);
+    HRESULT hr = context->is_deferred ? map_deferred(context, resource, type, &pixels)
+                                      : map_immediate(resource, subresource, type, &pixels);
     if (FAILED(hr)) return hr;
 
     *result = (D3D11_MAPPED_SUBRESOURCE){pixels.bytes, pixels.row_pitch, pixels.slice_pitch};
@@ -83,7 +83,7 @@ void WINAPI d3d11_unmap(D3d11Context *context, D3d11Resource *resource, UINT sub
     }
 
     resource->mapped[subresource] = false;
-    d3d11_close(resource, subresource);
+    d3d11_unmap_storage(resource, subresource);
 }
 
 void d3d11_add_map_methods(D3d11ContextMethods *methods) {

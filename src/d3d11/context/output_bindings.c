@@ -9,33 +9,34 @@ static bool ranges_meet(uint32_t first, uint32_t count, uint32_t other_first, ui
 }
 
 /* Whether `view` covers any of `part`, which is a view of `resource`, or null to mean the whole resource. */
-static bool overlaps(const View *view, const D3d11Resource *resource, const View *part) {
+static bool overlaps(const D3d11View *view, const D3d11Resource *resource, const D3d11View *part) {
     if (!view || view->resource != resource) return false;
     if (!part) return true;
     const RenderView *a = &view->texture, *b = &part->texture;
 
     /* An SRV of a volume always covers all its slices, while a render target view or a UAV may pick a range of them. */
-    bool sees_all_slices = resource->desc.depth > 1 && (view->kind == VIEW_SHADER || part->kind == VIEW_SHADER);
+    bool sees_all_slices = resource->desc.depth > 1 && (view->kind == VIEW_SRV || part->kind == VIEW_SRV);
     return view->aspects & part->aspects &&
            ranges_meet(a->first_level, a->level_count, b->first_level, b->level_count) &&
            (sees_all_slices || ranges_meet(a->first_layer, a->layer_count, b->first_layer, b->layer_count));
 }
 
-static bool any_overlaps(View *const *views, uint32_t count, const D3d11Resource *resource, const View *part) {
+static bool any_overlaps(D3d11View *const *views, uint32_t count, const D3d11Resource *resource,
+                         const D3d11View *part) {
     for (uint32_t i = 0; i < count; i++)
         if (overlaps(views[i], resource, part)) return true;
     return false;
 }
 
-bool d3d11_is_written(const D3d11State *state, const D3d11Resource *resource, const View *view) {
+bool d3d11_is_written(const D3d11State *state, const D3d11Resource *resource, const D3d11View *view) {
     for (uint32_t i = 0; i < RENDER_MAX_OUTPUT_BUFFERS; i++)
         if (state->stream_outputs[i] == resource) return true;
     return any_overlaps(state->outputs.all, OUTPUT_SLOTS, resource, view) ||
-           any_overlaps(state->compute_views, RENDER_MAX_UAVS, resource, view);
+           any_overlaps(state->compute_uavs, RENDER_MAX_UAVS, resource, view);
 }
 
-static void unbind_views(D3d11Context *context, StateGroup group, View **views, uint32_t count,
-                         const D3d11Resource *resource, const View *part) {
+static void unbind_views(D3d11Context *context, StateGroup group, D3d11View **views, uint32_t count,
+                         const D3d11Resource *resource, const D3d11View *part) {
     for (uint32_t i = 0; i < count; i++)
         if (overlaps(views[i], resource, part)) d3d11_set_object(context, group, &views[i], NULL);
 }
@@ -46,13 +47,13 @@ static void unbind_buffers(D3d11Context *context, StateGroup group, D3d11Resourc
         if (buffers[i] == resource) d3d11_set_object(context, group, &buffers[i], NULL);
 }
 
-void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const View *part) {
+void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const D3d11View *part) {
     D3d11State *state = &context->state;
     for (IrStage stage = 0; stage <= IR_COMPUTE; stage++)
         unbind_views(context, GROUP_RESOURCES + stage, state->stages[stage].resources, state->resource_ends[stage],
                      resource, part);
     unbind_views(context, GROUP_OUTPUTS, state->outputs.all, OUTPUT_SLOTS, resource, part);
-    unbind_views(context, GROUP_COMPUTE_VIEWS, state->compute_views, RENDER_MAX_UAVS, resource, part);
+    unbind_views(context, GROUP_COMPUTE_UAVS, state->compute_uavs, RENDER_MAX_UAVS, resource, part);
 
     if (!d3d11_is_buffer(resource)) return;
     unbind_buffers(context, GROUP_VERTICES, state->vertices.buffers, RENDER_MAX_STREAMS, resource);
@@ -60,7 +61,7 @@ void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const Vi
     unbind_buffers(context, GROUP_STREAM_OUTPUTS, state->stream_outputs, RENDER_MAX_OUTPUT_BUFFERS, resource);
 }
 
-static void bind_output(D3d11Context *context, StateGroup group, View **slot, View *view) {
+static void bind_output(D3d11Context *context, StateGroup group, D3d11View **slot, D3d11View *view) {
     if (*slot == view) return;
 
     /* Unbinding the view elsewhere could drop its last reference, so hold it meanwhile. */
@@ -70,25 +71,25 @@ static void bind_output(D3d11Context *context, StateGroup group, View **slot, Vi
     d3d11_drop(view);
 }
 
-static bool overlap_each_other(View *const *views, uint32_t count) {
+static bool overlap_each_other(D3d11View *const *views, uint32_t count) {
     for (uint32_t i = 1; i < count; i++)
         if (views[i] && any_overlaps(views, i, views[i]->resource, views[i])) return true;
     return false;
 }
 
 typedef struct {
-    Command command;
+    D3d11Command command;
     UINT value;
 } ValueCommand;
 
 static void run_set_counter(IGNORED D3d11Device *device, const void *command) {
     const ValueCommand *set = command;
-    RenderBuffer *counter = ((View *)set->command.objects[0])->texture.counter;
+    RenderBuffer *counter = ((D3d11View *)set->command.objects[0])->texture.counter;
     memcpy(render_buffer_map(counter, RENDER_MAP_DISCARD), &set->value, sizeof set->value);
     render_buffer_unmap(counter);
 }
 
-static void set_counters(D3d11Context *context, UINT count, View *const *views, const UINT *values) {
+static void set_counters(D3d11Context *context, UINT count, D3d11View *const *views, const UINT *values) {
     for (UINT i = 0; views && values && i < count; i++) {
         if (!views[i] || !views[i]->texture.counter || values[i] == UINT32_MAX) continue;
         ValueCommand set = {COMMAND(run_set_counter, ValueCommand, .objects = {views[i]}), values[i]};
@@ -96,32 +97,31 @@ static void set_counters(D3d11Context *context, UINT count, View *const *views, 
     }
 }
 
-static bool have_same_samples(const Outputs *outputs) {
+static bool have_same_samples(const OutputMergerBindings *outputs) {
     UINT samples = 0;
     for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++)
         if (outputs->all[i]) samples |= outputs->all[i]->resource->desc.samples.Count;
     return !(samples & (samples - 1));
 }
 
-static void WINAPI set_outputs(D3d11Context *context, UINT color_count, View *const *colors, View *depth,
-                               UINT first_view, UINT view_count, View *const *views, const UINT *counters) {
+static void WINAPI set_outputs(D3d11Context *context, UINT color_count, D3d11View *const *colors, D3d11View *depth,
+                               UINT first_uav, UINT uav_count, D3d11View *const *views, const UINT *counters) {
     GUARD(context);
     bool sets_targets = color_count != D3D11_KEEP_RENDER_TARGETS_AND_DEPTH_STENCIL;
-    bool sets_views = view_count != D3D11_KEEP_UNORDERED_ACCESS_VIEWS;
+    bool sets_uavs = uav_count != D3D11_KEEP_UNORDERED_ACCESS_VIEWS;
     if (!sets_targets) color_count = 0, depth = NULL;
-    if (!sets_views) view_count = 0;
+    if (!sets_uavs) uav_count = 0;
 
-    if (color_count > RENDER_MAX_TARGETS ||
-        (view_count && !d3d11_range_fits(first_view, view_count, RENDER_MAX_UAVS))) {
+    if (color_count > RENDER_MAX_TARGETS || (uav_count && !d3d11_range_fits(first_uav, uav_count, RENDER_MAX_UAVS))) {
         log_warning("OMSetRenderTargets: there are 8 slots");
         return;
     }
 
-    Outputs wanted = {.depth = depth};
+    OutputMergerBindings wanted = {.depth = depth};
     for (UINT i = 0; colors && i < color_count; i++) wanted.colors[i] = colors[i];
-    for (UINT i = 0; views && i < view_count; i++) wanted.views[first_view + i] = views[i];
+    for (UINT i = 0; views && i < uav_count; i++) wanted.uavs[first_uav + i] = views[i];
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++)
-        if (wanted.views[i]) wanted.colors[i] = NULL;
+        if (wanted.uavs[i]) wanted.colors[i] = NULL;
 
     if (overlap_each_other(wanted.all, OUTPUT_SLOTS)) {
         log_warning("OMSetRenderTargets: two views write one subresource");
@@ -134,37 +134,37 @@ static void WINAPI set_outputs(D3d11Context *context, UINT color_count, View *co
 
     /* Render targets and UAVs share the eight slots. A new binding displaces one that the call keeps, and where the
      * call gives both for one slot, the UAV wins. */
-    Outputs *bound = &context->state.outputs;
+    OutputMergerBindings *bound = &context->state.outputs;
     for (uint32_t i = 0; i < OUTPUT_SLOTS; i++) d3d11_hold(wanted.all[i]);
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
-        if (sets_targets || wanted.views[i]) bind_output(context, GROUP_OUTPUTS, &bound->colors[i], wanted.colors[i]);
-        if (sets_views || wanted.colors[i]) bind_output(context, GROUP_OUTPUTS, &bound->views[i], wanted.views[i]);
+        if (sets_targets || wanted.uavs[i]) bind_output(context, GROUP_OUTPUTS, &bound->colors[i], wanted.colors[i]);
+        if (sets_uavs || wanted.colors[i]) bind_output(context, GROUP_OUTPUTS, &bound->uavs[i], wanted.uavs[i]);
     }
     if (sets_targets) bind_output(context, GROUP_OUTPUTS, &bound->depth, depth);
     for (uint32_t i = 0; i < OUTPUT_SLOTS; i++) d3d11_drop(wanted.all[i]);
 
-    set_counters(context, view_count, views, counters);
+    set_counters(context, uav_count, views, counters);
 }
 
-static void WINAPI set_targets(D3d11Context *context, UINT count, View *const *colors, View *depth) {
+static void WINAPI set_targets(D3d11Context *context, UINT count, D3d11View *const *colors, D3d11View *depth) {
     set_outputs(context, count, colors, depth, 0, 0, NULL, NULL);
 }
 
-static void WINAPI get_outputs(D3d11Context *context, UINT color_count, void **colors, void **depth, UINT first_view,
-                               UINT view_count, void **views) {
+static void WINAPI get_outputs(D3d11Context *context, UINT color_count, void **colors, void **depth, UINT first_uav,
+                               UINT uav_count, void **views) {
     GUARD(context);
-    const Outputs *bound = &context->state.outputs;
+    const OutputMergerBindings *bound = &context->state.outputs;
     d3d11_get_objects(bound->colors, RENDER_MAX_TARGETS, 0, color_count, colors);
     if (depth) *depth = com_retain(bound->depth);
-    d3d11_get_objects(bound->views, RENDER_MAX_UAVS, first_view, view_count, views);
+    d3d11_get_objects(bound->uavs, RENDER_MAX_UAVS, first_uav, uav_count, views);
 }
 
 static void WINAPI get_targets(D3d11Context *context, UINT count, void **colors, void **depth) {
     get_outputs(context, count, colors, depth, 0, 0, NULL);
 }
 
-static void WINAPI set_compute_views(D3d11Context *context, UINT first, UINT count, View *const *views,
-                                     const UINT *counters) {
+static void WINAPI set_compute_uavs(D3d11Context *context, UINT first, UINT count, D3d11View *const *views,
+                                    const UINT *counters) {
     GUARD(context);
     if (!d3d11_range_fits(first, count, RENDER_MAX_UAVS)) {
         log_warning("CSSetUnorderedAccessViews: there are 8 slots");
@@ -176,13 +176,13 @@ static void WINAPI set_compute_views(D3d11Context *context, UINT first, UINT cou
     }
 
     for (UINT i = 0; i < count; i++)
-        bind_output(context, GROUP_COMPUTE_VIEWS, &context->state.compute_views[first + i], views ? views[i] : NULL);
+        bind_output(context, GROUP_COMPUTE_UAVS, &context->state.compute_uavs[first + i], views ? views[i] : NULL);
     set_counters(context, count, views, counters);
 }
 
-static void WINAPI get_compute_views(D3d11Context *context, UINT first, UINT count, void **views) {
+static void WINAPI get_compute_uavs(D3d11Context *context, UINT first, UINT count, void **views) {
     GUARD(context);
-    d3d11_get_objects(context->state.compute_views, RENDER_MAX_UAVS, first, count, views);
+    d3d11_get_objects(context->state.compute_uavs, RENDER_MAX_UAVS, first, count, views);
 }
 
 static void run_set_filled(IGNORED D3d11Device *device, const void *command) {
@@ -221,8 +221,8 @@ void d3d11_add_output_methods(D3d11ContextMethods *methods) {
     SET_METHOD(methods, OMGetRenderTargets, get_targets);
     SET_METHOD(methods, OMSetRenderTargetsAndUnorderedAccessViews, set_outputs);
     SET_METHOD(methods, OMGetRenderTargetsAndUnorderedAccessViews, get_outputs);
-    SET_METHOD(methods, CSSetUnorderedAccessViews, set_compute_views);
-    SET_METHOD(methods, CSGetUnorderedAccessViews, get_compute_views);
+    SET_METHOD(methods, CSSetUnorderedAccessViews, set_compute_uavs);
+    SET_METHOD(methods, CSGetUnorderedAccessViews, get_compute_uavs);
     SET_METHOD(methods, SOSetTargets, set_stream_outputs);
     SET_METHOD(methods, SOGetTargets, get_stream_outputs);
 }

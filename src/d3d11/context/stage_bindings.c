@@ -28,7 +28,7 @@ static void set_constants(D3d11Context *context, IrStage stage, UINT first, UINT
         return;
     }
 
-    StageState *state = &context->state.stages[stage];
+    StageBindings *state = &context->state.stages[stage];
     for (UINT i = 0, slot = first; i < count; i++, slot++) {
         D3d11Resource *buffer = d3d11_bindable(buffers ? buffers[i] : NULL, D3D11_BIND_CONSTANT_BUFFER);
         UINT start = firsts ? firsts[i] : 0, size = counts ? counts[i] : MAX_CONSTANTS;
@@ -43,13 +43,13 @@ static void set_constants(D3d11Context *context, IrStage stage, UINT first, UINT
 static void get_constants(D3d11Context *context, IrStage stage, UINT first, UINT count, void **buffers, UINT *firsts,
                           UINT *counts) {
     GUARD(context);
-    const StageState *state = &context->state.stages[stage];
+    const StageBindings *state = &context->state.stages[stage];
     d3d11_get_objects(state->constants.buffers, CONSTANT_SLOTS, first, count, buffers);
     d3d11_get_numbers(state->constants.first, CONSTANT_SLOTS, first, count, firsts);
     d3d11_get_numbers(state->constants.count, CONSTANT_SLOTS, first, count, counts);
 }
 
-static void set_shader(D3d11Context *context, IrStage stage, ShaderObject *shader) {
+static void set_shader(D3d11Context *context, IrStage stage, D3d11Shader *shader) {
     GUARD(context);
     if (shader && shader->stage != stage) {
         log_warning("%sSetShader: the shader is for another stage", prefixes[stage]);
@@ -64,18 +64,19 @@ static void get_shader(D3d11Context *context, IrStage stage, void **shader, UINT
     if (instance_count) *instance_count = 0;
 }
 
-static void set_samplers(D3d11Context *context, IrStage stage, UINT first, UINT count, StateObject *const *samplers) {
+static void set_samplers(D3d11Context *context, IrStage stage, UINT first, UINT count,
+                         D3d11StateObject *const *samplers) {
     GUARD(context);
     if (!d3d11_range_fits(first, count, RENDER_MAX_SAMPLERS)) {
         log_warning("%sSetSamplers: a stage has 16 slots", prefixes[stage]);
         return;
     }
-    StateObject **slots = context->state.stages[stage].samplers + first;
+    D3d11StateObject **slots = context->state.stages[stage].samplers + first;
     for (UINT i = 0; i < count; i++)
         d3d11_set_object(context, GROUP_SAMPLERS + stage, &slots[i], samplers ? samplers[i] : NULL);
 }
 
-static void set_resources(D3d11Context *context, IrStage stage, UINT first, UINT count, View *const *views) {
+static void set_resources(D3d11Context *context, IrStage stage, UINT first, UINT count, D3d11View *const *views) {
     GUARD(context);
     if (!d3d11_range_fits(first, count, RENDER_MAX_TEXTURES)) {
         log_warning("%sSetShaderResources: a stage has 128 slots", prefixes[stage]);
@@ -84,7 +85,7 @@ static void set_resources(D3d11Context *context, IrStage stage, UINT first, UINT
 
     D3d11State *state = &context->state;
     for (UINT i = 0, slot = first; i < count; i++, slot++) {
-        View *view = views ? views[i] : NULL;
+        D3d11View *view = views ? views[i] : NULL;
         if (view == state->stages[stage].resources[slot]) continue;
         if (view && view->resource->desc.bind & OUTPUT_BINDS && d3d11_is_written(state, view->resource, view)) {
             log_warning("%sSetShaderResources: slot %u gets null, since its resource is still bound as an output",
@@ -118,20 +119,21 @@ static void get_slots(D3d11Context *context, const void *slots, UINT limit, UINT
                                       UINT *counts) { \
         get_constants(context, stage, first, count, buffers, firsts, counts); \
     } \
-    static void WINAPI set_shader_##S(D3d11Context *context, ShaderObject *shader, IGNORED void *instances, \
+    static void WINAPI set_shader_##S(D3d11Context *context, D3d11Shader *shader, IGNORED void *instances, \
                                       IGNORED UINT count) { \
         set_shader(context, stage, shader); \
     } \
     static void WINAPI get_shader_##S(D3d11Context *context, void **shader, IGNORED void *instances, UINT *count) { \
         get_shader(context, stage, shader, count); \
     } \
-    static void WINAPI set_samplers_##S(D3d11Context *context, UINT first, UINT count, StateObject *const *samplers) { \
+    static void WINAPI set_samplers_##S(D3d11Context *context, UINT first, UINT count, \
+                                        D3d11StateObject *const *samplers) { \
         set_samplers(context, stage, first, count, samplers); \
     } \
     static void WINAPI get_samplers_##S(D3d11Context *context, UINT first, UINT count, void **samplers) { \
         get_slots(context, context->state.stages[stage].samplers, RENDER_MAX_SAMPLERS, first, count, samplers); \
     } \
-    static void WINAPI set_resources_##S(D3d11Context *context, UINT first, UINT count, View *const *views) { \
+    static void WINAPI set_resources_##S(D3d11Context *context, UINT first, UINT count, D3d11View *const *views) { \
         set_resources(context, stage, first, count, views); \
     } \
     static void WINAPI get_resources_##S(D3d11Context *context, UINT first, UINT count, void **views) { \

@@ -1,17 +1,17 @@
 /* The layout of the groups of bindings in a D3d11State, their default values, and helpers for the Get methods. */
 #include "d3d11/context/context.h"
 
-#define PLACE(group, first_object) \
+#define GROUP_LAYOUT_OF(group, first_object) \
     {offsetof(D3d11State, group), offsetof(D3d11State, first_object), \
      offsetof(D3d11State, group) + sizeof((D3d11State *)NULL)->group}
-#define OBJECTS(group) PLACE(group, group)
+#define OBJECTS(group) GROUP_LAYOUT_OF(group, group)
 #define STAGE(stage) \
-    [GROUP_CONSTANTS + stage] = PLACE(stages[stage].constants, stages[stage].constants.buffers), \
+    [GROUP_CONSTANTS + stage] = GROUP_LAYOUT_OF(stages[stage].constants, stages[stage].constants.buffers), \
                        [GROUP_SHADER + stage] = OBJECTS(stages[stage].shader), \
                        [GROUP_SAMPLERS + stage] = OBJECTS(stages[stage].samplers), \
                        [GROUP_RESOURCES + stage] = OBJECTS(stages[stage].resources)
 
-const GroupPlace d3d11_groups[GROUP_COUNT] = {
+const GroupLayout d3d11_groups[GROUP_COUNT] = {
     STAGE(IR_VERTEX),
     STAGE(IR_PIXEL),
     STAGE(IR_GEOMETRY),
@@ -19,16 +19,16 @@ const GroupPlace d3d11_groups[GROUP_COUNT] = {
     STAGE(IR_DOMAIN),
     STAGE(IR_COMPUTE),
     [GROUP_LAYOUT] = OBJECTS(layout),
-    [GROUP_VERTICES] = PLACE(vertices, vertices.buffers),
-    [GROUP_INDICES] = PLACE(indices, indices.buffer),
+    [GROUP_VERTICES] = GROUP_LAYOUT_OF(vertices, vertices.buffers),
+    [GROUP_INDICES] = GROUP_LAYOUT_OF(indices, indices.buffer),
     [GROUP_STREAM_OUTPUTS] = OBJECTS(stream_outputs),
     [GROUP_RASTERIZER] = OBJECTS(rasterizer),
-    [GROUP_AREA] = PLACE(area, area.scissors[RENDER_MAX_VIEWPORTS]),
-    [GROUP_BLEND] = PLACE(blend, blend.object),
-    [GROUP_DEPTH] = PLACE(depth, depth.object),
+    [GROUP_VIEWPORTS] = GROUP_LAYOUT_OF(area, area.scissors[RENDER_MAX_VIEWPORTS]),
+    [GROUP_BLEND] = GROUP_LAYOUT_OF(blend, blend.object),
+    [GROUP_DEPTH] = GROUP_LAYOUT_OF(depth, depth.object),
     [GROUP_OUTPUTS] = OBJECTS(outputs),
-    [GROUP_COMPUTE_VIEWS] = OBJECTS(compute_views),
-    [GROUP_PREDICATE] = PLACE(predicate, predicate.query),
+    [GROUP_COMPUTE_UAVS] = OBJECTS(compute_uavs),
+    [GROUP_PREDICATE] = GROUP_LAYOUT_OF(predicate, predicate.query),
 };
 
 void d3d11_clear_state(D3d11State *state) {

@@ -3,23 +3,23 @@
 #include "bytecode/dxbc/lower.h"
 #include "d3d11/context/context.h"
 
-static const StateDesc *desc_of(const StateObject *object, StateKind kind) {
+static const StateDesc *desc_of(const D3d11StateObject *object, StateKind kind) {
     return object ? &object->desc : &d3d11_default_states[kind];
 }
 
-static RenderView texture_of(const D3d11Device *device, View *view) {
-    return d3d11_own(device, view) ? d3d11_view_texture(view) : (RenderView){0};
+static RenderView texture_of(const D3d11Device *device, D3d11View *view) {
+    return d3d11_unless_foreign(device, view) ? d3d11_view_texture(view) : (RenderView){0};
 }
 
 static RenderBuffer *buffer_of(const D3d11Device *device, D3d11Resource *buffer) {
-    return d3d11_own(device, buffer) ? buffer->buffer : NULL;
+    return d3d11_unless_foreign(device, buffer) ? buffer->buffer : NULL;
 }
 
-static void translate_constants(D3d11Device *device, IrStage stage, const ShaderObject *shader) {
-    const StageState *state = &device->state->stages[stage];
+static void translate_constants(D3d11Device *device, IrStage stage, const D3d11Shader *shader) {
+    const StageBindings *state = &device->state->stages[stage];
     RenderConstants *constants = device->render.bindings[stage].constants;
     FOR_EACH_BIT (slot, shader->constant_slots) {
-        D3d11Resource *buffer = d3d11_own(device, state->constants.buffers[slot]);
+        D3d11Resource *buffer = d3d11_unless_foreign(device, state->constants.buffers[slot]);
         uint32_t total = buffer ? buffer->desc.width / CONSTANT_BYTES : 0, first = state->constants.first[slot];
         constants[slot] = (RenderConstants){0};
         if (first >= total) continue;
@@ -32,11 +32,11 @@ static void translate_constants(D3d11Device *device, IrStage stage, const Shader
     device->render.dirty |= RENDER_DIRTY_CONSTANTS << stage;
 }
 
-static void translate_textures(D3d11Device *device, IrStage stage, const ShaderObject *shader) {
-    const StageState *state = &device->state->stages[stage];
+static void translate_textures(D3d11Device *device, IrStage stage, const D3d11Shader *shader) {
+    const StageBindings *state = &device->state->stages[stage];
     RenderBindings *bindings = &device->render.bindings[stage];
     FOR_EACH_BIT (slot, shader->sampler_slots) {
-        const StateObject *object = state->samplers[slot];
+        const D3d11StateObject *object = state->samplers[slot];
         bindings->samplers[slot] =
             object ? object->sampler : d3d11_render_sampler(&d3d11_default_states[STATE_SAMPLER].sampler);
     }
@@ -47,7 +47,7 @@ static void translate_textures(D3d11Device *device, IrStage stage, const ShaderO
     device->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
 }
 
-static void translate_shader(D3d11Device *device, IrStage stage, const ShaderObject *shader) {
+static void translate_shader(D3d11Device *device, IrStage stage, const D3d11Shader *shader) {
     RenderState *render = &device->render;
     RenderShader **slots[RENDER_ALL_STAGES] = {&render->pipeline.shaders[IR_VERTEX],
                                                &render->pipeline.shaders[IR_PIXEL],
@@ -66,7 +66,7 @@ static void translate_stages(D3d11Device *device, uint64_t changed) {
     uint32_t shaders = changed >> GROUP_SHADER, constants = shaders | changed >> GROUP_CONSTANTS;
     uint32_t textures = shaders | changed >> GROUP_SAMPLERS | changed >> GROUP_RESOURCES;
     FOR_EACH_BIT (stage, (constants | textures) & low_bits(RENDER_ALL_STAGES)) {
-        const ShaderObject *shader = d3d11_own(device, device->state->stages[stage].shader);
+        const D3d11Shader *shader = d3d11_unless_foreign(device, device->state->stages[stage].shader);
         if (shaders >> stage & 1) translate_shader(device, stage, shader);
         if (shader && constants >> stage & 1) translate_constants(device, stage, shader);
         if (shader && textures >> stage & 1) translate_textures(device, stage, shader);
@@ -74,8 +74,8 @@ static void translate_stages(D3d11Device *device, uint64_t changed) {
 }
 
 static void translate_layout(D3d11Device *device) {
-    static const InputLayout empty;
-    const InputLayout *layout = device->state->layout ? device->state->layout : &empty;
+    static const D3d11InputLayout empty;
+    const D3d11InputLayout *layout = device->state->layout ? device->state->layout : &empty;
     memcpy(device->render.pipeline.elements, layout->elements, sizeof layout->elements);
     device->render.pipeline.element_count = layout->element_count;
     device->render.dirty |= RENDER_DIRTY_PIPELINE;
@@ -108,7 +108,7 @@ static void translate_rasterizer(D3d11Device *device) {
     device->render.dirty |= RENDER_DIRTY_RASTER;
 }
 
-static void translate_area(D3d11Device *device) {
+static void translate_viewports(D3d11Device *device) {
     RenderState *render = &device->render;
     _Static_assert(sizeof(RenderViewport) == sizeof(D3D11_VIEWPORT) && sizeof(RenderRect) == sizeof(D3D11_RECT), "");
     memcpy(render->stages.viewports, device->state->area.viewports, sizeof render->stages.viewports);
@@ -126,7 +126,7 @@ static void translate_area(D3d11Device *device) {
     render->dirty |= RENDER_DIRTY_RASTER;
 }
 
-static RenderBlend blend_for(const View *target, const D3D11_RENDER_TARGET_BLEND_DESC1 *desc) {
+static RenderBlend blend_for(const D3d11View *target, const D3D11_RENDER_TARGET_BLEND_DESC1 *desc) {
     RenderBlend blend = {.write_mask = desc->RenderTargetWriteMask, .srgb = target->texture.srgb};
     if (!desc->BlendEnable || format_is_integer(target->texture.format)) return blend;
     blend.color = (RenderEquation){desc->SrcBlend, desc->DestBlend, desc->BlendOp};
@@ -140,7 +140,7 @@ static void translate_blend(D3d11Device *device) {
     RenderState *render = &device->render;
 
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
-        const View *target = state->outputs.colors[i];
+        const D3d11View *target = state->outputs.colors[i];
         render->pipeline.blend[i] = target ? blend_for(target, &desc->RenderTarget[i]) : (RenderBlend){0};
     }
 
@@ -171,10 +171,10 @@ static void translate_depth(D3d11Device *device) {
     device->render.dirty |= RENDER_DIRTY_RASTER;
 }
 
-void d3d11_describe_targets(const D3d11Device *device, const Outputs *outputs, RenderTargets *targets) {
+void d3d11_describe_targets(const D3d11Device *device, const OutputMergerBindings *outputs, RenderTargets *targets) {
     memset(targets, 0, sizeof *targets);
     for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++) {
-        const View *view = d3d11_own(device, outputs->all[i]);
+        const D3d11View *view = d3d11_unless_foreign(device, outputs->all[i]);
         if (!view) continue;
 
         *(i < RENDER_MAX_TARGETS ? &targets->colors[i] : &targets->depth) = d3d11_view_surface(view);
@@ -186,7 +186,9 @@ void d3d11_describe_targets(const D3d11Device *device, const Outputs *outputs, R
 
 /* How far a viewport reaches along one axis. With no render target or depth buffer bound, this sets the size to draw
  * at. */
-static uint32_t reach(float start, float size) { return (uint32_t)CLAMP(start + size + 1, 1, RENDER_MAX_SIZE); }
+static uint32_t viewport_extent(float start, float size) {
+    return (uint32_t)CLAMP(start + size + 1, 1, RENDER_MAX_SIZE);
+}
 
 static void translate_targets(D3d11Device *device) {
     const D3d11State *state = device->state;
@@ -194,15 +196,15 @@ static void translate_targets(D3d11Device *device) {
     d3d11_describe_targets(device, &state->outputs, &targets);
     for (UINT i = 0; !targets.layers && i < state->area.viewport_count; i++) {
         const D3D11_VIEWPORT *viewport = &state->area.viewports[i];
-        targets.width = MAX(targets.width, reach(viewport->TopLeftX, viewport->Width));
-        targets.height = MAX(targets.height, reach(viewport->TopLeftY, viewport->Height));
+        targets.width = MAX(targets.width, viewport_extent(viewport->TopLeftX, viewport->Width));
+        targets.height = MAX(targets.height, viewport_extent(viewport->TopLeftY, viewport->Height));
     }
 
     if (memcmp(&targets, &device->render.targets, sizeof targets) != 0) device->render.dirty |= RENDER_DIRTY_TARGETS;
     memcpy(&device->render.targets, &targets, sizeof targets);
 }
 
-static void translate_views(D3d11Device *device, IrStage stage, View *const *views) {
+static void translate_uavs(D3d11Device *device, IrStage stage, D3d11View *const *views) {
     for (uint32_t i = 0; i < RENDER_MAX_UAVS; i++)
         device->render.bindings[stage].uavs[i] = texture_of(device, views[i]);
     device->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
@@ -220,10 +222,10 @@ void d3d11_translate_state(D3d11Device *device) {
     for (uint32_t i = 0; changed & GROUP_BIT(GROUP_STREAM_OUTPUTS) && i < RENDER_MAX_OUTPUT_BUFFERS; i++)
         device->render.stages.output_buffers[i] = buffer_of(device, device->state->stream_outputs[i]);
     if (changed & GROUP_BIT(GROUP_RASTERIZER)) translate_rasterizer(device);
-    if (changed & GROUP_BIT(GROUP_AREA)) translate_area(device);
-    if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_AREA))) translate_targets(device);
+    if (changed & GROUP_BIT(GROUP_VIEWPORTS)) translate_viewports(device);
+    if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_VIEWPORTS))) translate_targets(device);
     if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_BLEND))) translate_blend(device);
     if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_DEPTH))) translate_depth(device);
-    if (changed & GROUP_BIT(GROUP_OUTPUTS)) translate_views(device, IR_PIXEL, device->state->outputs.views);
-    if (changed & GROUP_BIT(GROUP_COMPUTE_VIEWS)) translate_views(device, IR_COMPUTE, device->state->compute_views);
+    if (changed & GROUP_BIT(GROUP_OUTPUTS)) translate_uavs(device, IR_PIXEL, device->state->outputs.uavs);
+    if (changed & GROUP_BIT(GROUP_COMPUTE_UAVS)) translate_uavs(device, IR_COMPUTE, device->state->compute_uavs);
 }

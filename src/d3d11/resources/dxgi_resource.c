@@ -8,67 +8,67 @@ static const struct {
               {DXGI_USAGE_RENDER_TARGET_OUTPUT, D3D11_BIND_RENDER_TARGET},
               {DXGI_USAGE_UNORDERED_ACCESS, D3D11_BIND_UNORDERED_ACCESS}};
 
-ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usage) {
+D3d11ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usage) {
     UINT bind = 0;
     for (size_t i = 0; i < COUNT_OF(usages); i++) bind |= usage & usages[i].usage ? usages[i].bind : 0;
-    return (ResourceDesc){D3D11_RESOURCE_DIMENSION_TEXTURE2D,
-                          surface->Width,
-                          surface->Height,
-                          1,
-                          1,
-                          1,
-                          surface->Format,
-                          surface->SampleDesc,
-                          D3D11_USAGE_DEFAULT,
-                          bind,
-                          0,
-                          0,
-                          0};
+    return (D3d11ResourceDesc){D3D11_RESOURCE_DIMENSION_TEXTURE2D,
+                               surface->Width,
+                               surface->Height,
+                               1,
+                               1,
+                               1,
+                               surface->Format,
+                               surface->SampleDesc,
+                               D3D11_USAGE_DEFAULT,
+                               bind,
+                               0,
+                               0,
+                               0};
 }
 
-static HRESULT WINAPI get_usage(Facet *facet, DXGI_USAGE *usage) {
-    const D3d11Resource *resource = facet->owner;
+static HRESULT WINAPI get_usage(D3d11Interface *secondary, DXGI_USAGE *usage) {
+    const D3d11Resource *resource = secondary->owner;
     if (!usage) return INVALID_ARGUMENT("GetUsage: pUsage is null");
     *usage = resource->swap_chain_usage;
     for (size_t i = 0; i < COUNT_OF(usages); i++) *usage |= resource->desc.bind & usages[i].bind ? usages[i].usage : 0;
     return S_OK;
 }
 
-static HRESULT WINAPI get_device(Facet *facet, REFIID iid, void **result) {
-    return com_query(((D3d11Object *)facet->owner)->device, iid, result);
+static HRESULT WINAPI get_device(D3d11Interface *secondary, REFIID iid, void **result) {
+    return com_query(((D3d11Object *)secondary->owner)->device, iid, result);
 }
 
-static HRESULT WINAPI set_priority(Facet *facet, UINT priority) {
-    ((D3d11Resource *)facet->owner)->eviction_priority = priority;
+static HRESULT WINAPI set_priority(D3d11Interface *secondary, UINT priority) {
+    ((D3d11Resource *)secondary->owner)->eviction_priority = priority;
     return S_OK;
 }
 
-static HRESULT WINAPI get_priority(Facet *facet, UINT *priority) {
+static HRESULT WINAPI get_priority(D3d11Interface *secondary, UINT *priority) {
     if (!priority) return INVALID_ARGUMENT("GetEvictionPriority: pEvictionPriority is null");
-    *priority = ((D3d11Resource *)facet->owner)->eviction_priority;
+    *priority = ((D3d11Resource *)secondary->owner)->eviction_priority;
     return S_OK;
 }
 
-static HRESULT WINAPI get_shared_handle(Facet *facet, HANDLE *handle) {
+static HRESULT WINAPI get_shared_handle(D3d11Interface *secondary, HANDLE *handle) {
     if (!handle) return INVALID_ARGUMENT("GetSharedHandle: pSharedHandle is null");
     *handle = NULL;
-    return ((D3d11Resource *)facet->owner)->desc.misc & D3D11_RESOURCE_MISC_SHARED
+    return ((D3d11Resource *)secondary->owner)->desc.misc & D3D11_RESOURCE_MISC_SHARED
                ? UNSUPPORTED("GetSharedHandle: sharing resources")
                : S_OK;
 }
 
-static HRESULT WINAPI create_shared_handle(IGNORED Facet *facet, IGNORED const void *attributes, IGNORED DWORD access,
-                                           IGNORED const WCHAR *name, HANDLE *handle) {
+static HRESULT WINAPI create_shared_handle(IGNORED D3d11Interface *secondary, IGNORED const void *attributes,
+                                           IGNORED DWORD access, IGNORED const WCHAR *name, HANDLE *handle) {
     if (handle) *handle = NULL;
     return INVALID_ARGUMENT("CreateSharedHandle: the resource lacks D3D11_RESOURCE_MISC_SHARED_NTHANDLE");
 }
 
-static HRESULT WINAPI create_surface(IGNORED Facet *facet, IGNORED UINT index, IGNORED void **result) {
+static HRESULT WINAPI create_surface(IGNORED D3d11Interface *secondary, IGNORED UINT index, IGNORED void **result) {
     return UNSUPPORTED("CreateSubresourceSurface: a surface for one of several subresources");
 }
 
 static const IDXGIResource1Vtbl resource_vtable = {
-    DXGI_FACET_METHODS(IDXGIResource1),
+    DXGI_SECONDARY_METHODS(IDXGIResource1),
     METHOD(IDXGIResource1, GetParent, get_device),
     METHOD(IDXGIResource1, GetDevice, get_device),
     METHOD(IDXGIResource1, GetSharedHandle, get_shared_handle),
@@ -79,15 +79,15 @@ static const IDXGIResource1Vtbl resource_vtable = {
     METHOD(IDXGIResource1, CreateSharedHandle, create_shared_handle),
 };
 
-static HRESULT WINAPI get_desc(Facet *facet, DXGI_SURFACE_DESC *result) {
-    const ResourceDesc *desc = &((D3d11Resource *)facet->owner)->desc;
+static HRESULT WINAPI get_desc(D3d11Interface *secondary, DXGI_SURFACE_DESC *result) {
+    const D3d11ResourceDesc *desc = &((D3d11Resource *)secondary->owner)->desc;
     if (!result) return INVALID_ARGUMENT("GetDesc: pDesc is null");
     *result = (DXGI_SURFACE_DESC){desc->width, desc->height, desc->format, desc->samples};
     return S_OK;
 }
 
-static HRESULT WINAPI map(Facet *facet, DXGI_MAPPED_RECT *result, UINT flags) {
-    D3d11Resource *resource = facet->owner;
+static HRESULT WINAPI map(D3d11Interface *secondary, DXGI_MAPPED_RECT *result, UINT flags) {
+    D3d11Resource *resource = secondary->owner;
     if (!result) return INVALID_ARGUMENT("Map: pLockedRect is null");
 
     D3D11_MAPPED_SUBRESOURCE mapped;
@@ -98,45 +98,45 @@ static HRESULT WINAPI map(Facet *facet, DXGI_MAPPED_RECT *result, UINT flags) {
     return S_OK;
 }
 
-static HRESULT WINAPI unmap(Facet *facet) {
-    D3d11Resource *resource = facet->owner;
+static HRESULT WINAPI unmap(D3d11Interface *secondary) {
+    D3d11Resource *resource = secondary->owner;
     d3d11_unmap(resource->object.device->immediate, resource, 0);
     return S_OK;
 }
 
 /* The surface stays mapped from GetDC until ReleaseDC, while GDI draws to it. */
-static HRESULT WINAPI get_dc(Facet *facet, IGNORED BOOL discards, HDC *dc) {
+static HRESULT WINAPI get_dc(D3d11Interface *secondary, IGNORED BOOL discards, HDC *dc) {
     enum { D3DFMT_A8R8G8B8 = 21 };
-    D3d11Resource *resource = facet->owner;
+    D3d11Resource *resource = secondary->owner;
     LOCK_DEVICE(resource->object.device);
     if (!dc) return INVALID_ARGUMENT("GetDC: phdc is null");
     if (!(resource->desc.misc & D3D11_RESOURCE_MISC_GDI_COMPATIBLE) || resource->dc.dc)
         return INVALID_CALL("GetDC needs a GDI-compatible surface that has no device context yet");
 
-    RenderPixels pixels = d3d11_open(resource, 0, RENDER_MAP_WRITE);
+    RenderPixels pixels = d3d11_map_storage(resource, 0, RENDER_MAP_WRITE);
     resource->dc = window_open_dc(pixels.bytes, D3DFMT_A8R8G8B8, pixels.width, pixels.height, pixels.row_pitch);
     *dc = resource->dc.dc;
-    if (!*dc) d3d11_close(resource, 0);
+    if (!*dc) d3d11_unmap_storage(resource, 0);
     return *dc ? S_OK : DXGI_ERROR_UNSUPPORTED;
 }
 
-HRESULT WINAPI d3d11_release_dc(Facet *facet, IGNORED RECT *dirty) {
-    D3d11Resource *resource = facet->owner;
+HRESULT WINAPI d3d11_release_dc(D3d11Interface *secondary, IGNORED RECT *dirty) {
+    D3d11Resource *resource = secondary->owner;
     LOCK_DEVICE(resource->object.device);
     if (!resource->dc.dc) return INVALID_CALL("ReleaseDC: the surface has no device context");
     window_close_dc(resource->dc);
     resource->dc = (WindowDc){0};
-    d3d11_close(resource, 0);
+    d3d11_unmap_storage(resource, 0);
     return S_OK;
 }
 
-static HRESULT WINAPI get_resource(Facet *facet, REFIID iid, void **result, UINT *subresource) {
+static HRESULT WINAPI get_resource(D3d11Interface *secondary, REFIID iid, void **result, UINT *subresource) {
     if (subresource) *subresource = 0;
-    return com_query(facet->owner, iid, result);
+    return com_query(secondary->owner, iid, result);
 }
 
 static const IDXGISurface2Vtbl surface_vtable = {
-    DXGI_FACET_METHODS(IDXGISurface2),
+    DXGI_SECONDARY_METHODS(IDXGISurface2),
     METHOD(IDXGISurface2, GetParent, get_device),
     METHOD(IDXGISurface2, GetDevice, get_device),
     METHOD(IDXGISurface2, GetDesc, get_desc),
@@ -147,12 +147,12 @@ static const IDXGISurface2Vtbl surface_vtable = {
     METHOD(IDXGISurface2, GetResource, get_resource),
 };
 
-void d3d11_add_dxgi_facets(D3d11Resource *resource) {
-    resource->dxgi_resource = (Facet){&resource_vtable, resource};
-    resource->dxgi_surface = (Facet){&surface_vtable, resource};
+void d3d11_add_dxgi_interfaces(D3d11Resource *resource) {
+    resource->dxgi_resource = (D3d11Interface){&resource_vtable, resource};
+    resource->dxgi_surface = (D3d11Interface){&surface_vtable, resource};
 }
 
-void *d3d11_find_dxgi_facet(void *self, REFIID iid) {
+void *d3d11_find_dxgi_interface(void *self, REFIID iid) {
     static const IID *const resources[] = {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGIResource,
                                            &IID_IDXGIResource1, NULL};
     static const IID *const surfaces[] = {&IID_IDXGISurface, &IID_IDXGISurface1, &IID_IDXGISurface2, NULL};

@@ -15,24 +15,24 @@ static UINT WINAPI get_eviction_priority(D3d11Resource *resource) { return resou
 #define USAGE_FROM(desc) (desc)->Usage, (desc)->BindFlags, (desc)->CPUAccessFlags, (desc)->MiscFlags
 
 static void WINAPI describe_buffer(D3d11Resource *resource, D3D11_BUFFER_DESC *result) {
-    const ResourceDesc *desc = &resource->desc;
+    const D3d11ResourceDesc *desc = &resource->desc;
     if (result) *result = (D3D11_BUFFER_DESC){desc->width, USAGE_OF(desc), desc->stride};
 }
 
 static void WINAPI describe_1d(D3d11Resource *resource, D3D11_TEXTURE1D_DESC *result) {
-    const ResourceDesc *desc = &resource->desc;
+    const D3d11ResourceDesc *desc = &resource->desc;
     if (result) *result = (D3D11_TEXTURE1D_DESC){desc->width, desc->levels, desc->layers, desc->format, USAGE_OF(desc)};
 }
 
 static void WINAPI describe_2d(D3d11Resource *resource, D3D11_TEXTURE2D_DESC *result) {
-    const ResourceDesc *desc = &resource->desc;
+    const D3d11ResourceDesc *desc = &resource->desc;
     if (result)
         *result = (D3D11_TEXTURE2D_DESC){desc->width,  desc->height,  desc->levels,  desc->layers,
                                          desc->format, desc->samples, USAGE_OF(desc)};
 }
 
 static void WINAPI describe_3d(D3d11Resource *resource, D3D11_TEXTURE3D_DESC *result) {
-    const ResourceDesc *desc = &resource->desc;
+    const D3d11ResourceDesc *desc = &resource->desc;
     if (result)
         *result =
             (D3D11_TEXTURE3D_DESC){desc->width, desc->height, desc->depth, desc->levels, desc->format, USAGE_OF(desc)};
@@ -54,7 +54,7 @@ static void clean_up(void *self) {
                               METHOD(Interface, GetDesc, describe)}, \
      {&IID_ID3D11DeviceChild, &IID_ID3D11Resource, &IID_##Interface}, \
      clean_up, \
-     d3d11_find_dxgi_facet}
+     d3d11_find_dxgi_interface}
 
 static const D3d11ObjectClass classes[] = {
     [D3D11_RESOURCE_DIMENSION_BUFFER] = RESOURCE_CLASS(ID3D11Buffer, describe_buffer),
@@ -65,7 +65,7 @@ static const D3d11ObjectClass classes[] = {
 
 /* The format that the renderer stores. A typeless depth buffer needs a depth format, even if shaders read it as
  * colour. */
-static Format stored_format(const ResourceDesc *desc) {
+static Format stored_format(const D3d11ResourceDesc *desc) {
     bool is_depth = desc->bind & D3D11_BIND_DEPTH_STENCIL;
     if (is_depth && desc->format == DXGI_FORMAT_R32_TYPELESS) return FORMAT_D32_FLOAT;
     if (is_depth && desc->format == DXGI_FORMAT_R16_TYPELESS) return FORMAT_D16_UNORM;
@@ -73,7 +73,7 @@ static Format stored_format(const ResourceDesc *desc) {
 }
 
 static bool allocate(D3d11Resource *resource) {
-    const ResourceDesc *desc = &resource->desc;
+    const D3d11ResourceDesc *desc = &resource->desc;
     Renderer *renderer = resource->object.device->renderer;
     if (desc->cpu_access && !(resource->mapped = memory_zeroed(d3d11_subresource_count(resource), sizeof(bool))))
         return false;
@@ -91,7 +91,7 @@ static bool allocate(D3d11Resource *resource) {
     return (resource->image = render_image_create(renderer, &image));
 }
 
-HRESULT d3d11_create_resource(D3d11Device *device, ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
+HRESULT d3d11_create_resource(D3d11Device *device, D3d11ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
                               D3d11Resource **result) {
     HRESULT hr = d3d11_check_resource(device, &desc, data);
     if (FAILED(hr)) return hr;
@@ -102,7 +102,7 @@ HRESULT d3d11_create_resource(D3d11Device *device, ResourceDesc desc, const D3D1
     resource->desc = desc;
     resource->format = stored_format(&desc);
     resource->eviction_priority = DXGI_RESOURCE_PRIORITY_NORMAL;
-    d3d11_add_dxgi_facets(resource);
+    d3d11_add_dxgi_interfaces(resource);
 
     LOCK_DEVICE(device);
     if (!allocate(resource)) {
@@ -123,7 +123,7 @@ static HRESULT WINAPI create_buffer(D3d11Device *device, const D3D11_BUFFER_DESC
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
 
-    ResourceDesc common = {
+    D3d11ResourceDesc common = {
         D3D11_RESOURCE_DIMENSION_BUFFER, desc->ByteWidth, 1, 1, 1, 1, DXGI_FORMAT_UNKNOWN, {1, 0}, USAGE_FROM(desc),
         desc->StructureByteStride};
     return d3d11_create_resource(device, common, data, result);
@@ -136,16 +136,16 @@ static HRESULT WINAPI create_1d(D3d11Device *device, const D3D11_TEXTURE1D_DESC 
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
 
-    ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE1D,
-                           desc->Width,
-                           1,
-                           1,
-                           desc->MipLevels,
-                           desc->ArraySize,
-                           desc->Format,
-                           {1, 0},
-                           USAGE_FROM(desc),
-                           0};
+    D3d11ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE1D,
+                                desc->Width,
+                                1,
+                                1,
+                                desc->MipLevels,
+                                desc->ArraySize,
+                                desc->Format,
+                                {1, 0},
+                                USAGE_FROM(desc),
+                                0};
     return d3d11_create_resource(device, common, data, result);
 }
 
@@ -156,16 +156,16 @@ static HRESULT WINAPI create_2d(D3d11Device *device, const D3D11_TEXTURE2D_DESC 
     if (FAILED(hr)) return hr;
 
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
-    ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE2D,
-                           desc->Width,
-                           desc->Height,
-                           1,
-                           desc->MipLevels,
-                           desc->ArraySize,
-                           desc->Format,
-                           desc->SampleDesc,
-                           USAGE_FROM(desc),
-                           0};
+    D3d11ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE2D,
+                                desc->Width,
+                                desc->Height,
+                                1,
+                                desc->MipLevels,
+                                desc->ArraySize,
+                                desc->Format,
+                                desc->SampleDesc,
+                                USAGE_FROM(desc),
+                                0};
     return d3d11_create_resource(device, common, data, result);
 }
 
@@ -176,16 +176,16 @@ static HRESULT WINAPI create_3d(D3d11Device *device, const D3D11_TEXTURE3D_DESC 
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
 
-    ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE3D,
-                           desc->Width,
-                           desc->Height,
-                           desc->Depth,
-                           desc->MipLevels,
-                           1,
-                           desc->Format,
-                           {1, 0},
-                           USAGE_FROM(desc),
-                           0};
+    D3d11ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE3D,
+                                desc->Width,
+                                desc->Height,
+                                desc->Depth,
+                                desc->MipLevels,
+                                1,
+                                desc->Format,
+                                {1, 0},
+                                USAGE_FROM(desc),
+                                0};
     return d3d11_create_resource(device, common, data, result);
 }
 

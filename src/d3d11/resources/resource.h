@@ -13,11 +13,11 @@ typedef struct {
     DXGI_SAMPLE_DESC samples;
     D3D11_USAGE usage;
     UINT bind, cpu_access, misc, stride;
-} ResourceDesc;
+} D3d11ResourceDesc;
 
 typedef struct {
     D3d11Object object;
-    ResourceDesc desc;
+    D3d11ResourceDesc desc;
     Format format;
     /* The storage: exactly one of these three is set. A constant buffer is plain memory, since each draw copies the
      * constants that it uses. */
@@ -30,10 +30,10 @@ typedef struct {
     UINT eviction_priority;
     DXGI_USAGE swap_chain_usage; /* Nonzero only for a swap chain's buffer. */
     WindowDc dc;                 /* Set between GetDC and ReleaseDC. */
-    Facet dxgi_resource, dxgi_surface;
+    D3d11Interface dxgi_resource, dxgi_surface;
 } D3d11Resource;
 
-typedef enum { VIEW_SHADER, VIEW_TARGET, VIEW_DEPTH, VIEW_UNORDERED } ViewKind;
+typedef enum { VIEW_SRV, VIEW_RTV, VIEW_DSV, VIEW_UAV } ViewKind;
 
 /* The parts of a texel that a view can cover. ASPECT_MAIN is colour or depth. */
 enum { ASPECT_MAIN = 1, ASPECT_STENCIL = 2, ASPECT_ALL = 3 };
@@ -48,7 +48,7 @@ typedef struct {
     /* For a render target view of a buffer: the buffer's elements as an image of one row. */
     RenderImage *row;
     UINT desc[6]; /* The D3D11_..._VIEW_DESC of the view's kind, as words. */
-} View;
+} D3d11View;
 
 enum {
     OUTPUT_BINDS =
@@ -56,13 +56,13 @@ enum {
 };
 
 /* Validates a description, and fills in what it leaves open, such as a MipLevels of 0. */
-HRESULT d3d11_check_resource(const D3d11Device *device, ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data);
-HRESULT d3d11_create_resource(D3d11Device *device, ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
+HRESULT d3d11_check_resource(const D3d11Device *device, D3d11ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data);
+HRESULT d3d11_create_resource(D3d11Device *device, D3d11ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
                               D3d11Resource **result);
-HRESULT WINAPI d3d11_release_dc(Facet *surface, RECT *dirty);
-void d3d11_add_dxgi_facets(D3d11Resource *resource);
-void *d3d11_find_dxgi_facet(void *resource, REFIID iid);
-ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usage);
+HRESULT WINAPI d3d11_release_dc(D3d11Interface *surface, RECT *dirty);
+void d3d11_add_dxgi_interfaces(D3d11Resource *resource);
+void *d3d11_find_dxgi_interface(void *resource, REFIID iid);
+D3d11ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usage);
 
 static inline bool d3d11_is_buffer(const D3d11Resource *resource) { return !resource->image; }
 static inline UINT d3d11_subresource_count(const D3d11Resource *resource) {
@@ -81,28 +81,28 @@ static inline RenderSurface d3d11_surface(const D3d11Resource *resource, UINT su
 }
 
 static inline RenderBox d3d11_whole_box(const D3d11Resource *resource, UINT subresource) {
-    const ResourceDesc *desc = &resource->desc;
+    const D3d11ResourceDesc *desc = &resource->desc;
     UINT level = subresource % desc->levels;
     return (RenderBox){
         0, 0, 0, MAX(desc->width >> level, 1), MAX(desc->height >> level, 1), MAX(desc->depth >> level, 1)};
 }
 
-static inline RenderView d3d11_view_texture(const View *view) {
+static inline RenderView d3d11_view_texture(const D3d11View *view) {
     RenderView texture = view->texture;
     texture.image = view->resource->image;
     texture.min_lod = view->resource->min_lod;
     return texture;
 }
 
-static inline RenderSurface d3d11_view_surface(const View *view) {
+static inline RenderSurface d3d11_view_surface(const D3d11View *view) {
     RenderImage *image = view->row ? view->row : view->resource->image;
     return (RenderSurface){image, view->texture.first_level, view->texture.first_layer};
 }
 
 /* d3d11_map_storage gives the CPU a subresource's bytes until d3d11_unmap_storage. A buffer counts as one row. The
  * device must be locked. */
-RenderPixels d3d11_open(D3d11Resource *resource, UINT subresource, RenderMapMode mode);
-void d3d11_close(D3d11Resource *resource, UINT subresource);
+RenderPixels d3d11_map_storage(D3d11Resource *resource, UINT subresource, RenderMapMode mode);
+void d3d11_unmap_storage(D3d11Resource *resource, UINT subresource);
 void d3d11_copy_rows(Format format, RenderPixels to, const D3D11_SUBRESOURCE_DATA *from);
 
 /* Writes `data` to a box, which must lie inside the subresource. The device must be locked. */

@@ -1,6 +1,6 @@
 /* Validates the descriptions of buffers and textures as Direct3D does. Each check_ function returns null, or a message
  * that says what is wrong. */
-#include "d3d11/objects.h"
+#include "d3d11/pipeline_objects.h"
 
 enum {
     BUFFER_BINDS =
@@ -14,7 +14,7 @@ enum {
 
 static bool has_all(UINT flags, UINT wanted) { return (flags & wanted) == wanted; }
 
-static const char *check_usage(const ResourceDesc *desc, bool has_data) {
+static const char *check_usage(const D3d11ResourceDesc *desc, bool has_data) {
     if (desc->bind & ~(UINT)(BUFFER_BINDS | VIEW_BINDS | OUTPUT_BINDS)) return "it has unknown BindFlags";
     if (desc->cpu_access & ~(UINT)(D3D11_CPU_ACCESS_READ | D3D11_CPU_ACCESS_WRITE))
         return "it has unknown CPUAccessFlags";
@@ -46,7 +46,7 @@ static const char *check_usage(const ResourceDesc *desc, bool has_data) {
     }
 }
 
-static const char *check_buffer(D3D_FEATURE_LEVEL level, ResourceDesc *desc) {
+static const char *check_buffer(D3D_FEATURE_LEVEL level, D3d11ResourceDesc *desc) {
     bool is_raw = desc->misc & D3D11_RESOURCE_MISC_BUFFER_ALLOW_RAW_VIEWS;
     if (!desc->width) return "it is empty";
     if (desc->bind & D3D11_BIND_DEPTH_STENCIL || desc->misc & TEXTURE_FLAGS) return "it has a texture's flags";
@@ -78,7 +78,7 @@ static UINT largest_side(D3D_FEATURE_LEVEL level, D3D11_RESOURCE_DIMENSION dimen
                                              : 2048;
 }
 
-static const char *check_shape(D3D_FEATURE_LEVEL level, ResourceDesc *desc) {
+static const char *check_shape(D3D_FEATURE_LEVEL level, D3d11ResourceDesc *desc) {
     UINT side = MAX(MAX(desc->width, desc->height), desc->depth);
     if (!desc->width || !desc->height || !desc->depth || !desc->layers) return "it is empty";
     if (side > largest_side(level, desc->dimension) || desc->layers > RENDER_MAX_LAYERS)
@@ -100,7 +100,7 @@ static const char *check_shape(D3D_FEATURE_LEVEL level, ResourceDesc *desc) {
     return NULL;
 }
 
-static const char *check_format(D3D_FEATURE_LEVEL level, const ResourceDesc *desc) {
+static const char *check_format(D3D_FEATURE_LEVEL level, const D3d11ResourceDesc *desc) {
     UINT support = d3d11_family_support(level, desc->format);
     UINT needed = (UINT)D3D11_FORMAT_SUPPORT_TEXTURE1D << (desc->dimension - D3D11_RESOURCE_DIMENSION_TEXTURE1D);
     if (desc->bind & D3D11_BIND_RENDER_TARGET) needed |= D3D11_FORMAT_SUPPORT_RENDER_TARGET;
@@ -118,7 +118,7 @@ static const char *check_format(D3D_FEATURE_LEVEL level, const ResourceDesc *des
     return NULL;
 }
 
-static const char *check_samples(D3D_FEATURE_LEVEL level, const ResourceDesc *desc, bool has_data) {
+static const char *check_samples(D3D_FEATURE_LEVEL level, const D3d11ResourceDesc *desc, bool has_data) {
     UINT quality = desc->samples.Quality;
     if (!d3d11_can_multisample(level, desc->format, desc->samples.Count) ||
         (quality && quality != (UINT)D3D11_STANDARD_MULTISAMPLE_PATTERN))
@@ -129,7 +129,7 @@ static const char *check_samples(D3D_FEATURE_LEVEL level, const ResourceDesc *de
     return NULL;
 }
 
-static const char *check_texture(D3D_FEATURE_LEVEL level, ResourceDesc *desc, bool has_data) {
+static const char *check_texture(D3D_FEATURE_LEVEL level, D3d11ResourceDesc *desc, bool has_data) {
     if (desc->bind & BUFFER_BINDS || desc->misc & BUFFER_FLAGS) return "it has a buffer's flags";
     if (desc->bind & D3D11_BIND_DEPTH_STENCIL && ((desc->bind & OUTPUT_BINDS) != D3D11_BIND_DEPTH_STENCIL ||
                                                   desc->dimension == D3D11_RESOURCE_DIMENSION_TEXTURE3D))
@@ -145,7 +145,7 @@ static const char *check_texture(D3D_FEATURE_LEVEL level, ResourceDesc *desc, bo
     return error ? error : check_samples(level, desc, has_data);
 }
 
-HRESULT d3d11_check_resource(const D3d11Device *device, ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data) {
+HRESULT d3d11_check_resource(const D3d11Device *device, D3d11ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data) {
     bool is_buffer = desc->dimension == D3D11_RESOURCE_DIMENSION_BUFFER;
     const char *error = check_usage(desc, data);
     if (!error) error = is_buffer ? check_buffer(device->level, desc) : check_texture(device->level, desc, data);

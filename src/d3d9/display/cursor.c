@@ -15,7 +15,7 @@ static HRESULT WINAPI set_properties(IDirect3DDevice9Ex *self, UINT hot_x, UINT 
     if (!picture) return REFUSE("SetCursorProperties: pCursorBitmap is null");
     if (object_is_foreign(device, picture))
         return REFUSE("SetCursorProperties: pCursorBitmap belongs to another device");
-    const Surface *surface = (Surface *)picture;
+    const D3d9Surface *surface = (D3d9Surface *)picture;
     D3DDISPLAYMODE display = adapter_display_mode();
     if (surface->format->name != D3DFMT_A8R8G8B8 || !fits(surface->width, display.Width) ||
         !fits(surface->height, display.Height))

@@ -8,7 +8,7 @@
 #include "d3d9/resources/surface.h"
 #include "d3d9/display/swap_chain.h"
 
-static void swap_with_front(D3d9SwapChain *chain, Surface *buffer) {
+static void swap_with_front(D3d9SwapChain *chain, D3d9Surface *buffer) {
     RenderImage *image = buffer->view.image;
     buffer->view.image = chain->front;
     chain->front = image;
@@ -16,14 +16,14 @@ static void swap_with_front(D3d9SwapChain *chain, Surface *buffer) {
 
 void swap_chain_keep_front(D3d9SwapChain *chain, bool whole) {
     D3d9Device *device = chain->object.device;
-    Surface *buffer = chain->buffers[0];
+    D3d9Surface *buffer = chain->buffers[0];
     buffer->is_on_display = false;
     if (whole && !buffer->locked) {
         swap_with_front(chain, buffer);
         target_refresh(device);
     } else {
         render_copy(device->renderer, (RenderSurface){.image = chain->front}, 0, 0, 0, buffer->view,
-                    render_box(surface_box(buffer)));
+                    d3d9_render_box(surface_box(buffer)));
     }
 }
 
@@ -33,7 +33,7 @@ static bool flips(const D3d9SwapChain *chain) {
 }
 
 /* Rotates the buffers for Present. Each surface keeps its identity, and takes over the next surface's image. */
-static void advance(D3d9SwapChain *chain) {
+static void rotate_buffers(D3d9SwapChain *chain) {
     if (flips(chain))
         for (UINT i = chain->parameters.BackBufferCount; i--;) swap_with_front(chain, chain->buffers[i]);
     else
@@ -45,7 +45,7 @@ static void advance(D3d9SwapChain *chain) {
 /* The front buffer, as 8 bits each of blue, green and red. It has no image when memory runs out. */
 static RenderSurface displayable_front(D3d9SwapChain *chain) {
     Renderer *renderer = chain->object.device->renderer;
-    const Surface *buffer = chain->buffers[0];
+    const D3d9Surface *buffer = chain->buffers[0];
     RenderSurface front = {.image = buffer->is_on_display ? buffer->view.image : chain->front};
     if (!buffer->multisample && (buffer->format->name == D3DFMT_X8R8G8B8 || buffer->format->name == D3DFMT_A8R8G8B8))
         return front;
@@ -104,10 +104,10 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
         if (chain->buffers[i]->locked) return REFUSE("Present: a back buffer is locked");
 
     if (!window) window = chain->parameters.hDeviceWindow;
-    if (!window_wait_for_turn(&chain->output, window, sync_interval(chain, flags), !(flags & D3DPRESENT_DONOTWAIT)))
+    if (!window_pace_frame(&chain->output, window, sync_interval(chain, flags), !(flags & D3DPRESENT_DONOTWAIT)))
         return D3DERR_WASSTILLDRAWING;
 
-    advance(chain);
+    rotate_buffers(chain);
     render_flush(device->renderer);
     inspect_end_frame(device->inspector);
     if (window_wants_frames(window) && !show(chain, window, source, destination)) return out_of_memory("a frame");
@@ -120,7 +120,7 @@ HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destin
     if (!destination) return REFUSE("GetFrontBufferData: pDestSurface is null");
     if (object_is_foreign(device, destination))
         return REFUSE("GetFrontBufferData: pDestSurface belongs to another device");
-    Surface *surface = (Surface *)destination;
+    D3d9Surface *surface = (D3d9Surface *)destination;
     if (surface->format->name != D3DFMT_A8R8G8B8 || surface->resource.pool == D3DPOOL_DEFAULT)
         return REFUSE("GetFrontBufferData needs a D3DFMT_A8R8G8B8 surface in D3DPOOL_SYSTEMMEM");
 

@@ -50,7 +50,7 @@ HRESULT swap_chain_check_parameters(const D3d9Device *device, D3DPRESENT_PARAMET
     if (!parameters->Windowed && !adapter_has_mode(parameters->BackBufferWidth, parameters->BackBufferHeight))
         return REFUSE("there is no display mode of %u by %u", parameters->BackBufferWidth,
                       parameters->BackBufferHeight);
-    if (!format_has(format_traits(parameters->BackBufferFormat), TRAIT_BACK))
+    if (!d3d9_format_has(d3d9_format_traits(parameters->BackBufferFormat), TRAIT_BACK_BUFFER))
         return REFUSE("a back buffer cannot have the format %s",
                       api_name_of_d3d9_format(parameters->BackBufferFormat).text);
     parameters->BackBufferCount = MAX(parameters->BackBufferCount, 1);
@@ -90,7 +90,7 @@ HRESULT swap_chain_make_buffers(D3d9SwapChain *chain, const D3DPRESENT_PARAMETER
     }
 
     if (SUCCEEDED(status))
-        status = image_create(device, &request, render_image_desc(made.buffers[0]->view.image), &made.front);
+        status = d3d9_image_create(device, &request, render_image_desc(made.buffers[0]->view.image), &made.front);
 
     release_buffers(SUCCEEDED(status) ? chain : &made);
     if (FAILED(status)) return status;
@@ -156,7 +156,7 @@ static HRESULT WINAPI get_statistics(void *self, D3DPRESENTSTATS *statistics) {
     return get_present_count(self, &statistics->PresentCount);
 }
 
-static IDirect3DSwapChain9ExVtbl chain_methods = {
+static IDirect3DSwapChain9ExVtbl swap_chain_methods = {
     OBJECT_METHODS(IDirect3DSwapChain9Ex),
     METHOD(IDirect3DSwapChain9Ex, Present, swap_chain_present),
     METHOD(IDirect3DSwapChain9Ex, GetFrontBufferData, swap_chain_get_front_buffer),
@@ -168,9 +168,9 @@ static IDirect3DSwapChain9ExVtbl chain_methods = {
     METHOD(IDirect3DSwapChain9Ex, GetPresentStats, get_statistics),
     METHOD(IDirect3DSwapChain9Ex, GetDisplayModeEx, get_display_mode_ex),
 };
-static const D3d9ObjectClass plain_class = {&chain_methods, {&IID_IDirect3DSwapChain9}, destroy};
+static const D3d9ObjectClass plain_class = {&swap_chain_methods, {&IID_IDirect3DSwapChain9}, destroy};
 static const D3d9ObjectClass ex_class = {
-    &chain_methods, {&IID_IDirect3DSwapChain9, &IID_IDirect3DSwapChain9Ex}, destroy};
+    &swap_chain_methods, {&IID_IDirect3DSwapChain9, &IID_IDirect3DSwapChain9Ex}, destroy};
 
 D3d9SwapChain *swap_chain_create(D3d9Device *device) {
     D3d9SwapChain *chain = object_create(device, device->is_ex ? &ex_class : &plain_class, sizeof *chain);
@@ -202,19 +202,19 @@ static HRESULT WINAPI create_additional(IDirect3DDevice9Ex *self, D3DPRESENT_PAR
     return status;
 }
 
-static D3d9SwapChain *own_chain(IDirect3DDevice9Ex *self) { return ((D3d9Device *)self)->swap_chain; }
+static D3d9SwapChain *implicit_swap_chain(IDirect3DDevice9Ex *self) { return ((D3d9Device *)self)->swap_chain; }
 
 static HRESULT refuse_swap_chain_index(const char *method) {
     return REFUSE("%s: the device has only swap chain 0", method);
 }
 
-static UINT WINAPI device_count_chains(IDirect3DDevice9Ex *self) { return own_chain(self) != NULL; }
+static UINT WINAPI device_count_swap_chains(IDirect3DDevice9Ex *self) { return implicit_swap_chain(self) != NULL; }
 
-static HRESULT WINAPI device_get_chain(IDirect3DDevice9Ex *self, UINT index, IDirect3DSwapChain9 **result) {
+static HRESULT WINAPI device_get_swap_chain(IDirect3DDevice9Ex *self, UINT index, IDirect3DSwapChain9 **result) {
     if (!result) return REFUSE("GetSwapChain: pSwapChain is null");
     *result = NULL;
     if (index) return DECLINE("GetSwapChain: the device has only swap chain 0");
-    *result = object_share(own_chain(self));
+    *result = object_share(implicit_swap_chain(self));
     return D3D_OK;
 }
 
@@ -222,12 +222,12 @@ static HRESULT WINAPI device_get_back_buffer(IDirect3DDevice9Ex *self, UINT inde
                                              IDirect3DSurface9 **result) {
     if (result) *result = NULL;
     if (index) return refuse_swap_chain_index("GetBackBuffer");
-    return get_back_buffer(own_chain(self), buffer, type, result);
+    return get_back_buffer(implicit_swap_chain(self), buffer, type, result);
 }
 
 static HRESULT WINAPI device_present_ex(IDirect3DDevice9Ex *self, const RECT *source, const RECT *destination,
                                         HWND window, const RGNDATA *dirty, DWORD flags) {
-    return swap_chain_present(own_chain(self), source, destination, window, dirty, flags);
+    return swap_chain_present(implicit_swap_chain(self), source, destination, window, dirty, flags);
 }
 
 static HRESULT WINAPI device_present(IDirect3DDevice9Ex *self, const RECT *source, const RECT *destination, HWND window,
@@ -237,23 +237,23 @@ static HRESULT WINAPI device_present(IDirect3DDevice9Ex *self, const RECT *sourc
 
 static HRESULT WINAPI device_get_front_buffer(IDirect3DDevice9Ex *self, UINT index, IDirect3DSurface9 *destination) {
     if (index) return refuse_swap_chain_index("GetFrontBufferData");
-    return swap_chain_get_front_buffer(own_chain(self), destination);
+    return swap_chain_get_front_buffer(implicit_swap_chain(self), destination);
 }
 
 static HRESULT WINAPI device_get_display_mode(IDirect3DDevice9Ex *self, UINT index, D3DDISPLAYMODE *mode) {
     if (index) return refuse_swap_chain_index("GetDisplayMode");
-    return get_display_mode(own_chain(self), mode);
+    return get_display_mode(implicit_swap_chain(self), mode);
 }
 
 static HRESULT WINAPI device_get_display_mode_ex(IDirect3DDevice9Ex *self, UINT index, D3DDISPLAYMODEEX *mode,
                                                  D3DDISPLAYROTATION *rotation) {
     if (index) return refuse_swap_chain_index("GetDisplayModeEx");
-    return get_display_mode_ex(own_chain(self), mode, rotation);
+    return get_display_mode_ex(implicit_swap_chain(self), mode, rotation);
 }
 
 static HRESULT WINAPI device_get_raster_status(IDirect3DDevice9Ex *self, UINT index, D3DRASTER_STATUS *status) {
     if (index) return refuse_swap_chain_index("GetRasterStatus");
-    return swap_chain_get_raster_status(own_chain(self), status);
+    return swap_chain_get_raster_status(implicit_swap_chain(self), status);
 }
 
 static HRESULT WINAPI device_wait_for_blank(IDirect3DDevice9Ex *self, UINT index) {
@@ -276,8 +276,8 @@ static void WINAPI device_get_gamma(IDirect3DDevice9Ex *self, UINT index, D3DGAM
 
 void swap_chain_add_methods(D3d9DeviceMethods *methods) {
     methods->CreateAdditionalSwapChain = create_additional;
-    methods->GetNumberOfSwapChains = device_count_chains;
-    methods->GetSwapChain = device_get_chain;
+    methods->GetNumberOfSwapChains = device_count_swap_chains;
+    methods->GetSwapChain = device_get_swap_chain;
     methods->GetBackBuffer = device_get_back_buffer;
     methods->Present = device_present;
     methods->PresentEx = device_present_ex;

@@ -9,11 +9,11 @@ enum { MAX_BACK_BUFFERS = 3, MAX_BACK_BUFFERS_EX = 30 };
 struct D3d9SwapChain {
     D3d9Object object;
     D3DPRESENT_PARAMETERS parameters; /* With every default filled in. */
-    Surface *buffers[MAX_BACK_BUFFERS_EX];
+    D3d9Surface *buffers[MAX_BACK_BUFFERS_EX];
     RenderImage *front;     /* The frame last presented, unless buffers[0] is_on_display. */
     RenderImage *converted; /* The same in one sample of X8R8G8B8, for buffers that are anything else. */
     WindowOutput output;
-    Focus *focus;
+    FocusWatch *focus;
     WindowGamma gamma;
     UINT present_count;
 };

@@ -23,18 +23,18 @@ void system_show_cursor(void *cursor);
 void system_move_cursor(int x, int y);
 
 /* A full-screen device watches its focus window, to give up the display when the program goes to the background. */
-typedef struct Focus Focus;
+typedef struct FocusWatch FocusWatch;
 typedef enum { FOCUS_LOST, FOCUS_GAINED, FOCUS_MODE_CHANGED } FocusEvent;
 typedef void FocusListener(void *context, FocusEvent event);
 
 /* Starts watching the window, and brings it to the top. Returns null if the window cannot be watched. The next two
  * functions accept null. */
-Focus *system_watch_focus(HWND window, FocusListener *listener, void *context);
-void system_unwatch_focus(Focus *focus);
+FocusWatch *system_watch_focus(HWND window, FocusListener *listener, void *context);
+void system_unwatch_focus(FocusWatch *focus);
 
 /* While the watch is muted, the window's messages reach neither the program nor the listener. rhw mutes it while it
  * changes the window itself. Returns the previous setting. */
-bool system_mute_focus(Focus *focus, bool muted);
+bool system_mute_focus(FocusWatch *focus, bool muted);
 
 /* Minimizes the window, if it is visible. */
 void system_minimize(HWND window);

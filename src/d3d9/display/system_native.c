@@ -19,8 +19,8 @@ void system_destroy_cursor(void *cursor) {}
 void system_show_cursor(void *cursor) {}
 void system_move_cursor(int x, int y) {}
 
-Focus *system_watch_focus(HWND window, FocusListener *listener, void *context) { return NULL; }
-void system_unwatch_focus(Focus *focus) {}
-bool system_mute_focus(Focus *focus, bool muted) { return false; }
+FocusWatch *system_watch_focus(HWND window, FocusListener *listener, void *context) { return NULL; }
+void system_unwatch_focus(FocusWatch *focus) {}
+bool system_mute_focus(FocusWatch *focus, bool muted) { return false; }
 void system_minimize(HWND window) {}
 #endif

@@ -62,7 +62,7 @@ void system_move_cursor(int x, int y) {
     if (!GetCursorPos(&now) || now.x != x || now.y != y) SetCursorPos(x, y);
 }
 
-struct Focus {
+struct FocusWatch {
     HWND window;
     WNDPROC original;
     bool is_unicode, is_muted;
@@ -78,11 +78,11 @@ static LRESULT call_default(bool is_unicode, HWND window, UINT message, WPARAM f
 }
 
 static LRESULT CALLBACK focus_procedure(HWND window, UINT message, WPARAM first, LPARAM second) {
-    const Focus *found = GetPropW(window, focus_property);
+    const FocusWatch *found = GetPropW(window, focus_property);
     if (!found) return DefWindowProcW(window, message, first, second);
 
     /* Work on a copy, since the program may release the device, and so free the original, within any call below. */
-    Focus focus = *found;
+    FocusWatch focus = *found;
     if (focus.is_muted && message != WM_DISPLAYCHANGE)
         return call_default(focus.is_unicode, window, message, first, second);
     if (focus.listener && !focus.is_muted) {
@@ -96,21 +96,21 @@ static LRESULT CALLBACK focus_procedure(HWND window, UINT message, WPARAM first,
     return (focus.is_unicode ? CallWindowProcW : CallWindowProcA)(focus.original, window, message, first, second);
 }
 
-static WNDPROC exchange_procedure(const Focus *focus, WNDPROC procedure) {
+static WNDPROC exchange_procedure(const FocusWatch *focus, WNDPROC procedure) {
     return (WNDPROC)(focus->is_unicode ? SetWindowLongPtrW : SetWindowLongPtrA)(focus->window, GWLP_WNDPROC,
                                                                                 (LONG_PTR)procedure);
 }
 
-Focus *system_watch_focus(HWND window, FocusListener *listener, void *context) {
+FocusWatch *system_watch_focus(HWND window, FocusListener *listener, void *context) {
     DWORD process = 0;
     if (!GetWindowThreadProcessId(window, &process) || process != GetCurrentProcessId()) return NULL;
 
-    Focus *focus = GetPropW(window, focus_property);
+    FocusWatch *focus = GetPropW(window, focus_property);
     if (focus && focus->listener) return NULL;
 
     if (!focus) {
         if (!(focus = memory_zeroed(1, sizeof *focus))) return NULL;
-        *focus = (Focus){.window = window, .is_unicode = IsWindowUnicode(window)};
+        *focus = (FocusWatch){.window = window, .is_unicode = IsWindowUnicode(window)};
         SetPropW(window, focus_property, focus);
         focus->original = exchange_procedure(focus, focus_procedure);
     }
@@ -121,7 +121,7 @@ Focus *system_watch_focus(HWND window, FocusListener *listener, void *context) {
     return focus;
 }
 
-void system_unwatch_focus(Focus *focus) {
+void system_unwatch_focus(FocusWatch *focus) {
     if (!focus) return;
     focus->listener = NULL;
     focus->is_muted = false;
@@ -135,7 +135,7 @@ void system_unwatch_focus(Focus *focus) {
     memory_free(focus);
 }
 
-bool system_mute_focus(Focus *focus, bool muted) {
+bool system_mute_focus(FocusWatch *focus, bool muted) {
     if (!focus) return false;
     bool previous = focus->is_muted;
     focus->is_muted = muted;

@@ -8,7 +8,7 @@ static bool is_black(D3DCOLORVALUE color) { return color.r <= 0 && color.g <= 0 
 
 /* Whether the lit colour can reach the target. Programs often leave lighting on where its result is unused: under a
  * texture that replaces it, or in a stencil pass. */
-static bool shows_lit_color(const D3d9State *state, const Subject *subject) {
+static bool shows_lit_color(const D3d9State *state, const InspectedDraw *subject) {
     const DWORD *render = state->render;
     bool keeps_target = render[D3DRS_ALPHABLENDENABLE] && render[D3DRS_SRCBLEND] == D3DBLEND_ZERO &&
                         render[D3DRS_DESTBLEND] == D3DBLEND_ONE;
@@ -23,7 +23,7 @@ static bool needs_no_light(const D3d9State *state) {
     return emits || (is_black(state->material.Diffuse) && state->material.Diffuse.a > 0);
 }
 
-static void check_lighting(const D3d9State *state, Inspector *inspector, const Subject *subject) {
+static void check_lighting(const D3d9State *state, Inspector *inspector, const InspectedDraw *subject) {
     /* A program that adds its lights in later passes starts with an unlit pass, so any lit draw clears the
      * suspicion. */
     if (state->active_light_count) inspect_excuse(inspector, MISTAKE_NO_LIGHTS, NULL);
@@ -42,7 +42,7 @@ static void check_lighting(const D3d9State *state, Inspector *inspector, const S
 
 static void check_transform(const D3d9State *state, Inspector *inspector, D3DTRANSFORMSTATETYPE type,
                             const char *name) {
-    Matrix matrix;
+    InspectMatrix matrix;
     memcpy(&matrix, &state->transforms[type], sizeof matrix);
     MatrixShape shape = matrix_shape(&matrix);
 
@@ -53,10 +53,10 @@ static void check_transform(const D3d9State *state, Inspector *inspector, D3DTRA
                       matrix_describe_shape(shape));
 }
 
-static void check_fixed_function(const D3d9State *state, Inspector *inspector, const Subject *subject) {
+static void check_fixed_function(const D3d9State *state, Inspector *inspector, const InspectedDraw *subject) {
     /* D3DFVF_XYZB1 alone is no evidence: skinned meshes have it, and turn blending off for parts that follow one
      * bone. */
-    const Declaration *declaration = state->declaration;
+    const D3d9Declaration *declaration = state->declaration;
     if ((declaration->fvf & D3DFVF_POSITION_MASK) == D3DFVF_XYZB1 && !declaration->usages[D3DDECLUSAGE_NORMAL] &&
         state->render[D3DRS_VERTEXBLEND] == D3DVBF_DISABLE &&
         inspect_has_pixel_positions(subject, USAGE_SEMANTIC(D3DDECLUSAGE_POSITION, 0)))
@@ -91,7 +91,7 @@ static void check_depth_buffer(const D3d9State *state, Inspector *inspector) {
                         "D3DRS_ZENABLE is on with no depth buffer, so z has no effect and what is drawn later wins");
 }
 
-void draw_check(void *device, Inspector *inspector, const Subject *subject) {
+void draw_check(void *device, Inspector *inspector, const InspectedDraw *subject) {
     const D3d9State *state = &((const D3d9Device *)device)->state;
     check_depth_buffer(state, inspector);
     if (state->declaration->pretransformed)

@@ -6,8 +6,8 @@
 
 enum { MAX_PRIMITIVES = 0xffffff, FREQUENCY_BITS = 0x3fffffff };
 
-Draw *draw_create(D3d9Device *device) {
-    Draw *draw = memory_zeroed(1, sizeof *draw);
+D3d9DrawPath *draw_create(D3d9Device *device) {
+    D3d9DrawPath *draw = memory_zeroed(1, sizeof *draw);
     if (!draw) return NULL;
     draw->device = device;
     draw->render.pipeline.whole_centers = true;
@@ -26,15 +26,15 @@ Draw *draw_create(D3d9Device *device) {
     return draw;
 }
 
-void draw_destroy(Draw *draw) {
+void draw_destroy(D3d9DrawPath *draw) {
     if (!draw) return;
-    for (uint32_t stage = 0; stage < RENDER_STAGES; stage++) draw_free_programs(&draw->fixed_programs[stage]);
+    for (uint32_t stage = 0; stage < RENDER_STAGES; stage++) draw_free_variants(&draw->fixed_variants[stage]);
     ARRAY_FREE(draw->defined_floats);
     memory_free(draw);
 }
 
 /* The instance count is the frequency of stream 0. It applies only if some stream in use has per-instance data. */
-static void update_streams(Draw *draw) {
+static void update_streams(D3d9DrawPath *draw) {
     const D3d9State *state = &draw->device->state;
     draw->instances = 1;
     FOR_EACH_BIT (index, state->declaration->streams) {
@@ -52,7 +52,7 @@ static void update_streams(Draw *draw) {
     }
 }
 
-HRESULT draw_prepare(Draw *draw, const char *method) {
+HRESULT draw_prepare(D3d9DrawPath *draw, const char *method) {
     D3d9State *state = &draw->device->state;
     if (UNLIKELY(!state->declaration)) return REFUSE("%s: neither an FVF nor a vertex declaration is set", method);
 
@@ -74,7 +74,8 @@ HRESULT draw_prepare(Draw *draw, const char *method) {
 }
 
 /* Validates a draw's type and count, fills in the topology and vertex count of `call`, and prepares the state. */
-static HRESULT begin(D3d9Device *device, const char *method, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call) {
+static HRESULT begin_draw(D3d9Device *device, const char *method, D3DPRIMITIVETYPE type, UINT primitives,
+                          RenderDraw *call) {
     static const struct {
         uint8_t each, more;
     } vertices[] = {[D3DPT_POINTLIST] = {1, 0},    [D3DPT_LINELIST] = {2, 0},      [D3DPT_LINESTRIP] = {1, 1},
@@ -102,7 +103,7 @@ static HRESULT submit_buffers(D3d9Device *device, const RenderDraw *call) {
 static HRESULT WINAPI draw_primitive(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, UINT first, UINT primitives) {
     ENTER_DEVICE(self);
     RenderDraw call = {.first = first};
-    HRESULT result = begin(device, "DrawPrimitive", type, primitives, &call);
+    HRESULT result = begin_draw(device, "DrawPrimitive", type, primitives, &call);
     return FAILED(result) ? result : submit_buffers(device, &call);
 }
 
@@ -112,7 +113,7 @@ static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE ty
     (void)first_vertex, (void)vertex_count;
     ENTER_DEVICE(self);
     RenderDraw call = {.first = first, .base_vertex = base_vertex};
-    HRESULT result = begin(device, "DrawIndexedPrimitive", type, primitives, &call);
+    HRESULT result = begin_draw(device, "DrawIndexedPrimitive", type, primitives, &call);
     if (FAILED(result)) return result;
 
     const D3d9Buffer *indices = device->state.indices;
@@ -132,7 +133,7 @@ static HRESULT draw_from_memory(D3d9Device *device, D3DPRIMITIVETYPE type, UINT 
                                 const void *vertices, UINT vertex_count, UINT stride) {
     D3d9State *state = &device->state;
     const char *method = call->index_size ? "DrawIndexedPrimitiveUP" : "DrawPrimitiveUP";
-    HRESULT result = stride && vertices ? begin(device, method, type, primitives, call)
+    HRESULT result = stride && vertices ? begin_draw(device, method, type, primitives, call)
                                         : REFUSE("%s: the vertices' address and stride must not be 0", method);
 
     D3d9Stream stream = state->streams[0];

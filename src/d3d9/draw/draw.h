@@ -3,10 +3,10 @@
 #include "d3d9/device.h"
 
 /* Returns null when memory runs out. */
-Draw *draw_create(D3d9Device *device);
+D3d9DrawPath *draw_create(D3d9Device *device);
 
 /* Call this after every shader has been destroyed, and before the renderer is. */
-void draw_destroy(Draw *draw);
+void draw_destroy(D3d9DrawPath *draw);
 
 /* Creates the debugger for this device. Returns null unless a setting asks for it. */
 Inspector *draw_create_inspector(D3d9Device *device);

@@ -25,12 +25,12 @@ static void describe_alpha_test(void *device, Text *states) {
 
 static ApiName name_target_format(void *device, uint32_t attachment) {
     const D3d9State *state = state_of(device);
-    const Surface *surface = attachment < STATE_TARGETS ? state->colors[attachment] : state->depth;
+    const D3d9Surface *surface = attachment < STATE_TARGETS ? state->colors[attachment] : state->depth;
     return api_name_of_d3d9_format(surface ? surface->format->name : D3DFMT_UNKNOWN);
 }
 
 static ApiName name_texture_format(void *device, uint32_t sampler) {
-    const Texture *texture = state_of(device)->textures[sampler];
+    const D3d9Texture *texture = state_of(device)->textures[sampler];
     return api_name_of_d3d9_format(texture ? texture->format->name : D3DFMT_UNKNOWN);
 }
 

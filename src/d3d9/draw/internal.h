@@ -5,7 +5,7 @@
  * numbers, such as the fog colour, goes into the variant's constants. */
 #pragma once
 #include "d3d9/draw/draw.h"
-#include "d3d9/draw/programs.h"
+#include "d3d9/draw/variants.h"
 
 #define DRAW_DIRTY(n) (UINT64_C(1) << (DIRTY_FIRST_FREE_BIT + (n)))
 #define DIRTY_VERTEX_KEY DRAW_DIRTY(0)
@@ -18,22 +18,22 @@
 #define DIRTY_PIXEL_VALUES DRAW_DIRTY(7)  /* The constants for fog, alpha test and texture factor. */
 #define DIRTY_STAGE_VALUES DRAW_DIRTY(8)
 /* No setter sets these two. The draw path sets them when it has switched to another shader variant. */
-#define DIRTY_VERTEX_PROGRAM DRAW_DIRTY(9)
-#define DIRTY_PIXEL_PROGRAM DRAW_DIRTY(10)
+#define DIRTY_VERTEX_VARIANT DRAW_DIRTY(9)
+#define DIRTY_PIXEL_VARIANT DRAW_DIRTY(10)
 
-struct Draw {
+struct D3d9DrawPath {
     D3d9Device *device;
-    const D3d9Program *programs[RENDER_STAGES];
+    const D3d9Variant *variants[RENDER_STAGES];
     /* The shader in use. Null for fixed function, even if a shader is bound but doesn't apply. */
     D3d9Shader *vertex_shader;
     VertexKey vertex_key;
     PixelKey pixel_key;
-    Table fixed_programs[RENDER_STAGES];
+    Table fixed_variants[RENDER_STAGES];
     uint8_t sampler_kinds[STATE_SAMPLERS];
     uint32_t instances;
     /* Dirty bits that the fixed-function constants have not caught up with, since they are not updated while a vertex
      * shader is in use. */
-    uint64_t missed_changes;
+    uint64_t pending_fixed_changes;
     VertexConstants vertex_constants;
     PixelConstants pixel_constants;
     Sm1Bump bumps[STATE_STAGES];
@@ -43,13 +43,13 @@ struct Draw {
 };
 
 /* Brings the RenderState up to date with the device's state. After a failure, the next call tries again. */
-HRESULT draw_prepare(Draw *draw, const char *method);
+HRESULT draw_prepare(D3d9DrawPath *draw, const char *method);
 
 /* The steps of draw_prepare. They must run inside cpu_enter_float_mode, and may add bits to `dirty` for later steps. */
-void draw_update_samplers(Draw *draw, uint64_t *dirty);
-HRESULT draw_update_vertex_stage(Draw *draw, uint64_t *dirty);
-HRESULT draw_update_pixel_stage(Draw *draw, uint64_t *dirty);
-void draw_update_output(Draw *draw, uint64_t dirty);
+void draw_update_samplers(D3d9DrawPath *draw, uint64_t *dirty);
+HRESULT draw_update_vertex_stage(D3d9DrawPath *draw, uint64_t *dirty);
+HRESULT draw_update_pixel_stage(D3d9DrawPath *draw, uint64_t *dirty);
+void draw_update_output(D3d9DrawPath *draw, uint64_t dirty);
 
 void draw_make_lighting_key(const D3d9State *state, LightingKey *key);
 void draw_update_lighting(const D3d9State *state, LightingConstants *constants);
@@ -74,4 +74,4 @@ static inline Float4 row_times(Float4 row, const Float4 matrix[4]) {
 }
 
 /* The debugger's checks that are specific to Direct3D 9. The debugger calls this for each draw. */
-void draw_check(void *device, Inspector *inspector, const Subject *subject);
+void draw_check(void *device, Inspector *inspector, const InspectedDraw *subject);

@@ -26,14 +26,14 @@ void draw_make_lighting_key(const D3d9State *state, LightingKey *key) {
     key->lights_specular = state->render[D3DRS_SPECULARENABLE];
 
     uint8_t specular_source = color_source(state, D3DRS_SPECULARMATERIALSOURCE);
-    bool can_shine = key->lights_specular && (specular_source || !is_black(state->material.Specular));
+    bool may_have_specular = key->lights_specular && (specular_source || !is_black(state->material.Specular));
 
     for (const D3DLIGHT9 *light = state->active_lights; light < state->active_lights + state->active_light_count;
          light++) {
         key->directional_count += light->Type == D3DLIGHT_DIRECTIONAL;
         key->point_count += light->Type == D3DLIGHT_POINT;
         key->spot_count += light->Type == D3DLIGHT_SPOT;
-        key->has_specular |= can_shine && !is_black(light->Specular);
+        key->has_specular |= may_have_specular && !is_black(light->Specular);
         key->has_local_ambient |= light->Type != D3DLIGHT_DIRECTIONAL && !is_black(light->Ambient);
         key->has_falloff |= light->Type == D3DLIGHT_SPOT && light->Falloff != 1;
     }
@@ -47,7 +47,7 @@ static float evaluate(IrOp op, float argument) {
 
 static Float4 color_vector(D3DCOLORVALUE color) { return (Float4){color.r, color.g, color.b, color.a}; }
 
-static void place_light(const D3DLIGHT9 *light, const Float4 view[4], LightConstants *constants) {
+static void transform_light(const D3DLIGHT9 *light, const Float4 view[4], LightConstants *constants) {
     D3DVECTOR at = light->Position, along = light->Direction;
     Float4 toward = row_times((Float4){-along.x, -along.y, -along.z, 0}, view), squares = toward * toward;
     float square = squares[0] + squares[1] + squares[2];
@@ -81,7 +81,7 @@ void draw_update_lighting(const D3d9State *state, LightingConstants *constants) 
         for (const D3DLIGHT9 *light = state->active_lights; light < state->active_lights + state->active_light_count;
              light++) {
             if (light->Type != light_order[type]) continue;
-            place_light(light, view, next++);
+            transform_light(light, view, next++);
             if (light->Type == D3DLIGHT_DIRECTIONAL) constants->ambient += color_vector(light->Ambient);
         }
     }
@@ -94,7 +94,7 @@ void draw_update_lighting(const D3d9State *state, LightingConstants *constants) 
 /* The sums over all lights, before they are multiplied by the material's colours. */
 typedef struct {
     IrValue diffuse[3], specular[3], ambient[3];
-} Received;
+} LightSums;
 
 static void read_vector(IrBuilder *builder, uint32_t word, IrValue vector[3]) {
     for (uint32_t i = 0; i < 3; i++) vector[i] = own_constant(builder, word + i);
@@ -114,7 +114,7 @@ static IrValue power(IrBuilder *builder, IrValue base, IrValue exponent, IrValue
 
 /* Emits a point or spot light's attenuation, which is returned, and the unit vector from the vertex toward the
  * light. */
-static IrValue write_attenuation(IrBuilder *builder, uint32_t word, const ViewVertex *vertex, IrValue toward[3]) {
+static IrValue emit_attenuation(IrBuilder *builder, uint32_t word, const ViewVertex *vertex, IrValue toward[3]) {
     IrValue terms[3];
     read_vector(builder, word + LIGHT_WORD(position), toward);
     read_vector(builder, word + LIGHT_WORD(attenuation), terms);
@@ -130,7 +130,7 @@ static IrValue write_attenuation(IrBuilder *builder, uint32_t word, const ViewVe
     return IR(builder, SELECT, reaches, strength, ir_float(builder, 0));
 }
 
-static IrValue write_cone(IrBuilder *builder, const LightingKey *key, uint32_t word, const IrValue toward[3]) {
+static IrValue emit_spot_cone(IrBuilder *builder, const LightingKey *key, uint32_t word, const IrValue toward[3]) {
     IrValue axis[3];
     read_vector(builder, word + LIGHT_WORD(toward), axis);
     IrValue cosine = ir_dot(builder, toward, axis, 3),
@@ -139,16 +139,16 @@ static IrValue write_cone(IrBuilder *builder, const LightingKey *key, uint32_t w
     return key->has_falloff ? power(builder, share, own_constant(builder, word + LIGHT_WORD(falloff)), share) : share;
 }
 
-static void write_light(IrBuilder *builder, const LightingKey *key, uint32_t index, const ViewVertex *vertex,
-                        Received *received) {
+static void emit_light(IrBuilder *builder, const LightingKey *key, uint32_t index, const ViewVertex *vertex,
+                       LightSums *received) {
     uint32_t word = LIGHTING_WORD(lights) + index * (uint32_t)sizeof(LightConstants) / 4;
     IrValue toward[3], strength = ir_float(builder, 1);
     if (index < key->directional_count) {
         read_vector(builder, word + LIGHT_WORD(toward), toward);
     } else {
-        strength = write_attenuation(builder, word, vertex, toward);
+        strength = emit_attenuation(builder, word, vertex, toward);
         if (index >= key->directional_count + key->point_count)
-            strength = IR(builder, MUL, strength, write_cone(builder, key, word, toward));
+            strength = IR(builder, MUL, strength, emit_spot_cone(builder, key, word, toward));
         if (key->has_local_ambient) add_light(builder, received->ambient, word + LIGHT_WORD(ambient), strength);
     }
 
@@ -169,8 +169,8 @@ static IrValue material_color(IrBuilder *builder, const ViewVertex *vertex, uint
     return source ? vertex->colors[source - D3DMCS_COLOR1][component] : own_constant(builder, word + component);
 }
 
-static IrValue write_unlit(IrBuilder *builder, const LightingKey *key, const ViewVertex *vertex, IrValue local_ambient,
-                           uint32_t i) {
+static IrValue emit_ambient_and_emissive(IrBuilder *builder, const LightingKey *key, const ViewVertex *vertex,
+                                         IrValue local_ambient, uint32_t i) {
     IrValue ambient = material_color(builder, vertex, key->ambient_source, LIGHTING_WORD(material.Ambient), i);
     if (!key->ambient_source && !key->emissive_source)
         return IR(builder, MAD, local_ambient, ambient, own_constant(builder, LIGHTING_WORD(unlit) + i));
@@ -179,14 +179,14 @@ static IrValue write_unlit(IrBuilder *builder, const LightingKey *key, const Vie
               material_color(builder, vertex, key->emissive_source, LIGHTING_WORD(material.Emissive), i));
 }
 
-void draw_write_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex) {
+void draw_emit_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex) {
     IrValue zero = ir_float(builder, 0);
-    Received received = {{zero, zero, zero}, {zero, zero, zero}, {zero, zero, zero}};
+    LightSums received = {{zero, zero, zero}, {zero, zero, zero}, {zero, zero, zero}};
     for (uint32_t index = 0; index < (uint32_t)key->directional_count + key->point_count + key->spot_count; index++)
-        write_light(builder, key, index, vertex, &received);
+        emit_light(builder, key, index, vertex, &received);
 
     for (uint32_t i = 0; i < 3; i++) {
-        IrValue unlit = write_unlit(builder, key, vertex, received.ambient[i], i);
+        IrValue unlit = emit_ambient_and_emissive(builder, key, vertex, received.ambient[i], i);
         IrValue diffuse = material_color(builder, vertex, key->diffuse_source, LIGHTING_WORD(material.Diffuse), i);
         IrValue specular = material_color(builder, vertex, key->specular_source, LIGHTING_WORD(material.Specular), i);
         vertex->colors[0][i] = IR(builder, MAD, received.diffuse[i], diffuse, unlit);

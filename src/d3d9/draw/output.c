@@ -91,7 +91,7 @@ static RenderEquation blend_equation(DWORD source, DWORD target, DWORD op) {
     return replaces ? (RenderEquation){0} : equation;
 }
 
-static void update_blend(const D3d9State *state, const D3d9Program *program, RenderPipelineState *pipeline) {
+static void update_blend(const D3d9State *state, const D3d9Variant *variant, RenderPipelineState *pipeline) {
     const DWORD *render = state->render;
     RenderBlend common = {0};
     if (render[D3DRS_ALPHABLENDENABLE]) {
@@ -103,11 +103,11 @@ static void update_blend(const D3d9State *state, const D3d9Program *program, Ren
     }
 
     for (uint32_t target = 0; target < STATE_TARGETS; target++) {
-        const Surface *surface = state->colors[target];
+        const D3d9Surface *surface = state->colors[target];
         uint32_t mask = render[target ? D3DRS_COLORWRITEENABLE1 + target - 1 : D3DRS_COLORWRITEENABLE] & 0xf;
         RenderBlend *blend = &pipeline->blend[target];
         *blend = (RenderBlend){0};
-        if (!surface || !mask || !(program->targets >> target & 1)) continue;
+        if (!surface || !mask || !(variant->targets >> target & 1)) continue;
         *blend = common;
         blend->write_mask = mask;
         blend->srgb = render[D3DRS_SRGBWRITEENABLE] && surface->format->traits & TRAIT_SRGB;
@@ -117,25 +117,26 @@ static void update_blend(const D3d9State *state, const D3d9Program *program, Ren
         draw_alpha_becomes_coverage(state) || (state->alpha_to_coverage && is_multisampled(state));
 }
 
-static void update_interpolation(const D3d9State *state, const D3d9Program *program, RenderPipelineState *pipeline) {
+static void update_interpolation(const D3d9State *state, const D3d9Variant *variant, RenderPipelineState *pipeline) {
     const DWORD *render = state->render;
-    pipeline->flat_inputs = render[D3DRS_SHADEMODE] == D3DSHADE_FLAT ? program->color_inputs : 0;
-    pipeline->sprite_inputs = render[D3DRS_POINTSPRITEENABLE] ? program->coordinate_inputs : 0;
+    pipeline->flat_inputs = render[D3DRS_SHADEMODE] == D3DSHADE_FLAT ? variant->color_inputs : 0;
+    pipeline->sprite_inputs = render[D3DRS_POINTSPRITEENABLE] ? variant->coordinate_inputs : 0;
     memset(pipeline->wrapped_components, 0, sizeof pipeline->wrapped_components);
-    FOR_EACH_BIT (slot, program->coordinate_inputs) {
-        uint32_t index = program->coordinate_indices[slot];
+    FOR_EACH_BIT (slot, variant->coordinate_inputs) {
+        uint32_t index = variant->coordinate_indices[slot];
         pipeline->wrapped_components[slot] = render[index < 8 ? D3DRS_WRAP0 + index : D3DRS_WRAP8 + index - 8] & 0xf;
     }
 }
 
 /* Passes on only the elements that the variant reads, so that declarations that differ in other elements share a
  * pipeline. */
-static void update_elements(const Declaration *declaration, const D3d9Program *program, RenderPipelineState *pipeline) {
+static void update_elements(const D3d9Declaration *declaration, const D3d9Variant *variant,
+                            RenderPipelineState *pipeline) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < declaration->count && count < IR_MAX_SLOTS; i++) {
         RenderElement element = declaration->render_elements[i];
         uint32_t usage = (element.semantic >> 8) - IR_FIRST_USAGE, index = element.semantic & 0xff;
-        if (usage < USAGE_COUNT && index < 16 && program->usages[usage] >> index & 1)
+        if (usage < USAGE_COUNT && index < 16 && variant->usages[usage] >> index & 1)
             pipeline->elements[count++] = element;
     }
 
@@ -144,10 +145,10 @@ static void update_elements(const Declaration *declaration, const D3d9Program *p
     pipeline->pretransformed = declaration->pretransformed;
 }
 
-void draw_update_output(Draw *draw, uint64_t dirty) {
+void draw_update_output(D3d9DrawPath *draw, uint64_t dirty) {
     const D3d9State *state = &draw->device->state;
     RenderState *render = &draw->render;
-    assert(draw->programs[IR_VERTEX] && draw->programs[IR_PIXEL]);
+    assert(draw->variants[IR_VERTEX] && draw->variants[IR_PIXEL]);
     if (dirty & DIRTY_TARGETS) {
         render->targets = state->targets;
         render->dirty |= RENDER_DIRTY_TARGETS;
@@ -160,17 +161,17 @@ void draw_update_output(Draw *draw, uint64_t dirty) {
         render->dirty |= RENDER_DIRTY_RASTER;
     }
 
-    const uint64_t blend = DIRTY_BLEND | DIRTY_TARGETS | DIRTY_PIXEL_PROGRAM,
-                   interpolation = DIRTY_INTERPOLATION | DIRTY_PIXEL_PROGRAM;
-    const uint64_t elements = DIRTY_DECLARATION | DIRTY_VERTEX_PROGRAM;
+    const uint64_t blend = DIRTY_BLEND | DIRTY_TARGETS | DIRTY_PIXEL_VARIANT,
+                   interpolation = DIRTY_INTERPOLATION | DIRTY_PIXEL_VARIANT;
+    const uint64_t elements = DIRTY_DECLARATION | DIRTY_VERTEX_VARIANT;
     if (!(dirty & (blend | interpolation | elements))) return;
 
-    if (dirty & blend) update_blend(state, draw->programs[IR_PIXEL], &render->pipeline);
-    if (dirty & interpolation) update_interpolation(state, draw->programs[IR_PIXEL], &render->pipeline);
-    if (dirty & elements) update_elements(state->declaration, draw->programs[IR_VERTEX], &render->pipeline);
+    if (dirty & blend) update_blend(state, draw->variants[IR_PIXEL], &render->pipeline);
+    if (dirty & interpolation) update_interpolation(state, draw->variants[IR_PIXEL], &render->pipeline);
+    if (dirty & elements) update_elements(state->declaration, draw->variants[IR_VERTEX], &render->pipeline);
 
     for (uint32_t stage = 0; stage < RENDER_STAGES; stage++)
-        render->pipeline.shaders[stage] = draw->programs[stage]->shader;
+        render->pipeline.shaders[stage] = draw->variants[stage]->shader;
     render->pipeline.clip_distances = draw->vertex_key.clip_planes;
     render->dirty |= RENDER_DIRTY_PIPELINE;
 }

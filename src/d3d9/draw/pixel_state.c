@@ -34,7 +34,7 @@ static CombinerKey make_combiner(DWORD op, const DWORD arguments[3], bool has_te
 }
 
 /* Fills in the keys of the enabled texture stages. Returns a bit for each stage whose texture is sampled. */
-static uint32_t make_stage_keys(const Draw *draw, PixelKey *key) {
+static uint32_t make_stage_keys(const D3d9DrawPath *draw, PixelKey *key) {
     uint32_t sampled = 0;
     bool premodulated = false;
     for (uint32_t index = 0; index < STATE_STAGES; index++, key->stage_count++) {
@@ -84,7 +84,7 @@ static void make_fog_key(const D3d9State *state, PixelKey *key) {
     key->fog_distance = changes_w ? FOG_BY_W : state->declaration->pretransformed ? FOG_BY_DEPTH : FOG_BY_Z;
 }
 
-static HRESULT update_program(Draw *draw, uint64_t *dirty) {
+static HRESULT update_variant(D3d9DrawPath *draw, uint64_t *dirty) {
     const D3d9State *state = &draw->device->state;
     D3d9Shader *shader = state->pixel_shader;
     uint32_t version = shader ? shader->code.profile.version : 0;
@@ -103,14 +103,14 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
     key.alpha_test = alpha_test_of(state, is_float);
     key.tests_float_alpha = key.alpha_test && is_float;
 
-    if (!(*dirty & DIRTY_PIXEL_SHADER) && draw->programs[IR_PIXEL] && !memcmp(&key, &draw->pixel_key, sizeof key))
+    if (!(*dirty & DIRTY_PIXEL_SHADER) && draw->variants[IR_PIXEL] && !memcmp(&key, &draw->pixel_key, sizeof key))
         return D3D_OK;
 
     memcpy(&draw->pixel_key, &key, sizeof key);
-    Table *cache = shader ? &shader->programs : &draw->fixed_programs[IR_PIXEL];
-    draw->programs[IR_PIXEL] = draw_find_program(draw->device->renderer, cache, IR_PIXEL, shader, &key, sizeof key);
-    *dirty |= DIRTY_PIXEL_PROGRAM;
-    return draw->programs[IR_PIXEL] ? D3D_OK : E_OUTOFMEMORY;
+    Table *cache = shader ? &shader->variants : &draw->fixed_variants[IR_PIXEL];
+    draw->variants[IR_PIXEL] = draw_find_variant(draw->device->renderer, cache, IR_PIXEL, shader, &key, sizeof key);
+    *dirty |= DIRTY_PIXEL_VARIANT;
+    return draw->variants[IR_PIXEL] ? D3D_OK : E_OUTOFMEMORY;
 }
 
 static void update_values(const D3d9State *state, PixelConstants *constants) {
@@ -122,7 +122,7 @@ static void update_values(const D3d9State *state, PixelConstants *constants) {
     constants->alpha_high = (reference + 0.5f) / 255;
 }
 
-static void update_stage_values(Draw *draw) {
+static void update_stage_values(D3d9DrawPath *draw) {
     for (uint32_t stage = 0; stage < STATE_STAGES; stage++) {
         const DWORD *states = draw->device->state.stages[stage];
         Sm1Bump *bump = &draw->bumps[stage];
@@ -133,12 +133,12 @@ static void update_stage_values(Draw *draw) {
     }
 }
 
-HRESULT draw_update_pixel_stage(Draw *draw, uint64_t *dirty) {
+HRESULT draw_update_pixel_stage(D3d9DrawPath *draw, uint64_t *dirty) {
     const uint64_t keyed = DIRTY_PIXEL_KEY | DIRTY_PIXEL_SHADER | DIRTY_PIXEL_INTEGERS | DIRTY_PIXEL_BOOLEANS |
                            DIRTY_DECLARATION | DIRTY_PROJECTION | DIRTY_TARGETS;
     if (*dirty & DIRTY_PIXEL_VALUES) update_values(&draw->device->state, &draw->pixel_constants);
     if (*dirty & DIRTY_STAGE_VALUES) update_stage_values(draw);
     if (*dirty & (DIRTY_PIXEL_VALUES | DIRTY_STAGE_VALUES | DIRTY_PIXEL_FLOATS))
         draw->render.dirty |= RENDER_DIRTY_CONSTANTS << IR_PIXEL;
-    return *dirty & keyed ? update_program(draw, dirty) : D3D_OK;
+    return *dirty & keyed ? update_variant(draw, dirty) : D3D_OK;
 }

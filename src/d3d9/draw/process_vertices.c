@@ -10,10 +10,10 @@ typedef struct {
     RenderElement elements[IR_MAX_SLOTS - 1];
     uint32_t semantics[IR_MAX_SLOTS];
     bool to_screen, fogs;
-} VertexLayout;
+} ProcessedVertexLayout;
 
 /* Whether fixed function would pass the element through unchanged. D3DPV_DONOTCOPYDATA leaves such elements alone. */
-static bool is_copied(const Draw *draw, D3DVERTEXELEMENT9 element) {
+static bool is_copied(const D3d9DrawPath *draw, D3DVERTEXELEMENT9 element) {
     const FixedVertexKey *key = &draw->vertex_key.fixed;
     if (draw->vertex_shader) return false;
     if (element.Usage == D3DDECLUSAGE_COLOR) return !key->lighting.enabled && !(element.UsageIndex && key->fog_mode);
@@ -21,10 +21,10 @@ static bool is_copied(const Draw *draw, D3DVERTEXELEMENT9 element) {
     return !key->coordinates[element.UsageIndex].generation && !key->coordinates[element.UsageIndex].transformed;
 }
 
-static VertexLayout make_layout(const Draw *draw, const Declaration *declaration, DWORD flags) {
+static ProcessedVertexLayout make_layout(const D3d9DrawPath *draw, const D3d9Declaration *declaration, DWORD flags) {
     const D3d9State *state = &draw->device->state;
-    VertexLayout layout = {.stride = declaration->vertex_sizes[0],
-                           .to_screen = declaration->pretransformed && !state->declaration->pretransformed};
+    ProcessedVertexLayout layout = {.stride = declaration->vertex_sizes[0],
+                                    .to_screen = declaration->pretransformed && !state->declaration->pretransformed};
     layout.fogs = state->render[D3DRS_FOGENABLE] && (draw->vertex_shader || draw->vertex_key.fixed.fog_mode);
 
     for (uint32_t i = 0; i < declaration->count && layout.count < COUNT_OF(layout.elements); i++) {
@@ -49,8 +49,8 @@ static void project(const D3DVIEWPORT9 *view, float position[4]) {
     position[3] = rhw;
 }
 
-static void write_vertices(const D3d9State *state, const VertexLayout *layout, float (*outputs)[4], uint32_t count,
-                           uint8_t *bytes) {
+static void write_vertices(const D3d9State *state, const ProcessedVertexLayout *layout, float (*outputs)[4],
+                           uint32_t count, uint8_t *bytes) {
     uint32_t mode = cpu_enter_float_mode(), step = layout->count + 1;
     for (uint32_t i = 0; i < layout->count; i++) {
         RenderElement element = layout->elements[i];
@@ -67,8 +67,8 @@ static void write_vertices(const D3d9State *state, const VertexLayout *layout, f
     cpu_restore_float_mode(mode);
 }
 
-static bool process(D3d9Device *device, const VertexLayout *layout, uint32_t first, uint32_t count, D3d9Buffer *buffer,
-                    size_t offset) {
+static bool process(D3d9Device *device, const ProcessedVertexLayout *layout, uint32_t first, uint32_t count,
+                    D3d9Buffer *buffer, size_t offset) {
     uint32_t step = layout->count + 1;
     float(*outputs)[4] = memory_allocate((size_t)MIN(count, (uint32_t)VERTICES_AT_ONCE) * step * sizeof *outputs);
     bool succeeded = outputs;
@@ -100,14 +100,14 @@ HRESULT WINAPI draw_process_vertices(IDirect3DDevice9Ex *self, UINT first, UINT 
     if (!buffer || (!described && !buffer->fvf))
         return REFUSE("ProcessVertices needs a buffer with an FVF, or a buffer and a declaration");
 
-    const Declaration *declaration =
-        described ? (const Declaration *)described : declaration_of_fvf(device, buffer->fvf);
+    const D3d9Declaration *declaration =
+        described ? (const D3d9Declaration *)described : declaration_of_fvf(device, buffer->fvf);
     if (!declaration) return E_OUTOFMEMORY;
 
     HRESULT result = draw_prepare(device->draw, "ProcessVertices");
     if (FAILED(result)) return result;
 
-    VertexLayout layout = make_layout(device->draw, declaration, flags);
+    ProcessedVertexLayout layout = make_layout(device->draw, declaration, flags);
     if (((uint64_t)destination_first + count) * layout.stride > buffer->size)
         return REFUSE("ProcessVertices: the processed vertices do not fit in the buffer");
 

@@ -18,7 +18,7 @@ static bool can_gather(const D3d9FormatTraits *format) {
     }
 }
 
-static uint8_t kind_of(const Texture *texture, const DWORD *states) {
+static uint8_t kind_of(const D3d9Texture *texture, const DWORD *states) {
     if (!texture || !texture->image) return 0;
     D3DRESOURCETYPE type = texture->resource.type;
     const D3d9FormatTraits *format = texture->format;
@@ -26,10 +26,10 @@ static uint8_t kind_of(const Texture *texture, const DWORD *states) {
                    : type == D3DRTYPE_VOLUMETEXTURE ? SAMPLER_VOLUME
                                                     : SAMPLER_2D;
 
-    bool is_flat = kind == SAMPLER_2D;
-    if (is_flat && states[D3DSAMP_MIPMAPLODBIAS] == GATHER_ON && can_gather(format))
+    bool is_2d = kind == SAMPLER_2D;
+    if (is_2d && states[D3DSAMP_MIPMAPLODBIAS] == GATHER_ON && can_gather(format))
         return kind | (format->format == FORMAT_A8_UNORM ? SAMPLER_GATHERS_ALPHA : SAMPLER_GATHERS_RED);
-    if (is_flat && format->traits & TRAIT_SHADOW) return kind | SAMPLER_SHADOW;
+    if (is_2d && format->traits & TRAIT_SHADOW) return kind | SAMPLER_SHADOW;
     if (format->traits & TRAIT_DEPTH) kind |= format->name == D3DFMT_INTZ ? SAMPLER_DEPTH_IN_ALL : SAMPLER_DEPTH_IN_RED;
     return kind;
 }
@@ -58,23 +58,23 @@ static RenderSampler translate_sampler(const DWORD *states, uint32_t first_level
     return sampler;
 }
 
-static void update_half_texel(Draw *draw, IrStage stage, uint32_t slot, const Texture *texture) {
+static void update_half_texel(D3d9DrawPath *draw, IrStage stage, uint32_t slot, const D3d9Texture *texture) {
     float *half =
         stage == IR_PIXEL ? draw->pixel_constants.half_texels[slot] : draw->vertex_constants.half_texels[slot];
-    const Surface *level = &texture->surfaces[texture->lod];
+    const D3d9Surface *level = &texture->surfaces[texture->lod];
     half[0] = 0.5f / (float)level->width;
     half[1] = 0.5f / (float)level->height;
     draw->render.dirty |= RENDER_DIRTY_CONSTANTS << stage;
 }
 
-void draw_update_samplers(Draw *draw, uint64_t *dirty) {
+void draw_update_samplers(D3d9DrawPath *draw, uint64_t *dirty) {
     D3d9State *state = &draw->device->state;
     uint32_t changed =
         (state->dirty_textures | state->dirty_samplers) & low_bits(STATE_SAMPLERS) & ~(1u << DISPLACEMENT_SAMPLER);
     FOR_EACH_BIT (index, changed) {
         IrStage stage = index < STATE_PIXEL_SAMPLERS ? IR_PIXEL : IR_VERTEX;
         uint32_t slot = stage == IR_PIXEL ? index : index - STATE_FIRST_VERTEX_SAMPLER;
-        const Texture *texture = state->textures[index];
+        const D3d9Texture *texture = state->textures[index];
         const DWORD *states = state->samplers[index];
         RenderBindings *bindings = &draw->render.bindings[stage];
 
@@ -85,13 +85,14 @@ void draw_update_samplers(Draw *draw, uint64_t *dirty) {
             bound.srgb = states[D3DSAMP_SRGBTEXTURE] & 1 && texture->format->traits & TRAIT_SRGB;
         }
 
-        bool restated = state->dirty_samplers >> index & 1;
-        if (restated || bound.first_level != bindings->textures[slot].first_level)
+        bool sampler_changed = state->dirty_samplers >> index & 1;
+        if (sampler_changed || bound.first_level != bindings->textures[slot].first_level)
             bindings->samplers[slot] = translate_sampler(states, bound.first_level);
         bindings->textures[slot] = bound;
         draw->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
 
-        uint8_t kind = restated || *dirty & DIRTY_TEXTURE_KINDS ? kind_of(texture, states) : draw->sampler_kinds[index];
+        uint8_t kind =
+            sampler_changed || *dirty & DIRTY_TEXTURE_KINDS ? kind_of(texture, states) : draw->sampler_kinds[index];
         if (kind != draw->sampler_kinds[index]) *dirty |= stage == IR_PIXEL ? DIRTY_PIXEL_KEY : DIRTY_VERTEX_KEY;
         draw->sampler_kinds[index] = kind;
         if (kind & SAMPLER_GATHERS) update_half_texel(draw, stage, slot, texture);
@@ -101,13 +102,13 @@ void draw_update_samplers(Draw *draw, uint64_t *dirty) {
 
 /* If a shader declares one type of sampler and a texture of another type is bound, the texture wins, as on most
  * drivers. */
-void draw_write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]) {
+void draw_emit_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]) {
     static const IrDimension dimensions[] = {
         [SAMPLER_2D] = IR_TEXTURE_2D, [SAMPLER_VOLUME] = IR_TEXTURE_3D, [SAMPLER_CUBE] = IR_TEXTURE_CUBE};
 
     /* Swizzles of the sampled texel: as it is, depth in all components, and a gather in Fetch4's order. */
     static const uint8_t orders[3][4] = {{0, 1, 2, 3}, {0, 0, 0, 0}, {2, 0, 1, 3}};
-    const Samplers *known = samplers;
+    const SamplerKinds *known = samplers;
     uint32_t kind = known->kinds[sample->sampler];
     for (uint32_t i = 0; i < 4; i++) result[i] = ir_float(builder, i == 3 ? 1 : 0);
     if (!kind) return;

@@ -1,10 +1,10 @@
 /* Vertex and pixel shader objects. The bytecode is parsed and validated at creation, and compiled into variants when it
  * is drawn with. */
-#include "d3d9/draw/programs.h"
+#include "d3d9/draw/variants.h"
 
 static void destroy(D3d9Object *object) {
     D3d9Shader *shader = (D3d9Shader *)object;
-    draw_free_programs(&shader->programs);
+    draw_free_variants(&shader->variants);
     sm1_free(&shader->code);
     memory_free(shader->tokens);
     memory_free(shader);
@@ -28,7 +28,7 @@ static const IDirect3DVertexShader9Vtbl methods = {OBJECT_METHODS(IDirect3DVerte
 static const D3d9ObjectClass vertex_class = {&methods, {&IID_IDirect3DVertexShader9}, destroy};
 static const D3d9ObjectClass pixel_class = {&methods, {&IID_IDirect3DPixelShader9}, destroy};
 
-static void note_register(D3d9Shader *shader, Sm1Register reg) {
+static void record_register_use(D3d9Shader *shader, Sm1Register reg) {
     uint32_t bit = reg.index < SM1_FIXED_REGISTERS ? 1u << reg.index : 0;
     if (reg.type == D3DSPR_SAMPLER) shader->samplers |= bit;
     if (reg.type == D3DSPR_CONSTINT) shader->integers |= bit;
@@ -38,7 +38,7 @@ static void note_register(D3d9Shader *shader, Sm1Register reg) {
 
 /* Scans the code to find which samplers, constants and inputs the shader uses, and whether it needs software
  * processing. */
-static void survey(D3d9Shader *shader) {
+static void scan_usage(D3d9Shader *shader) {
     Sm1Profile profile = shader->code.profile;
     bool indexes = false;
     uint32_t defined_floats = 0, defined_integers = 0, defined_booleans = 0;
@@ -50,7 +50,7 @@ static void survey(D3d9Shader *shader) {
         Sm1Register written = instruction->destination.reg;
         uint32_t bit = written.index < SM1_FIXED_REGISTERS ? 1u << written.index : 0;
 
-        if (op->opcode == D3DSIO_DEF) note_register(shader, written);
+        if (op->opcode == D3DSIO_DEF) record_register_use(shader, written);
         if (op->opcode == D3DSIO_DEFI) defined_integers |= bit;
         if (op->opcode == D3DSIO_DEFB) defined_booleans |= bit;
         if (op->opcode == D3DSIO_DCL && written.type == D3DSPR_INPUT)
@@ -60,17 +60,17 @@ static void survey(D3d9Shader *shader) {
 
         for (uint32_t source = 0; source < op->source_count; source++) {
             Sm1Register reg = instruction->sources[source].reg;
-            note_register(shader, reg);
+            record_register_use(shader, reg);
             indexes |= reg.relative && reg.type == D3DSPR_CONST;
         }
     }
 
     shader->integers &= ~defined_integers;
     shader->booleans &= ~defined_booleans;
-    shader->hidden_floats = indexes ? defined_floats : 0;
+    shader->defined_float_end = indexes ? defined_floats : 0;
 }
 
-static HRESULT load(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
+static HRESULT parse(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
     const char *kind = pixel ? "pixel" : "vertex";
     Text error = {0};
     Status status = sm1_read(tokens, SM1_MAX_TOKENS, &shader->code, &error);
@@ -83,7 +83,7 @@ static HRESULT load(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
     }
 
     if (shader->code.profile.pixel != pixel) return REFUSE("the bytecode is not that of a %s shader", kind);
-    survey(shader);
+    scan_usage(shader);
     DWORD software = D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING;
     if (shader->needs_software && pixel) return REFUSE("no device runs ps_2_sw or ps_3_sw");
     if (shader->needs_software && !(shader->object.device->creation.BehaviorFlags & software))
@@ -99,7 +99,7 @@ static HRESULT create(IDirect3DDevice9Ex *self, const DWORD *tokens, bool pixel,
 
     D3d9Shader *shader = object_create(device, pixel ? &pixel_class : &vertex_class, sizeof *shader);
     if (!shader) return E_OUTOFMEMORY;
-    HRESULT loaded = load(shader, (const uint32_t *)tokens, pixel);
+    HRESULT loaded = parse(shader, (const uint32_t *)tokens, pixel);
     if (SUCCEEDED(loaded))
         *result = shader;
     else

@@ -12,37 +12,37 @@ enum {
     LONGEST_INSTRUCTION = 32,
 };
 
-typedef enum { AWAITS_BEGIN, AWAITS_VERSION, AWAITS_INSTRUCTIONS, AWAITS_END, BROKEN } Phase;
+typedef enum { AWAITS_BEGIN, AWAITS_VERSION, AWAITS_INSTRUCTIONS, AWAITS_END, BROKEN } ValidatorPhase;
 
-struct Validator {
+struct ShaderValidator {
     const ValidatorMethods *vtable;
     atomic_uint references;
-    Listener *listener;
+    ValidatorListener *listener;
     void *context;
-    Phase phase;
+    ValidatorPhase phase;
     uint32_t version;
     bool has_errors;
 };
 
-static HRESULT report(Validator *self, const char *file, int line, uint32_t number, const char *message) {
+static HRESULT report(ShaderValidator *self, const char *file, int line, uint32_t number, const char *message) {
     self->has_errors = true;
     if (self->listener) self->listener(file, line, ERROR_LEVEL, number, message, self->context);
     return E_FAIL;
 }
 
-static HRESULT report_order(Validator *self) {
+static HRESULT report_order(ShaderValidator *self) {
     return report(self, NULL, 0, OUT_OF_ORDER, "the calls must be Begin, Instruction for each one, and End");
 }
 
-static ULONG WINAPI add_ref(Validator *self) { return ++self->references; }
+static ULONG WINAPI add_ref(ShaderValidator *self) { return ++self->references; }
 
-static ULONG WINAPI release(Validator *self) {
+static ULONG WINAPI release(ShaderValidator *self) {
     ULONG left = --self->references;
     if (!left) memory_free(self);
     return left;
 }
 
-static HRESULT WINAPI query_interface(Validator *self, REFIID iid, void **result) {
+static HRESULT WINAPI query_interface(ShaderValidator *self, REFIID iid, void **result) {
     if (!result) return E_POINTER;
     *result = IsEqualGUID(iid, &IID_IUnknown) ? self : NULL;
     if (!*result) return E_NOINTERFACE;
@@ -50,7 +50,7 @@ static HRESULT WINAPI query_interface(Validator *self, REFIID iid, void **result
     return S_OK;
 }
 
-static HRESULT WINAPI begin(Validator *self, Listener *listener, void *context, DWORD_PTR flags) {
+static HRESULT WINAPI begin(ShaderValidator *self, ValidatorListener *listener, void *context, DWORD_PTR flags) {
     (void)flags;
     self->listener = listener;
     self->context = context;
@@ -61,7 +61,8 @@ static HRESULT WINAPI begin(Validator *self, Listener *listener, void *context, 
 }
 
 /* Wraps the tokens in a version and an end token, parses that as a shader, and reports any error under `number`. */
-static HRESULT check(Validator *self, const char *file, int line, const DWORD *tokens, UINT count, uint32_t number) {
+static HRESULT check(ShaderValidator *self, const char *file, int line, const DWORD *tokens, UINT count,
+                     uint32_t number) {
     uint32_t whole[LONGEST_INSTRUCTION + 2] = {self->version};
     count = MIN(count, (UINT)LONGEST_INSTRUCTION);
     memcpy(whole + 1, tokens, count * sizeof *tokens);
@@ -77,7 +78,7 @@ static HRESULT check(Validator *self, const char *file, int line, const DWORD *t
     return result;
 }
 
-static HRESULT take_version(Validator *self, const DWORD *tokens, UINT count) {
+static HRESULT take_version(ShaderValidator *self, const DWORD *tokens, UINT count) {
     self->version = tokens[0];
     if (count != 1) report(self, NULL, -1, BAD_VERSION_LENGTH, "the version must be one token");
     check(self, NULL, 0, tokens, 0, BAD_VERSION);
@@ -85,7 +86,7 @@ static HRESULT take_version(Validator *self, const DWORD *tokens, UINT count) {
     return self->has_errors ? E_FAIL : S_OK;
 }
 
-static HRESULT WINAPI instruction(Validator *self, const char *file, int line, const DWORD *tokens, UINT count) {
+static HRESULT WINAPI instruction(ShaderValidator *self, const char *file, int line, const DWORD *tokens, UINT count) {
     if (!tokens || !count) return report(self, file, line, BAD_INSTRUCTION, "the instruction has no tokens");
     if (self->phase == AWAITS_VERSION) return take_version(self, tokens, count);
     if (self->phase != AWAITS_INSTRUCTIONS) return self->phase == BROKEN ? E_FAIL : report_order(self);
@@ -98,14 +99,14 @@ static HRESULT WINAPI instruction(Validator *self, const char *file, int line, c
     return S_OK;
 }
 
-static HRESULT WINAPI end(Validator *self) {
+static HRESULT WINAPI end(ShaderValidator *self) {
     if (self->phase == BROKEN) return E_FAIL;
     if (self->phase != AWAITS_END) return report_order(self);
     self->phase = AWAITS_BEGIN;
     return self->has_errors ? E_FAIL : S_OK;
 }
 
-Validator *WINAPI Direct3DShaderValidatorCreate9(void) {
+ShaderValidator *WINAPI Direct3DShaderValidatorCreate9(void) {
     static const ValidatorMethods methods = {query_interface, add_ref, release, begin, instruction, end};
-    return memory_duplicate(&(Validator){.vtable = &methods, .references = 1}, sizeof(Validator));
+    return memory_duplicate(&(ShaderValidator){.vtable = &methods, .references = 1}, sizeof(ShaderValidator));
 }

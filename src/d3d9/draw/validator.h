@@ -3,18 +3,18 @@
 #pragma once
 #include "d3d9/object.h"
 
-typedef HRESULT WINAPI Listener(const char *file, int line, DWORD_PTR severity, DWORD_PTR number, const char *message,
-                                void *context);
+typedef HRESULT WINAPI ValidatorListener(const char *file, int line, DWORD_PTR severity, DWORD_PTR number,
+                                         const char *message, void *context);
 
-typedef struct Validator Validator;
+typedef struct ShaderValidator ShaderValidator;
 typedef struct {
-    HRESULT(WINAPI *QueryInterface)(Validator *self, REFIID iid, void **result);
-    ULONG(WINAPI *AddRef)(Validator *self);
-    ULONG(WINAPI *Release)(Validator *self);
-    HRESULT(WINAPI *Begin)(Validator *self, Listener *listener, void *context, DWORD_PTR flags);
-    HRESULT(WINAPI *Instruction)(Validator *self, const char *file, int line, const DWORD *tokens, UINT count);
-    HRESULT(WINAPI *End)(Validator *self);
+    HRESULT(WINAPI *QueryInterface)(ShaderValidator *self, REFIID iid, void **result);
+    ULONG(WINAPI *AddRef)(ShaderValidator *self);
+    ULONG(WINAPI *Release)(ShaderValidator *self);
+    HRESULT(WINAPI *Begin)(ShaderValidator *self, ValidatorListener *listener, void *context, DWORD_PTR flags);
+    HRESULT(WINAPI *Instruction)(ShaderValidator *self, const char *file, int line, const DWORD *tokens, UINT count);
+    HRESULT(WINAPI *End)(ShaderValidator *self);
 } ValidatorMethods;
 
 /* Returns null when memory runs out. Like any COM object, a validator starts with a pointer to its vtable. */
-Validator *WINAPI Direct3DShaderValidatorCreate9(void);
+ShaderValidator *WINAPI Direct3DShaderValidatorCreate9(void);

@@ -5,17 +5,17 @@
 enum { HARDWARE_BLEND_MATRICES = 9, SOFTWARE_BLEND_MATRICES = 256 };
 
 /* The dirty bits on which the fixed-function constants depend. */
-#define TRANSFORM_STATE (DIRTY_WORLD | DIRTY_VIEW | DIRTY_PROJECTION | DIRTY_CLIP_PLANES | DIRTY_VERTEX_PROGRAM)
+#define TRANSFORM_STATE (DIRTY_WORLD | DIRTY_VIEW | DIRTY_PROJECTION | DIRTY_CLIP_PLANES | DIRTY_VERTEX_VARIANT)
 #define LIGHTING_STATE (DIRTY_VIEW | DIRTY_LIGHTS | DIRTY_MATERIAL | DIRTY_AMBIENT)
 #define FIXED_STATE \
     (TRANSFORM_STATE | LIGHTING_STATE | DIRTY_VERTEX_VALUES | DIRTY_VIEWPORT | DIRTY_TEXTURE_MATRICES | \
      DIRTY_PROCESSING)
 
-static bool has_element(const Declaration *declaration, D3DDECLUSAGE usage, uint32_t index) {
+static bool has_element(const D3d9Declaration *declaration, D3DDECLUSAGE usage, uint32_t index) {
     return declaration->usages[usage] >> index & 1;
 }
 
-static void find_coordinate_sizes(const Declaration *declaration, uint8_t sizes[STATE_STAGES]) {
+static void find_coordinate_sizes(const D3d9Declaration *declaration, uint8_t sizes[STATE_STAGES]) {
     for (uint32_t i = 0; i < declaration->count; i++) {
         D3DVERTEXELEMENT9 element = declaration->elements[i];
         if (element.Usage != D3DDECLUSAGE_TEXCOORD || element.UsageIndex >= STATE_STAGES) continue;
@@ -62,7 +62,7 @@ static void make_blending_key(const D3d9State *state, FixedVertexKey *key) {
 }
 
 static void make_fixed_key(const D3d9State *state, FixedVertexKey *key) {
-    const Declaration *declaration = state->declaration;
+    const D3d9Declaration *declaration = state->declaration;
     const DWORD *render = state->render;
     key->pretransformed = declaration->pretransformed;
     key->has_diffuse = has_element(declaration, D3DDECLUSAGE_COLOR, 0);
@@ -101,7 +101,7 @@ static HRESULT choose_shader(const D3d9State *state, D3d9Shader **chosen) {
     return REFUSE("a draw needs SetSoftwareVertexProcessing(TRUE) for its vertex shader");
 }
 
-static HRESULT update_program(Draw *draw, uint64_t *dirty) {
+static HRESULT update_variant(D3d9DrawPath *draw, uint64_t *dirty) {
     const D3d9State *state = &draw->device->state;
     D3d9Shader *shader;
     HRESULT result = choose_shader(state, &shader);
@@ -120,15 +120,15 @@ static HRESULT update_program(Draw *draw, uint64_t *dirty) {
         make_fixed_key(state, &key.fixed);
     }
 
-    bool is_same = !(*dirty & DIRTY_VERTEX_SHADER) && shader == draw->vertex_shader && draw->programs[IR_VERTEX];
+    bool is_same = !(*dirty & DIRTY_VERTEX_SHADER) && shader == draw->vertex_shader && draw->variants[IR_VERTEX];
     if (is_same && !memcmp(&key, &draw->vertex_key, sizeof key)) return D3D_OK;
 
     memcpy(&draw->vertex_key, &key, sizeof key);
     draw->vertex_shader = shader;
-    Table *cache = shader ? &shader->programs : &draw->fixed_programs[IR_VERTEX];
-    draw->programs[IR_VERTEX] = draw_find_program(draw->device->renderer, cache, IR_VERTEX, shader, &key, sizeof key);
-    *dirty |= DIRTY_VERTEX_PROGRAM;
-    return draw->programs[IR_VERTEX] ? D3D_OK : E_OUTOFMEMORY;
+    Table *cache = shader ? &shader->variants : &draw->fixed_variants[IR_VERTEX];
+    draw->variants[IR_VERTEX] = draw_find_variant(draw->device->renderer, cache, IR_VERTEX, shader, &key, sizeof key);
+    *dirty |= DIRTY_VERTEX_VARIANT;
+    return draw->variants[IR_VERTEX] ? D3D_OK : E_OUTOFMEMORY;
 }
 
 static void multiply(const Float4 left[4], const Float4 right[4], Float4 product[4]) {
@@ -185,7 +185,7 @@ static void update_values(const D3d9State *state, VertexConstants *constants) {
     constants->tween = render_state_float(state, D3DRS_TWEENFACTOR);
 }
 
-static void update_fixed_constants(Draw *draw, uint64_t dirty) {
+static void update_fixed_constants(D3d9DrawPath *draw, uint64_t dirty) {
     const D3d9State *state = &draw->device->state;
     if (dirty & TRANSFORM_STATE) update_transforms(state, &draw->vertex_key, &draw->vertex_constants);
     if (dirty & LIGHTING_STATE) draw_update_lighting(state, &draw->vertex_constants.lighting);
@@ -196,10 +196,10 @@ static void update_fixed_constants(Draw *draw, uint64_t dirty) {
         (RenderConstants){&state->transforms[D3DTS_WORLD], 16 * matrices};
 }
 
-static bool update_shader_constants(Draw *draw) {
+static bool update_shader_constants(D3d9DrawPath *draw) {
     const D3d9State *state = &draw->device->state;
     uint32_t limit = state->software_processing ? STATE_SOFTWARE_FLOATS : STATE_HARDWARE_FLOATS;
-    uint32_t count = MIN(limit, MAX(state->vertex_float_count, draw->vertex_shader->hidden_floats));
+    uint32_t count = MIN(limit, MAX(state->vertex_float_count, draw->vertex_shader->defined_float_end));
     RenderConstants *floats = &draw->render.bindings[IR_VERTEX].constants[SM1_FLOAT_BUFFER];
     *floats = (RenderConstants){state->vertex_floats, 4 * count};
 
@@ -207,14 +207,14 @@ static bool update_shader_constants(Draw *draw) {
         memcpy(draw->vertex_constants.clip_planes, state->clip_planes, sizeof state->clip_planes);
 
     /* An indexed read can land on a register that the shader sets with `def`, so such a shader gets a patched copy. */
-    if (!draw->vertex_shader->hidden_floats) return true;
+    if (!draw->vertex_shader->defined_float_end) return true;
     if (!ARRAY_RESERVE(draw->defined_floats, floats->word_count)) return false;
     floats->words = memcpy(draw->defined_floats.items, state->vertex_floats, count * sizeof *state->vertex_floats);
     sm1_apply_definitions(&draw->vertex_shader->code, (float(*)[4])draw->defined_floats.items, count);
     return true;
 }
 
-HRESULT draw_update_vertex_stage(Draw *draw, uint64_t *dirty) {
+HRESULT draw_update_vertex_stage(D3d9DrawPath *draw, uint64_t *dirty) {
     uint64_t keyed = DIRTY_VERTEX_KEY | DIRTY_VERTEX_SHADER | DIRTY_DECLARATION | DIRTY_PROCESSING;
     if (draw->vertex_shader)
         keyed |= DIRTY_VERTEX_INTEGERS | DIRTY_VERTEX_BOOLEANS;
@@ -224,20 +224,20 @@ HRESULT draw_update_vertex_stage(Draw *draw, uint64_t *dirty) {
         keyed |= DIRTY_LIGHTS | DIRTY_MATERIAL;
 
     if (*dirty & keyed) {
-        HRESULT result = update_program(draw, dirty);
+        HRESULT result = update_variant(draw, dirty);
         if (FAILED(result)) return result;
     }
 
-    draw->missed_changes |= *dirty & FIXED_STATE;
+    draw->pending_fixed_changes |= *dirty & FIXED_STATE;
     if (draw->vertex_shader) {
         const uint64_t used = DIRTY_VERTEX_FLOATS | DIRTY_VERTEX_INTEGERS | DIRTY_VERTEX_BOOLEANS | DIRTY_CLIP_PLANES |
-                              DIRTY_PROCESSING | DIRTY_VERTEX_PROGRAM;
+                              DIRTY_PROCESSING | DIRTY_VERTEX_VARIANT;
         if (!(*dirty & used)) return D3D_OK;
         if (!update_shader_constants(draw)) return E_OUTOFMEMORY;
     } else {
-        if (!draw->missed_changes || draw->vertex_key.fixed.pretransformed) return D3D_OK;
-        update_fixed_constants(draw, draw->missed_changes);
-        draw->missed_changes = 0;
+        if (!draw->pending_fixed_changes || draw->vertex_key.fixed.pretransformed) return D3D_OK;
+        update_fixed_constants(draw, draw->pending_fixed_changes);
+        draw->pending_fixed_changes = 0;
     }
     draw->render.dirty |= RENDER_DIRTY_CONSTANTS << IR_VERTEX;
     return D3D_OK;

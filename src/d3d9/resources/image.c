@@ -29,7 +29,7 @@ static HRESULT check_usage(const ImageRequest *request, const D3d9FormatTraits *
 
     /* D3DPOOL_SCRATCH accepts any format, since the device never uses such a resource. */
     if (request->pool == D3DPOOL_SCRATCH && format->format) return D3D_OK;
-    if (FAILED(format_check_use(format, request->type, usage)))
+    if (FAILED(d3d9_format_check_use(format, request->type, usage)))
         return REFUSE("%s is not supported for %s with usage %s", api_name_of_d3d9_format(request->format).text,
                       api_name_of_d3d9_resource_type(request->type).text, api_name_of_d3d9_usage(usage).text);
     return D3D_OK;
@@ -37,8 +37,8 @@ static HRESULT check_usage(const ImageRequest *request, const D3d9FormatTraits *
 
 static HRESULT describe_user_memory(const ImageRequest *request, const D3d9FormatTraits *format,
                                     RenderImageDesc *desc) {
-    bool is_flat = request->type == D3DRTYPE_SURFACE || request->type == D3DRTYPE_TEXTURE;
-    if (request->pool != D3DPOOL_SYSTEMMEM || !is_flat || request->levels != 1 || format->traits & TRAIT_STAGED)
+    bool is_2d = request->type == D3DRTYPE_SURFACE || request->type == D3DRTYPE_TEXTURE;
+    if (request->pool != D3DPOOL_SYSTEMMEM || !is_2d || request->levels != 1 || format->traits & TRAIT_STAGED)
         return REFUSE("the program's own memory can back only one flat level in D3DPOOL_SYSTEMMEM");
     desc->memory = *request->shared;
     desc->memory_pitch = (uint32_t)format_row_bytes(desc->format, desc->width);
@@ -48,14 +48,14 @@ static HRESULT describe_user_memory(const ImageRequest *request, const D3d9Forma
 static uint32_t count_levels(const ImageRequest *request, const D3d9FormatTraits *format) {
     uint32_t most = 32 - (uint32_t)__builtin_clz(request->width | request->height | request->depth);
     if (request->usage & D3DUSAGE_AUTOGENMIPMAP)
-        return format_check_use(format, request->type, D3DUSAGE_AUTOGENMIPMAP) == D3D_OK ? most : 1;
+        return d3d9_format_check_use(format, request->type, D3DUSAGE_AUTOGENMIPMAP) == D3D_OK ? most : 1;
     return request->levels ? MIN(request->levels, most) : most;
 }
 
-HRESULT image_describe(const D3d9Device *device, const ImageRequest *request, const D3d9FormatTraits **traits,
-                       RenderImageDesc *desc) {
-    const D3d9FormatTraits *format = *traits = format_traits(request->format);
-    if (!format || format->traits & TRAIT_SIGNAL)
+HRESULT d3d9_image_describe(const D3d9Device *device, const ImageRequest *request, const D3d9FormatTraits **traits,
+                            RenderImageDesc *desc) {
+    const D3d9FormatTraits *format = *traits = d3d9_format_traits(request->format);
+    if (!format || format->traits & TRAIT_EXTENSION_QUERY)
         return REFUSE("the format %s is not supported", api_name_of_d3d9_format(request->format).text);
     HRESULT result = resource_check_pool(device, request->pool, request->usage, request->shared);
     if (FAILED(result) || FAILED(result = check_size(request, format)) || FAILED(result = check_usage(request, format)))
@@ -68,7 +68,7 @@ HRESULT image_describe(const D3d9Device *device, const ImageRequest *request, co
         .depth = request->depth,
         .layers = request->type == D3DRTYPE_CUBETEXTURE ? 6 : 1,
         .levels = count_levels(request, format),
-        .samples = format_sample_count(format, request->multisample, request->quality),
+        .samples = d3d9_format_sample_count(format, request->multisample, request->quality),
     };
 
     if (!desc->samples)
@@ -79,7 +79,7 @@ HRESULT image_describe(const D3d9Device *device, const ImageRequest *request, co
     return request->shared ? describe_user_memory(request, format, desc) : D3D_OK;
 }
 
-uint64_t image_bytes(const RenderImageDesc *desc) {
+uint64_t d3d9_image_bytes(const RenderImageDesc *desc) {
     uint64_t bytes = 0;
     for (uint32_t level = 0; desc->format && level < desc->levels; level++)
         bytes += (uint64_t)format_row_bytes(desc->format, MAX(desc->width >> level, 1)) *
@@ -87,8 +87,8 @@ uint64_t image_bytes(const RenderImageDesc *desc) {
     return bytes * desc->layers * desc->samples;
 }
 
-HRESULT image_create(D3d9Device *device, const ImageRequest *request, const RenderImageDesc *desc,
-                     RenderImage **image) {
+HRESULT d3d9_image_create(D3d9Device *device, const ImageRequest *request, const RenderImageDesc *desc,
+                          RenderImage **image) {
     *image = desc->format ? render_image_create(device->renderer, desc) : NULL;
     if (*image || !desc->format) return D3D_OK;
     HRESULT result = out_of_memory("an image");

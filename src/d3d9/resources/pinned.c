@@ -27,7 +27,7 @@ void pinned_will_change(D3d9Buffer *buffer) {
     if (waits || buffer->copy_allowance) set_allowance(buffer, (uint64_t)buffer->size << buffer->waits);
 }
 
-static void note_copy(D3d9Buffer *buffer, uint64_t bytes) {
+static void spend_allowance(D3d9Buffer *buffer, uint64_t bytes) {
     set_allowance(buffer, buffer->copy_allowance - MIN(bytes, buffer->copy_allowance));
 }
 
@@ -66,7 +66,7 @@ static void narrow_stream(RenderStream *stream, D3d9Buffer *buffer, VertexRange 
     stream->buffer = NULL;
     stream->memory = buffer->pinned;
     stream->memory_size = stream->offset + (size_t)size;
-    note_copy(buffer, size);
+    spend_allowance(buffer, size);
 }
 
 static void copy_vertices(const D3d9State *state, RenderState *render, RenderDraw *call) {
@@ -111,7 +111,7 @@ bool pinned_draw(D3d9Device *device, RenderState *render, RenderDraw call) {
         call.indices = NULL;
         call.index_memory = indices->pinned + (size_t)call.first * call.index_size;
         call.first = 0;
-        note_copy(indices, (uint64_t)call.count * call.index_size);
+        spend_allowance(indices, (uint64_t)call.count * call.index_size);
     }
 
     bool drawn = inspect_draw(device->inspector, device->renderer, render, &call);

@@ -4,7 +4,7 @@
 #include "render/render.h"
 
 typedef struct D3d9SwapChain D3d9SwapChain;
-typedef struct Texture Texture;
+typedef struct D3d9Texture D3d9Texture;
 
 typedef struct {
     D3d9Object object;
@@ -37,7 +37,7 @@ typedef struct {
     D3DMULTISAMPLE_TYPE multisample;
     DWORD quality;
     RenderSurface view; /* With the NULL format, `view.image` is null. */
-    Texture *texture;
+    D3d9Texture *texture;
     D3d9SwapChain *swap_chain;
     /* Set for a back buffer whose image doubles as the front buffer: see display/present.c. */
     bool is_on_display;
@@ -47,7 +47,7 @@ typedef struct {
     uint8_t *staging;
     HDC dc;
     HANDLE bitmap;
-} Surface;
+} D3d9Surface;
 
 /* The parts of a texture's face that have changed, in the texels of level 0. */
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
 } DirtyRegion;
 
 /* A 2D, cube or volume texture, as `resource.type` says. */
-struct Texture {
+struct D3d9Texture {
     D3d9Resource resource;
     const D3d9FormatTraits *format;
     /* The image that draws sample, which is up to date after device_begin_draw. It is null in D3DPOOL_SCRATCH and for
@@ -67,9 +67,9 @@ struct Texture {
     D3DTEXTUREFILTERTYPE mip_filter;
     bool is_stale; /* Its generated mip levels, or a managed texture's image, are out of date. */
     bool has_dc;
-    Texture *next_shadowed, **shadowed_link;
+    D3d9Texture *next_shadowed, **shadowed_link;
     DirtyRegion dirty[6];
-    Surface surfaces[]; /* All the levels of face 0, then those of face 1, and so on. */
+    D3d9Surface surfaces[]; /* All the levels of face 0, then those of face 1, and so on. */
 };
 
 /* resource.c */

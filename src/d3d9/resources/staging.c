@@ -7,19 +7,19 @@
 #include "d3d9/resources/surface.h"
 #include <assert.h>
 
-static bool is_planar(const Surface *surface) {
+static bool is_planar(const D3d9Surface *surface) {
     return surface->format->name == FOURCC_YV12 || surface->format->name == FOURCC_NV12;
 }
 
-static RenderPixels staged_layout(const Surface *surface) {
+static RenderPixels staged_layout(const D3d9Surface *surface) {
     uint32_t pitch = ALIGN_UP(surface->width, 4) * (surface->view.image ? 1 : 4), rows = surface->height;
     if (is_planar(surface)) rows += DIVIDE_UP(rows, 2);
     return (RenderPixels){surface->staging, surface->width, surface->height, surface->depth, pitch, pitch * rows};
 }
 
-static bool allocate(Surface *surface) {
-    Texture *texture = surface->texture;
-    Surface *surfaces = texture ? texture->surfaces : surface;
+static bool allocate(D3d9Surface *surface) {
+    D3d9Texture *texture = surface->texture;
+    D3d9Surface *surfaces = texture ? texture->surfaces : surface;
     uint32_t count = texture ? texture->levels * texture->faces : 1;
     uint64_t offsets[6 * RENDER_MAX_LEVELS], size = 0;
     assert(count <= COUNT_OF(offsets));
@@ -41,7 +41,7 @@ static void exchange_byte(uint8_t *staged, uint8_t *stored, bool to_image) {
     *(to_image ? stored : staged) = *(to_image ? staged : stored);
 }
 
-static void exchange_planes(const Surface *surface, RenderPixels staged, RenderPixels stored, bool to_image) {
+static void exchange_planes(const D3d9Surface *surface, RenderPixels staged, RenderPixels stored, bool to_image) {
     bool interleaved = surface->format->name == FOURCC_NV12;
     size_t pitch = interleaved ? staged.row_pitch : staged.row_pitch / 2, step = interleaved ? 2 : 1;
     uint8_t *colors = staged.bytes + (size_t)staged.row_pitch * staged.height;
@@ -49,12 +49,12 @@ static void exchange_planes(const Surface *surface, RenderPixels staged, RenderP
     uint8_t *red = interleaved ? colors + 1 : colors;
 
     for (size_t y = 0; y < staged.height; y++) {
-        uint8_t *bright = staged.bytes + y * staged.row_pitch, *pair = stored.bytes + y * stored.row_pitch;
+        uint8_t *luma = staged.bytes + y * staged.row_pitch, *pair = stored.bytes + y * stored.row_pitch;
         for (size_t x = 0; x < staged.width; x += 2, pair += 4) {
             size_t color = y / 2 * pitch + x / 2 * step;
-            exchange_byte(&bright[x], &pair[0], to_image);
+            exchange_byte(&luma[x], &pair[0], to_image);
             exchange_byte(&blue[color], &pair[1], to_image);
-            exchange_byte(&bright[x + 1], &pair[2], to_image);
+            exchange_byte(&luma[x + 1], &pair[2], to_image);
             exchange_byte(&red[color], &pair[3], to_image);
         }
     }
@@ -67,7 +67,7 @@ static void exchange_blocks(RenderPixels staged, RenderPixels stored, bool to_im
     }
 }
 
-static void exchange(const Surface *surface, bool to_image) {
+static void exchange(const D3d9Surface *surface, bool to_image) {
     if (!surface->view.image) return;
     RenderPixels stored = render_image_map(surface->view, to_image ? RENDER_MAP_WRITE : RENDER_MAP_READ);
     if (is_planar(surface))
@@ -77,9 +77,9 @@ static void exchange(const Surface *surface, bool to_image) {
     render_image_unmap(surface->view);
 }
 
-RenderPixels staging_open(Surface *surface) {
+RenderPixels staging_open(D3d9Surface *surface) {
     if (surface->staging || allocate(surface)) exchange(surface, false);
     return staged_layout(surface);
 }
 
-void staging_close(Surface *surface) { exchange(surface, true); }
+void staging_close(D3d9Surface *surface) { exchange(surface, true); }

@@ -3,17 +3,17 @@
 #include "d3d9/methods.h"
 #include "d3d9/display/swap_chain.h"
 
-bool surface_holds(const Surface *surface, D3DBOX box) {
+bool surface_contains(const D3d9Surface *surface, D3DBOX box) {
     return box.Left < box.Right && box.Right <= surface->width && box.Top < box.Bottom &&
            box.Bottom <= surface->height && box.Front < box.Back && box.Back <= surface->depth;
 }
 
-bool surface_is_covered(const Surface *surface, D3DBOX box) {
+bool surface_is_covered(const D3d9Surface *surface, D3DBOX box) {
     D3DBOX whole = surface_box(surface);
     return !memcmp(&box, &whole, sizeof box);
 }
 
-bool surface_is_aligned(const Surface *surface, D3DBOX box) {
+bool surface_is_aligned(const D3d9Surface *surface, D3DBOX box) {
     const FormatInfo *info = format_info(surface->format->format);
     if (info->block_width <= 1) return true;
     return !(box.Left % info->block_width) && !(box.Top % info->block_height) &&
@@ -21,27 +21,27 @@ bool surface_is_aligned(const Surface *surface, D3DBOX box) {
            (!(box.Bottom % info->block_height) || box.Bottom == surface->height);
 }
 
-void surface_will_change(Surface *surface, bool whole) {
+void surface_will_change(D3d9Surface *surface, bool whole) {
     if (surface->is_on_display) swap_chain_keep_front(surface->swap_chain, whole);
     if (surface->texture && surface->resource.usage & D3DUSAGE_AUTOGENMIPMAP)
         texture_mark_dirty(surface->texture, surface->view.layer, 0, surface_box(surface));
 }
 
-void surface_clean_up(Surface *surface) {
+void surface_clean_up(D3d9Surface *surface) {
     surface_end_lock(surface);
     if (!surface->view.level && !surface->view.layer) memory_free(surface->staging);
     resource_clean_up(&surface->resource);
 }
 
 static void destroy(D3d9Object *object) {
-    Surface *surface = (Surface *)object;
+    D3d9Surface *surface = (D3d9Surface *)object;
     surface_clean_up(surface);
     if (surface->view.image) render_image_release(surface->view.image);
     memory_free(surface);
 }
 
 static HRESULT WINAPI get_container(void *self, REFIID iid, void **result) {
-    Surface *surface = self;
+    D3d9Surface *surface = self;
     ENTER_DEVICE(surface->resource.object.device);
     if (!result) return REFUSE("GetContainer: ppContainer is null");
     if (surface->texture) return object_query_interface(surface->texture, iid, result);
@@ -50,7 +50,7 @@ static HRESULT WINAPI get_container(void *self, REFIID iid, void **result) {
 }
 
 HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc) {
-    const Surface *surface = self;
+    const D3d9Surface *surface = self;
     if (!desc) return REFUSE("GetDesc: pDesc is null");
     *desc = (D3DSURFACE_DESC){surface->format->name, D3DRTYPE_SURFACE, surface->resource.usage, surface->resource.pool,
                               surface->multisample,  surface->quality, surface->width,          surface->height};
@@ -58,7 +58,7 @@ HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc) {
 }
 
 HRESULT WINAPI volume_get_desc(void *self, D3DVOLUME_DESC *desc) {
-    const Surface *volume = self;
+    const D3d9Surface *volume = self;
     if (!desc) return REFUSE("GetDesc: pDesc is null");
     *desc = (D3DVOLUME_DESC){volume->format->name, D3DRTYPE_VOLUME, volume->resource.usage, volume->resource.pool,
                              volume->width,        volume->height,  volume->depth};
@@ -85,7 +85,8 @@ static const D3d9ObjectClass surface_class = {
     &surface_methods, {&IID_IDirect3DSurface9, &IID_IDirect3DResource9}, destroy};
 static const D3d9ObjectClass volume_class = {&volume_methods, {&IID_IDirect3DVolume9}, NULL};
 
-static void init(Surface *surface, const ImageRequest *request, const D3d9FormatTraits *format, RenderSurface view) {
+static void init(D3d9Surface *surface, const ImageRequest *request, const D3d9FormatTraits *format,
+                 RenderSurface view) {
     surface->format = format;
     surface->width = MAX(request->width >> view.level, 1);
     surface->height = MAX(request->height >> view.level, 1);
@@ -97,7 +98,7 @@ static void init(Surface *surface, const ImageRequest *request, const D3d9Format
                         format->traits & TRAIT_LOCKABLE;
 }
 
-void surface_init_level(Surface *surface, Texture *texture, const ImageRequest *request, RenderSurface view) {
+void surface_init_level(D3d9Surface *surface, D3d9Texture *texture, const ImageRequest *request, RenderSurface view) {
     bool is_volume = request->type == D3DRTYPE_VOLUMETEXTURE;
     D3d9Object *object = &surface->resource.object;
     object->kind = is_volume ? &volume_class : &surface_class;
@@ -111,7 +112,7 @@ void surface_init_level(Surface *surface, Texture *texture, const ImageRequest *
     init(surface, request, texture->format, view);
 }
 
-HRESULT surface_create(D3d9Device *device, const ImageRequest *wanted, Surface **result) {
+HRESULT surface_create(D3d9Device *device, const ImageRequest *wanted, D3d9Surface **result) {
     if (!result) return REFUSE("ppSurface is null");
     *result = NULL;
 
@@ -122,13 +123,13 @@ HRESULT surface_create(D3d9Device *device, const ImageRequest *wanted, Surface *
     const D3d9FormatTraits *format;
     RenderImageDesc desc;
     RenderImage *image;
-    HRESULT status = image_describe(device, &request, &format, &desc);
+    HRESULT status = d3d9_image_describe(device, &request, &format, &desc);
     if (FAILED(status)) return status;
     if (request.pool == D3DPOOL_MANAGED) return REFUSE("a plain surface cannot be in D3DPOOL_MANAGED");
-    if (FAILED(status = image_create(device, &request, &desc, &image))) return status;
+    if (FAILED(status = d3d9_image_create(device, &request, &desc, &image))) return status;
 
-    Surface *surface = resource_create(device, &surface_class, sizeof *surface, request.type, request.pool,
-                                       request.usage, image_bytes(&desc));
+    D3d9Surface *surface = resource_create(device, &surface_class, sizeof *surface, request.type, request.pool,
+                                           request.usage, d3d9_image_bytes(&desc));
     if (!surface) {
         if (image) render_image_release(image);
         return out_of_memory("a surface");
@@ -149,7 +150,7 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, DWORD extr
     if (request.format && extra & ~allowed)
         return REFUSE("a surface cannot be given usage %s", api_name_of_d3d9_usage(extra).text);
     request.usage |= extra;
-    return surface_create(device, &request, (Surface **)result);
+    return surface_create(device, &request, (D3d9Surface **)result);
 }
 
 static HRESULT WINAPI create_render_target_ex(IDirect3DDevice9Ex *self, UINT width, UINT height, D3DFORMAT format,

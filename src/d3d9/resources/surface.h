@@ -21,53 +21,54 @@ enum { MAX_VOLUME_SIZE = 2048 };
 /* image.c */
 
 /* Validates the request, and returns its format's traits and the description of the renderer's image for it. */
-HRESULT image_describe(const D3d9Device *device, const ImageRequest *request, const D3d9FormatTraits **format,
-                       RenderImageDesc *desc);
-uint64_t image_bytes(const RenderImageDesc *desc);
+HRESULT d3d9_image_describe(const D3d9Device *device, const ImageRequest *request, const D3d9FormatTraits **format,
+                            RenderImageDesc *desc);
+uint64_t d3d9_image_bytes(const RenderImageDesc *desc);
 
 /* Creates the renderer's image. For the NULL format it succeeds with a null image. */
-HRESULT image_create(D3d9Device *device, const ImageRequest *request, const RenderImageDesc *desc, RenderImage **image);
+HRESULT d3d9_image_create(D3d9Device *device, const ImageRequest *request, const RenderImageDesc *desc,
+                          RenderImage **image);
 
 /* surface.c */
 
-HRESULT surface_create(D3d9Device *device, const ImageRequest *request, Surface **result);
+HRESULT surface_create(D3d9Device *device, const ImageRequest *request, D3d9Surface **result);
 
 /* Fills in a zeroed surface as a level of a texture. */
-void surface_init_level(Surface *surface, Texture *texture, const ImageRequest *request, RenderSurface view);
+void surface_init_level(D3d9Surface *surface, D3d9Texture *texture, const ImageRequest *request, RenderSurface view);
 
 /* Ends any lock that is still open, and frees everything that the surface owns except its image. */
-void surface_clean_up(Surface *surface);
+void surface_clean_up(D3d9Surface *surface);
 
 /* Call this before writing to the surface, so that the front buffer is saved and generated mip levels are marked stale.
  * `whole` says that all of the contents will be overwritten. Draws call it through device_begin_draw. */
-void surface_will_change(Surface *surface, bool whole);
+void surface_will_change(D3d9Surface *surface, bool whole);
 HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc);
 HRESULT WINAPI volume_get_desc(void *self, D3DVOLUME_DESC *desc);
 
-static inline D3DBOX surface_box(const Surface *surface) {
+static inline D3DBOX surface_box(const D3d9Surface *surface) {
     return (D3DBOX){0, 0, surface->width, surface->height, 0, surface->depth};
 }
 
 /* A null rectangle means the whole surface. Negative edges wrap to huge values, so surface_contains rejects them. */
-static inline D3DBOX surface_box_of_rect(const Surface *surface, const RECT *rect) {
+static inline D3DBOX surface_box_of_rect(const D3d9Surface *surface, const RECT *rect) {
     if (!rect) return surface_box(surface);
     return (D3DBOX){(UINT)rect->left, (UINT)rect->top, (UINT)rect->right, (UINT)rect->bottom, 0, 1};
 }
 
-static inline RenderRect render_rect(D3DBOX box) {
+static inline RenderRect d3d9_rect_of_box(D3DBOX box) {
     return (RenderRect){(int32_t)box.Left, (int32_t)box.Top, (int32_t)box.Right, (int32_t)box.Bottom};
 }
 
-static inline RenderBox render_box(D3DBOX box) {
+static inline RenderBox d3d9_render_box(D3DBOX box) {
     return (RenderBox){box.Left, box.Top, box.Front, box.Right - box.Left, box.Bottom - box.Top, box.Back - box.Front};
 }
 
 /* Whether the box is inside the surface, and not empty. */
-bool surface_holds(const Surface *surface, D3DBOX box);
-bool surface_is_covered(const Surface *surface, D3DBOX box);
+bool surface_contains(const D3d9Surface *surface, D3DBOX box);
+bool surface_is_covered(const D3d9Surface *surface, D3DBOX box);
 
 /* Whether the box's edges lie on the boundaries of the format's compressed blocks, or on the surface's edges. */
-bool surface_is_aligned(const Surface *surface, D3DBOX box);
+bool surface_is_aligned(const D3d9Surface *surface, D3DBOX box);
 
 /* lock.c */
 
@@ -78,24 +79,24 @@ HRESULT WINAPI surface_get_dc(void *self, HDC *dc);
 HRESULT WINAPI surface_release_dc(void *self, HDC dc);
 
 /* Ends the surface's lock, or its GDI device context, if it has either. */
-void surface_end_lock(Surface *surface);
+void surface_end_lock(D3d9Surface *surface);
 
 /* staging.c */
 
 /* Returns the staging copy that a lock of a TRAIT_STAGED surface shows. Its `bytes` is null when memory runs out. */
-RenderPixels staging_open(Surface *surface);
+RenderPixels staging_open(D3d9Surface *surface);
 
 /* Copies what the program wrote to the staging copy into the image. */
-void staging_close(Surface *surface);
+void staging_close(D3d9Surface *surface);
 
 /* texture_update.c */
 
 /* Records that a box of a level was written, so that UpdateTexture, uploads and mip generation see the change. */
-void texture_mark_dirty(Texture *texture, uint32_t face, uint32_t level, D3DBOX box);
+void texture_mark_dirty(D3d9Texture *texture, uint32_t face, uint32_t level, D3DBOX box);
 
 /* Gives a managed texture a shadow copy for its locks, if it has none. If memory runs out, it goes on without one. */
-void texture_add_shadow(Texture *texture);
-void texture_remove_shadow(Texture *texture);
+void texture_add_shadow_copy(D3d9Texture *texture);
+void texture_remove_shadow_copy(D3d9Texture *texture);
 
 /* Copies the dirty regions from the shadow copy, if there is one, and regenerates automatic mip levels. */
-void texture_refresh(Texture *texture);
+void texture_refresh(D3d9Texture *texture);

@@ -3,18 +3,18 @@
 #include "d3d9/resources/surface.h"
 
 static void destroy(D3d9Object *object) {
-    Texture *texture = (Texture *)object;
+    D3d9Texture *texture = (D3d9Texture *)object;
 
     /* Go backwards, since the first surface owns the staging memory that the others use. */
     for (uint32_t i = texture->levels * texture->faces; i--;) surface_clean_up(&texture->surfaces[i]);
-    texture_remove_shadow(texture);
+    texture_remove_shadow_copy(texture);
     if (texture->surfaces->view.image) render_image_release(texture->surfaces->view.image);
     resource_clean_up(&texture->resource);
     memory_free(texture);
 }
 
 static DWORD WINAPI set_lod(void *self, DWORD lod) {
-    Texture *texture = self;
+    D3d9Texture *texture = self;
     ENTER_DEVICE(texture->resource.object.device);
     DWORD previous = texture->lod;
     if (texture->resource.pool == D3DPOOL_MANAGED) texture->lod = MIN(lod, texture->levels - 1);
@@ -28,15 +28,15 @@ static DWORD WINAPI set_lod(void *self, DWORD lod) {
 }
 
 static DWORD WINAPI get_lod(void *self) {
-    const Texture *texture = self;
+    const D3d9Texture *texture = self;
     LOCK_DEVICE(texture->resource.object.device);
     return texture->lod;
 }
 
-static DWORD WINAPI get_level_count(void *self) { return ((const Texture *)self)->levels; }
+static DWORD WINAPI get_level_count(void *self) { return ((const D3d9Texture *)self)->levels; }
 
 static HRESULT WINAPI set_mip_filter(void *self, D3DTEXTUREFILTERTYPE filter) {
-    Texture *texture = self;
+    D3d9Texture *texture = self;
     LOCK_DEVICE(texture->resource.object.device);
     if (filter == D3DTEXF_NONE) return REFUSE("SetAutoGenFilterType: levels cannot be generated with D3DTEXF_NONE");
     if (filter != texture->mip_filter) surface_will_change(texture->surfaces, false);
@@ -45,13 +45,13 @@ static HRESULT WINAPI set_mip_filter(void *self, D3DTEXTUREFILTERTYPE filter) {
 }
 
 static D3DTEXTUREFILTERTYPE WINAPI get_mip_filter(void *self) {
-    const Texture *texture = self;
+    const D3d9Texture *texture = self;
     LOCK_DEVICE(texture->resource.object.device);
     return texture->mip_filter;
 }
 
 static void WINAPI generate_levels(void *self) {
-    Texture *texture = self;
+    D3d9Texture *texture = self;
     ENTER_DEVICE(texture->resource.object.device);
     if (texture->is_stale) texture_refresh(texture);
 
@@ -59,11 +59,11 @@ static void WINAPI generate_levels(void *self) {
     device->has_stale_textures = true;
 }
 
-static bool is_volume(const Texture *texture) { return texture->resource.type == D3DRTYPE_VOLUMETEXTURE; }
+static bool is_volume(const D3d9Texture *texture) { return texture->resource.type == D3DRTYPE_VOLUMETEXTURE; }
 
 /* Returns the surface of one level and face. If there is none, it logs the reason and returns null. */
-static Surface *find_level(void *self, UINT face, UINT level) {
-    Texture *texture = self;
+static D3d9Surface *find_level(void *self, UINT face, UINT level) {
+    D3d9Texture *texture = self;
     if (face < texture->faces && level < texture->levels) return &texture->surfaces[face * texture->levels + level];
 
     /* Programs count levels by asking until a call fails, so one level too many is not worth a warning. */
@@ -75,7 +75,7 @@ static Surface *find_level(void *self, UINT face, UINT level) {
 
 static HRESULT WINAPI get_level_desc(void *self, UINT level, void *desc) {
     NAME_CALL("GetLevelDesc");
-    Surface *surface = find_level(self, 0, level);
+    D3d9Surface *surface = find_level(self, 0, level);
     if (!surface) return D3DERR_INVALIDCALL;
     return surface->resource.type == D3DRTYPE_VOLUME ? volume_get_desc(surface, desc) : surface_get_desc(surface, desc);
 }
@@ -95,7 +95,7 @@ static HRESULT WINAPI get_level(void *self, UINT level, void **result) {
 static HRESULT WINAPI lock_face(void *self, D3DCUBEMAP_FACES face, UINT level, D3DLOCKED_RECT *locked, const RECT *rect,
                                 DWORD flags) {
     NAME_TRIED_CALL("LockRect");
-    Surface *surface = find_level(self, face, level);
+    D3d9Surface *surface = find_level(self, face, level);
     return surface ? surface_lock_rect(surface, locked, rect, flags) : D3DERR_INVALIDCALL;
 }
 
@@ -106,13 +106,13 @@ static HRESULT WINAPI lock_rect(void *self, UINT level, D3DLOCKED_RECT *locked, 
 
 static HRESULT WINAPI lock_box(void *self, UINT level, D3DLOCKED_BOX *locked, const D3DBOX *box, DWORD flags) {
     NAME_TRIED_CALL("LockBox");
-    Surface *volume = find_level(self, 0, level);
+    D3d9Surface *volume = find_level(self, 0, level);
     return volume ? volume_lock_box(volume, locked, box, flags) : D3DERR_INVALIDCALL;
 }
 
 static HRESULT WINAPI unlock_face(void *self, D3DCUBEMAP_FACES face, UINT level) {
     NAME_CALL("UnlockRect");
-    Surface *surface = find_level(self, face, level);
+    D3d9Surface *surface = find_level(self, face, level);
     if (!surface) return D3DERR_INVALIDCALL;
     LOCK_DEVICE(surface->resource.object.device);
     return surface->lockable && !surface->locked ? D3D_OK : surface_unlock(surface);
@@ -120,29 +120,29 @@ static HRESULT WINAPI unlock_face(void *self, D3DCUBEMAP_FACES face, UINT level)
 
 static HRESULT WINAPI unlock_level(void *self, UINT level) {
     NAME_CALL(is_volume(self) ? "UnlockBox" : "UnlockRect");
-    Surface *surface = find_level(self, 0, level);
+    D3d9Surface *surface = find_level(self, 0, level);
     return surface ? surface_unlock(surface) : D3DERR_INVALIDCALL;
 }
 
-static HRESULT add_dirty(Texture *texture, UINT face, D3DBOX box) {
+static HRESULT add_dirty(D3d9Texture *texture, UINT face, D3DBOX box) {
     LOCK_DEVICE(texture->resource.object.device);
-    if (face >= texture->faces || !surface_holds(texture->surfaces, box))
+    if (face >= texture->faces || !surface_contains(texture->surfaces, box))
         return REFUSE("the dirty area is empty or reaches outside the texture");
     texture_mark_dirty(texture, face, 0, box);
-    if (texture->image) render_image_note_change((RenderSurface){texture->image, 0, face}, render_rect(box));
+    if (texture->image) render_image_note_change((RenderSurface){texture->image, 0, face}, d3d9_rect_of_box(box));
     return D3D_OK;
 }
 
 static HRESULT WINAPI add_dirty_face_rect(void *self, D3DCUBEMAP_FACES face, const RECT *rect) {
     NAME_CALL("AddDirtyRect");
-    return add_dirty(self, face, surface_box_of_rect(((Texture *)self)->surfaces, rect));
+    return add_dirty(self, face, surface_box_of_rect(((D3d9Texture *)self)->surfaces, rect));
 }
 
 static HRESULT WINAPI add_dirty_rect(void *self, const RECT *rect) { return add_dirty_face_rect(self, 0, rect); }
 
 static HRESULT WINAPI add_dirty_box(void *self, const D3DBOX *box) {
     NAME_CALL("AddDirtyBox");
-    return add_dirty(self, 0, box ? *box : surface_box(((Texture *)self)->surfaces));
+    return add_dirty(self, 0, box ? *box : surface_box(((D3d9Texture *)self)->surfaces));
 }
 
 #define TEXTURE_METHODS(Interface) \
@@ -151,7 +151,7 @@ static HRESULT WINAPI add_dirty_box(void *self, const D3DBOX *box) {
         METHOD(Interface, GetAutoGenFilterType, get_mip_filter), \
         METHOD(Interface, GenerateMipSubLevels, generate_levels), METHOD(Interface, GetLevelDesc, get_level_desc)
 
-static IDirect3DTexture9Vtbl flat_methods = {
+static IDirect3DTexture9Vtbl texture_2d_methods = {
     TEXTURE_METHODS(IDirect3DTexture9),
     METHOD(IDirect3DTexture9, GetSurfaceLevel, get_level),
     METHOD(IDirect3DTexture9, LockRect, lock_rect),
@@ -175,7 +175,7 @@ static IDirect3DVolumeTexture9Vtbl volume_methods = {
 
 #define TEXTURE_CLASS(methods, iid) {&(methods), {&(iid), &IID_IDirect3DBaseTexture9, &IID_IDirect3DResource9}, destroy}
 static const D3d9ObjectClass classes[] = {
-    [D3DRTYPE_TEXTURE] = TEXTURE_CLASS(flat_methods, IID_IDirect3DTexture9),
+    [D3DRTYPE_TEXTURE] = TEXTURE_CLASS(texture_2d_methods, IID_IDirect3DTexture9),
     [D3DRTYPE_CUBETEXTURE] = TEXTURE_CLASS(cube_methods, IID_IDirect3DCubeTexture9),
     [D3DRTYPE_VOLUMETEXTURE] = TEXTURE_CLASS(volume_methods, IID_IDirect3DVolumeTexture9),
 };
@@ -188,13 +188,13 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **res
     const D3d9FormatTraits *format;
     RenderImageDesc desc;
     RenderImage *image;
-    HRESULT status = image_describe(device, &request, &format, &desc);
-    if (FAILED(status) || FAILED(status = image_create(device, &request, &desc, &image))) return status;
+    HRESULT status = d3d9_image_describe(device, &request, &format, &desc);
+    if (FAILED(status) || FAILED(status = d3d9_image_create(device, &request, &desc, &image))) return status;
 
     uint32_t levels = request.usage & D3DUSAGE_AUTOGENMIPMAP ? 1 : desc.levels;
-    size_t size = sizeof(Texture) + sizeof(Surface) * levels * desc.layers;
-    Texture *texture = resource_create(device, &classes[request.type], size, request.type, request.pool, request.usage,
-                                       image_bytes(&desc));
+    size_t size = sizeof(D3d9Texture) + sizeof(D3d9Surface) * levels * desc.layers;
+    D3d9Texture *texture = resource_create(device, &classes[request.type], size, request.type, request.pool,
+                                           request.usage, d3d9_image_bytes(&desc));
     if (!texture) {
         if (image) render_image_release(image);
         return out_of_memory("a texture");
@@ -207,7 +207,7 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **res
     texture->mip_filter = D3DTEXF_LINEAR;
 
     for (uint32_t face = 0; face < texture->faces; face++) {
-        Surface *surfaces = &texture->surfaces[face * levels];
+        D3d9Surface *surfaces = &texture->surfaces[face * levels];
         for (uint32_t level = 0; level < levels; level++)
             surface_init_level(&surfaces[level], texture, &request, (RenderSurface){image, level, face});
         texture_mark_dirty(texture, face, 0, surface_box(surfaces));

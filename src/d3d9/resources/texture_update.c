@@ -18,15 +18,15 @@ static D3DBOX join(D3DBOX a, D3DBOX b) {
 static void add_box(DirtyRegion *region, D3DBOX box) {
     for (uint32_t i = 0; i < region->count; i++) {
         D3DBOX joined = join(region->boxes[i], box);
-        bool one_holds_other = !memcmp(&joined, &box, sizeof box) || !memcmp(&joined, &region->boxes[i], sizeof box);
-        if (!one_holds_other && i + 1 < COUNT_OF(region->boxes)) continue;
+        bool one_contains_other = !memcmp(&joined, &box, sizeof box) || !memcmp(&joined, &region->boxes[i], sizeof box);
+        if (!one_contains_other && i + 1 < COUNT_OF(region->boxes)) continue;
         region->boxes[i] = joined;
         return;
     }
     region->boxes[region->count++] = box;
 }
 
-void texture_mark_dirty(Texture *texture, uint32_t face, uint32_t level, D3DBOX box) {
+void texture_mark_dirty(D3d9Texture *texture, uint32_t face, uint32_t level, D3DBOX box) {
     assert(face < texture->faces && level < texture->levels);
     add_box(&texture->dirty[face], level ? surface_box(texture->surfaces) : box);
     if (texture->resource.pool != D3DPOOL_MANAGED && !(texture->resource.usage & D3DUSAGE_AUTOGENMIPMAP)) return;
@@ -53,15 +53,15 @@ static bool have_same_blocks(Format a, Format b) {
 }
 
 /* Copies a box, cut to both surfaces. If the formats differ the texels are converted, as AMD's drivers do. */
-static bool copy_box(Renderer *renderer, RenderSurface to, const Surface *from, D3DBOX box) {
+static bool copy_box(Renderer *renderer, RenderSurface to, const D3d9Surface *from, D3DBOX box) {
     const RenderImageDesc *desc = render_image_desc(to.image);
     box.Right = MIN(box.Right, MIN(from->width, MAX(desc->width >> to.level, 1)));
     box.Bottom = MIN(box.Bottom, MIN(from->height, MAX(desc->height >> to.level, 1)));
     box.Back = MIN(box.Back, MIN(from->depth, MAX(desc->depth >> to.level, 1)));
-    if (!surface_holds(from, box)) return true;
+    if (!surface_contains(from, box)) return true;
 
     if (have_same_blocks(desc->format, from->format->format))
-        return render_copy(renderer, to, box.Left, box.Top, box.Front, from->view, render_box(box));
+        return render_copy(renderer, to, box.Left, box.Top, box.Front, from->view, d3d9_render_box(box));
 
     RenderRect rect = {(int32_t)box.Left, (int32_t)box.Top, (int32_t)box.Right, (int32_t)box.Bottom};
     bool copied = true;
@@ -76,12 +76,12 @@ static bool copy_box(Renderer *renderer, RenderSurface to, const Surface *from, 
 
 /* Copies the dirty regions of `levels` mip levels of `from`, starting at level `skipped`, to the levels of `to` from 0
  * on. */
-static bool copy_dirty(Texture *from, uint32_t skipped, uint32_t levels, RenderImage *to) {
+static bool copy_dirty(D3d9Texture *from, uint32_t skipped, uint32_t levels, RenderImage *to) {
     bool copied = true;
     for (uint32_t face = 0; face < from->faces; face++) {
         const DirtyRegion *region = &from->dirty[face];
         for (uint32_t level = 0; level < levels; level++) {
-            const Surface *surface = &from->surfaces[face * from->levels + skipped + level];
+            const D3d9Surface *surface = &from->surfaces[face * from->levels + skipped + level];
             for (uint32_t i = 0; i < region->count; i++)
                 copied &= copy_box(from->resource.object.device->renderer, (RenderSurface){to, level, face}, surface,
                                    box_at_level(region->boxes[i], skipped + level, from->format->format));
@@ -90,41 +90,41 @@ static bool copy_dirty(Texture *from, uint32_t skipped, uint32_t levels, RenderI
     return copied;
 }
 
-static void mark_all_dirty(Texture *texture) {
+static void mark_all_dirty(D3d9Texture *texture) {
     for (uint32_t face = 0; face < texture->faces; face++)
         texture_mark_dirty(texture, face, 0, surface_box(texture->surfaces));
 }
 
-static void mark_clean(Texture *texture) {
+static void mark_clean(D3d9Texture *texture) {
     for (uint32_t face = 0; face < texture->faces; face++) texture->dirty[face].count = 0;
 }
 
-void texture_add_shadow(Texture *texture) {
+void texture_add_shadow_copy(D3d9Texture *texture) {
     D3d9Device *device = texture->resource.object.device;
     uint32_t count = texture->levels * texture->faces;
     if (texture->shadowed_link || !texture->image) return;
     for (uint32_t i = 0; i < count; i++)
         if (texture->surfaces[i].locked) return;
 
-    RenderImage *shadow = render_image_create(device->renderer, render_image_desc(texture->image));
-    if (!shadow) return;
+    RenderImage *shadow_copy = render_image_create(device->renderer, render_image_desc(texture->image));
+    if (!shadow_copy) return;
 
     for (uint32_t i = 0; i < count; i++) {
-        const Surface *surface = &texture->surfaces[i];
-        RenderSurface to = {shadow, surface->view.level, surface->view.layer};
+        const D3d9Surface *surface = &texture->surfaces[i];
+        RenderSurface to = {shadow_copy, surface->view.level, surface->view.layer};
         if (copy_box(device->renderer, to, surface, surface_box(surface))) continue;
-        render_image_release(shadow);
+        render_image_release(shadow_copy);
         return;
     }
 
-    for (uint32_t i = 0; i < count; i++) texture->surfaces[i].view.image = shadow;
+    for (uint32_t i = 0; i < count; i++) texture->surfaces[i].view.image = shadow_copy;
     texture->next_shadowed = device->shadowed_textures;
     if (texture->next_shadowed) texture->next_shadowed->shadowed_link = &texture->next_shadowed;
     texture->shadowed_link = &device->shadowed_textures;
     device->shadowed_textures = texture;
 }
 
-void texture_remove_shadow(Texture *texture) {
+void texture_remove_shadow_copy(D3d9Texture *texture) {
     if (!texture->shadowed_link) return;
     *texture->shadowed_link = texture->next_shadowed;
     if (texture->next_shadowed) texture->next_shadowed->shadowed_link = texture->shadowed_link;
@@ -133,7 +133,7 @@ void texture_remove_shadow(Texture *texture) {
     for (uint32_t i = 0; i < texture->levels * texture->faces; i++) texture->surfaces[i].view.image = texture->image;
 }
 
-void texture_refresh(Texture *texture) {
+void texture_refresh(D3d9Texture *texture) {
     RenderImage *image = texture->image;
     if (texture->shadowed_link && !copy_dirty(texture, 0, texture->levels, image)) return;
     if (image && render_image_desc(image)->levels > texture->levels &&
@@ -144,7 +144,7 @@ void texture_refresh(Texture *texture) {
     texture->is_stale = false;
 }
 
-static bool is_target(const D3d9State *state, const Texture *texture) {
+static bool is_target(const D3d9State *state, const D3d9Texture *texture) {
     for (uint32_t i = 0; i < STATE_TARGETS; i++)
         if (state->colors[i] && state->colors[i]->texture == texture) return true;
     return false;
@@ -156,13 +156,15 @@ void device_refresh_textures(D3d9Device *device) {
         if (state->colors[i]) surface_will_change(state->colors[i], false);
 
     for (uint32_t i = 0; i < STATE_SAMPLERS; i++) {
-        Texture *texture = state->textures[i];
+        D3d9Texture *texture = state->textures[i];
         if (texture && texture->is_stale && !is_target(state, texture)) texture_refresh(texture);
     }
     device->has_stale_textures = false;
 }
 
-static UINT longest_side(const Surface *surface) { return MAX(MAX(surface->width, surface->height), surface->depth); }
+static UINT longest_side(const D3d9Surface *surface) {
+    return MAX(MAX(surface->width, surface->height), surface->depth);
+}
 
 static HRESULT WINAPI update_texture(IDirect3DDevice9Ex *self, IDirect3DBaseTexture9 *source,
                                      IDirect3DBaseTexture9 *destination) {
@@ -173,7 +175,7 @@ static HRESULT WINAPI update_texture(IDirect3DDevice9Ex *self, IDirect3DBaseText
     if (object_is_foreign(device, destination))
         return REFUSE("UpdateTexture: pDestinationTexture belongs to another device");
 
-    Texture *from = (Texture *)source, *to = (Texture *)destination;
+    D3d9Texture *from = (D3d9Texture *)source, *to = (D3d9Texture *)destination;
     if (from->resource.pool != D3DPOOL_SYSTEMMEM || to->resource.pool != D3DPOOL_DEFAULT)
         return REFUSE("UpdateTexture copies from D3DPOOL_SYSTEMMEM to D3DPOOL_DEFAULT");
     if (from->resource.type != to->resource.type) return REFUSE("UpdateTexture: the textures differ in type");
@@ -194,7 +196,7 @@ static HRESULT WINAPI update_texture(IDirect3DDevice9Ex *self, IDirect3DBaseText
 
 static HRESULT WINAPI evict_managed_resources(IDirect3DDevice9Ex *self) {
     ENTER_DEVICE(self);
-    for (Texture *texture = device->shadowed_textures; texture; texture = texture->next_shadowed)
+    for (D3d9Texture *texture = device->shadowed_textures; texture; texture = texture->next_shadowed)
         mark_all_dirty(texture);
     return D3D_OK;
 }

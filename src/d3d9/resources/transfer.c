@@ -2,11 +2,11 @@
 #include "d3d9/methods.h"
 #include "d3d9/resources/surface.h"
 
-static bool is_plain(const Surface *surface) {
+static bool is_plain(const D3d9Surface *surface) {
     return !surface->texture && !(surface->resource.usage & (D3DUSAGE_RENDERTARGET | D3DUSAGE_DEPTHSTENCIL));
 }
 
-static HRESULT check_pair(const D3d9Device *device, const Surface *source, const Surface *destination) {
+static HRESULT check_pair(const D3d9Device *device, const D3d9Surface *source, const D3d9Surface *destination) {
     if (!source) return REFUSE("the source is null");
     if (!destination) return REFUSE("the destination is null");
     if (object_is_foreign(device, source)) return REFUSE("the source belongs to another device");
@@ -14,8 +14,8 @@ static HRESULT check_pair(const D3d9Device *device, const Surface *source, const
     return D3D_OK;
 }
 
-static HRESULT copy(D3d9Device *device, Surface *to, UINT x, UINT y, const Surface *from, D3DBOX box) {
-    RenderBox area = render_box(box);
+static HRESULT copy(D3d9Device *device, D3d9Surface *to, UINT x, UINT y, const D3d9Surface *from, D3DBOX box) {
+    RenderBox area = d3d9_render_box(box);
     D3DBOX written = {x, y, x + area.width, y + area.height, 0, 1};
     surface_will_change(to, to != from && surface_is_covered(to, written));
     if (to->texture) texture_mark_dirty(to->texture, to->view.layer, to->view.level, written);
@@ -25,17 +25,18 @@ static HRESULT copy(D3d9Device *device, Surface *to, UINT x, UINT y, const Surfa
     return render_copy(device->renderer, to->view, x, y, 0, from->view, area) ? D3D_OK : E_OUTOFMEMORY;
 }
 
-static HRESULT blit(D3d9Device *device, Surface *to, D3DBOX to_box, const Surface *from, D3DBOX from_box, bool linear) {
+static HRESULT blit(D3d9Device *device, D3d9Surface *to, D3DBOX to_box, const D3d9Surface *from, D3DBOX from_box,
+                    bool linear) {
     surface_will_change(to, to != from && surface_is_covered(to, to_box));
     if (!to->view.image || !from->view.image) return D3D_OK;
     inspect_note_copy(device->inspector, to->view.image);
-    RenderBlit order = {to->view, from->view,           render_rect(to_box), render_rect(from_box),
-                        linear,   .absent_is_one = true};
-    return render_blit(device->renderer, &order) ? D3D_OK : E_OUTOFMEMORY;
+    RenderBlit request = {to->view, from->view,           d3d9_rect_of_box(to_box), d3d9_rect_of_box(from_box),
+                          linear,   .absent_is_one = true};
+    return render_blit(device->renderer, &request) ? D3D_OK : E_OUTOFMEMORY;
 }
 
-static HRESULT check_depth_stretch(const D3d9Device *device, const Surface *to, D3DBOX to_box, const Surface *from,
-                                   D3DBOX from_box) {
+static HRESULT check_depth_stretch(const D3d9Device *device, const D3d9Surface *to, D3DBOX to_box,
+                                   const D3d9Surface *from, D3DBOX from_box) {
     if (!(to->format->traits & from->format->traits & TRAIT_DEPTH))
         return REFUSE("it cannot copy between depth and colour");
     if (device->in_scene) return REFUSE("it cannot copy depth between BeginScene and EndScene");
@@ -44,7 +45,8 @@ static HRESULT check_depth_stretch(const D3d9Device *device, const Surface *to, 
     return D3D_OK;
 }
 
-static HRESULT check_color_stretch(const D3d9Device *device, const Surface *to, const Surface *from, bool scales) {
+static HRESULT check_color_stretch(const D3d9Device *device, const D3d9Surface *to, const D3d9Surface *from,
+                                   bool scales) {
     /* Direct3D 9Ex can also copy, without scaling, to any surface in D3DPOOL_DEFAULT. */
     bool takes_copy = (is_plain(to) && is_plain(from)) || device->is_ex;
     if (!(to->resource.usage & D3DUSAGE_RENDERTARGET) && (!takes_copy || scales))
@@ -76,7 +78,7 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
                                    D3DTEXTUREFILTERTYPE filter) {
     NAME_TRIED_CALL("StretchRect");
     ENTER_DEVICE(self);
-    Surface *from = (Surface *)source, *to = (Surface *)destination;
+    D3d9Surface *from = (D3d9Surface *)source, *to = (D3d9Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
 
@@ -90,10 +92,10 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
     if (from->locked || to->locked) return REFUSE("a surface is locked");
 
     D3DBOX from_box = surface_box_of_rect(from, source_rect), to_box = surface_box_of_rect(to, destination_rect);
-    if (!surface_holds(from, from_box) || !surface_holds(to, to_box))
+    if (!surface_contains(from, from_box) || !surface_contains(to, to_box))
         return REFUSE("a rectangle is empty or reaches outside its surface");
 
-    RenderBox read = render_box(from_box), written = render_box(to_box);
+    RenderBox read = d3d9_render_box(from_box), written = d3d9_render_box(to_box);
     bool scales = read.width != written.width || read.height != written.height;
     status = (to->format->traits | from->format->traits) & TRAIT_DEPTH
                  ? check_depth_stretch(device, to, to_box, from, from_box)
@@ -108,18 +110,18 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
 }
 
 void transfer_resolve_depth(D3d9Device *device) {
-    const Surface *from = device->state.depth;
-    Texture *texture = device->state.textures[0];
+    const D3d9Surface *from = device->state.depth;
+    D3d9Texture *texture = device->state.textures[0];
     if (!from || !texture || !(texture->format->traits & TRAIT_DEPTH) || from->texture == texture) return;
     D3DBOX box = surface_box(from);
-    if (surface_holds(texture->surfaces, box)) blit(device, texture->surfaces, box, from, box, false);
+    if (surface_contains(texture->surfaces, box)) blit(device, texture->surfaces, box, from, box, false);
 }
 
 static HRESULT WINAPI update_surface(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, const RECT *rect,
                                      IDirect3DSurface9 *destination, const POINT *point) {
     NAME_TRIED_CALL("UpdateSurface");
     ENTER_DEVICE(self);
-    Surface *from = (Surface *)source, *to = (Surface *)destination;
+    D3d9Surface *from = (D3d9Surface *)source, *to = (D3d9Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
     if (from->resource.pool != D3DPOOL_SYSTEMMEM || to->resource.pool != D3DPOOL_DEFAULT)
@@ -132,7 +134,7 @@ static HRESULT WINAPI update_surface(IDirect3DDevice9Ex *self, IDirect3DSurface9
     D3DBOX box = surface_box_of_rect(from, rect);
     UINT x = point ? (UINT)point->x : 0, y = point ? (UINT)point->y : 0;
     D3DBOX written = {x, y, x + (box.Right - box.Left), y + (box.Bottom - box.Top), 0, 1};
-    if (!surface_holds(from, box) || !surface_holds(to, written) || !surface_is_aligned(from, box) ||
+    if (!surface_contains(from, box) || !surface_contains(to, written) || !surface_is_aligned(from, box) ||
         !surface_is_aligned(to, written))
         return REFUSE("the rectangle is empty, reaches outside a surface, or cuts through blocks");
 
@@ -143,7 +145,7 @@ static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3D
                                              IDirect3DSurface9 *destination) {
     NAME_TRIED_CALL("GetRenderTargetData");
     ENTER_DEVICE(self);
-    Surface *from = (Surface *)source, *to = (Surface *)destination;
+    D3d9Surface *from = (D3d9Surface *)source, *to = (D3d9Surface *)destination;
     HRESULT status = check_pair(device, from, to);
     if (FAILED(status)) return status;
     device->awaits_readback = false;
@@ -162,7 +164,7 @@ static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3D
 }
 
 /* ColorFill for formats that the renderer cannot draw to: encodes one block of the colour, and repeats it. */
-static void fill_blocks(const Surface *surface, D3DBOX box, D3DCOLOR color) {
+static void fill_blocks(const D3d9Surface *surface, D3DBOX box, D3DCOLOR color) {
     Format format = surface->format->format;
     const FormatInfo *info = format_info(format);
     D3DCOLOR solid[4 * 4];
@@ -184,13 +186,13 @@ static HRESULT WINAPI color_fill(IDirect3DDevice9Ex *self, IDirect3DSurface9 *de
     if (!destination) return REFUSE("ColorFill: pSurface is null");
     if (object_is_foreign(device, destination)) return REFUSE("ColorFill: pSurface belongs to another device");
 
-    Surface *surface = (Surface *)destination;
+    D3d9Surface *surface = (D3d9Surface *)destination;
     if (surface->resource.pool != D3DPOOL_DEFAULT ||
         !(is_plain(surface) || surface->resource.usage & D3DUSAGE_RENDERTARGET))
         return REFUSE("ColorFill fills render targets, and plain surfaces in D3DPOOL_DEFAULT");
 
     D3DBOX box = surface_box_of_rect(surface, rect);
-    if (!surface_holds(surface, box) || !surface_is_aligned(surface, box))
+    if (!surface_contains(surface, box) || !surface_is_aligned(surface, box))
         return REFUSE("ColorFill: the rectangle is empty, reaches outside the surface, or cuts through blocks");
 
     surface_will_change(surface, surface_is_covered(surface, box));
@@ -200,7 +202,7 @@ static HRESULT WINAPI color_fill(IDirect3DDevice9Ex *self, IDirect3DSurface9 *de
         return D3D_OK;
     }
 
-    RenderClear clear = {.rect = render_rect(box), .color_mask = 1};
+    RenderClear clear = {.rect = d3d9_rect_of_box(box), .color_mask = 1};
     unpack_color(color, clear.color);
     return inspect_clear(device->inspector, device->renderer, &(RenderTargets){.colors = {surface->view}}, &clear)
                ? D3D_OK

@@ -38,7 +38,7 @@ static HRESULT WINAPI get_texture(IDirect3DDevice9Ex *self, DWORD sampler, IDire
 static HRESULT WINAPI set_fvf(IDirect3DDevice9Ex *self, DWORD fvf) {
     ENTER_DEVICE(self);
     if (!fvf) return D3D_OK;
-    Declaration *declaration = declaration_of_fvf(device, fvf);
+    D3d9Declaration *declaration = declaration_of_fvf(device, fvf);
     return declaration ? slot_set(device, SLOT_DECLARATION, 0, 1, &declaration) : out_of_memory("a vertex declaration");
 }
 

@@ -7,7 +7,7 @@ enum { END_STREAM = 0xff, MAX_USAGE_INDEX = 15 };
 static void destroy(D3d9Object *object) { memory_free(object); }
 
 static HRESULT WINAPI get_elements(void *self, D3DVERTEXELEMENT9 *elements, UINT *count) {
-    const Declaration *declaration = self;
+    const D3d9Declaration *declaration = self;
     if (!count) return REFUSE("GetDeclaration: pNumElements is null");
     *count = declaration->count + 1;
     if (elements) memcpy(elements, declaration->elements, *count * sizeof *elements);
@@ -20,8 +20,8 @@ static const D3d9ObjectClass declaration_class = {&declaration_methods, {&IID_ID
 
 static uint32_t size_of_type(D3DDECLTYPE type) { return format_info(format_from_declaration_type(type))->bytes; }
 
-static Declaration *create(D3d9Device *device, const D3DVERTEXELEMENT9 *elements, uint32_t count, DWORD fvf) {
-    Declaration *declaration = object_create(device, &declaration_class, sizeof *declaration);
+static D3d9Declaration *create(D3d9Device *device, const D3DVERTEXELEMENT9 *elements, uint32_t count, DWORD fvf) {
+    D3d9Declaration *declaration = object_create(device, &declaration_class, sizeof *declaration);
     if (!declaration) return NULL;
 
     declaration->fvf = fvf;
@@ -102,8 +102,8 @@ static FvfLayout layout_of_fvf(DWORD fvf) {
     return layout;
 }
 
-static Declaration *find_or_create(D3d9Device *device, DWORD fvf) {
-    Declaration *declaration = table_find(&device->fvf_declarations, &fvf, sizeof fvf);
+static D3d9Declaration *find_or_create(D3d9Device *device, DWORD fvf) {
+    D3d9Declaration *declaration = table_find(&device->fvf_declarations, &fvf, sizeof fvf);
     if (declaration) return declaration;
 
     FvfLayout layout = layout_of_fvf(fvf);
@@ -114,9 +114,9 @@ static Declaration *find_or_create(D3d9Device *device, DWORD fvf) {
     return NULL;
 }
 
-Declaration *declaration_of_fvf(D3d9Device *device, DWORD fvf) {
+D3d9Declaration *declaration_of_fvf(D3d9Device *device, DWORD fvf) {
     /* Programs call SetFVF for every draw, so a hashed cache of 16 entries stands in front of the table. */
-    Declaration **recent = &device->recent_fvf_declarations[(uint32_t)(fvf * 0x9e3779b1u) >> 28];
+    D3d9Declaration **recent = &device->recent_fvf_declarations[(uint32_t)(fvf * 0x9e3779b1u) >> 28];
     if (UNLIKELY(!*recent || (*recent)->fvf != fvf)) *recent = find_or_create(device, fvf);
     return *recent;
 }
@@ -147,7 +147,7 @@ static DWORD fvf_of_elements(const D3DVERTEXELEMENT9 *elements, uint32_t count) 
     return same && fvf & D3DFVF_POSITION_MASK ? fvf : 0;
 }
 
-static const char *fault_of(D3DVERTEXELEMENT9 element) {
+static const char *check_element(D3DVERTEXELEMENT9 element) {
     if (element.Stream >= STATE_STREAMS) return "names no stream";
     if (element.Type >= D3DDECLTYPE_UNUSED) return "has no valid D3DDECLTYPE";
     if (element.Offset % 4) return "has an offset that is no multiple of 4";
@@ -164,8 +164,8 @@ static HRESULT WINAPI create_declaration(IDirect3DDevice9Ex *self, const D3DVERT
 
     uint32_t count = 0;
     for (; elements[count].Stream != END_STREAM; count++) {
-        const char *fault = count == MAXD3DDECLLENGTH ? "is one too many" : fault_of(elements[count]);
-        if (fault) return LOG_FAILURE(LOG_WARNING, E_FAIL, "CreateVertexDeclaration: element %u %s", count, fault);
+        const char *problem = count == MAXD3DDECLLENGTH ? "is one too many" : check_element(elements[count]);
+        if (problem) return LOG_FAILURE(LOG_WARNING, E_FAIL, "CreateVertexDeclaration: element %u %s", count, problem);
     }
 
     *result = (IDirect3DVertexDeclaration9 *)create(device, elements, count, fvf_of_elements(elements, count));

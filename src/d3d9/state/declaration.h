@@ -18,8 +18,8 @@ typedef struct {
     uint16_t streams;                          /* A bit for each stream that is read. */
     uint32_t vertex_sizes[RENDER_MAX_STREAMS]; /* Where each stream's last element ends. */
     bool pretransformed;
-} Declaration;
+} D3d9Declaration;
 
 /* Returns the device's cached declaration for an FVF code, without adding a reference. Null means that memory ran
  * out. */
-Declaration *declaration_of_fvf(D3d9Device *device, DWORD fvf);
+D3d9Declaration *declaration_of_fvf(D3d9Device *device, DWORD fvf);

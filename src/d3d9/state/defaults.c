@@ -1,7 +1,7 @@
 /* The default values of all states, which a device has after creation and after Reset. */
 #include "d3d9/state/defaults.h"
 
-enum { PIXEL = GROUP_ALL | GROUP_PIXEL, VERTEX = GROUP_ALL | GROUP_VERTEX, BOTH = PIXEL | VERTEX };
+enum { PIXEL = IN_ALL_BLOCK | IN_PIXEL_BLOCK, VERTEX = IN_ALL_BLOCK | IN_VERTEX_BLOCK, BOTH = PIXEL | VERTEX };
 enum { FLOAT_ONE = 0x3f800000 };
 
 const StateDefault render_state_defaults[STATE_RENDER_STATES] = {
@@ -81,7 +81,7 @@ const StateDefault render_state_defaults[STATE_RENDER_STATES] = {
     [D3DRS_CCW_STENCILFAIL] = {D3DSTENCILOP_KEEP, PIXEL},
     [D3DRS_CCW_STENCILZFAIL] = {D3DSTENCILOP_KEEP, PIXEL},
     [D3DRS_CCW_STENCILPASS] = {D3DSTENCILOP_KEEP, PIXEL},
-    [D3DRS_CCW_STENCILFUNC] = {D3DCMP_ALWAYS, GROUP_ALL},
+    [D3DRS_CCW_STENCILFUNC] = {D3DCMP_ALWAYS, IN_ALL_BLOCK},
     [D3DRS_COLORWRITEENABLE1... D3DRS_COLORWRITEENABLE3] = {0xf, PIXEL},
     [D3DRS_BLENDFACTOR] = {UINT32_MAX, PIXEL},
     [D3DRS_SRGBWRITEENABLE] = {FALSE, PIXEL},
@@ -108,7 +108,7 @@ const StateDefault stage_state_defaults[STATE_STAGE_STATES] = {
     [D3DTSS_COLORARG0] = {D3DTA_CURRENT, PIXEL},
     [D3DTSS_ALPHAARG0] = {D3DTA_CURRENT, PIXEL},
     [D3DTSS_RESULTARG] = {D3DTA_CURRENT, PIXEL},
-    [D3DTSS_CONSTANT] = {0, GROUP_ALL},
+    [D3DTSS_CONSTANT] = {0, IN_ALL_BLOCK},
 };
 
 const StateDefault sampler_state_defaults[STATE_SAMPLER_STATES] = {

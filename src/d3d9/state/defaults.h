@@ -3,7 +3,7 @@
 #include "d3d9/state/state.h"
 
 /* A bit for each D3DSTATEBLOCKTYPE. A state number with none of these bits is not a real state. */
-typedef enum { GROUP_ALL = 1, GROUP_PIXEL = 2, GROUP_VERTEX = 4 } StateGroup;
+typedef enum { IN_ALL_BLOCK = 1, IN_PIXEL_BLOCK = 2, IN_VERTEX_BLOCK = 4 } StateBlockTypes;
 
 typedef struct {
     DWORD value;

@@ -16,20 +16,20 @@ static size_t position_of(const D3d9State *state, DWORD index) {
     return low;
 }
 
-Light *state_find_light(D3d9State *state, DWORD index) {
+D3d9Light *state_find_light(D3d9State *state, DWORD index) {
     size_t position = position_of(state, index);
     bool found = position < state->lights.count && state->lights.items[position].index == index;
     return found ? &state->lights.items[position] : NULL;
 }
 
-Light *state_make_light(D3d9State *state, DWORD index) {
-    Light *light = state_find_light(state, index);
+D3d9Light *state_make_light(D3d9State *state, DWORD index) {
+    D3d9Light *light = state_find_light(state, index);
     if (light || !ARRAY_RESERVE(state->lights, state->lights.count + 1)) return light;
 
     size_t position = position_of(state, index);
     light = &state->lights.items[position];
     memmove(light + 1, light, (state->lights.count++ - position) * sizeof *light);
-    *light = (Light){index, false, {.Type = D3DLIGHT_DIRECTIONAL, .Diffuse = {1, 1, 1, 0}, .Direction = {0, 0, 1}}};
+    *light = (D3d9Light){index, false, {.Type = D3DLIGHT_DIRECTIONAL, .Diffuse = {1, 1, 1, 0}, .Direction = {0, 0, 1}}};
     return light;
 }
 
@@ -41,7 +41,7 @@ static uint32_t active_position(const D3d9State *state, DWORD index) {
 }
 
 bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value) {
-    Light *light = state_make_light(state, index);
+    D3d9Light *light = state_make_light(state, index);
     if (!light || !memcmp(&light->light, value, sizeof *value)) return light;
 
     uint32_t position = active_position(state, index);
@@ -54,7 +54,7 @@ bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value) {
 }
 
 bool state_enable_light(D3d9State *state, DWORD index, bool enabled) {
-    Light *light = state_make_light(state, index);
+    D3d9Light *light = state_make_light(state, index);
     if (!light) return false;
     light->enabled = enabled;
 
@@ -100,7 +100,7 @@ static HRESULT WINAPI light_enable(IDirect3DDevice9Ex *self, DWORD index, BOOL e
 static HRESULT WINAPI get_light(IDirect3DDevice9Ex *self, DWORD index, D3DLIGHT9 *result) {
     ENTER_DEVICE(self);
     if (!result) return REFUSE("GetLight: pLight is null");
-    const Light *light = state_find_light(&device->state, index);
+    const D3d9Light *light = state_find_light(&device->state, index);
     if (light) *result = light->light;
     return light ? D3D_OK : D3DERR_INVALIDCALL;
 }
@@ -109,7 +109,7 @@ static HRESULT WINAPI get_light_enable(IDirect3DDevice9Ex *self, DWORD index, BO
     enum { WINDOWS_TRUE = 128 };
     ENTER_DEVICE(self);
     if (!result) return REFUSE("GetLightEnable: pEnable is null");
-    const Light *light = state_find_light(&device->state, index);
+    const D3d9Light *light = state_find_light(&device->state, index);
     if (light) *result = light->enabled ? WINDOWS_TRUE : FALSE;
     return light ? D3D_OK : D3DERR_INVALIDCALL;
 }

@@ -10,7 +10,8 @@ ALWAYS_INLINE uint32_t transform_dirty(uint32_t index) {
     return index == D3DTS_VIEW ? DIRTY_VIEW : index == D3DTS_PROJECTION ? DIRTY_PROJECTION : DIRTY_TEXTURE_MATRICES;
 }
 
-ALWAYS_INLINE void note_texture_change(D3d9State *state, uint32_t index, const Texture *before, const Texture *after) {
+ALWAYS_INLINE void mark_texture_dirty(D3d9State *state, uint32_t index, const D3d9Texture *before,
+                                      const D3d9Texture *after) {
     state->dirty_textures |= 1u << index;
     if (!before || !after || before->format != after->format || before->resource.type != after->resource.type ||
         !before->image != !after->image)
@@ -23,7 +24,7 @@ ALWAYS_INLINE void note_texture_change(D3d9State *state, uint32_t index, const T
 #define POINT_SIZE_COVERAGE_ON MAKEFOURCC('A', '2', 'M', '1')
 #define POINT_SIZE_COVERAGE_OFF MAKEFOURCC('A', '2', 'M', '0')
 
-ALWAYS_INLINE void note_render_state_change(D3d9State *state, uint32_t index) {
+ALWAYS_INLINE void mark_render_state_dirty(D3d9State *state, uint32_t index) {
     DWORD value = state->render[index];
     state->dirty |= draw_render_state_dirty[index];
     if (UNLIKELY(index == D3DRS_POINTSIZE) && (value == POINT_SIZE_COVERAGE_ON || value == POINT_SIZE_COVERAGE_OFF)) {
@@ -50,21 +51,21 @@ ALWAYS_INLINE uint32_t copy_rows(void *to, const void *from, size_t size) {
  * stored this way. */
 ALWAYS_INLINE void slot_store(D3d9State *state, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
     assert(slot < SLOT_LIGHT);
-    void *place = slot_place(state, slot, index);
+    void *address = slot_address(state, slot, index);
     size_t size = (size_t)count * slot_table[slot].size;
     bool is_in_rows = slot_table[slot].size % 16 == 0 && !slot_table[slot].has_object;
-    uint32_t changed = is_in_rows ? copy_rows(place, values, size) : memcmp(place, values, size) != 0;
+    uint32_t changed = is_in_rows ? copy_rows(address, values, size) : memcmp(address, values, size) != 0;
     if (!changed) return;
 
-    void *before = slot_object(slot, place), *after = slot_object(slot, values);
-    if (!is_in_rows) memcpy(place, values, size);
+    void *before = slot_object(slot, address), *after = slot_object(slot, values);
+    if (!is_in_rows) memcpy(address, values, size);
     state->dirty |= slot_table[slot].dirty;
 
     switch (slot) {
-    case SLOT_RENDER: note_render_state_change(state, index); break;
+    case SLOT_RENDER: mark_render_state_dirty(state, index); break;
     case SLOT_STAGE: state->dirty |= draw_stage_state_dirty[index % STATE_STAGE_STATES]; break;
     case SLOT_SAMPLER: state->dirty_samplers |= 1u << index / STATE_SAMPLER_STATES; break;
-    case SLOT_TEXTURE: note_texture_change(state, index, before, after); break;
+    case SLOT_TEXTURE: mark_texture_dirty(state, index, before, after); break;
     case SLOT_TRANSFORM: state->dirty |= transform_dirty(index); break;
     case SLOT_VERTEX_FLOAT: state->vertex_float_count = MAX(state->vertex_float_count, index + changed); break;
     default: break;
@@ -87,7 +88,7 @@ static inline HRESULT slot_get(const char *method, D3d9Device *device, D3d9Slot 
                                void *values) {
     LOCK_DEVICE(device);
     if (UNLIKELY(!values)) return REFUSE("%s: the pointer for the result is null", method);
-    memcpy(values, slot_place(&device->state, slot, index), (size_t)count * slot_table[slot].size);
+    memcpy(values, slot_address(&device->state, slot, index), (size_t)count * slot_table[slot].size);
     object_share(slot_object(slot, values));
     return D3D_OK;
 }

@@ -43,13 +43,13 @@ static const SlotInfo slot_table[] = {
     [SLOT_RENDER] = SLOT_AT(DWORD, render, 0, false),
     [SLOT_STAGE] = SLOT_AT(DWORD, stages, 0, false),
     [SLOT_SAMPLER] = SLOT_AT(DWORD, samplers, DIRTY_SAMPLERS, false),
-    [SLOT_TEXTURE] = SLOT_AT(Texture *, textures, DIRTY_TEXTURES, true),
+    [SLOT_TEXTURE] = SLOT_AT(D3d9Texture *, textures, DIRTY_TEXTURES, true),
     [SLOT_TRANSFORM] = SLOT_AT(D3DMATRIX, transforms, 0, false),
     [SLOT_VIEWPORT] = SLOT_AT(D3DVIEWPORT9, viewport, DIRTY_VIEWPORT, false),
     [SLOT_SCISSOR] = SLOT_AT(RECT, scissor, DIRTY_SCISSOR, false),
     [SLOT_MATERIAL] = SLOT_AT(D3DMATERIAL9, material, DIRTY_MATERIAL, false),
     [SLOT_CLIP_PLANE] = SLOT_AT(float[4], clip_planes, DIRTY_CLIP_PLANES, false),
-    [SLOT_DECLARATION] = SLOT_AT(Declaration *, declaration, DIRTY_DECLARATION, true),
+    [SLOT_DECLARATION] = SLOT_AT(D3d9Declaration *, declaration, DIRTY_DECLARATION, true),
     [SLOT_STREAM] = SLOT_AT(D3d9Stream, streams, DIRTY_STREAMS, true),
     [SLOT_FREQUENCY] = SLOT_AT(UINT, frequencies, DIRTY_STREAMS, false),
     [SLOT_INDICES] = SLOT_AT(D3d9Buffer *, indices, 0, true),
@@ -65,7 +65,7 @@ static const SlotInfo slot_table[] = {
     [SLOT_LIGHT_ENABLED] = {.size = sizeof(BOOL)},
 };
 
-ALWAYS_INLINE void *slot_place(D3d9State *state, D3d9Slot slot, uint32_t index) {
+ALWAYS_INLINE void *slot_address(D3d9State *state, D3d9Slot slot, uint32_t index) {
     return (char *)state + slot_table[slot].offset + (size_t)index * slot_table[slot].size;
 }
 
@@ -88,7 +88,7 @@ ALWAYS_INLINE uint32_t slot_constant_count(const D3d9Device *device, D3d9Slot sl
 }
 
 /* Adds the values to the block that is being recorded. */
-HRESULT state_block_record(StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count, const void *values);
+HRESULT state_block_record(D3d9StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count, const void *values);
 
 /* Writes any slot of the device's state, lights included. Returns false when memory runs out, which only a new light
  * can cause. */

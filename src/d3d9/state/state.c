@@ -154,7 +154,7 @@ static HRESULT WINAPI validate_device(IDirect3DDevice9Ex *self, DWORD *passes) {
         if (!state->samplers[i][D3DSAMP_MINFILTER] || !state->samplers[i][D3DSAMP_MAGFILTER])
             return D3DERR_UNSUPPORTEDTEXTUREFILTER;
 
-    const Surface *color = state->colors[0], *depth = state->depth;
+    const D3d9Surface *color = state->colors[0], *depth = state->depth;
     bool uses_depth = depth && (state->render[D3DRS_ZENABLE] || state->render[D3DRS_STENCILENABLE]);
     if (uses_depth && color->view.image && (depth->width < color->width || depth->height < color->height))
         return D3DERR_CONFLICTINGRENDERSTATE;

@@ -70,7 +70,7 @@ typedef struct {
     DWORD index;
     bool enabled;
     D3DLIGHT9 light;
-} Light;
+} D3d9Light;
 
 typedef struct {
     uint64_t dirty;                          /* Setters add bits, and the draw path clears them. */
@@ -79,17 +79,17 @@ typedef struct {
     DWORD render[STATE_RENDER_STATES];
     DWORD stages[STATE_STAGES][STATE_STAGE_STATES];
     DWORD samplers[STATE_SAMPLERS][STATE_SAMPLER_STATES];
-    Texture *textures[STATE_SAMPLERS];
+    D3d9Texture *textures[STATE_SAMPLERS];
     bool alpha_to_coverage; /* Set by AMD's extension, through a special value of D3DRS_POINTSIZE. */
     bool software_processing;
 
-    Declaration *declaration;
+    D3d9Declaration *declaration;
     D3d9Stream streams[STATE_STREAMS];
     UINT frequencies[STATE_STREAMS]; /* As given to SetStreamSourceFreq. */
     D3d9Buffer *indices;
     D3d9Shader *vertex_shader, *pixel_shader;
 
-    Surface *colors[STATE_TARGETS], *depth;
+    D3d9Surface *colors[STATE_TARGETS], *depth;
     RenderTargets targets; /* `colors` and `depth` in the renderer's form. */
     D3DVIEWPORT9 viewport;
     RECT scissor;
@@ -98,7 +98,7 @@ typedef struct {
     D3DLIGHT9 active_lights[STATE_ACTIVE_LIGHTS];
     uint32_t active_light_count;
     DWORD active_light_indices[STATE_ACTIVE_LIGHTS];
-    ARRAY_OF(Light) lights; /* Every light that was ever set, sorted by index. */
+    ARRAY_OF(D3d9Light) lights; /* Every light that was ever set, sorted by index. */
     float clip_planes[STATE_CLIP_PLANES][4];
     D3DMATRIX transforms[STATE_TRANSFORMS]; /* By D3DTRANSFORMSTATETYPE. */
 
@@ -124,10 +124,10 @@ void state_set_defaults(D3d9State *state, bool has_depth);
 
 /* Returns the light with this index, adding it as a white directional light if it is new. Null means that memory ran
  * out. */
-Light *state_make_light(D3d9State *state, DWORD index);
+D3d9Light *state_make_light(D3d9State *state, DWORD index);
 
 /* Returns null if the light was never set or enabled. */
-Light *state_find_light(D3d9State *state, DWORD index);
+D3d9Light *state_find_light(D3d9State *state, DWORD index);
 
 /* These two return false when memory runs out. */
 bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value);

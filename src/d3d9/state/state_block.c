@@ -7,23 +7,25 @@
 typedef struct {
     uint32_t slot, index, count;
     uint32_t offset; /* The index of its first word in the block's `values`. */
-} Entry;
+} StateBlockEntry;
 
-struct StateBlock {
+struct D3d9StateBlock {
     D3d9Object object;
-    ARRAY_OF(Entry) entries;
+    ARRAY_OF(StateBlockEntry) entries;
     ARRAY_OF(uint64_t) values;
     Table recorded; /* While recording: maps a slot and an index to the position of their entry, plus 1. */
     bool is_recorded, failed;
 };
 
-static void *values_of(const StateBlock *block, const Entry *entry) { return &block->values.items[entry->offset]; }
+static void *values_of(const D3d9StateBlock *block, const StateBlockEntry *entry) {
+    return &block->values.items[entry->offset];
+}
 
-static size_t size_of(const Entry *entry) { return (size_t)entry->count * slot_table[entry->slot].size; }
+static size_t size_of(const StateBlockEntry *entry) { return (size_t)entry->count * slot_table[entry->slot].size; }
 
 /* Appends an entry whose values are all zero. If memory runs out, it marks the block as failed and returns false. */
-static bool add_entry(StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count) {
-    Entry entry = {slot, index, count, (uint32_t)block->values.count};
+static bool add_entry(D3d9StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count) {
+    StateBlockEntry entry = {slot, index, count, (uint32_t)block->values.count};
     size_t words = DIVIDE_UP(size_of(&entry), sizeof(uint64_t));
     block->failed |= !ARRAY_RESERVE(block->values, block->values.count + words) ||
                      !ARRAY_RESERVE(block->entries, block->entries.count + 1);
@@ -35,14 +37,14 @@ static bool add_entry(StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t
     return true;
 }
 
-static void keep(StateBlock *block, const Entry *entry, const void *values) {
+static void store_values(D3d9StateBlock *block, const StateBlockEntry *entry, const void *values) {
     void *before = slot_object(entry->slot, values_of(block, entry));
     object_hold(slot_object(entry->slot, values));
     memcpy(values_of(block, entry), values, size_of(entry));
     object_drop(before);
 }
 
-HRESULT state_block_record(StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
+HRESULT state_block_record(D3d9StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t key[] = {slot, index + i};
         uintptr_t number = (uintptr_t)table_find(&block->recorded, key, sizeof key);
@@ -54,36 +56,38 @@ HRESULT state_block_record(StateBlock *block, D3d9Slot slot, uint32_t index, uin
                 return out_of_memory("a state block");
             }
         }
-        keep(block, &block->entries.items[number - 1], (const char *)values + (size_t)i * slot_table[slot].size);
+        store_values(block, &block->entries.items[number - 1],
+                     (const char *)values + (size_t)i * slot_table[slot].size);
     }
     return D3D_OK;
 }
 
-static void capture_light(StateBlock *block, const Entry *entry) {
-    const Light *light = state_find_light(&block->object.device->state, entry->index);
-    if (light) keep(block, entry, entry->slot == SLOT_LIGHT ? (const void *)&light->light : &(BOOL){light->enabled});
+static void capture_light(D3d9StateBlock *block, const StateBlockEntry *entry) {
+    const D3d9Light *light = state_find_light(&block->object.device->state, entry->index);
+    if (light)
+        store_values(block, entry, entry->slot == SLOT_LIGHT ? (const void *)&light->light : &(BOOL){light->enabled});
 }
 
-static void capture_all(StateBlock *block, bool takes_offsets) {
+static void capture_all(D3d9StateBlock *block, bool takes_offsets) {
     D3d9State *state = &block->object.device->state;
     for (size_t i = 0; i < block->entries.count; i++) {
-        const Entry *entry = &block->entries.items[i];
+        const StateBlockEntry *entry = &block->entries.items[i];
         if (entry->slot >= SLOT_LIGHT) {
             capture_light(block, entry);
         } else if (entry->slot == SLOT_STREAM && !takes_offsets) {
             D3d9Stream stream = state->streams[entry->index];
             memcpy(&stream.offset, (char *)values_of(block, entry) + offsetof(D3d9Stream, offset),
                    sizeof stream.offset);
-            keep(block, entry, &stream);
+            store_values(block, entry, &stream);
         } else {
-            keep(block, entry, slot_place(state, entry->slot, entry->index));
+            store_values(block, entry, slot_address(state, entry->slot, entry->index));
         }
     }
 }
 
 /* As on Windows, Capture does not update the stream offsets of a block that came from CreateStateBlock. */
 static HRESULT WINAPI capture(void *self) {
-    StateBlock *block = self;
+    D3d9StateBlock *block = self;
     ENTER_DEVICE(block->object.device);
     if (device->recording) return REFUSE("Capture: a state block is being recorded");
     capture_all(block, block->is_recorded);
@@ -91,12 +95,12 @@ static HRESULT WINAPI capture(void *self) {
 }
 
 static HRESULT WINAPI apply(void *self) {
-    const StateBlock *block = self;
+    const D3d9StateBlock *block = self;
     ENTER_DEVICE(block->object.device);
     if (device->recording) return REFUSE("Apply: a state block is being recorded");
 
     for (size_t i = 0; i < block->entries.count; i++) {
-        const Entry *entry = &block->entries.items[i];
+        const StateBlockEntry *entry = &block->entries.items[i];
         const void *values = values_of(block, entry);
 
         /* Windows does not apply a null vertex declaration from a block. */
@@ -107,7 +111,7 @@ static HRESULT WINAPI apply(void *self) {
 }
 
 static void destroy(D3d9Object *object) {
-    StateBlock *block = (StateBlock *)object;
+    D3d9StateBlock *block = (D3d9StateBlock *)object;
     for (size_t i = 0; i < block->entries.count; i++)
         object_drop(slot_object(block->entries.items[i].slot, values_of(block, &block->entries.items[i])));
     table_free(&block->recorded, NULL);
@@ -121,24 +125,24 @@ static IDirect3DStateBlock9Vtbl block_methods = {OBJECT_METHODS(IDirect3DStateBl
                                                  METHOD(IDirect3DStateBlock9, Apply, apply)};
 static const D3d9ObjectClass block_class = {&block_methods, {&IID_IDirect3DStateBlock9}, destroy};
 
-static void add_each(StateBlock *block, D3d9Slot slot, uint32_t first, uint32_t count) {
+static void add_each(D3d9StateBlock *block, D3d9Slot slot, uint32_t first, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) add_entry(block, slot, first + i, 1);
 }
 
-static void add_states(StateBlock *block, StateGroup group, D3d9Slot slot, uint32_t units, const StateDefault *defaults,
-                       uint32_t count) {
+static void add_states(D3d9StateBlock *block, StateBlockTypes group, D3d9Slot slot, uint32_t units,
+                       const StateDefault *defaults, uint32_t count) {
     for (uint32_t unit = 0; unit < units; unit++)
         for (uint32_t i = 0; i < count; i++)
             if (defaults[i].groups & group) add_entry(block, slot, unit * count + i, 1);
 }
 
-static void add_shader(StateBlock *block, D3d9Slot shader, D3d9Slot floats) {
+static void add_shader(D3d9StateBlock *block, D3d9Slot shader, D3d9Slot floats) {
     add_entry(block, shader, 0, 1);
     for (D3d9Slot slot = floats; slot < floats + 3; slot++)
         add_entry(block, slot, 0, slot_constant_count(block->object.device, slot));
 }
 
-static void add_vertex_state(StateBlock *block) {
+static void add_vertex_state(D3d9StateBlock *block) {
     const D3d9State *state = &block->object.device->state;
     add_shader(block, SLOT_VERTEX_SHADER, SLOT_VERTEX_FLOAT);
     add_entry(block, SLOT_DECLARATION, 0, 1);
@@ -149,7 +153,7 @@ static void add_vertex_state(StateBlock *block) {
     }
 }
 
-static void add_other_state(StateBlock *block) {
+static void add_other_state(D3d9StateBlock *block) {
     add_each(block, SLOT_TEXTURE, 0, STATE_SAMPLERS);
     add_each(block, SLOT_TRANSFORM, D3DTS_VIEW, 2);
     add_each(block, SLOT_TRANSFORM, D3DTS_TEXTURE0, STATE_STAGES);
@@ -165,7 +169,7 @@ static void add_other_state(StateBlock *block) {
 }
 
 /* Hands the new block to the program, or releases it if memory ran out while it was being filled. */
-static HRESULT finish(StateBlock *block, IDirect3DStateBlock9 **result) {
+static HRESULT finish(D3d9StateBlock *block, IDirect3DStateBlock9 **result) {
     *result = block->failed ? NULL : (IDirect3DStateBlock9 *)block;
     if (*result) return D3D_OK;
     object_release(block);
@@ -181,16 +185,18 @@ static HRESULT WINAPI create_state_block(IDirect3DDevice9Ex *self, D3DSTATEBLOCK
         return REFUSE("CreateStateBlock: %u is no D3DSTATEBLOCKTYPE", type);
     *result = NULL;
 
-    StateBlock *block = object_create(device, &block_class, sizeof *block);
+    D3d9StateBlock *block = object_create(device, &block_class, sizeof *block);
     if (!block) return out_of_memory("a state block");
 
-    StateGroup group = type == D3DSBT_ALL ? GROUP_ALL : type == D3DSBT_PIXELSTATE ? GROUP_PIXEL : GROUP_VERTEX;
+    StateBlockTypes group = type == D3DSBT_ALL          ? IN_ALL_BLOCK
+                            : type == D3DSBT_PIXELSTATE ? IN_PIXEL_BLOCK
+                                                        : IN_VERTEX_BLOCK;
     add_states(block, group, SLOT_RENDER, 1, render_state_defaults, STATE_RENDER_STATES);
     add_states(block, group, SLOT_STAGE, STATE_STAGES, stage_state_defaults, STATE_STAGE_STATES);
     add_states(block, group, SLOT_SAMPLER, STATE_SAMPLERS, sampler_state_defaults, STATE_SAMPLER_STATES);
-    if (group != GROUP_VERTEX) add_shader(block, SLOT_PIXEL_SHADER, SLOT_PIXEL_FLOAT);
-    if (group != GROUP_PIXEL) add_vertex_state(block);
-    if (group == GROUP_ALL) add_other_state(block);
+    if (group != IN_VERTEX_BLOCK) add_shader(block, SLOT_PIXEL_SHADER, SLOT_PIXEL_FLOAT);
+    if (group != IN_PIXEL_BLOCK) add_vertex_state(block);
+    if (group == IN_ALL_BLOCK) add_other_state(block);
 
     capture_all(block, true);
     return finish(block, result);
@@ -201,7 +207,7 @@ static HRESULT WINAPI begin_state_block(IDirect3DDevice9Ex *self) {
     ENTER_DEVICE(self);
     if (device->recording) return REFUSE("a state block is being recorded");
 
-    StateBlock *block = object_create(device, &block_class, sizeof *block);
+    D3d9StateBlock *block = object_create(device, &block_class, sizeof *block);
     if (!block) return out_of_memory("a state block");
     object_adopt(&block->object);
     block->is_recorded = true;
@@ -214,7 +220,7 @@ static HRESULT WINAPI end_state_block(IDirect3DDevice9Ex *self, IDirect3DStateBl
     if (!result) return REFUSE("EndStateBlock: ppSB is null");
     if (!device->recording) return REFUSE("EndStateBlock: no state block is being recorded");
 
-    StateBlock *block = object_share(device->recording);
+    D3d9StateBlock *block = object_share(device->recording);
     device->recording = NULL;
     object_drop(block);
     table_free(&block->recorded, NULL);

@@ -21,17 +21,17 @@ void target_refresh(D3d9Device *device) {
     device->has_stale_textures = true;
 }
 
-static void bind_target(D3d9Device *device, Surface **place, Surface *surface) {
-    Surface *previous = *place;
+static void bind_target(D3d9Device *device, D3d9Surface **address, D3d9Surface *surface) {
+    D3d9Surface *previous = *address;
     if (surface == previous) return;
 
     object_hold(surface);
-    *place = surface;
+    *address = surface;
     target_refresh(device);
     object_drop(previous);
 }
 
-void target_bind_color(D3d9Device *device, uint32_t index, Surface *surface) {
+void target_bind_color(D3d9Device *device, uint32_t index, D3d9Surface *surface) {
     D3d9State *state = &device->state;
     bind_target(device, &state->colors[index], surface);
     if (index) return;
@@ -41,12 +41,12 @@ void target_bind_color(D3d9Device *device, uint32_t index, Surface *surface) {
     state->dirty |= DIRTY_VIEWPORT | DIRTY_SCISSOR;
 }
 
-void target_bind_depth(D3d9Device *device, Surface *surface) { bind_target(device, &device->state.depth, surface); }
+void target_bind_depth(D3d9Device *device, D3d9Surface *surface) { bind_target(device, &device->state.depth, surface); }
 
 static HRESULT WINAPI set_render_target(IDirect3DDevice9Ex *self, DWORD index, IDirect3DSurface9 *target) {
     ENTER_DEVICE(self);
     if (object_is_foreign(device, target)) return REFUSE("SetRenderTarget: pRenderTarget belongs to another device");
-    Surface *surface = (Surface *)target;
+    D3d9Surface *surface = (D3d9Surface *)target;
     if (index >= STATE_TARGETS) return REFUSE("SetRenderTarget: there are only %d targets", STATE_TARGETS);
     if (!index && !surface) return REFUSE("SetRenderTarget: the first target cannot be null");
     if (surface && !(surface->resource.usage & D3DUSAGE_RENDERTARGET))
@@ -60,14 +60,14 @@ static HRESULT WINAPI set_depth_stencil(IDirect3DDevice9Ex *self, IDirect3DSurfa
     ENTER_DEVICE(self);
     if (object_is_foreign(device, depth))
         return REFUSE("SetDepthStencilSurface: pNewZStencil belongs to another device");
-    Surface *surface = (Surface *)depth;
+    D3d9Surface *surface = (D3d9Surface *)depth;
     if (surface && !(surface->resource.usage & D3DUSAGE_DEPTHSTENCIL))
         return REFUSE("SetDepthStencilSurface: the surface was not created with D3DUSAGE_DEPTHSTENCIL");
     target_bind_depth(device, surface);
     return D3D_OK;
 }
 
-static HRESULT share_target(Surface *surface, IDirect3DSurface9 **result) {
+static HRESULT share_target(D3d9Surface *surface, IDirect3DSurface9 **result) {
     if (!result) return REFUSE("GetRenderTarget or GetDepthStencilSurface: the pointer for the surface is null");
     *result = object_share(surface);
     return surface ? D3D_OK : D3DERR_NOTFOUND;
@@ -101,7 +101,7 @@ static bool clear_area(D3d9Device *device, RenderClear clear) {
     RenderRect rect = clear.rect;
     if (rect.left >= rect.right || rect.top >= rect.bottom) return true;
     FOR_EACH_BIT (i, clear.color_mask) {
-        Surface *surface = state->colors[i];
+        D3d9Surface *surface = state->colors[i];
         surface_will_change(surface, !rect.left && !rect.top && (uint32_t)rect.right >= surface->width &&
                                          (uint32_t)rect.bottom >= surface->height);
     }
@@ -115,7 +115,7 @@ static HRESULT WINAPI clear(IDirect3DDevice9Ex *self, DWORD count, const D3DRECT
     if (flags & (D3DCLEAR_ZBUFFER | D3DCLEAR_STENCIL) && !state->depth)
         return REFUSE("Clear: D3DCLEAR_ZBUFFER and D3DCLEAR_STENCIL need a depth buffer, so nothing is cleared");
 
-    RenderClear order = {
+    RenderClear request = {
         .rect = clearable_area(state),
         .clears_depth = flags & D3DCLEAR_ZBUFFER,
         .clears_stencil = flags & D3DCLEAR_STENCIL && state->depth->format->traits & TRAIT_STENCIL,
@@ -123,16 +123,16 @@ static HRESULT WINAPI clear(IDirect3DDevice9Ex *self, DWORD count, const D3DRECT
         .depth = depth > 0 ? MIN(depth, 1) : 0,
         .stencil = (uint8_t)stencil,
     };
-    unpack_color(color, order.color);
+    unpack_color(color, request.color);
 
     for (uint32_t i = 0; flags & D3DCLEAR_TARGET && i < STATE_TARGETS; i++)
-        if (state->targets.colors[i].image) order.color_mask |= 1u << i;
-    if (!order.color_mask && !order.clears_depth && !order.clears_stencil) return D3D_OK;
+        if (state->targets.colors[i].image) request.color_mask |= 1u << i;
+    if (!request.color_mask && !request.clears_depth && !request.clears_stencil) return D3D_OK;
 
-    if (!rects) return clear_area(device, order) ? D3D_OK : E_OUTOFMEMORY;
+    if (!rects) return clear_area(device, request) ? D3D_OK : E_OUTOFMEMORY;
     for (DWORD i = 0; i < count; i++) {
-        RenderClear part = order;
-        part.rect = rect_intersection(order.rect, (RenderRect){rects[i].x1, rects[i].y1, rects[i].x2, rects[i].y2});
+        RenderClear part = request;
+        part.rect = rect_intersection(request.rect, (RenderRect){rects[i].x1, rects[i].y1, rects[i].x2, rects[i].y2});
         if (!clear_area(device, part)) return E_OUTOFMEMORY;
     }
     return D3D_OK;

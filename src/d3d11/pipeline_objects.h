@@ -22,7 +22,7 @@ typedef struct {
     StateKind kind;
     StateDesc desc;
     RenderSampler sampler;
-} StateObject;
+} D3d11StateObject;
 
 /* The descriptions that apply when a null state object is bound. */
 extern const StateDesc d3d11_default_states[STATE_KINDS];
@@ -37,7 +37,7 @@ typedef struct {
     struct {
         uint32_t slot, instance_step;
     } streams[RENDER_MAX_STREAMS];
-} InputLayout;
+} D3d11InputLayout;
 
 typedef struct {
     D3d11Object object;
@@ -51,7 +51,7 @@ typedef struct {
     Text listing;          /* The disassembly, kept only if the debugger is to write a report. */
     bool streams_out;
     RenderStreamOutput stream_output;
-} ShaderObject;
+} D3d11Shader;
 
 typedef struct {
     const D3D11_SO_DECLARATION_ENTRY *entries;

@@ -1,12 +1,12 @@
 /* Emits the IR of a pixel variant: the pixel shader or the fixed-function texture stages, followed by the alpha test
  * and fog. */
-#include "d3d9/draw/programs.h"
+#include "d3d9/draw/variants.h"
 
 #define PIXEL_WORD(member) WORD_OF(PixelConstants, member)
 enum { ALPHA = 3 };
 
 /* The colours that a texture stage's arguments can select, indexed by D3DTA_ value. */
-typedef IrValue Sources[D3DTA_SELECTMASK + 1][4];
+typedef IrValue StageSources[D3DTA_SELECTMASK + 1][4];
 
 /* Tells the IR that the value lies between 0 and 1, so that later saturations can be dropped. */
 static IrValue as_unit(IrBuilder *builder, IrValue value) {
@@ -28,13 +28,13 @@ static IrValue times(IrBuilder *builder, IrValue value, float factor) {
     return IR(builder, MUL, value, ir_float(builder, factor));
 }
 
-static IrValue read_argument(IrBuilder *builder, Sources sources, uint32_t argument, uint32_t component) {
+static IrValue read_argument(IrBuilder *builder, StageSources sources, uint32_t argument, uint32_t component) {
     IrValue value = sources[argument & D3DTA_SELECTMASK][argument & D3DTA_ALPHAREPLICATE ? ALPHA : component];
     if (!value) value = ir_float(builder, 0);
     return argument & D3DTA_COMPLEMENT ? complement(builder, value) : value;
 }
 
-static IrValue signed_dot(IrBuilder *builder, CombinerKey key, Sources sources) {
+static IrValue signed_dot(IrBuilder *builder, CombinerKey key, StageSources sources) {
     IrValue vectors[2][3];
     for (uint32_t i = 0; i < 6; i++) {
         IrValue value = read_argument(builder, sources, key.arguments[1 + i / 3], i % 3);
@@ -44,7 +44,7 @@ static IrValue signed_dot(IrBuilder *builder, CombinerKey key, Sources sources) 
 }
 
 /* Emits one component of a D3DTOP_ operation, without the saturation that follows it. */
-static IrValue combine(IrBuilder *builder, CombinerKey key, Sources sources, uint32_t component) {
+static IrValue combine(IrBuilder *builder, CombinerKey key, StageSources sources, uint32_t component) {
     IrValue a = read_argument(builder, sources, key.arguments[1], component),
             b = read_argument(builder, sources, key.arguments[2], component);
     IrValue third = read_argument(builder, sources, key.arguments[0], component),
@@ -83,7 +83,7 @@ static bool is_bump(uint32_t op) { return op == D3DTOP_BUMPENVMAP || op == D3DTO
 
 /* Samples a stage's texture into `texel`. On entry `texel` is the previous stage's, which may be a bump map for this
  * stage. */
-static void sample_stage(IrBuilder *builder, const PixelKey *key, const Samplers *samplers, uint32_t stage,
+static void sample_stage(IrBuilder *builder, const PixelKey *key, const SamplerKinds *samplers, uint32_t stage,
                          IrValue texel[4]) {
     uint32_t earlier_op = stage ? key->stages[stage - 1].color.op : 0,
              semantic = SM1_SEMANTIC(D3DDECLUSAGE_TEXCOORD, stage);
@@ -97,12 +97,12 @@ static void sample_stage(IrBuilder *builder, const PixelKey *key, const Samplers
         if (is_bump(earlier_op)) sm1_bump(builder, stage - 1, texel, sample.coordinate);
     }
 
-    draw_write_sample(samplers, builder, &sample, texel);
+    draw_emit_sample(samplers, builder, &sample, texel);
     if (earlier_op == D3DTOP_BUMPENVMAPLUMINANCE) sm1_bump_luminance(builder, stage - 1, luminance, texel);
 }
 
 /* Emits one texture stage. SELECTARG and MODULATE don't saturate, so float and signed textures keep their range. */
-static void write_stage(IrBuilder *builder, const StageKey *stage, Sources sources) {
+static void emit_stage(IrBuilder *builder, const StageKey *stage, StageSources sources) {
     IrValue result[4], *destination = sources[stage->writes_temporary ? D3DTA_TEMP : D3DTA_CURRENT];
     for (uint32_t i = 0; i < 4; i++) {
         CombinerKey combiner = i == ALPHA && stage->color.op != D3DTOP_DOTPRODUCT3 ? stage->alpha : stage->color;
@@ -112,8 +112,8 @@ static void write_stage(IrBuilder *builder, const StageKey *stage, Sources sourc
     memcpy(destination, result, sizeof result);
 }
 
-static void write_stages(IrBuilder *builder, const PixelKey *key, const Samplers *samplers, IrValue color[4]) {
-    Sources sources = {0};
+static void emit_stages(IrBuilder *builder, const PixelKey *key, const SamplerKinds *samplers, IrValue color[4]) {
+    StageSources sources = {0};
     IrValue *current = sources[D3DTA_CURRENT], *texel = sources[D3DTA_TEXTURE];
 
     read_vertex_color(builder, 0, sources[D3DTA_DIFFUSE]);
@@ -132,7 +132,7 @@ static void write_stages(IrBuilder *builder, const PixelKey *key, const Samplers
             if ((i == ALPHA ? earlier->alpha : earlier->color).op == D3DTOP_PREMODULATE)
                 current[i] = IR(builder, MUL, current[i], texel[i]);
         }
-        if (!is_bump(key->stages[stage].color.op)) write_stage(builder, &key->stages[stage], sources);
+        if (!is_bump(key->stages[stage].color.op)) emit_stage(builder, &key->stages[stage], sources);
     }
 
     for (uint32_t i = 0; i < 4; i++) {
@@ -143,7 +143,7 @@ static void write_stages(IrBuilder *builder, const PixelKey *key, const Samplers
 
 /* Alpha is compared at the reference's precision of 8 bits: `low` and `high` bound the values that round to the
  * reference. */
-static void write_alpha_test(IrBuilder *builder, D3DCMPFUNC test, IrValue alpha) {
+static void emit_alpha_test(IrBuilder *builder, D3DCMPFUNC test, IrValue alpha) {
     IrValue low = own_constant(builder, PIXEL_WORD(alpha_low)), high = own_constant(builder, PIXEL_WORD(alpha_high));
 
     IrValue less = IR(builder, LT, alpha, low), greater = IR(builder, GE, alpha, high), fails;
@@ -165,29 +165,28 @@ static IrValue read_fog_distance(IrBuilder *builder, FogDistance distance) {
     return IR(builder, RCP, ir_system(builder, IR_PIXEL_POSITION, 3));
 }
 
-static void write_fog(IrBuilder *builder, const PixelKey *key, IrValue color[4]) {
+static void emit_fog(IrBuilder *builder, const PixelKey *key, IrValue color[4]) {
     IrValue fog[4], factor;
     if (key->fog_mode == FOG_FROM_VERTEX) {
         factor = as_unit(builder, sm1_input(builder, FOG_SEMANTIC, 0));
     } else {
-        factor = draw_write_fog_factor(builder, key->fog_mode, PIXEL_WORD(fog),
-                                       read_fog_distance(builder, key->fog_distance));
+        factor = draw_emit_fog_factor(builder, key->fog_mode, PIXEL_WORD(fog),
+                                      read_fog_distance(builder, key->fog_distance));
     }
     read_constant_color(builder, PIXEL_WORD(fog_color), fog);
     for (uint32_t i = 0; i < 3; i++)
         if (color[i]) color[i] = IR(builder, LERP, fog[i], IR(builder, SAT, color[i]), factor);
 }
 
-void draw_write_pixel_program(IrBuilder *builder, const D3d9Shader *shader, const void *pixel_key,
-                              Sm1Outputs *outputs) {
+void draw_emit_pixel_variant(IrBuilder *builder, const D3d9Shader *shader, const void *pixel_key, Sm1Outputs *outputs) {
     const PixelKey *key = pixel_key;
-    Samplers samplers = {key->samplers, PIXEL_WORD(half_texels)};
-    if (shader) draw_write_shader(builder, shader, &key->flow, &samplers, key->projections, outputs);
+    SamplerKinds samplers = {key->samplers, PIXEL_WORD(half_texels)};
+    if (shader) draw_emit_shader(builder, shader, &key->flow, &samplers, key->projections, outputs);
     IrValue *color = sm1_output(outputs, IR_SEMANTIC(IR_TARGET, 0));
-    if (!shader) write_stages(builder, key, &samplers, color);
+    if (!shader) emit_stages(builder, key, &samplers, color);
 
     if (key->alpha_test && color[ALPHA])
-        write_alpha_test(builder, key->alpha_test,
-                         key->tests_float_alpha ? color[ALPHA] : IR(builder, SAT, color[ALPHA]));
-    if (key->fog_mode) write_fog(builder, key, color);
+        emit_alpha_test(builder, key->alpha_test,
+                        key->tests_float_alpha ? color[ALPHA] : IR(builder, SAT, color[ALPHA]));
+    if (key->fog_mode) emit_fog(builder, key, color);
 }

@@ -2,29 +2,29 @@
 #include "d3d9/draw/internal.h"
 
 /* The most variants that one cache keeps. A cache that is full is emptied. */
-enum { FIXED_PROGRAMS_KEPT = 2048, PROGRAMS_KEPT_OF_A_SHADER = 256 };
+enum { MAX_FIXED_VARIANTS = 2048, MAX_SHADER_VARIANTS = 256 };
 
-static void release(void *program) {
-    render_shader_release(((D3d9Program *)program)->shader);
-    memory_free(program);
+static void free_variant(void *variant) {
+    render_shader_release(((D3d9Variant *)variant)->shader);
+    memory_free(variant);
 }
 
-void draw_free_programs(Table *cache) { table_free(cache, release); }
+void draw_free_variants(Table *cache) { table_free(cache, free_variant); }
 
-static void describe(const IrProgram *code, D3d9Program *program) {
+static void find_inputs_and_outputs(const IrProgram *code, D3d9Variant *variant) {
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {
         uint32_t input = code->inputs[slot].semantic, output = code->outputs[slot].semantic;
-        if (output >> 8 == IR_TARGET) program->targets |= 1u << (output & 0xff);
+        if (output >> 8 == IR_TARGET) variant->targets |= 1u << (output & 0xff);
         if (!input) continue;
         uint32_t usage = (input >> 8) - IR_FIRST_USAGE, index = input & 0xff;
-        program->usages[usage] |= 1u << index;
-        if (usage == D3DDECLUSAGE_COLOR) program->color_inputs |= 1u << slot;
-        if (usage == D3DDECLUSAGE_TEXCOORD) program->coordinate_inputs |= 1u << slot;
-        program->coordinate_indices[slot] = index;
+        variant->usages[usage] |= 1u << index;
+        if (usage == D3DDECLUSAGE_COLOR) variant->color_inputs |= 1u << slot;
+        if (usage == D3DDECLUSAGE_TEXCOORD) variant->coordinate_inputs |= 1u << slot;
+        variant->coordinate_indices[slot] = index;
     }
 }
 
-static D3d9Program *make(Renderer *renderer, IrStage stage, const D3d9Shader *shader, const void *key) {
+static D3d9Variant *compile_variant(Renderer *renderer, IrStage stage, const D3d9Shader *shader, const void *key) {
     IrBuilder builder;
     IrProgram code;
     Sm1Outputs outputs = {0};
@@ -33,7 +33,7 @@ static D3d9Program *make(Renderer *renderer, IrStage stage, const D3d9Shader *sh
     /* Fixed function need not propagate infinities and NaNs, so the builder may fold multiplications by 0. */
     if (!shader) builder.flags = IR_ASSUME_FINITE;
 
-    (stage == IR_VERTEX ? draw_write_vertex_program : draw_write_pixel_program)(&builder, shader, key, &outputs);
+    (stage == IR_VERTEX ? draw_emit_vertex_variant : draw_emit_pixel_variant)(&builder, shader, key, &outputs);
     sm1_emit_outputs(&builder, &outputs);
 
     Status status = ir_finish(&builder, &code);
@@ -42,23 +42,23 @@ static D3d9Program *make(Renderer *renderer, IrStage stage, const D3d9Shader *sh
         return NULL;
     }
 
-    D3d9Program program = {0};
-    describe(&code, &program);
-    program.shader = render_shader_create(renderer, &code);
-    D3d9Program *made = program.shader ? memory_duplicate(&program, sizeof program) : NULL;
-    if (!made && program.shader) render_shader_release(program.shader);
+    D3d9Variant variant = {0};
+    find_inputs_and_outputs(&code, &variant);
+    variant.shader = render_shader_create(renderer, &code);
+    D3d9Variant *made = variant.shader ? memory_duplicate(&variant, sizeof variant) : NULL;
+    if (!made && variant.shader) render_shader_release(variant.shader);
     return made;
 }
 
-const D3d9Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
+const D3d9Variant *draw_find_variant(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
                                      const void *key, size_t key_size) {
-    D3d9Program *program = table_find(cache, key, key_size);
-    if (LIKELY(program)) return program;
+    D3d9Variant *variant = table_find(cache, key, key_size);
+    if (LIKELY(variant)) return variant;
 
-    if (cache->count >= (shader ? PROGRAMS_KEPT_OF_A_SHADER : FIXED_PROGRAMS_KEPT)) draw_free_programs(cache);
-    program = make(renderer, stage, shader, key);
-    if (!program || table_set(cache, key, key_size, program)) return program;
-    release(program);
+    if (cache->count >= (shader ? MAX_SHADER_VARIANTS : MAX_FIXED_VARIANTS)) draw_free_variants(cache);
+    variant = compile_variant(renderer, stage, shader, key);
+    if (!variant || table_set(cache, key, key_size, variant)) return variant;
+    free_variant(variant);
     return NULL;
 }
 
@@ -73,28 +73,29 @@ void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], 
     }
 }
 
-void draw_write_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const Samplers *samplers,
-                       const uint8_t *projections, Sm1Outputs *outputs) {
+void draw_emit_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const SamplerKinds *samplers,
+                      const uint8_t *projections, Sm1Outputs *outputs) {
     int32_t integers[SM1_FIXED_REGISTERS][4] = {0};
     for (uint32_t index = 0; index < SM1_FIXED_REGISTERS; index++)
         for (uint32_t i = 0; i < 3; i++) integers[index][i] = flow->integers[index][i] + (i == 2 ? INT8_MIN : 0);
 
     Sm1Environment environment = {.integers = (const int32_t(*)[4])integers,
                                   .booleans = &flow->booleans,
-                                  .sample = draw_write_sample,
+                                  .sample = draw_emit_sample,
                                   .context = samplers};
     if (projections) memcpy(environment.projections, projections, sizeof environment.projections);
     sm1_lower(builder, &shader->code, &environment, outputs);
 }
 
 void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *constants) {
-    const float log2_of_e = 1.44269504f, its_root = 1.20112241f;
+    const float log2_of_e = 1.44269504f, root_of_log2_of_e = 1.20112241f;
     constants->end = render_state_float(state, D3DRS_FOGEND);
     constants->scale = 1 / (constants->end - render_state_float(state, D3DRS_FOGSTART));
-    constants->density = render_state_float(state, D3DRS_FOGDENSITY) * (mode == D3DFOG_EXP ? -log2_of_e : its_root);
+    constants->density =
+        render_state_float(state, D3DRS_FOGDENSITY) * (mode == D3DFOG_EXP ? -log2_of_e : root_of_log2_of_e);
 }
 
-IrValue draw_write_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance) {
+IrValue draw_emit_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance) {
     if (mode == D3DFOG_LINEAR) {
         IrValue left = IR(builder, SUB, own_constant(builder, word + WORD_OF(FogConstants, end)), distance);
         return IR(builder, SAT, IR(builder, MUL, left, own_constant(builder, word + WORD_OF(FogConstants, scale))));

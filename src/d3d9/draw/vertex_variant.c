@@ -1,6 +1,6 @@
 /* Emits the IR of a vertex variant: the vertex shader or the fixed-function transform, lighting, fog and texture
  * coordinates, followed by the user clip planes. */
-#include "d3d9/draw/programs.h"
+#include "d3d9/draw/variants.h"
 
 #define VERTEX_WORD(member) WORD_OF(VertexConstants, member)
 
@@ -33,7 +33,7 @@ static void transform(IrBuilder *builder, const IrValue *vector, uint32_t length
     }
 }
 
-void draw_write_normalize(IrBuilder *builder, IrValue vector[3]) {
+void draw_emit_normalize(IrBuilder *builder, IrValue vector[3]) {
     IrValue scale =
         IR(builder, RSQ, IR(builder, MAX, ir_dot(builder, vector, vector, 3), ir_float(builder, 0x1p-126f)));
     for (uint32_t i = 0; i < 3; i++) vector[i] = IR(builder, MUL, vector[i], scale);
@@ -53,7 +53,8 @@ static IrMatrix cofactors(IrBuilder *builder, const IrMatrix *matrix) {
 
 /* Vertex blending: transforms the position and normal to world space by a weighted sum of world matrices. The last
  * weight is 1 minus the others. */
-static void blend(IrBuilder *builder, const FixedVertexKey *key, IrValue position[4], IrValue normal[3]) {
+static void emit_vertex_blending(IrBuilder *builder, const FixedVertexKey *key, IrValue position[4],
+                                 IrValue normal[3]) {
     IrValue zero = ir_float(builder, 0), rest = ir_float(builder, 1),
             sums[2][3] = {{zero, zero, zero}, {zero, zero, zero}};
     for (uint32_t i = 0; i < key->blended_matrices; i++) {
@@ -74,16 +75,17 @@ static void blend(IrBuilder *builder, const FixedVertexKey *key, IrValue positio
         }
 
         IrMatrix world = read_matrix(builder, WORLD_BUFFER, key->indexed ? 0 : 16 * i, 4, offset),
-                 turn = cofactors(builder, &world);
-        IrValue moved[3], turned[3], determinant = ir_dot(builder, world.at[0], turn.at[0], 3);
+                 inverse_transpose = cofactors(builder, &world);
+        IrValue world_position[3], world_normal[3],
+            determinant = ir_dot(builder, world.at[0], inverse_transpose.at[0], 3);
         IrValue quotient = IR(builder, DIV, weight, determinant);
         IrValue normal_weight = IR(builder, SELECT, IR(builder, NE, determinant, zero), quotient, zero);
 
-        transform(builder, position, 4, &world, 3, moved);
-        transform(builder, normal, 3, &turn, 3, turned);
+        transform(builder, position, 4, &world, 3, world_position);
+        transform(builder, normal, 3, &inverse_transpose, 3, world_normal);
         for (uint32_t axis = 0; axis < 3; axis++) {
-            sums[0][axis] = IR(builder, MAD, moved[axis], weight, sums[0][axis]);
-            sums[1][axis] = IR(builder, MAD, turned[axis], normal_weight, sums[1][axis]);
+            sums[0][axis] = IR(builder, MAD, world_position[axis], weight, sums[0][axis]);
+            sums[1][axis] = IR(builder, MAD, world_normal[axis], normal_weight, sums[1][axis]);
         }
     }
     memcpy(position, sums[0], sizeof sums[0]);
@@ -99,13 +101,13 @@ static void read_tweened(IrBuilder *builder, const FixedVertexKey *key, uint32_t
 }
 
 /* Emits the transforms to clip and view space. The position's w is taken as 1, even if the vertex has one. */
-static void write_transforms(IrBuilder *builder, const FixedVertexKey *key, IrValue position[4], IrValue clip[4],
-                             ViewVertex *view) {
+static void emit_transforms(IrBuilder *builder, const FixedVertexKey *key, IrValue position[4], IrValue clip[4],
+                            ViewVertex *view) {
     IrValue zero = ir_float(builder, 0), normal[3] = {zero, zero, zero};
     read_tweened(builder, key, D3DDECLUSAGE_POSITION, position);
     position[3] = ir_float(builder, 1);
     if (key->has_normal) read_tweened(builder, key, D3DDECLUSAGE_NORMAL, normal);
-    if (key->blended_matrices) blend(builder, key, position, normal);
+    if (key->blended_matrices) emit_vertex_blending(builder, key, position, normal);
 
     IrMatrix to_clip = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_clip), 4, 0);
     IrMatrix to_view = read_matrix(builder, OWN_BUFFER, VERTEX_WORD(to_view), 4, 0);
@@ -114,11 +116,11 @@ static void write_transforms(IrBuilder *builder, const FixedVertexKey *key, IrVa
     transform(builder, position, 4, &to_clip, 4, clip);
     transform(builder, position, 4, &to_view, 3, view->position);
     transform(builder, normal, 3, &normal_to_view, 3, view->normal);
-    if (key->normalizes) draw_write_normalize(builder, view->normal);
+    if (key->normalizes) draw_emit_normalize(builder, view->normal);
 
     for (uint32_t i = 0; i < 3; i++)
         view->from_viewer[i] = key->local_viewer ? view->position[i] : ir_float(builder, i == 2 ? 1 : 0);
-    draw_write_normalize(builder, view->from_viewer);
+    draw_emit_normalize(builder, view->from_viewer);
 }
 
 static void generate_coordinates(IrBuilder *builder, uint32_t generation, const ViewVertex *view, IrValue values[3]) {
@@ -132,7 +134,7 @@ static void generate_coordinates(IrBuilder *builder, uint32_t generation, const 
 
     if (generation != D3DTSS_TCI_SPHEREMAP) return;
     values[2] = IR(builder, SUB, values[2], ir_float(builder, 1));
-    draw_write_normalize(builder, values);
+    draw_emit_normalize(builder, values);
     IrValue half = ir_float(builder, 0.5f);
     for (uint32_t i = 0; i < 2; i++) values[i] = IR(builder, MAD, values[i], half, half);
     values[2] = ir_float(builder, 0);
@@ -140,8 +142,8 @@ static void generate_coordinates(IrBuilder *builder, uint32_t generation, const 
 
 /* Emits one stage's texture coordinates. The texture matrix sees a 1 after the last input component. With projection,
  * the divisor is moved to w. */
-static void write_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t stage, const ViewVertex *view,
-                              IrValue result[4]) {
+static void emit_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t stage, const ViewVertex *view,
+                             IrValue result[4]) {
     IrValue values[4];
     for (uint32_t i = 0; i < 4; i++) result[i] = values[i] = ir_float(builder, 0);
     if (key.generation)
@@ -161,7 +163,7 @@ static void write_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t st
     if (key.projected) result[3] = result[(key.transformed ? key.transformed : key.size) - 1];
 }
 
-static IrValue write_point_size(IrBuilder *builder, const FixedVertexKey *key, const ViewVertex *view) {
+static IrValue emit_point_size(IrBuilder *builder, const FixedVertexKey *key, const ViewVertex *view) {
     IrValue size = key->has_point_size ? sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_PSIZE, 0), 0)
                                        : own_constant(builder, VERTEX_WORD(point_size));
     if (!key->scales_points) return size;
@@ -177,26 +179,26 @@ static IrValue write_point_size(IrBuilder *builder, const FixedVertexKey *key, c
 }
 
 /* Emits the vertex fog factor. With no vertex fog mode, the factor is the alpha of the specular colour. */
-static IrValue write_fog(IrBuilder *builder, const FixedVertexKey *key, const ViewVertex *view) {
+static IrValue emit_fog(IrBuilder *builder, const FixedVertexKey *key, const ViewVertex *view) {
     if (!key->fog_mode) return key->has_specular ? IR(builder, SAT, view->colors[1][3]) : ir_float(builder, 1);
     IrValue distance = key->range_fog ? IR(builder, SQRT, ir_dot(builder, view->position, view->position, 3))
                                       : IR(builder, ABS, view->position[2]);
-    return draw_write_fog_factor(builder, key->fog_mode, VERTEX_WORD(fog), distance);
+    return draw_emit_fog_factor(builder, key->fog_mode, VERTEX_WORD(fog), distance);
 }
 
 /* Emits fixed-function vertex processing. `clipped` receives the position that user clip planes are tested against. */
-static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm1Outputs *outputs, IrValue clipped[4]) {
+static void emit_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm1Outputs *outputs, IrValue clipped[4]) {
     ViewVertex view = {0};
     IrValue *position = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0));
     if (key->pretransformed)
         read_element(builder, D3DDECLUSAGE_POSITION, 0, 4, position);
     else
-        write_transforms(builder, key, clipped, position, &view);
+        emit_transforms(builder, key, clipped, position, &view);
 
     if (key->has_diffuse) read_element(builder, D3DDECLUSAGE_COLOR, 0, 4, view.colors[0]);
     if (key->has_specular) read_element(builder, D3DDECLUSAGE_COLOR, 1, 4, view.colors[1]);
-    *sm1_output(outputs, FOG_SEMANTIC) = write_fog(builder, key, &view);
-    if (key->lighting.enabled) draw_write_lighting(builder, &key->lighting, &view);
+    *sm1_output(outputs, FOG_SEMANTIC) = emit_fog(builder, key, &view);
+    if (key->lighting.enabled) draw_emit_lighting(builder, &key->lighting, &view);
 
     for (uint32_t index = 0; index < 2; index++)
         for (uint32_t i = 0; i < 4; i++)
@@ -211,19 +213,20 @@ static void write_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm
         if (key->pretransformed)
             read_element(builder, D3DDECLUSAGE_TEXCOORD, coordinates.index, coordinates.size, result);
         else
-            write_coordinates(builder, coordinates, stage, &view, result);
+            emit_coordinates(builder, coordinates, stage, &view, result);
     }
 
     if (key->has_point_size || key->scales_points)
-        *sm1_output(outputs, IR_SEMANTIC(IR_POINT_SIZE, 0)) = write_point_size(builder, key, &view);
+        *sm1_output(outputs, IR_SEMANTIC(IR_POINT_SIZE, 0)) = emit_point_size(builder, key, &view);
     for (uint32_t usage = 0; usage < USAGE_COUNT; usage++)
         FOR_EACH_BIT (index, key->passed[usage])
             read_element(builder, usage, index, 4, sm1_output(outputs, SM1_SEMANTIC(usage, index)));
 }
 
-static void write_vertex_shader(IrBuilder *builder, const D3d9Shader *shader, const VertexKey *key, Sm1Outputs *outputs,
-                                IrValue clipped[4]) {
-    draw_write_shader(builder, shader, &key->flow, &(Samplers){key->samplers, VERTEX_WORD(half_texels)}, NULL, outputs);
+static void emit_vertex_shader(IrBuilder *builder, const D3d9Shader *shader, const VertexKey *key, Sm1Outputs *outputs,
+                               IrValue clipped[4]) {
+    draw_emit_shader(builder, shader, &key->flow, &(SamplerKinds){key->samplers, VERTEX_WORD(half_texels)}, NULL,
+                     outputs);
     for (Sm1Output *output = outputs->items; output < outputs->items + outputs->count; output++) {
         if (output->semantic == SM1_SEMANTIC(D3DDECLUSAGE_POSITION, 0)) output->semantic = IR_SEMANTIC(IR_POSITION, 0);
         if (output->semantic == SM1_SEMANTIC(D3DDECLUSAGE_PSIZE, 0)) output->semantic = IR_SEMANTIC(IR_POINT_SIZE, 0);
@@ -238,14 +241,14 @@ static void write_vertex_shader(IrBuilder *builder, const D3d9Shader *shader, co
         *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 1))[3];
 }
 
-void draw_write_vertex_program(IrBuilder *builder, const D3d9Shader *shader, const void *vertex_key,
-                               Sm1Outputs *outputs) {
+void draw_emit_vertex_variant(IrBuilder *builder, const D3d9Shader *shader, const void *vertex_key,
+                              Sm1Outputs *outputs) {
     const VertexKey *key = vertex_key;
     IrValue clipped[4] = {0};
     if (shader)
-        write_vertex_shader(builder, shader, key, outputs, clipped);
+        emit_vertex_shader(builder, shader, key, outputs, clipped);
     else
-        write_fixed_vertex(builder, &key->fixed, outputs, clipped);
+        emit_fixed_vertex(builder, &key->fixed, outputs, clipped);
 
     IrValue *fog = sm1_output(outputs, FOG_SEMANTIC);
     if (!fog[1]) fog[1] = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0))[2];

@@ -16,19 +16,19 @@ typedef struct {
     uint32_t color_inputs, coordinate_inputs;
     uint8_t coordinate_indices[IR_MAX_SLOTS]; /* The usage index of each input slot. */
     uint8_t targets;                          /* A bit for each render target that it writes. */
-} D3d9Program;
+} D3d9Variant;
 
 struct D3d9Shader {
     D3d9Object object;
     Sm1Shader code;
     uint32_t *tokens;
-    Table programs;
+    Table variants;
     /* Masks of the s#, i# and b# registers below 16 that the shader reads from the device. */
     uint16_t samplers, integers, booleans;
     /* For each D3DDECLUSAGE, a bit for each usage index that it declares as an input. */
     uint16_t usages[USAGE_COUNT];
     /* If the shader indexes its constants: one past the highest register that it sets with `def`. Otherwise 0. */
-    uint32_t hidden_floats;
+    uint32_t defined_float_end;
     bool needs_software, was_refused;
 };
 
@@ -173,33 +173,33 @@ typedef struct {
 #define WORD_OF(Constants, member) ((uint32_t)offsetof(Constants, member) / 4)
 static inline IrValue own_constant(IrBuilder *builder, uint32_t word) { return ir_uniform(builder, OWN_BUFFER, word); }
 
-typedef void ProgramWriter(IrBuilder *builder, const D3d9Shader *shader, const void *key, Sm1Outputs *outputs);
-ProgramWriter draw_write_vertex_program, draw_write_pixel_program;
+typedef void VariantEmitter(IrBuilder *builder, const D3d9Shader *shader, const void *key, Sm1Outputs *outputs);
+VariantEmitter draw_emit_vertex_variant, draw_emit_pixel_variant;
 
 /* Returns the variant for a key from the cache, compiling it if needed. `shader` is null for fixed function. A full
  * cache is emptied first, which frees its other variants. On failure the reason is logged and the result is null. */
-const D3d9Program *draw_find_program(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
+const D3d9Variant *draw_find_variant(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
                                      const void *key, size_t key_size);
-void draw_free_programs(Table *cache);
+void draw_free_variants(Table *cache);
 
 void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
 void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *constants);
 
 /* Emits the fog factor: 1 for no fog, down to 0 for full fog. `word` is the FogConstants' offset in OWN_BUFFER. */
-IrValue draw_write_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance);
+IrValue draw_emit_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance);
 
 typedef struct {
     const uint8_t *kinds;
     uint32_t half_texel_word;
-} Samplers;
+} SamplerKinds;
 
 /* Emits a texture sample to suit the bound texture's kind. `samplers` points to a SamplerKinds, and `sample` must have
  * three coordinates. */
-void draw_write_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
+void draw_emit_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
 
 /* Lowers a shader's bytecode to IR. `projections` is PixelKey's, or null for a vertex shader. */
-void draw_write_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const Samplers *samplers,
-                       const uint8_t *projections, Sm1Outputs *outputs);
+void draw_emit_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const SamplerKinds *samplers,
+                      const uint8_t *projections, Sm1Outputs *outputs);
 
 /* A vertex in view space, as lighting and texture coordinate generation need it. */
 typedef struct {
@@ -207,7 +207,7 @@ typedef struct {
     IrValue colors[2][4]; /* Diffuse and specular. */
 } ViewVertex;
 
-void draw_write_normalize(IrBuilder *builder, IrValue vector[3]);
+void draw_emit_normalize(IrBuilder *builder, IrValue vector[3]);
 
 /* Emits fixed-function lighting, and replaces the vertex's colours with the lit ones. */
-void draw_write_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex);
+void draw_emit_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *vertex);
