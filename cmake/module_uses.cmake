@@ -25,11 +25,12 @@ rhw_module(kernels base format ir)
 rhw_module(render base format ir kernels)
 rhw_module(window base)
 rhw_module(inspect base format ir bytecode kernels render window)
+rhw_module(present base format kernels render window inspect)
 
 # The devices.
-rhw_module(d3d9 base format ir bytecode render window inspect)
+rhw_module(d3d9 base format ir bytecode render window inspect present)
 rhw_module(dxgi base format window)
-rhw_module(d3d11 base format ir bytecode kernels render window inspect dxgi)
+rhw_module(d3d11 base format ir bytecode render window inspect present dxgi)
 
 # The helper libraries. They reach a device only through its public interfaces, so they work over any Direct3D.
 rhw_module(d3dcompiler base ir bytecode hlsl)

@@ -43,6 +43,14 @@ static inline void com_release(void *object) {
     if (object) ((IUnknown *)object)->lpVtbl->Release(object);
 }
 
+/* Takes one from a reference count unless it is 0, and returns the count from before. Programs release bound objects
+ * and back buffers once too often, and Windows lets them. */
+static inline unsigned com_decrement_unless_zero(atomic_uint *count) {
+    unsigned before = atomic_load(count);
+    while (before && !atomic_compare_exchange_weak(count, &before, before - 1)) continue;
+    return before;
+}
+
 /* Defines IUnknown's methods for a Type that starts with its Interface and has `atomic_uint references`. `destroy`
  * frees it. The object also answers to the IIDs whose addresses follow. */
 #define DEFINE_UNKNOWN(prefix, Interface, Type, destroy, ...) \

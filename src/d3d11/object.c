@@ -55,11 +55,8 @@ ULONG WINAPI d3d11_add_ref(D3d11Object *object) {
 ULONG WINAPI d3d11_release(D3d11Object *object) {
     D3d11Device *device = object->device;
 
-    /* Programs release a bound object once too often, and Windows lets them, so the count stops at 0. */
-    unsigned references = object->references;
-    do {
-        if (!references) return 0;
-    } while (!atomic_compare_exchange_weak(&object->references, &references, references - 1));
+    unsigned references = com_decrement_unless_zero(&object->references);
+    if (!references) return 0;
     if (references > 1) return references - 1;
 
     if (object == &device->object) {

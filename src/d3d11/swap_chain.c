@@ -54,7 +54,7 @@ static HRESULT make_buffers(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
     }
 
     drop_buffers(chain->buffers);
-    d3d11_forget_frames(chain);
+    presenter_forget_buffers(&chain->presenter);
     memcpy(chain->buffers, buffers, sizeof buffers);
     chain->desc = desc;
     chain->source_width = desc.Width, chain->source_height = desc.Height;
@@ -98,8 +98,8 @@ static HRESULT WINAPI get_buffer(D3d11SwapChain *chain, UINT index, REFIID iid, 
 }
 
 static void cover_display(D3d11SwapChain *chain, WindowMode mode) {
-    if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_ALLOW_MODE_SWITCH) window_change_mode(&chain->output, mode);
-    window_enter_fullscreen(&chain->output, chain->window, window_current_mode());
+    if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_ALLOW_MODE_SWITCH) window_change_mode(&chain->presenter.output, mode);
+    window_enter_fullscreen(&chain->presenter.output, chain->window, window_current_mode());
 }
 
 /* The device must not be locked here: changing a window runs the program's window procedure, which may use the
@@ -113,7 +113,7 @@ static HRESULT WINAPI set_fullscreen(D3d11SwapChain *chain, BOOL is_fullscreen, 
         window_client_size(chain->window, &chain->windowed_width, &chain->windowed_height);
         cover_display(chain, (WindowMode){chain->desc.Width, chain->desc.Height, 0});
     } else {
-        window_output_release(&chain->output);
+        window_output_release(&chain->presenter.output);
         window_resize(chain->window, chain->windowed_width, chain->windowed_height);
     }
     return S_OK;
@@ -165,7 +165,7 @@ static HRESULT WINAPI get_desc(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC *resu
 GETTER(get_desc1, "GetDesc1", DXGI_SWAP_CHAIN_DESC1, chain->desc)
 GETTER(get_fullscreen_desc, "GetFullscreenDesc", DXGI_SWAP_CHAIN_FULLSCREEN_DESC, chain->fullscreen)
 GETTER(get_window, "GetHwnd", HWND, chain->window)
-GETTER(get_present_count, "GetLastPresentCount", UINT, chain->present_count)
+GETTER(get_present_count, "GetLastPresentCount", UINT, chain->presenter.frame_count)
 GETTER(get_background, "GetBackgroundColor", DXGI_RGBA, chain->background)
 GETTER(get_rotation, "GetRotation", DXGI_MODE_ROTATION, DXGI_MODE_ROTATION_IDENTITY)
 GETTER(get_restriction, "GetRestrictToOutput", void *, NULL)
@@ -296,9 +296,8 @@ static const IDXGISwapChain3Vtbl vtable = {
 
 static void clean_up(void *self) {
     D3d11SwapChain *chain = self;
-    window_output_release(&chain->output);
+    presenter_release(&chain->presenter);
     drop_buffers(chain->buffers);
-    d3d11_forget_frames(chain);
     com_release(chain->factory);
 }
 

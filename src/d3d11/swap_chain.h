@@ -1,7 +1,7 @@
 /* DXGI's swap chain. It is implemented here rather than in src/dxgi, since its buffers are the device's textures. */
 #pragma once
 #include "d3d11/context/context.h"
-#include "window/window.h"
+#include "present/presenter.h"
 
 typedef struct {
     D3d11Object object;
@@ -11,17 +11,12 @@ typedef struct {
     DXGI_SWAP_CHAIN_FULLSCREEN_DESC fullscreen;
     /* The swap chain holds these. With a DISCARD swap effect there is only the first. */
     D3d11Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS];
-    RenderImage *resolved, *converted; /* Made when a frame first needs them. */
-    uint8_t *curve;                    /* Likewise: from a stored channel to the display's. */
-    WindowOutput output;
+    Presenter presenter;
     uint32_t windowed_width, windowed_height;
-    UINT source_width, source_height, present_count, frame_latency;
+    UINT source_width, source_height, frame_latency;
     DXGI_RGBA background;
 } D3d11SwapChain;
 
 static inline bool d3d11_is_flip_model(DXGI_SWAP_EFFECT effect) { return effect >= DXGI_SWAP_EFFECT_FLIP_SEQUENTIAL; }
 
 HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags);
-
-/* Frees what presenting has made for the buffers as they are now. */
-void d3d11_forget_frames(D3d11SwapChain *chain);

@@ -51,11 +51,8 @@ ULONG WINAPI object_release(void *self) {
     D3d9Object *object = ((D3d9Object *)self)->owner;
     D3d9Device *device = object->device;
 
-    /* Programs release a back buffer once too often, and Windows lets them, so the count stops at 0. */
-    unsigned references = atomic_load(&object->references);
-    do {
-        if (!references) return 0;
-    } while (!atomic_compare_exchange_weak(&object->references, &references, references - 1));
+    unsigned references = com_decrement_unless_zero(&object->references);
+    if (!references) return 0;
     if (references > 1) return references - 1;
 
     drop_references(object);

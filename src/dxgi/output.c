@@ -1,5 +1,4 @@
 /* IDXGIOutput1: the display and its modes. */
-#include "base/system/thread.h"
 #include "dxgi/object.h"
 #include "window/window.h"
 
@@ -82,11 +81,8 @@ static HRESULT WINAPI find_closest1(IGNORED DxgiObject *output, const DXGI_MODE_
     return find_mode(wanted, found, sizeof *found, device);
 }
 
-/* WaitForVBlank. There is no real vertical blank to wait for, so one is simulated from the clock. */
 static HRESULT WINAPI wait_for_blank(IGNORED DxgiObject *output) {
-    uint32_t rate = window_current_mode().refresh_rate;
-    uint64_t period = 1000000000 / CLAMP(rate, 24, 1000);
-    thread_sleep(period - clock_nanoseconds() % period);
+    window_wait_for_vertical_blank(window_current_mode().refresh_rate);
     return S_OK;
 }
 

@@ -1,9 +1,5 @@
-/* Shows a frame: paces it, crops it, applies the gamma ramp, and hands it to the window system and to frames.c. */
+/* Shows a frame: crops it, applies the gamma ramp, and hands it to the window system and to frames.c. */
 #include "window/system.h"
-
-#include "base/settings.h"
-#include "base/system/thread.h"
-
 #include "window/frames.h"
 
 static const uint32_t *frame_row(const WindowFrame *frame, int32_t y) {
@@ -40,36 +36,6 @@ static bool apply_gamma(WindowOutput *output, WindowFrame *frame, WindowRect are
 
     frame->pixels = output->corrected.items;
     frame->pitch = frame->width * sizeof(uint32_t);
-    return true;
-}
-
-/* The least time from this frame to the next, in nanoseconds. */
-static uint64_t frame_period(WindowOutput *output, void *window, uint32_t interval, uint64_t now) {
-    const uint64_t second = 1000000000;
-    uint64_t period = settings()->frame_rate ? second / settings()->frame_rate : 0;
-    uint32_t width, height;
-    if (!interval || !settings()->honours_interval || frames_are_counted()) return period;
-    if (!window_client_size(window, &width, &height)) return period;
-
-    /* Asking the display for its mode can take longer than drawing a frame. */
-    if (now >= output->refresh_rate_expiry) {
-        uint32_t rate = window_current_mode().refresh_rate;
-        output->refresh_rate = CLAMP(rate, 24, 1000);
-        output->refresh_rate_expiry = now + second;
-    }
-    return MAX(period, interval * second / output->refresh_rate);
-}
-
-/* A late frame is shown at once, not at the next refresh. The time lost is not made up by hurrying later frames. */
-bool window_pace_frame(WindowOutput *output, void *window, uint32_t interval, bool may_wait) {
-    enum { QUEUED_FRAMES = 2 };
-    uint64_t now = clock_nanoseconds(), period = frame_period(output, window, interval, now);
-    if (!period) return true;
-
-    uint64_t turn = MAX(now, output->next_frame_time);
-    if (!may_wait && turn - now > QUEUED_FRAMES * period) return false;
-    if (may_wait && turn > now) thread_sleep(turn - now);
-    output->next_frame_time = turn + period;
     return true;
 }
 

@@ -46,6 +46,12 @@ typedef struct {
  * into a GPU's queue. Beyond that the result is false, and the caller must not present. */
 bool window_pace_frame(WindowOutput *output, void *window, uint32_t interval, bool may_wait);
 
+/* The line that a display of this height is scanning out now. A line of `height` or more is in the vertical blank. */
+uint32_t window_scan_line(uint32_t height, uint32_t refresh_rate);
+
+/* Sleeps until the next vertical blank begins. */
+void window_wait_for_vertical_blank(uint32_t refresh_rate);
+
 /* Whether window_present would do anything. If not, the caller can skip fetching the frame's pixels. */
 bool window_wants_frames(void *window);
 

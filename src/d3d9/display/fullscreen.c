@@ -19,14 +19,14 @@ static void take_display(D3d9SwapChain *chain, bool changes_mode) {
 
     bool was_muted = system_mute_focus(chain->focus, true);
     if (changes_mode) adapter_take_display(chain, (D3DDISPLAYMODE){mode.width, mode.height, mode.refresh_rate, format});
-    if (changes_mode && window) window_change_mode(&chain->output, mode);
-    if (may_change_window(chain)) window_enter_fullscreen(&chain->output, window, mode);
+    if (changes_mode && window) window_change_mode(&chain->presenter.output, mode);
+    if (may_change_window(chain)) window_enter_fullscreen(&chain->presenter.output, window, mode);
     system_mute_focus(chain->focus, was_muted);
 }
 
 static void restore_mode(D3d9SwapChain *chain) {
     adapter_give_back_display(chain);
-    window_restore_mode(&chain->output);
+    window_restore_mode(&chain->presenter.output);
 }
 
 static void give_up_display(D3d9SwapChain *chain) {
@@ -59,7 +59,7 @@ static void follow_focus(void *context, FocusEvent event) {
 void fullscreen_leave(D3d9SwapChain *chain) {
     system_mute_focus(chain->focus, true);
     restore_mode(chain);
-    window_leave_fullscreen(&chain->output);
+    window_leave_fullscreen(&chain->presenter.output);
     system_unwatch_focus(chain->focus);
     chain->focus = NULL;
 }

@@ -39,44 +39,6 @@ static void rotate_buffers(D3d9SwapChain *chain) {
     else
         chain->buffers[0]->is_on_display = true;
     target_refresh(chain->object.device);
-    chain->present_count++;
-}
-
-/* The front buffer, as 8 bits each of blue, green and red. It has no image when memory runs out. */
-static RenderSurface displayable_front(D3d9SwapChain *chain) {
-    Renderer *renderer = chain->object.device->renderer;
-    const D3d9Surface *buffer = chain->buffers[0];
-    RenderSurface front = {.image = buffer->is_on_display ? buffer->view.image : chain->front};
-    if (!buffer->multisample && (buffer->format->name == D3DFMT_X8R8G8B8 || buffer->format->name == D3DFMT_A8R8G8B8))
-        return front;
-    RenderImageDesc desc = {.format = FORMAT_B8G8R8X8_UNORM, .width = buffer->width, .height = buffer->height};
-    if (!chain->converted) chain->converted = render_image_create(renderer, &desc);
-    RenderRect all = {0, 0, (int32_t)buffer->width, (int32_t)buffer->height};
-    RenderBlit blit = {.to = {.image = chain->converted}, .from = front, .to_rect = all, .from_rect = all};
-    return chain->converted && render_blit(renderer, &blit) ? blit.to : (RenderSurface){0};
-}
-
-static bool has_gamma(const D3d9SwapChain *chain) {
-    const WindowGamma *gamma = &chain->gamma;
-    for (int i = 0; !chain->parameters.Windowed && i < 256; i++)
-        if (gamma->red[i] >> 8 != i || gamma->green[i] >> 8 != i || gamma->blue[i] >> 8 != i) return true;
-    return false;
-}
-
-static bool show(D3d9SwapChain *chain, HWND window, const RECT *source, const RECT *destination) {
-    RenderSurface front = displayable_front(chain);
-    if (!front.image) return false;
-    RenderPixels pixels = render_image_map(front, RENDER_MAP_READ);
-    WindowFrame frame = {pixels.bytes,
-                         pixels.width,
-                         pixels.height,
-                         pixels.row_pitch,
-                         (const WindowRect *)source,
-                         (const WindowRect *)destination,
-                         has_gamma(chain) ? &chain->gamma : NULL};
-    bool shown = window_present(&chain->output, window, &frame);
-    render_image_unmap(front);
-    return shown;
 }
 
 /* For how many refreshes of the display a frame is shown. 0 means that Present does not wait. */
@@ -103,14 +65,20 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
     for (UINT i = 0; flips(chain) && i < chain->parameters.BackBufferCount; i++)
         if (chain->buffers[i]->locked) return REFUSE("Present: a back buffer is locked");
 
-    if (!window) window = chain->parameters.hDeviceWindow;
-    if (!window_pace_frame(&chain->output, window, sync_interval(chain, flags), !(flags & D3DPRESENT_DONOTWAIT)))
-        return D3DERR_WASSTILLDRAWING;
+    PresentRequest request = {
+        .buffer = {.image = chain->buffers[0]->view.image},
+        .window = window ? window : chain->parameters.hDeviceWindow,
+        .source = (const WindowRect *)source,
+        .destination = (const WindowRect *)destination,
+        .gamma = chain->parameters.Windowed ? NULL : &chain->gamma,
+        .sync_interval = sync_interval(chain, flags),
+        .may_wait = !(flags & D3DPRESENT_DONOTWAIT),
+    };
+    PresentResult result = presenter_present(&chain->presenter, device->renderer, device->inspector, &request);
+    if (result == PRESENT_TOO_SOON) return D3DERR_WASSTILLDRAWING;
+    if (result == PRESENT_OUT_OF_MEMORY) return out_of_memory("a frame");
 
     rotate_buffers(chain);
-    render_flush(device->renderer);
-    inspect_end_frame(device->inspector);
-    if (window_wants_frames(window) && !show(chain, window, source, destination)) return out_of_memory("a frame");
     return device_present_status(device);
 }
 
@@ -124,7 +92,9 @@ HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destin
     if (surface->format->name != D3DFMT_A8R8G8B8 || surface->resource.pool == D3DPOOL_DEFAULT)
         return REFUSE("GetFrontBufferData needs a D3DFMT_A8R8G8B8 surface in D3DPOOL_SYSTEMMEM");
 
-    RenderSurface front = displayable_front(chain);
+    const D3d9Surface *back = chain->buffers[0];
+    PresentBuffer presented = {.image = back->is_on_display ? back->view.image : chain->front};
+    RenderSurface front = {.image = presenter_make_displayable(&chain->presenter, device->renderer, presented)};
     if (!front.image) return out_of_memory("a frame");
 
     /* Programs that pass a surface of the desktop's size expect a screenshot, so the frame goes where the window is. */
@@ -150,22 +120,12 @@ HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destin
     return surface_unlock(surface);
 }
 
-static uint64_t refresh_period(D3DDISPLAYMODE mode) { return 1000000000 / CLAMP(mode.RefreshRate, 24, 1000); }
-
-/* There is no real scanout, so the scan line is derived from the clock. The last twentieth of each refresh counts as
- * the vertical blank. */
 HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status) {
     (void)self;
     if (!status) return REFUSE("GetRasterStatus: pRasterStatus is null");
 
     D3DDISPLAYMODE mode = adapter_display_mode();
-    uint64_t period = refresh_period(mode);
-    uint64_t line = clock_nanoseconds() % period * (mode.Height + mode.Height / 19) / period;
-    *status = (D3DRASTER_STATUS){line >= mode.Height, line < mode.Height ? (UINT)line : 0};
+    uint32_t line = window_scan_line(mode.Height, mode.RefreshRate);
+    *status = (D3DRASTER_STATUS){line >= mode.Height, line < mode.Height ? line : 0};
     return D3D_OK;
-}
-
-void swap_chain_wait_for_blank(void) {
-    uint64_t period = refresh_period(adapter_display_mode());
-    thread_sleep(period - (clock_nanoseconds() + period / 20) % period);
 }

@@ -65,8 +65,7 @@ static void release_buffers(D3d9SwapChain *chain) {
         object_drop(chain->buffers[i]);
     }
     if (chain->front) render_image_release(chain->front);
-    if (chain->converted) render_image_release(chain->converted);
-    chain->converted = NULL;
+    presenter_forget_buffers(&chain->presenter);
 }
 
 HRESULT swap_chain_make_buffers(D3d9SwapChain *chain, const D3DPRESENT_PARAMETERS *parameters) {
@@ -105,7 +104,7 @@ HRESULT swap_chain_make_buffers(D3d9SwapChain *chain, const D3DPRESENT_PARAMETER
 static void destroy(D3d9Object *object) {
     D3d9SwapChain *chain = (D3d9SwapChain *)object;
     fullscreen_leave(chain);
-    window_output_release(&chain->output);
+    presenter_release(&chain->presenter);
     release_buffers(chain);
     memory_free(chain);
 }
@@ -145,7 +144,7 @@ static HRESULT WINAPI get_present_count(void *self, UINT *count) {
     const D3d9SwapChain *chain = self;
     LOCK_DEVICE(chain->object.device);
     if (!count) return REFUSE("GetLastPresentCount: pLastPresentCount is null");
-    *count = chain->present_count;
+    *count = chain->presenter.frame_count;
     return D3D_OK;
 }
 
@@ -259,7 +258,7 @@ static HRESULT WINAPI device_get_raster_status(IDirect3DDevice9Ex *self, UINT in
 static HRESULT WINAPI device_wait_for_blank(IDirect3DDevice9Ex *self, UINT index) {
     if (index) return refuse_swap_chain_index("WaitForVBlank");
     (void)self;
-    swap_chain_wait_for_blank();
+    window_wait_for_vertical_blank(adapter_display_mode().RefreshRate);
     return D3D_OK;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "d3d9/device.h"
 #include "d3d9/display/system.h"
-#include "window/window.h"
+#include "present/presenter.h"
 
 enum { MAX_BACK_BUFFERS = 3, MAX_BACK_BUFFERS_EX = 30 };
 
@@ -10,12 +10,10 @@ struct D3d9SwapChain {
     D3d9Object object;
     D3DPRESENT_PARAMETERS parameters; /* With every default filled in. */
     D3d9Surface *buffers[MAX_BACK_BUFFERS_EX];
-    RenderImage *front;     /* The frame last presented, unless buffers[0] is_on_display. */
-    RenderImage *converted; /* The same in one sample of X8R8G8B8, for buffers that are anything else. */
-    WindowOutput output;
+    RenderImage *front; /* The frame last presented, unless buffers[0] is_on_display. */
+    Presenter presenter;
     FocusWatch *focus;
     WindowGamma gamma;
-    UINT present_count;
 };
 
 /* swap_chain.c */
@@ -35,7 +33,6 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
                                   const RGNDATA *dirty, DWORD flags);
 HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destination);
 HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status);
-void swap_chain_wait_for_blank(void);
 
 /* Call this before a back buffer that doubles as the front buffer changes. It saves the presented frame in `front`.
  * `whole` says that the change will overwrite all of the back buffer. */

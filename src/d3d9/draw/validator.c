@@ -34,21 +34,7 @@ static HRESULT report_order(ShaderValidator *self) {
     return report(self, NULL, 0, OUT_OF_ORDER, "the calls must be Begin, Instruction for each one, and End");
 }
 
-static ULONG WINAPI add_ref(ShaderValidator *self) { return ++self->references; }
-
-static ULONG WINAPI release(ShaderValidator *self) {
-    ULONG left = --self->references;
-    if (!left) memory_free(self);
-    return left;
-}
-
-static HRESULT WINAPI query_interface(ShaderValidator *self, REFIID iid, void **result) {
-    if (!result) return E_POINTER;
-    *result = IsEqualGUID(iid, &IID_IUnknown) ? self : NULL;
-    if (!*result) return E_NOINTERFACE;
-    add_ref(self);
-    return S_OK;
-}
+DEFINE_UNKNOWN(validator, ShaderValidator, ShaderValidator, memory_free, &IID_IUnknown)
 
 static HRESULT WINAPI begin(ShaderValidator *self, ValidatorListener *listener, void *context, DWORD_PTR flags) {
     (void)flags;
@@ -107,6 +93,7 @@ static HRESULT WINAPI end(ShaderValidator *self) {
 }
 
 ShaderValidator *WINAPI Direct3DShaderValidatorCreate9(void) {
-    static const ValidatorMethods methods = {query_interface, add_ref, release, begin, instruction, end};
+    static const ValidatorMethods methods = {validator_query, validator_add_ref, validator_release,
+                                             begin,           instruction,       end};
     return memory_duplicate(&(ShaderValidator){.vtable = &methods, .references = 1}, sizeof(ShaderValidator));
 }

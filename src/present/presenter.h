@@ -1,0 +1,62 @@
+/* Takes a back buffer to the screen, for every front end's Present. The presenter paces frames, ends the renderer's and
+ * the debugger's frame, resolves and converts the buffer to 8-bit BGR, and hands it to src/window.
+ *
+ * A front end keeps what differs between the APIs: validating the call, and rotating its own buffers afterwards. */
+#pragma once
+#include "inspect/inspect.h"
+#include "window/window.h"
+
+/* How a buffer's stored values stand for colours. */
+typedef enum {
+    PRESENT_DISPLAY_VALUES, /* As the display takes them. */
+    PRESENT_SRGB,           /* The same, but a resolve must average the samples as linear light. */
+    PRESENT_LINEAR_HALVES,  /* Linear light, in R16G16B16A16_FLOAT. */
+    PRESENT_XR_BIAS,        /* DXGI's extended range, in R10G10B10A2, where 384 is black and 894 is white. */
+} PresentEncoding;
+
+typedef struct {
+    RenderImage *image;
+    PresentEncoding encoding;
+    /* Whether samples are resolved in the buffer's own format before it is converted, as in DXGI. Otherwise one blit
+     * does both, which only PRESENT_DISPLAY_VALUES allows. */
+    bool resolves_first;
+} PresentBuffer;
+
+typedef struct {
+    PresentBuffer buffer;
+    void *window;                           /* May be null. */
+    const WindowRect *source, *destination; /* Null for the whole buffer, and for the whole client area. */
+    const WindowGamma *gamma;               /* Null if no gamma ramp applies. */
+    uint32_t sync_interval;                 /* For how many refreshes of the display the frame is shown. */
+    bool may_wait;
+} PresentRequest;
+
+typedef enum {
+    PRESENT_DONE,
+    PRESENT_TOO_SOON, /* The request may not wait, and the program is too far ahead. Nothing has happened. */
+    PRESENT_OUT_OF_MEMORY,
+} PresentResult;
+
+/* What one swap chain keeps between frames. It starts zeroed. */
+typedef struct {
+    WindowOutput output; /* Front ends use this too, for display modes and full screen. */
+    uint32_t frame_count;
+
+    /* These are made when a frame first needs them. */
+    RenderImage *resolved, *converted;
+    uint8_t *transfer_table; /* From a channel's stored value to the display's. */
+} Presenter;
+
+/* `inspector` may be null. If the settings ask to stop after this frame, the process ends here. */
+PresentResult presenter_present(Presenter *presenter, Renderer *renderer, Inspector *inspector,
+                                const PresentRequest *request);
+
+/* Returns the buffer's picture in one sample of 8-bit blue, green and red. The image is the buffer's or the
+ * presenter's, so the caller must not release it. Returns null when memory runs out. */
+RenderImage *presenter_make_displayable(Presenter *presenter, Renderer *renderer, PresentBuffer buffer);
+
+/* Frees what was made for the buffers' size and format. Call it whenever the swap chain gets new buffers. */
+void presenter_forget_buffers(Presenter *presenter);
+
+/* Leaves full screen, and frees everything. */
+void presenter_release(Presenter *presenter);
