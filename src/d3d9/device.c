@@ -134,18 +134,6 @@ static HRESULT WINAPI check_residency(IDirect3DDevice9Ex *self, IDirect3DResourc
     return D3D_OK;
 }
 
-static HRESULT WINAPI set_patch_segments(IDirect3DDevice9Ex *self, float segments) {
-    ENTER_DEVICE(self);
-    if (segments > 1) log_error("SetNPatchMode: N-patches are not supported, as D3DCAPS9 says");
-    device->patch_segments = segments;
-    return D3D_OK;
-}
-
-static float WINAPI get_patch_segments(IDirect3DDevice9Ex *self) {
-    ENTER_DEVICE(self);
-    return device->patch_segments;
-}
-
 static HRESULT refuse_missing_feature(const char *feature) {
     return LOG_FAILURE(LOG_ERROR, D3DERR_INVALIDCALL, "%s are not supported, as D3DCAPS9 says", feature);
 }
@@ -195,8 +183,6 @@ static D3d9DeviceMethods methods = {
     .SetGPUThreadPriority = set_thread_priority,
     .GetGPUThreadPriority = get_thread_priority,
     .CheckResourceResidency = check_residency,
-    .SetNPatchMode = set_patch_segments,
-    .GetNPatchMode = get_patch_segments,
     METHOD(IDirect3DDevice9Ex, DrawRectPatch, draw_patch),
     METHOD(IDirect3DDevice9Ex, DrawTriPatch, draw_patch),
     .DeletePatch = delete_patch,

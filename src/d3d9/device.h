@@ -46,9 +46,8 @@ struct D3d9Device {
     D3d9Declaration *recent_fvf_declarations[16];
     D3d9Cursor cursor;
     D3DCLIPSTATUS9 clip_status;
-    UINT palette, frame_latency;
+    UINT frame_latency;
     INT thread_priority;
-    float patch_segments;
     D3d9State state;
 };
 

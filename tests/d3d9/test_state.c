@@ -14,6 +14,8 @@ static void set_marks(DWORD mark) {
     OK(device, SetLight, 1000, &(D3DLIGHT9){.Type = D3DLIGHT_POINT, .Range = (float)mark});
     OK(device, SetTransform, D3DTS_WORLDMATRIX(255), &(D3DMATRIX){._23 = (float)mark});
     OK(device, SetMaterial, &(D3DMATERIAL9){.Power = (float)mark});
+    OK(device, SetNPatchMode, (float)mark / 8);
+    OK(device, SetCurrentTexturePalette, mark);
 }
 
 static void check_marks(DWORD pixel, DWORD vertex, DWORD other) {
@@ -39,6 +41,11 @@ static void check_marks(DWORD pixel, DWORD vertex, DWORD other) {
                            (DWORD)material.Power};
     const DWORD expected[] = {pixel, pixel, pixel, vertex, vertex, vertex, other, other};
     assert_memory_equal(found, expected, sizeof found);
+
+    UINT palette;
+    OK(device, GetCurrentTexturePalette, &palette);
+    assert_int_equal(palette, other);
+    assert_int_equal((DWORD)(IDirect3DDevice9_GetNPatchMode(device) * 8), vertex);
 }
 
 TEST(created_blocks_hold_their_kind_of_state) {

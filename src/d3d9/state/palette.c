@@ -1,6 +1,7 @@
 /* Palettes are stored and returned, but have no effect: like shader model 3 cards, rhw cannot sample palettized
  * textures. */
 #include "d3d9/methods.h"
+#include "d3d9/state/slot_store.h"
 
 enum { PALETTE_SIZE = 256 };
 
@@ -27,15 +28,13 @@ static HRESULT WINAPI get_entries(IDirect3DDevice9Ex *self, UINT number, PALETTE
 }
 
 static HRESULT WINAPI set_current(IDirect3DDevice9Ex *self, UINT number) {
-    ENTER_DEVICE(self);
-    device->palette = number;
-    return D3D_OK;
+    return slot_set((D3d9Device *)self, SLOT_PALETTE, 0, 1, &number);
 }
 
 static HRESULT WINAPI get_current(IDirect3DDevice9Ex *self, UINT *number) {
     ENTER_DEVICE(self);
     if (!number) return REFUSE("GetCurrentTexturePalette: PaletteNumber is null");
-    *number = device->palette;
+    *number = device->state.palette;
     return D3D_OK;
 }
 

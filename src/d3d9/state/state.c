@@ -105,6 +105,16 @@ static HRESULT WINAPI get_clip_plane(IDirect3DDevice9Ex *self, DWORD index, floa
     return slot_get("GetClipPlane", (D3d9Device *)self, SLOT_CLIP_PLANE, MIN(index, STATE_CLIP_PLANES - 1), 1, plane);
 }
 
+static HRESULT WINAPI set_patch_segments(IDirect3DDevice9Ex *self, float segments) {
+    if (segments > 1) log_error("SetNPatchMode: N-patches are not supported, as D3DCAPS9 says");
+    return slot_set((D3d9Device *)self, SLOT_PATCH_SEGMENTS, 0, 1, &segments);
+}
+
+static float WINAPI get_patch_segments(IDirect3DDevice9Ex *self) {
+    ENTER_DEVICE(self);
+    return device->state.patch_segments;
+}
+
 ALWAYS_INLINE HRESULT check_constants(const char *method, const D3d9Device *device, D3d9Slot slot, UINT first,
                                       UINT count, const void *values) {
     uint32_t limit = slot_constant_count(device, slot);
@@ -209,6 +219,8 @@ void state_add_methods(D3d9DeviceMethods *methods) {
     methods->GetMaterial = get_material;
     methods->SetClipPlane = set_clip_plane;
     methods->GetClipPlane = get_clip_plane;
+    methods->SetNPatchMode = set_patch_segments;
+    methods->GetNPatchMode = get_patch_segments;
     methods->SetVertexShaderConstantF = set_vertex_floats;
     methods->GetVertexShaderConstantF = get_vertex_floats;
     methods->SetVertexShaderConstantI = set_vertex_integers;

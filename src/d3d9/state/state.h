@@ -82,6 +82,8 @@ typedef struct {
     D3d9Texture *textures[STATE_SAMPLERS];
     bool alpha_to_coverage; /* Set by AMD's extension, through a special value of D3DRS_POINTSIZE. */
     bool software_processing;
+    float patch_segments; /* From SetNPatchMode. This and the current palette have no effect on draws. */
+    UINT palette;
 
     D3d9Declaration *declaration;
     D3d9Stream streams[STATE_STREAMS];

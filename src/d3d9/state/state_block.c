@@ -146,6 +146,7 @@ static void add_vertex_state(D3d9StateBlock *block) {
     const D3d9State *state = &block->object.device->state;
     add_shader(block, SLOT_VERTEX_SHADER, SLOT_VERTEX_FLOAT);
     add_entry(block, SLOT_DECLARATION, 0, 1);
+    add_entry(block, SLOT_PATCH_SEGMENTS, 0, 1);
     add_each(block, SLOT_FREQUENCY, 0, STATE_STREAMS);
     for (size_t i = 0; i < state->lights.count; i++) {
         add_entry(block, SLOT_LIGHT, state->lights.items[i].index, 1);
@@ -166,6 +167,7 @@ static void add_other_state(D3d9StateBlock *block) {
     add_entry(block, SLOT_VIEWPORT, 0, 1);
     add_entry(block, SLOT_SCISSOR, 0, 1);
     add_entry(block, SLOT_MATERIAL, 0, 1);
+    add_entry(block, SLOT_PALETTE, 0, 1);
 }
 
 /* Hands the new block to the program, or releases it if memory ran out while it was being filled. */
