@@ -14,5 +14,10 @@ MISSING(D3D11CoreRegisterLayers, 2)
 MISSING(D3D11CreateDeviceForD3D12, 9)
 MISSING(D3D11On12CreateDevice, 10)
 
-/* Windows' own Direct3D 10 creates its devices through this export. */
-MISSING(D3D11CoreCreateDevice, 10)
+/* Windows' own Direct3D 10 creates its devices through this export. Programs probe for Direct3D 10 and fall back, so
+ * the failure is logged as information. */
+HRESULT WINAPI D3D11CoreCreateDevice(WORDS_10);
+HRESULT WINAPI D3D11CoreCreateDevice(WORDS_10) {
+    log_info("Direct3D 10 is not implemented");
+    return E_NOTIMPL;
+}

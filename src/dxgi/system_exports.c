@@ -27,7 +27,8 @@ WITHOUT_EFFECT(DXGIDisableVBlankVirtualization, 0)
  * Windows 7 passed one fewer, and later versions of Windows don't call it. */
 HRESULT WINAPI DXGID3D10CreateDevice(WORDS_7);
 HRESULT WINAPI DXGID3D10CreateDevice(WORDS_7) {
-    log_error("Direct3D 10 is not implemented, nor is Direct2D, which draws through it");
+    /* Programs probe for Direct3D 10 and fall back, so this is no more an error than a missing feature level is. */
+    log_info("Direct3D 10 is not implemented, nor is Direct2D, which draws through it");
     return DXGI_ERROR_UNSUPPORTED;
 }
 

@@ -1,5 +1,6 @@
 /* Refused calls are explained in Direct3D 11's own words, and questions about what there is are not mistakes. */
 #include "rig.h"
+#include "base/missing.h"
 #include "support/warnings.h"
 #include <dxgi1_5.h>
 
@@ -31,7 +32,7 @@ static void a_shader_is_told_which_level_it_needs(IGNORED void **state) {
     assert_logged("CreateComputeShader: a shader is refused: a register above u7 needs D3D_FEATURE_LEVEL_11_1");
 }
 
-static void creating_with_no_place_for_the_result_is_quiet(IGNORED void **state) {
+static void creating_with_a_null_result_is_quiet(IGNORED void **state) {
     D3D11_TEXTURE2D_DESC desc = rig_texture_desc(DXGI_FORMAT_BC1_UNORM, D3D11_BIND_RENDER_TARGET);
     warnings_listen();
 
@@ -68,12 +69,25 @@ static void probes_are_quiet(IGNORED void **state) {
     assert_string_equal(warnings_take(), "");
 }
 
+/* The exports through which Wine's and Windows' Direct3D 10 ask for a device. No header declares them. */
+HRESULT WINAPI DXGID3D10CreateDevice(WORDS_7);
+HRESULT WINAPI D3D11CoreCreateDevice(WORDS_10);
+
+static void probing_for_direct3d_10_is_quiet(IGNORED void **state) {
+    warnings_listen();
+
+    assert_int_equal(DXGID3D10CreateDevice(0, 0, 0, 0, 0, 0, 0), DXGI_ERROR_UNSUPPORTED);
+    assert_int_equal(D3D11CoreCreateDevice(0, 0, 0, 0, 0, 0, 0, 0, 0, 0), E_NOTIMPL);
+    assert_string_equal(warnings_take(), "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_refusal_names_the_method_the_values_and_the_result),
-        RIG_TEST(creating_with_no_place_for_the_result_is_quiet),
+        RIG_TEST(creating_with_a_null_result_is_quiet),
         RIG_TEST(a_shader_is_told_which_level_it_needs),
         RIG_TEST(probes_are_quiet),
+        RIG_TEST(probing_for_direct3d_10_is_quiet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
