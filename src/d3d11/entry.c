@@ -47,7 +47,8 @@ HRESULT WINAPI D3D11CreateDeviceAndSwapChain(IDXGIAdapter *adapter, D3D_DRIVER_T
     if (level_result) *level_result = 0;
     if (context) *context = NULL;
 
-    if ((UINT)type > D3D_DRIVER_TYPE_WARP || !adapter == (type == D3D_DRIVER_TYPE_UNKNOWN))
+    bool needs_adapter = type == D3D_DRIVER_TYPE_UNKNOWN;
+    if ((UINT)type > D3D_DRIVER_TYPE_WARP || needs_adapter != (adapter != NULL))
         return INVALID_ARGUMENT("DriverType must be D3D_DRIVER_TYPE_UNKNOWN with an adapter, and another without");
 
     D3D_FEATURE_LEVEL level = levels && level_count ? d3d11_choose_level(levels, level_count) : all_levels[0];

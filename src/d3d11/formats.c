@@ -20,7 +20,7 @@ static UINT color_support(const DxgiFormat *entry) {
     if (!entry->srgb) support |= CAN(BUFFER) | (entry->format == FORMAT_A8_UNORM ? 0 : CAN(IA_VERTEX_BUFFER));
 
     if (info->channels[0].bits == 32) support |= CAN(SO_BUFFER);
-    if (info->bytes == 12) return support;
+    if (info->bytes == 12) return support; /* The R32G32B32 formats can only be read. */
 
     support |= CAN(RENDER_TARGET) | CAN(MULTISAMPLE_RENDERTARGET) | CAN(MULTISAMPLE_LOAD);
     if (!format_is_integer(entry->format)) support |= CAN(BLENDABLE) | CAN(MIP_AUTOGEN) | CAN(MULTISAMPLE_RESOLVE);

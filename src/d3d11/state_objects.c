@@ -230,10 +230,15 @@ static HRESULT WINAPI create_depth(D3d11Device *device, const D3D11_DEPTH_STENCI
     D3D11_DEPTH_STENCIL_DESC *kept = &key.depth;
     kept->DepthEnable = desc->DepthEnable != 0;
     kept->StencilEnable = desc->StencilEnable != 0;
-    if (desc->DepthEnable) kept->DepthWriteMask = desc->DepthWriteMask, kept->DepthFunc = desc->DepthFunc;
+    if (desc->DepthEnable) {
+        kept->DepthWriteMask = desc->DepthWriteMask;
+        kept->DepthFunc = desc->DepthFunc;
+    }
     if (desc->StencilEnable) {
-        kept->StencilReadMask = desc->StencilReadMask, kept->StencilWriteMask = desc->StencilWriteMask;
-        kept->FrontFace = desc->FrontFace, kept->BackFace = desc->BackFace;
+        kept->StencilReadMask = desc->StencilReadMask;
+        kept->StencilWriteMask = desc->StencilWriteMask;
+        kept->FrontFace = desc->FrontFace;
+        kept->BackFace = desc->BackFace;
     }
 
     if ((UINT)kept->DepthWriteMask > D3D11_DEPTH_WRITE_MASK_ALL ||

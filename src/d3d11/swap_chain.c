@@ -4,10 +4,12 @@
 static HRESULT check_desc(const D3d11Device *device, const DXGI_SWAP_CHAIN_DESC1 *desc) {
     if (!(d3d11_format_support(device->level, desc->Format) & D3D11_FORMAT_SUPPORT_DISPLAY))
         return INVALID_ARGUMENT("a swap chain cannot have the format %s", api_name_of_dxgi_format(desc->Format).text);
-    if ((UINT)desc->SwapEffect > DXGI_SWAP_EFFECT_FLIP_DISCARD || desc->SwapEffect == 2 || desc->Stereo)
-        return INVALID_CALL("a swap chain has an unknown effect, or is stereo");
+    bool is_known_effect = (UINT)desc->SwapEffect <= DXGI_SWAP_EFFECT_SEQUENTIAL ||
+                           desc->SwapEffect == DXGI_SWAP_EFFECT_FLIP_SEQUENTIAL ||
+                           desc->SwapEffect == DXGI_SWAP_EFFECT_FLIP_DISCARD;
+    if (!is_known_effect || desc->Stereo) return INVALID_CALL("a swap chain has an unknown effect, or is stereo");
     bool flips = d3d11_is_flip_model(desc->SwapEffect);
-    if (desc->BufferCount < 1u + flips || desc->BufferCount > DXGI_MAX_SWAP_CHAIN_BUFFERS)
+    if (desc->BufferCount < (flips ? 2u : 1u) || desc->BufferCount > DXGI_MAX_SWAP_CHAIN_BUFFERS)
         return INVALID_CALL("a swap chain has 1 to 16 buffers, and at least 2 in the flip model");
     if (desc->SampleDesc.Count != 1 && desc->SwapEffect != DXGI_SWAP_EFFECT_DISCARD)
         return INVALID_CALL("only a swap chain with DXGI_SWAP_EFFECT_DISCARD can be multisampled");
@@ -57,7 +59,8 @@ static HRESULT make_buffers(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
     presenter_forget_buffers(&chain->presenter);
     memcpy(chain->buffers, buffers, sizeof buffers);
     chain->desc = desc;
-    chain->source_width = desc.Width, chain->source_height = desc.Height;
+    chain->source_width = desc.Width;
+    chain->source_height = desc.Height;
     return S_OK;
 }
 
@@ -77,7 +80,9 @@ static HRESULT WINAPI resize_buffers(D3d11SwapChain *chain, UINT count, UINT wid
     }
 
     DXGI_SWAP_CHAIN_DESC1 desc = chain->desc;
-    desc.Width = width, desc.Height = height, desc.Flags = flags;
+    desc.Width = width;
+    desc.Height = height;
+    desc.Flags = flags;
     if (count) desc.BufferCount = count;
     if (format) desc.Format = format;
     return make_buffers(chain, desc);
@@ -106,7 +111,8 @@ static void cover_display(D3d11SwapChain *chain, WindowMode mode) {
  * device. */
 static HRESULT WINAPI set_fullscreen(D3d11SwapChain *chain, BOOL is_fullscreen, IDXGIOutput *output) {
     if (!is_fullscreen && output) return INVALID_CALL("SetFullscreenState: a window has no output");
-    if (!is_fullscreen == !!chain->fullscreen.Windowed) return S_OK;
+    bool was_fullscreen = !chain->fullscreen.Windowed;
+    if (was_fullscreen == (is_fullscreen != FALSE)) return S_OK;
 
     chain->fullscreen.Windowed = !is_fullscreen;
     if (is_fullscreen) {
@@ -208,15 +214,17 @@ static HRESULT WINAPI use_transform(IGNORED D3d11SwapChain *chain, IGNORED void 
 }
 
 static HRESULT WINAPI set_source_size(D3d11SwapChain *chain, UINT width, UINT height) {
-    if (width - 1 >= chain->desc.Width || height - 1 >= chain->desc.Height)
+    if (!width || !height || width > chain->desc.Width || height > chain->desc.Height)
         return INVALID_ARGUMENT("SetSourceSize: the size does not lie in the buffers");
-    chain->source_width = width, chain->source_height = height;
+    chain->source_width = width;
+    chain->source_height = height;
     return S_OK;
 }
 
 static HRESULT WINAPI get_source_size(D3d11SwapChain *chain, UINT *width, UINT *height) {
     if (!width || !height) return INVALID_ARGUMENT("GetSourceSize: pWidth or pHeight is null");
-    *width = chain->source_width, *height = chain->source_height;
+    *width = chain->source_width;
+    *height = chain->source_height;
     return S_OK;
 }
 

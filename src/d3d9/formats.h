@@ -52,5 +52,6 @@ static inline bool d3d9_format_has(const D3d9FormatTraits *format, uint32_t trai
 }
 
 static inline void unpack_color(D3DCOLOR color, float rgba[4]) {
-    for (uint32_t i = 0; i < 4; i++) rgba[i] = format_float_from_byte(color >> (i == 3 ? 24 : 16 - 8 * i));
+    const uint32_t shifts[4] = {16, 8, 0, 24};
+    for (uint32_t i = 0; i < 4; i++) rgba[i] = format_float_from_byte(color >> shifts[i]);
 }

@@ -20,7 +20,8 @@ static HRESULT WINAPI enum_adapters(DxgiFactory *factory, UINT index, void **res
 }
 
 static HRESULT WINAPI enum_by_luid(DxgiFactory *factory, LUID luid, REFIID iid, void **result) {
-    return adapter_at(factory, luid.LowPart != ADAPTER_LUID || luid.HighPart, iid, result);
+    bool is_ours = luid.LowPart == ADAPTER_LUID && !luid.HighPart;
+    return adapter_at(factory, is_ours ? 0 : UINT32_MAX, iid, result);
 }
 
 static HRESULT WINAPI enum_by_preference(DxgiFactory *factory, UINT index, IGNORED DXGI_GPU_PREFERENCE preference,
@@ -39,7 +40,8 @@ static HRESULT WINAPI create_software_adapter(DxgiFactory *factory, IGNORED HMOD
 /* The flags only switch off DXGI's watching of a window's messages. rhw never watches them, so there is nothing to
  * do. */
 static HRESULT WINAPI make_window_association(IGNORED DxgiFactory *factory, IGNORED HWND window, UINT flags) {
-    return flags > 7 ? INVALID_CALL("MakeWindowAssociation: unknown flags %#x", flags) : S_OK;
+    enum { KNOWN_FLAGS = 7 };
+    return flags > KNOWN_FLAGS ? INVALID_CALL("MakeWindowAssociation: unknown flags %#x", flags) : S_OK;
 }
 
 static HRESULT WINAPI get_window_association(IGNORED DxgiFactory *factory, HWND *window) {

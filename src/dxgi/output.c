@@ -54,7 +54,10 @@ static HRESULT find_mode(const DXGI_MODE_DESC *wanted, void *found, size_t size,
         return INVALID_CALL("FindClosestMatchingMode needs both sides or neither, and a format or a device");
 
     WindowMode modes[WINDOW_MAX_MODES], goal = window_current_mode(), best = goal;
-    if (wanted->Width) goal.width = wanted->Width, goal.height = wanted->Height;
+    if (wanted->Width) {
+        goal.width = wanted->Width;
+        goal.height = wanted->Height;
+    }
     if (wanted->RefreshRate.Denominator)
         goal.refresh_rate = wanted->RefreshRate.Numerator / wanted->RefreshRate.Denominator;
 
@@ -63,7 +66,10 @@ static HRESULT find_mode(const DXGI_MODE_DESC *wanted, void *found, size_t size,
     for (uint32_t i = window_list_modes(modes); i--;) {
         uint64_t distance = ((gap(modes[i].width, goal.width) + gap(modes[i].height, goal.height)) << 16) +
                             gap(modes[i].refresh_rate, goal.refresh_rate);
-        if (distance < least) least = distance, best = modes[i];
+        if (distance < least) {
+            least = distance;
+            best = modes[i];
+        }
     }
 
     DXGI_MODE_DESC1 desc = describe_mode(best, wanted->Format ? wanted->Format : DXGI_FORMAT_R8G8B8A8_UNORM);

@@ -34,7 +34,10 @@ static bool shrink(float (*means)[4], uint32_t columns, RenderPixels pixels, For
 
 static void spread_depths(float (*means)[4], size_t count) {
     float nearest = 1, furthest = 0;
-    for (size_t i = 0; i < count; i++) nearest = MIN(nearest, means[i][0]), furthest = MAX(furthest, means[i][0]);
+    for (size_t i = 0; i < count; i++) {
+        nearest = MIN(nearest, means[i][0]);
+        furthest = MAX(furthest, means[i][0]);
+    }
     for (size_t i = 0; i < count; i++)
         means[i][0] = means[i][1] = means[i][2] =
             furthest - nearest > 1e-5f ? (means[i][0] - nearest) / (furthest - nearest) : furthest;

@@ -211,7 +211,10 @@ bool replay_output(const PixelReplay *replay, PrimitiveRange range, IrUsage usag
         ir_append(builder, filter.real, keep_one_output, &filter);
     }
 
-    if (!filter.has_output && usage != IR_DEPTH) return ir_abandon(builder), false;
+    if (!filter.has_output && usage != IR_DEPTH) {
+        ir_abandon(builder);
+        return false;
+    }
     if (!filter.has_output) ir_output(builder, 0, 0, ir_system(builder, IR_PIXEL_POSITION, 2));
     return capture(replay, range, finish_shader(replay, builder), value);
 }

@@ -56,7 +56,11 @@ void subject_primitive_indices(const InspectedDraw *subject, uint32_t primitive,
     uint32_t first = is_list(topology) ? primitive * subject->vertices_per_primitive : primitive;
     uint32_t swap = topology == RENDER_TRIANGLE_STRIP && primitive % 2,
              positions[3] = {first, first + 1 + swap, first + 2 - swap};
-    if (topology == RENDER_TRIANGLE_FAN) positions[0] = first + 1, positions[1] = first + 2, positions[2] = 0;
+    if (topology == RENDER_TRIANGLE_FAN) {
+        positions[0] = first + 1;
+        positions[1] = first + 2;
+        positions[2] = 0;
+    }
     for (uint32_t i = 0; i < subject->vertices_per_primitive; i++) indices[i] = index_at(subject, positions[i]);
 }
 

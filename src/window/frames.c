@@ -59,10 +59,11 @@ static bool save(const RgbFrame *picture, const char *folder, const char *kind) 
 
 /* Counts the pixels that differ, and turns `expected` into a difference picture: dimmed, with those pixels magenta. */
 static size_t mark_differences(uint8_t *expected, const RgbFrame *picture) {
+    static const uint8_t magenta[3] = {255, 0, 255};
     size_t count = 0;
     for (size_t at = 0; at < (size_t)picture->width * picture->height * 3; at += 3) {
         bool differs = memcmp(expected + at, picture->rgb + at, 3) != 0;
-        for (size_t i = 0; i < 3; i++) expected[at + i] = differs ? (i == 1 ? 0 : 255) : expected[at + i] / 4;
+        for (size_t i = 0; i < 3; i++) expected[at + i] = differs ? magenta[i] : expected[at + i] / 4;
         count += differs;
     }
     return count;

@@ -19,7 +19,7 @@ static bool have_same_size(const D3d11View *a, const D3d11View *b) {
  * since a clear of the bound targets covers only the area that they share. */
 static int shared_slot(const OutputMergerBindings *bound, const D3d11View *view) {
     int slot = -1;
-    for (int i = 0; i <= RENDER_MAX_TARGETS; i++) {
+    for (int i = 0; i <= DEPTH_SLOT; i++) {
         if (bound->all[i] && !have_same_size(bound->all[i], view)) return -1;
         if (bound->all[i] == view) slot = i;
     }
@@ -35,7 +35,7 @@ static void run_clear(D3d11Device *device, const void *command) {
     OutputMergerBindings alone = {0};
     int slot = shared_slot(outputs, view);
     if (slot < 0) {
-        slot = view->kind == VIEW_DSV ? RENDER_MAX_TARGETS : 0;
+        slot = view->kind == VIEW_DSV ? DEPTH_SLOT : 0;
         alone.all[slot] = view;
         outputs = &alone;
     }

@@ -20,7 +20,8 @@ typedef struct {
     D3d11View *resources[RENDER_MAX_TEXTURES];
 } StageBindings;
 
-enum { OUTPUT_SLOTS = RENDER_MAX_TARGETS + 1 + RENDER_MAX_UAVS };
+/* In OutputMergerBindings' `all`, the depth-stencil view follows the render targets, and the UAVs follow it. */
+enum { DEPTH_SLOT = RENDER_MAX_TARGETS, OUTPUT_SLOTS = DEPTH_SLOT + 1 + RENDER_MAX_UAVS };
 
 /* The output merger's bindings. `all` lets loops treat the three kinds alike. */
 typedef union {

@@ -113,12 +113,12 @@ static void WINAPI copy_region(D3d11Context *context, D3d11Resource *to, UINT to
     }
 
     CopyCommand call = {COMMAND(run_copy, CopyCommand, .is_predicated = true, .objects = {to, from}),
-                        to_subresource,
-                        x,
-                        y,
-                        z,
-                        from_subresource,
-                        source};
+                        .to_subresource = to_subresource,
+                        .x = x,
+                        .y = y,
+                        .z = z,
+                        .from_subresource = from_subresource,
+                        .box = source};
     d3d11_submit(context, &call.command);
 }
 

@@ -13,10 +13,10 @@ static bool allows(const D3d11Resource *resource, D3D11_MAP type) {
 
 static HRESULT map_immediate(D3d11Resource *resource, UINT subresource, D3D11_MAP type, RenderPixels *pixels) {
     static const RenderMapMode modes[] = {[D3D11_MAP_READ] = RENDER_MAP_READ,
-                                          RENDER_MAP_WRITE,
-                                          RENDER_MAP_WRITE,
-                                          RENDER_MAP_DISCARD,
-                                          RENDER_MAP_NO_OVERWRITE};
+                                          [D3D11_MAP_WRITE] = RENDER_MAP_WRITE,
+                                          [D3D11_MAP_READ_WRITE] = RENDER_MAP_WRITE,
+                                          [D3D11_MAP_WRITE_DISCARD] = RENDER_MAP_DISCARD,
+                                          [D3D11_MAP_WRITE_NO_OVERWRITE] = RENDER_MAP_NO_OVERWRITE};
     D3d11Device *device = resource->object.device;
     LOCK_DEVICE(device);
 

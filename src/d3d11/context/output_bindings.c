@@ -99,7 +99,7 @@ static void set_counters(D3d11Context *context, UINT count, D3d11View *const *vi
 
 static bool have_same_samples(const OutputMergerBindings *outputs) {
     UINT samples = 0;
-    for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++)
+    for (uint32_t i = 0; i <= DEPTH_SLOT; i++)
         if (outputs->all[i]) samples |= outputs->all[i]->resource->desc.samples.Count;
     return !(samples & (samples - 1));
 }
@@ -109,7 +109,10 @@ static void WINAPI set_outputs(D3d11Context *context, UINT color_count, D3d11Vie
     GUARD(context);
     bool sets_targets = color_count != D3D11_KEEP_RENDER_TARGETS_AND_DEPTH_STENCIL;
     bool sets_uavs = uav_count != D3D11_KEEP_UNORDERED_ACCESS_VIEWS;
-    if (!sets_targets) color_count = 0, depth = NULL;
+    if (!sets_targets) {
+        color_count = 0;
+        depth = NULL;
+    }
     if (!sets_uavs) uav_count = 0;
 
     if (color_count > RENDER_MAX_TARGETS || (uav_count && !d3d11_range_fits(first_uav, uav_count, RENDER_MAX_UAVS))) {

@@ -63,6 +63,7 @@ static void translate_shader(D3d11Device *device, IrStage stage, const D3d11Shad
 }
 
 static void translate_stages(D3d11Device *device, uint64_t changed) {
+    /* These masks have a bit for each stage. A new shader may read other slots, so it makes the others dirty too. */
     uint32_t shaders = changed >> GROUP_SHADER, constants = shaders | changed >> GROUP_CONSTANTS;
     uint32_t textures = shaders | changed >> GROUP_SAMPLERS | changed >> GROUP_RESOURCES;
     FOR_EACH_BIT (stage, (constants | textures) & low_bits(RENDER_ALL_STAGES)) {
@@ -117,8 +118,10 @@ static void translate_viewports(D3d11Device *device) {
     /* Below feature level 11_0, viewports are truncated to whole pixels. */
     for (UINT i = 0; device->level < D3D_FEATURE_LEVEL_11_0 && i < device->state->area.viewport_count; i++) {
         RenderViewport *viewport = &render->stages.viewports[i];
-        viewport->x = (float)(int)viewport->x, viewport->y = (float)(int)viewport->y;
-        viewport->width = (float)(int)viewport->width, viewport->height = (float)(int)viewport->height;
+        viewport->x = (float)(int)viewport->x;
+        viewport->y = (float)(int)viewport->y;
+        viewport->width = (float)(int)viewport->width;
+        viewport->height = (float)(int)viewport->height;
     }
 
     render->raster.viewport = render->stages.viewports[0];
@@ -173,13 +176,16 @@ static void translate_depth(D3d11Device *device) {
 
 void d3d11_describe_targets(const D3d11Device *device, const OutputMergerBindings *outputs, RenderTargets *targets) {
     memset(targets, 0, sizeof *targets);
-    for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++) {
+    for (uint32_t i = 0; i <= DEPTH_SLOT; i++) {
         const D3d11View *view = d3d11_unless_foreign(device, outputs->all[i]);
         if (!view) continue;
 
-        *(i < RENDER_MAX_TARGETS ? &targets->colors[i] : &targets->depth) = d3d11_view_surface(view);
+        if (i == DEPTH_SLOT)
+            targets->depth = d3d11_view_surface(view);
+        else
+            targets->colors[i] = d3d11_view_surface(view);
         targets->formats[i] = view->texture.format;
-        targets->depth_is_fixed = i == RENDER_MAX_TARGETS && !(view->aspects & ASPECT_MAIN);
+        targets->depth_is_fixed = i == DEPTH_SLOT && !(view->aspects & ASPECT_MAIN);
         targets->layers = targets->layers ? MIN(targets->layers, view->texture.layer_count) : view->texture.layer_count;
     }
 }

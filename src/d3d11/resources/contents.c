@@ -34,7 +34,9 @@ void d3d11_write(D3d11Resource *resource, UINT subresource, RenderBox box, const
     if (resource->image) {
         to.bytes += (size_t)box.z * to.slice_pitch + (size_t)format_row_count(resource->format, box.y) * to.row_pitch +
                     format_row_bytes(resource->format, box.x);
-        to.width = box.width, to.height = box.height, to.depth = box.depth;
+        to.width = box.width;
+        to.height = box.height;
+        to.depth = box.depth;
         d3d11_copy_rows(resource->format, to, data);
         render_image_unmap_part(
             d3d11_surface(resource, subresource),

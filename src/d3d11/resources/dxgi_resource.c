@@ -11,19 +11,16 @@ static const struct {
 D3d11ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usage) {
     UINT bind = 0;
     for (size_t i = 0; i < COUNT_OF(usages); i++) bind |= usage & usages[i].usage ? usages[i].bind : 0;
-    return (D3d11ResourceDesc){D3D11_RESOURCE_DIMENSION_TEXTURE2D,
-                               surface->Width,
-                               surface->Height,
-                               1,
-                               1,
-                               1,
-                               surface->Format,
-                               surface->SampleDesc,
-                               D3D11_USAGE_DEFAULT,
-                               bind,
-                               0,
-                               0,
-                               0};
+    return (D3d11ResourceDesc){.dimension = D3D11_RESOURCE_DIMENSION_TEXTURE2D,
+                               .width = surface->Width,
+                               .height = surface->Height,
+                               .depth = 1,
+                               .levels = 1,
+                               .layers = 1,
+                               .format = surface->Format,
+                               .samples = surface->SampleDesc,
+                               .usage = D3D11_USAGE_DEFAULT,
+                               .bind = bind};
 }
 
 static HRESULT WINAPI get_usage(D3d11Interface *secondary, DXGI_USAGE *usage) {

@@ -12,7 +12,8 @@ static UINT WINAPI get_eviction_priority(D3d11Resource *resource) { return resou
 
 /* The four fields that every kind of resource description has, in their order there. */
 #define USAGE_OF(desc) (desc)->usage, (desc)->bind, (desc)->cpu_access, (desc)->misc
-#define USAGE_FROM(desc) (desc)->Usage, (desc)->BindFlags, (desc)->CPUAccessFlags, (desc)->MiscFlags
+#define USAGE_FROM(desc) \
+    .usage = (desc)->Usage, .bind = (desc)->BindFlags, .cpu_access = (desc)->CPUAccessFlags, .misc = (desc)->MiscFlags
 
 static void WINAPI describe_buffer(D3d11Resource *resource, D3D11_BUFFER_DESC *result) {
     const D3d11ResourceDesc *desc = &resource->desc;
@@ -75,11 +76,19 @@ static Format stored_format(const D3d11ResourceDesc *desc) {
 static bool allocate(D3d11Resource *resource) {
     const D3d11ResourceDesc *desc = &resource->desc;
     Renderer *renderer = resource->object.device->renderer;
-    if (desc->cpu_access && !(resource->mapped = memory_zeroed(d3d11_subresource_count(resource), sizeof(bool))))
-        return false;
-    if (desc->bind & D3D11_BIND_CONSTANT_BUFFER) return (resource->constants = memory_zeroed_aligned(desc->width));
-    if (desc->dimension == D3D11_RESOURCE_DIMENSION_BUFFER)
-        return (resource->buffer = render_buffer_create(renderer, desc->width));
+    if (desc->cpu_access) {
+        resource->mapped = memory_zeroed(d3d11_subresource_count(resource), sizeof(bool));
+        if (!resource->mapped) return false;
+    }
+
+    if (desc->bind & D3D11_BIND_CONSTANT_BUFFER) {
+        resource->constants = memory_zeroed_aligned(desc->width);
+        return resource->constants != NULL;
+    }
+    if (desc->dimension == D3D11_RESOURCE_DIMENSION_BUFFER) {
+        resource->buffer = render_buffer_create(renderer, desc->width);
+        return resource->buffer != NULL;
+    }
 
     RenderImageDesc image = {.format = resource->format,
                              .width = desc->width,
@@ -88,7 +97,8 @@ static bool allocate(D3d11Resource *resource) {
                              .layers = desc->layers,
                              .levels = desc->levels,
                              .samples = desc->samples.Count};
-    return (resource->image = render_image_create(renderer, &image));
+    resource->image = render_image_create(renderer, &image);
+    return resource->image != NULL;
 }
 
 HRESULT d3d11_create_resource(D3d11Device *device, D3d11ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
@@ -123,9 +133,16 @@ static HRESULT WINAPI create_buffer(D3d11Device *device, const D3D11_BUFFER_DESC
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
 
-    D3d11ResourceDesc common = {
-        D3D11_RESOURCE_DIMENSION_BUFFER, desc->ByteWidth, 1, 1, 1, 1, DXGI_FORMAT_UNKNOWN, {1, 0}, USAGE_FROM(desc),
-        desc->StructureByteStride};
+    D3d11ResourceDesc common = {.dimension = D3D11_RESOURCE_DIMENSION_BUFFER,
+                                .width = desc->ByteWidth,
+                                .height = 1,
+                                .depth = 1,
+                                .levels = 1,
+                                .layers = 1,
+                                .format = DXGI_FORMAT_UNKNOWN,
+                                .samples = {1, 0},
+                                .stride = desc->StructureByteStride,
+                                USAGE_FROM(desc)};
     return d3d11_create_resource(device, common, data, result);
 }
 
@@ -136,16 +153,15 @@ static HRESULT WINAPI create_1d(D3d11Device *device, const D3D11_TEXTURE1D_DESC 
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
 
-    D3d11ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE1D,
-                                desc->Width,
-                                1,
-                                1,
-                                desc->MipLevels,
-                                desc->ArraySize,
-                                desc->Format,
-                                {1, 0},
-                                USAGE_FROM(desc),
-                                0};
+    D3d11ResourceDesc common = {.dimension = D3D11_RESOURCE_DIMENSION_TEXTURE1D,
+                                .width = desc->Width,
+                                .height = 1,
+                                .depth = 1,
+                                .levels = desc->MipLevels,
+                                .layers = desc->ArraySize,
+                                .format = desc->Format,
+                                .samples = {1, 0},
+                                USAGE_FROM(desc)};
     return d3d11_create_resource(device, common, data, result);
 }
 
@@ -156,16 +172,15 @@ static HRESULT WINAPI create_2d(D3d11Device *device, const D3D11_TEXTURE2D_DESC 
     if (FAILED(hr)) return hr;
 
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
-    D3d11ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE2D,
-                                desc->Width,
-                                desc->Height,
-                                1,
-                                desc->MipLevels,
-                                desc->ArraySize,
-                                desc->Format,
-                                desc->SampleDesc,
-                                USAGE_FROM(desc),
-                                0};
+    D3d11ResourceDesc common = {.dimension = D3D11_RESOURCE_DIMENSION_TEXTURE2D,
+                                .width = desc->Width,
+                                .height = desc->Height,
+                                .depth = 1,
+                                .levels = desc->MipLevels,
+                                .layers = desc->ArraySize,
+                                .format = desc->Format,
+                                .samples = desc->SampleDesc,
+                                USAGE_FROM(desc)};
     return d3d11_create_resource(device, common, data, result);
 }
 
@@ -176,16 +191,15 @@ static HRESULT WINAPI create_3d(D3d11Device *device, const D3D11_TEXTURE3D_DESC 
     if (FAILED(hr)) return hr;
     if (!desc) return INVALID_ARGUMENT("pDesc is null");
 
-    D3d11ResourceDesc common = {D3D11_RESOURCE_DIMENSION_TEXTURE3D,
-                                desc->Width,
-                                desc->Height,
-                                desc->Depth,
-                                desc->MipLevels,
-                                1,
-                                desc->Format,
-                                {1, 0},
-                                USAGE_FROM(desc),
-                                0};
+    D3d11ResourceDesc common = {.dimension = D3D11_RESOURCE_DIMENSION_TEXTURE3D,
+                                .width = desc->Width,
+                                .height = desc->Height,
+                                .depth = desc->Depth,
+                                .levels = desc->MipLevels,
+                                .layers = 1,
+                                .format = desc->Format,
+                                .samples = {1, 0},
+                                USAGE_FROM(desc)};
     return d3d11_create_resource(device, common, data, result);
 }
 

@@ -111,7 +111,8 @@ static bool resolve_range(UINT first, UINT *count, UINT total, UINT step) {
 /* Writes the description that a null pDesc stands for: the whole resource, in its own format. */
 static void describe_whole(D3d11View *view) {
     const D3d11ResourceDesc *desc = &view->resource->desc;
-    ViewShape shape = (desc->samples.Count > 1 ? MULTISAMPLED : SINGLE) + (desc->layers > 1);
+    ViewShape shape = desc->layers > 1 ? ARRAY : SINGLE;
+    if (desc->samples.Count > 1) shape = desc->layers > 1 ? MULTISAMPLED_ARRAY : MULTISAMPLED;
     if (view->kind == VIEW_SRV && desc->misc & D3D11_RESOURCE_MISC_TEXTURECUBE)
         shape = desc->layers >= 12 ? CUBE_ARRAY : CUBE;
 
@@ -242,10 +243,14 @@ static bool allocate_extras(D3d11View *view, UINT flags) {
                                 .buffer = view->texture.buffer,
                                 .buffer_offset =
                                     view->texture.first_element * format_info(view->texture.format)->bytes};
-        return (view->row = render_image_create(device->renderer, &desc));
+        view->row = render_image_create(device->renderer, &desc);
+        return view->row != NULL;
     }
 
-    return !view->texture.stride || !flags || (view->texture.counter = render_buffer_create(device->renderer, 4));
+    /* The only flags that a structured buffer's view can have are APPEND and COUNTER. */
+    if (!view->texture.stride || !flags) return true;
+    view->texture.counter = render_buffer_create(device->renderer, sizeof(uint32_t));
+    return view->texture.counter != NULL;
 }
 
 static HRESULT create_view(const char *method, D3d11Device *device, ViewKind kind, D3d11Resource *resource,
@@ -272,6 +277,8 @@ static HRESULT create_view(const char *method, D3d11Device *device, ViewKind kin
 
     D3d11View *view = d3d11_create(device, &kinds[kind].class, sizeof *view);
     if (!view) return out_of_memory("a view");
+
+    /* Take everything from the validated plan but the object header. */
     memcpy(&view->resource, &plan.resource, sizeof plan - offsetof(D3d11View, resource));
     d3d11_hold(resource);
 

@@ -81,9 +81,9 @@ HRESULT swap_chain_make_buffers(D3d9SwapChain *chain, const D3DPRESENT_PARAMETER
     /* Build the new buffers aside, so that a failure leaves the old ones. */
     D3d9SwapChain made = {0};
     HRESULT status = D3D_OK;
-    for (UINT i = 0;
-         i < parameters->BackBufferCount && SUCCEEDED(status = surface_create(device, &request, &made.buffers[i]));
-         i++) {
+    for (UINT i = 0; i < parameters->BackBufferCount; i++) {
+        status = surface_create(device, &request, &made.buffers[i]);
+        if (FAILED(status)) break;
         made.buffers[i]->swap_chain = chain;
         object_adopt(&made.buffers[i]->resource.object);
     }

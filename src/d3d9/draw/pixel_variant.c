@@ -36,9 +36,11 @@ static IrValue read_argument(IrBuilder *builder, StageSources sources, uint32_t 
 
 static IrValue signed_dot(IrBuilder *builder, CombinerKey key, StageSources sources) {
     IrValue vectors[2][3];
-    for (uint32_t i = 0; i < 6; i++) {
-        IrValue value = read_argument(builder, sources, key.arguments[1 + i / 3], i % 3);
-        vectors[i / 3][i % 3] = IR(builder, SUB, value, ir_float(builder, 0.5f));
+    for (uint32_t operand = 0; operand < 2; operand++) {
+        for (uint32_t i = 0; i < 3; i++) {
+            IrValue value = read_argument(builder, sources, key.arguments[1 + operand], i);
+            vectors[operand][i] = IR(builder, SUB, value, ir_float(builder, 0.5f));
+        }
     }
     return times(builder, ir_dot(builder, vectors[0], vectors[1], 3), 4);
 }

@@ -33,7 +33,10 @@ static D3d9Variant *compile_variant(Renderer *renderer, IrStage stage, const D3d
     /* Fixed function need not propagate infinities and NaNs, so the builder may fold multiplications by 0. */
     if (!shader) builder.flags = IR_ASSUME_FINITE;
 
-    (stage == IR_VERTEX ? draw_emit_vertex_variant : draw_emit_pixel_variant)(&builder, shader, key, &outputs);
+    if (stage == IR_VERTEX)
+        draw_emit_vertex_variant(&builder, shader, key, &outputs);
+    else
+        draw_emit_pixel_variant(&builder, shader, key, &outputs);
     sm1_emit_outputs(&builder, &outputs);
 
     Status status = ir_finish(&builder, &code);

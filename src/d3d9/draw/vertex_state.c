@@ -143,6 +143,8 @@ static Float4 cross(Float4 a, Float4 b) {
 /* Computes the upper left 3 by 3 of the inverse transpose. A matrix that has no inverse is used unchanged. */
 static void find_normal_matrix(const Float4 matrix[4], Float4 normal[3]) {
     Float4 a = matrix[0], b = matrix[1], c = matrix[2], d = matrix[3];
+
+    /* The 2 by 2 minors of the first two rows and of the last two, from which the whole inverse follows. */
     Float4 s = cross(a, b), t = cross(c, d), u = a * b[3] - b * a[3], v = c * d[3] - d * c[3];
     Float4 products = s * v + t * u;
     float determinant = products[0] + products[1] + products[2], scale = 1 / determinant;

@@ -43,10 +43,13 @@ void draw_emit_normalize(IrBuilder *builder, IrValue vector[3]) {
  * need. */
 static IrMatrix cofactors(IrBuilder *builder, const IrMatrix *matrix) {
     IrMatrix result = {0};
-    for (uint32_t i = 0; i < 9; i++) {
-        const IrValue *a = matrix->at[(i / 3 + 1) % 3], *b = matrix->at[(i / 3 + 2) % 3];
-        IrValue product = IR(builder, MUL, a[(i + 1) % 3], b[(i + 2) % 3]);
-        result.at[i / 3][i % 3] = IR(builder, SUB, product, IR(builder, MUL, a[(i + 2) % 3], b[(i + 1) % 3]));
+    for (uint32_t row = 0; row < 3; row++) {
+        const IrValue *a = matrix->at[(row + 1) % 3], *b = matrix->at[(row + 2) % 3];
+        for (uint32_t column = 0; column < 3; column++) {
+            uint32_t next = (column + 1) % 3, last = (column + 2) % 3;
+            IrValue product = IR(builder, MUL, a[next], b[last]);
+            result.at[row][column] = IR(builder, SUB, product, IR(builder, MUL, a[last], b[next]));
+        }
     }
     return result;
 }

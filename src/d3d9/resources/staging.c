@@ -38,7 +38,10 @@ static bool allocate(D3d9Surface *surface) {
 }
 
 static void exchange_byte(uint8_t *staged, uint8_t *stored, bool to_image) {
-    *(to_image ? stored : staged) = *(to_image ? staged : stored);
+    if (to_image)
+        *stored = *staged;
+    else
+        *staged = *stored;
 }
 
 static void exchange_planes(const D3d9Surface *surface, RenderPixels staged, RenderPixels stored, bool to_image) {
