@@ -8,16 +8,34 @@
 
 /* Every SDL function that rhw calls. A program that links SDL statically exports only the symbols that some shared
  * library refers to, so dlsym alone would miss them. rhw therefore has a weak reference to each. */
+/* clang-format off */
 #define FOR_EACH_FUNCTION(X) \
     X(SDL_BlitSurfaceScaled) \
     X(SDL_CreateRGBSurfaceWithFormatFrom) \
     X(SDL_CreateSurfaceFrom) \
-    X(SDL_DestroySurface) X(SDL_FreeSurface) X(SDL_GetClosestFullscreenDisplayMode) X(SDL_GetCurrentDisplayMode) \
-        X(SDL_GetCurrentVideoDriver) X(SDL_GetDisplayMode) X(SDL_GetError) X(SDL_GetFullscreenDisplayModes) \
-            X(SDL_GetPrimaryDisplay) X(SDL_GetWindowSize) X(SDL_GetWindowSizeInPixels) X(SDL_GetWindowSurface) \
-                X(SDL_SetHintWithPriority) X(SDL_SetWindowDisplayMode) X(SDL_SetWindowFullscreen) \
-                    X(SDL_SetWindowFullscreenMode) X(SDL_SetWindowSize) X(SDL_SyncWindow) X(SDL_UpdateWindowSurface) \
-                        X(SDL_UpperBlitScaled) X(SDL_WasInit) X(SDL_free)
+    X(SDL_DestroySurface) \
+    X(SDL_FreeSurface) \
+    X(SDL_GetClosestFullscreenDisplayMode) \
+    X(SDL_GetCurrentDisplayMode) \
+    X(SDL_GetCurrentVideoDriver) \
+    X(SDL_GetDisplayMode) \
+    X(SDL_GetError) \
+    X(SDL_GetFullscreenDisplayModes) \
+    X(SDL_GetPrimaryDisplay) \
+    X(SDL_GetWindowSize) \
+    X(SDL_GetWindowSizeInPixels) \
+    X(SDL_GetWindowSurface) \
+    X(SDL_SetHintWithPriority) \
+    X(SDL_SetWindowDisplayMode) \
+    X(SDL_SetWindowFullscreen) \
+    X(SDL_SetWindowFullscreenMode) \
+    X(SDL_SetWindowSize) \
+    X(SDL_SyncWindow) \
+    X(SDL_UpdateWindowSurface) \
+    X(SDL_UpperBlitScaled) \
+    X(SDL_WasInit) \
+    X(SDL_free)
+/* clang-format on */
 
 #define DECLARE(name) __attribute__((weak, visibility("default"))) extern const char linked_##name __asm__(#name);
 FOR_EACH_FUNCTION(DECLARE)

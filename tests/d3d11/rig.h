@@ -10,7 +10,7 @@
 #define GIVES(result, ...) assert_int_equal((uint32_t)CALL(__VA_ARGS__), (uint32_t)(result))
 #define OK(...) GIVES(S_OK, __VA_ARGS__)
 #define DO(...) CALL(context, __VA_ARGS__)
-/* Makes an object that is released after the test. */
+/* Creates an object that is released after the test. */
 #define MAKE(Kind, result, ...) \
     do { \
         OK(gpu, Create##Kind, __VA_ARGS__, (void *)(result)); \
@@ -32,15 +32,15 @@ int rig_tear_down(void **state);
 #define RIG_TEST(test) cmocka_unit_test_setup_teardown(test, rig_set_up, rig_tear_down)
 
 void rig_keep(void *object);
-/* Fails unless the last message since the last call has these words. */
+/* Fails unless the newest log message since the previous check contains these words. */
 void assert_logged(const char *words);
-/* Gives another context what the immediate one starts with. */
+/* Gives another context the bindings that the immediate context has at the start of a test. */
 void rig_prepare(ID3D11DeviceContext1 *other);
 
 ID3DBlob *rig_compile(const char *source, const char *profile);
-/* From a function named main. The profile says which interface it is. */
+/* Compiles the function `main`. The profile decides which shader interface the result has. */
 void *rig_shader(const char *source, const char *profile);
-/* Sets a pixel shader that gives the first constant of slot 0, and a buffer there. */
+/* Binds a constant buffer to slot 0, and a pixel shader that outputs its first constant. */
 ID3D11Buffer *rig_set_color(ID3D11DeviceContext1 *on, uint32_t color);
 
 void *rig_buffer(UINT bind, UINT misc, UINT stride, const void *data, UINT size);

@@ -152,7 +152,7 @@ static void threads_make_objects_while_one_draws(IGNORED void **state) {
     assert_int_equal(rig_pixel(canvas, 3, 3), GREEN);
 }
 
-/* Makes one of most things, draws through a list, and presents. Gives the first failure. */
+/* Creates most kinds of object, draws through a command list, and presents. Returns the first failure. */
 static HRESULT run_program(const void *bytes, size_t size, void **objects) {
 #define STEP(...) \
     if (FAILED(status = (__VA_ARGS__))) return status

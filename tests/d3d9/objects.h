@@ -31,7 +31,7 @@ static inline IDirect3DVertexBuffer9 *make_vertices(UINT size, DWORD usage, D3DP
     return buffer;
 }
 
-/* These two give no reference: the device or the texture keeps the surface alive. */
+/* These two add no reference: the device or the texture keeps the surface alive. */
 static inline IDirect3DSurface9 *back_buffer(UINT index) {
     IDirect3DSurface9 *surface;
     OK(device, GetBackBuffer, 0, index, D3DBACKBUFFER_TYPE_MONO, &surface);
@@ -60,7 +60,7 @@ static inline void show_level(void *texture, DWORD level) {
     fixture_draw_quad(WHITE, 0);
 }
 
-/* Puts a Direct3D 9Ex device in the place of the fixture's. */
+/* Replaces the fixture's device with a Direct3D 9Ex device. */
 static inline IDirect3DDevice9Ex *switch_to_ex(void) {
     IDirect3D9Ex *direct3d;
     IDirect3DDevice9Ex *ex;

@@ -1,10 +1,10 @@
-/* The adapter: its identity, its modes, and that what it says of formats is what creation does. */
+/* The adapter: its identity, its modes, and that CheckDeviceFormat agrees with the Create methods. */
 #include "base/settings.h"
 #include "d3d9/objects.h"
 #include "format/d3d9.h"
 #include <stdlib.h>
 
-/* The device keeps it alive. */
+/* Adds no reference: the device keeps the result alive. */
 static IDirect3D9 *direct3d(void) {
     IDirect3D9 *result;
     OK(device, GetDirect3D, &result);

@@ -71,7 +71,7 @@ TEST(a_buffer_outside_video_memory_stays_put_while_draws_copy_from_it) {
         memcpy(numbers, (uint16_t[]){0, 7, (uint16_t)(2 + x % 2), 0}, 8);
         OK(vertices, Unlock);
         OK(indices, Unlock);
-        /* Now and then, enough draws to go back to referring to the buffers. */
+        /* Now and then, draw often enough that draws stop copying from the buffers: see pinned.h. */
         for (UINT i = 0; i < (x % 8 ? 1 : 2000); i++) OK(device, DrawIndexedPrimitive, D3DPT_POINTLIST, 4, 0, 1, 1, 2);
         OK(device, DrawPrimitive, D3DPT_POINTLIST, POINTS - 1, 1);
     }
@@ -95,7 +95,7 @@ TEST(cube_faces_follow_each_other_on_16_byte_boundaries) {
 TEST(pitches_and_offsets_follow_the_format) {
     static const struct {
         D3DFORMAT format;
-        INT pitch, offset; /* Of 20 pixels, and of the pixel (4, 8). */
+        INT pitch, offset; /* The pitch of 20 pixels, and the offset of the pixel (4, 8). */
     } cases[] = {{D3DFMT_A8R8G8B8, 80, 656}, {D3DFMT_R8G8B8, 60, 492}, {D3DFMT_DXT1, 40, 88},
                  {D3DFMT_DXT5, 80, 176},     {D3DFMT_YUY2, 40, 328},   {D3DFMT_ATI2, 20, 164}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -49,7 +49,7 @@ static void *any_object(Caller *caller, Kind kind) {
     return caller->objects[kind][below(caller, COUNT_OF(*caller->objects))];
 }
 
-/* Lets go of an object, and gives its place. */
+/* Releases an object, and returns its slot. */
 static void *free_place(Caller *caller, Kind kind) {
     void **place = &caller->objects[kind][below(caller, COUNT_OF(*caller->objects))];
     if (*place) RELEASE((IUnknown *)*place);

@@ -4,7 +4,7 @@
 static const D3DMATRIX doubling = {.m = {{2, 0, 0, 0}, {0, 2, 0, 0}, {0, 0, 2, 0}, {0, 0, 0, 1}}};
 static const D3DMATRIX moving = {.m = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {3, 0, 0, 1}}};
 
-/* One piece of state of each kind that blocks tell apart, all set to one number. */
+/* Sets some pixel state, vertex state and other state, all from one number. */
 static void set_marks(DWORD mark) {
     OK(device, SetRenderState, D3DRS_ALPHAREF, mark);
     OK(device, SetSamplerState, D3DVERTEXTEXTURESAMPLER3, D3DSAMP_BORDERCOLOR, mark);

@@ -7,11 +7,11 @@
 #define STAGE(stage, name, value) OK(device, SetTextureStageState, stage, D3DTSS_##name, value)
 #define SAMPLER(sampler, name, value) OK(device, SetSamplerState, sampler, D3DSAMP_##name, value)
 
-/* Makes a square of four floats a pixel the render target. */
+/* Binds a square render target with four floats a pixel. */
 void use_float_target(UINT size);
-/* Of that target. */
+/* Reads a pixel of the float target. */
 void read_floats(uint32_t x, uint32_t y, float pixel[4]);
-/* Fails with `what` unless each is within the tolerance, which grows with values above 1. */
+/* Fails with `what` unless each component is within the tolerance, which grows with values above 1. */
 void assert_floats(const char *what, const float actual[4], const float expected[4], float tolerance);
 #define ASSERT_PIXEL(x, y, ...) \
     do { \
@@ -27,14 +27,14 @@ void use_shader(const char *source);
 void use_declaration(const D3DVERTEXELEMENT9 *elements);
 void use_transform(D3DTRANSFORMSTATETYPE which, D3DMATRIX matrix);
 D3DMATRIX scaling_then_translation(float scale, float x, float y, float z);
-/* Binds a texture and leaves it to the device. */
+/* Binds a texture that only the device keeps alive. */
 void use_texture(DWORD sampler, void *texture);
 
 void clear(void);
 /* How many pixels of the back buffer are not 0. */
 uint32_t count_lit(void);
 
-/* Seeded. */
+/* Random numbers, from a fixed seed. */
 uint32_t random_below(uint32_t limit);
 float random_between(float low, float high);
 

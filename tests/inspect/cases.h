@@ -22,5 +22,5 @@ void move_screen_triangle(float distance);
 /* Either may be null, for fixed function. */
 void use_shaders(const char *vertex_assembly, const char *pixel_assembly);
 void use_texture(void);
-/* Binds one, and clears only the colour. */
+/* Binds a depth buffer, and clears only the colour. */
 void use_fresh_depth_buffer(void);

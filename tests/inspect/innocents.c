@@ -1,4 +1,4 @@
-/* Right programs that look like one of the mistakes in mistakes.c. `innocents NAME` runs one, and `rhw run --check`
+/* Correct programs that look like one of the mistakes in mistakes.c. `innocents NAME` runs one, and `rhw run --check`
  * must find nothing. With no argument, it lists the names. */
 #include "cases.h"
 

@@ -83,7 +83,7 @@ static void rectangles_choose_what_goes_where(void **window) {
 static void full_screen_is_undone(void **window) {
     WindowMode mode = window_current_mode();
     uint32_t width, height;
-    assert_int_equal(mode.width, 1024); /* That of the driver's display, and not rhw's own default. */
+    assert_int_equal(mode.width, 1024); /* The SDL driver's width, not rhw's default. */
     window_enter_fullscreen(&output, *window, mode);
     assert_true(is_fullscreen(*window));
     window_leave_fullscreen(&output);
