@@ -1,11 +1,6 @@
 /* The factory, the adapter, its output, and swap chains. */
-#include "base/system/file.h"
-#include "base/settings.h"
 #include "rig.h"
-#include <stb/stb_image.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include "support/saved_frames.h"
 
 static IDXGIFactory2 *make_factory(void) {
     IDXGIFactory2 *factory;
@@ -92,28 +87,18 @@ static void every_display_format_is_shown(IGNORED void **state) {
                  {DXGI_FORMAT_B8G8R8A8_UNORM, 4, 64},
                  {DXGI_FORMAT_R8G8B8A8_UNORM_SRGB, 4, 137},
                  {DXGI_FORMAT_R10G10B10A2_UNORM, 1, 64},
+                 {DXGI_FORMAT_R10G10B10_XR_BIAS_A2_UNORM, 1, 0},
                  {DXGI_FORMAT_R16G16B16A16_FLOAT, 1, 137}};
-    char folder[] = "/tmp/rhw-frames-XXXXXX", path[64];
-    setenv("RHW_OUT", mkdtemp(folder), 1);
-    settings_reload();
+    saved_frames_begin();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         IDXGISwapChain1 *chain = make_chain(cases[i].format, cases[i].samples, DXGI_SWAP_EFFECT_DISCARD);
         ID3D11RenderTargetView *view = bind_back_buffer(chain);
         rig_keep(view);
         DO(ClearRenderTargetView, view, (float[]){1, .25f, 0, 1});
         OK(chain, Present, 0, 0);
-        snprintf(path, sizeof path, "%s/frame-%06zu.png", folder, i);
-        int columns, rows;
-        Text png = {0};
-        assert_true(file_read(path, 1 << 20, &png));
-        uint8_t *pixels = stbi_load_from_memory((uint8_t *)png.characters, (int)png.length, &columns, &rows, NULL, 3);
-        text_free(&png);
-        unlink(path);
-        assert_non_null(pixels);
-        assert_memory_equal(pixels + 3 * (SIDE * SIDE - 1), ((uint8_t[]){255, cases[i].quarter, 0}), 3);
-        stbi_image_free(pixels);
+        assert_int_equal(saved_frames_take_pixel(), 0xff0000 | cases[i].quarter << 8);
     }
-    rmdir(folder);
+    saved_frames_end();
 }
 
 int main(void) {
