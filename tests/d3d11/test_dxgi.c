@@ -23,7 +23,14 @@ static ID3D11RenderTargetView *bind_back_buffer(IDXGISwapChain1 *chain) {
     ID3D11RenderTargetView *view;
     void *buffer;
     OK(chain, GetBuffer, 0, &IID_ID3D11Texture2D, &buffer);
-    OK(gpu, CreateRenderTargetView, buffer, NULL, &view);
+
+    /* Nothing can be drawn in the biased format itself, so its buffer is viewed as plain UNORM. */
+    DXGI_SWAP_CHAIN_DESC1 desc;
+    OK(chain, GetDesc1, &desc);
+    D3D11_RENDER_TARGET_VIEW_DESC unbiased = {.Format = DXGI_FORMAT_R10G10B10A2_UNORM,
+                                              .ViewDimension = D3D11_RTV_DIMENSION_TEXTURE2D};
+    bool is_biased = desc.Format == DXGI_FORMAT_R10G10B10_XR_BIAS_A2_UNORM;
+    OK(gpu, CreateRenderTargetView, buffer, is_biased ? &unbiased : NULL, &view);
     com_release(buffer);
     DO(OMSetRenderTargets, 1, &view, NULL);
     return view;
