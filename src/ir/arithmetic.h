@@ -1,4 +1,5 @@
-/* What each arithmetic operation computes. The constant folder and the SIMD stages both use this, so they agree. */
+/* What each arithmetic operation computes, for a vector of lanes. The constant folder and the renderer's kernels both
+ * use this one definition, so a folded result has the same bits as a computed one. */
 #pragma once
 #include "base/simd_math.h"
 #include "ir/ops.h"
@@ -14,21 +15,25 @@ ALWAYS_INLINE VFloat ir_sum_of_products(const VUint *factors, uint32_t terms, bo
     return sum;
 }
 
+/* v_truncate gives INT32_MIN for a number that is too large. Inverting those bits makes that INT32_MAX. */
 ALWAYS_INLINE VInt ir_float_to_int(VFloat a) { return (v_truncate(a) ^ (a >= 0x1p31f)) & ~v_is_nan(a); }
 
+/* The processors convert only to signed integers, so 2³¹ is taken off a large number first and put back as a bit. */
 ALWAYS_INLINE VUint ir_float_to_uint(VFloat a) {
     VInt high = a >= 0x1p31f;
     VInt low_part = v_truncate(v_max(a - v_keep(high, v_float(0x1p31f)), v_float(0)));
     return (VUint)(low_part | (high & INT32_MIN) | (a >= 0x1p32f));
 }
 
-/* A double's quotient is never near enough to the next whole number to round up to it. */
+/* Unsigned division, done in doubles, whose quotient never rounds up to the next whole number. Divisors below 2 are
+ * kept out of the division, so that the quotient fits a signed integer. The caller deals with a divisor of 0. */
 ALWAYS_INLINE VUint ir_quotient(VUint a, VUint b) {
     VDouble dividend = __builtin_convertvector((VInt)a ^ INT32_MIN, VDouble) + 0x1p31;
     VDouble divisor = __builtin_convertvector((VInt)v_umax(b, v_uint(2)) ^ INT32_MIN, VDouble) + 0x1p31;
     return v_choose_bits(b == 1, a, (VUint) __builtin_convertvector(dividend / divisor, VInt));
 }
 
+/* The upper 32 bits of each unsigned product. The even and the odd lanes are multiplied apart, as 64-bit numbers. */
 ALWAYS_INLINE VUint ir_high_product(VUint a, VUint b) {
     typedef uint64_t Pairs __attribute__((vector_size(4 * LANES)));
     Pairs even = ((Pairs)a & UINT32_MAX) * ((Pairs)b & UINT32_MAX), odd = ((Pairs)a >> 32) * ((Pairs)b >> 32);
@@ -49,10 +54,12 @@ ALWAYS_INLINE VUint ir_reverse_bits(VUint x) {
     return x;
 }
 
-/* The place of the highest bit, of a number that has no two side by side and so does not round up. */
+/* The index of the highest set bit, read from the exponent of the number as a float. The bit below the highest must be
+ * clear, or the conversion could round up to the next power of two. */
 ALWAYS_INLINE VUint ir_exponent(VUint x) { return ((VUint)v_to_float((VInt)x) >> 23 & 0xff) - 127; }
 
-/* `arguments` has at least three members, whatever the operation. */
+/* `arguments` has at least three members, whatever the operation. They are x, y and z as unsigned integers, a, b and c
+ * as floats, and i and j as signed integers. */
 ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *arguments) {
     VUint x = arguments[0], y = arguments[1], z = arguments[2];
     VFloat a = (VFloat)x, b = (VFloat)y, c = (VFloat)z;
@@ -93,7 +100,8 @@ ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *argument
     case IR_FTOU: return ir_float_to_uint(a);
     case IR_ITOF: return (VUint)v_to_float(i);
     case IR_UTOF: return (VUint)(v_to_float((VInt)(x >> 16)) * 65536 + v_to_float((VInt)(x & 0xffff)));
-    case IR_F32TOF16: /* Towards zero. */ return v_to_half(a) + (VUint)(v_abs(v_from_half(v_to_half(a))) > v_abs(a));
+    /* This rounds towards zero: where the nearest half is too large, the comparison's all ones subtract 1. */
+    case IR_F32TOF16: return v_to_half(a) + (VUint)(v_abs(v_from_half(v_to_half(a))) > v_abs(a));
     case IR_F16TOF32: return (VUint)v_from_half(x);
     case IR_INEG: return -x;
     case IR_IADD: return x + y;

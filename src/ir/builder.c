@@ -1,4 +1,5 @@
-/* Adds instructions, sharing those that repeat. Brackets and variables are in builder_flow.c. */
+/* The core of the builder: it adds instructions, and eliminates common subexpressions with a hash table. Control flow
+ * and variables are in builder_flow.c, and the algebra is in simplify.c. */
 #include "ir/builder.h"
 #include "ir/simplify.h"
 
@@ -12,7 +13,7 @@ IrValue ir_out_of_memory(IrBuilder *builder) {
     return 0;
 }
 
-static IrValue add(IrBuilder *builder, IrInstruction instruction) {
+static IrValue add_instruction(IrBuilder *builder, IrInstruction instruction) {
     IrProgram *program = &builder->program;
     IrValue value = (IrValue)program->code.count;
     if (value >= IR_MAX_INSTRUCTIONS) return ir_fail(builder, "the program has too many instructions");
@@ -30,12 +31,12 @@ static IrValue add(IrBuilder *builder, IrInstruction instruction) {
 
 void ir_begin(IrBuilder *builder, IrStage stage) {
     *builder = (IrBuilder){.program.stage = stage};
-    add(builder, (IrInstruction){.op = IR_NOP});
+    add_instruction(builder, (IrInstruction){.op = IR_NOP});
 }
 
 static void free_working_memory(IrBuilder *builder) {
-    memory_free(builder->shared);
-    builder->shared = NULL;
+    memory_free(builder->expressions);
+    builder->expressions = NULL;
     ARRAY_FREE(builder->hidden);
     ARRAY_FREE(builder->scoped);
     ARRAY_FREE(builder->known);
@@ -70,40 +71,44 @@ static bool is_same(const IrInstruction *a, const IrInstruction *b) {
            (!a->argument_count || !memcmp(a->arguments, b->arguments, a->argument_count * sizeof(IrValue)));
 }
 
-static IrValue *find_shared(const IrBuilder *builder, const IrInstruction *instruction) {
+/* The table's entry that holds an equal instruction, or else the empty entry where this instruction belongs. */
+static IrValue *find_expression(const IrBuilder *builder, const IrInstruction *instruction) {
     for (size_t i = hash_of(instruction);; i++) {
-        IrValue *slot = &builder->shared[i & (builder->shared_capacity - 1)];
+        IrValue *slot = &builder->expressions[i & (builder->expression_capacity - 1)];
         if (!*slot || is_same(ir_at(&builder->program, *slot), instruction)) return slot;
     }
 }
 
-static bool grow_shared(IrBuilder *builder) {
-    IrValue *old = builder->shared;
-    size_t old_capacity = builder->shared_capacity, capacity = MAX(old_capacity * 4, 512);
+static bool grow_expressions(IrBuilder *builder) {
+    IrValue *old = builder->expressions;
+    size_t old_capacity = builder->expression_capacity, capacity = MAX(old_capacity * 4, 512);
     IrValue *grown = memory_zeroed(capacity, sizeof *grown);
     if (!grown) return false;
-    builder->shared = grown;
-    builder->shared_capacity = capacity;
+    builder->expressions = grown;
+    builder->expression_capacity = capacity;
     for (size_t i = 0; i < old_capacity; i++)
-        if (old[i]) *find_shared(builder, ir_at(&builder->program, old[i])) = old[i];
+        if (old[i]) *find_expression(builder, ir_at(&builder->program, old[i])) = old[i];
     memory_free(old);
     return true;
 }
 
-static IrValue share(IrBuilder *builder, const IrInstruction *instruction) {
-    if (builder->shared_count * 2 >= builder->shared_capacity && !grow_shared(builder))
+/* An equal instruction can be reused unless its bracket has closed. In that case the new instruction takes its
+ * entry. */
+static IrValue reuse_or_add(IrBuilder *builder, const IrInstruction *instruction) {
+    if (builder->expression_count * 2 >= builder->expression_capacity && !grow_expressions(builder))
         return ir_out_of_memory(builder);
-    IrValue *slot = find_shared(builder, instruction);
+    IrValue *slot = find_expression(builder, instruction);
     if (*slot && !builder->hidden.items[*slot]) return *slot;
-    builder->shared_count += !*slot;
-    return *slot = add(builder, *instruction);
+    builder->expression_count += !*slot;
+    return *slot = add_instruction(builder, *instruction);
 }
 
-/* Handles what a constant first argument settles. */
-static bool settle(IrBuilder *builder, const IrInstruction *instruction, IrValue *value) {
+/* Folds the operations, other than arithmetic, that a constant first argument decides. If it returns true, `value` is
+ * the result, or 0 for an instruction that is dropped. */
+static bool fold_by_first_argument(IrBuilder *builder, const IrInstruction *instruction, IrValue *value) {
     uint32_t bits;
     *value = 0;
-    if (!instruction->argument_count || !ir_is_constant(&builder->program, instruction->arguments[0], &bits))
+    if (!instruction->argument_count || !ir_is_constant(&builder->program, instruction->arguments[IR_OPERAND], &bits))
         return false;
     switch (instruction->op) {
     case IR_DISCARD:
@@ -137,11 +142,13 @@ IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t 
     if (imm) instruction.imm = *imm;
     if (ir_has_trait(&instruction, IR_ARITHMETIC)) {
         instruction.flags = builder->flags;
-        if ((value = ir_simplify(builder, &instruction)) || ir_failed(builder)) return value;
-    } else if (settle(builder, &instruction, &value)) {
+        value = ir_simplify(builder, &instruction);
+        if (value || ir_failed(builder)) return value;
+    } else if (fold_by_first_argument(builder, &instruction, &value)) {
         return value;
     }
-    return ir_has_trait(&instruction, IR_REPEATABLE) ? share(builder, &instruction) : add(builder, instruction);
+    return ir_has_trait(&instruction, IR_REPEATABLE) ? reuse_or_add(builder, &instruction)
+                                                     : add_instruction(builder, instruction);
 }
 
 IrValue ir_bits(IrBuilder *builder, uint32_t bits) {
@@ -184,6 +191,8 @@ IrValue ir_extract(IrBuilder *builder, IrValue tuple, uint32_t component) {
 }
 
 IrValue ir_dot(IrBuilder *builder, const IrValue *a, const IrValue *b, uint32_t count) {
+    assert(count >= 1 && count <= 4);
+
     IrValue factors[8];
     for (uint32_t i = 0; i < count; i++) {
         factors[2 * i] = a[i];

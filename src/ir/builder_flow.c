@@ -1,5 +1,8 @@
-/* Brackets and variables. The builder follows which value each variable holds, and logs each change made inside a
- * bracket, so that an ELSE can undo them and the bracket's end can forget them. */
+/* The builder's control flow and variables.
+ *
+ * The builder tracks the value that each variable holds, so most loads need no instruction. Every change inside a
+ * bracket goes on an undo log. An ELSE undoes the changes of the first side. The end of an IF or a loop forgets the
+ * value of each variable in the log, since that now depends on the path taken. */
 #include "ir/builder.h"
 
 static void set_known(IrBuilder *builder, IrVariable variable, IrValue value) {
@@ -32,7 +35,8 @@ IrValue ir_load(IrBuilder *builder, IrVariable variable) {
 
 void ir_store(IrBuilder *builder, IrVariable variable, IrValue value) {
     if (!is_usable(builder, variable)) return;
-    /* Back ends may leave a variable's starting 0 out, so a store of a constant always stands. */
+    /* A store of the value that the variable already holds is dropped, unless that is a constant. Back ends skip a
+     * variable's initial 0 where they can, so a store of 0 may be needed even though the builder knows the value. */
     uint32_t bits;
     if (value && builder->known.items[variable] == value && !ir_is_constant(&builder->program, value, &bits)) return;
     ir_emit(builder, IR_STORE, &value, 1, IR_IMM(.variable = variable));
@@ -58,7 +62,8 @@ static void open_scope(IrBuilder *builder, IrValue start) {
     if (!ir_failed(builder)) builder->scopes[builder->depth++] = (IrScope){start, builder->changes.count};
 }
 
-/* Hides the values of the innermost bracket, if that was opened by one of the two operations. */
+/* Checks that the innermost bracket was opened by one of the two operations, and bars its values from further reuse.
+ * Returns the bracket, or null after a failure. */
 static IrScope *leave_scope(IrBuilder *builder, IrOp opener, IrOp other_opener) {
     IrScope *scope = builder->depth && !ir_failed(builder) ? &builder->scopes[builder->depth - 1] : NULL;
     IrOp op = scope ? ir_at(&builder->program, scope->start)->op : IR_NOP;

@@ -1,143 +1,157 @@
-/* Removes what no effect depends on. The program is walked backwards with the set of variables that are still to be
- * read. A loop's end needs that set as it stands at the loop's start, so the walk repeats until nothing grows. */
+/* Dead code elimination. An instruction is needed if it has a side effect or if a needed instruction uses its value. A
+ * STORE is needed if its variable is live, which means that a needed LOAD may read it. An IF or a loop is needed if
+ * anything inside it is.
+ *
+ * The pass is a backward liveness analysis. The variables that are live at a loop's end are those that are live at its
+ * start, which a backward walk meets later. So the walk repeats until nothing changes. */
 #include "ir/ir.h"
 
+/* An IF or a loop that the walk is inside. */
 typedef struct {
-    IrValue end, middle; /* The middle is the ELSE. */
+    IrValue end, middle; /* The middle is the ELSE, if there is one and the code after it is needed. */
     bool is_needed;
-    uint64_t *after, *other; /* What is read after the bracket; and from the ELSE, or the loop's start, on. */
-} Bracket;
+    /* The variables that are live after the END_IF or END_LOOP, and at the start of an IF's second side. */
+    uint64_t *after, *other;
+} LivenessBracket;
 
 typedef struct {
     IrProgram *program;
     Arena arena;
-    size_t words; /* In a set of variables. */
+    size_t words; /* The length of a set of variables, which has a bit for each. */
     bool *is_needed, *array_is_read;
-    uint64_t **loop_starts; /* By END_LOOP. */
-    uint64_t *live;
-    Bracket brackets[IR_MAX_NESTING + 1];
+    uint64_t **loop_starts; /* By the value of an END_LOOP: the variables that are live at the start of its loop. */
+    uint64_t *live;         /* The variables that are live at the current instruction. */
+    LivenessBracket brackets[IR_MAX_NESTING + 1];
     uint32_t depth;
-    bool grew;
-} Walk;
+    bool has_changed;
+} Liveness;
 
-static void copy_set(const Walk *walk, uint64_t *to, const uint64_t *from) {
-    memcpy(to, from, walk->words * sizeof *to);
+static void copy_set(const Liveness *liveness, uint64_t *to, const uint64_t *from) {
+    memcpy(to, from, liveness->words * sizeof *to);
 }
 
-static bool join_set(const Walk *walk, uint64_t *to, const uint64_t *from) {
+/* Adds one set to another, and returns whether that has grown. */
+static bool join_set(const Liveness *liveness, uint64_t *to, const uint64_t *from) {
     uint64_t added = 0;
-    for (size_t i = 0; i < walk->words; i++) {
+    for (size_t i = 0; i < liveness->words; i++) {
         added |= from[i] & ~to[i];
         to[i] |= from[i];
     }
     return added;
 }
 
-static uint64_t *set_at(Walk *walk, uint64_t **location) {
-    if (!*location) *location = ARENA_NEW(&walk->arena, uint64_t, walk->words);
+/* Sets are allocated at their first use. */
+static uint64_t *set_at(Liveness *liveness, uint64_t **location) {
+    if (!*location) *location = ARENA_NEW(&liveness->arena, uint64_t, liveness->words);
     return *location;
 }
 
-static void enter(Walk *walk, IrValue end) {
-    Bracket *bracket = &walk->brackets[++walk->depth];
+/* The walk goes backwards, so it enters an IF or a loop at its end. */
+static void enter_bracket(Liveness *liveness, IrValue end) {
+    LivenessBracket *bracket = &liveness->brackets[++liveness->depth];
     bracket->end = end;
     bracket->middle = 0;
-    bracket->is_needed = walk->is_needed[end];
-    copy_set(walk, set_at(walk, &bracket->after), walk->live);
-    if (ir_at(walk->program, end)->op == IR_END_LOOP)
-        copy_set(walk, walk->live, set_at(walk, &walk->loop_starts[end]));
+    bracket->is_needed = liveness->is_needed[end];
+    copy_set(liveness, set_at(liveness, &bracket->after), liveness->live);
+    if (ir_at(liveness->program, end)->op == IR_END_LOOP)
+        copy_set(liveness, liveness->live, set_at(liveness, &liveness->loop_starts[end]));
     else
-        copy_set(walk, set_at(walk, &bracket->other), walk->live);
+        copy_set(liveness, set_at(liveness, &bracket->other), liveness->live);
 }
 
-static bool leave(Walk *walk, IrOp opener) {
-    const Bracket *bracket = &walk->brackets[walk->depth--];
+/* Returns whether the IF or the loop is needed. */
+static bool leave_bracket(Liveness *liveness, IrOp opener) {
+    const LivenessBracket *bracket = &liveness->brackets[liveness->depth--];
     if (opener == IR_IF) {
-        join_set(walk, walk->live, bracket->other);
+        join_set(liveness, liveness->live, bracket->other);
     } else {
-        walk->grew |= join_set(walk, walk->loop_starts[bracket->end], walk->live);
-        walk->grew |= bracket->is_needed && !walk->is_needed[bracket->end];
-        /* A loop that is dropped lets everything through. */
-        if (!bracket->is_needed) join_set(walk, walk->live, bracket->after);
+        liveness->has_changed |= join_set(liveness, liveness->loop_starts[bracket->end], liveness->live);
+        liveness->has_changed |= bracket->is_needed && !liveness->is_needed[bracket->end];
+        /* If the loop is removed, whatever is live after it is live before it. */
+        if (!bracket->is_needed) join_set(liveness, liveness->live, bracket->after);
     }
-    walk->is_needed[bracket->end] = bracket->is_needed;
-    if (bracket->middle && bracket->is_needed) walk->is_needed[bracket->middle] = true;
+    liveness->is_needed[bracket->end] = bracket->is_needed;
+    if (bracket->middle && bracket->is_needed) liveness->is_needed[bracket->middle] = true;
     return bracket->is_needed;
 }
 
-static bool jump(Walk *walk, IrOp op) {
-    const Bracket *loop = &walk->brackets[walk->depth];
-    while (ir_at(walk->program, loop->end)->op != IR_END_LOOP) loop--;
-    join_set(walk, walk->live, op == IR_BREAK ? loop->after : walk->loop_starts[loop->end]);
-    return walk->is_needed[loop->end];
+/* A BREAK or CONTINUE is needed if its loop is. */
+static bool visit_jump(Liveness *liveness, IrOp op) {
+    const LivenessBracket *loop = &liveness->brackets[liveness->depth];
+    while (ir_at(liveness->program, loop->end)->op != IR_END_LOOP) loop--;
+    join_set(liveness, liveness->live, op == IR_BREAK ? loop->after : liveness->loop_starts[loop->end]);
+    return liveness->is_needed[loop->end];
 }
 
-static bool visit(Walk *walk, IrValue value) {
-    const IrInstruction *instruction = ir_at(walk->program, value);
-    Bracket *bracket = &walk->brackets[walk->depth];
+/* Updates the live variables for one instruction, and returns whether the instruction is needed. */
+static bool visit(Liveness *liveness, IrValue value) {
+    const IrInstruction *instruction = ir_at(liveness->program, value);
+    LivenessBracket *bracket = &liveness->brackets[liveness->depth];
     uint32_t variable = instruction->imm.variable, array = instruction->imm.array.id;
     uint64_t bit = (uint64_t)1 << variable % 64;
-    bool is_needed = walk->is_needed[value];
+    bool is_needed = liveness->is_needed[value];
     switch (instruction->op) {
     case IR_END_IF:
-    case IR_END_LOOP: enter(walk, value); return false;
+    case IR_END_LOOP: enter_bracket(liveness, value); return false;
     case IR_ELSE:
         bracket->middle = bracket->is_needed ? value : 0;
-        copy_set(walk, bracket->other, walk->live);
-        copy_set(walk, walk->live, bracket->after);
+        copy_set(liveness, bracket->other, liveness->live);
+        copy_set(liveness, liveness->live, bracket->after);
         return false;
     case IR_IF:
-    case IR_LOOP: return leave(walk, instruction->op);
+    case IR_LOOP: return leave_bracket(liveness, instruction->op);
     case IR_BREAK:
-    case IR_CONTINUE: return jump(walk, instruction->op);
+    case IR_CONTINUE: return visit_jump(liveness, instruction->op);
     case IR_LOAD:
-        if (is_needed) walk->live[variable / 64] |= bit;
+        if (is_needed) liveness->live[variable / 64] |= bit;
         return is_needed;
     case IR_STORE:
-        is_needed |= (walk->live[variable / 64] & bit) != 0;
-        walk->live[variable / 64] &= ~bit;
+        is_needed |= (liveness->live[variable / 64] & bit) != 0;
+        liveness->live[variable / 64] &= ~bit;
         return is_needed;
     case IR_ARRAY_LOAD:
-        walk->grew |= is_needed && !walk->array_is_read[array];
-        walk->array_is_read[array] |= is_needed;
+        liveness->has_changed |= is_needed && !liveness->array_is_read[array];
+        liveness->array_is_read[array] |= is_needed;
         return is_needed;
-    case IR_ARRAY_STORE: return walk->array_is_read[array];
+    case IR_ARRAY_STORE: return liveness->array_is_read[array];
     default: return is_needed || ir_has_trait(instruction, IR_EFFECT);
     }
 }
 
-static void walk_backwards(Walk *walk) {
-    memset(set_at(walk, &walk->live), 0, walk->words * sizeof *walk->live);
-    for (IrValue value = (IrValue)walk->program->code.count; --value;) {
-        if (!visit(walk, value)) continue;
-        const IrInstruction *instruction = ir_at(walk->program, value);
-        walk->is_needed[value] = true;
-        /* A leaf belongs to no bracket. */
-        walk->brackets[walk->depth].is_needed |= !ir_is_leaf(instruction);
-        for (uint32_t i = 0; i < instruction->argument_count; i++) walk->is_needed[instruction->arguments[i]] = true;
+static void walk_backwards(Liveness *liveness) {
+    memset(set_at(liveness, &liveness->live), 0, liveness->words * sizeof *liveness->live);
+    for (IrValue value = (IrValue)liveness->program->code.count; --value;) {
+        if (!visit(liveness, value)) continue;
+        const IrInstruction *instruction = ir_at(liveness->program, value);
+        liveness->is_needed[value] = true;
+        /* A leaf stays valid without its bracket, so it does not make the bracket needed. */
+        liveness->brackets[liveness->depth].is_needed |= !ir_is_leaf(instruction);
+        for (uint32_t i = 0; i < instruction->argument_count; i++)
+            liveness->is_needed[instruction->arguments[i]] = true;
     }
 }
 
-static bool mark_needed(Walk *walk) {
+/* Returns false if the arena runs out of memory, which jumps back to the setjmp here. */
+static bool mark_needed(Liveness *liveness) {
     jmp_buf escape;
-    walk->arena.escape = &escape;
+    liveness->arena.escape = &escape;
     if (setjmp(escape)) return false;
-    const IrProgram *program = walk->program;
-    walk->is_needed = ARENA_NEW(&walk->arena, bool, program->code.count);
-    walk->array_is_read = ARENA_NEW(&walk->arena, bool, program->array_lengths.count);
-    walk->loop_starts = ARENA_NEW(&walk->arena, uint64_t *, program->code.count);
+    const IrProgram *program = liveness->program;
+    liveness->is_needed = ARENA_NEW(&liveness->arena, bool, program->code.count);
+    liveness->array_is_read = ARENA_NEW(&liveness->arena, bool, program->array_lengths.count);
+    liveness->loop_starts = ARENA_NEW(&liveness->arena, uint64_t *, program->code.count);
     do {
-        walk->grew = false;
-        walk_backwards(walk);
-    } while (walk->grew);
+        liveness->has_changed = false;
+        walk_backwards(liveness);
+    } while (liveness->has_changed);
     return true;
 }
 
 bool ir_remove_dead_code(IrProgram *program) {
-    Walk walk = {.program = program, .words = DIVIDE_UP(program->variable_count, 64)};
-    bool marked = mark_needed(&walk);
+    Liveness liveness = {.program = program, .words = DIVIDE_UP(program->variable_count, 64)};
+    bool marked = mark_needed(&liveness);
     for (IrValue value = 1; marked && value < program->code.count; value++)
-        if (!walk.is_needed[value]) *ir_at(program, value) = (IrInstruction){.op = IR_NOP};
-    arena_free(&walk.arena);
+        if (!liveness.is_needed[value]) *ir_at(program, value) = (IrInstruction){.op = IR_NOP};
+    arena_free(&liveness.arena);
     return marked;
 }

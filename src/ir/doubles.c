@@ -1,3 +1,4 @@
+/* Double-precision arithmetic: what each operation computes, and the builder's helpers for pairs of words. */
 #include "ir/doubles.h"
 #include "base/system/cpu.h"
 #include <math.h>
@@ -14,27 +15,30 @@ static double double_of(uint64_t bits) {
     return number;
 }
 
-/* A number as the sum of its nearest double and what that leaves. */
+/* A sum without rounding error: the nearest double, and the error that rounding to it makes. */
 typedef struct {
     double nearest, rest;
-} Exact;
+} ExactSum;
 
-static Exact exact_sum(double a, double b) {
+static ExactSum exact_sum(double a, double b) {
     double sum = a + b, part_of_b = sum - a;
-    return (Exact){sum, (a - (sum - part_of_b)) + (b - part_of_b)};
+    return (ExactSum){sum, (a - (sum - part_of_b)) + (b - part_of_b)};
 }
 
+/* Veltkamp's split: the upper 26 bits of a double's mantissa. Products of such halves are exact. */
 static double upper_half(double a) {
     double scaled = a * (0x1p27 + 1);
     return scaled - (scaled - a);
 }
 
-/* Boldo and Melquiond's method, since the C libraries' fma differ. Near the ends of the range it may round twice. */
-static double fused(double a, double b, double c) {
+/* a * b + c with one rounding, by Boldo and Melquiond's method, since the fma of C libraries is not the same
+ * everywhere. Near the ends of the range of doubles it may round twice. */
+static double fused_multiply_add(double a, double b, double c) {
     double a1 = upper_half(a), b1 = upper_half(b), a0 = a - a1, b0 = b - b1, product = a * b;
-    Exact upper = exact_sum(c, product);
-    Exact lower = exact_sum(upper.rest, ((a1 * b1 - product) + a1 * b0 + a0 * b1) + a0 * b0);
+    ExactSum upper = exact_sum(c, product);
+    ExactSum lower = exact_sum(upper.rest, ((a1 * b1 - product) + a1 * b0 + a0 * b1) + a0 * b0);
     if (!isfinite(lower.nearest) || lower.nearest == 0) return upper.nearest;
+    /* Rounding the low part to an odd mantissa keeps the last addition from rounding a second time. */
     uint64_t odd = bits_of(lower.nearest);
     if (lower.rest != 0 && !(odd & 1)) odd += (lower.rest > 0) == (lower.nearest > 0) ? 1 : UINT64_MAX;
     return upper.nearest + double_of(odd);
@@ -45,7 +49,7 @@ static double arithmetic(IrDoubleOp op, double a, double b, double c, uint32_t w
     case IR_DOUBLE_ADD: return a + b;
     case IR_DOUBLE_MUL: return a * b;
     case IR_DOUBLE_DIV: return a / b;
-    case IR_DOUBLE_FMA: return fused(a, b, c);
+    case IR_DOUBLE_FMA: return fused_multiply_add(a, b, c);
     case IR_DOUBLE_MIN: return a < b || isnan(b) ? a : b;
     case IR_DOUBLE_MAX: return a >= b || isnan(b) ? a : b;
     case IR_DOUBLE_FROM_FLOAT: return (double)float_of_bits(word);
@@ -55,21 +59,23 @@ static double arithmetic(IrDoubleOp op, double a, double b, double c, uint32_t w
 }
 
 uint64_t ir_evaluate_double(IrDoubleOp op, const uint32_t words[IR_DOUBLE_ARGUMENTS]) {
-    double x[IR_DOUBLE_ARGUMENTS / 2];
-    memcpy(x, words, sizeof x);
+    struct {
+        double a, b, c;
+    } x;
+    memcpy(&x, words, sizeof x);
     switch (op) {
     case IR_DOUBLE_COPY: return (uint64_t)words[1] << 32 | words[0];
-    case IR_DOUBLE_EQ: return x[0] == x[1] ? UINT32_MAX : 0;
-    case IR_DOUBLE_NE: return x[0] != x[1] ? UINT32_MAX : 0;
-    case IR_DOUBLE_LT: return x[0] < x[1] ? UINT32_MAX : 0;
-    case IR_DOUBLE_GE: return x[0] >= x[1] ? UINT32_MAX : 0;
-    case IR_DOUBLE_TO_FLOAT: return bits_of_float(isnan(x[0]) ? NAN : (float)x[0]);
+    case IR_DOUBLE_EQ: return x.a == x.b ? UINT32_MAX : 0;
+    case IR_DOUBLE_NE: return x.a != x.b ? UINT32_MAX : 0;
+    case IR_DOUBLE_LT: return x.a < x.b ? UINT32_MAX : 0;
+    case IR_DOUBLE_GE: return x.a >= x.b ? UINT32_MAX : 0;
+    case IR_DOUBLE_TO_FLOAT: return bits_of_float(isnan(x.a) ? NAN : (float)x.a);
     case IR_DOUBLE_TO_INT:
-        return isnan(x[0]) ? 0 : (uint32_t)(int32_t)MAX((double)INT32_MIN, MIN(x[0], (double)INT32_MAX));
-    case IR_DOUBLE_TO_UINT: return x[0] > 0 ? (uint32_t)MIN(x[0], (double)UINT32_MAX) : 0;
+        return isnan(x.a) ? 0 : (uint32_t)(int32_t)MAX((double)INT32_MIN, MIN(x.a, (double)INT32_MAX));
+    case IR_DOUBLE_TO_UINT: return x.a > 0 ? (uint32_t)MIN(x.a, (double)UINT32_MAX) : 0;
     default: {
         /* Processors disagree on the bits of a NaN. */
-        double result = arithmetic(op, x[0], x[1], x[2], words[0]);
+        double result = arithmetic(op, x.a, x.b, x.c, words[0]);
         return isnan(result) ? 0x7ff8000000000000u : bits_of(result);
     }
     }
@@ -92,7 +98,8 @@ IrDouble ir_double(IrBuilder *builder, IrDoubleOp op, const IrDouble *operands, 
     }
     if (is_constant) {
         uint32_t mode = cpu_enter_double_mode();
-        volatile uint64_t bits = ir_evaluate_double(op, words); /* Volatile, so that it is computed in that mode. */
+        /* It is volatile so that the C compiler cannot move the computation out of the double mode. */
+        volatile uint64_t bits = ir_evaluate_double(op, words);
         cpu_restore_float_mode(mode);
         return constant_of(builder, bits);
     }

@@ -1,5 +1,5 @@
-/* Double precision. A double is two of the IR's words, and the DOUBLE instruction takes and gives them low word first.
- */
+/* Double precision. The IR's values have 32 bits, so a double is a pair of values. The DOUBLE instruction takes such
+ * pairs as arguments, and its tuple holds one pair, each with the low word first. */
 #pragma once
 #include "ir/builder.h"
 
@@ -11,10 +11,10 @@ typedef enum {
     IR_DOUBLE_FMA,
     IR_DOUBLE_MIN,
     IR_DOUBLE_MAX,
-    IR_DOUBLE_FROM_FLOAT, /* These three take one word. */
+    IR_DOUBLE_FROM_FLOAT, /* The three conversions to a double take one word. */
     IR_DOUBLE_FROM_INT,
     IR_DOUBLE_FROM_UINT,
-    IR_DOUBLE_EQ, /* From here on they give one word. */
+    IR_DOUBLE_EQ, /* The comparisons and the conversions from a double give one word. */
     IR_DOUBLE_NE,
     IR_DOUBLE_LT,
     IR_DOUBLE_GE,
@@ -26,7 +26,7 @@ typedef enum {
 
 enum { IR_DOUBLE_ARGUMENTS = 6 };
 
-/* A single word is `low`, with no `high`. */
+/* A double, or else a single word in `low`, with `high` 0. */
 typedef struct {
     IrValue low, high;
 } IrDouble;
@@ -34,9 +34,10 @@ typedef struct {
 static inline bool ir_double_takes_word(IrDoubleOp op) { return op >= IR_DOUBLE_FROM_FLOAT && op < IR_DOUBLE_EQ; }
 static inline bool ir_double_gives_word(IrDoubleOp op) { return op >= IR_DOUBLE_EQ; }
 
-/* Doubles keep their denormals, so this expects cpu_enter_double_mode. */
+/* Computes an operation. Doubles keep their denormals, so the caller must have called cpu_enter_double_mode. */
 uint64_t ir_evaluate_double(IrDoubleOp op, const uint32_t words[IR_DOUBLE_ARGUMENTS]);
 
+/* Adds a DOUBLE instruction, or folds it if all of its operands are constants. */
 IrDouble ir_double(IrBuilder *builder, IrDoubleOp op, const IrDouble *operands, uint32_t count);
 #define IR_DOUBLE_OF(builder, op, ...) \
     ir_double(builder, IR_DOUBLE_##op, (const IrDouble[]){__VA_ARGS__}, \

@@ -1,15 +1,16 @@
-/* Turns branches into selects. */
+/* Flattening, also known as if-conversion: both sides of a branch run, and selects choose between their results. */
 #pragma once
 #include "ir/builder.h"
 
 typedef struct {
-    /* The most operations that a branch without a hint may hold and still be flattened for speed. */
+    /* The most arithmetic operations that a branch without a hint may hold and still be flattened for speed. */
     uint32_t cheap;
-    /* Whether the target can branch on a condition. If this is null it always can. */
+    /* Whether the target can branch on this condition. A null pointer means that it can branch on any. */
     bool (*can_branch)(void *context, const IrProgram *program, IrValue condition);
     void *context;
 } IrFlattening;
 
-/* Flattens what the target cannot run, what is hinted so, what is cheap, and what needs the neighbouring pixels that a
- * branch might send elsewhere. A branch stays if it holds a loop or an effect other than DISCARD. */
+/* Flattens the branches that the target cannot run, that have the hint to flatten, or that are cheap. It also flattens
+ * those that take derivatives under a condition that varies by pixel, since a derivative needs all pixels of its quad.
+ * A branch always stays if it holds a loop, or a side effect other than DISCARD. Returns false if memory runs out. */
 bool ir_flatten(IrProgram *program, const IrFlattening *flattening);

@@ -1,3 +1,4 @@
+/* The table of operations, and the small functions on a program that every pass uses. */
 #include "ir/ir.h"
 #include "ir/arithmetic.h"
 #include "ir/renderer_ops.h"
@@ -14,11 +15,28 @@ void ir_free(IrProgram *program) {
     arena_free(&program->arena);
 }
 
+IrValue ir_bracket_end(const IrProgram *program, IrValue start) {
+    uint32_t depth = 0;
+    IrValue value = start + 1;
+    for (; value < program->code.count; value++) {
+        IrOp op = ir_at(program, value)->op;
+        bool ends = op == IR_END_IF || op == IR_END_LOOP;
+        if (!depth && (ends || op == IR_ELSE)) break;
+        depth += (op == IR_IF || op == IR_LOOP) - ends;
+    }
+    return value;
+}
+
 uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments) {
+    assert(ir_ops[op].traits & IR_ARITHMETIC);
+
+    /* ir_arithmetic reads three vectors even for an operation that has fewer arguments. */
     VUint vectors[8];
-    vectors[0] = vectors[1] = vectors[2] = v_uint(arguments[0]);
+    vectors[0] = vectors[1] = vectors[2] = v_uint(arguments[IR_OPERAND]);
     for (uint32_t i = 1; i < ir_ops[op].argument_count; i++) vectors[i] = v_uint(arguments[i]);
+
+    /* The kernels apply IR_ZERO_WINS only where the plain result is a NaN. Doing the same here gives a zero the same
+     * sign. */
     VUint plain = ir_arithmetic(op, false, vectors);
-    /* As the stages do, which keeps the sign of a zero the same. */
     return (flags & IR_ZERO_WINS) && v_is_nan((VFloat)plain)[0] ? ir_arithmetic(op, true, vectors)[0] : plain[0];
 }

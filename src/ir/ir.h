@@ -1,9 +1,34 @@
-/* The shader IR. Fixed-function state, both bytecodes and HLSL all become this.
+/* The shader IR: the one form that fixed-function state, both bytecodes and HLSL are turned into. The renderer compiles
+ * it to kernel programs, and the code generator compiles it to bytecode. Lighting, sampling and constant folding
+ * therefore each exist once.
  *
- * A program is one list of scalar instructions. Each gives an untyped 32-bit value, named by its place in the list,
- * and set once; truth is all ones or 0. Control flow is nested IF and LOOP brackets. A value made inside a bracket is
- * not visible after it (nor in the ELSE half): what must get out goes through a variable, so there are no phis.
- * Variables and arrays start as 0. */
+ * The IR is scalar. Both of its consumers have their own idea of a vector: the renderer's runs across pixels or
+ * vertices, and the code generator's across a register's components. So front ends split every vector operation into
+ * its components, and an unused component is then ordinary dead code. The few operations that must produce several
+ * values together, such as a texture sample, produce a tuple, from which EXTRACT takes one component.
+ *
+ * The IR is in SSA form. A program is one array of instructions. Each defines at most one value, and the instruction's
+ * index in that array, an IrValue, is the name of the value. An instruction has two kinds of operand. Its arguments are
+ * earlier values. Its immediates are numbers that are known when it is built, such as the slot of an input. ops.h lists
+ * the operations and their operands.
+ *
+ * Values have no types. Each is 32 bits, which the operation reads as a float or as an integer, as in DXBC. A boolean
+ * is all ones for true and 0 for false. A double is two values (see doubles.h).
+ *
+ * Control flow is structured, so there is no control-flow graph. IF, ELSE and END_IF, and LOOP and END_LOOP, are
+ * instructions in the same array, and they nest. The stretch of code that such a pair encloses is called a bracket, and
+ * an ELSE closes one bracket and opens the next. The only jumps are BREAK and CONTINUE. There are no calls: front ends
+ * inline them.
+ *
+ * There are no phi nodes. A value that is defined inside a bracket cannot be used after the bracket has closed. To get
+ * a value out, or into a loop's next iteration, the program writes it to a variable with STORE and reads it back with
+ * LOAD. Arrays are for storage that is indexed at run time. Variables and arrays start as 0. Leaves are the one
+ * exception to the rule on brackets: see ir_is_leaf.
+ *
+ * Programs are written through the builder (builder.h), which folds constants and merges repeated work as it goes. A
+ * pass seldom edits a program's structure. It copies the program through a new builder and replaces the instructions
+ * that it cares about (ir_rebuild), so its result is simplified again for free. Dead instructions become NOPs, which
+ * keeps all values' numbers valid, and the next copy leaves them out. */
 #pragma once
 #include "base/arena.h"
 #include "base/memory.h"
@@ -12,7 +37,7 @@
 #include "ir/ops.h"
 #include <assert.h>
 
-/* 0 is no value: instruction 0 is always a NOP. */
+/* The index of the instruction that defines a value. Instruction 0 is always a NOP, so 0 can mean "no value". */
 typedef uint32_t IrValue;
 typedef uint32_t IrVariable;
 
@@ -32,7 +57,7 @@ typedef enum {
     IR_ASSUME_FINITE = 1 << 2, /* The arguments may be taken as finite, as fxc takes them: x * 0 folds to 0. */
 } IrFlag;
 
-/* What is known of a value read as a float. The builder works it out. */
+/* What the builder has proved about a value, when that is read as a float: see range.c. */
 typedef enum {
     IR_FINITE = 1 << 0,
     IR_NOT_NEGATIVE = 1 << 1, /* And not NaN. */
@@ -56,21 +81,23 @@ typedef enum {
     IR_SYSTEM_VALUE_COUNT
 } IrSystemValue;
 
+/* HLSL's [branch] and [flatten]. */
 typedef enum { IR_NO_HINT, IR_PREFER_BRANCH, IR_PREFER_FLATTEN } IrBranchHint;
 
+/* How a SAMPLE chooses its LOD, or what it does instead of filtering. */
 typedef enum {
-    IR_SAMPLE_AUTO,
+    IR_SAMPLE_AUTO, /* From the derivatives of the coordinates. */
     IR_SAMPLE_BIAS,
     IR_SAMPLE_LEVEL,
     IR_SAMPLE_GRADIENT,
-    IR_SAMPLE_GATHER, /* Of red. */
+    IR_SAMPLE_GATHER, /* Gathers the red of the four texels. */
     IR_SAMPLE_GATHER_GREEN,
     IR_SAMPLE_GATHER_BLUE,
     IR_SAMPLE_GATHER_ALPHA,
-    IR_SAMPLE_QUERY_LOD, /* Gives the level that IR_SAMPLE_AUTO would use, and then the same unclamped. */
+    IR_SAMPLE_QUERY_LOD, /* Gives the LOD that IR_SAMPLE_AUTO would use: clamped, and then unclamped. */
 } IrSampleMode;
 
-/* An array's layer is the coordinate after the others. */
+/* The shape of a resource. In a texture array, the coordinate after the last spatial one selects the layer. */
 typedef enum {
     IR_TEXTURE_2D,
     IR_TEXTURE_3D,
@@ -81,21 +108,27 @@ typedef enum {
     IR_TEXTURE_CUBE_ARRAY,
     IR_TEXTURE_MULTISAMPLED,
     IR_TEXTURE_MULTISAMPLED_ARRAY,
-    IR_TYPED_BUFFER,      /* Its address is an element. */
-    IR_RAW_BUFFER,        /* Its address is a byte offset, and its size is in bytes. */
-    IR_STRUCTURED_BUFFER, /* Its address is an element and a byte offset within that. */
+    IR_TYPED_BUFFER,      /* Addressed by an element's index. */
+    IR_RAW_BUFFER,        /* Addressed by a byte offset. Its size is in bytes too. */
+    IR_STRUCTURED_BUFFER, /* Addressed by an element's index and a byte offset within the element. */
     IR_DIMENSION_COUNT
 } IrDimension;
 
-/* Direct3D's t#, u# and g#; and the render target, for the count and positions of its samples. */
+/* Where a resource is bound: Direct3D's t#, u# or g# registers. IR_RASTERIZER stands for the render target, of which a
+ * shader may ask the count and the positions of the samples. */
 typedef enum { IR_SRV, IR_UAV, IR_GROUP_SHARED, IR_RASTERIZER } IrSpace;
 
-/* Where the arguments of READ, MEMORY_LOAD, MEMORY_STORE and ATOMIC stand. */
+/* The positions of the arguments of arithmetic. */
+enum { IR_OPERAND = 0, IR_LEFT = 0, IR_RIGHT, IR_ADDEND };
+enum { IR_LERP_FROM, IR_LERP_TO, IR_LERP_FACTOR };
+enum { IR_SELECT_CONDITION, IR_SELECT_IF_TRUE, IR_SELECT_IF_FALSE };
+
+/* The positions of the arguments of READ, MEMORY_LOAD, MEMORY_STORE and ATOMIC. */
 enum {
     IR_MEMORY_ADDRESS = 0,                    /* Up to three integers. */
-    IR_MEMORY_BYTE_OFFSET = 1,                /* In a structured buffer, the second of them. */
-    IR_MEMORY_LEVEL = 3,                      /* In a READ of a texture, the level or the sample. */
-    IR_MEMORY_VALUE = 4,                      /* Up to four. An ATOMIC has one. */
+    IR_MEMORY_BYTE_OFFSET = 1,                /* For a structured buffer: the address's second integer. */
+    IR_MEMORY_LEVEL = 3,                      /* For a READ of a texture: the mip level or the sample's index. */
+    IR_MEMORY_VALUE = 4,                      /* Up to four values to store. An ATOMIC has one. */
     IR_MEMORY_EXPECTED = IR_MEMORY_VALUE + 1, /* What COMPARE_EXCHANGE compares the word with. */
     IR_MEMORY_ARGUMENTS = 8,
 };
@@ -116,7 +149,7 @@ typedef enum {
     IR_ATOMIC_COMPARE_EXCHANGE,
 } IrAtomic;
 
-/* With the values that DXBC gives them. */
+/* What a BARRIER waits for and which memory accesses it orders. The bits are those of DXBC's sync. */
 typedef enum {
     IR_WAIT_FOR_GROUP = 1 << 0,
     IR_ORDER_SHARED = 1 << 1,
@@ -124,19 +157,21 @@ typedef enum {
     IR_ORDER_UAVS = 1 << 3,
 } IrBarrier;
 
-/* The centroid takes no arguments, a sample its index, and an offset x and y from -8 to 7, in sixteenths of a pixel. */
+/* Where in the pixel an INTERPOLATE evaluates its input. IR_AT_CENTROID takes no arguments, IR_AT_SAMPLE takes the
+ * sample's index, and IR_AT_OFFSET takes x and y, each from -8 to 7 sixteenths of a pixel. */
 typedef enum { IR_AT_CENTROID, IR_AT_SAMPLE, IR_AT_OFFSET } IrInterpolateAt;
 enum { IR_INTERPOLATE_SAMPLE = 0, IR_INTERPOLATE_X = 0, IR_INTERPOLATE_Y = 1 };
 
-/* Where SAMPLE's arguments stand. With a reference, each texel's red is compared with it, and the filtered verdict
- * is in all four results. Gathering gives the reds of the lower left, lower right, upper right and upper left. */
+/* The positions of the arguments of SAMPLE. If there is a reference value, each texel's red is compared with it, and
+ * all four results hold the filtered outcome of those comparisons. A gather returns one channel of four texels, in the
+ * order lower left, lower right, upper right, upper left. */
 enum {
     IR_SAMPLE_COORDINATE = 0, /* Up to four. */
-    IR_SAMPLE_LOD = 4,        /* The bias or the level. */
+    IR_SAMPLE_LOD = 4,        /* The LOD bias, or the LOD itself, by the mode. */
     IR_SAMPLE_REFERENCE = 5,
     IR_SAMPLE_DDX = 6,
     IR_SAMPLE_DDY = 9,
-    IR_SAMPLE_OFFSET = 12, /* Up to three integers, in texels. Only a gather's may vary. */
+    IR_SAMPLE_OFFSET = 12, /* Up to three integers, in texels. They are constants, except in a gather. */
     IR_SAMPLE_ARGUMENTS = 15,
 };
 
@@ -207,26 +242,28 @@ typedef struct {
     uint8_t flags; /* IrFlag */
     uint8_t range; /* IrRange */
     uint8_t argument_count;
-    uint32_t location; /* The front end's own number for the source location. Passes keep it. */
+    uint32_t location; /* A number by which the front end knows the source line. Passes preserve it. */
     IrImmediates imm;
     IrValue *arguments;
 } IrInstruction;
 
-/* Stages are joined by meaning: an input takes the vertex element or earlier output that has the same semantic. */
+/* Stages are linked by semantic: an input reads the vertex element, or the earlier stage's output, that has the same
+ * semantic. A semantic is one of these usages and an index. */
 typedef enum {
     IR_UNUSED,
-    IR_POSITION,      /* From the vertex stage. */
-    IR_POINT_SIZE,    /* In x, in pixels. */
-    IR_CLIP_DISTANCE, /* Indices 0 and 1 hold four each. What is below 0 is clipped. */
-    IR_TARGET,        /* From the pixel stage. */
-    IR_DEPTH,         /* In x. */
-    IR_COVERAGE,      /* In x, from the pixel stage: a mask of samples. */
-    IR_FIRST_USAGE,   /* This and above mean what the front end likes. */
+    IR_POSITION,      /* The vertex stage's clip-space position. */
+    IR_POINT_SIZE,    /* One component, in pixels. */
+    IR_CLIP_DISTANCE, /* Indices 0 and 1 hold four distances each. A negative distance clips. */
+    IR_TARGET,        /* The pixel stage's colour for a render target. */
+    IR_DEPTH,         /* One component: the depth that the pixel stage writes. */
+    IR_COVERAGE,      /* One component: the pixel stage's mask of samples. */
+    IR_FIRST_USAGE,   /* From here on, the front end chooses what the numbers mean. */
 } IrUsage;
 #define IR_SEMANTIC(usage, index) ((uint32_t)(usage) << 8 | (uint32_t)(index))
 
 typedef enum { IR_PERSPECTIVE, IR_FLAT, IR_SCREEN_LINEAR } IrInterpolation;
 
+/* One input or output register of four components. */
 typedef struct {
     uint32_t semantic;
     uint8_t interpolation; /* IrInterpolation, for a pixel input. */
@@ -234,7 +271,7 @@ typedef struct {
     float fallback[4]; /* What an input reads in components that nothing feeds. */
 } IrSlot;
 
-/* What UNIFORM reads. */
+/* The contents of a constant buffer, as UNIFORM reads them. */
 typedef struct {
     const void *words;
     uint32_t word_count;
@@ -257,7 +294,24 @@ static inline bool ir_has_trait(const IrInstruction *instruction, unsigned trait
     return ir_ops[instruction->op].traits & trait;
 }
 
-/* The arguments that have a role. Those of arithmetic are just arguments[0], [1] and [2]: the a, b and c of ops.h. */
+/* Accessors for an instruction's arguments. */
+
+/* The argument of an operation that has just one. */
+static inline IrValue ir_operand(const IrInstruction *instruction) {
+    assert(instruction->argument_count == 1);
+    return instruction->arguments[IR_OPERAND];
+}
+
+/* The first two arguments of arithmetic. If the operation commutes, the builder puts a constant on the right. */
+static inline IrValue ir_left(const IrInstruction *instruction) {
+    assert(ir_has_trait(instruction, IR_ARITHMETIC) && instruction->argument_count >= 2);
+    return instruction->arguments[IR_LEFT];
+}
+
+static inline IrValue ir_right(const IrInstruction *instruction) {
+    assert(ir_has_trait(instruction, IR_ARITHMETIC) && instruction->argument_count >= 2);
+    return instruction->arguments[IR_RIGHT];
+}
 
 static inline IrValue ir_condition(const IrInstruction *instruction) {
     assert(instruction->op == IR_IF || instruction->op == IR_BREAK || instruction->op == IR_CONTINUE ||
@@ -283,7 +337,8 @@ static inline IrValue ir_tuple(const IrInstruction *instruction) {
     return instruction->arguments[0];
 }
 
-/* Constants, uniforms, inputs and system values are visible to the program's end, wherever they stand. */
+/* A leaf is a constant, a uniform, an input or a system value. It depends on no other value, so it belongs to no
+ * bracket and may be used anywhere later in the program. */
 static inline bool ir_is_leaf(const IrInstruction *instruction) {
     return !instruction->argument_count && ir_has_trait(instruction, IR_REPEATABLE);
 }
@@ -291,18 +346,20 @@ static inline bool ir_is_leaf(const IrInstruction *instruction) {
 /* The ELSE, END_IF or END_LOOP that closes an IF, ELSE or LOOP. */
 IrValue ir_bracket_end(const IrProgram *program, IrValue start);
 void ir_free(IrProgram *program);
-/* Refuses a program that breaks the rules above. */
+/* Refuses a program that breaks the rules at the top of this file. */
 Status ir_validate(const IrProgram *program);
 void ir_print(const IrProgram *program, Text *text);
 
-/* An arithmetic operation on constants, with the bits that running it gives. It expects cpu_enter_float_mode. */
+/* Computes an arithmetic operation on constants, with the same bits as the renderer would. The caller must have called
+ * cpu_enter_float_mode. */
 uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments);
 
-/* The passes give false when memory runs out; the program can then only be freed. None changes a finite result. */
+/* The passes return false when memory runs out, and the program can then only be freed. No pass changes a finite
+ * result. */
 
-/* Folds, shares repeated work, carries variables' values forward and removes dead code, until little changes. */
+/* Folds constants, merges common subexpressions, forwards stores to loads and removes dead code, in rounds. */
 bool ir_optimize(IrProgram *program);
-/* Unrolls short loops of constant count, so that what they index by their counters is known. */
+/* Unrolls short loops whose trip count is constant, which turns indices that follow the counter into constants. */
 bool ir_unroll_loops(IrProgram *program);
-/* Turns what has no effect into NOPs. */
+/* Turns into NOPs the instructions on which no output or side effect depends. */
 bool ir_remove_dead_code(IrProgram *program);

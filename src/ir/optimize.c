@@ -1,4 +1,5 @@
-/* The general clean-up: the builder does the simplifying, so a round is a copy and a removal of dead code. */
+/* The general optimization pass. The builder does the simplifying, so each round just copies the program through a
+ * builder and removes dead code. The rounds stop when the program no longer shrinks. */
 #include "ir/builder.h"
 
 enum { MOST_ROUNDS = 6, LONGEST_SPLIT_ARRAY = 4096 };
@@ -7,34 +8,47 @@ static bool is_array_access(const IrInstruction *instruction) {
     return instruction->op == IR_ARRAY_LOAD || instruction->op == IR_ARRAY_STORE;
 }
 
-/* An array whose every index is a constant in range becomes variables. */
+/* What split_arrays has found out about one array. */
+typedef struct {
+    bool is_indexed; /* Some index is not a constant in range, so the array must stay. */
+    bool has_variables;
+    IrVariable first_variable;
+} ArraySplit;
+
+/* Scalar replacement: an array whose every index is a constant in range becomes one variable for each component. */
 static bool split_arrays(IrProgram *program) {
-    enum { UNUSED, INDEXED, SPLIT };
     if (!program->array_lengths.count) return true;
-    uint32_t *fates = memory_zeroed(program->array_lengths.count, sizeof *fates), element = 0;
-    if (!fates) return false;
+    ArraySplit *splits = memory_zeroed(program->array_lengths.count, sizeof *splits);
+    if (!splits) return false;
+
+    uint32_t element = 0;
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *access = ir_at(program, value);
         if (!is_array_access(access)) continue;
         uint32_t length = program->array_lengths.items[access->imm.array.id];
         if (!ir_is_constant(program, ir_index(access), &element) || element >= length || length > LONGEST_SPLIT_ARRAY)
-            fates[access->imm.array.id] = INDEXED;
+            splits[access->imm.array.id].is_indexed = true;
     }
+
     for (IrValue value = 1; value < program->code.count; value++) {
         IrInstruction *access = ir_at(program, value);
-        if (!is_array_access(access) || fates[access->imm.array.id] == INDEXED) continue;
-        uint32_t array = access->imm.array.id;
-        if (fates[array] == UNUSED) {
-            fates[array] = SPLIT + program->variable_count;
-            program->variable_count += 4 * program->array_lengths.items[array];
+        if (!is_array_access(access) || splits[access->imm.array.id].is_indexed) continue;
+
+        ArraySplit *split = &splits[access->imm.array.id];
+        if (!split->has_variables) {
+            *split = (ArraySplit){.has_variables = true, .first_variable = program->variable_count};
+            program->variable_count += 4 * program->array_lengths.items[access->imm.array.id];
         }
+
+        /* The access becomes a LOAD or a STORE by dropping its first argument, the index. */
         ir_is_constant(program, ir_index(access), &element);
         access->op = access->op == IR_ARRAY_LOAD ? IR_LOAD : IR_STORE;
-        access->imm = (IrImmediates){.variable = fates[array] - SPLIT + 4 * element + access->imm.array.component};
+        access->imm = (IrImmediates){.variable = split->first_variable + 4 * element + access->imm.array.component};
         access->arguments++;
         access->argument_count--;
     }
-    memory_free(fates);
+
+    memory_free(splits);
     return true;
 }
 
@@ -42,42 +56,6 @@ static size_t count_instructions(const IrProgram *program) {
     size_t count = 0;
     for (IrValue value = 1; value < program->code.count; value++) count += ir_at(program, value)->op != IR_NOP;
     return count;
-}
-
-static bool take_code(IrProgram *program, IrBuilder *builder) {
-    IrProgram rebuilt;
-    if (status_failed(ir_finish(builder, &rebuilt))) return false;
-    ir_free(program);
-    program->code = rebuilt.code;
-    program->variable_count = rebuilt.variable_count;
-    program->array_lengths = rebuilt.array_lengths;
-    program->arena = rebuilt.arena;
-    return true;
-}
-
-bool ir_rebuild(IrProgram *program, IrBuilder *builder, IrReplace *replace, void *context) {
-    ir_begin(builder, program->stage);
-    ir_append(builder, program, replace, context);
-    return take_code(program, builder);
-}
-
-/* Each attempt that fails rules one loop out. The limit keeps time and growth in bounds. */
-bool ir_unroll_loops(IrProgram *program) {
-    enum { MOST_LOOPS = 8 };
-    uint32_t loops = 0;
-    for (IrValue value = 1; value < program->code.count; value++) loops += ir_at(program, value)->op == IR_LOOP;
-    if (!loops || loops > MOST_LOOPS) return true;
-    bool *stays_loop = memory_zeroed(program->code.count, sizeof *stays_loop), is_unrolled = false,
-         has_memory = stays_loop;
-    for (; has_memory && loops && !is_unrolled; loops--) {
-        IrBuilder builder;
-        ir_begin(&builder, program->stage);
-        ir_append_unrolled(&builder, program, stays_loop);
-        has_memory = builder.status.code != STATUS_OUT_OF_MEMORY;
-        is_unrolled = take_code(program, &builder);
-    }
-    memory_free(stays_loop);
-    return has_memory && (!is_unrolled || ir_optimize(program));
 }
 
 bool ir_optimize(IrProgram *program) {

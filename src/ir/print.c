@@ -1,4 +1,5 @@
-/* The IR as text, for tests and for debugging. Constants are written where they are used. */
+/* Prints the IR as text, for tests and for debugging. Constants are printed where they are used: as floats if their
+ * bits are a normal float, and otherwise in hexadecimal. Immediates follow the operation's name, in square brackets. */
 #include "ir/builder.h"
 
 static void print_argument(const IrProgram *program, IrValue value, Text *text) {

@@ -1,13 +1,17 @@
-/* What can be known of a value from its arguments. It lets saturates and the 0 * infinity rule be left out. */
+/* Range analysis: whether a value is finite, at least 0 or at most 1, judging by its operation and its arguments. The
+ * simplifier uses that to drop saturates, and Direct3D 9's rule that 0 times infinity is 0, where they can have no
+ * effect. */
 #include "ir/renderer_ops.h"
 #include "ir/simplify.h"
 
-/* Large constants don't count as finite, so that products of finite values are taken not to overflow. */
+/* A large constant does not count as finite, because the analysis assumes that products of finite values stay
+ * finite. */
 static uint8_t range_of_constant(float value) {
     return (value > -0x1p24f && value < 0x1p24f ? IR_FINITE : 0) | (value >= 0 ? IR_NOT_NEGATIVE : 0) |
            (value <= 1 ? IR_AT_MOST_ONE : 0);
 }
 
+/* Whether a value is a constant other than 0, a denormal, an infinity or a NaN. */
 static bool is_ordinary_constant(const IrProgram *program, IrValue value) {
     uint32_t bits = 0, exponent = ir_is_constant(program, value, &bits) ? bits >> 23 & 0xff : 0;
     return exponent != 0 && exponent != 0xff;
@@ -19,13 +23,14 @@ bool ir_product_can_be_special(const IrProgram *program, IrValue a, IrValue b) {
 }
 
 uint8_t ir_find_range(const IrProgram *program, const IrInstruction *instruction) {
+    /* `all` is what holds for every argument, and `either` what holds for one of the first two. */
     uint8_t ranges[3] = {0}, all = IR_UNIT;
     for (uint32_t i = 0; i < instruction->argument_count; i++) {
         uint8_t range = ir_at(program, instruction->arguments[i])->range;
         if (i < COUNT_OF(ranges)) ranges[i] = range;
         all &= range;
     }
-    uint8_t either = ranges[0] | ranges[1], finite = all & IR_FINITE;
+    uint8_t either = ranges[IR_LEFT] | ranges[IR_RIGHT], finite = all & IR_FINITE;
     uint8_t of_sum = finite ? all & ~IR_AT_MOST_ONE : 0;
     uint32_t bits;
     switch (instruction->op) {
@@ -39,7 +44,7 @@ uint8_t ir_find_range(const IrProgram *program, const IrInstruction *instruction
     case IR_DOT3:
     case IR_DOT4: return of_sum;
     case IR_SUB:
-        if (all == IR_UNIT && ir_is_constant(program, instruction->arguments[0], &bits) && bits == bits_of_float(1))
+        if (all == IR_UNIT && ir_is_constant(program, ir_left(instruction), &bits) && bits == bits_of_float(1))
             return IR_UNIT;
         return finite;
     case IR_ABS: return finite ? IR_FINITE | IR_NOT_NEGATIVE : 0;
@@ -48,7 +53,7 @@ uint8_t ir_find_range(const IrProgram *program, const IrInstruction *instruction
         uint8_t range = all | (either & (instruction->op == IR_MIN ? IR_AT_MOST_ONE : IR_NOT_NEGATIVE));
         return (range | IR_FINITE) == IR_UNIT ? IR_UNIT : range;
     }
-    case IR_SELECT: return ranges[1] & ranges[2];
+    case IR_SELECT: return ranges[IR_SELECT_IF_TRUE] & ranges[IR_SELECT_IF_FALSE];
     case IR_FRACT: return finite ? IR_UNIT : 0;
     case IR_FLOOR:
     case IR_CEIL:

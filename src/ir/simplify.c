@@ -1,4 +1,6 @@
-/* Folding and identities. None changes a finite result, except for the sign of a zero. */
+/* Constant folding and algebraic identities, such as x * 1 = x. No rule changes a finite result, except for the sign of
+ * a zero. Each function here returns the simpler value, or 0 if none of its rules applies. An instruction's arguments
+ * are a, b and c, and where the operation commutes, any constant is b. */
 #include "ir/simplify.h"
 #include "base/system/cpu.h"
 
@@ -18,10 +20,11 @@ static bool has_range(const IrBuilder *builder, IrValue value, IrRange range) {
     return (ir_at(&builder->program, value)->range & range) == range;
 }
 
-/* An argument of `value`, if that is made by `op`. */
-static IrValue inside(const IrBuilder *builder, IrValue value, IrOp op, uint32_t argument) {
+/* If `value` is the result of the operation `op`, this returns that instruction's argument at the given position.
+ * Otherwise it returns 0. */
+static IrValue argument_if(const IrBuilder *builder, IrValue value, IrOp op, uint32_t position) {
     const IrInstruction *instruction = ir_at(&builder->program, value);
-    return instruction->op == op ? instruction->arguments[argument] : 0;
+    return instruction->op == op ? instruction->arguments[position] : 0;
 }
 
 static IrValue fold(IrBuilder *builder, const IrInstruction *instruction) {
@@ -30,7 +33,7 @@ static IrValue fold(IrBuilder *builder, const IrInstruction *instruction) {
         if (!ir_is_constant(&builder->program, instruction->arguments[i], &bits[i])) return 0;
     uint32_t mode = cpu_enter_float_mode(), result = ir_evaluate(instruction->op, instruction->flags, bits);
     cpu_restore_float_mode(mode);
-    /* Processors disagree on the sign of a new NaN. */
+    /* x86 sets the sign of a NaN that it makes and ARM does not, so the folder always clears it. */
     bool is_new_nan = result == 0xffc00000u && instruction->op >= IR_ADD && instruction->op <= IR_ROUND;
     return ir_bits(builder, is_new_nan ? 0x7fc00000u : result);
 }
@@ -41,6 +44,7 @@ static bool product_is_zero(const IrBuilder *builder, IrValue a, IrValue b) {
            (has_range(builder, a, IR_FINITE) && has_range(builder, b, IR_FINITE));
 }
 
+/* Drops the terms that are 0. */
 static IrValue simplify_dot(IrBuilder *builder, const IrInstruction *dot) {
     IrValue a[4], b[4];
     uint32_t terms = dot->argument_count / 2, kept = 0;
@@ -54,7 +58,8 @@ static IrValue simplify_dot(IrBuilder *builder, const IrInstruction *dot) {
 }
 
 static IrValue simplify_sum_or_product(IrBuilder *builder, IrOp op, IrValue a, IrValue b, IrValue c) {
-    IrValue negated_a = inside(builder, a, IR_NEG, 0), negated_b = inside(builder, b, IR_NEG, 0);
+    IrValue negated_a = argument_if(builder, a, IR_NEG, IR_OPERAND),
+            negated_b = argument_if(builder, b, IR_NEG, IR_OPERAND);
     uint32_t bits;
     switch (op) {
     case IR_ADD:
@@ -83,13 +88,20 @@ static IrValue simplify_sum_or_product(IrBuilder *builder, IrOp op, IrValue a, I
         if (is_bits(builder, b, ONE)) return a;
         return is_bits(builder, a, ONE) ? IR(builder, RCP, b) : 0;
     default:
+        assert(op == IR_LERP);
         if (a == b || is_zero(builder, c)) return a;
         if (is_bits(builder, c, ONE)) return b;
         return is_zero(builder, a) ? IR(builder, MUL, b, c) : 0;
     }
 }
 
-static IrValue simplify_limit(IrBuilder *builder, IrOp op, IrValue a, IrValue b) {
+/* If a value is max(x, 0), then both its saturate and its minimum with 1 are saturate(x). */
+static IrValue saturate_without_max(IrBuilder *builder, IrValue value) {
+    if (!is_zero(builder, argument_if(builder, value, IR_MAX, IR_RIGHT))) return 0;
+    return IR(builder, SAT, argument_if(builder, value, IR_MAX, IR_LEFT));
+}
+
+static IrValue simplify_min_or_max(IrBuilder *builder, IrOp op, IrValue a, IrValue b) {
     if (a == b) return a;
     if (op == IR_MAX) {
         if (!is_zero(builder, b)) return 0;
@@ -98,9 +110,10 @@ static IrValue simplify_limit(IrBuilder *builder, IrOp op, IrValue a, IrValue b)
     }
     if (!is_bits(builder, b, ONE)) return 0;
     if (has_range(builder, a, IR_AT_MOST_ONE)) return a;
-    return is_zero(builder, inside(builder, a, IR_MAX, 1)) ? IR(builder, SAT, inside(builder, a, IR_MAX, 0)) : 0;
+    return saturate_without_max(builder, a);
 }
 
+/* The NOT of a comparison is the opposite comparison. For LT and GE on floats, that holds only without NaNs. */
 static IrValue simplify_not(IrBuilder *builder, IrValue a) {
     static const uint8_t opposites[][2] = {{IR_EQ, IR_NE}, {IR_IEQ, IR_INE}, {IR_ILT, IR_IGE}, {IR_ULT, IR_UGE}};
     IrInstruction inner = *ir_at(&builder->program, a);
@@ -109,7 +122,7 @@ static IrValue simplify_not(IrBuilder *builder, IrValue a) {
             return ir_emit(builder, opposites[i / 2][1 - i % 2], inner.arguments, 2, NULL);
     if ((builder->flags & IR_ASSUME_FINITE) && (inner.op == IR_LT || inner.op == IR_GE))
         return ir_emit(builder, inner.op == IR_LT ? IR_GE : IR_LT, inner.arguments, 2, NULL);
-    return inside(builder, a, IR_NOT, 0);
+    return argument_if(builder, a, IR_NOT, IR_OPERAND);
 }
 
 static bool is_comparison(const IrBuilder *builder, IrValue value) {
@@ -131,7 +144,7 @@ static IrValue simplify_integer(IrBuilder *builder, IrOp op, IrValue a, IrValue 
     case IR_USHR: return b_is_zero ? a : 0;
     case IR_INE: return b_is_zero && is_comparison(builder, a) ? a : 0;
     case IR_IEQ: return b_is_zero && is_comparison(builder, a) ? IR(builder, NOT, a) : 0;
-    case IR_INEG: return inside(builder, a, IR_INEG, 0);
+    case IR_INEG: return argument_if(builder, a, IR_INEG, IR_OPERAND);
     case IR_NOT: return simplify_not(builder, a);
     default: return 0;
     }
@@ -141,22 +154,25 @@ static IrValue simplify_select(IrBuilder *builder, IrValue condition, IrValue a,
     if (a == b || is_bits(builder, condition, UINT32_MAX)) return a;
     if (is_bits(builder, condition, 0)) return b;
     if (is_bits(builder, a, UINT32_MAX) && is_bits(builder, b, 0)) return condition;
-    IrValue opposite = inside(builder, condition, IR_NOT, 0);
+    IrValue opposite = argument_if(builder, condition, IR_NOT, IR_OPERAND);
     return opposite ? IR(builder, SELECT, opposite, b, a) : 0;
 }
 
 static IrValue apply_identities(IrBuilder *builder, const IrInstruction *instruction) {
     IrOp op = instruction->op;
-    IrValue a = instruction->arguments[0], b = instruction->argument_count > 1 ? instruction->arguments[1] : 0;
-    IrValue c = instruction->argument_count > 2 ? instruction->arguments[2] : 0, inner;
+    IrValue a = instruction->arguments[0];
+    IrValue b = instruction->argument_count > 1 ? instruction->arguments[1] : 0;
+    IrValue c = instruction->argument_count > 2 ? instruction->arguments[2] : 0;
+    IrValue negated;
     switch (op) {
-    case IR_NEG: return inside(builder, a, IR_NEG, 0);
+    case IR_NEG: return argument_if(builder, a, IR_NEG, IR_OPERAND);
     case IR_ABS:
-        if (has_range(builder, a, IR_NOT_NEGATIVE) || inside(builder, a, IR_ABS, 0)) return a;
-        return (inner = inside(builder, a, IR_NEG, 0)) ? IR(builder, ABS, inner) : 0;
+        if (has_range(builder, a, IR_NOT_NEGATIVE) || argument_if(builder, a, IR_ABS, IR_OPERAND)) return a;
+        negated = argument_if(builder, a, IR_NEG, IR_OPERAND);
+        return negated ? IR(builder, ABS, negated) : 0;
     case IR_SAT:
         if (has_range(builder, a, IR_UNIT)) return a;
-        return is_zero(builder, inside(builder, a, IR_MAX, 1)) ? IR(builder, SAT, inside(builder, a, IR_MAX, 0)) : 0;
+        return saturate_without_max(builder, a);
     case IR_ADD:
     case IR_SUB:
     case IR_MUL:
@@ -167,7 +183,7 @@ static IrValue apply_identities(IrBuilder *builder, const IrInstruction *instruc
     case IR_DOT3:
     case IR_DOT4: return simplify_dot(builder, instruction);
     case IR_MIN:
-    case IR_MAX: return simplify_limit(builder, op, a, b);
+    case IR_MAX: return simplify_min_or_max(builder, op, a, b);
     case IR_LT:
     case IR_GE:
         if (!is_zero(builder, b) || !has_range(builder, a, IR_NOT_NEGATIVE)) return 0;
@@ -177,12 +193,13 @@ static IrValue apply_identities(IrBuilder *builder, const IrInstruction *instruc
     }
 }
 
+/* Whether IR_ZERO_WINS could change the instruction's result. */
 static bool needs_zero_rule(const IrProgram *program, const IrInstruction *instruction) {
     const IrValue *arguments = instruction->arguments;
     IrOp op = instruction->op;
     if (op == IR_LERP)
-        return ir_product_can_be_special(program, arguments[0], arguments[2]) ||
-               ir_product_can_be_special(program, arguments[1], arguments[2]);
+        return ir_product_can_be_special(program, arguments[IR_LERP_FROM], arguments[IR_LERP_FACTOR]) ||
+               ir_product_can_be_special(program, arguments[IR_LERP_TO], arguments[IR_LERP_FACTOR]);
     if (op != IR_MUL && op != IR_MAD && op != IR_DOT2 && op != IR_DOT3 && op != IR_DOT4) return false;
     for (uint32_t i = 0; i + 1 < instruction->argument_count; i += 2)
         if (ir_product_can_be_special(program, arguments[i], arguments[i + 1])) return true;
@@ -193,13 +210,14 @@ IrValue ir_simplify(IrBuilder *builder, IrInstruction *instruction) {
     IrValue simpler = fold(builder, instruction), *arguments = instruction->arguments;
     if (simpler) return simpler;
     if (ir_has_trait(instruction, IR_COMMUTATIVE)) {
-        /* One order, with any constant second, lets a + b and b + a be shared and halves the identities. */
+        /* With one canonical order, a + b and b + a are the same expression, and the identities need to look for a
+         * constant only on the right. */
         uint32_t bits;
-        IrValue first = arguments[0], second = arguments[1];
+        IrValue first = arguments[IR_LEFT], second = arguments[IR_RIGHT];
         if (ir_is_constant(&builder->program, first, &bits) ||
             (first > second && !ir_is_constant(&builder->program, second, &bits))) {
-            arguments[0] = second;
-            arguments[1] = first;
+            arguments[IR_LEFT] = second;
+            arguments[IR_RIGHT] = first;
         }
     }
     if (!needs_zero_rule(&builder->program, instruction)) instruction->flags &= (uint8_t)~IR_ZERO_WINS;

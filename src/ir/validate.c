@@ -1,15 +1,15 @@
-/* Checks the rules that ir.h states, which passes and back ends rely on. */
+/* The IR's validator. It checks the rules that ir.h states, on which the passes and the back ends rely. */
 #include "ir/renderer_ops.h"
 
 typedef struct {
     const IrProgram *program;
-    IrValue *owners; /* By value: the bracket that it stands in, or 0. */
-    bool *is_closed; /* By bracket. */
+    IrValue *owners; /* By value: the IF, ELSE or LOOP that opened its bracket, or 0. */
+    bool *is_closed; /* By the value of an IF, ELSE or LOOP: its bracket has closed. */
     IrValue open[IR_MAX_NESTING + 1];
     uint32_t depth, loops;
-} Validator;
+} IrValidator;
 
-static const char *check_arguments(const Validator *validator, IrValue value) {
+static const char *check_arguments(const IrValidator *validator, IrValue value) {
     const IrInstruction *instruction = ir_at(validator->program, value);
     uint32_t wanted = ir_ops[instruction->op].argument_count;
     if (wanted == IR_VARIADIC ? instruction->argument_count > IR_MAX_ARGUMENTS : instruction->argument_count != wanted)
@@ -43,7 +43,7 @@ static const char *check_immediates(const IrProgram *program, const IrInstructio
     }
 }
 
-static const char *check_nesting(Validator *validator, IrValue value) {
+static const char *check_nesting(IrValidator *validator, IrValue value) {
     IrOp op = ir_at(validator->program, value)->op;
     IrValue innermost = validator->open[validator->depth];
     IrOp opener = ir_at(validator->program, innermost)->op;
@@ -65,7 +65,7 @@ static const char *check_nesting(Validator *validator, IrValue value) {
     return NULL;
 }
 
-static const char *check_program(Validator *validator) {
+static const char *check_program(IrValidator *validator) {
     const IrProgram *program = validator->program;
     for (IrValue value = 1; value < program->code.count; value++) {
         if (ir_at(program, value)->op >= IR_OP_COUNT) return "an operation does not exist";
@@ -82,9 +82,9 @@ Status ir_validate(const IrProgram *program) {
     if (!program->code.count || ir_at(program, 0)->op != IR_NOP)
         return status_refused("the first instruction is not a NOP");
 
-    Validator validator = {.program = program,
-                           .owners = memory_zeroed(program->code.count, sizeof(IrValue)),
-                           .is_closed = memory_zeroed(program->code.count, sizeof(bool))};
+    IrValidator validator = {.program = program,
+                             .owners = memory_zeroed(program->code.count, sizeof(IrValue)),
+                             .is_closed = memory_zeroed(program->code.count, sizeof(bool))};
     bool has_memory = validator.owners && validator.is_closed;
     Status status = has_memory ? status_of_check(check_program(&validator)) : status_out_of_memory();
 

@@ -1,8 +1,7 @@
 /* Flow control. Subroutines are put in place, and what the constants decide is decided here. */
 #include "bytecode/sm1/lowering.h"
 
-/* Loops of known length are unrolled until a shader has grown this long, which makes their addresses constants. */
-enum { UNROLL_BUDGET = 1024, MAX_ITERATIONS = 255 };
+enum { MAX_ITERATIONS = 255 };
 
 static void lower_block(Lowering *lowering, uint32_t position, uint32_t end);
 
@@ -51,46 +50,35 @@ static void lower_choice(Lowering *lowering, IrValue condition, uint32_t start, 
     ir_end_if(builder);
 }
 
-static bool has_break(const Lowering *lowering, uint32_t position, uint32_t end) {
-    for (; position < end; position++) {
-        uint32_t opcode = instruction_at(lowering, position)->opcode;
-        if (opcode == D3DSIO_BREAK || opcode == D3DSIO_BREAKC || opcode == D3DSIO_BREAKP) return true;
-        if (opcode == D3DSIO_REP || opcode == D3DSIO_LOOP) position = lowering->partners[position];
-    }
-    return false;
-}
-
+/* Lowers `rep i#` or `loop aL, i#`. The integer register holds the count, and for `loop` also the start and the step of
+ * aL. If the count is a constant, ir_unroll_loops can later unroll the loop. */
 static void lower_loop(Lowering *lowering, uint32_t position) {
+    enum { COUNT, START, STEP, CONTROL_COMPONENTS };
     IrBuilder *builder = lowering->builder;
     const Sm1Instruction *instruction = instruction_at(lowering, position);
     bool has_index = instruction->opcode == D3DSIO_LOOP;
-    Sm1Vector control = sm1_read_vector(
-        lowering, &(Sm1Source){.reg = instruction->sources[has_index].reg, .swizzle = SM1_NO_SWIZZLE}, 3);
-    IrValue zero = ir_bits(builder, 0), outer_index = lowering->loop_index, index = control.value[1],
-            step = control.value[2];
-    IrValue count = IR(builder, IMIN, IR(builder, IMAX, control.value[0], zero), ir_bits(builder, MAX_ITERATIONS));
-    uint32_t start = position + 1, end = lowering->partners[position], left;
-    if (ir_is_constant(&builder->program, count, &left) && !has_break(lowering, start, end)) {
-        /* The budget is asked each time round, since calls and inner loops make a body longer than it looks. */
-        for (; left && lowering->lowered + left * (end - start) <= UNROLL_BUDGET; left--) {
-            if (has_index) lowering->loop_index = index;
-            lower_block(lowering, start, end);
-            index = IR(builder, IADD, index, step);
-        }
-        count = ir_bits(builder, left);
-    }
-    if (count != zero) {
-        IrVariable counter = ir_variables(builder, 1);
-        ir_store(builder, counter, zero);
-        ir_loop(builder);
-        IrValue done = ir_load(builder, counter);
-        IR(builder, BREAK, IR(builder, IGE, done, count));
-        if (has_index) lowering->loop_index = IR(builder, IADD, IR(builder, IMUL, done, step), index);
-        lower_block(lowering, start, end);
-        ir_store(builder, counter, IR(builder, IADD, done, ir_bits(builder, 1)));
-        ir_end_loop(builder);
-    }
+
+    Sm1Register reg = instruction->sources[has_index ? SM1_LOOP_CONTROL : SM1_REP_COUNT].reg;
+    Sm1Vector control =
+        sm1_read_vector(lowering, &(Sm1Source){.reg = reg, .swizzle = SM1_NO_SWIZZLE}, CONTROL_COMPONENTS);
+    IrValue zero = ir_bits(builder, 0);
+    IrValue count = IR(builder, IMIN, IR(builder, IMAX, control.value[COUNT], zero), ir_bits(builder, MAX_ITERATIONS));
+    if (count == zero) return;
+
+    IrVariable counter = ir_variables(builder, 1);
+    ir_store(builder, counter, zero);
+    ir_loop(builder);
+    IrValue done = ir_load(builder, counter);
+    IR(builder, BREAK, IR(builder, IGE, done, count));
+
+    IrValue outer_index = lowering->loop_index;
+    if (has_index)
+        lowering->loop_index = IR(builder, IADD, IR(builder, IMUL, done, control.value[STEP]), control.value[START]);
+    lower_block(lowering, position + 1, lowering->partners[position]);
     lowering->loop_index = outer_index;
+
+    ir_store(builder, counter, IR(builder, IADD, done, ir_bits(builder, 1)));
+    ir_end_loop(builder);
 }
 
 /* Gives the position of the last instruction that it dealt with. */
@@ -132,7 +120,7 @@ static void lower_block(Lowering *lowering, uint32_t position, uint32_t end) {
     for (; position < end && !ir_failed(lowering->builder); position++) {
         const Sm1Instruction *instruction = instruction_at(lowering, position);
         lowering->builder->location = instruction->location;
-        lowering->lowered++;
+
         if (sm1_op(lowering->profile, instruction->opcode)->traits & SM1_FLOW) {
             position = lower_flow(lowering, position);
             continue;

@@ -29,7 +29,6 @@ typedef struct {
     uint32_t *partners;    /* By position: what closes the bracket that opens there. */
     uint32_t *definitions; /* By sm1_definition_place. */
 
-    uint32_t lowered; /* How many instructions so far. */
     /* The products of the texm3x* instructions before this one, and the w of their coordinates. */
     IrValue matrix_products[2], matrix_eye[2];
 } Lowering;

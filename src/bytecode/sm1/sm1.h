@@ -77,6 +77,14 @@ enum { SM1_PROJECT = 1, SM1_LOD_BIAS };
 /* D3DSTT_*, shifted down. */
 enum { SM1_TEXTURE_UNKNOWN, SM1_TEXTURE_2D = 2, SM1_TEXTURE_CUBE, SM1_TEXTURE_VOLUME };
 
+/* The positions of an instruction's sources. */
+enum { SM1_OPERAND = 0, SM1_LEFT = 0, SM1_RIGHT, SM1_ADDEND };           /* Arithmetic and comparisons. */
+enum { SM1_MATRIX_VECTOR, SM1_MATRIX_FIRST_ROW };                        /* m4x4 and its kind. */
+enum { SM1_TEX_COORDINATES, SM1_TEX_SAMPLER, SM1_TEX_DDX, SM1_TEX_DDY }; /* texld and its kind, and texcrd. */
+enum { SM1_EARLIER_TEXEL, SM1_EYE_VECTOR };                              /* texbem, texm3x3spec and their kind. */
+enum { SM1_CONDITION = 0, SM1_REP_COUNT = 0, SM1_LOOP_CONTROL = 1 };     /* if and breakp; rep; loop. */
+enum { SM1_LABEL, SM1_CALL_CONDITION };                                  /* label, call and callnz. */
+
 /* The opcode's row says which operands count. The register of texkill, dcl and def is their destination. */
 typedef struct {
     uint16_t opcode; /* D3DSIO_* */
