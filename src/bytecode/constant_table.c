@@ -1,25 +1,30 @@
 /* Reads, writes and lists constant tables. */
 #include "bytecode/constant_table.h"
-#include "bytecode/dxbc/bytes.h"
-#include "bytecode/dxbc/list.h"
+#include "bytecode/chunk.h"
 #include <stdlib.h>
 
-enum { HEADER = 28, CONSTANT = 20, MEMBER = 8, PLACED = 2, DEEPEST_TYPE = 64, MOST_TYPES = 1 << 16 };
+/* The sizes in bytes of D3DXSHADER_CONSTANTTABLE, D3DXSHADER_CONSTANTINFO and D3DXSHADER_STRUCTMEMBERINFO. */
+enum { HEADER = 28, CONSTANT = 20, MEMBER = 8 };
+/* The flag, in a constant's reserved field, by which fxc notes a `register` annotation. */
+enum { ANNOTATED = 2 };
+enum { DEEPEST_TYPE = 64, MOST_TYPES = 1 << 16 };
 
 typedef struct {
     ChunkReader chunk;
     Arena *arena;
-    uint32_t types; /* Counted, since types that share members could make a few bytes a huge tree. */
+    /* How many types have been read. It is limited, because a few bytes of types that share their members can describe
+     * a huge tree. */
+    uint32_t types;
     bool out_of_memory;
-} Reader;
+} ConstantTableReader;
 
-static void *new_items(Reader *reader, uint32_t count, size_t size) {
+static void *new_items(ConstantTableReader *reader, uint32_t count, size_t size) {
     void *items = reader->chunk.failed ? NULL : arena_zeroed(reader->arena, count + 1, size);
     if (!items && !reader->chunk.failed) reader->out_of_memory = reader->chunk.failed = true;
     return items;
 }
 
-static const ShaderType *read_type(Reader *reader, uint64_t at, uint32_t depth) {
+static const ShaderType *read_type(ConstantTableReader *reader, uint64_t at, uint32_t depth) {
     ChunkReader *chunk = &reader->chunk;
     uint32_t kinds = chunk_word(chunk, at), shape = chunk_word(chunk, at + 4), counts = chunk_word(chunk, at + 8);
     uint32_t member_count = counts >> 16, elements = counts & 0xffff;
@@ -29,9 +34,13 @@ static const ShaderType *read_type(Reader *reader, uint64_t at, uint32_t depth) 
     ShaderType *type = new_items(reader, 0, sizeof *type);
     ShaderMember *members = new_items(reader, member_count, sizeof *members);
     if (chunk->failed) return NULL;
-    *type = (ShaderType){NULL,           kinds & 0xffff, kinds >> 16,
-                         shape & 0xffff, shape >> 16,    elements > 1 ? elements : 0,
-                         member_count,   members};
+    *type = (ShaderType){.type_class = kinds & 0xffff,
+                         .base = kinds >> 16,
+                         .rows = shape & 0xffff,
+                         .columns = shape >> 16,
+                         .elements = elements > 1 ? elements : 0,
+                         .member_count = member_count,
+                         .members = members};
     for (uint32_t i = 0; i < member_count && !chunk->failed; i++, first += MEMBER) {
         members[i].name = chunk_string(chunk, first);
         members[i].type = read_type(reader, chunk_word(chunk, first + 4), depth + 1);
@@ -39,7 +48,7 @@ static const ShaderType *read_type(Reader *reader, uint64_t at, uint32_t depth) 
     return type;
 }
 
-static void read_constant(Reader *reader, uint64_t at, Constant *constant) {
+static void read_constant(ConstantTableReader *reader, uint64_t at, Constant *constant) {
     ChunkReader *chunk = &reader->chunk;
     uint32_t start = chunk_word(chunk, at + 4), extent = chunk_word(chunk, at + 8),
              initial = chunk_word(chunk, at + 16);
@@ -47,19 +56,18 @@ static void read_constant(Reader *reader, uint64_t at, Constant *constant) {
                            .set = (uint16_t)start,
                            .first = (uint16_t)(start >> 16),
                            .count = (uint16_t)extent,
-                           .placed = extent >> 16 & PLACED,
+                           .is_annotated = extent >> 16 & ANNOTATED,
                            .type = read_type(reader, chunk_word(chunk, at + 12), 0)};
     if (constant->set >= CONSTANT_SETS) chunk->failed = true;
     if (!initial || !chunk_holds(chunk, initial, constant->count, constant->set == CONSTANT_BOOLS ? 4 : 16)) return;
-    constant->initial = chunk->chunk->bytes + initial;
-    constant->initial_size = chunk->chunk->size - initial;
+    constant->initial = chunk->bytes + initial;
+    constant->initial_size = chunk->size - initial;
 }
 
 Status constant_table_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table) {
-    Reader reader = {.chunk.chunk = &(DxbcChunk){.size = (uint32_t)MIN(size, UINT32_MAX), .bytes = bytes},
-                     .arena = arena};
+    ConstantTableReader reader = {.chunk = {.bytes = bytes, .size = (uint32_t)MIN(size, UINT32_MAX)}, .arena = arena};
     ChunkReader *chunk = &reader.chunk;
-    ChunkReader lenient = *chunk; /* Windows does not mind if the creator or the target is cut short. */
+    ChunkReader lenient = *chunk; /* Windows accepts a table whose creator or target string is cut short. */
     *table = (ConstantTable){.creator = chunk_string(&lenient, 4),
                              .version = chunk_word(chunk, 8),
                              .count = chunk_word(chunk, 12),
@@ -76,9 +84,10 @@ Status constant_table_read(const void *bytes, size_t size, Arena *arena, Constan
     return reader.out_of_memory ? status_out_of_memory() : status_refused("the constant table is damaged");
 }
 
-/* Offsets count from after the tag. */
+/* The size of the comment's tag. The table's offsets count from the byte after it. */
 enum { TAG = 4 };
 
+/* Returns the type's offset from the start of the comment. */
 static uint32_t write_type(const ShaderType *type, Text *out) {
     uint32_t members = put_zeros(out, type->member_count * MEMBER / 4);
     for (uint32_t i = 0; i < type->member_count && !out->failed; i++) {
@@ -99,9 +108,9 @@ void constant_table_write(const ConstantTable *table, Text *comment) {
         const Constant *constant = &table->constants[i];
         uint32_t name = put_string(comment, constant->name), type = write_type(constant->type, comment);
         uint32_t initial = constant->initial ? put_bytes(comment, constant->initial, constant->initial_size) : TAG;
-        uint32_t placed = constant->placed ? (PLACED | constant->first << 2u) & 0xffff : 0;
+        uint32_t reserved = constant->is_annotated ? (ANNOTATED | constant->first << 2u) & 0xffff : 0;
         SET_WORDS(comment, TAG + HEADER + i * CONSTANT, name - TAG, constant->set | (uint32_t)constant->first << 16,
-                  constant->count | placed << 16, type - TAG, initial - TAG);
+                  constant->count | reserved << 16, type - TAG, initial - TAG);
     }
     uint32_t target = put_string(comment, table->target), creator = put_string(comment, table->creator);
     SET_WORDS(comment, TAG, HEADER, creator - TAG, table->version, table->count, table->count ? HEADER : 0,
@@ -116,7 +125,7 @@ static void list_parameter(const char *name, const ShaderType *type, int indent,
         text_add(text, "//\n");
     }
     text_print(text, "//%*s", indent, "");
-    dxbc_list_declarator(name, type, text);
+    shader_list_declarator(name, type, text);
     text_add(text, "\n");
 }
 
@@ -131,8 +140,8 @@ static void list_registers(const ConstantTable *table, int width, Text *text) {
     if (!sorted) return;
     qsort(sorted, table->count, sizeof *sorted, compare_registers);
     for (const Constant *constant = sorted; constant < sorted + table->count; constant++)
-        text_print(text, "//   %-*s %c%-4u %4u\n", width, constant->name, "bics"[constant->set], constant -> first,
-                   constant -> count);
+        text_print(text, "//   %-*s %c%-4u %4u\n", width, constant->name, constant_set_letter(constant->set),
+                   constant->first, constant->count);
     memory_free(sorted);
 }
 

@@ -1,4 +1,4 @@
-/* The table of profiles. */
+/* The table of profiles. Its columns are the fields of Profile, in their order. */
 #include "bytecode/profile.h"
 
 enum {

@@ -1,15 +1,15 @@
-/* The targets that shaders are compiled for, and what each allows. */
+/* The profiles that shaders are compiled for, such as ps_2_0, and what each one allows. */
 #pragma once
 #include "ir/ir.h"
 
 typedef enum {
-    PROFILE_STATIC_FLOW = 1 << 0,  /* Branches on bool constants, and loops that run a constant's count. */
+    PROFILE_STATIC_FLOW = 1 << 0,  /* Branches on bool uniforms, and loops whose count is a literal or a uniform. */
     PROFILE_DYNAMIC_FLOW = 1 << 1, /* Any branch, and loops with breaks. */
     PROFILE_GRADIENTS = 1 << 2,
     PROFILE_ANY_SWIZZLE = 1 << 3,
     PROFILE_SOFTWARE = 1 << 4,
-    PROFILE_TEXTURE_SHADER = 1 << 5, /* It is compiled to an expression for the CPU. */
-    /* For a ps_2_0 that stands in for ps_1_x. See hlsl/lower/first_pixel_model.c. */
+    PROFILE_TEXTURE_SHADER = 1 << 5, /* tx_1_0, which is compiled to an expression for the CPU. */
+    /* These two are for ps_1_x shaders, which the HLSL compiler compiles as ps_2_0 with their own semantics kept. */
     PROFILE_CLAMPED_CONSTANTS = 1 << 6,
     PROFILE_TEXTURE_STAGES = 1 << 7,
 } ProfileFeature;
@@ -20,11 +20,11 @@ typedef struct Profile {
     uint8_t major, minor; /* As in the version token: 2_a and 2_b are 2.1, and the level_9 profiles 4.0. */
     uint8_t features;     /* ProfileFeature */
     uint16_t temporaries;
-    uint16_t constants; /* Float registers, below shader model 4. */
-    uint16_t slots;     /* For instructions; 0 for no limit. */
+    uint16_t constants; /* The count of c registers, below shader model 4. */
+    uint16_t slots;     /* The count of instruction slots, or 0 for no limit. */
     /* For a level_9 profile, the shader model 2 profile that it is also compiled for, and whose features it has. */
     const char *companion;
 } Profile;
 
-/* Null if there is none of that name. */
+/* Returns null if no profile has that name. */
 const Profile *profile_find(const char *name);

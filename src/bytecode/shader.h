@@ -1,20 +1,26 @@
-/* A whole shader apart from its encoding: IR, signatures, resources and the description of its constants. The HLSL
- * front end fills one in, and shader_generate turns it into bytecode. Registers are chosen there, since only what the
- * optimised program uses gets one.
+/* A whole shader, apart from any encoding: its IR, signatures and resources, and the description of its constants. The
+ * HLSL front end fills in a Shader, and shader_generate turns that into bytecode. Registers and slots are assigned
+ * there, since only what the optimised program still uses gets one.
  *
- * In the IR that is handed over:
- * - The slot of an INPUT, VERTEX_INPUT, INTERPOLATE or OUTPUT is an index into a list of elements, and the component
- *   counts from the element's first. System values are elements like any other; SYSTEM and IrSlot are not used.
- *   The domain stage's INPUT and the patch program's OUTPUT index `patch_constants`, where SV_DomainLocation and
- *   SV_PrimitiveID stand too; everything else indexes `inputs` or `outputs`.
- * - A buffer, texture, sampler, view or shared variable is named by its resource's `id`, plus its place in an array.
- * - OUTPUT may stand anywhere. Loops that the profile cannot run are already unrolled; branches are flattened here.
+ * The IR that is handed over follows these conventions:
+ * - The slot of an INPUT, VERTEX_INPUT, INTERPOLATE or OUTPUT is an index into a list of ShaderElements, and its
+ *   component counts from the element's first. The domain stage's INPUT and the patch program's OUTPUT index
+ *   `patch_constants`, which also holds SV_DomainLocation and SV_PrimitiveID. Everything else indexes `inputs` or
+ *   `outputs`.
+ * - System values are elements like any other, so SYSTEM and IrSlot are not used.
+ * - A constant buffer, texture, sampler, UAV or groupshared variable is named by the `id` of its ShaderResource, plus
+ *   its index if the resource is an array.
+ * - An OUTPUT may stand inside an IF or a loop.
+ * - Loops that the profile cannot run have been unrolled. Branches that it cannot run are flattened by the generator.
  *
- * Below shader model 4 there are no integers. There the IR holds them as floats, and an index is FTOI of a whole one,
- * with IADD and IMUL on top if need be. Truth is still all ones, from comparisons, AND, OR and NOT; a bool constant is
- * read as NE(UNIFORM, 0). All numeric constants are variables of one constant buffer, with each vector, array element
- * and member in a register of its own. A SAMPLE's texture and sampler are both the sampler; dividing its coordinates by
- * one value makes it projective. */
+ * Below shader model 4 there are more conventions, since those models have no integers:
+ * - The IR holds integers as floats. An index is the FTOI of a whole float, perhaps with an IADD or IMUL applied to it.
+ * - A boolean is still all ones or 0, and comes from comparisons, AND, OR and NOT. A bool uniform is read as
+ *   NE(UNIFORM, 0).
+ * - All numeric uniforms are variables of one constant buffer, in which each vector, array element and member has a
+ *   register of its own.
+ * - A SAMPLE's texture and sampler are both the id of the sampler. If its coordinates are all divided by one value, it
+ *   becomes a projective sample. */
 #pragma once
 #include "bytecode/profile.h"
 #include <windows.h>
@@ -29,16 +35,16 @@ typedef struct {
 } ShaderMember;
 
 struct ShaderType {
-    const char *name; /* "float4", or a struct's own. */
+    const char *name; /* Such as "float4", or the name of a struct. */
     D3D_SHADER_VARIABLE_CLASS type_class;
     D3D_SHADER_VARIABLE_TYPE base;
     uint32_t rows, columns; /* For a struct, 1 and the count of all its components. */
-    uint32_t elements;      /* Of all dimensions together; 0 if it is no array. */
+    uint32_t elements;      /* The product of an array's dimensions, or 0 if the type is not an array. */
     uint32_t member_count;
     const ShaderMember *members;
 };
 
-/* What `register(x3)` asks for. */
+/* The register that an annotation such as `register(c3)` asks for. */
 typedef struct {
     bool given;
     uint32_t index;
@@ -50,40 +56,49 @@ typedef struct {
     uint32_t offset, size; /* In bytes. */
     const void *initial;   /* Null, or `size` bytes as they stand in the buffer. */
     bool used;             /* Set by shader_generate. */
-    /* Below shader model 4: c#, i# and b#. */
+    /* Below shader model 4, the variable's annotations for the c, i and b registers. */
     ShaderRegister float_register, int_register, bool_register;
 } ShaderVariable;
 
-/* Shared variables are resources of this kind, whose dimension is IR_RAW_BUFFER or IR_STRUCTURED_BUFFER. */
+/* A groupshared variable is a resource of this kind. Its dimension is IR_RAW_BUFFER or IR_STRUCTURED_BUFFER. */
 #define SHADER_GROUP_SHARED ((D3D_SHADER_INPUT_TYPE)31)
 
 typedef struct {
     const char *name;
     D3D_SHADER_INPUT_TYPE kind;
-    uint32_t id, count; /* It owns the ids from `id` to `id + count - 1`; count is 1 if it is no array. */
+    uint32_t id, count; /* The resource owns the ids from `id` to `id + count - 1`. Only an array has more than one. */
     ShaderRegister slot;
-    const void *owner;      /* Null, or what the objects of one struct have in common. */
-    uint32_t slot_in_owner; /* Counted among those of its kind. */
+    const void *owner;      /* For a member of a struct, a pointer that is equal for all its members; or null. */
+    uint32_t slot_in_owner; /* Its index among the struct's members that use the same kind of register. */
     uint32_t flags;         /* D3D_SIF_COMPARISON_SAMPLER; D3D_SIF_USERPACKED for a buffer with packoffset. */
     bool globally_coherent;
-    bool is_ordered; /* A view that overlapping pixels reach in the order of their primitives. */
+    bool is_ordered; /* A rasterizer-ordered view, which overlapping pixels access in primitive order. */
     IrDimension dimension;
     D3D_RESOURCE_RETURN_TYPE return_type; /* Of a texture or a typed buffer, with 1 to 4 components. */
     uint32_t components, samples;
-    uint32_t stride;        /* Of a structured buffer. */
-    uint32_t size;          /* In bytes: of a constant or texture buffer, both read by UNIFORM, or a shared variable. */
-    const ShaderType *type; /* A structured buffer's element; below shader model 4, the sampler's own type. */
+    uint32_t stride; /* Of a structured buffer. */
+    /* The size in bytes of a cbuffer, a tbuffer or a groupshared variable. UNIFORM reads the first two. */
+    uint32_t size;
+    /* The type of a structured buffer's element or, below shader model 4, of the sampler itself. */
+    const ShaderType *type;
     ShaderVariable *variables; /* Of a constant or texture buffer, by rising offset. */
     uint32_t variable_count;
 } ShaderResource;
 
-/* The variable of a buffer that holds a word, or null. */
+/* The variable that holds the given word of a constant buffer, or null if the word is padding. */
 ShaderVariable *shader_variable_at(const ShaderResource *buffer, uint32_t word);
+
+/* Adds a declaration to a listing, as in "float4 name[2];". For a struct, it adds the closing brace and what follows.
+ */
+void shader_list_declarator(const char *name, const ShaderType *type, Text *text);
+/* For listings: an entry of an array of names, or "undefined" if the value has none. */
+#define NAME_IN_LIST(names, value) ((value) < COUNT_OF(names) && (names)[value] ? (names)[value] : "undefined")
 
 /* The buffer number under which UNIFORM and UNIFORM_AT read the shader's `table`. No resource may have this id. */
 enum { SHADER_TABLE = 15 << 16 };
 
-/* One register's worth of a signature: an array or a matrix is a run of elements with rising semantic indices. */
+/* One element of a signature, which fits in one register. An array or a matrix is a run of elements with rising
+ * semantic indices. */
 typedef struct {
     const char *semantic; /* As written, without its number. */
     uint32_t semantic_index;
@@ -91,7 +106,7 @@ typedef struct {
     uint8_t components;
     uint8_t interpolation; /* IrInterpolation */
     bool centroid, per_sample;
-    bool in_array; /* It belongs to such a run. */
+    bool in_array; /* The element is part of an array or a matrix. */
     uint8_t stream;
     uint32_t location;
 } ShaderElement;
@@ -101,13 +116,13 @@ typedef struct {
     uint32_t count;
 } ShaderElements;
 
-/* What a stage declares beside its code. Whatever does not apply is 0. */
+/* What a stage declares besides its code. Fields that do not apply to the stage are 0. */
 typedef struct {
     bool early_depth_stencil;
     D3D_PRIMITIVE input_primitive;
     D3D_PRIMITIVE_TOPOLOGY output_topologies[4]; /* By stream. */
     uint32_t max_vertices, instances;
-    uint32_t input_points, output_points; /* Of a patch. The domain stage has only the first. */
+    uint32_t input_points, output_points; /* A patch's control points. The domain stage has only input points. */
     D3D_TESSELLATOR_DOMAIN domain;
     D3D_TESSELLATOR_PARTITIONING partitioning;
     D3D_TESSELLATOR_OUTPUT_PRIMITIVE output_primitive;
@@ -123,10 +138,11 @@ typedef struct {
     ShaderElements inputs, outputs, patch_constants;
     ShaderResource *resources; /* In the order of their declarations, used or not, with $Globals and $Params first. */
     uint32_t resource_count;
-    const uint32_t *table; /* Constant arrays that are indexed at run time, four words to an element. */
+    /* The literal arrays that are indexed at run time, at four words to an element. In DXBC they become the immediate
+     * constant buffer. */
+    const uint32_t *table;
     uint32_t table_words;
     ShaderLayout layout;
-
 } Shader;
 
 /* fxc's numbers for the errors. */
@@ -144,10 +160,11 @@ enum {
 };
 
 typedef struct {
-    uint32_t location; /* That of an instruction or an element, or 0. */
+    uint32_t location; /* The source location of the instruction or element at fault, or 0. */
     uint32_t code;     /* 4505 for fxc's X4505. It is 0 when memory ran out. */
     char message[200];
 } ShaderError;
 
-/* Optimises the programs in place, and adds the bytecode to `bytecode`. The caller still frees the programs. */
+/* The code generator. It appends the shader's bytecode to `bytecode`, or returns false and fills in `error`. It
+ * rewrites the shader's IR programs, which the caller must still free. */
 bool shader_generate(Shader *shader, Text *bytecode, ShaderError *error);

@@ -1,5 +1,5 @@
 /* ID3D11InputLayout: validates vertex elements, and matches them by semantic to a vertex shader's input registers. */
-#include "bytecode/dxbc/lower.h"
+#include "bytecode/dxbc/lower/lower.h"
 #include "d3d11/pipeline_objects.h"
 #include <assert.h>
 #include <strings.h>

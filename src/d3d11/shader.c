@@ -1,8 +1,8 @@
 /* Creates the shaders of all six stages: reads and validates DXBC, lowers it to IR, and hands that to the renderer.
  * ID3D11ClassLinkage is here too. */
 #include "base/settings.h"
-#include "bytecode/dxbc/list.h"
-#include "bytecode/dxbc/lower.h"
+#include "bytecode/dxbc/list/list.h"
+#include "bytecode/dxbc/lower/lower.h"
 #include "d3d11/pipeline_objects.h"
 
 static void clean_up(void *self) {
@@ -45,8 +45,8 @@ static const char *check_features(const DxbcShader *dxbc) {
     uint32_t needed = 0;
     if (chunk) memcpy(&needed, chunk->bytes, MIN(chunk->size, sizeof needed));
 
-    if (needed & DXBC_NEEDS_MORE_THAN_8_VIEWS) return "a register above u7 needs D3D_FEATURE_LEVEL_11_1";
-    if (needed & DXBC_NEEDS_VIEWS_IN_EVERY_STAGE) return "unordered access in this stage needs D3D_FEATURE_LEVEL_11_1";
+    if (needed & DXBC_NEEDS_MORE_THAN_8_UAVS) return "a register above u7 needs D3D_FEATURE_LEVEL_11_1";
+    if (needed & DXBC_NEEDS_UAVS_IN_EVERY_STAGE) return "unordered access in this stage needs D3D_FEATURE_LEVEL_11_1";
     if (needed & DXBC_NEEDS_LAYER_FROM_ANY_STAGE)
         return "only a geometry shader can write SV_RenderTargetArrayIndex or SV_ViewportArrayIndex";
     return needed & ~(uint32_t)OFFERED ? "it needs a feature that CheckFeatureSupport does not offer" : NULL;
@@ -59,7 +59,7 @@ static void mark_declared_slots(uint32_t *bits, const DxbcResource *resources, u
 static HRESULT compile(D3d11Shader *shader, const DxbcShader *dxbc) {
     mark_declared_slots(&shader->constant_slots, dxbc->buffers, CONSTANT_SLOTS);
     mark_declared_slots(&shader->sampler_slots, dxbc->samplers, RENDER_MAX_SAMPLERS);
-    mark_declared_slots(shader->resource_slots, dxbc->resources, RENDER_MAX_TEXTURES);
+    mark_declared_slots(shader->resource_slots, dxbc->srvs, RENDER_MAX_TEXTURES);
 
     if (dxbc->table_words) {
         shader->table =

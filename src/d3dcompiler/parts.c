@@ -3,7 +3,7 @@
 #include "d3dcompiler/d3dcompiler.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/dxbc/container.h"
-#include "bytecode/dxbc/list.h"
+#include "bytecode/dxbc/list/list.h"
 #include "bytecode/effect/effect.h"
 #include "bytecode/sm1/sm1.h"
 

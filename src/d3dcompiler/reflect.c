@@ -5,7 +5,7 @@
  * One object serves them all. */
 #include "d3dcompiler/reflect.h"
 #include "base/com.h"
-#include "bytecode/dxbc/bytes.h"
+#include "bytecode/chunk.h"
 #include "bytecode/dxbc/dxbc.h"
 #include <d3d10_1.h>
 #include <d3d9.h>
@@ -30,8 +30,8 @@ static Reflection *reflection_of(ID3D12ShaderReflection *iface) { return (Reflec
 
 /* Returns 0 if the shader has no such chunk, or the chunk has no word at that index. */
 static uint32_t word_of_chunk(const Reflection *reflection, uint32_t tag, uint32_t index) {
-    ChunkReader reader = {.chunk = dxbc_find_chunk(&reflection->shader.container, tag)};
-    return reader.chunk ? chunk_word(&reader, 4 * index) : 0;
+    ChunkReader reader = dxbc_chunk_reader(dxbc_find_chunk(&reflection->shader.container, tag));
+    return chunk_word(&reader, 4 * index);
 }
 
 /* IID_ID3D11ShaderReflection had these values in earlier SDKs. */

@@ -118,7 +118,7 @@ typedef enum {
  * shader may ask the count and the positions of the samples. */
 typedef enum { IR_SRV, IR_UAV, IR_GROUP_SHARED, IR_RASTERIZER } IrSpace;
 
-/* The positions of the arguments of arithmetic. */
+/* The positions of the arguments of arithmetic. IR_OPERAND is an operation's first or only argument. */
 enum { IR_OPERAND = 0, IR_LEFT = 0, IR_RIGHT, IR_ADDEND };
 enum { IR_LERP_FROM, IR_LERP_TO, IR_LERP_FACTOR };
 enum { IR_SELECT_CONDITION, IR_SELECT_IF_TRUE, IR_SELECT_IF_FALSE };
@@ -316,7 +316,7 @@ static inline IrValue ir_right(const IrInstruction *instruction) {
 static inline IrValue ir_condition(const IrInstruction *instruction) {
     assert(instruction->op == IR_IF || instruction->op == IR_BREAK || instruction->op == IR_CONTINUE ||
            instruction->op == IR_DISCARD || instruction->op == IR_SELECT);
-    return instruction->arguments[0];
+    return instruction->arguments[IR_OPERAND];
 }
 
 static inline IrValue ir_stored_value(const IrInstruction *instruction) {
@@ -328,13 +328,13 @@ static inline IrValue ir_stored_value(const IrInstruction *instruction) {
 static inline IrValue ir_index(const IrInstruction *instruction) {
     assert(instruction->op == IR_UNIFORM_AT || instruction->op == IR_ARRAY_LOAD || instruction->op == IR_ARRAY_STORE ||
            instruction->op == IR_VERTEX_INPUT || instruction->op == IR_SAMPLE_POSITION);
-    return instruction->arguments[0];
+    return instruction->arguments[IR_OPERAND];
 }
 
 /* The instruction of which an EXTRACT takes one component. */
 static inline IrValue ir_tuple(const IrInstruction *instruction) {
     assert(instruction->op == IR_EXTRACT);
-    return instruction->arguments[0];
+    return instruction->arguments[IR_OPERAND];
 }
 
 /* A leaf is a constant, a uniform, an input or a system value. It depends on no other value, so it belongs to no

@@ -1,8 +1,8 @@
 /* DXBC as other compilers write it, with what ours never does: switches, subroutines, early returns, bit fields and
  * instanced phases. Also the container, and what reading and validation refuse. */
-#include "bytecode/dxbc/bytes.h"
-#include "bytecode/dxbc/list.h"
-#include "bytecode/dxbc/lower.h"
+#include "bytecode/chunk.h"
+#include "bytecode/dxbc/list/list.h"
+#include "bytecode/dxbc/lower/lower.h"
 #include "support/shader_run.h"
 #include <setjmp.h>
 
@@ -160,7 +160,7 @@ TEST(the_listing_has_the_usual_form) {
     Text text = {0};
     const DxbcOperand index = {
         .type = DXBC_TEMP, .components = 4, .selection = DXBC_BY_ONE, .swizzle = 1, .index_count = 1};
-    const DxbcOperand constant = {.type = DXBC_BUFFER,
+    const DxbcOperand constant = {.type = DXBC_CBUFFER,
                                   .components = 4,
                                   .selection = DXBC_BY_SWIZZLE,
                                   .swizzle = 0x1b,

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <cmocka.h>
 #include "bytecode/shader.h"
-#include "bytecode/dxbc/list.h"
+#include "bytecode/dxbc/list/list.h"
 #include "bytecode/sm1/sm1.h"
 #include "random_program.h"
 #include "sm1_rules.h"

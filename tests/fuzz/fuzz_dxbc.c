@@ -1,8 +1,8 @@
 /* Any bytes as a DXBC shader: read, listed, reflected, validated, lowered and optimised. */
 #include "d3dcompiler/reflect.h"
 #include "bytecode/constant_table.h"
-#include "bytecode/dxbc/list.h"
-#include "bytecode/dxbc/lower.h"
+#include "bytecode/dxbc/list/list.h"
+#include "bytecode/dxbc/lower/lower.h"
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

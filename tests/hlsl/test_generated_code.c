@@ -1,6 +1,6 @@
 /* Checks the instructions that common HLSL constructs compile to, and how each profile's limits are met. */
 #include "compile.h"
-#include "bytecode/dxbc/bytes.h"
+#include "bytecode/chunk.h"
 #include "bytecode/sm1/sm1.h"
 #include <math.h>
 #include <stdio.h>
@@ -184,7 +184,7 @@ static void list_companion(Text *listing, uint32_t header[9]) {
     assert_true(status_is_ok(sm1_read((const void *)(chunk->bytes + header[3]), header[2] / 4, &shader, listing)) &&
                 sm1_validate(&shader, listing));
     sm1_list(&shader, listing);
-    ChunkReader reader = {.chunk = chunk};
+    ChunkReader reader = dxbc_chunk_reader(chunk);
     for (uint32_t at = 9 * sizeof *header; at < header[3]; at += 4)
         text_print(listing, "%08x ", chunk_word(&reader, at));
     sm1_free(&shader);

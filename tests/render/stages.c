@@ -1,5 +1,5 @@
 #include "stages.h"
-#include "bytecode/dxbc/lower.h"
+#include "bytecode/dxbc/lower/lower.h"
 #include "hlsl/hlsl.h"
 
 static struct {

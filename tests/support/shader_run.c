@@ -3,7 +3,7 @@
 #include "base/system/cpu.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/dxbc/definitions.h"
-#include "bytecode/dxbc/lower.h"
+#include "bytecode/dxbc/lower/lower.h"
 #include "bytecode/sm1/lower.h"
 #include <ctype.h>
 #include <math.h>

@@ -1,23 +1,26 @@
-/* The SHDR or SHEX chunk as decoded instructions, and the ways between them and tokens. */
+/* The code of a DXBC shader, which is its SHDR or SHEX chunk, as a list of decoded instructions. tokens.c converts
+ * between that list and the chunk's tokens. */
 #pragma once
 #include "bytecode/dxbc/container.h"
 #include "bytecode/dxbc/opcodes.h"
 #include "bytecode/shader.h"
 #include "ir/doubles.h"
 
-/* X(NAME, listed name, components, least indices, most indices), in the order of their values. */
+/* The register types, in the order of their values, as X(NAME, listed name, components, least indices, most indices).
+ * An index is a number in the register's name: r3 has one, and cb0[5] has two. ICB is the immediate constant buffer,
+ * which holds the shader's literal arrays. */
 /* clang-format off */
 #define DXBC_REGISTERS(X) \
-    X(TEMP, "r", 4, 1, 1) X(INPUT, "v", 4, 1, 2) X(OUTPUT, "o", 4, 1, 1) X(ARRAY, "x", 4, 2, 2) \
-    X(LITERAL, "l", 4, 0, 0) X(DOUBLE_LITERAL, "d", 4, 0, 0) X(SAMPLER, "s", 0, 1, 1) X(RESOURCE, "t", 4, 1, 1) \
-    X(BUFFER, "cb", 4, 2, 2) X(TABLE, "icb", 4, 1, 1) X(LABEL_NAME, "l", 0, 1, 1) X(PRIMITIVE_ID, "vPrim", 1, 0, 0) \
+    X(TEMP, "r", 4, 1, 1) X(INPUT, "v", 4, 1, 2) X(OUTPUT, "o", 4, 1, 1) X(INDEXABLE_TEMP, "x", 4, 2, 2) \
+    X(LITERAL, "l", 4, 0, 0) X(DOUBLE_LITERAL, "d", 4, 0, 0) X(SAMPLER, "s", 0, 1, 1) X(SRV, "t", 4, 1, 1) \
+    X(CBUFFER, "cb", 4, 2, 2) X(ICB, "icb", 4, 1, 1) X(LABEL_NAME, "l", 0, 1, 1) X(PRIMITIVE_ID, "vPrim", 1, 0, 0) \
     X(DEPTH, "oDepth", 1, 0, 0) X(NULL, "null", 0, 0, 0) X(RASTERIZER, "rasterizer", 4, 0, 0) \
     X(OUTPUT_COVERAGE, "oMask", 1, 0, 0) X(STREAM, "m", 0, 1, 1) X(FUNCTION_BODY, "fb", 0, 1, 1) \
     X(FUNCTION_TABLE, "ft", 0, 1, 1) X(INTERFACE, "fp", 0, 2, 2) X(FUNCTION_INPUT, "fi", 4, 1, 1) \
     X(FUNCTION_OUTPUT, "fo", 4, 1, 1) X(POINT_ID, "vOutputControlPointID", 1, 0, 0) \
     X(FORK_INSTANCE, "vForkInstanceID", 4, 0, 0) X(JOIN_INSTANCE, "vJoinInstanceID", 4, 0, 0) \
     X(INPUT_POINT, "vicp", 4, 2, 2) X(OUTPUT_POINT, "vocp", 4, 2, 2) X(PATCH_CONSTANT, "vpc", 4, 1, 1) \
-    X(DOMAIN_POINT, "vDomain", 4, 0, 0) X(THIS, "this", 4, 1, 1) X(VIEW, "u", 4, 1, 1) X(SHARED, "g", 4, 1, 1) \
+    X(DOMAIN_POINT, "vDomain", 4, 0, 0) X(THIS, "this", 4, 1, 1) X(UAV, "u", 4, 1, 1) X(GROUP_SHARED, "g", 4, 1, 1) \
     X(THREAD_ID, "vThreadID", 4, 0, 0) X(GROUP_ID, "vThreadGroupID", 4, 0, 0) \
     X(THREAD_IN_GROUP, "vThreadIDInGroup", 4, 0, 0) X(INPUT_COVERAGE, "vCoverage", 4, 0, 0) \
     X(THREAD_INDEX, "vThreadIDInGroupFlattened", 4, 0, 0) X(GS_INSTANCE, "vGSInstanceID", 4, 0, 0) \
@@ -44,10 +47,10 @@ enum {
     DXBC_MAX_REGISTERS = 32, /* Of inputs, of outputs and of patch constants. */
     DXBC_MAX_TARGETS = 8,
     DXBC_MAX_BUFFERS = 14,
-    DXBC_MAX_BUFFER_SIZE = 4096, /* In registers; also of the table. */
-    DXBC_MAX_RESOURCES = 128,
+    DXBC_MAX_BUFFER_SIZE = 4096, /* In registers. The limit also holds for the immediate constant buffer. */
+    DXBC_MAX_SRVS = 128,
     DXBC_MAX_SAMPLERS = 16,
-    DXBC_MAX_VIEWS = 64,
+    DXBC_MAX_UAVS = 64,
     DXBC_MAX_SHARED = 256,
     DXBC_MAX_SHARED_BYTES = 32768,
     DXBC_MAX_NESTING = 64,
@@ -55,24 +58,28 @@ enum {
     DXBC_NO_SWIZZLE = 0xe4,
 };
 
+/* How an operand selects components: by a write mask, by a swizzle, or by naming one component. */
 typedef enum { DXBC_BY_MASK, DXBC_BY_SWIZZLE, DXBC_BY_ONE } DxbcSelection;
 enum { DXBC_NEGATE = 1, DXBC_ABSOLUTE = 2 };
 
 typedef struct DxbcOperand {
-    uint8_t type;                     /* DxbcRegisterType */
-    uint8_t components;               /* 0, 1 or 4. */
-    uint8_t selection, mask, swizzle; /* Once read, the mask and the swizzle both hold, whatever the selection. */
+    uint8_t type;       /* DxbcRegisterType */
+    uint8_t components; /* 0, 1 or 4. */
+    /* The decoder fills in both the mask and the swizzle, whichever the DxbcSelection is. */
+    uint8_t selection, mask, swizzle;
     uint8_t modifiers, index_count;
     uint32_t index[3];
-    const struct DxbcOperand *relative[3]; /* Each is null, or is added to its index. */
+    const struct DxbcOperand *relative[3]; /* For each index: null, or a register whose value is added to it. */
     uint32_t literal[4];
 } DxbcOperand;
 
+/* The component of the register that an operand's swizzle selects for one lane of the instruction. */
 static inline uint32_t dxbc_component(const DxbcOperand *operand, uint32_t lane) {
     return operand->swizzle >> 2 * lane & 3;
 }
 
-/* In an instruction's `control`, which is bits 11 to 23 of its first token. */
+/* The flags and fields of an instruction's `control`, which is bits 11 to 23 of its first token. A comment names the
+ * opcode to which the constants from there on apply. */
 enum {
     DXBC_SATURATE = 1 << 2,
     DXBC_IF_NOT_ZERO = 1 << 7,
@@ -90,7 +97,7 @@ enum {
     DXBC_RAW_BUFFERS = 8,
     DXBC_SKIP_OPTIMIZATION = 16,
     DXBC_DOUBLE_EXTENSIONS = 64,
-    DXBC_TABLE_DATA = 3, /* customdata */
+    DXBC_ICB_DATA = 3, /* customdata */
 };
 
 extern const uint8_t dxbc_double_opcodes[IR_DOUBLE_OP_COUNT];
@@ -99,7 +106,7 @@ static inline bool dxbc_is_on_doubles(uint32_t opcode) {
            (opcode >= DXBC_DDIV && opcode <= DXBC_UTOD && opcode != DXBC_MSAD);
 }
 
-/* The control of dcl_input_ps. */
+/* An interpolation mode. The `control` of dcl_input_ps is an index into dxbc_interpolations. */
 typedef struct {
     const char *name;
     uint8_t interpolation; /* IrInterpolation */
@@ -109,24 +116,70 @@ extern const DxbcInterpolation dxbc_interpolations[8];
 
 typedef struct {
     const char *name, *short_name;
-    uint8_t value, view_dimension; /* In tokens, and as a D3D_SRV_DIMENSION. */
-    uint8_t coordinates;           /* With the layer. */
+    uint8_t value, view_dimension; /* Its number in tokens, and its D3D_SRV_DIMENSION. */
+    uint8_t coordinates;           /* How many coordinates address it, counting an array's layer. */
     bool layered;
 } DxbcDimension;
 extern const DxbcDimension dxbc_dimensions[IR_DIMENSION_COUNT];
-/* IR_DIMENSION_COUNT for a value that is none. */
+/* The dimension that has this number in tokens, or IR_DIMENSION_COUNT if none has. */
 IrDimension dxbc_dimension_of(uint32_t value);
 
 typedef struct {
     uint16_t opcode, control;
-    int8_t offsets[3];
+    int8_t offsets[3]; /* A sample's or a load's constant texel offsets. */
     uint8_t operand_count;
-    /* Shader model 5 repeats a resource's declaration where it is read. 0 if it doesn't. */
+    /* In shader model 5, an instruction that reads a resource repeats that resource's declaration. Otherwise these are
+     * 0. */
     uint16_t dimension, stride, return_types;
     const DxbcOperand *operands;
     uint32_t word_count;
     const uint32_t *words; /* Whatever follows the operands. */
 } DxbcInstruction;
+
+/* The positions of the operands whose role is the same in every instruction that has them. */
+enum {
+    DXBC_RESULT = 0,
+    DXBC_TESTED = 0, /* What if, breakc, switch and their kind test. */
+    DXBC_FIRST_SOURCE = 1,
+    DXBC_INTERPOLATED = 1, /* The input that an eval instruction interpolates. */
+    DXBC_INTERPOLATED_AT,  /* Its sample index or offset. */
+};
+
+/* The positions of the words that follow the operands of dcl_indexableTemp and of dcl_tgsm_structured. */
+enum { DXBC_INDEXABLE_NUMBER, DXBC_INDEXABLE_LENGTH, DXBC_INDEXABLE_COMPONENTS };
+enum { DXBC_STRUCTURED_STRIDE, DXBC_STRUCTURED_LENGTH };
+
+/* The operand that has this letter in opcodes.h. */
+static inline const DxbcOperand *dxbc_operand(const DxbcInstruction *instruction, char letter) {
+    const char *letters = dxbc_ops[instruction->opcode].operands, *found = strchr(letters, letter);
+    assert(found);
+    return &instruction->operands[found - letters];
+}
+
+static inline const DxbcOperand *dxbc_declared_register(const DxbcInstruction *declaration) {
+    return dxbc_operand(declaration, 'D');
+}
+
+/* The word that a declaration states: a count, a size, a return type or a system value. */
+static inline uint32_t dxbc_declared_value(const DxbcInstruction *declaration) {
+    assert(declaration->word_count);
+    return *declaration->words;
+}
+
+static inline const DxbcOperand *dxbc_case_value(const DxbcInstruction *instruction) {
+    assert(instruction->opcode == DXBC_CASE);
+    return dxbc_operand(instruction, 'i');
+}
+
+/* The number of the label that an instruction defines or calls. */
+static inline uint32_t dxbc_label(const DxbcInstruction *instruction) {
+    return dxbc_operand(instruction, 'l')->index[0];
+}
+
+/* The stream of dcl_stream, or of an emit or a cut. Those of shader model 4 name none, and mean stream 0. */
+static inline uint32_t dxbc_stream(const DxbcInstruction *instruction) {
+    return instruction->operand_count ? instruction->operands->index[0] : 0;
+}
 
 typedef struct {
     IrStage stage;
@@ -135,16 +188,17 @@ typedef struct {
     Arena arena;
 } DxbcCode;
 
-/* It checks no more than that the tokens decode. Free the code in either case. */
+/* Decodes the code. It checks only that the tokens can be decoded, and leaves the rest to dxbc_validate. The caller
+ * frees the code even after a failure. */
 Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code);
 void dxbc_free_code(DxbcCode *code);
 void dxbc_write_code(const DxbcCode *code, Text *chunk);
 uint32_t dxbc_version_token(const DxbcCode *code);
-/* 0 for a value that is no D3D_PRIMITIVE. */
+/* How many vertices a D3D_PRIMITIVE has, or 0 if the value is not a primitive. */
 uint32_t dxbc_primitive_vertices(uint32_t primitive);
 void dxbc_find_layout(const DxbcCode *code, ShaderLayout *layout);
 
-/* The words of the STAT chunk that no DxbcClass names. */
+/* The indices of the STAT chunk's words, other than those that count a DxbcClass. */
 enum {
     DXBC_STAT_INSTRUCTIONS,
     DXBC_STAT_TEMPS,
@@ -165,4 +219,4 @@ enum {
     DXBC_STAT_DOMAIN,
     DXBC_STAT_WORDS = DXBC_CLASS_STORE + 1,
 };
-void dxbc_count(const DxbcCode *code, uint32_t statistics[DXBC_STAT_WORDS]);
+void dxbc_count_statistics(const DxbcCode *code, uint32_t statistics[DXBC_STAT_WORDS]);

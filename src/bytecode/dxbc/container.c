@@ -1,5 +1,5 @@
-/* Reads and writes the container. Its checksum is MD5 with a last block of its own. */
-#include "bytecode/dxbc/bytes.h"
+/* Reads and writes the DXBC container, and computes its checksum. */
+#include "bytecode/dxbc/container.h"
 
 enum { CHECKSUM_AT = 4, VERSION_AT = 20, SIZE_AT = 24, COUNT_AT = 28, HEADER_SIZE = 32, BLOCK = 64 };
 
@@ -16,12 +16,12 @@ static void md5_block(uint32_t state[4], const uint8_t *block) {
         0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391,
     };
     /* clang-format on */
-    static const uint8_t turns[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
+    static const uint8_t rotations[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
     static const uint8_t first_word[4] = {0, 1, 5, 0}, word_step[4] = {1, 5, 3, 7};
     uint32_t words[16], a = state[0], b = state[1], c = state[2], d = state[3];
     memcpy(words, block, sizeof words);
     for (uint32_t i = 0; i < 64; i++) {
-        uint32_t round = i / 16, turn = turns[round][i % 4];
+        uint32_t round = i / 16, rotation = rotations[round][i % 4];
         uint32_t mixed = round == 0   ? (b & c) | (~b & d)
                          : round == 1 ? (d & b) | (~d & c)
                          : round == 2 ? b ^ c ^ d
@@ -30,7 +30,7 @@ static void md5_block(uint32_t state[4], const uint8_t *block) {
         a = d;
         d = c;
         c = b;
-        b += sum << turn | sum >> (32 - turn);
+        b += sum << rotation | sum >> (32 - rotation);
     }
     state[0] += a;
     state[1] += b;
@@ -38,6 +38,8 @@ static void md5_block(uint32_t state[4], const uint8_t *block) {
     state[3] += d;
 }
 
+/* The checksum is MD5 over all that follows the checksum in the header, with padding that differs from the standard's.
+ * The length in bits comes first in the last block, and a word derived from that length comes last. */
 static void find_checksum(const uint8_t *container, uint32_t size, uint32_t state[4]) {
     const uint8_t *next = container + VERSION_AT;
     uint32_t left = size - VERSION_AT, bits = left * 8, closing = bits >> 2 | 1;
@@ -63,23 +65,22 @@ bool dxbc_is_container(const void *bytes, size_t size) { return size >= 4 && !me
 const char *dxbc_read_container(const void *bytes, size_t size, DxbcContainer *container) {
     container->count = 0;
     if (size < HEADER_SIZE || !dxbc_is_container(bytes, size)) return "it is not a DXBC container";
-    DxbcChunk whole = {.size = HEADER_SIZE, .bytes = bytes};
-    ChunkReader reader = {.chunk = &whole};
+    ChunkReader reader = {.bytes = bytes, .size = HEADER_SIZE};
     uint32_t count = chunk_word(&reader, COUNT_AT);
-    whole.size = chunk_word(&reader, SIZE_AT);
-    if (whole.size > size || whole.size < HEADER_SIZE) return "the container is not of the size that it states";
+    reader.size = chunk_word(&reader, SIZE_AT);
+    if (reader.size > size || reader.size < HEADER_SIZE) return "the container is not of the size that it states";
     if (count > DXBC_MAX_CHUNKS) return "the container has too many chunks";
     for (uint32_t i = 0; i < count; i++) {
         uint64_t offset = chunk_word(&reader, HEADER_SIZE + 4 * i);
         uint32_t tag = chunk_word(&reader, offset), chunk_size = chunk_word(&reader, offset + 4);
         if (!chunk_holds(&reader, offset + 8, chunk_size, 1)) return "a chunk lies outside the container";
-        container->chunks[container->count++] = (DxbcChunk){tag, chunk_size, whole.bytes + offset + 8};
+        container->chunks[container->count++] = (DxbcChunk){tag, chunk_size, reader.bytes + offset + 8};
     }
     return NULL;
 }
 
 uint32_t dxbc_container_size(const void *bytes) {
-    return chunk_word(&(ChunkReader){.chunk = &(DxbcChunk){.size = HEADER_SIZE, .bytes = bytes}}, SIZE_AT);
+    return chunk_word(&(ChunkReader){.bytes = bytes, .size = HEADER_SIZE}, SIZE_AT);
 }
 
 bool dxbc_checksum_matches(const void *bytes, size_t size) {

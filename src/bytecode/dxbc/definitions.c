@@ -1,8 +1,6 @@
 /* Reads and writes the RDEF chunk. A type that several variables have is stored once, and is read once. */
 #include "bytecode/dxbc/definitions.h"
 #include "base/table.h"
-#include "bytecode/dxbc/bytes.h"
-
 /* The sizes of records in bytes, for shader model 4 and with what 5.0 or 5.1 adds. */
 enum { HEADER = 28, HEADER_5 = 60, BUFFER = 24, BINDING = 32, BINDING_5_1 = 40 };
 enum { VARIABLE = 24, VARIABLE_5 = 40, TYPE = 16, TYPE_5 = 36, MEMBER = 12, DEEPEST_TYPE = 64 };
@@ -11,21 +9,24 @@ typedef struct {
     ChunkReader chunk;
     Arena *arena;
     bool is_5, out_of_memory;
-    Table types;
-    uint64_t room; /* Records that overlap could make a small chunk a large job, so each is paid for from this. */
-} Reader;
+    Table types; /* By offset: the types that have been read. */
+    /* Overlapping records could make a small chunk describe a huge tree. So each record that is read is charged to this
+     * budget, which starts as the chunk's size. */
+    uint64_t budget;
+} RdefReader;
 
-static void *new_records(Reader *reader, uint32_t at, uint32_t count, uint32_t stored_size, size_t size) {
+/* Checks that `count` stored records at `at` lie in the chunk, and allocates room for them in their decoded form. */
+static void *new_records(RdefReader *reader, uint32_t at, uint32_t count, uint32_t stored_size, size_t size) {
     uint64_t cost = (uint64_t)count * stored_size;
-    if (cost > reader->room) reader->chunk.failed = true;
+    if (cost > reader->budget) reader->chunk.failed = true;
     if (!count || !chunk_holds(&reader->chunk, at, count, stored_size)) return NULL;
-    reader->room -= cost;
+    reader->budget -= cost;
     void *records = arena_zeroed(reader->arena, count, size);
     if (!records) reader->out_of_memory = reader->chunk.failed = true;
     return records;
 }
 
-static const ShaderType *read_type(Reader *reader, uint32_t at, uint32_t depth) {
+static const ShaderType *read_type(RdefReader *reader, uint32_t at, uint32_t depth) {
     ChunkReader *chunk = &reader->chunk;
     ShaderType *type = table_find(&reader->types, &at, sizeof at);
     if (type) return type;
@@ -51,7 +52,7 @@ static const ShaderType *read_type(Reader *reader, uint32_t at, uint32_t depth) 
     return type;
 }
 
-static void read_variable(Reader *reader, uint32_t at, DxbcVariable *variable) {
+static void read_variable(RdefReader *reader, uint32_t at, DxbcVariable *variable) {
     ChunkReader *chunk = &reader->chunk;
     variable->name = chunk_string(chunk, at);
     variable->offset = chunk_word(chunk, at + 4);
@@ -59,12 +60,13 @@ static void read_variable(Reader *reader, uint32_t at, DxbcVariable *variable) {
     variable->flags = chunk_word(chunk, at + 12);
     variable->type = read_type(reader, chunk_word(chunk, at + 16), 0);
     uint32_t initial = chunk_word(chunk, at + 20);
-    if (initial && chunk_holds(chunk, initial, variable->size, 1)) variable->initial = chunk->chunk->bytes + initial;
+    if (initial && chunk_holds(chunk, initial, variable->size, 1)) variable->initial = chunk->bytes + initial;
+    static const uint32_t no_objects[4] = {UINT32_MAX, 0, UINT32_MAX, 0};
     for (uint32_t i = 0; i < 4; i++)
-        variable->objects[i] = reader->is_5 ? chunk_word(chunk, at + VARIABLE + 4 * i) : i % 2 ? 0 : UINT32_MAX;
+        variable->objects[i] = reader->is_5 ? chunk_word(chunk, at + VARIABLE + 4 * i) : no_objects[i];
 }
 
-static void read_buffer(Reader *reader, uint32_t at, DxbcBuffer *buffer) {
+static void read_buffer(RdefReader *reader, uint32_t at, DxbcBuffer *buffer) {
     ChunkReader *chunk = &reader->chunk;
     uint32_t first = chunk_word(chunk, at + 8), size = reader->is_5 ? VARIABLE_5 : VARIABLE;
     buffer->name = chunk_string(chunk, at);
@@ -78,29 +80,31 @@ static void read_buffer(Reader *reader, uint32_t at, DxbcBuffer *buffer) {
 }
 
 static void read_binding(ChunkReader *chunk, uint32_t at, uint32_t size, DxbcBinding *binding) {
-    uint32_t words[BINDING_5_1 / 4] = {0};
-    for (uint32_t i = 0; i < size / 4; i++) words[i] = chunk_word(chunk, at + 4 * i);
-    *binding = (DxbcBinding){chunk_string(chunk, at),
-                             words[1],
-                             words[2],
-                             words[3],
-                             words[4],
-                             words[5],
-                             words[6],
-                             words[7],
-                             words[8],
-                             size == BINDING ? words[5] : words[9]};
+    binding->name = chunk_string(chunk, at);
+    binding->kind = chunk_word(chunk, at + 4);
+    binding->return_type = chunk_word(chunk, at + 8);
+    binding->dimension = chunk_word(chunk, at + 12);
+    binding->samples = chunk_word(chunk, at + 16);
+    binding->slot = chunk_word(chunk, at + 20);
+    binding->count = chunk_word(chunk, at + 24);
+    binding->flags = chunk_word(chunk, at + 28);
+
+    /* Register spaces and ids came with shader model 5.1. */
+    binding->space = size == BINDING_5_1 ? chunk_word(chunk, at + 32) : 0;
+    binding->id = size == BINDING_5_1 ? chunk_word(chunk, at + 36) : binding->slot;
 }
 
 Status dxbc_read_definitions(const DxbcContainer *container, Arena *arena, DxbcDefinitions *definitions) {
     *definitions = (DxbcDefinitions){0};
-    Reader reader = {.chunk.chunk = dxbc_find_chunk(container, DXBC_DEFINITIONS_TAG), .arena = arena};
+    const DxbcChunk *found = dxbc_find_chunk(container, DXBC_DEFINITIONS_TAG);
+    if (!found) return status_ok();
+
+    RdefReader reader = {.chunk = dxbc_chunk_reader(found), .arena = arena};
     ChunkReader *chunk = &reader.chunk;
-    if (!chunk->chunk) return status_ok();
     uint32_t buffers = chunk_word(chunk, 4), bindings = chunk_word(chunk, 12), version = chunk_word(chunk, 16) & 0xffff;
     uint32_t binding_size = version > 0x500 ? BINDING_5_1 : BINDING;
     reader.is_5 = version >= 0x500;
-    reader.room = chunk->chunk->size;
+    reader.budget = chunk->size;
     DxbcDefinitions read = {.major = (uint8_t)(version >> 8),
                             .minor = (uint8_t)version,
                             .flags = chunk_word(chunk, 20),
@@ -123,17 +127,19 @@ Status dxbc_read_definitions(const DxbcContainer *container, Arena *arena, DxbcD
 typedef struct {
     Text *out;
     bool is_5;
-    Table types; /* From what a type's record says to where that is. */
-} Writer;
+    Table types; /* Maps the contents of each type's record to its offset, so that equal types are written once. */
+} RdefWriter;
 
-static uint32_t write_type(Writer *writer, const ShaderType *type) {
+static uint32_t write_type(RdefWriter *writer, const ShaderType *type) {
     Text *out = writer->out;
     struct {
-        uint32_t words[4];
+        uint32_t kinds, shape, counts, padding;
         uint64_t name;
         uint64_t members;
-    } key = {{type->type_class | (uint32_t)type->base << 16, type->rows | type->columns << 16,
-              (type->elements & 0xffff) | type->member_count << 16},
+    } key = {type->type_class | (uint32_t)type->base << 16,
+             type->rows | type->columns << 16,
+             (type->elements & 0xffff) | type->member_count << 16,
+             0,
              type->name ? hash_bytes(type->name, strlen(type->name)) : 0,
              type->member_count ? (uintptr_t)type->members : 0};
     uint32_t at = (uint32_t)(uintptr_t)table_find(&writer->types, &key, sizeof key);
@@ -145,13 +151,13 @@ static uint32_t write_type(Writer *writer, const ShaderType *type) {
         SET_WORDS(out, members + i * MEMBER, name, member_type, member->offset);
     }
     uint32_t name = writer->is_5 && type->name ? put_string(out, type->name) : 0;
-    at = PUT_WORDS(out, key.words[0], key.words[1], key.words[2], members);
+    at = PUT_WORDS(out, key.kinds, key.shape, key.counts, members);
     if (writer->is_5) PUT_WORDS(out, 0, 0, 0, 0, name);
     if (!table_set(&writer->types, &key, sizeof key, (void *)(uintptr_t)at)) out->failed = true;
     return at;
 }
 
-static void write_buffer(Writer *writer, uint32_t at, const DxbcBuffer *buffer) {
+static void write_buffer(RdefWriter *writer, uint32_t at, const DxbcBuffer *buffer) {
     Text *out = writer->out;
     uint32_t size = writer->is_5 ? VARIABLE_5 : VARIABLE, name = put_string(out, buffer->name);
     uint32_t first = put_zeros(out, buffer->variable_count * size / 4);
@@ -169,7 +175,7 @@ static void write_buffer(Writer *writer, uint32_t at, const DxbcBuffer *buffer) 
 void dxbc_write_definitions(const DxbcDefinitions *definitions, Text *chunk) {
     static const uint16_t stage_codes[] = {[IR_VERTEX] = 0xfffe, [IR_PIXEL] = 0xffff,  [IR_GEOMETRY] = 0x4753,
                                            [IR_HULL] = 0x4853,   [IR_DOMAIN] = 0x4453, [IR_COMPUTE] = 0x4353};
-    Writer writer = {.out = chunk, .is_5 = definitions->major >= 5};
+    RdefWriter writer = {.out = chunk, .is_5 = definitions->major >= 5};
     put_zeros(chunk, HEADER / 4);
     if (writer.is_5)
         PUT_WORDS(chunk, DXBC_TAG('R', 'D', '1', '1'), HEADER_5, BUFFER, BINDING, VARIABLE_5, TYPE_5, MEMBER, 0);

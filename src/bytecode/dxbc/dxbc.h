@@ -1,16 +1,17 @@
-/* A DXBC shader, read whole. */
+/* A whole DXBC shader: its container, its decoded code, its signatures and what it declares. A device calls dxbc_read,
+ * then dxbc_validate, and then dxbc_lower (lower/lower.h) to get the IR. */
 #pragma once
 #include "bytecode/dxbc/code.h"
 #include "bytecode/dxbc/signature.h"
 
-/* What a shader declares of a buffer, sampler, resource, view or shared variable. */
+/* What a shader declares of a constant buffer, sampler, SRV, UAV or groupshared variable. */
 typedef struct {
     bool is_declared;
     bool compares, has_counter;
     uint8_t dimension; /* IrDimension */
     uint32_t stride;
-    uint32_t size;  /* In bytes, of a constant buffer or a shared variable. */
-    uint32_t start; /* A shared variable's first byte, when all lie in a row. */
+    uint32_t size;  /* The size in bytes of a constant buffer or a groupshared variable. */
+    uint32_t start; /* A groupshared variable's byte offset, when all of them are laid end to end. */
 } DxbcResource;
 
 typedef struct {
@@ -18,19 +19,20 @@ typedef struct {
     DxbcCode code; /* Its arena holds the signatures too. */
     DxbcSignature signatures[DXBC_SIGNATURE_KINDS];
     ShaderLayout layout;
-    DxbcResource buffers[DXBC_MAX_BUFFERS], samplers[DXBC_MAX_SAMPLERS], resources[DXBC_MAX_RESOURCES];
-    DxbcResource views[DXBC_MAX_VIEWS], shared[DXBC_MAX_SHARED];
+    DxbcResource buffers[DXBC_MAX_BUFFERS], samplers[DXBC_MAX_SAMPLERS], srvs[DXBC_MAX_SRVS];
+    DxbcResource uavs[DXBC_MAX_UAVS], shared[DXBC_MAX_SHARED];
     const uint32_t *table; /* The immediate constant buffer. */
     uint32_t table_words;
     uint64_t shared_bytes;
 } DxbcShader;
 
-/* The shader points into `bytes`. Free it in either case. */
+/* The shader points into `bytes`. The caller frees it even after a failure. */
 Status dxbc_read(const void *bytes, size_t size, DxbcShader *shader);
 void dxbc_free(DxbcShader *shader);
-/* Null if the operand names none of these, or one past the last. */
+/* The declaration of the slot that an operand names. It is null if the operand is not a resource, or its slot is out of
+ * range. */
 const DxbcResource *dxbc_find_resource(const DxbcShader *shader, const DxbcOperand *operand);
 
-/* Null if a device at feature level 11_0 would take it: registers, declarations, nesting, calls and limits. The
- * checksum is dxbc_checksum_matches's matter. */
+/* Checks the registers, declarations, nesting, calls and limits, as a device of feature level 11_0 would. It returns
+ * null, or a message that says what is wrong. The checksum is checked separately, by dxbc_checksum_matches. */
 const char *dxbc_validate(const DxbcShader *shader);

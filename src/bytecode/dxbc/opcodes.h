@@ -1,18 +1,23 @@
-/* The instructions of shader models 4 and 5: X(value, NAME, listed name, operands, IR operation, class). The reader,
- * validator, lister, lowering and code generator all work from this table.
+/* The instructions of shader models 4 and 5, as X(value, NAME, listed name, operands, IR operation, class). The reader,
+ * the validator, the lister, the lowering and the code generator all work from this one table.
  *
- * One letter stands for each operand. Results: F float, I signed, U unsigned. Sources: f, i and u likewise, b any bits,
- * t a tested value, d doubles. Then r a resource that is read, R one that is written, s a sampler,
- * l a label, m a stream, D the register that is declared, and n a plain word. */
+ * The string of operands has a letter for each operand:
+ * - F, I and U are results: a float, a signed integer and an unsigned integer.
+ * - f, i and u are sources of those types, b is a source of any type, and d is a source of doubles.
+ * - t is a source that is tested against 0.
+ * - r is a resource that is read, R is a resource that is written, and s is a sampler.
+ * - l is a label, and m is a geometry shader's stream.
+ * - D is the register that a declaration declares, and n is a plain word that follows the operands. */
 #pragma once
 #include "ir/ops.h"
 #include "base/macros.h"
 
-/* What an instruction counts as in the STAT chunk, by the word that holds the count. */
+/* The classes of instruction that the STAT chunk counts. From DXBC_CLASS_SIGNATURE on, each value is the index of the
+ * word that holds the class's count. */
 typedef enum {
     DXBC_CLASS_NONE,
     DXBC_CLASS_DECLARATION,
-    DXBC_CLASS_SIGNATURE = 3, /* The declarations that are counted. */
+    DXBC_CLASS_SIGNATURE = 3, /* The declarations of inputs and outputs. */
     DXBC_CLASS_FLOAT,
     DXBC_CLASS_INT,
     DXBC_CLASS_UINT,
@@ -264,9 +269,9 @@ typedef enum {
 /* clang-format on */
 
 typedef struct {
-    const char *name; /* Null for a value that is no opcode. */
+    const char *name; /* Null if no opcode has this value. */
     const char *operands;
-    uint8_t ir;    /* The IrOp that does the same to each component, or IR_NOP. */
+    uint8_t ir;    /* The IrOp that computes each component of the result, or IR_NOP if no single one does. */
     uint8_t class; /* DxbcClass */
 } DxbcOp;
 
@@ -280,10 +285,12 @@ static inline bool dxbc_starts_phase(uint32_t opcode) {
     return opcode >= DXBC_HS_DECLS && opcode <= DXBC_HS_JOIN_PHASE;
 }
 
+/* Whether an instruction opens, or closes, an if, a loop or a switch. */
 static inline bool dxbc_opens(uint32_t opcode) {
     return opcode == DXBC_IF || opcode == DXBC_LOOP || opcode == DXBC_SWITCH;
 }
 static inline bool dxbc_closes(uint32_t opcode) { return opcode >= DXBC_ENDIF && opcode <= DXBC_ENDSWITCH; }
 
-/* The two forms of each IrAtomic: the one that gives the old value, and the one that does not. */
+/* By IrAtomic: the opcode that returns the old value, and the opcode that does not. */
+enum { DXBC_WITH_RESULT, DXBC_WITHOUT_RESULT };
 extern const uint8_t dxbc_atomics[10][2];

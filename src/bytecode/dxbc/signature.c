@@ -1,6 +1,5 @@
 /* Reads and writes signatures, and holds the table of system values. */
 #include "bytecode/dxbc/signature.h"
-#include "bytecode/dxbc/bytes.h"
 #include "bytecode/dxbc/code.h"
 #include <strings.h>
 
@@ -57,7 +56,8 @@ const char *dxbc_system_value_name(uint32_t name) {
     return "NONE";
 }
 
-/* The plain chunk, then the one with streams, then the one with streams and precisions. */
+/* A signature's chunk has one of three forms. Each adds one word to an element: first the stream, then the
+ * precision. */
 enum { PLAIN, WITH_STREAMS, WITH_PRECISIONS, FORMS, PLAIN_WORDS = 6, MOST_ELEMENTS = 1024 };
 static const uint32_t tags[DXBC_SIGNATURE_KINDS][FORMS] = {
     {DXBC_TAG('I', 'S', 'G', 'N'), DXBC_TAG('I', 'S', 'G', '5'), DXBC_TAG('I', 'S', 'G', '1')},
@@ -84,12 +84,14 @@ Status dxbc_read_signature(const DxbcContainer *container, DxbcSignatureKind kin
                            DxbcSignature *signature) {
     *signature = (DxbcSignature){0};
     uint32_t form = 0;
-    ChunkReader reader = {0};
-    while (form < FORMS && !(reader.chunk = dxbc_find_chunk(container, tags[kind][form]))) form++;
-    if (!reader.chunk) return status_ok();
+    while (form < FORMS && !dxbc_find_chunk(container, tags[kind][form])) form++;
+    if (form == FORMS) return status_ok();
+
+    ChunkReader reader = dxbc_chunk_reader(dxbc_find_chunk(container, tags[kind][form]));
     uint32_t count = chunk_word(&reader, 0), first = chunk_word(&reader, 4), size = 4 * (PLAIN_WORDS + form);
     if (count > MOST_ELEMENTS) return status_refused("a signature has too many elements");
-    if (!(signature->items = ARENA_NEW(arena, DxbcElement, count + 1))) return status_out_of_memory();
+    signature->items = ARENA_NEW(arena, DxbcElement, count + 1);
+    if (!signature->items) return status_out_of_memory();
     for (uint32_t i = 0; i < count; i++) {
         DxbcElement *element = &signature->items[i];
         read_element(&reader, (uint64_t)first + i * size, form, element);

@@ -1,4 +1,4 @@
-/* What is known of each opcode, register type, interpolation mode and resource dimension. */
+/* The tables of DXBC's opcodes, register types, interpolation modes and resource dimensions. */
 #include "bytecode/dxbc/code.h"
 
 const DxbcOp dxbc_ops[DXBC_OPCODE_COUNT] = {
@@ -61,7 +61,8 @@ IrDimension dxbc_dimension_of(uint32_t value) {
 uint32_t dxbc_primitive_vertices(uint32_t primitive) {
     static const uint8_t counts[] = {[D3D_PRIMITIVE_POINT] = 1, 2, 3, [D3D_PRIMITIVE_LINE_ADJ] = 4, 6};
     uint32_t points = primitive - D3D_PRIMITIVE_1_CONTROL_POINT_PATCH + 1;
-    return primitive < COUNT_OF(counts) ? counts[primitive] : points <= 32 ? points : 0;
+    if (primitive < COUNT_OF(counts)) return counts[primitive];
+    return points <= 32 ? points : 0;
 }
 
 const uint8_t dxbc_double_opcodes[IR_DOUBLE_OP_COUNT] = {

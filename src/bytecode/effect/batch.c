@@ -1,11 +1,12 @@
-/* Each operation is a plain loop over the lanes, which the compiler turns into vector code. The C library's functions
- * cannot be, so the usual ones are series here, good to 13 digits or more. A row with a value outside the range of a
- * series, or with a rare operation, goes lane by lane through fx_compute. */
+/* Runs an expression on a batch of texels. Each operation is a plain loop over the lanes, which the C compiler turns
+ * into vector code. It cannot do that with the C library's functions, so the usual ones are Taylor series here, good to
+ * 13 digits or more. A row with a value outside a series' range, or with a rare operation, goes through fx_compute lane
+ * by lane. */
 #include "bytecode/effect/batch.h"
 #include <float.h>
 #include <math.h>
 
-/* The rows of the scratch. */
+/* The rows of the scratch memory: a result that may overlap a source, the indexed sources, and a row of zeros. */
 enum { RESULT_ROWS = 0, GATHERED_ROWS = 4, ZERO_ROW = GATHERED_ROWS + FX_MAX_SOURCES, SCRATCH_ROWS };
 
 FxBatch fx_batch_create(const FxExpression *expression, const float *parameters, size_t count, Arena *arena) {
@@ -64,7 +65,8 @@ static void sine(double *restrict result, const double *x, double phase) {
                                     1 / 120.0,
                                     -1 / 6.0,
                                     1};
-    const double pi_high = 0x1.921fb544p1, pi_low = 0x1.0b4611a626331p-33; /* Multiples of the first are exact. */
+    /* π is split in two, so that whole multiples of the first part are exact. */
+    const double pi_high = 0x1.921fb544p1, pi_low = 0x1.0b4611a626331p-33;
     for (size_t lane = 0; lane < FX_LANES; lane++) {
         double rounded = (x[lane] * (1 / (pi_high + pi_low)) + phase) + ROUNDER;
         double half_turns = rounded - ROUNDER - phase, angle = x[lane] - half_turns * pi_high - half_turns * pi_low;
@@ -100,9 +102,9 @@ static void logarithm(double *restrict result, const double *x) {
     }
 }
 
-/* atan2(rise, run). The lesser of the two over the greater is a tangent from 0 to 1, and taking π/4 off the angle where
- * that is large leaves one below 0.42. */
-static void angle_of(double *restrict result, const double *rises, const double *runs) {
+/* atan2(rise, run). The smaller magnitude over the larger is a tangent from 0 to 1. Where that is large, π/4 is taken
+ * off the angle, which leaves a tangent below 0.42, for which the series converges quickly. */
+static void arctangent(double *restrict result, const double *rises, const double *runs) {
     static const double taylor[] = {1 / 29.0, -1 / 27.0, 1 / 25.0, -1 / 23.0, 1 / 21.0, -1 / 19.0, 1 / 17.0, -1 / 15.0,
                                     1 / 13.0, -1 / 11.0, 1 / 9.0,  -1 / 7.0,  1 / 5.0,  -1 / 3.0,  1};
     const double quarter_pi = 0.7853981633974483;
@@ -112,18 +114,19 @@ static void angle_of(double *restrict result, const double *rises, const double 
         double tangent = (lesser - turned * greater) / (greater + turned * lesser + DBL_MIN);
         double angle = turned * quarter_pi + tangent * polynomial(tangent * tangent, taylor, COUNT_OF(taylor));
 
-        /* Each of these two mirrors the angle if its sign is negative. */
+        /* These two steps mirror the angle into its octant: about π/4 if the rise is the larger, and about π/2 if the
+         * run is negative. */
         angle = quarter_pi - copysign(quarter_pi - angle, run - rise);
         angle = 2 * quarter_pi - copysign(2 * quarter_pi - angle, runs[lane]);
         result[lane] = copysign(angle, rises[lane]);
     }
 }
 
-static void inverse_of(double *restrict result, FxOpcode opcode, const double *x) {
+static void inverse_trigonometry(double *restrict result, FxOpcode opcode, const double *x) {
     FxRow other_side;
     for (size_t lane = 0; lane < FX_LANES; lane++)
         other_side[lane] = opcode == FX_ATAN ? 1 : sqrt((1 - x[lane]) * (1 + x[lane]));
-    angle_of(result, opcode == FX_ACOS ? other_side : x, opcode == FX_ACOS ? x : other_side);
+    arctangent(result, opcode == FX_ACOS ? other_side : x, opcode == FX_ACOS ? x : other_side);
 }
 
 static void fraction(double *restrict result, const double *x) {
@@ -141,6 +144,7 @@ static void dot_product(double *restrict result, const double *const *values, ui
     }
 }
 
+/* Returns false if the operation has no series here, or if a lane is outside its range. */
 static bool compute_by_series(double *restrict result, FxOpcode opcode, const double *x, const double *y) {
     if (opcode == FX_FRC && is_within(x, 0, 0x1p50))
         fraction(result, x);
@@ -152,15 +156,15 @@ static bool compute_by_series(double *restrict result, FxOpcode opcode, const do
         logarithm(result, x);
     else if ((opcode == FX_ASIN || opcode == FX_ACOS || opcode == FX_ATAN) &&
              is_within(x, 0, opcode == FX_ATAN ? 1e300 : 1))
-        inverse_of(result, opcode, x);
+        inverse_trigonometry(result, opcode, x);
     else if (opcode == FX_ATAN2 && is_within(x, 0, 1e300) && is_within(y, 0, 1e300))
-        angle_of(result, x, y);
+        arctangent(result, x, y);
     else
         return false;
     return true;
 }
 
-/* There are at least three rows of values, of which those past `count` are zeros. */
+/* `values` has at least three rows, and those past `count` are zeros. */
 static void compute_row(double *restrict result, FxOpcode opcode, const double *const *values, uint32_t count) {
     const double *a = values[0], *b = values[1], *c = values[2];
     switch (opcode) {
@@ -209,7 +213,8 @@ static void compute_row(double *restrict result, FxOpcode opcode, const double *
         result[lane] = fx_compute(opcode, (const double[]){a[lane], b[lane], c[lane]}, count);
 }
 
-/* An indexed operand differs from lane to lane, and is collected in `gathered`. */
+/* The row that an operand reads. An index may differ from lane to lane, so an indexed operand is collected in
+ * `gathered`. */
 static const double *row_of(const FxBatch *batch, FxOperand operand, double *gathered) {
     FxRow *bank = batch->banks[operand.bank];
     if (!operand.index_bank) return bank[operand.offset];
@@ -222,11 +227,13 @@ static const double *row_of(const FxBatch *batch, FxOperand operand, double *gat
     return gathered;
 }
 
-static bool may_read_destination(const FxInstruction *step) {
-    uint32_t first = step->destination.offset;
-    for (const FxOperand *source = step->sources; source < step->sources + step->source_count; source++) {
-        bool is_near = source->offset + step->components > first && source->offset < first + step->components;
-        if (source->index_bank || (source->bank == step->destination.bank && is_near)) return true;
+static bool may_read_destination(const FxInstruction *instruction) {
+    uint32_t first = instruction->destination.offset;
+    for (const FxOperand *source = instruction->sources; source < instruction->sources + instruction->source_count;
+         source++) {
+        bool is_near =
+            source->offset + instruction->components > first && source->offset < first + instruction->components;
+        if (source->index_bank || (source->bank == instruction->destination.bank && is_near)) return true;
     }
     return false;
 }
@@ -234,16 +241,17 @@ static bool may_read_destination(const FxInstruction *step) {
 void fx_batch_run(const FxBatch *batch) {
     const FxExpression *expression = batch->expression;
     const double *zeros = batch->scratch[ZERO_ROW];
-    for (const FxInstruction *step = expression->code; step < expression->code + expression->count; step++) {
-        FxRow *destination = batch->banks[step->destination.bank] + step->destination.offset;
-        FxRow *results = may_read_destination(step) ? batch->scratch + RESULT_ROWS : destination;
-        uint32_t components = fx_result_components(step), count = fx_value_count(step);
+    for (const FxInstruction *instruction = expression->code; instruction < expression->code + expression->count;
+         instruction++) {
+        FxRow *destination = batch->banks[instruction->destination.bank] + instruction->destination.offset;
+        FxRow *results = may_read_destination(instruction) ? batch->scratch + RESULT_ROWS : destination;
+        uint32_t components = fx_result_components(instruction), count = fx_value_count(instruction);
 
         for (uint32_t c = 0; c < components; c++) {
             const double *values[FX_MAX_SOURCES] = {zeros, zeros, zeros};
             for (uint32_t i = 0; i < count; i++)
-                values[i] = row_of(batch, fx_value_operand(step, c, i), batch->scratch[GATHERED_ROWS + i]);
-            compute_row(results[c], step->opcode, values, count);
+                values[i] = row_of(batch, fx_value_operand(instruction, c, i), batch->scratch[GATHERED_ROWS + i]);
+            compute_row(results[c], instruction->opcode, values, count);
         }
         if (results != destination) memcpy(destination, results, components * sizeof(FxRow));
     }

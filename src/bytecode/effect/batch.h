@@ -1,5 +1,5 @@
-/* Runs an expression for many texels at once. Each component of each register is a row with one lane for each texel, so
- * an instruction is decoded once for the whole batch. */
+/* Runs an expression for many texels at once, for texture shaders. Each component of each register is a row with one
+ * lane for each texel, so an instruction is decoded once for the whole batch. */
 #pragma once
 #include "bytecode/effect/expression.h"
 
@@ -12,7 +12,7 @@ typedef struct {
     FxRow *scratch;
 } FxBatch;
 
-/* `parameters` fills as much of that bank as it can. The arena must have its escape set. */
+/* The `count` floats of `parameters` go to the start of the bank FX_PARAMETERS. The arena must have its escape set. */
 FxBatch fx_batch_create(const FxExpression *expression, const float *parameters, size_t count, Arena *arena);
 void fx_batch_run(const FxBatch *batch);
 

@@ -1,12 +1,16 @@
-/* The small programs that run on the CPU: a state's expression, a shader's preshader, a texture shader.
+/* Expressions: the small programs of an effect that run on the CPU. One computes a state's value, or a shader's
+ * constants before the shader runs (a preshader), or a texel's colour (a texture shader).
  *
- * One is a version token, comment tokens as in a shader, and the end token. A shader holds its preshader in a PRES
- * comment. The comments are CTAB, for the parameters that are read; CLIT, a count and that many doubles; and FXLC, a
- * count and that many instructions. An instruction is
- *     FX_SCALAR | opcode << 20 | components,  count of sources,  sources...,  destination
- * and an operand is  0, bank, offset  or, when indexed,  1, the index's bank and offset, bank, offset.
- * Offsets count components, four to a register; an index counts registers. A state's value, or a
- * texel's colour, is left at FX_FLOATS 0. */
+ * An expression is a version token, comment tokens as in a shader, and the end token. A shader holds its preshader in a
+ * PRES comment. An expression has three comments:
+ * - CTAB is a constant table of the parameters that it reads.
+ * - CLIT is a count and that many literals, as doubles.
+ * - FXLC is a count and that many instructions.
+ *
+ * An instruction is the word `FX_SCALAR | opcode << 20 | components`, the count of sources, the sources, and the
+ * destination. An operand is the words 0, bank and offset. An indexed operand is instead 1, the bank and the offset of
+ * the index, and then its own bank and offset. Offsets count components, four to a register, but an index counts
+ * registers. A state's value or a texel's colour is left at offset 0 of FX_FLOATS. */
 #pragma once
 #include "base/arena.h"
 #include "base/text.h"
@@ -16,6 +20,7 @@
 #define FX_PRESHADER_TAG 0x53455250u /* "PRES" */
 #define FX_SCALAR 0x80000000u        /* The first source's one component is used for all. */
 
+/* The register files. FX_FLOATS, FX_BOOLS and FX_INTS hold the results. */
 typedef enum {
     FX_LITERALS = 1,
     FX_PARAMETERS,
@@ -27,8 +32,8 @@ typedef enum {
     FX_BANKS
 } FxBank;
 
-/* The top digit is the count of sources, but FX_DOT has two vectors and FX_NOISE one, and their _SCALARS forms
- * have a source for each component of those. */
+/* An opcode's top hexadecimal digit is its count of sources, up to FX_MOVC. FX_DOT takes two vectors and FX_NOISE takes
+ * one. Their _SCALARS forms take each component of those vectors as a separate source. */
 typedef enum {
     FX_MOV = 0x100,
     FX_NEG,
@@ -79,23 +84,24 @@ typedef struct {
     FxInstruction *code;
     uint32_t count;
     double *literals;
-    uint32_t
-        sizes[FX_BANKS]; /* How many components of each bank it names. The caller may raise that of FX_PARAMETERS. */
+    /* How many components of each bank the code uses. The caller may raise the size of FX_PARAMETERS. */
+    uint32_t sizes[FX_BANKS];
 } FxExpression;
 
 /* The contents, after the tag, of one of the comments that follow the version token. Null if there is none. */
 const uint32_t *fx_find_section(const uint32_t *tokens, size_t count, uint32_t tag, size_t *size);
-/* Null, or why the tokens are no expression. The arena must have its escape set. */
+/* Returns null, or a message that says why the tokens are not an expression. The arena must have its escape set. */
 const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *arena, FxExpression *expression);
-/* Each bank but FX_LITERALS is an array of at least its size: of floats, of doubles for FX_TEMPORARIES, or of 32-bit
- * integers for FX_INTS and FX_BOOLS. */
+/* Runs an expression once. Each bank except FX_LITERALS must be an array of at least its size. FX_TEMPORARIES holds
+ * doubles, FX_INTS and FX_BOOLS hold 32-bit integers, and the others hold floats. */
 void fx_expression_run(const FxExpression *expression, void *const banks[FX_BANKS]);
 
-/* list.c: adds the listing, with the constant table. Null, or why the tokens are no expression. */
+/* Disassembles an expression, with its constant table. Returns null, or a message that says why it cannot. */
 const char *fx_expression_list(const uint32_t *tokens, size_t count, Text *listing);
 
-/* What the two ways to run an expression share. An instruction that gives one number from whole vectors is computed as
- * its _SCALARS form, with the components of each source in turn for its values. */
+/* The rest is shared by fx_expression_run and fx_batch_run. Both compute each component of a result from a list of
+ * values. That list has one value from each source or, for FX_DOT and FX_NOISE, every component of each source in
+ * turn. */
 static inline bool fx_takes_vectors(const FxInstruction *instruction) {
     return instruction->opcode == FX_DOT || instruction->opcode == FX_NOISE;
 }
@@ -106,7 +112,7 @@ static inline uint32_t fx_value_count(const FxInstruction *instruction) {
     return instruction->source_count * (fx_takes_vectors(instruction) ? instruction->components : 1u);
 }
 
-/* Where one of the values that make a component of the result is. */
+/* The operand that holds one entry of that list. */
 static inline FxOperand fx_value_operand(const FxInstruction *instruction, uint32_t component, uint32_t value) {
     if (fx_takes_vectors(instruction)) {
         component = value % instruction->components;
@@ -118,7 +124,7 @@ static inline FxOperand fx_value_operand(const FxInstruction *instruction, uint3
 }
 
 double fx_compute(FxOpcode opcode, const double *values, uint32_t count);
-/* The component that an indexed operand names. At or past the bank's size, it reads as 0. */
+/* The offset that an indexed operand reads. If it is at or past the bank's size, the value is 0. */
 uint32_t fx_indexed_offset(const FxExpression *expression, FxOperand operand, double index);
-/* noise.c: at each of `count` points. */
+/* Computes HLSL's noise() at each of `count` points. */
 void fx_noise(double *results, const double *xs, const double *ys, const double *zs, size_t count);

@@ -22,9 +22,9 @@ typedef struct {
     const FxExpression *expression;
     bool is_texture_shader;
     Text *text;
-} Lister;
+} ExpressionLister;
 
-static void list_register(const Lister *lister, uint32_t bank, uint32_t offset) {
+static void list_register(const ExpressionLister *lister, uint32_t bank, uint32_t offset) {
     static const char *const prefixes[FX_BANKS] = {"", "l", "c", "v", "c", "b", "i", "r"};
     if (bank == FX_INPUTS && offset < FX_INPUT_COMPONENTS)
         text_add(lister->text, offset < FX_INPUT_SIZE ? "vPos" : "vPSize");
@@ -39,7 +39,7 @@ static void list_components(uint32_t bank, uint32_t offset, uint32_t count, Text
     for (uint32_t i = 0; i < count; i++) text_add_bytes(text, &"xyzw"[(offset + i) % 4], 1);
 }
 
-static void list_operand(const Lister *lister, FxOperand operand, uint32_t components) {
+static void list_operand(const ExpressionLister *lister, FxOperand operand, uint32_t components) {
     Text *text = lister->text;
     if (operand.bank == FX_LITERALS && !operand.index_bank) {
         for (uint32_t i = 0; i < components; i++) {
@@ -61,14 +61,15 @@ static void list_operand(const Lister *lister, FxOperand operand, uint32_t compo
 }
 
 static void list_code(const FxExpression *expression, bool is_texture_shader, Text *listing) {
-    Lister lister = {expression, is_texture_shader, listing};
+    ExpressionLister lister = {expression, is_texture_shader, listing};
     text_add(listing, is_texture_shader ? "    tx_1_0\n" : "    preshader\n");
-    for (const FxInstruction *step = expression->code; step < expression->code + expression->count; step++) {
-        text_print(listing, "    %s ", name_of(step->opcode));
-        list_operand(&lister, step->destination, fx_result_components(step));
-        for (uint32_t i = 0; i < step->source_count; i++) {
+    for (const FxInstruction *instruction = expression->code; instruction < expression->code + expression->count;
+         instruction++) {
+        text_print(listing, "    %s ", name_of(instruction->opcode));
+        list_operand(&lister, instruction->destination, fx_result_components(instruction));
+        for (uint32_t i = 0; i < instruction->source_count; i++) {
             text_add(listing, ", ");
-            list_operand(&lister, step->sources[i], step->scalar && !i ? 1 : step->components);
+            list_operand(&lister, instruction->sources[i], instruction->scalar && !i ? 1 : instruction->components);
         }
         text_add(listing, "\n");
     }
@@ -76,6 +77,7 @@ static void list_code(const FxExpression *expression, bool is_texture_shader, Te
                expression->count == 1 ? "" : "s");
 }
 
+/* If the arena runs out of memory, it jumps back to the setjmp here. */
 static const char *read_and_list(const uint32_t *tokens, size_t count, Arena *arena, Text *listing) {
     if (setjmp(*arena->escape)) {
         listing->failed = true;

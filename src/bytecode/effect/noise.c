@@ -8,7 +8,7 @@
 
 enum { PERIOD = 256 };
 
-/* Both tables run on for a second period, so that sums of two indices need no wrapping. */
+/* The tables repeat for a second period, so that a sum of two indices needs no wrapping. */
 static uint8_t order[2 * PERIOD + 1];
 static float gradients[2 * PERIOD + 1][3];
 
@@ -54,20 +54,20 @@ static void make_tables(void) {
 typedef struct {
     uint32_t cell;
     float offset, weight;
-} Axis;
+} NoiseAxis;
 
-ALWAYS_INLINE Axis axis_of(float coordinate) {
+ALWAYS_INLINE NoiseAxis axis_of(float coordinate) {
     /* The 10,000 makes usual coordinates positive. It also rounds them to 1/1024, as on Windows. */
     float shifted = fabsf(coordinate) < 1e9f ? coordinate + 10000 : 0;
     int32_t whole = (int32_t)shifted;
     float offset = shifted - (float)whole;
-    return (Axis){(uint32_t)whole % PERIOD, offset, offset * offset * (3 - 2 * offset)};
+    return (NoiseAxis){(uint32_t)whole % PERIOD, offset, offset * offset * (3 - 2 * offset)};
 }
 
 ALWAYS_INLINE float mix(float from, float to, float weight) { return from + weight * (to - from); }
 
 /* The value in one of the two planes of constant z. `columns` are the cell's four edges along z. */
-ALWAYS_INLINE float in_plane(const uint32_t columns[4], uint32_t plane, Axis x, Axis y, float z_offset) {
+ALWAYS_INLINE float in_plane(const uint32_t columns[4], uint32_t plane, NoiseAxis x, NoiseAxis y, float z_offset) {
     float corners[4];
     for (int i = 0; i < 4; i++) {
         const float *gradient = gradients[columns[i] + plane];
@@ -81,7 +81,7 @@ void fx_noise(double *results, const double *xs, const double *ys, const double 
     static Once once;
     thread_once(&once, make_tables);
     for (size_t i = 0; i < count; i++) {
-        Axis x = axis_of((float)xs[i]), y = axis_of((float)ys[i]), z = axis_of((float)zs[i]);
+        NoiseAxis x = axis_of((float)xs[i]), y = axis_of((float)ys[i]), z = axis_of((float)zs[i]);
         uint32_t left = order[x.cell] + y.cell, right = order[x.cell + 1] + y.cell;
         uint32_t columns[] = {order[left], order[right], order[left + 1], order[right + 1]};
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "bytecode/effect/effect.h"
 
-/* What the operation's `target` means follows each. */
+/* What setting a state does. The comment on each action says what the operation's `target` is. */
 typedef enum {
     FX_SET_RENDER_STATE, /* D3DRS_* */
     FX_SET_STAGE_STATE,  /* D3DTSS_* */
@@ -26,18 +26,19 @@ typedef struct {
     uint32_t value;
 } FxWord;
 
-/* Names are matched without regard to letter case. */
+/* One state. Its name, and the names of its values, are matched without regard to letter case. */
 typedef struct {
     const char *name;
     FxAction action;
     uint32_t target;
     D3DXPARAMETER_TYPE type;
-    uint8_t rows, columns; /* 0 for an object; 0 rows for constants that take as many registers as they are given. */
-    bool is_colour;        /* An int that may be given as a vector of floats. */
-    const FxWord *words;   /* The names of its values, or null. */
+    /* Both are 0 for an object. Rows are 0 for a shader constant that fills as many registers as its value has. */
+    uint8_t rows, columns;
+    bool is_colour;      /* An int that may be given as a vector of floats. */
+    const FxWord *words; /* The names of its values, or null. */
 } FxOperation;
 
-/* Whether it is a colour of four floats, which may be given as an int that holds a D3DCOLOR. */
+/* Whether the state is a colour of four floats, which may also be given as an int that holds a D3DCOLOR. */
 static inline bool fx_takes_packed_colour(const FxOperation *operation) {
     return (operation->action == FX_SET_MATERIAL || operation->action == FX_SET_LIGHT) && operation->columns == 4;
 }

@@ -1,78 +1,84 @@
-/* Reads an effect. Offsets may point at the same bytes any number of times, so the work is counted as it is done. */
+/* Reads a compiled effect, whose bytes layout.h describes. Offsets in the file may point at the same bytes any number
+ * of times, so a small file could describe a huge tree. The reader therefore counts the parts that it makes, and stops
+ * at FX_MAX_PARTS. An error jumps with longjmp back to try_read. */
 #include "bytecode/effect/layout.h"
 #include "bytecode/effect/operations.h"
 
 typedef struct {
     const uint8_t *at;
-} Cursor;
+} EffectCursor;
 
 typedef struct {
     const uint8_t *heap, *end;
     Arena *arena;
-    FxObject **objects; /* By their numbers. */
+    FxObject **objects; /* By the number that the file gives each object. */
     uint32_t object_count;
     size_t parts;
-    uint32_t widest; /* The most rows or columns: a state's list of numbers is one long row. */
+    /* The most rows or columns that a type may have. It is raised for states, whose lists of numbers are one long
+     * row. */
+    uint32_t widest;
     const char *problem;
     jmp_buf escape;
-} Reader;
+} EffectReader;
 
-static _Noreturn void fail(Reader *reader, const char *problem) {
+static _Noreturn void fail(EffectReader *reader, const char *problem) {
     reader->problem = problem;
     longjmp(reader->escape, 1);
 }
 
-static const uint8_t *take(Reader *reader, Cursor *cursor, uint64_t size) {
+static const uint8_t *take_bytes(EffectReader *reader, EffectCursor *cursor, uint64_t size) {
     if (size > (size_t)(reader->end - cursor->at)) fail(reader, "it is cut short");
     cursor->at += size;
     return cursor->at - size;
 }
 
-static uint32_t read_word(Reader *reader, Cursor *cursor) {
+static uint32_t read_word(EffectReader *reader, EffectCursor *cursor) {
     uint32_t word;
-    memcpy(&word, take(reader, cursor, 4), 4);
+    memcpy(&word, take_bytes(reader, cursor, 4), 4);
     return word;
 }
 
-static Cursor follow(Reader *reader, Cursor *cursor) {
-    Cursor target = {reader->heap};
-    take(reader, &target, read_word(reader, cursor));
+/* Reads an offset, and returns a cursor at that offset in the heap. */
+static EffectCursor follow_offset(EffectReader *reader, EffectCursor *cursor) {
+    EffectCursor target = {reader->heap};
+    take_bytes(reader, &target, read_word(reader, cursor));
     return target;
 }
 
-static void spend(Reader *reader, uint64_t parts) {
+static void count_parts(EffectReader *reader, uint64_t parts) {
     if (parts > FX_MAX_PARTS || (reader->parts += parts) > FX_MAX_PARTS) fail(reader, "it has too many parts");
 }
 
-static uint32_t read_count(Reader *reader, Cursor *cursor) {
+static uint32_t read_count(EffectReader *reader, EffectCursor *cursor) {
     uint32_t count = read_word(reader, cursor);
     if (count > (size_t)(reader->end - reader->heap) / 4) fail(reader, "a count is larger than the file");
-    spend(reader, count);
+    count_parts(reader, count);
     return count;
 }
 
-static FxObject read_block(Reader *reader, Cursor *cursor) {
+static FxObject read_block(EffectReader *reader, EffectCursor *cursor) {
     uint32_t size = read_word(reader, cursor);
-    const uint8_t *data = take(reader, cursor, ALIGN_UP((uint64_t)size, 4));
+    const uint8_t *data = take_bytes(reader, cursor, ALIGN_UP((uint64_t)size, 4));
     return (FxObject){.data = size ? data : NULL, .size = size};
 }
 
-static const char *string_in(Reader *reader, FxObject block) {
+static const char *string_in(EffectReader *reader, FxObject block) {
     const char *text = block.data;
     if (text && text[block.size - 1] && !memchr(text, 0, block.size)) fail(reader, "a name has no end");
     return text;
 }
 
-static const char *read_name(Reader *reader, Cursor *cursor) {
-    Cursor block = follow(reader, cursor);
+static const char *read_name(EffectReader *reader, EffectCursor *cursor) {
+    EffectCursor block = follow_offset(reader, cursor);
     return string_in(reader, read_block(reader, &block));
 }
 
+/* How many words and objects a value of some type holds, and how many parts it counts as. */
 typedef struct {
     uint64_t words, objects, parts;
-} Extent;
+} ValueExtent;
 
-static void read_shape(Reader *reader, Cursor *cursor, FxType *type) {
+static void read_shape(EffectReader *reader, EffectCursor *cursor, FxType *type) {
     uint32_t first = read_word(reader, cursor), second = read_word(reader, cursor);
     type->rows = type->type_class == D3DXPC_VECTOR ? second : first;
     type->columns = type->type_class == D3DXPC_VECTOR ? first : second;
@@ -80,22 +86,22 @@ static void read_shape(Reader *reader, Cursor *cursor, FxType *type) {
         fail(reader, "a number has an unknown type");
 }
 
-static Extent read_type(Reader *reader, Cursor *cursor, FxType *type, uint32_t depth) {
+static ValueExtent read_type(EffectReader *reader, EffectCursor *cursor, FxType *type, uint32_t depth) {
     if (depth > FX_MAX_NESTING) fail(reader, "its types nest too deeply");
     type->type = read_word(reader, cursor);
     type->type_class = read_word(reader, cursor);
     type->name = read_name(reader, cursor);
     type->semantic = read_name(reader, cursor);
     type->elements = read_word(reader, cursor);
-    Extent extent = {.parts = 1};
+    ValueExtent extent = {.parts = 1};
     if (type->type_class == D3DXPC_STRUCT) {
         type->type = D3DXPT_VOID;
         type->member_count = read_count(reader, cursor);
         type->members = ARENA_NEW(reader->arena, FxType, type->member_count);
         for (uint32_t i = 0; i < type->member_count; i++) {
-            Extent member = read_type(reader, cursor, &type->members[i], depth + 1);
-            extent =
-                (Extent){extent.words + member.words, extent.objects + member.objects, extent.parts + member.parts};
+            ValueExtent member = read_type(reader, cursor, &type->members[i], depth + 1);
+            extent = (ValueExtent){extent.words + member.words, extent.objects + member.objects,
+                                   extent.parts + member.parts};
         }
     } else if (type->type_class == D3DXPC_OBJECT) {
         if (type->type < D3DXPT_STRING || type->type > D3DXPT_VERTEXSHADER)
@@ -110,19 +116,19 @@ static Extent read_type(Reader *reader, Cursor *cursor, FxType *type, uint32_t d
     uint64_t repeats = MAX(type->elements, 1);
     if (MAX(repeats, extent.parts) > FX_MAX_PARTS || repeats * extent.parts > FX_MAX_PARTS)
         fail(reader, "an array is too long");
-    return (Extent){extent.words * repeats, extent.objects * repeats, extent.parts * repeats};
+    return (ValueExtent){extent.words * repeats, extent.objects * repeats, extent.parts * repeats};
 }
 
-static FxState *read_states(Reader *reader, Cursor *cursor, uint32_t count, bool in_sampler);
+static FxState *read_states(EffectReader *reader, EffectCursor *cursor, uint32_t count, bool in_sampler);
 
-/* Moves the value's pointers past what it fills in. */
-static void read_data(Reader *reader, Cursor *cursor, const FxType *type, FxValue *rest, bool in_sampler) {
+/* Reads the data of a type into `rest`, and moves the pointers of `rest` past what it has filled in. */
+static void read_data(EffectReader *reader, EffectCursor *cursor, const FxType *type, FxValue *rest, bool in_sampler) {
     for (uint32_t element = 0; element < MAX(type->elements, 1); element++) {
         for (uint32_t i = 0; i < type->member_count; i++)
             read_data(reader, cursor, &type->members[i], rest, in_sampler);
         if (fx_is_number(type->type)) {
             size_t count = type->rows * type->columns;
-            memcpy(rest->words, take(reader, cursor, count * 4), count * 4);
+            memcpy(rest->words, take_bytes(reader, cursor, count * 4), count * 4);
             rest->words += count;
         } else if (fx_is_sampler(type->type)) {
             if (in_sampler) fail(reader, "a sampler holds a sampler");
@@ -137,18 +143,18 @@ static void read_data(Reader *reader, Cursor *cursor, const FxType *type, FxValu
     }
 }
 
-static void read_value(Reader *reader, Cursor *cursor, FxValue *value, bool in_sampler) {
-    Cursor type = follow(reader, cursor), data = follow(reader, cursor), end = data;
-    Extent extent = read_type(reader, &type, &value->type, 0);
-    spend(reader, extent.parts);
-    take(reader, &end, (extent.words + extent.objects) * 4);
+static void read_value(EffectReader *reader, EffectCursor *cursor, FxValue *value, bool in_sampler) {
+    EffectCursor type = follow_offset(reader, cursor), data = follow_offset(reader, cursor), end = data;
+    ValueExtent extent = read_type(reader, &type, &value->type, 0);
+    count_parts(reader, extent.parts);
+    take_bytes(reader, &end, (extent.words + extent.objects) * 4);
     value->words = ARENA_NEW(reader->arena, uint32_t, extent.words);
     value->objects = ARENA_NEW(reader->arena, FxObject, extent.objects);
     FxValue rest = *value;
     read_data(reader, &data, &value->type, &rest, in_sampler);
 }
 
-static FxState *read_states(Reader *reader, Cursor *cursor, uint32_t count, bool in_sampler) {
+static FxState *read_states(EffectReader *reader, EffectCursor *cursor, uint32_t count, bool in_sampler) {
     FxState *states = ARENA_NEW(reader->arena, FxState, count);
     for (FxState *state = states; count; count--, state++) {
         state->operation = read_word(reader, cursor);
@@ -161,12 +167,12 @@ static FxState *read_states(Reader *reader, Cursor *cursor, uint32_t count, bool
     return states;
 }
 
-static void read_annotations(Reader *reader, Cursor *cursor, FxAnnotations *annotations) {
+static void read_annotations(EffectReader *reader, EffectCursor *cursor, FxAnnotations *annotations) {
     annotations->items = ARENA_NEW(reader->arena, FxValue, annotations->count);
     for (uint32_t i = 0; i < annotations->count; i++) read_value(reader, cursor, &annotations->items[i], false);
 }
 
-static void read_technique(Reader *reader, Cursor *cursor, FxTechnique *technique) {
+static void read_technique(EffectReader *reader, EffectCursor *cursor, FxTechnique *technique) {
     technique->name = read_name(reader, cursor);
     technique->annotations.count = read_count(reader, cursor);
     technique->pass_count = read_count(reader, cursor);
@@ -182,7 +188,7 @@ static void read_technique(Reader *reader, Cursor *cursor, FxTechnique *techniqu
     }
 }
 
-static FxState *read_state_address(Reader *reader, Cursor *cursor, const FxEffect *effect) {
+static FxState *read_state_address(EffectReader *reader, EffectCursor *cursor, const FxEffect *effect) {
     uint32_t technique = read_word(reader, cursor), index = read_word(reader, cursor);
     uint32_t element = read_word(reader, cursor), state = read_word(reader, cursor);
     if (technique == FX_NO_INDEX && index < effect->parameter_count) {
@@ -198,7 +204,8 @@ static FxState *read_state_address(Reader *reader, Cursor *cursor, const FxEffec
     fail(reader, "a resource belongs to no state");
 }
 
-static void read_resource(Reader *reader, Cursor *cursor, const FxEffect *effect) {
+/* A resource gives a state its shader, its expression or the name of its parameter. */
+static void read_resource(EffectReader *reader, EffectCursor *cursor, const FxEffect *effect) {
     FxState *state = read_state_address(reader, cursor, effect);
     uint32_t usage = read_word(reader, cursor);
     FxObject block = read_block(reader, cursor);
@@ -207,23 +214,27 @@ static void read_resource(Reader *reader, Cursor *cursor, const FxEffect *effect
         return;
     }
     if (!block.size || usage > FX_USAGE_ELEMENT) fail(reader, "a resource is of an unknown kind");
-    Cursor inside = {block.data};
-    state->source = usage == FX_USAGE_CODE ? FX_EXPRESSION : usage == FX_USAGE_NAME ? FX_PARAMETER : FX_ELEMENT;
+    EffectCursor inside = {block.data};
+    static const FxSource sources[] = {
+        [FX_USAGE_CODE] = FX_EXPRESSION, [FX_USAGE_NAME] = FX_PARAMETER, [FX_USAGE_ELEMENT] = FX_ELEMENT};
+    state->source = sources[usage];
     if (usage != FX_USAGE_CODE)
         state->name = string_in(reader, usage == FX_USAGE_NAME ? block : read_block(reader, &inside));
     size_t used = (size_t)(inside.at - (const uint8_t *)block.data);
     if (used > block.size || (usage != FX_USAGE_CODE && !state->name)) fail(reader, "a resource has no name");
-    if (usage != FX_USAGE_NAME) state->code = inside.at, state->code_size = block.size - used;
+    if (usage == FX_USAGE_NAME) return;
+    state->code = inside.at;
+    state->code_size = block.size - used;
 }
 
-static void read_effect(Reader *reader, Cursor *cursor, FxEffect *effect) {
+static void read_effect(EffectReader *reader, EffectCursor *cursor, FxEffect *effect) {
     if (read_word(reader, cursor) != FX_VERSION_TOKEN) fail(reader, "it is not of version fx_2_0");
     uint32_t heap_size = read_word(reader, cursor);
     if (heap_size % 4) fail(reader, "it is not made of whole words");
-    reader->heap = take(reader, cursor, heap_size);
+    reader->heap = take_bytes(reader, cursor, heap_size);
     effect->parameter_count = read_count(reader, cursor);
     effect->technique_count = read_count(reader, cursor);
-    read_word(reader, cursor);
+    read_word(reader, cursor); /* The count of blocks of states, which this reader does not need. */
     reader->object_count = read_count(reader, cursor);
     reader->objects = ARENA_NEW(reader->arena, FxObject *, reader->object_count);
 
@@ -248,12 +259,12 @@ static void read_effect(Reader *reader, Cursor *cursor, FxEffect *effect) {
     for (; resources; resources--) read_resource(reader, cursor, effect);
 }
 
-static void try_read(Reader *reader, FxEffect *effect) {
-    if (!setjmp(reader->escape)) read_effect(reader, &(Cursor){reader->heap}, effect);
+static void try_read(EffectReader *reader, FxEffect *effect) {
+    if (!setjmp(reader->escape)) read_effect(reader, &(EffectCursor){reader->heap}, effect);
 }
 
 const char *fx_read(const void *bytes, size_t size, Arena *arena, FxEffect *effect) {
-    Reader reader = {.heap = bytes, .end = (const uint8_t *)bytes + size, .arena = arena, .widest = 4};
+    EffectReader reader = {.heap = bytes, .end = (const uint8_t *)bytes + size, .arena = arena, .widest = 4};
     try_read(&reader, effect);
     return reader.problem;
 }

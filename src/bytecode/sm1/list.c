@@ -1,4 +1,5 @@
-/* Decoded instructions to text, in the form of fxc's listings. The assembler reads it back. */
+/* The disassembler for shader models 1 to 3. It writes in the form of fxc's listings, which the assembler can read
+ * back. */
 #include "bytecode/sm1/tables.h"
 #include <stdio.h>
 
@@ -43,9 +44,9 @@ void sm1_list_float(uint32_t bits, Text *text) {
     }
     char digits[32];
     snprintf(digits, sizeof digits, "%.9g", (double)float_of_bits(bits));
-    char *comma = strchr(digits, ','); /* From the program's locale. */
+    char *comma = strchr(digits, ','); /* The program's locale may write the decimal point as a comma. */
     if (comma) *comma = '.';
-    /* An exponent has three digits. */
+    /* fxc writes an exponent with three digits. */
     const char *exponent = strchr(digits, 'e');
     if (exponent && strlen(exponent) == 4)
         text_print(text, "%.*s0%s", (int)(exponent + 2 - digits), digits, exponent + 2);

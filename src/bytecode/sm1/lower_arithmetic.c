@@ -1,13 +1,14 @@
-/* The arithmetic instructions. Since 0 times anything is 0, pow(0, 0) is 1 and nrm of a zero vector is zero. */
+/* Lowers the arithmetic instructions of shader models 1 to 3. They are built with IR_ZERO_WINS, Direct3D 9's rule that
+ * 0 times anything is 0. That rule also makes pow(0, 0) come out as 1. */
 #include "bytecode/sm1/lowering.h"
 
-/* An instruction with one input takes the last of the swizzle, which is w when there is none. */
+/* A scalar instruction reads the last component of its source's swizzle, which is w if no swizzle is written. */
 enum { SCALAR = 3 };
 
-IrValue sm1_compare(Lowering *lowering, const Sm1Instruction *instruction, uint32_t component) {
+IrValue sm1_compare(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t component) {
     IrBuilder *builder = lowering->builder;
-    IrValue a = sm1_read_source(lowering, &instruction->sources[0], component);
-    IrValue b = sm1_read_source(lowering, &instruction->sources[1], component);
+    IrValue a = sm1_read_source(lowering, &instruction->sources[SM1_LEFT], component);
+    IrValue b = sm1_read_source(lowering, &instruction->sources[SM1_RIGHT], component);
     switch (instruction->control) {
     case SM1_GT: return IR(builder, LT, b, a);
     case SM1_EQ: return IR(builder, EQ, a, b);
@@ -27,12 +28,14 @@ static IrValue power(IrBuilder *builder, IrValue base, IrValue exponent) {
     return IR(builder, EXP2, IR(builder, MUL, IR(builder, LOG2, IR(builder, ABS, base)), exponent));
 }
 
-/* Before ps_1_4, drivers give a co-issued cnd's first choice to the colour channels without asking. */
-static bool skips_condition(const Lowering *lowering, const Sm1Instruction *instruction) {
+/* Before ps_1_4, drivers ignore the condition of a co-issued cnd that writes colour channels, and always take its first
+ * choice. */
+static bool skips_condition(const Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     return lowering->profile.version < SM1_1_4 && instruction->coissued && instruction->destination.mask != 1 << 3;
 }
 
-static IrValue lower_component(Lowering *lowering, const Sm1Instruction *instruction, uint32_t source_count,
+/* One component of an instruction that works on each component alike. */
+static IrValue lower_component(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t source_count,
                                uint32_t component) {
     IrBuilder *builder = lowering->builder;
     IrValue sources[3] = {0}, zero = ir_float(builder, 0);
@@ -66,37 +69,39 @@ static IrValue lower_component(Lowering *lowering, const Sm1Instruction *instruc
     }
 }
 
-static Sm1Vector lower_scalar(Lowering *lowering, const Sm1Instruction *instruction) {
+static Sm1Vector lower_scalar(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     IrBuilder *builder = lowering->builder;
-    IrValue a = sm1_read_source(lowering, &instruction->sources[0], SCALAR);
+    IrValue a = sm1_read_source(lowering, &instruction->sources[SM1_OPERAND], SCALAR);
     switch (instruction->opcode) {
     case D3DSIO_RCP: return sm1_replicate(IR(builder, RCP, a));
     case D3DSIO_RSQ: return sm1_replicate(IR(builder, RSQ, IR(builder, ABS, a)));
     case D3DSIO_LOG:
     case D3DSIO_LOGP: return sm1_replicate(IR(builder, LOG2, IR(builder, ABS, a)));
     case D3DSIO_POW:
-        return sm1_replicate(power(builder, a, sm1_read_source(lowering, &instruction->sources[1], SCALAR)));
+        return sm1_replicate(power(builder, a, sm1_read_source(lowering, &instruction->sources[SM1_RIGHT], SCALAR)));
     case D3DSIO_SINCOS: return (Sm1Vector){{IR(builder, COS, a), IR(builder, SIN, a)}};
     }
+    /* What is left is exp or expp. In vs_1_1, expp also gives the whole and the fractional part. */
     if (instruction->opcode == D3DSIO_EXP || lowering->profile.version >= SM1_2_0)
         return sm1_replicate(IR(builder, EXP2, a));
     return (Sm1Vector){
         {IR(builder, EXP2, IR(builder, FLOOR, a)), IR(builder, FRACT, a), IR(builder, EXP2, a), ir_float(builder, 1)}};
 }
 
-static IrValue dot(Lowering *lowering, const Sm1Source *left, const Sm1Source *right, uint32_t length) {
+static IrValue dot(Sm1Lowering *lowering, const Sm1Source *left, const Sm1Source *right, uint32_t length) {
     Sm1Vector a = sm1_read_vector(lowering, left, length), b = sm1_read_vector(lowering, right, length);
     return ir_dot(lowering->builder, a.value, b.value, length);
 }
 
-static Sm1Vector lower_matrix(Lowering *lowering, const Sm1Instruction *instruction, Sm1MatrixShape shape) {
+static Sm1Vector lower_matrix(Sm1Lowering *lowering, const Sm1Instruction *instruction, Sm1MatrixShape shape) {
     Sm1Vector result = {0};
-    Sm1Source row = instruction->sources[1];
+    Sm1Source row = instruction->sources[SM1_MATRIX_FIRST_ROW];
     for (uint32_t i = 0; i < shape.rows; i++, row.reg.index++)
-        result.value[i] = dot(lowering, &instruction->sources[0], &row, shape.length);
+        result.value[i] = dot(lowering, &instruction->sources[SM1_MATRIX_VECTOR], &row, shape.length);
     return result;
 }
 
+/* The source holds N·L in x, N·H in y and the specular power in w. */
 static Sm1Vector lower_lit(IrBuilder *builder, const IrValue a[4]) {
     IrValue zero = ir_float(builder, 0), one = ir_float(builder, 1), limit = ir_float(builder, 127.9961f);
     IrValue exponent = IR(builder, MIN, IR(builder, MAX, a[3], IR(builder, NEG, limit)), limit);
@@ -106,10 +111,11 @@ static Sm1Vector lower_lit(IrBuilder *builder, const IrValue a[4]) {
         {one, IR(builder, MAX, a[0], zero), IR(builder, SELECT, shines, power(builder, a[1], exponent), zero), one}};
 }
 
-static Sm1Vector lower_vector(Lowering *lowering, const Sm1Instruction *instruction, uint32_t source_count) {
+/* The instructions that mix the components of their sources: lit, dst, bem, crs and nrm. */
+static Sm1Vector lower_vector(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t source_count) {
     IrBuilder *builder = lowering->builder;
-    Sm1Vector left = sm1_read_vector(lowering, &instruction->sources[0], 4), result = {0};
-    Sm1Vector right = sm1_read_vector(lowering, &instruction->sources[1], source_count > 1 ? 4 : 0);
+    Sm1Vector left = sm1_read_vector(lowering, &instruction->sources[SM1_LEFT], 4), result = {0};
+    Sm1Vector right = sm1_read_vector(lowering, &instruction->sources[SM1_RIGHT], source_count > 1 ? 4 : 0);
     const IrValue *a = left.value, *b = right.value;
     switch (instruction->opcode) {
     case D3DSIO_LIT: return lower_lit(builder, a);
@@ -124,7 +130,9 @@ static Sm1Vector lower_vector(Lowering *lowering, const Sm1Instruction *instruct
         }
         return result;
     default: {
-        /* Holding the scale finite gives what the rule for 0 would, and lets the products do without it. */
+        assert(instruction->opcode == D3DSIO_NRM);
+        /* The normal of a zero vector must be zero. Keeping the scale finite achieves that, so the products can do
+         * without the slower IR_ZERO_WINS. */
         IrValue scale = IR(builder, RSQ, IR(builder, MAX, ir_dot(builder, a, a, 3), ir_float(builder, 0x1p-126f)));
         builder->flags &= ~IR_ZERO_WINS;
         for (uint32_t i = 0; i < 4; i++) result.value[i] = IR(builder, MUL, a[i], scale);
@@ -134,17 +142,17 @@ static Sm1Vector lower_vector(Lowering *lowering, const Sm1Instruction *instruct
     }
 }
 
-Sm1Vector sm1_lower_arithmetic(Lowering *lowering, const Sm1Instruction *instruction) {
+Sm1Vector sm1_lower_arithmetic(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     const Sm1Source *sources = instruction->sources;
     uint32_t source_count = sm1_op(lowering->profile, instruction->opcode)->source_count;
     Sm1MatrixShape shape = sm1_matrix_shape(instruction->opcode);
     if (shape.rows) return lower_matrix(lowering, instruction, shape);
     switch (instruction->opcode) {
-    case D3DSIO_DP3: return sm1_replicate(dot(lowering, &sources[0], &sources[1], 3));
-    case D3DSIO_DP4: return sm1_replicate(dot(lowering, &sources[0], &sources[1], 4));
+    case D3DSIO_DP3: return sm1_replicate(dot(lowering, &sources[SM1_LEFT], &sources[SM1_RIGHT], 3));
+    case D3DSIO_DP4: return sm1_replicate(dot(lowering, &sources[SM1_LEFT], &sources[SM1_RIGHT], 4));
     case D3DSIO_DP2ADD: {
-        IrValue sum = dot(lowering, &sources[0], &sources[1], 2);
-        return sm1_replicate(IR(lowering->builder, ADD, sum, sm1_read_source(lowering, &sources[2], 0)));
+        IrValue sum = dot(lowering, &sources[SM1_LEFT], &sources[SM1_RIGHT], 2);
+        return sm1_replicate(IR(lowering->builder, ADD, sum, sm1_read_source(lowering, &sources[SM1_ADDEND], 0)));
     }
     case D3DSIO_RCP:
     case D3DSIO_RSQ:

@@ -1,12 +1,15 @@
-/* Reading and writing registers, and what the inputs and outputs mean. */
+/* Lowers the reads and writes of registers in shader models 1 to 3, and finds the semantics of the inputs and
+ * outputs. */
 #include "bytecode/sm1/lowering.h"
 
 enum { TEMPORARIES = 32, TEXTURE_REGISTERS = 4 };
-/* Where the outputs that have names of their own stand among the others. */
+/* All output registers share one row of numbers. Before vs_3_0, oPos, oFog and oPts come first, then oD0 and oD1, and
+ * then the oT registers. A pixel shader's oDepth follows its four oC registers. */
 enum { FIRST_COLOR = 3, FIRST_COORDINATE = 5, DEPTH_OUTPUT = 4 };
 
 static bool has_usage(uint32_t semantic, uint32_t usage) { return semantic >> 8 == IR_FIRST_USAGE + usage; }
 
+/* The fallback is what an input reads if nothing feeds it. Colours are always interpolated at the centroid. */
 static IrSlot describe_input(IrStage stage, uint32_t semantic) {
     if (stage == IR_PIXEL && semantic == SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 0))
         return (IrSlot){.semantic = semantic, .centroid = true, .fallback = {1, 1, 1, 1}};
@@ -50,12 +53,14 @@ void sm1_emit_outputs(IrBuilder *builder, const Sm1Outputs *outputs) {
     }
 }
 
-uint32_t sm1_definition_place(Sm1Register reg) {
-    uint32_t bank = reg.type == D3DSPR_CONSTINT    ? 0
-                    : reg.type == D3DSPR_CONSTBOOL ? 1
-                    : reg.type == D3DSPR_LABEL     ? 2
-                                                   : 3;
-    return bank * 2048 + reg.index;
+uint32_t sm1_definition_index(Sm1Register reg) {
+    enum { REGISTERS = 2048 };
+    switch (reg.type) {
+    case D3DSPR_CONSTINT: return reg.index;
+    case D3DSPR_CONSTBOOL: return REGISTERS + reg.index;
+    case D3DSPR_LABEL: return 2 * REGISTERS + reg.index;
+    default: return 3 * REGISTERS + reg.index;
+    }
 }
 
 void sm1_apply_definitions(const Sm1Shader *shader, float (*floats)[4], uint32_t count) {
@@ -70,8 +75,8 @@ static void name_components(uint32_t semantics[4], uint32_t mask, uint32_t seman
     FOR_EACH_BIT (component, mask) semantics[component] = semantic;
 }
 
-/* Before shader model 3, a register's name says what it is for. */
-static void name_outputs(Lowering *lowering) {
+/* A pixel shader's output registers have fixed semantics, and so have a vertex shader's before model 3. */
+static void name_outputs(Sm1Lowering *lowering) {
     uint32_t(*names)[4] = lowering->output_semantics;
     if (lowering->profile.pixel) {
         for (uint32_t i = 0; i < DEPTH_OUTPUT; i++)
@@ -88,13 +93,16 @@ static void name_outputs(Lowering *lowering) {
     }
 }
 
-static void declare(Lowering *lowering, const Sm1Instruction *instruction) {
+static IrDimension dimension_of(uint32_t texture_type) {
+    if (texture_type == SM1_TEXTURE_CUBE) return IR_TEXTURE_CUBE;
+    return texture_type == SM1_TEXTURE_VOLUME ? IR_TEXTURE_3D : IR_TEXTURE_2D;
+}
+
+static void declare(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     Sm1Destination to = instruction->destination;
     uint32_t semantic = SM1_SEMANTIC(instruction->usage, instruction->usage_index), index = to.reg.index;
     if (to.reg.type == D3DSPR_SAMPLER) {
-        lowering->dimensions[index] = instruction->texture_type == SM1_TEXTURE_CUBE     ? IR_TEXTURE_CUBE
-                                      : instruction->texture_type == SM1_TEXTURE_VOLUME ? IR_TEXTURE_3D
-                                                                                        : IR_TEXTURE_2D;
+        lowering->dimensions[index] = dimension_of(instruction->texture_type);
     } else if (to.reg.type == D3DSPR_OUTPUT) {
         name_components(lowering->output_semantics[index], to.mask, semantic);
     } else if (to.reg.type == D3DSPR_INPUT && sm1_declares_usage(lowering->profile, instruction)) {
@@ -107,7 +115,7 @@ static void declare(Lowering *lowering, const Sm1Instruction *instruction) {
         lowering->centroid_inputs |= 1u << index;
 }
 
-void sm1_begin_registers(Lowering *lowering) {
+void sm1_begin_registers(Sm1Lowering *lowering) {
     IrBuilder *builder = lowering->builder;
     lowering->temporaries = ir_variables(builder, 4 * TEMPORARIES);
     lowering->textures = ir_variables(builder, 4 * TEXTURE_REGISTERS);
@@ -120,10 +128,11 @@ void sm1_begin_registers(Lowering *lowering) {
         if (lowering->shader->code.items[i].opcode == D3DSIO_DCL) declare(lowering, &lowering->shader->code.items[i]);
 }
 
-void sm1_collect_outputs(Lowering *lowering, Sm1Outputs *outputs) {
+void sm1_collect_outputs(Sm1Lowering *lowering, Sm1Outputs *outputs) {
     IrBuilder *builder = lowering->builder;
     Sm1Profile profile = lowering->profile;
     outputs->count = 0;
+    /* ps_1_x leaves its colour in r0. */
     if (profile.pixel && profile.version < SM1_2_0) {
         IrValue *color = sm1_output(outputs, IR_SEMANTIC(IR_TARGET, 0));
         for (uint32_t component = 0; component < 4; component++)
@@ -142,22 +151,23 @@ void sm1_collect_outputs(Lowering *lowering, Sm1Outputs *outputs) {
     }
 }
 
-static IrValue read_offset(Lowering *lowering, Sm1Register reg) {
+static IrValue read_offset(Sm1Lowering *lowering, Sm1Register reg) {
     return reg.address_type == D3DSPR_LOOP ? lowering->loop_index
                                            : ir_load(lowering->builder, lowering->address + (reg.address_swizzle & 3));
 }
 
 /* Whether a relatively addressed register is the one at `index`. */
-static IrValue is_addressed(Lowering *lowering, Sm1Register reg, uint32_t index) {
+static IrValue is_addressed(Sm1Lowering *lowering, Sm1Register reg, uint32_t index) {
     return IR(lowering->builder, IEQ, read_offset(lowering, reg), ir_bits(lowering->builder, index - reg.index));
 }
 
-static const uint32_t *find_literal(const Lowering *lowering, Sm1Register reg) {
-    uint32_t position = lowering->definitions[sm1_definition_place(reg)];
+/* The words of the def, defi or defb for a register, or null if the shader has none. */
+static const uint32_t *find_literal(const Sm1Lowering *lowering, Sm1Register reg) {
+    uint32_t position = lowering->definitions[sm1_definition_index(reg)];
     return position == NO_INSTRUCTION ? NULL : lowering->shader->code.items[position].literal;
 }
 
-static IrValue read_float_constant(Lowering *lowering, Sm1Register reg, uint32_t component) {
+static IrValue read_float_constant(Sm1Lowering *lowering, Sm1Register reg, uint32_t component) {
     IrBuilder *builder = lowering->builder;
     if (reg.relative) {
         IrValue offset = read_offset(lowering, reg);
@@ -172,12 +182,15 @@ static IrValue read_float_constant(Lowering *lowering, Sm1Register reg, uint32_t
     IrValue value = literal ? ir_bits(builder, literal[component])
                             : ir_uniform(builder, SM1_FLOAT_BUFFER, 4 * reg.index + component);
     if (!lowering->profile.pixel || lowering->profile.version >= SM1_2_0) return value;
+
+    /* ps_1_x clamps its constants to [-1, 1]. */
     value = IR(builder, MIN, IR(builder, MAX, value, ir_float(builder, -1)), ir_float(builder, 1));
     ir_assume(builder, value, IR_FINITE);
     return value;
 }
 
-static IrValue read_flow_constant(Lowering *lowering, Sm1Register reg, uint32_t component) {
+/* Reads an i or a b register. */
+static IrValue read_flow_constant(Sm1Lowering *lowering, Sm1Register reg, uint32_t component) {
     IrBuilder *builder = lowering->builder;
     const Sm1Environment *environment = lowering->environment;
     const uint32_t *literal = find_literal(lowering, reg);
@@ -188,18 +201,22 @@ static IrValue read_flow_constant(Lowering *lowering, Sm1Register reg, uint32_t 
             return ir_bits(builder, (uint32_t)environment->integers[reg.index][component]);
         return ir_uniform(builder, SM1_INTEGER_BUFFER, 4 * reg.index + component);
     }
-    IrValue word = literal                             ? ir_bits(builder, literal[0])
-                   : is_fixed && environment->booleans ? ir_bits(builder, *environment->booleans >> reg.index & 1)
-                                                       : ir_uniform(builder, SM1_BOOLEAN_BUFFER, reg.index);
+    IrValue word;
+    if (literal)
+        word = ir_bits(builder, *literal);
+    else if (is_fixed && environment->booleans)
+        word = ir_bits(builder, *environment->booleans >> reg.index & 1);
+    else
+        word = ir_uniform(builder, SM1_BOOLEAN_BUFFER, reg.index);
     return IR(builder, INE, word, ir_bits(builder, 0));
 }
 
-static IrValue read_declared_input(Lowering *lowering, uint32_t index, uint32_t component) {
+static IrValue read_declared_input(Sm1Lowering *lowering, uint32_t index, uint32_t component) {
     return read_input(lowering->builder, lowering->input_semantics[index][component], component,
                       lowering->centroid_inputs >> index & 1);
 }
 
-static IrValue read_input_register(Lowering *lowering, Sm1Register reg, uint32_t component) {
+static IrValue read_input_register(Sm1Lowering *lowering, Sm1Register reg, uint32_t component) {
     IrBuilder *builder = lowering->builder;
     if (lowering->profile.pixel && lowering->profile.version < SM1_3_0) {
         IrValue color = sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, reg.index), component);
@@ -207,6 +224,8 @@ static IrValue read_input_register(Lowering *lowering, Sm1Register reg, uint32_t
         return color;
     }
     if (!reg.relative) return read_declared_input(lowering, reg.index, component);
+
+    /* The IR cannot index inputs, so a relative index becomes a series of selects among the declared registers. */
     IrValue value = ir_bits(builder, 0);
     for (uint32_t index = 0; index < LOWERED_INPUTS; index++)
         if (lowering->input_semantics[index][component])
@@ -215,19 +234,19 @@ static IrValue read_input_register(Lowering *lowering, Sm1Register reg, uint32_t
     return value;
 }
 
-static IrValue read_coordinate(Lowering *lowering, uint32_t stage, uint32_t component) {
+static IrValue read_coordinate(Sm1Lowering *lowering, uint32_t stage, uint32_t component) {
     return read_input(lowering->builder, SM1_SEMANTIC(D3DDECLUSAGE_TEXCOORD, stage), component,
                       lowering->centroid_inputs >> stage & 1);
 }
 
-Sm1Vector sm1_read_coordinates(Lowering *lowering, uint32_t stage) {
+Sm1Vector sm1_read_coordinates(Sm1Lowering *lowering, uint32_t stage) {
     Sm1Vector coordinates;
     for (uint32_t component = 0; component < 4; component++)
         coordinates.value[component] = read_coordinate(lowering, stage, component);
     return coordinates;
 }
 
-static IrValue read_register(Lowering *lowering, Sm1Register reg, uint32_t component) {
+static IrValue read_register(Sm1Lowering *lowering, Sm1Register reg, uint32_t component) {
     IrBuilder *builder = lowering->builder;
     switch (reg.type) {
     case D3DSPR_TEMP: return ir_load(builder, lowering->temporaries + 4 * reg.index + component);
@@ -245,7 +264,7 @@ static IrValue read_register(Lowering *lowering, Sm1Register reg, uint32_t compo
     }
 }
 
-IrValue sm1_read_source(Lowering *lowering, const Sm1Source *source, uint32_t component) {
+IrValue sm1_read_source(Sm1Lowering *lowering, const Sm1Source *source, uint32_t component) {
     IrBuilder *builder = lowering->builder;
     IrValue value = read_register(lowering, source->reg, source->swizzle >> 2 * component & 3);
     switch (source->modifier) {
@@ -269,24 +288,24 @@ IrValue sm1_read_source(Lowering *lowering, const Sm1Source *source, uint32_t co
     }
 }
 
-Sm1Vector sm1_read_vector(Lowering *lowering, const Sm1Source *source, uint32_t count) {
+Sm1Vector sm1_read_vector(Sm1Lowering *lowering, const Sm1Source *source, uint32_t count) {
     Sm1Vector vector = {0};
     for (uint32_t component = 0; component < count; component++)
         vector.value[component] = sm1_read_source(lowering, source, component);
     return vector;
 }
 
-/* With no condition it always stores. */
+/* Stores a value where the condition is true, or everywhere if `condition` is 0. */
 static void store_if(IrBuilder *builder, IrValue condition, IrVariable variable, IrValue value) {
     ir_store(builder, variable, condition ? IR(builder, SELECT, condition, value, ir_load(builder, variable)) : value);
 }
 
-static void write_output(Lowering *lowering, uint32_t index, uint32_t component, IrValue condition, IrValue value) {
+static void write_output(Sm1Lowering *lowering, uint32_t index, uint32_t component, IrValue condition, IrValue value) {
     lowering->written[index] |= 1u << component;
     store_if(lowering->builder, condition, lowering->outputs + 4 * index + component, value);
 }
 
-static void write_indexed_output(Lowering *lowering, Sm1Register reg, uint32_t component, IrValue condition,
+static void write_indexed_output(Sm1Lowering *lowering, Sm1Register reg, uint32_t component, IrValue condition,
                                  IrValue value) {
     for (uint32_t index = 0; index < LOWERED_OUTPUTS; index++) {
         IrValue chosen = is_addressed(lowering, reg, index);
@@ -298,11 +317,13 @@ static void write_indexed_output(Lowering *lowering, Sm1Register reg, uint32_t c
     }
 }
 
-static void write_register(Lowering *lowering, Sm1Register reg, uint32_t component, IrValue condition, IrValue value) {
+static void write_register(Sm1Lowering *lowering, Sm1Register reg, uint32_t component, IrValue condition,
+                           IrValue value) {
     IrBuilder *builder = lowering->builder;
     switch (reg.type) {
     case D3DSPR_TEMP: store_if(builder, condition, lowering->temporaries + 4 * reg.index + component, value); break;
     case D3DSPR_PREDICATE: store_if(builder, condition, lowering->predicate + component, value); break;
+    /* The t registers of pixel shaders have the same type number as a0. */
     case D3DSPR_ADDR:
         if (lowering->profile.pixel)
             store_if(builder, condition, lowering->textures + 4 * reg.index + component, value);
@@ -322,7 +343,7 @@ static void write_register(Lowering *lowering, Sm1Register reg, uint32_t compone
     }
 }
 
-void sm1_write_result(Lowering *lowering, const Sm1Instruction *instruction, Sm1Vector result) {
+void sm1_write_result(Sm1Lowering *lowering, const Sm1Instruction *instruction, Sm1Vector result) {
     IrBuilder *builder = lowering->builder;
     Sm1Destination to = instruction->destination;
     Sm1Vector conditions = sm1_read_vector(lowering, &instruction->predicate, instruction->predicated ? 4 : 0);

@@ -1,4 +1,5 @@
-/* The texture instructions. Before ps_2_0 the destination's number is also that of the stage. */
+/* Lowers the texture instructions of shader models 1 to 3. Before ps_2_0, the number of the destination register is
+ * also the number of the texture stage. */
 #include "bytecode/sm1/lowering.h"
 
 static IrValue bump_value(IrBuilder *builder, uint32_t stage, size_t offset) {
@@ -25,7 +26,7 @@ void sm1_project(IrBuilder *builder, IrValue coordinate[3], IrValue divisor) {
     for (uint32_t i = 0; i < 3; i++) coordinate[i] = IR(builder, MUL, coordinate[i], scale);
 }
 
-static Sm1Vector take_sample(Lowering *lowering, uint32_t sampler, IrSample sample, Sm1Vector coordinates) {
+static Sm1Vector take_sample(Sm1Lowering *lowering, uint32_t sampler, IrSample sample, Sm1Vector coordinates) {
     const Sm1Environment *environment = lowering->environment;
     Sm1Vector texel;
     sample.texture = sample.sampler = sampler;
@@ -40,19 +41,21 @@ static Sm1Vector take_sample(Lowering *lowering, uint32_t sampler, IrSample samp
     return texel;
 }
 
-static Sm1Vector sample_stage(Lowering *lowering, uint32_t stage, Sm1Vector coordinates) {
+static Sm1Vector sample_stage(Sm1Lowering *lowering, uint32_t stage, Sm1Vector coordinates) {
     return take_sample(lowering, stage, (IrSample){.mode = IR_SAMPLE_AUTO}, coordinates);
 }
 
-static Sm1Vector lower_load(Lowering *lowering, const Sm1Instruction *instruction) {
+/* texld, texldp, texldb, texldl and texldd, from shader model 2 on. The w of the coordinates is the divisor, the bias
+ * or the LOD. */
+static Sm1Vector lower_load(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     const Sm1Source *sources = instruction->sources;
-    Sm1Vector coordinates = sm1_read_vector(lowering, &sources[0], 4), result;
+    Sm1Vector coordinates = sm1_read_vector(lowering, &sources[SM1_TEX_COORDINATES], 4), result;
     IrSample sample = {.mode = IR_SAMPLE_AUTO};
     if (instruction->opcode == D3DSIO_TEXLDD) {
         sample.mode = IR_SAMPLE_GRADIENT;
         for (uint32_t i = 0; i < 3; i++) {
-            sample.ddx[i] = sm1_read_source(lowering, &sources[2], i);
-            sample.ddy[i] = sm1_read_source(lowering, &sources[3], i);
+            sample.ddx[i] = sm1_read_source(lowering, &sources[SM1_TEX_DDX], i);
+            sample.ddy[i] = sm1_read_source(lowering, &sources[SM1_TEX_DDY], i);
         }
     } else if (instruction->opcode == D3DSIO_TEXLDL || instruction->control == SM1_LOD_BIAS) {
         sample.mode = instruction->opcode == D3DSIO_TEXLDL ? IR_SAMPLE_LEVEL : IR_SAMPLE_BIAS;
@@ -60,12 +63,13 @@ static Sm1Vector lower_load(Lowering *lowering, const Sm1Instruction *instructio
     } else if (instruction->control == SM1_PROJECT) {
         sm1_project(lowering->builder, coordinates.value, coordinates.value[3]);
     }
-    Sm1Vector texel = take_sample(lowering, sources[1].reg.index, sample, coordinates);
-    for (uint32_t i = 0; i < 4; i++) result.value[i] = texel.value[sources[1].swizzle >> 2 * i & 3];
+    Sm1Vector texel = take_sample(lowering, sources[SM1_TEX_SAMPLER].reg.index, sample, coordinates);
+    for (uint32_t i = 0; i < 4; i++) result.value[i] = texel.value[sources[SM1_TEX_SAMPLER].swizzle >> 2 * i & 3];
     return result;
 }
 
-static void lower_kill(Lowering *lowering, const Sm1Instruction *instruction) {
+/* texkill discards the pixel if any tested component is negative. Before ps_2_0 those are x, y and z. */
+static void lower_kill(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     IrBuilder *builder = lowering->builder;
     Sm1Destination tested = instruction->destination;
     Sm1Vector values = lowering->profile.version < SM1_1_4
@@ -81,21 +85,22 @@ static void lower_kill(Lowering *lowering, const Sm1Instruction *instruction) {
     if (killed != zero) IR(builder, DISCARD, killed);
 }
 
-static void write_depth(Lowering *lowering, IrValue z, IrValue w) {
+/* The depth is z / w, or 1 where w is 0. */
+static void write_depth(Sm1Lowering *lowering, IrValue z, IrValue w) {
     IrBuilder *builder = lowering->builder;
     IrValue quotient = IR(builder, SAT, IR(builder, DIV, z, w)), is_zero = IR(builder, EQ, w, ir_float(builder, 0));
     lowering->depth = IR(builder, SELECT, is_zero, ir_float(builder, 1), quotient);
 }
 
-static Sm1Vector projected_coordinates(Lowering *lowering, uint32_t stage) {
+static Sm1Vector projected_coordinates(Sm1Lowering *lowering, uint32_t stage) {
     Sm1Vector coordinates = sm1_read_coordinates(lowering, stage);
     uint32_t divisor = lowering->environment->projections[stage];
     if (divisor) sm1_project(lowering->builder, coordinates.value, coordinates.value[divisor]);
     return coordinates;
 }
 
-static Sm1Vector lower_bump(Lowering *lowering, const Sm1Instruction *instruction, uint32_t stage) {
-    Sm1Vector bump = sm1_read_vector(lowering, &instruction->sources[0], 3),
+static Sm1Vector lower_bump(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t stage) {
+    Sm1Vector bump = sm1_read_vector(lowering, &instruction->sources[SM1_EARLIER_TEXEL], 3),
               coordinates = projected_coordinates(lowering, stage);
     sm1_bump(lowering->builder, stage, bump.value, coordinates.value);
     Sm1Vector texel = sample_stage(lowering, stage, coordinates);
@@ -103,7 +108,7 @@ static Sm1Vector lower_bump(Lowering *lowering, const Sm1Instruction *instructio
     return texel;
 }
 
-/* Neither vector needs to have length 1. */
+/* Reflects the eye vector about the normal. Neither vector needs to have length 1. */
 static Sm1Vector reflect(IrBuilder *builder, Sm1Vector normal, Sm1Vector eye) {
     IrValue along = ir_dot(builder, normal.value, eye.value, 3);
     IrValue ratio = IR(builder, DIV, along, ir_dot(builder, normal.value, normal.value, 3)),
@@ -113,11 +118,12 @@ static Sm1Vector reflect(IrBuilder *builder, Sm1Vector normal, Sm1Vector eye) {
     return eye;
 }
 
-/* Those that start from the dot product of the stage's coordinates with a register. */
-static Sm1Vector lower_product(Lowering *lowering, const Sm1Instruction *instruction, uint32_t stage) {
+/* The texdp3 and texm3x instructions. Each starts with the dot product of its stage's coordinates and an earlier
+ * stage's texel. The pad instructions only remember that product, for the instruction that finishes the matrix. */
+static Sm1Vector lower_product(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t stage) {
     IrBuilder *builder = lowering->builder;
     Sm1Vector row = sm1_read_coordinates(lowering, stage),
-              source = sm1_read_vector(lowering, &instruction->sources[0], 3);
+              source = sm1_read_vector(lowering, &instruction->sources[SM1_EARLIER_TEXEL], 3);
     IrValue product = ir_dot(builder, row.value, source.value, 3), zero = ir_float(builder, 0);
     IrValue *earlier = lowering->matrix_products, *eye = lowering->matrix_eye;
     Sm1Vector transformed = {{earlier[0], earlier[1], product, ir_float(builder, 1)}};
@@ -129,8 +135,9 @@ static Sm1Vector lower_product(Lowering *lowering, const Sm1Instruction *instruc
     case D3DSIO_TEXM3x3: return transformed;
     case D3DSIO_TEXM3x3TEX: return sample_stage(lowering, stage, transformed);
     case D3DSIO_TEXM3x3SPEC:
-        return sample_stage(lowering, stage,
-                            reflect(builder, transformed, sm1_read_vector(lowering, &instruction->sources[1], 3)));
+        return sample_stage(
+            lowering, stage,
+            reflect(builder, transformed, sm1_read_vector(lowering, &instruction->sources[SM1_EYE_VECTOR], 3)));
     case D3DSIO_TEXM3x3VSPEC:
         return sample_stage(lowering, stage,
                             reflect(builder, transformed, (Sm1Vector){{eye[0], eye[1], row.value[3]}}));
@@ -143,15 +150,16 @@ static Sm1Vector lower_product(Lowering *lowering, const Sm1Instruction *instruc
     }
 }
 
-static Sm1Vector lower_dependent_load(Lowering *lowering, const Sm1Instruction *instruction, uint32_t stage) {
-    Sm1Vector source = sm1_read_vector(lowering, &instruction->sources[0], 4);
+/* The texreg2 instructions, and the texld of ps_1_4, which take their coordinates from a register. */
+static Sm1Vector lower_dependent_load(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t stage) {
+    Sm1Vector source = sm1_read_vector(lowering, &instruction->sources[SM1_TEX_COORDINATES], 4);
     IrValue zero = ir_float(lowering->builder, 0);
     if (instruction->opcode == D3DSIO_TEXREG2AR) source = (Sm1Vector){{source.value[3], source.value[0], zero}};
     if (instruction->opcode == D3DSIO_TEXREG2GB) source = (Sm1Vector){{source.value[1], source.value[2], zero}};
     return sample_stage(lowering, stage, source);
 }
 
-Sm1Vector sm1_lower_texture(Lowering *lowering, const Sm1Instruction *instruction) {
+Sm1Vector sm1_lower_texture(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     IrBuilder *builder = lowering->builder;
     uint32_t stage = instruction->destination.reg.index, version = lowering->profile.version;
     if (instruction->opcode == D3DSIO_TEXKILL) {
@@ -164,7 +172,7 @@ Sm1Vector sm1_lower_texture(Lowering *lowering, const Sm1Instruction *instructio
         if (version == SM1_1_4) return lower_dependent_load(lowering, instruction, stage);
         return sample_stage(lowering, stage, projected_coordinates(lowering, stage));
     case D3DSIO_TEXCOORD: {
-        if (version == SM1_1_4) return sm1_read_vector(lowering, &instruction->sources[0], 4);
+        if (version == SM1_1_4) return sm1_read_vector(lowering, &instruction->sources[SM1_TEX_COORDINATES], 4);
         const Sm1Vector raw = sm1_read_coordinates(lowering, stage);
         return (Sm1Vector){{IR(builder, SAT, raw.value[0]), IR(builder, SAT, raw.value[1]),
                             IR(builder, SAT, raw.value[2]), ir_float(builder, 1)}};

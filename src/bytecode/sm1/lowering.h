@@ -1,4 +1,5 @@
-/* What the parts of the lowering share. Registers become variables, which the builder mostly sees through. */
+/* The state and the functions that the files of the lowering share. Each component of a writable register becomes an IR
+ * variable. The builder forwards stores to loads, so few of those variables survive. */
 #pragma once
 #include "bytecode/sm1/lower.h"
 #include "bytecode/sm1/tables.h"
@@ -16,40 +17,45 @@ typedef struct {
     Sm1Profile profile;
     const Sm1Environment *environment;
 
+    /* The first variable of the r, t, a0, p0 and output registers. Each register has four. */
     IrVariable temporaries, textures, address, predicate, outputs;
-    IrValue loop_index;
-    /* By register and component, since shader model 3 can pack several into one register. 0 is undeclared. */
+    IrValue loop_index; /* aL */
+    /* The semantics, or 0 where none is declared. They go by register and component, since shader model 3 can pack
+     * several semantics into one register. */
     uint32_t input_semantics[LOWERED_INPUTS][4], output_semantics[LOWERED_OUTPUTS][4];
-    uint8_t written[LOWERED_OUTPUTS];
-    uint16_t centroid_inputs;
-    uint8_t dimensions[LOWERED_SAMPLERS];
-    IrValue depth; /* From the texture instructions of ps_1_x. */
+    uint8_t written[LOWERED_OUTPUTS];     /* By output register: the components that the shader writes. */
+    uint16_t centroid_inputs;             /* A bit for each register. */
+    uint8_t dimensions[LOWERED_SAMPLERS]; /* By sampler: its IrDimension. */
+    IrValue depth;                        /* What texdepth or texm3x2depth has computed, in ps_1_x. */
 
-    /* Each holds an instruction's position, or NO_INSTRUCTION. */
-    uint32_t *partners;    /* By position: what closes the bracket that opens there. */
-    uint32_t *definitions; /* By sm1_definition_place. */
+    /* The entries of these two tables are positions of instructions, or NO_INSTRUCTION. */
+    uint32_t *closers;     /* By the position of an if, else, rep or loop: the instruction that closes its body. */
+    uint32_t *definitions; /* By sm1_definition_index: the def, defi, defb or label instruction. */
 
-    /* The products of the texm3x* instructions before this one, and the w of their coordinates. */
+    /* The dot products of the last two texm3x2pad or texm3x3pad instructions, and the w of their coordinates, which is
+     * the eye vector of texm3x3vspec. */
     IrValue matrix_products[2], matrix_eye[2];
-} Lowering;
+} Sm1Lowering;
 
-enum { SM1_DEFINITION_PLACES = 8192 + 3 * 2048 };
-/* Constants and labels, numbered in one row. */
-uint32_t sm1_definition_place(Sm1Register reg);
+enum { SM1_DEFINITION_COUNT = 8192 + 3 * 2048 };
+/* Gives each i, b, l and c register a number of its own, below SM1_DEFINITION_COUNT. */
+uint32_t sm1_definition_index(Sm1Register reg);
 
-/* Variables and declarations. */
-void sm1_begin_registers(Lowering *lowering);
-void sm1_collect_outputs(Lowering *lowering, Sm1Outputs *outputs);
-/* After the swizzle and the modifier. A b or p register gives a truth, and an i register an integer. */
-IrValue sm1_read_source(Lowering *lowering, const Sm1Source *source, uint32_t component);
-Sm1Vector sm1_read_vector(Lowering *lowering, const Sm1Source *source, uint32_t count);
-/* What is interpolated for a stage, whatever its t register holds. */
-Sm1Vector sm1_read_coordinates(Lowering *lowering, uint32_t stage);
-/* With the instruction's modifiers, mask and predicate. Components with no value are left alone. */
-void sm1_write_result(Lowering *lowering, const Sm1Instruction *instruction, Sm1Vector result);
+/* Makes the registers' variables, and reads the shader's dcl instructions. */
+void sm1_begin_registers(Sm1Lowering *lowering);
+void sm1_collect_outputs(Sm1Lowering *lowering, Sm1Outputs *outputs);
+/* Reads one component of a source, through its swizzle and its modifier. A b or p register gives a boolean, and an i
+ * register an integer. */
+IrValue sm1_read_source(Sm1Lowering *lowering, const Sm1Source *source, uint32_t component);
+Sm1Vector sm1_read_vector(Sm1Lowering *lowering, const Sm1Source *source, uint32_t count);
+/* A stage's interpolated texture coordinates. Before ps_1_4 its t register holds the stage's texel instead. */
+Sm1Vector sm1_read_coordinates(Sm1Lowering *lowering, uint32_t stage);
+/* Writes a result through the instruction's modifiers, mask and predicate. Components that have no value are left
+ * alone. */
+void sm1_write_result(Sm1Lowering *lowering, const Sm1Instruction *instruction, Sm1Vector result);
 
-IrValue sm1_compare(Lowering *lowering, const Sm1Instruction *instruction, uint32_t component);
-Sm1Vector sm1_lower_arithmetic(Lowering *lowering, const Sm1Instruction *instruction);
-Sm1Vector sm1_lower_texture(Lowering *lowering, const Sm1Instruction *instruction);
+IrValue sm1_compare(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t component);
+Sm1Vector sm1_lower_arithmetic(Sm1Lowering *lowering, const Sm1Instruction *instruction);
+Sm1Vector sm1_lower_texture(Sm1Lowering *lowering, const Sm1Instruction *instruction);
 
 static inline Sm1Vector sm1_replicate(IrValue value) { return (Sm1Vector){{value, value, value, value}}; }

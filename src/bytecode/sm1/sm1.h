@@ -1,13 +1,16 @@
-/* Shader models 1 to 3 as decoded instructions, and the ways between them, tokens and text. Opcodes, register types,
- * modifiers and usages have the values of d3d9types.h. A call that refuses a shader adds its reason to
- * `error`, and the status's message is that text. */
+/* Shaders of models 1 to 3, which "sm1" stands for throughout, as lists of decoded instructions. This header declares
+ * the conversions between such a list, the tokens that Direct3D 9 takes, and assembly text.
+ *
+ * Opcodes, register types, modifiers and usages have the values of d3d9types.h. A function that refuses a shader adds
+ * its reason to `error`, and the message of the status that it returns is that text. */
 #pragma once
 #include "base/memory.h"
 #include "base/status.h"
 #include "base/text.h"
 #include <d3d9.h>
 
-/* As in the version token. The 2_x, 2_a and 2_b profiles are all 2.1; the software profiles have the minor 0xff. */
+/* The versions, as the version token has them. The 2_x, 2_a and 2_b profiles are all 2.1, and the software profiles
+ * have the minor version 0xff. */
 enum {
     SM1_1_0 = 0x100,
     SM1_1_1,
@@ -26,7 +29,7 @@ typedef struct {
     uint16_t version;
 } Sm1Profile;
 
-/* Limits on a shader with its subroutines put in place. Each call counts as a level of nesting. */
+/* The limits on a shader once its subroutines are inlined. Each call counts as a level of nesting. */
 enum { SM1_MAX_INSTRUCTIONS = 1 << 16, SM1_MAX_NESTING = 64 };
 
 enum { SM1_MAX_SOURCES = 4, SM1_MAX_TOKENS = 1 << 22, SM1_ALL_COMPONENTS = 0xf, SM1_NO_SWIZZLE = 0xe4 };
@@ -36,11 +39,11 @@ enum { SM1_MAX_SOURCES = 4, SM1_MAX_TOKENS = 1 << 22, SM1_ALL_COMPONENTS = 0xf, 
 typedef struct {
     uint8_t type; /* D3DSPR_*. Every float constant is D3DSPR_CONST, whatever its index. */
     uint16_t index;
-    bool relative;                         /* The address register's component is added to the index. */
+    bool relative;                         /* A component of the address register is added to the index. */
     uint8_t address_type, address_swizzle; /* D3DSPR_ADDR or D3DSPR_LOOP */
 } Sm1Register;
 
-/* D3DSPSM_* and D3DSPDM_*, shifted down. */
+/* The source modifiers and then the result modifiers: D3DSPSM_* and D3DSPDM_*, shifted down to bit 0. */
 typedef enum {
     SM1_PLAIN,
     SM1_NEGATE,
@@ -71,10 +74,10 @@ typedef struct {
     int8_t shift; /* The result is multiplied by two to this power. */
 } Sm1Destination;
 
-/* An instruction's `control`: for comparisons, and for texld. */
+/* The values of an instruction's `control`: which comparison it makes, or which kind of texld it is. */
 enum { SM1_GT = 1, SM1_EQ, SM1_GE, SM1_LT, SM1_NE, SM1_LE };
 enum { SM1_PROJECT = 1, SM1_LOD_BIAS };
-/* D3DSTT_*, shifted down. */
+/* The texture types of a sampler's dcl: D3DSTT_*, shifted down to bit 0. */
 enum { SM1_TEXTURE_UNKNOWN, SM1_TEXTURE_2D = 2, SM1_TEXTURE_CUBE, SM1_TEXTURE_VOLUME };
 
 /* The positions of an instruction's sources. */
@@ -85,7 +88,8 @@ enum { SM1_EARLIER_TEXEL, SM1_EYE_VECTOR };                              /* texb
 enum { SM1_CONDITION = 0, SM1_REP_COUNT = 0, SM1_LOOP_CONTROL = 1 };     /* if and breakp; rep; loop. */
 enum { SM1_LABEL, SM1_CALL_CONDITION };                                  /* label, call and callnz. */
 
-/* The opcode's row says which operands count. The register of texkill, dcl and def is their destination. */
+/* The opcode's Sm1Op says which of the operands are in use. texkill, dcl and def hold their register as the
+ * destination. */
 typedef struct {
     uint16_t opcode; /* D3DSIO_* */
     uint8_t control;
@@ -94,13 +98,13 @@ typedef struct {
     Sm1Source predicate, sources[SM1_MAX_SOURCES];
     uint8_t usage, usage_index, texture_type; /* dcl */
     uint32_t literal[4];                      /* def, defi, defb */
-    uint32_t location;                        /* The token's position, or the line of the text. */
+    uint32_t location;                        /* The position of its first token, or its line in the assembly text. */
 } Sm1Instruction;
 
 typedef struct {
     Sm1Profile profile;
     ARRAY_OF(Sm1Instruction) code; /* Without comments and the end token. */
-    size_t token_count;            /* After sm1_read: how many it took, with the end token. */
+    size_t token_count;            /* How many tokens sm1_read has read, counting the end token. */
 } Sm1Shader;
 
 void sm1_free(Sm1Shader *shader);
@@ -119,24 +123,25 @@ typedef struct {
     const char *name;
     uint8_t traits, source_count;
     uint8_t slots;           /* What it costs against a profile's instruction limit. */
-    uint16_t versions[2][2]; /* The first and last that have it, for vertex and for pixel shaders. */
+    uint16_t versions[2][2]; /* For vertex and for pixel shaders: the first and the last version that has the opcode. */
 } Sm1Op;
 
-/* Both give null if the profile has no such instruction. A comparison's suffix is no part of the name. */
+/* Both return null if the profile has no such instruction. The name is without a comparison's suffix. */
 const Sm1Op *sm1_op(Sm1Profile profile, uint32_t opcode);
 const Sm1Op *sm1_op_named(Sm1Profile profile, const char *name, bool compares);
 /* How many registers of a type the profile has; for 2_x, the most that any device has. */
 uint32_t sm1_register_count(Sm1Profile profile, uint32_t type);
 
-/* For m4x4 and its kind: the length of the dot products, and how many there are. Zeros for other opcodes. */
+/* The shape of m4x4, m3x2 and the like: the length of each dot product, and how many there are. Any other opcode has
+ * zeros. */
 typedef struct {
     uint8_t length, rows;
 } Sm1MatrixShape;
 Sm1MatrixShape sm1_matrix_shape(uint32_t opcode);
 
-/* Decodes up to the end token, and looks at no more than `limit` tokens. Free the shader in either case. */
+/* Decodes up to the end token, reading at most `limit` tokens. The caller frees the shader even after a failure. */
 Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error);
-/* Whether a device would take it: registers, modifiers, declarations, nesting and calls. */
+/* Whether a device would accept the shader, going by its registers, modifiers, declarations, nesting and calls. */
 bool sm1_validate(const Sm1Shader *shader, Text *error);
 /* The contents of the first comment that starts with `tag`, after the tag, or null. */
 const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag, size_t *size);
@@ -144,13 +149,14 @@ const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag,
 /* Adds the tokens to `bytes`. A comment, if given, follows the version token; its size is a multiple of 4. */
 void sm1_write(const Sm1Shader *shader, const void *comment, size_t comment_size, Text *bytes);
 
-/* From preprocessed text, which may have #line directives. Errors have the form "name(line): error X2000: ...".
- * Like fxc it checks each instruction by itself; sm1_validate checks the whole. Free the shader in either case. */
+/* Assembles preprocessed text, which may have #line directives. Errors have the form "name(line): error X2000: ...".
+ * Like fxc, it checks only each instruction by itself, and sm1_validate checks the whole. The caller frees the shader
+ * even after a failure. */
 Status sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *shader, Text *error);
 
-/* In fxc's form: the version, the instructions, and the closing count of slots. */
+/* Disassembles in fxc's form: the version, the instructions, and a closing count of instruction slots. */
 void sm1_list(const Sm1Shader *shader, Text *text);
-/* As fxc spells it, whatever the locale. */
+/* Adds a float as fxc spells it, whatever the program's locale is. */
 void sm1_list_float(uint32_t bits, Text *text);
-/* One instruction, without indentation or a line end. */
+/* Disassembles one instruction, without indentation or a line end. */
 void sm1_list_instruction(Sm1Profile profile, const Sm1Instruction *instruction, Text *text);

@@ -1,9 +1,10 @@
-/* The instructions, registers and modifiers of each profile. */
+/* The tables of the instructions, registers and modifiers of shader models 1 to 3, with the versions that have each. */
 #include "bytecode/sm1/tables.h"
 #include <stdio.h>
 #include <strings.h>
 
 /* clang-format off */
+/* Ranges of versions. Each row has one range for vertex shaders and one for pixel shaders. */
 #define NEVER {1, 0}
 #define FROM(first) {SM1_##first, SM1_3_SW}
 #define RANGE(first, last) {SM1_##first, SM1_##last}
@@ -17,6 +18,7 @@ enum {
     FLOW = SM1_FLOW,
 };
 
+/* The columns are the opcode, the name, the traits, the count of sources, the instruction slots and the versions. */
 static const Sm1Op ops[] = {
     {D3DSIO_MOV, "mov", MATH, 1, 1, {ALWAYS, ALWAYS}},
     {D3DSIO_ADD, "add", MATH, 2, 1, {ALWAYS, ALWAYS}},
@@ -115,7 +117,7 @@ static const Sm1Op ops[] = {
 
 enum { BOTH = SM1_READ | SM1_WRITTEN, INPUTS = SM1_READ | SM1_NEEDS_DCL };
 
-/* The first row that fits counts. */
+/* The columns are the fields of Sm1RegisterFile. The first row that fits a profile applies. */
 static const Sm1RegisterFile files[] = {
     {D3DSPR_TEMP, "r", -1, BOTH, 32, 32, {FROM(2_X), FROM(2_X)}},
     {D3DSPR_TEMP, "r", -1, BOTH, 12, 32, {ALWAYS, FROM(2_0)}},
@@ -229,11 +231,13 @@ bool sm1_profile_exists(Sm1Profile profile) {
 Sm1ProfileName sm1_profile_name(Sm1Profile profile) {
     Sm1ProfileName name;
     char minor[4];
-    snprintf(minor, sizeof minor, "%u", profile.version & 0xffu);
+    if (profile.version == SM1_2_X || (profile.version & 0xff) == 0xff)
+        snprintf(minor, sizeof minor, "%s", profile.version == SM1_2_X ? "x" : "sw");
+    else
+        snprintf(minor, sizeof minor, "%u", profile.version & 0xffu);
+
     snprintf(name.characters, sizeof name.characters, "%cs_%u_%s", profile.pixel ? 'p' : 'v', profile.version >> 8u,
-             profile.version == SM1_2_X         ? "x"
-             : (profile.version & 0xff) == 0xff ? "sw"
-                                                : minor);
+             minor);
     return name;
 }
 

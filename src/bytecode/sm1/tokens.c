@@ -1,10 +1,14 @@
-/* The token stream, read and written. */
+/* Decodes the tokens of shader models 1 to 3 into Sm1Instructions, and encodes those back into tokens.
+ *
+ * A shader is a version token, instructions and comments, and an end token. An instruction is an opcode token and then
+ * a parameter token for each operand. From model 2 on, a relatively addressed operand has a second token, which names
+ * the address register. */
 #include "bytecode/sm1/tables.h"
 
 #define PARAMETER_BIT 0x80000000u
 enum { VERTEX_MARK = 0xfffe, PIXEL_MARK = 0xffff, CONSTANT_BANK = 2048, LONGEST_INSTRUCTION = 16 };
 
-/* A token has 11 bits for the index, so the float constants are spread over four types. */
+/* A token has 11 bits for a register's index, so the 8,192 float constants are spread over four register types. */
 static const uint8_t constant_banks[] = {D3DSPR_CONST, D3DSPR_CONST2, D3DSPR_CONST3, D3DSPR_CONST4};
 
 typedef struct {
@@ -12,10 +16,11 @@ typedef struct {
     size_t position, limit;
     Sm1Profile profile;
     const char *failure;
-} Reader;
+} Sm1Reader;
 
-/* After a failure it reads no more, since the caller's memory may end with the end token. */
-static uint32_t next_token(Reader *reader) {
+/* After a failure this reads nothing more. Callers seldom know a shader's size, so `limit` may lie past their
+ * memory. */
+static uint32_t next_token(Sm1Reader *reader) {
     if (!reader->failure && reader->position >= reader->limit) reader->failure = "the end token is missing";
     if (reader->failure) return 0;
     uint32_t token;
@@ -23,17 +28,18 @@ static uint32_t next_token(Reader *reader) {
     return token;
 }
 
-static uint32_t next_parameter(Reader *reader) {
+static uint32_t next_parameter(Sm1Reader *reader) {
     uint32_t token = next_token(reader);
     if (!reader->failure && !(token & PARAMETER_BIT)) reader->failure = "an operand is missing";
     return token;
 }
 
+/* A token holds the five bits of the register type in two separate fields. */
 static uint8_t type_of(uint32_t token) { return (token >> 28 & 7) | (token >> 8 & 0x18); }
 static uint32_t type_bits(uint32_t type) { return PARAMETER_BIT | (type & 7) << 28 | (type & 0x18) << 8; }
 static uint32_t comment_length(uint32_t token) { return (token & D3DSI_COMMENTSIZE_MASK) >> D3DSI_COMMENTSIZE_SHIFT; }
 
-static Sm1Register read_register(Reader *reader, uint32_t token) {
+static Sm1Register read_register(Sm1Reader *reader, uint32_t token) {
     Sm1Register reg = {.type = type_of(token), .index = token & D3DSP_REGNUM_MASK};
     for (uint32_t bank = 1; bank < COUNT_OF(constant_banks); bank++)
         if (reg.type == constant_banks[bank])
@@ -48,18 +54,21 @@ static Sm1Register read_register(Reader *reader, uint32_t token) {
     return reg;
 }
 
-static Sm1Source read_source(Reader *reader) {
+static Sm1Source read_source(Sm1Reader *reader) {
     uint32_t token = next_parameter(reader);
-    return (Sm1Source){read_register(reader, token), token >> 16, token >> 24 & 15};
+    return (Sm1Source){.reg = read_register(reader, token), .swizzle = token >> 16, .modifier = token >> 24 & 15};
 }
 
-static Sm1Destination read_destination(Reader *reader) {
+static Sm1Destination read_destination(Sm1Reader *reader) {
     uint32_t token = next_parameter(reader);
-    return (Sm1Destination){read_register(reader, token), token >> 16 & 15, token >> 20 & 15,
-                            (int8_t)(((token >> 24 & 15) ^ 8) - 8)};
+    /* The shift is a signed number of four bits. */
+    return (Sm1Destination){.reg = read_register(reader, token),
+                            .mask = token >> 16 & 15,
+                            .modifiers = token >> 20 & 15,
+                            .shift = (int8_t)(((token >> 24 & 15) ^ 8) - 8)};
 }
 
-static void read_instruction(Reader *reader, uint32_t token, Sm1Instruction *instruction) {
+static void read_instruction(Sm1Reader *reader, uint32_t token, Sm1Instruction *instruction) {
     *instruction = (Sm1Instruction){.opcode = token,
                                     .control = token >> 16,
                                     .coissued = token & D3DSI_COISSUE,
@@ -85,8 +94,8 @@ static void read_instruction(Reader *reader, uint32_t token, Sm1Instruction *ins
         reader->failure = "the instruction's length does not match its operands";
 }
 
-static Reader start_reading(const uint32_t *tokens, size_t limit) {
-    Reader reader = {.tokens = tokens, .limit = MIN(limit, (size_t)SM1_MAX_TOKENS)};
+static Sm1Reader start_reading(const uint32_t *tokens, size_t limit) {
+    Sm1Reader reader = {.tokens = tokens, .limit = MIN(limit, (size_t)SM1_MAX_TOKENS)};
     uint32_t version = next_token(&reader);
     reader.profile = (Sm1Profile){version >> 16 == PIXEL_MARK, version};
     if (version >> 16 < VERTEX_MARK || !sm1_profile_exists(reader.profile))
@@ -95,7 +104,7 @@ static Reader start_reading(const uint32_t *tokens, size_t limit) {
 }
 
 Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error) {
-    Reader reader = start_reading(tokens, limit);
+    Sm1Reader reader = start_reading(tokens, limit);
     *shader = (Sm1Shader){.profile = reader.profile};
     size_t location = 0;
     while (!reader.failure) {
@@ -123,7 +132,7 @@ Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *e
 }
 
 const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag, size_t *size) {
-    Reader reader = start_reading(tokens, limit);
+    Sm1Reader reader = start_reading(tokens, limit);
     while (!reader.failure) {
         uint32_t token = next_token(&reader);
         if (token == D3DSIO_END) break;
@@ -145,9 +154,9 @@ const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag,
 typedef struct {
     Sm1Profile profile;
     uint32_t tokens[LONGEST_INSTRUCTION], count;
-} Writer;
+} Sm1Writer;
 
-static void write_register(Writer *writer, Sm1Register reg, uint32_t bits) {
+static void write_register(Sm1Writer *writer, Sm1Register reg, uint32_t bits) {
     uint32_t type = reg.type == D3DSPR_CONST ? constant_banks[reg.index / CONSTANT_BANK % 4] : reg.type;
     writer->tokens[writer->count++] =
         type_bits(type) | reg.index % CONSTANT_BANK | bits | (reg.relative ? D3DSHADER_ADDRMODE_RELATIVE : 0);
@@ -155,7 +164,7 @@ static void write_register(Writer *writer, Sm1Register reg, uint32_t bits) {
         writer->tokens[writer->count++] = type_bits(reg.address_type) | (uint32_t)reg.address_swizzle << 16;
 }
 
-static void write_source(Writer *writer, Sm1Source source) {
+static void write_source(Sm1Writer *writer, Sm1Source source) {
     write_register(writer, source.reg, (uint32_t)source.swizzle << 16 | (uint32_t)source.modifier << 24);
 }
 
@@ -165,7 +174,7 @@ static void write_instruction(Sm1Profile profile, const Sm1Instruction *instruct
         bytes->failed = true;
         return;
     }
-    Writer writer = {.profile = profile, .count = 1};
+    Sm1Writer writer = {.profile = profile, .count = 1};
     Sm1Destination to = instruction->destination;
     if (op->opcode == D3DSIO_DCL)
         writer.tokens[writer.count++] = PARAMETER_BIT | instruction->usage | (uint32_t)instruction->usage_index << 16 |

@@ -1,4 +1,6 @@
-/* What makes a shader well formed: first each instruction by itself, then their operands' roles and their structure. */
+/* Validates a shader of model 1 to 3. sm1_check looks at one instruction by itself. sm1_validate then checks that each
+ * operand suits its role, that registers are declared, and that control flow and calls nest. The lowering to the IR
+ * relies on these checks. Each check returns null, or a message that says what is wrong. */
 #include "bytecode/sm1/tables.h"
 
 enum { MAX_LABELS = 2048, REGISTER_TYPES = 32 };
@@ -74,22 +76,22 @@ const char *sm1_check(Sm1Profile profile, const Sm1Instruction *instruction) {
     return failure;
 }
 
-/* What a function costs once the functions that it calls are put in place. */
+/* A function's count of instructions and its depth of nesting, once the functions that it calls are inlined. */
 typedef struct {
     uint32_t size, depth;
-} Expansion;
+} InlinedSize;
 
 typedef struct {
     const Sm1Shader *shader;
-    uint16_t declared[REGISTER_TYPES]; /* By type: a bit for each register. */
-    Expansion labels[MAX_LABELS];      /* Those met so far, going backwards. */
-    Expansion function;
-    uint16_t brackets[SM1_MAX_NESTING]; /* The opcodes that close them. */
+    uint16_t declared[REGISTER_TYPES];  /* By type: a bit for each register. */
+    InlinedSize labels[MAX_LABELS];     /* The subroutines that the backward walk has passed, by label. */
+    InlinedSize function;               /* The function that the walk is in. */
+    uint16_t brackets[SM1_MAX_NESTING]; /* The opcodes that close the open ifs and loops. */
     uint32_t depth;
     bool returns;
-} Validator;
+} Sm1Validator;
 
-static const char *check_access(const Validator *validator, Sm1Register reg, uint32_t access) {
+static const char *check_access(const Sm1Validator *validator, Sm1Register reg, uint32_t access) {
     const Sm1RegisterFile *file = sm1_register_file(validator->shader->profile, reg.type, reg.index);
     if (!file || (!reg.relative && reg.index >= file->accepted)) return "the matrix reaches past the last register";
     if ((file->access & access) != access)
@@ -99,23 +101,23 @@ static const char *check_access(const Validator *validator, Sm1Register reg, uin
     return NULL;
 }
 
-/* The register types that a source may have, as a mask, or 0 if it is a number. */
+/* The register types that a source may have, as a mask. It is 0 for an ordinary source, which holds numbers. */
 static uint32_t source_types(const Sm1Instruction *instruction, const Sm1Op *op, uint32_t source) {
-    uint32_t truths = 1u << D3DSPR_CONSTBOOL | 1u << D3DSPR_PREDICATE;
+    uint32_t booleans = 1u << D3DSPR_CONSTBOOL | 1u << D3DSPR_PREDICATE;
     switch (instruction->opcode) {
-    case D3DSIO_IF: return truths;
+    case D3DSIO_IF: return booleans;
     case D3DSIO_BREAKP: return 1u << D3DSPR_PREDICATE;
     case D3DSIO_REP: return 1u << D3DSPR_CONSTINT;
-    case D3DSIO_LOOP: return 1u << (source ? D3DSPR_CONSTINT : D3DSPR_LOOP);
+    case D3DSIO_LOOP: return 1u << (source == SM1_LOOP_CONTROL ? D3DSPR_CONSTINT : D3DSPR_LOOP);
     case D3DSIO_CALL:
     case D3DSIO_CALLNZ:
-    case D3DSIO_LABEL: return source ? truths : 1u << D3DSPR_LABEL;
+    case D3DSIO_LABEL: return source == SM1_CALL_CONDITION ? booleans : 1u << D3DSPR_LABEL;
     case D3DSIO_TEXM3x3SPEC: return 0;
     }
-    return op->traits & SM1_TEXTURE_OP && source == 1 ? 1u << D3DSPR_SAMPLER : 0;
+    return op->traits & SM1_TEXTURE_OP && source == SM1_TEX_SAMPLER ? 1u << D3DSPR_SAMPLER : 0;
 }
 
-static const char *check_written(const Validator *validator, const Sm1Instruction *instruction, const Sm1Op *op) {
+static const char *check_written(const Sm1Validator *validator, const Sm1Instruction *instruction, const Sm1Op *op) {
     Sm1Profile profile = validator->shader->profile;
     Sm1Register reg = instruction->destination.reg;
     if (op->traits & SM1_TEXTURE_OP && profile.version < SM1_1_4 && reg.type != D3DSPR_TEXTURE)
@@ -128,7 +130,7 @@ static const char *check_written(const Validator *validator, const Sm1Instructio
     return check_access(validator, reg, SM1_WRITTEN);
 }
 
-static const char *check_operands(const Validator *validator, const Sm1Instruction *instruction) {
+static const char *check_operands(const Sm1Validator *validator, const Sm1Instruction *instruction) {
     const Sm1Op *op = sm1_op(validator->shader->profile, instruction->opcode);
     if (op->opcode == D3DSIO_DCL && validator->shader->profile.pixel &&
         sm1_declares_usage(validator->shader->profile, instruction))
@@ -142,45 +144,46 @@ static const char *check_operands(const Validator *validator, const Sm1Instructi
         uint32_t types = source_types(instruction, op, i);
         if (types && !(types >> source.reg.type & 1)) return "an operand has the wrong type of register";
         if (!types && source.modifier == SM1_NOT) return "! applies only to b and p registers";
-        uint32_t rows = i == 1 ? MAX(sm1_matrix_shape(op->opcode).rows, 1) : 1;
+        uint32_t rows = i == SM1_MATRIX_FIRST_ROW ? MAX(sm1_matrix_shape(op->opcode).rows, 1) : 1;
         for (uint32_t row = 0; !failure && row < rows; row++, source.reg.index++)
             failure = check_access(validator, source.reg, types ? 0 : SM1_READ);
     }
     return failure;
 }
 
-static const char *enter_bracket(Validator *validator, uint16_t closer) {
+static const char *enter_bracket(Sm1Validator *validator, uint16_t closer) {
     if (validator->depth == SM1_MAX_NESTING) return "flow control is nested too deeply";
     validator->brackets[validator->depth++] = closer;
     validator->function.depth = MAX(validator->function.depth, validator->depth);
     return NULL;
 }
 
-static const char *leave_bracket(Validator *validator, uint16_t closer, uint16_t other_closer) {
+static const char *leave_bracket(Sm1Validator *validator, uint16_t closer, uint16_t other_closer) {
     uint32_t found = validator->depth ? validator->brackets[--validator->depth] : D3DSIO_NOP;
     return found == closer || found == other_closer ? NULL : "flow control is not properly nested";
 }
 
-static const char *check_call(Validator *validator, uint32_t label) {
-    Expansion called = validator->labels[label];
+static const char *check_call(Sm1Validator *validator, uint32_t label) {
+    InlinedSize called = validator->labels[label];
     if (!called.size) return "a call needs a label that comes after it";
     validator->function.size += called.size;
     validator->function.depth = MAX(validator->function.depth, validator->depth + called.depth + 1);
     return validator->function.depth > SM1_MAX_NESTING ? "calls are nested too deeply" : NULL;
 }
 
-static const char *check_label(Validator *validator, uint32_t label) {
+static const char *check_label(Sm1Validator *validator, uint32_t label) {
     if (validator->labels[label].size) return "the label is defined twice";
     if (validator->depth) return "flow control is not properly nested";
     if (!validator->returns) return "a subroutine must end with ret";
     validator->labels[label] = validator->function;
-    validator->function = (Expansion){0};
+    validator->function = (InlinedSize){0};
     validator->returns = false;
     return NULL;
 }
 
-/* Instructions come last to first, so that a subroutine is measured before its callers. */
-static const char *check_structure(Validator *validator, const Sm1Instruction *instruction) {
+/* This sees the instructions from last to first. Subroutines follow their callers, so each is measured before any call
+ * to it. */
+static const char *check_structure(Sm1Validator *validator, const Sm1Instruction *instruction) {
     if (++validator->function.size > SM1_MAX_INSTRUCTIONS)
         return "the shader is too long, with its subroutines put in place";
     switch (instruction->opcode) {
@@ -202,13 +205,14 @@ static const char *check_structure(Validator *validator, const Sm1Instruction *i
             if (validator->brackets[i] == D3DSIO_ENDREP || validator->brackets[i] == D3DSIO_ENDLOOP) return NULL;
         return "break is outside any loop";
     case D3DSIO_CALL:
-    case D3DSIO_CALLNZ: return check_call(validator, instruction->sources[0].reg.index);
-    case D3DSIO_LABEL: return check_label(validator, instruction->sources[0].reg.index);
+    case D3DSIO_CALLNZ: return check_call(validator, instruction->sources[SM1_LABEL].reg.index);
+    case D3DSIO_LABEL: return check_label(validator, instruction->sources[SM1_LABEL].reg.index);
     case D3DSIO_RET: validator->returns = true; return validator->function.size > 1 ? "ret must end a function" : NULL;
     }
     return NULL;
 }
 
+/* The message quotes the instruction, unless that is too malformed to be listed. */
 static bool refuse(const Sm1Shader *shader, const Sm1Instruction *instruction, const char *failure, Text *error) {
     if (sm1_check(shader->profile, instruction))
         text_print(error, "instruction %u", (unsigned)(instruction - shader->code.items));
@@ -219,7 +223,7 @@ static bool refuse(const Sm1Shader *shader, const Sm1Instruction *instruction, c
 }
 
 bool sm1_validate(const Sm1Shader *shader, Text *error) {
-    Validator validator = {.shader = shader};
+    Sm1Validator validator = {.shader = shader};
     const Sm1Instruction *code = shader->code.items;
     for (size_t i = 0; i < shader->code.count; i++) {
         const char *failure = sm1_check(shader->profile, &code[i]);

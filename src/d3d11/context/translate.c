@@ -1,6 +1,6 @@
 /* Translates a context's bindings into the renderer's RenderState, redoing only the groups that have changed. Of a
  * stage's slots, only those that its shader declares are translated. */
-#include "bytecode/dxbc/lower.h"
+#include "bytecode/dxbc/lower/lower.h"
 #include "d3d11/context/context.h"
 
 static const StateDesc *desc_of(const D3d11StateObject *object, StateKind kind) {

@@ -57,7 +57,7 @@ static void bind_table(Effect *effect, const void *bytes, size_t size, Bindings 
         const D3DXCONSTANT_DESC *desc = &constant->desc;
         Parameter *parameter = effect_find(effect, desc->Name);
         if (!parameter) effect_refuse(effect, "a shader reads the unknown parameter ", desc->Name);
-        if (samplers && table.constants[i].placed && effect_skips(effect, desc->Name)) continue;
+        if (samplers && table.constants[i].is_annotated && effect_skips(effect, desc->Name)) continue;
         bool is_sampler = desc->RegisterSet == D3DXRS_SAMPLER;
         if (is_sampler ? !samplers || !fx_is_sampler(parameter->type->type)
                        : !samplers && desc->RegisterSet != D3DXRS_FLOAT4)

@@ -168,8 +168,9 @@ static void rename_operand(const MirProgram *mir, MirCell first_register, MirOpe
 /* Whether an operation moves a register onto itself. */
 static bool is_idle(const MirProgram *mir, const MirOperation *operation) {
     return operation->opcode == mir->target.mov && !operation->saturate && operation->result.file == FILE_CELLS &&
-           operands_agree(&operation->result, &operation->sources[0]) &&
-           !memcmp(operation->result.lanes, operation->sources[0].lanes, operation->result.count * sizeof(MirCell));
+           operands_agree(&operation->result, &operation->sources[MIR_OPERAND]) &&
+           !memcmp(operation->result.lanes, operation->sources[MIR_OPERAND].lanes,
+                   operation->result.count * sizeof(MirCell));
 }
 
 /* Makes one bundle for each register, and points all operands at those. */

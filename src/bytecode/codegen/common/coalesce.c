@@ -26,8 +26,8 @@ typedef struct {
 
 static bool is_plain_move(const MirProgram *mir, const MirOperation *operation) {
     return operation->opcode == mir->target.mov && operation->traits & MIR_LANEWISE &&
-           mir_write_count(operation) == 1 && !operation->saturate && operation->sources[0].file == FILE_CELLS &&
-           !operation->sources[0].modifiers;
+           mir_write_count(operation) == 1 && !operation->saturate &&
+           operation->sources[MIR_OPERAND].file == FILE_CELLS && !operation->sources[MIR_OPERAND].modifiers;
 }
 
 static void count_uses(Coalescer *coalescer) {
@@ -37,7 +37,7 @@ static void count_uses(Coalescer *coalescer) {
         MirCell reads[MIR_MAX_READS];
         for (uint32_t j = mir_cells_read(operation, reads); j--;) coalescer->uses[reads[j]].uses++;
         if (!is_plain_move(mir, operation)) continue;
-        CellUses *uses = &coalescer->uses[operation->sources[0].lanes[0]];
+        CellUses *uses = &coalescer->uses[operation->sources[MIR_OPERAND].lanes[0]];
         coalescer->next_moves[i] = uses->first_move;
         uses->first_move = (uint32_t)i + 1;
         uses->moves++;
@@ -153,7 +153,8 @@ void mir_coalesce(MirProgram *mir) {
         if (!operation || !mir_write_count(operation) || !make_plan(&coalescer, at, &plan) ||
             !fits(mir, operation, &plan))
             continue;
-        if (plan.count > 1 && is_plain_move(mir, operation)) coalescer.uses[operation->sources[0].lanes[0]].moves = 0;
+        if (plan.count > 1 && is_plain_move(mir, operation))
+            coalescer.uses[operation->sources[MIR_OPERAND].lanes[0]].moves = 0;
         carry_out(mir, operation, &plan);
     }
     mir_compact(mir);

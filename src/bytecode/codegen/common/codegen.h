@@ -18,7 +18,8 @@ typedef struct {
     const ShaderResource *last_found; /* Where codegen_resource starts its next search. */
 } Codegen;
 
-/* A zeroed array with one spare element, so that a count of 0 is allowed and a list can end in zeros. */
+/* Allocates a zeroed array with one spare element, so that a list can end in zeros. A count of 0 gives a single
+ * object. */
 #define CODEGEN_NEW(codegen, Type, count) ARENA_NEW(&(codegen)->arena, Type, (count) + 1)
 
 _Noreturn void codegen_fail(Codegen *codegen, uint32_t location, uint32_t code, const char *format, ...)

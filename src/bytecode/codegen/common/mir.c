@@ -1,4 +1,4 @@
-/* Makes and edits the mir IR's operations, operands, cells and bundles, and removes dead operations. */
+/* Makes and edits the machine IR's operations, operands, cells and bundles, and removes dead operations. */
 #include "bytecode/codegen/common/mir.h"
 
 enum { MOST_OPERATIONS = 1 << 20, MOST_PAIRS = MIR_MAX_SOURCES + 1 };

@@ -1,4 +1,4 @@
-/* The mir IR (MIR): the form between the IR and either bytecode. It holds the target's own opcodes, but its
+/* The machine IR (MIR): the form between the IR and either bytecode. It holds the target's own opcodes, but its
  * temporaries are still virtual.
  *
  * Instruction selection makes one MIR operation for each scalar instruction of the IR. Each scalar result lives in a
@@ -18,6 +18,9 @@ typedef uint32_t MirCell;
 enum { FILE_NONE, FILE_CELLS, FILE_LITERAL, FILE_OF_TARGET };
 enum { MODIFIER_NEGATE = 1, MODIFIER_ABSOLUTE = 2 };
 enum { ANY_COMPONENT = 4, MIR_MAX_SOURCES = 3 };
+
+/* The positions of an operation's sources: the only one, or else the operands of arithmetic. */
+enum { MIR_OPERAND = 0, MIR_LEFT = 0, MIR_RIGHT, MIR_ADDEND };
 
 /* Up to four scalars from one register. */
 typedef struct {

@@ -142,22 +142,22 @@ typedef struct {
 static bool as_affine(const MirTarget *target, const MirOperation *operation, AffineForm *affine) {
     const MirOperand *sources = operation->sources;
     uint8_t count = operation->result.count;
-    *affine = (AffineForm){sources[0], spread(ONE, count), spread(0, count), false, false};
+    *affine = (AffineForm){sources[MIR_LEFT], spread(ONE, count), spread(0, count), false, false};
     for (uint32_t i = 1; i < operation->source_count; i++)
         if (sources[i].file != FILE_LITERAL) return false;
     if (operation->precise || operation->traits & (MIR_READS | MIR_EFFECT)) return false;
-    if (operation->opcode == target->mov && sources[0].file == FILE_LITERAL) {
-        *affine = (AffineForm){.scale = spread(0, count), .bias = sources[0], .scales = true};
-        for (uint32_t i = 0; i < count; i++) affine->biases |= sources[0].lanes[i] != 0;
+    if (operation->opcode == target->mov && sources[MIR_OPERAND].file == FILE_LITERAL) {
+        *affine = (AffineForm){.scale = spread(0, count), .bias = sources[MIR_OPERAND], .scales = true};
+        for (uint32_t i = 0; i < count; i++) affine->biases |= sources[MIR_OPERAND].lanes[i] != 0;
         return target->zero_wins;
     }
     if (operation->opcode == target->mov)
-        return target->zero_wins || operation->traits & MIR_ON_FLOATS || sources[0].modifiers;
+        return target->zero_wins || operation->traits & MIR_ON_FLOATS || sources[MIR_OPERAND].modifiers;
     affine->scales = operation->opcode == target->mul || operation->opcode == target->mad;
     affine->biases = operation->opcode == target->add || operation->opcode == target->mad;
-    if (affine->scales) affine->scale = sources[1];
+    if (affine->scales) affine->scale = sources[MIR_RIGHT];
     if (affine->biases) affine->bias = sources[operation->source_count - 1];
-    return (affine->scales || affine->biases) && sources[0].file != FILE_LITERAL;
+    return (affine->scales || affine->biases) && sources[MIR_LEFT].file != FILE_LITERAL;
 }
 
 static uint32_t count_distinct_literals(const MirOperation operations[2]) {
@@ -177,7 +177,10 @@ static uint32_t count_distinct_literals(const MirOperation operations[2]) {
  * single mad. */
 static bool make_alike(const MirTarget *target, MirOperation operations[2]) {
     AffineForm forms[2];
-    if (!as_affine(target, &operations[0], &forms[0]) || !as_affine(target, &operations[1], &forms[1])) return false;
+    for (uint32_t i = 0; i < 2; i++)
+        if (!as_affine(target, &operations[i], &forms[i])) return false;
+
+    /* The move of a literal borrows the other operation's x, and multiplies that by 0. */
     for (uint32_t i = 0; i < 2; i++) {
         AffineForm *form = &forms[i];
         const MirOperand *other = &forms[1 - i].x;
@@ -199,9 +202,9 @@ static bool make_alike(const MirTarget *target, MirOperation operations[2]) {
         operations[i].opcode = scales ? scaling_opcode : target->add;
         operations[i].traits = MIR_ARITHMETIC | MIR_COMMUTES;
         operations[i].source_count = 2 + (scales && biases);
-        operations[i].sources[0] = forms[i].x;
-        operations[i].sources[1] = scales ? forms[i].scale : forms[i].bias;
-        operations[i].sources[2] = scales && biases ? forms[i].bias : (MirOperand){0};
+        operations[i].sources[MIR_LEFT] = forms[i].x;
+        operations[i].sources[MIR_RIGHT] = scales ? forms[i].scale : forms[i].bias;
+        operations[i].sources[MIR_ADDEND] = scales && biases ? forms[i].bias : (MirOperand){0};
     }
     return !target->literal_file || count_distinct_literals(operations) <= 4;
 }

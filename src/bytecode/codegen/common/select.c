@@ -26,7 +26,7 @@ static MirOperand saturated(Selector *selector, IrValue value) {
 static const IrInstruction *find_product(const Selector *selector, IrValue term, bool *negated) {
     const IrInstruction *negation = select_sole(selector, term, IR_NEG);
     *negated = negation;
-    return select_sole(selector, negation ? negation->arguments[0] : term, IR_MUL);
+    return select_sole(selector, negation ? ir_operand(negation) : term, IR_MUL);
 }
 
 /* Selects `term` + `addend`, or -`term` + `addend`, as one mad. The result has no file if the term is no product. */
@@ -35,7 +35,7 @@ static MirOperand fused_sum(Selector *selector, IrValue term, bool negated, MirO
         is_exact = !selector->mir->codegen->optimizes || select_at(selector, selector->current)->flags & IR_PRECISE;
     const IrInstruction *product = is_exact ? NULL : find_product(selector, term, &is_negation);
     if (!product) return (MirOperand){0};
-    MirOperand factors[2] = {selector->values[product->arguments[0]], selector->values[product->arguments[1]]};
+    MirOperand factors[2] = {selector->values[ir_left(product)], selector->values[ir_right(product)]};
     MirOperand *signed_factor = &factors[factors[1].file == FILE_LITERAL];
     if (negated != is_negation) *signed_factor = operand_negated(*signed_factor);
     return SELECT(selector, selector->mir->target.mad, MIR_ARITHMETIC | MIR_COMMUTES, factors[0], factors[1], addend);
@@ -53,7 +53,7 @@ static MirOperand sum(Selector *selector, IrValue first, IrValue second, bool su
 
 /* Selects LERP as from + (to - from) * factor. */
 static MirOperand interpolated(Selector *selector, const IrValue *arguments) {
-    MirOperand from = select_argument(selector, 0), to = select_argument(selector, 1);
+    MirOperand from = select_argument(selector, IR_LERP_FROM), to = select_argument(selector, IR_LERP_TO);
 
     MirOperand span;
     if (from.file == FILE_LITERAL && to.file == FILE_LITERAL)
@@ -61,11 +61,11 @@ static MirOperand interpolated(Selector *selector, const IrValue *arguments) {
     else if (to.file == FILE_LITERAL && !to.lanes[0])
         span = operand_negated(from);
     else
-        span = fused_sum(selector, arguments[1], false, operand_negated(from));
+        span = fused_sum(selector, arguments[IR_LERP_TO], false, operand_negated(from));
     if (!span.file)
         span = SELECT(selector, selector->mir->target.add, MIR_ARITHMETIC | MIR_COMMUTES, to, operand_negated(from));
-    return SELECT(selector, selector->mir->target.mad, MIR_ARITHMETIC | MIR_COMMUTES, select_argument(selector, 2),
-                  span, from);
+    return SELECT(selector, selector->mir->target.mad, MIR_ARITHMETIC | MIR_COMMUTES,
+                  select_argument(selector, IR_LERP_FACTOR), span, from);
 }
 
 static MirOperand dot_product(Selector *selector, const IrInstruction *dot) {
@@ -84,17 +84,17 @@ static MirOperand select_shared(Selector *selector, const IrInstruction *instruc
         const MirOperand *tuple = &selector->values[ir_tuple(instruction)];
         return operand_lane(tuple, tuple->count == 1 ? 0 : instruction->imm.component);
     }
-    case IR_NEG: return operand_negated(select_argument(selector, 0));
-    case IR_ABS: return operand_absolute(select_argument(selector, 0));
-    case IR_SAT: return saturated(selector, instruction->arguments[0]);
+    case IR_NEG: return operand_negated(select_argument(selector, IR_OPERAND));
+    case IR_ABS: return operand_absolute(select_argument(selector, IR_OPERAND));
+    case IR_SAT: return saturated(selector, ir_operand(instruction));
     case IR_ADD:
-    case IR_SUB: return sum(selector, instruction->arguments[0], instruction->arguments[1], instruction->op == IR_SUB);
+    case IR_SUB: return sum(selector, ir_left(instruction), ir_right(instruction), instruction->op == IR_SUB);
     case IR_MUL:
-        return SELECT(selector, target->mul, MIR_ARITHMETIC | MIR_COMMUTES, select_argument(selector, 0),
-                      select_argument(selector, 1));
+        return SELECT(selector, target->mul, MIR_ARITHMETIC | MIR_COMMUTES, select_argument(selector, IR_LEFT),
+                      select_argument(selector, IR_RIGHT));
     case IR_MAD:
-        return SELECT(selector, target->mad, MIR_ARITHMETIC | MIR_COMMUTES, select_argument(selector, 0),
-                      select_argument(selector, 1), select_argument(selector, 2));
+        return SELECT(selector, target->mad, MIR_ARITHMETIC | MIR_COMMUTES, select_argument(selector, IR_LEFT),
+                      select_argument(selector, IR_RIGHT), select_argument(selector, IR_ADDEND));
     case IR_LERP: return interpolated(selector, instruction->arguments);
     case IR_DOT2:
     case IR_DOT3:

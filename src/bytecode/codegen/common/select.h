@@ -86,9 +86,9 @@ enum {
 MirOperand select_gather(Selector *selector, const MirOperand *scalars, uint32_t count, unsigned how);
 MirOperand select_gather_values(Selector *selector, const IrValue *values, uint32_t count, unsigned how);
 
-/* Whether a dot product is better done as a product and mads, because its terms lie across registers. */
+/* Whether a dot product is better done as a mul and mads, because its terms lie in different registers. */
 bool select_prefers_mads(const Selector *selector, IrValue dot);
-/* The two sides of a dot product. */
+/* Gathers the two vectors of a dot product. */
 void select_dot_sides(Selector *selector, const IrInstruction *dot, MirOperand sides[2]);
 MirOperand select_dot_by_mads(Selector *selector, const IrInstruction *dot);
 

@@ -19,8 +19,8 @@ static const MirOperand *find_gathered(const Selector *selector, const MirOperan
 }
 
 /* Gathers without any move, which works if the scalars are in one register already or their bundles can be united. */
-static bool gather_in_place(Selector *selector, const MirOperand *scalars, uint32_t count, unsigned how,
-                            MirOperand *vector) {
+static bool gather_without_moves(Selector *selector, const MirOperand *scalars, uint32_t count, unsigned how,
+                                 MirOperand *vector) {
     MirCell pairs[3][2];
     *vector = scalars[0];
     vector->count = (uint8_t)count;
@@ -90,7 +90,7 @@ MirOperand select_gather(Selector *selector, const MirOperand *given, uint32_t c
         gathered.scalars[i] = given[i];
         select_prefer_variables(selector, &gathered.scalars[i]);
     }
-    if (gather_in_place(selector, gathered.scalars, count, how, &gathered.vector)) return gathered.vector;
+    if (gather_without_moves(selector, gathered.scalars, count, how, &gathered.vector)) return gathered.vector;
     const MirOperand *known = find_gathered(selector, gathered.scalars, count, how);
     if (known) return *known;
     gathered.vector = gather_by_moves(selector, gathered.scalars, count, how);
@@ -122,7 +122,8 @@ static bool lies_across(const Selector *selector, const IrInstruction *dot, uint
 /* A value's shape hashes how it was computed, but not from which component, so the lanes of one vector get equal
  * shapes. */
 static uint32_t find_shape(const Selector *selector, const IrInstruction *instruction) {
-    uint32_t op = instruction->op, arguments = 0, first = instruction->argument_count ? instruction->arguments[0] : 0;
+    uint32_t op = instruction->op, arguments = 0,
+             first = instruction->argument_count ? instruction->arguments[IR_OPERAND] : 0;
     switch (op) {
     case IR_UNIFORM:
     case IR_UNIFORM_AT:
@@ -197,8 +198,7 @@ bool select_prefers_mads(const Selector *selector, IrValue value) {
 
 void select_dot_sides(Selector *selector, const IrInstruction *dot, MirOperand sides[2]) {
     /* As with fxc, a matrix stands second. */
-    bool swapped =
-        is_uniform(select_at(selector, dot->arguments[0])) && !is_uniform(select_at(selector, dot->arguments[1]));
+    bool swapped = is_uniform(select_at(selector, ir_left(dot))) && !is_uniform(select_at(selector, ir_right(dot)));
     for (uint32_t side = 0; side < 2; side++) {
         IrValue terms[4];
         for (uint32_t i = 0; i < dot->argument_count / 2u; i++) terms[i] = dot->arguments[2 * i + (side != swapped)];
@@ -214,11 +214,11 @@ MirOperand select_dot_by_mads(Selector *selector, const IrInstruction *dot) {
         /* In fxc's order: y, x, z, w. The first sum commutes, so the bits are those of the dot product. */
         const IrValue *term = &dot->arguments[2 * (i < 2 ? 1 - i : i)];
         /* A literal stands second. Otherwise, as with fxc, a matrix stands second in the mul and first in the mads. */
-        bool is_second_uniform = is_uniform(select_at(selector, term[1])),
-             is_first_uniform = is_uniform(select_at(selector, term[0]));
-        bool swapped = selector->values[term[0]].file == FILE_LITERAL ||
-                       (selector->values[term[1]].file != FILE_LITERAL && is_first_uniform != is_second_uniform &&
-                        is_second_uniform == (i != 0));
+        bool is_second_uniform = is_uniform(select_at(selector, term[IR_RIGHT])),
+             is_first_uniform = is_uniform(select_at(selector, term[IR_LEFT]));
+        bool swapped = selector->values[term[IR_LEFT]].file == FILE_LITERAL ||
+                       (selector->values[term[IR_RIGHT]].file != FILE_LITERAL &&
+                        is_first_uniform != is_second_uniform && is_second_uniform == (i != 0));
         MirOperand a = selector->values[term[swapped]], b = selector->values[term[!swapped]];
         if (i && b.file == FILE_LITERAL && b.lanes[0] == bits_of_float(1) && a.file != FILE_LITERAL)
             total = SELECT(selector, target->add, traits, total, a);

@@ -109,9 +109,9 @@ void select_index(Selector *selector, MirOperand *operand, IrValue index) {
         operand->offset += bits;
         return;
     }
-    if (sum->op == IR_IADD && ir_is_constant(selector->program, sum->arguments[1], &bits) && bits <= INT16_MAX) {
+    if (sum->op == IR_IADD && ir_is_constant(selector->program, ir_right(sum), &bits) && bits <= INT16_MAX) {
         operand->offset += bits;
-        index = sum->arguments[0];
+        index = ir_left(sum);
     }
     MirOperand scalar = selector->values[index];
     MirCell *copy = &selector->index_copies[index];

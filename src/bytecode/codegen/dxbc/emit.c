@@ -30,9 +30,9 @@ static DxbcOperand register_of(const DxbcEmitter *emitter, const MirOperand *ope
                            .modifiers = operand->modifiers,
                            .index_count = dxbc_registers[type].least_indices,
                            .index = {index, index}};
-    if (type == DXBC_BUFFER) encoded.index[0] = dxbc_resource_operand(emitter->target, index).index[0];
-    if (encoded.index_count < 2 && type != DXBC_TABLE) return encoded;
-    uint32_t varying = type == DXBC_BUFFER || type == DXBC_ARRAY;
+    if (type == DXBC_CBUFFER) encoded.index[0] = dxbc_resource_operand(emitter->target, index).index[0];
+    if (encoded.index_count < 2 && type != DXBC_ICB) return encoded;
+    uint32_t varying = type == DXBC_CBUFFER || type == DXBC_INDEXABLE_TEMP;
     encoded.index[varying] = operand->offset;
     encoded.relative[varying] = index_operand(emitter, operand->relative);
     return encoded;
@@ -83,7 +83,7 @@ static DxbcOperand read_resource(const DxbcEmitter *emitter, const MirOperation 
     encoded.selection = DXBC_BY_SWIZZLE;
     encoded.swizzle = swizzle_of(lanes);
     bool repeats_declaration =
-        emitter->target->code.major >= 5 && (encoded.type == DXBC_RESOURCE || encoded.type == DXBC_VIEW) &&
+        emitter->target->code.major >= 5 && (encoded.type == DXBC_SRV || encoded.type == DXBC_UAV) &&
         (operation->opcode < DXBC_LOD || operation->opcode > DXBC_SAMPLEINFO || operation->opcode == DXBC_GATHER4);
     if (repeats_declaration) {
         const ShaderResource *resource = codegen_resource(emitter->target->codegen, id);

@@ -1,8 +1,8 @@
 /* Turns a Shader into a DXBC container. This file sets the order of the passes, of the declarations and of the
  * chunks. */
-#include "bytecode/codegen/generate.h"
+#include "bytecode/codegen/dxbc/generate.h"
 #include "bytecode/codegen/dxbc/level9.h"
-#include "bytecode/dxbc/bytes.h"
+#include "bytecode/chunk.h"
 #include "ir/flatten.h"
 #include <stdlib.h>
 
@@ -57,8 +57,9 @@ static void declare_temporaries(DxbcTarget *target, const IrProgram *program, co
     if (total) dxbc_declare(target, DXBC_DCL_TEMPS, 0, NULL, mir->temporaries, 0, 0);
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
-        const MirOperand *array = operation->traits & MIR_EFFECT ? &operation->result : &operation->sources[0];
-        if (array->file == FILE_OF_TARGET + DXBC_ARRAY) is_used[array->index] = true;
+        const MirOperand *array =
+            operation->traits & MIR_EFFECT ? &operation->result : &operation->sources[MIR_OPERAND];
+        if (array->file == FILE_OF_TARGET + DXBC_INDEXABLE_TEMP) is_used[array->index] = true;
     }
     for (uint32_t array = 0; array < program->array_lengths.count; array++) {
         if (!is_used[array]) continue;
@@ -97,10 +98,10 @@ static uint32_t find_features(const DxbcTarget *target) {
             DXBC_NEEDS_DOUBLES | (target->double_flags & DXBC_DOUBLE_EXTENSIONS ? DXBC_NEEDS_DOUBLE_EXTENSIONS : 0);
     for (uint32_t i = 0; i < shader->resource_count; i++) {
         const DxbcResourceUse *binding = &target->bindings[i];
-        if (!binding->used_count || dxbc_resource_type(&shader->resources[i]) != DXBC_VIEW) continue;
-        if (stage != IR_PIXEL && stage != IR_COMPUTE) features |= DXBC_NEEDS_VIEWS_IN_EVERY_STAGE;
-        if (binding->slot + binding->used_count > 8) features |= DXBC_NEEDS_MORE_THAN_8_VIEWS;
-        if (shader->resources[i].is_ordered) features |= DXBC_NEEDS_ORDERED_VIEWS;
+        if (!binding->used_count || dxbc_resource_type(&shader->resources[i]) != DXBC_UAV) continue;
+        if (stage != IR_PIXEL && stage != IR_COMPUTE) features |= DXBC_NEEDS_UAVS_IN_EVERY_STAGE;
+        if (binding->slot + binding->used_count > 8) features |= DXBC_NEEDS_MORE_THAN_8_UAVS;
+        if (shader->resources[i].is_ordered) features |= DXBC_NEEDS_ORDERED_UAVS;
     }
     for (uint32_t i = 0; i < outputs->count && (stage == IR_VERTEX || stage == IR_DOMAIN); i++) {
         uint32_t name = outputs->items[i].system_value;
@@ -146,7 +147,7 @@ static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions,
         PUT_WORDS(&texts[count], features, 0);
         tags[count++] = DXBC_FEATURES_TAG;
     }
-    dxbc_count(code, statistics);
+    dxbc_count_statistics(code, statistics);
     put_bytes(&texts[count], statistics,
               sizeof(uint32_t) * (code->major >= 5 ? DXBC_STAT_WORDS : DXBC_STAT_WORDS_IN_4));
     tags[count++] = DXBC_STATISTICS_TAG;

@@ -4,8 +4,8 @@
  * Each packed input or output register becomes a texture coordinate. Each register of a constant buffer that is read
  * becomes a float constant. Each pair of a texture and a sampler becomes one sampler. */
 #include "bytecode/codegen/dxbc/level9.h"
-#include "bytecode/codegen/generate.h"
-#include "bytecode/dxbc/bytes.h"
+#include "bytecode/codegen/sm1/generate.h"
+#include "bytecode/chunk.h"
 
 /* The resource ids in the companion. */
 enum { CONSTANTS_ID, FIRST_SAMPLER_ID };

@@ -40,11 +40,11 @@ static void check(Codegen *codegen, const IrProgram *program, const IrInstructio
     const IrValue *arguments = instruction->arguments;
     uint32_t bits = 0;
     bool is_shift = op >= IR_SHL && op <= IR_USHR, is_possible = op != IR_IMULHI && op != IR_UMULHI;
-    if (is_shift) is_possible = ir_is_constant(program, arguments[1], &bits);
-    if (op == IR_AND) is_possible = booleans[arguments[0]] || booleans[arguments[1]];
+    if (is_shift) is_possible = ir_is_constant(program, arguments[IR_RIGHT], &bits);
+    if (op == IR_AND) is_possible = booleans[arguments[IR_LEFT]] || booleans[arguments[IR_RIGHT]];
     if (op == IR_OR || op == IR_NOT)
-        is_possible = booleans[arguments[0]] && booleans[arguments[instruction->argument_count - 1]];
-    bool tests_sign = op == IR_ILT && ir_is_constant(program, arguments[1], &bits) && !bits;
+        is_possible = booleans[arguments[IR_LEFT]] && booleans[arguments[instruction->argument_count - 1]];
+    bool tests_sign = op == IR_ILT && ir_is_constant(program, arguments[IR_RIGHT], &bits) && !bits;
     for (uint32_t i = 0; i < instruction->argument_count && !tests_sign; i++)
         is_possible &= ir_at(program, arguments[i])->op != IR_XOR || booleans[arguments[i]];
     if (!is_possible)
@@ -93,7 +93,7 @@ static IrValue in_floats(IrBuilder *builder, const IrInstruction *instruction, I
         [IR_IEQ] = IR_EQ,     [IR_INE] = IR_NE,       [IR_ILT] = IR_LT,   [IR_IGE] = IR_GE,   [IR_ULT] = IR_LT,
         [IR_UGE] = IR_GE,     [IR_SELECT] = IR_SELECT};
     IrOp op = instruction->op;
-    IrValue a = arguments[0], b = arguments[1];
+    IrValue a = arguments[IR_LEFT], b = arguments[IR_RIGHT];
     switch (op) {
     case IR_ITOF:
     case IR_UTOF: return a;
@@ -121,6 +121,8 @@ bool level9_replace_integers(IrBuilder *builder, const IrInstruction *instructio
         arguments[i] = IR(builder, SELECT, arguments[i], ir_float(builder, -1), ir_float(builder, 0));
     IrInstruction converted = *instruction;
     converted.arguments = arguments;
+    /* The AND of a boolean and a number selects the number or 0. */
+    uint32_t boolean_side = imm->mark >> IR_LEFT & 1 ? IR_LEFT : IR_RIGHT;
 
     if (op == IR_CONSTANT && imm->bits != UINT32_MAX)
         *value = ir_bits(builder, level9_float_bits(imm->bits));
@@ -136,7 +138,7 @@ bool level9_replace_integers(IrBuilder *builder, const IrInstruction *instructio
     else if (is_logic(op) && imm->mark & GIVES_BOOLEAN)
         *value = ir_emit(builder, op, arguments, instruction->argument_count, NULL);
     else if (op == IR_AND)
-        *value = IR(builder, SELECT, arguments[!(imm->mark & 1)], arguments[imm->mark & 1], ir_float(builder, 0));
+        *value = IR(builder, SELECT, arguments[boolean_side], arguments[!boolean_side], ir_float(builder, 0));
     else
         *value = in_floats(builder, instruction, arguments);
     return true;

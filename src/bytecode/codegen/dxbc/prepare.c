@@ -29,7 +29,7 @@ static bool is_missing(IrOp op) { return op == IR_F32TOF16 || op == IR_F16TOF32;
 
 static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
     if (is_missing(instruction->op))
-        *value = (instruction->op == IR_F32TOF16 ? to_half : from_half)(context, instruction->arguments[0]);
+        *value = (instruction->op == IR_F32TOF16 ? to_half : from_half)(context, ir_operand(instruction));
     return is_missing(instruction->op);
 }
 

@@ -6,14 +6,14 @@
 
 DxbcRegisterType dxbc_resource_type(const ShaderResource *resource) {
     switch ((uint32_t)resource->kind) {
-    case D3D_SIT_CBUFFER: return DXBC_BUFFER;
+    case D3D_SIT_CBUFFER: return DXBC_CBUFFER;
     case D3D_SIT_SAMPLER: return DXBC_SAMPLER;
     case D3D_SIT_TBUFFER:
     case D3D_SIT_TEXTURE:
     case D3D_SIT_STRUCTURED:
-    case D3D_SIT_BYTEADDRESS: return DXBC_RESOURCE;
-    case SHADER_GROUP_SHARED: return DXBC_SHARED;
-    default: return DXBC_VIEW;
+    case D3D_SIT_BYTEADDRESS: return DXBC_SRV;
+    case SHADER_GROUP_SHARED: return DXBC_GROUP_SHARED;
+    default: return DXBC_UAV;
     }
 }
 
@@ -46,8 +46,8 @@ void dxbc_note_resources(DxbcTarget *target, const MirProgram *mir) {
         if (strchr(letters, 's')) use(target, operation->imm[IMM_SAMPLER]);
         for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
              source++) {
-            if (source->file == FILE_OF_TARGET + DXBC_BUFFER) note_constants(target, source);
-            target->uses_table |= source->file == FILE_OF_TARGET + DXBC_TABLE;
+            if (source->file == FILE_OF_TARGET + DXBC_CBUFFER) note_constants(target, source);
+            target->uses_table |= source->file == FILE_OF_TARGET + DXBC_ICB;
         }
     }
 }
@@ -86,8 +86,8 @@ static uint32_t count_slots(const DxbcTarget *target, const ShaderResource *reso
 
 /* Gives slots to the objects of one struct, which stay as far apart as they are declared, used or not. It returns
  * the last entry that it has dealt with. */
-static const RankedResource *place_members(DxbcTarget *target, const RankedResource *first, const RankedResource *end,
-                                           bool *taken, uint32_t limit) {
+static const RankedResource *assign_member_slots(DxbcTarget *target, const RankedResource *first,
+                                                 const RankedResource *end, bool *taken, uint32_t limit) {
     const RankedResource *last = first;
     while (last + 1 < end && last[1].rank == first->rank && last[1].resource->owner == first->resource->owner) last++;
     uint32_t start =
@@ -101,7 +101,7 @@ static const RankedResource *place_members(DxbcTarget *target, const RankedResou
  * or not; then implied textures, from the longest array down; then the rest. A pixel shader's UAVs start after its
  * render targets. */
 static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter, uint32_t limit) {
-    enum { USED_AND_PLACED, PLACED, OTHER = PLACED + 1 + DXBC_MAX_SAMPLERS };
+    enum { USED_AND_ANNOTATED, ANNOTATED, OTHER = ANNOTATED + 1 + DXBC_MAX_SAMPLERS };
     Codegen *codegen = target->codegen;
     RankedResource *order = CODEGEN_NEW(codegen, RankedResource, codegen->shader->resource_count), *end = order;
     for (uint32_t i = 0; i < codegen->shader->resource_count; i++) {
@@ -110,27 +110,27 @@ static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter,
         if (dxbc_resource_type(resource) != type || (!used && !resource->slot.given)) continue;
         uint32_t rank = OTHER;
         if (resource->slot.given)
-            rank = used ? USED_AND_PLACED : PLACED;
+            rank = used ? USED_AND_ANNOTATED : ANNOTATED;
         else if (is_implied(codegen->shader, resource))
             rank -= MIN(used, DXBC_MAX_SAMPLERS);
         *end++ = (RankedResource){rank, i, resource};
     }
     qsort(order, (size_t)(end - order), sizeof *order, compare_ranks);
-    bool taken[DXBC_MAX_RESOURCES] = {false};
-    if (type == DXBC_VIEW) memset(taken, true, MIN(count_targets(target), limit));
+    bool taken[DXBC_MAX_SRVS] = {false};
+    if (type == DXBC_UAV) memset(taken, true, MIN(count_targets(target), limit));
     for (; order < end; order++) {
         const ShaderResource *resource = order->resource;
         DxbcResourceUse *binding = binding_of(target, resource);
         uint32_t first = resource->slot.index;
         uint32_t count = count_slots(target, resource, order->rank == OTHER);
-        if (order->rank == USED_AND_PLACED) {
+        if (order->rank == USED_AND_ANNOTATED) {
             binding->slot = first;
             codegen_reserve_slots(codegen, taken, limit, first, count, letter, resource->name);
         }
-        if (order->rank <= PLACED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
-        if (order->rank <= PLACED) continue;
+        if (order->rank <= ANNOTATED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
+        if (order->rank <= ANNOTATED) continue;
         if (resource->owner && order->rank == OTHER)
-            order += place_members(target, order, end, taken, limit) - order;
+            order += assign_member_slots(target, order, end, taken, limit) - order;
         else
             binding->slot = codegen_take_slots(taken, limit, count);
         if (binding->slot == limit)
@@ -142,10 +142,10 @@ static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter,
 void dxbc_assign_slots(DxbcTarget *target) {
     Codegen *codegen = target->codegen;
     bool is_5 = codegen->profile->major >= 5;
-    assign_slots(target, DXBC_BUFFER, 'b', DXBC_MAX_BUFFERS);
+    assign_slots(target, DXBC_CBUFFER, 'b', DXBC_MAX_BUFFERS);
     assign_slots(target, DXBC_SAMPLER, 's', DXBC_MAX_SAMPLERS);
-    assign_slots(target, DXBC_RESOURCE, 't', DXBC_MAX_RESOURCES);
-    assign_slots(target, DXBC_VIEW, 'u', is_5 ? DXBC_MAX_VIEWS : codegen->profile->stage == IR_COMPUTE);
+    assign_slots(target, DXBC_SRV, 't', DXBC_MAX_SRVS);
+    assign_slots(target, DXBC_UAV, 'u', is_5 ? DXBC_MAX_UAVS : codegen->profile->stage == IR_COMPUTE);
 
     uint64_t shared_bytes = 0, limit = 0;
     if (codegen->profile->stage == IR_COMPUTE) limit = is_5 ? DXBC_MAX_SHARED_BYTES : DXBC_MAX_SHARED_BYTES / 2;
@@ -193,17 +193,17 @@ static bool has_counter(const ShaderResource *resource, const DxbcResourceUse *b
 static void declare_resource(DxbcTarget *target, const ShaderResource *resource, DxbcOperand operand) {
     enum { TYPED, RAW, STRUCTURED, FORMS };
     static const uint8_t opcodes[][FORMS] = {
-        [DXBC_RESOURCE] = {DXBC_DCL_RESOURCE, DXBC_DCL_RESOURCE_RAW, DXBC_DCL_RESOURCE_STRUCTURED},
-        [DXBC_VIEW] = {DXBC_DCL_UAV_TYPED, DXBC_DCL_UAV_RAW, DXBC_DCL_UAV_STRUCTURED},
-        [DXBC_SHARED] = {DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_STRUCTURED}};
+        [DXBC_SRV] = {DXBC_DCL_RESOURCE, DXBC_DCL_RESOURCE_RAW, DXBC_DCL_RESOURCE_STRUCTURED},
+        [DXBC_UAV] = {DXBC_DCL_UAV_TYPED, DXBC_DCL_UAV_RAW, DXBC_DCL_UAV_STRUCTURED},
+        [DXBC_GROUP_SHARED] = {DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_STRUCTURED}};
     const DxbcResourceUse *binding = binding_of(target, resource);
     IrDimension dimension = resource->kind == D3D_SIT_TBUFFER ? IR_TYPED_BUFFER : resource->dimension;
     uint32_t control = (resource->globally_coherent ? DXBC_COHERENT : 0) | (resource->is_ordered ? DXBC_ORDERED : 0) |
                        (has_counter(resource, binding) ? DXBC_HAS_COUNTER : 0);
     if (operand.type == DXBC_SAMPLER) {
         dxbc_declare(target, DXBC_DCL_SAMPLER, resource->flags & D3D_SIF_COMPARISON_SAMPLER ? 1 : 0, &operand, 0, 0, 0);
-    } else if (operand.type == DXBC_BUFFER) {
-        operand = (DxbcOperand){.type = DXBC_BUFFER,
+    } else if (operand.type == DXBC_CBUFFER) {
+        operand = (DxbcOperand){.type = DXBC_CBUFFER,
                                 .components = 4,
                                 .selection = DXBC_BY_SWIZZLE,
                                 .swizzle = DXBC_NO_SWIZZLE,
@@ -238,14 +238,14 @@ static const RankedResource *rank(const DxbcTarget *target, const uint8_t *types
 }
 
 void dxbc_declare_resources(DxbcTarget *target) {
-    static const uint8_t types[] = {DXBC_BUFFER, DXBC_SAMPLER, DXBC_RESOURCE, DXBC_VIEW, DXBC_SHARED};
+    static const uint8_t types[] = {DXBC_CBUFFER, DXBC_SAMPLER, DXBC_SRV, DXBC_UAV, DXBC_GROUP_SHARED};
     const Shader *shader = target->codegen->shader;
     if (target->uses_table && shader->table_words > 4 * DXBC_MAX_BUFFER_SIZE)
         codegen_fail(target->codegen, 0, ERROR_TOO_MANY_CONSTANTS, "the constant arrays are larger than %d registers",
                      DXBC_MAX_BUFFER_SIZE);
     if (target->uses_table)
         dxbc_emit(target, &(DxbcInstruction){.opcode = DXBC_CUSTOMDATA,
-                                             .control = DXBC_TABLE_DATA,
+                                             .control = DXBC_ICB_DATA,
                                              .words = shader->table,
                                              .word_count = shader->table_words});
     for (const RankedResource *ranked = rank(target, types, sizeof types); ranked->resource; ranked++)
@@ -302,7 +302,7 @@ static DxbcBuffer describe_element(Codegen *codegen, const ShaderResource *resou
 }
 
 void dxbc_describe_resources(DxbcTarget *target, DxbcDefinitions *definitions) {
-    static const uint8_t types[] = {DXBC_SAMPLER, DXBC_RESOURCE, DXBC_VIEW, DXBC_BUFFER};
+    static const uint8_t types[] = {DXBC_SAMPLER, DXBC_SRV, DXBC_UAV, DXBC_CBUFFER};
     Codegen *codegen = target->codegen;
     const Shader *shader = codegen->shader;
     *definitions = (DxbcDefinitions){.stage = codegen->profile->stage,

@@ -34,7 +34,8 @@ static MirOperand lanewise(Selector *selector, DxbcOpcode opcode, const IrValue 
                            uint32_t which_result) {
     const IrInstruction *instruction = select_at(selector, selector->current);
     const char *letters = dxbc_ops[opcode].operands;
-    bool saturates = letters[0] == 'F' && opcode != DXBC_MOVC, commutes = ir_has_trait(instruction, IR_COMMUTATIVE);
+    bool saturates = letters[DXBC_RESULT] == 'F' && opcode != DXBC_MOVC,
+         commutes = ir_has_trait(instruction, IR_COMMUTATIVE);
     MirOperation operation = {.opcode = opcode,
                               .traits = MIR_LANEWISE | (saturates ? MIR_SATURATES : 0) | (commutes ? MIR_COMMUTES : 0),
                               .source_count = (uint8_t)count,
@@ -52,16 +53,15 @@ static IrValue tested_value(const Selector *selector, IrValue value, bool *if_no
     uint32_t bits;
     *if_not_zero = true;
     while (select_at(selector, value)->op == IR_NOT) {
-        value = select_at(selector, value)->arguments[0];
+        value = ir_operand(select_at(selector, value));
         *if_not_zero ^= true;
     }
 
     const IrInstruction *test = select_at(selector, value);
-    if ((test->op != IR_IEQ && test->op != IR_INE) || !ir_is_constant(selector->program, test->arguments[1], &bits) ||
-        bits)
+    if ((test->op != IR_IEQ && test->op != IR_INE) || !ir_is_constant(selector->program, ir_right(test), &bits) || bits)
         return value;
     *if_not_zero ^= test->op == IR_IEQ;
-    return test->arguments[0];
+    return ir_left(test);
 }
 
 static void conditional(Selector *selector, DxbcOpcode opcode, unsigned traits, IrValue condition) {
@@ -186,7 +186,7 @@ static MirOperand uniform(Selector *selector, const IrInstruction *instruction) 
     if (!is_table && word >= codegen_resource(codegen, id)->size / 4) return operand_of_bits(0);
     ShaderVariable *variable = is_table ? NULL : codegen_variable(codegen, id, word);
     if (variable) variable->used = true;
-    MirOperand operand = operand_of_register(is_table ? DXBC_TABLE : DXBC_BUFFER, id, word / 4, word % 4);
+    MirOperand operand = operand_of_register(is_table ? DXBC_ICB : DXBC_CBUFFER, id, word / 4, word % 4);
     if (is_indexed) select_index(selector, &operand, ir_index(instruction));
     return !is_table && codegen_resource(codegen, id)->kind == D3D_SIT_TBUFFER
                ? fetch_from_texture_buffer(selector, &operand)
@@ -195,7 +195,7 @@ static MirOperand uniform(Selector *selector, const IrInstruction *instruction) 
 
 static MirOperand access_array(Selector *selector, const IrInstruction *instruction) {
     MirOperand element =
-        operand_of_register(DXBC_ARRAY, instruction->imm.array.id, 0, instruction->imm.array.component);
+        operand_of_register(DXBC_INDEXABLE_TEMP, instruction->imm.array.id, 0, instruction->imm.array.component);
     select_index(selector, &element, ir_index(instruction));
     if (!element.relative && element.offset >= selector->program->array_lengths.items[element.index])
         return operand_of_bits(0);
@@ -292,10 +292,10 @@ static MirOperand texel_address(Selector *selector, const IrInstruction *instruc
     bool has_level = instruction->argument_count > IR_MEMORY_LEVEL && instruction->arguments[IR_MEMORY_LEVEL];
     MirOperand level = has_level ? select_argument(selector, IR_MEMORY_LEVEL) : operand_of_bits(0),
                scalars[4] = {level, level, level, level};
-    for (uint32_t i = 0;
-         i < dxbc_dimensions[instruction->imm.resource.dimension].coordinates && i < 3 && instruction->arguments[i];
+    for (uint32_t i = 0; i < dxbc_dimensions[instruction->imm.resource.dimension].coordinates && i < 3 &&
+                         instruction->arguments[IR_MEMORY_ADDRESS + i];
          i++)
-        scalars[i] = select_argument(selector, i);
+        scalars[i] = select_argument(selector, IR_MEMORY_ADDRESS + i);
     return select_gather(selector, scalars, 4, 0);
 }
 
@@ -334,13 +334,14 @@ static void store(Selector *selector, const IrInstruction *instruction) {
 
 static MirOperand atomic(Selector *selector, const IrInstruction *instruction) {
     IrAtomic kind = instruction->imm.resource.atomic;
-    MirOperation operation = {.opcode = dxbc_atomics[kind][!selector->uses[selector->current]],
-                              .traits = MIR_EFFECT | MIR_TUPLE | MIR_TEMPORARY,
-                              .imm = {[IMM_RESOURCE] = instruction->imm.resource.id}};
+    MirOperation operation = {
+        .opcode = dxbc_atomics[kind][selector->uses[selector->current] ? DXBC_WITH_RESULT : DXBC_WITHOUT_RESULT],
+        .traits = MIR_EFFECT | MIR_TUPLE | MIR_TEMPORARY,
+        .imm = {[IMM_RESOURCE] = instruction->imm.resource.id}};
     add_source(&operation, vector(selector, IR_MEMORY_ADDRESS, 3, 1, 0));
     if (kind == IR_ATOMIC_COMPARE_EXCHANGE) add_source(&operation, vector(selector, IR_MEMORY_EXPECTED, 1, 1, 0));
     add_source(&operation, vector(selector, IR_MEMORY_VALUE, 1, 1, 0));
-    MirOperand before = add(selector, &operation, operation.opcode == dxbc_atomics[kind][0]);
+    MirOperand before = add(selector, &operation, operation.opcode == dxbc_atomics[kind][DXBC_WITH_RESULT]);
     return operand_lane(&before, 0);
 }
 
@@ -376,9 +377,9 @@ static MirOperand integer_sum(Selector *selector, const IrInstruction *instructi
         const IrInstruction *product = select_sole(selector, arguments[i], IR_IMUL);
         if (product)
             return lanewise(selector, DXBC_IMAD,
-                            (const IrValue[]){product->arguments[0], product->arguments[1], arguments[1 - i]}, 3, 0);
+                            (const IrValue[]){ir_left(product), ir_right(product), arguments[1 - i]}, 3, 0);
     }
-    MirOperand a = plain_argument(selector, arguments[0]), b = plain_argument(selector, arguments[1]);
+    MirOperand a = plain_argument(selector, arguments[IR_LEFT]), b = plain_argument(selector, arguments[IR_RIGHT]);
     if (instruction->op == IR_ISUB && b.file == FILE_LITERAL)
         b.lanes[0] = -b.lanes[0];
     else if (instruction->op == IR_ISUB)
@@ -390,16 +391,17 @@ static MirOperand choice(Selector *selector, const IrInstruction *instruction) {
     bool if_not_zero;
     IrValue tested = tested_value(selector, ir_condition(instruction), &if_not_zero);
     return SELECT(selector, DXBC_MOVC, MIR_LANEWISE, plain_argument(selector, tested),
-                  select_argument(selector, if_not_zero ? 1 : 2), select_argument(selector, if_not_zero ? 2 : 1));
+                  select_argument(selector, if_not_zero ? IR_SELECT_IF_TRUE : IR_SELECT_IF_FALSE),
+                  select_argument(selector, if_not_zero ? IR_SELECT_IF_FALSE : IR_SELECT_IF_TRUE));
 }
 
 /* Gathers the two words of a double, which must lie in a register's xy or zw. */
 static MirOperand double_source(Selector *selector, const IrValue *words) {
     MirOperand low = selector->values[words[0]], high = selector->values[words[1]];
-    bool is_in_place = low.file == FILE_LITERAL ||
-                       (low.file >= FILE_OF_TARGET && !(low.lanes[0] % 2) && high.lanes[0] == low.lanes[0] + 1);
+    bool is_aligned = low.file == FILE_LITERAL ||
+                      (low.file >= FILE_OF_TARGET && !(low.lanes[0] % 2) && high.lanes[0] == low.lanes[0] + 1);
     return select_gather_values(selector, words, 2,
-                                is_in_place && operands_agree(&low, &high) && !low.modifiers ? 0 : GATHER_IN_ORDER);
+                                is_aligned && operands_agree(&low, &high) && !low.modifiers ? 0 : GATHER_IN_ORDER);
 }
 
 static MirOperand double_operation(Selector *selector, const IrInstruction *instruction) {
@@ -441,7 +443,8 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
     else if (op == IR_SELECT)
         *result = choice(selector, instruction);
     else if (op == IR_RCP) /* The rcp instruction is only an estimate. */
-        *result = SELECT(selector, DXBC_DIV, MIR_ARITHMETIC, operand_of_float(1), select_argument(selector, 0));
+        *result =
+            SELECT(selector, DXBC_DIV, MIR_ARITHMETIC, operand_of_float(1), select_argument(selector, IR_OPERAND));
     else if (halves[op].opcode)
         *result = lanewise(selector, halves[op].opcode, instruction->arguments, instruction->argument_count,
                            halves[op].which_result);

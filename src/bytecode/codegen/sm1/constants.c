@@ -203,7 +203,7 @@ void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {
                                    .set = set,
                                    .first = (uint16_t)uniform->first[set],
                                    .count = (uint16_t)uniform->count[set],
-                                   .placed = wish_of(uniform->variable, set).given,
+                                   .is_annotated = wish_of(uniform->variable, set).given,
                                    .type = uniform->variable->type};
             if (uniform->variable->initial) describe_initial_value(target, uniform, constant);
         }
@@ -215,7 +215,7 @@ void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {
                                                           .set = CONSTANT_SAMPLERS,
                                                           .first = (uint16_t)target->samplers[i].slot,
                                                           .count = (uint16_t)target->samplers[i].used_count,
-                                                          .placed = sampler->slot.given,
+                                                          .is_annotated = sampler->slot.given,
                                                           .type = sampler->type ? sampler->type : &any_sampler};
     }
     qsort(table->constants, table->count, sizeof(Constant), compare_names);

@@ -1,6 +1,6 @@
 /* Turns a Shader into the tokens of shader models 1 to 3. This file sets the order of the passes, encodes the MIR
  * operations, and checks the finished code against the profile's limits. */
-#include "bytecode/codegen/generate.h"
+#include "bytecode/codegen/sm1/generate.h"
 #include "bytecode/codegen/sm1/target.h"
 
 enum { MOST_SAMPLERS = 16 };
@@ -131,7 +131,8 @@ static void emit_operation(Sm1Emitter *emitter, const MirOperation *operation) {
     Sm1Instruction instruction = {.opcode = operation->opcode,
                                   .control = (uint8_t)operation->imm[SM1_IMM_CONTROL],
                                   .location = operation->location};
-    const MirOperand *result = operation->opcode == D3DSIO_TEXKILL ? &operation->sources[0] : &operation->result;
+    const MirOperand *result =
+        operation->opcode == D3DSIO_TEXKILL ? &operation->sources[MIR_OPERAND] : &operation->result;
     if (result->file) {
         Sm1Register reg = register_of(emitter, result);
         uint32_t mask = operand_mask(&target->mir, result);

@@ -121,14 +121,15 @@ static MirOperand *find_crowded(const Legalizer *legalizer, MirOperation *operat
 
 /* x + x needs no constant register, unlike x * 2. */
 static void double_by_adding(MirOperation *operation) {
-    const MirOperand *factor = &operation->sources[1];
+    const MirOperand *factor = &operation->sources[MIR_RIGHT];
     bool doubles = operation->opcode == D3DSIO_MUL && factor->file == FILE_LITERAL;
     for (uint32_t i = 0; i < factor->count && doubles; i++) doubles = factor->lanes[i] == bits_of_float(2);
     if (!doubles) return;
     operation->opcode = D3DSIO_ADD;
-    operation->sources[1] = operation->sources[0];
+    operation->sources[MIR_RIGHT] = operation->sources[MIR_LEFT];
 }
 
+/* The index of a cell among four, or 4 if it is not among them. */
 static uint32_t find_address(const MirCell addresses[4], MirCell cell) {
     uint32_t component = 0;
     while (component < 4 && addresses[component] != cell) component++;
@@ -175,6 +176,7 @@ static MirOperand *find_badly_swizzled(const Legalizer *legalizer, MirOperation 
     return NULL;
 }
 
+/* The part of an operation that computes the lanes in `mask`. */
 static MirOperation with_lanes(const MirOperation *operation, uint32_t mask) {
     MirOperation part = *operation;
     uint8_t from[4] = {0};
@@ -219,6 +221,7 @@ static void add_by_way_of_temporary(Legalizer *legalizer, MirOperation operation
     add_move(legalizer, D3DSIO_MOV, result, operation.result, operation.location);
 }
 
+/* Adds an operation, with whatever copies and splits it needs to be legal. */
 static void add_legally(Legalizer *legalizer, MirOperation operation) {
     MirProgram *mir = legalizer->mir;
     if (operation.traits & MIR_APART && reads_own_result(mir, &operation, true)) {
@@ -276,13 +279,14 @@ static bool join_to_nrm(MirProgram *mir, MirOperation **operations, const uint32
     MirOperation *product = operations[2];
     if (!dot || !root || dot->opcode != D3DSIO_DP3 || root->opcode != D3DSIO_RSQ || product->opcode != D3DSIO_MUL)
         return false;
-    uint32_t side = is_sole_reader(root, &product->sources[0], reads);
+    uint32_t side = is_sole_reader(root, &product->sources[MIR_LEFT], reads);
     const MirOperand *vector = &product->sources[side];
-    if (!is_sole_reader(dot, &root->sources[0], reads) || !is_sole_reader(root, &product->sources[!side], reads) ||
-        memcmp(dot->sources[0].lanes, dot->sources[1].lanes, 3 * sizeof(MirCell)) != 0 ||
-        !operands_agree(&dot->sources[0], &dot->sources[1]) || !has_same_lanes(&dot->sources[0], vector) ||
-        cell_is_output(mir, product->result.lanes[0]) || cell_info(mir, root->result.lanes[0])->is_variable ||
-        cell_info(mir, dot->result.lanes[0])->is_variable ||
+    if (!is_sole_reader(dot, &root->sources[MIR_OPERAND], reads) ||
+        !is_sole_reader(root, &product->sources[!side], reads) ||
+        memcmp(dot->sources[MIR_LEFT].lanes, dot->sources[MIR_RIGHT].lanes, 3 * sizeof(MirCell)) != 0 ||
+        !operands_agree(&dot->sources[MIR_LEFT], &dot->sources[MIR_RIGHT]) ||
+        !has_same_lanes(&dot->sources[MIR_LEFT], vector) || cell_is_output(mir, product->result.lanes[0]) ||
+        cell_info(mir, root->result.lanes[0])->is_variable || cell_info(mir, dot->result.lanes[0])->is_variable ||
         (vector->file == FILE_CELLS &&
          cell_bundle(mir, vector->lanes[0]) == cell_bundle(mir, product->result.lanes[0])))
         return false;

@@ -39,13 +39,13 @@ static bool is_whole(Codegen *codegen, const IrInstruction *instruction, const b
     case IR_TRUNC:
     case IR_ROUND: return true;
     case IR_NEG:
-    case IR_ABS: return values[arguments[0]];
+    case IR_ABS: return values[arguments[IR_OPERAND]];
     case IR_ADD:
     case IR_SUB:
     case IR_MUL:
     case IR_MIN:
-    case IR_MAX: return values[arguments[0]] && values[arguments[1]];
-    case IR_SELECT: return values[arguments[1]] && values[arguments[2]];
+    case IR_MAX: return values[arguments[IR_LEFT]] && values[arguments[IR_RIGHT]];
+    case IR_SELECT: return values[arguments[IR_SELECT_IF_TRUE]] && values[arguments[IR_SELECT_IF_FALSE]];
     default: return false;
     }
 }
@@ -64,7 +64,7 @@ static void mark_needless_roundings(Codegen *codegen, IrProgram *program) {
         for (IrValue value = 1; value < program->code.count; value++) {
             IrInstruction *instruction = ir_at(program, value);
             values[value] = is_whole(codegen, instruction, values, is_fractional);
-            if (is_rounding(instruction->op)) instruction->imm.mark = values[instruction->arguments[0]];
+            if (is_rounding(instruction->op)) instruction->imm.mark = values[ir_operand(instruction)];
             if (instruction->op != IR_STORE || values[ir_stored_value(instruction)] ||
                 is_fractional[instruction->imm.variable])
                 continue;
@@ -124,7 +124,7 @@ static void move_outputs_to_end(Codegen *codegen, IrProgram *program) {
 static IrValue floored(IrBuilder *builder, IrValue x) { return IR(builder, SUB, x, IR(builder, FRACT, x)); }
 
 static IrValue rounded(IrBuilder *builder, const IrInstruction *instruction) {
-    IrValue x = instruction->arguments[0];
+    IrValue x = ir_operand(instruction);
     IrOp op = instruction->op;
 
     if (instruction->imm.mark) return x;
@@ -137,9 +137,8 @@ static IrValue rounded(IrBuilder *builder, const IrInstruction *instruction) {
 /* The reciprocal of a square root, which is RCP(RSQ(x)) by now, is just the RSQ. */
 static IrValue reciprocal(IrBuilder *builder, IrValue x) {
     const IrInstruction *producer = ir_at(&builder->program, x);
-    return producer->op == IR_RCP && ir_at(&builder->program, producer->arguments[0])->op == IR_RSQ
-               ? producer->arguments[0]
-               : IR(builder, RCP, x);
+    return producer->op == IR_RCP && ir_at(&builder->program, ir_operand(producer))->op == IR_RSQ ? ir_operand(producer)
+                                                                                                  : IR(builder, RCP, x);
 }
 
 static IrValue scaled(IrBuilder *builder, IrValue x, float scale, float bias) {
@@ -168,15 +167,15 @@ static IrValue split_index(const IrProgram *program, IrValue index, uint32_t *st
     uint32_t bits;
     *stride = 1;
     *start = 0;
-    if (producer->op == IR_IADD && ir_is_constant(program, producer->arguments[1], &bits) && bits <= INT16_MAX) {
+    if (producer->op == IR_IADD && ir_is_constant(program, ir_right(producer), &bits) && bits <= INT16_MAX) {
         *start = bits;
-        index = producer->arguments[0];
+        index = ir_left(producer);
         producer = ir_at(program, index);
     }
-    if (producer->op != IR_IMUL || !ir_is_constant(program, producer->arguments[1], &bits) || bits - 1 > INT16_MAX)
+    if (producer->op != IR_IMUL || !ir_is_constant(program, ir_right(producer), &bits) || bits - 1 > INT16_MAX)
         return index;
     *stride = bits;
-    return producer->arguments[0];
+    return ir_left(producer);
 }
 
 /* Reads an element by a series of selects, for the arrays and constants that cannot be addressed relatively. */
@@ -277,11 +276,11 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     if (!preparer->has_begun) add_variables(preparer);
     if (ir_failed(builder)) return true;
     switch (instruction->op) {
-    case IR_DIV: *value = IR(builder, MUL, arguments[0], reciprocal(builder, arguments[1])); return true;
-    case IR_RCP: *value = reciprocal(builder, arguments[0]); return true;
-    case IR_SQRT: *value = IR(builder, RCP, IR(builder, RSQ, arguments[0])); return true;
+    case IR_DIV: *value = IR(builder, MUL, arguments[IR_LEFT], reciprocal(builder, arguments[IR_RIGHT])); return true;
+    case IR_RCP: *value = reciprocal(builder, arguments[IR_OPERAND]); return true;
+    case IR_SQRT: *value = IR(builder, RCP, IR(builder, RSQ, arguments[IR_OPERAND])); return true;
     case IR_SIN:
-    case IR_COS: *value = sine_or_cosine(preparer, instruction->op, arguments[0]); return true;
+    case IR_COS: *value = sine_or_cosine(preparer, instruction->op, arguments[IR_OPERAND]); return true;
     case IR_ARRAY_LOAD:
         *value = pick(preparer, instruction, preparer->source->array_lengths.items[instruction->imm.array.id]);
         return true;

@@ -64,8 +64,8 @@ static MirOperand compare(Selector *selector, IrOp op) {
     bool is_ordered = op == IR_LT || op == IR_GE || op == IR_ILT || op == IR_IGE,
          is_integer = op == IR_ILT || op == IR_IGE;
     bool inverted = op == IR_LT || op == IR_ILT || op == IR_NE || op == IR_INE || op == IR_XOR;
-    MirOperand a = is_integer ? integer_argument(selector, 0) : select_argument(selector, 0);
-    MirOperand b = is_integer ? integer_argument(selector, 1) : select_argument(selector, 1);
+    MirOperand a = is_integer ? integer_argument(selector, IR_LEFT) : select_argument(selector, IR_LEFT);
+    MirOperand b = is_integer ? integer_argument(selector, IR_RIGHT) : select_argument(selector, IR_RIGHT);
     bool is_negated;
     if (!is_pixel(selector) &&
         sm1_static_condition(selector->mir->codegen, selector->program, selector->current, &is_negated))
@@ -83,7 +83,7 @@ static MirOperand compare(Selector *selector, IrOp op) {
             SELECT(selector, inverted ? D3DSIO_SGE : D3DSIO_SLT, MIR_ARITHMETIC, a, b);
         return SELECT(selector, inverted ? D3DSIO_SLT : D3DSIO_SGE, MIR_ARITHMETIC, a, b);
     }
-    if (is_ordered) a = difference(selector, sign_of(selector, 0, a, &b), sign_of(selector, 1, b, &a));
+    if (is_ordered) a = difference(selector, sign_of(selector, IR_LEFT, a, &b), sign_of(selector, IR_RIGHT, b, &a));
     return boolean_of(selector, (Sm1Condition){a, inverted});
 }
 
@@ -107,14 +107,16 @@ static MirOperand choose(Selector *selector, IrValue condition, MirOperand a, Mi
 }
 
 static MirOperand logic(Selector *selector, const IrInstruction *instruction) {
-    IrValue first = instruction->arguments[0];
-    if (instruction->op == IR_AND) return choose(selector, first, select_argument(selector, 1), operand_of_float(0));
+    IrValue first = instruction->arguments[IR_LEFT];
+    if (instruction->op == IR_AND)
+        return choose(selector, first, select_argument(selector, IR_RIGHT), operand_of_float(0));
     if (instruction->op == IR_OR && is_pixel(selector))
-        return choose(selector, first, operand_of_float(1), select_argument(selector, 1));
+        return choose(selector, first, operand_of_float(1), select_argument(selector, IR_RIGHT));
     if (instruction->op == IR_OR)
-        return SELECT(selector, D3DSIO_MAX, PRODUCT, select_argument(selector, 0), select_argument(selector, 1));
+        return SELECT(selector, D3DSIO_MAX, PRODUCT, select_argument(selector, IR_LEFT),
+                      select_argument(selector, IR_RIGHT));
     if (!is_pixel(selector)) {
-        selection_of(selector)->opposites[selector->current] = select_argument(selector, 0);
+        selection_of(selector)->opposites[selector->current] = select_argument(selector, IR_OPERAND);
         return opposite(selector, first);
     }
     Sm1Condition condition = sm1_condition(selector, first);
@@ -124,7 +126,7 @@ static MirOperand logic(Selector *selector, const IrInstruction *instruction) {
 /* A value without its ABS, for rsq, log and pow, which take the absolute value themselves. */
 static MirOperand magnitude(const Selector *selector, IrValue value) {
     const IrInstruction *producer = select_at(selector, value);
-    return selector->values[producer->op == IR_ABS ? producer->arguments[0] : value];
+    return selector->values[producer->op == IR_ABS ? ir_operand(producer) : value];
 }
 
 /* Whether an instruction of the same kind and source location stands near this one, as the lanes of a vector would. */
@@ -142,19 +144,19 @@ static bool has_neighbour_alike(const Selector *selector) {
 /* exp2(log2(x) * y) becomes pow for a scalar. For a vector it stays as it is, since its logs, one mul and its exps
  * take fewer slots than its pows. */
 static MirOperand power_of_two(Selector *selector, const IrInstruction *instruction) {
-    const IrInstruction *product = select_sole(selector, instruction->arguments[0], IR_MUL);
+    const IrInstruction *product = select_sole(selector, ir_operand(instruction), IR_MUL);
     for (uint32_t i = 0; i < 2 && product && version_of(selector) >= SM1_2_0; i++) {
         const IrInstruction *logarithm = select_sole(selector, product->arguments[i], IR_LOG2);
         if (logarithm && !has_neighbour_alike(selector))
             return SELECT(selector, D3DSIO_POW, SCALAR | MIR_TEMPORARY | MIR_APART,
-                          magnitude(selector, logarithm->arguments[0]), selector->values[product->arguments[1 - i]]);
+                          magnitude(selector, ir_operand(logarithm)), selector->values[product->arguments[1 - i]]);
     }
-    return SELECT(selector, D3DSIO_EXP, SCALAR, select_argument(selector, 0));
+    return SELECT(selector, D3DSIO_EXP, SCALAR, select_argument(selector, IR_OPERAND));
 }
 
 static MirOperand sine_or_cosine(Selector *selector, const IrInstruction *instruction) {
     Sm1Selection *selection = selection_of(selector);
-    IrValue angle = instruction->arguments[0];
+    IrValue angle = ir_operand(instruction);
     bool is_sine = instruction->op == IR_SIN;
     for (const Sm1Sincos *known = selection->sincoses; known < selection->sincoses + COUNT_OF(selection->sincoses);
          known++)
@@ -163,7 +165,7 @@ static MirOperand sine_or_cosine(Selector *selector, const IrInstruction *instru
     MirOperation operation = {.opcode = D3DSIO_SINCOS,
                               .traits = MIR_TUPLE | MIR_UNSWIZZLED | MIR_TEMPORARY | MIR_APART,
                               .source_count = 1,
-                              .sources = {select_argument(selector, 0)}};
+                              .sources = {select_argument(selector, IR_OPERAND)}};
     /* Shader model 2 leaves z undefined, so nothing else may live there. */
     uint32_t wanted = selector->uses[angle] > 1 ? 3 : 1u << is_sine;
     MirOperand both = select_operation(selector, &operation, version_of(selector) < SM1_3_0 ? 7 : wanted);
@@ -175,11 +177,11 @@ static MirOperand sine_or_cosine(Selector *selector, const IrInstruction *instru
 /* vs_1_1 gets the fraction from the y of expp, since its frc is a macro of three slots. */
 static MirOperand fraction(Selector *selector) {
     if (version_of(selector) >= SM1_2_0)
-        return SELECT(selector, D3DSIO_FRC, MIR_ARITHMETIC, select_argument(selector, 0));
+        return SELECT(selector, D3DSIO_FRC, MIR_ARITHMETIC, select_argument(selector, IR_OPERAND));
     MirOperation operation = {.opcode = D3DSIO_EXPP,
                               .traits = MIR_TUPLE | MIR_UNSWIZZLED,
                               .source_count = 1,
-                              .sources = {select_argument(selector, 0)}};
+                              .sources = {select_argument(selector, IR_OPERAND)}};
     MirOperand parts = select_operation(selector, &operation, 2);
     return operand_lane(&parts, 1);
 }
@@ -193,14 +195,15 @@ static bool suits_dp2add(const Selector *selector, IrValue value) {
 }
 
 static MirOperand dot_of_two(Selector *selector, IrValue dot, MirOperand addend) {
-    MirOperand sources[3] = {[2] = addend};
+    MirOperand sources[3] = {[MIR_ADDEND] = addend};
     select_dot_sides(selector, select_at(selector, dot), sources);
     return select_scalar(selector, D3DSIO_DP2ADD, SCALAR, sources, 3);
 }
 
 static bool select_arithmetic(Selector *selector, const IrInstruction *instruction, MirOperand *result) {
     const IrValue *arguments = instruction->arguments;
-    MirOperand a = select_argument(selector, 0), b = instruction->argument_count > 1 ? select_argument(selector, 1) : a;
+    MirOperand a = select_argument(selector, IR_LEFT),
+               b = instruction->argument_count > 1 ? select_argument(selector, IR_RIGHT) : a;
     switch (instruction->op) {
     case IR_ABS: *result = absolute(selector, a); break;
     case IR_SAT:
@@ -222,14 +225,14 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
         break;
     case IR_LERP:
         if (!is_pixel(selector) || (a.file == FILE_LITERAL && b.file == FILE_LITERAL)) return false;
-        *result = SELECT(selector, D3DSIO_LRP, MIR_ARITHMETIC | MIR_TEMPORARY | MIR_APART, select_argument(selector, 2),
-                         b, a);
+        *result = SELECT(selector, D3DSIO_LRP, MIR_ARITHMETIC | MIR_TEMPORARY | MIR_APART,
+                         select_argument(selector, IR_LERP_FACTOR), b, a);
         break;
     case IR_MIN: *result = SELECT(selector, D3DSIO_MIN, PRODUCT, a, b); break;
     case IR_MAX: *result = SELECT(selector, D3DSIO_MAX, PRODUCT, a, b); break;
     case IR_RCP: *result = SELECT(selector, D3DSIO_RCP, SCALAR, a); break;
-    case IR_RSQ: *result = SELECT(selector, D3DSIO_RSQ, SCALAR, magnitude(selector, arguments[0])); break;
-    case IR_LOG2: *result = SELECT(selector, D3DSIO_LOG, SCALAR, magnitude(selector, arguments[0])); break;
+    case IR_RSQ: *result = SELECT(selector, D3DSIO_RSQ, SCALAR, magnitude(selector, arguments[IR_OPERAND])); break;
+    case IR_LOG2: *result = SELECT(selector, D3DSIO_LOG, SCALAR, magnitude(selector, arguments[IR_OPERAND])); break;
     case IR_EXP2: *result = power_of_two(selector, instruction); break;
     case IR_SIN:
     case IR_COS: *result = sine_or_cosine(selector, instruction); break;
@@ -243,16 +246,20 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
     case IR_ILT:
     case IR_IGE:
     case IR_XOR: *result = compare(selector, instruction->op); break;
-    case IR_SELECT: *result = choose(selector, arguments[0], b, select_argument(selector, 2)); break;
+    case IR_SELECT:
+        *result = choose(selector, arguments[IR_SELECT_CONDITION], b, select_argument(selector, IR_SELECT_IF_FALSE));
+        break;
     case IR_AND:
     case IR_OR:
     case IR_NOT: *result = logic(selector, instruction); break;
     case IR_FTOI:
     case IR_ITOF:
     case IR_UTOF: *result = a; break;
-    case IR_IADD: *result = SELECT(selector, D3DSIO_ADD, PRODUCT, a, integer_argument(selector, 1)); break;
-    case IR_IMUL: *result = SELECT(selector, D3DSIO_MUL, PRODUCT, a, integer_argument(selector, 1)); break;
-    case IR_ISUB: *result = difference(selector, integer_argument(selector, 0), integer_argument(selector, 1)); break;
+    case IR_IADD: *result = SELECT(selector, D3DSIO_ADD, PRODUCT, a, integer_argument(selector, IR_RIGHT)); break;
+    case IR_IMUL: *result = SELECT(selector, D3DSIO_MUL, PRODUCT, a, integer_argument(selector, IR_RIGHT)); break;
+    case IR_ISUB:
+        *result = difference(selector, integer_argument(selector, IR_LEFT), integer_argument(selector, IR_RIGHT));
+        break;
     default: return false;
     }
     return true;
@@ -274,13 +281,12 @@ static IrValue find_projection(const Selector *selector, const IrValue *coordina
         uint32_t found = 0;
         for (; found < count && select_at(selector, reciprocal)->op == IR_RCP; found++) {
             const IrInstruction *product = select_at(selector, coordinates[found]);
-            if (product->op != IR_MUL || (product->arguments[0] != reciprocal && product->arguments[1] != reciprocal))
-                break;
-            dividends[found] = selector->values[product->arguments[product->arguments[0] == reciprocal]];
+            if (product->op != IR_MUL || (ir_left(product) != reciprocal && ir_right(product) != reciprocal)) break;
+            dividends[found] = selector->values[product->arguments[ir_left(product) == reciprocal]];
         }
         if (found < count) continue;
         memcpy(scalars, dividends, count * sizeof *scalars);
-        return select_at(selector, reciprocal)->arguments[0];
+        return ir_operand(select_at(selector, reciprocal));
     }
     return 0;
 }
@@ -390,7 +396,7 @@ static void output(Selector *selector, const IrInstruction *instruction) {
         if (!color[i].file) color[i] = operand_of_float(0);
     }
     bool is_ready = color[0].file >= FILE_OF_TARGET && lies_in_order(color, 4, color[0].file - FILE_OF_TARGET);
-    operation.sources[0] = select_gather(selector, color, 4, is_ready ? 0 : GATHER_IN_ORDER);
+    operation.sources[MIR_OPERAND] = select_gather(selector, color, 4, is_ready ? 0 : GATHER_IN_ORDER);
     select_operation(selector, &operation, 0);
 }
 
@@ -407,7 +413,7 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
     case IR_DDY:
         if (!sm1_has(target_of(selector), PROFILE_GRADIENTS)) select_refuse(selector, "derivatives");
         *result = SELECT(selector, instruction->op == IR_DDX ? D3DSIO_DSX : D3DSIO_DSY, MIR_ARITHMETIC,
-                         select_argument(selector, 0));
+                         select_argument(selector, IR_OPERAND));
         break;
     default:
         return ir_has_trait(instruction, IR_ARITHMETIC) ? select_arithmetic(selector, instruction, result)

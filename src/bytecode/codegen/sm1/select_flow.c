@@ -7,7 +7,7 @@ enum { MOST_ITERATIONS = 255, DEEPEST_LOOP = 4, DEEPEST_BRACKET = 24 };
 static IrValue without_nots(const IrProgram *program, IrValue value, bool *inverted) {
     *inverted = false;
     while (ir_at(program, value)->op == IR_NOT) {
-        value = ir_at(program, value)->arguments[0];
+        value = ir_operand(ir_at(program, value));
         *inverted ^= true;
     }
     return value;
@@ -17,10 +17,10 @@ const IrInstruction *sm1_static_condition(Codegen *codegen, const IrProgram *pro
                                           bool *inverted) {
     const IrInstruction *test = ir_at(program, without_nots(program, condition, inverted));
     uint32_t bits;
-    if ((test->op != IR_NE && test->op != IR_EQ) || !ir_is_constant(program, test->arguments[1], &bits) || bits)
+    if ((test->op != IR_NE && test->op != IR_EQ) || !ir_is_constant(program, ir_right(test), &bits) || bits)
         return NULL;
     *inverted ^= test->op == IR_EQ;
-    const IrInstruction *uniform = ir_at(program, test->arguments[0]);
+    const IrInstruction *uniform = ir_at(program, ir_left(test));
     return sm1_is_uniform_of(codegen, uniform, D3D_SVT_BOOL) ? uniform : NULL;
 }
 
@@ -33,7 +33,7 @@ Sm1Condition sm1_condition(Selector *selector, IrValue value) {
 static void add_flow(Selector *selector, uint16_t opcode, unsigned traits, const MirOperand *source) {
     MirOperation operation = {
         .opcode = opcode, .traits = (uint16_t)(MIR_FLOW | traits), .source_count = source != NULL};
-    if (source) operation.sources[0] = *source;
+    if (source) operation.sources[MIR_OPERAND] = *source;
     select_operation(selector, &operation, 0);
 }
 
@@ -48,8 +48,9 @@ static void add_comparison(Selector *selector, uint16_t opcode, IrValue conditio
                               .traits = MIR_FLOW,
                               .source_count = 2,
                               .imm = {[SM1_IMM_CONTROL] = controls[compares ? test->op : IR_NE][inverted]}};
-    operation.sources[0] = selector->values[compares ? test->arguments[0] : value];
-    operation.sources[1] = compares ? selector->values[test->arguments[1]] : operand_negated(operation.sources[0]);
+    operation.sources[MIR_LEFT] = selector->values[compares ? ir_left(test) : value];
+    operation.sources[MIR_RIGHT] =
+        compares ? selector->values[ir_right(test)] : operand_negated(operation.sources[MIR_LEFT]);
     select_operation(selector, &operation, 0);
 }
 
@@ -94,9 +95,9 @@ static bool find_increment(const IrProgram *program, IrValue loop, IrVariable va
         if (instruction->op != IR_STORE || instruction->imm.variable != variable) continue;
         const IrInstruction *sum = ir_at(program, ir_stored_value(instruction));
         stores++;
-        if (depth || stores > 1 || (sum->op != IR_ADD && sum->op != IR_SUB) || sum->arguments[0] < loop ||
-            !is_load_of(program, sum->arguments[0], variable) ||
-            !ir_is_constant(program, sum->arguments[1], &counter->increment))
+        if (depth || stores > 1 || (sum->op != IR_ADD && sum->op != IR_SUB) || ir_left(sum) < loop ||
+            !is_load_of(program, ir_left(sum), variable) ||
+            !ir_is_constant(program, ir_right(sum), &counter->increment))
             return false;
         if (sum->op == IR_SUB) counter->increment ^= 0x80000000u;
     }
@@ -120,7 +121,7 @@ static bool find_counter(const IrProgram *program, IrValue loop, CountedLoop *co
     counter->test =
         ir_at(program, without_nots(program, ir_condition(ir_at(program, counter->exit)), &counter->inverted));
     if (counter->test->op < IR_EQ || counter->test->op > IR_GE) return false;
-    counter->counter_side = ir_at(program, counter->test->arguments[1])->op == IR_LOAD;
+    counter->counter_side = ir_at(program, ir_right(counter->test))->op == IR_LOAD;
     IrValue load = counter->test->arguments[counter->counter_side];
     IrVariable variable = ir_at(program, load)->imm.variable;
     return load > loop && is_load_of(program, load, variable) && find_start(program, loop, variable, counter) &&
@@ -195,8 +196,8 @@ static void add_kill(Selector *selector, IrValue condition, uint32_t depth) {
     Sm1Selection *selection = selector->context;
     const IrInstruction *either = depth ? select_sole(selector, condition, IR_OR) : NULL;
     if (either) {
-        add_kill(selector, either->arguments[0], depth - 1);
-        add_kill(selector, either->arguments[1], depth - 1);
+        add_kill(selector, ir_left(either), depth - 1);
+        add_kill(selector, ir_right(either), depth - 1);
         return;
     }
     if (selection->kill_count == 4) flush_kills(selector);

@@ -1,32 +1,35 @@
-/* Instructions from tokens, and tokens from instructions. */
+/* Decodes the tokens of a SHDR or SHEX chunk into DxbcInstructions, and encodes those back into tokens.
+ *
+ * An instruction is an opcode token, any extension tokens, its operands, and for some declarations plain words. An
+ * operand is an operand token, any extension tokens, and then its indices or its literal. The top bit of a token says
+ * that an extension follows. */
 #include "bytecode/dxbc/code.h"
-#include "bytecode/dxbc/bytes.h"
-
 #define EXTENDED 0x80000000u
 enum { EXTENSION_OFFSETS = 1, EXTENSION_DIMENSION, EXTENSION_RETURN_TYPES };
 enum { EXTENSION_MODIFIERS = 1 };
+/* The forms of an index: a number, a register, or their sum. */
 enum { INDEX_CONSTANT, INDEX_RELATIVE = 2, INDEX_SUM };
 enum { DEEPEST_INDEX = 2 };
 
-/* By the number that the version token gives them. */
+/* The stages, indexed by their numbers in the version token. */
 static const IrStage stages[] = {IR_PIXEL, IR_VERTEX, IR_GEOMETRY, IR_HULL, IR_DOMAIN, IR_COMPUTE};
 
 typedef struct {
     const uint32_t *next, *end;
     Arena *arena;
     Status status;
-} Decoder;
+} DxbcDecoder;
 
-static uint32_t fail(Decoder *decoder, const char *reason) {
+static uint32_t fail(DxbcDecoder *decoder, const char *reason) {
     if (status_is_ok(decoder->status)) decoder->status = status_refused(reason);
     return 0;
 }
 
-static void run_out_of_memory(Decoder *decoder) {
+static void run_out_of_memory(DxbcDecoder *decoder) {
     if (status_is_ok(decoder->status)) decoder->status = status_out_of_memory();
 }
 
-static uint32_t take(Decoder *decoder) {
+static uint32_t next_token(DxbcDecoder *decoder) {
     return decoder->next < decoder->end ? *decoder->next++ : fail(decoder, "an instruction is cut short");
 }
 
@@ -34,11 +37,14 @@ static void decode_selection(uint32_t token, DxbcOperand *operand) {
     operand->components = (token & 3) == 2 ? 4 : token & 1;
     operand->mask = 1;
     if (operand->components != 4) return;
+
+    uint32_t selected = token >> 4 & 0xff;
     operand->selection = token >> 2 & 3;
-    operand->mask = operand->selection == DXBC_BY_MASK ? token >> 4 & 0xf : 0xf;
-    operand->swizzle = operand->selection == DXBC_BY_SWIZZLE ? token >> 4 & 0xff
-                       : operand->selection == DXBC_BY_ONE   ? (token >> 4 & 3) * 0x55
-                                                             : DXBC_NO_SWIZZLE;
+    operand->mask = operand->selection == DXBC_BY_MASK ? selected & 0xf : 0xf;
+    operand->swizzle = DXBC_NO_SWIZZLE;
+    if (operand->selection == DXBC_BY_SWIZZLE) operand->swizzle = selected;
+    /* Multiplying by 0x55 repeats the component in all four fields of the swizzle. */
+    if (operand->selection == DXBC_BY_ONE) operand->swizzle = (selected & 3) * 0x55;
 }
 
 static bool is_literal(const DxbcOperand *operand) {
@@ -46,45 +52,52 @@ static bool is_literal(const DxbcOperand *operand) {
 }
 
 static uint32_t literal_words(const DxbcOperand *operand) {
-    return operand->components == 4 ? 4 : operand->type == DXBC_DOUBLE_LITERAL ? 2 : 1;
+    if (operand->components == 4) return 4;
+    return operand->type == DXBC_DOUBLE_LITERAL ? 2 : 1;
 }
 
-static void decode_literal(Decoder *decoder, DxbcOperand *operand) {
+/* A literal of fewer than four words is repeated, so that any component can be read from it. */
+static void decode_literal(DxbcDecoder *decoder, DxbcOperand *operand) {
     uint32_t words = literal_words(operand);
-    for (uint32_t i = 0; i < 4; i++) operand->literal[i] = i < words ? take(decoder) : operand->literal[i - words];
+    for (uint32_t i = 0; i < 4; i++)
+        operand->literal[i] = i < words ? next_token(decoder) : operand->literal[i - words];
     operand->swizzle = DXBC_NO_SWIZZLE;
 }
 
-static void decode_operand(Decoder *decoder, DxbcOperand *operand, uint32_t depth) {
-    uint32_t token = take(decoder);
+static void decode_operand(DxbcDecoder *decoder, DxbcOperand *operand, uint32_t depth) {
+    uint32_t token = next_token(decoder);
     *operand = (DxbcOperand){.type = token >> 12 & 0xff, .index_count = token >> 20 & 3};
     decode_selection(token, operand);
     if (operand->type >= DXBC_REGISTER_TYPES || operand->selection > DXBC_BY_ONE)
         fail(decoder, "an operand is of no known kind");
     for (uint32_t extension = token; extension & EXTENDED;) {
-        extension = take(decoder);
+        extension = next_token(decoder);
         if ((extension & 0x3f) == EXTENSION_MODIFIERS) operand->modifiers = extension >> 6 & 3;
     }
     for (uint32_t i = 0; i < operand->index_count && status_is_ok(decoder->status); i++) {
         uint32_t form = token >> (22 + 3 * i) & 7;
-        if (form == INDEX_CONSTANT || form == INDEX_SUM) operand->index[i] = take(decoder);
+        if (form == INDEX_CONSTANT || form == INDEX_SUM) operand->index[i] = next_token(decoder);
         if (form == INDEX_CONSTANT) continue;
         if ((form != INDEX_RELATIVE && form != INDEX_SUM) || depth == DEEPEST_INDEX) {
             fail(decoder, "an index is of no known form");
             return;
         }
         DxbcOperand *relative = ARENA_NEW(decoder->arena, DxbcOperand, 1);
-        if (relative) decode_operand(decoder, relative, depth + 1);
-        if (!(operand->relative[i] = relative)) run_out_of_memory(decoder);
+        operand->relative[i] = relative;
+        if (relative)
+            decode_operand(decoder, relative, depth + 1);
+        else
+            run_out_of_memory(decoder);
     }
     if (is_literal(operand)) decode_literal(decoder, operand);
 }
 
-static void decode_extensions(Decoder *decoder, uint32_t token, DxbcInstruction *instruction) {
+static void decode_extensions(DxbcDecoder *decoder, uint32_t token, DxbcInstruction *instruction) {
     while (token & EXTENDED) {
-        token = take(decoder);
+        token = next_token(decoder);
         switch (token & 0x3f) {
         case EXTENSION_OFFSETS:
+            /* Each offset is a signed number of four bits. */
             for (uint32_t i = 0; i < 3; i++)
                 instruction->offsets[i] = (int8_t)((int)((token >> (9 + 4 * i) & 15) ^ 8) - 8);
             break;
@@ -97,7 +110,7 @@ static void decode_extensions(Decoder *decoder, uint32_t token, DxbcInstruction 
     }
 }
 
-static void decode_operands(Decoder *decoder, DxbcInstruction *instruction) {
+static void decode_operands(DxbcDecoder *decoder, DxbcInstruction *instruction) {
     const char *letters = dxbc_ops[instruction->opcode].operands;
     size_t count = strcspn(letters, "n");
     DxbcOperand *operands = count ? ARENA_NEW(decoder->arena, DxbcOperand, count) : NULL;
@@ -110,11 +123,12 @@ static void decode_operands(Decoder *decoder, DxbcInstruction *instruction) {
     if (instruction->word_count < strlen(letters + count)) fail(decoder, "an instruction is cut short");
 }
 
-static void decode_instruction(Decoder *decoder, DxbcInstruction *instruction) {
+static void decode_instruction(DxbcDecoder *decoder, DxbcInstruction *instruction) {
     const uint32_t *start = decoder->next, *end = decoder->end;
-    uint32_t token = take(decoder), opcode = token & 0x7ff;
+    uint32_t token = next_token(decoder), opcode = token & 0x7ff;
+    /* Custom data can be too long for the opcode token's field, so its length is in a token of its own. */
     bool is_data = opcode == DXBC_CUSTOMDATA;
-    uint32_t length = is_data ? take(decoder) : token >> 24 & 0x7f;
+    uint32_t length = is_data ? next_token(decoder) : token >> 24 & 0x7f;
     *instruction = (DxbcInstruction){.opcode = (uint16_t)opcode, .control = token >> 11 & 0x1fff};
     if (opcode >= DXBC_OPCODE_COUNT || !dxbc_ops[opcode].name) fail(decoder, "an opcode is unknown");
     if (length < 1u + is_data || length > (size_t)(end - start)) fail(decoder, "an instruction has a wrong length");
@@ -131,7 +145,7 @@ Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
     const DxbcChunk *chunk = dxbc_find_chunk(container, DXBC_TAG('S', 'H', 'E', 'X'));
     if (!chunk) chunk = dxbc_find_chunk(container, DXBC_TAG('S', 'H', 'D', 'R'));
     if (!chunk) return status_refused("the container holds no code");
-    ChunkReader reader = {.chunk = chunk};
+    ChunkReader reader = dxbc_chunk_reader(chunk);
     uint32_t version = chunk_word(&reader, 0), length = chunk_word(&reader, 4);
     if (!chunk_holds(&reader, 0, length, 4) || length < 2) return status_refused("the code has a wrong length");
     if (version >> 16 >= COUNT_OF(stages)) return status_refused("the code is for no known stage");
@@ -142,7 +156,7 @@ Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
     uint32_t *tokens = ARENA_NEW(&code->arena, uint32_t, length);
     if (!tokens) return status_out_of_memory();
     memcpy(tokens, chunk->bytes, length * sizeof *tokens);
-    Decoder decoder = {.next = tokens + 2, .end = tokens + length, .arena = &code->arena};
+    DxbcDecoder decoder = {.next = tokens + 2, .end = tokens + length, .arena = &code->arena};
     while (decoder.next < decoder.end && status_is_ok(decoder.status)) {
         DxbcInstruction instruction;
         decode_instruction(&decoder, &instruction);
@@ -160,9 +174,8 @@ void dxbc_free_code(DxbcCode *code) {
 static void encode_operand(const DxbcOperand *operand, Text *out) {
     uint32_t token = (operand->components == 4 ? 2 : operand->components) | (uint32_t)operand->type << 12 |
                      (uint32_t)operand->index_count << 20;
-    uint32_t selected = operand->selection == DXBC_BY_MASK      ? operand->mask
-                        : operand->selection == DXBC_BY_SWIZZLE ? operand->swizzle
-                                                                : operand->swizzle & 3;
+    uint32_t selected = operand->selection == DXBC_BY_MASK ? operand->mask : operand->swizzle;
+    if (operand->selection == DXBC_BY_ONE) selected &= 3;
     if (operand->components == 4) token |= (uint32_t)operand->selection << 2 | selected << 4;
     for (uint32_t i = 0; i < operand->index_count; i++)
         if (operand->relative[i]) token |= (uint32_t)(operand->index[i] ? INDEX_SUM : INDEX_RELATIVE) << (22 + 3 * i);

@@ -1,8 +1,9 @@
-/* Reading and writing DXBC's registers in the IR. */
-#include "bytecode/dxbc/lowering.h"
+/* Lowers the reads and writes of DXBC's registers: temporaries, constants, inputs, system values and outputs. */
+#include "bytecode/dxbc/lower/lowering.h"
 
 static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component);
 
+/* The value of one of an operand's indices, with any relative part added. */
 static IrValue index_of(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t which) {
     const DxbcOperand *relative = operand->relative[which];
     IrValue base = ir_bits(lowering->builder, operand->index[which]);
@@ -13,6 +14,7 @@ static IrValue index_of(DxbcLowering *lowering, const DxbcOperand *operand, uint
 static IrValue read_constant(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t buffer, uint32_t component) {
     uint32_t last = operand->index_count - 1u, base = operand->index[last];
     const DxbcOperand *relative = operand->relative[last];
+    /* So large a base is a negative number that a relative index makes up for, or else out of range. */
     if (base >= DXBC_MAX_BUFFER_SIZE)
         return ir_uniform_at(lowering->builder, buffer, component, index_of(lowering, operand, last));
     if (!relative) return ir_uniform(lowering->builder, buffer, 4 * base + component);
@@ -24,6 +26,7 @@ static IrValue read_plain_input(DxbcLowering *lowering, uint32_t index, uint32_t
     IrBuilder *builder = lowering->builder;
     switch (lowering->input_names[index][component]) {
     case D3D_NAME_POSITION:
+        /* SV_Position has w where the IR has 1/w. */
         return component < 3 ? ir_system(builder, IR_PIXEL_POSITION, component)
                              : IR(builder, RCP, ir_system(builder, IR_PIXEL_POSITION, 3));
     case D3D_NAME_VERTEX_ID: return ir_system(builder, IR_VERTEX_ID, 0);
@@ -35,45 +38,45 @@ static IrValue read_plain_input(DxbcLowering *lowering, uint32_t index, uint32_t
     }
 }
 
-/* How a register is read once its number is known. */
+/* A read of an input, apart from the register's number, which may be known only at run time. */
 typedef struct {
     const DxbcOperand *operand;
     uint32_t component;
-    IrValue arguments[2]; /* The vertex, or where to interpolate. */
+    IrValue arguments[2]; /* The vertex's index, or the arguments of an INTERPOLATE. */
     uint32_t argument_count;
-    const IrInterpolateAt *spot;
-} Reading;
+    const IrInterpolateAt *interpolate_at; /* Null unless an eval instruction reads the input. */
+} InputRead;
 
-static IrValue read_numbered(DxbcLowering *lowering, const Reading *reading, uint32_t index) {
+static IrValue read_numbered(DxbcLowering *lowering, const InputRead *read, uint32_t index) {
     IrBuilder *builder = lowering->builder;
-    uint32_t type = reading->operand->type, component = reading->component;
-    if (reading->spot)
-        return ir_emit(builder, IR_INTERPOLATE, reading->arguments, reading->argument_count,
-                       IR_IMM(.io = {.slot = index, .component = component, .interpolate_at = *reading->spot}));
-    if (reading->argument_count)
+    uint32_t type = read->operand->type, component = read->component;
+    if (read->interpolate_at)
+        return ir_emit(builder, IR_INTERPOLATE, read->arguments, read->argument_count,
+                       IR_IMM(.io = {.slot = index, .component = component, .interpolate_at = *read->interpolate_at}));
+    if (read->argument_count)
         return ir_emit(
-            builder, IR_VERTEX_INPUT, reading->arguments, 1,
+            builder, IR_VERTEX_INPUT, read->arguments, 1,
             IR_IMM(.io = {.slot = index, .component = component, .is_own_point = type == DXBC_OUTPUT_POINT}));
     if (type == DXBC_INPUT) return read_plain_input(lowering, index, component);
+    /* What is left is a patch constant. A hull shader's join phase reads those that its fork phases have written. */
     bool is_own = lowering->shader->code.stage == IR_HULL;
     return is_own ? ir_load(builder, lowering->outputs + 4 * index + component) : ir_input(builder, index, component);
 }
 
-/* An index that varies picks among the registers that are declared. */
-static IrValue read_input(DxbcLowering *lowering, const Reading *reading) {
+/* The IR cannot index inputs, so a relative index becomes a series of selects among the declared registers. */
+static IrValue read_input(DxbcLowering *lowering, const InputRead *read) {
     IrBuilder *builder = lowering->builder;
-    IrValue index = index_of(lowering, reading->operand, reading->operand->index_count - 1u),
-            value = ir_bits(builder, 0);
+    IrValue index = index_of(lowering, read->operand, read->operand->index_count - 1u), value = ir_bits(builder, 0);
     uint32_t known;
     if (ir_is_constant(&builder->program, index, &known))
-        return known < DXBC_MAX_REGISTERS ? read_numbered(lowering, reading, known) : value;
-    FOR_EACH_BIT (candidate,
-                  reading->operand->type == DXBC_PATCH_CONSTANT ? lowering->patch_constants : lowering->inputs)
+        return known < DXBC_MAX_REGISTERS ? read_numbered(lowering, read, known) : value;
+    FOR_EACH_BIT (candidate, read->operand->type == DXBC_PATCH_CONSTANT ? lowering->patch_constants : lowering->inputs)
         value = IR(builder, SELECT, IR(builder, IEQ, index, ir_bits(builder, candidate)),
-                   read_numbered(lowering, reading, candidate), value);
+                   read_numbered(lowering, read, candidate), value);
     return value;
 }
 
+/* SV_GroupIndex, SV_GroupID, SV_GroupThreadID and SV_DispatchThreadID. */
 static IrValue read_thread_number(DxbcLowering *lowering, uint32_t type, uint32_t component) {
     IrBuilder *builder = lowering->builder;
     const uint32_t *threads = lowering->shader->layout.threads;
@@ -97,10 +100,10 @@ static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand
     case DXBC_TEMP: return ir_load(builder, lowering->temps + 4 * operand->index[0] + component);
     case DXBC_DOUBLE_LITERAL:
     case DXBC_LITERAL: return ir_bits(builder, operand->literal[component]);
-    case DXBC_ARRAY:
+    case DXBC_INDEXABLE_TEMP:
         return ir_array_load(builder, lowering->arrays[operand->index[0]], index_of(lowering, operand, 1), component);
-    case DXBC_BUFFER: return read_constant(lowering, operand, operand->index[0], component);
-    case DXBC_TABLE: return read_constant(lowering, operand, DXBC_TABLE_BUFFER, component);
+    case DXBC_CBUFFER: return read_constant(lowering, operand, operand->index[0], component);
+    case DXBC_ICB: return read_constant(lowering, operand, DXBC_TABLE_BUFFER, component);
     case DXBC_PRIMITIVE_ID: return ir_system(builder, IR_PRIMITIVE_ID, 0);
     case DXBC_POINT_ID:
     case DXBC_GS_INSTANCE: return ir_system(builder, IR_INVOCATION, 0);
@@ -116,12 +119,12 @@ static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand
         bool has_vertex = operand->index_count == 2;
         return read_input(
             lowering,
-            &(Reading){operand, component, {has_vertex ? index_of(lowering, operand, 0) : 0}, has_vertex, NULL});
+            &(InputRead){operand, component, {has_vertex ? index_of(lowering, operand, 0) : 0}, has_vertex, NULL});
     }
     }
 }
 
-static IrValue modified(IrBuilder *builder, IrValue value, uint32_t modifiers, char letter) {
+static IrValue apply_modifiers(IrBuilder *builder, IrValue value, uint32_t modifiers, char letter) {
     if (letter == 'd') return value;
     bool is_float = letter == 'f' || letter == 'b';
     if (modifiers & DXBC_ABSOLUTE)
@@ -132,25 +135,32 @@ static IrValue modified(IrBuilder *builder, IrValue value, uint32_t modifiers, c
 IrValue dxbc_read_lane(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t operand, uint32_t lane) {
     const DxbcOperand *source = &instruction->operands[operand];
     IrValue value = read_component(lowering, source, dxbc_component(source, lane));
-    return modified(lowering->builder, value, source->modifiers, dxbc_ops[instruction->opcode].operands[operand]);
+    return apply_modifiers(lowering->builder, value, source->modifiers,
+                           dxbc_ops[instruction->opcode].operands[operand]);
 }
 
 IrValue dxbc_interpolate(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t lane) {
     IrBuilder *builder = lowering->builder;
-    const DxbcOperand *source = &instruction->operands[1];
-    IrInterpolateAt spot = instruction->opcode == DXBC_EVAL_CENTROID  ? IR_AT_CENTROID
-                           : instruction->opcode == DXBC_EVAL_SNAPPED ? IR_AT_OFFSET
-                                                                      : IR_AT_SAMPLE;
-    Reading reading = {
-        source, dxbc_component(source, lane), {0}, spot == IR_AT_OFFSET ? 2 : spot == IR_AT_SAMPLE, &spot};
-    for (uint32_t i = 0; i < reading.argument_count; i++) {
-        IrValue value = dxbc_read_lane(lowering, instruction, 2, i), spare_bits = ir_bits(builder, 28);
-        reading.arguments[i] =
-            spot == IR_AT_OFFSET ? IR(builder, ISHR, IR(builder, SHL, value, spare_bits), spare_bits) : value;
+    const DxbcOperand *source = &instruction->operands[DXBC_INTERPOLATED];
+    IrInterpolateAt interpolate_at = IR_AT_SAMPLE;
+    if (instruction->opcode == DXBC_EVAL_CENTROID) interpolate_at = IR_AT_CENTROID;
+    if (instruction->opcode == DXBC_EVAL_SNAPPED) interpolate_at = IR_AT_OFFSET;
+    InputRead read = {source,
+                      dxbc_component(source, lane),
+                      {0},
+                      interpolate_at == IR_AT_OFFSET ? 2 : interpolate_at == IR_AT_SAMPLE,
+                      &interpolate_at};
+    for (uint32_t i = 0; i < read.argument_count; i++) {
+        /* Only the low four bits of an offset count, as a signed number. */
+        IrValue value = dxbc_read_lane(lowering, instruction, DXBC_INTERPOLATED_AT, i),
+                spare_bits = ir_bits(builder, 28);
+        read.arguments[i] =
+            interpolate_at == IR_AT_OFFSET ? IR(builder, ISHR, IR(builder, SHL, value, spare_bits), spare_bits) : value;
     }
-    return modified(builder, read_input(lowering, &reading), source->modifiers, 'f');
+    return apply_modifiers(builder, read_input(lowering, &read), source->modifiers, 'f');
 }
 
+/* With a relative index, every declared output is written with a select between the value and what it held before. */
 static void write_output(DxbcLowering *lowering, IrValue index, uint32_t component, IrValue value) {
     IrBuilder *builder = lowering->builder;
     uint32_t known;
@@ -158,7 +168,7 @@ static void write_output(DxbcLowering *lowering, IrValue index, uint32_t compone
         if (known < DXBC_MAX_REGISTERS) ir_store(builder, lowering->outputs + 4 * known + component, value);
         return;
     }
-    FOR_EACH_BIT (candidate, lowering->written) {
+    FOR_EACH_BIT (candidate, lowering->declared_outputs) {
         IrVariable variable = lowering->outputs + 4 * candidate + component;
         ir_store(builder, variable,
                  IR(builder, SELECT, IR(builder, IEQ, index, ir_bits(builder, candidate)), value,
@@ -171,7 +181,9 @@ static void write_component(DxbcLowering *lowering, const DxbcOperand *operand, 
     IrBuilder *builder = lowering->builder;
     switch (operand->type) {
     case DXBC_TEMP: ir_store(builder, lowering->temps + 4 * operand->index[0] + component, value); break;
-    case DXBC_ARRAY: ir_array_store(builder, lowering->arrays[operand->index[0]], index, component, value); break;
+    case DXBC_INDEXABLE_TEMP:
+        ir_array_store(builder, lowering->arrays[operand->index[0]], index, component, value);
+        break;
     case DXBC_OUTPUT: write_output(lowering, index, component, value); break;
     case DXBC_OUTPUT_COVERAGE: ir_store(builder, lowering->outputs + 4 * DXBC_COVERAGE_SLOT, value); break;
     default: ir_store(builder, lowering->outputs + 4 * DXBC_DEPTH_SLOT, value);
@@ -180,11 +192,12 @@ static void write_component(DxbcLowering *lowering, const DxbcOperand *operand, 
 
 void dxbc_write_results(DxbcLowering *lowering, const DxbcInstruction *instruction, const DxbcVector *results,
                         uint32_t count) {
-    bool saturates = instruction->control & DXBC_SATURATE && dxbc_ops[instruction->opcode].operands[0] == 'F';
+    bool saturates = instruction->control & DXBC_SATURATE && dxbc_ops[instruction->opcode].operands[DXBC_RESULT] == 'F';
     IrValue indices[2];
+    assert(count <= COUNT_OF(indices));
     for (uint32_t i = 0; i < count; i++) {
         const DxbcOperand *operand = &instruction->operands[i];
-        indices[i] = operand->type == DXBC_ARRAY || operand->type == DXBC_OUTPUT
+        indices[i] = operand->type == DXBC_INDEXABLE_TEMP || operand->type == DXBC_OUTPUT
                          ? index_of(lowering, operand, operand->index_count - 1u)
                          : 0;
     }

@@ -1,42 +1,15 @@
-/* The comments around a listing: buffers, bindings, signatures and the count of instructions. */
-#include "bytecode/dxbc/list.h"
+/* Lists a DXBC shader. This file writes the comments around the code: the buffers, bindings and signatures, and the
+ * count of instructions. */
+#include "bytecode/dxbc/list/list.h"
 #include "bytecode/dxbc/definitions.h"
 #include <d3dcompiler.h>
 #include <stdio.h>
 
-/* Types may share members, so a few bytes could describe more lines than can be written. */
+/* The comments have a limit in bytes, because a few bytes of types that share their members can describe more lines
+ * than could ever be written. */
 enum { COMMENT_COLUMN = 40, LONGEST_COMMENTS = 16 << 20 };
 
-void dxbc_list_declarator(const char *name, const ShaderType *type, Text *text) {
-    static const char *const names[] = {[D3D_SVT_VOID] = "void",
-                                        [D3D_SVT_BOOL] = "bool",
-                                        [D3D_SVT_INT] = "int",
-                                        [D3D_SVT_FLOAT] = "float",
-                                        [D3D_SVT_UINT] = "uint",
-                                        [D3D_SVT_DOUBLE] = "double",
-                                        [D3D_SVT_TEXTURE] = "texture",
-                                        [D3D_SVT_TEXTURE1D] = "Texture1D",
-                                        [D3D_SVT_TEXTURE2D] = "Texture2D",
-                                        [D3D_SVT_TEXTURE3D] = "Texture3D",
-                                        [D3D_SVT_TEXTURECUBE] = "TextureCube",
-                                        [D3D_SVT_SAMPLER] = "sampler",
-                                        [D3D_SVT_SAMPLER1D] = "sampler1D",
-                                        [D3D_SVT_SAMPLER2D] = "sampler2D",
-                                        [D3D_SVT_SAMPLER3D] = "sampler3D",
-                                        [D3D_SVT_SAMPLERCUBE] = "samplerCUBE"};
-    const char *base = DXBC_NAME_IN(names, (uint32_t)type->base);
-    switch (type->type_class) {
-    case D3D_SVC_SCALAR: text_add(text, base); break;
-    case D3D_SVC_VECTOR: text_print(text, "%s%u", base, type->columns); break;
-    case D3D_SVC_MATRIX_ROWS: text_print(text, "row_major %s%ux%u", base, type->rows, type->columns); break;
-    case D3D_SVC_MATRIX_COLUMNS: text_print(text, "%s%ux%u", base, type->rows, type->columns); break;
-    case D3D_SVC_STRUCT: text_add(text, "}"); break;
-    default: text_add(text, type->name ? type->name : base);
-    }
-    text_print(text, type->elements ? " %s[%u];" : " %s;", name, type->elements);
-}
-
-/* Leaves the line open. */
+/* Lists a variable or a member, with all of a struct's members. The caller ends the last line. */
 static void list_field(const char *name, const ShaderType *type, uint32_t offset, int indent, Text *text) {
     if (type->type_class == D3D_SVC_STRUCT) {
         text_print(text, "//%*s\n//%*sstruct %s\n//%*s{\n//%*s\n", indent, "", indent, "", type->name ? type->name : "",
@@ -50,7 +23,7 @@ static void list_field(const char *name, const ShaderType *type, uint32_t offset
     }
     size_t start = text->length;
     text_print(text, "//%*s", indent, "");
-    dxbc_list_declarator(name, type, text);
+    shader_list_declarator(name, type, text);
     text_print(text, "%*s// Offset: %4u", COMMENT_COLUMN - (int)MIN(text->length - start, COMMENT_COLUMN), "", offset);
 }
 
@@ -60,11 +33,9 @@ static void list_variable(const DxbcVariable *variable, Text *text) {
     uint32_t words = variable->initial ? variable->size / 4 : 0, word;
     for (uint32_t i = 0; i < words; i++) {
         memcpy(&word, (const uint8_t *)variable->initial + 4 * i, sizeof word);
-        text_print(text, "%s0x%08x %s",
-                   i % 4 ? ""
-                   : i   ? "//        "
-                         : "//      = ",
-                   word, i % 4 == 3 || i + 1 == words ? "\n" : "");
+        if (i % 4 == 0) text_add(text, i ? "//        " : "//      = ");
+        text_print(text, "0x%08x ", word);
+        if (i % 4 == 3 || i + 1 == words) text_add(text, "\n");
     }
 }
 
@@ -73,7 +44,7 @@ static void list_buffers(const DxbcDefinitions *definitions, Text *text) {
     if (definitions->buffer_count) text_add(text, "//\n// Buffer Definitions: \n//\n");
     for (uint32_t i = 0; i < definitions->buffer_count; i++) {
         const DxbcBuffer *buffer = &definitions->buffers[i];
-        text_print(text, "// %s %s\n// {\n//\n", DXBC_NAME_IN(kinds, buffer->kind), buffer->name);
+        text_print(text, "// %s %s\n// {\n//\n", NAME_IN_LIST(kinds, buffer->kind), buffer->name);
         for (uint32_t j = 0; j < buffer->variable_count && text->length < LONGEST_COMMENTS; j++)
             list_variable(&buffer->variables[j], text);
         text_add(text, "//\n// }\n//\n");
@@ -87,7 +58,7 @@ static const char *view_dimension_name(uint32_t view_dimension) {
 }
 
 static void list_binding(const DxbcBinding *binding, Text *text) {
-    /* By D3D_SHADER_INPUT_TYPE. Where there is no format or dimension, the binding's own are shown. */
+    /* Indexed by D3D_SHADER_INPUT_TYPE. Where a row has no format or dimension, those of the binding are shown. */
     static const struct {
         const char *type, *prefix, *format, *dimension;
     } kinds[] = {{"cbuffer", "cb", NULL, NULL},    {"tbuffer", "t", NULL, NULL},      {"texture", "t", NULL, NULL},
@@ -136,7 +107,7 @@ static void list_element(const DxbcElement *element, IrStage stage, bool is_outp
     }
     text_print(text, element->stream ? "// m%u:" : "// ", element->stream);
     text_print(text, "%-20s %5u %6s %8s %8s %7s %6s\n", element->semantic, element->semantic_index, mask, location,
-               dxbc_system_value_name(element->system_value), DXBC_NAME_IN(types, element->type), used);
+               dxbc_system_value_name(element->system_value), NAME_IN_LIST(types, element->type), used);
 }
 
 static void list_signature(const DxbcShader *shader, DxbcSignatureKind kind, Text *text) {
@@ -173,7 +144,7 @@ Status dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text) {
     if (status_is_ok(status)) {
         uint32_t statistics[DXBC_STAT_WORDS];
         bool has_comments = !(flags & D3D_DISASM_INSTRUCTION_ONLY);
-        dxbc_count(&shader.code, statistics);
+        dxbc_count_statistics(&shader.code, statistics);
         if (has_comments) list_comments(&shader, &definitions, text);
         dxbc_list_code(&shader.code, flags, text);
         if (has_comments)

@@ -1,6 +1,8 @@
-/* The DXBC instructions on doubles. A register holds two, in xy and zw; single words go with them in order. */
-#include "bytecode/dxbc/lowering.h"
+/* Lowers DXBC's instructions on doubles. A register holds two doubles, in xy and in zw. Where an instruction also has
+ * operands of single words, their first component goes with the first double and their second with the second. */
+#include "bytecode/dxbc/lower/lowering.h"
 
+/* `which` is 0 for the first double and 1 for the second. */
 static IrDouble read_source(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t operand,
                             uint32_t which) {
     if (dxbc_ops[instruction->opcode].operands[operand] != 'd')
@@ -12,16 +14,18 @@ static IrDouble read_source(DxbcLowering *lowering, const DxbcInstruction *instr
     return modifiers & DXBC_NEGATE ? ir_double_negate(lowering->builder, value) : value;
 }
 
-static IrDouble work_out(DxbcLowering *lowering, const DxbcInstruction *instruction, IrDoubleOp op, uint32_t which) {
+static IrDouble lower_one_double(DxbcLowering *lowering, const DxbcInstruction *instruction, IrDoubleOp op,
+                                 uint32_t which) {
     IrBuilder *builder = lowering->builder;
-    IrDouble x[3] = {0};
+    IrDouble sources[3] = {0};
     uint32_t count = instruction->operand_count - 1u;
-    for (uint32_t i = 0; i < count; i++) x[i] = read_source(lowering, instruction, 1 + i, which);
+    for (uint32_t i = 0; i < count; i++) sources[i] = read_source(lowering, instruction, DXBC_FIRST_SOURCE + i, which);
+    IrDouble a = sources[0], b = sources[1], c = sources[2];
     switch (instruction->opcode) {
-    case DXBC_DMOV: return x[0];
-    case DXBC_DMOVC: return ir_double_select(builder, IR(builder, INE, x[0].low, ir_bits(builder, 0)), x[1], x[2]);
-    case DXBC_DRCP: return IR_DOUBLE_OF(builder, DIV, ir_double_constant(builder, 1), x[0]);
-    default: return ir_double(builder, op, x, count);
+    case DXBC_DMOV: return a;
+    case DXBC_DMOVC: return ir_double_select(builder, IR(builder, INE, a.low, ir_bits(builder, 0)), b, c);
+    case DXBC_DRCP: return IR_DOUBLE_OF(builder, DIV, ir_double_constant(builder, 1), a);
+    default: return ir_double(builder, op, sources, count);
     }
 }
 
@@ -30,12 +34,14 @@ void dxbc_lower_doubles(DxbcLowering *lowering, const DxbcInstruction *instructi
     IrDoubleOp op = row ? (IrDoubleOp)(row - dxbc_double_opcodes) : IR_DOUBLE_COPY;
     DxbcVector result;
     uint32_t written = 0;
-    FOR_EACH_BIT (lane, instruction->operands[0].mask) {
-        IrDouble value = work_out(lowering, instruction, op, ir_double_gives_word(op) ? written++ % 2 : lane / 2);
+    FOR_EACH_BIT (lane, instruction->operands[DXBC_RESULT].mask) {
+        IrDouble value =
+            lower_one_double(lowering, instruction, op, ir_double_gives_word(op) ? written++ % 2 : lane / 2);
         if (instruction->control & DXBC_SATURATE && !ir_double_gives_word(op))
             value = ir_double_saturate(lowering->builder, value);
         result.lanes[lane] = lane % 2 && !ir_double_gives_word(op) ? value.high : value.low;
     }
+    /* A double has been saturated above. Its words must not also be saturated as floats. */
     DxbcInstruction writing = *instruction;
     if (!ir_double_gives_word(op)) writing.control &= ~DXBC_SATURATE;
     dxbc_write_results(lowering, &writing, &result, 1);

@@ -1,26 +1,30 @@
-/* The text of instructions and declarations. */
-#include "bytecode/dxbc/list.h"
+/* Lists the instructions and declarations of a DXBC shader, spelled as fxc spells them. A `letter` is an operand's
+ * letter in opcodes.h. */
+#include "bytecode/dxbc/list/list.h"
 #include <d3dcompiler.h>
 #include <math.h>
 
 const char *dxbc_return_type_name(uint32_t type) {
     static const char *const names[] = {"NA",    "unorm", "snorm",  "sint",     "uint",
                                         "float", "mixed", "double", "continued"};
-    return DXBC_NAME_IN(names, type);
+    return NAME_IN_LIST(names, type);
 }
 
 static void list_float(double value, Text *text) {
     size_t start = text->length;
     text_print(text, "%f", value);
-    char *comma = text->failed ? NULL : strchr(text->characters + start, ','); /* From the program's locale. */
+    /* The program's locale may write the decimal point as a comma. */
+    char *comma = text->failed ? NULL : strchr(text->characters + start, ',');
     if (comma) *comma = '.';
 }
 
-/* Bits that would be a denormal or not a number are more likely an integer. */
+/* Lists one word of a literal. Where the operand has no type, bits that would be a denormal or a NaN are taken to be an
+ * integer. */
 static void list_number(uint32_t bits, char letter, Text *text) {
     float value = float_of_bits(bits);
     bool is_small = (int32_t)bits >= -10000 && (int32_t)bits <= 10000, is_integer = strchr("iut", letter);
-    if (letter == 'f' ? isfinite(value) && (isnormal(value) || !(bits << 1)) : !is_integer && isnormal(value))
+    bool is_zero = !(bits & INT32_MAX);
+    if (letter == 'f' ? isnormal(value) || is_zero : !is_integer && isnormal(value))
         list_float((double)value, text);
     else if (is_small && (letter != 'f' || (int32_t)bits >= 0))
         text_print(text, "%d", (int32_t)bits);
@@ -40,7 +44,8 @@ static void list_doubles(const DxbcOperand *operand, Text *text) {
 
 static void list_literal(const DxbcOperand *operand, char letter, Text *text) {
     for (uint32_t i = 0; i < MAX(operand->components, 1u); i++) {
-        text_add(text, !i ? "(" : letter == 'b' ? "," : ", ");
+        const char *separator = letter == 'b' ? "," : ", ";
+        text_add(text, i ? separator : "(");
         list_number(operand->literal[i], letter, text);
     }
     text_add(text, ")");
@@ -55,10 +60,12 @@ static void list_components(const DxbcOperand *operand, Text *text) {
 
 static void list_operand(const DxbcOperand *operand, char letter, Text *text);
 
+/* A first index that is just the register's number has no square brackets, as in cb0[5]. */
 static void list_indices(const DxbcOperand *operand, Text *text) {
-    bool starts_with_vertex = operand->index_count == 2 && operand->type != DXBC_BUFFER && operand->type != DXBC_ARRAY;
+    bool starts_with_vertex =
+        operand->index_count == 2 && operand->type != DXBC_CBUFFER && operand->type != DXBC_INDEXABLE_TEMP;
     for (uint32_t i = 0; i < operand->index_count; i++) {
-        bool is_bare = !i && !operand->relative[0] && !starts_with_vertex && operand->type != DXBC_TABLE;
+        bool is_bare = !i && !operand->relative[0] && !starts_with_vertex && operand->type != DXBC_ICB;
         if (!is_bare) text_add(text, "[");
         if (operand->relative[i]) {
             list_operand(operand->relative[i], 'i', text);
@@ -105,7 +112,7 @@ static void list_suffixes(const DxbcInstruction *instruction, Text *text) {
     const int8_t *offsets = instruction->offsets;
     uint32_t control = instruction->control;
     bool has_offsets = offsets[0] || offsets[1] || offsets[2];
-    if (letters[0] == 't') text_add(text, control & DXBC_IF_NOT_ZERO ? "_nz" : "_z");
+    if (strchr(letters, 't')) text_add(text, control & DXBC_IF_NOT_ZERO ? "_nz" : "_z");
     if (has_offsets) text_add(text, "_aoffimmi");
     if (instruction->dimension) text_add(text, "_indexable");
     if (has_offsets) text_print(text, "(%d,%d,%d)", offsets[0], offsets[1], offsets[2]);
@@ -121,7 +128,7 @@ static void list_suffixes(const DxbcInstruction *instruction, Text *text) {
         static const char *const names[] = {"_t", "_g", "_ugroup", "_uglobal"};
         for (uint32_t bit = COUNT_OF(names); bit--;)
             if (control >> bit & 1) text_add(text, names[bit]);
-    } else if (letters[0] == 'F' && control & DXBC_SATURATE) {
+    } else if (letters[DXBC_RESULT] == 'F' && control & DXBC_SATURATE) {
         text_add(text, "_sat");
     }
     uint32_t precise = control >> DXBC_PRECISE_SHIFT & 0xf;
@@ -134,7 +141,8 @@ static void list_suffixes(const DxbcInstruction *instruction, Text *text) {
 static void list_table(const DxbcInstruction *instruction, Text *text) {
     text_add(text, "dcl_immediateConstantBuffer { ");
     for (uint32_t i = 0; i < instruction->word_count; i++) {
-        text_add(text, i % 4 ? ", " : i ? "},\n                              { " : "{ ");
+        const char *row_start = i ? "},\n                              { " : "{ ";
+        text_add(text, i % 4 ? ", " : row_start);
         list_number(instruction->words[i], 'b', text);
     }
     text_add(text, "} }");
@@ -145,10 +153,10 @@ static void list_primitive(uint32_t primitive, Text *text) {
     if (primitive >= D3D_PRIMITIVE_1_CONTROL_POINT_PATCH)
         text_print(text, "patch%u", primitive - D3D_PRIMITIVE_1_CONTROL_POINT_PATCH + 1);
     else
-        text_add(text, DXBC_NAME_IN(names, primitive));
+        text_add(text, NAME_IN_LIST(names, primitive));
 }
 
-/* The declarations that name no register. */
+/* Lists the value of a declaration that has no register, such as dcl_temps. */
 static void list_setting(const DxbcInstruction *instruction, Text *text) {
     static const char *const topologies[] = {NULL,        "pointlist",    "linelist",
                                              "linestrip", "trianglelist", "trianglestrip"};
@@ -164,19 +172,24 @@ static void list_setting(const DxbcInstruction *instruction, Text *text) {
     text_add(text, " ");
     switch (instruction->opcode) {
     case DXBC_DCL_GLOBAL_FLAGS: list_flags(instruction->control, flags, COUNT_OF(flags), " | ", text); break;
-    case DXBC_DCL_OUTPUTTOPOLOGY: text_print(text, "%s ", DXBC_NAME_IN(topologies, value)); break;
+    case DXBC_DCL_OUTPUTTOPOLOGY: text_print(text, "%s ", NAME_IN_LIST(topologies, value)); break;
     case DXBC_DCL_INPUTPRIMITIVE: list_primitive(value, text); break;
-    case DXBC_DCL_INDEXABLE_TEMP: text_print(text, "x%u[%u], %u", words[0], words[1], words[2]); break;
+    case DXBC_DCL_INDEXABLE_TEMP:
+        text_print(text, "x%u[%u], %u", words[DXBC_INDEXABLE_NUMBER], words[DXBC_INDEXABLE_LENGTH],
+                   words[DXBC_INDEXABLE_COMPONENTS]);
+        break;
     case DXBC_DCL_INPUT_CONTROL_POINT_COUNT:
     case DXBC_DCL_OUTPUT_CONTROL_POINT_COUNT: text_print(text, "%u", value); break;
-    case DXBC_DCL_TESSELLATOR_DOMAIN: text_print(text, "domain_%s", DXBC_NAME_IN(domains, value)); break;
+    case DXBC_DCL_TESSELLATOR_DOMAIN: text_print(text, "domain_%s", NAME_IN_LIST(domains, value)); break;
     case DXBC_DCL_TESSELLATOR_PARTITIONING:
-        text_print(text, "partitioning_%s", DXBC_NAME_IN(partitionings, value));
+        text_print(text, "partitioning_%s", NAME_IN_LIST(partitionings, value));
         break;
-    case DXBC_DCL_TESSELLATOR_OUTPUT_PRIMITIVE: text_print(text, "output_%s", DXBC_NAME_IN(primitives, value)); break;
+    case DXBC_DCL_TESSELLATOR_OUTPUT_PRIMITIVE: text_print(text, "output_%s", NAME_IN_LIST(primitives, value)); break;
     case DXBC_DCL_HS_MAX_TESSFACTOR:
         text_add(text, "l");
-        list_literal(&(DxbcOperand){.type = DXBC_LITERAL, .components = 1, .literal = {words[0]}}, 'f', text);
+        list_literal(
+            &(DxbcOperand){.type = DXBC_LITERAL, .components = 1, .literal = {dxbc_declared_value(instruction)}}, 'f',
+            text);
         break;
     default:
         for (uint32_t i = 0; i < instruction->word_count; i++) text_print(text, i ? ", %u" : "%u", words[i]);
@@ -207,24 +220,24 @@ static const char *declared_system_value(uint32_t value) {
                                         "finalTriInsideTessFactor",
                                         "finalLineDetailTessFactor",
                                         "finalLineDensityTessFactor"};
-    return DXBC_NAME_IN(names, value);
+    return NAME_IN_LIST(names, value);
 }
 
 static void list_declaration(const DxbcInstruction *instruction, Text *text) {
     static const char *const sampler_modes[] = {"mode_default", "mode_comparison", "mode_mono"};
-    DxbcOperand operand = instruction->operands[0];
+    DxbcOperand operand = *dxbc_declared_register(instruction);
     uint32_t opcode = instruction->opcode, control = instruction->control;
     bool is_typed = opcode == DXBC_DCL_RESOURCE || opcode == DXBC_DCL_UAV_TYPED;
     if (is_typed) text_print(text, "_%s", dimension_name(control & 0x1f));
     IrDimension dimension = dxbc_dimension_of(control & 0x1f);
     if (is_typed && (dimension == IR_TEXTURE_MULTISAMPLED || dimension == IR_TEXTURE_MULTISAMPLED_ARRAY))
         text_print(text, "(%u)", control >> DXBC_SAMPLES_SHIFT & 0x7f);
-    if (operand.type == DXBC_VIEW && control & DXBC_COHERENT) text_add(text, "_glc");
-    if (operand.type == DXBC_VIEW && control & DXBC_ORDERED) text_add(text, "_rov");
-    if (operand.type == DXBC_VIEW && control & DXBC_HAS_COUNTER) text_add(text, "_opc");
+    if (operand.type == DXBC_UAV && control & DXBC_COHERENT) text_add(text, "_glc");
+    if (operand.type == DXBC_UAV && control & DXBC_ORDERED) text_add(text, "_rov");
+    if (operand.type == DXBC_UAV && control & DXBC_HAS_COUNTER) text_add(text, "_opc");
     text_add(text, " ");
     if (is_typed) {
-        list_return_types(instruction->words[0], text);
+        list_return_types(dxbc_declared_value(instruction), text);
         text_add(text, " ");
     }
     if (opcode >= DXBC_DCL_INPUT_PS && opcode <= DXBC_DCL_INPUT_PS_SIV && control & 7)
@@ -235,7 +248,7 @@ static void list_declaration(const DxbcInstruction *instruction, Text *text) {
         return;
     }
     list_operand(&operand, 'D', text);
-    if (opcode == DXBC_DCL_SAMPLER) text_print(text, ", %s", DXBC_NAME_IN(sampler_modes, control & 0xf));
+    if (opcode == DXBC_DCL_SAMPLER) text_print(text, ", %s", NAME_IN_LIST(sampler_modes, control & 0xf));
     for (uint32_t i = 0; i < instruction->word_count && !is_typed; i++) {
         if (dxbc_ops[opcode].class == DXBC_CLASS_SIGNATURE)
             text_print(text, ", %s", declared_system_value(instruction->words[i]));
@@ -246,13 +259,16 @@ static void list_declaration(const DxbcInstruction *instruction, Text *text) {
 
 static void list_instruction(const DxbcInstruction *instruction, Text *text) {
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
-    if (instruction->opcode == DXBC_CUSTOMDATA && instruction->control == DXBC_TABLE_DATA) {
+    if (instruction->opcode == DXBC_CUSTOMDATA && instruction->control == DXBC_ICB_DATA) {
         list_table(instruction, text);
         return;
     }
     text_add(text, op->name);
     if (dxbc_declares(instruction->opcode)) {
-        (instruction->operand_count ? list_declaration : list_setting)(instruction, text);
+        if (instruction->operand_count)
+            list_declaration(instruction, text);
+        else
+            list_setting(instruction, text);
         return;
     }
     list_suffixes(instruction, text);
@@ -264,7 +280,9 @@ static void list_instruction(const DxbcInstruction *instruction, Text *text) {
 }
 
 void dxbc_list_code(const DxbcCode *code, uint32_t flags, Text *text) {
-    text_print(text, "%cs_%u_%u\n", "vpghdc"[code->stage], code -> major, code -> minor);
+    static const char *const stages[] = {[IR_VERTEX] = "vs", [IR_PIXEL] = "ps",  [IR_GEOMETRY] = "gs",
+                                         [IR_HULL] = "hs",   [IR_DOMAIN] = "ds", [IR_COMPUTE] = "cs"};
+    text_print(text, "%s_%u_%u\n", stages[code->stage], code->major, code->minor);
     uint32_t depth = 0, number = 0;
     for (size_t i = 0; i < code->instructions.count; i++) {
         const DxbcInstruction *instruction = &code->instructions.items[i];

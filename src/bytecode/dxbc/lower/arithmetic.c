@@ -1,29 +1,36 @@
-/* The DXBC instructions that work on each component alike, and the dot products. */
-#include "bytecode/dxbc/lowering.h"
+/* Lowers DXBC's arithmetic on floats and integers. Most instructions become the IR operation that opcodes.h names, once
+ * for each component of the write mask. */
+#include "bytecode/dxbc/lower/lowering.h"
 
+/* A mask of the `count` lowest bits. */
 static IrValue low_ones(IrBuilder *builder, IrValue count) {
     IrValue one = ir_bits(builder, 1);
     return IR(builder, ISUB, IR(builder, SHL, one, count), one);
 }
 
+/* ibfe. Shifts use five bits of their count, so shifting by -width shifts by 32 - width, and a width of 0 is
+ * special. */
 static IrValue signed_field(IrBuilder *builder, IrValue width, IrValue offset, IrValue word) {
     IrValue spare = IR(builder, INEG, width), zero = ir_bits(builder, 0);
     IrValue field = IR(builder, ISHR, IR(builder, SHL, IR(builder, ISHR, word, offset), spare), spare);
     return IR(builder, SELECT, IR(builder, IEQ, IR(builder, AND, width, ir_bits(builder, 31)), zero), zero, field);
 }
 
+/* bfi, which replaces a field of a word. */
 static IrValue inserted_field(IrBuilder *builder, const IrValue *sources) {
-    IrValue mask = IR(builder, SHL, low_ones(builder, sources[0]), sources[1]);
-    return IR(builder, OR, IR(builder, AND, IR(builder, SHL, sources[2], sources[1]), mask),
-              IR(builder, AND, sources[3], IR(builder, NOT, mask)));
+    IrValue width = sources[0], offset = sources[1], field = sources[2], word = sources[3];
+    IrValue mask = IR(builder, SHL, low_ones(builder, width), offset);
+    IrValue inserted = IR(builder, AND, IR(builder, SHL, field, offset), mask);
+    return IR(builder, OR, inserted, IR(builder, AND, word, IR(builder, NOT, mask)));
 }
 
 static IrValue choose(IrBuilder *builder, IrValue tested, IrValue a, IrValue b) {
     return IR(builder, SELECT, IR(builder, INE, tested, ir_bits(builder, 0)), a, b);
 }
 
-/* The first or second result of an instruction that no one operation of the IR stands for. */
-static IrValue compose(IrBuilder *builder, uint32_t opcode, const IrValue *sources, bool is_second) {
+/* Lowers an instruction that no single IR operation matches. Some of these have two results, such as sincos, and
+ * `is_second` says which is wanted. */
+static IrValue compose_result(IrBuilder *builder, uint32_t opcode, const IrValue *sources, bool is_second) {
     IrValue a = sources[0], b = sources[1], c = sources[2];
     switch (opcode) {
     case DXBC_MOVC: return choose(builder, a, b, c);
@@ -50,12 +57,12 @@ static IrValue dot_product(DxbcLowering *lowering, const DxbcInstruction *instru
     IrValue sides[2][4];
     uint32_t count = instruction->opcode - DXBC_DP2 + 2u;
     for (uint32_t i = 0; i < 2 * count; i++)
-        sides[i % 2][i / 2] = dxbc_read_lane(lowering, instruction, 1 + i % 2, i / 2);
+        sides[i % 2][i / 2] = dxbc_read_lane(lowering, instruction, DXBC_FIRST_SOURCE + i % 2, i / 2);
     return ir_dot(lowering->builder, sides[0], sides[1], count);
 }
 
-static IrValue work_out(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t result_count,
-                        uint32_t result, uint32_t lane) {
+static IrValue lower_lane(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t result_count,
+                          uint32_t result, uint32_t lane) {
     uint32_t opcode = instruction->opcode, count = instruction->operand_count - result_count;
     IrOp op = dxbc_ops[opcode].ir;
     if (op >= IR_DOT2 && op <= IR_DOT4) return dot_product(lowering, instruction);
@@ -63,7 +70,7 @@ static IrValue work_out(DxbcLowering *lowering, const DxbcInstruction *instructi
         return dxbc_interpolate(lowering, instruction, lane);
     IrValue sources[4] = {0};
     for (uint32_t i = 0; i < count; i++) sources[i] = dxbc_read_lane(lowering, instruction, result_count + i, lane);
-    if (op == IR_NOP) return compose(lowering->builder, opcode, sources, result);
+    if (op == IR_NOP) return compose_result(lowering->builder, opcode, sources, result);
     return ir_emit(lowering->builder, op, sources, count,
                    IR_IMM(.is_fine = opcode == DXBC_DERIV_RTX_FINE || opcode == DXBC_DERIV_RTY_FINE));
 }
@@ -73,6 +80,6 @@ void dxbc_lower_arithmetic(DxbcLowering *lowering, const DxbcInstruction *instru
     DxbcVector results[2] = {0};
     for (uint32_t i = 0; i < count; i++)
         FOR_EACH_BIT (lane, instruction->operands[i].type == DXBC_NULL ? 0 : instruction->operands[i].mask)
-            results[i].lanes[lane] = work_out(lowering, instruction, count, i, lane);
+            results[i].lanes[lane] = lower_lane(lowering, instruction, count, i, lane);
     dxbc_write_results(lowering, instruction, results, count);
 }

@@ -1,0 +1,11 @@
+/* Disassembles a DXBC shader in the form of fxc's listings: its buffers, bindings and signatures as comments, and then
+ * its instructions. */
+#pragma once
+#include "bytecode/dxbc/dxbc.h"
+
+/* The flags are D3D_DISASM_*. */
+Status dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text);
+/* Lists only the code, from the profile's name to the last instruction. */
+void dxbc_list_code(const DxbcCode *code, uint32_t flags, Text *text);
+/* "float" for D3D_RETURN_TYPE_FLOAT. */
+const char *dxbc_return_type_name(uint32_t type);

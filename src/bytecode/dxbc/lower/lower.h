@@ -1,0 +1,18 @@
+/* Lowers a shader of model 4 or 5 to the IR, for the renderer.
+ *
+ * The slot of an input or output is its register's number, and constant buffers, SRVs, samplers and UAVs keep their
+ * numbers too. The pixel stage's depth and coverage outputs take the two slots after its eight targets. */
+#pragma once
+#include "bytecode/dxbc/dxbc.h"
+#include "ir/stage.h"
+
+/* The constant buffer slot at which the program expects the immediate constant buffer, DxbcShader's `table`. */
+enum { DXBC_TABLE_BUFFER = DXBC_MAX_BUFFERS };
+enum { DXBC_DEPTH_SLOT = DXBC_MAX_TARGETS, DXBC_COVERAGE_SLOT };
+
+/* The semantic of every slot but the pixel stage's outputs. */
+#define DXBC_SEMANTIC(register_index) IR_SEMANTIC(IR_FIRST_USAGE, register_index)
+
+/* The shader must be one that dxbc_validate accepts. The programs are not optimised yet. After a failure there are no
+ * programs to free. */
+Status dxbc_lower(const DxbcShader *shader, IrShader *lowered);

@@ -1,0 +1,281 @@
+/* Walks a DXBC program and lowers its declarations, phases and control flow. The other files of this folder lower the
+ * single instructions.
+ *
+ * The IR has only ifs and loops, so the rest of DXBC's control flow is built from those:
+ * - A call is inlined.
+ * - A switch becomes a loop that runs once, so that its `break` is a BREAK. Each case is an IF on whether it or an
+ *   earlier case has matched, which makes cases fall through.
+ * - A routine that returns early also becomes a loop that runs once.
+ * - A `continue` or `ret` that must leave several IR loops sets a flag and breaks. After each loop's end the flag is
+ *   tested, and the jump goes on. */
+#include "bytecode/dxbc/lower/lowering.h"
+
+enum { DEEPEST_CALL = 32 };
+
+typedef enum { JUMP_CONTINUE, JUMP_RETURN, JUMP_KINDS } JumpKind;
+/* The variables of a LoweredLoop: a flag for each kind of jump, and then whether a switch has met its case. */
+enum { HAS_MATCHED = JUMP_KINDS, LOOP_VARIABLES };
+
+/* An IR loop that is open, and the DXBC construct that it stands for. */
+typedef struct {
+    const DxbcInstruction *opener; /* A loop or a switch, or null for a routine. */
+    IrValue selector;              /* The value that a switch tests. */
+    IrVariable variables;
+    bool passes_on[JUMP_KINDS]; /* A jump of this kind leaves the loop on its way to an outer one. */
+} LoweredLoop;
+
+typedef struct {
+    DxbcLowering lowering;
+    IrBuilder *builder;
+    const DxbcInstruction *first, *end;
+    LoweredLoop loops[IR_MAX_NESTING + 1];
+    uint32_t depth, calls;
+    uint32_t steps; /* The work done so far. It is limited, since inlining can make a short shader a long job. */
+    uint32_t array_numbers[DXBC_MAX_TEMPS];
+    const DxbcInstruction *labels[DXBC_MAX_LABELS];
+} DxbcWalk;
+
+static IrValue constant_true(DxbcWalk *walk) { return ir_bits(walk->builder, UINT32_MAX); }
+
+/* The condition under which an instruction acts. For an unconditional instruction that is the constant true. */
+static IrValue condition_of(DxbcWalk *walk, const DxbcInstruction *instruction) {
+    if (!strchr(dxbc_ops[instruction->opcode].operands, 't')) return constant_true(walk);
+    IrValue sides[2] = {dxbc_read_lane(&walk->lowering, instruction, DXBC_TESTED, 0), ir_bits(walk->builder, 0)};
+    return ir_emit(walk->builder, instruction->control & DXBC_IF_NOT_ZERO ? IR_INE : IR_IEQ, sides, 2, NULL);
+}
+
+static void open_loop(DxbcWalk *walk, const DxbcInstruction *opener, IrValue selector) {
+    if (walk->depth == IR_MAX_NESTING) ir_fail(walk->builder, "loops and calls are nested too deeply");
+    if (ir_failed(walk->builder)) return;
+    LoweredLoop *loop = &walk->loops[++walk->depth];
+    /* Loops of the same depth reuse their variables. Variable 0 is an output, so 0 can mean that there are none yet. */
+    IrVariable variables = loop->variables ? loop->variables : ir_variables(walk->builder, LOOP_VARIABLES);
+    *loop = (LoweredLoop){.opener = opener, .selector = selector, .variables = variables};
+    for (uint32_t i = 0; i < LOOP_VARIABLES; i++)
+        ir_store(walk->builder, loop->variables + i, ir_bits(walk->builder, 0));
+    ir_loop(walk->builder);
+}
+
+static void lower_jump(DxbcWalk *walk, JumpKind kind, IrValue condition) {
+    LoweredLoop *loop = &walk->loops[walk->depth];
+    bool is_loop = loop->opener && loop->opener->opcode == DXBC_LOOP;
+    bool is_destination = kind == JUMP_CONTINUE ? is_loop : !loop->opener;
+    if (!is_destination) {
+        loop->passes_on[kind] = true;
+        ir_store(walk->builder, loop->variables + kind, condition);
+    }
+    ir_emit(walk->builder, kind == JUMP_CONTINUE && is_loop ? IR_CONTINUE : IR_BREAK, &condition, 1, NULL);
+}
+
+static void close_loop(DxbcWalk *walk, bool repeats) {
+    if (ir_failed(walk->builder)) return;
+    assert(walk->depth);
+    const LoweredLoop *loop = &walk->loops[walk->depth--];
+    if (!repeats) IR(walk->builder, BREAK, constant_true(walk));
+    ir_end_loop(walk->builder);
+    for (JumpKind kind = 0; kind < JUMP_KINDS; kind++)
+        if (loop->passes_on[kind]) lower_jump(walk, kind, ir_load(walk->builder, loop->variables + kind));
+}
+
+static IrValue matches_case(DxbcWalk *walk, const LoweredLoop *loop, const DxbcInstruction *label) {
+    return IR(walk->builder, IEQ, loop->selector, ir_bits(walk->builder, dxbc_case_value(label)->literal[0]));
+}
+
+/* `default` runs if no case matches, and cases may follow it, so this looks through the whole switch. */
+static IrValue matches_any_case(DxbcWalk *walk, const LoweredLoop *loop) {
+    IrValue any = ir_bits(walk->builder, 0);
+    const DxbcInstruction *instruction = loop->opener + 1;
+    for (uint32_t depth = 1; depth; instruction++, walk->steps++) {
+        depth += (instruction->opcode == DXBC_SWITCH) - (instruction->opcode == DXBC_ENDSWITCH);
+        if (depth == 1 && instruction->opcode == DXBC_CASE)
+            any = IR(walk->builder, OR, any, matches_case(walk, loop, instruction));
+    }
+    return any;
+}
+
+static void begin_case(DxbcWalk *walk, const DxbcInstruction *instruction) {
+    IrBuilder *builder = walk->builder;
+    const LoweredLoop *loop = &walk->loops[walk->depth];
+    ir_end_if(builder);
+    IrValue matches = instruction->opcode == DXBC_CASE ? matches_case(walk, loop, instruction)
+                                                       : IR(builder, NOT, matches_any_case(walk, loop));
+    IrValue runs = IR(builder, OR, ir_load(builder, loop->variables + HAS_MATCHED), matches);
+    ir_store(builder, loop->variables + HAS_MATCHED, runs);
+    ir_if(builder, runs);
+}
+
+static void emit_or_cut(DxbcWalk *walk, const DxbcInstruction *instruction) {
+    uint32_t opcode = instruction->opcode, stream = dxbc_stream(instruction);
+    if (dxbc_ops[opcode].class == DXBC_CLASS_EMIT) {
+        dxbc_send_outputs(&walk->lowering, stream);
+        ir_emit(walk->builder, IR_EMIT, NULL, 0, IR_IMM(.stream = stream));
+    }
+    if (opcode != DXBC_EMIT && opcode != DXBC_EMIT_STREAM)
+        ir_emit(walk->builder, IR_CUT, NULL, 0, IR_IMM(.stream = stream));
+}
+
+static void lower_routine(DxbcWalk *walk, const DxbcInstruction *start);
+
+static void inline_call(DxbcWalk *walk, const DxbcInstruction *instruction) {
+    bool is_conditional = instruction->opcode == DXBC_CALLC;
+    const DxbcInstruction *label = walk->labels[dxbc_label(instruction)];
+    if (!label || ++walk->calls > DEEPEST_CALL) {
+        ir_fail(walk->builder, "subroutines are nested too deeply, or belong to another phase");
+        return;
+    }
+    if (is_conditional) ir_if(walk->builder, condition_of(walk, instruction));
+    lower_routine(walk, label + 1);
+    if (is_conditional) ir_end_if(walk->builder);
+    walk->calls--;
+}
+
+static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction) {
+    IrBuilder *builder = walk->builder;
+    const DxbcOp *op = &dxbc_ops[instruction->opcode];
+    builder->flags = instruction->control >> DXBC_PRECISE_SHIFT & 0xf ? IR_PRECISE : 0;
+    builder->location = (uint32_t)(instruction - walk->first);
+    switch (instruction->opcode) {
+    case DXBC_IF: ir_if(builder, condition_of(walk, instruction)); break;
+    case DXBC_ELSE: ir_else(builder); break;
+    case DXBC_ENDIF: ir_end_if(builder); break;
+    case DXBC_LOOP: open_loop(walk, instruction, 0); break;
+    case DXBC_ENDLOOP: close_loop(walk, true); break;
+    case DXBC_BREAK:
+    case DXBC_BREAKC: IR(builder, BREAK, condition_of(walk, instruction)); break;
+    case DXBC_CONTINUE:
+    case DXBC_CONTINUEC: lower_jump(walk, JUMP_CONTINUE, condition_of(walk, instruction)); break;
+    case DXBC_RET:
+    case DXBC_RETC: lower_jump(walk, JUMP_RETURN, condition_of(walk, instruction)); break;
+    case DXBC_SWITCH:
+        open_loop(walk, instruction, dxbc_read_lane(&walk->lowering, instruction, DXBC_TESTED, 0));
+        /* Each case closes the IF before it, so the first needs one too. */
+        ir_if(builder, ir_bits(builder, 0));
+        break;
+    case DXBC_CASE:
+    case DXBC_DEFAULT: begin_case(walk, instruction); break;
+    case DXBC_ENDSWITCH:
+        ir_end_if(builder);
+        close_loop(walk, false);
+        break;
+    case DXBC_CALL:
+    case DXBC_CALLC: inline_call(walk, instruction); break;
+    case DXBC_DISCARD: IR(builder, DISCARD, condition_of(walk, instruction)); break;
+    case DXBC_SYNC: ir_emit(builder, IR_BARRIER, NULL, 0, IR_IMM(.barrier = instruction->control & 0xf)); break;
+    default:
+        if (op->class == DXBC_CLASS_EMIT || op->class == DXBC_CLASS_CUT)
+            emit_or_cut(walk, instruction);
+        else if (strpbrk(op->operands, "rR"))
+            dxbc_lower_access(&walk->lowering, instruction);
+        else if (dxbc_is_on_doubles(instruction->opcode))
+            dxbc_lower_doubles(&walk->lowering, instruction);
+        else if (strspn(op->operands, "FIU"))
+            dxbc_lower_arithmetic(&walk->lowering, instruction);
+    }
+}
+
+/* A routine ends at its first `ret` outside all control flow, or else at the next label or phase. */
+static const DxbcInstruction *find_routine_end(DxbcWalk *walk, const DxbcInstruction *instruction,
+                                               bool *returns_early) {
+    for (uint32_t depth = 0; instruction < walk->end; instruction++, walk->steps++) {
+        uint32_t opcode = instruction->opcode;
+        if (opcode == DXBC_LABEL || dxbc_starts_phase(opcode) || (opcode == DXBC_RET && !depth)) break;
+        depth += dxbc_opens(opcode) - dxbc_closes(opcode);
+        *returns_early |= opcode == DXBC_RET || opcode == DXBC_RETC;
+    }
+    return instruction;
+}
+
+static void lower_routine(DxbcWalk *walk, const DxbcInstruction *start) {
+    bool returns_early = false;
+    const DxbcInstruction *end = find_routine_end(walk, start, &returns_early);
+    if (walk->steps > IR_MAX_INSTRUCTIONS) ir_fail(walk->builder, "the program has too many instructions");
+    if (returns_early) open_loop(walk, NULL, 0);
+    for (; start < end && !ir_failed(walk->builder); start++) lower_instruction(walk, start);
+    if (returns_early) close_loop(walk, false);
+}
+
+/* Lowers a phase's declarations and finds its labels. Returns how many instances the phase has. */
+static uint32_t lower_declarations(DxbcWalk *walk, const DxbcInstruction *start) {
+    DxbcLowering *lowering = &walk->lowering;
+    uint32_t instances = 1, stream = 0, temps = 0;
+    for (const DxbcInstruction *instruction = start; instruction < walk->end && !dxbc_starts_phase(instruction->opcode);
+         instruction++) {
+        uint32_t opcode = instruction->opcode;
+        bool is_io = dxbc_ops[opcode].class == DXBC_CLASS_SIGNATURE &&
+                     !dxbc_find_resource(lowering->shader, dxbc_declared_register(instruction));
+        if (is_io && opcode >= DXBC_DCL_INPUT && opcode <= DXBC_DCL_INPUT_PS_SIV)
+            dxbc_declare_input(lowering, instruction);
+        if (is_io && opcode >= DXBC_DCL_OUTPUT && opcode <= DXBC_DCL_OUTPUT_SIV)
+            dxbc_declare_output(lowering, instruction, stream);
+        if (opcode == DXBC_DCL_STREAM) stream = dxbc_stream(instruction) % COUNT_OF(lowering->output_masks);
+        if (opcode == DXBC_DCL_TEMPS) temps = MAX(temps, dxbc_declared_value(instruction));
+        if (opcode == DXBC_DCL_INDEXABLE_TEMP)
+            lowering->arrays[instruction->words[DXBC_INDEXABLE_NUMBER]] =
+                ir_array(walk->builder, instruction->words[DXBC_INDEXABLE_LENGTH]);
+        if (opcode == DXBC_DCL_HS_FORK_PHASE_INSTANCE_COUNT || opcode == DXBC_DCL_HS_JOIN_PHASE_INSTANCE_COUNT)
+            instances = dxbc_declared_value(instruction);
+        if (opcode == DXBC_LABEL) walk->labels[dxbc_label(instruction)] = instruction;
+    }
+    lowering->temps = ir_variables(walk->builder, 4 * temps);
+    return instances;
+}
+
+/* Lowers a phase of a hull shader, once for each of its instances, or the whole of any other shader. */
+static void lower_phase(DxbcWalk *walk, const DxbcInstruction *start) {
+    memset((void *)walk->labels, 0, sizeof walk->labels);
+    walk->steps += DXBC_MAX_LABELS;
+    uint32_t instances = lower_declarations(walk, start);
+    for (walk->lowering.instance = 0; walk->lowering.instance < instances; walk->lowering.instance++)
+        lower_routine(walk, start);
+}
+
+static bool begins_phase_of(const DxbcInstruction *instruction, bool is_patch_program) {
+    uint32_t opcode = instruction->opcode;
+    return is_patch_program ? opcode == DXBC_HS_FORK_PHASE || opcode == DXBC_HS_JOIN_PHASE
+                            : opcode == DXBC_HS_CONTROL_POINT_PHASE;
+}
+
+/* Lowers the main program or a hull shader's patch program. If a hull shader has no control point phase, its main
+ * program is left without code. */
+static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, IrShader *lowered, bool is_patch_program) {
+    IrBuilder builder;
+    IrStage stage = shader->code.stage;
+    ir_begin(&builder, stage);
+    memset(walk, 0, sizeof *walk);
+    walk->lowering = (DxbcLowering){.builder = &builder,
+                                    .shader = shader,
+                                    .layout = &lowered->layout,
+                                    .outputs = ir_variables(&builder, 4 * DXBC_MAX_REGISTERS),
+                                    .arrays = walk->array_numbers};
+    walk->builder = &builder;
+    walk->first = shader->code.instructions.items;
+    walk->end = walk->first + shader->code.instructions.count;
+    bool has_code = stage != IR_HULL || is_patch_program;
+    if (stage != IR_HULL) lower_phase(walk, walk->first);
+    for (const DxbcInstruction *instruction = walk->first;
+         stage == IR_HULL && instruction < walk->end && !ir_failed(&builder); instruction++) {
+        if (!begins_phase_of(instruction, is_patch_program)) continue;
+        lower_phase(walk, instruction + 1);
+        has_code = true;
+    }
+    builder.flags = 0;
+    if (stage != IR_GEOMETRY) dxbc_send_outputs(&walk->lowering, 0);
+    if (has_code) return ir_finish(&builder, is_patch_program ? &lowered->patch_program : &lowered->program);
+    ir_abandon(&builder);
+    lowered->program.stage = stage;
+    return status_ok();
+}
+
+Status dxbc_lower(const DxbcShader *shader, IrShader *lowered) {
+    *lowered = (IrShader){0};
+    DxbcWalk *walk = memory_allocate(sizeof *walk);
+    if (!walk) return status_out_of_memory();
+    dxbc_lower_layout(shader, &lowered->layout);
+    Status status = lower_program(walk, shader, lowered, false);
+    if (status_is_ok(status) && shader->code.stage == IR_HULL) {
+        status = lower_program(walk, shader, lowered, true);
+        if (status_failed(status)) ir_free(&lowered->program);
+    }
+    memory_free(walk);
+    return status;
+}
