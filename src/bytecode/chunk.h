@@ -27,6 +27,7 @@ static inline const char *chunk_string(ChunkReader *reader, uint64_t offset) {
     enum { LONGEST = 4096 };
     uint32_t start = chunk_word(reader, offset);
     if (!chunk_holds(reader, start, 1, 1)) return "";
+
     const char *string = (const char *)reader->bytes + start;
     if (memchr(string, 0, MIN(reader->size - start, LONGEST))) return string;
     reader->failed = true;

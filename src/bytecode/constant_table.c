@@ -31,9 +31,11 @@ static const ShaderType *read_type(ConstantTableReader *reader, uint64_t at, uin
     uint64_t first = member_count ? chunk_word(chunk, at + 12) : 0;
     reader->types += 1 + member_count;
     if (depth == DEEPEST_TYPE || reader->types > 2 * MOST_TYPES) chunk->failed = true;
+
     ShaderType *type = new_items(reader, 0, sizeof *type);
     ShaderMember *members = new_items(reader, member_count, sizeof *members);
     if (chunk->failed) return NULL;
+
     *type = (ShaderType){.type_class = kinds & 0xffff,
                          .base = kinds >> 16,
                          .rows = shape & 0xffff,
@@ -41,6 +43,7 @@ static const ShaderType *read_type(ConstantTableReader *reader, uint64_t at, uin
                          .elements = elements > 1 ? elements : 0,
                          .member_count = member_count,
                          .members = members};
+
     for (uint32_t i = 0; i < member_count && !chunk->failed; i++, first += MEMBER) {
         members[i].name = chunk_string(chunk, first);
         members[i].type = read_type(reader, chunk_word(chunk, first + 4), depth + 1);
@@ -60,6 +63,7 @@ static void read_constant(ConstantTableReader *reader, uint64_t at, Constant *co
                            .type = read_type(reader, chunk_word(chunk, at + 12), 0)};
     if (constant->set >= CONSTANT_SETS) chunk->failed = true;
     if (!initial || !chunk_holds(chunk, initial, constant->count, constant->set == CONSTANT_BOOLS ? 4 : 16)) return;
+
     constant->initial = chunk->bytes + initial;
     constant->initial_size = chunk->size - initial;
 }
@@ -73,6 +77,7 @@ Status constant_table_read(const void *bytes, size_t size, Arena *arena, Constan
                              .count = chunk_word(chunk, 12),
                              .flags = chunk_word(chunk, 20),
                              .target = chunk_string(&lenient, 24)};
+
     uint32_t first = chunk_word(chunk, 16);
     if (chunk_word(chunk, 0) != HEADER) chunk->failed = true;
     if (table->count && chunk_holds(chunk, first, table->count, CONSTANT))
@@ -80,6 +85,7 @@ Status constant_table_read(const void *bytes, size_t size, Arena *arena, Constan
     for (uint32_t i = 0; i < table->count && !chunk->failed; i++)
         read_constant(&reader, first + i * CONSTANT, &table->constants[i]);
     if (!chunk->failed) return status_ok();
+
     *table = (ConstantTable){0};
     return reader.out_of_memory ? status_out_of_memory() : status_refused("the constant table is damaged");
 }
@@ -94,6 +100,7 @@ static uint32_t write_type(const ShaderType *type, Text *out) {
         uint32_t name = put_string(out, type->members[i].name), member_type = write_type(type->members[i].type, out);
         SET_WORDS(out, members + i * MEMBER, name - TAG, member_type - TAG);
     }
+
     uint32_t base = type->base == D3D_SVT_UINT     ? D3D_SVT_INT
                     : type->base == D3D_SVT_DOUBLE ? D3D_SVT_FLOAT
                                                    : type->base;
@@ -104,6 +111,7 @@ static uint32_t write_type(const ShaderType *type, Text *out) {
 void constant_table_write(const ConstantTable *table, Text *comment) {
     PUT_WORDS(comment, CONSTANT_TABLE_TAG);
     put_zeros(comment, (HEADER + table->count * CONSTANT) / 4);
+
     for (uint32_t i = 0; i < table->count; i++) {
         const Constant *constant = &table->constants[i];
         uint32_t name = put_string(comment, constant->name), type = write_type(constant->type, comment);
@@ -112,6 +120,7 @@ void constant_table_write(const ConstantTable *table, Text *comment) {
         SET_WORDS(comment, TAG + HEADER + i * CONSTANT, name - TAG, constant->set | (uint32_t)constant->first << 16,
                   constant->count | reserved << 16, type - TAG, initial - TAG);
     }
+
     uint32_t target = put_string(comment, table->target), creator = put_string(comment, table->creator);
     SET_WORDS(comment, TAG, HEADER, creator - TAG, table->version, table->count, table->count ? HEADER : 0,
               table->flags, target - TAG);
@@ -124,6 +133,7 @@ static void list_parameter(const char *name, const ShaderType *type, int indent,
             list_parameter(type->members[i].name, type->members[i].type, indent + 4, text);
         text_add(text, "//\n");
     }
+
     text_print(text, "//%*s", indent, "");
     shader_list_declarator(name, type, text);
     text_add(text, "\n");
@@ -139,6 +149,7 @@ static void list_registers(const ConstantTable *table, int width, Text *text) {
     text->failed |= !sorted;
     if (!sorted) return;
     qsort(sorted, table->count, sizeof *sorted, compare_registers);
+
     for (const Constant *constant = sorted; constant < sorted + table->count; constant++)
         text_print(text, "//   %-*s %c%-4u %4u\n", width, constant->name, constant_set_letter(constant->set),
                    constant->first, constant->count);
@@ -148,14 +159,17 @@ static void list_registers(const ConstantTable *table, int width, Text *text) {
 void constant_table_list(const ConstantTable *table, Text *text) {
     text_print(text, "//\n// Generated by %s\n", table->creator);
     if (!table->count) return;
+
     int width = 12;
     text_add(text, "//\n// Parameters:\n//\n");
+
     for (uint32_t i = 0; i < table->count; i++) {
         const Constant *constant = &table->constants[i];
         width = MAX(width, (int)strlen(constant->name));
         if (!i || strcmp(constant->name, constant[-1].name) != 0)
             list_parameter(constant->name, constant->type, 3, text);
     }
+
     text_print(text, "//\n//\n// Registers:\n//\n//   %-*s Reg   Size\n//   ", width, "Name");
     for (int i = 0; i < width; i++) text_add(text, "-");
     text_add(text, " ----- ----\n");

@@ -33,6 +33,7 @@ void shader_list_declarator(const char *name, const ShaderType *type, Text *text
                                         [D3D_SVT_SAMPLER3D] = "sampler3D",
                                         [D3D_SVT_SAMPLERCUBE] = "samplerCUBE"};
     const char *base = NAME_IN_LIST(names, (uint32_t)type->base);
+
     switch (type->type_class) {
     case D3D_SVC_SCALAR: text_add(text, base); break;
     case D3D_SVC_VECTOR: text_print(text, "%s%u", base, type->columns); break;

@@ -64,6 +64,7 @@ ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *argument
     VUint x = arguments[0], y = arguments[1], z = arguments[2];
     VFloat a = (VFloat)x, b = (VFloat)y, c = (VFloat)z;
     VInt i = (VInt)x, j = (VInt)y;
+
     switch (op) {
     case IR_NEG: return x ^ 0x80000000u;
     case IR_ABS: return (VUint)v_abs(a);
@@ -100,6 +101,7 @@ ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *argument
     case IR_FTOU: return ir_float_to_uint(a);
     case IR_ITOF: return (VUint)v_to_float(i);
     case IR_UTOF: return (VUint)(v_to_float((VInt)(x >> 16)) * 65536 + v_to_float((VInt)(x & 0xffff)));
+
     /* This rounds towards zero: where the nearest half is too large, the comparison's all ones subtract 1. */
     case IR_F32TOF16: return v_to_half(a) + (VUint)(v_abs(v_from_half(v_to_half(a))) > v_abs(a));
     case IR_F16TOF32: return (VUint)v_from_half(x);

@@ -18,10 +18,12 @@ static IrValue add_instruction(IrBuilder *builder, IrInstruction instruction) {
     IrValue value = (IrValue)program->code.count;
     if (value >= IR_MAX_INSTRUCTIONS) return ir_fail(builder, "the program has too many instructions");
     instruction.range = ir_find_range(program, &instruction);
+
     size_t size = instruction.argument_count * sizeof(IrValue);
     IrValue *arguments = size ? arena_allocate_raw(&program->arena, size, sizeof(IrValue)) : NULL;
     if (size && !arguments) return ir_out_of_memory(builder);
     instruction.arguments = size ? memcpy(arguments, instruction.arguments, size) : NULL;
+
     bool is_scoped = builder->depth && !ir_is_leaf(&instruction);
     if (!ARRAY_PUSH(builder->hidden, false) || (is_scoped && !ARRAY_PUSH(builder->scoped, value)) ||
         !ARRAY_PUSH(program->code, instruction))
@@ -84,6 +86,7 @@ static bool grow_expressions(IrBuilder *builder) {
     size_t old_capacity = builder->expression_capacity, capacity = MAX(old_capacity * 4, 512);
     IrValue *grown = memory_zeroed(capacity, sizeof *grown);
     if (!grown) return false;
+
     builder->expressions = grown;
     builder->expression_capacity = capacity;
     for (size_t i = 0; i < old_capacity; i++)
@@ -110,6 +113,7 @@ static bool fold_by_first_argument(IrBuilder *builder, const IrInstruction *inst
     *value = 0;
     if (!instruction->argument_count || !ir_is_constant(&builder->program, instruction->arguments[IR_OPERAND], &bits))
         return false;
+
     switch (instruction->op) {
     case IR_DISCARD:
     case IR_BREAK:
@@ -131,12 +135,14 @@ IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t 
     bool is_variadic = ir_ops[op].argument_count == IR_VARIADIC;
     if (is_variadic ? count > IR_MAX_ARGUMENTS : count != ir_ops[op].argument_count)
         return ir_fail(builder, "an instruction has the wrong number of arguments");
+
     IrValue copies[IR_MAX_ARGUMENTS], value;
     for (uint32_t i = 0; i < count; i++) {
         copies[i] = arguments[i];
         if (copies[i] >= builder->program.code.count || (!copies[i] && !is_variadic))
             return ir_fail(builder, "an instruction lacks an argument");
     }
+
     IrInstruction instruction = {
         .op = (uint8_t)op, .argument_count = (uint8_t)count, .location = builder->location, .arguments = copies};
     if (imm) instruction.imm = *imm;
@@ -147,6 +153,7 @@ IrValue ir_emit(IrBuilder *builder, IrOp op, const IrValue *arguments, uint32_t 
     } else if (fold_by_first_argument(builder, &instruction, &value)) {
         return value;
     }
+
     return ir_has_trait(&instruction, IR_REPEATABLE) ? reuse_or_add(builder, &instruction)
                                                      : add_instruction(builder, instruction);
 }
@@ -207,6 +214,7 @@ void ir_sample(IrBuilder *builder, const IrSample *sample, IrValue result[4]) {
     memcpy(&arguments[IR_SAMPLE_DDX], sample->ddx, sizeof sample->ddx);
     memcpy(&arguments[IR_SAMPLE_DDY], sample->ddy, sizeof sample->ddy);
     memcpy(&arguments[IR_SAMPLE_OFFSET], sample->offset, sizeof sample->offset);
+
     IrValue tuple = ir_emit(builder, IR_SAMPLE, arguments, IR_SAMPLE_ARGUMENTS,
                             IR_IMM(.sample = {.texture = sample->texture,
                                               .sampler = sample->sampler,

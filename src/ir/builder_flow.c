@@ -14,6 +14,7 @@ static void set_known(IrBuilder *builder, IrVariable variable, IrValue value) {
 IrVariable ir_variables(IrBuilder *builder, uint32_t count) {
     IrVariable first = builder->program.variable_count;
     if (count > IR_MAX_INSTRUCTIONS - first) return ir_fail(builder, "the program has too many variables");
+
     IrValue zero = ir_bits(builder, 0);
     if (ir_failed(builder) || !ARRAY_RESERVE(builder->known, first + count)) return ir_out_of_memory(builder);
     for (uint32_t i = 0; i < count; i++) builder->known.items[builder->known.count++] = zero;
@@ -35,6 +36,7 @@ IrValue ir_load(IrBuilder *builder, IrVariable variable) {
 
 void ir_store(IrBuilder *builder, IrVariable variable, IrValue value) {
     if (!is_usable(builder, variable)) return;
+
     /* A store of the value that the variable already holds is dropped, unless that is a constant. Back ends skip a
      * variable's initial 0 where they can, so a store of 0 may be needed even though the builder knows the value. */
     uint32_t bits;
@@ -71,6 +73,7 @@ static IrScope *leave_scope(IrBuilder *builder, IrOp opener, IrOp other_opener) 
         ir_fail(builder, "ifs and loops do not nest");
         return NULL;
     }
+
     while (builder->scoped.count && builder->scoped.items[builder->scoped.count - 1] > scope->start)
         builder->hidden.items[builder->scoped.items[--builder->scoped.count]] = true;
     return scope;

@@ -53,6 +53,7 @@ static void enter_bracket(Liveness *liveness, IrValue end) {
     bracket->middle = 0;
     bracket->is_needed = liveness->is_needed[end];
     copy_set(liveness, set_at(liveness, &bracket->after), liveness->live);
+
     if (ir_at(liveness->program, end)->op == IR_END_LOOP)
         copy_set(liveness, liveness->live, set_at(liveness, &liveness->loop_starts[end]));
     else
@@ -70,6 +71,7 @@ static bool leave_bracket(Liveness *liveness, IrOp opener) {
         /* If the loop is removed, whatever is live after it is live before it. */
         if (!bracket->is_needed) join_set(liveness, liveness->live, bracket->after);
     }
+
     liveness->is_needed[bracket->end] = bracket->is_needed;
     if (bracket->middle && bracket->is_needed) liveness->is_needed[bracket->middle] = true;
     return bracket->is_needed;
@@ -90,6 +92,7 @@ static bool visit(Liveness *liveness, IrValue value) {
     uint32_t variable = instruction->imm.variable, array = instruction->imm.array.id;
     uint64_t bit = (uint64_t)1 << variable % 64;
     bool is_needed = liveness->is_needed[value];
+
     switch (instruction->op) {
     case IR_END_IF:
     case IR_END_LOOP: enter_bracket(liveness, value); return false;
@@ -136,10 +139,12 @@ static bool mark_needed(Liveness *liveness) {
     jmp_buf escape;
     liveness->arena.escape = &escape;
     if (setjmp(escape)) return false;
+
     const IrProgram *program = liveness->program;
     liveness->is_needed = ARENA_NEW(&liveness->arena, bool, program->code.count);
     liveness->array_is_read = ARENA_NEW(&liveness->arena, bool, program->array_lengths.count);
     liveness->loop_starts = ARENA_NEW(&liveness->arena, uint64_t *, program->code.count);
+
     do {
         liveness->has_changed = false;
         walk_backwards(liveness);

@@ -38,6 +38,7 @@ static double fused_multiply_add(double a, double b, double c) {
     ExactSum upper = exact_sum(c, product);
     ExactSum lower = exact_sum(upper.rest, ((a1 * b1 - product) + a1 * b0 + a0 * b1) + a0 * b0);
     if (!isfinite(lower.nearest) || lower.nearest == 0) return upper.nearest;
+
     /* Rounding the low part to an odd mantissa keeps the last addition from rounding a second time. */
     uint64_t odd = bits_of(lower.nearest);
     if (lower.rest != 0 && !(odd & 1)) odd += (lower.rest > 0) == (lower.nearest > 0) ? 1 : UINT64_MAX;
@@ -63,6 +64,7 @@ uint64_t ir_evaluate_double(IrDoubleOp op, const uint32_t words[IR_DOUBLE_ARGUME
         double a, b, c;
     } x;
     memcpy(&x, words, sizeof x);
+
     switch (op) {
     case IR_DOUBLE_COPY: return (uint64_t)words[1] << 32 | words[0];
     case IR_DOUBLE_EQ: return x.a == x.b ? UINT32_MAX : 0;
@@ -96,6 +98,7 @@ IrDouble ir_double(IrBuilder *builder, IrDoubleOp op, const IrDouble *operands, 
         arguments[i] = i % 2 ? operands[i / 2].high : operands[i / 2].low;
         is_constant &= ir_is_constant(&builder->program, arguments[i], &words[i]);
     }
+
     if (is_constant) {
         uint32_t mode = cpu_enter_double_mode();
         /* It is volatile so that the C compiler cannot move the computation out of the double mode. */
@@ -103,6 +106,7 @@ IrDouble ir_double(IrBuilder *builder, IrDoubleOp op, const IrDouble *operands, 
         cpu_restore_float_mode(mode);
         return constant_of(builder, bits);
     }
+
     IrValue tuple = ir_emit(builder, IR_DOUBLE, arguments, word_count, IR_IMM(.double_op = op)),
             low = ir_extract(builder, tuple, 0);
     return (IrDouble){low, ir_double_gives_word(op) ? 0 : ir_extract(builder, tuple, 1)};

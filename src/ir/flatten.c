@@ -33,6 +33,7 @@ static bool is_worth_flattening(const IrProgram *program, const IrFlattening *fl
     if (flattening->can_branch && !flattening->can_branch(flattening->context, program, condition)) return true;
     if (branch->imm.hint != IR_NO_HINT) return branch->imm.hint == IR_PREFER_FLATTEN;
     if (contents->needs_neighbours && varies[condition]) return true;
+
     return !contents->has_tuples && contents->cost <= (contents->jumps ? 0 : flattening->cheap) &&
            (flattening->cheap || !contents->stores);
 }
@@ -85,6 +86,7 @@ static void mark_brackets(IrProgram *program, const bool *is_chosen) {
             open++;
             *open = open[-1] || is_chosen[value];
         }
+
         if (*open && (op == IR_IF || op == IR_ELSE || op == IR_END_IF)) {
             instruction->op = IR_NOP;
             instruction->imm.mark = op;
@@ -147,6 +149,7 @@ static void store(Flattener *flattener, IrVariable variable, IrValue value) {
 /* condition ? a : b. A series of early returns leaves selects on the same condition in a and b, which this removes. */
 static IrValue select_between(IrBuilder *builder, IrValue condition, IrValue a, IrValue b) {
     if (ir_failed(builder)) return 0;
+
     const IrInstruction *test = ir_at(&builder->program, condition), *first = ir_at(&builder->program, a),
                         *second = ir_at(&builder->program, b);
     if (test->op == IR_NOT) return select_between(builder, ir_operand(test), b, a);
@@ -160,6 +163,7 @@ static void end_branch(Flattener *flattener) {
     FlatBranch branch = flattener->branches[flattener->depth--];
     size_t end = flattener->deferred.count;
     flattener->deferred.count = branch.first_deferred;
+
     for (size_t i = branch.first_deferred; i < end; i++) {
         /* The store below may add an entry for the enclosing branch. That overwrites only entries already visited. */
         DeferredStore deferred = flattener->deferred.items[i];
@@ -220,6 +224,7 @@ bool ir_flatten(IrProgram *program, const IrFlattening *flattening) {
     if (any) mark_brackets(program, flags);
     memory_free(flags);
     if (!any) return true;
+
     Flattener flattener = {.entries = memory_zeroed(program->variable_count + 1, sizeof(size_t))};
     bool succeeded = flattener.entries && ir_rebuild(program, &flattener.builder, flatten_instruction, &flattener) &&
                      ir_optimize(program);

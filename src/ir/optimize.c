@@ -60,6 +60,7 @@ static size_t count_instructions(const IrProgram *program) {
 
 bool ir_optimize(IrProgram *program) {
     if (!ir_remove_dead_code(program)) return false;
+
     size_t before = SIZE_MAX, after = count_instructions(program);
     for (uint32_t round = 0; round < MOST_ROUNDS && after < before; round++) {
         IrBuilder builder;

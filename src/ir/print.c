@@ -20,10 +20,12 @@ static void print_instruction(const IrProgram *program, IrValue value, Text *tex
     text_add(text, ir_ops[instruction->op].name);
     if (instruction->flags & IR_ZERO_WINS) text_add(text, ".zero");
     if (instruction->flags & IR_PRECISE) text_add(text, ".precise");
+
     uint32_t count = IR_IMMEDIATES;
     while (count && !instruction->imm.words[count - 1]) count--;
     for (uint32_t i = 0; i < count; i++)
         text_print(text, "%s%u%s", i ? "," : "[", instruction->imm.words[i], i + 1 < count ? "" : "]");
+
     count = instruction->argument_count;
     while (count && !instruction->arguments[count - 1]) count--;
     for (uint32_t i = 0; i < count; i++) print_argument(program, instruction->arguments[i], text);

@@ -30,9 +30,11 @@ uint8_t ir_find_range(const IrProgram *program, const IrInstruction *instruction
         if (i < COUNT_OF(ranges)) ranges[i] = range;
         all &= range;
     }
+
     uint8_t either = ranges[IR_LEFT] | ranges[IR_RIGHT], finite = all & IR_FINITE;
     uint8_t of_sum = finite ? all & ~IR_AT_MOST_ONE : 0;
     uint32_t bits;
+
     switch (instruction->op) {
     case IR_CONSTANT: return range_of_constant(float_of_bits(instruction->imm.bits));
     case IR_SAT: return IR_UNIT;

@@ -33,6 +33,7 @@ static IrValue fold(IrBuilder *builder, const IrInstruction *instruction) {
         if (!ir_is_constant(&builder->program, instruction->arguments[i], &bits[i])) return 0;
     uint32_t mode = cpu_enter_float_mode(), result = ir_evaluate(instruction->op, instruction->flags, bits);
     cpu_restore_float_mode(mode);
+
     /* x86 sets the sign of a NaN that it makes and ARM does not, so the folder always clears it. */
     bool is_new_nan = result == 0xffc00000u && instruction->op >= IR_ADD && instruction->op <= IR_ROUND;
     return ir_bits(builder, is_new_nan ? 0x7fc00000u : result);
@@ -53,6 +54,7 @@ static IrValue simplify_dot(IrBuilder *builder, const IrInstruction *dot) {
         b[kept] = dot->arguments[2 * i + 1];
         kept += !product_is_zero(builder, a[kept], b[kept]);
     }
+
     if (kept == terms) return 0;
     return kept ? ir_dot(builder, a, b, kept) : ir_bits(builder, 0);
 }
@@ -61,6 +63,7 @@ static IrValue simplify_sum_or_product(IrBuilder *builder, IrOp op, IrValue a, I
     IrValue negated_a = argument_if(builder, a, IR_NEG, IR_OPERAND),
             negated_b = argument_if(builder, b, IR_NEG, IR_OPERAND);
     uint32_t bits;
+
     switch (op) {
     case IR_ADD:
         if (is_zero(builder, b)) return a;
@@ -108,6 +111,7 @@ static IrValue simplify_min_or_max(IrBuilder *builder, IrOp op, IrValue a, IrVal
         if (has_range(builder, a, IR_NOT_NEGATIVE)) return a;
         return has_range(builder, a, IR_AT_MOST_ONE) ? IR(builder, SAT, a) : 0;
     }
+
     if (!is_bits(builder, b, ONE)) return 0;
     if (has_range(builder, a, IR_AT_MOST_ONE)) return a;
     return saturate_without_max(builder, a);
@@ -164,6 +168,7 @@ static IrValue apply_identities(IrBuilder *builder, const IrInstruction *instruc
     IrValue b = instruction->argument_count > 1 ? instruction->arguments[1] : 0;
     IrValue c = instruction->argument_count > 2 ? instruction->arguments[2] : 0;
     IrValue negated;
+
     switch (op) {
     case IR_NEG: return argument_if(builder, a, IR_NEG, IR_OPERAND);
     case IR_ABS:
@@ -201,6 +206,7 @@ static bool needs_zero_rule(const IrProgram *program, const IrInstruction *instr
         return ir_product_can_be_special(program, arguments[IR_LERP_FROM], arguments[IR_LERP_FACTOR]) ||
                ir_product_can_be_special(program, arguments[IR_LERP_TO], arguments[IR_LERP_FACTOR]);
     if (op != IR_MUL && op != IR_MAD && op != IR_DOT2 && op != IR_DOT3 && op != IR_DOT4) return false;
+
     for (uint32_t i = 0; i + 1 < instruction->argument_count; i += 2)
         if (ir_product_can_be_special(program, arguments[i], arguments[i + 1])) return true;
     return false;
@@ -209,6 +215,7 @@ static bool needs_zero_rule(const IrProgram *program, const IrInstruction *instr
 IrValue ir_simplify(IrBuilder *builder, IrInstruction *instruction) {
     IrValue simpler = fold(builder, instruction), *arguments = instruction->arguments;
     if (simpler) return simpler;
+
     if (ir_has_trait(instruction, IR_COMMUTATIVE)) {
         /* With one canonical order, a + b and b + a are the same expression, and the identities need to look for a
          * constant only on the right. */
@@ -220,6 +227,7 @@ IrValue ir_simplify(IrBuilder *builder, IrInstruction *instruction) {
             arguments[IR_RIGHT] = first;
         }
     }
+
     if (!needs_zero_rule(&builder->program, instruction)) instruction->flags &= (uint8_t)~IR_ZERO_WINS;
     bool touches_floats = instruction->op < IR_SELECT;
     return (instruction->flags & IR_PRECISE) && touches_floats ? 0 : apply_identities(builder, instruction);

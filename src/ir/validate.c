@@ -14,6 +14,7 @@ static const char *check_arguments(const IrValidator *validator, IrValue value) 
     uint32_t wanted = ir_ops[instruction->op].argument_count;
     if (wanted == IR_VARIADIC ? instruction->argument_count > IR_MAX_ARGUMENTS : instruction->argument_count != wanted)
         return "an instruction has the wrong number of arguments";
+
     for (uint32_t i = 0; i < instruction->argument_count; i++) {
         IrValue argument = instruction->arguments[i];
         if (!argument && wanted == IR_VARIADIC) continue;
@@ -49,6 +50,7 @@ static const char *check_nesting(IrValidator *validator, IrValue value) {
     IrOp opener = ir_at(validator->program, innermost)->op;
     validator->owners[value] = innermost;
     if ((op == IR_BREAK || op == IR_CONTINUE) && !validator->loops) return "a jump stands outside any loop";
+
     if (op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP) {
         bool matches =
             op == IR_END_LOOP ? opener == IR_LOOP : opener == IR_IF || (op == IR_END_IF && opener == IR_ELSE);
@@ -57,6 +59,7 @@ static const char *check_nesting(IrValidator *validator, IrValue value) {
         validator->depth--;
         validator->loops -= op == IR_END_LOOP;
     }
+
     if (op == IR_IF || op == IR_ELSE || op == IR_LOOP) {
         if (validator->depth == IR_MAX_NESTING) return "ifs and loops are nested too deeply";
         validator->open[++validator->depth] = value;

@@ -43,10 +43,12 @@ static void write_shader(IrStage stage, DxbcInstruction *instructions, size_t co
     Text code = {0}, outputs = {0};
     DxbcElement element = {.semantic = "OUT", .type = D3D_REGISTER_COMPONENT_UINT32, .mask = 1};
     dxbc_write_code(&(DxbcCode){.stage = stage, .major = 5, .instructions = {instructions, count, count}}, &code);
+
     uint32_t tag = dxbc_write_signature(&(DxbcSignature){&element, 1}, DXBC_OUTPUTS, false, &outputs);
     DxbcContainer container = {{{tag, (uint32_t)outputs.length, (uint8_t *)outputs.characters},
                                 {DXBC_TAG('S', 'H', 'E', 'X'), (uint32_t)code.length, (uint8_t *)code.characters}},
                                2};
+
     text_free(&bytes);
     dxbc_write_container(&container, &bytes);
     text_free(&code);
@@ -119,6 +121,7 @@ TEST(a_hull_shaders_phases_become_one_program) {
     const DxbcOperand instance = {.type = DXBC_FORK_INSTANCE, .components = 4, .selection = DXBC_BY_ONE};
     const DxbcOperand by_instance = {
         .type = DXBC_OUTPUT, .components = 4, .mask = 1, .index_count = 1, .relative = {&instance}};
+
     write_shader(IR_HULL,
                  CODE(OP(HS_DECLS), {.opcode = DXBC_DCL_TESSELLATOR_DOMAIN, .control = 1},
                       {.opcode = DXBC_DCL_TESSELLATOR_PARTITIONING, .control = 1},
@@ -131,11 +134,13 @@ TEST(a_hull_shaders_phases_become_one_program) {
     assert_null(dxbc_lower(&shader, &lowered).message);
     assert_int_equal(lowered.program.code.count, 0);
     uint32_t constants[3] = {0};
+
     for (IrValue value = 1; value < lowered.patch_program.code.count; value++) {
         const IrInstruction *output = ir_at(&lowered.patch_program, value);
         if (output->op == IR_OUTPUT)
             constants[output->imm.io.slot] = ir_at(&lowered.patch_program, ir_stored_value(output))->imm.bits;
     }
+
     assert_memory_equal(constants, ((const uint32_t[]){3, 4, 12}), sizeof constants);
     ir_free(&lowered.patch_program);
     dxbc_free(&shader);
@@ -143,15 +148,14 @@ TEST(a_hull_shaders_phases_become_one_program) {
 
 TEST(validation_names_the_fault) {
     assert_refused("not declared", CODE(START, DO(MOV, R(2), L(0))));
-    assert_refused("not declared", CODE(START, DO(LD, R(0), L(0), X(RESOURCE, 0))));
+    assert_refused("not declared", CODE(START, DO(LD, R(0), L(0), X(SRV, 0))));
     assert_refused("wrong kind of register", CODE(START, DO(MOV, R(0), OUT)));
     assert_refused("does not nest", CODE(START, OP(LOOP), OP(ENDIF)));
     assert_refused("does not nest", CODE(START, OP(BREAK)));
     assert_refused("never closed", CODE(START, OP(LOOP)));
     assert_refused("not for this stage", CODE(START, IF_SET(DISCARD, R(0))));
     assert_refused("does not exist", CODE(START, DO(CALL, LABEL(1))));
-    assert_refused("does not suit",
-                   CODE(DO(DCL_RESOURCE_RAW, X(RESOURCE, 0)), START, DO(LD, R(0), L(0), X(RESOURCE, 0))));
+    assert_refused("does not suit", CODE(DO(DCL_RESOURCE_RAW, X(SRV, 0)), START, DO(LD, R(0), L(0), X(SRV, 0))));
     assert_refused("cut short", CODE(START, DO(ADD, R(0), R(0))));
     assert_refused("msad", CODE(START, DO(MSAD, R(0), R(0), R(0), R(0))));
 }
@@ -168,6 +172,7 @@ TEST(the_listing_has_the_usual_form) {
                                   .index_count = 2,
                                   .index = {1, 4},
                                   .relative = {NULL, &index}};
+
     write_shader(IR_PIXEL, CODE(IF_SET(IF, L(-1)), WITH(ADD, DXBC_SATURATE, R(0), constant, L(0x3fc00000)), OP(ENDIF)));
     assert_null(dxbc_list(bytes.characters, bytes.length, 0, &text).message);
     assert_non_null(strstr(

@@ -66,6 +66,7 @@ static void listings_survive_the_round_trip(void **state) {
         ("    ps_3_0\n    dcl vPos.xy\n    dcl vFace\n    dcl_color1_pp_centroid v0\n    texkill v0\n"
          "\n// approximately 1 instruction slot used\n"),
     };
+
     for (size_t i = 0; i < COUNT_OF(listings); i++) {
         Text bytes = tokens_of(listings[i]), text = {0};
         Sm1Shader shader;
@@ -102,6 +103,7 @@ static void the_assembler_names_the_place_and_the_cause(void **state) {
         {"vs_1_1 mov r0, c[a0.y]", "only a0.x"},
         {"vs_1_1 dcl_color16 v0", "invalid instruction modifier '_color16'"},
     };
+
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Sm1Shader shader;
         Text error = {0};
@@ -150,6 +152,7 @@ static void growth_through_calls_and_nesting_is_limited(void **state) {
     text_add(&doubling, "vs_3_0 ");
     for (int label = 0; label < 40; label++)
         text_print(&doubling, "call l%d call l%d ret label l%d ", label, label, label);
+
     text_add(&doubling, "ret");
     assert_invalid(text_string(&doubling), "too long");
     text_add(&deep, "vs_3_0 ");
@@ -174,6 +177,7 @@ static void the_reader_refuses_broken_tokens(void **state) {
         {{0xfffe0200, 0x03000001, 0x800f0000, 0xa0e40000, 0xffff}, 5, "length does not match"},
         {{0xfffe0200, 0x02000001, 0x80000000, 0xa0e40000, 0xffff}, 5, "mask is empty"},
     };
+
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Sm1Shader shader;
         Text error = {0};
@@ -189,6 +193,7 @@ static void comments_are_found_by_their_tag(void **state) {
     static const uint32_t tokens[] = {0xffff0101, 0x0001fffe, 7,          0x51, 0xa00f0000, 0x0002fffe, 9,
                                       1,          0,          0x0003fffe, 9,    5,          6,          0xffff};
     size_t size = 0;
+
     assert_ptr_equal(sm1_find_comment(tokens, COUNT_OF(tokens), 9, &size), &tokens[11]);
     assert_int_equal(size, 8);
     assert_null(sm1_find_comment(tokens, COUNT_OF(tokens), 8, &size));

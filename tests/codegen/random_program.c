@@ -43,6 +43,7 @@ static Vector leaf(Writer *writer, uint32_t count) {
     uint32_t kind = below(writer, 16), which = below(writer, 60), shuffle = below(writer, 4);
     IrValue index = kind == 14 || kind == 15 ? some_index(writer) : 0;
     Vector vector;
+
     for (uint32_t i = 0, first = below(writer, 4); i < 4; i++) {
         uint32_t lane = shuffle == 0 ? below(writer, 4) : shuffle == 1 ? first : i;
         vector.lanes[i] =
@@ -69,9 +70,11 @@ static IrValue condition(Writer *writer, uint32_t depth) {
     if (kind == 0)
         return ir_emit(builder, is_modern(writer) ? IR_INE : IR_NE,
                        (const IrValue[]){ir_uniform(builder, GLOBALS, SWITCH_AT), ir_bits(builder, 0)}, 2, NULL);
+
     IrValue a = kind < 8 ? expression(writer, 1, 1).lanes[0] : condition(writer, depth - 1);
     if (kind < 8) return comparison(writer, a, leaf(writer, 1).lanes[0], kind);
     if (kind == 8) return IR(builder, NOT, a);
+
     return ir_emit(builder,
                    kind == 9    ? IR_AND
                    : kind == 10 ? IR_OR
@@ -83,6 +86,7 @@ static Vector transformed(Writer *writer, Vector vector, uint32_t count) {
     uint32_t terms = 2 + below(writer, 3), by_rows = below(writer, 2);
     Vector result = vector;
     if (!below(writer, 3)) vector.lanes[terms - 1] = ir_float(&writer->builder, 1);
+
     for (uint32_t i = 0; i < count; i++) {
         IrValue column[4];
         for (uint32_t j = 0; j < terms; j++)
@@ -95,6 +99,7 @@ static Vector transformed(Writer *writer, Vector vector, uint32_t count) {
 static Vector sampled(Writer *writer, Vector where) {
     bool is_pixel = writer->profile->stage == IR_PIXEL;
     if (!is_pixel && is_limited(writer)) return where;
+
     IrSample sample = {.texture = is_modern(writer) ? TEXTURE : SAMPLER,
                        .sampler = SAMPLER,
                        .coordinate = {where.lanes[0], where.lanes[1]}};
@@ -125,6 +130,7 @@ static IrValue operate(Writer *writer, uint32_t kind, uint32_t variant, const Ir
                                        IR_LOG2,  IR_SQRT, IR_SIN,   IR_COS,  IR_ROUND};
     IrBuilder *builder = &writer->builder;
     IrValue a = arguments[0];
+
     /* With a constant weight a lerp may be folded, which changes its rounding. */
     if (kind < COUNT_OF(ops) && ops[kind] == IR_LERP)
         return IR(builder, LERP, a, arguments[1], IR(builder, ADD, arguments[2], ir_input(builder, 2, 0)));
@@ -133,6 +139,7 @@ static IrValue operate(Writer *writer, uint32_t kind, uint32_t variant, const Ir
         return IR(builder, SELECT, variant % 2 ? shared_condition : comparison(writer, a, arguments[2], variant / 2), a,
                   arguments[1]);
     if (kind == 15 && is_modern(writer)) return through_integers(writer, a, arguments[1], variant);
+
     IrOp op = rare_ops[variant % (is_modern(writer) && !is_limited(writer) ? COUNT_OF(rare_ops) : 7)];
     if (op >= IR_RCP && op <= IR_LOG2) a = IR(builder, ADD, IR(builder, ABS, a), ir_float(builder, 0.5f));
     return ir_emit(builder, op, &a, 1, NULL);
@@ -140,16 +147,19 @@ static IrValue operate(Writer *writer, uint32_t kind, uint32_t variant, const Ir
 
 static Vector expression(Writer *writer, uint32_t count, uint32_t depth) {
     if (!depth || !below(writer, 6)) return leaf(writer, count);
+
     IrBuilder *builder = &writer->builder;
     uint32_t kind = below(writer, 22), variant = below(writer, 264);
     Vector a = expression(writer, kind > 16 ? 4 : count, depth - 1),
            b = expression(writer, kind > 16 ? 4 : count, depth - 1), c = leaf(writer, count), result = a;
     IrValue shared = kind == 14 ? condition(writer, 0) : 0;
+
     builder->location++;
     if (kind == 17) result = transformed(writer, a, count);
     if (kind == 18) result = sampled(writer, a);
     if (kind == 19) shared = ir_dot(builder, a.lanes, b.lanes, 2 + variant % 3);
     if (kind == 20) shared = IR(builder, RSQ, ir_dot(builder, a.lanes, a.lanes, 3));
+
     for (uint32_t i = 0; i < count; i++) {
         if (kind <= 16)
             result.lanes[i] =
@@ -158,6 +168,7 @@ static Vector expression(Writer *writer, uint32_t count, uint32_t depth) {
         if (kind == 20) result.lanes[i] = IR(builder, MUL, a.lanes[i], shared);
         if (kind == 21 && variant >> i & 1) result.lanes[i] = b.lanes[3 - i];
     }
+
     writer->pool[writer->pool_count < POOL ? writer->pool_count++ : below(writer, POOL)] = result;
     return result;
 }
@@ -183,6 +194,7 @@ static void loop(Writer *writer) {
     IrValue limit = below(writer, 2) || !has_count_registers ? ir_float(builder, (float)below(writer, 4))
                     : is_modern(writer)                      ? IR(builder, ITOF, count)
                                                              : count;
+
     ir_store(builder, counter, ir_float(builder, 0));
     ir_loop(builder);
     IR(builder, BREAK, IR(builder, NOT, IR(builder, LT, ir_load(builder, counter), limit)));
@@ -200,6 +212,7 @@ static void use_view(Writer *writer) {
     IrOp op = (const IrOp[]){IR_MEMORY_LOAD, IR_MEMORY_STORE, IR_ATOMIC}[below(writer, 3)];
     memcpy(&arguments[IR_MEMORY_VALUE], value.lanes,
            sizeof(IrValue) * (op == IR_MEMORY_STORE ? 1 + below(writer, 4) : op == IR_ATOMIC));
+
     IrValue result = ir_emit(builder, op, arguments, IR_MEMORY_ARGUMENTS,
                              IR_IMM(.resource = {.id = VIEW, .space = IR_UAV, .dimension = IR_STRUCTURED_BUFFER}));
     if (op != IR_MEMORY_STORE)
@@ -212,6 +225,7 @@ static void assign(Writer *writer, bool to_array) {
     Vector value = expression(writer, count, 1 + below(writer, 2));
     IrValue index = to_array ? some_index(writer) : 0;
     writer->builder.location++;
+
     for (uint32_t i = 0; i < count; i++) {
         if (to_array) ir_array_store(&writer->builder, 0, index, first + i, value.lanes[i]);
         if (!to_array) ir_store(&writer->builder, writer->variables + 4 * variable + first + i, value.lanes[i]);
@@ -274,12 +288,14 @@ static void describe(const Profile *profile, Shader *shader) {
                                           .stride = 16}};
 #define ELEMENT(name, index, size) \
     {.semantic = name, .semantic_index = index, .type = D3D_REGISTER_COMPONENT_FLOAT32, .components = size}
+
     static const ShaderElement inputs[] = {ELEMENT("TEXCOORD", 0, 4), ELEMENT("TEXCOORD", 1, 3),
                                            ELEMENT("TEXCOORD", 2, 2)};
     static const ShaderElement vertex[] = {ELEMENT("SV_Position", 0, 4), ELEMENT("TEXCOORD", 0, 2),
                                            ELEMENT("TEXCOORD", 1, 3), ELEMENT("TEXCOORD", 2, 1)};
     static const ShaderElement pixel[] = {ELEMENT("SV_Target", 0, 4), ELEMENT("SV_Target", 1, 4)};
     static uint32_t table[4 * (ARRAY_LENGTH + 2)];
+
     for (uint32_t i = 0; i < COUNT_OF(table); i++) table[i] = bits_of_float((float)(i * 7 % 11) / 4);
     *shader = (Shader){.profile = profile,
                        .inputs = {inputs, COUNT_OF(inputs)},
@@ -303,6 +319,7 @@ void random_shader(const Profile *profile, uint32_t seed, uint32_t statements, S
     for (uint32_t i = 0; i < 4 * (VARIABLES - 1); i++)
         ir_store(builder, writer.variables + i, i < 8 ? ir_input(builder, 0, i % 4) : ir_uniform(builder, GLOBALS, i));
     block(&writer, statements);
+
     for (uint32_t i = 0; i < shader->outputs.count; i++) {
         Vector value = expression(&writer, 4, 1);
         builder->location++;

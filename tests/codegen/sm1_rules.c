@@ -32,11 +32,13 @@ static const char *check_source(const Profile *profile, const Sm1Instruction *in
             (other->reg.index != source->reg.index || other->reg.relative != source->reg.relative ||
              other->reg.address_swizzle != source->reg.address_swizzle))
             return "two registers are read through one port";
+
     if (positions_read(instruction, index) == 1 && reads_scalars(instruction->opcode) && !is_replicated(swizzle))
         return "a scalar is not replicated";
     if (!(profile->features & PROFILE_ANY_SWIZZLE) && !is_replicated(swizzle) && swizzle != SM1_NO_SWIZZLE &&
         swizzle != SM1_SWIZZLE(1, 2, 0, 3) && swizzle != SM1_SWIZZLE(2, 0, 1, 3) && swizzle != SM1_SWIZZLE(3, 2, 1, 0))
         return "the profile has no such swizzle";
+
     bool is_old_pixel = profile->stage == IR_PIXEL && profile->major < 3;
     if (is_old_pixel && (instruction->opcode == D3DSIO_TEX || instruction->destination.reg.type == D3DSPR_COLOROUT) &&
         (swizzle != SM1_NO_SWIZZLE || source->modifier))
@@ -45,6 +47,7 @@ static const char *check_source(const Profile *profile, const Sm1Instruction *in
     if (IS_ANY(instruction->opcode, D3DSIO_LRP, D3DSIO_POW, D3DSIO_NRM, D3DSIO_SINCOS) &&
         source->reg.index == instruction->destination.reg.index)
         return "a macro's result overwrites its source";
+
     FOR_EACH_BIT (position, positions_read(instruction, index))
         if (!(written[source->reg.index] >> (swizzle >> 2 * position & 3) & 1))
             return "a temporary is read before it is written";
@@ -64,6 +67,7 @@ static const char *check_result(const Profile *profile, const Sm1Instruction *in
         (instruction->opcode != D3DSIO_MOV || result->mask != 0xf))
         return "an output is not written whole by a move";
     if (is_temporary && result->reg.index >= profile->temporaries) return "there are too many temporaries";
+
     if (is_temporary) written[result->reg.index] |= result->mask;
     return NULL;
 }
@@ -73,6 +77,7 @@ const char *sm1_broken_rule(const Profile *profile, const void *bytes, size_t si
     Text error = {0};
     uint8_t written[32] = {0};
     const char *rule = status_is_ok(sm1_read(bytes, size / 4, &shader, &error)) ? NULL : "the tokens do not decode";
+
     for (size_t i = 0; i < shader.code.count && !rule; i++) {
         const Sm1Instruction *instruction = &shader.code.items[i];
         const Sm1Op *op = sm1_op(shader.profile, instruction->opcode);
@@ -81,6 +86,7 @@ const char *sm1_broken_rule(const Profile *profile, const void *bytes, size_t si
             rule = check_source(profile, instruction, j, written);
         if (!rule && op->traits & SM1_HAS_DESTINATION) rule = check_result(profile, instruction, written);
     }
+
     sm1_free(&shader);
     text_free(&error);
     return rule;

@@ -39,33 +39,40 @@ static uint32_t check_program(const Profile *profile, uint32_t seed) {
     ShaderError error;
     Text bytecode = {0};
     RunResult expected[WORLDS], actual;
+
     random_shader(profile, seed, 1 + seed % (profile->major < 3 || profile->companion ? 6 : 16), &shader);
     assert_null(ir_validate(&shader.program).message);
     for (uint32_t i = 0; i < WORLDS; i++) run_shader(&shader, seed + i, &expected[i]);
     shader.flags = seed % 5 ? 0 : D3DCOMPILE_SKIP_OPTIMIZATION;
+
     bool compiled = shader_generate(&shader, &bytecode, &error);
     if (!compiled && !((profile->major < 4 || profile->companion) && is_a_limit(&error)))
         report(&shader, &bytecode, seed, error.message);
     const char *fault =
         compiled && profile->major < 4 ? sm1_broken_rule(profile, bytecode.characters, bytecode.length) : NULL;
     uint32_t compared = 0;
+
     for (uint32_t i = 0; i < WORLDS && compiled && !fault; i++) {
         if (expected[i].is_wild) continue;
+
         /* Making a companion uses the program up. */
         if (profile->companion)
             fault = run_companion(bytecode.characters, bytecode.length, seed + i, &actual);
         else
             run_shader(&shader, seed + i, &actual);
+
         if (!fault)
             fault = run_results_match(&expected[i], &actual, 0)
                         ? run_bytecode(bytecode.characters, bytecode.length, seed + i, &actual)
                         : "the optimised IR or the companion differs";
         if (!fault && !run_results_match(&expected[i], &actual, 0)) fault = "the bytecode differs";
+
         for (uint32_t j = 0; j < expected[i].output_count && fault; j++)
             print_message("%u: expected %g, got %g\n", j, (double)float_of_bits(expected[i].outputs[j].bits),
                           (double)float_of_bits(actual.outputs[j].bits));
         compared++;
     }
+
     if (fault) report(&shader, &bytecode, seed, fault);
     text_free(&bytecode);
     ir_free(&shader.program);

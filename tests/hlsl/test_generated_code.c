@@ -1,6 +1,6 @@
 /* Checks the instructions that common HLSL constructs compile to, and how each profile's limits are met. */
 #include "compile.h"
-#include "bytecode/chunk.h"
+#include "bytecode/dxbc/container.h"
 #include "bytecode/sm1/sm1.h"
 #include <math.h>
 #include <stdio.h>

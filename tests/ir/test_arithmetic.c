@@ -48,11 +48,13 @@ static void special_values_follow_the_specification(void **state) {
         {IR_ROUND, -3.5f, 0, -4},   {IR_FLOOR, -0.25f, 0, -1},   {IR_FRACT, -1e-9f, 0, 0x1.fffffep-1f},
     };
     (void)state;
+
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         float result = float_of_bits(evaluate_bits(cases[i].op, 0, cases[i].a, cases[i].b));
         if (isnan(cases[i].result) ? !isnan(result) : result != cases[i].result)
             fail_msg("%s %g %g is %g", ir_ops[cases[i].op].name, cases[i].a, cases[i].b, result);
     }
+
     assert_int_equal(evaluate_bits(IR_MUL, IR_ZERO_WINS, 0, INFINITY), 0);
     assert_int_equal(evaluate_bits(IR_FTOI, 0, 3e9f, 0), INT32_MAX);
     assert_int_equal(evaluate_bits(IR_FTOI, 0, NAN, 0), 0);

@@ -23,6 +23,7 @@ static void assert_becomes(const char *wanted) {
     ir_print(&program, &text);
     for (const char *next = text_string(&text); *next; next += *next == '%' ? 1 + strspn(next + 1, "0123456789") : 1)
         text_add_bytes(&plain, next, 1);
+
     assert_string_equal(text_string(&plain), wanted);
     text_free(&text);
     text_free(&plain);
@@ -64,6 +65,7 @@ static void a_loop_keeps_only_the_variables_that_matter(void **state) {
 static void a_branch_that_is_never_taken_leaves_its_inputs_behind(void **state) {
     (void)state;
     ir_if(&builder, ir_bits(&builder, 0));
+
     IrValue input = ir_input(&builder, 1, 0);
     IR(&builder, DISCARD, input);
     ir_end_if(&builder);
@@ -75,6 +77,7 @@ static void a_value_may_not_leave_its_bracket(void **state) {
     IrProgram program;
     (void)state;
     ir_if(&builder, ir_input(&builder, 1, 0));
+
     IrValue inner = IR(&builder, RCP, ir_input(&builder, 2, 0));
     ir_end_if(&builder);
     ir_output(&builder, 0, 0, inner);
@@ -94,6 +97,7 @@ static void deep_nesting_is_refused(void **state) {
 static void scan_rows(IrVariable sum, IrValue limit) {
     IrVariable counter = ir_variables(&builder, 1);
     ir_loop(&builder);
+
     IrValue turn = ir_load(&builder, counter);
     ir_if(&builder, IR(&builder, IGE, turn, limit));
     IR(&builder, BREAK, ir_bits(&builder, UINT32_MAX));
@@ -116,10 +120,12 @@ static void only_short_loops_of_constant_count_unroll(void **state) {
         assert_true(ir_unroll_loops(&program));
         assert_null(ir_validate(&program).message);
         uint32_t loops = 0, rows = 0;
+
         for (const IrInstruction *next = program.code.items; next < program.code.items + program.code.count; next++) {
             loops += next->op == IR_LOOP;
             if (next->op == IR_UNIFORM) rows |= 1u << next->imm.uniform.word / 4;
         }
+
         assert_int_equal(loops, round > 0);
         assert_int_equal(rows, 1 << 2 | 1 << 3 | 1 << 4);
         ir_free(&program);

@@ -15,11 +15,13 @@ static void md5_block(uint32_t state[4], const uint8_t *block) {
         0xf4292244, 0x432aff97, 0xab9423a7, 0xfc93a039, 0x655b59c3, 0x8f0ccc92, 0xffeff47d, 0x85845dd1,
         0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391,
     };
+
     /* clang-format on */
     static const uint8_t rotations[4][4] = {{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
     static const uint8_t first_word[4] = {0, 1, 5, 0}, word_step[4] = {1, 5, 3, 7};
     uint32_t words[16], a = state[0], b = state[1], c = state[2], d = state[3];
     memcpy(words, block, sizeof words);
+
     for (uint32_t i = 0; i < 64; i++) {
         uint32_t round = i / 16, rotation = rotations[round][i % 4];
         uint32_t mixed = round == 0   ? (b & c) | (~b & d)
@@ -27,11 +29,13 @@ static void md5_block(uint32_t state[4], const uint8_t *block) {
                          : round == 2 ? b ^ c ^ d
                                       : c ^ (b | ~d);
         uint32_t sum = a + mixed + sines[i] + words[(first_word[round] + word_step[round] * i) % 16];
+
         a = d;
         d = c;
         c = b;
         b += sum << rotation | sum >> (32 - rotation);
     }
+
     state[0] += a;
     state[1] += b;
     state[2] += c;
@@ -51,10 +55,12 @@ static void find_checksum(const uint8_t *container, uint32_t size, uint32_t stat
     uint8_t *rest = fits ? last + sizeof bits : last;
     memcpy(rest, next, left);
     rest[left] = 0x80;
+
     if (!fits) {
         md5_block(state, last);
         memset(last, 0, sizeof last);
     }
+
     memcpy(last, &bits, sizeof bits);
     memcpy(last + BLOCK - sizeof closing, &closing, sizeof closing);
     md5_block(state, last);
@@ -65,11 +71,13 @@ bool dxbc_is_container(const void *bytes, size_t size) { return size >= 4 && !me
 const char *dxbc_read_container(const void *bytes, size_t size, DxbcContainer *container) {
     container->count = 0;
     if (size < HEADER_SIZE || !dxbc_is_container(bytes, size)) return "it is not a DXBC container";
+
     ChunkReader reader = {.bytes = bytes, .size = HEADER_SIZE};
     uint32_t count = chunk_word(&reader, COUNT_AT);
     reader.size = chunk_word(&reader, SIZE_AT);
     if (reader.size > size || reader.size < HEADER_SIZE) return "the container is not of the size that it states";
     if (count > DXBC_MAX_CHUNKS) return "the container has too many chunks";
+
     for (uint32_t i = 0; i < count; i++) {
         uint64_t offset = chunk_word(&reader, HEADER_SIZE + 4 * i);
         uint32_t tag = chunk_word(&reader, offset), chunk_size = chunk_word(&reader, offset + 4);
@@ -99,6 +107,7 @@ void dxbc_write_container(const DxbcContainer *container, Text *out) {
     size_t start = out->length;
     PUT_WORDS(out, DXBC_TAG('D', 'X', 'B', 'C'), 0, 0, 0, 0, 1, 0, container->count);
     put_zeros(out, container->count);
+
     for (uint32_t i = 0; i < container->count; i++) {
         const DxbcChunk *chunk = &container->chunks[i];
         SET_WORDS(out, start + HEADER_SIZE + 4 * i, (uint32_t)(out->length - start));
@@ -106,6 +115,7 @@ void dxbc_write_container(const DxbcContainer *container, Text *out) {
         if (chunk->size) put_bytes(out, chunk->bytes, chunk->size);
     }
     if (out->failed) return;
+
     uint32_t size = (uint32_t)(out->length - start), checksum[4];
     SET_WORDS(out, start + SIZE_AT, size);
     find_checksum((const uint8_t *)out->characters + start, size, checksum);

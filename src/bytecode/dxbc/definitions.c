@@ -21,6 +21,7 @@ static void *new_records(RdefReader *reader, uint32_t at, uint32_t count, uint32
     if (cost > reader->budget) reader->chunk.failed = true;
     if (!count || !chunk_holds(&reader->chunk, at, count, stored_size)) return NULL;
     reader->budget -= cost;
+
     void *records = arena_zeroed(reader->arena, count, size);
     if (!records) reader->out_of_memory = reader->chunk.failed = true;
     return records;
@@ -32,6 +33,7 @@ static const ShaderType *read_type(RdefReader *reader, uint32_t at, uint32_t dep
     if (type) return type;
     if (depth == DEEPEST_TYPE) chunk->failed = true;
     if (!(type = new_records(reader, at, 1, reader->is_5 ? TYPE_5 : TYPE, sizeof *type))) return NULL;
+
     uint32_t kinds = chunk_word(chunk, at), shape = chunk_word(chunk, at + 4), counts = chunk_word(chunk, at + 8);
     uint32_t first = chunk_word(chunk, at + 12);
     ShaderMember *members = new_records(reader, first, counts >> 16, MEMBER, sizeof *members);
@@ -43,6 +45,7 @@ static const ShaderType *read_type(RdefReader *reader, uint32_t at, uint32_t dep
                          .elements = counts & 0xffff,
                          .member_count = counts >> 16,
                          .members = members};
+
     for (uint32_t i = 0; i < type->member_count && !chunk->failed; i++, first += MEMBER) {
         members[i].name = chunk_string(chunk, first);
         members[i].type = read_type(reader, chunk_word(chunk, first + 4), depth + 1);
@@ -59,6 +62,7 @@ static void read_variable(RdefReader *reader, uint32_t at, DxbcVariable *variabl
     variable->size = chunk_word(chunk, at + 8);
     variable->flags = chunk_word(chunk, at + 12);
     variable->type = read_type(reader, chunk_word(chunk, at + 16), 0);
+
     uint32_t initial = chunk_word(chunk, at + 20);
     if (initial && chunk_holds(chunk, initial, variable->size, 1)) variable->initial = chunk->bytes + initial;
     static const uint32_t no_objects[4] = {UINT32_MAX, 0, UINT32_MAX, 0};
@@ -105,21 +109,25 @@ Status dxbc_read_definitions(const DxbcContainer *container, Arena *arena, DxbcD
     uint32_t binding_size = version > 0x500 ? BINDING_5_1 : BINDING;
     reader.is_5 = version >= 0x500;
     reader.budget = chunk->size;
+
     DxbcDefinitions read = {.major = (uint8_t)(version >> 8),
                             .minor = (uint8_t)version,
                             .flags = chunk_word(chunk, 20),
                             .creator = chunk_string(chunk, 24),
                             .buffer_count = chunk_word(chunk, 0),
                             .binding_count = chunk_word(chunk, 8)};
+
     read.buffers = new_records(&reader, buffers, read.buffer_count, BUFFER, sizeof(DxbcBuffer));
     read.bindings = new_records(&reader, bindings, read.binding_count, binding_size, sizeof(DxbcBinding));
     for (uint32_t i = 0; i < read.buffer_count && !chunk->failed; i++)
         read_buffer(&reader, buffers + i * BUFFER, &read.buffers[i]);
+
     for (uint32_t i = 0; i < read.binding_count && !chunk->failed; i++)
         read_binding(chunk, bindings + i * binding_size, binding_size, &read.bindings[i]);
     table_free(&reader.types, NULL);
     if (chunk->failed)
         return reader.out_of_memory ? status_out_of_memory() : status_refused("the resource definitions are damaged");
+
     *definitions = read;
     return status_ok();
 }
@@ -144,12 +152,14 @@ static uint32_t write_type(RdefWriter *writer, const ShaderType *type) {
              type->member_count ? (uintptr_t)type->members : 0};
     uint32_t at = (uint32_t)(uintptr_t)table_find(&writer->types, &key, sizeof key);
     if (at) return at;
+
     uint32_t members = type->member_count ? put_zeros(out, type->member_count * MEMBER / 4) : 0;
     for (uint32_t i = 0; i < type->member_count; i++) {
         const ShaderMember *member = &type->members[i];
         uint32_t name = put_string(out, member->name), member_type = write_type(writer, member->type);
         SET_WORDS(out, members + i * MEMBER, name, member_type, member->offset);
     }
+
     uint32_t name = writer->is_5 && type->name ? put_string(out, type->name) : 0;
     at = PUT_WORDS(out, key.kinds, key.shape, key.counts, members);
     if (writer->is_5) PUT_WORDS(out, 0, 0, 0, 0, name);
@@ -162,6 +172,7 @@ static void write_buffer(RdefWriter *writer, uint32_t at, const DxbcBuffer *buff
     uint32_t size = writer->is_5 ? VARIABLE_5 : VARIABLE, name = put_string(out, buffer->name);
     uint32_t first = put_zeros(out, buffer->variable_count * size / 4);
     SET_WORDS(out, at, name, buffer->variable_count, first, buffer->size, buffer->flags, buffer->kind);
+
     for (uint32_t i = 0; i < buffer->variable_count; i++, first += size) {
         const DxbcVariable *variable = &buffer->variables[i];
         name = put_string(out, variable->name);
@@ -180,15 +191,18 @@ void dxbc_write_definitions(const DxbcDefinitions *definitions, Text *chunk) {
     if (writer.is_5)
         PUT_WORDS(chunk, DXBC_TAG('R', 'D', '1', '1'), HEADER_5, BUFFER, BINDING, VARIABLE_5, TYPE_5, MEMBER, 0);
     uint32_t bindings = put_zeros(chunk, definitions->binding_count * BINDING / 4);
+
     for (uint32_t i = 0; i < definitions->binding_count; i++) {
         const DxbcBinding *binding = &definitions->bindings[i];
         uint32_t name = put_string(chunk, binding->name);
         SET_WORDS(chunk, bindings + i * BINDING, name, binding->kind, binding->return_type, binding->dimension,
                   binding->samples, binding->slot, binding->count, binding->flags);
     }
+
     uint32_t buffers = definitions->buffer_count ? put_zeros(chunk, definitions->buffer_count * BUFFER / 4) : 0;
     for (uint32_t i = 0; i < definitions->buffer_count; i++)
         write_buffer(&writer, buffers + i * BUFFER, &definitions->buffers[i]);
+
     uint32_t creator = put_string(chunk, definitions->creator);
     uint32_t version = (uint32_t)stage_codes[definitions->stage] << 16 | definitions->major << 8u | definitions->minor;
     SET_WORDS(chunk, 0, definitions->buffer_count, buffers, definitions->binding_count, bindings, version,

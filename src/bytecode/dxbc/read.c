@@ -16,6 +16,7 @@ const DxbcResource *dxbc_find_resource(const DxbcShader *shader, const DxbcOpera
 static DxbcResource declared_by(const DxbcInstruction *declaration) {
     DxbcResource resource = {.is_declared = true, .has_counter = declaration->control & DXBC_HAS_COUNTER};
     switch (declaration->opcode) {
+
     /* The declaration's second index is the buffer's size in registers. */
     case DXBC_DCL_CONSTANTBUFFER:
         resource.size = 16 * MIN(dxbc_declared_register(declaration)->index[1], UINT32_MAX / 16);
@@ -68,6 +69,7 @@ Status dxbc_read(const void *bytes, size_t size, DxbcShader *shader) {
     for (DxbcSignatureKind kind = 0; kind < DXBC_SIGNATURE_KINDS && status_is_ok(status); kind++)
         status = dxbc_read_signature(&shader->container, kind, &shader->code.arena, &shader->signatures[kind]);
     if (status_failed(status)) return status;
+
     dxbc_find_layout(&shader->code, &shader->layout);
     find_resources(shader);
     return status_ok();

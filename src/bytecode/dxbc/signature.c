@@ -42,6 +42,7 @@ static const DxbcSystemValue system_values[] = {
 const DxbcSystemValue *dxbc_system_value(const char *semantic, IrStage stage, bool is_output) {
     const DxbcSystemValue *found = NULL;
     if (strncasecmp(semantic, "SV_", 3) != 0) return NULL;
+
     for (const DxbcSystemValue *row = system_values; row < system_values + COUNT_OF(system_values); row++) {
         if (strcasecmp(row->semantic, semantic) != 0) continue;
         if ((is_output ? row->outputs : row->inputs) >> stage & 1) return row;
@@ -70,6 +71,7 @@ static void read_element(ChunkReader *reader, uint64_t at, uint32_t form, DxbcEl
         element->stream = chunk_word(reader, at);
         at += 4;
     }
+
     element->semantic = chunk_string(reader, at);
     element->semantic_index = chunk_word(reader, at + 4);
     element->system_value = chunk_word(reader, at + 8);
@@ -92,12 +94,14 @@ Status dxbc_read_signature(const DxbcContainer *container, DxbcSignatureKind kin
     if (count > MOST_ELEMENTS) return status_refused("a signature has too many elements");
     signature->items = ARENA_NEW(arena, DxbcElement, count + 1);
     if (!signature->items) return status_out_of_memory();
+
     for (uint32_t i = 0; i < count; i++) {
         DxbcElement *element = &signature->items[i];
         read_element(&reader, (uint64_t)first + i * size, form, element);
         const DxbcSystemValue *value = dxbc_system_value(element->semantic, IR_PIXEL, true);
         if (kind == DXBC_OUTPUTS && value && value->outputs == PS) element->system_value = value->name;
     }
+
     if (reader.failed) return status_refused("a signature lies outside its chunk");
     signature->count = count;
     return status_ok();
@@ -107,6 +111,7 @@ uint32_t dxbc_write_signature(const DxbcSignature *signature, DxbcSignatureKind 
     uint32_t size = 4 * (PLAIN_WORDS + with_streams), name = 0;
     PUT_WORDS(chunk, signature->count, 8);
     put_zeros(chunk, signature->count * size / 4);
+
     for (uint32_t i = 0; i < signature->count; i++) {
         const DxbcElement *element = &signature->items[i];
         if (!i || strcmp(element->semantic, element[-1].semantic) != 0)
@@ -116,6 +121,7 @@ uint32_t dxbc_write_signature(const DxbcSignature *signature, DxbcSignatureKind 
         SET_WORDS(chunk, at + 4 * with_streams, name, element->semantic_index, system_value, element->type,
                   element->register_index, element->mask | (uint32_t)element->use_mask << 8);
     }
+
     put_bytes(chunk, "\xab\xab\xab", -chunk->length & 3);
     return tags[kind][with_streams];
 }

@@ -29,8 +29,10 @@ void dxbc_count_statistics(const DxbcCode *code, uint32_t statistics[DXBC_STAT_W
         if (opcode == DXBC_DCL_INDEXABLE_TEMP)
             statistics[DXBC_STAT_ARRAY_REGISTERS] += instruction->words[DXBC_INDEXABLE_LENGTH];
     }
+
     ShaderLayout layout;
     dxbc_find_layout(code, &layout);
+
     bool is_hull = code->stage == IR_HULL;
     statistics[DXBC_STAT_INPUT_PRIMITIVE] =
         is_hull ? D3D_PRIMITIVE_1_CONTROL_POINT_PATCH + layout.input_points - 1 : (uint32_t)layout.input_primitive;

@@ -70,10 +70,12 @@ static void decode_operand(DxbcDecoder *decoder, DxbcOperand *operand, uint32_t 
     decode_selection(token, operand);
     if (operand->type >= DXBC_REGISTER_TYPES || operand->selection > DXBC_BY_ONE)
         fail(decoder, "an operand is of no known kind");
+
     for (uint32_t extension = token; extension & EXTENDED;) {
         extension = next_token(decoder);
         if ((extension & 0x3f) == EXTENSION_MODIFIERS) operand->modifiers = extension >> 6 & 3;
     }
+
     for (uint32_t i = 0; i < operand->index_count && status_is_ok(decoder->status); i++) {
         uint32_t form = token >> (22 + 3 * i) & 7;
         if (form == INDEX_CONSTANT || form == INDEX_SUM) operand->index[i] = next_token(decoder);
@@ -82,6 +84,7 @@ static void decode_operand(DxbcDecoder *decoder, DxbcOperand *operand, uint32_t 
             fail(decoder, "an index is of no known form");
             return;
         }
+
         DxbcOperand *relative = ARENA_NEW(decoder->arena, DxbcOperand, 1);
         operand->relative[i] = relative;
         if (relative)
@@ -126,6 +129,7 @@ static void decode_operands(DxbcDecoder *decoder, DxbcInstruction *instruction) 
 static void decode_instruction(DxbcDecoder *decoder, DxbcInstruction *instruction) {
     const uint32_t *start = decoder->next, *end = decoder->end;
     uint32_t token = next_token(decoder), opcode = token & 0x7ff;
+
     /* Custom data can be too long for the opcode token's field, so its length is in a token of its own. */
     bool is_data = opcode == DXBC_CUSTOMDATA;
     uint32_t length = is_data ? next_token(decoder) : token >> 24 & 0x7f;
@@ -133,6 +137,7 @@ static void decode_instruction(DxbcDecoder *decoder, DxbcInstruction *instructio
     if (opcode >= DXBC_OPCODE_COUNT || !dxbc_ops[opcode].name) fail(decoder, "an opcode is unknown");
     if (length < 1u + is_data || length > (size_t)(end - start)) fail(decoder, "an instruction has a wrong length");
     if (status_failed(decoder->status)) return;
+
     decoder->end = start + length;
     if (!is_data) decode_extensions(decoder, token, instruction);
     decode_operands(decoder, instruction);
@@ -145,6 +150,7 @@ Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
     const DxbcChunk *chunk = dxbc_find_chunk(container, DXBC_TAG('S', 'H', 'E', 'X'));
     if (!chunk) chunk = dxbc_find_chunk(container, DXBC_TAG('S', 'H', 'D', 'R'));
     if (!chunk) return status_refused("the container holds no code");
+
     ChunkReader reader = dxbc_chunk_reader(chunk);
     uint32_t version = chunk_word(&reader, 0), length = chunk_word(&reader, 4);
     if (!chunk_holds(&reader, 0, length, 4) || length < 2) return status_refused("the code has a wrong length");
@@ -157,6 +163,7 @@ Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
     if (!tokens) return status_out_of_memory();
     memcpy(tokens, chunk->bytes, length * sizeof *tokens);
     DxbcDecoder decoder = {.next = tokens + 2, .end = tokens + length, .arena = &code->arena};
+
     while (decoder.next < decoder.end && status_is_ok(decoder.status)) {
         DxbcInstruction instruction;
         decode_instruction(&decoder, &instruction);
@@ -181,6 +188,7 @@ static void encode_operand(const DxbcOperand *operand, Text *out) {
         if (operand->relative[i]) token |= (uint32_t)(operand->index[i] ? INDEX_SUM : INDEX_RELATIVE) << (22 + 3 * i);
     PUT_WORDS(out, token | (operand->modifiers ? EXTENDED : 0));
     if (operand->modifiers) PUT_WORDS(out, EXTENSION_MODIFIERS | (uint32_t)operand->modifiers << 6);
+
     for (uint32_t i = 0; i < operand->index_count; i++) {
         if (operand->index[i] || !operand->relative[i]) PUT_WORDS(out, operand->index[i]);
         if (operand->relative[i]) encode_operand(operand->relative[i], out);
@@ -197,6 +205,7 @@ static void encode_instruction(const DxbcInstruction *instruction, Text *out) {
             EXTENSION_DIMENSION | (uint32_t)instruction->dimension << 6 | (uint32_t)instruction->stride << 11;
         tokens[count++] = EXTENSION_RETURN_TYPES | (uint32_t)instruction->return_types << 6;
     }
+
     for (uint32_t i = 0; i + 1 < count; i++) tokens[i] |= EXTENDED;
     uint32_t start = put_bytes(out, tokens, count * sizeof *tokens);
     if (instruction->opcode == DXBC_CUSTOMDATA) PUT_WORDS(out, instruction->word_count + 2);

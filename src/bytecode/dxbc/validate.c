@@ -88,10 +88,12 @@ static const char *check_operand(const DxbcValidator *validator, const DxbcOpera
     IrStage stage = validator->shader->code.stage;
     if (!((types_for(letter) & registers_by_stage[stage]) >> operand->type & 1))
         return "an operand has the wrong kind of register";
+
     /* In the geometry and hull stages an input has one more index, for the vertex. */
     uint32_t index_count = dxbc_registers[operand->type].least_indices +
                            (operand->type == DXBC_INPUT && (stage == IR_GEOMETRY || stage == IR_HULL));
     if (operand->index_count != index_count) return "a register has the wrong number of indices";
+
     for (uint32_t i = 0; i < index_count; i++) {
         if (!operand->relative[i]) continue;
         const char *error = letter != 'D' && may_be_relative(operand, i)
@@ -110,6 +112,7 @@ static bool suits_resource(uint32_t opcode, uint32_t type, IrDimension dimension
     if (type == DXBC_GROUP_SHARED && dimension < IR_RAW_BUFFER) return false;
     if (opcode == DXBC_IMM_ATOMIC_ALLOC || opcode == DXBC_IMM_ATOMIC_CONSUME) return type == DXBC_UAV;
     if (dxbc_ops[opcode].class == DXBC_CLASS_ATOMIC) return !is_multisampled && !is_cube;
+
     switch (opcode) {
     case DXBC_LD_RAW:
     case DXBC_STORE_RAW: return dimension == IR_RAW_BUFFER;
@@ -133,6 +136,7 @@ static const char *check_operands(const DxbcValidator *validator, const DxbcInst
         char letter = dxbc_ops[instruction->opcode].operands[i];
         const char *error = check_operand(validator, operand, letter);
         if (error) return error;
+
         const DxbcResource *resource = dxbc_find_resource(validator->shader, operand);
         if (resource && resource->dimension == IR_DIMENSION_COUNT) return "a resource has no known dimension";
         if ((letter == 'r' || letter == 'R') &&
@@ -199,6 +203,7 @@ static const char *check_declaration(DxbcValidator *validator, const DxbcInstruc
         memset(validator->has_array, 0, sizeof validator->has_array);
     }
     if (validator->has_code && instruction->opcode != DXBC_CUSTOMDATA) return "a declaration comes after code";
+
     switch (instruction->opcode) {
     case DXBC_DCL_TEMPS:
         validator->temps = MAX(validator->temps, dxbc_declared_value(instruction));
@@ -224,6 +229,7 @@ static const char *check_instruction(DxbcValidator *validator, const DxbcInstruc
         return "class linkage is not supported";
     if (!is_in_stage(&validator->shader->code, opcode)) return "an instruction is not for this stage";
     if (!follow_nesting(validator, opcode)) return "the control flow does not nest, or nests too deeply";
+
     const char *error = check_operands(validator, instruction);
     if (error) return error;
     if (dxbc_declares(opcode)) return check_declaration(validator, instruction);
@@ -231,6 +237,7 @@ static const char *check_instruction(DxbcValidator *validator, const DxbcInstruc
     if (opcode == DXBC_LABEL) set_bit(validator->has_label, dxbc_label(instruction));
     if (opcode == DXBC_CALL || opcode == DXBC_CALLC) set_bit(validator->is_called, dxbc_label(instruction));
     if (opcode == DXBC_CASE && dxbc_case_value(instruction)->type != DXBC_LITERAL) return "a case is not a constant";
+
     bool interpolates = opcode >= DXBC_EVAL_SNAPPED && opcode <= DXBC_EVAL_CENTROID;
     return interpolates && instruction->operands[DXBC_INTERPOLATED].type != DXBC_INPUT
                ? "only an input can be interpolated"
@@ -258,6 +265,7 @@ static const char *check_layout(const DxbcShader *shader) {
     if (layout->max_vertices > MOST_VERTICES || layout->instances > MOST_INSTANCES)
         return "the geometry stage makes too much";
     if (shader->table_words > 4 * DXBC_MAX_BUFFER_SIZE) return "the immediate constant buffer is too large";
+
     for (DxbcSignatureKind kind = 0; kind < DXBC_SIGNATURE_KINDS; kind++) {
         for (uint32_t i = 0; i < shader->signatures[kind].count; i++) {
             const DxbcElement *element = &shader->signatures[kind].items[i];
@@ -274,6 +282,7 @@ const char *dxbc_validate(const DxbcShader *shader) {
     if (code->major == 4 ? code->minor > 1 : code->major != 5 || code->minor)
         return "the shader model is not 4.0, 4.1 or 5.0";
     if (!code->instructions.count) return "the shader has no instructions";
+
     DxbcValidator validator = {.shader = shader};
     const char *error = check_layout(shader);
     for (size_t i = 0; i < code->instructions.count && !error; i++)

@@ -65,6 +65,7 @@ static void sine(double *restrict result, const double *x, double phase) {
                                     1 / 120.0,
                                     -1 / 6.0,
                                     1};
+
     /* π is split in two, so that whole multiples of the first part are exact. */
     const double pi_high = 0x1.921fb544p1, pi_low = 0x1.0b4611a626331p-33;
     for (size_t lane = 0; lane < FX_LANES; lane++) {
@@ -108,6 +109,7 @@ static void arctangent(double *restrict result, const double *rises, const doubl
     static const double taylor[] = {1 / 29.0, -1 / 27.0, 1 / 25.0, -1 / 23.0, 1 / 21.0, -1 / 19.0, 1 / 17.0, -1 / 15.0,
                                     1 / 13.0, -1 / 11.0, 1 / 9.0,  -1 / 7.0,  1 / 5.0,  -1 / 3.0,  1};
     const double quarter_pi = 0.7853981633974483;
+
     for (size_t lane = 0; lane < FX_LANES; lane++) {
         double rise = fabs(rises[lane]), run = fabs(runs[lane]), lesser = MIN(rise, run), greater = MAX(rise, run);
         double turned = lesser > 0.41421356 * greater ? 1.0 : 0.0;
@@ -209,6 +211,7 @@ static void compute_row(double *restrict result, FxOpcode opcode, const double *
     default:
         if (compute_by_series(result, opcode, a, b)) return;
     }
+
     for (size_t lane = 0; lane < FX_LANES; lane++)
         result[lane] = fx_compute(opcode, (const double[]){a[lane], b[lane], c[lane]}, count);
 }

@@ -36,6 +36,7 @@ static bool read_address(SectionCursor *words, FxExpression *expression, uint32_
     *offset = next_word(words);
     if (*bank < FX_LITERALS || *bank >= FX_BANKS || *offset > FX_MAX_OFFSET) return false;
     if (*bank == FX_LITERALS) return *offset + components <= expression->sizes[FX_LITERALS];
+
     /* A b register has one component, but the encoding counts four to a register. */
     if (*bank == FX_BOOLS) *offset /= 4;
     uint32_t end = *offset + components;
@@ -56,6 +57,7 @@ static bool has_source_count(uint32_t opcode, uint32_t sources) {
     if (opcode == FX_DOT) return sources == 2;
     if (opcode == FX_NOISE_SCALARS) return sources >= 1 && sources <= 4;
     if (opcode == FX_NOISE) return sources == 1;
+
     bool known = (opcode >= FX_MOV && opcode <= FX_ATAN && opcode != FX_NEG + 1) ||
                  (opcode >= FX_MIN && opcode <= FX_ATAN2) || opcode == FX_DIV || opcode == FX_CMP || opcode == FX_MOVC;
     return known && sources == opcode >> 8;
@@ -68,9 +70,11 @@ static const char *read_instruction(SectionCursor *words, Arena *arena, FxExpres
     if (!has_source_count(opcode, sources) || components - 1 > 3) return "an expression has an unknown instruction";
     *instruction = (FxInstruction){opcode, components, sources, token & FX_SCALAR,
                                    .sources = ARENA_NEW(arena, FxOperand, sources)};
+
     bool valid = true;
     for (uint32_t i = 0; valid && i < sources; i++)
         valid = read_operand(words, expression, &instruction->sources[i], instruction->scalar && !i ? 1 : components);
+
     FxOperand *destination = &instruction->destination;
     valid = valid && read_operand(words, expression, destination, fx_result_components(instruction));
     return valid && !destination->index_bank && destination->bank >= FX_FLOATS ? NULL
@@ -90,6 +94,7 @@ const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *aren
     uint32_t instructions = next_word(&words);
     if (!words.at || instructions > (size_t)(words.end - words.at) / 8) return "an expression's code is cut short";
     expression->code = ARENA_NEW(arena, FxInstruction, instructions);
+
     for (; expression->count < instructions; expression->count++) {
         const char *problem = read_instruction(&words, arena, expression, &expression->code[expression->count]);
         if (problem) return problem;

@@ -118,6 +118,7 @@ static inline FxOperand fx_value_operand(const FxInstruction *instruction, uint3
         component = value % instruction->components;
         value /= instruction->components;
     }
+
     FxOperand operand = instruction->sources[value];
     if (value || !instruction->scalar) operand.offset += component;
     return operand;

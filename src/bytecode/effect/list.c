@@ -7,6 +7,7 @@ static const char *name_of(FxOpcode opcode) {
     static const char *const one_source[] = {"mov", "neg", "",    "rcp",  "frc",  "exp", "log",
                                              "rsq", "sin", "cos", "asin", "acos", "atan"};
     static const char *const two_sources[] = {"min", "max", "lt", "ge", "add", "mul", "atan2", "", "div"};
+
     switch (opcode) {
     case FX_CMP: return "cmp";
     case FX_MOVC: return "movc";
@@ -63,6 +64,7 @@ static void list_operand(const ExpressionLister *lister, FxOperand operand, uint
 static void list_code(const FxExpression *expression, bool is_texture_shader, Text *listing) {
     ExpressionLister lister = {expression, is_texture_shader, listing};
     text_add(listing, is_texture_shader ? "    tx_1_0\n" : "    preshader\n");
+
     for (const FxInstruction *instruction = expression->code; instruction < expression->code + expression->count;
          instruction++) {
         text_print(listing, "    %s ", name_of(instruction->opcode));
@@ -73,6 +75,7 @@ static void list_code(const FxExpression *expression, bool is_texture_shader, Te
         }
         text_add(listing, "\n");
     }
+
     text_print(listing, "\n// approximately %u instruction%s used\n", expression->count,
                expression->count == 1 ? "" : "s");
 }

@@ -93,6 +93,7 @@ static ValueExtent read_type(EffectReader *reader, EffectCursor *cursor, FxType 
     type->name = read_name(reader, cursor);
     type->semantic = read_name(reader, cursor);
     type->elements = read_word(reader, cursor);
+
     ValueExtent extent = {.parts = 1};
     if (type->type_class == D3DXPC_STRUCT) {
         type->type = D3DXPT_VOID;
@@ -113,6 +114,7 @@ static ValueExtent read_type(EffectReader *reader, EffectCursor *cursor, FxType 
         extent.words = type->rows * type->columns;
         extent.parts += extent.words / 32;
     }
+
     uint64_t repeats = MAX(type->elements, 1);
     if (MAX(repeats, extent.parts) > FX_MAX_PARTS || repeats * extent.parts > FX_MAX_PARTS)
         fail(reader, "an array is too long");
@@ -150,6 +152,7 @@ static void read_value(EffectReader *reader, EffectCursor *cursor, FxValue *valu
     take_bytes(reader, &end, (extent.words + extent.objects) * 4);
     value->words = ARENA_NEW(reader->arena, uint32_t, extent.words);
     value->objects = ARENA_NEW(reader->arena, FxObject, extent.objects);
+
     FxValue rest = *value;
     read_data(reader, &data, &value->type, &rest, in_sampler);
 }
@@ -178,6 +181,7 @@ static void read_technique(EffectReader *reader, EffectCursor *cursor, FxTechniq
     technique->pass_count = read_count(reader, cursor);
     read_annotations(reader, cursor, &technique->annotations);
     technique->passes = ARENA_NEW(reader->arena, FxPass, technique->pass_count);
+
     for (uint32_t i = 0; i < technique->pass_count; i++) {
         FxPass *pass = &technique->passes[i];
         pass->name = read_name(reader, cursor);
@@ -214,12 +218,14 @@ static void read_resource(EffectReader *reader, EffectCursor *cursor, const FxEf
         return;
     }
     if (!block.size || usage > FX_USAGE_ELEMENT) fail(reader, "a resource is of an unknown kind");
+
     EffectCursor inside = {block.data};
     static const FxSource sources[] = {
         [FX_USAGE_CODE] = FX_EXPRESSION, [FX_USAGE_NAME] = FX_PARAMETER, [FX_USAGE_ELEMENT] = FX_ELEMENT};
     state->source = sources[usage];
     if (usage != FX_USAGE_CODE)
         state->name = string_in(reader, usage == FX_USAGE_NAME ? block : read_block(reader, &inside));
+
     size_t used = (size_t)(inside.at - (const uint8_t *)block.data);
     if (used > block.size || (usage != FX_USAGE_CODE && !state->name)) fail(reader, "a resource has no name");
     if (usage == FX_USAGE_NAME) return;
@@ -229,8 +235,10 @@ static void read_resource(EffectReader *reader, EffectCursor *cursor, const FxEf
 
 static void read_effect(EffectReader *reader, EffectCursor *cursor, FxEffect *effect) {
     if (read_word(reader, cursor) != FX_VERSION_TOKEN) fail(reader, "it is not of version fx_2_0");
+
     uint32_t heap_size = read_word(reader, cursor);
     if (heap_size % 4) fail(reader, "it is not made of whole words");
+
     reader->heap = take_bytes(reader, cursor, heap_size);
     effect->parameter_count = read_count(reader, cursor);
     effect->technique_count = read_count(reader, cursor);
@@ -246,6 +254,7 @@ static void read_effect(EffectReader *reader, EffectCursor *cursor, FxEffect *ef
         parameter->annotations.count = read_count(reader, cursor);
         read_annotations(reader, cursor, &parameter->annotations);
     }
+
     effect->techniques = ARENA_NEW(reader->arena, FxTechnique, effect->technique_count);
     for (uint32_t i = 0; i < effect->technique_count; i++) read_technique(reader, cursor, &effect->techniques[i]);
 

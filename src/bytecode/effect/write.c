@@ -92,16 +92,19 @@ static void write_value(EffectWriter *writer, Text *to, const FxValue *value, St
 
 static void write_resource(EffectWriter *writer, const FxState *state, StateAddress address) {
     if (state->source == FX_CONSTANT && !fx_is_shader(state->value.type.type)) return;
+
     Text block = {0};
     FxUsage usage = FX_USAGE_CODE;
     if (state->source == FX_PARAMETER) usage = FX_USAGE_NAME;
     if (state->source == FX_ELEMENT) usage = FX_USAGE_ELEMENT;
+
     if (usage != FX_USAGE_CODE) {
         size_t size = strlen(state->name) + 1;
         if (usage == FX_USAGE_ELEMENT) PUT_WORDS(&block, ALIGN_UP(size, 4));
         text_add_bytes(&block, state->name, size);
         if (usage == FX_USAGE_ELEMENT) text_add_bytes(&block, "\0\0\0", -size % 4);
     }
+
     FxObject code = state->source == FX_CONSTANT ? state->value.objects[0]
                                                  : (FxObject){.data = state->code, .size = state->code_size};
     if (code.size) text_add_bytes(&block, code.data, code.size);
@@ -131,6 +134,7 @@ static void write_technique(EffectWriter *writer, const FxTechnique *technique, 
     uint32_t name = add_name(writer, technique->name);
     PUT_WORDS(&writer->body, name, technique->annotations.count, technique->pass_count);
     write_annotations(writer, technique->annotations);
+
     for (uint32_t i = 0; i < technique->pass_count; i++) {
         const FxPass *pass = &technique->passes[i];
         name = add_name(writer, pass->name);
@@ -144,6 +148,7 @@ static void write_technique(EffectWriter *writer, const FxTechnique *technique, 
 void fx_write(const FxEffect *effect, Text *bytes) {
     EffectWriter writer = {0};
     PUT_WORDS(&writer.heap, 0);
+
     for (uint32_t i = 0; i < effect->parameter_count; i++) {
         const FxParameter *parameter = &effect->parameters[i];
         write_value(&writer, &writer.body, &parameter->value, (StateAddress){.technique = FX_NO_INDEX, .index = i},
@@ -151,10 +156,12 @@ void fx_write(const FxEffect *effect, Text *bytes) {
         PUT_WORDS(&writer.body, parameter->flags, parameter->annotations.count);
         write_annotations(&writer, parameter->annotations);
     }
+
     for (uint32_t i = 0; i < effect->technique_count; i++) {
         write_technique(&writer, &effect->techniques[i], i);
         writer.blocks += effect->techniques[i].pass_count;
     }
+
     PUT_WORDS(bytes, FX_VERSION_TOKEN, writer.heap.length);
     append(bytes, &writer.heap);
     PUT_WORDS(bytes, effect->parameter_count, effect->technique_count, writer.blocks, writer.objects + 1);

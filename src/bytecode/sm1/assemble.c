@@ -27,6 +27,7 @@ static void PRINTF_LIKE(2, 3) fail(Assembler *assembler, const char *format, ...
     assembler->next = assembler->end;
     text_add_bytes(assembler->error, assembler->file, assembler->file_length);
     text_print(assembler->error, "(%u): error X2000: ", assembler->token_line);
+
     va_list arguments;
     va_start(arguments, format);
     text_print_list(assembler->error, format, arguments);
@@ -121,6 +122,7 @@ static void expect(Assembler *assembler, char c) {
 static AssemblyWord take_word(Assembler *assembler, bool whole) {
     AssemblyWord word = {0};
     if (peek(assembler)) assembler->token_line = assembler->line;
+
     size_t length = 0;
     for (char c; (c = character_ahead(assembler, 0)) && (is_letter(c) || (whole && (is_digit(c) || c == '_')));
          assembler->next++)
@@ -147,20 +149,24 @@ static uint32_t parse_float(Assembler *assembler) {
         AssemblyWord word = take_word(assembler, true);
         return sign | (strncmp(word.characters, "inf", 3) != 0 ? 0x7fc00000 : 0x7f800000);
     }
+
     char digits[LONGEST_NUMBER + 24];
     size_t length = 0;
     int exponent = 0;
+
     for (bool fraction = false; length < LONGEST_NUMBER; exponent -= fraction) {
         if (!fraction) fraction = take_exactly(assembler, ".");
         if (!is_digit(character_ahead(assembler, 0))) break;
         digits[length++] = *assembler->next++;
     }
     if (!length) fail(assembler, "syntax error: expected a number");
+
     if (take_exactly(assembler, "e") || take_exactly(assembler, "E")) {
         bool negative = parse_minus(assembler);
         uint32_t size = take_digits(assembler);
         exponent += (negative ? -1 : 1) * (int)MIN(size, 9999);
     }
+
     if (!take_exactly(assembler, "f")) take_exactly(assembler, "F");
     snprintf(digits + length, sizeof digits - length, "e%d", exponent);
     return sign | bits_of_float((float)strtod(digits, NULL));
@@ -179,12 +185,14 @@ static uint32_t parse_literal(Assembler *assembler, uint32_t opcode) {
 static uint32_t parse_components(Assembler *assembler, uint8_t components[4]) {
     static const char names[] = "xyzwrgba";
     if (!accept(assembler, '.')) return 0;
+
     AssemblyWord word = take_word(assembler, true);
     size_t count = strlen(word.characters);
     if (!count || count > 4 || strspn(word.characters, names) != count) {
         fail(assembler, "invalid components '%s'", word.characters);
         return 0;
     }
+
     for (size_t i = 0; i < count; i++) components[i] = (strchr(names, word.characters[i]) - names) % 4;
     return (uint32_t)count;
 }
@@ -200,6 +208,7 @@ static uint8_t parse_swizzle(Assembler *assembler) {
 /* offset: '[' term ('+' term)* ']'     term: number | 'a0' components | 'aL' */
 static void parse_offset(Assembler *assembler, Sm1Register *reg) {
     if (!accept(assembler, '[')) return;
+
     do {
         if (!is_letter(peek(assembler))) {
             uint64_t index = (uint64_t)reg->index + parse_unsigned(assembler);
@@ -225,9 +234,11 @@ static Sm1Register parse_register(Assembler *assembler) {
         fail(assembler, "%s has no register '%s'", sm1_profile_name(assembler->profile).characters, name.characters);
         return (Sm1Register){0};
     }
+
     if (file->only_index >= 0) return (Sm1Register){.type = file->type, .index = (uint8_t)file->only_index};
     if (!is_digit(character_ahead(assembler, 0)) && peek(assembler) != '[')
         fail(assembler, "the register needs a number");
+
     uint32_t index = take_digits(assembler);
     return (Sm1Register){.type = file->type, .index = MIN(index, LARGEST_INDEX)};
 }
@@ -251,16 +262,19 @@ static Sm1Source parse_source(Assembler *assembler) {
         prefix = "1-";
         expect(assembler, '-');
     }
+
     Sm1Source source = {.reg = parse_register(assembler)};
     AssemblyWord suffix = parse_source_suffix(assembler);
     parse_offset(assembler, &source.reg);
     if (!*suffix.characters) suffix = parse_source_suffix(assembler);
     source.swizzle = parse_swizzle(assembler);
+
     for (uint32_t i = 0; i < SM1_SOURCE_MODIFIERS; i++) {
         const Sm1ModifierInfo *modifier = &sm1_source_modifiers[i];
         source.modifier = i;
         if (!strcmp(modifier->prefix, prefix) && !strcmp(modifier->suffix, suffix.characters)) return source;
     }
+
     fail(assembler, "invalid source modifier '%s%s'", prefix, suffix.characters);
     return source;
 }
@@ -269,6 +283,7 @@ static Sm1Source parse_source(Assembler *assembler) {
 static void parse_destination(Assembler *assembler, Sm1Destination *to) {
     to->reg = parse_register(assembler);
     parse_offset(assembler, &to->reg);
+
     uint8_t components[4];
     uint32_t count = parse_components(assembler, components);
     to->mask = count ? 0 : SM1_ALL_COMPONENTS;
@@ -300,9 +315,11 @@ static bool apply_declaration_suffix(const char *part, Sm1Instruction *instructi
         instruction->texture_type = found;
         return true;
     }
+
     AssemblyWord usage = {0};
     size_t length = strcspn(part, "0123456789");
     memcpy(usage.characters, part, length);
+
     char *end;
     unsigned long index = strtoul(part + length, &end, 10);
     found = FIND_NAME(sm1_usage_names, usage.characters);
@@ -330,6 +347,7 @@ static const Sm1Op *parse_mnemonic(Assembler *assembler, Sm1Instruction *instruc
     int comparison = part ? FIND_NAME(sm1_comparison_names, part) : -1,
         load = FIND_NAME(sm1_load_names, word.characters);
     const Sm1Op *op = sm1_op_named(assembler->profile, load > 0 ? sm1_load_names[0] : word.characters, comparison > 0);
+
     if (!op) {
         if (*whole.characters)
             fail(assembler, "%s has no instruction '%s'", sm1_profile_name(assembler->profile).characters,
@@ -337,8 +355,10 @@ static const Sm1Op *parse_mnemonic(Assembler *assembler, Sm1Instruction *instruc
         fail(assembler, "syntax error: expected an instruction");
         return NULL;
     }
+
     instruction->opcode = op->opcode;
     instruction->control = MAX(0, MAX(comparison, load));
+
     for (bool first = true; part; part = rest, rest = rest ? split_part(rest) : NULL, first = false) {
         if (first && (comparison > 0 || (op->opcode == D3DSIO_DCL && apply_declaration_suffix(part, instruction))))
             continue;
@@ -356,14 +376,17 @@ static void parse_instruction(Assembler *assembler, Sm1Instruction *instruction)
         instruction->predicate = parse_source(assembler);
         expect(assembler, ')');
     }
+
     const Sm1Op *op = parse_mnemonic(assembler, instruction);
     if (!op) return;
+
     bool has_destination = op->traits & SM1_HAS_DESTINATION;
     if (has_destination) parse_destination(assembler, &instruction->destination);
     for (uint32_t i = 0; i < op->source_count; i++) {
         if (i || has_destination) expect(assembler, ',');
         instruction->sources[i] = parse_source(assembler);
     }
+
     for (uint32_t i = 0; i < sm1_literal_count(op->opcode); i++) {
         expect(assembler, ',');
         instruction->literal[i] = parse_literal(assembler, op->opcode);
@@ -381,6 +404,7 @@ static void parse_version(Assembler *assembler) {
     uint32_t major = take_digits(assembler), minor = 0;
     valid &= accept(assembler, '_') || accept(assembler, '.');
     AssemblyWord word = take_word(assembler, true);
+
     if (!strcmp(word.characters, "sw"))
         minor = 0xff;
     else if (strlen(word.characters) != 1)
@@ -397,6 +421,7 @@ static void parse_version(Assembler *assembler) {
 Status sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *shader, Text *error) {
     if (!name) name = "memory";
     if (!length) text = "";
+
     Assembler assembler = {.next = text,
                            .end = text + length,
                            .file = name,
@@ -407,12 +432,14 @@ Status sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader
     take_exactly(&assembler, "\xef\xbb\xbf"); /* UTF-8's byte-order mark. */
     parse_version(&assembler);
     *shader = (Sm1Shader){.profile = assembler.profile};
+
     while (peek(&assembler)) {
         Sm1Instruction instruction;
         parse_instruction(&assembler, &instruction);
         if (shader->code.count == SM1_MAX_INSTRUCTIONS)
             fail(&assembler, "a shader has at most %d instructions", SM1_MAX_INSTRUCTIONS);
         if (assembler.failed) break;
+
         if (!ARRAY_PUSH(shader->code, instruction)) {
             fail(&assembler, "%s", status_out_of_memory().message);
             return status_out_of_memory();

@@ -18,6 +18,7 @@ static void list_register(Sm1Profile profile, Sm1Register reg, const char *suffi
     if (!file || file->only_index < 0) text_print(text, "%u", reg.index);
     text_add(text, suffix);
     if (!reg.relative) return;
+
     text_add(text, reg.address_type == D3DSPR_LOOP ? "[aL" : "[a0");
     if (reg.address_type != D3DSPR_LOOP) list_swizzle(reg.address_swizzle, text);
     text_add(text, "]");
@@ -42,10 +43,12 @@ void sm1_list_float(uint32_t bits, Text *text) {
         text_print(text, "%s1.#%s", bits >> 31 ? "-" : "", bits & 0x7fffff ? "QNAN" : "INF");
         return;
     }
+
     char digits[32];
     snprintf(digits, sizeof digits, "%.9g", (double)float_of_bits(bits));
     char *comma = strchr(digits, ','); /* The program's locale may write the decimal point as a comma. */
     if (comma) *comma = '.';
+
     /* fxc writes an exponent with three digits. */
     const char *exponent = strchr(digits, 'e');
     if (exponent && strlen(exponent) == 4)
@@ -75,12 +78,14 @@ static void list_mnemonic(Sm1Profile profile, const Sm1Op *op, const Sm1Instruct
     text_add(text, op->opcode == D3DSIO_TEX && instruction->control ? sm1_load_names[instruction->control] : op->name);
     if (op->traits & SM1_COMPARES) list_suffix(sm1_comparison_names[instruction->control], text);
     if (!(op->traits & SM1_HAS_DESTINATION)) return;
+
     if (op->opcode == D3DSIO_DCL && instruction->destination.reg.type == D3DSPR_SAMPLER) {
         list_suffix(sm1_texture_type_names[instruction->texture_type], text);
     } else if (op->opcode == D3DSIO_DCL && sm1_declares_usage(profile, instruction)) {
         list_suffix(sm1_usage_names[instruction->usage], text);
         if (instruction->usage_index) text_print(text, "%u", instruction->usage_index);
     }
+
     list_suffix(sm1_shift_names[instruction->destination.shift + SM1_MAX_SHIFT], text);
     FOR_EACH_BIT (bit, instruction->destination.modifiers) list_suffix(sm1_result_modifier_names[bit], text);
 }
@@ -91,18 +96,21 @@ void sm1_list_instruction(Sm1Profile profile, const Sm1Instruction *instruction,
         text_print(text, "// opcode %u is not in this profile", instruction->opcode);
         return;
     }
+
     if (instruction->coissued) text_add(text, "+ ");
     if (instruction->predicated) {
         text_add(text, "(");
         list_source(profile, instruction->predicate, text);
         text_add(text, ") ");
     }
+
     list_mnemonic(profile, op, instruction, text);
     bool has_destination = op->traits & SM1_HAS_DESTINATION;
     if (has_destination) {
         text_add(text, " ");
         list_destination(profile, instruction->destination, text);
     }
+
     for (uint32_t i = 0; i < op->source_count; i++) {
         text_add(text, i || has_destination ? ", " : " ");
         list_source(profile, instruction->sources[i], text);
@@ -120,11 +128,13 @@ void sm1_list(const Sm1Shader *shader, Text *text) {
         sm1_list_instruction(shader->profile, instruction, text);
         text_add(text, "\n");
         if (sm1_opens_bracket(instruction->opcode)) depth++;
+
         const Sm1Op *op = sm1_op(shader->profile, instruction->opcode);
         if (!op || instruction->coissued) continue;
         slots += op->slots;
         if (op->traits & SM1_TEXTURE_OP && op->opcode != D3DSIO_TEXKILL) texture_slots += op->slots;
     }
+
     text_print(text, "\n// approximately %u instruction slot%s used", slots, slots == 1 ? "" : "s");
     if (texture_slots) text_print(text, " (%u texture, %u arithmetic)", texture_slots, slots - texture_slots);
     text_add(text, "\n");

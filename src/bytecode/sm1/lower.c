@@ -43,6 +43,7 @@ static void lower_branch(Sm1Lowering *lowering, IrValue condition, uint32_t star
         lower_block(lowering, known ? start : middle, known ? middle : end);
         return;
     }
+
     ir_if(builder, condition);
     lower_block(lowering, start, middle);
     if (middle != end) {
@@ -146,8 +147,10 @@ void sm1_lower(IrBuilder *builder, const Sm1Shader *shader, const Sm1Environment
         ir_out_of_memory(builder);
         return;
     }
+
     /* This makes every entry NO_INSTRUCTION. */
     memset(tables, 0xff, table_size);
+
     IrValue zero = ir_bits(builder, 0);
     Sm1Lowering lowering = {.builder = builder,
                             .shader = shader,
@@ -158,6 +161,7 @@ void sm1_lower(IrBuilder *builder, const Sm1Shader *shader, const Sm1Environment
                             .matrix_products = {zero, zero},
                             .matrix_eye = {zero, zero}};
     uint8_t flags = builder->flags;
+
     builder->flags = IR_ZERO_WINS;
     find_closers_and_definitions(&lowering);
     sm1_begin_registers(&lowering);

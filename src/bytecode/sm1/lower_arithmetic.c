@@ -9,6 +9,7 @@ IrValue sm1_compare(Sm1Lowering *lowering, const Sm1Instruction *instruction, ui
     IrBuilder *builder = lowering->builder;
     IrValue a = sm1_read_source(lowering, &instruction->sources[SM1_LEFT], component);
     IrValue b = sm1_read_source(lowering, &instruction->sources[SM1_RIGHT], component);
+
     switch (instruction->control) {
     case SM1_GT: return IR(builder, LT, b, a);
     case SM1_EQ: return IR(builder, EQ, a, b);
@@ -41,6 +42,7 @@ static IrValue lower_component(Sm1Lowering *lowering, const Sm1Instruction *inst
     IrValue sources[3] = {0}, zero = ir_float(builder, 0);
     for (uint32_t i = 0; i < source_count; i++)
         sources[i] = sm1_read_source(lowering, &instruction->sources[i], component);
+
     IrValue a = sources[0], b = sources[1], c = sources[2];
     switch (instruction->opcode) {
     case D3DSIO_ADD: return IR(builder, ADD, a, b);
@@ -81,6 +83,7 @@ static Sm1Vector lower_scalar(Sm1Lowering *lowering, const Sm1Instruction *instr
         return sm1_replicate(power(builder, a, sm1_read_source(lowering, &instruction->sources[SM1_RIGHT], SCALAR)));
     case D3DSIO_SINCOS: return (Sm1Vector){{IR(builder, COS, a), IR(builder, SIN, a)}};
     }
+
     /* What is left is exp or expp. In vs_1_1, expp also gives the whole and the fractional part. */
     if (instruction->opcode == D3DSIO_EXP || lowering->profile.version >= SM1_2_0)
         return sm1_replicate(IR(builder, EXP2, a));
@@ -117,6 +120,7 @@ static Sm1Vector lower_vector(Sm1Lowering *lowering, const Sm1Instruction *instr
     Sm1Vector left = sm1_read_vector(lowering, &instruction->sources[SM1_LEFT], 4), result = {0};
     Sm1Vector right = sm1_read_vector(lowering, &instruction->sources[SM1_RIGHT], source_count > 1 ? 4 : 0);
     const IrValue *a = left.value, *b = right.value;
+
     switch (instruction->opcode) {
     case D3DSIO_LIT: return lower_lit(builder, a);
     case D3DSIO_DST: return (Sm1Vector){{ir_float(builder, 1), IR(builder, MUL, a[1], b[1]), a[2], b[3]}};
@@ -147,6 +151,7 @@ Sm1Vector sm1_lower_arithmetic(Sm1Lowering *lowering, const Sm1Instruction *inst
     uint32_t source_count = sm1_op(lowering->profile, instruction->opcode)->source_count;
     Sm1MatrixShape shape = sm1_matrix_shape(instruction->opcode);
     if (shape.rows) return lower_matrix(lowering, instruction, shape);
+
     switch (instruction->opcode) {
     case D3DSIO_DP3: return sm1_replicate(dot(lowering, &sources[SM1_LEFT], &sources[SM1_RIGHT], 3));
     case D3DSIO_DP4: return sm1_replicate(dot(lowering, &sources[SM1_LEFT], &sources[SM1_RIGHT], 4));
@@ -168,6 +173,7 @@ Sm1Vector sm1_lower_arithmetic(Sm1Lowering *lowering, const Sm1Instruction *inst
     case D3DSIO_CRS:
     case D3DSIO_NRM: return lower_vector(lowering, instruction, source_count);
     }
+
     Sm1Vector result = {0};
     FOR_EACH_BIT (component, instruction->destination.mask)
         result.value[component] = lower_component(lowering, instruction, source_count, component);

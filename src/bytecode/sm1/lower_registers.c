@@ -110,6 +110,7 @@ static void declare(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
         bool is_first = !lowering->input_semantics[index][0];
         name_components(lowering->input_semantics[index], is_first ? SM1_ALL_COMPONENTS : to.mask, semantic);
     }
+
     if (to.modifiers & SM1_CENTROID &&
         to.reg.type == (lowering->profile.version < SM1_3_0 ? D3DSPR_TEXTURE : D3DSPR_INPUT))
         lowering->centroid_inputs |= 1u << index;
@@ -132,6 +133,7 @@ void sm1_collect_outputs(Sm1Lowering *lowering, Sm1Outputs *outputs) {
     IrBuilder *builder = lowering->builder;
     Sm1Profile profile = lowering->profile;
     outputs->count = 0;
+
     /* ps_1_x leaves its colour in r0. */
     if (profile.pixel && profile.version < SM1_2_0) {
         IrValue *color = sm1_output(outputs, IR_SEMANTIC(IR_TARGET, 0));
@@ -139,6 +141,7 @@ void sm1_collect_outputs(Sm1Lowering *lowering, Sm1Outputs *outputs) {
             color[component] = IR(builder, SAT, ir_load(builder, lowering->temporaries + component));
         if (lowering->depth) *sm1_output(outputs, IR_SEMANTIC(IR_DEPTH, 0)) = lowering->depth;
     }
+
     for (uint32_t index = 0; index < LOWERED_OUTPUTS; index++) {
         FOR_EACH_BIT (component, lowering->written[index]) {
             uint32_t semantic = lowering->output_semantics[index][component];
@@ -178,6 +181,7 @@ static IrValue read_float_constant(Sm1Lowering *lowering, Sm1Register reg, uint3
             return ir_bits(builder, 0);
         reg.index += known;
     }
+
     const uint32_t *literal = find_literal(lowering, reg);
     IrValue value = literal ? ir_bits(builder, literal[component])
                             : ir_uniform(builder, SM1_FLOAT_BUFFER, 4 * reg.index + component);
@@ -195,12 +199,14 @@ static IrValue read_flow_constant(Sm1Lowering *lowering, Sm1Register reg, uint32
     const Sm1Environment *environment = lowering->environment;
     const uint32_t *literal = find_literal(lowering, reg);
     bool is_fixed = reg.index < SM1_FIXED_REGISTERS;
+
     if (reg.type == D3DSPR_CONSTINT) {
         if (literal) return ir_bits(builder, literal[component]);
         if (is_fixed && environment->integers)
             return ir_bits(builder, (uint32_t)environment->integers[reg.index][component]);
         return ir_uniform(builder, SM1_INTEGER_BUFFER, 4 * reg.index + component);
     }
+
     IrValue word;
     if (literal)
         word = ir_bits(builder, *literal);
@@ -323,6 +329,7 @@ static void write_register(Sm1Lowering *lowering, Sm1Register reg, uint32_t comp
     switch (reg.type) {
     case D3DSPR_TEMP: store_if(builder, condition, lowering->temporaries + 4 * reg.index + component, value); break;
     case D3DSPR_PREDICATE: store_if(builder, condition, lowering->predicate + component, value); break;
+
     /* The t registers of pixel shaders have the same type number as a0. */
     case D3DSPR_ADDR:
         if (lowering->profile.pixel)
@@ -347,6 +354,7 @@ void sm1_write_result(Sm1Lowering *lowering, const Sm1Instruction *instruction, 
     IrBuilder *builder = lowering->builder;
     Sm1Destination to = instruction->destination;
     Sm1Vector conditions = sm1_read_vector(lowering, &instruction->predicate, instruction->predicated ? 4 : 0);
+
     FOR_EACH_BIT (component, to.mask) {
         IrValue value = result.value[component];
         if (!value) continue;

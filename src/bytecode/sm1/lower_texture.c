@@ -32,10 +32,12 @@ static Sm1Vector take_sample(Sm1Lowering *lowering, uint32_t sampler, IrSample s
     sample.texture = sample.sampler = sampler;
     sample.dimension = lowering->dimensions[sampler];
     memcpy(sample.coordinate, coordinates.value, 3 * sizeof(IrValue));
+
     if (environment->sample) {
         environment->sample(environment->context, lowering->builder, &sample, texel.value);
         return texel;
     }
+
     if (sample.dimension == IR_TEXTURE_2D) sample.coordinate[2] = sample.ddx[2] = sample.ddy[2] = 0;
     ir_sample(lowering->builder, &sample, texel.value);
     return texel;
@@ -63,6 +65,7 @@ static Sm1Vector lower_load(Sm1Lowering *lowering, const Sm1Instruction *instruc
     } else if (instruction->control == SM1_PROJECT) {
         sm1_project(lowering->builder, coordinates.value, coordinates.value[3]);
     }
+
     Sm1Vector texel = take_sample(lowering, sources[SM1_TEX_SAMPLER].reg.index, sample, coordinates);
     for (uint32_t i = 0; i < 4; i++) result.value[i] = texel.value[sources[SM1_TEX_SAMPLER].swizzle >> 2 * i & 3];
     return result;
@@ -76,6 +79,7 @@ static void lower_kill(Sm1Lowering *lowering, const Sm1Instruction *instruction)
                            ? sm1_read_coordinates(lowering, tested.reg.index)
                            : sm1_read_vector(lowering, &(Sm1Source){.reg = tested.reg, .swizzle = SM1_NO_SWIZZLE}, 4);
     IrValue zero = ir_bits(builder, 0), killed = zero;
+
     FOR_EACH_BIT (component, lowering->profile.version < SM1_2_0 ? 7 : tested.mask) {
         IrValue negative = IR(builder, LT, values.value[component], zero);
         if (instruction->predicated)
@@ -127,6 +131,7 @@ static Sm1Vector lower_product(Sm1Lowering *lowering, const Sm1Instruction *inst
     IrValue product = ir_dot(builder, row.value, source.value, 3), zero = ir_float(builder, 0);
     IrValue *earlier = lowering->matrix_products, *eye = lowering->matrix_eye;
     Sm1Vector transformed = {{earlier[0], earlier[1], product, ir_float(builder, 1)}};
+
     switch (instruction->opcode) {
     case D3DSIO_TEXDP3: return sm1_replicate(product);
     case D3DSIO_TEXDP3TEX: return sample_stage(lowering, stage, (Sm1Vector){{product, zero, zero}});
@@ -167,6 +172,7 @@ Sm1Vector sm1_lower_texture(Sm1Lowering *lowering, const Sm1Instruction *instruc
         return (Sm1Vector){0};
     }
     if (version >= SM1_2_0) return lower_load(lowering, instruction);
+
     switch (instruction->opcode) {
     case D3DSIO_TEX:
         if (version == SM1_1_4) return lower_dependent_load(lowering, instruction, stage);

@@ -45,9 +45,11 @@ static Sm1Register read_register(Sm1Reader *reader, uint32_t token) {
         if (reg.type == constant_banks[bank])
             reg = (Sm1Register){.type = D3DSPR_CONST, .index = reg.index + bank * CONSTANT_BANK};
     if (!(token & D3DSHADER_ADDRMODE_RELATIVE)) return reg;
+
     reg.relative = true;
     reg.address_type = D3DSPR_ADDR;
     if (reader->profile.version < SM1_2_0) return reg;
+
     uint32_t address = next_parameter(reader);
     reg.address_type = type_of(address);
     reg.address_swizzle = address >> 16;
@@ -74,17 +76,20 @@ static void read_instruction(Sm1Reader *reader, uint32_t token, Sm1Instruction *
                                     .coissued = token & D3DSI_COISSUE,
                                     .predicated = token & D3DSHADER_INSTRUCTION_PREDICATED,
                                     .location = (uint32_t)reader->position - 1};
+
     const Sm1Op *op = token & PARAMETER_BIT ? NULL : sm1_op(reader->profile, instruction->opcode);
     if (!op) {
         reader->failure = "the profile has no such instruction";
         return;
     }
+
     if (op->opcode == D3DSIO_DCL) {
         uint32_t usage = next_parameter(reader);
         instruction->usage = usage & 0x1f;
         instruction->usage_index = usage >> 16 & 15;
         instruction->texture_type = usage >> 27 & 15;
     }
+
     if (op->traits & SM1_HAS_DESTINATION) instruction->destination = read_destination(reader);
     if (instruction->predicated) instruction->predicate = read_source(reader);
     for (uint32_t i = 0; i < op->source_count; i++) instruction->sources[i] = read_source(reader);
@@ -106,6 +111,7 @@ static Sm1Reader start_reading(const uint32_t *tokens, size_t limit) {
 Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error) {
     Sm1Reader reader = start_reading(tokens, limit);
     *shader = (Sm1Shader){.profile = reader.profile};
+
     size_t location = 0;
     while (!reader.failure) {
         location = reader.position;
@@ -114,19 +120,23 @@ Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *e
             shader->token_count = reader.position;
             return status_ok();
         }
+
         if ((token & D3DSI_OPCODE_MASK) == D3DSIO_COMMENT) {
             reader.position += comment_length(token);
             continue;
         }
+
         Sm1Instruction instruction;
         read_instruction(&reader, token, &instruction);
         if (!reader.failure) reader.failure = sm1_check(reader.profile, &instruction);
         if (reader.failure) break;
+
         if (!ARRAY_PUSH(shader->code, instruction)) {
             text_add(error, status_out_of_memory().message);
             return status_out_of_memory();
         }
     }
+
     text_print(error, "token %u: %s", (unsigned)location, reader.failure);
     return status_refused(text_string(error));
 }
@@ -140,6 +150,7 @@ const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag,
             read_instruction(&reader, token, &(Sm1Instruction){0});
             continue;
         }
+
         size_t end = reader.position + comment_length(token);
         if (end > reader.limit) break;
         if (end > reader.position && next_token(&reader) == tag) {
@@ -174,6 +185,7 @@ static void write_instruction(Sm1Profile profile, const Sm1Instruction *instruct
         bytes->failed = true;
         return;
     }
+
     Sm1Writer writer = {.profile = profile, .count = 1};
     Sm1Destination to = instruction->destination;
     if (op->opcode == D3DSIO_DCL)
@@ -186,6 +198,7 @@ static void write_instruction(Sm1Profile profile, const Sm1Instruction *instruct
     for (uint32_t i = 0; i < op->source_count; i++) write_source(&writer, instruction->sources[i]);
     for (uint32_t i = 0; i < sm1_literal_count(op->opcode); i++)
         writer.tokens[writer.count++] = instruction->literal[i];
+
     writer.tokens[0] = op->opcode | (uint32_t)instruction->control << 16 |
                        (profile.version >= SM1_2_0 ? (writer.count - 1) << 24 : 0) |
                        (instruction->coissued ? D3DSI_COISSUE : 0) |
@@ -202,6 +215,7 @@ void sm1_write(const Sm1Shader *shader, const void *comment, size_t comment_size
         write_token(bytes, D3DSIO_COMMENT | (uint32_t)(comment_size / 4) << D3DSI_COMMENTSIZE_SHIFT);
         text_add_bytes(bytes, comment, comment_size);
     }
+
     for (size_t i = 0; i < shader->code.count; i++) write_instruction(shader->profile, &shader->code.items[i], bytes);
     write_token(bytes, D3DSIO_END);
 }

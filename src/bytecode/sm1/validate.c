@@ -38,14 +38,17 @@ static const char *check_destination(Sm1Profile profile, const Sm1Op *op, Sm1Des
 static const char *check_declaration(Sm1Profile profile, const Sm1Instruction *instruction) {
     Sm1Register reg = instruction->destination.reg;
     if (reg.relative) return "a declaration cannot be addressed relatively";
+
     switch (instruction->opcode) {
     case D3DSIO_DEF: return reg.type == D3DSPR_CONST ? NULL : "def needs a c register";
     case D3DSIO_DEFI: return reg.type == D3DSPR_CONSTINT ? NULL : "defi needs an i register";
     case D3DSIO_DEFB: return reg.type == D3DSPR_CONSTBOOL ? NULL : "defb needs a b register";
     }
+
     if (reg.type == D3DSPR_SAMPLER)
         return instruction->texture_type > SM1_TEXTURE_VOLUME ? "there is no such texture type" : NULL;
     if (instruction->usage >= SM1_USAGES) return "there is no such usage";
+
     bool declarable = profile.pixel ? reg.type == D3DSPR_TEXTURE || reg.type == D3DSPR_MISCTYPE
                                     : reg.type == D3DSPR_OUTPUT && profile.version >= SM1_3_0;
     return declarable || reg.type == D3DSPR_INPUT ? NULL : "this register cannot be declared";
@@ -59,6 +62,7 @@ const char *sm1_check(Sm1Profile profile, const Sm1Instruction *instruction) {
         return "there is no such comparison";
     if (op->opcode == D3DSIO_TEX && instruction->control > (profile.version >= SM1_2_0 ? SM1_LOD_BIAS : 0))
         return "there is no such kind of texld";
+
     const char *failure = NULL;
     if (instruction->predicated) {
         Sm1Source predicate = instruction->predicate;
@@ -68,6 +72,7 @@ const char *sm1_check(Sm1Profile profile, const Sm1Instruction *instruction) {
             return "the predicate must be p0 or !p0";
         failure = check_source(profile, predicate);
     }
+
     if (!failure && op->traits & SM1_HAS_DESTINATION)
         failure = check_destination(profile, op, instruction->destination);
     if (!failure && op->traits & SM1_DECLARES) failure = check_declaration(profile, instruction);
@@ -124,6 +129,7 @@ static const char *check_written(const Sm1Validator *validator, const Sm1Instruc
         return "the destination must be a t register";
     if (op->opcode == D3DSIO_TEXKILL) return check_access(validator, reg, SM1_READ);
     if (op->opcode == D3DSIO_SETP) return reg.type == D3DSPR_PREDICATE ? NULL : "setp must write p0";
+
     bool is_address = !profile.pixel && reg.type == D3DSPR_ADDR;
     if (is_address ? op->opcode != D3DSIO_MOVA && op->opcode != D3DSIO_MOV : op->opcode == D3DSIO_MOVA)
         return "a0 is written by mova, or by mov in vs_1_1";
@@ -138,6 +144,7 @@ static const char *check_operands(const Sm1Validator *validator, const Sm1Instru
                    ? "a pixel's position is in vPos"
                    : NULL;
     if (op->traits & SM1_DECLARES) return NULL;
+
     const char *failure = op->traits & SM1_HAS_DESTINATION ? check_written(validator, instruction, op) : NULL;
     for (uint32_t i = 0; !failure && i < op->source_count; i++) {
         Sm1Source source = instruction->sources[i];
@@ -175,6 +182,7 @@ static const char *check_label(Sm1Validator *validator, uint32_t label) {
     if (validator->labels[label].size) return "the label is defined twice";
     if (validator->depth) return "flow control is not properly nested";
     if (!validator->returns) return "a subroutine must end with ret";
+
     validator->labels[label] = validator->function;
     validator->function = (InlinedSize){0};
     validator->returns = false;
@@ -186,6 +194,7 @@ static const char *check_label(Sm1Validator *validator, uint32_t label) {
 static const char *check_structure(Sm1Validator *validator, const Sm1Instruction *instruction) {
     if (++validator->function.size > SM1_MAX_INSTRUCTIONS)
         return "the shader is too long, with its subroutines put in place";
+
     switch (instruction->opcode) {
     case D3DSIO_ENDIF:
     case D3DSIO_ENDREP:
@@ -231,6 +240,7 @@ bool sm1_validate(const Sm1Shader *shader, Text *error) {
         if (code[i].opcode == D3DSIO_DCL)
             validator.declared[code[i].destination.reg.type] |= 1u << code[i].destination.reg.index;
     }
+
     for (size_t i = shader->code.count; i--;) {
         const char *failure = check_operands(&validator, &code[i]);
         if (!failure) failure = check_structure(&validator, &code[i]);

@@ -95,7 +95,7 @@ static IrValue value_to_pack(const Blender *blender, uint32_t index) {
     /* Packing saturates anyway. */
     const IrInstruction *instruction = value ? ir_at(&builder->program, value) : NULL;
     if (instruction && instruction->op == IR_SAT && blender->format->channels[index].type == CHANNEL_UNORM)
-        value = instruction->arguments[0];
+        value = ir_operand(instruction);
     return blender->blend->srgb && index < 3 ? IR(builder, TO_SRGB, value) : value;
 }
 

@@ -45,6 +45,7 @@ static void find_live_ranges(RegisterAllocator *allocator) {
     const uint32_t *loop_ends = find_loop_ends(mir);
     LiveRange loops[IR_MAX_NESTING + 1];
     uint32_t depth = 0;
+
     for (uint32_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
         MirCell reads[MIR_MAX_READS];
@@ -99,9 +100,11 @@ static bool interferes_in(const RegisterAllocator *allocator, uint32_t bundle, u
 static bool fit_components(const RegisterAllocator *allocator, const MirBundle *bundle, uint32_t next, uint32_t taken,
                            uint32_t *free_at) {
     if (next == bundle->count) return true;
+
     MirCellInfo *info = cell_info(allocator->mir, bundle->cells[next]);
     const LiveRange *range = &allocator->ranges[bundle->cells[next]];
     if (!range->first) return fit_components(allocator, bundle, next + 1, taken, free_at);
+
     FOR_EACH_BIT (component, (info->component == ANY_COMPONENT ? 0xf : 1u << info->component) & ~taken) {
         if (free_at[component] > range->first ||
             !fit_components(allocator, bundle, next + 1, taken | 1u << component, free_at))
@@ -117,6 +120,7 @@ static bool try_register(RegisterAllocator *allocator, uint32_t number, uint32_t
     MirBundle *bundle = &allocator->mir->bundles.items[number];
     if (interferes_in(allocator, number, index) || !fit_components(allocator, bundle, 0, 0, allocator->free_at[index]))
         return false;
+
     bundle->index = index;
     allocator->mir->temporaries = MAX(allocator->mir->temporaries, index + 1);
     allocator->has_register[number] = true;
@@ -130,11 +134,13 @@ static bool try_hint(RegisterAllocator *allocator, uint32_t number, MirCell hint
     uint32_t home = cell_info(mir, hint)->bundle;
     uint8_t components[4];
     if (!hint || !allocator->has_register[home]) return false;
+
     for (uint32_t i = 0; i < bundle->count; i++) {
         const MirCellInfo *own = cell_info(mir, allocator->hints[bundle->cells[i]]);
         components[i] = cell_info(mir, bundle->cells[i])->component;
         if (own->bundle == home) mir_pin(mir, bundle->cells[i], own->component);
     }
+
     if (try_register(allocator, number, cell_bundle(mir, hint)->index)) return true;
     for (uint32_t i = 0; i < bundle->count; i++) cell_info(mir, bundle->cells[i])->component = components[i];
     return false;
@@ -146,6 +152,7 @@ static void allocate_bundle(RegisterAllocator *allocator, MirCell cell, uint32_t
     const MirBundle *bundle = cell_bundle(mir, cell);
     uint32_t number = cell_info(mir, cell)->bundle;
     if (allocator->has_register[number] || bundle->file != FILE_CELLS) return;
+
     for (uint32_t i = bundle->count; i--;)
         if (try_hint(allocator, number, allocator->hints[bundle->cells[i]])) return;
     for (uint32_t index = 0; index < profile->temporaries; index++)
@@ -177,6 +184,7 @@ static bool is_idle(const MirProgram *mir, const MirOperation *operation) {
 static void rename_to_registers(MirProgram *mir) {
     MirCell first_register = (MirCell)mir->cells.count;
     for (uint32_t index = 0; index < mir->temporaries; index++) mir_register(mir, FILE_CELLS, index);
+
     for (size_t i = 0; i < mir->operations.count; i++) {
         MirOperation *operation = mir->operations.items[i];
         rename_operand(mir, first_register, &operation->result);
@@ -184,6 +192,7 @@ static void rename_to_registers(MirProgram *mir) {
             rename_operand(mir, first_register, &operation->sources[j]);
         if (is_idle(mir, operation)) mir->operations.items[i] = NULL;
     }
+
     mir_compact(mir);
     mir->is_allocated = true;
 }
@@ -198,10 +207,12 @@ void mir_allocate(MirProgram *mir) {
                                    CODEGEN_NEW(codegen, bool, mir->bundles.count),
                                    (uint32_t(*)[4])CODEGEN_NEW(codegen, uint32_t, 4 * most_registers)};
     find_live_ranges(&allocator);
+
     for (uint32_t i = 0; i < mir->operations.count; i++) {
         if (mir->operations.items[i]->traits & MIR_APART) find_interferences(&allocator, mir->operations.items[i]);
         find_hints(&allocator, mir->operations.items[i], i + 1);
     }
+
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
         MirCell reads[MIR_MAX_READS];
@@ -209,6 +220,7 @@ void mir_allocate(MirProgram *mir) {
             allocate_bundle(&allocator, reads[j], operation->location);
         if (mir_write_count(operation)) allocate_bundle(&allocator, operation->result.lanes[0], operation->location);
     }
+
     rename_to_registers(mir);
     mir_pack_registers(mir);
 }

@@ -61,6 +61,7 @@ static bool can_write_early(const MirProgram *mir, size_t producer, size_t move)
         return false;
     if (!cell_info(mir, cell)->is_variable) return true;
     if (move - producer > LONGEST_HOP) return false;
+
     for (size_t i = producer + 1; i < move; i++)
         if (operations[i] && (operations[i]->traits & MIR_FLOW || touches(operations[i], cell))) return false;
     return true;
@@ -77,6 +78,7 @@ static bool is_only_moved(const Coalescer *coalescer, size_t at, MirCell cell) {
 
 static bool add_lane(CoalescingPlan *plan, MirCell cell, uint32_t from, uint32_t move) {
     if (plan->count == 4) return false;
+
     for (uint32_t i = 0; i < plan->count; i++)
         if (plan->cells[i] == cell) return false;
     plan->cells[plan->count] = cell;
@@ -90,6 +92,7 @@ static bool make_plan(const Coalescer *coalescer, size_t at, CoalescingPlan *pla
     const MirOperand *result = &operations[at]->result;
     bool gains = false;
     plan->count = 0;
+
     for (uint32_t lane = 0; lane < result->count; lane++) {
         MirCell cell = result->lanes[lane];
         uint32_t move = is_only_moved(coalescer, at, cell) ? coalescer->uses[cell].first_move : 0;
@@ -106,6 +109,7 @@ static bool fits(const MirProgram *mir, const MirOperation *operation, const Coa
     const MirBundle *seen[4];
     uint32_t size = 0, pinned = 0, replaced = 0;
     for (uint32_t i = 0; i < plan->count; i++) replaced |= plan->moves[i] ? 1u << plan->from[i] : 0;
+
     for (uint32_t i = 0; i < plan->count; i++) {
         const MirBundle *bundle = cell_bundle(mir, plan->cells[i]);
         seen[i] = bundle;
@@ -114,6 +118,7 @@ static bool fits(const MirProgram *mir, const MirOperation *operation, const Coa
             if (component != ANY_COMPONENT || pinned >> operation->picks[plan->from[i]] & 1) return false;
             pinned |= 1u << operation->picks[plan->from[i]];
         }
+
         while (seen[first] != bundle) first++;
         for (uint32_t j = 0; j < bundle->count && first == i; j++) {
             bool leaves = false;
@@ -133,6 +138,7 @@ static void carry_out(MirProgram *mir, MirOperation *operation, const Coalescing
         mir_detach(mir, operation->result.lanes[plan->from[i]]);
         mir->operations.items[plan->moves[i] - 1] = NULL;
     }
+
     mir_rearrange_lanes(operation, plan->from, plan->count);
     for (uint32_t i = 0; i < plan->count; i++) {
         operation->result.lanes[i] = plan->cells[i];
@@ -146,6 +152,7 @@ void mir_coalesce(MirProgram *mir) {
     Coalescer coalescer = {mir, CODEGEN_NEW(mir->codegen, CellUses, mir->cells.count),
                            CODEGEN_NEW(mir->codegen, uint32_t, mir->operations.count)};
     count_uses(&coalescer);
+
     /* The walk goes backwards, so that a series of moves folds up from its end. */
     for (size_t at = mir->operations.count; at--;) {
         MirOperation *operation = mir->operations.items[at];
@@ -153,6 +160,7 @@ void mir_coalesce(MirProgram *mir) {
         if (!operation || !mir_write_count(operation) || !make_plan(&coalescer, at, &plan) ||
             !fits(mir, operation, &plan))
             continue;
+
         if (plan.count > 1 && is_plain_move(mir, operation))
             coalescer.uses[operation->sources[MIR_OPERAND].lanes[0]].moves = 0;
         carry_out(mir, operation, &plan);

@@ -43,6 +43,7 @@ MirOperation *mir_add(MirProgram *mir, const MirOperation *operation) {
     if (mir->operations.count == MOST_OPERATIONS)
         codegen_fail(mir->codegen, operation->location, ERROR_TOO_MANY_INSTRUCTIONS,
                      "the shader has over %d scalar operations", MOST_OPERATIONS);
+
     MirOperation *added = arena_allocate_raw(&mir->codegen->arena, sizeof *added, _Alignof(MirOperation));
     *added = *operation;
     ARENA_PUSH(&mir->codegen->arena, mir->operations, added);
@@ -99,6 +100,7 @@ uint32_t mir_swizzle_position(const MirProgram *mir, const MirOperation *operati
 uint32_t mir_cells_read(const MirOperation *operation, MirCell cells[MIR_MAX_READS]) {
     uint32_t count = 0;
     if (operation->result.relative) cells[count++] = operation->result.relative;
+
     for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
          source++) {
         if (source->relative) cells[count++] = source->relative;
@@ -111,6 +113,7 @@ void mir_rearrange_lanes(MirOperation *operation, const uint8_t *from, uint32_t 
     MirOperation old = *operation;
     operation->result.count = (uint8_t)count;
     for (uint32_t i = 0; i < count; i++) operation->picks[i] = old.picks[from[i]];
+
     for (uint32_t j = 0; j < operation->source_count && (operation->traits & MIR_LANEWISE); j++) {
         operation->sources[j].count = (uint8_t)count;
         for (uint32_t i = 0; i < count; i++) operation->sources[j].lanes[i] = old.sources[j].lanes[from[i]];
@@ -127,6 +130,7 @@ static uint32_t pinned_components(const MirProgram *mir, const MirBundle *bundle
 static bool join(MirProgram *mir, uint32_t into, uint32_t from) {
     MirBundle *a = &mir->bundles.items[into], *b = &mir->bundles.items[from];
     if (a->count + b->count > 4 || pinned_components(mir, a) & pinned_components(mir, b)) return false;
+
     for (uint32_t i = 0; i < b->count; i++) {
         a->cells[a->count++] = b->cells[i];
         cell_info(mir, b->cells[i])->bundle = into;
@@ -145,6 +149,7 @@ bool mir_unite(MirProgram *mir, const MirCell (*pairs)[2], uint32_t count) {
             joins[done++][1] = from;
             continue;
         }
+
         while (done--) {
             const MirBundle *joined = &mir->bundles.items[joins[done][1]];
             mir->bundles.items[joins[done][0]].count -= joined->count;
@@ -165,6 +170,7 @@ bool mir_pin(MirProgram *mir, MirCell cell, uint32_t component) {
 void mir_detach(MirProgram *mir, MirCell cell) {
     MirBundle *bundle = cell_bundle(mir, cell);
     if (bundle->count == 1) return;
+
     uint32_t kept = 0;
     for (uint32_t i = 0; i < bundle->count; i++)
         if (bundle->cells[i] != cell) bundle->cells[kept++] = bundle->cells[i];
@@ -183,6 +189,7 @@ void mir_remove_dead_operations(MirProgram *mir) {
     bool *is_read = CODEGEN_NEW(mir->codegen, bool, mir->cells.count),
          *is_kept = CODEGEN_NEW(mir->codegen, bool, mir->operations.count);
     bool *was_passed = CODEGEN_NEW(mir->codegen, bool, mir->cells.count);
+
     /* The walk goes backwards. Only in a loop is a cell read before the operation that writes it, and only then must
      * the walk be repeated. `was_passed` marks the cells whose writer has been passed over as dead. */
     for (bool again = true; again;) {
@@ -194,12 +201,14 @@ void mir_remove_dead_operations(MirProgram *mir) {
             MirCell reads[MIR_MAX_READS];
             for (uint32_t j = 0; j < mir_write_count(operation) && !is_kept[i]; j++)
                 was_passed[operation->result.lanes[j]] = true;
+
             for (uint32_t j = is_kept[i] ? mir_cells_read(operation, reads) : 0; j--;) {
                 again |= was_passed[reads[j]] && !is_read[reads[j]];
                 is_read[reads[j]] = true;
             }
         }
     }
+
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
         if (is_kept[i]) continue;

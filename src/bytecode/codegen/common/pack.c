@@ -32,9 +32,11 @@ static void mark(Vectorizer *vectorizer, const MirOperation *operation) {
 /* Whether an operation depends on the marked ones. `memory` says whether any of those reads memory or has an effect. */
 static bool must_follow(const Vectorizer *vectorizer, const MirOperation *operation, unsigned memory) {
     if (operation->traits & MIR_EFFECT ? memory : operation->traits & MIR_READS && memory & MIR_EFFECT) return true;
+
     MirCell reads[MIR_MAX_READS];
     for (uint32_t i = mir_cells_read(operation, reads); i--;)
         if (vectorizer->written_at[reads[i]] == vectorizer->stamp) return true;
+
     for (uint32_t i = mir_write_count(operation); i--;) {
         MirCell cell = operation->result.lanes[i];
         if (vectorizer->written_at[cell] == vectorizer->stamp || vectorizer->read_at[cell] == vectorizer->stamp)
@@ -50,6 +52,7 @@ static bool find_followers(Vectorizer *vectorizer, MirOperation *const *span, si
     vectorizer->stamp++;
     mark(vectorizer, span[0]);
     if (must_follow(vectorizer, span[length], 0)) return false;
+
     for (size_t i = 1; i < length; i++) {
         follows[i] = span[i] && must_follow(vectorizer, span[i], memory | first_memory);
         if (!follows[i]) continue;
@@ -64,6 +67,7 @@ static void move_followers_down(MirOperation **span, size_t length, const bool *
     MirOperation *later[LONGEST_SPAN + 1] = {span[length]};
     size_t kept = 0, moved = 1;
     span[kept++] = NULL;
+
     for (size_t i = 1; i < length; i++) {
         if (follows[i])
             later[moved++] = span[i];
@@ -111,6 +115,7 @@ static bool join_lanes(MirProgram *mir, const MirOperation *a, const MirOperatio
     MirCell pairs[MIR_MAX_SOURCES + 1][2];
     uint32_t count = 0;
     MirOperation joined = *a;
+
     for (uint32_t i = 0; i <= a->source_count; i++) {
         bool is_result = i == a->source_count;
         MirOperand *to = is_result ? &joined.result : &joined.sources[i];
@@ -120,6 +125,7 @@ static bool join_lanes(MirProgram *mir, const MirOperation *a, const MirOperatio
         count += to->file == FILE_CELLS;
         append_lanes(to, from);
     }
+
     if (mir->is_allocated && mir->target.allows && !mir->target.allows(mir->target.context, &joined)) return false;
     if (!mir_unite(mir, (const MirCell(*)[2])pairs, count)) return false;
     joined.traits &= b->traits | ~MIR_ON_FLOATS;
@@ -145,12 +151,14 @@ static bool as_affine(const MirTarget *target, const MirOperation *operation, Af
     *affine = (AffineForm){sources[MIR_LEFT], spread(ONE, count), spread(0, count), false, false};
     for (uint32_t i = 1; i < operation->source_count; i++)
         if (sources[i].file != FILE_LITERAL) return false;
+
     if (operation->precise || operation->traits & (MIR_READS | MIR_EFFECT)) return false;
     if (operation->opcode == target->mov && sources[MIR_OPERAND].file == FILE_LITERAL) {
         *affine = (AffineForm){.scale = spread(0, count), .bias = sources[MIR_OPERAND], .scales = true};
         for (uint32_t i = 0; i < count; i++) affine->biases |= sources[MIR_OPERAND].lanes[i] != 0;
         return target->zero_wins;
     }
+
     if (operation->opcode == target->mov)
         return target->zero_wins || operation->traits & MIR_ON_FLOATS || sources[MIR_OPERAND].modifiers;
     affine->scales = operation->opcode == target->mul || operation->opcode == target->mad;
@@ -190,12 +198,14 @@ static bool make_alike(const MirTarget *target, MirOperation operations[2]) {
             for (uint32_t lane = 0; lane < 4; lane++) form->x.lanes[lane] = other->lanes[0];
         }
         if (!form->x.file || form->x.file == target->literal_file) return false;
+
         if ((form->x.modifiers ^ other->modifiers) == MODIFIER_NEGATE && other->file &&
             form->x.modifiers & MODIFIER_NEGATE) {
             *form =
                 (AffineForm){operand_negated(form->x), operand_negated(form->scale), form->bias, true, form->biases};
         }
     }
+
     bool scales = forms[0].scales || forms[1].scales, biases = forms[0].biases || forms[1].biases;
     uint16_t scaling_opcode = biases ? target->mad : target->mul;
     for (uint32_t i = 0; i < 2; i++) {
@@ -226,14 +236,17 @@ static bool try_merge(Vectorizer *vectorizer, MirOperation **span, size_t length
         b = &alike[1];
         if (!make_alike(&mir->target, alike) || !does_the_same(mir, a, b)) return false;
     }
+
     bool follows[LONGEST_SPAN];
     if (!find_followers(vectorizer, span, length, follows)) return false;
+
     int straight = rate_sources(mir, a, b, false),
         crossed = a->traits & MIR_COMMUTES ? rate_sources(mir, a, b, true) : -1;
     bool swapped = crossed > straight;
     if (!join_lanes(mir, a, b, swapped, span[length]) &&
         (MIN(straight, crossed) < 0 || !join_lanes(mir, a, b, !swapped, span[length])))
         return false;
+
     move_followers_down(span, length, follows);
     return true;
 }
@@ -248,6 +261,7 @@ static bool is_candidate(const Vectorizer *vectorizer, const MirOperation *a, co
         return false;
     if (vectorizer->round == WITHIN_REGISTER) return shares_register(vectorizer->mir, &a->result, &b->result);
     if (vectorizer->round == ANYWHERE || a->result.file != FILE_CELLS) return true;
+
     uint32_t a_sink = vectorizer->sinks[a->result.lanes[0]], b_sink = vectorizer->sinks[b->result.lanes[0]];
     return a_sink == b_sink || !a_sink || !b_sink;
 }
@@ -260,6 +274,7 @@ static bool merge_with_earlier(Vectorizer *vectorizer, size_t at) {
     if (vectorizer->round == SAME_SOURCE && operation->opcode == vectorizer->mir->target.mov &&
         operation->result.file == FILE_CELLS && !operation->saturate && !(operation->traits & MIR_READS))
         return false;
+
     uint32_t reach = vectorizer->round == ANYWHERE ? SHORT_REACH : REACH;
     for (size_t length = 1; length <= MIN(at, LONGEST_SPAN) && reach; length++) {
         const MirOperation *earlier = operations[at - length];
@@ -279,6 +294,7 @@ static bool merge_with_earlier(Vectorizer *vectorizer, size_t at) {
 static void run_round(Vectorizer *vectorizer, PackingRound round) {
     size_t count = vectorizer->mir->operations.count;
     vectorizer->round = round;
+
     for (size_t i = 0; i < count; i++) {
         size_t at = round == WITHIN_REGISTER ? count - 1 - i : i;
         while (merge_with_earlier(vectorizer, at) && round != SAME_SOURCE) continue;
@@ -292,17 +308,20 @@ static void find_sinks(Vectorizer *vectorizer) {
     enum { MANY = UINT32_MAX };
     const MirProgram *mir = vectorizer->mir;
     vectorizer->sinks = CODEGEN_NEW(mir->codegen, uint32_t, mir->cells.count);
+
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
         bool is_export = operation->opcode == mir->target.mov && mir_write_count(operation) &&
                          cell_is_output(mir, operation->result.lanes[0]);
         uint32_t sink = is_export ? cell_info(mir, operation->result.lanes[0])->bundle : MANY;
         MirCell reads[MIR_MAX_READS];
+
         for (uint32_t j = mir_cells_read(operation, reads); j--;) {
             uint32_t *known = &vectorizer->sinks[reads[j]];
             *known = *known && *known != sink ? MANY : sink;
         }
     }
+
     for (size_t cell = 0; cell < mir->cells.count; cell++)
         if (vectorizer->sinks[cell] == MANY) vectorizer->sinks[cell] = 0;
 }
@@ -321,6 +340,7 @@ void mir_pack(MirProgram *mir) {
     mir_coalesce(mir);
     run_round(&vectorizer, WITHIN_REGISTER);
     if (!mir->codegen->optimizes) return;
+
     run_round(&vectorizer, ANYWHERE);
     run_round(&vectorizer, WITHIN_REGISTER);
 }

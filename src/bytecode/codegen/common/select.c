@@ -7,6 +7,7 @@ static MirOperand saturated(Selector *selector, IrValue value) {
     MirOperand operand = selector->values[value];
     MirOperation *producer = operand.file == FILE_CELLS ? select_origin(selector, operand.lanes[0])->producer : NULL;
     IrOp op = select_at(selector, value)->op;
+
     /* NEG, ABS and the like may give a cell that belongs to another value too. */
     bool has_own_cell = op >= IR_ADD && op <= IR_ROUND;
     if (producer && has_own_cell && producer->traits & MIR_SATURATES && !operand.modifiers &&
@@ -14,6 +15,7 @@ static MirOperand saturated(Selector *selector, IrValue value) {
         producer->saturate = true;
         return operand;
     }
+
     MirOperation operation = {.opcode = selector->mir->target.mov,
                               .traits = MIR_ARITHMETIC,
                               .saturate = true,
@@ -35,6 +37,7 @@ static MirOperand fused_sum(Selector *selector, IrValue term, bool negated, MirO
         is_exact = !selector->mir->codegen->optimizes || select_at(selector, selector->current)->flags & IR_PRECISE;
     const IrInstruction *product = is_exact ? NULL : find_product(selector, term, &is_negation);
     if (!product) return (MirOperand){0};
+
     MirOperand factors[2] = {selector->values[ir_left(product)], selector->values[ir_right(product)]};
     MirOperand *signed_factor = &factors[factors[1].file == FILE_LITERAL];
     if (negated != is_negation) *signed_factor = operand_negated(*signed_factor);
@@ -47,6 +50,7 @@ static MirOperand sum(Selector *selector, IrValue first, IrValue second, bool su
     MirOperand fused = fused_sum(selector, second, subtracts, terms[0]);
     if (!fused.file) fused = fused_sum(selector, first, false, terms[1]);
     if (fused.file) return fused;
+
     bool swapped = terms[0].file == FILE_LITERAL;
     return SELECT(selector, selector->mir->target.add, MIR_ARITHMETIC | MIR_COMMUTES, terms[swapped], terms[!swapped]);
 }
@@ -142,6 +146,7 @@ void select_program(MirProgram *mir, const IrProgram *program, SelectInstruction
     count_uses(&selector);
     select_find_shapes(&selector);
     select_prepare_variables(&selector);
+
     /* Constants and inputs may be used outside the branch that they stand in, so any operations that they need come
      * first. */
     select_instructions(&selector, select_own, true);

@@ -27,6 +27,7 @@ static void forget(AssignmentAnalysis *analysis, size_t from) {
 static void close_bracket(AssignmentAnalysis *analysis) {
     const AssignmentScope *bracket = &analysis->brackets[--analysis->depth];
     size_t kept = bracket->start, middle = bracket->has_middle ? bracket->middle : kept;
+
     /* What an IF's first half wrote stays written if the second half wrote it too. What a loop wrote before its
      * first jump stays written. */
     for (size_t i = kept; i < middle; i++)
@@ -75,6 +76,7 @@ void select_prepare_variables(Selector *selector) {
     Codegen *codegen = selector->mir->codegen;
     AssignmentAnalysis analysis = {.codegen = codegen,
                                    .is_written = CODEGEN_NEW(codegen, bool, program->variable_count)};
+
     selector->variables = CODEGEN_NEW(codegen, MirCell, program->variable_count);
     selector->needs_zero = CODEGEN_NEW(codegen, bool, program->variable_count);
     for (IrValue value = 1; value < program->code.count; value++)
@@ -103,6 +105,7 @@ static void store(Selector *selector, MirCell variable, MirOperand value) {
     select_origin(selector, variable)->version++;
     selector->gather_count = 0;
     if (value.file != FILE_CELLS || value.modifiers) return;
+
     /* If the store is in the block that made the value, every later use of the value comes after the store. */
     const CellOrigin *origin = select_origin(selector, value.lanes[0]);
     if (origin->producer && origin->block == selector->block && !origin->mirror)
@@ -114,6 +117,7 @@ static void store(Selector *selector, MirCell variable, MirOperand value) {
 static void look_ahead(Selector *selector, bool is_loop) {
     IrValue end = ir_bracket_end(selector->program, selector->current);
     if (select_at(selector, end)->op == IR_ELSE) end = ir_bracket_end(selector->program, end);
+
     for (IrValue value = selector->current; value < end; value++) {
         const IrInstruction *instruction = select_at(selector, value);
         if (instruction->op != IR_LOAD && instruction->op != IR_STORE) continue;
@@ -127,12 +131,14 @@ void select_follow_variables(Selector *selector, const IrInstruction *instructio
     if (op == IR_STORE)
         store(selector, variable_cell(selector, instruction->imm.variable),
               selector->values[ir_stored_value(instruction)]);
+
     if (op == IR_LOAD) {
         MirCell variable = variable_cell(selector, instruction->imm.variable);
         MirOperand copy = SELECT(selector, selector->mir->target.mov, MIR_ARITHMETIC, operand_of_cell(variable));
         set_mirror(selector, copy.lanes[0], variable);
         selector->values[selector->current] = copy;
     }
+
     if (!ir_has_trait(instruction, IR_CONTROL) || op == IR_BREAK || op == IR_CONTINUE) return;
     if (op == IR_LOOP || (op == IR_IF && !selector->depth)) look_ahead(selector, op == IR_LOOP);
     selector->depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);

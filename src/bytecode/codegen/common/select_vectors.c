@@ -25,6 +25,7 @@ static bool gather_without_moves(Selector *selector, const MirOperand *scalars, 
     *vector = scalars[0];
     vector->count = (uint8_t)count;
     if (how & GATHER_IN_ORDER || (vector->modifiers && !(how & GATHER_FLOATS))) return false;
+
     for (uint32_t i = 1; i < count; i++) {
         if (!operands_agree(&scalars[0], &scalars[i])) return false;
         pairs[i - 1][0] = vector->lanes[0];
@@ -47,6 +48,7 @@ static bool can_host(const MirProgram *mir, const MirBundle *bundle, const MirCe
                      unsigned how) {
     uint32_t missing = 0, pinned = 0;
     for (uint32_t i = 0; i < bundle->count; i++) pinned |= 1u << cell_info(mir, bundle->cells[i])->component;
+
     for (uint32_t i = 0; i < count; i++) {
         bool is_there = cells[i] && cell_bundle(mir, cells[i]) == bundle;
         uint32_t component = is_there ? cell_info(mir, cells[i])->component : ANY_COMPONENT;
@@ -64,10 +66,12 @@ static MirOperand gather_by_moves(Selector *selector, const MirOperand *scalars,
     for (uint32_t i = 0; i < count; i++) cells[i] = own_cell(scalars, count, i, how);
     for (uint32_t i = 0; i < count && !host; i++)
         if (cells[i] && can_host(mir, cell_bundle(mir, cells[i]), cells, count, how)) host = cells[i];
+
     for (uint32_t i = 0; i < count; i++) {
         uint32_t first = how & GATHER_IN_ORDER ? i : 0;
         while (!is_same_scalar(&scalars[first], &scalars[i])) first++;
         const MirBundle *bundle = cell_bundle(mir, cells[i]);
+
         /* A cell that has a bundle to itself takes no more room than its copy would. */
         bool stays = cells[i] && ((host && bundle == cell_bundle(mir, host)) ||
                                   (bundle->count == 1 && cell_info(mir, cells[i])->component == ANY_COMPONENT));
@@ -77,6 +81,7 @@ static MirOperand gather_by_moves(Selector *selector, const MirOperand *scalars,
             cells[i] = mir_cell(mir);
             select_move(selector, cells[i], scalars[i], how & GATHER_FLOATS ? MIR_ON_FLOATS : 0);
         }
+
         if (!host) host = cells[i];
         mir_unite_two(mir, host, cells[i]);
         if (how & GATHER_IN_ORDER) mir_pin(mir, cells[i], i);
@@ -91,6 +96,7 @@ MirOperand select_gather(Selector *selector, const MirOperand *given, uint32_t c
         select_prefer_variables(selector, &gathered.scalars[i]);
     }
     if (gather_without_moves(selector, gathered.scalars, count, how, &gathered.vector)) return gathered.vector;
+
     const MirOperand *known = find_gathered(selector, gathered.scalars, count, how);
     if (known) return *known;
     gathered.vector = gather_by_moves(selector, gathered.scalars, count, how);
@@ -134,10 +140,12 @@ static uint32_t find_shape(const Selector *selector, const IrInstruction *instru
     case IR_ARRAY_LOAD: return select_hash(select_hash(op, instruction->imm.array.id), first);
     case IR_EXTRACT: return select_hash(op, first);
     }
+
     /* The dot products of one vector with the rows of a matrix form a vector, so the matrix is left out of their
      * shape. */
     bool ignores_matrix =
         is_dot(instruction) && !lies_across(selector, instruction, 0) && !lies_across(selector, instruction, 1);
+
     for (uint32_t i = 0; i < instruction->argument_count; i++)
         if (!ignores_matrix || !is_uniform(select_at(selector, instruction->arguments[i])))
             arguments += select_hash(selector->shapes[instruction->arguments[i]], 1);
@@ -148,6 +156,7 @@ void select_find_shapes(Selector *selector) {
     const IrProgram *program = selector->program;
     uint32_t *stored = CODEGEN_NEW(selector->mir->codegen, uint32_t, program->variable_count);
     selector->shapes = CODEGEN_NEW(selector->mir->codegen, uint32_t, program->code.count);
+
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         if (instruction->op == IR_STORE)
@@ -191,6 +200,7 @@ bool select_prefers_mads(const Selector *selector, IrValue value) {
         }
         if (is_scattered) return true;
     }
+
     /* In a product of two matrices, the sibling may be a whole row away. */
     uint32_t candidates = lies_across(selector, dot, 0) || lies_across(selector, dot, 1) ? 4 : is_mixed;
     return has_sibling(selector, value, -1, candidates) || has_sibling(selector, value, 1, candidates);
@@ -210,9 +220,11 @@ MirOperand select_dot_by_mads(Selector *selector, const IrInstruction *dot) {
     const MirTarget *target = &selector->mir->target;
     const unsigned traits = MIR_ARITHMETIC | MIR_COMMUTES;
     MirOperand total = {0};
+
     for (uint32_t i = 0; i < dot->argument_count / 2u; i++) {
         /* In fxc's order: y, x, z, w. The first sum commutes, so the bits are those of the dot product. */
         const IrValue *term = &dot->arguments[2 * (i < 2 ? 1 - i : i)];
+
         /* A literal stands second. Otherwise, as with fxc, a matrix stands second in the mul and first in the mads. */
         bool is_second_uniform = is_uniform(select_at(selector, term[IR_RIGHT])),
              is_first_uniform = is_uniform(select_at(selector, term[IR_LEFT]));
@@ -220,6 +232,7 @@ MirOperand select_dot_by_mads(Selector *selector, const IrInstruction *dot) {
                        (selector->values[term[IR_RIGHT]].file != FILE_LITERAL &&
                         is_first_uniform != is_second_uniform && is_second_uniform == (i != 0));
         MirOperand a = selector->values[term[swapped]], b = selector->values[term[!swapped]];
+
         if (i && b.file == FILE_LITERAL && b.lanes[0] == bits_of_float(1) && a.file != FILE_LITERAL)
             total = SELECT(selector, target->add, traits, total, a);
         else

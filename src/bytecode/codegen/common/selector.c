@@ -47,6 +47,7 @@ static MirOperand add_result(Selector *selector, MirOperation *operation, uint32
     MirOperand *result = &operation->result,
                value = {.file = FILE_CELLS, .count = operation->traits & MIR_TUPLE ? 4 : 1};
     result->file = FILE_CELLS;
+
     FOR_EACH_BIT (component, operation->traits & MIR_UNMASKED ? 0xf : mask) {
         MirCell cell = mir_cell(mir);
         value.lanes[component] = cell;
@@ -65,6 +66,7 @@ MirOperand select_operation(Selector *selector, MirOperation *operation, uint32_
     operation->source_key = find_source_key(selector, operation);
     for (uint32_t i = 0; i < operation->source_count; i++)
         if (operation->sources[i].count == 1) select_prefer_variables(selector, &operation->sources[i]);
+
     bool is_new = mask && !operation->result.file;
     MirOperand value = is_new ? add_result(selector, operation, mask) : operation->result;
     MirOperation *added = mir_add(selector->mir, operation);
@@ -109,10 +111,12 @@ void select_index(Selector *selector, MirOperand *operand, IrValue index) {
         operand->offset += bits;
         return;
     }
+
     if (sum->op == IR_IADD && ir_is_constant(selector->program, ir_right(sum), &bits) && bits <= INT16_MAX) {
         operand->offset += bits;
         index = ir_left(sum);
     }
+
     MirOperand scalar = selector->values[index];
     MirCell *copy = &selector->index_copies[index];
     bool needs_copy = scalar.file != FILE_CELLS || scalar.modifiers;

@@ -11,6 +11,7 @@ typedef struct {
 /* The temporary that a relative address is read from, or null if there is no cell. */
 static const DxbcOperand *index_operand(const DxbcEmitter *emitter, MirCell cell) {
     if (!cell) return NULL;
+
     DxbcOperand *operand = CODEGEN_NEW(emitter->target->codegen, DxbcOperand, 0);
     *operand = (DxbcOperand){.type = DXBC_TEMP,
                              .components = 4,
@@ -32,6 +33,7 @@ static DxbcOperand register_of(const DxbcEmitter *emitter, const MirOperand *ope
                            .index = {index, index}};
     if (type == DXBC_CBUFFER) encoded.index[0] = dxbc_resource_operand(emitter->target, index).index[0];
     if (encoded.index_count < 2 && type != DXBC_ICB) return encoded;
+
     uint32_t varying = type == DXBC_CBUFFER || type == DXBC_INDEXABLE_TEMP;
     encoded.index[varying] = operand->offset;
     encoded.relative[varying] = index_operand(emitter, operand->relative);
@@ -49,10 +51,12 @@ static DxbcOperand source_of(const DxbcEmitter *emitter, const MirOperation *ope
              lanes[4] = {filler, filler, filler, filler};
     for (uint32_t i = 0; i < source->count; i++)
         lanes[mir_swizzle_position(mir, operation, i)] = operand_component(mir, source, i);
+
     if (is_literal)
         return (DxbcOperand){.type = DXBC_LITERAL,
                              .components = source->count == 1 ? 1 : 4,
                              .literal = {lanes[0], lanes[1], lanes[2], lanes[3]}};
+
     DxbcOperand encoded = register_of(emitter, source);
     encoded.selection = source->count == 1 ? DXBC_BY_ONE : DXBC_BY_SWIZZLE;
     encoded.swizzle = swizzle_of(lanes);
@@ -78,6 +82,7 @@ static DxbcOperand read_resource(const DxbcEmitter *emitter, const MirOperation 
         lanes[i] = operation->picks[0];
     for (uint32_t i = 0; i < operation->result.count; i++)
         lanes[operand_component(emitter->mir, &operation->result, i)] = operation->picks[i];
+
     DxbcOperand encoded = dxbc_resource_operand(emitter->target, id);
     encoded.components = 4;
     encoded.selection = DXBC_BY_SWIZZLE;
@@ -85,6 +90,7 @@ static DxbcOperand read_resource(const DxbcEmitter *emitter, const MirOperation 
     bool repeats_declaration =
         emitter->target->code.major >= 5 && (encoded.type == DXBC_SRV || encoded.type == DXBC_UAV) &&
         (operation->opcode < DXBC_LOD || operation->opcode > DXBC_SAMPLEINFO || operation->opcode == DXBC_GATHER4);
+
     if (repeats_declaration) {
         const ShaderResource *resource = codegen_resource(emitter->target->codegen, id);
         instruction->dimension =
@@ -124,6 +130,7 @@ static void emit_operation(const DxbcEmitter *emitter, const MirOperation *opera
                                    .operand_count = (uint8_t)strlen(letters),
                                    .operands = operands};
     const MirOperand *source = operation->sources;
+
     for (uint32_t i = 0; letters[i]; i++) {
         switch (letters[i]) {
         case 'F':

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 static void compile(DxbcTarget *target, IrProgram *program, MirProgram *mir) {
-
     Codegen *codegen = target->codegen;
     codegen_require(codegen, ir_optimize(program) &&
                                  ir_flatten(program, &(IrFlattening){.cheap = codegen_cheap_branch(codegen)}));
@@ -29,6 +28,7 @@ static void declare_tessellation(DxbcTarget *target) {
     if (is_hull) declare_setting(target, DXBC_DCL_OUTPUT_CONTROL_POINT_COUNT, layout->output_points);
     declare_setting(target, DXBC_DCL_TESSELLATOR_DOMAIN, layout->domain);
     if (!is_hull) return;
+
     declare_setting(target, DXBC_DCL_TESSELLATOR_PARTITIONING, layout->partitioning);
     declare_setting(target, DXBC_DCL_TESSELLATOR_OUTPUT_PRIMITIVE, layout->output_primitive);
     if (layout->max_tessellation != 0)
@@ -55,12 +55,14 @@ static void declare_temporaries(DxbcTarget *target, const IrProgram *program, co
     bool *is_used = CODEGEN_NEW(target->codegen, bool, program->array_lengths.count);
     uint64_t total = mir->temporaries;
     if (total) dxbc_declare(target, DXBC_DCL_TEMPS, 0, NULL, mir->temporaries, 0, 0);
+
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
         const MirOperand *array =
             operation->traits & MIR_EFFECT ? &operation->result : &operation->sources[MIR_OPERAND];
         if (array->file == FILE_OF_TARGET + DXBC_INDEXABLE_TEMP) is_used[array->index] = true;
     }
+
     for (uint32_t array = 0; array < program->array_lengths.count; array++) {
         if (!is_used[array]) continue;
         dxbc_declare(target, DXBC_DCL_INDEXABLE_TEMP, 0, NULL, array, program->array_lengths.items[array], 4);
@@ -96,6 +98,7 @@ static uint32_t find_features(const DxbcTarget *target) {
     if (target->double_flags)
         features |=
             DXBC_NEEDS_DOUBLES | (target->double_flags & DXBC_DOUBLE_EXTENSIONS ? DXBC_NEEDS_DOUBLE_EXTENSIONS : 0);
+
     for (uint32_t i = 0; i < shader->resource_count; i++) {
         const DxbcResourceUse *binding = &target->bindings[i];
         if (!binding->used_count || dxbc_resource_type(&shader->resources[i]) != DXBC_UAV) continue;
@@ -103,6 +106,7 @@ static uint32_t find_features(const DxbcTarget *target) {
         if (binding->slot + binding->used_count > 8) features |= DXBC_NEEDS_MORE_THAN_8_UAVS;
         if (shader->resources[i].is_ordered) features |= DXBC_NEEDS_ORDERED_UAVS;
     }
+
     for (uint32_t i = 0; i < outputs->count && (stage == IR_VERTEX || stage == IR_DOMAIN); i++) {
         uint32_t name = outputs->items[i].system_value;
         if (name == D3D_NAME_RENDER_TARGET_ARRAY_INDEX || name == D3D_NAME_VIEWPORT_ARRAY_INDEX)
@@ -125,12 +129,15 @@ static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions,
     const DxbcCode *code = &target->code;
     Text texts[MOST_CHUNKS] = {0};
     uint32_t tags[MOST_CHUNKS], count = 0, statistics[DXBC_STAT_WORDS];
+
     if (target->codegen->profile->companion) {
         level9_generate(target, &texts[count]);
         tags[count++] = DXBC_COMPANION_TAG;
     }
+
     dxbc_write_definitions(definitions, &texts[count]);
     tags[count++] = DXBC_DEFINITIONS_TAG;
+
     for (DxbcSignatureKind kind = 0; kind < DXBC_SIGNATURE_KINDS; kind++) {
         DxbcSignature *signature = &target->signatures[kind];
         if (kind == DXBC_PATCH_CONSTANTS && code->stage != IR_HULL && code->stage != IR_DOMAIN) continue;
@@ -139,14 +146,17 @@ static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions,
             signature, kind, kind == DXBC_OUTPUTS && code->stage == IR_GEOMETRY && code->major >= 5, &texts[count]);
         count++;
     }
+
     dxbc_write_code(code, &texts[count]);
     tags[count++] =
         code->major >= 5 || code->stage == IR_COMPUTE ? DXBC_TAG('S', 'H', 'E', 'X') : DXBC_TAG('S', 'H', 'D', 'R');
     uint32_t features = find_features(target);
+
     if (features) {
         PUT_WORDS(&texts[count], features, 0);
         tags[count++] = DXBC_FEATURES_TAG;
     }
+
     dxbc_count_statistics(code, statistics);
     put_bytes(&texts[count], statistics,
               sizeof(uint32_t) * (code->major >= 5 ? DXBC_STAT_WORDS : DXBC_STAT_WORDS_IN_4));
@@ -168,6 +178,7 @@ void generate_dxbc(Codegen *codegen, Text *bytecode) {
                          .bindings = CODEGEN_NEW(codegen, DxbcResourceUse, shader->resource_count),
                          .code = {.stage = stage, .major = codegen->profile->major, .minor = codegen->profile->minor}};
     MirProgram mir, patch;
+
     dxbc_assign_io_registers(&target);
     compile(&target, &shader->program, &mir);
     if (stage == IR_HULL) compile(&target, &shader->patch_program, &patch);
@@ -178,6 +189,7 @@ void generate_dxbc(Codegen *codegen, Text *bytecode) {
     dxbc_declare_resources(&target);
     if (stage != IR_HULL || shader->outputs.count) emit_program(&target, &shader->program, &mir, false);
     if (stage == IR_HULL) emit_program(&target, &shader->patch_program, &patch, true);
+
     DxbcDefinitions definitions;
     dxbc_describe_resources(&target, &definitions);
     write_chunks(&target, &definitions, bytecode);

@@ -45,6 +45,7 @@ static uint8_t conversion_of(const ShaderType *type, uint32_t size, uint32_t off
                  end = i + 1 < type->member_count ? type->members[i + 1].offset : element_stride(type, size);
         if (offset >= start) return conversion_of(type->members[i].type, MAX(end - start, 1), offset - start);
     }
+
     switch (type->base) {
     case D3D_SVT_BOOL: return FROM_BOOL;
     case D3D_SVT_INT: return FROM_INT;
@@ -59,6 +60,7 @@ static uint32_t add_variable(Level9Translator *translator, uint32_t registers) {
     if (registers > translator->shader.profile->constants - first)
         codegen_fail(translator->codegen, 0, ERROR_TOO_MANY_CONSTANTS, "%s has only %u constant registers",
                      translator->codegen->profile->name, translator->shader.profile->constants);
+
     ARENA_PUSH(
         &translator->codegen->arena, translator->variables,
         (ShaderVariable){
@@ -75,6 +77,7 @@ static void add_mapping(Level9Translator *translator, uint32_t id, ConstantMappi
         mapping.conversions[i] =
             variable ? conversion_of(variable->type, variable->size, 4 * word - variable->offset) : FROM_FLOAT;
     }
+
     ConstantMapping *last =
         translator->constants.count ? &translator->constants.items[translator->constants.count - 1] : NULL;
     if (last && last->buffer == mapping.buffer && last->first + last->count == mapping.first &&
@@ -93,6 +96,7 @@ static void map_constant(Level9Translator *translator, IrInstruction *uniform, u
     if (codegen_resource(codegen, id)->kind != D3D_SIT_CBUFFER)
         codegen_fail(codegen, uniform->location, ERROR_NOT_IN_PROFILE, "%s has no texture buffers",
                      codegen->profile->name);
+
     const ShaderVariable *variable = codegen_variable(codegen, id, word);
     if (variable && uniform->op == IR_UNIFORM_AT) {
         first = variable->offset / 16;
@@ -108,6 +112,7 @@ static void map_constant(Level9Translator *translator, IrInstruction *uniform, u
                         (ConstantMapping){(uint16_t)slot, (uint16_t)(first + i), 1, (uint16_t)(start + i), {0}});
         }
     }
+
     uniform->imm.uniform.buffer = CONSTANTS_ID;
     uniform->imm.uniform.word = variable ? 4 * (known[word / 4] - 1) + word % 4 : INT32_MAX;
 }
@@ -120,6 +125,7 @@ static void map_sampler(Level9Translator *translator, IrInstruction *sample) {
     if (slot == DXBC_MAX_SAMPLERS)
         codegen_fail(translator->codegen, sample->location, ERROR_TOO_MANY_RESOURCES,
                      "there are over 16 pairs of a texture and a sampler");
+
     translator->samplers[slot] = pair | slot << 16;
     translator->sampler_count = MAX(translator->sampler_count, slot + 1);
     sample->imm.sample.texture = sample->imm.sample.sampler = FIRST_SAMPLER_ID + slot;
@@ -139,6 +145,7 @@ static void map_io_register(Level9Translator *translator, IrInstruction *instruc
     if (is_system && !is_output)
         codegen_fail(translator->codegen, source->location, ERROR_SEMANTIC, "%s cannot read '%s'",
                      translator->codegen->profile->name, source->semantic);
+
     ShaderElement element = {is_system ? io->element->semantic : "TEXCOORD",
                              is_system ? source->semantic_index : io->index,
                              D3D_REGISTER_COMPONENT_FLOAT32,
@@ -148,6 +155,7 @@ static void map_io_register(Level9Translator *translator, IrInstruction *instruc
     for (uint32_t i = 0; i < signature->count && !is_system; i++)
         element.semantic_index -=
             signature->items[i].system_value == D3D_NAME_POSITION && signature->items[i].register_index < io->index;
+
     ShaderElement *elements = is_output ? translator->outputs : translator->inputs;
     uint32_t *count = is_output ? &translator->shader.outputs.count : &translator->shader.inputs.count, slot = 0;
     while (slot < *count && (strcmp(elements[slot].semantic, element.semantic) != 0 ||
@@ -155,6 +163,7 @@ static void map_io_register(Level9Translator *translator, IrInstruction *instruc
         slot++;
     if (slot == COUNT_OF(translator->outputs))
         codegen_fail(translator->codegen, source->location, ERROR_TOO_MANY_INPUTS, "there are too many outputs");
+
     elements[slot] = element;
     *count = MAX(*count, slot + 1);
     if (is_system && io->element->system_value == D3D_NAME_POSITION) translator->position_slot = slot;
@@ -167,6 +176,7 @@ static void map_program(Level9Translator *translator, IrProgram *program) {
     uint32_t *targets[DXBC_MAX_BUFFERS];
     for (uint32_t slot = 0; slot < DXBC_MAX_BUFFERS; slot++)
         targets[slot] = CODEGEN_NEW(translator->codegen, uint32_t, DXBC_MAX_BUFFER_SIZE);
+
     for (IrValue value = 1; value < program->code.count; value++) {
         IrInstruction *instruction = ir_at(program, value);
         if (instruction->op == IR_UNIFORM_AT && instruction->imm.uniform.buffer != SHADER_TABLE)
@@ -174,6 +184,7 @@ static void map_program(Level9Translator *translator, IrProgram *program) {
         if (instruction->op == IR_SAMPLE) map_sampler(translator, instruction);
         if (instruction->op == IR_INPUT || instruction->op == IR_OUTPUT) map_io_register(translator, instruction);
     }
+
     for (IrValue value = 1; value < program->code.count; value++)
         if (ir_at(program, value)->op == IR_UNIFORM && ir_at(program, value)->imm.uniform.buffer != SHADER_TABLE)
             map_constant(translator, ir_at(program, value), targets);
@@ -187,6 +198,7 @@ static void write_position(Level9Translator *translator, uint32_t component, IrV
     IrValue *position = translator->position;
     position[component] = value;
     if (!position[0] || !position[1] || !position[2] || !position[3]) return;
+
     for (uint32_t i = 0; i < 2; i++)
         position[i] = IR(builder, MAD, position[3],
                          ir_uniform(builder, CONSTANTS_ID, 4 * translator->offset_register + i), position[i]);
@@ -220,6 +232,7 @@ static void write_chunk(const Level9Translator *translator, const Text *code, Te
     uint32_t constants_at = HEADER + 4 * samplers, offsets_at = constants_at + constants * sizeof(ConstantMapping),
              code_at = offsets_at + 4 * offsets, version;
     memcpy(&version, code->characters, sizeof version);
+
     /* Each table has a count and an offset: of constants, loop counts, bools, samplers, and what the runtime makes. */
     PUT_WORDS(out, code_at + (uint32_t)code->length, version, (uint32_t)code->length, code_at,
               constants | constants_at << 16, offsets_at << 16, offsets_at << 16, samplers | HEADER << 16,
@@ -235,6 +248,7 @@ void level9_generate(DxbcTarget *target, Text *chunk) {
     Shader *original = codegen->shader;
     Level9Translator *translator = CODEGEN_NEW(codegen, Level9Translator, 0);
     Shader *shader = &translator->shader;
+
     *translator = (Level9Translator){.target = target, .codegen = codegen, .position_slot = UINT32_MAX};
     *shader = (Shader){.profile = profile_find(codegen->profile->companion),
                        .flags = original->flags,

@@ -17,6 +17,7 @@ static bool gives_boolean(const IrInstruction *instruction, const bool *booleans
     if (op == IR_CONSTANT) return instruction->imm.bits == 0 || instruction->imm.bits == UINT32_MAX;
     if (op == IR_LOAD) return !holds_number[instruction->imm.variable];
     if (!is_logic(op) && op != IR_SELECT) return (op >= IR_EQ && op <= IR_GE) || (op >= IR_IEQ && op <= IR_UGE);
+
     for (uint32_t i = 0; i < instruction->argument_count; i++)
         if (!booleans[instruction->arguments[i]]) return false;
     return true;
@@ -28,6 +29,7 @@ static void mark(IrInstruction *instruction, bool is_boolean, const bool *boolea
     if (op == IR_SELECT || is_logic(op)) takes_numbers = !is_boolean;
     if (op == IR_STORE) takes_numbers = holds_number[instruction->imm.variable];
     if (!takes_numbers && !(is_boolean && is_logic(op))) return;
+
     instruction->imm.mark = is_boolean ? GIVES_BOOLEAN : 0;
     for (uint32_t i = op == IR_SELECT; i < instruction->argument_count && takes_numbers; i++)
         instruction->imm.mark |= (uint32_t)booleans[instruction->arguments[i]] << i;
@@ -40,10 +42,12 @@ static void check(Codegen *codegen, const IrProgram *program, const IrInstructio
     const IrValue *arguments = instruction->arguments;
     uint32_t bits = 0;
     bool is_shift = op >= IR_SHL && op <= IR_USHR, is_possible = op != IR_IMULHI && op != IR_UMULHI;
+
     if (is_shift) is_possible = ir_is_constant(program, arguments[IR_RIGHT], &bits);
     if (op == IR_AND) is_possible = booleans[arguments[IR_LEFT]] || booleans[arguments[IR_RIGHT]];
     if (op == IR_OR || op == IR_NOT)
         is_possible = booleans[arguments[IR_LEFT]] && booleans[arguments[instruction->argument_count - 1]];
+
     bool tests_sign = op == IR_ILT && ir_is_constant(program, arguments[IR_RIGHT], &bits) && !bits;
     for (uint32_t i = 0; i < instruction->argument_count && !tests_sign; i++)
         is_possible &= ir_at(program, arguments[i])->op != IR_XOR || booleans[arguments[i]];
@@ -68,6 +72,7 @@ void level9_mark_booleans(Codegen *codegen, IrProgram *program) {
             }
         }
     }
+
     for (IrValue value = 1; value < program->code.count; value++) {
         check(codegen, program, ir_at(program, value), booleans);
         mark(ir_at(program, value), booleans[value], booleans, holds_number);
@@ -94,11 +99,13 @@ static IrValue in_floats(IrBuilder *builder, const IrInstruction *instruction, I
         [IR_UGE] = IR_GE,     [IR_SELECT] = IR_SELECT};
     IrOp op = instruction->op;
     IrValue a = arguments[IR_LEFT], b = arguments[IR_RIGHT];
+
     switch (op) {
     case IR_ITOF:
     case IR_UTOF: return a;
     case IR_UDIV: return quotient(builder, a, b);
     case IR_UMOD: return IR(builder, SUB, a, IR(builder, MUL, quotient(builder, a, b), b));
+
     /* Only its sign is used, which is that of the product. The halves make 0 count as positive. */
     case IR_XOR:
         return IR(builder, MUL, IR(builder, ADD, a, ir_float(builder, 0.5f)),
@@ -111,7 +118,6 @@ static IrValue in_floats(IrBuilder *builder, const IrInstruction *instruction, I
 }
 
 bool level9_replace_integers(IrBuilder *builder, const IrInstruction *instruction, IrValue *value) {
-
     IrOp op = instruction->op;
     const IrImmediates *imm = &instruction->imm;
     bool is_marked = op == IR_STORE || op == IR_ARRAY_STORE || ir_has_trait(instruction, IR_ARITHMETIC);
@@ -119,8 +125,10 @@ bool level9_replace_integers(IrBuilder *builder, const IrInstruction *instructio
     memcpy(arguments, instruction->arguments, instruction->argument_count * sizeof *arguments);
     FOR_EACH_BIT (i, is_marked && op != IR_AND ? imm->mark & ~GIVES_BOOLEAN : 0)
         arguments[i] = IR(builder, SELECT, arguments[i], ir_float(builder, -1), ir_float(builder, 0));
+
     IrInstruction converted = *instruction;
     converted.arguments = arguments;
+
     /* The AND of a boolean and a number selects the number or 0. */
     uint32_t boolean_side = imm->mark >> IR_LEFT & 1 ? IR_LEFT : IR_RIGHT;
 

@@ -44,6 +44,7 @@ void dxbc_note_resources(DxbcTarget *target, const MirProgram *mir) {
             use(target, operation->imm[IMM_RESOURCE])->uses_counter |=
                 operation->opcode == DXBC_IMM_ATOMIC_ALLOC || operation->opcode == DXBC_IMM_ATOMIC_CONSUME;
         if (strchr(letters, 's')) use(target, operation->imm[IMM_SAMPLER]);
+
         for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
              source++) {
             if (source->file == FILE_OF_TARGET + DXBC_CBUFFER) note_constants(target, source);
@@ -90,6 +91,7 @@ static const RankedResource *assign_member_slots(DxbcTarget *target, const Ranke
                                                  const RankedResource *end, bool *taken, uint32_t limit) {
     const RankedResource *last = first;
     while (last + 1 < end && last[1].rank == first->rank && last[1].resource->owner == first->resource->owner) last++;
+
     uint32_t start =
         codegen_take_slots(taken, limit, last->resource->slot_in_owner + count_slots(target, last->resource, true));
     for (const RankedResource *member = first; member <= last; member++)
@@ -104,10 +106,12 @@ static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter,
     enum { USED_AND_ANNOTATED, ANNOTATED, OTHER = ANNOTATED + 1 + DXBC_MAX_SAMPLERS };
     Codegen *codegen = target->codegen;
     RankedResource *order = CODEGEN_NEW(codegen, RankedResource, codegen->shader->resource_count), *end = order;
+
     for (uint32_t i = 0; i < codegen->shader->resource_count; i++) {
         const ShaderResource *resource = &codegen->shader->resources[i];
         uint32_t used = target->bindings[i].used_count;
         if (dxbc_resource_type(resource) != type || (!used && !resource->slot.given)) continue;
+
         uint32_t rank = OTHER;
         if (resource->slot.given)
             rank = used ? USED_AND_ANNOTATED : ANNOTATED;
@@ -115,20 +119,24 @@ static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter,
             rank -= MIN(used, DXBC_MAX_SAMPLERS);
         *end++ = (RankedResource){rank, i, resource};
     }
+
     qsort(order, (size_t)(end - order), sizeof *order, compare_ranks);
     bool taken[DXBC_MAX_SRVS] = {false};
     if (type == DXBC_UAV) memset(taken, true, MIN(count_targets(target), limit));
+
     for (; order < end; order++) {
         const ShaderResource *resource = order->resource;
         DxbcResourceUse *binding = binding_of(target, resource);
         uint32_t first = resource->slot.index;
         uint32_t count = count_slots(target, resource, order->rank == OTHER);
+
         if (order->rank == USED_AND_ANNOTATED) {
             binding->slot = first;
             codegen_reserve_slots(codegen, taken, limit, first, count, letter, resource->name);
         }
         if (order->rank <= ANNOTATED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
         if (order->rank <= ANNOTATED) continue;
+
         if (resource->owner && order->rank == OTHER)
             order += assign_member_slots(target, order, end, taken, limit) - order;
         else
@@ -149,6 +157,7 @@ void dxbc_assign_slots(DxbcTarget *target) {
 
     uint64_t shared_bytes = 0, limit = 0;
     if (codegen->profile->stage == IR_COMPUTE) limit = is_5 ? DXBC_MAX_SHARED_BYTES : DXBC_MAX_SHARED_BYTES / 2;
+
     for (uint32_t i = 0, slot = 0; i < codegen->shader->resource_count; i++) {
         const ShaderResource *resource = &codegen->shader->resources[i];
         if (!target->bindings[i].used_count) continue;
@@ -161,9 +170,11 @@ void dxbc_assign_slots(DxbcTarget *target) {
         if (resource->kind != SHADER_GROUP_SHARED) continue;
         if (slot == DXBC_MAX_SHARED)
             codegen_fail(codegen, 0, ERROR_TOO_MANY_RESOURCES, "there are over %d shared variables", DXBC_MAX_SHARED);
+
         target->bindings[i].slot = slot++;
         shared_bytes += resource->size;
     }
+
     if (shared_bytes > limit)
         codegen_fail(codegen, 0, ERROR_TOO_MANY_RESOURCES, "%s has only %u bytes of shared memory",
                      codegen->profile->name, (uint32_t)limit);
@@ -200,6 +211,7 @@ static void declare_resource(DxbcTarget *target, const ShaderResource *resource,
     IrDimension dimension = resource->kind == D3D_SIT_TBUFFER ? IR_TYPED_BUFFER : resource->dimension;
     uint32_t control = (resource->globally_coherent ? DXBC_COHERENT : 0) | (resource->is_ordered ? DXBC_ORDERED : 0) |
                        (has_counter(resource, binding) ? DXBC_HAS_COUNTER : 0);
+
     if (operand.type == DXBC_SAMPLER) {
         dxbc_declare(target, DXBC_DCL_SAMPLER, resource->flags & D3D_SIF_COMPARISON_SAMPLER ? 1 : 0, &operand, 0, 0, 0);
     } else if (operand.type == DXBC_CBUFFER) {
@@ -227,12 +239,14 @@ static const RankedResource *rank(const DxbcTarget *target, const uint8_t *types
     const Shader *shader = target->codegen->shader;
     RankedResource *ranked = CODEGEN_NEW(target->codegen, RankedResource, shader->resource_count);
     size_t count = 0;
+
     for (uint32_t i = 0; i < shader->resource_count; i++) {
         const uint8_t *type = memchr(types, dxbc_resource_type(&shader->resources[i]), type_count);
         if (type && target->bindings[i].used_count)
             ranked[count++] =
                 (RankedResource){(uint32_t)(type - types), target->bindings[i].slot, &shader->resources[i]};
     }
+
     qsort(ranked, count, sizeof *ranked, compare_ranks);
     return ranked;
 }
@@ -243,6 +257,7 @@ void dxbc_declare_resources(DxbcTarget *target) {
     if (target->uses_table && shader->table_words > 4 * DXBC_MAX_BUFFER_SIZE)
         codegen_fail(target->codegen, 0, ERROR_TOO_MANY_CONSTANTS, "the constant arrays are larger than %d registers",
                      DXBC_MAX_BUFFER_SIZE);
+
     if (target->uses_table)
         dxbc_emit(target, &(DxbcInstruction){.opcode = DXBC_CUSTOMDATA,
                                              .control = DXBC_ICB_DATA,
@@ -262,10 +277,12 @@ static DxbcBinding describe_binding(const ShaderResource *resource, const DxbcRe
         .flags = (resource->flags & D3D_SIF_COMPARISON_SAMPLER) | (resource->slot.given ? D3D_SIF_USERPACKED : 0)};
     if (resource->kind == D3D_SIT_CBUFFER || resource->kind == D3D_SIT_TBUFFER || resource->kind == D3D_SIT_SAMPLER)
         return described;
+
     bool is_multisampled =
         resource->dimension == IR_TEXTURE_MULTISAMPLED || resource->dimension == IR_TEXTURE_MULTISAMPLED_ARRAY;
     described.return_type = dxbc_return_types(resource) & 0xf;
     described.dimension = dxbc_dimensions[resource->dimension].view_dimension;
+
     uint32_t samples = is_multisampled ? resource->samples : UINT32_MAX;
     described.samples = is_untyped(resource) ? resource->stride : samples;
     if (!is_untyped(resource)) described.flags |= (MAX(resource->components, 1) - 1) * D3D_SIF_TEXTURE_COMPONENT_0;
@@ -279,6 +296,7 @@ static DxbcBuffer describe_buffer(Codegen *codegen, const ShaderResource *resour
                          .kind = resource->kind == D3D_SIT_TBUFFER ? D3D_CT_TBUFFER : D3D_CT_CBUFFER,
                          .variables = CODEGEN_NEW(codegen, DxbcVariable, resource->variable_count),
                          .variable_count = resource->variable_count};
+
     for (uint32_t i = 0; i < resource->variable_count; i++) {
         const ShaderVariable *variable = &resource->variables[i];
         uint32_t flags = (variable->used ? D3D_SVF_USED : 0) | (buffer.flags ? D3D_SVF_USERPACKED : 0);
@@ -312,11 +330,13 @@ void dxbc_describe_resources(DxbcTarget *target, DxbcDefinitions *definitions) {
                                      .creator = CODEGEN_CREATOR,
                                      .bindings = CODEGEN_NEW(codegen, DxbcBinding, shader->resource_count),
                                      .buffers = CODEGEN_NEW(codegen, DxbcBuffer, shader->resource_count)};
+
     for (const ShaderResource *resource = shader->resources; resource < shader->resources + shader->resource_count;
          resource++)
         if (binding_of(target, resource)->used_count &&
             (resource->kind == D3D_SIT_CBUFFER || resource->kind == D3D_SIT_TBUFFER))
             definitions->buffers[definitions->buffer_count++] = describe_buffer(codegen, resource);
+
     for (const RankedResource *ranked = rank(target, types, sizeof types); ranked->resource; ranked++) {
         const ShaderResource *resource = ranked->resource;
         definitions->bindings[definitions->binding_count++] = describe_binding(resource, binding_of(target, resource));

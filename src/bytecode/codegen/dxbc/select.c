@@ -41,6 +41,7 @@ static MirOperand lanewise(Selector *selector, DxbcOpcode opcode, const IrValue 
                               .source_count = (uint8_t)count,
                               .imm = {[IMM_WHICH_RESULT] = which_result}};
     letters += strlen(letters) - count;
+
     for (uint32_t i = 0; i < count; i++)
         operation.sources[i] =
             letters[i] == 'f' ? selector->values[arguments[i]] : plain_argument(selector, arguments[i]);
@@ -72,6 +73,7 @@ static void conditional(Selector *selector, DxbcOpcode opcode, unsigned traits, 
                               .source_count = 1,
                               .sources = {tested},
                               .imm = {[IMM_CONTROL] = if_not_zero ? DXBC_IF_NOT_ZERO : 0}};
+
     /* A constant condition is true here, since the builder drops the others. The unconditional opcode is the one
      * before. */
     if (tested.file == FILE_LITERAL && (opcode == DXBC_BREAKC || opcode == DXBC_CONTINUEC))
@@ -112,6 +114,7 @@ static bool select_flow(Selector *selector, const IrInstruction *instruction) {
         break;
     default: return false;
     }
+
     if (selector->depth > DXBC_MAX_NESTING) select_refuse(selector, "nesting deeper than 64");
     return true;
 }
@@ -135,6 +138,7 @@ static MirOperand input(Selector *selector, const IrInstruction *instruction) {
     MirOperand operand = operand_of_register(type, io->index, 0, (io->first + instruction->imm.io.component) & 3);
     if (is_per_vertex) select_index(selector, &operand, ir_index(instruction));
     if (dxbc_registers[type].components == 4) return operand;
+
     /* Not every driver can swizzle a register that has only one component, so it is moved to a temporary once.
      * Marking the cell as a variable keeps that move from being coalesced. */
     MirOperand copy = SELECT(selector, DXBC_MOV, MIR_BROADCAST, operand);
@@ -151,6 +155,7 @@ static MirOperand interpolated_input(Selector *selector, const IrInstruction *in
                               .traits = at == IR_AT_CENTROID ? MIR_LANEWISE : MIR_BROADCAST,
                               .source_count = 1,
                               .sources = {input(selector, instruction)}};
+
     if (at != IR_AT_CENTROID)
         operation.sources[operation.source_count++] =
             select_gather_values(selector, instruction->arguments, at == IR_AT_OFFSET ? 2 : 1, 0);
@@ -184,6 +189,7 @@ static MirOperand uniform(Selector *selector, const IrInstruction *instruction) 
     if (is_table && !is_indexed)
         return operand_of_bits(word < codegen->shader->table_words ? codegen->shader->table[word] : 0);
     if (!is_table && word >= codegen_resource(codegen, id)->size / 4) return operand_of_bits(0);
+
     ShaderVariable *variable = is_table ? NULL : codegen_variable(codegen, id, word);
     if (variable) variable->used = true;
     MirOperand operand = operand_of_register(is_table ? DXBC_ICB : DXBC_CBUFFER, id, word / 4, word % 4);
@@ -200,6 +206,7 @@ static MirOperand access_array(Selector *selector, const IrInstruction *instruct
     if (!element.relative && element.offset >= selector->program->array_lengths.items[element.index])
         return operand_of_bits(0);
     if (instruction->op == IR_ARRAY_LOAD) return SELECT(selector, DXBC_MOV, MIR_LANEWISE | MIR_READS, element);
+
     select_prefer_variables(selector, &element);
     return add(selector,
                &(MirOperation){.opcode = DXBC_MOV,
@@ -216,6 +223,7 @@ static MirOperand vector(Selector *selector, uint32_t first, uint32_t most, uint
     const IrInstruction *instruction = select_at(selector, selector->current);
     MirOperand scalars[4] = {operand_of_bits(0)};
     uint32_t count = 0;
+
     for (; count < most && first + count < instruction->argument_count && instruction->arguments[first + count];
          count++)
         scalars[count] = select_argument(selector, first + count);
@@ -234,6 +242,7 @@ static bool fold_offsets(const Selector *selector, const IrValue *offsets, MirOp
         if (!ir_is_constant(selector->program, offsets[i], &bits) || bits + 8 > 15) return false;
         packed |= (bits & 0xff) << 8 * i;
     }
+
     operation->imm[IMM_OFFSETS] |= packed;
     return true;
 }
@@ -249,11 +258,13 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
          gathers = mode >= IR_SAMPLE_GATHER && mode <= IR_SAMPLE_GATHER_ALPHA;
     if (profile_of(selector)->stage != IR_PIXEL && (mode <= IR_SAMPLE_BIAS || mode == IR_SAMPLE_QUERY_LOD))
         select_refuse(selector, "derivatives to choose a level by");
+
     MirOperation operation = {
         .opcode = opcodes[mode],
         .traits = MIR_TUPLE,
         .imm = {[IMM_RESOURCE] = instruction->imm.sample.texture, [IMM_SAMPLER] = instruction->imm.sample.sampler}};
     add_source(&operation, vector(selector, IR_SAMPLE_COORDINATE, 4, 2, 0));
+
     bool has_fixed_offsets = fold_offsets(selector, &instruction->arguments[IR_SAMPLE_OFFSET], &operation);
     if (!has_fixed_offsets && !gathers) select_refuse(selector, "texel offsets other than constants from -8 to 7");
     if (gathers) {
@@ -274,6 +285,7 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
     } else if (mode == IR_SAMPLE_BIAS || mode == IR_SAMPLE_LEVEL) {
         add_source(&operation, vector(selector, IR_SAMPLE_LOD, 1, 1, 0));
     }
+
     if (compares) add_source(&operation, vector(selector, IR_SAMPLE_REFERENCE, 1, 1, 0));
     return add(selector, &operation, operation.traits & MIR_TUPLE ? selector->uses[selector->current] : 1);
 }
@@ -292,6 +304,7 @@ static MirOperand texel_address(Selector *selector, const IrInstruction *instruc
     bool has_level = instruction->argument_count > IR_MEMORY_LEVEL && instruction->arguments[IR_MEMORY_LEVEL];
     MirOperand level = has_level ? select_argument(selector, IR_MEMORY_LEVEL) : operand_of_bits(0),
                scalars[4] = {level, level, level, level};
+
     for (uint32_t i = 0; i < dxbc_dimensions[instruction->imm.resource.dimension].coordinates && i < 3 &&
                          instruction->arguments[IR_MEMORY_ADDRESS + i];
          i++)
@@ -306,6 +319,7 @@ static MirOperand load(Selector *selector, const IrInstruction *instruction) {
     MirOperation operation = {.opcode = is_uav ? DXBC_LD_UAV_TYPED : srv_opcode,
                               .traits = MIR_TUPLE | (is_uav ? MIR_READS : 0),
                               .imm = {[IMM_RESOURCE] = instruction->imm.resource.id}};
+
     if (dimension >= IR_RAW_BUFFER) {
         operation.opcode = dimension == IR_RAW_BUFFER ? DXBC_LD_RAW : DXBC_LD_STRUCTURED;
         add_untyped_address(selector, &operation, dimension);
@@ -314,6 +328,7 @@ static MirOperand load(Selector *selector, const IrInstruction *instruction) {
         add_source(&operation,
                    has_level ? texel_address(selector, instruction) : vector(selector, IR_MEMORY_ADDRESS, 3, 2, 0));
     }
+
     if (operation.opcode == DXBC_LDMS) add_source(&operation, vector(selector, IR_MEMORY_LEVEL, 1, 1, 0));
     return add(selector, &operation, selector->uses[selector->current]);
 }
@@ -324,6 +339,7 @@ static void store(Selector *selector, const IrInstruction *instruction) {
     MirOperation operation = {.opcode = dimension >= IR_RAW_BUFFER ? untyped_opcode : DXBC_STORE_UAV_TYPED,
                               .traits = MIR_EFFECT,
                               .imm = {[IMM_RESOURCE] = instruction->imm.resource.id}};
+
     if (dimension >= IR_RAW_BUFFER)
         add_untyped_address(selector, &operation, dimension);
     else
@@ -341,6 +357,7 @@ static MirOperand atomic(Selector *selector, const IrInstruction *instruction) {
     add_source(&operation, vector(selector, IR_MEMORY_ADDRESS, 3, 1, 0));
     if (kind == IR_ATOMIC_COMPARE_EXCHANGE) add_source(&operation, vector(selector, IR_MEMORY_EXPECTED, 1, 1, 0));
     add_source(&operation, vector(selector, IR_MEMORY_VALUE, 1, 1, 0));
+
     MirOperand before = add(selector, &operation, operation.opcode == dxbc_atomics[kind][DXBC_WITH_RESULT]);
     return operand_lane(&before, 0);
 }
@@ -353,6 +370,7 @@ static MirOperand size(Selector *selector, const IrInstruction *instruction) {
     if (!is_target && dimension >= IR_TYPED_BUFFER)
         return add(selector,
                    &(MirOperation){.opcode = DXBC_BUFINFO, .traits = MIR_BROADCAST, .imm = {[IMM_RESOURCE] = id}}, 1);
+
     uint32_t samples_mask = is_target || is_multisampled(dimension) ? mask & 8 : 0;
     MirOperand sizes = {.file = FILE_CELLS, .count = 4};
     if (mask & ~samples_mask) {
@@ -364,6 +382,7 @@ static MirOperand size(Selector *selector, const IrInstruction *instruction) {
                                   .imm = {[IMM_RESOURCE] = id, [IMM_CONTROL] = DXBC_SIZE_INTEGER}};
         sizes = add(selector, &operation, mask & ~samples_mask);
     }
+
     MirOperation count = {.opcode = DXBC_SAMPLEINFO,
                           .traits = MIR_BROADCAST,
                           .imm = {[IMM_RESOURCE] = id, [IMM_CONTROL] = DXBC_COUNT_INTEGER}};
@@ -379,6 +398,7 @@ static MirOperand integer_sum(Selector *selector, const IrInstruction *instructi
             return lanewise(selector, DXBC_IMAD,
                             (const IrValue[]){ir_left(product), ir_right(product), arguments[1 - i]}, 3, 0);
     }
+
     MirOperand a = plain_argument(selector, arguments[IR_LEFT]), b = plain_argument(selector, arguments[IR_RIGHT]);
     if (instruction->op == IR_ISUB && b.file == FILE_LITERAL)
         b.lanes[0] = -b.lanes[0];
@@ -411,6 +431,7 @@ static MirOperand double_operation(Selector *selector, const IrInstruction *inst
         .opcode = dxbc_double_opcodes[op],
         .traits =
             MIR_TEMPORARY | (ir_double_gives_word(op) ? MIR_BROADCAST : MIR_TUPLE | MIR_UNSWIZZLED | MIR_UNMASKED)};
+
     for (uint32_t i = 0; i < instruction->argument_count; i += 2)
         add_source(&operation, ir_double_takes_word(op) ? plain_argument(selector, instruction->arguments[i])
                                                         : double_source(selector, &instruction->arguments[i]));
@@ -438,6 +459,7 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
     const DxbcSelectContext *context = selector->context;
     IrOp op = instruction->op;
     if (op == IR_ADD || op == IR_MUL || op == IR_MAD || (op >= IR_DOT2 && op <= IR_DOT4)) return false;
+
     if (op == IR_IADD || op == IR_ISUB)
         *result = integer_sum(selector, instruction);
     else if (op == IR_SELECT)
@@ -514,6 +536,7 @@ void dxbc_select(DxbcTarget *target, const IrProgram *program, MirProgram *mir) 
         DXBC_MOV, DXBC_ADD, DXBC_MUL, DXBC_MAD, {DXBC_DP2, DXBC_DP3, DXBC_DP4}, .literal_file = FILE_NONE};
     DxbcSelectContext context = {.target = target,
                                  .is_patch_program = program == &target->codegen->shader->patch_program};
+
     for (uint32_t opcode = 0; opcode < DXBC_OPCODE_COUNT; opcode++)
         context.opcodes[dxbc_ops[opcode].ir] = (uint8_t)(opcode + 1);
     mir_begin(mir, target->codegen, &description);

@@ -38,6 +38,7 @@ static const char *modern_semantic(const SignaturePacker *packer, const ShaderEl
                    {"POSITION", "SV_Position", IR_PIXEL, false}, {"VPOS", "SV_Position", IR_PIXEL, false},
                    {"COLOR", "SV_Target", IR_PIXEL, true},       {"DEPTH", "SV_Depth", IR_PIXEL, true}};
     bool renames = packer->target->codegen->shader->flags & D3DCOMPILE_ENABLE_BACKWARDS_COMPATIBILITY;
+
     for (size_t i = 0; i < COUNT_OF(renamed) && renames; i++)
         if (renamed[i].stage == packer->stage && renamed[i].is_output == packer->is_output &&
             !strcasecmp(renamed[i].old, element->semantic) &&
@@ -53,6 +54,7 @@ static const DxbcSystemValue *find_meaning(const SignaturePacker *packer, const 
     const DxbcSystemValue *value = dxbc_system_value(semantic, packer->stage, packer->is_output);
     if (value && (packer->is_output ? value->outputs : value->inputs) >> packer->stage & 1) return value;
     if (packer->stage == IR_COMPUTE || (packer->stage == IR_PIXEL && packer->is_output)) refuse(packer, element, "");
+
     /* These system values may also pass between stages as plain data, and a vertex buffer may supply them. */
     bool is_plain = value && (value->name == D3D_NAME_VERTEX_ID || value->name == D3D_NAME_INSTANCE_ID ||
                               value->name == D3D_NAME_POSITION);
@@ -79,6 +81,7 @@ static uint32_t name_factor(const SignaturePacker *packer, const ShaderElement *
              index = element->semantic_index;
     if (packer->kind != DXBC_PATCH_CONSTANTS || element->components != 1 || index >= factors[domain][is_inside].count)
         refuse(packer, element, ": the domain has no such factor");
+
     /* An isoline's density is its first factor, but its name has the higher number. */
     bool is_line = domain == D3D_TESSELLATOR_DOMAIN_ISOLINE;
     io->declared_name = factors[domain][is_inside].declared_name + (is_line ? -index : index);
@@ -89,6 +92,7 @@ static uint8_t find_interpolation(const ShaderElement *element, uint32_t name) {
     if (element->type != D3D_REGISTER_COMPONENT_FLOAT32 || element->interpolation == IR_FLAT ||
         name == D3D_NAME_IS_FRONT_FACE)
         return FLAT;
+
     uint32_t interpolation = name == D3D_NAME_POSITION ? IR_SCREEN_LINEAR : element->interpolation;
     uint8_t row = LINEAR;
     while (dxbc_interpolations[row].interpolation != interpolation ||
@@ -116,11 +120,13 @@ static void pack(SignaturePacker *packer, const ShaderElement *element, uint32_t
         if (!starts && rows[count].group == group && rows[count].taken + element->components <= 4 &&
             (!rows[count].is_closed || is_generated(name)) && (!best || rows[count].taken < best->taken))
             best = &rows[count];
+
     const Profile *profile = packer->target->codegen->profile;
     bool is_narrow = packer->stage == IR_VERTEX && profile->major == 4 && !profile->minor;
     if (!best && count == (is_narrow ? 16 : DXBC_MAX_REGISTERS))
         codegen_fail(packer->target->codegen, element->location, ERROR_TOO_MANY_INPUTS, "%s has only %u %s registers",
                      profile->name, count, packer->is_output ? "output" : "input");
+
     if (!best) best = &rows[count];
     io->index = (uint32_t)(best - rows);
     io->first = best->taken;
@@ -144,10 +150,12 @@ static void assign_register(SignaturePacker *packer, const ShaderElement *elemen
     const DxbcSystemValue *value = find_meaning(packer, element, semantic);
     uint32_t name = value ? value->name : D3D_NAME_UNDEFINED;
     DxbcRegisterType input_type = packer->kind == DXBC_PATCH_CONSTANTS ? DXBC_PATCH_CONSTANT : DXBC_INPUT;
+
     *io = (DxbcIoRegister){.type = packer->is_output ? DXBC_OUTPUT : input_type,
                            .stream = element->stream % STREAMS,
                            .interpolation = find_interpolation(element, name),
                            .declared_name = name < D3D_NAME_TARGET ? name : 0};
+
     const DxbcIoRegister *same = find_same(packer, element, semantic, io);
     if (same && (packer->is_output || (uint32_t)same->mask >> same->first < low_bits(element->components)))
         refuse(packer, element, ": it is used more than once");
@@ -156,8 +164,10 @@ static void assign_register(SignaturePacker *packer, const ShaderElement *elemen
         io->repeats = true;
         return;
     }
+
     if (is_tessellation_factor(name))
         name = name_factor(packer, element, name == D3D_NAME_FINAL_QUAD_INSIDE_TESSFACTOR, io);
+
     bool has_own_register = value && value->register_stages >> packer->stage & 1;
     if (has_own_register) {
         io->type = value->own_register;
@@ -169,9 +179,11 @@ static void assign_register(SignaturePacker *packer, const ShaderElement *elemen
     } else {
         pack(packer, element, name, io);
     }
+
     io->mask = (uint8_t)(low_bits(element->components) << io->first);
     if (has_own_register && !packer->is_output && !(packer->stage == IR_GEOMETRY && name == D3D_NAME_PRIMITIVE_ID))
         return;
+
     DxbcSignature *signature = &packer->target->signatures[packer->kind];
     io->element = &signature->items[signature->count++];
     *io->element = (DxbcElement){.semantic = semantic,
@@ -194,6 +206,7 @@ void dxbc_assign_io_registers(DxbcTarget *target) {
                                   .stage = stage,
                                   .is_output =
                                       kind == DXBC_OUTPUTS || (kind == DXBC_PATCH_CONSTANTS && stage == IR_HULL)};
+
         target->io_registers[kind] = CODEGEN_NEW(codegen, DxbcIoRegister, elements->count);
         target->signatures[kind].items = CODEGEN_NEW(codegen, DxbcElement, elements->count);
         for (uint32_t i = 0; i < elements->count; i++)
@@ -236,6 +249,7 @@ static void declare_io_register(DxbcTarget *target, const DxbcIoRegister *io, Dx
                            .index_count = dxbc_registers[type].least_indices,
                            .index = {io->index}};
     bool is_point = operand.index_count == 2;
+
     if (is_point) {
         operand.index[0] = count_vertices(target->codegen->shader, type);
         operand.index[1] = io->index;
@@ -245,6 +259,7 @@ static void declare_io_register(DxbcTarget *target, const DxbcIoRegister *io, Dx
     if (dxbc_registers[type].components == 1 || type == DXBC_INPUT_COVERAGE || type == DXBC_THREAD_INDEX ||
         type == DXBC_GS_INSTANCE)
         operand.components = is_depth || type == DXBC_INPUT_COVERAGE;
+
     /* Between the tessellation stages, the system values of a control point are plain data. */
     bool is_data = stage == IR_HULL ? !is_tessellation_factor(io->element ? io->element->system_value : 0)
                                     : stage == IR_DOMAIN && is_point;
@@ -294,10 +309,12 @@ void dxbc_declare_io(DxbcTarget *target, const MirProgram *mir, bool is_patch_pr
     declare_inputs(target, DXBC_INPUTS, touched, is_patch_program);
     if (is_patch_program) declare_inputs(target, DXBC_OUTPUTS, touched, true);
     if (shader->profile->stage == IR_DOMAIN) declare_inputs(target, DXBC_PATCH_CONSTANTS, touched, false);
+
     if (shader->profile->stage != IR_GEOMETRY) {
         declare_outputs(target, is_patch_program ? DXBC_PATCH_CONSTANTS : DXBC_OUTPUTS, 0, touched);
         return;
     }
+
     dxbc_declare(target, DXBC_DCL_INPUTPRIMITIVE, shader->layout.input_primitive, NULL, 0, 0, 0);
     for (uint32_t stream = 0; stream < STREAMS; stream++) {
         if (!shader->layout.output_topologies[stream]) continue;

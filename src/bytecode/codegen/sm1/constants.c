@@ -19,10 +19,12 @@ void sm1_list_uniforms(Sm1Target *target) {
     for (uint32_t i = 0; i < shader->resource_count; i++) count += shader->resources[i].variable_count;
     target->uniforms = CODEGEN_NEW(codegen, Sm1Uniform, count);
     target->samplers = CODEGEN_NEW(codegen, Sm1SamplerUse, shader->resource_count);
+
     for (uint32_t i = 0; i < shader->resource_count; i++)
         for (uint32_t j = 0; j < shader->resources[i].variable_count; j++)
             target->uniforms[target->uniform_count++].variable = &shader->resources[i].variables[j];
     target->uniform_count++;
+
     for (ConstantSet set = 0; set < CONSTANT_SETS; set++) {
         target->taken[set] = CODEGEN_NEW(codegen, bool, count_registers(target, set));
         target->spared[set] = CODEGEN_NEW(codegen, bool, count_registers(target, set));
@@ -35,6 +37,7 @@ MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, Co
     const ShaderResource *buffer = codegen_resource(codegen, id);
     const ShaderVariable *variable = codegen_variable(codegen, id, word);
     if (!variable) return operand_of_float(0);
+
     uint32_t index = (uint32_t)(variable - buffer->variables);
     for (const ShaderResource *earlier = codegen->shader->resources; earlier < buffer; earlier++)
         index += earlier->variable_count;
@@ -64,6 +67,7 @@ static void note_uses(Sm1Target *target, const MirOperation *operation) {
         }
     }
     if (!operation->imm[SM1_IMM_TEXTURE_TYPE]) return;
+
     const ShaderResource *sampler = codegen_resource(target->codegen, operation->imm[SM1_IMM_SAMPLER]);
     Sm1SamplerUse *binding = &target->samplers[sampler - target->codegen->shader->resources];
     binding->used_count = MAX(binding->used_count, operation->imm[SM1_IMM_SAMPLER] - sampler->id + 1);
@@ -75,6 +79,7 @@ uint32_t sm1_take_constant(Sm1Target *target, ConstantSet set, uint32_t count) {
         for (uint32_t i = 0; i < limit; i++) target->taken[set][i] &= !target->spared[set][i];
         first = codegen_take_slots(target->taken[set], limit, count);
     }
+
     if (first == limit)
         codegen_fail(target->codegen, 0, set == CONSTANT_SAMPLERS ? ERROR_TOO_MANY_RESOURCES : ERROR_TOO_MANY_CONSTANTS,
                      "maximum %s %c register index exceeded: it has %u", target->codegen->profile->name,
@@ -102,12 +107,14 @@ static int compare_claims(const void *left, const void *right) {
 static void settle(Sm1Target *target, ConstantSet set, RegisterClaim *claims, uint32_t count) {
     uint32_t limit = count_registers(target, set);
     qsort(claims, count, sizeof *claims, compare_claims);
+
     for (const RegisterClaim *claim = claims; claim < claims + count; claim++) {
         if (!claim->wish.given || !claim->used) continue;
         *claim->first = claim->wish.index;
         codegen_reserve_slots(target->codegen, target->taken[set], limit, *claim->first, claim->used,
                               constant_set_letter(set), claim->name);
     }
+
     for (const RegisterClaim *claim = claims; claim < claims + count; claim++) {
         for (uint32_t i = claim->wish.index; claim->wish.given && i < limit && i - claim->wish.index < claim->size;
              i++) {
@@ -130,6 +137,7 @@ void sm1_assign_constants(Sm1Target *target) {
     RegisterClaim *claims =
         CODEGEN_NEW(target->codegen, RegisterClaim, MAX(target->uniform_count, shader->resource_count));
     for (size_t i = 0; i < target->mir.operations.count; i++) note_uses(target, target->mir.operations.items[i]);
+
     for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
         for (uint32_t i = 0; i < target->uniform_count; i++) {
             Sm1Uniform *uniform = &target->uniforms[i];
@@ -142,6 +150,7 @@ void sm1_assign_constants(Sm1Target *target) {
         }
         settle(target, set, claims, target->uniform_count);
     }
+
     uint32_t count = 0;
     for (uint32_t i = 0; i < shader->resource_count; i++) {
         const ShaderResource *sampler = &shader->resources[i];
@@ -166,6 +175,7 @@ uint32_t sm1_sampler_slot(Sm1Target *target, uint32_t id) {
 static void describe_initial_value(Sm1Target *target, const Sm1Uniform *uniform, Constant *constant) {
     uint32_t registers = whole_size(target, uniform), *words = CODEGEN_NEW(target->codegen, uint32_t, 4 * registers);
     memcpy(words, uniform->variable->initial, uniform->variable->size);
+
     for (uint32_t i = 0; i < registers && constant->set != CONSTANT_FLOATS; i++) {
         uint32_t value = ir_evaluate(IR_FTOI, 0, &words[4 * i]);
         if (constant->set == CONSTANT_BOOLS)
@@ -173,6 +183,7 @@ static void describe_initial_value(Sm1Target *target, const Sm1Uniform *uniform,
         else
             memcpy(&words[4 * i], (const uint32_t[]){value, 0, 1, 0}, 16);
     }
+
     constant->initial = words;
     constant->initial_size = registers * (constant->set == CONSTANT_BOOLS ? 4 : 16);
 }
@@ -188,6 +199,7 @@ void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {
         .type_class = D3D_SVC_OBJECT, .base = D3D_SVT_SAMPLER, .rows = 1, .columns = 1};
     Codegen *codegen = target->codegen;
     const Shader *shader = codegen->shader;
+
     *table = (ConstantTable){
         .creator = CODEGEN_CREATOR,
         .target = codegen->profile->name,
@@ -195,9 +207,11 @@ void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {
         .version = (target->profile.pixel ? D3DPS_VERSION(0, 0) : D3DVS_VERSION(0, 0)) | target->profile.version,
         .constants =
             CODEGEN_NEW(codegen, Constant, CONSTANT_SAMPLERS * target->uniform_count + shader->resource_count)};
+
     for (const Sm1Uniform *uniform = target->uniforms; uniform->variable; uniform++) {
         for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
             if (!uniform->count[set]) continue;
+
             Constant *constant = &table->constants[table->count++];
             *constant = (Constant){.name = uniform->variable->name,
                                    .set = set,
@@ -208,6 +222,7 @@ void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {
             if (uniform->variable->initial) describe_initial_value(target, uniform, constant);
         }
     }
+
     for (uint32_t i = 0; i < shader->resource_count; i++) {
         const ShaderResource *sampler = &shader->resources[i];
         if (target->samplers[i].used_count)

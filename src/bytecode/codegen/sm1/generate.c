@@ -19,6 +19,7 @@ static Sm1Register register_of(Sm1Emitter *emitter, const MirOperand *operand) {
         return (Sm1Register){.type = bundle->file == FILE_CELLS ? D3DSPR_TEMP : bundle->file - FILE_OF_TARGET,
                              .index = (uint16_t)bundle->index};
     }
+
     Sm1Register reg = {
         .type = operand->file - FILE_OF_TARGET, .index = (uint16_t)operand->index, .relative = operand->relative};
     ConstantSet set = CONSTANT_SETS;
@@ -27,6 +28,7 @@ static Sm1Register register_of(Sm1Emitter *emitter, const MirOperand *operand) {
     if (reg.type == D3DSPR_CONSTBOOL) set = CONSTANT_BOOLS;
     if (set != CONSTANT_SETS) reg.index = (uint16_t)(target->uniforms[operand->index].first[set] + operand->offset);
     if (!reg.relative) return reg;
+
     reg.address_type = D3DSPR_ADDR;
     reg.address_swizzle = SM1_REPLICATE(cell_info(mir, operand->relative)->component);
     return reg;
@@ -62,6 +64,7 @@ static Sm1Register find_literals(Sm1Target *target, const MirOperation *operatio
         if (added < least) best = literals;
         least = MIN(least, added);
     }
+
     if (!best) {
         ARENA_PUSH(&target->codegen->arena, target->literals,
                    (Sm1Literals){.index = sm1_take_constant(target, CONSTANT_FLOATS, 1)});
@@ -78,6 +81,7 @@ static Sm1Source series_constant(Sm1Target *target, const float values[4]) {
     size_t i = 0;
     while (i < target->literals.count && memcmp(target->literals.items[i].bits, wanted.bits, sizeof wanted.bits) != 0)
         i++;
+
     if (i == target->literals.count) {
         wanted.index = sm1_take_constant(target, CONSTANT_FLOATS, 1);
         ARENA_PUSH(&target->codegen->arena, target->literals, wanted);
@@ -92,6 +96,7 @@ static Sm1Source sampler_of(Sm1Emitter *emitter, const MirOperation *operation) 
     if (*type && *type != operation->imm[SM1_IMM_TEXTURE_TYPE])
         codegen_fail(emitter->target->codegen, operation->location, ERROR_NOT_IN_PROFILE,
                      "sampler s%u is used with textures of two kinds", slot);
+
     *type = (uint8_t)operation->imm[SM1_IMM_TEXTURE_TYPE];
     return (Sm1Source){.reg = {.type = D3DSPR_SAMPLER, .index = (uint16_t)slot}, .swizzle = SM1_NO_SWIZZLE};
 }
@@ -101,11 +106,13 @@ static void encode_sources(Sm1Emitter *emitter, const MirOperation *operation, S
     Sm1Target *target = emitter->target;
     uint8_t swizzles[MIR_MAX_SOURCES];
     Sm1Register literals = {0};
+
     for (uint32_t i = 0; i < operation->source_count; i++) {
         const MirOperand *source = &operation->sources[i];
         bool is_whole = sm1_is_file(source, D3DSPR_CONSTINT) || sm1_is_file(source, D3DSPR_CONSTBOOL) ||
                         (sm1_is_file(source, D3DSPR_MISCTYPE) && source->index == D3DSMO_FACE);
         if (source->file == FILE_LITERAL && !literals.type) literals = find_literals(target, operation, swizzles);
+
         if (source->file == FILE_LITERAL)
             *encoded++ = (Sm1Source){literals, swizzles[i], SM1_PLAIN};
         else
@@ -115,6 +122,7 @@ static void encode_sources(Sm1Emitter *emitter, const MirOperation *operation, S
                                      modifiers[source->modifiers]};
         if (!i && operation->imm[SM1_IMM_TEXTURE_TYPE]) *encoded++ = sampler_of(emitter, operation);
     }
+
     if (operation->opcode != D3DSIO_SINCOS || target->profile.version >= SM1_3_0) return;
     encoded[0] = series_constant(target, (const float[]){D3DSINCOSCONST1});
     encoded[1] = series_constant(target, (const float[]){D3DSINCOSCONST2});
@@ -133,6 +141,7 @@ static void emit_operation(Sm1Emitter *emitter, const MirOperation *operation) {
                                   .location = operation->location};
     const MirOperand *result =
         operation->opcode == D3DSIO_TEXKILL ? &operation->sources[MIR_OPERAND] : &operation->result;
+
     if (result->file) {
         Sm1Register reg = register_of(emitter, result);
         uint32_t mask = operand_mask(&target->mir, result);
@@ -141,6 +150,7 @@ static void emit_operation(Sm1Emitter *emitter, const MirOperation *operation) {
         instruction.destination =
             (Sm1Destination){.reg = reg, .mask = (uint8_t)mask, .modifiers = operation->saturate ? SM1_SATURATE : 0};
     }
+
     if (operation->opcode != D3DSIO_TEXKILL) encode_sources(emitter, operation, instruction.sources);
     ARENA_PUSH(&target->codegen->arena, emitter->body, instruction);
 }
@@ -180,12 +190,14 @@ static void check_dependent_reads(const Sm1Target *target) {
     enum { DEEPEST_READ = 4 };
     const MirProgram *mir = &target->mir;
     uint8_t *depths = CODEGEN_NEW(target->codegen, uint8_t, mir->cells.count);
+
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
         MirCell reads[MIR_MAX_READS];
         uint32_t depth = 0;
         for (uint32_t j = mir_cells_read(operation, reads); j--;) depth = MAX(depth, depths[reads[j]]);
         if (operation->opcode == D3DSIO_TEX) depth++;
+
         if (depth > DEEPEST_READ)
             codegen_fail(target->codegen, operation->location, ERROR_DEPENDENT_READS,
                          "%s allows only %d texture reads that depend on each other in turn",
@@ -202,9 +214,11 @@ static void assemble(Sm1Emitter *emitter) {
     const Sm1Uniform *table = &target->uniforms[target->uniform_count - 1];
     Sm1Shader declarations = target->shader;
     target->shader = (Sm1Shader){.profile = target->profile};
+
     for (uint32_t i = 0; i < table->count[CONSTANT_FLOATS]; i++)
         ARENA_PUSH(&codegen->arena, target->shader.code,
                    definition(D3DSIO_DEF, table->first[CONSTANT_FLOATS] + i, &codegen->shader->table[4 * i]));
+
     for (size_t i = 0; i < target->literals.count; i++)
         ARENA_PUSH(&codegen->arena, target->shader.code,
                    definition(D3DSIO_DEF, target->literals.items[i].index, target->literals.items[i].bits));
@@ -212,6 +226,7 @@ static void assemble(Sm1Emitter *emitter) {
         ARENA_PUSH(&codegen->arena, target->shader.code, emitter->counts.items[i]);
     for (size_t i = 0; i < declarations.code.count; i++)
         ARENA_PUSH(&codegen->arena, target->shader.code, declarations.code.items[i]);
+
     for (uint32_t slot = 0; slot < MOST_SAMPLERS; slot++) {
         Sm1Destination sampler = {.reg = {.type = D3DSPR_SAMPLER, .index = (uint16_t)slot}, .mask = SM1_ALL_COMPONENTS};
         if (emitter->texture_types[slot])
@@ -257,6 +272,7 @@ void generate_sm1(Codegen *codegen, Text *bytecode) {
     Text comment = {0};
     sm1_describe_constants(&target, &table);
     constant_table_write(&table, &comment);
+
     size_t size = comment.length;
     bytecode->failed |= comment.failed;
     if (!comment.failed && size <= LONGEST_COMMENT) sm1_write(&target.shader, comment.characters, size, bytecode);

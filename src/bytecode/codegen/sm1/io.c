@@ -24,6 +24,7 @@ static Sm1IoRegister find_usage(const ShaderElement *element, bool is_pixel_inpu
                         .usage_index = (uint8_t)MIN(element->semantic_index, MAXD3DDECLUSAGEINDEX + 1)};
     for (size_t i = 0; i < COUNT_OF(usages); i++)
         if (!strcasecmp(element->semantic, usages[i])) io.usage = (uint8_t)i;
+
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
         if (strcasecmp(element->semantic, aliases[i].name) != 0) continue;
         io.usage = is_pixel_input && !i ? SCREEN_POSITION : aliases[i].usage;
@@ -51,10 +52,12 @@ static void find_register(IoRules rules, uint32_t element, bool is_output, Sm1Io
                  {OLD_VERTEX_OUTPUT, D3DDECLUSAGE_COLOR, 2, D3DSPR_ATTROUT, 0},
                  {OLD_VERTEX_OUTPUT, D3DDECLUSAGE_TEXCOORD, 8, D3DSPR_TEXCRDOUT, 0}};
     bool is_position = io->usage == D3DDECLUSAGE_POSITION && !io->usage_index;
+
     io->is_valid = (rules == BY_DECLARATION || (rules == PIXEL_INPUT && !is_position)) &&
                    io->usage <= MAXD3DDECLUSAGE && io->usage_index <= MAXD3DDECLUSAGEINDEX;
     io->type = is_output ? D3DSPR_OUTPUT : D3DSPR_INPUT;
     io->index = element;
+
     for (size_t i = 0; i < COUNT_OF(fixed); i++) {
         if (fixed[i].rules != rules || fixed[i].usage != io->usage || io->usage_index >= fixed[i].count) continue;
         io->is_valid = true;
@@ -93,6 +96,7 @@ static Sm1IoRegister *assign_registers(Sm1Target *target, const ShaderElements *
     Sm1IoRegister *io_registers = CODEGEN_NEW(target->codegen, Sm1IoRegister, elements->count);
     /* By usage and index: one more than the first element that has them. */
     uint32_t firsts[MAXD3DDECLUSAGE + 1][MAXD3DDECLUSAGEINDEX + 1] = {0};
+
     for (uint32_t i = 0; i < elements->count; i++) {
         Sm1IoRegister *io = &io_registers[i];
         *io = find_usage(&elements->items[i], target->profile.pixel && !is_output);
@@ -132,6 +136,7 @@ static void declare(Sm1Target *target, const ShaderElement *element, const Sm1Io
     if (index >= sm1_register_count(target->profile, io->type))
         codegen_fail(target->codegen, element->location, ERROR_TOO_MANY_INPUTS, "%s has only %u %s registers",
                      target->codegen->profile->name, index, io->type == D3DSPR_OUTPUT ? "output" : "input");
+
     Sm1Destination destination = {.reg = {.type = io->type, .index = (uint16_t)index},
                                   .mask = (uint8_t)mask,
                                   .modifiers = target->profile.pixel && element->centroid ? SM1_CENTROID : 0};
@@ -164,6 +169,7 @@ static void declare_inputs(Sm1Target *target) {
 void sm1_declare_io(Sm1Target *target) {
     const ShaderElements *outputs = &target->codegen->shader->outputs;
     declare_inputs(target);
+
     for (uint32_t i = 0; i < outputs->count && rules_for(target, true) == BY_DECLARATION; i++) {
         const Sm1IoRegister *io = &target->outputs[i];
         declare(target, &outputs->items[i], io, i,

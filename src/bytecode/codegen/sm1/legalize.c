@@ -51,6 +51,7 @@ static bool reuse_copy(const Legalizer *legalizer, const MirOperation *operation
         const MirOperand *copied = &legalizer->copied[i];
         MirOperand reused = {.file = FILE_CELLS, .count = source->count};
         uint32_t found = 0;
+
         for (uint32_t lane = 0; lane < source->count && operands_agree(copied, source); lane++)
             for (uint32_t j = 0; j < copied->count && found == lane; j++)
                 if (copied->lanes[j] == source->lanes[lane]) reused.lanes[found++] = legalizer->copies[i].lanes[j];
@@ -65,6 +66,7 @@ static bool reuse_copy(const Legalizer *legalizer, const MirOperation *operation
 static void copy_source(Legalizer *legalizer, MirOperation *operation, MirOperand *source) {
     uint8_t modifiers = source->modifiers;
     source->modifiers = 0;
+
     bool is_lasting = source->file != FILE_CELLS && !source->relative, is_one_value = true;
     for (uint32_t i = 1; i < source->count; i++) is_one_value &= source->lanes[i] == source->lanes[0];
     if (!is_lasting || !reuse_copy(legalizer, operation, source)) {
@@ -113,6 +115,7 @@ static MirOperand *find_crowded(const Legalizer *legalizer, MirOperation *operat
         }
         if (source->file == FILE_LITERAL) last_literal = source;
     }
+
     uint8_t swizzles[MIR_MAX_SOURCES];
     return crowded || !last_literal || sm1_fit_literals(legalizer->target, operation, &(Sm1Literals){0}, swizzles)
                ? crowded
@@ -142,6 +145,7 @@ static void load_addresses(Legalizer *legalizer, MirCell cell, uint32_t location
     MirProgram *mir = legalizer->mir;
     bool has_four = legalizer->target->profile.version >= SM1_2_0;
     MirOperand from = operand_of_cell(cell), to = from;
+
     for (size_t i = legalizer->at; i < MIN(legalizer->at + REACH, legalizer->packed.count) && has_four; i++) {
         const MirOperation *operation = legalizer->packed.items[i];
         for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
@@ -151,6 +155,7 @@ static void load_addresses(Legalizer *legalizer, MirCell cell, uint32_t location
                 cell_bundle(mir, source->relative) == cell_bundle(mir, cell))
                 from.lanes[from.count++] = source->relative;
     }
+
     for (to.count = 0; to.count < from.count; to.count++) {
         uint32_t component = has_four ? legalizer->next_address++ % 4 : 0;
         to.lanes[to.count] = mir_output(mir, FILE_OF_TARGET + D3DSPR_ADDR, 0, component);
@@ -185,6 +190,7 @@ static MirOperation with_lanes(const MirOperation *operation, uint32_t mask) {
         part.result.lanes[count] = operation->result.lanes[lane];
         from[count++] = (uint8_t)lane;
     }
+
     mir_rearrange_lanes(&part, from, count);
     return part;
 }
@@ -228,6 +234,7 @@ static void add_legally(Legalizer *legalizer, MirOperation operation) {
         add_by_way_of_temporary(legalizer, operation);
         return;
     }
+
     double_by_adding(&operation);
     for (MirOperand *source = find_crowded(legalizer, &operation); source; source = find_crowded(legalizer, &operation))
         copy_source(legalizer, &operation, source);
@@ -240,14 +247,17 @@ static void add_legally(Legalizer *legalizer, MirOperation operation) {
         }
         copy_source(legalizer, &operation, source);
     }
+
     use_address_register(legalizer, &operation);
     mir_add(mir, &operation);
+
     for (uint32_t i = 0; i < mir_write_count(&operation); i++) {
         MirCell cell = operation.result.lanes[i];
         if (cell < legalizer->cell_count) legalizer->is_written[cell] = true;
         for (uint32_t j = 0; j < 4; j++)
             if (legalizer->addresses[j] == cell) legalizer->addresses[j] = 0;
     }
+
     if (!(operation.traits & MIR_FLOW)) return;
     memset(legalizer->addresses, 0, sizeof legalizer->addresses);
     legalizer->copy_count = 0;
@@ -279,6 +289,7 @@ static bool join_to_nrm(MirProgram *mir, MirOperation **operations, const uint32
     MirOperation *product = operations[2];
     if (!dot || !root || dot->opcode != D3DSIO_DP3 || root->opcode != D3DSIO_RSQ || product->opcode != D3DSIO_MUL)
         return false;
+
     uint32_t side = is_sole_reader(root, &product->sources[MIR_LEFT], reads);
     const MirOperand *vector = &product->sources[side];
     if (!is_sole_reader(dot, &root->sources[MIR_OPERAND], reads) ||
@@ -290,6 +301,7 @@ static bool join_to_nrm(MirProgram *mir, MirOperation **operations, const uint32
         (vector->file == FILE_CELLS &&
          cell_bundle(mir, vector->lanes[0]) == cell_bundle(mir, product->result.lanes[0])))
         return false;
+
     const MirBundle *bundle = cell_bundle(mir, product->result.lanes[0]);
     for (uint32_t i = 0; i < bundle->count; i++) {
         uint32_t lane = find_address((const MirCell[]){product->result.lanes[0], product->result.lanes[1],
@@ -298,6 +310,7 @@ static bool join_to_nrm(MirProgram *mir, MirOperation **operations, const uint32
         uint32_t component = cell_info(mir, bundle->cells[i])->component;
         if (component != ANY_COMPONENT && component != lane) return false;
     }
+
     for (uint32_t i = 0; i < 3; i++) mir_pin(mir, product->result.lanes[i], i);
     *product = (MirOperation){.opcode = D3DSIO_NRM,
                               .traits = MIR_TUPLE | MIR_UNSWIZZLED | MIR_APART,
@@ -316,6 +329,7 @@ static void use_nrm(MirProgram *mir) {
     MirCell cells[MIR_MAX_READS];
     for (size_t i = 0; i < mir->operations.count; i++)
         for (uint32_t j = mir_cells_read(operations[i], cells); j--;) reads[cells[j]]++;
+
     for (size_t i = 0; i + 2 < mir->operations.count; i++) {
         if (!join_to_nrm(mir, &operations[i], reads)) continue;
         for (size_t j = i; j < i + 2; j++) {
@@ -330,6 +344,7 @@ void sm1_legalize(Sm1Target *target) {
     MirProgram *mir = &target->mir;
     if (target->profile.version >= SM1_2_0) use_nrm(mir);
     if (!sm1_has(target, PROFILE_ANY_SWIZZLE)) sm1_choose_components(target);
+
     Legalizer legalizer = {.target = target,
                            .mir = mir,
                            .packed = mir_take_operations(mir),

@@ -58,9 +58,11 @@ static void mark_needless_roundings(Codegen *codegen, IrProgram *program) {
     enum { MOST_ROUNDS = 4 };
     bool *values = CODEGEN_NEW(codegen, bool, program->code.count),
          *is_fractional = CODEGEN_NEW(codegen, bool, program->variable_count), changed = true;
+
     for (uint32_t round = 0; changed; round++) {
         changed = false;
         if (round == MOST_ROUNDS) memset(is_fractional, true, program->variable_count);
+
         for (IrValue value = 1; value < program->code.count; value++) {
             IrInstruction *instruction = ir_at(program, value);
             values[value] = is_whole(codegen, instruction, values, is_fractional);
@@ -102,6 +104,7 @@ static void move_outputs_to_end(Codegen *codegen, IrProgram *program) {
         depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
         any |= depth && op == IR_OUTPUT;
     }
+
     for (IrValue value = 1; value < end && any; value++) {
         IrInstruction *output = ir_at(program, value);
         uint32_t component = 4 * output->imm.io.slot + output->imm.io.component;
@@ -110,6 +113,7 @@ static void move_outputs_to_end(Codegen *codegen, IrProgram *program) {
         output->op = IR_STORE;
         output->imm = (IrImmediates){.variable = program->variable_count + component};
     }
+
     for (uint32_t i = 0; i < components && any; i++) {
         if (!is_written[i]) continue;
         add_instruction(codegen, program,
@@ -155,6 +159,7 @@ static IrValue sine_or_cosine(Preparer *preparer, IrOp op, IrValue x) {
     IrValue turns = IR(builder, FRACT, scaled(builder, x, 1 / (2 * PI), op == IR_SIN && !has_sincos ? 0.25f : 0.5f));
     IrValue angle = scaled(builder, turns, 2 * PI, -PI);
     if (has_sincos) return ir_emit(builder, op, &angle, 1, NULL);
+
     IrValue square = IR(builder, MUL, angle, angle), sum = ir_float(builder, series[0]);
     for (size_t i = 1; i < COUNT_OF(series); i++)
         sum = IR(builder, ADD, IR(builder, MUL, sum, square), ir_float(builder, series[i]));
@@ -167,11 +172,13 @@ static IrValue split_index(const IrProgram *program, IrValue index, uint32_t *st
     uint32_t bits;
     *stride = 1;
     *start = 0;
+
     if (producer->op == IR_IADD && ir_is_constant(program, ir_right(producer), &bits) && bits <= INT16_MAX) {
         *start = bits;
         index = ir_left(producer);
         producer = ir_at(program, index);
     }
+
     if (producer->op != IR_IMUL || !ir_is_constant(program, ir_right(producer), &bits) || bits - 1 > INT16_MAX)
         return index;
     *stride = bits;
@@ -183,6 +190,7 @@ static IrValue pick(Preparer *preparer, const IrInstruction *load, uint32_t leng
     IrBuilder *builder = &preparer->builder;
     uint32_t stride, element;
     IrValue index = split_index(&builder->program, ir_index(load), &stride, &element), picked = ir_bits(builder, 0);
+
     for (uint32_t i = 0; element < length && !ir_failed(builder); i++, element += stride) {
         IrValue value =
             load->op == IR_ARRAY_LOAD
@@ -217,6 +225,7 @@ static void store_element(Preparer *preparer, const IrInstruction *store) {
     IrBuilder *builder = &preparer->builder;
     uint32_t stride, element, length = preparer->source->array_lengths.items[store->imm.array.id];
     IrValue index = split_index(&builder->program, ir_index(store), &stride, &element);
+
     for (uint32_t i = 0; element < length && !ir_failed(builder); i++, element += stride) {
         IrValue matches = IR(builder, IEQ, index, ir_bits(builder, i));
         uint32_t bits;
@@ -262,6 +271,7 @@ static void add_variables(Preparer *preparer) {
     const IrLengths *lengths = &preparer->source->array_lengths;
     preparer->has_begun = true;
     if (preparer->continues) preparer->skips = ir_variables(&preparer->builder, IR_MAX_NESTING + 1);
+
     for (size_t i = 0; i < lengths->count && preparer->adds_variables; i++) {
         if (lengths->items[i] > LONGEST_ARRAY)
             ir_fail(&preparer->builder, "an array that is indexed at run time is too long");
@@ -275,6 +285,7 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     const IrValue *arguments = instruction->arguments;
     if (!preparer->has_begun) add_variables(preparer);
     if (ir_failed(builder)) return true;
+
     switch (instruction->op) {
     case IR_DIV: *value = IR(builder, MUL, arguments[IR_LEFT], reciprocal(builder, arguments[IR_RIGHT])); return true;
     case IR_RCP: *value = reciprocal(builder, arguments[IR_OPERAND]); return true;
@@ -302,26 +313,29 @@ static bool can_branch(void *context, const IrProgram *program, IrValue conditio
 }
 
 void sm1_prepare(Sm1Target *target) {
-
     Codegen *codegen = target->codegen;
     IrProgram *program = &codegen->shader->program;
     codegen_require(codegen, ir_optimize(program));
     move_outputs_to_end(codegen, program);
     floor_indices(codegen, program);
+
     /* This pass looks up every constant buffer, so an undeclared one fails here, before a builder holds memory that
      * a jump would leak. */
     mark_needless_roundings(codegen, program);
     Preparer preparer = {
         .target = target, .source = program, .arrays = CODEGEN_NEW(codegen, IrVariable, program->array_lengths.count)};
+
     for (IrValue value = 1; value < program->code.count; value++) {
         IrOp op = ir_at(program, value)->op;
         preparer.continues |= op == IR_CONTINUE;
         preparer.adds_variables |= op == IR_CONTINUE || op == IR_ARRAY_LOAD;
     }
+
     if (!ir_rebuild(program, &preparer.builder, replace, &preparer))
         codegen_fail(codegen, preparer.builder.location,
                      preparer.builder.status.code == STATUS_REFUSED ? ERROR_TOO_MANY_INSTRUCTIONS : 0, "%s",
                      preparer.builder.status.message);
+
     IrFlattening flattening = {codegen_cheap_branch(codegen), sm1_has(target, PROFILE_DYNAMIC_FLOW) ? NULL : can_branch,
                                target};
     codegen_require(codegen, preparer.adds_variables ? ir_optimize(program) : ir_remove_dead_code(program));

@@ -70,6 +70,7 @@ static MirOperand compare(Selector *selector, IrOp op) {
     if (!is_pixel(selector) &&
         sm1_static_condition(selector->mir->codegen, selector->program, selector->current, &is_negated))
         return is_negated ? difference(selector, operand_of_float(1), a) : a;
+
     /* a == b is selected as -|a - b| >= |a - b|. */
     if (!is_ordered) {
         b = difference(selector, a, b);
@@ -78,6 +79,7 @@ static MirOperand compare(Selector *selector, IrOp op) {
         b = squares ? SELECT(selector, D3DSIO_MUL, PRODUCT, b, b) : absolute(selector, b);
         a = operand_negated(b);
     }
+
     if (!is_pixel(selector)) {
         selection_of(selector)->opposites[selector->current] =
             SELECT(selector, inverted ? D3DSIO_SGE : D3DSIO_SLT, MIR_ARITHMETIC, a, b);
@@ -101,6 +103,7 @@ static MirOperand choose(Selector *selector, IrValue condition, MirOperand a, Mi
         if (span + float_of_bits(b.lanes[0]) == float_of_bits(a.lanes[0]))
             return SELECT(selector, D3DSIO_MAD, PRODUCT, boolean, operand_of_float(span), b);
     }
+
     /* Unlike b + boolean * (a - b), this is exact, even where the other choice is infinite. */
     MirOperand rest = SELECT(selector, D3DSIO_MUL, PRODUCT, opposite(selector, condition), b);
     return is_literal(&a, 0) ? rest : SELECT(selector, D3DSIO_MAD, PRODUCT, boolean, a, rest);
@@ -115,10 +118,12 @@ static MirOperand logic(Selector *selector, const IrInstruction *instruction) {
     if (instruction->op == IR_OR)
         return SELECT(selector, D3DSIO_MAX, PRODUCT, select_argument(selector, IR_LEFT),
                       select_argument(selector, IR_RIGHT));
+
     if (!is_pixel(selector)) {
         selection_of(selector)->opposites[selector->current] = select_argument(selector, IR_OPERAND);
         return opposite(selector, first);
     }
+
     Sm1Condition condition = sm1_condition(selector, first);
     return boolean_of(selector, (Sm1Condition){condition.test, !condition.inverted});
 }
@@ -162,10 +167,12 @@ static MirOperand sine_or_cosine(Selector *selector, const IrInstruction *instru
          known++)
         if (known->angle == angle && known->block == selector->block)
             return operand_lane(&known->cosine_and_sine, is_sine);
+
     MirOperation operation = {.opcode = D3DSIO_SINCOS,
                               .traits = MIR_TUPLE | MIR_UNSWIZZLED | MIR_TEMPORARY | MIR_APART,
                               .source_count = 1,
                               .sources = {select_argument(selector, IR_OPERAND)}};
+
     /* Shader model 2 leaves z undefined, so nothing else may live there. */
     uint32_t wanted = selector->uses[angle] > 1 ? 3 : 1u << is_sine;
     MirOperand both = select_operation(selector, &operation, version_of(selector) < SM1_3_0 ? 7 : wanted);
@@ -178,6 +185,7 @@ static MirOperand sine_or_cosine(Selector *selector, const IrInstruction *instru
 static MirOperand fraction(Selector *selector) {
     if (version_of(selector) >= SM1_2_0)
         return SELECT(selector, D3DSIO_FRC, MIR_ARITHMETIC, select_argument(selector, IR_OPERAND));
+
     MirOperation operation = {.opcode = D3DSIO_EXPP,
                               .traits = MIR_TUPLE | MIR_UNSWIZZLED,
                               .source_count = 1,
@@ -204,6 +212,7 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
     const IrValue *arguments = instruction->arguments;
     MirOperand a = select_argument(selector, IR_LEFT),
                b = instruction->argument_count > 1 ? select_argument(selector, IR_RIGHT) : a;
+
     switch (instruction->op) {
     case IR_ABS: *result = absolute(selector, a); break;
     case IR_SAT:
@@ -279,11 +288,13 @@ static IrValue find_projection(const Selector *selector, const IrValue *coordina
         IrValue reciprocal = select_at(selector, coordinates[0])->arguments[side];
         MirOperand dividends[3];
         uint32_t found = 0;
+
         for (; found < count && select_at(selector, reciprocal)->op == IR_RCP; found++) {
             const IrInstruction *product = select_at(selector, coordinates[found]);
             if (product->op != IR_MUL || (ir_left(product) != reciprocal && ir_right(product) != reciprocal)) break;
             dividends[found] = selector->values[product->arguments[ir_left(product) == reciprocal]];
         }
+
         if (found < count) continue;
         memcpy(scalars, dividends, count * sizeof *scalars);
         return ir_operand(select_at(selector, reciprocal));
@@ -302,6 +313,7 @@ static MirOperand texture_vector(Selector *selector, MirOperand *scalars, uint32
             scalars[2].lanes[0] = 2;
         count = 4;
     }
+
     bool is_free = version_of(selector) >= SM1_3_0 || lies_in_order(scalars, count, D3DSPR_TEXTURE);
     return select_gather(selector, scalars, count, is_free ? 0 : GATHER_IN_ORDER);
 }
@@ -311,6 +323,7 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
     IrSampleMode mode = instruction->imm.sample.mode;
     IrDimension dimension = instruction->imm.sample.dimension;
     uint32_t opcode = D3DSIO_TEX;
+
     if (mode == IR_SAMPLE_LEVEL) opcode = D3DSIO_TEXLDL;
     if (mode == IR_SAMPLE_GRADIENT) opcode = D3DSIO_TEXLDD;
     if (mode > IR_SAMPLE_GRADIENT || dimension > IR_TEXTURE_1D || arguments[IR_SAMPLE_REFERENCE] ||
@@ -333,6 +346,7 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
                               .imm = {[SM1_IMM_CONTROL] = mode == IR_SAMPLE_BIAS ? SM1_LOD_BIAS : 0,
                                       [SM1_IMM_SAMPLER] = instruction->imm.sample.sampler,
                                       [SM1_IMM_TEXTURE_TYPE] = kinds[dimension].texture_type}};
+
     for (uint32_t i = 0; i < operation.source_count; i++) {
         const IrValue *values = &arguments[first_arguments[i]];
         MirOperand scalars[4];
@@ -351,6 +365,7 @@ static MirOperand uniform(Selector *selector, const IrInstruction *instruction) 
     uint32_t word = instruction->imm.uniform.word;
     if (instruction->imm.uniform.buffer == SHADER_TABLE && instruction->op == IR_UNIFORM)
         return constant(word < shader->table_words ? shader->table[word] : 0);
+
     MirOperand operand =
         sm1_uniform_operand(target_of(selector), instruction->imm.uniform.buffer, word, CONSTANT_FLOATS);
     if (instruction->op == IR_UNIFORM_AT && operand.file != FILE_LITERAL)
@@ -366,9 +381,11 @@ static MirOperand input(Selector *selector, const IrInstruction *instruction) {
     if (!io->is_valid)
         codegen_fail(codegen, element->location, ERROR_SEMANTIC, "invalid %s input semantic '%s%u'",
                      codegen->profile->name, element->semantic, element->semantic_index);
+
     MirOperand operand = operand_of_register(io->type, io->index, 0, instruction->imm.io.component);
     if (io->type != D3DSPR_MISCTYPE) return operand;
     if (io->index == D3DSMO_POSITION) return instruction->imm.io.component < 2 ? operand : operand_of_float(0);
+
     /* Only the sign of the face is defined. */
     Sm1Condition is_front = {operand_of_register(io->type, io->index, 0, 0), false};
 
@@ -385,16 +402,19 @@ static void output(Selector *selector, const IrInstruction *instruction) {
                       selector->values[ir_stored_value(instruction)]);
         return;
     }
+
     /* Below shader model 3 a colour is written once and whole, by a move without a swizzle. */
     MirOperand *color = selection_of(selector)->colors[io->index];
     color[instruction->imm.io.component] = selector->values[ir_stored_value(instruction)];
     if (selection_of(selector)->last_outputs[io->index] != selector->current) return;
+
     MirOperation operation = {
         .opcode = D3DSIO_MOV, .traits = MIR_LANEWISE, .source_count = 1, .result = {.file = FILE_CELLS, .count = 4}};
     for (uint32_t i = 0; i < 4; i++) {
         operation.result.lanes[i] = mir_output(mir, file, io->index, i);
         if (!color[i].file) color[i] = operand_of_float(0);
     }
+
     bool is_ready = color[0].file >= FILE_OF_TARGET && lies_in_order(color, 4, color[0].file - FILE_OF_TARGET);
     operation.sources[MIR_OPERAND] = select_gather(selector, color, 4, is_ready ? 0 : GATHER_IN_ORDER);
     select_operation(selector, &operation, 0);
@@ -439,6 +459,7 @@ void sm1_select(Sm1Target *target) {
         .target = target,
         .conditions = CODEGEN_NEW(codegen, Sm1Condition, target->profile.pixel ? program->code.count : 0),
         .opposites = CODEGEN_NEW(codegen, MirOperand, target->profile.pixel ? 0 : program->code.count)};
+
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
         if (instruction->op != IR_OUTPUT) continue;
@@ -447,6 +468,7 @@ void sm1_select(Sm1Target *target) {
         const Sm1IoRegister *io = &target->outputs[instruction->imm.io.slot];
         if (io->type == D3DSPR_COLOROUT) selection.last_outputs[io->index] = value;
     }
+
     mir_begin(&target->mir, codegen, &description);
     select_program(&target->mir, program, select_instruction, &selection);
 }

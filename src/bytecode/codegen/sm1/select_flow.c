@@ -20,6 +20,7 @@ const IrInstruction *sm1_static_condition(Codegen *codegen, const IrProgram *pro
     if ((test->op != IR_NE && test->op != IR_EQ) || !ir_is_constant(program, ir_right(test), &bits) || bits)
         return NULL;
     *inverted ^= test->op == IR_EQ;
+
     const IrInstruction *uniform = ir_at(program, ir_left(test));
     return sm1_is_uniform_of(codegen, uniform, D3D_SVT_BOOL) ? uniform : NULL;
 }
@@ -48,6 +49,7 @@ static void add_comparison(Selector *selector, uint16_t opcode, IrValue conditio
                               .traits = MIR_FLOW,
                               .source_count = 2,
                               .imm = {[SM1_IMM_CONTROL] = controls[compares ? test->op : IR_NE][inverted]}};
+
     operation.sources[MIR_LEFT] = selector->values[compares ? ir_left(test) : value];
     operation.sources[MIR_RIGHT] =
         compares ? selector->values[ir_right(test)] : operand_negated(operation.sources[MIR_LEFT]);
@@ -93,6 +95,7 @@ static bool find_increment(const IrProgram *program, IrValue loop, IrVariable va
         depth += (instruction->op == IR_IF || instruction->op == IR_LOOP) -
                  (instruction->op == IR_END_IF || instruction->op == IR_END_LOOP);
         if (instruction->op != IR_STORE || instruction->imm.variable != variable) continue;
+
         const IrInstruction *sum = ir_at(program, ir_stored_value(instruction));
         stores++;
         if (depth || stores > 1 || (sum->op != IR_ADD && sum->op != IR_SUB) || ir_left(sum) < loop ||
@@ -118,10 +121,12 @@ static bool find_counter(const IrProgram *program, IrValue loop, CountedLoop *co
     while (ir_at(program, counter->exit)->op == IR_NOP || !ir_has_trait(ir_at(program, counter->exit), IR_NO_VALUE))
         counter->exit++;
     if (ir_at(program, counter->exit)->op != IR_BREAK) return false;
+
     counter->test =
         ir_at(program, without_nots(program, ir_condition(ir_at(program, counter->exit)), &counter->inverted));
     if (counter->test->op < IR_EQ || counter->test->op > IR_GE) return false;
     counter->counter_side = ir_at(program, ir_right(counter->test))->op == IR_LOAD;
+
     IrValue load = counter->test->arguments[counter->counter_side];
     IrVariable variable = ir_at(program, load)->imm.variable;
     return load > loop && is_load_of(program, load, variable) && find_start(program, loop, variable, counter) &&
@@ -146,9 +151,11 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
     if (!sm1_has(target, PROFILE_STATIC_FLOW))
         codegen_fail(codegen, location, ERROR_LOOP, "unable to unroll loop, and %s has no loops",
                      codegen->profile->name);
+
     selection->loop_depth++;
     if (selection->loop_depth > (sm1_has(target, PROFILE_DYNAMIC_FLOW) ? DEEPEST_LOOP : 1))
         select_refuse(selector, "loops nested so deeply");
+
     MirOperand count = operand_of_register(D3DSPR_CONSTINT, SM1_LITERAL_COUNT, MOST_ITERATIONS, 0);
     CountedLoop counter;
     if (find_counter(selector->program, selector->current, &counter)) {
@@ -177,6 +184,7 @@ static void add_break(Selector *selector, IrValue condition) {
     if (!sm1_has(target, PROFILE_DYNAMIC_FLOW))
         codegen_fail(target->codegen, select_at(selector, selector->current)->location, ERROR_LOOP,
                      "unable to unroll loop, and %s cannot leave one early", target->codegen->profile->name);
+
     if (selector->values[condition].file == FILE_LITERAL)
         add_flow(selector, D3DSIO_BREAK, 0, NULL);
     else
@@ -200,6 +208,7 @@ static void add_kill(Selector *selector, IrValue condition, uint32_t depth) {
         add_kill(selector, ir_right(either), depth - 1);
         return;
     }
+
     if (selection->kill_count == 4) flush_kills(selector);
     Sm1Condition sign = sm1_condition(selector, condition);
     selection->kills[selection->kill_count++] = sign.inverted ? sign.test
@@ -212,6 +221,7 @@ static void discard(Selector *selector, IrValue condition) {
     enum { REACH = 8, DEEPEST_OR = 4 };
     if (selector->mir->codegen->profile->stage != IR_PIXEL) select_refuse(selector, "discard");
     add_kill(selector, condition, DEEPEST_OR);
+
     for (IrValue value = selector->current + 1; value < MIN(selector->current + REACH, selector->program->code.count);
          value++) {
         if (select_at(selector, value)->op == IR_DISCARD) return;
@@ -225,6 +235,7 @@ bool sm1_select_flow(Selector *selector, const IrInstruction *instruction) {
     Sm1Bracket *bracket = &selection->brackets[selector->depth];
     if (instruction->op == IR_IF || instruction->op == IR_LOOP) *bracket = (Sm1Bracket){0};
     if (selector->depth > DEEPEST_BRACKET) select_refuse(selector, "nesting deeper than 24");
+
     switch (instruction->op) {
     case IR_IF: begin_branch(selector, ir_condition(instruction), bracket); break;
     case IR_ELSE:

@@ -12,6 +12,7 @@ int sm1_find_swizzle(const Sm1Target *target, const uint32_t wanted[4], uint32_t
         given |= wanted[position] << 2 * position;
         known |= 3u << 2 * position;
     }
+
     for (size_t i = 0; i < COUNT_OF(basic_swizzles); i++)
         if ((basic_swizzles[i] & known) == given) return basic_swizzles[i];
     if (!sm1_has(target, PROFILE_ANY_SWIZZLE)) return -1;
@@ -35,6 +36,7 @@ int sm1_source_swizzle(const Sm1Target *target, const MirOperation *operation, c
         wanted[position] = component;
         mask |= 1u << position;
     }
+
     bool takes_none =
         target->profile.version < SM1_3_0 && (operation->opcode == D3DSIO_TEX || operation->opcode == D3DSIO_TEXLDD);
     bool is_in_order = mask == low_bits(source->count) && source->count > 1;
@@ -59,6 +61,7 @@ static int fit_anywhere(const Sm1Target *target, const MirOperand *source, const
         while (component < 4 && !(literals->filled >> component & 1 && literals->bits[component] == source->lanes[i]))
             component++;
         if (component == 4 && literals->filled == 0xf) return -1;
+
         if (component == 4) {
             component = (uint32_t)__builtin_ctz(~literals->filled);
             put_literal(literals, component, source->lanes[i]);
@@ -75,6 +78,7 @@ static bool fit_sources(const Sm1Target *target, const MirOperation *operation, 
                         uint8_t *swizzles) {
     while (next < operation->source_count && operation->sources[next].file != FILE_LITERAL) next++;
     if (next == operation->source_count) return true;
+
     const MirOperand *source = &operation->sources[next];
     uint32_t positions[4];
     bool are_known = source->count > 1;
@@ -82,8 +86,10 @@ static bool fit_sources(const Sm1Target *target, const MirOperation *operation, 
         positions[i] = mir_swizzle_position(&target->mir, operation, i);
         are_known &= positions[i] != ANY_COMPONENT;
     }
+
     for (uint32_t i = 0; i < source->count && !are_known; i++) positions[i] = i;
     size_t tries = sm1_has(target, PROFILE_ANY_SWIZZLE) || source->count == 1 ? 0 : COUNT_OF(basic_swizzles);
+
     for (size_t attempt = 0; attempt <= tries; attempt++) {
         Sm1Literals tried = *literals;
         int swizzle = attempt ? basic_swizzles[attempt - 1] : fit_anywhere(target, source, positions, &tried);
@@ -144,6 +150,7 @@ static void try_orders(ComponentSearch *search, uint32_t next, uint32_t taken) {
         search->least_faults = MIN(search->least_faults, faults);
         return;
     }
+
     MirCellInfo *info = cell_info(mir, bundle->cells[next]);
     FOR_EACH_BIT (component, (search->is_free[bundle->cells[next]] ? 0xf : 1u << info->component) & ~taken) {
         info->component = (uint8_t)component;
@@ -158,6 +165,7 @@ void sm1_choose_components(Sm1Target *target) {
     ARRAY_OF(uint32_t) order = {0};
     for (MirCell cell = 0; cell < mir->cells.count; cell++)
         is_free[cell] = cell_info(mir, cell)->component == ANY_COMPONENT;
+
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
         for (uint32_t j = 0; j <= operation->source_count; j++) {
@@ -170,6 +178,7 @@ void sm1_choose_components(Sm1Target *target) {
             uses[bundle] = use;
         }
     }
+
     /* The bundles are visited forwards, and then again backwards, when the components of all their neighbours are
      * known. */
     for (size_t i = 0; i < 2 * order.count; i++) {

@@ -21,6 +21,7 @@ static void list_field(const char *name, const ShaderType *type, uint32_t offset
         }
         text_add(text, "//\n");
     }
+
     size_t start = text->length;
     text_print(text, "//%*s", indent, "");
     shader_list_declarator(name, type, text);
@@ -30,6 +31,7 @@ static void list_field(const char *name, const ShaderType *type, uint32_t offset
 static void list_variable(const DxbcVariable *variable, Text *text) {
     list_field(variable->name, variable->type, variable->offset, 3, text);
     text_print(text, " Size: %5u%s\n", variable->size, variable->flags & D3D_SVF_USED ? "" : " [unused]");
+
     uint32_t words = variable->initial ? variable->size / 4 : 0, word;
     for (uint32_t i = 0; i < words; i++) {
         memcpy(&word, (const uint8_t *)variable->initial + 4 * i, sizeof word);
@@ -42,6 +44,7 @@ static void list_variable(const DxbcVariable *variable, Text *text) {
 static void list_buffers(const DxbcDefinitions *definitions, Text *text) {
     static const char *const kinds[] = {"cbuffer", "tbuffer", "interfaces", "Resource bind info for"};
     if (definitions->buffer_count) text_add(text, "//\n// Buffer Definitions: \n//\n");
+
     for (uint32_t i = 0; i < definitions->buffer_count; i++) {
         const DxbcBuffer *buffer = &definitions->buffers[i];
         text_print(text, "// %s %s\n// {\n//\n", NAME_IN_LIST(kinds, buffer->kind), buffer->name);
@@ -68,6 +71,7 @@ static void list_binding(const DxbcBinding *binding, Text *text) {
                  {"unknown", "", NULL, NULL}};
     uint32_t kind = MIN(binding->kind, COUNT_OF(kinds) - 1), more_components = binding->flags >> 2 & 3;
     char format[24], slot[24];
+
     snprintf(format, sizeof format, more_components ? "%s%u" : "%s", dxbc_return_type_name(binding->return_type),
              more_components + 1);
     snprintf(slot, sizeof slot, "%s%u", kinds[kind].prefix, binding->slot);
@@ -98,6 +102,7 @@ static void list_element(const DxbcElement *element, IrStage stage, bool is_outp
     spell_mask(element->mask, mask);
     spell_mask(is_output ? element->mask & ~element->use_mask : element->use_mask, used);
     snprintf(location, sizeof location, "%u", element->register_index);
+
     if (element->register_index == DXBC_NO_REGISTER) {
         const DxbcSystemValue *value = dxbc_system_value(element->semantic, stage, is_output);
         snprintf(location, sizeof location, "%s",
@@ -105,6 +110,7 @@ static void list_element(const DxbcElement *element, IrStage stage, bool is_outp
         memcpy(used, used[0] == 'x' ? " YES" : "  NO", sizeof used);
         memcpy(mask, " N/A", sizeof mask);
     }
+
     text_print(text, element->stream ? "// m%u:" : "// ", element->stream);
     text_print(text, "%-20s %5u %6s %8s %8s %7s %6s\n", element->semantic, element->semantic_index, mask, location,
                dxbc_system_value_name(element->system_value), NAME_IN_LIST(types, element->type), used);
@@ -115,11 +121,13 @@ static void list_signature(const DxbcShader *shader, DxbcSignatureKind kind, Tex
     const DxbcSignature *signature = &shader->signatures[kind];
     IrStage stage = shader->code.stage;
     if (kind == DXBC_PATCH_CONSTANTS && !signature->count) return;
+
     text_print(text,
                "//\n// %s signature:\n//\n"
                "// Name                 Index   Mask Register SysValue  Format   Used\n"
                "// -------------------- ----- ------ -------- -------- ------- ------\n",
                titles[kind]);
+
     bool is_output = kind == DXBC_OUTPUTS || (kind == DXBC_PATCH_CONSTANTS && stage == IR_HULL);
     for (uint32_t i = 0; i < signature->count; i++) list_element(&signature->items[i], stage, is_output, text);
     text_print(text, signature->count ? "//\n" : "// no %s\n", titles[kind]);
@@ -141,6 +149,7 @@ Status dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text) {
     DxbcDefinitions definitions;
     Status status = dxbc_read(bytes, size, &shader);
     if (status_is_ok(status)) status = dxbc_read_definitions(&shader.container, &shader.code.arena, &definitions);
+
     if (status_is_ok(status)) {
         uint32_t statistics[DXBC_STAT_WORDS];
         bool has_comments = !(flags & D3D_DISASM_INSTRUCTION_ONLY);
@@ -150,6 +159,7 @@ Status dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text) {
         if (has_comments)
             text_print(text, "// Approximately %u instruction slots used\n", statistics[DXBC_STAT_INSTRUCTIONS]);
     }
+
     dxbc_free(&shader);
     return status_is_ok(status) && text->failed ? status_out_of_memory() : status;
 }

@@ -35,6 +35,7 @@ static void list_number(uint32_t bits, char letter, Text *text) {
 static void list_doubles(const DxbcOperand *operand, Text *text) {
     double values[2];
     memcpy(values, operand->literal, sizeof values);
+
     for (uint32_t i = 0; i < (operand->components == 4 ? 2u : 1u); i++) {
         text_add(text, i ? "l, " : "(");
         list_float(values[i], text);
@@ -112,15 +113,18 @@ static void list_suffixes(const DxbcInstruction *instruction, Text *text) {
     const int8_t *offsets = instruction->offsets;
     uint32_t control = instruction->control;
     bool has_offsets = offsets[0] || offsets[1] || offsets[2];
+
     if (strchr(letters, 't')) text_add(text, control & DXBC_IF_NOT_ZERO ? "_nz" : "_z");
     if (has_offsets) text_add(text, "_aoffimmi");
     if (instruction->dimension) text_add(text, "_indexable");
     if (has_offsets) text_print(text, "(%d,%d,%d)", offsets[0], offsets[1], offsets[2]);
+
     if (instruction->dimension) {
         text_print(text, "(%s", dimension_name(instruction->dimension));
         text_print(text, instruction->stride ? ", stride=%u)" : ")", instruction->stride);
         list_return_types(instruction->return_types, text);
     }
+
     if (instruction->opcode == DXBC_RESINFO && control & 3)
         text_add(text, control & DXBC_SIZE_INTEGER ? "_uint" : "_rcpFloat");
     if (instruction->opcode == DXBC_SAMPLEINFO && control & DXBC_COUNT_INTEGER) text_add(text, "_uint");
@@ -131,6 +135,7 @@ static void list_suffixes(const DxbcInstruction *instruction, Text *text) {
     } else if (letters[DXBC_RESULT] == 'F' && control & DXBC_SATURATE) {
         text_add(text, "_sat");
     }
+
     uint32_t precise = control >> DXBC_PRECISE_SHIFT & 0xf;
     if (!precise) return;
     text_add(text, precise == 0xf ? " [precise" : " [precise(");
@@ -170,6 +175,7 @@ static void list_setting(const DxbcInstruction *instruction, Text *text) {
     const uint32_t *words = instruction->words;
     uint32_t value = instruction->control & 0x3f;
     text_add(text, " ");
+
     switch (instruction->opcode) {
     case DXBC_DCL_GLOBAL_FLAGS: list_flags(instruction->control, flags, COUNT_OF(flags), " | ", text); break;
     case DXBC_DCL_OUTPUTTOPOLOGY: text_print(text, "%s ", NAME_IN_LIST(topologies, value)); break;
@@ -229,6 +235,7 @@ static void list_declaration(const DxbcInstruction *instruction, Text *text) {
     uint32_t opcode = instruction->opcode, control = instruction->control;
     bool is_typed = opcode == DXBC_DCL_RESOURCE || opcode == DXBC_DCL_UAV_TYPED;
     if (is_typed) text_print(text, "_%s", dimension_name(control & 0x1f));
+
     IrDimension dimension = dxbc_dimension_of(control & 0x1f);
     if (is_typed && (dimension == IR_TEXTURE_MULTISAMPLED || dimension == IR_TEXTURE_MULTISAMPLED_ARRAY))
         text_print(text, "(%u)", control >> DXBC_SAMPLES_SHIFT & 0x7f);
@@ -236,10 +243,12 @@ static void list_declaration(const DxbcInstruction *instruction, Text *text) {
     if (operand.type == DXBC_UAV && control & DXBC_ORDERED) text_add(text, "_rov");
     if (operand.type == DXBC_UAV && control & DXBC_HAS_COUNTER) text_add(text, "_opc");
     text_add(text, " ");
+
     if (is_typed) {
         list_return_types(dxbc_declared_value(instruction), text);
         text_add(text, " ");
     }
+
     if (opcode >= DXBC_DCL_INPUT_PS && opcode <= DXBC_DCL_INPUT_PS_SIV && control & 7)
         text_print(text, "%s ", dxbc_interpolations[control & 7].name);
     if (opcode == DXBC_DCL_CONSTANTBUFFER) {
@@ -247,8 +256,10 @@ static void list_declaration(const DxbcInstruction *instruction, Text *text) {
                    control & 1 ? "dynamic" : "immediate");
         return;
     }
+
     list_operand(&operand, 'D', text);
     if (opcode == DXBC_DCL_SAMPLER) text_print(text, ", %s", NAME_IN_LIST(sampler_modes, control & 0xf));
+
     for (uint32_t i = 0; i < instruction->word_count && !is_typed; i++) {
         if (dxbc_ops[opcode].class == DXBC_CLASS_SIGNATURE)
             text_print(text, ", %s", declared_system_value(instruction->words[i]));
@@ -263,6 +274,7 @@ static void list_instruction(const DxbcInstruction *instruction, Text *text) {
         list_table(instruction, text);
         return;
     }
+
     text_add(text, op->name);
     if (dxbc_declares(instruction->opcode)) {
         if (instruction->operand_count)
@@ -271,6 +283,7 @@ static void list_instruction(const DxbcInstruction *instruction, Text *text) {
             list_setting(instruction, text);
         return;
     }
+
     list_suffixes(instruction, text);
     text_add(text, " ");
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
@@ -284,6 +297,7 @@ void dxbc_list_code(const DxbcCode *code, uint32_t flags, Text *text) {
                                          [IR_HULL] = "hs",   [IR_DOMAIN] = "ds", [IR_COMPUTE] = "cs"};
     text_print(text, "%s_%u_%u\n", stages[code->stage], code->major, code->minor);
     uint32_t depth = 0, number = 0;
+
     for (size_t i = 0; i < code->instructions.count; i++) {
         const DxbcInstruction *instruction = &code->instructions.items[i];
         uint32_t opcode = instruction->opcode;

@@ -68,6 +68,7 @@ static IrValue lower_lane(DxbcLowering *lowering, const DxbcInstruction *instruc
     if (op >= IR_DOT2 && op <= IR_DOT4) return dot_product(lowering, instruction);
     if (opcode >= DXBC_EVAL_SNAPPED && opcode <= DXBC_EVAL_CENTROID)
         return dxbc_interpolate(lowering, instruction, lane);
+
     IrValue sources[4] = {0};
     for (uint32_t i = 0; i < count; i++) sources[i] = dxbc_read_lane(lowering, instruction, result_count + i, lane);
     if (op == IR_NOP) return compose_result(lowering->builder, opcode, sources, result);

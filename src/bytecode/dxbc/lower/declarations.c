@@ -16,18 +16,21 @@ static bool is_system_input(IrStage stage, uint32_t name) {
 void dxbc_declare_input(DxbcLowering *lowering, const DxbcInstruction *instruction) {
     const DxbcOperand *operand = dxbc_declared_register(instruction);
     if (!operand->index_count) return;
+
     IrStage stage = lowering->shader->code.stage;
     uint32_t index = operand->index[operand->index_count - 1], name = declared_name(instruction);
     if (operand->type == DXBC_PATCH_CONSTANT)
         lowering->patch_constants |= 1u << index;
     else
         lowering->inputs |= 1u << index;
+
     const DxbcInterpolation *mode = &dxbc_interpolations[stage == IR_PIXEL ? instruction->control & 7 : 0];
     lowering->layout->per_sample |= mode->per_sample || (stage == IR_PIXEL && name == D3D_NAME_SAMPLE_INDEX);
     if (operand->type == DXBC_INPUT && is_system_input(stage, name)) {
         FOR_EACH_BIT (component, operand->mask) lowering->input_names[index][component] = (uint8_t)name;
         if (name != D3D_NAME_POSITION) return;
     }
+
     lowering->layout->per_sample_inputs |= (uint32_t)mode->per_sample << index;
     lowering->builder->program.inputs[index] = (IrSlot){
         .semantic = stage == IR_PIXEL && name == D3D_NAME_POSITION ? IR_SEMANTIC(IR_POSITION, 0) : DXBC_SEMANTIC(index),
@@ -115,6 +118,7 @@ void dxbc_lower_layout(const DxbcShader *shader, IrLayout *layout) {
                          .threads = {declared->threads[0], declared->threads[1], declared->threads[2]},
                          .shared_bytes = (uint32_t)shader->shared_bytes};
     if (shader->code.stage != IR_GEOMETRY) return;
+
     D3D_PRIMITIVE_TOPOLOGY topology = declared->output_topologies[0];
     layout->input_points = dxbc_primitive_vertices(declared->input_primitive);
     layout->output_points = declared->max_vertices;

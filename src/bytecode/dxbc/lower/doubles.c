@@ -7,6 +7,7 @@ static IrDouble read_source(DxbcLowering *lowering, const DxbcInstruction *instr
                             uint32_t which) {
     if (dxbc_ops[instruction->opcode].operands[operand] != 'd')
         return (IrDouble){dxbc_read_lane(lowering, instruction, operand, which), 0};
+
     uint32_t modifiers = instruction->operands[operand].modifiers;
     IrDouble value = {.low = dxbc_read_lane(lowering, instruction, operand, 2 * which)};
     value.high = dxbc_read_lane(lowering, instruction, operand, 2 * which + 1);
@@ -21,6 +22,7 @@ static IrDouble lower_one_double(DxbcLowering *lowering, const DxbcInstruction *
     uint32_t count = instruction->operand_count - 1u;
     for (uint32_t i = 0; i < count; i++) sources[i] = read_source(lowering, instruction, DXBC_FIRST_SOURCE + i, which);
     IrDouble a = sources[0], b = sources[1], c = sources[2];
+
     switch (instruction->opcode) {
     case DXBC_DMOV: return a;
     case DXBC_DMOVC: return ir_double_select(builder, IR(builder, INE, a.low, ir_bits(builder, 0)), b, c);
@@ -34,6 +36,7 @@ void dxbc_lower_doubles(DxbcLowering *lowering, const DxbcInstruction *instructi
     IrDoubleOp op = row ? (IrDoubleOp)(row - dxbc_double_opcodes) : IR_DOUBLE_COPY;
     DxbcVector result;
     uint32_t written = 0;
+
     FOR_EACH_BIT (lane, instruction->operands[DXBC_RESULT].mask) {
         IrDouble value =
             lower_one_double(lowering, instruction, op, ir_double_gives_word(op) ? written++ % 2 : lane / 2);
@@ -41,6 +44,7 @@ void dxbc_lower_doubles(DxbcLowering *lowering, const DxbcInstruction *instructi
             value = ir_double_saturate(lowering->builder, value);
         result.lanes[lane] = lane % 2 && !ir_double_gives_word(op) ? value.high : value.low;
     }
+
     /* A double has been saturated above. Its words must not also be saturated as floats. */
     DxbcInstruction writing = *instruction;
     if (!ir_double_gives_word(op)) writing.control &= ~DXBC_SATURATE;

@@ -14,6 +14,7 @@ static IrValue index_of(DxbcLowering *lowering, const DxbcOperand *operand, uint
 static IrValue read_constant(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t buffer, uint32_t component) {
     uint32_t last = operand->index_count - 1u, base = operand->index[last];
     const DxbcOperand *relative = operand->relative[last];
+
     /* So large a base is a negative number that a relative index makes up for, or else out of range. */
     if (base >= DXBC_MAX_BUFFER_SIZE)
         return ir_uniform_at(lowering->builder, buffer, component, index_of(lowering, operand, last));
@@ -53,11 +54,13 @@ static IrValue read_numbered(DxbcLowering *lowering, const InputRead *read, uint
     if (read->interpolate_at)
         return ir_emit(builder, IR_INTERPOLATE, read->arguments, read->argument_count,
                        IR_IMM(.io = {.slot = index, .component = component, .interpolate_at = *read->interpolate_at}));
+
     if (read->argument_count)
         return ir_emit(
             builder, IR_VERTEX_INPUT, read->arguments, 1,
             IR_IMM(.io = {.slot = index, .component = component, .is_own_point = type == DXBC_OUTPUT_POINT}));
     if (type == DXBC_INPUT) return read_plain_input(lowering, index, component);
+
     /* What is left is a patch constant. A hull shader's join phase reads those that its fork phases have written. */
     bool is_own = lowering->shader->code.stage == IR_HULL;
     return is_own ? ir_load(builder, lowering->outputs + 4 * index + component) : ir_input(builder, index, component);
@@ -70,6 +73,7 @@ static IrValue read_input(DxbcLowering *lowering, const InputRead *read) {
     uint32_t known;
     if (ir_is_constant(&builder->program, index, &known))
         return known < DXBC_MAX_REGISTERS ? read_numbered(lowering, read, known) : value;
+
     FOR_EACH_BIT (candidate, read->operand->type == DXBC_PATCH_CONSTANT ? lowering->patch_constants : lowering->inputs)
         value = IR(builder, SELECT, IR(builder, IEQ, index, ir_bits(builder, candidate)),
                    read_numbered(lowering, read, candidate), value);
@@ -87,9 +91,11 @@ static IrValue read_thread_number(DxbcLowering *lowering, uint32_t type, uint32_
                         ir_system(builder, IR_THREAD_IN_GROUP, i));
         return number;
     }
+
     if (component == 3) return number;
     if (type != DXBC_THREAD_ID)
         return ir_system(builder, type == DXBC_GROUP_ID ? IR_GROUP_ID : IR_THREAD_IN_GROUP, component);
+
     IrValue first = IR(builder, IMUL, ir_system(builder, IR_GROUP_ID, component), ir_bits(builder, threads[component]));
     return IR(builder, IADD, first, ir_system(builder, IR_THREAD_IN_GROUP, component));
 }
@@ -145,11 +151,13 @@ IrValue dxbc_interpolate(DxbcLowering *lowering, const DxbcInstruction *instruct
     IrInterpolateAt interpolate_at = IR_AT_SAMPLE;
     if (instruction->opcode == DXBC_EVAL_CENTROID) interpolate_at = IR_AT_CENTROID;
     if (instruction->opcode == DXBC_EVAL_SNAPPED) interpolate_at = IR_AT_OFFSET;
+
     InputRead read = {source,
                       dxbc_component(source, lane),
                       {0},
                       interpolate_at == IR_AT_OFFSET ? 2 : interpolate_at == IR_AT_SAMPLE,
                       &interpolate_at};
+
     for (uint32_t i = 0; i < read.argument_count; i++) {
         /* Only the low four bits of an offset count, as a signed number. */
         IrValue value = dxbc_read_lane(lowering, instruction, DXBC_INTERPOLATED_AT, i),
@@ -168,6 +176,7 @@ static void write_output(DxbcLowering *lowering, IrValue index, uint32_t compone
         if (known < DXBC_MAX_REGISTERS) ir_store(builder, lowering->outputs + 4 * known + component, value);
         return;
     }
+
     FOR_EACH_BIT (candidate, lowering->declared_outputs) {
         IrVariable variable = lowering->outputs + 4 * candidate + component;
         ir_store(builder, variable,
@@ -195,12 +204,14 @@ void dxbc_write_results(DxbcLowering *lowering, const DxbcInstruction *instructi
     bool saturates = instruction->control & DXBC_SATURATE && dxbc_ops[instruction->opcode].operands[DXBC_RESULT] == 'F';
     IrValue indices[2];
     assert(count <= COUNT_OF(indices));
+
     for (uint32_t i = 0; i < count; i++) {
         const DxbcOperand *operand = &instruction->operands[i];
         indices[i] = operand->type == DXBC_INDEXABLE_TEMP || operand->type == DXBC_OUTPUT
                          ? index_of(lowering, operand, operand->index_count - 1u)
                          : 0;
     }
+
     for (uint32_t i = 0; i < count; i++) {
         const DxbcOperand *operand = &instruction->operands[i];
         FOR_EACH_BIT (lane, operand->type == DXBC_NULL ? 0 : operand->mask)

@@ -69,6 +69,7 @@ static IrValue emit_access(const ResourceAccess *access, IrOp op, const IrValue 
     assert(count == IR_MEMORY_ARGUMENTS);
     IrValue located[IR_MEMORY_ARGUMENTS];
     memcpy(located, arguments, sizeof located);
+
     uint32_t word_stride = locate_in_shared_memory(access, located);
     if (op != IR_ATOMIC) detail = word_stride;
     return ir_emit(
@@ -93,6 +94,7 @@ static void read_offsets(const ResourceAccess *access, IrValue offsets[3]) {
     const int8_t *fixed = access->instruction->offsets;
     /* gather4_po has its offsets in a register, of which the low six bits count, as a signed number. */
     bool are_given = access->instruction->opcode == DXBC_GATHER4_PO || access->instruction->opcode == DXBC_GATHER4_PO_C;
+
     for (uint32_t i = 0; i < (are_given ? 2 : count_extents(access->dimension)); i++) {
         IrValue spare = ir_bits(access->builder, 26);
         if (are_given)
@@ -106,16 +108,19 @@ static DxbcVector sample(const ResourceAccess *access) {
     const DxbcInstruction *instruction = access->instruction;
     const DxbcOperand *sampler = dxbc_operand(instruction, 's');
     uint32_t opcode = instruction->opcode;
+
     /* The source after the sampler is the bias, the LOD or the reference value, or the first of the two gradients. */
     uint32_t extra = (uint32_t)(sampler - instruction->operands) + 1;
     IrSample sample = {
         .texture = access->resource->index[0], .sampler = sampler->index[0], .dimension = access->dimension};
+
     read_lanes(access, ADDRESS,
                opcode == DXBC_LOD ? count_extents(access->dimension) : dxbc_dimensions[access->dimension].coordinates,
                sample.coordinate);
     if (opcode == DXBC_LOD && dxbc_dimensions[access->dimension].layered)
         sample.coordinate[count_extents(access->dimension)] = ir_bits(access->builder, 0);
     read_offsets(access, sample.offset);
+
     switch (opcode) {
     case DXBC_SAMPLE: break;
     case DXBC_LOD: sample.mode = IR_SAMPLE_QUERY_LOD; break;
@@ -136,6 +141,7 @@ static DxbcVector sample(const ResourceAccess *access) {
         sample.mode = IR_SAMPLE_LEVEL;
         sample.lod = ir_bits(access->builder, 0);
     }
+
     DxbcVector texel;
     ir_sample(access->builder, &sample, texel.lanes);
     if (opcode == DXBC_LOD) texel.lanes[2] = texel.lanes[3] = ir_bits(access->builder, 0);
@@ -150,6 +156,7 @@ static uint32_t read_address(const ResourceAccess *access, uint32_t operand, IrV
         read_lanes(access, operand, dxbc_dimensions[access->dimension].coordinates, &arguments[IR_MEMORY_ADDRESS]);
         return operand + 1;
     }
+
     for (uint32_t i = 0; i < 2; i++) arguments[IR_MEMORY_ADDRESS + i] = read_lane(access, operand + i, 0);
     return operand + 2;
 }
@@ -166,6 +173,7 @@ static DxbcVector lower_load(const ResourceAccess *access) {
             arguments[IR_MEMORY_LEVEL] =
                 opcode == DXBC_LD ? read_lane(access, ADDRESS, LEVEL_LANE) : read_lane(access, LDMS_INDEX, 0);
     }
+
     return extract(access, emit_access(access, access->space == IR_SRV ? IR_READ : IR_MEMORY_LOAD, arguments,
                                        IR_MEMORY_ARGUMENTS, 0));
 }
@@ -183,6 +191,7 @@ static IrValue lower_atomic(const ResourceAccess *access) {
     uint32_t opcode = access->instruction->opcode;
     if (opcode == DXBC_IMM_ATOMIC_ALLOC || opcode == DXBC_IMM_ATOMIC_CONSUME)
         return emit_access(access, IR_COUNTER, NULL, 0, opcode == DXBC_IMM_ATOMIC_ALLOC ? 1 : UINT32_MAX);
+
     IrAtomic kind = 0;
     while (dxbc_atomics[kind][DXBC_WITH_RESULT] != opcode && dxbc_atomics[kind][DXBC_WITHOUT_RESULT] != opcode) kind++;
     IrValue arguments[IR_MEMORY_ARGUMENTS] = {0};
@@ -202,11 +211,13 @@ static DxbcVector query_size(const ResourceAccess *access) {
     bool has_samples =
         access->dimension == IR_TEXTURE_MULTISAMPLED || access->dimension == IR_TEXTURE_MULTISAMPLED_ARRAY;
     if (opcode == DXBC_BUFINFO) return replicate(sizes.lanes[0]);
+
     /* SIZE's last component counts the samples of a multisampled texture, and the mip levels of any other. If the
      * instruction asks for the other count, that is 1, or 0 if no texture is bound. */
     if (has_samples == (opcode == DXBC_RESINFO)) sizes.lanes[3] = IR(builder, UMIN, sizes.lanes[3], one);
     if (opcode == DXBC_SAMPLEINFO) sizes = (DxbcVector){{sizes.lanes[3], zero, zero, zero}};
     if (control & (opcode == DXBC_RESINFO ? DXBC_SIZE_INTEGER : DXBC_COUNT_INTEGER)) return sizes;
+
     bool is_cube = access->dimension == IR_TEXTURE_CUBE || access->dimension == IR_TEXTURE_CUBE_ARRAY;
     for (uint32_t i = 0; i < 4; i++) {
         sizes.lanes[i] = IR(builder, UTOF, sizes.lanes[i]);
@@ -222,6 +233,7 @@ static DxbcVector read_resource(const ResourceAccess *access) {
     if (dxbc_ops[opcode].class == DXBC_CLASS_LOAD) return lower_load(access);
     if (dxbc_ops[opcode].class == DXBC_CLASS_ATOMIC) return replicate(lower_atomic(access));
     if (opcode != DXBC_SAMPLEPOS) return query_size(access);
+
     DxbcVector position = extract(access, emit_access(access, IR_SAMPLE_POSITION,
                                                       (const IrValue[]){read_lane(access, SAMPLEPOS_INDEX, 0)}, 1, 0));
     position.lanes[2] = position.lanes[3] = ir_bits(access->builder, 0);
@@ -253,6 +265,7 @@ void dxbc_lower_access(DxbcLowering *lowering, const DxbcInstruction *instructio
         lower_store(&access);
         return;
     }
+
     /* The resource's swizzle applies to what has been read. An atomic that starts with its resource has no result. */
     DxbcVector fetched = read_resource(&access), result;
     for (uint32_t lane = 0; lane < 4; lane++)

@@ -47,6 +47,7 @@ static IrValue condition_of(DxbcWalk *walk, const DxbcInstruction *instruction) 
 static void open_loop(DxbcWalk *walk, const DxbcInstruction *opener, IrValue selector) {
     if (walk->depth == IR_MAX_NESTING) ir_fail(walk->builder, "loops and calls are nested too deeply");
     if (ir_failed(walk->builder)) return;
+
     LoweredLoop *loop = &walk->loops[++walk->depth];
     /* Loops of the same depth reuse their variables. Variable 0 is an output, so 0 can mean that there are none yet. */
     IrVariable variables = loop->variables ? loop->variables : ir_variables(walk->builder, LOOP_VARIABLES);
@@ -70,6 +71,7 @@ static void lower_jump(DxbcWalk *walk, JumpKind kind, IrValue condition) {
 static void close_loop(DxbcWalk *walk, bool repeats) {
     if (ir_failed(walk->builder)) return;
     assert(walk->depth);
+
     const LoweredLoop *loop = &walk->loops[walk->depth--];
     if (!repeats) IR(walk->builder, BREAK, constant_true(walk));
     ir_end_loop(walk->builder);
@@ -97,6 +99,7 @@ static void begin_case(DxbcWalk *walk, const DxbcInstruction *instruction) {
     IrBuilder *builder = walk->builder;
     const LoweredLoop *loop = &walk->loops[walk->depth];
     ir_end_if(builder);
+
     IrValue matches = instruction->opcode == DXBC_CASE ? matches_case(walk, loop, instruction)
                                                        : IR(builder, NOT, matches_any_case(walk, loop));
     IrValue runs = IR(builder, OR, ir_load(builder, loop->variables + HAS_MATCHED), matches);
@@ -110,6 +113,7 @@ static void emit_or_cut(DxbcWalk *walk, const DxbcInstruction *instruction) {
         dxbc_send_outputs(&walk->lowering, stream);
         ir_emit(walk->builder, IR_EMIT, NULL, 0, IR_IMM(.stream = stream));
     }
+
     if (opcode != DXBC_EMIT && opcode != DXBC_EMIT_STREAM)
         ir_emit(walk->builder, IR_CUT, NULL, 0, IR_IMM(.stream = stream));
 }
@@ -123,6 +127,7 @@ static void inline_call(DxbcWalk *walk, const DxbcInstruction *instruction) {
         ir_fail(walk->builder, "subroutines are nested too deeply, or belong to another phase");
         return;
     }
+
     if (is_conditional) ir_if(walk->builder, condition_of(walk, instruction));
     lower_routine(walk, label + 1);
     if (is_conditional) ir_end_if(walk->builder);
@@ -134,6 +139,7 @@ static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
     builder->flags = instruction->control >> DXBC_PRECISE_SHIFT & 0xf ? IR_PRECISE : 0;
     builder->location = (uint32_t)(instruction - walk->first);
+
     switch (instruction->opcode) {
     case DXBC_IF: ir_if(builder, condition_of(walk, instruction)); break;
     case DXBC_ELSE: ir_else(builder); break;
@@ -216,6 +222,7 @@ static uint32_t lower_declarations(DxbcWalk *walk, const DxbcInstruction *start)
             instances = dxbc_declared_value(instruction);
         if (opcode == DXBC_LABEL) walk->labels[dxbc_label(instruction)] = instruction;
     }
+
     lowering->temps = ir_variables(walk->builder, 4 * temps);
     return instances;
 }
@@ -250,14 +257,17 @@ static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, IrShader *
     walk->builder = &builder;
     walk->first = shader->code.instructions.items;
     walk->end = walk->first + shader->code.instructions.count;
+
     bool has_code = stage != IR_HULL || is_patch_program;
     if (stage != IR_HULL) lower_phase(walk, walk->first);
+
     for (const DxbcInstruction *instruction = walk->first;
          stage == IR_HULL && instruction < walk->end && !ir_failed(&builder); instruction++) {
         if (!begins_phase_of(instruction, is_patch_program)) continue;
         lower_phase(walk, instruction + 1);
         has_code = true;
     }
+
     builder.flags = 0;
     if (stage != IR_GEOMETRY) dxbc_send_outputs(&walk->lowering, 0);
     if (has_code) return ir_finish(&builder, is_patch_program ? &lowered->patch_program : &lowered->program);
@@ -272,6 +282,7 @@ Status dxbc_lower(const DxbcShader *shader, IrShader *lowered) {
     if (!walk) return status_out_of_memory();
     dxbc_lower_layout(shader, &lowered->layout);
     Status status = lower_program(walk, shader, lowered, false);
+
     if (status_is_ok(status) && shader->code.stage == IR_HULL) {
         status = lower_program(walk, shader, lowered, true);
         if (status_failed(status)) ir_free(&lowered->program);
