@@ -64,9 +64,10 @@ uint64_t ir_evaluate_double(IrDoubleOp op, const uint32_t words[IR_DOUBLE_ARGUME
         double a, b, c;
     } x;
     memcpy(&x, words, sizeof x);
+    uint32_t low = words[0], high = words[1];
 
     switch (op) {
-    case IR_DOUBLE_COPY: return (uint64_t)words[1] << 32 | words[0];
+    case IR_DOUBLE_COPY: return (uint64_t)high << 32 | low;
     case IR_DOUBLE_EQ: return x.a == x.b ? UINT32_MAX : 0;
     case IR_DOUBLE_NE: return x.a != x.b ? UINT32_MAX : 0;
     case IR_DOUBLE_LT: return x.a < x.b ? UINT32_MAX : 0;
@@ -77,7 +78,7 @@ uint64_t ir_evaluate_double(IrDoubleOp op, const uint32_t words[IR_DOUBLE_ARGUME
     case IR_DOUBLE_TO_UINT: return x.a > 0 ? (uint32_t)MIN(x.a, (double)UINT32_MAX) : 0;
     default: {
         /* Processors disagree on the bits of a NaN. */
-        double result = arithmetic(op, x.a, x.b, x.c, words[0]);
+        double result = arithmetic(op, x.a, x.b, x.c, low);
         return isnan(result) ? 0x7ff8000000000000u : bits_of(result);
     }
     }

@@ -34,6 +34,7 @@ static bool is_worth_flattening(const IrProgram *program, const IrFlattening *fl
     if (branch->imm.hint != IR_NO_HINT) return branch->imm.hint == IR_PREFER_FLATTEN;
     if (contents->needs_neighbours && varies[condition]) return true;
 
+    /* A branch that jumps is flattened only if it has no arithmetic, and under /Gfp one that stores always stays. */
     return !contents->has_tuples && contents->cost <= (contents->jumps ? 0 : flattening->cheap) &&
            (flattening->cheap || !contents->stores);
 }
@@ -67,8 +68,7 @@ static bool choose_branches(const IrProgram *program, const IrFlattening *flatte
         is_chosen[closed->start] = !is_blocked && is_worth_flattening(program, flattening, closed, varies);
         any |= is_chosen[closed->start];
 
-        /* Flattening a branch flattens all inside it, so a [branch] that the target can honour blocks the outer ones.
-         */
+        /* Flattening takes in all inner branches, so a [branch] that the target honours blocks outer ones. */
         bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm.hint == IR_PREFER_BRANCH &&
                        !flattening->can_branch;
         add_to_outer(open, closed, is_blocked || insists);

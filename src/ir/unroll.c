@@ -5,9 +5,10 @@
  * them. If one does not, or the copy grows too long, the pass notes that this loop must stay and starts over. */
 #include "ir/copy.h"
 
-/* The most iterations are the most that a loop of shader models 2 and 3 can have. Each loop that must stay costs one
- * more copy of the program, so programs with many loops are left alone. */
-enum { MOST_ITERATIONS = 255, MOST_INSTRUCTIONS_PER_LOOP = 4096, MOST_LOOPS = 8 };
+/* The most iterations are the most that a loop of shader models 2 and 3 can have. The next two limits count the
+ * instructions that unrolling adds. Each loop that must stay costs another copy of the program, so the attempts are
+ * limited too. */
+enum { MOST_ITERATIONS = 255, MOST_INSTRUCTIONS_PER_LOOP = 4096, MOST_INSTRUCTIONS = 32768, MOST_ATTEMPTS = 8 };
 
 /* A loop of the source that the copy is inside. */
 typedef struct {
@@ -41,10 +42,13 @@ static IrValue begin_loop(Unroller *unroller, const IrCopy *copy, IrValue at) {
     return loop->is_unrolled ? at + 1 : 0;
 }
 
-static IrValue begin_next_iteration(Unroller *unroller, IrBuilder *builder, UnrollerLoop *loop) {
-    size_t length = builder->program.code.count - loop->length_before;
+static IrValue begin_next_iteration(Unroller *unroller, const IrCopy *copy, UnrollerLoop *loop) {
+    size_t length = copy->builder->program.code.count;
+    bool is_too_long = length > loop->length_before + MOST_INSTRUCTIONS_PER_LOOP ||
+                       length > copy->source->code.count + MOST_INSTRUCTIONS;
+
     loop->iterations++;
-    if (loop->iterations > MOST_ITERATIONS || length > MOST_INSTRUCTIONS_PER_LOOP) keep_loop(unroller, builder, loop);
+    if (loop->iterations > MOST_ITERATIONS || is_too_long) keep_loop(unroller, copy->builder, loop);
     return loop->start + 1;
 }
 
@@ -78,21 +82,21 @@ static IrValue steer_through_loops(void *context, IrCopy *copy, IrValue at, cons
         return 0;
     }
 
-    if (op == IR_END_LOOP) return begin_next_iteration(unroller, copy->builder, loop);
+    if (op == IR_END_LOOP) return begin_next_iteration(unroller, copy, loop);
     return follow_jump(unroller, copy, loop, at, instruction);
 }
 
 bool ir_unroll_loops(IrProgram *program) {
     uint32_t loops = 0;
     for (IrValue value = 1; value < program->code.count; value++) loops += ir_at(program, value)->op == IR_LOOP;
-    if (!loops || loops > MOST_LOOPS) return true;
+    if (!loops) return true;
 
     Unroller unroller = {.must_stay = memory_zeroed(program->code.count, sizeof(bool))};
     if (!unroller.must_stay) return false;
 
     /* Each attempt that fails rules out one loop. */
     bool has_memory = true, is_unrolled = false;
-    for (; has_memory && loops && !is_unrolled; loops--) {
+    for (uint32_t attempt = 0; attempt < MIN(loops, MOST_ATTEMPTS) && has_memory && !is_unrolled; attempt++) {
         IrBuilder builder;
         ir_begin(&builder, program->stage);
         unroller.depth = 0;

@@ -1,4 +1,5 @@
-/* Statements on vectors: swizzles, arithmetic, matrices, samples, arrays, branches and loops. */
+/* Writes random shaders in the IR, as statements on vectors: swizzles, arithmetic, matrices, samples, arrays, branches
+ * and loops. */
 #include "random_program.h"
 #include "ir/builder.h"
 
@@ -25,7 +26,7 @@ static uint32_t below(Writer *writer, uint32_t limit) {
 }
 
 static bool is_modern(const Writer *writer) { return writer->profile->major >= 4; }
-/* Whether it must do without what shader model 2 lacks. */
+/* Whether the shader must avoid what shader model 2 lacks. */
 static bool is_limited(const Writer *writer) { return writer->profile->major < 3 || writer->profile->companion; }
 static bool has(const Writer *writer, ProfileFeature feature) { return writer->profile->features & feature; }
 static IrValue number(Writer *writer) { return ir_float(&writer->builder, (float)below(writer, 9) / 2 - 1); }

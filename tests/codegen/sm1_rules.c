@@ -1,5 +1,5 @@
-/* Read ports, swizzles, write masks and reads of what was never written, as the documentation of each profile has them.
- */
+/* Checks generated tokens against each profile's documented rules on read ports, swizzles, write masks and reads of
+ * registers that were never written. */
 #include "sm1_rules.h"
 #include "bytecode/sm1/sm1.h"
 

@@ -55,7 +55,7 @@ static uint32_t check_program(const Profile *profile, uint32_t seed) {
     for (uint32_t i = 0; i < WORLDS && compiled && !fault; i++) {
         if (expected[i].is_wild) continue;
 
-        /* Making a companion uses the program up. */
+        /* Generating the companion rewrites the IR program, so the companion is run instead of the IR. */
         if (profile->companion)
             fault = run_companion(bytecode.characters, bytecode.length, seed + i, &actual);
         else

@@ -65,7 +65,6 @@ static void a_loop_keeps_only_the_variables_that_matter(void **state) {
 static void a_branch_that_is_never_taken_leaves_its_inputs_behind(void **state) {
     (void)state;
     ir_if(&builder, ir_bits(&builder, 0));
-
     IrValue input = ir_input(&builder, 1, 0);
     IR(&builder, DISCARD, input);
     ir_end_if(&builder);
@@ -77,7 +76,6 @@ static void a_value_may_not_leave_its_bracket(void **state) {
     IrProgram program;
     (void)state;
     ir_if(&builder, ir_input(&builder, 1, 0));
-
     IrValue inner = IR(&builder, RCP, ir_input(&builder, 2, 0));
     ir_end_if(&builder);
     ir_output(&builder, 0, 0, inner);
@@ -93,18 +91,19 @@ static void deep_nesting_is_refused(void **state) {
     assert_string_equal(ir_finish(&builder, &program).message, "ifs and loops are nested too deeply");
 }
 
-/* Counts from 0 until `limit`, and keeps in `sum` the greatest of the turns' uniforms, from the third turn on. */
+/* Adds a loop that counts from 0 to `limit`. From its third iteration on, it keeps the greatest of the uniforms that
+ * the counter indexes in `sum`. */
 static void scan_rows(IrVariable sum, IrValue limit) {
     IrVariable counter = ir_variables(&builder, 1);
     ir_loop(&builder);
 
-    IrValue turn = ir_load(&builder, counter);
-    ir_if(&builder, IR(&builder, IGE, turn, limit));
+    IrValue iteration = ir_load(&builder, counter);
+    ir_if(&builder, IR(&builder, IGE, iteration, limit));
     IR(&builder, BREAK, ir_bits(&builder, UINT32_MAX));
     ir_end_if(&builder);
-    ir_store(&builder, counter, IR(&builder, IADD, turn, ir_bits(&builder, 1)));
-    IR(&builder, CONTINUE, IR(&builder, ILT, turn, ir_bits(&builder, 2)));
-    ir_store(&builder, sum, IR(&builder, MAX, ir_load(&builder, sum), ir_uniform_at(&builder, 0, 0, turn)));
+    ir_store(&builder, counter, IR(&builder, IADD, iteration, ir_bits(&builder, 1)));
+    IR(&builder, CONTINUE, IR(&builder, ILT, iteration, ir_bits(&builder, 2)));
+    ir_store(&builder, sum, IR(&builder, MAX, ir_load(&builder, sum), ir_uniform_at(&builder, 0, 0, iteration)));
     ir_end_loop(&builder);
 }
 
@@ -120,7 +119,6 @@ static void only_short_loops_of_constant_count_unroll(void **state) {
         assert_true(ir_unroll_loops(&program));
         assert_null(ir_validate(&program).message);
         uint32_t loops = 0, rows = 0;
-
         for (const IrInstruction *next = program.code.items; next < program.code.items + program.code.count; next++) {
             loops += next->op == IR_LOOP;
             if (next->op == IR_UNIFORM) rows |= 1u << next->imm.uniform.word / 4;
@@ -134,8 +132,37 @@ static void only_short_loops_of_constant_count_unroll(void **state) {
     ir_abandon(&builder);
 }
 
+static uint32_t count_loops_left_by_unrolling(void) {
+    IrProgram program;
+    assert_null(ir_finish(&builder, &program).message);
+    assert_true(ir_unroll_loops(&program));
+    assert_null(ir_validate(&program).message);
+
+    uint32_t loops = 0;
+    for (IrValue value = 1; value < program.code.count; value++) loops += ir_at(&program, value)->op == IR_LOOP;
+    ir_free(&program);
+    return loops;
+}
+
+/* Direct3D 9 shaders rely on this pass alone, and may have many loops of up to 255 iterations. */
+static void many_loops_unroll_until_the_program_is_long(void **state) {
+    static const struct {
+        uint32_t loops, iterations, left;
+    } cases[] = {{20, 4, 0}, {1, 255, 0}, {1, 256, 1}, {200, 255, 200}};
+    (void)state;
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ir_begin(&builder, IR_PIXEL);
+        IrVariable sum = ir_variables(&builder, 1);
+        for (uint32_t loop = 0; loop < cases[i].loops; loop++) scan_rows(sum, ir_bits(&builder, cases[i].iterations));
+        ir_output(&builder, 0, 0, ir_load(&builder, sum));
+        assert_int_equal(count_loops_left_by_unrolling(), cases[i].left);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(many_loops_unroll_until_the_program_is_long),
         cmocka_unit_test_setup(only_short_loops_of_constant_count_unroll, begin),
         cmocka_unit_test_setup(repeated_work_is_shared_and_identities_go, begin),
         cmocka_unit_test_setup(known_ranges_drop_saturates_and_the_zero_rule, begin),

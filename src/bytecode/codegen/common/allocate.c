@@ -198,6 +198,7 @@ static void rename_to_registers(MirProgram *mir) {
 }
 
 void mir_allocate(MirProgram *mir) {
+    assert(!mir->is_allocated);
     Codegen *codegen = mir->codegen;
     size_t most_registers = MIN(codegen->profile->temporaries, mir->bundles.count);
     RegisterAllocator allocator = {mir,

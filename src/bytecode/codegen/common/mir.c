@@ -64,6 +64,7 @@ void mir_compact(MirProgram *mir) {
 }
 
 MirOperand operand_lane(const MirOperand *operand, uint32_t lane) {
+    assert(lane < COUNT_OF(operand->lanes));
     MirOperand scalar = *operand;
     scalar.count = 1;
     memset(scalar.lanes, 0, sizeof scalar.lanes);
@@ -110,6 +111,7 @@ uint32_t mir_cells_read(const MirOperation *operation, MirCell cells[MIR_MAX_REA
 }
 
 void mir_rearrange_lanes(MirOperation *operation, const uint8_t *from, uint32_t count) {
+    assert(count <= COUNT_OF(operation->picks));
     MirOperation old = *operation;
     operation->result.count = (uint8_t)count;
     for (uint32_t i = 0; i < count; i++) operation->picks[i] = old.picks[from[i]];
@@ -141,6 +143,7 @@ static bool join(MirProgram *mir, uint32_t into, uint32_t from) {
 bool mir_unite(MirProgram *mir, const MirCell (*pairs)[2], uint32_t count) {
     /* A bundle that has been joined to another keeps its own list of cells, so the join can be undone. */
     uint32_t joins[MOST_PAIRS][2], done = 0;
+    assert(count <= MOST_PAIRS);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t into = cell_info(mir, pairs[i][0])->bundle, from = cell_info(mir, pairs[i][1])->bundle;
         if (into == from) continue;

@@ -78,6 +78,7 @@ static void move_followers_down(MirOperation **span, size_t length, const bool *
 }
 
 static void append_lanes(MirOperand *to, const MirOperand *from) {
+    assert(to->count + from->count <= 4);
     memcpy(&to->lanes[to->count], from->lanes, from->count * sizeof *from->lanes);
     to->count += from->count;
 }
@@ -346,6 +347,7 @@ void mir_pack(MirProgram *mir) {
 }
 
 void mir_pack_registers(MirProgram *mir) {
+    assert(mir->is_allocated);
     Vectorizer vectorizer = begin_packing(mir);
     run_round(&vectorizer, WITHIN_REGISTER);
 }

@@ -90,6 +90,7 @@ static MirOperand gather_by_moves(Selector *selector, const MirOperand *scalars,
 }
 
 MirOperand select_gather(Selector *selector, const MirOperand *given, uint32_t count, unsigned how) {
+    assert(count >= 1 && count <= 4);
     GatheredVector gathered = {.how = how};
     for (uint32_t i = 0; i < count; i++) {
         gathered.scalars[i] = given[i];

@@ -13,7 +13,7 @@ typedef struct {
 static const Profile *profile_of(const Selector *selector) { return selector->mir->codegen->profile; }
 
 /* Adds an operation, as select_operation does, after checking that the profile has its opcode. */
-static MirOperand add(Selector *selector, MirOperation *operation, uint32_t mask) {
+static MirOperand add_operation(Selector *selector, MirOperation *operation, uint32_t mask) {
     const Profile *profile = profile_of(selector);
     uint32_t opcode = operation->opcode, version = profile->major * 10u + profile->minor;
     bool is_compute_buffer = (opcode >= DXBC_LD_RAW && opcode <= DXBC_STORE_STRUCTURED) || opcode == DXBC_SYNC;
@@ -45,7 +45,7 @@ static MirOperand lanewise(Selector *selector, DxbcOpcode opcode, const IrValue 
     for (uint32_t i = 0; i < count; i++)
         operation.sources[i] =
             letters[i] == 'f' ? selector->values[arguments[i]] : plain_argument(selector, arguments[i]);
-    return add(selector, &operation, 1);
+    return add_operation(selector, &operation, 1);
 }
 
 /* Strips from a condition the NOTs and the comparison with 0, which the _z and _nz forms of an instruction do
@@ -65,7 +65,7 @@ static IrValue tested_value(const Selector *selector, IrValue value, bool *if_no
     return ir_left(test);
 }
 
-static void conditional(Selector *selector, DxbcOpcode opcode, unsigned traits, IrValue condition) {
+static void select_conditional(Selector *selector, DxbcOpcode opcode, unsigned traits, IrValue condition) {
     bool if_not_zero;
     MirOperand tested = plain_argument(selector, tested_value(selector, condition, &if_not_zero));
     MirOperation operation = {.opcode = opcode,
@@ -78,26 +78,26 @@ static void conditional(Selector *selector, DxbcOpcode opcode, unsigned traits, 
      * before. */
     if (tested.file == FILE_LITERAL && (opcode == DXBC_BREAKC || opcode == DXBC_CONTINUEC))
         operation = (MirOperation){.opcode = opcode - 1, .traits = MIR_FLOW};
-    add(selector, &operation, 0);
+    add_operation(selector, &operation, 0);
 }
 
 static void plain_flow(Selector *selector, DxbcOpcode opcode, unsigned traits, uint32_t control, uint32_t stream) {
-    add(selector,
-        &(MirOperation){.opcode = opcode,
-                        .traits = (uint16_t)(MIR_FLOW | traits),
-                        .imm = {[IMM_RESOURCE] = stream, [IMM_CONTROL] = control}},
-        0);
+    add_operation(selector,
+                  &(MirOperation){.opcode = opcode,
+                                  .traits = (uint16_t)(MIR_FLOW | traits),
+                                  .imm = {[IMM_RESOURCE] = stream, [IMM_CONTROL] = control}},
+                  0);
 }
 
 static bool select_flow(Selector *selector, const IrInstruction *instruction) {
     bool has_streams = profile_of(selector)->major >= 5;
     switch (instruction->op) {
-    case IR_IF: conditional(selector, DXBC_IF, MIR_FLOW, ir_condition(instruction)); break;
-    case IR_BREAK: conditional(selector, DXBC_BREAKC, MIR_FLOW, ir_condition(instruction)); break;
-    case IR_CONTINUE: conditional(selector, DXBC_CONTINUEC, MIR_FLOW, ir_condition(instruction)); break;
+    case IR_IF: select_conditional(selector, DXBC_IF, MIR_FLOW, ir_condition(instruction)); break;
+    case IR_BREAK: select_conditional(selector, DXBC_BREAKC, MIR_FLOW, ir_condition(instruction)); break;
+    case IR_CONTINUE: select_conditional(selector, DXBC_CONTINUEC, MIR_FLOW, ir_condition(instruction)); break;
     case IR_DISCARD:
         if (profile_of(selector)->stage != IR_PIXEL) select_refuse(selector, "discard");
-        conditional(selector, DXBC_DISCARD, MIR_EFFECT, ir_condition(instruction));
+        select_conditional(selector, DXBC_DISCARD, MIR_EFFECT, ir_condition(instruction));
         break;
     case IR_ELSE: plain_flow(selector, DXBC_ELSE, 0, 0, 0); break;
     case IR_END_IF: plain_flow(selector, DXBC_ENDIF, 0, 0, 0); break;
@@ -159,7 +159,7 @@ static MirOperand interpolated_input(Selector *selector, const IrInstruction *in
     if (at != IR_AT_CENTROID)
         operation.sources[operation.source_count++] =
             select_gather_values(selector, instruction->arguments, at == IR_AT_OFFSET ? 2 : 1, 0);
-    return add(selector, &operation, 1);
+    return add_operation(selector, &operation, 1);
 }
 
 /* A tbuffer is read with ld. The last register that was fetched is remembered, since its four components are usually
@@ -176,7 +176,7 @@ static MirOperand fetch_from_texture_buffer(Selector *selector, const MirOperand
                                   .source_count = 1,
                                   .imm = {[IMM_RESOURCE] = constant->index},
                                   .sources = {select_gather(selector, (const MirOperand[]){address, address}, 2, 0)}};
-        context->texel = add(selector, &operation, 0xf);
+        context->texel = add_operation(selector, &operation, 0xf);
         memcpy(context->texel_key, key, sizeof key);
     }
     return operand_lane(&context->texel, constant->lanes[0]);
@@ -208,18 +208,18 @@ static MirOperand access_array(Selector *selector, const IrInstruction *instruct
     if (instruction->op == IR_ARRAY_LOAD) return SELECT(selector, DXBC_MOV, MIR_LANEWISE | MIR_READS, element);
 
     select_prefer_variables(selector, &element);
-    return add(selector,
-               &(MirOperation){.opcode = DXBC_MOV,
-                               .traits = MIR_LANEWISE | MIR_EFFECT,
-                               .source_count = 1,
-                               .result = element,
-                               .sources = {selector->values[ir_stored_value(instruction)]}},
-               0);
+    return add_operation(selector,
+                         &(MirOperation){.opcode = DXBC_MOV,
+                                         .traits = MIR_LANEWISE | MIR_EFFECT,
+                                         .source_count = 1,
+                                         .result = element,
+                                         .sources = {selector->values[ir_stored_value(instruction)]}},
+                         0);
 }
 
 /* Gathers up to `most` of the current instruction's arguments, from `first` to the first that is missing. The result
  * has at least `least` lanes. */
-static MirOperand vector(Selector *selector, uint32_t first, uint32_t most, uint32_t least, unsigned how) {
+static MirOperand gather_arguments(Selector *selector, uint32_t first, uint32_t most, uint32_t least, unsigned how) {
     const IrInstruction *instruction = select_at(selector, selector->current);
     MirOperand scalars[4] = {operand_of_bits(0)};
     uint32_t count = 0;
@@ -232,6 +232,7 @@ static MirOperand vector(Selector *selector, uint32_t first, uint32_t most, uint
 }
 
 static void add_source(MirOperation *operation, MirOperand source) {
+    assert(operation->source_count < MIR_MAX_SOURCES);
     operation->sources[operation->source_count++] = source;
 }
 
@@ -263,7 +264,7 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
         .opcode = opcodes[mode],
         .traits = MIR_TUPLE,
         .imm = {[IMM_RESOURCE] = instruction->imm.sample.texture, [IMM_SAMPLER] = instruction->imm.sample.sampler}};
-    add_source(&operation, vector(selector, IR_SAMPLE_COORDINATE, 4, 2, 0));
+    add_source(&operation, gather_arguments(selector, IR_SAMPLE_COORDINATE, 4, 2, 0));
 
     bool has_fixed_offsets = fold_offsets(selector, &instruction->arguments[IR_SAMPLE_OFFSET], &operation);
     if (!has_fixed_offsets && !gathers) select_refuse(selector, "texel offsets other than constants from -8 to 7");
@@ -275,19 +276,19 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
         else
             operation.opcode = compares ? DXBC_GATHER4_PO_C : DXBC_GATHER4_PO;
         operation.imm[IMM_OFFSETS] |= (uint32_t)(mode - IR_SAMPLE_GATHER) << 24;
-        if (!has_fixed_offsets) add_source(&operation, vector(selector, IR_SAMPLE_OFFSET, 2, 2, 0));
+        if (!has_fixed_offsets) add_source(&operation, gather_arguments(selector, IR_SAMPLE_OFFSET, 2, 2, 0));
     } else if (compares) {
         operation.opcode = mode == IR_SAMPLE_AUTO ? DXBC_SAMPLE_C : DXBC_SAMPLE_C_LZ;
         operation.traits = MIR_BROADCAST;
     } else if (mode == IR_SAMPLE_GRADIENT) {
-        add_source(&operation, vector(selector, IR_SAMPLE_DDX, 3, 2, 0));
-        add_source(&operation, vector(selector, IR_SAMPLE_DDY, 3, 2, 0));
+        add_source(&operation, gather_arguments(selector, IR_SAMPLE_DDX, 3, 2, 0));
+        add_source(&operation, gather_arguments(selector, IR_SAMPLE_DDY, 3, 2, 0));
     } else if (mode == IR_SAMPLE_BIAS || mode == IR_SAMPLE_LEVEL) {
-        add_source(&operation, vector(selector, IR_SAMPLE_LOD, 1, 1, 0));
+        add_source(&operation, gather_arguments(selector, IR_SAMPLE_LOD, 1, 1, 0));
     }
 
-    if (compares) add_source(&operation, vector(selector, IR_SAMPLE_REFERENCE, 1, 1, 0));
-    return add(selector, &operation, operation.traits & MIR_TUPLE ? selector->uses[selector->current] : 1);
+    if (compares) add_source(&operation, gather_arguments(selector, IR_SAMPLE_REFERENCE, 1, 1, 0));
+    return add_operation(selector, &operation, operation.traits & MIR_TUPLE ? selector->uses[selector->current] : 1);
 }
 
 static bool is_multisampled(IrDimension dimension) {
@@ -295,8 +296,9 @@ static bool is_multisampled(IrDimension dimension) {
 }
 
 static void add_untyped_address(Selector *selector, MirOperation *operation, IrDimension dimension) {
-    add_source(operation, vector(selector, IR_MEMORY_ADDRESS, 1, 1, 0));
-    if (dimension == IR_STRUCTURED_BUFFER) add_source(operation, vector(selector, IR_MEMORY_BYTE_OFFSET, 1, 1, 0));
+    add_source(operation, gather_arguments(selector, IR_MEMORY_ADDRESS, 1, 1, 0));
+    if (dimension == IR_STRUCTURED_BUFFER)
+        add_source(operation, gather_arguments(selector, IR_MEMORY_BYTE_OFFSET, 1, 1, 0));
 }
 
 /* The address of ld, which has the mip level in w. */
@@ -312,7 +314,7 @@ static MirOperand texel_address(Selector *selector, const IrInstruction *instruc
     return select_gather(selector, scalars, 4, 0);
 }
 
-static MirOperand load(Selector *selector, const IrInstruction *instruction) {
+static MirOperand select_load(Selector *selector, const IrInstruction *instruction) {
     IrDimension dimension = instruction->imm.resource.dimension;
     bool is_uav = instruction->imm.resource.space != IR_SRV;
     DxbcOpcode srv_opcode = is_multisampled(dimension) ? DXBC_LDMS : DXBC_LD;
@@ -325,15 +327,15 @@ static MirOperand load(Selector *selector, const IrInstruction *instruction) {
         add_untyped_address(selector, &operation, dimension);
     } else {
         bool has_level = operation.opcode == DXBC_LD && dimension != IR_TYPED_BUFFER;
-        add_source(&operation,
-                   has_level ? texel_address(selector, instruction) : vector(selector, IR_MEMORY_ADDRESS, 3, 2, 0));
+        add_source(&operation, has_level ? texel_address(selector, instruction)
+                                         : gather_arguments(selector, IR_MEMORY_ADDRESS, 3, 2, 0));
     }
 
-    if (operation.opcode == DXBC_LDMS) add_source(&operation, vector(selector, IR_MEMORY_LEVEL, 1, 1, 0));
-    return add(selector, &operation, selector->uses[selector->current]);
+    if (operation.opcode == DXBC_LDMS) add_source(&operation, gather_arguments(selector, IR_MEMORY_LEVEL, 1, 1, 0));
+    return add_operation(selector, &operation, selector->uses[selector->current]);
 }
 
-static void store(Selector *selector, const IrInstruction *instruction) {
+static void select_store(Selector *selector, const IrInstruction *instruction) {
     IrDimension dimension = instruction->imm.resource.dimension;
     DxbcOpcode untyped_opcode = dimension == IR_RAW_BUFFER ? DXBC_STORE_RAW : DXBC_STORE_STRUCTURED;
     MirOperation operation = {.opcode = dimension >= IR_RAW_BUFFER ? untyped_opcode : DXBC_STORE_UAV_TYPED,
@@ -343,33 +345,35 @@ static void store(Selector *selector, const IrInstruction *instruction) {
     if (dimension >= IR_RAW_BUFFER)
         add_untyped_address(selector, &operation, dimension);
     else
-        add_source(&operation, vector(selector, IR_MEMORY_ADDRESS, 3, 2, 0));
-    add_source(&operation, vector(selector, IR_MEMORY_VALUE, 4, dimension >= IR_RAW_BUFFER ? 1 : 4, 0));
-    add(selector, &operation, 0);
+        add_source(&operation, gather_arguments(selector, IR_MEMORY_ADDRESS, 3, 2, 0));
+    add_source(&operation, gather_arguments(selector, IR_MEMORY_VALUE, 4, dimension >= IR_RAW_BUFFER ? 1 : 4, 0));
+    add_operation(selector, &operation, 0);
 }
 
-static MirOperand atomic(Selector *selector, const IrInstruction *instruction) {
+static MirOperand select_atomic(Selector *selector, const IrInstruction *instruction) {
     IrAtomic kind = instruction->imm.resource.atomic;
     MirOperation operation = {
         .opcode = dxbc_atomics[kind][selector->uses[selector->current] ? DXBC_WITH_RESULT : DXBC_WITHOUT_RESULT],
         .traits = MIR_EFFECT | MIR_TUPLE | MIR_TEMPORARY,
         .imm = {[IMM_RESOURCE] = instruction->imm.resource.id}};
-    add_source(&operation, vector(selector, IR_MEMORY_ADDRESS, 3, 1, 0));
-    if (kind == IR_ATOMIC_COMPARE_EXCHANGE) add_source(&operation, vector(selector, IR_MEMORY_EXPECTED, 1, 1, 0));
-    add_source(&operation, vector(selector, IR_MEMORY_VALUE, 1, 1, 0));
+    add_source(&operation, gather_arguments(selector, IR_MEMORY_ADDRESS, 3, 1, 0));
+    if (kind == IR_ATOMIC_COMPARE_EXCHANGE)
+        add_source(&operation, gather_arguments(selector, IR_MEMORY_EXPECTED, 1, 1, 0));
+    add_source(&operation, gather_arguments(selector, IR_MEMORY_VALUE, 1, 1, 0));
 
-    MirOperand before = add(selector, &operation, operation.opcode == dxbc_atomics[kind][DXBC_WITH_RESULT]);
+    MirOperand before = add_operation(selector, &operation, operation.opcode == dxbc_atomics[kind][DXBC_WITH_RESULT]);
     return operand_lane(&before, 0);
 }
 
 /* The sample count comes from sampleinfo, and everything else from resinfo or bufinfo. */
-static MirOperand size(Selector *selector, const IrInstruction *instruction) {
+static MirOperand select_size(Selector *selector, const IrInstruction *instruction) {
     IrDimension dimension = instruction->imm.resource.dimension;
     bool is_target = instruction->imm.resource.space == IR_RASTERIZER;
     uint32_t id = is_target ? RASTERIZER_ID : instruction->imm.resource.id, mask = selector->uses[selector->current];
     if (!is_target && dimension >= IR_TYPED_BUFFER)
-        return add(selector,
-                   &(MirOperation){.opcode = DXBC_BUFINFO, .traits = MIR_BROADCAST, .imm = {[IMM_RESOURCE] = id}}, 1);
+        return add_operation(
+            selector, &(MirOperation){.opcode = DXBC_BUFINFO, .traits = MIR_BROADCAST, .imm = {[IMM_RESOURCE] = id}},
+            1);
 
     uint32_t samples_mask = is_target || is_multisampled(dimension) ? mask & 8 : 0;
     MirOperand sizes = {.file = FILE_CELLS, .count = 4};
@@ -378,15 +382,15 @@ static MirOperand size(Selector *selector, const IrInstruction *instruction) {
         MirOperation operation = {.opcode = DXBC_RESINFO,
                                   .traits = MIR_TUPLE,
                                   .source_count = 1,
-                                  .sources = {vector(selector, IR_SIZE_LEVEL, 1, 1, 0)},
+                                  .sources = {gather_arguments(selector, IR_SIZE_LEVEL, 1, 1, 0)},
                                   .imm = {[IMM_RESOURCE] = id, [IMM_CONTROL] = DXBC_SIZE_INTEGER}};
-        sizes = add(selector, &operation, mask & ~samples_mask);
+        sizes = add_operation(selector, &operation, mask & ~samples_mask);
     }
 
     MirOperation count = {.opcode = DXBC_SAMPLEINFO,
                           .traits = MIR_BROADCAST,
                           .imm = {[IMM_RESOURCE] = id, [IMM_CONTROL] = DXBC_COUNT_INTEGER}};
-    if (samples_mask) sizes.lanes[3] = add(selector, &count, 1).lanes[0];
+    if (samples_mask) sizes.lanes[3] = add_operation(selector, &count, 1).lanes[0];
     return sizes;
 }
 
@@ -407,7 +411,7 @@ static MirOperand integer_sum(Selector *selector, const IrInstruction *instructi
     return SELECT(selector, DXBC_IADD, MIR_LANEWISE | MIR_COMMUTES, a, b);
 }
 
-static MirOperand choice(Selector *selector, const IrInstruction *instruction) {
+static MirOperand select_movc(Selector *selector, const IrInstruction *instruction) {
     bool if_not_zero;
     IrValue tested = tested_value(selector, ir_condition(instruction), &if_not_zero);
     return SELECT(selector, DXBC_MOVC, MIR_LANEWISE, plain_argument(selector, tested),
@@ -436,7 +440,7 @@ static MirOperand double_operation(Selector *selector, const IrInstruction *inst
         add_source(&operation, ir_double_takes_word(op) ? plain_argument(selector, instruction->arguments[i])
                                                         : double_source(selector, &instruction->arguments[i]));
     context->target->double_flags |= DXBC_DOUBLES | (operation.opcode >= DXBC_DDIV ? DXBC_DOUBLE_EXTENSIONS : 0);
-    return add(selector, &operation, 1);
+    return add_operation(selector, &operation, 1);
 }
 
 static MirOperand derivative(Selector *selector, const IrInstruction *instruction) {
@@ -463,7 +467,7 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
     if (op == IR_IADD || op == IR_ISUB)
         *result = integer_sum(selector, instruction);
     else if (op == IR_SELECT)
-        *result = choice(selector, instruction);
+        *result = select_movc(selector, instruction);
     else if (op == IR_RCP) /* The rcp instruction is only an estimate. */
         *result =
             SELECT(selector, DXBC_DIV, MIR_ARITHMETIC, operand_of_float(1), select_argument(selector, IR_OPERAND));
@@ -501,16 +505,16 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
     case IR_DOUBLE: *result = double_operation(selector, instruction); break;
     case IR_SAMPLE: *result = sample(selector, instruction); break;
     case IR_READ:
-    case IR_MEMORY_LOAD: *result = load(selector, instruction); break;
-    case IR_MEMORY_STORE: store(selector, instruction); break;
-    case IR_ATOMIC: *result = atomic(selector, instruction); break;
-    case IR_SIZE: *result = size(selector, instruction); break;
+    case IR_MEMORY_LOAD: *result = select_load(selector, instruction); break;
+    case IR_MEMORY_STORE: select_store(selector, instruction); break;
+    case IR_ATOMIC: *result = select_atomic(selector, instruction); break;
+    case IR_SIZE: *result = select_size(selector, instruction); break;
     case IR_COUNTER: {
         MirOperation operation = {.opcode = instruction->imm.resource.increment == 1 ? DXBC_IMM_ATOMIC_ALLOC
                                                                                      : DXBC_IMM_ATOMIC_CONSUME,
                                   .traits = MIR_EFFECT | MIR_BROADCAST | MIR_TEMPORARY,
                                   .imm = {[IMM_RESOURCE] = instruction->imm.resource.id}};
-        *result = add(selector, &operation, 1);
+        *result = add_operation(selector, &operation, 1);
         break;
     }
     case IR_SAMPLE_POSITION: {
@@ -521,7 +525,7 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
             .sources = {select_gather_values(selector, (const IrValue[]){ir_index(instruction)}, 1, 0)},
             .imm = {[IMM_RESOURCE] = instruction->imm.resource.space == IR_RASTERIZER ? RASTERIZER_ID
                                                                                       : instruction->imm.resource.id}};
-        *result = add(selector, &operation, selector->uses[value]);
+        *result = add_operation(selector, &operation, selector->uses[value]);
         break;
     }
     default:

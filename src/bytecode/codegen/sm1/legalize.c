@@ -117,9 +117,9 @@ static MirOperand *find_crowded(const Legalizer *legalizer, MirOperation *operat
     }
 
     uint8_t swizzles[MIR_MAX_SOURCES];
-    return crowded || !last_literal || sm1_fit_literals(legalizer->target, operation, &(Sm1Literals){0}, swizzles)
-               ? crowded
-               : last_literal;
+    if (crowded || !last_literal) return crowded;
+    /* All of an instruction's literals must fit in one constant register. */
+    return sm1_fit_literals(legalizer->target, operation, &(Sm1Literals){0}, swizzles) ? NULL : last_literal;
 }
 
 /* x + x needs no constant register, unlike x * 2. */

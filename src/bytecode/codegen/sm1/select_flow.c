@@ -167,11 +167,10 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
                 codegen_fail(codegen, location, ERROR_LOOP, "the loop runs more than %d times, the most that %s allows",
                              MOST_ITERATIONS, codegen->profile->name);
             bracket->counted_break = counter.exit;
-            /* This is `for (i = 0; i < n; i++)` with a uniform n: trying two limits shows that the loop runs n times.
-             */
         } else if (sm1_is_uniform_of(codegen, uniform, D3D_SVT_INT) && counter.increment == bits_of_float(1) &&
                    count_iterations(&counter, bits_of_float(-1)) == 0 &&
                    count_iterations(&counter, bits_of_float(2)) == 2) {
+            /* This is `for (i = 0; i < n; i++)` with a uniform n: the two trials show that it runs n times. */
             count = sm1_uniform_operand(target, uniform->imm.uniform.buffer, uniform->imm.uniform.word, CONSTANT_INTS);
             bracket->counted_break = counter.exit;
         }
