@@ -9,15 +9,15 @@ typedef struct {
     ID3DXFragmentLinker iface;
     atomic_uint references;
     IDirect3DDevice9 *device;
-} Linker;
+} FragmentLinker;
 
-static void destroy(Linker *linker) {
+static void destroy(FragmentLinker *linker) {
     RELEASE(linker->device);
     memory_free(linker);
 }
 
-DEFINE_UNKNOWN(linker, ID3DXFragmentLinker, Linker, destroy, &IID_ID3DXFragmentLinker)
-DEFINE_GET_DEVICE(linker, ID3DXFragmentLinker, Linker)
+DEFINE_UNKNOWN(linker, ID3DXFragmentLinker, FragmentLinker, destroy, &IID_ID3DXFragmentLinker)
+DEFINE_GET_DEVICE(linker, ID3DXFragmentLinker, FragmentLinker)
 DEFINE_NOTHING_TO_DO(clear_cache, ID3DXFragmentLinker)
 
 static UINT WINAPI count_fragments(ID3DXFragmentLinker *self) { return 0; }
@@ -40,15 +40,15 @@ static HRESULT WINAPI get_all_fragments(ID3DXFragmentLinker *self, ID3DXBuffer *
     return NOT_IMPLEMENTED("ID3DXFragmentLinker::GetAllFragments");
 }
 
-#define DEFINE_LINK(name, Result) \
+#define DEFINE_LINK(name, Method, Result) \
     static HRESULT WINAPI name(ID3DXFragmentLinker *self, const char *profile, DWORD flags, \
                                const D3DXHANDLE *fragments, UINT count, Result **result, ID3DXBuffer **errors) { \
         if (errors) *errors = NULL; \
-        return NOT_IMPLEMENTED("linking with ID3DXFragmentLinker"); \
+        return NOT_IMPLEMENTED("ID3DXFragmentLinker::" #Method); \
     }
-DEFINE_LINK(link_bytecode, ID3DXBuffer)
-DEFINE_LINK(link_vertex_shader, IDirect3DVertexShader9)
-DEFINE_LINK(link_pixel_shader, IDirect3DPixelShader9)
+DEFINE_LINK(link_bytecode, LinkShader, ID3DXBuffer)
+DEFINE_LINK(link_vertex_shader, LinkVertexShader, IDirect3DVertexShader9)
+DEFINE_LINK(link_pixel_shader, LinkPixelShader, IDirect3DPixelShader9)
 
 static const ID3DXFragmentLinkerVtbl methods = {
     UNKNOWN_METHODS(linker),
@@ -67,8 +67,9 @@ static const ID3DXFragmentLinkerVtbl methods = {
 };
 
 HRESULT WINAPI D3DXCreateFragmentLinker(IDirect3DDevice9 *device, UINT cache_size, ID3DXFragmentLinker **result) {
-    REQUIRE(result);
-    Linker *linker = memory_zeroed(1, sizeof *linker);
+    if (!result) return INVALID_CALL("D3DXCreateFragmentLinker: the pointer for the linker is null");
+
+    FragmentLinker *linker = memory_zeroed(1, sizeof *linker);
     *result = (ID3DXFragmentLinker *)linker;
     if (!linker) return E_OUTOFMEMORY;
 

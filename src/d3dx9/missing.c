@@ -1,5 +1,5 @@
 /* The PRT simulator, UV atlases, and rectangle and triangle patches, which rhw does not implement. */
-#include "d3dx9/missing.h"
+#include "base/missing.h"
 
 MISSING(D3DXComputeIMTFromPerTexelSignal, 11)
 MISSING(D3DXComputeIMTFromPerVertexSignal, 8)

@@ -1,3 +1,4 @@
+/* Sets the fixed-function states for two-dimensional drawing, and draws lists of quads. */
 #include "d3dx9/draw/canvas.h"
 #include "base/system/thread.h"
 
@@ -84,12 +85,13 @@ void canvas_unbind(IDirect3DDevice9 *device) {
 
 HRESULT canvas_save(IDirect3DDevice9 *device, IDirect3DStateBlock9 **block, void (*set_all)(void *context),
                     void *context) {
-    if (!*block) {
-        TRY(CALL(device, BeginStateBlock));
-        set_all(context);
-        TRY(CALL(device, EndStateBlock, block));
-    }
-    return CALL(*block, Capture);
+    if (*block) return CALL(*block, Capture);
+
+    HRESULT result = CALL(device, BeginStateBlock);
+    if (FAILED(result)) return result;
+    set_all(context);
+    result = CALL(device, EndStateBlock, block);
+    return FAILED(result) ? result : CALL(*block, Capture);
 }
 
 HRESULT canvas_create_texture(IDirect3DDevice9 *device, UINT side, UINT levels, IDirect3DTexture9 **texture) {
@@ -97,6 +99,7 @@ HRESULT canvas_create_texture(IDirect3DDevice9 *device, UINT side, UINT levels, 
     IDirect3DDevice9Ex *extended = NULL;
     bool is_extended = SUCCEEDED(CALL(device, QueryInterface, &IID_IDirect3DDevice9Ex, (void **)&extended));
     RELEASE(extended);
+
     return CALL(device, CreateTexture, side, side, levels, is_extended ? D3DUSAGE_DYNAMIC : 0, D3DFMT_A8R8G8B8,
                 is_extended ? D3DPOOL_DEFAULT : D3DPOOL_MANAGED, texture, NULL);
 }
@@ -114,10 +117,11 @@ HRESULT canvas_draw_quads(IDirect3DDevice9 *device, const CanvasVertex *vertices
     static Once once;
     thread_once(&once, make_quad_indices);
 
-    for (size_t first = 0; first < quads; first += QUADS_IN_A_DRAW) {
+    HRESULT result = D3D_OK;
+    for (size_t first = 0; SUCCEEDED(result) && first < quads; first += QUADS_IN_A_DRAW) {
         UINT count = (UINT)MIN(quads - first, QUADS_IN_A_DRAW);
-        TRY(CALL(device, DrawIndexedPrimitiveUP, D3DPT_TRIANGLELIST, 0, count * 4, count * 2, quad_indices,
-                 D3DFMT_INDEX16, vertices + first * 4, sizeof *vertices));
+        result = CALL(device, DrawIndexedPrimitiveUP, D3DPT_TRIANGLELIST, 0, count * 4, count * 2, quad_indices,
+                      D3DFMT_INDEX16, vertices + first * 4, sizeof *vertices);
     }
-    return D3D_OK;
+    return result;
 }

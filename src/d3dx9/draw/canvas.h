@@ -11,7 +11,7 @@ typedef struct {
 #define CANVAS_FVF (D3DFVF_XYZ | D3DFVF_DIFFUSE | D3DFVF_TEX1)
 
 ALWAYS_INLINE void canvas_set_vertex(CanvasVertex *vertex, Float4 position, D3DCOLOR colour, float u, float v) {
-    /* The position is stored whole, in one step, and the colour then replaces its fourth lane. */
+    /* One 16-byte store writes the position, and the colour then overwrites the fourth float. */
     memcpy(vertex, &position, sizeof position);
     vertex->colour = colour;
     vertex->u = u;
@@ -30,20 +30,21 @@ typedef struct {
 
 void canvas_set_states(IDirect3DDevice9 *device, const DeviceState *states);
 
-/* Turns off shaders, lighting, fog and the like, and takes CanvasVertex. */
+/* Turns off shaders, lighting, fog and the like, and sets the FVF of CanvasVertex. */
 void canvas_use_fixed_function(IDirect3DDevice9 *device);
-/* Also makes a pixel the product of its texel and its vertices' colour, with neither culling nor stencil. */
+/* As canvas_use_fixed_function, and also modulates the texture by the vertices' colour, with no culling or stencil. */
 void canvas_use_textured_quads(IDirect3DDevice9 *device);
 
 /* Sets the world and view matrices to the identity. */
 void canvas_reset_world_and_view(IDirect3DDevice9 *device);
-/* Makes positions count in pixels, with the viewport's top left pixel at `left` and `top`. */
+/* Sets a projection in which positions are in pixels, and the viewport's top left pixel is at (`left`, `top`). */
 void canvas_project_pixels(IDirect3DDevice9 *device, const D3DVIEWPORT9 *viewport, float left, float top);
-/* Sets the texture and the buffers to null. It is for recording that drawing changes them. */
+/* Sets the texture, the vertex stream and the indices to null. Drawing changes those three, so call this while
+ * recording a state block that is to save them. */
 void canvas_unbind(IDirect3DDevice9 *device);
 
-/* Saves the states that `set_all` sets, for the block's Apply to put back. `set_all` is called only if `block` is null,
- * and then changes nothing on the device. */
+/* Captures the device's states in `*block`, whose Apply will put them back. If `*block` is null, it is first recorded
+ * from the states that `set_all` sets. Recording changes nothing on the device. */
 HRESULT canvas_save(IDirect3DDevice9 *device, IDirect3DStateBlock9 **block, void (*set_all)(void *context),
                     void *context);
 

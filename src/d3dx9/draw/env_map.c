@@ -11,23 +11,21 @@ typedef struct {
     IDirect3DDevice9 *device;
     D3DXRTE_DESC desc;
 
-    /* Between a Begin call and End, there is either the cube or at least one flat map. */
+    /* Between a Begin call and End, either `cube` or at least one of `maps` is set. */
     IDirect3DCubeTexture9 *cube;
     IDirect3DTexture9 *maps[2]; /* As on Windows, the first shows the -z face in its middle, and the second +z. */
-    Projection projection;
-    uint32_t drawn_faces; /* A bit for each. */
-    Scene scene;
+    EnvMapProjection projection;
+    uint32_t drawn_faces; /* One bit for each face that has been drawn since the Begin call. */
+    OffscreenScene scene;
 
-    /* These last until the device is lost. */
+    /* These two are created when first needed, and kept until the device is lost. */
     IDirect3DTexture9 *faces[FACES];
     IDirect3DStateBlock9 *saved;
-} EnvMap;
+} RenderToEnvMap;
 
-#define ENV_MAP ((EnvMap *)self)
+static bool has_begun(const RenderToEnvMap *map) { return map->cube || map->maps[0] || map->maps[1]; }
 
-static bool has_begun(const EnvMap *map) { return map->cube || map->maps[0] || map->maps[1]; }
-
-static void release_destinations(EnvMap *map) {
+static void release_destinations(RenderToEnvMap *map) {
     RELEASE(map->cube);
     RELEASE(map->maps[0]);
     RELEASE(map->maps[1]);
@@ -35,7 +33,7 @@ static void release_destinations(EnvMap *map) {
 }
 
 static HRESULT WINAPI on_lost_device(ID3DXRenderToEnvMap *self) {
-    EnvMap *map = ENV_MAP;
+    RenderToEnvMap *map = (RenderToEnvMap *)self;
     scene_abandon(&map->scene);
     release_destinations(map);
     for (int i = 0; i < FACES; i++) RELEASE(map->faces[i]);
@@ -43,71 +41,79 @@ static HRESULT WINAPI on_lost_device(ID3DXRenderToEnvMap *self) {
     return D3D_OK;
 }
 
-static void destroy(EnvMap *map) {
+static void destroy(RenderToEnvMap *map) {
     on_lost_device(&map->iface);
     RELEASE(map->device);
     memory_free(map);
 }
 
-DEFINE_UNKNOWN(map, ID3DXRenderToEnvMap, EnvMap, destroy, &IID_ID3DXRenderToEnvMap)
-DEFINE_GET_DEVICE(map, ID3DXRenderToEnvMap, EnvMap)
+DEFINE_UNKNOWN(map, ID3DXRenderToEnvMap, RenderToEnvMap, destroy, &IID_ID3DXRenderToEnvMap)
+DEFINE_GET_DEVICE(map, ID3DXRenderToEnvMap, RenderToEnvMap)
 DEFINE_NOTHING_TO_DO(on_reset_device, ID3DXRenderToEnvMap)
 
 static HRESULT WINAPI get_desc(ID3DXRenderToEnvMap *self, D3DXRTE_DESC *desc) {
-    REQUIRE(desc);
-    *desc = ENV_MAP->desc;
+    if (!desc) return INVALID_CALL("ID3DXRenderToEnvMap::GetDesc: the pointer for the description is null");
+    *desc = ((RenderToEnvMap *)self)->desc;
     return D3D_OK;
 }
 
-static HRESULT check_destination(const EnvMap *map, const D3DSURFACE_DESC *level) {
-    REQUIRE(level->Format == map->desc.Format && level->Width == map->desc.Size && level->Height == map->desc.Size);
+static HRESULT check_destination(const RenderToEnvMap *map, const D3DSURFACE_DESC *level) {
+    const D3DXRTE_DESC *desc = &map->desc;
+    if (has_begun(map)) return INVALID_CALL("the previous map has had no End");
+    if (level->Format != desc->Format || level->Width != desc->Size || level->Height != desc->Size)
+        return INVALID_CALL("the texture must be %u x %u in format %d, as GetDesc says", desc->Size, desc->Size,
+                            desc->Format);
     return D3D_OK;
 }
 
 static HRESULT WINAPI begin_cube(ID3DXRenderToEnvMap *self, IDirect3DCubeTexture9 *cube) {
-    REQUIRE(cube && !has_begun(ENV_MAP));
+    NAME_CALL("ID3DXRenderToEnvMap::BeginCube");
+    RenderToEnvMap *map = (RenderToEnvMap *)self;
+    if (!cube) return INVALID_CALL("the texture is null");
+
     D3DSURFACE_DESC level;
-    TRY(CALL(cube, GetLevelDesc, 0, &level));
-    TRY(check_destination(ENV_MAP, &level));
-    ENV_MAP->cube = cube;
-    RETAIN(cube);
-    return D3D_OK;
+    HRESULT result = CALL(cube, GetLevelDesc, 0, &level);
+    if (SUCCEEDED(result)) result = check_destination(map, &level);
+    if (SUCCEEDED(result)) map->cube = com_retain(cube);
+    return result;
 }
 
-static HRESULT begin_flat(EnvMap *map, Projection projection, IDirect3DTexture9 *first, IDirect3DTexture9 *second) {
-    REQUIRE((first || second) && !has_begun(map));
+static HRESULT begin_flat(RenderToEnvMap *map, EnvMapProjection projection, IDirect3DTexture9 *first, IDirect3DTexture9 *second) {
+    if (!first && !second) return INVALID_CALL("no texture is given");
+
     IDirect3DTexture9 *textures[2] = {first, second};
     for (int i = 0; i < 2; i++) {
         if (!textures[i]) continue;
         D3DSURFACE_DESC level;
-        TRY(CALL(textures[i], GetLevelDesc, 0, &level));
-        TRY(check_destination(map, &level));
+        HRESULT result = CALL(textures[i], GetLevelDesc, 0, &level);
+        if (SUCCEEDED(result)) result = check_destination(map, &level);
+        if (FAILED(result)) return result;
     }
 
     map->projection = projection;
-    for (int i = 0; i < 2; i++) {
-        map->maps[i] = textures[i];
-        RETAIN(textures[i]);
-    }
+    for (int i = 0; i < 2; i++) map->maps[i] = com_retain(textures[i]);
     return D3D_OK;
 }
 
 static HRESULT WINAPI begin_sphere(ID3DXRenderToEnvMap *self, IDirect3DTexture9 *texture) {
-    return begin_flat(ENV_MAP, PROJECTION_SPHERE, texture, NULL);
+    NAME_CALL("ID3DXRenderToEnvMap::BeginSphere");
+    return begin_flat((RenderToEnvMap *)self, PROJECTION_SPHERE, texture, NULL);
 }
 
 static HRESULT WINAPI begin_hemisphere(ID3DXRenderToEnvMap *self, IDirect3DTexture9 *positive_z,
                                        IDirect3DTexture9 *negative_z) {
-    return begin_flat(ENV_MAP, PROJECTION_HEMISPHERE, positive_z, negative_z);
+    NAME_CALL("ID3DXRenderToEnvMap::BeginHemisphere");
+    return begin_flat((RenderToEnvMap *)self, PROJECTION_HEMISPHERE, positive_z, negative_z);
 }
 
 static HRESULT WINAPI begin_parabolic(ID3DXRenderToEnvMap *self, IDirect3DTexture9 *positive_z,
                                       IDirect3DTexture9 *negative_z) {
-    return begin_flat(ENV_MAP, PROJECTION_PARABOLIC, positive_z, negative_z);
+    NAME_CALL("ID3DXRenderToEnvMap::BeginParabolic");
+    return begin_flat((RenderToEnvMap *)self, PROJECTION_PARABOLIC, positive_z, negative_z);
 }
 
-/* Takes over the reference to the surface. */
-static HRESULT begin_scene(EnvMap *map, IDirect3DSurface9 *surface, bool with_depth) {
+/* Takes over the caller's reference to the surface. */
+static HRESULT begin_scene(RenderToEnvMap *map, IDirect3DSurface9 *surface, bool with_depth) {
     const D3DXRTE_DESC *own = &map->desc;
     D3DXRTS_DESC desc = {own->Size, own->Size, own->Format, own->DepthStencil && with_depth, own->DepthStencilFormat};
     HRESULT result = scene_begin(&map->scene, map->device, &desc, surface, NULL);
@@ -115,25 +121,29 @@ static HRESULT begin_scene(EnvMap *map, IDirect3DSurface9 *surface, bool with_de
     return result;
 }
 
-/* End makes the levels of all faces, so the filter is not needed. */
-static HRESULT WINAPI begin_face(ID3DXRenderToEnvMap *self, D3DCUBEMAP_FACES face, DWORD filter) {
-    EnvMap *map = ENV_MAP;
-    (void)filter;
-    REQUIRE(has_begun(map) && (DWORD)face < FACES);
-    if (map->scene.surface) TRY(scene_end(&map->scene));
+static HRESULT get_face_surface(RenderToEnvMap *map, D3DCUBEMAP_FACES face, IDirect3DSurface9 **surface) {
+    if (map->cube) return CALL(map->cube, GetCubeMapSurface, face, 0, surface);
 
-    IDirect3DSurface9 *surface;
-    if (map->cube) {
-        TRY(CALL(map->cube, GetCubeMapSurface, face, 0, &surface));
-    } else {
-        if (!map->faces[face])
-            TRY(CALL(map->device, CreateTexture, map->desc.Size, map->desc.Size, map->desc.MipLevels,
-                     D3DUSAGE_RENDERTARGET, map->desc.Format, D3DPOOL_DEFAULT, &map->faces[face], NULL));
-        TRY(CALL(map->faces[face], GetSurfaceLevel, 0, &surface));
-    }
-    TRY(begin_scene(map, surface, true));
-    map->drawn_faces |= 1u << face;
-    return D3D_OK;
+    HRESULT result = D3D_OK;
+    if (!map->faces[face])
+        result = CALL(map->device, CreateTexture, map->desc.Size, map->desc.Size, map->desc.MipLevels,
+                      D3DUSAGE_RENDERTARGET, map->desc.Format, D3DPOOL_DEFAULT, &map->faces[face], NULL);
+    return FAILED(result) ? result : CALL(map->faces[face], GetSurfaceLevel, 0, surface);
+}
+
+/* End generates the mip levels of all faces, so the filter here is not needed. */
+static HRESULT WINAPI begin_face(ID3DXRenderToEnvMap *self, D3DCUBEMAP_FACES face, IGNORED DWORD filter) {
+    NAME_CALL("ID3DXRenderToEnvMap::Face");
+    RenderToEnvMap *map = (RenderToEnvMap *)self;
+    if (!has_begun(map)) return INVALID_CALL("no map has begun");
+    if ((DWORD)face >= FACES) return INVALID_CALL("a cube has no face %u", (unsigned)face);
+
+    IDirect3DSurface9 *surface = NULL;
+    HRESULT result = map->scene.surface ? scene_end(&map->scene) : D3D_OK;
+    if (SUCCEEDED(result)) result = get_face_surface(map, face, &surface);
+    if (SUCCEEDED(result)) result = begin_scene(map, surface, true);
+    if (SUCCEEDED(result)) map->drawn_faces |= 1u << face;
+    return result;
 }
 
 static void set_states(void *context) {
@@ -143,7 +153,7 @@ static void set_states(void *context) {
         SAMPLER(MAGFILTER, D3DTEXF_LINEAR), SAMPLER(MINFILTER, D3DTEXF_LINEAR),
         SAMPLER(MIPFILTER, D3DTEXF_LINEAR), END_OF_STATES,
     };
-    const EnvMap *map = context;
+    const RenderToEnvMap *map = context;
     canvas_use_textured_quads(map->device);
     canvas_set_states(map->device, states);
     canvas_unbind(map->device);
@@ -155,36 +165,43 @@ static void set_states(void *context) {
     CALL(map->device, SetTransform, D3DTS_PROJECTION, D3DXMatrixTranslation(&shift, -half_pixel, half_pixel, 0.5f));
 }
 
-static HRESULT draw_faces(EnvMap *map, float side) {
-    /* Where no face was drawn, the map keeps what it had. */
-    Scene *scene = &map->scene;
+static HRESULT draw_faces(RenderToEnvMap *map, float side) {
+    /* Where no face was drawn the map must keep its old texels, so an intermediate target starts as a copy of it. */
+    OffscreenScene *scene = &map->scene;
+    HRESULT result = D3D_OK;
     if (scene->intermediate && map->drawn_faces != low_bits(FACES))
-        TRY(D3DXLoadSurfaceFromSurface(scene->intermediate, NULL, NULL, scene->surface, NULL, NULL, D3DX_FILTER_NONE,
-                                       0));
+        result = D3DXLoadSurfaceFromSurface(scene->intermediate, NULL, NULL, scene->surface, NULL, NULL,
+                                            D3DX_FILTER_NONE, 0);
 
     CanvasVertex quads[MOST_FACE_QUADS][4];
     FOR_EACH_BIT (face, map->drawn_faces) {
+        if (FAILED(result)) break;
         CALL(map->device, SetTexture, 0, (IDirect3DBaseTexture9 *)map->faces[face]);
-        TRY(canvas_draw_quads(map->device, *quads, env_project_face(map->projection, side, face, quads)));
+        result = canvas_draw_quads(map->device, *quads, env_project_face(map->projection, side, face, quads));
     }
-    return D3D_OK;
+    return result;
 }
 
-static HRESULT fill_map(EnvMap *map, IDirect3DTexture9 *texture, float side, DWORD filter) {
+static HRESULT fill_map(RenderToEnvMap *map, IDirect3DTexture9 *texture, float side, DWORD filter) {
     IDirect3DSurface9 *surface;
-    TRY(CALL(texture, GetSurfaceLevel, 0, &surface));
-    TRY(begin_scene(map, surface, false));
+    HRESULT result = CALL(texture, GetSurfaceLevel, 0, &surface);
+    if (SUCCEEDED(result)) result = begin_scene(map, surface, false);
+    if (FAILED(result)) return result;
+
     HRESULT drawn = draw_faces(map, side);
-    TRY(scene_end(&map->scene));
+    result = scene_end(&map->scene);
+    if (FAILED(result)) return result;
     return FAILED(drawn) ? drawn : scene_make_levels(texture, filter);
 }
 
-static HRESULT fill_flat_maps(EnvMap *map, DWORD filter) {
-    FOR_EACH_BIT (face, map->drawn_faces) TRY(scene_make_levels(map->faces[face], D3DX_DEFAULT));
-    TRY(canvas_save(map->device, &map->saved, set_states, map));
-    set_states(map);
-
+static HRESULT fill_flat_maps(RenderToEnvMap *map, DWORD filter) {
     HRESULT result = D3D_OK;
+    FOR_EACH_BIT (face, map->drawn_faces)
+        if (SUCCEEDED(result)) result = scene_make_levels(map->faces[face], D3DX_DEFAULT);
+    if (SUCCEEDED(result)) result = canvas_save(map->device, &map->saved, set_states, map);
+    if (FAILED(result)) return result;
+
+    set_states(map);
     for (int i = 0; i < 2 && SUCCEEDED(result); i++)
         if (map->maps[i]) result = fill_map(map, map->maps[i], i ? 1 : -1, filter);
     CALL(map->saved, Apply);
@@ -192,8 +209,10 @@ static HRESULT fill_flat_maps(EnvMap *map, DWORD filter) {
 }
 
 static HRESULT WINAPI end(ID3DXRenderToEnvMap *self, DWORD filter) {
-    EnvMap *map = ENV_MAP;
-    REQUIRE(has_begun(map));
+    NAME_CALL("ID3DXRenderToEnvMap::End");
+    RenderToEnvMap *map = (RenderToEnvMap *)self;
+    if (!has_begun(map)) return INVALID_CALL("no map has begun");
+
     HRESULT result = map->scene.surface ? scene_end(&map->scene) : D3D_OK;
     if (SUCCEEDED(result)) result = map->cube ? scene_make_levels(map->cube, filter) : fill_flat_maps(map, filter);
     release_destinations(map);
@@ -216,9 +235,13 @@ static const ID3DXRenderToEnvMapVtbl methods = {
 
 HRESULT WINAPI D3DXCreateRenderToEnvMap(IDirect3DDevice9 *device, UINT size, UINT levels, D3DFORMAT format,
                                         BOOL has_depth, D3DFORMAT depth_format, ID3DXRenderToEnvMap **result) {
-    REQUIRE(device && result);
-    TRY(D3DXCheckTextureRequirements(device, &size, &size, &levels, D3DUSAGE_RENDERTARGET, &format, D3DPOOL_DEFAULT));
-    EnvMap map = {.iface = {&methods},
+    NAME_CALL("D3DXCreateRenderToEnvMap");
+    if (!device || !result) return INVALID_CALL("the device or the pointer for the result is null");
+    HRESULT checked =
+        D3DXCheckTextureRequirements(device, &size, &size, &levels, D3DUSAGE_RENDERTARGET, &format, D3DPOOL_DEFAULT);
+    if (FAILED(checked)) return checked;
+
+    RenderToEnvMap map = {.iface = {&methods},
                   .references = 1,
                   .device = device,
                   .desc = {size, levels, format, has_depth, depth_format}};

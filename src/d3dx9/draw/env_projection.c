@@ -1,9 +1,10 @@
+/* Makes the grids of textured quads that warp a cube's faces to a sphere, hemisphere or parabolic map. */
 #include "d3dx9/draw/env_projection.h"
 
 /* A face is cut into cells, and the mapping is taken as linear within each. */
 enum { CELLS = 16 };
 
-/* Far enough from the middle to be outside the map's corners. */
+/* A distance from the map's middle that lies outside even its corners, which are √2 away. */
 #define BEYOND_CORNERS 2.0f
 
 /* `s` and `t` run from -1 to 1, rightwards and downwards on the face. */
@@ -40,8 +41,8 @@ static size_t project_rings(CanvasVertex quads[][4]) {
     return count;
 }
 
-/* `height` is the direction's z, counted towards the middle of a map that shows half. */
-static CanvasVertex grid_vertex(Projection projection, Float4 direction, float height, float s, float t) {
+/* `height` is the direction's z times `side`, so it is negative in the half that the map does not show. */
+static CanvasVertex grid_vertex(EnvMapProjection projection, Float4 direction, float height, float s, float t) {
     if (projection == PROJECTION_SPHERE) return vertex_at(on_sphere_map(direction), s, t);
     if (projection == PROJECTION_HEMISPHERE) return vertex_at(direction * (height < 0 ? BEYOND_CORNERS : 1), s, t);
 
@@ -50,10 +51,10 @@ static CanvasVertex grid_vertex(Projection projection, Float4 direction, float h
     return vertex;
 }
 
-size_t env_project_face(Projection projection, float side, D3DCUBEMAP_FACES face, CanvasVertex quads[][4]) {
+size_t env_project_face(EnvMapProjection projection, float side, D3DCUBEMAP_FACES face, CanvasVertex quads[][4]) {
     if (projection == PROJECTION_SPHERE && face == D3DCUBEMAP_FACE_POSITIVE_Z) return project_rings(quads);
 
-    /* A map that shows half also takes the cells of the other half that reach its corners. */
+    /* A parabolic map's corners lie outside its circle, so it also takes the nearest cells of the other half. */
     const float least_heights[] = {
         [PROJECTION_SPHERE] = -1, [PROJECTION_HEMISPHERE] = 0, [PROJECTION_PARABOLIC] = -0.4f};
     size_t count = 0;

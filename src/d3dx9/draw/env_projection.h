@@ -5,12 +5,14 @@
 
 typedef enum {
     PROJECTION_SPHERE,     /* What a mirrored ball shows to a viewer who looks along +z. */
-    PROJECTION_HEMISPHERE, /* Half of the directions, each at its own x and y. */
+    PROJECTION_HEMISPHERE, /* Half of the directions, projected straight along z. */
     PROJECTION_PARABOLIC,  /* Half of the directions, as a paraboloid mirrors them. Alpha is 0 outside the circle. */
-} Projection;
+} EnvMapProjection;
 
+/* The +z face of a sphere map has the most: nine rings, with 16 cells along each of four edges. */
 enum { MOST_FACE_QUADS = 4 * 16 * 9 };
 
 /* Writes the quads that put a face onto a map, and gives their number. Their positions run from -1 to 1, and their
- * texture coordinates are the face's. `side` is 1 or -1: the z in the middle of a map that shows half. */
-size_t env_project_face(Projection projection, float side, D3DCUBEMAP_FACES face, CanvasVertex quads[][4]);
+ * texture coordinates are the face's. For a map that shows half of the directions, `side` is the z of the direction
+ * at the map's middle: 1 or -1. */
+size_t env_project_face(EnvMapProjection projection, float side, D3DCUBEMAP_FACES face, CanvasVertex quads[][4]);

@@ -1,15 +1,16 @@
-/* ID3DXLine. A plain line one pixel wide is the device's own. Any other is a quad for each segment, in screen space.
+/* ID3DXLine. A solid line one pixel wide is drawn as a line list. Any other is a screen-space quad for each segment.
  * Dashes and antialiased edges come from the alpha of a texture: u runs along the pattern, and v across the line. */
 #include "d3dx9/draw/canvas.h"
 #include "format/format.h"
+#include <assert.h>
 
 enum { PATTERN_BITS = 32, TEXTURE_SIDE = 64 };
 
-/* What the texture shows. */
+/* The settings that the texture's contents depend on. */
 typedef struct {
     DWORD pattern;
     float antialiased_width; /* 0 for hard edges. */
-} Look;
+} LineTextureKey;
 
 typedef struct {
     ID3DXLine iface;
@@ -22,19 +23,18 @@ typedef struct {
     bool begun;
     IDirect3DStateBlock9 *saved;
     IDirect3DTexture9 *texture;
-    Look look;
+    LineTextureKey texture_key;
     ARRAY_OF(CanvasVertex) vertices;
-} Line;
+} LineDrawer;
 
-#define LINE ((Line *)self)
-
-static HRESULT WINAPI forget(ID3DXLine *self) {
-    RELEASE(LINE->saved);
-    LINE->begun = false;
+static HRESULT WINAPI on_device_change(ID3DXLine *self) {
+    LineDrawer *line = (LineDrawer *)self;
+    RELEASE(line->saved);
+    line->begun = false;
     return D3D_OK;
 }
 
-static void destroy(Line *line) {
+static void destroy(LineDrawer *line) {
     RELEASE(line->saved);
     RELEASE(line->texture);
     ARRAY_FREE(line->vertices);
@@ -42,24 +42,27 @@ static void destroy(Line *line) {
     memory_free(line);
 }
 
-DEFINE_UNKNOWN(line, ID3DXLine, Line, destroy, &IID_ID3DXLine)
-DEFINE_GET_DEVICE(line, ID3DXLine, Line)
+DEFINE_UNKNOWN(line, ID3DXLine, LineDrawer, destroy, &IID_ID3DXLine)
+DEFINE_GET_DEVICE(line, ID3DXLine, LineDrawer)
 
-#define DEFINE_PROPERTY(field, Type, condition) \
-    static Type WINAPI get_##field(ID3DXLine *self) { return LINE->field; } \
+/* Defines the getter and the setter of one setting. */
+#define DEFINE_PROPERTY(field, Name, Type, must_be_positive) \
+    static Type WINAPI get_##field(ID3DXLine *self) { return ((LineDrawer *)self)->field; } \
     static HRESULT WINAPI set_##field(ID3DXLine *self, Type value) { \
-        REQUIRE(!LINE->begun && (condition)); \
-        LINE->field = value; \
+        LineDrawer *line = (LineDrawer *)self; \
+        if (line->begun) return INVALID_CALL("ID3DXLine::Set" #Name ": it cannot be called between Begin and End"); \
+        if ((must_be_positive) && !(value > 0)) return INVALID_CALL("ID3DXLine::Set" #Name ": the value must be above 0"); \
+        line->field = value; \
         return D3D_OK; \
     }
-DEFINE_PROPERTY(pattern, DWORD, true)
-DEFINE_PROPERTY(pattern_scale, float, value > 0)
-DEFINE_PROPERTY(width, float, value > 0)
-DEFINE_PROPERTY(antialias, BOOL, true)
-DEFINE_PROPERTY(gl_lines, BOOL, true)
+DEFINE_PROPERTY(pattern, Pattern, DWORD, false)
+DEFINE_PROPERTY(pattern_scale, PatternScale, float, true)
+DEFINE_PROPERTY(width, Width, float, true)
+DEFINE_PROPERTY(antialias, Antialias, BOOL, false)
+DEFINE_PROPERTY(gl_lines, GLLines, BOOL, false)
 
-static bool is_textured(const Line *line) { return line->antialias || line->pattern != UINT32_MAX; }
-static bool is_plain(const Line *line) { return !is_textured(line) && line->width == 1; }
+static bool is_textured(const LineDrawer *line) { return line->antialias || line->pattern != UINT32_MAX; }
+static bool is_plain(const LineDrawer *line) { return !is_textured(line) && line->width == 1; }
 
 /* An antialiased line fades over about a pixel at either edge. One that is thinner than a pixel is fainter instead. */
 static DWORD alpha_across(float antialiased_width, int row) {
@@ -69,20 +72,25 @@ static DWORD alpha_across(float antialiased_width, int row) {
     return format_byte_from_fraction(MIN(coverage, 1) * MIN(antialiased_width, 1));
 }
 
-static HRESULT update_texture(Line *line) {
-    Look look = {line->pattern, line->antialias ? line->width : 0};
-    if (line->texture && look.pattern == line->look.pattern && look.antialiased_width == line->look.antialiased_width)
+static HRESULT update_texture(LineDrawer *line) {
+    LineTextureKey texture_key = {line->pattern, line->antialias ? line->width : 0};
+    if (line->texture && texture_key.pattern == line->texture_key.pattern && texture_key.antialiased_width == line->texture_key.antialiased_width)
         return D3D_OK;
-    if (!line->texture) TRY(canvas_create_texture(line->device, TEXTURE_SIDE, 1, &line->texture));
 
     D3DLOCKED_RECT locked;
-    TRY(CALL(line->texture, LockRect, 0, &locked, NULL, 0));
+    HRESULT result = line->texture ? D3D_OK : canvas_create_texture(line->device, TEXTURE_SIDE, 1, &line->texture);
+    if (SUCCEEDED(result)) result = CALL(line->texture, LockRect, 0, &locked, NULL, 0);
+    if (FAILED(result)) return result;
+
     for (int y = 0; y < TEXTURE_SIDE; y++) {
         D3DCOLOR *row = (D3DCOLOR *)((uint8_t *)locked.pBits + (size_t)y * locked.Pitch);
-        D3DCOLOR ink = alpha_across(look.antialiased_width, y) << 24;
-        for (int x = 0; x < TEXTURE_SIDE; x++) row[x] = look.pattern >> x * PATTERN_BITS / TEXTURE_SIDE & 1 ? ink : 0;
+        D3DCOLOR ink = alpha_across(texture_key.antialiased_width, y) << 24;
+        for (int x = 0; x < TEXTURE_SIDE; x++) {
+            bool is_dash = (texture_key.pattern >> (x * PATTERN_BITS / TEXTURE_SIDE)) & 1;
+            row[x] = is_dash ? ink : 0;
+        }
     }
-    line->look = look;
+    line->texture_key = texture_key;
     return CALL(line->texture, UnlockRect, 0);
 }
 
@@ -116,7 +124,7 @@ static void set_texture_states(IDirect3DDevice9 *device, DWORD filter) {
     canvas_set_states(device, states);
 }
 
-/* End also puts back the alpha test's function and reference, as it does on Windows. */
+/* Sets every state that End must restore. As on Windows, that includes the alpha test's function and reference. */
 static void set_saved_states(void *device) {
     static const DeviceState others[] = {RENDER(ANTIALIASEDLINEENABLE, FALSE), RENDER(ALPHAFUNC, D3DCMP_ALWAYS),
                                          RENDER(ALPHAREF, 0), END_OF_STATES};
@@ -127,11 +135,13 @@ static void set_saved_states(void *device) {
 }
 
 static HRESULT WINAPI begin(ID3DXLine *self) {
-    Line *line = LINE;
+    LineDrawer *line = (LineDrawer *)self;
     IDirect3DDevice9 *device = line->device;
-    REQUIRE(!line->begun);
-    if (is_textured(line)) TRY(update_texture(line));
-    TRY(canvas_save(device, &line->saved, set_saved_states, device));
+    if (line->begun) return INVALID_CALL("ID3DXLine::Begin: the previous Begin has had no End");
+
+    HRESULT result = is_textured(line) ? update_texture(line) : D3D_OK;
+    if (SUCCEEDED(result)) result = canvas_save(device, &line->saved, set_saved_states, device);
+    if (FAILED(result)) return result;
 
     set_common_states(device);
     if (is_plain(line)) CALL(device, SetRenderState, D3DRS_ANTIALIASEDLINEENABLE, FALSE);
@@ -142,25 +152,27 @@ static HRESULT WINAPI begin(ID3DXLine *self) {
 }
 
 static HRESULT WINAPI end(ID3DXLine *self) {
-    REQUIRE(LINE->begun);
-    LINE->begun = false;
-    return CALL(LINE->saved, Apply);
+    LineDrawer *line = (LineDrawer *)self;
+    if (!line->begun) return INVALID_CALL("ID3DXLine::End: Begin has not been called");
+    line->begun = false;
+    return CALL(line->saved, Apply);
 }
 
 typedef struct {
-    Line *line;
+    LineDrawer *line;
     D3DCOLOR colour;
     float u; /* How far into the pattern the next segment starts. */
-} Pen;
+} LinePen;
 
-/* Gives the first of some more vertices. There is always room. */
-static CanvasVertex *add_vertices(Line *line, size_t count) {
+/* Appends vertices, and returns the first of them. draw_strip has reserved the room. */
+static CanvasVertex *add_vertices(LineDrawer *line, size_t count) {
+    assert(line->vertices.count + count <= line->vertices.capacity);
     line->vertices.count += count;
     return line->vertices.items + line->vertices.count - count;
 }
 
-ALWAYS_INLINE void add_quad(Pen *pen, Float4 from, Float4 to) {
-    Line *line = pen->line;
+ALWAYS_INLINE void add_quad(LinePen *pen, Float4 from, Float4 to) {
+    LineDrawer *line = pen->line;
     Float4 along = {to[0] - from[0], to[1] - from[1]};
     float length = sqrtf(along[0] * along[0] + along[1] * along[1]);
     if (!(length > 0 && length < INFINITY)) return;
@@ -185,11 +197,11 @@ ALWAYS_INLINE void add_quad(Pen *pen, Float4 from, Float4 to) {
     canvas_set_vertex(&corners[2], from + side, pen->colour, pen->u + u_offset, far_v);
     canvas_set_vertex(&corners[3], to + side, pen->colour, end_u + u_offset, far_v);
 
-    /* Only the fraction matters, and a float as large as this has none. */
+    /* The pattern repeats, so only the fraction of u is kept. A float of 2^24 or more has no fraction. */
     pen->u = end_u < 1 << 24 ? end_u - (float)(int32_t)end_u : 0;
 }
 
-ALWAYS_INLINE void add_segment(Pen *pen, Float4 from, Float4 to) {
+ALWAYS_INLINE void add_segment(LinePen *pen, Float4 from, Float4 to) {
     if (is_plain(pen->line)) {
         CanvasVertex *ends = add_vertices(pen->line, 2);
         canvas_set_vertex(&ends[0], from, pen->colour, 0, 0);
@@ -199,7 +211,7 @@ ALWAYS_INLINE void add_segment(Pen *pen, Float4 from, Float4 to) {
     }
 }
 
-static HRESULT draw_vertices(Line *line) {
+static HRESULT draw_vertices(LineDrawer *line) {
     const CanvasVertex *vertices = line->vertices.items;
     UINT count = (UINT)line->vertices.count;
     line->vertices.count = 0;
@@ -208,7 +220,7 @@ static HRESULT draw_vertices(Line *line) {
                           : canvas_draw_quads(line->device, vertices, count / 4);
 }
 
-/* Cuts a segment at the near plane, and takes it to the screen. False if none of it is in front. */
+/* Clips a segment to the near plane, and maps it to the viewport. Gives false if all of it is behind that plane. */
 static bool project(Float4 ends[2], const D3DXMATRIX *transform, const D3DVIEWPORT9 *view) {
     Rows rows = load_rows(transform);
     for (int i = 0; i < 2; i++) ends[i] = times_matrix(ends[i] + (Float4){0, 0, 0, 1}, &rows);
@@ -223,20 +235,21 @@ static bool project(Float4 ends[2], const D3DXMATRIX *transform, const D3DVIEWPO
     return true;
 }
 
-/* Each point is `size` floats. */
-static HRESULT draw_strip(ID3DXLine *self, const float *points, size_t size, DWORD count, const D3DXMATRIX *transform,
-                          D3DCOLOR colour) {
+/* Each point is `size` floats. Without a transform, the points are in screen space already. */
+static HRESULT draw_strip(const char *method, ID3DXLine *self, const float *points, size_t size, DWORD count,
+                          const D3DXMATRIX *transform, D3DCOLOR colour) {
     enum { VERTICES_IN_A_BATCH = 4096 };
-    Line *line = LINE;
-    REQUIRE(points && count >= 2);
+    LineDrawer *line = (LineDrawer *)self;
+    if (!points || count < 2) return INVALID_CALL("%s: a line needs at least two points", method);
     if (!ARRAY_RESERVE(line->vertices, MIN((uint64_t)count * 4, VERTICES_IN_A_BATCH))) return E_OUTOFMEMORY;
+
     bool was_begun = line->begun;
-    if (!was_begun) TRY(begin(self));
+    HRESULT result = was_begun ? D3D_OK : begin(self);
+    if (FAILED(result)) return result;
 
     D3DVIEWPORT9 view;
     CALL(line->device, GetViewport, &view);
-    Pen pen = {.line = line, .colour = colour};
-    HRESULT result = D3D_OK;
+    LinePen pen = {.line = line, .colour = colour};
     for (size_t i = 1; i < count && SUCCEEDED(result); i++) {
         Float4 from = load_floats(points + (i - 1) * size, size), to = load_floats(points + i * size, size);
         Float4 ends[] = {from, to};
@@ -253,13 +266,13 @@ static HRESULT draw_strip(ID3DXLine *self, const float *points, size_t size, DWO
 }
 
 static HRESULT WINAPI draw(ID3DXLine *self, const D3DXVECTOR2 *points, DWORD count, D3DCOLOR colour) {
-    return draw_strip(self, (const float *)points, 2, count, NULL, colour);
+    return draw_strip("ID3DXLine::Draw", self, (const float *)points, 2, count, NULL, colour);
 }
 
 static HRESULT WINAPI draw_transformed(ID3DXLine *self, const D3DXVECTOR3 *points, DWORD count,
                                        const D3DXMATRIX *transform, D3DCOLOR colour) {
-    REQUIRE(transform);
-    return draw_strip(self, (const float *)points, 3, count, transform, colour);
+    if (!transform) return INVALID_CALL("ID3DXLine::DrawTransform: the matrix is null");
+    return draw_strip("ID3DXLine::DrawTransform", self, (const float *)points, 3, count, transform, colour);
 }
 
 static const ID3DXLineVtbl methods = {
@@ -279,13 +292,14 @@ static const ID3DXLineVtbl methods = {
     .SetGLLines = set_gl_lines,
     .GetGLLines = get_gl_lines,
     .End = end,
-    .OnLostDevice = forget,
-    .OnResetDevice = forget,
+    .OnLostDevice = on_device_change,
+    .OnResetDevice = on_device_change,
 };
 
 HRESULT WINAPI D3DXCreateLine(IDirect3DDevice9 *device, ID3DXLine **result) {
-    REQUIRE(device && result);
-    Line line = {
+    if (!device || !result) return INVALID_CALL("D3DXCreateLine: the device or the pointer for the result is null");
+
+    LineDrawer line = {
         .iface = {&methods}, .references = 1, .device = device, .pattern = UINT32_MAX, .pattern_scale = 1, .width = 1};
     *result = memory_duplicate(&line, sizeof line);
     if (!*result) return E_OUTOFMEMORY;

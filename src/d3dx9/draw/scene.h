@@ -1,25 +1,25 @@
-/* A scene that is drawn to a surface, after which the device has its own targets and viewport again. A surface that is
- * no render target is drawn to through one that is. */
+/* Redirects the device's drawing to a surface for one scene, and then restores its render targets and viewport. If the
+ * surface is not a render target, the scene is drawn to an intermediate one and copied at the end. */
 #pragma once
 #include "d3dx9/d3dx.h"
 
 enum { MOST_RENDER_TARGETS = 4 };
 
-/* Zeroed, it has not begun. */
+/* A zeroed struct is a scene that has not begun. */
 typedef struct {
     IDirect3DDevice9 *device;
     IDirect3DSurface9 *surface; /* Null between scenes. */
     IDirect3DSurface9 *intermediate, *depth;
     IDirect3DSurface9 *old_targets[MOST_RENDER_TARGETS], *old_depth;
     D3DVIEWPORT9 old_viewport;
-} Scene;
+} OffscreenScene;
 
-/* The surface must be as `desc` says. */
-HRESULT scene_begin(Scene *scene, IDirect3DDevice9 *device, const D3DXRTS_DESC *desc, IDirect3DSurface9 *surface,
+/* Refuses a surface whose size or format differs from `desc`. */
+HRESULT scene_begin(OffscreenScene *scene, IDirect3DDevice9 *device, const D3DXRTS_DESC *desc, IDirect3DSurface9 *surface,
                     const D3DVIEWPORT9 *viewport);
-HRESULT scene_end(Scene *scene);
+HRESULT scene_end(OffscreenScene *scene);
 /* Releases what the scene holds, and leaves the device as it is. */
-void scene_abandon(Scene *scene);
+void scene_abandon(OffscreenScene *scene);
 
-/* Makes the lower levels of a texture that was drawn to, unless `filter` says not to. */
+/* Generates the mip levels of any kind of texture from its top level, unless `filter` is 0 or D3DX_FILTER_NONE. */
 HRESULT scene_make_levels(void *texture, DWORD filter);

@@ -11,15 +11,15 @@ enum {
 
 typedef struct {
     IDirect3DTexture9 *texture;
-    uintptr_t group; /* Stands for the texture, when sorting by it. */
-    float depth;     /* Signed so that the lowest is drawn first. */
-    uint32_t order;  /* Of its Draw call, and so of its corners. */
-} Quad;
+    uintptr_t group; /* The key for sorting by texture. */
+    float depth;     /* The key for sorting by depth. Its sign is such that the lowest is drawn first. */
+    uint32_t order;  /* How many Draw calls came before this quad's. It is also the index of the quad's corners. */
+} SpriteQuad;
 
 typedef struct {
     CanvasVertex at[4];
-} Corners;
-typedef ARRAY_OF(Corners) CornerArray;
+} QuadCorners;
+typedef ARRAY_OF(QuadCorners) CornerArray;
 
 typedef struct {
     ID3DXSprite iface;
@@ -30,17 +30,15 @@ typedef struct {
     bool begun;
     DWORD flags;
     IDirect3DStateBlock9 *saved;
-    DWORD saved_flags;
+    DWORD saved_flags; /* The STATE_FLAGS with which `saved` was recorded. */
 
     D3DXMATRIX transform, world_view;
-    float handedness;
+    float handedness; /* 1 if the view is left-handed, and -1 if it is right-handed. */
 
-    ARRAY_OF(Quad) quads;
+    ARRAY_OF(SpriteQuad) quads;
     CornerArray corners, sorted_corners;
-    D3DSURFACE_DESC last_size; /* Of the last quad's texture. */
+    D3DSURFACE_DESC last_size; /* Describes the last quad's texture, which the next quad usually shares. */
 } Sprite;
-
-#define SPRITE ((Sprite *)self)
 
 static void drop_quads(Sprite *sprite) {
     if (!(sprite->flags & D3DXSPRITE_DO_NOT_ADDREF_TEXTURE))
@@ -48,15 +46,16 @@ static void drop_quads(Sprite *sprite) {
     sprite->quads.count = 0;
 }
 
-static HRESULT WINAPI forget(ID3DXSprite *self) {
-    drop_quads(SPRITE);
-    RELEASE(SPRITE->saved);
-    SPRITE->begun = false;
+static HRESULT WINAPI on_device_change(ID3DXSprite *self) {
+    Sprite *sprite = (Sprite *)self;
+    drop_quads(sprite);
+    RELEASE(sprite->saved);
+    sprite->begun = false;
     return D3D_OK;
 }
 
 static void destroy(Sprite *sprite) {
-    forget(&sprite->iface);
+    on_device_change(&sprite->iface);
     ARRAY_FREE(sprite->quads);
     ARRAY_FREE(sprite->corners);
     ARRAY_FREE(sprite->sorted_corners);
@@ -68,14 +67,14 @@ DEFINE_UNKNOWN(sprite, ID3DXSprite, Sprite, destroy, &IID_ID3DXSprite)
 DEFINE_GET_DEVICE(sprite, ID3DXSprite, Sprite)
 
 static HRESULT WINAPI get_transform(ID3DXSprite *self, D3DXMATRIX *transform) {
-    REQUIRE(transform);
-    *transform = SPRITE->transform;
+    if (!transform) return INVALID_CALL("ID3DXSprite::GetTransform: the pointer for the matrix is null");
+    *transform = ((Sprite *)self)->transform;
     return D3D_OK;
 }
 
 static HRESULT WINAPI set_transform(ID3DXSprite *self, const D3DXMATRIX *transform) {
-    REQUIRE(transform);
-    SPRITE->transform = *transform;
+    if (!transform) return INVALID_CALL("ID3DXSprite::SetTransform: the matrix is null");
+    ((Sprite *)self)->transform = *transform;
     return D3D_OK;
 }
 
@@ -88,10 +87,10 @@ static HRESULT set_world_view(Sprite *sprite, const D3DXMATRIX *world, const D3D
 }
 
 static HRESULT WINAPI set_left_handed(ID3DXSprite *self, const D3DXMATRIX *world, const D3DXMATRIX *view) {
-    return set_world_view(SPRITE, world, view, 1);
+    return set_world_view((Sprite *)self, world, view, 1);
 }
 static HRESULT WINAPI set_right_handed(ID3DXSprite *self, const D3DXMATRIX *world, const D3DXMATRIX *view) {
-    return set_world_view(SPRITE, world, view, -1);
+    return set_world_view((Sprite *)self, world, view, -1);
 }
 
 static void set_states(Sprite *sprite) {
@@ -106,6 +105,7 @@ static void set_states(Sprite *sprite) {
         RENDER(ALPHAREF, 0),
         END_OF_STATES,
     };
+
     IDirect3DDevice9 *device = sprite->device;
     if (!(sprite->flags & D3DXSPRITE_DONOTMODIFY_RENDERSTATE)) {
         canvas_use_textured_quads(device);
@@ -124,6 +124,7 @@ static void set_states(Sprite *sprite) {
     }
 }
 
+/* Sets every state that End must restore. This runs only while a state block is recorded, so the values don't matter. */
 static void set_saved_states(void *context) {
     Sprite *sprite = context;
     set_states(sprite);
@@ -132,15 +133,19 @@ static void set_saved_states(void *context) {
 }
 
 static HRESULT WINAPI begin(ID3DXSprite *self, DWORD flags) {
-    Sprite *sprite = SPRITE;
-    REQUIRE(flags < D3DXSPRITE_DO_NOT_ADDREF_TEXTURE * 2 && !sprite->begun);
+    Sprite *sprite = (Sprite *)self;
+    if (flags >= D3DXSPRITE_DO_NOT_ADDREF_TEXTURE * 2)
+        return INVALID_CALL("ID3DXSprite::Begin: the flags %#x are not all D3DXSPRITE flags", (unsigned)flags);
+    if (sprite->begun) return INVALID_CALL("ID3DXSprite::Begin: the previous Begin has had no End");
     sprite->flags = flags;
 
     if (!(flags & D3DXSPRITE_DONOTSAVESTATE)) {
         if (sprite->saved_flags != (flags & STATE_FLAGS)) RELEASE(sprite->saved);
         sprite->saved_flags = flags & STATE_FLAGS;
-        TRY(canvas_save(sprite->device, &sprite->saved, set_saved_states, sprite));
+        HRESULT result = canvas_save(sprite->device, &sprite->saved, set_saved_states, sprite);
+        if (FAILED(result)) return result;
     }
+
     set_states(sprite);
     sprite->begun = true;
     return D3D_OK;
@@ -149,12 +154,12 @@ static HRESULT WINAPI begin(ID3DXSprite *self, DWORD flags) {
 /* A quad in homogeneous coordinates: its first corner, and the two edges that leave it. */
 typedef struct {
     Float4 corner, across, down;
-} Placement;
+} QuadEdges;
 
 ALWAYS_INLINE Float4 divide_by_w(Float4 point) { return point[3] == 1 ? point : point / point[3]; }
 
 /* A billboard keeps the scale of the matrices, but not their rotation. */
-ALWAYS_INLINE Placement place_billboard(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
+ALWAYS_INLINE QuadEdges transform_billboard(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
     D3DXMATRIX product;
     Rows to_view = load_rows(D3DXMatrixMultiply(&product, &sprite->transform, &sprite->world_view));
     Float4 scale = {0};
@@ -165,19 +170,19 @@ ALWAYS_INLINE Placement place_billboard(const Sprite *sprite, Float4 size, Float
 
     Float4 anchor = times_matrix(position, &to_view);
     size *= scale;
-    return (Placement){divide_by_w(anchor) - centre * scale, {size[0]}, {0, size[1]}};
+    return (QuadEdges){divide_by_w(anchor) - centre * scale, {size[0]}, {0, size[1]}};
 }
 
-ALWAYS_INLINE Placement place(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
+ALWAYS_INLINE QuadEdges transform_quad(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
     position[3] = 1;
-    if (sprite->flags & D3DXSPRITE_BILLBOARD) return place_billboard(sprite, size, centre, position);
+    if (sprite->flags & D3DXSPRITE_BILLBOARD) return transform_billboard(sprite, size, centre, position);
     Rows transform = load_rows(&sprite->transform);
-    return (Placement){times_matrix(position - centre, &transform), transform.row[0] * size[0],
+    return (QuadEdges){times_matrix(position - centre, &transform), transform.row[0] * size[0],
                        transform.row[1] * size[1]};
 }
 
-ALWAYS_INLINE float sorting_depth(const Sprite *sprite, Placement placement) {
-    Float4 middle = divide_by_w(placement.corner + (placement.across + placement.down) / 2);
+ALWAYS_INLINE float sorting_depth(const Sprite *sprite, QuadEdges edges) {
+    Float4 middle = divide_by_w(edges.corner + (edges.across + edges.down) / 2);
     if (!(sprite->flags & D3DXSPRITE_BILLBOARD)) {
         Rows world_view = load_rows(&sprite->world_view);
         middle = times_matrix(middle, &world_view);
@@ -189,43 +194,48 @@ ALWAYS_INLINE float sorting_depth(const Sprite *sprite, Placement placement) {
 
 static HRESULT WINAPI draw(ID3DXSprite *self, IDirect3DTexture9 *texture, const RECT *rect, const D3DXVECTOR3 *centre,
                            const D3DXVECTOR3 *position, D3DCOLOR colour) {
-    Sprite *sprite = SPRITE;
-    REQUIRE(texture && sprite->begun);
+    Sprite *sprite = (Sprite *)self;
+    if (UNLIKELY(!texture)) return INVALID_CALL("ID3DXSprite::Draw: the texture is null");
+    if (UNLIKELY(!sprite->begun)) return INVALID_CALL("ID3DXSprite::Draw: Begin has not been called");
+
     size_t count = sprite->quads.count;
     if (!ARRAY_RESERVE(sprite->quads, count + 1) || !ARRAY_RESERVE(sprite->corners, count + 1)) return E_OUTOFMEMORY;
-    Quad *quad = &sprite->quads.items[count];
-    if (!count || quad[-1].texture != texture) TRY(CALL(texture, GetLevelDesc, 0, &sprite->last_size));
+    SpriteQuad *quad = &sprite->quads.items[count];
+    if (!count || quad[-1].texture != texture) {
+        HRESULT result = CALL(texture, GetLevelDesc, 0, &sprite->last_size);
+        if (FAILED(result)) return result;
+    }
 
-    /* These hold left, top, right and bottom. */
+    /* The source rectangle's left, top, right and bottom: first in texels, and then as texture coordinates. */
     float width = (float)sprite->last_size.Width, height = (float)sprite->last_size.Height;
     Float4 texels = rect ? (Float4){(float)rect->left, (float)rect->top, (float)rect->right, (float)rect->bottom}
                          : (Float4){0, 0, width, height};
-    Float4 edges = texels / (Float4){width, height, width, height};
+    Float4 uv = texels / (Float4){width, height, width, height};
 
-    Placement placement = place(sprite, (Float4){texels[2] - texels[0], texels[3] - texels[1]},
+    QuadEdges edges = transform_quad(sprite, (Float4){texels[2] - texels[0], texels[3] - texels[1]},
                                 centre ? LOAD(centre) : (Float4){0}, position ? LOAD(position) : (Float4){0});
-    Float4 top_left = placement.corner, bottom_left = top_left + placement.down;
-    Float4 top_right = top_left + placement.across, bottom_right = top_right + placement.down;
+    Float4 top_left = edges.corner, bottom_left = top_left + edges.down;
+    Float4 top_right = top_left + edges.across, bottom_right = top_right + edges.down;
     CanvasVertex *corners = sprite->corners.items[count].at;
-    canvas_set_vertex(&corners[0], divide_by_w(top_left), colour, edges[0], edges[1]);
-    canvas_set_vertex(&corners[1], divide_by_w(bottom_left), colour, edges[0], edges[3]);
-    canvas_set_vertex(&corners[2], divide_by_w(top_right), colour, edges[2], edges[1]);
-    canvas_set_vertex(&corners[3], divide_by_w(bottom_right), colour, edges[2], edges[3]);
+    canvas_set_vertex(&corners[0], divide_by_w(top_left), colour, uv[0], uv[1]);
+    canvas_set_vertex(&corners[1], divide_by_w(bottom_left), colour, uv[0], uv[3]);
+    canvas_set_vertex(&corners[2], divide_by_w(top_right), colour, uv[2], uv[1]);
+    canvas_set_vertex(&corners[3], divide_by_w(bottom_right), colour, uv[2], uv[3]);
 
-    *quad = (Quad){.texture = texture, .order = (uint32_t)count};
-    if (sprite->flags & DEPTH_SORTS) quad->depth = sorting_depth(sprite, placement);
+    *quad = (SpriteQuad){.texture = texture, .order = (uint32_t)count};
+    if (sprite->flags & DEPTH_SORTS) quad->depth = sorting_depth(sprite, edges);
     if (!(sprite->flags & D3DXSPRITE_DO_NOT_ADDREF_TEXTURE)) RETAIN(texture);
     sprite->quads.count++;
     return D3D_OK;
 }
 
 static int compare_by_texture(const void *left, const void *right) {
-    const Quad *a = left, *b = right;
+    const SpriteQuad *a = left, *b = right;
     return a->group != b->group ? (a->group < b->group ? -1 : 1) : a->order < b->order ? -1 : 1;
 }
 
 static int compare_by_depth(const void *left, const void *right) {
-    const Quad *a = left, *b = right;
+    const SpriteQuad *a = left, *b = right;
     return a->depth != b->depth ? (a->depth < b->depth ? -1 : 1) : compare_by_texture(a, b);
 }
 
@@ -236,7 +246,7 @@ static bool has_several_textures(const Sprite *sprite) {
 }
 
 static HRESULT sort(Sprite *sprite) {
-    Quad *quads = sprite->quads.items;
+    SpriteQuad *quads = sprite->quads.items;
     size_t count = sprite->quads.count;
     bool by_texture = sprite->flags & D3DXSPRITE_SORT_TEXTURE && has_several_textures(sprite);
     if (!by_texture && !(sprite->flags & DEPTH_SORTS)) return D3D_OK;
@@ -259,7 +269,7 @@ static HRESULT sort(Sprite *sprite) {
 }
 
 static void draw_quads(const Sprite *sprite) {
-    const Quad *quads = sprite->quads.items;
+    const SpriteQuad *quads = sprite->quads.items;
     CALL(sprite->device, SetFVF, CANVAS_FVF);
     for (size_t first = 0, end = 0; first < sprite->quads.count; first = end) {
         while (end < sprite->quads.count && quads[end].texture == quads[first].texture) end++;
@@ -269,8 +279,8 @@ static void draw_quads(const Sprite *sprite) {
 }
 
 static HRESULT WINAPI flush(ID3DXSprite *self) {
-    Sprite *sprite = SPRITE;
-    REQUIRE(sprite->begun);
+    Sprite *sprite = (Sprite *)self;
+    if (!sprite->begun) return INVALID_CALL("ID3DXSprite::Flush: Begin has not been called");
     if (!sprite->quads.count) return D3D_OK;
 
     HRESULT result = sort(sprite);
@@ -280,15 +290,16 @@ static HRESULT WINAPI flush(ID3DXSprite *self) {
 }
 
 static HRESULT WINAPI end(ID3DXSprite *self) {
-    Sprite *sprite = SPRITE;
-    REQUIRE(sprite->begun);
+    Sprite *sprite = (Sprite *)self;
+    if (!sprite->begun) return INVALID_CALL("ID3DXSprite::End: Begin has not been called");
+
     HRESULT result = flush(self);
     if (!(sprite->flags & D3DXSPRITE_DONOTSAVESTATE)) CALL(sprite->saved, Apply);
     sprite->begun = false;
     return result;
 }
 
-/* The best that the device has. */
+/* Sprites are drawn with the best texture filters that the device has. */
 static void choose_filters(Sprite *sprite) {
     D3DCAPS9 caps = {0};
     CALL(sprite->device, GetDeviceCaps, &caps);
@@ -314,16 +325,18 @@ static const ID3DXSpriteVtbl methods = {
     .Draw = draw,
     .Flush = flush,
     .End = end,
-    .OnLostDevice = forget,
-    .OnResetDevice = forget,
+    .OnLostDevice = on_device_change,
+    .OnResetDevice = on_device_change,
 };
 
 HRESULT WINAPI D3DXCreateSprite(IDirect3DDevice9 *device, ID3DXSprite **result) {
-    REQUIRE(device && result);
+    if (!device || !result) return INVALID_CALL("D3DXCreateSprite: the device or the pointer for the result is null");
+
     Sprite *sprite =
         memory_duplicate(&(Sprite){.iface = {&methods}, .references = 1, .device = device}, sizeof *sprite);
     *result = (ID3DXSprite *)sprite;
     if (!sprite) return E_OUTOFMEMORY;
+
     RETAIN(device);
     choose_filters(sprite);
     D3DXMatrixIdentity(&sprite->transform);

@@ -1,4 +1,4 @@
-/* ID3DXRenderToSurface. */
+/* ID3DXRenderToSurface, which lets a program draw a scene to any surface. scene.c does most of the work. */
 #include "d3dx9/draw/scene.h"
 
 typedef struct {
@@ -6,39 +6,43 @@ typedef struct {
     atomic_uint references;
     IDirect3DDevice9 *device;
     D3DXRTS_DESC desc;
-    Scene scene;
-} Target;
+    OffscreenScene scene;
+} RenderToSurface;
 
-#define TARGET ((Target *)self)
-
-static void destroy(Target *target) {
+static void destroy(RenderToSurface *target) {
     scene_abandon(&target->scene);
     RELEASE(target->device);
     memory_free(target);
 }
 
-DEFINE_UNKNOWN(target, ID3DXRenderToSurface, Target, destroy, &IID_ID3DXRenderToSurface)
-DEFINE_GET_DEVICE(target, ID3DXRenderToSurface, Target)
-/* Nothing of the device's is held between scenes. */
+DEFINE_UNKNOWN(target, ID3DXRenderToSurface, RenderToSurface, destroy, &IID_ID3DXRenderToSurface)
+DEFINE_GET_DEVICE(target, ID3DXRenderToSurface, RenderToSurface)
+
+/* Between scenes the object holds none of the device's resources, so a lost device costs it nothing. */
 DEFINE_NOTHING_TO_DO(on_device_change, ID3DXRenderToSurface)
 
 static HRESULT WINAPI get_desc(ID3DXRenderToSurface *self, D3DXRTS_DESC *desc) {
-    REQUIRE(desc);
-    *desc = TARGET->desc;
+    if (!desc) return INVALID_CALL("ID3DXRenderToSurface::GetDesc: the pointer for the description is null");
+    *desc = ((RenderToSurface *)self)->desc;
     return D3D_OK;
 }
 
 static HRESULT WINAPI begin(ID3DXRenderToSurface *self, IDirect3DSurface9 *surface, const D3DVIEWPORT9 *viewport) {
-    return scene_begin(&TARGET->scene, TARGET->device, &TARGET->desc, surface, viewport);
+    NAME_CALL("ID3DXRenderToSurface::BeginScene");
+    RenderToSurface *target = (RenderToSurface *)self;
+    return scene_begin(&target->scene, target->device, &target->desc, surface, viewport);
 }
 
 static HRESULT WINAPI end(ID3DXRenderToSurface *self, DWORD filter) {
-    IDirect3DSurface9 *surface = TARGET->scene.surface;
-    IDirect3DBaseTexture9 *texture = NULL;
-    if (surface && filter != D3DX_FILTER_NONE)
-        CALL(surface, GetContainer, &IID_IDirect3DBaseTexture9, (void **)&texture);
+    NAME_CALL("ID3DXRenderToSurface::EndScene");
+    OffscreenScene *scene = &((RenderToSurface *)self)->scene;
 
-    HRESULT result = scene_end(&TARGET->scene);
+    /* Ending the scene releases the surface, so the texture that contains it is found first. */
+    IDirect3DBaseTexture9 *texture = NULL;
+    if (scene->surface && filter != D3DX_FILTER_NONE)
+        CALL(scene->surface, GetContainer, &IID_IDirect3DBaseTexture9, (void **)&texture);
+
+    HRESULT result = scene_end(scene);
     if (texture) scene_make_levels(texture, filter);
     RELEASE(texture);
     return result;
@@ -56,8 +60,10 @@ static const ID3DXRenderToSurfaceVtbl methods = {
 
 HRESULT WINAPI D3DXCreateRenderToSurface(IDirect3DDevice9 *device, UINT width, UINT height, D3DFORMAT format,
                                          BOOL has_depth, D3DFORMAT depth_format, ID3DXRenderToSurface **result) {
-    REQUIRE(device && result);
-    Target target = {.iface = {&methods},
+    if (!device || !result)
+        return INVALID_CALL("D3DXCreateRenderToSurface: the device or the pointer for the result is null");
+
+    RenderToSurface target = {.iface = {&methods},
                      .references = 1,
                      .device = device,
                      .desc = {width, height, format, has_depth, depth_format}};

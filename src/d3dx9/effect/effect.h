@@ -1,4 +1,10 @@
-/* An effect as it runs. It is built once from an FxEffect, and all of it but shared values lives in its arena. */
+/* An effect at run time: its parameters, techniques, passes and states.
+ *
+ * load.c builds these once from the parsed fx_2_0 file, an FxEffect. values.c gets and sets parameters, and each set
+ * raises the version of the parameter's value. apply.c sets a pass's states on the device, and compares versions so
+ * that CommitChanges sends only what has changed.
+ *
+ * Everything lives in the effect's arena, except for parameter blocks and the values that are shared through a pool. */
 #pragma once
 #include "d3dx9/shader/compile.h"
 #include "d3dx9/shader/registers.h"
@@ -6,129 +12,145 @@
 #include "bytecode/effect/expression.h"
 #include "bytecode/effect/operations.h"
 
-typedef struct Program Program;
-typedef struct State State;
+typedef struct EffectShader EffectShader;
+typedef struct EffectState EffectState;
 
-/* The value of a top-level parameter, laid out as GetValue gives it. It owns its strings and a reference to each
- * object. */
+/* The value of a top-level parameter, laid out as GetValue gives it. The storage owns the strings in the value, and a
+ * reference to each texture and shader. */
 typedef struct {
     uint8_t *bytes;
-    uint32_t version; /* Changes with the value. */
-    uint32_t users;   /* The effects that share it. */
-    Text key;         /* In the pool. */
-} Store;
+    uint32_t version; /* Raised whenever the value is set. */
+    uint32_t users;   /* How many effects share the value. */
+    Text pool_key;    /* Empty unless the value is shared through a pool. */
+} ValueStorage;
 
 typedef struct {
-    State *items;
+    EffectState *items;
     uint32_t count;
-} States;
+} EffectStates;
 
-typedef struct Parameter {
-    Named named;
-    const FxType *type; /* An element has its array's. */
-    uint32_t offset, size, flags;
-    Store *store;
-    struct Parameter *root;
-    const FxObject *object; /* What the file gives for a shader or a sampler. */
-    Program *program;       /* A shader's. */
-    States states;          /* A sampler's. */
-    uint32_t visit;         /* Of the last search that came here. */
-} Parameter;
+/* A parameter or an annotation, or one element or member of either. */
+typedef struct EffectParameter {
+    NamedItem named;
+    const FxType *type;    /* An element has the type of its array. */
+    uint32_t offset, size; /* The bytes that this parameter takes in `storage`. */
+    uint32_t flags;        /* D3DX_PARAMETER_* */
+    ValueStorage *storage;
+    struct EffectParameter *root; /* The top-level parameter, which may be this one. */
+    const FxObject *object;       /* For a string, texture, sampler or shader: its data in the file. */
+    EffectShader *shader;         /* Null unless the parameter is a shader with code. */
+    EffectStates sampler_states;
+    uint32_t last_search; /* The last search by IsParameterUsed that reached this parameter. */
+} EffectParameter;
 
-/* Numbers that go from a parameter into registers. */
+/* Copies one scalar, vector or matrix from a parameter's storage to a constant's registers. */
 typedef struct {
     const D3DXCONSTANT_DESC *constant;
-    uint32_t offset, columns;
+    uint32_t offset, columns; /* Of the source. The offset is in bytes. */
     D3DXPARAMETER_TYPE type;
-    /* If not 0, it is this many float4x4 or float4x3 in a row that go by columns, as most do. */
+    /* If not 0, the copy is of this many consecutive column-major float4x4 or float4x3, which have a fast path. */
     uint32_t whole_matrices;
-} Move;
+} RegisterCopy;
 
 typedef struct {
     D3DXREGISTER_SET set;
     uint32_t first, count;
-} Range;
+} RegisterRange;
 
 typedef struct {
-    Parameter *parameter;
-    uint32_t version; /* Of the value that the registers hold. */
-    Range range;
-    Move *moves;
-    uint32_t move_count;
-} Binding;
-
-typedef struct {
-    Binding *items;
+    RegisterRange *items;
     uint32_t count;
-} Bindings;
+} RegisterRanges;
+
+/* Ties a parameter to the registers in which a shader or an expression reads it. */
+typedef struct {
+    EffectParameter *parameter;
+    uint32_t version; /* The version of the value that the registers hold. */
+    RegisterRange range;
+    RegisterCopy *copies;
+    uint32_t copy_count;
+} RegisterBinding;
 
 typedef struct {
-    Range *items;
+    RegisterBinding *items;
     uint32_t count;
-} Ranges;
+} RegisterBindings;
 
-/* An expression that is run again whenever a parameter that it reads has changed. */
+/* Code that runs on the CPU: a shader's preshader, or the expression that gives a state its value or array index. It
+ * runs again only when a parameter that it reads has changed. */
 typedef struct {
     FxExpression code;
-    Bindings inputs;
+    RegisterBindings inputs;
     void *banks[FX_BANKS];
     bool has_run;
-} Formula;
+} EffectExpression;
 
-/* A shader with all that must be set for it. */
-struct Program {
-    bool pixel;
-    Bindings constants, samplers;
-    Formula *preshader;
-    uint32_t *registers[3]; /* By D3DXREGISTER_SET. */
-    Ranges all, computed;
+/* The constant registers that a shader can have: D3DXRS_BOOL, D3DXRS_INT4 and D3DXRS_FLOAT4. */
+enum { CONSTANT_REGISTER_SETS = D3DXRS_FLOAT4 + 1 };
+
+/* The constants and samplers that must be set along with a vertex or pixel shader. */
+struct EffectShader {
+    bool is_pixel;
+    RegisterBindings constants, samplers;
+    EffectExpression *preshader;
+    uint32_t *registers[CONSTANT_REGISTER_SETS]; /* Copies of what the device's registers should hold. */
+    RegisterRanges all_ranges;                   /* The registers that BeginPass sends. */
+    RegisterRanges preshader_ranges;             /* The registers that the preshader writes. */
 };
 
-struct State {
+/* One assignment in a pass or a sampler, such as `ZEnable = true` or `VertexShader = (shaders[i])`. */
+struct EffectState {
     const FxOperation *operation;
-    uint32_t index;
+    uint32_t index; /* The stage, sampler, light or register in the state's brackets. */
     FxSource source;
-    Parameter own;    /* The constant, or where the formula's result goes. */
-    Parameter *named; /* For FX_PARAMETER and FX_ELEMENT. */
-    Formula *formula;
-    bool is_fixed_word; /* It is a render, stage or sampler state that is always set to `word`, as most are. */
+    EffectParameter own_value;   /* The constant for FX_CONSTANT, and the expression's result for FX_EXPRESSION. */
+    EffectParameter *referenced; /* The parameter for FX_PARAMETER, and the array for FX_ELEMENT. */
+    EffectExpression *expression;
+
+    /* Most states set a render, stage or sampler state to a constant. That constant is converted once, to `word`. */
+    bool is_fixed_word;
     DWORD word;
-    bool out_of_range;
-    uint32_t element;         /* The last index that was in range. */
-    const Parameter *applied; /* What was last set from, and its version then. */
-    uint32_t version, changed_in;
+
+    bool out_of_range; /* For FX_ELEMENT: the index has changed to one that the array lacks. */
+    uint32_t element;  /* For FX_ELEMENT: the last index that was in range. */
+
+    const EffectParameter *applied; /* The parameter that the state was last set from. */
+    uint32_t applied_version;
+    uint32_t changed_in; /* The effect's `applications` when the state's value was last seen to change. */
 };
 
 typedef struct {
-    Named named;
-    States states;
-} Pass;
+    NamedItem named;
+    EffectStates states;
+} EffectPass;
 
 typedef struct {
-    Named named;
-    IDirect3DStateBlock9 *saved;
-    DWORD saved_flags;
-} Technique;
+    NamedItem named;             /* Its children are the passes. */
+    IDirect3DStateBlock9 *saved; /* Holds each state that the technique can set. Begin records it on first use. */
+    DWORD saved_flags;           /* The flags of Begin with which `saved` was recorded. */
+} EffectTechnique;
 
+/* New contents for the first `size` bytes of a parameter. */
 typedef struct {
-    Parameter *parameter;
+    EffectParameter *parameter;
     uint32_t size;
     uint8_t *bytes;
-} Change;
+} RecordedValue;
 
-/* Changes to parameters that are recorded, and made later. */
+/* The values that were set between BeginParameterBlock and EndParameterBlock. */
 typedef struct {
-    ARRAY_OF(Change) changes;
-} Block;
+    ARRAY_OF(RecordedValue) values;
+} ParameterBlock;
 
 typedef struct {
     ID3DXEffectPool iface;
     atomic_uint references;
-    Table stores;
-} Pool;
+    Table shared_values; /* ValueStorage, by a text that spells the parameter's name and type. */
+} EffectPool;
 
 enum { EFFECT_LIGHTS = 8, EFFECT_MAX_MEMORY = 1 << 30 };
 
+/* Serves as ID3DXEffect, and as the start of an ID3DXEffectCompiler. */
 typedef struct {
     union {
         ID3DXEffect iface;
@@ -138,96 +160,119 @@ typedef struct {
     Arena arena;
     const void *binary;
     size_t binary_size;
-    const char *skipped; /* The names of constants that the program sets itself. */
-    DWORD flags;
+    const char *skipped;      /* D3DXCreateEffectEx's list of the constants that the program sets itself. */
+    DWORD flags;              /* Those that the effect was created with. */
     IDirect3DDevice9 *device; /* Null in a compiler. */
     ID3DXEffectStateManager *manager;
-    Pool *pool;
+    EffectPool *pool;
 
     FxEffect file;
     NamedList parameters, techniques, functions;
-    Table by_name;
-    ARRAY_OF(Parameter *) roots; /* Everything with a Store: parameters, annotations and states' own values. */
-    uint32_t visit, round;       /* Count searches, and the times that a pass has been applied. */
+    Table parameters_by_name;
+    ARRAY_OF(EffectParameter *) roots; /* All that has storage: parameters, annotations and states' own values. */
+    uint32_t searches;                 /* Counts the calls of IsParameterUsed. */
+    uint32_t applications;             /* Counts the times that a pass has been applied. */
 
-    Technique *technique;
-    Pass *pass;
-    bool begun;
-    Technique *restored; /* Whose saved state End puts back. */
+    EffectTechnique *technique;
+    EffectPass *pass; /* Null outside BeginPass and EndPass. */
+    bool has_begun;
+    EffectTechnique *to_restore; /* The technique whose saved states End puts back. */
+
+    /* A state sets one member of a light or of the material, so the whole structures are gathered here. */
     D3DLIGHT9 lights[EFFECT_LIGHTS];
     D3DMATERIAL9 material;
-    uint32_t changed_lights;
+    uint32_t changed_lights; /* One bit for each light. */
     bool changed_material;
 
-    Block *recording;
-    ARRAY_OF(Block *) blocks;
+    ParameterBlock *recording; /* Null outside BeginParameterBlock and EndParameterBlock. */
+    ARRAY_OF(ParameterBlock *) blocks;
 } Effect;
 
-/* In a method. */
-#define EFFECT ((Effect *)self)
+/* load.c */
 
-/* load.c: fills in an effect that has its binary, device, pool and flags. Call effect_unload in either case. */
+/* Fills in an effect whose binary, device, pool and flags are set. Call effect_unload even if this fails. */
 HRESULT effect_load(Effect *effect);
 void effect_unload(Effect *effect);
-/* While loading: the arena's escape is also how a fault in the file ends it. */
-_Noreturn void effect_refuse(Effect *effect, const char *problem, const char *name);
-bool effect_skips(const Effect *effect, const char *name);
+/* Only during effect_load: logs a fault in the file, and jumps back to effect_load, which then fails. */
+_Noreturn void effect_abort_loading(Effect *effect, const char *problem, const char *name);
+/* Whether the constant is among those that the program sets itself. */
+bool effect_skips_constant(const Effect *effect, const char *name);
 
-/* program.c */
-Formula *formula_load(Effect *effect, const void *code, size_t size);
-Program *effect_program_load(Effect *effect, const FxObject *shader);
-/* Gives whether it had to run. */
-bool formula_update(Formula *formula);
-/* Copies the parameter to its registers if it has changed, and gives whether it had. */
-bool effect_binding_update(Binding *binding, uint32_t *registers);
+/* bindings.c */
 
-/* lookup.c */
-Parameter *effect_find(const Effect *effect, const char *path);
-Technique *effect_technique(const Effect *effect, D3DXHANDLE handle);
+EffectExpression *effect_expression_load(Effect *effect, const void *code, size_t size);
+EffectShader *effect_shader_load(Effect *effect, const FxObject *object);
+/* Runs the expression if any of its inputs has changed, and returns whether it ran. */
+bool effect_expression_update(EffectExpression *expression);
+/* Copies the parameter to its registers if the parameter has changed, and returns whether it had. */
+bool effect_binding_update(RegisterBinding *binding, uint32_t *registers);
+
+/* lookup.c. Each of the first three gives null if the effect has no such thing. */
+
+EffectParameter *effect_find_parameter(const Effect *effect, const char *path);
+EffectTechnique *effect_technique(const Effect *effect, D3DXHANDLE handle);
+
+static inline EffectParameter *effect_parameter(const Effect *effect, D3DXHANDLE handle) {
+    if (!handle || *handle == HANDLE_PARAMETER) return (EffectParameter *)handle;
+    return effect->flags & D3DXFX_LARGEADDRESSAWARE ? NULL : effect_find_parameter(effect, handle);
+}
+
 void effect_add_lookup_methods(struct ID3DXEffectVtbl *methods);
 
-static inline Parameter *effect_parameter(const Effect *effect, D3DXHANDLE handle) {
-    if (!handle || *handle == KIND_PARAMETER) return (Parameter *)handle;
-    return effect->flags & D3DXFX_LARGEADDRESSAWARE ? NULL : effect_find(effect, handle);
+/* storage.c */
+
+static inline uint8_t *parameter_bytes(const EffectParameter *parameter) {
+    return parameter->storage->bytes + parameter->offset;
 }
 
-/* store.c */
-static inline uint8_t *parameter_bytes(const Parameter *parameter) {
-    return parameter->store->bytes + parameter->offset;
-}
-static inline void *pointer_in(const uint8_t *bytes) {
+/* Values are packed in units of four bytes, so a pointer in one may be misaligned. */
+static inline void *read_pointer(const uint8_t *bytes) {
     void *pointer;
     memcpy(&pointer, bytes, sizeof pointer);
     return pointer;
 }
-/* Both work on a copy of the parameter's value. A string is retained by copying it, if `strings` is set. */
-bool effect_value_retain(const Parameter *parameter, uint8_t *bytes, bool strings);
-void effect_value_release(const Parameter *parameter, uint8_t *bytes);
-/* Where to write the first `size` bytes of a parameter that is made of numbers. Null if memory ran out. */
-void *effect_change(Effect *effect, Parameter *parameter, uint32_t size);
-/* Replaces a whole value, which may hold objects. */
-HRESULT effect_assign(Effect *effect, Parameter *parameter, const void *bytes);
-void effect_block_free(Block *block);
+
+/* The string, texture or shader that a parameter of such a type holds. */
+static inline void *parameter_pointer(const EffectParameter *parameter) {
+    return read_pointer(parameter_bytes(parameter));
+}
+
+/* `bytes` is a copy of the parameter's value. This adds a reference to each object in the copy, and if `copy_strings`
+ * is set, replaces each string by a duplicate. It returns false if memory ran out. */
+bool effect_value_retain(const EffectParameter *parameter, uint8_t *bytes, bool copy_strings);
+/* Releases the objects and frees the strings in `bytes`, which holds a value of the parameter's type. */
+void effect_value_release(const EffectParameter *parameter, uint8_t *bytes);
+/* Returns where the caller must write the first `size` bytes of the parameter's new value: the parameter's storage, or
+ * the parameter block that is being recorded. It returns null if memory ran out. */
+void *effect_begin_write(Effect *effect, EffectParameter *parameter, uint32_t size);
+/* Replaces the parameter's whole value, which may hold strings and objects. */
+HRESULT effect_assign(Effect *effect, EffectParameter *parameter, const void *bytes);
+void effect_block_free(ParameterBlock *block);
 void effect_add_block_methods(struct ID3DXEffectVtbl *methods);
 
 /* values.c */
+
 void effect_add_value_methods(struct ID3DXEffectVtbl *methods);
-/* A vector of three or four floats as a D3DCOLOR. `rounding` is 0.5 for the nearest, or 0 to round down. */
+/* Packs three or four floats into a D3DCOLOR. `rounding` is 0.5 to round to the nearest, or 0 to round down. */
 D3DCOLOR d3dx_colour_of_floats(const float *floats, uint32_t count, float rounding);
 void d3dx_floats_of_colour(float floats[4], D3DCOLOR colour);
 
-/* apply.c: what a state sets now. Null if an index is out of range. */
-Parameter *effect_state_value(State *state);
-/* Once the state is loaded. */
-void effect_state_prepare(State *state);
-HRESULT effect_pass_apply(Effect *effect, Pass *pass, bool only_changes);
-/* Sets everything that the pass could set, for a state block to record. */
-void effect_pass_record(Effect *effect, Pass *pass, DWORD flags);
+/* apply.c */
+
+/* The parameter that holds the state's current value, or null if the state's array index is out of range. */
+EffectParameter *effect_state_value(EffectState *state);
+/* Sets `is_fixed_word` and `word`, once the rest of the state is loaded. */
+void effect_state_prepare(EffectState *state);
+HRESULT effect_pass_apply(Effect *effect, EffectPass *pass, bool only_changes);
+/* Sets every state that the pass could set, so that a state block records them. `flags` are those of Begin. */
+void effect_pass_record(Effect *effect, EffectPass *pass, DWORD flags);
 
 /* passes.c */
+
 void effect_add_pass_methods(struct ID3DXEffectVtbl *methods);
 
 /* create.c */
-/* Undoes effect_load and all that methods did, but does not free the effect itself. */
+
+/* Frees and releases all that the effect holds, but not the Effect itself. */
 void effect_close(Effect *effect);
 HRESULT effect_compile(const HlslSource *source, DWORD flags, Text *binary, ID3DXBuffer **errors);

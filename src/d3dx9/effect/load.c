@@ -1,70 +1,84 @@
-/* Builds an effect's parameters, techniques and states from its file. */
+/* Builds an effect's parameters, techniques and states from its fx_2_0 binary.
+ *
+ * No function here returns an error. Lack of memory and faults in the file both longjmp to effect_load through the
+ * arena's escape, and effect_unload then frees whatever was built. */
 #include "d3dx9/effect/effect.h"
 
+/* The values that longjmp passes to effect_load. The arena itself passes the first. */
 enum { OUT_OF_MEMORY = 1, REFUSED };
 
-_Noreturn void effect_refuse(Effect *effect, const char *problem, const char *name) {
+_Noreturn void effect_abort_loading(Effect *effect, const char *problem, const char *name) {
     log_warning("the effect cannot be loaded: %s%s", problem, name ? name : "");
     longjmp(*effect->arena.escape, REFUSED);
 }
 
-static void need_memory(Effect *effect, bool has_it) {
-    if (!has_it) longjmp(*effect->arena.escape, OUT_OF_MEMORY);
+static void abort_without_memory(Effect *effect, bool has_memory) {
+    if (!has_memory) longjmp(*effect->arena.escape, OUT_OF_MEMORY);
 }
 
-static bool is_name_character(char c) { return c == '_' || (uint8_t)(c - '0') < 10 || (uint8_t)((c | 32) - 'a') < 26; }
+static bool is_name_character(char c) {
+    return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
 
-bool effect_skips(const Effect *effect, const char *name) {
+bool effect_skips_constant(const Effect *effect, const char *name) {
     size_t length = effect->skipped && name ? strlen(name) : 0;
     for (const char *at = effect->skipped; length && (at = strstr(at, name)); at++)
         if ((at == effect->skipped || !is_name_character(at[-1])) && !is_name_character(at[length])) return true;
     return false;
 }
 
-/* Moves `rest` past the objects that it takes. */
-static void lay_out(Effect *effect, Parameter *part, const FxType *type, uint32_t elements, FxValue *rest) {
+/* Builds the tree of a parameter's elements and members, and gives each its offset and size. `elements` is 0 unless
+ * `part` is an array. Each string, texture, sampler or shader takes the next object of `rest`. */
+static void lay_out(Effect *effect, EffectParameter *part, const FxType *type, uint32_t elements, FxValue *rest) {
     uint32_t children = elements ? elements : type->member_count;
-    part->named = (Named){KIND_PARAMETER,
-                          elements,
-                          type->name,
-                          children ? NAMED_LIST(&effect->arena, Parameter, children) : (NamedList){0},
-                          {0}};
+    part->named = (NamedItem){.kind = HANDLE_PARAMETER, .is_array = elements, .name = type->name};
+    if (children) part->named.children = NAMED_LIST(&effect->arena, EffectParameter, children);
     part->type = type;
+
     for (uint32_t i = 0; i < children; i++) {
-        Parameter *child = named_at(part->named.children, i);
+        EffectParameter *child = named_at(part->named.children, i);
         const FxType *child_type = elements ? type : &type->members[i];
-        *child = (Parameter){.offset = part->offset + part->size, .flags = part->flags, .root = part->root};
+        *child = (EffectParameter){.offset = part->offset + part->size, .flags = part->flags, .root = part->root};
         lay_out(effect, child, child_type, elements ? 0 : child_type->elements, rest);
         part->size += child->size;
     }
     if (children || type->type_class == D3DXPC_STRUCT) return;
+
     if (type->type_class == D3DXPC_OBJECT) part->object = rest->objects++;
-    part->size = fx_is_sampler(type->type) ? 0 : part->object ? sizeof(void *) : type->rows * type->columns * 4;
+    if (fx_is_sampler(type->type)) return; /* A sampler has states, but no bytes. */
+    part->size = part->object ? sizeof(void *) : type->rows * type->columns * 4;
 }
 
-static void *make_shader(Effect *effect, const Parameter *part) {
+/* Gives null if the device refuses the shader. The effect still loads, and ValidateTechnique fails. */
+static void *create_device_shader(Effect *effect, const EffectParameter *part) {
     const DWORD *code = part->object->data;
-    void *shader = NULL;
     if (!code || !effect->device) return NULL;
-    HRESULT result = part->type->type == D3DXPT_PIXELSHADER
-                         ? CALL(effect->device, CreatePixelShader, code, (void *)&shader)
-                         : CALL(effect->device, CreateVertexShader, code, (void *)&shader);
-    need_memory(effect, result != E_OUTOFMEMORY);
-    return SUCCEEDED(result) ? shader : NULL;
+
+    IDirect3DPixelShader9 *pixel = NULL;
+    IDirect3DVertexShader9 *vertex = NULL;
+    bool is_pixel = part->type->type == D3DXPT_PIXELSHADER;
+    HRESULT result = is_pixel ? CALL(effect->device, CreatePixelShader, code, &pixel)
+                              : CALL(effect->device, CreateVertexShader, code, &vertex);
+    abort_without_memory(effect, result != E_OUTOFMEMORY);
+    if (FAILED(result)) return NULL;
+    if (is_pixel) return pixel;
+    return vertex;
 }
 
-/* Gives each part the store, and a new store the file's numbers and strings. */
-static void attach(Effect *effect, Parameter *part, Store *store, bool is_new, FxValue *rest) {
-    part->store = store;
+/* Points a parameter and all its children to the storage. Storage that no other effect has filled yet also gets the
+ * initial numbers and strings from the file. */
+static void attach_storage(Effect *effect, EffectParameter *part, ValueStorage *storage, bool is_new, FxValue *rest) {
+    part->storage = storage;
     for (uint32_t i = 0; i < part->named.children.count; i++)
-        attach(effect, named_at(part->named.children, i), store, is_new, rest);
+        attach_storage(effect, named_at(part->named.children, i), storage, is_new, rest);
     if (!is_new || part->named.children.count) return;
+
     if (fx_is_number(part->type->type)) {
         memcpy(parameter_bytes(part), rest->words, part->size);
         rest->words += part->size / 4;
     } else if (part->type->type == D3DXPT_STRING && part->object->size) {
         char *string = memory_zeroed(1, part->object->size + 1);
-        need_memory(effect, string);
+        abort_without_memory(effect, string);
         memcpy(string, part->object->data, part->object->size);
         memcpy(parameter_bytes(part), &string, sizeof string);
     }
@@ -77,61 +91,80 @@ static void describe_type(Text *key, const FxType *type) {
     text_add(key, "}");
 }
 
-/* Parameters share a value if they have the same name and type. */
-static Store *shared_store(Pool *pool, const Parameter *root) {
-    Text key = {0};
-    describe_type(&key, root->type);
-    Store *store = key.failed ? NULL : table_find(&pool->stores, key.characters, key.length);
-    if (!store && !key.failed && (store = memory_zeroed(1, sizeof *store + root->size))) {
-        if (table_set(&pool->stores, key.characters, key.length, store)) return store->key = key, store;
-        memory_free(store);
-        store = NULL;
+/* Takes over `key` if it succeeds. */
+static ValueStorage *add_shared_storage(EffectPool *pool, Text key, uint32_t size) {
+    ValueStorage *storage = memory_zeroed(1, sizeof *storage + size);
+    if (!storage || !table_set(&pool->shared_values, key.characters, key.length, storage)) {
+        memory_free(storage);
+        return NULL;
     }
-    text_free(&key);
-    return store;
+    storage->pool_key = key;
+    return storage;
 }
 
-static void load_value(Effect *effect, Parameter *root, const FxValue *value, uint32_t flags) {
+/* Shared parameters in one pool have one value if they have the same name and type. Gives null if memory runs out. */
+static ValueStorage *find_shared_storage(EffectPool *pool, const EffectParameter *root) {
+    Text key = {0};
+    describe_type(&key, root->type);
+
+    ValueStorage *storage = key.failed ? NULL : table_find(&pool->shared_values, key.characters, key.length);
+    if (!storage && !key.failed) {
+        storage = add_shared_storage(pool, key, root->size);
+        if (storage) return storage;
+    }
+    text_free(&key);
+    return storage;
+}
+
+/* Loads anything that has storage of its own: a parameter, an annotation or a state's value. */
+static void load_value(Effect *effect, EffectParameter *root, const FxValue *value, uint32_t flags) {
     FxValue rest = *value;
-    *root = (Parameter){.flags = flags, .root = root};
+    *root = (EffectParameter){.flags = flags, .root = root};
     lay_out(effect, root, &value->type, value->type.elements, &rest);
-    need_memory(effect, ARRAY_RESERVE(effect->roots, effect->roots.count + 1));
-    Store *store = flags & D3DX_PARAMETER_SHARED && effect->pool
-                       ? shared_store(effect->pool, root)
-                       : arena_zeroed(&effect->arena, 1, sizeof *store + root->size);
-    need_memory(effect, store);
-    store->bytes = (uint8_t *)(store + 1);
-    root->store = store;
+
+    /* The slot is reserved first, since effect_unload finds shared storage only through `roots`. */
+    abort_without_memory(effect, ARRAY_RESERVE(effect->roots, effect->roots.count + 1));
+    ValueStorage *storage = flags & D3DX_PARAMETER_SHARED && effect->pool
+                                ? find_shared_storage(effect->pool, root)
+                                : arena_zeroed(&effect->arena, 1, sizeof *storage + root->size);
+    abort_without_memory(effect, storage);
+    storage->bytes = (uint8_t *)(storage + 1);
+    root->storage = storage;
     effect->roots.items[effect->roots.count++] = root;
-    attach(effect, root, store, !store->users++, &rest);
+
+    bool is_new = storage->users++ == 0;
+    attach_storage(effect, root, storage, is_new, &rest);
 }
 
 static NamedList load_annotations(Effect *effect, FxAnnotations annotations) {
-    NamedList list = NAMED_LIST(&effect->arena, Parameter, annotations.count);
+    NamedList list = NAMED_LIST(&effect->arena, EffectParameter, annotations.count);
     for (uint32_t i = 0; i < list.count; i++)
         load_value(effect, named_at(list, i), &annotations.items[i], D3DX_PARAMETER_ANNOTATION);
     return list;
 }
 
-static bool suits(const FxOperation *operation, const Parameter *value, bool whole) {
+/* `is_whole` is false if the state takes only one element of `value`. */
+static bool value_fits_state(const FxOperation *operation, const EffectParameter *value, bool is_whole) {
     D3DXPARAMETER_TYPE wanted = operation->type, given = value->type->type;
+
+    /* Only the states that set shader constants have no fixed size, and only those take a struct. */
     if (fx_is_number(wanted)) return fx_is_number(given) || (given == D3DXPT_VOID && !operation->rows);
-    if (whole && value->named.is_array) return false;
-    return fx_is_texture(wanted)   ? fx_is_texture(given)
-           : fx_is_sampler(wanted) ? fx_is_sampler(given)
-                                   : given == wanted;
+    if (is_whole && value->named.is_array) return false;
+    if (fx_is_texture(wanted)) return fx_is_texture(given);
+    if (fx_is_sampler(wanted)) return fx_is_sampler(given);
+    return given == wanted;
 }
 
-/* The scalar or vector that a state's expression merely copies, if that is all it does. */
-static Parameter *copied_parameter(const State *state) {
-    const Formula *formula = state->formula;
-    Parameter *parameter = formula->inputs.count == 1 ? formula->inputs.items->parameter : NULL;
+/* If a state's expression does nothing but copy one scalar or vector parameter, this gives that parameter. */
+static EffectParameter *copied_parameter(const EffectState *state) {
+    const EffectExpression *expression = state->expression;
+    EffectParameter *parameter = expression->inputs.count == 1 ? expression->inputs.items->parameter : NULL;
     if (!parameter || parameter->named.is_array || parameter->type->type_class > D3DXPC_VECTOR ||
-        parameter->type->type != state->own.type->type || parameter->size != state->own.size)
+        parameter->type->type != state->own_value.type->type || parameter->size != state->own_value.size)
         return NULL;
 
     uint32_t copied = 0;
-    for (const FxInstruction *step = formula->code.code; step < formula->code.code + formula->code.count; step++) {
+    for (const FxInstruction *step = expression->code.code; step < expression->code.code + expression->code.count; step++) {
         const FxOperand *from = step->sources, *to = &step->destination;
         if (step->opcode != FX_MOV || (step->scalar && step->components > 1) || from->bank != FX_PARAMETERS ||
             from->index_bank || from->offset != copied || to->bank != FX_FLOATS || to->offset != copied)
@@ -141,58 +174,77 @@ static Parameter *copied_parameter(const State *state) {
     return copied * 4 == parameter->size ? parameter : NULL;
 }
 
-static void load_state(Effect *effect, State *state, const FxState *file, bool in_sampler) {
-    *state = (State){.operation = &fx_operations[file->operation], .index = file->index, .source = file->source};
-    FxValue *value = (FxValue *)&file->value;
-    if (!fx_is_number(state->operation->type) && fx_is_number(value->type.type)) { /* This is how fxc writes NULL. */
-        value = ARENA_NEW(&effect->arena, FxValue, 1);
-        *value = (FxValue){.type = {.type_class = D3DXPC_OBJECT, .type = state->operation->type},
-                           .objects = ARENA_NEW(&effect->arena, FxObject, 1)};
-    }
-    load_value(effect, &state->own, value, 0);
-    if (file->name && !(state->named = effect_find(effect, file->name)))
-        effect_refuse(effect, "a state names the unknown parameter ", file->name);
-    if (file->code) state->formula = formula_load(effect, file->code, file->code_size);
+static bool is_valid_state(const EffectState *state, bool in_sampler) {
     FxAction action = state->operation->action;
-    bool fits = suits(state->operation, state->named ? state->named : &state->own, file->source != FX_ELEMENT);
-    if (file->source == FX_ELEMENT) fits &= state->named->named.is_array;
-    if (file->source == FX_EXPRESSION) fits &= fx_is_number(value->type.type);
-    if (in_sampler) fits &= action == FX_SET_TEXTURE || action == FX_SET_SAMPLER_STATE;
-    if (action == FX_SET_LIGHT) fits &= file->index < EFFECT_LIGHTS;
-    if (!fits) effect_refuse(effect, "a value does not suit the state ", state->operation->name);
+    const EffectParameter *value = state->referenced ? state->referenced : &state->own_value;
+    if (!value_fits_state(state->operation, value, state->source != FX_ELEMENT)) return false;
+    if (state->source == FX_ELEMENT && !state->referenced->named.is_array) return false;
+    if (state->source == FX_EXPRESSION && !fx_is_number(state->own_value.type->type)) return false;
+    if (in_sampler && action != FX_SET_TEXTURE && action != FX_SET_SAMPLER_STATE) return false;
+    return action != FX_SET_LIGHT || state->index < EFFECT_LIGHTS;
+}
 
-    /* Reading the parameter itself is faster, and keeps all 32 bits of an int, where registers hold floats. */
-    if (file->source == FX_EXPRESSION && (state->named = copied_parameter(state))) state->source = FX_PARAMETER;
+static const FxValue *make_null_object(Effect *effect, D3DXPARAMETER_TYPE type) {
+    FxValue value = {.type = {.type_class = D3DXPC_OBJECT, .type = type},
+                     .objects = ARENA_NEW(&effect->arena, FxObject, 1)};
+    return arena_duplicate(&effect->arena, &value, sizeof value);
+}
+
+static void load_state(Effect *effect, EffectState *state, const FxState *file, bool in_sampler) {
+    *state = (EffectState){.operation = &fx_operations[file->operation], .index = file->index, .source = file->source};
+
+    /* fxc writes a texture or a shader that is NULL as a number. */
+    bool is_null = !fx_is_number(state->operation->type) && fx_is_number(file->value.type.type);
+    load_value(effect, &state->own_value, is_null ? make_null_object(effect, state->operation->type) : &file->value, 0);
+
+    state->referenced = effect_find_parameter(effect, file->name);
+    if (file->name && !state->referenced)
+        effect_abort_loading(effect, "a state names the unknown parameter ", file->name);
+    if (file->code) state->expression = effect_expression_load(effect, file->code, file->code_size);
+    if (!is_valid_state(state, in_sampler))
+        effect_abort_loading(effect, "a value does not suit the state ", state->operation->name);
+
+    /* Reading the parameter directly is faster than running the expression. It also keeps all 32 bits of an int, which
+     * the expression's float registers would round. */
+    if (file->source == FX_EXPRESSION) {
+        state->referenced = copied_parameter(state);
+        if (state->referenced) state->source = FX_PARAMETER;
+    }
     effect_state_prepare(state);
 }
 
-static States load_states(Effect *effect, const FxState *file, uint32_t count, bool in_sampler) {
-    States states = {ARENA_NEW(&effect->arena, State, count), count};
+static EffectStates load_states(Effect *effect, const FxState *file, uint32_t count, bool in_sampler) {
+    EffectStates states = {ARENA_NEW(&effect->arena, EffectState, count), count};
     for (uint32_t i = 0; i < count; i++) load_state(effect, &states.items[i], &file[i], in_sampler);
     return states;
 }
 
-/* Shaders and samplers come last, since they may name any parameter. */
-static void load_objects(Effect *effect, Parameter *part) {
+/* Loads the shaders and samplers within a value. They may name any parameter, so all parameters must exist by now. */
+static void load_objects(Effect *effect, EffectParameter *part) {
     if (fx_is_number(part->type->type)) return;
     for (uint32_t i = 0; i < part->named.children.count; i++) load_objects(effect, named_at(part->named.children, i));
     if (!part->object) return;
+
     if (fx_is_sampler(part->type->type))
-        part->states = load_states(effect, part->object->states, part->object->state_count, true);
+        part->sampler_states = load_states(effect, part->object->states, part->object->state_count, true);
     if (!fx_is_shader(part->type->type) || !part->object->size) return;
-    part->program = effect_program_load(effect, part->object);
-    if (!pointer_in(parameter_bytes(part)))
-        memcpy(parameter_bytes(part), &(void *){make_shader(effect, part)}, sizeof(void *));
+
+    /* A shared shader may already have been created by another effect in the pool. */
+    part->shader = effect_shader_load(effect, part->object);
+    if (parameter_pointer(part)) return;
+    void *created = create_device_shader(effect, part);
+    memcpy(parameter_bytes(part), &created, sizeof created);
 }
 
-static void load_technique(Effect *effect, Technique *technique, const FxTechnique *file) {
-    technique->named = (Named){KIND_TECHNIQUE, false, file->name, NAMED_LIST(&effect->arena, Pass, file->pass_count),
+static void load_technique(Effect *effect, EffectTechnique *technique, const FxTechnique *file) {
+    technique->named = (NamedItem){HANDLE_TECHNIQUE, false, file->name, NAMED_LIST(&effect->arena, EffectPass, file->pass_count),
                                load_annotations(effect, file->annotations)};
+
     for (uint32_t i = 0; i < file->pass_count; i++) {
         const FxPass *from = &file->passes[i];
-        Pass *pass = named_at(technique->named.children, i);
+        EffectPass *pass = named_at(technique->named.children, i);
         pass->named =
-            (Named){.kind = KIND_PASS, .name = from->name, .annotations = load_annotations(effect, from->annotations)};
+            (NamedItem){.kind = HANDLE_PASS, .name = from->name, .annotations = load_annotations(effect, from->annotations)};
         pass->states = load_states(effect, from->states, from->state_count, false);
     }
 }
@@ -201,21 +253,25 @@ static void load(Effect *effect) {
     Arena *arena = &effect->arena;
     effect->binary = arena_duplicate(arena, effect->binary, effect->binary_size);
     if (effect->skipped) effect->skipped = arena_string(arena, effect->skipped, strlen(effect->skipped));
+
     const FxEffect *file = &effect->file;
     const char *problem = fx_read(effect->binary, effect->binary_size, arena, &effect->file);
-    if (problem) effect_refuse(effect, problem, NULL);
+    if (problem) effect_abort_loading(effect, problem, NULL);
 
-    effect->parameters = NAMED_LIST(arena, Parameter, file->parameter_count);
+    effect->parameters = NAMED_LIST(arena, EffectParameter, file->parameter_count);
     for (uint32_t i = 0; i < file->parameter_count; i++) {
-        Parameter *parameter = named_at(effect->parameters, i);
+        EffectParameter *parameter = named_at(effect->parameters, i);
         load_value(effect, parameter, &file->parameters[i].value, file->parameters[i].flags);
         parameter->named.annotations = load_annotations(effect, file->parameters[i].annotations);
         const char *name = parameter->named.name;
-        if (name && *name) need_memory(effect, table_set(&effect->by_name, name, strlen(name), parameter));
+        if (name && *name) abort_without_memory(effect, table_set(&effect->parameters_by_name, name, strlen(name), parameter));
     }
-    effect->techniques = NAMED_LIST(arena, Technique, file->technique_count);
+
+    effect->techniques = NAMED_LIST(arena, EffectTechnique, file->technique_count);
     for (uint32_t i = 0; i < file->technique_count; i++)
         load_technique(effect, named_at(effect->techniques, i), &file->techniques[i]);
+
+    /* Loading a sampler's states adds roots, which this loop then reaches too. */
     for (size_t i = 0; i < effect->roots.count; i++) load_objects(effect, effect->roots.items[i]);
     effect->technique = named_at(effect->techniques, 0);
 }
@@ -223,9 +279,13 @@ static void load(Effect *effect) {
 HRESULT effect_load(Effect *effect) {
     jmp_buf escape;
     effect->arena = (Arena){.limit = EFFECT_MAX_MEMORY, .escape = &escape};
+
     HRESULT result;
     switch (setjmp(escape)) {
-    case 0: load(effect), result = D3D_OK; break;
+    case 0:
+        load(effect);
+        result = D3D_OK;
+        break;
     case REFUSED: result = D3DXERR_INVALIDDATA; break;
     default: result = E_OUTOFMEMORY;
     }
@@ -235,15 +295,17 @@ HRESULT effect_load(Effect *effect) {
 
 void effect_unload(Effect *effect) {
     for (size_t i = 0; i < effect->roots.count; i++) {
-        Store *store = effect->roots.items[i]->store;
-        if (--store->users) continue;
-        effect_value_release(effect->roots.items[i], store->bytes);
-        if (!store->key.length) continue;
-        table_remove(&effect->pool->stores, store->key.characters, store->key.length);
-        text_free(&store->key);
-        memory_free(store);
+        ValueStorage *storage = effect->roots.items[i]->storage;
+        if (--storage->users) continue;
+        effect_value_release(effect->roots.items[i], storage->bytes);
+
+        if (!storage->pool_key.length) continue;
+        table_remove(&effect->pool->shared_values, storage->pool_key.characters, storage->pool_key.length);
+        text_free(&storage->pool_key);
+        memory_free(storage);
     }
+
     ARRAY_FREE(effect->roots);
-    table_free(&effect->by_name, NULL);
+    table_free(&effect->parameters_by_name, NULL);
     arena_free(&effect->arena);
 }

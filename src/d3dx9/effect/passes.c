@@ -1,130 +1,151 @@
-/* The methods that choose, check and run techniques. */
+/* The methods of ID3DXEffect that choose, validate and run techniques, and that handle a lost device. */
 #include "d3dx9/effect/effect.h"
 
-static HRESULT WINAPI set_technique(ID3DXEffect *self, D3DXHANDLE handle) {
-    Technique *technique = effect_technique(EFFECT, handle);
-    REQUIRE(technique);
-    EFFECT->technique = technique;
+static HRESULT WINAPI set_technique(Effect *effect, D3DXHANDLE handle) {
+    EffectTechnique *technique = effect_technique(effect, handle);
+    if (!technique)
+        return INVALID_CALL("ID3DXEffect::SetTechnique: there is no technique %s", handle_name_for_log(handle));
+    effect->technique = technique;
     return D3D_OK;
 }
 
-static D3DXHANDLE WINAPI get_current_technique(ID3DXEffect *self) { return (D3DXHANDLE)EFFECT->technique; }
+static D3DXHANDLE WINAPI get_current_technique(Effect *effect) { return (D3DXHANDLE)effect->technique; }
 
-static bool is_valid(const Technique *technique) {
+/* A technique is valid if the device accepted each shader that the technique would set now. */
+static bool is_valid(const EffectTechnique *technique) {
     for (uint32_t p = 0; p < technique->named.children.count; p++) {
-        States states = ((Pass *)named_at(technique->named.children, p))->states;
+        EffectStates states = ((EffectPass *)named_at(technique->named.children, p))->states;
         for (uint32_t i = 0; i < states.count; i++) {
             if (!fx_is_shader(states.items[i].operation->type)) continue;
-            const Parameter *shader = effect_state_value(&states.items[i]);
-            if (!shader || states.items[i].out_of_range || (shader->program && !pointer_in(parameter_bytes(shader))))
+            const EffectParameter *shader = effect_state_value(&states.items[i]);
+            if (!shader || states.items[i].out_of_range || (shader->shader && !parameter_pointer(shader)))
                 return false;
         }
     }
     return true;
 }
 
-static HRESULT WINAPI validate_technique(ID3DXEffect *self, D3DXHANDLE handle) {
-    const Technique *technique = effect_technique(EFFECT, handle);
-    REQUIRE(technique);
+static HRESULT WINAPI validate_technique(Effect *effect, D3DXHANDLE handle) {
+    const EffectTechnique *technique = effect_technique(effect, handle);
+    if (!technique) return handle_not_found("ID3DXEffect::ValidateTechnique", "technique", handle);
     return is_valid(technique) ? D3D_OK : E_FAIL;
 }
 
-static HRESULT WINAPI find_next_valid(ID3DXEffect *self, D3DXHANDLE handle, D3DXHANDLE *next) {
-    const Technique *after = effect_technique(EFFECT, handle), *all = EFFECT->techniques.items;
-    REQUIRE(next && (after || !handle));
-    for (const Technique *technique = after ? after + 1 : all; technique < all + EFFECT->techniques.count; technique++)
-        if (is_valid(technique)) return *next = (D3DXHANDLE)technique, D3D_OK;
+static HRESULT WINAPI find_next_valid(Effect *effect, D3DXHANDLE handle, D3DXHANDLE *next) {
+    const EffectTechnique *after = effect_technique(effect, handle), *all = effect->techniques.items;
+    if (handle && !after) return handle_not_found("ID3DXEffect::FindNextValidTechnique", "technique", handle);
+    if (!next) return INVALID_CALL("ID3DXEffect::FindNextValidTechnique: the pointer for the technique is null");
+
+    for (uint32_t i = after ? (uint32_t)(after - all) + 1 : 0; i < effect->techniques.count; i++) {
+        if (!is_valid(&all[i])) continue;
+        *next = (D3DXHANDLE)&all[i];
+        return D3D_OK;
+    }
     *next = NULL;
     return S_FALSE;
 }
 
-static void visit_states(States states, uint32_t visit);
-static void visit_parameter(Parameter *part, uint32_t visit);
+/* The visit_ functions mark each parameter that some states depend on with the number of the current search. */
+static void visit_states(EffectStates states, uint32_t search);
+static void visit_parameter(EffectParameter *part, uint32_t search);
 
-static void visit_bindings(Bindings bindings, uint32_t visit) {
-    for (uint32_t i = 0; i < bindings.count; i++) visit_parameter(bindings.items[i].parameter->root, visit);
+static void visit_bindings(RegisterBindings bindings, uint32_t search) {
+    for (uint32_t i = 0; i < bindings.count; i++) visit_parameter(bindings.items[i].parameter->root, search);
 }
 
-static void visit_parameter(Parameter *part, uint32_t visit) {
-    if (part->visit == visit) return;
-    part->visit = visit;
+static void visit_parameter(EffectParameter *part, uint32_t search) {
+    if (part->last_search == search) return;
+    part->last_search = search;
+
     for (uint32_t i = 0; !fx_is_number(part->type->type) && i < part->named.children.count; i++)
-        visit_parameter(named_at(part->named.children, i), visit);
-    visit_states(part->states, visit);
-    if (!part->program) return;
-    visit_bindings(part->program->constants, visit);
-    visit_bindings(part->program->samplers, visit);
-    if (part->program->preshader) visit_bindings(part->program->preshader->inputs, visit);
+        visit_parameter(named_at(part->named.children, i), search);
+    visit_states(part->sampler_states, search);
+
+    if (!part->shader) return;
+    visit_bindings(part->shader->constants, search);
+    visit_bindings(part->shader->samplers, search);
+    if (part->shader->preshader) visit_bindings(part->shader->preshader->inputs, search);
 }
 
-static void visit_states(States states, uint32_t visit) {
+static void visit_states(EffectStates states, uint32_t search) {
     for (uint32_t i = 0; i < states.count; i++) {
-        State *state = &states.items[i];
-        visit_parameter(state->named ? state->named->root : &state->own, visit);
-        if (state->formula) visit_bindings(state->formula->inputs, visit);
+        EffectState *state = &states.items[i];
+        visit_parameter(state->referenced ? state->referenced->root : &state->own_value, search);
+        if (state->expression) visit_bindings(state->expression->inputs, search);
     }
 }
 
-static BOOL WINAPI is_parameter_used(ID3DXEffect *self, D3DXHANDLE handle, D3DXHANDLE technique_handle) {
-    const Parameter *parameter = effect_parameter(EFFECT, handle);
-    const Technique *technique = effect_technique(EFFECT, technique_handle);
+static BOOL WINAPI is_parameter_used(Effect *effect, D3DXHANDLE handle, D3DXHANDLE technique_handle) {
+    const EffectParameter *parameter = effect_parameter(effect, handle);
+    const EffectTechnique *technique = effect_technique(effect, technique_handle);
     if (!parameter || !technique) return FALSE;
-    uint32_t visit = ++EFFECT->visit;
+
+    uint32_t search = ++effect->searches;
     for (uint32_t i = 0; i < technique->named.children.count; i++)
-        visit_states(((Pass *)named_at(technique->named.children, i))->states, visit);
-    const Parameter *own = effect_find(EFFECT, parameter->named.name); /* The handle may be another effect's. */
-    return own && parameter == parameter->root && own->size == parameter->size && own->visit == visit;
+        visit_states(((EffectPass *)named_at(technique->named.children, i))->states, search);
+
+    /* The handle may come from another effect, so the mark is read from this effect's parameter of the same name. */
+    const EffectParameter *own = effect_find_parameter(effect, parameter->named.name);
+    return own && parameter == parameter->root && own->size == parameter->size && own->last_search == search;
 }
 
-static HRESULT save_state(Effect *effect, Technique *technique, DWORD flags) {
-    if (technique->saved_flags != flags) RELEASE(technique->saved);
-    if (!technique->saved) {
-        TRY(CALL(effect->device, BeginStateBlock));
-        for (uint32_t i = 0; i < technique->named.children.count; i++)
-            effect_pass_record(effect, named_at(technique->named.children, i), flags);
-        TRY(CALL(effect->device, EndStateBlock, &technique->saved));
-        technique->saved_flags = flags;
-    }
-    TRY(CALL(technique->saved, Capture));
-    effect->restored = technique;
-    return D3D_OK;
+static HRESULT record_state_block(Effect *effect, EffectTechnique *technique, DWORD flags) {
+    RELEASE(technique->saved);
+    HRESULT result = CALL(effect->device, BeginStateBlock);
+    if (FAILED(result)) return result;
+
+    for (uint32_t i = 0; i < technique->named.children.count; i++)
+        effect_pass_record(effect, named_at(technique->named.children, i), flags);
+    technique->saved_flags = flags;
+    return CALL(effect->device, EndStateBlock, &technique->saved);
 }
 
-static HRESULT WINAPI begin(ID3DXEffect *self, UINT *passes, DWORD flags) {
-    Effect *effect = EFFECT;
-    REQUIRE(effect->technique);
-    effect->begun = true;
-    effect->restored = NULL;
-    if (!(flags & D3DXFX_DONOTSAVESTATE) && FAILED(save_state(effect, effect->technique, flags)))
-        log_warning("the effect could not save the device's state, and will not restore it");
+static void save_device_states(Effect *effect, EffectTechnique *technique, DWORD flags) {
+    HRESULT result = D3D_OK;
+    if (!technique->saved || technique->saved_flags != flags) result = record_state_block(effect, technique, flags);
+    if (SUCCEEDED(result)) result = CALL(technique->saved, Capture);
+
+    if (SUCCEEDED(result))
+        effect->to_restore = technique;
+    else
+        log_warning("ID3DXEffect::Begin: the device's states could not be saved, so End will not restore them");
+}
+
+static HRESULT WINAPI begin(Effect *effect, UINT *passes, DWORD flags) {
+    if (!effect->technique) return INVALID_CALL("ID3DXEffect::Begin: the effect has no technique");
+
+    effect->has_begun = true;
+    effect->to_restore = NULL;
+    if (!(flags & D3DXFX_DONOTSAVESTATE)) save_device_states(effect, effect->technique, flags);
     if (passes) *passes = effect->technique->named.children.count;
     return D3D_OK;
 }
 
-static HRESULT WINAPI begin_pass(ID3DXEffect *self, UINT index) {
-    Effect *effect = EFFECT;
-    Pass *pass = effect->technique ? named_at(effect->technique->named.children, index) : NULL;
-    REQUIRE(effect->begun && pass && !effect->pass);
-    TRY(effect_pass_apply(effect, pass, false));
-    effect->pass = pass;
+static HRESULT WINAPI begin_pass(Effect *effect, UINT index) {
+    if (!effect->has_begun) return INVALID_CALL("ID3DXEffect::BeginPass: Begin has not been called");
+    if (effect->pass) return INVALID_CALL("ID3DXEffect::BeginPass: the previous pass has had no EndPass");
+    EffectPass *pass = named_at(effect->technique->named.children, index);
+    if (!pass) return INVALID_CALL("ID3DXEffect::BeginPass: the technique has no pass %u", index);
+
+    HRESULT result = effect_pass_apply(effect, pass, false);
+    if (SUCCEEDED(result)) effect->pass = pass;
+    return result;
+}
+
+static HRESULT WINAPI commit_changes(Effect *effect) {
+    return effect->pass ? effect_pass_apply(effect, effect->pass, true) : D3D_OK;
+}
+
+static HRESULT WINAPI end_pass(Effect *effect) {
+    if (!effect->pass) return INVALID_CALL("ID3DXEffect::EndPass: no pass has begun");
+    effect->pass = NULL;
     return D3D_OK;
 }
 
-static HRESULT WINAPI commit_changes(ID3DXEffect *self) {
-    return EFFECT->pass ? effect_pass_apply(EFFECT, EFFECT->pass, true) : D3D_OK;
-}
-
-static HRESULT WINAPI end_pass(ID3DXEffect *self) {
-    REQUIRE(EFFECT->pass);
-    EFFECT->pass = NULL;
-    return D3D_OK;
-}
-
-static HRESULT WINAPI end(ID3DXEffect *self) {
-    Effect *effect = EFFECT;
-    if (effect->restored && effect->restored->saved) CALL(effect->restored->saved, Apply);
-    effect->begun = false;
-    effect->restored = NULL;
+static HRESULT WINAPI end(Effect *effect) {
+    if (effect->to_restore && effect->to_restore->saved) CALL(effect->to_restore->saved, Apply);
+    effect->has_begun = false;
+    effect->to_restore = NULL;
     effect->pass = NULL;
     return D3D_OK;
 }
@@ -145,37 +166,40 @@ static bool is_in_default_pool(IDirect3DBaseTexture9 *texture) {
     }
 }
 
-static void drop_default_textures(Parameter *part) {
+/* IDirect3DDevice9::Reset fails while any texture in D3DPOOL_DEFAULT is alive, so the effect lets go of them. */
+static void drop_default_textures(EffectParameter *part) {
     for (uint32_t i = 0; !fx_is_number(part->type->type) && i < part->named.children.count; i++)
         drop_default_textures(named_at(part->named.children, i));
+
     IDirect3DBaseTexture9 *texture =
-        part->object && fx_is_texture(part->type->type) ? pointer_in(parameter_bytes(part)) : NULL;
+        part->object && fx_is_texture(part->type->type) ? parameter_pointer(part) : NULL;
     if (!texture || !is_in_default_pool(texture)) return;
+
     RELEASE(texture);
     memset(parameter_bytes(part), 0, part->size);
-    part->store->version++;
+    part->storage->version++;
 }
 
-static HRESULT WINAPI on_lost_device(ID3DXEffect *self) {
-    for (uint32_t i = 0; i < EFFECT->techniques.count; i++)
-        RELEASE(((Technique *)named_at(EFFECT->techniques, i))->saved);
-    for (uint32_t i = 0; i < EFFECT->parameters.count; i++) drop_default_textures(named_at(EFFECT->parameters, i));
+static HRESULT WINAPI on_lost_device(Effect *effect) {
+    for (uint32_t i = 0; i < effect->techniques.count; i++)
+        RELEASE(((EffectTechnique *)named_at(effect->techniques, i))->saved);
+    for (uint32_t i = 0; i < effect->parameters.count; i++) drop_default_textures(named_at(effect->parameters, i));
     return D3D_OK;
 }
 
 DEFINE_NOTHING_TO_DO(on_reset_device, ID3DXEffect)
 
 void effect_add_pass_methods(struct ID3DXEffectVtbl *methods) {
-    methods->SetTechnique = set_technique;
-    methods->GetCurrentTechnique = get_current_technique;
-    methods->ValidateTechnique = validate_technique;
-    methods->FindNextValidTechnique = find_next_valid;
-    methods->IsParameterUsed = is_parameter_used;
-    methods->Begin = begin;
-    methods->BeginPass = begin_pass;
-    methods->CommitChanges = commit_changes;
-    methods->EndPass = end_pass;
-    methods->End = end;
-    methods->OnLostDevice = on_lost_device;
-    methods->OnResetDevice = on_reset_device;
+    SET_METHOD(methods, SetTechnique, set_technique);
+    SET_METHOD(methods, GetCurrentTechnique, get_current_technique);
+    SET_METHOD(methods, ValidateTechnique, validate_technique);
+    SET_METHOD(methods, FindNextValidTechnique, find_next_valid);
+    SET_METHOD(methods, IsParameterUsed, is_parameter_used);
+    SET_METHOD(methods, Begin, begin);
+    SET_METHOD(methods, BeginPass, begin_pass);
+    SET_METHOD(methods, CommitChanges, commit_changes);
+    SET_METHOD(methods, EndPass, end_pass);
+    SET_METHOD(methods, End, end);
+    SET_METHOD(methods, OnLostDevice, on_lost_device);
+    SET_METHOD(methods, OnResetDevice, on_reset_device);
 }

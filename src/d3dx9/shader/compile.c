@@ -1,4 +1,4 @@
-/* Compiles, assembles and preprocesses shaders. */
+/* D3DXCompileShader, D3DXAssembleShader and D3DXPreprocessShader, in all their forms. */
 #include "d3dx9/shader/compile.h"
 
 static bool open_include(void *context, bool system, const char *name, const void *parent, const void **data,
@@ -28,69 +28,83 @@ HRESULT d3dx_compile_report(StatusCode status, Text *messages, ID3DXBuffer **err
     if (status == STATUS_REFUSED)
         log_warning("%.*s", (int)(messages->length ? messages->length - 1 : 0), text_string(messages));
     text_free(messages);
-    return status == STATUS_OK ? D3D_OK : status == STATUS_REFUSED ? refusal : E_OUTOFMEMORY;
+
+    if (status == STATUS_OUT_OF_MEMORY) return E_OUTOFMEMORY;
+    return status == STATUS_OK ? D3D_OK : refusal;
 }
 
 uint32_t d3dx_compile_flags(DWORD d3dx_flags) {
+    /* D3DXSHADER_* flags below the one for the legacy DLL have the same bits as the compiler's own. */
     uint32_t flags = d3dx_flags & (D3DXSHADER_USE_LEGACY_D3DX9_31_DLL - 1) & ~HLSL_STRICT;
-    /* Up to version 31 D3DX compiles true ps_1_x. Later it does so too or refuses, unless this flag asks for ps_2_0. */
+
+    /* With this flag D3DX compiles a ps_1_x profile as ps_2_0. Without it, versions up to 31 give true ps_1_x, and
+     * later ones either do the same or refuse. */
     if (!(d3dx_flags & D3DXSHADER_ENABLE_BACKWARDS_COMPATIBILITY)) flags |= HLSL_PS_1_X_RULES;
     return flags | HLSL_BACKWARDS_COMPATIBLE;
 }
 
-static HRESULT hand_over(HRESULT result, Text *output, size_t extra, ID3DXBuffer **buffer) {
+/* Frees the output, after copying it to a buffer if `result` is a success. A string is copied with its null. */
+static HRESULT hand_over(HRESULT result, Text *output, bool is_string, ID3DXBuffer **buffer) {
     if (buffer) *buffer = NULL;
-    if (SUCCEEDED(result)) result = d3dx_buffer_of(text_string(output), output->length + extra, buffer);
+    if (SUCCEEDED(result)) result = d3dx_buffer_of(text_string(output), output->length + is_string, buffer);
     text_free(output);
     return result;
 }
 
 HRESULT d3dx_compile_shader(HlslSource source, const char *entry, const char *profile, DWORD flags,
                             ID3DXBuffer **shader, ID3DXBuffer **errors, ID3DXConstantTable **table) {
-    REQUIRE(entry && profile);
-    Text output = {0}, messages = {0};
+    if (!entry || !profile) return INVALID_CALL("the function's name or the profile is null");
     if (table) *table = NULL;
-    HRESULT result =
-        d3dx_compile_report(hlsl_compile(&source, entry, profile, d3dx_compile_flags(flags), &output, &messages),
-                            &messages, errors, E_FAIL);
+
+    Text output = {0}, messages = {0};
+    StatusCode status = hlsl_compile(&source, entry, profile, d3dx_compile_flags(flags), &output, &messages);
+    HRESULT result = d3dx_compile_report(status, &messages, errors, E_FAIL);
     if (SUCCEEDED(result) && table)
         result = D3DXGetShaderConstantTableEx((const DWORD *)output.characters, flags, table);
-    result = hand_over(result, &output, 0, shader);
+
+    result = hand_over(result, &output, false, shader);
     if (FAILED(result) && table) RELEASE(*table);
     return result;
 }
 
-static HRESULT translate(HlslSource source, bool assembles, ID3DXBuffer **buffer, ID3DXBuffer **errors) {
+static HRESULT assemble(HlslSource source, ID3DXBuffer **shader, ID3DXBuffer **errors) {
     Text output = {0}, messages = {0};
-    StatusCode status = (assembles ? hlsl_assemble : hlsl_preprocess)(&source, &output, &messages);
-    return hand_over(d3dx_compile_report(status, &messages, errors, assembles ? (HRESULT)D3DXERR_INVALIDDATA : E_FAIL),
-                     &output, !assembles, buffer);
+    StatusCode status = hlsl_assemble(&source, &output, &messages);
+    return hand_over(d3dx_compile_report(status, &messages, errors, D3DXERR_INVALIDDATA), &output, false, shader);
+}
+
+static HRESULT preprocess(HlslSource source, ID3DXBuffer **text, ID3DXBuffer **errors) {
+    Text output = {0}, messages = {0};
+    StatusCode status = hlsl_preprocess(&source, &output, &messages);
+    return hand_over(d3dx_compile_report(status, &messages, errors, E_FAIL), &output, true, text);
 }
 
 #define RESULTS ID3DXBuffer **shader, ID3DXBuffer **errors
 
 HRESULT WINAPI D3DXCompileShader(const char *text, UINT size, TEXT_OPTIONS, const char *entry, const char *profile,
                                  DWORD flags, RESULTS, ID3DXConstantTable **table) {
-    REQUIRE(text);
+    NAME_CALL("D3DXCompileShader");
+    if (!text) return INVALID_CALL("the source is null");
     return d3dx_compile_shader(d3dx_compile_source(IN_MEMORY(text, size), macros, include), entry, profile, flags,
                                shader, errors, table);
 }
 
-HRESULT WINAPI D3DXAssembleShader(const char *text, UINT size, TEXT_OPTIONS, DWORD flags __attribute__((unused)),
-                                  RESULTS) {
-    return translate(d3dx_compile_source(IN_MEMORY(text, size), macros, include), true, shader, errors);
+HRESULT WINAPI D3DXAssembleShader(const char *text, UINT size, TEXT_OPTIONS, IGNORED DWORD flags, RESULTS) {
+    NAME_CALL("D3DXAssembleShader");
+    return assemble(d3dx_compile_source(IN_MEMORY(text, size), macros, include), shader, errors);
 }
 
 HRESULT WINAPI D3DXPreprocessShader(const char *text, UINT size, TEXT_OPTIONS, RESULTS) {
-    REQUIRE(text);
-    return translate(d3dx_compile_source(IN_MEMORY(text, size), macros, include), false, shader, errors);
+    NAME_CALL("D3DXPreprocessShader");
+    if (!text) return INVALID_CALL("the source is null");
+    return preprocess(d3dx_compile_source(IN_MEMORY(text, size), macros, include), shader, errors);
 }
 
 DEFINE_SOURCE_FORMS(
     D3DXCompileShader, , (),
     (TEXT_OPTIONS, const char *entry, const char *profile, DWORD flags, RESULTS, ID3DXConstantTable **table), include,
     d3dx_compile_shader(d3dx_compile_source(&source, macros, include), entry, profile, flags, shader, errors, table))
-DEFINE_SOURCE_FORMS(D3DXAssembleShader, , (), (TEXT_OPTIONS, DWORD flags __attribute__((unused)), RESULTS), include,
-                    translate(d3dx_compile_source(&source, macros, include), true, shader, errors))
+DEFINE_SOURCE_FORMS(D3DXAssembleShader, , (), (TEXT_OPTIONS, IGNORED DWORD flags, RESULTS), include,
+                    assemble(d3dx_compile_source(&source, macros, include), shader, errors))
 DEFINE_SOURCE_FORMS(D3DXPreprocessShader, , (), (TEXT_OPTIONS, RESULTS), include,
-                    translate(d3dx_compile_source(&source, macros, include), false, shader, errors))
+                    preprocess(d3dx_compile_source(&source, macros, include), shader, errors))

@@ -1,4 +1,7 @@
-/* ID3DXConstantTable. */
+/* ID3DXConstantTable, which describes a shader's constants and sets them on a device by name.
+ *
+ * All the Set methods go through one path. It walks the constant's elements and members, takes numbers for each from
+ * the program's argument, lays them out as registers, and sends the registers in one call. */
 #include "d3dx9/shader/registers.h"
 
 typedef struct {
@@ -7,32 +10,32 @@ typedef struct {
     Arena arena;
     void *bytes;
     UINT size;
-    bool takes_names;
+    bool takes_names; /* False with D3DXCONSTTABLE_LARGEADDRESSAWARE, which allows only true handles. */
     ConstantTable table;
     NamedList parts;
-    ID3DXBuffer *registers; /* Of a texture shader, which has these where other shaders have a device. */
-} Constants;
+    ID3DXBuffer *registers; /* Only for a texture shader, whose constants go here instead of to a device. */
+} ConstantTableObject;
 
-static void destroy(Constants *constants) {
+static void destroy(ConstantTableObject *constants) {
     RELEASE(constants->registers);
     arena_free(&constants->arena);
     memory_free(constants);
 }
 
-DEFINE_UNKNOWN(constants, ID3DXConstantTable, Constants, destroy, &IID_ID3DXBuffer, &IID_ID3DXConstantTable)
+DEFINE_UNKNOWN(constants, ID3DXConstantTable, ConstantTableObject, destroy, &IID_ID3DXBuffer, &IID_ID3DXConstantTable)
 
 static ConstantPart *resolve(ID3DXConstantTable *self, D3DXHANDLE handle) {
-    Constants *constants = (Constants *)self;
-    if (!handle || *handle == KIND_CONSTANT) return (ConstantPart *)handle;
+    ConstantTableObject *constants = (ConstantTableObject *)self;
+    if (!handle || *handle == HANDLE_CONSTANT) return (ConstantPart *)handle;
     return constants->takes_names ? named_find(constants->parts, handle) : NULL;
 }
 
-static void *WINAPI get_pointer(ID3DXConstantTable *self) { return ((Constants *)self)->bytes; }
-static DWORD WINAPI get_size(ID3DXConstantTable *self) { return ((Constants *)self)->size; }
+static void *WINAPI get_pointer(ID3DXConstantTable *self) { return ((ConstantTableObject *)self)->bytes; }
+static DWORD WINAPI get_size(ID3DXConstantTable *self) { return ((ConstantTableObject *)self)->size; }
 
 static HRESULT WINAPI get_desc(ID3DXConstantTable *self, D3DXCONSTANTTABLE_DESC *desc) {
-    REQUIRE(desc);
-    const ConstantTable *table = &((Constants *)self)->table;
+    if (!desc) return INVALID_CALL("ID3DXConstantTable::GetDesc: the pointer for the description is null");
+    const ConstantTable *table = &((ConstantTableObject *)self)->table;
     *desc = (D3DXCONSTANTTABLE_DESC){table->creator, table->version, table->count};
     return D3D_OK;
 }
@@ -40,7 +43,8 @@ static HRESULT WINAPI get_desc(ID3DXConstantTable *self, D3DXCONSTANTTABLE_DESC 
 static HRESULT WINAPI get_constant_desc(ID3DXConstantTable *self, D3DXHANDLE handle, D3DXCONSTANT_DESC *desc,
                                         UINT *count) {
     const ConstantPart *part = resolve(self, handle);
-    REQUIRE(part);
+    if (!part) return handle_not_found("ID3DXConstantTable::GetConstantDesc", "constant", handle);
+
     /* Programs often leave the count unset, so only one description is ever written. */
     if (desc) *desc = part->desc;
     if (desc && part->stated_count) desc->RegisterCount = part->stated_count;
@@ -55,7 +59,7 @@ static UINT WINAPI get_sampler_index(ID3DXConstantTable *self, D3DXHANDLE handle
 
 static NamedList members_of(ID3DXConstantTable *self, D3DXHANDLE handle) {
     const ConstantPart *part = resolve(self, handle);
-    if (!handle) return ((Constants *)self)->parts;
+    if (!handle) return ((ConstantTableObject *)self)->parts;
     return part && !part->named.is_array ? part->named.children : (NamedList){0};
 }
 
@@ -73,25 +77,27 @@ static D3DXHANDLE WINAPI get_element(ID3DXConstantTable *self, D3DXHANDLE handle
 }
 
 static bool has_registers(ID3DXConstantTable *self, const IDirect3DDevice9 *device) {
-    return device || ((Constants *)self)->registers;
+    return device || ((ConstantTableObject *)self)->registers;
 }
 
 static HRESULT upload(ID3DXConstantTable *self, IDirect3DDevice9 *device, const D3DXCONSTANT_DESC *desc,
                       const void *words, uint32_t count) {
     if (!count || desc->RegisterSet == D3DXRS_SAMPLER) return D3D_OK;
-    ID3DXBuffer *registers = ((Constants *)self)->registers;
+
+    ID3DXBuffer *registers = ((ConstantTableObject *)self)->registers;
     if (registers) {
         memcpy((D3DXVECTOR4 *)CALL(registers, GetBufferPointer) + desc->RegisterIndex, words,
                count * sizeof(D3DXVECTOR4));
         return D3D_OK;
     }
-    return SET_REGISTERS(device, is_pixel_version(((Constants *)self)->table.version), desc->RegisterSet,
+    return SET_REGISTERS(device, is_pixel_version(((ConstantTableObject *)self)->table.version), desc->RegisterSet,
                          desc->RegisterIndex, words, count);
 }
 
 static HRESULT WINAPI set_defaults(ID3DXConstantTable *self, IDirect3DDevice9 *device) {
-    REQUIRE(has_registers(self, device));
-    NamedList parts = ((Constants *)self)->parts;
+    if (!has_registers(self, device)) return INVALID_CALL("ID3DXConstantTable::SetDefaults: the device is null");
+
+    NamedList parts = ((ConstantTableObject *)self)->parts;
     for (uint32_t i = 0; i < parts.count; i++) {
         const ConstantPart *part = named_at(parts, i);
         if (part->desc.DefaultValue) upload(self, device, &part->desc, part->desc.DefaultValue, part->stated_count);
@@ -99,119 +105,139 @@ static HRESULT WINAPI set_defaults(ID3DXConstantTable *self, IDirect3DDevice9 *d
     return D3D_OK;
 }
 
-typedef enum { OWN_TYPES, SCALARS, VECTORS, MATRICES } Shape;
+/* What a Set method's argument is an array of. SetValue's has the constant's own types, without padding. */
+typedef enum { OWN_TYPES, SCALARS, VECTORS, MATRICES } ArgumentForm;
 
-/* What a program hands over, and how far it has been used. */
+/* The numbers that the program passed to a Set method, and how many of them have been used. */
 typedef struct {
     const void *data;
-    size_t count, used; /* Words. */
-    Shape shape;
+    size_t count, used; /* In words. */
+    ArgumentForm form;
     D3DXPARAMETER_TYPE type;
-    bool transposed, pointers;
-    bool as_floats;    /* Its vectors or matrices count only as one float after another. */
-    uint32_t flat[16]; /* Where those are gathered. */
-} Input;
+    bool is_transposed;
+    bool has_pointers;     /* `data` holds addresses of matrices. */
+    bool as_floats;    /* The vectors or matrices are read as a plain run of floats. */
+    uint32_t flat[16]; /* With `as_floats`: the floats for one scalar, vector or matrix. */
+} ConstantArgument;
 
-static bool take_floats(Input *input, const D3DXCONSTANT_DESC *desc, Numbers *numbers) {
+static bool take_floats(ConstantArgument *argument, const D3DXCONSTANT_DESC *desc, StridedNumbers *numbers) {
     uint32_t count = desc->Rows * desc->Columns;
-    if (input->used + count > input->count) return false;
-    for (uint32_t i = 0; i < count; i++, input->used++) {
-        size_t matrix = input->used / 16, word = input->used % 16;
+    if (argument->used + count > argument->count) return false;
+
+    for (uint32_t i = 0; i < count; i++, argument->used++) {
+        size_t matrix = argument->used / 16, word = argument->used % 16;
         const char *start =
-            input->pointers ? ((const char *const *)input->data)[matrix] : (const char *)input->data + 64 * matrix;
-        memcpy(&input->flat[i], start + 4 * (input->transposed ? word % 4 * 4 + word / 4 : word), 4);
+            argument->has_pointers ? ((const char *const *)argument->data)[matrix] : (const char *)argument->data + 64 * matrix;
+        memcpy(&argument->flat[i], start + 4 * (argument->is_transposed ? word % 4 * 4 + word / 4 : word), 4);
     }
-    *numbers = (Numbers){input->flat, D3DXPT_FLOAT, desc->Columns, 1};
+    *numbers = (StridedNumbers){argument->flat, D3DXPT_FLOAT, desc->Columns, 1};
     return true;
 }
 
-/* A constant is set only if there is enough for all of it. */
-static bool take(Input *input, const D3DXCONSTANT_DESC *desc, Numbers *numbers) {
-    if (input->as_floats) return take_floats(input, desc, numbers);
-    bool is_matrix = desc->Class >= D3DXPC_MATRIX_ROWS;
-    size_t at = input->used, row = 0;
-    if (input->shape == MATRICES) {
+/* Finds the argument's numbers for one scalar, vector or matrix. It gives false if too few are left, since a constant
+ * is never set in part. */
+static bool take_numbers(ConstantArgument *argument, const D3DXCONSTANT_DESC *desc, StridedNumbers *numbers) {
+    if (argument->as_floats) return take_floats(argument, desc, numbers);
+
+    /* From an array of matrices, a matrix takes the next whole one, and a vector takes the next row. */
+    size_t at = argument->used, row = 0;
+    if (argument->form == MATRICES) {
+        bool is_matrix = desc->Class >= D3DXPC_MATRIX_ROWS;
         if (is_matrix) at = ALIGN_UP(at, 16);
-        input->used = at + (is_matrix ? 16 : 4);
-        row = at % 16 / 4, at -= at % 16;
+        argument->used = at + (is_matrix ? 16 : 4);
+        row = at % 16 / 4;
+        at -= at % 16;
     } else {
-        input->used += desc->Rows * (input->shape == VECTORS ? 4 : desc->Columns);
+        argument->used += desc->Rows * (argument->form == VECTORS ? 4 : desc->Columns);
     }
-    if (input->used > input->count) return false;
+    if (argument->used > argument->count) return false;
+
     const char *start =
-        input->pointers ? ((const char *const *)input->data)[at / 16] : (const char *)input->data + 4 * at;
-    *numbers = (Numbers){.type = input->shape == OWN_TYPES ? desc->Type : input->type,
-                         .row_step = input->transposed         ? 1
-                                     : input->shape <= SCALARS ? desc->Columns
-                                                               : 4,
-                         .column_step = input->transposed ? 4 : 1};
+        argument->has_pointers ? ((const char *const *)argument->data)[at / 16] : (const char *)argument->data + 4 * at;
+    uint32_t row_length = argument->form == VECTORS || argument->form == MATRICES ? 4 : desc->Columns;
+    *numbers = (StridedNumbers){.type = argument->form == OWN_TYPES ? desc->Type : argument->type,
+                                .row_step = argument->is_transposed ? 1 : row_length,
+                                .column_step = argument->is_transposed ? 4 : 1};
     numbers->words = start + 4 * row * numbers->row_step;
     return true;
 }
 
-/* Gives how many registers, from `registers` on, were filled. */
-static uint32_t fill(const ConstantPart *part, Input *input, uint32_t *registers) {
-    Numbers numbers;
+/* Lays out as much of the constant as the argument has numbers for, and gives how many registers that filled. */
+static uint32_t fill_registers(const ConstantPart *part, ConstantArgument *argument, uint32_t *registers) {
+    StridedNumbers numbers;
     if (!part->named.children.count) {
-        if (part->desc.Class == D3DXPC_OBJECT || !take(input, &part->desc, &numbers)) return 0;
+        if (part->desc.Class == D3DXPC_OBJECT || !take_numbers(argument, &part->desc, &numbers)) return 0;
         registers_fill(&part->desc, registers, &numbers);
         return part->desc.RegisterCount;
     }
-    /* A struct, too, is set only if there is enough for all of it. */
-    if (!part->named.is_array && input->used + part->desc.Bytes / 4 > input->count) return 0;
+
+    /* An array may be set in part, but a struct is set only if the argument has numbers for all its members. */
+    if (!part->named.is_array && argument->used + part->desc.Bytes / 4 > argument->count) return 0;
+
     uint32_t filled = 0;
-    for (const ConstantPart *child = part->named.children.items, *end = child + part->named.children.count;
-         child < end && child->desc.RegisterCount && child->desc.RegisterIndex == part->desc.RegisterIndex + filled;
-         child++)
-        filled += fill(child, input, registers + filled * register_words(part->desc.RegisterSet));
+    const ConstantPart *children = part->named.children.items;
+    for (const ConstantPart *child = children; child < children + part->named.children.count; child++) {
+        bool follows_without_gap = child->desc.RegisterIndex == part->desc.RegisterIndex + filled;
+        if (!child->desc.RegisterCount || !follows_without_gap) break;
+        filled += fill_registers(child, argument, registers + filled * register_words(part->desc.RegisterSet));
+    }
     return filled;
 }
 
-static HRESULT set(ID3DXConstantTable *self, IDirect3DDevice9 *device, D3DXHANDLE handle, Input input) {
+static HRESULT set(const char *method, ID3DXConstantTable *self, IDirect3DDevice9 *device, D3DXHANDLE handle,
+                   ConstantArgument argument) {
     const ConstantPart *part = resolve(self, handle);
-    REQUIRE(has_registers(self, device) && input.data);
-    if (!part)
-        return INVALID_CALL("the shader has no constant %s",
-                            handle && handle_is_name(handle) ? handle : "with that handle");
+    if (!part) return handle_not_found(method, "constant", handle);
+    if (!has_registers(self, device) || !argument.data)
+        return INVALID_CALL("%s: the device or the pointer to the value is null", method);
 
-    /* Scalars and structs take all of a vector's floats, where vectors and matrices take only as many as they have. */
-    input.as_floats =
-        input.shape >= VECTORS && (part->desc.Class == D3DXPC_SCALAR || part->desc.Class == D3DXPC_STRUCT);
-    for (; part; part = part->namesake, input.used = 0) {
-        uint32_t few[256 * 4], count = part->desc.RegisterCount;
-        uint32_t *registers = count * 4 <= COUNT_OF(few) ? few : memory_allocate(count * 16);
+    /* A scalar array or a struct uses every float of the vectors or matrices that it is given. A vector or a matrix
+     * skips the columns that it lacks. */
+    argument.as_floats = (argument.form == VECTORS || argument.form == MATRICES) &&
+                      (part->desc.Class == D3DXPC_SCALAR || part->desc.Class == D3DXPC_STRUCT);
+
+    for (; part; part = part->other_set) {
+        uint32_t on_stack[256 * 4], count = part->desc.RegisterCount;
+        uint32_t *registers = count * 4 <= COUNT_OF(on_stack) ? on_stack : memory_allocate(count * 16);
         if (!registers) return E_OUTOFMEMORY;
-        upload(self, device, &part->desc, registers, fill(part, &input, registers));
-        if (registers != few) memory_free(registers);
+
+        argument.used = 0;
+        upload(self, device, &part->desc, registers, fill_registers(part, &argument, registers));
+        if (registers != on_stack) memory_free(registers);
     }
     return D3D_OK;
 }
 
-#define DEFINE_SET(name, parameters, ...) \
+/* Defines one Set method. `parameters` are those after the handle, and the rest initializes the ConstantArgument. */
+#define DEFINE_SET(name, Method, parameters, ...) \
     static HRESULT WINAPI name(ID3DXConstantTable *self, IDirect3DDevice9 *device, D3DXHANDLE handle, \
                                UNPACK parameters) { \
-        return set(self, device, handle, (Input){__VA_ARGS__}); \
+        return set("ID3DXConstantTable::" #Method, self, device, handle, (ConstantArgument){__VA_ARGS__}); \
     }
-#define DEFINE_SCALAR_SETS(name, Type, kind) \
-    DEFINE_SET(name, (Type value), &value, 1, .shape = SCALARS, .type = kind) \
-    DEFINE_SET(name##s, (const Type *values, UINT count), values, count, .shape = SCALARS, .type = kind)
-#define DEFINE_WIDE_SETS(one, many, Type, ...) \
-    DEFINE_SET(one, (const Type *value), value, sizeof(Type) / 4, .type = D3DXPT_FLOAT, __VA_ARGS__) \
-    DEFINE_SET(many, (const Type *values, UINT count), values, count * (sizeof(Type) / 4), .type = D3DXPT_FLOAT, \
-               __VA_ARGS__)
-#define DEFINE_POINTER_SET(name, is_transposed) \
-    DEFINE_SET(name, (const D3DXMATRIX **values, UINT count), values, count *(size_t)16, .shape = MATRICES, \
-               .type = D3DXPT_FLOAT, .transposed = is_transposed, .pointers = true)
 
-DEFINE_SET(set_value, (const void *data, UINT size), data, size / 4, .shape = OWN_TYPES)
-DEFINE_SCALAR_SETS(set_bool, BOOL, D3DXPT_BOOL)
-DEFINE_SCALAR_SETS(set_int, INT, D3DXPT_INT)
-DEFINE_SCALAR_SETS(set_float, float, D3DXPT_FLOAT)
-DEFINE_WIDE_SETS(set_vector, set_vectors, D3DXVECTOR4, .shape = VECTORS)
-DEFINE_WIDE_SETS(set_matrix, set_matrices, D3DXMATRIX, .shape = MATRICES)
-DEFINE_WIDE_SETS(set_transposed, set_transposed_array, D3DXMATRIX, .shape = MATRICES, .transposed = true)
-DEFINE_POINTER_SET(set_matrix_pointers, false)
-DEFINE_POINTER_SET(set_transposed_pointers, true)
+/* Each of these two defines a method for one value, and its twin for an array. */
+#define DEFINE_SCALAR_SETS(name, Method, Type, kind) \
+    DEFINE_SET(name, Method, (Type value), &value, 1, .form = SCALARS, .type = kind) \
+    DEFINE_SET(name##s, Method##Array, (const Type *values, UINT count), values, count, .form = SCALARS, .type = kind)
+#define DEFINE_FLOAT_SETS(one, many, Method, Type, ...) \
+    DEFINE_SET(one, Method, (const Type *value), value, sizeof(Type) / 4, .type = D3DXPT_FLOAT, __VA_ARGS__) \
+    DEFINE_SET(many, Method##Array, (const Type *values, UINT count), values, count * (sizeof(Type) / 4), \
+               .type = D3DXPT_FLOAT, __VA_ARGS__)
+
+#define DEFINE_POINTER_SET(name, Method, transposes) \
+    DEFINE_SET(name, Method, (const D3DXMATRIX **values, UINT count), values, (size_t)16 * count, .form = MATRICES, \
+               .type = D3DXPT_FLOAT, .is_transposed = transposes, .has_pointers = true)
+
+DEFINE_SET(set_value, SetValue, (const void *data, UINT size), data, size / 4, .form = OWN_TYPES)
+DEFINE_SCALAR_SETS(set_bool, SetBool, BOOL, D3DXPT_BOOL)
+DEFINE_SCALAR_SETS(set_int, SetInt, INT, D3DXPT_INT)
+DEFINE_SCALAR_SETS(set_float, SetFloat, float, D3DXPT_FLOAT)
+DEFINE_FLOAT_SETS(set_vector, set_vectors, SetVector, D3DXVECTOR4, .form = VECTORS)
+DEFINE_FLOAT_SETS(set_matrix, set_matrices, SetMatrix, D3DXMATRIX, .form = MATRICES)
+DEFINE_FLOAT_SETS(set_transposed, set_transposed_array, SetMatrixTranspose, D3DXMATRIX, .form = MATRICES,
+                  .is_transposed = true)
+DEFINE_POINTER_SET(set_matrix_pointers, SetMatrixPointerArray, false)
+DEFINE_POINTER_SET(set_transposed_pointers, SetMatrixTransposePointerArray, true)
 
 static const ID3DXConstantTableVtbl methods = {
     UNKNOWN_METHODS(constants),
@@ -241,10 +267,11 @@ static const ID3DXConstantTableVtbl methods = {
     .SetMatrixTransposePointerArray = set_transposed_pointers,
 };
 
-static HRESULT read_table(Constants *constants, const void *bytes) {
+static HRESULT read_table(ConstantTableObject *constants, const void *bytes) {
     jmp_buf escape;
     constants->arena.escape = &escape;
     if (setjmp(escape)) return E_OUTOFMEMORY;
+
     constants->bytes = arena_duplicate(&constants->arena, bytes, constants->size);
     const char *problem =
         constant_parts_read(constants->bytes, constants->size, &constants->arena, &constants->table, &constants->parts);
@@ -254,14 +281,15 @@ static HRESULT read_table(Constants *constants, const void *bytes) {
 static HRESULT create(const DWORD *code, DWORD flags, ID3DXConstantTable **result) {
     const void *bytes;
     UINT size;
+    /* An assembled shader has no table, and programs ask for one whatever their shader came from. */
     if (D3DXFindShaderComment(code, CONSTANT_TABLE_TAG, &bytes, &size) != D3D_OK)
-        return INVALID_DATA("the shader has no constant table");
-    Constants *constants = memory_duplicate(&(Constants){.iface = {&methods},
-                                                         .references = 1,
-                                                         .size = size,
-                                                         .takes_names = !(flags & D3DXCONSTTABLE_LARGEADDRESSAWARE)},
-                                            sizeof *constants);
+        return LOG_FAILURE(LOG_INFO, D3DXERR_INVALIDDATA, "the shader has no constant table");
+
+    bool takes_names = !(flags & D3DXCONSTTABLE_LARGEADDRESSAWARE);
+    ConstantTableObject blank = {.iface = {&methods}, .references = 1, .size = size, .takes_names = takes_names};
+    ConstantTableObject *constants = memory_duplicate(&blank, sizeof blank);
     if (!constants) return E_OUTOFMEMORY;
+
     HRESULT status = read_table(constants, bytes);
     if (FAILED(status))
         destroy(constants);
@@ -270,7 +298,7 @@ static HRESULT create(const DWORD *code, DWORD flags, ID3DXConstantTable **resul
     return status;
 }
 
-static HRESULT add_registers(Constants *constants) {
+static HRESULT add_registers(ConstantTableObject *constants) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < constants->table.count; i++) {
         const Constant *constant = &constants->table.constants[i];
@@ -281,30 +309,38 @@ static HRESULT add_registers(Constants *constants) {
 }
 
 HRESULT constant_table_in_memory(const DWORD *code, ID3DXConstantTable **table, ID3DXBuffer **registers) {
-    TRY(create(code, 0, table));
-    HRESULT result = add_registers((Constants *)*table);
-    *registers = ((Constants *)*table)->registers;
+    HRESULT result = create(code, 0, table);
+    if (FAILED(result)) return result;
+
+    result = add_registers((ConstantTableObject *)*table);
+    *registers = ((ConstantTableObject *)*table)->registers;
     if (FAILED(result)) RELEASE(*table);
     return result;
 }
 
 HRESULT WINAPI D3DXGetShaderConstantTableEx(const DWORD *code, DWORD flags, ID3DXConstantTable **result) {
+    NAME_CALL("D3DXGetShaderConstantTableEx");
     if (result) *result = NULL;
-    REQUIRE(code && result);
-    return *code >> 16 < D3DVS_VERSION(0, 0) >> 16 ? D3D_OK : create(code, flags, result);
+    if (!code || !result) return INVALID_CALL("the shader or the pointer for the table is null");
+
+    /* As on Windows, tokens that are neither a vertex nor a pixel shader give success and no table. */
+    return is_vertex_or_pixel_version(*code) ? create(code, flags, result) : D3D_OK;
 }
 
 HRESULT WINAPI D3DXGetShaderConstantTable(const DWORD *code, ID3DXConstantTable **result) {
+    NAME_CALL("D3DXGetShaderConstantTable");
     return D3DXGetShaderConstantTableEx(code, 0, result);
 }
 
 HRESULT WINAPI D3DXGetShaderSamplers(const DWORD *code, const char **names, UINT *count) {
+    NAME_CALL("D3DXGetShaderSamplers");
     const void *bytes;
     UINT size, found = 0;
     Arena arena = {0};
     ConstantTable table = {0};
     if (D3DXFindShaderComment(code, CONSTANT_TABLE_TAG, &bytes, &size) == D3D_OK)
         constant_table_read(bytes, size, &arena, &table);
+
     for (uint32_t i = 0; i < table.count; i++) {
         if (table.constants[i].set != CONSTANT_SAMPLERS) continue;
         if (names) names[found] = table.constants[i].name;

@@ -14,7 +14,9 @@ HRESULT listing_add_shader(const DWORD *code, Text *listing) {
     if (*tokens == FX_TEXTURE_SHADER_TOKEN) return add_expression(tokens, count, listing);
 
     const uint32_t *preshader = fx_find_section(tokens, count, FX_PRESHADER_TAG, &preshader_size);
-    if (preshader) TRY(add_expression(preshader, preshader_size / sizeof *preshader, listing));
+    HRESULT result = preshader ? add_expression(preshader, preshader_size / sizeof *preshader, listing) : D3D_OK;
+    if (FAILED(result)) return result;
+
     const char *problem = bytecode_list_tokens(tokens, count * sizeof *tokens, listing);
     return problem ? INVALID_DATA("%s", problem) : D3D_OK;
 }
@@ -33,7 +35,7 @@ static void add_coloured(Text *html, const char *colour, const char *text, size_
     text_add(html, "</font>");
 }
 
-/* A line is a comment, or a keyword and then words that are operands or numbers. Gives the line's end. */
+/* Colours one line, and returns its end. A line is a comment, or a keyword followed by operands and numbers. */
 static const char *add_html_line(Text *html, const char *line) {
     for (const char *colour = keyword_colour; *line && *line != '\n'; colour = operand_colour) {
         size_t spaces = strspn(line, " ");
@@ -42,12 +44,10 @@ static const char *add_html_line(Text *html, const char *line) {
 
         bool is_comment = !strncmp(line, "//", 2);
         char lead = line[strspn(line, "(-")];
+        if (lead >= '0' && lead <= '9') colour = number_colour;
+
         size_t length = strcspn(line, is_comment ? "\n" : " \n");
-        add_coloured(html,
-                     is_comment                   ? comment_colour
-                     : lead >= '0' && lead <= '9' ? number_colour
-                                                  : colour,
-                     line, length);
+        add_coloured(html, is_comment ? comment_colour : colour, line, length);
         line += length;
     }
     return line;
@@ -61,6 +61,7 @@ static void convert_to_html(Text *listing) {
         if (*at) text_add_bytes(&html, at++, 1);
     }
     text_add(&html, "</pre>");
+
     text_free(listing);
     *listing = html;
 }
@@ -75,7 +76,9 @@ HRESULT listing_finish(HRESULT result, Text *listing, bool as_html, ID3DXBuffer 
 }
 
 HRESULT WINAPI D3DXDisassembleShader(const DWORD *code, BOOL as_html, const char *comment, ID3DXBuffer **buffer) {
-    REQUIRE(code && buffer);
+    NAME_CALL("D3DXDisassembleShader");
+    if (!code || !buffer) return INVALID_CALL("the shader or the pointer for the listing is null");
+
     Text listing = {0};
     if (comment) text_add(&listing, comment);
     return listing_finish(listing_add_shader(code, &listing), &listing, as_html, buffer);

@@ -3,7 +3,7 @@
 #include "d3dx9/d3dx.h"
 #include "base/text.h"
 
-/* Adds a shader with its preshader, or a texture shader. */
+/* Appends the assembly text of a texture shader, or of a vertex or pixel shader and its preshader. */
 HRESULT listing_add_shader(const DWORD *code, Text *listing);
-/* Frees the listing, and if `result` is a success, gives it to the program as a string. */
+/* If `result` is a success, copies the listing to a buffer for the program. It frees the listing in any case. */
 HRESULT listing_finish(HRESULT result, Text *listing, bool as_html, ID3DXBuffer **buffer);

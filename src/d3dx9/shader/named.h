@@ -1,19 +1,29 @@
-/* What a D3DXHANDLE points to. A handle may also be a name, and no name starts with a Kind. */
+/* What a D3DXHANDLE points to, in effects and in constant tables.
+ *
+ * Wherever D3DX takes a handle, a program may pass a name instead. The two are told apart by their first byte: a handle
+ * points to a NamedItem, which starts with a HandleKind, and no name starts with so small a number. */
 #pragma once
 #include "d3dx9/d3dx.h"
 
-typedef enum { KIND_CONSTANT = 1, KIND_PARAMETER, KIND_TECHNIQUE, KIND_PASS, KIND_FUNCTION, KIND_END } Kind;
+typedef enum {
+    HANDLE_CONSTANT = 1,
+    HANDLE_PARAMETER,
+    HANDLE_TECHNIQUE,
+    HANDLE_PASS,
+    HANDLE_FUNCTION,
+    HANDLE_KINDS_END,
+} HandleKind;
 
-typedef struct Named Named;
+typedef struct NamedItem NamedItem;
 
-/* Objects of one type that each start with a Named. */
+/* An array of structs of one type, whose first member is a NamedItem. */
 typedef struct {
     void *items;
     uint32_t count, item_size;
 } NamedList;
 
-struct Named {
-    uint8_t kind;
+struct NamedItem {
+    uint8_t kind; /* A HandleKind. */
     bool is_array;
     const char *name;
     NamedList children; /* Elements, members or passes. */
@@ -22,15 +32,25 @@ struct Named {
 
 #define NAMED_LIST(arena, Type, total) ((NamedList){ARENA_NEW(arena, Type, total), total, sizeof(Type)})
 
-static inline bool handle_is_name(D3DXHANDLE handle) { return (uint8_t)*handle >= KIND_END || !*handle; }
-/* Null if there are not so many. */
+static inline bool handle_is_name(D3DXHANDLE handle) { return (uint8_t)*handle >= HANDLE_KINDS_END || !*handle; }
+
+/* The handle's name if it is a name, and otherwise words that fit the same spot in a message. */
+const char *handle_name_for_log(D3DXHANDLE handle);
+/* Refuses a call whose handle stands for no `kind` of item, such as "parameter". Programs routinely set values that a
+ * shader may lack, so this is logged only as information. */
+HRESULT handle_not_found(const char *method, const char *kind, D3DXHANDLE handle);
+
+/* Gives null if the index is out of range. */
 static inline void *named_at(NamedList list, uint32_t index) {
     return index < list.count ? (char *)list.items + (size_t)index * list.item_size : NULL;
 }
 
-/* A path is a name followed by steps such as "[2]", ".member" and "@annotation". Both give null if nothing is there. */
+/* A path is a name followed by steps such as "[2]", ".member" and "@annotation". named_find takes a whole path, and
+ * named_follow only its steps. Both give null if the path leads nowhere. */
 void *named_find(NamedList list, const char *path);
-void *named_follow(Named *from, const char *steps);
+void *named_follow(NamedItem *from, const char *steps);
+
+/* The length of the name with which a path starts. */
 static inline size_t named_first_length(const char *path) {
     size_t length = 0;
     while (path[length] && path[length] != '[' && path[length] != '.' && path[length] != '@') length++;

@@ -1,12 +1,14 @@
+/* Expands a constant table's types to elements and members with their registers, and fills registers with numbers. */
 #include "d3dx9/shader/registers.h"
 
 typedef struct {
     Arena *arena;
-    const Constant *constant;
-    uint32_t next_register, parts;
-    size_t next_word; /* Of the initial value. */
+    const Constant *constant; /* The top-level constant that is being expanded. */
+    uint32_t next_register;
+    size_t next_word; /* The offset in the constant's default value, in words. */
+    uint32_t parts;   /* Counts each part twice: once as a child, and once when it is expanded. */
     const char *problem;
-} Placer;
+} ConstantExpander;
 
 static uint32_t registers_for(const D3DXCONSTANT_DESC *desc) {
     if (desc->Class == D3DXPC_OBJECT) return 1;
@@ -14,89 +16,119 @@ static uint32_t registers_for(const D3DXCONSTANT_DESC *desc) {
     return desc->Class == D3DXPC_MATRIX_COLUMNS ? desc->Columns : desc->Rows;
 }
 
-static void place(Placer *placer, ConstantPart *part, const char *name, const ShaderType *type, uint32_t elements) {
-    const Constant *constant = placer->constant;
-    uint32_t first = placer->next_register, end = constant->first + constant->count;
+/* `elements` is 0 unless the part is an array. The compiler drops a constant's last registers if the shader never reads
+ * them, so a part may have fewer registers than its type needs, or none. */
+static void expand(ConstantExpander *expander, ConstantPart *part, const char *name, const ShaderType *type, uint32_t elements) {
+    const Constant *constant = expander->constant;
+    uint32_t first = expander->next_register, end = constant->first + constant->count;
     uint32_t children = elements ? elements : type->type_class == D3D_SVC_STRUCT ? type->member_count : 0;
-    bool has_initial = constant->initial && placer->next_word * 4 < constant->initial_size;
-    part->named = (Named){.kind = KIND_CONSTANT, .is_array = elements, .name = name};
-    part->desc = (D3DXCONSTANT_DESC){name,
-                                     constant->set,
-                                     MIN(first, end),
-                                     0,
-                                     (D3DXPARAMETER_CLASS)type->type_class,
-                                     (D3DXPARAMETER_TYPE)type->base,
-                                     type->rows,
-                                     type->columns,
-                                     MAX(elements, 1),
-                                     type->member_count,
-                                     4 * MAX(elements, 1) * type->rows * type->columns,
-                                     has_initial ? (const char *)constant->initial + placer->next_word * 4 : NULL};
-    placer->parts += children + 1;
-    if (placer->parts > 2 * MAX_CONSTANT_PARTS) placer->problem = "the constant table has too many parts";
-    if (!children && (type->type_class > D3D_SVC_OBJECT || type->rows - 1 > 3 || type->columns - 1 > 3))
-        placer->problem = "a constant has an unknown type";
-    if (placer->problem) return;
+    bool has_initial = constant->initial && expander->next_word * 4 < constant->initial_size;
+    part->named = (NamedItem){.kind = HANDLE_CONSTANT, .is_array = elements, .name = name};
+    part->desc = (D3DXCONSTANT_DESC){
+        .Name = name,
+        .RegisterSet = constant->set,
+        .RegisterIndex = MIN(first, end),
+        .Class = (D3DXPARAMETER_CLASS)type->type_class,
+        .Type = (D3DXPARAMETER_TYPE)type->base,
+        .Rows = type->rows,
+        .Columns = type->columns,
+        .Elements = MAX(elements, 1),
+        .StructMembers = type->member_count,
+        .Bytes = 4 * MAX(elements, 1) * type->rows * type->columns,
+        .DefaultValue = has_initial ? (const char *)constant->initial + expander->next_word * 4 : NULL,
+    };
 
-    part->named.children = NAMED_LIST(placer->arena, ConstantPart, children);
+    expander->parts += children + 1;
+    if (expander->parts > 2 * MAX_CONSTANT_PARTS) expander->problem = "the constant table has too many parts";
+    if (!children && (type->type_class > D3D_SVC_OBJECT || type->rows - 1 > 3 || type->columns - 1 > 3))
+        expander->problem = "a constant has an unknown type";
+    if (expander->problem) return;
+
+    part->named.children = NAMED_LIST(expander->arena, ConstantPart, children);
     for (uint32_t i = 0; i < children; i++)
-        place(placer, named_at(part->named.children, i), elements ? name : type->members[i].name,
+        expand(expander, named_at(part->named.children, i), elements ? name : type->members[i].name,
               elements ? type : type->members[i].type, elements ? 0 : type->members[i].type->elements);
     if (!children) {
-        placer->next_register += registers_for(&part->desc);
-        placer->next_word += registers_for(&part->desc) * register_words(constant->set);
+        expander->next_register += registers_for(&part->desc);
+        expander->next_word += registers_for(&part->desc) * register_words(constant->set);
     }
-    part->desc.RegisterCount = first < end ? MIN(placer->next_register, end) - first : 0;
+    part->desc.RegisterCount = first < end ? MIN(expander->next_register, end) - first : 0;
 }
 
 const char *constant_parts_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table, NamedList *parts) {
-    Placer placer = {.arena = arena, .problem = constant_table_read(bytes, size, arena, table).message};
+    ConstantExpander expander = {.arena = arena, .problem = constant_table_read(bytes, size, arena, table).message};
     *parts = NAMED_LIST(arena, ConstantPart, table->count);
-    for (uint32_t i = 0; !placer.problem && i < table->count; i++) {
-        const Constant *constant = placer.constant = &table->constants[i];
+
+    for (uint32_t i = 0; !expander.problem && i < table->count; i++) {
+        const Constant *constant = expander.constant = &table->constants[i];
         if (constant->first + constant->count > MAX_REGISTERS) return "a constant's registers are out of range";
+
         ConstantPart *part = named_at(*parts, i);
-        placer.next_register = constant->first, placer.next_word = 0;
-        place(&placer, part, constant->name, constant->type, constant->type->elements);
+        expander.next_register = constant->first;
+        expander.next_word = 0;
+        expand(&expander, part, constant->name, constant->type, constant->type->elements);
         part->stated_count = constant->count;
-        if (i && !strcmp(part[-1].named.name, constant->name)) part[-1].namesake = part;
+        if (i && !strcmp(part[-1].named.name, constant->name)) part[-1].other_set = part;
     }
-    return placer.problem;
+    return expander.problem;
 }
 
-ALWAYS_INLINE uint32_t number_at(const Numbers *numbers, uint32_t index) {
+ALWAYS_INLINE uint32_t number_at(const StridedNumbers *numbers, uint32_t index) {
     uint32_t word;
     memcpy(&word, (const char *)numbers->words + 4 * (size_t)index, sizeof word);
     return word;
 }
 
-/* Floats to float registers, four to each, is nearly all that programs ask for. */
-static bool fill_with_floats(const D3DXCONSTANT_DESC *constant, uint32_t *registers, const Numbers *numbers,
-                             uint32_t width, uint32_t major, uint32_t minor) {
-    if (width != 4 || constant->RegisterSet != D3DXRS_FLOAT4 || constant->Type != D3DXPT_FLOAT ||
-        numbers->type != D3DXPT_FLOAT)
-        return false;
-    for (uint32_t r = 0, count = constant->RegisterCount, at = 0; r < count; r++, at += major)
+/* Each register takes `width` numbers. In the source, a register's numbers are `inner_step` words apart, and those of
+ * consecutive registers start `outer_step` words apart. */
+typedef struct {
+    uint32_t width, outer_step, inner_step;
+} RegisterStrides;
+
+/* Four floats to each float register is nearly all that programs ask for, and needs no conversion. */
+static void fill_with_floats(uint32_t *registers, uint32_t count, const StridedNumbers *numbers,
+                             RegisterStrides strides) {
+    uint32_t step = strides.inner_step;
+    for (uint32_t r = 0, at = 0; r < count; r++, at += strides.outer_step)
         memcpy(registers + 4 * r,
-               (uint32_t[]){number_at(numbers, at), number_at(numbers, at + minor), number_at(numbers, at + 2 * minor),
-                            number_at(numbers, at + 3 * minor)},
+               (uint32_t[]){number_at(numbers, at), number_at(numbers, at + step), number_at(numbers, at + 2 * step),
+                            number_at(numbers, at + 3 * step)},
                16);
-    return true;
 }
 
-void registers_fill(const D3DXCONSTANT_DESC *constant, uint32_t *registers, const Numbers *numbers) {
-    bool by_columns = constant->Class == D3DXPC_MATRIX_COLUMNS, bools = constant->RegisterSet == D3DXRS_BOOL;
-    uint32_t width = by_columns ? constant->Rows : constant->Columns, count = constant->RegisterCount;
-    uint32_t major = by_columns ? numbers->column_step : numbers->row_step,
-             minor = by_columns ? numbers->row_step : numbers->column_step;
-    if (fill_with_floats(constant, registers, numbers, width, major, minor)) return;
-    D3DXPARAMETER_TYPE held = bools ? D3DXPT_BOOL : constant->RegisterSet == D3DXRS_INT4 ? D3DXPT_INT : D3DXPT_FLOAT;
-    /* A loop's step is 1 unless it is given. */
-    for (uint32_t r = 0; !bools && r < count; r++)
-        memcpy(registers + 4 * r, (uint32_t[]){0, 0, held == D3DXPT_INT, 0}, 16);
-    for (uint32_t r = 0, done = 0; bools ? done < count : r < count; r++)
-        for (uint32_t c = 0; c < width && (!bools || done < count); c++, done++) {
-            uint32_t word = convert_number(constant->Type, numbers->type, number_at(numbers, r * major + c * minor));
-            registers[bools ? done : 4 * r + c] = convert_number(held, constant->Type, word);
+/* A number is converted first to the constant's declared type, and then to the type that its register holds. */
+ALWAYS_INLINE uint32_t convert_for_register(const D3DXCONSTANT_DESC *constant, D3DXPARAMETER_TYPE register_type,
+                                            const StridedNumbers *numbers, uint32_t index) {
+    uint32_t declared = convert_number(constant->Type, numbers->type, number_at(numbers, index));
+    return convert_number(register_type, constant->Type, declared);
+}
+
+void registers_fill(const D3DXCONSTANT_DESC *constant, uint32_t *registers, const StridedNumbers *numbers) {
+    uint32_t count = constant->RegisterCount;
+    RegisterStrides strides = constant->Class == D3DXPC_MATRIX_COLUMNS
+                                  ? (RegisterStrides){constant->Rows, numbers->column_step, numbers->row_step}
+                                  : (RegisterStrides){constant->Columns, numbers->row_step, numbers->column_step};
+    if (strides.width == 4 && constant->RegisterSet == D3DXRS_FLOAT4 && constant->Type == D3DXPT_FLOAT &&
+        numbers->type == D3DXPT_FLOAT) {
+        fill_with_floats(registers, count, numbers, strides);
+        return;
+    }
+
+    /* A bool register holds one number. */
+    if (constant->RegisterSet == D3DXRS_BOOL) {
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t index = i / strides.width * strides.outer_step + i % strides.width * strides.inner_step;
+            registers[i] = convert_for_register(constant, D3DXPT_BOOL, numbers, index);
         }
+        return;
+    }
+
+    /* An int register holds a loop's count, start and step. The step is 1 unless the constant gives it. */
+    D3DXPARAMETER_TYPE type = constant->RegisterSet == D3DXRS_INT4 ? D3DXPT_INT : D3DXPT_FLOAT;
+    for (uint32_t r = 0; r < count; r++) {
+        memcpy(registers + 4 * r, (uint32_t[]){0, 0, type == D3DXPT_INT, 0}, 16);
+        for (uint32_t c = 0; c < strides.width; c++)
+            registers[4 * r + c] =
+                convert_for_register(constant, type, numbers, r * strides.outer_step + c * strides.inner_step);
+    }
 }

@@ -11,19 +11,19 @@ static void destroy(TextureShader *shader) {
 
 DEFINE_UNKNOWN(shader, ID3DXTextureShader, TextureShader, destroy, &IID_ID3DXTextureShader)
 
-static HRESULT share(ID3DXBuffer *buffer, ID3DXBuffer **result) {
-    REQUIRE(result);
+static HRESULT share(const char *method, ID3DXBuffer *buffer, ID3DXBuffer **result) {
+    if (!result) return INVALID_CALL("ID3DXTextureShader::%s: the pointer for the buffer is null", method);
     RETAIN(buffer);
     *result = buffer;
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_function(ID3DXTextureShader *self, ID3DXBuffer **function) {
-    return share(((TextureShader *)self)->function, function);
+    return share("GetFunction", ((TextureShader *)self)->function, function);
 }
 
 static HRESULT WINAPI get_constant_buffer(ID3DXTextureShader *self, ID3DXBuffer **registers) {
-    return share(((TextureShader *)self)->registers, registers);
+    return share("GetConstantBuffer", ((TextureShader *)self)->registers, registers);
 }
 
 static ID3DXConstantTable *table_of(ID3DXTextureShader *self) { return ((TextureShader *)self)->table; }
@@ -51,7 +51,7 @@ static D3DXHANDLE WINAPI get_element(ID3DXTextureShader *self, D3DXHANDLE array,
 
 static HRESULT WINAPI set_defaults(ID3DXTextureShader *self) { return CALL(table_of(self), SetDefaults, NULL); }
 
-/* X(method, the type of its value), for those that take one value and for those that also take a count. */
+/* Each entry is a method and the type of its value. The methods in the second list also take a count. */
 #define SINGLE_SETTERS(X) \
     X(SetBool, BOOL) \
     X(SetInt, INT) \
@@ -98,26 +98,30 @@ static HRESULT read_expression(TextureShader *shader, const DWORD *code) {
     jmp_buf escape;
     shader->arena.escape = &escape;
     if (setjmp(escape)) return E_OUTOFMEMORY;
+
     const char *problem =
         fx_expression_read((const uint32_t *)code, D3DXGetShaderSize(code) / 4, &shader->arena, &shader->expression);
     return problem ? INVALID_DATA("%s", problem) : D3D_OK;
 }
 
 static HRESULT load(TextureShader *shader, const DWORD *code) {
-    TRY(d3dx_buffer_of(code, D3DXGetShaderSize(code), &shader->function));
-    TRY(read_expression(shader, code));
-    TRY(constant_table_in_memory(code, &shader->table, &shader->registers));
+    HRESULT result = d3dx_buffer_of(code, D3DXGetShaderSize(code), &shader->function);
+    if (SUCCEEDED(result)) result = read_expression(shader, code);
+    if (SUCCEEDED(result)) result = constant_table_in_memory(code, &shader->table, &shader->registers);
+    if (FAILED(result)) return result;
 
-    /* An index may reach any register of the table. */
+    /* An array index that is computed at run time may reach any register in the constant table. */
     uint32_t *parameters = &shader->expression.sizes[FX_PARAMETERS];
     *parameters = MAX(*parameters, CALL(shader->registers, GetBufferSize) / sizeof(float));
     return set_defaults(&shader->iface);
 }
 
 HRESULT WINAPI D3DXCreateTextureShader(const DWORD *code, ID3DXTextureShader **result) {
-    REQUIRE(code && result);
+    NAME_CALL("D3DXCreateTextureShader");
+    if (!code || !result) return INVALID_CALL("the shader's code or the pointer for the result is null");
     *result = NULL;
-    if (*code != FX_TEXTURE_SHADER_TOKEN) return INVALID_DATA("the tokens are no texture shader: compile it as tx_1_0");
+    if (*code != FX_TEXTURE_SHADER_TOKEN) return INVALID_DATA("the code is not a texture shader: compile it as tx_1_0");
+
     TextureShader *shader = memory_duplicate(&(TextureShader){.iface = {&methods}, .references = 1}, sizeof *shader);
     if (!shader) return E_OUTOFMEMORY;
 

@@ -6,9 +6,9 @@
 typedef struct {
     ID3DXTextureShader iface;
     atomic_uint references;
-    ID3DXBuffer *function; /* The tokens. */
+    ID3DXBuffer *function; /* A copy of the shader's tokens, for GetFunction. */
     ID3DXConstantTable *table;
-    ID3DXBuffer *registers; /* The table's. */
+    ID3DXBuffer *registers; /* The constants' values. The table owns this buffer. */
     FxExpression expression;
     Arena arena;
 } TextureShader;
