@@ -19,15 +19,15 @@
 /* Defines GetDevice for a Type that has `device`. */
 #define DEFINE_GET_DEVICE(prefix, Interface, Type) \
     static HRESULT WINAPI prefix##_get_device(Interface *self, IDirect3DDevice9 **device) { \
-        REQUIRE(device); \
+        if (!device) return INVALID_CALL(#Interface "::GetDevice: the pointer for the device is null"); \
         *device = ((Type *)self)->device; \
         RETAIN(*device); \
         return D3D_OK; \
     }
 
-/* For OnResetDevice, where whatever was lost is made again when it is next needed. */
+/* Defines a method that only succeeds, such as OnResetDevice where lost resources are created again on demand. */
 #define DEFINE_NOTHING_TO_DO(name, Interface) \
-    static HRESULT WINAPI name(Interface *self) { return (void)self, D3D_OK; }
+    static HRESULT WINAPI name(IGNORED Interface *self) { return D3D_OK; }
 
-/* A new buffer that holds a copy of the bytes. Does nothing if `buffer` is null. */
+/* Creates a buffer that holds a copy of the bytes. It does nothing if `buffer` is null. */
 HRESULT d3dx_buffer_of(const void *bytes, size_t size, ID3DXBuffer **buffer);

@@ -46,18 +46,18 @@ static const InfluencesByVertex *influences_for_skinning(Skin *skin) {
 }
 
 /* A vertex without influences gets a matrix of zeros, and so ends up at the origin, as on Windows. */
-ALWAYS_INLINE Rows blend_bones(const D3DXMATRIX *bones, const InfluencesByVertex *sorted, size_t vertex) {
-    Rows sum = {0};
+ALWAYS_INLINE MatrixRows blend_bones(const D3DXMATRIX *bones, const InfluencesByVertex *sorted, size_t vertex) {
+    MatrixRows sum = {0};
     for (DWORD i = sorted->first[vertex]; i < sorted->first[vertex + 1]; i++) {
         Influence influence = sorted->influences[i];
-        Rows bone = load_rows(&bones[influence.bone]);
+        MatrixRows bone = load_rows(&bones[influence.bone]);
         for (int row = 0; row < 4; row++) sum.row[row] += bone.row[row] * influence.weight;
     }
     return sum;
 }
 
 /* Multiplies an element by the upper 3 x 3 of a matrix. The element may be unaligned. */
-ALWAYS_INLINE Float4 rotate(const uint8_t *element, const Rows *matrix) {
+ALWAYS_INLINE Float4 rotate(const uint8_t *element, const MatrixRows *matrix) {
     float v[3];
     memcpy(v, element, sizeof v);
     return matrix->row[0] * v[0] + matrix->row[1] * v[1] + matrix->row[2] * v[2];
@@ -70,7 +70,7 @@ static Float4 project_position(const SkinningJob *job, size_t vertex, const uint
     Float4 sum = {0};
     for (DWORD i = job->sorted->first[vertex]; i < job->sorted->first[vertex + 1]; i++) {
         Influence influence = job->sorted->influences[i];
-        Rows bone = load_rows(&job->bones[influence.bone]);
+        MatrixRows bone = load_rows(&job->bones[influence.bone]);
         Float4 moved = rotate(element, &bone) + bone.row[3];
         sum += moved / moved[3] * influence.weight;
     }
@@ -88,7 +88,7 @@ static void skin_any_vertices(const SkinningJob *job, size_t first, size_t end, 
     for (size_t v = first; v < end; v++) {
         const uint8_t *source = job->source + v * job->stride;
         uint8_t *target = job->target + v * job->stride;
-        Rows matrix = blend_bones(job->bones, job->sorted, v);
+        MatrixRows matrix = blend_bones(job->bones, job->sorted, v);
         for (uint32_t i = 0; i < job->positions.count; i++) {
             const uint8_t *element = source + job->positions.offsets[i];
             store_vector(target + job->positions.offsets[i],
@@ -111,7 +111,7 @@ static void skin_plain_vertices(const SkinningJob *job, size_t first, size_t end
     const uint8_t *source = job->source + first * stride;
     uint8_t *target = job->target + first * stride;
     for (size_t v = first; v < end; v++, source += stride, target += stride) {
-        Rows matrix = blend_bones(bones, sorted, v);
+        MatrixRows matrix = blend_bones(bones, sorted, v);
         store_vector(target + position, rotate(source + position, &matrix) + matrix.row[3]);
         store_vector(target + normal, rotate(source + normal, &matrix));
     }

@@ -78,7 +78,8 @@ static HRESULT WINAPI begin_cube(ID3DXRenderToEnvMap *self, IDirect3DCubeTexture
     return result;
 }
 
-static HRESULT begin_flat(RenderToEnvMap *map, EnvMapProjection projection, IDirect3DTexture9 *first, IDirect3DTexture9 *second) {
+static HRESULT begin_flat(RenderToEnvMap *map, EnvMapProjection projection, IDirect3DTexture9 *first,
+                          IDirect3DTexture9 *second) {
     if (!first && !second) return INVALID_CALL("no texture is given");
 
     IDirect3DTexture9 *textures[2] = {first, second};
@@ -242,9 +243,9 @@ HRESULT WINAPI D3DXCreateRenderToEnvMap(IDirect3DDevice9 *device, UINT size, UIN
     if (FAILED(checked)) return checked;
 
     RenderToEnvMap map = {.iface = {&methods},
-                  .references = 1,
-                  .device = device,
-                  .desc = {size, levels, format, has_depth, depth_format}};
+                          .references = 1,
+                          .device = device,
+                          .desc = {size, levels, format, has_depth, depth_format}};
     *result = memory_duplicate(&map, sizeof map);
     if (!*result) return E_OUTOFMEMORY;
     RETAIN(device);

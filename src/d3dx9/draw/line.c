@@ -51,7 +51,8 @@ DEFINE_GET_DEVICE(line, ID3DXLine, LineDrawer)
     static HRESULT WINAPI set_##field(ID3DXLine *self, Type value) { \
         LineDrawer *line = (LineDrawer *)self; \
         if (line->begun) return INVALID_CALL("ID3DXLine::Set" #Name ": it cannot be called between Begin and End"); \
-        if ((must_be_positive) && !(value > 0)) return INVALID_CALL("ID3DXLine::Set" #Name ": the value must be above 0"); \
+        if ((must_be_positive) && !(value > 0)) \
+            return INVALID_CALL("ID3DXLine::Set" #Name ": the value must be above 0"); \
         line->field = value; \
         return D3D_OK; \
     }
@@ -74,7 +75,8 @@ static DWORD alpha_across(float antialiased_width, int row) {
 
 static HRESULT update_texture(LineDrawer *line) {
     LineTextureKey texture_key = {line->pattern, line->antialias ? line->width : 0};
-    if (line->texture && texture_key.pattern == line->texture_key.pattern && texture_key.antialiased_width == line->texture_key.antialiased_width)
+    if (line->texture && texture_key.pattern == line->texture_key.pattern &&
+        texture_key.antialiased_width == line->texture_key.antialiased_width)
         return D3D_OK;
 
     D3DLOCKED_RECT locked;
@@ -222,7 +224,7 @@ static HRESULT draw_vertices(LineDrawer *line) {
 
 /* Clips a segment to the near plane, and maps it to the viewport. Gives false if all of it is behind that plane. */
 static bool project(Float4 ends[2], const D3DXMATRIX *transform, const D3DVIEWPORT9 *view) {
-    Rows rows = load_rows(transform);
+    MatrixRows rows = load_rows(transform);
     for (int i = 0; i < 2; i++) ends[i] = times_matrix(ends[i] + (Float4){0, 0, 0, 1}, &rows);
     if (ends[0][2] < 0 && ends[1][2] < 0) return false;
     for (int i = 0; i < 2; i++)

@@ -22,8 +22,8 @@ static HRESULT redirect(OffscreenScene *scene, const D3DXRTS_DESC *desc, const D
     IDirect3DDevice9 *device = scene->device;
     HRESULT result = D3D_OK;
     if (!(surface->Usage & D3DUSAGE_RENDERTARGET))
-        result = CALL(device, CreateRenderTarget, desc->Width, desc->Height, desc->Format, D3DMULTISAMPLE_NONE, 0, FALSE,
-                      &scene->intermediate, NULL);
+        result = CALL(device, CreateRenderTarget, desc->Width, desc->Height, desc->Format, D3DMULTISAMPLE_NONE, 0,
+                      FALSE, &scene->intermediate, NULL);
     if (SUCCEEDED(result) && desc->DepthStencil)
         result = CALL(device, CreateDepthStencilSurface, desc->Width, desc->Height, desc->DepthStencilFormat,
                       surface->MultiSampleType, surface->MultiSampleQuality, TRUE, &scene->depth, NULL);
@@ -45,7 +45,8 @@ static HRESULT check_surface(const D3DXRTS_DESC *desc, const D3DSURFACE_DESC *su
                             desc->Height, desc->Format);
     if (!viewport) return D3D_OK;
 
-    if ((uint64_t)viewport->X + viewport->Width > desc->Width || (uint64_t)viewport->Y + viewport->Height > desc->Height)
+    if ((uint64_t)viewport->X + viewport->Width > desc->Width ||
+        (uint64_t)viewport->Y + viewport->Height > desc->Height)
         return INVALID_CALL("the viewport reaches outside the surface");
     bool is_whole = viewport->Width == desc->Width && viewport->Height == desc->Height;
     if (!is_whole && !(surface->Usage & D3DUSAGE_RENDERTARGET))
@@ -53,8 +54,8 @@ static HRESULT check_surface(const D3DXRTS_DESC *desc, const D3DSURFACE_DESC *su
     return D3D_OK;
 }
 
-HRESULT scene_begin(OffscreenScene *scene, IDirect3DDevice9 *device, const D3DXRTS_DESC *desc, IDirect3DSurface9 *surface,
-                    const D3DVIEWPORT9 *viewport) {
+HRESULT scene_begin(OffscreenScene *scene, IDirect3DDevice9 *device, const D3DXRTS_DESC *desc,
+                    IDirect3DSurface9 *surface, const D3DVIEWPORT9 *viewport) {
     if (!surface) return INVALID_CALL("the surface is null");
     if (scene->surface) return INVALID_CALL("the previous scene has not ended");
     D3DSURFACE_DESC actual;

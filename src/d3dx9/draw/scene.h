@@ -15,8 +15,8 @@ typedef struct {
 } OffscreenScene;
 
 /* Refuses a surface whose size or format differs from `desc`. */
-HRESULT scene_begin(OffscreenScene *scene, IDirect3DDevice9 *device, const D3DXRTS_DESC *desc, IDirect3DSurface9 *surface,
-                    const D3DVIEWPORT9 *viewport);
+HRESULT scene_begin(OffscreenScene *scene, IDirect3DDevice9 *device, const D3DXRTS_DESC *desc,
+                    IDirect3DSurface9 *surface, const D3DVIEWPORT9 *viewport);
 HRESULT scene_end(OffscreenScene *scene);
 /* Releases what the scene holds, and leaves the device as it is. */
 void scene_abandon(OffscreenScene *scene);

@@ -124,7 +124,8 @@ static void set_states(Sprite *sprite) {
     }
 }
 
-/* Sets every state that End must restore. This runs only while a state block is recorded, so the values don't matter. */
+/* Sets every state that End must restore. This runs only while a state block is recorded, so the values don't matter.
+ */
 static void set_saved_states(void *context) {
     Sprite *sprite = context;
     set_states(sprite);
@@ -161,7 +162,7 @@ ALWAYS_INLINE Float4 divide_by_w(Float4 point) { return point[3] == 1 ? point : 
 /* A billboard keeps the scale of the matrices, but not their rotation. */
 ALWAYS_INLINE QuadEdges transform_billboard(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
     D3DXMATRIX product;
-    Rows to_view = load_rows(D3DXMatrixMultiply(&product, &sprite->transform, &sprite->world_view));
+    MatrixRows to_view = load_rows(D3DXMatrixMultiply(&product, &sprite->transform, &sprite->world_view));
     Float4 scale = {0};
     for (int i = 0; i < 3; i++) {
         Float4 axis = load_floats(&to_view.row[i], 3);
@@ -176,7 +177,7 @@ ALWAYS_INLINE QuadEdges transform_billboard(const Sprite *sprite, Float4 size, F
 ALWAYS_INLINE QuadEdges transform_quad(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
     position[3] = 1;
     if (sprite->flags & D3DXSPRITE_BILLBOARD) return transform_billboard(sprite, size, centre, position);
-    Rows transform = load_rows(&sprite->transform);
+    MatrixRows transform = load_rows(&sprite->transform);
     return (QuadEdges){times_matrix(position - centre, &transform), transform.row[0] * size[0],
                        transform.row[1] * size[1]};
 }
@@ -184,7 +185,7 @@ ALWAYS_INLINE QuadEdges transform_quad(const Sprite *sprite, Float4 size, Float4
 ALWAYS_INLINE float sorting_depth(const Sprite *sprite, QuadEdges edges) {
     Float4 middle = divide_by_w(edges.corner + (edges.across + edges.down) / 2);
     if (!(sprite->flags & D3DXSPRITE_BILLBOARD)) {
-        Rows world_view = load_rows(&sprite->world_view);
+        MatrixRows world_view = load_rows(&sprite->world_view);
         middle = times_matrix(middle, &world_view);
     }
 
@@ -213,7 +214,7 @@ static HRESULT WINAPI draw(ID3DXSprite *self, IDirect3DTexture9 *texture, const 
     Float4 uv = texels / (Float4){width, height, width, height};
 
     QuadEdges edges = transform_quad(sprite, (Float4){texels[2] - texels[0], texels[3] - texels[1]},
-                                centre ? LOAD(centre) : (Float4){0}, position ? LOAD(position) : (Float4){0});
+                                     centre ? LOAD(centre) : (Float4){0}, position ? LOAD(position) : (Float4){0});
     Float4 top_left = edges.corner, bottom_left = top_left + edges.down;
     Float4 top_right = top_left + edges.across, bottom_right = top_right + edges.down;
     CanvasVertex *corners = sprite->corners.items[count].at;

@@ -64,9 +64,9 @@ HRESULT WINAPI D3DXCreateRenderToSurface(IDirect3DDevice9 *device, UINT width, U
         return INVALID_CALL("D3DXCreateRenderToSurface: the device or the pointer for the result is null");
 
     RenderToSurface target = {.iface = {&methods},
-                     .references = 1,
-                     .device = device,
-                     .desc = {width, height, format, has_depth, depth_format}};
+                              .references = 1,
+                              .device = device,
+                              .desc = {width, height, format, has_depth, depth_format}};
     *result = memory_duplicate(&target, sizeof target);
     if (!*result) return E_OUTOFMEMORY;
     RETAIN(device);

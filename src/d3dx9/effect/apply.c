@@ -21,13 +21,14 @@ static void keep_failure(StateSetter *setter, HRESULT result) {
 /* Calls a method that both the state manager and the device have. */
 #define SET(setter, method, ...) \
     keep_failure(setter, (setter)->manager ? CALL((setter)->manager, method, __VA_ARGS__) \
-                                     : CALL((setter)->effect->device, method, __VA_ARGS__))
+                                           : CALL((setter)->effect->device, method, __VA_ARGS__))
 
 static void set_registers(StateSetter *setter, bool pixel, RegisterRange range, const void *words) {
     if (!range.count) return;
-    keep_failure(setter, setter->manager
-                      ? SET_REGISTERS(setter->manager, pixel, range.set, range.first, words, range.count)
-                      : SET_REGISTERS(setter->effect->device, pixel, range.set, range.first, words, range.count));
+    keep_failure(setter,
+                 setter->manager
+                     ? SET_REGISTERS(setter->manager, pixel, range.set, range.first, words, range.count)
+                     : SET_REGISTERS(setter->effect->device, pixel, range.set, range.first, words, range.count));
 }
 
 /* Copies an expression's results to the state's own value. Each column of the results has a register of four floats,
@@ -109,7 +110,7 @@ static void send_range(StateSetter *setter, const EffectShader *shader, Register
 
 static void apply_shader_samplers(StateSetter *setter, const EffectShader *shader, bool only_changes) {
     for (uint32_t i = 0; i < shader->samplers.count; i++) {
-        const RegisterBinding *binding = &shader->samplers.items[i];
+        const ParameterBinding *binding = &shader->samplers.items[i];
         const NamedItem *named = &binding->parameter->named;
         uint32_t first = binding->range.first + (shader->is_pixel ? 0 : D3DVERTEXTEXTURESAMPLER0);
         uint32_t count = MIN(binding->range.count, MAX(named->children.count, 1));
@@ -121,10 +122,11 @@ static void apply_shader_samplers(StateSetter *setter, const EffectShader *shade
 }
 
 /* Sets the constants and samplers that a shader reads. */
-__attribute__((noinline)) static void apply_shader_inputs(StateSetter *setter, EffectShader *shader, bool only_changes) {
+__attribute__((noinline)) static void apply_shader_inputs(StateSetter *setter, EffectShader *shader,
+                                                          bool only_changes) {
     bool preshader_ran = shader->preshader && effect_expression_update(shader->preshader);
     for (uint32_t i = 0; i < shader->constants.count; i++) {
-        RegisterBinding *binding = &shader->constants.items[i];
+        ParameterBinding *binding = &shader->constants.items[i];
         bool changed = effect_binding_update(binding, shader->registers[binding->range.set]);
         if (changed && only_changes) send_range(setter, shader, binding->range);
     }

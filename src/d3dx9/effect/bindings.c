@@ -27,7 +27,8 @@ static bool extends_matrices(const RegisterCopy *run, const RegisterCopy *next) 
            next->constant->RegisterIndex == run->constant->RegisterIndex + registers;
 }
 
-static void add_copies(Effect *effect, RegisterBinding *binding, const ConstantPart *constant, const EffectParameter *part) {
+static void add_copies(Effect *effect, ParameterBinding *binding, const ConstantPart *constant,
+                       const EffectParameter *part) {
     const D3DXCONSTANT_DESC *desc = &constant->desc;
     if (!desc->RegisterCount) return;
 
@@ -52,19 +53,19 @@ static void add_copies(Effect *effect, RegisterBinding *binding, const ConstantP
 
 /* `samplers` is null for an expression, which can read only floats. */
 static void bind_constant(Effect *effect, const ConstantPart *constant, EffectParameter *parameter,
-                          RegisterBindings *constants, RegisterBindings *samplers) {
+                          ParameterBindings *constants, ParameterBindings *samplers) {
     const D3DXCONSTANT_DESC *desc = &constant->desc;
     bool is_sampler = desc->RegisterSet == D3DXRS_SAMPLER;
-    bool fits = is_sampler ? samplers && fx_is_sampler(parameter->type->type)
-                           : samplers || desc->RegisterSet == D3DXRS_FLOAT4;
+    bool fits =
+        is_sampler ? samplers && fx_is_sampler(parameter->type->type) : samplers || desc->RegisterSet == D3DXRS_FLOAT4;
     if (!fits) effect_abort_loading(effect, "the wrong kind of register holds ", desc->Name);
 
     /* The binding starts one version behind, so that its first update copies the value. */
-    RegisterBindings *list = is_sampler ? samplers : constants;
-    RegisterBinding *binding = &list->items[list->count++];
-    *binding = (RegisterBinding){.parameter = parameter,
-                                 .version = parameter->storage->version - 1,
-                                 .range = {desc->RegisterSet, desc->RegisterIndex, desc->RegisterCount}};
+    ParameterBindings *list = is_sampler ? samplers : constants;
+    ParameterBinding *binding = &list->items[list->count++];
+    *binding = (ParameterBinding){.parameter = parameter,
+                                  .version = parameter->storage->version - 1,
+                                  .range = {desc->RegisterSet, desc->RegisterIndex, desc->RegisterCount}};
     if (is_sampler) return;
 
     binding->copies = ARENA_NEW(&effect->arena, RegisterCopy, count_leaves(constant));
@@ -72,16 +73,16 @@ static void bind_constant(Effect *effect, const ConstantPart *constant, EffectPa
 }
 
 /* Binds each constant of a CTAB comment, which may be null. `samplers` is null for an expression. */
-static void bind_table(Effect *effect, const void *bytes, size_t size, RegisterBindings *constants,
-                       RegisterBindings *samplers) {
+static void bind_table(Effect *effect, const void *bytes, size_t size, ParameterBindings *constants,
+                       ParameterBindings *samplers) {
     if (!bytes) return;
     ConstantTable table;
     NamedList parts;
     const char *problem = constant_parts_read(bytes, size, &effect->arena, &table, &parts);
     if (problem) effect_abort_loading(effect, problem, NULL);
 
-    constants->items = ARENA_NEW(&effect->arena, RegisterBinding, parts.count);
-    if (samplers) samplers->items = ARENA_NEW(&effect->arena, RegisterBinding, parts.count);
+    constants->items = ARENA_NEW(&effect->arena, ParameterBinding, parts.count);
+    if (samplers) samplers->items = ARENA_NEW(&effect->arena, ParameterBinding, parts.count);
     for (uint32_t i = 0; i < parts.count; i++) {
         const ConstantPart *constant = named_at(parts, i);
         const char *name = constant->desc.Name;
@@ -110,7 +111,7 @@ ALWAYS_INLINE void transpose_all(uint32_t *registers, const uint8_t *matrices, s
     for (size_t i = 0; i < count; i++) transpose(registers + i * columns * 4, matrices + i * columns * 16, columns);
 }
 
-bool effect_binding_update(RegisterBinding *binding, uint32_t *registers) {
+bool effect_binding_update(ParameterBinding *binding, uint32_t *registers) {
     const ValueStorage *storage = binding->parameter->storage;
     if (binding->version == storage->version) return false;
     binding->version = storage->version;
@@ -130,7 +131,7 @@ bool effect_binding_update(RegisterBinding *binding, uint32_t *registers) {
 }
 
 /* How many words of one register set the bindings reach, or `least` if that is more. */
-static uint32_t count_words(RegisterBindings bindings, D3DXREGISTER_SET set, uint32_t least) {
+static uint32_t count_words(ParameterBindings bindings, D3DXREGISTER_SET set, uint32_t least) {
     for (uint32_t i = 0; i < bindings.count; i++) {
         RegisterRange range = bindings.items[i].range;
         if (range.set == set) least = MAX(least, (range.first + range.count) * register_words(set));

@@ -69,18 +69,18 @@ typedef struct {
     RegisterRange range;
     RegisterCopy *copies;
     uint32_t copy_count;
-} RegisterBinding;
+} ParameterBinding;
 
 typedef struct {
-    RegisterBinding *items;
+    ParameterBinding *items;
     uint32_t count;
-} RegisterBindings;
+} ParameterBindings;
 
 /* Code that runs on the CPU: a shader's preshader, or the expression that gives a state its value or array index. It
  * runs again only when a parameter that it reads has changed. */
 typedef struct {
     FxExpression code;
-    RegisterBindings inputs;
+    ParameterBindings inputs;
     void *banks[FX_BANKS];
     bool has_run;
 } EffectExpression;
@@ -91,7 +91,7 @@ enum { CONSTANT_REGISTER_SETS = D3DXRS_FLOAT4 + 1 };
 /* The constants and samplers that must be set along with a vertex or pixel shader. */
 struct EffectShader {
     bool is_pixel;
-    RegisterBindings constants, samplers;
+    ParameterBindings constants, samplers;
     EffectExpression *preshader;
     uint32_t *registers[CONSTANT_REGISTER_SETS]; /* Copies of what the device's registers should hold. */
     RegisterRanges all_ranges;                   /* The registers that BeginPass sends. */
@@ -205,7 +205,7 @@ EffectShader *effect_shader_load(Effect *effect, const FxObject *object);
 /* Runs the expression if any of its inputs has changed, and returns whether it ran. */
 bool effect_expression_update(EffectExpression *expression);
 /* Copies the parameter to its registers if the parameter has changed, and returns whether it had. */
-bool effect_binding_update(RegisterBinding *binding, uint32_t *registers);
+bool effect_binding_update(ParameterBinding *binding, uint32_t *registers);
 
 /* lookup.c. Each of the first three gives null if the effect has no such thing. */
 

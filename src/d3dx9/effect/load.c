@@ -164,7 +164,8 @@ static EffectParameter *copied_parameter(const EffectState *state) {
         return NULL;
 
     uint32_t copied = 0;
-    for (const FxInstruction *step = expression->code.code; step < expression->code.code + expression->code.count; step++) {
+    for (const FxInstruction *step = expression->code.code; step < expression->code.code + expression->code.count;
+         step++) {
         const FxOperand *from = step->sources, *to = &step->destination;
         if (step->opcode != FX_MOV || (step->scalar && step->components > 1) || from->bank != FX_PARAMETERS ||
             from->index_bank || from->offset != copied || to->bank != FX_FLOATS || to->offset != copied)
@@ -237,14 +238,15 @@ static void load_objects(Effect *effect, EffectParameter *part) {
 }
 
 static void load_technique(Effect *effect, EffectTechnique *technique, const FxTechnique *file) {
-    technique->named = (NamedItem){HANDLE_TECHNIQUE, false, file->name, NAMED_LIST(&effect->arena, EffectPass, file->pass_count),
-                               load_annotations(effect, file->annotations)};
+    technique->named =
+        (NamedItem){HANDLE_TECHNIQUE, false, file->name, NAMED_LIST(&effect->arena, EffectPass, file->pass_count),
+                    load_annotations(effect, file->annotations)};
 
     for (uint32_t i = 0; i < file->pass_count; i++) {
         const FxPass *from = &file->passes[i];
         EffectPass *pass = named_at(technique->named.children, i);
-        pass->named =
-            (NamedItem){.kind = HANDLE_PASS, .name = from->name, .annotations = load_annotations(effect, from->annotations)};
+        pass->named = (NamedItem){
+            .kind = HANDLE_PASS, .name = from->name, .annotations = load_annotations(effect, from->annotations)};
         pass->states = load_states(effect, from->states, from->state_count, false);
     }
 }
@@ -264,7 +266,8 @@ static void load(Effect *effect) {
         load_value(effect, parameter, &file->parameters[i].value, file->parameters[i].flags);
         parameter->named.annotations = load_annotations(effect, file->parameters[i].annotations);
         const char *name = parameter->named.name;
-        if (name && *name) abort_without_memory(effect, table_set(&effect->parameters_by_name, name, strlen(name), parameter));
+        if (name && *name)
+            abort_without_memory(effect, table_set(&effect->parameters_by_name, name, strlen(name), parameter));
     }
 
     effect->techniques = NAMED_LIST(arena, EffectTechnique, file->technique_count);

@@ -24,7 +24,9 @@ static void *resolve(NamedList list, D3DXHANDLE handle) {
     return is_in_list ? (NamedItem *)handle : NULL;
 }
 
-EffectTechnique *effect_technique(const Effect *effect, D3DXHANDLE handle) { return resolve(effect->techniques, handle); }
+EffectTechnique *effect_technique(const Effect *effect, D3DXHANDLE handle) {
+    return resolve(effect->techniques, handle);
+}
 
 static HRESULT refuse_null_desc(const char *method) {
     return INVALID_CALL("%s: the pointer for the description is null", method);
@@ -119,7 +121,8 @@ static D3DXHANDLE WINAPI get_element(Effect *effect, D3DXHANDLE parent, UINT ind
 
 static D3DXHANDLE WINAPI get_by_name(Effect *effect, D3DXHANDLE parent, const char *name) {
     if (!name) return (D3DXHANDLE)effect_parameter(effect, parent);
-    return parent ? named_find(children_of(effect, parent, false), name) : (D3DXHANDLE)effect_find_parameter(effect, name);
+    return parent ? named_find(children_of(effect, parent, false), name)
+                  : (D3DXHANDLE)effect_find_parameter(effect, name);
 }
 
 static D3DXHANDLE WINAPI get_by_semantic(Effect *effect, D3DXHANDLE parent, const char *semantic) {
@@ -138,7 +141,8 @@ static NamedList passes_of(Effect *effect, D3DXHANDLE handle) {
 
 /* If a technique and a parameter have the same name, the name stands for the technique. */
 static NamedList annotations_of(Effect *effect, D3DXHANDLE handle) {
-    const NamedItem *owner = handle && !handle_is_name(handle) ? (const void *)handle : effect_technique(effect, handle);
+    const NamedItem *owner =
+        handle && !handle_is_name(handle) ? (const void *)handle : effect_technique(effect, handle);
     if (!owner) owner = (const NamedItem *)effect_parameter(effect, handle);
     return owner ? owner->annotations : (NamedList){0};
 }

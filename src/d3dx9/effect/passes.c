@@ -18,8 +18,7 @@ static bool is_valid(const EffectTechnique *technique) {
         for (uint32_t i = 0; i < states.count; i++) {
             if (!fx_is_shader(states.items[i].operation->type)) continue;
             const EffectParameter *shader = effect_state_value(&states.items[i]);
-            if (!shader || states.items[i].out_of_range || (shader->shader && !parameter_pointer(shader)))
-                return false;
+            if (!shader || states.items[i].out_of_range || (shader->shader && !parameter_pointer(shader))) return false;
         }
     }
     return true;
@@ -49,7 +48,7 @@ static HRESULT WINAPI find_next_valid(Effect *effect, D3DXHANDLE handle, D3DXHAN
 static void visit_states(EffectStates states, uint32_t search);
 static void visit_parameter(EffectParameter *part, uint32_t search);
 
-static void visit_bindings(RegisterBindings bindings, uint32_t search) {
+static void visit_bindings(ParameterBindings bindings, uint32_t search) {
     for (uint32_t i = 0; i < bindings.count; i++) visit_parameter(bindings.items[i].parameter->root, search);
 }
 
@@ -171,8 +170,7 @@ static void drop_default_textures(EffectParameter *part) {
     for (uint32_t i = 0; !fx_is_number(part->type->type) && i < part->named.children.count; i++)
         drop_default_textures(named_at(part->named.children, i));
 
-    IDirect3DBaseTexture9 *texture =
-        part->object && fx_is_texture(part->type->type) ? parameter_pointer(part) : NULL;
+    IDirect3DBaseTexture9 *texture = part->object && fx_is_texture(part->type->type) ? parameter_pointer(part) : NULL;
     if (!texture || !is_in_default_pool(texture)) return;
 
     RELEASE(texture);

@@ -58,7 +58,8 @@ HRESULT effect_assign(Effect *effect, EffectParameter *parameter, const void *by
 
     /* The new value is retained before the old one is released, since both may hold the same object. */
     uint8_t *destination = NULL;
-    if (effect_value_retain(parameter, copy, true)) destination = effect_begin_write(effect, parameter, parameter->size);
+    if (effect_value_retain(parameter, copy, true))
+        destination = effect_begin_write(effect, parameter, parameter->size);
     if (destination) {
         effect_value_release(parameter, destination);
         memcpy(destination, copy, parameter->size);

@@ -296,7 +296,8 @@ static HRESULT WINAPI set_vector(Effect *effect, D3DXHANDLE handle, const D3DXVE
     if (!is_vector_or_scalar(parameter)) return refuse(method, parameter, handle, "a vector or a scalar");
     if (!vector) return refuse_null(method);
 
-    if (!is_int_colour(parameter)) return set_numbers(effect, parameter, vector, D3DXPT_FLOAT, parameter->type->columns);
+    if (!is_int_colour(parameter))
+        return set_numbers(effect, parameter, vector, D3DXPT_FLOAT, parameter->type->columns);
     D3DCOLOR colour = d3dx_colour_of_floats((const float *)vector, 4, 0);
     return set_numbers(effect, parameter, &colour, D3DXPT_INT, 1);
 }
@@ -476,7 +477,8 @@ static HRESULT WINAPI set_raw_value(Effect *effect, D3DXHANDLE handle, const voi
     return result;
 }
 
-#define ADD_PAIR(Method, name) (SET_METHOD(methods, Set##Method, set_##name), SET_METHOD(methods, Get##Method, get_##name))
+#define ADD_PAIR(Method, name) \
+    (SET_METHOD(methods, Set##Method, set_##name), SET_METHOD(methods, Get##Method, get_##name))
 
 void effect_add_value_methods(struct ID3DXEffectVtbl *methods) {
     ADD_PAIR(Value, value);

@@ -1,4 +1,6 @@
-/* The textures are laid out as D3DX lays them out, since programs see them through GetGlyphData: white, with the ink
+/* Packs glyphs' images into textures, and makes their mip levels.
+ *
+ * The textures are laid out as D3DX lays them out, since programs see them through GetGlyphData: white, with the ink
  * in alpha, and each glyph in the middle of a cell whose side is a power of two. So no mip level mixes two glyphs. */
 #include "d3dx9/font/atlas.h"
 #include "base/system/thread.h"
@@ -7,7 +9,7 @@
 enum {
     USUAL_PAGE_SIDE = 256,
     MOST_CELLS_ACROSS = 16,
-    TEXEL_BUDGET = 8 << 20, /* Of one generation's top levels: 32 MiB. */
+    TEXEL_BUDGET = 8 << 20, /* The top levels of one generation's pages take at most 32 MiB. */
     CLEAR_WHITE = 0x00ffffff,
 };
 
@@ -23,6 +25,7 @@ static void make_gamma_tables(void) {
     }
 }
 
+/* A binary search of the table, which is faster than powf. */
 static uint32_t alpha_of_linear(float linear) {
     uint32_t alpha = 0;
     for (uint32_t bit = 128; bit; bit /= 2) alpha |= least_linear_of_alpha[alpha | bit] <= linear ? bit : 0;
@@ -38,7 +41,7 @@ void atlas_open(Atlas *atlas, IDirect3DDevice9 *device, Typeface *typeface, uint
     atlas->generation = 1;
 }
 
-static void free_pages(Pages *pages) {
+static void free_pages(AtlasPages *pages) {
     for (size_t i = 0; i < pages->count; i++) RELEASE(pages->items[i].texture);
     ARRAY_FREE(*pages);
 }
@@ -64,19 +67,20 @@ Glyph *atlas_glyph(Atlas *atlas, GlyphId id) {
 static void start_generation(Atlas *atlas) {
     free_pages(&atlas->retired_pages);
     atlas->retired_pages = atlas->pages;
-    atlas->pages = (Pages){0};
+    atlas->pages = (AtlasPages){0};
     atlas->texels = 0;
     atlas->generation++;
 }
 
 static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
-    Page page = {.side = MAX(MIN(cell_side * MOST_CELLS_ACROSS, USUAL_PAGE_SIDE), cell_side),
-                 .cell_side = cell_side,
-                 .levels = MIN((uint32_t)__builtin_ctz(cell_side) + 1, atlas->most_levels)};
+    AtlasPage page = {.side = MAX(MIN(cell_side * MOST_CELLS_ACROSS, USUAL_PAGE_SIDE), cell_side),
+                      .cell_side = cell_side,
+                      .levels = MIN((uint32_t)__builtin_ctz(cell_side) + 1, atlas->most_levels)};
     size_t texels = (size_t)page.side * page.side;
     if (atlas->texels && atlas->texels + texels > TEXEL_BUDGET) start_generation(atlas);
 
-    TRY(canvas_create_texture(atlas->device, page.side, page.levels, &page.texture));
+    HRESULT result = canvas_create_texture(atlas->device, page.side, page.levels, &page.texture);
+    if (FAILED(result)) return result;
     if (!ARRAY_PUSH(atlas->pages, page)) {
         RELEASE(page.texture);
         return E_OUTOFMEMORY;
@@ -85,7 +89,8 @@ static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
     return D3D_OK;
 }
 
-static HRESULT find_page_with_room(Atlas *atlas, uint32_t cell_side, Page **page) {
+/* Among the pages with cells of this size, only the newest can have a free one. */
+static HRESULT find_page_with_room(Atlas *atlas, uint32_t cell_side, AtlasPage **page) {
     for (size_t i = atlas->pages.count; i--;) {
         *page = &atlas->pages.items[i];
         if ((*page)->cell_side != cell_side) continue;
@@ -93,12 +98,13 @@ static HRESULT find_page_with_room(Atlas *atlas, uint32_t cell_side, Page **page
         if ((*page)->used_cells < across * across) return D3D_OK;
         break;
     }
-    TRY(add_page(atlas, cell_side));
-    *page = &atlas->pages.items[atlas->pages.count - 1];
-    return D3D_OK;
+
+    HRESULT result = add_page(atlas, cell_side);
+    if (SUCCEEDED(result)) *page = &atlas->pages.items[atlas->pages.count - 1];
+    return result;
 }
 
-/* Empty if the image is blank. */
+/* The bounds of the texels that are not clear. They are empty if the image is blank. */
 static Rect find_ink(const GlyphImage *image) {
     Rect ink = {image->width, image->height, 0, 0};
     for (int32_t y = 0; y < image->height; y++) {
@@ -115,7 +121,7 @@ static Rect find_ink(const GlyphImage *image) {
     return ink;
 }
 
-static HRESULT lock_area(const Page *page, uint32_t level, Rect area, D3DLOCKED_RECT *locked) {
+static HRESULT lock_area(const AtlasPage *page, uint32_t level, Rect area, D3DLOCKED_RECT *locked) {
     return CALL(page->texture, LockRect, level, locked, &(RECT){area.left, area.top, area.right, area.bottom}, 0);
 }
 
@@ -125,7 +131,7 @@ static uint32_t *locked_row(const D3DLOCKED_RECT *locked, int32_t y) {
 
 /* Most fonts use only the top of their page, so it is cleared a row of cells at a time. The row below the last glyph
  * is cleared too, since filtering reaches into it. */
-static HRESULT clear_for_next_cell(Page *page) {
+static HRESULT clear_for_next_cell(AtlasPage *page) {
     uint32_t across = page->side / page->cell_side, rows = MIN(page->used_cells / across + 2, across);
     if (rows <= page->cleared_rows) return D3D_OK;
 
@@ -133,7 +139,9 @@ static HRESULT clear_for_next_cell(Page *page) {
         int32_t width = (int32_t)(page->side >> level), cell_side = (int32_t)(page->cell_side >> level);
         Rect area = {0, (int32_t)page->cleared_rows * cell_side, width, (int32_t)rows * cell_side};
         D3DLOCKED_RECT locked;
-        TRY(lock_area(page, level, area, &locked));
+        HRESULT result = lock_area(page, level, area, &locked);
+        if (FAILED(result)) return result;
+
         for (int32_t y = 0; y < area.bottom - area.top; y++) {
             uint32_t *row = locked_row(&locked, y);
             for (int32_t x = 0; x < width; x++) row[x] = CLEAR_WHITE;
@@ -145,9 +153,11 @@ static HRESULT clear_for_next_cell(Page *page) {
 }
 
 /* Copies the ink to an area of the page's top level. */
-static HRESULT write_top_level(const Page *page, Rect area, const uint8_t *ink, size_t ink_pitch) {
+static HRESULT write_top_level(const AtlasPage *page, Rect area, const uint8_t *ink, size_t ink_pitch) {
     D3DLOCKED_RECT locked;
-    TRY(lock_area(page, 0, area, &locked));
+    HRESULT result = lock_area(page, 0, area, &locked);
+    if (FAILED(result)) return result;
+
     for (int32_t y = 0; y < area.bottom - area.top; y++, ink += ink_pitch) {
         uint32_t *row = locked_row(&locked, y);
         for (int32_t x = 0; x < area.right - area.left; x++) row[x] = (uint32_t)ink[x] << 24 | CLEAR_WHITE;
@@ -161,7 +171,8 @@ static Rect grow_to_even(Rect area) {
 
 /* Each level is made from the unrounded one above it, and only where the ink reaches. A level's coverage is kept
  * from the even texel at or before the area's corner, so that the next level reads whole blocks of 2 × 2. */
-static HRESULT write_lower_levels(Atlas *atlas, const Page *page, Rect area, const uint8_t *ink, size_t ink_pitch) {
+static HRESULT write_lower_levels(Atlas *atlas, const AtlasPage *page, Rect area, const uint8_t *ink,
+                                  size_t ink_pitch) {
     static Once once;
     thread_once(&once, make_gamma_tables);
     size_t pitch = area.right - area.left + 4, size = pitch * (area.bottom - area.top + 4);
@@ -178,7 +189,8 @@ static HRESULT write_lower_levels(Atlas *atlas, const Page *page, Rect area, con
         area = grow_to_even(area);
         area = (Rect){area.left / 2, area.top / 2, area.right / 2, area.bottom / 2};
         D3DLOCKED_RECT locked;
-        TRY(lock_area(page, level, area, &locked));
+        HRESULT result = lock_area(page, level, area, &locked);
+        if (FAILED(result)) return result;
         memset(below, 0, pitch * (area.bottom - area.top + 2) * sizeof *below);
 
         for (int32_t y = 0; y < area.bottom - area.top; y++) {
@@ -203,17 +215,19 @@ static Rect moved(Rect rect, int32_t x, int32_t y) {
     return (Rect){rect.left + x, rect.top + y, rect.right + x, rect.bottom + y};
 }
 
-static HRESULT place_ink(Atlas *atlas, Glyph *glyph, const GlyphImage *image, Rect ink) {
+static HRESULT add_to_page(Atlas *atlas, Glyph *glyph, const GlyphImage *image, Rect ink) {
     int32_t side = 1;
     while (side < ink.right - ink.left || side < ink.bottom - ink.top || side < (int32_t)atlas->line_height) side *= 2;
-    Page *page;
-    TRY(find_page_with_room(atlas, side, &page));
-    TRY(clear_for_next_cell(page));
+
+    AtlasPage *page = NULL;
+    HRESULT result = find_page_with_room(atlas, side, &page);
+    if (SUCCEEDED(result)) result = clear_for_next_cell(page);
+    if (FAILED(result)) return result;
     int32_t across = (int32_t)page->side / side, index = (int32_t)page->used_cells++;
     Rect cell = moved((Rect){0, 0, side, side}, index % across * side, index / across * side);
 
-    /* The image moves by x and y. Up and down it is the line that is centred, so that glyphs share a baseline in the
-     * smaller levels too. */
+    /* (x, y) is the image's offset in the page. The glyph is centred horizontally, but vertically its whole line is,
+     * so that glyphs share a baseline in the smaller mip levels too. */
     Rect black = rect_is_empty(image->black_box) ? ink : image->black_box;
     int32_t x = (side - (black.right - black.left)) / 2 - black.left;
     int32_t y = (side - (int32_t)atlas->line_height) / 2 + image->top;
@@ -221,8 +235,10 @@ static HRESULT place_ink(Atlas *atlas, Glyph *glyph, const GlyphImage *image, Re
     y = cell.top + CLAMP(y, -ink.top, side - ink.bottom);
 
     const uint8_t *first = image->alpha + (size_t)ink.top * image->width + ink.left;
-    TRY(write_top_level(page, moved(ink, x, y), first, image->width));
-    if (page->levels > 1) TRY(write_lower_levels(atlas, page, moved(ink, x, y), first, image->width));
+    Rect area = moved(ink, x, y);
+    result = write_top_level(page, area, first, image->width);
+    if (SUCCEEDED(result) && page->levels > 1) result = write_lower_levels(atlas, page, area, first, image->width);
+    if (FAILED(result)) return result;
 
     Rect box = rect_union((Rect){black.left - 1, black.top - 1, black.right + 1, black.bottom + 1}, ink);
     box = rect_intersection(moved(box, x, y), cell);
@@ -235,11 +251,12 @@ static HRESULT place_ink(Atlas *atlas, Glyph *glyph, const GlyphImage *image, Re
 HRESULT atlas_load(Atlas *atlas, Glyph *glyph) {
     if (glyph->generation == atlas->generation) return D3D_OK;
     GlyphImage image;
-    TRY(typeface_render(atlas->typeface, glyph->id, &image));
+    HRESULT result = typeface_render(atlas->typeface, glyph->id, &image);
+    if (FAILED(result)) return result;
 
     *glyph = (Glyph){.id = glyph->id};
     Rect ink = find_ink(&image);
-    if (!rect_is_empty(ink)) TRY(place_ink(atlas, glyph, &image, ink));
-    glyph->generation = atlas->generation;
-    return D3D_OK;
+    if (!rect_is_empty(ink)) result = add_to_page(atlas, glyph, &image, ink);
+    if (SUCCEEDED(result)) glyph->generation = atlas->generation;
+    return result;
 }

@@ -8,20 +8,20 @@
 typedef struct {
     GlyphId id;
 
-    /* The rest holds only while this equals the atlas's generation. */
+    /* The members below are valid only while this number equals the atlas's generation. */
     uint32_t generation;
     IDirect3DTexture9 *texture; /* Null for a glyph with no ink. */
-    RECT box;                   /* In the texture: the ink, and a clear texel around it. */
-    POINT offset;               /* From the pen to the box. */
+    RECT box;                   /* The glyph's rectangle in the texture: its ink, and a clear texel all round. */
+    POINT offset;               /* From the pen's position to the box's top left corner on the screen. */
 } Glyph;
 
 /* A texture that is divided into square cells, one for each glyph. */
 typedef struct {
     IDirect3DTexture9 *texture;
     uint32_t side, cell_side, levels, used_cells;
-    uint32_t cleared_rows; /* Of cells. */
-} Page;
-typedef ARRAY_OF(Page) Pages;
+    uint32_t cleared_rows; /* How many rows of cells have been cleared so far. */
+} AtlasPage;
+typedef ARRAY_OF(AtlasPage) AtlasPages;
 
 typedef struct {
     IDirect3DDevice9 *device;
@@ -31,20 +31,20 @@ typedef struct {
     Arena glyphs;
     Table by_id;
 
-    /* When the pages fill their budget, a new generation starts with none. A sprite may still refer to the last
-     * generation's pages, so they are kept until the next. */
+    /* When the pages fill their budget, a new generation starts with no pages. A sprite may still refer to the
+     * previous generation's pages, so those are kept for one generation more. */
     uint32_t generation;
-    Pages pages, retired_pages;
+    AtlasPages pages, retired_pages;
     size_t texels;
-    ARRAY_OF(float) coverage; /* One cell's, while its mip levels are made. */
+    ARRAY_OF(float) coverage; /* Room for one glyph's linear alpha while its mip levels are made. */
 } Atlas;
 
 /* The atlas must be zeroed. `most_levels` is 0 for as many mip levels as a cell has. */
 void atlas_open(Atlas *atlas, IDirect3DDevice9 *device, Typeface *typeface, uint32_t line_height, uint32_t most_levels);
 void atlas_close(Atlas *atlas);
 
-/* Null when memory runs out. A glyph lasts as long as the atlas. */
+/* Finds or adds a glyph, which then lasts as long as the atlas. It gives null if memory runs out. */
 Glyph *atlas_glyph(Atlas *atlas, GlyphId id);
 
-/* Makes the glyph's texture, box and offset valid. */
+/* Draws the glyph into a page unless it is in the current generation, so that its texture, box and offset are valid. */
 HRESULT atlas_load(Atlas *atlas, Glyph *glyph);

@@ -1,15 +1,17 @@
+/* Decodes programs' strings and fonts' names, and finds text that runs from right to left. */
 #include "d3dx9/font/characters.h"
 #include "base/system/wide_path.h"
 
 static HRESULT make_room(Characters *characters, size_t length) {
     characters->count = 0;
-    if (length > MAX_STRING_LENGTH) return INVALID_CALL("A string has more than %d characters", MAX_STRING_LENGTH);
+    if (length > MAX_STRING_LENGTH) return INVALID_CALL("the string has more than %d characters", MAX_STRING_LENGTH);
     return ARRAY_RESERVE(*characters, length) ? D3D_OK : E_OUTOFMEMORY;
 }
 
 HRESULT characters_from_wide(Characters *characters, const WCHAR *string, int length) {
     size_t size = length < 0 ? wcslen(string) : (size_t)length;
-    TRY(make_room(characters, size));
+    HRESULT result = make_room(characters, size);
+    if (FAILED(result)) return result;
 
     size_t count = 0;
     for (size_t i = 0; i < size; i++) {
@@ -23,6 +25,7 @@ HRESULT characters_from_wide(Characters *characters, const WCHAR *string, int le
 }
 
 bool has_right_to_left(const uint32_t *characters, size_t count) {
+    /* Hebrew, at U+0590, is the first such script, and a quick pass shows that most text has nothing so high. */
     uint32_t all_bits = 0;
     for (size_t i = 0; i < count; i++) all_bits |= characters[i];
     if (all_bits < 0x590) return false;
@@ -47,9 +50,10 @@ static UINT code_page_of(BYTE charset) {
 
 HRESULT characters_from_narrow(Characters *characters, const char *string, int length, BYTE charset) {
     size_t size = length < 0 ? strlen(string) : (size_t)length;
-    TRY(make_room(characters, size));
+    HRESULT result = make_room(characters, size);
+    if (FAILED(result)) return result;
 
-    /* Every code page starts with ASCII. */
+    /* Every code page starts with ASCII, so a string that is all ASCII needs no conversion. */
     uint8_t all_bits = 0;
     for (size_t i = 0; i < size; i++) {
         characters->items[i] = (uint8_t)string[i];
@@ -62,7 +66,7 @@ HRESULT characters_from_narrow(Characters *characters, const char *string, int l
     if (!wide) return E_OUTOFMEMORY;
     int units = MultiByteToWideChar(code_page_of(charset), 0, string, (int)size, wide, (int)size);
     if (!units) units = MultiByteToWideChar(CP_ACP, 0, string, (int)size, wide, (int)size);
-    HRESULT result = characters_from_wide(characters, wide, units);
+    result = characters_from_wide(characters, wide, units);
     memory_free(wide);
     return result;
 }
@@ -105,10 +109,10 @@ static uint32_t read_utf8(const char *string, size_t size, size_t *at) {
     return character >= least[more] && character <= LAST_CHARACTER ? character : REPLACEMENT_CHARACTER;
 }
 
-HRESULT characters_from_narrow(Characters *characters, const char *string, int length, BYTE charset) {
-    (void)charset;
+HRESULT characters_from_narrow(Characters *characters, const char *string, int length, IGNORED BYTE charset) {
     size_t size = length < 0 ? strlen(string) : (size_t)length;
-    TRY(make_room(characters, size));
+    HRESULT result = make_room(characters, size);
+    if (FAILED(result)) return result;
 
     for (size_t at = 0; at < size;) characters->items[characters->count++] = read_utf8(string, size, &at);
     return D3D_OK;
@@ -124,7 +128,7 @@ void face_name_to_narrow(char narrow[LF_FACESIZE], const WCHAR *wide) {
     Text utf8 = {0};
     path_from_wide(&utf8, wide);
 
-    /* The cut falls between characters. */
+    /* A name that is too long is cut between characters, not within one's bytes. */
     const char *bytes = text_string(&utf8);
     size_t length = MIN(utf8.length, LF_FACESIZE - 1);
     while (length && (bytes[length] & 0xc0) == 0x80) length--;

@@ -10,8 +10,8 @@ enum { LAST_CHARACTER = 0x10ffff, REPLACEMENT_CHARACTER = 0xfffd };
 /* The limit on a string's length, in its own units. */
 enum { MAX_STRING_LENGTH = 1 << 24 };
 
-/* Both replace the characters. A negative length means that the string ends with a null. `charset` is that of a font,
- * and on Windows it may choose another code page. */
+/* These two decode a string into `characters`, in place of what it held. A negative length means that the string ends
+ * with a null. `charset` is that of a font, and on Windows it may choose another code page. */
 HRESULT characters_from_narrow(Characters *characters, const char *string, int length, BYTE charset);
 HRESULT characters_from_wide(Characters *characters, const WCHAR *string, int length);
 
@@ -27,6 +27,6 @@ void face_name_to_wide(WCHAR wide[LF_FACESIZE], const char *narrow);
 void face_name_to_narrow(char narrow[LF_FACESIZE], const WCHAR *wide);
 
 #ifdef _WIN32
-/* Gives the number of units: one or two. */
+/* Encodes a character, and returns how many UTF-16 units that took: one or two. */
 int character_to_utf16(uint32_t character, WCHAR units[2]);
 #endif

@@ -1,4 +1,6 @@
-/* A curve is halved until its control point is near enough to it, and the control points are what is kept. Where two
+/* Flattens an outline's curves to polygons.
+ *
+ * A curve is halved until its control point is near enough to it, and the control points are what is kept. Where two
  * runs of lines or curves meet in a straight line, the point between them is dropped. */
 #include "d3dx9/font/contours.h"
 #include <math.h>
@@ -26,29 +28,31 @@ typedef struct {
     Contours *contours;
     size_t first;
     float deviation;
-} Tracer;
+} ContourTracer;
 
-static size_t traced_count(const Tracer *tracer) { return tracer->contours->points.count - tracer->first; }
-static ContourPoint *traced_points(const Tracer *tracer) { return tracer->contours->points.items + tracer->first; }
+static size_t traced_count(const ContourTracer *tracer) { return tracer->contours->points.count - tracer->first; }
+static ContourPoint *traced_points(const ContourTracer *tracer) {
+    return tracer->contours->points.items + tracer->first;
+}
 
-static HRESULT add_point(Tracer *tracer, D3DXVECTOR2 at, Joint joint) {
-    if (tracer->contours->points.count == MOST_POINTS) return INVALID_CALL("A glyph has too many points for a mesh");
+static HRESULT add_point(ContourTracer *tracer, D3DXVECTOR2 at, Joint joint) {
+    if (tracer->contours->points.count == MOST_POINTS) return INVALID_CALL("a glyph has too many points for a mesh");
     return ARRAY_PUSH(tracer->contours->points, (ContourPoint){at, joint}) ? D3D_OK : E_OUTOFMEMORY;
 }
 
 /* Adds the points between the curve's ends. */
-static HRESULT add_curve(Tracer *tracer, D3DXVECTOR2 start, D3DXVECTOR2 control, D3DXVECTOR2 end, int halvings) {
+static HRESULT add_curve(ContourTracer *tracer, D3DXVECTOR2 start, D3DXVECTOR2 control, D3DXVECTOR2 end, int halvings) {
     D3DXVECTOR2 early = midpoint(start, control), late = midpoint(control, end), middle = midpoint(early, late);
     float x = middle.x - control.x, y = middle.y - control.y;
     if (sqrtf(x * x + y * y) < tracer->deviation || halvings == MOST_HALVINGS)
         return add_point(tracer, control, ON_CURVE | INSIDE_CURVE);
 
-    TRY(add_curve(tracer, start, early, middle, halvings + 1));
-    return add_curve(tracer, middle, late, end, halvings + 1);
+    HRESULT result = add_curve(tracer, start, early, middle, halvings + 1);
+    return FAILED(result) ? result : add_curve(tracer, middle, late, end, halvings + 1);
 }
 
-/* Whether the point is needless, since the contour goes straight on through it. If so, the point before it takes its
- * part in ending or starting a curve. */
+/* Whether the point is needless, since the contour goes straight on through it. If so, and the point ends or
+ * starts a curve, the point before it is marked as doing that instead. */
 static bool absorb(ContourPoint *before, const ContourPoint *point, D3DXVECTOR2 after) {
     if (!(cosine_of_turn(before->at, point->at, after) > COSINE_OF_HALF_A_DEGREE)) return false;
     if (point->joint == ENDS_CURVE)
@@ -59,14 +63,14 @@ static bool absorb(ContourPoint *before, const ContourPoint *point, D3DXVECTOR2 
 }
 
 /* A run of lines or curves is about to leave the last point, heading for `towards`. */
-static void start_run(Tracer *tracer, D3DXVECTOR2 towards, bool is_curved) {
+static void start_run(ContourTracer *tracer, D3DXVECTOR2 towards, bool is_curved) {
     size_t count = traced_count(tracer);
     ContourPoint *last = traced_points(tracer) + count - 1;
     if (is_curved) last->joint |= STARTS_CURVE;
     if (count >= 2 && absorb(last - 1, last, towards)) tracer->contours->points.count--;
 }
 
-static void join_ends(Tracer *tracer) {
+static void join_ends(ContourTracer *tracer) {
     ContourPoint *first = traced_points(tracer), *last = first + traced_count(tracer) - 1;
     if (first->at.x == last->at.x && first->at.y == last->at.y) {
         first->joint |= last->joint & ENDS_CURVE;
@@ -95,7 +99,7 @@ static void find_corners(ContourPoint *points, size_t count) {
     }
 }
 
-static HRESULT close_contour(Tracer *tracer) {
+static HRESULT close_contour(ContourTracer *tracer) {
     Contours *contours = tracer->contours;
     if (traced_count(tracer) >= 3) join_ends(tracer);
 
@@ -114,10 +118,10 @@ static OutlineStep scaled(OutlineStep step, float em) {
     return (OutlineStep){step.kind, {step.control.x / em, step.control.y / em}, {step.end.x / em, step.end.y / em}};
 }
 
-static HRESULT trace(Tracer *tracer, OutlineStep previous, OutlineStep step) {
+static HRESULT trace(ContourTracer *tracer, OutlineStep previous, OutlineStep step) {
     if (step.kind == STEP_MOVE) {
-        TRY(close_contour(tracer));
-        return add_point(tracer, step.end, CORNER);
+        HRESULT result = close_contour(tracer);
+        return FAILED(result) ? result : add_point(tracer, step.end, CORNER);
     }
     if (step.kind == STEP_LINE) {
         if (previous.kind != STEP_LINE) start_run(tracer, step.end, false);
@@ -125,18 +129,19 @@ static HRESULT trace(Tracer *tracer, OutlineStep previous, OutlineStep step) {
     }
 
     if (previous.kind != STEP_INNER_CURVE) start_run(tracer, step.control, true);
-    TRY(add_curve(tracer, previous.end, step.control, step.end, 0));
-    return step.kind == STEP_CURVE ? add_point(tracer, step.end, ENDS_CURVE) : D3D_OK;
+    HRESULT result = add_curve(tracer, previous.end, step.control, step.end, 0);
+    return SUCCEEDED(result) && step.kind == STEP_CURVE ? add_point(tracer, step.end, ENDS_CURVE) : result;
 }
 
 HRESULT contours_from_outline(Contours *contours, const Outline *outline, float em, float deviation) {
-    Tracer tracer = {.contours = contours, .deviation = deviation};
+    ContourTracer tracer = {.contours = contours, .deviation = deviation};
     contours->points.count = contours->contours.count = 0;
 
     OutlineStep previous = {0};
     for (size_t i = 0; i < outline->steps.count; i++) {
         OutlineStep step = scaled(outline->steps.items[i], em);
-        TRY(trace(&tracer, previous, step));
+        HRESULT result = trace(&tracer, previous, step);
+        if (FAILED(result)) return result;
         previous = step;
     }
     return close_contour(&tracer);

@@ -1,4 +1,4 @@
-/* A glyph's outline as polygons, with the points that D3DX gives it. */
+/* A glyph's outline as polygons, with the same points as Microsoft's D3DX chooses, and the triangles that fill them. */
 #pragma once
 #include "base/arena.h"
 #include "d3dx9/font/typeface.h"
@@ -26,13 +26,13 @@ typedef struct {
     ARRAY_OF(Contour) contours; /* Each has at least three points. */
 } Contours;
 
-/* Replaces the contours. The outline's lengths are divided by `em`, and then no curve strays from its polygon by more
- * than `deviation`. */
+/* Fills `contours`, in place of what it held. The outline's lengths are divided by `em`, and then no curve strays from
+ * its polygon by more than `deviation`. */
 HRESULT contours_from_outline(Contours *contours, const Outline *outline, float em, float deviation);
 
 /* Covers the ink with anticlockwise triangles, and gives their number. A corner is an index of a point. The arena must
  * have an escape. */
 uint32_t contours_triangulate(const Contours *contours, Arena *arena, DWORD **corners);
 
-/* A unit vector, or zero. */
+/* The unit vector from one point towards another, or zero if they are the same. */
 D3DXVECTOR2 direction_between(D3DXVECTOR2 from, D3DXVECTOR2 to);

@@ -10,10 +10,10 @@ typedef struct {
     Typeface *typeface;
     Atlas atlas;
     TextLayout layout;
-    ID3DXSprite *sprite; /* For calls that bring none. */
+    ID3DXSprite *sprite; /* Created for the first DrawText that is given no sprite. */
 } Font;
 
-#define FONT ((Font *)self)
+static Font *font_of(ID3DXFont *self) { return (Font *)self; }
 
 static void destroy(Font *font) {
     RELEASE(font->sprite);
@@ -30,7 +30,7 @@ DEFINE_NOTHING_TO_DO(on_reset_device, ID3DXFont)
 
 /* The textures are managed, so they outlive a lost device. */
 static HRESULT WINAPI on_lost_device(ID3DXFont *self) {
-    RELEASE(FONT->sprite);
+    RELEASE(font_of(self)->sprite);
     return D3D_OK;
 }
 
@@ -38,36 +38,39 @@ static HRESULT WINAPI on_lost_device(ID3DXFont *self) {
 _Static_assert(offsetof(D3DXFONT_DESCA, FaceName) == offsetof(D3DXFONT_DESCW, FaceName), "");
 
 static HRESULT WINAPI get_desc_a(ID3DXFont *self, D3DXFONT_DESCA *desc) {
-    REQUIRE(desc);
-    memcpy(desc, &FONT->desc, offsetof(D3DXFONT_DESCA, FaceName));
-    face_name_to_narrow(desc->FaceName, FONT->desc.FaceName);
+    if (!desc) return INVALID_CALL("ID3DXFont::GetDescA: the pointer for the description is null");
+    memcpy(desc, &font_of(self)->desc, offsetof(D3DXFONT_DESCA, FaceName));
+    face_name_to_narrow(desc->FaceName, font_of(self)->desc.FaceName);
     return D3D_OK;
 }
 
 static HRESULT WINAPI get_desc_w(ID3DXFont *self, D3DXFONT_DESCW *desc) {
-    REQUIRE(desc);
-    *desc = FONT->desc;
+    if (!desc) return INVALID_CALL("ID3DXFont::GetDescW: the pointer for the description is null");
+    *desc = font_of(self)->desc;
     return D3D_OK;
 }
 
 static BOOL WINAPI get_metrics_a(ID3DXFont *self, TEXTMETRICA *metrics) {
-    return metrics && typeface_metrics_a(FONT->typeface, metrics);
+    return metrics && typeface_metrics_a(font_of(self)->typeface, metrics);
 }
 
 static BOOL WINAPI get_metrics_w(ID3DXFont *self, TEXTMETRICW *metrics) {
-    return metrics && typeface_metrics_w(FONT->typeface, metrics);
+    return metrics && typeface_metrics_w(font_of(self)->typeface, metrics);
 }
 
-static HDC WINAPI get_dc(ID3DXFont *self) { return typeface_dc(FONT->typeface); }
+static HDC WINAPI get_dc(ID3DXFont *self) { return typeface_dc(font_of(self)->typeface); }
 
-static HRESULT load(Font *font, Glyph *glyph) { return glyph ? atlas_load(&font->atlas, glyph) : E_OUTOFMEMORY; }
+/* `glyph` comes from atlas_glyph, so it is null if memory ran out. */
+static HRESULT load_glyph(Font *font, Glyph *glyph) { return glyph ? atlas_load(&font->atlas, glyph) : E_OUTOFMEMORY; }
 
 static HRESULT WINAPI get_glyph_data(ID3DXFont *self, UINT index, IDirect3DTexture9 **texture, RECT *box,
                                      POINT *offset) {
+    NAME_CALL("ID3DXFont::GetGlyphData");
     Glyph blank = {0}, *glyph = &blank;
     if (index < FALLBACK_GLYPHS) {
-        glyph = atlas_glyph(&FONT->atlas, index);
-        TRY(load(FONT, glyph));
+        glyph = atlas_glyph(&font_of(self)->atlas, index);
+        HRESULT result = load_glyph(font_of(self), glyph);
+        if (FAILED(result)) return result;
     }
 
     if (texture) {
@@ -80,37 +83,50 @@ static HRESULT WINAPI get_glyph_data(ID3DXFont *self, UINT index, IDirect3DTextu
 }
 
 static HRESULT WINAPI preload_characters(ID3DXFont *self, UINT first, UINT last) {
-    for (UINT character = first; character <= MIN(last, LAST_CHARACTER); character++) {
-        /* A range may span all of Unicode, so what the font itself lacks waits until it is drawn. */
-        GlyphId id = typeface_find_glyph(FONT->typeface, character);
-        if (id < FALLBACK_GLYPHS) TRY(load(FONT, atlas_glyph(&FONT->atlas, id)));
+    NAME_CALL("ID3DXFont::PreloadCharacters");
+    Font *font = font_of(self);
+    HRESULT result = D3D_OK;
+    for (UINT character = first; SUCCEEDED(result) && character <= MIN(last, LAST_CHARACTER); character++) {
+        /* A range may span all of Unicode, so characters from other fonts are not loaded until they are drawn. */
+        GlyphId id = typeface_find_glyph(font->typeface, character);
+        if (id < FALLBACK_GLYPHS) result = load_glyph(font, atlas_glyph(&font->atlas, id));
     }
-    return D3D_OK;
+    return result;
 }
 
 static HRESULT WINAPI preload_glyphs(ID3DXFont *self, UINT first, UINT last) {
-    for (UINT index = first; index <= MIN(last, FALLBACK_GLYPHS - 1); index++)
-        TRY(load(FONT, atlas_glyph(&FONT->atlas, index)));
-    return D3D_OK;
+    NAME_CALL("ID3DXFont::PreloadGlyphs");
+    Font *font = font_of(self);
+    HRESULT result = D3D_OK;
+    for (UINT index = first; SUCCEEDED(result) && index <= MIN(last, FALLBACK_GLYPHS - 1); index++)
+        result = load_glyph(font, atlas_glyph(&font->atlas, index));
+    return result;
 }
 
 static HRESULT preload_text(Font *font) {
     TextLayout *layout = &font->layout;
-    TRY(text_layout_break_lines(layout, 0, INT64_MAX, SIZE_MAX));
-    for (size_t i = 0; i < layout->placed.count; i++) TRY(load(font, layout->placed.items[i].glyph));
-    return D3D_OK;
+    HRESULT result = text_layout_break_lines(layout, 0, INT64_MAX, SIZE_MAX);
+    for (size_t i = 0; SUCCEEDED(result) && i < layout->placed.count; i++)
+        result = load_glyph(font, layout->placed.items[i].glyph);
+    return result;
 }
 
 static HRESULT WINAPI preload_text_a(ID3DXFont *self, const char *string, INT length) {
-    REQUIRE(string || !length);
-    TRY(characters_from_narrow(&FONT->layout.characters, string, length, FONT->desc.CharSet));
-    return preload_text(FONT);
+    NAME_CALL("ID3DXFont::PreloadTextA");
+    Font *font = font_of(self);
+    if (!string && length) return INVALID_CALL("the string is null");
+
+    HRESULT result = characters_from_narrow(&font->layout.characters, string, length, font->desc.CharSet);
+    return FAILED(result) ? result : preload_text(font);
 }
 
 static HRESULT WINAPI preload_text_w(ID3DXFont *self, const WCHAR *string, INT length) {
-    REQUIRE(string || !length);
-    TRY(characters_from_wide(&FONT->layout.characters, string, length));
-    return preload_text(FONT);
+    NAME_CALL("ID3DXFont::PreloadTextW");
+    Font *font = font_of(self);
+    if (!string && length) return INVALID_CALL("the string is null");
+
+    HRESULT result = characters_from_wide(&font->layout.characters, string, length);
+    return FAILED(result) ? result : preload_text(font);
 }
 
 static int32_t em_of(Typeface *typeface) {
@@ -127,7 +143,8 @@ static HRESULT measure_average_width(Typeface *typeface, int32_t *average) {
                                           56, 17, 4,  49, 56,  71, 31, 10, 18, 3, 18, 2,  166};
     Typeface *large;
     float font_units;
-    TRY(typeface_open_for_outlines(typeface_dc(typeface), &large, &font_units));
+    HRESULT result = typeface_open_for_outlines(typeface_dc(typeface), &large, &font_units);
+    if (FAILED(result)) return result;
 
     double sum = 0;
     for (size_t i = 0; i < COUNT_OF(thousandths); i++)
@@ -143,8 +160,11 @@ static HRESULT find_tab_width(Font *font) {
     TEXTMETRICW metrics;
     typeface_metrics_w(font->typeface, &metrics);
     int32_t measured = metrics.tmAveCharWidth;
-    if (metrics.tmPitchAndFamily & TMPF_TRUETYPE && !font->desc.Width)
-        TRY(measure_average_width(font->typeface, &measured));
+    if (metrics.tmPitchAndFamily & TMPF_TRUETYPE && !font->desc.Width) {
+        HRESULT result = measure_average_width(font->typeface, &measured);
+        if (FAILED(result)) return result;
+    }
+
     font->layout.tab_width = 8 * MAX(MIN(metrics.tmAveCharWidth, measured), 1);
     return D3D_OK;
 }
@@ -156,8 +176,8 @@ typedef struct {
     RECT rect;
     DWORD format;
     D3DCOLOR colour;
-    int64_t left, top, width, height; /* Of the block that the lines make. */
-} Drawing;
+    int64_t left, top, width, height; /* The bounds of all the lines together. */
+} TextDrawing;
 
 static int64_t align(int64_t start, int64_t end, int64_t size, bool centred, bool at_end) {
     if (centred) return (start + end - size) / 2;
@@ -170,18 +190,20 @@ static int64_t align_across(DWORD format, int64_t left, int64_t right, int64_t w
     return align(left, right, width, format & DT_CENTER, at_right);
 }
 
-static HRESULT break_lines(Drawing *drawing) {
+static HRESULT break_lines(TextDrawing *drawing) {
     TextLayout *layout = &drawing->font->layout;
     const RECT *rect = &drawing->rect;
     DWORD format = drawing->format;
-    if (format & DT_EXPANDTABS && !layout->tab_width) TRY(find_tab_width(drawing->font));
+    HRESULT result = format & DT_EXPANDTABS && !layout->tab_width ? find_tab_width(drawing->font) : D3D_OK;
+    if (FAILED(result)) return result;
 
     int64_t width = (int64_t)rect->right - rect->left, height = (int64_t)rect->bottom - rect->top;
     int64_t line_height = drawing->font->atlas.line_height;
     bool wraps = format & DT_WORDBREAK && !(format & DT_SINGLELINE) && width > 0;
     bool stops_at_bottom = !(format & (DT_NOCLIP | DT_CALCRECT | DT_VCENTER | DT_BOTTOM));
     size_t most_lines = stops_at_bottom ? (size_t)MIN(MAX(height, 0) / line_height + 1, INT32_MAX) : SIZE_MAX;
-    TRY(text_layout_break_lines(layout, format, wraps ? width : INT64_MAX, most_lines));
+    result = text_layout_break_lines(layout, format, wraps ? width : INT64_MAX, most_lines);
+    if (FAILED(result)) return result;
 
     for (size_t i = 0; i < layout->lines.count; i++) drawing->width = MAX(drawing->width, layout->lines.items[i].width);
     drawing->height = (int64_t)layout->lines.count * line_height;
@@ -190,8 +212,8 @@ static HRESULT break_lines(Drawing *drawing) {
     return D3D_OK;
 }
 
-/* The pen is at x and y. */
-static HRESULT draw_glyph(const Drawing *drawing, const Glyph *glyph, int64_t x, int64_t y) {
+/* Draws a glyph whose pen position is (x, y), clipped to the rectangle unless DT_NOCLIP is set. */
+static HRESULT draw_glyph(const TextDrawing *drawing, const Glyph *glyph, int64_t x, int64_t y) {
     RECT box = glyph->box;
     int64_t left = x + glyph->offset.x, top = y + glyph->offset.y;
     int32_t width = box.right - box.left, height = box.bottom - box.top;
@@ -213,41 +235,50 @@ static HRESULT draw_glyph(const Drawing *drawing, const Glyph *glyph, int64_t x,
     return CALL(drawing->sprite, Draw, glyph->texture, &box, &centre, &position, drawing->colour);
 }
 
-static HRESULT draw_line(const Drawing *drawing, const TextLine *line, int64_t top) {
+/* Loading a glyph may retire the atlas's pages. The sprite may hold no references to its textures, so it must draw its
+ * waiting quads before the retired pages are released. */
+static HRESULT load_for_drawing(const TextDrawing *drawing, Glyph *glyph) {
     Atlas *atlas = &drawing->font->atlas;
-    const TextLayout *layout = &drawing->font->layout;
+    uint32_t generation = atlas->generation;
+    HRESULT result = atlas_load(atlas, glyph);
+    return SUCCEEDED(result) && atlas->generation != generation ? CALL(drawing->sprite, Flush) : result;
+}
+
+static HRESULT draw_line(const TextDrawing *drawing, const TextLine *line, int64_t top) {
+    const Font *font = drawing->font;
     int64_t left = drawing->left + align_across(drawing->format, 0, drawing->width, line->width);
 
-    for (size_t i = line->first; i < line->end; i++) {
-        const PlacedGlyph *placed = &layout->placed.items[i];
-        uint32_t generation = atlas->generation;
-        if (placed->glyph->generation != generation) {
-            TRY(atlas_load(atlas, placed->glyph));
-            /* The sprite may hold no references to the textures that have just been retired. */
-            if (atlas->generation != generation) TRY(CALL(drawing->sprite, Flush));
-        }
-        if (placed->glyph->texture) TRY(draw_glyph(drawing, placed->glyph, left + placed->x, top + placed->y));
+    HRESULT result = D3D_OK;
+    for (size_t i = line->first; SUCCEEDED(result) && i < line->end; i++) {
+        const PlacedGlyph *placed = &font->layout.placed.items[i];
+        if (placed->glyph->generation != font->atlas.generation) result = load_for_drawing(drawing, placed->glyph);
+        if (SUCCEEDED(result) && placed->glyph->texture)
+            result = draw_glyph(drawing, placed->glyph, left + placed->x, top + placed->y);
     }
-    return D3D_OK;
+    return result;
 }
 
-static HRESULT draw_lines(const Drawing *drawing) {
+static HRESULT draw_lines(const TextDrawing *drawing) {
     const TextLayout *layout = &drawing->font->layout;
     int64_t line_height = drawing->font->atlas.line_height, top = drawing->top;
-    for (size_t i = 0; i < layout->lines.count; i++, top += line_height) {
+
+    HRESULT result = D3D_OK;
+    for (size_t i = 0; SUCCEEDED(result) && i < layout->lines.count; i++, top += line_height) {
         bool hidden = top > drawing->rect.bottom || top + line_height < drawing->rect.top;
-        if (!hidden || drawing->format & DT_NOCLIP) TRY(draw_line(drawing, &layout->lines.items[i], top));
+        if (!hidden || drawing->format & DT_NOCLIP) result = draw_line(drawing, &layout->lines.items[i], top);
     }
-    return D3D_OK;
+    return result;
 }
 
-static HRESULT draw_with_own_sprite(Drawing *drawing) {
+static HRESULT draw_with_own_sprite(TextDrawing *drawing) {
+    const DWORD flags = D3DXSPRITE_ALPHABLEND | D3DXSPRITE_SORT_TEXTURE | D3DXSPRITE_DO_NOT_ADDREF_TEXTURE;
     Font *font = drawing->font;
-    if (!font->sprite) TRY(D3DXCreateSprite(font->device, &font->sprite));
-    drawing->sprite = font->sprite;
+    HRESULT result = font->sprite ? D3D_OK : D3DXCreateSprite(font->device, &font->sprite);
+    if (SUCCEEDED(result)) result = CALL(font->sprite, Begin, flags);
+    if (FAILED(result)) return result;
 
-    TRY(CALL(font->sprite, Begin, D3DXSPRITE_ALPHABLEND | D3DXSPRITE_SORT_TEXTURE | D3DXSPRITE_DO_NOT_ADDREF_TEXTURE));
-    HRESULT result = draw_lines(drawing);
+    drawing->sprite = font->sprite;
+    result = draw_lines(drawing);
     CALL(font->sprite, End);
     return result;
 }
@@ -259,12 +290,12 @@ static INT draw_text(Font *font, ID3DXSprite *sprite, RECT *rect, DWORD format, 
     const DWORD placement = DT_CENTER | DT_RIGHT | DT_VCENTER | DT_BOTTOM | DT_WORDBREAK;
     DWORD unknown = format & ~(placement | DT_SINGLELINE | DT_EXPANDTABS | DT_NOCLIP | DT_CALCRECT | DT_RTLREADING);
     if (unknown) {
-        log_warning("ID3DXFont::DrawText does not take the format flags %#x", (unsigned)unknown);
+        log_warning("the format flags %#x are not among those that D3DX takes", (unsigned)unknown);
         return 0;
     }
     if (!font->layout.characters.count) return 0;
 
-    Drawing drawing = {font, sprite, rect ? *rect : (RECT){0}, format, .colour = colour};
+    TextDrawing drawing = {font, sprite, rect ? *rect : (RECT){0}, format, .colour = colour};
     if (!rect) drawing.format = (format & ~placement) | DT_NOCLIP;
     if (FAILED(break_lines(&drawing))) return 0;
     int64_t bottom = drawing.top + drawing.height, right = drawing.left + drawing.width;
@@ -279,15 +310,18 @@ static INT draw_text(Font *font, ID3DXSprite *sprite, RECT *rect, DWORD format, 
 
 static INT WINAPI draw_text_a(ID3DXFont *self, ID3DXSprite *sprite, const char *string, INT length, RECT *rect,
                               DWORD format, D3DCOLOR colour) {
-    if (!string || FAILED(characters_from_narrow(&FONT->layout.characters, string, length, FONT->desc.CharSet)))
+    NAME_CALL("ID3DXFont::DrawTextA");
+    if (!string ||
+        FAILED(characters_from_narrow(&font_of(self)->layout.characters, string, length, font_of(self)->desc.CharSet)))
         return 0;
-    return draw_text(FONT, sprite, rect, format, colour);
+    return draw_text(font_of(self), sprite, rect, format, colour);
 }
 
 static INT WINAPI draw_text_w(ID3DXFont *self, ID3DXSprite *sprite, const WCHAR *string, INT length, RECT *rect,
                               DWORD format, D3DCOLOR colour) {
-    if (!string || FAILED(characters_from_wide(&FONT->layout.characters, string, length))) return 0;
-    return draw_text(FONT, sprite, rect, format, colour);
+    NAME_CALL("ID3DXFont::DrawTextW");
+    if (!string || FAILED(characters_from_wide(&font_of(self)->layout.characters, string, length))) return 0;
+    return draw_text(font_of(self), sprite, rect, format, colour);
 }
 
 static const ID3DXFontVtbl methods = {
@@ -310,12 +344,14 @@ static const ID3DXFontVtbl methods = {
 };
 
 HRESULT WINAPI D3DXCreateFontIndirectW(IDirect3DDevice9 *device, const D3DXFONT_DESCW *desc, ID3DXFont **result) {
-    REQUIRE(device && desc && result);
+    NAME_CALL("D3DXCreateFontIndirectW");
+    if (!device || !desc || !result) return INVALID_CALL("the device, the description or the result's pointer is null");
     *result = NULL;
+
     INT width = (INT)desc->Width;
     if (desc->Height < -MAX_GLYPH_SIZE || desc->Height > MAX_GLYPH_SIZE || width < -MAX_GLYPH_SIZE ||
         width > MAX_GLYPH_SIZE)
-        return INVALID_DATA("A font's height and width may be %d pixels at most", MAX_GLYPH_SIZE);
+        return INVALID_DATA("a font's height and width may be %d pixels at most", MAX_GLYPH_SIZE);
 
     Font *font = memory_zeroed(1, sizeof *font);
     if (!font) return E_OUTOFMEMORY;
@@ -340,7 +376,9 @@ HRESULT WINAPI D3DXCreateFontIndirectW(IDirect3DDevice9 *device, const D3DXFONT_
 }
 
 HRESULT WINAPI D3DXCreateFontIndirectA(IDirect3DDevice9 *device, const D3DXFONT_DESCA *desc, ID3DXFont **result) {
-    REQUIRE(desc);
+    NAME_CALL("D3DXCreateFontIndirectA");
+    if (!desc) return INVALID_CALL("the description is null");
+
     D3DXFONT_DESCW wide = {0};
     memcpy(&wide, desc, offsetof(D3DXFONT_DESCA, FaceName));
     face_name_to_wide(wide.FaceName, desc->FaceName);
@@ -350,6 +388,7 @@ HRESULT WINAPI D3DXCreateFontIndirectA(IDirect3DDevice9 *device, const D3DXFONT_
 HRESULT WINAPI D3DXCreateFontW(IDirect3DDevice9 *device, INT height, UINT width, UINT weight, UINT levels, BOOL italic,
                                DWORD charset, DWORD precision, DWORD quality, DWORD pitch_and_family, const WCHAR *name,
                                ID3DXFont **result) {
+    NAME_CALL("D3DXCreateFontW");
     D3DXFONT_DESCW desc = {height, width, weight, levels, italic, charset, precision, quality, pitch_and_family, {0}};
     if (name) wcsncpy(desc.FaceName, name, LF_FACESIZE - 1);
     return D3DXCreateFontIndirectW(device, &desc, result);
@@ -358,6 +397,7 @@ HRESULT WINAPI D3DXCreateFontW(IDirect3DDevice9 *device, INT height, UINT width,
 HRESULT WINAPI D3DXCreateFontA(IDirect3DDevice9 *device, INT height, UINT width, UINT weight, UINT levels, BOOL italic,
                                DWORD charset, DWORD precision, DWORD quality, DWORD pitch_and_family, const char *name,
                                ID3DXFont **result) {
+    NAME_CALL("D3DXCreateFontA");
     WCHAR wide[LF_FACESIZE];
     face_name_to_wide(wide, name ? name : "");
     return D3DXCreateFontW(device, height, width, weight, levels, italic, charset, precision, quality, pitch_and_family,

@@ -1,4 +1,6 @@
-/* fontconfig already maps the names of Windows' fonts to installed ones of the same widths, such as Arial to
+/* Asks fontconfig for the font file that best matches a D3DXFONT_DESC.
+ *
+ * fontconfig already maps the names of Windows' fonts to installed ones of the same widths, such as Arial to
  * Liberation Sans. A name that it doesn't know gives a font of the description's pitch and family. */
 #include "d3dx9/font/fontconfig.h"
 

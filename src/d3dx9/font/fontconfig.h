@@ -5,7 +5,7 @@
 
 typedef struct {
     Text path;
-    int index; /* Of the face in the file. */
+    int index; /* A file may hold several faces, and this says which one. */
 } FontFile;
 
 /* Finds the installed font that is nearest to the description. If `character` is not 0, the font is one that has it,

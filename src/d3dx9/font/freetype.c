@@ -30,14 +30,14 @@ struct Typeface {
     D3DXFONT_DESCW desc;
     TEXTMETRICW metrics;
 
-    FT_Library library; /* Of its own, since two threads may not share one. It owns the faces. */
+    FT_Library library; /* Each typeface has its own, since threads may not share one. It owns the faces. */
     FT_Face face;
     Table faces_by_file, faces_by_character; /* For the characters that `face` lacks. */
 
     uint32_t em;      /* In pixels. */
-    FT_Fixed stretch; /* Across, for a description with a width. */
+    FT_Fixed stretch; /* The horizontal scale, which is 1 unless the description gives a width. */
     bool antialiased;
-    int32_t *advances; /* Of the glyphs of `face`, and 0 until they are measured, since that runs their hints. */
+    int32_t *advances; /* By glyph of `face`, or 0 if not measured yet. Measuring runs the slow hinting. */
     ARRAY_OF(uint8_t) image;
 };
 
@@ -49,26 +49,26 @@ static const TT_OS2 *os2_table(FT_Face face) { return ft.FT_Get_Sfnt_Table(face,
 
 typedef struct {
     int32_t ascent, descent;
-} Extent;
+} LineExtent;
 
-/* Of a line, in font units. */
-static Extent line_extent(FT_Face face) {
+/* How far a line of text reaches above and below its baseline, in font units. */
+static LineExtent line_extent(FT_Face face) {
     const TT_OS2 *os2 = os2_table(face);
-    if (os2 && os2->usWinAscent) return (Extent){os2->usWinAscent, abs((int16_t)os2->usWinDescent)};
-    return (Extent){MAX(face->ascender, 1), abs(face->descender)};
+    if (os2 && os2->usWinAscent) return (LineExtent){os2->usWinAscent, abs((int16_t)os2->usWinDescent)};
+    return (LineExtent){MAX(face->ascender, 1), abs(face->descender)};
 }
 
 /* A negative height is that of an em, and a positive one that of a line. */
 static uint32_t em_for_height(FT_Face face, int32_t height) {
     if (height < 0) return (uint32_t)-height;
     if (!height) height = DEFAULT_HEIGHT;
-    Extent extent = line_extent(face);
+    LineExtent extent = line_extent(face);
     int32_t line = extent.ascent + extent.descent, em = scale(height, face->units_per_EM, line);
     if (scale(em, line, face->units_per_EM) > height) em--;
     return CLAMP(em, 1, MAX_GLYPH_SIZE);
 }
 
-/* GDI makes up the bold and italic forms that a font lacks. */
+/* GDI synthesizes the bold and italic forms that a font lacks. */
 static bool needs_bolding(const Typeface *typeface, FT_Face face) {
     const TT_OS2 *os2 = os2_table(face);
     bool is_bold = face->style_flags & FT_STYLE_FLAG_BOLD || (os2 && os2->usWeightClass > 550);
@@ -93,7 +93,7 @@ static void find_metrics(Typeface *typeface) {
     FT_Face face = typeface->face;
     const TT_OS2 *os2 = os2_table(face);
     int32_t em = (int32_t)typeface->em, units = face->units_per_EM, bolding = needs_bolding(typeface, face);
-    Extent extent = line_extent(face);
+    LineExtent extent = line_extent(face);
 
     int32_t average = MAX(scale(os2 && os2->xAvgCharWidth > 0 ? os2->xAvgCharWidth : units / 2, em, units), 1);
     int32_t width = abs((INT)typeface->desc.Width);
@@ -154,7 +154,7 @@ static HRESULT open_main_face(Typeface *typeface) {
         if (!typeface->face) result = INVALID_DATA("FreeType cannot read outlines from %s", file.path.characters);
     }
     text_free(&file.path);
-    TRY(result);
+    if (FAILED(result)) return result;
 
     typeface->advances = memory_zeroed(typeface->face->num_glyphs + 1, sizeof *typeface->advances);
     return typeface->advances ? D3D_OK : E_OUTOFMEMORY;
@@ -216,7 +216,7 @@ GlyphId typeface_find_glyph(Typeface *typeface, uint32_t character) {
     return index && index < FALLBACK_GLYPHS ? index : FALLBACK_GLYPHS + character;
 }
 
-/* Each file is opened once. It gives null if that fails. */
+/* Opens a fallback font's file unless it is open already. It gives null on failure. */
 static FT_Face open_fallback(Typeface *typeface, FontFile *file) {
     Text key = {0};
     text_print(&key, "%d %s", file->index, file->path.characters);
@@ -230,7 +230,7 @@ static FT_Face open_fallback(Typeface *typeface, FontFile *file) {
     return face;
 }
 
-/* If no font has the character, this is the main face, which has a box to show for it. */
+/* Finds a face that has the character. If no font does, it gives the main face, which draws a box for it. */
 static FT_Face face_with(Typeface *typeface, uint32_t character) {
     FT_Face face = table_find(&typeface->faces_by_character, &character, sizeof character);
     if (face) return face;
@@ -318,7 +318,7 @@ HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
 
 HRESULT typeface_open_for_outlines(HDC dc, Typeface **typeface, float *em) {
     const Typeface *source = dc;
-    if (source->tag != TYPEFACE_TAG) return INVALID_CALL("Natively, an HDC must come from ID3DXFont::GetDC");
+    if (source->tag != TYPEFACE_TAG) return INVALID_CALL("natively, an HDC must come from ID3DXFont::GetDC");
 
     /* D3DX makes the height of a line, and not of an em, one unit of the mesh. */
     D3DXFONT_DESCW desc = source->desc;
@@ -332,7 +332,7 @@ static D3DXVECTOR2 point_of(const FT_Vector *point) {
     return (D3DXVECTOR2){(float)point->x / PIXEL, (float)point->y / PIXEL};
 }
 
-/* These give 0 for success, as FreeType wants. */
+/* The add_ functions are callbacks of FT_Outline_Decompose, so they return 0 for success. */
 static int add_step(Outline *outline, OutlineStep step) { return !ARRAY_PUSH(outline->steps, step); }
 
 static int add_move(const FT_Vector *end, void *outline) {
@@ -355,7 +355,7 @@ static int add_quadratic(const FT_Vector *control, const FT_Vector *end, void *c
     return add_step(outline, step);
 }
 
-/* Two quadratic curves that meet at the cubic's middle, and have its directions at both ends. */
+/* Approximates a cubic curve by two quadratic ones, which meet at its middle and have its tangents at both ends. */
 static int add_cubic(const FT_Vector *first, const FT_Vector *second, const FT_Vector *end, void *context) {
     Outline *outline = context;
     D3DXVECTOR2 points[] = {outline->steps.items[outline->steps.count - 1].end, point_of(first), point_of(second)};

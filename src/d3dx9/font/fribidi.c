@@ -6,7 +6,7 @@
 #ifndef _WIN32
 #include "d3dx9/font/shared_library.h"
 
-/* From fribidi.h, which is not needed for one function. */
+/* These match fribidi.h. They are declared here so that one function does not make that header a build dependency. */
 enum { FRIBIDI_PAR_LTR = 0x110, FRIBIDI_PAR_RTL = 0x111, FRIBIDI_CHAR_FILL = 0xfeff };
 int8_t fribidi_log2vis(const uint32_t *logical, int length, uint32_t *direction, uint32_t *visual, int *to_visual,
                        int *to_logical, int8_t *levels);
@@ -14,7 +14,7 @@ int8_t fribidi_log2vis(const uint32_t *logical, int length, uint32_t *direction,
 #define FRIBIDI_CALLS(X) X(fribidi_log2vis)
 DEFINE_SHARED_LIBRARY(bidi, "libfribidi.so.0", FRIBIDI_CALLS)
 
-/* The filler is what is left of a letter that has joined a ligature. The others steer breaks and direction. */
+/* FriBidi leaves its filler where a letter has joined a ligature. The other characters control breaks and direction. */
 static bool is_invisible(uint32_t character) {
     return character == FRIBIDI_CHAR_FILL || is_between(character, 0x200b, 0x200f) ||
            is_between(character, 0x202a, 0x202e);

@@ -95,7 +95,7 @@ static HRESULT make_bitmap(Typeface *typeface, int32_t width, int32_t height) {
     return D3D_OK;
 }
 
-/* From the pen. There is none for a raster font, or for a glyph from another font. */
+/* Finds the bounds of a glyph's ink, relative to the pen. GDI has none for a raster font or a fallback font's glyph. */
 static bool find_black_box(Typeface *typeface, GlyphId glyph, Rect *box) {
     GLYPHMETRICS metrics;
     if (glyph >= FALLBACK_GLYPHS ||
@@ -115,7 +115,9 @@ HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
     int32_t margin = has_box ? 3 + line_height / 16 : 1 + line_height / 2;
     int32_t width = CLAMP(box.right - box.left + 2 * margin, 1, MAX_GLYPH_SIZE);
     int32_t height = CLAMP(box.bottom - box.top + 2 * margin, 1, MAX_GLYPH_SIZE);
-    TRY(make_bitmap(typeface, width, height));
+
+    HRESULT result = make_bitmap(typeface, width, height);
+    if (FAILED(result)) return result;
     if (!ARRAY_RESERVE(typeface->scratch, (size_t)width * height)) return E_OUTOFMEMORY;
 
     RECT clip = {0, 0, width, height};
@@ -143,7 +145,7 @@ HRESULT typeface_open_for_outlines(HDC dc, Typeface **typeface, float *em) {
     OUTLINETEXTMETRICW metrics;
     if (!GetObjectW(GetCurrentObject(dc, OBJ_FONT), sizeof logical, &logical) ||
         !GetOutlineTextMetricsW(dc, sizeof metrics, &metrics))
-        return INVALID_CALL("The font of the device context has no outlines");
+        return INVALID_CALL("the font of the device context has no outlines");
 
     /* D3DX makes the height of a line, and not of an em, one unit of the mesh. */
     logical.lfHeight = (LONG)metrics.otmEMSquare;

@@ -1,4 +1,4 @@
-/* A typeface in the DLLs. */
+/* What a Typeface is in the DLLs. gdi.c and uniscribe.c share it. */
 #pragma once
 #include "base/arena.h"
 #include "d3dx9/font/typeface.h"
@@ -14,7 +14,7 @@ struct Typeface {
     int32_t bitmap_width, bitmap_height;
 
     ARRAY_OF(uint8_t) scratch; /* The last glyph's image or outline. */
-    void *script_cache;        /* Uniscribe's. */
+    void *script_cache;        /* Uniscribe's SCRIPT_CACHE for this font. */
     Arena shaping;             /* For the arrays that Uniscribe fills. */
 };
 

@@ -1,5 +1,7 @@
-/* D3DX wraps text in its own way, which is not that of GDI's DrawText:
- * - A word is a run of letters, of digits or of punctuation, with the spaces that follow it. Those must fit too.
+/* Splits text into words, and fills lines with them.
+ *
+ * D3DX wraps text in its own way, which is not that of GDI's DrawText:
+ * - A word is a run of letters, of digits or of punctuation, with the spaces after it, which must fit too.
  * - A word that is wider than a whole line is split between any two glyphs.
  * - Tabs take no room unless they are expanded, and carriage returns never do. */
 #include "d3dx9/font/layout.h"
@@ -13,7 +15,7 @@ typedef enum {
     KIND_PUNCTUATION,
     KIND_SYMBOL,    /* Uniscribe divides the punctuation of ASCII between two scripts, and this is the second. */
     KIND_IDEOGRAPH, /* Chinese and Japanese have no spaces, so each of their characters is a word. */
-    KIND_CLOSING,   /* One of their marks that must not start a line. */
+    KIND_CLOSING,   /* Chinese or Japanese punctuation that must not start a line. */
     KIND_SPACE,
     KIND_CONTROL,
 } CharacterKind;
@@ -54,18 +56,18 @@ typedef struct {
     bool reorders; /* Whether any of the text may run from right to left. */
 
     TextLine line;
-    size_t first_character, end_character; /* Without the white space at its end. */
-    int64_t x;
-    bool started;
+    size_t first_character, end_character; /* The line's characters, without any white space at its end. */
+    int64_t x;                             /* The pen's position in the line. */
+    bool started;                          /* Whether the line has a word or a tab yet. */
 } LineBreaker;
 
-static HRESULT find_run(LineBreaker *breaker, size_t first, size_t end, bool right_to_left, const Run **run) {
+static HRESULT find_run(LineBreaker *breaker, size_t first, size_t end, bool right_to_left, const ShapedRun **run) {
     TextLayout *layout = breaker->layout;
     return run_cache_find(&layout->runs, layout->atlas, breaker->characters + first, end - first, right_to_left, run);
 }
 
-/* Places the glyphs, and moves the pen past them. */
-static HRESULT place(LineBreaker *breaker, const RunGlyph *glyphs, size_t count) {
+/* Appends glyphs to the line, and moves the pen past them. */
+static HRESULT append_glyphs(LineBreaker *breaker, const RunGlyph *glyphs, size_t count) {
     TextLayout *layout = breaker->layout;
     if (!ARRAY_RESERVE(layout->placed, layout->placed.count + count)) return E_OUTOFMEMORY;
 
@@ -85,7 +87,7 @@ static void move_to_tab_stop(LineBreaker *breaker) {
     breaker->x = (breaker->x / tab_width + 1) * tab_width;
 }
 
-/* Words were placed in the order in which they are read. This places the line again, as it is seen. */
+/* A line is filled with words in logical order, the order of reading. This lays the line out again in visual order. */
 static HRESULT reorder_line(LineBreaker *breaker) {
     breaker->layout->placed.count = breaker->line.first;
     breaker->x = 0;
@@ -95,20 +97,24 @@ static HRESULT reorder_line(LineBreaker *breaker) {
             if (breaker->characters[at++] == '\t' && breaker->format & DT_EXPANDTABS) move_to_tab_stop(breaker);
             continue;
         }
+
         size_t first = at;
         while (at < breaker->end_character && at - first < LONGEST_RUN && !is_control(breaker->characters[at])) at++;
-        const Run *run;
-        TRY(find_run(breaker, first, at, breaker->format & DT_RTLREADING, &run));
-        TRY(place(breaker, run->glyphs, run->count));
+        const ShapedRun *run;
+        HRESULT result = find_run(breaker, first, at, breaker->format & DT_RTLREADING, &run);
+        if (SUCCEEDED(result)) result = append_glyphs(breaker, run->glyphs, run->count);
+        if (FAILED(result)) return result;
     }
     breaker->line.width = breaker->x;
     return D3D_OK;
 }
 
-/* The next line starts with the character `next`. */
+/* Adds the current line to the layout, and starts another at the character with index `next`. */
 static HRESULT finish_line(LineBreaker *breaker, size_t next) {
     TextLayout *layout = breaker->layout;
-    if (breaker->reorders) TRY(reorder_line(breaker));
+    HRESULT result = breaker->reorders ? reorder_line(breaker) : D3D_OK;
+    if (FAILED(result)) return result;
+
     breaker->line.end = layout->placed.count;
     if (!ARRAY_PUSH(layout->lines, breaker->line)) return E_OUTOFMEMORY;
 
@@ -121,13 +127,13 @@ static HRESULT finish_line(LineBreaker *breaker, size_t next) {
 
 typedef struct {
     CharacterKind kind;
-    size_t first, spaces, end; /* Its characters, and where the spaces among them start. */
-} Word;
+    size_t first, spaces, end; /* The indices of the word's first character, its first trailing space and its end. */
+} TextWord;
 
-static Word find_word(const LineBreaker *breaker, size_t first) {
+static TextWord find_word(const LineBreaker *breaker, size_t first) {
     const uint32_t *characters = breaker->characters;
     size_t at = first, limit = MIN(breaker->count, first + LONGEST_RUN);
-    Word word = {.kind = kind_of(characters[first]), .first = first};
+    TextWord word = {.kind = kind_of(characters[first]), .first = first};
 
     if (word.kind == KIND_IDEOGRAPH)
         at++;
@@ -142,83 +148,96 @@ static Word find_word(const LineBreaker *breaker, size_t first) {
 }
 
 /* Fonts kern a space with the letter after it, which belongs to the next word. */
-static HRESULT find_kerning_after(LineBreaker *breaker, const Word *word, int32_t *kerning) {
+static HRESULT find_kerning_after(LineBreaker *breaker, const TextWord *word, int32_t *kerning) {
     size_t next = word->end;
     *kerning = 0;
     if (breaker->reorders || word->spaces == next || next == breaker->count) return D3D_OK;
     if (word->kind != KIND_LETTER && word->kind != KIND_SPACE) return D3D_OK;
     if (kind_of(breaker->characters[next]) != KIND_LETTER) return D3D_OK;
 
-    const Run *run;
-    TRY(find_run(breaker, next - 1, next + 1, false, &run));
-    if (run->count != 2) return D3D_OK;
-    int32_t kerned = run->glyphs[0].advance;
-    TRY(find_run(breaker, next - 1, next, false, &run));
-    *kerning = kerned - (int32_t)run->width;
-    return D3D_OK;
+    const ShapedRun *run;
+    HRESULT result = find_run(breaker, next - 1, next + 1, false, &run);
+    if (FAILED(result) || run->count != 2) return result;
+    int32_t kerned_advance = run->glyphs[0].advance;
+
+    result = find_run(breaker, next - 1, next, false, &run);
+    if (SUCCEEDED(result)) *kerning = kerned_advance - (int32_t)run->width;
+    return result;
 }
 
-/* `end` is the character after the glyphs. */
+/* Appends glyphs that are not white space, and so count in the line's width. `end` is the index of the next character.
+ */
 static HRESULT add_ink(LineBreaker *breaker, const RunGlyph *glyphs, size_t count, size_t end) {
-    TRY(place(breaker, glyphs, count));
+    HRESULT result = append_glyphs(breaker, glyphs, count);
     breaker->line.width = breaker->x;
     breaker->end_character = end;
-    return D3D_OK;
+    return result;
 }
 
-static HRESULT add_whole_word(LineBreaker *breaker, const Word *word, const Run *run) {
+static HRESULT add_whole_word(LineBreaker *breaker, const TextWord *word, const ShapedRun *run) {
     size_t spaces = MIN(word->end - word->spaces, run->count);
     int64_t end = breaker->x + run->width;
-    if (word->spaces > word->first) TRY(add_ink(breaker, run->glyphs, run->count - spaces, word->spaces));
+
+    HRESULT result = D3D_OK;
+    if (word->spaces > word->first) result = add_ink(breaker, run->glyphs, run->count - spaces, word->spaces);
     breaker->x = end;
+    return result;
+}
+
+/* Appends the glyph of the character with index `at`, on a new line if it does not fit on the current one. */
+static HRESULT add_wrapping_glyph(LineBreaker *breaker, RunGlyph glyph, size_t at, bool is_space) {
+    HRESULT result = breaker->x + glyph.advance > breaker->wrap_width ? finish_line(breaker, at) : D3D_OK;
+    if (FAILED(result)) return result;
+
+    if (!is_space) return add_ink(breaker, &glyph, 1, at + 1);
+    breaker->x += glyph.advance;
     return D3D_OK;
 }
 
-/* Where glyphs and characters do not correspond one to one, each character is shaped alone. */
-static HRESULT split_word(LineBreaker *breaker, const Word *word, const Run *run) {
+/* Adds a word that is wider than a line. Unless its glyphs and characters correspond one to one, each character is
+ * shaped alone. */
+static HRESULT split_word(LineBreaker *breaker, const TextWord *word, const ShapedRun *run) {
     bool one_to_one = !breaker->reorders && run->count == word->end - word->first;
-    for (size_t at = word->first; at < word->end; at++) {
-        if (!one_to_one) TRY(find_run(breaker, at, at + 1, false, &run));
-        if (!run->count) continue;
-        RunGlyph glyph = run->glyphs[one_to_one ? at - word->first : 0];
 
-        if (breaker->x + glyph.advance > breaker->wrap_width) TRY(finish_line(breaker, at));
-        if (at < word->spaces)
-            TRY(add_ink(breaker, &glyph, 1, at + 1));
-        else
-            breaker->x += glyph.advance;
+    HRESULT result = D3D_OK;
+    for (size_t at = word->first; SUCCEEDED(result) && at < word->end; at++) {
+        if (!one_to_one) result = find_run(breaker, at, at + 1, false, &run);
+        if (FAILED(result) || !run->count) continue;
+        result = add_wrapping_glyph(breaker, run->glyphs[one_to_one ? at - word->first : 0], at, at >= word->spaces);
     }
-    return D3D_OK;
+    return result;
 }
 
-static HRESULT take_word(LineBreaker *breaker, const Word *word) {
+static HRESULT take_word(LineBreaker *breaker, const TextWord *word) {
     int32_t kerning;
-    const Run *run;
-    TRY(find_kerning_after(breaker, word, &kerning));
-    TRY(find_run(breaker, word->first, word->end, false, &run));
-    int64_t width = run->width + kerning;
+    const ShapedRun *run = NULL;
+    HRESULT result = find_kerning_after(breaker, word, &kerning);
+    if (SUCCEEDED(result)) result = find_run(breaker, word->first, word->end, false, &run);
+    if (FAILED(result)) return result;
 
+    int64_t width = run->width + kerning;
     if (breaker->x && breaker->x + width > breaker->wrap_width) {
-        TRY(finish_line(breaker, word->first));
-        /* Reordering that line may have emptied the cache. */
-        TRY(find_run(breaker, word->first, word->end, false, &run));
+        /* Finishing a line may shape more text and so empty the cache, which is why the run is looked up again. */
+        result = finish_line(breaker, word->first);
+        if (SUCCEEDED(result)) result = find_run(breaker, word->first, word->end, false, &run);
+        if (FAILED(result)) return result;
     }
-    TRY(width > breaker->wrap_width ? split_word(breaker, word, run) : add_whole_word(breaker, word, run));
+
+    result = width > breaker->wrap_width ? split_word(breaker, word, run) : add_whole_word(breaker, word, run);
     breaker->x += kerning;
     breaker->started = true;
-    return D3D_OK;
+    return result;
 }
 
 static HRESULT take_control(LineBreaker *breaker, size_t at) {
     uint32_t character = breaker->characters[at];
     if (character == '\n' && !(breaker->format & DT_SINGLELINE)) return finish_line(breaker, at + 1);
+    if (character != '\t' || !(breaker->format & DT_EXPANDTABS)) return D3D_OK;
 
-    if (character == '\t' && breaker->format & DT_EXPANDTABS) {
-        if (breaker->x >= breaker->wrap_width) TRY(finish_line(breaker, at));
-        move_to_tab_stop(breaker);
-        breaker->started = true;
-    }
-    return D3D_OK;
+    HRESULT result = breaker->x >= breaker->wrap_width ? finish_line(breaker, at) : D3D_OK;
+    move_to_tab_stop(breaker);
+    breaker->started = true;
+    return result;
 }
 
 HRESULT text_layout_break_lines(TextLayout *layout, DWORD format, int64_t wrap_width, size_t most_lines) {
@@ -233,13 +252,15 @@ HRESULT text_layout_break_lines(TextLayout *layout, DWORD format, int64_t wrap_w
     layout->lines.count = layout->placed.count = 0;
 
     for (size_t at = 0; at < breaker.count && layout->lines.count < most_lines;) {
+        HRESULT result;
         if (is_control(breaker.characters[at])) {
-            TRY(take_control(&breaker, at++));
+            result = take_control(&breaker, at++);
         } else {
-            Word word = find_word(&breaker, at);
-            TRY(take_word(&breaker, &word));
+            TextWord word = find_word(&breaker, at);
+            result = take_word(&breaker, &word);
             at = word.end;
         }
+        if (FAILED(result)) return result;
     }
     return breaker.started ? finish_line(&breaker, 0) : D3D_OK;
 }

@@ -4,13 +4,13 @@
 
 typedef struct {
     Glyph *glyph;
-    int64_t x; /* From the start of the line. */
+    int64_t x; /* The pen's position, from the start of the line. */
     int32_t y;
 } PlacedGlyph;
 
 typedef struct {
-    size_t first, end; /* Among the placed glyphs. */
-    int64_t width;     /* Without the white space at its end. */
+    size_t first, end; /* The line's glyphs, as indices into the layout's `placed`. */
+    int64_t width;     /* In pixels, without any white space at the line's end. */
 } TextLine;
 
 typedef struct {

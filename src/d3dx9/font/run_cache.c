@@ -1,3 +1,4 @@
+/* Keeps the glyphs and advances of the words that a font has shaped. */
 #include "d3dx9/font/run_cache.h"
 
 enum { BYTE_BUDGET = 2 << 20 };
@@ -10,9 +11,9 @@ void run_cache_free(RunCache *cache) {
     cache->bytes = 0;
 }
 
-static Run *keep_shaped_glyphs(RunCache *cache, Atlas *atlas) {
-    size_t count = cache->shaped.count, size = sizeof(Run) + count * sizeof(RunGlyph);
-    Run *run = arena_zeroed(&cache->arena, 1, size);
+static ShapedRun *keep_shaped_glyphs(RunCache *cache, Atlas *atlas) {
+    size_t count = cache->shaped.count, size = sizeof(ShapedRun) + count * sizeof(RunGlyph);
+    ShapedRun *run = arena_zeroed(&cache->arena, 1, size);
     if (!run) return NULL;
     cache->bytes += size;
 
@@ -28,15 +29,17 @@ static Run *keep_shaped_glyphs(RunCache *cache, Atlas *atlas) {
 }
 
 HRESULT run_cache_find(RunCache *cache, Atlas *atlas, const uint32_t *characters, size_t count, bool right_to_left,
-                       const Run **result) {
+                       const ShapedRun **result) {
     Table *runs = &cache->runs[right_to_left];
     size_t key_size = count * sizeof *characters;
     *result = table_find(runs, characters, key_size);
     if (*result) return D3D_OK;
 
     if (cache->bytes > BYTE_BUDGET) run_cache_free(cache);
-    TRY(typeface_shape(atlas->typeface, characters, count, right_to_left, &cache->shaped));
-    Run *run = keep_shaped_glyphs(cache, atlas);
+    HRESULT shaped = typeface_shape(atlas->typeface, characters, count, right_to_left, &cache->shaped);
+    if (FAILED(shaped)) return shaped;
+
+    ShapedRun *run = keep_shaped_glyphs(cache, atlas);
     if (!run || !table_set(runs, characters, key_size, run)) return E_OUTOFMEMORY;
     cache->bytes += key_size + 2 * sizeof(TableSlot);
     *result = run;

@@ -12,17 +12,18 @@ typedef struct {
     int64_t width;
     size_t count;
     RunGlyph glyphs[]; /* From left to right. */
-} Run;
+} ShapedRun;
 
-/* Zeroed, it is empty. It is emptied again whenever it outgrows its budget. */
+/* A zeroed cache is empty. A cache is emptied again whenever it outgrows its budget. */
 typedef struct {
-    Table runs[2]; /* By their characters: those that are read from left to right, and the others. */
+    Table runs[2]; /* Keyed by the characters. The first table is for left-to-right runs, and the second for
+                      right-to-left. */
     Arena arena;
     size_t bytes;
     ShapedGlyphs shaped;
 } RunCache;
 
-/* The run lasts until the next call. */
+/* Finds a run, and shapes it if it is new. The run is valid only until the next call. */
 HRESULT run_cache_find(RunCache *cache, Atlas *atlas, const uint32_t *characters, size_t count, bool right_to_left,
-                       const Run **run);
+                       const ShapedRun **run);
 void run_cache_free(RunCache *cache);

@@ -8,7 +8,7 @@
 #define FIND_LIBRARY_CALL(name) found = found && (calls.name = (__typeof__(name) *)dlsym(library, #name));
 
 /* Defines the struct `table`, with a pointer for each function that the macro CALLS lists, and `bool table_load(void)`.
- * That logs an error if the file or one of the functions is missing. */
+ * The latter logs an error if the file or one of the functions is missing. */
 #define DEFINE_SHARED_LIBRARY(table, file, CALLS) \
     static struct { \
         CALLS(DECLARE_LIBRARY_CALL) \
@@ -25,6 +25,6 @@
     static bool table##_load(void) { \
         static Once once; \
         thread_once(&once, table##_load_once); \
-        if (!table##_is_loaded) log_error("This text needs %s, which is not installed or is too old", file); \
+        if (!table##_is_loaded) log_error("this text needs %s, which is not installed or is too old", file); \
         return table##_is_loaded; \
     }

@@ -26,9 +26,9 @@ GlyphId typeface_find_glyph(Typeface *typeface, uint32_t character);
 int32_t typeface_advance(Typeface *typeface, GlyphId glyph);
 
 typedef struct {
-    const uint8_t *alpha; /* Rows of `width` bytes, which last until the typeface's next call. */
+    const uint8_t *alpha; /* Rows of `width` bytes, which are valid until the next call on the typeface. */
     int32_t width, height;
-    int32_t left, top; /* From the pen, which is at the top of the line. */
+    int32_t left, top; /* The image's offset from the pen, which is at the top of the line. */
     Rect black_box;    /* Where the font says that the ink is, in the image. It may be empty, or a pixel out. */
 } GlyphImage;
 
@@ -52,11 +52,11 @@ typedef enum {
     STEP_LINE,
     STEP_CURVE,
     STEP_INNER_CURVE, /* A curve that the next one continues smoothly. */
-} StepKind;
+} OutlineStepKind;
 
 typedef struct {
-    StepKind kind;
-    D3DXVECTOR2 control; /* Of a curve, which is quadratic. */
+    OutlineStepKind kind;
+    D3DXVECTOR2 control; /* Only for a curve, which is a quadratic Bézier curve. */
     D3DXVECTOR2 end;
 } OutlineStep;
 
@@ -67,5 +67,5 @@ typedef struct {
 
 /* Opens the font of a device context at the size that outlines are taken from, and gives the font units to an em. */
 HRESULT typeface_open_for_outlines(HDC dc, Typeface **typeface, float *em);
-/* Replaces the outline with the character's. */
+/* Fills `outline` with the character's outline, in place of what it held. */
 HRESULT typeface_outline(Typeface *typeface, uint32_t character, Outline *outline);

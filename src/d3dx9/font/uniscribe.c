@@ -31,7 +31,7 @@ static bool has_uniscribe(void) {
     return usp.ScriptItemize;
 }
 
-/* Null if it fails. */
+/* Lets Uniscribe find a font that has the character. It gives null on failure. */
 static SCRIPT_STRING_ANALYSIS analyse_with_fallback(Typeface *typeface, uint32_t character) {
     enum { MOST_GLYPHS = 32, UNICODE_STRING = -1 };
     WCHAR units[2];
@@ -120,21 +120,23 @@ static HRESULT shape(Typeface *typeface, Arena *arena, const uint32_t *character
     bool reorders = right_to_left || has_right_to_left(characters, count);
     SCRIPT_CONTROL control = {0};
     SCRIPT_STATE state = {.uBidiLevel = right_to_left};
-    TRY(usp.ScriptItemize(units, length, length + 2, reorders ? &control : NULL, reorders ? &state : NULL, items,
-                          &item_count));
+    HRESULT result = usp.ScriptItemize(units, length, length + 2, reorders ? &control : NULL, reorders ? &state : NULL,
+                                       items, &item_count);
+    if (FAILED(result)) return result;
 
     for (int i = 0; i < item_count; i++) levels[i] = items[i].a.s.uBidiLevel;
-    if (reorders) TRY(usp.ScriptLayout(item_count, levels, order, NULL));
-    for (int i = 0; i < item_count; i++) {
+    if (reorders) result = usp.ScriptLayout(item_count, levels, order, NULL);
+
+    for (int i = 0; SUCCEEDED(result) && i < item_count; i++) {
         const SCRIPT_ITEM *item = &items[reorders ? order[i] : i];
-        TRY(add_item(typeface, arena, units + item->iCharPos, item[1].iCharPos - item->iCharPos, item->a, glyphs));
+        result = add_item(typeface, arena, units + item->iCharPos, item[1].iCharPos - item->iCharPos, item->a, glyphs);
     }
-    return D3D_OK;
+    return result;
 }
 
 HRESULT typeface_shape(Typeface *typeface, const uint32_t *characters, size_t count, bool right_to_left,
                        ShapedGlyphs *glyphs) {
-    if (!has_uniscribe()) return NOT_IMPLEMENTED("Drawing text without usp10.dll");
+    if (!has_uniscribe()) return LOG_FAILURE(LOG_ERROR, E_NOTIMPL, "text needs usp10.dll, which could not be loaded");
 
     glyphs->count = 0;
     arena_reset(&typeface->shaping);

@@ -36,7 +36,7 @@ float WINAPI D3DXSHDot(UINT order, const float *a, const float *b) {
     return sum;
 }
 
-/* A light that is symmetric about a direction, with one weight for each band. */
+/* Projects a light that is symmetric about a direction. Such a light has just one weight for each band. */
 static void zonal_light(float *out, UINT order, const D3DXVECTOR3 *direction, const double *weights, float intensity) {
     double basis[COEFFICIENTS];
     if (!out || !is_order(order)) return;
@@ -51,7 +51,7 @@ static HRESULT coloured_light(UINT order, const D3DXVECTOR3 *direction, const do
     return D3D_OK;
 }
 
-/* The integrals of the Legendre polynomials over a cap. */
+/* The weights of a uniform light over a spherical cap: the integral of each band's Legendre polynomial over the cap. */
 static void cap_weights(double weights[BANDS], double angle, double scale) {
     double legendre[BANDS + 1] = {1, cos(angle)};
     for (int l = 1; l < BANDS; l++)
@@ -97,21 +97,24 @@ HRESULT WINAPI D3DXSHEvalHemisphereLight(UINT order, const D3DXVECTOR3 *directio
     return D3D_OK;
 }
 
-/* An integral of the product of three basis functions that is not zero. Those that share i and j share their work. */
+/* The integral over the sphere of the product of basis functions i, j and k. Multiplying two functions takes a few
+ * terms for each such integral that is not zero. Consecutive ones with the same i and j share most of that work. */
 typedef struct {
     uint8_t i, j, k;
     float integral;
-} Triple;
+} TripleProduct;
 
 typedef struct {
-    Triple triples[549]; /* As many as six bands have. */
+    TripleProduct triples[549]; /* Six bands have this many. */
     size_t count;
-} Product;
-static Product products[BANDS + 1];
+} ProductPlan;
 
-/* Each set of three comes once. If two indices are equal, they are i and j. */
-static void integrate_triples(Product *all) {
-    /* Gauss's rule in z and even steps around it are exact up to degree 15. */
+/* By order. Entry 0 holds the integrals of all bands, from which the others are picked. */
+static ProductPlan products[BANDS + 1];
+
+/* Lists each set of three indices once. If two of the indices are equal, they are i and j. */
+static void integrate_triples(ProductPlan *all) {
+    /* Gauss-Legendre quadrature in z, with even steps around the z axis, is exact for polynomials up to degree 15. */
     static const double heights[] = {0.1834346424956498, 0.5255324099163290, 0.7966664774136267, 0.9602898564975363};
     static const double shares[] = {0.3626837833783620, 0.3137066458778873, 0.2223810344533745, 0.1012285362903763};
     enum { STEPS = 16, POINTS = 8 * STEPS };
@@ -121,30 +124,37 @@ static void integrate_triples(Product *all) {
         double z = p & 4 ? -heights[p % 4] : heights[p % 4], radius = sqrt(1 - z * z), angle = 2 * PI * step / STEPS;
         harmonics_evaluate(basis[p], BANDS, radius * cos(angle), radius * sin(angle), z);
     }
+
     for (int i = 0; i < COEFFICIENTS; i++)
         for (int j = i; j < COEFFICIENTS; j++)
             for (int k = i == j ? 0 : j + 1; k < COEFFICIENTS; k++) {
                 double sum = 0;
                 for (int p = 0; p < POINTS; p++) sum += shares[p % 4] * basis[p][i] * basis[p][j] * basis[p][k];
-                if (fabs(sum) > 1e-9) all->triples[all->count++] = (Triple){i, j, k, (float)(sum * 2 * PI / STEPS)};
+                if (fabs(sum) > 1e-9)
+                    all->triples[all->count++] = (TripleProduct){i, j, k, (float)(sum * 2 * PI / STEPS)};
             }
 }
 
-static bool has_index(const Triple *t, int index) { return t->i == index || t->j == index || t->k == index; }
+static bool has_index(const TripleProduct *t, int index) { return t->i == index || t->j == index || t->k == index; }
 
 /* Keeps picking the pair of indices that the most triples share, and makes it their i and j. */
-static void share_pairs(Triple *rest, Triple *end) {
+static void share_pairs(TripleProduct *rest, TripleProduct *end) {
     while (rest < end) {
         uint8_t uses[COEFFICIENTS * COEFFICIENTS] = {0};
-        for (Triple *t = rest; t < end; t++)
-            uses[t->i * COEFFICIENTS + t->j]++, uses[t->i * COEFFICIENTS + t->k]++, uses[t->j * COEFFICIENTS + t->k]++;
+        for (TripleProduct *t = rest; t < end; t++) {
+            uses[t->i * COEFFICIENTS + t->j]++;
+            uses[t->i * COEFFICIENTS + t->k]++;
+            uses[t->j * COEFFICIENTS + t->k]++;
+        }
+
         int best = 0;
         for (int pair = 0; pair < COEFFICIENTS * COEFFICIENTS; pair++)
             if (uses[pair] > uses[best]) best = pair;
+
         int i = best / COEFFICIENTS, j = best % COEFFICIENTS;
-        for (Triple *t = rest; t < end; t++) {
+        for (TripleProduct *t = rest; t < end; t++) {
             if (!has_index(t, i) || !has_index(t, j)) continue;
-            Triple shared = {i, j, t->i + t->j + t->k - i - j, t->integral};
+            TripleProduct shared = {i, j, t->i + t->j + t->k - i - j, t->integral};
             *t = *rest;
             *rest++ = shared;
         }
@@ -153,38 +163,53 @@ static void share_pairs(Triple *rest, Triple *end) {
 
 static int compare_triples(const void *a, const void *b) { return memcmp(a, b, 3); }
 
+/* Appends the integrals that an order needs: either those whose i and j are equal, or all the others. */
+static void pick_triples(ProductPlan *plan, int order, bool with_equal_indices) {
+    const ProductPlan *all = &products[0];
+    for (const TripleProduct *t = all->triples; t < all->triples + all->count; t++)
+        if (MAX(t->j, t->k) < order * order && (t->i == t->j) == with_equal_indices) plan->triples[plan->count++] = *t;
+}
+
 static void plan_products(void) {
-    Product *all = &products[0];
-    integrate_triples(all);
+    integrate_triples(&products[0]);
     for (int order = D3DXSH_MINORDER; order <= BANDS; order++) {
-        Product *product = &products[order];
-        size_t first_unequal = 0;
-        for (int unequal = 0; unequal < 2; unequal++) {
-            first_unequal = product->count;
-            for (const Triple *t = all->triples; t < all->triples + all->count; t++)
-                if (MAX(t->j, t->k) < order * order && (t->i != t->j) == unequal)
-                    product->triples[product->count++] = *t;
-        }
-        share_pairs(product->triples + first_unequal, product->triples + product->count);
-        qsort(product->triples, product->count, sizeof(Triple), compare_triples);
+        ProductPlan *plan = &products[order];
+        pick_triples(plan, order, true);
+        size_t first_unequal = plan->count;
+        pick_triples(plan, order, false);
+
+        share_pairs(plan->triples + first_unequal, plan->triples + plan->count);
+        qsort(plan->triples, plan->count, sizeof(TripleProduct), compare_triples);
     }
+}
+
+/* `out` may be an input too, so it cannot be cleared beforehand. Instead `started` has a bit for each coefficient that
+ * has had its first term. */
+ALWAYS_INLINE void add_term(float *out, uint64_t *started, int index, float term) {
+    out[index] = (*started >> index & 1 ? out[index] : 0) + term;
+    *started |= 1ull << index;
 }
 
 static float *multiply(float *out, const float *f, const float *g, int order) {
     static Once once;
     thread_once(&once, plan_products);
+
     uint64_t started = 0;
-#define ADD(index, term) (out[index] = (started >> (index) & 1 ? out[index] : 0) + (term), started |= 1ull << (index))
-    for (const Triple *t = products[order].triples, *last = t + products[order].count; t < last;) {
+    for (const TripleProduct *t = products[order].triples, *last = t + products[order].count; t < last;) {
+        /* The triples from `t` to `end` have the same i and j. */
         int i = t->i, j = t->j;
         float from_f = 0, from_g = 0;
-        const Triple *end = t;
-        for (; end < last && end->i == i && end->j == j; end++)
-            if (end->k != i) from_f += end->integral * f[end->k], from_g += end->integral * g[end->k];
-        if (i) ADD(i, from_f * g[j] + from_g * f[j]);
-        if (i != j) ADD(j, from_f * g[i] + from_g * f[i]);
+        const TripleProduct *end = t;
+        for (; end < last && end->i == i && end->j == j; end++) {
+            if (end->k == i) continue;
+            from_f += end->integral * f[end->k];
+            from_g += end->integral * g[end->k];
+        }
+
+        if (i) add_term(out, &started, i, from_f * g[j] + from_g * f[j]);
+        if (i != j) add_term(out, &started, j, from_f * g[i] + from_g * f[i]);
         float product = i == j ? f[i] * g[i] : f[i] * g[j] + f[j] * g[i];
-        for (; t < end; t++) ADD(t->k, t->integral * product);
+        for (; t < end; t++) add_term(out, &started, t->k, t->integral * product);
     }
     return out;
 }
@@ -199,16 +224,16 @@ DEFINE_MULTIPLY(4)
 DEFINE_MULTIPLY(5)
 DEFINE_MULTIPLY(6)
 
-/* How one band turns. */
+/* The matrix that rotates one band's coefficients. CELL indexes it by m and n, which run from -l to l. */
 typedef struct {
     double cells[2 * BANDS - 1][2 * BANDS - 1];
-} Turn;
-#define CELL(turn, m, n) (turn)->cells[BANDS - 1 + (m)][BANDS - 1 + (n)]
+} BandRotation;
+#define CELL(rotation, m, n) (rotation)->cells[BANDS - 1 + (m)][BANDS - 1 + (n)]
 
-static void turn_band(float *out, const float *in, const Turn *turn, int l) {
+static void rotate_band(float *out, const float *in, const BandRotation *rotation, int l) {
     for (int m = -l; m <= l; m++) {
         double sum = 0;
-        for (int n = -l; n <= l; n++) sum += CELL(turn, m, n) * in[l * (l + 1) + n];
+        for (int n = -l; n <= l; n++) sum += CELL(rotation, m, n) * in[l * (l + 1) + n];
         out[l * (l + 1) + m] = (float)sum;
     }
 }
@@ -217,9 +242,12 @@ float *WINAPI D3DXSHRotateZ(float *out, UINT order, float angle, const float *in
     float cosines[BANDS] = {1}, sines[BANDS] = {0};
     out[0] = in[0];
     for (int l = 1; l < (int)CLAMP(order, D3DXSH_MINORDER, D3DXSH_MAXORDER); l++) {
-        cosines[l] = cosf((float)l * angle), sines[l] = sinf((float)l * angle);
+        cosines[l] = cosf((float)l * angle);
+        sines[l] = sinf((float)l * angle);
+
         for (int m = -l, middle = l * (l + 1); m <= l; m++) {
             int size = abs(m);
+            /* Windows clears the coefficient first, which changes the result if `in` is `out`. */
             if (size < l) out[middle + m] = 0;
             out[middle + m] = (m < 0 ? cosines[size] : -sines[size]) * in[middle - size];
             out[middle + m] += (m < 0 ? sines[size] : cosines[size]) * in[middle + size];
@@ -228,15 +256,16 @@ float *WINAPI D3DXSHRotateZ(float *out, UINT order, float angle, const float *in
     return out;
 }
 
-/* Ivanic and Ruedenberg's recurrence, from the first band and the band below. It has no (-1)^m in its basis. */
-static double recurrence_term(const Turn *first, const Turn *below, int l, int i, int m, int n) {
+/* These two are Ivanic and Ruedenberg's recurrence (1996), which gives the rotation of band l from those of bands 1 and
+ * l - 1. The paper's basis lacks the factor (-1)^m that D3DX's has. */
+static double recurrence_term(const BandRotation *first, const BandRotation *below, int l, int i, int m, int n) {
     if (abs(m) >= l) return 0;
     if (n == l) return CELL(first, i, 1) * CELL(below, m, l - 1) - CELL(first, i, -1) * CELL(below, m, 1 - l);
     if (n == -l) return CELL(first, i, 1) * CELL(below, m, 1 - l) + CELL(first, i, -1) * CELL(below, m, l - 1);
     return CELL(first, i, 0) * CELL(below, m, n);
 }
 
-static double recurrence(const Turn *first, const Turn *below, int l, int m, int n) {
+static double recurrence(const BandRotation *first, const BandRotation *below, int l, int m, int n) {
 #define TERM(i, row) recurrence_term(first, below, l, i, row, n)
     int size = abs(m), sign = m < 0 ? -1 : 1;
     double inward = m == 0      ? -sqrt(2) * (TERM(1, 1) + TERM(-1, -1))
@@ -253,16 +282,18 @@ float *WINAPI D3DXSHRotate(float *out, UINT order, const D3DXMATRIX *matrix, con
     if (!is_order(order)) return out;
     float copy[COEFFICIENTS];
     if (order > 3) in = memcpy(copy, in, order * order * sizeof *in);
-    /* Our (-1)^m amounts to half a turn about z, before and after. */
-    Turn bands[BANDS];
+
+    /* The factor (-1)^m amounts to half a rotation about z before and after the rotation, so only band 1 needs it. */
+    BandRotation bands[BANDS];
     for (int m = -1; m <= 1; m++)
         for (int n = -1; n <= 1; n++)
             CELL(&bands[1], m, n) = matrix->m[(n + 2) % 3][(m + 2) % 3] * ((m + n) % 2 ? -1.0 : 1.0);
-    turn_band(out, in, &bands[1], 1);
+    rotate_band(out, in, &bands[1], 1);
+
     for (int l = 2; l < (int)order; l++) {
         for (int m = -l; m <= l; m++)
             for (int n = -l; n <= l; n++) CELL(&bands[l], m, n) = recurrence(&bands[1], &bands[l - 1], l, m, n);
-        turn_band(out, in, &bands[l], l);
+        rotate_band(out, in, &bands[l], l);
     }
     return out;
 }

@@ -1,4 +1,4 @@
-/* Quaternions. As with matrices, the product a * b turns by a first. */
+/* The D3DXQuaternion functions. As with matrices, the product a * b is the rotation a followed by the rotation b. */
 #include "d3dx9/math/lanes.h"
 
 typedef D3DXQUATERNION Quaternion;
@@ -27,7 +27,12 @@ static Float4 logarithm(Float4 q) {
 
 static Float4 slerp(Float4 from, Float4 to, float t) {
     float cosine = dot(from, to), rest = 1 - t;
-    if (cosine < 0) to = -to, cosine = -cosine;
+    if (cosine < 0) {
+        to = -to;
+        cosine = -cosine;
+    }
+
+    /* Between rotations that are nearly the same the sine is close to 0, so those are interpolated linearly. */
     if (1 - cosine > 0.001f) {
         float angle = acosf(cosine), sine = sinf(angle);
         rest = sinf(angle * rest) / sine;
@@ -63,6 +68,7 @@ Quaternion *WINAPI D3DXQuaternionSquad(Quaternion *out, const Quaternion *from, 
     return STORE(out, slerp(slerp(LOAD(from), LOAD(to), t), slerp(LOAD(a), LOAD(b), t), 2 * t * (1 - t)));
 }
 
+/* q and -q are the same rotation. This gives the one that is nearer to `other`. */
 static Float4 nearest_to(Float4 q, Float4 other) { return dot(q, other) < 0 ? -q : q; }
 
 static Float4 squad_control(Float4 before, Float4 q, Float4 after) {
@@ -91,7 +97,8 @@ Quaternion *WINAPI D3DXQuaternionRotationYawPitchRoll(Quaternion *out, float yaw
     return STORE(out, multiply((Float4){0, 0, sinf(roll / 2), cosf(roll / 2)}, multiply(about_x, about_y)));
 }
 
-/* Divides by the largest component, so as to lose the least. */
+/* One component is found from the matrix's diagonal, and the rest by dividing by it. A large one is chosen for
+ * precision. */
 Quaternion *WINAPI D3DXQuaternionRotationMatrix(Quaternion *out, const D3DXMATRIX *matrix) {
     const float(*m)[4] = matrix->m;
     float trace = m[0][0] + m[1][1] + m[2][2] + 1;
@@ -100,6 +107,7 @@ Quaternion *WINAPI D3DXQuaternionRotationMatrix(Quaternion *out, const D3DXMATRI
         *out = (Quaternion){(m[1][2] - m[2][1]) / s, (m[2][0] - m[0][2]) / s, (m[0][1] - m[1][0]) / s, s / 4};
         return out;
     }
+
     int i = m[1][1] > m[0][0];
     if (m[2][2] > m[i][i]) i = 2;
     int j = (i + 1) % 3, k = (i + 2) % 3;

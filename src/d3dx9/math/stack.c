@@ -1,4 +1,4 @@
-/* ID3DXMatrixStack. */
+/* ID3DXMatrixStack. A method multiplies the top matrix on the right, and its Local form does so on the left. */
 #include "d3dx9/d3dx.h"
 
 typedef struct {
@@ -6,24 +6,24 @@ typedef struct {
     atomic_uint references;
     D3DXMATRIX top;
     ARRAY_OF(D3DXMATRIX) below;
-} Stack;
+} MatrixStack;
 
-static void destroy(Stack *stack) {
+static void destroy(MatrixStack *stack) {
     ARRAY_FREE(stack->below);
     memory_free(stack);
 }
 
-DEFINE_UNKNOWN(stack, ID3DXMatrixStack, Stack, destroy, &IID_ID3DXMatrixStack)
+DEFINE_UNKNOWN(stack, ID3DXMatrixStack, MatrixStack, destroy, &IID_ID3DXMatrixStack)
 
-static D3DXMATRIX *WINAPI get_top(ID3DXMatrixStack *self) { return &((Stack *)self)->top; }
+static D3DXMATRIX *WINAPI get_top(ID3DXMatrixStack *self) { return &((MatrixStack *)self)->top; }
 
 static HRESULT WINAPI push(ID3DXMatrixStack *self) {
-    Stack *stack = (Stack *)self;
+    MatrixStack *stack = (MatrixStack *)self;
     return ARRAY_PUSH(stack->below, stack->top) ? D3D_OK : E_OUTOFMEMORY;
 }
 
 static HRESULT WINAPI pop(ID3DXMatrixStack *self) {
-    Stack *stack = (Stack *)self;
+    MatrixStack *stack = (MatrixStack *)self;
     if (stack->below.count) stack->top = stack->below.items[--stack->below.count];
     return D3D_OK;
 }
@@ -34,23 +34,24 @@ static HRESULT WINAPI load_identity(ID3DXMatrixStack *self) {
 }
 
 static HRESULT WINAPI load_matrix(ID3DXMatrixStack *self, const D3DXMATRIX *matrix) {
-    REQUIRE(matrix);
+    if (!matrix) return INVALID_CALL("ID3DXMatrixStack::LoadMatrix: the matrix is null");
     *get_top(self) = *matrix;
     return D3D_OK;
 }
 
 static HRESULT WINAPI multiply(ID3DXMatrixStack *self, const D3DXMATRIX *matrix) {
-    REQUIRE(matrix);
+    if (!matrix) return INVALID_CALL("ID3DXMatrixStack::MultMatrix: the matrix is null");
     D3DXMatrixMultiply(get_top(self), get_top(self), matrix);
     return D3D_OK;
 }
 
 static HRESULT WINAPI multiply_local(ID3DXMatrixStack *self, const D3DXMATRIX *matrix) {
-    REQUIRE(matrix);
+    if (!matrix) return INVALID_CALL("ID3DXMatrixStack::MultMatrixLocal: the matrix is null");
     D3DXMatrixMultiply(get_top(self), matrix, get_top(self));
     return D3D_OK;
 }
 
+/* Defines a method and its Local form, which multiply by the matrix that the function `maker` builds. */
 #define DEFINE_STEP(name, maker, parameters, ...) \
     static HRESULT WINAPI name parameters { return multiply(self, maker(&(D3DXMATRIX){0}, __VA_ARGS__)); } \
     static HRESULT WINAPI name##_local parameters { return multiply_local(self, maker(&(D3DXMATRIX){0}, __VA_ARGS__)); }
@@ -80,9 +81,8 @@ static const ID3DXMatrixStackVtbl methods = {
     .GetTop = get_top,
 };
 
-HRESULT WINAPI D3DXCreateMatrixStack(DWORD flags, ID3DXMatrixStack **result) {
-    (void)flags;
-    REQUIRE(result);
-    *result = memory_duplicate(&(Stack){.iface = {&methods}, .references = 1}, sizeof(Stack));
+HRESULT WINAPI D3DXCreateMatrixStack(IGNORED DWORD flags, ID3DXMatrixStack **result) {
+    if (!result) return INVALID_CALL("D3DXCreateMatrixStack: the pointer for the stack is null");
+    *result = memory_duplicate(&(MatrixStack){.iface = {&methods}, .references = 1}, sizeof(MatrixStack));
     return *result ? load_identity(*result) : E_OUTOFMEMORY;
 }

@@ -1,4 +1,4 @@
-/* Vectors, planes, colours and half floats. */
+/* D3DX's functions for vectors, planes, colours and half floats. */
 #include "d3dx9/math/lanes.h"
 
 ALWAYS_INLINE Float4 barycentric(Float4 a, Float4 b, Float4 c, float f, float g) {
@@ -42,28 +42,32 @@ D3DXVECTOR4 *WINAPI D3DXVec4Cross(D3DXVECTOR4 *out, const D3DXVECTOR4 *a, const 
     return out;
 }
 
-typedef enum { AS_DIRECTION, AS_POINT, AS_COORDINATE, AS_GIVEN } Meaning;
+typedef enum {
+    AS_DIRECTION,  /* w is 0. */
+    AS_POINT,      /* w is 1. */
+    AS_COORDINATE, /* w is 1, and the result is divided by its own w. */
+    AS_GIVEN,      /* The vector has a w. */
+} TransformMode;
 
-ALWAYS_INLINE Float4 transform(const float *v, size_t size, const Rows *m, Meaning meaning) {
+ALWAYS_INLINE Float4 transform(const float *v, size_t size, const MatrixRows *m, TransformMode mode) {
     Float4 result = m->row[0] * v[0] + m->row[1] * v[1];
     if (size > 2) result += m->row[2] * v[2];
-    if (meaning != AS_DIRECTION) result += meaning == AS_GIVEN ? m->row[3] * v[3] : m->row[3];
-    return meaning == AS_COORDINATE ? result / result[3] : result;
+    if (mode != AS_DIRECTION) result += mode == AS_GIVEN ? m->row[3] * v[3] : m->row[3];
+    return mode == AS_COORDINATE ? result / result[3] : result;
 }
 
 #define ELEMENT(array, stride, index) ((void *)((char *)(array) + (size_t)(stride) * (index)))
 
-#define DEFINE_TRANSFORM(name, Out, In, meaning) \
+#define DEFINE_TRANSFORM(name, Out, In, mode) \
     Out *WINAPI name(Out *out, const In *in, const D3DXMATRIX *matrix) { \
-        Rows rows = load_rows(matrix); \
-        return STORE(out, transform((const float *)in, sizeof *in / 4, &rows, meaning)); \
+        MatrixRows rows = load_rows(matrix); \
+        return STORE(out, transform((const float *)in, sizeof *in / 4, &rows, mode)); \
     } \
     Out *WINAPI name##Array(Out *out, UINT out_stride, const In *in, UINT stride, const D3DXMATRIX *matrix, \
                             UINT count) { \
-        Rows rows = load_rows(matrix); \
+        MatrixRows rows = load_rows(matrix); \
         for (UINT i = 0; i < count; i++) \
-            STORE((Out *)ELEMENT(out, out_stride, i), \
-                  transform(ELEMENT(in, stride, i), sizeof *in / 4, &rows, meaning)); \
+            STORE((Out *)ELEMENT(out, out_stride, i), transform(ELEMENT(in, stride, i), sizeof *in / 4, &rows, mode)); \
         return out; \
     }
 
@@ -76,7 +80,7 @@ DEFINE_TRANSFORM(D3DXVec3TransformNormal, D3DXVECTOR3, D3DXVECTOR3, AS_DIRECTION
 DEFINE_TRANSFORM(D3DXVec4Transform, D3DXVECTOR4, D3DXVECTOR4, AS_GIVEN)
 DEFINE_TRANSFORM(D3DXPlaneTransform, D3DXPLANE, D3DXPLANE, AS_GIVEN)
 
-/* Any of the three may be null. */
+/* Multiplies the three matrices. A null one counts as the identity. */
 static D3DXMATRIX combine(const D3DXMATRIX *world, const D3DXMATRIX *view, const D3DXMATRIX *projection) {
     D3DXMATRIX all;
     if (world)
@@ -88,7 +92,7 @@ static D3DXMATRIX combine(const D3DXMATRIX *world, const D3DXMATRIX *view, const
     return all;
 }
 
-/* A pixel is origin + size * (clip * FLIP + SHIFT). */
+/* The viewport transform: screen position = origin + size * (normalized device coordinates * FLIP + SHIFT). */
 static const Float4 FLIP = {0.5f, -0.5f, 1, 1}, SHIFT = {0.5f, 0.5f, 0, 0};
 static Float4 viewport_origin(const D3DVIEWPORT9 *v) { return (Float4){v->X, v->Y, v->MinZ, 0}; }
 static Float4 viewport_size(const D3DVIEWPORT9 *v) { return (Float4){v->Width, v->Height, v->MaxZ - v->MinZ, 1}; }
@@ -98,7 +102,7 @@ D3DXVECTOR3 *WINAPI D3DXVec3ProjectArray(D3DXVECTOR3 *out, UINT out_stride, cons
                                          const D3DXMATRIX *view, const D3DXMATRIX *world, UINT count) {
     D3DXMATRIX all = combine(world, view, projection);
     if (!viewport) return D3DXVec3TransformCoordArray(out, out_stride, in, stride, &all, count);
-    Rows rows = load_rows(&all);
+    MatrixRows rows = load_rows(&all);
     Float4 origin = viewport_origin(viewport), size = viewport_size(viewport);
     for (UINT i = 0; i < count; i++) {
         Float4 clip = transform(ELEMENT(in, stride, i), 3, &rows, AS_COORDINATE);
@@ -113,7 +117,7 @@ D3DXVECTOR3 *WINAPI D3DXVec3UnprojectArray(D3DXVECTOR3 *out, UINT out_stride, co
     D3DXMATRIX all = combine(world, view, projection);
     D3DXMatrixInverse(&all, NULL, &all);
     if (!viewport) return D3DXVec3TransformCoordArray(out, out_stride, in, stride, &all, count);
-    Rows rows = load_rows(&all);
+    MatrixRows rows = load_rows(&all);
     Float4 origin = viewport_origin(viewport), size = viewport_size(viewport);
     for (UINT i = 0; i < count; i++) {
         Float4 clip = ((load_floats(ELEMENT(in, stride, i), 3) - origin) / size - SHIFT) / FLIP;
@@ -138,7 +142,8 @@ static D3DXPLANE *plane_through(D3DXPLANE *out, Float4 point, Float4 normal) {
 }
 
 D3DXPLANE *WINAPI D3DXPlaneFromPointNormal(D3DXPLANE *out, const D3DXVECTOR3 *point, const D3DXVECTOR3 *normal) {
-    store_floats(out, LOAD(normal), 3); /* First, as on Windows: it shows if `point` is in `out`. */
+    /* Windows writes the normal before it reads the point, which changes the result if `point` overlaps `out`. */
+    store_floats(out, LOAD(normal), 3);
     return plane_through(out, LOAD(point), LOAD(normal));
 }
 
@@ -181,23 +186,36 @@ float WINAPI D3DXFresnelTerm(float cosine, float refraction) {
     return (above * above / (below * below) + 1) * (0.5f * difference * difference / (sum * sum));
 }
 
-/* D3DX's halves are not IEEE's: the top exponent holds ordinary numbers, and whatever is too large gets the largest. */
+/* D3DX's half floats are not IEEE's. They have no infinity or NaN: the top exponent holds ordinary numbers, and
+ * anything too large becomes the largest half. The first three constants are bits of 32-bit floats. */
+enum {
+    LARGEST_HALF = 0x47ffe000,
+    SMALLEST_NORMAL_HALF = 0x38800000,
+    BIAS_DIFFERENCE = (127 - 15) << 23,
+    DROPPED_BITS = 13, /* A float's mantissa has this many bits more than a half's. */
+};
+
 D3DXFLOAT16 *WINAPI D3DXFloat32To16Array(D3DXFLOAT16 *out, const float *in, UINT count) {
     for (UINT i = 0; i < count; i++) {
-        uint32_t bits = bits_of_float(in[i]), size = MIN(bits & 0x7fffffff, 0x47ffe000);
-        /* A small number loses its low bits before it is rounded. */
-        uint32_t small = (uint32_t)(int32_t)(float_of_bits(MIN(size, 0x38800000)) * 0x1p37f);
-        size = size < 0x38800000 ? small : size - (112u << 23);
-        out[i].value = (bits >> 16 & 0x8000) | (size + 0xfff + (size >> 13 & 1)) >> 13;
+        uint32_t bits = bits_of_float(in[i]), magnitude = MIN(bits & 0x7fffffff, (uint32_t)LARGEST_HALF);
+
+        /* `wide` is the half with DROPPED_BITS more bits. As on Windows, a denormal is truncated to that first. */
+        uint32_t denormal = (uint32_t)(int32_t)(float_of_bits(MIN(magnitude, SMALLEST_NORMAL_HALF)) * 0x1p37f);
+        uint32_t wide = magnitude < SMALLEST_NORMAL_HALF ? denormal : magnitude - BIAS_DIFFERENCE;
+
+        /* Round to the nearest, and ties to even. */
+        uint32_t rounded = (wide + 0xfff + (wide >> DROPPED_BITS & 1)) >> DROPPED_BITS;
+        out[i].value = (bits >> 16 & 0x8000) | rounded;
     }
     return out;
 }
 
 float *WINAPI D3DXFloat16To32Array(float *out, const D3DXFLOAT16 *in, UINT count) {
     for (UINT i = 0; i < count; i++) {
-        int32_t size = in[i].value & 0x7fff;
-        uint32_t small = bits_of_float((float)size * 0x1p-24f), normal = ((uint32_t)size << 13) + (112u << 23);
-        out[i] = float_of_bits((size < 0x400 ? small : normal) | (in[i].value & 0x8000u) << 16);
+        int32_t magnitude = in[i].value & 0x7fff;
+        uint32_t denormal = bits_of_float((float)magnitude * 0x1p-24f);
+        uint32_t normal = ((uint32_t)magnitude << DROPPED_BITS) + BIAS_DIFFERENCE;
+        out[i] = float_of_bits((magnitude < 0x400 ? denormal : normal) | (in[i].value & 0x8000u) << 16);
     }
     return out;
 }

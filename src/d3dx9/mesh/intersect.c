@@ -64,7 +64,7 @@ static void find_outcodes(const RaySearch *search, size_t first, size_t end) {
         Float4 p[4];
         for (size_t i = 0; i < 4; i++) memcpy(&p[i], positions + (v + i) * stride, sizeof p[i]);
         D3DXMATRIX columns;
-        Rows rows = load_rows(store_columns(&columns, p[0], p[1], p[2], p[3]));
+        MatrixRows rows = load_rows(store_columns(&columns, p[0], p[1], p[2], p[3]));
         Float4 x = rows.row[0] - origin[0], y = rows.row[1] - origin[1], z = rows.row[2] - origin[2];
         Float4 along_a = x * a[0] + y * a[1] + z * a[2], along_b = x * b[0] + y * b[1] + z * b[2];
 

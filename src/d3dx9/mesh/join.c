@@ -5,7 +5,7 @@ typedef enum { AS_POINT, AS_DIRECTION, AS_UNIT_DIRECTION } TransformKind;
 
 static void transform_element(const Geometry *part, const D3DVERTEXELEMENT9 *element, const D3DXMATRIX *matrix,
                               TransformKind transform) {
-    Rows rows = load_rows(matrix);
+    MatrixRows rows = load_rows(matrix);
     for (size_t v = 0; v < part->vertex_count; v++) {
         uint8_t *bytes = geometry_vertex(part, v) + element->Offset;
         Float4 value = element_read(element->Type, bytes);

@@ -87,7 +87,7 @@ static void transform_to_world(const Geometry *geometry, const D3DXMATRIX *world
 
     const D3DVERTEXELEMENT9 *element = layout_find(&geometry->layout, D3DDECLUSAGE_NORMAL, 0);
     if (!element || element->Type != D3DDECLTYPE_FLOAT3) return;
-    Rows rows = load_rows(world);
+    MatrixRows rows = load_rows(world);
     for (size_t v = 0; v < geometry->vertex_count; v++) {
         D3DXVECTOR3 *normal = (D3DXVECTOR3 *)(geometry_vertex(geometry, v) + element->Offset);
         Float4 turned = times_matrix(LOAD(normal), &rows);

@@ -57,7 +57,7 @@ static void set_positions(const Quadrics *quadrics, const Geometry *geometry, Ar
 }
 
 /* Adds the squared distance along a direction. */
-ALWAYS_INLINE void add_square(Rows *matrix, Float4 direction, float weight) {
+ALWAYS_INLINE void add_square(MatrixRows *matrix, Float4 direction, float weight) {
     for (int i = 0; i < 3; i++) matrix->row[i] += direction * (direction[i] * weight);
 }
 
@@ -69,7 +69,7 @@ static void add_face(const Quadrics *quadrics, const DWORD *corners, float posit
     if (!(square > 1e-30f)) return;
 
     float sliding = SLIDING_COST * area;
-    Rows matrix = {{{sliding, 0, 0, 0}, {0, sliding, 0, 0}, {0, 0, sliding, 0}}};
+    MatrixRows matrix = {{{sliding, 0, 0, 0}, {0, sliding, 0, 0}, {0, 0, sliding, 0}}};
     add_square(&matrix, normal, position_weight / area);
 
     /* These are the gradients of the barycentric coordinates of the second and third corners. */

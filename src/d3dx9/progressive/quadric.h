@@ -8,8 +8,8 @@
 #include "d3dx9/mesh/mesh.h"
 
 typedef struct {
-    Float4 position; /* Its fourth lane is 0. */
-    Rows matrix;     /* Symmetric. It acts on an offset whose fourth lane is 1. */
+    Float4 position;   /* Its fourth lane is 0. */
+    MatrixRows matrix; /* Symmetric. It acts on an offset whose fourth lane is 1. */
     float area;
     float values[]; /* Of each channel. After them, on a boundary of 16 bytes, comes each channel's summed plane. */
 } Quadric;

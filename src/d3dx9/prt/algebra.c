@@ -4,7 +4,7 @@
 #include "d3dx9/math/lanes.h"
 #include <float.h>
 
-/* Four rows by eight columns, which is as many sums as SSE2 can keep in registers. */
+/* Computes four rows by eight columns of the product, which is as many sums as SSE2 can keep in registers. */
 static void multiply_tile(float *product, StridedMatrix left, const float *right, size_t depth, size_t columns) {
     Float4 sums[4][2] = {0};
     for (size_t k = 0; k < depth; k++) {
@@ -47,8 +47,8 @@ static double dot_product(const double *a, const double *b, size_t count) {
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-/* Turns a vector into the normal, of length √2, of the mirror that takes it to the first axis, and gives where on that
- * axis it lands. A vector of no length gives no mirror. */
+/* Replaces a vector by the normal of the Householder reflection that maps it onto the first axis, and returns the
+ * vector's coordinate on that axis. The normal has length √2, or is zero if the vector was. */
 static double make_reflection(double *vector, size_t count) {
     double length = sqrt(dot_product(vector, vector, count));
     if (length < 1e-100) {
@@ -63,7 +63,7 @@ static double make_reflection(double *vector, size_t count) {
     return image;
 }
 
-/* Applies the mirror to both sides of a square corner of the matrix. */
+/* Multiplies the matrix's lower right `count` x `count` corner by a reflection, on the left and on the right. */
 static void reflect_corner(const Eigensystem *system, double *corner, const double *normal, size_t count) {
     double *change = system->scratch;
     for (size_t row = 0; row < count; row++) change[row] = dot_product(corner + row * system->size, normal, count);
@@ -77,7 +77,7 @@ static void reflect_corner(const Eigensystem *system, double *corner, const doub
     }
 }
 
-/* Leaves each mirror's normal in the part of its row that is right of the diagonal. */
+/* Leaves each reflection's normal in the part of its row that is right of the diagonal. */
 static void tridiagonalize(const Eigensystem *system) {
     for (size_t k = 0, size = system->size; k < size; k++) {
         double *diagonal = system->matrix + k * size + k;
@@ -87,8 +87,8 @@ static void tridiagonalize(const Eigensystem *system) {
     }
 }
 
-/* The vectors become the axes in which the matrix is tridiagonal. Taken from the last, a mirror changes only a corner.
- */
+/* Multiplies the reflections together, so that `vectors` is the basis in which the matrix is tridiagonal. They are
+ * taken from last to first, since each then changes only a corner of the product. */
 static void gather_reflections(const Eigensystem *system) {
     size_t size = system->size;
     memset(system->storage, 0, size * size * sizeof(double));
@@ -115,7 +115,8 @@ static void rotate(double *restrict a, double *restrict b, double cosine, double
     }
 }
 
-/* One step on rows `first` to `last`. Each rotation pushes a bulge beside the band one row further down, and out. */
+/* One implicit QR step on rows `first` to `last`. Each rotation pushes a bulge beside the band one row further down,
+ * and out. */
 static void qr_step(const Eigensystem *system, size_t first, size_t last) {
     double *diagonal = system->values, *beside = system->off_diagonal;
     double half_gap = (diagonal[last - 1] - diagonal[last]) / 2, square = beside[last - 1] * beside[last - 1];
@@ -161,13 +162,13 @@ static void diagonalize(const Eigensystem *system) {
 static void sort_by_value(const Eigensystem *system) {
     for (size_t i = 1; i < system->size; i++) {
         double value = system->values[i], *vector = system->vectors[i];
-        size_t place = i;
-        for (; place > 0 && system->values[place - 1] < value; place--) {
-            system->values[place] = system->values[place - 1];
-            system->vectors[place] = system->vectors[place - 1];
+        size_t slot = i;
+        for (; slot > 0 && system->values[slot - 1] < value; slot--) {
+            system->values[slot] = system->values[slot - 1];
+            system->vectors[slot] = system->vectors[slot - 1];
         }
-        system->values[place] = value;
-        system->vectors[place] = vector;
+        system->values[slot] = value;
+        system->vectors[slot] = vector;
     }
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     size_t size;
     double *matrix;   /* The caller fills it with a symmetric matrix, which solving spoils. */
     double *values;   /* The eigenvalues, largest first. */
-    double **vectors; /* The unit eigenvector of each. */
+    double **vectors; /* The unit eigenvector for each eigenvalue. */
     double *storage, *off_diagonal, *scratch;
 } Eigensystem;
 

@@ -18,11 +18,12 @@ static size_t count_values(const PrtShape *shape) { return shape->samples * prt_
 
 static float *allocate_values(const PrtShape *shape) {
     if (prt_buffer_size(shape) <= PRT_MAX_BYTES) return memory_zeroed(MAX(count_values(shape), 1), sizeof(float));
-    log_warning("a PRT buffer holds less than 2 GiB");
+    log_warning("a PRT buffer must be smaller than 2 GiB");
     return NULL;
 }
 
 static HRESULT WINAPI resize(ID3DXPRTBuffer *self, UINT samples) {
+    NAME_CALL("ID3DXPRTBuffer::Resize");
     PrtBuffer *buffer = (PrtBuffer *)self;
     PrtShape shape = buffer->shape;
     shape.samples = samples;
@@ -38,7 +39,10 @@ static HRESULT WINAPI resize(ID3DXPRTBuffer *self, UINT samples) {
 
 static HRESULT WINAPI lock(ID3DXPRTBuffer *self, UINT first, UINT count, float **values) {
     PrtBuffer *buffer = (PrtBuffer *)self;
-    REQUIRE(values && first < buffer->shape.samples && count <= buffer->shape.samples - first);
+    if (!values) return INVALID_CALL("ID3DXPRTBuffer::LockBuffer: the pointer for the data is null");
+    if (first >= buffer->shape.samples || count > buffer->shape.samples - first)
+        return INVALID_CALL("ID3DXPRTBuffer::LockBuffer: the buffer has only %u samples", buffer->shape.samples);
+
     *values = buffer->values + first * prt_dimensions(&buffer->shape);
     return D3D_OK;
 }
@@ -54,9 +58,10 @@ static HRESULT WINAPI scale(ID3DXPRTBuffer *self, float factor) {
 static HRESULT WINAPI add(ID3DXPRTBuffer *self, ID3DXPRTBuffer *other) {
     PrtBuffer *buffer = (PrtBuffer *)self;
     const PrtBuffer *addend = (const PrtBuffer *)other;
-    REQUIRE(addend);
+    if (!addend) return INVALID_CALL("ID3DXPRTBuffer::AddBuffer: the other buffer is null");
     if (memcmp(&buffer->shape, &addend->shape, sizeof buffer->shape) != 0)
-        return INVALID_CALL("PRT buffers must have the same dimensions to be added");
+        return INVALID_CALL("ID3DXPRTBuffer::AddBuffer: the buffers must have the same dimensions");
+
     for (size_t i = 0, count = count_values(&buffer->shape); i < count; i++) buffer->values[i] += addend->values[i];
     return D3D_OK;
 }
@@ -72,25 +77,32 @@ static HRESULT WINAPI attach_gutter_helper(ID3DXPRTBuffer *self, ID3DXTextureGut
 static HRESULT WINAPI release_gutter_helper(ID3DXPRTBuffer *self) { return attach_gutter_helper(self, NULL); }
 
 static HRESULT WINAPI apply_gutter_helper(ID3DXPRTBuffer *self) {
+    NAME_CALL("ID3DXPRTBuffer::EvalGH");
     ID3DXTextureGutterHelper *gutter_helper = ((PrtBuffer *)self)->gutter_helper;
-    REQUIRE(gutter_helper);
+    if (!gutter_helper) return INVALID_CALL("no gutter helper is attached");
     return CALL(gutter_helper, ApplyGuttersPRT, self);
 }
 
 static HRESULT WINAPI extract_texture(ID3DXPRTBuffer *self, UINT channel, UINT first, UINT count,
                                       IDirect3DTexture9 *texture) {
+    NAME_CALL("ID3DXPRTBuffer::ExtractTexture");
     const PrtBuffer *buffer = (PrtBuffer *)self;
     const PrtShape *shape = &buffer->shape;
-    REQUIRE(channel < shape->channels && (uint64_t)first + count <= shape->coefficients);
+    if (channel >= shape->channels || (uint64_t)first + count > shape->coefficients)
+        return INVALID_CALL("the buffer has only %u channels of %u coefficients", shape->channels, shape->coefficients);
+
     const float *values = buffer->values + (size_t)channel * shape->coefficients + first;
     return prt_extract_to_texture((PrtColumns){shape, values, prt_dimensions(shape), count}, texture);
 }
 
 static HRESULT WINAPI extract_to_mesh(ID3DXPRTBuffer *self, UINT count, D3DDECLUSAGE usage, UINT first_index,
                                       ID3DXMesh *mesh) {
+    NAME_CALL("ID3DXPRTBuffer::ExtractToMesh");
     const PrtBuffer *buffer = (PrtBuffer *)self;
     const PrtShape *shape = &buffer->shape;
-    REQUIRE(shape->channels == 1 && count <= shape->coefficients);
+    if (shape->channels != 1) return INVALID_CALL("the buffer must have one channel, not %u", shape->channels);
+    if (count > shape->coefficients) return INVALID_CALL("the buffer has only %u coefficients", shape->coefficients);
+
     return prt_extract_to_mesh((PrtColumns){shape, buffer->values, shape->coefficients, count}, usage, first_index,
                                mesh);
 }
@@ -111,9 +123,10 @@ static const ID3DXPRTBufferVtbl methods = {
 };
 
 HRESULT prt_buffer_create(PrtShape shape, PrtBuffer **buffer) {
-    REQUIRE(buffer);
+    if (!buffer) return INVALID_CALL("the pointer for the buffer is null");
     *buffer = NULL;
-    REQUIRE(shape.samples && shape.coefficients && shape.channels);
+    if (!shape.samples || !shape.coefficients || !shape.channels)
+        return INVALID_CALL("a PRT buffer needs at least one sample, coefficient and channel");
 
     PrtBuffer made = {.iface = {&methods}, .references = 1, .shape = shape, .values = allocate_values(&shape)};
     if (made.values) *buffer = memory_duplicate(&made, sizeof made);
@@ -123,12 +136,14 @@ HRESULT prt_buffer_create(PrtShape shape, PrtBuffer **buffer) {
 }
 
 HRESULT WINAPI D3DXCreatePRTBuffer(UINT samples, UINT coefficients, UINT channels, ID3DXPRTBuffer **buffer) {
+    NAME_CALL("D3DXCreatePRTBuffer");
     PrtShape shape = {.samples = samples, .coefficients = coefficients, .channels = channels};
     return prt_buffer_create(shape, (PrtBuffer **)buffer);
 }
 
 HRESULT WINAPI D3DXCreatePRTBufferTex(UINT width, UINT height, UINT coefficients, UINT channels,
                                       ID3DXPRTBuffer **buffer) {
+    NAME_CALL("D3DXCreatePRTBufferTex");
     uint32_t samples = (uint32_t)MIN((uint64_t)width * height, UINT32_MAX);
     return prt_buffer_create((PrtShape){samples, coefficients, channels, width, height, true}, (PrtBuffer **)buffer);
 }

@@ -10,9 +10,9 @@
 enum {
     MAX_DIMENSIONS = 1024,
     BATCH = 64,         /* The samples that are worked on at once, so that they stay in the first cache. */
-    MEAN_ROUNDS = 12,   /* At most, of k-means. */
-    REFIT_ROUNDS = 15,  /* At most, for high quality. */
-    GROWING_ROUNDS = 8, /* Of those. */
+    MEAN_ROUNDS = 12,   /* The most rounds of k-means. */
+    REFIT_ROUNDS = 15,  /* The most further rounds, for high quality. */
+    GROWING_ROUNDS = 8, /* How many of the further rounds add principal components. */
     SEED_CHOICES = 256, /* For each cluster, the samples among which the first means are picked. */
 };
 
@@ -20,7 +20,7 @@ typedef struct {
     PrtCompressed *result;
     const float *samples;
     size_t count, dimensions, clusters, components;
-    size_t width, weight_width, cluster_width; /* The last three counts, padded to whole tiles. */
+    size_t width, weight_width, cluster_width; /* Dimensions, components and clusters, padded to ALGEBRA_TILE. */
     float scale;                               /* Brings the largest value near 1, so that no square overflows. */
 
     LPD3DXSHPRTSIMCB callback;
@@ -29,16 +29,16 @@ typedef struct {
 
     float *means;              /* By cluster, then dimension. */
     float *axes;               /* The principal components: by cluster, then dimension, then component. */
-    float *errors;             /* By sample: its squared distance from what stands for it. */
+    float *errors;             /* Each sample's squared distance from its approximation. */
     uint32_t *members, *first; /* The samples in the order of their clusters, and where each cluster starts. */
 
     float *batch, *product, *transposed_means, *mean_squares;
     double *sums;
     Eigensystem covariance;
-} Compressor;
+} PrtCompressor;
 
-static float *mean_of(const Compressor *c, size_t cluster) { return c->means + cluster * c->width; }
-static float *axes_of(const Compressor *c, size_t cluster) { return c->axes + cluster * c->width * c->weight_width; }
+static float *mean_of(const PrtCompressor *c, size_t cluster) { return c->means + cluster * c->width; }
+static float *axes_of(const PrtCompressor *c, size_t cluster) { return c->axes + cluster * c->width * c->weight_width; }
 
 /* The count is a multiple of ALGEBRA_TILE. */
 static float squared_length(const float *vector, size_t count) {
@@ -53,7 +53,7 @@ static float squared_length(const float *vector, size_t count) {
 }
 
 /* Puts a sample, less the origin, into a row of the batch, and gives that row. */
-static float *load_row(const Compressor *c, size_t row, size_t sample, const float *origin) {
+static float *load_row(const PrtCompressor *c, size_t row, size_t sample, const float *origin) {
     float *restrict to = c->batch + row * c->width;
     const float *from = c->samples + sample * c->dimensions;
     float scale = c->scale;
@@ -61,31 +61,33 @@ static float *load_row(const Compressor *c, size_t row, size_t sample, const flo
     return to;
 }
 
-static void multiply_batch(const Compressor *c, size_t rows, const float *right, size_t columns) {
+static void multiply_batch(const PrtCompressor *c, size_t rows, const float *right, size_t columns) {
     StridedMatrix batch = {c->batch, c->width, 1};
     algebra_multiply(c->product, batch, right, ALIGN_UP(rows, ALGEBRA_TILE), c->dimensions, columns);
 }
 
-/* Writing the result counts as one more. */
-static uint32_t count_rounds(const Compressor *c) { return MEAN_ROUNDS + (c->is_high_quality ? REFIT_ROUNDS : 0) + 1; }
+/* The most rounds that there can be, for reporting progress. Writing the result counts as one more round. */
+static uint32_t count_rounds(const PrtCompressor *c) {
+    return MEAN_ROUNDS + (c->is_high_quality ? REFIT_ROUNDS : 0) + 1;
+}
 
-static HRESULT report_progress(const Compressor *c, uint32_t rounds_done) {
+static HRESULT report_progress(const PrtCompressor *c, uint32_t rounds_done) {
     HRESULT answer = c->callback ? c->callback((float)rounds_done / (float)count_rounds(c), c->context) : S_OK;
     return answer == S_OK || FAILED(answer) ? answer : E_ABORT;
 }
 
-static void place_mean_at(const Compressor *c, size_t cluster, size_t sample) {
+static void set_mean_to_sample(const PrtCompressor *c, size_t cluster, size_t sample) {
     for (size_t d = 0; d < c->dimensions; d++)
         mean_of(c, cluster)[d] = c->samples[sample * c->dimensions + d] * c->scale;
 }
 
 /* As k-means++: each mean is a sample, drawn with a chance that grows with its distance from the means before it. */
-static void seed_means(const Compressor *c) {
+static void seed_means(const PrtCompressor *c) {
     size_t step = MAX(c->count / c->clusters / SEED_CHOICES, 1), chosen = c->count / 2;
     for (size_t i = 0; i < c->count; i++) c->errors[i] = INFINITY;
 
     for (size_t cluster = 0; cluster < c->clusters; cluster++) {
-        place_mean_at(c, cluster, chosen);
+        set_mean_to_sample(c, cluster, chosen);
         double total = 0;
         for (size_t i = 0; i < c->count; i += step) {
             float distance = squared_length(load_row(c, 0, i, mean_of(c, cluster)), c->width);
@@ -102,7 +104,7 @@ static void seed_means(const Compressor *c) {
 
 /* |x - m|² is |x|² - 2 x·m + |m|², of which one matrix product gives all the middle terms. Measuring from the first
  * mean keeps the terms small. Gives the sum of the errors. */
-static double assign_to_means(const Compressor *c) {
+static double assign_to_means(const PrtCompressor *c) {
     const float *origin = c->means;
     for (size_t cluster = 0; cluster < c->clusters; cluster++) {
         for (size_t d = 0; d < c->dimensions; d++) {
@@ -137,7 +139,7 @@ static double assign_to_means(const Compressor *c) {
 
 /* The squared distance from a cluster's subspace is that from its mean, less the squares of the weights. Gives the sum
  * of the errors. */
-static double assign_to_subspaces(const Compressor *c) {
+static double assign_to_subspaces(const PrtCompressor *c) {
     double total = 0;
     for (size_t start = 0; start < c->count; start += BATCH) {
         size_t rows = MIN(c->count - start, BATCH);
@@ -158,8 +160,8 @@ static double assign_to_subspaces(const Compressor *c) {
     return total;
 }
 
-/* A counting sort. */
-static void list_members(const Compressor *c) {
+/* Sorts the samples by cluster into `members`, with a counting sort. */
+static void list_members(const PrtCompressor *c) {
     const uint32_t *ids = c->result->cluster_ids;
     memset(c->first, 0, (c->clusters + 1) * sizeof *c->first);
     for (size_t i = 0; i < c->count; i++) c->first[ids[i]]++;
@@ -167,16 +169,16 @@ static void list_members(const Compressor *c) {
     for (size_t i = c->count; i--;) c->members[--c->first[ids[i]]] = (uint32_t)i;
 }
 
-/* A cluster that has lost all of its samples starts again at the sample that is served worst. */
-static void restart_cluster(const Compressor *c, size_t cluster) {
+/* A cluster that has lost all of its samples starts again at the sample with the largest error. */
+static void restart_cluster(const PrtCompressor *c, size_t cluster) {
     size_t worst = 0;
     for (size_t i = 1; i < c->count; i++)
         if (c->errors[i] > c->errors[worst]) worst = i;
-    place_mean_at(c, cluster, worst);
+    set_mean_to_sample(c, cluster, worst);
     c->errors[worst] = 0;
 }
 
-static void fit_means(const Compressor *c) {
+static void fit_means(const PrtCompressor *c) {
     list_members(c);
     for (size_t cluster = 0; cluster < c->clusters; cluster++) {
         uint32_t first = c->first[cluster], end = c->first[cluster + 1];
@@ -196,13 +198,13 @@ static void fit_means(const Compressor *c) {
 }
 
 /* Loads the next batch of a cluster's members, less their mean, and gives how many that is. */
-static size_t load_members(const Compressor *c, size_t cluster, size_t start) {
+static size_t load_members(const PrtCompressor *c, size_t cluster, size_t start) {
     size_t rows = MIN(c->first[cluster + 1] - start, BATCH);
     for (size_t row = 0; row < rows; row++) load_row(c, row, c->members[start + row], mean_of(c, cluster));
     return rows;
 }
 
-static void sum_covariance(const Compressor *c, size_t cluster) {
+static void sum_covariance(const PrtCompressor *c, size_t cluster) {
     double *matrix = c->covariance.matrix;
     memset(matrix, 0, c->dimensions * c->dimensions * sizeof *matrix);
     for (size_t start = c->first[cluster]; start < c->first[cluster + 1]; start += BATCH) {
@@ -214,7 +216,7 @@ static void sum_covariance(const Compressor *c, size_t cluster) {
     }
 }
 
-static void fit_axes(Compressor *c, size_t components) {
+static void fit_axes(PrtCompressor *c, size_t components) {
     for (size_t cluster = 0; components && cluster < c->clusters; cluster++) {
         /* N samples span N - 1 dimensions at most. Any further components stay zero. */
         size_t members = c->first[cluster + 1] - c->first[cluster];
@@ -229,7 +231,7 @@ static void fit_axes(Compressor *c, size_t components) {
     }
 }
 
-static void write_cluster(const Compressor *c, size_t cluster) {
+static void write_cluster(const PrtCompressor *c, size_t cluster) {
     float *basis = prt_basis(c->result, cluster);
     const float *axes = axes_of(c, cluster);
     for (size_t d = 0; d < c->dimensions; d++) {
@@ -247,7 +249,7 @@ static void write_cluster(const Compressor *c, size_t cluster) {
     }
 }
 
-static HRESULT choose_scale(Compressor *c) {
+static HRESULT choose_scale(PrtCompressor *c) {
     /* Without their signs, floats are in the order of their bits, with infinity and NaNs last. */
     int32_t largest = 0;
     for (size_t i = 0, count = c->count * c->dimensions; i < count; i++)
@@ -261,7 +263,7 @@ static HRESULT choose_scale(Compressor *c) {
     return D3D_OK;
 }
 
-static void allocate_work(Compressor *c, Arena *arena) {
+static void allocate_work(PrtCompressor *c, Arena *arena) {
     c->width = ALIGN_UP(c->dimensions, ALGEBRA_TILE);
     c->weight_width = ALIGN_UP(c->components, ALGEBRA_TILE);
     c->cluster_width = ALIGN_UP(c->clusters, ALGEBRA_TILE);
@@ -287,39 +289,46 @@ static bool has_improved(double *error, double new_error) {
     return improved && new_error > 0;
 }
 
-static HRESULT cluster_by_means(Compressor *c) {
+static HRESULT cluster_by_means(PrtCompressor *c) {
     seed_means(c);
     double error = INFINITY;
     bool improving = true;
     for (uint32_t round = 1; improving && round <= MEAN_ROUNDS; round++) {
         improving = has_improved(&error, assign_to_means(c));
         fit_means(c);
-        TRY(report_progress(c, round));
+
+        HRESULT result = report_progress(c, round);
+        if (FAILED(result)) return result;
     }
     return D3D_OK;
 }
 
 /* With all components from the start, few samples would ever move. So the subspaces grow over the first rounds. */
-static HRESULT cluster_by_subspaces(Compressor *c) {
+static HRESULT cluster_by_subspaces(PrtCompressor *c) {
     double error = INFINITY;
     bool improving = true;
     for (uint32_t round = 1; improving && round <= REFIT_ROUNDS; round++) {
         fit_axes(c, DIVIDE_UP(c->components * MIN(round, GROWING_ROUNDS), GROWING_ROUNDS));
         improving = has_improved(&error, assign_to_subspaces(c)) || round < GROWING_ROUNDS;
         fit_means(c);
-        TRY(report_progress(c, MEAN_ROUNDS + round));
+
+        HRESULT result = report_progress(c, MEAN_ROUNDS + round);
+        if (FAILED(result)) return result;
     }
     return D3D_OK;
 }
 
-static HRESULT compress(Compressor *c, Arena *arena) {
-    TRY(choose_scale(c));
+static HRESULT compress(PrtCompressor *c, Arena *arena) {
+    HRESULT result = choose_scale(c);
+    if (FAILED(result)) return result;
+
     allocate_work(c, arena);
     if (c->clusters == 1) {
         fit_means(c);
     } else {
-        TRY(cluster_by_means(c));
-        if (c->is_high_quality) TRY(cluster_by_subspaces(c));
+        result = cluster_by_means(c);
+        if (SUCCEEDED(result) && c->is_high_quality) result = cluster_by_subspaces(c);
+        if (FAILED(result)) return result;
     }
 
     fit_axes(c, c->components);
@@ -327,7 +336,7 @@ static HRESULT compress(Compressor *c, Arena *arena) {
     return report_progress(c, count_rounds(c));
 }
 
-static HRESULT compress_in_arena(Compressor *c) {
+static HRESULT compress_in_arena(PrtCompressor *c) {
     ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
@@ -337,22 +346,29 @@ static HRESULT compress_in_arena(Compressor *c) {
 HRESULT WINAPI D3DXCreatePRTCompBuffer(D3DXSHCOMPRESSQUALITYTYPE quality, UINT clusters, UINT components,
                                        LPD3DXSHPRTSIMCB callback, void *context, ID3DXPRTBuffer *buffer,
                                        ID3DXPRTCompBuffer **compressed) {
+    NAME_CALL("D3DXCreatePRTCompBuffer");
     const PrtBuffer *input = (const PrtBuffer *)buffer;
-    REQUIRE(input && compressed);
+    if (!input || !compressed) return INVALID_CALL("the buffer or the pointer for the result is null");
     *compressed = NULL;
-    size_t dimensions = prt_dimensions(&input->shape);
-    REQUIRE(clusters && clusters <= input->shape.samples && dimensions <= MAX_DIMENSIONS);
 
-    Compressor c = {.samples = input->values,
-                    .count = input->shape.samples,
-                    .dimensions = dimensions,
-                    .clusters = clusters,
-                    .components = MIN(components, dimensions),
-                    .callback = callback,
-                    .context = context,
-                    .is_high_quality = quality == D3DXSHCQUAL_SLOWHIGHQUALITY};
-    TRY(prt_compressed_create(input->shape, clusters, components, &c.result));
-    HRESULT result = compress_in_arena(&c);
+    size_t dimensions = prt_dimensions(&input->shape);
+    if (!clusters || clusters > input->shape.samples)
+        return INVALID_CALL("the number of clusters must be from 1 to the number of samples, %u", input->shape.samples);
+    if (dimensions > MAX_DIMENSIONS)
+        return INVALID_CALL("a sample may have at most %d coefficients in all its channels", MAX_DIMENSIONS);
+
+    PrtCompressor c = {.samples = input->values,
+                       .count = input->shape.samples,
+                       .dimensions = dimensions,
+                       .clusters = clusters,
+                       .components = MIN(components, dimensions),
+                       .callback = callback,
+                       .context = context,
+                       .is_high_quality = quality == D3DXSHCQUAL_SLOWHIGHQUALITY};
+    HRESULT result = prt_compressed_create(input->shape, clusters, components, &c.result);
+    if (FAILED(result)) return result;
+
+    result = compress_in_arena(&c);
     *compressed = &c.result->iface;
     if (FAILED(result)) RELEASE(*compressed);
     return result;

@@ -13,7 +13,8 @@ DEFINE_SHAPE_METHODS(ID3DXPRTCompBuffer, PrtCompressed)
 static UINT WINAPI get_clusters(ID3DXPRTCompBuffer *self) { return ((PrtCompressed *)self)->clusters; }
 static UINT WINAPI get_components(ID3DXPRTCompBuffer *self) { return ((PrtCompressed *)self)->components; }
 
-/* Each component has one scale for all clusters, which makes its largest weight 1 or -1. */
+/* Scales each principal component's weights so that the largest in any cluster is 1 or -1, and scales the component
+ * itself the other way. */
 static HRESULT WINAPI normalize(ID3DXPRTCompBuffer *self) {
     const PrtCompressed *buffer = (PrtCompressed *)self;
     size_t components = buffer->components, dimensions = prt_dimensions(&buffer->shape);
@@ -40,7 +41,10 @@ static HRESULT WINAPI normalize(ID3DXPRTCompBuffer *self) {
 
 static HRESULT WINAPI extract_basis(ID3DXPRTCompBuffer *self, UINT cluster, float *basis) {
     const PrtCompressed *buffer = (PrtCompressed *)self;
-    REQUIRE(basis && cluster < buffer->clusters);
+    if (!basis) return INVALID_CALL("ID3DXPRTCompBuffer::ExtractBasis: the array for the basis is null");
+    if (cluster >= buffer->clusters)
+        return INVALID_CALL("ID3DXPRTCompBuffer::ExtractBasis: the buffer has only %u clusters", buffer->clusters);
+
     size_t count = (buffer->components + 1) * prt_dimensions(&buffer->shape);
     memcpy(basis, prt_basis(buffer, cluster), count * sizeof *basis);
     return D3D_OK;
@@ -48,7 +52,7 @@ static HRESULT WINAPI extract_basis(ID3DXPRTCompBuffer *self, UINT cluster, floa
 
 static HRESULT WINAPI extract_cluster_ids(ID3DXPRTCompBuffer *self, UINT *ids) {
     const PrtCompressed *buffer = (PrtCompressed *)self;
-    REQUIRE(ids);
+    if (!ids) return INVALID_CALL("ID3DXPRTCompBuffer::ExtractClusterIDs: the array for the IDs is null");
     memcpy(ids, buffer->cluster_ids, buffer->shape.samples * sizeof *ids);
     return D3D_OK;
 }
@@ -62,25 +66,30 @@ static HRESULT select_weights(ID3DXPRTCompBuffer *self, UINT first, UINT count, 
 }
 
 static HRESULT WINAPI extract_weights(ID3DXPRTCompBuffer *self, UINT first, UINT count, float *weights) {
-    REQUIRE(weights);
+    NAME_CALL("ID3DXPRTCompBuffer::ExtractPCA");
+    if (!weights) return INVALID_CALL("the array for the weights is null");
     PrtColumns columns;
-    TRY(select_weights(self, first, count, &columns));
+    HRESULT result = select_weights(self, first, count, &columns);
+    if (FAILED(result)) return result;
+
     for (size_t i = 0; i < columns.shape->samples; i++)
         memcpy(weights + i * count, columns.first + i * columns.stride, count * sizeof *weights);
     return D3D_OK;
 }
 
 static HRESULT WINAPI extract_texture(ID3DXPRTCompBuffer *self, UINT first, UINT count, IDirect3DTexture9 *texture) {
+    NAME_CALL("ID3DXPRTCompBuffer::ExtractTexture");
     PrtColumns columns;
-    TRY(select_weights(self, first, count, &columns));
-    return prt_extract_to_texture(columns, texture);
+    HRESULT result = select_weights(self, first, count, &columns);
+    return FAILED(result) ? result : prt_extract_to_texture(columns, texture);
 }
 
 static HRESULT WINAPI extract_to_mesh(ID3DXPRTCompBuffer *self, UINT count, D3DDECLUSAGE usage, UINT first_index,
                                       ID3DXMesh *mesh) {
+    NAME_CALL("ID3DXPRTCompBuffer::ExtractToMesh");
     PrtColumns columns;
-    TRY(select_weights(self, 0, count, &columns));
-    return prt_extract_to_mesh(columns, usage, first_index, mesh);
+    HRESULT result = select_weights(self, 0, count, &columns);
+    return FAILED(result) ? result : prt_extract_to_mesh(columns, usage, first_index, mesh);
 }
 
 static const ID3DXPRTCompBufferVtbl methods = {
@@ -105,7 +114,7 @@ HRESULT prt_compressed_create(PrtShape shape, uint32_t clusters, uint32_t compon
     *buffer = NULL;
     double size = prt_compressed_size(&shape, clusters, components);
     if (size > PRT_MAX_BYTES) {
-        log_warning("a compressed PRT buffer holds less than 2 GiB");
+        log_warning("a compressed PRT buffer must be smaller than 2 GiB");
         return E_OUTOFMEMORY;
     }
 

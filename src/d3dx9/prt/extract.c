@@ -2,7 +2,7 @@
 #include "d3dx9/mesh/mesh.h"
 #include "d3dx9/prt/prt.h"
 
-static HRESULT fill_texels(PrtColumns columns, const Texels *texels) {
+static HRESULT fill_texels(PrtColumns columns, const FloatTexels *texels) {
     const PrtShape *shape = columns.shape;
     if (!shape->is_texture || texels->width != shape->width || texels->height != shape->height ||
         shape->samples < (uint64_t)shape->width * shape->height)
@@ -14,8 +14,9 @@ static HRESULT fill_texels(PrtColumns columns, const Texels *texels) {
 }
 
 HRESULT prt_extract_to_texture(PrtColumns columns, IDirect3DTexture9 *texture) {
-    REQUIRE(columns.count <= 4);
-    Texels texels;
+    if (columns.count > 4) return INVALID_CALL("a texel holds four values, not %u", columns.count);
+
+    FloatTexels texels;
     HRESULT result = texels_allocate(&texels, texture);
     if (SUCCEEDED(result)) result = fill_texels(columns, &texels);
     if (SUCCEEDED(result)) result = texels_write(&texels, texture);
@@ -24,15 +25,21 @@ HRESULT prt_extract_to_texture(PrtColumns columns, IDirect3DTexture9 *texture) {
 }
 
 HRESULT prt_extract_to_mesh(PrtColumns columns, D3DDECLUSAGE usage, UINT first_index, ID3DXMesh *mesh) {
-    REQUIRE(mesh && !columns.shape->is_texture && CALL(mesh, GetNumVertices) == columns.shape->samples);
+    if (!mesh) return INVALID_CALL("the mesh is null");
+    if (columns.shape->is_texture || CALL(mesh, GetNumVertices) != columns.shape->samples)
+        return INVALID_CALL("the buffer must have one sample for each vertex of the mesh");
+
     MeshLayout layout = {.stride = CALL(mesh, GetNumBytesPerVertex)};
-    TRY(CALL(mesh, GetDeclaration, layout.elements));
+    HRESULT result = CALL(mesh, GetDeclaration, layout.elements);
+    if (FAILED(result)) return result;
     for (uint32_t done = 0; done < columns.count; done += 4)
         if (!layout_find(&layout, usage, first_index + done / 4))
             return INVALID_CALL("the mesh has no element of usage %d with index %u", usage, first_index + done / 4);
 
     uint8_t *vertices;
-    TRY(CALL(mesh, LockVertexBuffer, 0, (void **)&vertices));
+    result = CALL(mesh, LockVertexBuffer, 0, (void **)&vertices);
+    if (FAILED(result)) return result;
+
     for (uint32_t done = 0; done < columns.count; done += 4) {
         const D3DVERTEXELEMENT9 *element = layout_find(&layout, usage, first_index + done / 4);
         D3DDECLTYPE floats = D3DDECLTYPE_FLOAT1 + MIN(columns.count - done, 4) - 1;

@@ -10,7 +10,7 @@
 typedef struct {
     PrtShape shape;
     uint32_t clusters, components;
-} CompressedHeader;
+} PcaFileHeader;
 
 static HRESULT check_length(const PrtShape *shape, double stated, size_t size) {
     if (!shape->samples || !shape->coefficients || !shape->channels)
@@ -25,27 +25,30 @@ HRESULT prt_read_buffer(const void *bytes, size_t size, ID3DXPRTBuffer **buffer)
     PrtShape shape;
     if (size < sizeof shape) return INVALID_DATA("the PRT file ends in its header");
     memcpy(&shape, bytes, sizeof shape);
-    TRY(check_length(&shape, sizeof shape + prt_buffer_size(&shape), size));
 
-    PrtBuffer *loaded;
-    TRY(prt_buffer_create(shape, &loaded));
+    PrtBuffer *loaded = NULL;
+    HRESULT result = check_length(&shape, sizeof shape + prt_buffer_size(&shape), size);
+    if (SUCCEEDED(result)) result = prt_buffer_create(shape, &loaded);
+    if (FAILED(result)) return result;
+
     memcpy(loaded->values, (const char *)bytes + sizeof shape, size - sizeof shape);
     *buffer = &loaded->iface;
     return D3D_OK;
 }
 
 HRESULT prt_read_compressed(const void *bytes, size_t size, ID3DXPRTCompBuffer **buffer) {
-    CompressedHeader header;
+    PcaFileHeader header;
     if (size < sizeof header) return INVALID_DATA("the PRT file ends in its header");
     memcpy(&header, bytes, sizeof header);
     double data_size = prt_compressed_size(&header.shape, header.clusters, header.components);
-    TRY(check_length(&header.shape, sizeof header + data_size, size));
 
-    PrtCompressed *loaded;
-    TRY(prt_compressed_create(header.shape, header.clusters, header.components, &loaded));
+    PrtCompressed *loaded = NULL;
+    HRESULT result = check_length(&header.shape, sizeof header + data_size, size);
+    if (SUCCEEDED(result)) result = prt_compressed_create(header.shape, header.clusters, header.components, &loaded);
+    if (FAILED(result)) return result;
     memcpy(loaded->bases, (const char *)bytes + sizeof header, size - sizeof header);
 
-    /* Programs index their constants by these. */
+    /* Programs use the cluster IDs as array indices, so one that is out of range must not get through. */
     for (size_t i = 0; i < header.shape.samples; i++) {
         if (loaded->cluster_ids[i] < header.clusters) continue;
         CALL(&loaded->iface, Release);
@@ -58,7 +61,9 @@ HRESULT prt_read_compressed(const void *bytes, size_t size, ID3DXPRTCompBuffer *
 static HRESULT save(const void *header, size_t header_size, const void *data, size_t data_size, const void *path,
                     bool wide) {
     ID3DXBuffer *file;
-    TRY(D3DXCreateBuffer(header_size + data_size, &file));
+    HRESULT result = D3DXCreateBuffer(header_size + data_size, &file);
+    if (FAILED(result)) return result;
+
     char *bytes = CALL(file, GetBufferPointer);
     memcpy(bytes, header, header_size);
     memcpy(bytes + header_size, data, data_size);
@@ -66,25 +71,25 @@ static HRESULT save(const void *header, size_t header_size, const void *data, si
 }
 
 static HRESULT save_buffer(const PrtBuffer *buffer, const void *path, bool wide) {
-    REQUIRE(buffer && buffer->shape.samples);
+    if (!buffer || !buffer->shape.samples) return INVALID_CALL("the buffer is null or has no samples");
     size_t size = (size_t)prt_buffer_size(&buffer->shape);
     return save(&buffer->shape, sizeof buffer->shape, buffer->values, size, path, wide);
 }
 
 static HRESULT save_compressed(const PrtCompressed *buffer, const void *path, bool wide) {
-    REQUIRE(buffer);
-    CompressedHeader header = {buffer->shape, buffer->clusters, buffer->components};
+    if (!buffer) return INVALID_CALL("the buffer is null");
+    PcaFileHeader header = {buffer->shape, buffer->clusters, buffer->components};
     size_t size = (size_t)prt_compressed_size(&buffer->shape, buffer->clusters, buffer->components);
     return save(&header, sizeof header, buffer->bases, size, path, wide);
 }
 
 static HRESULT load_buffer(const Source *source, ID3DXPRTBuffer **buffer) {
-    REQUIRE(buffer);
+    if (!buffer) return INVALID_CALL("the pointer for the buffer is null");
     return prt_read_buffer(source->bytes, source->size, buffer);
 }
 
 static HRESULT load_compressed(const Source *source, ID3DXPRTCompBuffer **buffer) {
-    REQUIRE(buffer);
+    if (!buffer) return INVALID_CALL("the pointer for the buffer is null");
     return prt_read_compressed(source->bytes, source->size, buffer);
 }
 
@@ -98,17 +103,21 @@ DEFINE_WITH_SOURCE(D3DXLoadPRTCompBufferFromFileW, (const WCHAR *path, ID3DXPRTC
                    d3dx_source_open_wide_file(&source, path, NULL), load_compressed(&source, buffer))
 
 HRESULT WINAPI D3DXSavePRTBufferToFileA(const char *path, ID3DXPRTBuffer *buffer) {
+    NAME_CALL("D3DXSavePRTBufferToFileA");
     return save_buffer((PrtBuffer *)buffer, path, false);
 }
 
 HRESULT WINAPI D3DXSavePRTBufferToFileW(const WCHAR *path, ID3DXPRTBuffer *buffer) {
+    NAME_CALL("D3DXSavePRTBufferToFileW");
     return save_buffer((PrtBuffer *)buffer, path, true);
 }
 
 HRESULT WINAPI D3DXSavePRTCompBufferToFileA(const char *path, ID3DXPRTCompBuffer *buffer) {
+    NAME_CALL("D3DXSavePRTCompBufferToFileA");
     return save_compressed((PrtCompressed *)buffer, path, false);
 }
 
 HRESULT WINAPI D3DXSavePRTCompBufferToFileW(const WCHAR *path, ID3DXPRTCompBuffer *buffer) {
+    NAME_CALL("D3DXSavePRTCompBufferToFileW");
     return save_compressed((PrtCompressed *)buffer, path, true);
 }

@@ -6,13 +6,13 @@
 /* The values of GetGutterMap. Only a program or a simulator sets the last: a gutter texel with a value of its own. */
 typedef enum { TEXEL_UNUSED = 0, TEXEL_INSIDE = 1, TEXEL_GUTTER = 2, TEXEL_COMPUTED = 4 } TexelClass;
 
-/* The arrays go by texel, row after row. A gutter texel stands for the nearest point of any face. */
+/* Each array has one entry for each texel, row after row. A gutter texel stands for the nearest point of any face. */
 typedef struct {
     uint32_t width, height;
     BYTE *classes;
     UINT *faces;
     D3DXVECTOR2 *barycentrics; /* The weights of the face's first two vertices. */
-    D3DXVECTOR2 *positions;    /* Of that point, in texels, with their centres at whole numbers. */
+    D3DXVECTOR2 *positions;    /* Where the texel's point is in the texture. Texels' centres are at whole numbers. */
 } GutterMap;
 
 static inline size_t gutter_map_texels(const GutterMap *map) { return (size_t)map->width * map->height; }

@@ -35,24 +35,24 @@ static HRESULT check_size(const GutterMap *map, UINT width, UINT height) {
 typedef struct {
     size_t texels[4];
     float weights[4];
-} BilinearFootprint;
+} TexelFootprint;
 
 /* A position past an edge, or a NaN, is taken for one on the edge. */
-ALWAYS_INLINE BilinearFootprint footprint_at(float x, float y, uint32_t width, uint32_t height) {
+ALWAYS_INLINE TexelFootprint footprint_at(float x, float y, uint32_t width, uint32_t height) {
     x = CLAMP(x, 0, (float)(width - 1));
     y = CLAMP(y, 0, (float)(height - 1));
     uint32_t left = (uint32_t)x, right = MIN(left + 1, width - 1);
     size_t top = (uint32_t)y, bottom = MIN(top + 1, height - 1);
     float across = x - (float)left, down = y - (float)top;
-    return (BilinearFootprint){{top * width + left, top * width + right, bottom * width + left, bottom * width + right},
-                               {(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down}};
+    return (TexelFootprint){{top * width + left, top * width + right, bottom * width + left, bottom * width + right},
+                            {(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down}};
 }
 
-/* The texel gets the filtered value at its point of the face, from only those texels that have values of their own. If
- * there are none, it is left alone. */
+/* Sets a gutter texel to the bilinear sample at its nearest point on the mesh. Only texels with values of their own are
+ * sampled, and if the footprint has none, the gutter texel is left alone. `count` is the number of values in a texel.
+ */
 ALWAYS_INLINE void fill_gutter_texel(const GutterMap *map, size_t texel, float *values, size_t count) {
-    BilinearFootprint footprint =
-        footprint_at(map->positions[texel].x, map->positions[texel].y, map->width, map->height);
+    TexelFootprint footprint = footprint_at(map->positions[texel].x, map->positions[texel].y, map->width, map->height);
     float total = 0;
     size_t source = 0;
     for (size_t i = 0; i < 4; i++) {
@@ -63,7 +63,7 @@ ALWAYS_INLINE void fill_gutter_texel(const GutterMap *map, size_t texel, float *
     }
     if (total == 0) return;
 
-    /* A texel without weight may hold anything, even a NaN, so one with weight is read in its place. */
+    /* A texel without weight may hold anything, even a NaN, so a texel with weight is read instead. */
     const float *from[4];
     for (size_t i = 0; i < 4; i++) from[i] = values + (footprint.weights[i] > 0 ? footprint.texels[i] : source) * count;
     Float4 weights = load_floats(footprint.weights, 4) / total;
@@ -74,9 +74,12 @@ ALWAYS_INLINE void fill_gutter_texel(const GutterMap *map, size_t texel, float *
 
 static HRESULT WINAPI apply_to_floats(ID3DXTextureGutterHelper *self, float *values, UINT count, UINT width,
                                       UINT height) {
+    NAME_CALL("ID3DXTextureGutterHelper::ApplyGuttersFloat");
     const GutterMap *map = map_of(self);
-    REQUIRE(values);
-    TRY(check_size(map, width, height));
+    if (!values) return INVALID_CALL("the data is null");
+    HRESULT result = check_size(map, width, height);
+    if (FAILED(result)) return result;
+
     for (size_t texel = 0, end = gutter_map_texels(map); texel < end; texel++) {
         if (map->classes[texel] != TEXEL_GUTTER) continue;
         /* Textures have four values to a texel, for which the compiler can use one vector. */
@@ -89,7 +92,8 @@ static HRESULT WINAPI apply_to_floats(ID3DXTextureGutterHelper *self, float *val
 }
 
 static HRESULT WINAPI apply_to_texture(ID3DXTextureGutterHelper *self, IDirect3DTexture9 *texture) {
-    Texels texels;
+    NAME_CALL("ID3DXTextureGutterHelper::ApplyGuttersTex");
+    FloatTexels texels;
     HRESULT result = texels_read(&texels, texture);
     if (SUCCEEDED(result)) result = apply_to_floats(self, (float *)texels.colours, 4, texels.width, texels.height);
     if (SUCCEEDED(result)) result = texels_write(&texels, texture);
@@ -98,16 +102,21 @@ static HRESULT WINAPI apply_to_texture(ID3DXTextureGutterHelper *self, IDirect3D
 }
 
 static HRESULT WINAPI apply_to_buffer(ID3DXTextureGutterHelper *self, ID3DXPRTBuffer *prt_buffer) {
+    NAME_CALL("ID3DXTextureGutterHelper::ApplyGuttersPRT");
     const PrtBuffer *buffer = (const PrtBuffer *)prt_buffer;
-    REQUIRE(buffer && buffer->shape.is_texture && buffer->shape.samples >= gutter_map_texels(map_of(self)));
+    if (!buffer) return INVALID_CALL("the buffer is null");
+    if (!buffer->shape.is_texture || buffer->shape.samples < gutter_map_texels(map_of(self)))
+        return INVALID_CALL("the buffer must have one sample for each texel of the gutter helper");
+
     const PrtShape *shape = &buffer->shape;
     return apply_to_floats(self, buffer->values, prt_dimensions(shape), shape->width, shape->height);
 }
 
-static HRESULT resample_texels(Arena *arena, const GutterMap *map, const Texels *from, ID3DXMesh *mesh,
-                               D3DDECLUSAGE usage, UINT index, const Texels *to) {
+static HRESULT resample_texels(Arena *arena, const GutterMap *map, const FloatTexels *from, ID3DXMesh *mesh,
+                               D3DDECLUSAGE usage, UINT index, const FloatTexels *to) {
     Geometry geometry;
-    TRY(geometry_read(&geometry, arena, mesh));
+    HRESULT result = geometry_read(&geometry, arena, mesh);
+    if (FAILED(result)) return result;
     const Float4 *coordinates = geometry_floats(&geometry, arena, usage, index);
     if (!coordinates) return INVALID_CALL("the mesh has no element of usage %d with index %u", usage, index);
 
@@ -119,8 +128,8 @@ static HRESULT resample_texels(Arena *arena, const GutterMap *map, const Texels 
         D3DXVECTOR2 weights = map->barycentrics[texel];
         Float4 uv = coordinates[corners[0]] * weights.x + coordinates[corners[1]] * weights.y +
                     coordinates[corners[2]] * (1 - weights.x - weights.y);
-        BilinearFootprint footprint = footprint_at(uv[0] * (float)from->width - 0.5f,
-                                                   uv[1] * (float)from->height - 0.5f, from->width, from->height);
+        TexelFootprint footprint = footprint_at(uv[0] * (float)from->width - 0.5f, uv[1] * (float)from->height - 0.5f,
+                                                from->width, from->height);
 
         Float4 colour = {0};
         for (size_t i = 0; i < 4; i++) colour += LOAD(&from->colours[footprint.texels[i]]) * footprint.weights[i];
@@ -129,8 +138,8 @@ static HRESULT resample_texels(Arena *arena, const GutterMap *map, const Texels 
     return D3D_OK;
 }
 
-static HRESULT resample_in_arena(const GutterMap *map, const Texels *from, ID3DXMesh *mesh, D3DDECLUSAGE usage,
-                                 UINT index, const Texels *to) {
+static HRESULT resample_in_arena(const GutterMap *map, const FloatTexels *from, ID3DXMesh *mesh, D3DDECLUSAGE usage,
+                                 UINT index, const FloatTexels *to) {
     ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
@@ -139,8 +148,10 @@ static HRESULT resample_in_arena(const GutterMap *map, const Texels *from, ID3DX
 
 static HRESULT WINAPI resample(ID3DXTextureGutterHelper *self, IDirect3DTexture9 *source, ID3DXMesh *mesh,
                                D3DDECLUSAGE usage, UINT index, IDirect3DTexture9 *target) {
-    REQUIRE(mesh);
-    Texels from = {0}, to;
+    NAME_CALL("ID3DXTextureGutterHelper::ResampleTex");
+    if (!mesh) return INVALID_CALL("the mesh is null");
+
+    FloatTexels from = {0}, to;
     HRESULT result = texels_allocate(&to, target);
     if (SUCCEEDED(result)) result = check_size(map_of(self), to.width, to.height);
     if (SUCCEEDED(result)) result = texels_read(&from, source);
@@ -152,21 +163,22 @@ static HRESULT WINAPI resample(ID3DXTextureGutterHelper *self, IDirect3DTexture9
     return result;
 }
 
-#define DEFINE_MAP_METHODS(array, Type) \
+/* Defines the methods that copy one of the map's arrays out and in. */
+#define DEFINE_MAP_METHODS(array, Name, Type) \
     static HRESULT WINAPI get_##array(ID3DXTextureGutterHelper *self, Type *array) { \
-        REQUIRE(array); \
+        if (!array) return INVALID_CALL("ID3DXTextureGutterHelper::Get" #Name ": the array is null"); \
         memcpy(array, map_of(self)->array, gutter_map_texels(map_of(self)) * sizeof(Type)); \
         return D3D_OK; \
     } \
     static HRESULT WINAPI set_##array(ID3DXTextureGutterHelper *self, Type *array) { \
-        REQUIRE(array); \
+        if (!array) return INVALID_CALL("ID3DXTextureGutterHelper::Set" #Name ": the array is null"); \
         memcpy(map_of(self)->array, array, gutter_map_texels(map_of(self)) * sizeof(Type)); \
         return D3D_OK; \
     }
-DEFINE_MAP_METHODS(classes, BYTE)
-DEFINE_MAP_METHODS(faces, UINT)
-DEFINE_MAP_METHODS(barycentrics, D3DXVECTOR2)
-DEFINE_MAP_METHODS(positions, D3DXVECTOR2)
+DEFINE_MAP_METHODS(classes, GutterMap, BYTE)
+DEFINE_MAP_METHODS(faces, FaceMap, UINT)
+DEFINE_MAP_METHODS(barycentrics, BaryMap, D3DXVECTOR2)
+DEFINE_MAP_METHODS(positions, TexelMap, D3DXVECTOR2)
 
 static const ID3DXTextureGutterHelperVtbl methods = {
     UNKNOWN_METHODS(helper),
@@ -188,9 +200,13 @@ static const ID3DXTextureGutterHelperVtbl methods = {
 
 HRESULT WINAPI D3DXCreateTextureGutterHelper(UINT width, UINT height, ID3DXMesh *mesh, float gutter_size,
                                              ID3DXTextureGutterHelper **result) {
-    REQUIRE(result);
-    *result = NULL;
-    REQUIRE(mesh && gutter_size >= 0 && width && width <= MAX_SIDE && height && height <= MAX_SIDE);
+    NAME_CALL("D3DXCreateTextureGutterHelper");
+    if (result) *result = NULL;
+    if (!mesh || !result) return INVALID_CALL("the mesh or the pointer for the helper is null");
+    if (!(gutter_size >= 0)) return INVALID_CALL("the gutter's size must be 0 or more");
+    if (!width || width > MAX_SIDE || !height || height > MAX_SIDE)
+        return INVALID_CALL("the width and the height must be from 1 to %d", MAX_SIDE);
+
     GutterHelper *helper = memory_duplicate(&(GutterHelper){.iface = {&methods}, .references = 1}, sizeof *helper);
     if (!helper) return E_OUTOFMEMORY;
 

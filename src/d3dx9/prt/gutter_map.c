@@ -6,21 +6,22 @@
 #define INSIDE_DISTANCE 0.0425f
 enum { NO_FACE = INT32_MAX };
 
-/* Its corners are in texels. */
+/* One face of the mesh in texture space, measured in texels. */
 typedef struct {
     D3DXVECTOR2 corners[3], edges[3]; /* An edge runs from its corner to the next. */
-    float inverse_squares[3];         /* Of the edges' lengths. */
-    float inverse_area;               /* Of the parallelogram, with a sign; 0 if there is no area. */
+    float inverse_squares[3];         /* 1 over the square of each edge's length. */
+    float inverse_area;               /* 1 over twice the signed area, or 0 if there is no area. */
     uint32_t face;
-} Triangle;
+} TexelTriangle;
 
 static float cross_2d(D3DXVECTOR2 a, D3DXVECTOR2 b) { return a.x * b.y - a.y * b.x; }
 static float dot_2d(D3DXVECTOR2 a, D3DXVECTOR2 b) { return a.x * b.x + a.y * b.y; }
 static D3DXVECTOR2 between(D3DXVECTOR2 from, D3DXVECTOR2 to) { return (D3DXVECTOR2){to.x - from.x, to.y - from.y}; }
 static float inverse_or_zero(float value) { return fabsf(value) > 1e-20f ? 1 / value : 0; }
 
-static Triangle set_up_triangle(const GutterMap *map, const Float4 *coordinates, const DWORD *indices, uint32_t face) {
-    Triangle triangle = {.face = face};
+static TexelTriangle set_up_triangle(const GutterMap *map, const Float4 *coordinates, const DWORD *indices,
+                                     uint32_t face) {
+    TexelTriangle triangle = {.face = face};
     for (size_t i = 0; i < 3; i++) {
         Float4 uv = coordinates[indices[i]];
         triangle.corners[i] = (D3DXVECTOR2){uv[0] * (float)map->width - 0.5f, uv[1] * (float)map->height - 0.5f};
@@ -33,22 +34,15 @@ static Triangle set_up_triangle(const GutterMap *map, const Float4 *coordinates,
     return triangle;
 }
 
-/* All ones in a lane where a comparison holds. */
-typedef int32_t Mask4 __attribute__((vector_size(16)));
-
-static Float4 choose(Mask4 mask, Float4 if_true, Float4 if_false) {
-    return (Float4)((mask & (Mask4)if_true) | (~mask & (Mask4)if_false));
-}
-
 /* For each of four texels, the triangle's point that is nearest to it. */
 typedef struct {
-    Float4 distances;  /* Squared. */
-    Float4 weights[3]; /* Of the corners. */
-} Nearest;
+    Float4 distances;  /* The squares of the distances from the texels to those points. */
+    Float4 weights[3]; /* The points' barycentric coordinates. */
+} NearestPoints;
 
-static Nearest find_nearest(const Triangle *triangle, Float4 x, float y) {
+static NearestPoints find_nearest(const TexelTriangle *triangle, Float4 x, float y) {
     const Float4 zero = {0}, one = zero + 1;
-    Nearest nearest = {.distances = zero + INFINITY};
+    NearestPoints nearest = {.distances = zero + INFINITY};
     Float4 inner_weights[3];
 #pragma GCC unroll 3
     for (size_t i = 0; i < 3; i++) {
@@ -57,32 +51,33 @@ static Nearest find_nearest(const Triangle *triangle, Float4 x, float y) {
         inner_weights[(i + 2) % 3] = (edge.x * down - edge.y * right) * triangle->inverse_area;
 
         Float4 along = (right * edge.x + down * edge.y) * triangle->inverse_squares[i];
-        along = choose(along < one, choose(along > zero, along, zero), one);
+        along = lanes_select(along < one, lanes_select(along > zero, along, zero), one);
         Float4 gap_x = right - along * edge.x, gap_y = down - along * edge.y, distances = gap_x * gap_x + gap_y * gap_y;
 
         Mask4 is_nearer = distances < nearest.distances;
-        nearest.distances = choose(is_nearer, distances, nearest.distances);
-        nearest.weights[i] = choose(is_nearer, one - along, nearest.weights[i]);
-        nearest.weights[(i + 1) % 3] = choose(is_nearer, along, nearest.weights[(i + 1) % 3]);
-        nearest.weights[(i + 2) % 3] = choose(is_nearer, zero, nearest.weights[(i + 2) % 3]);
+        nearest.distances = lanes_select(is_nearer, distances, nearest.distances);
+        nearest.weights[i] = lanes_select(is_nearer, one - along, nearest.weights[i]);
+        nearest.weights[(i + 1) % 3] = lanes_select(is_nearer, along, nearest.weights[(i + 1) % 3]);
+        nearest.weights[(i + 2) % 3] = lanes_select(is_nearer, zero, nearest.weights[(i + 2) % 3]);
     }
     if (triangle->inverse_area == 0) return nearest;
 
     Mask4 is_inside = (inner_weights[0] >= zero) & (inner_weights[1] >= zero) & (inner_weights[2] >= zero);
-    nearest.distances = choose(is_inside, zero, nearest.distances);
-    for (size_t i = 0; i < 3; i++) nearest.weights[i] = choose(is_inside, inner_weights[i], nearest.weights[i]);
+    nearest.distances = lanes_select(is_inside, zero, nearest.distances);
+    for (size_t i = 0; i < 3; i++) nearest.weights[i] = lanes_select(is_inside, inner_weights[i], nearest.weights[i]);
     return nearest;
 }
 
 typedef struct {
     float low, high;
-} Span;
+} Interval;
 
-static void widen(Span *span, float value) { *span = (Span){MIN(span->low, value), MAX(span->high, value)}; }
+static void widen(Interval *span, float value) { *span = (Interval){MIN(span->low, value), MAX(span->high, value)}; }
 
-/* The columns of the triangle's part between two heights. With these, a long thin face costs only its own texels. */
-static Span columns_between(const Triangle *triangle, float top, float bottom) {
-    Span span = {INFINITY, -INFINITY};
+/* The range of x that the triangle covers between two heights. Scanning only that range keeps a long, thin, diagonal
+ * face from costing as much as its bounding box. */
+static Interval columns_between(const TexelTriangle *triangle, float top, float bottom) {
+    Interval span = {INFINITY, -INFINITY};
     for (size_t i = 0; i < 3; i++) {
         D3DXVECTOR2 from = triangle->corners[i], to = triangle->corners[next_corner(i)], edge = triangle->edges[i];
         if (from.y >= top && from.y <= bottom) widen(&span, from.x);
@@ -94,10 +89,10 @@ static Span columns_between(const Triangle *triangle, float top, float bottom) {
 
 static uint32_t texel_within(float position, uint32_t size) { return (uint32_t)CLAMP(position, 0, (float)size); }
 
-/* Takes those of up to four texels in a row that are nearer to this face than to any before it. */
-static void draw_texels(const GutterMap *map, float *distances, const Triangle *triangle, uint32_t x, uint32_t y,
+/* Looks at up to four texels in a row, and gives each to this face if no earlier face was as near to the texel. */
+static void draw_texels(const GutterMap *map, float *distances, const TexelTriangle *triangle, uint32_t x, uint32_t y,
                         uint32_t count) {
-    Nearest nearest = find_nearest(triangle, (float)x + (Float4){0, 1, 2, 3}, (float)y);
+    NearestPoints nearest = find_nearest(triangle, (float)x + (Float4){0, 1, 2, 3}, (float)y);
     const Float4 *weights = nearest.weights;
     const D3DXVECTOR2 *corners = triangle->corners;
     Float4 columns = weights[0] * corners[0].x + weights[1] * corners[1].x + weights[2] * corners[2].x;
@@ -115,13 +110,13 @@ static void draw_texels(const GutterMap *map, float *distances, const Triangle *
 }
 
 /* `distances` has the square of each texel's distance from the nearest face so far. */
-static void draw_face(const GutterMap *map, float *distances, const Triangle *triangle, float reach) {
-    Span rows = {INFINITY, -INFINITY};
+static void draw_face(const GutterMap *map, float *distances, const TexelTriangle *triangle, float reach) {
+    Interval rows = {INFINITY, -INFINITY};
     for (size_t i = 0; i < 3; i++) widen(&rows, triangle->corners[i].y);
 
     uint32_t end_y = texel_within(rows.high + reach + 1, map->height);
     for (uint32_t y = texel_within(rows.low - reach + 1, map->height); y < end_y; y++) {
-        Span columns = columns_between(triangle, (float)y - reach, (float)y + reach);
+        Interval columns = columns_between(triangle, (float)y - reach, (float)y + reach);
         uint32_t end_x = texel_within(columns.high + reach + 1, map->width);
         for (uint32_t x = texel_within(columns.low - reach + 1, map->width); x < end_x; x += 4)
             draw_texels(map, distances, triangle, x, y, MIN(end_x - x, 4));
@@ -130,7 +125,9 @@ static void draw_face(const GutterMap *map, float *distances, const Triangle *tr
 
 static HRESULT draw_mesh(Arena *arena, GutterMap *map, ID3DXMesh *mesh, float gutter_size) {
     Geometry geometry;
-    TRY(geometry_read(&geometry, arena, mesh));
+    HRESULT result = geometry_read(&geometry, arena, mesh);
+    if (FAILED(result)) return result;
+
     const Float4 *coordinates = geometry_floats(&geometry, arena, D3DDECLUSAGE_TEXCOORD, 0);
     if (!coordinates) return INVALID_CALL("a gutter helper's mesh needs texture coordinates");
     for (size_t corner = 0; corner < geometry_corners(&geometry); corner++) {
@@ -139,7 +136,7 @@ static HRESULT draw_mesh(Arena *arena, GutterMap *map, ID3DXMesh *mesh, float gu
         if (!is_within) return INVALID_CALL("a gutter helper's mesh needs texture coordinates from 0 to 1");
     }
 
-    /* The size counts diagonal steps too. */
+    /* A diagonal step counts as one texel of the gutter's size, so the gutter reaches √2 times as far. */
     float reach = MAX(MIN(gutter_size, (float)MAX(map->width, map->height)) * sqrtf(2), 1e-3f);
     float *distances = ARENA_NEW(arena, float, gutter_map_texels(map));
     for (size_t i = 0; i < gutter_map_texels(map); i++) {
@@ -148,7 +145,7 @@ static HRESULT draw_mesh(Arena *arena, GutterMap *map, ID3DXMesh *mesh, float gu
     }
 
     for (uint32_t face = 0; face < geometry.face_count; face++) {
-        Triangle triangle = set_up_triangle(map, coordinates, geometry.indices + (size_t)face * 3, face);
+        TexelTriangle triangle = set_up_triangle(map, coordinates, geometry.indices + (size_t)face * 3, face);
         draw_face(map, distances, &triangle, reach);
     }
     return D3D_OK;

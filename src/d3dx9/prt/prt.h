@@ -9,7 +9,7 @@
 /* The most bytes of data in one buffer. With its header, such a buffer is still a file that D3DX reads. */
 enum { PRT_MAX_BYTES = INT32_MAX - 64 };
 
-/* What both kinds of buffer tell of themselves. Both kinds of file start with these very words. */
+/* The dimensions of either kind of buffer. Both kinds of file start with exactly these six words. */
 typedef struct {
     uint32_t samples, coefficients, channels;
     uint32_t width, height, is_texture;
@@ -25,7 +25,7 @@ typedef struct {
     ID3DXTextureGutterHelper *gutter_helper;
 } PrtBuffer;
 
-/* The three arrays follow one another in one block, as they do in a file. */
+/* A compressed buffer. Its three arrays follow one another in one block, as they do in a file. */
 typedef struct {
     ID3DXPRTCompBuffer iface;
     atomic_uint references;
@@ -59,7 +59,7 @@ HRESULT prt_buffer_create(PrtShape shape, PrtBuffer **buffer);
 double prt_compressed_size(const PrtShape *shape, uint32_t clusters, uint32_t components);
 HRESULT prt_compressed_create(PrtShape shape, uint32_t clusters, uint32_t components, PrtCompressed **buffer);
 
-/* extract.c: copies `count` floats of each sample, which lie `stride` floats after those of the sample before. */
+/* extract.c. PrtColumns selects `count` consecutive floats of each sample, and samples are `stride` floats apart. */
 typedef struct {
     const PrtShape *shape;
     const float *first;
@@ -74,13 +74,14 @@ HRESULT prt_extract_to_mesh(PrtColumns columns, D3DDECLUSAGE usage, UINT first_i
 typedef struct {
     uint32_t width, height;
     D3DXVECTOR4 *colours;
-} Texels;
+} FloatTexels;
 
-/* After either of these two, the caller frees the colours with memory_free. New ones are zeros. */
-HRESULT texels_allocate(Texels *texels, IDirect3DTexture9 *texture);
-HRESULT texels_read(Texels *texels, IDirect3DTexture9 *texture);
-HRESULT texels_write(const Texels *texels, IDirect3DTexture9 *texture);
+/* The first two allocate `colours`, which the caller frees with memory_free even on failure. texels_allocate leaves
+ * them zero. */
+HRESULT texels_allocate(FloatTexels *texels, IDirect3DTexture9 *texture);
+HRESULT texels_read(FloatTexels *texels, IDirect3DTexture9 *texture);
+HRESULT texels_write(const FloatTexels *texels, IDirect3DTexture9 *texture);
 
-/* files.c: both take the whole of a file. */
+/* files.c. These parse the contents of a whole file. */
 HRESULT prt_read_buffer(const void *bytes, size_t size, ID3DXPRTBuffer **buffer);
 HRESULT prt_read_compressed(const void *bytes, size_t size, ID3DXPRTCompBuffer **buffer);

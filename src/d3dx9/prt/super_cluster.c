@@ -8,28 +8,28 @@ enum { NONE = UINT32_MAX };
 /* Two clusters, the lower first, and the count of edges between them. */
 typedef struct {
     uint32_t clusters[2], edges;
-} Border;
+} ClusterBorder;
 
 static int compare_numbers(uint32_t a, uint32_t b) { return (a > b) - (a < b); }
 
 static int by_clusters(const void *left, const void *right) {
-    const Border *a = left, *b = right;
+    const ClusterBorder *a = left, *b = right;
     int order = compare_numbers(a->clusters[0], b->clusters[0]);
     return order ? order : compare_numbers(a->clusters[1], b->clusters[1]);
 }
 
 static int longest_first(const void *left, const void *right) {
-    int order = compare_numbers(((const Border *)right)->edges, ((const Border *)left)->edges);
+    int order = compare_numbers(((const ClusterBorder *)right)->edges, ((const ClusterBorder *)left)->edges);
     return order ? order : by_clusters(left, right);
 }
 
-/* Gives how many there are. `borders` has room for one at each corner. */
-static size_t find_borders(const Geometry *geometry, const UINT *cluster_ids, Border *borders) {
+/* Lists the borders, longest first, and returns their number. `borders` must have room for one at each corner. */
+static size_t find_borders(const Geometry *geometry, const UINT *cluster_ids, ClusterBorder *borders) {
     size_t edges = 0;
     for (size_t corner = 0; corner < geometry_corners(geometry); corner++) {
         uint32_t from = cluster_ids[geometry->indices[corner]],
                  to = cluster_ids[geometry->indices[next_corner(corner)]];
-        if (from != to) borders[edges++] = (Border){{MIN(from, to), MAX(from, to)}, 1};
+        if (from != to) borders[edges++] = (ClusterBorder){{MIN(from, to), MAX(from, to)}, 1};
     }
     qsort(borders, edges, sizeof *borders, by_clusters);
 
@@ -44,12 +44,12 @@ static size_t find_borders(const Geometry *geometry, const UINT *cluster_ids, Bo
     return count;
 }
 
-/* A disjoint-set forest. Only a root's size counts. */
+/* One cluster's node in a disjoint-set forest. `size` is valid only in a root, where it counts the group's clusters. */
 typedef struct {
     uint32_t parent, size;
-} Group;
+} ClusterGroup;
 
-static uint32_t root_of(Group *groups, uint32_t cluster) {
+static uint32_t root_of(ClusterGroup *groups, uint32_t cluster) {
     while (groups[cluster].parent != cluster) {
         groups[cluster].parent = groups[groups[cluster].parent].parent;
         cluster = groups[cluster].parent;
@@ -58,7 +58,7 @@ static uint32_t root_of(Group *groups, uint32_t cluster) {
 }
 
 /* Gives whether the two clusters are in one group afterwards. A group's root is its lowest cluster. */
-static bool join(Group *groups, uint32_t a, uint32_t b, uint32_t most) {
+static bool join(ClusterGroup *groups, uint32_t a, uint32_t b, uint32_t most) {
     a = root_of(groups, a);
     b = root_of(groups, b);
     if (a == b) return true;
@@ -78,16 +78,18 @@ static HRESULT check_ids(const UINT *ids, size_t count, UINT limit, const char *
 static HRESULT group_clusters(Arena *arena, const UINT *cluster_ids, ID3DXMesh *mesh, UINT most, UINT clusters,
                               UINT *super_ids, UINT *super_count) {
     Geometry geometry;
-    TRY(geometry_read(&geometry, arena, mesh));
-    TRY(check_ids(cluster_ids, geometry.vertex_count, clusters, "cluster"));
-    Group *groups = ARENA_NEW(arena, Group, clusters);
-    for (uint32_t i = 0; i < clusters; i++) groups[i] = (Group){i, 1};
+    HRESULT result = geometry_read(&geometry, arena, mesh);
+    if (SUCCEEDED(result)) result = check_ids(cluster_ids, geometry.vertex_count, clusters, "cluster");
+    if (FAILED(result)) return result;
 
-    Border *borders = ARENA_NEW(arena, Border, geometry_corners(&geometry));
+    ClusterGroup *groups = ARENA_NEW(arena, ClusterGroup, clusters);
+    for (uint32_t i = 0; i < clusters; i++) groups[i] = (ClusterGroup){i, 1};
+
+    ClusterBorder *borders = ARENA_NEW(arena, ClusterBorder, geometry_corners(&geometry));
     size_t border_count = find_borders(&geometry, cluster_ids, borders);
     for (size_t i = 0; i < border_count; i++) join(groups, borders[i].clusters[0], borders[i].clusters[1], most);
 
-    /* Groups that share no faces still save a draw by being one. */
+    /* Joining two groups saves a draw even if they share no faces. */
     for (uint32_t i = 1, open = 0; i < clusters; i++)
         if (groups[i].parent == i && !join(groups, open, i, most) && groups[i].size < groups[open].size) open = i;
 
@@ -99,7 +101,11 @@ static HRESULT group_clusters(Arena *arena, const UINT *cluster_ids, ID3DXMesh *
 
 HRESULT WINAPI D3DXSHPRTCompSuperCluster(UINT *cluster_ids, ID3DXMesh *mesh, UINT most, UINT clusters, UINT *super_ids,
                                          UINT *super_count) {
-    REQUIRE(cluster_ids && mesh && most && clusters && super_ids && super_count);
+    NAME_CALL("D3DXSHPRTCompSuperCluster");
+    if (!cluster_ids || !mesh || !super_ids || !super_count) return INVALID_CALL("the mesh or another pointer is null");
+    if (!most || !clusters)
+        return INVALID_CALL("the numbers of clusters, in all and in a super cluster, must not be 0");
+
     ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);
@@ -115,37 +121,38 @@ typedef struct {
     bool old_are_wide, new_are_wide;
 
     D3DXSHPRTSPLITMESHCLUSTERDATA *parts;
-    UINT *cluster_list, *place_in_part; /* The second is by cluster. */
+    UINT *cluster_list;
+    UINT *index_in_part; /* For each cluster, its index among the clusters of its part. */
     UINT *faces, *indices;
     D3DXSHPRTSPLITMESHVERTDATA *vertices;
     uint32_t new_face_count, new_vertex_count;
-} Split;
+} SuperClusterSplit;
 
-static uint32_t old_vertex(const Split *split, size_t corner) {
+static uint32_t old_vertex(const SuperClusterSplit *split, size_t corner) {
     return split->old_are_wide ? ((const DWORD *)split->old_indices)[corner]
                                : ((const WORD *)split->old_indices)[corner];
 }
 
-static uint32_t part_of_vertex(const Split *split, uint32_t vertex) {
+static uint32_t part_of_vertex(const SuperClusterSplit *split, uint32_t vertex) {
     return split->super_ids[split->cluster_ids[vertex]];
 }
 
 /* As on Windows, a cluster without vertices is left out. */
-static void list_clusters(Split *split, Arena *arena) {
+static void list_clusters(SuperClusterSplit *split, Arena *arena) {
     bool *has_vertices = ARENA_NEW(arena, bool, split->cluster_count);
     for (size_t i = 0; i < split->vertex_count; i++) has_vertices[split->cluster_ids[i]] = true;
     for (uint32_t i = 0; i < split->cluster_count; i++)
-        if (has_vertices[i]) split->place_in_part[i] = split->parts[split->super_ids[i]].uClusterLength++;
+        if (has_vertices[i]) split->index_in_part[i] = split->parts[split->super_ids[i]].uClusterLength++;
 
     for (uint32_t i = 1; i < split->super_count; i++)
         split->parts[i].uClusterStart = split->parts[i - 1].uClusterStart + split->parts[i - 1].uClusterLength;
     for (uint32_t i = 0; i < split->cluster_count; i++)
         if (has_vertices[i])
-            split->cluster_list[split->parts[split->super_ids[i]].uClusterStart + split->place_in_part[i]] = i;
+            split->cluster_list[split->parts[split->super_ids[i]].uClusterStart + split->index_in_part[i]] = i;
 }
 
-/* Counts each part's faces, and lists them if there is a list yet. */
-static void deal_faces(Split *split) {
+/* Counts each part's faces, and lists them too once `faces` is allocated. A face goes to the part of each vertex. */
+static void assign_faces(SuperClusterSplit *split) {
     for (uint32_t face = 0; face < split->face_count; face++) {
         uint32_t first = NONE, previous = NONE;
         for (size_t corner = 0; corner < 3; corner++) {
@@ -161,20 +168,20 @@ static void deal_faces(Split *split) {
     }
 }
 
-static void list_faces(Split *split, Arena *arena) {
-    deal_faces(split);
+static void list_faces(SuperClusterSplit *split, Arena *arena) {
+    assign_faces(split);
     for (uint32_t i = 0; i < split->super_count; i++) {
         split->parts[i].uFaceStart = split->new_face_count;
         split->new_face_count += split->parts[i].uFaceLength;
         split->parts[i].uFaceLength = 0;
     }
     split->faces = ARENA_NEW(arena, UINT, split->new_face_count);
-    deal_faces(split);
+    assign_faces(split);
 }
 
 /* A part's indices count from its own first vertex. `copies` has, for each old vertex, 1 + the index of its last copy.
  */
-static void list_vertices(Split *split, uint32_t id, uint32_t *copies) {
+static void list_vertices(SuperClusterSplit *split, uint32_t id, uint32_t *copies) {
     D3DXSHPRTSPLITMESHCLUSTERDATA *part = &split->parts[id];
     part->uVertStart = split->new_vertex_count;
     for (size_t i = (size_t)part->uFaceStart * 3; i < ((size_t)part->uFaceStart + part->uFaceLength) * 3; i++) {
@@ -183,7 +190,7 @@ static void list_vertices(Split *split, uint32_t id, uint32_t *copies) {
             D3DXSHPRTSPLITMESHVERTDATA *copy = &split->vertices[split->new_vertex_count++];
             copy->uVertRemap = vertex;
             copy->ucVertStatus = part_of_vertex(split, vertex) == id;
-            copy->uSubCluster = copy->ucVertStatus ? split->place_in_part[split->cluster_ids[vertex]] : 0;
+            copy->uSubCluster = copy->ucVertStatus ? split->index_in_part[split->cluster_ids[vertex]] : 0;
             copies[vertex] = split->new_vertex_count;
         }
         split->indices[i] = copies[vertex] - 1 - part->uVertStart;
@@ -191,15 +198,17 @@ static void list_vertices(Split *split, uint32_t id, uint32_t *copies) {
     part->uVertLength = split->new_vertex_count - part->uVertStart;
 }
 
-static HRESULT split_mesh(Split *split, Arena *arena) {
-    TRY(check_ids(split->cluster_ids, split->vertex_count, split->cluster_count, "cluster"));
-    TRY(check_ids(split->super_ids, split->cluster_count, split->super_count, "super cluster"));
+static HRESULT split_mesh(SuperClusterSplit *split, Arena *arena) {
+    HRESULT result = check_ids(split->cluster_ids, split->vertex_count, split->cluster_count, "cluster");
+    if (SUCCEEDED(result))
+        result = check_ids(split->super_ids, split->cluster_count, split->super_count, "super cluster");
+    if (FAILED(result)) return result;
     for (size_t corner = 0; corner < (size_t)split->face_count * 3; corner++)
         if (old_vertex(split, corner) >= split->vertex_count) return INVALID_CALL("an index names no vertex");
 
     split->parts = ARENA_NEW(arena, D3DXSHPRTSPLITMESHCLUSTERDATA, split->super_count);
     split->cluster_list = ARENA_NEW(arena, UINT, split->cluster_count);
-    split->place_in_part = ARENA_NEW(arena, UINT, split->cluster_count);
+    split->index_in_part = ARENA_NEW(arena, UINT, split->cluster_count);
     list_clusters(split, arena);
     list_faces(split, arena);
 
@@ -220,17 +229,19 @@ typedef struct {
     ID3DXBuffer **indices, **faces, **vertices;
     UINT *index_count, *vertex_count, *cluster_list;
     D3DXSHPRTSPLITMESHCLUSTERDATA *parts;
-} SplitResults;
+} SuperClusterOutputs;
 
-static HRESULT split_into(Split *split, Arena *arena, SplitResults results) {
-    TRY(split_mesh(split, arena));
+static HRESULT split_into(SuperClusterSplit *split, Arena *arena, SuperClusterOutputs results) {
+    HRESULT result = split_mesh(split, arena);
+    if (FAILED(result)) return result;
+
     size_t index_count = (size_t)split->new_face_count * 3;
     WORD *narrow = split->new_are_wide ? NULL : ARENA_NEW(arena, WORD, index_count);
     for (size_t i = 0; narrow && i < index_count; i++) narrow[i] = (WORD)split->indices[i];
 
     ID3DXBuffer *indices = NULL, *vertices = NULL;
-    HRESULT result = narrow ? d3dx_buffer_of(narrow, index_count * sizeof *narrow, &indices)
-                            : d3dx_buffer_of(split->indices, index_count * sizeof *split->indices, &indices);
+    result = narrow ? d3dx_buffer_of(narrow, index_count * sizeof *narrow, &indices)
+                    : d3dx_buffer_of(split->indices, index_count * sizeof *split->indices, &indices);
     if (SUCCEEDED(result))
         result = d3dx_buffer_of(split->vertices, split->new_vertex_count * sizeof *split->vertices, &vertices);
     if (SUCCEEDED(result)) result = d3dx_buffer_of(split->faces, split->new_face_count * sizeof(UINT), results.faces);
@@ -255,18 +266,23 @@ HRESULT WINAPI D3DXSHPRTCompSplitMeshSC(UINT *cluster_ids, UINT vertex_count, UI
                                         ID3DXBuffer **face_remap, ID3DXBuffer **vertices, UINT *new_vertex_count,
                                         UINT *cluster_list, D3DXSHPRTSPLITMESHCLUSTERDATA *parts) {
     enum { MAX_FACES = 1 << 25 };
-    REQUIRE(cluster_ids && super_ids && indices && face_count && face_count <= MAX_FACES);
-    REQUIRE(new_indices && new_index_count && vertices && new_vertex_count && cluster_list && parts);
-    Split split = {cluster_ids,
-                   super_ids,
-                   vertex_count,
-                   face_count,
-                   cluster_count,
-                   super_count,
-                   indices,
-                   .old_are_wide = indices_are_wide,
-                   .new_are_wide = new_indices_are_wide};
-    SplitResults results = {new_indices, face_remap, vertices, new_index_count, new_vertex_count, cluster_list, parts};
+    NAME_CALL("D3DXSHPRTCompSplitMeshSC");
+    if (!cluster_ids || !super_ids || !indices) return INVALID_CALL("an input array is null");
+    if (!face_count || face_count > MAX_FACES) return INVALID_CALL("the mesh must have from 1 to %d faces", MAX_FACES);
+    if (!new_indices || !new_index_count || !vertices || !new_vertex_count || !cluster_list || !parts)
+        return INVALID_CALL("a pointer for a result is null, and only the face remap is optional");
+
+    SuperClusterSplit split = {cluster_ids,
+                               super_ids,
+                               vertex_count,
+                               face_count,
+                               cluster_count,
+                               super_count,
+                               indices,
+                               .old_are_wide = indices_are_wide,
+                               .new_are_wide = new_indices_are_wide};
+    SuperClusterOutputs results = {new_indices,      face_remap,   vertices, new_index_count,
+                                   new_vertex_count, cluster_list, parts};
     ScratchArena *scratch = scratch_begin();
     if (!scratch) return E_OUTOFMEMORY;
     if (setjmp(scratch->out_of_memory)) return scratch_end(scratch, E_OUTOFMEMORY);

@@ -1,31 +1,36 @@
 /* Moves the first level of a texture of any format to floats and back. */
 #include "d3dx9/prt/prt.h"
 
-HRESULT texels_allocate(Texels *texels, IDirect3DTexture9 *texture) {
-    *texels = (Texels){0};
-    REQUIRE(texture);
+HRESULT texels_allocate(FloatTexels *texels, IDirect3DTexture9 *texture) {
+    *texels = (FloatTexels){0};
+    if (!texture) return INVALID_CALL("the texture is null");
     D3DSURFACE_DESC desc;
-    TRY(CALL(texture, GetLevelDesc, 0, &desc));
-    *texels = (Texels){desc.Width, desc.Height, memory_zeroed(desc.Height, desc.Width * sizeof *texels->colours)};
+    HRESULT result = CALL(texture, GetLevelDesc, 0, &desc);
+    if (FAILED(result)) return result;
+
+    *texels = (FloatTexels){desc.Width, desc.Height, memory_zeroed(desc.Height, desc.Width * sizeof *texels->colours)};
     return texels->colours ? D3D_OK : E_OUTOFMEMORY;
 }
 
-static HRESULT copy_through(IDirect3DSurface9 *floats, IDirect3DSurface9 *level, Texels *texels) {
+/* `floats` is a surface of the level's size in D3DFMT_A32B32G32R32F, so loading it does the conversion. */
+static HRESULT copy_through(IDirect3DSurface9 *floats, IDirect3DSurface9 *level, FloatTexels *texels) {
     D3DLOCKED_RECT locked;
-    TRY(D3DXLoadSurfaceFromSurface(floats, NULL, NULL, level, NULL, NULL, D3DX_FILTER_NONE, 0));
-    TRY(CALL(floats, LockRect, &locked, NULL, D3DLOCK_READONLY));
+    HRESULT result = D3DXLoadSurfaceFromSurface(floats, NULL, NULL, level, NULL, NULL, D3DX_FILTER_NONE, 0);
+    if (SUCCEEDED(result)) result = CALL(floats, LockRect, &locked, NULL, D3DLOCK_READONLY);
+    if (FAILED(result)) return result;
+
     for (size_t y = 0; y < texels->height; y++)
         memcpy(texels->colours + y * texels->width, (const char *)locked.pBits + y * locked.Pitch,
                texels->width * sizeof *texels->colours);
     return CALL(floats, UnlockRect);
 }
 
-HRESULT texels_read(Texels *texels, IDirect3DTexture9 *texture) {
-    TRY(texels_allocate(texels, texture));
+HRESULT texels_read(FloatTexels *texels, IDirect3DTexture9 *texture) {
     IDirect3DDevice9 *device = NULL;
     IDirect3DSurface9 *level = NULL, *floats = NULL;
 
-    HRESULT result = CALL(texture, GetDevice, &device);
+    HRESULT result = texels_allocate(texels, texture);
+    if (SUCCEEDED(result)) result = CALL(texture, GetDevice, &device);
     if (SUCCEEDED(result)) result = CALL(texture, GetSurfaceLevel, 0, &level);
     if (SUCCEEDED(result))
         result = CALL(device, CreateOffscreenPlainSurface, texels->width, texels->height, D3DFMT_A32B32G32R32F,
@@ -38,13 +43,14 @@ HRESULT texels_read(Texels *texels, IDirect3DTexture9 *texture) {
     return result;
 }
 
-HRESULT texels_write(const Texels *texels, IDirect3DTexture9 *texture) {
+HRESULT texels_write(const FloatTexels *texels, IDirect3DTexture9 *texture) {
     IDirect3DSurface9 *level;
-    TRY(CALL(texture, GetSurfaceLevel, 0, &level));
+    HRESULT result = CALL(texture, GetSurfaceLevel, 0, &level);
+    if (FAILED(result)) return result;
+
     RECT whole = {0, 0, (LONG)texels->width, (LONG)texels->height};
-    HRESULT result =
-        D3DXLoadSurfaceFromMemory(level, NULL, NULL, texels->colours, D3DFMT_A32B32G32R32F,
-                                  texels->width * sizeof *texels->colours, NULL, &whole, D3DX_FILTER_NONE, 0);
+    result = D3DXLoadSurfaceFromMemory(level, NULL, NULL, texels->colours, D3DFMT_A32B32G32R32F,
+                                       texels->width * sizeof *texels->colours, NULL, &whole, D3DX_FILTER_NONE, 0);
     RELEASE(level);
     return result;
 }

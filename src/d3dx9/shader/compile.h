@@ -1,4 +1,5 @@
-/* Translates D3DX's arguments for the HLSL compiler, and the compiler's results back. Shaders and effects share this. */
+/* Translates D3DX's arguments for the HLSL compiler, and the compiler's results back. Shaders and effects share this.
+ */
 #pragma once
 #include "d3dx9/source.h"
 #include "hlsl/hlsl.h"

@@ -115,7 +115,7 @@ typedef struct {
     ArgumentForm form;
     D3DXPARAMETER_TYPE type;
     bool is_transposed;
-    bool has_pointers;     /* `data` holds addresses of matrices. */
+    bool has_pointers; /* `data` holds addresses of matrices. */
     bool as_floats;    /* The vectors or matrices are read as a plain run of floats. */
     uint32_t flat[16]; /* With `as_floats`: the floats for one scalar, vector or matrix. */
 } ConstantArgument;
@@ -126,8 +126,8 @@ static bool take_floats(ConstantArgument *argument, const D3DXCONSTANT_DESC *des
 
     for (uint32_t i = 0; i < count; i++, argument->used++) {
         size_t matrix = argument->used / 16, word = argument->used % 16;
-        const char *start =
-            argument->has_pointers ? ((const char *const *)argument->data)[matrix] : (const char *)argument->data + 64 * matrix;
+        const char *start = argument->has_pointers ? ((const char *const *)argument->data)[matrix]
+                                                   : (const char *)argument->data + 64 * matrix;
         memcpy(&argument->flat[i], start + 4 * (argument->is_transposed ? word % 4 * 4 + word / 4 : word), 4);
     }
     *numbers = (StridedNumbers){argument->flat, D3DXPT_FLOAT, desc->Columns, 1};
@@ -194,7 +194,7 @@ static HRESULT set(const char *method, ID3DXConstantTable *self, IDirect3DDevice
     /* A scalar array or a struct uses every float of the vectors or matrices that it is given. A vector or a matrix
      * skips the columns that it lacks. */
     argument.as_floats = (argument.form == VECTORS || argument.form == MATRICES) &&
-                      (part->desc.Class == D3DXPC_SCALAR || part->desc.Class == D3DXPC_STRUCT);
+                         (part->desc.Class == D3DXPC_SCALAR || part->desc.Class == D3DXPC_STRUCT);
 
     for (; part; part = part->other_set) {
         uint32_t on_stack[256 * 4], count = part->desc.RegisterCount;

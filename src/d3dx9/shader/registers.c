@@ -18,7 +18,8 @@ static uint32_t registers_for(const D3DXCONSTANT_DESC *desc) {
 
 /* `elements` is 0 unless the part is an array. The compiler drops a constant's last registers if the shader never reads
  * them, so a part may have fewer registers than its type needs, or none. */
-static void expand(ConstantExpander *expander, ConstantPart *part, const char *name, const ShaderType *type, uint32_t elements) {
+static void expand(ConstantExpander *expander, ConstantPart *part, const char *name, const ShaderType *type,
+                   uint32_t elements) {
     const Constant *constant = expander->constant;
     uint32_t first = expander->next_register, end = constant->first + constant->count;
     uint32_t children = elements ? elements : type->type_class == D3D_SVC_STRUCT ? type->member_count : 0;
@@ -47,7 +48,7 @@ static void expand(ConstantExpander *expander, ConstantPart *part, const char *n
     part->named.children = NAMED_LIST(expander->arena, ConstantPart, children);
     for (uint32_t i = 0; i < children; i++)
         expand(expander, named_at(part->named.children, i), elements ? name : type->members[i].name,
-              elements ? type : type->members[i].type, elements ? 0 : type->members[i].type->elements);
+               elements ? type : type->members[i].type, elements ? 0 : type->members[i].type->elements);
     if (!children) {
         expander->next_register += registers_for(&part->desc);
         expander->next_word += registers_for(&part->desc) * register_words(constant->set);

@@ -174,8 +174,9 @@ const char *WINAPI D3DXGetVertexShaderProfile(IDirect3DDevice9 *device) {
 
 const char *WINAPI D3DXGetPixelShaderProfile(IDirect3DDevice9 *device) {
     static const char *const model_1[] = {NULL, "ps_1_1", "ps_1_2", "ps_1_3", "ps_1_4"};
-    const DWORD caps_of_2_a = D3DPS20CAPS_ARBITRARYSWIZZLE | D3DPS20CAPS_GRADIENTINSTRUCTIONS | D3DPS20CAPS_PREDICATION |
-                              D3DPS20CAPS_NODEPENDENTREADLIMIT | D3DPS20CAPS_NOTEXINSTRUCTIONLIMIT;
+    const DWORD caps_of_2_a = D3DPS20CAPS_ARBITRARYSWIZZLE | D3DPS20CAPS_GRADIENTINSTRUCTIONS |
+                              D3DPS20CAPS_PREDICATION | D3DPS20CAPS_NODEPENDENTREADLIMIT |
+                              D3DPS20CAPS_NOTEXINSTRUCTIONLIMIT;
     D3DCAPS9 caps;
     if (!device || FAILED(CALL(device, GetDeviceCaps, &caps))) return NULL;
 
