@@ -3,19 +3,6 @@
 #include "image/d3dx_common.h"
 #include <d3dx9.h>
 
-/* Leaves the function unless its arguments meet the condition. */
-#define REQUIRE(condition) \
-    do { \
-        if (UNLIKELY(!(condition))) return INVALID_CALL("%s needs %s", __func__, #condition); \
-    } while (0)
-
-/* Leaves the function with the call's error, if it has one. */
-#define TRY(call) \
-    do { \
-        HRESULT try_result = (call); \
-        if (FAILED(try_result)) return try_result; \
-    } while (0)
-
 /* Defines GetDevice for a Type that has `device`. */
 #define DEFINE_GET_DEVICE(prefix, Interface, Type) \
     static HRESULT WINAPI prefix##_get_device(Interface *self, IDirect3DDevice9 **device) { \

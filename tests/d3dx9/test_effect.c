@@ -125,6 +125,28 @@ TEST(parameters_are_found_and_converted) {
     RELEASE(effect);
 }
 
+static void keep_level(void *last_level, LogLevel level, IGNORED const char *message) {
+    *(LogLevel *)last_level = level;
+}
+
+TEST(a_refusal_names_its_method_and_a_probe_is_only_information) {
+    ID3DXEffect *effect = create(NULL);
+    REFUSED(effect, SetTexture, "range", NULL);
+    assert_logged("ID3DXEffect::SetTexture: the parameter range is not a texture");
+    REFUSED(effect, CloneEffect, NULL, &(ID3DXEffect *){NULL});
+    assert_logged("ID3DXEffect::CloneEffect: the device is null");
+
+    static LogLevel level;
+    log_listen(keep_level, &level);
+    REFUSED(effect, SetFloat, "absent", 1);
+    assert_int_equal(level, LOG_INFO);
+    REFUSED(effect, SetFloat, "shape", 1);
+    assert_int_equal(level, LOG_WARNING);
+    REFUSED(effect, SetFloat, CALL(effect, GetParameterByName, NULL, "absent"), 1);
+    assert_int_equal(level, LOG_INFO);
+    RELEASE(effect);
+}
+
 TEST(a_pool_shares_and_a_clone_copies) {
     ID3DXEffectPool *pool;
     assert_ok(D3DXCreateEffectPool(&pool));
@@ -294,6 +316,7 @@ int main(void) {
         DEVICE_TEST(matrices_reach_their_registers_by_columns),
         DEVICE_TEST(an_index_out_of_range_fails_once),
         DEVICE_TEST(parameters_are_found_and_converted),
+        DEVICE_TEST(a_refusal_names_its_method_and_a_probe_is_only_information),
         DEVICE_TEST(a_pool_shares_and_a_clone_copies),
         DEVICE_TEST(a_block_puts_changes_off),
         DEVICE_TEST(only_a_constant_with_its_own_register_can_be_skipped),
