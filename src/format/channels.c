@@ -29,16 +29,41 @@ ALWAYS_INLINE U32x4 widen_halves(U32x4 half) {
 
 float format_float_from_half(uint16_t half) { return float_of_bits(widen_halves((U32x4){half})[0]); }
 
-uint16_t format_half_from_float(float value) {
-    uint32_t bits = bits_of_float(value), sign = bits >> 16 & 0x8000, magnitude = bits & 0x7fffffff;
-    if (magnitude > 0x7f800000) return sign | 0x7e00;  /* NaN. */
-    if (magnitude >= 0x47800000) return sign | 0x7c00; /* 65536 or more is infinite. */
-    if (magnitude < 0x33000000) return sign;           /* Less than 2^-25 is zero. */
+/* Rounds to nearest, and to even on a tie, whatever the processor's rounding mode is. */
+ALWAYS_INLINE U32x4 narrow_to_halves(U32x4 bits) {
+    enum { SMALLEST_NORMAL = 113 << 23, TOO_LARGE = 143 << 23, FLOAT_INFINITY = 255 << 23 };
+    I32x4 magnitude = (I32x4)(bits & 0x7fffffff), is_denormal = magnitude < SMALLEST_NORMAL;
+    U32x4 normal = ((U32x4)magnitude - (112u << 23) + 0xfff + ((U32x4)magnitude >> 13 & 1)) >> 13;
 
-    /* A value below 2^-14, whose exponent is below 113, becomes a denormal half and loses more than 13 bits. */
-    uint32_t exponent = magnitude >> 23, shift = exponent < 113 ? 126 - exponent : 13;
-    uint32_t exact = exponent < 113 ? (magnitude & 0x7fffff) | 0x800000 : magnitude - (112u << 23);
-    return sign | (exact + low_bits(shift - 1) + (exact >> shift & 1)) >> shift;
+    /* A denormal half counts steps of 2^-24. A comparison gives -1 where it holds. */
+    F32x4 steps = (F32x4)(magnitude & is_denormal) * 0x1p24f;
+    I32x4 whole = __builtin_convertvector(steps, I32x4);
+    F32x4 fraction = steps - __builtin_convertvector(whole, F32x4);
+    I32x4 denormal = whole - (fraction > 0.5f) + ((fraction == 0.5f) & whole & 1);
+
+    I32x4 infinity_or_nan = 0x7c00 | ((magnitude > FLOAT_INFINITY) & 0x200);
+    I32x4 finite = select_integers(is_denormal, denormal, (I32x4)normal);
+    return (U32x4)select_integers(magnitude >= TOO_LARGE, infinity_or_nan, finite) | (bits >> 16 & 0x8000);
+}
+
+uint16_t format_half_from_float(float value) { return narrow_to_halves((U32x4){bits_of_float(value)})[0]; }
+
+void format_widen_rgba_halves(uint8_t *to, const uint8_t *from, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        U16x4 halves;
+        memcpy(&halves, from + i * sizeof halves, sizeof halves);
+        U32x4 floats = widen_halves(__builtin_convertvector(halves, U32x4));
+        memcpy(to + i * sizeof floats, &floats, sizeof floats);
+    }
+}
+
+void format_narrow_to_rgba_halves(uint8_t *to, const uint8_t *from, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        U32x4 floats;
+        memcpy(&floats, from + i * sizeof floats, sizeof floats);
+        U16x4 halves = __builtin_convertvector(narrow_to_halves(floats), U16x4);
+        memcpy(to + i * sizeof halves, &halves, sizeof halves);
+    }
 }
 
 static bool is_signed(FormatChannel channel) {
@@ -126,9 +151,10 @@ static void to_floats(ChannelRun *values, FormatChannel from, uint32_t vectors) 
 
 static void from_floats(ChannelRun *values, FormatChannel to, uint32_t vectors) {
     if (to.type == CHANNEL_FLOAT) {
-        for (uint32_t i = 0; to.bits < 32 && i < vectors * LANES; i++) {
-            float value = float_of_bits(values->word[i]);
-            values->word[i] = format_half_from_float(to.bits < 16 && value < 0 ? 0 : value) >> digits_short_of_half(to);
+        for (uint32_t i = 0; to.bits < 32 && i < vectors; i++) {
+            U32x4 bits = values->words[i];
+            if (to.bits < 16) bits &= ~(U32x4)(values->floats[i] < 0);
+            values->words[i] = narrow_to_halves(bits) >> digits_short_of_half(to);
         }
         return;
     }

@@ -66,9 +66,18 @@ static uint32_t widen_row(uint8_t *to, const FormatInfo *info, const uint8_t *fr
     return done;
 }
 
-/* Converts as much of the row as one of the loops above can, and returns the number of pixels. */
+/* Converts as much of the row as a loop for this very pair of formats can, and returns the number of pixels. */
 static uint32_t convert_directly(Format to_format, uint8_t *to, Format from_format, const uint8_t *from, uint32_t count,
                                  float absent) {
+    if (to_format == FORMAT_R32G32B32A32_FLOAT && from_format == FORMAT_R16G16B16A16_FLOAT) {
+        format_widen_rgba_halves(to, from, count);
+        return count;
+    }
+    if (to_format == FORMAT_R16G16B16A16_FLOAT && from_format == FORMAT_R32G32B32A32_FLOAT) {
+        format_narrow_to_rgba_halves(to, from, count);
+        return count;
+    }
+
     if (!is_bgra(to_format) && !is_rgba(to_format)) return 0;
     uint32_t alpha = has_alpha(from_format) ? 0 : 0xff000000, keep = has_alpha(to_format) ? UINT32_MAX : 0xffffff;
 

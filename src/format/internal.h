@@ -11,6 +11,10 @@ enum { FORMAT_HALF_ONE = 0x3c00 };
 void format_convert_run(const FormatInfo *to_info, uint8_t *to, const FormatInfo *from_info, const uint8_t *from,
                         uint32_t count, float absent);
 
+/* Convert `count` pixels between R16G16B16A16_FLOAT and R32G32B32A32_FLOAT. */
+void format_widen_rgba_halves(uint8_t *to, const uint8_t *from, size_t count);
+void format_narrow_to_rgba_halves(uint8_t *to, const uint8_t *from, size_t count);
+
 /* Decodes `count` whole blocks of one row to pixels in the format that format_decoded names. The rows of pixels are
  * `pitch` bytes apart. */
 void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *blocks, uint32_t count,

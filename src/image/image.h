@@ -39,6 +39,9 @@ static inline Pixels image_shape_level(const ImageShape *shape, uint32_t level) 
                          level_size(shape->depth, level));
 }
 
+/* The size in bytes of one layer's first `levels` mip levels, without padding. */
+uint64_t image_levels_size(const ImageShape *shape, uint32_t levels);
+
 typedef struct {
     ImageFileType file_type;
     ImageShape shape; /* What D3DX reports about the file. */

@@ -213,10 +213,11 @@ static void dither(F32x4 *row, uint32_t count, uint32_t y, uint32_t z, F32x4 ste
 
 /* D3DX 11 makes a half by truncating the mantissa, and clamps a finite value to the largest finite half. */
 static void truncate_to_halves(F32x4 *row, uint32_t count) {
-    enum { LARGEST_HALF = 65504, LOST_DIGITS = 13 };
-    for (float *value = (float *)row; value < (float *)(row + count); value++) {
-        float finite = fabsf(*value) > LARGEST_HALF && !isinf(*value) ? copysignf(LARGEST_HALF, *value) : *value;
-        *value = float_of_bits(bits_of_float(finite) & ~low_bits(LOST_DIGITS));
+    enum { LARGEST_HALF = 0x477fe000, FLOAT_INFINITY = 0x7f800000, LOST_BITS = 0x1fff };
+    for (uint32_t x = 0; x < count; x++) {
+        I32x4 bits = (I32x4)row[x], magnitude = bits & INT32_MAX;
+        I32x4 is_too_large = (magnitude > LARGEST_HALF) & (magnitude < FLOAT_INFINITY);
+        row[x] = (F32x4)select_integers(is_too_large, (bits & INT32_MIN) | LARGEST_HALF, bits & ~LOST_BITS);
     }
 }
 

@@ -243,6 +243,21 @@ TEST(a_cube_is_projected_onto_spherical_harmonics) {
     com_release(cube);
 }
 
+TEST(a_file_can_be_saved_into_the_programs_own_blob) {
+    ID3D11Resource *texture = red_and_blue(RGBA);
+    ID3DBlob *blob = save(create_2d(RGBA, 4, 1, 1, 0), D3DX11_IFF_DDS);
+    assert_refused(D3DX11SaveTextureToMemory(context, texture, D3DX11_IFF_DDS, &blob, D3DX11_STF_USEINPUTBLOB),
+                   E_INVALIDARG, "needs 384 bytes");
+    com_release(blob);
+
+    blob = save(create_2d(RGBA, 8, 1, 1, 0), D3DX11_IFF_DDS);
+    assert_ok(D3DX11SaveTextureToMemory(context, texture, D3DX11_IFF_DDS, &blob, D3DX11_STF_USEINPUTBLOB));
+    com_release(texture);
+    texture = load(blob, NULL);
+    assert_int_equal(word_at(texture, 0, 7, 7), BLUE);
+    com_release(texture);
+}
+
 TEST(a_windows_path_finds_its_file) {
     char folder[] = "/tmp/rhw-XXXXXX", path[64];
     wchar_t wide[64];
@@ -311,6 +326,7 @@ int main(void) {
         DEVICE_TEST(a_copy_between_boxes_leaves_the_rest),
         DEVICE_TEST(normals_lean_away_from_higher_ground),
         DEVICE_TEST(a_cube_is_projected_onto_spherical_harmonics),
+        DEVICE_TEST(a_file_can_be_saved_into_the_programs_own_blob),
         DEVICE_TEST(a_windows_path_finds_its_file),
         DEVICE_TEST(what_cannot_be_done_is_refused_with_a_reason),
         DEVICE_TEST(memory_may_run_out_anywhere),

@@ -96,8 +96,7 @@ static PixelFormat pixel_format_of(DdsFormat given) {
     return FORMAT_NONE;
 }
 
-/* The size in bytes of one layer's first `levels` mip levels. */
-static uint64_t levels_size(const ImageShape *shape, uint32_t levels) {
+uint64_t image_levels_size(const ImageShape *shape, uint32_t levels) {
     Format layout = pixels_layout(shape->format);
     uint64_t size = 0;
     for (uint32_t i = 0; i < levels; i++)
@@ -111,7 +110,8 @@ Pixels image_level(const Image *image, uint32_t layer, uint32_t level) {
     Pixels pixels = image->first;
     if (layer || level) {
         pixels = image_shape_level(shape, level);
-        pixels.bytes = image->first.bytes + layer * levels_size(shape, shape->levels) + levels_size(shape, level);
+        pixels.bytes =
+            image->first.bytes + layer * image_levels_size(shape, shape->levels) + image_levels_size(shape, level);
     }
     pixels.palette = image->palette;
     return pixels;
@@ -173,7 +173,7 @@ HRESULT dds_read(Image *image, ImageFile file) {
 
     size_t palette_size = is_indexed(shape->format) ? sizeof image->palette : 0;
     size_t start = sizeof header + (is_dx10 ? sizeof(Dx10Header) : palette_size);
-    uint64_t needed = start + levels_size(shape, shape->levels) * shape->layers;
+    uint64_t needed = start + image_levels_size(shape, shape->levels) * shape->layers;
     if (needed > file.size)
         return INVALID_DATA("the DDS file is cut short: it has %u of its %.0f bytes", (unsigned)file.size,
                             (double)needed);
