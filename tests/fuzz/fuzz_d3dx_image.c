@@ -1,4 +1,4 @@
-/* D3DX's own image readers: DDS, BMP, TGA and PFM. */
+/* D3DX 9's textures from the files that rhw's own readers decode: DDS, BMP, TGA, PPM and PFM. */
 #include "quiet_device.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -7,8 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (FAILED(D3DXGetImageInfoFromFileInMemory(bytes, size, &info)) || (uint64_t)info.Width * info.Height > 1 << 16)
         return 0;
     D3DXIMAGE_FILEFORMAT kind = info.ImageFileFormat;
-    if (kind == D3DXIFF_PNG || kind == D3DXIFF_JPG || kind == D3DXIFF_HDR || kind == D3DXIFF_PPM)
-        return -1; /* These are stb's. */
+    if (kind == D3DXIFF_PNG || kind == D3DXIFF_JPG || kind == D3DXIFF_HDR) return -1; /* These are stb's. */
     IDirect3DBaseTexture9 *texture;
     UINT side = size % 2 ? 5 : 0;
     D3DCOLOR key = size % 4 == 1 ? 0xff000000 : 0;

@@ -326,6 +326,21 @@ TEST(bmp_of_every_depth_in_both_directions) {
         }
 }
 
+/* With the longer header, the stated offset of the pixels is 12 too large, as some writers have it. */
+TEST(bmp_with_masks_after_or_inside_its_header) {
+    for (uint32_t header_size = 40; header_size <= 52; header_size += 12) {
+        ADD('B', 'M', LE32(0), LE32(0), LE32(14 + header_size + 12));
+        start_dib(-HEIGHT, 16, 3);
+        file.characters[14] = (char)header_size;
+        ADD(LE32(0x7c00), LE32(0x3e0), LE32(0x1f));
+        FOR_EACH_PIXEL (x, y) {
+            add_bgr(x, y, 16);
+            if (x == WIDTH - 1) ADD(0, 0);
+        }
+        check_file(IMAGE_BMP, FORMAT_B5G5R5X1_UNORM, 0);
+    }
+}
+
 TEST(dib_in_runs) {
     for (uint32_t bits = 4; bits <= 8; bits += 4) {
         start_dib(HEIGHT, bits, bits == 8 ? 1 : 2);
@@ -440,8 +455,8 @@ static void add_tiff(uint32_t model, uint32_t channels, uint32_t bits, uint32_t 
                                             {259, compression},
                                             {262, model},
                                             {277, channels},
-                                            {322, 16},
-                                            {323, 16},
+                                            {is_tiled ? 322 : 278, 16},
+                                            {is_tiled ? 323 : 284, is_tiled ? 16 : 1},
                                             {is_tiled ? 324 : 273, PALETTE_AT + 2 * palette_size},
                                             {is_tiled ? 325 : 279, stored.length}};
     ADD('M', 'M', 0, '*', BE32(8), 0, FIELDS);
@@ -520,6 +535,7 @@ int main(void) {
         cmocka_unit_test(ppm_and_pgm_as_text),
         cmocka_unit_test(pfm_in_both_byte_orders),
         cmocka_unit_test(bmp_of_every_depth_in_both_directions),
+        cmocka_unit_test(bmp_with_masks_after_or_inside_its_header),
         cmocka_unit_test(dib_in_runs),
         cmocka_unit_test(tga_of_every_depth_in_every_direction),
         cmocka_unit_test(dds_with_either_header),

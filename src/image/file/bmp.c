@@ -17,6 +17,7 @@ typedef struct {
 enum { UNCOMPRESSED, RLE8, RLE4, BITFIELDS };
 /* The sizes of BITMAPCOREHEADER and BITMAPINFOHEADER. Later headers add the masks, and fields that D3DX ignores. */
 enum { CORE_SIZE = 12, BASIC_SIZE = 40 };
+enum { MASKS_SIZE = 12 }; /* The masks of red, green and blue follow a BITMAPINFOHEADER. */
 
 /* Reads the header that starts at the offset `at`. Returns the offset of the palette, or 0 if the header is cut
  * short. */
@@ -34,8 +35,10 @@ static size_t read_header(ImageFile file, size_t at, BmpInfoHeader *header) {
     }
 
     if (header->size < sizeof *header) header->masks[3] = 0;
-    return at + header->size + (header->size == BASIC_SIZE && header->compression == BITFIELDS ? 12 : 0);
+    return at + header->size + (header->size == BASIC_SIZE && header->compression == BITFIELDS ? MASKS_SIZE : 0);
 }
+
+static size_t row_pitch(const BmpInfoHeader *header) { return DIVIDE_UP((size_t)header->width * header->bits, 32) * 4; }
 
 static PixelFormat find_format(const BmpInfoHeader *header) {
     for (const PixelFormat *format = pixels_masked_formats; header->compression == BITFIELDS && *format; format++) {
@@ -93,7 +96,7 @@ static HRESULT expand_runs(const Pixels *to, const uint8_t *at, const uint8_t *e
 /* Pixels of a byte or more that are not compressed stay in the file, and the image points to them. */
 static HRESULT read_pixels(Image *image, const BmpInfoHeader *header, ImageFile rest) {
     Pixels *pixels = &image->first;
-    size_t pitch = DIVIDE_UP((size_t)pixels->width * header->bits, 32) * 4;
+    size_t pitch = row_pitch(header);
     bool has_runs = header->compression == RLE8 || header->compression == RLE4;
     if (!has_runs && rest.size / pitch < pixels->height) return INVALID_DATA("the BMP file is cut short");
 
@@ -148,7 +151,11 @@ HRESULT bmp_read(Image *image, ImageFile file, bool has_file_header) {
     }
 
     size_t stated = has_file_header ? ((const BmpFileHeader *)file.bytes)->pixels_at : 0;
-    if (stated >= palette_at && stated <= file.size) pixels_at = stated;
+
+    /* Some writers put the masks inside the header, but state an offset that also leaves room for them after it. */
+    bool counts_masks_twice = header.compression == BITFIELDS && stated == pixels_at + MASKS_SIZE &&
+                              stated + (uint64_t)row_pitch(&header) * height > file.size;
+    if (stated >= palette_at && stated <= file.size && !counts_masks_twice) pixels_at = stated;
     return read_pixels(image, &header, (ImageFile){file.bytes + pixels_at, file.size - pixels_at, file.with_pixels});
 }
 
