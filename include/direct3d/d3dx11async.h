@@ -1,5 +1,5 @@
 // D3DX 11: compiling shaders, and the loaders and processors that a thread pump runs.
-#include "d3dx11.h"
+#include "d3dx11.h" // NOLINT(misc-header-include-cycle): as in the SDK, a program may include either header first.
 
 #ifndef __D3DX11ASYNC_H__
 #define __D3DX11ASYNC_H__

@@ -1,5 +1,5 @@
 // D3DX 11: its version, and the thread pump, which loads in the background.
-#include "d3dx11.h"
+#include "d3dx11.h" // NOLINT(misc-header-include-cycle): as in the SDK, a program may include either header first.
 
 #ifndef __D3DX11CORE_H__
 #define __D3DX11CORE_H__

@@ -1,5 +1,5 @@
 // D3DX 11: loading, filtering and saving textures.
-#include "d3dx11.h"
+#include "d3dx11.h" // NOLINT(misc-header-include-cycle): as in the SDK, a program may include either header first.
 
 #ifndef __D3DX11TEX_H__
 #define __D3DX11TEX_H__

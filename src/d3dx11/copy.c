@@ -21,9 +21,7 @@ static HRESULT map_part(MappedSubresource *subresource, const CopySide *side, ui
     SubresourceAccess access = !writes ? ACCESS_READ : side->box ? ACCESS_MODIFY : ACCESS_REPLACE;
     HRESULT result =
         subresource_map(subresource, &side->staged, side->first_layer + layer, side->first_level + level, access);
-    if (FAILED(result)) return result;
-
-    if (!side->box) return S_OK;
+    if (FAILED(result) || !side->box) return result;
 
     Pixels *pixels = &subresource->pixels;
     PixelBox *box = &pixels->box;
@@ -53,6 +51,7 @@ static HRESULT copy_levels(const CopySide *to, const CopySide *from, D3DX11_TEXT
     const ImageShape *target = &to->staged.desc.shape, *source = &from->staged.desc.shape;
     if (from->first_level >= source->levels)
         return INVALID_CALL("the texture to copy has no level %u", from->first_level);
+
     uint32_t levels = count_from(to->first_level, target->levels, asked.NumMips);
     uint32_t copied = count_from(from->first_level, source->levels, levels);
     uint32_t layers = MIN(count_from(to->first_layer, target->layers, asked.NumElements),
@@ -66,6 +65,7 @@ static HRESULT copy_levels(const CopySide *to, const CopySide *from, D3DX11_TEXT
         result = d3dx11_resolve_filter(&asked.MipFilter, target->dxgi_format, target->dxgi_format);
         if (FAILED(result)) return result;
     }
+
     /* The levels that the source lacks are made from the destination's level above. */
     for (uint32_t layer = 0; layer < layers; layer++)
         for (uint32_t level = 0; level < levels; level++) {

@@ -1,6 +1,7 @@
 /* Turns an image file and a D3DX11_IMAGE_LOAD_INFO into the description and the initial data of a texture. This needs
  * no device, so a thread pump can do it on any thread. */
 #include "d3dx11/internal.h"
+#include <assert.h>
 
 HRESULT d3dx11_image_open(Image *image, const void *bytes, size_t size, bool with_pixels, D3DX11_IMAGE_INFO *info) {
     HRESULT result = image_open(image, bytes, size, with_pixels);
@@ -143,13 +144,13 @@ static HRESULT replace_unconverted(Pixels *next, const TextureConversion *conver
 
 /* As on Windows, the mip levels that a file lacks are made in the file's format, and only then converted. */
 static HRESULT make_converted_levels(const Pixels *levels, const TextureConversion *conversion, uint32_t layer) {
-    uint32_t last_given = conversion->from_file - 1;
-    Pixels above = image_level(conversion->image, layer, conversion->skipped + last_given), unconverted = {0};
+    uint32_t last_from_file = conversion->from_file - 1;
+    Pixels above = image_level(conversion->image, layer, conversion->skipped + last_from_file), unconverted = {0};
     HRESULT result = S_OK;
     if (above.format != d3dx11_pixel_format(conversion->file_format) ||
-        !box_same_size(above.box, levels[last_given].box)) {
+        !box_same_size(above.box, levels[last_from_file].box)) {
         UINT filter = (conversion->filter & ~(UINT)FILTER_SRGB) | (conversion->mip_filter & FILTER_SRGB);
-        result = replace_unconverted(&unconverted, conversion, last_given, above, filter);
+        result = replace_unconverted(&unconverted, conversion, last_from_file, above, filter);
         above = unconverted;
     }
 
@@ -181,6 +182,7 @@ static HRESULT fill_layer(const Pixels *levels, const TextureConversion *convers
 }
 
 static HRESULT fill_layers(PreparedTexture *prepared, const TextureConversion *conversion) {
+    assert(conversion->from_file >= 1 && conversion->shape->levels <= D3D11_REQ_MIP_LEVELS);
     D3D11_SUBRESOURCE_DATA *data = prepared->data;
     uint8_t *free_space = prepared->converted;
 

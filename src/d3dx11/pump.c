@@ -4,6 +4,7 @@
 #include "base/system/cpu.h"
 #include "base/system/thread.h"
 #include "d3dx11/internal.h"
+#include <assert.h>
 #include <stdatomic.h>
 
 enum { MOST_THREADS = 64 }; /* The limit on I/O threads, and also that on processing threads. */
@@ -42,6 +43,7 @@ static void push(PumpQueue *queue, QueuedItem *item) {
 }
 
 static QueuedItem *pop(PumpQueue *queue) {
+    assert(queue->first && queue->waiting);
     QueuedItem *item = queue->first;
     queue->first = item->next;
     queue->waiting--;

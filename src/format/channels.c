@@ -1,6 +1,7 @@
 /* Converts between any two formats that have no blocks. It takes a run of pixels, and converts one channel of the whole
  * run at a time. Normalised channels are rescaled in integers, so they round exactly. */
 #include "format/internal.h"
+#include <assert.h>
 
 enum { LANES = 4, VECTORS = FORMAT_RUN / LANES };
 
@@ -195,6 +196,7 @@ static void convert_channel(ChannelRun *values, FormatChannel to, FormatChannel 
 
 void format_convert_run(const FormatInfo *to_info, uint8_t *to, const FormatInfo *from_info, const uint8_t *from,
                         uint32_t count, float absent) {
+    assert(count >= 1 && count <= FORMAT_RUN);
     ChannelRun input[4], output[4], values;
     uint32_t vectors = DIVIDE_UP(count, LANES);
     for (uint32_t w = 0; w < 4; w++) input[w].words[vectors - 1] = (U32x4){0};

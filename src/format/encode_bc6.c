@@ -3,6 +3,7 @@
  * the likeliest partition. Every mode is then tried with those endpoints. */
 #include "format/encode.h"
 #include "format/partitioned.h"
+#include <assert.h>
 #include <math.h>
 
 typedef struct {
@@ -78,6 +79,7 @@ static void store_block(uint8_t *to, const Bc6Candidate *candidate) {
 
     put_bits(&writer, candidate->partition, mode->subsets == 2 ? 5 : 0);
     put_indices(&writer, candidate->indices, 5 - mode->subsets, mode->subsets, candidate->partition);
+    assert(writer.used == 128);
     memcpy(to, writer.words, sizeof writer.words);
 }
 

@@ -2,6 +2,7 @@
  * also tries mode 5, which gives one channel separate indices, and the two-subset modes on the likeliest partition. */
 #include "format/encode.h"
 #include "format/partitioned.h"
+#include <assert.h>
 #include <math.h>
 
 typedef struct {
@@ -107,6 +108,7 @@ static void store_block(uint8_t *to, const Bc7Candidate *candidate) {
 
     put_indices(&writer, candidate->indices, mode->index_bits, mode->subsets, candidate->partition);
     if (mode->second_index_bits) put_indices(&writer, candidate->second_indices, mode->second_index_bits, 1, 0);
+    assert(writer.used == 128);
     memcpy(to, writer.words, sizeof writer.words);
 }
 

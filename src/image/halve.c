@@ -1,5 +1,5 @@
 /* The fast path for the usual mip level, in which each pixel is the mean of 2 x 2. It works on the stored pixels,
- * without rows of floats, and gives the same result as resample.c. */
+ * without rows of floats. */
 #include "image/rows.h"
 
 /* Makes four 32-bit pixels from two rows of eight. Even and odd bytes are summed separately, in 16-bit lanes. */

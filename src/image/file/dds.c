@@ -3,6 +3,7 @@
  * order of a texture's subresources: each layer with all its mip levels. */
 #include "format/dxgi.h"
 #include "image/file/file.h"
+#include <assert.h>
 
 typedef struct {
     uint32_t size, flags, four_cc, bits, masks[4];
@@ -107,6 +108,8 @@ uint64_t image_levels_size(const ImageShape *shape, uint32_t levels) {
 
 Pixels image_level(const Image *image, uint32_t layer, uint32_t level) {
     const ImageShape *shape = &image->shape;
+    assert(layer < shape->layers && level < shape->levels);
+
     Pixels pixels = image->first;
     if (layer || level) {
         pixels = image_shape_level(shape, level);
