@@ -8,7 +8,7 @@ enum {
     BATCH_QUADS = BATCH / 4,
     PIECE_PRIMITIVES = 2048,
     PIECE_VERTICES = 3 * PIECE_PRIMITIVES,
-    PIECE_BYTES = INT16_MAX * VERTEX_STEP, /* The most of shaded vertices that a BinEntry can span. */
+    PIECE_BYTES = INT16_MAX * VERTEX_STEP, /* How far apart the corners of a BinEntry can lie. */
     VERTEX_CACHE = 4096,                   /* The entries of the post-transform vertex cache. */
 };
 
@@ -76,7 +76,7 @@ struct Executor {
     PixelBatch pixels;
     uint64_t passed_samples; /* The worker's share of an occlusion query. */
     int32_t steps_left;      /* How many more steps the batch may run in loops. */
-    bool loops_forever;      /* Some batch used those up. */
+    bool loops_forever;      /* Some batch has run out of steps, and was stopped. */
     const Piece *pieces;     /* All pieces of the tile's pass, which tags index. */
     const Scratch *scratch;
     uint32_t first_lane;             /* The number of the batch's lane 0 among all lanes that use the scratch. */
@@ -91,12 +91,12 @@ struct Executor {
 
 /* The entry points of one instruction set, in the order in which a draw passes through them. */
 typedef struct {
-    const KernelVariant *const
-        *variant_lists; /* For program_compile. Each list, and the list of lists, ends with zeros. */
+    /* For program_compile. Each list, and the list of lists, ends with zeros. */
+    const KernelVariant *const *variant_lists;
 
     /* Primitive assembly: lists the piece's vertices and the corners of its primitives. */
     KERNEL_ABI void (*assemble)(PieceGeometry *geometry, const Piece *piece);
-    /* Runs the vertex program. The geometry's `vertices` must have room for a multiple of 16 vertices. */
+    /* Runs the vertex program. The geometry's `vertices` must have room for a multiple of MAX_LANES vertices. */
     KERNEL_ABI void (*shade_vertices)(Executor *executor);
     /* Culls, clips and bins. `tag` is that of the first primitive. */
     KERNEL_ABI void (*bin)(const PieceGeometry *geometry, const RecordedDraw *draw, Binner *binner, uint32_t tag);

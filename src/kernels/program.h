@@ -11,7 +11,8 @@
 #include "ir/renderer_ops.h"
 
 enum {
-    BATCH = 128, /* The lanes of a batch. */
+    BATCH = 128,    /* The lanes of a batch. */
+    MAX_LANES = 16, /* The lanes of the widest vector in any instruction set. */
     /* The bytes from one register to the next. It is a cache line more than a register needs, because at a power of two
      * the processor would mistake loads for depending on unrelated stores. */
     REGISTER_STRIDE = 4 * BATCH + CACHE_LINE,

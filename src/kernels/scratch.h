@@ -34,7 +34,7 @@ enum { MARK_STREAM = 3, MARK_CONTINUES = 4, MARK_EMITTED = 8 };
 
 typedef struct {
     TextureUnit buffers[SCRATCH_BUFFERS];
-    const uint32_t *rows[SCRATCH_ROWS]; /* Each must be readable up to a multiple of 16 lanes. */
+    const uint32_t *rows[SCRATCH_ROWS]; /* Each must be readable up to a multiple of MAX_LANES. */
 } Scratch;
 
 /* The caller must leave at least 16 readable bytes past the last element. */

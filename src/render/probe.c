@@ -1,3 +1,4 @@
+/* The debugger's way into the renderer's totals, shaders and resources. */
 #include "render/probe.h"
 #include "render/recording/record.h"
 
@@ -14,7 +15,7 @@ void render_restore_totals(Renderer *renderer, const RenderTotals *totals) {
 }
 
 bool render_draw_from_instance(Renderer *renderer, RenderState *state, const RenderDraw *draw, uint32_t instance) {
-    return draw_with_pixel_stage(renderer, state, draw, (DrawOrigin){.instance = instance});
+    return draw_primitives(renderer, state, draw, (DrawOrigin){.instance = instance});
 }
 
 const IrProgram *render_shader_program(const RenderShader *shader) { return &shader->program; }

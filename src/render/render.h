@@ -1,5 +1,18 @@
-/* The renderer, which knows neither API. Calls are recorded and carried out later on all cores, with the effect of
- * running in order. One thread at a time may use a renderer and what it made, all of which is released before it. */
+/* The renderer's interface, which knows neither Direct3D 9 nor Direct3D 11. Calls are recorded and carried out later on
+ * all cores, with the same effect as if they ran in order. Only one thread at a time may use a renderer and its
+ * objects, and the objects must be released before the renderer is destroyed.
+ *
+ * Front ends include only the headers at the top of render/. The folders hold the rest:
+ *
+ *   resources/   buffers and images, the memory behind them, and copies between them
+ *   link/        joins shaders to each other and to fixed-function state, and compiles the result
+ *   recording/   turns a call and the current state into a record that the workers can read later
+ *   scheduling/  render passes, the thread pool and each worker's memory
+ *   geometry/    runs vertex shading and binning; also tessellation, geometry shaders and stream output
+ *   raster/      draws the tiles of a pass
+ *   compute/     dispatches
+ *
+ * The inner loops of all these stages are in kernels/. */
 #pragma once
 #include "render/state.h"
 
@@ -7,80 +20,83 @@ typedef struct RenderQuery RenderQuery;
 
 Renderer *render_create(void);
 void render_destroy(Renderer *renderer);
-/* Starts what is recorded. */
+/* Hands all recorded work to the workers, and returns at once. */
 void render_flush(Renderer *renderer);
-/* Waits for all of it. */
+/* Waits until all recorded work is done. */
 void render_finish(Renderer *renderer);
-/* True after a shader ran without end. Nothing is drawn until render_recover. */
+/* Whether a shader has run without end. A lost renderer draws nothing until render_recover is called. */
 bool render_is_lost(const Renderer *renderer);
 void render_recover(Renderer *renderer);
 
-/* Takes over the program, even on failure, which is logged and gives null. */
+/* Takes ownership of the program, even if it fails. A failure is logged and returns null. */
 RenderShader *render_shader_create(Renderer *renderer, IrProgram *program);
-/* The same for a shader with declarations. It takes over both programs. */
+/* The same for a Direct3D 11 shader, which has declarations beside its code. It takes ownership of both programs. */
 RenderShader *render_shader_create_with_layout(Renderer *renderer, IrShader *source);
 void render_shader_release(RenderShader *shader);
 
-/* In Direct3D 9's order, and then with Direct3D 11's values. */
+/* The first six have Direct3D 9's values, and the others Direct3D 11's. */
 typedef enum {
     RENDER_POINTS = 1,
     RENDER_LINES,
     RENDER_LINE_STRIP,
     RENDER_TRIANGLES,
     RENDER_TRIANGLE_STRIP,
-    RENDER_TRIANGLE_FAN, /* A triangle's second vertex counts as its first for flat inputs. */
+    RENDER_TRIANGLE_FAN, /* Each triangle's provoking vertex is the one after the fan's centre. */
     RENDER_LINES_ADJACENT = 10,
     RENDER_LINE_STRIP_ADJACENT,
     RENDER_TRIANGLES_ADJACENT,
     RENDER_TRIANGLE_STRIP_ADJACENT,
-    RENDER_PATCHES = 32, /* Plus the number of their points, from 1 to 32. */
+    RENDER_PATCHES = 32, /* Add the number of control points, from 1 to 32. */
 } RenderTopology;
 
+/* The arguments of a draw call. */
 typedef struct {
     RenderTopology topology;
-    uint32_t first, count; /* In indices if there are any, or else in vertices. */
+    uint32_t first, count; /* In indices for an indexed draw, and otherwise in vertices. */
     uint32_t instances;    /* 0 means 1. */
-    uint32_t index_size;   /* 0, 2 or 4. Primitives whose indices lie past the end are left out. */
+    uint32_t index_size;   /* 0, 2 or 4. Primitives whose indices lie past the buffer's end are left out. */
     RenderBuffer *indices;
-    const void *index_memory; /* Instead of a buffer; the draw copies it. */
+    const void *index_memory; /* Indices in the caller's memory, instead of a buffer. The draw copies them. */
     int32_t base_vertex;      /* Added to each index. */
-    uint32_t index_offset;    /* In bytes: where index 0 lies in the buffer. */
-    uint32_t first_instance;  /* So many elements are skipped in each stream that moves with instances. */
-    bool restarts;            /* An index of all ones ends a strip. */
+    uint32_t index_offset;    /* The byte offset of index 0 in the buffer. */
+    uint32_t first_instance;  /* How many elements to skip in each per-instance vertex stream. */
+    bool restarts;            /* Primitive restart: an index of all ones ends a strip. */
 } RenderDraw;
 
-/* Each call below that gives a bool gives false, with a logged reason, when memory runs out. */
+/* The functions below that return a bool return false, and log the reason, when memory runs out or a shader cannot be
+ * compiled. */
+
 bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *draw);
-/* The counts, the firsts and the base vertex are Direct3D's four or five words at `offset`. If those lie outside the
- * buffer, or a count is 0, nothing is drawn. */
+/* Takes the counts and the starting positions from `arguments`, in Direct3D 11's layout. Nothing is drawn if they lie
+ * outside that buffer, or if a count is 0. */
 bool render_draw_indirect(Renderer *renderer, RenderState *state, const RenderDraw *draw, RenderBuffer *arguments,
                           uint32_t offset);
 
-/* Runs so many groups of the compute shader. More than 65535 along an axis is none. */
+/* Runs the compute shader's thread groups. With more than 65535 groups along an axis, it runs none. */
 bool render_dispatch(Renderer *renderer, RenderState *state, const uint32_t groups[3]);
 bool render_dispatch_indirect(Renderer *renderer, RenderState *state, RenderBuffer *arguments, uint32_t offset);
 
-/* Runs the vertex shader alone, at once. Each vertex gives `semantic_count` outputs of four floats, untouched where the
- * shader writes nothing. Positions are not divided by w. */
+/* Runs only the vertex shader, before it returns. Each vertex fills `semantic_count` outputs of four floats. Components
+ * that the shader does not write are left as they are, and positions are not divided by w. */
 bool render_process_vertices(Renderer *renderer, RenderState *state, uint32_t first, uint32_t count,
                              const uint32_t *semantics, uint32_t semantic_count, float (*outputs)[4]);
 
 typedef struct {
-    RenderRect rect;    /* Cut to each surface. */
-    uint8_t color_mask; /* Which of the targets. */
+    RenderRect rect;    /* It may reach beyond the surfaces. */
+    uint8_t color_mask; /* A bit for each render target to clear. */
     bool clears_depth, clears_stencil, srgb;
     float color[4], depth;
     uint8_t stencil;
 } RenderClear;
 
-/* Pass all the targets that the following draws will use, so that they share one pass over the tiles. It clears
- * all of their layers. */
+/* Clears all layers of the chosen targets. `targets` should name everything that the following draws will draw to,
+ * since the clear can then share their render pass. */
 bool render_clear(Renderer *renderer, const RenderTargets *targets, const RenderClear *clear);
-/* Fills a view that shaders write. Floats are converted to its format; of integers, each channel takes the low bits.
- * A raw or structured buffer takes the first word as it is. */
+/* Fills a UAV. Floats are converted to its format, and of integers each channel takes the low bits. A raw or structured
+ * buffer is filled with the first word, unconverted. */
 bool render_clear_uav(Renderer *renderer, const RenderView *view, const uint32_t words[4], bool are_floats);
 
-/* Cut to both buffers, which may be the same. */
+/* Copies as much of the range as lies inside both buffers. They may be the same buffer. */
 bool render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset, RenderBuffer *from,
                         uint32_t from_offset, uint32_t size);
 
@@ -88,41 +104,45 @@ typedef struct {
     uint32_t x, y, z, width, height, depth;
 } RenderBox;
 
-/* Copies raw blocks between formats with blocks of one size, and images with as many samples. Cut to both. */
+/* Copies texels or compressed blocks without conversion, as far as they lie inside both surfaces. The formats must have
+ * the same number of bytes in a block, and the images the same number of samples. */
 bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, uint32_t z, RenderSurface from,
                  RenderBox box);
 
+/* Only the source may be compressed. Depth can be blitted only to depth, and never scaled. */
 typedef struct {
-    RenderSurface to, from;        /* The source may have blocks. Both or neither are depth, which is never scaled. */
-    RenderRect to_rect, from_rect; /* Inside their surfaces. */
-    bool linear;
-    bool absent_is_one;
+    RenderSurface to, from;
+    RenderRect to_rect, from_rect; /* Each must lie inside its surface. */
+    bool linear;                   /* Scale with the bilinear filter, not the point filter. */
+    bool absent_is_one;            /* Colour channels that the source lacks read as 1, not 0. */
 } RenderBlit;
 
-/* Scales, converts, and averages or spreads samples. */
+/* Copies a rectangle with scaling and format conversion. If the sample counts differ, it averages the source's samples
+ * or repeats its one. */
 bool render_blit(Renderer *renderer, const RenderBlit *blit);
-/* Averages the samples of a whole surface, with both images' texels taken for this format. */
+/* Averages the samples of a whole multisampled surface. The texels of both images are interpreted as `format`. */
 bool render_resolve(Renderer *renderer, RenderSurface to, RenderSurface from, Format format, bool srgb);
-/* Makes each level after the first from the one before, in every layer. Not for formats with blocks. */
+/* Makes each mip level after the first from the level before, in every layer. The format must not be compressed. */
 bool render_generate_mips(Renderer *renderer, RenderImage *image, bool linear);
-/* The same within a view, in its format. */
+/* The same for the levels and layers of a view, in the view's format. */
 bool render_generate_view_mips(Renderer *renderer, const RenderView *view, bool linear);
 
-/* A query counts the samples that pass between its begin and end. With only an end, it marks a place in the work. */
+/* A query counts the samples that pass the depth and stencil tests between its begin and its end. A query that is only
+ * ended serves as a fence. */
 RenderQuery *render_query_create(Renderer *renderer);
 void render_query_release(RenderQuery *query);
 bool render_query_begin(RenderQuery *query);
 bool render_query_end(RenderQuery *query);
-/* Finishes the work before the query's end, which costs the program less than polling for it. */
+/* Waits for the work before the query's end. The waiting thread helps to draw, so this costs less than polling. */
 uint64_t render_query_result(RenderQuery *query);
 
-/* The first eleven are in the order of Direct3D 11's pipeline statistics. */
+/* The first eleven members are in the order of Direct3D 11's pipeline statistics. */
 typedef struct {
     uint64_t vertices, primitives, vertex_invocations, geometry_invocations, geometry_primitives;
     uint64_t clipper_inputs, clipper_outputs, pixel_invocations;
     uint64_t hull_invocations, domain_invocations, compute_invocations;
-    uint64_t written[IR_MAX_STREAMS], needed[IR_MAX_STREAMS]; /* Primitives of stream output. */
+    uint64_t written[IR_MAX_STREAMS], needed[IR_MAX_STREAMS]; /* Stream output's primitives, by stream. */
 } RenderStatistics;
 
-/* What else happened between the query's begin and end. It waits likewise. */
+/* The statistics between the query's begin and its end. It waits as render_query_result does. */
 RenderStatistics render_query_statistics(RenderQuery *query);

@@ -1,5 +1,9 @@
-#include "render/recording/record.h"
+/* Creates and destroys a renderer, and keeps track of whether it is lost. */
 #include "base/system/run_state.h"
+#include "render/recording/record.h"
+
+/* A decoded texture takes up to eight times the memory of the original, and a 32-bit process has little to spare. */
+enum { SHADOW_COPY_MEGABYTES = sizeof(void *) == 4 ? 384 : 2048 };
 
 bool renderer_out_of_memory(const char *what) {
     log_error("there is no memory for %s", what);
@@ -7,14 +11,6 @@ bool renderer_out_of_memory(const char *what) {
 }
 
 void renderer_note_lost_work(Renderer *renderer) { atomic_store(&renderer->ran_out_of_memory, true); }
-
-static void free_worker(Worker *worker) {
-    if (!worker) return;
-    memory_free_aligned(worker->executor.registers);
-    memory_free_aligned(worker->tile.planes);
-    arena_free(&worker->arena);
-    memory_free_aligned(worker);
-}
 
 static void free_passes(RenderPass *pass) {
     while (pass) {
@@ -26,7 +22,7 @@ static void free_passes(RenderPass *pass) {
 }
 
 static void free_renderer(Renderer *renderer) {
-    for (uint32_t i = 0; i < renderer->worker_count; i++) free_worker(renderer->workers[i]);
+    for (uint32_t i = 0; i < renderer->worker_count; i++) worker_destroy(renderer->workers[i]);
     free_passes(renderer->pass);
     free_passes(renderer->spare_passes);
     memory_free(renderer->blit_state);
@@ -34,30 +30,39 @@ static void free_renderer(Renderer *renderer) {
     memory_free_aligned(renderer);
 }
 
-Renderer *render_create(void) {
+/* Allocates a renderer with its workers and its first pass. Returns null when memory runs out. */
+static Renderer *allocate_renderer(uint32_t worker_count) {
     Renderer *renderer = memory_zeroed_aligned(sizeof *renderer);
-    if (!renderer) return renderer_out_of_memory("a renderer"), NULL;
-    record_start();
-    /* Decoded textures take up to eight times the room, which a 32-bit process does not have. */
-    renderer->shadow_copy_budget = (size_t)(sizeof(void *) == 4 ? 384 : 2048) << 20;
-    renderer->kernels = kernels_choose();
-    renderer->worker_count = settings()->threads;
-    renderer->stale = RENDER_DIRTY_ALL;
+    if (!renderer) return NULL;
+
+    renderer->worker_count = worker_count;
     renderer->pass = memory_zeroed(1, sizeof(RenderPass));
+    bool is_complete = renderer->pass;
+    for (uint32_t i = 0; is_complete && i < worker_count; i++) {
+        renderer->workers[i] = worker_create();
+        is_complete = renderer->workers[i];
+    }
+    if (is_complete) return renderer;
+
+    free_renderer(renderer);
+    return NULL;
+}
+
+Renderer *render_create(void) {
+    Renderer *renderer = allocate_renderer(settings()->threads);
+    if (!renderer) {
+        renderer_out_of_memory("a renderer");
+        return NULL;
+    }
+
+    renderer->shadow_copy_budget = (size_t)SHADOW_COPY_MEGABYTES << 20;
+    renderer->kernels = kernels_choose();
+    renderer->stale = RENDER_DIRTY_ALL;
     renderer->pass_count = 1;
-    bool is_whole = renderer->pass;
-    for (uint32_t i = 0; is_whole && i < renderer->worker_count; i++) {
-        Worker *worker = renderer->workers[i] = memory_zeroed_aligned(sizeof(Worker));
-        if (!(is_whole = worker)) break;
-        worker->executor.geometry = &worker->geometry;
-        worker->executor.tile = &worker->tile;
-    }
-    if (!is_whole) {
-        free_renderer(renderer);
-        return renderer_out_of_memory("a renderer"), NULL;
-    }
     renderer->pass->renderer = renderer;
     renderer->pass->number = 1;
+
+    record_classify_formats();
     pool_start(&renderer->pool, renderer->worker_count);
     run_state()->has_device = true;
     return renderer;
@@ -65,13 +70,17 @@ Renderer *render_create(void) {
 
 void render_destroy(Renderer *renderer) {
     if (!renderer) return;
-    for (size_t i = 0; i < COUNT_OF(renderer->blit_shaders); i++) render_shader_release(renderer->blit_shaders[i]);
-    for (const StageMemory *ring = renderer->rings; ring < renderer->rings + CHAIN_STEPS; ring++) {
-        render_buffer_release(ring->buffer);
-        memory_free(ring->tasks);
+
+    render_shader_release(renderer->blit_vertex_shader);
+    for (uint32_t i = 0; i < BLIT_PIXEL_SHADERS; i++) render_shader_release(renderer->blit_pixel_shaders[i]);
+    for (uint32_t i = 0; i < GEOMETRY_STAGES; i++) {
+        render_buffer_release(renderer->stage_memories[i].buffer);
+        memory_free(renderer->stage_memories[i].tasks);
     }
     pipeline_drop_all(renderer);
+
     render_finish(renderer);
+    assert(!renderer->first_running);
     pool_stop(&renderer->pool);
     storage_collect(renderer, true);
     free_renderer(renderer);

@@ -1,57 +1,45 @@
-/* The renderer's own state. Workers touch only their Worker, the passes and what those point to. */
+/* The renderer's private state, which front ends never see.
+ *
+ * The "recording thread" is whichever thread calls the renderer. Nearly all of this state is its alone. The workers
+ * touch only their own Worker, the render passes and what those point to, and the atomic members. */
 #pragma once
 #include "base/table.h"
+#include "render/resources/buffer.h"
+#include "render/resources/image.h"
 #include "render/scheduling/pass.h"
 #include "render/scheduling/thread_pool.h"
+#include "render/scheduling/worker.h"
+#include <assert.h>
 
 enum {
-    DIRTY_ALL_CONSTANTS = 63 * RENDER_DIRTY_CONSTANTS,
-    DIRTY_ALL_TEXTURES = 63 * RENDER_DIRTY_TEXTURES,
-    BLIT_SHADERS = 5,
-    CHAIN_STEPS = 4,
-    WORKER_SHARED_BYTES = 2 * IR_MAX_SHARED_BYTES,
+    DIRTY_ALL_CONSTANTS = ((1 << RENDER_ALL_STAGES) - 1) * RENDER_DIRTY_CONSTANTS,
+    DIRTY_ALL_TEXTURES = ((1 << RENDER_ALL_STAGES) - 1) * RENDER_DIRTY_TEXTURES,
+    BLIT_PIXEL_SHADERS = 5, /* For a 2D source, and for averaging 1, 2, 4 or 8 slices. */
+    GEOMETRY_STAGES = 4,    /* Vertex, hull, domain and geometry. */
 };
 
-/* Some of a tile's fragments, all of one draw. */
+/* The memory of one stage of the geometry pipeline (see geometry_pipeline.h), which is kept from draw to draw. */
 typedef struct {
-    const RecordedDraw *draw;
-    uint32_t first, end;
-    bool has_perspective;
-} FragmentRun;
-
-typedef struct {
-    PieceGeometry geometry;
-    _Alignas(CACHE_LINE) Tile tile;
-    FragmentRun runs[TILE_PRIMITIVES];
-    Executor executor;
-    uint32_t register_capacity, plane_capacity;
-    Arena arena;          /* Shaded vertices and bins. */
-    Binner *binners;      /* By layer. Those that nothing has been drawn to have no bins. */
-    uint64_t binned_pass; /* The pass that those two belong to. */
-    _Alignas(CACHE_LINE) uint8_t shared[WORKER_SHARED_BYTES + CACHE_LINE];
-} Worker;
-
-/* The memory of a step of a chain. */
-typedef struct {
-    RenderBuffer *buffer;
+    RenderBuffer *buffer; /* Holds the vertices and indices that the stage puts out. */
     size_t used;
-    void *tasks;
+    struct StageTask *tasks;
 } StageMemory;
 
 typedef struct Pipeline Pipeline;
 
-/* What the last draw recorded, for the next to reuse. It lies in the current pass's arena. */
+/* What the last draw worked out from its state. The next draw reuses every part whose state has not changed. `setup`
+ * and the programs' arrays lie in the current pass's arena. */
 typedef struct {
     const RenderState *state;
     Framebuffer framebuffer;
     const Pipeline *pipeline;
-    PrimitiveKind kind;
-    bool has_triangles; /* However they are filled. */
-    uint32_t unit_textures;
+    PrimitiveKind kind;      /* What is rasterized, which the fill mode may change. */
+    bool has_triangles;      /* The topology is of triangles, whatever the fill mode. */
+    uint32_t unorm_textures; /* See PipelineKey. */
     const DrawSetup *setup;
     BoundProgram programs[RENDER_STAGES];
-    bool has_effect;
-    bool must_finish; /* It uses the caller's memory. */
+    bool has_effect;  /* The draw can write something, or a query can count it. */
+    bool must_finish; /* The draw uses an image in the caller's memory, so it must be done before the call returns. */
 } RecordingCache;
 
 struct Renderer {
@@ -61,46 +49,35 @@ struct Renderer {
     uint32_t worker_count;
     atomic_bool is_lost, ran_out_of_memory;
 
-    RenderPass *pass;                         /* Being recorded. */
-    RenderPass *first_running, *last_running; /* Ended, and perhaps not done. */
+    RenderPass *pass;                         /* The current pass, which is being recorded. */
+    RenderPass *first_running, *last_running; /* The passes that have ended but are not yet retired, oldest first. */
     RenderPass *spare_passes;
     uint32_t pass_count;
-    uint64_t finished_pass;
+    uint64_t finished_pass; /* The number of the last retired pass. */
+
     StorageQueue old_storage;
-    RenderImage *first_with_stand_in;
+    RenderImage *first_with_shadow_copy;
     size_t shadow_copy_bytes, shadow_copy_budget;
 
-    bool has_halves; /* Some image has had more samples than a tile holds. */
-    uint32_t stale;  /* RenderDirty: what must be recorded again although the state has not changed. */
-    RecordingCache recorded;
-    Table pipelines;
-    size_t released_shaders;
+    bool has_eight_samples; /* Some image has had eight samples, so draws must check whether their targets do. */
+    uint32_t stale;         /* RenderDirty bits for the parts of the cache that the next draw must work out again. */
+    RecordingCache cache;
+    Table pipelines;         /* From PipelineKeys to Pipelines. */
+    size_t released_shaders; /* How many were released since the pipelines were last swept. */
 
     uint32_t open_queries;
-    atomic_uint_least64_t *sample_counter; /* Two, of the draws since the last query began or ended, in this pass. */
-    uint64_t passed_samples;               /* In all finished passes. */
-    uint64_t shaded_pixels;                /* Likewise. */
-    RenderStatistics statistics;           /* Of all that is recorded, but for pixels. */
+    atomic_uint_least64_t *sample_counters; /* Those of the current query interval (see query.c), or null. */
+    uint64_t passed_samples, shaded_pixels; /* The totals of all retired passes. */
+    RenderStatistics statistics;            /* The totals of all recorded work, except for pixel invocations. */
 
-    StageMemory rings[CHAIN_STEPS];
-    ARRAY_OF(uint32_t) sorting;
+    StageMemory stage_memories[GEOMETRY_STAGES];
+    ARRAY_OF(uint32_t) sorting; /* Room for sorting primitives by layer and viewport. */
 
     RenderState *blit_state;
-    RenderShader *blit_shaders[1 + BLIT_SHADERS]; /* The vertex shader, then the pixel shaders. */
+    RenderShader *blit_vertex_shader, *blit_pixel_shaders[BLIT_PIXEL_SHADERS];
 };
 
-/* Logs it, and gives false. */
+/* Logs that there is no memory for `what`, and returns false. */
 bool renderer_out_of_memory(const char *what);
-/* For workers, which cannot tell the caller: the loss is logged when the pass is done. */
+/* For a worker that runs out of memory, and has no caller to tell. The loss is logged when a pass is next retired. */
 void renderer_note_lost_work(Renderer *renderer);
-
-/* These give false when memory runs out. */
-bool worker_reserve_registers(Worker *worker, const KernelProgram *program);
-bool worker_reserve_planes(Worker *worker, uint32_t count);
-/* Assembles and shades a piece into the worker's geometry, with vertices from `arena`. */
-bool worker_shade_piece(Renderer *renderer, Worker *worker, const Piece *piece, Arena *arena);
-/* To be called after programs have run. */
-void worker_check_for_endless_shader(Renderer *renderer, Worker *worker);
-
-/* Gives the counter for the next draw, or null when memory runs out. */
-atomic_uint_least64_t *query_counter(Renderer *renderer, bool is_shaded);

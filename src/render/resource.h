@@ -1,5 +1,7 @@
-/* Buffers and images. Releasing or rewriting one never disturbs draws that are already recorded. */
+/* Buffers and images, as front ends see them. An image is any texture, render target or depth buffer. Releasing or
+ * rewriting a resource never disturbs the draws that are already recorded. */
 #pragma once
+#include "base/rect.h"
 #include "format/format.h"
 
 typedef struct Renderer Renderer;
@@ -10,21 +12,21 @@ enum { RENDER_MAX_SIZE = 16384, RENDER_MAX_LEVELS = 15, RENDER_MAX_LAYERS = 2048
 
 typedef enum {
     RENDER_MAP_READ,
-    RENDER_MAP_WRITE,        /* And read. */
+    RENDER_MAP_WRITE,        /* The caller may read too. */
     RENDER_MAP_DISCARD,      /* The whole resource's contents may be lost. */
     RENDER_MAP_NO_OVERWRITE, /* The caller promises not to change what recorded draws use. */
 } RenderMapMode;
 
-/* Null when memory runs out. The contents start as zeros. */
+/* The contents start as zeros. Returns null when memory runs out. */
 RenderBuffer *render_buffer_create(Renderer *renderer, size_t size);
 void render_buffer_release(RenderBuffer *buffer);
-/* Never fails: it waits if it must. The address may differ from the last, except while a map is still open. A buffer
- * may be drawn from while mapped. */
+/* Mapping never fails, but it may wait for recorded work. Each map may return a new address, unless an earlier map is
+ * still open. A buffer may be drawn from while it is mapped. */
 void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode);
 void render_buffer_unmap(RenderBuffer *buffer);
-/* Whether recorded work has yet to read the buffer. */
+/* Whether recorded work has yet to read or write the buffer. */
 bool render_buffer_is_busy(const RenderBuffer *buffer);
-/* The byte at which stream output goes on writing. */
+/* These two get and set the byte offset at which stream output appends to the buffer. */
 uint32_t render_buffer_filled(const RenderBuffer *buffer);
 void render_buffer_set_filled(RenderBuffer *buffer, uint32_t bytes);
 
@@ -32,17 +34,18 @@ typedef struct {
     Format format;
     uint32_t width, height;
     uint32_t depth, layers, levels, samples; /* 0 means 1. A cube has six layers: +x, -x, +y, -y, +z, -z. */
-    /* If set, the caller's own memory holds the one level, with this pitch. Work on it is done before a call returns.
-     */
+    /* If this is set, the image has one mip level, which lies in the caller's own memory. The caller may touch that
+     * memory at any time, so every call that uses the image finishes its work before it returns. */
     void *memory;
     uint32_t memory_pitch;
-    /* If set, the image is one row in this buffer, which must outlive it. It can only be a target. */
+    /* If this is set, the image is one row of pixels inside the buffer, and can only be a render target. The buffer
+     * must outlive the image. */
     RenderBuffer *buffer;
     uint32_t buffer_offset;
 } RenderImageDesc;
 
-/* A layer's levels follow each other in memory, rows are padded to 4 bytes, and layers to 16. Each sample is a slice.
- */
+/* One mip level of one layer, in memory. A layer's levels follow each other. Rows are padded to 4 bytes, and layers to
+ * 16. The samples of a multisampled image are stored like the slices of a volume. */
 typedef struct {
     uint8_t *bytes;
     uint32_t width, height, depth;
@@ -51,20 +54,20 @@ typedef struct {
 
 typedef struct {
     RenderImage *image;
-    uint32_t level, layer; /* As a target or in a blit, `layer` picks a volume's slice. */
+    uint32_t level, layer; /* In a render target or a blit, `layer` picks a volume's slice. */
 } RenderSurface;
 
-/* Null when memory runs out or the image would take 2 GiB. The contents start as zeros. */
+/* The contents start as zeros. Returns null when memory runs out, or if the image would take 2 GiB or more. */
 RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc);
 void render_image_release(RenderImage *image);
-/* With the zeros filled in. */
+/* The image's description, with 1 for each count that was given as 0. */
 const RenderImageDesc *render_image_desc(const RenderImage *image);
-/* As for buffers. What is written counts from the unmap on. */
+/* Maps as render_buffer_map does. Draws are sure to see what the caller wrote only after the unmap. */
 RenderPixels render_image_map(RenderSurface surface, RenderMapMode mode);
 void render_image_unmap(RenderSurface surface);
-/* For a caller that wrote only within a rectangle, in any of a volume's slices. */
+/* Unmaps, with the promise that the caller wrote only inside a rectangle. For a volume that covers every slice. */
 void render_image_unmap_part(RenderSurface surface, Rect written);
-/* Says that such a rectangle has changed. */
+/* Tells the renderer that the texels in a rectangle have changed. Unmapping does this by itself. */
 void render_image_note_change(RenderSurface surface, Rect rect);
 /* Whether recorded work has yet to write the image. */
 bool render_image_is_busy(const RenderImage *image);

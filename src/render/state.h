@@ -1,7 +1,7 @@
-/* Everything that a draw depends on. The front end owns one RenderState, starts it zeroed, changes it as it likes and
- * says in `dirty` what it changed. What the state points to need only be alive during a draw call. */
+/* Everything that a draw depends on. The front end owns one RenderState, which starts as zeros. It changes the members
+ * directly, and sets a bit in `dirty` for each part that it changed. Whatever the state points to has to be alive only
+ * during a draw call. */
 #pragma once
-#include "base/rect.h"
 #include "ir/stage.h"
 #include "render/resource.h"
 
@@ -15,12 +15,12 @@ enum {
     RENDER_MAX_UAVS = 8,
     RENDER_MAX_VIEWPORTS = 16,
     RENDER_MAX_OUTPUT_BUFFERS = 4,
-    RENDER_MAX_CONSTANT_BUFFERS = 16, /* The renderer keeps the last for itself. */
-    RENDER_STAGES = 2,                /* Those that a pipeline joins: IR_VERTEX and IR_PIXEL. */
+    RENDER_MAX_CONSTANT_BUFFERS = 16, /* The renderer keeps the last slot for itself. */
+    RENDER_STAGES = 2,                /* The stages that are linked together: IR_VERTEX and IR_PIXEL. */
     RENDER_ALL_STAGES = IR_COMPUTE + 1,
 };
 
-/* The values of these enums are those of both APIs, so that front ends can pass them on. 0 is the default. */
+/* These enums have the same values as in both APIs, so front ends can pass them on unchanged. */
 typedef enum {
     RENDER_NEVER = 1,
     RENDER_LESS,
@@ -57,7 +57,7 @@ typedef enum {
     RENDER_SOURCE_ALPHA_SATURATE,
     RENDER_BLEND_COLOR = 14,
     RENDER_INVERSE_BLEND_COLOR,
-    RENDER_SECOND_COLOR,
+    RENDER_SECOND_COLOR, /* The last four are for dual-source blending. */
     RENDER_INVERSE_SECOND_COLOR,
     RENDER_SECOND_ALPHA,
     RENDER_INVERSE_SECOND_ALPHA,
@@ -71,17 +71,19 @@ typedef enum { RENDER_CULL_NONE, RENDER_CULL_FRONT, RENDER_CULL_BACK } RenderCul
 
 typedef Rect RenderRect;
 
-/* The drawn area is what all of them have in common, but a depth buffer counts only while it is tested. */
+/* The render targets and the depth buffer. If their sizes differ, draws reach only the area that all of them have. The
+ * depth buffer limits that area only while a depth or stencil test is on. */
 typedef struct {
     RenderSurface colors[RENDER_MAX_TARGETS], depth;
-    /* With no colour image, the size to draw at; 0 takes the depth buffer's. */
+    /* The size to draw at if there is no render target. 0 takes the depth buffer's size. */
     uint32_t width, height;
-    uint32_t layers; /* How many a geometry shader can choose from, starting at each surface's own. 0 means 1. */
-    /* What to take each colour image's texels for, and then the depth buffer's. None is the image's own format. */
+    uint32_t layers; /* How many layers a geometry shader can reach, from each surface's own on. 0 means 1. */
+    /* The Format of each render target's view, and then of the depth buffer's. 0 means the image's own format. */
     uint8_t formats[RENDER_MAX_TARGETS + 1];
-    bool depth_is_fixed; /* Draws write no depth, so shaders can read it with no copy. Stencil may still change. */
+    bool depth_is_fixed; /* Depth is read-only, so shaders can sample it without a copy. Stencil may still change. */
 } RenderTargets;
 
+/* A vertex element. */
 typedef struct {
     uint32_t semantic;
     uint8_t format; /* Format */
@@ -89,8 +91,9 @@ typedef struct {
     uint16_t offset;
 } RenderElement;
 
+/* A blend equation: two RenderBlendFactors and a RenderBlendOp. */
 typedef struct {
-    uint8_t source, target, op; /* With no op, the source replaces the target. */
+    uint8_t source, target, op; /* If `op` is 0, blending is off. */
 } RenderEquation;
 
 typedef struct {
@@ -99,110 +102,114 @@ typedef struct {
     bool srgb;
 } RenderBlend;
 
-/* The state that is compiled into programs. Keep its padding zero: it is compared as bytes. */
+/* The state that is compiled into the shaders. It is compared as bytes, so its padding must stay zero. */
 typedef struct {
     RenderShader *shaders[RENDER_STAGES]; /* The pixel shader may be null. */
     RenderElement elements[IR_MAX_SLOTS];
     uint32_t element_count;
     RenderBlend blend[RENDER_MAX_TARGETS];
-    /* By the pixel shader's input slot: those taken from the first vertex, and those that points replace with their
-     * own (u, v, 0, 1). */
+    /* These have a bit for each of the pixel shader's input slots. Flat inputs come from the provoking vertex. For
+     * points, sprite inputs are replaced with the point sprite's coordinates (u, v, 0, 1). */
     uint32_t flat_inputs, sprite_inputs;
-    /* By the same slots: the components that interpolate the short way round a circle of length 1. */
+    /* By input slot, a bit for each component that is interpolated with cylindrical wrapping (D3DRS_WRAP0). */
     uint8_t wrapped_components[IR_MAX_SLOTS];
-    uint8_t clip_distances; /* Which of the eight apply. Those that are roles always do. */
+    uint8_t clip_distances; /* A bit for each enabled user clip plane. SV_ClipDistance needs none. */
     bool pretransformed;    /* The position is x and y in pixels, depth, and 1/w. */
     bool whole_centers;     /* Pixel centres are at whole numbers, not halves. */
     bool alpha_to_coverage;
-    uint8_t shaded_sample, first_sample; /* The renderer's own. */
+    uint8_t shaded_sample, first_sample; /* Front ends leave these 0. draw_by_samples sets them. */
 } RenderPipelineState;
 
 typedef struct {
-    uint8_t compare, fail, depth_fail, pass;
+    uint8_t compare, fail, depth_fail, pass; /* A RenderCompare, and three RenderStencilOps. */
 } RenderStencilFace;
 
 typedef struct {
     float x, y, width, height, min_depth, max_depth;
 } RenderViewport;
 
+/* The state that can change without compiling anything: rasterization, depth, stencil and the blend colour. */
 typedef struct {
     RenderViewport viewport;
     RenderRect scissor;
     bool has_scissor;
-    uint8_t cull, fill;
+    uint8_t cull, fill; /* A RenderCull and a RenderFill. */
     bool front_is_counterclockwise;
-    bool clips_depth; /* Otherwise depth is clamped to the viewport's range. */
-    bool last_pixel;
-    bool multisample;       /* Otherwise all of a pixel's samples are covered as its centre is. */
-    uint8_t masked_samples; /* These are left alone. */
-    float point_size, min_point_size, max_point_size; /* The size applies if the shader gives none. 0 means 1. */
-    float depth_bias, slope_bias;                     /* The first is in depth's own units, from 0 to 1. */
-    int32_t depth_bias_steps;   /* More bias, in the least steps that the depth buffer resolves. */
-    float depth_bias_clamp;     /* If not 0, the bias goes no further than this. */
-    bool biases_only_triangles; /* However they are filled. */
-    bool masks_single_sample;   /* masked_samples applies even if a pixel has only one. */
-    bool wide_lines;            /* With several samples, lines are rectangles that are 1.4 pixels wide. */
-    bool points_by_sample;      /* With several samples, a point is a square of one pixel. */
+    bool clips_depth;       /* Otherwise depth is clamped to the viewport's range. */
+    bool last_pixel;        /* A line includes its last pixel. */
+    bool multisample;       /* If false, all of a pixel's samples take the coverage of its centre. */
+    uint8_t masked_samples; /* The inverse of the sample mask: a bit for each sample that draws leave alone. */
+    /* point_size applies if the vertex shader writes no size, and 0 there means 1. A limit of 0 means none. */
+    float point_size, min_point_size, max_point_size;
+    float depth_bias, slope_bias; /* depth_bias is added to the depth as it is, as in Direct3D 9. */
+    int32_t depth_bias_steps;     /* Direct3D 11's bias, in the smallest steps that the depth buffer resolves. */
+    float depth_bias_clamp;       /* If not 0, the bias goes no further than this. */
+    bool biases_only_triangles;   /* Triangles in wireframe or point fill mode count as triangles. */
+    bool masks_single_sample;     /* masked_samples applies even if a pixel has only one. */
+    bool wide_lines;              /* With several samples, lines are rectangles that are 1.4 pixels wide. */
+    bool points_by_sample;        /* With several samples, a point is a square of one pixel. */
 
-    uint8_t depth_compare; /* With none, depth is neither tested nor written. */
+    uint8_t depth_compare; /* A RenderCompare. If it is 0, depth is neither tested nor written. */
     bool writes_depth;
-    RenderStencilFace stencil[2]; /* Front, then back. With no front comparison, stencil is off. */
+    RenderStencilFace stencil[2]; /* Front, then back. If the front's `compare` is 0, stencil is off. */
     uint8_t stencil_reference, stencil_read_mask, stencil_write_mask;
     float blend_color[4];
 } RenderRasterState;
 
-/* A view of an image or of a buffer, for a shader to read or to write. */
+/* An SRV or a UAV, of an image or of a buffer. A Direct3D 9 texture is bound as an SRV. */
 typedef struct {
-    RenderImage *image;                /* With none, samples are (0, 0, 0, 1) if absent_is_one, and otherwise all 0. */
-    uint32_t first_level, first_layer; /* Those that count as 0. */
+    RenderImage *image;                /* With nothing bound, shaders read zeros, or (0, 0, 0, 1) if absent_is_one. */
+    uint32_t first_level, first_layer; /* The mip level and the layer that the shader calls 0. */
     bool srgb;
-    bool absent_is_one; /* See CHANNEL_ABSENT. */
-    /* One whose blocks are as large as the image's, or none for its own. A raw or structured buffer has none. */
+    bool absent_is_one; /* Colour channels that the format lacks read as 1, as in Direct3D 9. */
+    /* A Format with the same block size as the image's, or 0 for the image's own. A raw or structured buffer has 0. */
     uint8_t format;
-    /* 0 means all that follow. In a volume that is written, layers are slices. A cube has six layers. */
+    /* 0 means all from the first on. In a UAV of a volume, the layers are its slices. A cube has six layers. */
     uint32_t level_count, layer_count;
-    float min_lod; /* Counted from the image's own first level. */
+    float min_lod; /* Counted from the image's first mip level, not from the view's. */
 
     RenderBuffer *buffer; /* Instead of an image. */
     uint32_t first_element, element_count;
     uint32_t stride;       /* Of a structured buffer. A raw buffer's elements are four bytes. */
-    RenderBuffer *counter; /* Null, or four bytes that hold the view's counter. */
+    RenderBuffer *counter; /* Null, or four bytes that hold a UAV's hidden counter. */
 } RenderView;
 
 typedef enum { RENDER_MIP_NONE, RENDER_MIP_POINT, RENDER_MIP_LINEAR } RenderMipFilter;
 
 typedef struct {
     bool linear_minify, linear_magnify;
-    uint8_t mip_filter;
-    uint8_t anisotropy; /* The most samples along the longer axis. */
-    uint8_t address[3];
-    uint8_t compare;         /* For samples with a reference, which stands on the left. */
+    uint8_t mip_filter;      /* RenderMipFilter */
+    uint8_t anisotropy;      /* The most taps that the anisotropic filter takes. */
+    uint8_t address[3];      /* A RenderAddress for each axis. */
+    uint8_t compare;         /* A RenderCompare, of the shader's reference value against the texel. */
     float lod_bias, min_lod; /* Without a mip filter, min_lod picks the level. */
     float border[4];
     bool has_max_lod;
-    bool seamless; /* A cube's filter reaches over the edges of its faces. */
+    bool seamless; /* A cube is filtered across the edges of its faces. */
     float max_lod;
 } RenderSampler;
 
 typedef IrBuffer RenderConstants;
 
+/* What is bound to one shader stage. */
 typedef struct {
     RenderConstants constants[RENDER_MAX_CONSTANT_BUFFERS]; /* A draw copies what it needs. */
-    RenderView textures[RENDER_MAX_TEXTURES];
+    RenderView textures[RENDER_MAX_TEXTURES];               /* The SRVs, including those of buffers. */
     RenderSampler samplers[RENDER_MAX_SAMPLERS];
-    RenderView uavs[RENDER_MAX_UAVS]; /* What a pixel or compute shader may write. */
+    RenderView uavs[RENDER_MAX_UAVS]; /* Only for the pixel and compute stages. */
 } RenderBindings;
 
-/* Vertices past the end read as zeros. */
+/* A vertex stream. Vertices past its end read as zeros. */
 typedef struct {
     RenderBuffer *buffer;
     const void *memory; /* Instead of a buffer: `memory_size` bytes that the draw copies. */
     size_t memory_size;
     uint32_t offset, stride;
-    uint32_t instance_step; /* If not 0, the stream moves on once in so many instances, and not with each vertex. */
+    uint32_t instance_step; /* How many instances share an element, or 0 for per-vertex data. */
 } RenderStream;
 
-/* Components of one output register, which go to the same place in each vertex of an output buffer. */
+/* One entry of a stream output declaration: some components of an output register, and where they go in each vertex of
+ * an output buffer. */
 typedef struct {
     uint8_t stream, slot, first_component, component_count;
     uint8_t buffer;
@@ -215,15 +222,16 @@ typedef struct {
     uint32_t entry_count;
     uint32_t strides[RENDER_MAX_OUTPUT_BUFFERS];
     uint8_t buffer_streams[RENDER_MAX_OUTPUT_BUFFERS]; /* Which stream feeds each buffer whose stride is not 0. */
-    uint32_t rasterized_stream;                        /* None, if it is IR_MAX_STREAMS or more. */
+    uint32_t rasterized_stream;                        /* With IR_MAX_STREAMS or more, nothing is rasterized. */
 } RenderStreamOutput;
 
-/* The stages that only Direct3D 11 has. Every draw or dispatch reads this afresh, and their bindings too. */
+/* The stages that only Direct3D 11 has. Every draw or dispatch reads this struct and these stages' bindings afresh, so
+ * they need no dirty bit. */
 typedef struct {
     RenderShader *hull, *domain, *geometry, *compute;
     const RenderStreamOutput *stream_output;
     RenderBuffer *output_buffers[RENDER_MAX_OUTPUT_BUFFERS];
-    /* For a geometry shader that chooses among them. All other draws take the raster state's. */
+    /* For shaders that write SV_ViewportArrayIndex. All other draws use the raster state's viewport and scissor. */
     RenderViewport viewports[RENDER_MAX_VIEWPORTS];
     RenderRect scissors[RENDER_MAX_VIEWPORTS];
 } RenderStages;
@@ -232,8 +240,8 @@ typedef enum {
     RENDER_DIRTY_TARGETS = 1 << 0,
     RENDER_DIRTY_PIPELINE = 1 << 1,
     RENDER_DIRTY_RASTER = 1 << 2,
-    RENDER_DIRTY_CONSTANTS = 1 << 3, /* Shifted left by the stage. Also when only the words changed. */
-    RENDER_DIRTY_TEXTURES = 1 << 9,  /* Shifted likewise. Covers samplers and views; their contents need no bit. */
+    RENDER_DIRTY_CONSTANTS = 1 << 3, /* Shift it left by the IrStage. New values need it as new bindings do. */
+    RENDER_DIRTY_TEXTURES = 1 << 9,  /* Shift it likewise. It covers bindings of SRVs, samplers and UAVs. */
     RENDER_DIRTY_ALL = (1 << 15) - 1,
 } RenderDirty;
 

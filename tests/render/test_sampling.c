@@ -25,7 +25,7 @@ static RenderImage *make_texture(Format format) {
     return image;
 }
 
-/* -1 for the border. */
+/* Returns -1 for a texel in the border. */
 static int address(int texel, int size, RenderAddress mode) {
     int mirrored = texel < 0 ? -1 - texel : texel;
     switch (mode) {
@@ -62,12 +62,16 @@ static double sample(const RenderSampler *sampler, double lod, double u, double 
     return first + (lod - floor(lod)) * (sample_level(sampler, (int)ceil(lod), u, v, is_linear, channel) - first);
 }
 
-static void use_sampling_shader(IrDimension dimension) {
+/* Binds a pixel shader that samples at its input. `offset` may be null, or else is in texels along u and v. */
+static void use_sampling_shader(IrDimension dimension, const int *offset, bool compares) {
     IrBuilder builder;
-    IrValue color[4];
     canvas_begin_shader(&builder);
-    IrSample lookup = {.dimension = dimension};
+
+    IrSample lookup = {.dimension = dimension, .reference = compares ? ir_float(&builder, REFERENCE) : 0};
     for (uint32_t i = 0; i < 3; i++) lookup.coordinate[i] = ir_input(&builder, 0, i);
+    for (uint32_t i = 0; offset && i < 2; i++) lookup.offset[i] = ir_bits(&builder, (uint32_t)offset[i]);
+
+    IrValue color[4];
     ir_sample(&builder, &lookup, color);
     for (uint32_t i = 0; i < 4; i++) ir_output(&builder, 0, i, color[i]);
     canvas_use_shader(&builder);
@@ -104,7 +108,7 @@ static void every_filter_and_address_mode_matches(void **state) {
                                      FORMAT_L16_UNORM,          FORMAT_R10G10B10A2_UNORM, FORMAT_R16G16B16A16_FLOAT,
                                      FORMAT_R32G32B32A32_FLOAT, FORMAT_R8G8_SNORM};
     (void)state;
-    use_sampling_shader(IR_TEXTURE_2D);
+    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         RenderImage *image = canvas.state.bindings[IR_PIXEL].textures[0].image = make_texture(formats[i]);
         for (uint32_t round = 0; round < (i ? 10 : 60); round++) {
@@ -120,25 +124,11 @@ static void every_filter_and_address_mode_matches(void **state) {
     }
 }
 
-static void use_offset_shader(int across, int down, bool compares) {
-    IrBuilder builder;
-    IrValue color[4];
-    canvas_begin_shader(&builder);
-    ir_sample(&builder,
-              &(IrSample){.dimension = IR_TEXTURE_2D,
-                          .coordinate = {ir_input(&builder, 0, 0), ir_input(&builder, 0, 1)},
-                          .reference = compares ? ir_float(&builder, REFERENCE) : 0,
-                          .offset = {ir_bits(&builder, (uint32_t)across), ir_bits(&builder, (uint32_t)down)}},
-              color);
-    for (uint32_t i = 0; i < 4; i++) ir_output(&builder, 0, i, color[i]);
-    canvas_use_shader(&builder);
-}
-
 /* One texel to a pixel, as in a pass over the screen, where an axis with no fraction is left out of the filter. */
 static void check_screen_pass(RenderSampler sampler, int fractions) {
     int across = (int)canvas_random(7) - 3, down = (int)canvas_random(7) - 3;
     float x = fractions & 1 ? 0.75f : 0.5f, y = fractions & 2 ? 0.25f : 0.5f;
-    use_offset_shader(across, down, sampler.compare);
+    use_sampling_shader(IR_TEXTURE_2D, (const int[]){across, down}, sampler.compare);
     canvas.state.bindings[IR_PIXEL].samplers[0] = sampler;
     canvas_fill(0, (float[]){x / WIDTH, y / HEIGHT, 0, 0},
                 (float[]){(x + CANVAS_WIDTH) / WIDTH, (y + CANVAS_HEIGHT) / HEIGHT, 0, 0});
@@ -177,7 +167,7 @@ static double to_srgb(double x) { return x <= 0.0031308 ? x * 12.92 : 1.055 * po
 
 static void srgb_colours_are_decoded_and_then_filtered(void **state) {
     (void)state;
-    use_sampling_shader(IR_TEXTURE_2D);
+    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     RenderImage *image = make_texture(FORMAT_B8G8R8A8_UNORM);
     canvas.state.bindings[IR_PIXEL].textures[0] = (RenderView){.image = image, .srgb = true};
     for (size_t i = 0; i < LEVELS * HEIGHT * WIDTH; i++) {
@@ -201,7 +191,7 @@ static void every_srgb_byte_decodes_to_within_half_a_step(void **state) {
     RenderPixels pixels = render_image_map((RenderSurface){image, 0, 0}, RENDER_MAP_WRITE);
     for (int byte = 0; byte < 256; byte++) memset(pixels.bytes + byte / 16 * pixels.row_pitch + byte % 16 * 4, byte, 4);
     render_image_unmap((RenderSurface){image, 0, 0});
-    use_sampling_shader(IR_TEXTURE_2D);
+    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     canvas.state.bindings[IR_PIXEL].textures[0] = (RenderView){.image = image, .srgb = true};
     canvas_fill(0, (float[]){0.5f / 16, 0.5f / 16, 0, 0},
                 (float[]){(CANVAS_WIDTH + 0.5f) / 16, (CANVAS_HEIGHT + 0.5f) / 16, 0, 0});
@@ -225,7 +215,7 @@ static void each_direction_finds_its_face_and_its_corner(void **state) {
                (float[]){-1, (float)face, -2, -3}, 16);
         render_image_unmap((RenderSurface){cube, 0, face});
     }
-    use_sampling_shader(IR_TEXTURE_CUBE);
+    use_sampling_shader(IR_TEXTURE_CUBE, NULL, false);
     canvas.state.bindings[IR_PIXEL].textures[0].image = cube;
     for (uint32_t face = 0; face < 6; face++) {
         canvas_fill(0, directions[face], directions[face]);
@@ -243,7 +233,7 @@ static void anisotropy_keeps_the_detail_across_the_stretch(void **state) {
     for (uint32_t row = 0; row < 16; row += 2) memset(pixels.bytes + row * pixels.row_pitch, 255, pixels.row_pitch);
     render_image_unmap((RenderSurface){image, 0, 0});
     assert_true(render_generate_mips(canvas.renderer, image, true));
-    use_sampling_shader(IR_TEXTURE_2D);
+    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     canvas.state.bindings[IR_PIXEL].textures[0].image = image;
     for (uint8_t taps = 1; taps <= 8; taps += 7) {
         canvas.state.bindings[IR_PIXEL].samplers[0] =
@@ -259,7 +249,7 @@ static void anisotropy_keeps_the_detail_across_the_stretch(void **state) {
 static void a_target_that_is_also_sampled_reads_as_it_was_before_the_draw(void **state) {
     (void)state;
     canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){CANVAS_WIDTH, 0, 0, 0});
-    use_sampling_shader(IR_TEXTURE_2D);
+    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     canvas.state.bindings[IR_PIXEL].textures[0].image = canvas.color;
     float shift = 70.5f / CANVAS_WIDTH;
     for (int i = 0; i < 2; i++) canvas_fill(0, (float[]){shift, 0, 0, 0}, (float[]){1 + shift, 1, 0, 0});
@@ -271,7 +261,7 @@ static void decoded_copies_stay_within_their_budget(void **state) {
     (void)state;
     static CanvasPicture first_pictures[3];
     RenderImage *textures[3];
-    use_sampling_shader(IR_TEXTURE_2D);
+    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     for (size_t i = 0; i < 3; i++) textures[i] = make_texture(FORMAT_B5G6R5_UNORM);
     for (size_t i = 0; i < 9; i++) {
         canvas.state.bindings[IR_PIXEL].textures[0].image = textures[i % 3];
@@ -281,17 +271,17 @@ static void decoded_copies_stay_within_their_budget(void **state) {
         else
             assert_memory_equal(first_pictures[i % 3], canvas_read(), sizeof(CanvasPicture));
         if (!i) canvas.renderer->shadow_copy_budget = canvas.renderer->shadow_copy_bytes;
-        /* The last draw's own come on top. */
+        /* The shadow copies of the last draw may exceed the budget. */
         assert_in_range(canvas.renderer->shadow_copy_bytes, 1, 2 * canvas.renderer->shadow_copy_budget);
     }
     for (size_t i = 0; i < 3; i++) render_image_release(textures[i]);
 }
 
-/* Through maps and through copies, with several changes between draws. */
+/* The texture changes through maps and through copies, several times between draws. */
 static void a_change_to_part_of_a_texture_reaches_its_decoded_copy(void **state) {
     static CanvasPicture updated;
     (void)state;
-    use_sampling_shader(IR_TEXTURE_2D);
+    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     for (uint32_t round = 0; round < 2; round++) {
         Format format = round ? FORMAT_BC1 : FORMAT_L8_UNORM;
         const FormatInfo *info = format_info(format);
@@ -311,7 +301,7 @@ static void a_change_to_part_of_a_texture_reaches_its_decoded_copy(void **state)
             canvas.state.bindings[IR_PIXEL].textures[0].image = texture.image;
             canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
             memcpy(updated, canvas_read(), sizeof updated);
-            image_set_shadow_copy(texture.image, NULL);
+            shadow_copy_drop(texture.image);
             canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
             assert_memory_equal(updated, canvas_read(), sizeof updated);
         }

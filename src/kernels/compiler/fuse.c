@@ -11,10 +11,9 @@ typedef struct {
     KernelCompiler *compiler;
 
     /* These have an element for each instruction of the old order. */
-    uint32_t *uses; /* How many arguments name the value. */
-    IrValue *users; /* The value's only user, if it can move there without crossing control flow. Otherwise 0. */
-    uint8_t
-        *heights; /* If the value waits to be emitted with its user, the height of its expression tree. Otherwise 0. */
+    uint32_t *uses;      /* How many arguments name the value. */
+    IrValue *users;      /* The value's only user, if it can move there without crossing control flow. Otherwise 0. */
+    uint8_t *heights;    /* The height of the value's expression tree if it waits for its user, and otherwise 0. */
     IrValue *new_values; /* The value's number in the new order. */
 
     IrInstruction *code; /* The new order. */
@@ -144,12 +143,14 @@ void compiler_fuse_arithmetic(KernelCompiler *compiler) {
                         .new_values = ARENA_NEW(&compiler->scratch, IrValue, count),
                         .code = ARENA_NEW(&compiler->scratch, IrInstruction, count),
                         .count = 1};
+
     find_only_users(&order);
     for (IrValue value = 1; value < count; value++) {
         join_product(&order, value);
         join_target_load(&order, value);
         join_gains(&order, value);
     }
+
     for (IrValue value = 1; value < count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_NOP) continue;

@@ -133,8 +133,7 @@ static uint32_t add_cleared_registers(Scheduler *scheduler, uint64_t count) {
     return step->result;
 }
 
-/* Each component of an array has a row of registers of its own, if it is used. This is where the row's offset is
- * kept. */
+/* Each used component of an array has a row of registers of its own. Returns where that row's offset is kept. */
 static uint32_t *array_offset(const Scheduler *scheduler, const IrInstruction *access) {
     return &scheduler->array_offsets[4 * access->imm.array.id + access->imm.array.component % 4];
 }

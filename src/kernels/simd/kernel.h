@@ -14,6 +14,7 @@
 
 /* How many vectors make a batch, and how many make a block of pixels. */
 enum { VECTORS = BATCH / LANES, BLOCK_VECTORS = BLOCK_PIXELS / LANES };
+_Static_assert((int)LANES <= (int)MAX_LANES, "the renderer pads its arrays to MAX_LANES");
 #define ALL_VECTORS ((uint32_t)((1ull << VECTORS) - 1))
 
 /* Opens the definition of a kernel, whose arguments are `step` and `executor`. */

@@ -1,8 +1,10 @@
+/* Plans the geometry pipeline's tasks and runs them in rounds. geometry_pipeline.h describes the scheme. */
 #include "render/geometry/geometry_pipeline.h"
 #include "render/recording/record.h"
 
 enum {
-    LEAST_RING_BYTES = 8 << 20, /* More than any one task takes. */
+    LEAST_STAGE_BYTES = 8 << 20, /* This is more than any one task can need. */
+    /* A round has up to TASKS_FOR_EACH_WORKER tasks for each worker, or LEAST_TASKS if that is more. */
     LEAST_TASKS = 32,
     TASKS_FOR_EACH_WORKER = 2,
 };
@@ -11,202 +13,208 @@ typedef struct {
     Renderer *renderer;
     RenderState *state;
     const RenderDraw *call;
-    GeometryStage steps[CHAIN_STEPS], *last;
+    GeometryStage stages[GEOMETRY_STAGES], *last; /* Only those that have a shader. The vertex stage is first. */
     uint32_t most_tasks;
-    DrawSetup setup; /* All that the vertex step needs of it is the stride. */
+    DrawSetup setup; /* For the vertex stage, which reads only the stride of its layout. */
 } GeometryPipeline;
 
-void task_carve_rows(StageTask *task, Carver *carver, uint32_t end_row) {
-    for (uint32_t row = ROW_PRIMITIVE; row < end_row; row++)
-        task->rows[row] = carve(carver, task->lanes, sizeof(uint32_t));
-}
+/* Records the stage's shader with its constants and resources. Each round does this again, because a record lasts only
+ * as long as its pass, and a long draw may take several passes. */
+static bool bind_stage(GeometryPipeline *pipeline, GeometryStage *stage) {
+    Renderer *renderer = pipeline->renderer;
+    const RenderState *state = pipeline->state;
 
-void task_number_lanes(StageTask *task, uint32_t first, uint32_t lanes, uint32_t each) {
-    const uint32_t *ids = task->from->ids + first / each;
-    for (uint32_t lane = 0, primitive = 0, invocation = first % each; lane < lanes; lane++) {
-        task->rows[ROW_PRIMITIVE][lane] = primitive;
-        task->rows[ROW_PRIMITIVE_ID][lane] = ids[primitive];
-        task->rows[ROW_INVOCATION][lane] = invocation;
-        if (++invocation == each) invocation = 0, primitive++;
-    }
-}
-
-void task_fill_scratch(Scratch *scratch, const StageTask *task, uint32_t first) {
-    const StageMesh *from = task->from, *to = &task->mesh;
-    for (uint32_t row = 0; row < COUNT_OF(task->rows); row++) scratch->rows[row] = task->rows[row];
-    scratch_set_buffer(scratch, SCRATCH_INPUTS, from->vertices, from->vertex_count, from->stride);
-    scratch_set_buffer(scratch, SCRATCH_CORNERS, from->indices + (size_t)first * from->corners, from->counts[0] - first,
-                       from->corners * (uint32_t)sizeof *from->indices);
-    scratch_set_buffer(scratch, SCRATCH_OUTPUTS, to->vertices, to->vertex_count, to->stride);
-}
-
-bool step_run_program(const GeometryStage *step, const BoundProgram *bound, Worker *worker, const Scratch *scratch,
-                      uint32_t lanes) {
-    Renderer *renderer = step->renderer;
-    if (!worker_reserve_registers(worker, bound->program)) return renderer_note_lost_work(renderer), false;
-    worker->executor.scratch = scratch;
-    renderer->kernels->run_lanes(&worker->executor, bound, lanes);
-    worker->executor.scratch = NULL;
-    worker_check_for_endless_shader(renderer, worker);
-    return !render_is_lost(renderer);
-}
-
-static void run_task(void *context, uint32_t item, uint32_t worker) {
-    const GeometryStage *step = context;
-    if (!render_is_lost(step->renderer)) step->kind->run(step, &step->tasks[item], step->renderer->workers[worker]);
-}
-
-/* What is recorded lasts only as long as its pass, and a long draw may take several, so each round records anew. */
-static bool bind(GeometryPipeline *chain, GeometryStage *step) {
-    Renderer *renderer = chain->renderer;
-    const RenderState *state = chain->state;
-    /* This ends a pass that draws to what the stages read. */
+    /* If the current pass has other targets, the shaders may be about to read those. Attaching this draw's targets ends
+     * that pass, so that its tiles are drawn first. */
     Framebuffer framebuffer;
     framebuffer_describe(&framebuffer, &state->targets);
     pass_attach(renderer, &state->targets, &framebuffer);
     renderer->stale |= RENDER_DIRTY_TARGETS;
-    if (step != chain->steps) return record_stage(renderer, state, step->shader, step->bound);
+    if (stage != pipeline->stages) return record_standalone_shader(renderer, state, stage->shader, stage->bound);
+
+    /* The next stage reads the vertex shader's outputs by slot, so all of them are captured, in order. */
     uint32_t semantics[IR_MAX_SLOTS] = {0};
-    for (uint32_t slot = 0; slot < step->shader->slot_count; slot++)
-        semantics[slot] = step->shader->program.outputs[slot].semantic;
-    const Pipeline *pipeline = record_listing(renderer, state, semantics, MAX(step->shader->slot_count, 1),
-                                              chain->call->first_instance, &step->draw);
-    if (pipeline) chain->setup.layout = pipeline->layout;
-    return pipeline;
+    for (uint32_t slot = 0; slot < stage->shader->slot_count; slot++)
+        semantics[slot] = stage->shader->program.outputs[slot].semantic;
+    const Pipeline *capture = record_vertex_capture(renderer, state, semantics, MAX(stage->shader->slot_count, 1),
+                                                    pipeline->call->first_instance, &stage->draw);
+    if (capture) pipeline->setup.layout = capture->layout;
+    return capture;
 }
 
-/* A lone task is not worth waking a worker for. */
-static void run_tasks(Renderer *renderer, GeometryStage *step) {
-    ThreadPool *pool = &renderer->pool;
-    pool_wait(pool,
-              step->task_count > 1 ? pool_submit(pool, run_task, step, 0, step->task_count, false) : pool->submitted);
-    if (step->task_count > 1) return;
+/* A JobFunction whose context is the GeometryStage. */
+static void run_task(void *context, uint32_t item, uint32_t worker) {
+    const GeometryStage *stage = context;
+    if (!render_is_lost(stage->renderer))
+        stage->kind->run(stage, &stage->tasks[item], stage->renderer->workers[worker]);
+}
+
+/* Runs the round's tasks after all earlier jobs, and waits for them. A single task is not worth waking a worker for. */
+static void run_tasks(Renderer *renderer, GeometryStage *stage) {
+    if (stage->task_count > 1) pool_submit(&renderer->pool, run_task, stage, 0, stage->task_count, false);
+    pool_wait_for_all(&renderer->pool);
+    if (stage->task_count > 1) return;
+
     uint32_t mode = cpu_enter_float_mode();
-    run_task(step, 0, 0);
+    run_task(stage, 0, 0);
     cpu_restore_float_mode(mode);
 }
 
-static void count_invocations(RenderStatistics *statistics, const GeometryStage *step) {
-    for (const StageTask *task = step->tasks; task < step->tasks + step->task_count; task++) {
-        if (step->kind == &hull_step) statistics->hull_invocations += task->count;
-        if (step->kind == &domain_step) statistics->domain_invocations += task->lanes;
-        if (step->kind != &geometry_step) continue;
+static void count_invocations(RenderStatistics *statistics, const GeometryStage *stage) {
+    for (const StageTask *task = stage->tasks; task < stage->tasks + stage->task_count; task++) {
+        if (stage->kind == &hull_stage_kind) statistics->hull_invocations += task->count;
+        if (stage->kind == &domain_stage_kind) statistics->domain_invocations += task->lanes;
+        if (stage->kind != &geometry_stage_kind) continue;
+
         statistics->geometry_invocations += task->lanes;
         for (uint32_t stream = 0; stream < IR_MAX_STREAMS; stream++)
             statistics->geometry_primitives += task->mesh.counts[stream];
     }
 }
 
-static bool feed(GeometryPipeline *chain, GeometryStage *step, const GeometryStage *before);
+static bool feed_stage(GeometryPipeline *pipeline, GeometryStage *stage, const GeometryStage *before);
 
-/* Runs the tasks that are planned, and sends what they make down the rest of the chain. */
-static bool finish_round(GeometryPipeline *chain, GeometryStage *step) {
-    if (!step->task_count) return true;
-    if (!bind(chain, step)) return false;
-    run_tasks(chain->renderer, step);
-    if (render_is_lost(chain->renderer)) return false;
-    count_invocations(&chain->renderer->statistics, step);
+/* Runs the tasks that are planned for a stage, and sends their output through the rest of the pipeline. Here and below,
+ * false or null means that the draw cannot go on. */
+static bool finish_round(GeometryPipeline *pipeline, GeometryStage *stage) {
+    if (!stage->task_count) return true;
+    if (!bind_stage(pipeline, stage)) return false;
+
+    run_tasks(pipeline->renderer, stage);
+    if (render_is_lost(pipeline->renderer)) return false;
+    count_invocations(&pipeline->renderer->statistics, stage);
+
+    /* The last stage's memory stays in use, because the draws that read it have only been recorded. */
     bool succeeded;
-    if (step == chain->last) {
-        if (chain->state->stages.stream_output) stream_output_write(step, &chain->state->stages);
-        succeeded = relay_draw(step, chain->state);
+    if (stage == pipeline->last) {
+        if (pipeline->state->stages.stream_output) stream_output_write(stage, &pipeline->state->stages);
+        succeeded = pass_through_draw(stage, pipeline->state);
     } else {
-        succeeded = feed(chain, step + 1, step);
-        step->ring->used = 0;
+        succeeded = feed_stage(pipeline, stage + 1, stage);
+        stage->memory->used = 0;
     }
-    step->task_count = 0;
+    stage->task_count = 0;
     return succeeded;
 }
 
-static bool try_to_plan(GeometryStage *step, StageTask *task) {
-    const ResourceStorage *storage = step->ring->buffer->storage;
-    Carver carver = {storage->bytes, step->ring->used, storage->size};
-    step->kind->plan(step, task, &carver);
-    if (carver.used > carver.size) return false;
-    step->ring->used = carver.used;
+/* Returns false if the task does not fit in what is left of the stage's memory. */
+static bool try_to_plan(GeometryStage *stage, StageTask *task) {
+    const ResourceStorage *storage = stage->memory->buffer->storage;
+    StageAllocator allocator = {storage->bytes, stage->memory->used, storage->size};
+    stage->kind->plan(stage, task, &allocator);
+    if (allocator.used > allocator.size) return false;
+
+    stage->memory->used = allocator.used;
     return true;
 }
 
-/* Null if the draw cannot go on. */
-static StageTask *add_task(GeometryPipeline *chain, GeometryStage *step, StageTask task) {
-    Renderer *renderer = chain->renderer;
-    if (step->task_count == chain->most_tasks && !finish_round(chain, step)) return NULL;
-    if (!try_to_plan(step, &task)) {
-        if (!finish_round(chain, step)) return NULL;
-        /* Once the draws that read the last ring are binned, it is free again. */
-        pass_submit_geometry(renderer);
-        pool_wait(&renderer->pool, renderer->pool.submitted);
-        step->ring->used = 0;
-        if (!try_to_plan(step, &task)) return NULL;
+/* Plans a task for as much of its input as makes a good size. If the round is full, it finishes that first. */
+static StageTask *add_task(GeometryPipeline *pipeline, GeometryStage *stage, StageTask task) {
+    if (stage->task_count == pipeline->most_tasks && !finish_round(pipeline, stage)) return NULL;
+
+    if (!try_to_plan(stage, &task)) {
+        if (!finish_round(pipeline, stage)) return NULL;
+
+        /* Draws that read the last stage's memory are done with it once they are binned. */
+        pass_submit_geometry(pipeline->renderer);
+        pool_wait_for_all(&pipeline->renderer->pool);
+        stage->memory->used = 0;
+        if (!try_to_plan(stage, &task)) return NULL;
     }
-    step->tasks[step->task_count] = task;
-    return &step->tasks[step->task_count++];
+
+    assert(task.count && stage->task_count < pipeline->most_tasks);
+    stage->tasks[stage->task_count] = task;
+    return &stage->tasks[stage->task_count++];
 }
 
-static bool feed(GeometryPipeline *chain, GeometryStage *step, const GeometryStage *before) {
+/* Runs a stage on all the meshes of the current round of the stage before it. */
+static bool feed_stage(GeometryPipeline *pipeline, GeometryStage *stage, const GeometryStage *before) {
     for (const StageTask *source = before->tasks; source < before->tasks + before->task_count; source++) {
-        for (uint32_t first = 0, units = step->kind->count_units(step, &source->mesh); first < units;) {
+        uint32_t inputs = stage->kind->count_inputs(stage, &source->mesh);
+        for (uint32_t first = 0; first < inputs;) {
             const StageTask *task =
-                add_task(chain, step, (StageTask){.from = &source->mesh, .first = first, .count = units - first});
+                add_task(pipeline, stage, (StageTask){.from = &source->mesh, .first = first, .count = inputs - first});
             if (!task) return false;
             first += task->count;
         }
     }
-    return finish_round(chain, step);
+    return finish_round(pipeline, stage);
 }
 
-static bool feed_vertices(GeometryPipeline *chain, PrimitiveAssembler whole) {
-    GeometryStage *step = chain->steps;
-    uint32_t primitives = unfolder_count_primitives(whole), instances = MAX(chain->call->instances, 1);
+/* Runs the vertex stage on the whole draw. */
+static bool feed_vertices(GeometryPipeline *pipeline, PrimitiveAssembler whole) {
+    GeometryStage *stage = pipeline->stages;
+    uint32_t primitives = assembler_count_primitives(whole), instances = MAX(pipeline->call->instances, 1);
     for (uint32_t instance = 0, taken = 0; instance < instances; instance += taken) {
-        PrimitiveAssembler unfolder = whole;
+        PrimitiveAssembler assembler = whole;
         for (uint32_t first = 0; first < primitives;) {
-            /* A relayed draw numbers its primitives in one run. */
-            bool may_share = !first && step != chain->last;
-            StageTask *task = add_task(chain, step,
+            /* Small instances may share a task, unless its mesh is rasterized as it is. That draw numbers the mesh's
+             * primitives consecutively, while SV_PrimitiveID must start again in each instance. */
+            bool may_share = !first && stage != pipeline->last;
+            StageTask *task = add_task(pipeline, stage,
                                        (StageTask){.first = first,
                                                    .count = primitives - first,
                                                    .first_instance = instance,
                                                    .instances = may_share ? instances - instance : 1,
                                                    .mesh.corners = whole.corners});
             if (!task) return false;
-            first += unfold(&unfolder, task->mesh.indices, task->count);
+            first += assembler_read(&assembler, task->mesh.indices, task->count);
             taken = task->instances;
         }
     }
-    return finish_round(chain, step);
+    return finish_round(pipeline, stage);
 }
 
-static bool open_ring(GeometryPipeline *chain, GeometryStage *step) {
-    Renderer *renderer = chain->renderer;
-    StageMemory *ring = step->ring = &renderer->rings[step == chain->last ? CHAIN_STEPS - 1 : step - chain->steps];
-    if (!ring->buffer)
-        ring->buffer = render_buffer_create(renderer, MAX(LEAST_RING_BYTES, (size_t)chain->most_tasks * TASK_BYTES));
-    if (!ring->tasks) ring->tasks = memory_zeroed(chain->most_tasks, sizeof(StageTask));
-    step->tasks = ring->tasks;
-    return ring->buffer && ring->tasks;
+/* Gives a stage its memory, which is allocated at its first use. The last stage of every draw takes the same memory,
+ * since only that one may still be in use by an earlier draw. */
+static bool find_memory(GeometryPipeline *pipeline, GeometryStage *stage) {
+    Renderer *renderer = pipeline->renderer;
+    size_t index = stage == pipeline->last ? GEOMETRY_STAGES - 1 : (size_t)(stage - pipeline->stages);
+    StageMemory *memory = &renderer->stage_memories[index];
+
+    size_t size = MAX(LEAST_STAGE_BYTES, (size_t)pipeline->most_tasks * TASK_BYTES);
+    if (!memory->buffer) memory->buffer = render_buffer_create(renderer, size);
+    if (!memory->tasks) memory->tasks = memory_zeroed(pipeline->most_tasks, sizeof(StageTask));
+    stage->memory = memory;
+    stage->tasks = memory->tasks;
+    return memory->buffer && memory->tasks;
 }
 
-bool chain_draw(Renderer *renderer, RenderState *state, const RenderDraw *call, PrimitiveAssembler unfolder) {
-    const RenderStages *stages = &state->stages;
-    RenderShader *shaders[CHAIN_STEPS] = {state->pipeline.shaders[IR_VERTEX], stages->hull, stages->domain,
-                                          stages->geometry};
-    static const GeometryStageKind *const kinds[CHAIN_STEPS] = {&vertex_step, &hull_step, &domain_step, &geometry_step};
-    GeometryPipeline chain = {.renderer = renderer,
-                              .state = state,
-                              .call = call,
-                              .most_tasks = MAX(LEAST_TASKS, TASKS_FOR_EACH_WORKER * renderer->worker_count)};
-    for (uint32_t i = 0, count = 0; i < CHAIN_STEPS; i++)
+/* Lists the stages that have a shader. Returns false when memory runs out. */
+static bool set_up_stages(GeometryPipeline *pipeline) {
+    static const GeometryStageKind *const kinds[GEOMETRY_STAGES] = {&vertex_stage_kind, &hull_stage_kind,
+                                                                    &domain_stage_kind, &geometry_stage_kind};
+    const RenderStages *bound = &pipeline->state->stages;
+    RenderShader *shaders[GEOMETRY_STAGES] = {pipeline->state->pipeline.shaders[IR_VERTEX], bound->hull, bound->domain,
+                                              bound->geometry};
+    assert(shaders[0]);
+
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < GEOMETRY_STAGES; i++)
         if (shaders[i])
-            *(chain.last = &chain.steps[count++]) = (GeometryStage){
-                kinds[i], renderer, shaders[i], .tessellator = stages->hull ? &stages->hull->layout : NULL};
-    chain.steps[0].draw = (RecordedDraw){.setup = &chain.setup,
-                                         .index_size = sizeof(uint32_t),
-                                         .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
-                                         .topology = TOPOLOGY_POINTS};
-    bool succeeded = true;
-    for (GeometryStage *step = chain.steps; step <= chain.last; step++) succeeded &= open_ring(&chain, step);
-    if ((succeeded && feed_vertices(&chain, unfolder)) || render_is_lost(renderer)) return true;
+            pipeline->stages[count++] = (GeometryStage){.kind = kinds[i],
+                                                        .renderer = pipeline->renderer,
+                                                        .shader = shaders[i],
+                                                        .hull_layout = bound->hull ? &bound->hull->layout : NULL};
+    pipeline->last = &pipeline->stages[count - 1];
+    pipeline->stages[0].draw = (RecordedDraw){.setup = &pipeline->setup,
+                                              .index_size = sizeof(uint32_t),
+                                              .base_vertex = draw_base_vertex(pipeline->call),
+                                              .topology = TOPOLOGY_POINTS};
+
+    for (uint32_t i = 0; i < count; i++)
+        if (!find_memory(pipeline, &pipeline->stages[i])) return false;
+    return true;
+}
+
+bool geometry_pipeline_draw(Renderer *renderer, RenderState *state, const RenderDraw *call,
+                            PrimitiveAssembler assembler) {
+    GeometryPipeline pipeline = {.renderer = renderer,
+                                 .state = state,
+                                 .call = call,
+                                 .most_tasks = MAX(LEAST_TASKS, TASKS_FOR_EACH_WORKER * renderer->worker_count)};
+    if ((set_up_stages(&pipeline) && feed_vertices(&pipeline, assembler)) || render_is_lost(renderer)) return true;
+
     log_error("part of a draw is left out, for want of memory or of its shaders");
     return false;
 }

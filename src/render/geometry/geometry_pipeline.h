@@ -1,87 +1,105 @@
-/* Draws with a hull, domain or geometry shader, or with stream output. Each stage is a step that turns meshes into
- * meshes, a round of tasks at a time, on all cores. The recording thread plans each round and waits for it, so it knows
- * how much came out: that keeps the order of primitives, and bounds memory however much the shaders amplify. The last
- * step's meshes go to stream output, and are drawn as ordinary lists by a vertex shader that only passes them on. */
+/* The geometry pipeline serves draws that have a hull, domain or geometry shader, or stream output. Unlike other draws,
+ * they run their geometry before the call returns.
+ *
+ * Each stage turns meshes into meshes. The recording thread cuts a stage's input into tasks, and the workers run one
+ * round of tasks at a time. The recording thread waits for the round, and feeds its output through the later stages
+ * before it plans the next. That keeps the primitives in order, and bounds memory however much the shaders amplify.
+ *
+ * The last stage's meshes go to stream output, and are then drawn as ordinary lists (see pass_through.c). */
 #pragma once
-#include "render/link/pipeline.h"
-#include "render/geometry/tessellator.h"
 #include "render/geometry/primitive_assembler.h"
+#include "render/geometry/tessellator.h"
+#include "render/link/pipeline.h"
 
-enum { TASK_BYTES = 256 << 10 }; /* What a task should take of its step's ring. */
+/* About how much of its stage's memory one task should take. */
+enum { TASK_BYTES = 256 << 10 };
 
+/* The vertices and the primitives or patches that one task puts out. */
 typedef struct {
-    uint8_t *vertices;
+    uint8_t *vertices; /* Each has four words for each of the shader's output slots. */
     uint32_t vertex_count, stride;
-    uint32_t *indices; /* `corners` for each primitive, one stream after another. */
-    uint32_t corners, counts[IR_MAX_STREAMS];
-    uint32_t *ids; /* By primitive. A geometry shader's have none. */
-    /* By patch, after the hull stage. */
+    uint32_t *indices; /* `corners` for each primitive. Stream 0's primitives come first, then stream 1's, and so on. */
+    uint32_t corners, counts[IR_MAX_STREAMS]; /* `counts` has the number of primitives in each stream. */
+    uint32_t *ids;                            /* Each primitive's SV_PrimitiveID. Null after the geometry stage. */
+
+    /* Only after the hull stage: each patch's constants, and its tessellation factors. */
     uint8_t *constants;
     uint32_t constant_stride;
     PatchTessellation *tessellations;
 } StageMesh;
 
-/* What one worker makes of a part of a mesh. */
-typedef struct {
-    const StageMesh *from;
-    uint32_t first, count; /* In the units of the step. */
-    uint32_t lanes;
-    uint32_t *rows[ROW_GROUP], *marks;
-    uint32_t first_instance, instances; /* In the vertex step. */
-    StageMesh mesh;
+/* The part of a stage's work that one worker does at a time. */
+typedef struct StageTask {
+    const StageMesh *from;             /* The input. The vertex stage has none. */
+    uint32_t first, count;             /* The range of the input: primitives, patches or geometry shader invocations. */
+    uint32_t lanes;                    /* How often the shader runs. */
+    uint32_t *rows[ROW_GROUP], *marks; /* The scratch's rows and a geometry shader's marks (see kernels/scratch.h). */
+    uint32_t first_instance, instances; /* Only for the vertex stage. */
+    StageMesh mesh;                     /* The output. */
 } StageTask;
 
-/* Hands out a ring's bytes. Once they have run out, it gives null. */
+/* Hands out the bytes of a StageMemory. It goes on counting past `size`, which shows that a task did not fit. */
 typedef struct {
     uint8_t *bytes;
     size_t used, size;
-} Carver;
+} StageAllocator;
 
-static inline void *carve(Carver *carver, size_t count, size_t size) {
-    size_t start = carver->used;
-    carver->used += ALIGN_UP(ALIGN_UP(count, 16) * size, CACHE_LINE); /* Kernels read whole vectors. */
-    return carver->used <= carver->size ? carver->bytes + start : NULL;
+/* Allocates an array, with room for kernels to read whole vectors. Returns null if it does not fit. */
+static inline void *stage_allocate(StageAllocator *allocator, size_t count, size_t size) {
+    size_t start = allocator->used;
+    allocator->used += ALIGN_UP(ALIGN_UP(count, MAX_LANES) * size, CACHE_LINE);
+    return allocator->used <= allocator->size ? allocator->bytes + start : NULL;
 }
 
 typedef struct GeometryStage GeometryStage;
 
+/* What differs between the stages. */
 typedef struct {
-    /* How many units a mesh has. */
-    uint32_t (*count_units)(const GeometryStage *step, const StageMesh *mesh);
-    /* Cuts the task's count to a good size, and finds its memory. */
-    void (*plan)(const GeometryStage *step, StageTask *task, Carver *carver);
-    void (*run)(const GeometryStage *step, StageTask *task, Worker *worker);
+    /* How many inputs a mesh has for this stage, in the units of a task's `count`. */
+    uint32_t (*count_inputs)(const GeometryStage *stage, const StageMesh *mesh);
+    /* On the recording thread: reduces the task's `count` to a good size, and allocates its memory. */
+    void (*plan)(const GeometryStage *stage, StageTask *task, StageAllocator *allocator);
+    /* On a worker: fills the task's mesh. If it fails, the mesh is left with no primitives. */
+    void (*run)(const GeometryStage *stage, StageTask *task, Worker *worker);
 } GeometryStageKind;
 
-extern const GeometryStageKind vertex_step, hull_step, domain_step, geometry_step;
+extern const GeometryStageKind vertex_stage_kind, hull_stage_kind, domain_stage_kind, geometry_stage_kind;
 
+/* One stage of one draw. */
 struct GeometryStage {
     const GeometryStageKind *kind;
     Renderer *renderer;
     RenderShader *shader;
-    const IrLayout *tessellator; /* The hull shader's. */
-    BoundProgram bound[2];       /* The second is the patch program. */
-    RecordedDraw draw;           /* For the vertex step. */
-    StageMemory *ring;
-    StageTask *tasks;
+    const IrLayout *hull_layout; /* The hull shader's declarations, which control the tessellator. */
+    BoundProgram bound[2];       /* By MAIN_PROGRAM and PATCH_PROGRAM. */
+    RecordedDraw draw;           /* The vertex stage has this instead of `bound`. */
+    StageMemory *memory;
+    StageTask *tasks; /* Those of the current round. */
     uint32_t task_count;
 };
 
-static inline uint32_t shader_stride(const RenderShader *shader) { return MAX(shader->slot_count, 1) * VERTEX_STEP; }
+/* The bytes in one of the shader's output vertices. */
+static inline uint32_t output_stride(const RenderShader *shader) { return MAX(shader->slot_count, 1) * VERTEX_STEP; }
 
+/* The vertices in each primitive that a geometry shader or the tessellator puts out. */
 static inline uint32_t output_corners(const IrLayout *layout) { return CLAMP(layout->output_primitive, 1, 3); }
 
-/* The scratch for a task whose primitives start at `first` in the mesh before it. */
-void task_fill_scratch(Scratch *scratch, const StageTask *task, uint32_t first);
-/* Numbers the lanes of a task in which each primitive has `each`. The first lane is the `first` of the whole mesh. */
+bool geometry_pipeline_draw(Renderer *renderer, RenderState *state, const RenderDraw *call,
+                            PrimitiveAssembler assembler);
+
+/* stage_tasks.c */
+
+/* Allocates the scratch's rows from ROW_PRIMITIVE up to `end_row`, for the task's lanes. */
+void task_allocate_rows(StageTask *task, StageAllocator *allocator, uint32_t end_row);
+/* Fills the rows that tell each lane its primitive and its invocation. Each input primitive has `each` invocations, and
+ * lane 0 is the invocation numbered `first` among all those of the input mesh. */
 void task_number_lanes(StageTask *task, uint32_t first, uint32_t lanes, uint32_t each);
-void task_carve_rows(StageTask *task, Carver *carver, uint32_t end_row);
-/* False if the program could not run to its end. */
-bool step_run_program(const GeometryStage *step, const BoundProgram *bound, Worker *worker, const Scratch *scratch,
-                      uint32_t lanes);
+/* Points the scratch at the task's rows, its output, and its input from the primitive `first` on. */
+void task_fill_scratch(Scratch *scratch, const StageTask *task, uint32_t first);
+/* Returns false if the program did not run to its end. */
+bool stage_run_program(const GeometryStage *stage, const BoundProgram *bound, Worker *worker, const Scratch *scratch,
+                       uint32_t lanes);
 
-bool chain_draw(Renderer *renderer, RenderState *state, const RenderDraw *call, PrimitiveAssembler unfolder);
-
-/* These take a round of the last step. */
-void stream_output_write(const GeometryStage *step, const RenderStages *stages);
-bool relay_draw(const GeometryStage *step, RenderState *state);
+/* These two take the meshes of the last stage's current round. */
+void stream_output_write(const GeometryStage *stage, const RenderStages *stages);
+bool pass_through_draw(const GeometryStage *stage, RenderState *state);

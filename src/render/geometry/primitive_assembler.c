@@ -1,118 +1,143 @@
+/* Splits a draw's indices into strips at its restart indices, and lists the corners of each strip's primitives. */
 #include "render/geometry/primitive_assembler.h"
 #include "render/renderer.h"
 
 typedef struct {
-    uint8_t span, step; /* The indices that a primitive has, and how far on the next one starts. */
-    uint8_t own;        /* How many are not only adjacent. */
-} Shape;
+    uint8_t span; /* How many indices a primitive has, with those of its adjacent vertices. */
+    uint8_t step; /* How many indices later the next primitive starts. */
+    uint8_t own;  /* How many indices it has without the adjacent vertices. */
+} TopologyShape;
 
-static Shape shape_of(RenderTopology topology) {
-    static const Shape shapes[] = {[RENDER_POINTS] = {1, 1, 1},
-                                   [RENDER_LINES] = {2, 2, 2},
-                                   [RENDER_LINE_STRIP] = {2, 1, 2},
-                                   [RENDER_TRIANGLES] = {3, 3, 3},
-                                   [RENDER_TRIANGLE_STRIP] = {3, 1, 3},
-                                   [RENDER_TRIANGLE_FAN] = {3, 1, 3},
-                                   [RENDER_LINES_ADJACENT] = {4, 4, 2},
-                                   [RENDER_LINE_STRIP_ADJACENT] = {4, 1, 2},
-                                   [RENDER_TRIANGLES_ADJACENT] = {6, 6, 3},
-                                   [RENDER_TRIANGLE_STRIP_ADJACENT] = {6, 2, 3}};
+/* An unknown topology gives zeros. */
+static TopologyShape shape_of(RenderTopology topology) {
+    static const TopologyShape shapes[] = {[RENDER_POINTS] = {1, 1, 1},
+                                           [RENDER_LINES] = {2, 2, 2},
+                                           [RENDER_LINE_STRIP] = {2, 1, 2},
+                                           [RENDER_TRIANGLES] = {3, 3, 3},
+                                           [RENDER_TRIANGLE_STRIP] = {3, 1, 3},
+                                           [RENDER_TRIANGLE_FAN] = {3, 1, 3},
+                                           [RENDER_LINES_ADJACENT] = {4, 4, 2},
+                                           [RENDER_LINE_STRIP_ADJACENT] = {4, 1, 2},
+                                           [RENDER_TRIANGLES_ADJACENT] = {6, 6, 3},
+                                           [RENDER_TRIANGLE_STRIP_ADJACENT] = {6, 2, 3}};
     uint32_t points = topology - RENDER_PATCHES;
-    if (points <= IR_MAX_PATCH_POINTS) return (Shape){(uint8_t)points, (uint8_t)points, (uint8_t)points};
+    if (points <= IR_MAX_PATCH_POINTS) return (TopologyShape){(uint8_t)points, (uint8_t)points, (uint8_t)points};
     return shapes[topology < COUNT_OF(shapes) ? topology : 0];
 }
 
-static uint32_t index_at(const PrimitiveAssembler *unfolder, uint32_t position) {
-    if (!unfolder->indices) return position;
-    uint16_t narrow;
-    uint32_t wide;
-    if (unfolder->index_size == 2) return memcpy(&narrow, unfolder->indices + 2 * (size_t)position, 2), narrow;
-    return memcpy(&wide, unfolder->indices + 4 * (size_t)position, 4), wide;
-}
+static uint32_t index_at(const PrimitiveAssembler *assembler, uint32_t position) {
+    if (!assembler->indices) return position;
 
-/* A cut is all ones, and bytes like that are rare in other indices. */
-static uint32_t find_end(const PrimitiveAssembler *unfolder, uint32_t start) {
-    size_t size = unfolder->index_size;
-    for (; unfolder->restarts && start < unfolder->count; start++) {
-        const uint8_t *found = memchr(unfolder->indices + start * size, 0xff, (unfolder->count - start) * size);
-        if (!found) break;
-        start = (uint32_t)((size_t)(found - unfolder->indices) / size);
-        if (index_at(unfolder, start) == low_bits(8 * unfolder->index_size)) return start;
+    if (assembler->index_size == 2) {
+        uint16_t narrow;
+        memcpy(&narrow, assembler->indices + position * sizeof narrow, sizeof narrow);
+        return narrow;
     }
-    return unfolder->count;
+    uint32_t wide;
+    memcpy(&wide, assembler->indices + position * sizeof wide, sizeof wide);
+    return wide;
 }
 
-PrimitiveAssembler unfolder_open(const RenderDraw *call, bool keeps_adjacency) {
-    Shape shape = shape_of(call->topology);
-    PrimitiveAssembler unfolder = {.index_size = call->index_size,
-                                   .count = shape.span ? call->count : 0,
-                                   .topology = call->topology,
-                                   .corners = keeps_adjacency ? shape.span : shape.own};
+/* Returns the position of the next restart index from `start` on, or else the count of indices. A restart index is all
+ * ones. Bytes of 0xff are rare in other indices, so memchr can skip most of those. */
+static uint32_t find_strip_end(const PrimitiveAssembler *assembler, uint32_t start) {
+    size_t size = assembler->index_size;
+    for (; assembler->restarts && start < assembler->count; start++) {
+        const uint8_t *found = memchr(assembler->indices + start * size, 0xff, (assembler->count - start) * size);
+        if (!found) break;
+        start = (uint32_t)((size_t)(found - assembler->indices) / size);
+        if (index_at(assembler, start) == low_bits(8 * assembler->index_size)) return start;
+    }
+    return assembler->count;
+}
+
+PrimitiveAssembler assembler_open(const RenderDraw *call, bool keeps_adjacency) {
+    TopologyShape shape = shape_of(call->topology);
+    PrimitiveAssembler assembler = {.index_size = call->index_size,
+                                    .count = shape.span ? call->count : 0,
+                                    .topology = call->topology,
+                                    .corners = keeps_adjacency ? shape.span : shape.own};
+
     if (call->index_size && call->indices) {
         pass_wait(call->indices->renderer, call->indices->storage->last_write);
-        unfolder.indices = buffer_find_indices(call, &unfolder.count);
+        assembler.indices = buffer_find_indices(call, &assembler.count);
+    } else if (call->index_size && call->index_memory) {
+        assembler.indices = (const uint8_t *)call->index_memory + (size_t)call->first * call->index_size;
     } else if (call->index_size) {
-        unfolder.indices =
-            call->index_memory ? (const uint8_t *)call->index_memory + (size_t)call->first * call->index_size : NULL;
-        if (!unfolder.indices) unfolder.count = 0;
+        assembler.count = 0;
     }
-    unfolder.restarts = call->restarts && unfolder.indices && unfolder_has_strips(call->topology);
-    unfolder.end = find_end(&unfolder, 0);
-    return unfolder;
+
+    assembler.restarts = call->restarts && assembler.indices && topology_has_strips(call->topology);
+    assembler.end = find_strip_end(&assembler, 0);
+    return assembler;
 }
 
-bool unfolder_is_cut(const PrimitiveAssembler *unfolder) { return unfolder->end < unfolder->count; }
+bool assembler_has_restart(const PrimitiveAssembler *assembler) { return assembler->end < assembler->count; }
 
-static uint32_t primitives_in_strip(const PrimitiveAssembler *unfolder, Shape shape) {
-    uint32_t length = unfolder->end - unfolder->start;
+static uint32_t primitives_in_strip(const PrimitiveAssembler *assembler, TopologyShape shape) {
+    uint32_t length = assembler->end - assembler->start;
     return length < shape.span || !shape.step ? 0 : (length - shape.span) / shape.step + 1;
 }
 
-static bool enter_next_strip(PrimitiveAssembler *unfolder) {
-    if (!unfolder_is_cut(unfolder)) return false;
-    unfolder->start = unfolder->end + 1;
-    unfolder->end = find_end(unfolder, unfolder->start);
-    unfolder->next = 0;
+/* Returns false if the current strip is the last. */
+static bool enter_next_strip(PrimitiveAssembler *assembler) {
+    if (!assembler_has_restart(assembler)) return false;
+
+    assembler->start = assembler->end + 1;
+    assembler->end = find_strip_end(assembler, assembler->start);
+    assembler->next = 0;
     return true;
 }
 
-uint32_t unfolder_count_primitives(PrimitiveAssembler unfolder) {
+uint32_t assembler_count_primitives(PrimitiveAssembler assembler) {
     uint32_t count = 0;
-    do count += primitives_in_strip(&unfolder, shape_of(unfolder.topology));
-    while (enter_next_strip(&unfolder));
+    do count += primitives_in_strip(&assembler, shape_of(assembler.topology));
+    while (enter_next_strip(&assembler));
     return count;
 }
 
-/* Where a primitive's corners stand in its strip. The first of its own gives the flat inputs. */
-ALWAYS_INLINE uint32_t find_position(RenderTopology topology, Shape shape, uint32_t primitive, uint32_t total,
-                                     uint32_t corner) {
+/* The position within a strip of `total` primitives of one primitive's corner. The provoking vertex stays first, and
+ * every second triangle of a strip is reversed so that all wind the same way. */
+ALWAYS_INLINE uint32_t corner_position(RenderTopology topology, TopologyShape shape, uint32_t primitive, uint32_t total,
+                                       uint32_t corner) {
     uint32_t first = primitive * shape.step, is_odd = primitive % 2;
     if (topology == RENDER_TRIANGLE_STRIP) return first + (is_odd && corner ? 3 - corner : corner);
     if (topology == RENDER_TRIANGLE_FAN) return corner == 2 ? 0 : first + 1 + corner;
     if (topology != RENDER_TRIANGLE_STRIP_ADJACENT) return first + corner;
-    const uint32_t even[] = {
-        first, primitive ? first - 2 : 1, first + 2, first + 5 + (primitive + 1 < total), first + 4, first + 3};
+
+    /* A triangle's own vertices alternate with the adjacent ones. The first and the last triangle of a strip have no
+     * neighbour on one side, and take an extra index for that vertex instead. */
+    uint32_t behind = primitive ? first - 2 : 1, ahead = primitive + 1 < total ? first + 6 : first + 5;
+    const uint32_t even[] = {first, behind, first + 2, ahead, first + 4, first + 3};
     return even[is_odd ? (6 - corner) % 6 : corner];
 }
 
-uint32_t unfold(PrimitiveAssembler *unfolder, uint32_t *indices, uint32_t most) {
-    const Shape shape = shape_of(unfolder->topology);
-    bool drops_adjacency = unfolder->corners < shape.span;
-    uint32_t skip = drops_adjacency && shape.own == 2, pace = 1 + (drops_adjacency && shape.own == 3), done = 0;
+uint32_t assembler_read(PrimitiveAssembler *assembler, uint32_t *indices, uint32_t most) {
+    /* Without its adjacent vertices, a line is its corners 1 and 2, and a triangle its corners 0, 2 and 4. */
+    const TopologyShape shape = shape_of(assembler->topology);
+    bool drops_adjacency = assembler->corners < shape.span;
+    uint32_t first_corner = drops_adjacency && shape.own == 2 ? 1 : 0;
+    uint32_t corner_step = drops_adjacency && shape.own == 3 ? 2 : 1;
+
+    uint32_t done = 0;
     do {
-        const PrimitiveAssembler strip = *unfolder;
+        const PrimitiveAssembler strip = *assembler;
         uint32_t total = primitives_in_strip(&strip, shape), count = MIN(total - strip.next, most - done);
         if (shape.step == strip.corners && shape.step == shape.span) {
+            /* The draw is already such a list. */
             for (uint32_t i = 0; i < count * shape.step; i++)
                 *indices++ = index_at(&strip, strip.next * shape.step + i);
         } else {
             for (uint32_t primitive = strip.next; primitive < strip.next + count; primitive++)
-                for (uint32_t corner = 0; corner < strip.corners; corner++)
-                    *indices++ = index_at(&strip, strip.start + find_position(strip.topology, shape, primitive, total,
-                                                                              skip + corner * pace));
+                for (uint32_t i = 0; i < strip.corners; i++) {
+                    uint32_t corner = first_corner + i * corner_step;
+                    uint32_t position = corner_position(strip.topology, shape, primitive, total, corner);
+                    *indices++ = index_at(&strip, strip.start + position);
+                }
         }
-        unfolder->next += count;
+
+        assembler->next += count;
         done += count;
-    } while (done < most && enter_next_strip(unfolder));
+    } while (done < most && enter_next_strip(assembler));
     return done;
 }

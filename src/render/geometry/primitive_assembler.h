@@ -1,31 +1,35 @@
-/* Turns any topology into a plain list of indices, a part at a time, on the recording thread. */
+/* Primitive assembly for every topology, on the recording thread. It turns a draw into a plain list of indices, some
+ * primitives at a time. Only draws with adjacency, patches, primitive restart or the geometry pipeline need this. The
+ * others are assembled on the workers, by kernels/simd/geometry/primitive_assembly.c. */
 #pragma once
 #include "render/render.h"
 
+/* A position in a draw's indices. A copy can be read without moving the original. */
 typedef struct {
-    const uint8_t *indices; /* Null if the vertices are numbered from 0. */
+    const uint8_t *indices; /* Null if the draw has none. Its vertices are then numbered from 0. */
     uint32_t index_size, count;
     RenderTopology topology;
     bool restarts;
-    uint32_t corners;    /* How many indices it gives for each primitive. */
-    uint32_t start, end; /* Of the strip that it is in. */
-    uint32_t next;       /* The primitive in that strip. */
+    uint32_t corners;    /* How many indices the list has for each primitive. */
+    uint32_t start, end; /* The positions of the current strip's indices. A list counts as one strip. */
+    uint32_t next;       /* The next primitive's number within that strip. */
 } PrimitiveAssembler;
 
-/* Waits for what writes the indices. */
-PrimitiveAssembler unfolder_open(const RenderDraw *call, bool keeps_adjacency);
-/* Returns the number of primitives, which is less than `most` only at the end. */
-uint32_t unfold(PrimitiveAssembler *unfolder, uint32_t *indices, uint32_t most);
-/* Whether an index ends a strip early. */
-bool unfolder_is_cut(const PrimitiveAssembler *unfolder);
-uint32_t unfolder_count_primitives(PrimitiveAssembler unfolder);
+/* This waits for any recorded work that writes the index buffer. */
+PrimitiveAssembler assembler_open(const RenderDraw *call, bool keeps_adjacency);
+/* Writes the indices of the next primitives, and returns how many primitives. That is `most` until the draw's end. */
+uint32_t assembler_read(PrimitiveAssembler *assembler, uint32_t *indices, uint32_t most);
+/* Whether a restart index ends the current strip. */
+bool assembler_has_restart(const PrimitiveAssembler *assembler);
+uint32_t assembler_count_primitives(PrimitiveAssembler assembler);
 
-static inline bool unfolder_has_strips(RenderTopology topology) {
+static inline bool topology_has_strips(RenderTopology topology) {
     return topology == RENDER_LINE_STRIP || topology == RENDER_TRIANGLE_STRIP || topology == RENDER_TRIANGLE_FAN ||
            topology == RENDER_LINE_STRIP_ADJACENT || topology == RENDER_TRIANGLE_STRIP_ADJACENT;
 }
 
-/* The list whose primitives have one, two or three corners. */
-static inline RenderTopology topology_of_corners(uint32_t corners) {
-    return corners == 1 ? RENDER_POINTS : corners == 2 ? RENDER_LINES : RENDER_TRIANGLES;
+/* The list topology whose primitives have one, two or three corners. */
+static inline RenderTopology list_topology(uint32_t corners) {
+    if (corners == 1) return RENDER_POINTS;
+    return corners == 2 ? RENDER_LINES : RENDER_TRIANGLES;
 }

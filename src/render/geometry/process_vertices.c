@@ -1,7 +1,10 @@
-/* Runs a vertex shader for its outputs alone, on the calling thread. */
+/* Runs only the vertex shader, on the recording thread, and returns its outputs. ProcessVertices and the debugger need
+ * that. */
+#include "render/geometry/piece.h"
 #include "render/probe.h"
 #include "render/recording/record.h"
 
+/* Copies the components that the shader writes. Each vertex has `count` outputs, both here and in `geometry`. */
 static void copy_outputs(float (*outputs)[4], const PieceGeometry *geometry, const RenderShader *shader,
                          const uint32_t *semantics, uint32_t count) {
     const float(*shaded)[4] = (const float(*)[4])geometry->vertices;
@@ -17,31 +20,32 @@ bool render_process_draw(Renderer *renderer, RenderState *state, const RenderDra
                          uint32_t first, uint32_t count, const uint32_t *semantics, uint32_t semantic_count,
                          float (*outputs)[4]) {
     const RenderShader *shader = state->pipeline.shaders[IR_VERTEX];
-    if (!semantic_count || semantic_count > IR_MAX_SLOTS || !shader) return !semantic_count;
-    /* What vertex textures and their stand-ins hold must be final. */
+    if (!semantic_count) return true;
+    if (semantic_count > IR_MAX_SLOTS || !shader) return false;
+
+    /* The shader runs at once. So earlier draws to its textures must finish first, and then the transfers that refresh
+     * their shadow copies. */
     if (shader->textures) render_finish(renderer);
     DrawSetup setup = {0};
-    RecordedDraw draw = {.setup = &setup,
-                         .base_vertex = call->index_size ? (uint32_t)call->base_vertex : call->first,
-                         .topology = TOPOLOGY_POINTS};
-    const Pipeline *pipeline = record_listing(renderer, state, semantics, semantic_count, call->first_instance, &draw);
+    RecordedDraw draw = {.setup = &setup, .base_vertex = draw_base_vertex(call), .topology = TOPOLOGY_POINTS};
+    const Pipeline *pipeline =
+        record_vertex_capture(renderer, state, semantics, semantic_count, call->first_instance, &draw);
     if (!pipeline) return false;
-    if (shader->textures) pool_wait(&renderer->pool, renderer->pool.submitted);
+    if (shader->textures) pool_wait_for_all(&renderer->pool);
     setup.layout = pipeline->layout;
 
+    /* Each vertex is shaded as a point. */
     Worker *worker = renderer->workers[0];
     bool succeeded = true;
     Arena arena = {0};
     uint32_t mode = cpu_enter_float_mode();
-    for (Piece piece = {&draw, first, .first_instance = instance, .instance_count = 1};
-         succeeded && piece.first_primitive - first < count; piece.first_primitive += piece.primitive_count) {
-        piece.primitive_count = MIN(count - (piece.first_primitive - first), PIECE_PRIMITIVES);
+    for (uint32_t done = 0, size; done < count; done += size) {
+        size = MIN(count - done, PIECE_PRIMITIVES);
+        Piece piece = {&draw, first + done, size, .first_instance = instance, .instance_count = 1};
         arena_reset(&arena);
-        succeeded = worker_shade_piece(renderer, worker, &piece, &arena);
-        if (render_is_lost(renderer)) break;
-        if (succeeded)
-            copy_outputs(outputs + (size_t)(piece.first_primitive - first) * semantic_count, &worker->geometry, shader,
-                         semantics, semantic_count);
+        succeeded = piece_shade(renderer, worker, &piece, &arena);
+        if (!succeeded || render_is_lost(renderer)) break;
+        copy_outputs(outputs + (size_t)done * semantic_count, &worker->geometry, shader, semantics, semantic_count);
     }
     cpu_restore_float_mode(mode);
     arena_free(&arena);

@@ -1,11 +1,36 @@
-/* What every stage's shader has replaced while it is appended. */
-#include "render/link/pipeline.h"
+/* The parts of linking that all stages share: redirecting a shader's outputs, decoding channels, and answering
+ * questions about sample positions. */
+#include "render/link/linker.h"
+
+const int8_t sample_patterns[RENDER_MAX_SAMPLES + 1][RENDER_MAX_SAMPLES][2] = {
+    [2] = {{4, 4}, {-4, -4}},
+    [4] = {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}},
+    [8] = {{1, -3}, {-1, 3}, {5, 1}, {-3, -5}, {-5, 5}, {-7, -1}, {3, 7}, {7, -7}}};
+
+/* The component of SIZE's result that has a multisampled resource's sample count. */
+enum { SIZE_SAMPLE_COUNT = 3 };
 
 Inliner link_begin_inlining(IrBuilder *builder, uint32_t samples) {
     return (Inliner){builder, ir_variables(builder, 4 * IR_MAX_SLOTS), samples};
 }
 
-/* A pattern's positions along one axis, four bits each. */
+IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel) {
+    if (channel.bits == 32) return word;
+
+    /* The byte channels of one word share one instruction. */
+    IrValue value;
+    uint32_t shift = channel.offset % 32;
+    if (link_is_unorm_byte(channel))
+        value = ir_extract(builder, IR(builder, UNPACK_BYTES, word), shift / 8);
+    else
+        value = ir_emit(builder, IR_UNPACK, &word, 1,
+                        IR_RENDERER_IMM(.channel = {.type = channel.type, .shift = shift, .bits = channel.bits}));
+
+    if (channel.type < CHANNEL_UINT) ir_assume(builder, value, channel.type == CHANNEL_UNORM ? IR_UNIT : IR_FINITE);
+    return value;
+}
+
+/* One axis of a sample pattern as a word, with four bits for each sample. */
 static uint32_t pack_positions(uint32_t samples, uint32_t axis) {
     uint32_t packed = 0;
     for (uint32_t i = 0; i < samples; i++) packed |= ((uint32_t)sample_patterns[samples][i][axis] & 15) << 4 * i;
@@ -13,8 +38,8 @@ static uint32_t pack_positions(uint32_t samples, uint32_t axis) {
 }
 
 IrValue link_sixteenths(IrBuilder *builder, IrValue bits) {
-    IrValue top = ir_bits(builder, 28), whole = IR(builder, ISHR, IR(builder, SHL, bits, top), top);
-    return IR(builder, MUL, IR(builder, ITOF, whole), ir_float(builder, 1.0f / 16));
+    IrValue shift = ir_bits(builder, 28), extended = IR(builder, ISHR, IR(builder, SHL, bits, shift), shift);
+    return IR(builder, MUL, IR(builder, ITOF, extended), ir_float(builder, 1.0f / 16));
 }
 
 IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index, uint32_t axis) {
@@ -22,27 +47,33 @@ IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index,
     for (uint32_t count = 2; count <= RENDER_MAX_SAMPLES; count *= 2)
         packed = IR(builder, SELECT, IR(builder, IEQ, samples, ir_bits(builder, count)),
                     ir_bits(builder, pack_positions(count, axis)), packed);
+
     IrValue bits = IR(builder, USHR, packed, IR(builder, SHL, index, ir_bits(builder, 2)));
     return link_sixteenths(builder, IR(builder, AND, bits, IR(builder, ULT, index, samples)));
 }
 
-/* What is asked about samples needs no stage of its own. */
-static bool answer_about_samples(const Inliner *inliner, IrInstruction tuple, uint32_t component, IrValue *value) {
+/* Replaces one component of GetSamplePosition, or of the render targets' sample count, with plain arithmetic. There is
+ * no kernel for either. Returns false for any other tuple. */
+static bool replace_sample_query(const Inliner *inliner, IrInstruction tuple, uint32_t component, IrValue *value) {
     IrBuilder *builder = inliner->builder;
     bool is_target = tuple.imm.resource.space == IR_RASTERIZER;
     if (tuple.op != IR_SAMPLE_POSITION && !(tuple.op == IR_SIZE && is_target)) return false;
-    IrValue samples = is_target ? ir_bits(builder, inliner->samples)
-                                : ir_extract(builder, ir_emit(builder, IR_SIZE, NULL, 0, &tuple.imm), 3);
-    if (tuple.op == IR_SIZE)
-        *value = component == 3 ? samples : ir_bits(builder, 0);
+
+    IrValue samples = is_target
+                          ? ir_bits(builder, inliner->samples)
+                          : ir_extract(builder, ir_emit(builder, IR_SIZE, NULL, 0, &tuple.imm), SIZE_SAMPLE_COUNT);
+    if (tuple.op == IR_SIZE && component == SIZE_SAMPLE_COUNT)
+        *value = samples;
+    else if (tuple.op == IR_SAMPLE_POSITION && component < 2)
+        *value = link_sample_position(builder, samples, ir_index(&tuple), component);
     else
-        *value =
-            component < 2 ? link_sample_position(builder, samples, ir_index(&tuple), component) : ir_bits(builder, 0);
+        *value = ir_bits(builder, 0);
     return true;
 }
 
-/* An absent part of an address reads as 0 too, and lets the stage leave out work. */
-static void drop_zeros(const IrProgram *program, const IrInstruction *instruction) {
+/* Removes the parts of an address that are the constant 0. An absent part reads as 0 too, and lets the kernel take a
+ * shorter way. */
+static void drop_zero_address_parts(const IrProgram *program, const IrInstruction *instruction) {
     for (uint32_t i = 0, bits; i < MIN(instruction->argument_count, IR_MEMORY_VALUE); i++)
         if (ir_is_constant(program, instruction->arguments[i], &bits) && !bits) instruction->arguments[i] = 0;
 }
@@ -58,10 +89,11 @@ bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrVa
     case IR_READ:
     case IR_MEMORY_LOAD:
     case IR_MEMORY_STORE:
-    case IR_ATOMIC: drop_zeros(&builder->program, instruction); return false;
+    case IR_ATOMIC: drop_zero_address_parts(&builder->program, instruction); return false;
     case IR_EXTRACT:
         return ir_tuple(instruction) &&
-               answer_about_samples(inliner, *ir_at(&builder->program, ir_tuple(instruction)), imm->component, value);
-    default: return instruction->op == IR_BARRIER; /* A batch's accesses are in order anyway. */
+               replace_sample_query(inliner, *ir_at(&builder->program, ir_tuple(instruction)), imm->component, value);
+    case IR_BARRIER: return true; /* The lanes of a batch run in step, so among them a barrier has nothing to do. */
+    default: return false;
     }
 }

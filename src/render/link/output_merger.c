@@ -1,31 +1,18 @@
-/* The output merger, as IR: the builder folds each blend equation down to the work that it really needs. */
-#include "render/link/pipeline.h"
+/* The output merger, written as IR at the end of the pixel program. Blending is emitted in its general form, and the
+ * IR's builder folds each equation down to the work that it really needs. */
+#include "render/link/linker.h"
 
+/* The blending of one render target. */
 typedef struct {
     IrBuilder *builder;
     const RenderBlend *blend;
     const FormatInfo *format;
-    bool is_unit, is_multisampled;
+    bool is_unorm, is_multisampled;
+    /* The shader's colour, its second one for dual-source blending, the blend colour, and the target's old colour. */
     IrValue source[4], second[4], constant[4], target[4];
 } Blender;
 
-static bool is_byte(FormatChannel channel) {
-    return channel.type == CHANNEL_UNORM && channel.bits == 8 && channel.offset % 8 == 0;
-}
-
-IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel) {
-    if (channel.bits == 32) return word;
-    IrValue value =
-        is_byte(channel)
-            ? ir_extract(builder, IR(builder, UNPACK_BYTES, word), channel.offset % 32 / 8)
-            : ir_emit(builder, IR_UNPACK, &word, 1,
-                      IR_RENDERER_IMM(.channel = {
-                                          .type = channel.type, .shift = channel.offset % 32, .bits = channel.bits}));
-    ir_assume(builder, value, channel.type == CHANNEL_UNORM ? IR_UNIT : channel.type < CHANNEL_UINT ? IR_FINITE : 0);
-    return value;
-}
-
-static IrValue find_factor(const Blender *blender, RenderBlendFactor factor, uint32_t channel) {
+static IrValue blend_factor(const Blender *blender, RenderBlendFactor factor, uint32_t channel) {
     IrBuilder *builder = blender->builder;
     IrValue one = ir_float(builder, 1);
     switch (factor) {
@@ -45,7 +32,9 @@ static IrValue find_factor(const Blender *blender, RenderBlendFactor factor, uin
     case RENDER_INVERSE_TARGET_COLOR:
     case RENDER_INVERSE_BLEND_COLOR:
     case RENDER_INVERSE_SECOND_COLOR:
-    case RENDER_INVERSE_SECOND_ALPHA: return IR(builder, SUB, one, find_factor(blender, factor - 1, channel));
+    case RENDER_INVERSE_SECOND_ALPHA:
+        /* Each inverse factor's value is one more than that of its plain factor. */
+        return IR(builder, SUB, one, blend_factor(blender, factor - 1, channel));
     default: return one;
     }
 }
@@ -58,19 +47,25 @@ static IrValue blend_channel(const Blender *blender, uint32_t channel) {
     IrBuilder *builder = blender->builder;
     RenderEquation equation = equation_of(blender, channel);
     IrValue source = blender->source[channel], target = blender->target[channel];
+
+    /* Integer targets are never blended. */
     ChannelType type = blender->format->channels[0].type;
     if (!equation.op || type == CHANNEL_UINT || type == CHANNEL_SINT) return source;
     if (equation.op == RENDER_MIN) return IR(builder, MIN, source, target);
     if (equation.op == RENDER_MAX) return IR(builder, MAX, source, target);
-    if (blender->is_unit && equation.op == RENDER_ADD && equation.source == RENDER_SOURCE_ALPHA &&
+
+    /* Ordinary alpha blending needs only one multiplication. */
+    if (blender->is_unorm && equation.op == RENDER_ADD && equation.source == RENDER_SOURCE_ALPHA &&
         equation.target == RENDER_INVERSE_SOURCE_ALPHA)
         return IR(builder, LERP, target, source, blender->source[3]);
-    source = IR(builder, MUL, source, find_factor(blender, equation.source, channel));
-    target = IR(builder, MUL, target, find_factor(blender, equation.target, channel));
+
+    source = IR(builder, MUL, source, blend_factor(blender, equation.source, channel));
+    target = IR(builder, MUL, target, blend_factor(blender, equation.target, channel));
     if (equation.op == RENDER_SUBTRACT) return IR(builder, SUB, source, target);
     return equation.op == RENDER_ADD ? IR(builder, ADD, source, target) : IR(builder, SUB, target, source);
 }
 
+/* Loads and decodes one sample of the target. Whatever blending does not use is removed later, as dead code. */
 static void read_target(Blender *blender, uint32_t first_plane) {
     IrBuilder *builder = blender->builder;
     IrValue words[4] = {0};
@@ -81,6 +76,7 @@ static void read_target(Blender *blender, uint32_t first_plane) {
             *value = ir_float(builder, i == 3);
             continue;
         }
+
         if (!*word)
             *word = ir_emit(builder, IR_TARGET_LOAD, NULL, 0,
                             IR_RENDERER_IMM(.target = {.plane = first_plane + channel.offset / 32}));
@@ -89,19 +85,22 @@ static void read_target(Blender *blender, uint32_t first_plane) {
     }
 }
 
+/* One channel after blending and sRGB encoding. */
 static IrValue value_to_pack(const Blender *blender, uint32_t index) {
     IrBuilder *builder = blender->builder;
     IrValue value = blend_channel(blender, index);
-    /* Packing saturates anyway. */
+
+    /* Packing a UNORM clamps it, so a clamp just before is needless. */
     const IrInstruction *instruction = value ? ir_at(&builder->program, value) : NULL;
     if (instruction && instruction->op == IR_SAT && blender->format->channels[index].type == CHANNEL_UNORM)
         value = ir_operand(instruction);
     return blender->blend->srgb && index < 3 ? IR(builder, TO_SRGB, value) : value;
 }
 
+/* Whether the mask has several channels and all are UNORM bytes, so that packing them together pays. */
 static bool are_bytes(const Blender *blender, uint32_t channels) {
-    bool all_are = channels & (channels - 1);
-    FOR_EACH_BIT (i, channels) all_are &= is_byte(blender->format->channels[i]);
+    bool all_are = __builtin_popcount(channels) > 1;
+    FOR_EACH_BIT (i, channels) all_are &= link_is_unorm_byte(blender->format->channels[i]);
     return all_are;
 }
 
@@ -109,14 +108,17 @@ static uint32_t byte_of(const Blender *blender, uint32_t channel) {
     return blender->format->channels[channel].offset % 32 / 8;
 }
 
-/* Gives a word with these channels, and with the other bits that are given set. */
+/* Packs the channels in the mask into one word, in which the bits of `set_bits` are 1. It emits both ways of packing,
+ * and the one that it does not return is dead code. */
 static IrValue pack(const Blender *blender, uint32_t channels, uint32_t set_bits) {
     IrBuilder *builder = blender->builder;
     IrValue packed = ir_bits(builder, set_bits), bytes[4];
     for (uint32_t i = 0; i < 4; i++) bytes[i] = ir_float(builder, (float)(set_bits >> 8 * i & 1));
+
     FOR_EACH_BIT (i, channels) {
         FormatChannel channel = blender->format->channels[i];
-        IrValue value = bytes[byte_of(blender, i)] = value_to_pack(blender, i);
+        IrValue value = value_to_pack(blender, i);
+        bytes[byte_of(blender, i)] = value;
         packed = ir_emit(
             builder, IR_PACK, (const IrValue[]){value, packed}, 2,
             IR_RENDERER_IMM(.channel = {.type = channel.type, .shift = channel.offset % 32, .bits = channel.bits}));
@@ -124,33 +126,40 @@ static IrValue pack(const Blender *blender, uint32_t channels, uint32_t set_bits
     return are_bytes(blender, channels) ? ir_emit(builder, IR_PACK_BYTES, bytes, 4, NULL) : packed;
 }
 
-/* The usual blends add one share of the target to every channel, which the stage that stores bytes can do itself. */
-static bool find_shares(const Blender *blender, uint32_t channels, IrValue arguments[IR_BYTES_ARGUMENTS]) {
+/* The usual blends add the target to the source, with the same target factor in every channel. TARGET_STORE_BYTES can
+ * do those itself. If the blend is such a one, this fills in that instruction's arguments and returns true. */
+static bool match_simple_blend(const Blender *blender, uint32_t channels, IrValue arguments[IR_BYTES_ARGUMENTS]) {
     IrBuilder *builder = blender->builder;
-    IrValue factors[4] = {0}, share = 0;
+    IrValue source_factors[4] = {0}, target_factor = 0;
     uint32_t first = (uint32_t)__builtin_ctz(channels);
     bool have_one_factor = true;
     FOR_EACH_BIT (i, channels) {
         RenderEquation equation = equation_of(blender, i);
         if (equation.op != RENDER_ADD || equation.target == RENDER_ZERO || blender->blend->srgb) return false;
-        if (i == first) share = find_factor(blender, equation.target, i);
-        if (share != find_factor(blender, equation.target, i)) return false;
-        factors[i] = find_factor(blender, equation.source, i);
-        have_one_factor &= factors[i] == factors[first];
+        if (i == first) target_factor = blend_factor(blender, equation.target, i);
+        if (target_factor != blend_factor(blender, equation.target, i)) return false;
+        source_factors[i] = blend_factor(blender, equation.source, i);
+        have_one_factor &= source_factors[i] == source_factors[first];
     }
+
+    /* The instruction takes only one source factor, so factors that differ are multiplied in beforehand. */
     FOR_EACH_BIT (i, channels)
         arguments[IR_BYTES_VALUE + byte_of(blender, i)] =
-            have_one_factor ? blender->source[i] : IR(builder, MUL, blender->source[i], factors[i]);
-    arguments[IR_BYTES_SOURCE_FACTOR] = have_one_factor && factors[first] != ir_float(builder, 1) ? factors[first] : 0;
-    arguments[IR_BYTES_TARGET_FACTOR] = share;
+            have_one_factor ? blender->source[i] : IR(builder, MUL, blender->source[i], source_factors[i]);
+    arguments[IR_BYTES_SOURCE_FACTOR] =
+        have_one_factor && source_factors[first] != ir_float(builder, 1) ? source_factors[first] : 0;
+    arguments[IR_BYTES_TARGET_FACTOR] = target_factor;
     return true;
 }
 
-/* Leaves it to the caller where several samples can share one packed word. `imm` is that of the store. */
-static bool store_bytes(const Blender *blender, uint32_t channels, IrRendererImmediates imm) {
+/* Emits a TARGET_STORE_BYTES with the immediates `imm`, or returns false if packing and storing separately is better.
+ */
+static bool try_store_bytes(const Blender *blender, uint32_t channels, IrRendererImmediates imm) {
     IrValue arguments[IR_BYTES_ARGUMENTS] = {0};
     if (!are_bytes(blender, channels)) return false;
-    if (!find_shares(blender, channels, arguments)) {
+
+    if (!match_simple_blend(blender, channels, arguments)) {
+        /* Without blending, a pixel's samples can all share one packed word. */
         if (blender->is_multisampled) return false;
         FOR_EACH_BIT (i, channels) {
             IrValue value = value_to_pack(blender, i);
@@ -164,53 +173,65 @@ static bool store_bytes(const Blender *blender, uint32_t channels, IrRendererImm
     return true;
 }
 
-/* Returns whether it writes every bit. Those of no channel are set, as an absent alpha reads. */
+/* Stores one sample of the target, word by word. Returns whether it writes every channel. Bits that belong to no
+ * channel are set to 1, so that the unused alpha of a format like X8R8G8B8 looks opaque. */
 static bool write_target(const Blender *blender, uint32_t first_plane, uint32_t sample) {
     IrBuilder *builder = blender->builder;
     bool writes_all = true;
     for (uint32_t word = 0; 4 * word < blender->format->bytes; word++) {
+        /* Luminance has the same bits for red, green and blue. Only red counts. */
         uint32_t stored = 0, written = 0, channels = 0;
         for (uint32_t i = 0; i < 4; i++) {
             FormatChannel channel = blender->format->channels[i];
             uint32_t bits = low_bits(channel.bits) << channel.offset % 32;
             if (!format_stores(&channel) || channel.offset / 32 != word || (stored & bits)) continue;
             stored |= bits;
-            if (blender->blend->write_mask >> i & 1) written |= bits, channels |= 1u << i;
+            if (!(blender->blend->write_mask >> i & 1)) continue;
+            written |= bits;
+            channels |= 1u << i;
         }
         writes_all &= written == stored;
+
         IrRendererImmediates imm = {
             .target = {
                 .plane = first_plane + word, .sample = sample, .write_mask = written | ~stored, .set_bits = ~stored}};
-        if (!written || store_bytes(blender, channels, imm)) continue;
+        if (!written || try_store_bytes(blender, channels, imm)) continue;
         IrValue packed = pack(blender, channels, ~stored);
         ir_emit(builder, IR_TARGET_STORE, &packed, 1, &imm.common);
     }
     return writes_all;
 }
 
-static IrValue limit(const Blender *blender, IrValue value) {
+/* For a UNORM or SNORM target, the inputs of blending are clamped to the format's range. */
+static IrValue clamp_to_format(const Blender *blender, IrValue value) {
     IrBuilder *builder = blender->builder;
-    if (blender->is_unit) return IR(builder, SAT, value);
+    if (blender->is_unorm) return IR(builder, SAT, value);
     if (blender->format->channels[0].type != CHANNEL_SNORM) return value;
     return IR(builder, MIN, IR(builder, MAX, value, ir_float(builder, -1)), ir_float(builder, 1));
 }
 
-/* Returns whether the result is the same whatever the target held. */
-static bool merge_target(const PipelineLinker *linker, const Inliner *inliner, uint32_t index, int slot) {
+/* Blends the output in `slot` into render target `index`. Returns whether that replaces all that the target held. */
+static bool blend_into_target(const PipelineLinker *linker, const Inliner *inliner, uint32_t index, int slot) {
     const PipelineKey *key = linker->key;
     const FormatInfo *format = format_info(key->targets[index].format);
-    Blender blender = {inliner->builder, &key->state.blend[index], format,
-                       .is_unit =
+    Blender blender = {.builder = inliner->builder,
+                       .blend = &key->state.blend[index],
+                       .format = format,
+                       .is_unorm =
                            format->channels[0].type == CHANNEL_UNORM || format->channels[3].type == CHANNEL_UNORM,
                        .is_multisampled = key->samples > 1};
+
     int second = shader_find_output(key->state.shaders[IR_PIXEL], IR_SEMANTIC(IR_TARGET, 1));
     for (uint32_t i = 0; i < 4; i++) {
-        blender.source[i] = limit(&blender, link_output(inliner, slot, i));
-        blender.second[i] = limit(&blender, link_output(inliner, second < 0 ? slot : second, i));
-        blender.constant[i] = limit(&blender, ir_uniform(inliner->builder, RENDERER_CONSTANTS, i));
+        blender.source[i] = clamp_to_format(&blender, link_output(inliner, slot, i));
+        blender.second[i] = clamp_to_format(&blender, link_output(inliner, second < 0 ? slot : second, i));
+        blender.constant[i] = clamp_to_format(&blender, ir_uniform(inliner->builder, BLEND_COLOR_BUFFER, i));
     }
+
+    /* A shader that runs per sample writes only the sample that it runs for. */
+    uint32_t samples = key->state.shaded_sample ? 1u << (key->state.shaded_sample - 1) : low_bits(key->samples);
     bool replaces = true;
-    FOR_EACH_BIT (sample, key->state.shaded_sample ? 1u << (key->state.shaded_sample - 1) : low_bits(key->samples)) {
+    FOR_EACH_BIT (sample, samples) {
         uint32_t first_plane = key->targets[index].first_plane + sample * DIVIDE_UP(format->bytes, 4u);
         read_target(&blender, first_plane);
         replaces &= write_target(&blender, first_plane, sample);
@@ -219,11 +240,24 @@ static bool merge_target(const PipelineLinker *linker, const Inliner *inliner, u
     return replaces;
 }
 
-/* Alpha covers its share of the samples, to the nearest. */
-static IrValue cover_by_alpha(IrBuilder *builder, IrValue alpha, uint32_t samples) {
+/* The mask of the first samples, as many as alpha's fraction of all samples, rounded to the nearest. */
+static IrValue alpha_to_coverage(IrBuilder *builder, IrValue alpha, uint32_t samples) {
     IrValue scaled = IR(builder, MUL, IR(builder, SAT, alpha), ir_float(builder, (float)samples));
     IrValue count = IR(builder, FTOI, IR(builder, ADD, scaled, ir_float(builder, 0.5f)));
     return IR(builder, NOT, IR(builder, SHL, ir_bits(builder, UINT32_MAX), count));
+}
+
+/* Applies SV_Coverage, or else alpha-to-coverage. Returns whether there is either. */
+static bool apply_coverage_mask(const PipelineKey *key, const Inliner *inliner) {
+    IrBuilder *builder = inliner->builder;
+    int color = shader_find_output(key->state.shaders[IR_PIXEL], IR_SEMANTIC(IR_TARGET, 0));
+    int coverage = shader_find_output(key->state.shaders[IR_PIXEL], IR_SEMANTIC(IR_COVERAGE, 0));
+    if (coverage < 0 && !(key->state.alpha_to_coverage && color >= 0)) return false;
+
+    IrValue mask = coverage >= 0 ? link_output(inliner, coverage, 0)
+                                 : alpha_to_coverage(builder, link_output(inliner, color, 3), key->pixel_samples);
+    IR(builder, COVER, IR(builder, USHR, mask, ir_bits(builder, key->state.first_sample)));
+    return true;
 }
 
 void link_output_merger(PipelineLinker *linker, const Inliner *inliner) {
@@ -231,19 +265,13 @@ void link_output_merger(PipelineLinker *linker, const Inliner *inliner) {
     const PipelineKey *key = linker->key;
     const RenderShader *shader = key->state.shaders[IR_PIXEL];
     Pipeline *pipeline = linker->pipeline;
-    builder->flags = IR_ASSUME_FINITE; /* A factor of zero leaves out even an infinite colour. */
 
-    int first = shader_find_output(shader, IR_SEMANTIC(IR_TARGET, 0)),
-        depth = shader_find_output(shader, IR_SEMANTIC(IR_DEPTH, 0));
-    int coverage = shader_find_output(shader, IR_SEMANTIC(IR_COVERAGE, 0));
-    bool covers_by_alpha = key->state.alpha_to_coverage && first >= 0 && coverage < 0;
-    pipeline->may_discard = covers_by_alpha || coverage >= 0;
-    if (pipeline->may_discard) {
-        IrValue mask = covers_by_alpha ? cover_by_alpha(builder, link_output(inliner, first, 3), key->pixel_samples)
-                                       : link_output(inliner, coverage, 0);
-        IR(builder, COVER, IR(builder, USHR, mask, ir_bits(builder, key->state.first_sample)));
-    }
-    pipeline->gives_depth = depth >= 0;
+    /* This lets a blend factor of 0 remove its colour, even if that might be infinite. */
+    builder->flags = IR_ASSUME_FINITE;
+    pipeline->may_discard = apply_coverage_mask(key, inliner);
+
+    int depth = shader_find_output(shader, IR_SEMANTIC(IR_DEPTH, 0));
+    pipeline->writes_depth = depth >= 0;
     pipeline->has_side_effects = shader && shader->has_side_effects;
     pipeline->tests_early = shader && shader->layout.tests_early;
     IR(builder, LATE_TEST, depth >= 0 ? link_output(inliner, depth, 0) : 0);
@@ -254,6 +282,6 @@ void link_output_merger(PipelineLinker *linker, const Inliner *inliner) {
         int slot = shader_find_output(shader, IR_SEMANTIC(IR_TARGET, index));
         bool is_written = slot >= 0 && (key->state.blend[index].write_mask & 15);
         pipeline->written_targets |= (uint8_t)(is_written << index);
-        pipeline->replaces_color &= is_written && merge_target(linker, inliner, index, slot);
+        pipeline->replaces_color &= is_written && blend_into_target(linker, inliner, index, slot);
     }
 }

@@ -1,29 +1,46 @@
-/* Compiles pipelines and keeps them. */
-#include "render/link/pipeline.h"
+/* Compiles pipelines, and keeps them in a hash table by their keys. */
+#include "render/link/linker.h"
 
-enum { MOST_PIPELINES = 8192 };
+enum {
+    MOST_PIPELINES = 8192, /* At this count, all pipelines are dropped. */
+    SLOTS_FOR_EACH_RELEASE = 16,
+};
 
-static Status compile_stage(const Renderer *renderer, PipelineLinker *linker, IrStage stage) {
+static Status link_program(PipelineLinker *linker, uint32_t index, IrProgram *linked) {
+    bool is_standalone = linker->pipeline->shaders[MAIN_PROGRAM]->program.stage != IR_VERTEX;
+    if (is_standalone) return link_standalone_program(linker, index == PATCH_PROGRAM, linked);
+    return index == IR_PIXEL ? link_pixel_program(linker, linked) : link_vertex_program(linker, linked);
+}
+
+static Status compile_program(const Renderer *renderer, PipelineLinker *linker, uint32_t index) {
     IrProgram linked;
-    Status status = linker->pipeline->shaders[0]->program.stage != IR_VERTEX
-                        ? link_stage_program(linker, stage, &linked)
-                    : stage == IR_PIXEL ? link_pixel_program(linker, &linked)
-                                        : link_vertex_program(linker, &linked);
+    Status status = link_program(linker, index, &linked);
     if (status_failed(status)) return status;
+
     status = ir_remove_dead_code(&linked)
-                 ? program_compile(&linker->pipeline->programs[stage], &linked, renderer->kernels->variant_lists)
+                 ? program_compile(&linker->pipeline->programs[index], &linked, renderer->kernels->variant_lists)
                  : status_out_of_memory();
     ir_free(&linked);
-
     return status;
 }
 
+static Status compile_pipeline(const Renderer *renderer, Pipeline *pipeline, const PipelineKey *key) {
+    PipelineLinker linker = {.key = key, .pipeline = pipeline};
+    IrStage stage = key->state.shaders[MAIN_PROGRAM]->program.stage;
+
+    /* The pixel program comes first, because it decides which varyings the vertex program stores. */
+    Status status = status_ok();
+    if (stage == IR_VERTEX && !key->captured_count) status = compile_program(renderer, &linker, IR_PIXEL);
+    if (stage == IR_HULL) status = compile_program(renderer, &linker, PATCH_PROGRAM);
+    return status_failed(status) ? status : compile_program(renderer, &linker, MAIN_PROGRAM);
+}
+
 static void free_pipeline(Epilogue *epilogue, Renderer *renderer) {
-    Pipeline *pipeline = CONTAINER_OF(epilogue, Pipeline, release);
     (void)renderer;
-    for (IrStage stage = IR_VERTEX; stage <= IR_PIXEL; stage++) {
-        program_free(&pipeline->programs[stage]);
-        shader_drop_reference(pipeline->shaders[stage]);
+    Pipeline *pipeline = CONTAINER_OF(epilogue, Pipeline, release);
+    for (uint32_t i = 0; i < RENDER_STAGES; i++) {
+        program_free(&pipeline->programs[i]);
+        shader_drop_reference(pipeline->shaders[i]);
     }
     memory_free(pipeline);
 }
@@ -33,6 +50,8 @@ static bool has_released_shader(const Pipeline *pipeline) {
            (pipeline->shaders[IR_PIXEL] && pipeline->shaders[IR_PIXEL]->is_released);
 }
 
+/* Removes all pipelines from the table, or just those with a released shader. Recorded draws may still use them, so
+ * they are freed only when the current pass is retired. */
 static void drop_pipelines(Renderer *renderer, bool all) {
     Table *table = &renderer->pipelines;
     for (size_t i = 0; i < table->capacity;) {
@@ -42,12 +61,15 @@ static void drop_pipelines(Renderer *renderer, bool all) {
             i++;
             continue;
         }
+
+        /* The removal may move another entry into this slot, so the loop looks at it again. */
         pass_add_epilogue(renderer->pass, &pipeline->release);
-        table_remove(table, slot->key, slot->key_size); /* Another may move into the slot. */
+        table_remove(table, slot->key, slot->key_size);
     }
+
     renderer->released_shaders = 0;
     renderer->stale = RENDER_DIRTY_ALL;
-    renderer->recorded.pipeline = NULL;
+    renderer->cache.pipeline = NULL;
 }
 
 void pipeline_drop_all(Renderer *renderer) {
@@ -55,30 +77,36 @@ void pipeline_drop_all(Renderer *renderer) {
     table_free(&renderer->pipelines, NULL);
 }
 
-/* Sweeping the table for each shader would take quadratic time. */
+/* Sweeping the table at every release would take quadratic time, so releases are saved up in proportion to its size. */
 void pipeline_note_released_shader(Renderer *renderer) {
-    if (++renderer->released_shaders * 16 >= renderer->pipelines.capacity) drop_pipelines(renderer, false);
+    renderer->released_shaders++;
+    if (renderer->released_shaders * SLOTS_FOR_EACH_RELEASE >= renderer->pipelines.capacity)
+        drop_pipelines(renderer, false);
 }
 
 const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key) {
-    size_t key_size = offsetof(PipelineKey, listed) + key->listed_count * sizeof *key->listed;
+    assert(key->state.shaders[MAIN_PROGRAM] && !key->state.shaders[MAIN_PROGRAM]->is_released);
+    size_t key_size = offsetof(PipelineKey, captured) + key->captured_count * sizeof *key->captured;
     Pipeline *pipeline = table_find(&renderer->pipelines, key, key_size);
     if (pipeline) return pipeline;
+
     if (renderer->pipelines.count >= MOST_PIPELINES) pipeline_drop_all(renderer);
     pipeline = memory_zeroed(1, sizeof *pipeline);
-    if (!pipeline) return renderer_out_of_memory("a pipeline"), NULL;
+    if (!pipeline) {
+        renderer_out_of_memory("a pipeline");
+        return NULL;
+    }
     pipeline->release.run = free_pipeline;
-    for (IrStage stage = IR_VERTEX; stage <= IR_PIXEL; stage++)
-        if ((pipeline->shaders[stage] = key->state.shaders[stage])) pipeline->shaders[stage]->references++;
+    for (uint32_t i = 0; i < RENDER_STAGES; i++) {
+        pipeline->shaders[i] = key->state.shaders[i];
+        if (pipeline->shaders[i]) pipeline->shaders[i]->references++;
+    }
 
-    PipelineLinker linker = {.key = key, .pipeline = pipeline};
-    IrStage first = key->state.shaders[0]->program.stage;
-    bool has_second = first == IR_HULL || (first == IR_VERTEX && !key->listed_count);
-    Status status = has_second ? compile_stage(renderer, &linker, IR_PIXEL) : status_ok();
-    if (status_is_ok(status)) status = compile_stage(renderer, &linker, IR_VERTEX);
+    Status status = compile_pipeline(renderer, pipeline, key);
     if (status_is_ok(status) && !table_set(&renderer->pipelines, key, key_size, pipeline))
         status = status_out_of_memory();
     if (status_is_ok(status)) return pipeline;
+
     log_error("a draw's shaders cannot be compiled: %s", status.message);
     free_pipeline(&pipeline->release, renderer);
     return NULL;

@@ -1,17 +1,20 @@
+/* Creates shaders. The IR is optimized and checked against the renderer's limits here, once, so that linking can trust
+ * it. Nothing is compiled until a draw needs a pipeline. */
 #include "render/link/pipeline.h"
 
-static const char *check_resource(RenderShader *shader, const IrInstruction *instruction) {
-    IrStage stage = shader->program.stage;
-    uint32_t name = instruction->imm.resource.id, space = instruction->imm.resource.space;
-    bool writes = ir_has_trait(instruction, IR_EFFECT), asks = instruction->op <= IR_SAMPLE_POSITION;
-    shader->has_side_effects |= writes;
-    bool exists = space == IR_SRV            ? name < RENDER_MAX_TEXTURES && !writes
-                  : space == IR_UAV          ? name < RENDER_MAX_UAVS && (stage == IR_PIXEL || stage == IR_COMPUTE)
-                  : space == IR_GROUP_SHARED ? name == 0 && stage == IR_COMPUTE
-                                             : asks && stage == IR_PIXEL;
-    return exists && instruction->imm.resource.dimension < IR_DIMENSION_COUNT ? NULL : "a resource does not exist";
+static bool resource_exists(IrStage stage, const IrInstruction *instruction) {
+    uint32_t id = instruction->imm.resource.id;
+    switch (instruction->imm.resource.space) {
+    case IR_SRV: return id < RENDER_MAX_TEXTURES && !ir_has_trait(instruction, IR_EFFECT);
+    case IR_UAV: return id < RENDER_MAX_UAVS && (stage == IR_PIXEL || stage == IR_COMPUTE);
+    case IR_GROUP_SHARED: return id == 0 && stage == IR_COMPUTE;
+    default:
+        /* A pixel shader may ask about the rasterizer's samples, but not read or write them. */
+        return stage == IR_PIXEL && (instruction->op == IR_SIZE || instruction->op == IR_SAMPLE_POSITION);
+    }
 }
 
+/* Notes what an instruction uses in the shader. Returns null, or the reason why the renderer cannot run it. */
 static const char *check_instruction(RenderShader *shader, const IrInstruction *instruction) {
     const IrImmediates *imm = &instruction->imm;
     switch (instruction->op) {
@@ -25,65 +28,85 @@ static const char *check_instruction(RenderShader *shader, const IrInstruction *
         return imm->sample.texture < RENDER_MAX_TEXTURES && imm->sample.sampler < RENDER_MAX_SAMPLERS
                    ? NULL
                    : "a texture or sampler does not exist";
+    case IR_SIZE:
+    case IR_SAMPLE_POSITION:
+    case IR_READ:
+    case IR_MEMORY_LOAD:
+    case IR_MEMORY_STORE:
+    case IR_ATOMIC:
+    case IR_COUNTER:
+        shader->has_side_effects |= ir_has_trait(instruction, IR_EFFECT);
+        return resource_exists(shader->program.stage, instruction) && imm->resource.dimension < IR_DIMENSION_COUNT
+                   ? NULL
+                   : "a resource does not exist";
     case IR_SYSTEM: shader->reads_primitive_id |= imm->system.value == IR_PRIMITIVE_ID; return NULL;
     case IR_EMIT:
     case IR_CUT: return imm->stream < IR_MAX_STREAMS ? NULL : "a stream does not exist";
-    default:
-        return instruction->op >= IR_SIZE && instruction->op <= IR_COUNTER ? check_resource(shader, instruction) : NULL;
+    default: return NULL;
     }
 }
 
-/* `slot_count` becomes one more than the highest slot that the program writes. */
-static Status survey(RenderShader *shader, IrProgram *program, uint32_t *slot_count) {
+/* Optimizes and checks one of the shader's programs. `slot_count` becomes one more than the last slot it writes. */
+static Status prepare_program(RenderShader *shader, IrProgram *program, uint32_t *slot_count) {
     Status status = ir_validate(program);
-    if (status_is_ok(status) && !(ir_optimize(program) && ir_unroll_loops(program))) status = status_out_of_memory();
-    for (IrValue value = 1, depth = 0; status_is_ok(status) && value < program->code.count; value++) {
+    if (status_failed(status)) return status;
+    if (!ir_optimize(program) || !ir_unroll_loops(program)) return status_out_of_memory();
+
+    for (IrValue value = 1, depth = 0; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
-        IrOp op = instruction->op;
-        const IrImmediates *imm = &instruction->imm;
-        depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
         status = status_of_check(check_instruction(shader, instruction));
-        if (status_failed(status) || op != IR_OUTPUT) continue;
-        *slot_count = MAX(*slot_count, imm->io.slot + 1);
+        if (status_failed(status)) return status;
+
+        IrOp op = instruction->op;
+        if (op == IR_IF || op == IR_LOOP) depth++;
+        if (op == IR_END_IF || op == IR_END_LOOP) depth--;
+        if (op != IR_OUTPUT) continue;
+
+        uint32_t slot = instruction->imm.io.slot, component = instruction->imm.io.component;
+        *slot_count = MAX(*slot_count, slot + 1);
         if (program != &shader->program) continue;
-        shader->written_components[imm->io.slot] |= (uint8_t)(1 << imm->io.component);
-        shader->outputs[imm->io.slot][imm->io.component] = depth ? 0 : ir_stored_value(instruction);
+        shader->written_components[slot] |= (uint8_t)(1 << component);
+        shader->outputs[slot][component] = depth ? 0 : ir_stored_value(instruction);
     }
-    return status;
+    return status_ok();
 }
 
 static bool is_within(uint64_t value, uint32_t least, uint32_t most) { return value >= least && value <= most; }
 
 static bool has_possible_layout(IrStage stage, const IrLayout *layout) {
-    bool gives_primitives = is_within(layout->output_primitive, IR_GIVES_POINTS, IR_GIVES_COUNTERCLOCKWISE);
-    bool fits = true;
+    bool has_primitive = is_within(layout->output_primitive, IR_GIVES_POINTS, IR_GIVES_COUNTERCLOCKWISE);
     switch (stage) {
     case IR_GEOMETRY:
-        return (gives_primitives || !layout->output_points) && layout->output_points <= IR_MAX_EMITTED &&
+        return (has_primitive || !layout->output_points) && layout->output_points <= IR_MAX_EMITTED &&
                layout->instances <= IR_MAX_PATCH_POINTS;
-    case IR_HULL:
-        fits = layout->output_primitive == IR_GIVES_POINTS ||
-               (layout->output_primitive == IR_GIVES_LINES) == (layout->domain == IR_DOMAIN_LINES);
-        return fits && gives_primitives && layout->output_points <= IR_MAX_PATCH_POINTS &&
+    case IR_HULL: {
+        bool suits_domain = layout->output_primitive == IR_GIVES_POINTS ||
+                            (layout->output_primitive == IR_GIVES_LINES) == (layout->domain == IR_DOMAIN_LINES);
+        return has_primitive && suits_domain && layout->output_points <= IR_MAX_PATCH_POINTS &&
                is_within(layout->domain, IR_DOMAIN_LINES, IR_DOMAIN_QUAD);
+    }
     case IR_COMPUTE:
-        for (uint32_t i = 0; i < 3; i++) fits &= layout->threads[i] <= IR_MAX_GROUP_THREADS;
-        return fits && is_within(layout_threads(layout), 1, IR_MAX_GROUP_THREADS) &&
+        for (uint32_t i = 0; i < 3; i++)
+            if (layout->threads[i] > IR_MAX_GROUP_THREADS) return false;
+        return is_within(layout_threads(layout), 1, IR_MAX_GROUP_THREADS) &&
                layout->shared_bytes <= IR_MAX_SHARED_BYTES;
     default: return true;
     }
 }
 
-static Status examine(RenderShader *shader) {
+static Status prepare_shader(RenderShader *shader) {
+    /* Either of a hull shader's two programs may be empty. */
     bool is_hull = shader->patch_program.code.count || shader->program.stage == IR_HULL;
     if (is_hull) shader->program.stage = IR_HULL;
     if (!has_possible_layout(shader->program.stage, &shader->layout))
         return status_refused("its declarations are beyond the limits");
+
     Status status = status_ok();
-    if (!is_hull || shader->program.code.count) status = survey(shader, &shader->program, &shader->slot_count);
+    if (!is_hull || shader->program.code.count) status = prepare_program(shader, &shader->program, &shader->slot_count);
     if (status_is_ok(status) && shader->patch_program.code.count)
-        status = survey(shader, &shader->patch_program, &shader->patch_slot_count);
-    /* A domain shader's vertices also tell the pixel stage which patch they are from. */
+        status = prepare_program(shader, &shader->patch_program, &shader->patch_slot_count);
+
+    /* A domain shader gets one more output, which tells the pixel shader the patch's SV_PrimitiveID. */
     if (shader->program.stage == IR_DOMAIN && shader->slot_count < IR_MAX_SLOTS) {
         shader->layout.roles[0][shader->slot_count][0] = IR_ROLE_PRIMITIVE_ID;
         shader->written_components[shader->slot_count++] = 1;
@@ -100,13 +123,14 @@ RenderShader *render_shader_create_with_layout(Renderer *renderer, IrShader *sou
         shader->patch_program = source->patch_program;
         shader->layout = source->layout;
         shader->references = 1;
-        status = examine(shader);
+        status = prepare_shader(shader);
     } else {
         ir_free(&source->program);
         ir_free(&source->patch_program);
     }
     source->program = source->patch_program = (IrProgram){0};
     if (status_is_ok(status)) return shader;
+
     log_error("a shader cannot be used: %s", status.message);
     render_shader_release(shader);
     return NULL;
@@ -119,18 +143,25 @@ RenderShader *render_shader_create(Renderer *renderer, IrProgram *program) {
 }
 
 void shader_drop_reference(RenderShader *shader) {
-    if (shader && !--shader->references) memory_free(shader);
+    if (!shader) return;
+    assert(shader->references);
+    if (!--shader->references) memory_free(shader);
 }
 
-/* The empty shell stays while pipelines name it, so that no new shader gets its address. */
+/* Pipelines are looked up by their shaders' addresses. So the struct stays allocated while any pipeline refers to it,
+ * which keeps a new shader from getting the same address. */
 void render_shader_release(RenderShader *shader) {
     if (!shader) return;
-    Renderer *renderer = shader->renderer;
-    bool has_pipelines = shader->references > 1;
-    for (uint32_t stream = 0; stream < IR_MAX_STREAMS; stream++) render_shader_release(shader->relays[stream]);
+    assert(!shader->is_released);
+
+    for (uint32_t stream = 0; stream < IR_MAX_STREAMS; stream++)
+        render_shader_release(shader->pass_through_shaders[stream]);
     ir_free(&shader->program);
     ir_free(&shader->patch_program);
     shader->is_released = true;
+
+    Renderer *renderer = shader->renderer;
+    bool has_pipelines = shader->references > 1;
     shader_drop_reference(shader);
     if (has_pipelines) pipeline_note_released_shader(renderer);
 }

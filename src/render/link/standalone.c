@@ -1,73 +1,89 @@
-/* Builds the programs of the compute, geometry, hull and domain stages. Whatever such a shader takes in or gives out
- * becomes a load or a store in the worker's scratch, so a program does not depend on the stages around it. */
-#include "render/link/pipeline.h"
+/* Builds the programs of compute, geometry, hull and domain shaders. Every input and output of such a shader becomes a
+ * load or a store in the worker's scratch (see kernels/scratch.h). So the program does not depend on the stages before
+ * and after it, and one pipeline serves all draws. */
+#include "render/link/linker.h"
 
 typedef struct {
     Inliner inliner;
     const RenderShader *shader;
     IrStage stage;
-    IrValue rows[SCRATCH_ROWS];
+    IrValue rows[SCRATCH_ROWS]; /* 0 for each row that the stage lacks. */
+    /* A geometry shader's count of emitted vertices, and MARK_CONTINUES while its strip is open. */
     IrVariable emitted, is_strip_open;
     bool has_barriers;
-} StageLinker;
+} StandaloneLinker;
 
-static IrValue number(const StageLinker *linker, uint32_t value) { return ir_bits(linker->inliner.builder, value); }
+static IrValue constant_bits(const StandaloneLinker *linker, uint32_t value) {
+    return ir_bits(linker->inliner.builder, value);
+}
 
-/* Four words from an element of one of the scratch's buffers. */
-static IrValue read_words(const StageLinker *linker, uint32_t buffer, IrValue element, IrValue offset) {
+/* Reads four words, from a byte offset within an element of one of the scratch's buffers. */
+static IrValue read_words(const StandaloneLinker *linker, uint32_t buffer, IrValue element, IrValue offset) {
     const IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, offset};
     return ir_emit(linker->inliner.builder, IR_READ, arguments, IR_MEMORY_ARGUMENTS,
                    IR_IMM(.resource = {.id = buffer, .space = IR_GROUP_SHARED, .dimension = IR_STRUCTURED_BUFFER}));
 }
 
-static IrValue read_slot(const StageLinker *linker, uint32_t buffer, IrValue element, const IrImmediates *imm) {
-    IrValue words = read_words(linker, buffer, element, number(linker, imm->io.slot * VERTEX_STEP));
+/* Reads the slot and the component that `imm` names, from a vertex or from a patch's constants. */
+static IrValue read_slot(const StandaloneLinker *linker, uint32_t buffer, IrValue element, const IrImmediates *imm) {
+    IrValue words = read_words(linker, buffer, element, constant_bits(linker, imm->io.slot * VERTEX_STEP));
     return ir_extract(linker->inliner.builder, words, imm->io.component);
 }
 
-static void write_words(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t offset,
+static void write_words(const StandaloneLinker *linker, uint32_t buffer, IrValue element, uint32_t offset,
                         const IrValue values[4]) {
-    IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, number(linker, offset)};
+    IrValue arguments[IR_MEMORY_ARGUMENTS] = {element, constant_bits(linker, offset)};
     memcpy(arguments + IR_MEMORY_VALUE, values, 4 * sizeof *values);
     ir_emit(linker->inliner.builder, IR_MEMORY_STORE, arguments, IR_MEMORY_ARGUMENTS,
             IR_IMM(.resource = {.id = buffer, .space = IR_GROUP_SHARED, .dimension = IR_STRUCTURED_BUFFER}));
 }
 
-static void write_outputs(const StageLinker *linker, uint32_t buffer, IrValue element, uint32_t slot_count) {
+static void write_outputs(const StandaloneLinker *linker, uint32_t buffer, IrValue element, uint32_t slot_count) {
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         IrValue values[4];
         for (uint32_t i = 0; i < 4; i++) values[i] = link_output(&linker->inliner, (int)slot, i);
+
+        /* The renderer has added this output, so the shader's own code does not write it. */
         if (linker->stage == IR_DOMAIN && linker->shader->layout.roles[0][slot][0] == IR_ROLE_PRIMITIVE_ID)
             values[0] = linker->rows[ROW_PRIMITIVE_ID];
         write_words(linker, buffer, element, slot * VERTEX_STEP, values);
     }
 }
 
-static IrValue read_point(const StageLinker *linker, const IrInstruction *instruction) {
+/* Replaces VERTEX_INPUT, which reads from one vertex of the lane's primitive or patch. */
+static IrValue read_input_vertex(const StandaloneLinker *linker, const IrInstruction *instruction) {
     IrBuilder *builder = linker->inliner.builder;
     IrValue primitive = linker->rows[ROW_PRIMITIVE], point = ir_index(instruction);
+
+    /* A hull shader's patch constant phase can read the control points that its other phase has written. */
     if (instruction->imm.io.is_own_point && linker->stage == IR_HULL && linker->shader->program.code.count) {
-        IrValue first = IR(builder, IMUL, primitive, number(linker, linker->shader->layout.output_points));
+        IrValue first = IR(builder, IMUL, primitive, constant_bits(linker, linker->shader->layout.output_points));
         return read_slot(linker, SCRATCH_OUTPUTS, IR(builder, IADD, first, point), &instruction->imm);
     }
-    IrValue corner = read_words(linker, SCRATCH_CORNERS, primitive, IR(builder, SHL, point, number(linker, 2)));
+
+    IrValue corner = read_words(linker, SCRATCH_CORNERS, primitive, IR(builder, SHL, point, constant_bits(linker, 2)));
     return read_slot(linker, SCRATCH_INPUTS, ir_extract(builder, corner, 0), &instruction->imm);
 }
 
-/* Each lane has room for the most vertices that it may emit. */
-static void emit_vertex(const StageLinker *linker, uint32_t stream) {
+/* Replaces EMIT. Each lane has its own range of vertices, as long as the most that the shader may emit. */
+static void emit_vertex(const StandaloneLinker *linker, uint32_t stream) {
     IrBuilder *builder = linker->inliner.builder;
-    IrValue most = number(linker, linker->shader->layout.output_points), emitted = ir_load(builder, linker->emitted);
+    IrValue most = constant_bits(linker, linker->shader->layout.output_points),
+            emitted = ir_load(builder, linker->emitted);
     IrValue vertex = IR(builder, IADD, IR(builder, IMUL, linker->rows[ROW_LANE], most), emitted);
-    vertex = IR(builder, OR, vertex, IR(builder, UGE, emitted, most)); /* Out of range, if it is one too many. */
+
+    /* A vertex beyond that limit gets an index of all ones, so its stores do nothing. */
+    vertex = IR(builder, OR, vertex, IR(builder, UGE, emitted, most));
     write_outputs(linker, SCRATCH_OUTPUTS, vertex, linker->shader->slot_count);
-    IrValue mark = IR(builder, OR, ir_load(builder, linker->is_strip_open), number(linker, MARK_EMITTED | stream));
+    IrValue mark =
+        IR(builder, OR, ir_load(builder, linker->is_strip_open), constant_bits(linker, MARK_EMITTED | stream));
     write_words(linker, SCRATCH_MARKS, vertex, 0, (const IrValue[4]){mark});
-    ir_store(builder, linker->emitted, IR(builder, IADD, emitted, number(linker, 1)));
-    ir_store(builder, linker->is_strip_open, number(linker, MARK_CONTINUES));
+
+    ir_store(builder, linker->emitted, IR(builder, IADD, emitted, constant_bits(linker, 1)));
+    ir_store(builder, linker->is_strip_open, constant_bits(linker, MARK_CONTINUES));
 }
 
-static IrValue find_system_value(const StageLinker *linker, IrSystemValue which, uint32_t component) {
+static IrValue find_system_value(const StandaloneLinker *linker, IrSystemValue which, uint32_t component) {
     IrBuilder *builder = linker->inliner.builder;
     const IrValue *rows = linker->rows, *point = rows + ROW_DOMAIN_POINT;
     IrValue value = 0;
@@ -76,15 +92,17 @@ static IrValue find_system_value(const StageLinker *linker, IrSystemValue which,
     if (which == IR_GROUP_ID && component < 3) value = rows[ROW_GROUP + component];
     if (which == IR_THREAD_IN_GROUP && component < 3) value = rows[ROW_THREAD + component];
     if (which == IR_DOMAIN_POINT && component < 2) value = point[component];
+
+    /* A triangle's third barycentric is not stored. */
     if (which == IR_DOMAIN_POINT && component >= 2 && point[0])
         value = linker->shader->layout.domain == IR_DOMAIN_TRIANGLE
                     ? IR(builder, SUB, IR(builder, SUB, ir_float(builder, 1), point[0]), point[1])
-                    : number(linker, 0);
+                    : constant_bits(linker, 0);
     return value ? value : ir_fail(builder, "the stage has no such system value");
 }
 
-/* If the value is the operation on something and a constant, leaves the something. */
-static bool peel(const IrProgram *program, IrValue *value, IrOp op, uint32_t *constant) {
+/* If `*value` is `op` applied to some x and a constant, sets `*value` to x, gives the constant and returns true. */
+static bool strip_constant(const IrProgram *program, IrValue *value, IrOp op, uint32_t *constant) {
     const IrInstruction *instruction = ir_at(program, *value);
     for (uint32_t i = 0; instruction->op == op && i < (ir_has_trait(instruction, IR_COMMUTATIVE) ? 2u : 1u); i++) {
         if (!ir_is_constant(program, instruction->arguments[1 - i], constant)) continue;
@@ -94,48 +112,62 @@ static bool peel(const IrProgram *program, IrValue *value, IrOp op, uint32_t *co
     return false;
 }
 
-static uint32_t peel_sum(const IrProgram *program, IrValue *value) {
+/* Strips all added constants from `*value`, and returns their sum. */
+static uint32_t strip_addends(const IrProgram *program, IrValue *value) {
     uint32_t sum = 0;
-    for (uint32_t term; peel(program, value, IR_IADD, &term);) sum += term;
+    for (uint32_t term; strip_constant(program, value, IR_IADD, &term);) sum += term;
     return sum;
 }
 
-/* Takes a byte offset apart into a word's index and a constant, which then cost no stages. */
+/* Turns the byte offset `*address` into an index of words, and returns a constant number of words to add to that. An
+ * address of the usual form (i + a) * 4 + b leaves just i, and so needs no arithmetic at all. */
 static uint32_t split_address(IrBuilder *builder, IrValue *address) {
     const IrProgram *program = &builder->program;
     IrValue scaled = *address;
-    uint32_t bytes = peel_sum(program, &scaled), factor;
-    bool is_of_words =
-        peel(program, &scaled, IR_IMUL, &factor) ? factor == 4 : peel(program, &scaled, IR_SHL, &factor) && factor == 2;
-    *address = is_of_words ? scaled : IR(builder, USHR, *address, ir_bits(builder, 2));
-    return is_of_words ? (uint32_t)((int32_t)bytes >> 2) + peel_sum(program, address) : 0;
+    uint32_t bytes = strip_addends(program, &scaled), factor;
+    bool is_of_words = strip_constant(program, &scaled, IR_IMUL, &factor)
+                           ? factor == 4
+                           : strip_constant(program, &scaled, IR_SHL, &factor) && factor == 2;
+    if (!is_of_words) {
+        *address = IR(builder, USHR, *address, ir_bits(builder, 2));
+        return 0;
+    }
+
+    *address = scaled;
+    return (uint32_t)((int32_t)bytes >> 2) + strip_addends(program, address);
 }
 
-/* Groups that share a batch have their shared variables one after another. */
-static bool access_shared(const StageLinker *linker, const IrInstruction *instruction, IrValue *value) {
+/* Replaces a load or a store of group-shared memory with the renderer's faster operations. Returns false for any other
+ * access. The groups that share a batch have their memories one after another, so it adds the group's offset. */
+static bool access_shared(const StandaloneLinker *linker, const IrInstruction *instruction, IrValue *value) {
     IrBuilder *builder = linker->inliner.builder;
-    IrValue *address = instruction->arguments, group = linker->rows[ROW_SHARED_OFFSET];
+    IrValue *address = &instruction->arguments[IR_MEMORY_ADDRESS], group = linker->rows[ROW_SHARED_OFFSET];
     if (instruction->imm.resource.space != IR_GROUP_SHARED || instruction->argument_count != IR_MEMORY_ARGUMENTS ||
         !*address)
         return false;
+
+    /* An atomic operation stays what it is, and only its address changes. */
     bool is_alone = layout_groups_in_batch(&linker->shader->layout) == 1;
-    uint32_t plane = CLAMP(instruction->imm.resource.word_stride, 1, IR_MAX_SHARED_BYTES);
     if (instruction->op == IR_ATOMIC) {
-        if (!is_alone) *address = IR(builder, IADD, *address, IR(builder, SHL, group, number(linker, 2)));
+        if (!is_alone) *address = IR(builder, IADD, *address, IR(builder, SHL, group, constant_bits(linker, 2)));
         return false;
     }
+
     IrValue arguments[IR_SHARED_ARGUMENTS] = {[IR_SHARED_INDEX] = *address};
-    uint32_t start = split_address(builder, arguments);
+    uint32_t start = split_address(builder, &arguments[IR_SHARED_INDEX]);
     if (!is_alone) arguments[IR_SHARED_INDEX] = IR(builder, IADD, arguments[IR_SHARED_INDEX], group);
     memcpy(arguments + IR_SHARED_VALUE, instruction->arguments + IR_MEMORY_VALUE, 4 * sizeof *arguments);
+
+    uint32_t plane = CLAMP(instruction->imm.resource.word_stride, 1, IR_MAX_SHARED_BYTES);
     bool stores = instruction->op == IR_MEMORY_STORE;
     *value = ir_emit(builder, stores ? IR_SHARED_STORE : IR_SHARED_LOAD, arguments, stores ? IR_SHARED_ARGUMENTS : 1,
                      IR_RENDERER_IMM(.shared = {.first_word = start, .word_stride = plane}));
     return true;
 }
 
+/* The ir_append callback. */
 static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
-    StageLinker *linker = context;
+    StandaloneLinker *linker = context;
     IrBuilder *builder = linker->inliner.builder;
     IrStage stage = linker->stage;
     const IrImmediates *imm = &instruction->imm;
@@ -144,22 +176,27 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     switch (instruction->op) {
     case IR_SYSTEM: *value = find_system_value(linker, imm->system.value, imm->system.component); break;
     case IR_INPUT:
-        if ((is_allowed = stage == IR_DOMAIN))
-            *value = read_slot(linker, SCRATCH_CONSTANTS, linker->rows[ROW_PRIMITIVE], imm);
+        /* Only a domain shader has plain inputs, which are the patch constants. */
+        is_allowed = stage == IR_DOMAIN;
+        if (is_allowed) *value = read_slot(linker, SCRATCH_CONSTANTS, linker->rows[ROW_PRIMITIVE], imm);
         break;
     case IR_VERTEX_INPUT:
-        if ((is_allowed = stage != IR_COMPUTE)) *value = read_point(linker, instruction);
+        is_allowed = stage != IR_COMPUTE;
+        if (is_allowed) *value = read_input_vertex(linker, instruction);
         break;
     case IR_EMIT:
-        if ((is_allowed = stage == IR_GEOMETRY)) emit_vertex(linker, imm->stream);
+        is_allowed = stage == IR_GEOMETRY;
+        if (is_allowed) emit_vertex(linker, imm->stream);
         break;
-    case IR_CUT: ir_store(builder, linker->is_strip_open, number(linker, 0)); break;
+    case IR_CUT: ir_store(builder, linker->is_strip_open, constant_bits(linker, 0)); break;
     case IR_LOOP:
-        /* Emitting stores to variables that the shader's own code does not show. */
+        /* ir_append assumes that a loop changes only the variables that the source stores to, but EMIT now changes ours
+         * too. A plain ir_loop assumes that any variable may change. */
         if (stage == IR_GEOMETRY) ir_loop(builder);
         return stage == IR_GEOMETRY;
     case IR_DISCARD: is_allowed = false; break;
     case IR_BARRIER:
+        /* A barrier is needed only if the group has several batches. */
         if (stage != IR_COMPUTE || !(imm->barrier & IR_WAIT_FOR_GROUP) ||
             layout_threads(&linker->shader->layout) <= BATCH)
             break;
@@ -172,38 +209,48 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
         return access_shared(linker, instruction, value) || link_replace(&linker->inliner, instruction, value);
     default: return link_replace(&linker->inliner, instruction, value);
     }
+
     if (!is_allowed) ir_fail(builder, "the stage has no such operation");
     return true;
 }
 
-/* Rows, and the patch constants that go with them, are seen everywhere, so they stand outside all brackets. */
-static void read_leaves(StageLinker *linker, const IrProgram *source) {
+/* Emits the stage's rows, system values and patch constants at the start of the program. The shader may use them
+ * anywhere, so they must lie outside all control flow. */
+static void read_rows_and_inputs(StandaloneLinker *linker, const IrProgram *source) {
     enum { PRIMITIVE_ROWS = 1 << ROW_LANE | 1 << ROW_PRIMITIVE | 1 << ROW_PRIMITIVE_ID };
     static const uint32_t rows[RENDER_ALL_STAGES] = {[IR_GEOMETRY] = PRIMITIVE_ROWS | 1 << ROW_INVOCATION,
                                                      [IR_HULL] = PRIMITIVE_ROWS | 1 << ROW_INVOCATION,
                                                      [IR_DOMAIN] = PRIMITIVE_ROWS | 3 << ROW_DOMAIN_POINT,
                                                      [IR_COMPUTE] =
                                                          7 << ROW_GROUP | 7 << ROW_THREAD | 1 << ROW_SHARED_OFFSET};
+
     FOR_EACH_BIT (row, rows[linker->stage])
         linker->rows[row] = ir_emit(linker->inliner.builder, IR_ROW, NULL, 0, IR_RENDERER_IMM(.row = row));
+
+    /* When the shader is inlined, the builder finds these instructions again instead of repeating them. */
     for (IrValue value = 1, unused; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_INPUT || instruction->op == IR_SYSTEM) replace(linker, instruction, &unused);
     }
 }
 
-Status link_stage_program(PipelineLinker *linker, bool is_patch_program, IrProgram *program) {
-    const RenderShader *shader = linker->key->state.shaders[0];
+Status link_standalone_program(PipelineLinker *linker, bool is_patch_program, IrProgram *program) {
+    const RenderShader *shader = linker->key->state.shaders[MAIN_PROGRAM];
     const IrProgram *source = is_patch_program ? &shader->patch_program : &shader->program;
     IrBuilder builder;
     ir_begin(&builder, shader->program.stage);
-    StageLinker stage = {.inliner = link_begin_inlining(&builder, 1), .shader = shader, .stage = shader->program.stage};
+    StandaloneLinker stage = {
+        .inliner = link_begin_inlining(&builder, 1), .shader = shader, .stage = shader->program.stage};
+
     stage.emitted = ir_variables(&builder, 2);
     stage.is_strip_open = stage.emitted + 1;
-    ir_store(&builder, stage.emitted, number(&stage, 0));
-    ir_store(&builder, stage.is_strip_open, number(&stage, 0));
-    read_leaves(&stage, source);
+    ir_store(&builder, stage.emitted, constant_bits(&stage, 0));
+    ir_store(&builder, stage.is_strip_open, constant_bits(&stage, 0));
+
+    read_rows_and_inputs(&stage, source);
     if (source->code.count) ir_append(&builder, source, replace, &stage);
+
+    /* A geometry shader has already stored its outputs at each EMIT, and a compute shader has none. */
     if (is_patch_program)
         write_outputs(&stage, SCRATCH_CONSTANTS, stage.rows[ROW_LANE], shader->patch_slot_count);
     else if (stage.stage == IR_HULL || stage.stage == IR_DOMAIN)

@@ -1,7 +1,7 @@
-/* From the targets that a front end names to the memory that tiles load and store. */
+/* Finds the memory of the targets that a front end names, and assigns it to a tile's planes. */
 #include "render/renderer.h"
 
-/* Returns how many layers there are from the surface's own on. */
+/* Returns how many layers the image has from the surface's own on. */
 static uint32_t describe_attachment(Attachment *attachment, RenderSurface surface, Format format) {
     const RenderImageDesc *desc = &surface.image->desc;
     const ResourceStorage *storage = surface.image->storage;
@@ -16,6 +16,8 @@ static uint32_t describe_attachment(Attachment *attachment, RenderSurface surfac
                                .format = format,
                                .samples = desc->samples,
                                .words = DIVIDE_UP(format_info(format)->bytes, 4u)};
+
+    /* Eight samples are drawn as two halves. */
     if (desc->samples > MAX_SAMPLES) {
         attachment->samples /= 2;
         attachment->layer_pitch /= 2;
@@ -28,13 +30,17 @@ void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets
                                  .height = MIN(targets->height, RENDER_MAX_SIZE),
                                  .layers = CLAMP(targets->layers, 1, RENDER_MAX_LAYERS),
                                  .depth_is_fixed = targets->depth_is_fixed};
+
     for (uint32_t i = 0; i < ATTACHMENTS; i++) {
-        RenderSurface surface = target_surface(targets, i);
+        RenderSurface surface = attachment_surface(targets, i);
         if (!surface.image) continue;
+
+        /* Nothing can be drawn to a compressed image, nor to images with and without halves at once. */
         Format format = image_view_format(surface.image, targets->formats[i]);
         uint32_t halves = DIVIDE_UP(surface.image->desc.samples, MAX_SAMPLES);
         if (format_has_blocks(format) || (framebuffer->halves && halves != framebuffer->halves)) continue;
         framebuffer->halves = halves;
+
         Attachment *attachment = &framebuffer->attachments[i];
         uint32_t layers = describe_attachment(attachment, surface, format);
         attachment->first_plane = framebuffer->plane_count;
@@ -44,7 +50,9 @@ void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets
         framebuffer->layers = MIN(framebuffer->layers, layers);
         if (!framebuffer->samples) framebuffer->samples = attachment->samples;
     }
+
     framebuffer->samples = MAX(framebuffer->samples, 1);
     framebuffer->halves = MAX(framebuffer->halves, 1);
     framebuffer->layers *= framebuffer->halves;
+    assert(framebuffer->samples <= MAX_SAMPLES);
 }

@@ -1,8 +1,16 @@
-/* Draws one tile. Primitives are tested against depth and stencil in order, but what passes is only noted. Shading
- * waits as long as it can, and then leaves out whatever a later opaque fragment has covered. */
+/* Draws one tile, with deferred shading. The tile's primitives are rasterized and tested against depth and stencil in
+ * draw order, and the fragments that pass go on the tile's list. Shading them is put off for as long as possible,
+ * usually until the tile's end. Whatever a later opaque fragment has covered by then is never shaded.
+ *
+ * An attachment is loaded from its image only if its old pixels can show, and is stored only if it has changed. */
+#include "render/raster/tile.h"
 #include "render/renderer.h"
 
-enum { LATE_FRAGMENTS = 64, ENTRIES_AT_ONCE = 16 * RASTER_GROUP, ALL_COLORS = (1 << MAX_TARGETS) - 1 };
+enum {
+    LATE_FRAGMENTS = 64, /* Fragments that await a late depth test are shaded once there are this many. */
+    ENTRIES_AT_ONCE = 16 * RASTER_GROUP,
+    ALL_COLORS = (1 << MAX_TARGETS) - 1, /* The render targets' bits in a mask of attachments. */
+};
 
 typedef struct {
     const RenderPass *pass;
@@ -10,55 +18,69 @@ typedef struct {
     Worker *worker;
     Tile *tile;
     uint32_t layer;
-    uint32_t unloaded, loaded, changed; /* A bit for each attachment. */
-    uint32_t run_count;
-    uint32_t late_group; /* How many primitives to rasterize at once if they are tested late. */
-    bool has_occluder;
-} Painter;
 
-/* Such targets will have left the caches before anything reads them, so storing need not fetch their lines first. */
+    /* These have a bit for each attachment. One that is wholly overwritten before its first use is in neither of the
+     * first two. */
+    uint32_t unloaded, loaded, changed;
+
+    uint32_t run_count;  /* How many of the worker's fragment runs are waiting to be shaded. */
+    uint32_t late_group; /* How many primitives to rasterize at once in a draw that has late tests. */
+    bool has_occluder;   /* Some waiting fragment is opaque. */
+} TileRenderer;
+
+/* Targets this large will have left the processor's caches before anything reads them again. Their stores may as well
+ * bypass the caches, which saves fetching each line before it is overwritten. */
 static bool exceeds_caches(const Framebuffer *framebuffer) {
     enum { CACHE_BYTES = 40 << 20 };
     return (uint64_t)framebuffer->width * framebuffer->height * framebuffer->plane_count * sizeof(uint32_t) >
            CACHE_BYTES;
 }
 
-static void move_attachment(const Painter *painter, uint32_t index, bool loads) {
-    const Attachment *attachment = &painter->pass->framebuffer.attachments[index];
-    uint32_t x = (uint32_t)painter->tile->x, y = (uint32_t)painter->tile->y,
-             bytes = format_info(attachment->format)->bytes;
+/* Copies one attachment from its image to the tile's planes, or back. */
+static void load_or_store(const TileRenderer *tiler, uint32_t index, bool loads) {
+    const Attachment *attachment = &tiler->pass->framebuffer.attachments[index];
+    uint32_t x = (uint32_t)tiler->tile->x, y = (uint32_t)tiler->tile->y;
     if (x >= attachment->width || y >= attachment->height) return;
-    TileRegion window = {attachment->bytes + (size_t)y * attachment->row_pitch + x * bytes,
-                         attachment->row_pitch,
-                         bytes,
-                         MIN(attachment->width - x, TILE_SIZE),
-                         MIN(attachment->height - y, TILE_SIZE),
-                         exceeds_caches(&painter->pass->framebuffer) && !(painter->loaded >> index & 1)};
-    window.origin += (size_t)painter->layer * attachment->layer_pitch;
-    for (uint32_t sample = 0; sample < attachment->samples; sample++, window.origin += attachment->sample_pitch) {
-        uint32_t *planes = tile_plane(painter->tile, attachment->first_plane + sample * attachment->words);
+
+    uint32_t bytes = format_info(attachment->format)->bytes;
+    uint8_t *layer = attachment->bytes + (size_t)tiler->layer * attachment->layer_pitch;
+    TileRegion region = {.origin = layer + (size_t)y * attachment->row_pitch + x * bytes,
+                         .pitch = attachment->row_pitch,
+                         .pixel_bytes = bytes,
+                         .width = MIN(attachment->width - x, TILE_SIZE),
+                         .height = MIN(attachment->height - y, TILE_SIZE),
+                         .skips_caches = exceeds_caches(&tiler->pass->framebuffer) && !(tiler->loaded >> index & 1)};
+
+    for (uint32_t sample = 0; sample < attachment->samples; sample++) {
+        uint32_t *planes = tile_plane(tiler->tile, attachment->first_plane + sample * attachment->words);
         if (loads)
-            painter->kernels->load_planes(planes, &window);
+            tiler->kernels->load_planes(planes, &region);
         else
-            painter->kernels->store_planes(planes, &window);
+            tiler->kernels->store_planes(planes, &region);
+        region.origin += attachment->sample_pitch;
     }
 }
 
-static void load(Painter *painter, uint32_t attachments) {
-    FOR_EACH_BIT (index, attachments & painter->unloaded) move_attachment(painter, index, true);
-    painter->loaded |= attachments & painter->unloaded;
-    painter->unloaded &= ~attachments;
+/* Loads those of the given attachments that the tile does not hold yet. */
+static void load(TileRenderer *tiler, uint32_t attachments) {
+    FOR_EACH_BIT (index, attachments & tiler->unloaded) load_or_store(tiler, index, true);
+    tiler->loaded |= attachments & tiler->unloaded;
+    tiler->unloaded &= ~attachments;
 }
 
-/* Walks backwards, taking from each fragment what later ones cover, and packs those that are left before `kept`. */
-ALWAYS_INLINE size_t remove_hidden(Tile *tile, uint64_t *covered, const FragmentRun *run, size_t kept,
-                                   bool is_multisampled, bool is_plain) {
-    uint64_t occludes = is_plain || run->draw->setup->occludes ? UINT64_MAX : 0;
-    bool stays_whole = !is_plain && run->draw->setup->reads_coverage;
+/* Goes through one run's fragments from last to first. `covered` has, for each block, the samples that later opaque
+ * fragments cover, and each fragment loses those. The fragments with samples left move up to end at the index `kept`,
+ * and the index of the first is returned. `is_opaque` promises that the run's draw is opaque and has one sample. */
+ALWAYS_INLINE size_t remove_hidden_in_run(Tile *tile, uint64_t *covered, const FragmentRun *run, size_t kept,
+                                          bool is_multisampled, bool is_opaque) {
+    uint64_t occludes = is_opaque || run->draw->setup->occludes ? UINT64_MAX : 0;
+    bool stays_whole = !is_opaque && run->draw->setup->reads_coverage;
     for (size_t next = run->end, first = run->first; next-- > first;) {
         uint32_t key = tile->fragment_keys[next];
         uint64_t coverage = tile_coverage(tile, next, is_multisampled), visible = coverage & ~covered[key_block(key)];
         covered[key_block(key)] |= coverage & occludes;
+
+        /* To avoid a branch, a hidden fragment is written too, and the next one overwrites it. */
         tile->fragment_keys[kept - 1] = key;
         tile_set_coverage(tile, kept - 1, stays_whole ? coverage : visible, is_multisampled);
         kept -= visible != 0;
@@ -66,173 +88,225 @@ ALWAYS_INLINE size_t remove_hidden(Tile *tile, uint64_t *covered, const Fragment
     return kept;
 }
 
-static void remove_hidden_fragments(Painter *painter) {
-    Tile *tile = painter->tile;
+/* Hidden surface removal, on the whole fragment list. */
+static void remove_hidden_fragments(TileRenderer *tiler) {
+    Tile *tile = tiler->tile;
     uint64_t covered[TILE_BLOCKS] = {0};
     size_t kept = tile->fragment_count;
-    for (FragmentRun *run = painter->worker->runs + painter->run_count; run-- > painter->worker->runs;) {
+    for (FragmentRun *run = tiler->worker->runs + tiler->run_count; run-- > tiler->worker->runs;) {
         const DrawSetup *setup = run->draw->setup;
         size_t end = kept;
         kept = setup->samples == 1 && setup->occludes
-                   ? remove_hidden(tile, covered, run, kept, false, true)
-                   : remove_hidden(tile, covered, run, kept, setup->samples > 1, false);
+                   ? remove_hidden_in_run(tile, covered, run, kept, false, true)
+                   : remove_hidden_in_run(tile, covered, run, kept, setup->samples > 1, false);
         run->first = (uint32_t)kept;
         run->end = (uint32_t)end;
     }
-    if (!(painter->unloaded & ALL_COLORS)) return;
+
+    /* If opaque fragments cover every sample of the tile, the render targets need not be loaded. */
+    if (!(tiler->unloaded & ALL_COLORS)) return;
     uint64_t everywhere = UINT64_MAX;
     for (uint32_t block = 0; block < TILE_BLOCKS; block++) everywhere &= covered[block];
-    if (everywhere == UINT64_MAX >> (64 - BLOCK_PIXELS * painter->pass->framebuffer.samples))
-        painter->unloaded &= ~ALL_COLORS;
+    if (everywhere == UINT64_MAX >> (64 - BLOCK_PIXELS * tiler->pass->framebuffer.samples))
+        tiler->unloaded &= ~ALL_COLORS;
 }
 
 static void add_passed_samples(const RecordedDraw *draw, uint64_t count) {
     if (count) atomic_fetch_add_explicit(draw->passed_samples, count, memory_order_relaxed);
 }
 
-static void shade_run(Painter *painter, const FragmentRun *run) {
-    Renderer *renderer = painter->pass->renderer;
-    Executor *executor = &painter->worker->executor;
-    if (!worker_reserve_registers(painter->worker, run->draw->pixel.program)) {
+static void shade_run(TileRenderer *tiler, const FragmentRun *run) {
+    Renderer *renderer = tiler->pass->renderer;
+    if (!worker_reserve_registers(tiler->worker, run->draw->pixel.program->register_count)) {
         renderer_note_lost_work(renderer);
         return;
     }
-    load(painter, run->draw->setup->written_targets);
-    painter->changed |= run->draw->setup->written_targets;
+    load(tiler, run->draw->setup->written_targets);
+    tiler->changed |= run->draw->setup->written_targets;
+
+    Executor *executor = &tiler->worker->executor;
     executor->draw = run->draw;
     executor->passed_samples = 0;
     executor->pixels.has_perspective = run->has_perspective;
-    painter->kernels->shade_fragments(executor, run->first, run->end);
+    tiler->kernels->shade_fragments(executor, run->first, run->end);
+
     add_passed_samples(run->draw, executor->passed_samples);
-    worker_check_for_endless_shader(renderer, painter->worker);
+    worker_check_for_endless_shader(renderer, tiler->worker);
 }
 
-static void shade(Painter *painter) {
-    if (painter->has_occluder) remove_hidden_fragments(painter);
-    for (const FragmentRun *run = painter->worker->runs; run < painter->worker->runs + painter->run_count; run++)
-        if (run->first < run->end && !render_is_lost(painter->pass->renderer)) shade_run(painter, run);
-    painter->run_count = painter->tile->primitive_count = painter->tile->fragment_count = 0;
-    painter->has_occluder = false;
+/* Shades the visible fragments on the tile's list, and empties the list. */
+static void shade_waiting_fragments(TileRenderer *tiler) {
+    if (tiler->has_occluder) remove_hidden_fragments(tiler);
+    for (const FragmentRun *run = tiler->worker->runs; run < tiler->worker->runs + tiler->run_count; run++)
+        if (run->first < run->end && !render_is_lost(tiler->pass->renderer)) shade_run(tiler, run);
+
+    tiler->run_count = tiler->tile->primitive_count = tiler->tile->fragment_count = 0;
+    tiler->has_occluder = false;
 }
 
-/* Fragments that await their late test have yet to write depth and stencil. A draw can go ahead of that only if it will
- * be tested late too, in the same way. */
-static bool must_shade_before(const Painter *painter, const DrawSetup *setup) {
-    const Tile *tile = painter->tile;
+/* Whether the waiting fragments must be shaded before more primitives are rasterized with `setup`. */
+static bool must_shade_before(const TileRenderer *tiler, const DrawSetup *setup) {
+    /* Another group of primitives might not fit in the tile's lists. */
+    const Tile *tile = tiler->tile;
     if (tile->primitive_count > TILE_PRIMITIVES - RASTER_GROUP ||
         tile->fragment_count >= TILE_FRAGMENTS - (RASTER_GROUP + 1) * TILE_BLOCKS)
         return true;
-    const DrawSetup *last = painter->run_count ? painter->worker->runs[painter->run_count - 1].draw->setup : NULL;
+
+    /* Fragments that await their late tests have not written depth and stencil yet. The next draw can be rasterized
+     * before they do only if it has late tests too, with the same depth function. */
+    const DrawSetup *last = tiler->run_count ? tiler->worker->runs[tiler->run_count - 1].draw->setup : NULL;
     return last && last->tests_late && last != setup &&
            (!setup->tests_late || last->late.comparison.low != setup->late.comparison.low ||
             last->late.comparison.span != setup->late.comparison.span);
 }
 
-static void rasterize(Painter *painter, const RecordedDraw *draw, const BinEntry *entries, uint32_t count) {
-    const DrawSetup *setup = draw->setup;
-    Tile *tile = painter->tile;
-    if (must_shade_before(painter, setup)) shade(painter);
-    if (setup->uses_depth_buffer) load(painter, 1u << DEPTH_ATTACHMENT);
-    painter->changed |= (uint32_t)setup->writes_depth_buffer << DEPTH_ATTACHMENT;
-    uint32_t first = tile->fragment_count, primitives = tile->primitive_count;
-    tile->has_perspective = false;
-    painter->kernels->rasterize(tile, setup, entries, count);
-    if (draw->passed_samples && !setup->tests_late) {
-        uint64_t passed = 0;
-        for (uint32_t i = first; i < tile->fragment_count; i++)
-            passed += (uint32_t)__builtin_popcountll(tile_coverage(tile, i, setup->samples > 1));
-        add_passed_samples(draw, passed);
+/* Counts the samples of the fragments from `first` on, for an occlusion query. */
+static uint64_t count_samples(const Tile *tile, uint32_t first, bool is_multisampled) {
+    uint64_t count = 0;
+    for (uint32_t i = first; i < tile->fragment_count; i++)
+        count += (uint32_t)__builtin_popcountll(tile_coverage(tile, i, is_multisampled));
+    return count;
+}
+
+/* Adds the fragments from `first` on to their draw's run, which it starts if need be. Returns the run. */
+static const FragmentRun *extend_run(TileRenderer *tiler, const RecordedDraw *draw, uint32_t first) {
+    FragmentRun *runs = tiler->worker->runs;
+    if (!tiler->run_count || runs[tiler->run_count - 1].draw != draw) {
+        assert(tiler->run_count < COUNT_OF(tiler->worker->runs));
+        runs[tiler->run_count++] = (FragmentRun){draw, .first = first};
     }
+
+    FragmentRun *run = &runs[tiler->run_count - 1];
+    run->end = tiler->tile->fragment_count;
+    run->has_perspective |= tiler->tile->has_perspective;
+    return run;
+}
+
+/* Rasterizes up to RASTER_GROUP primitives of one draw, and runs their early depth and stencil tests. */
+static void rasterize_group(TileRenderer *tiler, const RecordedDraw *draw, const BinEntry *entries, uint32_t count) {
+    const DrawSetup *setup = draw->setup;
+    Tile *tile = tiler->tile;
+    if (must_shade_before(tiler, setup)) shade_waiting_fragments(tiler);
+    if (setup->uses_depth_buffer) load(tiler, 1u << DEPTH_ATTACHMENT);
+    tiler->changed |= (uint32_t)setup->writes_depth_buffer << DEPTH_ATTACHMENT;
+
+    uint32_t first = tile->fragment_count;
+    tile->has_perspective = false;
+    tiler->kernels->rasterize(tile, setup, entries, count);
+    if (draw->passed_samples && !setup->tests_late)
+        add_passed_samples(draw, count_samples(tile, first, setup->samples > 1));
     if (!setup->needs_shading || first == tile->fragment_count) {
         tile->fragment_count = first;
         return;
     }
-    FragmentRun *runs = painter->worker->runs;
-    if (!painter->run_count || runs[painter->run_count - 1].draw != draw)
-        runs[painter->run_count++] = (FragmentRun){draw, .first = first};
-    runs[painter->run_count - 1].end = tile->fragment_count;
-    runs[painter->run_count - 1].has_perspective |= tile->has_perspective;
-    tile->primitive_count = primitives + count;
-    painter->has_occluder |= setup->occludes;
+
+    const FragmentRun *run = extend_run(tiler, draw, first);
+    tile->primitive_count += count;
+    tiler->has_occluder |= setup->occludes;
+
+    /* Fragments that write their depth late cannot make later fragments fail the early test until they are shaded. So
+     * they are shaded as soon as they fill a few batches, and large primitives are rasterized only a few at a time. */
     if (!setup->tests_late || !setup->early.tests_depth || !setup->late.written_depth_bits) return;
-    /* Until these are shaded their depth cannot turn later ones away, so they go ahead once they are worth a few
-     * batches, and large primitives are taken a few at a time. */
-    painter->late_group = CLAMP(LATE_FRAGMENTS * count / (tile->fragment_count - first), 2, RASTER_GROUP);
-    if (tile->fragment_count - runs[painter->run_count - 1].first >= LATE_FRAGMENTS) shade(painter);
+    tiler->late_group = CLAMP(LATE_FRAGMENTS * count / (tile->fragment_count - first), 2, RASTER_GROUP);
+    if (tile->fragment_count - run->first >= LATE_FRAGMENTS) shade_waiting_fragments(tiler);
 }
 
-static void clear(Painter *painter, const RecordedClear *command) {
-    const Tile *tile = painter->tile;
-    shade(painter);
-    FOR_EACH_BIT (index, command->attachments) {
-        const Attachment *attachment = &painter->pass->framebuffer.attachments[index];
-        Rect rect = {command->rect.left - tile->x, command->rect.top - tile->y, command->rect.right - tile->x,
-                     command->rect.bottom - tile->y};
-        /* What lies beyond the image is never stored, so it may as well be filled. */
-        if (command->rect.right >= (int32_t)attachment->width) rect.right = TILE_SIZE;
-        if (command->rect.bottom >= (int32_t)attachment->height) rect.bottom = TILE_SIZE;
-        bool is_total = rect.left <= 0 && rect.top <= 0 && rect.right >= TILE_SIZE && rect.bottom >= TILE_SIZE;
-        for (uint32_t word = 0; word < attachment->words; word++) is_total &= command->bits[index][word] == UINT32_MAX;
-        painter->unloaded &= ~((uint32_t)is_total << index);
-        load(painter, 1u << index);
-        for (uint32_t plane = 0; plane < attachment->samples * attachment->words; plane++)
-            painter->kernels->fill_plane(tile_plane(tile, attachment->first_plane + plane), rect,
-                                         command->values[index][plane % attachment->words],
-                                         command->bits[index][plane % attachment->words]);
+static void clear_attachment(TileRenderer *tiler, const RecordedClear *clear, uint32_t index) {
+    const Tile *tile = tiler->tile;
+    const Attachment *attachment = &tiler->pass->framebuffer.attachments[index];
+    const uint32_t *values = clear->values[index], *bits = clear->bits[index];
+
+    /* The part of a tile beyond the image's edge is never stored, so a clear that reaches the edge may fill it too. */
+    Rect rect = {clear->rect.left - tile->x, clear->rect.top - tile->y, clear->rect.right - tile->x,
+                 clear->rect.bottom - tile->y};
+    if (clear->rect.right >= (int32_t)attachment->width) rect.right = TILE_SIZE;
+    if (clear->rect.bottom >= (int32_t)attachment->height) rect.bottom = TILE_SIZE;
+
+    /* The old pixels are needed unless the clear replaces every bit of the tile. */
+    bool is_total = rect.left <= 0 && rect.top <= 0 && rect.right >= TILE_SIZE && rect.bottom >= TILE_SIZE;
+    for (uint32_t word = 0; word < attachment->words; word++) is_total &= bits[word] == UINT32_MAX;
+    if (is_total)
+        tiler->unloaded &= ~(1u << index);
+    else
+        load(tiler, 1u << index);
+
+    for (uint32_t plane = 0; plane < attachment->samples * attachment->words; plane++) {
+        uint32_t word = plane % attachment->words;
+        tiler->kernels->fill_plane(tile_plane(tile, attachment->first_plane + plane), rect, values[word], bits[word]);
     }
-    painter->changed |= command->attachments;
 }
 
-static void paint_entries(Painter *painter, const BinEntry *entries, uint32_t count) {
-    const Piece *pieces = painter->pass->pieces;
+static void clear_tile(TileRenderer *tiler, const RecordedClear *clear) {
+    shade_waiting_fragments(tiler);
+    FOR_EACH_BIT (index, clear->attachments) clear_attachment(tiler, clear, index);
+    tiler->changed |= clear->attachments;
+}
+
+/* Returns null if the entry is a clear. */
+static const RecordedDraw *draw_of(const Piece *pieces, const BinEntry *entry) {
+    return pieces[entry->tag >> TAG_PIECE_SHIFT].draw;
+}
+
+/* Goes through bin entries in order, and rasterizes them in groups that each belong to one draw. */
+static void draw_entries(TileRenderer *tiler, const BinEntry *entries, uint32_t count) {
+    const Piece *pieces = tiler->pass->pieces;
     for (uint32_t first = 0, end; first < count; first = end) {
-        const RecordedDraw *draw = pieces[entries[first].tag >> TAG_PIECE_SHIFT].draw;
+        const RecordedDraw *draw = draw_of(pieces, &entries[first]);
         end = first + 1;
         if (!draw) {
-            clear(painter, (const RecordedClear *)entries[first].first);
+            clear_tile(tiler, (const RecordedClear *)entries[first].first);
             continue;
         }
-        /* A draw's pieces stand together, so if the last of a group is the draw's, they all are. */
-        uint32_t limit = MIN(first + (draw->setup->tests_late ? painter->late_group : RASTER_GROUP), count);
-        if (pieces[entries[limit - 1].tag >> TAG_PIECE_SHIFT].draw == draw) end = limit;
-        while (end < limit && pieces[entries[end].tag >> TAG_PIECE_SHIFT].draw == draw) end++;
-        rasterize(painter, draw, entries + first, end - first);
+
+        /* A draw's entries follow each other, so if the last entry of a full group is this draw's, they all are. */
+        uint32_t limit = MIN(first + (draw->setup->tests_late ? tiler->late_group : RASTER_GROUP), count);
+        if (draw_of(pieces, &entries[limit - 1]) == draw) end = limit;
+        while (end < limit && draw_of(pieces, &entries[end]) == draw) end++;
+        rasterize_group(tiler, draw, entries + first, end - first);
     }
 }
 
-void pass_run_tile(void *context, uint32_t index, uint32_t worker_index) {
+/* Opens the tile's bin of clears, and its bin in each worker that binned geometry for this pass and layer. */
+static void open_bins(BinReader *reader, const RenderPass *pass, uint32_t layer) {
+    const Renderer *renderer = pass->renderer;
+    if (pass->clears.bins) bins_open(reader, &pass->clears);
+    for (uint32_t i = 0; i < renderer->worker_count; i++) {
+        const Worker *worker = renderer->workers[i];
+        if (worker->binned_pass == pass->number && worker->binners[layer].bins)
+            bins_open(reader, &worker->binners[layer]);
+    }
+}
+
+void tile_draw(void *context, uint32_t index, uint32_t worker_index) {
     const RenderPass *pass = context;
     Renderer *renderer = pass->renderer;
     Worker *worker = renderer->workers[worker_index];
-    uint32_t columns = DIVIDE_UP(pass->framebuffer.width, TILE_SIZE);
-    uint32_t layer = index / framebuffer_tiles(&pass->framebuffer);
-    index %= framebuffer_tiles(&pass->framebuffer);
+    uint32_t columns = DIVIDE_UP(pass->framebuffer.width, TILE_SIZE), tiles = framebuffer_tiles(&pass->framebuffer);
+    uint32_t layer = index / tiles, in_layer = index % tiles;
+
     BinCursor cursors[2 * (MAX_THREADS + 1)];
-    BinReader reader = {cursors, 0, (int32_t)(index % columns), (int32_t)(index / columns)};
-    if (pass->clears.bins) bins_open(&reader, &pass->clears);
-    for (uint32_t i = 0; i < renderer->worker_count; i++) {
-        const Worker *other = renderer->workers[i];
-        if (other->binned_pass == pass->number && other->binners[layer].bins)
-            bins_open(&reader, &other->binners[layer]);
-    }
+    BinReader reader = {cursors, .column = (int32_t)(in_layer % columns), .row = (int32_t)(in_layer / columns)};
+    open_bins(&reader, pass, layer);
     if (!reader.count || render_is_lost(renderer)) return;
     if (!worker_reserve_planes(worker, pass->framebuffer.plane_count)) {
         renderer_note_lost_work(renderer);
         return;
     }
 
-    Painter painter = {pass,
-                       renderer->kernels,
-                       worker,
-                       &worker->tile,
-                       layer,
-                       .unloaded = low_bits(ATTACHMENTS),
-                       .late_group = RASTER_GROUP / 2};
+    TileRenderer tiler = {.pass = pass,
+                          .kernels = renderer->kernels,
+                          .worker = worker,
+                          .tile = &worker->tile,
+                          .layer = layer,
+                          .unloaded = low_bits(ATTACHMENTS),
+                          .late_group = RASTER_GROUP / 2};
     worker->executor.pieces = pass->pieces;
     worker->tile.x = reader.column * TILE_SIZE;
     worker->tile.y = reader.row * TILE_SIZE;
+    assert(!worker->tile.fragment_count && !worker->tile.primitive_count);
+
     BinEntry entries[ENTRIES_AT_ONCE];
-    while (reader.count) paint_entries(&painter, entries, bins_read(&reader, entries, ENTRIES_AT_ONCE));
-    shade(&painter);
-    FOR_EACH_BIT (attachment, painter.changed) move_attachment(&painter, attachment, false);
+    while (reader.count) draw_entries(&tiler, entries, bins_read(&reader, entries, ENTRIES_AT_ONCE));
+    shade_waiting_fragments(&tiler);
+    FOR_EACH_BIT (attachment, tiler.changed) load_or_store(&tiler, attachment, false);
 }

@@ -1,14 +1,10 @@
-/* Works out how a draw's primitives are rasterized and tested. */
+/* Translates a draw's raster state into a DrawSetup: the viewport transform, culling, the depth bias, and the depth and
+ * stencil tests. It also decides whether those tests run before or after the pixel shader. */
 #include "kernels/channel.h"
 #include "render/recording/record.h"
 
-const int8_t sample_patterns[RENDER_MAX_SAMPLES + 1][RENDER_MAX_SAMPLES][2] = {
-    [2] = {{4, 4}, {-4, -4}},
-    [4] = {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}},
-    [8] = {{1, -3}, {-1, 3}, {5, 1}, {-3, -5}, {-5, 5}, {-7, -1}, {3, 7}, {7, -7}}};
-
-/* Stored depths and stencils are below 2^31, so their difference has the sign of the comparison. */
-static RangeComparison find_comparison(RenderCompare compare) {
+/* Stored depths and stencil values are below 2^31, so their difference has the sign of the comparison. */
+static RangeComparison translate_comparison(RenderCompare compare) {
     static const RangeComparison comparisons[] = {
         [0] = {0, UINT32_MAX},
         [RENDER_NEVER] = {0x80000000u, 0},
@@ -23,93 +19,115 @@ static RangeComparison find_comparison(RenderCompare compare) {
     return comparisons[compare < COUNT_OF(comparisons) ? compare : RENDER_ALWAYS];
 }
 
-static StencilOp find_stencil_op(RenderStencilOp op, const RenderRasterState *raster) {
+static StencilOp translate_stencil_op(RenderStencilOp op, const RenderRasterState *raster) {
     static const StencilOp ops[] = {
-        [RENDER_SET_ZERO] = {0, 0, 0, 0, 255, true},
-        [RENDER_REPLACE] = {0, 0, 0, 0, 255, true},
-        [RENDER_INCREMENT_SATURATE] = {255, 0, 1, 0, 255, true},
-        [RENDER_DECREMENT_SATURATE] = {255, 0, -1, 0, 255, true},
-        [RENDER_INVERT] = {255, 255, 0, 0, 255, true},
-        [RENDER_INCREMENT] = {255, 0, 1, 0, 256, true},
-        [RENDER_DECREMENT] = {255, 0, -1, -1, 255, true},
+        [RENDER_SET_ZERO] = {.high = 255, .changes = true},
+        [RENDER_REPLACE] = {.high = 255, .changes = true},
+        [RENDER_INCREMENT_SATURATE] = {.keep = 255, .step = 1, .high = 255, .changes = true},
+        [RENDER_DECREMENT_SATURATE] = {.keep = 255, .step = -1, .high = 255, .changes = true},
+        [RENDER_INVERT] = {.keep = 255, .flip = 255, .high = 255, .changes = true},
+        [RENDER_INCREMENT] = {.keep = 255, .step = 1, .high = 256, .changes = true},
+        [RENDER_DECREMENT] = {.keep = 255, .step = -1, .low = -1, .high = 255, .changes = true},
     };
     StencilOp result = ops[op < COUNT_OF(ops) && raster->stencil_write_mask ? op : RENDER_KEEP];
     if (op == RENDER_REPLACE) result.flip = raster->stencil_reference;
     return result;
 }
 
-/* Returns a bit for each outcome that changes the stencil. */
-static uint32_t find_stencil_faces(StencilFace faces[2], const RenderRasterState *raster) {
+/* Returns a bit for each outcome, such as STENCIL_FAIL, that can change the stencil buffer. */
+static uint32_t translate_stencil_faces(StencilFace faces[2], const RenderRasterState *raster) {
     uint32_t changing = 0;
     for (uint32_t side = 0; side < 2; side++) {
+        /* Back faces without a comparison of their own are treated as front faces. */
         const RenderStencilFace *face = &raster->stencil[raster->stencil[side].compare ? side : 0];
-        faces[side] = (StencilFace){find_comparison(face->compare),
-                                    {find_stencil_op(face->compare == RENDER_ALWAYS ? RENDER_KEEP : face->fail, raster),
-                                     find_stencil_op(face->depth_fail, raster), find_stencil_op(face->pass, raster)}};
+        StencilOp *ops = faces[side].ops;
+        faces[side].comparison = translate_comparison(face->compare);
+        ops[STENCIL_FAIL] = translate_stencil_op(face->compare == RENDER_ALWAYS ? RENDER_KEEP : face->fail, raster);
+        ops[STENCIL_DEPTH_FAIL] = translate_stencil_op(face->depth_fail, raster);
+        ops[STENCIL_PASS] = translate_stencil_op(face->pass, raster);
+
         for (uint32_t outcome = 0; outcome < STENCIL_OUTCOMES; outcome++)
-            changing |= (uint32_t)faces[side].ops[outcome].changes << outcome;
+            changing |= (uint32_t)ops[outcome].changes << outcome;
     }
     return changing;
 }
 
-static bool set_up_tests(DrawSetup *setup, Renderer *renderer, const RenderRasterState *raster) {
-    const Pipeline *pipeline = renderer->recorded.pipeline;
-    const Attachment *buffer = &renderer->recorded.framebuffer.attachments[DEPTH_ATTACHMENT];
-    const FormatChannel *channels = format_info(buffer->format)->channels, *stencil = &channels[FORMAT_STENCIL_CHANNEL];
-    bool is_usable = buffer->bytes && buffer->samples == setup->samples;
-    DepthStencil test = {.tests_depth = is_usable && raster->depth_compare &&
-                                        (raster->depth_compare != RENDER_ALWAYS || raster->writes_depth),
-                         .tests_stencil = is_usable && raster->stencil[0].compare && format_stores(stencil),
-                         .depth_bits = low_bits(channels[FORMAT_DEPTH_CHANNEL].bits) & INT32_MAX};
-    test.comparison = find_comparison(test.tests_depth ? raster->depth_compare : RENDER_ALWAYS);
-    test.written_depth_bits = test.tests_depth && raster->writes_depth ? test.depth_bits : 0;
-    uint32_t changing = 0;
-    if (test.tests_stencil) {
-        StencilFace *faces = ARENA_NEW(&renderer->pass->arena, StencilFace, 2);
-        if (!faces) return false;
-        changing = find_stencil_faces(faces, raster);
-        test.faces = faces;
-        test.stencil_word = stencil->offset / 32;
-        test.stencil_shift = stencil->offset % 32;
-        test.reference = raster->stencil_reference;
-        test.read_mask = raster->stencil_read_mask;
-        test.write_mask = raster->stencil_write_mask;
-    }
-    setup->depth_scale = channel_depth_scale(&channels[FORMAT_DEPTH_CHANNEL]);
-    setup->depth_plane = buffer->first_plane;
-    setup->depth_words = buffer->words;
-    setup->uses_depth_buffer = test.tests_depth || test.tests_stencil;
-    setup->writes_depth_buffer = test.written_depth_bits || changing;
-    /* What such a shader sees of its coverage must not depend on a query, or on how much has been shaded so far. */
-    setup->reads_coverage = pipeline->reads_coverage && setup->samples > 1;
-    setup->tests_late =
-        !pipeline->tests_early &&
-        ((pipeline->gives_depth && test.tests_depth) || (pipeline->has_side_effects && setup->uses_depth_buffer) ||
-         (pipeline->may_discard && (setup->writes_depth_buffer || renderer->open_queries || setup->reads_coverage)));
-    setup->early = test;
-    if (!setup->tests_late) return true;
+/* Whether the depth and stencil tests must wait for the pixel shader. */
+static bool needs_late_tests(const DrawSetup *setup, const Renderer *renderer) {
+    const Pipeline *pipeline = renderer->cache.pipeline;
+    if (pipeline->tests_early) return false;
+    if (pipeline->writes_depth && setup->early.tests_depth) return true;
+    if (pipeline->has_side_effects && setup->uses_depth_buffer) return true;
 
-    /* What fails the depth test now would fail it later too, if writes only make that test harder and a failure leaves
-     * no trace in the stencil. */
-    setup->late = test;
+    /* A discarded sample must not be written or counted. A shader that reads its coverage is always tested late if it
+     * can discard, so that what it reads depends neither on an open query nor on when the tile is shaded. */
+    return pipeline->may_discard && (setup->writes_depth_buffer || renderer->open_queries || setup->reads_coverage);
+}
+
+/* Moves the tests after the pixel shader, and leaves an early depth test that only rejects, if that is safe. A fragment
+ * that fails now would fail later too, provided that depth writes only make the test harder and that a failure does
+ * not change the stencil buffer. */
+static void move_tests_late(DrawSetup *setup, const Pipeline *pipeline, RenderCompare compare, uint32_t changing) {
+    setup->tests_late = true;
+    setup->late = setup->early;
     setup->early.tests_stencil = false;
     setup->early.written_depth_bits = 0;
-    setup->early.tests_depth &= !pipeline->gives_depth && !pipeline->has_side_effects && !setup->reads_coverage &&
-                                raster->depth_compare != RENDER_NOT_EQUAL && !(changing & ~(1u << STENCIL_PASS));
+    setup->early.tests_depth &= !pipeline->writes_depth && !pipeline->has_side_effects && !setup->reads_coverage &&
+                                compare != RENDER_NOT_EQUAL && !(changing & ~(1u << STENCIL_PASS));
+}
+
+static bool set_up_tests(DrawSetup *setup, Renderer *renderer, const RenderRasterState *raster) {
+    const Pipeline *pipeline = renderer->cache.pipeline;
+    const Attachment *buffer = &renderer->cache.framebuffer.attachments[DEPTH_ATTACHMENT];
+    const FormatChannel *depth = &format_info(buffer->format)->channels[FORMAT_DEPTH_CHANNEL];
+    const FormatChannel *stencil = &format_info(buffer->format)->channels[FORMAT_STENCIL_CHANNEL];
+    bool is_usable = buffer->bytes && buffer->samples == setup->samples;
+
+    DepthStencil *test = &setup->early;
+    test->tests_depth =
+        is_usable && raster->depth_compare && (raster->depth_compare != RENDER_ALWAYS || raster->writes_depth);
+    test->comparison = translate_comparison(test->tests_depth ? raster->depth_compare : RENDER_ALWAYS);
+    test->depth_bits = low_bits(depth->bits) & INT32_MAX;
+    test->written_depth_bits = test->tests_depth && raster->writes_depth ? test->depth_bits : 0;
+
+    uint32_t changing = 0;
+    test->tests_stencil = is_usable && raster->stencil[0].compare && format_stores(stencil);
+    if (test->tests_stencil) {
+        StencilFace *faces = ARENA_NEW(&renderer->pass->arena, StencilFace, 2);
+        if (!faces) return false;
+        changing = translate_stencil_faces(faces, raster);
+        test->faces = faces;
+        test->stencil_word = stencil->offset / 32;
+        test->stencil_shift = stencil->offset % 32;
+        test->reference = raster->stencil_reference;
+        test->read_mask = raster->stencil_read_mask;
+        test->write_mask = raster->stencil_write_mask;
+    }
+
+    setup->depth_scale = channel_depth_scale(depth);
+    setup->depth_plane = buffer->first_plane;
+    setup->depth_words = buffer->words;
+    setup->uses_depth_buffer = test->tests_depth || test->tests_stencil;
+    setup->writes_depth_buffer = test->written_depth_bits || changing;
+    setup->reads_coverage = pipeline->reads_coverage && setup->samples > 1;
+    if (needs_late_tests(setup, renderer)) move_tests_late(setup, pipeline, raster->depth_compare, changing);
     return true;
 }
 
+/* The vector clamp gives 0 for NaN on every processor. */
 static int32_t whole_pixels(float coordinate) { return (int32_t)v_clamp(v_float(coordinate), 0, RENDER_MAX_SIZE)[0]; }
 
-Rect record_viewport_area(const RenderViewport *viewport) {
+Rect viewport_pixels(const RenderViewport *viewport) {
     return (Rect){whole_pixels(viewport->x), whole_pixels(viewport->y), whole_pixels(viewport->x + viewport->width),
                   whole_pixels(viewport->y + viewport->height)};
 }
 
-static Rect find_bounds(const DrawSetup *setup, const Framebuffer *framebuffer, const RenderState *state) {
-    Rect bounds = record_viewport_area(&state->raster.viewport);
+/* The pixels that lie inside the viewport, the scissor and every attachment that the draw uses. */
+static Rect find_drawn_area(const DrawSetup *setup, const Framebuffer *framebuffer, const RenderState *state) {
+    Rect bounds = viewport_pixels(&state->raster.viewport);
     if (state->raster.has_scissor) bounds = rect_intersection(bounds, state->raster.scissor);
     bounds = rect_intersection(bounds, (Rect){0, 0, (int32_t)framebuffer->width, (int32_t)framebuffer->height});
+
     for (uint32_t i = 0; i < (setup->uses_depth_buffer ? ATTACHMENTS : MAX_TARGETS); i++) {
         const Attachment *attachment = &framebuffer->attachments[i];
         if (attachment->bytes)
@@ -119,59 +137,70 @@ static Rect find_bounds(const DrawSetup *setup, const Framebuffer *framebuffer, 
 }
 
 static void set_up_viewport(DrawSetup *setup, const RenderState *state) {
-    const RenderViewport *viewport = &state->raster.viewport;
-    float center = state->pipeline.whole_centers ? 0 : 0.5f, first = 0, second = 1;
+    /* The rasterizer has its pixel centres at whole numbers. Pretransformed positions need only be moved to those. */
+    float center = state->pipeline.whole_centers ? 0 : 0.5f, near_depth = 0, far_depth = 1;
     setup->pretransformed = state->pipeline.pretransformed;
     setup->scale[0] = setup->scale[1] = 1;
     setup->offset[0] = setup->offset[1] = -center;
+
     if (!setup->pretransformed) {
+        const RenderViewport *viewport = &state->raster.viewport;
         setup->scale[0] = viewport->width / 2;
         setup->scale[1] = -viewport->height / 2;
         setup->offset[0] += viewport->x + viewport->width / 2;
         setup->offset[1] += viewport->y + viewport->height / 2;
-        first = viewport->min_depth;
-        second = viewport->max_depth;
+        near_depth = viewport->min_depth;
+        far_depth = viewport->max_depth;
     }
-    setup->scale[2] = second - first;
-    setup->offset[2] = first;
-    setup->min_depth = v_clamp(v_float(MIN(first, second)), 0, 1)[0];
-    setup->max_depth = v_clamp(v_float(MAX(first, second)), 0, 1)[0];
+
+    setup->scale[2] = far_depth - near_depth;
+    setup->offset[2] = near_depth;
+    setup->min_depth = v_clamp(v_float(MIN(near_depth, far_depth)), 0, 1)[0];
+    setup->max_depth = v_clamp(v_float(MAX(near_depth, far_depth)), 0, 1)[0];
     setup->depth_planes = state->raster.clips_depth ? CLIP_NEAR | CLIP_FAR : 0;
 }
 
 static float point_size_or(float size, float otherwise) { return size > 0 ? MIN(size, MAX_POINT_SIZE) : otherwise; }
 
-static void set_up_primitives(DrawSetup *setup, const RenderRasterState *raster) {
+static void set_up_rasterizer(DrawSetup *setup, const RenderRasterState *raster) {
     bool is_reversed = raster->front_is_counterclockwise;
     setup->front_is_counterclockwise = is_reversed;
     setup->culls_clockwise = raster->cull == (is_reversed ? RENDER_CULL_BACK : RENDER_CULL_FRONT);
     setup->culls_counterclockwise = raster->cull == (is_reversed ? RENDER_CULL_FRONT : RENDER_CULL_BACK);
+
     setup->last_pixel = raster->last_pixel;
     setup->point_size = point_size_or(raster->point_size, 1);
     setup->min_point_size = point_size_or(raster->min_point_size, 0);
     setup->max_point_size = point_size_or(raster->max_point_size, MAX_POINT_SIZE);
+
     setup->covers_by_sample = setup->samples > 1 && raster->multisample && setup->kind == PRIMITIVE_TRIANGLE;
-    for (uint32_t sample = 0; sample < setup->samples; sample++)
-        if ((setup->samples == 1 && !raster->masks_single_sample) || !(raster->masked_samples >> sample & 1))
-            setup->sample_mask |= 1u << sample;
+    bool ignores_mask = setup->samples == 1 && !raster->masks_single_sample;
+    setup->sample_mask = ignores_mask ? 1 : low_bits(setup->samples) & ~(uint32_t)raster->masked_samples;
 }
 
-/* A float's least step is 2^-23 of its power of two. */
-static void set_up_bias(DrawSetup *setup, const RenderRasterState *raster) {
+/* The smallest step of a float depth buffer is 2^-23 of the depth's power of two, so that bias has to be scaled for
+ * each primitive. An integer depth buffer has the same step everywhere. */
+static void set_up_depth_bias(DrawSetup *setup, const RenderRasterState *raster) {
     float steps = (float)raster->depth_bias_steps;
-    setup->depth_bias = raster->depth_bias + (setup->depth_scale != 0 ? steps / setup->depth_scale : 0);
-    setup->relative_bias = setup->depth_scale != 0 ? 0 : steps * 0x1p-23f;
+    bool is_float = setup->depth_scale == 0;
+    setup->depth_bias = raster->depth_bias + (is_float ? 0 : steps / setup->depth_scale);
+    setup->relative_bias = is_float ? steps * 0x1p-23f : 0;
     setup->slope_bias = raster->slope_bias;
     setup->bias_clamp = raster->depth_bias_clamp;
 }
 
+/* Lines and points that must cover single samples are rasterized as pairs of triangles. The setup is changed to suit
+ * those, and a copy of the original stays in `thin`. Returns false when memory runs out. */
 static bool widen_if_asked(DrawSetup *setup, Arena *arena, const RenderRasterState *raster) {
     bool is_asked =
         setup->kind == PRIMITIVE_LINE ? raster->wide_lines : setup->kind == PRIMITIVE_POINT && raster->points_by_sample;
     if (!is_asked || setup->samples == 1) return true;
+
     DrawSetup *thin = arena_duplicate(arena, setup, sizeof *setup);
-    if (!(setup->thin = thin)) return false;
+    if (!thin) return false;
     thin->wide = setup;
+    setup->thin = thin;
+
     setup->kind = PRIMITIVE_TRIANGLE;
     setup->covers_by_sample = true;
     setup->culls_clockwise = setup->culls_counterclockwise = setup->front_is_counterclockwise = false;
@@ -179,23 +208,26 @@ static bool widen_if_asked(DrawSetup *setup, Arena *arena, const RenderRasterSta
 }
 
 const DrawSetup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect) {
-    const RecordingCache *recorded = &renderer->recorded;
-    const Pipeline *pipeline = recorded->pipeline;
+    const RecordingCache *cache = &renderer->cache;
+    const Pipeline *pipeline = cache->pipeline;
     DrawSetup *setup = ARENA_NEW(&renderer->pass->arena, DrawSetup, 1);
     if (!setup) return NULL;
+
     setup->layout = pipeline->layout;
-    setup->kind = recorded->kind;
-    setup->samples = recorded->framebuffer.samples;
+    setup->kind = cache->kind;
+    setup->samples = cache->framebuffer.samples;
     memcpy(setup->sample_positions,
-           sample_patterns[(size_t)setup->samples * recorded->framebuffer.halves] + state->pipeline.first_sample,
+           sample_patterns[(size_t)setup->samples * cache->framebuffer.halves] + state->pipeline.first_sample,
            sizeof setup->sample_positions);
     if (!set_up_tests(setup, renderer, &state->raster)) return NULL;
+
     uint32_t mode = cpu_enter_float_mode();
     set_up_viewport(setup, state);
-    set_up_primitives(setup, &state->raster);
-    if (recorded->has_triangles || !state->raster.biases_only_triangles) set_up_bias(setup, &state->raster);
-    setup->bounds = find_bounds(setup, &recorded->framebuffer, state);
+    set_up_rasterizer(setup, &state->raster);
+    if (cache->has_triangles || !state->raster.biases_only_triangles) set_up_depth_bias(setup, &state->raster);
+    setup->bounds = find_drawn_area(setup, &cache->framebuffer, state);
     cpu_restore_float_mode(mode);
+
     setup->written_targets = pipeline->written_targets;
     setup->needs_shading = setup->written_targets || setup->tests_late || pipeline->has_side_effects;
     setup->occludes = setup->written_targets && pipeline->replaces_color && !pipeline->may_discard &&

@@ -1,50 +1,62 @@
-/* Draws add to the counter of the stretch between two query calls. When a pass is done its counters are summed in
- * order, and each begin or end notes the total so far, so any number of queries may overlap. */
-#include "render/renderer.h"
+/* Occlusion queries and pipeline statistics. Each begin or end of any query starts a new interval, and draws add their
+ * samples to the counters of the interval that they lie in. When a pass is retired, its intervals are added to the
+ * renderer's totals in order, and each begin or end takes a snapshot of the totals so far. A query's result is the
+ * difference of its two snapshots, so any number of queries may overlap. */
+#include "render/recording/record.h"
 
 typedef struct {
     uint64_t passed_samples;
     RenderStatistics statistics;
-} Totals;
+} QuerySnapshot;
 
 struct RenderQuery {
     Epilogue release;
     Renderer *renderer;
-    uint64_t last_pass;
-    Totals at_begin, at_end;
+    uint64_t last_pass; /* The pass that holds the query's latest begin or end. */
+    QuerySnapshot at_begin, at_end;
     bool is_open;
 };
 
+/* Only the samples of draws with a pixel shader count towards the pixel invocations. */
+enum { WITHOUT_PIXEL_SHADER, WITH_PIXEL_SHADER, COUNTERS };
+
+/* An interval with draws has counters. A begin or an end is an interval without draws, which has a snapshot. */
 typedef struct {
     Epilogue epilogue;
-    _Alignas(8) atomic_uint_least64_t passed_samples[2]; /* By draws without a pixel shader, and with one. */
-    uint32_t samples;                                    /* In a pixel. */
-    Totals *total;                                       /* Where to note the sums, if anywhere. */
-} Stretch;
+    _Alignas(8) atomic_uint_least64_t passed_samples[COUNTERS];
+    uint32_t samples_per_pixel;
+    QuerySnapshot *snapshot;
+} QueryInterval;
 
-static void add_up(Epilogue *epilogue, Renderer *renderer) {
-    Stretch *stretch = CONTAINER_OF(epilogue, Stretch, epilogue);
-    uint64_t shaded = atomic_load_explicit(&stretch->passed_samples[1], memory_order_relaxed);
-    renderer->passed_samples += shaded + atomic_load_explicit(&stretch->passed_samples[0], memory_order_relaxed);
-    renderer->shaded_pixels += DIVIDE_UP(shaded, stretch->samples);
-    if (!stretch->total) return;
-    stretch->total->passed_samples = renderer->passed_samples;
-    stretch->total->statistics.pixel_invocations = renderer->shaded_pixels;
+static void add_to_totals(Epilogue *epilogue, Renderer *renderer) {
+    QueryInterval *interval = CONTAINER_OF(epilogue, QueryInterval, epilogue);
+    uint64_t unshaded = atomic_load_explicit(&interval->passed_samples[WITHOUT_PIXEL_SHADER], memory_order_relaxed);
+    uint64_t shaded = atomic_load_explicit(&interval->passed_samples[WITH_PIXEL_SHADER], memory_order_relaxed);
+    renderer->passed_samples += unshaded + shaded;
+    renderer->shaded_pixels += DIVIDE_UP(shaded, interval->samples_per_pixel);
+
+    if (!interval->snapshot) return;
+    interval->snapshot->passed_samples = renderer->passed_samples;
+    interval->snapshot->statistics.pixel_invocations = renderer->shaded_pixels;
 }
 
-static Stretch *add_stretch(Renderer *renderer) {
-    Stretch *stretch = ARENA_NEW(&renderer->pass->arena, Stretch, 1);
-    if (!stretch) return NULL;
-    stretch->epilogue.run = add_up;
-    stretch->samples = MAX(renderer->pass->framebuffer.samples, 1);
-    pass_add_epilogue(renderer->pass, &stretch->epilogue);
-    return stretch;
+static QueryInterval *add_interval(Renderer *renderer) {
+    QueryInterval *interval = ARENA_NEW(&renderer->pass->arena, QueryInterval, 1);
+    if (!interval) return NULL;
+
+    interval->epilogue.run = add_to_totals;
+    interval->samples_per_pixel = MAX(renderer->pass->framebuffer.samples, 1);
+    pass_add_epilogue(renderer->pass, &interval->epilogue);
+    return interval;
 }
 
-atomic_uint_least64_t *query_counter(Renderer *renderer, bool is_shaded) {
-    Stretch *stretch = renderer->sample_counter ? NULL : add_stretch(renderer);
-    if (stretch) renderer->sample_counter = stretch->passed_samples;
-    return renderer->sample_counter ? renderer->sample_counter + is_shaded : NULL;
+atomic_uint_least64_t *record_counter(Renderer *renderer, bool has_pixel_shader) {
+    if (!renderer->sample_counters) {
+        QueryInterval *interval = add_interval(renderer);
+        if (!interval) return NULL;
+        renderer->sample_counters = interval->passed_samples;
+    }
+    return &renderer->sample_counters[has_pixel_shader ? WITH_PIXEL_SHADER : WITHOUT_PIXEL_SHADER];
 }
 
 RenderQuery *render_query_create(Renderer *renderer) {
@@ -55,10 +67,14 @@ RenderQuery *render_query_create(Renderer *renderer) {
 
 static void set_open(RenderQuery *query, bool is_open) {
     Renderer *renderer = query->renderer;
-    renderer->open_queries += (uint32_t)is_open - query->is_open;
-    renderer->stale |= RENDER_DIRTY_RASTER;
-    renderer->sample_counter = NULL;
+    assert(renderer->open_queries || !query->is_open);
+    if (query->is_open) renderer->open_queries--;
+    if (is_open) renderer->open_queries++;
     query->is_open = is_open;
+
+    /* A DrawSetup depends on whether a query is open, and later draws belong to a new interval. */
+    renderer->stale |= RENDER_DIRTY_RASTER;
+    renderer->sample_counters = NULL;
 }
 
 static void free_query(Epilogue *epilogue, Renderer *renderer) {
@@ -69,6 +85,8 @@ static void free_query(Epilogue *epilogue, Renderer *renderer) {
 void render_query_release(RenderQuery *query) {
     if (!query) return;
     set_open(query, false);
+
+    /* A pass that is not retired yet will still write to the query's snapshots. */
     query->release.run = free_query;
     if (pass_is_done(query->renderer, query->last_pass))
         memory_free(query);
@@ -76,11 +94,13 @@ void render_query_release(RenderQuery *query) {
         pass_add_epilogue(query->renderer->pass, &query->release);
 }
 
-static bool note_total(RenderQuery *query, Totals *total) {
-    Stretch *stretch = add_stretch(query->renderer);
-    if (!stretch) return renderer_out_of_memory("a query");
-    stretch->total = total;
-    total->statistics = query->renderer->statistics;
+/* Most statistics are known as the work is recorded. The counts of samples and pixels are filled in later. */
+static bool take_snapshot(RenderQuery *query, QuerySnapshot *snapshot) {
+    QueryInterval *interval = add_interval(query->renderer);
+    if (!interval) return renderer_out_of_memory("a query");
+
+    interval->snapshot = snapshot;
+    snapshot->statistics = query->renderer->statistics;
     query->last_pass = query->renderer->pass->number;
     return true;
 }
@@ -88,13 +108,13 @@ static bool note_total(RenderQuery *query, Totals *total) {
 bool render_query_begin(RenderQuery *query) {
     if (pass_is_full(query->renderer->pass)) pass_end(query->renderer);
     set_open(query, true);
-    return note_total(query, &query->at_begin);
+    return take_snapshot(query, &query->at_begin);
 }
 
 bool render_query_end(RenderQuery *query) {
     bool has_begun = query->is_open || render_query_begin(query);
     set_open(query, false);
-    return has_begun && note_total(query, &query->at_end);
+    return has_begun && take_snapshot(query, &query->at_end);
 }
 
 uint64_t render_query_result(RenderQuery *query) {
@@ -103,15 +123,15 @@ uint64_t render_query_result(RenderQuery *query) {
 }
 
 RenderStatistics render_query_statistics(RenderQuery *query) {
+    pass_wait(query->renderer, query->last_pass);
+
     union {
         RenderStatistics statistics;
         uint64_t counts[sizeof(RenderStatistics) / sizeof(uint64_t)];
-    } before, after;
-    pass_wait(query->renderer, query->last_pass);
-    before.statistics = query->at_begin.statistics;
-    after.statistics = query->at_end.statistics;
-    for (size_t i = 0; i < COUNT_OF(after.counts); i++) after.counts[i] -= before.counts[i];
-    /* The guard band spares the clipper nearly all cutting, and rejecting is left to the binner. */
-    after.statistics.clipper_outputs = after.statistics.clipper_inputs;
-    return after.statistics;
+    } before = {query->at_begin.statistics}, result = {query->at_end.statistics};
+    for (size_t i = 0; i < COUNT_OF(result.counts); i++) result.counts[i] -= before.counts[i];
+
+    /* Thanks to the guard band the clipper seldom splits a primitive, and rejecting them counts as part of binning. */
+    result.statistics.clipper_outputs = result.statistics.clipper_inputs;
+    return result.statistics;
 }

@@ -1,41 +1,67 @@
-/* The steps that turn a RenderState into what a draw carries. Those that give a pointer give null when memory runs out;
- * it points into the current pass's arena. */
+/* Recording turns a RenderState into the structs that the kernels read (see kernels/draw.h). They are allocated from
+ * the current pass's arena, so the front end may change its state as soon as the call returns.
+ *
+ * The functions that start with record_ return false or null when memory runs out. */
 #pragma once
 #include "render/link/pipeline.h"
 
-/* Once before any of the rest; more often does no harm. */
-void record_start(void);
+/* draw_paths.c and draw.c */
 
-/* Whether it has anything to do is in `has_effect`. */
+/* Draws with only a vertex and a pixel shader, in one of Direct3D 9's topologies. */
+bool draw_primitives(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
+/* The same, for at most four samples and one run of the pixel shader for each pixel. Every draw ends up here. */
+bool draw_once(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
+
+/* What to add to each index of a draw, or to each vertex's number if it has no indices. */
+static inline uint32_t draw_base_vertex(const RenderDraw *call) {
+    return call->index_size ? (uint32_t)call->base_vertex : call->first;
+}
+
+/* draw_setup.c */
+
+/* The recording cache must already hold the draw's framebuffer and pipeline. Sets `has_effect` to false if the draw
+ * can be left out. */
 const DrawSetup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect);
+/* The pixels that a viewport can reach. */
+Rect viewport_pixels(const RenderViewport *viewport);
 
-/* Those of the pixel shader's textures whose every sample lies in [0, 1]. */
-uint32_t record_find_unit_textures(const RenderState *state);
-/* Brings the stand-ins of the program's textures up to date. That may end the pass. */
-bool record_prepare_textures(Renderer *renderer, const RenderState *state, IrStage stage, const KernelProgram *program);
+/* texture_units.c */
+
+/* This must be called before the other three. Later calls do nothing. */
+void record_classify_formats(void);
+/* The value for a PipelineKey's unorm_textures. */
+uint32_t record_find_unorm_textures(const RenderState *state);
+/* Refreshes the shadow copies that the program will read. This may end the current pass, so it must come before
+ * anything is allocated for the draw. */
+bool record_prepare_textures(const RenderState *state, IrStage stage, const KernelProgram *program);
+/* Fills in the texture units of `bound`, whose program must be set. */
 bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound);
+
+/* inputs.c */
+
+/* Fills in the uniforms and the constant buffers of `bound`, whose program must be set. */
 bool record_constants(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound);
-/* `most_vertices` becomes the length of the longest stream that moves with each vertex. */
+/* Sets `most_vertices` to the number of elements in the longest per-vertex stream. */
 const VertexStream *record_streams(Renderer *renderer, const RenderState *state, const Pipeline *pipeline,
                                    uint32_t first_instance, uint32_t *most_vertices);
 
-/* These two do all of that for a program that runs on its own, and may end the pass. A hull shader fills two. */
-const Pipeline *record_stage(Renderer *renderer, const RenderState *state, RenderShader *shader, BoundProgram *bound);
-/* The vertex shader, for the listed outputs alone. */
-const Pipeline *record_listing(Renderer *renderer, const RenderState *state, const uint32_t *semantics, uint32_t count,
-                               uint32_t first_instance, RecordedDraw *draw);
+/* standalone.c */
 
-/* The pixels that a viewport can reach. */
-Rect record_viewport_area(const RenderViewport *viewport);
+/* Compiles a compute, hull, domain or geometry shader if need be, and binds it in `bound`. A hull shader fills two
+ * elements there, one for each of its programs. This may end the current pass. */
+const Pipeline *record_standalone_shader(Renderer *renderer, const RenderState *state, RenderShader *shader,
+                                         BoundProgram *bound);
+/* The same for the vertex shader, compiled to store just the outputs with the given semantics. It fills in the vertex
+ * program and the streams of `draw`. */
+const Pipeline *record_vertex_capture(Renderer *renderer, const RenderState *state, const uint32_t *semantics,
+                                      uint32_t count, uint32_t first_instance, RecordedDraw *draw);
 
-/* From the vertex shader straight to the rasterizer, in one of Direct3D 9's topologies. */
-bool draw_directly(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
-/* The same, as often as the pixel shader needs it. */
-bool draw_with_pixel_stage(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
+/* query.c */
 
+/* The counter to which the next draw must add the samples that pass, while a query is open. */
+atomic_uint_least64_t *record_counter(Renderer *renderer, bool has_pixel_shader);
+
+/* Notes that a draw or a dispatch of the current pass uses the storage. */
 static inline void record_use(const Renderer *renderer, ResourceStorage *storage) {
     storage->last_use = storage->last_draw = renderer->pass->number;
 }
-
-/* The most primitives in a piece whose vertices have this stride. */
-static inline uint32_t record_piece_size(uint32_t stride) { return MIN(PIECE_PRIMITIVES, PIECE_BYTES / 3 / stride); }

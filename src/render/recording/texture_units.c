@@ -1,8 +1,20 @@
-/* Binds textures and views. Shaders read an image where it lies, with two exceptions, which they read from a stand-in:
- * formats that are faster once decoded, and an image that the draw also has as a target. */
+/* Fills in a program's texture units from the bound SRVs, samplers and UAVs. It decides which images are read through
+ * their shadow copies (see resources/image.h), and marks each resource as in use. */
 #include "render/recording/record.h"
-#include "render/resources/transfer.h"
 
+enum { MOST_ANISOTROPY = 16 };
+
+/* How the sampler treats a format. */
+typedef struct {
+    uint8_t decoded;        /* The Format of its shadow copy, or none if it is read as it is. */
+    bool is_unorm;          /* Every channel is UNORM, so whatever is sampled lies in [0, 1]. */
+    bool is_integer;        /* Every channel is UINT, or every channel is SINT. */
+    bool has_byte_channels; /* Once decoded, a texel is four 8-bit UNORM values. */
+} FormatTraits;
+
+static FormatTraits format_traits[FORMAT_COUNT];
+
+/* Whether every stored channel has the given type, and a width within the given limits. */
 static bool has_only(const FormatInfo *info, ChannelType type, uint32_t fewest_bits, uint32_t most_bits) {
     bool has = true;
     for (const FormatChannel *channel = info->channels; channel < info->channels + 4; channel++)
@@ -11,253 +23,227 @@ static bool has_only(const FormatInfo *info, ChannelType type, uint32_t fewest_b
     return has;
 }
 
-typedef struct {
-    uint8_t decoded; /* The format that it is read in, if that is not its own. */
-    bool is_unit, is_integer, has_byte_channels;
-} FormatTraits;
-
-static FormatTraits format_traits[FORMAT_COUNT];
-
 static void find_format_traits(void) {
     for (Format format = FORMAT_NONE + 1; format < FORMAT_COUNT; format++) {
         const FormatInfo *info = format_info(format);
         FormatTraits *traits = &format_traits[format];
-        bool is_bytes = info->bytes == 4 && !format_has_blocks(format) && has_only(info, CHANNEL_UNORM, 8, 8);
-        if (format_has_blocks(format) || (!is_bytes && has_only(info, CHANNEL_UNORM, 0, 8)))
+
+        /* The fastest filter needs texels of four bytes, so formats with narrower channels are decoded to that. */
+        bool is_four_bytes = info->bytes == 4 && !format_has_blocks(format) && has_only(info, CHANNEL_UNORM, 8, 8);
+        if (format_has_blocks(format) || (!is_four_bytes && has_only(info, CHANNEL_UNORM, 0, 8)))
             traits->decoded = (uint8_t)format_decoded(format);
-        traits->is_unit = has_only(info, CHANNEL_UNORM, 0, 32);
+
+        traits->is_unorm = has_only(info, CHANNEL_UNORM, 0, 32);
         traits->is_integer = has_only(info, CHANNEL_UINT, 0, 32) || has_only(info, CHANNEL_SINT, 0, 32);
-        traits->has_byte_channels = is_bytes || (traits->decoded && traits->is_unit);
+        traits->has_byte_channels = is_four_bytes || (traits->decoded && traits->is_unorm);
     }
 }
 
-void record_start(void) {
+void record_classify_formats(void) {
     static Once once;
     thread_once(&once, find_format_traits);
 }
 
-static Format format_of(const RenderView *texture) {
-    return texture->format ? image_view_format(texture->image, texture->format) : texture->image->desc.format;
+static Format format_of(const RenderView *view) {
+    return view->format ? image_view_format(view->image, view->format) : view->image->desc.format;
 }
 
-uint32_t record_find_unit_textures(const RenderState *state) {
+uint32_t record_find_unorm_textures(const RenderState *state) {
     const RenderShader *shader = state->pipeline.shaders[IR_PIXEL];
-    uint32_t units = 0;
+    uint32_t slots = 0;
     FOR_EACH_BIT (slot, shader ? shader->textures : 0) {
-        const RenderView *texture = &state->bindings[IR_PIXEL].textures[slot];
-        units |= (uint32_t)(!texture->image || format_traits[format_of(texture)].is_unit) << slot;
+        const RenderView *view = &state->bindings[IR_PIXEL].textures[slot];
+        slots |= (uint32_t)(!view->image || format_traits[format_of(view)].is_unorm) << slot;
     }
-    return units;
+    return slots;
 }
 
-/* One use of an image by a program. */
+/* How one texture unit reads its image. */
 typedef struct {
-    const RenderView *texture;
+    const RenderView *view;
     ImageRange range;
-    Format format;
-    uint32_t levels; /* A bit for each that it can reach. */
-    bool needs_stand_in;
-    Format decoded_as;
+    Format format;   /* The view's format. */
+    Format decoded;  /* The format that the texels are decoded to, or none. */
+    uint32_t levels; /* A bit for each mip level that the unit can reach. */
+    bool needs_shadow_copy;
 } ImageUse;
 
-static bool is_also_target(const RenderState *state, const ImageUse *use) {
-    const RenderImage *image = use->texture->image;
-    bool is_target = false;
-    bool is_fixed =
+/* Whether the draw renders to some part of the image that it also reads. */
+static bool is_also_attached(const RenderState *state, const ImageUse *use) {
+    const RenderImage *image = use->view->image;
+    bool reads_fixed_depth =
         state->targets.depth_is_fixed && format_stores(&format_info(use->format)->channels[FORMAT_DEPTH_CHANNEL]);
-    for (uint32_t i = 0; i < (is_fixed ? MAX_TARGETS : ATTACHMENTS); i++) {
-        RenderSurface surface = target_surface(&state->targets, i);
+
+    bool overlaps = false;
+    for (uint32_t i = 0; i < (reads_fixed_depth ? MAX_TARGETS : ATTACHMENTS); i++) {
+        RenderSurface surface = attachment_surface(&state->targets, i);
         if (surface.image != image || !(use->levels >> surface.level & 1)) continue;
-        is_target |= image->desc.depth > 1 || (surface.layer < use->range.first_layer + use->range.layer_count &&
-                                               use->range.first_layer < surface.layer + MAX(state->targets.layers, 1));
+        overlaps |= image->desc.depth > 1 || (surface.layer < use->range.first_layer + use->range.layer_count &&
+                                              use->range.first_layer < surface.layer + MAX(state->targets.layers, 1));
     }
-    return is_target;
+    return overlaps;
 }
 
-static ImageUse find_use(const RenderState *state, IrStage stage, UnitUse unit) {
+static ImageUse find_use(const RenderState *state, IrStage stage, UnitUse slots) {
     const RenderBindings *bindings = &state->bindings[stage];
-    const RenderView *texture = &bindings->textures[unit.texture];
-    const RenderSampler *sampler = unit.sampler < RENDER_MAX_SAMPLERS ? &bindings->samplers[unit.sampler] : NULL;
-    ImageUse use = {.texture = texture, .range = image_view_range(texture, false), .format = format_of(texture)};
+    const RenderView *view = &bindings->textures[slots.texture];
+    const RenderSampler *sampler = slots.sampler < RENDER_MAX_SAMPLERS ? &bindings->samplers[slots.sampler] : NULL;
+    ImageUse use = {.view = view, .range = image_view_range(view, false), .format = format_of(view)};
+
     bool has_one_level =
-        sampler && sampler->mip_filter == RENDER_MIP_NONE && sampler->min_lod <= 0 && texture->min_lod <= 0;
+        sampler && sampler->mip_filter == RENDER_MIP_NONE && sampler->min_lod <= 0 && view->min_lod <= 0;
     use.levels = low_bits(has_one_level ? 1 : use.range.level_count) << use.range.first_level;
-    use.decoded_as = format_traits[use.format].decoded ? use.format : FORMAT_NONE;
-    use.needs_stand_in = use.decoded_as || (stage != IR_COMPUTE && is_also_target(state, &use));
+    use.decoded = format_traits[use.format].decoded;
+    use.needs_shadow_copy = use.decoded || (stage != IR_COMPUTE && is_also_attached(state, &use));
     return use;
 }
 
-static bool refresh_part(Renderer *renderer, const ImageUse *use, Format format, uint32_t level, ImagePart part) {
-    const RenderImage *image = use->texture->image;
-    const FormatInfo *info = format_info(use->format);
-    for (uint32_t layer = part.first_layer; layer <= part.last_layer; layer++) {
-        RenderPixels to = image_pixels(image, image->stand_in, level, layer),
-                     from = image_pixels(image, image->storage, level, layer);
-        Rect rect = rect_intersection(part.rect, (Rect){0, 0, (int32_t)to.width, (int32_t)to.height});
-        if (rect_is_empty(rect)) break;
-        uint32_t x = (uint32_t)rect.left / info->block_width * info->block_width,
-                 y = (uint32_t)rect.top / info->block_height * info->block_height;
-        Transfer transfer = {transfer_side(image->stand_in, format, to, x, y, 0),
-                             transfer_side(image->storage, use->format, from, x, y, 0),
-                             MIN(ALIGN_UP((uint32_t)rect.right, 4), to.width) - x,
-                             MIN(ALIGN_UP((uint32_t)rect.bottom, 4), to.height) - y,
-                             to.depth,
-                             .absent_is_one = false};
-        if (!transfer_record(renderer, &transfer)) return false;
-    }
-    return true;
-}
-
-static bool refresh_stand_in(Renderer *renderer, const ImageUse *use) {
-    RenderImage *image = use->texture->image;
-    const RenderImageDesc *desc = &image->desc;
-    Format format = use->decoded_as ? format_traits[use->format].decoded : use->format;
-    if (!image->stand_in || image->decoded_as != use->decoded_as) {
-        RenderImageDesc own = *desc;
-        own.memory = NULL;
-        image_set_shadow_copy(image, image_create_storage(&own, format));
-        image->decoded_as = use->decoded_as;
-        if (!image->stand_in) return false;
-    }
-    /* Small levels first: they are done at once unless a job already waits to write the stand-in. */
-    for (uint32_t stale; (stale = use->levels & (image->stale_levels | image->partly_stale_levels));) {
-        uint32_t level = 31 - (uint32_t)__builtin_clz(stale);
-        ImagePart whole = {{0, 0, RENDER_MAX_SIZE, RENDER_MAX_SIZE}, 0, desc->layers - 1};
-        if (!refresh_part(renderer, use, format, level,
-                          image->stale_levels >> level & 1 ? whole : image->stale_parts[level]))
+bool record_prepare_textures(const RenderState *state, IrStage stage, const KernelProgram *program) {
+    for (const UnitUse *slots = program->units; slots < program->units + program->unit_count; slots++) {
+        if (slots->sampler == UNIT_UAV || !state->bindings[stage].textures[slots->texture].image) continue;
+        ImageUse use = find_use(state, stage, *slots);
+        if (use.needs_shadow_copy && !shadow_copy_refresh(use.view->image, use.format, use.decoded, use.levels))
             return false;
-        image->stale_levels &= ~(1u << level);
-        image->partly_stale_levels &= ~(1u << level);
     }
     return true;
 }
 
-bool record_prepare_textures(Renderer *renderer, const RenderState *state, IrStage stage,
-                             const KernelProgram *program) {
-    for (const UnitUse *unit = program->units; unit < program->units + program->unit_count; unit++) {
-        if (unit->sampler == UNIT_UAV || !state->bindings[stage].textures[unit->texture].image) continue;
-        ImageUse use = find_use(state, stage, *unit);
-        if (use.needs_stand_in && !refresh_stand_in(renderer, &use)) return false;
-    }
-    return true;
-}
-
+/* The unit's range must already be described. */
 static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, const ImageUse *use) {
     _Static_assert(RENDER_LESS - 1 == PASS_LESS && RENDER_EQUAL - 1 == PASS_EQUAL && RENDER_GREATER - 1 == PASS_GREATER,
                    "a comparison is one more than the outcomes that pass it");
     unit->linear_minify = sampler->linear_minify;
     unit->linear_magnify = sampler->linear_magnify;
     unit->mip_filter = sampler->mip_filter;
-    unit->anisotropy = MIN(sampler->anisotropy, 16);
+    unit->anisotropy = MIN(sampler->anisotropy, MOST_ANISOTROPY);
     for (uint32_t i = 0; i < 3; i++) unit->address[i] = sampler->address[i] ? sampler->address[i] : ADDRESS_WRAP;
     unit->passing = (uint8_t)(sampler->compare - 1);
+
+    /* The unit's LODs count from the view's first mip level, but the view's own limit counts from the image's. */
+    float view_limit = MAX(use->view->min_lod - (float)use->range.first_level, 0);
+    float lowest = MAX(sampler->min_lod, view_limit);
+    float highest = sampler->has_max_lod ? sampler->max_lod : TEXTURE_LEVELS;
     unit->lod_bias = sampler->lod_bias;
-    float finest = MAX(use->texture->min_lod - (float)use->range.first_level, 0);
-    float lowest = MAX(sampler->min_lod, finest), highest = sampler->has_max_lod ? sampler->max_lod : TEXTURE_LEVELS;
     unit->min_lod = MIN(lowest, TEXTURE_LEVELS);
     unit->max_lod = CLAMP(highest, unit->min_lod, TEXTURE_LEVELS);
+
     unit->is_seamless =
         sampler->seamless && unit->layer_count >= 6 && unit->layout->size[0][0] == unit->layout->size[1][0];
-    bool is_unit = format_traits[use->format].is_unit;
-    for (uint32_t i = 0; i < 4; i++) unit->border[i] = is_unit ? CLAMP(sampler->border[i], 0, 1) : sampler->border[i];
+    bool is_unorm = format_traits[use->format].is_unorm;
+    for (uint32_t i = 0; i < 4; i++) unit->border[i] = is_unorm ? CLAMP(sampler->border[i], 0, 1) : sampler->border[i];
 }
 
-/* `stored` is the format in memory, which is the view's own unless that has been decoded. */
-static void describe_format(TextureUnit *unit, const RenderView *texture, Format format, Format stored) {
+/* `format` is the view's, and decides which channels exist. `stored` is the format in memory, which is different if the
+ * texels have been decoded. */
+static void describe_format(TextureUnit *unit, const RenderView *view, Format format, Format stored) {
     const FormatTraits *traits = &format_traits[format];
-    const FormatInfo *own = format_info(format), *read = format_info(stored);
-    unit->texel_bytes = read->bytes;
-    unit->srgb = texture->srgb && traits->is_unit;
+    const FormatInfo *viewed = format_info(format), *in_memory = format_info(stored);
+    unit->texel_bytes = in_memory->bytes;
+    unit->srgb = view->srgb && traits->is_unorm;
     unit->has_byte_channels = traits->has_byte_channels;
+
+    uint32_t one = traits->is_integer ? 1 : bits_of_float(1);
     for (uint32_t i = 0; i < 4; i++) {
-        bool is_stored = format_stores(&own->channels[i]) && !(own->is_depth && i != FORMAT_DEPTH_CHANNEL);
-        bool is_one = own->channels[i].type != CHANNEL_ZERO && (i == 3 || texture->absent_is_one);
-        unit->channels[i] = is_stored ? read->channels[i] : (FormatChannel){CHANNEL_ABSENT, 0, 0};
-        unit->absent[i] = float_of_bits(!is_one ? 0 : traits->is_integer ? 1 : bits_of_float(1));
+        bool exists = format_stores(&viewed->channels[i]) && !(viewed->is_depth && i != FORMAT_DEPTH_CHANNEL);
+        bool reads_as_one = viewed->channels[i].type != CHANNEL_ZERO && (i == 3 || view->absent_is_one);
+        unit->channels[i] = exists ? in_memory->channels[i] : (FormatChannel){CHANNEL_ABSENT, 0, 0};
+        unit->absent[i] = float_of_bits(reads_as_one ? one : 0);
     }
 }
 
 static void describe_range(TextureUnit *unit, const RenderImage *image, const ResourceStorage *storage,
                            ImageRange range) {
-    const TextureLayout *layout = unit->layout = &storage->layout;
+    const TextureLayout *layout = &storage->layout;
     bool is_volume = image->desc.depth > 1;
-    unit->texels =
-        storage->bytes +
-        (size_t)range.first_layer * (size_t)(is_volume ? layout->slice_pitch[range.first_level] : layout->layer_pitch);
+    size_t layer_pitch = (size_t)(is_volume ? layout->slice_pitch[range.first_level] : layout->layer_pitch);
+
+    unit->layout = layout;
+    unit->texels = storage->bytes + range.first_layer * layer_pitch;
     unit->layer_count = is_volume ? 1 : range.layer_count;
     unit->slice_count = UINT32_MAX;
     unit->first_level = range.first_level;
     unit->level_count = range.level_count;
 }
 
-static void bind_image(Renderer *renderer, const RenderState *state, IrStage stage, UnitUse which, TextureUnit *unit) {
-    ImageUse use = find_use(state, stage, which);
-    const RenderImage *image = use.texture->image;
-    if (use.needs_stand_in && image->decoded_as != use.decoded_as) {
-        log_error("a shader cannot read one image in two formats that both need a copy");
-        return;
+static void bind_image(Renderer *renderer, const RenderState *state, IrStage stage, UnitUse slots, TextureUnit *unit) {
+    ImageUse use = find_use(state, stage, slots);
+    const RenderImage *image = use.view->image;
+    ResourceStorage *storage = image->storage;
+    if (use.needs_shadow_copy) {
+        if (image->shadow_copy.decoded_from != (use.decoded ? use.format : FORMAT_NONE)) {
+            log_error("a shader cannot read one image in two formats that both need a copy");
+            return;
+        }
+        storage = image->shadow_copy.storage;
+        assert(storage);
+
+        /* If this draw renders to the image, the next draw must refresh the copy, and then note its own writes. */
+        if (image->storage->last_target == renderer->pass->number)
+            renderer->stale |= RENDER_DIRTY_RASTER | (uint32_t)RENDER_DIRTY_TEXTURES << stage;
     }
-    ResourceStorage *storage = use.needs_stand_in ? image->stand_in : image->storage;
     record_use(renderer, storage);
-    renderer->recorded.must_finish |= storage->is_borrowed;
-    /* If the draw changes what it reads, the next must look again. */
-    if (use.needs_stand_in && image->storage->last_target == renderer->pass->number)
-        renderer->stale |= RENDER_DIRTY_RASTER | (uint32_t)RENDER_DIRTY_TEXTURES << stage;
+    renderer->cache.must_finish |= storage->is_borrowed;
+
     describe_range(unit, image, storage, use.range);
-    describe_format(unit, use.texture, use.format, use.decoded_as ? format_traits[use.format].decoded : use.format);
-    if (which.sampler != UNIT_UNSAMPLED) describe_sampler(unit, &state->bindings[stage].samplers[which.sampler], &use);
+    describe_format(unit, use.view, use.format, use.decoded ? use.decoded : use.format);
+    if (slots.sampler != UNIT_UNSAMPLED) describe_sampler(unit, &state->bindings[stage].samplers[slots.sampler], &use);
 }
 
 static void bind_buffer(Renderer *renderer, const RenderView *view, TextureUnit *unit) {
-    BufferRange range = buffer_view_range(view);
     record_use(renderer, view->buffer->storage);
     view->buffer->is_viewed = true;
+
+    BufferRange range = buffer_view_range(view);
     unit->texels = range.bytes;
     unit->element_count = range.count;
     unit->stride = range.stride;
     if (view->format) describe_format(unit, view, view->format, view->format);
 }
 
-static void note_write(const Renderer *renderer, ResourceStorage *storage) {
+static void record_write(const Renderer *renderer, ResourceStorage *storage) {
     record_use(renderer, storage);
     storage->last_write = renderer->pass->number;
 }
 
-static void bind_writable(Renderer *renderer, const RenderView *view, TextureUnit *unit) {
+static void bind_uav(Renderer *renderer, const RenderView *view, TextureUnit *unit) {
     RenderImage *image = view->image;
     if (image && !format_has_blocks(format_of(view))) {
         ImageRange range = image_view_range(view, true);
         describe_range(unit, image, image->storage, range);
         describe_format(unit, view, format_of(view), format_of(view));
         if (image->desc.depth > 1) unit->slice_count = range.layer_count;
-        note_write(renderer, image->storage);
-        image_note_write(image, range.first_level);
+        record_write(renderer, image->storage);
+        image_note_change(image, range.first_level, &image_whole_level);
     } else if (view->buffer) {
         bind_buffer(renderer, view, unit);
-        note_write(renderer, view->buffer->storage);
+        record_write(renderer, view->buffer->storage);
     }
+
     if (!view->counter || view->counter->storage->size < sizeof *unit->counter) return;
     unit->counter = (atomic_uint *)view->counter->storage->bytes;
     view->counter->is_viewed = true;
-    note_write(renderer, view->counter->storage);
+    record_write(renderer, view->counter->storage);
 }
 
 bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound) {
     const KernelProgram *program = bound->program;
     const RenderBindings *bindings = &state->bindings[stage];
     if (!program->unit_count) return true;
+
     TextureUnit *unit =
         arena_allocate_raw(&renderer->pass->arena, program->unit_count * sizeof *unit, _Alignof(TextureUnit));
-    if (!(bound->units = unit)) return false;
-    for (const UnitUse *use = program->units; use < program->units + program->unit_count; use++, unit++) {
-        const RenderView *texture = &(use->sampler == UNIT_UAV ? bindings->uavs : bindings->textures)[use->texture];
-        *unit = (TextureUnit){.absent[3] = texture->absent_is_one};
-        if (use->sampler == UNIT_UAV)
-            bind_writable(renderer, texture, unit);
-        else if (texture->image)
-            bind_image(renderer, state, stage, *use, unit);
-        else if (texture->buffer && use->sampler == UNIT_UNSAMPLED)
-            bind_buffer(renderer, texture, unit);
+    if (!unit) return false;
+    bound->units = unit;
+
+    for (const UnitUse *slots = program->units; slots < program->units + program->unit_count; slots++, unit++) {
+        const RenderView *view = &(slots->sampler == UNIT_UAV ? bindings->uavs : bindings->textures)[slots->texture];
+        *unit = (TextureUnit){.absent[3] = view->absent_is_one};
+        if (slots->sampler == UNIT_UAV)
+            bind_uav(renderer, view, unit);
+        else if (view->image)
+            bind_image(renderer, state, stage, *slots, unit);
+        else if (view->buffer && slots->sampler == UNIT_UNSAMPLED)
+            bind_buffer(renderer, view, unit);
     }
     return true;
 }

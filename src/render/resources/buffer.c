@@ -1,3 +1,4 @@
+/* Creates and maps buffers, and finds the bytes that a view or a draw's indices stand for. */
 #include "render/renderer.h"
 
 RenderBuffer *render_buffer_create(Renderer *renderer, size_t size) {
@@ -7,6 +8,7 @@ RenderBuffer *render_buffer_create(Renderer *renderer, size_t size) {
         memory_free(buffer);
         return NULL;
     }
+
     *buffer = (RenderBuffer){.renderer = renderer, .storage = storage};
     return buffer;
 }
@@ -18,12 +20,17 @@ void render_buffer_release(RenderBuffer *buffer) {
 
 void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode) {
     const ResourceStorage *before = buffer->storage;
-    storage_map(buffer->renderer, &buffer->storage, mode, buffer->maps++ || buffer->is_target);
+    bool must_stay = buffer->maps || buffer->is_target;
+    buffer->maps++;
+
+    storage_map(buffer->renderer, &buffer->storage, mode, must_stay);
     if (buffer->is_viewed && buffer->storage != before) buffer->renderer->stale |= DIRTY_ALL_TEXTURES;
     return buffer->storage->bytes;
 }
 
-void render_buffer_unmap(RenderBuffer *buffer) { buffer->maps -= buffer->maps > 0; }
+void render_buffer_unmap(RenderBuffer *buffer) {
+    if (buffer->maps) buffer->maps--;
+}
 
 bool render_buffer_is_busy(const RenderBuffer *buffer) {
     return !pass_is_done(buffer->renderer, buffer->storage->last_use);
@@ -35,21 +42,32 @@ void render_buffer_set_filled(RenderBuffer *buffer, uint32_t bytes) { buffer->fi
 bool buffer_read(RenderBuffer *buffer, uint32_t offset, void *to, size_t size) {
     const ResourceStorage *storage = buffer->storage;
     if (offset > storage->size || size > storage->size - offset) return false;
+
     pass_wait(buffer->renderer, storage->last_write);
-    return memcpy(to, storage->bytes + offset, size);
+    memcpy(to, storage->bytes + offset, size);
+    return true;
 }
 
 const uint8_t *buffer_find_indices(const RenderDraw *call, uint32_t *count) {
+    assert(call->index_size == 2 || call->index_size == 4);
     const ResourceStorage *storage = call->indices->storage;
-    size_t offset = MIN(call->index_offset, storage->size), present = (storage->size - offset) >> call->index_size / 2;
-    size_t first = MIN(call->first, present);
+    size_t offset = MIN(call->index_offset, storage->size);
+
+    /* For the sizes 2 and 4, shifting by half the size divides by it. */
+    size_t present = (storage->size - offset) >> call->index_size / 2, first = MIN(call->first, present);
     *count = (uint32_t)MIN(*count, present - first);
     return storage->bytes + offset + first * call->index_size;
 }
 
+/* The bytes in one element of a typed, structured or raw buffer. */
+static uint32_t element_size(const RenderView *view) {
+    if (view->format) return format_info(view->format)->bytes;
+    return view->stride ? view->stride : 4;
+}
+
 BufferRange buffer_view_range(const RenderView *view) {
     const ResourceStorage *storage = view->buffer->storage;
-    uint32_t stride = view->format ? format_info(view->format)->bytes : view->stride ? view->stride : 4;
+    uint32_t stride = element_size(view);
     size_t present = storage->size / stride, first = MIN(view->first_element, present);
     return (BufferRange){storage->bytes + first * stride, (uint32_t)MIN(view->element_count, present - first), stride};
 }

@@ -1,42 +1,55 @@
-/* Copies between buffers, and clears of the views that shaders write. Both are transfers of rows of bytes. */
+/* Copies between buffers, and clears of UAVs. Both are done as transfers of images that have one byte for a pixel. A
+ * clear copies from one row of the clear value, with a pitch of 0. */
 #include "render/resources/transfer.h"
 
-enum { ROW_BYTES = 48 << 10 }; /* A multiple of every texel's size. */
+/* A buffer is cut into rows of this size, which is a multiple of every texel's size. */
+enum { ROW_BYTES = 48 << 10 };
 
 static TransferSide bytes_at(ResourceStorage *storage, uint8_t *bytes, uint32_t row_pitch, uint32_t slice_pitch) {
     return (TransferSide){storage, FORMAT_R8_UNORM, bytes, row_pitch, slice_pitch};
 }
 
-/* As whole rows, which workers can share, and the rest. */
-static bool transfer_run(Renderer *renderer, TransferSide to, TransferSide from, uint32_t size) {
+/* Transfers `size` bytes: first as many whole rows as fit, which the workers can share out, and then the rest. Within
+ * one storage the two ranges may overlap, so there all the bytes go as one row. */
+static bool transfer_bytes(Renderer *renderer, TransferSide to, TransferSide from, uint32_t size) {
     uint32_t rows = to.storage == from.storage ? 0 : size / ROW_BYTES;
-    if (!transfer_record(renderer, &(Transfer){to, from, ROW_BYTES, rows, 1, .absent_is_one = false})) return false;
+    if (!transfer_record(renderer, &(Transfer){to, from, .width = ROW_BYTES, .height = rows, .slices = 1}))
+        return false;
+
     to.bytes += (size_t)rows * to.row_pitch;
     from.bytes += (size_t)rows * from.row_pitch;
-    return transfer_record(renderer, &(Transfer){to, from, size - rows * ROW_BYTES, 1, 1, .absent_is_one = false});
+    return transfer_record(renderer, &(Transfer){to, from, .width = size - rows * ROW_BYTES, .height = 1, .slices = 1});
 }
 
 bool render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset, RenderBuffer *from,
                         uint32_t from_offset, uint32_t size) {
     ResourceStorage *target = to->storage, *source = from->storage;
     if (to_offset >= target->size || from_offset >= source->size) return true;
-    return transfer_run(renderer, bytes_at(target, target->bytes + to_offset, ROW_BYTES, 0),
-                        bytes_at(source, source->bytes + from_offset, ROW_BYTES, 0),
-                        (uint32_t)MIN(size, MIN(target->size - to_offset, source->size - from_offset)));
+
+    return transfer_bytes(renderer, bytes_at(target, target->bytes + to_offset, ROW_BYTES, 0),
+                          bytes_at(source, source->bytes + from_offset, ROW_BYTES, 0),
+                          (uint32_t)MIN(size, MIN(target->size - to_offset, source->size - from_offset)));
 }
 
-/* A row of the texel, for all rows to be copied from. */
+/* Returns `size` bytes that repeat the clear value in the given format, or null when memory runs out. */
 static ResourceStorage *make_row(Format format, const uint32_t words[4], bool are_floats, uint32_t size) {
     const FormatInfo *info = format_info(format);
     uint32_t texel[4] = {0};
-    if (are_floats) format_convert(format, texel, 0, FORMAT_R32G32B32A32_FLOAT, words, 0, 1, 1, 0);
-    for (uint32_t i = 0; i < 4 && !are_floats; i++) {
-        FormatChannel channel = info->channels[i];
-        texel[channel.offset / 32] |= (words[i] & low_bits(channel.bits)) << channel.offset % 32;
+    if (are_floats) {
+        format_convert(format, texel, 0, FORMAT_R32G32B32A32_FLOAT, words, 0, 1, 1, 0);
+    } else {
+        for (uint32_t i = 0; i < 4; i++) {
+            FormatChannel channel = info->channels[i];
+            texel[channel.offset / 32] |= (words[i] & low_bits(channel.bits)) << channel.offset % 32;
+        }
     }
+
     ResourceStorage *row = storage_create(size, NULL);
-    if (row) memcpy(row->bytes, texel, sizeof texel);
-    for (uint32_t done = info->bytes; row && done < size; done *= 2)
+    if (!row) return NULL;
+
+    /* Write one texel, for which even an empty storage has the slack, and keep doubling what is there. */
+    memcpy(row->bytes, texel, sizeof texel);
+    for (uint32_t done = info->bytes; done < size; done *= 2)
         memcpy(row->bytes + done, row->bytes, MIN(done, size - done));
     return row;
 }
@@ -44,29 +57,40 @@ static ResourceStorage *make_row(Format format, const uint32_t words[4], bool ar
 static bool clear_buffer(Renderer *renderer, const RenderView *view, const uint32_t words[4], bool are_floats) {
     BufferRange range = buffer_view_range(view);
     uint32_t size = range.count * range.stride;
-    ResourceStorage *row = make_row(view->format ? view->format : FORMAT_R32_UINT, words, are_floats && view->format,
-                                    MIN(size, ROW_BYTES));
-    bool succeeded = row && transfer_run(renderer, bytes_at(view->buffer->storage, range.bytes, ROW_BYTES, 0),
-                                         bytes_at(row, row->bytes, 0, 0), size);
+    Format format = view->format ? view->format : FORMAT_R32_UINT;
+    ResourceStorage *row = make_row(format, words, are_floats && view->format, MIN(size, ROW_BYTES));
+    if (!row) return false;
+
+    bool succeeded = transfer_bytes(renderer, bytes_at(view->buffer->storage, range.bytes, ROW_BYTES, 0),
+                                    bytes_at(row, row->bytes, 0, 0), size);
+    storage_release(renderer, row);
+    return succeeded;
+}
+
+static bool clear_image(Renderer *renderer, const RenderView *view, const uint32_t words[4], bool are_floats) {
+    RenderImage *image = view->image;
+    Format format = image_view_format(image, view->format);
+    if (format_has_blocks(format)) return true;
+
+    ImageRange range = image_view_range(view, true);
+    RenderPixels pixels = image_pixels(image, image->storage, range.first_level, range.first_layer);
+    uint32_t size = (uint32_t)format_row_bytes(format, pixels.width);
+    ResourceStorage *row = make_row(format, words, are_floats, size);
+    if (!row) return false;
+
+    uint32_t layer_pitch = image->desc.depth > 1 ? pixels.slice_pitch : (uint32_t)image->storage->layout.layer_pitch;
+    Transfer transfer = {.to = bytes_at(image->storage, pixels.bytes, pixels.row_pitch, layer_pitch),
+                         .from = bytes_at(row, row->bytes, 0, 0),
+                         .width = size,
+                         .height = pixels.height,
+                         .slices = range.layer_count};
+    image_note_change(image, range.first_level, &image_whole_level);
+    bool succeeded = transfer_record(renderer, &transfer);
     storage_release(renderer, row);
     return succeeded;
 }
 
 bool render_clear_uav(Renderer *renderer, const RenderView *view, const uint32_t words[4], bool are_floats) {
-    RenderImage *image = view->image;
-    if (!image) return !view->buffer || clear_buffer(renderer, view, words, are_floats);
-    Format format = image_view_format(image, view->format);
-    if (format_has_blocks(format)) return true;
-    ImageRange range = image_view_range(view, true);
-    RenderPixels pixels = image_pixels(image, image->storage, range.first_level, range.first_layer);
-    uint32_t size = (uint32_t)format_row_bytes(format, pixels.width);
-    uint32_t pitch = image->desc.depth > 1 ? pixels.slice_pitch : (uint32_t)image->storage->layout.layer_pitch;
-    ResourceStorage *row = make_row(format, words, are_floats, size);
-    image_note_write(image, range.first_level);
-    bool succeeded =
-        row && transfer_record(renderer, &(Transfer){bytes_at(image->storage, pixels.bytes, pixels.row_pitch, pitch),
-                                                     bytes_at(row, row->bytes, 0, 0), size, pixels.height,
-                                                     range.layer_count, .absent_is_one = false});
-    storage_release(renderer, row);
-    return succeeded;
+    if (view->image) return clear_image(renderer, view, words, are_floats);
+    return !view->buffer || clear_buffer(renderer, view, words, are_floats);
 }

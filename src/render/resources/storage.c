@@ -1,21 +1,25 @@
+/* Allocates the memory of resources, renames it when a resource in use is mapped, and frees it once no pass needs it.
+ * storage.h describes the scheme. */
 #include "render/renderer.h"
 
 enum {
-    SLACK = CACHE_LINE, /* Kernels read whole vectors. */
-    LARGEST_COPIED = 256 << 10,
-    MOST_QUEUED = 64 << 20,
-    PASSES_KEPT = 64, /* How long replaced storage waits to be used again. */
-    MOST_SEARCHED = 16,
+    SLACK = CACHE_LINE,         /* Spare bytes at the end, because kernels read whole vectors. */
+    LARGEST_COPIED = 256 << 10, /* A map that keeps a larger resource's contents waits rather than copy them. */
+    MOST_QUEUED = 64 << 20,     /* The limit on the queue's size, in bytes. */
+    PASSES_KEPT = 64,           /* How long a reusable storage stays in the queue. */
+    MOST_SEARCHED = 16,         /* How far into the queue a renaming looks for a storage of the right size. */
 };
 
 ResourceStorage *storage_create(size_t size, void *borrowed) {
+    /* One allocation holds the struct and then the bytes. Kernels address those with signed 32-bit offsets. */
     size_t header = ALIGN_UP(sizeof(ResourceStorage), CACHE_LINE);
-    ResourceStorage *storage =
-        size > INT32_MAX - 2 * header ? NULL : memory_zeroed_aligned(header + (borrowed ? 0 : size + SLACK));
+    bool fits = size <= INT32_MAX - 2 * header;
+    ResourceStorage *storage = fits ? memory_zeroed_aligned(header + (borrowed ? 0 : size + SLACK)) : NULL;
     if (!storage) {
         log_error("there is no memory for a resource of %lu KiB", (unsigned long)(size >> 10));
         return NULL;
     }
+
     storage->size = size;
     storage->is_borrowed = borrowed;
     storage->bytes = borrowed ? borrowed : (uint8_t *)storage + header;
@@ -25,14 +29,21 @@ ResourceStorage *storage_create(size_t size, void *borrowed) {
 static void enqueue(Renderer *renderer, ResourceStorage *storage) {
     StorageQueue *queue = &renderer->old_storage;
     storage->next = NULL;
-    storage->last_use = renderer->pass->number; /* So that the queue is in order. */
-    *(queue->last ? &queue->last->next : &queue->first) = storage;
+    storage->last_use = renderer->pass->number; /* This keeps the queue sorted by last use. */
+
+    if (queue->last)
+        queue->last->next = storage;
+    else
+        queue->first = storage;
     queue->last = storage;
     queue->size += storage->size;
 }
 
+/* Removes and returns the storage that follows `before`, or the first if `before` is null. */
 static ResourceStorage *dequeue(StorageQueue *queue, ResourceStorage *before) {
     ResourceStorage **link = before ? &before->next : &queue->first, *storage = *link;
+    assert(queue->size >= storage->size);
+
     *link = storage->next;
     if (queue->last == storage) queue->last = before;
     queue->size -= storage->size;
@@ -41,34 +52,40 @@ static ResourceStorage *dequeue(StorageQueue *queue, ResourceStorage *before) {
 
 void storage_collect(Renderer *renderer, bool everything) {
     StorageQueue *queue = &renderer->old_storage;
-    for (ResourceStorage *before = NULL, *storage = queue->first; storage;
-         storage = before ? before->next : queue->first) {
+    ResourceStorage *last_kept = NULL;
+    for (ResourceStorage *storage = queue->first; storage; storage = last_kept ? last_kept->next : queue->first) {
         if (!everything && storage->last_use > renderer->finished_pass) break;
+
         if (!everything && storage->is_reusable && queue->size <= MOST_QUEUED &&
             storage->last_use + PASSES_KEPT > renderer->finished_pass)
-            before = storage;
+            last_kept = storage;
         else
-            memory_free_aligned(dequeue(queue, before));
+            memory_free_aligned(dequeue(queue, last_kept));
     }
 }
 
-static void bound_queue(Renderer *renderer) {
+/* If the queue is over its limit, frees what it can, and then waits for a pass if that was not enough. */
+static void limit_queue(Renderer *renderer) {
     if (renderer->old_storage.size > MOST_QUEUED) storage_collect(renderer, false);
     if (renderer->old_storage.size > MOST_QUEUED) pass_wait(renderer, renderer->old_storage.first->last_use);
 }
 
 void storage_release(Renderer *renderer, ResourceStorage *storage) {
     if (!storage) return;
+
+    /* The recording cache may point into the storage. */
     renderer->stale = RENDER_DIRTY_ALL;
     if (pass_is_done(renderer, storage->last_use)) {
         memory_free_aligned(storage);
         return;
     }
+
     storage->is_reusable = false;
     enqueue(renderer, storage);
-    bound_queue(renderer);
+    limit_queue(renderer);
 }
 
+/* Takes a storage of the given size from the queue, or else allocates one. */
 static ResourceStorage *find_replacement(Renderer *renderer, size_t size) {
     StorageQueue *queue = &renderer->old_storage;
     ResourceStorage *before = NULL, *storage = queue->first;
@@ -77,28 +94,35 @@ static ResourceStorage *find_replacement(Renderer *renderer, size_t size) {
         before = storage;
         storage = storage->next;
     }
-    /* What stands in the way of the search makes room. */
+
+    /* Free the oldest storage that was passed over, so that unwanted sizes don't block the search for good. */
     if (before) memory_free_aligned(dequeue(queue, NULL));
     return storage_create(size, NULL);
 }
 
-static bool replace(Renderer *renderer, ResourceStorage **storage, bool keeps_contents) {
+/* Puts a fresh storage in `*storage`, and queues the old one. Returns false when memory runs out. */
+static bool rename_storage(Renderer *renderer, ResourceStorage **storage, bool keeps_contents) {
     ResourceStorage *old = *storage, *fresh = find_replacement(renderer, old->size);
     if (!fresh) return false;
+
     fresh->layout = old->layout;
     if (keeps_contents) memcpy(fresh->bytes, old->bytes, old->size);
+    *storage = fresh;
+
     old->is_reusable = true;
     enqueue(renderer, old);
-    *storage = fresh;
-    bound_queue(renderer);
+    limit_queue(renderer);
     return true;
 }
 
 void storage_map(Renderer *renderer, ResourceStorage **storage, RenderMapMode mode, bool must_stay) {
-    if (mode != RENDER_MAP_DISCARD) pass_wait(renderer, (*storage)->last_write);
+    /* The application must see what recorded work writes. */
+    bool keeps_contents = mode != RENDER_MAP_DISCARD;
+    if (keeps_contents) pass_wait(renderer, (*storage)->last_write);
+
+    /* Recorded work must not see what the application writes. */
     if (mode == RENDER_MAP_READ || mode == RENDER_MAP_NO_OVERWRITE || pass_is_done(renderer, (*storage)->last_use))
         return;
-    bool may_move =
-        !must_stay && !(*storage)->is_borrowed && (mode == RENDER_MAP_DISCARD || (*storage)->size <= LARGEST_COPIED);
-    if (!may_move || !replace(renderer, storage, mode != RENDER_MAP_DISCARD)) pass_wait(renderer, (*storage)->last_use);
+    bool may_rename = !must_stay && !(*storage)->is_borrowed && (!keeps_contents || (*storage)->size <= LARGEST_COPIED);
+    if (!may_rename || !rename_storage(renderer, storage, keeps_contents)) pass_wait(renderer, (*storage)->last_use);
 }

@@ -1,6 +1,8 @@
+/* Carries out transfers, of which render_copy is the plainest. The workers share a large one out in strips of rows. */
 #include "render/resources/transfer.h"
 
-/* Less than a strip is not worth a job. */
+/* A strip has about STRIP_BYTES, and anything smaller is not worth a job. Its rows are a multiple of every format's
+ * block height. */
 enum { STRIP_BYTES = 128 << 10, STRIP_ALIGNMENT = 4 };
 
 TransferSide transfer_side(ResourceStorage *storage, Format format, RenderPixels pixels, uint32_t x, uint32_t y,
@@ -12,8 +14,8 @@ TransferSide transfer_side(ResourceStorage *storage, Format format, RenderPixels
 }
 
 static uint32_t rows_in_strip(const Transfer *transfer) {
-    return (uint32_t)ALIGN_UP(STRIP_BYTES / format_row_bytes(transfer->to.format, transfer->width) + 1,
-                              STRIP_ALIGNMENT);
+    size_t row_bytes = format_row_bytes(transfer->to.format, transfer->width);
+    return (uint32_t)ALIGN_UP(STRIP_BYTES / row_bytes + 1, STRIP_ALIGNMENT);
 }
 
 static uint8_t *row_at(const TransferSide *side, uint32_t y, uint32_t slice) {
@@ -21,10 +23,12 @@ static uint8_t *row_at(const TransferSide *side, uint32_t y, uint32_t slice) {
            (size_t)(y / format_info(side->format)->block_height) * side->row_pitch;
 }
 
+/* Averages each byte over 2 or 4 slices. One loop serves both, by reading each of two slices twice. */
 static void average_row(uint8_t *restrict to, const uint8_t *restrict from, size_t size, size_t slice_pitch,
                         uint32_t slices) {
-    const uint8_t *second = from + slice_pitch, *third = slices > 2 ? second + slice_pitch : from,
-                  *fourth = third + slice_pitch;
+    assert(slices == 2 || slices == 4);
+    const uint8_t *second = from + slice_pitch;
+    const uint8_t *third = slices > 2 ? second + slice_pitch : from, *fourth = third + slice_pitch;
     for (size_t i = 0; i < size; i++) to[i] = (uint8_t)((from[i] + second[i] + third[i] + fourth[i] + 2) / 4);
 }
 
@@ -36,48 +40,71 @@ static void move_rows(const Transfer *transfer, uint32_t slice, uint32_t y, uint
                        height, transfer->absent_is_one);
         return;
     }
+
+    /* Rows with no gaps between them are moved as one. */
     size_t size = format_row_bytes(to->format, transfer->width), rows = format_row_count(to->format, height);
-    if (size == to->row_pitch && size == from->row_pitch) size *= rows, rows = 1;
+    if (size == to->row_pitch && size == from->row_pitch) {
+        size *= rows;
+        rows = 1;
+    }
+
     if (transfer->averaged_slices) {
         for (size_t row = 0; row < rows; row++)
             average_row(to_row + row * to->row_pitch, from_row + row * from->row_pitch, size, from->slice_pitch,
                         transfer->averaged_slices);
         return;
     }
+
+    /* If the two boxes may overlap, each row must be read before it is overwritten. */
+    bool goes_upwards = to->storage == from->storage && to_row > from_row;
     for (size_t i = 0; i < rows; i++) {
-        size_t row = to->storage == from->storage && to_row > from_row ? rows - 1 - i : i;
+        size_t row = goes_upwards ? rows - 1 - i : i;
         memmove(to_row + row * to->row_pitch, from_row + row * from->row_pitch, size);
     }
 }
 
+/* A JobFunction whose context is the Transfer. The strips are numbered slice by slice. */
 static void move_strip(void *context, uint32_t strip, uint32_t worker) {
+    (void)worker;
     const Transfer *transfer = context;
     uint32_t rows = rows_in_strip(transfer), strips = DIVIDE_UP(transfer->height, rows), y = strip % strips * rows;
-    (void)worker;
     move_rows(transfer, strip / strips, y, MIN(rows, transfer->height - y));
 }
 
-bool transfer_record(Renderer *renderer, const Transfer *transfer) {
+static bool submit_transfer(Renderer *renderer, const Transfer *transfer) {
+    /* The job will run before the tiles of the current pass. That is wrong if the pass's draws use the destination or
+     * render to the source, so then the pass must end first. */
     ResourceStorage *to = transfer->to.storage, *from = transfer->from.storage;
-    if (!transfer->width || !transfer->height) return true;
-    /* The two may overlap, so rows must go in order. */
-    if (to == from) pass_wait(renderer, to->last_use);
-    bool is_small = format_row_bytes(transfer->to.format, transfer->width) * transfer->height <=
-                    STRIP_BYTES / MAX(transfer->slices, 1);
-    if (to == from || (is_small && pass_is_done(renderer, MAX(to->last_use, from->last_write)))) {
-        for (uint32_t slice = 0; slice < transfer->slices; slice++) move_rows(transfer, slice, 0, transfer->height);
-        return true;
-    }
-    /* The job runs before the tiles of the pass that is being recorded, unless that would show. */
     if (MAX(to->last_draw, from->last_target) == renderer->pass->number || pass_is_full(renderer->pass))
         pass_end(renderer);
+
     RenderPass *pass = renderer->pass;
     Transfer *recorded = arena_duplicate(&pass->arena, transfer, sizeof *transfer);
     if (!recorded) return renderer_out_of_memory("a copy");
     to->last_use = to->last_write = from->last_use = pass->number;
+
     uint32_t strips = DIVIDE_UP(transfer->height, rows_in_strip(transfer)) * transfer->slices;
     pool_submit(&renderer->pool, move_strip, recorded, 0, strips, false);
     if (to->is_borrowed || from->is_borrowed) render_finish(renderer);
+    return true;
+}
+
+bool transfer_record(Renderer *renderer, const Transfer *transfer) {
+    const ResourceStorage *to = transfer->to.storage, *from = transfer->from.storage;
+    if (!transfer->width || !transfer->height) return true;
+
+    /* Within one storage the boxes may overlap, so this thread must move all the rows in order. It also does a small
+     * transfer itself, if no recorded work is in the way. */
+    if (to == from) {
+        pass_wait(renderer, to->last_use);
+    } else {
+        size_t slice_bytes = format_row_bytes(transfer->to.format, transfer->width) * transfer->height;
+        bool is_small = slice_bytes <= STRIP_BYTES / MAX(transfer->slices, 1);
+        if (!is_small || !pass_is_done(renderer, MAX(to->last_use, from->last_write)))
+            return submit_transfer(renderer, transfer);
+    }
+
+    for (uint32_t slice = 0; slice < transfer->slices; slice++) move_rows(transfer, slice, 0, transfer->height);
     return true;
 }
 
@@ -86,21 +113,30 @@ bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, u
     RenderPixels target = image_pixels(to.image, to.image->storage, to.level, to.layer);
     RenderPixels source = image_pixels(from.image, from.image->storage, from.level, from.layer);
     const FormatInfo *to_info = format_info(to.image->desc.format), *from_info = format_info(from.image->desc.format);
-    if (from.image->desc.samples > 1) box.z = z = 0, box.depth = source.depth;
+
+    /* Samples are stored as slices, and all of them are copied. */
+    if (from.image->desc.samples > 1) {
+        box.z = z = 0;
+        box.depth = source.depth;
+    }
     if (to_info->bytes != from_info->bytes || x >= target.width || y >= target.height || z >= target.depth ||
         box.x >= source.width || box.y >= source.height || box.z >= source.depth)
         return true;
+
+    /* One format may be compressed and the other not. So the room in the destination is counted in blocks, and the
+     * transfer treats both sides as having the source's format. */
     uint32_t columns = DIVIDE_UP(target.width, to_info->block_width) - x / to_info->block_width;
     uint32_t rows = DIVIDE_UP(target.height, to_info->block_height) - y / to_info->block_height;
-    Transfer transfer = {transfer_side(to.image->storage, to.image->desc.format, target, x, y, z),
-                         transfer_side(from.image->storage, from.image->desc.format, source, box.x, box.y, box.z),
-                         MIN(MIN(box.width, source.width - box.x), columns * from_info->block_width),
-                         MIN(MIN(box.height, source.height - box.y), rows * from_info->block_height),
-                         MIN(MIN(box.depth, source.depth - box.z), target.depth - z),
-                         .absent_is_one = false};
+    Transfer transfer = {.to = transfer_side(to.image->storage, to.image->desc.format, target, x, y, z),
+                         .from =
+                             transfer_side(from.image->storage, from.image->desc.format, source, box.x, box.y, box.z),
+                         .width = MIN(MIN(box.width, source.width - box.x), columns * from_info->block_width),
+                         .height = MIN(MIN(box.height, source.height - box.y), rows * from_info->block_height),
+                         .slices = MIN(MIN(box.depth, source.depth - box.z), target.depth - z)};
     transfer.to.format = transfer.from.format;
-    uint32_t width = DIVIDE_UP(transfer.width, from_info->block_width) * to_info->block_width,
-             height = DIVIDE_UP(transfer.height, from_info->block_height) * to_info->block_height;
+
+    uint32_t width = DIVIDE_UP(transfer.width, from_info->block_width) * to_info->block_width;
+    uint32_t height = DIVIDE_UP(transfer.height, from_info->block_height) * to_info->block_height;
     render_image_note_change(to, (Rect){(int32_t)x, (int32_t)y, (int32_t)(x + width), (int32_t)(y + height)});
     return transfer_record(renderer, &transfer);
 }

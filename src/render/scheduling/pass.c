@@ -1,12 +1,15 @@
-/* The life of passes, on the recording thread. */
+/* Opens, ends and retires render passes, and submits their jobs. All of this runs on the recording thread. */
+#include "render/geometry/piece.h"
+#include "render/raster/tile.h"
 #include "render/renderer.h"
 
 enum {
     MOST_PASSES = 8,
-    /* A pass ends here, so that memory is bounded and shaded vertices are still in the cache when tiles read them. */
+    /* These two limits bound a pass's memory, and keep its shaded vertices in the cache until its tiles read them. */
     MOST_GEOMETRY_BYTES = 24 << 20,
     MOST_RECORDED_BYTES = 8 << 20,
-    /* Geometry is handed to the workers in jobs of this many vertices. A piece costs as much as a few more. */
+    /* Geometry is handed to the workers in jobs of about JOB_WORK vertices for every four workers. The fixed cost of a
+     * piece counts as PIECE_WORK vertices. */
     JOB_WORK = 16384,
     PIECE_WORK = 64,
 };
@@ -20,11 +23,12 @@ void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebu
     const RenderPass *old = renderer->pass;
     if (pass_is_full(old) || (old->piece_count && memcmp(&old->framebuffer, framebuffer, sizeof *framebuffer) != 0))
         pass_end(renderer);
+
     RenderPass *pass = renderer->pass;
     if (!pass->piece_count) pass->framebuffer = *framebuffer;
     for (uint32_t i = 0; i < ATTACHMENTS; i++) {
         if (!framebuffer->attachments[i].bytes) continue;
-        ResourceStorage *storage = target_surface(targets, i).image->storage;
+        ResourceStorage *storage = attachment_surface(targets, i).image->storage;
         storage->last_use = storage->last_write = storage->last_draw = storage->last_target = pass->number;
     }
 }
@@ -32,35 +36,47 @@ void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebu
 void pass_submit_geometry(Renderer *renderer) {
     RenderPass *pass = renderer->pass;
     if (pass->submitted_pieces == pass->piece_count) return;
+
+    /* Pieces don't depend on each other, so geometry jobs may overlap unless a copy or a dispatch came between. */
     bool follows_geometry = pass->last_geometry_job && pass->last_geometry_job == renderer->pool.submitted;
-    pass->last_job = pass->last_geometry_job =
-        pool_submit(&renderer->pool, pass_run_piece, pass, pass->submitted_pieces, pass->piece_count, follows_geometry);
+    pass->last_job = pass->last_geometry_job = pool_submit(&renderer->pool, piece_shade_and_bin, pass,
+                                                           pass->submitted_pieces, pass->piece_count, follows_geometry);
     pass->submitted_pieces = pass->piece_count;
     pass->unsubmitted_work = 0;
 }
 
 void pass_add_piece(Renderer *renderer, Piece piece, uint32_t work) {
     RenderPass *pass = renderer->pass;
+    assert(pass->piece_count < PASS_PIECES);
     if (pass->unsubmitted_work >= JOB_WORK * MAX(renderer->worker_count / 4, 1)) pass_submit_geometry(renderer);
+
     pass->pieces[pass->piece_count++] = piece;
     pass->unsubmitted_work += work + PIECE_WORK;
 }
 
 void pass_add_epilogue(RenderPass *pass, Epilogue *epilogue) {
     epilogue->next = NULL;
-    *(pass->last_epilogue ? &pass->last_epilogue->next : &pass->first_epilogue) = epilogue;
+    if (pass->last_epilogue)
+        pass->last_epilogue->next = epilogue;
+    else
+        pass->first_epilogue = epilogue;
     pass->last_epilogue = epilogue;
 }
 
+/* Waits for the oldest pass that has ended, and makes it a spare. */
 static void retire_oldest(Renderer *renderer) {
     RenderPass *pass = renderer->first_running;
+    assert(pass && pass->number == renderer->finished_pass + 1);
     pool_wait(&renderer->pool, pass->last_job);
+
+    /* An epilogue may free the object that it is part of. */
     for (Epilogue *epilogue = pass->first_epilogue, *next; epilogue; epilogue = next) {
         next = epilogue->next;
         epilogue->run(epilogue, renderer);
     }
     if (atomic_exchange(&renderer->ran_out_of_memory, false))
         renderer_out_of_memory("drawing, and part of a picture is lost");
+
     renderer->finished_pass = pass->number;
     renderer->first_running = pass->next;
     if (!pass->next) renderer->last_running = NULL;
@@ -74,32 +90,45 @@ static void retire_finished(Renderer *renderer) {
         retire_oldest(renderer);
 }
 
-/* Never fails: without memory for another pass, it waits for one. */
-static void open_pass(Renderer *renderer, uint64_t number) {
+/* This never fails: if there is no memory for a new pass, it waits for an old one to finish. */
+static RenderPass *take_spare_pass(Renderer *renderer) {
     retire_finished(renderer);
     if (!renderer->spare_passes && renderer->pass_count < MOST_PASSES) {
         renderer->spare_passes = memory_zeroed(1, sizeof(RenderPass));
-        renderer->pass_count += renderer->spare_passes != NULL;
+        if (renderer->spare_passes) renderer->pass_count++;
     }
     if (!renderer->spare_passes) retire_oldest(renderer);
-    RenderPass *pass = renderer->pass = renderer->spare_passes;
+
+    RenderPass *pass = renderer->spare_passes;
     renderer->spare_passes = pass->next;
+    return pass;
+}
+
+static void open_pass(Renderer *renderer, uint64_t number) {
+    RenderPass *pass = take_spare_pass(renderer);
     Arena arena = pass->arena;
     arena_reset(&arena);
     memset(pass, 0, offsetof(RenderPass, pieces));
     pass->renderer = renderer;
     pass->number = number;
     pass->arena = arena;
+
+    /* The recording cache and the query counters pointed into the last pass's arena. */
+    renderer->pass = pass;
     renderer->stale = RENDER_DIRTY_ALL;
-    renderer->sample_counter = NULL;
+    renderer->sample_counters = NULL;
 }
 
 static void end_even_if_empty(Renderer *renderer) {
     RenderPass *pass = renderer->pass;
     pass_submit_geometry(renderer);
     uint32_t tiles = framebuffer_tiles(&pass->framebuffer) * pass->framebuffer.layers;
-    pass->last_job = pool_submit(&renderer->pool, pass_run_tile, pass, 0, pass->piece_count ? tiles : 0, false);
-    *(renderer->last_running ? &renderer->last_running->next : &renderer->first_running) = pass;
+    pass->last_job = pool_submit(&renderer->pool, tile_draw, pass, 0, pass->piece_count ? tiles : 0, false);
+
+    if (renderer->last_running)
+        renderer->last_running->next = pass;
+    else
+        renderer->first_running = pass;
     renderer->last_running = pass;
     open_pass(renderer, pass->number + 1);
 }
@@ -114,6 +143,7 @@ bool pass_is_done(Renderer *renderer, uint64_t number) {
 }
 
 void pass_wait(Renderer *renderer, uint64_t number) {
+    assert(number <= renderer->pass->number);
     if (number == renderer->pass->number) end_even_if_empty(renderer);
     while (renderer->finished_pass < number) retire_oldest(renderer);
 }

@@ -1,36 +1,17 @@
-/* A pass is a run of draws and clears on one set of targets. Its geometry is binned while it is still being recorded;
- * when it ends, each tile is loaded, drawn and stored once. Passes are numbered from 1 and finish in order. */
+/* A render pass is a run of draws and clears on one set of targets. It goes through these states:
+ *
+ * - Current: draws are being recorded into it. The workers already shade and bin its geometry meanwhile.
+ * - Ended: the workers draw its tiles. Each tile is loaded, drawn and stored once.
+ * - Retired: the recording thread has seen that it is done, and has run its epilogues.
+ *
+ * Passes are numbered from 1, and finish in order. Copies and dispatches belong to the current pass too, but their jobs
+ * are submitted at once, and so run before any of that pass's tiles. */
 #pragma once
-#include "kernels/executor.h"
-#include "render/render.h"
-#include "render/resources/storage.h"
+#include "render/raster/framebuffer.h"
 
-enum { DEPTH_ATTACHMENT = MAX_TARGETS, ATTACHMENTS, PASS_PIECES = 1 << 14 };
+enum { PASS_PIECES = 1 << 14 };
 
-typedef struct {
-    uint8_t *bytes; /* Null if there is none. */
-    uint32_t width, height, row_pitch, sample_pitch, layer_pitch;
-    uint32_t format, samples;
-    uint32_t first_plane, words; /* The planes are by sample, and then by word. */
-} Attachment;
-
-/* Compared as bytes. */
-typedef struct {
-    Attachment attachments[ATTACHMENTS];
-    uint32_t width, height; /* Enough for the largest. */
-    uint32_t samples, layers, plane_count;
-    uint32_t halves; /* 2 if each of the images' layers is drawn as two, with half of its eight samples in each. */
-    uint32_t depth_is_fixed; /* So that what writes depth gets another pass. */
-} Framebuffer;
-
-/* What a bin entry points to if its piece has no draw. */
-typedef struct {
-    _Alignas(VERTEX_STEP) Rect rect;
-    uint32_t attachments;
-    uint32_t values[ATTACHMENTS][4], bits[ATTACHMENTS][4];
-} RecordedClear;
-
-/* Something to do on the recording thread once a pass is done. */
+/* Something to do on the recording thread when a pass is retired, such as freeing an object that the pass used. */
 typedef struct Epilogue {
     struct Epilogue *next;
     void (*run)(struct Epilogue *epilogue, Renderer *renderer);
@@ -40,41 +21,30 @@ typedef struct RenderPass {
     struct RenderPass *next;
     Renderer *renderer;
     uint64_t number;
-    uint64_t last_job, last_geometry_job;
-    Arena arena;
+    uint64_t last_job, last_geometry_job; /* Counts of jobs, as pool_submit returns them. */
+    Arena arena;                          /* Holds all that is recorded. */
     Epilogue *first_epilogue, *last_epilogue;
 
     Framebuffer framebuffer;
-    Binner clears;
-    size_t geometry_bytes; /* An estimate. */
-    uint32_t unsubmitted_work, submitted_pieces, piece_count;
-    Piece pieces[PASS_PIECES];
+    Binner clears;             /* The recording thread bins clears here. They apply to every layer. */
+    size_t geometry_bytes;     /* An estimate of the memory that shaded vertices and bins will take. */
+    uint32_t unsubmitted_work; /* The cost, in vertices, of the pieces that no job covers yet. */
+    uint32_t submitted_pieces, piece_count;
+    Piece pieces[PASS_PIECES]; /* In draw order. A piece without a draw stands for a clear. */
 } RenderPass;
 
-void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets);
-
-/* Of one layer. */
-static inline uint32_t framebuffer_tiles(const Framebuffer *framebuffer) {
-    return DIVIDE_UP(framebuffer->width, TILE_SIZE) * DIVIDE_UP(framebuffer->height, TILE_SIZE);
-}
-
-static inline RenderSurface target_surface(const RenderTargets *targets, uint32_t attachment) {
-    return attachment == DEPTH_ATTACHMENT ? targets->depth : targets->colors[attachment];
-}
-
-/* Makes the current pass one that draws to these targets, and that has room for a piece. */
+/* Makes sure that the current pass draws to these targets and has room for a piece. It ends the pass if it must. */
 void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebuffer *framebuffer);
+/* Whether the pass has reached one of its limits, and should end before more is recorded. */
 bool pass_is_full(const RenderPass *pass);
-/* `work` is about the number of vertices. */
+/* `work` is about the number of vertices that the piece has to shade. */
 void pass_add_piece(Renderer *renderer, Piece piece, uint32_t work);
-/* Hands the pieces that have been added to the workers. */
+/* Hands the pieces that have been added so far to the workers. */
 void pass_submit_geometry(Renderer *renderer);
 void pass_add_epilogue(RenderPass *pass, Epilogue *epilogue);
-/* Ends the current pass, if anything is recorded in it, and opens the next. */
+/* Ends the current pass and opens the next, unless nothing is recorded in the current one. */
 void pass_end(Renderer *renderer);
+
+/* These two take the number of a pass. Waiting for the current pass ends it. */
 bool pass_is_done(Renderer *renderer, uint64_t number);
 void pass_wait(Renderer *renderer, uint64_t number);
-
-/* The two kinds of job, for which the context is the pass. */
-void pass_run_piece(void *context, uint32_t piece, uint32_t worker);
-void pass_run_tile(void *context, uint32_t tile, uint32_t worker);

@@ -8,7 +8,7 @@ typedef struct {
     const VUint *indices;
     uint32_t start; /* What to add to each index. */
     uint32_t plane; /* The distance in words from one plane to the next. */
-    uint32_t limit; /* A sum below this is inside the memory in every plane. */
+    uint32_t limit; /* If an index plus `start` is below this, it lies inside the memory in every plane. */
 } SharedArray;
 
 ALWAYS_INLINE SharedArray open_array(const KernelStep *step, const Executor *executor, uint32_t planes) {
@@ -37,7 +37,7 @@ ALWAYS_INLINE bool is_run(const SharedArray *array, uint32_t vector, uint32_t in
            (uint64_t)*first + (uint64_t)increment * (LANES - 1) < array->limit;
 }
 
-/* If that holds for every vector of the batch, loads them all with no further tests. Otherwise it returns false. */
+/* If every vector of the batch is such a run, loads them all with no further tests. Otherwise it returns false. */
 ALWAYS_INLINE bool load_runs(const SharedArray *array, const TupleResults *results, uint32_t increment) {
     const uint32_t *firsts = (const uint32_t *)array->indices;
     VUint differences = v_uint(0), highest = v_uint(0);
@@ -69,7 +69,7 @@ KERNEL(shared_load) {
         (lanes[0] == lanes[1] ? load_runs(&array, &results, 0) : load_runs(&array, &results, 1)))
         return step + 1;
 
-    /* Failing that, decide for each vector. An array that is not in planes has an element's words side by side. */
+    /* Otherwise each vector takes its own way. An array that is not in planes has an element's words side by side. */
     bool reads_records = array.plane == 1 && (results.components[1] || results.components[2] || results.components[3]);
     FOR_EACH_BIT (vector, executor->vectors) {
         uint32_t first;

@@ -1,5 +1,5 @@
-/* What the kernels share that read and write resources without a sampler: Load, stores, atomics and size queries, on
- * SRVs, UAVs and the scratch's buffers. */
+/* Helpers for the kernels that access SRVs, UAVs and the scratch's buffers without a sampler: Load, stores, atomics and
+ * size queries. */
 #pragma once
 #include "kernels/simd/kernel.h"
 

@@ -43,6 +43,7 @@ static void find_texels(BatchAddresses *addresses, const KernelStep *step, const
         level = (level & (VUint)is_inside) + unit->first_level;
         is_inside &= x[vector] < extent_along(unit, 0, level);
         VUint offset = by_level(layout->offset, level) + x[vector] * unit->texel_bytes;
+
         if (shape.axes > 1) {
             is_inside &= y[vector] < extent_along(unit, 1, level);
             offset += y[vector] * by_level(layout->row_pitch, level);
@@ -55,6 +56,7 @@ static void find_texels(BatchAddresses *addresses, const KernelStep *step, const
             is_inside &= layers[vector] < unit->layer_count;
             offset += layers[vector] * (uint32_t)layout->layer_pitch;
         }
+
         addresses->offsets[vector] = offset & (VUint)is_inside;
         addresses->room[vector] = unit->texel_bytes & (VUint)is_inside;
     }
@@ -233,6 +235,7 @@ KERNEL(load) {
     return step + 1;
 }
 
+/* GetDimensions. The last component is the number of mip levels, or of samples. */
 KERNEL(size) {
     const TextureUnit *unit = unit_of(step, executor);
     IrDimension dimension = step->imm.resource.dimension;

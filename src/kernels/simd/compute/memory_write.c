@@ -93,6 +93,7 @@ static void pack_texels(VUint packed[4][VECTORS], MemoryStore *store, const Text
         store->values[0] = packed[0];
         return;
     }
+
     memset(packed, 0, DIVIDE_UP(unit->texel_bytes, 4u) * sizeof *packed);
     for (uint32_t i = 0; i < 4; i++) {
         FormatChannel channel = unit->channels[i];
@@ -196,6 +197,7 @@ ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor,
         Atomics atomics = {(const uint32_t *)(words_at(executor, operands[IR_MEMORY_VALUE]) + vector),
                            (const uint32_t *)(words_at(executor, operands[ATOMIC_EXPECTED]) + vector),
                            (uint32_t *)results, operation};
+
         uint32_t lanes = lanes_get(&writers, vector) & v_bits((addresses.room[vector] >= 4) & ((*offsets & 3) == 0));
         *results = v_uint(0);
         if (lanes && !step->result) lanes &= v_bits(may_change(operation, bytes, offsets, v_load(atomics.values)));

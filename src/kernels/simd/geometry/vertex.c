@@ -1,5 +1,6 @@
-/* The vertex stage's loop, and the kernels at the two ends of a vertex program. The first fetch vertex elements from
- * the streams. The last compute clip codes, project the position and store the shaded vertices. */
+/* The vertex stage's loop, and the kernels at the two ends of a vertex program. At its start, they fetch vertex
+ * elements from the streams. At its end, they compute clip codes, project the position and store the shaded vertices.
+ */
 #include "kernels/simd/geometry/viewport.h"
 
 void PER_ISA(shade_vertices)(Executor *executor) {
@@ -44,6 +45,7 @@ __attribute__((no_sanitize("thread"))) KERNEL(fetch) {
     return step + 1;
 }
 
+/* The reverse of batch_vector. */
 ALWAYS_INLINE void save(const PieceGeometry *geometry, float *array, uint32_t vector, VFloat values) {
     v_store(array + geometry->batch_start + vector * LANES, (VUint)values);
 }
@@ -99,7 +101,7 @@ KERNEL(position) {
     FOR_EACH_BIT (vector, executor->vectors) {
         VFloat clip[4];
         UNROLL for (uint32_t i = 0; i < 4; i++) {
-            clip[i] = floats_at(executor, step->operands[i])[vector];
+            clip[i] = floats_at(executor, step->operands[OPERAND_X + i])[vector];
             save(geometry, geometry->clip_position[i], vector, clip[i]);
         }
 

@@ -216,6 +216,7 @@ ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32
     tile->fragment_count = at + (uint32_t)__builtin_popcount(filled);
 }
 
+/* Lists the candidates of one vector of primitives, and turns them into fragments. */
 ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, bool is_multisampled) {
     _Alignas(CACHE_LINE) uint32_t spans[LANES * BLOCKS_ACROSS];
     _Alignas(CACHE_LINE) uint32_t candidates[LANES * TILE_BLOCKS + BLOCKS_ACROSS];
@@ -223,6 +224,7 @@ ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, b
     VInt left = field_of(walk, group->left) >> 2, top = field_of(walk, group->top) >> 2;
     VInt across = (field_of(walk, group->right) >> 2) - left, down = (field_of(walk, group->bottom) >> 2) - top;
     VInt visible = v_mask(group->visible >> walk->first);
+
     uint32_t samples = is_multisampled && walk->setup->covers_by_sample ? walk->setup->samples : 1;
     uint32_t count = v_any(((across | down) > 1) & visible)
                          ? list_span_blocks(candidates, spans, list_spans(spans, walk, edge_count, samples))

@@ -135,7 +135,7 @@ ALWAYS_INLINE void sort_fragments(ShadingQueues *queues, const Tile *tile, uint3
         VUint pixels = coverage[0] | coverage[1];
         if (is_multisampled) pixels |= pixels >> BLOCK_PIXELS;
         uint32_t lanes = low_bits(MIN(end - next, LANES));
-        /* Subtracting 1 from each group of four bits sets the top bit of a group that was 0. */
+        /* Each quad has four bits. Subtracting 1 from each quad sets the top bit of any that was 0. */
         uint32_t with_empty_quads = v_bits(((pixels - 0x1111) & ~pixels & 0x8888) != 0);
         add_blocks(&queues->whole, keys, coverage, lanes & ~with_empty_quads, is_multisampled);
         add_blocks(&queues->loose, keys, coverage, lanes & with_empty_quads, is_multisampled);

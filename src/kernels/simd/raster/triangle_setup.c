@@ -60,6 +60,7 @@ ALWAYS_INLINE VFloat add_edge(SetupLanes *primitives, uint32_t which, VInt a, VI
     return rough;
 }
 
+/* Triangle setup: the three edge functions, and the barycentrics that follow from them. */
 ALWAYS_INLINE void set_up_triangles(SetupLanes *primitives, bool by_sample) {
     const VInt *x = primitives->corners.x, *y = primitives->corners.y;
     VFloat scale = 1 / find_area(&primitives->corners);

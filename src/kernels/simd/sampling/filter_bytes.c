@@ -32,7 +32,7 @@ ALWAYS_INLINE void filter_footprints(FixedTexels *result, BilinearTexels texels,
                                          footprint->fractions[1][vector], is_linear, is_linear, srgb);
 }
 
-/* The way for vectors that are not paired, touch the border or use the point filter: read all, and then blend all. */
+/* For vectors that are not paired, touch the border or use the point filter. It reads all texels before it blends. */
 static KERNEL_ABI __attribute__((noinline)) void filter_gathered(FixedTexels *result, const Lookup *lookup,
                                                                  const BilinearFootprint *footprint, uint32_t vectors) {
     BilinearTexels texels;

@@ -62,11 +62,11 @@ ALWAYS_INLINE VUint fixed_channel(FixedTexels bytes, uint32_t byte) {
 
 /* Converts one vector to floats in [0, 1]. `by_byte` has the results in the order of the texel's bytes. */
 ALWAYS_INLINE void write_floats(const TupleResults *by_byte, uint32_t vector, FixedTexels bytes) {
-
     SET_RESULTS(*by_byte, vector, i, v_to_float((VInt)fixed_channel(bytes, i)) * (1.0f / 255 / FRACTION_ONE));
 }
 
-/* The usual case, a full batch that wants a colour, has a loop of its own in which those tests are known. */
+/* Converts the given vectors. The usual case, a full batch whose first three bytes are all used, has a loop of its own,
+ * which need not test those results for null. */
 ALWAYS_INLINE void write_vectors(const TupleResults *by_byte, uint32_t vectors, const FixedTexels *bytes) {
     const TupleResults to = *by_byte;
     if (vectors == ALL_VECTORS && to.components[0] && to.components[1] && to.components[2]) {

@@ -16,7 +16,7 @@ typedef struct {
 } FootprintVariant;
 
 /* Applies an address mode to a normalized coordinate. Wrapping and mirroring it as a float works for any size, not only
- * for powers of two. What is left to clamp is only kept from overflowing here. */
+ * for powers of two. Clamping comes later, so here it is only kept from overflowing. */
 ALWAYS_INLINE VFloat fold_coordinate(AddressMode mode, VFloat u) {
     switch (mode) {
     case ADDRESS_WRAP: return v_max(u - v_floor(u), v_float(0));

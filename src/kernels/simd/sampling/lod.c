@@ -302,7 +302,7 @@ ALWAYS_INLINE LodScale find_scale(const Lookup *lookup, uint32_t axes, uint32_t 
     return scale;
 }
 
-/* The way for arrays, cubes, volumes, anisotropy and explicit levels. It is not inlined, so that the usual lookups
+/* The path for arrays, cubes, volumes, anisotropy and explicit levels. It is not inlined, so that the usual lookups
  * don't pay for its stack frame. With `is_settled`, only the layers are left to find. */
 static KERNEL_ABI __attribute__((noinline)) void select_in_general(Lookup *lookup, const KernelStep *step,
                                                                    const Executor *executor, bool is_settled) {

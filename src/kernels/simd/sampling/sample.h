@@ -20,8 +20,8 @@ typedef struct {
     VInt is_linear[VECTORS]; /* A mask of the lanes that filter linearly. It is set only if both filters are in use. */
     VInt layer_offsets[VECTORS];         /* The byte offset of the array layer or cube face, if `has_layers`. */
     VFloat face_coordinates[2][VECTORS]; /* For a cube, u and v within the face. */
-    VFloat taps[VECTORS];                /* How many samples the anisotropic filter averages. */
-    VFloat tap_steps[2][VECTORS];        /* How far u and v move from one of those samples to the next. */
+    VFloat taps[VECTORS];                /* How many taps the anisotropic filter averages. */
+    VFloat tap_steps[2][VECTORS];        /* How far u and v move from one tap to the next. */
 
     const TextureUnit *unit;
     const VFloat *coordinates[3];

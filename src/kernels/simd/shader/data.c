@@ -77,7 +77,7 @@ KERNEL(unpack_bytes) {
 KERNEL(pack_bytes) {
     VUint *result = words_at(executor, step->result);
     const VFloat *channels[4];
-    UNROLL for (uint32_t i = 0; i < 4; i++) channels[i] = floats_at(executor, step->operands[i]);
+    UNROLL for (uint32_t i = 0; i < 4; i++) channels[i] = floats_at(executor, step->operands[OPERAND_X + i]);
     FOR_EACH_BIT (vector, executor->vectors) result[vector] = channel_pack_bytes(channels, vector);
     return step + 1;
 }
@@ -119,6 +119,7 @@ KERNEL(uniform_row) {
         FOR_EACH_BIT (vector, executor->vectors) SET_RESULTS(results, vector, i, v_uint(row[i]));
         return step + 1;
     }
+
     FOR_EACH_BIT (vector, executor->vectors) {
         V_SPILL(offsets, v_umin(indices[vector] + step->imm.ir.uniform.word / 4, v_uint(buffer->word_count / 4)) * 16);
         VUint words[4];

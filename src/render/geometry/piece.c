@@ -1,0 +1,51 @@
+/* The geometry work of an ordinary draw, on a worker: primitive assembly, vertex shading, and then culling, clipping
+ * and binning. This file provides the memory, and the kernels in kernels/simd/geometry/ do the work. */
+#include "render/geometry/piece.h"
+#include "render/renderer.h"
+
+bool piece_shade(Renderer *renderer, Worker *worker, const Piece *piece, Arena *arena) {
+    const RecordedDraw *draw = piece->draw;
+    PieceGeometry *geometry = &worker->geometry;
+    renderer->kernels->assemble(geometry, piece);
+
+    /* The vertex shader stores whole vectors of vertices. */
+    size_t size = (size_t)ALIGN_UP(geometry->vertex_count, MAX_LANES) * draw->setup->layout.stride;
+    geometry->vertices = arena_allocate_raw(arena, size, CACHE_LINE);
+    if (!geometry->vertices || !worker_reserve_registers(worker, draw->vertex.program->register_count)) return false;
+
+    worker->executor.draw = draw;
+    renderer->kernels->shade_vertices(&worker->executor);
+    worker_check_for_endless_shader(renderer, worker);
+    return true;
+}
+
+/* The worker's binner for one layer of the pass, or null when memory runs out. */
+static Binner *find_binner(Worker *worker, const RenderPass *pass, uint32_t layer) {
+    const Framebuffer *framebuffer = &pass->framebuffer;
+    assert(layer < framebuffer->layers);
+
+    /* Jobs run in order, so the tiles of earlier passes are done and their geometry can be thrown away. */
+    if (worker->binned_pass != pass->number) {
+        arena_reset(&worker->arena);
+        worker->binners = ARENA_NEW(&worker->arena, Binner, framebuffer->layers);
+        worker->binned_pass = worker->binners ? pass->number : 0;
+        if (!worker->binners) return NULL;
+    }
+
+    Binner *binner = &worker->binners[layer];
+    return binner->bins || bins_start(binner, &worker->arena, framebuffer->width, framebuffer->height) ? binner : NULL;
+}
+
+void piece_shade_and_bin(void *context, uint32_t index, uint32_t worker_index) {
+    const RenderPass *pass = context;
+    const Piece *piece = &pass->pieces[index];
+    Renderer *renderer = pass->renderer;
+    Worker *worker = renderer->workers[worker_index];
+    if (!piece->draw || render_is_lost(renderer)) return;
+
+    Binner *binner = find_binner(worker, pass, piece->draw->origin.layer);
+    bool is_shaded = binner && piece_shade(renderer, worker, piece, &worker->arena);
+    if (is_shaded && !render_is_lost(renderer))
+        renderer->kernels->bin(&worker->geometry, piece->draw, binner, index << TAG_PIECE_SHIFT);
+    if (!is_shaded || binner->failed) renderer_note_lost_work(renderer);
+}

@@ -1,0 +1,10 @@
+/* The first of a render pass's two kinds of job: taking each piece of a draw from its indices to the bins. */
+#pragma once
+#include "render/scheduling/worker.h"
+
+/* Runs primitive assembly and the vertex shader, which leaves the piece in the worker's geometry. The shaded vertices
+ * are allocated from `arena`. Returns false when memory runs out. */
+bool piece_shade(Renderer *renderer, Worker *worker, const Piece *piece, Arena *arena);
+
+/* A JobFunction whose context is the RenderPass, and whose items are its pieces. */
+void piece_shade_and_bin(void *context, uint32_t index, uint32_t worker_index);

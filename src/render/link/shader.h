@@ -1,0 +1,35 @@
+/* A shader, as the renderer keeps it: its optimized IR, and what linking and recording need to know about that. */
+#pragma once
+#include "render/renderer.h"
+
+struct RenderShader {
+    Renderer *renderer;
+    IrProgram program, patch_program; /* Only a hull shader has the second. */
+    IrLayout layout;
+    uint32_t references; /* The front end's, and one for each pipeline. */
+    bool is_released;
+    bool has_side_effects; /* It writes to a UAV or to group-shared memory. */
+    bool reads_primitive_id;
+    uint32_t textures;                     /* A bit for each of the first 32 texture slots that it samples. */
+    uint32_t slot_count, patch_slot_count; /* One more than the last output slot that each program writes. */
+    RenderShader *pass_through_shaders[IR_MAX_STREAMS]; /* See geometry/pass_through.c. */
+    uint8_t written_components[IR_MAX_SLOTS];           /* A mask for each output slot. */
+    /* The value of each output component, or 0 if it is last written inside an IF or a LOOP. */
+    IrValue outputs[IR_MAX_SLOTS][4];
+};
+
+void shader_drop_reference(RenderShader *shader);
+/* The slot of the written output that has the semantic, or -1. `shader` may be null. */
+int shader_find_output(const RenderShader *shader, uint32_t semantic);
+/* The first output component with the role, as four times its slot plus its component, or -1. */
+int shader_find_role(const RenderShader *shader, uint32_t stream, IrRole role);
+
+/* The threads in a compute shader's group. */
+static inline uint32_t layout_threads(const IrLayout *layout) {
+    return layout->threads[0] * layout->threads[1] * layout->threads[2];
+}
+
+/* How many of a compute shader's groups run side by side in one batch. */
+static inline uint32_t layout_groups_in_batch(const IrLayout *layout) {
+    return CLAMP(BATCH / layout_threads(layout), 1, WORKER_SHARED_BYTES / MAX(ALIGN_UP(layout->shared_bytes, 4), 1));
+}

@@ -1,0 +1,14 @@
+/* The second of a render pass's two kinds of job: drawing its tiles, once all its geometry is binned. */
+#pragma once
+#include "render/raster/framebuffer.h"
+
+/* A clear as a tile reads it. Its bin entries point here instead of at a shaded vertex. */
+typedef struct {
+    _Alignas(VERTEX_STEP) Rect rect;
+    uint32_t attachments; /* A bit for each attachment to clear. */
+    /* For each word of each attachment's pixel: the packed value, and a mask of the bits to write. */
+    uint32_t values[ATTACHMENTS][4], bits[ATTACHMENTS][4];
+} RecordedClear;
+
+/* A JobFunction whose context is the RenderPass. The tiles are numbered row by row, and then layer by layer. */
+void tile_draw(void *context, uint32_t index, uint32_t worker_index);
