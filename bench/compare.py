@@ -73,15 +73,16 @@ def differing(first: Path, second: Path, width: int) -> float:
     """The share of pixels that differ visibly, out of every seventh."""
     a, b = first.read_bytes(), second.read_bytes()
     pitch = (3 * width + 3) // 4 * 4
-    places = [BMP_HEADER + i // width * pitch + i % width * 3 for i in range(0, len(a) // pitch * width, 7)]
-    return sum(any(abs(a[i + c] - b[i + c]) > VISIBLE for c in range(3)) for i in places) / len(places)
+    offsets = [BMP_HEADER + i // width * pitch + i % width * 3 for i in range(0, len(a) // pitch * width, 7)]
+    return sum(any(abs(a[i + c] - b[i + c]) > VISIBLE for c in range(3)) for i in offsets) / len(offsets)
 
 
 def choose_scenes(listing: str, wanted: list[str]) -> list[list[str]]:
-    rows = [line.split()[:2] for line in listing.splitlines()]
-    if unknown := set(wanted).difference(*rows):
+    """Returns the name and the API of each wanted scene. The listing's lines start with a name, a group and an API."""
+    rows = [line.split()[:3] for line in listing.splitlines()]
+    if unknown := set(wanted).difference(*(row[:2] for row in rows)):
         sys.exit(f"There is no scene or group named {', '.join(sorted(unknown))}. These exist:\n{listing}")
-    return [[scene, group] for scene, group in rows if not wanted or scene in wanted or group in wanted]
+    return [[scene, api] for scene, group, api in rows if not wanted or scene in wanted or group in wanted]
 
 
 def compare(args: argparse.Namespace) -> int:
@@ -104,12 +105,12 @@ def compare(args: argparse.Namespace) -> int:
     print(f"{'':11}{''.join(f'{entrant.name:>15}' for entrant in entrants)}  speed-up  differs  peak MiB")
     ratios: dict[str, dict[str, float]] = {entrant.name: {} for entrant in ours}
     wrong = []
-    for scene, group in scenes:
+    for scene, api in scenes:
         print(f"{scene:11}", end="")
         medians, peaks = {}, {}
         for entrant in entrants:
             times = entrant.run(scene, width, height, args.seconds, entrant.picture(scene).name,
-                                has_hlsl=group in ("d3d11", "effects"))
+                                has_hlsl=api == "D3D11")
             first, medians[entrant.name], peaks[entrant.name] = map(float, times.split())
             print(f"{medians[entrant.name]:.1f} ({first:.0f})".rjust(15), end="", flush=True)
         rival = min((peer.name for peer in peers), key=medians.__getitem__)

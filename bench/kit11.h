@@ -14,6 +14,8 @@ extern "C" {
 /* The last argument is where the object goes. */
 #define MAKE(Kind, result, ...) (CALL(device11, Create##Kind, __VA_ARGS__, result), keep(*(result)))
 
+enum { READ_AND_DRAWN = D3D11_BIND_SHADER_RESOURCE | D3D11_BIND_RENDER_TARGET };
+
 /* A texture, with a view for each of its bind flags. */
 typedef struct {
     ID3D11Resource *texture;

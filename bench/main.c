@@ -108,7 +108,9 @@ static const Scene *find_scene(const char *name, BOOL *is_direct3d11) {
     for (size_t group = 0; group < ARRAYSIZE(groups); group++) {
         *is_direct3d11 = groups[group].is_direct3d11;
         for (const Scene *scene = groups[group].scenes; scene->name; scene++) {
-            if (!name) printf("%-12s%-11s%s\n", scene->name, groups[group].name, scene->description);
+            if (!name)
+                printf("%-12s%-11s%-7s%s\n", scene->name, groups[group].name, *is_direct3d11 ? "D3D11" : "D3D9",
+                       scene->description);
             if (name && strcmp(scene->name, name) == 0) return scene;
         }
     }

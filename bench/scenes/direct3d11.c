@@ -9,8 +9,8 @@
     "SamplerState trilinear : register(s0);\n" \
     "static const float3 sun = float3(-0.3, 0.8, -0.5);\n" \
     "struct Vertex { float4 position : POSITION; float3 normal : NORMAL; float2 uv : TEXCOORD; };\n" \
-    "struct Pixel { float4 position : SV_Position; float3 place : PLACE, normal : NORMAL; float2 uv : TEXCOORD; };\n" \
-    "Pixel place(Vertex v, float4x4 m) {\n" \
+    "struct Pixel { float4 position : SV_Position; float3 world_at : AT, normal : NORMAL; float2 uv : TEXCOORD; };\n" \
+    "Pixel transform(Vertex v, float4x4 m) {\n" \
     "    float4 p = mul(v.position, m);\n" \
     "    Pixel o = { mul(p, camera), p.xyz, mul(v.normal, (float3x3)m), v.uv };\n" \
     "    return o;\n" \
@@ -19,11 +19,11 @@
     "    float3 h = normalize(l + normalize(eye.xyz - at));\n" \
     "    return color * saturate(dot(n, l)) + 0.4 * pow(saturate(dot(n, h)), 24);\n" \
     "}\n"
-#define OBJECT_VS "Pixel vs(Vertex v) { return place(v, world); }\n"
+#define OBJECT_VS "Pixel vs(Vertex v) { return transform(v, world); }\n"
 #define SUNLIT_PS \
     "float4 ps(Pixel p) : SV_Target {\n" \
     "    float3 color = albedo.Sample(trilinear, p.uv).rgb;\n" \
-    "    return float4(0.2 * color + shade(color, p.place, normalize(p.normal), sun), 1);\n" \
+    "    return float4(0.2 * color + shade(color, p.world_at, normalize(p.normal), sun), 1);\n" \
     "}\n"
 #define SCREEN_VS \
     "float4 vs(uint i : SV_VertexID) : SV_Position { return float4(i == 2 ? 3 : -1, i == 1 ? 3 : -1, 0, 1); }\n"
@@ -37,7 +37,7 @@ static const D3D11_INPUT_ELEMENT_DESC elements[] = {
     PER_INSTANCE(1),
     PER_INSTANCE(2),
     PER_INSTANCE(3)};
-enum { MESH_ELEMENTS = 3, READ_AND_DRAWN = D3D11_BIND_SHADER_RESOURCE | D3D11_BIND_RENDER_TARGET };
+enum { MESH_ELEMENTS = 3 };
 
 typedef struct {
     ID3D11Buffer *vertices, *indices;
@@ -129,11 +129,11 @@ static void prepare_forward(void) {
         "Texture2D<float> shadows : register(t1);\n"
         "SamplerComparisonState nearer : register(s1);\n"
         "float4 ps(Pixel p) : SV_Target {\n"
-        "    float3 s = mul(float4(p.place, 1), sun_camera).xyz, n = normalize(p.normal);\n"
+        "    float3 s = mul(float4(p.world_at, 1), sun_camera).xyz, n = normalize(p.normal);\n"
         "    float lit = shadows.SampleCmpLevelZero(nearer, s.xy * float2(0.5, -0.5) + 0.5, s.z - 0.003);\n"
-        "    float3 color = albedo.Sample(trilinear, p.uv).rgb, to_lamp = float3(2, 3, -4) - p.place;\n"
-        "    float3 lamp = shade(color, p.place, n, normalize(to_lamp)) * 6 / (1 + dot(to_lamp, to_lamp));\n"
-        "    return float4(0.15 * color + lit * shade(color, p.place, n, sun) + lamp, 1);\n"
+        "    float3 color = albedo.Sample(trilinear, p.uv).rgb, to_lamp = float3(2, 3, -4) - p.world_at;\n"
+        "    float3 lamp = shade(color, p.world_at, n, normalize(to_lamp)) * 6 / (1 + dot(to_lamp, to_lamp));\n"
+        "    return float4(0.15 * color + lit * shade(color, p.world_at, n, sun) + lamp, 1);\n"
         "}",
         elements, MESH_ELEMENTS);
 }
@@ -156,16 +156,16 @@ static void prepare_deferred(void) {
     programs[0] = make_program(COMMON OBJECT_VS "void ps(Pixel p, out float4 color : SV_Target0, out float4 normal : "
                                                 "SV_Target1, out float4 at : SV_Target2) {\n"
                                                 "    color = albedo.Sample(trilinear, p.uv), normal = "
-                                                "float4(normalize(p.normal), 0), at = float4(p.place, 1);\n"
+                                                "float4(normalize(p.normal), 0), at = float4(p.world_at, 1);\n"
                                                 "}",
                                elements, MESH_ELEMENTS);
     programs[1] = make_program(
         COMMON SCREEN_VS
-        "Texture2D colors : register(t1), normals : register(t2), places : register(t3);\n"
+        "Texture2D colors : register(t1), normals : register(t2), positions : register(t3);\n"
         "cbuffer Lamps : register(b2) { float4 lamps[8]; };\n"
         "float4 ps(float4 p : SV_Position) : SV_Target {\n"
         "    int3 texel = int3(p.xy, 0);\n"
-        "    float3 color = colors.Load(texel).rgb, n = normals.Load(texel).xyz, at = places.Load(texel).xyz;\n"
+        "    float3 color = colors.Load(texel).rgb, n = normals.Load(texel).xyz, at = positions.Load(texel).xyz;\n"
         "    float3 sum = 0.1 * color;\n"
         "    for (int i = 0; i < 8; i++) {\n"
         "        float3 l = lamps[i].xyz - at;\n"
@@ -214,7 +214,7 @@ static void prepare_crowd(int rings, int sides, const char *source) {
 static void prepare_instances(void) {
     prepare_crowd(12, 6,
                   COMMON SUNLIT_PS
-                  "Pixel vs(Vertex v, float4 r[4] : WORLD) { return place(v, float4x4(r[0], r[1], r[2], r[3])); }");
+                  "Pixel vs(Vertex v, float4 r[4] : WORLD) { return transform(v, float4x4(r[0], r[1], r[2], r[3])); }");
 }
 
 static void draw_instances(float seconds) {
@@ -270,18 +270,18 @@ static void draw_blur(float seconds) {
 /* Nearly all the vertices fall beside the screen, so that little else takes time. */
 #define PRODUCTS(packing, color) \
     "cbuffer Frame : register(b0) { float4x4 camera; };\n" \
-    "cbuffer Chain : register(b2) { " packing " float4x4 chain[16]; };\n" \
+    "cbuffer Matrices : register(b2) { " packing " float4x4 matrices[16]; };\n" \
     "float4 vs(float4 p : POSITION, float4 r[4] : WORLD) : SV_Position {\n" \
-    "    [unroll] for (int i = 0; i < 16; i++) p = mul(p, chain[i]);\n" \
+    "    [unroll] for (int i = 0; i < 16; i++) p = mul(p, matrices[i]);\n" \
     "    return mul(p + float4(20 * r[3].xyz - float3(25, 0, 25), 0), camera);\n" \
     "}\n" \
     "float4 ps() : SV_Target { return float4(" color ", 1); }"
 
 static void prepare_products(const char *source) {
-    D3DXMATRIX chain[16];
-    for (int i = 0; i < 16; i++) D3DXMatrixRotationY(&chain[i], .1f * i);
+    D3DXMATRIX matrices[16];
+    for (int i = 0; i < 16; i++) D3DXMatrixRotationY(&matrices[i], .1f * i);
     prepare_crowd(32, 16, source);
-    fill_buffer(make_constants(2, sizeof chain), chain, sizeof chain);
+    fill_buffer(make_constants(2, sizeof matrices), matrices, sizeof matrices);
 }
 
 static void prepare_dp4(void) { prepare_products(PRODUCTS("column_major", "1, 0.5, 0")); }

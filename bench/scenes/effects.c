@@ -19,7 +19,6 @@ enum { NUMBERS = 64, GROUP_SIDE = 16 };
 
 /* The same waves as 8-bit colours, as half floats and as depths. */
 static void bind_inputs(void) {
-    enum { READ_AND_DRAWN = D3D11_BIND_SHADER_RESOURCE | D3D11_BIND_RENDER_TARGET };
     DWORD *texels = allocate(width * height, sizeof *texels);
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) texels[y * width + x] = wave_texel((float)x / width, (float)y / height, 0);

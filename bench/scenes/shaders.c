@@ -115,13 +115,13 @@ static void draw_blending(float seconds) {
 }
 
 static void prepare_instancing(void) {
-    static D3DXMATRIX places[INSTANCES];
+    static D3DXMATRIX worlds[INSTANCES];
     for (int i = 0; i < INSTANCES; i++) {
-        places[i] = grid_cell(i, 64, 2.5f, 0);
-        D3DXMatrixTranspose(&places[i], &places[i]);
+        worlds[i] = grid_cell(i, 64, 2.5f, 0);
+        D3DXMatrixTranspose(&worlds[i], &worlds[i]);
     }
     prepare_textured_mesh(8, 6);
-    DEV(SetStreamSource, 1, make_vertices(places, sizeof places), 0, sizeof *places);
+    DEV(SetStreamSource, 1, make_vertices(worlds, sizeof worlds), 0, sizeof *worlds);
     DEV(SetStreamSourceFreq, 0, D3DSTREAMSOURCE_INDEXEDDATA | INSTANCES);
     DEV(SetStreamSourceFreq, 1, D3DSTREAMSOURCE_INSTANCEDATA | 1);
     set_declaration((D3DVERTEXELEMENT9[]){MESH_ELEMENTS, ELEMENT(1, 0, FLOAT4, TEXCOORD, 1),

@@ -1,3 +1,4 @@
+/* The fixture that all of the renderer's tests draw on. */
 #include "canvas.h"
 #include "base/settings.h"
 #include <stdlib.h>

@@ -10,7 +10,7 @@
 /* Three tiles and a part across, two and a part down. */
 enum { CANVAS_WIDTH = 200, CANVAS_HEIGHT = 135, CANVAS_VALUE = IR_SEMANTIC(IR_FIRST_USAGE, 0) };
 
-/* The vertex shader passes both on, and gives the value's w as the first clip distance. */
+/* The vertex shader passes the position and the value on. The value's w is also the first clip distance. */
 typedef struct {
     float position[4], value[4];
 } CanvasVertex;
@@ -39,7 +39,7 @@ void canvas_use_shader(IrBuilder *builder);
 /* Sets the first target's colour and alpha equations. */
 void canvas_blend(RenderBlendFactor source, RenderBlendFactor target);
 
-/* Takes the whole state as changed. */
+/* Draws with the whole state marked as dirty. */
 void canvas_draw(RenderTopology topology, const CanvasVertex *vertices, uint32_t count);
 /* Covers the target. The value goes from `low` at the top left pixel to `high` a target's size further, in x and y. */
 void canvas_fill(float depth, const float low[4], const float high[4]);

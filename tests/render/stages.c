@@ -1,3 +1,4 @@
+/* The fixture for tests of Direct3D 11's stages, on top of the canvas. */
 #include "stages.h"
 #include "bytecode/dxbc/lower/lower.h"
 #include "hlsl/hlsl.h"

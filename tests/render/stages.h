@@ -9,7 +9,7 @@ int stages_tear_down(void **state);
 
 /* Binds the source's `main` to the stage, or nothing for null. It may use the struct Vertex { position, value }. */
 void stages_use(IrStage stage, const char *source);
-/* A vertex shader that passes both on, and a pixel shader that writes the value. */
+/* A vertex shader that passes the position and the value on, and a pixel shader that writes the value. */
 void stages_use_plain_shaders(void);
 /* Covers the viewport with one triangle, at depth 0.5. The value is (x, y, 0, 1), from -1 to 1 across it. */
 void stages_cover(void);
@@ -22,11 +22,11 @@ RenderImage *stages_image(RenderImageDesc desc);
 /* These wait for the contents, which last until the next call that writes them. */
 uint32_t *stages_words(RenderBuffer *buffer);
 RenderPixels stages_pixels(RenderSurface surface, RenderMapMode mode);
-/* Binds a structured buffer of zeros as a view. */
+/* Binds a structured buffer of zeros as a UAV. */
 RenderBuffer *stages_bind_results(IrStage stage, uint32_t slot, uint32_t count, uint32_t stride);
 /* Sends one register of stream 0 to a new buffer of so many vertices, and draws nothing. */
 RenderBuffer *stages_capture(uint32_t slot, uint32_t vertices);
 
 RenderQuery *stages_begin_query(void);
-/* Ends and releases it. */
+/* Ends the query, releases it, and returns its statistics. */
 RenderStatistics stages_end_query(RenderQuery *query);

@@ -13,7 +13,7 @@ static const float *sample_at(int x, int y, uint32_t sample) {
            (size_t)4 * x;
 }
 
-/* Its value is its place in pixels. */
+/* The vertex's value is its position in pixels. */
 static CanvasVertex vertex_at(float x, float y) {
     return (CanvasVertex){{x / CANVAS_WIDTH * 2 - 1, 1 - y / CANVAS_HEIGHT * 2, 0.5f, 1}, {x, y, 0, 1}};
 }

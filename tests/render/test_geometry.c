@@ -38,7 +38,7 @@ static void topologies_unfold_to_lists(void **state) {
     check_order((RenderDraw){RENDER_POINTS, .count = 1}, "012132234789");
 }
 
-/* Enough to fill the ring more than once. */
+/* Enough to fill the geometry stage's memory more than once. */
 static void amplified_output_stays_in_order(void **state) {
     (void)state;
     enum { POINTS = 3000, INSTANCES = 2, EACH = 3 * 2, ROOM = POINTS * INSTANCES * EACH - 1000 };

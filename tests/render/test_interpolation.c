@@ -6,7 +6,7 @@ static double determinant(const double a[3], const double b[3], const double c[3
     return a[0] * (b[1] * c[2] - b[2] * c[1]) - a[1] * (b[0] * c[2] - b[2] * c[0]) + a[2] * (b[0] * c[1] - b[1] * c[0]);
 }
 
-/* Where the ray through a spot on the screen meets the triangle's plane. This needs no clipping. */
+/* Where the ray through a point on the screen meets the triangle's plane. This needs no clipping. */
 static double value_at(const CanvasVertex triangle[3], double x, double y, bool is_screen_linear) {
     double corners[3][3], ray[3] = {x, y, 1}, sum = 0, total = 0;
     for (int i = 0; i < 3; i++) {
@@ -25,7 +25,7 @@ static double value_at(const CanvasVertex triangle[3], double x, double y, bool 
     return sum / total;
 }
 
-/* Snapping moves a corner by up to 1/512 of a pixel each way, so a value may be that of a spot so far off. */
+/* Snapping moves a corner by up to 1/512 of a pixel each way, so a value may be that of a point so far off. */
 static uint32_t check_triangle(const CanvasVertex triangle[3], bool is_screen_linear) {
     uint32_t checked = 0;
     canvas_clear();

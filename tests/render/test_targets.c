@@ -15,7 +15,7 @@ static double factor(RenderBlendFactor kind, const float *source, const float *t
     }
 }
 
-/* A product, because the stage that stores bytes takes over a shader's last multiplication. */
+/* A product, because the kernel that stores bytes takes over a shader's last multiplication. */
 static void use_squaring_shader(void) {
     IrBuilder builder;
     canvas_begin_shader(&builder);

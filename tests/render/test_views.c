@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 static RenderView *texture(uint32_t slot) { return &canvas.state.bindings[IR_COMPUTE].textures[slot]; }
-static RenderView *view(uint32_t slot) { return &canvas.state.bindings[IR_COMPUTE].uavs[slot]; }
+static RenderView *uav(uint32_t slot) { return &canvas.state.bindings[IR_COMPUTE].uavs[slot]; }
 
 /* Runs the body for each `i` below 64, and gives the four words that each puts in `result`. */
 static const uint32_t *compute(const char *declarations, const char *body) {
@@ -77,10 +77,10 @@ static void buffers_end_where_their_views_do(void **state) {
     assert_words(compute("Buffer<int4> b;", "result = b[i];"), 3, 0, 0, 1, UINT32_MAX, 0, 0, 1, 0, 0, 0, 0);
 
     RenderBuffer *written = stages_buffer(32, NULL);
-    *view(0) = (RenderView){.buffer = written, .first_element = 1, .element_count = 6};
+    *uav(0) = (RenderView){.buffer = written, .first_element = 1, .element_count = 6};
     compute("RWByteAddressBuffer b : register(u0);", "b.Store4(16 * i, 4 * i + uint4(1, 2, 3, 4));");
     assert_words(stages_words(written), 0, 1, 2, 3, 4, 5, 6, 0);
-    *view(0) = (RenderView){.buffer = written, .first_element = 1, .element_count = 2, .format = FORMAT_R8_UNORM};
+    *uav(0) = (RenderView){.buffer = written, .first_element = 1, .element_count = 2, .format = FORMAT_R8_UNORM};
     compute("RWBuffer<float> b : register(u0);", "b[i] = i + 0.2;");
     assert_words(stages_words(written), 0xff3300, 1);
 }
@@ -88,8 +88,8 @@ static void buffers_end_where_their_views_do(void **state) {
 static void a_volume_is_written_and_cleared_by_slices(void **state) {
     (void)state;
     RenderImage *volume = stages_image((RenderImageDesc){FORMAT_R32_FLOAT, 4, 2, 8, .levels = 2});
-    *view(0) = (RenderView){volume, 1, 1, .format = FORMAT_R16G16_UINT, .layer_count = 2};
-    assert_true(render_clear_uav(canvas.renderer, view(0), (const uint32_t[4]){7, 9}, false));
+    *uav(0) = (RenderView){volume, 1, 1, .format = FORMAT_R16G16_UINT, .layer_count = 2};
+    assert_true(render_clear_uav(canvas.renderer, uav(0), (const uint32_t[4]){7, 9}, false));
     compute("RWTexture3D<uint2> v : register(u0);", "v[uint3(1, 0, i)] = uint2(i, 100000);");
     assert_words(stages_pixels((RenderSurface){volume, 1, 0}, RENDER_MAP_READ).bytes, 0, 0, 0x90007, 0xffff0000,
                  0x90007, 0xffff0001, 0, 0);
@@ -128,7 +128,7 @@ static void find_direction(float direction[3], uint32_t face, float u, float v) 
     memcpy(direction, directions[face], sizeof *directions);
 }
 
-/* Each texel holds its own direction, so any texel from a wrong place shows. */
+/* Each texel holds its own direction, so reading a wrong texel shows. */
 static void a_seamless_cube_has_no_edges(void **state) {
     (void)state;
     enum { SIZE = 4 };
