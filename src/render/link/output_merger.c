@@ -152,8 +152,7 @@ static bool match_simple_blend(const Blender *blender, uint32_t channels, IrValu
     return true;
 }
 
-/* Emits a TARGET_STORE_BYTES with the immediates `imm`, or returns false if packing and storing separately is better.
- */
+/* Emits a TARGET_STORE_BYTES with the immediates `imm`, or returns false if a separate PACK and store is better. */
 static bool try_store_bytes(const Blender *blender, uint32_t channels, IrRendererImmediates imm) {
     IrValue arguments[IR_BYTES_ARGUMENTS] = {0};
     if (!are_bytes(blender, channels)) return false;

@@ -1,6 +1,5 @@
-/* The vertex stage's loop, and the kernels at the two ends of a vertex program. At its start, they fetch vertex
- * elements from the streams. At its end, they compute clip codes, project the position and store the shaded vertices.
- */
+/* The vertex stage's loop, and the kernels at the two ends of a vertex program. Those at its start fetch vertex
+ * elements. Those at its end compute clip codes, project the position and store the shaded vertices. */
 #include "kernels/simd/geometry/viewport.h"
 
 void PER_ISA(shade_vertices)(Executor *executor) {
