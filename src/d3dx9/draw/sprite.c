@@ -124,8 +124,7 @@ static void set_states(Sprite *sprite) {
     }
 }
 
-/* Sets every state that End must restore. This runs only while a state block is recorded, so the values don't matter.
- */
+/* Sets every state that End must restore. It runs only while a state block is recorded, so any values do. */
 static void set_saved_states(void *context) {
     Sprite *sprite = context;
     set_states(sprite);

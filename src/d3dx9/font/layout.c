@@ -165,8 +165,7 @@ static HRESULT find_kerning_after(LineBreaker *breaker, const TextWord *word, in
     return result;
 }
 
-/* Appends glyphs that are not white space, and so count in the line's width. `end` is the index of the next character.
- */
+/* Appends visible glyphs, which count in the line's width. `end` is the index of the character after them. */
 static HRESULT add_ink(LineBreaker *breaker, const RunGlyph *glyphs, size_t count, size_t end) {
     HRESULT result = append_glyphs(breaker, glyphs, count);
     breaker->line.width = breaker->x;

@@ -16,8 +16,7 @@ typedef struct {
 
 /* A zeroed cache is empty. A cache is emptied again whenever it outgrows its budget. */
 typedef struct {
-    Table runs[2]; /* Keyed by the characters. The first table is for left-to-right runs, and the second for
-                      right-to-left. */
+    Table runs[2]; /* Keyed by their characters: first the left-to-right runs, then the right-to-left ones. */
     Arena arena;
     size_t bytes;
     ShapedGlyphs shaped;

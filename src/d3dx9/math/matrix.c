@@ -109,8 +109,7 @@ D3DXMATRIX *WINAPI D3DXMatrixShadow(D3DXMATRIX *out, const D3DXVECTOR4 *light, c
                       height * AXIS_Z - unit.c * from, height * AXIS_W - unit.d * from);
 }
 
-/* Appends the transform `step` to the matrix, with `centre`, or the origin if that is null, as the step's fixed point.
- */
+/* Appends the transform `step` to the matrix. The step is taken about `centre`, or the origin if that is null. */
 static void append_about(D3DXMATRIX *matrix, const D3DXMATRIX *step, const D3DXVECTOR3 *centre) {
     Float4 shift = centre ? LOAD(centre) : (Float4){0};
     STORE(&matrix->m[3], LOAD(&matrix->m[3]) - shift);

@@ -49,8 +49,7 @@ ALWAYS_INLINE TexelFootprint footprint_at(float x, float y, uint32_t width, uint
 }
 
 /* Sets a gutter texel to the bilinear sample at its nearest point on the mesh. Only texels with values of their own are
- * sampled, and if the footprint has none, the gutter texel is left alone. `count` is the number of values in a texel.
- */
+ * sampled, and if the footprint has none, the gutter texel is left alone. Each texel has `count` values. */
 ALWAYS_INLINE void fill_gutter_texel(const GutterMap *map, size_t texel, float *values, size_t count) {
     TexelFootprint footprint = footprint_at(map->positions[texel].x, map->positions[texel].y, map->width, map->height);
     float total = 0;

@@ -179,8 +179,8 @@ static void list_faces(SuperClusterSplit *split, Arena *arena) {
     assign_faces(split);
 }
 
-/* A part's indices count from its own first vertex. `copies` has, for each old vertex, 1 + the index of its last copy.
- */
+/* Copies the vertices that a part's faces use, and writes the part's indices, which count from its own first vertex.
+ * For each old vertex, `copies` has 1 + the index of its latest copy, or 0. */
 static void list_vertices(SuperClusterSplit *split, uint32_t id, uint32_t *copies) {
     D3DXSHPRTSPLITMESHCLUSTERDATA *part = &split->parts[id];
     part->uVertStart = split->new_vertex_count;

@@ -1,5 +1,4 @@
-/* Translates D3DX's arguments for the HLSL compiler, and the compiler's results back. Shaders and effects share this.
- */
+/* Translates between D3DX's arguments and results and the HLSL compiler's, for both shaders and effects. */
 #pragma once
 #include "d3dx9/source.h"
 #include "hlsl/hlsl.h"

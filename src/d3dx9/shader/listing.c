@@ -1,4 +1,4 @@
-/* D3DXDisassembleShader. The HTML form is made from the plain one, so all of its text is escaped in one place. */
+/* D3DXDisassembleShader. The HTML form is made from the plain one, so one function escapes all of its text. */
 #include "d3dx9/shader/listing.h"
 #include "bytecode/effect/expression.h"
 #include "d3dcompiler/d3dcompiler.h"

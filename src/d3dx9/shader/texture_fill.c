@@ -20,8 +20,7 @@ typedef struct {
     uint32_t width, height, depth;
 } TextureShaderRun;
 
-/* The positions that the shader gets within one slice or cube face: texel (x, y) is at origin + x * across + y * down.
- */
+/* Within one slice or cube face, the shader's position for texel (x, y) is origin + x * across + y * down. */
 typedef struct {
     double origin[3], across[3], down[3];
 } TexelGrid;
