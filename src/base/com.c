@@ -1,3 +1,4 @@
+/* QueryInterface, and the private data that programs attach to objects. */
 #include "base/com.h"
 #include "base/memory.h"
 #include "base/system/thread.h"
@@ -23,12 +24,13 @@ HRESULT out_of_memory(const char *what) {
 struct PrivateData {
     PrivateData *next;
     GUID tag;
-    void *object; /* If set, `bytes` holds this pointer. */
+    void *object; /* For a stored interface: a reference to it, whose address `bytes` also holds. */
     UINT size;
     uint8_t bytes[];
 };
 
-/* For all lists. Releasing an object may come back here, so none is released while this is held. */
+/* One lock guards every object's list. Releasing a stored interface can run code that uses a list, so nothing is
+ * released while the lock is held. */
 static Mutex mutex;
 
 static PrivateData **find(PrivateData **link, REFGUID tag) {
@@ -36,7 +38,7 @@ static PrivateData **find(PrivateData **link, REFGUID tag) {
     return link;
 }
 
-/* Puts the entry, which may be null, in place of the one with that tag. Says whether there was one. */
+/* Replaces the entry that has the tag, or removes it if `entry` is null. Returns whether the tag was present. */
 static bool replace(PrivateData **list, REFGUID tag, PrivateData *entry) {
     mutex_lock(&mutex);
     PrivateData **link = find(list, tag), *old = *link, *rest = old ? old->next : NULL;

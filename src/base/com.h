@@ -33,7 +33,7 @@ static inline HRESULT com_query(void *object, REFIID iid, void **result) {
     return ((IUnknown *)object)->lpVtbl->QueryInterface(object, iid, result);
 }
 
-/* These two take null too. */
+/* AddRef and Release for any COM object. Both do nothing when given null. */
 static inline void *com_retain(void *object) {
     if (object) ((IUnknown *)object)->lpVtbl->AddRef(object);
     return object;
@@ -69,7 +69,8 @@ static inline unsigned com_decrement_unless_zero(atomic_uint *count) {
 /* Logs that memory ran out, and gives the result that goes with it. */
 HRESULT out_of_memory(const char *what);
 
-/* A list, empty when null. Any thread may use it. The calls below are DXGI's, with its results. */
+/* An object's list of private data, which is empty when null. Any thread may use it. The functions below behave as
+ * IDXGIObject's methods of the same names do, and return DXGI's error codes. */
 typedef struct PrivateData PrivateData;
 
 /* Null bytes remove the entry, and give S_FALSE if there was none. */

@@ -1,3 +1,4 @@
+/* Formats log messages, drops repeats, and prints the rest or hands them to a listener. */
 #include "base/log.h"
 #include "base/system/run_state.h"
 #include "base/settings.h"
@@ -33,7 +34,8 @@ void log_listen(LogListener *listener, void *context) {
     mutex_unlock(&mutex);
 }
 
-/* Counts by the text without its digits, so that a helper which logs for many callers does not silence them all. */
+/* Returns how often this message has been logged. Digits are ignored, so that a message counts as a repeat even if it
+ * names another size or index. */
 static uint32_t count_repeat(const char *message) {
     static struct {
         uint64_t hash;

@@ -25,14 +25,14 @@ typedef struct {
     const void *caller; /* Null, or the address that the method returns to. */
 } LogCall;
 
-/* Gives whether the call is the outermost, which log_leave_call takes. */
+/* log_enter_call returns whether the call is the thread's outermost one. Pass that result to log_leave_call. */
 bool log_enter_call(LogCall call);
 void log_leave_call(const bool *is_outermost);
-/* All zeros outside a named call. */
+/* Returns the API call that this thread is in, or all zeros if no call has been named. */
 LogCall log_current_call(void);
 
-/* Names the call until the end of the block, from LogCall's members. It costs a few nanoseconds, so methods that
- * programs call for every draw write their name in each message instead. */
+/* Names the API call until the end of the enclosing block. The arguments initialize a LogCall. This costs a few
+ * nanoseconds, so methods that programs call for every draw put their name in each message instead. */
 #define NAME_CALL(...) \
     bool is_outermost_call __attribute__((cleanup(log_leave_call), unused)) = \
         log_enter_call((LogCall){.method = __VA_ARGS__})

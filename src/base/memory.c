@@ -1,3 +1,4 @@
+/* Wraps the C library's allocator, adding overflow checks and the failures that tests ask for. */
 #include "base/memory.h"
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 #include "base/macros.h"
 
-/* Right and bottom are just outside. */
+/* As in Win32's RECT, the column `right` and the row `bottom` are not part of the rectangle. */
 typedef struct {
     int32_t left, top, right, bottom;
 } Rect;

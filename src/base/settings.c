@@ -1,3 +1,4 @@
+/* Reads and checks the RHW_* environment variables. */
 #include "base/settings.h"
 #include "base/system/thread.h"
 #include "base/system/wide_path.h"
@@ -9,7 +10,7 @@ enum { LONGEST_STRING = 4096 };
 static Settings current;
 static Once once;
 
-/* Printed directly, because the log itself asks for the settings. */
+/* Reports a bad value. This bypasses the log, because the log reads the settings. */
 static void complain(const char *name, const char *value, const char *wanted) {
     current.has_faults = true;
     if (current.log_level >= LOG_ERROR) fprintf(stderr, "rhw: error: %s=%s is ignored: %s\n", name, value, wanted);
@@ -40,7 +41,7 @@ static uint32_t read_number(const char *name, uint32_t low, uint32_t high, uint3
     return otherwise;
 }
 
-/* Copied, since the program may change its environment later. */
+/* The value is copied, since the program may change its environment later. */
 static const char *read_string(const char *name, char copy[LONGEST_STRING], const char *otherwise) {
     const char *value = lookup(name);
     if (!value) return otherwise;

@@ -5,7 +5,8 @@
 
 enum { MAX_THREADS = 64 };
 
-/* The rest of the adapter's identity. The version is 31.0.15.9999, as games refuse drivers that look old. */
+/* The parts of the adapter's identity that no setting changes. The driver version is 31.0.15.9999, because games refuse
+ * drivers that look old. */
 #define ADAPTER_DRIVER_VERSION 0x001f0000000f270f
 #define ADAPTER_LUID 0x776872
 
@@ -19,7 +20,7 @@ typedef struct {
 } InspectSettings;
 
 typedef struct {
-    uint32_t threads;      /* RHW_THREADS: how many draw, the calling thread included. */
+    uint32_t threads;      /* RHW_THREADS: how many threads draw, the calling thread included. */
     Isa isa;               /* RHW_ISA */
     LogLevel log_level;    /* RHW_LOG */
     const char *out;       /* RHW_OUT: the folder for presented frames, or null. */
@@ -29,10 +30,10 @@ typedef struct {
     uint32_t vendor_id, device_id;
     const char *adapter;
 
-    bool stops; /* RHW_FRAMES: the process ends after the last. */
+    bool stops; /* RHW_FRAMES is set, so the process ends after `last_frame`. */
     uint32_t first_frame, last_frame;
     const char *expect;       /* RHW_EXPECT: the folder of frames to compare with, or null. */
-    const char *start_folder; /* RHW_START_FOLDER: where `rhw run` was called, as the program may leave that. */
+    const char *start_folder; /* RHW_START_FOLDER: the folder in which `rhw run` was called. */
     InspectSettings inspect;
     bool has_faults; /* Some value made no sense. */
 } Settings;

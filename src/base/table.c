@@ -1,3 +1,4 @@
+/* A hash table with open addressing and linear probing, which is never more than half full. */
 #include "base/table.h"
 #include "base/memory.h"
 
@@ -8,7 +9,7 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 
 uint64_t hash_bytes(const void *bytes, size_t size) {
     const uint8_t *next = bytes;
-    /* Two chains, so that one's multiplication overlaps the other's. */
+    /* Even and odd words are hashed apart, so that the processor can overlap their multiplications. */
     uint64_t even = size, odd = 0x243f6a8885a308d3u, words[2];
     for (; size >= sizeof words; size -= sizeof words, next += sizeof words) {
         memcpy(words, next, sizeof words);
@@ -65,7 +66,7 @@ void table_remove(Table *table, const void *key, size_t key_size) {
     if (!slot->key) return;
     memory_free(slot->key);
     table->count--;
-    /* Later members of the run move up, so that no search stops at the hole. */
+    /* Entries that collided with the removed one move back, so that no search stops early at the emptied slot. */
     size_t mask = table->capacity - 1, hole = (size_t)(slot - table->slots);
     for (size_t i = (hole + 1) & mask; table->slots[i].key; i = (i + 1) & mask) {
         if (((i - table->slots[i].hash) & mask) < ((i - hole) & mask)) continue;

@@ -1,3 +1,4 @@
+/* Appends bytes and formatted text to a Text. */
 #include "base/text.h"
 #include "base/memory.h"
 #include <stdio.h>

@@ -35,7 +35,8 @@ static int dispatch(int argc, char **argv) {
 #ifdef _WIN32
 int __wgetmainargs(int *count, wchar_t ***words, wchar_t ***environment, int expands_wildcards, void *startup);
 
-/* The runtime has lost the characters that the code page lacks, so the words are read again. They last to the end. */
+/* The C runtime's argv has lost any character that the code page lacks, so this replaces the arguments with ones read
+ * from the wide command line. They are never freed. */
 static void respell_arguments(int argc, char **argv) {
     int count = 0, startup = 0;
     wchar_t **words, **environment;

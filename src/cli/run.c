@@ -13,12 +13,12 @@
 
 enum { MOST_CLOCK_RATE = 1000, LONGEST_TIMEOUT = 1000000 };
 
-/* What the options ask of this command, and not of the library. */
+/* The options that this command carries out itself. The others become settings for the library. */
 typedef struct {
     bool has_options;
     const char *folder;
     uint32_t clock_rate, timeout_milliseconds;
-} Wishes;
+} LauncherOptions;
 
 typedef enum { FLAG, WORD, PATH, FOLDER, CLOCK_RATE, TIMEOUT } OptionKind;
 
@@ -68,19 +68,19 @@ static bool set_path(const char *variable, const char *path) {
     return is_set || refuse("cannot set ", variable);
 }
 
-static bool read_clock_rate(const char *value, Wishes *wishes) {
+static bool read_clock_rate(const char *value, LauncherOptions *launcher) {
     char *end;
     long rate = strtol(value, &end, 10);
-    wishes->clock_rate = (uint32_t)rate;
+    launcher->clock_rate = (uint32_t)rate;
     return (!*end && rate >= 1 && rate <= MOST_CLOCK_RATE) ||
            refuse("--fixed-clock takes a whole number of frames a second from 1 to 1000, not ", value);
 }
 
-static bool read_timeout(const char *value, Wishes *wishes) {
+static bool read_timeout(const char *value, LauncherOptions *launcher) {
     char *end;
     double seconds = strtod(value, &end);
     bool is_valid = !*end && seconds >= 0.001 && seconds <= LONGEST_TIMEOUT;
-    if (is_valid) wishes->timeout_milliseconds = (uint32_t)(seconds * 1000 + 0.5);
+    if (is_valid) launcher->timeout_milliseconds = (uint32_t)(seconds * 1000 + 0.5);
     return is_valid || refuse("--timeout takes a number of seconds above 0, up to a million, not ", value);
 }
 
@@ -89,18 +89,18 @@ static void ignore_entry(void *context, const char *name) {
     (void)name;
 }
 
-static bool read_folder(const char *value, Wishes *wishes) {
-    wishes->folder = value;
+static bool read_folder(const char *value, LauncherOptions *launcher) {
+    launcher->folder = value;
     if (file_list(value, ignore_entry, NULL)) return true;
     fprintf(stderr, "rhw run: cannot start in %s: %s\n", value, strerror(errno));
     return false;
 }
 
-static bool apply_option(const Option *option, const char *value, Wishes *wishes) {
+static bool apply_option(const Option *option, const char *value, LauncherOptions *launcher) {
     switch (option->kind) {
-    case FOLDER: return read_folder(value, wishes);
-    case CLOCK_RATE: return read_clock_rate(value, wishes);
-    case TIMEOUT: return read_timeout(value, wishes);
+    case FOLDER: return read_folder(value, launcher);
+    case CLOCK_RATE: return read_clock_rate(value, launcher);
+    case TIMEOUT: return read_timeout(value, launcher);
     case PATH: return set_path(option->variable, value);
     default: return run_set_variable(option->variable, value) || refuse("cannot set ", option->variable);
     }
@@ -112,8 +112,8 @@ static const Option *find_option(const char *word, size_t length) {
     return NULL;
 }
 
-/* Returns the words from the program's name on, or null after saying what is wrong. */
-static char **read_options(char **words, Wishes *wishes) {
+/* Returns the program's name and arguments, or prints what is wrong with an option and returns null. */
+static char **read_options(char **words, LauncherOptions *launcher) {
     while (*words && **words == '-') {
         const char *word = *words++;
         if (!strcmp(word, "--")) break;
@@ -133,9 +133,9 @@ static char **read_options(char **words, Wishes *wishes) {
             value = "60";
         else if (*words)
             value = *words++;
-        bool is_applied = *value ? apply_option(option, value, wishes) : refuse("a value must follow ", word);
+        bool is_applied = *value ? apply_option(option, value, launcher) : refuse("a value must follow ", word);
         if (!is_applied) return NULL;
-        wishes->has_options = true;
+        launcher->has_options = true;
     }
     if (!*words) refuse("name a program to run", "");
     return *words ? words : NULL;
@@ -156,7 +156,8 @@ static void note_lowest_frame(void *context, const char *name) {
     if (number < *lowest && has_frame(settings()->expect, number)) *lowest = number;
 }
 
-/* Without --frames, a comparison covers the saved frames from the lowest on, for as long as they follow each other. */
+/* With --expect and no --frames, the frames to compare are the first unbroken series of numbered files in the folder.
+ */
 static bool expect_saved_frames(const char *folder) {
     uint32_t first = UINT32_MAX;
     file_list(folder, note_lowest_frame, &first);
@@ -181,7 +182,7 @@ static bool can_write_to(const char *folder) {
     return can_write;
 }
 
-/* What would fail after a long run fails now. */
+/* Checks the settings and the output paths now, so that a mistake doesn't show only after a long run. */
 static bool check_settings(void) {
     if (settings()->has_faults) return false;
     if (settings()->expect && !settings()->stops) {
@@ -191,8 +192,8 @@ static bool check_settings(void) {
     return !settings()->out || can_write_to(settings()->out);
 }
 
-static bool make_state(Text *path, const Wishes *wishes) {
-    RunState state = {.clock_rate = wishes->clock_rate, .timeout_milliseconds = wishes->timeout_milliseconds};
+static bool make_state(Text *path, const LauncherOptions *launcher) {
+    RunState state = {.clock_rate = launcher->clock_rate, .timeout_milliseconds = launcher->timeout_milliseconds};
     if (!run_make_temporary_file(path)) return false;
     return file_write(path->characters, &state, sizeof state) &&
            run_set_variable(RUN_STATE_VARIABLE, path->characters) && run_state_is_shared();
@@ -210,17 +211,17 @@ int cli_run(int argc, char **argv) {
 #ifdef _WIN32
     if (argc == 3 && !strcmp(argv[1], "--inject")) return run_inject(argv[2]);
 #endif
-    Wishes wishes = {0};
-    char **program = read_options(argv + 1, &wishes);
+    LauncherOptions launcher = {0};
+    char **program = read_options(argv + 1, &launcher);
     if (!program) return EXIT_USAGE;
-    if (!wishes.has_options && is_inside_another_run()) return run_program(program, NULL);
+    if (!launcher.has_options && is_inside_another_run()) return run_program(program, NULL);
     if (!set_path("RHW_START_FOLDER", ".") || !check_settings()) return EXIT_USAGE;
 
     Text path = {0};
     int status = EXIT_CANNOT_RUN;
-    if (make_state(&path, &wishes)) {
-        run_begin_telling();
-        status = run_sum_up(run_program(program, wishes.folder), path.characters);
+    if (make_state(&path, &launcher)) {
+        run_start_progress();
+        status = run_report_outcome(run_program(program, launcher.folder), path.characters);
     } else {
         fprintf(stderr, "rhw run: cannot make the temporary file %s: %s\n", text_string(&path), strerror(errno));
     }

@@ -1,16 +1,15 @@
-/* `rhw run`. run.c turns its options into settings in the environment and wishes in the shared state of
- * base/system/run_state.h. The platform's half starts the program and waits for all of its processes. run_outcome.c
- * then tells how it went.
- *
- * On Linux, a Windows program is started by a second `rhw run`: rhw.exe under Wine. That one has no options, joins the
- * state of the first, and leaves the telling to it. */
+/* `rhw run`. run.c turns the options into environment variables and into requests in the shared state of
+ * base/system/run_state.h. run_posix.c or run_win32.c starts the program and waits for all of its processes, and
+ * run_outcome.c reports the result. On Linux, a Windows program is started by a second `rhw run`, which is rhw.exe
+ * under Wine. That inner command has no options, shares the outer one's state, and leaves the report to the outer one.
+ */
 #pragma once
 #include "base/text.h"
 
-/* As shells and timeout(1) have them. */
+/* Exit statuses, with the meanings that shells and timeout(1) give them. */
 enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
 
-/* The platform's half: run_posix.c or run_win32.c. */
+/* What run_posix.c and run_win32.c each supply. */
 
 /* Runs the program until all of its processes have ended, and returns its exit status. `folder` is the one to start it
  * in, or null for the current one. */
@@ -25,9 +24,9 @@ bool run_make_temporary_file(Text *path);
 int run_inject(const char *id);
 #endif
 
-/* What both halves use, in run.c. */
+/* What run.c supplies to both platforms. */
 
-/* 32 or 64 for a Windows program for x86, 0 for any other file that can be read, and otherwise -1. */
+/* Returns 32 or 64 if the file is a Windows program for x86, 0 for any other file, and -1 if it can't be read. */
 int run_windows_bits(const char *path);
 bool run_is_batch_file(const char *path);
 /* Adds the program's absolute path, if it is a file here or else in `folder`, which may be null. */
@@ -40,10 +39,10 @@ bool run_is_overdue(uint64_t start, uint32_t grace);
 
 /* run_outcome.c */
 
-/* Only the `rhw run` that made the state calls this, and only it shows progress. */
-void run_begin_telling(void);
-/* The platform's half calls this now and then while it waits. `activity` is what is going on, or null for the program
- * itself. */
+/* Turns the progress line on. Only the outermost `rhw run` calls this. */
+void run_start_progress(void);
+/* Updates the progress line. Call it regularly while waiting. `activity` names a step of preparation, or is null while
+ * the program itself runs. */
 void run_show_progress(const char *activity);
 /* Says how the run went, and returns the command's exit status. */
-int run_sum_up(int status, const char *state_path);
+int run_report_outcome(int status, const char *state_path);

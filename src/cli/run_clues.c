@@ -7,7 +7,7 @@
 
 enum { DEEPEST_IMPORT = 4, MOST_SEARCHED_FILES = 256 };
 
-/* The search for a DLL that a program, or a DLL beside it, imports in vain. */
+/* The state of a search for a missing DLL among the imports of a program and of the DLLs beside it. */
 typedef struct {
     WCHAR folder[LONGEST_PATH];
     uint32_t searched_files;
@@ -52,7 +52,7 @@ void run_explain_status(const WCHAR *program, DWORD status) {
         return;
     }
 
-    /* Exceptions have codes that start with C, but a program's own negative status starts with F. */
+    /* In hexadecimal, the code of an exception starts with C, and a program's own negative status with F. */
     bool is_exception = status >> 28 == 0xc || status == STATUS_BREAKPOINT || status == wine_stub;
     if (!is_exception || status == CONTROL_C_EXIT) return;
     snprintf(note, sizeof note, "%s crashed, with exception 0x%08lx%s", name, status,

@@ -16,7 +16,7 @@ static uint64_t start_time;
 /* The length of the line of progress that is on the terminal. */
 static int shown_length;
 
-void run_begin_telling(void) {
+void run_start_progress(void) {
     if (isatty(STDERR_FILENO)) start_time = clock_nanoseconds();
 }
 
@@ -30,7 +30,7 @@ void run_show_progress(const char *activity) {
     static char last_line[80];
     const RunState *run = run_state();
     unsigned seconds = start_time ? (unsigned)((clock_nanoseconds() - start_time) / 1000000000) : 0;
-    /* A program that the user can see, and from which nothing is asked, is left the terminal. */
+    /* Show no progress for an interactive run, in which the user watches the program and has asked for no frames. */
     if (!seconds || !(activity || frames_are_wanted() || run->is_unattended)) return;
 
     char line[sizeof last_line];
@@ -44,7 +44,7 @@ void run_show_progress(const char *activity) {
     memcpy(last_line, line, sizeof line);
 }
 
-/* A program that is ended while it saves a frame leaves that under a name of its own. */
+/* Removes the temporary file that a program leaves if it is ended while it saves a frame. */
 static void remove_if_unfinished(void *context, const char *name) {
     (void)context;
     const char *extension = strrchr(name, '.');
@@ -55,7 +55,7 @@ static void remove_if_unfinished(void *context, const char *name) {
     text_free(&path);
 }
 
-/* The picture follows the state in its file. Returns false if there is none. */
+/* Encodes as PNG the pixels that are stored after the shared state in its file. Returns false if there are none. */
 static bool encode_screenshot(Text *png, const char *state_path) {
     enum { LARGEST_STATE = 1 << 30 };
     const RunState *run = run_state();
@@ -88,8 +88,8 @@ static void tell_timeout(const char *state_path) {
     text_free(&path);
 }
 
-/* Goes through the clues from the most telling to the least. */
-static void tell_likely_cause(int status) {
+/* Prints the likeliest reason why no frame came, trying the most reliable clues first. */
+static void print_likely_cause(int status) {
     static const char *const sentences[NOTE_COUNT] = {
         [NOTE_MISSING_IMPORT] = "it needs a DLL that is missing: ",
         [NOTE_MESSAGE_BOX] = "a message box said: ",
@@ -116,7 +116,8 @@ static void tell_likely_cause(int status) {
     if (status && !run->ending) fprintf(stderr, "rhw: the program's own exit status was %d\n", status);
 }
 
-/* What was asked for and did not come, or null. A program may draw, and so be checked, without ever presenting. */
+/* Returns a description of what the user asked for and did not get, or null. A program may draw, and so be checked,
+ * without ever presenting. */
 static const char *find_what_is_missing(void) {
     const Settings *wanted = settings();
     const RunState *run = run_state();
@@ -128,8 +129,8 @@ static const char *find_what_is_missing(void) {
     return inspects && !run->frames && !run->has_inspected ? "no frame, and drew nothing to check" : NULL;
 }
 
-/* Returns whether the frames are as they should be. */
-static bool tell_frames(void) {
+/* Reports on the saved and compared frames, and returns whether all was well. */
+static bool report_frames(void) {
     const Settings *wanted = settings();
     const RunState *run = run_state();
     uint32_t finished = run->finished_frames, kept = finished - MIN(finished, wanted->first_frame);
@@ -143,7 +144,7 @@ static bool tell_frames(void) {
     return !run->failures && !(is_short && wanted->expect);
 }
 
-int run_sum_up(int status, const char *state_path) {
+int run_report_outcome(int status, const char *state_path) {
     const RunState *run = run_state();
     show_line("");
     if (!run->has_started) return status;
@@ -152,13 +153,13 @@ int run_sum_up(int status, const char *state_path) {
     if (run->ending == ENDING_TIMEOUT) tell_timeout(state_path);
     if (run->ending == ENDING_MESSAGE_BOXES)
         fputs("rhw: the program kept showing message boxes, and was ended\n", stderr);
-    bool are_frames_right = tell_frames();
+    bool are_frames_right = report_frames();
     if (run->ending == ENDING_SIGNAL) return status;
 
     const char *missing = find_what_is_missing();
     if (missing) {
         fprintf(stderr, "rhw: the program presented %s\n", missing);
-        if (!run->frames) tell_likely_cause(status);
+        if (!run->frames) print_likely_cause(status);
         return EXIT_FAILURE;
     }
     switch (run->ending) {

@@ -46,15 +46,16 @@ bool run_enter_folder(const char *folder) {
 }
 
 bool run_find_own_file(Text *path, const char *name, const char *advice) {
-    /* In a build tree, in an installed prefix, and in a build tree within another. */
-    static const char *const places[] = {"", "/../lib/rhw", "/.."};
+    /* Where our files lie relative to this command: in a build tree, when installed, and in a subproject's build tree.
+     */
+    static const char *const folders[] = {"", "/../lib/rhw", "/.."};
     char *own = realpath("/proc/self/exe", NULL);
     if (own) *strrchr(own, '/') = 0;
 
     bool is_found = false;
-    for (size_t i = 0; own && !is_found && i < COUNT_OF(places); i++) {
+    for (size_t i = 0; own && !is_found && i < COUNT_OF(folders); i++) {
         path->length = 0;
-        text_print(path, "%s%s/%s", own, places[i], name);
+        text_print(path, "%s%s/%s", own, folders[i], name);
         is_found = file_exists(text_string(path));
     }
     if (!is_found && advice) fprintf(stderr, "rhw run: %s is not in %s. %s\n", name, own ? own : "its folder", advice);
@@ -62,7 +63,7 @@ bool run_find_own_file(Text *path, const char *name, const char *advice) {
     return is_found;
 }
 
-/* These are blocked in this command, and taken in turn while it waits. */
+/* The signals that this command blocks, and then receives one at a time while it waits for the program. */
 static sigset_t taken_signals(void) {
     static const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
     sigset_t signals;
@@ -111,7 +112,7 @@ int run_exit_status(int wait_status) {
     return EXIT_SIGNALLED + number;
 }
 
-/* 0 if there is no such process. */
+/* Returns the ID of a process's parent, or 0 if the process doesn't exist. */
 static pid_t parent_of(pid_t process) {
     char path[32];
     Text status = {0};
@@ -133,78 +134,79 @@ static void signal_descendants(int number) { file_list("/proc", signal_if_descen
 
 /* The processes of the program. */
 typedef struct {
-    pid_t first; /* 0 once it has ended. */
-    int status;  /* The first one's, or if that is 0, that of the last which it left behind. */
+    pid_t first; /* The process that we started, or 0 once it has ended. */
+    int status;  /* The first process's status. If that is 0, the status of the last process that outlived it. */
     bool is_status_final, is_interrupted;
     uint64_t first_end_time, ending_time;
-} Family;
+} ProcessTree;
 
 /* Returns whether any process is left. */
-static bool collect_ended(Family *family) {
+static bool collect_ended(ProcessTree *tree) {
     int wait_status;
     pid_t ended;
     while ((ended = waitpid(-1, &wait_status, WNOHANG)) > 0) {
-        if (ended == family->first) {
-            family->first = 0;
-            family->first_end_time = clock_nanoseconds();
-            family->status = run_exit_status(wait_status);
-            family->is_status_final = family->status != 0;
-        } else if (!family->first && !family->is_status_final) {
-            family->status = run_exit_status(wait_status);
+        if (ended == tree->first) {
+            tree->first = 0;
+            tree->first_end_time = clock_nanoseconds();
+            tree->status = run_exit_status(wait_status);
+            tree->is_status_final = tree->status != 0;
+        } else if (!tree->first && !tree->is_status_final) {
+            tree->status = run_exit_status(wait_status);
         }
     }
     return !ended;
 }
 
-/* The program may handle a signal and go on. What it leaves behind after one is ended. */
-static void pass_signal_on(Family *family) {
+/* Forwards a signal to the first process, which may handle it and go on. If the signal ends that process, its
+ * descendants are ended too. */
+static void pass_signal_on(ProcessTree *tree) {
     bool is_from_terminal = false;
     int number = run_take_signal(&is_from_terminal);
     if (!number) return;
-    if (family->first && !is_from_terminal) kill(family->first, number);
-    if (!family->first && !is_from_terminal) signal_descendants(number);
+    if (tree->first && !is_from_terminal) kill(tree->first, number);
+    if (!tree->first && !is_from_terminal) signal_descendants(number);
     if (number == SIGUSR1 || number == SIGUSR2) return;
 
-    family->is_interrupted = true;
-    if (!family->first && !family->is_status_final) {
-        family->status = EXIT_SIGNALLED + number;
-        family->is_status_final = true;
+    tree->is_interrupted = true;
+    if (!tree->first && !tree->is_status_final) {
+        tree->status = EXIT_SIGNALLED + number;
+        tree->is_status_final = true;
     }
 }
 
-/* They are asked first, and have two seconds to tidy up. */
-static void end_family(Family *family) {
-    if (!family->ending_time) {
-        family->ending_time = clock_nanoseconds();
+/* Ends all of the program's processes: SIGTERM first, and SIGKILL for those left after two seconds. */
+static void end_processes(ProcessTree *tree) {
+    if (!tree->ending_time) {
+        tree->ending_time = clock_nanoseconds();
         signal_descendants(SIGTERM);
-    } else if (clock_nanoseconds() - family->ending_time > 2000000000) {
+    } else if (clock_nanoseconds() - tree->ending_time > 2000000000) {
         signal_descendants(SIGKILL);
     }
 }
 
 /* A launcher may also have started a service that never ends, so a long wait is explained. */
-static void mention_long_wait(Family *family) {
-    if (!family->first_end_time || clock_nanoseconds() - family->first_end_time < 3000000000) return;
+static void mention_long_wait(ProcessTree *tree) {
+    if (!tree->first_end_time || clock_nanoseconds() - tree->first_end_time < 3000000000) return;
     fputs("rhw: the program has ended; waiting for the processes that it started\n", stderr);
-    family->first_end_time = 0;
+    tree->first_end_time = 0;
 }
 
 static int wait_for_family(pid_t first) {
     RunState *run = run_state();
-    Family family = {.first = first};
+    ProcessTree tree = {.first = first};
     uint64_t start = clock_nanoseconds();
-    while (collect_ended(&family)) {
+    while (collect_ended(&tree)) {
         if (run_is_overdue(start, 0)) run_state_end(ENDING_TIMEOUT);
-        if (family.is_interrupted && !family.first) run_state_end(ENDING_SIGNAL);
+        if (tree.is_interrupted && !tree.first) run_state_end(ENDING_SIGNAL);
         if (run->ending)
-            end_family(&family);
+            end_processes(&tree);
         else
-            mention_long_wait(&family);
+            mention_long_wait(&tree);
         run_show_progress(NULL);
-        pass_signal_on(&family);
+        pass_signal_on(&tree);
     }
-    if (family.is_interrupted) run_state_end(ENDING_SIGNAL);
-    return family.status;
+    if (tree.is_interrupted) run_state_end(ENDING_SIGNAL);
+    return tree.status;
 }
 
 void run_remove_preload(void) {

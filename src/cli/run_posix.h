@@ -4,14 +4,15 @@
 #ifndef _WIN32
 #include <sys/types.h>
 
-/* Returns 0, or the error. What runs in the background has no terminal, and a process group out of Ctrl-C's reach. */
+/* Starts a process, and returns 0 or an errno value. A background process gets no terminal, and its own process group
+ * so that Ctrl-C doesn't reach it. */
 int run_spawn(pid_t *child, char *const *arguments, bool is_in_background);
-/* Waits a moment. Returns a signal that this command was sent meanwhile, or 0. What came from the terminal has reached
- * the program too. */
+/* Waits briefly, and returns any signal that this command received meanwhile, or 0. A signal from the terminal has
+ * reached the program too, so it must not be forwarded. */
 int run_take_signal(bool *is_from_terminal);
 /* Turns a status from waitpid into one to exit with. */
 int run_exit_status(int wait_status);
-/* Makes it the current folder, unless it is null. Says why if that fails. */
+/* Changes to the folder, unless that is null. Prints the reason if it fails. */
 bool run_enter_folder(const char *folder);
 /* Adds the path of a file that comes with this command, or says where it looked and gives false. */
 bool run_find_own_file(Text *path, const char *name, const char *advice);

@@ -50,16 +50,16 @@ typedef struct {
     HANDLE handle;
     bool is_first;
     WCHAR path[LONGEST_PATH];
-} Member;
+} JobMember;
 
 /* The processes of the program. */
 typedef struct {
-    ARRAY_OF(Member) members;
-    HANDLE job;      /* It ends them if this command is killed. */
+    ARRAY_OF(JobMember) members;
+    HANDLE job;      /* A job object, which ends them all if this command is killed. */
     HANDLE messages; /* The reading end of the pipe for children's messages. */
-    DWORD status;    /* The first one's, or if that is 0, that of the last which it left behind. */
+    DWORD status;    /* The first process's status. If that is 0, the status of the last process that outlived it. */
     bool has_first_ended, is_status_final;
-} Family;
+} ProcessJob;
 
 /* A process's children don't join the job by themselves, since Wine's desktop and consoles would be among them. */
 static HANDLE make_job(void) {
@@ -70,54 +70,55 @@ static HANDLE make_job(void) {
     return job;
 }
 
-static void add_member(Family *family, HANDLE process, bool is_first) {
-    Member member = {process, is_first, L"a process"};
+static void add_member(ProcessJob *processes, HANDLE process, bool is_first) {
+    JobMember member = {process, is_first, L"a process"};
     QueryFullProcessImageNameW(process, 0, member.path, &(DWORD){LONGEST_PATH});
-    AssignProcessToJobObject(family->job, process);
-    if (!ARRAY_PUSH(family->members, member)) fputs("rhw: there is no memory to follow another process\n", stderr);
+    AssignProcessToJobObject(processes->job, process);
+    if (!ARRAY_PUSH(processes->members, member)) fputs("rhw: there is no memory to follow another process\n", stderr);
 }
 
-static void take_new_members(Family *family) {
+static void take_new_members(ProcessJob *processes) {
     for (size_t i = 0; i < RUN_NEW_PROCESSES; i++) {
         uint32_t handle = atomic_exchange(&run_state()->new_processes[i], 0);
-        if (handle) add_member(family, ULongToHandle(handle), false);
+        if (handle) add_member(processes, ULongToHandle(handle), false);
     }
 }
 
-static void relay_messages(const Family *family) {
+static void relay_messages(const ProcessJob *processes) {
     char bytes[4096];
     DWORD size;
-    while (PeekNamedPipe(family->messages, NULL, 0, NULL, &size, NULL) && size &&
-           ReadFile(family->messages, bytes, MIN(size, sizeof bytes), &size, NULL))
+    while (PeekNamedPipe(processes->messages, NULL, 0, NULL, &size, NULL) && size &&
+           ReadFile(processes->messages, bytes, MIN(size, sizeof bytes), &size, NULL))
         WriteFile(GetStdHandle(STD_ERROR_HANDLE), bytes, size, &size, NULL);
 }
 
-static bool has_ended(const Member *member) { return WaitForSingleObject(member->handle, 0) != WAIT_TIMEOUT; }
+static bool has_ended(const JobMember *member) { return WaitForSingleObject(member->handle, 0) != WAIT_TIMEOUT; }
 
-/* A process that ended before the first one did was that one's own business, unless it crashed. */
-static void note_end(Family *family, const Member *member) {
+/* Records how a process ended. The status of a child that ends before the first process is ignored, unless the child
+ * crashed. */
+static void note_end(ProcessJob *processes, const JobMember *member) {
     DWORD status = EXIT_FAILURE;
     GetExitCodeProcess(member->handle, &status);
     if (!run_state()->ending) run_explain_status(member->path, status);
-    if (member->is_first || (family->has_first_ended && !family->is_status_final)) family->status = status;
+    if (member->is_first || (processes->has_first_ended && !processes->is_status_final)) processes->status = status;
     if (!member->is_first) return;
-    family->has_first_ended = true;
-    family->is_status_final = status != 0;
+    processes->has_first_ended = true;
+    processes->is_status_final = status != 0;
 }
 
 /* Goes from the youngest to the oldest, as a parent that waits for its child ends after it. */
-static void remove_ended_members(Family *family) {
-    for (size_t i = family->members.count; i--;) {
-        Member *member = &family->members.items[i];
+static void remove_ended_members(ProcessJob *processes) {
+    for (size_t i = processes->members.count; i--;) {
+        JobMember *member = &processes->members.items[i];
         if (!has_ended(member)) continue;
-        note_end(family, member);
+        note_end(processes, member);
         CloseHandle(member->handle);
-        memmove(member, member + 1, (--family->members.count - i) * sizeof *member);
+        memmove(member, member + 1, (--processes->members.count - i) * sizeof *member);
     }
 }
 
 typedef struct {
-    const Family *family;
+    const ProcessJob *processes;
     RECT area;
 } WindowSearch;
 
@@ -127,47 +128,48 @@ static BOOL CALLBACK add_window_area(HWND window, LPARAM parameter) {
     RECT rect;
     GetWindowThreadProcessId(window, &owner);
     if (!IsWindowVisible(window) || IsIconic(window) || !GetWindowRect(window, &rect)) return TRUE;
-    for (size_t i = 0; i < search->family->members.count; i++)
-        if (GetProcessId(search->family->members.items[i].handle) == owner)
+    for (size_t i = 0; i < search->processes->members.count; i++)
+        if (GetProcessId(search->processes->members.items[i].handle) == owner)
             UnionRect(&search->area, &search->area, &rect);
     return TRUE;
 }
 
-static void take_screenshot(const Family *family) {
-    WindowSearch search = {.family = family};
+static void take_screenshot(const ProcessJob *processes) {
+    WindowSearch search = {.processes = processes};
     EnumWindows(add_window_area, (LPARAM)&search);
     run_keep_screen(search.area);
 }
 
-static int wait_for_family(Family *family) {
+static int wait_for_family(ProcessJob *processes) {
     RunState *run = run_state();
     uint64_t start = clock_nanoseconds();
     bool has_screenshot = false;
-    while (family->members.count) {
+    while (processes->members.count) {
         if (run_is_overdue(start, 0)) run_state_end(ENDING_TIMEOUT);
         if (run->ending == ENDING_TIMEOUT && !has_screenshot) {
-            take_screenshot(family);
+            take_screenshot(processes);
             has_screenshot = true;
         }
-        for (size_t i = 0; run->ending && i < family->members.count; i++)
-            TerminateProcess(family->members.items[i].handle, CONTROL_C_EXIT);
+        for (size_t i = 0; run->ending && i < processes->members.count; i++)
+            TerminateProcess(processes->members.items[i].handle, CONTROL_C_EXIT);
         run_show_progress(NULL);
-        WaitForSingleObject(family->members.items[0].handle, POLL_MILLISECONDS);
+        WaitForSingleObject(processes->members.items[0].handle, POLL_MILLISECONDS);
 
-        /* A parent hands its child over before it ends, so the last look for children must come after the look for
-         * ends. The first one lets a child that has already ended be seen before its parent. */
-        take_new_members(family);
-        remove_ended_members(family);
-        take_new_members(family);
-        relay_messages(family);
+        /* A parent registers its child before it ends, so we must look for new children after we look for ended
+         * processes, or we could miss the last child. Looking beforehand too lets a child that has already ended be
+         * seen before its parent. */
+        take_new_members(processes);
+        remove_ended_members(processes);
+        take_new_members(processes);
+        relay_messages(processes);
     }
-    return (int)family->status;
+    return (int)processes->status;
 }
 
 /* Starting */
 
-/* The end of this command's own line, after so many words, which keeps the program's arguments as they were quoted.
- * Words are counted as the C runtime counts them. */
+/* Returns what follows the first `count` words of our own command line. Passing that text on keeps the program's
+ * arguments quoted as the user wrote them. Words are split as the C runtime splits them. */
 static const WCHAR *skip_words(int count) {
     const WCHAR *next = GetCommandLineW();
     for (bool is_quoted = false; *next && count;) {
@@ -228,20 +230,20 @@ static int start(WCHAR *command, const char *name, const char *folder) {
 
     /* A batch file may call rhw.exe in turn, and then the outer one takes over again afterwards. */
     RunWaiter outer = run->waiter;
-    Family family = {.job = make_job()};
+    ProcessJob processes = {.job = make_job()};
     HANDLE pipe = NULL;
-    CreatePipe(&family.messages, &pipe, NULL, MESSAGE_PIPE_SIZE);
+    CreatePipe(&processes.messages, &pipe, NULL, MESSAGE_PIPE_SIZE);
     run->waiter = (RunWaiter){GetCurrentProcessId(), child.dwProcessId, HandleToULong(pipe)};
     run->is_unattended |= run_is_unattended(is_desktop_hidden());
     run->has_started = true;
 
-    add_member(&family, child.hProcess, true);
+    add_member(&processes, child.hProcess, true);
     inject_into(child.hProcess);
     ResumeThread(child.hThread);
 
-    int status = wait_for_family(&family);
+    int status = wait_for_family(&processes);
     if (outer.process) run->waiter = outer;
-    ARRAY_FREE(family.members);
+    ARRAY_FREE(processes.members);
     return status;
 }
 

@@ -6,6 +6,6 @@
 
 /* If the exit status is that of a crash or of a missing DLL, says so and notes it in the run's state. */
 void run_explain_status(const WCHAR *program, DWORD status);
-/* Keeps that part of the screen in the run's state, or all of it if the part is empty. */
+/* Saves that area of the screen in the run's shared state, or the whole screen if the area is empty. */
 void run_keep_screen(RECT area);
 #endif

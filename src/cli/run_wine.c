@@ -80,7 +80,8 @@ static bool start_display(Display *display) {
     return false;
 }
 
-/* As under xvfb-run. An X server leaves its process's ID in a file that is named after the display. */
+/* Returns whether DISPLAY is served by Xvfb, as under xvfb-run. An X server writes its process ID to a lock file that
+ * is named after the display. */
 static bool is_display_virtual(void) {
     const char *name = variable_or("DISPLAY", "");
     char path[64];
@@ -112,8 +113,9 @@ static void add_override(void *overrides, const char *name) {
     if (extension && !strcmp(extension, ".dll")) text_print(overrides, "%.*s=n,b;", (int)(extension - name), name);
 }
 
-/* Wine prefers its own DLLs unless told otherwise, and takes the last word on each. So the user's word counts for all
- * but the renderer. With no one to answer it, a dialog about a crash would wait for ever. */
+/* Sets WINEDLLOVERRIDES, since Wine would prefer its own DLLs to ours. The last entry for a DLL wins, so the user's
+ * entries go after ours for D3DX and the compiler, and before ours for the renderer. Wine's crash dialog is turned off,
+ * because nobody would answer it. */
 static bool set_overrides(const char *command) {
     Text folder = {0}, overrides = {0};
     text_add_bytes(&folder, command, (size_t)(strrchr(command, '/') - command));
@@ -128,8 +130,9 @@ static bool set_overrides(const char *command) {
 
 /* Running Wine */
 
-/* Wine passes no signal on. So the first one asks rhw.exe to end the program, and only a second kills Wine. `activity`
- * is null for rhw.exe, and otherwise names a step of preparation, which the first signal ends. */
+/* Waits for a Wine process. Wine forwards no signals, so the first signal asks rhw.exe through the shared state to end
+ * the program, and only a second kills Wine. `activity` is null for rhw.exe. Otherwise it names a step of preparation,
+ * which the first signal ends. */
 static int wait_for_wine(pid_t wine, const char *activity) {
     uint64_t start = clock_nanoseconds();
     int wait_status = 0, received = 0;
@@ -185,7 +188,7 @@ static int make_prefix_if_missing(char *wine, int bits) {
     return run_state()->ending ? status : 0;
 }
 
-/* A batch file, whose `bits` are 0, can run on either. */
+/* Finds the rhw.exe of the program's word size. A batch file, for which `bits` is 0, can use either. */
 static bool find_command(Text *command, int bits) {
     static const char advice[] = "Build it and the DLLs with `make windows`, before installing.";
     if (!bits && run_find_own_file(command, "win64/rhw.exe", NULL)) return true;

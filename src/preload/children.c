@@ -9,7 +9,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-/* rhw.exe empties the list many times a second, so a full one means a short wait, unless it has gone. */
+/* Puts a child's handle on the list that the waiting rhw.exe collects. rhw.exe empties the list many times a second, so
+ * a full list means only a short wait, unless rhw.exe has ended. */
 static void hand_over(HANDLE child) {
     enum { RETRY_MILLISECONDS = 10 };
     RunState *run = run_state();
@@ -25,7 +26,8 @@ static void hand_over(HANDLE child) {
     CloseHandle(waiter);
 }
 
-/* Under Wine, a Linux program can be started too, and comes with no handle. */
+/* Gives a new, suspended child rhw's DLLs and lets it run. Under Wine the child may be a Linux program, which has no
+ * handle and is left alone. */
 static BOOL follow(BOOL is_created, const PROCESS_INFORMATION *child, DWORD flags) {
     if (!is_created || !child->hProcess) return is_created;
     DWORD error = GetLastError();
@@ -58,7 +60,7 @@ static BOOL follow(BOOL is_created, const PROCESS_INFORMATION *child, DWORD flag
 CREATE_PROCESS_HOOKS(a, char, A)
 CREATE_PROCESS_HOOKS(w, WCHAR, W)
 
-/* The real one calls CreateProcess from inside kernel32, where nothing is replaced. */
+/* WinExec needs its own replacement: the real one calls CreateProcess inside kernel32, whose imports are not hooked. */
 static UINT WINAPI win_exec(const char *command, UINT show) {
     enum { SUCCESS = 33, LAST_ERROR = 31, START_MILLISECONDS = 30000 };
     STARTUPINFOA startup = {.cb = sizeof startup, .dwFlags = STARTF_USESHOWWINDOW, .wShowWindow = (WORD)show};

@@ -64,7 +64,7 @@ static void WINAPI get_local_time(SYSTEMTIME *time) {
     SystemTimeToTzSpecificLocalTime(NULL, &universal, time);
 }
 
-/* A runtime's own would count from the real time at which it was loaded. */
+/* Replaces clock(). A C runtime's own would count from the real time at which that runtime was loaded. */
 static clock_t runtime_clock(void) { return (clock_t)(fixed_clock_read() / (NANOSECONDS_PER_SECOND / CLOCKS_PER_SEC)); }
 
 static void note_sleep(DWORD milliseconds) { fixed_clock_note_sleep((int64_t)milliseconds * MILLISECOND); }

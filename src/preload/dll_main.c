@@ -4,7 +4,7 @@
 #include "base/system/run_state.h"
 #include "preload/inject.h"
 
-/* It is here only so that there is something to import. */
+/* A loader skips a DLL from which nothing is imported, so this export exists only to be imported. */
 __declspec(dllexport) const int rhw_preloaded = 1;
 
 BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *reserved);

@@ -15,20 +15,21 @@ enum {
 
 typedef struct {
     uint32_t frame;
-    uint64_t readings;         /* In that frame. */
+    uint64_t readings;         /* How often the thread has read the clock in that frame. */
     int64_t time, last_sleep;  /* The sleep has not been added to the time yet. */
     int64_t real_polling_from; /* The real time from which LONGEST_POLLING is counted. */
 } ThreadClock;
 
 static _Thread_local ThreadClock own;
-/* All that presenting threads have waited beyond their frames' steps. */
+/* The total time that presenting threads have waited on top of their frames' fixed steps. */
 static _Atomic int64_t carried;
 
 static int64_t frame_time(uint32_t frame) {
     return frame * NANOSECONDS_PER_SECOND / MAX(run_state()->clock_rate, 1) + carried;
 }
 
-/* A limiter's wait takes the place of the step. A pause, or a wait before the first frame, comes on top of it. */
+/* Adds the presenting thread's wait in the last frame to every thread's clock. A frame limiter's wait replaces the
+ * fixed step. A long pause, or a wait before the first frame, is added to the step. */
 static void carry_wait_over(void) {
     int64_t start = frame_time(own.frame), end = frame_time(own.frame + 1);
     if (own.time <= end) return;
@@ -48,7 +49,8 @@ int64_t fixed_clock_peek(void) {
     return own.time;
 }
 
-/* Ends loops that poll slowly, and wait in between by some means that isn't watched. */
+/* Lets real time pass for a thread that has polled the clock for too long. This ends loops that wait between readings
+ * by some call that we don't replace. */
 static void follow_real_time_if_stuck(void) {
     int64_t now = (int64_t)clock_nanoseconds();
     if (own.readings == POLLING_READINGS) own.real_polling_from = now;

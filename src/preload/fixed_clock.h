@@ -19,7 +19,7 @@
 #define FIXED_CALENDAR_START (1577880000 * NANOSECONDS_PER_SECOND)
 #define FIXED_STEADY_START (100 * NANOSECONDS_PER_SECOND)
 
-/* The program reads a clock. */
+/* Returns the time for a program that reads a clock, and counts the reading as a possible sign of waiting. */
 int64_t fixed_clock_read(void);
 /* The same time, for rhw's own use: it is not taken as a sign of waiting. */
 int64_t fixed_clock_peek(void);

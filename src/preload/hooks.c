@@ -20,7 +20,7 @@ void hooks_add(const Hook *table, size_t count, HookScope scope) {
     tables[table_count++].scope = scope;
 }
 
-/* The prefixes end with a null. */
+/* `prefixes` is a list that ends with a null. */
 static bool starts_with_any(const WCHAR *name, const WCHAR *const *prefixes) {
     for (; *prefixes; prefixes++)
         if (!_wcsnicmp(name, *prefixes, wcslen(*prefixes))) return true;
@@ -28,7 +28,7 @@ static bool starts_with_any(const WCHAR *name, const WCHAR *const *prefixes) {
 }
 
 static const WCHAR *const runtimes[] = {L"msvcr", L"msvcp", L"ucrtbase", NULL};
-/* These call each other to carry out the very functions that are replaced, so their tables stay as they are. */
+/* These DLLs implement the hooked functions by calling each other, so their import tables are never patched. */
 static const WCHAR *const core_libraries[] = {L"ntdll.", L"kernel32.", L"kernelbase.", L"user32.", NULL};
 static const WCHAR *const other_exporters[] = {L"advapi32.", L"winmm.", L"comctl32.", NULL};
 
@@ -61,7 +61,8 @@ static void write_entry(void **entry, void *address) {
         if ((is_program) || tables[table].scope == FOR_ALL_MODULES) \
             for (const Hook *hook = tables[table].hooks; hook < tables[table].hooks + tables[table].count; hook++)
 
-/* Entries are known by the address in them, since some are imported by ordinal and some linkers keep no names. */
+/* Patches a module's imports from one DLL. An entry is recognised by the address in it, since some functions are
+ * imported by ordinal and some linkers keep no names. */
 static void patch_entries(void **entries, HMODULE exporter, bool is_program) {
     if (!exports_hooked_functions(exporter)) return;
     FOR_EACH_HOOK(hook, is_program) {

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <winternl.h>
 
-/* In the order of loading. A loader skips a DLL from which nothing is imported, so each has a function named. */
+/* The DLLs to add to the process's imports, in the order of loading. A loader skips a DLL from which nothing is
+ * imported, so each names one export. */
 static const struct {
     const WCHAR *file;
     const char *function;
@@ -159,7 +160,8 @@ static bool copy_if_ascii(char *narrow, const WCHAR *wide) {
     return !wide[i];
 }
 
-/* An import's name is ASCII. Where a folder's short name isn't either, the search path has to find the DLL. */
+/* Writes the DLL's full path as an import's name, which must be ASCII. If even the folder's short name is not, only the
+ * file name is written, and the search path finds the DLL. */
 static void name_import(char name[LONGEST_PATH], const WCHAR *file) {
     WCHAR path[LONGEST_PATH] = L"", short_folder[LONGEST_PATH] = L"";
     _snwprintf(path, LONGEST_PATH - 1, L"%ls\\%ls", inject_folder(OWN_BITS), file);

@@ -20,7 +20,8 @@ bool inject_is_renderer(const WCHAR *name);
 bool inject_set_search_path(const WCHAR *folder);
 /* The process, of either word size, must be suspended. If this fails it says so, and the process can still run. */
 void inject_into(HANDLE process);
-/* The part of that which needs a caller of the same word size. `rhw.exe run --inject ID` calls it for the other. */
+/* Does the work of inject_into for a process of the caller's own word size. For the other word size, inject_into starts
+ * `rhw.exe run --inject ID`, which calls this. */
 bool inject_directly(HANDLE process);
 /* In the new process: restores the RHW_ variables, in case its parent gave it an environment without them. */
 void inject_restore_settings(void);

@@ -15,7 +15,7 @@ void libraries_note_module(const WCHAR *name) {
                 {L"d3d10_1.dll", "Direct3D 10"}, {L"d3d12.dll", "Direct3D 12"}, {L"d2d1.dll", "Direct2D"},
                 {L"vulkan-1.dll", "Vulkan"},     {L"opengl32.dll", "OpenGL"}};
 
-    /* Wine builds the others on OpenGL, so that is named only if there is nothing else to name. */
+    /* Wine implements its other graphics APIs on OpenGL, so OpenGL is noted only if no other API has been loaded. */
     for (size_t i = 0; i < COUNT_OF(apis); i++) {
         bool is_redundant = i == COUNT_OF(apis) - 1 && *run_state()->notes[NOTE_OTHER_API];
         if (!_wcsicmp(name, apis[i].file) && !is_redundant) run_state_note(NOTE_OTHER_API, apis[i].api);

@@ -93,7 +93,7 @@ EXPORTED clock_t clock(void) {
     return run_state()->clock_rate ? fixed_clock_read() / (NANOSECONDS_PER_SECOND / CLOCKS_PER_SEC) : REAL(clock)();
 }
 
-/* Waits for a duration */
+/* Calls that wait for a duration. */
 
 /* All of these calls return 0 when their time runs out. */
 static int after_wait(int result, int64_t duration) {
@@ -131,11 +131,11 @@ EXPORTED int select(int count, fd_set *restrict reading, fd_set *restrict writin
     return after_wait(REAL(select)(count, reading, writing, failing, timeout), asked);
 }
 
-/* Waits for a deadline */
+/* Calls that wait until a deadline. */
 
 typedef struct {
     bool is_fixed;
-    int64_t fixed;        /* In the terms of fixed_clock.h. */
+    int64_t fixed;        /* The deadline on the fixed clock, in nanoseconds. */
     struct timespec real; /* What to give the C library. */
 } Deadline;
 
@@ -150,7 +150,7 @@ static Deadline move_deadline(clockid_t clock, const struct timespec *asked) {
     return (Deadline){true, fixed, timespec_of(nanoseconds_of(&now) + MAX(rest, 0))};
 }
 
-/* For calls that return an error number. */
+/* Notes a wait that ran until its deadline, for the calls that report that by returning ETIMEDOUT. */
 static int after_deadline(int error, const Deadline *deadline) {
     if (error == ETIMEDOUT && deadline->is_fixed) fixed_clock_note_deadline(deadline->fixed);
     return error;

@@ -34,7 +34,7 @@ ALWAYS_INLINE VUint v_repeat(Quad quad) { return (VUint)_mm512_broadcast_i32x4((
 ALWAYS_INLINE VInt v_pick(VInt v, VInt lanes) { return (VInt)_mm512_permutexvar_epi32((__m512i)lanes, (__m512i)v); }
 ALWAYS_INLINE VInt v_lookup(const int32_t *table, VInt indices) { return v_pick((VInt)v_load(table), indices); }
 
-/* In a register first: compressing straight to memory is very slow on Zen 4. */
+/* This compresses in a register and then stores, because compressing straight to memory is very slow on Zen 4. */
 ALWAYS_INLINE void v_compress(void *to, VUint v, uint32_t bits) {
     v_store(to, (VUint)_mm512_maskz_compress_epi32((__mmask16)bits, (__m512i)v));
 }

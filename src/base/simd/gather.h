@@ -35,7 +35,7 @@ ALWAYS_INLINE Quad load_two_pairs(const uint8_t *first, const uint8_t *second) {
     memcpy(&low, first, sizeof low);
     WordPairs pairs = {low, 0};
 #if defined(__AVX__) && !SANITIZED
-    /* C compilers would use two instructions for this. */
+    /* One vmovhps loads the second pair, where C compilers would use a load and a shuffle. */
     __asm__("vmovhps %1, %0, %0" : "+v"(pairs) : "m"(*(const uint8_t(*)[8])second));
 #else
     memcpy(&low, second, sizeof low);
@@ -58,7 +58,7 @@ ALWAYS_INLINE void load_two_offsets(size_t to[2], const uint32_t *from) {
 #endif
 }
 
-/* Parts pairs of words into a vector of first words and one of second words. */
+/* Splits pairs of words into a vector of the first words and a vector of the second words. */
 ALWAYS_INLINE void split_pairs(const Quad low[QUADS], const Quad high[QUADS], VUint *first, VUint *second) {
     VFloat a = (VFloat)v_join(low), b = (VFloat)v_join(high);
     *first = (VUint)V_SHUFFLE(a, b, 0, 2, 4, 6);

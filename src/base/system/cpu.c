@@ -1,3 +1,4 @@
+/* Asks the system for its cores and the processor for its instruction sets, and sets the floating-point mode. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT: the C library's name for what declares sched_getaffinity. */
 #endif

@@ -2,7 +2,7 @@
 #pragma once
 #include "base/macros.h"
 
-/* Of those that one processor supports, the last is the fastest. */
+/* Instruction sets. Of those that a processor supports, the last in this list is the fastest. */
 typedef enum { ISA_SSE2, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT } Isa;
 
 const char *cpu_isa_name(Isa isa);
@@ -10,11 +10,12 @@ bool cpu_supports(Isa isa);
 /* The cores that this process may use. */
 uint32_t cpu_core_count(void);
 
-/* Rounds to nearest, flushes denormals and masks exceptions. Returns the caller's mode, to be restored. */
+/* Sets this thread to round to nearest, flush denormals to zero and mask floating-point exceptions. Returns the
+ * previous mode, for cpu_restore_float_mode. */
 uint32_t cpu_enter_float_mode(void);
-/* The same, but denormals are kept. */
+/* As cpu_enter_float_mode, but keeps denormals, which Direct3D requires for doubles. */
 uint32_t cpu_enter_double_mode(void);
 void cpu_restore_float_mode(uint32_t mode);
 
-/* For the body of a short wait. */
+/* Call this in each turn of a spin-wait. It lets the core's other hardware thread run. */
 void cpu_relax(void);

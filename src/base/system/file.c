@@ -163,7 +163,8 @@ typedef struct {
     bool is_matched;
 } Spelling;
 
-/* Of several names that differ only in case, the first in order wins. */
+/* Copies a folder entry's spelling to the wanted name, if they differ only in letter case. Of several such entries, the
+ * one that sorts first wins. */
 static void adopt_spelling(void *context, const char *entry) {
     Spelling *spelling = context;
     if (strcasecmp(entry, spelling->name) != 0 || (spelling->is_matched && strcmp(entry, spelling->name) > 0)) return;

@@ -5,14 +5,14 @@
 
 /* Adds the file's bytes to `contents`. A file of more than `limit` bytes fails with EFBIG. */
 bool file_read(const char *path, size_t limit, Text *contents);
-/* Either the whole new file is there afterwards, or the old one is. */
+/* Replaces the file atomically: after a failure, the old file is still whole. */
 bool file_write(const char *path, const void *bytes, size_t size);
 /* Adds to `found` the file that Windows would open for `path`: either slash divides, and letter case is ignored. */
 bool file_find(const char *path, Text *found);
 /* Makes the folder and those above it. One that exists is no failure. */
 bool file_make_folder(const char *path);
 
-/* As fopen. */
+/* These do what fopen, access and remove do. */
 FILE *file_open(const char *path, const char *mode);
 bool file_exists(const char *path);
 bool file_remove(const char *path);

@@ -1,15 +1,15 @@
 /* What `rhw run` and all of a program's processes share while it runs.
  *
- * It is one small file, named by RHW_RUN_STATE, which each of them maps into memory. `rhw run` writes its wishes there
- * before the start, and the library, the DLLs and the preloaded code write what happens. So frames have one count, and
- * `rhw run` knows how things went however the program ends. The layout is the same for Linux and for both word sizes of
- * Windows, which meet under Wine. Outside `rhw run`, a process has a state of its own. */
+ * It is one small file, named by RHW_RUN_STATE, which each of them maps into memory. `rhw run` writes its requests
+ * there before the start, and the library, the DLLs and the preloaded code write what happens. So frames have one
+ * count, and `rhw run` knows how things went however the program ends. The layout is the same for Linux and for both
+ * word sizes of Windows, which meet under Wine. Outside `rhw run`, a process has a state of its own. */
 #pragma once
 #include "base/macros.h"
 
 #define RUN_STATE_VARIABLE "RHW_RUN_STATE"
 
-/* Why all of the program's processes are to be ended. */
+/* The reason why `rhw run` is to end all of the program's processes. */
 typedef enum { ENDING_NONE, ENDING_LAST_FRAME, ENDING_TIMEOUT, ENDING_SIGNAL, ENDING_MESSAGE_BOXES } RunEnding;
 
 /* Clues to why a program presented nothing. The latest of each kind is kept. */
@@ -28,11 +28,11 @@ enum { RUN_NOTE_SIZE = 400, RUN_NEW_PROCESSES = 64 };
 
 typedef struct {
     uint32_t process, first_child; /* IDs. */
-    uint32_t message_pipe;         /* Its handle to a pipe whose contents it copies to its standard error. */
+    uint32_t message_pipe;         /* Its handle of a pipe that it copies to its standard error. */
 } RunWaiter;
 
 typedef struct {
-    /* The wishes of `rhw run`. */
+    /* What `rhw run` asks for. These are set before the program starts. */
     uint32_t clock_rate;           /* The fixed clock's steps in a second, or 0 for real clocks. */
     uint32_t timeout_milliseconds; /* 0 for none. */
     bool keeps_last_frame;         /* The latest frame follows this struct in the file, for a timeout's screenshot. */
@@ -48,21 +48,22 @@ typedef struct {
     uint32_t last_frame_width, last_frame_height;
     char notes[NOTE_COUNT][RUN_NOTE_SIZE];
 
-    /* On Windows: the rhw.exe that waits, and its handles to children that it has yet to take up. */
+    /* On Windows: the rhw.exe that waits for the program, and handles of new child processes that it has not collected
+     * yet. */
     RunWaiter waiter;
     _Atomic uint32_t new_processes[RUN_NEW_PROCESSES];
 } RunState;
 
-/* Never null. Natively it allocates nothing, so a replacement of clock_gettime may call it. */
+/* Returns the shared state, never null. Natively this allocates nothing, so the preloaded clock_gettime may call it. */
 RunState *run_state(void);
 /* Whether the state is that of an `rhw run`. */
 bool run_state_is_shared(void);
-/* Tells the calling thread from every other on the system. */
+/* Returns an ID of the calling thread that is unique across processes. */
 uint32_t run_state_thread(void);
 
-/* Long text is cut short. */
+/* Keeps a clue for the final message of `rhw run`. Long text is cut short. */
 void run_state_note(RunNote kind, const char *text);
-/* The first reason given is the one that stays. */
+/* Asks `rhw run` to end all of the program's processes. If several reasons are given, the first counts. */
 void run_state_end(RunEnding reason);
 /* Writes BGRA8 pixels after the state in its file, with their rows packed. */
 void run_state_keep_frame(const void *pixels, uint32_t width, uint32_t height, size_t pitch);

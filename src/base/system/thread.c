@@ -1,3 +1,4 @@
+/* Threads, locks and the steady clock, on Win32 and on POSIX. */
 #include "base/system/thread.h"
 #include <stdatomic.h>
 

@@ -21,8 +21,8 @@ typedef struct {
     void *argument;
 } Thread;
 
-/* Its holder may lock it again. Games take it for every call, and the system's mutex would cost them many times what a
- * call does, so that is only for waiting. */
+/* A lock that its holder may take again. Multithreaded devices take one in every API call, so the uncontended case is a
+ * single atomic operation. The system's mutex, which costs far more, is used only to wait. */
 typedef struct {
     _Atomic uintptr_t holder;
     uint32_t depth;
@@ -34,7 +34,7 @@ typedef struct {
 /* The Thread must stay where it is until it is joined. */
 bool thread_start(Thread *thread, void (*run)(void *argument), void *argument);
 void thread_join(Thread *thread);
-/* Differs between any two running threads, and is never 0. */
+/* Returns a number that no other running thread has, and that is never 0. */
 uintptr_t thread_identity(void);
 void thread_sleep(uint64_t nanoseconds);
 void thread_once(Once *once, void (*run)(void));
@@ -47,5 +47,5 @@ void condition_wait(Condition *condition, Mutex *mutex);
 void condition_wake_one(Condition *condition);
 void condition_wake_all(Condition *condition);
 
-/* From a steady clock with an arbitrary start. */
+/* Reads a steady clock, which starts at an arbitrary time. */
 uint64_t clock_nanoseconds(void);

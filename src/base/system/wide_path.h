@@ -10,7 +10,8 @@
 void path_from_wide(Text *path, const wchar_t *wide);
 
 #ifdef _WIN32
-/* The way back, for calls into Windows. The result goes to memory_free, and is null if memory ran out. */
+/* Converts a narrow path to a wide one, for calls into Windows. Free the result with memory_free. It is null if memory
+ * ran out. */
 wchar_t *path_to_wide(const char *path);
 #endif
 
