@@ -15,7 +15,7 @@ enum { MOST_VERTEX_BONES = 4, MOST_FACE_BONES = 3 * MOST_VERTEX_BONES };
 typedef struct {
     DWORD attribute, bone_count;
     DWORD bones[MOST_FACE_BONES];
-    DWORD palette; /* Set by palettes_choose: the palette that these faces get. */
+    DWORD palette; /* The palette that these faces get, once the palettes are chosen. */
 } FaceNeeds;
 
 typedef struct {
@@ -66,12 +66,14 @@ HRESULT conversion_find_vertex_bones(SkinConversion *job, const Skin *skin);
 /* Replaces each face's attribute with the index of its palette. */
 HRESULT conversion_choose_palettes(SkinConversion *job, DWORD bone_count);
 void conversion_free_needs(NeedSet *set);
+/* Returns the index of an equal need in the set, or UNUSED32. */
+DWORD conversion_find_need(const NeedSet *set, const FaceNeeds *needs);
 
-/* palettes.c */
-/* Finds few palettes that between them meet all the needs, and returns their number. No need has more bones than
- * `palette_size`. The palettes of one attribute are adjacent. */
-DWORD palettes_choose(Arena *arena, FaceNeeds *needs, DWORD need_count, DWORD bone_count, DWORD palette_size,
-                      Palette **palettes);
+/* These two find palettes that between them meet all the needs, and return their number. The palettes of one attribute
+ * are adjacent. No need has more bones than a palette holds, which without indices is MOST_VERTEX_BONES. */
+DWORD palettes_choose_plain(Arena *arena, NeedSet *set, Palette **palettes);
+DWORD palettes_choose_indexed(Arena *arena, FaceNeeds *needs, DWORD need_count, DWORD bone_count, DWORD palette_size,
+                              Palette **palettes);
 
 static inline bool is_for_blending(const D3DVERTEXELEMENT9 *element) {
     return (element->Usage == D3DDECLUSAGE_BLENDWEIGHT || element->Usage == D3DDECLUSAGE_BLENDINDICES) &&

@@ -1,5 +1,5 @@
 /* The first step in converting a skinned mesh: chooses the bones that each vertex keeps, finds the bones that each
- * face therefore needs, and has palettes.c pack those into palettes. */
+ * face therefore needs, and has those sets of bones made into palettes. */
 #include "d3dx9/animation/conversion.h"
 
 /* Scales the weights so that they have this sum again, after some were dropped. */
@@ -9,14 +9,16 @@ static void restore_sum(VertexBones *vertex, float sum) {
     for (DWORD i = 0; left != 0 && i < vertex->count; i++) vertex->influences[i].weight *= sum / left;
 }
 
-static VertexBones strongest_bones(const Influence *influence, const Influence *end) {
+static VertexBones strongest_bones(const Influence *influence, const Influence *end, bool keeps_zeros) {
     VertexBones vertex = {0};
     float sum = 0;
     DWORD seen = 0;
-    for (; influence < end; seen++) {
+    while (influence < end) {
         Influence merged = *influence++;
         for (; influence < end && influence->bone == merged.bone; influence++) merged.weight += influence->weight;
+        if (merged.weight == 0 && !keeps_zeros) continue;
         sum += merged.weight;
+        seen++;
 
         DWORD slot = vertex.count;
         for (; slot && vertex.influences[slot - 1].weight < merged.weight; slot--)
@@ -34,8 +36,8 @@ HRESULT conversion_find_vertex_bones(SkinConversion *job, const Skin *skin) {
     if (!sorted) return E_OUTOFMEMORY;
 
     for (DWORD v = 0; v < MIN(job->from.vertex_count, skin->vertex_count); v++)
-        job->vertices[v] =
-            strongest_bones(sorted->influences + sorted->first[v], sorted->influences + sorted->first[v + 1]);
+        job->vertices[v] = strongest_bones(sorted->influences + sorted->first[v],
+                                           sorted->influences + sorted->first[v + 1], job->indexed);
     memory_free(sorted);
     return D3D_OK;
 }
@@ -107,13 +109,22 @@ void conversion_free_needs(NeedSet *set) {
     set->most_bones = 0;
 }
 
-/* Gives UNUSED32 if memory ran out. */
-static DWORD index_of_needs(NeedSet *set, FaceNeeds needs) {
-    size_t key_size = offsetof(FaceNeeds, bones) + needs.bone_count * sizeof(DWORD);
-    size_t number = (size_t)table_find(&set->indices, &needs, key_size);
-    if (number) return number - 1;
+static size_t key_size_of(const FaceNeeds *needs) {
+    return offsetof(FaceNeeds, bones) + needs->bone_count * sizeof(DWORD);
+}
 
-    if (!ARRAY_PUSH(set->list, needs) || !table_set(&set->indices, &needs, key_size, (void *)set->list.count))
+DWORD conversion_find_need(const NeedSet *set, const FaceNeeds *needs) {
+    size_t number = (size_t)table_find(&set->indices, needs, key_size_of(needs));
+    return number ? number - 1 : UNUSED32;
+}
+
+/* Adds the need to the set if it is new. Returns its index, or UNUSED32 if memory ran out. */
+static DWORD index_of_needs(NeedSet *set, FaceNeeds needs) {
+    DWORD index = conversion_find_need(set, &needs);
+    if (index != UNUSED32) return index;
+
+    if (!ARRAY_PUSH(set->list, needs) ||
+        !table_set(&set->indices, &needs, key_size_of(&needs), (void *)set->list.count))
         return UNUSED32;
     set->most_bones = MAX(set->most_bones, needs.bone_count);
     return set->list.count - 1;
@@ -191,8 +202,12 @@ HRESULT conversion_choose_palettes(SkinConversion *job, DWORD bone_count) {
     }
 
     FaceNeeds *needs = job->needs.list.items;
-    job->palette_count = palettes_choose(job->arena, needs, job->needs.list.count, bone_count,
-                                         MIN(job->palette_size, MOST_PALETTE_BONES), &job->palettes);
+    if (job->indexed)
+        job->palette_count = palettes_choose_indexed(job->arena, needs, job->needs.list.count, bone_count,
+                                                     MIN(job->palette_size, MOST_PALETTE_BONES), &job->palettes);
+    else
+        job->palette_count = palettes_choose_plain(job->arena, &job->needs, &job->palettes);
+
     for (size_t face = 0; face < job->from.face_count; face++)
         job->from.attributes[face] = needs[need_of_face[face]].palette;
     return D3D_OK;

@@ -1,5 +1,5 @@
-/* Shares a mesh's faces out among bone palettes, so that it takes few draws. A palette is filled greedily: it takes
- * next whichever faces need the fewest bones that it doesn't have yet. */
+/* Shares an indexed blended mesh's faces out among bone palettes, so that it takes few draws. A palette is filled
+ * greedily: it takes next whichever faces need the fewest bones that it doesn't have yet. */
 #include "d3dx9/animation/conversion.h"
 #include <stdlib.h>
 
@@ -112,8 +112,8 @@ static int compare_needs(const void *left, const void *right) {
     return a < b ? -1 : 1;
 }
 
-DWORD palettes_choose(Arena *arena, FaceNeeds *needs, DWORD need_count, DWORD bone_count, DWORD palette_size,
-                      Palette **palettes) {
+DWORD palettes_choose_indexed(Arena *arena, FaceNeeds *needs, DWORD need_count, DWORD bone_count, DWORD palette_size,
+                              Palette **palettes) {
     PaletteChooser chooser = {
         .needs = needs,
         .need_states = ARENA_NEW(arena, NeedState, need_count),
