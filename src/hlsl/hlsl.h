@@ -1,6 +1,6 @@
-/* The HLSL compiler's interface to the rest of rhw; docs/hlsl-compiler.md describes how it works. The functions share
- * no state, so any number of threads may call them at once. Each appends its result to `output`, and its errors and
- * warnings, in fxc's format, to `messages`. */
+/* The HLSL compiler's interface to the rest of rhw; docs/internals/hlsl-compiler.md describes how it works. The
+ * functions share no state, so any number of threads may call them at once. Each appends its result to `output`, and
+ * its errors and warnings, in fxc's format, to `messages`. */
 #pragma once
 #include "base/status.h"
 #include "base/text.h"

@@ -2,7 +2,7 @@
  *
  * All of a run's memory comes from one arena. An error, or lack of memory, jumps with longjmp straight back to
  * codegen_run, so the passes have no error paths. They must therefore hold no other memory across a call that can
- * fail. docs/code-generator.md describes the passes. */
+ * fail. docs/internals/code-generator.md describes the passes. */
 #pragma once
 #include "bytecode/shader.h"
 
