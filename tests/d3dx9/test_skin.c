@@ -299,42 +299,12 @@ TEST(memory_may_run_out_anywhere) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        DEVICE_TEST(skinning_sums_what_each_bone_does), DEVICE_TEST(a_remapped_clone_follows_its_vertices),
+        DEVICE_TEST(skinning_sums_what_each_bone_does),
+        DEVICE_TEST(a_remapped_clone_follows_its_vertices),
         DEVICE_TEST(a_converted_mesh_has_the_same_faces_and_weights),
-        DEVICE_TEST(without_indices_only_the_bones_of_one_face_share_a_combination){
-            /* Bone 0 moves the strip's start, and bone 1 the rest. Bones 2 and 3 each help with one vertex, and bone 4
-             * has no weight on its vertex. So faces need {0}, {0, 1}, {1}, {1, 2} or {1, 3}, and all of them would fit
-             * in one draw. */
-            make_mesh();
-    DWORD vertices[VERTICES];
-    float ones[VERTICES];
-    for (DWORD v = 0; v < VERTICES; v++) vertices[v] = v, ones[v] = 1;
-    assert_ok(D3DXCreateSkinInfoFVF(VERTICES, VERTEX_FVF, BONES, &strip.skin));
-    OK(strip.skin, SetBoneInfluence, 0, 4, vertices, ones);
-    OK(strip.skin, SetBoneInfluence, 1, VERTICES - 4, vertices + 4, ones);
-    OK(strip.skin, SetBoneInfluence, 2, 1, vertices + 25, ones);
-    OK(strip.skin, SetBoneInfluence, 3, 1, vertices + 46, ones);
-    OK(strip.skin, SetBoneInfluence, 4, 1, vertices + 67, &(float){0});
-
-    Converted converted;
-    assert_ok(convert(&converted, 0, 0));
-    assert_same_faces(&converted);
-    assert_int_equal(converted.count, 5);
-
-    /* Faces that need only bone 1 join the earliest combination of their material that has it. */
-    static const DWORD expected[][4] = {
-        {0, 0, 1, 96}, {0, 1, 2, 3}, {0, 1, 3, 3}, {5, 1, UNUSED32, 98}, {10, 1, UNUSED32, 98}};
-    const D3DXBONECOMBINATION *table = BYTES_OF(converted.table);
-    for (size_t i = 0; i < COUNT_OF(expected); i++) {
-        DWORD found[] = {table[i].AttribId, table[i].BoneId[0], table[i].BoneId[1], table[i].FaceCount};
-        assert_memory_equal(found, expected[i], sizeof found);
-    }
-    free_converted(&converted);
-    free_strip();
-}
-
-TEST(a_palette_must_hold_the_bones_of_a_face), DEVICE_TEST(memory_may_run_out_anywhere),
-}
-;
-return cmocka_run_group_tests(tests, NULL, NULL);
+        DEVICE_TEST(without_indices_only_the_bones_of_one_face_share_a_combination),
+        DEVICE_TEST(a_palette_must_hold_the_bones_of_a_face),
+        DEVICE_TEST(memory_may_run_out_anywhere),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

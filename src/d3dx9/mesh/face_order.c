@@ -31,8 +31,8 @@ ALWAYS_INLINE DWORD free_twin(const FaceOrderer *orderer, DWORD edge) {
 }
 
 ALWAYS_INLINE void stack_face(FaceOrderer *orderer, DWORD face) {
-    int count = orderer->free_counts[face];
-    assert(count >= 0 && count <= 3);
+    uint8_t count = (uint8_t)orderer->free_counts[face];
+    assert(count <= 3);
     orderer->stacks[count][orderer->stack_sizes[count]++] = face;
 }
 
