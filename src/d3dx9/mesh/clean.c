@@ -29,7 +29,7 @@ HRESULT geometry_check_faces(const Geometry *geometry, const DWORD *adjacency, I
     return D3D_OK;
 }
 
-/* Reads the mesh, and describes an index that is out of range in `errors`. */
+/* Copies the mesh into `geometry`. If an index is out of range, puts a message that names its face in `errors`. */
 static HRESULT read_mesh(Geometry *geometry, Arena *arena, ID3DXMesh *mesh, ID3DXBuffer **errors) {
     if (errors) *errors = NULL;
     HRESULT result = geometry_read(geometry, arena, mesh);
@@ -72,7 +72,7 @@ HRESULT WINAPI D3DXValidMesh(ID3DXMesh *mesh, const DWORD *adjacency, ID3DXBuffe
     return scratch_end(scratch, validate(&scratch->arena, mesh, adjacency, errors));
 }
 
-/* Two faces that are neighbours across more than one edge stop being neighbours. */
+/* Removes from the adjacency every link between two faces that are neighbours across more than one edge. */
 static void separate_back_to_back_faces(DWORD *adjacency, size_t face_count) {
     for (size_t face = 0; face < face_count; face++) {
         DWORD *neighbours = adjacency + face * 3;

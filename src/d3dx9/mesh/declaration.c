@@ -84,7 +84,8 @@ static const struct {
     {D3DFVF_SPECULAR, D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, 1},
 };
 
-/* An FVF's betas are the DWORDs after the position: blend weights, of which the last may hold matrix indices. */
+/* Returns how many betas an FVF has. Betas are the DWORDs after the position: blend weights, of which the last may hold
+ * matrix indices. */
 static uint32_t betas_of(DWORD fvf) {
     DWORD position = fvf & D3DFVF_POSITION_MASK;
     return position >= D3DFVF_XYZB1 && position <= D3DFVF_XYZB5 ? (position - D3DFVF_XYZRHW) / 2 : 0;
@@ -126,7 +127,7 @@ HRESULT WINAPI D3DXDeclaratorFromFVF(DWORD fvf, D3DVERTEXELEMENT9 elements[MAX_F
     return layout_to_elements(&layout, elements);
 }
 
-/* The FVF that the elements would have if they were in an FVF's order and had its types. */
+/* Returns the FVF that the elements would have if they were in an FVF's order and had an FVF's types. */
 static DWORD guess_fvf(const D3DVERTEXELEMENT9 *elements) {
     DWORD fvf = 0, position = 0, betas = 0;
     FOR_EACH_ELEMENT(element, elements) {

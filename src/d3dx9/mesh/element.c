@@ -27,7 +27,7 @@ uint32_t element_components(D3DDECLTYPE type) { return describe(type)->component
 
 uint32_t element_size(D3DDECLTYPE type) { return DIVIDE_UP(describe(type)->components * describe(type)->bits, 32) * 4; }
 
-/* An element has 4, 8, 12 or 16 bytes, and a memcpy of a constant size compiles to plain moves. */
+/* Copies a vertex element of 4, 8, 12 or 16 bytes. Each memcpy has a constant size, so it compiles to plain moves. */
 ALWAYS_INLINE void copy_element(void *to, const void *from, size_t size) {
     switch (size) {
     case 4: memcpy(to, from, 4); break;

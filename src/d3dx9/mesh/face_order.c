@@ -8,7 +8,8 @@
  * A face is "free" until it has been emitted to the new order. */
 #include "d3dx9/mesh/mesh.h"
 
-/* A strip is cut short when its first vertices are about to leave the cache, so that the next strip can reuse them. */
+/* When faces are ordered for the vertex cache, a strip is cut short as its first vertices are about to leave the cache,
+ * so that the next strip can reuse them. */
 enum { CACHE_SIZE = 12, MISSES_BEFORE_RESTART = 5 };
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
 
 enum { EMITTED = -1 };
 
-/* The twin of an edge, or UNUSED32 unless the twin's face is free. */
+/* Returns the neighbouring face's copy of an edge, or UNUSED32 if there is none or that face has been emitted. */
 ALWAYS_INLINE DWORD free_twin(const FaceOrderer *orderer, DWORD edge) {
     DWORD twin = orderer->links[edge];
     return twin != UNUSED32 && orderer->free_counts[twin / 3] != EMITTED ? twin : UNUSED32;
@@ -47,7 +48,7 @@ ALWAYS_INLINE void emit_face(FaceOrderer *orderer, DWORD face) {
     }
 }
 
-/* At least one free face must be left. */
+/* Returns the unemitted face that has the fewest unemitted neighbours. At least one such face must be left. */
 static DWORD face_with_fewest_neighbours(FaceOrderer *orderer) {
     for (int count = 0;; count++)
         while (orderer->stack_sizes[count]) {
@@ -56,7 +57,8 @@ static DWORD face_with_fewest_neighbours(FaceOrderer *orderer) {
         }
 }
 
-/* The free neighbour that has the fewest free neighbours itself. Ties are broken by the same count one face further. */
+/* Returns the face's unemitted neighbour that has the fewest unemitted neighbours itself, or UNUSED32. Ties are broken
+ * by looking one face further. */
 static DWORD next_in_strip(const FaceOrderer *orderer, DWORD face) {
     DWORD best = UNUSED32;
     int best_rank = INT32_MAX;
@@ -81,7 +83,7 @@ static void emit_strip(FaceOrderer *orderer, DWORD face) {
     for (; face != UNUSED32; face = next_in_strip(orderer, face)) emit_face(orderer, face);
 }
 
-/* The next free corner around the same vertex. */
+/* Returns the next corner around the same vertex, or UNUSED32 if there is none or its face has been emitted. */
 ALWAYS_INLINE DWORD next_around_vertex(const FaceOrderer *orderer, DWORD corner) {
     return free_twin(orderer, previous_corner(corner));
 }
@@ -95,13 +97,15 @@ ALWAYS_INLINE void cache_vertices(FaceOrderer *orderer, DWORD face) {
     }
 }
 
-/* Whether emitting the rest of the fan around a corner would take the strip past MISSES_BEFORE_RESTART. */
+/* Whether emitting the remaining faces around a corner's vertex would raise `misses`, a count of vertex cache misses,
+ * above MISSES_BEFORE_RESTART. */
 static bool fan_is_too_long(const FaceOrderer *orderer, DWORD corner, DWORD misses) {
     while (misses <= MISSES_BEFORE_RESTART && (corner = next_around_vertex(orderer, corner)) != UNUSED32) misses++;
     return misses > MISSES_BEFORE_RESTART;
 }
 
-/* Emits one fan after another along a strip. The next strip starts at the first free face that this strip passes. */
+/* Emits faces from `face` onwards in an order that suits the vertex cache: a strip that is made of one fan after
+ * another. The next strip starts at the first unemitted face that the current strip passes. */
 static void emit_for_cache(FaceOrderer *orderer, DWORD face) {
     DWORD corner = face * 3, restart = UNUSED32, misses_at_restart = 0;
     if (free_twin(orderer, face * 3) != UNUSED32)

@@ -73,8 +73,8 @@ void mesh_split_numbers(Arena *arena, DWORD *numbers, const DWORD *labels, size_
     for (size_t i = 0; i < count; i++) others += labels[i] != first_labels[numbers[i]];
     if (!others) return;
 
-    /* The pairs that need a new number go in a hash table with linear probing. A new number is never 0, so 0 marks a
-     * free slot. */
+    /* The pairs of number and label that need a new number go in a hash table with linear probing. A new number is
+     * never 0, so 0 marks a free slot. */
     typedef struct {
         DWORD number, label, given;
     } NumberAndLabel;

@@ -5,7 +5,7 @@
  * leaves very few faces to test in full. */
 #include "d3dx9/mesh/mesh.h"
 
-/* The Möller-Trumbore test. */
+/* Whether a ray hits the triangle abc, by the Möller-Trumbore test. Sets the hit's U, V and Dist. */
 static bool intersect_triangle(Float4 a, Float4 b, Float4 c, Float4 origin, Float4 direction, D3DXINTERSECTINFO *hit) {
     Float4 across = cross(direction, c - a), up = cross(origin - a, b - a);
     float volume = dot(b - a, across);
@@ -48,7 +48,9 @@ static Float4 position_of(const RaySearch *search, size_t vertex) {
     return element_read(search->position->Type, bytes) * (Float4){1, 1, 1, 0};
 }
 
-/* The last few vertices, and positions that are not three floats, keep the outcode 0, which rules nothing out. */
+/* Sets the outcodes of the vertices from `first` up to `end`. An outcode says on which sides of two planes through the
+ * ray a vertex lies. The last few vertices, and positions that are not FLOAT3 or FLOAT4, keep the outcode 0, which
+ * rules nothing out. */
 static void find_outcodes(const RaySearch *search, size_t first, size_t end) {
     if (search->position->Type != D3DDECLTYPE_FLOAT3 && search->position->Type != D3DDECLTYPE_FLOAT4) return;
     Float4 direction = search->direction, origin = search->origin;
@@ -68,7 +70,7 @@ static void find_outcodes(const RaySearch *search, size_t first, size_t end) {
         Float4 x = rows.row[0] - origin[0], y = rows.row[1] - origin[1], z = rows.row[2] - origin[2];
         Float4 along_a = x * a[0] + y * a[1] + z * a[2], along_b = x * b[0] + y * b[1] + z * b[2];
 
-        /* The margin is far above the rounding errors, both here and in the full test. */
+        /* The margin is far above the rounding errors, both here and in intersect_triangle. */
         Float4 margin = (lanes_abs(x) + lanes_abs(y) + lanes_abs(z)) * 1e-4f;
         Mask4 codes =
             ((along_a > margin) & 1) | ((along_a < -margin) & 2) | ((along_b > margin) & 4) | ((along_b < -margin) & 8);

@@ -65,8 +65,8 @@ HRESULT geometry_join(Geometry *joined, Arena *arena, const Geometry *parts, con
     return D3D_OK;
 }
 
-/* The union of the parts' elements, in the order of their first appearance. An element whose type differs between
- * parts becomes floats. */
+/* Returns a layout with every element that any of the parts has, in the order of first appearance. An element whose
+ * type differs between parts becomes floats. */
 static MeshLayout widest_layout(const Geometry *parts, uint32_t count) {
     MeshLayout all = EMPTY_LAYOUT, packed = EMPTY_LAYOUT;
     for (uint32_t i = 0; i < count; i++) {
@@ -83,7 +83,8 @@ static MeshLayout widest_layout(const Geometry *parts, uint32_t count) {
     return packed;
 }
 
-/* Transforms the texture coordinates of a part that has been joined, and fills the elements that it lacked. */
+/* Finishes one source mesh's vertices within the joined mesh: transforms their texture coordinates, and sets the
+ * elements that `own_layout` lacks to (0, 0, 0, 1). */
 static void finish_part(const Geometry *joined_part, const MeshLayout *own_layout, const D3DXMATRIX *texture_matrix) {
     static const float absent[4] = {0, 0, 0, 1};
     FOR_EACH_ELEMENT(element, joined_part->layout.elements) {

@@ -50,7 +50,7 @@ static HRESULT draw_table_ranges(const MeshStorage *mesh, DWORD attribute) {
     return result;
 }
 
-/* Without an attribute table, each run of consecutive faces with the attribute takes one draw. */
+/* Draws a subset of a mesh that has no attribute table, with one draw for each run of faces that have the attribute. */
 static HRESULT draw_attribute_runs(const MeshStorage *mesh, DWORD attribute) {
     HRESULT result = D3D_OK;
     for (DWORD face = 0; SUCCEEDED(result) && face < mesh->face_count; face++) {
@@ -166,7 +166,7 @@ MeshStorage *mesh_storage(void *self) {
     return mesh_storage(((MeshWrapper *)self)->mesh);
 }
 
-/* Adds faces of the mesh to the geometry, and gives their highest index. */
+/* Appends `count` of the mesh's faces to the geometry, and returns the highest vertex index that they use. */
 static DWORD append_faces(Geometry *geometry, const MeshStorage *mesh, const void *indices, size_t first,
                           size_t count) {
     DWORD *to = geometry->indices + geometry_corners(geometry), highest = 0;
@@ -181,7 +181,8 @@ static DWORD append_faces(Geometry *geometry, const MeshStorage *mesh, const voi
     return highest;
 }
 
-/* Adds the faces in a range of the mesh that have an attribute, or all of them. Gives their highest index. */
+/* Appends the mesh's faces from `first` up to `end` to the geometry. Unless `attribute` is null, it takes only those
+ * with that attribute. Returns the highest vertex index that they use. */
 static DWORD append_range(Geometry *geometry, const MeshStorage *mesh, const void *indices, size_t first, size_t end,
                           const DWORD *attribute) {
     if (!attribute) return append_faces(geometry, mesh, indices, first, end - first);
@@ -249,8 +250,8 @@ void mesh_store_indices(void *to, bool wide, const DWORD *indices, size_t count)
         for (size_t i = 0; i < count; i++) ((WORD *)to)[i] = indices[i];
 }
 
-/* `own` is D3DXMESH_VB_SYSTEMMEM or D3DXMESH_IB_SYSTEMMEM. For either buffer, the next three bits of the options are
- * MANAGED, WRITEONLY and DYNAMIC. */
+/* Returns the pool that D3DXMESH options choose for a buffer. `own` is D3DXMESH_VB_SYSTEMMEM for the vertex buffer, or
+ * D3DXMESH_IB_SYSTEMMEM for the index buffer. The three bits above either are MANAGED, WRITEONLY and DYNAMIC. */
 static D3DPOOL pool_for(DWORD options, DWORD own) {
     return options & own ? D3DPOOL_SYSTEMMEM : options & own << 1 ? D3DPOOL_MANAGED : D3DPOOL_DEFAULT;
 }
@@ -312,7 +313,7 @@ static size_t count_attribute_runs(const Geometry *geometry) {
     return runs;
 }
 
-/* Adds a range for each run of faces with one attribute. The caller has reserved the room. */
+/* Adds a range to the attribute table for each run of faces with one attribute. The caller has reserved the room. */
 static void fill_table(MeshStorage *mesh, const Geometry *geometry) {
     for (size_t first = 0, end = 0; first < geometry->face_count; first = end) {
         while (end < geometry->face_count && geometry->attributes[end] == geometry->attributes[first]) end++;

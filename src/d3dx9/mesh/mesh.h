@@ -33,7 +33,7 @@ ALWAYS_INLINE Float4 lanes_select(Mask4 mask, Float4 if_set, Float4 if_clear) {
 /* declaration.c */
 HRESULT layout_from_elements(MeshLayout *layout, const D3DVERTEXELEMENT9 *elements);
 HRESULT layout_to_elements(const MeshLayout *layout, D3DVERTEXELEMENT9 *elements);
-/* Returns 0 if no FVF code describes the layout. */
+/* Returns the layout's FVF code, or 0 if no FVF code describes it. */
 DWORD layout_to_fvf(const MeshLayout *layout);
 const D3DVERTEXELEMENT9 *layout_find(const MeshLayout *layout, DWORD usage, DWORD index);
 /* Appends an element, unless the layout is full or already has this usage and index. */
@@ -55,7 +55,7 @@ uint32_t element_components(D3DDECLTYPE type);
 uint32_t element_size(D3DDECLTYPE type);
 
 /* geometry.c */
-/* The memory is not zeroed. */
+/* Allocates an array from the arena, aligned for Float4 and not zeroed. */
 void *mesh_allocate(Arena *arena, size_t count, size_t size);
 #define MESH_ARRAY(arena, Type, count) ((Type *)mesh_allocate(arena, count, sizeof(Type)))
 /* A new array filled with UNUSED32. */
@@ -63,9 +63,10 @@ DWORD *mesh_unused_numbers(Arena *arena, size_t count);
 /* A new array that holds 0, 1, 2 and so on. */
 DWORD *mesh_identity(Arena *arena, size_t count);
 void geometry_allocate(Geometry *geometry, Arena *arena);
-/* The x, y and z of one element of every vertex, or null if the layout has no such element. */
+/* Returns a new array with the x, y and z of one element of every vertex, or null if the layout has no such element. */
 Float4 *geometry_floats(const Geometry *geometry, Arena *arena, DWORD usage, DWORD index);
-/* Converts the vertices to a declaration. If `elements` is null or equals their layout, the array stays the same. */
+/* Converts the vertices to a declaration. If `elements` is null or equals their layout, geometry->vertices keeps its
+ * address. */
 HRESULT geometry_change_layout(Geometry *geometry, Arena *arena, const D3DVERTEXELEMENT9 *elements);
 /* Keeps the vertices that `order` lists, in that order, and leaves the indices as they are. */
 void geometry_pick_vertices(Geometry *geometry, Arena *arena, const DWORD *order, uint32_t count);
@@ -78,7 +79,7 @@ void mesh_split_numbers(Arena *arena, DWORD *numbers, const DWORD *labels, size_
 DWORD *geometry_split_vertices(Geometry *geometry, Arena *arena, const DWORD *corner_labels);
 /* As geometry_split_vertices, but changes only the indices. The caller must call geometry_pick_vertices next. */
 DWORD *geometry_split_indices(Geometry *geometry, Arena *arena, const DWORD *corner_labels);
-/* The subset of each face. Subsets are numbered from 0, in the order of their attributes. */
+/* Returns the subset number of each face. Subsets are numbered from 0, in the order of their attributes. */
 DWORD *geometry_subsets(const Geometry *geometry, Arena *arena, uint32_t *subset_count);
 /* A stable counting sort: returns the items' indices in the order of their keys, which are below `key_count`. */
 DWORD *mesh_order_by_key(Arena *arena, const DWORD *keys, size_t count, size_t key_count);
@@ -91,15 +92,15 @@ static inline DWORD next_corner(DWORD corner) { return corner % 3 == 2 ? corner 
 static inline DWORD previous_corner(DWORD corner) { return corner % 3 == 0 ? corner + 2 : corner - 1; }
 
 /* mesh.c. Where a mesh is a `void *`, it may be an ID3DXMesh or a MeshWrapper. */
-/* Copies a mesh. Returns D3DXERR_INVALIDMESH if an index is out of range. */
+/* Copies a mesh into `geometry`. Returns D3DXERR_INVALIDMESH if an index is out of range. */
 HRESULT geometry_read(Geometry *geometry, Arena *arena, void *mesh);
-/* These two write a geometry to a mesh. `with_table` also builds the attribute table, for which the faces must be
- * sorted by attribute. */
+/* geometry_create_mesh writes a geometry to a new mesh, and geometry_replace_mesh to one that exists. `with_table` also
+ * builds the attribute table, for which the faces must be sorted by attribute. */
 HRESULT geometry_create_mesh(const Geometry *geometry, DWORD options, bool with_table, IDirect3DDevice9 *device,
                              ID3DXMesh **mesh);
 HRESULT geometry_replace_mesh(const Geometry *geometry, bool with_table, ID3DXMesh *mesh);
 HRESULT geometry_write_vertices(const Geometry *geometry, void *mesh);
-/* `options` are those of D3DXCreateMesh. */
+/* Creates a buffer for `count` indices, with the format, pool and usage that the D3DXMESH `options` ask for. */
 HRESULT mesh_create_index_buffer(IDirect3DDevice9 *device, DWORD options, size_t count, IDirect3DIndexBuffer9 **buffer);
 void mesh_store_indices(void *to, bool wide, const DWORD *indices, size_t count);
 
@@ -114,7 +115,7 @@ typedef struct {
     ARRAY_OF(D3DXATTRIBUTERANGE) table;
     bool has_gaps; /* Only the faces in the table's ranges exist, as in a progressive mesh. */
 } MeshStorage;
-/* Returns null if the mesh is null or was not created by this library. */
+/* Returns a mesh's buffers and counts, or null if the mesh is null or was not created by this library. */
 MeshStorage *mesh_storage(void *mesh);
 /* As geometry_read, but without the vertices. With an attribute, it takes only that subset's faces. */
 HRESULT geometry_read_faces(Geometry *geometry, Arena *arena, const MeshStorage *mesh, const DWORD *attribute);
@@ -128,7 +129,8 @@ typedef struct {
 } MeshWrapper;
 extern const IID mesh_wrapper_iid;
 
-/* Defines a wrapper's method, with the given parameters after `self`, as the same method of its mesh. */
+/* Defines a method of a MeshWrapper that calls the method of the same name on the wrapped mesh. `parameters` are those
+ * after `self`. */
 #define FORWARD_TO_MESH(Interface, Result, Method, parameters, ...) \
     static Result WINAPI forward_##Method(Interface *self UNPACK parameters) { \
         return CALL(((MeshWrapper *)self)->mesh, Method, ##__VA_ARGS__); \
@@ -150,26 +152,30 @@ extern const IID mesh_wrapper_iid;
 
 /* topology.c. A vertex's representative, or "point rep" in D3DX, is the lowest-numbered vertex at the same point. */
 DWORD *geometry_representatives_by_position(const Geometry *geometry, Arena *arena, float epsilon);
-/* Without adjacency, each vertex is its own representative. Returns null if the adjacency is out of range. */
+/* Returns each vertex's point representative, as the adjacency implies, or null if the adjacency is out of range.
+ * Without adjacency, each vertex represents itself. */
 DWORD *geometry_representatives(const Geometry *geometry, Arena *arena, const DWORD *adjacency);
-/* Without representatives, faces are neighbours only where they share vertices. */
+/* Fills in the adjacency from the point representatives. If they are null, faces are neighbours only where they share
+ * vertices. */
 void geometry_adjacency(const Geometry *geometry, Arena *arena, const DWORD *representatives, DWORD *adjacency);
 HRESULT geometry_adjacency_buffer(const Geometry *geometry, Arena *arena, ID3DXBuffer **buffer);
-/* An edge's twin is the neighbour's edge that runs the other way, or UNUSED32 unless the two faces name each other
- * exactly once. Without adjacency, faces meet where they share vertices. Null if the adjacency is out of range. */
+/* Returns each edge's twin, or null if the adjacency is out of range. The twin is the neighbour's edge that runs the
+ * other way, or UNUSED32 unless the two faces name each other exactly once. Without adjacency, faces meet where they
+ * share vertices. */
 DWORD *geometry_twins(const Geometry *geometry, Arena *arena, const DWORD *adjacency);
-/* Logs why one of the functions above returned null, and returns D3DERR_INVALIDCALL. */
+/* Logs that the adjacency names a face that the mesh does not have, and returns D3DERR_INVALIDCALL. */
 HRESULT mesh_refuse_adjacency(void);
 /* Whether an edge and its twin have the same two vertices, so that no seam runs between them. */
 static inline bool edge_is_seamless(const DWORD *indices, DWORD edge, DWORD twin) {
     return indices[edge] == indices[next_corner(twin)] && indices[next_corner(edge)] == indices[twin];
 }
-/* A fan is a run of corners that follow one another around a point. `links` holds each edge's twin, or UNUSED32
- * where a fan is to end at that edge. Returns a label for each corner that is the same within a fan: one of its
- * corners. */
+/* Returns for each corner a label for its fan, which is a run of corners that follow one another around a point. The
+ * label is one of the fan's corners. `links` holds each edge's entry from geometry_twins, or UNUSED32 where a fan is to
+ * end at that edge. */
 DWORD *mesh_fans(Arena *arena, const DWORD *links, size_t corner_count);
 
-/* face_order.c. `order` lists the faces with each subset's together, and is reordered within each subset. */
+/* face_order.c. Reorders the faces in `order` for strips or for the vertex cache, within each subset. Each subset's
+ * faces must already be together. */
 void geometry_order_faces(const Geometry *geometry, Arena *arena, const DWORD *twins, bool for_strips, DWORD *order);
 
 /* optimize.c */
@@ -182,12 +188,14 @@ enum {
     MESH_REORDERING = D3DXMESHOPT_VERTEXCACHE | D3DXMESHOPT_STRIPREORDER,
     MESH_SORTING = MESH_REORDERING | D3DXMESHOPT_ATTRSORT,
 };
-/* Sorting may add vertices, unless D3DXMESHOPT_DONOTSPLIT or D3DXMESHOPT_IGNOREVERTS is among the flags. */
+/* Reorders faces and vertices as the D3DXMESHOPT flags ask. Sorting by attribute may add vertices, unless
+ * D3DXMESHOPT_DONOTSPLIT or D3DXMESHOPT_IGNOREVERTS is among the flags. */
 HRESULT geometry_optimize(Geometry *geometry, Arena *arena, DWORD flags, Remaps remaps);
 /* As geometry_optimize, and then writes the result to a new mesh in `*copy`, or to `mesh` itself if `copy` is null. */
 HRESULT geometry_optimize_into(Geometry *geometry, Arena *arena, DWORD flags, Remaps remaps, ID3DXMesh *mesh,
                                ID3DXMesh **copy);
-/* Rewrites adjacency for reordered faces. `order` gives each face's old index. The two arrays may be the same. */
+/* Rewrites adjacency for reordered faces. `order` gives each face's old index. `old` and `adjacency` may be one array.
+ */
 void mesh_renumber_adjacency(Arena *arena, const DWORD *order, size_t count, const DWORD *old, DWORD *adjacency);
 
 /* join.c */
@@ -196,18 +204,20 @@ HRESULT geometry_join(Geometry *joined, Arena *arena, const Geometry *parts, con
                       const MeshLayout *layout);
 
 /* clean.c */
-/* Gives D3DXERR_INVALIDMESH, and says why, for a face that uses a vertex twice or has impossible neighbours. */
+/* Returns D3DXERR_INVALIDMESH, with a message in `errors`, if a face uses a vertex twice or has impossible neighbours.
+ */
 HRESULT geometry_check_faces(const Geometry *geometry, const DWORD *adjacency, ID3DXBuffer **errors);
 
 /* npatch.c */
 enum { NPATCH_MAX_SEGMENTS = 4096 };
 typedef struct {
     float segments; /* Along an edge. It is rounded up. */
-    /* If this is set, an edge gets the mean of the entries for its two vertices, but no more than `segments`. */
+    /* Null, or a number of segments for each vertex. An edge then gets the mean of its two vertices' numbers, but no
+     * more than `segments`. */
     const float *by_vertex;
     bool quadratic_normals;
     const DWORD *adjacency;
 } NPatchOptions;
-/* The most faces and vertices that patches can become. */
+/* Computes the most faces and vertices that tessellating `patch_count` N-patches can produce. */
 HRESULT npatch_size(uint32_t patch_count, float segments, DWORD *face_count, DWORD *vertex_count);
 HRESULT npatch_tessellate(Geometry *result, Arena *arena, const Geometry *patches, NPatchOptions how);

@@ -8,8 +8,8 @@
 /* The Bernstein weights of the control points at one sample. Each list starts with the three corners. */
 typedef struct {
     float linear[3];
-    float quadratic[6]; /* Then the middle of each edge. */
-    float cubic[10];    /* Then for each edge the points near its start and its end, and last the centre. */
+    float quadratic[6]; /* The corners, then the middle of each edge. */
+    float cubic[10];    /* The corners, then two points along each edge, and last the centre. */
 } BezierWeights;
 
 typedef struct {
@@ -19,8 +19,8 @@ typedef struct {
     const D3DVERTEXELEMENT9 *position, *normal;
     const DWORD *twins;     /* Null if patches share no new vertices. */
     DWORD *edge_vertices;   /* For each edge, the vertices between its ends. */
-    BezierWeights *weights; /* Of each sample. */
-    DWORD *vertices;        /* Of each sample of the current patch. */
+    BezierWeights *weights; /* One for each sample of a patch's grid. */
+    DWORD *vertices;        /* The vertex at each sample of the current patch. */
     DWORD *new_samples;     /* The samples of the current patch that add a vertex. */
 } NPatchTessellator;
 
@@ -46,8 +46,9 @@ static void lay_out_grid(BezierWeights *weights, DWORD segments) {
             *weights++ = weights_at((float)(segments - row) / n, (float)(row - column) / n, (float)column / n);
 }
 
-/* The grid is as fine as the patch's finest edge. Samples on a coarser edge snap to that edge's nearest step, so
- * that no crack opens towards the neighbouring patch. Returns the number of segments of the grid. */
+/* Computes the sample weights for a patch whose edges have different numbers of segments, and returns the number for
+ * its grid, which is that of the finest edge. Samples on a coarser edge snap to that edge's nearest step, so that no
+ * crack opens towards the neighbouring patch. */
 static DWORD lay_out_adaptive_grid(const NPatchTessellator *tessellator, const DWORD *corners) {
     DWORD counts[3];
     for (int i = 0; i < 3; i++) {

@@ -12,7 +12,8 @@ static void pick_faces(Geometry *geometry, Arena *arena, const DWORD *order) {
     geometry->attributes = attributes;
 }
 
-/* Splits the vertices that subsets share, in the indices only. Returns the original of each vertex. */
+/* Gives each subset its own number for a vertex that several subsets share. Only the indices change, and no vertex is
+ * copied yet. Returns the original of each vertex. */
 static DWORD *split_between_subsets(Geometry *geometry, Arena *arena) {
     DWORD *labels = MESH_ARRAY(arena, DWORD, geometry_corners(geometry));
     for (size_t face = 0; face < geometry->face_count; face++)
@@ -20,7 +21,8 @@ static DWORD *split_between_subsets(Geometry *geometry, Arena *arena) {
     return geometry_split_indices(geometry, arena, labels);
 }
 
-/* The vertices that faces use, in some order. The rest of the list is UNUSED32. */
+/* A new order for a mesh's vertices. The first `count` entries are the vertices that faces use, and the rest are
+ * UNUSED32. */
 typedef struct {
     DWORD *vertices;
     uint32_t count;
@@ -40,7 +42,7 @@ static VertexOrder order_by_first_use(const Geometry *geometry, Arena *arena) {
     return order;
 }
 
-/* A vertex goes with the subset of the first face that uses it. Without subsets, the vertices keep their order. */
+/* Orders the vertices by the subset of the first face that uses each. If `subsets` is null, they keep their order. */
 static VertexOrder order_by_subset(const Geometry *geometry, Arena *arena, const DWORD *subsets,
                                    uint32_t subset_count) {
     uint32_t total = geometry->vertex_count, unused_key = subset_count;
@@ -127,7 +129,8 @@ HRESULT geometry_optimize_into(Geometry *geometry, Arena *arena, DWORD flags, Re
     return result;
 }
 
-/* Fills whichever of the two remaps is given. `geometry` comes with only its counts. */
+/* Does the work of D3DXOptimizeFaces if `face_remap` is given, and otherwise of D3DXOptimizeVertices. Only the counts
+ * in `geometry` need be set. */
 static HRESULT order_indices(Arena *arena, const void *indices, Geometry geometry, BOOL wide, DWORD *face_remap,
                              DWORD *vertex_remap) {
     if (!indices || !geometry.face_count || !geometry.vertex_count)

@@ -72,7 +72,7 @@ static HRESULT WINAPI clone(ID3DXPatchMesh *self, DWORD options, const D3DVERTEX
                   result);
 }
 
-/* Optimising would cache the control points, and computing them takes too little time for that to pay. */
+/* Does nothing. Optimising would cache the control points, and computing them takes too little time for that to pay. */
 static HRESULT WINAPI optimize(ID3DXPatchMesh *self, DWORD flags) {
     (void)self;
     (void)flags;
@@ -106,7 +106,7 @@ static HRESULT WINAPI get_displacement(ID3DXPatchMesh *self, IDirect3DBaseTextur
     return D3D_OK;
 }
 
-/* A vertex's level is the dot product of `plane` and its position, but no lower than `lowest`. */
+/* Returns each vertex's tessellation level: the dot product of `plane` and its position, but no lower than `lowest`. */
 static const float *levels_of_vertices(const Geometry *patches, Arena *arena, const D3DXVECTOR4 *plane, float lowest) {
     const Float4 *positions = geometry_floats(patches, arena, D3DDECLUSAGE_POSITION, 0);
     float *levels = ARENA_NEW(arena, float, patches->vertex_count);
@@ -207,7 +207,8 @@ HRESULT WINAPI D3DXCreateNPatchMesh(ID3DXMesh *mesh, ID3DXPatchMesh **result) {
     return create(mesh, storage->options, NULL, NULL, result);
 }
 
-/* A vertex is degenerate if it coincides with the next corner of its patch, and a patch if it has no area. */
+/* Counts the degenerate vertices, which coincide with the next corner of their patch, and the degenerate patches, which
+ * have no area. */
 static HRESULT count_degenerates(Arena *arena, ID3DXPatchMesh *mesh, DWORD *vertex_count, DWORD *patch_count,
                                  ID3DXBuffer **errors) {
     if (errors) *errors = NULL;

@@ -30,5 +30,5 @@ HRESULT scratch_end(ScratchArena *scratch, HRESULT result) {
     return result;
 }
 
-/* A program may unload the library. */
+/* Frees the arena that was kept for the next call, when the library is unloaded. */
 __attribute__((destructor)) static void free_kept_scratch(void) { destroy(atomic_exchange(&kept_scratch, NULL)); }

@@ -13,7 +13,7 @@ typedef struct {
     jmp_buf out_of_memory;
 } ScratchArena;
 
-/* Returns null if memory has run out. */
+/* Returns an empty scratch arena, or null if memory has run out. */
 ScratchArena *scratch_begin(void);
 /* Frees everything that was allocated from the arena, and returns `result`. */
 HRESULT scratch_end(ScratchArena *scratch, HRESULT result);

@@ -37,7 +37,7 @@ static Float4 unit_circle(float turns) { return (Float4){cosf(2 * D3DX_PI * turn
 static const Float4 UP = {0, 0, 1};
 
 static HRESULT make_box(ShapeBuilder *shape) {
-    /* Four corners for each side: bit 0 is x, bit 1 is y and bit 2 is z. */
+    /* The four corners of each side of the box. In a corner's number, bit 0 is x, bit 1 is y and bit 2 is z. */
     static const uint8_t sides[6][4] = {{0, 4, 6, 2}, {2, 6, 7, 3}, {3, 7, 5, 1},
                                         {4, 0, 1, 5}, {4, 5, 7, 6}, {0, 2, 3, 1}};
     HRESULT result = allocate_shape(shape, 24, 12);
@@ -60,7 +60,7 @@ static HRESULT make_polygon(ShapeBuilder *shape) {
     HRESULT result = allocate_shape(shape, sides + 1ull, sides);
     if (FAILED(result)) return result;
 
-    /* The steps are in this order so that a polygon of many sides is rounded as on Windows. */
+    /* The arithmetic is in this order so that the vertices of a polygon of many sides round as on Windows. */
     float half_angle = D3DX_PI / (float)sides, radius = shape->sizes[0] / 2 / sinf(half_angle);
     add_vertex(shape, (Float4){0}, UP);
     for (UINT i = 0; i < sides; i++) {
@@ -223,7 +223,8 @@ static HRESULT make_teapot(ShapeBuilder *shape) {
                 DWORD own = add_vertex(shape, patch_point(patch, s, t), normalise(cross(across, down)));
 
                 if (!row || !column) continue;
-                /* At a pole, one of the two faces has no area. */
+                /* Each cell of the grid has two faces. At the tip of the knob and the centre of the bottom, one has no
+                 * area and is left out. */
                 if (patch / 4 != KNOB || row > 1) add_face(shape, own - SIDE - 1, own - SIDE, own);
                 if (patch / 4 != BOTTOM || row < PATCH_STEPS) add_face(shape, own - SIDE - 1, own, own - 1);
             }

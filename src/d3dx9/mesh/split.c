@@ -1,8 +1,8 @@
 /* D3DXSplitMesh: cuts the list of faces into pieces, each of which uses no more than a given number of vertices. */
 #include "d3dx9/mesh/mesh.h"
 
-/* Each array holds the data of all pieces, one after another. `first_faces` and `first_vertices` say where each
- * piece starts, and have one more entry for the end. */
+/* The smaller meshes that D3DXSplitMesh cuts a mesh into. Each array holds the data of all pieces, one after another.
+ * `first_faces` and `first_vertices` say where each piece starts, and have one more entry for the end. */
 typedef struct {
     size_t count;
     DWORD *first_faces, *first_vertices;
@@ -53,7 +53,8 @@ static DWORD *adjacency_within_pieces(const Pieces *pieces, Arena *arena, const 
     return within;
 }
 
-/* The buffer holds a pointer for each piece, and then the numbers that they point to: `width` for each item. */
+/* Creates a buffer of `count` pointers, followed by the lists of numbers that they point to. List i starts at item
+ * first_items[i] of `numbers`, and an item is `width` numbers. */
 static HRESULT list_buffer(const DWORD *numbers, const DWORD *first_items, size_t width, size_t count,
                            ID3DXBuffer **buffer) {
     if (!buffer) return D3D_OK;
@@ -66,7 +67,7 @@ static HRESULT list_buffer(const DWORD *numbers, const DWORD *first_items, size_
     return D3D_OK;
 }
 
-/* `all` has the vertices and indices of every piece. Either all meshes are made, or none. */
+/* Creates a mesh for each of the pieces, or on failure none. `all` has the vertices and indices of every piece. */
 static HRESULT create_meshes(const Geometry *all, const Pieces *pieces, DWORD options, IDirect3DDevice9 *device,
                              ID3DXMesh **meshes) {
     Geometry piece = *all;

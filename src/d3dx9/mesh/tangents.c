@@ -20,7 +20,8 @@ typedef struct {
     float partial_threshold, singular_threshold, normal_threshold;
 } TangentRequest;
 
-/* In each vector, xyz is a direction of unit length or zero, and the fourth lane is the partial's real length. */
+/* A tangent and a binormal: the partial derivatives of the position by u and by v. In each, xyz is a direction of unit
+ * length or zero, and the fourth lane is the real length. */
 typedef struct {
     Float4 u, v;
 } Partials;
@@ -37,13 +38,13 @@ typedef struct {
     Geometry geometry;
     const Float4 *positions;
     const DWORD *representatives, *twins;
-    DWORD *points;        /* Of each corner. */
+    DWORD *points;        /* The point representative of each corner. */
     Float4 *face_normals; /* Unit vectors, or zero for a face of no area. */
-    Float4 *weights;      /* Of each face's three corners. */
+    Float4 *weights;      /* For each face, the weights of its three corners. */
     Partials *face_partials;
     CornerGroups normal_groups, partial_groups;
     Float4 *normals;    /* One for each group if they are computed, or for each vertex if they are the mesh's own. */
-    Partials *partials; /* Of each group. */
+    Partials *partials; /* One for each of partial_groups. */
 } TangentFrames;
 
 static const Float4 XYZ = {1, 1, 1, 0};
@@ -86,7 +87,8 @@ static void measure_faces(TangentFrames *frames) {
     }
 }
 
-/* Groups the corners, cutting every edge where `cosine_between` its two faces is at most the threshold. */
+/* Groups the corners around each point. A group ends at every edge where `cosine_between` the edge's two faces is at
+ * most the threshold. */
 static CornerGroups find_groups(TangentFrames *frames, float threshold,
                                 float (*cosine_between)(const TangentFrames *frames, DWORD a, DWORD b)) {
     Arena *arena = frames->arena;
@@ -134,7 +136,8 @@ static Float4 with_length(Float4 direction, float length) {
     return direction;
 }
 
-/* The partial of a coordinate that grows by `on_a` and `on_b` along a face's edges a and b. */
+/* Returns the tangent, in the form of a member of Partials, for a texture coordinate that grows by `on_a` and `on_b`
+ * along a face's edges a and b. */
 ALWAYS_INLINE Float4 partial_of(Float4 a, Float4 b, Float4 normal, float on_a, float on_b) {
     Float4 gradient = cross(b * on_a - a * on_b, normal);
     float square = dot(gradient, gradient), area = dot(cross(a, b), normal);
@@ -151,7 +154,7 @@ static Float4 texture_step(Float4 step, DWORD flags) {
     return step;
 }
 
-/* Projects a partial onto the plane perpendicular to a normal, and keeps its length. */
+/* Projects a member of Partials onto the plane perpendicular to a normal, and keeps the length in its fourth lane. */
 ALWAYS_INLINE Float4 project_onto_plane(Float4 partial, Float4 normal) {
     Float4 direction = partial * XYZ - normal * dot(partial, normal);
     float square = dot(direction, direction);
@@ -176,7 +179,8 @@ static void find_face_partials(TangentFrames *frames, const Float4 *coordinates)
     }
 }
 
-/* The partials are compared in the plane midway between the two faces, unless the edge between the faces is hard. */
+/* Returns the lesser of the cosines between two faces' tangents and between their binormals. The vectors are first
+ * projected onto the plane midway between the faces, unless the normals are split at their edge. */
 static float cosine_of_partials(const TangentFrames *frames, DWORD a, DWORD b) {
     bool is_hard = cosine_of_normals(frames, a, b) <= frames->request.normal_threshold;
     Float4 normal = is_hard ? (Float4){0} : normalise(frames->face_normals[a] + frames->face_normals[b]);
@@ -186,7 +190,8 @@ static float cosine_of_partials(const TangentFrames *frames, DWORD a, DWORD b) {
     return MIN(u, v);
 }
 
-/* The weighted means of each group. A mean direction is short where the corners' directions cancel. */
+/* Returns the weighted mean tangent and binormal of each group of corners. A mean direction is short where the corners'
+ * directions cancel. */
 static Partials *mean_partials(const TangentFrames *frames, CornerGroups groups) {
     Partials *means = ARENA_NEW(frames->arena, Partials, groups.count);
     float *totals = ARENA_NEW(frames->arena, float, groups.count);
@@ -204,7 +209,8 @@ static Partials *mean_partials(const TangentFrames *frames, CornerGroups groups)
     return means;
 }
 
-/* Gives each corner of a singular group, such as that at a sphere's pole, a group of its own. */
+/* Gives each corner a group of its own where a group's tangents or binormals nearly cancel, as at a sphere's pole.
+ * Returns whether any group was split. */
 static bool split_singular_groups(const TangentFrames *frames, CornerGroups *groups, const Partials *means) {
     float threshold = frames->request.singular_threshold;
     if (!(threshold > 0)) return false;
@@ -239,7 +245,7 @@ static Partials make_orthogonal(Partials partials, Float4 normal, DWORD flags) {
         return (Partials){partials.u, with_length(cross(normal, u), partials.u[3])};
     if (from_either || dot(u, u) == 0) return (Partials){with_length(cross(v, normal), partials.v[3]), partials.v};
 
-    /* Both are turned by the same angle, and a mirrored pair stays mirrored. */
+    /* The tangent and the binormal are turned by equal angles, and a mirrored pair stays mirrored. */
     if (dot(cross(u, v), normal) < 0) normal = -normal;
     u = normalise(u + cross(v, normal));
     return (Partials){with_length(u, partials.u[3]), with_length(cross(normal, u), partials.v[3])};
@@ -260,7 +266,7 @@ static void store_semantic(const Geometry *geometry, Semantic semantic, const Fl
                         D3DDECLTYPE_FLOAT3, first, stride, geometry->vertex_count);
 }
 
-/* Splits each vertex whose corners are in several groups. Returns the original of each vertex. */
+/* Splits each vertex whose corners are to get different normals or tangents. Returns the original of each vertex. */
 static const DWORD *split_between_groups(TangentFrames *frames) {
     CornerGroups by_normal = frames->normal_groups, by_partial = frames->partial_groups;
     size_t corners = geometry_corners(&frames->geometry);
@@ -274,7 +280,8 @@ static const DWORD *split_between_groups(TangentFrames *frames) {
     return geometry_split_vertices(&frames->geometry, frames->arena, labels);
 }
 
-/* A vertex that no face uses is in the empty group of its own point. */
+/* Returns which of the CornerGroups each vertex is in. A vertex that no face uses gets the group of its point
+ * representative. */
 static const DWORD *groups_of_vertices(const TangentFrames *frames, CornerGroups groups, const DWORD *originals) {
     DWORD *of_vertex = MESH_ARRAY(frames->arena, DWORD, frames->geometry.vertex_count);
     for (size_t v = 0; v < frames->geometry.vertex_count; v++) of_vertex[v] = frames->representatives[originals[v]];
@@ -409,7 +416,7 @@ HRESULT WINAPI D3DXComputeTangentFrameEx(ID3DXMesh *mesh, DWORD coordinates, DWO
     return scratch_end(scratch, compute_frames(&scratch->arena, mesh, request, copy, map));
 }
 
-/* The three thresholds that never split a vertex. */
+/* Values for D3DXComputeTangentFrameEx's three thresholds with which it never splits a vertex. */
 #define NO_SPLITS -1.01f, -0.01f, -1.01f
 
 HRESULT WINAPI D3DXComputeNormals(ID3DXBaseMesh *mesh, const DWORD *adjacency) {
@@ -425,7 +432,7 @@ HRESULT WINAPI D3DXComputeTangent(ID3DXMesh *mesh, DWORD stage, DWORD tangent, D
     const MeshStorage *storage = mesh_storage(mesh);
     if (!storage) return INVALID_CALL("the mesh is null, or was not created by D3DX");
 
-    /* Windows puts the partial by u in the binormal here, and the partial by v in the tangent. */
+    /* In this function, Windows puts the derivative by u in the binormal, and the derivative by v in the tangent. */
     DWORD u = layout_find(&storage->layout, D3DDECLUSAGE_BINORMAL, binormal) ? D3DDECLUSAGE_BINORMAL : D3DX_DEFAULT,
           v = layout_find(&storage->layout, D3DDECLUSAGE_TANGENT, tangent) ? D3DDECLUSAGE_TANGENT : D3DX_DEFAULT;
     DWORD flags = D3DXTANGENT_GENERATE_IN_PLACE | D3DXTANGENT_ORTHOGONALIZE_FROM_U | (wraps ? D3DXTANGENT_WRAP_UV : 0);

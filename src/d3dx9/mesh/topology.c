@@ -2,7 +2,8 @@
  * around each point. */
 #include "d3dx9/mesh/mesh.h"
 
-/* A spatial hash of the representatives found so far, with linear probing. A slot holds a vertex's index plus one. */
+/* A spatial hash of the point representatives found so far, with linear probing. A slot holds a vertex's index plus
+ * one. */
 typedef struct {
     const Float4 *positions;
     DWORD *slots;
@@ -17,8 +18,8 @@ static size_t slot_of_cell(const PointGrid *grid, uint64_t x, uint64_t y, uint64
 
 static bool is_same_position(Float4 a, Float4 b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
 
-/* Returns the representative at exactly the vertex's position. If there is none, the vertex becomes the
- * representative. */
+/* Returns the point representative at exactly the vertex's position. If there is none, adds the vertex to the grid as
+ * one, and returns it. */
 static DWORD find_equal(const PointGrid *grid, DWORD vertex) {
     Float4 position = grid->positions[vertex] + 0.0f; /* This turns -0 into 0. */
     size_t at = slot_of_cell(grid, bits_of_float(position[0]), bits_of_float(position[1]), bits_of_float(position[2]));
@@ -28,14 +29,15 @@ static DWORD find_equal(const PointGrid *grid, DWORD vertex) {
     return vertex;
 }
 
-/* Cells are much wider than the epsilon, so most points are near no wall and need only their own cell searched. The
- * offset of 0.37 keeps round coordinates away from the walls. */
+/* A PointGrid's cells are much wider than its epsilon, so most points are far from a cell's walls and need only their
+ * own cell searched. The offset of 0.37 in cell_at keeps round coordinates away from the walls. */
 enum { EPSILONS_PER_CELL = 32 };
 static uint64_t cell_at(double cells) {
     return fabs(cells) < 0x1p62 ? (uint64_t)(int64_t)(cells + 0.37) : bits_of_float((float)cells);
 }
 
-/* Gives the lowest representative that is nearer than the epsilon. If there is none, the vertex becomes one. */
+/* Returns the lowest-numbered point representative that is nearer to the vertex than the epsilon. If there is none,
+ * adds the vertex to the grid as one, and returns it. */
 static DWORD find_near(const PointGrid *grid, DWORD vertex) {
     Float4 position = grid->positions[vertex];
     uint64_t cells[3][2];
@@ -48,8 +50,8 @@ static DWORD find_near(const PointGrid *grid, DWORD vertex) {
         near_walls |= (below != above) << c;
     }
 
-    /* Each subset of the near walls leads to one cell to search. The empty subset, the vertex's own cell, comes
-     * last. */
+    /* Each combination of the cell walls that the vertex is near leads to one cell to search. The vertex's own cell
+     * comes last. */
     DWORD found = vertex;
     size_t at;
     for (uint32_t walls = near_walls;; walls = (walls - 1) & near_walls) {
@@ -64,7 +66,8 @@ static DWORD find_near(const PointGrid *grid, DWORD vertex) {
     return found;
 }
 
-/* As on Windows, two vertices of one face stay two points, so that a face of no area still joins its neighbours. */
+/* Gives two vertices of one face different point representatives even if they coincide, as Windows does, so that a face
+ * of no area still joins its neighbours. */
 static void separate_vertices_of_one_face(const Geometry *geometry, DWORD *representatives) {
     for (const DWORD *face = geometry->indices; face < geometry->indices + geometry_corners(geometry); face += 3) {
         DWORD a = representatives[face[0]], b = representatives[face[1]], c = representatives[face[2]];
@@ -110,7 +113,7 @@ DWORD *geometry_twins(const Geometry *geometry, Arena *arena, const DWORD *adjac
         adjacency = own;
     }
 
-    /* Each pair is found from its lower face. */
+    /* Each pair of twin edges is found from the face with the lower number. */
     for (DWORD face = 0; face < face_count; face++) {
         const DWORD *neighbours = adjacency + face * 3;
         for (DWORD i = 0; i < 3; i++) {
@@ -154,7 +157,7 @@ DWORD *geometry_representatives(const Geometry *geometry, Arena *arena, const DW
     return parents;
 }
 
-/* Gives for each edge the next higher one between the same two points, in either direction, or UNUSED32. */
+/* Returns for each edge the next higher-numbered edge between the same two points, in either direction, or UNUSED32. */
 static DWORD *link_parallel_edges(const Geometry *geometry, Arena *arena, const DWORD *points) {
     size_t corners = geometry_corners(geometry);
     DWORD *heads = mesh_unused_numbers(arena, geometry->vertex_count), *next = MESH_ARRAY(arena, DWORD, corners),
@@ -175,7 +178,8 @@ static DWORD *link_parallel_edges(const Geometry *geometry, Arena *arena, const 
         }
     }
 
-    /* Within one list, the far end tells which edges are parallel. Each link is replaced once it has been followed. */
+    /* Two edges in one point's list join the same points if their far ends are equal. Each entry of `next` is replaced
+     * by the result once it has been followed. */
     typedef struct {
         DWORD point, edge;
     } Latest;
@@ -199,7 +203,8 @@ static Float4 face_normal(const Geometry *geometry, DWORD face) {
     return normalise(cross(corners[1] - corners[0], corners[2] - corners[0]));
 }
 
-/* Where more than two faces share an edge, the two whose normals agree best become neighbours. */
+/* Chooses the twin of an edge that more than two faces share: the unpaired opposite edge whose face's normal agrees
+ * best. Returns UNUSED32 if there is none. */
 static DWORD choose_twin(const Geometry *geometry, const DWORD *points, const DWORD *parallel, const DWORD *adjacency,
                          DWORD edge) {
     enum { MOST_CANDIDATES = 32 };
@@ -246,7 +251,8 @@ HRESULT geometry_adjacency_buffer(const Geometry *geometry, Arena *arena, ID3DXB
 }
 
 DWORD *mesh_fans(Arena *arena, const DWORD *links, size_t corner_count) {
-    /* A link leads straight to the next corner, since a twin starts where its edge ends. */
+    /* An edge's twin starts where the edge ends, so the twin's number is also that of the next corner around that end.
+     */
     DWORD *next = MESH_ARRAY(arena, DWORD, corner_count), *fans = mesh_unused_numbers(arena, corner_count);
     bool *is_continued = ARENA_NEW(arena, bool, corner_count);
     for (size_t first = 0; first < corner_count; first += 3)

@@ -1,4 +1,5 @@
-/* D3DXWeldVertices: makes one vertex of those at a point whose elements are near enough. */
+/* D3DXWeldVertices: merges vertices that are at the same point and whose elements differ by no more than the epsilons.
+ */
 #include "d3dx9/mesh/mesh.h"
 
 /* A vertex is compared with at most this many others at its point. */
@@ -32,8 +33,8 @@ typedef struct {
     uint32_t count;
 } ElementComparisons;
 
-/* Whether all elements of two vertices are within their epsilons. Each element that is gets the other vertex's
- * value, even if the vertices do not match as a whole. */
+/* Whether all elements of two vertices are within their epsilons. Each element that is within its epsilon is copied
+ * from `other` to `vertex`, even if the vertices do not match as a whole. */
 static bool match_vertex(const ElementComparisons *comparisons, uint8_t *vertex, const uint8_t *other, size_t stride) {
     if (!memcmp(vertex, other, stride)) return true;
     bool all = true;

@@ -2,7 +2,8 @@
  * the faces of the current level. Changing the level rewrites the moved corners' indices, and reads none. */
 #include "d3dx9/progressive/progressive.h"
 
-/* The progression holds no vertices: the vertex buffer has the only copy, since a program may change it. */
+/* All the levels of detail of an ID3DXPMesh. `progression` holds no vertices: the vertex buffer has the only copy,
+ * since a program may change it. */
 typedef struct {
     Arena arena;
     Progression progression;
@@ -51,7 +52,7 @@ static DWORD WINAPI get_vertex_count(ID3DXPMesh *self) { return PMESH->levels.st
 static DWORD WINAPI get_fewest_vertices(ID3DXPMesh *self) { return PMESH->levels.steps[0].vertex_count; }
 static DWORD WINAPI get_most_vertices(ID3DXPMesh *self) { return PMESH->levels.steps[FINEST].vertex_count; }
 
-/* Makes a split, or with a `direction` of -1, undoes it. */
+/* Applies one vertex split to the indices and the attribute table, or with a `direction` of -1, undoes it. */
 ALWAYS_INLINE void take_step(const PMeshLevels *levels, const SplitStep *step, int direction, void *indices, bool wide,
                              D3DXATTRIBUTERANGE *table) {
     const DWORD *corners = levels->moved_corners + step->first_moved;
@@ -91,7 +92,7 @@ static HRESULT set_level(PMesh *pmesh, uint32_t level) {
 
 typedef enum { BY_FACES, BY_VERTICES } CountKind;
 
-/* The finest level that has no more than the count, or else the base. */
+/* Returns the finest level of detail that has at most `count` faces or vertices, or 0 if none has so few. */
 static uint32_t level_for(const PMeshLevels *levels, CountKind measure, DWORD count) {
     uint32_t low = 0, high = levels->progression.split_count;
     while (low < high) {
@@ -113,7 +114,7 @@ static HRESULT WINAPI set_vertex_count(ID3DXPMesh *self, DWORD count) {
     return set_level(PMESH, level_for(&PMESH->levels, BY_VERTICES, count));
 }
 
-/* Copies the levels from the scratch arena into the mesh's own. */
+/* Copies the progression and its steps from the scratch arena into levels->arena. Returns false if memory runs out. */
 static bool keep_levels(PMeshLevels *levels, const Progression *progression, const SplitReplay *replay) {
     Arena *arena = &levels->arena;
     Progression *kept = &levels->progression;
@@ -200,7 +201,8 @@ static HRESULT read_progression(Progression *progression, Arena *arena, const PM
     return D3D_OK;
 }
 
-/* Gives the mesh other levels, or on failure leaves it as it is. It keeps its vertex buffer if no vertex has gone. */
+/* Rebuilds the mesh from another Progression, or on failure leaves the mesh as it is. The vertex buffer is kept if the
+ * number of vertices is unchanged. */
 static HRESULT replace_levels(PMesh *pmesh, Arena *arena, const Progression *progression, uint32_t level) {
     const MeshStorage *storage = mesh_storage(pmesh->mesh);
     DWORD sharing = progression->geometry.vertex_count == storage->vertex_count ? D3DXMESH_VB_SHARE : 0;

@@ -1,12 +1,14 @@
-/* Turns collapses into splits, and splits back into the faces of any level. */
+/* Turns a simplifier's edge collapses into vertex splits, and applies the splits to get the faces of any level of
+ * detail. */
 #include "d3dx9/progressive/progressive.h"
 
 static ApexSource apex_source(DWORD code, int side) { return code >> (SPLIT_APEX_SHIFT + 2 * side) & 3; }
 
 static bool brings_own_s(DWORD code, int side) { return !(code & ((SPLIT_S_LEFT_SAME | SPLIT_T_LEFT_SAME) << side)); }
 
-/* A split opens an edge into a new face. These are the corners around that edge beforehand, in the face that moves
- * to t and in the face that stays at s. The apex is l or r. */
+/* The corners around an edge that a vertex split is about to open into a new face. They are in the face that will move
+ * to the new point t, and in the face that stays at the old point s. The apex is the edge's other end: l or r in the
+ * diagram in progressive.h. */
 typedef struct {
     DWORD moved_s, moved_apex, moved_edge;
     DWORD staying_s, staying_apex, staying_edge; /* UNUSED32 at a boundary. */
@@ -19,7 +21,8 @@ static Hinge hinge_at(const DWORD *twins, DWORD corner, int side) {
     return (Hinge){corner, next_corner(edge), edge, twin_end, twin, twin};
 }
 
-/* Lists the corners that move to t, and gives their count, which is 0 if the split names more than there are. */
+/* Lists the corners that a vertex split moves to its new point, after the first `moved_total` entries of
+ * replay->moved_corners. Returns their count, or 0 if the split does not fit the mesh. */
 static DWORD list_moved_corners(SplitReplay *replay, Arena *arena, const VertexSplit *split) {
     if (replay->moved_total + MAX_VALENCE > replay->moved_capacity) {
         replay->moved_capacity = 2 * replay->moved_capacity + MAX_VALENCE;
@@ -47,8 +50,8 @@ static DWORD add_vertex(SplitReplay *replay, SplitStep *step, int side, DWORD an
     return vertex;
 }
 
-/* Adds the left or the right face and its new vertices. Returns its first corner, or UNUSED32 if the code is
- * impossible. */
+/* Adds a vertex split's left or right face, and that face's new vertices. Returns the face's first corner, or UNUSED32
+ * if the split's code is impossible. */
 static DWORD add_wing(SplitReplay *replay, SplitStep *step, const VertexSplit *split, const Hinge *hinge, int side) {
     DWORD code = split->code, *indices = replay->indices;
     bool has_own_t = side == LEFT || !(code & SPLIT_T_SAME), has_own_s = brings_own_s(code, side);
@@ -66,7 +69,7 @@ static DWORD add_wing(SplitReplay *replay, SplitStep *step, const VertexSplit *s
         range->VertexCount + has_own_t + has_own_s + (source == APEX_IS_NEW) > limits->vertices.most)
         return UNUSED32;
 
-    /* New vertices are taken in this order. */
+    /* New vertices are numbered in the order t, s, apex. progression_of_collapses relies on that. */
     DWORD s = step->s_vertices[side] = indices[hinge->moved_s], apex = indices[hinge->moved_apex];
     if (!has_own_s && !s_is_moved) s = indices[hinge->staying_s];
     DWORD t = step->t_vertices[side] = has_own_t ? add_vertex(replay, step, side, s) : step->t_vertices[LEFT];
@@ -84,7 +87,8 @@ static DWORD add_wing(SplitReplay *replay, SplitStep *step, const VertexSplit *s
     return face * 3;
 }
 
-/* Gives the moved corners their t. Each must have had the s of one side or the other. */
+/* Changes the index of each corner that a split moves from the old point's vertex, s, to the new point's, t. Returns
+ * false if a corner had neither side's s. */
 static bool move_corners(SplitReplay *replay, SplitStep *step, DWORD code, DWORD count) {
     const DWORD *moved = replay->moved_corners + replay->moved_total;
     DWORD *indices = replay->indices, left_count = 0;
@@ -264,7 +268,8 @@ const DWORD *progression_of_collapses(Progression *progression, Arena *arena, co
                vertices = allocate_added_items(arena, simplifier->geometry.vertex_count);
     list_base(simplifier, arena, subsets, &faces, &vertices);
 
-    /* The order is that of add_wing. A face that comes back starts at s. */
+    /* Undo the collapses, last first, and list faces and vertices in the order in which add_wing will add them. A
+     * restored face's first corner is the one at s, the point that is split. */
     for (size_t i = simplifier->collapse_count; i--;) {
         const Collapse *collapse = &simplifier->collapses[i];
         DWORD code = collapse->split.code;

@@ -33,7 +33,7 @@ typedef struct {
     DWORD corner;      /* The corner at s, before the split, of the moved face beside the left face. */
     DWORD moved_count; /* 0 if the moved faces reach a boundary, so that there is no right face. */
     DWORD code;
-    DWORD subsets[2]; /* Of the new faces, where the code says that they differ. */
+    DWORD subsets[2]; /* The subsets of the new faces, where the code says that they differ. */
 } VertexSplit;
 
 /* The range of a subset's faces or vertices. The base mesh has the first `fewest`, and splits add the rest in order. */
@@ -46,7 +46,8 @@ typedef struct {
     SubsetSpan faces, vertices;
 } PMeshSubset;
 
-/* All levels of a mesh. The geometry has room for the finest, but only the base's faces have indices and twins. */
+/* All the levels of detail of a mesh: the coarsest, called the base, and the vertex splits that refine it. The geometry
+ * has room for the finest level, but only the base's faces have indices and twins. */
 typedef struct {
     Geometry geometry;
     DWORD *twins;
@@ -57,7 +58,7 @@ typedef struct {
 
 /* simplifier.c */
 typedef struct {
-    DWORD t_corners[2]; /* In the left and the right face. The right one is UNUSED32 on a boundary. */
+    DWORD t_corners[2]; /* The corners at t in the left and right faces. The right is UNUSED32 on a boundary. */
     VertexSplit split;
     float error;
 } Collapse;
@@ -68,18 +69,18 @@ typedef struct {
 } QueueEntry;
 
 typedef struct {
-    DWORD corner;     /* The first corner of the fan around it, or UNUSED32 once the point is gone. */
-    DWORD queue_slot; /* UNUSED32 if it is not in the queue. */
+    DWORD corner;     /* The first corner of the point's fan, or UNUSED32 once the point is gone. */
+    DWORD queue_slot; /* UNUSED32 if the point is not in the queue. */
     DWORD mark;
-    bool is_stuck;  /* Its cheapest collapse was ruled out, so it must be looked at again when a neighbour changes. */
+    bool is_stuck;  /* The point's cheapest collapse was ruled out, so it is tried again when a neighbour changes. */
     bool is_pinned; /* One face has two corners here, so the point takes part in no collapse. */
 } MeshPoint;
 
 typedef struct {
     Geometry geometry; /* A face that is gone keeps the indices that it had last. */
     DWORD *twins, *face_subsets, *subset_sizes, *vertex_points;
-    const DWORD *originals; /* The vertex of the given mesh that each is a copy of. */
-    Float4 *face_normals;   /* As they were at the start. */
+    const DWORD *originals; /* For each vertex, the vertex of the caller's mesh that it is a copy of. */
+    Float4 *face_normals;   /* Each face's normal before any collapse. */
     bool *face_is_gone;
     Quadrics quadrics;
     MeshPoint *points;
@@ -89,28 +90,28 @@ typedef struct {
     uint32_t face_count, vertex_count, point_count; /* What is left after the collapses so far. */
 } Simplifier;
 
-/* All memory comes from the arena, and none is needed afterwards. */
+/* Prepares to simplify a mesh. Everything that simplifier_reduce will need is allocated here, from the arena. */
 HRESULT simplifier_start(Simplifier *simplifier, Arena *arena, ID3DXMesh *mesh, const DWORD *adjacency,
                          const D3DXATTRIBUTEWEIGHTS *weights, const float *vertex_weights);
-/* Collapses edges until neither count is exceeded, or no more can go. */
+/* Collapses edges until at most `face_count` faces and `vertex_count` vertices are left, or no more edges can go. */
 void simplifier_reduce(Simplifier *simplifier, DWORD face_count, DWORD vertex_count);
 
 /* progression.c */
 /* The changes that one split makes to the index buffer and to the attribute table. */
 typedef struct {
-    DWORD first_moved;       /* In the list of moved corners. */
-    uint8_t moved_counts[2]; /* The first corners take the left face's t, and the others the right face's. */
+    DWORD first_moved;       /* An index into SplitReplay.moved_corners. */
+    uint8_t moved_counts[2]; /* How many moved corners take the left face's t, and then how many the right's. */
     uint8_t side_count, added_vertices[2];
     DWORD s_vertices[2], t_vertices[2], subsets[2];
-    DWORD face_count, vertex_count; /* Of the whole mesh, after the split. */
+    DWORD face_count, vertex_count; /* The whole mesh's counts after the split. */
 } SplitStep;
 
-/* A progression, part of the way from its base to its finest level. */
+/* The state of a Progression's mesh after some of its vertex splits have been applied. */
 typedef struct {
     const Progression *progression;
     DWORD *indices, *twins, *face_subsets;
     DWORD *first_indices; /* The indices that each face had when it was added. */
-    DWORD *ancestors;     /* The vertex that each was split from. A base vertex is its own ancestor. */
+    DWORD *ancestors;     /* For each vertex, the vertex that it was split from, or itself if it is in the base. */
     D3DXATTRIBUTERANGE *table;
     SplitStep *steps; /* The first holds only the base's counts. */
     DWORD *moved_corners;
@@ -123,12 +124,13 @@ HRESULT progression_replay(SplitReplay *replay, Arena *arena, const Progression 
  * progression. */
 HRESULT progression_level(Geometry *geometry, Arena *arena, const Progression *progression, uint32_t level,
                           const DWORD **adjacency, const DWORD **faces);
-/* Builds a progression by reversing the collapses. Returns the simplifier's index for each
- * of its vertices. */
+/* Builds a progression by reversing the simplifier's collapses. Returns, for each of the progression's vertices, its
+ * index in the simplifier. */
 const DWORD *progression_of_collapses(Progression *progression, Arena *arena, const Simplifier *simplifier);
-/* These two change no array that the progression had before, so a copy of the struct still has the old levels. */
-/* Makes the level `lowest` the base, and drops the levels above `highest`. The two orders get each face's and each
- * vertex's old index. */
+/* progression_trim and progression_pick_faces change no array that the progression had before, so a copy of the struct
+ * still has the old levels. */
+/* Makes the level `lowest` the base, and drops the levels above `highest`. `face_order` and `vertex_order` get each
+ * face's and each vertex's old index. */
 HRESULT progression_trim(Progression *progression, Arena *arena, uint32_t lowest, uint32_t highest, DWORD *face_order,
                          DWORD *vertex_order);
 /* Keeps the faces that `order` lists, in that order. */

@@ -1,10 +1,10 @@
 /* Builds the quadrics of a mesh's vertices, and merges them. */
 #include "d3dx9/progressive/quadric.h"
 
-/* The mesh is scaled to a size of 1, so that its units don't matter. At a weight of 1, a channel that is wrong by 1
- * then costs as much as a surface that is off by this much. */
+/* At a weight of 1, an error of 1 in a normal, a colour or a texture coordinate costs as much as a surface that is off
+ * by this distance. The mesh is scaled to a size of 1, so that its units don't matter. */
 static const float CHANNEL_SCALE = 0.01f;
-/* Even in a plane a move costs a little, so that short edges go first and faces stay well shaped. */
+/* The small cost of moving a vertex within a flat surface. It makes short edges go first, so faces stay well shaped. */
 static const float SLIDING_COST = 1e-6f;
 
 static float weight_of_element(const D3DXATTRIBUTEWEIGHTS *weights, const D3DVERTEXELEMENT9 *element) {
@@ -56,7 +56,7 @@ static void set_positions(const Quadrics *quadrics, const Geometry *geometry, Ar
         quadric_at(quadrics, v)->position = (positions[v] - low) * scale;
 }
 
-/* Adds the squared distance along a direction. */
+/* Adds to a quadric's matrix the weighted square of the distance along a direction. */
 ALWAYS_INLINE void add_square(MatrixRows *matrix, Float4 direction, float weight) {
     for (int i = 0; i < 3; i++) matrix->row[i] += direction * (direction[i] * weight);
 }

@@ -11,7 +11,7 @@ typedef struct {
     Float4 position;   /* Its fourth lane is 0. */
     MatrixRows matrix; /* Symmetric. It acts on an offset whose fourth lane is 1. */
     float area;
-    float values[]; /* Of each channel. After them, on a boundary of 16 bytes, comes each channel's summed plane. */
+    float values[]; /* Each channel's value. After these, aligned to 16 bytes, comes each channel's summed plane. */
 } Quadric;
 
 static inline size_t quadric_planes_offset(size_t channels) {

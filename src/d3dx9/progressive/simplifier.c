@@ -4,7 +4,8 @@
  * along it, and one where seams meet stays. These are the collapses that Windows' files can describe. */
 #include "d3dx9/progressive/progressive.h"
 
-/* A collapse that turns a face over is made only when no other is left. Real errors are far below this. */
+/* The extra cost of a collapse that turns a face over. It is far above any real error, so such a collapse is made only
+ * when no other is left. */
 static const float FOLDING_COST = 1e4f;
 
 static void store_in_queue(Simplifier *simplifier, size_t slot, QueueEntry entry) {
@@ -12,7 +13,7 @@ static void store_in_queue(Simplifier *simplifier, size_t slot, QueueEntry entry
     simplifier->points[entry.point].queue_slot = slot;
 }
 
-/* Puts the entry in a slot, and moves it up or down to where it belongs. */
+/* Puts the entry in a slot of the queue's binary heap, and moves it up or down to where its cost belongs. */
 static void settle_in_queue(Simplifier *simplifier, size_t slot, QueueEntry entry) {
     const QueueEntry *queue = simplifier->queue;
     for (; slot && entry.cost < queue[(slot - 1) / 2].cost; slot = (slot - 1) / 2)
@@ -42,7 +43,8 @@ typedef struct {
     DWORD corners[MAX_VALENCE], neighbours[MAX_VALENCE + 1]; /* A neighbour is given by the vertex in face i. */
 } CornerFan;
 
-/* Gives false for a point that must stay. */
+/* Lists the corners and the neighbours around a point. Returns false if the point is pinned or has more than
+ * MAX_VALENCE faces, and so must stay. */
 static bool read_fan(const Simplifier *simplifier, DWORD point, CornerFan *fan) {
     const DWORD *indices = simplifier->geometry.indices;
     DWORD start = simplifier->points[point].corner, corner = start, count = 0;
@@ -63,7 +65,8 @@ static bool read_fan(const Simplifier *simplifier, DWORD point, CornerFan *fan) 
 static DWORD before(const CornerFan *fan, DWORD i) { return (i ? i : fan->count) - 1; }
 static DWORD after(const CornerFan *fan, DWORD i) { return i + 1 == fan->count ? 0 : i + 1; }
 
-/* Fills in the cost of moving to each neighbour, which is infinite if seams forbid it. Gives the number of choices. */
+/* Fills in the cost of moving the fan's point onto each neighbour, which is infinite if seams forbid the move. Returns
+ * how many costs it wrote. */
 static DWORD compute_move_costs(const Simplifier *simplifier, const CornerFan *fan, float *costs) {
     const DWORD *indices = simplifier->geometry.indices;
     const Quadrics *quadrics = &simplifier->quadrics;
@@ -119,7 +122,8 @@ static bool would_meet_twice(const DWORD *twins, DWORD edge, DWORD other_edge) {
     return a / 3 == b / 3 || twins[next_corner(a)] / 3 == b / 3 || twins[previous_corner(a)] / 3 == b / 3;
 }
 
-/* Whether the surface keeps its topology, and every subset keeps a face. Reads the fan of the target. */
+/* Whether moving the fan's point onto its neighbour `target` keeps the surface's topology, and leaves every subset a
+ * face. Fills `target_fan` with that neighbour's fan. */
 static bool may_collapse(Simplifier *simplifier, const CornerFan *fan, DWORD target, CornerFan *target_fan) {
     const DWORD *point_of = simplifier->vertex_points, *subsets = simplifier->face_subsets;
     DWORD s = point_of[fan->neighbours[target]], left = fan->corners[target], right = fan->corners[before(fan, target)];
@@ -132,7 +136,8 @@ static bool may_collapse(Simplifier *simplifier, const CornerFan *fan, DWORD tar
                            would_meet_twice(simplifier->twins, next_corner(right), previous_corner(right))))
         return false;
 
-    /* The link condition: only l and r may be neighbours of both points, and l and r must differ. */
+    /* The link condition: the two points may share no neighbours but the far corners of the faces that go, and those
+     * two corners must differ. */
     DWORD mark = ++simplifier->last_mark, shared = 0;
     simplifier->points[s].mark = mark;
     for (DWORD i = 0; i <= target_fan->count; i++) simplifier->points[point_of[target_fan->neighbours[i]]].mark = mark;
@@ -143,7 +148,8 @@ static bool may_collapse(Simplifier *simplifier, const CornerFan *fan, DWORD tar
                : shared == 2;
 }
 
-/* The corners of one of the two faces that go, and those at the same points in the faces beside it. */
+/* The corners of one of the two faces that a collapse removes, and the corners at the same points in the faces beside
+ * it. progressive.h explains s and t. */
 typedef struct {
     DWORD s, t, apex;
     DWORD moved_t, moved_apex;
@@ -159,7 +165,8 @@ static Wing wing_at(const DWORD *twins, DWORD t, int side) {
     return (Wing){next, t, previous, moved, moved_end, staying_end, staying, moved, staying};
 }
 
-/* Describes one side of the split that undoes a collapse, and counts what goes with the face. */
+/* Records in `split` how to restore one of the faces that a collapse removes, marks that face as gone, and lowers the
+ * simplifier's counts. */
 static void record_wing(Simplifier *simplifier, VertexSplit *split, const Wing *wing, int side) {
     const DWORD *indices = simplifier->geometry.indices;
     bool stays = wing->staying_edge != UNUSED32;
@@ -183,7 +190,8 @@ static void record_wing(Simplifier *simplifier, VertexSplit *split, const Wing *
     simplifier->face_is_gone[wing->t / 3] = true;
 }
 
-/* Takes the face out from between its neighbours. A fan that started in it starts at its next corner instead. */
+/* Makes the two faces beside a removed face into neighbours. A point whose fan started in the removed face gets another
+ * first corner. */
 static void close_wing(Simplifier *simplifier, const Wing *wing, int side) {
     const DWORD *indices = simplifier->geometry.indices;
     MeshPoint *s = &simplifier->points[simplifier->vertex_points[indices[wing->s]]],
@@ -201,7 +209,7 @@ static void collapse(Simplifier *simplifier, const CornerFan *fan, DWORD target,
     DWORD s[2] = {indices[wings[LEFT].s], indices[wings[RIGHT].s]},
           t[2] = {indices[wings[LEFT].t], indices[wings[RIGHT].t]};
 
-    /* On a boundary, Windows sets the bits for the right as if a face were there. */
+    /* On a boundary, Windows sets the split code's bits for the right face as if that face existed. */
     Collapse *record = &simplifier->collapses[simplifier->collapse_count++];
     *record = (Collapse){{wings[LEFT].t, fan->is_closed ? wings[RIGHT].t : UNUSED32},
                          {.corner = wings[LEFT].moved_t, .moved_count = fan->is_closed ? fan->count - 2 : 0},
@@ -274,7 +282,8 @@ void simplifier_reduce(Simplifier *simplifier, DWORD face_count, DWORD vertex_co
         try_cheapest(simplifier);
 }
 
-/* Gives each run of corners that share a vertex and a subset a vertex of its own. Gives the original of each. */
+/* Splits vertices so that each belongs to one subset, and to one unbroken run of corners around its point. Returns the
+ * original of each vertex. */
 static const DWORD *split_into_runs(Geometry *geometry, Arena *arena, const DWORD *twins) {
     size_t corners = geometry_corners(geometry);
     DWORD *links = MESH_ARRAY(arena, DWORD, corners);

@@ -1,4 +1,5 @@
-/* ID3DXSPMesh, which is a simplifier that a program drives step by step, and the two calls that run one to its end. */
+/* ID3DXSPMesh, which is a simplifier that a program drives step by step, and D3DXSimplifyMesh and D3DXGeneratePMesh,
+ * which simplify in one call. */
 #include "d3dx9/progressive/progressive.h"
 #include <float.h>
 
@@ -62,7 +63,8 @@ static HRESULT WINAPI reduce_vertices(ID3DXSPMesh *self, DWORD count) {
     return D3D_OK;
 }
 
-/* The faces that are left, with their adjacency and all of the simplifier's vertices. */
+/* Returns a Geometry of the faces that no collapse has removed, with all of the simplifier's vertices. Fills in
+ * `adjacency` unless it is null. */
 static Geometry faces_left(const Simplifier *simplifier, Arena *arena, DWORD *adjacency) {
     const Geometry *all = &simplifier->geometry;
     Geometry left = *all;
@@ -122,7 +124,8 @@ static HRESULT WINAPI clone_mesh_with_fvf(ID3DXSPMesh *self, DWORD options, DWOR
     return clone_mesh(self, options, elements, device, adjacency, vertex_remap, mesh);
 }
 
-/* Entry n is the error of the collapse that took the count of faces from n + 1 to n, or FLT_MAX if none has. */
+/* Sets errors[n] to the error of the collapse that took the count of faces from n + 1 to n, or to FLT_MAX if none has.
+ */
 static void list_errors(const Simplifier *simplifier, float *errors) {
     size_t count = simplifier->geometry.face_count;
     for (size_t i = 0; i < simplifier->collapse_count; i++) {
@@ -228,7 +231,8 @@ HRESULT WINAPI D3DXCreateSPMesh(MESH_AND_WEIGHTS, ID3DXSPMesh **result) {
     return scratch_end(scratch, create(&scratch->arena, mesh, adjacency, weights, vertex_weights, result));
 }
 
-/* Makes whichever of the two results is asked for. */
+/* Simplifies a mesh to `target` faces or vertices. The result is an ordinary mesh if `simplified` is given, and
+ * otherwise a progressive mesh. */
 static HRESULT simplify(Arena *arena, MESH_AND_WEIGHTS, DWORD target, DWORD kind, ID3DXMesh **simplified,
                         ID3DXPMesh **progressive) {
     if (!simplified && !progressive) return INVALID_CALL("the pointer for the mesh is null");
