@@ -1,4 +1,4 @@
-/* ID3DXBuffer, and the calls that belong to no larger part. */
+/* ID3DXBuffer, and D3DX 9's calls for its version, its debug output and the driver's level. */
 #include "d3dx9/d3dx.h"
 
 typedef struct {
@@ -39,8 +39,8 @@ BOOL WINAPI D3DXCheckVersion(UINT d3d_version, UINT d3dx_version) {
     return d3d_version == D3D_SDK_VERSION && (d3dx_version == 43 || d3dx_version == D3DX_SDK_VERSION);
 }
 
-/* Only the debug build of D3DX has anything to mute. */
+/* Does nothing, since only Microsoft's debug build of D3DX has output to mute. */
 BOOL WINAPI D3DXDebugMute(IGNORED BOOL mute) { return FALSE; }
 
-/* 900 stands for a driver with the Direct3D 9 interface. */
+/* Returns 900, which stands for a driver with the Direct3D 9 interface, or 0 if the device is null. */
 UINT WINAPI D3DXGetDriverLevel(IDirect3DDevice9 *device) { return device ? 900 : 0; }

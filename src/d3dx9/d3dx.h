@@ -3,7 +3,7 @@
 #include "image/d3dx_common.h"
 #include <d3dx9.h>
 
-/* Defines GetDevice for a Type that has `device`. */
+/* Defines the GetDevice method of `Interface`, whose object is a struct `Type` with a member named `device`. */
 #define DEFINE_GET_DEVICE(prefix, Interface, Type) \
     static HRESULT WINAPI prefix##_get_device(Interface *self, IDirect3DDevice9 **device) { \
         if (!device) return INVALID_CALL(#Interface "::GetDevice: the pointer for the device is null"); \

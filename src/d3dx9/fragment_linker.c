@@ -1,5 +1,5 @@
-/* The fragment linker of D3DX 24 to 41, which joins pieces of shaders. Engines make one as they start whether or not
- * they have fragments, so making one succeeds. Gathering, adding and linking fragments are not implemented. */
+/* The fragment linker of D3DX 24 to 41, which joins pieces of shaders. Engines create a linker at startup whether or
+ * not they have fragments, so creating one succeeds. Gathering, adding and linking fragments are not implemented. */
 #include "d3dx9/d3dx.h"
 #include "base/missing.h"
 

@@ -1,4 +1,4 @@
-/* The PRT simulator, UV atlases, and rectangle and triangle patches, which rhw does not implement. */
+/* Stubs for what rhw does not implement: the PRT simulator, UV atlases, and rectangle and triangle patches. */
 #include "base/missing.h"
 
 MISSING(D3DXComputeIMTFromPerTexelSignal, 11)
@@ -16,6 +16,6 @@ MISSING(D3DXUVAtlasCreate, 19)
 MISSING(D3DXUVAtlasPack, 11)
 MISSING(D3DXUVAtlasPartition, 17)
 
-/* Versions up to 30 export these for Microsoft's own tools, and no header declares them. */
+/* D3DX versions up to 30 export these two functions for Microsoft's own tools, and no header declares them. */
 MISSING(D3DXGetTargetDescByName, 3)
 MISSING(D3DXGetTargetDescByVersion, 3)

@@ -4,16 +4,17 @@
 #include "base/text.h"
 #include "d3dx9/d3dx.h"
 
-/* The bytes of a file or a resource. It starts zeroed. */
+/* The bytes of a file or a resource. A Source must be zeroed before it is opened. */
 typedef struct {
     const void *bytes;
     UINT size;
     Text path;            /* The path at which a file was found. It is empty for a resource. */
     Text contents;        /* Holds the bytes of a file that D3DX has read itself. */
-    ID3DXInclude *lender; /* The program's include handler, if the bytes are its own and must be given back. */
+    ID3DXInclude *lender; /* The program's include handler, if it supplied the bytes and must close them. */
 } Source;
 
-/* Close the source even if these fail. A file is opened through `include`, unless that is null. */
+/* These three load a file or a resource into `source`. Call d3dx_source_close even if they fail. A file is opened
+ * through `include`, unless that is null. */
 HRESULT d3dx_source_open_file(Source *source, const char *path, ID3DXInclude *include);
 HRESULT d3dx_source_open_wide_file(Source *source, const WCHAR *path, ID3DXInclude *include);
 HRESULT d3dx_source_open_resource(Source *source, HMODULE module, const void *name, const void *type, bool wide);
@@ -33,8 +34,9 @@ HRESULT d3dx_save_buffer(HRESULT result, ID3DXBuffer *buffer, const void *path, 
         return result; \
     }
 
-/* Defines <stem>FromFile<ex>A and the other three forms. `before` and `after` are the bracketed lists of parameters
- * around the file's name. `before` ends with a comma, unless it is empty. */
+/* Defines <stem>FromFile<ex> and <stem>FromResource<ex>, each with A and W, which load `source` and evaluate `call`.
+ * `before` and `after` are the bracketed lists of parameters around the file's name. `before` ends with a comma, unless
+ * it is empty. */
 #define DEFINE_SOURCE_FORMS(stem, ex, before, after, include, call) \
     DEFINE_WITH_SOURCE(stem##FromFile##ex##A, (UNPACK before const char *path, UNPACK after), \
                        d3dx_source_open_file(&source, path, include), call) \

@@ -95,7 +95,7 @@ HRESULT canvas_save(IDirect3DDevice9 *device, IDirect3DStateBlock9 **block, void
 }
 
 HRESULT canvas_create_texture(IDirect3DDevice9 *device, UINT side, UINT levels, IDirect3DTexture9 **texture) {
-    /* A Direct3D 9Ex device has no managed pool, and never loses what is in the default one. */
+    /* A Direct3D 9Ex device has no managed pool, but never loses the textures in its default pool. */
     IDirect3DDevice9Ex *extended = NULL;
     bool is_extended = SUCCEEDED(CALL(device, QueryInterface, &IID_IDirect3DDevice9Ex, (void **)&extended));
     RELEASE(extended);

@@ -18,7 +18,7 @@ ALWAYS_INLINE void canvas_set_vertex(CanvasVertex *vertex, Float4 position, D3DC
     vertex->v = v;
 }
 
-/* One state and its value. A list of them ends with END_OF_STATES. */
+/* A render, texture stage or sampler state, and its value. A list of DeviceState ends with END_OF_STATES. */
 typedef struct {
     enum { NO_STATE, RENDER_STATE, STAGE_STATE, SAMPLER_STATE } kind;
     DWORD stage, name, value;
@@ -32,7 +32,7 @@ void canvas_set_states(IDirect3DDevice9 *device, const DeviceState *states);
 
 /* Turns off shaders, lighting, fog and the like, and sets the FVF of CanvasVertex. */
 void canvas_use_fixed_function(IDirect3DDevice9 *device);
-/* As canvas_use_fixed_function, and also modulates the texture by the vertices' colour, with no culling or stencil. */
+/* Calls canvas_use_fixed_function, modulates the texture by the vertices' colour, and turns off culling and stencil. */
 void canvas_use_textured_quads(IDirect3DDevice9 *device);
 
 /* Sets the world and view matrices to the identity. */
@@ -48,8 +48,8 @@ void canvas_unbind(IDirect3DDevice9 *device);
 HRESULT canvas_save(IDirect3DDevice9 *device, IDirect3DStateBlock9 **block, void (*set_all)(void *context),
                     void *context);
 
-/* A square A8R8G8B8 texture that can be locked, and that outlives a lost device. */
+/* Creates a square A8R8G8B8 texture that can be locked, and that outlives a lost device. */
 HRESULT canvas_create_texture(IDirect3DDevice9 *device, UINT side, UINT levels, IDirect3DTexture9 **texture);
 
-/* Each quad is four vertices, in the order of a triangle strip. */
+/* Draws quads with the device's current states. Each quad is four vertices, in the order of a triangle strip. */
 HRESULT canvas_draw_quads(IDirect3DDevice9 *device, const CanvasVertex *vertices, size_t quads);

@@ -1,5 +1,5 @@
 /* ID3DXRenderToEnvMap. The program always draws the faces of a cube. For a cube map they go straight to its surfaces.
- * For the flat maps they go to textures of this object's own, which End then lays onto the maps. */
+ * For a sphere, hemisphere or parabolic map they go to temporary textures, which End then warps onto the map. */
 #include "d3dx9/draw/env_projection.h"
 #include "d3dx9/draw/scene.h"
 
@@ -13,12 +13,12 @@ typedef struct {
 
     /* Between a Begin call and End, either `cube` or at least one of `maps` is set. */
     IDirect3DCubeTexture9 *cube;
-    IDirect3DTexture9 *maps[2]; /* As on Windows, the first shows the -z face in its middle, and the second +z. */
+    IDirect3DTexture9 *maps[2]; /* As on Windows, maps[0] has the -z face in its middle, and maps[1] has +z. */
     EnvMapProjection projection;
     uint32_t drawn_faces; /* One bit for each face that has been drawn since the Begin call. */
     OffscreenScene scene;
 
-    /* These two are created when first needed, and kept until the device is lost. */
+    /* `faces` and `saved` are created when first needed, and kept until the device is lost. */
     IDirect3DTexture9 *faces[FACES];
     IDirect3DStateBlock9 *saved;
 } RenderToEnvMap;
@@ -113,7 +113,7 @@ static HRESULT WINAPI begin_parabolic(ID3DXRenderToEnvMap *self, IDirect3DTextur
     return begin_flat((RenderToEnvMap *)self, PROJECTION_PARABOLIC, positive_z, negative_z);
 }
 
-/* Takes over the caller's reference to the surface. */
+/* Begins a scene that draws to `surface`, and releases the caller's reference to the surface, even on failure. */
 static HRESULT begin_scene(RenderToEnvMap *map, IDirect3DSurface9 *surface, bool with_depth) {
     const D3DXRTE_DESC *own = &map->desc;
     D3DXRTS_DESC desc = {own->Size, own->Size, own->Format, own->DepthStencil && with_depth, own->DepthStencilFormat};
@@ -132,7 +132,8 @@ static HRESULT get_face_surface(RenderToEnvMap *map, D3DCUBEMAP_FACES face, IDir
     return FAILED(result) ? result : CALL(map->faces[face], GetSurfaceLevel, 0, surface);
 }
 
-/* End generates the mip levels of all faces, so the filter here is not needed. */
+/* Implements Face: ends the previous face's scene, and begins the next. The filter is ignored, since End generates the
+ * mip levels of all faces. */
 static HRESULT WINAPI begin_face(ID3DXRenderToEnvMap *self, D3DCUBEMAP_FACES face, IGNORED DWORD filter) {
     NAME_CALL("ID3DXRenderToEnvMap::Face");
     RenderToEnvMap *map = (RenderToEnvMap *)self;
@@ -167,7 +168,8 @@ static void set_states(void *context) {
 }
 
 static HRESULT draw_faces(RenderToEnvMap *map, float side) {
-    /* Where no face was drawn the map must keep its old texels, so an intermediate target starts as a copy of it. */
+    /* Where no face was drawn the map must keep its old texels, so the map is first copied to any intermediate target.
+     */
     OffscreenScene *scene = &map->scene;
     HRESULT result = D3D_OK;
     if (scene->intermediate && map->drawn_faces != low_bits(FACES))

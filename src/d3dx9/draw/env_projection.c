@@ -1,13 +1,13 @@
 /* Makes the grids of textured quads that warp a cube's faces to a sphere, hemisphere or parabolic map. */
 #include "d3dx9/draw/env_projection.h"
 
-/* A face is cut into cells, and the mapping is taken as linear within each. */
+/* A cube's face is cut into CELLS x CELLS quads, and its warp onto the map is taken as linear within each. */
 enum { CELLS = 16 };
 
 /* A distance from the map's middle that lies outside even its corners, which are √2 away. */
 #define BEYOND_CORNERS 2.0f
 
-/* `s` and `t` run from -1 to 1, rightwards and downwards on the face. */
+/* Returns the unit direction of a point on a cube's face. `s` and `t` run from -1 to 1, rightwards and downwards. */
 static Float4 direction_of(D3DCUBEMAP_FACES face, float s, float t) {
     const Float4 directions[] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t}, {s, -1, -t}, {s, -t, 1}, {-s, -t, -1}};
     return normalise(directions[face]);
@@ -19,8 +19,9 @@ static CanvasVertex vertex_at(Float4 position, float s, float t) {
 
 static Float4 on_sphere_map(Float4 direction) { return normalise(direction - (Float4){0, 0, 1}); }
 
-/* A sphere map spreads the middle of the +z face around its whole rim, so that face is cut into rings about its middle.
- * Ring 0 is the rim, and ring -1 carries the rim's colour out to the corners. */
+/* Returns a vertex of the +z face on a sphere map. The map spreads that face's middle around its whole rim, so the face
+ * is cut into square rings about its middle. Ring 0 is the rim, and ring -1 carries the rim's colour out to the map's
+ * corners. */
 static CanvasVertex ring_vertex(int ring, int edge, int step) {
     float along = (float)step * 2 / CELLS - 1;
     const float on_border[4][2] = {{along, -1}, {1, along}, {-along, 1}, {-1, -along}};
@@ -41,7 +42,8 @@ static size_t project_rings(CanvasVertex quads[][4]) {
     return count;
 }
 
-/* `height` is the direction's z times `side`, so it is negative in the half that the map does not show. */
+/* Returns the vertex on the map for the point (s, t) of a face. `height` is the direction's component towards the map's
+ * middle, so it is negative for the half of the directions that a hemisphere or parabolic map leaves out. */
 static CanvasVertex grid_vertex(EnvMapProjection projection, Float4 direction, float height, float s, float t) {
     if (projection == PROJECTION_SPHERE) return vertex_at(on_sphere_map(direction), s, t);
     if (projection == PROJECTION_HEMISPHERE) return vertex_at(direction * (height < 0 ? BEYOND_CORNERS : 1), s, t);
@@ -54,7 +56,8 @@ static CanvasVertex grid_vertex(EnvMapProjection projection, Float4 direction, f
 size_t env_project_face(EnvMapProjection projection, float side, D3DCUBEMAP_FACES face, CanvasVertex quads[][4]) {
     if (projection == PROJECTION_SPHERE && face == D3DCUBEMAP_FACE_POSITIVE_Z) return project_rings(quads);
 
-    /* A parabolic map's corners lie outside its circle, so it also takes the nearest cells of the other half. */
+    /* A cell is drawn if one of its corners is at least this high. A parabolic map's corners lie outside its circle, so
+     * that map also takes some cells of the opposite hemisphere. */
     const float least_heights[] = {
         [PROJECTION_SPHERE] = -1, [PROJECTION_HEMISPHERE] = 0, [PROJECTION_PARABOLIC] = -0.4f};
     size_t count = 0;

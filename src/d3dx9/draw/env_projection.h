@@ -9,7 +9,7 @@ typedef enum {
     PROJECTION_PARABOLIC,  /* Half of the directions, as a paraboloid mirrors them. Alpha is 0 outside the circle. */
 } EnvMapProjection;
 
-/* The +z face of a sphere map has the most: nine rings, with 16 cells along each of four edges. */
+/* The most quads that one face needs. The +z face of a sphere map has 9 rings, with 16 quads along each of 4 edges. */
 enum { MOST_FACE_QUADS = 4 * 16 * 9 };
 
 /* Writes the quads that put a face onto a map, and gives their number. Their positions run from -1 to 1, and their

@@ -9,7 +9,7 @@ enum { PATTERN_BITS = 32, TEXTURE_SIDE = 64 };
 /* The settings that the texture's contents depend on. */
 typedef struct {
     DWORD pattern;
-    float antialiased_width; /* 0 for hard edges. */
+    float antialiased_width; /* The line's width, or 0 if the line is not antialiased. */
 } LineTextureKey;
 
 typedef struct {
@@ -45,7 +45,7 @@ static void destroy(LineDrawer *line) {
 DEFINE_UNKNOWN(line, ID3DXLine, LineDrawer, destroy, &IID_ID3DXLine)
 DEFINE_GET_DEVICE(line, ID3DXLine, LineDrawer)
 
-/* Defines the getter and the setter of one setting. */
+/* Defines the Get and Set methods for one of ID3DXLine's settings, such as its width. */
 #define DEFINE_PROPERTY(field, Name, Type, must_be_positive) \
     static Type WINAPI get_##field(ID3DXLine *self) { return ((LineDrawer *)self)->field; } \
     static HRESULT WINAPI set_##field(ID3DXLine *self, Type value) { \
@@ -65,7 +65,8 @@ DEFINE_PROPERTY(gl_lines, GLLines, BOOL, false)
 static bool is_textured(const LineDrawer *line) { return line->antialias || line->pattern != UINT32_MAX; }
 static bool is_plain(const LineDrawer *line) { return !is_textured(line) && line->width == 1; }
 
-/* An antialiased line fades over about a pixel at either edge. One that is thinner than a pixel is fainter instead. */
+/* Returns the alpha of one row of the line's texture. An antialiased line fades over about a pixel at either edge, and
+ * a line that is thinner than a pixel is also fainter. */
 static DWORD alpha_across(float antialiased_width, int row) {
     if (antialiased_width == 0) return 255;
     float fading_rows = MAX(TEXTURE_SIDE / MAX(antialiased_width, 2) - 0.5f, 1);
@@ -189,8 +190,8 @@ ALWAYS_INLINE void add_quad(LinePen *pen, Float4 from, Float4 to) {
     Float4 side = (Float4){-along[1], along[0]} / length * ((line->width + (line->antialias ? 1.0f : 0)) / 2);
     float end_u = pen->u + length / (PATTERN_BITS * line->pattern_scale);
 
-    /* The texture faces the same way whichever end the line starts from. The small offsets keep its edges off the
-     * centres of pixels. */
+    /* The texture faces one way, whichever end the line starts from. The small offsets keep the edges of its texels off
+     * the centres of pixels. */
     const float u_offset = 1.0f / TEXTURE_SIDE, v_offset = 0.5f / TEXTURE_SIDE;
     float near_v = (longer < 0 ? 1.0f : 0) + v_offset, far_v = (longer < 0 ? 0 : 1.0f) + v_offset;
     CanvasVertex *corners = add_vertices(line, 4);
@@ -237,7 +238,7 @@ static bool project(Float4 ends[2], const D3DXMATRIX *transform, const D3DVIEWPO
     return true;
 }
 
-/* Each point is `size` floats. Without a transform, the points are in screen space already. */
+/* Draws a line through `count` points of `size` floats each. If `transform` is null, the points are in screen space. */
 static HRESULT draw_strip(const char *method, ID3DXLine *self, const float *points, size_t size, DWORD count,
                           const D3DXMATRIX *transform, D3DCOLOR colour) {
     enum { VERTICES_IN_A_BATCH = 4096 };

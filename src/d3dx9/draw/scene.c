@@ -1,4 +1,4 @@
-/* The work that ID3DXRenderToSurface and ID3DXRenderToEnvMap share. */
+/* Redirects a device's drawing to a surface and back, for ID3DXRenderToSurface and ID3DXRenderToEnvMap. */
 #include "d3dx9/draw/scene.h"
 
 void scene_abandon(OffscreenScene *scene) {

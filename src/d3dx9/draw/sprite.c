@@ -1,4 +1,5 @@
-/* ID3DXSprite. Draw collects quads, and Flush sorts them if that was asked for and draws each run of one texture. */
+/* ID3DXSprite. Draw collects quads. Flush sorts them if Begin's flags say so, and then draws together the consecutive
+ * quads that share a texture. */
 #include "d3dx9/draw/canvas.h"
 #include <stdlib.h>
 
@@ -124,7 +125,8 @@ static void set_states(Sprite *sprite) {
     }
 }
 
-/* Sets every state that End must restore. It runs only while a state block is recorded, so any values do. */
+/* Sets every state that End must restore. This runs only while a state block is recorded, so the values don't matter.
+ */
 static void set_saved_states(void *context) {
     Sprite *sprite = context;
     set_states(sprite);
@@ -158,7 +160,7 @@ typedef struct {
 
 ALWAYS_INLINE Float4 divide_by_w(Float4 point) { return point[3] == 1 ? point : point / point[3]; }
 
-/* A billboard keeps the scale of the matrices, but not their rotation. */
+/* Returns a billboard's quad in view space. The quad takes the matrices' scale, but not their rotation. */
 ALWAYS_INLINE QuadEdges transform_billboard(const Sprite *sprite, Float4 size, Float4 centre, Float4 position) {
     D3DXMATRIX product;
     MatrixRows to_view = load_rows(D3DXMatrixMultiply(&product, &sprite->transform, &sprite->world_view));
@@ -253,7 +255,7 @@ static HRESULT sort(Sprite *sprite) {
     if (!ARRAY_RESERVE(sprite->sorted_corners, count)) return E_OUTOFMEMORY;
 
     if (by_texture) {
-        /* Textures go in the order of their first use, since their addresses differ from run to run. */
+        /* Textures are sorted by their first use, not by their addresses, which differ from run to run. */
         for (size_t i = 0; i < count; i++) quads[i].group = (uintptr_t)quads[i].texture;
         qsort(quads, count, sizeof *quads, compare_by_texture);
         for (size_t i = 0; i < count; i++)
@@ -299,7 +301,7 @@ static HRESULT WINAPI end(ID3DXSprite *self) {
     return result;
 }
 
-/* Sprites are drawn with the best texture filters that the device has. */
+/* Sets the sprite's `filters` to the best texture filters that the device has. */
 static void choose_filters(Sprite *sprite) {
     D3DCAPS9 caps = {0};
     CALL(sprite->device, GetDeviceCaps, &caps);

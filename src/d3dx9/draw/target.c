@@ -18,7 +18,7 @@ static void destroy(RenderToSurface *target) {
 DEFINE_UNKNOWN(target, ID3DXRenderToSurface, RenderToSurface, destroy, &IID_ID3DXRenderToSurface)
 DEFINE_GET_DEVICE(target, ID3DXRenderToSurface, RenderToSurface)
 
-/* Between scenes the object holds none of the device's resources, so a lost device costs it nothing. */
+/* OnLostDevice and OnResetDevice do nothing, since the object holds none of the device's resources between scenes. */
 DEFINE_NOTHING_TO_DO(on_device_change, ID3DXRenderToSurface)
 
 static HRESULT WINAPI get_desc(ID3DXRenderToSurface *self, D3DXRTS_DESC *desc) {

@@ -13,12 +13,12 @@ typedef struct {
     HRESULT result;
 } StateSetter;
 
-/* A state that fails does not stop those after it. */
+/* Remembers a failure as the pass's result, so that the remaining states can still be set. */
 static void keep_failure(StateSetter *setter, HRESULT result) {
     if (FAILED(result)) setter->result = result;
 }
 
-/* Calls a method that both the state manager and the device have. */
+/* Calls a method on the setter's state manager, or on the device if it has none, and remembers any failure. */
 #define SET(setter, method, ...) \
     keep_failure(setter, (setter)->manager ? CALL((setter)->manager, method, __VA_ARGS__) \
                                            : CALL((setter)->effect->device, method, __VA_ARGS__))
@@ -47,8 +47,8 @@ static void gather_results(EffectState *state) {
     state->own_value.storage->version++;
 }
 
-/* As on Windows, an index of -1 is taken for 0. Any other bad index gives null just once, and after that the state
- * keeps the last element that was in range. */
+/* Returns the array element that the state's index expression selects. As on Windows, -1 selects element 0. Any other
+ * bad index gives null once, and later calls give the last element that was in range. */
 static EffectParameter *choose_element(EffectState *state, bool index_changed) {
     NamedList elements = state->referenced->named.children;
     const uint32_t *results = state->expression->banks[FX_FLOATS];
@@ -70,7 +70,7 @@ EffectParameter *effect_state_value(EffectState *state) {
     return &state->own_value;
 }
 
-/* The flag of Begin that leaves this kind of state unsaved, or 0. */
+/* Returns the D3DXFX_DONOTSAVE* flag that stops Begin from saving this kind of state, or 0 if there is none. */
 static DWORD saving_flag(FxAction action) {
     if (action >= FX_SET_TEXTURE) return D3DXFX_DONOTSAVESAMPLERSTATE;
     return action >= FX_SET_VERTEX_SHADER ? D3DXFX_DONOTSAVESHADERSTATE : 0;
@@ -138,8 +138,8 @@ __attribute__((noinline)) static void apply_shader_inputs(StateSetter *setter, E
     apply_shader_samplers(setter, shader, only_changes);
 }
 
-/* How many of a value's numbers go to each register. Each row or column of a vector or matrix starts a register, and
- * scalars and the members of structs are packed. */
+/* Returns how many of a value's numbers go to each register. Each row or column of a vector or matrix starts a
+ * register, whereas scalars and the members of structs are packed. */
 static uint32_t numbers_per_register(const FxType *type, uint32_t register_width) {
     if (!fx_is_number(type->type) || register_width == 1 || type->type_class == D3DXPC_SCALAR) return register_width;
     return type->type_class == D3DXPC_MATRIX_COLUMNS ? type->rows : type->columns;
@@ -204,8 +204,8 @@ void effect_state_prepare(EffectState *state) {
     state->word = argument.words[0];
 }
 
-/* This function and set_constants have large buffers on the stack. If they were inlined, every state would pay for
- * setting those buffers up. */
+/* Sets a state whose value is a number, a vector or a matrix. This function and set_constants are not inlined, or every
+ * state would pay for setting up their large stack buffers. */
 __attribute__((noinline)) static void set_numeric_state(StateSetter *setter, const EffectState *state, uint32_t index,
                                                         const EffectParameter *value) {
     Effect *effect = setter->effect;
@@ -225,7 +225,7 @@ __attribute__((noinline)) static void set_numeric_state(StateSetter *setter, con
         memcpy((char *)&effect->material + operation->target, &argument, operation->columns * 4);
         effect->changed_material = true;
         break;
-    default: /* FX_SET_LIGHT. As for the material, the operation's target is the offset of a member. */
+    default: /* The action is FX_SET_LIGHT, whose `target` is the offset of a member of D3DLIGHT9. */
         memcpy((char *)&effect->lights[index] + operation->target, &argument, operation->columns * 4);
         effect->changed_lights |= 1u << index;
     }
@@ -244,7 +244,8 @@ ALWAYS_INLINE void set_state(StateSetter *setter, const EffectState *state, uint
     }
 }
 
-/* A sampler or a shader that has not changed may still depend on parameters that have. */
+/* Sets a state to `value` if it has `changed`. For a sampler or a shader, this then sets the states or constants that
+ * go with it, whose parameters may have changed even if `value` has not. */
 ALWAYS_INLINE void apply_value(StateSetter *setter, const EffectState *state, uint32_t index,
                                const EffectParameter *value, bool changed) {
     FxAction action = state->operation->action;
@@ -257,7 +258,7 @@ static void apply_varying_state(StateSetter *setter, EffectState *state, uint32_
     if (only_changes && state->source == FX_CONSTANT && !state->own_value.object) return;
     const EffectParameter *value = state->source == FX_CONSTANT ? &state->own_value : effect_state_value(state);
 
-    /* The index may change after the state block is recorded, so the block must cover every element. */
+    /* An array index may change after the state block is recorded, so the block must cover every element. */
     if (setter->is_recording && state->source == FX_ELEMENT) {
         NamedList elements = state->referenced->named.children;
         for (uint32_t i = 0; i < elements.count; i++) apply_value(setter, state, index, named_at(elements, i), true);

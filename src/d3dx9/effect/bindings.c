@@ -19,7 +19,8 @@ static bool is_whole_matrix(const D3DXCONSTANT_DESC *desc, const FxType *type) {
            desc->RegisterCount == type->columns;
 }
 
-/* Whether `next` is a whole matrix that directly follows those of `run`, both in the parameter and in the registers. */
+/* Whether `next` copies a float4x4 or float4x3 that directly follows the matrices of `run`, both in the parameter and
+ * in the registers, so that the two copies can be merged. */
 static bool extends_matrices(const RegisterCopy *run, const RegisterCopy *next) {
     uint32_t registers = run->whole_matrices * run->columns;
     return registers && next->whole_matrices && next->columns == run->columns &&
@@ -32,7 +33,7 @@ static void add_copies(Effect *effect, ParameterBinding *binding, const Constant
     const D3DXCONSTANT_DESC *desc = &constant->desc;
     if (!desc->RegisterCount) return;
 
-    /* A constant table describes an array of one element as no array. */
+    /* A constant table describes an array of one element as if it were that element. */
     while (part->named.is_array && !constant->named.is_array) part = named_at(part->named.children, 0);
     NamedList children = constant->named.children;
     bool fits = children.count ? children.count <= part->named.children.count
@@ -51,7 +52,8 @@ static void add_copies(Effect *effect, ParameterBinding *binding, const Constant
         binding->copies[binding->copy_count++] = copy;
 }
 
-/* `samplers` is null for an expression, which can read only floats. */
+/* Adds a ParameterBinding between a constant and its parameter to `constants` or `samplers`. `samplers` is null when
+ * binding an expression, which can read only floats. */
 static void bind_constant(Effect *effect, const ConstantPart *constant, EffectParameter *parameter,
                           ParameterBindings *constants, ParameterBindings *samplers) {
     const D3DXCONSTANT_DESC *desc = &constant->desc;
@@ -72,7 +74,8 @@ static void bind_constant(Effect *effect, const ConstantPart *constant, EffectPa
     add_copies(effect, binding, constant, parameter);
 }
 
-/* Binds each constant of a CTAB comment, which may be null. `samplers` is null for an expression. */
+/* Binds each constant of a CTAB comment to the parameter of that name, and does nothing if `bytes` is null. `samplers`
+ * is null when binding an expression rather than a shader. */
 static void bind_table(Effect *effect, const void *bytes, size_t size, ParameterBindings *constants,
                        ParameterBindings *samplers) {
     if (!bytes) return;
@@ -130,7 +133,7 @@ bool effect_binding_update(ParameterBinding *binding, uint32_t *registers) {
     return true;
 }
 
-/* How many words of one register set the bindings reach, or `least` if that is more. */
+/* Returns how many words of a register set are needed to hold all the bindings, or `least` if that is more. */
 static uint32_t count_words(ParameterBindings bindings, D3DXREGISTER_SET set, uint32_t least) {
     for (uint32_t i = 0; i < bindings.count; i++) {
         RegisterRange range = bindings.items[i].range;
@@ -153,7 +156,8 @@ static EffectExpression *read_expression(Effect *effect, const void *code, size_
     return expression;
 }
 
-/* A preshader writes straight to its shader's registers, so it has its output banks already. */
+/* Allocates the banks of registers that an expression uses and doesn't yet have. A preshader already has its output
+ * banks, which are its shader's registers. */
 static void allocate_banks(Effect *effect, EffectExpression *expression) {
     for (FxBank bank = FX_PARAMETERS; bank < FX_BANKS; bank++)
         if (!expression->banks[bank] && expression->code.sizes[bank])
@@ -181,7 +185,7 @@ bool effect_expression_update(EffectExpression *expression) {
 static const FxBank output_banks[CONSTANT_REGISTER_SETS] = {
     [D3DXRS_BOOL] = FX_BOOLS, [D3DXRS_INT4] = FX_INTS, [D3DXRS_FLOAT4] = FX_FLOATS};
 
-/* What writes each of a shader's registers in one set. */
+/* The flags of RegisterWriters, which say what writes each of a shader's constant registers. */
 enum { WRITTEN_BY_PARAMETER = 1, WRITTEN_BY_PRESHADER = 2 };
 typedef struct {
     uint8_t *flags;
@@ -238,7 +242,8 @@ static RegisterWriters allocate_registers(Effect *effect, EffectShader *shader, 
     return writers;
 }
 
-/* Consecutive registers are joined into ranges, since each range costs one call to the device. */
+/* Allocates a shader's copies of its registers, and lists the ranges of them to send to the device. Consecutive
+ * registers are joined, since each range costs one call. */
 static void plan_registers(Effect *effect, EffectShader *shader) {
     RegisterWriters writers[CONSTANT_REGISTER_SETS];
     for (int set = 0; set < CONSTANT_REGISTER_SETS; set++) writers[set] = allocate_registers(effect, shader, set);

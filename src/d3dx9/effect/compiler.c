@@ -6,7 +6,7 @@
 typedef struct {
     Effect effect;
     Text source;
-    Text function_names; /* One after another, each ended by a null. */
+    Text function_names; /* The names of the source's functions, each ended by a null. */
 } EffectCompiler;
 
 static void destroy(Effect *effect) {
@@ -24,8 +24,8 @@ static HlslSource source_of(const Effect *effect) {
     return (HlslSource){.text = text_string(source), .size = source->length};
 }
 
-/* This only sets the parameter's flag. CompileEffect writes the current value as the parameter's initial one, and
- * shaders still read the parameter from a register. */
+/* Implements SetLiteral by only setting the parameter's flag. CompileEffect writes the current value as the parameter's
+ * initial one, and shaders still read the parameter from a register. */
 static HRESULT WINAPI set_literal(Effect *effect, D3DXHANDLE handle, BOOL literal) {
     EffectParameter *parameter = effect_parameter(effect, handle);
     if (!parameter) return handle_not_found("ID3DXEffectCompiler::SetLiteral", "parameter", handle);
@@ -61,7 +61,8 @@ static void copy_to_file(const EffectParameter *part, FxValue *rest) {
     }
 }
 
-/* Writes the binary again, with the values that the parameters have now. */
+/* Writes a copy of the compiled effect `binary` to `result`, with the parameters' current values as their initial ones.
+ */
 static HRESULT write_with_current_values(const Effect *effect, const Text *binary, Arena *arena, Text *result) {
     jmp_buf escape;
     arena->escape = &escape;
@@ -117,8 +118,8 @@ static struct ID3DXEffectCompilerVtbl methods = {
     METHOD(ID3DXEffectCompiler, CompileShader, compile_function),
 };
 
-/* ID3DXEffect and ID3DXEffectCompiler both derive from ID3DXBaseEffect, whose methods therefore have the same slots in
- * both vtables. */
+/* Copies ID3DXBaseEffect's methods into the compiler's vtable. ID3DXEffect and ID3DXEffectCompiler both derive from
+ * that interface, so the methods have the same slots in both vtables. */
 static void add_base_methods(void) {
     struct ID3DXEffectVtbl base = {0};
     effect_add_lookup_methods(&base);
@@ -142,7 +143,7 @@ static HRESULT list_functions(EffectCompiler *compiler) {
     return D3D_OK;
 }
 
-/* The source is compiled once here, to learn its parameters, techniques and functions. */
+/* Keeps the preprocessed source, and compiles it once to learn its parameters, techniques and functions. */
 static HRESULT load(EffectCompiler *compiler, HlslSource source, ID3DXBuffer **errors) {
     Text messages = {0};
     StatusCode status = hlsl_preprocess(&source, &compiler->source, &messages);

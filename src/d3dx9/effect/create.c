@@ -116,8 +116,8 @@ static void add_methods(void) {
     effect_add_pass_methods(&methods);
 }
 
-/* The effect can leave a constant to the program only if the source gives the constant a fixed register, and no state
- * or preshader reads it. In any other case the parameter is still in use after loading. */
+/* Fails if a technique still uses a constant that D3DXCreateEffectEx was told to skip. A constant can be skipped only
+ * if the source gives it a fixed register, and no state or preshader reads it. */
 static HRESULT check_skipped(Effect *effect) {
     for (uint32_t i = 0; effect->skipped && i < effect->parameters.count; i++) {
         const NamedItem *parameter = named_at(effect->parameters, i);
@@ -128,7 +128,7 @@ static HRESULT check_skipped(Effect *effect) {
     return D3D_OK;
 }
 
-/* `blank` has only the members that effect_load needs. */
+/* Creates and loads an effect from `blank`, in which only the members that effect_load needs are set. */
 static HRESULT create(Effect blank, ID3DXEffect **result) {
     static Once once;
     thread_once(&once, add_methods);
@@ -155,7 +155,8 @@ HRESULT effect_compile(const HlslSource *source, DWORD flags, Text *binary, ID3D
     return d3dx_compile_report(status, &messages, errors, E_FAIL);
 }
 
-/* The compiler's warnings are kept in front of the error, since they may say why there is no technique. */
+/* Appends an error that the effect has no techniques to `errors`, and returns E_FAIL. The compiler's warnings are kept,
+ * since they may say why. */
 static HRESULT refuse_without_techniques(ID3DXBuffer **errors) {
     Text messages = {0};
     if (errors && *errors) {
@@ -179,7 +180,8 @@ static HRESULT compile_and_create(Effect blank, HlslSource source, ID3DXEffect *
     return refuse_without_techniques(errors);
 }
 
-/* A compiled effect starts with a version token whose upper half is 0xfeff, and no text has those bytes there. */
+/* Whether the source is a compiled effect rather than text. A compiled effect's first token has 0xfeff in its upper
+ * half. */
 static bool is_compiled(const Source *source) {
     return source->size >= 4 && !memcmp((const char *)source->bytes + 2, "\xff\xfe", 2);
 }

@@ -32,7 +32,7 @@ typedef struct {
 /* A parameter or an annotation, or one element or member of either. */
 typedef struct EffectParameter {
     NamedItem named;
-    const FxType *type;    /* An element has the type of its array. */
+    const FxType *type;    /* For an array's element, this is the whole array's FxType. */
     uint32_t offset, size; /* The bytes that this parameter takes in `storage`. */
     uint32_t flags;        /* D3DX_PARAMETER_* */
     ValueStorage *storage;
@@ -40,13 +40,13 @@ typedef struct EffectParameter {
     const FxObject *object;       /* For a string, texture, sampler or shader: its data in the file. */
     EffectShader *shader;         /* Null unless the parameter is a shader with code. */
     EffectStates sampler_states;
-    uint32_t last_search; /* The last search by IsParameterUsed that reached this parameter. */
+    uint32_t last_search; /* The number of the last IsParameterUsed call that reached this parameter. */
 } EffectParameter;
 
 /* Copies one scalar, vector or matrix from a parameter's storage to a constant's registers. */
 typedef struct {
     const D3DXCONSTANT_DESC *constant;
-    uint32_t offset, columns; /* Of the source. The offset is in bytes. */
+    uint32_t offset, columns; /* The value's offset in bytes in the parameter's storage, and its columns. */
     D3DXPARAMETER_TYPE type;
     /* If not 0, the copy is of this many consecutive column-major float4x4 or float4x3, which have a fast path. */
     uint32_t whole_matrices;
@@ -116,7 +116,7 @@ struct EffectState {
 
     const EffectParameter *applied; /* The parameter that the state was last set from. */
     uint32_t applied_version;
-    uint32_t changed_in; /* The effect's `applications` when the state's value was last seen to change. */
+    uint32_t changed_in; /* The value of Effect.applications when the state was last seen to change. */
 };
 
 typedef struct {
@@ -125,8 +125,8 @@ typedef struct {
 } EffectPass;
 
 typedef struct {
-    NamedItem named;             /* Its children are the passes. */
-    IDirect3DStateBlock9 *saved; /* Holds each state that the technique can set. Begin records it on first use. */
+    NamedItem named;             /* The technique's children are its passes. */
+    IDirect3DStateBlock9 *saved; /* The states that the technique can set. Begin records this block on first use. */
     DWORD saved_flags;           /* The flags of Begin with which `saved` was recorded. */
 } EffectTechnique;
 
@@ -145,7 +145,7 @@ typedef struct {
 typedef struct {
     ID3DXEffectPool iface;
     atomic_uint references;
-    Table shared_values; /* ValueStorage, by a text that spells the parameter's name and type. */
+    Table shared_values; /* Maps a string of a parameter's name and type to its ValueStorage. */
 } EffectPool;
 
 enum { EFFECT_LIGHTS = 8, EFFECT_MAX_MEMORY = 1 << 30 };
@@ -161,30 +161,30 @@ typedef struct {
     const void *binary;
     size_t binary_size;
     const char *skipped;      /* D3DXCreateEffectEx's list of the constants that the program sets itself. */
-    DWORD flags;              /* Those that the effect was created with. */
-    IDirect3DDevice9 *device; /* Null in a compiler. */
+    DWORD flags;              /* The flags that the effect was created with. */
+    IDirect3DDevice9 *device; /* The device, or null in an ID3DXEffectCompiler. */
     ID3DXEffectStateManager *manager;
     EffectPool *pool;
 
     FxEffect file;
     NamedList parameters, techniques, functions;
     Table parameters_by_name;
-    ARRAY_OF(EffectParameter *) roots; /* All that has storage: parameters, annotations and states' own values. */
+    ARRAY_OF(EffectParameter *) roots; /* The top-level parameters, the annotations and the states' own values. */
     uint32_t searches;                 /* Counts the calls of IsParameterUsed. */
     uint32_t applications;             /* Counts the times that a pass has been applied. */
 
     EffectTechnique *technique;
-    EffectPass *pass; /* Null outside BeginPass and EndPass. */
+    EffectPass *pass; /* The pass between BeginPass and EndPass, or else null. */
     bool has_begun;
     EffectTechnique *to_restore; /* The technique whose saved states End puts back. */
 
     /* A state sets one member of a light or of the material, so the whole structures are gathered here. */
     D3DLIGHT9 lights[EFFECT_LIGHTS];
     D3DMATERIAL9 material;
-    uint32_t changed_lights; /* One bit for each light. */
+    uint32_t changed_lights; /* One bit for each light that must be sent to the device. */
     bool changed_material;
 
-    ParameterBlock *recording; /* Null outside BeginParameterBlock and EndParameterBlock. */
+    ParameterBlock *recording; /* The block that BeginParameterBlock has started, or else null. */
     ARRAY_OF(ParameterBlock *) blocks;
 } Effect;
 
@@ -193,9 +193,9 @@ typedef struct {
 /* Fills in an effect whose binary, device, pool and flags are set. Call effect_unload even if this fails. */
 HRESULT effect_load(Effect *effect);
 void effect_unload(Effect *effect);
-/* Only during effect_load: logs a fault in the file, and jumps back to effect_load, which then fails. */
+/* Logs a fault in the effect's file, and jumps back to effect_load, which then fails. Call this only while loading. */
 _Noreturn void effect_abort_loading(Effect *effect, const char *problem, const char *name);
-/* Whether the constant is among those that the program sets itself. */
+/* Whether the program told D3DXCreateEffectEx to skip this constant, because it sets the constant itself. */
 bool effect_skips_constant(const Effect *effect, const char *name);
 
 /* bindings.c */
@@ -207,7 +207,7 @@ bool effect_expression_update(EffectExpression *expression);
 /* Copies the parameter to its registers if the parameter has changed, and returns whether it had. */
 bool effect_binding_update(ParameterBinding *binding, uint32_t *registers);
 
-/* lookup.c. Each of the first three gives null if the effect has no such thing. */
+/* lookup.c. These three return a parameter or a technique, or null if the effect has no such thing. */
 
 EffectParameter *effect_find_parameter(const Effect *effect, const char *path);
 EffectTechnique *effect_technique(const Effect *effect, D3DXHANDLE handle);
@@ -225,20 +225,21 @@ static inline uint8_t *parameter_bytes(const EffectParameter *parameter) {
     return parameter->storage->bytes + parameter->offset;
 }
 
-/* Values are packed in units of four bytes, so a pointer in one may be misaligned. */
+/* Reads a pointer from a parameter's value. The pointer may be misaligned, since values are packed in units of 4 bytes.
+ */
 static inline void *read_pointer(const uint8_t *bytes) {
     void *pointer;
     memcpy(&pointer, bytes, sizeof pointer);
     return pointer;
 }
 
-/* The string, texture or shader that a parameter of such a type holds. */
+/* Returns the string, texture or shader that the parameter holds. The parameter must have one of those types. */
 static inline void *parameter_pointer(const EffectParameter *parameter) {
     return read_pointer(parameter_bytes(parameter));
 }
 
-/* `bytes` is a copy of the parameter's value. This adds a reference to each object in the copy, and if `copy_strings`
- * is set, replaces each string by a duplicate. It returns false if memory ran out. */
+/* Adds a reference to each object in `bytes`, which is a copy of the parameter's value. If `copy_strings` is set, it
+ * also replaces each string by a duplicate. Returns false if memory ran out. */
 bool effect_value_retain(const EffectParameter *parameter, uint8_t *bytes, bool copy_strings);
 /* Releases the objects and frees the strings in `bytes`, which holds a value of the parameter's type. */
 void effect_value_release(const EffectParameter *parameter, uint8_t *bytes);
@@ -259,9 +260,11 @@ void d3dx_floats_of_colour(float floats[4], D3DCOLOR colour);
 
 /* apply.c */
 
-/* The parameter that holds the state's current value, or null if the state's array index is out of range. */
+/* Returns the parameter that holds the state's current value, or null if the state's array index has just gone out of
+ * range. */
 EffectParameter *effect_state_value(EffectState *state);
-/* Sets `is_fixed_word` and `word`, once the rest of the state is loaded. */
+/* Converts a constant render, stage or sampler state's value to its DWORD in advance. Call this once the state is
+ * loaded. */
 void effect_state_prepare(EffectState *state);
 HRESULT effect_pass_apply(Effect *effect, EffectPass *pass, bool only_changes);
 /* Sets every state that the pass could set, so that a state block records them. `flags` are those of Begin. */

@@ -4,7 +4,7 @@
  * arena's escape, and effect_unload then frees whatever was built. */
 #include "d3dx9/effect/effect.h"
 
-/* The values that longjmp passes to effect_load. The arena itself passes the first. */
+/* The values that longjmp passes to effect_load. The arena passes OUT_OF_MEMORY when an allocation fails. */
 enum { OUT_OF_MEMORY = 1, REFUSED };
 
 _Noreturn void effect_abort_loading(Effect *effect, const char *problem, const char *name) {
@@ -49,7 +49,8 @@ static void lay_out(Effect *effect, EffectParameter *part, const FxType *type, u
     part->size = part->object ? sizeof(void *) : type->rows * type->columns * 4;
 }
 
-/* Gives null if the device refuses the shader. The effect still loads, and ValidateTechnique fails. */
+/* Creates a parameter's vertex or pixel shader on the device. Returns null if there is no code or no device, or if the
+ * device refuses the code. A refused shader fails ValidateTechnique, but not the loading. */
 static void *create_device_shader(Effect *effect, const EffectParameter *part) {
     const DWORD *code = part->object->data;
     if (!code || !effect->device) return NULL;
@@ -91,7 +92,8 @@ static void describe_type(Text *key, const FxType *type) {
     text_add(key, "}");
 }
 
-/* Takes over `key` if it succeeds. */
+/* Adds storage for a value of `size` bytes to the pool, and takes over `key`. Returns null, and leaves `key` to the
+ * caller, if memory runs out. */
 static ValueStorage *add_shared_storage(EffectPool *pool, Text key, uint32_t size) {
     ValueStorage *storage = memory_zeroed(1, sizeof *storage + size);
     if (!storage || !table_set(&pool->shared_values, key.characters, key.length, storage)) {
@@ -102,7 +104,8 @@ static ValueStorage *add_shared_storage(EffectPool *pool, Text key, uint32_t siz
     return storage;
 }
 
-/* Shared parameters in one pool have one value if they have the same name and type. Gives null if memory runs out. */
+/* Returns the pool's storage for shared parameters of this name and type, and creates it if there is none yet. Returns
+ * null if memory runs out. */
 static ValueStorage *find_shared_storage(EffectPool *pool, const EffectParameter *root) {
     Text key = {0};
     describe_type(&key, root->type);
@@ -143,7 +146,8 @@ static NamedList load_annotations(Effect *effect, FxAnnotations annotations) {
     return list;
 }
 
-/* `is_whole` is false if the state takes only one element of `value`. */
+/* Whether `value` has a type that the state accepts. `is_whole` is false if the state takes only one element of
+ * `value`. */
 static bool value_fits_state(const FxOperation *operation, const EffectParameter *value, bool is_whole) {
     D3DXPARAMETER_TYPE wanted = operation->type, given = value->type->type;
 
@@ -155,7 +159,8 @@ static bool value_fits_state(const FxOperation *operation, const EffectParameter
     return given == wanted;
 }
 
-/* If a state's expression does nothing but copy one scalar or vector parameter, this gives that parameter. */
+/* Returns the scalar or vector parameter that a state's expression merely copies, or null if the expression does
+ * anything else. */
 static EffectParameter *copied_parameter(const EffectState *state) {
     const EffectExpression *expression = state->expression;
     EffectParameter *parameter = expression->inputs.count == 1 ? expression->inputs.items->parameter : NULL;
@@ -274,7 +279,7 @@ static void load(Effect *effect) {
     for (uint32_t i = 0; i < file->technique_count; i++)
         load_technique(effect, named_at(effect->techniques, i), &file->techniques[i]);
 
-    /* Loading a sampler's states adds roots, which this loop then reaches too. */
+    /* Loading a sampler appends its states' values to `roots`, and this loop then loads those too. */
     for (size_t i = 0; i < effect->roots.count; i++) load_objects(effect, effect->roots.items[i]);
     effect->technique = named_at(effect->techniques, 0);
 }

@@ -8,7 +8,8 @@ EffectParameter *effect_find_parameter(const Effect *effect, const char *path) {
     return length ? named_follow(table_find(&effect->parameters_by_name, path, length), path + length) : NULL;
 }
 
-/* The names of techniques, passes and functions are compared whole, since they cannot be paths such as "a.b[2]". */
+/* Returns the item with exactly this name, or null. It is for techniques, passes and functions, whose names cannot be
+ * paths such as "a.b[2]". */
 static void *find_exactly(NamedList list, const char *name) {
     for (uint32_t i = 0; name && i < list.count; i++) {
         NamedItem *item = named_at(list, i);
@@ -61,7 +62,7 @@ static HRESULT WINAPI get_parameter_desc(Effect *effect, D3DXHANDLE handle, D3DX
     return D3D_OK;
 }
 
-/* A null handle stands for the first technique. */
+/* Implements GetTechniqueDesc, for which a null handle stands for the first technique. */
 static HRESULT WINAPI get_technique_desc(Effect *effect, D3DXHANDLE handle, D3DXTECHNIQUE_DESC *desc) {
     const NamedItem *technique = handle ? resolve(effect->techniques, handle) : named_at(effect->techniques, 0);
     if (!technique) return handle_not_found("ID3DXEffect::GetTechniqueDesc", "technique", handle);
@@ -104,8 +105,8 @@ static HRESULT WINAPI get_function_desc(Effect *effect, D3DXHANDLE handle, D3DXF
     return D3D_OK;
 }
 
-/* The elements of an array if `elements` is set, and otherwise the members of a struct. A null handle stands for the
- * effect, whose children are the top-level parameters. */
+/* Returns an array's elements if `elements` is set, and otherwise a struct's members. For a null handle it returns the
+ * effect's top-level parameters. */
 static NamedList children_of(Effect *effect, D3DXHANDLE handle, bool elements) {
     const EffectParameter *parent = effect_parameter(effect, handle);
     if (!handle) return effect->parameters;
@@ -139,7 +140,8 @@ static NamedList passes_of(Effect *effect, D3DXHANDLE handle) {
     return technique ? technique->named.children : (NamedList){0};
 }
 
-/* If a technique and a parameter have the same name, the name stands for the technique. */
+/* Returns the annotations of a technique, pass or parameter. A name that both a technique and a parameter have stands
+ * for the technique. */
 static NamedList annotations_of(Effect *effect, D3DXHANDLE handle) {
     const NamedItem *owner =
         handle && !handle_is_name(handle) ? (const void *)handle : effect_technique(effect, handle);

@@ -11,7 +11,7 @@ static HRESULT WINAPI set_technique(Effect *effect, D3DXHANDLE handle) {
 
 static D3DXHANDLE WINAPI get_current_technique(Effect *effect) { return (D3DXHANDLE)effect->technique; }
 
-/* A technique is valid if the device accepted each shader that the technique would set now. */
+/* Whether the device accepted each shader that the technique would set with the parameters' current values. */
 static bool is_valid(const EffectTechnique *technique) {
     for (uint32_t p = 0; p < technique->named.children.count; p++) {
         EffectStates states = ((EffectPass *)named_at(technique->named.children, p))->states;
@@ -44,7 +44,8 @@ static HRESULT WINAPI find_next_valid(Effect *effect, D3DXHANDLE handle, D3DXHAN
     return S_FALSE;
 }
 
-/* The visit_ functions mark each parameter that some states depend on with the number of the current search. */
+/* The visit_ functions serve IsParameterUsed. They set `last_search` to `search` in each parameter that their argument
+ * depends on. */
 static void visit_states(EffectStates states, uint32_t search);
 static void visit_parameter(EffectParameter *part, uint32_t search);
 
@@ -83,7 +84,7 @@ static BOOL WINAPI is_parameter_used(Effect *effect, D3DXHANDLE handle, D3DXHAND
     for (uint32_t i = 0; i < technique->named.children.count; i++)
         visit_states(((EffectPass *)named_at(technique->named.children, i))->states, search);
 
-    /* The handle may come from another effect, so the mark is read from this effect's parameter of the same name. */
+    /* The handle may come from another effect, so `last_search` is read from this effect's parameter of that name. */
     const EffectParameter *own = effect_find_parameter(effect, parameter->named.name);
     return own && parameter == parameter->root && own->size == parameter->size && own->last_search == search;
 }
@@ -165,7 +166,8 @@ static bool is_in_default_pool(IDirect3DBaseTexture9 *texture) {
     }
 }
 
-/* IDirect3DDevice9::Reset fails while any texture in D3DPOOL_DEFAULT is alive, so the effect lets go of them. */
+/* Releases and clears a parameter's textures that are in D3DPOOL_DEFAULT, since IDirect3DDevice9::Reset fails while any
+ * is alive. */
 static void drop_default_textures(EffectParameter *part) {
     for (uint32_t i = 0; !fx_is_number(part->type->type) && i < part->named.children.count; i++)
         drop_default_textures(named_at(part->named.children, i));

@@ -2,7 +2,7 @@
  * record such writes so that ApplyParameterBlock can make them later. */
 #include "d3dx9/effect/effect.h"
 
-/* True of a string, a texture or a shader. A sampler has an object in the file, but no bytes. */
+/* Whether the parameter is a string, a texture or a shader. A sampler also has an `object`, but its size is 0. */
 static bool holds_pointer(const EffectParameter *part) { return part->object && part->size; }
 
 bool effect_value_retain(const EffectParameter *part, uint8_t *bytes, bool copy_strings) {
@@ -97,7 +97,7 @@ static D3DXHANDLE WINAPI end_block(Effect *effect) {
     return (D3DXHANDLE)block;
 }
 
-/* Gives the block's slot in the effect's list, or null. */
+/* Returns the slot in the effect's `blocks` that holds this parameter block, or null if none does. */
 static ParameterBlock **find_block(const Effect *effect, D3DXHANDLE handle) {
     for (size_t i = effect->blocks.count; i--;)
         if ((D3DXHANDLE)effect->blocks.items[i] == handle) return &effect->blocks.items[i];
@@ -117,7 +117,8 @@ static HRESULT WINAPI apply_block(Effect *effect, D3DXHANDLE handle) {
     ParameterBlock **slot = find_block(effect, handle);
     if (!slot) return INVALID_CALL("ID3DXEffect::ApplyParameterBlock: the handle is not a block of this effect");
 
-    /* Windows refuses an empty block too. Programs get one for each material that sets nothing, and do no harm. */
+    /* An empty block is refused, as on Windows. That is logged only as information, since programs harmlessly record
+     * one for each material that sets nothing. */
     const ParameterBlock *block = *slot;
     if (!block->values.count)
         return LOG_FAILURE(LOG_INFO, D3DERR_INVALIDCALL, "ID3DXEffect::ApplyParameterBlock: the block is empty");

@@ -15,7 +15,7 @@ __attribute__((cold, noinline)) static HRESULT refuse_null(const char *method) {
     return INVALID_CALL("%s: the pointer to the value is null", method);
 }
 
-/* Each of these tests is false for a null parameter. */
+/* The following tests of a parameter's type all return false for a null parameter. */
 
 static bool is_numbers(const EffectParameter *parameter) { return parameter && fx_is_number(parameter->type->type); }
 
@@ -28,7 +28,7 @@ static bool is_vector_or_scalar(const EffectParameter *parameter) {
            (parameter->type->type_class == D3DXPC_VECTOR || parameter->type->type_class == D3DXPC_SCALAR);
 }
 
-/* True of an array of matrices too. */
+/* Whether the parameter is a matrix or an array of matrices. */
 static bool has_matrix_type(const EffectParameter *parameter) {
     return is_numbers(parameter) && parameter->type->type_class >= D3DXPC_MATRIX_ROWS;
 }
@@ -53,13 +53,13 @@ static bool is_texture(const EffectParameter *parameter) {
     return parameter && parameter->object && fx_is_texture(parameter->type->type);
 }
 
-/* SetInt and GetInt treat a vector of three or four floats as a D3DCOLOR. */
+/* Whether the parameter is a vector of three or four floats, which SetInt and GetInt treat as a D3DCOLOR. */
 static bool is_float_colour(const EffectParameter *parameter) {
     return parameter && parameter->type->type == D3DXPT_FLOAT && !parameter->named.is_array && parameter->size >= 12 &&
            (parameter->type->type_class == D3DXPC_VECTOR || parameter->type->columns == 1);
 }
 
-/* SetVector and GetVector treat a single int as a D3DCOLOR. */
+/* Whether the parameter is a single int, which SetVector and GetVector treat as a D3DCOLOR. */
 static bool is_int_colour(const EffectParameter *parameter) {
     return parameter && parameter->type->type == D3DXPT_INT && parameter->size == 4;
 }
@@ -93,7 +93,8 @@ ALWAYS_INLINE void convert_numbers(void *to, D3DXPARAMETER_TYPE to_type, const v
     }
 }
 
-/* Numbers beyond the parameter's size are ignored, both here and in get_numbers. */
+/* Converts `count` numbers of `type` to the parameter's type, and stores them. Any beyond the parameter's size are
+ * ignored. */
 static HRESULT set_numbers(Effect *effect, EffectParameter *parameter, const void *values, D3DXPARAMETER_TYPE type,
                            size_t count) {
     count = MIN(count, parameter->size / 4);
@@ -109,7 +110,7 @@ static HRESULT get_numbers(const EffectParameter *parameter, void *values, D3DXP
     return D3D_OK;
 }
 
-/* Setting a scalar to the value that it already has does not count as a change for CommitChanges. */
+/* Sets a scalar parameter. Setting the value that it already has does not count as a change for CommitChanges. */
 static HRESULT set_scalar(Effect *effect, EffectParameter *parameter, uint32_t word, D3DXPARAMETER_TYPE type) {
     word = convert_number(parameter->type->type, type, word);
     if (!effect->recording && !memcmp(parameter_bytes(parameter), &word, 4)) return D3D_OK;
@@ -133,7 +134,7 @@ static HRESULT WINAPI set_value(Effect *effect, D3DXHANDLE handle, const void *d
                                  : effect_assign(effect, parameter, data);
 }
 
-/* The program gets a reference to each object, but only borrows the strings. */
+/* Copies a parameter's value to `data`. The program gets a reference to each object, but only borrows the strings. */
 static HRESULT copy_value_out(const EffectParameter *parameter, void *data) {
     memcpy(data, parameter_bytes(parameter), parameter->size);
     effect_value_retain(parameter, data, false);
@@ -248,7 +249,7 @@ static HRESULT write_matrices(Effect *effect, EffectParameter *parameter, Matrix
     uint8_t *to = effect_begin_write(effect, parameter, matrices.count * size);
     if (!to) return E_OUTOFMEMORY;
 
-    /* The usual arrays are copied in one go. */
+    /* Plain arrays of floats have fast paths, if the parameter has four columns or is a float4x3. */
     if (type == D3DXPT_FLOAT && !matrices.is_transposed && !matrices.has_pointers && matrices.count) {
         if (rows == matrices.rows && columns == 4) {
             memcpy(to, matrices.data, (size_t)matrices.count * size);
@@ -277,7 +278,8 @@ static HRESULT write_matrices(Effect *effect, EffectParameter *parameter, Matrix
     return D3D_OK;
 }
 
-/* The rows and columns that the parameter lacks are zeros. */
+/* Copies a parameter to the program's matrices or vectors, with zeros for the rows and columns that the parameter
+ * lacks. */
 static HRESULT read_matrices(const EffectParameter *parameter, MatrixArgument matrices) {
     uint32_t rows = parameter->type->rows, columns = parameter->type->columns;
     for (size_t i = 0; i < matrices.count; i++) {
@@ -313,7 +315,8 @@ static HRESULT WINAPI get_vector(Effect *effect, D3DXHANDLE handle, D3DXVECTOR4 
     return D3D_OK;
 }
 
-/* Whether the parameter is an array of the same kind as the program's, and at least as long. */
+/* Whether the parameter and the program's `array` are both arrays of vectors or both of matrices, and the parameter is
+ * at least as long. */
 ALWAYS_INLINE bool fits_array(const EffectParameter *parameter, MatrixArgument array) {
     return (array.rows == 1 ? has_vector_type(parameter) : has_matrix_type(parameter)) &&
            has_elements(parameter, array.count);
@@ -326,7 +329,7 @@ static const char *needed_array(UINT rows) {
 ALWAYS_INLINE HRESULT set_array(const char *method, Effect *effect, D3DXHANDLE handle, MatrixArgument array) {
     EffectParameter *parameter = effect_parameter(effect, handle);
 
-    /* As on Windows, an empty array of matrices may also be set to a single matrix. */
+    /* As on Windows, a count of 0 matrices is also accepted for a matrix parameter that is not an array. */
     bool is_empty_for_matrix = !array.count && array.rows == 4 && has_matrix_type(parameter);
     if (!fits_array(parameter, array) && !is_empty_for_matrix)
         return refuse(method, parameter, handle, needed_array(array.rows));
@@ -378,7 +381,7 @@ static HRESULT WINAPI get_matrix(Effect *effect, D3DXHANDLE handle, D3DXMATRIX *
     return matrix ? read_matrices(parameter, (MatrixArgument){matrix, .count = 1, .rows = 4}) : refuse_null(method);
 }
 
-/* As on Windows, this also reads a vector or a scalar, which it does not transpose. */
+/* Implements GetMatrixTranspose. As on Windows, it also reads a vector or a scalar, which it does not transpose. */
 static HRESULT WINAPI get_transposed_matrix(Effect *effect, D3DXHANDLE handle, D3DXMATRIX *matrix) {
     const char *method = "ID3DXEffect::GetMatrixTranspose";
     const EffectParameter *parameter = effect_parameter(effect, handle);
@@ -402,7 +405,8 @@ static HRESULT WINAPI set_texture(Effect *effect, D3DXHANDLE handle, IDirect3DBa
     return effect_assign(effect, parameter, &texture);
 }
 
-/* `has_type` is an expression that tests `parameter`. */
+/* Defines a method that gets a string, a texture or a shader. `has_type` is an expression that tests `parameter`, and
+ * `needed` names the type in the error message. */
 #define DEFINE_GET_OBJECT(name, Method, Type, needed, has_type) \
     static HRESULT WINAPI name(Effect *effect, D3DXHANDLE handle, Type **object) { \
         const EffectParameter *parameter = effect_parameter(effect, handle); \
@@ -416,7 +420,8 @@ DEFINE_GET_OBJECT(get_pixel_shader, GetPixelShader, IDirect3DPixelShader9, "a pi
 DEFINE_GET_OBJECT(get_vertex_shader, GetVertexShader, IDirect3DVertexShader9, "a vertex shader",
                   is_object(parameter, D3DXPT_VERTEXSHADER))
 
-/* The range is only a hint that the rest of the array need not be sent to the device, so it is not kept. */
+/* Checks SetArrayRange's arguments, and does no more. The range is only a hint that the rest of the array need not be
+ * sent to the device. */
 static HRESULT WINAPI set_array_range(Effect *effect, D3DXHANDLE handle, UINT first, UINT last) {
     const EffectParameter *parameter = effect_parameter(effect, handle);
     if (!has_elements(parameter, 0)) return refuse("ID3DXEffect::SetArrayRange", parameter, handle, "an array");
@@ -432,7 +437,7 @@ typedef struct {
     uint64_t next;       /* The offset of the next scalar, vector or matrix. */
 } RawValueReader;
 
-/* Numbers that the data does not cover keep their values. */
+/* Sets one scalar, vector or matrix from SetRawValue's data. Numbers that the data does not cover keep their values. */
 static HRESULT read_raw_numbers(Effect *effect, EffectParameter *part, RawValueReader *reader) {
     uint64_t first = reader->next;
     reader->next += has_matrix_type(part) ? 64 : 16;

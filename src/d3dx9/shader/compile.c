@@ -34,16 +34,17 @@ HRESULT d3dx_compile_report(StatusCode status, Text *messages, ID3DXBuffer **err
 }
 
 uint32_t d3dx_compile_flags(DWORD d3dx_flags) {
-    /* D3DXSHADER_* flags below the one for the legacy DLL have the same bits as the compiler's own. */
+    /* The D3DXSHADER_* flags below USE_LEGACY_D3DX9_31_DLL have the same bits as the compiler's HLSL_* flags. */
     uint32_t flags = d3dx_flags & (D3DXSHADER_USE_LEGACY_D3DX9_31_DLL - 1) & ~HLSL_STRICT;
 
-    /* With this flag D3DX compiles a ps_1_x profile as ps_2_0. Without it, versions up to 31 give true ps_1_x, and
-     * later ones either do the same or refuse. */
+    /* With ENABLE_BACKWARDS_COMPATIBILITY, Microsoft's D3DX compiles a ps_1_x profile as ps_2_0. Without the flag,
+     * versions up to 31 give true ps_1_x, and later ones either give that or refuse the profile. */
     if (!(d3dx_flags & D3DXSHADER_ENABLE_BACKWARDS_COMPATIBILITY)) flags |= HLSL_PS_1_X_RULES;
     return flags | HLSL_BACKWARDS_COMPATIBLE;
 }
 
-/* Frees the output, after copying it to a buffer if `result` is a success. A string is copied with its null. */
+/* Copies the compiler's output to a new buffer if `result` is a success, and frees the output in any case. A string is
+ * copied with its terminating null. */
 static HRESULT hand_over(HRESULT result, Text *output, bool is_string, ID3DXBuffer **buffer) {
     if (buffer) *buffer = NULL;
     if (SUCCEEDED(result)) result = d3dx_buffer_of(text_string(output), output->length + is_string, buffer);

@@ -4,8 +4,8 @@
 #include "hlsl/hlsl.h"
 
 HlslSource d3dx_compile_source(const Source *source, const D3DXMACRO *macros, ID3DXInclude *include);
-/* Copies the compiler's messages to a buffer for the program, and frees them. The result is `refusal` if the source
- * was at fault. */
+/* Copies the compiler's messages to a buffer for the program, frees them, and returns `status` as an HRESULT. That is
+ * `refusal` if the source had an error. */
 HRESULT d3dx_compile_report(StatusCode status, Text *messages, ID3DXBuffer **errors, HRESULT refusal);
 uint32_t d3dx_compile_flags(DWORD d3dx_flags);
 HRESULT d3dx_compile_shader(HlslSource source, const char *entry, const char *profile, DWORD flags,

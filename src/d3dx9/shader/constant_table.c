@@ -10,10 +10,10 @@ typedef struct {
     Arena arena;
     void *bytes;
     UINT size;
-    bool takes_names; /* False with D3DXCONSTTABLE_LARGEADDRESSAWARE, which allows only true handles. */
+    bool takes_names; /* Whether a name may stand for a handle. D3DXCONSTTABLE_LARGEADDRESSAWARE forbids that. */
     ConstantTable table;
     NamedList parts;
-    ID3DXBuffer *registers; /* Only for a texture shader, whose constants go here instead of to a device. */
+    ID3DXBuffer *registers; /* A texture shader's constants go here instead of to a device. Otherwise null. */
 } ConstantTableObject;
 
 static void destroy(ConstantTableObject *constants) {
@@ -105,13 +105,14 @@ static HRESULT WINAPI set_defaults(ID3DXConstantTable *self, IDirect3DDevice9 *d
     return D3D_OK;
 }
 
-/* What a Set method's argument is an array of. SetValue's has the constant's own types, without padding. */
+/* What a Set method's argument is an array of. OWN_TYPES is for SetValue, whose numbers have the constant's own types
+ * and no padding. */
 typedef enum { OWN_TYPES, SCALARS, VECTORS, MATRICES } ArgumentForm;
 
-/* The numbers that the program passed to a Set method, and how many of them have been used. */
+/* The numbers that the program passed to a Set method, which are read in order. */
 typedef struct {
     const void *data;
-    size_t count, used; /* In words. */
+    size_t count, used; /* How many 32-bit numbers there are, and how many have been used. */
     ArgumentForm form;
     D3DXPARAMETER_TYPE type;
     bool is_transposed;
@@ -134,12 +135,12 @@ static bool take_floats(ConstantArgument *argument, const D3DXCONSTANT_DESC *des
     return true;
 }
 
-/* Finds the argument's numbers for one scalar, vector or matrix. It gives false if too few are left, since a constant
- * is never set in part. */
+/* Points `numbers` to the argument's next scalar, vector or matrix. Returns false if too few numbers are left, since a
+ * vector or a matrix is never set in part. */
 static bool take_numbers(ConstantArgument *argument, const D3DXCONSTANT_DESC *desc, StridedNumbers *numbers) {
     if (argument->as_floats) return take_floats(argument, desc, numbers);
 
-    /* From an array of matrices, a matrix takes the next whole one, and a vector takes the next row. */
+    /* From an array of matrices, a matrix constant takes the next whole matrix, and a vector the next row. */
     size_t at = argument->used, row = 0;
     if (argument->form == MATRICES) {
         bool is_matrix = desc->Class >= D3DXPC_MATRIX_ROWS;
@@ -215,7 +216,8 @@ static HRESULT set(const char *method, ID3DXConstantTable *self, IDirect3DDevice
         return set("ID3DXConstantTable::" #Method, self, device, handle, (ConstantArgument){__VA_ARGS__}); \
     }
 
-/* Each of these two defines a method for one value, and its twin for an array. */
+/* DEFINE_SCALAR_SETS and DEFINE_FLOAT_SETS each define two Set methods: one for a single value, and one for an array.
+ */
 #define DEFINE_SCALAR_SETS(name, Method, Type, kind) \
     DEFINE_SET(name, Method, (Type value), &value, 1, .form = SCALARS, .type = kind) \
     DEFINE_SET(name##s, Method##Array, (const Type *values, UINT count), values, count, .form = SCALARS, .type = kind)
@@ -281,7 +283,7 @@ static HRESULT read_table(ConstantTableObject *constants, const void *bytes) {
 static HRESULT create(const DWORD *code, DWORD flags, ID3DXConstantTable **result) {
     const void *bytes;
     UINT size;
-    /* An assembled shader has no table, and programs ask for one whatever their shader came from. */
+    /* A missing table is logged only as information: assembled shaders have none, and programs ask for one anyway. */
     if (D3DXFindShaderComment(code, CONSTANT_TABLE_TAG, &bytes, &size) != D3D_OK)
         return LOG_FAILURE(LOG_INFO, D3DXERR_INVALIDDATA, "the shader has no constant table");
 

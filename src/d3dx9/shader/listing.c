@@ -1,4 +1,4 @@
-/* D3DXDisassembleShader. The HTML form is made from the plain one, so one function escapes all of its text. */
+/* D3DXDisassembleShader. An HTML listing is made by escaping and colouring the plain one. */
 #include "d3dx9/shader/listing.h"
 #include "bytecode/effect/expression.h"
 #include "d3dcompiler/d3dcompiler.h"
@@ -21,7 +21,7 @@ HRESULT listing_add_shader(const DWORD *code, Text *listing) {
     return problem ? INVALID_DATA("%s", problem) : D3D_OK;
 }
 
-/* The colours are those of Microsoft's D3DX. */
+/* The colours of an HTML listing, which match those of Microsoft's D3DX. */
 static const char comment_colour[] = "#a0a0a0", keyword_colour[] = "#ffff40", operand_colour[] = "#e0e0e0",
                   number_colour[] = "#00ffff";
 

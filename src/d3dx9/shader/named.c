@@ -31,7 +31,7 @@ void *named_follow(NamedItem *from, const char *steps) {
     unsigned long index = strtoul(steps + 1, &end, 10);
     if (*steps != '[' || end == steps + 1 || *end != ']') return NULL;
 
-    /* A constant table cannot tell an array of one element from a plain constant, so "[0]" is allowed on either. */
+    /* A constant table cannot tell an array of one element from a plain constant, so "[0]" is allowed on both. */
     if (!from->is_array) return from->kind == HANDLE_CONSTANT && !index ? named_follow(from, end + 1) : NULL;
     if (index >= from->children.count) return NULL;
     return named_follow(named_at(from->children, index), end + 1);

@@ -26,7 +26,7 @@ struct NamedItem {
     uint8_t kind; /* A HandleKind. */
     bool is_array;
     const char *name;
-    NamedList children; /* Elements, members or passes. */
+    NamedList children; /* An array's elements, a struct's members or a technique's passes. */
     NamedList annotations;
 };
 
@@ -34,23 +34,24 @@ struct NamedItem {
 
 static inline bool handle_is_name(D3DXHANDLE handle) { return (uint8_t)*handle >= HANDLE_KINDS_END || !*handle; }
 
-/* The handle's name if it is a name, and otherwise words that fit the same spot in a message. */
+/* Returns text that identifies a handle in a log message: the name, if the program passed one, or else a phrase such as
+ * "with that handle". */
 const char *handle_name_for_log(D3DXHANDLE handle);
-/* Refuses a call whose handle stands for no `kind` of item, such as "parameter". Programs routinely set values that a
- * shader may lack, so this is logged only as information. */
+/* Logs that no item of this `kind`, such as "parameter", has the handle, and returns D3DERR_INVALIDCALL. Programs
+ * routinely set values that a shader may lack, so the message is only information. */
 HRESULT handle_not_found(const char *method, const char *kind, D3DXHANDLE handle);
 
-/* Gives null if the index is out of range. */
+/* Returns the list's item at `index`, or null if the index is out of range. */
 static inline void *named_at(NamedList list, uint32_t index) {
     return index < list.count ? (char *)list.items + (size_t)index * list.item_size : NULL;
 }
 
-/* A path is a name followed by steps such as "[2]", ".member" and "@annotation". named_find takes a whole path, and
- * named_follow only its steps. Both give null if the path leads nowhere. */
+/* named_find returns the item at a path, which is a name followed by steps such as "[2]", ".member" and "@annotation".
+ * named_follow takes only the steps, and starts at `from`. Both return null if there is no such item. */
 void *named_find(NamedList list, const char *path);
 void *named_follow(NamedItem *from, const char *steps);
 
-/* The length of the name with which a path starts. */
+/* Returns the length of a path's first name, such as "lights" in "lights[2].colour". */
 static inline size_t named_first_length(const char *path) {
     size_t length = 0;
     while (path[length] && path[length] != '[' && path[length] != '.' && path[length] != '@') length++;

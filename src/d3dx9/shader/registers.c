@@ -5,8 +5,8 @@ typedef struct {
     Arena *arena;
     const Constant *constant; /* The top-level constant that is being expanded. */
     uint32_t next_register;
-    size_t next_word; /* The offset in the constant's default value, in words. */
-    uint32_t parts;   /* Counts each part twice: once as a child, and once when it is expanded. */
+    size_t next_word; /* The offset of the next ConstantPart in the default value, in words. */
+    uint32_t parts;   /* Counts each ConstantPart when it is expanded, and a child also when it is allocated. */
     const char *problem;
 } ConstantExpander;
 
@@ -16,8 +16,9 @@ static uint32_t registers_for(const D3DXCONSTANT_DESC *desc) {
     return desc->Class == D3DXPC_MATRIX_COLUMNS ? desc->Columns : desc->Rows;
 }
 
-/* `elements` is 0 unless the part is an array. The compiler drops a constant's last registers if the shader never reads
- * them, so a part may have fewer registers than its type needs, or none. */
+/* Describes a constant, element or member in `part`, and then its children. `elements` is 0 unless it is an array. The
+ * compiler drops a constant's last registers if the shader never reads them, so `part` may get fewer registers than its
+ * type needs, or none. */
 static void expand(ConstantExpander *expander, ConstantPart *part, const char *name, const ShaderType *type,
                    uint32_t elements) {
     const Constant *constant = expander->constant;
@@ -86,7 +87,8 @@ typedef struct {
     uint32_t width, outer_step, inner_step;
 } RegisterStrides;
 
-/* Four floats to each float register is nearly all that programs ask for, and needs no conversion. */
+/* Copies four floats to each of `count` float registers. This is the fast path for the usual case, with no conversion.
+ */
 static void fill_with_floats(uint32_t *registers, uint32_t count, const StridedNumbers *numbers,
                              RegisterStrides strides) {
     uint32_t step = strides.inner_step;
@@ -97,7 +99,7 @@ static void fill_with_floats(uint32_t *registers, uint32_t count, const StridedN
                16);
 }
 
-/* A number is converted first to the constant's declared type, and then to the type that its register holds. */
+/* Returns a number converted first to the constant's declared type, and then to the type that its register holds. */
 ALWAYS_INLINE uint32_t convert_for_register(const D3DXCONSTANT_DESC *constant, D3DXPARAMETER_TYPE register_type,
                                             const StridedNumbers *numbers, uint32_t index) {
     uint32_t declared = convert_number(constant->Type, numbers->type, number_at(numbers, index));

@@ -10,15 +10,17 @@ typedef struct ConstantPart {
     D3DXCONSTANT_DESC desc;
     /* For a top-level constant, the register count that the table states. For ints it exceeds desc.RegisterCount. */
     uint32_t stated_count;
-    /* A shader may hold one variable in several register sets, as a bool and as a float. This links to the next. */
+    /* A shader may hold one variable in several register sets, such as bool and float. This is the variable's
+     * ConstantPart for the next set, or null. */
     struct ConstantPart *other_set;
 } ConstantPart;
 
-/* A table is refused if it has more elements and members than this in all, or uses a register beyond this. */
+/* The most elements and members, and the most registers, that a constant table may have. A larger table is refused. */
 enum { MAX_CONSTANT_PARTS = 1 << 18, MAX_REGISTERS = 8192 };
 
-/* Parses a CTAB comment into `table`, and expands each constant to a tree of ConstantPart. The results point into
- * `bytes`. The arena's escape must be set. It returns null, or a message that says what is wrong. */
+/* Parses a CTAB comment into `table`, and expands each constant to a tree of ConstantPart. Returns null, or a message
+ * that says what is wrong. The results point into `bytes`. If memory runs out, this jumps to `arena->escape`, which
+ * must be set. */
 const char *constant_parts_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table, NamedList *parts);
 
 /* Creates a texture shader's constant table. Its methods take a null device, and write to a buffer of registers that
@@ -47,7 +49,7 @@ typedef struct {
 /* Writes a scalar, vector or matrix to a constant's registers. `registers` points to the constant's first one. */
 void registers_fill(const D3DXCONSTANT_DESC *constant, uint32_t *registers, const StridedNumbers *numbers);
 
-/* Calls the device's or the state manager's method for one set of registers. */
+/* Calls Set{Vertex,Pixel}ShaderConstant{F,I,B} on `object`, which is a device or an effect's state manager. */
 #define SET_REGISTERS(object, pixel, set, first, words, count) \
     ((set) == D3DXRS_FLOAT4 \
          ? ((pixel) ? (object)->lpVtbl->SetPixelShaderConstantF \

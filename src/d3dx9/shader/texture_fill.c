@@ -6,14 +6,15 @@
 #include "d3dx9/mesh/mesh.h"
 #include "d3dx9/texture/level.h"
 
-/* A band has a multiple of BLOCK_HEIGHT rows, which suits both DXT blocks and the pattern of dithering. */
+/* A level is filled in bands of about BAND_TEXELS texels. A band has a multiple of BLOCK_HEIGHT rows, which suits both
+ * DXT blocks and the pattern of dithering. */
 enum { BAND_TEXELS = 16384, BLOCK_HEIGHT = 4, DITHERED_COPY = D3DX_FILTER_NONE | D3DX_FILTER_DITHER };
 
 typedef struct {
     IDirect3DBaseTexture9 *texture;
     D3DRESOURCETYPE type;
     FxBatch batch;
-    D3DXVECTOR4 *colours; /* The results for one band. */
+    D3DXVECTOR4 *colours; /* The shader's results for one band of rows. */
 
     /* The level or the cube's face that is being filled. */
     uint32_t level, face;
@@ -50,8 +51,8 @@ static void set_texel_size(const TextureShaderRun *job, const TexelGrid *grid) {
     if (job->type == D3DRTYPE_VOLUMETEXTURE) fx_row_fill(size[2], 1 / (float)job->depth);
 }
 
-/* The shader runs on FX_LANES texels at a time. Such a batch continues from one row into the next, and the last batch
- * runs past the band's end, for which `colours` has room. */
+/* Runs the shader on `rows` rows from `top`, and writes the results to the job's `colours`. It takes FX_LANES texels at
+ * a time, across the ends of rows, so it may write past the last row. `colours` has room for that. */
 static void compute_band(const TextureShaderRun *job, const TexelGrid *grid, uint32_t top, uint32_t rows) {
     FxRow *position = job->batch.banks[FX_INPUTS] + FX_INPUT_POSITION, *colour = job->batch.banks[FX_FLOATS];
     int32_t x = 0, y = (int32_t)top;

@@ -51,7 +51,8 @@ static D3DXHANDLE WINAPI get_element(ID3DXTextureShader *self, D3DXHANDLE array,
 
 static HRESULT WINAPI set_defaults(ID3DXTextureShader *self) { return CALL(table_of(self), SetDefaults, NULL); }
 
-/* Each entry is a method and the type of its value. The methods in the second list also take a count. */
+/* The Set methods that are forwarded to the constant table, each with the type of its value. Those in ARRAY_SETTERS
+ * also take a count. */
 #define SINGLE_SETTERS(X) \
     X(SetBool, BOOL) \
     X(SetInt, INT) \

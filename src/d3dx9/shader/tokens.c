@@ -6,8 +6,8 @@
 /* Operand tokens have their top bit set, and instruction tokens don't. */
 static bool is_operand(DWORD token) { return token >> 31; }
 
-/* How many tokens a scan must pass to reach the next one that could be an instruction. The data of a comment or of a
- * `def` is skipped whole, since any of its words could look like an instruction or the end token. */
+/* Returns the distance from this token to the next that could be an instruction. The data of a comment or of a `def` is
+ * skipped whole, since any of its words could look like an instruction or the end token. */
 static size_t token_length(DWORD token) {
     enum { DEF_LENGTH = 6, DEFB_LENGTH = 3 };
     if (is_operand(token)) return 1;
@@ -39,7 +39,7 @@ HRESULT WINAPI D3DXFindShaderComment(const DWORD *code, DWORD tag, const void **
     if (size) *size = 0;
     if (!code) return INVALID_CALL("the shader is null");
 
-    /* These are upper halves of version tokens. The bits of a fragment's are also set in vertex and pixel shaders'. */
+    /* The upper halves of version tokens. All the bits of FRAGMENT are also set for a vertex or a pixel shader. */
     enum { EXPRESSION = 0x4658, TEXTURE_SHADER = 0x5458, FRAGMENT = 0x7ffe };
     DWORD kind = *code >> 16;
     if (kind != EXPRESSION && kind != TEXTURE_SHADER && (kind & FRAGMENT) != FRAGMENT)
@@ -102,7 +102,8 @@ static void list_declared(const Sm1Shader *shader, bool outputs, SemanticList *l
     }
 }
 
-/* For inputs or outputs that a profile does not declare, the semantics follow from the registers that the code uses. */
+/* Lists the semantics that follow from the registers that a shader uses, for profiles that don't declare their inputs
+ * or outputs. */
 static void list_used(const Sm1Shader *shader, bool outputs, SemanticList *list) {
     uint32_t used[32] = {0}; /* For each type of register, one bit for each index. */
     for (const Sm1Instruction *i = shader->code.items; i && i < shader->code.items + shader->code.count; i++) {
