@@ -11,7 +11,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-/* The indices of a job's texts. INCLUDED holds the paths of the included files, with a null character after each. */
+/* The indices into FxcJob's `texts`. INCLUDED holds the paths of the included files, with a null character after each.
+ */
 enum { INPUT_PATH, INPUT_TEXT, INCLUDED, MESSAGES, CODE, STRIPPED, LISTING, HEADER, MAKE_RULE, TEXT_COUNT };
 
 typedef struct {
@@ -26,7 +27,8 @@ static bool is_same_file(const char *a, const char *b) {
     return first.st_ino ? first.st_ino == second.st_ino && first.st_dev == second.st_dev : !strcmp(a, b);
 }
 
-/* A null path means that this output was not asked for. */
+/* Writes `contents` to an output file, and returns false on failure. Does nothing if `path` is null, which means that
+ * the output was not asked for. */
 static bool write_output(const FxcJob *job, const char *path, const Text *contents) {
     if (!path) return true;
     if (contents->failed) return fxc_fail("out of memory");

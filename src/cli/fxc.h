@@ -23,7 +23,8 @@ enum {
     FXC_SHOW_INCLUDES = 1 << 4,
 };
 
-/* Prints what is wrong with the command line if it returns false. The options must be freed in either case. */
+/* Reads the command line into `options`, or prints what is wrong with it and returns false. The caller must free the
+ * options in either case. */
 bool fxc_read_options(int argc, char **argv, FxcOptions *options);
 void fxc_free_options(FxcOptions *options);
 void fxc_print_help(void);

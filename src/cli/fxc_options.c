@@ -16,7 +16,7 @@ typedef struct {
     /* The offset in FxcOptions of the member that the option sets, and the bits that it sets there. */
     uint32_t offset, bits;
     const char *value; /* What the help calls the option's value. Null if the option takes none. */
-    const char *help;  /* Null for an alias, and for an option that is accepted only because fxc has it. */
+    const char *help;  /* The help text. It is null for an alias, and for an option that is accepted but ignored. */
 } FxcOption;
 
 #define STRING(name, member, value, help) {name, SET_STRING, offsetof(FxcOptions, member), 0, value, help}
@@ -143,8 +143,8 @@ static bool add_argument(FxcOptions *options, const char *argument, uint32_t *fi
     return succeeded;
 }
 
-/* An option's whole name matches in any letter case. Failing that, the text may be a name with its value joined on, as
- * in /Tps_5_0. */
+/* Returns the option that `text` names, or null. A whole name matches in any letter case. Failing that, the text may be
+ * a name with its value joined on, as in /Tps_5_0. */
 static const FxcOption *find_option(const char *text) {
     for (size_t i = 0; i < COUNT_OF(option_table); i++)
         if (!strcasecmp(option_table[i].name, text)) return &option_table[i];

@@ -1,4 +1,4 @@
-/* rhw info: what the library would use on this machine, with the settings in the environment. */
+/* `rhw info` prints the version, and the instruction set and thread count that rhw would use on this machine. */
 #include "cli/commands.h"
 
 #include "base/system/cpu.h"

@@ -24,7 +24,7 @@ typedef enum { FLAG, WORD, PATH, FOLDER, CLOCK_RATE, TIMEOUT } OptionKind;
 
 typedef struct {
     const char *name, *value;
-    const char *variable; /* The setting that a FLAG, WORD or PATH becomes. */
+    const char *variable; /* The environment variable that a FLAG, WORD or PATH option sets. */
     OptionKind kind;
     const char *help;
 } Option;
@@ -59,7 +59,7 @@ static bool refuse(const char *problem, const char *option) {
     return false;
 }
 
-/* Paths are made absolute, since the program may change its folder. */
+/* Sets an environment variable to a path, which is made absolute since the program may change its folder. */
 static bool set_path(const char *variable, const char *path) {
     Text absolute = {0};
     run_add_absolute(&absolute, path);
@@ -156,7 +156,7 @@ static void note_lowest_frame(void *context, const char *name) {
     if (number < *lowest && has_frame(settings()->expect, number)) *lowest = number;
 }
 
-/* With --expect and no --frames, the frames to compare are the first unbroken series of numbered files in the folder.
+/* Sets RHW_FRAMES to the first unbroken series of numbered frames in the folder. This serves --expect without --frames.
  */
 static bool expect_saved_frames(const char *folder) {
     uint32_t first = UINT32_MAX;

@@ -9,35 +9,38 @@
 /* Exit statuses, with the meanings that shells and timeout(1) give them. */
 enum { EXIT_TIMED_OUT = 124, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
 
-/* What run_posix.c and run_win32.c each supply. */
+/* run_posix.c and run_win32.c each define the following functions. */
 
 /* Runs the program until all of its processes have ended, and returns its exit status. `folder` is the one to start it
  * in, or null for the current one. */
 int run_program(char **arguments, const char *folder);
 bool run_set_variable(const char *name, const char *value);
-/* Adds the absolute form of a path. */
+/* Appends the absolute form of `path` to `text`. */
 void run_add_absolute(Text *text, const char *path);
-/* Adds the path of a new, empty file. */
+/* Creates an empty temporary file, and appends its path to `path`. */
 bool run_make_temporary_file(Text *path);
 #ifdef _WIN32
-/* `rhw.exe run --inject ID`, which preload/inject.c calls for a process of this word size. */
+/* Carries out `rhw.exe run --inject ID`, which makes that process load rhw_run.dll. preload/inject.c runs it for a
+ * process whose word size differs from the caller's. */
 int run_inject(const char *id);
 #endif
 
-/* What run.c supplies to both platforms. */
+/* run.c defines the following functions for both platforms. */
 
 /* Returns 32 or 64 if the file is a Windows program for x86, 0 for any other file, and -1 if it can't be read. */
 int run_windows_bits(const char *path);
 bool run_is_batch_file(const char *path);
-/* Adds the program's absolute path, if it is a file here or else in `folder`, which may be null. */
+/* Appends the program's absolute path to `path`, and returns true, if it is a file in the current folder or else in
+ * `folder`, which may be null. */
 bool run_find_program(Text *path, const char *program, const char *folder);
-/* Whether nobody sees the display: what RHW_UNATTENDED says, or else yes under CI, or else `guess`. */
+/* Returns whether nobody is watching the display. RHW_UNATTENDED decides if it is set. Otherwise the result is true
+ * under CI, and `guess` elsewhere. */
 bool run_is_unattended(bool guess);
-/* Whether the timeout has run out, counted from `start` on base/system/thread.h's clock and lengthened by `grace`
- * seconds. */
+/* Returns whether the time that --timeout allows, plus `grace` seconds, has passed since `start`, a value of
+ * clock_nanoseconds(). */
 bool run_is_overdue(uint64_t start, uint32_t grace);
 
-/* run_outcome.c */
+/* run_outcome.c defines the following functions. */
 
 /* Turns the progress line on. Only the outermost `rhw run` calls this. */
 void run_start_progress(void);

@@ -19,7 +19,7 @@ static void search_imports(ImportSearch *search, const WCHAR *path, int depth) {
     HMODULE module = LoadLibraryExW(path, NULL, LOAD_LIBRARY_AS_IMAGE_RESOURCE);
     if (!module) return;
 
-    /* The handle of a file that is mapped like this is its address, with a flag in the low bits. */
+    /* With LOAD_LIBRARY_AS_IMAGE_RESOURCE, the handle is the file's address, with a flag in the low bits. */
     const char *image = (const char *)module - (uintptr_t)module % 4;
     for (const IMAGE_IMPORT_DESCRIPTOR *import = image_imports(image); import && import->Name; import++) {
         const char *name = image + import->Name;

@@ -1,5 +1,5 @@
-/* Tells the user of `rhw run` how it goes: a line of progress meanwhile, and at the end what came of it, or why nothing
- * did. */
+/* Prints the progress line of `rhw run` while the program runs, and afterwards the outcome, or the likely reason why no
+ * frame came. */
 #include "base/system/file.h"
 #include "base/system/run_state.h"
 #include "base/settings.h"
@@ -20,7 +20,8 @@ void run_start_progress(void) {
     if (isatty(STDERR_FILENO)) start_time = clock_nanoseconds();
 }
 
-/* The cursor goes back to the line's start, so that other output overwrites it. */
+/* Replaces the progress line on the terminal. The cursor goes back to the line's start, so that other output overwrites
+ * it. */
 static void show_line(const char *line) {
     if (*line || shown_length) fprintf(stderr, "%-*s\r", shown_length, line);
     shown_length = (int)strlen(line);
@@ -55,7 +56,8 @@ static void remove_if_unfinished(void *context, const char *name) {
     text_free(&path);
 }
 
-/* Encodes as PNG the pixels that are stored after the shared state in its file. Returns false if there are none. */
+/* Encodes as PNG the screenshot that follows the RunState in the file at `state_path`. Returns false if there is none.
+ */
 static bool encode_screenshot(Text *png, const char *state_path) {
     enum { LARGEST_STATE = 1 << 30 };
     const RunState *run = run_state();

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The entry that this command has added to LD_PRELOAD. */
+/* The environment variable that records which entry `rhw run` has added to LD_PRELOAD. */
 #define PRELOAD_VARIABLE "RHW_PRELOAD"
 
 bool run_set_variable(const char *name, const char *value) { return !setenv(name, value, 1); }
@@ -132,15 +132,15 @@ static void signal_if_descendant(void *number, const char *name) {
 
 static void signal_descendants(int number) { file_list("/proc", signal_if_descendant, &number); }
 
-/* The processes of the program. */
+/* What `rhw run` knows of the program's processes while it waits for them to end. */
 typedef struct {
     pid_t first; /* The process that we started, or 0 once it has ended. */
-    int status;  /* The first process's status. If that is 0, the status of the last process that outlived it. */
+    int status;  /* The first process's exit status or, if that is 0, that of the last process to outlive it. */
     bool is_status_final, is_interrupted;
     uint64_t first_end_time, ending_time;
 } ProcessTree;
 
-/* Returns whether any process is left. */
+/* Reaps the child processes that have ended, and updates the exit status. Returns whether any process is left. */
 static bool collect_ended(ProcessTree *tree) {
     int wait_status;
     pid_t ended;
@@ -184,7 +184,8 @@ static void end_processes(ProcessTree *tree) {
     }
 }
 
-/* A launcher may also have started a service that never ends, so a long wait is explained. */
+/* Tells the user, once, that other processes still run three seconds after the first has ended. A launcher may have
+ * started a service that never ends. */
 static void mention_long_wait(ProcessTree *tree) {
     if (!tree->first_end_time || clock_nanoseconds() - tree->first_end_time < 3000000000) return;
     fputs("rhw: the program has ended; waiting for the processes that it started\n", stderr);
@@ -265,7 +266,7 @@ static int run_natively(char **arguments, const char *folder) {
 int run_program(char **arguments, const char *folder) {
     sigset_t signals = taken_signals();
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGCHLD, SIG_DFL); /* If the caller ignores it, children leave no status. */
+    signal(SIGCHLD, SIG_DFL); /* If SIGCHLD was inherited as ignored, children would leave no exit status. */
 
     Text program = {0};
     bool is_file = run_find_program(&program, arguments[0], folder);

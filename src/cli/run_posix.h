@@ -14,11 +14,13 @@ int run_take_signal(bool *is_from_terminal);
 int run_exit_status(int wait_status);
 /* Changes to the folder, unless that is null. Prints the reason if it fails. */
 bool run_enter_folder(const char *folder);
-/* Adds the path of a file that comes with this command, or says where it looked and gives false. */
+/* Sets `path` to that of a file that comes with the rhw command. If the file is missing, returns false, and prints
+ * `advice` unless that is null. */
 bool run_find_own_file(Text *path, const char *name, const char *advice);
-/* Takes the fixed clock's library out of LD_PRELOAD, if an outer run has put it there. */
+/* Takes librhw_run.so out of LD_PRELOAD, if an enclosing `rhw run --fixed-clock` has put it there. */
 void run_remove_preload(void);
 
-/* `program` is the absolute form of arguments[0]. */
+/* Runs a Windows program under Wine, and returns its exit status. `program` is the absolute form of arguments[0], and
+ * `bits` is 32, 64, or 0 for a batch file. */
 int run_under_wine(const char *program, char **arguments, int bits, const char *folder);
 #endif

@@ -1,5 +1,5 @@
-/* Starts a program on Windows or Wine with rhw's DLLs, and waits for it and for the processes that rhw_run.dll hands
- * over from inside it. */
+/* Starts a program on Windows or Wine with rhw's DLLs, and waits for it and its descendants. rhw_run.dll, inside the
+ * program, reports each process that the program starts. */
 #include "cli/run.h"
 #ifdef _WIN32
 #include "base/memory.h"
@@ -52,16 +52,17 @@ typedef struct {
     WCHAR path[LONGEST_PATH];
 } JobMember;
 
-/* The processes of the program. */
+/* The program's processes that are still running, and the exit status so far. */
 typedef struct {
     ARRAY_OF(JobMember) members;
-    HANDLE job;      /* A job object, which ends them all if this command is killed. */
+    HANDLE job;      /* A job object, which ends all the processes if rhw.exe is killed. */
     HANDLE messages; /* The reading end of the pipe for children's messages. */
-    DWORD status;    /* The first process's status. If that is 0, the status of the last process that outlived it. */
+    DWORD status;    /* The first process's exit status or, if that is 0, that of the last process to outlive it. */
     bool has_first_ended, is_status_final;
 } ProcessJob;
 
-/* A process's children don't join the job by themselves, since Wine's desktop and consoles would be among them. */
+/* Creates a job object that kills its processes when it is closed. Their children don't join it automatically, since
+ * Wine's desktop and consoles would be among them. */
 static HANDLE make_job(void) {
     HANDLE job = CreateJobObjectW(NULL, NULL);
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {
@@ -106,7 +107,8 @@ static void note_end(ProcessJob *processes, const JobMember *member) {
     processes->is_status_final = status != 0;
 }
 
-/* Goes from the youngest to the oldest, as a parent that waits for its child ends after it. */
+/* Records and removes the processes that have ended. The youngest go first, since a parent that waits for its child
+ * ends after it. */
 static void remove_ended_members(ProcessJob *processes) {
     for (size_t i = processes->members.count; i--;) {
         JobMember *member = &processes->members.items[i];
@@ -183,7 +185,8 @@ static const WCHAR *skip_words(int count) {
     return next;
 }
 
-/* The program is named by its full Windows path, from which many work out where their files are. */
+/* Builds the program's command line, and returns false if it is too long. The line starts with the full Windows path,
+ * from which many programs work out where their files are. */
 static bool make_command(WCHAR command[LONGEST_COMMAND], const WCHAR *program, bool is_batch, char **arguments) {
     int count = 0;
     while (arguments[count]) count++;
@@ -209,7 +212,7 @@ static bool has_dlls(int bits) {
     return false;
 }
 
-/* A service, as CI often is, has a desktop that is never shown. */
+/* Returns whether this process's desktop is never shown, as is the case for a service such as a CI agent. */
 static bool is_desktop_hidden(void) {
     USEROBJECTFLAGS flags;
     return GetUserObjectInformationW(GetProcessWindowStation(), UOI_FLAGS, &flags, sizeof flags, NULL) &&
@@ -228,7 +231,7 @@ static int start(WCHAR *command, const char *name, const char *folder) {
     memory_free(wide_folder);
     if (!is_created) return EXIT_CANNOT_RUN;
 
-    /* A batch file may call rhw.exe in turn, and then the outer one takes over again afterwards. */
+    /* A batch file may run rhw.exe again, so save the outer rhw.exe's RunWaiter, and restore it when this run ends. */
     RunWaiter outer = run->waiter;
     ProcessJob processes = {.job = make_job()};
     HANDLE pipe = NULL;

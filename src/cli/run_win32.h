@@ -4,8 +4,8 @@
 #ifdef _WIN32
 #include <windows.h>
 
-/* If the exit status is that of a crash or of a missing DLL, says so and notes it in the run's state. */
+/* If the exit status means a crash or a missing DLL, prints that and notes it in the shared RunState. */
 void run_explain_status(const WCHAR *program, DWORD status);
-/* Saves that area of the screen in the run's shared state, or the whole screen if the area is empty. */
+/* Saves a screenshot of `area` in the run's shared state, or of the whole screen if the area is empty. */
 void run_keep_screen(RECT area);
 #endif

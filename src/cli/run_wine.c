@@ -13,7 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* rhw.exe keeps the timeout itself. These seconds are added here, for when Wine hangs before it gets that far. */
+/* The seconds that are added to --timeout before Wine is killed. rhw.exe enforces the timeout itself, so they matter
+ * only if Wine hangs before rhw.exe runs. */
 enum { START_GRACE = 60, PREFIX_GRACE = 300 };
 
 static const char *variable_or(const char *name, const char *otherwise) {
@@ -24,7 +25,7 @@ static const char *variable_or(const char *name, const char *otherwise) {
 /* The display */
 
 typedef struct {
-    pid_t server; /* 0 if this command has started none. */
+    pid_t server; /* The Xvfb process that `rhw run` started, or 0 if it started none. */
     int idle_files;
 } Display;
 
@@ -46,7 +47,8 @@ static void stop(pid_t child) {
     waitpid(child, NULL, 0);
 }
 
-/* Wine's desktop outlives the program by a second, and complains if its display goes first. */
+/* Stops Xvfb once its clients have gone, or after three seconds. Wine's desktop outlives the program by a second, and
+ * complains if its display goes first. */
 static void stop_display(Display display) {
     enum { MOST_WAITS = 60, WAIT_NANOSECONDS = 50000000 };
     for (int i = 0; i < MOST_WAITS && count_open_files(display.server) > display.idle_files; i++)
@@ -54,7 +56,7 @@ static void stop_display(Display display) {
     stop(display.server);
 }
 
-/* Xvfb picks a free display, and writes its number once it is ready. */
+/* Starts Xvfb, and sets DISPLAY. Xvfb picks a free display, and writes its number to a pipe once it is ready. */
 static bool start_display(Display *display) {
     int ends[2];
     char file[16], name[16] = ":";
@@ -99,8 +101,8 @@ static bool is_display_virtual(void) {
 
 /* Wine's variables */
 
-/* Wine spells file names and arguments in the locale's character set. With none, as in most containers, that is ASCII.
- */
+/* Switches to a UTF-8 locale if the current one is ASCII, as in most containers. Wine converts file names and arguments
+ * by the locale's character set. */
 static void choose_utf8_locale(void) {
     locale_t locale = newlocale(LC_ALL_MASK, "", (locale_t)0);
     const char *characters = locale ? nl_langinfo_l(CODESET, locale) : "ASCII";
@@ -159,8 +161,9 @@ static int run_wine(char *const *arguments, int bits, const char *activity) {
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* Wine would make a missing prefix by itself, in silence, and stop to ask whether to download Mono and Gecko. Returns
- * 0, or the status to end with. If Wine merely fails, the run that follows shows its reason. */
+/* Creates the Wine prefix if it is missing, since Wine would do so silently, and stop to ask whether to download Mono
+ * and Gecko. Returns 0, or the exit status if a signal or the timeout ended the run. Other failures show when the
+ * program is started. */
 static int make_prefix_if_missing(char *wine, int bits) {
     Text prefix = {0}, stamp = {0}, overrides = {0};
     if (variable_or("WINEPREFIX", NULL))

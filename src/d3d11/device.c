@@ -103,8 +103,8 @@ HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT
 }
 
 void d3d11_close_device(D3d11Device *device) {
-    /* Releasing private data can call AddRef and Release on the device. A huge count keeps that from closing it
-     * twice. */
+    /* Releasing private data can call AddRef and Release on the device. A huge reference count keeps those calls from
+     * closing the device again. */
     device->object.references = INT32_MAX;
     com_free_private_data(&device->object.private_data);
     d3d11_drop(device->immediate);

@@ -15,7 +15,7 @@ typedef enum { STATE_BLEND, STATE_DEPTH, STATE_RASTERIZER, STATE_SAMPLER, STATE_
 struct D3d11Device {
     D3d11Object object;
     RecursiveMutex lock;
-    /* Set through ID3D11Multithread: every call of the immediate context locks the device. */
+    /* Whether every call of the immediate context locks the device, as ID3D11Multithread can request. */
     atomic_bool is_protected;
     D3D_FEATURE_LEVEL level;
     UINT flags, exception_mode, frame_latency;
@@ -27,7 +27,7 @@ struct D3d11Device {
     Table state_objects[STATE_KINDS];
 
     Renderer *renderer;
-    Inspector *inspector; /* Null unless a setting asks for it. */
+    Inspector *inspector; /* The debugger, or null unless a setting asks for it. */
     /* The bindings that commands run with: the immediate context's, or those of the command list being executed. */
     const D3d11State *state;
     uint64_t changed; /* A GROUP_BIT for each group of `state` not yet translated into `render`. */
@@ -72,7 +72,8 @@ static inline void d3d11_unlock(D3d11Device **locked) {
 /* What the format can be used for at this feature level, as D3D11_FORMAT_SUPPORT bits. */
 UINT d3d11_format_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format);
 
-/* Like d3d11_format_support, but a typeless format also gets the bits of every format that its views may have. */
+/* Returns the format's D3D11_FORMAT_SUPPORT bits. A typeless format also gets the bits of every format that its views
+ * may have. */
 UINT d3d11_family_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format);
 bool d3d11_can_multisample(D3D_FEATURE_LEVEL level, DXGI_FORMAT format, UINT samples);
 

@@ -12,7 +12,8 @@ static UINT texture_support(const DxgiFormat *entry) {
     return support | (format_from_dxgi(entry->family)->is_typeless ? CAN(CAST_WITHIN_BIT_LAYOUT) : 0);
 }
 
-/* The uses of an uncompressed colour format. Depth formats, and the formats that read them, don't come here. */
+/* Returns the D3D11_FORMAT_SUPPORT bits for the uses of an uncompressed colour format. It is not called for depth
+ * formats, or for the formats that read them. */
 static UINT color_support(const DxgiFormat *entry) {
     const FormatInfo *info = format_info(entry->format);
     UINT support = CAN(SHADER_LOAD) | CAN(SHADER_GATHER) | (format_is_integer(entry->format) ? 0 : CAN(SHADER_SAMPLE));

@@ -13,7 +13,7 @@ typedef struct D3d11Object D3d11Object;
 
 typedef struct {
     const void *vtable;
-    const IID *interfaces[7]; /* The IIDs that it answers to besides IUnknown, ending with a null. */
+    const IID *interfaces[7]; /* The object's IIDs besides IUnknown, ending with a null. */
     /* Both functions may be null. clean_up frees what the object owns, and runs with the device locked. find_interface
      * serves QueryInterface for IIDs that are not in the list, and returns null for those it does not know. */
     void (*clean_up)(void *object);
@@ -43,7 +43,7 @@ void d3d11_destroy(D3d11Object *object);
  * object is released, and the result is the failure or S_FALSE. */
 HRESULT d3d11_finish_creation(void *object, HRESULT status, void **result);
 
-/* Add and remove an internal reference. Both accept any Direct3D 11 object, or null. */
+/* d3d11_hold adds an internal reference, and d3d11_drop removes one. Both accept any Direct3D 11 object, or null. */
 static inline void d3d11_hold(void *object) {
     if (object) atomic_fetch_add_explicit(&((D3d11Object *)object)->holds, 1, memory_order_relaxed);
 }
@@ -58,7 +58,7 @@ static inline void *d3d11_unless_foreign(const D3d11Device *device, void *object
     return object && LIKELY(((D3d11Object *)object)->device == device) ? object : NULL;
 }
 
-/* Exchanges one of the program's kind of references for an internal one, for an object that rhw made for itself. */
+/* Turns a COM reference into an internal one (a hold), for an object that rhw created for its own use. */
 static inline void d3d11_adopt(void *object) {
     d3d11_hold(object);
     com_release(object);

@@ -42,7 +42,8 @@ typedef struct {
 typedef struct {
     D3d11Object object;
     IrStage stage;
-    /* Null for a stream-output geometry shader that was created from a vertex or domain shader's bytecode. */
+    /* The renderer's shader. It is null for a stream-output geometry shader that was created from a vertex or domain
+     * shader's bytecode. */
     RenderShader *render;
     uint32_t input_points; /* Vertices in a geometry shader's primitive, or in a hull shader's patch. */
     /* Bit masks of the constant buffer, sampler and resource slots that the shader declares. */

@@ -18,8 +18,8 @@ typedef union {
     D3D11_QUERY_DATA_SO_STATISTICS stream;
 } QueryResult;
 
-/* From D3D11_QUERY_OCCLUSION_PREDICATE on, the enum alternates: predicates are odd, and stream-output statistics
- * even. */
+/* Returns whether a type of query is a predicate. From D3D11_QUERY_OCCLUSION_PREDICATE on, the enum alternates:
+ * predicates are odd, and stream-output statistics even. */
 static bool is_predicate(D3D11_QUERY type) { return type >= D3D11_QUERY_OCCLUSION_PREDICATE && type % 2; }
 static bool has_begin(D3D11_QUERY type) { return type != D3D11_QUERY_EVENT && type != D3D11_QUERY_TIMESTAMP; }
 

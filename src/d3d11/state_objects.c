@@ -57,8 +57,8 @@ RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
     return sampler;
 }
 
-/* D3D11_BLEND_DESC and D3D11_BLEND_DESC1 differ in layout. These copy the fields that both have, in either
- * direction. */
+/* D3D11_BLEND_DESC and D3D11_BLEND_DESC1 differ in layout. COPY_EQUATIONS and COPY_BLEND copy the fields that both
+ * have, in either direction. */
 #define COPY_EQUATIONS(to, from) \
     ((to)->SrcBlend = (from)->SrcBlend, (to)->DestBlend = (from)->DestBlend, (to)->BlendOp = (from)->BlendOp, \
      (to)->SrcBlendAlpha = (from)->SrcBlendAlpha, (to)->DestBlendAlpha = (from)->DestBlendAlpha, \
@@ -119,16 +119,16 @@ static const D3d11ObjectClass classes[STATE_KINDS] = {
      NULL},
 };
 
-/* Adds an internal reference, unless another thread has just dropped the last one and is about to destroy the
- * object. */
+/* Adds an internal reference. Returns false instead if another thread has just dropped the last one, and is about to
+ * destroy the object. */
 static bool try_to_hold(D3d11Object *object) {
     unsigned holds = object->holds;
     while (holds && !atomic_compare_exchange_weak(&object->holds, &holds, holds + 1)) continue;
     return holds;
 }
 
-/* Returns the device's object for a description, creating it if needed. Descriptions are compared as bytes, so their
- * padding must be zero. */
+/* Returns the device's state object for a description, creating it if needed. Descriptions are compared as bytes, so
+ * their padding must be zero. */
 static HRESULT find_or_create(D3d11Device *device, StateKind kind, const StateDesc *desc, D3d11StateObject **result) {
     if (!result) return S_FALSE;
 

@@ -74,7 +74,7 @@ static HRESULT WINAPI resize_buffers(D3d11SwapChain *chain, UINT count, UINT wid
     for (UINT i = 0; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
         d3d11_unbind(chain->object.device->immediate, chain->buffers[i], NULL);
 
-        /* The swap chain's own hold is the only one allowed to remain. */
+        /* No reference to the buffer may remain but the swap chain's own internal one. */
         if (chain->buffers[i]->object.holds > 1)
             return INVALID_CALL("buffer %u, or a view of it, has not been released", i);
     }
@@ -107,8 +107,8 @@ static void cover_display(D3d11SwapChain *chain, WindowMode mode) {
     window_enter_fullscreen(&chain->presenter.output, chain->window, window_current_mode());
 }
 
-/* The device must not be locked here: changing a window runs the program's window procedure, which may use the
- * device. */
+/* Implements SetFullscreenState. The device must not be locked: changing a window runs the program's window procedure,
+ * which may use the device. */
 static HRESULT WINAPI set_fullscreen(D3d11SwapChain *chain, BOOL is_fullscreen, IDXGIOutput *output) {
     if (!is_fullscreen && output) return INVALID_CALL("SetFullscreenState: a window has no output");
     bool was_fullscreen = !chain->fullscreen.Windowed;
@@ -189,7 +189,8 @@ static HRESULT WINAPI present1(D3d11SwapChain *chain, UINT interval, UINT flags,
     return d3d11_present(chain, interval, flags);
 }
 
-/* rhw keeps no record of when frames reached the display. Windows gives this same result for a windowed swap chain. */
+/* GetFrameStatistics always fails, since rhw keeps no record of when frames reached the display. Windows returns this
+ * error for a windowed swap chain. */
 static HRESULT WINAPI get_statistics(IGNORED D3d11SwapChain *chain, IGNORED DXGI_FRAME_STATISTICS *statistics) {
     return DXGI_ERROR_FRAME_STATISTICS_DISJOINT;
 }

@@ -9,7 +9,8 @@ typedef struct {
     HWND window;
     DXGI_SWAP_CHAIN_DESC1 desc;
     DXGI_SWAP_CHAIN_FULLSCREEN_DESC fullscreen;
-    /* The swap chain holds these. With a DISCARD swap effect there is only the first. */
+    /* The back buffers, on which the swap chain keeps internal references. With a DISCARD swap effect only the first
+     * exists. */
     D3d11Resource *buffers[DXGI_MAX_SWAP_CHAIN_BUFFERS];
     Presenter presenter;
     uint32_t windowed_width, windowed_height;

@@ -13,8 +13,8 @@ typedef struct {
     WindowMode modes[WINDOW_MAX_MODES];
 } D3d9Factory;
 
-/* The reference devices use the same renderer as the HAL device. D3DDEVTYPE_SW is missing, as none can be
- * registered. */
+/* Returns whether a device of this type can be created. The reference devices use the HAL device's renderer.
+ * D3DDEVTYPE_SW is missing, as no software device can be registered. */
 static bool has_device_type(D3DDEVTYPE type) {
     return type == D3DDEVTYPE_HAL || type == D3DDEVTYPE_REF || type == D3DDEVTYPE_NULLREF;
 }
@@ -26,7 +26,7 @@ static HRESULT check_adapter_and_type(const char *method, UINT adapter, D3DDEVTY
     return type == D3DDEVTYPE_SW ? D3DERR_NOTAVAILABLE : DECLINE("%s: %u is no D3DDEVTYPE", method, type);
 }
 
-/* Most of these methods don't use `self`. */
+/* Most of IDirect3D9Ex's methods don't use `self`. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static HRESULT WINAPI query_interface(IDirect3D9Ex *self, REFIID iid, void **result) {
@@ -190,7 +190,8 @@ static HRESULT WINAPI check_format(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE 
                                       : D3DERR_NOTAVAILABLE;
 }
 
-/* StretchRect and Present convert from any colour format to any render target format that has red, green and blue. */
+/* Implements CheckDeviceFormatConversion. StretchRect and Present convert from any colour format to any render target
+ * format that has red, green and blue. */
 static HRESULT WINAPI check_conversion(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, D3DFORMAT source,
                                        D3DFORMAT destination) {
     HRESULT status = check_adapter_and_type("CheckDeviceFormatConversion", adapter, type);

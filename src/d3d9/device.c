@@ -11,8 +11,8 @@ static void drop(void *object) { object_drop(object); }
 static void destroy(D3d9Device *device) {
     transfer_warn_of_missed_readback(device);
 
-    /* Releasing private data can call AddRef and Release on the device. A huge count keeps that from destroying it
-     * twice. */
+    /* Releasing private data can call AddRef and Release on the device. A huge reference count keeps those calls from
+     * destroying the device again. */
     atomic_store(&device->references, INT32_MAX);
     inspect_destroy(device->inspector);
     object_drop(device->recording);
@@ -64,8 +64,8 @@ static HRESULT WINAPI get_creation_parameters(IDirect3DDevice9Ex *self, D3DDEVIC
     return D3D_OK;
 }
 
-/* The total is just under 2 GiB, since programs keep it in signed integers. Direct3D 9Ex pages video memory, so there
- * the amount never goes down. */
+/* Implements GetAvailableTextureMem. The total is just under 2 GiB, since programs keep it in signed integers. Direct3D
+ * 9Ex pages video memory, so there the amount never goes down. */
 static UINT WINAPI get_available_memory(IDirect3DDevice9Ex *self) {
     enum { MEBIBYTE = 1 << 20, TOTAL = 2032 * MEBIBYTE };
     ENTER_DEVICE(self);

@@ -29,9 +29,9 @@ struct D3d9Device {
     D3DDEVICE_CREATION_PARAMETERS creation;
     Renderer *renderer;
     Inspector *inspector;      /* The debugger. Null unless a setting asks for it. */
-    D3d9DrawPath *draw;        /* What draws derive from `state`. */
+    D3d9DrawPath *draw;        /* The renderer's state, which draws derive from `state`. */
     D3d9StateBlock *recording; /* After BeginStateBlock: the block that setters write to instead of `state`. */
-    uint32_t copied_buffers;   /* How many buffers draws are copying from: see pinned.h. */
+    uint32_t copied_buffers;   /* How many buffers draws copy from, rather than read in place: see pinned.h. */
     RecursiveMutex lock;
 
     IDirect3D9Ex *direct3d;
@@ -39,9 +39,9 @@ struct D3d9Device {
     D3d9Surface *automatic_depth;
     atomic_int status;              /* A DeviceStatus. It is atomic because the focus window's thread writes it too. */
     uint32_t reset_blockers;        /* How many objects must be released before Reset can succeed. */
-    bool awaits_readback;           /* See transfer_warn_of_missed_readback. */
+    bool awaits_readback;           /* StretchRect refused a readback, and GetRenderTargetData has not followed. */
     uint64_t video_bytes;           /* The total size of the resources in D3DPOOL_DEFAULT. */
-    D3d9Texture *shadowed_textures; /* A linked list: see texture_update.c. */
+    D3d9Texture *shadowed_textures; /* A linked list of the textures that have a shadow copy: see texture_update.c. */
     Table fvf_declarations, palettes;
     D3d9Declaration *recent_fvf_declarations[16];
     D3d9Cursor cursor;
@@ -82,7 +82,8 @@ static inline void d3d9_unlock(D3d9Device **locked) {
  * date. */
 void device_refresh_textures(D3d9Device *device);
 
-/* Every draw calls this first, so that it samples up-to-date textures. It changes no state that the program can see. */
+/* Brings the bound textures up to date, if any are stale. Every draw calls this first. It changes no state that the
+ * program can see. */
 static inline void device_begin_draw(D3d9Device *device) {
     if (UNLIKELY(device->has_stale_textures)) device_refresh_textures(device);
 }

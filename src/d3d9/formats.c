@@ -9,7 +9,7 @@ enum {
     VENDOR_BLOCKS = TRAIT_TEXTURE | TRAIT_VOLUME | TRAIT_STAGED | TRAIT_LOCKABLE,
 };
 
-/* An entry without a Format gets the one that format_from_d3d9 gives for its D3DFORMAT. */
+/* The D3DFORMATs that rhw knows. An entry without a Format gets the one that format_from_d3d9 gives. */
 static D3d9FormatTraits table[] = {
     {D3DFMT_A8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER},
     {D3DFMT_X8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER | TRAIT_DISPLAY},

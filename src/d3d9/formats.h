@@ -17,7 +17,7 @@ typedef enum {
     TRAIT_TARGET = 1 << 2,
     TRAIT_DEPTH = 1 << 3,
     TRAIT_STENCIL = 1 << 4,
-    /* Sampling compares with a reference value. Other depth formats return the depth itself. */
+    /* A depth format whose samples are compared with a reference value. Other depth formats return the depth itself. */
     TRAIT_SHADOW = 1 << 5,
     TRAIT_SRGB = 1 << 6,         /* The sRGB read and write states apply. Other formats ignore them. */
     TRAIT_BUMP = 1 << 7,         /* For bump mapping in the fixed-function pipeline. */
@@ -26,15 +26,15 @@ typedef enum {
     TRAIT_BACK_BUFFER = 1 << 10, /* Can be the format of a back buffer. */
     TRAIT_PLAIN = 1 << 11,       /* Can be the format of an offscreen plain surface. */
     TRAIT_GDI = 1 << 12,         /* GetDC works. */
-    TRAIT_STAGED = 1 << 13,      /* Locks show a different layout from the image's: see staging.c. */
-    /* Can only be stored and copied. Its `format` is merely one of the right size. */
+    TRAIT_STAGED = 1 << 13,      /* A lock returns a copy, in a layout that differs from the image's: see staging.c. */
+    /* A format that can only be stored and copied. The renderer keeps it in an unrelated Format of the same size. */
     TRAIT_OPAQUE = 1 << 14,
     TRAIT_EXTENSION_QUERY = 1 << 15, /* Not a real format: programs query it to detect a driver extension. */
 } FormatTrait;
 
 typedef struct {
     D3DFORMAT name;
-    Format format; /* How the renderer stores it. FORMAT_NONE for the NULL format. */
+    Format format; /* The renderer's format for it, or FORMAT_NONE for FOURCC_NULL. */
     uint32_t traits;
 } D3d9FormatTraits;
 

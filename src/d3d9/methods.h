@@ -26,7 +26,8 @@ HRESULT device_reset(D3d9Device *device, D3DPRESENT_PARAMETERS *parameters, cons
 /* Returns D3D_OK, or the code with which Present reports a lost, hung or occluded device. */
 HRESULT device_present_status(D3d9Device *device);
 
-/* Binding render target 0 also resets the viewport and the scissor rectangle to cover the surface. */
+/* Binds a surface as a render target. Binding target 0 also resets the viewport and the scissor rectangle to cover the
+ * surface. */
 void target_bind_color(D3d9Device *device, uint32_t index, D3d9Surface *surface);
 void target_bind_depth(D3d9Device *device, D3d9Surface *surface);
 

@@ -15,7 +15,7 @@ typedef struct D3d9Object D3d9Object;
 
 typedef struct {
     const void *vtable;
-    const IID *interfaces[4]; /* The IIDs that it answers to besides IUnknown, ending with a null. */
+    const IID *interfaces[4]; /* The object's IIDs besides IUnknown, ending with a null. */
     /* Frees the object and all that it owns. Runs with the device locked. */
     void (*destroy)(D3d9Object *object);
 } D3d9ObjectClass;
@@ -27,7 +27,7 @@ struct D3d9Object {
     /* The object whose counts apply: the texture for one of its levels, and otherwise the object itself. */
     D3d9Object *owner;
     atomic_uint references;
-    uint32_t holds;    /* While `references` is not 0, it adds 1 to this count. */
+    uint32_t holds;    /* Internal references, plus 1 while `references` is not 0. */
     bool blocks_reset; /* Reset fails while the program has a reference to the object. */
 };
 
@@ -50,7 +50,7 @@ HRESULT WINAPI object_get_device(void *self, IDirect3DDevice9 **result);
     METHOD(Interface, QueryInterface, object_query_interface), METHOD(Interface, AddRef, object_add_ref), \
         METHOD(Interface, Release, object_release), METHOD(Interface, GetDevice, object_get_device)
 
-/* Add and remove an internal reference. These two and object_share accept any Direct3D 9 object, or null. */
+/* object_hold adds an internal reference, and object_drop removes one. Both accept any Direct3D 9 object, or null. */
 static inline void object_hold(void *object) {
     if (object) ((D3d9Object *)object)->owner->holds++;
 }
@@ -70,12 +70,13 @@ static inline void *object_share(void *object) {
 /* Logs why a call is refused, and evaluates to D3DERR_INVALIDCALL. Start the message with the method's name, unless the
  * method has used NAME_CALL. */
 #define REFUSE(...) LOG_FAILURE(object_refusal_level(), D3DERR_INVALIDCALL, __VA_ARGS__)
-/* Like REFUSE, for a failure that only answers a question, as at the end of an enumeration. It is logged as
- * information. */
+/* Evaluates to D3DERR_INVALIDCALL, and logs the message only as information. It is for a failure that merely answers a
+ * question, as at the end of an enumeration. */
 #define DECLINE(...) LOG_FAILURE(LOG_INFO, D3DERR_INVALIDCALL, __VA_ARGS__)
 
-/* NAME_CALL for methods that D3DX tries speculatively before falling back on another way. A refusal is logged as a
- * warning if the program made the call, and as information if a d3dx9 DLL did. */
+/* Names the current method for the log, as NAME_CALL does, and records its caller. It is for methods that D3DX tries
+ * before falling back on another way: a refusal is a warning if the program made the call, and information if a d3dx9
+ * DLL did. */
 #define NAME_TRIED_CALL(method) NAME_CALL(method, .caller = __builtin_return_address(0))
 LogLevel object_refusal_level(void);
 

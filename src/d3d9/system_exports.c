@@ -14,8 +14,9 @@ WITHOUT_EFFECT(Direct3D9SetVendorIDLieFor9On12, 1)
 MISSING(PSGPError, 3)
 MISSING(PSGPSampleTexture, 5)
 
-/* These two ask for Direct3D 9 layered on Direct3D 12. They return rhw's usual Direct3D object. A program that wants to
- * share resources with Direct3D 12 then finds that the device has no IDirect3DDevice9On12. */
+/* Direct3DCreate9On12 and its Ex form ask for Direct3D 9 layered on Direct3D 12. They return rhw's usual Direct3D
+ * object. A program that wants to share resources with Direct3D 12 then finds that the device has no
+ * IDirect3DDevice9On12. */
 IDirect3D9 *WINAPI Direct3DCreate9On12(UINT sdk_version, void *overrides, UINT count);
 HRESULT WINAPI Direct3DCreate9On12Ex(UINT sdk_version, void *overrides, UINT count, IDirect3D9Ex **result);
 

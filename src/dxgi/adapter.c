@@ -9,7 +9,8 @@ static HRESULT WINAPI enum_outputs(DxgiObject *adapter, UINT index, IDXGIOutput 
     return index ? DXGI_ERROR_NOT_FOUND : dxgi_create_output(adapter, result);
 }
 
-/* Copies the first `size` bytes of the newest description. Each version of DXGI_ADAPTER_DESC extends the one before. */
+/* Writes the first `size` bytes of the adapter's DXGI_ADAPTER_DESC2. That serves every GetDesc, since each version of
+ * the struct extends the one before. */
 static HRESULT describe(void *result, size_t size) {
     if (!result) return INVALID_ARGUMENT("GetDesc: pDesc is null");
 
@@ -39,7 +40,8 @@ static HRESULT WINAPI get_desc2(IGNORED DxgiObject *self, DXGI_ADAPTER_DESC2 *de
     return describe(desc, sizeof *desc);
 }
 
-/* CheckInterfaceSupport. Programs call it with one of these three IIDs to learn the driver's version. */
+/* Implements CheckInterfaceSupport, which programs call with the IID of a DXGI or Direct3D 10 device to learn the
+ * driver's version. */
 static HRESULT WINAPI check_interface(IGNORED DxgiObject *adapter, REFGUID iid, LARGE_INTEGER *version) {
     static const IID *const known[] = {&IID_IDXGIDevice, &IID_ID3D10Device, &IID_ID3D10Device1, NULL};
     if (!com_is_among(known, iid)) return DXGI_ERROR_UNSUPPORTED;

@@ -37,8 +37,8 @@ static HRESULT WINAPI create_software_adapter(DxgiFactory *factory, IGNORED HMOD
     return enum_adapters(factory, 0, result);
 }
 
-/* The flags only switch off DXGI's watching of a window's messages. rhw never watches them, so there is nothing to
- * do. */
+/* MakeWindowAssociation only validates its flags. They switch off DXGI's watching of a window's messages, which rhw
+ * never watches. */
 static HRESULT WINAPI make_window_association(IGNORED DxgiFactory *factory, IGNORED HWND window, UINT flags) {
     enum { KNOWN_FLAGS = 7 };
     return flags > KNOWN_FLAGS ? INVALID_CALL("MakeWindowAssociation: unknown flags %#x", flags) : S_OK;

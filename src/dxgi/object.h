@@ -39,7 +39,8 @@ HRESULT WINAPI dxgi_get_parent(DxgiObject *object, REFIID iid, void **result);
 #define INVALID_CALL(...) LOG_FAILURE(LOG_WARNING, DXGI_ERROR_INVALID_CALL, __VA_ARGS__)
 #define INVALID_ARGUMENT(...) LOG_FAILURE(LOG_WARNING, E_INVALIDARG, __VA_ARGS__)
 #define UNSUPPORTED(what) LOG_FAILURE(LOG_ERROR, DXGI_ERROR_UNSUPPORTED, "%s is not supported", what)
-/* For a failure that only answers a question about what the device can do. It is logged as information. */
+/* Evaluates to E_INVALIDARG, and logs the message only as information. It is for a failure that merely answers a
+ * question about what the device can do. */
 #define DECLINE(...) LOG_FAILURE(LOG_INFO, E_INVALIDARG, __VA_ARGS__)
 
 /* A private COM interface of rhw's devices. The factory creates swap chains through it, since on Windows the factory

@@ -26,8 +26,8 @@ static int shared_slot(const OutputMergerBindings *bound, const D3d11View *view)
     return slot;
 }
 
-/* A view that is bound is cleared with the whole set of bound targets attached, so that the renderer can put the clear
- * and the following draws in one pass. */
+/* Carries out a ClearCommand. A view that is bound is cleared with all the bound targets attached, so that the renderer
+ * can put the clear and the following draws in one pass. */
 static void run_clear(D3d11Device *device, const void *command) {
     const ClearCommand *call = command;
     D3d11View *view = call->command.objects[0];

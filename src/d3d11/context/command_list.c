@@ -7,7 +7,7 @@
 struct D3d11CommandList {
     D3d11Object object;
     Arena arena;
-    ARRAY_OF(const D3d11Command *) commands; /* Some may be stored in nested lists, which this list holds. */
+    ARRAY_OF(const D3d11Command *) commands; /* Some commands may live in nested lists, which this list holds. */
     ARRAY_OF(void *) held;
 };
 

@@ -9,7 +9,7 @@
 
 typedef struct D3d11CommandList D3d11CommandList;
 
-/* The bindings of one shader stage. Each member is a group. */
+/* The bindings of one shader stage. Each member is one StateGroup. */
 typedef struct {
     struct {
         UINT first[CONSTANT_SLOTS], count[CONSTANT_SLOTS];
@@ -31,8 +31,8 @@ typedef union {
     D3d11View *all[OUTPUT_SLOTS];
 } OutputMergerBindings;
 
-/* All of a context's bindings. Each member after `stages` is a group. Within a group plain data comes first, and then
- * the pointers to objects, which the state holds. */
+/* All of a context's bindings. Each member from `layout` to `predicate` is one StateGroup. Within a group plain data
+ * comes first, and then the pointers to objects, on which the state keeps internal references. */
 struct D3d11State {
     StageBindings stages[RENDER_ALL_STAGES];
     D3d11InputLayout *layout;
@@ -75,7 +75,7 @@ struct D3d11State {
 };
 
 typedef enum {
-    GROUP_CONSTANTS, /* Add an IrStage to this or one of the next three, to get that stage's group. */
+    GROUP_CONSTANTS, /* For a stage's group, add its IrStage to GROUP_CONSTANTS or one of the next three. */
     GROUP_SHADER = GROUP_CONSTANTS + RENDER_ALL_STAGES,
     GROUP_SAMPLERS = GROUP_SHADER + RENDER_ALL_STAGES,
     GROUP_RESOURCES = GROUP_SAMPLERS + RENDER_ALL_STAGES,
@@ -96,7 +96,7 @@ typedef enum {
 #define GROUP_BIT(group) ((uint64_t)1 << (group))
 #define ALL_GROUPS (GROUP_BIT(GROUP_COUNT) - 1)
 
-/* Where a group lies in a D3d11State, as byte offsets: its start, its first object pointer, and its end. */
+/* Where a group of bindings lies in a D3d11State, as byte offsets: its start, its first object pointer, and its end. */
 typedef struct {
     uint32_t start, objects, end;
 } GroupLayout;
@@ -111,7 +111,7 @@ struct D3d11Context {
     uint64_t changed; /* A GROUP_BIT for each group that has changed since the last command. */
     D3d11State state;
     D3d11Interface annotation, multithread;
-    D3d11CommandList *recording; /* Null until a deferred context records something. */
+    D3d11CommandList *recording; /* The list that a deferred context is recording, or null before its first command. */
     bool lost_commands;          /* Memory ran out while recording, so FinishCommandList will fail. */
     /* Maps each resource that this recording mapped with DISCARD to the memory that it got. */
     Table discarded;
@@ -124,7 +124,7 @@ struct D3d11Command {
     void (*run)(D3d11Device *device, const void *command); /* Called with the device locked. */
     size_t size;
     bool is_predicated; /* Whether SetPredication can skip the command. */
-    void *objects[2];   /* The objects that it uses. A command list holds them. */
+    void *objects[2];   /* The objects that the command uses, which a command list keeps alive. */
 };
 #define COMMAND(function, Type, ...) {.run = function, .size = sizeof(Type), __VA_ARGS__}
 
@@ -137,17 +137,18 @@ void d3d11_record(D3d11Context *context, const D3d11Command *command);
 /* Allocates memory that lives as long as the command list being recorded. Returns null when memory runs out. */
 void *d3d11_recording_memory(D3d11Context *context, size_t size);
 
-/* Records a write to a box of a subresource, and returns the memory in which the caller must put the new contents. Its
- * `bytes` is null when memory runs out. */
+/* Records a write to a box of a subresource, and returns the memory in which the caller must put the new contents. The
+ * result's `bytes` is null when memory runs out. */
 RenderPixels d3d11_record_write(D3d11Context *context, D3d11Resource *resource, UINT subresource, RenderBox box,
                                 bool is_predicated);
 void d3d11_abandon_recording(D3d11Context *context);
 
-/* Returns null when memory runs out. */
+/* Creates an immediate or a deferred context. Returns null when memory runs out. */
 D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred);
 void WINAPI d3d11_clear_context(D3d11Context *context);
 
-/* Removes a resource from every binding. If `part` is not null, only bindings that overlap that view are removed. */
+/* Removes a resource from the context's SRV, vertex, index and output bindings. If `part` is not null, a view is
+ * removed only if it overlaps `part`. */
 void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const D3d11View *part);
 
 /* Whether a bound output writes the resource, or the part of it that `view` covers if that is not null. */
@@ -179,7 +180,7 @@ static inline bool d3d11_range_fits(UINT first, UINT count, UINT limit) {
  * null. */
 void d3d11_get_objects(const void *slots, UINT limit, UINT first, UINT count, void **results);
 
-/* Like d3d11_get_objects, for slots that hold numbers. Slots from `limit` on read as 0. */
+/* Serves the Get methods: copies `count` numbers from slot `first` on. Slots from `limit` on read as 0. */
 void d3d11_get_numbers(const UINT *slots, UINT limit, UINT first, UINT count, UINT *results);
 
 HRESULT WINAPI d3d11_map(D3d11Context *context, D3d11Resource *resource, UINT subresource, D3D11_MAP type, UINT flags,

@@ -1,7 +1,7 @@
 /* The calls that change a resource without drawing to it: copies, UpdateSubresource, resolves and GenerateMips. */
 #include "d3d11/context/context.h"
 
-/* The command's objects[0] is the destination, and objects[1] the source. */
+/* A copy from one resource to another. command.objects[0] is the destination, and command.objects[1] the source. */
 typedef struct {
     D3d11Command command;
     UINT to_subresource, x, y, z, from_subresource;
@@ -308,7 +308,7 @@ static void run_clamp(D3d11Device *device, const void *command) {
     const ClampCommand *call = command;
     ((D3d11Resource *)call->command.objects[0])->min_lod = call->min_lod;
 
-    /* The clamp is part of each SRV's translated form, so mark every stage's SRVs as changed. */
+    /* The minimum LOD is part of each SRV's RenderView, so mark every stage's SRVs as changed. */
     device->changed |= GROUP_BIT(GROUP_LAYOUT) - GROUP_BIT(GROUP_RESOURCES);
 }
 

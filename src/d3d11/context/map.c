@@ -46,8 +46,8 @@ static HRESULT map_deferred(D3d11Context *context, D3d11Resource *resource, D3D1
                : out_of_memory("a map");
 }
 
-/* Map waits even with D3D11_MAP_FLAG_DO_NOT_WAIT. The calling thread helps to render while it waits, so that is the
- * quickest way to the data. */
+/* Implements Map, which waits even with D3D11_MAP_FLAG_DO_NOT_WAIT. The calling thread helps to render while it waits,
+ * so that is the quickest way to the data. */
 HRESULT WINAPI d3d11_map(D3d11Context *context, D3d11Resource *resource, UINT subresource, D3D11_MAP type, UINT flags,
                          D3D11_MAPPED_SUBRESOURCE *result) {
     if (!result) return INVALID_ARGUMENT("Map: pMappedResource is null");

@@ -63,7 +63,8 @@ static void translate_shader(D3d11Device *device, IrStage stage, const D3d11Shad
 }
 
 static void translate_stages(D3d11Device *device, uint64_t changed) {
-    /* These masks have a bit for each stage. A new shader may read other slots, so it makes the others dirty too. */
+    /* These masks have a bit for each stage. A new shader may read other slots, so its stage's constants and textures
+     * are translated again too. */
     uint32_t shaders = changed >> GROUP_SHADER, constants = shaders | changed >> GROUP_CONSTANTS;
     uint32_t textures = shaders | changed >> GROUP_SAMPLERS | changed >> GROUP_RESOURCES;
     FOR_EACH_BIT (stage, (constants | textures) & low_bits(RENDER_ALL_STAGES)) {
@@ -190,8 +191,8 @@ void d3d11_describe_targets(const D3d11Device *device, const OutputMergerBinding
     }
 }
 
-/* How far a viewport reaches along one axis. With no render target or depth buffer bound, this sets the size to draw
- * at. */
+/* Returns how far a viewport reaches along one axis, in pixels. With no render target or depth buffer bound, that is
+ * the size of the area drawn to. */
 static uint32_t viewport_extent(float start, float size) {
     return (uint32_t)CLAMP(start + size + 1, 1, RENDER_MAX_SIZE);
 }
@@ -223,7 +224,8 @@ void d3d11_translate_state(D3d11Device *device) {
     if (changed & GROUP_BIT(GROUP_LAYOUT)) translate_layout(device);
     if (changed & (GROUP_BIT(GROUP_LAYOUT) | GROUP_BIT(GROUP_VERTICES))) translate_streams(device);
 
-    /* Most draws change only shaders, their resources and vertex data, which are the groups before this one. */
+    /* Most draws change only shaders, their resources and vertex data, whose groups come before GROUP_STREAM_OUTPUTS.
+     */
     if (changed < GROUP_BIT(GROUP_STREAM_OUTPUTS)) return;
     for (uint32_t i = 0; changed & GROUP_BIT(GROUP_STREAM_OUTPUTS) && i < RENDER_MAX_OUTPUT_BUFFERS; i++)
         device->render.stages.output_buffers[i] = buffer_of(device, device->state->stream_outputs[i]);

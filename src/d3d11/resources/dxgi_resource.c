@@ -101,7 +101,7 @@ static HRESULT WINAPI unmap(D3d11Interface *secondary) {
     return S_OK;
 }
 
-/* The surface stays mapped from GetDC until ReleaseDC, while GDI draws to it. */
+/* Implements IDXGISurface1::GetDC. The surface stays mapped until ReleaseDC, while GDI draws to it. */
 static HRESULT WINAPI get_dc(D3d11Interface *secondary, IGNORED BOOL discards, HDC *dc) {
     enum { D3DFMT_A8R8G8B8 = 21 };
     D3d11Resource *resource = secondary->owner;

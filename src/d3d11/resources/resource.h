@@ -25,11 +25,11 @@ typedef struct {
     RenderBuffer *buffer;
     uint8_t *constants;
     uint32_t constant_dirty; /* The RenderState dirty bits to set when this constant buffer changes. */
-    bool *mapped;            /* A flag for each subresource. Null if the resource cannot be mapped. */
+    bool *mapped;            /* Whether each subresource is mapped. Null if the resource has no CPU access. */
     float min_lod;
     UINT eviction_priority;
-    DXGI_USAGE swap_chain_usage; /* Nonzero only for a swap chain's buffer. */
-    WindowDc dc;                 /* Set between GetDC and ReleaseDC. */
+    DXGI_USAGE swap_chain_usage; /* The DXGI_USAGE bits of a swap chain's buffer, or 0 for any other resource. */
+    WindowDc dc;                 /* The GDI device context, which exists from GetDC until ReleaseDC. */
     D3d11Interface dxgi_resource, dxgi_surface;
 } D3d11Resource;
 
@@ -42,8 +42,9 @@ typedef struct {
     D3d11Object object;
     D3d11Resource *resource; /* The view holds its resource. */
     ViewKind kind;
-    uint32_t aspects; /* The aspects that an SRV reads, or that another kind of view writes. */
-    /* The view for the renderer, less `image`, which Present may change. Its level and layer counts are never 0. */
+    uint32_t aspects; /* The ASPECT_* bits that an SRV reads, or that another kind of view writes. */
+    /* The view as the renderer takes it. d3d11_view_texture fills in `image`, since Present may change that. The level
+     * and layer counts are never 0. */
     RenderView texture;
     /* For a render target view of a buffer: the buffer's elements as an image of one row. */
     RenderImage *row;

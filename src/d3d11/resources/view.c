@@ -17,7 +17,8 @@ typedef struct {
 #define ALL_LEVELS FIRST_LEVEL, LEVELS
 #define ALL_LAYERS FIRST_LAYER, LAYERS
 
-/* Indexed by the kind of view, and then by its D3D11_SRV_DIMENSION, D3D11_RTV_DIMENSION or the like. */
+/* The layout of each view description, indexed by ViewKind and then by D3D11_SRV_DIMENSION, D3D11_RTV_DIMENSION or the
+ * like. */
 static const ViewDimension dimensions[][D3D11_SRV_DIMENSION_BUFFEREX + 1] = {
     [VIEW_SRV] = {{0},
                   {OF(BUFFER), SINGLE, {FIRST_ELEMENT, ELEMENTS}},
@@ -100,8 +101,8 @@ static bool has_field(const ViewDimension *dimension, ViewField field) {
     return memchr(dimension->fields, field, sizeof dimension->fields);
 }
 
-/* Checks a range of levels or layers, where each of `count` takes `step` of `total`. A count of -1 is replaced by all
- * that remain. */
+/* Returns whether `count` items, each of `step` levels or layers, fit between `first` and `total`. A count of -1 is
+ * replaced by as many as fit. */
 static bool resolve_range(UINT first, UINT *count, UINT total, UINT step) {
     if (first >= total) return false;
     if (*count == UINT32_MAX) *count = (total - first) / step;
@@ -197,7 +198,7 @@ static const char *resolve_texture_view(D3d11View *view, const ViewDimension *di
 }
 
 static uint32_t find_aspects(const D3d11View *view, UINT flags) {
-    /* D3D11_DSV_READ_ONLY_DEPTH and D3D11_DSV_READ_ONLY_STENCIL have the same values as the aspects. */
+    /* D3D11_DSV_READ_ONLY_DEPTH and D3D11_DSV_READ_ONLY_STENCIL equal ASPECT_MAIN and ASPECT_STENCIL. */
     const FormatInfo *info = format_info(view->texture.format);
     if (view->kind == VIEW_DSV) return ASPECT_ALL & ~flags;
     if (view->kind != VIEW_SRV) return ASPECT_ALL;
@@ -278,7 +279,7 @@ static HRESULT create_view(const char *method, D3d11Device *device, ViewKind kin
     D3d11View *view = d3d11_create(device, &kinds[kind].class, sizeof *view);
     if (!view) return out_of_memory("a view");
 
-    /* Take everything from the validated plan but the object header. */
+    /* Copy all of `plan`, the validated view, except its D3d11Object header. */
     memcpy(&view->resource, &plan.resource, sizeof plan - offsetof(D3d11View, resource));
     d3d11_hold(resource);
 

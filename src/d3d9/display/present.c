@@ -41,7 +41,7 @@ static void rotate_buffers(D3d9SwapChain *chain) {
     target_refresh(chain->object.device);
 }
 
-/* For how many refreshes of the display a frame is shown. 0 means that Present does not wait. */
+/* Returns for how many refreshes of the display a frame is shown, or 0 if Present is not to wait. */
 static uint32_t sync_interval(const D3d9SwapChain *chain, DWORD flags) {
     enum { FORCE_IMMEDIATE = 0x100 }; /* D3DPRESENT_FORCEIMMEDIATE, which the headers lack. */
     if (flags & FORCE_IMMEDIATE) return 0;

@@ -148,7 +148,8 @@ static HRESULT WINAPI get_present_count(void *self, UINT *count) {
     return D3D_OK;
 }
 
-/* Only PresentCount is filled in. Windows also reports zero refresh counts for frames that it copies to a window. */
+/* Implements GetPresentStats, filling in only PresentCount. Windows also reports zero refresh counts for frames that it
+ * copies to a window. */
 static HRESULT WINAPI get_statistics(void *self, D3DPRESENTSTATS *statistics) {
     if (!statistics) return REFUSE("GetPresentStats: pPresentationStatistics is null");
     *statistics = (D3DPRESENTSTATS){0};

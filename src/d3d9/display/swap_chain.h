@@ -8,9 +8,9 @@ enum { MAX_BACK_BUFFERS = 3, MAX_BACK_BUFFERS_EX = 30 };
 
 struct D3d9SwapChain {
     D3d9Object object;
-    D3DPRESENT_PARAMETERS parameters; /* With every default filled in. */
+    D3DPRESENT_PARAMETERS parameters; /* The program's parameters, with every default filled in. */
     D3d9Surface *buffers[MAX_BACK_BUFFERS_EX];
-    RenderImage *front; /* The frame last presented, unless buffers[0] is_on_display. */
+    RenderImage *front; /* The frame last presented, unless buffers[0]->is_on_display says that it is still there. */
     Presenter presenter;
     FocusWatch *focus;
     WindowGamma gamma;
@@ -34,7 +34,7 @@ HRESULT WINAPI swap_chain_present(void *self, const RECT *source, const RECT *de
 HRESULT WINAPI swap_chain_get_front_buffer(void *self, IDirect3DSurface9 *destination);
 HRESULT WINAPI swap_chain_get_raster_status(void *self, D3DRASTER_STATUS *status);
 
-/* Call this before a back buffer that doubles as the front buffer changes. It saves the presented frame in `front`.
+/* Saves the presented frame in chain->front. Call this before changing a back buffer that doubles as the front buffer.
  * `whole` says that the change will overwrite all of the back buffer. */
 void swap_chain_keep_front(D3d9SwapChain *chain, bool whole);
 

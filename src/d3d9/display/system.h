@@ -18,7 +18,7 @@ bool system_is_in_d3dx(const void *address);
 void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y);
 void system_destroy_cursor(void *cursor);
 
-/* A null cursor hides the pointer. */
+/* Makes `cursor` the mouse pointer, or hides the pointer if `cursor` is null. */
 void system_show_cursor(void *cursor);
 void system_move_cursor(int x, int y);
 
@@ -27,13 +27,13 @@ typedef struct FocusWatch FocusWatch;
 typedef enum { FOCUS_LOST, FOCUS_GAINED, FOCUS_MODE_CHANGED } FocusEvent;
 typedef void FocusListener(void *context, FocusEvent event);
 
-/* Starts watching the window, and brings it to the top. Returns null if the window cannot be watched. The next two
- * functions accept null. */
+/* Starts passing the window's FocusEvents to `listener`, and brings the window to the top. Returns null if the window
+ * cannot be watched, which system_unwatch_focus and system_mute_focus accept. */
 FocusWatch *system_watch_focus(HWND window, FocusListener *listener, void *context);
 void system_unwatch_focus(FocusWatch *focus);
 
-/* While the watch is muted, the window's messages reach neither the program nor the listener. rhw mutes it while it
- * changes the window itself. Returns the previous setting. */
+/* Mutes or unmutes a FocusWatch, and returns the previous setting. While it is muted, the window's messages do not
+ * reach the listener, and only WM_DISPLAYCHANGE reaches the program. rhw mutes it while changing the window itself. */
 bool system_mute_focus(FocusWatch *focus, bool muted);
 
 /* Minimizes the window, if it is visible. */

@@ -1,5 +1,5 @@
-/* system.h outside Windows. The window system keeps its own cursor and the display is never lost, so these do
- * nothing. */
+/* Implements system.h outside Windows. The window system keeps its own cursor and the display is never lost, so the
+ * functions do nothing. */
 #include "d3d9/display/system.h"
 
 #ifndef _WIN32

@@ -55,8 +55,8 @@ void *system_create_cursor(RenderPixels pixels, UINT hot_x, UINT hot_y) {
 void system_destroy_cursor(void *cursor) { DestroyCursor(cursor); }
 void system_show_cursor(void *cursor) { SetCursor(cursor); }
 
-/* Moving to the current position would still send WM_MOUSEMOVE, which a program may answer by moving the cursor
- * again. */
+/* Moves the mouse pointer, unless it is already there. A needless move would still send WM_MOUSEMOVE, which a program
+ * may answer by moving the pointer again. */
 void system_move_cursor(int x, int y) {
     POINT now;
     if (!GetCursorPos(&now) || now.x != x || now.y != y) SetCursorPos(x, y);
@@ -81,7 +81,8 @@ static LRESULT CALLBACK focus_procedure(HWND window, UINT message, WPARAM first,
     const FocusWatch *found = GetPropW(window, focus_property);
     if (!found) return DefWindowProcW(window, message, first, second);
 
-    /* Work on a copy, since the program may release the device, and so free the original, within any call below. */
+    /* Work on a copy of the FocusWatch, since the program may release the device, and so free the original, within any
+     * call below. */
     FocusWatch focus = *found;
     if (focus.is_muted && message != WM_DISPLAYCHANGE)
         return call_default(focus.is_unicode, window, message, first, second);

@@ -24,8 +24,8 @@ static bool needs_no_light(const D3d9State *state) {
 }
 
 static void check_lighting(const D3d9State *state, Inspector *inspector, const InspectedDraw *subject) {
-    /* A program that adds its lights in later passes starts with an unlit pass, so any lit draw clears the
-     * suspicion. */
+    /* A program that adds its lights in later passes starts with an unlit pass, so one draw with a light rules out
+     * MISTAKE_NO_LIGHTS. */
     if (state->active_light_count) inspect_excuse(inspector, MISTAKE_NO_LIGHTS, NULL);
 
     bool lacks_light = !state->active_light_count && !(state->render[D3DRS_AMBIENT] & 0xffffff);
@@ -54,8 +54,8 @@ static void check_transform(const D3d9State *state, Inspector *inspector, D3DTRA
 }
 
 static void check_fixed_function(const D3d9State *state, Inspector *inspector, const InspectedDraw *subject) {
-    /* D3DFVF_XYZB1 alone is no evidence: skinned meshes have it, and turn blending off for parts that follow one
-     * bone. */
+    /* Look for D3DFVF_XYZRHW | D3DFVF_XYZ, which equals D3DFVF_XYZB1. That code alone is no evidence: skinned meshes
+     * have it, and turn blending off for parts that follow one bone. */
     const D3d9Declaration *declaration = state->declaration;
     if ((declaration->fvf & D3DFVF_POSITION_MASK) == D3DFVF_XYZB1 && !declaration->usages[D3DDECLUSAGE_NORMAL] &&
         state->render[D3DRS_VERTEXBLEND] == D3DVBF_DISABLE &&
@@ -70,19 +70,21 @@ static void check_fixed_function(const D3d9State *state, Inspector *inspector, c
 }
 
 static void check_pretransformed(const D3d9State *state, Inspector *inspector) {
-    /* A pixel shader can take normals from such vertices, and do the lighting itself. */
+    /* Normals on pre-transformed vertices are no mistake if there is a pixel shader, which can do the lighting itself.
+     */
     if (state->declaration->usages[D3DDECLUSAGE_NORMAL] && !state->pixel_shader)
         inspect_found(inspector, MISTAKE_RHW_WITH_NORMAL,
                       "the vertices are pre-transformed and have normals, but are never lit");
 
-    /* This is only a suspicion: if the shader runs for other draws, the program has merely left it bound. */
+    /* A bound vertex shader is only a suspected mistake: if the shader runs for other draws, the program has merely
+     * left it bound. */
     if (state->vertex_shader)
         inspect_suspect(inspector, MISTAKE_RHW_WITH_SHADER, state->vertex_shader,
                         "the vertices are pre-transformed, so the vertex shader does not run");
 }
 
-/* Full-screen passes often unbind the depth buffer and leave the test on, so only a program that never has one is
- * wrong. */
+/* Checks for a depth test without a depth buffer. Full-screen passes often unbind the buffer and leave the test on, so
+ * only a program that never draws with one is reported. */
 static void check_depth_buffer(const D3d9State *state, Inspector *inspector) {
     if (state->depth)
         inspect_excuse(inspector, MISTAKE_NO_DEPTH_BUFFER, NULL);

@@ -1,4 +1,4 @@
-/* For each render state and texture stage state, the parts of the draw path that a change makes dirty. */
+/* For each render state and texture stage state, the DIRTY_* bits of internal.h that changing it sets. */
 #include "d3d9/draw/internal.h"
 
 #define FOG_VALUES (DIRTY_VERTEX_VALUES | DIRTY_PIXEL_VALUES)

@@ -33,7 +33,8 @@ void draw_destroy(D3d9DrawPath *draw) {
     memory_free(draw);
 }
 
-/* The instance count is the frequency of stream 0. It applies only if some stream in use has per-instance data. */
+/* Translates the vertex streams in use, and sets the instance count. That is the frequency of stream 0 if some stream
+ * in use has per-instance data, and otherwise 1. */
 static void update_streams(D3d9DrawPath *draw) {
     const D3d9State *state = &draw->device->state;
     draw->instances = 1;
@@ -107,7 +108,8 @@ static HRESULT WINAPI draw_primitive(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE 
     return FAILED(result) ? result : submit_buffers(device, &call);
 }
 
-/* The vertex range (MinVertexIndex and NumVertices) is ignored. It is only a hint, and programs get it wrong. */
+/* Implements DrawIndexedPrimitive. MinVertexIndex and NumVertices are ignored, since they are only hints, and programs
+ * get them wrong. */
 static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, INT base_vertex, UINT first_vertex,
                                    UINT vertex_count, UINT first, UINT primitives) {
     (void)first_vertex, (void)vertex_count;
@@ -128,7 +130,8 @@ static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE ty
     return submit_buffers(device, &call);
 }
 
-/* The shared part of the two UP draws. As on Windows, stream 0 is left without a buffer, even if the call fails. */
+/* Draws for DrawPrimitiveUP and DrawIndexedPrimitiveUP. As on Windows, stream 0 is left without a buffer, even if the
+ * call fails. */
 static HRESULT draw_from_memory(D3d9Device *device, D3DPRIMITIVETYPE type, UINT primitives, RenderDraw *call,
                                 const void *vertices, UINT vertex_count, UINT stride) {
     D3d9State *state = &device->state;

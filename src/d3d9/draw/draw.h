@@ -2,10 +2,10 @@
 #pragma once
 #include "d3d9/device.h"
 
-/* Returns null when memory runs out. */
+/* Creates a device's D3d9DrawPath, which translates its state for the renderer. Returns null when memory runs out. */
 D3d9DrawPath *draw_create(D3d9Device *device);
 
-/* Call this after every shader has been destroyed, and before the renderer is. */
+/* Frees a D3d9DrawPath. Call this after every shader has been destroyed, and before the renderer is. */
 void draw_destroy(D3d9DrawPath *draw);
 
 /* Creates the debugger for this device. Returns null unless a setting asks for it. */

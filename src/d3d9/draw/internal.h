@@ -17,14 +17,14 @@
 #define DIRTY_VERTEX_VALUES DRAW_DIRTY(6) /* The constants for fog, point scale and tweening. */
 #define DIRTY_PIXEL_VALUES DRAW_DIRTY(7)  /* The constants for fog, alpha test and texture factor. */
 #define DIRTY_STAGE_VALUES DRAW_DIRTY(8)
-/* No setter sets these two. The draw path sets them when it has switched to another shader variant. */
+/* The draw path, never a setter, sets these two bits when it has switched to another shader variant. */
 #define DIRTY_VERTEX_VARIANT DRAW_DIRTY(9)
 #define DIRTY_PIXEL_VARIANT DRAW_DIRTY(10)
 
 struct D3d9DrawPath {
     D3d9Device *device;
     const D3d9Variant *variants[RENDER_STAGES];
-    /* The shader in use. Null for fixed function, even if a shader is bound but doesn't apply. */
+    /* The vertex shader in use. It is null when fixed function runs, even if a shader is bound. */
     D3d9Shader *vertex_shader;
     VertexKey vertex_key;
     PixelKey pixel_key;

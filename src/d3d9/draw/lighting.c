@@ -10,8 +10,8 @@ static const D3DLIGHTTYPE light_order[] = {D3DLIGHT_DIRECTIONAL, D3DLIGHT_POINT,
 
 static bool is_black(D3DCOLORVALUE color) { return color.r == 0 && color.g == 0 && color.b == 0; }
 
-/* Where a material colour comes from, as a D3DMCS_ value. If the vertices lack the colour asked for, it is the
- * material. */
+/* Returns where a material colour comes from, as a D3DMCS_ value. The result is D3DMCS_MATERIAL if the vertices lack
+ * the colour that the render state asks for. */
 static uint8_t color_source(const D3d9State *state, D3DRENDERSTATETYPE which) {
     uint8_t source = state->render[D3DRS_COLORVERTEX] ? valid_or(state->render[which], D3DMCS_COLOR2, 0) : 0;
     return source && state->declaration->usages[D3DDECLUSAGE_COLOR] >> (source - D3DMCS_COLOR1) & 1 ? source
@@ -40,7 +40,8 @@ void draw_make_lighting_key(const D3d9State *state, LightingKey *key) {
     if (key->has_specular) key->specular_source = specular_source;
 }
 
-/* Computes an operation as shaders do. libm would give different bits on different systems. */
+/* Computes a one-argument IR operation exactly as a shader would. libm would give different bits on different systems.
+ */
 static float evaluate(IrOp op, float argument) {
     return float_of_bits(ir_evaluate(op, 0, (const uint32_t[3]){bits_of_float(argument)}));
 }
@@ -112,7 +113,7 @@ static IrValue power(IrBuilder *builder, IrValue base, IrValue exponent, IrValue
     return IR(builder, SELECT, IR(builder, LT, zero, gate), raised, zero);
 }
 
-/* Emits a point or spot light's attenuation, which is returned, and the unit vector from the vertex toward the
+/* Emits and returns a point or spot light's attenuation. `toward` receives the unit vector from the vertex to the
  * light. */
 static IrValue emit_attenuation(IrBuilder *builder, uint32_t word, const ViewVertex *vertex, IrValue toward[3]) {
     IrValue terms[3];

@@ -10,7 +10,8 @@ bool draw_alpha_becomes_coverage(const D3d9State *state) {
            is_multisampled(state);
 }
 
-/* `states` points to four consecutive render states: the fail, depth-fail and pass operations, and the comparison. */
+/* Translates one face's stencil states. `states` points to four consecutive render states: the fail, depth-fail and
+ * pass operations, and the comparison. */
 static RenderStencilFace stencil_face(const DWORD *states) {
     return (RenderStencilFace){
         .fail = valid_or(states[0], RENDER_DECREMENT, RENDER_KEEP),
@@ -40,7 +41,8 @@ static void set_depth_and_stencil(const D3d9State *state, RenderRasterState *ras
     raster->stencil_write_mask = render[D3DRS_STENCILWRITEMASK];
 }
 
-/* To the renderer a point size of 0 means 1, but Direct3D draws nothing for it. A tiny size has that effect. */
+/* Returns a point size render state, clamped to at most 256. A size of 0 becomes a tiny one, since Direct3D draws
+ * nothing for 0, and the renderer would take it as 1. */
 static float point_size(const D3d9State *state, D3DRENDERSTATETYPE which) {
     float size = render_state_float(state, which);
     return size > 0x1p-20f ? MIN(size, 256.0f) : 0x1p-20f;
@@ -128,8 +130,8 @@ static void update_interpolation(const D3d9State *state, const D3d9Variant *vari
     }
 }
 
-/* Passes on only the elements that the variant reads, so that declarations that differ in other elements share a
- * pipeline. */
+/* Copies into the pipeline state only the vertex elements that the variant reads, so that declarations that differ in
+ * other elements share a pipeline. */
 static void update_elements(const D3d9Declaration *declaration, const D3d9Variant *variant,
                             RenderPipelineState *pipeline) {
     uint32_t count = 0;

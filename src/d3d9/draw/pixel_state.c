@@ -56,8 +56,9 @@ static uint32_t make_stage_keys(const D3d9DrawPath *draw, PixelKey *key) {
     return sampled;
 }
 
-/* Which component a stage's coordinates are divided by, or 0 for no projection. It is w, where the fixed-function
- * transform moves the divisor and a vertex shader must put it, except for pre-transformed vertices. */
+/* Returns the index of the component that a stage's texture coordinates are divided by, or 0 for no projection. That is
+ * w, where fixed function moves the divisor and a vertex shader must put it. Pre-transformed vertices use the last
+ * component that D3DTTFF_COUNTn names. */
 static uint8_t projection_of(const D3d9State *state, uint32_t stage) {
     DWORD flags = state->stages[stage][D3DTSS_TEXTURETRANSFORMFLAGS], count = flags & ~D3DTTFF_PROJECTED;
     if (!(flags & D3DTTFF_PROJECTED)) return 0;
@@ -73,8 +74,9 @@ static uint8_t alpha_test_of(const D3d9State *state, bool is_float) {
     return always_passes && !is_float ? 0 : test;
 }
 
-/* Table fog is based on w, or on z if the projection matrix leaves w at 1. As on NVIDIA's drivers, z is taken before
- * the perspective divide, so that fog works for programs that project in a shader and never set the matrix. */
+/* Fills in the key's fog mode and distance. Table fog is based on w, or on z if the projection matrix leaves w at 1. As
+ * on NVIDIA's drivers, z is taken before the perspective divide, so that fog works for programs that project in a
+ * shader and never set the matrix. */
 static void make_fog_key(const D3d9State *state, PixelKey *key) {
     const D3DMATRIX *projection = &state->transforms[D3DTS_PROJECTION];
     key->fog_mode = valid_or(state->render[D3DRS_FOGTABLEMODE], D3DFOG_LINEAR, FOG_FROM_VERTEX);

@@ -143,8 +143,8 @@ static void emit_stages(IrBuilder *builder, const PixelKey *key, const SamplerKi
     }
 }
 
-/* Alpha is compared at the reference's precision of 8 bits: `low` and `high` bound the values that round to the
- * reference. */
+/* Emits the alpha test, at D3DRS_ALPHAREF's precision of 8 bits: the constants alpha_low and alpha_high bound the
+ * values that round to the reference. */
 static void emit_alpha_test(IrBuilder *builder, D3DCMPFUNC test, IrValue alpha) {
     IrValue low = own_constant(builder, PIXEL_WORD(alpha_low)), high = own_constant(builder, PIXEL_WORD(alpha_high));
 

@@ -4,7 +4,8 @@
 
 enum { VERTICES_AT_ONCE = 1024 };
 
-/* The destination's layout. For each vertex the renderer returns one output per element, followed by the fog factor. */
+/* The layout of the vertices that ProcessVertices writes. For each vertex the renderer returns one output per element,
+ * followed by the fog factor. */
 typedef struct {
     uint32_t count, stride;
     RenderElement elements[IR_MAX_SLOTS - 1];

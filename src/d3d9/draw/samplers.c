@@ -100,8 +100,8 @@ void draw_update_samplers(D3d9DrawPath *draw, uint64_t *dirty) {
     state->dirty_textures = state->dirty_samplers = 0;
 }
 
-/* If a shader declares one type of sampler and a texture of another type is bound, the texture wins, as on most
- * drivers. */
+/* Emits a texture sample. If a shader declares one type of sampler and a texture of another type is bound, the
+ * texture's type applies, as on most drivers. */
 void draw_emit_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]) {
     static const IrDimension dimensions[] = {
         [SAMPLER_2D] = IR_TEXTURE_2D, [SAMPLER_VOLUME] = IR_TEXTURE_3D, [SAMPLER_CUBE] = IR_TEXTURE_CUBE};

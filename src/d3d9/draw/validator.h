@@ -16,5 +16,6 @@ typedef struct {
     HRESULT(WINAPI *End)(ShaderValidator *self);
 } ValidatorMethods;
 
-/* Returns null when memory runs out. Like any COM object, a validator starts with a pointer to its vtable. */
+/* Creates a validator, or returns null when memory runs out. Like any COM object, it starts with a pointer to its
+ * vtable. */
 ShaderValidator *WINAPI Direct3DShaderValidatorCreate9(void);

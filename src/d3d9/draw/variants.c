@@ -65,8 +65,8 @@ const D3d9Variant *draw_find_variant(Renderer *renderer, Table *cache, IrStage s
     return NULL;
 }
 
-/* Like hardware, this keeps a loop's count and start in an unsigned byte each, and its step in a signed byte. The key
- * stores the step with a bias of 128. */
+/* Fills in a FlowKey from the i# and b# registers that the shader reads. As in hardware, a loop's count and start are
+ * clamped to unsigned bytes, and its step to a signed byte. The key stores the step with a bias of 128. */
 void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key) {
     FOR_EACH_BIT (index, shader->booleans) key->booleans |= (booleans[index] != 0) << index;
     FOR_EACH_BIT (index, shader->integers) {

@@ -11,11 +11,11 @@ typedef struct {
     RenderShader *shader;
     /* For each D3DDECLUSAGE, a bit for each usage index that the variant reads. */
     uint16_t usages[USAGE_COUNT];
-    /* The rest is for pixel variants. These two are masks of the input slots that hold colours and texture
-     * coordinates. */
+    /* Masks of the input slots that hold colours and texture coordinates. These and the following members are used only
+     * for pixel variants. */
     uint32_t color_inputs, coordinate_inputs;
     uint8_t coordinate_indices[IR_MAX_SLOTS]; /* The usage index of each input slot. */
-    uint8_t targets;                          /* A bit for each render target that it writes. */
+    uint8_t targets;                          /* A bit for each render target that the variant writes. */
 } D3d9Variant;
 
 struct D3d9Shader {
@@ -25,7 +25,7 @@ struct D3d9Shader {
     Table variants;
     /* Masks of the s#, i# and b# registers below 16 that the shader reads from the device. */
     uint16_t samplers, integers, booleans;
-    /* For each D3DDECLUSAGE, a bit for each usage index that it declares as an input. */
+    /* For each D3DDECLUSAGE, a bit for each usage index that the shader declares as an input. */
     uint16_t usages[USAGE_COUNT];
     /* If the shader indexes its constants: one past the highest register that it sets with `def`. Otherwise 0. */
     uint32_t defined_float_end;
@@ -41,11 +41,11 @@ enum {
     SAMPLER_2D = 1,
     SAMPLER_VOLUME,
     SAMPLER_CUBE,
-    SAMPLER_SHAPE = 3,             /* A mask for the three values above. */
+    SAMPLER_SHAPE = 3,             /* A mask for SAMPLER_2D, SAMPLER_VOLUME and SAMPLER_CUBE. */
     SAMPLER_SHADOW = 1 << 2,       /* Compares the third coordinate with the stored depth. */
-    SAMPLER_DEPTH_IN_ALL = 1 << 3, /* INTZ */
-    SAMPLER_DEPTH_IN_RED = 1 << 4, /* DF16 and DF24 */
-    SAMPLER_GATHERS_RED = 1 << 5,  /* Fetch4 */
+    SAMPLER_DEPTH_IN_ALL = 1 << 3, /* Returns depth in all four channels, as INTZ does. */
+    SAMPLER_DEPTH_IN_RED = 1 << 4, /* Returns depth in red alone, as DF16 and DF24 do. */
+    SAMPLER_GATHERS_RED = 1 << 5,  /* Returns the red of four texels: AMD's Fetch4 extension. */
     SAMPLER_GATHERS_ALPHA = 1 << 6,
     SAMPLER_GATHERS = SAMPLER_GATHERS_RED | SAMPLER_GATHERS_ALPHA,
 };
@@ -58,7 +58,7 @@ typedef struct {
 
 typedef struct {
     bool enabled;
-    /* The lights' constants are sorted in this order. */
+    /* The number of active lights of each type. LightingConstants' `lights` is sorted by type, in this order. */
     uint8_t directional_count, point_count, spot_count;
     uint8_t diffuse_source, specular_source, ambient_source, emissive_source; /* D3DMCS_* */
     bool lights_specular, has_specular, has_local_ambient, has_falloff;
@@ -79,7 +79,8 @@ typedef struct {
     uint8_t fog_mode; /* D3DFOG_* */
     LightingKey lighting;
     CoordinateKey coordinates[STATE_STAGES];
-    /* Further elements of pre-transformed vertices that a ps_3_0 shader reads: a mask of indices for each usage. */
+    /* The elements of pre-transformed vertices that are passed straight to a ps_3_0 shader: a mask of usage indices for
+     * each D3DDECLUSAGE. */
     uint16_t passed[USAGE_COUNT];
 } FixedVertexKey;
 
@@ -151,11 +152,12 @@ typedef struct {
     LightConstants lights[STATE_ACTIVE_LIGHTS];
 } LightingConstants;
 
-/* Matrices are stored by rows, for a vector on their left. They transform from object space, or from world space when
- * vertex blending is on. */
+/* The constants that rhw supplies to a vertex variant. Matrices are stored by rows, for a vector on their left. They
+ * transform from object space, or from world space when vertex blending is on. */
 typedef struct {
     Float4 to_clip[4], to_view[4], normal_to_view[3];
-    /* In the space that the matrices transform from. With a vertex shader, in clip space. */
+    /* The user clip planes: in the space that `to_clip` transforms from, or in clip space when there is a vertex
+     * shader. */
     Float4 clip_planes[STATE_CLIP_PLANES];
     FogConstants fog;
     float point_size, point_scale[3], viewport_height, tween;

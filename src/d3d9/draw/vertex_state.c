@@ -140,7 +140,8 @@ static Float4 cross(Float4 a, Float4 b) {
            (Float4){a[2], a[0], a[1]} * (Float4){b[1], b[2], b[0]};
 }
 
-/* Computes the upper left 3 by 3 of the inverse transpose. A matrix that has no inverse is used unchanged. */
+/* Computes the matrix that transforms normals: the upper left 3 by 3 of the inverse transpose of `matrix`. A matrix
+ * that has no inverse is used unchanged. */
 static void find_normal_matrix(const Float4 matrix[4], Float4 normal[3]) {
     Float4 a = matrix[0], b = matrix[1], c = matrix[2], d = matrix[3];
 

@@ -39,8 +39,8 @@ void draw_emit_normalize(IrBuilder *builder, IrValue vector[3]) {
     for (uint32_t i = 0; i < 3; i++) vector[i] = IR(builder, MUL, vector[i], scale);
 }
 
-/* The cofactors of the upper left 3 by 3. Divided by the determinant, they are the inverse transpose that normals
- * need. */
+/* Emits the cofactors of a matrix's upper left 3 by 3. Divided by the determinant, they are the inverse transpose that
+ * normals need. */
 static IrMatrix cofactors(IrBuilder *builder, const IrMatrix *matrix) {
     IrMatrix result = {0};
     for (uint32_t row = 0; row < 3; row++) {

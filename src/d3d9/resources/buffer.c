@@ -18,7 +18,8 @@ static RenderMapMode map_mode(const D3d9Buffer *buffer, DWORD flags) {
     return flags & D3DLOCK_READONLY ? RENDER_MAP_READ : RENDER_MAP_WRITE;
 }
 
-/* The size to lock is not checked. Windows does not check it either, and programs ask for more than they write. */
+/* Implements Lock for vertex and index buffers. As on Windows, the size to lock is not checked, and programs do ask for
+ * more than they write. */
 static HRESULT WINAPI lock(void *self, UINT offset, UINT size, void **result, DWORD flags) {
     D3d9Buffer *buffer = self;
     LOCK_DEVICE(buffer->resource.object.device);

@@ -23,8 +23,8 @@ static void prepare_lock(D3d9Surface *surface, D3DBOX box, DWORD flags) {
     }
 }
 
-/* The address of the box's first texel. As on Windows XP, the box may lie outside the surface, and then so does the
- * address. */
+/* Returns the address of the box's first texel. As on Windows XP, the box may lie outside the surface, and then so does
+ * the address. */
 static void *address_of(const D3d9Surface *surface, RenderPixels pixels, D3DBOX box) {
     FormatInfo info = *format_info(surface->format->format);
     if (surface->format->traits & TRAIT_STAGED) info.bytes = info.block_width = info.block_height = 1;

@@ -3,7 +3,7 @@
 
 enum { MOST_DOUBLINGS = 8 };
 
-/* The renderer's buffer stays mapped for its whole life, which stops it from moving. */
+/* Gives the buffer's bytes a fixed address, by keeping the renderer's buffer mapped until pinned_stop. */
 void pinned_start(D3d9Buffer *buffer) { buffer->pinned = render_buffer_map(buffer->storage, RENDER_MAP_WRITE); }
 
 static void set_allowance(D3d9Buffer *buffer, uint64_t bytes) {
@@ -19,7 +19,7 @@ void pinned_stop(D3d9Buffer *buffer) {
 void pinned_will_change(D3d9Buffer *buffer) {
     bool waits = render_buffer_is_busy(buffer->storage);
     if (waits) {
-        /* Mapping for writing is what waits for the draws. */
+        /* Wait for the draws that read the buffer, by mapping it for writing. */
         render_buffer_map(buffer->storage, RENDER_MAP_WRITE);
         render_buffer_unmap(buffer->storage);
         buffer->waits = MIN(buffer->waits + 1, MOST_DOUBLINGS);
@@ -55,8 +55,8 @@ static VertexRange range_of_draw(const RenderDraw *call) {
     return range;
 }
 
-/* Moves the stream's start to the range's first vertex. If the buffer is being copied from, the stream becomes a piece
- * of memory that ends with the range, which the renderer copies. */
+/* Moves the stream's start to the range's first vertex. If draws are to copy from the buffer (its copy_allowance is not
+ * 0), the stream becomes plain memory that ends with the range, which the renderer copies. */
 static void narrow_stream(RenderStream *stream, D3d9Buffer *buffer, VertexRange range, uint32_t vertex_size) {
     uint64_t start = stream->offset + (uint64_t)range.first * stream->stride;
     stream->offset = (uint32_t)MIN(start, buffer->size);

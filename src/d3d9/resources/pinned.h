@@ -11,9 +11,10 @@
 void pinned_start(D3d9Buffer *buffer);
 void pinned_stop(D3d9Buffer *buffer);
 
-/* Call this before the program writes to the buffer. It waits for any draws that still read the buffer directly. */
+/* Waits for any draws that read the pinned buffer in place, and if there were some, makes later draws copy from it.
+ * Call this before the program writes to the buffer. */
 void pinned_will_change(D3d9Buffer *buffer);
 
-/* Replaces render_draw while the device's `copied_buffers` is not 0: it copies the data that the draw uses from those
- * buffers. */
+/* Submits a draw, copying the vertices and indices that it uses from any buffer whose copy_allowance is not 0. It is
+ * used while the device's `copied_buffers` is not 0. Returns false when memory runs out. */
 bool pinned_draw(D3d9Device *device, RenderState *render, RenderDraw call);

@@ -24,9 +24,9 @@ typedef struct {
     DWORD fvf;
     uint32_t lock_count;
     uint8_t *pinned; /* The fixed address of a pinned buffer's bytes, or else null: see pinned.h. */
-    /* How many more bytes draws will copy from it before they read it directly again. */
+    /* For a pinned buffer: how many more bytes draws will copy from it before they read it in place again. */
     uint64_t copy_allowance;
-    uint32_t waits; /* How often a lock has waited. Each wait doubles the next allowance. */
+    uint32_t waits; /* How often a lock has waited for draws. Each wait doubles the next copy_allowance. */
 } D3d9Buffer;
 
 /* A surface or a volume. It is a level of a texture, a back buffer, or a stand-alone surface. */
@@ -36,14 +36,15 @@ typedef struct {
     uint32_t width, height, depth;
     D3DMULTISAMPLE_TYPE multisample;
     DWORD quality;
-    RenderSurface view; /* With the NULL format, `view.image` is null. */
+    RenderSurface view; /* The renderer's image, level and layer. For FOURCC_NULL, the image is null. */
     D3d9Texture *texture;
     D3d9SwapChain *swap_chain;
     /* Set for a back buffer whose image doubles as the front buffer: see display/present.c. */
     bool is_on_display;
     bool lockable, locked, locked_to_write;
     D3DBOX locked_box; /* The part that the program may change during the lock. */
-    /* For TRAIT_STAGED formats. In a texture, the first surface owns one allocation for all. */
+    /* The copy that a lock returns, for a format with TRAIT_STAGED. In a texture, the first surface owns one allocation
+     * for all. */
     uint8_t *staging;
     HDC dc;
     HANDLE bitmap;
@@ -74,7 +75,8 @@ struct D3d9Texture {
 
 /* resource.c */
 
-/* Like object_create, for a resource. In D3DPOOL_DEFAULT, `bytes` is counted against the available video memory. */
+/* Allocates a zeroed resource of `size` bytes, with one reference, or returns null when memory runs out. In
+ * D3DPOOL_DEFAULT, `bytes` is counted against the available video memory. */
 void *resource_create(D3d9Device *device, const D3d9ObjectClass *kind, size_t size, D3DRESOURCETYPE type, D3DPOOL pool,
                       DWORD usage, uint64_t bytes);
 void resource_clean_up(D3d9Resource *resource);

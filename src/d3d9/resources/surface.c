@@ -140,7 +140,7 @@ HRESULT surface_create(D3d9Device *device, const ImageRequest *wanted, D3d9Surfa
     return D3D_OK;
 }
 
-/* `extra` is the Usage argument of the Ex methods, or 0. */
+/* Creates a render target, a depth buffer or a plain surface. `extra` is the Usage argument of the Ex methods, or 0. */
 static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, DWORD extra, IDirect3DSurface9 **result) {
     ENTER_DEVICE(self);
     DWORD allowed = D3DUSAGE_RESTRICTED_CONTENT | D3DUSAGE_RESTRICT_SHARED_RESOURCE |

@@ -25,7 +25,7 @@ HRESULT d3d9_image_describe(const D3d9Device *device, const ImageRequest *reques
                             RenderImageDesc *desc);
 uint64_t d3d9_image_bytes(const RenderImageDesc *desc);
 
-/* Creates the renderer's image. For the NULL format it succeeds with a null image. */
+/* Creates the renderer's image for a texture or surface. For FOURCC_NULL it succeeds with a null image. */
 HRESULT d3d9_image_create(D3d9Device *device, const ImageRequest *request, const RenderImageDesc *desc,
                           RenderImage **image);
 
@@ -39,8 +39,9 @@ void surface_init_level(D3d9Surface *surface, D3d9Texture *texture, const ImageR
 /* Ends any lock that is still open, and frees everything that the surface owns except its image. */
 void surface_clean_up(D3d9Surface *surface);
 
-/* Call this before writing to the surface, so that the front buffer is saved and generated mip levels are marked stale.
- * `whole` says that all of the contents will be overwritten. Draws call it through device_begin_draw. */
+/* Prepares for a write to the surface: saves the front buffer if the surface doubles as it, and marks generated mip
+ * levels stale. `whole` says that all of the contents will be overwritten. Draws call this through device_begin_draw.
+ */
 void surface_will_change(D3d9Surface *surface, bool whole);
 HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc);
 HRESULT WINAPI volume_get_desc(void *self, D3DVOLUME_DESC *desc);
@@ -49,7 +50,8 @@ static inline D3DBOX surface_box(const D3d9Surface *surface) {
     return (D3DBOX){0, 0, surface->width, surface->height, 0, surface->depth};
 }
 
-/* A null rectangle means the whole surface. Negative edges wrap to huge values, so surface_contains rejects them. */
+/* Converts a RECT to a D3DBOX, taking null as the whole surface. Negative edges wrap to huge values, so
+ * surface_contains rejects them. */
 static inline D3DBOX surface_box_of_rect(const D3d9Surface *surface, const RECT *rect) {
     if (!rect) return surface_box(surface);
     return (D3DBOX){(UINT)rect->left, (UINT)rect->top, (UINT)rect->right, (UINT)rect->bottom, 0, 1};
@@ -94,9 +96,11 @@ void staging_close(D3d9Surface *surface);
 /* Records that a box of a level was written, so that UpdateTexture, uploads and mip generation see the change. */
 void texture_mark_dirty(D3d9Texture *texture, uint32_t face, uint32_t level, D3DBOX box);
 
-/* Gives a managed texture a shadow copy for its locks, if it has none. If memory runs out, it goes on without one. */
+/* Gives a managed texture a shadow copy, a second image that locks use and draws don't, unless it has one. If memory
+ * runs out, the texture goes on without one. */
 void texture_add_shadow_copy(D3d9Texture *texture);
 void texture_remove_shadow_copy(D3d9Texture *texture);
 
-/* Copies the dirty regions from the shadow copy, if there is one, and regenerates automatic mip levels. */
+/* Updates the image that draws sample: copies the dirty regions from the texture's shadow copy, if there is one, and
+ * regenerates automatic mip levels. */
 void texture_refresh(D3d9Texture *texture);

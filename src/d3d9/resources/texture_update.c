@@ -52,7 +52,8 @@ static bool have_same_blocks(Format a, Format b) {
     return a == b || (first->bytes == second->bytes && same_colors && !format_has_blocks(a));
 }
 
-/* Copies a box, cut to both surfaces. If the formats differ the texels are converted, as AMD's drivers do. */
+/* Copies a box of texels between two surfaces, clipped to both. If the formats differ the texels are converted, as
+ * AMD's drivers do. */
 static bool copy_box(Renderer *renderer, RenderSurface to, const D3d9Surface *from, D3DBOX box) {
     const RenderImageDesc *desc = render_image_desc(to.image);
     box.Right = MIN(box.Right, MIN(from->width, MAX(desc->width >> to.level, 1)));

@@ -59,8 +59,8 @@ static HRESULT check_color_stretch(const D3d9Device *device, const D3d9Surface *
     return D3D_OK;
 }
 
-/* Some engines read a render target back by trying StretchRect, and calling GetRenderTargetData when that fails. So
- * this refusal becomes a warning only if the program goes on without calling GetRenderTargetData. */
+/* Refuses a StretchRect from a render target to system memory. Some engines try that, and call GetRenderTargetData when
+ * it fails. So a warning is logged only later, if the program has not called GetRenderTargetData. */
 static HRESULT refuse_readback(D3d9Device *device) {
     device->awaits_readback = true;
     return DECLINE("it cannot copy to D3DPOOL_SYSTEMMEM");

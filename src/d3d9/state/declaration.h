@@ -9,7 +9,7 @@ enum { USAGE_COUNT = D3DDECLUSAGE_SAMPLE + 1 };
 
 typedef struct {
     D3d9Object object;
-    DWORD fvf;      /* 0 if no FVF describes it. */
+    DWORD fvf;      /* The equivalent FVF code, or 0 if there is none. */
     uint32_t count; /* The number of elements, not counting D3DDECL_END. */
     D3DVERTEXELEMENT9 elements[MAXD3DDECLLENGTH + 1];
     /* The elements in the renderer's form. POSITIONT appears here as POSITION. */

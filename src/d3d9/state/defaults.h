@@ -12,7 +12,7 @@ typedef struct {
 
 extern const StateDefault render_state_defaults[STATE_RENDER_STATES];
 
-/* Stage 0 differs in two: see state_set_defaults. */
+/* state_set_defaults overrides each stage's D3DTSS_TEXCOORDINDEX, and stage 0's colour and alpha operations. */
 extern const StateDefault stage_state_defaults[STATE_STAGE_STATES];
 extern const StateDefault sampler_state_defaults[STATE_SAMPLER_STATES];
 

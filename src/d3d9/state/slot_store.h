@@ -1,5 +1,5 @@
-/* Reads and writes the slots of slots.h. Everything is inline, so that each setter compiles to only the code that its
- * slot needs. */
+/* Reads and writes the device's state by D3d9Slot, a kind of state such as the render states. Everything is inline, so
+ * that each setter compiles to only the code that its slot needs. */
 #pragma once
 #include "d3d9/draw/draw.h"
 #include "d3d9/state/slots.h"
@@ -47,8 +47,8 @@ ALWAYS_INLINE uint32_t copy_rows(void *to, const void *from, size_t size) {
     return changed;
 }
 
-/* Stores values in the state, and sets dirty bits if they differ. The caller has checked the range. Lights are not
- * stored this way. */
+/* Stores `count` values of one D3d9Slot from `index` on, and sets dirty bits if they changed. The caller has checked
+ * the range. Lights must go through slot_write instead. */
 ALWAYS_INLINE void slot_store(D3d9State *state, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
     assert(slot < SLOT_LIGHT);
     void *address = slot_address(state, slot, index);
@@ -75,7 +75,8 @@ ALWAYS_INLINE void slot_store(D3d9State *state, D3d9Slot slot, uint32_t index, u
     object_drop(before);
 }
 
-/* The body of a setter, once its arguments are checked: it records the values in a state block, or stores them. */
+/* Does a Set method's work, once its arguments are checked: adds the values to the state block being recorded, if any,
+ * or else stores them in the device's state. */
 ALWAYS_INLINE HRESULT slot_set(D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t count, const void *values) {
     LOCK_DEVICE(device);
     if (UNLIKELY(device->recording)) return state_block_record(device->recording, slot, index, count, values);
@@ -83,7 +84,8 @@ ALWAYS_INLINE HRESULT slot_set(D3d9Device *device, D3d9Slot slot, uint32_t index
     return D3D_OK;
 }
 
-/* The body of a getter. If the value is an object, the program gets a new reference to it. */
+/* Does a Get method's work: copies values out of the device's state. If the value is an object, the program gets a new
+ * reference to it. */
 static inline HRESULT slot_get(const char *method, D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t count,
                                void *values) {
     LOCK_DEVICE(device);

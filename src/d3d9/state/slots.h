@@ -36,7 +36,8 @@ typedef enum {
 typedef struct {
     uint32_t size, offset;
     uint32_t dirty; /* The dirty bits that any change sets. */
-    /* The value starts with a pointer to an object, which the state or the state block holds. */
+    /* Whether a value starts with a pointer to an object, on which the state or the state block keeps an internal
+     * reference. */
     bool has_object;
 } SlotInfo;
 
@@ -79,7 +80,7 @@ ALWAYS_INLINE void *slot_object(D3d9Slot slot, const void *value) {
     return object;
 }
 
-/* How many shader constants of this kind a program may set on this device. */
+/* Returns how many constants of a kind, such as SLOT_VERTEX_FLOAT, a program may set on this device. */
 ALWAYS_INLINE uint32_t slot_constant_count(const D3d9Device *device, D3d9Slot slot) {
     bool in_software = device_allows_software(device);
     switch (slot) {
@@ -91,7 +92,7 @@ ALWAYS_INLINE uint32_t slot_constant_count(const D3d9Device *device, D3d9Slot sl
     }
 }
 
-/* Adds the values to the block that is being recorded. */
+/* Adds values of one D3d9Slot to the state block that is being recorded. */
 HRESULT state_block_record(D3d9StateBlock *block, D3d9Slot slot, uint32_t index, uint32_t count, const void *values);
 
 /* Writes any slot of the device's state, lights included. Returns false when memory runs out, which only a new light

@@ -178,8 +178,8 @@ bool slot_write(D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t coun
     case SLOT_LIGHT: return state_set_light(state, index, values);
     case SLOT_LIGHT_ENABLED: return state_enable_light(state, index, *(const BOOL *)values);
 
-    /* Most of a state block's entries are these three. A constant slot lets the compiler specialize slot_store for
-     * each. */
+    /* Most of a state block's entries are render, texture stage and sampler states. A constant slot lets the compiler
+     * specialize slot_store for each. */
     case SLOT_RENDER: slot_store(state, SLOT_RENDER, index, 1, values); break;
     case SLOT_STAGE: slot_store(state, SLOT_STAGE, index, 1, values); break;
     case SLOT_SAMPLER: slot_store(state, SLOT_SAMPLER, index, 1, values); break;

@@ -4,7 +4,7 @@
 #include "d3d9/state/declaration.h"
 #include "d3d9/resources/resource.h"
 
-typedef struct D3d9Shader D3d9Shader; /* Starts with a D3d9Object. */
+typedef struct D3d9Shader D3d9Shader; /* A vertex or pixel shader, which starts with a D3d9Object. */
 
 enum {
     STATE_RENDER_STATES = 256,
@@ -25,7 +25,7 @@ enum {
     STATE_HARDWARE_FLOATS = 256,
     STATE_SOFTWARE_FLOATS = 8192,
     STATE_PIXEL_FLOATS = 224,
-    STATE_INTEGERS = 16, /* And as many booleans. */
+    STATE_INTEGERS = 16, /* The number of i# registers, and also of b# registers. */
     STATE_SOFTWARE_INTEGERS = 2048,
 };
 
@@ -74,7 +74,7 @@ typedef struct {
 
 typedef struct {
     uint64_t dirty;                          /* Setters add bits, and the draw path clears them. */
-    uint32_t dirty_textures, dirty_samplers; /* The same, with a bit for each sampler. */
+    uint32_t dirty_textures, dirty_samplers; /* A bit for each sampler whose texture, or state, has changed. */
 
     DWORD render[STATE_RENDER_STATES];
     DWORD stages[STATE_STAGES][STATE_STAGE_STATES];
@@ -114,7 +114,7 @@ typedef struct {
     BOOL vertex_booleans[STATE_SOFTWARE_INTEGERS];
 } D3d9State;
 
-/* These change the device's state directly, even while a state block is being recorded. */
+/* state_bind_stream and state_bind_indices change the device's state even while a state block is being recorded. */
 void state_bind_stream(D3d9State *state, uint32_t index, D3d9Stream stream);
 void state_bind_indices(D3d9State *state, D3d9Buffer *buffer);
 
@@ -128,9 +128,10 @@ void state_set_defaults(D3d9State *state, bool has_depth);
  * out. */
 D3d9Light *state_make_light(D3d9State *state, DWORD index);
 
-/* Returns null if the light was never set or enabled. */
+/* Returns the light with this index, or null if it was never set or enabled. */
 D3d9Light *state_find_light(D3d9State *state, DWORD index);
 
-/* These two return false when memory runs out. */
+/* state_set_light and state_enable_light do the work of SetLight and LightEnable. Both return false when memory runs
+ * out. */
 bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value);
 bool state_enable_light(D3d9State *state, DWORD index, bool enabled);

@@ -1,12 +1,12 @@
-/* IDirect3DStateBlock9. A block is a list of slots and their values, so Capture and Apply take time in proportion to
- * what it holds. */
+/* IDirect3DStateBlock9. A block is a list of states, each named by a D3d9Slot and an index, with their values. So
+ * Capture and Apply take time in proportion to what the block holds. */
 #include "d3d9/state/defaults.h"
 #include "d3d9/methods.h"
 #include "d3d9/state/slots.h"
 
 typedef struct {
     uint32_t slot, index, count;
-    uint32_t offset; /* The index of its first word in the block's `values`. */
+    uint32_t offset; /* Where the entry's values start in the block's `values`. */
 } StateBlockEntry;
 
 struct D3d9StateBlock {
