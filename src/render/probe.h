@@ -15,14 +15,14 @@ void render_restore_totals(Renderer *renderer, const RenderTotals *totals);
 /* Draws with the instances numbered from `instance` instead of 0. The draw may have only a vertex and a pixel shader,
  * and neither adjacency nor primitive restart. */
 bool render_draw_from_instance(Renderer *renderer, RenderState *state, const RenderDraw *draw, uint32_t instance);
-/* Does what render_process_vertices does, for one instance of a draw. For an indexed draw, `first` is the value of an
- * index, before the base vertex is added. */
+/* Runs only the vertex shader, as render_process_vertices does, for one instance of a draw. For an indexed draw,
+ * `first` is the value of an index, before the base vertex is added. */
 bool render_process_draw(Renderer *renderer, RenderState *state, const RenderDraw *draw, uint32_t instance,
                          uint32_t first, uint32_t count, const uint32_t *semantics, uint32_t semantic_count,
                          float (*outputs)[4]);
 
 const IrProgram *render_shader_program(const RenderShader *shader);
-/* The semantic of the output that holds the position. */
+/* Returns the semantic of the output that holds the position. */
 uint32_t render_shader_position(const RenderShader *shader);
 /* Whether no recorded work has ever written the image or had it as a target. */
 bool render_image_is_untouched(const RenderImage *image);

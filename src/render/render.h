@@ -28,13 +28,14 @@ void render_finish(Renderer *renderer);
 bool render_is_lost(const Renderer *renderer);
 void render_recover(Renderer *renderer);
 
-/* Takes ownership of the program, even if it fails. A failure is logged and returns null. */
+/* Creates a shader from IR. Takes ownership of the program, even on failure. A failure is logged and returns null. */
 RenderShader *render_shader_create(Renderer *renderer, IrProgram *program);
-/* The same for a Direct3D 11 shader, which has declarations beside its code. It takes ownership of both programs. */
+/* Creates a shader from a Direct3D 11 shader's code and declarations. Takes ownership of both of `source`'s programs,
+ * even on failure. A failure is logged and returns null. */
 RenderShader *render_shader_create_with_layout(Renderer *renderer, IrShader *source);
 void render_shader_release(RenderShader *shader);
 
-/* The first six have Direct3D 9's values, and the others Direct3D 11's. */
+/* Primitive topologies. The first six have Direct3D 9's values, and the others Direct3D 11's. */
 typedef enum {
     RENDER_POINTS = 1,
     RENDER_LINES,
@@ -67,8 +68,8 @@ typedef struct {
  * compiled. */
 
 bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *draw);
-/* Takes the counts and the starting positions from `arguments`, in Direct3D 11's layout. Nothing is drawn if they lie
- * outside that buffer, or if a count is 0. */
+/* Draws with the counts and the starting positions from `arguments`, in Direct3D 11's layout. Nothing is drawn if they
+ * lie outside that buffer, or if a count is 0. */
 bool render_draw_indirect(Renderer *renderer, RenderState *state, const RenderDraw *draw, RenderBuffer *arguments,
                           uint32_t offset);
 
@@ -82,7 +83,7 @@ bool render_process_vertices(Renderer *renderer, RenderState *state, uint32_t fi
                              const uint32_t *semantics, uint32_t semantic_count, float (*outputs)[4]);
 
 typedef struct {
-    RenderRect rect;    /* It may reach beyond the surfaces. */
+    RenderRect rect;    /* The area to clear. It may reach beyond the surfaces. */
     uint8_t color_mask; /* A bit for each render target to clear. */
     bool clears_depth, clears_stencil, srgb;
     float color[4], depth;
@@ -109,7 +110,8 @@ typedef struct {
 bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, uint32_t z, RenderSurface from,
                  RenderBox box);
 
-/* Only the source may be compressed. Depth can be blitted only to depth, and never scaled. */
+/* The arguments of render_blit. Only the source may be compressed. Depth can be blitted only to depth, and never
+ * scaled. */
 typedef struct {
     RenderSurface to, from;
     RenderRect to_rect, from_rect; /* Each must lie inside its surface. */
@@ -122,9 +124,9 @@ typedef struct {
 bool render_blit(Renderer *renderer, const RenderBlit *blit);
 /* Averages the samples of a whole multisampled surface. The texels of both images are interpreted as `format`. */
 bool render_resolve(Renderer *renderer, RenderSurface to, RenderSurface from, Format format, bool srgb);
-/* Makes each mip level after the first from the level before, in every layer. The format must not be compressed. */
+/* Generates each mip level after the first from the level before, in every layer. The format must not be compressed. */
 bool render_generate_mips(Renderer *renderer, RenderImage *image, bool linear);
-/* The same for the levels and layers of a view, in the view's format. */
+/* Generates mip levels as render_generate_mips does, but only for a view's levels and layers, and in its format. */
 bool render_generate_view_mips(Renderer *renderer, const RenderView *view, bool linear);
 
 /* A query counts the samples that pass the depth and stencil tests between its begin and its end. A query that is only
@@ -133,10 +135,11 @@ RenderQuery *render_query_create(Renderer *renderer);
 void render_query_release(RenderQuery *query);
 bool render_query_begin(RenderQuery *query);
 bool render_query_end(RenderQuery *query);
-/* Waits for the work before the query's end. The waiting thread helps to draw, so this costs less than polling. */
+/* Waits for the work before the query's end, and returns the number of samples that passed. The waiting thread helps to
+ * draw, so this costs less than polling. */
 uint64_t render_query_result(RenderQuery *query);
 
-/* The first eleven members are in the order of Direct3D 11's pipeline statistics. */
+/* Pipeline and stream output statistics. The first eleven members are in Direct3D 11's order. */
 typedef struct {
     uint64_t vertices, primitives, vertex_invocations, geometry_invocations, geometry_primitives;
     uint64_t clipper_inputs, clipper_outputs, pixel_invocations;
@@ -144,5 +147,5 @@ typedef struct {
     uint64_t written[IR_MAX_STREAMS], needed[IR_MAX_STREAMS]; /* Stream output's primitives, by stream. */
 } RenderStatistics;
 
-/* The statistics between the query's begin and its end. It waits as render_query_result does. */
+/* Waits for the work before the query's end, and returns the statistics between its begin and its end. */
 RenderStatistics render_query_statistics(RenderQuery *query);

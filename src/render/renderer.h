@@ -35,7 +35,7 @@ typedef struct {
     const Pipeline *pipeline;
     PrimitiveKind kind;      /* What is rasterized, which the fill mode may change. */
     bool has_triangles;      /* The topology is of triangles, whatever the fill mode. */
-    uint32_t unorm_textures; /* See PipelineKey. */
+    uint32_t unorm_textures; /* A bit for each pixel shader texture whose values all lie in [0, 1]. */
     const DrawSetup *setup;
     BoundProgram programs[RENDER_STAGES];
     bool has_effect;  /* The draw can write something, or a query can count it. */
@@ -63,10 +63,10 @@ struct Renderer {
     uint32_t stale;         /* RenderDirty bits for the parts of the cache that the next draw must work out again. */
     RecordingCache cache;
     Table pipelines;         /* From PipelineKeys to Pipelines. */
-    size_t released_shaders; /* How many were released since the pipelines were last swept. */
+    size_t released_shaders; /* Shaders released since their pipelines were last dropped. */
 
     uint32_t open_queries;
-    atomic_uint_least64_t *sample_counters; /* Those of the current query interval (see query.c), or null. */
+    atomic_uint_least64_t *sample_counters; /* The current QueryInterval's counters (see query.c), or null. */
     uint64_t passed_samples, shaded_pixels; /* The totals of all retired passes. */
     RenderStatistics statistics;            /* The totals of all recorded work, except for pixel invocations. */
 
@@ -79,5 +79,5 @@ struct Renderer {
 
 /* Logs that there is no memory for `what`, and returns false. */
 bool renderer_out_of_memory(const char *what);
-/* For a worker that runs out of memory, and has no caller to tell. The loss is logged when a pass is next retired. */
+/* Notes that a worker, which has no caller to tell, ran out of memory. That is logged when a pass is next retired. */
 void renderer_note_lost_work(Renderer *renderer);

@@ -17,16 +17,16 @@ typedef enum {
     RENDER_MAP_NO_OVERWRITE, /* The caller promises not to change what recorded draws use. */
 } RenderMapMode;
 
-/* The contents start as zeros. Returns null when memory runs out. */
+/* Creates a buffer full of zeros. Returns null when memory runs out. */
 RenderBuffer *render_buffer_create(Renderer *renderer, size_t size);
 void render_buffer_release(RenderBuffer *buffer);
-/* Mapping never fails, but it may wait for recorded work. Each map may return a new address, unless an earlier map is
- * still open. A buffer may be drawn from while it is mapped. */
+/* Returns the address of the buffer's bytes. Mapping never fails, but it may wait for recorded work. Each map may
+ * return a new address, unless an earlier map is still open. A buffer may be drawn from while it is mapped. */
 void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode);
 void render_buffer_unmap(RenderBuffer *buffer);
 /* Whether recorded work has yet to read or write the buffer. */
 bool render_buffer_is_busy(const RenderBuffer *buffer);
-/* These two get and set the byte offset at which stream output appends to the buffer. */
+/* Get and set the byte offset at which stream output appends to the buffer. */
 uint32_t render_buffer_filled(const RenderBuffer *buffer);
 void render_buffer_set_filled(RenderBuffer *buffer, uint32_t bytes);
 
@@ -57,15 +57,16 @@ typedef struct {
     uint32_t level, layer; /* In a render target or a blit, `layer` picks a volume's slice. */
 } RenderSurface;
 
-/* The contents start as zeros. Returns null when memory runs out, or if the image would take 2 GiB or more. */
+/* Creates an image full of zeros. Returns null when memory runs out, or if the image would take 2 GiB or more. */
 RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc);
 void render_image_release(RenderImage *image);
-/* The image's description, with 1 for each count that was given as 0. */
+/* Returns the image's description, with 1 for each count that was given as 0. */
 const RenderImageDesc *render_image_desc(const RenderImage *image);
-/* Maps as render_buffer_map does. Draws are sure to see what the caller wrote only after the unmap. */
+/* Maps one surface, by the rules of render_buffer_map. Draws are sure to see what the caller wrote only after the
+ * unmap. */
 RenderPixels render_image_map(RenderSurface surface, RenderMapMode mode);
 void render_image_unmap(RenderSurface surface);
-/* Unmaps, with the promise that the caller wrote only inside a rectangle. For a volume that covers every slice. */
+/* Unmaps a surface of which the caller changed only the rectangle `written`, in every slice if it is a volume. */
 void render_image_unmap_part(RenderSurface surface, Rect written);
 /* Tells the renderer that the texels in a rectangle have changed. Unmapping does this by itself. */
 void render_image_note_change(RenderSurface surface, Rect rect);

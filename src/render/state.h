@@ -108,7 +108,7 @@ typedef struct {
     RenderElement elements[IR_MAX_SLOTS];
     uint32_t element_count;
     RenderBlend blend[RENDER_MAX_TARGETS];
-    /* These have a bit for each of the pixel shader's input slots. Flat inputs come from the provoking vertex. For
+    /* Both masks have a bit for each of the pixel shader's input slots. Flat inputs come from the provoking vertex. For
      * points, sprite inputs are replaced with the point sprite's coordinates (u, v, 0, 1). */
     uint32_t flat_inputs, sprite_inputs;
     /* By input slot, a bit for each component that is interpolated with cylindrical wrapping (D3DRS_WRAP0). */
@@ -145,7 +145,7 @@ typedef struct {
     int32_t depth_bias_steps;     /* Direct3D 11's bias, in the smallest steps that the depth buffer resolves. */
     float depth_bias_clamp;       /* If not 0, the bias goes no further than this. */
     bool biases_only_triangles;   /* Triangles in wireframe or point fill mode count as triangles. */
-    bool masks_single_sample;     /* masked_samples applies even if a pixel has only one. */
+    bool masks_single_sample;     /* masked_samples applies even if a pixel has only one sample. */
     bool wide_lines;              /* With several samples, lines are rectangles that are 1.4 pixels wide. */
     bool points_by_sample;        /* With several samples, a point is a square of one pixel. */
 
@@ -164,13 +164,13 @@ typedef struct {
     bool absent_is_one; /* Colour channels that the format lacks read as 1, as in Direct3D 9. */
     /* A Format with the same block size as the image's, or 0 for the image's own. A raw or structured buffer has 0. */
     uint8_t format;
-    /* 0 means all from the first on. In a UAV of a volume, the layers are its slices. A cube has six layers. */
+    /* A count of 0 means all that remain. In a UAV of a volume, the layers are its slices. A cube has six layers. */
     uint32_t level_count, layer_count;
     float min_lod; /* Counted from the image's first mip level, not from the view's. */
 
-    RenderBuffer *buffer; /* Instead of an image. */
+    RenderBuffer *buffer; /* Set instead of `image` in a view of a buffer. */
     uint32_t first_element, element_count;
-    uint32_t stride;       /* Of a structured buffer. A raw buffer's elements are four bytes. */
+    uint32_t stride;       /* A structured buffer's bytes per element. A raw buffer's elements are four bytes. */
     RenderBuffer *counter; /* Null, or four bytes that hold a UAV's hidden counter. */
 } RenderView;
 
@@ -240,8 +240,8 @@ typedef enum {
     RENDER_DIRTY_TARGETS = 1 << 0,
     RENDER_DIRTY_PIPELINE = 1 << 1,
     RENDER_DIRTY_RASTER = 1 << 2,
-    RENDER_DIRTY_CONSTANTS = 1 << 3, /* Shift it left by the IrStage. New values need it as new bindings do. */
-    RENDER_DIRTY_TEXTURES = 1 << 9,  /* Shift it likewise. It covers bindings of SRVs, samplers and UAVs. */
+    RENDER_DIRTY_CONSTANTS = 1 << 3, /* Shift left by the IrStage. Covers new values and new bindings. */
+    RENDER_DIRTY_TEXTURES = 1 << 9,  /* Shift left by the IrStage. Covers SRV, sampler and UAV bindings. */
     RENDER_DIRTY_ALL = (1 << 15) - 1,
 } RenderDirty;
 

@@ -10,7 +10,7 @@ typedef struct {
     BoundProgram bound;
     uint32_t groups[3];
     uint64_t group_count;
-    uint32_t threads, shared_bytes; /* Of one group. */
+    uint32_t threads, shared_bytes; /* The size of one thread group. */
     uint32_t groups_in_batch, groups_in_item;
     bool has_barriers;
     uint32_t *rows[SCRATCH_ROWS]; /* The scratch's rows that are the same for every batch, such as the thread IDs. */
@@ -27,7 +27,7 @@ static void fill_row(uint32_t *row, uint32_t count, uint32_t value) {
     for (uint32_t i = 0; i < count; i++) row[i] = value;
 }
 
-/* A JobFunction whose context is the RecordedDispatch. */
+/* Runs one range of a dispatch's thread groups. This is a JobFunction whose context is the RecordedDispatch. */
 static void run_groups(void *context, uint32_t item, uint32_t worker_index) {
     const RecordedDispatch *dispatch = context;
     Renderer *renderer = dispatch->renderer;
@@ -72,7 +72,7 @@ static void run_groups(void *context, uint32_t item, uint32_t worker_index) {
     worker->executor.scratch = NULL;
 }
 
-/* Fills the rows that give each lane its SV_GroupThreadID and the start of its group's shared memory. */
+/* Fills the Scratch rows that give each lane its SV_GroupThreadID and the start of its group's shared memory. */
 static bool number_threads(RecordedDispatch *dispatch, Arena *arena, const IrLayout *layout) {
     uint32_t lanes = dispatch->groups_in_batch * dispatch->threads;
     for (uint32_t row = ROW_THREAD; row <= ROW_SHARED_OFFSET; row++) {

@@ -3,7 +3,7 @@
 #include "render/recording/record.h"
 
 enum {
-    LEAST_STAGE_BYTES = 8 << 20, /* This is more than any one task can need. */
+    LEAST_STAGE_BYTES = 8 << 20, /* A stage's memory must be more than any one task can need. */
     /* A round has up to TASKS_FOR_EACH_WORKER tasks for each worker, or LEAST_TASKS if that is more. */
     LEAST_TASKS = 32,
     TASKS_FOR_EACH_WORKER = 2,
@@ -13,7 +13,7 @@ typedef struct {
     Renderer *renderer;
     RenderState *state;
     const RenderDraw *call;
-    GeometryStage stages[GEOMETRY_STAGES], *last; /* Only those that have a shader. The vertex stage is first. */
+    GeometryStage stages[GEOMETRY_STAGES], *last; /* The stages that have a shader, the vertex stage first. */
     uint32_t most_tasks;
     DrawSetup setup; /* For the vertex stage, which reads only the stride of its layout. */
 } GeometryPipeline;
@@ -42,7 +42,7 @@ static bool bind_stage(GeometryPipeline *pipeline, GeometryStage *stage) {
     return capture;
 }
 
-/* A JobFunction whose context is the GeometryStage. */
+/* Runs one of a stage's tasks. This is a JobFunction whose context is the GeometryStage. */
 static void run_task(void *context, uint32_t item, uint32_t worker) {
     const GeometryStage *stage = context;
     if (!render_is_lost(stage->renderer))
@@ -74,8 +74,8 @@ static void count_invocations(RenderStatistics *statistics, const GeometryStage 
 
 static bool feed_stage(GeometryPipeline *pipeline, GeometryStage *stage, const GeometryStage *before);
 
-/* Runs the tasks that are planned for a stage, and sends their output through the rest of the pipeline. Here and below,
- * false or null means that the draw cannot go on. */
+/* Runs the tasks that are planned for a stage, and sends their output through the rest of the pipeline. Returns false
+ * if the draw cannot go on. */
 static bool finish_round(GeometryPipeline *pipeline, GeometryStage *stage) {
     if (!stage->task_count) return true;
     if (!bind_stage(pipeline, stage)) return false;
@@ -97,7 +97,8 @@ static bool finish_round(GeometryPipeline *pipeline, GeometryStage *stage) {
     return succeeded;
 }
 
-/* Returns false if the task does not fit in what is left of the stage's memory. */
+/* Sizes a task and allocates its arrays. Returns false if the task does not fit in what is left of the stage's memory.
+ */
 static bool try_to_plan(GeometryStage *stage, StageTask *task) {
     const ResourceStorage *storage = stage->memory->buffer->storage;
     StageAllocator allocator = {storage->bytes, stage->memory->used, storage->size};
@@ -108,7 +109,8 @@ static bool try_to_plan(GeometryStage *stage, StageTask *task) {
     return true;
 }
 
-/* Plans a task for as much of its input as makes a good size. If the round is full, it finishes that first. */
+/* Adds a task to the stage, for as much of `task`'s input as makes a good size. If there is no room, the stage's
+ * earlier tasks are run first. Returns null if the draw cannot go on. */
 static StageTask *add_task(GeometryPipeline *pipeline, GeometryStage *stage, StageTask task) {
     if (stage->task_count == pipeline->most_tasks && !finish_round(pipeline, stage)) return NULL;
 

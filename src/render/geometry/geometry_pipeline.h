@@ -16,7 +16,7 @@ enum { TASK_BYTES = 256 << 10 };
 
 /* The vertices and the primitives or patches that one task puts out. */
 typedef struct {
-    uint8_t *vertices; /* Each has four words for each of the shader's output slots. */
+    uint8_t *vertices; /* A vertex has four words for each of the shader's output slots. */
     uint32_t vertex_count, stride;
     uint32_t *indices; /* `corners` for each primitive. Stream 0's primitives come first, then stream 1's, and so on. */
     uint32_t corners, counts[IR_MAX_STREAMS]; /* `counts` has the number of primitives in each stream. */
@@ -32,7 +32,7 @@ typedef struct {
 typedef struct StageTask {
     const StageMesh *from;             /* The input. The vertex stage has none. */
     uint32_t first, count;             /* The range of the input: primitives, patches or geometry shader invocations. */
-    uint32_t lanes;                    /* How often the shader runs. */
+    uint32_t lanes;                    /* The number of shader invocations. */
     uint32_t *rows[ROW_GROUP], *marks; /* The scratch's rows and a geometry shader's marks (see kernels/scratch.h). */
     uint32_t first_instance, instances; /* Only for the vertex stage. */
     StageMesh mesh;                     /* The output. */
@@ -55,7 +55,7 @@ typedef struct GeometryStage GeometryStage;
 
 /* What differs between the stages. */
 typedef struct {
-    /* How many inputs a mesh has for this stage, in the units of a task's `count`. */
+    /* Returns how many inputs a mesh has for this stage, in the units of a task's `count`. */
     uint32_t (*count_inputs)(const GeometryStage *stage, const StageMesh *mesh);
     /* On the recording thread: reduces the task's `count` to a good size, and allocates its memory. */
     void (*plan)(const GeometryStage *stage, StageTask *task, StageAllocator *allocator);
@@ -71,17 +71,17 @@ struct GeometryStage {
     Renderer *renderer;
     RenderShader *shader;
     const IrLayout *hull_layout; /* The hull shader's declarations, which control the tessellator. */
-    BoundProgram bound[2];       /* By MAIN_PROGRAM and PATCH_PROGRAM. */
+    BoundProgram bound[2];       /* Indexed by MAIN_PROGRAM and PATCH_PROGRAM. */
     RecordedDraw draw;           /* The vertex stage has this instead of `bound`. */
     StageMemory *memory;
-    StageTask *tasks; /* Those of the current round. */
+    StageTask *tasks; /* The tasks of the current round, which the workers run together. */
     uint32_t task_count;
 };
 
-/* The bytes in one of the shader's output vertices. */
+/* Returns the size in bytes of one of the shader's output vertices. */
 static inline uint32_t output_stride(const RenderShader *shader) { return MAX(shader->slot_count, 1) * VERTEX_STEP; }
 
-/* The vertices in each primitive that a geometry shader or the tessellator puts out. */
+/* Returns the number of vertices in each primitive that a geometry shader or the tessellator puts out. */
 static inline uint32_t output_corners(const IrLayout *layout) { return CLAMP(layout->output_primitive, 1, 3); }
 
 bool geometry_pipeline_draw(Renderer *renderer, RenderState *state, const RenderDraw *call,
@@ -96,10 +96,10 @@ void task_allocate_rows(StageTask *task, StageAllocator *allocator, uint32_t end
 void task_number_lanes(StageTask *task, uint32_t first, uint32_t lanes, uint32_t each);
 /* Points the scratch at the task's rows, its output, and its input from the primitive `first` on. */
 void task_fill_scratch(Scratch *scratch, const StageTask *task, uint32_t first);
-/* Returns false if the program did not run to its end. */
+/* Runs a stage's program for `lanes` invocations. Returns false if the program did not run to its end. */
 bool stage_run_program(const GeometryStage *stage, const BoundProgram *bound, Worker *worker, const Scratch *scratch,
                        uint32_t lanes);
 
-/* These two take the meshes of the last stage's current round. */
+/* Send the meshes of the last stage's current tasks to stream output and to the rasterizer, respectively. */
 void stream_output_write(const GeometryStage *stage, const RenderStages *stages);
 bool pass_through_draw(const GeometryStage *stage, RenderState *state);

@@ -17,7 +17,8 @@ typedef struct {
     bool viewports_overlap;
 } PassThrough;
 
-/* The vertex shader that passes one stream of `source`'s outputs on. It is built at its first use. */
+/* Returns a vertex shader that copies one stream of `source`'s outputs unchanged, or null on failure. The shader is
+ * built at its first use. */
 static RenderShader *find_vertex_shader(RenderShader *source, uint32_t stream) {
     RenderShader **shader = &source->pass_through_shaders[stream];
     if (*shader) return *shader;
@@ -56,7 +57,7 @@ static uint32_t read_array_index(const StageMesh *mesh, uint32_t vertex, int wor
     return index < limit ? index : 0;
 }
 
-/* A destination is a layer and a viewport in one number. A primitive's provoking vertex chooses it. */
+/* Returns the layer and the viewport that a provoking vertex chooses, as one number called a destination. */
 static uint32_t find_destination(const PassThrough *through, const StageMesh *mesh, uint32_t vertex) {
     return read_array_index(mesh, vertex, through->layer_word, through->layers) * RENDER_MAX_VIEWPORTS +
            read_array_index(mesh, vertex, through->viewport_word, RENDER_MAX_VIEWPORTS);
@@ -77,7 +78,7 @@ typedef struct {
     const uint32_t *indices, *destinations;
 } SortedPrimitives;
 
-/* A counting sort, which keeps the primitives of each destination in order. If viewports overlap, the order between
+/* Sorts a mesh's primitives by layer and viewport, with a stable counting sort. If viewports overlap, the order between
  * them can show too, so then it sorts only by layer. Returns false when memory runs out. */
 static bool sort_by_destination(SortedPrimitives *sorted, const PassThrough *through, const StageMesh *mesh,
                                 const uint32_t *indices, size_t count) {
@@ -108,7 +109,7 @@ static bool sort_by_destination(SortedPrimitives *sorted, const PassThrough *thr
     return true;
 }
 
-/* Makes one draw for each run of primitives that have the same destination. */
+/* Sorts a mesh's primitives, and makes one draw for each run of them with the same layer and viewport. */
 static bool draw_sorted(const PassThrough *through, const StageMesh *mesh, const uint32_t *indices, RenderDraw call) {
     size_t corners = mesh->corners, count = call.count / corners;
     SortedPrimitives sorted;

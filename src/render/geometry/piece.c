@@ -19,7 +19,7 @@ bool piece_shade(Renderer *renderer, Worker *worker, const Piece *piece, Arena *
     return true;
 }
 
-/* The worker's binner for one layer of the pass, or null when memory runs out. */
+/* Returns the worker's binner for one layer of the pass, or null when memory runs out. */
 static Binner *find_binner(Worker *worker, const RenderPass *pass, uint32_t layer) {
     const Framebuffer *framebuffer = &pass->framebuffer;
     assert(layer < framebuffer->layers);

@@ -6,5 +6,5 @@
  * are allocated from `arena`. Returns false when memory runs out. */
 bool piece_shade(Renderer *renderer, Worker *worker, const Piece *piece, Arena *arena);
 
-/* A JobFunction whose context is the RenderPass, and whose items are its pieces. */
+/* Shades one piece and bins its primitives. This is a JobFunction whose context is the RenderPass. */
 void piece_shade_and_bin(void *context, uint32_t index, uint32_t worker_index);

@@ -5,10 +5,10 @@
 typedef struct {
     uint8_t span; /* How many indices a primitive has, with those of its adjacent vertices. */
     uint8_t step; /* How many indices later the next primitive starts. */
-    uint8_t own;  /* How many indices it has without the adjacent vertices. */
+    uint8_t own;  /* How many indices a primitive has without its adjacent vertices. */
 } TopologyShape;
 
-/* An unknown topology gives zeros. */
+/* Returns how a topology's indices form primitives, or zeros for an unknown topology. */
 static TopologyShape shape_of(RenderTopology topology) {
     static const TopologyShape shapes[] = {[RENDER_POINTS] = {1, 1, 1},
                                            [RENDER_LINES] = {2, 2, 2},
@@ -79,7 +79,7 @@ static uint32_t primitives_in_strip(const PrimitiveAssembler *assembler, Topolog
     return length < shape.span || !shape.step ? 0 : (length - shape.span) / shape.step + 1;
 }
 
-/* Returns false if the current strip is the last. */
+/* Moves the assembler past the next restart index. Returns false if the current strip is the last. */
 static bool enter_next_strip(PrimitiveAssembler *assembler) {
     if (!assembler_has_restart(assembler)) return false;
 
@@ -96,8 +96,8 @@ uint32_t assembler_count_primitives(PrimitiveAssembler assembler) {
     return count;
 }
 
-/* The position within a strip of `total` primitives of one primitive's corner. The provoking vertex stays first, and
- * every second triangle of a strip is reversed so that all wind the same way. */
+/* Returns where one corner of a primitive lies among the indices of a strip of `total` primitives. The provoking vertex
+ * stays first, and every second triangle of a strip is reversed so that all wind the same way. */
 ALWAYS_INLINE uint32_t corner_position(RenderTopology topology, TopologyShape shape, uint32_t primitive, uint32_t total,
                                        uint32_t corner) {
     uint32_t first = primitive * shape.step, is_odd = primitive % 2;
@@ -124,7 +124,7 @@ uint32_t assembler_read(PrimitiveAssembler *assembler, uint32_t *indices, uint32
         const PrimitiveAssembler strip = *assembler;
         uint32_t total = primitives_in_strip(&strip, shape), count = MIN(total - strip.next, most - done);
         if (shape.step == strip.corners && shape.step == shape.span) {
-            /* The draw is already such a list. */
+            /* The draw's indices are already a list with the wanted corners, so they are just copied. */
             for (uint32_t i = 0; i < count * shape.step; i++)
                 *indices++ = index_at(&strip, strip.next * shape.step + i);
         } else {

@@ -15,9 +15,9 @@ typedef struct {
     uint32_t next;       /* The next primitive's number within that strip. */
 } PrimitiveAssembler;
 
-/* This waits for any recorded work that writes the index buffer. */
+/* Returns an assembler at the draw's first primitive. Waits for any recorded work that writes the index buffer. */
 PrimitiveAssembler assembler_open(const RenderDraw *call, bool keeps_adjacency);
-/* Writes the indices of the next primitives, and returns how many primitives. That is `most` until the draw's end. */
+/* Writes the indices of the next `most` primitives, or of fewer at the draw's end. Returns the number of primitives. */
 uint32_t assembler_read(PrimitiveAssembler *assembler, uint32_t *indices, uint32_t most);
 /* Whether a restart index ends the current strip. */
 bool assembler_has_restart(const PrimitiveAssembler *assembler);
@@ -28,7 +28,7 @@ static inline bool topology_has_strips(RenderTopology topology) {
            topology == RENDER_LINE_STRIP_ADJACENT || topology == RENDER_TRIANGLE_STRIP_ADJACENT;
 }
 
-/* The list topology whose primitives have one, two or three corners. */
+/* Returns the list topology whose primitives have one, two or three corners. */
 static inline RenderTopology list_topology(uint32_t corners) {
     if (corners == 1) return RENDER_POINTS;
     return corners == 2 ? RENDER_LINES : RENDER_TRIANGLES;

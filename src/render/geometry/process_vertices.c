@@ -4,7 +4,7 @@
 #include "render/probe.h"
 #include "render/recording/record.h"
 
-/* Copies the components that the shader writes. Each vertex has `count` outputs, both here and in `geometry`. */
+/* Copies the components that the shader writes from `geometry` to `outputs`. Both have `count` outputs a vertex. */
 static void copy_outputs(float (*outputs)[4], const PieceGeometry *geometry, const RenderShader *shader,
                          const uint32_t *semantics, uint32_t count) {
     const float(*shaded)[4] = (const float(*)[4])geometry->vertices;

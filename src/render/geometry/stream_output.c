@@ -6,7 +6,7 @@ static bool is_fed_by(const RenderStages *stages, uint32_t buffer, uint32_t stre
     return stages->output_buffers[buffer] && output->strides[buffer] && output->buffer_streams[buffer] == stream;
 }
 
-/* How many of `count` primitives a stream writes. It stops at the first that one of its buffers has no room for. */
+/* Returns how many of `count` primitives fit in every buffer that a stream feeds, or 0 if it feeds none. */
 static uint32_t count_fitting(const RenderStages *stages, uint32_t stream, uint32_t corners, uint32_t count) {
     bool has_buffer = false;
     for (uint32_t i = 0; i < RENDER_MAX_OUTPUT_BUFFERS; i++) {
@@ -25,7 +25,7 @@ ALWAYS_INLINE void copy_from_vertices(uint8_t *to, size_t stride, const uint8_t 
     for (size_t i = 0; i < count; i++) memcpy(to + i * stride, from + (size_t)indices[i] * mesh->stride, size);
 }
 
-/* Writes one entry of the declaration, for `count` vertices. */
+/* Writes one entry of the stream output declaration, for `count` vertices. */
 static void write_entry(const RenderOutputEntry *entry, uint8_t *to, uint32_t stride, const StageMesh *mesh,
                         const uint32_t *indices, uint32_t count) {
     uint32_t start = entry->slot * VERTEX_STEP + 4u * entry->first_component, size = 4u * entry->component_count;

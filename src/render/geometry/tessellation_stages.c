@@ -104,7 +104,8 @@ static void fill(uint32_t *words, uint32_t count, uint32_t value) {
     for (uint32_t i = 0; i < count; i++) words[i] = value;
 }
 
-/* Copies the pattern that lies just before `pattern`, which is cheaper than tessellating the same factors again. */
+/* Copies the previous patch's points and indices, which lie just before `pattern`. That is cheaper than tessellating
+ * the same factors again. */
 static void repeat_pattern(TessellationPattern pattern, uint32_t points, uint32_t indices) {
     memcpy(pattern.u, pattern.u - points, points * sizeof *pattern.u);
     memcpy(pattern.v, pattern.v - points, points * sizeof *pattern.v);
@@ -113,8 +114,8 @@ static void repeat_pattern(TessellationPattern pattern, uint32_t points, uint32_
     for (uint32_t i = 0; i < indices; i++) pattern.indices[i] = earlier[i] + points;
 }
 
-/* Writes the mesh's indices and IDs, and the rows that give each lane its domain point and its patch. Returns the
- * number of primitives. */
+/* Tessellates a task's patches. Writes the mesh's indices and IDs, and the Scratch rows that give each lane its domain
+ * point and its patch. Returns the number of primitives. */
 static uint32_t tessellate_patches(const GeometryStage *stage, const StageTask *task) {
     const StageMesh *from = task->from, *mesh = &task->mesh;
     uint32_t *const *rows = task->rows;

@@ -32,12 +32,13 @@ static EdgeDivision round_factor(float factor, IrPartitioning partitioning, floa
     return (EdgeDivision){.factor = whole * ONE, .is_odd = whole % 2};
 }
 
-/* The number of segments from one end to the middle, in fixed point. An odd division's middle segment counts whole. */
+/* Returns the number of segments from one end of an edge to its middle, in fixed point. If the edge has an odd number,
+ * the middle segment counts whole. */
 static uint32_t half_segments(const EdgeDivision *division) {
     return (division->factor + 1) / 2 + (division->is_odd ? HALF : 0);
 }
 
-/* The number of points that are not on the patch's edge. */
+/* Returns the number of points that are not on the patch's edge. */
 static uint32_t count_interior(const PatchTessellation *tessellation, IrDomain domain) {
     uint32_t across = tessellation->divisions[INSIDE].segments;
     if (domain == IR_DOMAIN_QUAD) return (across - 1) * (tessellation->divisions[INSIDE + 1].segments - 1u);
@@ -90,15 +91,15 @@ void tessellation_prepare(PatchTessellation *tessellation, const IrLayout *layou
     count_points(tessellation, layout->domain);
 }
 
-/* The positions of a division's points, from 0 to ONE. */
+/* The positions of the points along an edge, from 0 to ONE. */
 typedef uint32_t PointPositions[MOST_SEGMENTS + 1];
 
 static uint32_t without_top_bit(uint32_t value) { return value ? value & ~(0x80000000u >> __builtin_clz(value)) : 0; }
 static uint32_t segment_length(uint32_t segments) { return (ONE + segments / 2) / MAX(segments, 1); }
 
-/* A fractional factor interpolates between two uniform divisions, a coarse and a fine one. The fine division has one
- * more point in each half of the edge, which splits off from the coarse division's point `parent`. The second half is
- * the mirror image of the first. */
+/* Computes the positions of the points along an edge. A fractional factor interpolates between two uniform divisions, a
+ * coarse and a fine one. The fine division has one more point in each half of the edge, which splits off from the
+ * coarse division's point `parent`. The second half is the mirror image of the first. */
 static void find_positions(PointPositions positions, const EdgeDivision *division) {
     uint32_t half = half_segments(division), coarse = half / ONE, fine = DIVIDE_UP(half, ONE), fraction = half % ONE;
     uint32_t coarse_step = segment_length(2 * coarse - division->is_odd),
@@ -137,7 +138,7 @@ static void add_index(PatternBuilder *builder, uint32_t point) {
     builder->pattern.indices[builder->index_count++] = builder->pattern.first_vertex + point;
 }
 
-/* The corners must be given in clockwise order. */
+/* Adds a triangle's indices in the winding that the hull shader declares. The corners must be given clockwise. */
 ALWAYS_INLINE void add_triangle(PatternBuilder *builder, uint32_t first, uint32_t second, uint32_t third) {
     if (!builder->has_triangles) return;
     add_index(builder, first);
@@ -151,10 +152,11 @@ typedef struct {
     const uint16_t *outer, *inner;
 } StitchWalk;
 
-/* Which corner of a step's triangle comes first, and so is its provoking vertex. */
+/* Which ring holds the first corner, and so the provoking vertex, of a triangle between two rings. */
 typedef enum { OUTER_FIRST, INNER_FIRST } ProvokingCorner;
 
-/* Advances by one point on the inner or the outer ring, and adds the triangle of that point and the walk's two. */
+/* Advances by one point on the inner or the outer ring. Adds the triangle between the new point and the two points at
+ * which the walk stood. */
 ALWAYS_INLINE void step(StitchWalk *walk, bool is_inner, ProvokingCorner provoking) {
     const uint32_t corners[] = {*walk->outer, is_inner ? walk->inner[1] : walk->outer[1], *walk->inner};
     uint32_t first = provoking == OUTER_FIRST ? 0 : 2;
@@ -164,7 +166,8 @@ ALWAYS_INLINE void step(StitchWalk *walk, bool is_inner, ProvokingCorner provoki
     walk->outer += !is_inner;
 }
 
-/* These two advance on both rings, and differ in the diagonal along which they split the cell. */
+/* cross_inner_first and cross_outer_first advance one point on both rings, and add the two triangles of the cell that
+ * they pass. They split the cell along different diagonals. */
 ALWAYS_INLINE void cross_inner_first(StitchWalk *walk) {
     step(walk, true, OUTER_FIRST);
     step(walk, false, OUTER_FIRST);
@@ -175,8 +178,8 @@ ALWAYS_INLINE void cross_outer_first(StitchWalk *walk, ProvokingCorner provoking
     step(walk, true, INNER_FIRST);
 }
 
-/* As a factor grows, the points of half an edge appear in the order of a ruler's marks: first the middle, then the
- * quarters, and so on. This gives the rank in that order of the point that has `position` at the greatest factor. */
+/* Returns how early a point appears as a factor grows. `position` is the point's number along the edge at the greatest
+ * factor. The points of half an edge appear like a ruler's marks: first the middle, then the quarters, and so on. */
 static uint32_t split_order(uint32_t position) {
     if (position == 1) return MOST_HALF_SEGMENTS;
     uint32_t mark = position - 1 + MOST_HALF_SEGMENTS;
@@ -193,7 +196,7 @@ static void stitch_edge(StitchWalk walk, const EdgeDivision *edge, const EdgeDiv
         if (split_order(position) < outer_half) step(&walk, false, OUTER_FIRST);
     }
 
-    /* The middle, and then the mirror image of the first half. */
+    /* Stitch the middle of the side, and then the second half as the mirror image of the first. */
     if (inside->is_odd) step(&walk, true, INNER_FIRST);
     if (edge->is_odd) step(&walk, false, INNER_FIRST);
     for (uint32_t position = MOST_HALF_SEGMENTS; position; position--) {
@@ -224,7 +227,7 @@ static void stitch(PatternBuilder *builder, const RingSide *outer, const RingSid
         stitch_ring(walk, inner->segments);
 }
 
-/* Gives each side its last point, which is the first of the next side. */
+/* Gives each side of a ring its last point, which is the first of the next side. */
 static void close_ring(RingSide *sides, uint32_t count) {
     for (uint32_t side = 0; side < count; side++)
         sides[side].points[sides[side].segments] = sides[(side + 1) % count].points[0];
@@ -270,8 +273,8 @@ static void tessellate_triangle(PatternBuilder *builder, bool is_undivided) {
     if (middle->segments) add_triangle(builder, middle[0].points[0], middle[1].points[0], middle[2].points[0]);
 }
 
-/* Which inside factor divides a side of a quad's inner rings. The sides are u = 0, v = 0, u = 1 and v = 1, so the even
- * ones run along v. */
+/* Returns the index of the inside factor that divides a side of a quad's inner rings. The sides are u = 0, v = 0, u = 1
+ * and v = 1, so the even ones run along v. */
 static uint32_t inside_along(uint32_t side) { return INSIDE + (side + 1) % 2; }
 
 static void add_quad_side(PatternBuilder *builder, RingSide *ring_side, uint32_t ring, uint32_t side, uint32_t count) {
@@ -307,7 +310,7 @@ static void add_quad_ring(PatternBuilder *builder, RingSide sides[4], uint32_t r
     sides[(side + 3) % 4].points[0] = sides[side].points[0];
 }
 
-/* After an odd division, the innermost ring of a quad encloses one row of cells. */
+/* Fills the row of cells that a quad's innermost ring encloses if the smaller inside segment count is odd. */
 static void fill_middle_row(PatternBuilder *builder, const RingSide sides[4]) {
     uint32_t side = sides[1].segments > sides[0].segments, cells = sides[side].segments;
     RingSide opposite;
@@ -341,7 +344,8 @@ static void tessellate_quad(PatternBuilder *builder, bool is_undivided) {
     if (fewest % 2) fill_middle_row(builder, rings[fewest / 2 % 2]);
 }
 
-/* The first factor gives the number of isolines, and the second divides each. There is no line at v = 1. */
+/* Tessellates an isoline patch. The first factor gives the number of isolines, and the second divides each. There is no
+ * line at v = 1. */
 static void tessellate_lines(PatternBuilder *builder, bool has_lines) {
     for (uint32_t line = 0; line < builder->divisions[0].segments; line++) {
         for (uint32_t i = 0; i <= builder->divisions[1].segments; i++) {

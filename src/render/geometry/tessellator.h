@@ -13,7 +13,7 @@ typedef struct {
     uint16_t is_odd;
 } EdgeDivision;
 
-/* One patch's tessellation factors, ready for use. Patches in which this is equal as bytes have the same pattern. */
+/* One patch's tessellation factors, ready for use. Patches whose structs are equal as bytes are cut up alike. */
 typedef struct {
     EdgeDivision divisions[TESSELLATION_FACTORS]; /* The four edges, and then the inside's two axes. */
     uint32_t point_count;                         /* 0 if the patch is culled. */
@@ -27,8 +27,8 @@ typedef struct {
     uint32_t first_vertex; /* Added to each index. */
 } TessellationPattern;
 
-/* `layout` has the hull shader's declarations. */
+/* Clamps and rounds a patch's factors, and counts its points. `layout` has the hull shader's declarations. */
 void tessellation_prepare(PatchTessellation *tessellation, const IrLayout *layout,
                           const float factors[TESSELLATION_FACTORS]);
-/* Returns the number of indices that it wrote. */
+/* Writes a patch's domain points and the indices of its primitives to `pattern`. Returns the number of indices. */
 uint32_t tessellate(const PatchTessellation *tessellation, const IrLayout *layout, TessellationPattern pattern);

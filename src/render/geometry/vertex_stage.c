@@ -1,8 +1,8 @@
 /* The geometry pipeline's vertex stage. It keeps all of the vertex shader's outputs, for the next stage to read. */
 #include "render/geometry/geometry_pipeline.h"
 
-/* The task comes with its mesh's `corners` set, and with `instances` as the most that it may take. The caller writes
- * the draw's indices into the mesh afterwards. */
+/* Sizes a task of the vertex stage, and allocates its mesh. The task comes with its mesh's `corners` set, and with
+ * `instances` as the most that it may take. The caller writes the draw's indices into the mesh afterwards. */
 static void plan_vertices(const GeometryStage *stage, StageTask *task, StageAllocator *allocator) {
     StageMesh *mesh = &task->mesh;
     mesh->stride = output_stride(stage->shader);

@@ -30,7 +30,7 @@ IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel) {
     return value;
 }
 
-/* One axis of a sample pattern as a word, with four bits for each sample. */
+/* Packs one axis of a sample pattern into a word, with four bits for each sample. */
 static uint32_t pack_positions(uint32_t samples, uint32_t axis) {
     uint32_t packed = 0;
     for (uint32_t i = 0; i < samples; i++) packed |= ((uint32_t)sample_patterns[samples][i][axis] & 15) << 4 * i;
@@ -53,7 +53,7 @@ IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index,
 }
 
 /* Replaces one component of GetSamplePosition, or of the render targets' sample count, with plain arithmetic. There is
- * no kernel for either. Returns false for any other tuple. */
+ * no kernel for either. Returns false if `tuple` is any other instruction. */
 static bool replace_sample_query(const Inliner *inliner, IrInstruction tuple, uint32_t component, IrValue *value) {
     IrBuilder *builder = inliner->builder;
     bool is_target = tuple.imm.resource.space == IR_RASTERIZER;

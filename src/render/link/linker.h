@@ -17,7 +17,7 @@ typedef struct {
     Varying words[MOST_VERTEX_WORDS]; /* Linking the pixel program fills this in, for the vertex program. */
 } PipelineLinker;
 
-/* Each of these builds `program`, and notes what it finds out in the linker's pipeline. */
+/* Each of these three builds one program of the linker's pipeline as IR, and notes its properties in the Pipeline. */
 Status link_pixel_program(PipelineLinker *linker, IrProgram *program);
 Status link_vertex_program(PipelineLinker *linker, IrProgram *program);
 Status link_standalone_program(PipelineLinker *linker, bool is_patch_program, IrProgram *program);
@@ -25,15 +25,16 @@ Status link_standalone_program(PipelineLinker *linker, bool is_patch_program, Ir
 /* The state of inlining one shader. Its outputs go to variables, where the code after it can read them. */
 typedef struct {
     IrBuilder *builder;
-    IrVariable outputs; /* The first of those variables. Each slot has four. */
+    IrVariable outputs; /* The variable for the first output. Each slot has four in a row. */
     uint32_t samples;   /* The render targets' sample count. */
 } Inliner;
 
 Inliner link_begin_inlining(IrBuilder *builder, uint32_t samples);
-/* The part of an ir_append callback that all stages share. Returns true if it has replaced the instruction. */
+/* Does the part of an ir_append callback that all stages share, such as storing outputs in variables. Returns true if
+ * it has replaced the instruction. */
 bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrValue *value);
 
-/* What the inlined shader has written to one component of an output. */
+/* Returns what the inlined shader has written to one component of an output. */
 static inline IrValue link_output(const Inliner *inliner, int slot, uint32_t component) {
     assert(slot >= 0 && slot < IR_MAX_SLOTS && component < 4);
     return ir_load(inliner->builder, inliner->outputs + 4 * (uint32_t)slot + component);
@@ -41,7 +42,7 @@ static inline IrValue link_output(const Inliner *inliner, int slot, uint32_t com
 
 /* Converts the low four bits of `bits`, a signed number of sixteenths, to a float. */
 IrValue link_sixteenths(IrBuilder *builder, IrValue bits);
-/* A sample's distance from the pixel's centre along one axis, or 0 if the sample does not exist. */
+/* Emits a sample's distance from the pixel's centre along one axis, or 0 if the sample does not exist. */
 IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index, uint32_t axis);
 /* Decodes one channel of a vertex element or a render target from the word that holds it. */
 IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel);

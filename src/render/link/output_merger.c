@@ -85,7 +85,7 @@ static void read_target(Blender *blender, uint32_t first_plane) {
     }
 }
 
-/* One channel after blending and sRGB encoding. */
+/* Returns one channel of the colour after blending and sRGB encoding. */
 static IrValue value_to_pack(const Blender *blender, uint32_t index) {
     IrBuilder *builder = blender->builder;
     IrValue value = blend_channel(blender, index);
@@ -126,8 +126,8 @@ static IrValue pack(const Blender *blender, uint32_t channels, uint32_t set_bits
     return are_bytes(blender, channels) ? ir_emit(builder, IR_PACK_BYTES, bytes, 4, NULL) : packed;
 }
 
-/* The usual blends add the target to the source, with the same target factor in every channel. TARGET_STORE_BYTES can
- * do those itself. If the blend is such a one, this fills in that instruction's arguments and returns true. */
+/* If TARGET_STORE_BYTES can do the blend itself, fills in that instruction's arguments and returns true. It can do the
+ * usual blends, which add the target to the source with one target factor for all channels. */
 static bool match_simple_blend(const Blender *blender, uint32_t channels, IrValue arguments[IR_BYTES_ARGUMENTS]) {
     IrBuilder *builder = blender->builder;
     IrValue source_factors[4] = {0}, target_factor = 0;
@@ -201,7 +201,7 @@ static bool write_target(const Blender *blender, uint32_t first_plane, uint32_t 
     return writes_all;
 }
 
-/* For a UNORM or SNORM target, the inputs of blending are clamped to the format's range. */
+/* Clamps an input of blending to the target format's range, if that format is UNORM or SNORM. */
 static IrValue clamp_to_format(const Blender *blender, IrValue value) {
     IrBuilder *builder = blender->builder;
     if (blender->is_unorm) return IR(builder, SAT, value);
@@ -239,7 +239,7 @@ static bool blend_into_target(const PipelineLinker *linker, const Inliner *inlin
     return replaces;
 }
 
-/* The mask of the first samples, as many as alpha's fraction of all samples, rounded to the nearest. */
+/* Emits a coverage mask whose lowest `alpha` * `samples` bits are set, with that count rounded to the nearest. */
 static IrValue alpha_to_coverage(IrBuilder *builder, IrValue alpha, uint32_t samples) {
     IrValue scaled = IR(builder, MUL, IR(builder, SAT, alpha), ir_float(builder, (float)samples));
     IrValue count = IR(builder, FTOI, IR(builder, ADD, scaled, ir_float(builder, 0.5f)));
@@ -265,7 +265,7 @@ void link_output_merger(PipelineLinker *linker, const Inliner *inliner) {
     const RenderShader *shader = key->state.shaders[IR_PIXEL];
     Pipeline *pipeline = linker->pipeline;
 
-    /* This lets a blend factor of 0 remove its colour, even if that might be infinite. */
+    /* Assuming finite values lets a blend factor of 0 remove its colour, even if that might be infinite. */
     builder->flags = IR_ASSUME_FINITE;
     pipeline->may_discard = apply_coverage_mask(key, inliner);
 

@@ -77,7 +77,8 @@ void pipeline_drop_all(Renderer *renderer) {
     table_free(&renderer->pipelines, NULL);
 }
 
-/* Sweeping the table at every release would take quadratic time, so releases are saved up in proportion to its size. */
+/* Counts a released shader, and drops the pipelines of released shaders once there are enough for the table's size.
+ * Searching the table at every release would take quadratic time. */
 void pipeline_note_released_shader(Renderer *renderer) {
     renderer->released_shaders++;
     if (renderer->released_shaders * SLOTS_FOR_EACH_RELEASE >= renderer->pipelines.capacity)

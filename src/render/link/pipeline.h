@@ -9,11 +9,12 @@
 /* The constant buffer slot in which the renderer gives pixel programs the blend colour. */
 enum { BLEND_COLOR_BUFFER = RENDER_MAX_CONSTANT_BUFFERS - 1 };
 
-/* A standalone shader takes the vertex shader's index in a pipeline. A hull shader's patch constant phase takes the
- * index of the pixel program. */
+/* Indices into a Pipeline's programs. A compute, hull, domain or geometry shader takes the vertex program's place, and
+ * a hull shader's patch constant phase takes the pixel program's. */
 enum { MAIN_PROGRAM = IR_VERTEX, PATCH_PROGRAM = IR_PIXEL };
 
-/* A ScreenPosition, every input slot, and room for the point size and for padding each group of varyings. */
+/* The most words in a shaded vertex: a ScreenPosition, every input slot, and room for the point size and for padding
+ * each group of varyings. */
 enum { MOST_VERTEX_WORDS = 4 * (IR_MAX_SLOTS + 4) };
 
 /* Direct3D's standard sample positions, by the sample count, in sixteenths of a pixel from the centre. */
@@ -27,7 +28,7 @@ typedef struct {
     } targets[MAX_TARGETS];
     uint8_t samples;       /* The samples of a pixel that a tile holds. */
     uint8_t kind;          /* PrimitiveKind */
-    uint8_t pixel_samples; /* The samples that the targets have, which is more if they are drawn in halves. */
+    uint8_t pixel_samples; /* The targets' sample count. If it is 8, a tile holds only half of them. */
     /* A bit for each of the pixel shader's textures that only gives values in [0, 1], which saves clamping them. */
     uint32_t unorm_textures;
     /* If captured_count is not 0, there is no pixel program. The vertex program stores just the outputs with these
@@ -42,14 +43,14 @@ struct Pipeline {
 
     /* What linking found out about the vertex program. */
     ShadedVertexLayout layout;
-    bool is_wrapped[MOST_VERTEX_WORDS];          /* The array that the layout may point at. */
-    uint32_t streams;                            /* A bit for each vertex stream that it reads. */
-    uint32_t stream_extents[RENDER_MAX_STREAMS]; /* How many bytes from the start of each vertex it needs. */
+    bool is_wrapped[MOST_VERTEX_WORDS];          /* Which words wrap cylindrically. `layout` may point here. */
+    uint32_t streams;                            /* A bit for each vertex stream that the vertex program reads. */
+    uint32_t stream_extents[RENDER_MAX_STREAMS]; /* How many leading bytes of a vertex are read, by stream. */
     bool reads_vertex_id, has_position;
 
     /* What linking found out about the pixel program. */
     uint8_t written_targets;
-    bool replaces_color; /* It writes every channel of every render target, without blending. */
+    bool replaces_color; /* The program writes every channel of every render target, without blending. */
     bool may_discard, writes_depth, reads_blend_color, reads_coverage;
     bool has_side_effects, tests_early;
 
@@ -58,6 +59,6 @@ struct Pipeline {
 
 /* Finds or compiles a pipeline. A failure is logged and returns null. */
 const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key);
-/* To be called when a shader that has pipelines is released. Those are dropped sooner or later. */
+/* Notes that a shader with pipelines has been released, so that those pipelines are dropped sooner or later. */
 void pipeline_note_released_shader(Renderer *renderer);
 void pipeline_drop_all(Renderer *renderer);

@@ -10,8 +10,8 @@ typedef struct {
     Inliner inliner;
     uint8_t words[IR_MAX_SLOTS][4]; /* For each input component, its word in the shaded vertex. */
     uint32_t word_count;
-    /* If the stage before writes SV_PrimitiveID, it is read as a flat input in this unused slot. Otherwise this is
-     * IR_MAX_SLOTS. */
+    /* The unused input slot that carries the previous stage's SV_PrimitiveID as a flat input, or IR_MAX_SLOTS if that
+     * is not needed. */
     uint32_t id_slot;
     IrValue inputs[IR_MAX_SLOTS][4], system_values[IR_SYSTEM_VALUE_COUNT][4];
 } PixelLinker;
@@ -31,7 +31,7 @@ static uint32_t find_primitive_id_slot(const PixelLinker *pixel) {
     return slot;
 }
 
-/* The vertex shader's output that feeds one component of an input. */
+/* Returns the vertex shader's output that feeds one component of a pixel shader input. */
 static Varying find_source(const PixelLinker *pixel, uint32_t slot, uint32_t component) {
     const RenderShader *vertex = shader_of(pixel, IR_VERTEX);
     if (slot == pixel->id_slot) {
@@ -44,7 +44,7 @@ static Varying find_source(const PixelLinker *pixel, uint32_t slot, uint32_t com
                      (uint8_t)component};
 }
 
-/* The value in the vertex shader's IR that a varying always has, or 0 if that is not known. */
+/* Returns the value in the vertex shader's IR that a varying always has, or 0 if that is not known. */
 static IrValue vertex_value(const PixelLinker *pixel, Varying varying) {
     return varying.is_used ? shader_of(pixel, IR_VERTEX)->outputs[varying.slot][varying.component] : 0;
 }
@@ -73,7 +73,7 @@ static IrValue simplify_input(const PixelLinker *pixel, uint32_t slot, uint32_t 
     return input;
 }
 
-/* The ir_append callback of the first pass. */
+/* The ir_append callback of the first pass. It replaces constant inputs, and notes which values lie in [0, 1]. */
 static bool simplify_instruction(void *context, const IrInstruction *instruction, IrValue *value) {
     const PixelLinker *pixel = context;
     IrBuilder *builder = pixel->inliner.builder;
@@ -138,7 +138,8 @@ static uint32_t assign_words(PixelLinker *pixel, const uint8_t *used, IrInterpol
     return 4 * pixel->word_count;
 }
 
-/* `used` has a mask of components for each input slot. */
+/* Lays out the shaded vertex: its position, and then the perspective, screen-linear and flat varyings. `used` has a
+ * mask of the components that are read from each input slot. */
 static void lay_out_vertex(PixelLinker *pixel, const uint8_t *used) {
     PipelineLinker *linker = pixel->linker;
     ShadedVertexLayout *layout = &linker->pipeline->layout;
@@ -155,12 +156,12 @@ static void lay_out_vertex(PixelLinker *pixel, const uint8_t *used) {
     layout->stride = assign_words(pixel, used, IR_FLAT, pixel->word_count);
 }
 
-/* A position within a pixel, as its distance from the centre. Without values, it is the centre itself. */
+/* A position within a pixel, as its distance from the centre. Null IrValues stand for the centre itself. */
 typedef struct {
     IrValue xy[2];
 } PixelOffset;
 
-/* One of the primitive's plane equations at an offset: a barycentric, 1/w or the depth. */
+/* Evaluates one of the primitive's plane equations at an offset: a barycentric, 1/w or the depth. */
 static IrValue equation_at(IrBuilder *builder, PixelOffset offset, uint32_t which) {
     IrValue barycentrics = offset.xy[0] ? ir_emit(builder, IR_WEIGHTS_AT, offset.xy, 2, NULL)
                                         : ir_emit(builder, IR_WEIGHTS, NULL, 0, NULL);
@@ -175,8 +176,8 @@ static PixelOffset sample_offset(const PixelLinker *pixel, IrValue index) {
         {link_sample_position(builder, samples, index, 0), link_sample_position(builder, samples, index, 1)}};
 }
 
-/* The mask of the pixel's samples that the primitive covers. With per-sample shading a fragment's own coverage has only
- * one sample, so the others are found from the signs of their barycentrics. */
+/* Returns the mask of the pixel's samples that the primitive covers. With per-sample shading a fragment's own coverage
+ * has only one sample, so the others are found from the signs of their barycentrics. */
 static IrValue whole_coverage(const PixelLinker *pixel) {
     IrBuilder *builder = pixel->inliner.builder;
     const PipelineKey *key = pixel->linker->key;
@@ -194,7 +195,8 @@ static IrValue whole_coverage(const PixelLinker *pixel) {
     return coverage;
 }
 
-/* The centroid is the centre if all samples are covered or none is, and otherwise the first covered sample. */
+/* Returns the centroid: the pixel's centre if all samples are covered or none is, and otherwise the first covered
+ * sample. */
 static PixelOffset centroid_offset(const PixelLinker *pixel) {
     IrBuilder *builder = pixel->inliner.builder;
     if (pixel->inliner.samples == 1) return (PixelOffset){0};
@@ -207,13 +209,13 @@ static PixelOffset centroid_offset(const PixelLinker *pixel) {
     return sample_offset(pixel, IR(builder, OR, IR(builder, TRAILINGZEROS, coverage), is_full));
 }
 
-/* The value of SV_SampleIndex. */
+/* Returns the value of SV_SampleIndex. */
 static IrValue shaded_sample(const PixelLinker *pixel) {
     const RenderPipelineState *state = &pixel->linker->key->state;
     return ir_bits(pixel->inliner.builder, state->shaded_sample ? state->first_sample + state->shaded_sample - 1u : 0);
 }
 
-/* Where an input is interpolated by its declaration: at the sample, the centroid or the centre. */
+/* Returns where an input's declaration has it interpolated: at the sample, the centroid or the centre. */
 static PixelOffset declared_offset(const PixelLinker *pixel, uint32_t slot) {
     const RenderShader *shader = shader_of(pixel, IR_PIXEL);
     if (pixel->linker->key->state.shaded_sample && (shader->layout.per_sample_inputs >> slot & 1))
@@ -221,7 +223,7 @@ static PixelOffset declared_offset(const PixelLinker *pixel, uint32_t slot) {
     return shader->program.inputs[slot].centroid ? centroid_offset(pixel) : (PixelOffset){0};
 }
 
-/* Where an INTERPOLATE instruction, one of HLSL's EvaluateAttribute functions, asks for its input. */
+/* Returns where an INTERPOLATE instruction, one of HLSL's EvaluateAttribute functions, asks for its input. */
 static PixelOffset evaluation_offset(const PixelLinker *pixel, const IrInstruction *instruction) {
     IrBuilder *builder = pixel->inliner.builder;
     const IrValue *arguments = instruction->arguments;
@@ -233,7 +235,7 @@ static PixelOffset evaluation_offset(const PixelLinker *pixel, const IrInstructi
         {link_sixteenths(builder, arguments[IR_INTERPOLATE_X]), link_sixteenths(builder, arguments[IR_INTERPOLATE_Y])}};
 }
 
-/* One word of the shaded vertex at one of the primitive's corners. */
+/* Reads one word of the shaded vertex at one of the primitive's corners. */
 static IrValue corner_word(IrBuilder *builder, uint32_t corner, uint32_t word) {
     return ir_extract(builder,
                       ir_emit(builder, IR_CORNER, NULL, 0,
@@ -270,7 +272,7 @@ static IrValue interpolate(const PixelLinker *pixel, uint32_t word, PixelOffset 
                       word % 4);
 }
 
-/* One component of SV_Position or VPOS. The shader's declaration of that input says where in the pixel it is taken. */
+/* Emits one component of SV_Position or VPOS, at the place in the pixel that the shader declares for that input. */
 static IrValue find_position(const PixelLinker *pixel, uint32_t component) {
     IrBuilder *builder = pixel->inliner.builder;
     PixelOffset offset = {0};
@@ -298,7 +300,8 @@ static IrValue find_system_value(const PixelLinker *pixel, IrSystemValue which, 
     }
 }
 
-/* Notes what is left of the shader after the first pass. `used` gets a mask of components for each input slot. */
+/* Notes in the pipeline what the simplified program does, such as discarding. `used` gets a mask of the components that
+ * it reads from each input slot. */
 static void survey_program(Pipeline *pipeline, const IrProgram *simplified, uint8_t used[IR_MAX_SLOTS]) {
     for (IrValue value = 1; value < simplified->code.count; value++) {
         IrOp op = ir_at(simplified, value)->op;
@@ -328,7 +331,7 @@ static void read_inputs(PixelLinker *pixel, const IrProgram *simplified) {
     }
 }
 
-/* The ir_append callback of the second pass. */
+/* The ir_append callback of the second pass. It replaces inputs and system values with the code that computes them. */
 static bool connect_instruction(void *context, const IrInstruction *instruction, IrValue *value) {
     const PixelLinker *pixel = context;
     const Pipeline *pipeline = pixel->linker->pipeline;

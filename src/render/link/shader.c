@@ -14,7 +14,8 @@ static bool resource_exists(IrStage stage, const IrInstruction *instruction) {
     }
 }
 
-/* Notes what an instruction uses in the shader. Returns null, or the reason why the renderer cannot run it. */
+/* Notes in `shader` what an instruction uses. Returns null, or the reason why the renderer cannot run the instruction.
+ */
 static const char *check_instruction(RenderShader *shader, const IrInstruction *instruction) {
     const IrImmediates *imm = &instruction->imm;
     switch (instruction->op) {
@@ -148,8 +149,8 @@ void shader_drop_reference(RenderShader *shader) {
     if (!--shader->references) memory_free(shader);
 }
 
-/* Pipelines are looked up by their shaders' addresses. So the struct stays allocated while any pipeline refers to it,
- * which keeps a new shader from getting the same address. */
+/* Frees a shader's IR, but keeps its struct allocated while any pipeline refers to it. Pipelines are looked up by their
+ * shaders' addresses, so a new shader must not get the same one. */
 void render_shader_release(RenderShader *shader) {
     if (!shader) return;
     assert(!shader->is_released);

@@ -4,11 +4,11 @@
 
 struct RenderShader {
     Renderer *renderer;
-    IrProgram program, patch_program; /* Only a hull shader has the second. */
+    IrProgram program, patch_program; /* Only a hull shader has a patch_program. */
     IrLayout layout;
-    uint32_t references; /* The front end's, and one for each pipeline. */
+    uint32_t references; /* One for the front end, and one for each pipeline. */
     bool is_released;
-    bool has_side_effects; /* It writes to a UAV or to group-shared memory. */
+    bool has_side_effects; /* The shader writes to a UAV or to group-shared memory. */
     bool reads_primitive_id;
     uint32_t textures;                     /* A bit for each of the first 32 texture slots that it samples. */
     uint32_t slot_count, patch_slot_count; /* One more than the last output slot that each program writes. */
@@ -19,17 +19,17 @@ struct RenderShader {
 };
 
 void shader_drop_reference(RenderShader *shader);
-/* The slot of the written output that has the semantic, or -1. `shader` may be null. */
+/* Returns the slot of the written output that has the semantic, or -1. `shader` may be null. */
 int shader_find_output(const RenderShader *shader, uint32_t semantic);
-/* The first output component with the role, as four times its slot plus its component, or -1. */
+/* Returns the first output component with the role, as four times its slot plus its component, or -1. */
 int shader_find_role(const RenderShader *shader, uint32_t stream, IrRole role);
 
-/* The threads in a compute shader's group. */
+/* Returns the number of threads in a compute shader's group. */
 static inline uint32_t layout_threads(const IrLayout *layout) {
     return layout->threads[0] * layout->threads[1] * layout->threads[2];
 }
 
-/* How many of a compute shader's groups run side by side in one batch. */
+/* Returns how many of a compute shader's groups run side by side in one batch. */
 static inline uint32_t layout_groups_in_batch(const IrLayout *layout) {
     return CLAMP(BATCH / layout_threads(layout), 1, WORKER_SHARED_BYTES / MAX(ALIGN_UP(layout->shared_bytes, 4), 1));
 }

@@ -7,7 +7,7 @@ typedef struct {
     Inliner inliner;
     const RenderShader *shader;
     IrStage stage;
-    IrValue rows[SCRATCH_ROWS]; /* 0 for each row that the stage lacks. */
+    IrValue rows[SCRATCH_ROWS]; /* The lane's word in each Scratch row, or 0 if the stage lacks the row. */
     /* A geometry shader's count of emitted vertices, and MARK_CONTINUES while its strip is open. */
     IrVariable emitted, is_strip_open;
     bool has_barriers;
@@ -43,7 +43,7 @@ static void write_outputs(const StandaloneLinker *linker, uint32_t buffer, IrVal
         IrValue values[4];
         for (uint32_t i = 0; i < 4; i++) values[i] = link_output(&linker->inliner, (int)slot, i);
 
-        /* The renderer has added this output, so the shader's own code does not write it. */
+        /* The renderer adds an SV_PrimitiveID output to a domain shader, whose own code does not write it. */
         if (linker->stage == IR_DOMAIN && linker->shader->layout.roles[0][slot][0] == IR_ROLE_PRIMITIVE_ID)
             values[0] = linker->rows[ROW_PRIMITIVE_ID];
         write_words(linker, buffer, element, slot * VERTEX_STEP, values);
@@ -72,7 +72,7 @@ static void emit_vertex(const StandaloneLinker *linker, uint32_t stream) {
             emitted = ir_load(builder, linker->emitted);
     IrValue vertex = IR(builder, IADD, IR(builder, IMUL, linker->rows[ROW_LANE], most), emitted);
 
-    /* A vertex beyond that limit gets an index of all ones, so its stores do nothing. */
+    /* A vertex beyond the shader's maxvertexcount gets an index of all ones, so its stores do nothing. */
     vertex = IR(builder, OR, vertex, IR(builder, UGE, emitted, most));
     write_outputs(linker, SCRATCH_OUTPUTS, vertex, linker->shader->slot_count);
     IrValue mark =
@@ -165,7 +165,7 @@ static bool access_shared(const StandaloneLinker *linker, const IrInstruction *i
     return true;
 }
 
-/* The ir_append callback. */
+/* The ir_append callback. It turns the shader's inputs, outputs and emits into accesses to the Scratch. */
 static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
     StandaloneLinker *linker = context;
     IrBuilder *builder = linker->inliner.builder;
@@ -214,8 +214,8 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     return true;
 }
 
-/* Emits the stage's rows, system values and patch constants at the start of the program. The shader may use them
- * anywhere, so they must lie outside all control flow. */
+/* Emits the reads of the stage's Scratch rows, system values and patch constants at the start of the program. The
+ * shader may use them anywhere, so they must lie outside all control flow. */
 static void read_rows_and_inputs(StandaloneLinker *linker, const IrProgram *source) {
     enum { PRIMITIVE_ROWS = 1 << ROW_LANE | 1 << ROW_PRIMITIVE | 1 << ROW_PRIMITIVE_ID };
     static const uint32_t rows[RENDER_ALL_STAGES] = {[IR_GEOMETRY] = PRIMITIVE_ROWS | 1 << ROW_INVOCATION,
@@ -227,7 +227,7 @@ static void read_rows_and_inputs(StandaloneLinker *linker, const IrProgram *sour
     FOR_EACH_BIT (row, rows[linker->stage])
         linker->rows[row] = ir_emit(linker->inliner.builder, IR_ROW, NULL, 0, IR_RENDERER_IMM(.row = row));
 
-    /* When the shader is inlined, the builder finds these instructions again instead of repeating them. */
+    /* When the shader is inlined, the builder reuses the instructions emitted here instead of repeating them. */
     for (IrValue value = 1, unused; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         if (instruction->op == IR_INPUT || instruction->op == IR_SYSTEM) replace(linker, instruction, &unused);

@@ -62,7 +62,7 @@ static void read_inputs(const PipelineLinker *linker, VertexLinker *vertex) {
     }
 }
 
-/* The ir_append callback. */
+/* The ir_append callback. It replaces inputs and system values with those that read_inputs has emitted. */
 static bool replace(void *context, const IrInstruction *instruction, IrValue *value) {
     const VertexLinker *vertex = context;
     const IrImmediates *imm = &instruction->imm;
@@ -136,8 +136,8 @@ static void capture_outputs(PipelineLinker *linker) {
     }
 }
 
-/* Stores the shaded vertex four words at a time. Each four is filled from its first word on, so four that start with an
- * unused word can be left out. Those of the position are such a four. */
+/* Stores the shaded vertex's varyings in groups of four words. A group fills from its first word on, so one whose first
+ * word is unused is skipped. That includes the position's group, which store_position writes. */
 static void store_varyings(const PipelineLinker *linker, const Inliner *inliner) {
     for (uint32_t offset = 0; offset < linker->pipeline->layout.stride; offset += VERTEX_STEP) {
         const Varying *words = &linker->words[offset / 4];

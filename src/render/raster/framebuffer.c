@@ -1,7 +1,7 @@
 /* Finds the memory of the targets that a front end names, and assigns it to a tile's planes. */
 #include "render/renderer.h"
 
-/* Returns how many layers the image has from the surface's own on. */
+/* Fills in `attachment` from a surface. Returns how many layers the image has from the surface's own on. */
 static uint32_t describe_attachment(Attachment *attachment, RenderSurface surface, Format format) {
     const RenderImageDesc *desc = &surface.image->desc;
     const ResourceStorage *storage = surface.image->storage;
@@ -17,7 +17,7 @@ static uint32_t describe_attachment(Attachment *attachment, RenderSurface surfac
                                .samples = desc->samples,
                                .words = DIVIDE_UP(format_info(format)->bytes, 4u)};
 
-    /* Eight samples are drawn as two halves. */
+    /* A layer with eight samples is drawn as two layers with four each. */
     if (desc->samples > MAX_SAMPLES) {
         attachment->samples /= 2;
         attachment->layer_pitch /= 2;
@@ -35,7 +35,7 @@ void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets
         RenderSurface surface = attachment_surface(targets, i);
         if (!surface.image) continue;
 
-        /* Nothing can be drawn to a compressed image, nor to images with and without halves at once. */
+        /* Nothing can be drawn to a compressed image, nor to images with eight samples and with fewer at once. */
         Format format = image_view_format(surface.image, targets->formats[i]);
         uint32_t halves = DIVIDE_UP(surface.image->desc.samples, MAX_SAMPLES);
         if (format_has_blocks(format) || (framebuffer->halves && halves != framebuffer->halves)) continue;

@@ -16,19 +16,19 @@ typedef struct {
     uint32_t first_plane, words;
 } Attachment;
 
-/* Draws can share a pass if their framebuffers are equal as bytes. */
+/* All attachments of a render pass. Draws can share a pass if their framebuffers are equal as bytes. */
 typedef struct {
     Attachment attachments[ATTACHMENTS];
     uint32_t width, height; /* Enough for the largest attachment. */
     uint32_t samples, layers, plane_count;
-    uint32_t halves; /* 2 for images with eight samples, and otherwise 1. `samples` and `layers` count by halves. */
+    uint32_t halves; /* 2 for eight samples, or else 1. It divides `samples` and multiplies `layers`. */
     /* Shaders sample a read-only depth buffer without a copy, so whatever writes depth must get another pass. */
     uint32_t depth_is_fixed;
 } Framebuffer;
 
 void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets);
 
-/* The number of tiles in one layer. */
+/* Returns the number of tiles in one layer. */
 static inline uint32_t framebuffer_tiles(const Framebuffer *framebuffer) {
     return DIVIDE_UP(framebuffer->width, TILE_SIZE) * DIVIDE_UP(framebuffer->height, TILE_SIZE);
 }

@@ -19,8 +19,8 @@ typedef struct {
     Tile *tile;
     uint32_t layer;
 
-    /* These have a bit for each attachment. One that is wholly overwritten before its first use is in neither of the
-     * first two. */
+    /* Masks with a bit for each attachment. An attachment that is wholly overwritten before its first use is neither
+     * `unloaded` nor `loaded`. */
     uint32_t unloaded, loaded, changed;
 
     uint32_t run_count;  /* How many of the worker's fragment runs are waiting to be shaded. */
@@ -28,8 +28,8 @@ typedef struct {
     bool has_occluder;   /* Some waiting fragment is opaque. */
 } TileRenderer;
 
-/* Targets this large will have left the processor's caches before anything reads them again. Their stores may as well
- * bypass the caches, which saves fetching each line before it is overwritten. */
+/* Whether the targets are so large that they will have left the processor's caches before anything reads them again.
+ * Their stores may then bypass the caches, which saves fetching each line before it is overwritten. */
 static bool exceeds_caches(const Framebuffer *framebuffer) {
     enum { CACHE_BYTES = 40 << 20 };
     return (uint64_t)framebuffer->width * framebuffer->height * framebuffer->plane_count * sizeof(uint32_t) >
@@ -68,9 +68,10 @@ static void load(TileRenderer *tiler, uint32_t attachments) {
     tiler->unloaded &= ~attachments;
 }
 
-/* Goes through one run's fragments from last to first. `covered` has, for each block, the samples that later opaque
- * fragments cover, and each fragment loses those. The fragments with samples left move up to end at the index `kept`,
- * and the index of the first is returned. `is_opaque` promises that the run's draw is opaque and has one sample. */
+/* Removes the hidden samples from a FragmentRun, going from its last fragment to its first. `covered` has, for each
+ * block, the samples that later opaque fragments cover. The fragments with samples left move up to end at the index
+ * `kept`, and the index of the first is returned. `is_opaque` promises that the run's draw is opaque and has one
+ * sample. */
 ALWAYS_INLINE size_t remove_hidden_in_run(Tile *tile, uint64_t *covered, const FragmentRun *run, size_t kept,
                                           bool is_multisampled, bool is_opaque) {
     uint64_t occludes = is_opaque || run->draw->setup->occludes ? UINT64_MAX : 0;
@@ -88,7 +89,7 @@ ALWAYS_INLINE size_t remove_hidden_in_run(Tile *tile, uint64_t *covered, const F
     return kept;
 }
 
-/* Hidden surface removal, on the whole fragment list. */
+/* Removes from the tile's fragment list whatever later opaque fragments cover. */
 static void remove_hidden_fragments(TileRenderer *tiler) {
     Tile *tile = tiler->tile;
     uint64_t covered[TILE_BLOCKS] = {0};
@@ -168,7 +169,7 @@ static uint64_t count_samples(const Tile *tile, uint32_t first, bool is_multisam
     return count;
 }
 
-/* Adds the fragments from `first` on to their draw's run, which it starts if need be. Returns the run. */
+/* Adds the fragments from `first` on to their draw's FragmentRun, starting one if need be, and returns that run. */
 static const FragmentRun *extend_run(TileRenderer *tiler, const RecordedDraw *draw, uint32_t first) {
     FragmentRun *runs = tiler->worker->runs;
     if (!tiler->run_count || runs[tiler->run_count - 1].draw != draw) {
@@ -242,7 +243,7 @@ static void clear_tile(TileRenderer *tiler, const RecordedClear *clear) {
     tiler->changed |= clear->attachments;
 }
 
-/* Returns null if the entry is a clear. */
+/* Returns the draw that a bin entry belongs to, or null if the entry is a clear. */
 static const RecordedDraw *draw_of(const Piece *pieces, const BinEntry *entry) {
     return pieces[entry->tag >> TAG_PIECE_SHIFT].draw;
 }

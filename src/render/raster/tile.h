@@ -10,5 +10,6 @@ typedef struct {
     uint32_t values[ATTACHMENTS][4], bits[ATTACHMENTS][4];
 } RecordedClear;
 
-/* A JobFunction whose context is the RenderPass. The tiles are numbered row by row, and then layer by layer. */
+/* Draws one tile. This is a JobFunction whose context is the RenderPass. The tiles are numbered row by row, and then
+ * layer by layer. */
 void tile_draw(void *context, uint32_t index, uint32_t worker_index);

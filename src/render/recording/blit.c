@@ -6,7 +6,7 @@
 
 enum { COORDINATE = IR_SEMANTIC(IR_FIRST_USAGE, 0) };
 
-/* A number of slices to average, which means that the source is an ordinary 2D image. */
+/* Given as the number of slices to average when the source is an ordinary 2D image. */
 enum { NO_SLICES = 0 };
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     float first_slice, slice_step;
 } BlitConstants;
 
-/* How the texels of both images are interpreted. A format of none means each image's own. */
+/* How a blit interprets the texels of its source and destination. FORMAT_NONE means each image's own format. */
 typedef struct {
     Format format;
     bool srgb;
@@ -35,7 +35,8 @@ static void build_vertex_shader(IrBuilder *builder) {
 
 #define CONSTANT(builder, member) ir_uniform(builder, 0, offsetof(BlitConstants, member) / sizeof(float))
 
-/* The shader averages `slices` slices of a volume. A multisampled image is read as a volume of its samples. */
+/* Builds a blit's pixel shader, which averages `slices` slices of a volume. A multisampled image is read as a volume of
+ * its samples. */
 static void build_pixel_shader(IrBuilder *builder, uint32_t slices) {
     builder->program.inputs[0].semantic = COORDINATE;
     builder->program.outputs[0].semantic = IR_SEMANTIC(IR_TARGET, 0);
@@ -131,7 +132,7 @@ static void bind_source(RenderBindings *bindings, const RenderBlit *blit, BlitFo
                                             .address = {RENDER_CLAMP, RENDER_CLAMP, RENDER_CLAMP}};
 }
 
-/* Draws the triangle in such a way that the application's queries don't count it. */
+/* Draws a blit's triangle in such a way that the application's queries don't count it. */
 static bool draw_triangle(Renderer *renderer, RenderState *state, const BlitVertex vertices[3]) {
     state->pipeline.elements[0] = (RenderElement){IR_SEMANTIC(IR_POSITION, 0), FORMAT_R32G32B32A32_FLOAT, 0, 0};
     state->pipeline.elements[1] = (RenderElement){COORDINATE, FORMAT_R32G32_FLOAT, 0, offsetof(BlitVertex, coordinate)};
@@ -148,7 +149,8 @@ static bool draw_triangle(Renderer *renderer, RenderState *state, const BlitVert
     return succeeded;
 }
 
-/* If the source is a volume, `slice` is the depth at which to read it, from 0 to 1. */
+/* Does a blit by drawing a textured triangle. If the source is a volume, `slice` is the depth at which to read it, from
+ * 0 to 1. */
 static bool draw_blit(Renderer *renderer, const RenderBlit *blit, float slice, BlitFormat format) {
     const RenderImageDesc *source = &blit->from.image->desc;
     bool has_slices = source->samples > 1 || source->depth > 1;

@@ -11,7 +11,8 @@ static void pack_color(uint32_t words[4], Format format, const RenderClear *clea
     format_convert(format, words, 0, FORMAT_R32G32B32A32_FLOAT, color, 0, 1, 1, 0);
 }
 
-/* The masks in `bits` take in a format's unused bits too, so that clearing all its channels covers whole words. */
+/* Packs a clear's depth and stencil into `words`, and the masks of the bits to write into `bits`. The masks take in a
+ * format's unused bits too, so that clearing all its channels covers whole words. */
 static void pack_depth_and_stencil(uint32_t words[4], uint32_t bits[4], Format format, const RenderClear *clear) {
     const FormatChannel *depth = &format_info(format)->channels[FORMAT_DEPTH_CHANNEL];
     const FormatChannel *stencil = &format_info(format)->channels[FORMAT_STENCIL_CHANNEL];

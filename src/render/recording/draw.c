@@ -4,11 +4,11 @@
 
 enum {
     DIRTY_PROGRAMS = RENDER_DIRTY_PIPELINE | RENDER_DIRTY_TARGETS,
-    /* Vertices past the end of their streams are all the same. After this many, they only repeat a primitive. */
+    /* Vertices past the end of their streams are all equal, so any beyond this many only repeat a primitive. */
     DISTINCT_PAST_END = 6,
 };
 
-/* What the rasterizer gets: the fill mode may turn triangles into lines or points. */
+/* Returns the kind of primitive that is rasterized. The fill mode may turn triangles into lines or points. */
 static PrimitiveKind rasterized_kind(const RenderState *state, RenderTopology topology) {
     _Static_assert((int)RENDER_FILL_POINTS == (int)PRIMITIVE_POINT && (int)RENDER_FILL_LINES == (int)PRIMITIVE_LINE,
                    "a fill mode has the value of the kind that it draws");
@@ -55,7 +55,8 @@ static bool update_pipeline(Renderer *renderer, const RenderState *state, Primit
     return true;
 }
 
-/* Does everything that may end the current pass. That has to come before the draw allocates from the pass's arena. */
+/* Finds the draw's framebuffer and pipeline, and refreshes its shadow copies. These steps may end the current pass, so
+ * they must come before the draw allocates from the pass's arena. */
 static bool prepare_pass(Renderer *renderer, const RenderState *state, PrimitiveKind kind) {
     RecordingCache *cache = &renderer->cache;
     if (renderer->stale & RENDER_DIRTY_TARGETS) {
@@ -108,7 +109,7 @@ static bool record_state(Renderer *renderer, RenderState *state, PrimitiveKind k
         if (cache->pipeline->reads_blend_color) dirty |= RENDER_DIRTY_CONSTANTS << IR_PIXEL;
     }
 
-    /* Noting the attachments has marked all textures as stale, which would slow every draw down. Only a draw that
+    /* note_written_attachments has marked all textures as stale, which would slow every draw down. Only a draw that
      * samples its own target needs that, and record_textures marks them again for such a draw. */
     renderer->stale = 0;
     return bind_program(renderer, state, IR_VERTEX, dirty) && bind_program(renderer, state, IR_PIXEL, dirty);
@@ -142,7 +143,8 @@ static uint32_t count_primitives(Topology topology, uint32_t vertices) {
     return topology_is_list(topology) ? vertices / corners : vertices - MIN(vertices, corners - 1);
 }
 
-/* Sets `primitives` to the number in one instance, or to 0 if the draw has no effect. Returns null if it fails. */
+/* Records a draw's state, streams and indices in the current pass. Sets `primitives` to the number in one instance, or
+ * to 0 if the draw has no effect. Returns null on failure. */
 static const RecordedDraw *record_draw(Renderer *renderer, RenderState *state, const RenderDraw *call,
                                        DrawOrigin origin, uint32_t *primitives) {
     RecordingCache *cache = &renderer->cache;
@@ -172,7 +174,7 @@ static const RecordedDraw *record_draw(Renderer *renderer, RenderState *state, c
     return draw;
 }
 
-/* Adds pieces to the pass, from `next` on, until the draw ends or the pass is full. It advances `next` past them. */
+/* Adds a draw's pieces to the pass, from `next` on, until the draw ends or the pass is full. Advances `next`. */
 static void add_pieces(Renderer *renderer, Piece *next, uint32_t primitives, uint32_t end_instance) {
     const RecordedDraw *draw = next->draw;
     uint32_t stride = draw->setup->layout.stride, most = MIN(PIECE_PRIMITIVES, PIECE_BYTES / 3 / stride);

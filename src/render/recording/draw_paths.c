@@ -10,8 +10,8 @@
 /* How many primitives are rewritten as a list at a time. */
 enum { LISTED_PRIMITIVES = 2048 };
 
-/* A pixel's samples don't depend on each other, so a draw can be repeated for different ones. Eight samples are drawn
- * as two halves (see framebuffer.h), and a pixel shader that runs per sample is drawn once for each sample. */
+/* Repeats a draw for different samples, which don't depend on each other. Eight samples are drawn as two sets of four
+ * (see framebuffer.h), and a pixel shader that runs per sample is drawn once for each sample. */
 static bool draw_by_samples(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin,
                             bool is_per_sample) {
     Framebuffer framebuffer;
@@ -74,8 +74,8 @@ static bool needs_geometry_pipeline(const RenderStages *stages) {
     return stages->geometry || stages->hull || stages->domain || stages->stream_output;
 }
 
-/* A hull shader needs patches and a domain shader. Without one, only a geometry shader or stream output can take
- * patches. */
+/* Whether the bound stages can take the topology. A hull shader and a domain shader need each other and patches.
+ * Without them, only a geometry shader or stream output can take patches. */
 static bool stages_fit_topology(const RenderStages *stages, RenderTopology topology) {
     bool has_patches = topology >= RENDER_PATCHES;
     if (stages->hull || stages->domain) return stages->hull && stages->domain && has_patches;
@@ -93,7 +93,8 @@ static void count_inputs(Renderer *renderer, const RenderState *state, const Ren
     if (!needs_geometry_pipeline(&state->stages)) statistics->clipper_inputs += primitives;
 }
 
-/* This is not inlined, so that plain draws don't pay for its large stack frame. */
+/* Handles a draw that may need the geometry pipeline, rewritten indices or statistics. This is not inlined, so that
+ * plain draws don't pay for its large stack frame. */
 __attribute__((noinline)) static bool draw_in_general(Renderer *renderer, RenderState *state, const RenderDraw *call) {
     const RenderStages *stages = &state->stages;
     if (!stages_fit_topology(stages, call->topology)) {

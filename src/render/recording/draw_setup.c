@@ -3,7 +3,8 @@
 #include "kernels/channel.h"
 #include "render/recording/record.h"
 
-/* Stored depths and stencil values are below 2^31, so their difference has the sign of the comparison. */
+/* Returns the range in which the difference of two values must lie for `compare` to pass. Stored depths and stencil
+ * values are below 2^31, so their difference has the sign of the comparison. */
 static RangeComparison translate_comparison(RenderCompare compare) {
     static const RangeComparison comparisons[] = {
         [0] = {0, UINT32_MAX},
@@ -34,7 +35,8 @@ static StencilOp translate_stencil_op(RenderStencilOp op, const RenderRasterStat
     return result;
 }
 
-/* Returns a bit for each outcome, such as STENCIL_FAIL, that can change the stencil buffer. */
+/* Fills in the stencil comparison and operations of both faces. Returns a bit for each outcome, such as STENCIL_FAIL,
+ * that can change the stencil buffer. */
 static uint32_t translate_stencil_faces(StencilFace faces[2], const RenderRasterState *raster) {
     uint32_t changing = 0;
     for (uint32_t side = 0; side < 2; side++) {
@@ -64,9 +66,9 @@ static bool needs_late_tests(const DrawSetup *setup, const Renderer *renderer) {
     return pipeline->may_discard && (setup->writes_depth_buffer || renderer->open_queries || setup->reads_coverage);
 }
 
-/* Moves the tests after the pixel shader, and leaves an early depth test that only rejects, if that is safe. A fragment
- * that fails now would fail later too, provided that depth writes only make the test harder and that a failure does
- * not change the stencil buffer. */
+/* Moves the depth and stencil tests after the pixel shader, and leaves an early depth test that only rejects, if that
+ * is safe. A fragment that fails now would fail later too, provided that depth writes only make the test harder and
+ * that a failure does not change the stencil buffer. */
 static void move_tests_late(DrawSetup *setup, const Pipeline *pipeline, RenderCompare compare, uint32_t changing) {
     setup->tests_late = true;
     setup->late = setup->early;
@@ -114,7 +116,7 @@ static bool set_up_tests(DrawSetup *setup, Renderer *renderer, const RenderRaste
     return true;
 }
 
-/* The vector clamp gives 0 for NaN on every processor. */
+/* Clamps a coordinate to the largest image, and rounds it down. The vector clamp gives 0 for NaN on every processor. */
 static int32_t whole_pixels(float coordinate) { return (int32_t)v_clamp(v_float(coordinate), 0, RENDER_MAX_SIZE)[0]; }
 
 Rect viewport_pixels(const RenderViewport *viewport) {
@@ -122,7 +124,7 @@ Rect viewport_pixels(const RenderViewport *viewport) {
                   whole_pixels(viewport->y + viewport->height)};
 }
 
-/* The pixels that lie inside the viewport, the scissor and every attachment that the draw uses. */
+/* Returns the pixels that lie inside the viewport, the scissor and every attachment that the draw uses. */
 static Rect find_drawn_area(const DrawSetup *setup, const Framebuffer *framebuffer, const RenderState *state) {
     Rect bounds = viewport_pixels(&state->raster.viewport);
     if (state->raster.has_scissor) bounds = rect_intersection(bounds, state->raster.scissor);
@@ -178,8 +180,8 @@ static void set_up_rasterizer(DrawSetup *setup, const RenderRasterState *raster)
     setup->sample_mask = ignores_mask ? 1 : low_bits(setup->samples) & ~(uint32_t)raster->masked_samples;
 }
 
-/* The smallest step of a float depth buffer is 2^-23 of the depth's power of two, so that bias has to be scaled for
- * each primitive. An integer depth buffer has the same step everywhere. */
+/* Fills in the depth bias. The smallest step of a float depth buffer is 2^-23 of the depth's power of two, so a bias in
+ * steps has to be scaled for each primitive. An integer depth buffer has the same step everywhere. */
 static void set_up_depth_bias(DrawSetup *setup, const RenderRasterState *raster) {
     float steps = (float)raster->depth_bias_steps;
     bool is_float = setup->depth_scale == 0;
@@ -189,8 +191,8 @@ static void set_up_depth_bias(DrawSetup *setup, const RenderRasterState *raster)
     setup->bias_clamp = raster->depth_bias_clamp;
 }
 
-/* Lines and points that must cover single samples are rasterized as pairs of triangles. The setup is changed to suit
- * those, and a copy of the original stays in `thin`. Returns false when memory runs out. */
+/* Changes the setup to draw lines or points as pairs of triangles, if they must cover individual samples. A copy of the
+ * original setup stays in `thin`. Returns false when memory runs out. */
 static bool widen_if_asked(DrawSetup *setup, Arena *arena, const RenderRasterState *raster) {
     bool is_asked =
         setup->kind == PRIMITIVE_LINE ? raster->wide_lines : setup->kind == PRIMITIVE_POINT && raster->points_by_sample;

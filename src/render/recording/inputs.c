@@ -16,7 +16,7 @@ static void *copy_with_slack(Arena *arena, const void *bytes, size_t size) {
     return copy;
 }
 
-/* The length of an array that has an element for each bit of the mask, and at least one. */
+/* Returns one more than the number of the mask's highest set bit, and at least 1. */
 static uint32_t slots_up_to_last(uint32_t mask) { return 32 - (uint32_t)__builtin_clz(mask | 1); }
 
 bool record_constants(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound) {
@@ -42,7 +42,8 @@ bool record_constants(Renderer *renderer, const RenderState *state, IrStage stag
     return true;
 }
 
-/* `extent` is how many bytes of each vertex the shader reads. Only vertices that have all of those count. */
+/* Fills in `stream` from a bound vertex stream. `extent` is how many bytes of each vertex the shader reads, and only
+ * vertices that have all of those count. Returns false when memory runs out. */
 static bool record_stream(Renderer *renderer, VertexStream *stream, const RenderStream *source, uint32_t extent,
                           uint32_t first_instance) {
     static const uint8_t nothing[REGISTER_BYTES];

@@ -20,7 +20,8 @@ struct RenderQuery {
 /* Only the samples of draws with a pixel shader count towards the pixel invocations. */
 enum { WITHOUT_PIXEL_SHADER, WITH_PIXEL_SHADER, COUNTERS };
 
-/* An interval with draws has counters. A begin or an end is an interval without draws, which has a snapshot. */
+/* Either the draws between two begins or ends of queries, which count into `passed_samples`, or one begin or end, which
+ * has a `snapshot` to fill in. */
 typedef struct {
     Epilogue epilogue;
     _Alignas(8) atomic_uint_least64_t passed_samples[COUNTERS];
@@ -94,7 +95,8 @@ void render_query_release(RenderQuery *query) {
         pass_add_epilogue(query->renderer->pass, &query->release);
 }
 
-/* Most statistics are known as the work is recorded. The counts of samples and pixels are filled in later. */
+/* Copies the renderer's statistics so far to `snapshot`. Its counts of samples and pixels are filled in later, when the
+ * current pass is retired. */
 static bool take_snapshot(RenderQuery *query, QuerySnapshot *snapshot) {
     QueryInterval *interval = add_interval(query->renderer);
     if (!interval) return renderer_out_of_memory("a query");

@@ -9,27 +9,28 @@
 
 /* Draws with only a vertex and a pixel shader, in one of Direct3D 9's topologies. */
 bool draw_primitives(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
-/* The same, for at most four samples and one run of the pixel shader for each pixel. Every draw ends up here. */
+/* Records a draw for at most four samples, with one run of the pixel shader for each pixel. Every draw that is
+ * rasterized ends up here. */
 bool draw_once(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
 
-/* What to add to each index of a draw, or to each vertex's number if it has no indices. */
+/* Returns what to add to each index of a draw, or to each vertex's number if it has no indices. */
 static inline uint32_t draw_base_vertex(const RenderDraw *call) {
     return call->index_size ? (uint32_t)call->base_vertex : call->first;
 }
 
 /* draw_setup.c */
 
-/* The recording cache must already hold the draw's framebuffer and pipeline. Sets `has_effect` to false if the draw
- * can be left out. */
+/* Translates the raster state into a DrawSetup. The RecordingCache must already hold the draw's framebuffer and
+ * pipeline. Sets `has_effect` to false if the draw can be left out. */
 const DrawSetup *record_setup(Renderer *renderer, const RenderState *state, bool *has_effect);
-/* The pixels that a viewport can reach. */
+/* Returns the pixels that a viewport can reach. */
 Rect viewport_pixels(const RenderViewport *viewport);
 
 /* texture_units.c */
 
-/* This must be called before the other three. Later calls do nothing. */
+/* Builds the table of format traits that the three functions below need. Calls after the first do nothing. */
 void record_classify_formats(void);
-/* The value for a PipelineKey's unorm_textures. */
+/* Returns a bit for each texture slot of the pixel shader that can only give values in [0, 1]. */
 uint32_t record_find_unorm_textures(const RenderState *state);
 /* Refreshes the shadow copies that the program will read. This may end the current pass, so it must come before
  * anything is allocated for the draw. */
@@ -41,7 +42,8 @@ bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage
 
 /* Fills in the uniforms and the constant buffers of `bound`, whose program must be set. */
 bool record_constants(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound);
-/* Sets `most_vertices` to the number of elements in the longest per-vertex stream. */
+/* Returns the vertex streams that the pipeline reads. Sets `most_vertices` to the number of elements in the longest
+ * per-vertex stream. */
 const VertexStream *record_streams(Renderer *renderer, const RenderState *state, const Pipeline *pipeline,
                                    uint32_t first_instance, uint32_t *most_vertices);
 
@@ -51,14 +53,14 @@ const VertexStream *record_streams(Renderer *renderer, const RenderState *state,
  * elements there, one for each of its programs. This may end the current pass. */
 const Pipeline *record_standalone_shader(Renderer *renderer, const RenderState *state, RenderShader *shader,
                                          BoundProgram *bound);
-/* The same for the vertex shader, compiled to store just the outputs with the given semantics. It fills in the vertex
- * program and the streams of `draw`. */
+/* Compiles the vertex shader, if need be, to store just the outputs with the given semantics. Fills in the vertex
+ * program and the streams of `draw`. This may end the current pass. */
 const Pipeline *record_vertex_capture(Renderer *renderer, const RenderState *state, const uint32_t *semantics,
                                       uint32_t count, uint32_t first_instance, RecordedDraw *draw);
 
 /* query.c */
 
-/* The counter to which the next draw must add the samples that pass, while a query is open. */
+/* Returns the counter to which the next draw must add the samples that pass, while a query is open. */
 atomic_uint_least64_t *record_counter(Renderer *renderer, bool has_pixel_shader);
 
 /* Notes that a draw or a dispatch of the current pass uses the storage. */

@@ -6,7 +6,7 @@ enum { MOST_ANISOTROPY = 16 };
 
 /* How the sampler treats a format. */
 typedef struct {
-    uint8_t decoded;        /* The Format of its shadow copy, or none if it is read as it is. */
+    uint8_t decoded;        /* The Format of an image's shadow copy, or none if texels are read as they are. */
     bool is_unorm;          /* Every channel is UNORM, so whatever is sampled lies in [0, 1]. */
     bool is_integer;        /* Every channel is UINT, or every channel is SINT. */
     bool has_byte_channels; /* Once decoded, a texel is four 8-bit UNORM values. */
@@ -108,7 +108,7 @@ bool record_prepare_textures(const RenderState *state, IrStage stage, const Kern
     return true;
 }
 
-/* The unit's range must already be described. */
+/* Fills in a texture unit's filters, address modes, LOD limits and border. describe_range must have run first. */
 static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, const ImageUse *use) {
     _Static_assert(RENDER_LESS - 1 == PASS_LESS && RENDER_EQUAL - 1 == PASS_EQUAL && RENDER_GREATER - 1 == PASS_GREATER,
                    "a comparison is one more than the outcomes that pass it");
@@ -133,8 +133,8 @@ static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, co
     for (uint32_t i = 0; i < 4; i++) unit->border[i] = is_unorm ? CLAMP(sampler->border[i], 0, 1) : sampler->border[i];
 }
 
-/* `format` is the view's, and decides which channels exist. `stored` is the format in memory, which is different if the
- * texels have been decoded. */
+/* Fills in how a texture unit decodes texels. `format` is the view's, and decides which channels exist. `stored` is the
+ * format in memory, which is different if the texels have been decoded. */
 static void describe_format(TextureUnit *unit, const RenderView *view, Format format, Format stored) {
     const FormatTraits *traits = &format_traits[format];
     const FormatInfo *viewed = format_info(format), *in_memory = format_info(stored);

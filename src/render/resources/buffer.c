@@ -59,7 +59,7 @@ const uint8_t *buffer_find_indices(const RenderDraw *call, uint32_t *count) {
     return storage->bytes + offset + first * call->index_size;
 }
 
-/* The bytes in one element of a typed, structured or raw buffer. */
+/* Returns the size in bytes of one element of a typed, structured or raw buffer. */
 static uint32_t element_size(const RenderView *view) {
     if (view->format) return format_info(view->format)->bytes;
     return view->stride ? view->stride : 4;

@@ -109,7 +109,7 @@ Format image_view_format(const RenderImage *image, Format asked) {
     return is_alike ? asked : image->desc.format;
 }
 
-/* A view that asks for 0 levels or layers gets all that are present. */
+/* Limits a view's count of levels or layers to those present. A count of 0 asks for all. */
 static uint32_t clamp_count(uint32_t asked, uint32_t present) { return asked ? MIN(asked, present) : present; }
 
 ImageRange image_view_range(const RenderView *view, bool is_uav) {

@@ -41,9 +41,10 @@ typedef struct {
     uint32_t first_level, level_count, first_layer, layer_count;
 } ImageRange;
 
-/* A UAV has only one mip level, and takes a volume's slices as its layers. */
+/* Returns the mip levels and layers that a view covers. A UAV has one level, and takes a volume's slices as layers. */
 ImageRange image_view_range(const RenderView *view, bool is_uav);
-/* The format that a view asks for, or the image's own if it asks for none or for one with another block size. */
+/* Returns the format that a view asks for, or the image's own if it asks for none or for one with another block size.
+ */
 Format image_view_format(const RenderImage *image, Format asked);
 
 /* Lays out and allocates storage for an image of the described size, but in the given format. */
@@ -52,8 +53,8 @@ ResourceStorage *image_create_storage(const RenderImageDesc *desc, Format format
  * slices from `layer` on. */
 RenderPixels image_pixels(const RenderImage *image, const ResourceStorage *storage, uint32_t level, uint32_t layer);
 
-/* Whatever writes to an image, or records work that will, must call this. The next draw that reads the changed part
- * through a shadow copy then refreshes the copy first. */
+/* Marks part of an image as changed, so that its shadow copy is refreshed before a draw next reads that part. Whatever
+ * writes to an image, or records work that will, must call this. */
 void image_note_change(RenderImage *image, uint32_t level, const ImagePart *part);
 
 /* Brings the mip levels in the mask `levels` of the image's shadow copy up to date, and creates the copy if need be.
@@ -61,6 +62,6 @@ void image_note_change(RenderImage *image, uint32_t level, const ImagePart *part
  * the current pass. Returns false when memory runs out. */
 bool shadow_copy_refresh(RenderImage *image, Format format, Format decoded, uint32_t levels);
 void shadow_copy_drop(RenderImage *image);
-/* Drops the least recently used copies until the rest fit the renderer's budget. It must not be called while a draw is
- * being recorded. */
+/* Drops the least recently used shadow copies until the rest fit the renderer's budget. It must not be called while a
+ * draw is being recorded. */
 void shadow_copy_trim(Renderer *renderer);

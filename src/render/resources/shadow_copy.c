@@ -35,8 +35,8 @@ void shadow_copy_drop(RenderImage *image) {
     copy->storage = NULL;
 }
 
-/* The list has the newest copy first, and of the copies that were last used in the same pass the newest is dropped.
- * That way a frame whose textures don't all fit keeps most of them for the next frame. */
+/* Drops the least recently used shadow copies. Of those last used in the same pass, the newest goes first, as it comes
+ * first in the list. That way a frame whose textures don't all fit keeps most of them for the next frame. */
 void shadow_copy_trim(Renderer *renderer) {
     while (renderer->shadow_copy_bytes > renderer->shadow_copy_budget) {
         RenderImage *oldest = renderer->first_with_shadow_copy;

@@ -6,7 +6,7 @@ enum {
     SLACK = CACHE_LINE,         /* Spare bytes at the end, because kernels read whole vectors. */
     LARGEST_COPIED = 256 << 10, /* A map that keeps a larger resource's contents waits rather than copy them. */
     MOST_QUEUED = 64 << 20,     /* The limit on the queue's size, in bytes. */
-    PASSES_KEPT = 64,           /* How long a reusable storage stays in the queue. */
+    PASSES_KEPT = 64,           /* For how many passes a reusable storage stays in the queue. */
     MOST_SEARCHED = 16,         /* How far into the queue a renaming looks for a storage of the right size. */
 };
 

@@ -11,13 +11,14 @@ typedef struct ResourceStorage {
     struct ResourceStorage *next; /* In the StorageQueue. */
     size_t size;
 
-    /* Each of these is the number of a pass, or 0. The last two leave out copies, whose jobs are submitted as they are
-     * recorded. A draw may use its resources at any time until its pass is done. */
+    /* The four members named last_ each hold the number of a pass, or 0. last_draw and last_target leave out copies,
+     * whose jobs are submitted as they are recorded. A draw may use its resources at any time until its pass is done.
+     */
     uint64_t last_use, last_write;
     uint64_t last_draw;   /* The last pass in which a draw or a dispatch uses the storage in any way. */
     uint64_t last_target; /* The last pass that has it as an attachment. */
 
-    bool is_reusable; /* It was renamed away from its resource, and may serve a later renaming. */
+    bool is_reusable; /* Renaming took this storage from its resource, and a later renaming may reuse it. */
     bool is_borrowed; /* `bytes` is the application's own memory. */
     uint8_t *bytes;
     TextureLayout layout; /* Only for an image. */
@@ -26,7 +27,7 @@ typedef struct ResourceStorage {
 /* The storages that no resource owns any more, oldest first. Each waits for a pass to finish, or to be reused. */
 typedef struct {
     ResourceStorage *first, *last;
-    size_t size; /* Their total, in bytes. */
+    size_t size; /* The total size of the queued storages, in bytes. */
 } StorageQueue;
 
 /* Allocates `size` bytes of zeros, unless `borrowed` points at the application's own memory. A failure is logged and
@@ -36,5 +37,5 @@ ResourceStorage *storage_create(size_t size, void *borrowed);
 void storage_release(Renderer *renderer, ResourceStorage *storage);
 /* Makes `*storage` safe for the application to access, by waiting or by renaming. `must_stay` forbids renaming. */
 void storage_map(Renderer *renderer, ResourceStorage **storage, RenderMapMode mode, bool must_stay);
-/* Frees the queued storages that no pass uses and that are unlikely to be reused, or else all of them. */
+/* Frees the queued storages that no pass uses and that are unlikely to be reused, or all of them if `everything`. */
 void storage_collect(Renderer *renderer, bool everything);

@@ -1,8 +1,8 @@
 /* Carries out transfers, of which render_copy is the plainest. The workers share a large one out in strips of rows. */
 #include "render/resources/transfer.h"
 
-/* A strip has about STRIP_BYTES, and anything smaller is not worth a job. Its rows are a multiple of every format's
- * block height. */
+/* A strip, the rows that a worker moves at once, has about STRIP_BYTES. Anything smaller is not worth a job. Its row
+ * count is a multiple of STRIP_ALIGNMENT, and so of every format's block height. */
 enum { STRIP_BYTES = 128 << 10, STRIP_ALIGNMENT = 4 };
 
 TransferSide transfer_side(ResourceStorage *storage, Format format, RenderPixels pixels, uint32_t x, uint32_t y,
@@ -63,7 +63,8 @@ static void move_rows(const Transfer *transfer, uint32_t slice, uint32_t y, uint
     }
 }
 
-/* A JobFunction whose context is the Transfer. The strips are numbered slice by slice. */
+/* Moves one strip of rows. This is a JobFunction whose context is the Transfer. The strips are numbered slice by slice.
+ */
 static void move_strip(void *context, uint32_t strip, uint32_t worker) {
     (void)worker;
     const Transfer *transfer = context;

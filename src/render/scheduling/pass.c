@@ -5,7 +5,8 @@
 
 enum {
     MOST_PASSES = 8,
-    /* These two limits bound a pass's memory, and keep its shaded vertices in the cache until its tiles read them. */
+    /* The two limits on bytes bound a pass's memory, and keep its shaded vertices in the cache until its tiles read
+       them. */
     MOST_GEOMETRY_BYTES = 24 << 20,
     MOST_RECORDED_BYTES = 8 << 20,
     /* Geometry is handed to the workers in jobs of about JOB_WORK vertices for every four workers. The fixed cost of a
@@ -63,7 +64,7 @@ void pass_add_epilogue(RenderPass *pass, Epilogue *epilogue) {
     pass->last_epilogue = epilogue;
 }
 
-/* Waits for the oldest pass that has ended, and makes it a spare. */
+/* Waits for the oldest pass that has ended, runs its Epilogues, and keeps its memory for a later pass. */
 static void retire_oldest(Renderer *renderer) {
     RenderPass *pass = renderer->first_running;
     assert(pass && pass->number == renderer->finished_pass + 1);
@@ -90,7 +91,8 @@ static void retire_finished(Renderer *renderer) {
         retire_oldest(renderer);
 }
 
-/* This never fails: if there is no memory for a new pass, it waits for an old one to finish. */
+/* Returns an unused RenderPass. This never fails: if there is no memory for a new pass, it waits for an old one to
+ * finish. */
 static RenderPass *take_spare_pass(Renderer *renderer) {
     retire_finished(renderer);
     if (!renderer->spare_passes && renderer->pass_count < MOST_PASSES) {

@@ -37,7 +37,7 @@ typedef struct RenderPass {
 void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebuffer *framebuffer);
 /* Whether the pass has reached one of its limits, and should end before more is recorded. */
 bool pass_is_full(const RenderPass *pass);
-/* `work` is about the number of vertices that the piece has to shade. */
+/* Appends a piece to the current pass. `work` is about the number of vertices that the piece has to shade. */
 void pass_add_piece(Renderer *renderer, Piece piece, uint32_t work);
 /* Hands the pieces that have been added so far to the workers. */
 void pass_submit_geometry(Renderer *renderer);
@@ -45,6 +45,6 @@ void pass_add_epilogue(RenderPass *pass, Epilogue *epilogue);
 /* Ends the current pass and opens the next, unless nothing is recorded in the current one. */
 void pass_end(Renderer *renderer);
 
-/* These two take the number of a pass. Waiting for the current pass ends it. */
+/* Test and wait for the completion of the pass with the given number. Waiting for the current pass ends it. */
 bool pass_is_done(Renderer *renderer, uint64_t number);
 void pass_wait(Renderer *renderer, uint64_t number);

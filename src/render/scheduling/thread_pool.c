@@ -14,7 +14,7 @@ static void announce(ThreadPool *pool) {
     if (pool->sleepers) condition_wake_all(&pool->changed);
 }
 
-/* Waits for the next announcement. The lock must be held, and is released meanwhile. */
+/* Waits until another thread calls announce. The lock must be held, and is released meanwhile. */
 static void await_change(ThreadPool *pool) {
     unsigned seen = atomic_load_explicit(&pool->changes, memory_order_relaxed);
     mutex_unlock(&pool->mutex);
@@ -51,8 +51,8 @@ static void count_finished_jobs(ThreadPool *pool) {
     announce(pool);
 }
 
-/* Neighbouring items touch the same memory, so a worker takes several in a run. The runs get shorter towards the job's
- * end, so that all workers finish at about the same time. */
+/* Runs a job's items until all are taken. Neighbouring items touch the same memory, so a worker takes several in a run.
+ * The runs get shorter towards the job's end, so that all workers finish at about the same time. */
 static void run_items(PoolJob *job, uint32_t worker, uint32_t workers) {
     enum { LONGEST_RUN = 16, RUNS_EACH = 8 };
     for (uint32_t item = atomic_load_explicit(&job->next, memory_order_relaxed); item < job->end;) {

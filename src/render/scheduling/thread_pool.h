@@ -34,13 +34,13 @@ struct ThreadPool {
     atomic_uint_least64_t done; /* How many jobs are done. */
     uint64_t submitted;
     uint32_t worker_count;
-    uint32_t wanted_workers; /* It falls below worker_count if a thread cannot be started. */
+    uint32_t wanted_workers; /* Falls below worker_count if a thread cannot be started. */
     uint32_t started_workers, sleepers;
     bool stops;
     PoolThread threads[MAX_THREADS];
 };
 
-/* The pool must be all zeros. Each thread starts only with the first job that has an item for it. */
+/* Prepares a zeroed pool for `workers` workers. Each thread starts only with the first job that has an item for it. */
 void pool_start(ThreadPool *pool, uint32_t workers);
 void pool_stop(ThreadPool *pool);
 

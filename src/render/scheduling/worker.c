@@ -32,7 +32,7 @@ bool worker_reserve_registers(Worker *worker, uint32_t count) {
     return true;
 }
 
-/* It keeps a spare plane, so that even a pass without attachments has memory for the kernels to point at. */
+/* Makes room for `count` planes and a spare, so that kernels have memory to point at even without attachments. */
 bool worker_reserve_planes(Worker *worker, uint32_t count) {
     if (LIKELY(count < worker->plane_capacity)) return true;
 

@@ -29,7 +29,7 @@ typedef struct {
     _Alignas(CACHE_LINE) uint8_t shared[WORKER_SHARED_BYTES + CACHE_LINE]; /* Group-shared memory. */
 } Worker;
 
-/* Returns null when memory runs out. */
+/* Allocates a worker's memory. Returns null when memory runs out. */
 Worker *worker_create(void);
 void worker_destroy(Worker *worker);
 
