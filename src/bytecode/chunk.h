@@ -3,7 +3,8 @@
 #pragma once
 #include "base/text.h"
 
-/* A read outside the chunk returns 0 or "" and sets `failed`, so a parser can check for failure once, at its end. */
+/* A chunk that is being read. A read outside the chunk returns 0 or "" and sets `failed`, so a parser can check for
+ * failure once, at its end. */
 typedef struct {
     const uint8_t *bytes;
     uint32_t size;

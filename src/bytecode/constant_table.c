@@ -93,7 +93,7 @@ Status constant_table_read(const void *bytes, size_t size, Arena *arena, Constan
 /* The size of the comment's tag. The table's offsets count from the byte after it. */
 enum { TAG = 4 };
 
-/* Returns the type's offset from the start of the comment. */
+/* Writes a type with its members, and returns its offset from the start of the CTAB comment. */
 static uint32_t write_type(const ShaderType *type, Text *out) {
     uint32_t members = put_zeros(out, type->member_count * MEMBER / 4);
     for (uint32_t i = 0; i < type->member_count && !out->failed; i++) {

@@ -30,9 +30,10 @@ typedef struct {
     uint32_t count;
 } ConstantTable;
 
-/* `bytes` starts after the comment's tag. The table's strings and initial values point into those bytes. */
+/* Reads a constant table from `bytes`, which starts after the CTAB comment's tag. The table's strings and initial
+ * values point into those bytes. */
 Status constant_table_read(const void *bytes, size_t size, Arena *arena, ConstantTable *table);
-/* Writes the contents of the comment, starting with its tag. */
+/* Writes a constant table as the contents of a CTAB comment, starting with the tag. */
 void constant_table_write(const ConstantTable *table, Text *comment);
 /* Adds the comments on parameters and registers with which fxc opens a listing. */
 void constant_table_list(const ConstantTable *table, Text *text);

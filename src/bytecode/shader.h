@@ -77,7 +77,7 @@ typedef struct {
     D3D_RESOURCE_RETURN_TYPE return_type; /* Of a texture or a typed buffer, with 1 to 4 components. */
     uint32_t components, samples;
     uint32_t stride; /* Of a structured buffer. */
-    /* The size in bytes of a cbuffer, a tbuffer or a groupshared variable. UNIFORM reads the first two. */
+    /* The size in bytes of a cbuffer, a tbuffer or a groupshared variable. UNIFORM reads both cbuffers and tbuffers. */
     uint32_t size;
     /* The type of a structured buffer's element or, below shader model 4, of the sampler itself. */
     const ShaderType *type;

@@ -41,8 +41,8 @@ static OutputBlobs clear_outputs(ID3DBlob **output, ID3DBlob **messages) {
     return (OutputBlobs){.output_blob = output, .messages_blob = messages};
 }
 
-/* Frees both texts after turning them into blobs. `refusal` is the result for a source with an error. If the caller
- * asked for no messages, those of a failure go to the log. */
+/* Gives the caller the output and the messages as blobs, and frees both texts. Returns `refusal` if the source had an
+ * error. If the caller asked for no messages, those of a failure go to the log. */
 static HRESULT return_outputs(OutputBlobs *outputs, StatusCode status, HRESULT refusal, bool is_text) {
     if (status != STATUS_OK && !outputs->messages_blob) log_warning("%s", text_string(&outputs->messages));
 
@@ -63,7 +63,8 @@ HRESULT WINAPI D3DCompile(const void *text, SIZE_T size, const char *name, const
                           E_FAIL, false);
 }
 
-/* Secondary data is an earlier shader whose register bindings the new shader must match. That is not implemented. */
+/* Compiles as D3DCompile does. Secondary data, an earlier shader whose register bindings the new shader must match, is
+ * not implemented. */
 HRESULT WINAPI D3DCompile2(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,
                            ID3DInclude *include, const char *entry, const char *target, UINT flags, UINT effect_flags,
                            UINT secondary_flags, const void *secondary, SIZE_T secondary_size, ID3DBlob **code,

@@ -15,14 +15,14 @@ HRESULT WINAPI D3DAssemble(const void *text, SIZE_T size, const char *name, cons
 HRESULT WINAPI D3DSetBlobPart(const void *bytes, SIZE_T size, D3D_BLOB_PART part, UINT flags, const void *data,
                               SIZE_T data_size, ID3DBlob **blob);
 
-/* Frees the text, after copying it to a new blob if `blob` is not null. With `is_string` the blob ends in a null
+/* Copies the text to a new blob, if `blob` is not null, and frees the text. With `is_string` the blob ends in a null
  * character. */
 HRESULT blob_from_text(Text *text, bool is_string, ID3DBlob **blob);
 /* Reads a file whose path may be in any letter case. `found` gets the path as the file system spells it. */
 HRESULT blob_read_file(const WCHAR *path, Text *found, Text *contents);
 
-/* The functions below append to their last argument. They return null, or a message that says what is wrong with the
- * bytecode. When memory runs out they set the text's `failed`. */
+/* The bytecode_* functions append to their last argument. They return null, or a message that says what is wrong with
+ * the bytecode. When memory runs out they set the text's `failed`. */
 
 /* Disassembles a shader of model 1 to 3. */
 const char *bytecode_list_tokens(const void *bytes, size_t size, Text *listing);

@@ -15,7 +15,8 @@ static void list_shader(const FxObject *shader, Text *listing) {
     text_print(listing, "%s%s}", problem ? "// " : "", or_empty(problem));
 }
 
-/* `words`, if not null, are the names of the state's values, such as LINEAR. A number with a name is listed by it. */
+/* Lists a value's numbers. `words`, if not null, are the names of a state's values, such as LINEAR, and a number that
+ * has such a name is listed by that name. */
 static void list_numbers(const FxValue *value, const FxWord *words, Text *listing) {
     uint32_t count = value->type.rows * value->type.columns * MAX(value->type.elements, 1);
     text_add(listing, count > 1 ? "{" : "");
@@ -78,7 +79,7 @@ static void list_states(const FxState *states, uint32_t count, int indent, Text 
 }
 
 static void list_parameter(const FxValue *value, Text *listing) {
-    /* Indexed by D3DXPARAMETER_TYPE. */
+    /* The names of the types, indexed by D3DXPARAMETER_TYPE. */
     static const char *const names[] = {"struct",      "bool",        "int",       "float",     "string",
                                         "texture",     "texture1D",   "texture2D", "texture3D", "textureCUBE",
                                         "sampler",     "sampler1D",   "sampler2D", "sampler3D", "samplerCUBE",
@@ -111,8 +112,8 @@ static void list_technique(const FxTechnique *technique, Text *listing) {
     text_add(listing, "}\n");
 }
 
-/* When memory runs out, the arena calls longjmp, which returns to the setjmp here. The arena belongs to the caller,
- * since a local variable that changes after setjmp is indeterminate after the jump. */
+/* Reads an effect and lists it. When memory runs out, the arena calls longjmp, which returns to the setjmp here. The
+ * arena belongs to the caller, since a local variable that changes after setjmp is indeterminate after the jump. */
 static const char *read_and_list(const void *bytes, size_t size, Arena *arena, Text *listing) {
     if (setjmp(*arena->escape)) {
         listing->failed = true;

@@ -9,15 +9,14 @@
 
 enum { HEADER_SIZE = 32 }; /* The size of a DXBC container's header. D3DStripShader refuses anything shorter. */
 
-/* `tags` is a string of chunk tags, four characters each. */
+/* Whether a chunk's tag is among `tags`, which is a string of tags of four characters each. */
 static bool has_any_tag(const DxbcChunk *chunk, const char *tags) {
     for (; *tags; tags += 4)
         if (!memcmp(&chunk->tag, tags, 4)) return true;
     return false;
 }
 
-/* With `keep`, only the chunks that have one of the tags stay in the container. Without it, those chunks are
- * removed. */
+/* Removes from the container the chunks that have one of the tags or, with `keep`, all the other chunks. */
 static void filter_chunks(DxbcContainer *container, const char *tags, bool keep) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < container->count; i++)
@@ -84,7 +83,8 @@ const char *bytecode_strip(const void *bytes, size_t size, uint32_t flags, Text 
     return NULL;
 }
 
-/* Frees the text, after making it the caller's blob. If there is a problem, logs it and returns `refusal` instead. */
+/* Gives the caller the text as a blob, and frees the text. If `problem` is not null, logs that message and returns
+ * `refusal` instead. */
 static HRESULT return_blob(const char *call, const char *problem, HRESULT refusal, Text *text, bool is_string,
                            ID3DBlob **blob) {
     if (problem) log_warning("%s: %s", call, problem);

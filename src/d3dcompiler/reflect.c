@@ -28,7 +28,7 @@ typedef struct {
 
 static Reflection *reflection_of(ID3D12ShaderReflection *iface) { return (Reflection *)iface; }
 
-/* Returns 0 if the shader has no such chunk, or the chunk has no word at that index. */
+/* Returns a word of the chunk that has this tag, or 0 if there is no such chunk or word. */
 static uint32_t word_of_chunk(const Reflection *reflection, uint32_t tag, uint32_t index) {
     ChunkReader reader = dxbc_chunk_reader(dxbc_find_chunk(&reflection->shader.container, tag));
     return chunk_word(&reader, 4 * index);
@@ -237,7 +237,7 @@ static D3D_PRIMITIVE WINAPI get_input_primitive(ID3D12ShaderReflection *iface) {
 static BOOL WINAPI is_per_sample(ID3D12ShaderReflection *iface) {
     return reflection_of(iface)->statistics[DXBC_STAT_PER_SAMPLE] != 0;
 }
-/* Interface slots are for class linkage. */
+/* Returns the count of interface slots, which class linkage uses, from the IFCE chunk. */
 static UINT WINAPI count_interface_slots(ID3D12ShaderReflection *iface) {
     enum { SLOT_COUNT_WORD = 3 };
     return word_of_chunk(reflection_of(iface), DXBC_TAG('I', 'F', 'C', 'E'), SLOT_COUNT_WORD);

@@ -43,7 +43,8 @@ static HRESULT WINAPI type_is_equal(ID3D12ShaderReflectionType *iface, ID3D12Sha
     return !type_of(iface) ? E_FAIL : other && type_of(other) == type_of(iface) ? S_OK : S_FALSE;
 }
 
-/* Only class linkage gives a type a subtype, a base class or interfaces, and class linkage is not reflected. */
+/* Returns null as a type's subtype or base class. Only class linkage gives a type those, or interfaces, and class
+ * linkage is not reflected. */
 static ID3D12ShaderReflectionType *WINAPI type_get_relative(IGNORED ID3D12ShaderReflectionType *iface) { return NULL; }
 static UINT WINAPI type_count_interfaces(IGNORED ID3D12ShaderReflectionType *iface) { return 0; }
 static ID3D12ShaderReflectionType *WINAPI type_get_interface(IGNORED ID3D12ShaderReflectionType *iface,

@@ -15,7 +15,7 @@ static void open_loop(IrCopy *copy, IrValue start) {
     ARRAY_FREE(stored);
 }
 
-/* This and the next function return the instruction at which the copy goes on. */
+/* Copies an IF, or leaves it out if its condition is constant. Returns the instruction at which the copy goes on. */
 static IrValue copy_if(IrCopy *copy, IrValue at, const IrInstruction *instruction) {
     uint32_t is_true = 0;
     bool is_constant = ir_is_constant(&copy->builder->program, ir_condition(instruction), &is_true);
@@ -23,7 +23,7 @@ static IrValue copy_if(IrCopy *copy, IrValue at, const IrInstruction *instructio
     if (!is_constant) ir_if_with_hint(copy->builder, ir_condition(instruction), instruction->imm.hint);
     if (!is_constant || is_true) return at + 1;
 
-    /* The first side never runs. */
+    /* The condition is always false, so the copy skips the IF's first side. */
     IrValue end = ir_bracket_end(copy->source, at);
     return ir_at(copy->source, end)->op == IR_ELSE ? end + 1 : end;
 }
@@ -38,7 +38,7 @@ static IrValue copy_else_or_end(IrCopy *copy, IrValue at, IrOp op) {
         return at + 1;
     }
 
-    /* The copy reaches the ELSE of a folded IF only from the first side, so the second never runs. */
+    /* An IF with a constant condition reaches its ELSE only if the condition is true, so the second side never runs. */
     if (is_folded) return ir_bracket_end(copy->source, at);
     ir_else(copy->builder);
     return at + 1;

@@ -15,10 +15,12 @@ ALWAYS_INLINE VFloat ir_sum_of_products(const VUint *factors, uint32_t terms, bo
     return sum;
 }
 
-/* v_truncate gives INT32_MIN for a number that is too large. Inverting those bits makes that INT32_MAX. */
+/* Converts to signed integers, saturating. v_truncate gives INT32_MIN for a number that is too large. Inverting those
+ * bits makes that INT32_MAX. */
 ALWAYS_INLINE VInt ir_float_to_int(VFloat a) { return (v_truncate(a) ^ (a >= 0x1p31f)) & ~v_is_nan(a); }
 
-/* The processors convert only to signed integers, so 2³¹ is taken off a large number first and put back as a bit. */
+/* Converts to unsigned integers, saturating. The processors convert only to signed integers, so 2³¹ is taken off a
+ * large number first and put back as a bit. */
 ALWAYS_INLINE VUint ir_float_to_uint(VFloat a) {
     VInt high = a >= 0x1p31f;
     VInt low_part = v_truncate(v_max(a - v_keep(high, v_float(0x1p31f)), v_float(0)));
@@ -58,8 +60,8 @@ ALWAYS_INLINE VUint ir_reverse_bits(VUint x) {
  * clear, or the conversion could round up to the next power of two. */
 ALWAYS_INLINE VUint ir_exponent(VUint x) { return ((VUint)v_to_float((VInt)x) >> 23 & 0xff) - 127; }
 
-/* `arguments` has at least three members, whatever the operation. They are x, y and z as unsigned integers, a, b and c
- * as floats, and i and j as signed integers. */
+/* Computes an arithmetic operation in each lane. `arguments` has at least three members, whatever the operation. The
+ * code calls them x, y and z as unsigned integers, a, b and c as floats, and i and j as signed integers. */
 ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *arguments) {
     VUint x = arguments[0], y = arguments[1], z = arguments[2];
     VFloat a = (VFloat)x, b = (VFloat)y, c = (VFloat)z;
@@ -102,7 +104,8 @@ ALWAYS_INLINE VUint ir_arithmetic(IrOp op, bool zero_wins, const VUint *argument
     case IR_ITOF: return (VUint)v_to_float(i);
     case IR_UTOF: return (VUint)(v_to_float((VInt)(x >> 16)) * 65536 + v_to_float((VInt)(x & 0xffff)));
 
-    /* This rounds towards zero: where the nearest half is too large, the comparison's all ones subtract 1. */
+    /* F32TOF16 rounds towards zero. Where the nearest half is too large, the comparison gives -1, which steps the half
+     * down. */
     case IR_F32TOF16: return v_to_half(a) + (VUint)(v_abs(v_from_half(v_to_half(a))) > v_abs(a));
     case IR_F16TOF32: return (VUint)v_from_half(x);
     case IR_INEG: return -x;

@@ -73,7 +73,8 @@ static bool is_same(const IrInstruction *a, const IrInstruction *b) {
            (!a->argument_count || !memcmp(a->arguments, b->arguments, a->argument_count * sizeof(IrValue)));
 }
 
-/* The table's entry that holds an equal instruction, or else the empty entry where this instruction belongs. */
+/* Returns the entry of the hash table `expressions` that holds an equal instruction, or else the empty entry where this
+ * instruction belongs. */
 static IrValue *find_expression(const IrBuilder *builder, const IrInstruction *instruction) {
     for (size_t i = hash_of(instruction);; i++) {
         IrValue *slot = &builder->expressions[i & (builder->expression_capacity - 1)];
@@ -95,8 +96,8 @@ static bool grow_expressions(IrBuilder *builder) {
     return true;
 }
 
-/* An equal instruction can be reused unless its bracket has closed. In that case the new instruction takes its
- * entry. */
+/* Returns an equal earlier instruction, or else adds this one. An instruction whose bracket has closed cannot be
+ * reused, and the new instruction replaces it in the hash table. */
 static IrValue reuse_or_add(IrBuilder *builder, const IrInstruction *instruction) {
     if (builder->expression_count * 2 >= builder->expression_capacity && !grow_expressions(builder))
         return ir_out_of_memory(builder);

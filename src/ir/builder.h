@@ -43,7 +43,7 @@ Status ir_finish(IrBuilder *builder, IrProgram *program);
 /* Ends the builder and drops its program. */
 void ir_abandon(IrBuilder *builder);
 
-/* These record a failure, if it is the first, and return 0. */
+/* ir_fail and ir_out_of_memory record a failure, if it is the first, and return 0. */
 IrValue ir_fail(IrBuilder *builder, const char *reason);
 IrValue ir_out_of_memory(IrBuilder *builder);
 static inline bool ir_failed(const IrBuilder *builder) { return status_failed(builder->status); }
@@ -67,8 +67,8 @@ IrValue ir_uniform(IrBuilder *builder, uint32_t buffer, uint32_t word);
 IrValue ir_uniform_at(IrBuilder *builder, uint32_t buffer, uint32_t word, IrValue index);
 IrValue ir_input(IrBuilder *builder, uint32_t slot, uint32_t component);
 IrValue ir_system(IrBuilder *builder, IrSystemValue which, uint32_t component);
-/* If an output is written more than once, the last write counts. The renderer needs a pixel shader's outputs to be
- * written outside all brackets. */
+/* Writes a value to one component of an output. If an output is written more than once, the last write counts. The
+ * renderer needs a pixel shader's outputs to be written outside all brackets. */
 void ir_output(IrBuilder *builder, uint32_t slot, uint32_t component, IrValue value);
 IrValue ir_extract(IrBuilder *builder, IrValue tuple, uint32_t component);
 /* The dot product of two vectors of one to four components. */

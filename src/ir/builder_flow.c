@@ -64,7 +64,7 @@ static void open_scope(IrBuilder *builder, IrValue start) {
     if (!ir_failed(builder)) builder->scopes[builder->depth++] = (IrScope){start, builder->changes.count};
 }
 
-/* Checks that the innermost bracket was opened by one of the two operations, and bars its values from further reuse.
+/* Checks that the innermost bracket was opened by `opener` or `other_opener`, and bars its values from further reuse.
  * Returns the bracket, or null after a failure. */
 static IrScope *leave_scope(IrBuilder *builder, IrOp opener, IrOp other_opener) {
     IrScope *scope = builder->depth && !ir_failed(builder) ? &builder->scopes[builder->depth - 1] : NULL;

@@ -30,7 +30,7 @@ static void copy_set(const Liveness *liveness, uint64_t *to, const uint64_t *fro
     memcpy(to, from, liveness->words * sizeof *to);
 }
 
-/* Adds one set to another, and returns whether that has grown. */
+/* Adds the set of variables `from` to the set `to`, and returns whether `to` has grown. */
 static bool join_set(const Liveness *liveness, uint64_t *to, const uint64_t *from) {
     uint64_t added = 0;
     for (size_t i = 0; i < liveness->words; i++) {
@@ -40,13 +40,13 @@ static bool join_set(const Liveness *liveness, uint64_t *to, const uint64_t *fro
     return added;
 }
 
-/* Sets are allocated at their first use. */
+/* Returns the set of variables at `location`, and allocates it at its first use. */
 static uint64_t *set_at(Liveness *liveness, uint64_t **location) {
     if (!*location) *location = ARENA_NEW(&liveness->arena, uint64_t, liveness->words);
     return *location;
 }
 
-/* The walk goes backwards, so it enters an IF or a loop at its end. */
+/* Enters an IF or a loop at its END_IF or END_LOOP, since the walk goes backwards. */
 static void enter_bracket(Liveness *liveness, IrValue end) {
     LivenessBracket *bracket = &liveness->brackets[++liveness->depth];
     bracket->end = end;
@@ -60,7 +60,7 @@ static void enter_bracket(Liveness *liveness, IrValue end) {
         copy_set(liveness, set_at(liveness, &bracket->other), liveness->live);
 }
 
-/* Returns whether the IF or the loop is needed. */
+/* Leaves an IF or a loop at its first instruction, and returns whether it is needed. */
 static bool leave_bracket(Liveness *liveness, IrOp opener) {
     const LivenessBracket *bracket = &liveness->brackets[liveness->depth--];
     if (opener == IR_IF) {
@@ -77,7 +77,8 @@ static bool leave_bracket(Liveness *liveness, IrOp opener) {
     return bracket->is_needed;
 }
 
-/* A BREAK or CONTINUE is needed if its loop is. */
+/* Marks as live what is live where a BREAK or CONTINUE jumps to. Returns whether the jump is needed, which it is if its
+ * loop is. */
 static bool visit_jump(Liveness *liveness, IrOp op) {
     const LivenessBracket *loop = &liveness->brackets[liveness->depth];
     while (ir_at(liveness->program, loop->end)->op != IR_END_LOOP) loop--;
@@ -134,7 +135,8 @@ static void walk_backwards(Liveness *liveness) {
     }
 }
 
-/* Returns false if the arena runs out of memory, which jumps back to the setjmp here. */
+/* Finds the instructions that are needed. Returns false if the arena runs out of memory, which jumps back to the setjmp
+ * here. */
 static bool mark_needed(Liveness *liveness) {
     jmp_buf escape;
     liveness->arena.escape = &escape;

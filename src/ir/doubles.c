@@ -102,7 +102,7 @@ IrDouble ir_double(IrBuilder *builder, IrDoubleOp op, const IrDouble *operands, 
 
     if (is_constant) {
         uint32_t mode = cpu_enter_double_mode();
-        /* It is volatile so that the C compiler cannot move the computation out of the double mode. */
+        /* `bits` is volatile so that the C compiler cannot move the computation out of the double mode. */
         volatile uint64_t bits = ir_evaluate_double(op, words);
         cpu_restore_float_mode(mode);
         return constant_of(builder, bits);

@@ -7,10 +7,10 @@
 typedef struct {
     IrValue start;
     uint32_t cost;   /* The arithmetic operations, without those that bytecode has as free modifiers. */
-    bool is_blocked; /* It holds something that cannot be flattened. */
+    bool is_blocked; /* The code holds something that cannot be flattened. */
     bool stores, jumps;
-    bool has_tuples;       /* It samples or reads memory, which is too dear to do needlessly. */
-    bool needs_neighbours; /* It takes derivatives. */
+    bool has_tuples;       /* The code samples or reads memory, which costs too much to do needlessly. */
+    bool needs_neighbours; /* The code takes derivatives. */
 } BranchContents;
 
 static void add_to_contents(BranchContents *contents, const IrInstruction *instruction) {
@@ -34,7 +34,8 @@ static bool is_worth_flattening(const IrProgram *program, const IrFlattening *fl
     if (branch->imm.hint != IR_NO_HINT) return branch->imm.hint == IR_PREFER_FLATTEN;
     if (contents->needs_neighbours && varies[condition]) return true;
 
-    /* A branch that jumps is flattened only if it has no arithmetic, and under /Gfp one that stores always stays. */
+    /* A branch that jumps is flattened only if it has no arithmetic. If `cheap` is 0, as under fxc's /Gfp, a branch
+     * that stores is not flattened either. */
     return !contents->has_tuples && contents->cost <= (contents->jumps ? 0 : flattening->cheap) &&
            (flattening->cheap || !contents->stores);
 }
@@ -68,7 +69,8 @@ static bool choose_branches(const IrProgram *program, const IrFlattening *flatte
         is_chosen[closed->start] = !is_blocked && is_worth_flattening(program, flattening, closed, varies);
         any |= is_chosen[closed->start];
 
-        /* Flattening takes in all inner branches, so a [branch] that the target honours blocks outer ones. */
+        /* Flattening a branch flattens all branches inside it. So a [branch] hint that the target honours also keeps
+         * the enclosing branches from being flattened. */
         bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm.hint == IR_PREFER_BRANCH &&
                        !flattening->can_branch;
         add_to_outer(open, closed, is_blocked || insists);
@@ -101,7 +103,7 @@ typedef struct {
     IrValue before;       /* The value that an enclosing branch has deferred. */
     IrValue earlier_side; /* Once the copy is past the ELSE: the last value that the first side stored. */
     IrValue current_side; /* The last value that the side being copied has stored. */
-    size_t outer;         /* The variable's entry for the enclosing branch, plus one. */
+    size_t outer;         /* The index, plus one, of the variable's DeferredStore in the enclosing branch. */
 } DeferredStore;
 
 typedef struct {
@@ -115,7 +117,7 @@ typedef struct {
     FlatBranch branches[IR_MAX_NESTING + 1];
     uint32_t depth;
     ARRAY_OF(DeferredStore) deferred;
-    size_t *entries; /* By variable: its innermost entry, plus one. */
+    size_t *entries; /* By variable: the index, plus one, of its innermost DeferredStore. */
 } Flattener;
 
 static IrValue deferred_value(const Flattener *flattener, size_t entry) {
@@ -129,7 +131,7 @@ static IrValue load(Flattener *flattener, IrVariable variable) {
     return value ? value : ir_load(&flattener->builder, variable);
 }
 
-/* Defers a store to the end of the innermost flattened branch. Outside all of those it just stores. */
+/* Defers a store to the end of the innermost flattened branch. Outside all flattened branches it stores at once. */
 static void store(Flattener *flattener, IrVariable variable, IrValue value) {
     size_t *entry = &flattener->entries[variable];
     if (!flattener->depth) {
@@ -146,7 +148,8 @@ static void store(Flattener *flattener, IrVariable variable, IrValue value) {
     }
 }
 
-/* condition ? a : b. A series of early returns leaves selects on the same condition in a and b, which this removes. */
+/* Returns condition ? a : b. A series of early returns leaves selects on the same condition in a and b, and those are
+ * removed. */
 static IrValue select_between(IrBuilder *builder, IrValue condition, IrValue a, IrValue b) {
     if (ir_failed(builder)) return 0;
 
@@ -158,7 +161,7 @@ static IrValue select_between(IrBuilder *builder, IrValue condition, IrValue a, 
     return IR(builder, SELECT, condition, a, b);
 }
 
-/* Stores a select for each variable that either side has stored to. */
+/* Ends a flattened branch. Stores a select for each variable that either side has stored to. */
 static void end_branch(Flattener *flattener) {
     FlatBranch branch = flattener->branches[flattener->depth--];
     size_t end = flattener->deferred.count;

@@ -60,8 +60,8 @@ typedef enum {
 /* What the builder has proved about a value, when that is read as a float: see range.c. */
 typedef enum {
     IR_FINITE = 1 << 0,
-    IR_NOT_NEGATIVE = 1 << 1, /* And not NaN. */
-    IR_AT_MOST_ONE = 1 << 2,  /* And not NaN. */
+    IR_NOT_NEGATIVE = 1 << 1, /* The value is at least 0, and is not NaN. */
+    IR_AT_MOST_ONE = 1 << 2,  /* The value is at most 1, and is not NaN. */
     IR_UNIT = IR_FINITE | IR_NOT_NEGATIVE | IR_AT_MOST_ONE,
 } IrRange;
 
@@ -231,7 +231,7 @@ typedef union {
             int32_t increment; /* For COUNTER: 1 or -1. */
             /* For a load or store of group-shared memory: the distance in words between its components, or 0 for 1. */
             uint32_t word_stride;
-            uint32_t detail; /* Whichever of those three applies, for code that builds any kind of access. */
+            uint32_t detail; /* An alias of the union's other members, for code that builds any kind of access. */
         };
     } resource;
     uint32_t words[IR_IMMEDIATES]; /* For hashing, printing and copying. */

@@ -53,7 +53,7 @@ enum { IR_VARIADIC = 255 };
     X(NOP, 0, IR_NO_VALUE) \
     X(CONSTANT, 0, IR_REPEATABLE)   /* [bits] */ \
     X(UNIFORM, 0, IR_REPEATABLE)    /* [uniform] A word of a constant buffer, or 0 past the buffer's end. */ \
-    X(UNIFORM_AT, 1, IR_REPEATABLE) /* [uniform] The same, 4 * a words further on; a is a signed integer. */ \
+    X(UNIFORM_AT, 1, IR_REPEATABLE) /* [uniform] As UNIFORM, but 4 * a words further on; a is signed. */ \
     X(INPUT, 0, IR_REPEATABLE)      /* [io] */ \
     X(SYSTEM, 0, IR_REPEATABLE)     /* [system] A system value, such as the vertex ID. */ \
     X(OUTPUT, 1, IR_ACTION)         /* [io] Writes a to an output. */ \

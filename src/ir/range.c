@@ -4,8 +4,8 @@
 #include "ir/renderer_ops.h"
 #include "ir/simplify.h"
 
-/* A large constant does not count as finite, because the analysis assumes that products of finite values stay
- * finite. */
+/* Returns a constant's IrRange flags. A large constant does not count as finite, because the analysis assumes that
+ * products of finite values stay finite. */
 static uint8_t range_of_constant(float value) {
     return (value > -0x1p24f && value < 0x1p24f ? IR_FINITE : 0) | (value >= 0 ? IR_NOT_NEGATIVE : 0) |
            (value <= 1 ? IR_AT_MOST_ONE : 0);

@@ -8,7 +8,7 @@
 /* As in ops.h, a name in brackets says which immediates the operation uses: here, a member of IrRendererImmediates. */
 /* clang-format off */
 #define IR_RENDERER_OPS(X) \
-    /* UNIFORM_AT for a whole constant register, with its immediates. The word is a multiple of four. */ \
+    /* Reads all four words of a constant register. Operands are as for UNIFORM_AT; `word` is a multiple of 4. */ \
     X(UNIFORM_ROW, 1, IR_TUPLE | IR_REPEATABLE) \
     X(FETCH, 0, IR_TUPLE | IR_REPEATABLE) /* [fetch] Four raw words of the vertex. */ \
     /* [clip_distance] Stores the clip distance a. Gives the clip codes b, with this distance's bit set if it clips. */ \
@@ -50,14 +50,15 @@ enum { IR_POSITION_CLIP_CODES = 4, IR_POSITION_ARGUMENTS };
 enum { IR_SHARED_INDEX, IR_SHARED_VALUE, IR_SHARED_ARGUMENTS = IR_SHARED_VALUE + 4 };
 
 /* The arguments of TARGET_STORE_BYTES. Each byte becomes value * gain * source factor + target * target factor, where
- * an absent gain or source factor is 1. The factors come only with a target factor, and then all is within [0, 1]. */
+ * an absent gain or source factor is 1. A source factor comes only with a target factor, and with factors every
+ * argument is within [0, 1]. */
 enum { IR_BYTES_VALUE, IR_BYTES_GAIN = 4, IR_BYTES_SOURCE_FACTOR = 8, IR_BYTES_TARGET_FACTOR, IR_BYTES_ARGUMENTS };
 
 /* The same four words as IrImmediates, under the names that these operations give them. */
 typedef union {
     struct {
         union {
-            uint32_t clip_distance; /* Which of the eight. */
+            uint32_t clip_distance; /* The clip distance's number, from 0 to 7. */
             uint32_t row;           /* Which of the rows that kernels/scratch.h lists. */
         };
         uint32_t unused[3];

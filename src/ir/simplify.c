@@ -20,8 +20,8 @@ static bool has_range(const IrBuilder *builder, IrValue value, IrRange range) {
     return (ir_at(&builder->program, value)->range & range) == range;
 }
 
-/* If `value` is the result of the operation `op`, this returns that instruction's argument at the given position.
- * Otherwise it returns 0. */
+/* Returns the argument at `position` of the instruction that defines `value`, or 0 if that instruction's operation is
+ * not `op`. */
 static IrValue argument_if(const IrBuilder *builder, IrValue value, IrOp op, uint32_t position) {
     const IrInstruction *instruction = ir_at(&builder->program, value);
     return instruction->op == op ? instruction->arguments[position] : 0;
@@ -45,7 +45,7 @@ static bool product_is_zero(const IrBuilder *builder, IrValue a, IrValue b) {
            (has_range(builder, a, IR_FINITE) && has_range(builder, b, IR_FINITE));
 }
 
-/* Drops the terms that are 0. */
+/* Drops from a dot product the terms that are 0. */
 static IrValue simplify_dot(IrBuilder *builder, const IrInstruction *dot) {
     IrValue a[4], b[4];
     uint32_t terms = dot->argument_count / 2, kept = 0;
@@ -98,7 +98,8 @@ static IrValue simplify_sum_or_product(IrBuilder *builder, IrOp op, IrValue a, I
     }
 }
 
-/* If a value is max(x, 0), then both its saturate and its minimum with 1 are saturate(x). */
+/* Returns saturate(x) if `value` is max(x, 0), and otherwise 0. That result equals both saturate(value) and min(value,
+ * 1). */
 static IrValue saturate_without_max(IrBuilder *builder, IrValue value) {
     if (!is_zero(builder, argument_if(builder, value, IR_MAX, IR_RIGHT))) return 0;
     return IR(builder, SAT, argument_if(builder, value, IR_MAX, IR_LEFT));
@@ -117,7 +118,8 @@ static IrValue simplify_min_or_max(IrBuilder *builder, IrOp op, IrValue a, IrVal
     return saturate_without_max(builder, a);
 }
 
-/* The NOT of a comparison is the opposite comparison. For LT and GE on floats, that holds only without NaNs. */
+/* Simplifies the NOT of `a`. Two NOTs cancel, and the NOT of a comparison is the opposite comparison. For LT and GE on
+ * floats, that holds only without NaNs. */
 static IrValue simplify_not(IrBuilder *builder, IrValue a) {
     static const uint8_t opposites[][2] = {{IR_EQ, IR_NE}, {IR_IEQ, IR_INE}, {IR_ILT, IR_IGE}, {IR_ULT, IR_UGE}};
     IrInstruction inner = *ir_at(&builder->program, a);

@@ -5,9 +5,9 @@
  * them. If one does not, or the copy grows too long, the pass notes that this loop must stay and starts over. */
 #include "ir/copy.h"
 
-/* The most iterations are the most that a loop of shader models 2 and 3 can have. The next two limits count the
- * instructions that unrolling adds. Each loop that must stay costs another copy of the program, so the attempts are
- * limited too. */
+/* MOST_ITERATIONS is the highest count that a loop of shader models 2 and 3 can have. The limits on instructions count
+ * those that unrolling adds. Each loop that turns out not to unroll costs another copy of the program, which
+ * MOST_ATTEMPTS limits. */
 enum { MOST_ITERATIONS = 255, MOST_INSTRUCTIONS_PER_LOOP = 4096, MOST_INSTRUCTIONS = 32768, MOST_ATTEMPTS = 8 };
 
 /* A loop of the source that the copy is inside. */
@@ -21,12 +21,12 @@ typedef struct {
 } UnrollerLoop;
 
 typedef struct {
-    bool *must_stay; /* By the value of a LOOP. */
+    bool *must_stay; /* By the value of a LOOP: true if the loop cannot be unrolled. */
     UnrollerLoop loops[IR_MAX_NESTING + 1];
     uint32_t depth;
 } Unroller;
 
-/* Ends this attempt, by making the builder fail. */
+/* Notes that a loop cannot be unrolled, and ends the current copy of the program by making the builder fail. */
 static void keep_loop(Unroller *unroller, IrBuilder *builder, const UnrollerLoop *loop) {
     unroller->must_stay[loop->start] = true;
     ir_fail(builder, "a loop cannot be unrolled");
@@ -52,8 +52,9 @@ static IrValue begin_next_iteration(Unroller *unroller, const IrCopy *copy, Unro
     return loop->start + 1;
 }
 
-/* A BREAK or CONTINUE can be followed only if all invocations agree on it. So its condition must be constant, and if it
- * is taken, no IF that has been kept may stand around it. */
+/* Follows a BREAK or CONTINUE of a loop that is being unrolled, and returns the instruction at which the copy goes on.
+ * All invocations must agree on the jump. So the loop is kept if the condition is not constant, or if the jump is taken
+ * inside an IF that remains in the copy. */
 static IrValue follow_jump(Unroller *unroller, IrCopy *copy, const UnrollerLoop *loop, IrValue at,
                            const IrInstruction *jump) {
     uint32_t is_taken = 0;

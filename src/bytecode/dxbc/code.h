@@ -78,8 +78,8 @@ static inline uint32_t dxbc_component(const DxbcOperand *operand, uint32_t lane)
     return operand->swizzle >> 2 * lane & 3;
 }
 
-/* The flags and fields of an instruction's `control`, which is bits 11 to 23 of its first token. A comment names the
- * opcode to which the constants from there on apply. */
+/* The flags and fields of an instruction's `control`, which is bits 11 to 23 of its first token. An opcode's name
+ * beside a constant applies to that constant and to those below it, up to the next name. */
 enum {
     DXBC_SATURATE = 1 << 2,
     DXBC_IF_NOT_ZERO = 1 << 7,
@@ -149,7 +149,7 @@ enum {
 enum { DXBC_INDEXABLE_NUMBER, DXBC_INDEXABLE_LENGTH, DXBC_INDEXABLE_COMPONENTS };
 enum { DXBC_STRUCTURED_STRIDE, DXBC_STRUCTURED_LENGTH };
 
-/* The operand that has this letter in opcodes.h. */
+/* Returns an instruction's first operand that has this letter in the opcode's row of opcodes.h. */
 static inline const DxbcOperand *dxbc_operand(const DxbcInstruction *instruction, char letter) {
     const char *letters = dxbc_ops[instruction->opcode].operands, *found = strchr(letters, letter);
     assert(found);
@@ -176,7 +176,8 @@ static inline uint32_t dxbc_label(const DxbcInstruction *instruction) {
     return dxbc_operand(instruction, 'l')->index[0];
 }
 
-/* The stream of dcl_stream, or of an emit or a cut. Those of shader model 4 name none, and mean stream 0. */
+/* Returns the stream that a dcl_stream, an emit or a cut names. In shader model 4 an emit or a cut names none, and
+ * means stream 0. */
 static inline uint32_t dxbc_stream(const DxbcInstruction *instruction) {
     return instruction->operand_count ? instruction->operands->index[0] : 0;
 }

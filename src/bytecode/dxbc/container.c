@@ -42,8 +42,9 @@ static void md5_block(uint32_t state[4], const uint8_t *block) {
     state[3] += d;
 }
 
-/* The checksum is MD5 over all that follows the checksum in the header, with padding that differs from the standard's.
- * The length in bits comes first in the last block, and a word derived from that length comes last. */
+/* Computes a container's checksum, which is MD5 over all that follows the checksum in the header, with padding that
+ * differs from the standard's. The length in bits comes first in the last block, and a word derived from that length
+ * comes last. */
 static void find_checksum(const uint8_t *container, uint32_t size, uint32_t state[4]) {
     const uint8_t *next = container + VERSION_AT;
     uint32_t left = size - VERSION_AT, bits = left * 8, closing = bits >> 2 | 1;

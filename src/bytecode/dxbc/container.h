@@ -30,12 +30,12 @@ static inline ChunkReader dxbc_chunk_reader(const DxbcChunk *chunk) {
 
 /* Whether the bytes start with "DXBC". */
 bool dxbc_is_container(const void *bytes, size_t size);
-/* Returns null, or a message that says what is wrong. The chunks point into `bytes`. */
+/* Finds a container's chunks, which point into `bytes`. Returns null, or a message that says what is wrong. */
 const char *dxbc_read_container(const void *bytes, size_t size, DxbcContainer *container);
-/* These two functions need a container that dxbc_read_container has accepted. */
+/* dxbc_container_size and dxbc_checksum_matches need a container that dxbc_read_container has accepted. */
 uint32_t dxbc_container_size(const void *bytes);
 bool dxbc_checksum_matches(const void *bytes, size_t size);
-/* Returns null if no chunk has the tag. */
+/* Returns the chunk that has this tag, or null if there is none. */
 const DxbcChunk *dxbc_find_chunk(const DxbcContainer *container, uint32_t tag);
 void dxbc_write_container(const DxbcContainer *container, Text *out);
 

@@ -46,6 +46,7 @@ typedef struct {
     uint32_t binding_count, buffer_count;
 } DxbcDefinitions;
 
-/* If the chunk is missing, the definitions are empty. Strings and initial values point into the container's bytes. */
+/* Reads a container's RDEF chunk. If the chunk is missing, the definitions are empty. Strings and initial values point
+ * into the container's bytes. */
 Status dxbc_read_definitions(const DxbcContainer *container, Arena *arena, DxbcDefinitions *definitions);
 void dxbc_write_definitions(const DxbcDefinitions *definitions, Text *chunk);

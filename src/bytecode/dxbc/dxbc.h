@@ -26,11 +26,11 @@ typedef struct {
     uint64_t shared_bytes;
 } DxbcShader;
 
-/* The shader points into `bytes`. The caller frees it even after a failure. */
+/* Reads a DXBC shader, which then points into `bytes`. The caller frees the shader even after a failure. */
 Status dxbc_read(const void *bytes, size_t size, DxbcShader *shader);
 void dxbc_free(DxbcShader *shader);
-/* The declaration of the slot that an operand names. It is null if the operand is not a resource, or its slot is out of
- * range. */
+/* Returns the declaration of the slot that an operand names, or null if the operand is not a resource or its slot is
+ * out of range. */
 const DxbcResource *dxbc_find_resource(const DxbcShader *shader, const DxbcOperand *operand);
 
 /* Checks the registers, declarations, nesting, calls and limits, as a device of feature level 11_0 would. It returns

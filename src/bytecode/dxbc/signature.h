@@ -26,10 +26,12 @@ typedef struct {
     uint32_t count;
 } DxbcSignature;
 
-/* If its chunk is missing, a signature is empty. The semantics point into the container's bytes. */
+/* Reads one of a container's signatures, which is empty if its chunk is missing. The semantics point into the
+ * container's bytes. */
 Status dxbc_read_signature(const DxbcContainer *container, DxbcSignatureKind kind, Arena *arena,
                            DxbcSignature *signature);
-/* Returns the tag for the chunk. `with_streams` chooses the form that stores each element's stream. */
+/* Writes a signature's chunk, and returns the chunk's tag. `with_streams` chooses the form that stores each element's
+ * stream. */
 uint32_t dxbc_write_signature(const DxbcSignature *signature, DxbcSignatureKind kind, bool with_streams, Text *chunk);
 
 /* A system value: its semantic, its name in listings, and the stages that may have it. */
@@ -41,8 +43,8 @@ typedef struct {
     uint8_t register_stages;
 } DxbcSystemValue;
 
-/* Returns null if the semantic is not a system value. If several rows have the semantic, it prefers the one for this
- * stage and direction. */
+/* Returns the system value that a semantic names, or null if there is none. If several have the semantic, the one for
+ * this stage and direction is preferred. */
 const DxbcSystemValue *dxbc_system_value(const char *semantic, IrStage stage, bool is_output);
-/* For listings: "POS" for D3D_NAME_POSITION. */
+/* Returns a D3D_NAME's name in listings, such as "POS" for D3D_NAME_POSITION. */
 const char *dxbc_system_value_name(uint32_t name);

@@ -56,7 +56,8 @@ static uint32_t literal_words(const DxbcOperand *operand) {
     return operand->type == DXBC_DOUBLE_LITERAL ? 2 : 1;
 }
 
-/* A literal of fewer than four words is repeated, so that any component can be read from it. */
+/* Reads a literal operand's words. A literal of fewer than four words is repeated, so that any component can be read
+ * from it. */
 static void decode_literal(DxbcDecoder *decoder, DxbcOperand *operand) {
     uint32_t words = literal_words(operand);
     for (uint32_t i = 0; i < 4; i++)

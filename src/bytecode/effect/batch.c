@@ -33,7 +33,8 @@ static double double_of_bits(uint64_t bits) {
     return value;
 }
 
-/* Adding this leaves a number below 2⁵¹ no bits for a fraction, and its nearest integer in the sum's lowest bits. */
+/* Adding ROUNDER to a number below 2⁵¹ leaves no bits for a fraction, so the sum's lowest bits hold the nearest
+ * integer. */
 #define ROUNDER 0x1.8p52
 
 static double nearest(double value) { return (value + ROUNDER) - ROUNDER; }
@@ -45,7 +46,7 @@ static bool is_within(const double *row, double least, double most) {
     return !outside;
 }
 
-/* The terms come with the highest power first. */
+/* Evaluates a polynomial at x. `terms` are its coefficients, with the highest power first. */
 ALWAYS_INLINE double polynomial(double x, const double *terms, size_t count) {
     double sum = terms[0];
 #pragma GCC unroll 16
@@ -53,7 +54,7 @@ ALWAYS_INLINE double polynomial(double x, const double *terms, size_t count) {
     return sum;
 }
 
-/* sin(x + phase π). Taking whole multiples of π off the angle changes only the sign. */
+/* Computes sin(x + phase π) in each lane. Taking whole multiples of π off the angle changes only the sign. */
 static void sine(double *restrict result, const double *x, double phase) {
     static const double taylor[] = {-1 / 121645100408832000.0,
                                     1 / 355687428096000.0,
@@ -78,7 +79,7 @@ static void sine(double *restrict result, const double *x, double phase) {
 
 #define LOG_OF_2 0.6931471805599453
 
-/* The nearest whole power goes straight into the exponent's bits. */
+/* Computes 2 to the power x in each lane. The whole number nearest to x goes straight into the exponent's bits. */
 static void power_of_two(double *restrict result, const double *x) {
     static const double taylor[] = {
         1 / 479001600.0, 1 / 39916800.0, 1 / 3628800.0, 1 / 362880.0, 1 / 40320.0, 1 / 5040.0, 1 / 720.0,
@@ -89,7 +90,8 @@ static void power_of_two(double *restrict result, const double *x) {
     }
 }
 
-/* A number is m × 2ⁿ, with m between √½ and √2, and ln(m) is 2 artanh((m - 1) / (m + 1)). */
+/* Computes log2|x| in each lane. A number is m × 2ⁿ, with m between √½ and √2, and ln(m) is 2 artanh((m - 1) / (m +
+ * 1)). */
 static void logarithm(double *restrict result, const double *x) {
     static const double taylor[] = {1 / 17.0, 1 / 15.0, 1 / 13.0, 1 / 11.0, 1 / 9.0, 1 / 7.0, 1 / 5.0, 1 / 3.0, 1};
     const uint64_t bias = 1023;
@@ -103,8 +105,8 @@ static void logarithm(double *restrict result, const double *x) {
     }
 }
 
-/* atan2(rise, run). The smaller magnitude over the larger is a tangent from 0 to 1. Where that is large, π/4 is taken
- * off the angle, which leaves a tangent below 0.42, for which the series converges quickly. */
+/* Computes atan2(rise, run) in each lane. The smaller magnitude over the larger is a tangent from 0 to 1. Where that is
+ * large, π/4 is taken off the angle, which leaves a tangent below 0.42, for which the series converges quickly. */
 static void arctangent(double *restrict result, const double *rises, const double *runs) {
     static const double taylor[] = {1 / 29.0, -1 / 27.0, 1 / 25.0, -1 / 23.0, 1 / 21.0, -1 / 19.0, 1 / 17.0, -1 / 15.0,
                                     1 / 13.0, -1 / 11.0, 1 / 9.0,  -1 / 7.0,  1 / 5.0,  -1 / 3.0,  1};
@@ -146,7 +148,8 @@ static void dot_product(double *restrict result, const double *const *values, ui
     }
 }
 
-/* Returns false if the operation has no series here, or if a lane is outside its range. */
+/* Computes an operation on whole rows without the C library. Returns false if the operation has no series here, or if a
+ * lane is outside the series' range. */
 static bool compute_by_series(double *restrict result, FxOpcode opcode, const double *x, const double *y) {
     if (opcode == FX_FRC && is_within(x, 0, 0x1p50))
         fraction(result, x);
@@ -166,7 +169,8 @@ static bool compute_by_series(double *restrict result, FxOpcode opcode, const do
     return true;
 }
 
-/* `values` has at least three rows, and those past `count` are zeros. */
+/* Computes one component of an operation for every lane. `values` has at least three rows of operands, and those past
+ * `count` are zeros. */
 static void compute_row(double *restrict result, FxOpcode opcode, const double *const *values, uint32_t count) {
     const double *a = values[0], *b = values[1], *c = values[2];
     switch (opcode) {

@@ -12,7 +12,8 @@ typedef struct {
     FxRow *scratch;
 } FxBatch;
 
-/* The `count` floats of `parameters` go to the start of the bank FX_PARAMETERS. The arena must have its escape set. */
+/* Allocates the rows that an expression runs on. The `count` floats of `parameters` go to the start of the bank
+ * FX_PARAMETERS. The arena must have its escape set. */
 FxBatch fx_batch_create(const FxExpression *expression, const float *parameters, size_t count, Arena *arena);
 void fx_batch_run(const FxBatch *batch);
 

@@ -101,8 +101,8 @@ static inline bool fx_is_shader(D3DXPARAMETER_TYPE type) {
     return type == D3DXPT_PIXELSHADER || type == D3DXPT_VERTEXSHADER;
 }
 
-/* Returns null, or a message that says why the bytes are not an effect. The result points into the bytes, which must be
- * aligned to four, and into the arena, which must have its escape set. */
+/* Reads a compiled effect. Returns null, or a message that says why the bytes are not an effect. The result points into
+ * the bytes, which must be aligned to four, and into the arena, which must have its escape set. */
 const char *fx_read(const void *bytes, size_t size, Arena *arena, FxEffect *effect);
 /* Adds the effect to `bytes`, which has `failed` set if memory ran out. */
 void fx_write(const FxEffect *effect, Text *bytes);

@@ -26,7 +26,7 @@ static SectionCursor find_section(const uint32_t *tokens, size_t count, uint32_t
     return (SectionCursor){words, words ? words + size / 4 : NULL};
 }
 
-/* Past the section's end, this returns a value that no field allows, so the caller's checks fail. */
+/* Reads a section's next word. Past the end it returns a value that no field allows, so the caller's checks fail. */
 static uint32_t next_word(SectionCursor *words) { return words->at != words->end ? *words->at++ : UINT32_MAX; }
 
 /* Reads a bank and an offset, and raises the bank's size to cover them. */
@@ -110,8 +110,8 @@ static double value_at(const FxExpression *expression, void *const *banks, uint3
 
 static int32_t nearest_integer(double value) { return fabs(value) < INT32_MAX ? (int32_t)lrint(value) : INT32_MIN; }
 
-/* An offset past the bank's end wraps around. In the parameters it wraps at the next power of two, with zeros in the
- * gap, and in other banks it wraps at their size. */
+/* Returns the offset that an indexed operand reads. An offset past the bank's end wraps around. In the parameters it
+ * wraps at the next power of two, with zeros in the gap, and in other banks it wraps at their size. */
 uint32_t fx_indexed_offset(const FxExpression *expression, FxOperand operand, double index) {
     uint32_t offset = operand.offset + 4 * (uint32_t)nearest_integer(index);
     uint32_t size = expression->sizes[operand.bank], wrap = 4;
@@ -128,7 +128,7 @@ static double read_value(const FxExpression *expression, void *const *banks, FxO
     return offset < expression->sizes[operand.bank] ? value_at(expression, banks, operand.bank, offset) : 0;
 }
 
-/* Microsoft's D3DX gives a NaN with the sign bit set. */
+/* Sets the sign bit of a NaN, as Microsoft's D3DX does, and leaves other values alone. */
 static double with_negative_nan(double value) { return isnan(value) ? copysign(value, -1) : value; }
 
 /* Takes whole turns off a large angle, which not every C library does accurately. 1/2π is split into pieces of 24 bits,
@@ -142,7 +142,7 @@ static double reduce_angle(double angle) {
     return turns * 6.283185307179586;
 }
 
-/* As on Windows, a fourth coordinate has no effect. */
+/* Returns noise() at a point of `count` coordinates. As on Windows, a fourth coordinate has no effect. */
 static double noise_at(const double *coordinates, uint32_t count) {
     double result, zero = 0;
     fx_noise(&result, coordinates, count > 1 ? coordinates + 1 : &zero, count > 2 ? coordinates + 2 : &zero, 1);

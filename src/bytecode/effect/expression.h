@@ -88,9 +88,11 @@ typedef struct {
     uint32_t sizes[FX_BANKS];
 } FxExpression;
 
-/* The contents, after the tag, of one of the comments that follow the version token. Null if there is none. */
+/* Returns the contents, after the tag, of the comment that has this tag among those that follow the version token, or
+ * null if there is none. */
 const uint32_t *fx_find_section(const uint32_t *tokens, size_t count, uint32_t tag, size_t *size);
-/* Returns null, or a message that says why the tokens are not an expression. The arena must have its escape set. */
+/* Decodes an expression. Returns null, or a message that says why the tokens are not an expression. The arena must have
+ * its escape set. */
 const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *arena, FxExpression *expression);
 /* Runs an expression once. Each bank except FX_LITERALS must be an array of at least its size. FX_TEMPORARIES holds
  * doubles, FX_INTS and FX_BOOLS hold 32-bit integers, and the others hold floats. */
@@ -99,9 +101,9 @@ void fx_expression_run(const FxExpression *expression, void *const banks[FX_BANK
 /* Disassembles an expression, with its constant table. Returns null, or a message that says why it cannot. */
 const char *fx_expression_list(const uint32_t *tokens, size_t count, Text *listing);
 
-/* The rest is shared by fx_expression_run and fx_batch_run. Both compute each component of a result from a list of
- * values. That list has one value from each source or, for FX_DOT and FX_NOISE, every component of each source in
- * turn. */
+/* Whether an instruction takes whole vectors. fx_expression_run and fx_batch_run compute each component of a result
+ * from a list of values. That list has one value from each source or, for FX_DOT and FX_NOISE, every component of each
+ * source in turn. */
 static inline bool fx_takes_vectors(const FxInstruction *instruction) {
     return instruction->opcode == FX_DOT || instruction->opcode == FX_NOISE;
 }
@@ -112,7 +114,8 @@ static inline uint32_t fx_value_count(const FxInstruction *instruction) {
     return instruction->source_count * (fx_takes_vectors(instruction) ? instruction->components : 1u);
 }
 
-/* The operand that holds one entry of that list. */
+/* Returns the operand that holds entry `value` of the list of values from which one component of the result is computed
+ * (see fx_takes_vectors). */
 static inline FxOperand fx_value_operand(const FxInstruction *instruction, uint32_t component, uint32_t value) {
     if (fx_takes_vectors(instruction)) {
         component = value % instruction->components;

@@ -20,6 +20,6 @@
 
 typedef enum {
     FX_USAGE_CODE,    /* A shader, or an expression. */
-    FX_USAGE_NAME,    /* Of a parameter. */
+    FX_USAGE_NAME,    /* A parameter's name. */
     FX_USAGE_ELEMENT, /* A block with the array's name, then an expression. */
 } FxUsage;

@@ -80,7 +80,7 @@ static void list_code(const FxExpression *expression, bool is_texture_shader, Te
                expression->count == 1 ? "" : "s");
 }
 
-/* If the arena runs out of memory, it jumps back to the setjmp here. */
+/* Reads an expression and lists it. If the arena runs out of memory, it jumps back to the setjmp here. */
 static const char *read_and_list(const uint32_t *tokens, size_t count, Arena *arena, Text *listing) {
     if (setjmp(*arena->escape)) {
         listing->failed = true;

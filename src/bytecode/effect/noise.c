@@ -66,7 +66,8 @@ ALWAYS_INLINE NoiseAxis axis_of(float coordinate) {
 
 ALWAYS_INLINE float mix(float from, float to, float weight) { return from + weight * (to - from); }
 
-/* The value in one of the two planes of constant z. `columns` are the cell's four edges along z. */
+/* Interpolates the noise across one of a lattice cell's two faces of constant z. `columns` are the cell's four edges
+ * along z. */
 ALWAYS_INLINE float in_plane(const uint32_t columns[4], uint32_t plane, NoiseAxis x, NoiseAxis y, float z_offset) {
     float corners[4];
     for (int i = 0; i < 4; i++) {

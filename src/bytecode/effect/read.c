@@ -208,7 +208,7 @@ static FxState *read_state_address(EffectReader *reader, EffectCursor *cursor, c
     fail(reader, "a resource belongs to no state");
 }
 
-/* A resource gives a state its shader, its expression or the name of its parameter. */
+/* Reads a resource, which is the record that gives a state its shader, its expression or the name of its parameter. */
 static void read_resource(EffectReader *reader, EffectCursor *cursor, const FxEffect *effect) {
     FxState *state = read_state_address(reader, cursor, effect);
     uint32_t usage = read_word(reader, cursor);

@@ -243,7 +243,8 @@ static Sm1Register parse_register(Assembler *assembler) {
     return (Sm1Register){.type = file->type, .index = MIN(index, LARGEST_INDEX)};
 }
 
-/* _db and _da are other spellings of _dz and _dw. */
+/* Reads a source modifier's suffix, such as _bx2, if there is one. _db and _da are returned as _dz and _dw, which mean
+ * the same. */
 static AssemblyWord parse_source_suffix(Assembler *assembler) {
     if (peek(assembler) != '_') return (AssemblyWord){0};
     AssemblyWord word = take_word(assembler, true);

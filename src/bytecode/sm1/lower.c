@@ -34,8 +34,8 @@ static IrValue condition_of(Sm1Lowering *lowering, const Sm1Instruction *instruc
     }
 }
 
-/* The instructions from `start` to `middle` run if the condition is true, and those from `middle` to `end` if it is
- * false. */
+/* Lowers a branch. The instructions from `start` to `middle` run if the condition is true, and those from `middle` to
+ * `end` if it is false. */
 static void lower_branch(Sm1Lowering *lowering, IrValue condition, uint32_t start, uint32_t middle, uint32_t end) {
     IrBuilder *builder = lowering->builder;
     uint32_t known;

@@ -31,12 +31,12 @@ enum { SM1_FIXED_REGISTERS = 16, SM1_STAGES = 8 };
 
 /* The device state that a shader's meaning depends on. All zeros is the default state. */
 typedef struct {
-    /* If these are not null, they hold the first SM1_FIXED_REGISTERS i and b registers. Their values are then compiled
-     * into the program, so that branches fold and loops unroll. */
+    /* If `integers` and `booleans` are not null, they hold the first SM1_FIXED_REGISTERS i and b registers. Their
+     * values are then compiled into the program, so that branches fold and loops unroll. */
     const int32_t (*integers)[4];
     const uint16_t *booleans;        /* A bit for each. */
     uint8_t projections[SM1_STAGES]; /* Up to ps_1_3: the component that divides a stage's coordinates, or 0. */
-    /* If this is not null, it is called instead of ir_sample. The sample has three coordinates, whatever its
+    /* If `sample` is not null, it is called instead of ir_sample. The sample has three coordinates, whatever its
      * dimension. */
     void (*sample)(const void *context, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
     const void *context;
@@ -49,11 +49,11 @@ IrValue *sm1_output(Sm1Outputs *outputs, uint32_t semantic);
 /* Gives each output a slot, and emits the OUTPUT instructions. */
 void sm1_emit_outputs(IrBuilder *builder, const Sm1Outputs *outputs);
 
-/* Environment bump mapping, with a stage's Sm1Bump. The first function offsets two coordinates by a bump map's texel,
- * and the second scales a colour by the texel's luminance. */
+/* Environment bump mapping, with a stage's Sm1Bump. sm1_bump offsets two coordinates by a bump map's texel, and
+ * sm1_bump_luminance scales a colour by the texel's luminance. */
 void sm1_bump(IrBuilder *builder, uint32_t stage, const IrValue texel[2], IrValue coordinate[2]);
 void sm1_bump_luminance(IrBuilder *builder, uint32_t stage, IrValue luminance, IrValue color[4]);
-/* The division of projective texturing. */
+/* Divides texture coordinates by `divisor`, for projective texturing. */
 void sm1_project(IrBuilder *builder, IrValue coordinate[3], IrValue divisor);
 
 /* Writes a shader's `def` values over an array of float constants. A relatively addressed constant is always read from

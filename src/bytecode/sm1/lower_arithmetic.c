@@ -104,7 +104,7 @@ static Sm1Vector lower_matrix(Sm1Lowering *lowering, const Sm1Instruction *instr
     return result;
 }
 
-/* The source holds N·L in x, N·H in y and the specular power in w. */
+/* Lowers lit, whose source holds N·L in x, N·H in y and the specular power in w. */
 static Sm1Vector lower_lit(IrBuilder *builder, const IrValue a[4]) {
     IrValue zero = ir_float(builder, 0), one = ir_float(builder, 1), limit = ir_float(builder, 127.9961f);
     IrValue exponent = IR(builder, MIN, IR(builder, MAX, a[3], IR(builder, NEG, limit)), limit);

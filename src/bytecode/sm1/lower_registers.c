@@ -9,7 +9,8 @@ enum { FIRST_COLOR = 3, FIRST_COORDINATE = 5, DEPTH_OUTPUT = 4 };
 
 static bool has_usage(uint32_t semantic, uint32_t usage) { return semantic >> 8 == IR_FIRST_USAGE + usage; }
 
-/* The fallback is what an input reads if nothing feeds it. Colours are always interpolated at the centroid. */
+/* Returns the IrSlot for an input with this semantic. Its `fallback` is what the input reads if nothing feeds it.
+ * Colours are always interpolated at the centroid. */
 static IrSlot describe_input(IrStage stage, uint32_t semantic) {
     if (stage == IR_PIXEL && semantic == SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 0))
         return (IrSlot){.semantic = semantic, .centroid = true, .fallback = {1, 1, 1, 1}};
@@ -75,7 +76,8 @@ static void name_components(uint32_t semantics[4], uint32_t mask, uint32_t seman
     FOR_EACH_BIT (component, mask) semantics[component] = semantic;
 }
 
-/* A pixel shader's output registers have fixed semantics, and so have a vertex shader's before model 3. */
+/* Sets the semantics of the output registers that have fixed ones: a pixel shader's, and a vertex shader's before
+ * model 3. */
 static void name_outputs(Sm1Lowering *lowering) {
     uint32_t(*names)[4] = lowering->output_semantics;
     if (lowering->profile.pixel) {

@@ -47,8 +47,8 @@ static Sm1Vector sample_stage(Sm1Lowering *lowering, uint32_t stage, Sm1Vector c
     return take_sample(lowering, stage, (IrSample){.mode = IR_SAMPLE_AUTO}, coordinates);
 }
 
-/* texld, texldp, texldb, texldl and texldd, from shader model 2 on. The w of the coordinates is the divisor, the bias
- * or the LOD. */
+/* Lowers texld, texldp, texldb, texldl or texldd, from shader model 2 on. The w of the coordinates is the divisor, the
+ * bias or the LOD. */
 static Sm1Vector lower_load(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     const Sm1Source *sources = instruction->sources;
     Sm1Vector coordinates = sm1_read_vector(lowering, &sources[SM1_TEX_COORDINATES], 4), result;
@@ -71,7 +71,7 @@ static Sm1Vector lower_load(Sm1Lowering *lowering, const Sm1Instruction *instruc
     return result;
 }
 
-/* texkill discards the pixel if any tested component is negative. Before ps_2_0 those are x, y and z. */
+/* Lowers texkill, which discards the pixel if any tested component is negative. Before ps_2_0 those are x, y and z. */
 static void lower_kill(Sm1Lowering *lowering, const Sm1Instruction *instruction) {
     IrBuilder *builder = lowering->builder;
     Sm1Destination tested = instruction->destination;
@@ -89,7 +89,7 @@ static void lower_kill(Sm1Lowering *lowering, const Sm1Instruction *instruction)
     if (killed != zero) IR(builder, DISCARD, killed);
 }
 
-/* The depth is z / w, or 1 where w is 0. */
+/* Sets the pixel's depth to saturate(z / w), or to 1 where w is 0. */
 static void write_depth(Sm1Lowering *lowering, IrValue z, IrValue w) {
     IrBuilder *builder = lowering->builder;
     IrValue quotient = IR(builder, SAT, IR(builder, DIV, z, w)), is_zero = IR(builder, EQ, w, ir_float(builder, 0));
@@ -122,7 +122,7 @@ static Sm1Vector reflect(IrBuilder *builder, Sm1Vector normal, Sm1Vector eye) {
     return eye;
 }
 
-/* The texdp3 and texm3x instructions. Each starts with the dot product of its stage's coordinates and an earlier
+/* Lowers the texdp3 and texm3x instructions. Each starts with the dot product of its stage's coordinates and an earlier
  * stage's texel. The pad instructions only remember that product, for the instruction that finishes the matrix. */
 static Sm1Vector lower_product(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t stage) {
     IrBuilder *builder = lowering->builder;
@@ -155,7 +155,7 @@ static Sm1Vector lower_product(Sm1Lowering *lowering, const Sm1Instruction *inst
     }
 }
 
-/* The texreg2 instructions, and the texld of ps_1_4, which take their coordinates from a register. */
+/* Lowers the texreg2 instructions, and the texld of ps_1_4, which take their coordinates from a register. */
 static Sm1Vector lower_dependent_load(Sm1Lowering *lowering, const Sm1Instruction *instruction, uint32_t stage) {
     Sm1Vector source = sm1_read_vector(lowering, &instruction->sources[SM1_TEX_COORDINATES], 4);
     IrValue zero = ir_float(lowering->builder, 0);

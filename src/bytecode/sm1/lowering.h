@@ -20,15 +20,15 @@ typedef struct {
     /* The first variable of the r, t, a0, p0 and output registers. Each register has four. */
     IrVariable temporaries, textures, address, predicate, outputs;
     IrValue loop_index; /* aL */
-    /* The semantics, or 0 where none is declared. They go by register and component, since shader model 3 can pack
-     * several semantics into one register. */
+    /* The semantics of the inputs and outputs, or 0 where none is declared. They go by register and component, since
+     * shader model 3 can pack several semantics into one register. */
     uint32_t input_semantics[LOWERED_INPUTS][4], output_semantics[LOWERED_OUTPUTS][4];
     uint8_t written[LOWERED_OUTPUTS];     /* By output register: the components that the shader writes. */
     uint16_t centroid_inputs;             /* A bit for each register. */
     uint8_t dimensions[LOWERED_SAMPLERS]; /* By sampler: its IrDimension. */
     IrValue depth;                        /* What texdepth or texm3x2depth has computed, in ps_1_x. */
 
-    /* The entries of these two tables are positions of instructions, or NO_INSTRUCTION. */
+    /* The entries of `closers` and `definitions` are positions of instructions, or NO_INSTRUCTION. */
     uint32_t *closers;     /* By the position of an if, else, rep or loop: the instruction that closes its body. */
     uint32_t *definitions; /* By sm1_definition_index: the def, defi, defb or label instruction. */
 

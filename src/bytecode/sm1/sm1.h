@@ -126,7 +126,8 @@ typedef struct {
     uint16_t versions[2][2]; /* For vertex and for pixel shaders: the first and the last version that has the opcode. */
 } Sm1Op;
 
-/* Both return null if the profile has no such instruction. The name is without a comparison's suffix. */
+/* sm1_op and sm1_op_named return an instruction's row of the opcode table, or null if the profile has no such
+ * instruction. `name` is without a comparison's suffix. */
 const Sm1Op *sm1_op(Sm1Profile profile, uint32_t opcode);
 const Sm1Op *sm1_op_named(Sm1Profile profile, const char *name, bool compares);
 /* How many registers of a type the profile has; for 2_x, the most that any device has. */
@@ -143,7 +144,7 @@ Sm1MatrixShape sm1_matrix_shape(uint32_t opcode);
 Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error);
 /* Whether a device would accept the shader, going by its registers, modifiers, declarations, nesting and calls. */
 bool sm1_validate(const Sm1Shader *shader, Text *error);
-/* The contents of the first comment that starts with `tag`, after the tag, or null. */
+/* Returns the contents, after the tag, of the first comment that starts with `tag`, or null if there is none. */
 const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag, size_t *size);
 
 /* Adds the tokens to `bytes`. A comment, if given, follows the version token; its size is a multiple of 4. */

@@ -16,10 +16,10 @@ typedef struct {
     uint16_t versions[2][2];
 } Sm1RegisterFile;
 
-/* Returns null if the profile has no such registers. The index matters only for types in which each register has its
- * own name, such as oPos and oFog. */
+/* Returns the description of a type of register, or null if the profile has no such registers. The index matters only
+ * for types in which each register has its own name, such as oPos and oFog. */
 const Sm1RegisterFile *sm1_register_file(Sm1Profile profile, uint32_t type, uint32_t index);
-/* The same by name, which is given without its number, in either letter case. */
+/* Finds an Sm1RegisterFile by a register's name, which is given without its number, in either letter case. */
 const Sm1RegisterFile *sm1_register_file_named(Sm1Profile profile, const char *name);
 
 bool sm1_profile_exists(Sm1Profile profile);

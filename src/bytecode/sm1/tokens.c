@@ -18,8 +18,8 @@ typedef struct {
     const char *failure;
 } Sm1Reader;
 
-/* After a failure this reads nothing more. Callers seldom know a shader's size, so `limit` may lie past their
- * memory. */
+/* Reads the next token. After a failure it returns 0 and reads nothing, since callers seldom know a shader's size and
+ * `limit` may lie past their memory. */
 static uint32_t next_token(Sm1Reader *reader) {
     if (!reader->failure && reader->position >= reader->limit) reader->failure = "the end token is missing";
     if (reader->failure) return 0;
@@ -34,7 +34,7 @@ static uint32_t next_parameter(Sm1Reader *reader) {
     return token;
 }
 
-/* A token holds the five bits of the register type in two separate fields. */
+/* Returns a token's register type, whose five bits lie in two separate fields. */
 static uint8_t type_of(uint32_t token) { return (token >> 28 & 7) | (token >> 8 & 0x18); }
 static uint32_t type_bits(uint32_t type) { return PARAMETER_BIT | (type & 7) << 28 | (type & 0x18) << 8; }
 static uint32_t comment_length(uint32_t token) { return (token & D3DSI_COMMENTSIZE_MASK) >> D3DSI_COMMENTSIZE_SHIFT; }

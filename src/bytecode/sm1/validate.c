@@ -189,8 +189,8 @@ static const char *check_label(Sm1Validator *validator, uint32_t label) {
     return NULL;
 }
 
-/* This sees the instructions from last to first. Subroutines follow their callers, so each is measured before any call
- * to it. */
+/* Checks an instruction's place in the shader's nesting and calls, and the shader's length. The instructions must come
+ * from last to first. Subroutines follow their callers, so each is measured before any call to it. */
 static const char *check_structure(Sm1Validator *validator, const Sm1Instruction *instruction) {
     if (++validator->function.size > SM1_MAX_INSTRUCTIONS)
         return "the shader is too long, with its subroutines put in place";
@@ -221,7 +221,8 @@ static const char *check_structure(Sm1Validator *validator, const Sm1Instruction
     return NULL;
 }
 
-/* The message quotes the instruction, unless that is too malformed to be listed. */
+/* Adds a failure's message to `error`, and returns false. The message quotes the instruction, unless that is too
+ * malformed to be listed. */
 static bool refuse(const Sm1Shader *shader, const Sm1Instruction *instruction, const char *failure, Text *error) {
     if (sm1_check(shader->profile, instruction))
         text_print(error, "instruction %u", (unsigned)(instruction - shader->code.items));

@@ -61,7 +61,8 @@ static const char *view_dimension_name(uint32_t view_dimension) {
 }
 
 static void list_binding(const DxbcBinding *binding, Text *text) {
-    /* Indexed by D3D_SHADER_INPUT_TYPE. Where a row has no format or dimension, those of the binding are shown. */
+    /* How each kind of binding is listed, by D3D_SHADER_INPUT_TYPE. Where a row has no format or dimension, those of
+     * the binding are shown. */
     static const struct {
         const char *type, *prefix, *format, *dimension;
     } kinds[] = {{"cbuffer", "cb", NULL, NULL},    {"tbuffer", "t", NULL, NULL},      {"texture", "t", NULL, NULL},

@@ -61,7 +61,7 @@ static void list_components(const DxbcOperand *operand, Text *text) {
 
 static void list_operand(const DxbcOperand *operand, char letter, Text *text);
 
-/* A first index that is just the register's number has no square brackets, as in cb0[5]. */
+/* Lists an operand's indices. A first index that is just the register's number has no square brackets, as in cb0[5]. */
 static void list_indices(const DxbcOperand *operand, Text *text) {
     bool starts_with_vertex =
         operand->index_count == 2 && operand->type != DXBC_CBUFFER && operand->type != DXBC_INDEXABLE_TEMP;

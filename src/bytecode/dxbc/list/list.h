@@ -3,9 +3,9 @@
 #pragma once
 #include "bytecode/dxbc/dxbc.h"
 
-/* The flags are D3D_DISASM_*. */
+/* Lists a whole shader. The flags are D3D_DISASM_*. */
 Status dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text);
 /* Lists only the code, from the profile's name to the last instruction. */
 void dxbc_list_code(const DxbcCode *code, uint32_t flags, Text *text);
-/* "float" for D3D_RETURN_TYPE_FLOAT. */
+/* Returns a D3D_RESOURCE_RETURN_TYPE's name in listings, such as "float". */
 const char *dxbc_return_type_name(uint32_t type);

@@ -8,15 +8,15 @@ static IrValue low_ones(IrBuilder *builder, IrValue count) {
     return IR(builder, ISUB, IR(builder, SHL, one, count), one);
 }
 
-/* ibfe. Shifts use five bits of their count, so shifting by -width shifts by 32 - width, and a width of 0 is
- * special. */
+/* Lowers ibfe, which extracts a signed bit field. Shifts use five bits of their count, so shifting by -width shifts by
+ * 32 - width, and a width of 0 is special. */
 static IrValue signed_field(IrBuilder *builder, IrValue width, IrValue offset, IrValue word) {
     IrValue spare = IR(builder, INEG, width), zero = ir_bits(builder, 0);
     IrValue field = IR(builder, ISHR, IR(builder, SHL, IR(builder, ISHR, word, offset), spare), spare);
     return IR(builder, SELECT, IR(builder, IEQ, IR(builder, AND, width, ir_bits(builder, 31)), zero), zero, field);
 }
 
-/* bfi, which replaces a field of a word. */
+/* Lowers bfi, which replaces a bit field of a word. */
 static IrValue inserted_field(IrBuilder *builder, const IrValue *sources) {
     IrValue width = sources[0], offset = sources[1], field = sources[2], word = sources[3];
     IrValue mask = IR(builder, SHL, low_ones(builder, width), offset);

@@ -2,7 +2,8 @@
  * operands of single words, their first component goes with the first double and their second with the second. */
 #include "bytecode/dxbc/lower/lowering.h"
 
-/* `which` is 0 for the first double and 1 for the second. */
+/* Reads one double of a source, or one word if the source does not hold doubles. `which` is 0 for the first and 1 for
+ * the second. */
 static IrDouble read_source(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t operand,
                             uint32_t which) {
     if (dxbc_ops[instruction->opcode].operands[operand] != 'd')

@@ -13,6 +13,6 @@ enum { DXBC_DEPTH_SLOT = DXBC_MAX_TARGETS, DXBC_COVERAGE_SLOT };
 /* The semantic of every slot but the pixel stage's outputs. */
 #define DXBC_SEMANTIC(register_index) IR_SEMANTIC(IR_FIRST_USAGE, register_index)
 
-/* The shader must be one that dxbc_validate accepts. The programs are not optimised yet. After a failure there are no
- * programs to free. */
+/* Lowers a shader that dxbc_validate accepts. The programs are not optimised yet. After a failure there are no programs
+ * to free. */
 Status dxbc_lower(const DxbcShader *shader, IrShader *lowered);

@@ -15,7 +15,8 @@ static IrValue read_constant(DxbcLowering *lowering, const DxbcOperand *operand,
     uint32_t last = operand->index_count - 1u, base = operand->index[last];
     const DxbcOperand *relative = operand->relative[last];
 
-    /* So large a base is a negative number that a relative index makes up for, or else out of range. */
+    /* A constant index past the largest buffer is either a negative number, which the relative index makes up for, or
+     * out of range. */
     if (base >= DXBC_MAX_BUFFER_SIZE)
         return ir_uniform_at(lowering->builder, buffer, component, index_of(lowering, operand, last));
     if (!relative) return ir_uniform(lowering->builder, buffer, 4 * base + component);
@@ -66,7 +67,8 @@ static IrValue read_numbered(DxbcLowering *lowering, const InputRead *read, uint
     return is_own ? ir_load(builder, lowering->outputs + 4 * index + component) : ir_input(builder, index, component);
 }
 
-/* The IR cannot index inputs, so a relative index becomes a series of selects among the declared registers. */
+/* Reads one component of an input. The IR cannot index inputs, so a relative index becomes a series of selects among
+ * the declared registers. */
 static IrValue read_input(DxbcLowering *lowering, const InputRead *read) {
     IrBuilder *builder = lowering->builder;
     IrValue index = index_of(lowering, read->operand, read->operand->index_count - 1u), value = ir_bits(builder, 0);
@@ -80,7 +82,7 @@ static IrValue read_input(DxbcLowering *lowering, const InputRead *read) {
     return value;
 }
 
-/* SV_GroupIndex, SV_GroupID, SV_GroupThreadID and SV_DispatchThreadID. */
+/* Reads a component of SV_GroupIndex, SV_GroupID, SV_GroupThreadID or SV_DispatchThreadID. */
 static IrValue read_thread_number(DxbcLowering *lowering, uint32_t type, uint32_t component) {
     IrBuilder *builder = lowering->builder;
     const uint32_t *threads = lowering->shader->layout.threads;
@@ -168,7 +170,8 @@ IrValue dxbc_interpolate(DxbcLowering *lowering, const DxbcInstruction *instruct
     return apply_modifiers(builder, read_input(lowering, &read), source->modifiers, 'f');
 }
 
-/* With a relative index, every declared output is written with a select between the value and what it held before. */
+/* Stores a value in one component of an output register. With a relative index, every declared output is written with a
+ * select between the value and what it held before. */
 static void write_output(DxbcLowering *lowering, IrValue index, uint32_t component, IrValue value) {
     IrBuilder *builder = lowering->builder;
     uint32_t known;

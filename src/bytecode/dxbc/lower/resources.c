@@ -1,7 +1,7 @@
 /* Lowers the DXBC instructions that sample, load, store or query a resource. */
 #include "bytecode/dxbc/lower/lowering.h"
 
-/* The positions of sources that come before the resource, or at a fixed distance after it. */
+/* The positions among an instruction's operands of its sources other than the resource. */
 enum {
     ADDRESS = 1, /* A sample's coordinates, or the address of a load or a store. */
     RESINFO_LEVEL = 1,
@@ -55,7 +55,7 @@ static uint32_t locate_in_shared_memory(const ResourceAccess *access, IrValue ar
     return word_stride;
 }
 
-/* `detail` is that member of the instruction's immediates. */
+/* Emits an IR instruction that accesses the resource. `detail` becomes IrImmediates.resource.detail. */
 static IrValue emit_access(const ResourceAccess *access, IrOp op, const IrValue *arguments, uint32_t count,
                            uint32_t detail) {
     IrBuilder *builder = access->builder;
@@ -201,7 +201,7 @@ static IrValue lower_atomic(const ResourceAccess *access) {
     return emit_access(access, IR_ATOMIC, arguments, IR_MEMORY_ARGUMENTS, kind);
 }
 
-/* resinfo, bufinfo and sampleinfo. */
+/* Lowers resinfo, bufinfo or sampleinfo. */
 static DxbcVector query_size(const ResourceAccess *access) {
     IrBuilder *builder = access->builder;
     uint32_t opcode = access->instruction->opcode, control = access->instruction->control;

@@ -83,7 +83,8 @@ static IrValue matches_case(DxbcWalk *walk, const LoweredLoop *loop, const DxbcI
     return IR(walk->builder, IEQ, loop->selector, ir_bits(walk->builder, dxbc_case_value(label)->literal[0]));
 }
 
-/* `default` runs if no case matches, and cases may follow it, so this looks through the whole switch. */
+/* Returns whether a switch's selector matches any of its cases, which decides whether `default` runs. Cases may follow
+ * `default`, so the whole switch is searched. */
 static IrValue matches_any_case(DxbcWalk *walk, const LoweredLoop *loop) {
     IrValue any = ir_bits(walk->builder, 0);
     const DxbcInstruction *instruction = loop->opener + 1;
@@ -154,7 +155,7 @@ static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction
     case DXBC_RETC: lower_jump(walk, JUMP_RETURN, condition_of(walk, instruction)); break;
     case DXBC_SWITCH:
         open_loop(walk, instruction, dxbc_read_lane(&walk->lowering, instruction, DXBC_TESTED, 0));
-        /* Each case closes the IF before it, so the first needs one too. */
+        /* Each case closes the IF before it, so an empty IF is opened for the first case to close. */
         ir_if(builder, ir_bits(builder, 0));
         break;
     case DXBC_CASE:
@@ -179,7 +180,8 @@ static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction
     }
 }
 
-/* A routine ends at its first `ret` outside all control flow, or else at the next label or phase. */
+/* Returns the end of the main code or a subroutine: its first `ret` outside all control flow, or else the next label or
+ * phase. Sets `returns_early` if there is a return before that. */
 static const DxbcInstruction *find_routine_end(DxbcWalk *walk, const DxbcInstruction *instruction,
                                                bool *returns_early) {
     for (uint32_t depth = 0; instruction < walk->end; instruction++, walk->steps++) {
