@@ -11,8 +11,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-/* The indices into FxcJob's `texts`. INCLUDED holds the paths of the included files, with a null character after each.
- */
+/* The indices into FxcJob's `texts`. INCLUDED holds the included files' paths, each ending with a null character. */
 enum { INPUT_PATH, INPUT_TEXT, INCLUDED, MESSAGES, CODE, STRIPPED, LISTING, HEADER, MAKE_RULE, TEXT_COUNT };
 
 typedef struct {

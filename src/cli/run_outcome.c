@@ -56,8 +56,7 @@ static void remove_if_unfinished(void *context, const char *name) {
     text_free(&path);
 }
 
-/* Encodes as PNG the screenshot that follows the RunState in the file at `state_path`. Returns false if there is none.
- */
+/* Encodes as PNG the screenshot that follows the RunState in its file. Returns false if there is none. */
 static bool encode_screenshot(Text *png, const char *state_path) {
     enum { LARGEST_STATE = 1 << 30 };
     const RunState *run = run_state();

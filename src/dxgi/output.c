@@ -21,7 +21,8 @@ static DXGI_MODE_DESC1 describe_mode(WindowMode mode, DXGI_FORMAT format) {
                              .ScanlineOrdering = DXGI_MODE_SCANLINE_ORDER_PROGRESSIVE};
 }
 
-/* `size` is that of DXGI_MODE_DESC or of DXGI_MODE_DESC1, which extends it. */
+/* Implements both versions of GetDisplayModeList. `size` is that of DXGI_MODE_DESC or of DXGI_MODE_DESC1, which extends
+ * it. */
 static HRESULT list_modes(DXGI_FORMAT format, UINT *count, void *descs, size_t size) {
     if (!count) return INVALID_CALL("GetDisplayModeList: there is nowhere to put the count");
 

@@ -19,7 +19,7 @@ MISSING(OpenAdapter10_2, 1)
 MISSING(PIXBeginCapture, 2)
 MISSING(PIXEndCapture, 1)
 
-/* These two return success, since the adapter is never removed and its refresh rate never varies. */
+/* The next two exports do nothing and succeed, since the adapter is never removed and its refresh rate never varies. */
 WITHOUT_EFFECT(DXGIDeclareAdapterRemovalSupport, 0)
 WITHOUT_EFFECT(DXGIDisableVBlankVirtualization, 0)
 

@@ -4,12 +4,12 @@
 /* How much of each vertex a draw uses in one stream, in bytes from the vertex's start. */
 typedef struct {
     uint32_t declared; /* Where the last element ends. */
-    uint32_t needed;   /* Where the last component that the shader reads ends, or just past the last element's start. */
+    uint32_t needed;   /* Where the components that the shader reads end. Each element counts for at least a byte. */
     bool is_read;
 } StreamExtent;
 
-/* Only the components that the shader reads count as needed: programs fetch a float3 as four floats and ignore the
- * fourth. */
+/* Extends a StreamExtent to cover one vertex element. Only the components that the shader reads count as needed:
+ * programs fetch a float3 as four floats and ignore the fourth. */
 static void add_element(const InspectedDraw *subject, const RenderElement *element, StreamExtent *extent) {
     const FormatInfo *format = format_info(element->format);
     uint32_t components = inspect_read_components(subject, IR_VERTEX, element->semantic), bytes = 1;
@@ -35,8 +35,8 @@ static uint64_t count_read_vertices(const InspectedDraw *subject) {
     return (uint64_t)greatest + 1;
 }
 
-/* Direct3D 9 draws count primitives, not vertices. So a line list's odd vertex shows only as a last vertex in the
- * buffer that no draw uses. */
+/* Checks a Direct3D 9 line list for an odd vertex, given how many vertices the buffer holds and how many the draw
+ * reads. Such draws count primitives, so the odd vertex shows only as a last one in the buffer that no draw uses. */
 static void check_last_vertex(const InspectedDraw *subject, const RenderBuffer *buffer, uint64_t held, uint64_t read) {
     bool is_line_list = subject->call.topology == RENDER_LINES && !subject->indices && !subject->call.first;
     if (held % 2 && held == read) inspect_excuse(subject->inspector, MISTAKE_VERTEX_LEFT_OVER, buffer);

@@ -21,7 +21,7 @@ static void check_culling(const InspectedDraw *subject, const DrawSurvey *survey
                culls_clockwise ? "clockwise" : "counterclockwise");
     names_describe(inspector, subject->state, TOPIC_CULL, &seen);
 
-    /* Draws with a stencil test are exempt from that, since a shadow volume is drawn once for each side. */
+    /* A draw with a stencil test is never reported at once, since a shadow volume is drawn once for each side. */
     if (subject->state->pipeline.pretransformed && !survey->has_perspective && !raster->stencil[0].compare)
         inspect_found(inspector, MISTAKE_ALL_CULLED, "%s", text_string(&seen));
     else
@@ -29,8 +29,8 @@ static void check_culling(const InspectedDraw *subject, const DrawSurvey *survey
     text_free(&seen);
 }
 
-/* Checks pre-transformed vertices. If the program does its own perspective, a z outside 0 to 1 is ordinary near or far
- * clipping. */
+/* Reports pre-transformed vertices with an rhw of 0, or a z outside 0 to 1. If the program does its own perspective,
+ * such a z is ordinary near or far clipping, and is allowed. */
 static void check_pretransformed(const InspectedDraw *subject, const DrawSurvey *survey) {
     if (survey->stray_depth != 0 && subject->state->raster.clips_depth && !survey->has_perspective)
         inspect_found(subject->inspector, MISTAKE_Z_OUT_OF_RANGE,
@@ -88,8 +88,8 @@ static bool is_whole(float value) {
     return fabsf(value - (float)(int32_t)(CLAMP(value, -1e6f, 1e6f) + (value < 0 ? -0.5f : 0.5f))) < 0.01f;
 }
 
-/* Finds a texture that is drawn at its own size without Direct3D 9's half-pixel shift, which blurs it. If the same
- * texture is also drawn at a fractional position, it is just moving, and is excused. */
+/* Checks for a texture that is drawn at its own size without Direct3D 9's half-pixel shift, which blurs it. A texture
+ * that is also drawn at a fractional position is just moving, and is not reported. */
 static void check_half_pixel(const InspectedDraw *subject) {
     const RenderBindings *bindings = &subject->state->bindings[IR_PIXEL];
     const IrProgram *program = render_shader_program(subject->state->pipeline.shaders[IR_PIXEL]);

@@ -25,7 +25,7 @@ typedef struct {
     uint32_t vertex;
     float position[4];         /* The vertex's position with the unchanged constants. */
     float *words;              /* The matrix's 16 numbers, within the copy of its buffer that the shader reads. */
-    bool has_column_registers; /* Whether the reading under test takes registers as columns. */
+    bool has_column_registers; /* Whether the test takes the registers as the matrix's columns, or as its rows. */
     float step;
 } Experiment;
 
@@ -52,9 +52,9 @@ static Movement nudge(const Experiment *experiment, int input, int output) {
     return movement;
 }
 
-/* Finds the direction in which each output of the matrix moves the vertex, by nudging the translation row. If the
- * shader used the other reading, all four directions would be parallel. Only z is allowed to have no effect, as in a
- * sky shader. */
+/* Finds the direction in which each output of the matrix moves the vertex, by changing its translation row. Returns
+ * false if two directions are parallel, as they are when the shader takes rows for columns, or if an output has no
+ * effect. Only z may have none, as in a sky shader. */
 static bool find_axes(const Experiment *experiment, Movement axes[4]) {
     for (int output = 0; output < 4; output++) {
         axes[output] = nudge(experiment, W, output);
@@ -124,8 +124,8 @@ static bool is_product_step(const IrInstruction *instruction) {
     }
 }
 
-/* Whether the registers might control a loop. Changing them could then make the shader run forever, which would lose
- * the program's device. */
+/* Whether the four constant registers from `first_word` on might control a loop. Changing them could then make the
+ * shader run forever, which would lose the program's device. */
 static bool may_steer_loop(const IrProgram *program, uint32_t buffer, size_t first_word) {
     bool has_loop = false, has_other_use = false;
     for (IrValue value = 1; value < program->code.count; value++) {

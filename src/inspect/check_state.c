@@ -1,7 +1,7 @@
 /* Finds mistakes that show in a draw's state: its depth buffer and its viewport. */
 #include "inspect/inspector.h"
 
-/* The addresses of these two are the values in the inspector's `depth_buffers` table. */
+/* The addresses of `cleared` and `uncleared` serve as the values in the inspector's `depth_buffers` table. */
 static char cleared, uncleared;
 
 static void note_depth_buffer(Inspector *inspector, const RenderImage *image, bool is_cleared) {
@@ -54,8 +54,8 @@ static void check_depth(const InspectedDraw *subject) {
                         inspector->front_end.api == INSPECT_D3D9 ? "MaxZ" : "MaxDepth");
 }
 
-/* A viewport of 0 by 0 was never set. One with just one side of 0 may be a collapsed panel, so that is only a
- * suspicion. */
+/* Checks for an empty viewport. One of 0 by 0 was never set. One with just one side of 0 may be a collapsed panel, so
+ * it is reported only if no draw has a usable viewport. */
 static void check_viewport(const InspectedDraw *subject) {
     Inspector *inspector = subject->inspector;
     const RenderViewport *viewport = &subject->state->raster.viewport;

@@ -17,7 +17,7 @@ static void add_vector(Text *text, const float *values, uint32_t count) {
     text_add(text, ")");
 }
 
-/* Starts the text of one clear or draw, after a heading if it is the first. */
+/* Counts one more clear or draw in the explanation, and writes the explanation's heading before the first. */
 static void begin_event(Inspector *inspector) {
     const InspectSettings *wanted = &settings()->inspect;
     if (!inspector->explanation.length)
@@ -25,7 +25,7 @@ static void begin_event(Inspector *inspector) {
     inspector->explained_events++;
 }
 
-/* Prints the newest text at once, in case the program never finishes the frame. */
+/* Prints the explanation from offset `start` on. This is done at once, in case the program never finishes the frame. */
 static void print_since(const Inspector *inspector, size_t start) {
     fputs(text_string(&inspector->explanation) + start, stderr);
 }

@@ -17,8 +17,8 @@ typedef struct {
     void *device;
     /* Appends the disassembly of the stage's shader, or nothing if the stage uses fixed function. */
     void (*list_shader)(void *device, IrStage stage, Text *listing);
-    /* Name the formats of a render target and of a pixel shader's texture. The depth buffer is attachment
-     * RENDER_MAX_TARGETS. */
+    /* These two callbacks return the API's name for the format of a render target, and of a pixel shader's texture. The
+     * depth buffer is attachment RENDER_MAX_TARGETS. */
     ApiName (*name_target_format)(void *device, uint32_t attachment);
     ApiName (*name_texture_format)(void *device, uint32_t slot);
     /* The remaining callbacks may be null. describe_alpha_test appends the alpha test's states, if the test is on. */
@@ -29,13 +29,14 @@ typedef struct {
     uint32_t (*find_input_slot)(void *device, uint32_t stream);
 } InspectFrontEnd;
 
-/* Returns null if no setting asks for the debugger, or when memory runs out. */
+/* Creates the debugger for a device. Returns null if no setting asks for it, or when memory runs out. */
 Inspector *inspect_create(Renderer *renderer, const InspectFrontEnd *front_end);
 
 /* Ends the current frame and frees the debugger. Call it before the renderer is destroyed. */
 void inspect_destroy(Inspector *inspector);
 
-/* Call this before a frame is shown, since showing the last frame ends the process. */
+/* Ends the debugger's frame, and prints what is due. Call this before the frame is shown, since showing the last frame
+ * ends the process. */
 void inspect_end_frame(Inspector *inspector);
 
 bool inspect_watch_draw(Inspector *inspector, RenderState *state, const RenderDraw *draw);
@@ -44,7 +45,8 @@ bool inspect_watch_clear(Inspector *inspector, const RenderTargets *targets, con
 /* Tells the debugger of a copy into the image, which for a depth buffer counts as a clear. `inspector` may be null. */
 void inspect_note_copy(Inspector *inspector, const RenderImage *image);
 
-/* Front ends call these two instead of render_draw and render_clear. */
+/* inspect_draw and inspect_clear call render_draw and render_clear, through the debugger if there is one. Front ends
+ * use them in place of those. */
 
 static inline bool inspect_draw(Inspector *inspector, Renderer *renderer, RenderState *state, const RenderDraw *draw) {
     return UNLIKELY(inspector) ? inspect_watch_draw(inspector, state, draw) : render_draw(renderer, state, draw);
@@ -83,8 +85,8 @@ typedef enum {
  * seen. */
 void inspect_found(Inspector *inspector, Mistake mistake, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Like inspect_found, but the report waits for the end of the frame. It is dropped if any draw has called
- * inspect_excuse for the same mistake and object by then. A null object stands for the whole program. */
+/* Notes a possible mistake, to be reported at the end of the frame. It is dropped if any draw has called inspect_excuse
+ * for this mistake and object by then. A null object stands for the whole program. */
 void inspect_suspect(Inspector *inspector, Mistake mistake, const void *object, const char *format, ...)
     PRINTF_LIKE(4, 5);
 void inspect_excuse(Inspector *inspector, Mistake mistake, const void *object);

@@ -13,7 +13,7 @@ typedef struct {
 
 enum { COSTLIEST = 10 };
 
-/* A possible mistake. It is reported at the end of the frame, unless a draw excuses it first: see suspicions.c. */
+/* A possible mistake. It is reported at the end of the frame, unless some draw rules it out through inspect_excuse. */
 typedef struct {
     uint32_t draw;
     const void *object;
@@ -33,7 +33,7 @@ struct Inspector {
 
     Table depth_buffers; /* Maps each depth buffer's image to whether it has ever been cleared. */
     Suspicion suspicions[MISTAKE_COUNT];
-    uint32_t excused_mistakes; /* A bit for each mistake that is excused for the whole program. */
+    uint32_t excused_mistakes; /* A bit for each Mistake that inspect_excuse has ruled out for the whole program. */
     Table excused_objects;
 
     uint64_t frame_start, frame_total, slowest_frame;
@@ -52,7 +52,7 @@ struct InspectedDraw {
     const RenderState *state;
     RenderDraw call;
     bool is_plain;
-    uint32_t vertices_per_primitive, primitive_count; /* primitive_count is 0 unless the draw is plain. */
+    uint32_t vertices_per_primitive, primitive_count; /* primitive_count is 0 unless is_plain is set. */
     uint32_t asked_count;   /* The program's count, before call.count was cut to the index buffer's size. */
     const uint8_t *indices; /* The draw's first index, or null if it is not indexed. */
 };
@@ -66,7 +66,7 @@ void subject_primitive_indices(const InspectedDraw *subject, uint32_t primitive,
  * semantic. */
 bool subject_shade(const InspectedDraw *subject, uint32_t instance, uint32_t index, uint32_t semantic, float output[4]);
 
-/* Like subject_shade, for the position output. */
+/* Runs the vertex shader on one vertex, with the inspector's copy of the state, and gets its output position. */
 bool subject_shade_position(const InspectedDraw *subject, uint32_t instance, uint32_t index, float position[4]);
 
 /* Converts a vertex shader's position to screen space: x and y in pixels, depth, and 1/w. */
@@ -81,7 +81,7 @@ RenderState *subject_copy_state(const InspectedDraw *subject);
 
 /* A summary of where a sample of a draw's primitives land on the screen. */
 typedef struct {
-    bool has_clockwise, has_counterclockwise; /* Counting triangles out of view too. */
+    bool has_clockwise, has_counterclockwise; /* Whether any triangle has that winding, in view or not. */
     bool has_perspective;                     /* Some primitive's vertices differ in w. */
     float least_depth, greatest_depth;
     /* Whether some primitive is visible: it has a vertex in view and, if it is a triangle, an area. The two fields
@@ -109,21 +109,22 @@ typedef enum {
     TOPIC_COUNT
 } StateTopic;
 
-/* Appends a topic's states and values, by their names in the program's API. It appends nothing if they have no
- * effect. */
+/* Appends the states of one StateTopic and their values, by their names in the program's API. Appends nothing if they
+ * have no effect. */
 void names_describe(const Inspector *inspector, const RenderState *state, StateTopic topic, Text *text);
 void names_semantic(const Inspector *inspector, uint32_t semantic, Text *text);
 
 void explain_draw(const InspectedDraw *subject);
 
-/* Call this after the clear has been passed to the renderer. */
+/* Describes a clear for --explain, if it touches the pixel. Call this after passing the clear to the renderer. */
 void explain_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
 void explain_end_frame(Inspector *inspector);
 
 void check_state(const InspectedDraw *subject);
 void check_constants(const InspectedDraw *subject);
 
-/* These two need a plain draw. check_matrices also needs subject_copy_state to have run. */
+/* check_counts and check_matrices need a draw whose is_plain is set. check_matrices also needs subject_copy_state to
+ * have run. */
 void check_counts(const InspectedDraw *subject);
 void check_matrices(const InspectedDraw *subject);
 void check_geometry(const InspectedDraw *subject);
@@ -143,7 +144,8 @@ void findings_copy(Text *text);
 void stats_add_draw(Inspector *inspector, const RenderState *state, const RenderDraw *call, uint64_t nanoseconds);
 void stats_end_frame(Inspector *inspector, bool is_last);
 
-/* Call these two after the draw or the clear has been passed to the renderer. */
+/* report_draw and report_clear add a section to the HTML report. Call them after the draw or clear has been passed to
+ * the renderer. */
 void report_draw(Inspector *inspector, const RenderState *state, const RenderDraw *call);
 void report_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
 void report_write(Inspector *inspector);

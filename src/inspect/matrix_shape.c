@@ -7,8 +7,8 @@ enum { X, Y, Z, W };
 
 /* The error that inverting or multiplying a few float matrices can add to a number near 1. */
 #define ROUNDING 1e-5
-/* A projection's slope of z against w is far / (far - near), so at least 1. One with no far plane is often just below
- * 1. */
+/* The least rate at which z grows with w in a projection whose depth is not reversed. The rate is far / (far - near),
+ * so at least 1, but with no far plane it is often just below 1. */
 #define LEAST_FORWARD_SLOPE 0.999
 
 InspectMatrix matrix_transposed(const InspectMatrix *matrix) {
@@ -31,8 +31,8 @@ static bool is_affine(const InspectMatrix *matrix) {
     return has_constant_w(matrix) && fabs(matrix->at[W][W] - 1.0) <= ROUNDING;
 }
 
-/* How fast z grows with w. If the matrix is not a perspective projection the result is NaN, which fails every
- * comparison. */
+/* Returns how fast a matrix's z output grows with its w output. If the matrix is not a perspective projection the
+ * result is NaN, which fails every comparison. */
 static double slope_of(const InspectMatrix *matrix) {
     double zz = dot(matrix, Z, Z), zw = dot(matrix, Z, W), ww = dot(matrix, W, W);
     bool is_parallel = ww > 0 && zz * ww - zw * zw <= ROUNDING * ROUNDING * zz * ww;
@@ -55,8 +55,8 @@ static bool flattens(const InspectMatrix *matrix) {
     return determinant * determinant <= ROUNDING * ROUNDING * box;
 }
 
-/* For a matrix whose transpose is affine, this rules out the two correct kinds: a projection whose origin is on a near
- * plane at distance 1, and a planar shadow on a plane through the origin, cast by a light at height 1. */
+/* Whether a matrix whose transpose is affine is a mistake. Two such kinds are correct: a projection whose origin is on
+ * a near plane at distance 1, and a planar shadow on a plane through the origin, cast by a light at height 1. */
 static bool is_transposed_affine(const InspectMatrix *matrix) {
     bool is_projection = fabs(slope_of(matrix)) >= LEAST_FORWARD_SLOPE;
     bool is_planar_shadow = measures_distance(matrix) && flattens(matrix);
@@ -74,8 +74,9 @@ static Likeness likeness_of(const InspectMatrix *matrix) {
 }
 
 static bool is_transposed_perspective(const InspectMatrix *matrix, const InspectMatrix *transposed) {
-    /* A projection's slope lies near / (far - near) above 1, or as far below 0 if depth is reversed. A scaled matrix is
-     * weaker evidence, so its far plane must be five times as distant as the near one, rather than twice. */
+    /* In a projection, the slope of z against w is 1 + near / (far - near), or -near / (far - near) if depth is
+     * reversed. The far plane must be at least twice as distant as the near one, or five times in a scaled matrix,
+     * which is weaker evidence. */
     double slope = slope_of(transposed), leeway = measures_distance(transposed) ? 1 : 0.25;
     bool is_usual = (slope >= LEAST_FORWARD_SLOPE && slope <= 1 + leeway) || (slope >= -leeway && slope <= 0);
     return is_usual && likeness_of(transposed) > likeness_of(matrix);

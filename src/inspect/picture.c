@@ -15,8 +15,8 @@ static void add_base64(Text *text, const uint8_t *bytes, size_t size) {
     }
 }
 
-/* A box filter: each pixel of `means` is the mean of a square of `step` by `step` pixels. Returns false when memory
- * runs out. */
+/* Shrinks an image with a box filter: each pixel of `means` becomes the mean of a square of `step` by `step` pixels.
+ * Returns false when memory runs out. */
 static bool shrink(float (*means)[4], uint32_t columns, RenderPixels pixels, Format format, uint32_t step) {
     float(*row)[4] = memory_zeroed(pixels.width, sizeof *row);
     for (uint32_t y = 0; row && y < pixels.height; y++) {

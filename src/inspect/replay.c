@@ -17,8 +17,8 @@ bool replay_open(PixelReplay *replay, const InspectedDraw *subject, int32_t x, i
     return (uint32_t)x < replay->width && (uint32_t)y < replay->height;
 }
 
-/* Creates a scratch image of the target's size, and copies just the one pixel. Memory that is never touched costs
- * nothing. */
+/* Creates a scratch image of a target's size, and copies only the replayed pixel into it. The rest of its memory is
+ * never touched, and so costs nothing. */
 static bool copy_target(const PixelReplay *replay, RenderImage **copy, RenderSurface surface, Format format) {
     if (!surface.image) return true;
     RenderImageDesc desc = {format, replay->width, replay->height,
@@ -74,7 +74,7 @@ PixelValues replay_read(const PixelReplay *replay) {
     return replay_read_targets(&targets, 0, replay->x, replay->y);
 }
 
-/* Returns a copy of the draw's state that is scissored to the pixel of the scratch targets, with the tests from
+/* Returns a copy of the draw's state that draws only the replayed pixel, on the scratch targets, with the tests from
  * `first_off` on switched off. It writes no colour, depth or stencil unless `first_off` is TOPIC_COUNT. */
 static RenderState *limit_state(const PixelReplay *replay, StateTopic first_off) {
     RenderState *state = subject_copy_state(replay->subject);
@@ -219,8 +219,8 @@ bool replay_output(const PixelReplay *replay, PrimitiveRange range, IrUsage usag
     return capture(replay, range, finish_shader(replay, builder), value);
 }
 
-/* Draws the primitive again from its positions, with a varying whose component i is 1 at vertex i and 0 at the
- * others. */
+/* Finds the pixel's barycentric weights by drawing the primitive again from its positions, with a varying whose
+ * component i is 1 at vertex i and 0 at the others. */
 bool replay_barycentrics(const PixelReplay *replay, const float positions[3][4], float weights[4]) {
     float vertices[3][2][4] = {0};
     IrBuilder builder;

@@ -17,7 +17,8 @@ typedef struct {
     RenderImage *floats; /* A float target, for capturing a shader's inputs and outputs. */
 } PixelReplay;
 
-/* A range of consecutive primitives in one instance. For a draw that is not plain, any range means the whole draw. */
+/* A range of consecutive primitives in one instance. If the InspectedDraw's is_plain is false, any range means the
+ * whole draw. */
 typedef struct {
     uint32_t instance, first, count;
 } PrimitiveRange;
@@ -25,7 +26,8 @@ typedef struct {
 /* Starts a replay at a pixel. Returns false if the pixel lies outside the targets. */
 bool replay_open(PixelReplay *replay, const InspectedDraw *subject, int32_t x, int32_t y);
 
-/* Creates the scratch targets. Every function below needs them, except replay_reaches. */
+/* Creates the replay's scratch images, and copies the pixel into them. Call it before any function that draws or reads
+ * them; replay_reaches needs none. */
 bool replay_copy_targets(PixelReplay *replay);
 void replay_close(PixelReplay *replay);
 
@@ -40,7 +42,8 @@ void replay_apply(const PixelReplay *replay, PrimitiveRange range);
 PixelValues replay_read(const PixelReplay *replay);
 PixelValues replay_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y);
 
-/* The rest capture one value, and return false if there is none. replay_input captures an input of the pixel shader. */
+/* Captures an input of the pixel shader at the pixel. This and the following functions return false if there is no
+ * value to capture. */
 bool replay_input(const PixelReplay *replay, PrimitiveRange range, uint32_t slot, float value[4]);
 
 /* Captures an output of the pixel shader, as if it never discarded. If the shader writes no depth, IR_DEPTH gives the

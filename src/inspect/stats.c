@@ -1,5 +1,5 @@
-/* Implements --stats: frame times, and the costliest draws of the chosen frame. That frame is rendered one draw at a
- * time, so it is left out of the frame times. */
+/* Implements --stats: frame times, and the costliest draws of the frame that the settings choose. That frame is
+ * rendered one draw at a time, so it is left out of the frame times. */
 #include "base/system/thread.h"
 #include "inspect/inspector.h"
 #include <stdio.h>
@@ -29,8 +29,8 @@ static void print_costliest(Inspector *inspector) {
     memset(inspector->costliest, 0, sizeof inspector->costliest);
 }
 
-/* A frame is timed from its first clear or draw until rendering has finished. Saving and showing it are not
- * included. */
+/* Ends a frame for --stats, and prints the costliest draws or the frame times when they are due. A frame is timed from
+ * its first clear or draw until rendering has finished, without saving or showing it. */
 void stats_end_frame(Inspector *inspector, bool is_last) {
     render_finish(inspector->renderer);
 

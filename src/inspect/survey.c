@@ -20,8 +20,8 @@ static bool is_in_view(const InspectedDraw *subject, const float position[4], co
            screen[1] >= viewport->y - 1 && screen[1] <= viewport->y + viewport->height + 1;
 }
 
-/* Twice the signed area on the screen, positive for a clockwise triangle. Dividing by a negative w mirrors a vertex, so
- * the sign flips for each vertex behind the camera. */
+/* Returns twice a triangle's signed area on the screen, positive if it is clockwise. Dividing by a negative w mirrors a
+ * vertex, so the sign flips for each vertex behind the camera. */
 static float find_area(const InspectedDraw *subject, const ShadedPrimitive *shaded) {
     const float(*screen)[4] = shaded->screen;
     float area = (screen[1][0] - screen[0][0]) * (screen[2][1] - screen[0][1]) -

@@ -1,5 +1,5 @@
-/* Follows a program to the processes that it starts. Each starts suspended, gets rhw's DLLs, and is handed to the
- * rhw.exe that waits. ShellExecute, system() and cmd.exe all come down to the calls that are replaced here. */
+/* Hooks CreateProcess and its relatives, which ShellExecute, system() and cmd.exe all use. Each child starts suspended,
+ * gets rhw's DLLs, and is reported to the rhw.exe that waits for the program. */
 #include "preload/hooks.h"
 #ifdef _WIN32
 #include "base/system/run_state.h"
@@ -38,7 +38,7 @@ static BOOL follow(BOOL is_created, const PROCESS_INFORMATION *child, DWORD flag
     return is_created;
 }
 
-/* Defines the replacements for one kind of character. */
+/* Defines the replacements for CreateProcess and CreateProcessAsUser, in their A or their W form. */
 #define CREATE_PROCESS_HOOKS(suffix, Character, letter) \
     static BOOL WINAPI create_process_##suffix(const Character *program, Character *command, \
                                                SECURITY_ATTRIBUTES *process, SECURITY_ATTRIBUTES *thread, \
@@ -74,8 +74,9 @@ static UINT WINAPI win_exec(const char *command, UINT show) {
     return SUCCESS;
 }
 
-/* A child often has no standard error, or a console of its own that vanishes with it. rhw's DLLs print through
- * msvcrt, so only that runtime's stream is moved. A file or pipe that the launcher chose stays. */
+/* Redirects rhw's messages in a child process to the waiting rhw.exe, since a child often has no standard error, or a
+ * console that vanishes with it. Only msvcrt's stderr is moved, which rhw's DLLs print through. A file or pipe that the
+ * launcher chose stays. */
 void children_send_messages_to_waiter(void) {
     enum { ERROR_DESCRIPTOR = 2 };
     const RunWaiter *waiter = &run_state()->waiter;
@@ -89,8 +90,8 @@ void children_send_messages_to_waiter(void) {
                                     DUPLICATE_SAME_ACCESS);
     CloseHandle(process);
 
-    /* The stream gets a new descriptor, since replacing number 2 would close the handle that other runtimes use. A
-     * process with no standard handles hands out the lowest numbers first, and those are passed over. */
+    /* stderr gets a new descriptor, since replacing number 2 would close the handle that other C runtimes use. A
+     * process with no standard handles gives out 0 and 1 first, so those are skipped. */
     int descriptor = has_pipe ? _open_osfhandle((intptr_t)pipe, _O_WRONLY | _O_TEXT) : -1;
     while (descriptor >= 0 && descriptor < ERROR_DESCRIPTOR) descriptor = _dup(descriptor);
     if (descriptor < 0) return;

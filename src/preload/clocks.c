@@ -1,5 +1,5 @@
-/* Replaces Windows' clocks with the fixed one, and watches the calls that wait. Those still take real time. The C and
- * C++ runtimes count as part of the program, so time(), _ftime() and std::chrono follow from the clocks here. */
+/* Replaces Windows' clocks with the one in fixed_clock.h, and tells that clock of calls that wait, which still take
+ * real time. The C and C++ runtimes are hooked too, so time(), _ftime() and std::chrono follow. */
 #include "preload/hooks.h"
 #ifdef _WIN32
 #include "preload/fixed_clock.h"
@@ -122,8 +122,8 @@ static BOOL WINAPI wait_for_condition_srw(CONDITION_VARIABLE *condition, SRWLOCK
     return is_woken;
 }
 
-/* A timer's due time is a date if it is positive, and otherwise a delay. A date on the fixed calendar becomes a delay.
- * Precise limiters set a timer and then wait for it with no timeout, so it is the setting that counts as a sleep. */
+/* Converts a waitable timer's due time, which is a date on the fixed clock if it is positive, to a delay. A delay of
+ * under a second counts as a sleep, since precise frame limiters set a timer and then wait for it with no timeout. */
 static LARGE_INTEGER due_time_as_delay(const LARGE_INTEGER *due) {
     int64_t delay = due->QuadPart;
     if (delay > 0) delay = calendar_ticks(fixed_clock_peek()) - delay;

@@ -1,22 +1,22 @@
-/* The rules of the fixed clock, which fixed_clock.h explains. They are the same for Linux and Windows. */
+/* Implements the clock of `rhw run --fixed-clock`, for both Linux and Windows. fixed_clock.h explains its rules. */
 #include "preload/fixed_clock.h"
 #include "base/system/run_state.h"
 #include "base/system/thread.h"
 
 enum {
-    FREE_READINGS = 4096, /* More than a game's profiler takes in a frame. */
+    FREE_READINGS = 4096, /* Readings in a frame before a thread counts as spinning. Profilers take fewer. */
     SPIN_STEP = 20000,
-    SPIN_GROWTH = 1024, /* A spin also advances by this fraction of what it has waited, so long ones end soon. */
+    SPIN_GROWTH = 1024, /* Each reading of a spin also adds its wait so far divided by this, so long spins end soon. */
     POLLING_READINGS = 32,
 };
 #define LONGEST_POLLING (30 * NANOSECONDS_PER_SECOND)
-/* A longer wait is a pause, such as a splash screen's, and not the work of a frame limiter. */
+/* The longest wait that is taken for a frame limiter's. A longer one is a pause, such as a splash screen's. */
 #define LONGEST_LIMITER_WAIT (NANOSECONDS_PER_SECOND / 4)
 
 typedef struct {
     uint32_t frame;
-    uint64_t readings;         /* How often the thread has read the clock in that frame. */
-    int64_t time, last_sleep;  /* The sleep has not been added to the time yet. */
+    uint64_t readings;         /* How often the thread has read the clock during `frame`. */
+    int64_t time, last_sleep;  /* The thread's time, and its latest sleep, which is not yet part of it. */
     int64_t real_polling_from; /* The real time from which LONGEST_POLLING is counted. */
 } ThreadClock;
 
@@ -74,8 +74,8 @@ int64_t fixed_clock_read(void) {
     return own.time;
 }
 
-/* Sleeps don't add up. Several with no reading between them wait for something else, such as a loading thread, and how
- * many there are differs from run to run. */
+/* Records the thread's latest sleep, replacing any earlier one since it last read the clock. Repeated sleeps without a
+ * reading wait for something else, such as a loading thread, and their number differs from run to run. */
 void fixed_clock_note_sleep(int64_t duration) {
     if (duration > 0) own.last_sleep = duration;
 }

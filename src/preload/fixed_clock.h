@@ -15,15 +15,16 @@
 #include "base/macros.h"
 
 #define NANOSECONDS_PER_SECOND INT64_C(1000000000)
-/* What the calendar and the steady clocks read at the start: noon UTC on 1 January 2020, and 100 seconds of uptime. */
+/* What the calendar and monotonic clocks read at the start: noon UTC on 1 January 2020, and 100 seconds of uptime. */
 #define FIXED_CALENDAR_START (1577880000 * NANOSECONDS_PER_SECOND)
 #define FIXED_STEADY_START (100 * NANOSECONDS_PER_SECOND)
 
 /* Returns the time for a program that reads a clock, and counts the reading as a possible sign of waiting. */
 int64_t fixed_clock_read(void);
-/* The same time, for rhw's own use: it is not taken as a sign of waiting. */
+/* Returns the calling thread's time on the fixed clock, for rhw's own use. The call is not counted as a sign of
+ * waiting. */
 int64_t fixed_clock_peek(void);
-/* The thread has slept for this long, or a wait of this length has timed out. */
+/* Tells the clock that the calling thread has slept for this long, or that a wait of this length has timed out. */
 void fixed_clock_note_sleep(int64_t duration);
-/* The thread has slept until this time. */
+/* Tells the clock that the calling thread has slept until this time. */
 void fixed_clock_note_deadline(int64_t time);

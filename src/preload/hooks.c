@@ -20,7 +20,7 @@ void hooks_add(const Hook *table, size_t count, HookScope scope) {
     tables[table_count++].scope = scope;
 }
 
-/* `prefixes` is a list that ends with a null. */
+/* Whether the name starts with any of `prefixes`, a list that ends with a null. Case is ignored. */
 static bool starts_with_any(const WCHAR *name, const WCHAR *const *prefixes) {
     for (; *prefixes; prefixes++)
         if (!_wcsnicmp(name, *prefixes, wcslen(*prefixes))) return true;
@@ -32,7 +32,8 @@ static const WCHAR *const runtimes[] = {L"msvcr", L"msvcp", L"ucrtbase", NULL};
 static const WCHAR *const core_libraries[] = {L"ntdll.", L"kernel32.", L"kernelbase.", L"user32.", NULL};
 static const WCHAR *const other_exporters[] = {L"advapi32.", L"winmm.", L"comctl32.", NULL};
 
-/* Only Windows' functions are replaced, and not a program's own that happen to have the same names. */
+/* Whether the module is one of the Windows DLLs or C runtimes whose functions are hooked. A program's own functions are
+ * left alone, even if their names match. */
 static bool exports_hooked_functions(HMODULE module) {
     WCHAR path[LONGEST_PATH] = L"";
     if (!module || !GetModuleFileNameW(module, path, LONGEST_PATH - 1)) return false;
@@ -55,7 +56,8 @@ static void write_entry(void **entry, void *address) {
     VirtualProtect(entry, sizeof *entry, protection, &protection);
 }
 
-/* Runs the statement after it for each hook that a module gets. */
+/* Loops over the hooks that apply to a module: all of them if `is_program` is true, and otherwise those that are
+ * FOR_ALL_MODULES. */
 #define FOR_EACH_HOOK(hook, is_program) \
     for (size_t table = 0; table < table_count; table++) \
         if ((is_program) || tables[table].scope == FOR_ALL_MODULES) \
@@ -94,8 +96,8 @@ static void patch_module(HMODULE module) {
     patch_imports((char *)module, is_program_module(module));
 }
 
-/* Gives the replacement of a function that was looked up while the program runs, or else the function itself. `name`
- * saves time if it is known. */
+/* Returns the hook for `real`, a function that was looked up at run time, or `real` itself if it has none. `name` may
+ * be null or an ordinal; a true name only speeds up the search. */
 static void *replace(void *real, HMODULE exporter, const char *name, bool is_program) {
     DWORD error = GetLastError();
     void *result = real;
@@ -113,7 +115,8 @@ static void *WINAPI get_proc_address(HMODULE module, const char *name) {
     return replace((void *)GetProcAddress(module, name), module, name, true);
 }
 
-/* The system's DLLs fill their delayed imports through this. It is how a C runtime shows a failed assertion. */
+/* Replaces ResolveDelayLoadedAPI, so that delay-loaded imports are hooked too. A C runtime shows a failed assertion
+ * through such an import. */
 static void *WINAPI resolve_delayed_import(char *image, const IMAGE_DELAYLOAD_DESCRIPTOR *import, void *dll_handler,
                                            void *system_handler, void **entry, ULONG flags) {
     __typeof__(&resolve_delayed_import) resolve =
@@ -125,7 +128,7 @@ static void *WINAPI resolve_delayed_import(char *image, const IMAGE_DELAYLOAD_DE
     return result;
 }
 
-/* The loader's notification, which the headers don't declare. */
+/* The data that LdrRegisterDllNotification passes to its callback, which the headers don't declare. */
 typedef struct {
     ULONG flags;
     const UNICODE_STRING *path, *name;

@@ -16,10 +16,10 @@ typedef struct {
 
 typedef enum {
     FOR_ALL_MODULES,
-    FOR_THE_PROGRAM, /* Its own modules and the C and C++ runtimes, but not the rest of the system or the renderer. */
+    FOR_THE_PROGRAM, /* The program's modules and the C and C++ runtimes, but not other system DLLs or the renderer. */
 } HookScope;
 
-/* The table must last. All are added before hooks_install. */
+/* Registers a table of hooks, which must stay valid for the life of the process. Call this before hooks_install. */
 void hooks_add(const Hook *table, size_t count, HookScope scope);
 void hooks_install(void);
 /* Whether the file is in one of the folders of Windows' own DLLs. */
@@ -31,8 +31,9 @@ void children_add_hooks(void);
 void clocks_add_hooks(void);
 void message_boxes_add_hooks(void);
 
-/* In a child, makes sure that what rhw prints reaches the user. */
+/* In a child process, redirects rhw's messages to the waiting rhw.exe if they would otherwise be lost. */
 void children_send_messages_to_waiter(void);
-/* hooks.c tells libraries.c the file name of each module in the process. */
+/* Notes in the RunState if a module's file name is that of a graphics API which rhw lacks. hooks.c calls this for each
+ * module in the process. */
 void libraries_note_module(const WCHAR *name);
 #endif

@@ -20,7 +20,8 @@ enum { PRELOADED = COUNT_OF(preloaded), MOST_IMPORTS = 1024, SETTINGS_LENGTH = 1
 
 #define MARKER "rhw's imports"
 
-/* What is written into the process. Its import directory then points at the descriptors. */
+/* The block of memory that is written into a new process. The process's import directory is then pointed at
+ * `descriptors`. */
 typedef struct {
     IMAGE_THUNK_DATA lookups[PRELOADED][2], addresses[PRELOADED][2];
     struct {
@@ -28,14 +29,15 @@ typedef struct {
         char name[30];
     } functions[PRELOADED];
     char paths[PRELOADED][LONGEST_PATH];
-    WCHAR settings[SETTINGS_LENGTH]; /* Laid out as an environment block. */
+    WCHAR settings[SETTINGS_LENGTH]; /* The RHW_ variables, laid out as an environment block. */
     char marker[16];
     IMAGE_IMPORT_DESCRIPTOR descriptors[PRELOADED + MOST_IMPORTS];
 } Imports;
 
 static WCHAR own_folder[LONGEST_PATH], other_folder[LONGEST_PATH];
 
-/* The other word size's folder lies beside this one, in a build tree and in a package alike. */
+/* Finds the folder that this module is in, and the one for the other word size: win32 and win64 lie side by side, in a
+ * build tree and in a package alike. */
 static void find_folders(void) {
     extern IMAGE_DOS_HEADER __ImageBase;
     GetModuleFileNameW((HMODULE)&__ImageBase, own_folder, LONGEST_PATH - 1);
@@ -58,8 +60,9 @@ bool inject_is_renderer(const WCHAR *name) {
     return false;
 }
 
-/* A child's word size isn't known until it has been made, so both folders are listed: a loader passes over a DLL of the
- * wrong size. Setting a folder takes the current one off the path, so that is put back unless the program set one. */
+/* Sets the DLL search path to `folder` and then rhw's folders for both word sizes, since a child's size isn't known in
+ * advance, and a loader skips a DLL of the wrong size. SetDllDirectory takes the current folder off the path, so that
+ * is put back if `folder` is null. */
 bool inject_set_search_path(const WCHAR *folder) {
     WCHAR path[4 * LONGEST_PATH] = L"";
     int length =
@@ -79,7 +82,8 @@ static bool write_protected(HANDLE process, void *address, const void *bytes, si
            VirtualProtectEx(process, address, size, protection, &protection);
 }
 
-/* The start of a process's environment block, and the end of its parameters, in fuller terms than the headers use. */
+/* ProcessBlock is the start of Windows' PEB, and ProcessStrings the end of RTL_USER_PROCESS_PARAMETERS. Both name
+ * members that the headers leave out. */
 typedef struct {
     void *flags, *mutant;
     char *image;
@@ -99,7 +103,7 @@ static bool read_process_block(HANDLE process, ProcessBlock *block) {
            read_from(process, information.PebBaseAddress, block, sizeof *block);
 }
 
-/* Returns a copy of a process's environment, for memory_free, or null. */
+/* Returns a copy of another process's environment, which the caller frees with memory_free, or null on failure. */
 static WCHAR *read_environment(HANDLE process, const WCHAR *environment) {
     MEMORY_BASIC_INFORMATION region;
     if (!VirtualQueryEx(process, environment, &region, sizeof region)) return NULL;
@@ -115,8 +119,8 @@ static const WCHAR *find_path_variable(const WCHAR *environment) {
     return L"";
 }
 
-/* Wine doesn't pass SetDllDirectory's folder on to a child as Windows does. But it takes the whole search path for a
- * process's first imports from the process's parameters, if they have one. */
+/* Writes a DLL search path that includes rhw's folder into a suspended Wine process's parameters, where Wine looks for
+ * its first imports. Unlike Windows, Wine doesn't pass SetDllDirectory's folder on to a child. */
 static bool write_search_path(HANDLE process, const ProcessBlock *block) {
     enum { LONGEST_SEARCH_PATH = 32000 };
     ProcessStrings strings, *remote = CONTAINER_OF(&block->parameters->ImagePathName, ProcessStrings, program);
@@ -142,7 +146,8 @@ static bool write_search_path(HANDLE process, const ProcessBlock *block) {
     return is_written;
 }
 
-/* Imports are named by 32-bit offsets from the image, so the table must lie not far above it. */
+/* Allocates an Imports block in the process, or returns null. Imports are found by 32-bit offsets from the executable's
+ * image, so the block must lie not far above it. */
 static char *allocate_above(HANDLE process, char *image, size_t image_size) {
     for (size_t offset = ALIGN_UP(image_size, ALLOCATION_GRANULE); offset < INT32_MAX / 2;
          offset += ALLOCATION_GRANULE) {
@@ -184,7 +189,8 @@ static void copy_settings(WCHAR settings[SETTINGS_LENGTH]) {
     FreeEnvironmentStringsW(environment);
 }
 
-/* `base` is where the table will lie, as an offset from the image. */
+/* Fills in the import descriptors for rhw's DLLs, the RHW_ variables and the marker. `base` is where `imports` will lie
+ * in the process, as an offset from its image. */
 static void describe_preloaded(Imports *imports, DWORD base) {
 #define OFFSET_OF(member) (base + (DWORD)((char *)&imports->member - (char *)imports))
     for (size_t i = 0; i < PRELOADED; i++) {
@@ -199,7 +205,8 @@ static void describe_preloaded(Imports *imports, DWORD base) {
     memcpy(imports->marker, MARKER, sizeof MARKER);
 }
 
-/* Appends the program's own descriptors and their terminator. Returns how many there are in all, or 0. */
+/* Appends the program's own import descriptors and their terminator to rhw's. Returns how many there are in all, or 0
+ * on failure. */
 static size_t append_descriptors(Imports *imports, HANDLE process, const char *image, DWORD first) {
     if (!first) return PRELOADED + 1;
     const IMAGE_IMPORT_DESCRIPTOR *next = (const IMAGE_IMPORT_DESCRIPTOR *)(image + first);

@@ -11,14 +11,15 @@
 
 enum { OWN_BITS = 8 * sizeof(void *), LONGEST_PATH = 1024 };
 
-/* The folder of the DLLs and rhw.exe of that word size, which may not exist. */
+/* Returns the folder of rhw's DLLs and rhw.exe for 32 or 64 bits. The folder may not exist. */
 const WCHAR *inject_folder(int bits);
-/* Whether it is the file name of d3d9, d3d11 or dxgi. */
+/* Whether `name` is d3d9.dll, d3d11.dll or dxgi.dll. */
 bool inject_is_renderer(const WCHAR *name);
 
 /* Sets the search path of this process and its children, as SetDllDirectory does, with rhw's folders after `folder`. */
 bool inject_set_search_path(const WCHAR *folder);
-/* The process, of either word size, must be suspended. If this fails it says so, and the process can still run. */
+/* Adds rhw's DLLs to the imports of a suspended process of either word size. A failure is logged, and the process can
+ * still run. */
 void inject_into(HANDLE process);
 /* Does the work of inject_into for a process of the caller's own word size. For the other word size, inject_into starts
  * `rhw.exe run --inject ID`, which calls this. */
@@ -26,10 +27,10 @@ bool inject_directly(HANDLE process);
 /* In the new process: restores the RHW_ variables, in case its parent gave it an environment without them. */
 void inject_restore_settings(void);
 
-/* The first import of a mapped image, of either word size, or null if it has none. */
+/* Returns the first import descriptor of a mapped EXE or DLL of either word size, or null if it has none. */
 const IMAGE_IMPORT_DESCRIPTOR *image_imports(const void *image);
 
-/* The last name in a path. */
+/* Returns the file name at the end of a path. */
 static inline const WCHAR *path_file_name(const WCHAR *path) {
     const WCHAR *name = path + wcslen(path);
     while (name > path && name[-1] != L'\\' && name[-1] != L'/') name--;

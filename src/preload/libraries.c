@@ -22,7 +22,8 @@ void libraries_note_module(const WCHAR *name) {
     }
 }
 
-/* Returns `ours` if the path is that of a system DLL which rhw has, and otherwise the path itself. */
+/* If `path` names a system DLL that rhw replaces, writes the path of rhw's DLL to `ours` and returns that. Otherwise
+ * returns `path`. */
 static const WCHAR *redirect(const WCHAR *path, WCHAR ours[LONGEST_PATH]) {
     WCHAR full[LONGEST_PATH];
     const WCHAR *name = path_file_name(path);
@@ -34,7 +35,8 @@ static const WCHAR *redirect(const WCHAR *path, WCHAR ours[LONGEST_PATH]) {
     return GetFileAttributesW(ours) == INVALID_FILE_ATTRIBUTES ? path : ours;
 }
 
-/* Flags that list the folders to search must list the added ones too, since rhw's is among them. */
+/* Adds LOAD_LIBRARY_SEARCH_USER_DIRS to flags that search System32, so that rhw's folder, which AddDllDirectory added,
+ * is searched too. */
 static DWORD with_added_folders(DWORD flags) {
     return flags & LOAD_LIBRARY_SEARCH_SYSTEM32 ? flags | LOAD_LIBRARY_SEARCH_USER_DIRS : flags;
 }

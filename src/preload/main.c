@@ -1,7 +1,7 @@
 /* librhw_run.so, which `rhw run --fixed-clock` preloads into a Linux program. It replaces the C library's clocks with
- * the fixed one, and watches the calls that wait. Those still take real time. A deadline, which the program has worked
- * out from the fixed clock, is moved to the same distance from the real one. */
-#undef _FORTIFY_SOURCE /* It would define some of these functions inline. */
+ * the one in fixed_clock.h, and tells that clock of calls that wait, which still take real time. A deadline on the
+ * fixed clock is converted to one equally far ahead on the real clock. */
+#undef _FORTIFY_SOURCE /* It would make the headers define some of the replaced functions inline. */
 #include "base/system/run_state.h"
 #include "preload/fixed_clock.h"
 #include <dlfcn.h>
@@ -22,7 +22,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* The C library's own function of that name. */
+/* Evaluates to the C library's own function called `name`, bypassing this file's replacement. */
 #define REAL(name) \
     ({ \
         static void *_Atomic address; \
@@ -32,7 +32,8 @@
 
 enum { MICROSECOND = 1000, MILLISECOND = 1000000, NOT_FIXED = -1 };
 
-/* Programs write "never" as the greatest time there is, which would overflow. */
+/* Converts a timespec to nanoseconds. The value is clamped, since programs write "never" as the greatest time there is,
+ * which would overflow. */
 static int64_t nanoseconds_of(const struct timespec *time) {
     return CLAMP(time->tv_sec, 0, INT64_MAX / 2 / NANOSECONDS_PER_SECOND) * NANOSECONDS_PER_SECOND +
            CLAMP(time->tv_nsec, 0, NANOSECONDS_PER_SECOND);
@@ -42,7 +43,8 @@ static struct timespec timespec_of(int64_t time) {
     return (struct timespec){time / NANOSECONDS_PER_SECOND, time % NANOSECONDS_PER_SECOND};
 }
 
-/* A process that has lost the run's state, as by clearing its environment, keeps its real clocks. */
+/* Returns what a clock reads at the start of the run, or NOT_FIXED if it stays real. All clocks stay real in a process
+ * that has lost the shared RunState, as by clearing its environment. */
 static int64_t start_of(clockid_t clock) {
     if (!run_state()->clock_rate) return NOT_FIXED;
     switch (clock) {
@@ -95,7 +97,8 @@ EXPORTED clock_t clock(void) {
 
 /* Calls that wait for a duration. */
 
-/* All of these calls return 0 when their time runs out. */
+/* Returns a waiting call's `result`, after counting the wait as a sleep if `result` is 0, which means that its time ran
+ * out. */
 static int after_wait(int result, int64_t duration) {
     if (!result) fixed_clock_note_sleep(duration);
     return result;
@@ -136,7 +139,7 @@ EXPORTED int select(int count, fd_set *restrict reading, fd_set *restrict writin
 typedef struct {
     bool is_fixed;
     int64_t fixed;        /* The deadline on the fixed clock, in nanoseconds. */
-    struct timespec real; /* What to give the C library. */
+    struct timespec real; /* The deadline on the real clock, for the C library. */
 } Deadline;
 
 static Deadline move_deadline(clockid_t clock, const struct timespec *asked) {
@@ -173,7 +176,8 @@ EXPORTED int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_
     return after_deadline(REAL(pthread_cond_clockwait)(condition, mutex, clock, &deadline.real), &deadline);
 }
 
-/* A condition doesn't tell which clock it was made for, but the deadline does: the two are fifty years apart. */
+/* A condition variable doesn't reveal which clock it uses, so the deadline decides: CLOCK_REALTIME reads fifty years
+ * more than CLOCK_MONOTONIC. */
 EXPORTED int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex,
                                     const struct timespec *restrict time) {
     clockid_t clock = nanoseconds_of(time) > FIXED_CALENDAR_START / 2 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
@@ -198,7 +202,8 @@ EXPORTED int sem_timedwait(sem_t *restrict semaphore, const struct timespec *res
     return sem_clockwait(semaphore, CLOCK_REALTIME, time);
 }
 
-/* Defines the pair of calls that take a kind of lock: by a clock of the caller's choice, and by the calendar. */
+/* Defines the two timed calls that take one kind of lock: `by_clock` is given a clock, and `by_calendar` uses
+ * CLOCK_REALTIME. */
 #define TIMED_LOCKS(Lock, by_clock, by_calendar) \
     EXPORTED int by_clock(Lock *restrict lock, clockid_t clock, const struct timespec *restrict time) { \
         Deadline deadline = move_deadline(clock, time); \
@@ -218,7 +223,8 @@ EXPORTED int pthread_timedjoin_np(pthread_t thread, void **result, const struct 
     return after_deadline(REAL(pthread_timedjoin_np)(thread, result, &deadline.real), &deadline);
 }
 
-/* A time of zero stops the timer. */
+/* Replaces timerfd_settime, to convert an absolute time to the real clock. A time of zero stops the timer, and is left
+ * alone. */
 EXPORTED int timerfd_settime(int timer, int flags, const struct itimerspec *setting, struct itimerspec *old) {
     int64_t time = setting ? nanoseconds_of(&setting->it_value) : 0;
     if (!time || !(flags & TFD_TIMER_ABSTIME)) return REAL(timerfd_settime)(timer, flags, setting, old);
@@ -227,7 +233,8 @@ EXPORTED int timerfd_settime(int timer, int flags, const struct itimerspec *sett
     return REAL(timerfd_settime)(timer, flags, &moved, old);
 }
 
-/* C++'s futures and semaphores, and Rust's locks, give their deadlines straight to the kernel's futex. */
+/* Replaces syscall, to convert a futex's deadline to the real clock. C++'s futures and semaphores, and Rust's locks,
+ * call the futex directly. */
 EXPORTED long syscall(long number, ...) {
     enum { OPERATION = 1, TIME = 3, ARGUMENTS = 6 };
     void *words[ARGUMENTS];

@@ -1,5 +1,5 @@
-/* Where nobody sees the display, prints a program's message boxes and task dialogs in place of showing them, and
- * answers as someone would who wants the program to go on, or failing that to end. */
+/* When nobody is watching the display, prints a program's message boxes and task dialogs instead of showing them. Each
+ * gets the answer that lets the program go on or, failing that, end. */
 #include "preload/hooks.h"
 #ifdef _WIN32
 #include "base/memory.h"
@@ -11,7 +11,7 @@
 
 enum { MOST_BOXES_IN_A_FRAME = 50, LONGEST_RESOURCE = 1024 };
 
-/* Adds the text as UTF-8 on one line, after a separator if there is some already. */
+/* Appends `part` to `line` as UTF-8, with spaces for line breaks. `separator` goes first, unless `line` is empty. */
 static void add_part(Text *line, const char *separator, const WCHAR *part) {
     int size = part && *part ? WideCharToMultiByte(CP_UTF8, 0, part, -1, NULL, 0, NULL, NULL) : 0;
     char *narrow = size ? memory_zeroed((size_t)size, 1) : NULL;
@@ -28,7 +28,8 @@ static void add_part(Text *line, const char *separator, const WCHAR *part) {
     memory_free(narrow);
 }
 
-/* The part may be the number of one of the module's string resources. */
+/* Appends a message box's text or caption to `line`. `part` is either a string or the ID of one of the module's string
+ * resources. */
 static void add_part_or_resource(Text *line, const char *separator, HINSTANCE module, const WCHAR *part) {
     WCHAR loaded[LONGEST_RESOURCE] = L"";
     if (part && IS_INTRESOURCE(part)) LoadStringW(module, LOWORD(part), loaded, LONGEST_RESOURCE);
@@ -43,7 +44,8 @@ static void add_narrow_part(Text *line, HINSTANCE module, const char *part) {
     memory_free(wide);
 }
 
-/* A program that asks again and again until it gets another answer would never end. */
+/* Ends the process once it has shown MOST_BOXES_IN_A_FRAME message boxes in one frame. A program that asks until it
+ * gets another answer would never end. */
 static void end_if_repeating(void) {
     static _Atomic uint32_t last_frame, boxes;
     uint32_t frame = run_state()->frames;
@@ -53,7 +55,7 @@ static void end_if_repeating(void) {
     TerminateProcess(GetCurrentProcess(), EXIT_FAILURE);
 }
 
-/* Prints the box, frees its text, and returns the answer. */
+/* Prints a message box's text and its answer, frees the text, and returns the answer. */
 static int answer_with(Text *line, int answer) {
     static const char *const names[] = {
         [IDOK] = "OK",   [IDCANCEL] = "Cancel", [IDABORT] = "Abort", [IDRETRY] = "Retry",
@@ -68,7 +70,8 @@ static int answer_with(Text *line, int answer) {
     return answer;
 }
 
-/* A question gets its default answer. Retry is never chosen, as nothing would have changed. */
+/* Returns the button with which to answer a message box of this style. A yes-or-no question gets its default answer.
+ * Retry is never chosen, as nothing would have changed. */
 static int choose_button(UINT style) {
     bool prefers_first = (style & MB_DEFMASK) == MB_DEFBUTTON1;
     switch (style & MB_TYPEMASK) {
@@ -95,7 +98,8 @@ static int WINAPI box_indirect_a(const MSGBOXPARAMSA *box) {
     return answer_with(&line, choose_button(box->dwStyle));
 }
 
-/* Defines the other forms for one kind of character. The owner, language and timeout make no difference. */
+/* Defines the replacements for MessageBox, MessageBoxEx, MessageBoxTimeout and FatalAppExit, in their A or their W
+ * form. The owner, language and timeout make no difference. */
 #define MESSAGE_BOX_HOOKS(suffix, Character, Parameters) \
     static int WINAPI box_##suffix(HWND owner, const Character *text, const Character *caption, UINT style) { \
         return box_indirect_##suffix( \

@@ -16,7 +16,8 @@ void presenter_release(Presenter *presenter) {
     presenter_forget_buffers(presenter);
 }
 
-/* Returns the image kept in `*cached`, creating it at the buffer's size if needed. It has no image if that fails. */
+/* Returns a surface for the image in `*cached`, creating that at the buffer's size if needed. The surface's image is
+ * null if that fails. */
 static RenderSurface scratch_surface(Renderer *renderer, RenderImage **cached, const RenderImageDesc *buffer,
                                      Format format) {
     RenderImageDesc desc = {.format = format, .width = buffer->width, .height = buffer->height};
@@ -39,7 +40,8 @@ static uint8_t *make_transfer_table(PresentEncoding encoding) {
     return table;
 }
 
-/* Converts an encoding that a blit does not know, by looking each channel up. Returns false when memory runs out. */
+/* Converts a PRESENT_LINEAR_HALVES or PRESENT_XR_BIAS buffer to 8-bit BGR through a lookup table, since a blit can't.
+ * Returns false when memory runs out. */
 static bool convert_by_table(Presenter *presenter, PresentEncoding encoding, RenderSurface to, RenderSurface from) {
     if (!presenter->transfer_table) presenter->transfer_table = make_transfer_table(encoding);
     const uint8_t *table = presenter->transfer_table;
@@ -84,7 +86,7 @@ RenderImage *presenter_make_displayable(Presenter *presenter, Renderer *renderer
     return render_blit(renderer, &blit) ? converted.image : NULL;
 }
 
-/* Returns false when memory runs out. */
+/* Converts the request's buffer to 8-bit BGR, and hands it to window_present. Returns false when memory runs out. */
 static bool show_frame(Presenter *presenter, Renderer *renderer, const PresentRequest *request) {
     RenderSurface surface = {.image = presenter_make_displayable(presenter, renderer, request->buffer)};
     if (!surface.image) return false;

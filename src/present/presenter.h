@@ -8,8 +8,8 @@
 
 /* How a buffer's stored values stand for colours. */
 typedef enum {
-    PRESENT_DISPLAY_VALUES, /* As the display takes them. */
-    PRESENT_SRGB,           /* The same, but a resolve must average the samples as linear light. */
+    PRESENT_DISPLAY_VALUES, /* Values that go to the display as they are. */
+    PRESENT_SRGB,           /* Shown as they are, but a resolve must average the samples as linear light. */
     PRESENT_LINEAR_HALVES,  /* Linear light, in R16G16B16A16_FLOAT. */
     PRESENT_XR_BIAS,        /* DXGI's extended range, in R10G10B10A2, where 384 is black and 894 is white. */
 } PresentEncoding;
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     PresentBuffer buffer;
-    void *window;                           /* May be null. */
+    void *window;                           /* An HWND or an SDL_Window, or null for none. */
     const WindowRect *source, *destination; /* Null for the whole buffer, and for the whole client area. */
     const WindowGamma *gamma;               /* Null if no gamma ramp applies. */
     uint32_t sync_interval;                 /* For how many refreshes of the display the frame is shown. */
@@ -33,29 +33,31 @@ typedef struct {
 
 typedef enum {
     PRESENT_DONE,
-    PRESENT_TOO_SOON, /* The request may not wait, and the program is too far ahead. Nothing has happened. */
+    PRESENT_TOO_SOON, /* may_wait is false, and the program is too far ahead. Nothing was presented. */
     PRESENT_OUT_OF_MEMORY,
 } PresentResult;
 
 /* What one swap chain keeps between frames. It starts zeroed. */
 typedef struct {
-    WindowOutput output; /* Front ends use this too, for display modes and full screen. */
+    WindowOutput output; /* The window's state. Front ends also use it for display modes and full screen. */
     uint32_t frame_count;
 
-    /* These are made when a frame first needs them. */
+    /* Scratch images and a lookup table, each made when a frame first needs it. */
     RenderImage *resolved, *converted;
-    uint8_t *transfer_table; /* From a channel's stored value to the display's. */
+    uint8_t *transfer_table; /* Maps a channel's stored value to the display's 8-bit value. */
 } Presenter;
 
-/* `inspector` may be null. If the settings ask to stop after this frame, the process ends here. */
+/* Paces and ends the frame, and shows or saves the request's buffer. `inspector` may be null. If the settings ask to
+ * stop after this frame, the process ends here. */
 PresentResult presenter_present(Presenter *presenter, Renderer *renderer, Inspector *inspector,
                                 const PresentRequest *request);
 
-/* Returns the buffer's picture in one sample of 8-bit blue, green and red. The image is the buffer's or the
- * presenter's, so the caller must not release it. Returns null when memory runs out. */
+/* Returns the buffer's picture as a single-sampled image of 8-bit BGR, or null when memory runs out. The image belongs
+ * to the buffer or the presenter, so the caller must not release it. */
 RenderImage *presenter_make_displayable(Presenter *presenter, Renderer *renderer, PresentBuffer buffer);
 
-/* Frees what was made for the buffers' size and format. Call it whenever the swap chain gets new buffers. */
+/* Frees the presenter's scratch images and lookup table, which depend on the buffers' size and format. Call it whenever
+ * the swap chain gets new buffers. */
 void presenter_forget_buffers(Presenter *presenter);
 
 /* Leaves full screen, and frees everything. */

@@ -107,7 +107,7 @@ static bool save_and_compare(const WindowFrame *frame, WindowRect area, uint32_t
             for (int shift = 16; shift >= 0; shift -= 8) *to++ = (uint8_t)(from[x] >> shift);
     }
 
-    /* Compare before saving, since both settings may name the same folder. */
+    /* Compare before saving, since --expect and --out may name the same folder. */
     if (settings()->expect) compare(&picture, settings()->expect);
     bool has_memory = !settings()->out || save(&picture, settings()->out, "frame");
     memory_free(picture.rgb);

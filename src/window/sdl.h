@@ -18,7 +18,7 @@ typedef struct {
     bool (*show)(const Sdl *sdl, void *window, const WindowFrame *frame, SdlRect source, SdlRect destination);
     bool (*current_mode)(const Sdl *sdl, WindowMode *mode);
     bool (*mode)(const Sdl *sdl, uint32_t index, WindowMode *mode);
-    /* A null mode leaves full screen. */
+    /* Makes the window full-screen in `mode`, or leaves full screen if `mode` is null. */
     bool (*set_fullscreen)(const Sdl *sdl, void *window, const WindowMode *mode);
 } SdlVersion;
 

@@ -81,7 +81,8 @@ static bool find_loaded(Sdl *sdl, const Text *paths, const SdlVersion *version) 
     return false;
 }
 
-/* SDL2 is tried first. Where SDL2 is emulated over SDL3, both are running, but the program's windows are SDL2's. */
+/* Finds the program's running SDL, trying SDL2 first. Where SDL2 is emulated over SDL3, both are running, but the
+ * program's windows are SDL2's. */
 bool sdl_find(Sdl *sdl) {
     if (has_video(sdl, NULL, &sdl_version_2) || has_video(sdl, NULL, &sdl_version_3)) return true;
 

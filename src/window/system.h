@@ -5,6 +5,7 @@
 /* Stretches the frame's `source` rectangle over the window's `destination`. The source must lie inside the frame. */
 void window_system_show(void *window, const WindowFrame *frame, WindowRect source, WindowRect destination);
 
-/* These two return false if there is no display, or if the display has no mode with that index. */
+/* window_system_current_mode gets the display's current mode, and window_system_mode one from its list. They return
+ * false if there is no display, or no mode with that index. */
 bool window_system_current_mode(WindowMode *mode);
 bool window_system_mode(uint32_t index, WindowMode *mode);

@@ -6,7 +6,7 @@
 
 #define SECOND UINT64_C(1000000000)
 
-/* Displays and programs can name any rate, so rates are limited to those of real monitors. */
+/* Clamps a refresh rate to the range of real monitors, since displays and programs can name any rate. */
 static uint32_t sane_rate(uint32_t refresh_rate) { return CLAMP(refresh_rate, 24, 1000); }
 
 uint32_t window_scan_line(uint32_t height, uint32_t refresh_rate) {
@@ -26,7 +26,7 @@ static uint64_t frame_period(WindowOutput *output, void *window, uint32_t interv
     if (!interval || !settings()->honours_interval || frames_are_counted()) return period;
     if (!window_client_size(window, &width, &height)) return period;
 
-    /* Asking the display for its mode can take longer than drawing a frame. */
+    /* The refresh rate is cached for a second, since asking the display for it can take longer than drawing a frame. */
     if (now >= output->refresh_rate_expiry) {
         output->refresh_rate = sane_rate(window_current_mode().refresh_rate);
         output->refresh_rate_expiry = now + SECOND;
@@ -34,7 +34,8 @@ static uint64_t frame_period(WindowOutput *output, void *window, uint32_t interv
     return MAX(period, interval * SECOND / output->refresh_rate);
 }
 
-/* A late frame is shown at once, not at the next refresh. The time lost is not made up by hurrying later frames. */
+/* Waits until the next frame is due. A late frame is shown at once, not at the next refresh, and the time lost is not
+ * made up by hurrying later frames. */
 bool window_pace_frame(WindowOutput *output, void *window, uint32_t interval, bool may_wait) {
     enum { QUEUED_FRAMES = 2 };
     uint64_t now = clock_nanoseconds(), period = frame_period(output, window, interval, now);

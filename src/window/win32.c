@@ -67,7 +67,8 @@ void window_change_mode(WindowOutput *output, WindowMode mode) {
     if (!is_current(mode)) ChangeDisplaySettingsW(&wanted, CDS_FULLSCREEN);
 }
 
-/* Like Direct3D, this restores the mode saved in the registry, not the mode from before window_change_mode. */
+/* Restores the display mode that is saved in the registry, as Direct3D does, and not the mode from before
+ * window_change_mode. */
 void window_restore_mode(WindowOutput *output) {
     WindowMode saved;
     if (output->changed_mode && window_system_mode(ENUM_REGISTRY_SETTINGS, &saved) && !is_current(saved))
@@ -84,7 +85,8 @@ static uint32_t change_style(HWND window, int which, uint32_t removed, uint32_t 
     return style & removed;
 }
 
-/* A display that can't change its mode, such as a virtual one, gets a borderless window of that size in its corner. */
+/* Makes the window borderless and topmost, at the mode's size. If the display could not change its mode, as a virtual
+ * one can't, the window lies in its top left corner. */
 void window_enter_fullscreen(WindowOutput *output, void *window, WindowMode mode) {
     if (output->fullscreen_window != window) window_leave_fullscreen(output);
     if (!window) return;
@@ -97,7 +99,8 @@ void window_enter_fullscreen(WindowOutput *output, void *window, WindowMode mode
     ShowWindow(window, SW_SHOW);
 }
 
-/* Like Direct3D, this leaves the window's position and size to the program, which has often set them already. */
+/* Restores the window's frame. As in Direct3D, its position and size are left to the program, which has often set them
+ * already. */
 void window_leave_fullscreen(WindowOutput *output) {
     HWND window = output->fullscreen_window;
     if (!window) return;

@@ -5,12 +5,12 @@
 #pragma once
 #include "base/memory.h"
 
-/* Has the same layout as Windows' RECT, so that front ends can cast. */
+/* A rectangle with the layout of Windows' RECT, so that front ends can cast. */
 typedef struct {
     int32_t left, top, right, bottom;
 } WindowRect;
 
-/* Has the same layout as D3DGAMMARAMP. */
+/* A gamma ramp with the layout of D3DGAMMARAMP. */
 typedef struct {
     uint16_t red[256], green[256], blue[256];
 } WindowGamma;
@@ -41,9 +41,9 @@ typedef struct {
     bool changed_mode;
 } WindowOutput;
 
-/* Paces frames. It sleeps until `interval` refreshes of the display have passed since the last frame, if there is a
- * window, and as long as RHW_FPS demands. If `may_wait` is false the caller may run a few frames ahead, as it would
- * into a GPU's queue. Beyond that the result is false, and the caller must not present. */
+/* Sleeps until the next frame is due: `interval` refreshes of the display after the last, if there is a window, and no
+ * sooner than RHW_FPS allows. If `may_wait` is false it never sleeps. It lets the caller run a few frames ahead, as
+ * into a GPU's queue, and then returns false, which means that the caller must not present. */
 bool window_pace_frame(WindowOutput *output, void *window, uint32_t interval, bool may_wait);
 
 /* The line that a display of this height is scanning out now. A line of `height` or more is in the vertical blank. */
@@ -84,7 +84,7 @@ void *window_monitor(void);
 /* The display's current mode. With no display it is 1920 by 1080 at 60 Hz. */
 WindowMode window_current_mode(void);
 
+enum { WINDOW_MAX_MODES = 256 };
 /* Lists the modes that full screen accepts, without repeats and sorted by width, height and rate, and returns their
  * number. The list has the display's own modes and the common sizes that are no larger, so it is never empty. */
-enum { WINDOW_MAX_MODES = 256 };
 uint32_t window_list_modes(WindowMode modes[WINDOW_MAX_MODES]);

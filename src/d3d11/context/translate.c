@@ -224,8 +224,7 @@ void d3d11_translate_state(D3d11Device *device) {
     if (changed & GROUP_BIT(GROUP_LAYOUT)) translate_layout(device);
     if (changed & (GROUP_BIT(GROUP_LAYOUT) | GROUP_BIT(GROUP_VERTICES))) translate_streams(device);
 
-    /* Most draws change only shaders, their resources and vertex data, whose groups come before GROUP_STREAM_OUTPUTS.
-     */
+    /* Most draws change only shaders, their resources and vertex data, whose groups precede GROUP_STREAM_OUTPUTS. */
     if (changed < GROUP_BIT(GROUP_STREAM_OUTPUTS)) return;
     for (uint32_t i = 0; changed & GROUP_BIT(GROUP_STREAM_OUTPUTS) && i < RENDER_MAX_OUTPUT_BUFFERS; i++)
         device->render.stages.output_buffers[i] = buffer_of(device, device->state->stream_outputs[i]);

@@ -70,8 +70,7 @@ static void check_fixed_function(const D3d9State *state, Inspector *inspector, c
 }
 
 static void check_pretransformed(const D3d9State *state, Inspector *inspector) {
-    /* Normals on pre-transformed vertices are no mistake if there is a pixel shader, which can do the lighting itself.
-     */
+    /* Normals on pre-transformed vertices are fine if there is a pixel shader, which can do the lighting itself. */
     if (state->declaration->usages[D3DDECLUSAGE_NORMAL] && !state->pixel_shader)
         inspect_found(inspector, MISTAKE_RHW_WITH_NORMAL,
                       "the vertices are pre-transformed and have normals, but are never lit");

@@ -40,8 +40,7 @@ void draw_make_lighting_key(const D3d9State *state, LightingKey *key) {
     if (key->has_specular) key->specular_source = specular_source;
 }
 
-/* Computes a one-argument IR operation exactly as a shader would. libm would give different bits on different systems.
- */
+/* Computes a one-argument IR operation exactly as a shader would. libm's results differ between systems. */
 static float evaluate(IrOp op, float argument) {
     return float_of_bits(ir_evaluate(op, 0, (const uint32_t[3]){bits_of_float(argument)}));
 }

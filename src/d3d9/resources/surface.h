@@ -40,8 +40,7 @@ void surface_init_level(D3d9Surface *surface, D3d9Texture *texture, const ImageR
 void surface_clean_up(D3d9Surface *surface);
 
 /* Prepares for a write to the surface: saves the front buffer if the surface doubles as it, and marks generated mip
- * levels stale. `whole` says that all of the contents will be overwritten. Draws call this through device_begin_draw.
- */
+ * levels stale. `whole` says that all of it will be overwritten. Draws call this through device_begin_draw. */
 void surface_will_change(D3d9Surface *surface, bool whole);
 HRESULT WINAPI surface_get_desc(void *self, D3DSURFACE_DESC *desc);
 HRESULT WINAPI volume_get_desc(void *self, D3DVOLUME_DESC *desc);
