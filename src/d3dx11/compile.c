@@ -17,8 +17,7 @@ typedef struct {
 typedef struct {
     ID3DX11DataProcessor iface;
     ShaderRequest request;
-    Arena strings; /* Copies of the request's strings, since the program may free its own before a pump runs the
-                    * item. */
+    Arena strings; /* Holds copies of the request's strings, which the program may free before they are used. */
     bool lacks_memory;
 } ShaderProcessor;
 
@@ -31,7 +30,7 @@ static HRESULT WINAPI process(ID3DX11DataProcessor *self, void *text, SIZE_T siz
                       request->flags, request->effect_flags, request->output, request->messages);
 }
 
-/* Blobs need no device, so Process has already made them. */
+/* Does nothing, since Process has already made the blobs, which need no device. */
 static HRESULT WINAPI create_device_object(ID3DX11DataProcessor *self IGNORED, void **object IGNORED) { return S_OK; }
 
 static HRESULT WINAPI destroy(ID3DX11DataProcessor *self) {
@@ -81,7 +80,8 @@ static HRESULT create_processor(ShaderRequest request, const char *name, ID3DX11
     return S_OK;
 }
 
-/* `status` is the result of creating the loader. `name`, which messages and includes refer to, may be null. */
+/* Gives the item a processor for the request, and runs it or queues it in `pump`. `status` is the result of creating
+ * the item's loader. `name` is the source's file name, for messages and includes, and may be null. */
 static HRESULT start(HRESULT status, WorkItem item, const void *name, bool wide, ShaderRequest request,
                      ID3DX11ThreadPump *pump) {
     if (request.output) *request.output = NULL;
@@ -116,8 +116,9 @@ HRESULT WINAPI D3DX11CreateAsyncShaderPreprocessProcessor(LPCSTR name, PREPROCES
     return create_processor(PREPROCESS_REQUEST, name, processor);
 }
 
-/* Defines one form of the two functions. `source` is the bracketed list of parameters that say where the text is, and
- * the last of them is `path`. The arguments after `Loader` are passed to D3DX11CreateAsync<Loader>. */
+/* Defines one D3DX11CompileFrom* or D3DX11PreprocessShaderFrom* function. `source` is the bracketed list of parameters
+ * that say where the text is, and the last of them is `path`. The arguments after `Loader` are passed to
+ * D3DX11CreateAsync<Loader>. */
 #define DEFINE_FORM(function, KIND, source, Loader, ...) \
     HRESULT WINAPI function(UNPACK source, KIND##_OPTIONS, ID3DX11ThreadPump *pump, ID3DBlob **output, \
                             ID3DBlob **messages, HRESULT *result) { \

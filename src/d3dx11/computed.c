@@ -1,4 +1,5 @@
-/* D3DX11ComputeNormalMap and D3DX11SHProjectCubeMap. This file maps the textures, and image/computed.h computes. */
+/* D3DX11ComputeNormalMap and D3DX11SHProjectCubeMap. This file maps the textures, and leaves the arithmetic to the
+ * functions of image/computed.h. */
 #include "d3dx11/internal.h"
 #include "image/computed.h"
 

@@ -6,7 +6,7 @@
 typedef struct {
     StagedTexture staged;
     uint32_t first_layer, first_level;
-    const D3D11_BOX *box; /* The box in the first level, or null for the whole level. */
+    const D3D11_BOX *box; /* The part of `first_level` to copy, or null for the whole level. */
 } CopySide;
 
 /* Scales one axis of a box down to a later mip level. The result lies within the level, and has at least one pixel. */

@@ -8,7 +8,7 @@ HRESULT WINAPI D3DX11CheckVersion(UINT d3d_version, UINT d3dx_version) {
                    d3dx_version);
 }
 
-/* Unlike ClearState, this keeps the state that is not an object: viewports, scissor rectangles and the topology. */
+/* Unbinds every object from the context. Unlike ClearState, it keeps the viewports, scissor rectangles and topology. */
 HRESULT WINAPI D3DX11UnsetAllDeviceObjects(ID3D11DeviceContext *context) {
     if (!context) return WRONG_ARGUMENT("D3DX11UnsetAllDeviceObjects needs a context");
 

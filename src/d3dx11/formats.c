@@ -25,7 +25,7 @@ void d3dx11_reinterpret(Image *image) {
         image->shape.format = image->first.format = reinterpret_legacy_dds(image->shape.format);
 }
 
-/* The formats that a DDS file without a DX10 header keeps when it is loaded. */
+/* The formats that are loaded unconverted from a DDS file without a DX10 header. */
 static const DXGI_FORMAT legacy_dds_formats[] = {
     DXGI_FORMAT_R8G8B8A8_UNORM,     DXGI_FORMAT_BC1_UNORM,       DXGI_FORMAT_BC2_UNORM,
     DXGI_FORMAT_BC3_UNORM,          DXGI_FORMAT_BC4_UNORM,       DXGI_FORMAT_BC4_SNORM,

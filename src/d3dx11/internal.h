@@ -22,8 +22,9 @@ typedef struct {
 
 /* work_item.c */
 
-/* Runs the item, or queues it in the pump. If `status`, the result of creating the loader and the processor, is a
- * failure, this only returns it. In every case the loader and the processor are destroyed in the end. */
+/* Runs the item at once, or queues it if `pump` is not null. If `status`, the result of creating the item's loader and
+ * processor, is a failure, this only returns it. In every case the loader and the processor are destroyed in the end.
+ */
 HRESULT work_item_start(HRESULT status, WorkItem item, ID3DX11ThreadPump *pump);
 /* Decompresses and processes the loaded bytes. A pump does this on a processing thread. */
 HRESULT work_item_process(const WorkItem *item);
@@ -32,7 +33,7 @@ void work_item_finish(const WorkItem *item, HRESULT result);
 
 /* formats.c */
 
-/* Returns false for a typeless format, and for one that rhw does not know. */
+/* Whether the DXGI format is one that rhw knows, and is not typeless. */
 bool d3dx11_is_typed(DXGI_FORMAT format);
 PixelFormat d3dx11_pixel_format(DXGI_FORMAT format);
 /* Changes the format of an image whose bytes mean something else to D3DX 11 than to D3DX 9. */
@@ -60,7 +61,7 @@ HRESULT d3dx11_create_texture(ID3D11Device *device, const AnyTextureDesc *desc, 
 /* Creates a view of all the texture's mip levels and layers. */
 HRESULT d3dx11_create_view(ID3D11Device *device, ID3D11Resource *texture, ID3D11ShaderResourceView **view);
 
-/* A texture whose pixels are read and written through a staging copy. */
+/* A texture whose pixels are read and written through a D3D11_USAGE_STAGING copy. */
 typedef struct {
     ID3D11DeviceContext *context;
     ID3D11Resource *texture, *staging;
@@ -69,21 +70,23 @@ typedef struct {
 } StagedTexture;
 
 typedef struct {
-    const StagedTexture *texture; /* Null unless the subresource is mapped. */
+    const StagedTexture *texture; /* The subresource's texture while it is mapped, and otherwise null. */
     UINT index;
     bool writes;
     Pixels pixels;
 } MappedSubresource;
 
-/* ACCESS_REPLACE is for writing every pixel, so it does not fetch the old ones. */
+/* How a subresource is mapped. ACCESS_REPLACE is for writing every pixel, so it does not fetch the old ones. */
 typedef enum { ACCESS_READ, ACCESS_MODIFY, ACCESS_REPLACE } SubresourceAccess;
 
-/* Close the texture even if this fails. */
+/* Creates a staging copy through which the texture's subresources can be mapped. Call staged_close even if this fails.
+ */
 HRESULT staged_open(StagedTexture *staged, ID3D11DeviceContext *context, ID3D11Resource *texture, bool writes);
 void staged_close(StagedTexture *staged);
 HRESULT subresource_map(MappedSubresource *subresource, const StagedTexture *staged, uint32_t layer, uint32_t level,
                         SubresourceAccess access);
-/* If `result` is a success, copies what was written to the texture. Returns `result`, for use in error paths. */
+/* Unmaps the subresource if it is mapped, and if `result` is a success, copies what was written to the texture. Returns
+ * `result`, for use in error paths. */
 HRESULT subresource_unmap(MappedSubresource *subresource, HRESULT result);
 
 /* prepare.c: the description and the initial data of a texture that is to be created from a file. */
@@ -91,12 +94,13 @@ typedef struct {
     AnyTextureDesc desc;
     D3D11_SUBRESOURCE_DATA *data;
     Image image;
-    uint8_t *converted; /* Holds the levels that cannot be taken from the image as they are. */
+    uint8_t *converted; /* Holds the mip levels that had to be copied, converted or generated. */
 } PreparedTexture;
 
 /* Calls image_open, refuses the files that D3DX 11 does not accept, and sets `info`. */
 HRESULT d3dx11_image_open(Image *image, const void *bytes, size_t size, bool with_pixels, D3DX11_IMAGE_INFO *info);
-/* `prepared` must start zeroed, and be freed even if this fails. It points into `bytes` only if `may_borrow` is set. */
+/* Decodes an image file to the description and initial data of the texture that `asked` specifies. `prepared` must
+ * start zeroed, and be freed even if this fails. It points into `bytes` only if `may_borrow` is set. */
 HRESULT d3dx11_prepare(PreparedTexture *prepared, const void *bytes, size_t size, const D3DX11_IMAGE_LOAD_INFO *asked,
                        bool may_borrow);
 void d3dx11_free_prepared(PreparedTexture *prepared);

@@ -6,8 +6,9 @@ typedef struct {
     D3DX11_IMAGE_INFO *info;
 } InfoProcessor;
 
-/* Windows refuses DDS files with these features, which are newer than D3DX. Programs call D3DX11GetImageInfo to choose
- * between D3DX and a loader of their own, so that function refuses them here too. Loading them works. */
+/* Whether a DDS file uses a feature that is newer than Microsoft's D3DX, which refuses it. Programs call
+ * D3DX11GetImageInfo to choose between D3DX and a loader of their own, so rhw's refuses such a file too, although rhw
+ * can load it. */
 static bool is_newer_than_d3dx(const Image *image) {
     return image->has_alpha_mode || image->shape.dxgi_format == DXGI_FORMAT_B5G6R5_UNORM ||
            image->shape.dxgi_format == DXGI_FORMAT_B5G5R5A1_UNORM ||
@@ -51,7 +52,7 @@ typedef struct {
     ID3D11Device *device;
     D3DX11_IMAGE_LOAD_INFO asked;
     bool makes_view;
-    bool may_borrow; /* The file's bytes are known to last until the texture has been created. */
+    bool may_borrow; /* Whether the file's bytes last until the texture is created, and so need no copy. */
     bool is_prepared;
     PreparedTexture prepared;
 } TextureProcessor;
@@ -127,8 +128,9 @@ HRESULT WINAPI D3DX11CreateAsyncShaderResourceViewProcessor(ID3D11Device *device
     return create_processor(device, load_info, true, false, processor);
 }
 
-/* These two define one form of a function. `source` is the bracketed list of parameters that say where the file is. The
- * arguments after `Loader` are passed to D3DX11CreateAsync<Loader>. */
+/* These two macros each define one function that reads an image, such as D3DX11GetImageInfoFromFileA. `source` is the
+ * bracketed list of parameters that say where the file is. The arguments after `Loader` are passed to
+ * D3DX11CreateAsync<Loader>. */
 #define DEFINE_INFO_FORM(name, source, Loader, ...) \
     HRESULT WINAPI name(UNPACK source, ID3DX11ThreadPump *pump, D3DX11_IMAGE_INFO *info, HRESULT *result) { \
         NAME_CALL(#name); \

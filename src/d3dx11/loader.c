@@ -5,12 +5,13 @@
 
 typedef struct {
     ID3DX11DataLoader iface;
-    const void *bytes; /* Null until a file has been loaded. */
+    const void *bytes; /* The data. In a loader for a file, this is null until Load succeeds. */
     size_t size;
-    Text path, contents; /* Only a loader for a file has these. */
+    Text path, contents; /* The file's name and bytes. Both are empty for a resource or a block of memory. */
 } DataLoader;
 
-/* Each call reads the file again. If reading fails, the earlier contents stay. */
+/* Implements Load: reads the loader's file, if it has one, afresh on each call. If that fails, the earlier contents
+ * stay. */
 static HRESULT WINAPI load(ID3DX11DataLoader *self) {
     DataLoader *loader = (DataLoader *)self;
     if (!loader->path.characters) return S_OK;

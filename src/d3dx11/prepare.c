@@ -43,7 +43,7 @@ static HRESULT plan_size(ImageShape *shape, const D3DX11_IMAGE_LOAD_INFO *asked)
     if (shape->dimensions < 3 && shape->depth > 1) return FAILURE("only a volume texture can have a depth");
     if (shape->dimensions == 3 && shape->layers > 1) return FAILURE("there are no arrays of volume textures");
 
-    /* The device would refuse these too, but only after their pixels had been made. */
+    /* The device would refuse an oversized texture too, but only after its pixels had been computed. */
     uint32_t limit =
         shape->dimensions == 3 ? D3D11_REQ_TEXTURE3D_U_V_OR_W_DIMENSION : D3D11_REQ_TEXTURE2D_U_OR_V_DIMENSION;
     if (MAX(MAX(shape->width, shape->height), shape->depth) > limit)
@@ -76,15 +76,15 @@ static HRESULT plan(AnyTextureDesc *desc, const Image *image, const D3DX11_IMAGE
 
 typedef struct {
     const Image *image;
-    const ImageShape *shape; /* Of the texture. */
-    uint32_t skipped;        /* The file's first levels, which are left out. */
+    const ImageShape *shape; /* The size and format of the texture to create. */
+    uint32_t skipped;        /* How many of the file's first mip levels are left out. */
     uint32_t from_file;      /* How many of the texture's levels come from the file. The rest are computed. */
     DXGI_FORMAT file_format;
     UINT filter, mip_filter;
     bool changes_format, may_borrow;
 } TextureConversion;
 
-/* Whether the level has the file's own size and DXGI format. */
+/* Whether the texture's mip level comes from the file, with its size and DXGI format unchanged. */
 static bool keeps_pixels(const TextureConversion *conversion, uint32_t level) {
     if (level >= conversion->from_file || conversion->changes_format) return false;
     return box_same_size(image_shape_level(conversion->shape, level).box,
@@ -98,7 +98,8 @@ static bool borrows_level(const TextureConversion *conversion, uint32_t level) {
            image->first.format == conversion->shape->format && image->first.pitch > 0;
 }
 
-/* As on Windows, a filter is checked only if it is needed, and 0 also means the default. */
+/* Sets the conversion's two filters from those that the program asked for. As on Windows, a filter is checked only if
+ * it is needed, and 0 also means the default. */
 static HRESULT resolve_filters(TextureConversion *conversion, const D3DX11_IMAGE_LOAD_INFO *asked) {
     DXGI_FORMAT format = conversion->shape->dxgi_format, file_format = conversion->file_format;
     bool converts = conversion->changes_format;
@@ -142,7 +143,8 @@ static HRESULT replace_unconverted(Pixels *next, const TextureConversion *conver
     return result;
 }
 
-/* As on Windows, the mip levels that a file lacks are made in the file's format, and only then converted. */
+/* Generates the mip levels that a file lacks, for a texture whose format differs from the file's. As on Windows, they
+ * are filtered in the file's format, and only then converted. */
 static HRESULT make_converted_levels(const Pixels *levels, const TextureConversion *conversion, uint32_t layer) {
     uint32_t last_from_file = conversion->from_file - 1;
     Pixels above = image_level(conversion->image, layer, conversion->skipped + last_from_file), unconverted = {0};
@@ -216,8 +218,8 @@ HRESULT d3dx11_prepare(PreparedTexture *prepared, const void *bytes, size_t size
     result = plan(&prepared->desc, image, &info, asked);
     if (FAILED(result)) return result;
 
-    /* As on Windows, FirstMipLevel leaves the texture's size as it is, unless the program also asks for a smaller
-     * one. */
+    /* As on Windows, skipping levels with FirstMipLevel does not shrink the texture. The program must also ask for a
+     * smaller size. */
     TextureConversion conversion = {.image = image,
                                     .shape = &prepared->desc.shape,
                                     .skipped = asked->FirstMipLevel < info.MipLevels ? asked->FirstMipLevel : 0,

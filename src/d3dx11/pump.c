@@ -7,7 +7,7 @@
 #include <assert.h>
 #include <stdatomic.h>
 
-enum { MOST_THREADS = 64 }; /* The limit on I/O threads, and also that on processing threads. */
+enum { MOST_THREADS = 64 }; /* A pump has at most this many I/O threads, and as many processing threads. */
 typedef enum { STEP_LOAD, STEP_PROCESS, STEP_CREATE, STEPS } PumpStep;
 
 typedef struct QueuedItem {
@@ -27,7 +27,7 @@ typedef struct {
     Thread threads[2 * MOST_THREADS];
     uint32_t thread_count;
 
-    Mutex mutex; /* Guards the rest. It is never held while a loader or a processor runs. */
+    Mutex mutex; /* Guards the members below. It is never held while a loader or a processor runs. */
     PumpQueue queues[STEPS];
     Condition progressed;
     uint32_t purges; /* How many PurgeAllItems calls are under way. They keep items from starting a step. */
@@ -50,7 +50,8 @@ static QueuedItem *pop(PumpQueue *queue) {
     return item;
 }
 
-/* Runs the step on the first item of its queue. The caller holds the mutex, which is released meanwhile. */
+/* Loads, processes or creates the first item in the queue for `step`. The caller holds the pump's mutex, which is
+ * released meanwhile. */
 static void run_step(ThreadPump *pump, PumpStep step) {
     PumpQueue *queue = &pump->queues[step];
     QueuedItem *item = pop(queue);
@@ -125,7 +126,8 @@ static HRESULT WINAPI process_device_work_items(ThreadPump *pump, UINT most) {
     return S_OK;
 }
 
-/* This does not wait for objects that are being created, since a CreateDeviceObject method may be its caller. */
+/* Waits for all items to be loaded and processed, and creates their device objects. It does not wait for a
+ * CreateDeviceObject call that is already running, since that may be its caller. */
 static HRESULT WINAPI wait_for_all_items(ThreadPump *pump) {
     mutex_lock(&pump->mutex);
     while (pump->queues[STEP_CREATE].first || count_at(pump, STEP_LOAD) || count_at(pump, STEP_PROCESS)) {
@@ -138,7 +140,8 @@ static HRESULT WINAPI wait_for_all_items(ThreadPump *pump) {
     return S_OK;
 }
 
-/* Waits for the steps that are running, and drops the rest. The results of dropped items are left unwritten. */
+/* Waits for the loading and processing that is under way, and then drops all queued items, without writing their
+ * results. */
 static HRESULT WINAPI purge_all_items(ThreadPump *pump) {
     PumpQueue dropped = {0};
     mutex_lock(&pump->mutex);

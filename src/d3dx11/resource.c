@@ -2,7 +2,7 @@
  * copy. */
 #include "d3dx11/internal.h"
 
-/* The fields that all three descriptions have. */
+/* Initializes the members of an AnyTextureDesc that the 1D, 2D and 3D textures' descriptions all have. */
 #define COMMON_FIELDS(from) \
     .shape.dxgi_format = (from).Format, .shape.width = (from).Width, .shape.levels = (from).MipLevels, \
     .usage = (from).Usage, .bind = (from).BindFlags, .cpu_access = (from).CPUAccessFlags, .misc = (from).MiscFlags

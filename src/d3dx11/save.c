@@ -42,7 +42,8 @@ static HRESULT write_dds(ID3DBlob **file, const StagedTexture *staged) {
     return result;
 }
 
-/* sRGB pixels are saved unchanged, because sRGB is what these files hold. */
+/* Encodes a texture's first subresource as a BMP, JPEG, PNG or TIFF file. sRGB pixels are saved unchanged, because sRGB
+ * is what these files hold. */
 static HRESULT write_picture(ID3DBlob **file, const StagedTexture *staged, ImageFileType file_type) {
     if (staged->desc.shape.dimensions != 2) return FAILURE("only a DDS file can hold a 1D or 3D texture");
     bool is_16_bit = pixels_info(staged->desc.shape.format)->channels[0].bits > 8;
@@ -63,7 +64,7 @@ static HRESULT write_picture(ID3DBlob **file, const StagedTexture *staged, Image
     return result;
 }
 
-/* The caller releases the blob, if there is one, even if this fails. */
+/* Encodes the texture as a file in a new blob. The caller releases `*file`, if it was set, even if this fails. */
 static HRESULT write_texture(ID3DBlob **file, ID3D11DeviceContext *context, ID3D11Resource *texture,
                              D3DX11_IMAGE_FILE_FORMAT file_type) {
     if (!context || !texture) return WRONG_ARGUMENT("saving needs a context and a texture");
@@ -81,7 +82,7 @@ static HRESULT write_texture(ID3DBlob **file, ID3D11DeviceContext *context, ID3D
     return result;
 }
 
-/* D3DX11_STF_USEINPUTBLOB asks that the program's blob be filled, rather than a new one made. */
+/* Copies the saved file into the program's own blob, as D3DX11_STF_USEINPUTBLOB asks. */
 static HRESULT fill_blob(ID3DBlob *blob, ID3DBlob *file) {
     size_t size = CALL(file, GetBufferSize);
     if (!blob || CALL(blob, GetBufferSize) < size)

@@ -1,4 +1,5 @@
-/* Takes a work item through its three steps on the calling thread, or hands it to a thread pump. */
+/* Runs a WorkItem's loading, processing and device object creation on the calling thread, or hands it to a thread pump.
+ */
 #include "d3dx11/internal.h"
 
 HRESULT work_item_process(const WorkItem *item) {

@@ -9,7 +9,7 @@
 enum {
     USUAL_PAGE_SIDE = 256,
     MOST_CELLS_ACROSS = 16,
-    TEXEL_BUDGET = 8 << 20, /* The top levels of one generation's pages take at most 32 MiB. */
+    TEXEL_BUDGET = 8 << 20, /* The most texels in an Atlas's `pages`, without mip levels: 32 MiB. */
     CLEAR_WHITE = 0x00ffffff,
 };
 
@@ -25,7 +25,8 @@ static void make_gamma_tables(void) {
     }
 }
 
-/* A binary search of the table, which is faster than powf. */
+/* Returns the alpha byte for a linear coverage. It searches least_linear_of_alpha, which is faster than calling powf.
+ */
 static uint32_t alpha_of_linear(float linear) {
     uint32_t alpha = 0;
     for (uint32_t bit = 128; bit; bit /= 2) alpha |= least_linear_of_alpha[alpha | bit] <= linear ? bit : 0;
@@ -89,7 +90,7 @@ static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
     return D3D_OK;
 }
 
-/* Among the pages with cells of this size, only the newest can have a free one. */
+/* Finds or adds a page that has a free cell of this size. Only the newest page of each cell size can have one. */
 static HRESULT find_page_with_room(Atlas *atlas, uint32_t cell_side, AtlasPage **page) {
     for (size_t i = atlas->pages.count; i--;) {
         *page = &atlas->pages.items[i];
@@ -104,7 +105,7 @@ static HRESULT find_page_with_room(Atlas *atlas, uint32_t cell_side, AtlasPage *
     return result;
 }
 
-/* The bounds of the texels that are not clear. They are empty if the image is blank. */
+/* Returns the bounds of a glyph's texels that are not transparent. The bounds are empty if the image is blank. */
 static Rect find_ink(const GlyphImage *image) {
     Rect ink = {image->width, image->height, 0, 0};
     for (int32_t y = 0; y < image->height; y++) {
@@ -129,8 +130,8 @@ static uint32_t *locked_row(const D3DLOCKED_RECT *locked, int32_t y) {
     return (uint32_t *)((uint8_t *)locked->pBits + (size_t)y * locked->Pitch);
 }
 
-/* Most fonts use only the top of their page, so it is cleared a row of cells at a time. The row below the last glyph
- * is cleared too, since filtering reaches into it. */
+/* Clears the row of cells that the next glyph goes in, and the row below, into which filtering reaches. A page is
+ * cleared only as needed, since most fonts use just its top. */
 static HRESULT clear_for_next_cell(AtlasPage *page) {
     uint32_t across = page->side / page->cell_side, rows = MIN(page->used_cells / across + 2, across);
     if (rows <= page->cleared_rows) return D3D_OK;
@@ -152,7 +153,7 @@ static HRESULT clear_for_next_cell(AtlasPage *page) {
     return D3D_OK;
 }
 
-/* Copies the ink to an area of the page's top level. */
+/* Writes a glyph's alpha values, `ink`, to an area of the page's top mip level. */
 static HRESULT write_top_level(const AtlasPage *page, Rect area, const uint8_t *ink, size_t ink_pitch) {
     D3DLOCKED_RECT locked;
     HRESULT result = lock_area(page, 0, area, &locked);
@@ -169,8 +170,8 @@ static Rect grow_to_even(Rect area) {
     return (Rect){area.left & ~1, area.top & ~1, ALIGN_UP(area.right, 2), ALIGN_UP(area.bottom, 2)};
 }
 
-/* Each level is made from the unrounded one above it, and only where the ink reaches. A level's coverage is kept
- * from the even texel at or before the area's corner, so that the next level reads whole blocks of 2 × 2. */
+/* Writes a glyph to the page's smaller mip levels, only within `area`. Each level is made from the unrounded floats of
+ * the level above. Those are stored from an even x and y, so that they can be read in whole blocks of 2 × 2. */
 static HRESULT write_lower_levels(Atlas *atlas, const AtlasPage *page, Rect area, const uint8_t *ink,
                                   size_t ink_pitch) {
     static Once once;
@@ -226,8 +227,8 @@ static HRESULT add_to_page(Atlas *atlas, Glyph *glyph, const GlyphImage *image, 
     int32_t across = (int32_t)page->side / side, index = (int32_t)page->used_cells++;
     Rect cell = moved((Rect){0, 0, side, side}, index % across * side, index / across * side);
 
-    /* (x, y) is the image's offset in the page. The glyph is centred horizontally, but vertically its whole line is,
-     * so that glyphs share a baseline in the smaller mip levels too. */
+    /* (x, y) is the image's offset in the page. Horizontally the glyph is centred in its cell. Vertically the line of
+     * text is centred instead, so that glyphs share a baseline in the smaller mip levels too. */
     Rect black = rect_is_empty(image->black_box) ? ink : image->black_box;
     int32_t x = (side - (black.right - black.left)) / 2 - black.left;
     int32_t y = (side - (int32_t)atlas->line_height) / 2 + image->top;

@@ -8,9 +8,10 @@
 typedef struct {
     GlyphId id;
 
-    /* The members below are valid only while this number equals the atlas's generation. */
+    /* The members below are valid only while this equals Atlas.generation, which rises when the textures are replaced.
+     */
     uint32_t generation;
-    IDirect3DTexture9 *texture; /* Null for a glyph with no ink. */
+    IDirect3DTexture9 *texture; /* The texture with the glyph's image, or null for a blank glyph. */
     RECT box;                   /* The glyph's rectangle in the texture: its ink, and a clear texel all round. */
     POINT offset;               /* From the pen's position to the box's top left corner on the screen. */
 } Glyph;
@@ -39,12 +40,13 @@ typedef struct {
     ARRAY_OF(float) coverage; /* Room for one glyph's linear alpha while its mip levels are made. */
 } Atlas;
 
-/* The atlas must be zeroed. `most_levels` is 0 for as many mip levels as a cell has. */
+/* Initializes an atlas, which must be zeroed. `most_levels` limits its textures' mip levels, and 0 means no limit. */
 void atlas_open(Atlas *atlas, IDirect3DDevice9 *device, Typeface *typeface, uint32_t line_height, uint32_t most_levels);
 void atlas_close(Atlas *atlas);
 
 /* Finds or adds a glyph, which then lasts as long as the atlas. It gives null if memory runs out. */
 Glyph *atlas_glyph(Atlas *atlas, GlyphId id);
 
-/* Draws the glyph into a page unless it is in the current generation, so that its texture, box and offset are valid. */
+/* Makes the glyph's `texture`, `box` and `offset` valid, by drawing the glyph into one of the atlas's current textures
+ * unless it is there already. */
 HRESULT atlas_load(Atlas *atlas, Glyph *glyph);

@@ -25,7 +25,8 @@ HRESULT characters_from_wide(Characters *characters, const WCHAR *string, int le
 }
 
 bool has_right_to_left(const uint32_t *characters, size_t count) {
-    /* Hebrew, at U+0590, is the first such script, and a quick pass shows that most text has nothing so high. */
+    /* Hebrew, at U+0590, is the first right-to-left script, and a quick pass shows that most text has no character so
+     * high. */
     uint32_t all_bits = 0;
     for (size_t i = 0; i < count; i++) all_bits |= characters[i];
     if (all_bits < 0x590) return false;
@@ -93,7 +94,7 @@ int character_to_utf16(uint32_t character, WCHAR units[2]) {
 
 #else
 
-/* Reads one character, and moves `at` past it. */
+/* Decodes the UTF-8 character at offset `*at`, and moves `*at` past it. Malformed bytes give U+FFFD. */
 static uint32_t read_utf8(const char *string, size_t size, size_t *at) {
     static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
     uint8_t first = (uint8_t)string[(*at)++];

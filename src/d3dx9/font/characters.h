@@ -1,5 +1,5 @@
-/* Strings as Unicode code points. In the DLLs an A string is in the program's code page and a W string is UTF-16.
- * Natively they are UTF-8 and UTF-32. What is malformed becomes U+FFFD. */
+/* Decodes strings to Unicode code points. In the Windows DLLs an A string is in the program's code page and a W string
+ * is UTF-16. In the native library they are UTF-8 and UTF-32. Malformed text becomes U+FFFD. */
 #pragma once
 #include "d3dx9/d3dx.h"
 
@@ -7,7 +7,7 @@ typedef ARRAY_OF(uint32_t) Characters;
 
 enum { LAST_CHARACTER = 0x10ffff, REPLACEMENT_CHARACTER = 0xfffd };
 
-/* The limit on a string's length, in its own units. */
+/* The limit on a string's length, in chars or WCHARs. */
 enum { MAX_STRING_LENGTH = 1 << 24 };
 
 /* These two decode a string into `characters`, in place of what it held. A negative length means that the string ends
@@ -22,7 +22,7 @@ static inline bool is_between(uint32_t character, uint32_t first, uint32_t last)
 /* Whether there is a letter of a script that runs from right to left, or a mark that sets a direction. */
 bool has_right_to_left(const uint32_t *characters, size_t count);
 
-/* These cut a font's name short if it does not fit. */
+/* These two convert a font's name between chars and WCHARs, and cut it short if it does not fit. */
 void face_name_to_wide(WCHAR wide[LF_FACESIZE], const char *narrow);
 void face_name_to_narrow(char narrow[LF_FACESIZE], const WCHAR *wide);
 

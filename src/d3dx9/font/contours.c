@@ -5,7 +5,7 @@
 #include "d3dx9/font/contours.h"
 #include <math.h>
 
-/* No mesh has room for more points than this, whatever the deviation. */
+/* MOST_POINTS limits a glyph's points, since no mesh has room for more. MOST_HALVINGS limits a curve's subdivision. */
 enum { MOST_POINTS = 1 << 14, MOST_HALVINGS = 12 };
 
 #define COSINE_OF_HALF_A_DEGREE 0.99996192f
@@ -23,7 +23,7 @@ static float cosine_of_turn(D3DXVECTOR2 before, D3DXVECTOR2 at, D3DXVECTOR2 afte
 
 static D3DXVECTOR2 midpoint(D3DXVECTOR2 a, D3DXVECTOR2 b) { return (D3DXVECTOR2){(a.x + b.x) / 2, (a.y + b.y) / 2}; }
 
-/* The contour that is being traced is the end of `contours->points`. */
+/* The state of turning an outline into polygons. The current contour is `contours->points` from index `first` on. */
 typedef struct {
     Contours *contours;
     size_t first;
@@ -40,7 +40,7 @@ static HRESULT add_point(ContourTracer *tracer, D3DXVECTOR2 at, Joint joint) {
     return ARRAY_PUSH(tracer->contours->points, (ContourPoint){at, joint}) ? D3D_OK : E_OUTOFMEMORY;
 }
 
-/* Adds the points between the curve's ends. */
+/* Adds the points that approximate a quadratic curve, except for its two ends. */
 static HRESULT add_curve(ContourTracer *tracer, D3DXVECTOR2 start, D3DXVECTOR2 control, D3DXVECTOR2 end, int halvings) {
     D3DXVECTOR2 early = midpoint(start, control), late = midpoint(control, end), middle = midpoint(early, late);
     float x = middle.x - control.x, y = middle.y - control.y;
@@ -51,8 +51,8 @@ static HRESULT add_curve(ContourTracer *tracer, D3DXVECTOR2 start, D3DXVECTOR2 c
     return FAILED(result) ? result : add_curve(tracer, middle, late, end, halvings + 1);
 }
 
-/* Whether the point is needless, since the contour goes straight on through it. If so, and the point ends or
- * starts a curve, the point before it is marked as doing that instead. */
+/* Returns whether `point` can be dropped, because the contour goes straight on through it. If so, `before` takes over
+ * the point's mark as the end of a curve, or, if `before` ends one itself, as the start of the next. */
 static bool absorb(ContourPoint *before, const ContourPoint *point, D3DXVECTOR2 after) {
     if (!(cosine_of_turn(before->at, point->at, after) > COSINE_OF_HALF_A_DEGREE)) return false;
     if (point->joint == ENDS_CURVE)
@@ -62,7 +62,8 @@ static bool absorb(ContourPoint *before, const ContourPoint *point, D3DXVECTOR2 
     return true;
 }
 
-/* A run of lines or curves is about to leave the last point, heading for `towards`. */
+/* Starts a run of lines or curves from the contour's last point, heading for `towards`. That point is dropped if the
+ * contour goes straight on through it. */
 static void start_run(ContourTracer *tracer, D3DXVECTOR2 towards, bool is_curved) {
     size_t count = traced_count(tracer);
     ContourPoint *last = traced_points(tracer) + count - 1;
@@ -86,7 +87,7 @@ static void join_ends(ContourTracer *tracer) {
     }
 }
 
-/* Where a curve meets a line at 45 degrees or more, or another curve at 90, there is a corner after all. */
+/* Marks a point as a sharp corner where a curve meets a line at 45 degrees or more, or another curve at 90 or more. */
 static void find_corners(ContourPoint *points, size_t count) {
     for (size_t i = 0; i < count; i++) {
         ContourPoint *point = &points[i];

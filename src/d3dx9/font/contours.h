@@ -1,4 +1,5 @@
-/* A glyph's outline as polygons, with the same points as Microsoft's D3DX chooses, and the triangles that fill them. */
+/* Turns a glyph's outline into polygons, with the points that Microsoft's D3DX would choose, and fills them with
+ * triangles. */
 #pragma once
 #include "base/arena.h"
 #include "d3dx9/font/typeface.h"
@@ -9,7 +10,7 @@ typedef enum {
     STARTS_CURVE = 1, /* A straight edge leads smoothly into a curve. */
     ENDS_CURVE = 2,
     ON_CURVE = STARTS_CURVE | ENDS_CURVE,
-    INSIDE_CURVE = 4, /* Only while tracing: the point can never be a corner. */
+    INSIDE_CURVE = 4, /* Marks a point that can never be a corner, while its contour is being built. */
 } Joint;
 
 typedef struct {
@@ -23,15 +24,15 @@ typedef struct {
 
 typedef struct {
     ARRAY_OF(ContourPoint) points;
-    ARRAY_OF(Contour) contours; /* Each has at least three points. */
+    ARRAY_OF(Contour) contours; /* Each contour has at least three points. */
 } Contours;
 
-/* Fills `contours`, in place of what it held. The outline's lengths are divided by `em`, and then no curve strays from
- * its polygon by more than `deviation`. */
+/* Replaces `contours` with polygons that follow the outline, whose lengths are divided by `em`. At that scale, no curve
+ * strays from its polygon by more than `deviation`. */
 HRESULT contours_from_outline(Contours *contours, const Outline *outline, float em, float deviation);
 
-/* Covers the ink with anticlockwise triangles, and gives their number. A corner is an index of a point. The arena must
- * have an escape. */
+/* Fills the glyph's shape with anticlockwise triangles, and returns their number. `*corners` gets three indices into
+ * `contours->points` for each. If memory runs out, this jumps to `arena->escape`, which must be set. */
 uint32_t contours_triangulate(const Contours *contours, Arena *arena, DWORD **corners);
 
 /* The unit vector from one point towards another, or zero if they are the same. */

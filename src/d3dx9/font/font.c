@@ -28,13 +28,13 @@ DEFINE_UNKNOWN(font, ID3DXFont, Font, destroy, &IID_ID3DXFont)
 DEFINE_GET_DEVICE(font, ID3DXFont, Font)
 DEFINE_NOTHING_TO_DO(on_reset_device, ID3DXFont)
 
-/* The textures are managed, so they outlive a lost device. */
+/* Releases only the font's own sprite, since the glyphs' textures outlive a lost device. */
 static HRESULT WINAPI on_lost_device(ID3DXFont *self) {
     RELEASE(font_of(self)->sprite);
     return D3D_OK;
 }
 
-/* The two descriptions differ only in their last member. */
+/* D3DXFONT_DESCA and D3DXFONT_DESCW differ only in their last member, FaceName. */
 _Static_assert(offsetof(D3DXFONT_DESCA, FaceName) == offsetof(D3DXFONT_DESCW, FaceName), "");
 
 static HRESULT WINAPI get_desc_a(ID3DXFont *self, D3DXFONT_DESCA *desc) {
@@ -60,7 +60,8 @@ static BOOL WINAPI get_metrics_w(ID3DXFont *self, TEXTMETRICW *metrics) {
 
 static HDC WINAPI get_dc(ID3DXFont *self) { return typeface_dc(font_of(self)->typeface); }
 
-/* `glyph` comes from atlas_glyph, so it is null if memory ran out. */
+/* Draws a glyph from atlas_glyph into the font's textures if it isn't there. A null `glyph` means that memory ran out.
+ */
 static HRESULT load_glyph(Font *font, Glyph *glyph) { return glyph ? atlas_load(&font->atlas, glyph) : E_OUTOFMEMORY; }
 
 static HRESULT WINAPI get_glyph_data(ID3DXFont *self, UINT index, IDirect3DTexture9 **texture, RECT *box,
@@ -135,8 +136,8 @@ static int32_t em_of(Typeface *typeface) {
     return MAX(metrics.tmHeight - metrics.tmInternalLeading, 1);
 }
 
-/* The average width of English text in lower case, as TrueType first defined it. It is measured on a large copy of the
- * font, whose widths are not rounded to small numbers of pixels. */
+/* Measures the average width of a character in lower-case English text, as TrueType first defined it. This uses a large
+ * copy of the font, whose widths are not rounded to small numbers of pixels. */
 static HRESULT measure_average_width(Typeface *typeface, int32_t *average) {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyz ";
     static const uint8_t thousandths[] = {64, 14, 27, 35, 100, 20, 14, 42, 63, 3, 6,  35, 20, 56,
@@ -154,8 +155,9 @@ static HRESULT measure_average_width(Typeface *typeface, int32_t *average) {
     return D3D_OK;
 }
 
-/* Tab stops are eight average characters apart. The fonts that stand in for Windows' own state the average of all
- * their glyphs, which is wider than what Windows' fonts state, so the narrower of the two averages is taken. */
+/* Sets the distance between tab stops, which is eight average characters. Substitutes for Windows' fonts state a wider
+ * average than the originals, taken over all their glyphs, so this uses the lesser of the stated and the measured
+ * average. */
 static HRESULT find_tab_width(Font *font) {
     TEXTMETRICW metrics;
     typeface_metrics_w(font->typeface, &metrics);
@@ -169,7 +171,7 @@ static HRESULT find_tab_width(Font *font) {
     return D3D_OK;
 }
 
-/* One call of DrawText. */
+/* The arguments and the working state of one call of DrawText. */
 typedef struct {
     Font *font;
     ID3DXSprite *sprite;
@@ -235,8 +237,8 @@ static HRESULT draw_glyph(const TextDrawing *drawing, const Glyph *glyph, int64_
     return CALL(drawing->sprite, Draw, glyph->texture, &box, &centre, &position, drawing->colour);
 }
 
-/* Loading a glyph may retire the atlas's pages. The sprite may hold no references to its textures, so it must draw its
- * waiting quads before the retired pages are released. */
+/* Loads a glyph into the atlas, and flushes the sprite if that made the atlas replace its textures. The sprite may hold
+ * no references to the old textures, so it must draw its waiting quads before they are released. */
 static HRESULT load_for_drawing(const TextDrawing *drawing, Glyph *glyph) {
     Atlas *atlas = &drawing->font->atlas;
     uint32_t generation = atlas->generation;
@@ -285,7 +287,8 @@ static HRESULT draw_with_own_sprite(TextDrawing *drawing) {
 
 static LONG saturate(int64_t value) { return (LONG)CLAMP(value, INT32_MIN, INT32_MAX); }
 
-/* Draws the layout's characters. It gives the distance from the rectangle's top to the text's bottom, or 0. */
+/* Implements DrawText for the characters in the font's `layout`. Returns the distance from the rectangle's top to the
+ * text's bottom, or 0 if there is no text or it fails. */
 static INT draw_text(Font *font, ID3DXSprite *sprite, RECT *rect, DWORD format, D3DCOLOR colour) {
     const DWORD placement = DT_CENTER | DT_RIGHT | DT_VCENTER | DT_BOTTOM | DT_WORDBREAK;
     DWORD unknown = format & ~(placement | DT_SINGLELINE | DT_EXPANDTABS | DT_NOCLIP | DT_CALCRECT | DT_RTLREADING);

@@ -24,7 +24,8 @@ static const char *generic_family(const D3DXFONT_DESCW *desc) {
     return family == FF_ROMAN ? "Times New Roman" : "Arial";
 }
 
-/* Chinese, Japanese and Korean share characters that each draws in its own way. */
+/* Returns fontconfig's language for a Chinese, Japanese or Korean character set, or else null. Those languages share
+ * characters that each draws in its own way. */
 static const char *language_of(BYTE charset) {
     switch (charset) {
     case SHIFTJIS_CHARSET: return "ja";

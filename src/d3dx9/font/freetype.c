@@ -1,5 +1,5 @@
-/* Typefaces natively, from FreeType. Sizes, metrics, hinting and the weight of antialiased edges follow those of GDI
- * under Wine, so that a program's text is the same in its native build as in its Windows one. */
+/* The native library's Typeface, which uses FreeType. Sizes, metrics, hinting and the weight of antialiased edges
+ * follow those of GDI under Wine, so that a program's text is the same in its native build as in its Windows one. */
 #include "d3dx9/font/freetype.h"
 
 #ifndef _WIN32
@@ -26,18 +26,18 @@ enum { PIXEL = 64, ONE = 0x10000 };
 enum { DEFAULT_HEIGHT = 16, TYPEFACE_TAG = 0x46434654 };
 
 struct Typeface {
-    uint32_t tag; /* Natively an HDC is a Typeface, and this tells it from other pointers. */
+    uint32_t tag; /* TYPEFACE_TAG. A native HDC points to a Typeface, and this identifies one. */
     D3DXFONT_DESCW desc;
     TEXTMETRICW metrics;
 
-    FT_Library library; /* Each typeface has its own, since threads may not share one. It owns the faces. */
+    FT_Library library; /* Owns the faces. Each typeface has one, since threads may not share an FT_Library. */
     FT_Face face;
-    Table faces_by_file, faces_by_character; /* For the characters that `face` lacks. */
+    Table faces_by_file, faces_by_character; /* Other fonts' faces, for the characters that `face` lacks. */
 
-    uint32_t em;      /* In pixels. */
+    uint32_t em;      /* The size of an em, in pixels. */
     FT_Fixed stretch; /* The horizontal scale, which is 1 unless the description gives a width. */
     bool antialiased;
-    int32_t *advances; /* By glyph of `face`, or 0 if not measured yet. Measuring runs the slow hinting. */
+    int32_t *advances; /* Each glyph's advance, or 0 until it is measured, which runs the slow hinting. */
     ARRAY_OF(uint8_t) image;
 };
 
@@ -58,7 +58,8 @@ static LineExtent line_extent(FT_Face face) {
     return (LineExtent){MAX(face->ascender, 1), abs(face->descender)};
 }
 
-/* A negative height is that of an em, and a positive one that of a line. */
+/* Returns the size of an em in pixels for a font's Height, which gives an em's size if negative, and a line's if
+ * positive. */
 static uint32_t em_for_height(FT_Face face, int32_t height) {
     if (height < 0) return (uint32_t)-height;
     if (!height) height = DEFAULT_HEIGHT;
@@ -68,7 +69,7 @@ static uint32_t em_for_height(FT_Face face, int32_t height) {
     return CLAMP(em, 1, MAX_GLYPH_SIZE);
 }
 
-/* GDI synthesizes the bold and italic forms that a font lacks. */
+/* Whether a bold font was asked for and the face is not bold. As in GDI, its glyphs are then thickened. */
 static bool needs_bolding(const Typeface *typeface, FT_Face face) {
     const TT_OS2 *os2 = os2_table(face);
     bool is_bold = face->style_flags & FT_STYLE_FLAG_BOLD || (os2 && os2->usWeightClass > 550);
@@ -79,7 +80,8 @@ static bool needs_slanting(const Typeface *typeface, FT_Face face) {
     return typeface->desc.Italic && !(face->style_flags & FT_STYLE_FLAG_ITALIC);
 }
 
-/* Despite its name, TMPF_FIXED_PITCH is set for a font whose pitch varies. */
+/* Returns the face's pitch and family for a TEXTMETRIC. Despite its name, TMPF_FIXED_PITCH marks a pitch that varies.
+ */
 static BYTE pitch_and_family(FT_Face face) {
     enum { FIRST_SERIF_STYLE = 2, FIRST_SANS_STYLE = 11 };
     if (FT_IS_FIXED_WIDTH(face)) return FF_MODERN;
@@ -121,7 +123,8 @@ static void find_metrics(Typeface *typeface) {
     metrics->tmHeight = metrics->tmAscent + metrics->tmDescent;
 }
 
-/* A font's gasp table names the sizes that are clearer without antialiasing. */
+/* Sets the typeface's size and metrics, and decides whether to antialias it. A font's gasp table names the sizes that
+ * are clearer without antialiasing. */
 static void set_size(Typeface *typeface, int32_t height) {
     typeface->em = em_for_height(typeface->face, height);
     ft.FT_Set_Pixel_Sizes(typeface->face, 0, typeface->em);
@@ -132,7 +135,7 @@ static void set_size(Typeface *typeface, int32_t height) {
         typeface->desc.Quality != NONANTIALIASED_QUALITY && (gasp == FT_GASP_NO_TABLE || gasp & FT_GASP_DO_GRAY);
 }
 
-/* Gives null unless the file is a font with outlines. */
+/* Opens a face in a font file. Returns null if the file cannot be read, or has no outlines. */
 static FT_Face open_face(Typeface *typeface, const FontFile *file) {
     FT_Face face;
     if (ft.FT_New_Face(typeface->library, file->path.characters, file->index, &face)) return NULL;
@@ -230,7 +233,7 @@ static FT_Face open_fallback(Typeface *typeface, FontFile *file) {
     return face;
 }
 
-/* Finds a face that has the character. If no font does, it gives the main face, which draws a box for it. */
+/* Finds a face that has the character. If no font does, this returns the typeface's own, which draws a box instead. */
 static FT_Face face_with(Typeface *typeface, uint32_t character) {
     FT_Face face = table_find(&typeface->faces_by_character, &character, sizeof character);
     if (face) return face;
@@ -245,7 +248,8 @@ static FT_Face face_with(Typeface *typeface, uint32_t character) {
     return face;
 }
 
-/* Gives the slot that holds the glyph's outline and advance, or null if the font has no such glyph. */
+/* Loads a glyph, and stretches, slants and thickens it as the typeface needs. Returns the slot that holds its outline
+ * and advance, or null if it cannot be loaded. */
 static FT_GlyphSlot load_glyph(Typeface *typeface, GlyphId glyph, FT_Int32 target) {
     FT_Face face = typeface->face;
     if (glyph >= FALLBACK_GLYPHS) {
@@ -283,7 +287,7 @@ int32_t freetype_kerning(Typeface *typeface, GlyphId left, GlyphId right) {
     return (int32_t)lround((double)units.x * typeface->em / typeface->face->units_per_EM);
 }
 
-/* GDI has 17 levels of coverage, and brightens them for the gamma of a display. */
+/* Converts FreeType's coverage to the alpha that GDI gives, which has 17 levels, brightened for a display's gamma. */
 static uint8_t alpha_of_coverage(uint8_t coverage) {
     static const uint8_t levels[17] = {0, 0, 104, 124, 140, 154, 167, 178, 189, 199, 208, 217, 225, 233, 240, 248, 255};
     return levels[coverage * 17 / 256];
@@ -320,7 +324,7 @@ HRESULT typeface_open_for_outlines(HDC dc, Typeface **typeface, float *em) {
     const Typeface *source = dc;
     if (source->tag != TYPEFACE_TAG) return INVALID_CALL("natively, an HDC must come from ID3DXFont::GetDC");
 
-    /* D3DX makes the height of a line, and not of an em, one unit of the mesh. */
+    /* In D3DXCreateText's mesh, one unit is the height of a line, not of an em. */
     D3DXFONT_DESCW desc = source->desc;
     desc.Height = source->face->units_per_EM;
     desc.Width = 0;
@@ -347,7 +351,8 @@ static int add_quadratic(const FT_Vector *control, const FT_Vector *end, void *c
     Outline *outline = context;
     OutlineStep step = {STEP_CURVE, point_of(control), point_of(end)};
 
-    /* A TrueType spline passes midway between each two of its control points. */
+    /* If the previous curve ends midway between its control point and this curve's, both are part of one smooth spline.
+     */
     OutlineStep *last = &outline->steps.items[outline->steps.count - 1];
     if (last->kind == STEP_CURVE && fabsf(last->control.x + step.control.x - 2 * last->end.x) <= 1.0f / PIXEL &&
         fabsf(last->control.y + step.control.y - 2 * last->end.y) <= 1.0f / PIXEL)
@@ -378,7 +383,7 @@ HRESULT typeface_outline(Typeface *typeface, uint32_t character, Outline *outlin
         .gmfCellIncX = (float)slot->advance.x / PIXEL,
     };
 
-    /* PostScript's contours run the other way. */
+    /* PostScript fonts' contours run anticlockwise, whereas an Outline's must run clockwise. */
     if (slot->outline.flags & FT_OUTLINE_REVERSE_FILL) ft.FT_Outline_Reverse(&slot->outline);
     static const FT_Outline_Funcs callbacks = {add_move, add_line, add_quadratic, add_cubic, 0, 0};
     outline->steps.count = 0;

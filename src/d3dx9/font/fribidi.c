@@ -1,6 +1,7 @@
-/* Shaping natively. Where text runs from right to left, FriBidi puts its characters in the order in which they are
- * seen, mirrors brackets, and gives Arabic letters their joined forms. Of the font's own tables only that of kerning
- * pairs is used, so there are no other ligatures, and Indic scripts get no conjuncts. */
+/* Turns characters into positioned glyphs in the native library. Where text runs from right to left, FriBidi puts its
+ * characters in the order in which they are seen, mirrors brackets, and gives Arabic letters their joined forms. Of the
+ * font's own tables only that of kerning pairs is used, so there are no other ligatures, and Indic scripts get no
+ * conjuncts. */
 #include "d3dx9/font/freetype.h"
 
 #ifndef _WIN32
@@ -14,7 +15,8 @@ int8_t fribidi_log2vis(const uint32_t *logical, int length, uint32_t *direction,
 #define FRIBIDI_CALLS(X) X(fribidi_log2vis)
 DEFINE_SHARED_LIBRARY(bidi, "libfribidi.so.0", FRIBIDI_CALLS)
 
-/* FriBidi leaves its filler where a letter has joined a ligature. The other characters control breaks and direction. */
+/* Whether the character is not drawn: one that controls breaks or direction, or the filler that FriBidi leaves where a
+ * letter has joined a ligature. */
 static bool is_invisible(uint32_t character) {
     return character == FRIBIDI_CHAR_FILL || is_between(character, 0x200b, 0x200f) ||
            is_between(character, 0x202a, 0x202e);

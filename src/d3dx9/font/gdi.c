@@ -1,5 +1,5 @@
-/* Typefaces from GDI. A glyph is drawn with ExtTextOut and read back, since that alone serves raster fonts and
- * embedded bitmaps as well as outlines. */
+/* The Windows DLLs' Typeface, which uses GDI. A glyph is drawn with ExtTextOut and read back, since only that works for
+ * raster fonts and embedded bitmaps as well as outlines. */
 #include "d3dx9/font/typeface.h"
 
 #ifdef _WIN32
@@ -74,7 +74,7 @@ int32_t typeface_advance(Typeface *typeface, GlyphId glyph) {
 static HRESULT make_bitmap(Typeface *typeface, int32_t width, int32_t height) {
     if (width <= typeface->bitmap_width && height <= typeface->bitmap_height) return D3D_OK;
 
-    /* Making a bitmap is slow, so the first has room for any usual glyph. */
+    /* Creating a bitmap is slow, so even the first one is made large enough for any usual glyph. */
     int32_t usual = MIN(2 * typeface->metrics.tmHeight + 8, 512);
     width = MAX(width, MAX(typeface->bitmap_width, usual));
     height = MAX(height, MAX(typeface->bitmap_height, usual));
@@ -95,7 +95,8 @@ static HRESULT make_bitmap(Typeface *typeface, int32_t width, int32_t height) {
     return D3D_OK;
 }
 
-/* Finds the bounds of a glyph's ink, relative to the pen. GDI has none for a raster font or a fallback font's glyph. */
+/* Finds the bounds of a glyph's ink, relative to the pen. Returns false for a raster font or a fallback font's glyph,
+ * for which GDI has no bounds. */
 static bool find_black_box(Typeface *typeface, GlyphId glyph, Rect *box) {
     GLYPHMETRICS metrics;
     if (glyph >= FALLBACK_GLYPHS ||
@@ -107,7 +108,8 @@ static bool find_black_box(Typeface *typeface, GlyphId glyph, Rect *box) {
 }
 
 HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image) {
-    /* The margin is for ink outside the black box or, if there is none, outside the glyph's cell. */
+    /* The image gets a margin, since a glyph may reach outside the bounds that GDI states, or outside its advance and
+     * line height where GDI states none. */
     int32_t line_height = typeface->metrics.tmHeight;
     Rect box;
     bool has_box = find_black_box(typeface, glyph, &box);
@@ -147,7 +149,7 @@ HRESULT typeface_open_for_outlines(HDC dc, Typeface **typeface, float *em) {
         !GetOutlineTextMetricsW(dc, sizeof metrics, &metrics))
         return INVALID_CALL("the font of the device context has no outlines");
 
-    /* D3DX makes the height of a line, and not of an em, one unit of the mesh. */
+    /* In D3DXCreateText's mesh, one unit is the height of a line, not of an em. */
     logical.lfHeight = (LONG)metrics.otmEMSquare;
     logical.lfWidth = 0;
     *em = (float)metrics.otmEMSquare;

@@ -18,7 +18,8 @@ struct Typeface {
     Arena shaping;             /* For the arrays that Uniscribe fills. */
 };
 
-/* For a character that the font lacks: Uniscribe finds another font that has it. */
+/* These two return the advance of, and draw, a character that the font lacks. Uniscribe finds another font that has it.
+ */
 int32_t uniscribe_measure_fallback(Typeface *typeface, uint32_t character);
 void uniscribe_draw_fallback(Typeface *typeface, uint32_t character, int32_t x, int32_t y, const RECT *clip);
 

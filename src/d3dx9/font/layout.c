@@ -6,14 +6,14 @@
  * - Tabs take no room unless they are expanded, and carriage returns never do. */
 #include "d3dx9/font/layout.h"
 
-/* Longer text is shaped in pieces, so that time grows no faster than its length. */
+/* The most characters that are turned into glyphs at once. Longer text is split, so that the time stays linear. */
 enum { LONGEST_RUN = 1024 };
 
 typedef enum {
     KIND_LETTER,
     KIND_DIGIT,
     KIND_PUNCTUATION,
-    KIND_SYMBOL,    /* Uniscribe divides the punctuation of ASCII between two scripts, and this is the second. */
+    KIND_SYMBOL,    /* ASCII marks such as # and @, which Uniscribe keeps apart from other punctuation. */
     KIND_IDEOGRAPH, /* Chinese and Japanese have no spaces, so each of their characters is a word. */
     KIND_CLOSING,   /* Chinese or Japanese punctuation that must not start a line. */
     KIND_SPACE,
@@ -87,7 +87,8 @@ static void move_to_tab_stop(LineBreaker *breaker) {
     breaker->x = (breaker->x / tab_width + 1) * tab_width;
 }
 
-/* A line is filled with words in logical order, the order of reading. This lays the line out again in visual order. */
+/* Lays the current line's glyphs out again in the order in which they are seen. The line was filled in the order of
+ * reading, which differs for right-to-left text. */
 static HRESULT reorder_line(LineBreaker *breaker) {
     breaker->layout->placed.count = breaker->line.first;
     breaker->x = 0;
@@ -147,7 +148,7 @@ static TextWord find_word(const LineBreaker *breaker, size_t first) {
     return word;
 }
 
-/* Fonts kern a space with the letter after it, which belongs to the next word. */
+/* Finds the kerning between a word's last trailing space and the first letter of the next word. */
 static HRESULT find_kerning_after(LineBreaker *breaker, const TextWord *word, int32_t *kerning) {
     size_t next = word->end;
     *kerning = 0;
@@ -193,8 +194,8 @@ static HRESULT add_wrapping_glyph(LineBreaker *breaker, RunGlyph glyph, size_t a
     return D3D_OK;
 }
 
-/* Adds a word that is wider than a line. Unless its glyphs and characters correspond one to one, each character is
- * shaped alone. */
+/* Adds a word that is wider than a line, breaking it between glyphs. If the word does not have one glyph for each
+ * character, in order, each character's glyph is looked up alone. */
 static HRESULT split_word(LineBreaker *breaker, const TextWord *word, const ShapedRun *run) {
     bool one_to_one = !breaker->reorders && run->count == word->end - word->first;
 
@@ -216,7 +217,7 @@ static HRESULT take_word(LineBreaker *breaker, const TextWord *word) {
 
     int64_t width = run->width + kerning;
     if (breaker->x && breaker->x + width > breaker->wrap_width) {
-        /* Finishing a line may shape more text and so empty the cache, which is why the run is looked up again. */
+        /* Finishing a line may empty the RunCache, so the word's glyphs are looked up again. */
         result = finish_line(breaker, word->first);
         if (SUCCEEDED(result)) result = find_run(breaker, word->first, word->end, false, &run);
         if (FAILED(result)) return result;

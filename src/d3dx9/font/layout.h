@@ -16,14 +16,14 @@ typedef struct {
 typedef struct {
     Atlas *atlas;
     RunCache runs;
-    int32_t tab_width; /* Needed only with DT_EXPANDTABS. */
+    int32_t tab_width; /* The pixels between tab stops. This must be set for DT_EXPANDTABS. */
 
     Characters characters;
     ARRAY_OF(TextLine) lines;
     ARRAY_OF(PlacedGlyph) placed;
 } TextLayout;
 
-/* Fills `lines` and `placed` from `characters`. `format` has DT_ flags. No word or line break is taken once
- * `most_lines` lines are full. */
+/* Breaks the layout's `characters` into `lines` of `placed` glyphs, and stops once there are `most_lines` lines.
+ * `format` has DrawText's DT_ flags. */
 HRESULT text_layout_break_lines(TextLayout *layout, DWORD format, int64_t wrap_width, size_t most_lines);
 void text_layout_free(TextLayout *layout);

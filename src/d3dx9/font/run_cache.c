@@ -1,4 +1,4 @@
-/* Keeps the glyphs and advances of the words that a font has shaped. */
+/* Caches the glyphs and advances that typeface_shape has found for each word. */
 #include "d3dx9/font/run_cache.h"
 
 enum { BYTE_BUDGET = 2 << 20 };

@@ -1,5 +1,5 @@
-/* Shaping is slow, and programs draw the same words in every frame, so each font remembers the runs of text that it
- * has shaped. A run is a word, as a rule. */
+/* Shaping, which turns characters into positioned glyphs, is slow, and programs draw the same words in every frame. So
+ * each font caches the runs of text that it has shaped. A run is usually one word. */
 #pragma once
 #include "d3dx9/font/atlas.h"
 
@@ -11,18 +11,19 @@ typedef struct {
 typedef struct {
     int64_t width;
     size_t count;
-    RunGlyph glyphs[]; /* From left to right. */
+    RunGlyph glyphs[]; /* The run's glyphs, from left to right. */
 } ShapedRun;
 
-/* A zeroed cache is empty. A cache is emptied again whenever it outgrows its budget. */
+/* A font's ShapedRuns. A zeroed RunCache is empty, and it is emptied again whenever it outgrows 2 MiB. */
 typedef struct {
-    Table runs[2]; /* Keyed by their characters: first the left-to-right runs, then the right-to-left ones. */
+    Table runs[2]; /* Map characters to a ShapedRun: [0] for left-to-right text, and [1] for right-to-left. */
     Arena arena;
     size_t bytes;
     ShapedGlyphs shaped;
 } RunCache;
 
-/* Finds a run, and shapes it if it is new. The run is valid only until the next call. */
+/* Finds the glyphs for a string of characters, and calls typeface_shape if they are not cached. `*run` is valid only
+ * until the next call. */
 HRESULT run_cache_find(RunCache *cache, Atlas *atlas, const uint32_t *characters, size_t count, bool right_to_left,
                        const ShapedRun **run);
 void run_cache_free(RunCache *cache);

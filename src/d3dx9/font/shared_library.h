@@ -1,4 +1,5 @@
-/* The native library needs only libc, so it loads the libraries behind fonts when a program first wants them. */
+/* Loads FreeType, fontconfig and FriBidi when a program first needs them, so that the native library links only libc.
+ */
 #pragma once
 #include "base/log.h"
 #include "base/system/thread.h"

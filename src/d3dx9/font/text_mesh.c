@@ -10,7 +10,7 @@ typedef struct {
     D3DXVECTOR3 position, normal;
 } TextVertex;
 
-/* One character, with its pen at the origin. */
+/* The mesh of one character, whose pen position is the origin. */
 typedef struct {
     GLYPHMETRICSFLOAT metrics;
     TextVertex *vertices;
@@ -18,7 +18,7 @@ typedef struct {
     uint32_t vertex_count, face_count;
 } GlyphMesh;
 
-/* One call of D3DXCreateText. */
+/* The arguments and the working state of one call of D3DXCreateText. */
 typedef struct {
     Characters characters;
     float deviation, extrusion;
@@ -26,7 +26,7 @@ typedef struct {
     float em;
     Outline outline;
     Contours contours;
-    Table glyph_meshes; /* By character. */
+    Table glyph_meshes; /* Maps a character to its GlyphMesh. */
 } TextJob;
 
 static void add_vertex(GlyphMesh *glyph, D3DXVECTOR2 at, float z, D3DXVECTOR3 normal) {
@@ -44,8 +44,8 @@ static void add_pair(GlyphMesh *glyph, D3DXVECTOR2 at, D3DXVECTOR2 direction, fl
     add_vertex(glyph, at, second_z, normal);
 }
 
-/* The direction that shades a point of the edge from `points[edge]` to the next. Where a curve meets a line it is the
- * line's, so that the line stays flat. */
+/* Returns the tangent from which the normal at `points[index]` is made, for the edge that starts at `points[edge]`.
+ * Where a curve meets a line, the tangent is the line's, so that the line is shaded flat. */
 static D3DXVECTOR2 direction_at(const ContourPoint *points, uint32_t count, uint32_t index, uint32_t edge) {
     uint32_t before = (index + count - 1) % count, after = (index + 1) % count;
     switch (points[index].joint) {
@@ -70,7 +70,7 @@ static void add_sides(GlyphMesh *glyph, const ContourPoint *points, uint32_t cou
             continue;
         }
 
-        /* Within a curve, an edge ends at the pair that the next edge starts with. */
+        /* Within a curve, an edge ends at the two vertices that the next edge starts with. */
         if (points[next].joint != ON_CURVE || !next)
             add_pair(glyph, points[next].at, direction_at(points, count, next, edge), 0, front);
         add_face(glyph, first, first + 3, first + 1);
@@ -79,7 +79,7 @@ static void add_sides(GlyphMesh *glyph, const ContourPoint *points, uint32_t cou
 }
 
 static void add_cap(GlyphMesh *glyph, const Contours *contours, const DWORD *corners, uint32_t triangles, float z) {
-    /* With no extrusion, both caps face backwards. */
+    /* With no extrusion, the glyph's front faces backwards, as its back does. */
     bool faces_front = z < 0;
     DWORD first = glyph->vertex_count;
     for (size_t i = 0; i < contours->points.count; i++)

@@ -1,5 +1,6 @@
-/* Triangulation by clipping ears. Each hole is first joined to the contour around it by a pair of edges, so that the
- * two make one ring. Every ring gives its full number of triangles even if it crosses itself, so the mesh is closed. */
+/* Triangulates a glyph by clipping ears. Each hole is first joined to the contour around it by a pair of edges, so that
+ * the two make one polygon. A polygon of n points gives n - 2 triangles even if it crosses itself, so the mesh is
+ * closed. */
 #include "d3dx9/font/contours.h"
 #include <math.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ typedef struct ContourRing {
     Contour contour;
     double area; /* Positive if the contour runs anticlockwise. */
     float left, bottom, right, top;
-    struct ContourRing *outer; /* For a hole, the ring that it is in. */
+    struct ContourRing *outer; /* For a hole, the contour around it. Otherwise null. */
     RingNode *rightmost;
 } ContourRing;
 
@@ -30,7 +31,7 @@ static double turn_at(const RingNode *node) { return turn(node->before, node, no
 
 static bool coincide(const RingNode *a, const RingNode *b) { return a->x == b->x && a->y == b->y; }
 
-/* The triangle must be anticlockwise. A point on an edge counts as inside. */
+/* Whether the point is inside the anticlockwise triangle a, b, c, or on its edge. */
 static bool in_triangle(const RingNode *a, const RingNode *b, const RingNode *c, const RingNode *point) {
     return turn(c, a, point) >= 0 && turn(a, b, point) >= 0 && turn(b, c, point) >= 0;
 }
@@ -61,7 +62,7 @@ static bool encloses(const ContourRing *outer, const ContourRing *inner) {
         inner->top > outer->top)
         return false;
 
-    /* The test is of an edge's middle, since a hole's corner may touch the contour around it. */
+    /* The middle of an edge of `inner` is tested, since a hole's corner may touch the contour around it. */
     D3DXVECTOR2 start = inner->points[0].at, end = inner->points[1].at;
     D3DXVECTOR2 point = {(start.x + end.x) / 2, (start.y + end.y) / 2};
     D3DXVECTOR2 from = outer->points[outer->contour.count - 1].at;
@@ -81,7 +82,8 @@ static int compare_larger_first(const void *left, const void *right) {
     return a->contour.first < b->contour.first ? -1 : 1;
 }
 
-/* A hole lies in a ring of ink that runs the other way. Direction alone won't tell, since fonts mirror some glyphs. */
+/* Sorts the contours by size, and sets `outer` in each that is a hole: one inside a filled contour that runs the other
+ * way. Direction alone won't tell, since fonts mirror some glyphs. */
 static void find_holes(ContourRing *rings, size_t count) {
     qsort(rings, count, sizeof *rings, compare_larger_first);
     for (size_t i = 1; i < count; i++) {
@@ -107,16 +109,17 @@ static void make_nodes(ContourRing *ring, Arena *arena) {
     }
 }
 
-/* Whether a line from the node to the point starts into the ink. */
+/* Whether a line from `node` to `point` starts on the filled side of the node's contour. */
 static bool sees_through_ink(const RingNode *node, const RingNode *point) {
     bool left_of_incoming = turn(node->before, node, point) >= 0,
          left_of_outgoing = turn(node, node->after, point) >= 0;
     return turn_at(node) > 0 ? left_of_incoming && left_of_outgoing : left_of_incoming || left_of_outgoing;
 }
 
-/* Finds a node of the ring that a hole's rightmost node can see. This is David Eberly's method. */
+/* Finds a node of the outer contour that `from`, a hole's rightmost node, can be joined to without crossing an edge.
+ * This is David Eberly's method. */
 static RingNode *find_visible(RingNode *ring, const RingNode *from) {
-    /* A ray to the right meets an edge, and that edge's right end is the first guess. */
+    /* Cast a ray rightwards from `from`. The first guess is the right end of the nearest edge that the ray meets. */
     RingNode hit = {.x = INFINITY, .y = from->y}, *best = ring, *node = ring;
     do {
         RingNode *next = node->after;
@@ -170,7 +173,8 @@ static bool is_ear(const RingNode *tip) {
     return true;
 }
 
-/* Only a ring that touches or crosses itself has no ear. Then the triangle of least area does least harm. */
+/* Returns an ear: a node whose triangle with its two neighbours lies inside the polygon. A polygon that touches or
+ * crosses itself may have none, and then this returns the node with the smallest triangle. */
 static RingNode *find_ear(RingNode *start) {
     RingNode *node = start, *least = start;
     do {
@@ -181,7 +185,7 @@ static RingNode *find_ear(RingNode *start) {
     return least;
 }
 
-/* Writes the ring's triangles to `corners`, and returns the end of what it wrote. */
+/* Triangulates the polygon that `node` is in, writes the indices to `corners`, and returns the end of what it wrote. */
 static DWORD *clip_ears(RingNode *node, DWORD *corners) {
     while (node->after != node->before) {
         RingNode *tip = find_ear(node);

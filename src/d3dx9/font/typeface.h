@@ -1,5 +1,5 @@
-/* A typeface is one of the system's fonts at one size. This is all that D3DX asks of the system: GDI answers in the
- * DLLs (gdi.c and uniscribe.c), and fontconfig and FreeType do natively (freetype.c and fribidi.c). */
+/* A Typeface is one of the system's fonts at one size. This header has all that D3DX needs from the system's fonts. The
+ * Windows DLLs implement it in gdi.c and uniscribe.c, and the native library in freetype.c and fribidi.c. */
 #pragma once
 #include "base/rect.h"
 #include "d3dx9/font/characters.h"
@@ -17,7 +17,7 @@ enum { MAX_GLYPH_SIZE = 16384 };
 HRESULT typeface_open(const D3DXFONT_DESCW *desc, Typeface **typeface);
 void typeface_close(Typeface *typeface);
 
-/* What ID3DXFont::GetDC gives. */
+/* Returns the HDC for ID3DXFont::GetDC. In the native library, that is a pointer to the Typeface. */
 HDC typeface_dc(Typeface *typeface);
 bool typeface_metrics_a(Typeface *typeface, TEXTMETRICA *metrics);
 bool typeface_metrics_w(Typeface *typeface, TEXTMETRICW *metrics);
@@ -29,10 +29,11 @@ typedef struct {
     const uint8_t *alpha; /* Rows of `width` bytes, which are valid until the next call on the typeface. */
     int32_t width, height;
     int32_t left, top; /* The image's offset from the pen, which is at the top of the line. */
-    Rect black_box;    /* Where the font says that the ink is, in the image. It may be empty, or a pixel out. */
+    Rect black_box;    /* The glyph's bounds in the image, as the font states them. They may be empty or inexact. */
 } GlyphImage;
 
-/* The image may have blank margins. A glyph that the font lacks is blank. */
+/* Draws a glyph, and describes the result in `image`, which may have blank margins. A glyph that the font lacks is
+ * blank. */
 HRESULT typeface_render(Typeface *typeface, GlyphId glyph, GlyphImage *image);
 
 typedef struct {
@@ -56,7 +57,7 @@ typedef enum {
 
 typedef struct {
     OutlineStepKind kind;
-    D3DXVECTOR2 control; /* Only for a curve, which is a quadratic Bézier curve. */
+    D3DXVECTOR2 control; /* The control point of a quadratic Bézier curve. Other steps have none. */
     D3DXVECTOR2 end;
 } OutlineStep;
 
@@ -65,7 +66,7 @@ typedef struct {
     GLYPHMETRICSFLOAT metrics;
 } Outline;
 
-/* Opens the font of a device context at the size that outlines are taken from, and gives the font units to an em. */
+/* Opens a device context's font at a large size, for taking outlines. `*em` gets the number of font units in an em. */
 HRESULT typeface_open_for_outlines(HDC dc, Typeface **typeface, float *em);
 /* Fills `outline` with the character's outline, in place of what it held. */
 HRESULT typeface_outline(Typeface *typeface, uint32_t character, Outline *outline);

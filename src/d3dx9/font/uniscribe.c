@@ -1,5 +1,5 @@
-/* Shaping in the DLLs, by Uniscribe. It splits text into items of one script and direction, and finds each one's
- * glyphs. usp10.dll is loaded when a program first draws text. */
+/* Turns characters into positioned glyphs in the Windows DLLs. Uniscribe splits text into items of one script and
+ * direction, and finds each one's glyphs. usp10.dll is loaded when a program first draws text. */
 #include "d3dx9/font/typeface.h"
 
 #ifdef _WIN32
@@ -31,7 +31,8 @@ static bool has_uniscribe(void) {
     return usp.ScriptItemize;
 }
 
-/* Lets Uniscribe find a font that has the character. It gives null on failure. */
+/* Returns Uniscribe's analysis of one character, in whichever font has it, or null on failure. The caller frees the
+ * analysis. */
 static SCRIPT_STRING_ANALYSIS analyse_with_fallback(Typeface *typeface, uint32_t character) {
     enum { MOST_GLYPHS = 32, UNICODE_STRING = -1 };
     WCHAR units[2];
@@ -65,7 +66,8 @@ void uniscribe_close(Typeface *typeface) {
     arena_free(&typeface->shaping);
 }
 
-/* For a script that the font cannot shape: each character stands alone, and may come from another font. */
+/* Appends one glyph for each character, without joining or kerning. This is for text that Uniscribe cannot lay out in
+ * the font, so a glyph may come from another font. */
 static HRESULT add_unshaped(Typeface *typeface, const WCHAR *units, int length, bool reversed, ShapedGlyphs *glyphs) {
     Characters characters = {0};
     HRESULT result = characters_from_wide(&characters, units, length);
@@ -116,7 +118,7 @@ static HRESULT shape(Typeface *typeface, Arena *arena, const uint32_t *character
     int length = 0, item_count;
     for (size_t i = 0; i < count; i++) length += character_to_utf16(characters[i], units + length);
 
-    /* Without a control and a state, Uniscribe spares itself the bidirectional algorithm. */
+    /* Given a null SCRIPT_CONTROL and SCRIPT_STATE, Uniscribe skips the bidirectional algorithm. */
     bool reorders = right_to_left || has_right_to_left(characters, count);
     SCRIPT_CONTROL control = {0};
     SCRIPT_STATE state = {.uBidiLevel = right_to_left};

@@ -61,7 +61,8 @@ static HRESULT fill(IDirect3DBaseTexture9 *texture, const Image *image, uint32_t
     return makes_levels ? D3DXFilterTexture(texture, image->palette, from_file - 1, load->mip_filter) : D3D_OK;
 }
 
-/* A texture that cannot be locked is filled through one that can. */
+/* Creates a texture and fills it from the image, leaving out the image's first `skipped` mip levels. A texture that
+ * cannot be locked is filled through a copy in system memory. */
 static HRESULT create_filled(IDirect3DDevice9 *device, const Image *image, uint32_t skipped, const TextureLoad *load,
                              IDirect3DBaseTexture9 **result) {
     TextureRequest request = load->request;
@@ -83,8 +84,8 @@ static HRESULT create_filled(IDirect3DDevice9 *device, const Image *image, uint3
     return status;
 }
 
-/* The format for an indexed image. It stays P8 only for a program that asks for the palette. If each index stands for
- * the grey of the same value, the indices are already L8. */
+/* Chooses a texture format for an image with a palette. That is L8 if each index stands for the opaque grey of its own
+ * value. Otherwise the image stays P8 only if `keeps_indices` says that the program asked for the palette. */
 static D3DFORMAT format_for_palette(const Image *image, bool keeps_indices) {
     bool is_opaque = true, is_grey_ramp = true;
     for (uint32_t i = 0; i < 256; i++) {
@@ -150,7 +151,8 @@ static HRESULT create(IDirect3DDevice9 *device, const void *bytes, UINT size, Te
     return result;
 }
 
-/* The parameters of the Ex forms. CHOSEN gathers them in a TextureLoad, and USUAL has the other forms' defaults. */
+/* OPTIONS lists the parameters of the Ex functions, and CHOSEN gathers them in a TextureLoad. USUAL is the TextureLoad
+ * of the functions without Ex. */
 #define OPTIONS \
     UINT levels, DWORD usage, D3DFORMAT format, D3DPOOL pool, DWORD filter, DWORD mip_filter, D3DCOLOR key, \
         D3DXIMAGE_INFO *info, PALETTEENTRY *palette
@@ -165,7 +167,7 @@ static HRESULT create(IDirect3DDevice9 *device, const void *bytes, UINT size, Te
         NULL, \
         NULL})
 
-/* Defines the five forms of a function: from memory, from a file and from a resource. */
+/* Defines <stem>FromFileInMemory<ex>, and the A and W versions of <stem>FromFile<ex> and <stem>FromResource<ex>. */
 #define DEFINE_CREATOR(stem, ex, parameters, load) \
     HRESULT WINAPI stem##FromFileInMemory##ex(IDirect3DDevice9 *device, const void *bytes, UINT size, \
                                               UNPACK parameters) { \

@@ -84,7 +84,7 @@ HRESULT WINAPI D3DXFillVolumeTexture(IDirect3DVolumeTexture9 *texture, LPD3DXFIL
     return fill((IDirect3DBaseTexture9 *)texture, (FillCallback){NULL, function, data});
 }
 
-/* Copies a level into memory. Free `copy->bytes` even if this fails. */
+/* Copies one mip level of a texture's face into new memory. Free `copy->bytes` even if this fails. */
 static HRESULT read_level(void *texture, uint32_t face, uint32_t index, const PALETTEENTRY *palette, Pixels *copy) {
     TextureLevel level;
     copy->bytes = NULL;

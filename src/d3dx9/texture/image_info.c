@@ -3,7 +3,8 @@
 #include "d3dx9/texture/level.h"
 
 HRESULT d3dx_image_open(Image *image, const void *bytes, size_t size, bool with_pixels, D3DXIMAGE_INFO *info) {
-    /* Opening a DDS file's pixels only checks that they are all there. D3DX 9 checks that even for a description. */
+    /* D3DX 9 checks that all of a DDS file's pixels are present, even when only describing it. Opening the file with
+     * its pixels makes that check, and decodes nothing. */
     HRESULT result = image_open(image, bytes, size, with_pixels || image_file_type(bytes, size) == IMAGE_DDS);
     if (FAILED(result)) return result;
 

@@ -62,7 +62,8 @@ static IDirect3DDevice9 *device_of(IDirect3DSurface9 *surface) {
     return device;
 }
 
-/* Trying to lock would tell this too, but a device logs each lock that it refuses. */
+/* Whether the surface may not be lockable, and so is reached through a copy. Trying to lock it would tell too, but a
+ * device logs each lock that it refuses. */
 static bool needs_staging(IDirect3DSurface9 *surface, const D3DSURFACE_DESC *desc) {
     if (desc->Pool != D3DPOOL_DEFAULT || desc->Usage & (D3DUSAGE_DYNAMIC | D3DUSAGE_DEPTHSTENCIL)) return false;
 
@@ -123,7 +124,7 @@ HRESULT level_open(TextureLevel *level, const PALETTEENTRY *palette, const D3DBO
     level->pixels.bytes = locked.pBits;
     level->pixels.pitch = locked.RowPitch;
     level->pixels.slice_pitch = locked.SlicePitch;
-    /* Drivers report the pitch of these two formats as if they had one byte for each pixel. */
+    /* Drivers report the pitch of ATI1 and ATI2 as if they had one byte for each pixel. */
     if (level->format == D3DFMT_ATI1 || level->format == D3DFMT_ATI2) level->pixels.pitch = describe(level).pitch;
     return D3D_OK;
 }

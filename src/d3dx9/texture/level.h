@@ -5,7 +5,7 @@
 #include "image/image.h"
 
 typedef struct {
-    IDirect3DSurface9 *surface; /* Either this or the volume is set, and holds a reference. */
+    IDirect3DSurface9 *surface; /* One of `surface` and `volume` is set, and holds a reference. */
     IDirect3DVolume9 *volume;
     IDirect3DSurface9 *staging; /* A lockable copy of a surface that cannot be locked. */
     bool writes, locked;
@@ -13,13 +13,14 @@ typedef struct {
     Pixels pixels;
 } TextureLevel;
 
-/* Every level must be closed, even if these fail. level_open locks the level and sets its pixels. */
+/* level_of_texture gets one mip level of a texture's face, and level_open locks a level and sets its `pixels`. Call
+ * level_close even if they fail. */
 HRESULT level_of_texture(TextureLevel *level, IDirect3DBaseTexture9 *texture, uint32_t face, uint32_t index);
 HRESULT level_open(TextureLevel *level, const PALETTEENTRY *palette, const D3DBOX *box, bool writes);
 /* Unlocks and releases the level. Returns `result`, or if that is a success, the result of uploading the staging
  * copy. */
 HRESULT level_close(TextureLevel *level, HRESULT result);
-/* Opens the level, copies into it and closes it. */
+/* Locks the level, filters `from` into the given box of it, and calls level_close. */
 HRESULT level_load(TextureLevel level, const PALETTEENTRY *palette, const D3DBOX *box, const Pixels *from, DWORD filter,
                    D3DCOLOR key);
 
@@ -30,7 +31,7 @@ static inline TextureLevel level_of_volume(IDirect3DVolume9 *volume) {
     return (TextureLevel){.volume = com_retain(volume)};
 }
 
-/* A RECT as a D3DBOX of one slice. Both are pointers, and null stays null. */
+/* Converts a pointer to a RECT into a pointer to a temporary D3DBOX of one slice. Null stays null. */
 #define BOX_OF(rect) ((rect) ? &(D3DBOX){(rect)->left, (rect)->top, (rect)->right, (rect)->bottom, 0, 1} : NULL)
 
 /* Describes the texture's type, size, format and number of levels. */
@@ -41,7 +42,7 @@ static inline PixelBox box_from_d3d9(const D3DBOX *box) {
     return (PixelBox){box->Left, box->Top, box->Right, box->Bottom, box->Front, box->Back};
 }
 
-/* Calls pixels_select with a D3DBOX. */
+/* Selects a D3DBOX within the pixels, by calling pixels_select. A null box changes nothing. */
 HRESULT d3dx_select_box(Pixels *pixels, const D3DBOX *box);
 /* Replaces D3DX_DEFAULT by the default filter, and refuses an invalid filter. */
 HRESULT d3dx_resolve_filter(DWORD *filter);
@@ -51,7 +52,7 @@ HRESULT d3dx_check_format(D3DFORMAT format);
 /* image_info.c: calls image_open, refuses the files that D3DX 9 does not accept, and sets `info`. */
 HRESULT d3dx_image_open(Image *image, const void *bytes, size_t size, bool with_pixels, D3DXIMAGE_INFO *info);
 
-/* fill.c: the direction of the point s, t on a cube's face. Both run from -1 to 1. */
+/* fill.c: returns the direction, not normalised, of the point (s, t) on a cube's face. `s` and `t` run from -1 to 1. */
 D3DXVECTOR3 d3dx_cube_direction(uint32_t face, float s, float t);
 
 /* requirements.c: the arguments of a texture that is to be created. */

@@ -99,7 +99,8 @@ HRESULT WINAPI D3DXLoadVolumeFromFileInMemory(IDirect3DVolume9 *volume, const PA
 DEFINE_LOADERS(Surface, RECT)
 DEFINE_LOADERS(Volume, D3DBOX)
 
-/* Closes both levels. A level that is copied onto itself is first read into memory. */
+/* Filters a box of `from` into a box of `to`, and closes both levels. A level that is copied onto itself is first read
+ * into memory. */
 static HRESULT load_level(TextureLevel to, const PALETTEENTRY *palette, const D3DBOX *box, TextureLevel from,
                           const PALETTEENTRY *from_palette, const D3DBOX *from_box, DWORD filter, D3DCOLOR key) {
     Text copy = {0};

@@ -5,7 +5,8 @@
 
 uint32_t d3dx_next_power_of_two(uint32_t size) { return size > 1 ? 1u << MIN(32 - __builtin_clz(size - 1), 31) : 1; }
 
-/* What matters about a format when a substitute is chosen for it. */
+/* A format's bits for each channel, and whether it is colour, grey, signed or float. These decide its best substitute.
+ */
 typedef struct {
     uint8_t bits[4];
     uint32_t family;
@@ -42,8 +43,8 @@ typedef struct {
     D3DDEVICE_CREATION_PARAMETERS creation;
 } DeviceAdapter;
 
-/* This assumes an X8R8G8B8 display mode, which every adapter has. Asking for the current mode takes longer than loading
- * a small texture. */
+/* Whether the adapter can create the requested texture in this format. It assumes an X8R8G8B8 display mode, which every
+ * adapter has, since asking for the current mode takes longer than loading a small texture. */
 static bool supports(const DeviceAdapter *adapter, const TextureRequest *request, D3DFORMAT format) {
     if (request->pool == D3DPOOL_SCRATCH) return pixels_format_from_d3d9(format);
     return format != D3DFMT_R8G8B8 &&
@@ -164,7 +165,8 @@ HRESULT d3dx_texture_create(IDirect3DDevice9 *device, const TextureRequest *requ
                 request->usage, request->format, request->pool, (void *)texture, NULL);
 }
 
-/* `given` points to the program's width, height, depth and number of levels. Each of the four may be null. */
+/* Implements D3DXCheck*TextureRequirements. `given` points to the program's width, height, depth and number of levels,
+ * which are adjusted in place. Each of the four pointers may be null. */
 static HRESULT check(IDirect3DDevice9 *device, D3DRESOURCETYPE type, UINT *const given[4], DWORD usage,
                      D3DFORMAT *format, D3DPOOL pool) {
     TextureRequest request = {.type = type, .usage = usage, .format = format ? *format : D3DFMT_UNKNOWN, .pool = pool};

@@ -2,8 +2,8 @@
 #include "d3dx9/source.h"
 #include "d3dx9/texture/level.h"
 
-/* Appends the level to the file, and closes it. A DDS file that is still empty first gets its header, for which `whole`
- * says how many levels there are and whether they form a cube map. */
+/* Appends a level's pixels to the file, and closes the level. A DDS file that is still empty first gets its header, for
+ * which `whole` says how many levels there are and whether they form a cube map. */
 static HRESULT add_level(Text *file, D3DXIMAGE_FILEFORMAT file_type, TextureLevel level, const PALETTEENTRY *palette,
                          const D3DBOX *box, ImageShape whole) {
     HRESULT result = level_open(&level, palette, box, false);
