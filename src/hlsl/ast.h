@@ -113,7 +113,7 @@ struct Statement {
     uint8_t exits; /* The ExitKind bits of the exits that leave it; for a loop or a switch, that leave its body. */
     IrBranchHint hint;
 
-    /* These members are for loops only. */
+    /* The members in this group are for loops only. */
     Expression *step;
     /* `calls` is true if the loop calls a function, which may assign to globals. */
     bool tests_last, test_has_effects, calls;
@@ -123,7 +123,7 @@ struct Statement {
     bool was_too_long; /* Unrolling was given up for the loop's length, though its condition was still constant. */
     uint32_t max_iterations; /* The n of [unroll(n)], or 0. */
 
-    /* These members are for the cases of a switch only. */
+    /* The members in this group are for the cases of a switch only. */
     ARRAY_OF(uint32_t) labels;
     bool is_default;
 };
@@ -164,7 +164,7 @@ struct Variable {
     bool is_parameter, is_used, is_assigned;
     bool has_pure_initializer; /* The initializer has no side effects, and reads nothing that can change. */
 
-    /* These members belong to lowering. */
+    /* The members in this group are notes that lowering keeps. */
     bool is_indexed;       /* The variable is an array that is indexed at run time. */
     uint32_t attempt;      /* The lowering attempt in which `lvalue` was set. In any other attempt it is stale. */
     uint32_t visit_stamp;  /* Equals the unit's stamp once the current search has visited the variable. */
@@ -234,8 +234,8 @@ struct Intrinsic {
     uint16_t where;
 };
 
-/* These return the first overload with that name, or null. The other overloads follow it in the table, which ends with
- * a null name. */
+/* hlsl_find_intrinsic and hlsl_find_method return the first overload with this name, or null. The other overloads
+ * follow it in the table, which ends with a null name. */
 const Intrinsic *hlsl_find_intrinsic(const char *name);
 const Intrinsic *hlsl_find_method(const HlslType *object, const char *name);
 /* The `.Length` of a resource, which is checked and lowered as a method without arguments. */

@@ -10,8 +10,8 @@ typedef struct {
     TranslationUnit unit;
 } CompileRequest;
 
-/* rhw generates no ps_1_x code, so these shaders compile as ps_2_0. Features added to the profile keep the old
- * rules. */
+/* Returns the profile for a ps_1_x shader, which is ps_2_0, since rhw generates no ps_1_x code. Under HLSL_PS_1_X_RULES
+ * it gains the features that keep the old rules. */
 static const Profile *profile_for_ps_1_x(HlslCompiler *c, const char *name) {
     Profile *profile = arena_duplicate(&c->arena, profile_find("ps_2_0"), sizeof *profile);
     if (c->flags & HLSL_PS_1_X_RULES)

@@ -6,8 +6,8 @@
 
 enum { MAX_WARNINGS = 200, QUOTED_WIDTH = 160, FIRST_NAME_CAPACITY = 512 };
 
-/* Returns false if a fatal error or a failed allocation jumped back here. The setjmp has a function of its own because
- * hlsl_run's local variables change after it, and must still be valid after the jump. */
+/* Calls `phases`. Returns false if a fatal error or a failed allocation jumped back here. The setjmp has a function of
+ * its own because hlsl_run's local variables change after it, and must still be valid after the jump. */
 static bool run_phases(HlslCompiler *c, void (*phases)(HlslCompiler *, void *), void *context) {
     if (setjmp(c->escape)) return false;
 

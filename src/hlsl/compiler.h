@@ -112,7 +112,7 @@ _Noreturn void hlsl_fatal_message(HlslCompiler *c, const char *message);
 _Noreturn void hlsl_fatal_out_of_memory(HlslCompiler *c);
 void hlsl_warning(HlslCompiler *c, SourceLocation location, unsigned code, const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* Every recursion over the source goes between these two calls, so that deep nesting is an error and never overflows
- * the stack. */
+/* Every recursion over the source goes between hlsl_enter_nesting and hlsl_leave_nesting, so that deep nesting is an
+ * error and never overflows the stack. */
 void hlsl_enter_nesting(HlslCompiler *c, SourceLocation location);
 static inline void hlsl_leave_nesting(HlslCompiler *c) { c->nesting--; }

@@ -63,10 +63,11 @@ enum {
     HLSL_WARNINGS_ARE_ERRORS = 1 << 18,
 };
 
-/* `profile` is a name such as "ps_3_0". For "fx_2_0", `entry` is ignored and the output is an effect. */
+/* Compiles an entry point to bytecode. `profile` is a name such as "ps_3_0". For "fx_2_0", `entry` is ignored and the
+ * output is an effect. */
 StatusCode hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
                         Text *messages);
-/* The output is source text, with #line directives that say where its lines came from. */
+/* Preprocesses the source. The output is source text, with #line directives that say where its lines came from. */
 StatusCode hlsl_preprocess(const HlslSource *source, Text *output, Text *messages);
 /* Preprocesses and assembles a shader of model 1 to 3. */
 StatusCode hlsl_assemble(const HlslSource *source, Text *output, Text *messages);

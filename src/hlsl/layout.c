@@ -9,19 +9,21 @@
  *   may share its register. */
 #include "hlsl/type.h"
 
-/* A row_major or column_major keyword comes first. Without one, the parser has turned any #pragma pack_matrix into the
- * same modifier (parser_apply_pack_matrix). Then comes the compile flag, and the default is column_major. */
+/* Tells whether a matrix is packed by rows. A row_major or column_major keyword decides first. Without one, the parser
+ * has turned any #pragma pack_matrix into the same modifier (parser_apply_pack_matrix). Then comes the compile flag,
+ * and the default is column_major. */
 bool hlsl_is_row_major(const HlslCompiler *c, const HlslType *matrix) {
     if (matrix->modifiers & MODIFIERS_PACKING) return matrix->modifiers & MODIFIER_ROW_MAJOR;
     return c->flags & HLSL_ROW_MAJOR;
 }
 
-/* A matrix is stored as a sequence of vectors, which are either its rows or its columns. */
+/* Tells whether a type is a matrix whose stored vectors are its columns, and not its rows. */
 static bool is_stored_by_columns(const HlslCompiler *c, const HlslType *type) {
     return type->kind == TYPE_MATRIX && !hlsl_is_row_major(c, type);
 }
 
-/* A double takes two words, except in Direct3D 9's registers, where it is stored as a float. */
+/* Returns how many words one component takes. A double takes two, except in Direct3D 9's registers, where it is stored
+ * as a float. */
 static uint32_t component_words(const HlslType *type, LayoutRule rule) {
     return type->has_doubles && rule != LAYOUT_REGISTERS ? 2 : 1;
 }
@@ -44,7 +46,8 @@ static void lay_out_struct(HlslCompiler *c, const HlslType *type, LayoutRule rul
     if (rule == LAYOUT_TIGHT) layout->size = ALIGN_UP(layout->size, component_words(type, rule));
 }
 
-/* An array is a sequence of elements, and a matrix a sequence of vectors. A scalar or a vector is a sequence of one. */
+/* Lays out any type but a struct, as a sequence: an array of its elements, and a matrix of its vectors. A scalar or a
+ * vector is a sequence of one. */
 static void lay_out_sequence(HlslCompiler *c, const HlslType *type, LayoutRule rule, TypeLayout *layout) {
     uint32_t count, item_size;
     if (type->kind == TYPE_ARRAY) {
@@ -104,7 +107,8 @@ static D3D_SHADER_VARIABLE_TYPE reflect_base(BaseType base) {
     return is_floating(base) ? D3D_SVT_FLOAT : is_unsigned(base) ? D3D_SVT_UINT : D3D_SVT_INT;
 }
 
-/* Reflection leaves out members that are objects. It gives a struct one row, and a column for each component. */
+/* Describes a struct's members for reflection, which leaves out those that are objects. Reflection gives a struct one
+ * row, and a column for each component. */
 static void reflect_members(HlslCompiler *c, const HlslType *type, LayoutRule rule, ShaderType *reflected) {
     ShaderMember *members = NEW(c, ShaderMember, type->field_count);
     *reflected = (ShaderType){.name = reflected->name, .type_class = D3D_SVC_STRUCT, .rows = 1, .members = members};

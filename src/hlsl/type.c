@@ -2,7 +2,7 @@
 #include "hlsl/type.h"
 #include <strings.h>
 
-/* Where a base type has several names, messages use the first. */
+/* The names of the base types. Where one has several names, messages use the first. */
 static const struct {
     const char *name;
     BaseType base;
@@ -29,7 +29,7 @@ static const struct {
 #define STREAM(name, topology) {name, OBJECT_STREAM, D3D_SVT_VOID, ANY_DIMENSION, D3D_PRIMITIVE_TOPOLOGY_##topology}
 
 static const ObjectClass objects[] = {
-    /* hlsl_same_type relies on these two being first. */
+    /* hlsl_same_type relies on `sampler` and `SamplerState` being first. */
     SAMPLER("sampler", SAMPLER, ANY_DIMENSION),
     SAMPLER("SamplerState", SAMPLER, ANY_DIMENSION),
     SAMPLER("SamplerComparisonState", SAMPLER, ANY_DIMENSION),

@@ -157,11 +157,11 @@ static inline bool is_cube(IrDimension dimension) {
 const HlslType *hlsl_void_type(HlslCompiler *c);
 const HlslType *hlsl_numeric_type(HlslCompiler *c, TypeKind kind, BaseType base, uint32_t rows, uint32_t columns);
 const HlslType *hlsl_scalar_type(HlslCompiler *c, BaseType base);
-/* Returns a scalar type if `count` is 1. */
+/* Returns the vector type of `count` components, or the scalar type if `count` is 1. */
 const HlslType *hlsl_vector_type(HlslCompiler *c, BaseType base, uint32_t count);
 const HlslType *hlsl_with_base(HlslCompiler *c, const HlslType *shape, BaseType base);
 HlslType *hlsl_array_type(HlslCompiler *c, const HlslType *element, uint32_t length, SourceLocation location);
-/* Also sets the `offset` of each field. */
+/* Makes a struct's type, and sets the `offset` of each field. */
 HlslType *hlsl_struct_type(HlslCompiler *c, const Name *name, StructField *fields, uint32_t count,
                            SourceLocation location);
 HlslType *hlsl_object_type(HlslCompiler *c, const ObjectClass *object, const HlslType *element);
@@ -169,7 +169,7 @@ const HlslType *hlsl_object_named(HlslCompiler *c, const char *name);
 /* Returns the type with the modifiers added. For an array, they go to its innermost element type. */
 const HlslType *hlsl_with_modifiers(HlslCompiler *c, const HlslType *type, uint32_t modifiers);
 const HlslType *hlsl_with_alias(HlslCompiler *c, const HlslType *type, const Name *alias);
-/* Returns null if no built-in type has that name. */
+/* Returns the built-in type that has this name, or null if there is none. */
 const HlslType *hlsl_built_in_type(HlslCompiler *c, const char *name);
 
 /* Strips all array dimensions from a type. */
@@ -181,7 +181,7 @@ bool hlsl_same_type(const HlslType *a, const HlslType *b);
 const char *hlsl_type_name(HlslCompiler *c, const HlslType *type);
 /* Returns an array with the BaseType of each component. */
 const uint8_t *hlsl_base_types(HlslCompiler *c, const HlslType *type);
-/* How many coordinates address a texel. The first function leaves out the array layer, and the second counts it. */
+/* Returns how many coordinates address a texel, without the array layer. hlsl_coordinate_count counts the layer too. */
 uint32_t hlsl_axis_count(IrDimension dimension);
 uint32_t hlsl_coordinate_count(IrDimension dimension);
 

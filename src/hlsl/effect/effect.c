@@ -188,7 +188,7 @@ void hlsl_compile_effect(HlslParser *p, Text *output) {
         parameter->annotations = annotations_of(p, &variable->annotations);
     }
 
-    /* technique10 and technique11 are likewise ignored. */
+    /* An effect for Direct3D 9 ignores technique10 and technique11. */
     for (uint32_t i = 0; i < unit->techniques.count; i++)
         if (parser_is_word(unit->techniques.items[i].keyword, "technique"))
             effect.techniques[effect.technique_count++] = technique_of(p, &unit->techniques.items[i]);

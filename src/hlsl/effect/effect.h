@@ -6,7 +6,8 @@
 #include "hlsl/parse/parser.h"
 
 void hlsl_compile_effect(HlslParser *p, Text *output);
-/* A texture shader (tx_1_0) has the same format as a preshader. It takes a position, and returns a colour. */
+/* Compiles a texture shader (tx_1_0), which takes a position and returns a colour. Its code has the format of a
+ * preshader. */
 void hlsl_compile_texture_shader(TranslationUnit *unit, Function *entry, const Profile *profile, Text *output);
 
 /* Compiles the value of an object: a shader, a string or a sampler's states. Any other value gives an empty object. */

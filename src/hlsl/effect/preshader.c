@@ -222,7 +222,7 @@ static FxOperand translate(PreshaderWriter *w, const IrProgram *program, const I
 
 static void add_word(Text *text, uint32_t word) { text_add_bytes(text, &word, sizeof word); }
 
-/* Each section of a preshader is a comment token of shader bytecode. */
+/* Appends one section of a preshader to the compiler's `object_code`, as a comment token of shader bytecode. */
 static void add_section(PreshaderWriter *w, uint32_t tag, uint32_t count, const void *bytes, size_t size) {
     enum { COMMENT = 0xfffe, MAX_WORDS = 0x7fff };
     if (size / 4 + 2 > MAX_WORDS) fatal_too_long(w);

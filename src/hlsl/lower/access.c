@@ -62,7 +62,7 @@ static bool is_addressed(HlslLowering *l, HlslStorage *storage, const DynamicInd
         put_in_table(l, storage);
     if (storage->in_table) return true;
 
-    /* This attempt must select among the elements. The next will store the variable in an IR array. */
+    /* This lowering attempt must select among the elements. The next attempt will store the variable in an IR array. */
     if (storage->variable && !storage->variable->is_indexed && l->has_integers &&
         subscript->count >= MIN_INDEXED_LENGTH)
         l->needs_retry = storage->variable->is_indexed = true;
@@ -153,7 +153,7 @@ typedef struct {
 } WordTransfer;
 typedef ARRAY_OF(WordTransfer) WordTransfers;
 
-/* Keeps the list sorted by offset, so that consecutive words can share an instruction. */
+/* Inserts a WordTransfer into a list that is sorted by offset, so that consecutive words can share an instruction. */
 static void insert_by_word(HlslLowering *l, WordTransfers *transfers, WordTransfer transfer) {
     ARENA_PUSH(&l->c->arena, *transfers, transfer);
     uint32_t at = transfers->count - 1;

@@ -50,8 +50,8 @@ static Rvalue byte_of(HlslLowering *l, Rvalue words, uint32_t index) {
     return EACH(AND, EACH(USHR, lower_slice(words, index / 4, 1), BITS(index % 4 * 8)), BITS(0xff));
 }
 
-/* msad4(reference, source, sums) slides the reference's four bytes along the source's eight, and adds up the absolute
- * differences at each of four positions. Reference bytes that are 0 do not count. */
+/* Lowers msad4(reference, source, sums), which slides the reference's four bytes along the source's eight, and adds up
+ * the absolute differences at each of four positions. Reference bytes that are 0 do not count. */
 INTRINSIC_LOWERING(math_masked_differences) {
     Rvalue sums = args[2];
     for (uint32_t i = 0; i < 4; i++) {
@@ -78,7 +78,7 @@ INTRINSIC_LOWERING(math_from_half) {
     return EACH(OR, EACH(SELECT, EACH(ULT, magnitude, BITS(HALF_NORMAL)), denormal, normal), sign);
 }
 
-/* f32tof16 rounds towards zero. */
+/* Lowers f32tof16, which rounds towards zero. */
 INTRINSIC_LOWERING(math_to_half) {
     if (has_bit_operations(l)) return EACH(F32TOF16, args[0]);
 

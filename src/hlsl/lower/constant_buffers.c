@@ -86,8 +86,8 @@ static void check_overlaps(HlslLowering *l, const ShaderResource *buffer, Source
             hlsl_fatal(l->c, location, 4019, "'%s' and '%s' overlap in '%s'", at->name, at[1].name, buffer->name);
 }
 
-/* Either all of a cbuffer's members have a packoffset, or none. For that rule, the register binding of an object counts
- * as a packoffset. */
+/* Tells whether a variable has a packoffset, or an s, t or u register binding. Either all of a cbuffer's members must
+ * have one of those, or none. */
 static bool has_explicit_binding(const HlslLowering *l, const Variable *variable) {
     const RegisterBindings *bindings = &variable->register_bindings;
     return variable->has_packoffset || lower_bound_register(l, bindings, 's').given ||

@@ -97,8 +97,8 @@ void lower_store_variable(HlslLowering *l, IrVariable first, const HlslType *typ
     if (words.high) ir_store(l->ir, first + type->components + component, words.high);
 }
 
-/* Constant expressions are evaluated without doubles, so an intrinsic that needs them makes the expression not
- * constant. */
+/* Tells whether this lowering has no doubles, and if so marks the expression as not constant. Constant expressions are
+ * evaluated without doubles, so they cannot use an intrinsic that needs them. */
 static bool lacks_doubles(HlslLowering *l) {
     l->met_non_constant |= !l->has_doubles;
     return !l->has_doubles;

@@ -65,7 +65,8 @@ static ShaderElement describe_element(const HlslLowering *l, const SignatureWalk
                            .location = context->location};
 }
 
-/* Returns the element's index. Two inputs may have the same semantic, and then share one element. */
+/* Adds an element to the signature, and returns its index. Two inputs may have the same semantic, and then share one
+ * element. */
 static uint32_t add_element(HlslLowering *l, SignatureWalk *walk, ShaderElement element) {
     ElementList *elements = walk->elements;
     walk->starts_register = false;
@@ -140,7 +141,8 @@ static const SignatureSlot *declare_elements(HlslLowering *l, SignatureWalk walk
     return slots;
 }
 
-/* Apart from its vertices, a geometry or hull shader can take only the system values that identify the invocation. */
+/* Reports an error for a geometry or hull shader's input that is not part of its vertices, unless it is a system value
+ * that identifies the invocation. */
 static void check_lone_input(HlslLowering *l, const ShaderElement *element) {
     IrStage stage = l->profile->stage;
     if ((stage == IR_GEOMETRY || stage == IR_HULL) && strcasecmp(element->semantic, "SV_PrimitiveID") != 0 &&
@@ -235,7 +237,8 @@ static void bind_vertices(HlslLowering *l, Variable *parameter, bool is_patch_fu
     if (parameter->is_assigned) lower_bind(l, parameter, lower_load(l, parameter->lvalue), true);
 }
 
-/* The value of a stream object is its index plus one, since 0 means no object. */
+/* Binds a geometry shader's stream parameter to the next output stream. The stream object's value is its index plus
+ * one, since 0 means no object. */
 static void bind_stream(HlslLowering *l, Variable *parameter) {
     uint32_t stream = l->stream_count++;
     D3D_PRIMITIVE_TOPOLOGY *topologies = l->shader.layout.output_topologies;

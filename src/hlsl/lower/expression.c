@@ -35,8 +35,8 @@ static Rvalue lower_unary(HlslLowering *l, const Expression *unary) {
     return unary->op == '+' ? value : unary->op == '-' ? lower_negate(l, base, value) : EACH(NOT, value);
 }
 
-/* A long sum such as a + b + c + ... is a tree that is deep on the left. Its left spine is walked in a loop, so that
- * its length does not count as nesting. */
+/* Lowers a binary operation. A long sum such as a + b + c + ... is a tree that is deep on the left. Its left spine is
+ * walked in a loop, so that its length does not count as nesting. */
 static Rvalue lower_binary(HlslLowering *l, const Expression *last) {
     uint32_t count = 0;
     for (const Expression *at = last; at->kind == EXPRESSION_BINARY; at = at->operands[0]) count++;
@@ -161,7 +161,8 @@ static Rvalue lower_call(HlslLowering *l, const Expression *call) {
     return result;
 }
 
-/* Below shader model 4, floats stand in for integers only at run time. An expression of literals is folded with true
+/* Folds an integer expression of literals for a profile without integers, or returns false for any other case. Below
+ * shader model 4, floats stand in for integers only at run time. An expression of literals is folded with true
  * integers, so that it wraps around and divides as the source says. */
 static bool fold_as_integer(HlslLowering *l, const Expression *expression, Rvalue *value) {
     BaseType base = expression->type->base;

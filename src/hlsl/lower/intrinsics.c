@@ -16,8 +16,8 @@ static INTRINSIC_LOWERING(reinterpret) {
     return args[0];
 }
 
-/* These two report their errors during lowering and not while parsing, so that an unused function may call noise or
- * printf. */
+/* Reports a call of noise outside a texture shader. Like the error for printf, it comes during lowering and not while
+ * parsing, so that an unused function may make the call. */
 static _Noreturn INTRINSIC_LOWERING(fatal_noise) {
     hlsl_fatal(l->c, call->location, 4532, "'noise' is only for texture shaders (tx_1_0)");
 }

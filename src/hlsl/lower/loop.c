@@ -3,7 +3,8 @@
  * rolled. */
 #include "hlsl/lower/lower.h"
 
-/* The limits of a trial, in iterations and in scalar IR instructions. */
+/* The limits up to which a loop without an attribute is unrolled on trial, in iterations and in scalar IR instructions.
+ */
 enum {
     TRIAL_ITERATIONS = 32,
     SHORT_TRIAL_LENGTH = 100,
@@ -35,8 +36,8 @@ static IrVariableList stored_by(HlslLowering *l, const Statement *loop) {
     return list;
 }
 
-/* Lowers the body and the step. The guards for breaks and returns stay open, so that the counter remains a known
- * constant inside them. */
+/* Lowers a loop's body and its step. The guards (the IFs that skip the code after a break or a return) stay open, so
+ * that the counter remains a known constant inside them. */
 static void lower_iteration(HlslLowering *l, Statement *loop, Breakable *breakable) {
     uint32_t guards = l->guards.count;
     if (loop->exits & EXIT_CONTINUE) breakable->continued = lower_new_flag(l);
@@ -79,9 +80,9 @@ static void emit_rolled_loop(HlslLowering *l, Statement *loop, Breakable *breaka
         l->pending = EXIT_RETURN;
 }
 
-/* Closes one iteration's guards and opens a single guard for the next, so that guards do not nest. The new guard is
- * entered only by way of the old ones, so values that were constant there, such as the counter, are stored again as
- * constants. */
+/* Closes one unrolled iteration's guards (the IFs that skip the code after an exit) and opens a single guard for the
+ * next, so that guards do not nest. The new guard is entered only by way of the old ones, so values that were constant
+ * there, such as the counter, are stored again as constants. */
 static void renew_guard(HlslLowering *l, const Statement *loop, uint32_t guards) {
     IrVariableList stored = stored_by(l, loop);
     Rvalue known = lower_new_rvalue(l, stored.count);
@@ -94,7 +95,7 @@ static void renew_guard(HlslLowering *l, const Statement *loop, uint32_t guards)
         if (lower_all_constant(l, lower_slice(known, i, 1))) ir_store(l->ir, stored.items[i], known.at[i]);
 }
 
-/* The lowering's counts at the start of a trial. */
+/* The lowering's counts when it began to unroll a loop, against which the loop's growth is measured. */
 typedef struct {
     uint32_t gradients, subscripts;
     size_t length;

@@ -47,8 +47,8 @@ typedef struct {
     const SignatureSlot *slots; /* For STORED_IN_VERTICES, the slot of each component of one vertex. */
     bool is_own_point;          /* The vertices are the hull shader's own output control points. */
 
-    /* Values that were computed inside an IF or a LOOP can be used only until it ends. These are its first instruction,
-     * or 0 if there is none, and its nesting depth. */
+    /* Values that were computed inside an IF or a LOOP can be used only until it ends. `scope_start` is that IF or
+     * LOOP, or 0 if there is none, and `depth` is its nesting depth. */
     IrValue scope_start;
     uint32_t depth;
 } HlslStorage;
@@ -156,7 +156,8 @@ void lower_finish(HlslLowering *l, IrProgram *program);
 /* rvalue.c */
 /* Charges work against HLSL_MAX_STEPS. This is also where a failure of the IR builder ends the compilation. */
 void lower_count_steps(HlslLowering *l, uint32_t count);
-/* Every recursion over the tree goes between these two calls, which limit its depth and set the current location. */
+/* Every recursion over the tree goes between lower_enter and lower_leave, which limit its depth and set the current
+ * location. */
 void lower_enter(HlslLowering *l, SourceLocation location);
 static inline void lower_leave(HlslLowering *l) { l->depth--; }
 /* Allocates an Rvalue whose components the caller fills in. */
@@ -189,8 +190,8 @@ uint32_t lower_source_component(const HlslType *from, const HlslType *to, uint32
 /* Reports an error if the profile has no doubles. Direct3D 9's rules and constant expressions treat them as floats
  * instead. */
 void lower_check_double_support(HlslLowering *l, SourceLocation location);
-/* These convert between a component's value and the word that holds it in a buffer or a signature. Only bools
- * differ. */
+/* lower_from_word and lower_to_word convert between a component's value and the word that holds it in a buffer or a
+ * signature. Only bools differ. */
 IrValue lower_from_word(HlslLowering *l, IrValue word, BaseType base);
 IrValue lower_to_word(HlslLowering *l, IrValue value, BaseType base);
 Rvalue lower_negate(HlslLowering *l, BaseType base, Rvalue value);
@@ -211,8 +212,8 @@ Rvalue lower_double_binary(HlslLowering *l, IrDoubleOp op, Rvalue a, Rvalue b);
 Rvalue lower_double_operator(HlslLowering *l, unsigned op, Rvalue a, Rvalue b);
 IrValue lower_from_double(HlslLowering *l, IrValue value, BaseType to);
 IrValue lower_to_double(HlslLowering *l, IrValue value, BaseType from);
-/* A value is kept in consecutive IR variables from `first` on, one for each component. If the type has doubles, as many
- * variables again follow for their high words. */
+/* Returns how many consecutive IR variables hold a value of this type, which is one for each component. If the type has
+ * doubles, as many variables again follow for their high words. */
 uint32_t lower_variable_count(const HlslType *type);
 IrValue lower_load_variable(HlslLowering *l, IrVariable first, const HlslType *type, uint32_t component);
 void lower_store_variable(HlslLowering *l, IrVariable first, const HlslType *type, uint32_t component, IrValue value);
@@ -254,12 +255,12 @@ void lower_loop(HlslLowering *l, Statement *loop);
 /* Lowers a function's body in a new frame, and returns the function's result. */
 Rvalue lower_body(HlslLowering *l, const Function *function);
 IrValue lower_condition(HlslLowering *l, const Expression *test);
-/* If exits are pending, opens an IF that is entered only when none of them was taken. Returns false if the code that
- * follows is unreachable. */
+/* If an exit (a return, break or continue) may have been taken, opens a guard: an IF that is entered only when none
+ * was. Returns false if the code that follows is unreachable. */
 bool lower_open_guard(HlslLowering *l);
-/* Closes guards until `remaining` are open. The exits that they guarded against are pending again. */
+/* Closes the IFs of lower_open_guard until `remaining` are open. The exits that they tested go back into `pending`. */
 void lower_close_guards(HlslLowering *l, uint32_t remaining);
-/* Marks the point that an exit jumps to: from here on it is no longer pending. */
+/* Marks the point that a return, break or continue jumps to, and takes that exit out of `pending`. */
 void lower_rejoin(HlslLowering *l, ExitKind exit);
 /* Makes an IR variable that starts out false. */
 IrVariable lower_new_flag(HlslLowering *l);

@@ -38,8 +38,8 @@ void lower_bind(HlslLowering *l, Variable *variable, Rvalue value, bool may_chan
     if (storage.kind != STORED_IN_VALUES && value.at) lower_store(l, variable->lvalue, value);
 }
 
-/* In a constant expression, a variable that is not constant gets IR variables that are never stored to, so nothing
- * folds. */
+/* Returns storage for a variable that is not constant, but is met in a constant expression. Its IR variables are never
+ * stored to, so nothing that reads them folds. */
 static Lvalue *opaque_lvalue(HlslLowering *l, Variable *variable) {
     l->met_non_constant = true;
     lower_count_steps(l, variable->type->components);
@@ -48,8 +48,9 @@ static Lvalue *opaque_lvalue(HlslLowering *l, Variable *variable) {
                                               .id = ir_variables(l->ir, lower_variable_count(variable->type))});
 }
 
-/* A static variable's initializer is lowered at its first use. If that was inside an IF or a LOOP that has ended since,
- * the values cannot be used, and the initializer must be lowered again. */
+/* Tells whether a variable's values can be used here. A static variable's initializer is lowered at its first use. If
+ * that was inside an IF or a LOOP that has ended since, the values cannot be used, and the initializer must be lowered
+ * again. */
 static bool is_visible(HlslLowering *l, const Variable *variable) {
     const HlslStorage *storage = variable->lvalue->storage;
     if (variable->storage_class != STORAGE_STATIC || variable->is_assigned || !storage->scope_start) return true;

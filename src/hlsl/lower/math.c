@@ -58,7 +58,7 @@ INTRINSIC_LOWERING(math_log10) { return EACH(MUL, EACH(LOG2, args[0]), REAL(0.30
 INTRINSIC_LOWERING(math_ldexp) { return EACH(MUL, args[0], EACH(EXP2, args[1])); }
 INTRINSIC_LOWERING(math_tan) { return EACH(DIV, EACH(SIN, args[0]), EACH(COS, args[0])); }
 
-/* Direct3D 9 rounds halves up, where later models round them to even. */
+/* Lowers round. Direct3D 9 rounds halves up, where later models round them to even. */
 INTRINSIC_LOWERING(math_round) {
     return l->has_integers ? EACH(ROUND, args[0]) : EACH(FLOOR, EACH(ADD, args[0], REAL(0.5f)));
 }
@@ -68,8 +68,8 @@ INTRINSIC_LOWERING(math_smoothstep) {
     return EACH(MUL, EACH(MAD, t, REAL(-2), REAL(3)), EACH(MUL, t, t));
 }
 
-/* As in fxc, a whole exponent that takes at most three multiplications is expanded into them. Unlike exp2(log2(x) * y),
- * that also works for a negative base. */
+/* Lowers pow. As in fxc, a whole exponent that takes at most three multiplications is expanded into them. Unlike
+ * exp2(log2(x) * y), that also works for a negative base. */
 INTRINSIC_LOWERING(math_pow) {
     uint32_t bits = 0;
     bool is_same = lower_is_constant(l, args[1].at[0], &bits);
@@ -233,7 +233,7 @@ static Rvalue matrix_column(HlslLowering *l, Rvalue matrix, uint32_t columns, ui
     return result;
 }
 
-/* Matrix values are listed row by row whatever their packing, so packing plays no part here. */
+/* Lowers mul. Matrix values are listed row by row whatever their packing, so packing plays no part here. */
 INTRINSIC_LOWERING(math_mul) {
     const HlslType *a = call->operands[0]->type, *b = call->operands[1]->type;
     if (call->is_scaling) return lower_operator(l, '*', a->base, args[0], args[1]);

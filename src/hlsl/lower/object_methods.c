@@ -64,7 +64,8 @@ static Rvalue from_texel(HlslLowering *l, Rvalue texel, const HlslType *type) {
     return lower_slice(texel, 0, type->components);
 }
 
-/* The operands of a sampling method are the texture, the sampler, the coordinates, and then what the type codes say. */
+/* Builds the IrSample for a call of a sampling method. The operands are the texture, the sampler, the coordinates, and
+ * then what the type codes (see parse/intrinsic_call.c) say. */
 static IrSample describe_sample(HlslLowering *l, const Expression *call, const Rvalue *args) {
     unsigned form = call->intrinsic->detail;
     IrSample sample = {.mode = form == LEVEL_ZERO        ? IR_SAMPLE_LEVEL
@@ -157,8 +158,8 @@ static INTRINSIC_LOWERING(get_length) {
 
 const Intrinsic hlsl_length_property[] = {{"Length", "", 'Z', get_length, 0, 40, 0}, {0}};
 
-/* The optional first argument of GetDimensions is a mip level. The last output is then the number of levels, as it is
- * the number of samples for a multisampled texture. A structured buffer's second output is its stride. */
+/* Lowers GetDimensions, whose optional first argument is a mip level. The last output is then the number of levels, as
+ * it is the number of samples for a multisampled texture. A structured buffer's second output is its stride. */
 static INTRINSIC_LOWERING(get_dimensions) {
     HlslStorage storage = storage_of(l, call, args);
     bool has_level = lower_parameter_code(call, 1) == 'U';
@@ -270,7 +271,8 @@ static const Intrinsic typed_uav_methods[] = {
     {0},
 };
 
-/* In the next two tables, a read-only buffer has only the methods from Load on. */
+/* The methods of raw buffers. Here, as in the table for structured buffers, a read-only buffer has only the methods
+ * from Load on. */
 static const Intrinsic raw_methods[] = {
 #define X(name, parameters, kind) {"Interlocked" name, "U" parameters, '0', lower_atomic, IR_ATOMIC_##kind, 50, 0},
     HLSL_ATOMICS(X)

@@ -10,7 +10,8 @@
 
 enum { STAGES = 4 };
 
-/* Texture stages and texture coordinates share their numbers. Each mask has a bit for each number. */
+/* The state of binding samplers to texture stages. Stages and texture coordinates share their numbers, and each mask
+ * has a bit for each number. */
 typedef struct {
     HlslLowering *l;
     uint32_t addresses; /* The texture coordinates that address a texture or discard a pixel. */
@@ -31,8 +32,8 @@ static void bind_sampler(TextureStages *stages, ShaderResource *sampler, uint32_
     stages->taken |= 1u << stage;
 }
 
-/* A sample whose address is computed from several texture coordinates, as with texm3x2tex, belongs to the stage of the
- * highest of them. */
+/* Binds each sampler to the stage of the texture coordinate that it is sampled with. A sample whose address is computed
+ * from several texture coordinates, as with texm3x2tex, belongs to the stage of the highest of them. */
 static void bind_by_coordinates(TextureStages *stages) {
     HlslLowering *l = stages->l;
     const IrProgram *program = &l->shader.program;
@@ -52,8 +53,8 @@ static void bind_by_coordinates(TextureStages *stages) {
     }
 }
 
-/* A dependent read, whose address comes only from another texel as with texreg2ar, takes the first free stage after the
- * stage of that texel. */
+/* Binds the samplers of dependent reads to stages. A dependent read, whose address comes only from another texel as
+ * with texreg2ar, takes the first free stage after the stage of that texel. */
 static void bind_dependent_reads(TextureStages *stages) {
     HlslLowering *l = stages->l;
     const IrProgram *program = &l->shader.program;

@@ -15,7 +15,8 @@ HlslResource *lower_add_resource(HlslLowering *l, ShaderResource shader, const H
     return &ARRAY_LAST(l->resources);
 }
 
-/* An array owns a range of ids, so this finds the last resource whose first id is not above `id`. */
+/* Returns the resource that owns an id. An array owns a range of ids, so that is the last resource whose first id is
+ * not above `id`. */
 HlslResource *lower_resource(HlslLowering *l, uint32_t id) {
     assert(l->resources.count);
     uint32_t low = 0, high = l->resources.count;
@@ -68,7 +69,8 @@ typedef struct {
     uint32_t declared[OBJECT_UAV + 1];  /* For each ObjectKind, how many registers the variable has taken so far. */
 } ObjectDeclarer;
 
-/* An array of objects is one resource. An object inside a struct is named by its path, such as "lights[2].shadow". */
+/* Declares a resource for each texture, sampler and UAV in a type. An array of objects is one resource. An object
+ * inside a struct is named by its path, such as "lights[2].shadow". */
 static void declare_objects(HlslLowering *l, ObjectDeclarer *declarer, const char *name, const HlslType *type,
                             uint32_t first) {
     const HlslType *inner = hlsl_innermost(type);
@@ -99,7 +101,8 @@ static void declare_objects(HlslLowering *l, ObjectDeclarer *declarer, const cha
     declarer->declared[kind] += shader->count;
 }
 
-/* Below shader model 4, fxc lists an entry point's uniform parameter with a $ before its name. */
+/* Returns a variable's name for reflection. Below shader model 4, fxc lists an entry point's uniform parameter with a $
+ * before its name. */
 const char *lower_reflected_name(HlslLowering *l, const Variable *variable) {
     return variable->is_parameter && variable->modifiers & MODIFIER_UNIFORM && !l->has_integers
                ? hlsl_format(l->c, "$%s", variable->name->text)
@@ -123,7 +126,8 @@ static void declare_uniform(HlslLowering *l, Variable *variable) {
     variable->resource_lvalue = lower_new_storage(l, storage);
 }
 
-/* A groupshared array is laid out as a structured buffer, and any other groupshared variable as a raw buffer. */
+/* Declares a groupshared variable's resource. An array is laid out as a structured buffer, and anything else as a raw
+ * buffer. */
 static void declare_group_shared(HlslLowering *l, Variable *variable) {
     const HlslType *type = variable->type;
     const TypeLayout *layout = hlsl_layout(l->c, type, LAYOUT_TIGHT);

@@ -174,7 +174,7 @@ static Rvalue divide_integers(HlslLowering *l, bool remainder, BaseType base, Rv
     if (!l->has_integers) return divide_whole_floats(l, remainder, base, a, b);
     if (is_unsigned(base)) return divide_unsigned(l, remainder, a, b);
 
-    /* The IR has only unsigned division. */
+    /* The IR has only unsigned division, so the magnitudes are divided and the sign is restored. */
     Rvalue negative = EACH(ILT, remainder || is_power_of_two(l, b) ? a : EACH(XOR, a, b), BITS(0));
     Rvalue magnitudes[] = {EACH(IMAX, a, EACH(INEG, a)), EACH(IMAX, b, EACH(INEG, b))};
     Rvalue magnitude = divide_unsigned(l, remainder, magnitudes[0], magnitudes[1]);
@@ -188,7 +188,7 @@ static Rvalue float_remainder(HlslLowering *l, Rvalue a, Rvalue b) {
     return EACH(MUL, EACH(SELECT, EACH(GE, quotient, REAL(0)), fraction, EACH(NEG, fraction)), b);
 }
 
-/* Below shader model 4, a bitwise operation is possible only if it folds to a constant. */
+/* Lowers a bitwise operation. Below shader model 4 that is possible only if it folds to a constant. */
 static Rvalue bitwise(HlslLowering *l, IrOp op, BaseType base, Rvalue a, Rvalue b) {
     if (!lower_is_float(l, base)) return lower_each(l, op, (Rvalue[]){a, b});
     Rvalue operands[] = {EACH(FTOI, a), EACH(FTOI, b)};

@@ -3,8 +3,8 @@
  * here. */
 #include "hlsl/lower/lower.h"
 
-/* Returns the id of the resource already synthesized for this pair, or 0. Synthesized resources are at the end of the
- * list. */
+/* Returns the id of the resource already synthesized for this texture and sampler, or 0. Synthesized resources are at
+ * the end of the list. */
 static uint32_t find_synthesized(const HlslLowering *l, uint32_t texture, uint32_t sampler) {
     for (uint32_t i = l->resources.count; i && l->resources.items[i - 1].for_sampler; i--) {
         const HlslResource *made = &l->resources.items[i - 1];
@@ -21,7 +21,8 @@ static uint32_t synthesize(HlslLowering *l, ShaderResource shader, uint32_t text
     return made->shader.id;
 }
 
-/* Below shader model 4, texture.Sample(sampler) uses a synthesized sampler that is named "sampler+texture". */
+/* Returns the id of the sampler that texture.Sample(sampler) uses below shader model 4. It is synthesized at its first
+ * use, with the name "sampler+texture". */
 static uint32_t combined_sampler(HlslLowering *l, uint32_t texture, uint32_t sampler) {
     ShaderResource image = lower_resource(l, texture)->shader;
     uint32_t id = find_synthesized(l, image.id, sampler);
@@ -40,8 +41,8 @@ static uint32_t combined_sampler(HlslLowering *l, uint32_t texture, uint32_t sam
     return id + texture - image.id;
 }
 
-/* From shader model 4 on, tex2D(sampler) reads a synthesized texture that has the sampler's name and register
- * number. */
+/* Returns the id of the texture that tex2D(sampler) reads from shader model 4 on. It is synthesized at its first use,
+ * with the sampler's name and register number. */
 static uint32_t implied_texture(HlslLowering *l, uint32_t sampler, IrDimension dimension) {
     ShaderResource model = lower_resource(l, sampler)->shader;
     uint32_t id = find_synthesized(l, 0, model.id);

@@ -122,7 +122,8 @@ Shader *lower_shader(TranslationUnit *unit, Function *entry, const Profile *prof
     return shader;
 }
 
-/* What lowering has decided about the loops holds for one shader only, and an effect compiles several. */
+/* Forgets whether each loop without an attribute is to be unrolled. That decision holds for one shader only, and an
+ * effect compiles several. */
 static void forget_loops(TranslationUnit *unit) {
     for (uint32_t i = 0; i < unit->loops.count; i++) unit->loops.items[i]->form = LOOP_UNDECIDED;
 }
@@ -141,8 +142,8 @@ static bool unroll_rolled_loops(HlslLowering *l, const ShaderError *error) {
     return changed;
 }
 
-/* fxc makes room in an effect's shader by moving arithmetic on uniforms to a preshader. rhw does not, so a shader that
- * runs out of room gets the next larger profile, if there is one. */
+/* Returns the next larger profile for an effect's shader that has run out of instructions or registers, or null if
+ * there is none. fxc instead makes room by moving arithmetic on uniforms to a preshader, which rhw does not do. */
 static const Profile *larger_profile(const Profile *profile, const ShaderError *error) {
     static const char *const steps[][2] = {{"vs_1_1", "vs_2_0"}, {"ps_2_0", "ps_2_b"}};
     bool lacks_room = error->code == ERROR_TOO_MANY_INSTRUCTIONS || error->code == ERROR_TOO_MANY_TEMPORARIES;

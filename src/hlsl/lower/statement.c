@@ -75,7 +75,8 @@ static void lower_list(HlslLowering *l, const Statements *list) {
     }
 }
 
-/* A break from an IR loop is a BREAK. A return inside one also sets its flag, which is tested after the loop. */
+/* Lowers a return, a break or a continue. A break from an IR loop is a BREAK. A return inside one also sets its flag,
+ * which is tested after the loop. */
 static void lower_exit(HlslLowering *l, ExitKind exit) {
     IrValue truth = ir_bits(l->ir, UINT32_MAX);
     bool jumps = exit == EXIT_RETURN ? lower_rolled_loop(l) != NULL : exit == EXIT_BREAK && l->breakable->is_rolled;
@@ -162,7 +163,7 @@ static IrValue matches_labels(HlslLowering *l, const Statement *branch, Rvalue v
     return any;
 }
 
-/* HLSL has no fall-through between cases, so each case becomes a separate IF. */
+/* Lowers a switch. HLSL has no fall-through between cases, so each case becomes a separate IF. */
 static void lower_switch(HlslLowering *l, Statement *selection) {
     Rvalue value = lower_expression(l, selection->value), tests = lower_new_rvalue(l, selection->list.count);
     IrValue any = ir_bits(l->ir, 0);

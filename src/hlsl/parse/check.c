@@ -36,8 +36,9 @@ Expression *check_variable(HlslParser *p, SourceLocation location, Variable *var
 
 static bool is_row_or_column(const HlslType *type) { return type->rows == 1 || type->columns == 1; }
 
-/* A scalar is replicated to any shape, and any shape can be truncated. A vector and a matrix convert to each other if
- * they have equally many components, or if a single row or column is truncated to a vector or a row. */
+/* Tells whether one numeric type converts implicitly to another. A scalar is replicated to any shape, and any shape can
+ * be truncated. A vector and a matrix convert to each other if they have equally many components, or if a single row or
+ * column is truncated to a vector or a row. */
 static bool converts_numbers(const HlslType *from, const HlslType *to) {
     if (from->components == 1 || to->components == 1) return true;
     if (from->kind == to->kind) return from->rows >= to->rows && from->columns >= to->columns;
@@ -45,8 +46,8 @@ static bool converts_numbers(const HlslType *from, const HlslType *to) {
            (is_row_or_column(from) && (to->kind == TYPE_VECTOR || to->rows == 1) && from->components > to->components);
 }
 
-/* NULL converts to any object, and the result of `compile` to any shader type. Plain `sampler` and `texture` convert to
- * and from those with a dimension. */
+/* Tells whether one object type converts implicitly to another. NULL converts to any object, and the result of
+ * `compile` to any shader type. Plain `sampler` and `texture` convert to and from those with a dimension. */
 static bool converts_objects(const HlslType *from, const HlslType *to) {
     const ObjectClass *a = from->object, *b = to->object;
     if (a->kind == OBJECT_NULL || hlsl_same_type(from, to)) return true;
@@ -173,8 +174,8 @@ const HlslType *check_common_shape(HlslParser *p, SourceLocation location, const
     hlsl_fatal(p->c, location, 3020, "type mismatch between '%s' and '%s'", first, second);
 }
 
-/* An unsuffixed literal does not raise the rank of the result: half * 2.0 is a half. It does make an integer a
- * float. */
+/* Returns the base type to which an operation's operands are converted. An unsuffixed literal does not raise the rank
+ * of the result: half * 2.0 is a half. It does make an integer a float. */
 BaseType check_common_base(Expression *const *operands, uint32_t count) {
     BaseType typed = BASE_BOOL, literal = BASE_BOOL;
     for (uint32_t i = 0; i < count; i++) {
@@ -310,8 +311,8 @@ Expression *check_lvalue(HlslParser *p, Expression *target) {
     return stored == target ? target : check_new_node(p, EXPRESSION_RETYPE, target->location, target->type, &stored, 1);
 }
 
-/* `op` is '=', or the binary operator of a compound assignment. In a compound assignment, the node's second operand has
- * the type in which the operation is done. */
+/* Builds an assignment's node. `op` is '=', or the binary operator of a compound assignment. In a compound assignment,
+ * the node's second operand has the type in which the operation is done. */
 Expression *check_assign(HlslParser *p, SourceLocation location, unsigned op, Expression *target, Expression *value) {
     /* Direct3D 9 allowed a constructor as an lvalue: float4(a, b) = c. */
     bool is_list = op == '=' && target->kind == EXPRESSION_CONSTRUCT && p->c->flags & HLSL_BACKWARDS_COMPATIBLE;
@@ -343,8 +344,8 @@ static uint32_t vector_swizzle(const HlslType *type, const char *text, uint8_t *
     return count;
 }
 
-/* Decodes a matrix swizzle, which counts from zero as in "_m00_m11" or from one as in "_11_22". Returns as
- * vector_swizzle does. */
+/* Decodes a matrix swizzle, which counts from zero as in "_m00_m11" or from one as in "_11_22". Returns its number of
+ * components, or 0 if it is not valid for the type. */
 static uint32_t matrix_swizzle(const HlslType *type, const char *text, uint8_t *swizzle) {
     const char *prefix = text[1] == 'm' ? "_m" : "_";
     size_t length = strlen(prefix);

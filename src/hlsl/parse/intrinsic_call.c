@@ -71,8 +71,8 @@ static bool match_overload(IntrinsicCall *call, const Intrinsic *overload) {
     return call->count >= least && call->count <= count;
 }
 
-/* Unlike operators, intrinsics truncate two matrices to the rows and columns that both have, and never mix a matrix
- * with a vector. */
+/* Returns the shape to which two arguments of an intrinsic are converted. Unlike operators, intrinsics truncate two
+ * matrices to the rows and columns that both have, and never mix a matrix with a vector. */
 static const HlslType *common_shape(const IntrinsicCall *call, const HlslType *a, const HlslType *b) {
     if (a->kind != TYPE_MATRIX && b->kind != TYPE_MATRIX) return check_common_shape(call->p, call->location, a, b);
     if (a->kind == TYPE_VECTOR || b->kind == TYPE_VECTOR) fatal_call(call, "it cannot mix vectors and matrices");

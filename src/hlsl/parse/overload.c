@@ -29,7 +29,8 @@ static uint64_t conversion_cost(HlslCompiler *c, const HlslType *from, const Hls
     return shape + base_cost(from->base, to->base, is_unsuffixed);
 }
 
-/* An out parameter is converted the other way, and an inout parameter costs the dearer of the two directions. */
+/* Returns the total cost of converting the arguments to a function's parameters, or NO_MATCH. An out parameter is
+ * converted the other way, and an inout parameter costs the dearer of the two directions. */
 static uint64_t call_cost(HlslCompiler *c, const Function *function, Expressions arguments) {
     const Variables *parameters = &function->parameters;
     if (arguments.count > parameters->count ||

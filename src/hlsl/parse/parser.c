@@ -28,7 +28,8 @@ void parser_close_scope(HlslParser *p) {
     p->depth--;
 }
 
-/* A declaration may hide any built-in type's name except these. Under Direct3D 9's rules it may hide these too. */
+/* Tells whether a name is one of the few built-in words that a declaration may hide only under Direct3D 9's rules. Any
+ * other built-in type's name may always be hidden. */
 static bool is_reserved(const Name *name) {
     static const char *const words[] = {"vector",      "matrix",    "string",      "VertexShader",
                                         "PixelShader", "technique", "technique10", "technique11"};

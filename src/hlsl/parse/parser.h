@@ -131,7 +131,7 @@ Variables parse_annotations(HlslParser *p);
 void parser_require_global(HlslParser *p);
 Expression *parse_states(HlslParser *p, const HlslType *type);
 Expression *parse_shader(HlslParser *p);
-/* Returns false, with no token consumed, if no technique or fxgroup starts here. */
+/* Parses a technique or an fxgroup. Returns false, with no token consumed, if neither starts here. */
 bool parse_technique(HlslParser *p);
 void parser_skip_brackets(HlslParser *p);
 
@@ -150,7 +150,8 @@ Expression *check_cast(HlslParser *p, SourceLocation location, Expression *value
 Expression *check_construct(HlslParser *p, SourceLocation location, const HlslType *type, Expressions parts);
 Expression *check_condition(HlslParser *p, Expression *value);
 const HlslType *check_numeric(HlslParser *p, const Expression *value);
-/* These two give the shape and the base type to which the operands of one operation are converted. */
+/* check_common_shape and check_common_base give the shape and the base type to which the operands of one operation are
+ * converted. */
 const HlslType *check_common_shape(HlslParser *p, SourceLocation location, const HlslType *a, const HlslType *b);
 BaseType check_common_base(Expression *const *operands, uint32_t count);
 Expression *check_unary(HlslParser *p, const Token *op, Expression *value);
@@ -171,6 +172,7 @@ Expression *check_call(HlslParser *p, SourceLocation location, Name *name, Expre
 /* Returns the overloads of a method of the struct or of its base classes, or null. */
 Function *check_find_method(HlslParser *p, const HlslType *type, const Name *name);
 Expression *check_method(HlslParser *p, Expression *object, const Token *name, Expressions arguments);
-/* `first` is the intrinsic's first overload. For a method, the object is the first argument. */
+/* Builds the call of an intrinsic. `first` is the intrinsic's first overload. For a method, the object is the first
+ * argument. */
 Expression *check_intrinsic(HlslParser *p, SourceLocation location, const Intrinsic *first, bool is_method,
                             Expressions arguments);

@@ -59,7 +59,7 @@ static bool at_modifier(const HlslParser *p) {
            (p->at[1].kind == T_NAME || p->at[1].kind >= T_FIRST_KEYWORD);
 }
 
-/* Returns null, with no token consumed, if no type is named here. */
+/* Parses a type's name, and returns the type. Returns null, with no token consumed, if no type is named here. */
 static const HlslType *parse_type_name(HlslParser *p) {
     const Token *start = p->at;
     if (start->kind != T_NAME && (start->kind != T_SCOPE || start[1].kind != T_NAME)) return NULL;
@@ -82,7 +82,8 @@ bool parser_at_type(HlslParser *p) {
     return found;
 }
 
-/* A >> closes two lists of template arguments. The first call turns it into a >, which the second call consumes. */
+/* Consumes the > that ends a list of template arguments. A >> ends two lists: the first call turns it into a >, which
+ * the second call consumes. */
 static void expect_closing_angle(HlslParser *p) {
     if (p->at->kind == T_SHR)
         ((Token *)p->at)->kind = '>';

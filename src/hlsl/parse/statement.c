@@ -138,7 +138,7 @@ static Statement *nest_arms(HlslParser *p, Statement *const *arms, uint32_t coun
     return last;
 }
 
-/* Profiles limit how deeply branches nest, so a long else-if ladder is split into groups that follow one another. Each
+/* Splits a long else-if ladder into groups that follow one another, since profiles limit how deeply branches nest. Each
  * group runs only if a flag is set, and sets that flag again if none of its conditions held. */
 static Statement *split_ladder(HlslParser *p, Statements arms, Statement *last) {
     Statement *whole = parser_new_statement(p, STATEMENT_BLOCK, arms.items[0]->location);
@@ -218,7 +218,7 @@ static Statement *parse_simple(HlslParser *p);
 
 /* Grammar: loop = "for" "(" simple expression? ";" expression? ")" statement | "while" test statement
  *      | "do" statement "while" test ";" */
-/* The result is a block that holds the initializer of a `for`, and then the loop. */
+/* Returns a block that holds the initializer of a `for`, and then the loop. */
 static Statement *parse_loop(HlslParser *p, const Attributes *attributes) {
     const Token *keyword = p->at++;
     Statement *whole = parser_new_statement(p, STATEMENT_BLOCK, keyword->location);
@@ -341,7 +341,8 @@ static Statement *parse_exit(HlslParser *p, StatementKind kind, ExitKind exit) {
     return statement;
 }
 
-/* A type's name starts a declaration unless a parenthesis follows it, which makes it a constructor. */
+/* Tells whether a declaration starts here. A type's name starts one unless a parenthesis follows, which makes it a
+ * constructor. */
 static bool at_declaration(HlslParser *p) { return parser_at_type(p) && p->at[1].kind != '('; }
 
 /* Grammar: simple = specifier variables | expression? ";" */

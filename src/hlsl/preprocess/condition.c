@@ -49,7 +49,8 @@ static ConditionValue evaluate_unary(ConditionParser *parser) {
 
 static bool is_less(uint64_t a, uint64_t b, bool is_unsigned) { return is_unsigned ? a < b : (int64_t)a < (int64_t)b; }
 
-/* Never traps: a division by zero gives 0, and the most negative number divided by -1 wraps around. */
+/* Divides without ever trapping: a division by zero gives 0, and the most negative number divided by -1 wraps around.
+ */
 static uint64_t divide(uint64_t a, uint64_t b, bool is_unsigned) {
     if (!b) return 0;
     if (is_unsigned) return a / b;

@@ -38,8 +38,8 @@ Lexer hlsl_new_lexer(HlslCompiler *c, const SourceFile *file) {
     return lexer;
 }
 
-/* A backslash at the end of a line splices the next line onto it. Returns null if the backslash at `at` is not the last
- * thing on its line. */
+/* Returns the start of the next line, which the backslash at `at` splices onto this one, or null if the backslash is
+ * not the last thing on its line. */
 static const char *after_splice(const Lexer *lexer, const char *at) {
     do at++;
     while (peek(lexer, at) == ' ' || peek(lexer, at) == '\t');
@@ -114,8 +114,8 @@ static const char *after_number(const Lexer *lexer, const char *at) {
     return after_word(lexer, at);
 }
 
-/* Returns null if the quote is not closed on its line. That is no error yet, since a comment in an asm block may hold a
- * lone quote. */
+/* Returns the address after a string or a character literal, or null if the quote is not closed on its line. That is no
+ * error yet, since a comment in an asm block may hold a lone quote. */
 static const char *after_quoted(const Lexer *lexer, const char *start) {
     for (const char *at = start + 1; at < lexer->end && !is_newline(*at); at++) {
         if (*at == *start) return at + 1;

@@ -56,7 +56,8 @@ static const char *find_beside(HlslCompiler *c, const char *file, const char *na
     return find_in(c, file, length, name);
 }
 
-/* Searches in the order that HlslSource describes. */
+/* Returns the path of an included file, or null if there is none. The order of the search is described at HlslSource's
+ * `include_files`. */
 static const char *find_include(Preprocessor *p, const char *name) {
     const HlslSource *source = p->c->source;
     if (is_absolute(name)) return find_in(p->c, "", 0, name);
@@ -67,7 +68,8 @@ static const char *find_include(Preprocessor *p, const char *name) {
     return path ? path : find_in(p->c, "", 0, name);
 }
 
-/* One file can be reached by several paths, so #pragma once recognises a file by its contents. */
+/* Tells whether a file has the contents of one that has said #pragma once. Paths are not compared, since one file can
+ * be reached by several. */
 static bool has_contents_of_once_file(const Preprocessor *p, const SourceFile *file) {
     for (uint32_t i = 0; i < p->once_files.count; i++) {
         const SourceFile *other = p->once_files.items[i];
@@ -94,8 +96,8 @@ static SourceFile *read_include(Preprocessor *p, const char *name, SourceLocatio
 static SourceFile *open_with_includer(Preprocessor *p, const char *name, bool system, SourceLocation location) {
     const HlslIncluder *includer = &p->c->source->includer;
     const void *parent = p->files.count > 1 ? ARRAY_LAST(p->files).file->text : NULL, *data = NULL;
-    /* The entry that has the file closed at the end is added before the file is opened. Adding it afterwards could run
-     * out of memory, and leave the file open. */
+    /* The SourceFile, through which the include is closed at the end, is added before the file is opened. Adding it
+     * afterwards could run out of memory, and leave the file open. */
     SourceFile *file = hlsl_add_file(p->c, name, "", 0);
     size_t size = 0;
     if (!includer->open(includer->context, system, name, parent, &data, &size))
@@ -247,8 +249,8 @@ static void handle_directive(Preprocessor *p, SourceLocation location) {
     }
 }
 
-/* Called at the end of an include. If a null character ended it early and the source follows D3DX's rule for that, this
- * skips the rest of every open file. */
+/* Tells whether the include that has just ended also ends the whole source, and if so skips the rest of every open
+ * file. Under `null_ends_source`, which is D3DX's rule, an include with a null character does that. */
 static bool ends_whole_source(Preprocessor *p, SourceLocation location) {
     const SourceFile *file = ARRAY_LAST(p->files).file;
     if (!p->c->source->null_ends_source || !memchr(file->text, 0, file->size)) return false;

@@ -49,12 +49,12 @@ Token hlsl_next_file_token(Preprocessor *p);
 /* Counts tokens towards HLSL_MAX_TOKENS. */
 void hlsl_count_tokens(Preprocessor *p, uint32_t count, SourceLocation location);
 
-/* `line` holds the tokens after #define. */
+/* Defines a macro. `line` holds the tokens after #define. */
 void hlsl_define_macro(Preprocessor *p, Tokens line, SourceLocation location);
 /* Returns the next token after macro expansion. */
 Token hlsl_next_expanded_token(Preprocessor *p);
 /* Expands the macros in a list of tokens, without reading past its end. */
 Tokens hlsl_expand_macros(Preprocessor *p, Tokens tokens);
 
-/* `line` holds the tokens after #if or #elif. */
+/* Evaluates a directive's condition. `line` holds the tokens after #if or #elif. */
 bool hlsl_evaluate_condition(Preprocessor *p, Tokens line, SourceLocation location);

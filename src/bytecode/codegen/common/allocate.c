@@ -58,8 +58,8 @@ static void find_live_ranges(RegisterAllocator *allocator) {
     }
 }
 
-/* Hints each result to take over from a source that dies here. A move then needs no instruction at all, and a vector
- * that is changed in part stays in one register. */
+/* Suggests for each cell of an operation's result the register and component of a source that is last used there. A
+ * move then needs no instruction at all, and a vector that is changed in part stays in one register. */
 static void find_hints(RegisterAllocator *allocator, const MirOperation *operation, uint32_t position) {
     for (uint32_t lane = 0; lane < mir_write_count(operation) && operation->traits & MIR_LANEWISE; lane++) {
         MirCell *hint = &allocator->hints[operation->result.lanes[lane]];
@@ -127,7 +127,8 @@ static bool try_register(RegisterAllocator *allocator, uint32_t number, uint32_t
     return true;
 }
 
-/* Tries the register of the cell `hint`, with each of the bundle's cells in the component of its own hint. */
+/* Tries to give a bundle the register of the cell `hint`, with each of its cells in the component that `hints`
+ * suggests. Returns whether that has worked. */
 static bool try_hint(RegisterAllocator *allocator, uint32_t number, MirCell hint) {
     MirProgram *mir = allocator->mir;
     const MirBundle *bundle = &mir->bundles.items[number];

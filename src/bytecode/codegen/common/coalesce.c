@@ -7,7 +7,7 @@ enum { LONGEST_HOP = 256 };
 
 typedef struct {
     uint32_t uses, moves;
-    uint32_t first_move; /* One more than the position of the first of those moves. */
+    uint32_t first_move; /* One more than the position of the first move that reads the cell. */
 } CellUses;
 
 typedef struct {
@@ -104,7 +104,7 @@ static bool make_plan(const Coalescer *coalescer, size_t at, CoalescingPlan *pla
     return gains;
 }
 
-/* Whether the planned cells can be in one register, once the cells that they replace have left it. */
+/* Whether the cells of a CoalescingPlan fit in one register, once the cells that they replace have left it. */
 static bool fits(const MirProgram *mir, const MirOperation *operation, const CoalescingPlan *plan) {
     const MirBundle *seen[4];
     uint32_t size = 0, pinned = 0, replaced = 0;

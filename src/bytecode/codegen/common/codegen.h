@@ -24,14 +24,14 @@ typedef struct {
 
 _Noreturn void codegen_fail(Codegen *codegen, uint32_t location, uint32_t code, const char *format, ...)
     PRINTF_LIKE(4, 5);
-/* Fails with "out of memory" unless `had_memory`. It is for the results of functions that allocate outside the
- * arena. */
+/* Fails with "out of memory" unless `had_memory`, which is the result of a function that allocates outside the arena.
+ */
 void codegen_require(Codegen *codegen, bool had_memory);
 
 /* The most scalar operations that a branch may hold and still be flattened for speed, by the compiler's flags. */
 uint32_t codegen_cheap_branch(const Codegen *codegen);
 
-/* The resource that owns an id. It fails if there is none. */
+/* Returns the resource that owns an id, and fails if there is none. */
 ShaderResource *codegen_resource(Codegen *codegen, uint32_t id);
 /* The variable that holds a word of a constant buffer, or null if the word is padding. */
 static inline ShaderVariable *codegen_variable(Codegen *codegen, uint32_t id, uint32_t word) {

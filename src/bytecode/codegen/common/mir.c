@@ -122,7 +122,7 @@ void mir_rearrange_lanes(MirOperation *operation, const uint8_t *from, uint32_t 
     }
 }
 
-/* ANY_COMPONENT is bit 4, which the mask drops. */
+/* Returns a mask of the components that a bundle's cells are fixed to. ANY_COMPONENT sets bit 4, which is dropped. */
 static uint32_t pinned_components(const MirProgram *mir, const MirBundle *bundle) {
     uint32_t mask = 0;
     for (uint32_t i = 0; i < bundle->count; i++) mask |= 1u << cell_info(mir, bundle->cells[i])->component;

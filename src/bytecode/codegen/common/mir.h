@@ -31,9 +31,9 @@ typedef struct {
 } MirOperand;
 
 typedef enum {
-    /* The first three say how the result's lanes come about. LANEWISE computes each from the same lane of the
-     * sources, which then have as many lanes as the result. BROADCAST gives all lanes one value. TUPLE computes four
-     * values, as a texture sample does, of which `picks` says which goes to each lane. */
+    /* LANEWISE, BROADCAST and TUPLE say how an operation computes its result's lanes. LANEWISE computes each from the
+     * same lane of the sources, which then have as many lanes as the result. BROADCAST gives all lanes one value. TUPLE
+     * computes four values, as a texture sample does, of which `picks` says which goes to each lane. */
     MIR_LANEWISE = 1 << 0,
     MIR_BROADCAST = 1 << 1,
     MIR_TUPLE = 1 << 2,
@@ -59,13 +59,13 @@ typedef struct {
     uint32_t location;
     /* A hash that is equal in operations that seem to be lanes of one vector operation in the HLSL source. */
     uint32_t source_key;
-    uint32_t imm[4]; /* Each target's header names these. */
+    uint32_t imm[4]; /* The immediates, which each target.h names. */
     MirOperand result, sources[MIR_MAX_SOURCES];
 } MirOperation;
 
 typedef struct {
     uint32_t bundle;   /* An index into the program's bundles. */
-    uint8_t component; /* Or ANY_COMPONENT. */
+    uint8_t component; /* From 0 to 3, or ANY_COMPONENT. */
     bool is_variable;  /* It may be written more than once. */
 } MirCellInfo;
 
@@ -140,7 +140,8 @@ static inline bool operands_agree(const MirOperand *a, const MirOperand *b) {
     return a->file == b->file && a->modifiers == b->modifiers && a->index == b->index && a->offset == b->offset &&
            a->relative == b->relative;
 }
-/* The component that a lane reads or writes. For a cell it is known after allocation. */
+/* Returns the component that an operand's lane reads or writes. For a cell that is known only after allocation, or once
+ * the cell is pinned. */
 uint32_t operand_component(const MirProgram *mir, const MirOperand *operand, uint32_t lane);
 uint32_t operand_mask(const MirProgram *mir, const MirOperand *operand);
 /* The position in a source's swizzle at which one of its lanes stands. */

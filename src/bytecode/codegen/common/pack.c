@@ -9,16 +9,16 @@
 
 typedef enum { SAME_SOURCE, WITHIN_REGISTER, ANYWHERE } PackingRound;
 
-/* How many operations are searched for a partner. Merging unrelated operations makes their values live longer, so
- * that round looks less far. */
+/* How many earlier operations are searched for one to merge with. Merging unrelated operations makes their values live
+ * longer, so the round that does so uses SHORT_REACH. */
 enum { SHORT_REACH = 16, REACH = 64, LONGEST_SPAN = 4 * REACH, ONE = 0x3f800000 };
 
 typedef struct {
     MirProgram *mir;
     PackingRound round;
     uint32_t *sinks; /* By cell: the output bundle that it is moved to, if that is its only use. */
-    /* By cell: equal to `stamp` if the earlier partner, or an operation that depends on it, reads or writes the
-     * cell. */
+    /* By cell: equal to `stamp` if the cell is read or written by the earlier of two operations that may merge, or by
+     * an operation that depends on that one. */
     uint32_t *read_at, *written_at, stamp;
 } Vectorizer;
 
@@ -29,7 +29,8 @@ static void mark(Vectorizer *vectorizer, const MirOperation *operation) {
         vectorizer->written_at[operation->result.lanes[i]] = vectorizer->stamp;
 }
 
-/* Whether an operation depends on the marked ones. `memory` says whether any of those reads memory or has an effect. */
+/* Whether an operation depends on those that `mark` has recorded. `memory` holds their MIR_READS and MIR_EFFECT traits.
+ */
 static bool must_follow(const Vectorizer *vectorizer, const MirOperation *operation, unsigned memory) {
     if (operation->traits & MIR_EFFECT ? memory : operation->traits & MIR_READS && memory & MIR_EFFECT) return true;
 
@@ -45,8 +46,8 @@ static bool must_follow(const Vectorizer *vectorizer, const MirOperation *operat
     return false;
 }
 
-/* The partners are span[0] and span[length]. This finds the operations between them that depend on the first, and
- * gives false if the second does. */
+/* Prepares to merge span[0] with span[length], by setting `follows` for the operations between them that depend on
+ * span[0]. Returns false if span[length] depends on span[0]. */
 static bool find_followers(Vectorizer *vectorizer, MirOperation *const *span, size_t length, bool *follows) {
     unsigned memory = 0, first_memory = span[0]->traits & (MIR_READS | MIR_EFFECT);
     vectorizer->stamp++;
@@ -62,7 +63,7 @@ static bool find_followers(Vectorizer *vectorizer, MirOperation *const *span, si
     return !must_follow(vectorizer, span[length], memory);
 }
 
-/* The merged operation is at the span's end. This moves it up before the operations that depend on its first half. */
+/* Moves the merged operation, span[length], up before the operations that `follows` marks as depending on it. */
 static void move_followers_down(MirOperation **span, size_t length, const bool *follows) {
     MirOperation *later[LONGEST_SPAN + 1] = {span[length]};
     size_t kept = 0, moved = 1;
@@ -99,8 +100,8 @@ static bool could_share_register(const MirProgram *mir, const MirOperand *a, con
            cell_bundle(mir, a->lanes[0])->count + cell_bundle(mir, b->lanes[0])->count <= 4;
 }
 
-/* How well two operations' sources line up: negative if they cannot, and otherwise how many share a register
- * already. */
+/* Rates how well two operations' sources line up. Returns -1 if they cannot be merged, and otherwise how many of them
+ * share a register already. */
 static int rate_sources(const MirProgram *mir, const MirOperation *a, const MirOperation *b, bool swapped) {
     int rating = 0;
     for (uint32_t i = 0; i < a->source_count; i++) {
@@ -290,8 +291,8 @@ static bool merge_with_earlier(Vectorizer *vectorizer, size_t at) {
     return false;
 }
 
-/* The WITHIN_REGISTER round goes backwards: a merge there unites sources whose producers are still to be visited, so
- * a vector grows from its use. */
+/* Runs one round of merging over the program. The WITHIN_REGISTER round goes backwards: a merge there unites sources
+ * whose producers are still to be visited, so a vector grows from its use. */
 static void run_round(Vectorizer *vectorizer, PackingRound round) {
     size_t count = vectorizer->mir->operations.count;
     vectorizer->round = round;

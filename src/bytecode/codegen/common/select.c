@@ -24,14 +24,16 @@ static MirOperand saturated(Selector *selector, IrValue value) {
     return select_operation(selector, &operation, 1);
 }
 
-/* The multiplication that a term of a sum is, perhaps negated, if nothing else uses it; or else null. */
+/* Returns the MUL that a term of a sum is, or null if the term is no product or the product has other uses. Sets
+ * `negated` if the term is the product's negation. */
 static const IrInstruction *find_product(const Selector *selector, IrValue term, bool *negated) {
     const IrInstruction *negation = select_sole(selector, term, IR_NEG);
     *negated = negation;
     return select_sole(selector, negation ? ir_operand(negation) : term, IR_MUL);
 }
 
-/* Selects `term` + `addend`, or -`term` + `addend`, as one mad. The result has no file if the term is no product. */
+/* Selects `term` + `addend`, or -`term` + `addend`, as one mad. Returns an operand of FILE_NONE if the term is not a
+ * product that may be fused. */
 static MirOperand fused_sum(Selector *selector, IrValue term, bool negated, MirOperand addend) {
     bool is_negation,
         is_exact = !selector->mir->codegen->optimizes || select_at(selector, selector->current)->flags & IR_PRECISE;

@@ -57,8 +57,8 @@ static inline const IrInstruction *select_at(const Selector *selector, IrValue v
 static inline MirOperand select_argument(const Selector *selector, uint32_t index) {
     return selector->values[select_at(selector, selector->current)->arguments[index]];
 }
-/* The instruction that makes a value, if its operation is `op`, it is not precise and the value has only one use; or
- * else null. The caller may absorb such an instruction. */
+/* Returns the instruction that makes a value, if its operation is `op`, it is not precise and the value has only one
+ * use. Otherwise returns null. The caller may absorb such an instruction. */
 const IrInstruction *select_sole(const Selector *selector, IrValue value, IrOp op);
 /* Fails with the message that the profile "has no" `what`. */
 _Noreturn void select_refuse(const Selector *selector, const char *what);
@@ -73,7 +73,7 @@ MirOperand select_scalar(Selector *selector, uint16_t opcode, unsigned traits, c
                   sizeof((MirOperand[]){__VA_ARGS__}) / sizeof(MirOperand))
 void select_move(Selector *selector, MirCell to, MirOperand from, unsigned traits);
 void select_output(Selector *selector, MirCell output, MirOperand value);
-/* The same value without modifiers. */
+/* Returns an operand that has the value of `operand` and no modifiers. */
 MirOperand select_plain(Selector *selector, MirOperand operand);
 /* Adds an integer value to an operand's offset: directly if it is constant, and otherwise by relative addressing. */
 void select_index(Selector *selector, MirOperand *operand, IrValue index);
@@ -82,7 +82,7 @@ enum {
     GATHER_FLOATS = 1 << 0,   /* The values are floats. Without this the vector has no modifiers. */
     GATHER_IN_ORDER = 1 << 1, /* The scalars go to a temporary's x, y, z and w in order, without modifiers. */
 };
-/* One operand for several scalars, with moves for those that cannot share a register. */
+/* Returns one vector operand that holds several scalars, after moving those that cannot share a register. */
 MirOperand select_gather(Selector *selector, const MirOperand *scalars, uint32_t count, unsigned how);
 MirOperand select_gather_values(Selector *selector, const IrValue *values, uint32_t count, unsigned how);
 
@@ -92,7 +92,7 @@ bool select_prefers_mads(const Selector *selector, IrValue dot);
 void select_dot_sides(Selector *selector, const IrInstruction *dot, MirOperand sides[2]);
 MirOperand select_dot_by_mads(Selector *selector, const IrInstruction *dot);
 
-/* The rest is only for the files of this folder. */
+/* The functions from here on are only for the files of this folder. */
 CellOrigin *select_origin(Selector *selector, MirCell cell);
 /* Makes an operand read the variable that holds its value, if one does. */
 void select_prefer_variables(Selector *selector, MirOperand *operand);

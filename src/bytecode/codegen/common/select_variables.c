@@ -7,7 +7,8 @@
 #include "bytecode/codegen/common/select.h"
 
 typedef struct {
-    size_t start, middle; /* Positions in the log. The middle is at the ELSE, or at a loop's first BREAK or CONTINUE. */
+    /* Positions in the log of written variables. The middle is at the ELSE, or at a loop's first BREAK or CONTINUE. */
+    size_t start, middle;
     bool is_loop, has_middle;
 } AssignmentScope;
 

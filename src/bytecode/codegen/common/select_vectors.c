@@ -18,7 +18,8 @@ static const MirOperand *find_gathered(const Selector *selector, const MirOperan
     return NULL;
 }
 
-/* Gathers without any move, which works if the scalars are in one register already or their bundles can be united. */
+/* Makes a vector operand of scalars without any move. Returns false unless the scalars are in one register already or
+ * their bundles can be united. */
 static bool gather_without_moves(Selector *selector, const MirOperand *scalars, uint32_t count, unsigned how,
                                  MirOperand *vector) {
     MirCell pairs[3][2];
@@ -35,15 +36,15 @@ static bool gather_without_moves(Selector *selector, const MirOperand *scalars, 
     return vector->file != FILE_CELLS || mir_unite(selector->mir, (const MirCell(*)[2])pairs, count - 1);
 }
 
-/* The cell that a scalar could bring to a vector, or 0 if it has to be copied. */
+/* Returns a scalar's own cell if a gathered vector can use that cell as it is, or 0 if the scalar has to be copied. */
 static MirCell own_cell(const MirOperand *scalars, uint32_t count, uint32_t lane, unsigned how) {
     for (uint32_t i = 0; i < count && how & GATHER_IN_ORDER; i++)
         if (i != lane && is_same_scalar(&scalars[i], &scalars[lane])) return 0;
     return scalars[lane].file == FILE_CELLS && !scalars[lane].modifiers ? scalars[lane].lanes[0] : 0;
 }
 
-/* Whether a bundle can hold the vector: the cells that it has already stay, and it needs room for one more for each
- * other lane. */
+/* Whether a bundle can hold a vector of these cells. The bundle keeps the cells that it has, and needs a free component
+ * for each lane that is not among them. */
 static bool can_host(const MirProgram *mir, const MirBundle *bundle, const MirCell *cells, uint32_t count,
                      unsigned how) {
     uint32_t missing = 0, pinned = 0;
@@ -58,7 +59,8 @@ static bool can_host(const MirProgram *mir, const MirBundle *bundle, const MirCe
     return bundle->count + missing <= 4;
 }
 
-/* Picks a bundle as the host, and copies into it the scalars that cannot simply join it. */
+/* Makes a vector operand of scalars, by picking a bundle to hold them and copying in those that cannot simply join it.
+ */
 static MirOperand gather_by_moves(Selector *selector, const MirOperand *scalars, uint32_t count, unsigned how) {
     MirProgram *mir = selector->mir;
     MirOperand vector = {.file = FILE_CELLS, .count = (uint8_t)count};
@@ -118,7 +120,8 @@ static bool is_uniform(const IrInstruction *instruction) {
     return instruction->op == IR_UNIFORM || instruction->op == IR_UNIFORM_AT;
 }
 
-/* Whether no two terms on one side of a dot product have the same shape, as in a row of a matrix held by columns. */
+/* Whether the terms on one side of a dot product all differ in shape (see find_shape), as in a row of a matrix that is
+ * held by columns. */
 static bool lies_across(const Selector *selector, const IrInstruction *dot, uint32_t side) {
     for (uint32_t i = side; i < dot->argument_count; i += 2)
         for (uint32_t j = side; j < i; j += 2)
@@ -126,8 +129,8 @@ static bool lies_across(const Selector *selector, const IrInstruction *dot, uint
     return true;
 }
 
-/* A value's shape hashes how it was computed, but not from which component, so the lanes of one vector get equal
- * shapes. */
+/* Returns a value's shape: a hash of how it was computed, but not from which component, so that the lanes of one vector
+ * get equal shapes. */
 static uint32_t find_shape(const Selector *selector, const IrInstruction *instruction) {
     uint32_t op = instruction->op, arguments = 0,
              first = instruction->argument_count ? instruction->arguments[IR_OPERAND] : 0;
@@ -168,8 +171,8 @@ void select_find_shapes(Selector *selector) {
     }
 }
 
-/* Whether one of the nearest `candidates` dot products in one direction has the same shape in every term. The mads
- * of the two would then pack together. */
+/* Whether one of the nearest `candidates` dot products in one direction has the same shape (see find_shape) as the dot
+ * product `value` in every term. The mads of the two would then pack together. */
 static bool has_sibling(const Selector *selector, IrValue value, int direction, uint32_t candidates) {
     enum { REACH = 48 };
     const IrInstruction *dot = select_at(selector, value);
@@ -202,7 +205,7 @@ bool select_prefers_mads(const Selector *selector, IrValue value) {
         if (is_scattered) return true;
     }
 
-    /* In a product of two matrices, the sibling may be a whole row away. */
+    /* In a product of two matrices, the dot product that this one would pack with may be a whole row away. */
     uint32_t candidates = lies_across(selector, dot, 0) || lies_across(selector, dot, 1) ? 4 : is_mixed;
     return has_sibling(selector, value, -1, candidates) || has_sibling(selector, value, 1, candidates);
 }

@@ -29,8 +29,8 @@ void select_refuse(const Selector *selector, const char *what) {
                  "cannot map expression to %s instruction set: it has no %s", codegen->profile->name, what);
 }
 
-/* Hashes the source location, the opcode and, in any order, the keys of the operations from the same location that
- * feed this one. */
+/* Returns an operation's `source_key`: a hash of its source location, its opcode and, in any order, the keys of the
+ * operations from that location that feed it. */
 static uint32_t find_source_key(Selector *selector, const MirOperation *operation) {
     uint32_t sources = 0;
     for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;

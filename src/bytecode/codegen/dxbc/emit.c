@@ -63,7 +63,7 @@ static DxbcOperand source_of(const DxbcEmitter *emitter, const MirOperation *ope
     return encoded;
 }
 
-/* A source that is a double. The same one is repeated in xy and zw. */
+/* Encodes a source that is a double, with the double repeated in xy and zw. */
 static DxbcOperand double_of(const DxbcEmitter *emitter, const MirOperation *operation, const MirOperand *source) {
     DxbcOperand encoded = source_of(emitter, operation, source);
     encoded.swizzle = (encoded.swizzle & 0xf) * 0x11;
@@ -72,8 +72,8 @@ static DxbcOperand double_of(const DxbcEmitter *emitter, const MirOperation *ope
     return encoded;
 }
 
-/* The operand of a resource that is read. Its swizzle takes each value that is picked to the component of its cell.
- * In shader model 5 the instruction also repeats the resource's declaration. */
+/* Encodes the operand of a resource that is read. The swizzle takes each value that the operation's `picks` name to the
+ * component of its result's cell. In shader model 5 the instruction also repeats the resource's declaration. */
 static DxbcOperand read_resource(const DxbcEmitter *emitter, const MirOperation *operation,
                                  DxbcInstruction *instruction) {
     uint32_t id = operation->imm[IMM_RESOURCE], lanes[4] = {0, 1, 2, 3};

@@ -122,8 +122,8 @@ static int compare_elements(const void *left, const void *right) {
     return a->mask != b->mask ? a->mask - b->mask : (int)b->system_value - (int)a->system_value;
 }
 
-/* The chunks' memory is not in the arena, so nothing here may fail with a jump once the first has been written. That
- * is why the level_9 chunk, which can fail, comes first. */
+/* Writes the chunks and their container. The chunks' memory is not in the arena, so nothing here may fail with a jump
+ * once the first has been written. That is why the level_9 chunk, which can fail, comes first. */
 static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions, Text *bytecode) {
     enum { MOST_CHUNKS = 7 };
     const DxbcCode *code = &target->code;

@@ -12,8 +12,8 @@ enum { CONSTANTS_ID, FIRST_SAMPLER_ID };
 /* How the runtime converts a word of a constant buffer to a float. */
 enum { FROM_FLOAT, FROM_BOOL, FROM_INT, FROM_UINT };
 
-/* One entry of the chunk's table: `count` registers of `buffer`, from `first` on, go to the constants from `target`
- * on. */
+/* One entry of the Aon9 chunk's table of constants: `count` registers of `buffer`, from `first` on, go to the constants
+ * from `target` on. */
 typedef struct {
     uint16_t buffer, first, count, target;
     uint8_t conversions[4];
@@ -37,7 +37,7 @@ static uint32_t element_stride(const ShaderType *type, uint32_t size) {
     return 16 * DIVIDE_UP(size, 16 * MAX(type->elements, 1));
 }
 
-/* The conversion for the word that lies `offset` bytes into a variable of this type and size. */
+/* Returns the FROM_* conversion for the word that lies `offset` bytes into a variable of this type and size. */
 static uint8_t conversion_of(const ShaderType *type, uint32_t size, uint32_t offset) {
     offset %= element_stride(type, size);
     for (uint32_t i = type->member_count; i--;) {
@@ -69,7 +69,7 @@ static uint32_t add_variable(Level9Translator *translator, uint32_t registers) {
     return first;
 }
 
-/* Adds the mapping of one register, by extending the last entry if it can. */
+/* Adds the ConstantMapping of one register to the table, by extending the last entry if it can. */
 static void add_mapping(Level9Translator *translator, uint32_t id, ConstantMapping mapping) {
     for (uint32_t i = 0; i < 4; i++) {
         uint32_t word = 4 * mapping.first + i;

@@ -106,7 +106,7 @@ static IrValue in_floats(IrBuilder *builder, const IrInstruction *instruction, I
     case IR_UDIV: return quotient(builder, a, b);
     case IR_UMOD: return IR(builder, SUB, a, IR(builder, MUL, quotient(builder, a, b), b));
 
-    /* Only its sign is used, which is that of the product. The halves make 0 count as positive. */
+    /* Only the sign of an XOR is used, and a product has the same sign. Adding 0.5 makes 0 count as positive. */
     case IR_XOR:
         return IR(builder, MUL, IR(builder, ADD, a, ir_float(builder, 0.5f)),
                   IR(builder, ADD, b, ir_float(builder, 0.5f)));

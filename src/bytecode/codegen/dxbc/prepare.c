@@ -4,7 +4,7 @@
 
 #define WITH(op, value, bits) IR(builder, op, value, ir_bits(builder, bits))
 
-/* It rounds towards zero, so a finite float never becomes an infinite half. */
+/* Emits f32tof16, which rounds towards zero, so a finite float never becomes an infinite half. */
 static IrValue to_half(IrBuilder *builder, IrValue x) {
     IrValue size = WITH(AND, x, 0x7fffffff);
     IrValue normal = WITH(UMIN, WITH(USHR, WITH(ISUB, size, 0x38000000), 13), 0x7bff);

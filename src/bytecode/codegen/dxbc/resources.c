@@ -79,7 +79,8 @@ static bool is_implied(const Shader *shader, const ShaderResource *texture) {
     return false;
 }
 
-/* An array that is used in part keeps all its slots, unless it is an array of samplers or of their implied textures. */
+/* Returns how many slots a resource takes. An array that is used in part keeps all its slots, unless it is an array of
+ * samplers, or of the textures that tex2D and its kind imply. */
 static uint32_t count_slots(const DxbcTarget *target, const ShaderResource *resource, bool is_ordinary) {
     return is_ordinary && resource->kind != D3D_SIT_SAMPLER ? resource->count
                                                             : binding_of(target, resource)->used_count;
@@ -99,9 +100,9 @@ static const RankedResource *assign_member_slots(DxbcTarget *target, const Ranke
     return last;
 }
 
-/* Gives slots to the resources of one register type, in fxc's order: first those with a `register` annotation, used
- * or not; then implied textures, from the longest array down; then the rest. A pixel shader's UAVs start after its
- * render targets. */
+/* Gives slots to the resources of one register type, in fxc's order: first those with a `register` annotation, used or
+ * not; then the textures that tex2D and its kind imply, from the longest array down; then the rest. A pixel shader's
+ * UAVs start after its render targets. */
 static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter, uint32_t limit) {
     enum { USED_AND_ANNOTATED, ANNOTATED, OTHER = ANNOTATED + 1 + DXBC_MAX_SAMPLERS };
     Codegen *codegen = target->codegen;
@@ -311,7 +312,7 @@ static DxbcBuffer describe_buffer(Codegen *codegen, const ShaderResource *resour
     return buffer;
 }
 
-/* Reflection shows a structured buffer's element type as a buffer with one variable. */
+/* Describes a structured buffer's element type as reflection shows it: as a buffer with one variable, $Element. */
 static DxbcBuffer describe_element(Codegen *codegen, const ShaderResource *resource) {
     DxbcVariable *element = CODEGEN_NEW(codegen, DxbcVariable, 0);
     *element = (DxbcVariable){

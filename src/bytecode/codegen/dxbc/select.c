@@ -74,8 +74,8 @@ static void select_conditional(Selector *selector, DxbcOpcode opcode, unsigned t
                               .sources = {tested},
                               .imm = {[IMM_CONTROL] = if_not_zero ? DXBC_IF_NOT_ZERO : 0}};
 
-    /* A constant condition is true here, since the builder drops the others. The unconditional opcode is the one
-     * before. */
+    /* A constant condition is true here, since the builder drops jumps that are never taken. The opcodes break and
+     * continue are one less than breakc and continuec. */
     if (tested.file == FILE_LITERAL && (opcode == DXBC_BREAKC || opcode == DXBC_CONTINUEC))
         operation = (MirOperation){.opcode = opcode - 1, .traits = MIR_FLOW};
     add_operation(selector, &operation, 0);
@@ -162,8 +162,8 @@ static MirOperand interpolated_input(Selector *selector, const IrInstruction *in
     return add_operation(selector, &operation, 1);
 }
 
-/* A tbuffer is read with ld. The last register that was fetched is remembered, since its four components are usually
- * read in a row. */
+/* Reads a word of a tbuffer, with ld. The last register that was fetched is remembered, since its four components are
+ * usually read in a row. */
 static MirOperand fetch_from_texture_buffer(Selector *selector, const MirOperand *constant) {
     DxbcSelectContext *context = selector->context;
     uint32_t key[4] = {constant->index, constant->offset, constant->relative, selector->block + 1};
@@ -365,7 +365,7 @@ static MirOperand select_atomic(Selector *selector, const IrInstruction *instruc
     return operand_lane(&before, 0);
 }
 
-/* The sample count comes from sampleinfo, and everything else from resinfo or bufinfo. */
+/* Selects a SIZE. The sample count comes from sampleinfo, and everything else from resinfo or bufinfo. */
 static MirOperand select_size(Selector *selector, const IrInstruction *instruction) {
     IrDimension dimension = instruction->imm.resource.dimension;
     bool is_target = instruction->imm.resource.space == IR_RASTERIZER;

@@ -47,8 +47,8 @@ static const char *modern_semantic(const SignaturePacker *packer, const ShaderEl
     return element->semantic;
 }
 
-/* The system value that a semantic is in this stage and direction, or null for a user's own. It refuses a system
- * value that cannot stand here. */
+/* Returns the system value that a semantic names in this stage and direction, or null for a program's own semantic.
+ * Refuses a system value that cannot stand here. */
 static const DxbcSystemValue *find_meaning(const SignaturePacker *packer, const ShaderElement *element,
                                            const char *semantic) {
     const DxbcSystemValue *value = dxbc_system_value(semantic, packer->stage, packer->is_output);
@@ -66,8 +66,8 @@ static bool is_tessellation_factor(uint32_t name) {
     return name >= D3D_NAME_FINAL_QUAD_EDGE_TESSFACTOR && name <= D3D_NAME_FINAL_LINE_DENSITY_TESSFACTOR;
 }
 
-/* Gives the name that the signature has for a tessellation factor, which says only its kind. It also sets the name
- * for its declaration, which is different for each factor. */
+/* Returns a tessellation factor's D3D_NAME for the signature, which says only the kind of factor. Also sets
+ * `io->declared_name`, which is different for each factor. */
 static uint32_t name_factor(const SignaturePacker *packer, const ShaderElement *element, bool is_inside,
                             DxbcIoRegister *io) {
     static const struct {
@@ -134,7 +134,7 @@ static void pack(SignaturePacker *packer, const ShaderElement *element, uint32_t
                                 best->is_closed || is_generated(name)};
 }
 
-/* An earlier element of the same stream with the same semantic, or null. */
+/* Returns the register of an earlier element that has this element's stream and semantic, or null if there is none. */
 static const DxbcIoRegister *find_same(const SignaturePacker *packer, const ShaderElement *element,
                                        const char *semantic, const DxbcIoRegister *io) {
     for (const DxbcIoRegister *other = packer->target->io_registers[packer->kind]; other < io; other++)
@@ -267,7 +267,7 @@ static void declare_io_register(DxbcTarget *target, const DxbcIoRegister *io, Dx
     bool is_output = type == DXBC_OUTPUT || type == DXBC_OUTPUT_COVERAGE || is_depth,
          is_interpolated = stage == IR_PIXEL && type == DXBC_INPUT;
 
-    /* Each plain declaration is followed by its _sgv form, and then by its _siv form. */
+    /* Each plain declaration's opcode is followed by that of its _sgv form, and then by that of its _siv form. */
     DxbcOpcode opcode = is_interpolated ? DXBC_DCL_INPUT_PS : DXBC_DCL_INPUT;
     if (is_output) opcode = DXBC_DCL_OUTPUT;
     if (name) opcode += is_generated(name) ? 1 : 2;

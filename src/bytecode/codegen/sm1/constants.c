@@ -102,8 +102,8 @@ static int compare_claims(const void *left, const void *right) {
     return a->used != b->used ? (int)b->used - (int)a->used : (int)a->order - (int)b->order;
 }
 
-/* First come the claims that are used and name their registers. Then the unused parts of all that name registers are
- * set aside. The rest take what is free. */
+/* Gives each RegisterClaim its registers in one set. Claims that are used and have a `register` annotation go first.
+ * Then the unused registers of all annotated claims are set aside, and the other claims take what is free. */
 static void settle(Sm1Target *target, ConstantSet set, RegisterClaim *claims, uint32_t count) {
     uint32_t limit = count_registers(target, set);
     qsort(claims, count, sizeof *claims, compare_claims);

@@ -185,7 +185,8 @@ static void check_slots(const Sm1Emitter *emitter) {
     }
 }
 
-/* ps_2_0 and ps_2_b limit the depth of dependent texture reads, whose coordinates come from an earlier read. */
+/* Refuses a shader whose dependent texture reads, whose coordinates come from an earlier read, go deeper than ps_2_0
+ * and ps_2_b allow. */
 static void check_dependent_reads(const Sm1Target *target) {
     enum { DEEPEST_READ = 4 };
     const MirProgram *mir = &target->mir;

@@ -3,5 +3,5 @@
 #include "bytecode/codegen/common/codegen.h"
 
 CodegenTarget generate_sm1;
-/* The same without the constant table, for the companion of a level_9 shader. */
+/* Generates a shader of model 1 to 3 without a constant table, for the shader model 2 code inside a level_9 shader. */
 CodegenTarget generate_bare_sm1;

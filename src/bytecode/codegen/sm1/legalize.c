@@ -23,8 +23,8 @@ static void add_legally(Legalizer *legalizer, MirOperation operation);
 
 static bool is_restricted(const Legalizer *legalizer) { return !sm1_has(legalizer->target, PROFILE_ANY_SWIZZLE); }
 
-/* New cells for an operand. In profiles where components have been chosen already, they are pinned where the
- * operation needs no swizzle for them. */
+/* Returns an operand of `count` new cells in one register. In profiles with few swizzles, whose components have been
+ * chosen already, the cells are pinned to where the operation needs no swizzle for them. */
 static MirOperand new_cells(Legalizer *legalizer, const MirOperation *operation, uint32_t count) {
     MirProgram *mir = legalizer->mir;
     MirOperand cells = {.file = FILE_CELLS, .count = (uint8_t)count};
@@ -91,8 +91,8 @@ static bool shares_register(const MirOperand *a, const MirOperand *b) {
     return a->file == b->file && a->index == b->index && a->offset == b->offset && a->relative == b->relative;
 }
 
-/* A source that has to go through a temporary because its file's read port is taken, or null. Of two that clash, it
- * is the one whose register fewer other sources share. */
+/* Returns a source that has to go through a temporary because its register file's read port is taken, or null. Of two
+ * sources that clash, it picks the one whose register fewer other sources share. */
 static MirOperand *find_crowded(const Legalizer *legalizer, MirOperation *operation) {
     MirOperand *last_literal = NULL, *crowded = NULL;
     uint32_t least_sharers = UINT32_MAX;
@@ -122,7 +122,7 @@ static MirOperand *find_crowded(const Legalizer *legalizer, MirOperation *operat
     return sm1_fit_literals(legalizer->target, operation, &(Sm1Literals){0}, swizzles) ? NULL : last_literal;
 }
 
-/* x + x needs no constant register, unlike x * 2. */
+/* Turns x * 2 into x + x, which needs no constant register. */
 static void double_by_adding(MirOperation *operation) {
     const MirOperand *factor = &operation->sources[MIR_RIGHT];
     bool doubles = operation->opcode == D3DSIO_MUL && factor->file == FILE_LITERAL;
@@ -195,7 +195,7 @@ static MirOperation with_lanes(const MirOperation *operation, uint32_t mask) {
     return part;
 }
 
-/* Splits an operation by lanes into as few parts as have swizzles, taking the largest part first. */
+/* Splits an operation by lanes into parts whose swizzles the profile has, taking the largest part first. */
 static void add_in_parts(Legalizer *legalizer, const MirOperation *operation) {
     for (uint32_t left = low_bits(operation->result.count), best; left; left &= ~best) {
         best = 0;

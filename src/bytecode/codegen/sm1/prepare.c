@@ -94,8 +94,8 @@ static void add_instruction(Codegen *codegen, IrProgram *program, IrInstruction 
     codegen_require(codegen, ARRAY_PUSH(program->code, instruction));
 }
 
-/* A branch that holds an OUTPUT cannot be flattened. If there is one, all outputs go through variables and are
- * written at the program's end. */
+/* If any OUTPUT is inside an IF or a loop, makes all outputs go through variables and be written at the program's end.
+ * A branch that holds an OUTPUT could not be flattened. */
 static void move_outputs_to_end(Codegen *codegen, IrProgram *program) {
     uint32_t depth = 0, components = 4 * codegen->shader->outputs.count, end = (uint32_t)program->code.count;
     bool any = false, *is_written = CODEGEN_NEW(codegen, bool, components);
@@ -138,7 +138,7 @@ static IrValue rounded(IrBuilder *builder, const IrInstruction *instruction) {
     return IR(builder, SELECT, IR(builder, GE, x, ir_float(builder, 0)), size, IR(builder, NEG, size));
 }
 
-/* The reciprocal of a square root, which is RCP(RSQ(x)) by now, is just the RSQ. */
+/* Returns 1 / x. A square root is RCP(RSQ(y)) by now, so its reciprocal is just that RSQ. */
 static IrValue reciprocal(IrBuilder *builder, IrValue x) {
     const IrInstruction *producer = ir_at(&builder->program, x);
     return producer->op == IR_RCP && ir_at(&builder->program, ir_operand(producer))->op == IR_RSQ ? ir_operand(producer)
@@ -149,8 +149,8 @@ static IrValue scaled(IrBuilder *builder, IrValue x, float scale, float bias) {
     return IR(builder, ADD, IR(builder, MUL, x, ir_float(builder, scale)), ir_float(builder, bias));
 }
 
-/* Sine or cosine. sincos takes only angles from -pi to pi, so the angle is wrapped first. Shader model 1 has no
- * sincos, and sums a polynomial that was fitted to the cosine. */
+/* Emits a sine or a cosine. sincos takes only angles from -pi to pi, so the angle is wrapped first. Shader model 1 has
+ * no sincos, and sums a polynomial that was fitted to the cosine. */
 static IrValue sine_or_cosine(Preparer *preparer, IrOp op, IrValue x) {
     static const float series[] = {-2.19670447e-07f, 2.42014793e-05f, -0.00138586635f,
                                    0.0416597332f,    -0.499994158f,   0.9999992f};

@@ -14,7 +14,8 @@ static bool is_literal(const MirOperand *operand, float value) {
     return operand->file == FILE_LITERAL && float_of_bits(operand->lanes[0]) == value;
 }
 
-/* The IR's `true` becomes 1.0. Bits that would be a denormal are an integer index, and become that number. */
+/* Returns the literal operand for an IR constant. The IR's `true` becomes 1.0. Bits that would be a denormal are an
+ * integer index, and become that number. */
 static MirOperand constant(uint32_t bits) {
     if (bits == UINT32_MAX) return operand_of_float(1);
     return bits < 1u << 23 ? operand_of_float((float)bits) : operand_of_bits(bits);
@@ -50,8 +51,8 @@ static MirOperand boolean_of(Selector *selector, Sm1Condition condition) {
     return choose_by_sign(selector, condition, operand_of_float(1), operand_of_float(0));
 }
 
-/* For argument `index` of a comparison with 0: an operand that has the same sign. For VFACE that is the register
- * itself, which saves turning it into 1 or -1. */
+/* Returns an operand with the sign of `value`, which is argument `index` of the current comparison. When VFACE is
+ * compared with 0 that is the register itself, which saves turning it into 1 or -1. */
 static MirOperand sign_of(Selector *selector, uint32_t index, MirOperand value, const MirOperand *other) {
     const Sm1Condition *known =
         &selection_of(selector)->conditions[select_at(selector, selector->current)->arguments[index]];
@@ -104,7 +105,8 @@ static MirOperand choose(Selector *selector, IrValue condition, MirOperand a, Mi
             return SELECT(selector, D3DSIO_MAD, PRODUCT, boolean, operand_of_float(span), b);
     }
 
-    /* Unlike b + boolean * (a - b), this is exact, even where the other choice is infinite. */
+    /* Unlike b + boolean * (a - b), the form boolean * a + !boolean * b is exact, even where the other choice is
+     * infinite. */
     MirOperand rest = SELECT(selector, D3DSIO_MUL, PRODUCT, opposite(selector, condition), b);
     return is_literal(&a, 0) ? rest : SELECT(selector, D3DSIO_MAD, PRODUCT, boolean, a, rest);
 }
@@ -146,8 +148,8 @@ static bool has_neighbour_alike(const Selector *selector) {
     return false;
 }
 
-/* exp2(log2(x) * y) becomes pow for a scalar. For a vector it stays as it is, since its logs, one mul and its exps
- * take fewer slots than its pows. */
+/* Selects an EXP2. exp2(log2(x) * y) becomes pow for a scalar. For a vector it stays as it is, since its logs, one mul
+ * and its exps take fewer slots than its pows. */
 static MirOperand power_of_two(Selector *selector, const IrInstruction *instruction) {
     const IrInstruction *product = select_sole(selector, ir_operand(instruction), IR_MUL);
     for (uint32_t i = 0; i < 2 && product && version_of(selector) >= SM1_2_0; i++) {
@@ -173,7 +175,7 @@ static MirOperand sine_or_cosine(Selector *selector, const IrInstruction *instru
                               .source_count = 1,
                               .sources = {select_argument(selector, IR_OPERAND)}};
 
-    /* Shader model 2 leaves z undefined, so nothing else may live there. */
+    /* In shader model 2, sincos leaves z undefined, so nothing else may live there. */
     uint32_t wanted = selector->uses[angle] > 1 ? 3 : 1u << is_sine;
     MirOperand both = select_operation(selector, &operation, version_of(selector) < SM1_3_0 ? 7 : wanted);
     selection->sincoses[selection->sincos_count++ % COUNT_OF(selection->sincoses)] =
@@ -181,7 +183,7 @@ static MirOperand sine_or_cosine(Selector *selector, const IrInstruction *instru
     return operand_lane(&both, is_sine);
 }
 
-/* vs_1_1 gets the fraction from the y of expp, since its frc is a macro of three slots. */
+/* Selects a FRACT. vs_1_1 gets the fraction from the y of expp, since its frc is a macro of three slots. */
 static MirOperand fraction(Selector *selector) {
     if (version_of(selector) >= SM1_2_0)
         return SELECT(selector, D3DSIO_FRC, MIR_ARITHMETIC, select_argument(selector, IR_OPERAND));
@@ -194,7 +196,8 @@ static MirOperand fraction(Selector *selector) {
     return operand_lane(&parts, 1);
 }
 
-/* dp2add may need a literal 0, which cannot be read in the same instruction as a uniform. */
+/* Whether a dot product of two terms should be a dp2add. dp2add may need a literal 0, which cannot be read in the same
+ * instruction as a uniform. */
 static bool suits_dp2add(const Selector *selector, IrValue value) {
     const IrInstruction *dot = select_at(selector, value);
     for (uint32_t i = 0; i < dot->argument_count; i++)

@@ -133,8 +133,8 @@ static bool find_counter(const IrProgram *program, IrValue loop, CountedLoop *co
            find_increment(program, loop, variable, counter);
 }
 
-/* How many iterations the loop runs with this limit, by trying it. It stops counting at one more than a `rep` can
- * run. */
+/* Returns how many iterations a counted loop runs with this limit, by stepping its counter. The count stops at one more
+ * than a `rep` can run. */
 static uint32_t count_iterations(const CountedLoop *counter, uint32_t limit) {
     uint32_t sides[2] = {limit, limit}, *value = &sides[counter->counter_side], iterations = 0;
     for (*value = counter->start;
@@ -170,7 +170,8 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
         } else if (sm1_is_uniform_of(codegen, uniform, D3D_SVT_INT) && counter.increment == bits_of_float(1) &&
                    count_iterations(&counter, bits_of_float(-1)) == 0 &&
                    count_iterations(&counter, bits_of_float(2)) == 2) {
-            /* This is `for (i = 0; i < n; i++)` with a uniform n: the two trials show that it runs n times. */
+            /* The loop is `for (i = 0; i < n; i++)` with a uniform n: the counts for the limits -1 and 2 show that it
+             * runs n times. */
             count = sm1_uniform_operand(target, uniform->imm.uniform.buffer, uniform->imm.uniform.word, CONSTANT_INTS);
             bracket->counted_break = counter.exit;
         }
@@ -215,7 +216,7 @@ static void add_kill(Selector *selector, IrValue condition, uint32_t depth) {
                                                                        operand_of_float(-1), operand_of_float(0));
 }
 
-/* The texkill is put off if another DISCARD follows soon in the same block. */
+/* Selects a DISCARD. Its texkill is put off if another DISCARD follows soon in the same block. */
 static void discard(Selector *selector, IrValue condition) {
     enum { REACH = 8, DEEPEST_OR = 4 };
     if (selector->mir->codegen->profile->stage != IR_PIXEL) select_refuse(selector, "discard");

@@ -26,7 +26,8 @@ int sm1_find_swizzle(const Sm1Target *target, const uint32_t wanted[4], uint32_t
     return (int)given;
 }
 
-/* The swizzle that a source needs, or -1. Lanes whose components have not been chosen yet are left out. */
+/* Returns the swizzle that a source needs, or -1 if the profile lacks it. Lanes whose components have not been chosen
+ * yet are left out. */
 int sm1_source_swizzle(const Sm1Target *target, const MirOperation *operation, const MirOperand *source) {
     uint32_t wanted[4], mask = 0;
     for (uint32_t i = 0; i < source->count; i++) {
@@ -51,8 +52,8 @@ static bool put_literal(Sm1Literals *literals, uint32_t component, uint32_t bits
     return true;
 }
 
-/* Finds each of a source's values in `literals`, or adds it in the first free component. It gives the swizzle, or
- * -1. */
+/* Finds each of a source's values in `literals`, or adds it in the first free component. Returns the swizzle that reads
+ * them, or -1 if they do not fit or the profile lacks that swizzle. */
 static int fit_anywhere(const Sm1Target *target, const MirOperand *source, const uint32_t positions[4],
                         Sm1Literals *literals) {
     uint32_t wanted[4], mask = 0;
@@ -72,8 +73,8 @@ static int fit_anywhere(const Sm1Target *target, const MirOperand *source, const
     return sm1_find_swizzle(target, wanted, mask);
 }
 
-/* Fits the literal sources from `next` on, by backtracking: first anywhere, and then under each of the basic
- * swizzles. */
+/* Fits an operation's literal sources, from `next` on, into the one constant register `literals`, and returns whether
+ * they fit. It backtracks, trying each source first with any swizzle and then with each of the basic ones. */
 static bool fit_sources(const Sm1Target *target, const MirOperation *operation, uint32_t next, Sm1Literals *literals,
                         uint8_t *swizzles) {
     while (next < operation->source_count && operation->sources[next].file != FILE_LITERAL) next++;

@@ -39,15 +39,15 @@ typedef struct {
     Sm1Uniform *uniforms; /* The last is the table of constant arrays. */
     uint32_t uniform_count;
     Sm1SamplerUse *samplers; /* By resource. */
-    /* By set and register. One that a `register` annotation names but nothing reads is both taken and spared: it is
-     * given to something else only when no other is left. */
+    /* By ConstantSet and register. A register that an annotation names but nothing reads is both `taken` and `spared`:
+     * it is given to something else only when no other is left. */
     bool *taken[CONSTANT_SETS], *spared[CONSTANT_SETS];
     ARRAY_OF(Sm1Literals) literals;
     Sm1Shader shader; /* In the codegen's arena. */
 } Sm1Target;
 
-/* The index of a constant operand is that of its Sm1Uniform. This index instead marks a literal loop count, which is
- * the operand's offset. */
+/* The index of a constant operand is normally that of its Sm1Uniform. SM1_LITERAL_COUNT there marks a literal loop
+ * count instead, which is the operand's offset. */
 #define SM1_LITERAL_COUNT UINT32_MAX
 /* The immediates of an operation. */
 enum { SM1_IMM_CONTROL, SM1_IMM_SAMPLER, SM1_IMM_TEXTURE_TYPE };
@@ -87,8 +87,8 @@ typedef struct {
 
 /* What selection remembers of an open IF or LOOP. */
 typedef struct {
-    /* `if b#` cannot be negated, so a negated test becomes an empty if with an else. This holds its register, for a
-     * later ELSE to test again. */
+    /* `if b#` cannot be negated, so a negated test becomes an empty if with an else. `inverted_test` holds the b
+     * register, for a later ELSE to test again. */
     MirOperand inverted_test;
     IrValue counted_break; /* The BREAK that the `rep` count stands for, and that so needs no code. */
 } Sm1Bracket;
@@ -103,8 +103,8 @@ typedef struct {
 /* The selector's context. */
 typedef struct {
     Sm1Target *target;
-    /* By boolean value, where they are known: in a pixel shader its form as a sign, and in a vertex shader its
-     * negation. */
+    /* By boolean value, where known: `conditions` has its form as a sign, for a pixel shader, and `opposites` has its
+     * negation, for a vertex shader. */
     Sm1Condition *conditions;
     MirOperand *opposites;
     Sm1Bracket brackets[IR_MAX_NESTING + 1];
