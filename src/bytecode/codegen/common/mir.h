@@ -140,8 +140,8 @@ static inline bool operands_agree(const MirOperand *a, const MirOperand *b) {
     return a->file == b->file && a->modifiers == b->modifiers && a->index == b->index && a->offset == b->offset &&
            a->relative == b->relative;
 }
-/* Returns the component that an operand's lane reads or writes. For a cell that is known only after allocation, or once
- * the cell is pinned. */
+/* Returns the component that an operand's lane reads or writes. A cell's is ANY_COMPONENT until it has been pinned or
+ * allocated. */
 uint32_t operand_component(const MirProgram *mir, const MirOperand *operand, uint32_t lane);
 uint32_t operand_mask(const MirProgram *mir, const MirOperand *operand);
 /* The position in a source's swizzle at which one of its lanes stands. */
