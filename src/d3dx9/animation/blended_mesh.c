@@ -2,7 +2,8 @@
  * builds the new mesh and its table of bone combinations. */
 #include "d3dx9/animation/conversion.h"
 
-/* Groups the faces by palette. Within one they keep their order, or get a better one if the options ask for that. */
+/* Groups the faces by bone palette, and starts the table of bone combinations. Within a palette the faces keep their
+ * order, unless the options ask for a better one. */
 static HRESULT order_faces(SkinConversion *job) {
     const Geometry *from = &job->from;
     job->old_faces = mesh_order_by_key(job->arena, from->attributes, from->face_count, job->palette_count);
@@ -29,7 +30,8 @@ static void number_vertices(SkinConversion *job) {
     to->indices = MESH_ARRAY(job->arena, DWORD, geometry_corners(to));
     to->attributes = MESH_ARRAY(job->arena, DWORD, to->face_count);
     job->old_vertices = MESH_ARRAY(job->arena, DWORD, geometry_corners(to));
-    DWORD *last_copy = ARENA_NEW(job->arena, DWORD, job->from.vertex_count); /* Its new index, plus one. */
+    /* For each old vertex, the index of its latest copy, plus one. */
+    DWORD *last_copy = ARENA_NEW(job->arena, DWORD, job->from.vertex_count);
 
     for (DWORD i = 0; i < job->palette_count; i++) {
         D3DXBONECOMBINATION *subset = &job->table[i];
@@ -49,7 +51,7 @@ static void number_vertices(SkinConversion *job) {
     }
 }
 
-/* The weights and indices follow the position, as in an FVF. */
+/* Chooses the new mesh's vertex layout. The blend weights and indices follow the position, as in an FVF. */
 static HRESULT choose_layout(SkinConversion *job) {
     const D3DVERTEXELEMENT9 *position = layout_find(&job->from.layout, D3DDECLUSAGE_POSITION, 0);
     if (!position) return INVALID_CALL("the mesh's vertices have no position");
@@ -113,7 +115,7 @@ static void write_weights(SkinConversion *job, DWORD bone_count) {
     }
 }
 
-/* The buffer holds the table, and then the lists of bones that it points to. */
+/* Creates the buffer of D3DXBONECOMBINATIONs, which holds the table and then the lists of bones that it points to. */
 static HRESULT write_combinations(const SkinConversion *job, ID3DXBuffer **buffer) {
     uint64_t size = job->palette_count * (sizeof *job->table + (uint64_t)job->palette_size * sizeof(DWORD));
     if (size > INT32_MAX) return E_OUTOFMEMORY;
@@ -152,7 +154,8 @@ static HRESULT create_mesh(const SkinConversion *job, ID3DXMesh **mesh) {
     return result;
 }
 
-/* The program's arrays and pointers change only once nothing can fail. */
+/* Creates the mesh and the buffers that the program asked for. Its arrays and pointers change only once nothing can
+ * fail. */
 static HRESULT return_results(const SkinConversion *job) {
     const DWORD *adjacency = job->new_adjacency ? remap_adjacency(job) : NULL;
     ID3DXBuffer *combinations = NULL, *vertex_remap = NULL;

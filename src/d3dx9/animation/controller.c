@@ -41,7 +41,8 @@ static bool index_outputs(Controller *controller) {
     return true;
 }
 
-/* Records which of the set's animations moves the next output. The caller has reserved the room. */
+/* Appends to registered->animations the index of the set's animation for the output called `name`, or NO_ANIMATION. The
+ * caller has reserved the room. */
 static void bind_output(RegisteredSet *registered, const char *name) {
     assert(registered->animations.count < registered->animations.capacity);
     UINT animation;
@@ -68,7 +69,7 @@ static HRESULT add_output(Controller *controller, const char *name) {
     return D3D_OK;
 }
 
-/* An output of the same name is replaced. */
+/* Adds an output, or replaces the one that already has this name. */
 static HRESULT WINAPI register_output(ID3DXAnimationController *self, const char *name, D3DXMATRIX *matrix,
                                       D3DXVECTOR3 *scale, D3DXQUATERNION *rotation, D3DXVECTOR3 *translation) {
     NAME_CALL("RegisterAnimationOutput");
@@ -86,7 +87,7 @@ static HRESULT WINAPI register_output(ID3DXAnimationController *self, const char
     return D3D_OK;
 }
 
-/* Adds a set to which no output is bound yet. */
+/* Adds an animation set to the controller. The caller fills in which of its animations moves each output. */
 static HRESULT add_set(Controller *controller, ID3DXAnimationSet *set, RegisteredSet **result) {
     if (!set) return INVALID_CALL("the animation set is null");
     if (controller->sets.count >= controller->most_sets)
@@ -115,7 +116,7 @@ static HRESULT WINAPI register_set(ID3DXAnimationController *self, ID3DXAnimatio
     return D3D_OK;
 }
 
-/* Null if the set is not registered. */
+/* Returns the set's entry in controller->sets, or null if the set is not registered. */
 static RegisteredSet **find_set(const Controller *controller, const ID3DXAnimationSet *set) {
     for (size_t i = 0; i < controller->sets.count; i++)
         if (controller->sets.items[i]->set == set) return &controller->sets.items[i];
@@ -167,7 +168,7 @@ static HRESULT WINAPI get_set_by_name(ID3DXAnimationController *self, const char
     return D3DERR_NOTFOUND;
 }
 
-/* Returns null, and logs why, if there is no track with this index. */
+/* Returns the track with this index. If there is none, logs a warning and returns null. */
 static Track *find_track(ID3DXAnimationController *self, UINT index) {
     if (index < CONTROLLER->track_count) return &CONTROLLER->tracks[index];
     log_warning("the animation controller has no track %u", index);
@@ -264,7 +265,8 @@ static HRESULT WINAPI set_priority_blend(ID3DXAnimationController *self, float w
     return D3D_OK;
 }
 
-/* Playback is not disturbed: tracks keep their position within the period, and events their distance from now. */
+/* Sets the controller's time to 0 without disturbing playback: tracks keep their position within the period, and events
+ * their distance from now. */
 static HRESULT WINAPI reset_time(ID3DXAnimationController *self) {
     Controller *controller = CONTROLLER;
     for (ControllerEvent *event = controller->events; event; event = event->next)
@@ -281,8 +283,8 @@ static HRESULT WINAPI reset_time(ID3DXAnimationController *self) {
     return D3D_OK;
 }
 
-/* The clone gets as many of the outputs, sets and tracks as it has room for. As on Windows, its priority blend
- * starts at 0. */
+/* Copies a controller into its new clone, with as many of the outputs, sets and tracks as the clone has room for. As on
+ * Windows, the clone's priority blend starts at 0. */
 static HRESULT copy_contents(Controller *to, const Controller *from) {
     size_t output_count = MIN(from->outputs.count, to->most_outputs);
     if (output_count) {

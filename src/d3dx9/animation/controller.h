@@ -47,7 +47,7 @@ typedef struct {
     KeyedValue speed, weight;
     double position;
     double time;              /* The controller's time up to which the position has been advanced. */
-    double previous_position; /* Before the last AdvanceTime. */
+    double previous_position; /* The position before the last AdvanceTime. */
     NextCallback callback;
 } Track;
 
@@ -71,7 +71,7 @@ typedef struct {
     Table outputs_by_name; /* Each output's index, plus one. It is brought up to date when it is needed. */
     ARRAY_OF(RegisteredSet *) sets;
     Track *tracks;
-    TrackLayer *layers; /* Room for one for each track. */
+    TrackLayer *layers; /* Room for a TrackLayer for each track. */
     KeyedValue priority_blend;
     double time;
 

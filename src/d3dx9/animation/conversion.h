@@ -23,7 +23,7 @@ typedef struct {
     DWORD *bones; /* In ascending order. */
 } Palette;
 
-/* A vertex's blend indices are bytes. */
+/* A vertex's blend indices are bytes, so a palette uses at most 256 bones, however large a one the program asks for. */
 enum { MOST_PALETTE_BONES = 256, LARGEST_PALETTE = 1 << 16 };
 
 /* The influences on a vertex, strongest first. */
@@ -32,7 +32,7 @@ typedef struct {
     Influence influences[MOST_VERTEX_BONES];
 } VertexBones;
 
-/* The distinct needs of a mesh's faces. */
+/* The distinct FaceNeeds (an attribute and a set of bones) among a mesh's faces. */
 typedef struct {
     ARRAY_OF(FaceNeeds) list;
     Table indices; /* From a FaceNeeds to its index in the list, plus one. */
@@ -63,14 +63,15 @@ typedef struct {
 
 /* face_bones.c */
 HRESULT conversion_find_vertex_bones(SkinConversion *job, const Skin *skin);
-/* Replaces each face's attribute with the index of its palette. */
+/* Chooses the bone palettes, and replaces each face's attribute in job->from with the index of its palette. */
 HRESULT conversion_choose_palettes(SkinConversion *job, DWORD bone_count);
 void conversion_free_needs(NeedSet *set);
-/* Returns the index of an equal need in the set, or UNUSED32. */
+/* Returns the index in the set of the FaceNeeds with the same attribute and bones, or UNUSED32. */
 DWORD conversion_find_need(const NeedSet *set, const FaceNeeds *needs);
 
-/* These two find palettes that between them meet all the needs, and return their number. The palettes of one attribute
- * are adjacent. No need has more bones than a palette holds, which without indices is MOST_VERTEX_BONES. */
+/* The next two functions choose bone palettes, set the `palette` of every FaceNeeds to one that has all its bones, and
+ * return the number of palettes. The palettes of one attribute are adjacent. No FaceNeeds may have more bones than a
+ * palette holds, which for palettes_choose_plain is MOST_VERTEX_BONES. */
 DWORD palettes_choose_plain(Arena *arena, NeedSet *set, Palette **palettes);
 DWORD palettes_choose_indexed(Arena *arena, FaceNeeds *needs, DWORD need_count, DWORD bone_count, DWORD palette_size,
                               Palette **palettes);

@@ -5,7 +5,7 @@
 /* The track index of an event that changes the priority blend. */
 #define NO_TRACK UINT32_MAX
 
-/* A handle has 16 bits for its slot. */
+/* The low 16 bits of an event's handle are its index in `event_slots`, plus one. */
 enum { SLOT_MASK = 0xffff };
 
 static UINT slot_count(const Controller *controller) { return MIN(controller->most_events, SLOT_MASK); }
@@ -69,7 +69,8 @@ static ControllerEvent *take_slot(Controller *controller, const D3DXEVENT_DESC *
 
 static double end_of(const ControllerEvent *event) { return event->desc.StartTime + event->desc.Duration; }
 
-/* As on Windows, an event replaces any transition of the same value that would be under way when it starts. */
+/* Schedules an event, and returns its handle, or 0 on failure. As on Windows, it replaces any transition of the same
+ * value that would be under way when it starts. */
 static D3DXEVENTHANDLE add_event(Controller *controller, D3DXEVENT_DESC desc) {
     if (desc.Type != D3DXEVENT_PRIORITYBLEND && desc.Track >= controller->track_count) {
         log_warning("the animation controller has no track %u", desc.Track);

@@ -2,7 +2,7 @@
  * face therefore needs, and has those sets of bones made into palettes. */
 #include "d3dx9/animation/conversion.h"
 
-/* Scales the weights so that they have this sum again, after some were dropped. */
+/* Scales a vertex's weights so that they add up to `sum` again, after some were dropped. */
 static void restore_sum(VertexBones *vertex, float sum) {
     float left = 0;
     for (DWORD i = 0; i < vertex->count; i++) left += vertex->influences[i].weight;
@@ -42,7 +42,8 @@ HRESULT conversion_find_vertex_bones(SkinConversion *job, const Skin *skin) {
     return D3D_OK;
 }
 
-/* The bones come out in ascending order, so equal needs have equal bytes. */
+/* Returns a face's attribute and the bones of its vertices. The bones are in ascending order, so equal FaceNeeds have
+ * equal bytes. */
 static FaceNeeds needs_of_face(const SkinConversion *job, size_t face) {
     FaceNeeds needs = {.attribute = job->from.attributes[face]};
     for (size_t corner = face * 3; corner < face * 3 + 3; corner++) {
@@ -84,8 +85,9 @@ static float importance_in_face(const SkinConversion *job, size_t face, DWORD bo
     return isfinite(sum) ? sum : 0;
 }
 
-/* Without indices, a whole face can have only four bones. A weaker one is dropped from the vertices themselves, not
- * just for this face, so that no crack opens between it and its neighbours. */
+/* Drops a face's weakest bones until it has four, which is all that a mesh without blend indices allows. A bone is
+ * dropped from the vertices themselves, not just for this face, so that no crack opens between the face and its
+ * neighbours. */
 static void limit_face_bones(SkinConversion *job, size_t face) {
     for (FaceNeeds needs; (needs = needs_of_face(job, face)).bone_count > MOST_VERTEX_BONES;) {
         DWORD weakest = needs.bones[0];
@@ -118,7 +120,7 @@ DWORD conversion_find_need(const NeedSet *set, const FaceNeeds *needs) {
     return number ? number - 1 : UNUSED32;
 }
 
-/* Adds the need to the set if it is new. Returns its index, or UNUSED32 if memory ran out. */
+/* Adds a FaceNeeds to the set if it is new. Returns its index, or UNUSED32 if memory ran out. */
 static DWORD index_of_needs(NeedSet *set, FaceNeeds needs) {
     DWORD index = conversion_find_need(set, &needs);
     if (index != UNUSED32) return index;
@@ -145,8 +147,8 @@ static BoneMask mask_of(const VertexBones *vertex) {
     return bones;
 }
 
-/* Finds each face's entry in the set of needs. Most faces need the same as a recent face, so a small cache, keyed by
- * the mask of bones, is tried first. */
+/* Adds each face's FaceNeeds (its attribute and bones) to the set, and stores its index in `need_of_face`. Most faces
+ * need the same as a recent face, so a small cache, keyed by the mask of bones, is tried first. */
 static HRESULT classify_faces(const SkinConversion *job, NeedSet *set, BoneMask *masks, DWORD *need_of_face) {
     enum { CACHE_BITS = 8 };
     struct {

@@ -5,7 +5,7 @@
 
 #define NO_PALETTE UINT32_MAX
 
-/* A node in the list of all needs that include one bone. */
+/* A node in the list of all the FaceNeeds (sets of bones that faces need) that include one bone. */
 typedef struct BoneUser {
     DWORD need;
     struct BoneUser *next;
@@ -17,8 +17,8 @@ typedef struct {
 } BoneState;
 
 typedef struct {
-    DWORD last_palette; /* The latest palette that has any of this need's bones, plus one. */
-    DWORD missing;      /* How many of the need's bones that palette lacks. */
+    DWORD last_palette; /* The latest palette that has any bone of one FaceNeeds, plus one. */
+    DWORD missing;      /* How many of the FaceNeeds' bones that palette lacks. */
 } NeedState;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     FaceNeeds *needs;
     NeedState *need_states;
     BoneState *bone_states;
-    NeedStack by_missing[MOST_FACE_BONES]; /* The needs that share a bone with the palette that is being filled. */
+    NeedStack by_missing[MOST_FACE_BONES]; /* The FaceNeeds that share a bone with the latest palette. */
     Palette *palettes;
     DWORD palette_count, palette_size;
 } PaletteChooser;
@@ -62,7 +62,8 @@ static void add_need(PaletteChooser *chooser, Palette *palette, FaceNeeds *need)
     for (DWORD i = 0; i < need->bone_count; i++) add_bone(chooser, palette, need->bones[i]);
 }
 
-/* Null if no need that shares a bone with the palette still fits in it. */
+/* Returns the FaceNeeds without a palette that would add the fewest bones to the palette being filled. Returns null if
+ * none both shares a bone with that palette and adds at most `room`. */
 static FaceNeeds *take_nearest(PaletteChooser *chooser, DWORD room) {
     for (DWORD missing = 0; missing <= room && missing < MOST_FACE_BONES; missing++) {
         NeedStack *stack = &chooser->by_missing[missing];
@@ -76,7 +77,7 @@ static FaceNeeds *take_nearest(PaletteChooser *chooser, DWORD room) {
 
 static int compare_bones(const void *a, const void *b) { return *(const DWORD *)a < *(const DWORD *)b ? -1 : 1; }
 
-/* The needs are those of one attribute, with the largest first. */
+/* Makes the palettes for all the FaceNeeds of one attribute, which are sorted with the most bones first. */
 static void choose_for_attribute(PaletteChooser *chooser, Arena *arena, FaceNeeds **needs, DWORD count) {
     for (DWORD i = count; i--;) {
         for (DWORD k = 0; k < needs[i]->bone_count; k++) {
@@ -97,7 +98,7 @@ static void choose_for_attribute(PaletteChooser *chooser, Arena *arena, FaceNeed
             DWORD room = chooser->palette_size - palette->bone_count;
             need = take_nearest(chooser, room);
 
-            /* Room that is left goes to unrelated faces, the smallest needs first. */
+            /* Room that is left in the palette goes to unrelated faces, those with the fewest bones first. */
             while (count > largest && needs[count - 1]->palette != NO_PALETTE) count--;
             if (!need && count > largest && needs[count - 1]->bone_count <= room) need = needs[count - 1];
         }

@@ -7,7 +7,8 @@ static Curve *find_curve(AnimationSet *set, UINT animation, CurveKind kind) {
     return animation < set->animations.count ? &set->animations.items[animation].curves[kind] : NULL;
 }
 
-/* The functions below serve the methods for scale, rotation and translation. `method` is the name to log. */
+/* get_keys and the functions after it implement the methods for scale, rotation and translation keys alike. `method` is
+ * the name to log. */
 
 static HRESULT get_keys(const char *method, const Curve *curve, CurveKind kind, void *keys) {
     if (!curve || !keys) return INVALID_CALL("%s: the set has no such animation, or the array is null", method);

@@ -8,14 +8,16 @@
 
 #define UNRANKED UINT32_MAX
 
-/* A need that may become a palette. The rank settles which of several palettes gets the faces that fit in all. */
+/* A set of bones that some face needs, and that may become a palette. Faces that fit in several palettes go to the one
+ * with the lowest `rank`. */
 typedef struct {
     const FaceNeeds *need;
     DWORD rank;
     bool is_within_another;
 } PaletteCandidate;
 
-/* Lists the set's entries whose bones are among this need's, itself included, and returns their number. */
+/* Lists the set's FaceNeeds that have `need`'s attribute and only bones that it has, `need` included. Returns their
+ * number. */
 static DWORD find_subsets(const NeedSet *set, const FaceNeeds *need, DWORD subsets[1 << MOST_VERTEX_BONES]) {
     assert(need->bone_count <= MOST_VERTEX_BONES);
     DWORD count = 0;
@@ -28,8 +30,8 @@ static DWORD find_subsets(const NeedSet *set, const FaceNeeds *need, DWORD subse
     return count;
 }
 
-/* Goes through the needs in the order of their first faces. A need that no earlier one covers takes over the best rank
- * among the needs that it covers, or else ranks last. */
+/* Makes a PaletteCandidate of each FaceNeeds, and ranks them in the order of their first faces. One whose bones are not
+ * all in an earlier one takes over the lowest rank among those that it contains, or else ranks last. */
 static void rank_candidates(const NeedSet *set, PaletteCandidate *candidates) {
     for (DWORD i = 0; i < set->list.count; i++)
         candidates[i] = (PaletteCandidate){&set->list.items[i], UNRANKED, false};

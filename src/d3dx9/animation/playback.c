@@ -9,8 +9,9 @@ static void find_next_callback(Track *track, double from, DWORD flags) {
     next->state = SUCCEEDED(result) ? CALLBACK_AHEAD : CALLBACK_NONE;
 }
 
-/* As on Windows, a callback is reported by the first call that begins at or after it, and a call reports at most one
- * for each track. The handler may change the controller in any way. */
+/* Calls the handler if a track has passed a callback key. As on Windows, a key is reported by the first AdvanceTime
+ * that begins at or after it, which reports at most one for each track. The handler may change the controller in any
+ * way. */
 static void report_callback(Controller *controller, UINT index, ID3DXAnimationCallbackHandler *handler) {
     Track *track = &controller->tracks[index];
     NextCallback *next = &track->callback;
@@ -25,7 +26,7 @@ static void report_callback(Controller *controller, UINT index, ID3DXAnimationCa
         find_next_callback(track, next->position, D3DXCALLBACK_SEARCH_EXCLUDING_INITIAL_POSITION);
 }
 
-/* Returns how many tracks take part. */
+/* Fills in a TrackLayer for each enabled track that has an animation set and a weight, and returns their number. */
 static UINT gather_layers(Controller *controller) {
     UINT count = 0;
     for (const Track *track = controller->tracks; track < controller->tracks + controller->track_count; track++) {
@@ -52,7 +53,7 @@ static __attribute__((noinline)) bool sample_programs_set(const TrackLayer *laye
     return true;
 }
 
-/* False if the layer doesn't move this output. */
+/* Samples the pose that one track gives an output. Returns false if the track doesn't move that output. */
 ALWAYS_INLINE bool sample_layer(const TrackLayer *layer, size_t output, Pose *pose) {
     UINT animation = layer->playing->animations.items[output];
     if (!layer->own_set) return animation != NO_ANIMATION && sample_programs_set(layer, animation, pose);
@@ -79,8 +80,8 @@ ALWAYS_INLINE Pose blend_mean(const PoseBlend *blend) {
                   blend->sum.translation / blend->weight};
 }
 
-/* The tracks of each priority are averaged by their weights. If both priorities move the output, the priority blend is
- * the share of the high ones. False if nothing moves it. */
+/* Blends the poses that the tracks give an output, or returns false if none moves it. The tracks of each priority are
+ * averaged by their weights. If both priorities move the output, the priority blend is the share of the high one. */
 ALWAYS_INLINE bool blend_layers(const Controller *controller, UINT layer_count, size_t output, Pose *result) {
     PoseBlend low = {0}, high = {0};
     for (const TrackLayer *layer = controller->layers; layer < controller->layers + layer_count; layer++) {
@@ -103,14 +104,14 @@ ALWAYS_INLINE bool blend_layers(const Controller *controller, UINT layer_count, 
     return true;
 }
 
-/* Scale, then rotation, then translation. */
+/* Stores a pose as the matrix that scales, then rotates, then translates. */
 ALWAYS_INLINE void store_matrix(D3DXMATRIX *matrix, Pose pose) {
     Float4 q = pose.rotation, twice = q + q;
     Float4 squares = q * twice;
     Float4 diagonal = 1 - __builtin_shufflevector(squares, squares, 1, 0, 0, 3) -
                       __builtin_shufflevector(squares, squares, 2, 2, 1, 3);
 
-    /* These hold 2xy, 2yz and 2zx, with 2zw, 2xw and 2yw added or taken away. */
+    /* `plus` and `minus` hold 2xy, 2yz and 2zx, with 2zw, 2xw and 2yw added or taken away. */
     Float4 products = q * __builtin_shufflevector(twice, twice, 1, 2, 0, 3);
     Float4 turns = __builtin_shufflevector(twice, twice, 2, 0, 1, 3) * q[3];
     Float4 plus = products + turns, minus = products - turns;

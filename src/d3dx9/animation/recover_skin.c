@@ -1,7 +1,8 @@
 /* D3DXCreateSkinInfoFromBlendedMesh: gets a skin back from the weights in a converted mesh. */
 #include "d3dx9/animation/conversion.h"
 
-/* Reads the influences of a vertex whose subset has these bones. */
+/* Reads the bones and weights of one vertex of a blended mesh. `palette` is the list of bones of the vertex's subset.
+ */
 static VertexBones read_vertex_bones(const Geometry *geometry, DWORD index, const DWORD *palette) {
     const D3DVERTEXELEMENT9 *weights_element = layout_find(&geometry->layout, D3DDECLUSAGE_BLENDWEIGHT, 0),
                             *indices_element = layout_find(&geometry->layout, D3DDECLUSAGE_BLENDINDICES, 0);
@@ -53,7 +54,7 @@ static HRESULT recover_skin(Arena *arena, ID3DXBaseMesh *mesh, DWORD bone_count,
         }
     }
 
-    /* Make the lists, and fill them. */
+    /* Allocate each bone's lists of vertices and weights, and fill them. */
     for (Bone *bone = bones; bone < bones + bone_count; bone++)
         *bone =
             (Bone){.vertices = ARENA_NEW(arena, DWORD, bone->count), .weights = ARENA_NEW(arena, float, bone->count)};

@@ -220,8 +220,8 @@ HRESULT WINAPI set_find_callback(void *self, double position, DWORD flags, doubl
                              .direction = backwards ? -1 : 1,
                              .excludes_start = flags & D3DXCALLBACK_SEARCH_EXCLUDING_INITIAL_POSITION};
 
-    /* The answer is in this period or the next. The one after is searched too, since the division may round the wrong
-     * way at a period's edge. */
+    /* The nearest callback is in this period or the next. The one after is searched too, since the division may round
+     * the wrong way at a period's edge. */
     double period = set_get_period(self);
     bool repeats = set->playback != D3DXPLAY_ONCE;
     for (int step = 0; step < (repeats ? 3 : 1); step++) {

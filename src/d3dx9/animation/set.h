@@ -55,16 +55,16 @@ static inline size_t key_size(CurveKind kind) {
 HRESULT set_create(const void *methods, const char *name, double ticks_per_second, D3DXPLAYBACK_TYPE playback,
                    UINT most_animations, UINT callback_count, const D3DXKEY_CALLBACK *callbacks, AnimationSet **result);
 HRESULT set_add_animation(AnimationSet *set, const char *name, const KeyLists *lists);
-/* Copies keys into a list of the API's type. */
+/* Copies keys into an array of D3DXKEY_QUATERNION for a rotation, or otherwise of D3DXKEY_VECTOR3. */
 void keys_export(void *list, const CurveKey *keys, UINT count, CurveKind kind);
-/* Call this after a curve's keys have changed. */
+/* Recomputes a curve's first_time, last_time and keys_per_tick. Call it after the curve's keys have changed. */
 void curve_measure(Curve *curve);
-/* Call this after the last key of a curve or a callback key has changed. */
+/* Recomputes a set's length. Call it after the last key of a curve or a callback key has changed. */
 void set_measure(AnimationSet *set);
-/* Returns null if the program implements the set itself. */
+/* Returns the AnimationSet behind an interface, or null if the program implements the set itself. */
 const AnimationSet *set_from_interface(ID3DXAnimationSet *iface);
 
-/* The methods that both kinds of set have. They take any of the three interfaces. */
+/* The methods that keyframed and compressed sets share. `self` may be either's interface, or an ID3DXAnimationSet. */
 HRESULT WINAPI set_query(void *self, REFIID iid, void **result);
 ULONG WINAPI set_add_ref(void *self);
 ULONG WINAPI set_release(void *self);
@@ -98,7 +98,7 @@ HRESULT WINAPI set_get_callbacks(void *self, D3DXKEY_CALLBACK *keys);
 /* compressed_set.c */
 HRESULT set_compress(const AnimationSet *set, float lossiness, ID3DXBuffer **result);
 
-/* The rest samples curves. It is inline because a controller does it for every bone of every frame. */
+/* The rest of this file samples curves. It is inline because a controller does that for every bone of every frame. */
 
 static inline Float4 key_value(const CurveKey *key) {
     Float4 value;
@@ -117,8 +117,8 @@ static inline float set_tick_at(const AnimationSet *set, double position) {
     return (float)(position * set->ticks_per_second);
 }
 
-/* The last key at or before a time that lies strictly inside the curve. Most curves have evenly spaced keys, so that
- * is tried first. */
+/* Returns the last key at or before `time`, which must lie strictly inside the curve. Most curves have evenly spaced
+ * keys, so a guess from the spacing is tried before a binary search. */
 ALWAYS_INLINE const CurveKey *curve_find_key(const Curve *curve, float time) {
     const CurveKey *keys = curve->keys;
     float guess = (time - curve->first_time) * curve->keys_per_tick;
@@ -132,7 +132,8 @@ ALWAYS_INLINE const CurveKey *curve_find_key(const Curve *curve, float time) {
     return keys;
 }
 
-/* As on Windows, rotations are mixed linearly and normalised, and neither key is negated to take the shorter way. */
+/* Returns a curve's value at a time in ticks. As on Windows, rotations are mixed linearly and normalised, and neither
+ * key is negated to take the shorter way. */
 ALWAYS_INLINE Float4 curve_sample(const Curve *curve, CurveKind kind, float time) {
     if (!curve->count) return curve_default(kind);
     if (!(time > curve->first_time)) return key_value(curve->keys);

@@ -1,7 +1,7 @@
 /* ID3DXSkinInfo: its bones and their influences. */
 #include "d3dx9/animation/skin.h"
 
-/* These keep every size within 32 bits. */
+/* Limits on a skin that keep every size in bytes within 32 bits. */
 enum { MOST_VERTICES = 1 << 27, MOST_INFLUENCES = 1 << 27 };
 
 static void drop_sorted_influences(Skin *skin) { memory_free(atomic_exchange(&skin->for_skinning, NULL)); }
@@ -250,7 +250,8 @@ static HRESULT WINAPI clone_skin(ID3DXSkinInfo *self, ID3DXSkinInfo **result) {
     return set_least_weight(*result, SKIN->least_weight);
 }
 
-/* Fills zeroed bones with the influences that the new vertices inherit. */
+/* Fills `bones`, which start zeroed, with the influences that each new vertex inherits from its entry in
+ * `old_vertices`. Returns false if there are too many, or memory runs out. */
 static bool remap_influences(Bone *bones, const Skin *skin, const InfluencesByVertex *sorted, DWORD vertex_count,
                              const DWORD *old_vertices) {
     for (DWORD v = 0; v < vertex_count; v++) {

@@ -35,11 +35,11 @@ typedef struct {
 #define SKIN ((Skin *)self)
 
 /* skin.c */
-/* A skin with copies of these bones. */
+/* Creates a skin with copies of these bones. */
 HRESULT skin_create(DWORD vertex_count, const MeshLayout *layout, const Bone *bones, DWORD bone_count,
                     ID3DXSkinInfo **result);
-/* Leaves out weights under `least_weight`, and vertices that the skin doesn't have. The result is one block for
- * memory_free, or null if memory ran out. */
+/* Returns the skin's influences sorted by vertex, as one block for memory_free, or null if memory ran out. Leaves out
+ * weights under `least_weight`, and vertices that the skin doesn't have. */
 InfluencesByVertex *skin_sort_by_vertex(const Skin *skin, float least_weight);
 
 /* skinning.c */

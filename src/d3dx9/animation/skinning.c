@@ -34,7 +34,8 @@ static HRESULT find_moving_elements(SkinningJob *job, const MeshLayout *layout) 
     return job->positions.count ? D3D_OK : INVALID_CALL("the skin's vertices have no position");
 }
 
-/* Several threads may skin with one object, so whichever is first to finish sorting publishes its result. */
+/* Returns the skin's influences by vertex, which are sorted on first use, or null if memory ran out. Several threads
+ * may skin with one object, so whichever is first to finish sorting publishes its result. */
 static const InfluencesByVertex *influences_for_skinning(Skin *skin) {
     InfluencesByVertex *known = skin->for_skinning;
     if (known) return known;
@@ -45,7 +46,8 @@ static const InfluencesByVertex *influences_for_skinning(Skin *skin) {
     return known;
 }
 
-/* A vertex without influences gets a matrix of zeros, and so ends up at the origin, as on Windows. */
+/* Returns the weighted sum of a vertex's bone matrices. A vertex without influences gets a matrix of zeros, and so ends
+ * up at the origin, as on Windows. */
 ALWAYS_INLINE MatrixRows blend_bones(const D3DXMATRIX *bones, const InfluencesByVertex *sorted, size_t vertex) {
     MatrixRows sum = {0};
     for (DWORD i = sorted->first[vertex]; i < sorted->first[vertex + 1]; i++) {
@@ -65,7 +67,8 @@ ALWAYS_INLINE Float4 rotate(const uint8_t *element, const MatrixRows *matrix) {
 
 ALWAYS_INLINE void store_vector(uint8_t *element, Float4 value) { memcpy(element, &value, 3 * sizeof(float)); }
 
-/* Each bone's result is divided by its own w, so with a projection among the bones their matrices cannot be blended. */
+/* Skins a position one bone at a time, dividing each bone's result by its own w. Matrices that project cannot be
+ * blended first. */
 static Float4 project_position(const SkinningJob *job, size_t vertex, const uint8_t *element) {
     Float4 sum = {0};
     for (DWORD i = job->sorted->first[vertex]; i < job->sorted->first[vertex + 1]; i++) {
@@ -77,7 +80,8 @@ static Float4 project_position(const SkinningJob *job, size_t vertex, const uint
     return sum;
 }
 
-/* Exporters leave rounding errors in the last column, which are too small to matter. */
+/* Whether any bone matrix has a projection in its last column. Exporters leave rounding errors in _44, which are too
+ * small to count. */
 static bool any_projects(const D3DXMATRIX *bones, DWORD count) {
     for (const D3DXMATRIX *bone = bones; bone < bones + count; bone++)
         if (bone->_14 != 0 || bone->_24 != 0 || bone->_34 != 0 || fabsf(bone->_44 - 1) > 1e-6f) return true;
@@ -103,7 +107,7 @@ static void skin_any_vertices(const SkinningJob *job, size_t first, size_t end, 
     }
 }
 
-/* The usual case: one position and one normal, which take the same matrices. */
+/* Skins vertices in the usual case: one position and one normal, which take the same matrices. */
 static void skin_plain_vertices(const SkinningJob *job, size_t first, size_t end) {
     const InfluencesByVertex *sorted = job->sorted;
     const D3DXMATRIX *bones = job->bones;
@@ -137,7 +141,8 @@ HRESULT WINAPI skin_update_vertices(ID3DXSkinInfo *self, const D3DXMATRIX *bones
     bool is_plain =
         job.positions.count == 1 && job.normals.count == 1 && !job.directions.count && !normal_bones && !projects;
 
-    /* The elements that don't move are copied a batch at a time, which is then skinned while it is in the cache. */
+    /* The vertices are copied a batch at a time, for the sake of the elements that don't move. Each batch is then
+     * skinned while it is in the cache. */
     size_t batch = BATCH_BYTES / job.stride + 1;
     for (size_t first = 0; first < skin->vertex_count; first += batch) {
         size_t end = MIN(first + batch, skin->vertex_count);

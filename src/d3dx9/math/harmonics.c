@@ -36,7 +36,8 @@ float WINAPI D3DXSHDot(UINT order, const float *a, const float *b) {
     return sum;
 }
 
-/* Projects a light that is symmetric about a direction. Such a light has just one weight for each band. */
+/* Computes the spherical harmonic coefficients of a light that is symmetric about a direction. Such a light has just
+ * one weight for each band. */
 static void zonal_light(float *out, UINT order, const D3DXVECTOR3 *direction, const double *weights, float intensity) {
     double basis[COEFFICIENTS];
     if (!out || !is_order(order)) return;
@@ -62,7 +63,7 @@ static void cap_weights(double weights[BANDS], double angle, double scale) {
 
 HRESULT WINAPI D3DXSHEvalDirectionalLight(UINT order, const D3DXVECTOR3 *direction, float r, float g, float b,
                                           float *red, float *green, float *blue) {
-    /* Scaled so that a white surface that faces the light gives back its intensity. */
+    /* The light is scaled so that a white surface that faces it gives back its intensity. */
     double w = PI / (0.75 + (order > 2) * 5.0 / 16 - (order > 4) * 3.0 / 32);
     return coloured_light(order, direction, (double[]){w, w, w, w, w, w}, (Float4){r, g, b},
                           (float *[]){red, green, blue});
@@ -109,10 +110,11 @@ typedef struct {
     size_t count;
 } ProductPlan;
 
-/* By order. Entry 0 holds the integrals of all bands, from which the others are picked. */
+/* The ProductPlan for each order. Entry 0 holds the integrals of all bands, from which the other entries are picked. */
 static ProductPlan products[BANDS + 1];
 
-/* Lists each set of three indices once. If two of the indices are equal, they are i and j. */
+/* Computes every TripleProduct that is not zero, once for each set of three indices. If two of the indices are equal,
+ * they are i and j. */
 static void integrate_triples(ProductPlan *all) {
     /* Gauss-Legendre quadrature in z, with even steps around the z axis, is exact for polynomials up to degree 15. */
     static const double heights[] = {0.1834346424956498, 0.5255324099163290, 0.7966664774136267, 0.9602898564975363};
@@ -137,7 +139,8 @@ static void integrate_triples(ProductPlan *all) {
 
 static bool has_index(const TripleProduct *t, int index) { return t->i == index || t->j == index || t->k == index; }
 
-/* Keeps picking the pair of indices that the most triples share, and makes it their i and j. */
+/* Rearranges TripleProducts so that many have the same i and j. It keeps picking the pair of indices that the most
+ * remaining triples share, and makes that pair their i and j. */
 static void share_pairs(TripleProduct *rest, TripleProduct *end) {
     while (rest < end) {
         uint8_t uses[COEFFICIENTS * COEFFICIENTS] = {0};
@@ -183,8 +186,8 @@ static void plan_products(void) {
     }
 }
 
-/* `out` may be an input too, so it cannot be cleared beforehand. Instead `started` has a bit for each coefficient that
- * has had its first term. */
+/* Adds a term to out[index], or stores it if it is the first. `started` has a bit for each coefficient that has had a
+ * term, since `out` may be an input too and so cannot be cleared beforehand. */
 ALWAYS_INLINE void add_term(float *out, uint64_t *started, int index, float term) {
     out[index] = (*started >> index & 1 ? out[index] : 0) + term;
     *started |= 1ull << index;
@@ -256,8 +259,8 @@ float *WINAPI D3DXSHRotateZ(float *out, UINT order, float angle, const float *in
     return out;
 }
 
-/* These two are Ivanic and Ruedenberg's recurrence (1996), which gives the rotation of band l from those of bands 1 and
- * l - 1. The paper's basis lacks the factor (-1)^m that D3DX's has. */
+/* recurrence_term and recurrence are Ivanic and Ruedenberg's recurrence (1996), which gives the rotation of band l from
+ * those of bands 1 and l - 1. The paper's basis lacks the factor (-1)^m that D3DX's has. */
 static double recurrence_term(const BandRotation *first, const BandRotation *below, int l, int i, int m, int n) {
     if (abs(m) >= l) return 0;
     if (n == l) return CELL(first, i, 1) * CELL(below, m, l - 1) - CELL(first, i, -1) * CELL(below, m, 1 - l);
@@ -283,7 +286,8 @@ float *WINAPI D3DXSHRotate(float *out, UINT order, const D3DXMATRIX *matrix, con
     float copy[COEFFICIENTS];
     if (order > 3) in = memcpy(copy, in, order * order * sizeof *in);
 
-    /* The factor (-1)^m amounts to half a rotation about z before and after the rotation, so only band 1 needs it. */
+    /* D3DX's basis has a factor (-1)^m that the recurrence's lacks. That amounts to half a turn about z before and
+     * after the rotation, so only band 1 needs it. */
     BandRotation bands[BANDS];
     for (int m = -1; m <= 1; m++)
         for (int n = -1; n <= 1; n++)

@@ -20,7 +20,8 @@ ALWAYS_INLINE void *store_floats(void *to, Float4 value, size_t count) {
     return to;
 }
 
-/* These move as many floats as the pointer's type has, so they serve vectors, planes, colours and quaternions alike. */
+/* LOAD and STORE move as many floats as the pointer's type has, so they serve vectors, planes, colours and quaternions
+ * alike. */
 #define LOAD(pointer) load_floats(pointer, sizeof *(pointer) / sizeof(float))
 #define STORE(pointer, value) store_floats(pointer, value, sizeof *(pointer) / sizeof(float))
 
@@ -50,7 +51,7 @@ ALWAYS_INLINE Float4 cross(Float4 a, Float4 b) {
     return (Float4){a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0};
 }
 
-/* A zero vector stays zero. */
+/* Returns the vector scaled to length 1. A zero vector stays zero. */
 ALWAYS_INLINE Float4 normalise(Float4 v) {
     float length = sqrtf(dot(v, v));
     return length != 0 ? v / length : (Float4){0};

@@ -144,7 +144,7 @@ D3DXMATRIX *WINAPI D3DXMatrixAffineTransformation(D3DXMATRIX *out, float scaling
                                     translation);
 }
 
-/* These turn optional two-dimensional arguments into those of D3DXMatrixTransformation. */
+/* LIFT and ABOUT_Z turn an optional 2D vector and an angle into arguments for D3DXMatrixTransformation. */
 #define LIFT(v, z) ((v) ? &(D3DXVECTOR3){(v)->x, (v)->y, z} : NULL)
 #define ABOUT_Z(angle) ((angle) != 0 ? &(D3DXQUATERNION){0, 0, sinf((angle) / 2), cosf((angle) / 2)} : NULL)
 

@@ -68,7 +68,7 @@ Quaternion *WINAPI D3DXQuaternionSquad(Quaternion *out, const Quaternion *from, 
     return STORE(out, slerp(slerp(LOAD(from), LOAD(to), t), slerp(LOAD(a), LOAD(b), t), 2 * t * (1 - t)));
 }
 
-/* q and -q are the same rotation. This gives the one that is nearer to `other`. */
+/* Returns whichever of q and -q, which are the same rotation, is nearer to `other`. */
 static Float4 nearest_to(Float4 q, Float4 other) { return dot(q, other) < 0 ? -q : q; }
 
 static Float4 squad_control(Float4 before, Float4 q, Float4 after) {
@@ -97,8 +97,8 @@ Quaternion *WINAPI D3DXQuaternionRotationYawPitchRoll(Quaternion *out, float yaw
     return STORE(out, multiply((Float4){0, 0, sinf(roll / 2), cosf(roll / 2)}, multiply(about_x, about_y)));
 }
 
-/* One component is found from the matrix's diagonal, and the rest by dividing by it. A large one is chosen for
- * precision. */
+/* Finds one component of the quaternion from the matrix's diagonal, and the rest by dividing by that one. A large
+ * component is chosen, for precision. */
 Quaternion *WINAPI D3DXQuaternionRotationMatrix(Quaternion *out, const D3DXMATRIX *matrix) {
     const float(*m)[4] = matrix->m;
     float trace = m[0][0] + m[1][1] + m[2][2] + 1;

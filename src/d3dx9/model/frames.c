@@ -18,7 +18,7 @@ HRESULT WINAPI D3DXFrameDestroy(D3DXFRAME *frame, ID3DXAllocateHierarchy *alloca
     return FAILED(result) ? result : D3D_OK;
 }
 
-/* As on Windows, siblings come before children, and a later sibling's children before an earlier one's. */
+/* Searches in Windows' order: siblings before children, and a later sibling's children before an earlier one's. */
 D3DXFRAME *WINAPI D3DXFrameFind(const D3DXFRAME *frame, const char *name) {
     for (const D3DXFRAME *own = frame; own; own = own->pFrameSibling)
         if (name && own->Name ? !strcmp(own->Name, name) : name == own->Name) return (D3DXFRAME *)own;
@@ -64,12 +64,13 @@ HRESULT WINAPI D3DXFrameRegisterNamedMatrices(D3DXFRAME *root, ID3DXAnimationCon
     return register_matrices(root, controller);
 }
 
-/* As on Windows, a sphere's centre is the mean of the meshes' centres, and a mesh's centre is the mean of its vertices,
- * leaving out any at its own origin. The tree is gone through twice: for the centre, and then for the radius. */
+/* The running totals of D3DXFrameCalculateBoundingSphere, which goes through the frames once for the centre and again
+ * for the radius. As on Windows, the centre is the mean of the meshes' centres, and a mesh's centre is the mean of its
+ * vertices, leaving out any at its own origin. */
 typedef struct {
     Float4 sum_of_centres, centre;
     UINT mesh_count;
-    float farthest; /* The square of a distance from the centre. */
+    float farthest; /* The largest squared distance from the centre so far. */
 } BoundingSphere;
 
 static HRESULT enclose_mesh(BoundingSphere *sphere, Arena *arena, void *mesh, const D3DXMATRIX *world) {
@@ -96,7 +97,8 @@ static HRESULT enclose_mesh(BoundingSphere *sphere, Arena *arena, void *mesh, co
     return D3D_OK;
 }
 
-/* A program may leave a container empty, and then its type is 0. */
+/* Adds the meshes of a frame and of its descendants to the sphere. A container that the program left empty has the type
+ * 0, and is skipped. */
 static HRESULT enclose_frame(BoundingSphere *sphere, Arena *arena, const D3DXFRAME *frame, const D3DXMATRIX *above) {
     D3DXMATRIX world = frame->TransformationMatrix;
     if (above) D3DXMatrixMultiply(&world, &world, above);

@@ -8,7 +8,8 @@ void model_limit_memory(Arena *arena, const XDocument *document) {
     arena->limit = (size_t)MIN(MEMORY_FOR_ANY_FILE + (uint64_t)document->arena.size * MEMORY_PER_BYTE, SIZE_MAX / 2);
 }
 
-/* Counts the objects and the bytes of data that a loader would come across, with each reference followed. */
+/* How many more objects and bytes of data a file may make the loader visit. Each reference to an object counts again.
+ */
 typedef struct {
     uint64_t objects_left, bytes_left;
 } LoadBudget;
@@ -77,8 +78,8 @@ static HRESULT refuse_empty_mesh(void) {
     return D3DXERR_LOADEDMESHASNODATA;
 }
 
-/* As on Windows, normals are transformed by the matrix itself and not by its inverse transpose, they are normalised
- * even if the matrix is the identity, and tangents are left as they are. */
+/* Transforms a mesh's positions and normals. As on Windows, normals are transformed by the matrix itself and not by its
+ * inverse transpose, they are normalised even if the matrix is the identity, and tangents are left as they are. */
 static void transform_to_world(const Geometry *geometry, const D3DXMATRIX *world) {
     UINT stride = geometry->layout.stride;
     D3DXVECTOR3 *positions = (D3DXVECTOR3 *)geometry->vertices;
@@ -96,7 +97,7 @@ static void transform_to_world(const Geometry *geometry, const D3DXMATRIX *world
     }
 }
 
-/* One of the meshes that are to become one. */
+/* A node in the list of a file's meshes, which will be joined into a single mesh. */
 typedef struct MeshPart {
     Model model;
     struct MeshPart *next;
@@ -123,7 +124,8 @@ static HRESULT add_part(PartList *parts, const XObject *mesh, const D3DXMATRIX *
     return D3D_OK;
 }
 
-/* A matrix moves only what comes after it in its frame, on top of any matrices before it. */
+/* Adds every mesh in a frame and its descendants to `parts`, in world space. A FrameTransformMatrix moves only what
+ * comes after it in its frame, on top of any matrices before it. */
 static HRESULT gather_parts(PartList *parts, const XObject *frame, D3DXMATRIX world) {
     HRESULT result = model_check_references(frame);
     for (uint32_t i = 0; SUCCEEDED(result) && i < frame->child_count; i++) {
@@ -143,7 +145,8 @@ static HRESULT gather_parts(PartList *parts, const XObject *frame, D3DXMATRIX wo
     return result;
 }
 
-/* A part without materials adds none, and so its faces take the first material of the next part that has any. */
+/* Concatenates the parts' materials, and renumbers their faces' attributes to match. A part without materials adds
+ * none, so its faces take the first material of the next part that has any. */
 static void join_materials(Model *all, Arena *arena, const MeshPart *parts) {
     size_t total = 0;
     for (const MeshPart *part = parts; part; part = part->next) total += part->model.material_count;
@@ -161,7 +164,7 @@ static void join_materials(Model *all, Arena *arena, const MeshPart *parts) {
     }
 }
 
-/* Faces of different parts are never neighbours. */
+/* Concatenates the parts' adjacency. Faces of different parts are never neighbours. */
 static void join_adjacency(Model *all, Arena *arena, const MeshPart *parts) {
     DWORD *to = all->adjacency = ARENA_NEW(arena, DWORD, geometry_corners(&all->geometry));
     DWORD first_face = 0;

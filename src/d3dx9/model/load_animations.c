@@ -41,7 +41,7 @@ static Pose decompose(const D3DXMATRIX *matrix) {
     return pose;
 }
 
-/* Reads a key's time and its first `count` values. */
+/* Reads an animation key's time and its first `count` values. Returns false if the key has too few. */
 static bool take_key(XReader *data, float *time, void *values, uint32_t count) {
     *time = (float)take_word(data);
     uint32_t given = take_word(data);
@@ -78,8 +78,9 @@ static bool read_curve_keys(KeyLists *lists, CurveKind kind, Arena *arena, XRead
     for (size_t i = 0; i < count; i++) {
         float time, v[4];
         if (kind == CURVE_ROTATION ? !take_key(data, &time, v, 4) : !take_key(data, &time, v, 3)) return false;
+        /* A file's quaternions have w first. */
         if (kind == CURVE_ROTATION)
-            ((D3DXKEY_QUATERNION *)keys)[i] = (D3DXKEY_QUATERNION){time, {v[1], v[2], v[3], v[0]}}; /* w is first. */
+            ((D3DXKEY_QUATERNION *)keys)[i] = (D3DXKEY_QUATERNION){time, {v[1], v[2], v[3], v[0]}};
         else
             ((D3DXKEY_VECTOR3 *)keys)[i] = (D3DXKEY_VECTOR3){time, {v[0], v[1], v[2]}};
     }
@@ -109,7 +110,7 @@ static HRESULT read_keys(KeyLists *lists, Arena *arena, const XObject *object) {
     return is_whole ? D3D_OK : INVALID_DATA("an animation's keys have too few values");
 }
 
-/* An animation without keys or without a frame has no effect, and is left out. */
+/* Adds a file's Animation object to the set. One without keys or without a frame has no effect, and is left out. */
 static HRESULT add_animation(const SetLoader *loader, Arena *arena, AnimationSet *set, const XObject *animation) {
     KeyLists lists = {0};
     const char *frame_name = "";
@@ -213,7 +214,8 @@ static HRESULT collect_frame_names(Table *names, const D3DXFRAME *frame) {
     return D3D_OK;
 }
 
-/* The first track plays the first set. */
+/* Creates a controller for the loaded animation sets and the named frames. Its track 0 plays its set 0, which is the
+ * file's last. */
 static HRESULT create_controller(const SetLoader *loader, D3DXFRAME *root, ID3DXAnimationController **controller) {
     size_t count = loader->sets.count;
     UINT output_count = D3DXFrameNumNamedMatrices(root);

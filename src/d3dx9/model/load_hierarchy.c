@@ -2,7 +2,8 @@
 #include "d3dx9/model/model.h"
 #include "d3dx9/source.h"
 
-/* ID3DXLoadUserData. Its declaration leaves out each method's first parameter, so C cannot call it. */
+/* A stand-in for ID3DXLoadUserData, whose declaration leaves out each method's first parameter, so that C cannot call
+ * it. */
 typedef struct LoadUserData {
     const struct {
         HRESULT(WINAPI *LoadTopLevelData)(struct LoadUserData *self, ID3DXFileData *data);
@@ -42,7 +43,7 @@ static HRESULT offer_mesh_children(const HierarchyBuilder *builder, const XObjec
 
 static void *contents_of(ID3DXBuffer *buffer) { return buffer ? CALL(buffer, GetBufferPointer) : NULL; }
 
-/* A mesh without faces gets no container. */
+/* Loads a Mesh object, and has the program's allocator create its container. A mesh without faces gets none. */
 static HRESULT read_container(Arena *arena, const HierarchyBuilder *builder, const XObject *object,
                               D3DXMESHCONTAINER **container) {
 
@@ -65,7 +66,8 @@ static HRESULT read_container(Arena *arena, const HierarchyBuilder *builder, con
 
     D3DXMESHCONTAINER *made = NULL;
     if (SUCCEEDED(result)) {
-        /* Programs load textures here. What those calls log must carry their own names, and not the loader's. */
+        /* Programs load textures in CreateMeshContainer. What those calls log must carry their own names, and not the
+         * loader's. */
         LogCall loading = log_current_call();
         log_leave_call(&(bool){true});
         result = CALL(builder->allocator, CreateMeshContainer, object->name, &data, contents_of(materials),
@@ -129,8 +131,8 @@ static HRESULT build_frame(const HierarchyBuilder *builder, const XObject *objec
     return FAILED(result) ? result : D3D_OK;
 }
 
-/* A mesh outside any frame gets a frame without a name. Several frames at the top of the file get such a frame as
- * their parent. */
+/* Builds the whole file's tree of frames in `*root`. A mesh outside any frame gets a frame without a name, and several
+ * frames at the top of the file get a nameless parent. */
 static HRESULT build_tree(const HierarchyBuilder *builder, const XObject *top, D3DXFRAME **root) {
     static const char *const for_animation[] = {"AnimationSet", "CompressedAnimationSet", "AnimTicksPerSecond", NULL};
     HRESULT result = model_check_size(top);

@@ -1,8 +1,8 @@
 /* Reads a mesh's materials and effect instances, and packs them into the buffers that programs get. */
 #include "d3dx9/model/model.h"
 
-/* Reads an effect parameter's default value, and returns false if the object is none. The older templates carry no
- * parameter name. */
+/* Reads an effect parameter's default value. Returns false if the object is of another template, or is too short. The
+ * older templates carry no parameter name. */
 static bool read_default(D3DXEFFECTDEFAULT *value, const XObject *object) {
     static const struct {
         const char *template_name;
@@ -24,7 +24,7 @@ static bool read_default(D3DXEFFECTDEFAULT *value, const XObject *object) {
     return false;
 }
 
-/* Reads an EffectInstance. If there is none, D3DX makes up an instance whose defaults are the material's values. */
+/* Reads an EffectInstance. If `object` is null, makes up an instance whose defaults are the material's values. */
 static D3DXEFFECTINSTANCE read_effect(Arena *arena, D3DXMATERIAL *material, const XObject *object) {
     if (object) {
         XReader data = data_of(object);
@@ -98,7 +98,8 @@ void model_use_default_material(Model *model, Arena *arena) {
     model->material_count = 1;
 }
 
-/* A buffer of structs followed by all that they point to. It is laid out twice: first without memory, for its size. */
+/* Fills a buffer with structs, followed by all that they point to. A first pass, with `bytes` null, only finds the
+ * size. */
 typedef struct {
     char *bytes;
     uint64_t size;

@@ -107,7 +107,8 @@ static VertexArray plain_array(D3DDECLTYPE type, D3DDECLUSAGE usage, const void 
     return array;
 }
 
-/* Windows rounds the product to a float before it rounds that to a byte, so that 0.7 gives 179. */
+/* Converts four floats, in the order RGBA, to a D3DCOLOR. As on Windows, the product with 255 is rounded to a float
+ * before it is rounded to a byte, so 0.7 gives 179. */
 static D3DCOLOR colour_of(const uint8_t *floats) {
     float rgba[4];
     memcpy(rgba, floats, sizeof rgba);
@@ -116,7 +117,7 @@ static D3DCOLOR colour_of(const uint8_t *floats) {
     return D3DCOLOR_RGBA(bytes[0], bytes[1], bytes[2], bytes[3]);
 }
 
-/* A vertex that the list leaves out is white and transparent. */
+/* Reads the data of a MeshVertexColors object. A vertex that it leaves out is white and transparent. */
 static VertexArray read_colours(Arena *arena, XReader *data, uint32_t count) {
     D3DCOLOR *colours = ARENA_NEW(arena, D3DCOLOR, count);
     for (uint32_t v = 0; v < count; v++) colours[v] = 0x00ffffff;
@@ -130,7 +131,8 @@ static VertexArray read_colours(Arena *arena, XReader *data, uint32_t count) {
     return plain_array(D3DDECLTYPE_D3DCOLOR, D3DDECLUSAGE_COLOR, colours);
 }
 
-/* The data of an FVFData or a DeclData. A vertex may have more of it than the layout uses. */
+/* Points the array at the vertex data of an FVFData or a DeclData, and sets its stride, which may be more than the
+ * elements need. */
 static void take_vertex_data(VertexArray *array, XReader *data, uint32_t count) {
     uint64_t size = take_word(data) * 4ull;
     data->failed |= size < (uint64_t)count * array->layout.stride;
@@ -138,7 +140,8 @@ static void take_vertex_data(VertexArray *array, XReader *data, uint32_t count) 
     if (count) array->layout.stride = MIN(size, X_MAX_SIZE) / 4 / count * 4;
 }
 
-/* The FVF may name a position, but the data has none. Its texture coordinates are numbered on from `first_texture`. */
+/* Reads an FVFData object. Its FVF may name a position, but its data has none. Its texture coordinates are numbered
+ * from `first_texture` on. */
 static VertexArray read_fvf_data(XReader *data, uint32_t count, uint32_t first_texture) {
     VertexArray array = {EMPTY_LAYOUT, NULL};
     D3DVERTEXELEMENT9 elements[MAX_FVF_DECL_SIZE] = {D3DDECL_END()};
@@ -227,7 +230,8 @@ static void copy_element(Geometry *geometry, const VertexArray *array, const D3D
     }
 }
 
-/* The elements are in the order of an FVF, and those of DeclData follow. */
+/* Builds the geometry's layout and vertices from the separate arrays. The elements are in the order of an FVF, and
+ * those of DeclData follow. */
 static void interleave(Geometry *geometry, Arena *arena, const VertexArray arrays[ARRAY_KINDS], SplitVertices splits) {
     geometry->layout = EMPTY_LAYOUT;
     for (int kind = 0; kind < DECLARED; kind++) add_elements(&geometry->layout, &arrays[kind]);
@@ -245,7 +249,7 @@ static void interleave(Geometry *geometry, Arena *arena, const VertexArray array
     }
 }
 
-/* Polygons past the end of the list have the first material. */
+/* Sets each face's attribute from a MeshMaterialList. Polygons past the end of the list get the first material. */
 static HRESULT read_attributes(Model *model, const XObject *list, const Polygons *polygons) {
     XReader data = data_of(list);
     take_word(&data);
@@ -262,7 +266,8 @@ static HRESULT read_attributes(Model *model, const XObject *list, const Polygons
     return D3D_OK;
 }
 
-/* Null unless the mesh's VertexDuplicationIndices say which of its vertices are copies of one another. */
+/* Returns the point representatives that the mesh's VertexDuplicationIndices give, or null if those are missing or
+ * don't fit. */
 static DWORD *read_representatives(const Model *model, Arena *arena, const XObject *mesh) {
     const XObject *object = model_child(mesh, "VertexDuplicationIndices");
     if (!object) return NULL;
@@ -280,7 +285,8 @@ static DWORD *read_representatives(const Model *model, Arena *arena, const XObje
     return representatives;
 }
 
-/* The file may state the adjacency, or which vertices are the same. Otherwise equal positions decide. */
+/* Sets the model's adjacency from the file's FaceAdjacency, or else from its VertexDuplicationIndices, or else by
+ * matching equal positions. */
 static void find_adjacency(Model *model, Arena *arena, const XObject *mesh) {
     const Geometry *geometry = &model->geometry;
     size_t corners = geometry_corners(geometry);

@@ -6,7 +6,7 @@
 
 typedef struct {
     Geometry geometry;
-    DWORD *adjacency; /* Null unless it was asked for. */
+    DWORD *adjacency; /* Null unless model_read was given `with_adjacency`. */
     D3DXMATERIAL *materials;
     D3DXEFFECTINSTANCE *effects;
     uint32_t material_count;
@@ -44,26 +44,28 @@ static inline char *take_string(XReader *data) {
 }
 
 /* mesh_object.c */
-/* The last child of this template, or null. */
+/* Returns the object's last child that has the named template, or null. */
 const XObject *model_child(const XObject *object, const char *template_name);
 /* Fails if one of the object's children is a reference that could not be resolved. */
 HRESULT model_check_references(const XObject *object);
 /* Sorts the elements into the order of an FVF, unless one of them is an element that no FVF has. */
 void model_use_fvf_order(MeshLayout *layout);
-/* The faces come out sorted by material. */
+/* Reads a Mesh object and its materials into `model`, with the faces sorted by material. */
 HRESULT model_read(Model *model, Arena *arena, const XObject *object, bool with_adjacency);
-/* A model without skin weights gets a skin without bones. */
+/* Creates the skin of the Mesh object that `model` was read from. Without SkinWeights, the skin has no bones. */
 HRESULT model_read_skin(const Model *model, Arena *arena, const XObject *object, ID3DXSkinInfo **skin);
 
 /* materials.c */
 HRESULT model_read_materials(Model *model, Arena *arena, const XObject *list);
 void model_use_default_material(Model *model, Arena *arena);
-/* These do nothing if the buffer is not wanted or the model has no materials. */
+/* The next two functions pack the model's materials or effect instances into a new buffer. They do nothing if `buffer`
+ * is null or the model has no materials. */
 HRESULT model_materials_buffer(const Model *model, ID3DXBuffer **buffer);
 HRESULT model_effects_buffer(const Model *model, ID3DXBuffer **buffer);
 
 /* load.c */
-/* References let a small file name one object any number of times, so the work has limits of its own. */
+/* The next two functions limit the memory and the work of loading in proportion to the file's size, since references
+ * let a small file name one object any number of times. */
 void model_limit_memory(Arena *arena, const XDocument *document);
 HRESULT model_check_size(const XObject *top);
 HRESULT model_create_mesh(const Model *model, DWORD options, bool is_sorted, IDirect3DDevice9 *device,
@@ -75,10 +77,10 @@ static inline bool model_is_patch_mesh(const XObject *object) {
     return xfile_is(object, "PatchMesh") || xfile_is(object, "PatchMesh9");
 }
 
-/* load_animations.c. The controller is null if the file has no animation. */
+/* load_animations.c. Loads a file's animation sets into a new controller, which is null if the file has none. */
 HRESULT model_load_animations(const XObject *top, D3DXFRAME *root, ID3DXAnimationController **controller);
 
-/* The types of an AnimationKey. The format's documents give both numbers for matrices. */
+/* The types of an AnimationKey. The format's documents give both 3 and 4 for matrices. */
 enum { KEYS_ROTATION, KEYS_SCALE, KEYS_TRANSLATION, KEYS_OLD_MATRIX, KEYS_MATRIX };
 
 enum { DEFAULT_TICKS_PER_SECOND = 4800 };
@@ -95,7 +97,8 @@ enum { READS_TICKS_PER_SECOND = true };
 HRESULT model_add_object(XNode *parent, const char *template_name, const char *name, const void *data, size_t size,
                          XNode **child);
 
-/* save_mesh.c and save_animations.c. The objects' data goes in the arena. */
+/* save_mesh.c and save_animations.c. The next two functions add a mesh, or a controller's animation sets, to a file
+ * that is being built. The new objects' data is allocated from the arena. */
 HRESULT model_add_mesh(Arena *arena, XNode *parent, const D3DXMESHCONTAINER *container, XNode **node);
 HRESULT model_add_animations(Arena *arena, XNode *top, ID3DXAnimationController *controller);
 

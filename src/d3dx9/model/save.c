@@ -1,7 +1,8 @@
 /* Saves a mesh, or a tree of frames with its animations, as a .x file. */
 #include "d3dx9/model/model.h"
 
-/* ID3DXSaveUserData. Its declaration leaves out each method's first parameter, so C cannot call it. */
+/* A stand-in for ID3DXSaveUserData, whose declaration leaves out each method's first parameter, so that C cannot call
+ * it. */
 typedef struct SaveUserData {
     const struct {
         HRESULT(WINAPI *AddFrameChildData)(struct SaveUserData *self, const D3DXFRAME *frame,
@@ -15,7 +16,7 @@ typedef struct SaveUserData {
     } *lpVtbl;
 } SaveUserData;
 
-/* Either one mesh, or frames and what goes with them. */
+/* What to save: either one mesh, or a tree of frames with its animations and the program's own data. */
 typedef struct {
     const D3DXMESHCONTAINER *mesh;
     const D3DXFRAME *root;
@@ -57,7 +58,7 @@ static HRESULT add_frames(Arena *arena, XNode *parent, const D3DXFRAME *frame, S
     return D3D_OK;
 }
 
-/* The arena holds the objects' data until the file is written. */
+/* Adds the contents to the saver as .x objects, and writes the file. The arena holds the objects' data until then. */
 static HRESULT add_contents_and_save(Arena *arena, XSaver *saver, SaveContents contents) {
     SaveUserData *user = contents.user;
     saver->standard = xfile_standard_templates();

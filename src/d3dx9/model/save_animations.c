@@ -45,7 +45,8 @@ static HRESULT add_animation(Arena *arena, XNode *set, const Animation *animatio
     return result;
 }
 
-/* `file_rate` is the ticks per second that the file has stated last, or 0. */
+/* Adds an AnimationSet object, with an AnimTicksPerSecond before it if the rate changes. `*file_rate` is the ticks per
+ * second that the file has stated last, or 0. */
 static HRESULT add_keyframed_set(Arena *arena, XNode *top, const AnimationSet *set, uint32_t *file_rate) {
     bool keeps_rate = READS_TICKS_PER_SECOND && has_whole_ticks(set);
     uint32_t rate = keeps_rate ? (uint32_t)set->ticks_per_second : DEFAULT_TICKS_PER_SECOND;
@@ -81,7 +82,7 @@ HRESULT model_add_animations(Arena *arena, XNode *top, ID3DXAnimationController 
         HRESULT result = CALL(controller, GetAnimationSet, i, &iface);
         if (FAILED(result)) return result;
         const AnimationSet *set = set_from_interface(iface);
-        RELEASE(iface); /* The controller keeps it alive. */
+        RELEASE(iface); /* The controller keeps the set alive. */
 
         if (!set) return INVALID_CALL("an animation set that the program implements itself cannot be saved");
         result = set->compressed ? add_compressed_set(arena, top, set) : add_keyframed_set(arena, top, set, &file_rate);

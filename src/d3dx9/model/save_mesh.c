@@ -23,7 +23,7 @@ static const D3DVERTEXELEMENT9 *claim_element(MeshSaver *saver, D3DDECLUSAGE usa
     return found;
 }
 
-/* The data of both Mesh and MeshNormals. */
+/* Packs one vector for each vertex and then the faces, which is the data of a Mesh or of a MeshNormals object. */
 static XPacker pack_vectors_and_faces(const MeshSaver *saver, const D3DVERTEXELEMENT9 *element) {
     const Geometry *geometry = &saver->geometry;
     XPacker packed = packed_for(saver->arena, 8 + geometry->vertex_count * 12ull + geometry->face_count * 16ull);
@@ -61,8 +61,9 @@ static HRESULT add_colours(const MeshSaver *saver, const D3DVERTEXELEMENT9 *elem
     return add_packed(saver->node, "MeshVertexColors", packed, NULL);
 }
 
-/* The FVF for an FVFData that holds the remaining elements, or 0 if they need a DeclData. The loader puts a
- * DeclData's elements last, so only an FVFData brings a specular colour back before the texture coordinates. */
+/* Returns the FVF for an FVFData that holds the elements not yet written, or 0 if they should go in a DeclData. The
+ * loader puts a DeclData's elements last, so only an FVFData brings a specular colour back before the texture
+ * coordinates. */
 static DWORD fvf_of_rest(const MeshSaver *saver, bool has_coordinates) {
     if (!layout_find(&saver->rest, D3DDECLUSAGE_COLOR, 1)) return 0;
     MeshLayout layout = EMPTY_LAYOUT;
@@ -133,7 +134,8 @@ static HRESULT add_parameter(Arena *arena, XNode *effect, const D3DXEFFECTDEFAUL
     }
 }
 
-/* An effect instance without a file only repeats its material, and the loader makes it again. */
+/* Adds a Material object, with its texture name and its effect instance. An instance without an effect file is left
+ * out, since the loader makes that again from the material. */
 static HRESULT add_material(Arena *arena, XNode *list, const D3DXMATERIAL *material, const D3DXEFFECTINSTANCE *effect) {
     const D3DMATERIAL9 *colours = &material->MatD3D;
     XPacker packed = packed_for(arena, 11 * sizeof(float));
@@ -158,7 +160,8 @@ static HRESULT add_material(Arena *arena, XNode *list, const D3DXMATERIAL *mater
     return result;
 }
 
-/* A file in which a face has no material would not load, so blank ones are added for any attributes past the last. */
+/* Adds the mesh's MeshMaterialList. A file in which a face has no material would not load, so any attributes past the
+ * last material get blank ones. */
 static HRESULT add_materials(const MeshSaver *saver, const D3DXMESHCONTAINER *container) {
     enum { MOST_BLANK_MATERIALS = 1 << 16 };
     const Geometry *geometry = &saver->geometry;
@@ -186,7 +189,7 @@ static HRESULT add_materials(const MeshSaver *saver, const D3DXMESHCONTAINER *co
     return D3D_OK;
 }
 
-/* A loader gets the adjacency back from which vertices are copies of one another. */
+/* Adds VertexDuplicationIndices, which say which vertices share a point. A loader rebuilds the adjacency from them. */
 static HRESULT add_duplicates(const MeshSaver *saver, const DWORD *adjacency) {
     DWORD count = saver->geometry.vertex_count, originals = 0;
     const DWORD *representatives = geometry_representatives(&saver->geometry, saver->arena, adjacency);
@@ -203,7 +206,7 @@ static HRESULT add_duplicates(const MeshSaver *saver, const DWORD *adjacency) {
 static HRESULT add_bone(const MeshSaver *saver, ID3DXSkinInfo *skin, DWORD bone) {
     const char *name = CALL(skin, GetBoneName, bone);
     if (!name) name = "";
-    /* The bone must keep the same name as its frame. */
+    /* A text file alters some frames' names, and the bone's name must still match its frame's. */
     if (saver->node->saver->format & D3DXF_FILEFORMAT_TEXT) name = xfile_name_for_text(saver->arena, name);
 
     DWORD count = CALL(skin, GetNumBoneInfluences, bone);

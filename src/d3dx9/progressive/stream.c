@@ -5,7 +5,8 @@
 #include "d3dx9/progressive/progressive.h"
 #include <objidl.h>
 
-/* A split's code in the file also holds, in these low bits, which corner of its face the split starts at. */
+/* A mask for the low bits of a vertex split's code in the file, which say at which corner of its face the split starts.
+ */
 enum { CORNER_BITS = 3 };
 
 static bool subset_differs(const VertexSplit *split, int side) {
@@ -37,7 +38,8 @@ static XPacker pack_info(Arena *arena, const Progression *progression) {
     return packed;
 }
 
-/* The container's mesh is made here, and the caller releases it. */
+/* Writes the progressive mesh to `file` as an .x file. Creates its base mesh in container->MeshData.pMesh, which the
+ * container's owner must release, even on failure. */
 static HRESULT write_file(Arena *arena, const Progression *progression, IDirect3DDevice9 *device, XSaver *saver,
                           D3DXMESHCONTAINER *container, Text *file) {
     Geometry base;
@@ -112,7 +114,7 @@ static HRESULT read_info(Progression *progression, Arena *arena, const XObject *
     progression->subset_count = take_word(&data);
     XReader spans = data;
     take(&data, progression->subset_count * 2ull * sizeof(SubsetSpan));
-    take_word(&data); /* No fan may be larger than MAX_VALENCE, whatever the file allows. */
+    take_word(&data); /* The file's largest valence, which is ignored in favour of MAX_VALENCE. */
     progression->base_point_count = take_word(&data);
     take_word(&data);
     progression->split_count = take_word(&data);
@@ -139,7 +141,8 @@ static HRESULT read_info(Progression *progression, Arena *arena, const XObject *
     return data.failed ? INVALID_DATA("the progressive mesh's PMInfo lists too few subsets") : D3D_OK;
 }
 
-/* Gives the finest level's count of faces, or 0 if the spans don't fit the base mesh and the splits. */
+/* Returns the number of faces at the finest level of detail, or 0 if the subsets' ranges don't fit the base mesh and
+ * the splits. */
 static uint32_t check_spans(const Progression *progression, const Geometry *base) {
     uint64_t faces = 0, vertices = 0, base_faces = 0;
     for (size_t i = 0; i < progression->subset_count; i++) {
@@ -152,7 +155,8 @@ static uint32_t check_spans(const Progression *progression, const Geometry *base
     return fits && base_faces ? faces : 0;
 }
 
-/* Moves the base's faces apart, to the starts of their subsets' spans. */
+/* Builds the progression's geometry from the loaded base mesh, leaving room after each subset's faces for those that
+ * splits add. */
 static HRESULT spread_base(Progression *progression, Arena *arena, const Model *model) {
     const Geometry *base = &model->geometry;
     Geometry *geometry = &progression->geometry;
@@ -182,7 +186,8 @@ static HRESULT spread_base(Progression *progression, Arena *arena, const Model *
     return D3D_OK;
 }
 
-/* The loader finds normals through the faces, which leaves out the vertices that splits add. */
+/* Copies every vertex's normal from the mesh's MeshNormals. model_read finds normals through the faces, and so misses
+ * the vertices that only splits use. */
 static HRESULT read_all_normals(const Geometry *geometry, const XObject *mesh) {
     const XObject *object = model_child(mesh, "MeshNormals");
     if (!object) return D3D_OK;

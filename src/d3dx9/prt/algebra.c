@@ -37,7 +37,8 @@ Eigensystem eigensystem_allocate(Arena *arena, size_t size) {
                          .scratch = ARENA_NEW(arena, double, size)};
 }
 
-/* Four separate sums, so that the compiler may use vectors and no addition waits for the one before. */
+/* Returns the dot product. It keeps four separate sums, so that the compiler may use vectors and no addition waits for
+ * the one before. */
 static double dot_product(const double *a, const double *b, size_t count) {
     double sums[4] = {0};
     size_t i = 0;
@@ -77,7 +78,8 @@ static void reflect_corner(const Eigensystem *system, double *corner, const doub
     }
 }
 
-/* Leaves each reflection's normal in the part of its row that is right of the diagonal. */
+/* Makes the matrix tridiagonal by Householder reflections, with the result in `values` and `off_diagonal`. Leaves each
+ * reflection's normal in the matrix, in the part of its row that is right of the diagonal. */
 static void tridiagonalize(const Eigensystem *system) {
     for (size_t k = 0, size = system->size; k < size; k++) {
         double *diagonal = system->matrix + k * size + k;
@@ -87,8 +89,8 @@ static void tridiagonalize(const Eigensystem *system) {
     }
 }
 
-/* Multiplies the reflections together, so that `vectors` is the basis in which the matrix is tridiagonal. They are
- * taken from last to first, since each then changes only a corner of the product. */
+/* Multiplies tridiagonalize's reflections together, so that `vectors` is the basis in which the matrix is tridiagonal.
+ * The reflections are taken from last to first, since each then changes only a corner of the product. */
 static void gather_reflections(const Eigensystem *system) {
     size_t size = system->size;
     memset(system->storage, 0, size * size * sizeof(double));
@@ -146,7 +148,7 @@ static void diagonalize(const Eigensystem *system) {
 
     /* The matrix was summed in floats, so anything much smaller than their rounding is noise. */
     double negligible = norm * FLT_EPSILON / 256;
-    size_t steps_left = 30 * system->size; /* About two for each row are needed. */
+    size_t steps_left = 30 * system->size; /* About two steps for each row are needed. */
     for (size_t last = system->size - 1; last > 0 && steps_left;) {
         size_t first = last;
         while (first > 0 && fabs(beside[first - 1]) > negligible) first--;

@@ -5,7 +5,8 @@
 /* A product is computed in tiles of this many rows and columns, and its operands are padded to whole tiles. */
 enum { ALGEBRA_TILE = 8 };
 
-/* Element (row, column) is at[row * row_step + column * column_step], so swapping the steps transposes it. */
+/* A view of a matrix whose element (row, column) is at[row * row_step + column * column_step]. Swapping the steps
+ * transposes it. */
 typedef struct {
     const float *at;
     size_t row_step, column_step;
@@ -24,6 +25,7 @@ typedef struct {
     double *storage, *off_diagonal, *scratch;
 } Eigensystem;
 
-/* The arena must have its escape set. */
+/* Allocates an Eigensystem for a `size` x `size` matrix. Nothing is checked for null, so the arena must have its
+ * `escape` set. */
 Eigensystem eigensystem_allocate(Arena *arena, size_t size);
 void eigensystem_solve(Eigensystem *system);

@@ -40,7 +40,7 @@ typedef struct {
 static float *mean_of(const PrtCompressor *c, size_t cluster) { return c->means + cluster * c->width; }
 static float *axes_of(const PrtCompressor *c, size_t cluster) { return c->axes + cluster * c->width * c->weight_width; }
 
-/* The count is a multiple of ALGEBRA_TILE. */
+/* Returns a vector's squared length. `count` must be a multiple of ALGEBRA_TILE. */
 static float squared_length(const float *vector, size_t count) {
     Float4 sums[2] = {0};
     for (size_t i = 0; i < count; i += ALGEBRA_TILE) {
@@ -52,7 +52,7 @@ static float squared_length(const float *vector, size_t count) {
     return dot(sums[0] + sums[1], (Float4){1, 1, 1, 1});
 }
 
-/* Puts a sample, less the origin, into a row of the batch, and gives that row. */
+/* Stores a scaled sample minus `origin` in a row of c->batch, and returns that row. */
 static float *load_row(const PrtCompressor *c, size_t row, size_t sample, const float *origin) {
     float *restrict to = c->batch + row * c->width;
     const float *from = c->samples + sample * c->dimensions;
@@ -81,7 +81,8 @@ static void set_mean_to_sample(const PrtCompressor *c, size_t cluster, size_t sa
         mean_of(c, cluster)[d] = c->samples[sample * c->dimensions + d] * c->scale;
 }
 
-/* As k-means++: each mean is a sample, drawn with a chance that grows with its distance from the means before it. */
+/* Picks the clusters' first means as k-means++ does: each is a sample, drawn with a chance that grows with its distance
+ * from the means before it. */
 static void seed_means(const PrtCompressor *c) {
     size_t step = MAX(c->count / c->clusters / SEED_CHOICES, 1), chosen = c->count / 2;
     for (size_t i = 0; i < c->count; i++) c->errors[i] = INFINITY;
@@ -102,8 +103,9 @@ static void seed_means(const PrtCompressor *c) {
     }
 }
 
-/* |x - m|² is |x|² - 2 x·m + |m|², of which one matrix product gives all the middle terms. Measuring from the first
- * mean keeps the terms small. Gives the sum of the errors. */
+/* Moves each sample to the cluster with the nearest mean, and returns the sum of the squared distances. |x - m|² is
+ * |x|² - 2 x·m + |m|², and one matrix product gives all the middle terms. Measuring from the first mean keeps the terms
+ * small. */
 static double assign_to_means(const PrtCompressor *c) {
     const float *origin = c->means;
     for (size_t cluster = 0; cluster < c->clusters; cluster++) {
@@ -137,8 +139,9 @@ static double assign_to_means(const PrtCompressor *c) {
     return total;
 }
 
-/* The squared distance from a cluster's subspace is that from its mean, less the squares of the weights. Gives the sum
- * of the errors. */
+/* Moves each sample to the cluster whose principal components approximate it best, and returns the sum of the squared
+ * errors. Such an error is the squared distance from the cluster's mean, less the squares of the components' weights.
+ */
 static double assign_to_subspaces(const PrtCompressor *c) {
     double total = 0;
     for (size_t start = 0; start < c->count; start += BATCH) {
@@ -169,7 +172,7 @@ static void list_members(const PrtCompressor *c) {
     for (size_t i = c->count; i--;) c->members[--c->first[ids[i]]] = (uint32_t)i;
 }
 
-/* A cluster that has lost all of its samples starts again at the sample with the largest error. */
+/* Moves the mean of a cluster that has lost all of its samples to the sample with the largest error. */
 static void restart_cluster(const PrtCompressor *c, size_t cluster) {
     size_t worst = 0;
     for (size_t i = 1; i < c->count; i++)
@@ -197,7 +200,8 @@ static void fit_means(const PrtCompressor *c) {
     }
 }
 
-/* Loads the next batch of a cluster's members, less their mean, and gives how many that is. */
+/* Loads up to BATCH of a cluster's samples, minus its mean, into c->batch, from c->members[start] on. Returns how many.
+ */
 static size_t load_members(const PrtCompressor *c, size_t cluster, size_t start) {
     size_t rows = MIN(c->first[cluster + 1] - start, BATCH);
     for (size_t row = 0; row < rows; row++) load_row(c, row, c->members[start + row], mean_of(c, cluster));
@@ -282,7 +286,8 @@ static void allocate_work(PrtCompressor *c, Arena *arena) {
     c->covariance = eigensystem_allocate(arena, c->dimensions);
 }
 
-/* Rounds end once they gain less than half of a percent. */
+/* Whether a round of clustering cut the error by over half a percent, and left some. Stores the new error in `*error`.
+ */
 static bool has_improved(double *error, double new_error) {
     bool improved = new_error < *error * 0.995;
     *error = new_error;
@@ -303,7 +308,8 @@ static HRESULT cluster_by_means(PrtCompressor *c) {
     return D3D_OK;
 }
 
-/* With all components from the start, few samples would ever move. So the subspaces grow over the first rounds. */
+/* Refines the clusters for high quality, by fitting principal components and reassigning samples in turn. With all
+ * components from the start, few samples would ever move, so their number grows over the first rounds. */
 static HRESULT cluster_by_subspaces(PrtCompressor *c) {
     double error = INFINITY;
     bool improving = true;

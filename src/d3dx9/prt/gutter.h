@@ -3,10 +3,12 @@
 #pragma once
 #include "d3dx9/d3dx.h"
 
-/* The values of GetGutterMap. Only a program or a simulator sets the last: a gutter texel with a value of its own. */
+/* The values of GetGutterMap. Only a program or a simulator sets TEXEL_COMPUTED: a gutter texel with a value of its
+ * own. */
 typedef enum { TEXEL_UNUSED = 0, TEXEL_INSIDE = 1, TEXEL_GUTTER = 2, TEXEL_COMPUTED = 4 } TexelClass;
 
-/* Each array has one entry for each texel, row after row. A gutter texel stands for the nearest point of any face. */
+/* Where each texel of a texture lies on a mesh. Each array has one entry for each texel, row after row. A gutter texel
+ * stands for the nearest point of any face. */
 typedef struct {
     uint32_t width, height;
     BYTE *classes;

@@ -37,7 +37,8 @@ typedef struct {
     float weights[4];
 } TexelFootprint;
 
-/* A position past an edge, or a NaN, is taken for one on the edge. */
+/* Returns the texels and weights of a bilinear sample at (x, y). A position past an edge, or a NaN, is taken for one on
+ * the edge. */
 ALWAYS_INLINE TexelFootprint footprint_at(float x, float y, uint32_t width, uint32_t height) {
     x = CLAMP(x, 0, (float)(width - 1));
     y = CLAMP(y, 0, (float)(height - 1));

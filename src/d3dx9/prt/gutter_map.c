@@ -109,7 +109,8 @@ static void draw_texels(const GutterMap *map, float *distances, const TexelTrian
     }
 }
 
-/* `distances` has the square of each texel's distance from the nearest face so far. */
+/* Gives the face every texel within `reach` of it that is no nearer to an earlier face. `distances` has the square of
+ * each texel's distance from the nearest face so far. */
 static void draw_face(const GutterMap *map, float *distances, const TexelTriangle *triangle, float reach) {
     Interval rows = {INFINITY, -INFINITY};
     for (size_t i = 0; i < 3; i++) widen(&rows, triangle->corners[i].y);

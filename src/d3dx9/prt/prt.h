@@ -9,7 +9,7 @@
 /* The most bytes of data in one buffer. With its header, such a buffer is still a file that D3DX reads. */
 enum { PRT_MAX_BYTES = INT32_MAX - 64 };
 
-/* The dimensions of either kind of buffer. Both kinds of file start with exactly these six words. */
+/* The dimensions of a PRT buffer, compressed or not. Both .prt and .pca files start with exactly these six words. */
 typedef struct {
     uint32_t samples, coefficients, channels;
     uint32_t width, height, is_texture;
@@ -33,14 +33,14 @@ typedef struct {
     uint32_t clusters, components;
     float *bases;          /* For each cluster, the mean and then the principal components. */
     float *weights;        /* For each sample, one for each principal component. */
-    uint32_t *cluster_ids; /* For each sample. */
+    uint32_t *cluster_ids; /* The cluster of each sample. */
 } PrtCompressed;
 
 static inline float *prt_basis(const PrtCompressed *buffer, size_t cluster) {
     return buffer->bases + cluster * (buffer->components + 1) * prt_dimensions(&buffer->shape);
 }
 
-/* Defines the methods that give the `shape` of a Type. */
+/* Defines GetNumSamples and the other methods that return a member of a Type's PrtShape. */
 #define DEFINE_SHAPE_METHODS(Interface, Type) \
     static UINT WINAPI get_samples(Interface *self) { return ((Type *)self)->shape.samples; } \
     static UINT WINAPI get_coefficients(Interface *self) { return ((Type *)self)->shape.coefficients; } \
@@ -76,8 +76,8 @@ typedef struct {
     D3DXVECTOR4 *colours;
 } FloatTexels;
 
-/* The first two allocate `colours`, which the caller frees with memory_free even on failure. texels_allocate leaves
- * them zero. */
+/* texels_allocate and texels_read allocate `colours`, which the caller frees with memory_free even on failure.
+ * texels_allocate leaves the colours zero. */
 HRESULT texels_allocate(FloatTexels *texels, IDirect3DTexture9 *texture);
 HRESULT texels_read(FloatTexels *texels, IDirect3DTexture9 *texture);
 HRESULT texels_write(const FloatTexels *texels, IDirect3DTexture9 *texture);

@@ -23,7 +23,8 @@ static int longest_first(const void *left, const void *right) {
     return order ? order : by_clusters(left, right);
 }
 
-/* Lists the borders, longest first, and returns their number. `borders` must have room for one at each corner. */
+/* Lists each pair of clusters that edges join, those with the most edges first, and returns the number of pairs.
+ * `borders` must have room for one at each corner. */
 static size_t find_borders(const Geometry *geometry, const UINT *cluster_ids, ClusterBorder *borders) {
     size_t edges = 0;
     for (size_t corner = 0; corner < geometry_corners(geometry); corner++) {
@@ -57,7 +58,8 @@ static uint32_t root_of(ClusterGroup *groups, uint32_t cluster) {
     return cluster;
 }
 
-/* Gives whether the two clusters are in one group afterwards. A group's root is its lowest cluster. */
+/* Merges the groups of two clusters, unless the result would have more than `most` clusters. Returns whether the two
+ * are in one group afterwards. A group's root is its lowest cluster. */
 static bool join(ClusterGroup *groups, uint32_t a, uint32_t b, uint32_t most) {
     a = root_of(groups, a);
     b = root_of(groups, b);
@@ -137,7 +139,7 @@ static uint32_t part_of_vertex(const SuperClusterSplit *split, uint32_t vertex) 
     return split->super_ids[split->cluster_ids[vertex]];
 }
 
-/* As on Windows, a cluster without vertices is left out. */
+/* Lists the clusters of each super cluster in `cluster_list`. As on Windows, a cluster without vertices is left out. */
 static void list_clusters(SuperClusterSplit *split, Arena *arena) {
     bool *has_vertices = ARENA_NEW(arena, bool, split->cluster_count);
     for (size_t i = 0; i < split->vertex_count; i++) has_vertices[split->cluster_ids[i]] = true;
@@ -151,7 +153,8 @@ static void list_clusters(SuperClusterSplit *split, Arena *arena) {
             split->cluster_list[split->parts[split->super_ids[i]].uClusterStart + split->index_in_part[i]] = i;
 }
 
-/* Counts each part's faces, and lists them too once `faces` is allocated. A face goes to the part of each vertex. */
+/* Counts each super cluster's faces, and lists them too once `faces` is allocated. A face goes to the super cluster of
+ * each of its vertices. */
 static void assign_faces(SuperClusterSplit *split) {
     for (uint32_t face = 0; face < split->face_count; face++) {
         uint32_t first = NONE, previous = NONE;
@@ -179,8 +182,8 @@ static void list_faces(SuperClusterSplit *split, Arena *arena) {
     assign_faces(split);
 }
 
-/* Copies the vertices that a part's faces use, and writes the part's indices, which count from its own first vertex.
- * For each old vertex, `copies` has 1 + the index of its latest copy, or 0. */
+/* Copies the vertices that super cluster `id` uses, and writes its indices, which count from its own first vertex. For
+ * each old vertex, `copies` has 1 + the index of its latest copy, or 0. */
 static void list_vertices(SuperClusterSplit *split, uint32_t id, uint32_t *copies) {
     D3DXSHPRTSPLITMESHCLUSTERDATA *part = &split->parts[id];
     part->uVertStart = split->new_vertex_count;
@@ -212,7 +215,7 @@ static HRESULT split_mesh(SuperClusterSplit *split, Arena *arena) {
     list_clusters(split, arena);
     list_faces(split, arena);
 
-    /* A face brings at most two vertices that belong to other parts. */
+    /* A face brings at most two vertices that belong to other super clusters. */
     split->indices = ARENA_NEW(arena, UINT, (size_t)split->new_face_count * 3);
     split->vertices =
         ARENA_NEW(arena, D3DXSHPRTSPLITMESHVERTDATA, split->vertex_count + (size_t)split->new_face_count * 2);

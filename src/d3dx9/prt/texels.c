@@ -12,7 +12,8 @@ HRESULT texels_allocate(FloatTexels *texels, IDirect3DTexture9 *texture) {
     return texels->colours ? D3D_OK : E_OUTOFMEMORY;
 }
 
-/* `floats` is a surface of the level's size in D3DFMT_A32B32G32R32F, so loading it does the conversion. */
+/* Reads a texture's level into `texels` by way of `floats`, a surface of the same size in D3DFMT_A32B32G32R32F. Loading
+ * that surface does the conversion. */
 static HRESULT copy_through(IDirect3DSurface9 *floats, IDirect3DSurface9 *level, FloatTexels *texels) {
     D3DLOCKED_RECT locked;
     HRESULT result = D3DXLoadSurfaceFromSurface(floats, NULL, NULL, level, NULL, NULL, D3DX_FILTER_NONE, 0);

@@ -8,7 +8,7 @@
 
 enum { BLOCK_SIZE = 32768, FILE_HEADER_SIZE = 16, HASH_BITS = 13, SHORTEST_MATCH = 4, LONGEST_MATCH = 258 };
 
-/* The first alphabet has the bytes, the end of the block, and the lengths of matches. */
+/* Deflate's alphabet of literals has the 256 bytes, the end of the block, and the lengths of matches. */
 enum { END_OF_BLOCK = 256, FIRST_LENGTH = 257, LITERAL_SYMBOLS = 286, DISTANCE_SYMBOLS = 30, LONGEST_CODE = 15 };
 
 typedef struct {
@@ -57,7 +57,8 @@ ALWAYS_INLINE void put_symbol(BitWriter *writer, const Alphabet *alphabet, uint3
     put_bits(writer, alphabet->codes[symbol], alphabet->lengths[symbol]);
 }
 
-/* The ranges double in width after every 2 to the power of `step_bits` symbols. */
+/* Returns the RangeCode for a match's length or distance. The ranges double in width after every 2 to the power of
+ * `step_bits` symbols. */
 ALWAYS_INLINE RangeCode range_of(uint32_t value, uint32_t step_bits) {
     if (value < 2u << step_bits) return (RangeCode){value, 0, 0};
     uint32_t extra_bits = 31 - __builtin_clz(value) - step_bits;
@@ -98,9 +99,10 @@ static void find_matches(Deflater *deflater, const uint8_t *bytes, size_t size) 
 
 static int compare_words(const void *a, const void *b) { return *(const uint32_t *)a < *(const uint32_t *)b ? -1 : 1; }
 
-/* Huffman's algorithm, with every count raised to `least_count` first. Returns the length of the longest code. */
+/* Sets each symbol's code length by Huffman's algorithm, with every count raised to `least_count` first. Returns the
+ * length of the longest code. */
 static uint32_t choose_lengths(Alphabet *alphabet, uint32_t symbol_count, uint32_t least_count) {
-    /* The first two symbols always get a code, since a code needs two. */
+    /* The first two symbols always get a code, since a Huffman tree needs at least two leaves. */
     uint32_t leaves[LITERAL_SYMBOLS], leaf_count = 0;
     for (uint32_t symbol = 0; symbol < symbol_count; symbol++)
         if (alphabet->counts[symbol] || symbol < 2)
@@ -146,7 +148,8 @@ static void choose_codes(Alphabet *alphabet, uint32_t symbol_count) {
             if (alphabet->lengths[symbol] == length) alphabet->codes[symbol] = reversed(code++, length);
 }
 
-/* The lengths of the codes are themselves coded. Here each takes four bits, and none is repeated by a run. */
+/* Writes a Deflate block's header, which lists each symbol's code length. Every length takes four bits here, and runs
+ * are not used. */
 static void put_block_header(BitWriter *writer, const Deflater *deflater) {
     enum { IS_LAST = 1, OWN_CODES = 2, RUN_SYMBOLS = 3, LENGTH_SYMBOLS = RUN_SYMBOLS + LONGEST_CODE + 1 };
     put_bits(writer, IS_LAST, 1);
@@ -160,7 +163,7 @@ static void put_block_header(BitWriter *writer, const Deflater *deflater) {
     for (int i = 0; i < DISTANCE_SYMBOLS; i++) put_bits(writer, reversed(deflater->distances.lengths[i], 4), 4);
 }
 
-/* Returns the size of the deflater's output. */
+/* Compresses one block into deflater->output, and returns the compressed size. */
 static size_t deflate_block(Deflater *deflater, const uint8_t *bytes, size_t size) {
     deflater->sequence_count = 0;
     deflater->literals = deflater->distances = (Alphabet){0};

@@ -181,7 +181,7 @@ static HRESULT WINAPI register_templates(ID3DXFile *self, const void *bytes, SIZ
     return bytes ? xfile_parse(&((XFile *)self)->registered, bytes, size, NULL, true) : D3DXFERR_BADVALUE;
 }
 
-/* The templates are written out and read in again, so that they outlive the document. */
+/* Registers a document's templates. They are written out and parsed again, so that the copies outlive the document. */
 static HRESULT WINAPI register_enum(ID3DXFile *self, ID3DXFileEnumObject *document) {
     NAME_CALL("RegisterEnumTemplates");
     if (!document || document->lpVtbl->GetFile != get_file) return D3DXFERR_BADVALUE;

@@ -25,7 +25,8 @@ ALWAYS_INLINE char *print_fixed(char *to, int64_t scaled, int decimals) {
     return print_digits(to, scaled % powers[decimals], decimals);
 }
 
-/* The size is not negative. The format has no NaN, which becomes 0, and infinity becomes too large a number. */
+/* Writes `size`, which is not negative, in scientific notation. The .x format has no NaN or infinity, so they become 0
+ * and 1e309. */
 static char *print_with_exponent(char *to, double size, int decimals) {
     if (!(size > 0)) return print_fixed(to, 0, 6);
     int exponent = isinf(size) ? 309 : (int)floor(log10(size));

@@ -30,12 +30,12 @@ static bool is_word(const XTokens *tokens, const char *word) {
            !strncasecmp(tokens->text, word, tokens->length);
 }
 
-/* In text, a name may look like a number. */
+/* Whether the current token can be a name. In a text file, a name may look like a number. */
 static bool is_name(const XTokens *tokens) {
     return tokens->kind == TOKEN_NAME || (tokens->kind == TOKEN_NUMBER && !tokens->binary);
 }
 
-/* Returns an empty string if the current token is no name. */
+/* Takes the current token as a name, and returns a copy of it. If it is no name, takes nothing and returns "". */
 static const char *take_name(XParser *parser, Arena *arena) {
     XTokens *tokens = &parser->tokens;
     if (!is_name(tokens)) return "";
@@ -44,8 +44,8 @@ static const char *take_name(XParser *parser, Arena *arena) {
     return name;
 }
 
-/* Some exporters leave spaces in the names of objects, such as "Bip01 Head". The whole name must be kept, since a
- * SkinWeights object names its frame with a string. */
+/* Takes an object's name, which a lenient parser lets contain spaces, since some exporters write names such as "Bip01
+ * Head". The whole name must be kept, because a SkinWeights object names its frame with a string. */
 static const char *take_object_name(XParser *parser) {
     XTokens *tokens = &parser->tokens;
     Arena *arena = &parser->document->arena;
@@ -67,14 +67,15 @@ const XTemplate *xfile_find_template(const XTemplates *templates, const char *na
     return table_find(&templates->by_name, key, lower_case(key, name, length));
 }
 
-/* The template that the current token names. */
+/* Returns the template that the current token names, or null. */
 static const XTemplate *find_template(const XParser *parser) {
     const XTokens *tokens = &parser->tokens;
     const XTemplate *found = xfile_find_template(&parser->document->templates, tokens->text, tokens->length);
     return found || !parser->known ? found : xfile_find_template(parser->known, tokens->text, tokens->length);
 }
 
-/* Old exporters wrote "indexColor" for the type IndexedColor, and Windows accepts that. */
+/* Returns the template that the current token names as a member's type, or null. Old exporters wrote "indexColor" for
+ * IndexedColor, and Windows accepts that. */
 static const XTemplate *find_member_template(const XParser *parser) {
     const XTokens *tokens = &parser->tokens;
     const XTemplate *found = find_template(parser);
@@ -110,7 +111,7 @@ static void parse_member_type(XParser *parser, XMember *member) {
     xtokens_next(&parser->tokens);
 }
 
-/* member: ["array"] type [name] {"[" number or name "]"} ";" */
+/* Parses a template's member: ["array"] type [name] {"[" number or name "]"} ";" */
 static void parse_member(XParser *parser, XMember *members, uint32_t index) {
     XTokens *tokens = &parser->tokens;
     XMember *member = &members[index];
@@ -138,7 +139,8 @@ static uint32_t floats_in(const XMember *member) {
     return member->record ? member->record->floats : member->kind == X_REAL && member->size == 4;
 }
 
-/* allowed: "[" ("..." or {name [guid]}) "]". This also takes the template's closing brace. */
+/* Parses the list of children that a template allows: "[" ("..." or {name [guid]}) "]". Also takes the template's
+ * closing brace. */
 static void parse_allowed_children(XParser *parser, XTemplate *type) {
     XTokens *tokens = &parser->tokens;
     Arena *arena = &parser->document->templates.arena;
@@ -159,7 +161,7 @@ static void parse_allowed_children(XParser *parser, XTemplate *type) {
     }
 }
 
-/* template: "template" name "{" guid {member} [allowed] "}" */
+/* Parses a template: "template" name "{" guid {member} [allowed children] "}" */
 static void parse_template(XParser *parser) {
     XTokens *tokens = &parser->tokens;
     XTemplates *templates = &parser->document->templates;
@@ -209,8 +211,9 @@ static bool is_octal(const char *text, size_t length, size_t at) {
     return at < length && text[at] >= '0' && text[at] <= '7';
 }
 
-/* Text has C's escapes for a backslash, a quote and a character's code in three octal digits. Any other backslash
- * stays, since many exporters don't double those in paths. */
+/* Appends the current string token to the object's data. A text file has C's escapes for a backslash, a quote and a
+ * character's code in three octal digits. Any other backslash stays, since many exporters don't double those in paths.
+ */
 static void read_string(XParser *parser) {
     const char *text = parser->tokens.text;
     size_t length = strnlen(text, parser->tokens.length);
@@ -286,7 +289,7 @@ static void skip_block(XParser *parser) {
     xtokens_next(tokens);
 }
 
-/* reference: "{" [name] [guid] "}". Only objects that have ended can be named, so there are no cycles. */
+/* Parses a reference: "{" [name] [guid] "}". Only objects that have ended can be named, so there are no cycles. */
 static XObject *parse_reference(XParser *parser) {
     XDocument *document = parser->document;
     const char *name = take_object_name(parser);
@@ -306,7 +309,7 @@ static XObject *parse_reference(XParser *parser) {
 
 static void parse_children(XParser *parser, XObject *parent, int last, uint32_t depth);
 
-/* object: template's name [name] "{" [guid] data {object or reference} "}" */
+/* Parses an object: template's name [name] "{" [guid] data {object or reference} "}" */
 static XObject *parse_object(XParser *parser, uint32_t depth) {
     XTokens *tokens = &parser->tokens;
     XDocument *document = parser->document;

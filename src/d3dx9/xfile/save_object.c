@@ -112,7 +112,7 @@ static HRESULT WINAPI add_top_object(ID3DXFileSaveObject *self, REFGUID type_id,
     return add_object(&SAVER->root.iface, type_id, name, id, size, data, result);
 }
 
-/* Nothing is written before Save is called, and an existing file stays whole if saving fails. */
+/* Writes the file. Nothing is written before this call, and an existing file stays whole if saving fails. */
 static HRESULT WINAPI save(ID3DXFileSaveObject *self) {
     NAME_CALL("Save");
     Text file = {0};

@@ -42,7 +42,7 @@ static HRESULT expand(const uint8_t *at, const uint8_t *end, Text *expanded) {
         at += sizeof file_size;
     }
     while (is_sound && end - at >= 6 && !expanded->failed) {
-        uint16_t size; /* Of the signature and the deflated data. */
+        uint16_t size; /* The bytes of "CK" and the deflated data. */
         memcpy(&size, at + 2, sizeof size);
         at += 4;
         is_sound = size >= 2 && size <= end - at && !memcmp(at, "CK", 2) && expanded->length < X_MAX_SIZE &&
@@ -199,7 +199,8 @@ static bool ends_word(uint8_t c) {
     return is_separator(c) || c == '{' || c == '}' || c == '[' || c == ']' || c == '<' || c == '"';
 }
 
-/* strtod would follow the program's locale, and is slow. Gives the number's end, or null if the word is none. */
+/* Parses a number, and returns its end, or null if the word at `at` is no number. strtod would follow the program's
+ * locale, and is slow. */
 static const uint8_t *scan_number(const uint8_t *at, const uint8_t *end, double *number) {
     static const double powers[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
                                     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
@@ -252,7 +253,8 @@ static void scan_guid(XTokens *tokens) {
     for (uint32_t i = 0; i < 16; i++) ((uint8_t *)&tokens->id)[i] = bytes[i < 8 ? order[i] : i];
 }
 
-/* A backslash makes a quote part of the string, unless a semicolon follows: then it is the end of a folder's path. */
+/* Skips past a string's closing quote. A quote after a backslash is part of the string, unless a semicolon follows:
+ * then the backslash is taken to end a folder's path. */
 static void skip_string(XTokens *tokens) {
     for (uint8_t c; (c = *take(tokens, 1)) != '"';) {
         if (c != '\\' || tokens->end - tokens->at < 2) continue;
@@ -335,7 +337,7 @@ ALWAYS_INLINE size_t read_plain_numbers(XTokens *tokens, uint8_t *to, size_t cou
     return done;
 }
 
-/* Copies up to `count` numbers from a binary list, if they are of the right type already. */
+/* Copies up to `count` numbers from the current binary list, if they need no conversion. Returns how many it copied. */
 static size_t copy_from_list(XTokens *tokens, uint8_t *to, size_t count, bool as_floats) {
     if (tokens->list_is_real != as_floats || tokens->list_item_size != 4) return 0;
     count = MIN(count, tokens->list_left);

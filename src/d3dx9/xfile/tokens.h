@@ -3,7 +3,7 @@
 #pragma once
 #include "d3dx9/xfile/xfile.h"
 
-/* A brace, a bracket or other punctuation has its own character as its kind. */
+/* The kinds of token. The kind of a brace, a bracket or other punctuation is its own character. */
 typedef enum { TOKEN_END, TOKEN_NAME, TOKEN_STRING, TOKEN_NUMBER, TOKEN_GUID } XTokenKind;
 
 /* The tokens of the binary form. Each is 16 bits, and some have data after them. */
@@ -34,7 +34,7 @@ enum {
 };
 #define BINARY_MARKS "{}()[]<>.,;"
 
-/* How the text form spells a binary token. Null if the token is no keyword. */
+/* Returns how the text form spells a binary token, or null if the token is no keyword. */
 const char *xtokens_keyword(uint32_t code);
 
 /* What the parser's setjmp returns. An arena that runs out of memory jumps with 1. */
@@ -44,7 +44,7 @@ typedef struct {
     const uint8_t *start, *at, *end;
     bool binary;
     uint32_t real_size;
-    uint32_t list_left, list_item_size; /* Of the binary list of numbers that is being read. */
+    uint32_t list_left, list_item_size; /* The state of the binary list of numbers that is being read. */
     bool list_is_real;
     jmp_buf *escape; /* xtokens_fail jumps here with JUMP_BAD_FILE. */
 
@@ -57,10 +57,10 @@ typedef struct {
     GUID id;
 } XTokens;
 
-/* Checks the header. A compressed file is expanded into `expanded`. */
+/* Checks a file's header, and prepares to read its tokens. A compressed file is expanded into `expanded`. */
 HRESULT xtokens_open(XTokens *tokens, const uint8_t *bytes, size_t size, Text *expanded);
 void xtokens_next(XTokens *tokens);
-/* These read `count` numbers, starting with the current token. */
+/* The next two functions read `count` numbers into `to`, starting with the current token. */
 void xtokens_read_floats(XTokens *tokens, uint8_t *to, size_t count);
 void xtokens_read_dwords(XTokens *tokens, uint8_t *to, size_t count);
 /* Logs the problem with its line or offset, and jumps to `escape`. `name`, which may be null, ends the message. */

@@ -46,7 +46,8 @@ static void new_line(XWriter *writer) {
     if (writer->form == FORM_TEXT) put_bytes(writer, line, MIN(2 + writer->indent, sizeof line - 1));
 }
 
-/* In binary, all the numbers of one type in a row make one list, whose length is filled in when it ends. */
+/* Writes a binary token. Consecutive numbers of one type make one list, so first any open list is ended and its length
+ * filled in. */
 static void put_token(XWriter *writer, uint16_t token) {
     if (writer->list_token && !writer->ran_out) {
         uint32_t count = (writer->bytes.count - writer->list_start) / 4;
@@ -161,7 +162,7 @@ static double double_at(const uint8_t *bytes) {
     return value;
 }
 
-/* As on Windows, binary files hold even their doubles as floats. */
+/* Writes a member's numbers in the binary form. As on Windows, even doubles are written as floats. */
 static void put_binary_numbers(XWriter *writer, const XMember *member, const uint8_t *bytes, size_t count) {
     uint16_t token = member->kind == X_REAL ? BINARY_REALS : BINARY_INTEGERS;
     if (member->size == 4) {
@@ -193,7 +194,7 @@ static void put_text_numbers(XWriter *writer, const XMember *member, const uint8
 
 static bool put_record(XWriter *writer, const XTemplate *type, bool is_outermost);
 
-/* This and put_record return false if the data ends too soon. */
+/* Writes `count` elements of a member. Returns false, as put_record does, if the object's data ends too soon. */
 static bool put_elements(XWriter *writer, const XMember *member, uint64_t count, bool is_outermost) {
     size_t left = writer->end - writer->at;
     if (member->kind == X_INTEGER || member->kind == X_REAL) {
@@ -309,7 +310,7 @@ static void close_block(XWriter *writer) {
     put_mark(writer, '}');
 }
 
-/* Writes the template after those that its members need, unless it has been written. */
+/* Writes a template's declaration, after those of the templates that its members use. Each is written only once. */
 static void declare(XWriter *writer, const XTemplate *type) {
     if (writer->ran_out || table_find(&writer->declared, (const void *)&type, sizeof type)) return;
     writer->ran_out = !table_set(&writer->declared, (const void *)&type, sizeof type, writer);
@@ -329,7 +330,8 @@ static void declare(XWriter *writer, const XTemplate *type) {
     new_line(writer);
 }
 
-/* The oldest goes first, so that a later template of the same name still replaces it. */
+/* Writes the declarations of `last` and of every template before it. The oldest goes first, so that a later template of
+ * the same name still replaces it. */
 static void declare_up_to(XWriter *writer, const XTemplate *last) {
     ARRAY_OF(const XTemplate *) all = {0};
     for (; last && !writer->ran_out; last = last->previous) writer->ran_out = !ARRAY_PUSH(all, last);

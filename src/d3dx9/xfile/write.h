@@ -9,7 +9,7 @@ typedef struct XNode {
     ID3DXFileSaveData iface;
     XSaver *saver;
     const XTemplate *type; /* Null in a reference. */
-    const char *name;      /* Empty if it has none. */
+    const char *name;      /* Empty if the node has no name. */
     GUID id;
     bool has_id;
     const uint8_t *data; /* Packed as in an XObject. */
@@ -37,20 +37,21 @@ HRESULT WINAPI xfile_create_save_object(ID3DXFile *file, const void *path, D3DXF
 HRESULT xnode_add(XNode *parent, const XTemplate *type, const char *name, const void *data, size_t size, XNode **child);
 
 /* write.c */
-/* Writes the templates up to `last_template`, and the children of `root` with theirs. Either may be null. */
+/* Writes a whole .x file: `last_template` and the templates declared before it, and then the children of `root` with
+ * the templates that they use. `last_template` and `root` may be null. */
 HRESULT xfile_write(Text *file, D3DXF_FILEFORMAT format, const XTemplate *last_template, const XNode *root);
 /* Whether the data is exactly one object of this template. */
 bool xfile_data_fits(const XTemplate *type, const void *data, size_t size);
-/* The text form allows only letters, digits, _ and - in a name, which may not begin with a digit or -, nor be a
- * keyword. This gives the nearest name that it does allow, or null if memory ran out. */
+/* Returns the nearest name that the text form allows, or null if memory ran out. Such a name has only letters, digits,
+ * _ and -, does not begin with a digit or -, and is no keyword. */
 const char *xfile_name_for_text(Arena *arena, const char *name);
 
-/* compress.c. Adds what follows a compressed file's header, given what would follow a plain one's. */
+/* compress.c. Compresses `bytes`, which are all of a file after its header, and appends the result to `file`. */
 void xfile_compress(Text *file, const void *bytes, size_t size);
 
 /* numbers.c. These write a number as text at `to`, and return its end. */
 enum { LONGEST_NUMBER = 48 };
 char *xfile_print_integer(char *to, uint64_t value);
-/* The text always has a point, which Windows needs, and reads back as the same float. */
+/* Writes a float so that it reads back as the same float. The text always has a decimal point, which Windows needs. */
 char *xfile_print_float(char *to, float value);
 char *xfile_print_double(char *to, double value);

@@ -25,7 +25,7 @@ typedef struct {
     } dimensions[X_MAX_DIMENSIONS];
 } XMember;
 
-/* A template whose objects may be children. */
+/* An entry in a template's list of the templates that its objects' children may have. */
 typedef struct XAllowed {
     const char *name;
     GUID id;
@@ -58,9 +58,9 @@ typedef struct XObject {
     ID3DXFileData iface;
     XDocument *document;
     const XTemplate *type;
-    const char *name; /* Empty if it has none. */
+    const char *name; /* Empty if the object has no name. */
     GUID id;
-    const uint8_t *data; /* It has no padding, and a string is stored inline, with its null. */
+    const uint8_t *data; /* The members without padding. A string is stored inline, with its null. */
     size_t size;
     struct XObject **children;
     uint32_t child_count;
@@ -71,7 +71,7 @@ typedef struct XObject {
 struct XDocument {
     ID3DXFileEnumObject iface;
     atomic_uint references;
-    ID3DXFile *file; /* Null inside the mesh loader. */
+    ID3DXFile *file; /* Null in a document from xfile_open_model. */
     XTemplates templates;
     Arena arena;
     Table by_name, by_id;
@@ -81,7 +81,7 @@ struct XDocument {
 typedef struct {
     ID3DXFile iface;
     atomic_uint references;
-    XDocument registered; /* Only its templates count. */
+    XDocument registered; /* Holds the registered templates. Its objects are not used. */
 } XFile;
 
 /* parse.c */
@@ -91,16 +91,17 @@ HRESULT xfile_parse(XDocument *document, const void *bytes, size_t size, const X
 const XTemplate *xfile_find_template(const XTemplates *templates, const char *name, size_t length);
 bool xfile_is(const XObject *object, const char *template_name);
 
-/* standard.c. The templates that every model may use without declaring them. Null if memory ran out. */
+/* standard.c. Returns the templates that every model may use without declaring them, or null if memory ran out. */
 const XTemplates *xfile_standard_templates(void);
 
 /* interfaces.c */
 XDocument *xfile_new_document(void);
-/* Parses a file leniently, with the standard templates known. The caller releases the document even on failure. */
+/* Parses a file with the standard templates known, and with xfile_parse's `lenient` set. The caller releases the
+ * document, unless it is null, even on failure. */
 HRESULT xfile_open_model(const void *bytes, size_t size, XDocument **document);
-/* Returns null unless this library created the object. */
+/* Returns the XObject behind an interface, or null unless this library created it. */
 XObject *xfile_object_of(ID3DXFileData *data);
-/* The GetName method of an object with this name. */
+/* Implements GetName for an object whose name is `own`. */
 HRESULT xfile_give_name(const char *own, char *name, SIZE_T *size);
 extern const ID3DXFileDataVtbl xfile_data_methods;
 
