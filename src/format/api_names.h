@@ -2,8 +2,8 @@
 #pragma once
 #include "base/macros.h"
 
-/* Returned by value, so that `api_name_of_d3d9_pool(pool).text` can be an argument of a message. A value that has no
- * name is given in hexadecimal, and flags are joined by " | ". */
+/* The name of a Direct3D constant. It is returned by value, so that `api_name_of_d3d9_pool(pool).text` can be an
+ * argument of a message. A value that has no name is given in hexadecimal, and flags are joined by " | ". */
 typedef struct {
     char text[256];
 } ApiName;

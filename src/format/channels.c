@@ -5,7 +5,7 @@
 
 enum { LANES = 4, VECTORS = FORMAT_RUN / LANES };
 
-/* One 32-bit value for each pixel of a run: a word of the packed pixel, or one channel. */
+/* One 32-bit value for each of up to FORMAT_RUN pixels: a word of the packed pixel, or one channel. */
 typedef union {
     uint32_t word[FORMAT_RUN];
     U32x4 words[VECTORS];
@@ -17,8 +17,8 @@ ALWAYS_INLINE U32x4 select_words(I32x4 mask, U32x4 yes, U32x4 no) {
     return (U32x4)select_integers(mask, (I32x4)yes, (I32x4)no);
 }
 
-/* 112 is the difference between the exponent biases of a float and a half. Infinity and NaN get it twice, which makes
- * their exponent 255. Denormal halves are converted as integers and then scaled. */
+/* Converts four halves to the bits of floats. 112 is the difference between the two exponent biases. Infinity and NaN
+ * get it twice, which makes their exponent 255. Denormal halves are converted as integers and then scaled. */
 ALWAYS_INLINE U32x4 widen_halves(U32x4 half) {
     U32x4 magnitude = half & 0x7fff;
     I32x4 size = (I32x4)magnitude;
@@ -30,7 +30,8 @@ ALWAYS_INLINE U32x4 widen_halves(U32x4 half) {
 
 float format_float_from_half(uint16_t half) { return float_of_bits(widen_halves((U32x4){half})[0]); }
 
-/* Rounds to nearest, and to even on a tie, whatever the processor's rounding mode is. */
+/* Converts the bits of four floats to halves. It rounds to nearest, and to even on a tie, whatever the processor's
+ * rounding mode is. */
 ALWAYS_INLINE U32x4 narrow_to_halves(U32x4 bits) {
     enum { SMALLEST_NORMAL = 113 << 23, TOO_LARGE = 143 << 23, FLOAT_INFINITY = 255 << 23 };
     I32x4 magnitude = (I32x4)(bits & 0x7fffffff), is_denormal = magnitude < SMALLEST_NORMAL;
@@ -113,8 +114,8 @@ static void extract(ChannelRun *values, const ChannelRun *words, FormatChannel c
         for (uint32_t i = 0; i < vectors; i++) values->words[i] = source->words[i] << up >> down;
 }
 
-/* Computes value * largest(to) / largest(from), rounded to nearest. The divisor is 2^n - 1, so the division takes only
- * two shifts, and there are no ties. */
+/* Converts normalised values to another number of bits: value * largest(to) / largest(from), rounded to nearest. The
+ * divisor is 2^n - 1, so the division takes only two shifts, and there are no ties. */
 static void rescale(ChannelRun *values, FormatChannel to, FormatChannel from, uint32_t vectors) {
     uint32_t range = largest(from), bits = from.bits - is_signed(from);
     uint32_t whole = largest(to) / range, rest = largest(to) % range, keep_negative = is_signed(to) ? ~0u : 0;
@@ -127,7 +128,8 @@ static void rescale(ChannelRun *values, FormatChannel to, FormatChannel from, ui
     }
 }
 
-/* Floats of 10 and 11 bits are halves without the sign and without the last bits of the mantissa. */
+/* Returns how many fewer bits of mantissa a float channel has than a half. Floats of 10 and 11 bits are halves without
+ * the sign and those last bits. */
 static uint32_t digits_short_of_half(FormatChannel channel) { return channel.bits < 16 ? 15u - channel.bits : 0; }
 
 static void to_floats(ChannelRun *values, FormatChannel from, uint32_t vectors) {
@@ -160,7 +162,8 @@ static void from_floats(ChannelRun *values, FormatChannel to, uint32_t vectors) 
         return;
     }
 
-    if (to.bits == 32) { /* A 32-bit integer's range does not fit the lanes that are used below. */
+    if (to.bits == 32) { /* 32-bit integers are converted one at a time through doubles, since floats cannot hold their
+                            limits exactly. */
         double low = is_signed(to) ? INT32_MIN : 0, high = largest(to);
         for (uint32_t i = 0; i < vectors * LANES; i++) {
             double value = float_of_bits(values->word[i]);
@@ -177,7 +180,7 @@ static void from_floats(ChannelRun *values, FormatChannel to, uint32_t vectors) 
         U32x4 clamped =
             select_words(value >= low, (U32x4)value, (U32x4)(value < low) & bits_of_float(low)); /* NaN is 0. */
         clamped = select_words(value > high, (U32x4){0} + bits_of_float(high), clamped);
-        /* In doubles the product is exact. */
+        /* The value is scaled in doubles, where the product is exact. */
         F64x4 size = __builtin_convertvector((F32x4)(clamped & 0x7fffffff), F64x4) * scale + 0.5;
         I32x4 negative = (I32x4)clamped >> 31;
         values->integers[i] = (__builtin_convertvector(size, I32x4) ^ negative) - negative;

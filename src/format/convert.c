@@ -25,7 +25,7 @@ ALWAYS_INLINE void shuffle_row(uint8_t *to, const uint8_t *from, size_t count, s
     }
 }
 
-/* Whether widen_row can read the format. */
+/* Whether the format has one or two bytes a pixel, and only UNORM channels of up to 8 bits, as widen_row needs. */
 static bool is_narrow(const FormatInfo *info) {
     for (uint32_t c = 0; c < 4; c++)
         if (info->channels[c].type > CHANNEL_UNORM || info->channels[c].bits > 8) return false;
@@ -66,7 +66,8 @@ static uint32_t widen_row(uint8_t *to, const FormatInfo *info, const uint8_t *fr
     return done;
 }
 
-/* Converts as much of the row as a loop for this very pair of formats can, and returns the number of pixels. */
+/* Converts the start of a row, or all of it, if this pair of formats has a fast path. Returns how many pixels it
+ * converted, which may be 0. */
 static uint32_t convert_directly(Format to_format, uint8_t *to, Format from_format, const uint8_t *from, uint32_t count,
                                  float absent) {
     if (to_format == FORMAT_R32G32B32A32_FLOAT && from_format == FORMAT_R16G16B16A16_FLOAT) {
@@ -81,7 +82,8 @@ static uint32_t convert_directly(Format to_format, uint8_t *to, Format from_form
     if (!is_bgra(to_format) && !is_rgba(to_format)) return 0;
     uint32_t alpha = has_alpha(from_format) ? 0 : 0xff000000, keep = has_alpha(to_format) ? UINT32_MAX : 0xffffff;
 
-    if (from_format == FORMAT_B8G8R8_UNORM) { /* The last pixel cannot be read as four bytes. */
+    if (from_format == FORMAT_B8G8R8_UNORM) { /* The last pixel is left to the caller, since reading it as four bytes
+                                                 would overrun the row. */
         shuffle_row(to, from, count - 1, 3, is_rgba(to_format), keep, alpha);
         return count - 1;
     }
@@ -129,7 +131,7 @@ static void decode_rows(PixelRows to, PixelRows from, uint32_t width, uint32_t h
                              DIVIDE_UP(width, info->block_width), format_byte_from_float(absent));
 }
 
-/* Converts at most FORMAT_RUN by 4 pixels, from blocks, to blocks, or both. */
+/* Converts a rectangle of at most FORMAT_RUN by 4 pixels, where one format or both have blocks. */
 static void convert_block_run(PixelRows to, PixelRows from, uint32_t width, uint32_t height, float absent) {
     uint64_t decoded[4][FORMAT_RUN];
     if (format_has_blocks(from.format)) {

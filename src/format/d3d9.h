@@ -10,7 +10,7 @@
 #define D3DFMT_DF16 ((D3DFORMAT)MAKEFOURCC('D', 'F', '1', '6'))
 #define D3DFMT_DF24 ((D3DFORMAT)MAKEFOURCC('D', 'F', '2', '4'))
 
-/* Both return FORMAT_NONE if there is no match. A depth format that cannot be locked may be given one with more
- * bits. */
+/* These two return the Format for a Direct3D 9 format or vertex element type, or FORMAT_NONE if there is none. A depth
+ * format that cannot be locked may get a Format with more bits. */
 Format format_from_d3d9(D3DFORMAT format);
 Format format_from_declaration_type(D3DDECLTYPE type);

@@ -23,8 +23,8 @@ ALWAYS_INLINE void colour_palette(uint32_t endpoints, bool always_opaque, uint32
     bool has_four_colours = always_opaque || (endpoints & 0xffff) > endpoints >> 16;
     palette[0] = pack_bgra(first);
     palette[1] = pack_bgra(second);
-    palette[2] = pack_bgra(has_four_colours ? (sum + first) * 683 >> 11 : sum >> 1); /* Below 768, this is a division by
-                                                                                      * 3. */
+    palette[2] = pack_bgra(has_four_colours ? (sum + first) * 683 >> 11
+                                            : sum >> 1); /* 683 / 2048 is a third, for sums below 768. */
     palette[3] = has_four_colours ? pack_bgra((sum + second) * 683 >> 11) : 0;
 }
 

@@ -23,7 +23,8 @@ ALWAYS_INLINE void look_up_in_ramp(F32x4 pixels[16], uint32_t channel, const uin
     for (uint32_t i = 0; i < 16; i++) pixels[i][channel] = ramp[indices >> (16 + 3 * i) & 7];
 }
 
-/* For BC3, D3DX multiplies by reciprocals where for BC4 it divides. The results can differ in the last bit. */
+/* Decodes a BC3 block's alpha. D3DX multiplies by reciprocals here, whereas for BC4 it divides, and the results can
+ * differ in the last bit. */
 static void decode_alpha_ramp(F32x4 pixels[16], const uint8_t *block) {
     uint32_t last = block[0] > block[1] ? 7 : 5;
     float ramp[8] = {format_float_from_byte_by_reciprocal(block[0]),
@@ -46,7 +47,8 @@ static void decode_ramp(F32x4 pixels[16], uint32_t channel, const uint8_t *block
     look_up_in_ramp(pixels, channel, block, ramp);
 }
 
-/* Returns false for the other formats, which format_convert decodes without loss. */
+/* Decodes a BC1 to BC5 or ATI2 block to floats. Returns false for any other format, which format_convert decodes
+ * without loss. */
 static bool decode_block(Format format, F32x4 pixels[16], const uint8_t *block, float absent) {
     switch (format) {
     case FORMAT_BC1: decode_colours(pixels, block, true); return true;

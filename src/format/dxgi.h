@@ -9,5 +9,6 @@ typedef struct {
     bool is_typeless, srgb;
 } DxgiFormat;
 
-/* For a DXGI format that has no Format, the result is all zeros, so its format is FORMAT_NONE. */
+/* Describes a DXGI format. For one that rhw does not support, the result is all zeros, so its `format` is FORMAT_NONE.
+ */
 const DxgiFormat *format_from_dxgi(DXGI_FORMAT format);

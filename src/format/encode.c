@@ -38,7 +38,8 @@ static void gather_group(const FloatRows *rows, uint32_t left, float lowest, Blo
                 clamp((F32x4){blocks[0][i][c], blocks[1][i][c], blocks[2][i][c], blocks[3][i][c]}, lowest, 1);
 }
 
-/* A block has 64 bits, or two halves of 64 bits. */
+/* Encodes four BC1 to BC5 blocks. `halves[0]` gets each block's first 64 bits, and `halves[1]` the rest of a 128-bit
+ * block. */
 static void encode_group(Format format, const BlockGroup *group, bool dithers, uint64_t halves[2][GROUP_SIZE]) {
     bool is_signed = format == FORMAT_BC4_SNORM || format == FORMAT_BC5_SNORM;
     switch (format) {

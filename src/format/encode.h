@@ -7,18 +7,20 @@
 enum { RED, GREEN, BLUE, ALPHA };
 enum { GROUP_SIZE = sizeof(F32x4) / sizeof(float) };
 
-/* The pixels of a group of blocks, indexed by channel and pixel. The values are within the format's range. */
+/* The pixels of four blocks, indexed by channel and pixel, with one block in each lane. The values are within the
+ * format's range. */
 typedef struct {
     F32x4 channels[4][16];
 } BlockGroup;
 
-/* Each of these encodes 64 bits of each block. In BC1 alone, a pixel whose alpha is below a half is transparent. */
+/* These encode 64 bits of each of four blocks: the colours of BC1 to BC3, BC2's alpha, BC3's alpha, and one channel of
+ * BC4 or BC5. With `may_be_transparent`, for BC1, a pixel whose alpha is below a half is transparent. */
 void encode_colours(uint64_t to[GROUP_SIZE], const BlockGroup *group, bool may_be_transparent, bool dithers);
 void encode_explicit_alpha(uint64_t to[GROUP_SIZE], const F32x4 values[16], bool dithers);
 void encode_alpha_ramp(uint64_t to[GROUP_SIZE], const F32x4 values[16], bool dithers);
 void encode_channel_ramp(uint64_t to[GROUP_SIZE], const F32x4 values[16], bool is_signed);
 
-/* Each of these encodes one block. */
+/* These two encode 4 x 4 pixels as one BC6H or BC7 block. */
 void encode_bc6(uint8_t *to, const F32x4 pixels[16], bool is_signed);
 void encode_bc7(uint8_t *to, const F32x4 pixels[16]);
 
@@ -30,7 +32,7 @@ ALWAYS_INLINE F32x4 select_floats(I32x4 mask, F32x4 yes, F32x4 no) {
 
 ALWAYS_INLINE bool any_lane(I32x4 mask) { return mask[0] | mask[1] | mask[2] | mask[3]; }
 
-/* Both return `b` if `a` is NaN. */
+/* These two return the lesser or the greater value in each lane, and `b` where `a` is NaN. */
 ALWAYS_INLINE F32x4 min_lanes(F32x4 a, F32x4 b) { return select_floats(a < b, a, b); }
 ALWAYS_INLINE F32x4 max_lanes(F32x4 a, F32x4 b) { return select_floats(a > b, a, b); }
 ALWAYS_INLINE F32x4 clamp(F32x4 value, float low, float high) {

@@ -29,8 +29,8 @@ static int32_t quantise_endpoint(float endpoint, uint32_t precision, bool is_sig
     return endpoint < 0 ? -stored : stored;
 }
 
-/* Keeps the candidate if it beats the best. A mode with deltas stores the other endpoints as short offsets from the
- * first, and an offset that does not fit is clamped. */
+/* Quantises the endpoints for the candidate's mode, and replaces `*best` if the error is less. A mode with deltas
+ * stores the other endpoints as short offsets from the first, and an offset that does not fit is clamped. */
 static void try_mode(Bc6Candidate *best, Bc6Candidate candidate, const F32x4 pixels[16], const F32x4 endpoints[4],
                      bool is_signed) {
     const Bc6Mode *mode = &bc6_modes[candidate.mode];
@@ -84,7 +84,7 @@ static void store_block(uint8_t *to, const Bc6Candidate *candidate) {
 }
 
 void encode_bc6(uint8_t *to, const F32x4 floats[16], bool is_signed) {
-    enum { GOOD_ENOUGH = 16 * 3 * 8 * 8 }; /* About a third of a per cent in each channel. */
+    enum { GOOD_ENOUGH = 16 * 3 * 8 * 8 }; /* An error of about 0.3% in each channel of each pixel. */
     F32x4 pixels[16] = {0};
     for (uint32_t i = 0; i < 16; i++)
         for (uint32_t c = RED; c <= BLUE; c++) pixels[i][c] = to_endpoint_scale(floats[i][c], is_signed);

@@ -7,8 +7,8 @@
 
 typedef struct {
     uint32_t mode, partition, rotation;
-    I32x4 endpoints[4]; /* Quantised, and without their P-bits. */
-    uint32_t p_bits[4]; /* One for each endpoint, even where two share it. */
+    I32x4 endpoints[4]; /* Quantised, and without their P-bits, the extra lowest bits. */
+    uint32_t p_bits[4]; /* Each endpoint's P-bit, even where two endpoints share one. */
     uint8_t indices[16], second_indices[16];
     float error;
 } Bc7Candidate;
@@ -30,8 +30,9 @@ static F32x4 quantise_endpoint(const Bc7Mode *mode, F32x4 endpoint, uint32_t p_b
     return decoded;
 }
 
-/* Tries each choice of the two P-bits, and returns the least error. An opaque block must stay opaque, so in a mode with
- * alpha both its P-bits are 1. */
+/* Fits the endpoints and indices of the candidate's subset `number`, and returns the squared error. It tries each
+ * choice of the endpoints' P-bits, their extra lowest bits, but sets both for an opaque block in a mode with alpha,
+ * which must stay opaque. */
 static float fit_subset(Bc7Candidate *candidate, const F32x4 pixels[16], uint32_t number, bool is_opaque) {
     const Bc7Mode *mode = &bc7_modes[candidate->mode];
     BcSubset subset = subset_at(mode->subsets, candidate->partition, number);
@@ -66,7 +67,8 @@ static void try_mode(Bc7Candidate *best, const F32x4 pixels[16], uint32_t mode, 
     if (candidate.error < best->error) *best = candidate;
 }
 
-/* Tries mode 5. A rotation from 1 to 3 swaps alpha with red, green or blue. */
+/* Encodes the block in mode 5, which gives alpha its own indices, and replaces `*best` if the error is less. A rotation
+ * from 1 to 3 first swaps alpha with red, green or blue. */
 static void try_separate_channel(Bc7Candidate *best, const F32x4 pixels[16], uint32_t rotation) {
     static const F32x4 parts[2] = {{1, 1, 1, 0}, {0, 0, 0, 1}};
     Bc7Candidate candidate = {.mode = 5, .rotation = rotation};

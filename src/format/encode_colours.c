@@ -87,8 +87,8 @@ ALWAYS_INLINE I32x4 is_flat(ColourLanes gradient) {
     return (squares.red < limit) & (squares.green < limit) & (squares.blue < limit);
 }
 
-/* Newton's method. The palette's colours are numbered along the line from 0 to `last`, which is 3, or 2 in a block with
- * transparent pixels. A block's endpoints stop moving once its gradient is nearly zero. */
+/* Moves the endpoints by Newton's method to lessen the error, until the gradient is nearly zero. The block's colours
+ * are numbered along their line from 0 to `last`, which is 3, or 2 in a block with transparent pixels. */
 static Endpoints refine(const ColourLanes points[16], Endpoints endpoints, F32x4 last) {
     enum { MOST_ROUNDS = 8 };
     F32x4 step_share = 1 / last;
@@ -139,8 +139,8 @@ static ColourLanes unpack(I32x4 packed) {
     return multiply(colour, colour_of(weights));
 }
 
-/* Returns two bits for each pixel. The indices 0 and 1 are the endpoints, and 2 and 3 the colours between them. In a
- * block with transparent pixels, 3 is transparent. */
+/* Returns each block's indices, two bits for each pixel. 0 and 1 are the endpoints, and 2 and 3 the colours between
+ * them. In a block with transparent pixels, 3 is transparent. */
 ALWAYS_INLINE U32x4 choose_indices(const BlockGroup *group, Endpoints endpoints, F32x4 last,
                                    const I32x4 is_transparent[16], bool dithers) {
     ColourLanes span = subtract(endpoints.second, endpoints.first);

@@ -21,8 +21,8 @@ typedef struct {
     F32x4 last; /* The steps from one endpoint to the other: 5 or 7. */
 } RampFit;
 
-/* The first guess: the least and greatest values. Those at the limits are left out, since a short ramp has them
- * anyway. */
+/* Returns a first guess at each block's endpoints: its least and greatest values. Values at the limits of the range are
+ * left out, since such a block gets the mode that has indices for those limits. */
 static RampFit span_values(const F32x4 values[16], float lowest) {
     I32x4 is_short = {0};
     for (uint32_t i = 0; i < 16; i++) is_short |= (values[i] == lowest) | (values[i] == 1);
@@ -36,8 +36,8 @@ static RampFit span_values(const F32x4 values[16], float lowest) {
     return ramp;
 }
 
-/* Moves the endpoints by Newton's method. D3DX takes the error with the sign that makes it grow. So does this function:
- * with the right sign the endpoints would differ from D3DX's by a few values, and so would pictures. */
+/* Finds each block's endpoints by Newton's method. The error deliberately has the wrong sign, as in Microsoft's D3DX:
+ * with the right sign, the endpoints and so the pictures would differ from Windows' by a few values. */
 static RampFit fit_ramp(const F32x4 values[16], float lowest) {
     enum { MOST_ROUNDS = 8 };
     RampFit ramp = span_values(values, lowest);
@@ -75,7 +75,8 @@ static RampFit fit_ramp(const F32x4 values[16], float lowest) {
     return ramp;
 }
 
-/* Each of the two elements of `indices` holds three bits for each of eight pixels. */
+/* Packs four blocks from their endpoints and indices. Each element of `indices` has three bits for each of eight
+ * pixels. */
 static void store_blocks(uint64_t to[GROUP_SIZE], I32x4 first, I32x4 second, const I32x4 indices[2]) {
     for (uint32_t lane = 0; lane < GROUP_SIZE; lane++)
         to[lane] = (uint64_t)indices[1][lane] << 40 | (uint64_t)indices[0][lane] << 16 |
@@ -92,7 +93,8 @@ void encode_alpha_ramp(uint64_t to[GROUP_SIZE], const F32x4 values[16], bool dit
         return;
     }
 
-    /* The order of the endpoints tells a decoder whether the ramp is long or short. */
+    /* The order of the endpoints tells a decoder whether the block has eight interpolated values, or six with 0 and 1.
+     */
     RampFit ramp = fit_ramp(rounded, 0);
     I32x4 first = round_half_up(select_floats(ramp.is_short, ramp.low, ramp.high) * 255) | (is_opaque & 255);
     I32x4 second = round_half_up(select_floats(ramp.is_short, ramp.high, ramp.low) * 255) | (is_opaque & 255);
@@ -115,7 +117,7 @@ void encode_alpha_ramp(uint64_t to[GROUP_SIZE], const F32x4 values[16], bool dit
     store_blocks(to, first, second, indices);
 }
 
-/* D3DX rounds a signed endpoint, but truncates an unsigned one. */
+/* Converts endpoints to bytes as D3DX does: it rounds signed ones, but truncates unsigned ones. */
 static I32x4 byte_of_endpoint(F32x4 endpoint, bool is_signed) {
     return __builtin_convertvector(
         is_signed ? endpoint * 127 + select_floats(endpoint >= 0, splat(0.5f), splat(-0.5f)) : endpoint * 255, I32x4);

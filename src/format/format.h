@@ -108,10 +108,10 @@ typedef enum {
     CHANNEL_SSCALED,
     CHANNEL_UINT,
     CHANNEL_SINT,
-    CHANNEL_FLOAT, /* Of 16 or 32 bits, or of 10 or 11 with no sign. */
+    CHANNEL_FLOAT, /* A float of 16 or 32 bits, or an unsigned one of 10 or 11. */
 } ChannelType;
 
-/* A channel never crosses a 32-bit boundary. */
+/* One channel's type, and its offset and size in bits within a pixel. A channel never crosses a 32-bit boundary. */
 typedef struct {
     uint8_t type; /* ChannelType */
     uint8_t offset, bits;
@@ -136,7 +136,7 @@ static inline bool format_has_blocks(Format format) {
     return format_table[format].block_width > 1 || format == FORMAT_R9G9B9E5;
 }
 
-/* The format that a format's blocks decode to. */
+/* Returns the uncompressed format that a compressed or subsampled format decodes to. */
 static inline Format format_decoded(Format format) {
     switch (format_table[format].channels[0].type) {
     case CHANNEL_FLOAT: return FORMAT_R16G16B16A16_FLOAT;
@@ -145,8 +145,9 @@ static inline Format format_decoded(Format format) {
     }
 }
 
-/* Converts a rectangle that starts on a block boundary. A pitch is the bytes from one row of blocks to the next.
- * Absent colour channels read as `absent`. Bits that belong to no channel are written as 0. */
+/* Converts a rectangle of pixels, which starts on a block boundary, from one format to another. A pitch is the bytes
+ * from one row of blocks to the next. Colour channels that the source lacks read as `absent`. Bits that belong to no
+ * channel are written as 0. */
 void format_convert(Format to_format, void *to, size_t to_pitch, Format from_format, const void *from,
                     size_t from_pitch, uint32_t width, uint32_t height, float absent);
 
@@ -171,7 +172,7 @@ static inline bool format_is_integer(Format format) {
            format_table[format].channels[0].type == CHANNEL_SINT;
 }
 
-/* When a luminance format is written, the luminance is taken from red. */
+/* Whether red, green and blue share their bits, as in L8. Writing such a format takes the luminance from red. */
 static inline bool format_is_luminance(Format format) {
     const FormatChannel *channels = format_table[format].channels;
     return channels[0].bits && channels[1].bits && channels[0].offset == channels[1].offset;
@@ -182,15 +183,15 @@ static inline bool format_is_luminance(Format format) {
 
 /* Rounds a value from 0 to 1 to an 8-bit UNORM. */
 static inline uint8_t format_byte_from_fraction(float fraction) { return (uint8_t)(int32_t)(fraction * 255 + 0.5f); }
-/* Does the same for any float, by clamping it first. NaN gives 0. */
+/* Clamps a float to the range from 0 to 1, and rounds it to an 8-bit UNORM. NaN gives 0. */
 static inline uint8_t format_byte_from_float(float value) {
     return format_byte_from_fraction(value > 0 ? MIN(value, 1) : 0);
 }
 
 static inline float format_float_from_byte(uint8_t byte) { return (float)byte / 255; }
-/* D3DX's way, whose result can differ from the quotient in its last bit. */
+/* Converts an 8-bit UNORM to a float as D3DX does. The result can differ from byte / 255 in its last bit. */
 static inline float format_float_from_byte_by_reciprocal(uint8_t byte) { return (float)byte * (1.f / 255); }
 
-/* IEEE half precision. Narrowing rounds to nearest, and to even on a tie. */
+/* These two convert between floats and IEEE halves. Narrowing rounds to nearest, and to even on a tie. */
 float format_float_from_half(uint16_t half);
 uint16_t format_half_from_float(float value);

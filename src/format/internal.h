@@ -20,7 +20,7 @@ void format_narrow_to_rgba_halves(uint8_t *to, const uint8_t *from, size_t count
 void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *blocks, uint32_t count,
                           uint8_t absent);
 
-/* Each of these decodes one block. */
+/* These two decode one block to 4 x 4 pixels: R16G16B16A16_FLOAT for BC6H, and B8G8R8A8_UNORM for BC7. */
 void format_decode_bc6(uint8_t *pixels, size_t pitch, const uint8_t *block, bool is_signed);
 void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block);
 

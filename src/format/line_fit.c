@@ -9,7 +9,8 @@ typedef struct {
     float count;
 } PixelMoments;
 
-/* Colours are measured from the block's first pixel, so that small differences are not lost beside large values. */
+/* Sums the colours of the pixels in `mask`, and their products. Colours are measured from the block's first pixel, so
+ * that small differences are not lost beside large values. */
 static PixelMoments moments_of(const F32x4 pixels[16], uint32_t mask) {
     PixelMoments moments = {0};
     FOR_EACH_BIT (i, mask) {
@@ -38,7 +39,7 @@ ALWAYS_INLINE float find_axis(const PixelMoments *moments, uint32_t rounds, F32x
     *axis = (F32x4){0};
     if (variance < 0.01f) return 0;
 
-    float shrink = 1 / variance; /* Keeps the numbers near 1. */
+    float shrink = 1 / variance; /* Keeps the iterated vector's length near 1. */
     F32x4 direction = covariance[widest] * shrink;
     for (uint32_t i = 0; i < rounds; i++) direction = transform(covariance, direction) * shrink;
     float length = sqrtf(dot(direction, direction));

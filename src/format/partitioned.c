@@ -84,7 +84,7 @@ static void take_bc7_endpoints(BlockReader *bits, const Bc7Mode *mode, uint8_t e
 }
 
 void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block) {
-    if (!block[0]) { /* A reserved mode. */
+    if (!block[0]) { /* A block with a reserved mode decodes to zeros. */
         for (uint32_t y = 0; y < 4; y++) memset(pixels + y * pitch, 0, 16);
         return;
     }
@@ -120,7 +120,7 @@ void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block) {
 #define BIT(field, bit) {field, bit, bit}
 #define LOW(field, count) {field, 0, (count) - 1}
 #define BASE LOW(RW, 10), LOW(GW, 10), LOW(BW, 10)
-/* Indexed by the mode's bits as a block stores them. The modes that are left out are reserved. */
+/* BC6H's modes, indexed by the mode bits as a block stores them. The modes that are left out are reserved. */
 const Bc6Mode bc6_modes[32] = {
     [0] = {2, 10, {5, 5, 5}, true, {BIT(GY, 4), BIT(BY, 4), BIT(BZ, 4), BASE, LOW(RX, 5), BIT(GZ, 4), LOW(GY, 4),
            LOW(GX, 5), BIT(BZ, 0), LOW(GZ, 4), LOW(BX, 5), BIT(BZ, 1), LOW(BY, 4), LOW(RY, 5), BIT(BZ, 2), LOW(RZ, 5),

@@ -3,7 +3,8 @@
 #pragma once
 #include "format/internal.h"
 
-/* partitioned.c explains these tables. */
+/* For each two-subset partition, a mask of the second subset's pixels, and that subset's BcSubset.anchor. Then the
+ * second endpoint's weight, in 64ths, for each index of 2, 3 and 4 bits. */
 extern const uint16_t bc_two_subsets[64];
 extern const uint8_t bc_anchor_of_two[64], bc_weight_table[3][16];
 
@@ -37,9 +38,10 @@ extern const Bc6Mode bc6_modes[32];
 /* Widens an endpoint from its stored precision to 16 bits. */
 int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed);
 
-/* The rest is for the encoders. In line_fit.c, pixels have the scale of unquantised endpoints. */
+/* The rest of this file is for the encoders, whose pixels have the scale of unquantised endpoints. A BcSubset is those
+ * of a block's pixels that share two endpoints. */
 typedef struct {
-    uint32_t mask;   /* A bit for each of its pixels. */
+    uint32_t mask;   /* A bit for each pixel in the subset. */
     uint32_t anchor; /* The pixel whose index is stored without its top bit, which must therefore be 0. */
 } BcSubset;
 
@@ -51,7 +53,8 @@ static inline BcSubset subset_at(uint32_t subsets, uint32_t partition, uint32_t 
 
 /* Returns the one of the first `count` two-subset partitions whose pixels lie nearest to two lines. */
 uint32_t line_choose_partition(const F32x4 pixels[16], uint32_t count);
-/* Finds a subset's endpoints, not yet quantised. The anchor pixel is nearer to the first endpoint. */
+/* Fits a line through a subset's colours, and writes its endpoints, not yet quantised. The first endpoint is the one
+ * nearer to the subset's `anchor` pixel. */
 void line_fit(const F32x4 pixels[16], BcSubset subset, uint32_t index_bits, F32x4 endpoints[2]);
 /* Sets the indices of the subset's pixels, and returns the squared error. */
 float line_choose_indices(const F32x4 pixels[16], BcSubset subset, uint32_t index_bits, const F32x4 endpoints[2],

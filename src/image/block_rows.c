@@ -2,7 +2,7 @@
  * when one of its rows is first read, and encoded when its last row has been written. */
 #include "image/rows.h"
 
-/* The box, grown to whole blocks but not past the image's edge. */
+/* Returns the pixels' box, grown to whole blocks but not past the image's edge. */
 static PixelBox whole_blocks(const Pixels *pixels) {
     const FormatInfo *info = pixels_info(pixels->format);
     PixelBox box = pixels->box;
@@ -17,7 +17,7 @@ static PixelBox whole_blocks(const Pixels *pixels) {
 
 bool box_is_block_aligned(const Pixels *pixels) { return box_same_size(whole_blocks(pixels), pixels->box); }
 
-/* The pitch of block_row, in pixels. */
+/* Returns the distance between the rows of `codec->block_row`, in pixels. */
 static size_t block_row_pitch(const RowCodec *codec) { return ALIGN_UP((size_t)box_width(codec->blocks.box), 4); }
 
 bool block_rows_open(RowCodec *codec) {
@@ -29,11 +29,11 @@ bool block_rows_open(RowCodec *codec) {
     return codec->block_row;
 }
 
-/* Where one row of the box is, in the image and in block_row. */
+/* Where one row of pixels is: in the image's blocks, and among the floats of RowCodec.block_row. */
 typedef struct {
     uint8_t *blocks;
-    uint32_t height; /* The rows in these blocks: fewer than a block has, at the image's bottom. */
-    uint32_t line;   /* Which of those rows this is. */
+    uint32_t height; /* How many rows of pixels the blocks hold, which may be fewer at the image's bottom. */
+    uint32_t line;   /* The row's index within its blocks. */
     F32x4 *pixels;
 } RowInBlocks;
 

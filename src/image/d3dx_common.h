@@ -27,8 +27,10 @@ enum { D3DX_MAX_FILE_SIZE = INT32_MAX };
 
 /* Appends the path to `narrow`, in the form that base/system/file.h takes. */
 void d3dx_add_path(Text *narrow, const void *path, bool wide);
-/* Replaces the file that Windows would open for the path, or makes a new one. */
+/* Writes the bytes to a file. An existing file is replaced if Windows would match it to the path, which ignores case.
+ */
 HRESULT d3dx_write_file(const void *path, bool wide, const void *bytes, size_t size);
-/* If `type` is null, this looks among the module's RT_RCDATA resources, and then among its bitmaps. */
+/* Finds the bytes of a resource in a module. If `type` is null, this looks among the module's RT_RCDATA resources, and
+ * then among its bitmaps. It always fails in the native library. */
 HRESULT d3dx_find_resource(HMODULE module, const void *name, const void *type, bool wide, const void **bytes,
                            UINT *size);

@@ -13,7 +13,7 @@ enum {
     PIXELS_BC3_PREMULTIPLIED,
 };
 
-/* The Format whose pixels have the same size and channels in memory. */
+/* Returns the renderer's Format that has the same layout in memory as the PixelFormat. */
 static inline Format pixels_layout(PixelFormat format) {
     switch (format) {
     case PIXELS_INDEXED: return FORMAT_R8_UNORM;
@@ -35,11 +35,12 @@ static inline bool has_alpha(PixelFormat format) {
 /* Whether every channel that the format stores is an 8-bit UNORM. */
 bool layout_has_bytes(Format layout);
 
-/* D3DX 11 needs these too, because DDS files use D3DFORMAT. Both return 0 if there is no match. */
+/* These two translate between D3DFORMAT and PixelFormat, and return 0 if there is no match. D3DX 11 needs them too,
+ * because DDS files use D3DFORMAT. */
 PixelFormat pixels_format_from_d3d9(D3DFORMAT name);
 D3DFORMAT pixels_format_to_d3d9(PixelFormat format);
 
 /* The formats that DDS and BMP files describe by bit masks, the most usual first. FORMAT_NONE ends the list. */
 extern const PixelFormat pixels_masked_formats[];
-/* The masks of red, green, blue and alpha. */
+/* Writes the bit masks of the format's red, green, blue and alpha, as a DDS or BMP header states them. */
 void pixels_masks(PixelFormat format, uint32_t masks[4]);

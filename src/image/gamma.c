@@ -1,6 +1,5 @@
-/* The gamma curve of D3DX_FILTER_SRGB_IN and D3DX_FILTER_SRGB_OUT. D3DX does not use the sRGB curve, but a plain power
- * of 2.2, interpolated in a table. When both flags are set it uses a power of 2. To give D3DX's pixels, so does this
- * file. */
+/* The gamma curve of D3DX_FILTER_SRGB_IN and D3DX_FILTER_SRGB_OUT. To match Microsoft's D3DX, it is not the sRGB curve,
+ * but a plain power of 2.2, interpolated in a table. When both flags are set, the power is 2. */
 #include "base/system/thread.h"
 #include "image/rows.h"
 #include <math.h>

@@ -69,8 +69,8 @@ ALWAYS_INLINE F32x4 sum_pairs(const uint8_t *pixels, uint32_t shift) {
            __builtin_convertvector((I32x4)(right >> shift & 255), F32x4) * (1.f / 255);
 }
 
-/* The same mean as halve_four, but in floats. D3DX 11's linear filter works in floats, and their rounding errors decide
- * which way a tie goes. */
+/* Makes four 32-bit pixels from two rows of eight, averaging in floats. D3DX 11's linear filter works in floats, and
+ * their rounding errors decide which way a tie goes. */
 ALWAYS_INLINE void interpolate_four(uint8_t *to, const uint8_t *top, const uint8_t *bottom) {
     U32x4 mean = {0};
 #pragma GCC unroll 4

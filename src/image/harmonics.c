@@ -19,7 +19,7 @@ static void make_factors(void) {
     }
 }
 
-/* Coefficient m of band l, for m from -l to l, stands at l * (l + 1) + m. */
+/* The harmonic m of band l, for m from -l to l, is written to basis[l * (l + 1) + m]. */
 void harmonics_evaluate(double *basis, int order, double x, double y, double z) {
     thread_once(&factors_made, make_factors);
     double cosine = 1, sine = 0;

@@ -4,10 +4,10 @@
 #include "image/pixels.h"
 #include <dxgiformat.h>
 
-/* A larger image is refused before anything is allocated for it. */
+/* The limits on an image file. One that exceeds them is refused before anything is allocated for it. */
 enum { IMAGE_MAX_SIDE = 1 << 16, IMAGE_MAX_PIXELS = 1 << 28, IMAGE_MAX_LEVELS = 32, IMAGE_MAX_LAYERS = 2048 };
 
-/* The numbers are those of D3DXIMAGE_FILEFORMAT and D3DX11_IMAGE_FILE_FORMAT. */
+/* The types of image file, with the values of D3DXIMAGE_FILEFORMAT and D3DX11_IMAGE_FILE_FORMAT. */
 typedef enum {
     IMAGE_BMP,
     IMAGE_JPG,
@@ -26,10 +26,10 @@ typedef enum {
 /* The size and format of an image or a texture. */
 typedef struct {
     PixelFormat format;
-    DXGI_FORMAT dxgi_format; /* An image file has one only if it has a DX10 header. */
+    DXGI_FORMAT dxgi_format; /* For an image file, this is 0 unless the file has a DX10 header. */
     uint32_t dimensions;     /* From 1 to 3, unless a DX10 header is wrong. */
     uint32_t width, height, depth, levels;
-    uint32_t layers; /* Six for each cube. */
+    uint32_t layers; /* The array size, in which each cube counts as six. */
     bool is_cube;
 } ImageShape;
 
@@ -47,21 +47,22 @@ typedef struct {
     ImageShape shape; /* What D3DX reports about the file. */
     Pixels first;     /* Level 0 of layer 0. Its format may differ from the shape's, if the file had to be decoded. */
     PALETTEENTRY palette[256];
-    bool has_alpha_mode;   /* A DX10 header says how alpha is meant. That field is newer than D3DX. */
-    bool is_alpha_guessed; /* A 32-bit BMP file declares no alpha, but not all of its fourth bytes are 0. */
+    bool has_alpha_mode;   /* Whether a DX10 header states an alpha mode, which is newer than D3DX. */
+    bool is_alpha_guessed; /* Set if a 32-bit BMP file declares no alpha, but has a non-zero fourth byte. */
     void *owned;           /* The decoded pixels, or null if `first` points into the file. */
 } Image;
 
-/* Looks only at the first bytes. */
+/* Recognises the type of an image file from its first bytes, or returns IMAGE_UNKNOWN. */
 ImageFileType image_file_type(const void *bytes, size_t size);
-/* Reads the header, and the pixels if asked. The image may point into `bytes`. Close it even if this fails. */
+/* Reads an image file's header, and its pixels if asked. The image may point into `bytes`. Call image_close even if
+ * this fails. */
 HRESULT image_open(Image *image, const void *bytes, size_t size, bool with_pixels);
 void image_close(Image *image);
 Pixels image_level(const Image *image, uint32_t layer, uint32_t level);
 
-/* Writes a file of any type but DDS and GIF. */
+/* Encodes the pixels as an image file of any type but DDS and GIF, and appends its bytes to `file`. */
 HRESULT image_write(Text *file, ImageFileType type, const Pixels *pixels);
-/* Starts a DDS file. It gets a DX10 header if the shape has a DXGI format. */
+/* Appends a DDS header to `file`, with a DX10 header too if the shape has a DXGI format. */
 HRESULT dds_write_header(Text *file, const ImageShape *shape, const PALETTEENTRY *palette);
 /* Converts the pixels in the box to `format`, and appends them to the file without padding. */
 HRESULT image_add_pixels(Text *file, PixelFormat format, const Pixels *pixels);

@@ -19,7 +19,8 @@ static float channel_of(const float *colour, uint32_t channel) {
     }
 }
 
-/* `index` is at most one step outside the range from 0 to size - 1. */
+/* Brings an index into the range from 0 to size - 1, by clamping if `mirrors` is set and otherwise by wrapping. The
+ * index may be at most one step outside. */
 static int wrap_or_clamp(int index, int size, bool mirrors) {
     if (mirrors) return CLAMP(index, 0, size - 1);
     return index < 0 ? size - 1 : index == size ? 0 : index;
@@ -49,7 +50,7 @@ static F32x4 normal_at(const HeightMap *heights, int x, int y) {
     return normal;
 }
 
-/* Replaces the colours of `floats` by the normals. */
+/* Reads a height from one channel of each pixel of `floats`, and overwrites the pixels with the normals. */
 static HRESULT replace_with_normals(const Pixels *floats, HeightMap heights, uint32_t channel, bool is_unsigned) {
     size_t count = (size_t)floats->width * floats->height;
     heights.values = memory_allocate(count * sizeof(float));

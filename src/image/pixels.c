@@ -29,7 +29,7 @@ HRESULT pixels_duplicate(Pixels *copy, PixelFormat format, const Pixels *from, u
 
 uint8_t *pixels_at(const Pixels *pixels, uint32_t x, uint32_t y, uint32_t z) {
     const FormatInfo *info = pixels_info(pixels->format);
-    /* A program may give a rectangle that starts before its pointer. */
+    /* The coordinates are signed, since a program's source rectangle may start before the memory that it points to. */
     ptrdiff_t column = (int32_t)(pixels->box.left + x) / info->block_width,
               row = (int32_t)(pixels->box.top + y) / info->block_height;
     return pixels->bytes + (ptrdiff_t)(pixels->box.front + z) * pixels->slice_pitch + row * pixels->pitch +
@@ -53,7 +53,7 @@ HRESULT pixels_check_filter(uint32_t filter) {
 
 static void convert(const Pixels *to, const Pixels *from, float absent) {
     for (uint32_t z = 0; z < box_depth(to->box); z++) {
-        /* format_convert takes no negative pitch. */
+        /* format_convert takes no negative pitch, so an image that is stored bottom up is converted a row at a time. */
         uint32_t height = box_height(to->box), step = from->pitch < 0 ? pixels_info(to->format)->block_height : height;
         for (uint32_t y = 0; y < height; y += step)
             format_convert(pixels_layout(to->format), pixels_at(to, 0, y, z), to->pitch, pixels_layout(from->format),
@@ -67,7 +67,7 @@ static bool same_palette(const Pixels *a, const Pixels *b) {
            !memcmp(a->palette, b->palette, 256 * sizeof *a->palette);
 }
 
-/* Converts the palette once, and then looks each pixel up in it. The destination's pixels have four bytes. */
+/* Copies P8 pixels to a format of four bytes. It converts the palette once, and then looks each pixel up. */
 static void expand_indices(const Pixels *to, const Pixels *from) {
     uint32_t colours[256];
     format_convert(pixels_layout(to->format), colours, 0, FORMAT_R8G8B8A8_UNORM, from->palette, 0, 256, 1, 1);
@@ -81,7 +81,8 @@ static void expand_indices(const Pixels *to, const Pixels *from) {
         }
 }
 
-/* Copies without going through floats, if that gives the same result. Otherwise returns false. */
+/* Copies the pixels without converting them to floats, and returns true, if that gives the same result. Otherwise it
+ * does nothing and returns false. */
 static bool copy_directly(const Pixels *to, const Pixels *from, uint32_t filter) {
     if (filter & FILTER_SRGB) return false;
 

@@ -18,7 +18,7 @@ typedef struct {
     PixelBox box;                /* The part to read or write. */
 } Pixels;
 
-/* A filter is one of five kinds, and flags. The numbers are those of D3DX_FILTER_* and D3DX11_FILTER_*. */
+/* A filter is one of five kinds, combined with flags. The values are those of D3DX_FILTER_* and D3DX11_FILTER_*. */
 enum {
     FILTER_NONE = 1,
     FILTER_POINT,
@@ -65,7 +65,8 @@ uint8_t *pixels_at(const Pixels *pixels, uint32_t x, uint32_t y, uint32_t z);
 /* Sets the pixels' box, unless `box` is null. A box that reaches outside the pixels is an invalid call. */
 HRESULT pixels_select(Pixels *pixels, const PixelBox *box);
 
-/* Refuses a filter that programs may not pass. */
+/* Returns D3DERR_INVALIDCALL unless the filter is a valid combination of D3DX_FILTER_* values. */
 HRESULT pixels_check_filter(uint32_t filter);
-/* Copies one box to the other. Pixels that have the colour `key`, a D3DCOLOR, become transparent black. 0 is no key. */
+/* Copies the box of `from` to the box of `to`, converting the format and resizing with `filter`. Pixels that have the
+ * D3DCOLOR `key` become transparent black, unless `key` is 0. */
 HRESULT pixels_copy(const Pixels *to, const Pixels *from, uint32_t filter, uint32_t key);

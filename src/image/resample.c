@@ -15,7 +15,7 @@ typedef struct {
     uint32_t width;
     uint32_t from, to; /* The size of the source and of the destination. */
     bool mirror;
-    FilterTap *first, *next; /* The taps of the pixel that is being planned. */
+    FilterTap *first, *next; /* While `taps` is being filled: the current pixel's first tap, and its next free one. */
 } FilterAxis;
 
 static void add_tap(FilterAxis *axis, int64_t index, float weight) {
@@ -67,8 +67,8 @@ static bool plan_axis(FilterAxis *axis, Arena *arena, uint32_t kind) {
     for (uint32_t i = 0; axis->taps && i < axis->to; i++) {
         axis->first = axis->next = axis->taps + (size_t)i * axis->width;
         add_taps(axis, kind, i);
-        /* A weight of 0 does not cancel a NaN. So unused taps read a pixel that is read anyway, or the zero that
-         * follows each cached row. */
+        /* A weight of 0 does not cancel a NaN. So unused taps point to a source pixel that is read anyway, or to the
+         * pixel of zeros after each cached row. */
         for (FilterTap *tap = axis->next; tap < axis->first + axis->width; tap++)
             tap->index = axis->next > axis->first ? axis->first->index : axis->from;
     }
@@ -79,7 +79,7 @@ typedef struct {
     RowCodec *from;
     FilterAxis x, y, z;
     F32x4 *sum, *slice_sum, *cached_rows; /* Each cached row is followed by one pixel of zeros. */
-    uint64_t *cache_tags;                 /* Each slot's z and y, plus one so that 0 means empty. */
+    uint64_t *cache_tags;                 /* The z and y of each cached row, plus one so that 0 means empty. */
     uint32_t cache_height, cache_depth;
 } Resampler;
 
@@ -121,8 +121,8 @@ static void sum_rows(Resampler *resampler, uint32_t y, uint32_t z) {
         }
 }
 
-/* D3DX 11's linear filter interpolates along x, then y, then z, which rounds differently from the one sum of
- * sum_rows. */
+/* Computes one destination row with D3DX 11's linear filter. That interpolates along x, then y, then z, which rounds
+ * differently from the single weighted sum in sum_rows. */
 static void interpolate_rows(Resampler *resampler, uint32_t y, uint32_t z) {
     const FilterAxis *x = &resampler->x;
     memset(resampler->sum, 0, x->to * sizeof(F32x4));

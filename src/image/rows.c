@@ -15,7 +15,7 @@ static bool is_premultiplied(PixelFormat format) {
 }
 static bool is_bump_luminance(PixelFormat format) { return format == FORMAT_U5V5L6 || format == FORMAT_U8V8L8X8; }
 
-/* A channel as D3DX treats it: a bump map's luminance counts as alpha, and a DXT block's colours have 5 or 6 bits. */
+/* Describes channel `c` as D3DX treats it: a bump map's luminance counts as alpha, and DXT colours have 5 or 6 bits. */
 static FormatChannel channel_of(PixelFormat format, uint32_t c) {
     Format layout = pixels_layout(format);
     if (is_indexed(format)) return (FormatChannel){CHANNEL_UNORM, 0, 8};
@@ -39,7 +39,8 @@ bool rows_are_plain(PixelFormat to, PixelFormat from) {
     return is_plain(to) && is_plain(from) && !greys && !format_has_blocks(pixels_layout(to));
 }
 
-/* D3DX maps the range from -1 to 1 onto that from 0 to 1, and back. It does not do so for signed BC4 and BC5. */
+/* Between signed and unsigned channels, D3DX maps the range -1 to 1 onto 0 to 1, or back, except for signed BC4 and
+ * BC5. */
 void rows_match_ranges(RowCodec *from, PixelFormat to) {
     for (uint32_t c = RED; c <= ALPHA; c++) {
         uint32_t source = channel_of(from->pixels->format, c).type, target = channel_of(to, c).type;
@@ -60,7 +61,8 @@ static F32x4 palette_colour(const PALETTEENTRY *palette, uint32_t index) {
     return colour_of_bytes(entry.peRed, entry.peGreen, entry.peBlue, entry.peFlags);
 }
 
-/* A pixel matches the key if, in each channel that its format stores, the key is within half a step of it. */
+/* Makes the pixels that match the colour key transparent black. A pixel matches if the key is within half a step of it
+ * in each channel that its format stores. */
 static void apply_key(const RowCodec *codec, F32x4 *row, uint32_t count) {
     F32x4 key = colour_of_bytes(codec->key >> 16, codec->key >> 8, codec->key, codec->key >> 24), tolerance = {0};
     for (uint32_t c = RED; c <= ALPHA; c++) {
@@ -91,7 +93,8 @@ static float saturate_nan_to_one(float value) {
 
 enum { RUN = 256 };
 
-/* D3DX multiplies a byte by the reciprocal of 255. Doing the same makes ties after filtering round as D3DX's do. */
+/* Decodes a row of 8-bit channels to floats. It multiplies by the reciprocal of 255, as Microsoft's D3DX does, so that
+ * ties after filtering round alike. */
 static void read_bytes(Format layout, const uint8_t *from, F32x4 *row, uint32_t count, float absent) {
     uint8_t run[RUN * 4];
     for (size_t x = 0; x < count; x += RUN) {
@@ -156,7 +159,7 @@ static void divide_by_alpha(F32x4 *row, uint32_t count) {
         for (uint32_t c = RED; c <= BLUE; c++) row[x][c] = row[x][ALPHA] > 0 ? fminf(row[x][c] / row[x][ALPHA], 1) : 0;
 }
 
-/* CxV8U8 stores only x and y of a unit vector. */
+/* Computes z, in blue, for CxV8U8 pixels, which store only x and y of a unit vector. */
 static void derive_blue(F32x4 *row, uint32_t count) {
     for (uint32_t x = 0; x < count; x++)
         row[x][BLUE] = sqrtf(fmaxf(1 - row[x][RED] * row[x][RED] - row[x][GREEN] * row[x][GREEN], 0));
@@ -197,7 +200,8 @@ static void write_indices(const Pixels *pixels, uint8_t *bytes, const F32x4 *row
     }
 }
 
-/* D3DX 9 adds a half and truncates towards zero, so negative values come out one step higher than the nearest. */
+/* Rounds signed channel `c` as D3DX 9 does, by adding 0.5 and truncating towards zero. So negative values come out one
+ * step higher than the nearest. */
 static void round_signed(F32x4 *row, uint32_t count, uint32_t c, float steps) {
     for (uint32_t x = 0; x < count; x++) row[x][c] = truncf(fmaxf(fminf(row[x][c], 1), -1) * steps + 0.5f) / steps;
 }
@@ -211,7 +215,8 @@ static void dither(F32x4 *row, uint32_t count, uint32_t y, uint32_t z, F32x4 ste
     for (uint32_t x = 0; x < count; x++) row[x] += offsets[x % 4];
 }
 
-/* D3DX 11 makes a half by truncating the mantissa, and clamps a finite value to the largest finite half. */
+/* Reduces floats to half precision as D3DX 11 does: truncates the mantissa, and clamps a finite value to the largest
+ * finite half. */
 static void truncate_to_halves(F32x4 *row, uint32_t count) {
     enum { LARGEST_HALF = 0x477fe000, FLOAT_INFINITY = 0x7f800000, LOST_BITS = 0x1fff };
     for (uint32_t x = 0; x < count; x++) {
@@ -221,7 +226,8 @@ static void truncate_to_halves(F32x4 *row, uint32_t count) {
     }
 }
 
-/* Rounds the channels that D3DX rounds otherwise than format_convert would, and dithers. */
+/* Prepares a row for encoding: dithers it if the filter says so, and applies D3DX's rounding where that differs from
+ * format_convert's. */
 static void round_channels(const RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row) {
     uint32_t count = box_width(codec->pixels->box);
     F32x4 dither_step = {0};

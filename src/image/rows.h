@@ -6,14 +6,14 @@
 /* Adding this to a float from 0 to 255 leaves the nearest integer in the sum's low byte. A tie goes to the even one. */
 #define ROUND_TO_EVEN 0x1p23f
 
-/* Decodes or encodes the rows of the box of some pixels. */
+/* The state for decoding a box of Pixels to rows of floats, or for encoding such rows to it. */
 typedef struct {
     const Pixels *pixels;
     uint32_t filter, key;
     F32x4 scale, bias; /* When decoding, these map each channel to the range of the destination's channel. */
 
-    /* These serve formats with blocks. */
-    Pixels blocks;                 /* The same pixels, with the box grown to whole blocks. */
+    /* The members below are used only for compressed and subsampled formats. */
+    Pixels blocks;                 /* A copy of `*pixels`, with the box grown to whole blocks. */
     F32x4 *block_row;              /* One row of blocks, as floats. */
     const uint8_t *decoded_blocks; /* The blocks that block_row was decoded from. */
 } RowCodec;
@@ -22,10 +22,11 @@ typedef struct {
 
 /* Whether format_convert does all that D3DX would do between the two formats. */
 bool rows_are_plain(PixelFormat to, PixelFormat from);
-/* Sets the scale and the bias. */
+/* Sets the `scale` and `bias` of `from`, which map each channel to the signed or unsigned range of the format `to`. */
 void rows_match_ranges(RowCodec *from, PixelFormat to);
 void rows_read(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row);
-/* Rows must be written from the top down. This overwrites `row`. */
+/* Encodes a row of floats to row `y` of slice `z` of the codec's box, and may modify `row`. Rows must be written from
+ * the top down. */
 void rows_write(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row);
 
 /* The value of a colour channel that the format lacks. */
@@ -35,12 +36,13 @@ static inline float rows_absent_colour(uint32_t filter) { return filter & FILTER
 
 /* Whether each edge of the box lies between blocks, or on the edge of the image. */
 bool box_is_block_aligned(const Pixels *pixels);
-/* Allocates block_row, for memory_free_aligned, if the format has blocks. Returns false if memory ran out. */
+/* Allocates the codec's `block_row` if the format has blocks. Returns false if memory ran out. The caller frees
+ * `block_row` with memory_free_aligned. */
 bool block_rows_open(RowCodec *codec);
 void block_rows_read(RowCodec *codec, uint32_t y, uint32_t z, F32x4 *row);
 void block_rows_write(RowCodec *codec, uint32_t y, uint32_t z, const F32x4 *row);
 
-/* gamma.c: these leave alpha as it is. */
+/* gamma.c: these two convert a row's colours to linear light and back, and leave alpha as it is. */
 void gamma_to_linear(F32x4 *row, uint32_t count, uint32_t filter);
 void gamma_from_linear(F32x4 *row, uint32_t count, uint32_t filter);
 

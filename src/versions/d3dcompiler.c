@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <wchar.h>
 
-#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* Only the export lists name these functions. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* Only the export lists refer to this file's functions. */
 
-/* Up to version 36 the compiler takes the old language, in which a shader may write to its uniforms, by default. */
+/* D3DCompile for versions up to 36, which by default accept the old HLSL, in which a shader may write to its uniforms.
+ */
 HRESULT WINAPI compile_old_language(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,
                                     ID3DInclude *include, const char *entry, const char *target, UINT flags,
                                     UINT effect_flags, ID3DBlob **code, ID3DBlob **messages) {
@@ -16,9 +17,9 @@ HRESULT WINAPI compile_old_language(const void *text, SIZE_T size, const char *n
 
 typedef HRESULT WINAPI Reflect(UINT version, const void *data, SIZE_T size, REFIID iid, void **object);
 
-/* Many programs bring Microsoft's d3dcompiler_47.dll. That DLL then gets the forwarded calls, but it knows none of the
- * older reflection interfaces. So this function loads rhw's d3dcompiler_47.dll, from this DLL's own folder, by its full
- * path. */
+/* Finds rhw_reflect in rhw's d3dcompiler_47.dll, which it loads by its full path from this DLL's folder. A forwarded
+ * export would not do: many programs bring Microsoft's d3dcompiler_47.dll, which knows none of the older reflection
+ * interfaces. */
 static BOOL WINAPI find_reflect(INIT_ONCE *once, void *result, void **context) {
     extern IMAGE_DOS_HEADER __ImageBase;
     static WCHAR path[1 << 15];

@@ -2,7 +2,7 @@
 #include "versions/versions.h"
 #include <d3dx9.h>
 
-#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* Only the export lists name these functions. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* Only the export lists refer to this file's functions. */
 
 BOOL WINAPI check_version(UINT d3d_version, UINT d3dx_version) {
     return d3d_version == D3D_SDK_VERSION && d3dx_version == dll_version;
@@ -56,7 +56,8 @@ static HRESULT make_old(HRESULT result, ID3DXEffect **effect) {
     return result;
 }
 
-/* Defines old_NAME and its Ex form. Both take their source in the parameters that `SOURCE` declares. */
+/* Defines old_<name> and old_<ex_name>, which create an effect and give it the older versions' vtable. `SOURCE`
+ * declares the parameters that say where the effect is, and `source` lists their names. */
 #define UNPACK(...) __VA_ARGS__
 #define DEFINE_CREATE_EFFECT(name, ex_name, SOURCE, source) \
     HRESULT WINAPI old_##ex_name(IDirect3DDevice9 *device, UNPACK SOURCE, const D3DXMACRO *macros, \
