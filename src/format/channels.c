@@ -162,8 +162,7 @@ static void from_floats(ChannelRun *values, FormatChannel to, uint32_t vectors) 
         return;
     }
 
-    if (to.bits == 32) { /* 32-bit integers are converted one at a time through doubles, since floats cannot hold their
-                            limits exactly. */
+    if (to.bits == 32) { /* This uses doubles, since floats cannot hold a 32-bit integer's limits. */
         double low = is_signed(to) ? INT32_MIN : 0, high = largest(to);
         for (uint32_t i = 0; i < vectors * LANES; i++) {
             double value = float_of_bits(values->word[i]);

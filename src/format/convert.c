@@ -82,8 +82,7 @@ static uint32_t convert_directly(Format to_format, uint8_t *to, Format from_form
     if (!is_bgra(to_format) && !is_rgba(to_format)) return 0;
     uint32_t alpha = has_alpha(from_format) ? 0 : 0xff000000, keep = has_alpha(to_format) ? UINT32_MAX : 0xffffff;
 
-    if (from_format == FORMAT_B8G8R8_UNORM) { /* The last pixel is left to the caller, since reading it as four bytes
-                                                 would overrun the row. */
+    if (from_format == FORMAT_B8G8R8_UNORM) { /* Reading the last pixel as four bytes would overrun the row. */
         shuffle_row(to, from, count - 1, 3, is_rgba(to_format), keep, alpha);
         return count - 1;
     }

@@ -27,8 +27,7 @@ enum { D3DX_MAX_FILE_SIZE = INT32_MAX };
 
 /* Appends the path to `narrow`, in the form that base/system/file.h takes. */
 void d3dx_add_path(Text *narrow, const void *path, bool wide);
-/* Writes the bytes to a file. An existing file is replaced if Windows would match it to the path, which ignores case.
- */
+/* Writes the bytes to a file. As on Windows, an existing file is replaced even if its path differs in letter case. */
 HRESULT d3dx_write_file(const void *path, bool wide, const void *bytes, size_t size);
 /* Finds the bytes of a resource in a module. If `type` is null, this looks among the module's RT_RCDATA resources, and
  * then among its bitmaps. It always fails in the native library. */

@@ -1,5 +1,5 @@
-/* Reads and writes BMP files. stb would widen every one to RGBA, but programs ask D3DX for the file's own format and
- * palette. */
+/* Reads and writes BMP files. The stb_image library would widen every one to RGBA, but programs ask D3DX for the file's
+ * own format and palette. */
 #include "image/file/file.h"
 
 typedef struct __attribute__((packed)) {
@@ -17,7 +17,7 @@ typedef struct {
 enum { UNCOMPRESSED, RLE8, RLE4, BITFIELDS };
 /* The sizes of BITMAPCOREHEADER and BITMAPINFOHEADER. Later headers add the masks, and fields that D3DX ignores. */
 enum { CORE_SIZE = 12, BASIC_SIZE = 40 };
-enum { MASKS_SIZE = 12 }; /* The masks of red, green and blue follow a BITMAPINFOHEADER. */
+enum { MASKS_SIZE = 12 }; /* The bytes of the three colour masks that may follow a BITMAPINFOHEADER. */
 
 /* Reads the header that starts at the offset `at`. Returns the offset of the palette, or 0 if the header is cut
  * short. */
@@ -93,7 +93,8 @@ static HRESULT expand_runs(const Pixels *to, const uint8_t *at, const uint8_t *e
     return S_OK;
 }
 
-/* Pixels of a byte or more that are not compressed stay in the file, and the image points to them. */
+/* Reads the pixels from `rest`, the file after its headers and palette. Uncompressed pixels of a byte or more are not
+ * copied: the image points into the file. */
 static HRESULT read_pixels(Image *image, const BmpInfoHeader *header, ImageFile rest) {
     Pixels *pixels = &image->first;
     size_t pitch = row_pitch(header);
@@ -170,7 +171,7 @@ static PixelFormat format_to_write(const Pixels *pixels) {
                                      : FORMAT_R16G16_UNORM;
 }
 
-/* A format of one byte is written as indices into a palette of all its 256 values. */
+/* Appends a palette of the colours of all 256 values of a one-byte format, whose pixels are then written as indices. */
 static HRESULT add_palette(Text *file, PixelFormat format, const PALETTEENTRY *palette) {
     uint8_t values[256];
     for (uint32_t i = 0; i < 256; i++) values[i] = i;

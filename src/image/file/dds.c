@@ -34,7 +34,8 @@ enum {
 enum { CAPS_ALPHA = 2, CAPS_COMPLEX = 8, CAPS_PALETTE = 0x100, CAPS_TEXTURE = 0x1000, CAPS_LEVELS = 0x400000 };
 enum { CAPS2_CUBE = 0x200, CAPS2_ALL_FACES = 0xfc00, CAPS2_VOLUME = 0x200000 };
 
-/* The FourCCs that are not the D3DFORMAT of their format. Both look-ups take the first row that matches. */
+/* The formats whose FourCC in a DDS file is not their D3DFORMAT. Reading and writing each take the first row that
+ * matches. */
 static const struct {
     uint32_t four_cc;
     PixelFormat format;
@@ -64,7 +65,8 @@ static DdsFormat dds_format_of(PixelFormat format) {
     const FormatInfo *info = pixels_info(format);
     DdsFormat dds = {.size = sizeof dds, .flags = COLOUR, .bits = info->bytes * 8};
     pixels_masks(format, dds.masks);
-    if (info->channels[0].bits == 10) { /* D3DX has always swapped the red and blue masks of these formats. */
+    if (info->channels[0].bits ==
+        10) { /* Microsoft's D3DX has always swapped the red and blue masks of the 10-bit formats. */
         uint32_t red = dds.masks[0];
         dds.masks[0] = dds.masks[2];
         dds.masks[2] = red;

@@ -9,7 +9,8 @@ typedef struct {
     bool with_pixels; /* If false, the caller wants only what the header says. */
 } ImageFile;
 
-/* Describes a 2D image with one level, or refuses it if its size is beyond the limits. */
+/* Sets up `image` as a 2D image of one level, without pixels yet. Refuses a size that is 0 or beyond the IMAGE_MAX_*
+ * limits. */
 HRESULT image_set_shape(Image *image, ImageFileType type, PixelFormat format, uint32_t width, uint32_t height);
 /* Refuses a compressed file that is too short for its pixels, so that a small file cannot ask for much memory. */
 HRESULT image_check_density(const Image *image, ImageFile file);
@@ -31,10 +32,12 @@ static inline uint32_t big_endian_32(const uint8_t *bytes) {
     return big_endian_16(bytes) << 16 | big_endian_16(bytes + 2);
 }
 
-/* Decompresses until `to` is full. Returns false if the codes are damaged or end before that. */
+/* Decompresses TIFF's LZW codes until `to` has `size` bytes. Returns false if the codes are damaged or end before that.
+ */
 bool lzw_expand(uint8_t *to, size_t size, ImageFile codes);
 
-/* A DIB is a BMP file without its file header. */
+/* These each read one type of file into `image`. For a DIB, which is a BMP file without its file header,
+ * `has_file_header` is false. */
 HRESULT bmp_read(Image *image, ImageFile file, bool has_file_header);
 HRESULT dds_read(Image *image, ImageFile file);
 HRESULT jpeg_gif_or_hdr_read(Image *image, ImageFile file, ImageFileType type);
@@ -44,11 +47,12 @@ HRESULT ppm_read(Image *image, ImageFile file);
 HRESULT tga_read(Image *image, ImageFile file);
 HRESULT tiff_read(Image *image, ImageFile file);
 
-/* A TGA file has no signature, so this says whether its header makes sense. */
+/* Whether the file starts with a plausible TGA header, since a TGA file has no signature. */
 bool tga_recognises(ImageFile file);
 
 HRESULT bmp_write(Text *file, const Pixels *pixels);
 HRESULT tga_write(Text *file, const Pixels *pixels);
 HRESULT tiff_write(Text *file, const Pixels *pixels);
-/* stb writes only 8-bit PNG files. This spoils the pixels, and returns false if memory ran out. */
+/* Writes a PNG file of 16-bit RGBA, which stb_image_write cannot. Swaps the bytes of `rgba` in place, and returns false
+ * if memory ran out. */
 bool png_write_16_bits(Text *file, uint16_t *rgba, uint32_t width, uint32_t height);

@@ -34,7 +34,7 @@ bool lzw_expand(uint8_t *to, size_t size, ImageFile codes) {
             continue;
         }
 
-        /* The newest string ends with the first byte that this loop writes, so memcpy would not do. */
+        /* The copy goes byte by byte, since the newest code's string ends with the first byte that this loop writes. */
         size_t length = code < CLEAR ? 1 : MIN(lengths[code], size - done);
         for (size_t i = 0; i < length; i++) to[done + i] = code < CLEAR ? code : to[starts[code] + i];
 

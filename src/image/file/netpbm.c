@@ -18,7 +18,7 @@ static void skip_spaces_and_comments(NetpbmCursor *cursor) {
     }
 }
 
-/* A number that is too large for any use comes out as UINT32_MAX. */
+/* Reads a decimal number, and returns false if there is none. One that overflows comes out as UINT32_MAX. */
 static bool read_number(NetpbmCursor *cursor, uint32_t *number) {
     skip_spaces_and_comments(cursor);
     const uint8_t *start = cursor->at;
@@ -53,7 +53,8 @@ static bool read_sample(NetpbmSamples *samples, uint32_t *value) {
     return true;
 }
 
-/* Scales the samples to the whole range of 8 bits, or of 16 bits if the file's greatest value is above 255. */
+/* Reads the pixels, and scales their samples to the whole range of 8 bits, or of 16 bits if the file's greatest value
+ * is above 255. */
 static HRESULT read_samples(Image *image, NetpbmSamples *samples) {
     bool is_16_bit = samples->largest > UINT8_MAX, is_grey = samples->channels == 1;
     PixelFormat format = is_16_bit ? (is_grey ? FORMAT_L16_UNORM : FORMAT_R16G16B16A16_UNORM)
@@ -101,7 +102,8 @@ HRESULT ppm_read(Image *image, ImageFile file) {
     return file.with_pixels ? read_samples(image, &samples) : S_OK;
 }
 
-/* The third number is a scale, of which only the sign matters: it tells the byte order. Rows run from the bottom up. */
+/* Reads a PFM file, whose rows run from the bottom up. The header's third number is a scale, of which only the sign
+ * matters: it tells the byte order. */
 HRESULT pfm_read(Image *image, ImageFile file) {
     NetpbmCursor cursor = {file.bytes + 2, file.bytes + file.size};
     uint32_t width, height, channels = file.bytes[1] == 'F' ? 3 : 1;

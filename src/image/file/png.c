@@ -17,7 +17,8 @@ typedef struct {
 
 static bool is_named(const uint8_t *chunk, const char *name) { return !memcmp(chunk + NAME_AT, name, 4); }
 
-/* Also checks that every chunk lies within the file, up to the first with pixels if only the header is wanted. */
+/* Reads the PNG header, and finds the PLTE and tRNS chunks. It checks that every chunk lies within the file, or only
+ * those before the first IDAT if the pixels are not wanted. */
 static HRESULT read_header(PngHeader *header, ImageFile file) {
     if (file.size < HEADER_AT + HEADER_SIZE || !is_named(file.bytes + SIGNATURE_SIZE, "IHDR"))
         return INVALID_DATA("the PNG file's header is cut short or wrong");
@@ -64,8 +65,9 @@ static void read_palette(PALETTEENTRY palette[256], const PngHeader *header, Ima
         palette[i].peFlags = alphas[DATA_AT + i];
 }
 
-/* stb would replace each index by its colour. So it is given a copy of the file that calls the indices greys, and whose
- * tRNS chunk has a name that stb skips. It verifies no checksums. */
+/* Decodes an indexed PNG file to its indices. stb_image would replace each index by its colour, so it is given a copy
+ * of the file that is marked as grey, with the tRNS chunk renamed. That works because stb_image verifies no checksums.
+ */
 static HRESULT decode_indices(Image *image, const PngHeader *header, ImageFile file) {
     uint8_t *copy = memory_duplicate(file.bytes, file.size);
     if (!copy) return E_OUTOFMEMORY;
@@ -76,7 +78,7 @@ static HRESULT decode_indices(Image *image, const PngHeader *header, ImageFile f
     memory_free(copy);
     if (FAILED(result) || header->bits == 8) return result;
 
-    /* stb widens a grey to a byte by repeating its bits. */
+    /* stb_image has widened each index to a byte by repeating its bits, so only the low bits are kept. */
     uint8_t *indices = image->owned, mask = low_bits(header->bits);
     for (size_t i = 0, count = pixels_size(&image->first); i < count; i++) indices[i] &= mask;
     return S_OK;

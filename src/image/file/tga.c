@@ -37,8 +37,8 @@ bool tga_recognises(ImageFile file) {
     return file.size >= sizeof(TgaHeader) && find_format((const TgaHeader *)file.bytes);
 }
 
-/* Decodes `count` pixels of `bytes` bytes. A packet's first byte holds its length less one, and has its top bit set if
- * a single pixel is repeated. */
+/* Decodes `count` run-length encoded pixels of `bytes` bytes each. A packet's first byte holds its length less one, and
+ * has its top bit set if a single pixel is repeated. */
 static HRESULT expand_runs(uint8_t *to, size_t count, size_t width, size_t bytes, const uint8_t *at,
                            const uint8_t *end) {
     while (count && at < end) {
@@ -78,7 +78,8 @@ static void read_palette(PALETTEENTRY palette[256], const TgaHeader *header, con
         channels[i] = (channels[i] & 0xf8) | channels[i] >> 5;
 }
 
-/* Pixels that need neither decoding nor flipping stay in the file, and the image points to them. */
+/* Reads the pixels from `rest`, the file after its header and palette. Pixels that need neither decoding nor mirroring
+ * are not copied: the image points into the file. */
 static HRESULT read_pixels(Image *image, const TgaHeader *header, ImageFile rest) {
     enum { LONGEST_RUN = 128 };
     Pixels *pixels = &image->first;

@@ -45,7 +45,7 @@ typedef struct {
 
     uint32_t bits, samples, colours, model, compression, alpha_kind;
     bool has_differences;             /* Each sample is stored as its difference from the one to its left. */
-    uint32_t planes;                  /* 1, or one for each sample. */
+    uint32_t planes;                  /* 1, or one for each sample if the channels are stored separately. */
     uint32_t tile_width, tile_height; /* A strip is a tile of the image's width. */
     TiffField offsets, sizes;
 } Tiff;
@@ -118,7 +118,7 @@ static HRESULT read_tile_layout(Tiff *tiff, const ImageShape *shape) {
     tiff->tile_height = first_value(tiff, has_tiles ? TAG_TILE_HEIGHT : TAG_ROWS_PER_STRIP, shape->height);
     if (!has_tiles) tiff->tile_height = MIN(tiff->tile_height, shape->height);
 
-    enum { MOST_PADDING = 1024 }; /* A small image may lie in a tile of the writer's usual size. */
+    enum { MOST_PADDING = 1024 }; /* How much larger than the image a tile may be. */
     if (!tiff->tile_width || !tiff->tile_height || tiff->tile_width > shape->width + MOST_PADDING ||
         tiff->tile_height > shape->height + MOST_PADDING)
         return INVALID_DATA("the TIFF file's tiles or strips have a wrong size");
@@ -127,7 +127,7 @@ static HRESULT read_tile_layout(Tiff *tiff, const ImageShape *shape) {
     if (MIN(tiff->offsets.count, tiff->sizes.count) < count * tiff->planes)
         return INVALID_DATA("the TIFF file's list of tiles or strips is cut short");
 
-    /* Tiles that shared their bytes could make the time grow with the square of the file's size. */
+    /* The tiles must fit in the file together, since overlapping ones could make decoding take quadratic time. */
     uint64_t stored = 0;
     for (size_t i = 0; i < count * tiff->planes; i++) stored += value_of(tiff, tiff->sizes, i);
     return stored <= tiff->file.size ? S_OK : INVALID_DATA("the TIFF file is cut short");
@@ -152,7 +152,8 @@ static bool expand_pack_bits(uint8_t *to, size_t size, ImageFile from) {
     return true;
 }
 
-/* `to` has room for `capacity` bytes, which is a whole tile. Only the first `size` bytes lie within the image. */
+/* Decompresses tile or strip `index` to `to`, which has room for a whole tile of `capacity` bytes. Only the first
+ * `size` bytes lie within the image. */
 static HRESULT expand_tile(const Tiff *tiff, size_t index, uint8_t *to, size_t size, size_t capacity) {
     uint64_t offset = value_of(tiff, tiff->offsets, index), stored = value_of(tiff, tiff->sizes, index);
     if (offset + stored > tiff->file.size) return INVALID_DATA("the TIFF file is cut short");
@@ -258,7 +259,7 @@ HRESULT tiff_read(Image *image, ImageFile file) {
     return file.with_pixels ? read_pixels(image, &tiff) : S_OK;
 }
 
-/* Writes RGBA, uncompressed, in one strip. */
+/* Writes a TIFF file of uncompressed RGBA, in one strip. */
 HRESULT tiff_write(Text *file, const Pixels *pixels) {
     uint16_t bits = pixels_info(pixels->format)->channels[0].bits > 8 ? 16 : 8;
     uint32_t width = box_width(pixels->box), height = box_height(pixels->box);

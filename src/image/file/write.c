@@ -22,7 +22,8 @@ static void drop_alpha(Pixels *pixels) {
     pixels->pitch = pixels->pitch / 4 * 3;
 }
 
-/* A pixel is three mantissas and their shared exponent. stb has this writer only together with its stdio functions. */
+/* Writes a Radiance HDR file, whose pixel is three mantissas and their shared exponent. stb_image_write has such a
+ * writer only together with its stdio functions. */
 static void write_hdr(Text *file, const float *rgba, int width, int height) {
     text_print(file, "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y %d +X %d\n", height, width);
     for (size_t i = 0; i < (size_t)width * height; i++, rgba += 4) {
@@ -35,7 +36,8 @@ static void write_hdr(Text *file, const float *rgba, int width, int height) {
     }
 }
 
-/* Spoils the pixels, which are packed. Returns false if memory ran out. */
+/* Encodes packed pixels as a JPEG, PNG, HDR, PPM or PFM file, and may overwrite them. Returns false if memory ran out.
+ */
 static bool encode(Text *file, ImageFileType type, Pixels *pixels) {
     enum { JPEG_QUALITY = 95 };
     int width = (int)pixels->width, height = (int)pixels->height;
