@@ -36,7 +36,7 @@ static const char *join_spellings(HlslCompiler *c, const Token *tokens, uint32_t
 }
 
 static void open_file(Preprocessor *p, SourceFile *file) {
-    ARENA_PUSH(&p->c->arena, p->files, (OpenFile){file, hlsl_new_lexer(p->c, file), p->conditions.count});
+    ARENA_PUSH(&p->c->arena, p->files, (FileBeingRead){file, hlsl_new_lexer(p->c, file), p->conditions.count});
 }
 
 static bool is_absolute(const char *path) { return *path == '/' || *path == '\\' || (*path && path[1] == ':'); }

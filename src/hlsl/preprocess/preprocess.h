@@ -22,7 +22,7 @@ typedef struct {
     SourceFile *file;
     Lexer lexer;
     uint32_t outer_conditions; /* How many conditionals were open when the file was included. */
-} OpenFile;
+} FileBeingRead;
 
 /* An #if, #ifdef or #ifndef whose #endif has not been read yet. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     HlslCompiler *c;
-    ARRAY_OF(OpenFile) files; /* The stack of includes, with the main source first. */
+    ARRAY_OF(FileBeingRead) files; /* The stack of includes, with the main source first. */
     ARRAY_OF(OpenConditional) conditions;
     ARRAY_OF(MacroExpansion) expansions;
     ARRAY_OF(const SourceFile *) once_files; /* The files that have said #pragma once. */
