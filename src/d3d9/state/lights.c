@@ -46,7 +46,7 @@ bool state_set_light(D3d9State *state, DWORD index, const D3DLIGHT9 *value) {
 
     uint32_t position = active_position(state, index);
     if (position < state->active_light_count) {
-        state->dirty |= DIRTY_LIGHTS | (value->Type != light->light.Type ? DIRTY_LIGHT_TYPES : 0);
+        state->dirty |= DIRTY_LIGHTS;
         state->active_lights[position] = *value;
     }
     light->light = *value;
@@ -72,7 +72,7 @@ bool state_enable_light(D3d9State *state, DWORD index, bool enabled) {
             state->active_light_indices[position] = state->active_light_indices[position + 1];
         }
     }
-    state->dirty |= DIRTY_LIGHTS | DIRTY_LIGHT_TYPES;
+    state->dirty |= DIRTY_LIGHTS;
     return true;
 }
 

@@ -36,8 +36,7 @@ typedef enum {
     DIRTY_PROJECTION = 1 << 2,
     DIRTY_TEXTURE_MATRICES = 1 << 3,
     DIRTY_MATERIAL = 1 << 4,
-    DIRTY_LIGHTS = 1 << 5,      /* Any change to `active_lights`. */
-    DIRTY_LIGHT_TYPES = 1 << 6, /* The number of active lights, or their types. */
+    DIRTY_LIGHTS = 1 << 5, /* Any change to `active_lights`. */
     DIRTY_CLIP_PLANES = 1 << 7,
     DIRTY_VIEWPORT = 1 << 8,
     DIRTY_SCISSOR = 1 << 9,
