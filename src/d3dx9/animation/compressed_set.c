@@ -16,66 +16,73 @@ typedef struct {
 
 enum { FEWEST_KEYS = 5 };
 
-/* Drops a curve's keys, the least important first. The remaining keys form a doubly linked list. A tournament tree
- * finds the cheapest: each node holds the lesser of its two children. The leaves start at index `count`, and each
- * holds a key's cost in its high half and the key's index in its low half. */
+/* Keys wait to be dropped in buckets by their cost. A bucket is named by the cost's exponent and the first bit of its
+ * mantissa, so the keys in one bucket matter about equally, and no sorting is needed. */
+enum { COST_BUCKETS = 512, COST_SHIFT = 22 };
+
+/* The first key is never dropped, so its index can mark the end of a bucket's list. */
+enum { END_OF_BUCKET = 0 };
+
 typedef struct {
-    const CurveKey *keys;
-    UINT count;
-    UINT *before, *after;
-    uint64_t *tree;
-} KeyReducer;
+    UINT before, after; /* The neighbours among the keys that remain. */
+    UINT next_in_bucket;
+    bool is_stale; /* A neighbour has been dropped since the key's cost was computed. */
+} KeyLinks;
 
-#define NEVER_DROPPED UINT64_MAX
-
-/* A key's cost is the square of the area between the curve with it and the curve without it. */
-ALWAYS_INLINE uint64_t leaf_of(const KeyReducer *reducer, UINT key) {
-    if (key == 0 || key == reducer->count - 1) return NEVER_DROPPED;
-    const CurveKey *own = &reducer->keys[key], *before = &reducer->keys[reducer->before[key]],
-                   *after = &reducer->keys[reducer->after[key]];
+/* Returns the bucket for a key's cost, which is the square of the area between the curve with and without the key. */
+ALWAYS_INLINE UINT bucket_of(const CurveKey *before, const CurveKey *own, const CurveKey *after) {
     Float4 area = (key_value(own) - key_value(before)) * (after->Time - before->Time) -
                   (key_value(after) - key_value(before)) * (own->Time - before->Time);
-    return (uint64_t)bits_of_float(dot(area, area)) << 32 | key;
+    return (bits_of_float(dot(area, area)) >> COST_SHIFT) % COST_BUCKETS;
 }
 
-ALWAYS_INLINE void replace_leaf(KeyReducer *reducer, UINT key, uint64_t value) {
-    size_t node = reducer->count + key;
-    for (; node > 1; node /= 2) {
-        reducer->tree[node] = value;
-        value = MIN(value, reducer->tree[node ^ 1]);
-    }
-    reducer->tree[1] = value;
-}
-
-/* Leaves `kept` of the keys at the start of the array. The first and the last always stay. */
+/* Drops the keys that matter least, and leaves `kept` at the start of the array. The first and the last always stay. */
 static void reduce_keys(Arena *arena, CurveKey *keys, UINT count, UINT kept) {
-    KeyReducer reducer = {keys, count, MESH_ARRAY(arena, UINT, count), MESH_ARRAY(arena, UINT, count),
-                          MESH_ARRAY(arena, uint64_t, 2 * count)};
-    for (UINT key = 0; key < count; key++) {
-        reducer.before[key] = key - 1;
-        reducer.after[key] = key + 1;
-        reducer.tree[count + key] = leaf_of(&reducer, key);
+    assert(kept >= 2);
+    KeyLinks *links = MESH_ARRAY(arena, KeyLinks, count);
+    UINT *stale = MESH_ARRAY(arena, UINT, count), *buckets = MESH_ARRAY(arena, UINT, count), stale_count = 0;
+    links[0].after = 1;
+    for (UINT key = 1; key < count - 1; key++) {
+        links[key] = (KeyLinks){.before = key - 1, .after = key + 1};
+        stale[stale_count++] = key;
     }
-    for (size_t node = count - 1; node; node--)
-        reducer.tree[node] = MIN(reducer.tree[2 * node], reducer.tree[2 * node + 1]);
 
-    /* Dropping a key nearly always raises its neighbours' costs, so a cost is recomputed only when its key wins. */
-    bool *is_stale = ARENA_NEW(arena, bool, count);
+    UINT first_in_bucket[COST_BUCKETS] = {END_OF_BUCKET}, lowest = COST_BUCKETS - 1;
     for (UINT left = count; left > kept;) {
-        UINT key = (UINT)reducer.tree[1], before = reducer.before[key], after = reducer.after[key];
-        if (is_stale[key]) {
-            is_stale[key] = false;
-            replace_leaf(&reducer, key, leaf_of(&reducer, key));
-            continue;
+        /* Computing all costs before any is used as an index lets the processor overlap them. */
+        for (UINT i = 0; i < stale_count; i++) {
+            const KeyLinks *own = &links[stale[i]];
+            buckets[i] = bucket_of(&keys[own->before], &keys[stale[i]], &keys[own->after]);
         }
-        reducer.after[before] = after;
-        reducer.before[after] = before;
-        is_stale[before] = is_stale[after] = true;
-        replace_leaf(&reducer, key, NEVER_DROPPED);
-        left--;
+        for (UINT i = 0; i < stale_count; i++) {
+            links[stale[i]].is_stale = false;
+            links[stale[i]].next_in_bucket = first_in_bucket[buckets[i]];
+            first_in_bucket[buckets[i]] = stale[i];
+            lowest = MIN(lowest, buckets[i]);
+        }
+
+        /* Empty the cheapest bucket. Dropping a key nearly always raises its neighbours' costs, so those are computed
+         * again only when their turn comes. */
+        while (first_in_bucket[lowest] == END_OF_BUCKET) lowest++;
+        stale_count = 0;
+        for (UINT key = first_in_bucket[lowest]; key != END_OF_BUCKET && left > kept; key = links[key].next_in_bucket) {
+            const KeyLinks *own = &links[key];
+            if (own->is_stale) {
+                stale[stale_count++] = key;
+                continue;
+            }
+            links[own->before].after = own->after;
+            links[own->after].before = own->before;
+            links[own->before].is_stale = links[own->after].is_stale = true;
+            left--;
+        }
+        first_in_bucket[lowest] = END_OF_BUCKET;
     }
 
-    for (UINT i = 0, key = 0; i < kept; i++, key = reducer.after[key]) keys[i] = keys[key];
+    for (UINT i = 1, key = 0; i < kept; i++) {
+        key = links[key].after;
+        keys[i] = keys[key];
+    }
 }
 
 /* A curve without keys gets one, with its default value. */
